@@ -1,0 +1,65 @@
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { AuditLog, Sealer } from '#audit';
+import {
+  auditEntrySchema,
+  auditFilterSchema,
+  auditVerdictSchema,
+  checkpointSchema,
+  pageSchema,
+  type AuditEntry,
+  type AuditFilter,
+  type AuditVerdict,
+  type Checkpoint,
+  type Page,
+  type Principal,
+} from '#contracts';
+import { Caller, Endpoint, type Access } from '../http/endpoint.js';
+import { sendFile } from '../http/streams.js';
+
+/** The operator reads its own chain: shared skills and deleted tenants. */
+const access: Access = ['reviewer', 'admin', 'operator'];
+
+async function* jsonLines(records: AsyncIterable<unknown>): AsyncGenerator<string> {
+  for await (const record of records) yield `${JSON.stringify(record)}\n`;
+}
+
+@Controller('v1/audit')
+export class AuditController {
+  constructor(
+    private readonly audit: AuditLog,
+    private readonly sealer: Sealer,
+  ) {}
+
+  @Get()
+  @Endpoint({ access, summary: 'List audit entries, newest first', reply: pageSchema(auditEntrySchema) })
+  list(
+    @Caller() { tenantId }: Principal,
+    @Query({ schema: auditFilterSchema }) filter: AuditFilter,
+  ): Promise<Page<AuditEntry>> {
+    return this.audit.list(tenantId, filter);
+  }
+
+  @Get('export')
+  @Endpoint({ access, summary: 'Download the chain with its checkpoints, as JSON Lines' })
+  async export(@Caller() { tenantId }: Principal, @Res() reply: FastifyReply): Promise<void> {
+    const bytes = jsonLines(await this.audit.export(tenantId));
+    await sendFile(reply, { name: 'audit.jsonl', contentType: 'application/x-ndjson', bytes });
+  }
+
+  @Get('checkpoint')
+  @Endpoint({
+    access,
+    summary: 'Get a signed checkpoint over the chain so far, to keep elsewhere',
+    reply: checkpointSchema,
+  })
+  checkpoint(@Caller() { tenantId }: Principal): Promise<Checkpoint> {
+    return this.sealer.checkpoint(tenantId);
+  }
+
+  @Get('verify')
+  @Endpoint({ access, summary: 'Check the stored chain', reply: auditVerdictSchema })
+  verify(@Caller() { tenantId }: Principal): Promise<AuditVerdict> {
+    return this.audit.verify(tenantId);
+  }
+}

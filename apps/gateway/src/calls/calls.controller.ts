@@ -1,0 +1,92 @@
+import { Body, Controller, Get, Post, Query, Res } from '@nestjs/common';
+import { ApiHeader, ApiResponse } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import type { z } from 'zod';
+import { Calls, type Origin } from '#calls';
+import {
+  callFilterSchema,
+  callRequestSchema,
+  callSchema,
+  isFinal,
+  pageSchema,
+  waitQuerySchema,
+  type Call,
+  type CallFilter,
+  type Page,
+  type Principal,
+} from '#contracts';
+import { Lifecycle } from '#telemetry';
+import { Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
+import { sendEvents, sendFile, whileConnected } from '../http/streams.js';
+
+@Controller('v1/calls')
+export class CallsController {
+  constructor(
+    private readonly calls: Calls,
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  @Post()
+  @Endpoint({ access: CALLERS, summary: 'Call a tool', reply: callSchema })
+  @ApiResponse({ status: 202, description: 'Accepted, and not yet final.', standardSchema: callSchema })
+  @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'The same key gives the same call.' })
+  async submit(
+    @Caller() caller: Principal,
+    @Body({ schema: callRequestSchema }) request: z.infer<typeof callRequestSchema>,
+    @CallOrigin() origin: Origin,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Call> {
+    const call = await this.calls.submit(caller, request, request.waitMs, origin);
+    if (!isFinal(call.status)) reply.status(202).header('location', `/v1/calls/${call.id}`);
+    return call;
+  }
+
+  @Get()
+  @Endpoint({ access: MEMBERS, summary: 'List calls, newest first', reply: pageSchema(callSchema) })
+  list(
+    @Caller() caller: Principal,
+    @Query({ schema: callFilterSchema }) filter: CallFilter,
+  ): Promise<Page<Call>> {
+    return this.calls.list(caller, filter);
+  }
+
+  @Get(':id')
+  @Endpoint({
+    access: MEMBERS,
+    summary: 'Read a call, waiting up to waitMs for it to end',
+    reply: callSchema,
+  })
+  get(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Query({ schema: waitQuerySchema }) query: { waitMs: number },
+  ): Promise<Call> {
+    return this.calls.get(caller, id, query.waitMs);
+  }
+
+  @Post(':id/cancel')
+  @Endpoint({ access: CALLERS, summary: 'Cancel a call', reply: callSchema })
+  cancel(@Caller() caller: Principal, @Id() id: string): Promise<Call> {
+    return this.calls.cancel(caller, id);
+  }
+
+  @Get(':id/events')
+  @Endpoint({ access: MEMBERS, summary: "Follow a call's status and output as server-sent events" })
+  async events(@Caller() caller: Principal, @Id() id: string, @Res() reply: FastifyReply): Promise<void> {
+    await sendEvents(
+      reply,
+      await this.calls.events(caller, id, whileConnected(reply, this.lifecycle.stopping)),
+    );
+  }
+
+  @Get(':id/artifacts/:artifactId')
+  @Endpoint({ access: MEMBERS, summary: 'Download an artifact' })
+  async artifact(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Id('artifactId') artifactId: string,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    await sendFile(reply, await this.calls.artifact(caller, id, artifactId));
+  }
+}

@@ -1,0 +1,41 @@
+import { Controller, Get } from '@nestjs/common';
+import { z } from 'zod';
+import { Fleet } from '#calls';
+import { pageSchema, Problem, workerSchema, type Page, type WorkerInfo } from '#contracts';
+import { Database } from '#database';
+import { RedisConnection } from '#redis';
+import { Lifecycle } from '#telemetry';
+import { Endpoint, OPERATOR } from '../http/endpoint.js';
+
+const healthSchema = z.object({ status: z.literal('ok') });
+type Health = z.infer<typeof healthSchema>;
+
+@Controller()
+export class HealthController {
+  constructor(
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly redis: RedisConnection,
+    private readonly fleet: Fleet,
+  ) {}
+
+  @Get('healthz')
+  @Endpoint({ access: 'public', summary: 'The process is alive', reply: healthSchema })
+  alive(): Health {
+    return { status: 'ok' };
+  }
+
+  @Get('readyz')
+  @Endpoint({ access: 'public', summary: 'Postgres and Redis answer', reply: healthSchema })
+  async ready(): Promise<Health> {
+    if (this.lifecycle.stopping.aborted) throw new Problem('unavailable', 'The gateway is shutting down.');
+    await Promise.all([this.database.pool.query('SELECT 1'), this.redis.commands.ping()]);
+    return { status: 'ok' };
+  }
+
+  @Get('v1/workers')
+  @Endpoint({ access: OPERATOR, summary: 'List the live workers', reply: pageSchema(workerSchema) })
+  async workers(): Promise<Page<WorkerInfo>> {
+    return { items: await this.fleet.workers(), nextCursor: null };
+  }
+}

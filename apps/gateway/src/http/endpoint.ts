@@ -1,0 +1,74 @@
+import { applyDecorators, createParamDecorator, HttpCode, Param, SetMetadata } from '@nestjs/common';
+import { ApiBearerAuth, ApiExtension, ApiOperation, ApiResponse } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import type { z } from 'zod';
+import type { Origin } from '#calls';
+import {
+  idSchema,
+  labelSchema,
+  notFound,
+  Problem,
+  problemSchema,
+  type Principal,
+  type Role,
+} from '#contracts';
+
+export type Access = 'public' | readonly Role[];
+export const ACCESS = Symbol('access');
+
+export const CALLERS: Access = ['agent', 'admin'];
+export const REVIEWERS: Access = ['reviewer', 'admin'];
+export const MEMBERS: Access = ['agent', 'reviewer', 'admin'];
+export const ADMINS: Access = ['admin'];
+export const OPERATOR: Access = ['operator'];
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    principal?: Principal;
+  }
+}
+
+interface EndpointOptions {
+  access: Access;
+  summary: string;
+  reply?: z.ZodType;
+  status?: number;
+}
+
+/** States a route's access once, for the guard and for OpenAPI. A route without it is closed. */
+export function Endpoint({ access, summary, reply, status = 200 }: EndpointOptions): MethodDecorator {
+  return applyDecorators(
+    SetMetadata(ACCESS, access),
+    HttpCode(status),
+    ApiOperation({ summary }),
+    ApiExtension('x-access', access),
+    ApiResponse({ status, description: 'Done.', standardSchema: reply }),
+    ApiResponse({ status: 'default', description: 'Refused.', standardSchema: problemSchema }),
+    ...(access === 'public' ? [] : [ApiBearerAuth()]),
+  );
+}
+
+/** The authenticated `Principal`. */
+export const Caller = createParamDecorator(
+  (_, context) => context.switchToHttp().getRequest<FastifyRequest>().principal,
+);
+
+/** The `Origin` of a call: its idempotency key and trace context. */
+export const CallOrigin = createParamDecorator((_, context): Origin => {
+  const { headers } = context.switchToHttp().getRequest<FastifyRequest>();
+  const { 'idempotency-key': idempotencyKey, traceparent } = headers as Record<string, string | undefined>;
+  if (idempotencyKey !== undefined && !labelSchema.safeParse(idempotencyKey).success) {
+    throw new Problem('invalid_request', 'Idempotency-Key must be 1 to 200 printable characters.');
+  }
+  return { idempotencyKey, traceparent };
+});
+
+/** A path parameter that is an id. Text that could not be one is a 404, like any other unknown id. */
+export function Id(name = 'id'): ParameterDecorator {
+  return Param(name, {
+    transform(value: string): string {
+      if (!idSchema.safeParse(value).success) throw notFound('id');
+      return value.toLowerCase();
+    },
+  });
+}

@@ -1,0 +1,51 @@
+import { STATUS_CODES } from 'node:http';
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { messageOf, Problem, type ProblemBody } from '#contracts';
+import { isDatabaseOutage } from '#database';
+import { isRedisOutage } from '#redis';
+import { log } from '#telemetry';
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (isDatabaseOutage(error) || isRedisOutage(error)) {
+    const store = isRedisOutage(error) ? 'Redis' : 'Postgres';
+    return new Problem('unavailable', `${store} cannot be reached. Try again shortly.`, { retryAfter: 1 });
+  }
+  const status =
+    error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+  if (status === 404) return new Problem('not_found', 'There is no such route. See /docs.');
+  if (status === 413) return new Problem('too_large', messageOf(error));
+  if (status && status >= 400 && status < 500) return new Problem('bad_request', messageOf(error));
+  log.error({ err: error }, 'request failed');
+  return new Problem('internal', 'Something went wrong on our side. The log has the cause.');
+}
+
+export function sendProblem(reply: FastifyReply, error: unknown): void {
+  const { status, code, message, extra } = problemOf(error);
+  if (reply.raw.headersSent) {
+    // Too late for a status: only a broken connection keeps half a reply from reading as a whole one.
+    reply.raw.destroy();
+    return;
+  }
+  if (extra.retryAfter) reply.header('retry-after', extra.retryAfter);
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  const body: ProblemBody = {
+    ...extra,
+    type: 'about:blank',
+    title: STATUS_CODES[status] ?? '',
+    status,
+    detail: message,
+    code,
+    error: message,
+  };
+  void reply.status(status).type('application/problem+json').send(body);
+}
+
+/** Writes every error reply, as an RFC 9457 problem. */
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  catch(error: unknown, host: ArgumentsHost): void {
+    sendProblem(host.switchToHttp().getResponse<FastifyReply>(), error);
+  }
+}

@@ -1,0 +1,52 @@
+import { Readable } from 'node:stream';
+import { create as contentDisposition } from 'content-disposition';
+import type { FastifyReply } from 'fastify';
+
+const KEEP_ALIVE_MS = 15_000;
+
+export interface ServerEvent {
+  event: string;
+  id?: string;
+  data: unknown;
+}
+
+/** Aborts when the client leaves or the process begins to stop. */
+export function whileConnected(reply: FastifyReply, stopping: AbortSignal): AbortSignal {
+  const left = new AbortController();
+  reply.raw.on('close', () => left.abort());
+  return AbortSignal.any([left.signal, stopping]);
+}
+
+export function sendEvents(reply: FastifyReply, events: AsyncIterable<ServerEvent>): FastifyReply {
+  async function* frames(): AsyncGenerator<string> {
+    yield ': open\n\n';
+    for await (const { event, id, data } of events) {
+      yield `${id ? `id: ${id}\n` : ''}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
+    }
+  }
+  const keepAlive = setInterval(() => reply.raw.write(': waiting\n\n'), KEEP_ALIVE_MS);
+  const body = Readable.from(frames()).on('close', () => clearInterval(keepAlive));
+  return reply
+    .headers({ 'content-type': 'text/event-stream', 'cache-control': 'no-store', 'x-accel-buffering': 'no' })
+    .send(body);
+}
+
+export interface Download {
+  name: string;
+  contentType: string;
+  size?: number;
+  bytes: AsyncIterable<Uint8Array | string>;
+}
+
+/** Tenants' files are always downloads, so that none can run as a page of this origin. */
+export function sendFile(reply: FastifyReply, { name, contentType, size, bytes }: Download): FastifyReply {
+  if (size !== undefined) reply.header('content-length', size);
+  return reply
+    .headers({
+      'content-type': contentType,
+      'content-disposition': contentDisposition(name),
+      'content-security-policy': "sandbox; default-src 'none'",
+      'x-content-type-options': 'nosniff',
+    })
+    .send(Readable.from(bytes, { objectMode: false }));
+}

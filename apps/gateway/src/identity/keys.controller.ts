@@ -1,0 +1,59 @@
+import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
+import {
+  identitySchema,
+  idSchema,
+  issuedKeySchema,
+  keySchema,
+  newKeySchema,
+  pageQuerySchema,
+  pageSchema,
+  type Identity,
+  type IssuedKey,
+  type Key,
+  type NewKey,
+  type Page,
+  type PageQuery,
+  type Principal,
+} from '#contracts';
+import { Keys, Tenants } from '#identity';
+import { ADMINS, Caller, Endpoint, Id } from '../http/endpoint.js';
+
+@Controller('v1')
+export class KeysController {
+  constructor(
+    private readonly keys: Keys,
+    private readonly tenants: Tenants,
+  ) {}
+
+  @Get('me')
+  @Endpoint({
+    access: ['agent', 'reviewer', 'admin', 'operator'],
+    summary: 'Describe this key',
+    reply: identitySchema,
+  })
+  async me(@Caller() { tenantId, keyId, name, role, maxTier, user }: Principal): Promise<Identity> {
+    const { id, slug } = await this.tenants.get(tenantId);
+    return { tenant: { id, slug }, keyId, name, role, maxTier, user };
+  }
+
+  @Post('keys')
+  @Endpoint({ access: ADMINS, summary: 'Create a key', reply: issuedKeySchema, status: 201 })
+  create(@Caller() caller: Principal, @Body({ schema: newKeySchema }) key: NewKey): Promise<IssuedKey> {
+    return this.keys.create(caller, key);
+  }
+
+  @Get('keys')
+  @Endpoint({ access: ADMINS, summary: 'List keys', reply: pageSchema(keySchema) })
+  list(
+    @Caller() caller: Principal,
+    @Query({ schema: pageQuerySchema.extend({ cursor: idSchema.optional() }) }) query: PageQuery,
+  ): Promise<Page<Key>> {
+    return this.keys.list(caller, query);
+  }
+
+  @Delete('keys/:id')
+  @Endpoint({ access: ADMINS, summary: 'Revoke a key', status: 204 })
+  revoke(@Caller() caller: Principal, @Id() id: string): Promise<void> {
+    return this.keys.revoke(caller, id);
+  }
+}

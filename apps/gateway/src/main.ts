@@ -1,0 +1,39 @@
+import type { AddressInfo } from 'node:net';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyReply } from 'fastify';
+import { publicUrlOf } from '#config';
+import { runService } from '#service';
+import { GatewayModule } from './gateway.module.js';
+import { parseBodies } from './http/bodies.js';
+import { serveOpenApi } from './http/openapi.js';
+import { sendProblem } from './http/problem.filter.js';
+
+await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) => {
+  const adapter = new FastifyAdapter({
+    forceCloseConnections: 'idle',
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: 1024 },
+    frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error),
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(
+    { module: GatewayModule, imports: [stores] },
+    adapter,
+    {
+      ...nestOptions,
+      bodyParser: false,
+    },
+  );
+  parseBodies(adapter.getInstance(), config);
+  serveOpenApi(app);
+  await app.listen(config.port, config.host);
+  // With port 0 the real one is known only now, and links need it.
+  Object.assign(config, { port: (app.getHttpServer().address() as AddressInfo).port });
+  lifecycle.onStop('drain', async () => {
+    // A kept-alive connection that was busy at first goes idle later, and would hold the server open.
+    const closer = setInterval(() => app.getHttpServer().closeIdleConnections(), 50);
+    await adapter.close();
+    clearInterval(closer);
+  });
+  return { url: publicUrlOf({ ...config, publicUrl: undefined }) };
+});

@@ -1,0 +1,60 @@
+import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
+import { Installer } from '#authoring';
+import {
+  newSecretSchema,
+  pageSchema,
+  secretNameSchema,
+  secretSchema,
+  userQuerySchema,
+  type NewSecret,
+  type Page,
+  type Principal,
+  type SecretInfo,
+  type UserQuery,
+} from '#contracts';
+import { userFor } from '#identity';
+import { Vault } from '#vault';
+import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+
+@Controller('v1/secrets')
+export class SecretsController {
+  constructor(
+    private readonly vault: Vault,
+    private readonly installer: Installer,
+  ) {}
+
+  @Put(':name')
+  @Endpoint({ access: ADMINS, summary: 'Set a secret', reply: secretSchema })
+  async set(
+    @Caller() caller: Principal,
+    @Param('name', { schema: secretNameSchema }) name: string,
+    @Body({ schema: newSecretSchema }) secret: NewSecret,
+  ): Promise<SecretInfo> {
+    const hosts = secret.hosts ?? (await this.installer.declaredHosts(caller.tenantId, name));
+    return this.vault.set(caller, name, {
+      ...secret,
+      hosts,
+      user: userFor(caller, secret.user) ?? undefined,
+    });
+  }
+
+  @Get()
+  @Endpoint({
+    access: ADMINS,
+    summary: 'List secrets, without their values',
+    reply: pageSchema(secretSchema),
+  })
+  async list(@Caller() { tenantId }: Principal): Promise<Page<SecretInfo>> {
+    return { items: await this.vault.list(tenantId), nextCursor: null };
+  }
+
+  @Delete(':name')
+  @Endpoint({ access: ADMINS, summary: 'Delete a secret', status: 204 })
+  remove(
+    @Caller() caller: Principal,
+    @Param('name', { schema: secretNameSchema }) name: string,
+    @Query({ schema: userQuerySchema }) { user }: UserQuery,
+  ): Promise<void> {
+    return this.vault.remove(caller, name, userFor(caller, user));
+  }
+}

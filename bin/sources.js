@@ -1,0 +1,28 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+const COMPILED = ['apps', 'libs', 'tests/support', 'tools'];
+const PRISMA_CLIENT = 'libs/database/src/generated/client.ts';
+
+function filesUnder(root, folder) {
+  if (!existsSync(join(root, folder))) return [];
+  return readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file));
+}
+
+/** @param {string} source */
+export function outputOf(source) {
+  return join('dist', source.replace(/\.ts$/, '.js'));
+}
+
+/**
+ * What has changed since it was last built.
+ * @param {string} root
+ */
+export function staleSources(root) {
+  const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const typescript = COMPILED.flatMap((folder) => filesUnder(root, folder))
+    .filter((file) => /(?<!\.spec|\.d)\.ts$/.test(file))
+    .filter((file) => changedAt(file) > changedAt(outputOf(file)));
+  const prisma = filesUnder(root, 'prisma/schema').some((file) => changedAt(file) > changedAt(PRISMA_CLIENT));
+  return { typescript, prisma, any: prisma || typescript.length > 0 };
+}

@@ -1,0 +1,65 @@
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+
+const NODE = { program: 'node', label: 'Node.js', major: 24 };
+const POSTGRES = { program: 'postgres', label: 'PostgreSQL', major: 15 };
+const REDIS = { program: 'redis-server', label: 'Redis', major: 7 };
+const RUFF = { program: 'ruff', label: 'ruff', major: 0 };
+const MYPY = { program: 'mypy', label: 'mypy', major: 1 };
+
+/** @param {string} file */
+export function digestOf(file) {
+  return createHash('sha256').update(readFileSync(file)).digest('hex');
+}
+
+function isInstalled({ program, major }) {
+  const { stdout } = spawnSync(program, ['--version'], { encoding: 'utf8' });
+  return Number(/\d+/.exec(stdout ?? '')?.[0]) >= major;
+}
+
+function requirements({ stores, development }) {
+  if (development) return [NODE, POSTGRES, REDIS, RUFF, MYPY];
+  return [
+    NODE,
+    ...(stores && !process.env.SKILLYARD_DATABASE_URL ? [POSTGRES] : []),
+    ...(stores && !process.env.SKILLYARD_REDIS_URL ? [REDIS] : []),
+  ];
+}
+
+function create(prefix, environmentFile, missing) {
+  const names = missing.map(({ label, major }) => (major ? `${label} ${major} or later` : label)).join(', ');
+  const installer = ['micromamba', 'mamba', 'conda'].find((name) => !spawnSync(name, ['--version']).error);
+  if (!installer) {
+    throw new Error(
+      `Skillyard needs ${names} on the PATH.\n` +
+        'Install them, or install micromamba (or mamba or conda) and run this again to have them fetched.',
+    );
+  }
+  console.error(`Not found: ${names}. Installing the toolchain once into ${prefix}...`);
+  rmSync(prefix, { recursive: true, force: true });
+  const args = ['env', 'create', '--quiet', '--yes', '--prefix', prefix, '--file', environmentFile];
+  if (spawnSync(installer, args, { stdio: ['ignore', 2, 2] }).status !== 0) {
+    throw new Error(`${installer} could not install the toolchain. Install ${names} and run this again.`);
+  }
+  writeFileSync(join(prefix, '.complete'), '');
+}
+
+/**
+ * A PATH on which the needed programs are found: the machine's own, or one made from environment.yml.
+ * @param {string} environmentFile
+ * @param {{ stores?: boolean, development?: boolean }} needs
+ * @returns {string}
+ */
+export function toolchainPath(environmentFile, needs) {
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+  const prefix = join(cache, 'skillyard', `toolchain-${digestOf(environmentFile).slice(0, 12)}`);
+  if (!existsSync(join(prefix, '.complete'))) {
+    const missing = requirements(needs).filter((requirement) => !isInstalled(requirement));
+    if (missing.length === 0) return process.env.PATH;
+    create(prefix, environmentFile, missing);
+  }
+  return join(prefix, 'bin') + delimiter + process.env.PATH;
+}

@@ -1,0 +1,26 @@
+# What the launcher installs when the machine lacks Node, Postgres or Redis.
+# Python and its libraries serve the bubblewrap sandbox and the checks.
+name: skillyard
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - nodejs=24
+  - postgresql=18
+  - redis-server=8
+  - sel(linux): bubblewrap
+  - python=3.13
+  - pip
+  - numpy
+  - pandas
+  - matplotlib-base
+  - httpx
+  - requests
+  - pydantic
+  - beautifulsoup4
+  - pyyaml
+  - structlog
+  - psutil
+  - pytest
+  - ruff
+  - mypy

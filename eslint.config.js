@@ -1,0 +1,64 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** Lowest first. A project imports only from floors below its own (the tag in its project.json). */
+const FLOORS = [
+  'ground',
+  'support',
+  'stores',
+  'keys',
+  'basics',
+  'access',
+  'services',
+  'core',
+  'engines',
+  'features',
+  'apps',
+].map((floor) => `floor:${floor}`);
+
+export default defineConfig(
+  globalIgnores(['dist', '.nx', 'libs/database/src/generated']),
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.{ts,tsx}'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  {
+    files: ['{apps,libs}/**/*.{ts,tsx}'],
+    plugins: { '@nx': nx },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@nx/enforce-module-boundaries': [
+        'error',
+        {
+          checkDynamicDependenciesExceptions: ['#*'],
+          depConstraints: FLOORS.map((sourceTag, index) => ({
+            sourceTag,
+            onlyDependOnLibsWithTags: FLOORS.slice(0, index),
+          })),
+        },
+      ],
+    },
+  },
+  {
+    // Tests read replies as untyped JSON, as an outside client would.
+    files: ['**/*.spec.ts', 'tests/**/*.ts'],
+    extends: [ts.configs.disableTypeChecked],
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'off',
+      '@typescript-eslint/no-explicit-any': 'off',
+      '@typescript-eslint/no-non-null-assertion': 'off',
+    },
+  },
+);

@@ -1,0 +1,33 @@
+const common = {
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': '@swc/jest' },
+  injectGlobals: false,
+  moduleNameMapper: {
+    '^#([a-z-]+)$': ['<rootDir>/libs/$1/src/index.ts', '#$1'],
+    '^(\\.\\.?/.*)\\.js$': ['$1.js', '$1.ts'],
+  },
+};
+
+export default {
+  testTimeout: 60_000,
+  // Most tests wait on other processes, so more workers than cores pays.
+  maxWorkers: 3,
+  workerIdleMemoryLimit: '1GB',
+  projects: [
+    {
+      ...common,
+      displayName: 'unit',
+      roots: ['<rootDir>/apps', '<rootDir>/libs'],
+      testRegex: '\\.spec\\.ts$',
+    },
+    {
+      ...common,
+      displayName: 'e2e',
+      roots: ['<rootDir>/tests'],
+      testRegex: '\\.spec\\.ts$',
+      globalSetup: '<rootDir>/dist/tests/support/global-setup.js',
+      globalTeardown: '<rootDir>/dist/tests/support/global-teardown.js',
+      transformIgnorePatterns: ['/node_modules/', '<rootDir>/dist/'],
+    },
+  ],
+};

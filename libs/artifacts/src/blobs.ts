@@ -1,0 +1,105 @@
+import { Injectable, Module } from '@nestjs/common';
+import mime from 'mime';
+import { v7 as uuid } from 'uuid';
+import { Config } from '#config';
+import { MIB, notFound, Problem } from '#contracts';
+import { Database } from '#database';
+
+const CHUNK_BYTES = MIB;
+
+export type ByteSource = Uint8Array | AsyncIterable<Uint8Array>;
+
+export interface BlobInfo {
+  id: string;
+  name: string;
+  contentType: string;
+  size: number;
+}
+
+export interface NewBlob {
+  name: string;
+  /** Guessed from the name when absent. */
+  contentType?: string;
+  /** Makes it that call's artifact. Without one it is in transit, and is removed within the hour. */
+  callId?: string;
+}
+
+async function* inChunks(source: ByteSource): AsyncGenerator<Buffer<ArrayBuffer>> {
+  let pieces: Uint8Array[] = [];
+  let size = 0;
+  for await (const piece of source instanceof Uint8Array ? [source] : source) {
+    pieces.push(piece);
+    size += piece.length;
+    if (size < CHUNK_BYTES) continue;
+    yield Buffer.concat(pieces);
+    pieces = [];
+    size = 0;
+  }
+  if (size > 0) yield Buffer.concat(pieces);
+}
+
+/** Files in Postgres, written and read a chunk at a time. */
+@Injectable()
+export class Blobs {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+  ) {}
+
+  async put(tenantId: string, blob: NewBlob, source: ByteSource): Promise<BlobInfo> {
+    const name = blob.name.toWellFormed().replaceAll('\0', '');
+    const info = {
+      id: uuid(),
+      name,
+      contentType: blob.contentType ?? mime.getType(name) ?? 'application/octet-stream',
+      size: 0,
+    };
+    const { id } = info;
+    await this.database.inTenant(tenantId, (tx) => tx.blob.createMany({ data: { tenantId, ...info } }));
+    try {
+      for await (const bytes of inChunks(source)) {
+        const position = info.size;
+        info.size += bytes.length;
+        if (info.size > this.config.maxFileBytes) {
+          throw new Problem(
+            'too_large',
+            `${name} is over the limit of ${this.config.maxFileBytes} bytes for one file.`,
+          );
+        }
+        await this.database.inTenant(tenantId, (tx) =>
+          tx.blobChunk.createMany({ data: { tenantId, blobId: id, position, bytes } }),
+        );
+      }
+    } catch (error) {
+      await this.remove(tenantId, id);
+      throw error;
+    }
+    const data = { size: info.size, callId: blob.callId ?? null };
+    await this.database.inTenant(tenantId, (tx) => tx.blob.updateMany({ where: { id }, data }));
+    return info;
+  }
+
+  async describe(tenantId: string, id: string): Promise<BlobInfo & { callId: string | null }> {
+    const blob = await this.database.inTenant(tenantId, (tx) => tx.blob.findFirst({ where: { id } }));
+    if (!blob) throw notFound('artifact');
+    return blob;
+  }
+
+  async *read(tenantId: string, { id, size }: Pick<BlobInfo, 'id' | 'size'>): AsyncGenerator<Uint8Array> {
+    for (let position = 0; position < size;) {
+      const where = { blobId: id, position };
+      const { bytes } = await this.database.inTenant(tenantId, (tx) =>
+        tx.blobChunk.findFirstOrThrow({ where }),
+      );
+      position += bytes.length;
+      yield bytes;
+    }
+  }
+
+  async remove(tenantId: string, id: string): Promise<void> {
+    await this.database.inTenant(tenantId, (tx) => tx.blob.deleteMany({ where: { id } }));
+  }
+}
+
+@Module({ providers: [Blobs], exports: [Blobs] })
+export class ArtifactsModule {}

@@ -1,0 +1,4 @@
+export * from './audit.module.js';
+export * from './audit-log.js';
+export * from './record.js';
+export * from './sealer.js';

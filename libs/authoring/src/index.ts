@@ -1,0 +1,2 @@
+export * from './authoring.module.js';
+export * from './installer.js';

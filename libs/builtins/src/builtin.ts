@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import type { RunningCall, Runtime, ToolResult } from '#calls';
+import type { JsonObject, Tool } from '#contracts';
+
+export interface BuiltinDefinition<Input extends z.ZodObject> extends Omit<
+  Tool,
+  'id' | 'inputSchema' | 'binding' | 'lane'
+> {
+  name: string;
+  /** Becomes the JSON Schema that arguments are checked against, so use nothing JSON Schema cannot say. */
+  input: Input;
+  lane?: Tool['lane'];
+}
+
+export interface BuiltinCall<Args> extends Omit<RunningCall, 'args'> {
+  args: Args & JsonObject;
+}
+
+/** The call that a built-in with this input receives. */
+export type CallOf<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
+
+export interface BuiltinClass {
+  tool: Tool;
+  new (...dependencies: never[]): Runtime;
+}
+
+export function defineTool<Input extends z.ZodObject>({
+  name,
+  input,
+  lane = 'in-process',
+  ...rest
+}: BuiltinDefinition<Input>): Tool {
+  const { $schema, ...inputSchema } = z.toJSONSchema(input, { io: 'input' });
+  return { ...rest, id: name, lane, inputSchema, binding: { runtime: `builtin:${name}` } };
+}
+
+export function failed(code: string, message: string): ToolResult {
+  return { output: message, error: { code, message } };
+}

@@ -1,0 +1,108 @@
+import { v7 as uuid } from 'uuid';
+import { digestOf } from '#audit-chain';
+import type { Config } from '#config';
+import type { CatalogTool } from '#catalog';
+import { invalid, type CallRequest, type JsonObject } from '#contracts';
+import type { Question, Verdict } from '#policy';
+import type { RollingLimit } from '#redis';
+import type { NewCall } from '../store/call-writer.js';
+
+const REPEATABLE_ATTEMPTS = 3;
+
+export interface Origin {
+  idempotencyKey?: string;
+  traceparent?: string | null;
+  /** The call on whose behalf this one is made. */
+  parent?: { id: string; depth: number };
+}
+
+export interface Draft extends Question {
+  tool: CatalogTool;
+  request: CallRequest;
+  origin: Origin;
+  verdict: Verdict;
+  limits: RollingLimit[];
+}
+
+export function requestDigestOf({
+  tool,
+  args,
+  user,
+  session,
+  timeoutMs,
+  dryRun = false,
+}: CallRequest): string {
+  return digestOf({ tool, args, user, session, timeoutMs, dryRun });
+}
+
+function timeoutOf(config: Config, { tool, args, request }: Draft): number {
+  const usual = tool.timeoutMs ?? config.defaultTimeoutMs;
+  const longest = tool.maxTimeoutMs ?? Math.max(usual, config.maxTimeoutMs);
+  if ((request.timeoutMs ?? 0) > longest) {
+    throw invalid('invalid_request', 'Bad request', [
+      { path: 'timeoutMs', message: `must be at most ${longest} for ${tool.name}` },
+    ]);
+  }
+  const seconds = args[tool.timeoutArgument ?? ''];
+  return (
+    request.timeoutMs ?? (typeof seconds === 'number' ? Math.min(Math.ceil(seconds * 1000), longest) : usual)
+  );
+}
+
+export function auditDetailsOf(
+  { tool, args, user }: Question,
+  { tier, decision, risk }: Verdict,
+): JsonObject {
+  const { rule, policyVersion } = decision;
+  return { tool: tool.name, tier, user, argsDigest: digestOf(args), rule, policyVersion, risk: risk?.level };
+}
+
+export function newCall(config: Config, draft: Draft): NewCall {
+  const { principal, tool, args, user, request, origin, verdict, limits } = draft;
+  const dryRun = request.dryRun ?? false;
+  const isHeld = verdict.decision.effect === 'ask' && !dryRun;
+  const audited = verdict.audited || isHeld || dryRun;
+  const now = new Date();
+  return {
+    tenantId: principal.tenantId,
+    id: uuid(),
+    keyId: principal.keyId,
+    tool: tool.name,
+    toolId: tool.id,
+    skillOwner: tool.source?.owner ?? null,
+    skillDigest: tool.source?.digest ?? null,
+    tier: verdict.tier,
+    lane: tool.lane,
+    status: isHeld ? 'awaiting_approval' : 'queued',
+    args: JSON.stringify(args),
+    result: null,
+    risk: verdict.risk && JSON.stringify(verdict.risk),
+    decision: JSON.stringify(verdict.decision),
+    user,
+    session: request.session ?? null,
+    parentId: origin.parent?.id ?? null,
+    depth: origin.parent ? origin.parent.depth + 1 : 0,
+    dryRun,
+    audited,
+    auditDetails: audited
+      ? JSON.stringify({ ...auditDetailsOf(draft, verdict), skillDigest: tool.source?.digest, dryRun })
+      : null,
+    timeoutMs: timeoutOf(config, draft),
+    attempt: 0,
+    maxAttempts: tool.pure || tool.source?.repeatable ? REPEATABLE_ATTEMPTS : 1,
+    limitBuckets: limits.map(({ bucket }) => bucket).join(' ') || null,
+    idempotencyKey: origin.idempotencyKey ?? null,
+    requestDigest: origin.idempotencyKey === undefined ? null : requestDigestOf(request),
+    traceparent: origin.traceparent ?? null,
+    cancelRequested: false,
+    leaseUntil: null,
+    heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,
+    decidedBy: null,
+    decidedAt: null,
+    decisionReason: null,
+    createdAt: now,
+    queuedAt: now,
+    startedAt: null,
+    finishedAt: null,
+  };
+}

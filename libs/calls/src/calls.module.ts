@@ -1,0 +1,36 @@
+import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '#artifacts';
+import { AuditModule } from '#audit';
+import { CatalogModule } from '#catalog';
+import { IdentityModule } from '#identity';
+import { PolicyModule } from '#policy';
+import { VaultModule } from '#vault';
+import { Admission } from './admission/admission.js';
+import { Backlog } from './admission/backlog.js';
+import { HourlyLimits } from './admission/hourly-limits.js';
+import { Calls } from './calls.js';
+import { CallContexts } from './execution/call-context.js';
+import { Dispatcher } from './execution/dispatcher.js';
+import { Executor } from './execution/executor.js';
+import { Leases } from './execution/leases.js';
+import { Runtimes } from './execution/runtimes.js';
+import { Sweeper } from './execution/sweeper.js';
+import { Fleet } from './fleet.js';
+import { CallWriter } from './store/call-writer.js';
+import { Updates } from './store/updates.js';
+import { Toolbox } from './toolbox.js';
+
+/** Admitting, reading and cancelling calls: for any process. */
+@Module({
+  imports: [ArtifactsModule, CatalogModule, IdentityModule, PolicyModule],
+  providers: [Admission, Backlog, Calls, CallWriter, Fleet, HourlyLimits, Runtimes, Toolbox, Updates],
+  exports: [Admission, Backlog, Calls, CallWriter, Fleet, Runtimes, Toolbox, Updates],
+})
+export class CallsModule {}
+
+/** Running them: for workers. */
+@Module({
+  imports: [ArtifactsModule, AuditModule, CallsModule, CatalogModule, IdentityModule, VaultModule],
+  providers: [CallContexts, Dispatcher, Executor, Leases, Sweeper],
+})
+export class ExecutionModule {}

@@ -1,0 +1,215 @@
+import { Injectable } from '@nestjs/common';
+import { SpanKind } from '@opentelemetry/api';
+import { Blobs, type BlobInfo } from '#artifacts';
+import { recordAudit } from '#audit';
+import { Config, publicUrlOf } from '#config';
+import {
+  actorOf,
+  isFinal,
+  notFound,
+  pageOf,
+  Problem,
+  type Call,
+  type CallEvent,
+  type CallFilter,
+  type CallRequest,
+  type Page,
+  type Principal,
+} from '#contracts';
+import { Database, isDatabaseOutage, Prisma } from '#database';
+import { Bus, OutputLog } from '#redis';
+import { inSpan, Lifecycle, traceparentOf } from '#telemetry';
+import { Admission, type Origin } from './admission/admission.js';
+import { CANCELLATIONS } from './execution/leases.js';
+import { CANCELLED } from './execution/stops.js';
+import { callOf, failure, type CallRow } from './store/call-row.js';
+import { CallWriter } from './store/call-writer.js';
+import { Updates, type Watch } from './store/updates.js';
+
+/** How long a cancellation waits to show the call stopped. */
+const CANCEL_WAIT_MS = 10_000;
+
+/** An agent sees its own calls, and a key fixed to a user sees that user's. */
+function visibleTo({ tenantId, role, keyId, user }: Principal): Prisma.CallWhereInput {
+  return { tenantId, keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
+}
+
+/** Calls as their callers see them. */
+@Injectable()
+export class Calls {
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly bus: Bus,
+    private readonly outputLog: OutputLog,
+    private readonly blobs: Blobs,
+    private readonly admission: Admission,
+    private readonly writer: CallWriter,
+    private readonly updates: Updates,
+  ) {}
+
+  /** Admits a call and waits up to `waitMs` for it to end. A held call comes back at once. */
+  submit(principal: Principal, request: CallRequest, waitMs: number, origin: Origin = {}): Promise<Call> {
+    return inSpan(
+      'submit call',
+      { kind: SpanKind.PRODUCER, traceparent: origin.traceparent },
+      async (span) => {
+        const row = await this.admission.admit(principal, request, {
+          ...origin,
+          traceparent: traceparentOf(span),
+        });
+        span.setAttributes({ 'gen_ai.tool.name': row.tool, 'gen_ai.tool.call.id': row.id });
+        return this.view(await this.settled(principal, row, row.status === 'awaiting_approval' ? 0 : waitMs));
+      },
+    );
+  }
+
+  async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
+    return this.view(await this.settled(principal, await this.read(principal, id), waitMs, true));
+  }
+
+  /** Newest first. */
+  async list(
+    principal: Principal,
+    { cursor, limit, since, until, ...equal }: CallFilter,
+  ): Promise<Page<Call>> {
+    const filter: Prisma.CallWhereInput = {
+      ...equal,
+      id: { lt: cursor ?? Prisma.skip },
+      createdAt: { gte: since ?? Prisma.skip, lt: until ?? Prisma.skip },
+      // Says the same as an open status, in the terms of the index.
+      finishedAt: equal.status && !isFinal(equal.status) ? null : Prisma.skip,
+    };
+    const rows = await this.database.inTenant(principal.tenantId, (tx) =>
+      tx.call.findMany({
+        where: { AND: [visibleTo(principal), filter] },
+        orderBy: { id: 'desc' },
+        take: limit + 1,
+      }),
+    );
+    return pageOf(
+      (rows as CallRow[]).map((row) => this.view(row)),
+      limit,
+      ({ id }) => id,
+    );
+  }
+
+  async cancel(principal: Principal, id: string): Promise<Call> {
+    const actor = actorOf(principal);
+    for (;;) {
+      const call = await this.read(principal, id);
+      if (isFinal(call.status))
+        throw new Problem('conflict', `The call has already ended as ${call.status}.`);
+      const took =
+        call.status === 'running'
+          ? await this.requestStop(call, actor)
+          : await this.writer.end({
+              call,
+              from: call.status,
+              status: 'cancelled',
+              result: failure(CANCELLED),
+              actor,
+            });
+      if (took) return this.get(principal, id, CANCEL_WAIT_MS);
+    }
+  }
+
+  /** The call's statuses and output, from the start, until it ends or `signal` aborts. */
+  async events(principal: Principal, id: string, signal: AbortSignal): Promise<AsyncGenerator<CallEvent>> {
+    return this.follow(principal, await this.read(principal, id), signal);
+  }
+
+  async artifact(
+    principal: Principal,
+    callId: string,
+    id: string,
+  ): Promise<BlobInfo & { bytes: AsyncIterable<Uint8Array> }> {
+    await this.read(principal, callId);
+    const blob = await this.blobs.describe(principal.tenantId, id);
+    if (blob.callId !== callId) throw notFound('artifact');
+    return { ...blob, bytes: this.blobs.read(principal.tenantId, blob) };
+  }
+
+  async read(principal: Principal, id: string): Promise<CallRow> {
+    const row = await this.database.inTenant(principal.tenantId, (tx) =>
+      tx.call.findFirst({ where: { ...visibleTo(principal), id } }),
+    );
+    if (!row) throw notFound('call');
+    return row as CallRow;
+  }
+
+  private view(row: CallRow): Call {
+    return callOf(row, publicUrlOf(this.config));
+  }
+
+  private watch(principal: Principal, row: CallRow): Watch {
+    return this.updates.watch(row, () => this.read(principal, row.id));
+  }
+
+  /** `mayBeStale` is for a row read before the watch began, which may have missed its update. */
+  private async settled(
+    principal: Principal,
+    row: CallRow,
+    waitMs: number,
+    mayBeStale = false,
+  ): Promise<CallRow> {
+    if (waitMs === 0 || row.finishedAt) return row;
+    const watch = this.watch(principal, row);
+    const wait = { isOver: false };
+    const timer = setTimeout(() => {
+      wait.isOver = true;
+      watch.nudge();
+    }, waitMs);
+    try {
+      if (mayBeStale) await watch.refresh();
+      while (!watch.row.finishedAt && !wait.isOver && !this.lifecycle.stopping.aborted) await watch.next();
+    } catch (error) {
+      // The call was accepted, so its caller must get its id whatever became of the wait.
+      if (!isDatabaseOutage(error)) throw error;
+    } finally {
+      clearTimeout(timer);
+      watch.dispose();
+    }
+    return watch.row;
+  }
+
+  private async *follow(principal: Principal, row: CallRow, signal: AbortSignal): AsyncGenerator<CallEvent> {
+    const watch = this.watch(principal, row);
+    const stopListening = this.outputLog.onGrowth(row.id, () => watch.nudge());
+    signal.addEventListener('abort', () => watch.nudge());
+    try {
+      let shownStatus;
+      let shownChunks = 0;
+      while (!signal.aborted) {
+        const current = watch.row;
+        if (!current.finishedAt && current.status !== shownStatus)
+          yield { event: 'status', data: this.view(current) };
+        shownStatus = current.status;
+        for (const data of await this.outputLog.read(row.id, shownChunks)) {
+          shownChunks += 1;
+          yield { event: 'output', data };
+        }
+        if (current.finishedAt) return yield { event: 'status', data: this.view(current) };
+        await watch.next();
+      }
+    } finally {
+      stopListening();
+      watch.dispose();
+    }
+  }
+
+  private async requestStop({ tenantId, id, audited }: CallRow, actor: string): Promise<boolean> {
+    const isRunning = await this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.call.updateMany({
+        where: { tenantId, id, status: 'running' },
+        data: { cancelRequested: true },
+      });
+      if (count > 0 && audited)
+        await recordAudit(tx, { tenantId, actor, action: 'call.cancel_requested', callId: id });
+      return count > 0;
+    });
+    if (isRunning) this.bus.publish(CANCELLATIONS, id);
+    return isRunning;
+  }
+}

@@ -1,0 +1,167 @@
+import { buffer } from 'node:stream/consumers';
+import { Injectable } from '@nestjs/common';
+import { Blobs, type ByteSource } from '#artifacts';
+import { Catalog, type SkillVersion } from '#catalog';
+import { Config } from '#config';
+import {
+  KIB,
+  Problem,
+  type Artifact,
+  type CallResult,
+  type Decision,
+  type JsonObject,
+  type OutputChunk,
+  type Tenant,
+  type Tool,
+} from '#contracts';
+import type { EgressRights } from '#egress';
+import { privateHostsFor, Tenants } from '#identity';
+import { OutputLog } from '#redis';
+import { log } from '#telemetry';
+import { Scrubber, Vault, type Secret } from '#vault';
+import type { ClaimedCall } from '../store/call-writer.js';
+import type { RunningCall, ToolResult } from './runtime.js';
+
+const MAX_STREAMED_CHARS = 256 * KIB;
+const MAX_ERROR_CHARS = 2000;
+const MAX_HOSTS = 100;
+
+/** Cuts text without splitting a character in two. */
+const cut = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+
+@Injectable()
+export class CallContexts {
+  constructor(
+    readonly config: Config,
+    readonly blobs: Blobs,
+    readonly outputLog: OutputLog,
+    readonly vault: Vault,
+    private readonly catalog: Catalog,
+    private readonly tenants: Tenants,
+  ) {}
+
+  async open(row: ClaimedCall, signal: AbortSignal): Promise<CallContext> {
+    const source =
+      row.skillOwner && row.skillDigest
+        ? await this.catalog.version(row.skillOwner, row.skillDigest)
+        : undefined;
+    const tool = source
+      ? source.skill.tools.find(({ id }) => id === row.toolId)
+      : this.catalog.builtin(row.toolId);
+    if (!tool) throw new Problem('tool_not_found', `This worker does not know the tool ${row.tool}.`);
+    return new CallContext(this, row, await this.tenants.get(row.tenantId), tool, source, signal);
+  }
+}
+
+/** Gives a tool its powers, and holds what comes back to the limits with secrets removed. */
+export class CallContext implements RunningCall {
+  readonly id: string;
+  readonly keyId: string;
+  readonly user: string | null;
+  readonly session: string | null;
+  readonly depth: number;
+  readonly timeoutMs: number;
+  readonly args: JsonObject;
+  readonly egress: EgressRights;
+  readonly scrubber = new Scrubber();
+  private readonly artifacts: Artifact[] = [];
+  private readonly hosts = new Set<string>();
+  private readonly unsent: OutputChunk[] = [];
+  private streamedChars = 0;
+  private sending?: Promise<void>;
+
+  constructor(
+    private readonly services: CallContexts,
+    row: ClaimedCall,
+    readonly tenant: Tenant,
+    readonly tool: Tool,
+    readonly source: SkillVersion | undefined,
+    readonly signal: AbortSignal,
+  ) {
+    this.id = row.id;
+    this.keyId = row.keyId;
+    this.user = row.user;
+    this.session = row.session;
+    this.depth = row.depth;
+    this.timeoutMs = row.timeoutMs;
+    this.args = JSON.parse(row.args) as JsonObject;
+    this.egress = {
+      onlyHosts: (JSON.parse(row.decision) as Decision).hosts,
+      privateHosts: privateHostsFor(tenant, row.tool),
+      onContact: (host) => {
+        if (this.hosts.size < MAX_HOSTS) this.hosts.add(host);
+      },
+      signal,
+    };
+  }
+
+  async secret(name: string): Promise<Secret | undefined> {
+    if (this.source && !this.source.skill.secrets.some((declared) => declared.name === name))
+      return undefined;
+    const secret = await this.services.vault.find(this.tenant.id, name, this.user);
+    if (secret) this.scrubber.add(secret.value);
+    return secret;
+  }
+
+  emit({ stream, text }: OutputChunk): void {
+    if (this.streamedChars >= MAX_STREAMED_CHARS) return;
+    this.streamedChars += text.length;
+    this.unsent.push({ stream, text: this.scrubber.text(text) });
+    this.sending ??= this.send();
+  }
+
+  async attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact> {
+    const clean = this.scrubber.isEmpty
+      ? content
+      : this.scrubber.bytes(content instanceof Uint8Array ? content : await buffer(content));
+    const blob = await this.services.blobs.put(
+      this.tenant.id,
+      { ...file, name: this.scrubber.text(file.name), callId: this.id },
+      clean,
+    );
+    const artifact = { ...blob, url: `/v1/calls/${this.id}/artifacts/${blob.id}` };
+    this.artifacts.push(artifact);
+    return artifact;
+  }
+
+  async conclude(given: ToolResult): Promise<CallResult> {
+    const { scrubber } = this;
+    const { maxOutputChars, maxDataBytes, maxFileBytes } = this.services.config;
+    const outputLimit = this.tool.maxOutputChars ?? maxOutputChars;
+    const keep = (name: string, text: string): Promise<Artifact> =>
+      this.attach({ name }, Buffer.from(text).subarray(0, maxFileBytes));
+    let output = scrubber.text(given.output);
+    let data = scrubber.json(given.data ?? null);
+    let truncated = given.truncated ?? false;
+    if (output.length > outputLimit) {
+      await keep('output.txt', output);
+      [output, truncated] = [cut(output, outputLimit), true];
+    }
+    const json = JSON.stringify(data);
+    if (Buffer.byteLength(json) > maxDataBytes) {
+      await keep('data.json', json);
+      [data, truncated] = [null, true];
+    }
+    await this.sending;
+    const error = given.error
+      ? { code: given.error.code, message: cut(scrubber.text(given.error.message), MAX_ERROR_CHARS) }
+      : null;
+    return {
+      output,
+      data,
+      error,
+      truncated,
+      artifacts: this.artifacts,
+      hosts: [...this.hosts].map((host) => scrubber.text(host)),
+    };
+  }
+
+  private async send(): Promise<void> {
+    while (this.unsent.length > 0) {
+      await this.services.outputLog
+        .append(this.id, this.unsent.splice(0))
+        .catch((err: unknown) => log.debug({ err, callId: this.id }, 'output not streamed'));
+    }
+    this.sending = undefined;
+  }
+}

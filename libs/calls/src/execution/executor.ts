@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
+import { messageOf, Problem, type CallError } from '#contracts';
+import { isDatabaseOutage } from '#database';
+import { inSpan, log } from '#telemetry';
+import { failure } from '../store/call-row.js';
+import { CallWriter, type CallKey, type Ending } from '../store/call-writer.js';
+import { CallContexts, type CallContext } from './call-context.js';
+import { Leases, stopIfLapsed, type Lease } from './leases.js';
+import type { ToolResult } from './runtime.js';
+import { Runtimes } from './runtimes.js';
+import { timedOut, type Stop } from './stops.js';
+
+/** How long a stopped tool has to hand over its partial output. */
+const STOP_GRACE_MS = 5000;
+const RETRY_MS = 250;
+
+type Outcome = Pick<Ending, 'status' | 'result' | 'risk'>;
+
+function errorOf(error: unknown): CallError {
+  return { code: error instanceof Problem ? error.code : 'tool_error', message: messageOf(error) };
+}
+
+/** Settles like `work`, or rejects once the grace after an abort is over. */
+function withinGrace<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener('abort', () => setTimeout(reject, STOP_GRACE_MS, signal.reason).unref());
+    work.then(resolve, reject);
+  });
+}
+
+/** Takes one call from queued to a final status. */
+@Injectable()
+export class Executor {
+  constructor(
+    private readonly writer: CallWriter,
+    private readonly leases: Leases,
+    private readonly contexts: CallContexts,
+    private readonly runtimes: Runtimes,
+  ) {}
+
+  /** Says whether this worker got the call. */
+  async execute(key: CallKey): Promise<boolean> {
+    const askedAt = performance.now();
+    const call = await this.writer.claim(key);
+    if (!call) return false;
+    const lease = this.leases.hold(call, askedAt);
+    const attributes = {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': call.tool,
+      'gen_ai.tool.call.id': call.id,
+      'skillyard.tier': call.tier,
+    };
+    try {
+      await inSpan(
+        `execute_tool ${call.tool}`,
+        { kind: SpanKind.INTERNAL, traceparent: call.traceparent, attributes },
+        async (span) => {
+          const outcome = await this.outcomeOf(lease);
+          const { status, result } = outcome;
+          if (result.error)
+            span.setStatus({ code: SpanStatusCode.ERROR }).setAttribute('error.type', result.error.code);
+          // A call that may be repeated is left for the sweeper to queue again.
+          if (status === 'interrupted' && call.attempt < call.maxAttempts) return;
+          await this.record(lease, outcome);
+          const ms = Math.round(performance.now() - askedAt);
+          log.info({ callId: call.id, tenantId: call.tenantId, tool: call.tool, status, ms }, 'call ended');
+        },
+      );
+    } finally {
+      this.leases.release(lease);
+    }
+    return true;
+  }
+
+  private async outcomeOf(lease: Lease): Promise<Outcome> {
+    const { call, controller } = lease;
+    const { signal } = controller;
+    const timer = setTimeout(() => controller.abort(timedOut(call.timeoutMs)), call.timeoutMs);
+    try {
+      const context = await this.contexts.open(call, signal);
+      const given = await withinGrace(this.run(lease, context), signal).catch(
+        (error: unknown): ToolResult => ({
+          output: signal.aborted ? '' : messageOf(error),
+          error: errorOf(error),
+        }),
+      );
+      // A tool that finished its work despite a late stop has succeeded.
+      const stop = given.error && signal.aborted ? (signal.reason as Stop) : undefined;
+      const result = await context.conclude(
+        stop ? { ...given, output: given.output || stop.message, error: stop } : given,
+      );
+      return { status: stop?.status ?? (result.error ? 'failed' : 'succeeded'), result };
+    } catch (err) {
+      if (err instanceof Problem) return { status: 'failed', result: failure(errorOf(err)) };
+      log.error({ err, callId: call.id }, 'call could not be run or its result kept');
+      const message = 'The worker failed. The effect may or may not have happened.';
+      return {
+        status: isDatabaseOutage(err) ? 'interrupted' : 'failed',
+        result: failure({ code: 'internal', message }),
+      };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private async run(lease: Lease, context: CallContext): Promise<ToolResult> {
+    // The process may have been frozen since the claim, and the call ended without it.
+    stopIfLapsed(lease);
+    context.signal.throwIfAborted();
+    return this.runtimes.of(context.tool.binding).run(context);
+  }
+
+  /** Rides out a short outage: the result is worth more than `interrupted`. */
+  private async record({ call, until }: Lease, outcome: Outcome): Promise<void> {
+    for (;;) {
+      try {
+        await this.writer.end({ call, from: 'running', actor: 'worker', ...outcome });
+        return;
+      } catch (error) {
+        if (!isDatabaseOutage(error) || performance.now() > until) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+}

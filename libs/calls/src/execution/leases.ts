@@ -1,0 +1,78 @@
+import { Injectable } from '@nestjs/common';
+import { Config } from '#config';
+import { Database } from '#database';
+import { Bus, type Topic } from '#redis';
+import { Lifecycle } from '#telemetry';
+import { keysOf, type ClaimedCall } from '../store/call-writer.js';
+import { CANCELLED, WORKER_LOST, type Stop } from './stops.js';
+
+export const CANCELLATIONS: Topic<string> = { name: 'cancel' };
+
+const WATCHDOG_MS = 250;
+
+export interface Lease {
+  call: ClaimedCall;
+  controller: AbortController;
+  /** On this process's clock, and never later than the lease in Postgres. */
+  until: number;
+}
+
+/** Keeps this worker's calls its own, and stops any that it can no longer prove are. */
+@Injectable()
+export class Leases {
+  private readonly held = new Map<string, Lease>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    bus: Bus,
+    lifecycle: Lifecycle,
+  ) {
+    bus.subscribe(CANCELLATIONS, (id) => this.held.get(id)?.controller.abort(CANCELLED));
+    lifecycle.every(config.leaseMs / 4, 'renew leases', () => this.renew());
+    // Apart from the renewal, which may itself hang.
+    setInterval(() => this.held.forEach(stopIfLapsed), WATCHDOG_MS).unref();
+  }
+
+  /** `askedAt` is when the claim was sent. */
+  hold(call: ClaimedCall, askedAt: number): Lease {
+    const lease = { call, controller: new AbortController(), until: askedAt + this.config.leaseMs };
+    this.held.set(call.id, lease);
+    return lease;
+  }
+
+  release(lease: Lease): void {
+    if (this.held.get(lease.call.id) === lease) this.held.delete(lease.call.id);
+  }
+
+  stopAll(reason: Stop): void {
+    for (const { controller } of this.held.values()) controller.abort(reason);
+  }
+
+  private async renew(): Promise<void> {
+    const { leaseMs } = this.config;
+    const askedAt = performance.now();
+    const aging = [...this.held.values()].filter(
+      ({ until }) => until > askedAt && until - askedAt < leaseMs * 0.9,
+    );
+    if (aging.length === 0) return;
+    const calls = aging.map(({ call }) => call);
+    const { rows } = await this.database.pool.query<{ id: string; cancelRequested: boolean }>(
+      `UPDATE calls SET lease_until = now() + $4 * interval '1 ms'
+       WHERE tenant_id = ANY ($1) AND id = ANY ($2) AND attempt = ($3::int[])[array_position($2, id)]
+         AND status = 'running' AND lease_until > now()
+       RETURNING id, cancel_requested AS "cancelRequested"`,
+      [...keysOf(calls), calls.map(({ attempt }) => attempt), leaseMs],
+    );
+    const renewed = new Map(rows.map((row) => [row.id, row]));
+    for (const lease of aging) {
+      const row = renewed.get(lease.call.id);
+      if (row) lease.until = askedAt + leaseMs;
+      if (!row || row.cancelRequested) lease.controller.abort(row ? CANCELLED : WORKER_LOST);
+    }
+  }
+}
+
+export function stopIfLapsed({ until, controller }: Lease): void {
+  if (until <= performance.now()) controller.abort(WORKER_LOST);
+}

@@ -1,0 +1,54 @@
+import type { ByteSource } from '#artifacts';
+import type { SkillVersion } from '#catalog';
+import type { Artifact, CallError, JsonObject, OutputChunk, Rehearsal, Tenant, Tool } from '#contracts';
+import type { EgressRights } from '#egress';
+import type { Scrubber, Secret } from '#vault';
+
+/** A call as its tool sees it: who asked for what, and the only powers it has. */
+export interface RunningCall {
+  id: string;
+  tenant: Tenant;
+  keyId: string;
+  user: string | null;
+  session: string | null;
+  /** How many calls stand above it. */
+  depth: number;
+  tool: Tool;
+  /** The version it was admitted under. Absent for a built-in. */
+  source?: SkillVersion;
+  /** Checked against the tool's schema, with defaults filled in. */
+  args: JsonObject;
+  timeoutMs: number;
+  /** Aborts at the timeout, on cancellation and when the lease is lost. The work must really stop. */
+  signal: AbortSignal;
+  /** Pass it to the gate with every request. */
+  egress: EgressRights;
+  /** Applied to everything the call gives back. Add any credential that did not come from `secret`. */
+  scrubber: Scrubber;
+  /** A skill gets only the secrets that it declares. */
+  secret(name: string): Promise<Secret | undefined>;
+  /** Streams output to whoever is listening. It is not kept: the result's `output` is. */
+  emit(chunk: OutputChunk): void;
+  attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
+}
+
+export interface ToolResult {
+  /** Text for the model. If it is over the limit it is cut, and kept whole as an artifact. */
+  output: string;
+  data?: unknown;
+  /** Makes the call `failed`. After an abort, return one with whatever output there was. */
+  error?: CallError;
+  /** The tool itself left something out. */
+  truncated?: boolean;
+}
+
+/** The one interface that runtimes and built-ins implement. A thrown `Problem` fails the call with its code. */
+export interface Runtime {
+  run(call: RunningCall): Promise<ToolResult>;
+  /** Why this worker cannot run such tools just now. Callers see it in the listing and in a 503. */
+  unavailable?(): string | undefined;
+  /** Finds out what a call would do, on a throwaway copy, changing nothing. */
+  rehearse?(call: RunningCall): Promise<Rehearsal>;
+  /** For a dry run of a tool that cannot be rehearsed: the request it would send, without credentials. */
+  preview?(call: RunningCall): JsonObject;
+}

@@ -1,0 +1,152 @@
+import { Injectable } from '@nestjs/common';
+import { digestOf } from '#audit-chain';
+import { Config } from '#config';
+import type { CallResult, CallStatus, FinalStatus, Risk } from '#contracts';
+import { Batcher, Database } from '#database';
+import type { CallRow } from './call-row.js';
+import { ACCEPT, CLAIM, END } from './statements.js';
+import { Updates } from './updates.js';
+
+export type CallKey = Pick<CallRow, 'tenantId' | 'id'>;
+
+export interface NewCall extends CallRow {
+  auditDetails: string | null;
+}
+
+export type ClaimedCall = Pick<
+  CallRow,
+  | 'tenantId'
+  | 'id'
+  | 'keyId'
+  | 'tool'
+  | 'toolId'
+  | 'skillOwner'
+  | 'skillDigest'
+  | 'tier'
+  | 'args'
+  | 'risk'
+  | 'decision'
+  | 'user'
+  | 'session'
+  | 'depth'
+  | 'dryRun'
+  | 'audited'
+  | 'timeoutMs'
+  | 'attempt'
+  | 'maxAttempts'
+  | 'traceparent'
+  | 'startedAt'
+>;
+
+export interface Ending {
+  /** It takes effect only if the call is still in this status and attempt, so a late writer changes nothing. */
+  call: CallKey & Pick<CallRow, 'attempt' | 'audited' | 'tool'>;
+  from: CallStatus;
+  status: FinalStatus;
+  result: CallResult;
+  risk?: Risk;
+  actor: string;
+}
+
+/** The three writes of a call's life. Concurrent calls share each commit. */
+@Injectable()
+export class CallWriter {
+  private readonly accepts = new Batcher((calls: NewCall[]) => this.writeAccepts(calls));
+  private readonly claims = new Batcher((calls: CallKey[]) => this.writeClaims(calls));
+  private readonly endings = new Batcher((endings: Ending[]) => this.writeEndings(endings));
+
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly updates: Updates,
+  ) {}
+
+  /** When it was stored, or undefined if its idempotency key is taken. */
+  accept(call: NewCall): Promise<Date | undefined> {
+    return this.accepts.add(call);
+  }
+
+  /** Undefined unless this very request moved the call from queued to running. */
+  claim(call: CallKey): Promise<ClaimedCall | undefined> {
+    return this.claims.add(call);
+  }
+
+  /** Whether this very request ended the call. */
+  end(ending: Ending): Promise<boolean> {
+    return this.endings.add(ending);
+  }
+
+  private async writeAccepts(calls: NewCall[]): Promise<(Date | undefined)[]> {
+    const stored = await this.query<{ id: string; createdAt: Date }>(ACCEPT, [JSON.stringify(calls)]);
+    return calls.map(({ id }) => stored.get(id)?.createdAt);
+  }
+
+  private async writeClaims(calls: CallKey[]): Promise<(ClaimedCall | undefined)[]> {
+    const claimed = await this.query<ClaimedCall>(CLAIM, [...keysOf(calls), this.config.leaseMs]);
+    this.updates.publish(
+      [...claimed.values()].map(({ id, attempt, startedAt }) => ({
+        id,
+        status: 'running',
+        attempt,
+        startedAt,
+      })),
+    );
+    return calls.map(({ id }) => {
+      const call = claimed.get(id);
+      claimed.delete(id);
+      return call;
+    });
+  }
+
+  private async writeEndings(endings: Ending[]): Promise<boolean[]> {
+    // Of two endings for one call only one can win, and the statement does not say which: send the first.
+    const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
+    const rows = [...firsts.values()].map(({ call, from, status, result, risk, actor }) => ({
+      id: call.id,
+      from,
+      attempt: call.attempt,
+      status,
+      result: JSON.stringify(result),
+      risk: risk && JSON.stringify(risk),
+      actor,
+      auditDetails: call.audited
+        ? JSON.stringify({
+            tool: call.tool,
+            error: result.error?.code,
+            hosts: result.hosts,
+            resultDigest: digestOf(result),
+          })
+        : null,
+    }));
+    const keys = keysOf(endings.map(({ call }) => call));
+    const ended = await this.query<Pick<CallRow, 'id' | 'startedAt' | 'finishedAt'>>(END, [
+      ...keys,
+      JSON.stringify(rows),
+    ]);
+    this.updates.publish(
+      rows.flatMap(({ id, status, attempt, result, risk }) => {
+        const times = ended.get(id);
+        return times ? { ...times, status, attempt, result, risk } : [];
+      }),
+    );
+    return Promise.all(
+      endings.map(async (ending) =>
+        firsts.get(ending.call.id) === ending
+          ? ended.has(ending.call.id)
+          : (await this.writeEndings([ending])).includes(true),
+      ),
+    );
+  }
+
+  private async query<Row extends { id: string }>(
+    text: string,
+    values: unknown[],
+  ): Promise<Map<string, Row>> {
+    const { rows } = await this.database.pool.query<Row>(text, values);
+    return new Map(rows.map((row) => [row.id, row]));
+  }
+}
+
+export function keysOf(calls: CallKey[]): [tenantIds: string[], ids: string[]] {
+  return [[...new Set(calls.map(({ tenantId }) => tenantId))], calls.map(({ id }) => id)];
+}

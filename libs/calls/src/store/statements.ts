@@ -1,0 +1,69 @@
+// Each statement takes a JSON array of rows and writes them, with their audit entries and events, in one
+// commit. The `ANY` conditions repeat the join so that the planner always has the primary key to hand.
+
+/** Whether the key of the call `c` may still act. */
+export const KEY_IS_LIVE = `EXISTS (
+  SELECT FROM api_keys k WHERE k.tenant_id = c.tenant_id AND k.id = c.key_id
+    AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > now()))`;
+
+export const ACCEPT = `
+WITH given AS (
+  SELECT * FROM json_to_recordset($1) AS r (
+    "tenantId" uuid, id uuid, "keyId" uuid, tool text, "toolId" text, "skillOwner" uuid, "skillDigest" text,
+    tier text, lane text, status text, args text, risk text, decision text, "user" text, session text,
+    "parentId" uuid, depth int, "dryRun" bool, audited bool, "timeoutMs" int, "maxAttempts" int,
+    "limitBuckets" text, "idempotencyKey" text, "requestDigest" text, traceparent text, "heldUntil" timestamptz,
+    "auditDetails" text)
+), accepted AS (
+  INSERT INTO calls (
+    tenant_id, id, key_id, tool, tool_id, skill_owner, skill_digest, tier, lane, status, args, risk, decision,
+    end_user, session, parent_id, depth, dry_run, audited, timeout_ms, max_attempts, limit_buckets,
+    idempotency_key, request_digest, traceparent, held_until)
+  SELECT
+    "tenantId", id, "keyId", tool, "toolId", "skillOwner", "skillDigest", tier, lane, status, args, risk, decision,
+    "user", session, "parentId", depth, "dryRun", audited, "timeoutMs", "maxAttempts", "limitBuckets",
+    "idempotencyKey", "requestDigest", traceparent, "heldUntil"
+  FROM given
+  ON CONFLICT (tenant_id, key_id, idempotency_key) WHERE idempotency_key IS NOT NULL DO NOTHING
+  RETURNING id, created_at
+), audit AS (
+  INSERT INTO audit_entries (tenant_id, actor, action, call_id, details)
+  SELECT "tenantId", 'key:' || "keyId", CASE status WHEN 'queued' THEN 'call.accepted' ELSE 'call.held' END,
+    id, "auditDetails"
+  FROM given JOIN accepted USING (id) WHERE audited
+), announce AS (
+  INSERT INTO events (tenant_id, type, key_id, end_user, data)
+  SELECT "tenantId", 'approval.requested', "keyId", "user", json_build_object('callId', id, 'tool', tool)
+  FROM given JOIN accepted USING (id) WHERE status = 'awaiting_approval'
+)
+SELECT id, created_at AS "createdAt" FROM accepted`;
+
+/** A call whose key is no longer good is left for the sweeper to reject. */
+export const CLAIM = `
+UPDATE calls c
+SET status = 'running', attempt = attempt + 1, started_at = now(), lease_until = now() + $3 * interval '1 ms'
+WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.status = 'queued'
+  AND ${KEY_IS_LIVE}
+RETURNING
+  tenant_id AS "tenantId", id, key_id AS "keyId", tool, tool_id AS "toolId", skill_owner AS "skillOwner",
+  skill_digest AS "skillDigest", tier, args, risk, decision, end_user AS "user", session, depth, dry_run AS "dryRun",
+  audited, timeout_ms AS "timeoutMs", attempt, max_attempts AS "maxAttempts", traceparent, started_at AS "startedAt"`;
+
+export const END = `
+WITH ended AS (
+  UPDATE calls c
+  SET status = r.status, result = r.result, risk = coalesce(r.risk, c.risk), finished_at = now(), lease_until = NULL
+  FROM json_to_recordset($3) AS r (
+    id uuid, "from" text, attempt int, status text, result text, risk text, actor text, "auditDetails" text)
+  WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.id = r.id AND c.status = r."from" AND c.attempt = r.attempt
+  RETURNING c.tenant_id, c.id, c.key_id, c.end_user, c.tool, c.status, c.audited, c.started_at, c.finished_at,
+    r.actor, r."auditDetails"
+), audit AS (
+  INSERT INTO audit_entries (tenant_id, actor, action, call_id, details)
+  SELECT tenant_id, actor, 'call.' || status, id, "auditDetails" FROM ended WHERE audited
+), announce AS (
+  INSERT INTO events (tenant_id, type, key_id, end_user, data)
+  SELECT tenant_id, 'call.finished', key_id, end_user, json_build_object('callId', id, 'tool', tool, 'status', status)
+  FROM ended
+)
+SELECT id, started_at AS "startedAt", finished_at AS "finishedAt" FROM ended`;

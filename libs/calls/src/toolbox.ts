@@ -1,0 +1,62 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog, nearestNames, searchTools, type CatalogTool } from '#catalog';
+import { isAbove, Problem, type Page, type Principal, type ToolListing, type ToolQuery } from '#contracts';
+import { mayUseTool } from '#identity';
+import { Fleet, whyUnavailable } from './fleet.js';
+
+/** The catalog as one key sees it. */
+@Injectable()
+export class Toolbox {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly fleet: Fleet,
+  ) {}
+
+  /** The tools that the key may call, by name or by how well they match the query. */
+  async tools(principal: Principal, query?: string): Promise<CatalogTool[]> {
+    const { tools } = await this.catalog.of(principal.tenantId);
+    const permitted = tools.filter(
+      (tool) => mayUseTool(principal, tool.name) && !isAbove(tool.tier, principal.maxTier),
+    );
+    return query ? searchTools(permitted, query) : permitted;
+  }
+
+  async page(principal: Principal, { q, cursor, limit }: ToolQuery): Promise<Page<CatalogTool>> {
+    const [tools, workers] = await Promise.all([this.tools(principal, q), this.fleet.workers()]);
+    const start = Number(cursor ?? 0);
+    return {
+      items: tools
+        .slice(start, start + limit)
+        .map((tool) => ({ ...tool, unavailable: whyUnavailable(workers, tool, tool.tier) })),
+      nextCursor: start + limit < tools.length ? String(start + limit) : null,
+    };
+  }
+
+  async resolve(principal: Principal, name: string): Promise<CatalogTool> {
+    const tool = (await this.catalog.of(principal.tenantId)).find(name);
+    if (tool) return tool;
+    const nearest = nearestNames(await this.tools(principal), name);
+    const hint = nearest.length > 0 ? ` The nearest are: ${nearest.join(', ')}.` : '';
+    throw new Problem('tool_not_found', `There is no tool named "${name}".${hint}`, { nearest });
+  }
+}
+
+export function listingOf({
+  name,
+  description,
+  tier,
+  inputSchema,
+  outputSchema,
+  source,
+  unavailable,
+}: CatalogTool): ToolListing {
+  return {
+    name,
+    description,
+    tier,
+    inputSchema,
+    outputSchema,
+    skill: source?.skill.name ?? null,
+    unavailable,
+  };
+}

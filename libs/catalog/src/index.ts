@@ -1,0 +1,5 @@
+export * from './arguments.js';
+export * from './catalog.js';
+export * from './catalog.module.js';
+export * from './skill-store.js';
+export * from './tool-index.js';

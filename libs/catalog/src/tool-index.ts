@@ -1,0 +1,94 @@
+import { distance } from 'fastest-levenshtein';
+import { higherTier, toolKey, type Skill, type Tool } from '#contracts';
+
+export interface SkillVersion {
+  /** The tenant that stores it: the platform for a shared skill. */
+  owner: string;
+  digest: string;
+  skill: Skill;
+}
+
+export interface ActiveSkill extends SkillVersion {
+  /** An admin allows its calls to start again after a lost worker. */
+  repeatable: boolean;
+}
+
+export interface CatalogTool extends Tool {
+  /** The name that callers use. */
+  name: string;
+  /** Absent for a built-in. */
+  source?: ActiveSkill;
+}
+
+export function publicName(skill: Skill, tool: Tool): string {
+  const isNamesake = skill.tools.length === 1 && toolKey(tool.id) === toolKey(skill.name);
+  return isNamesake ? tool.id : `${skill.name}__${tool.id}`;
+}
+
+/** The tools that one tenant sees. */
+export class ToolIndex {
+  /** By name. */
+  readonly tools: CatalogTool[];
+  private readonly byKey = new Map<string, CatalogTool>();
+
+  /** Later skills shadow earlier ones, and all shadow the built-ins. */
+  constructor(
+    builtins: Tool[],
+    readonly skills: ActiveSkill[],
+  ) {
+    for (const tool of builtins) this.add({ ...tool, name: tool.id });
+    for (const source of skills) {
+      for (const tool of source.skill.tools)
+        this.add({ ...tool, name: publicName(source.skill, tool), source });
+    }
+    this.tools = [...this.byKey.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  find(name: string): CatalogTool | undefined {
+    const key = toolKey(name);
+    // A skill's only tool also answers to its long name.
+    return this.byKey.get(key) ?? this.byKey.get(/^(.+)__\1$/.exec(key)?.[1] ?? '');
+  }
+
+  private add(tool: CatalogTool): void {
+    const shadowed = this.byKey.get(toolKey(tool.name));
+    this.byKey.set(
+      toolKey(tool.name),
+      shadowed ? { ...tool, tier: higherTier(tool.tier, shadowed.tier) } : tool,
+    );
+  }
+}
+
+export function nearestNames(tools: CatalogTool[], name: string): string[] {
+  const key = toolKey(name).toLowerCase();
+  return tools
+    .map((tool) => ({
+      tool,
+      away: Math.min(distance(key, toolKey(tool.name)), distance(key, toolKey(tool.id)) + 1),
+    }))
+    .sort((a, b) => a.away - b.away)
+    .slice(0, 3)
+    .map(({ tool }) => tool.name);
+}
+
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** The tools that match any word of the query, best first. */
+export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
+  const words = wordsOf(query);
+  const scoreOf = ({ name, description, source }: CatalogTool): number => {
+    const hints = [...(source?.skill.triggerPhrases ?? []), ...(source?.skill.categories ?? [])];
+    const hits = (text: string): number => words.filter((word) => text.toLowerCase().includes(word)).length;
+    return (
+      (toolKey(name) === toolKey(query) ? 100 : 0) +
+      4 * hits(name) +
+      2 * hits(hints.join(' ')) +
+      hits(description)
+    );
+  };
+  return tools
+    .map((tool) => ({ tool, score: scoreOf(tool) }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ tool }) => tool);
+}

@@ -1,0 +1,18 @@
+import { z } from 'zod';
+
+export function count(fallback: number, description: string): z.ZodDefault<z.ZodCoercedNumber> {
+  return z.coerce.number().int().min(1).default(fallback).describe(description);
+}
+
+export function commaList<Item>(
+  item: z.ZodType<Item, string>,
+  fallback: readonly Item[],
+  description: string,
+): z.ZodType<Item[]> {
+  return z
+    .string()
+    .transform((text) => text.split(',').flatMap((part) => part.trim() || []))
+    .pipe(z.array(item))
+    .default([...fallback])
+    .describe(description);
+}

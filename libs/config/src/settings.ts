@@ -1,0 +1,69 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { GIB, hostPatternSchema, LANES, laneSchema, MIB, TIERS, tierSchema } from '#contracts';
+import { commaList, count } from './fields.js';
+
+const longKey = z.string().min(32, 'must be 32 characters or more');
+
+const server = {
+  home: z
+    .string()
+    .transform((path) => resolve(path))
+    .default(join(homedir(), '.skillyard'))
+    .describe('State of `serve` and the CLI. Two homes run side by side.'),
+  host: z.string().default('127.0.0.1').describe('Address the gateway listens on.'),
+  port: z.coerce.number().int().min(0).max(65535).default(9090).describe('Its port; 0 picks a free one.'),
+  publicUrl: z.url().optional().describe('The address people reach the gateway at, for links.'),
+  operatorKey: longKey.optional().describe('Manages tenants and queues. `serve` generates and saves one.'),
+  masterKey: longKey.optional().describe('Encrypts stored secrets. `serve` generates and saves one.'),
+  spareMasterKeys: commaList(longKey, [], 'Master keys that may still decrypt, during a rotation.'),
+  databaseUrl: z.string().optional().describe('An outside Postgres. `serve` starts a private one.'),
+  redisUrl: z.string().optional().describe('An outside Redis. `serve` starts a private one.'),
+  redisPrefix: z.string().default('skillyard').describe('Keeps installs apart on one Redis.'),
+  logLevel: z
+    .enum(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('info')
+    .describe('Least level logged.'),
+  egressAllow: commaList(
+    hostPatternSchema,
+    [],
+    'Non-public hosts, `host:port` or ranges open to every tenant.',
+  ),
+};
+
+const client = {
+  url: z.url().optional().describe('What the CLI and the SDK talk to. Default: the local home.'),
+  key: z.string().optional().describe('The key they use. Default: the admin key in the local home.'),
+};
+
+const worker = {
+  workerLanes: commaList(laneSchema, LANES, 'The lanes a worker serves.'),
+  workerTiers: commaList(tierSchema, TIERS, 'The tiers a worker serves.'),
+  inProcessSlots: count(256, 'Calls a worker runs at once in its own process.'),
+  sandboxSlots: count(8, 'Calls a worker runs at once in sandboxes.'),
+  tenantSharePercent: count(75, "The most of a lane's slots that one tenant may hold."),
+  leaseMs: count(15_000, 'How long a silent worker keeps its calls. Renewed four times in this span.'),
+  drainMs: count(30_000, 'How long a stopping worker lets running calls finish.'),
+  queueTimeoutMs: count(3_600_000, 'How long a call may stay queued.'),
+  approvalMs: count(86_400_000, 'How long a held call waits for a decision.'),
+  checkpointMs: count(60_000, 'Time between signed audit checkpoints, while entries arrive.'),
+};
+
+const limits = {
+  maxBodyBytes: count(MIB, 'A JSON request body.'),
+  maxJsonDepth: count(64, 'Nesting in a JSON request body.'),
+  maxOutputChars: count(8000, "A call's `output`; the whole text is kept as an artifact."),
+  maxDataBytes: count(MIB, "A call's `data`."),
+  maxFileBytes: count(50 * MIB, 'One file or artifact.'),
+  maxBundleBytes: count(50 * MIB, 'A skill bundle, packed.'),
+  maxUnpackedBytes: count(200 * MIB, 'A skill bundle, unpacked.'),
+  maxBundleFiles: count(5000, 'Files in a skill bundle.'),
+  defaultTimeoutMs: count(30_000, 'A call whose tool names no timeout.'),
+  maxTimeoutMs: count(120_000, 'The longest timeout a caller may ask for, unless the tool allows more.'),
+  maxUnfinishedCalls: count(10_000, 'Unfinished calls per tenant.'),
+  maxWorkspaceBytes: count(GIB, 'One workspace.'),
+};
+
+/** Every setting. `maxBodyBytes` is read from `SKILLYARD_MAX_BODY_BYTES`, and so on. */
+export const settingsSchema = z.object({ ...server, ...client, ...worker, ...limits });

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { idSchema, jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+
+export const auditEntrySchema = z.object({
+  tenantId: idSchema,
+  seq: z.int().min(1),
+  at: timeSchema,
+  actor: z.string(),
+  action: z.string(),
+  callId: idSchema.optional(),
+  details: jsonObjectSchema,
+  hash: z.string(),
+});
+export type AuditEntry = z.infer<typeof auditEntrySchema>;
+
+export const checkpointSchema = z.object({
+  tenantId: idSchema,
+  seq: z.int().min(0),
+  hash: z.string(),
+  at: timeSchema,
+  publicKey: z.string().describe('Ed25519, as 64 hex digits.'),
+  signature: z.string(),
+});
+export type Checkpoint = z.infer<typeof checkpointSchema>;
+
+/** One line of an export. The closing checkpoint is marked `last`, so that a cut tail shows. */
+export const auditLineSchema = z.discriminatedUnion('type', [
+  auditEntrySchema.extend({ type: z.literal('entry') }).strict(),
+  checkpointSchema.extend({ type: z.literal('checkpoint'), last: z.literal(true).optional() }).strict(),
+]);
+export type AuditLine = z.infer<typeof auditLineSchema>;
+
+export const auditVerdictSchema = z.discriminatedUnion('intact', [
+  z.object({ intact: z.literal(true), entries: z.int(), checkpoint: checkpointSchema }),
+  z.object({ intact: z.literal(false), firstBadSeq: z.int(), error: z.string() }),
+]);
+export type AuditVerdict = z.infer<typeof auditVerdictSchema>;
+
+export const auditFilterSchema = pageQuerySchema.extend({
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/)
+    .optional(),
+  action: labelSchema.optional(),
+  actor: labelSchema.optional(),
+  callId: idSchema.optional(),
+  since: timeSchema.optional(),
+  until: timeSchema.optional(),
+});
+export type AuditFilter = z.infer<typeof auditFilterSchema>;

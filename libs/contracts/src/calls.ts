@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { idSchema, jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import { riskSchema } from './risk.js';
+import { tierSchema } from './tiers.js';
+
+export const OPEN_STATUSES = ['awaiting_approval', 'queued', 'running'] as const;
+export const FINAL_STATUSES = [
+  'succeeded',
+  'failed',
+  'timed_out',
+  'cancelled',
+  'rejected',
+  'interrupted',
+] as const;
+export const callStatusSchema = z.enum([...OPEN_STATUSES, ...FINAL_STATUSES]);
+export type CallStatus = z.infer<typeof callStatusSchema>;
+export type FinalStatus = (typeof FINAL_STATUSES)[number];
+
+export function isFinal(status: CallStatus): status is FinalStatus {
+  return (FINAL_STATUSES as readonly string[]).includes(status);
+}
+
+export const DEFAULT_WAIT_MS = 30_000;
+export const MAX_WAIT_MS = 300_000;
+
+export const callRequestSchema = z.strictObject({
+  tool: labelSchema,
+  args: jsonObjectSchema.default({}),
+  user: labelSchema.optional().describe("The agent's end user."),
+  session: labelSchema.optional().describe('Groups the calls of one conversation.'),
+  waitMs: z.int().min(0).max(MAX_WAIT_MS).default(DEFAULT_WAIT_MS),
+  timeoutMs: z.int().min(1).optional(),
+  dryRun: z.boolean().optional(),
+});
+export type CallRequest = Omit<z.infer<typeof callRequestSchema>, 'waitMs'>;
+
+export const artifactSchema = z.object({
+  id: idSchema,
+  name: z.string(),
+  contentType: z.string(),
+  size: z.int(),
+  url: z.string().describe('Its path on the gateway.'),
+});
+export type Artifact = z.infer<typeof artifactSchema>;
+
+export const callErrorSchema = z.object({ code: z.string(), message: z.string() });
+export type CallError = z.infer<typeof callErrorSchema>;
+
+export const callResultSchema = z.object({
+  output: z.string().describe('Text for the model.'),
+  data: z.unknown().describe('The structured result.'),
+  error: callErrorSchema.nullable(),
+  truncated: z.boolean(),
+  artifacts: z.array(artifactSchema),
+  hosts: z.array(z.string()).describe('The hosts it contacted.'),
+});
+export type CallResult = z.infer<typeof callResultSchema>;
+
+export const decisionSchema = z.object({
+  effect: z.enum(['allow', 'ask', 'deny']),
+  reason: z.string(),
+  rule: z.int().nullable().describe('Index of the deciding rule; null when a default decided.'),
+  policyVersion: z.int(),
+  hosts: z.array(z.string()).optional().describe('The only hosts the call may reach.'),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+export const callSchema = z.object({
+  id: idSchema,
+  tool: z.string(),
+  tier: tierSchema,
+  status: callStatusSchema,
+  ...callResultSchema.shape,
+  args: jsonObjectSchema,
+  risk: riskSchema.nullable(),
+  decision: decisionSchema,
+  approval: z
+    .object({
+      url: z.string(),
+      expiresAt: timeSchema,
+      decidedBy: z.string().nullable(),
+      decidedAt: timeSchema.nullable(),
+      reason: z.string().nullable(),
+    })
+    .nullable(),
+  keyId: idSchema,
+  user: z.string().nullable(),
+  session: z.string().nullable(),
+  parentId: idSchema.nullable(),
+  skillDigest: z.string().nullable().describe('The skill version it is pinned to.'),
+  dryRun: z.boolean(),
+  attempt: z.int(),
+  createdAt: timeSchema,
+  startedAt: timeSchema.nullable(),
+  finishedAt: timeSchema.nullable(),
+});
+export type Call = z.infer<typeof callSchema>;
+
+export const callFilterSchema = pageQuerySchema.extend({
+  cursor: idSchema.optional(),
+  tool: labelSchema.optional(),
+  tier: tierSchema.optional(),
+  status: callStatusSchema.optional(),
+  keyId: idSchema.optional(),
+  user: labelSchema.optional(),
+  session: labelSchema.optional(),
+  parentId: idSchema.optional(),
+  since: timeSchema.optional(),
+  until: timeSchema.optional(),
+});
+export type CallFilter = z.infer<typeof callFilterSchema>;
+
+export const waitQuerySchema = z.strictObject({
+  waitMs: z.coerce.number().int().min(0).max(MAX_WAIT_MS).default(0),
+});
+
+export interface OutputChunk {
+  stream: 'stdout' | 'stderr';
+  text: string;
+}
+
+/** What `GET /v1/calls/:id/events` sends. The last one is a final status. */
+export type CallEvent = { event: 'status'; data: Call } | { event: 'output'; data: OutputChunk };

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+export const GIB = 1024 * MIB;
+
+export type JsonObject = Record<string, unknown>;
+export const jsonObjectSchema = z.record(z.string(), z.unknown());
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A short, one-line name. Postgres can store and compare any such text. */
+export const labelSchema = z
+  .string()
+  .min(1)
+  .max(200)
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not hold control characters');
+
+export const idSchema = z.guid();
+export const timeSchema = z.iso.datetime({ offset: true });
+
+/** A name, `*.domain`, an address or a range, each with an optional port. */
+export const hostPatternSchema = z
+  .string()
+  .max(260)
+  .regex(
+    /^(\*|(\*\.)?[\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$|^[\da-f:.]+(\/\d{1,3})?$/i,
+    'must be a host, host:port, *.domain or address range, with no scheme or path',
+  );
+
+export const pageQuerySchema = z.strictObject({
+  cursor: labelSchema.optional().describe('The `nextCursor` of the page before.'),
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+});
+export type PageQuery = z.infer<typeof pageQuerySchema>;
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+export function pageSchema<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+}
+
+/** Makes a page of rows that were fetched with one more than `limit`. */
+export function pageOf<Item>(rows: Item[], limit: number, cursorOf: (last: Item) => string): Page<Item> {
+  const items = rows.slice(0, limit);
+  const last = items.at(-1);
+  return { items, nextCursor: rows.length > limit && last !== undefined ? cursorOf(last) : null };
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

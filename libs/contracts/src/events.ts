@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+
+export const eventSchema = z.object({
+  id: z.string().describe('Also a cursor: pass it back to read on from here.'),
+  type: z.string(),
+  at: timeSchema,
+  user: z.string().nullable(),
+  data: jsonObjectSchema,
+});
+export type TenantEvent = z.infer<typeof eventSchema>;
+
+export const eventCursorSchema = z.string().regex(/^\d{1,18}-\d{1,18}$/, 'is not the id of an event');
+
+export const eventFilterSchema = pageQuerySchema.extend({
+  cursor: eventCursorSchema.optional(),
+  type: labelSchema.optional(),
+});
+export type EventFilter = z.infer<typeof eventFilterSchema>;

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { hostPatternSchema, idSchema, labelSchema, timeSchema } from './common.js';
+import { tierSchema, type Tier } from './tiers.js';
+
+/** The reserved tenant that owns shared skills and the operator's audit chain. */
+export const PLATFORM_TENANT = '00000000-0000-0000-0000-000000000000';
+
+export const roleSchema = z.enum(['agent', 'reviewer', 'admin']);
+export type Role = z.infer<typeof roleSchema> | 'operator';
+
+/** Whoever a request or a call acts for. */
+export interface Principal {
+  tenantId: string;
+  keyId: string;
+  name: string;
+  role: Role;
+  maxTier: Tier;
+  /** Globs of the tools it may call; null for all. */
+  tools: string[] | null;
+  user: string | null;
+  expiresAt: Date | null;
+}
+
+/** How a principal appears in the audit chain. */
+export function actorOf({ role, keyId }: Principal): string {
+  return role === 'operator' ? 'operator' : `key:${keyId}`;
+}
+
+export const newKeySchema = z.strictObject({
+  name: labelSchema,
+  role: roleSchema,
+  maxTier: tierSchema.optional().describe('CONTROLLED for an agent, unless given.'),
+  tools: z.array(labelSchema).min(1).max(100).optional().describe('Globs of the tools it may call.'),
+  user: labelSchema.optional().describe('Fixes the key to one end user.'),
+  expiresAt: timeSchema.optional(),
+});
+export type NewKey = z.infer<typeof newKeySchema>;
+
+export const keySchema = z.object({
+  id: idSchema,
+  name: z.string(),
+  role: roleSchema,
+  maxTier: tierSchema,
+  tools: z.array(z.string()).nullable(),
+  user: z.string().nullable(),
+  createdAt: timeSchema,
+  expiresAt: timeSchema.nullable(),
+  revokedAt: timeSchema.nullable(),
+});
+export type Key = z.infer<typeof keySchema>;
+
+export const issuedKeySchema = keySchema.extend({
+  key: z.string().describe('Shown once; only a hash is kept.'),
+});
+export type IssuedKey = z.infer<typeof issuedKeySchema>;
+
+export const tenantLimitsSchema = z.strictObject({
+  unfinishedCalls: z.int().min(1).optional(),
+  warmSandboxes: z.int().min(1).optional(),
+  workspaceBytes: z.int().min(1).optional(),
+  diskBytes: z.int().min(1).optional(),
+});
+export type TenantLimits = z.infer<typeof tenantLimitsSchema>;
+
+export const tierOverridesSchema = z.partialRecord(
+  tierSchema,
+  z.strictObject({
+    audited: z.boolean().optional(),
+    riskCheck: z.boolean().optional(),
+    perHour: z.int().min(1).nullable().optional(),
+  }),
+);
+export type TierOverrides = z.infer<typeof tierOverridesSchema>;
+
+export const tenantSettingsSchema = z.strictObject({
+  limits: tenantLimitsSchema,
+  privateHosts: z
+    .array(z.strictObject({ host: hostPatternSchema, tools: z.array(labelSchema).min(1) }))
+    .max(100)
+    .describe('Non-public hosts that the named tools (globs) of this tenant may reach.'),
+  tiers: tierOverridesSchema.describe('Replaces tier defaults for this tenant, and may loosen them.'),
+  toolTiers: z.record(labelSchema, tierSchema).describe('Tool name to tier; may lower it.'),
+});
+export type TenantSettings = z.infer<typeof tenantSettingsSchema>;
+export const tenantPatchSchema = tenantSettingsSchema.partial();
+
+export const newTenantSchema = z.strictObject({
+  slug: z.string().regex(/^[a-z\d][a-z\d_-]{0,62}$/, 'must be 1 to 63 lower-case letters, digits, - or _'),
+});
+
+export const tenantSchema = z.object({
+  id: idSchema,
+  slug: z.string(),
+  createdAt: timeSchema,
+  ...tenantSettingsSchema.shape,
+});
+export type Tenant = z.infer<typeof tenantSchema>;
+
+export const createdTenantSchema = tenantSchema.extend({ adminKey: z.string() });
+export type CreatedTenant = z.infer<typeof createdTenantSchema>;
+
+export const identitySchema = z.object({
+  tenant: z.object({ id: idSchema, slug: z.string() }),
+  keyId: idSchema,
+  name: z.string(),
+  role: z.enum([...roleSchema.options, 'operator']),
+  maxTier: tierSchema,
+  user: z.string().nullable(),
+});
+export type Identity = z.infer<typeof identitySchema>;

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { timeSchema } from './common.js';
+
+const changeSchema = z.object({ path: z.string(), diff: z.string().optional() });
+
+export const rehearsalSchema = z.object({
+  created: z.array(changeSchema),
+  modified: z.array(changeSchema),
+  deleted: z.array(changeSchema),
+  hosts: z.array(z.string()).describe('Hosts it tried to reach; each was refused.'),
+  exitCode: z.int().nullable(),
+  incomplete: z.string().nullable().describe('Why this may not be the whole story.'),
+  at: timeSchema,
+});
+export type Rehearsal = z.infer<typeof rehearsalSchema>;
+
+export const riskSchema = z.object({
+  level: z.enum(['low', 'medium', 'high']),
+  reasons: z.array(z.string()),
+  rehearsal: rehearsalSchema.optional(),
+});
+export type Risk = z.infer<typeof riskSchema>;

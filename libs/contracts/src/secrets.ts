@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { hostPatternSchema, KIB, labelSchema, timeSchema } from './common.js';
+
+export const secretNameSchema = z
+  .string()
+  .regex(/^\w[\w.-]{0,127}$/, 'must be 1 to 128 letters, digits, "_", "." or "-"');
+
+export const newSecretSchema = z.strictObject({
+  value: z
+    .string()
+    .min(1)
+    .max(64 * KIB)
+    .refine((text) => text.isWellFormed(), 'must be well-formed text'),
+  hosts: z
+    .array(hostPatternSchema)
+    .max(100)
+    .optional()
+    .describe('Default: those in the skills that declare it.'),
+  user: labelSchema.optional().describe("Makes it one user's own, which wins over the tenant's."),
+  inBody: z.boolean().default(false).describe('Allows it in request bodies.'),
+  expose: z.boolean().default(false).describe('Hands code the real value instead of a placeholder.'),
+});
+export type NewSecret = z.infer<typeof newSecretSchema>;
+
+export const secretSchema = z.object({
+  name: z.string(),
+  user: z.string().nullable(),
+  hosts: z.array(z.string()),
+  inBody: z.boolean(),
+  expose: z.boolean(),
+  updatedAt: timeSchema,
+});
+export type SecretInfo = z.infer<typeof secretSchema>;
+
+export const userQuerySchema = z.strictObject({ user: labelSchema.optional() });
+export type UserQuery = z.infer<typeof userQuerySchema>;

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { jsonObjectSchema, labelSchema, pageQuerySchema } from './common.js';
+import { tierSchema } from './tiers.js';
+
+export const toolListingSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  tier: tierSchema,
+  inputSchema: jsonObjectSchema,
+  outputSchema: jsonObjectSchema.optional(),
+  skill: z.string().nullable().describe('Null for a built-in.'),
+  unavailable: z.string().optional().describe('Why it cannot be called now.'),
+});
+export type ToolListing = z.infer<typeof toolListingSchema>;
+
+export const toolQuerySchema = pageQuerySchema.extend({
+  cursor: z
+    .string()
+    .regex(/^\d{1,9}$/)
+    .optional(),
+  limit: z.coerce.number().int().min(1).max(1000).default(1000),
+  q: labelSchema.optional().describe('Words to search for; the best match comes first.'),
+});
+export type ToolQuery = z.infer<typeof toolQuerySchema>;
+
+/** The form in which tool names are compared: `skill:tool` is `skill__tool`, and `-` is `_`. */
+export function toolKey(name: string): string {
+  return name.replaceAll(':', '__').replaceAll('-', '_');
+}
+
+/** Whether a tool's name fits a glob, in which `*` is any run of characters. Linear in the name. */
+export function matchesToolGlob(glob: string, name: string): boolean {
+  const text = toolKey(name);
+  const [first = '', ...middle] = toolKey(glob).split('*');
+  const last = middle.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let position = first.length;
+  for (const part of middle) {
+    const found = text.indexOf(part, position);
+    if (found < 0) return false;
+    position = found + part.length;
+  }
+  return text.length - last.length >= position && text.endsWith(last);
+}

@@ -1,0 +1,48 @@
+import { isRefusedStatement } from './errors.js';
+
+interface Pending<Item, Result> extends PromiseWithResolvers<Result> {
+  item: Item;
+}
+
+const MAX_BATCH = 256;
+
+/**
+ * Lets concurrent writers share a commit. A batch goes out as soon as the one before it is done, so a
+ * lone writer never waits on a timer. `write` gives one result for each item, in order.
+ */
+export class Batcher<Item, Result> {
+  private readonly waiting: Pending<Item, Result>[] = [];
+  private flushing = false;
+
+  constructor(private readonly write: (items: Item[]) => Promise<Result[]>) {}
+
+  add(item: Item): Promise<Result> {
+    const pending = { item, ...Promise.withResolvers<Result>() };
+    this.waiting.push(pending);
+    if (!this.flushing) {
+      this.flushing = true;
+      setImmediate(() => void this.flush());
+    }
+    return pending.promise;
+  }
+
+  private async flush(): Promise<void> {
+    while (this.waiting.length > 0) await this.settle(this.waiting.splice(0, MAX_BATCH));
+    this.flushing = false;
+  }
+
+  private async settle(batch: Pending<Item, Result>[]): Promise<void> {
+    try {
+      const results = await this.write(batch.map(({ item }) => item));
+      results.forEach((result, index) => batch[index]?.resolve(result));
+    } catch (error) {
+      if (batch.length === 1 || !isRefusedStatement(error)) {
+        for (const { reject } of batch) reject(error);
+        return;
+      }
+      // One bad row must not fail its neighbours: halve the batch until it stands alone.
+      await this.settle(batch.slice(0, batch.length >> 1));
+      await this.settle(batch.slice(batch.length >> 1));
+    }
+  }
+}

@@ -1,0 +1,5 @@
+export * from './batcher.js';
+export * from './database.js';
+export * from './errors.js';
+export * from './migrate.js';
+export * from './generated/client.js';

@@ -1,0 +1,45 @@
+import ipaddr from 'ipaddr.js';
+
+export interface Destination {
+  /** A lower-case name or an address, without brackets. */
+  host: string;
+  port: number;
+}
+
+const GLOBAL_UNICAST = ipaddr.parseCIDR('2000::/3');
+
+export function destinationOf(url: URL): Destination {
+  const host = url.hostname.replace(/^\[|\]$|\.$/g, '');
+  return { host, port: Number(url.port) || (url.protocol === 'https:' ? 443 : 80) };
+}
+
+/** `host`, or `host:port` when the port is not one of the web's two. */
+export function labelOf({ host, port }: Destination): string {
+  const name = host.includes(':') ? `[${host}]` : host;
+  return port === 80 || port === 443 ? name : `${name}:${port}`;
+}
+
+/** IPv6 forms that wrap IPv4 (NAT64, 6to4, Teredo) are not public; a mapped address is its IPv4 one. */
+export function isPublicAddress(address: string): boolean {
+  const parsed = ipaddr.process(address);
+  return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_UNICAST));
+}
+
+/** Whether a destination fits a host, `*.domain`, `*` or a range, each but the last with an optional port. */
+export function matchesHost(pattern: string, { host, port }: Destination): boolean {
+  const address = ipaddr.isValid(host) ? ipaddr.process(host) : undefined;
+  if (ipaddr.isValidCIDR(pattern)) {
+    const range = ipaddr.parseCIDR(pattern);
+    return address?.kind() === range[0].kind() && address.match(range);
+  }
+  const [, name = pattern, wantedPort] = /^(\[.*\]|[^:]*):(\d+)$/.exec(pattern) ?? [];
+  if (wantedPort && Number(wantedPort) !== port) return false;
+  const wanted = name.toLowerCase().replace(/^\[|\]$|\.$/g, '');
+  if (wanted.startsWith('*')) return wanted === '*' || host.endsWith(wanted.slice(1));
+  if (address && ipaddr.isValid(wanted)) return ipaddr.process(wanted).toString() === address.toString();
+  return wanted === host;
+}
+
+export function matchesAnyHost(patterns: readonly string[], destination: Destination): boolean {
+  return patterns.some((pattern) => matchesHost(pattern, destination));
+}

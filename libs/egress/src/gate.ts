@@ -1,0 +1,196 @@
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { connect, isIP, type Socket } from 'node:net';
+import { Injectable, Module } from '@nestjs/common';
+import { SpanKind } from '@opentelemetry/api';
+import { LRUCache } from 'lru-cache';
+import { Agent, buildConnector, fetch, type RequestInit as UndiciInit } from 'undici';
+import { Config } from '#config';
+import { messageOf, Problem } from '#contracts';
+import { inSpan } from '#telemetry';
+import { destinationOf, isPublicAddress, labelOf, matchesAnyHost, type Destination } from './addresses.js';
+
+const MAX_REDIRECTS = 5;
+const CONNECT_TIMEOUT_MS = 10_000;
+
+/** What one call may reach. */
+export interface EgressRights {
+  /** If set, the only hosts allowed. */
+  onlyHosts?: readonly string[];
+  /** Non-public hosts that the operator opened to it. */
+  privateHosts?: readonly string[];
+  /** Told of each destination that passed. */
+  onContact?: (host: string) => void;
+  signal?: AbortSignal;
+}
+
+export interface GateInit extends RequestInit {
+  /** Adds credentials. It runs anew on a clean copy for each redirect, so they follow only where it says. */
+  substitute?: (url: URL, headers: Headers, hop: number) => void;
+}
+
+/** The machine's resolver and dialer. Tests put their own in its place. */
+@Injectable()
+export class Network {
+  async resolve(host: string): Promise<string[]> {
+    return (await lookup(host, { all: true, order: 'ipv4first' })).map(({ address }) => address);
+  }
+
+  async dial(address: string, port: number): Promise<Socket> {
+    const socket = connect({ host: address, port, noDelay: true });
+    try {
+      await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+}
+
+/** Every outbound connection passes here: it resolves the name, checks the address, and dials that address. */
+@Injectable()
+export class Gate {
+  // Pooled by checked address, so a kept connection never serves a request that was not cleared for it.
+  private readonly agents = new LRUCache<string, Agent>({ max: 500, dispose: (agent) => void agent.close() });
+
+  constructor(
+    private readonly config: Config,
+    private readonly network: Network,
+  ) {}
+
+  /** A plain TCP connection, for protocols other than HTTP. */
+  async connect(destination: Destination, rights: EgressRights): Promise<Socket> {
+    const addresses = await this.clear(destination, rights);
+    return this.dialAny(addresses, destination.port).catch((error: unknown) => {
+      throw unreachable(destination, error);
+    });
+  }
+
+  /** Like `fetch`, with every redirect checked again. A streamed body cannot follow a redirect. */
+  async fetch(
+    target: string | URL,
+    { substitute, ...init }: GateInit,
+    rights: EgressRights,
+  ): Promise<Response> {
+    let url = parseUrl(target);
+    let { method = 'GET', body } = init;
+    const headers = new Headers(init.headers);
+    const signal = AbortSignal.any([init.signal, rights.signal].filter((given) => given != null));
+    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+      const sent = { url: new URL(url), headers: new Headers(headers) };
+      substitute?.(sent.url, sent.headers, hop);
+      const response = await this.send(
+        sent.url,
+        { ...init, method, body, headers: sent.headers, signal },
+        rights,
+      );
+      const location =
+        [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('location');
+      if (!location || init.redirect === 'manual') return response;
+      await response.body?.cancel();
+      if (init.redirect === 'error') break;
+      const next = parseUrl(location, url);
+      if (next.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
+      if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {
+        [method, body] = ['GET', undefined];
+        headers.delete('content-type');
+      }
+      url = next;
+    }
+    throw new Problem('upstream_failed', `${url.host} redirected too many times.`);
+  }
+
+  private async send(url: URL, init: RequestInit, rights: EgressRights): Promise<Response> {
+    const destination = destinationOf(url);
+    const dispatcher = this.agentFor(await this.clear(destination, rights));
+    const attributes = {
+      'http.request.method': init.method,
+      'server.address': destination.host,
+      'server.port': destination.port,
+    };
+    return inSpan(init.method ?? 'GET', { kind: SpanKind.CLIENT, attributes }, async (span) => {
+      try {
+        const response = await fetch(url, {
+          ...(init as UndiciInit),
+          redirect: 'manual',
+          duplex: 'half',
+          dispatcher,
+        });
+        span.setAttribute('http.response.status_code', response.status);
+        return response as unknown as Response;
+      } catch (error) {
+        init.signal?.throwIfAborted();
+        throw unreachable(destination, (error as Error).cause ?? error);
+      }
+    });
+  }
+
+  /** The addresses that may be dialled for a destination. */
+  private async clear(destination: Destination, rights: EgressRights): Promise<string[]> {
+    const { host, port } = destination;
+    const label = labelOf(destination);
+    rights.signal?.throwIfAborted();
+    if (rights.onlyHosts && !matchesAnyHost(rights.onlyHosts, destination)) {
+      throw new Problem('egress_refused', `${label} is not among the hosts that this call may reach.`);
+    }
+    const addresses = isIP(host)
+      ? [host]
+      : await this.network.resolve(host).catch((error: unknown) => {
+          throw unreachable(destination, error);
+        });
+    const opened = [...this.config.egressAllow, ...(rights.privateHosts ?? [])];
+    const isAllowed = (address: string): boolean =>
+      isPublicAddress(address) || matchesAnyHost(opened, { host: address, port });
+    const allowed = matchesAnyHost(opened, destination) ? addresses : addresses.filter(isAllowed);
+    if (allowed.length === 0) {
+      throw new Problem(
+        'egress_refused',
+        `${label} is not a public address. The operator can open it with SKILLYARD_EGRESS_ALLOW=${label}.`,
+      );
+    }
+    rights.onContact?.(label);
+    return allowed;
+  }
+
+  private async dialAny([address = '', ...others]: string[], port: number): Promise<Socket> {
+    try {
+      return await this.network.dial(address, port);
+    } catch (error) {
+      if (others.length === 0) throw error;
+      return this.dialAny(others, port);
+    }
+  }
+
+  private agentFor(addresses: string[]): Agent {
+    const key = addresses.toSorted().join();
+    let agent = this.agents.get(key);
+    if (!agent) {
+      const startTls = buildConnector({});
+      agent = new Agent({
+        connect: (options, done) => {
+          const isTls = options.protocol === 'https:';
+          this.dialAny(addresses, Number(options.port) || (isTls ? 443 : 80)).then(
+            (httpSocket) => (isTls ? startTls({ ...options, httpSocket }, done) : done(null, httpSocket)),
+            (error: unknown) => done(error as Error, null),
+          );
+        },
+      });
+      this.agents.set(key, agent);
+    }
+    return agent;
+  }
+}
+
+function parseUrl(target: string | URL, base?: URL): URL {
+  const url = URL.parse(String(target), base?.href);
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
+  throw new Problem('egress_refused', 'Only a full http:// or https:// address can be requested.');
+}
+
+function unreachable(destination: Destination, cause: unknown): Problem {
+  return new Problem('upstream_failed', `The request to ${labelOf(destination)} failed: ${messageOf(cause)}`);
+}
+
+@Module({ providers: [Gate, Network], exports: [Gate] })
+export class EgressModule {}

@@ -1,0 +1,3 @@
+export * from './addresses.js';
+export * from './gate.js';
+export * from './read-body.js';

@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable, Module } from '@nestjs/common';
+import type { EventFilter, JsonObject, Page, Principal, TenantEvent } from '#contracts';
+import { Database, type Transaction } from '#database';
+
+const POLL_MS = 250;
+
+export interface NewEvent {
+  tenantId: string;
+  /** `noun.verb`, in the past tense. */
+  type: string;
+  data: JsonObject;
+  /** The agent key that may read it. Reviewers and admins read all. */
+  keyId?: string | null;
+  user?: string | null;
+}
+
+/** Writes an event in the transaction of its cause. */
+export async function emitEvent(
+  tx: Transaction,
+  { tenantId, type, data, keyId, user }: NewEvent,
+): Promise<void> {
+  await tx.$executeRaw`
+    INSERT INTO events (tenant_id, type, key_id, end_user, data)
+    VALUES (${tenantId}::uuid, ${type}, ${keyId ?? null}::uuid, ${user ?? null}, ${JSON.stringify(data)})`;
+}
+
+type Reader = Pick<Principal, 'tenantId'> & Partial<Principal>;
+
+interface EventRow {
+  cursor: string;
+  type: string;
+  at: Date;
+  user: string | null;
+  data: string;
+}
+
+@Injectable()
+export class Outbox {
+  constructor(private readonly database: Database) {}
+
+  /**
+   * Oldest first. Events wait until every older transaction has ended, so a cursor never skips one.
+   * `nextCursor` is where to read on, even when this page is the last for now.
+   */
+  async read(reader: Reader, { cursor, limit, type }: EventFilter): Promise<Page<TenantEvent>> {
+    const [txid, id] = (cursor ?? '0-0').split('-');
+    const keyId = reader.role === 'agent' ? reader.keyId : null;
+    const user = reader.user ?? null;
+    const rows = await this.database.inTenant(
+      reader.tenantId,
+      (tx) => tx.$queryRaw<EventRow[]>`
+        SELECT txid || '-' || id AS cursor, type, at, end_user AS "user", data FROM events
+        WHERE tenant_id = ${reader.tenantId}::uuid
+          AND (txid, id) > (${txid}::xid8, ${id}::bigint) AND txid < pg_snapshot_xmin(pg_current_snapshot())
+          AND (${keyId}::uuid IS NULL OR key_id = ${keyId}::uuid)
+          AND (${user}::text IS NULL OR end_user = ${user})
+          AND (${type ?? null}::text IS NULL OR type = ${type ?? null})
+        ORDER BY txid, id LIMIT ${limit}`,
+    );
+    const items = rows.map(({ cursor, type, at, user, data }) => ({
+      id: cursor,
+      type,
+      at: at.toISOString(),
+      user,
+      data: JSON.parse(data) as JsonObject,
+    }));
+    return { items, nextCursor: items.at(-1)?.id ?? null };
+  }
+
+  /** The cursor after which only events from now on follow. */
+  async now(): Promise<string> {
+    const { rows } = await this.database.pool.query<{ txid: string }>(
+      'SELECT pg_snapshot_xmin(pg_current_snapshot()) AS txid',
+    );
+    return `${rows[0]?.txid ?? 0}-0`;
+  }
+
+  async *follow(reader: Reader, filter: EventFilter, signal: AbortSignal): AsyncGenerator<TenantEvent> {
+    let { cursor } = filter;
+    while (!signal.aborted) {
+      const { items, nextCursor } = await this.read(reader, { ...filter, cursor });
+      yield* items;
+      cursor = nextCursor ?? cursor;
+      if (items.length < filter.limit) await sleep(POLL_MS);
+    }
+  }
+}
+
+@Module({ providers: [Outbox], exports: [Outbox] })
+export class EventsModule {}

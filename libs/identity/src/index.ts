@@ -1,0 +1,4 @@
+export * from './identity.module.js';
+export * from './keys.js';
+export * from './rights.js';
+export * from './tenants.js';

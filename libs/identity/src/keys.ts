@@ -1,0 +1,156 @@
+import { hash, randomBytes } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recordAudit } from '#audit';
+import { Config } from '#config';
+import {
+  actorOf,
+  notFound,
+  pageOf,
+  PLATFORM_TENANT,
+  Problem,
+  type IssuedKey,
+  type Key,
+  type NewKey,
+  type Page,
+  type Principal,
+  type Tier,
+} from '#contracts';
+import { Database, Prisma, type ApiKey, type Transaction } from '#database';
+import { Caches, type Cache } from '#redis';
+import { narrowedTo } from './rights.js';
+
+export const OPERATOR: Principal = {
+  tenantId: PLATFORM_TENANT,
+  keyId: PLATFORM_TENANT,
+  name: 'operator',
+  role: 'operator',
+  maxTier: 'PRIVILEGED',
+  tools: null,
+  user: null,
+  expiresAt: null,
+};
+
+// Keys are 256 random bits, so a fast hash is enough.
+const hashOf = (key: string): string => hash('sha256', key);
+
+function keyOf(row: ApiKey): Key {
+  return {
+    id: row.id,
+    name: row.name,
+    role: row.role as Key['role'],
+    maxTier: row.maxTier as Tier,
+    tools: row.tools.length > 0 ? row.tools : null,
+    user: row.user,
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: row.expiresAt?.toISOString() ?? null,
+    revokedAt: row.revokedAt?.toISOString() ?? null,
+  };
+}
+
+function principalOf(row: ApiKey | null): Principal | undefined {
+  if (!row || row.revokedAt) return undefined;
+  const { id, name, role, maxTier, tools, user } = keyOf(row);
+  return { tenantId: row.tenantId, keyId: id, name, role, maxTier, tools, user, expiresAt: row.expiresAt };
+}
+
+const hasExpired = ({ expiresAt }: Principal): boolean =>
+  expiresAt !== null && expiresAt.getTime() <= Date.now();
+
+export async function issueKey(
+  tx: Transaction,
+  tenantId: string,
+  actor: string,
+  request: NewKey,
+): Promise<IssuedKey> {
+  const key = `sky_${randomBytes(32).toString('base64url')}`;
+  const { name, role, maxTier = 'PRIVILEGED', tools = [], user = null, expiresAt = null } = request;
+  const row = await tx.apiKey.create({
+    data: { tenantId, id: uuid(), hash: hashOf(key), name, role, maxTier, tools, user, expiresAt },
+  });
+  await recordAudit(tx, { tenantId, actor, action: 'key.created', details: keyOf(row) });
+  return { ...keyOf(row), key };
+}
+
+@Injectable()
+export class Keys {
+  private readonly operatorHash: string | undefined;
+  private readonly byHash: Cache<Principal | undefined>;
+
+  constructor(
+    config: Config,
+    private readonly database: Database,
+    caches: Caches,
+  ) {
+    this.operatorHash = config.operatorKey && hashOf(config.operatorKey);
+    this.byHash = caches.create('keys', async (hash) =>
+      principalOf(await database.system.apiKey.findUnique({ where: { hash } })),
+    );
+  }
+
+  async authenticate(key: string): Promise<Principal> {
+    const keyHash = hashOf(key);
+    if (keyHash === this.operatorHash) return OPERATOR;
+    const principal = await this.byHash.get(keyHash);
+    if (!principal) throw new Problem('unauthenticated', 'The key is unknown or was revoked.');
+    if (hasExpired(principal)) throw new Problem('unauthenticated', 'The key has expired.');
+    return principal;
+  }
+
+  /** A key's rights as they are now, for work that outlives its request. Undefined once it is revoked or expired. */
+  async current(tenantId: string, keyId: string): Promise<Principal | undefined> {
+    const row = await this.database.inTenant(tenantId, (tx) => tx.apiKey.findFirst({ where: { id: keyId } }));
+    const principal = principalOf(row);
+    return principal && !hasExpired(principal) ? principal : undefined;
+  }
+
+  create(maker: Principal, request: NewKey): Promise<IssuedKey> {
+    if (request.expiresAt && new Date(request.expiresAt) <= new Date()) {
+      throw new Problem('invalid_request', 'expiresAt is in the past.');
+    }
+    const { tenantId } = maker;
+    return this.database.inTenant(tenantId, (tx) =>
+      issueKey(tx, tenantId, actorOf(maker), narrowedTo(maker, request)),
+    );
+  }
+
+  async list(
+    { tenantId }: Principal,
+    { cursor, limit }: { cursor?: string; limit: number },
+  ): Promise<Page<Key>> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.apiKey.findMany({
+        where: { id: { gt: cursor ?? Prisma.skip } },
+        orderBy: { id: 'asc' },
+        take: limit + 1,
+      }),
+    );
+    return pageOf(rows.map(keyOf), limit, ({ id }) => id);
+  }
+
+  async revoke(principal: Principal, id: string): Promise<void> {
+    const { tenantId } = principal;
+    const { hash } = await this.database.inTenant(tenantId, async (tx) => {
+      const row = await tx.apiKey.findFirst({ where: { id } });
+      if (!row) throw notFound('key');
+      const { count } = await tx.apiKey.updateMany({
+        where: { id, revokedAt: null },
+        data: { revokedAt: new Date() },
+      });
+      if (count)
+        await recordAudit(tx, {
+          tenantId,
+          actor: actorOf(principal),
+          action: 'key.revoked',
+          details: { id },
+        });
+      return row;
+    });
+    this.byHash.invalidate(hash);
+  }
+
+  /** For when keys went with their user or tenant. */
+  forgetAll(): void {
+    this.byHash.invalidate();
+  }
+}

@@ -1,0 +1,47 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+
+export interface ServiceProcess {
+  child: ChildProcess;
+  /** The gateway's address. */
+  url: string;
+  exited: Promise<unknown>;
+  stop(signal?: NodeJS.Signals): Promise<void>;
+}
+
+/** Starts a gateway or a worker, and resolves once it is ready. It stops by itself if this process dies. */
+export async function startService(
+  main: string,
+  env: NodeJS.ProcessEnv,
+  onLog: (line: string) => void,
+): Promise<ServiceProcess> {
+  const child = fork(main, { env, execArgv: [], detached: true, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] });
+  const exited = once(child, 'exit');
+  const recent: string[] = [];
+  for (const input of [child.stdout, child.stderr] as Readable[]) {
+    createInterface({ input }).on('line', (line) => {
+      if (recent.push(line) > 20) recent.shift();
+      onLog(line);
+    });
+  }
+  const { url = '' } = await new Promise<{ url?: string }>((resolve, reject) => {
+    child.once('message', resolve);
+    child.once('close', () => reject(new Error(causeIn(recent))));
+  });
+  return {
+    child,
+    url,
+    exited,
+    async stop(signal = 'SIGTERM') {
+      child.kill(signal);
+      await exited;
+    },
+  };
+}
+
+function causeIn(lines: string[]): string {
+  const fatal = lines.findLast((line) => line.startsWith('{"level":"fatal"'));
+  return fatal ? (JSON.parse(fatal) as { msg: string }).msg : lines.join('\n');
+}

@@ -1,0 +1,41 @@
+import { EventEmitter } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import type { Redis } from 'ioredis';
+import { log } from '#telemetry';
+import { RedisConnection } from './connection.js';
+
+export interface Topic<Message> {
+  name: string;
+  /** Never set; it only carries the type. */
+  message?: Message;
+}
+
+/** Hints between processes. Any may be lost, so every listener also has a way through Postgres. */
+@Injectable()
+export class Bus {
+  private readonly listeners = new EventEmitter().setMaxListeners(0);
+  private readonly subscriber: Redis;
+
+  constructor(private readonly redis: RedisConnection) {
+    this.subscriber = redis.open({ maxRetriesPerRequest: null });
+    this.subscriber.on('message', (channel: string, text: string) => {
+      this.listeners.emit(channel, JSON.parse(text));
+    });
+  }
+
+  publish<Message>({ name }: Topic<Message>, message: Message): void {
+    this.redis.commands
+      .publish(this.redis.key(name), JSON.stringify(message))
+      .catch((err: unknown) => log.debug({ err, topic: name }, 'hint not sent'));
+  }
+
+  /** Returns the function that ends the subscription. */
+  subscribe<Message>({ name }: Topic<Message>, listener: (message: Message) => void): () => void {
+    const channel = this.redis.key(name);
+    if (this.listeners.listenerCount(channel) === 0) {
+      this.subscriber.subscribe(channel).catch((err: unknown) => log.debug({ err }, 'subscription failed'));
+    }
+    this.listeners.on(channel, listener);
+    return () => this.listeners.off(channel, listener);
+  }
+}

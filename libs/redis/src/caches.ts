@@ -1,0 +1,42 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Bus, type Topic } from './bus.js';
+
+const TRUST_MS = 5000;
+
+export interface Cache<Value> {
+  get(key: string): Promise<Value>;
+  /** Forgets one key, or all of them, in every process. Call it after the change has committed. */
+  invalidate(key?: string): void;
+}
+
+/** In-process caches, invalidated over the bus and never trusted past five seconds. */
+@Injectable()
+export class Caches {
+  constructor(private readonly bus: Bus) {}
+
+  create<Value>(name: string, load: (key: string) => Promise<Value>): Cache<Value> {
+    const topic: Topic<{ key?: string }> = { name: `invalidate:${name}` };
+    const entries = new LRUCache<string, Promise<Value>>({ max: 10_000, ttl: TRUST_MS });
+    const forget = ({ key }: { key?: string }): void => {
+      if (key === undefined) entries.clear();
+      else entries.delete(key);
+    };
+    this.bus.subscribe(topic, forget);
+    return {
+      get(key) {
+        let value = entries.get(key);
+        if (!value) {
+          value = load(key);
+          entries.set(key, value);
+          value.catch(() => entries.delete(key));
+        }
+        return value;
+      },
+      invalidate: (key) => {
+        forget({ key });
+        this.bus.publish(topic, { key });
+      },
+    };
+  }
+}

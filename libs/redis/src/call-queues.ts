@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import type { Queue } from 'bullmq';
+import { LANES, TIERS, type Lane, type Tier } from '#contracts';
+import { RedisConnection } from './connection.js';
+
+/** Calls of one tenant that were committed together. Only the claim in Postgres lets one start. */
+export interface CallJob {
+  tenantId: string;
+  callIds: string[];
+}
+
+export interface QueuedCall {
+  tenantId: string;
+  id: string;
+  lane: Lane;
+  tier: Tier;
+}
+
+/** Up to this backlog a tenant's jobs go first, in arrival order. */
+const SMALL_BACKLOG = 128;
+
+/** One BullMQ queue for each lane and tier. */
+@Injectable()
+export class CallQueues {
+  constructor(private readonly redis: RedisConnection) {}
+
+  all(): Queue<CallJob>[] {
+    return LANES.flatMap((lane) => TIERS.map((tier) => this.redis.queue<CallJob>(queueName(lane, tier))));
+  }
+
+  async enqueue(calls: QueuedCall[], backlogOf: (tenantId: string) => number): Promise<void> {
+    const groups = Map.groupBy(calls, ({ tenantId, lane, tier }) => tenantId + lane + tier);
+    await Promise.all(
+      groups.values().map(async (group) => {
+        const [{ tenantId, id, lane, tier }] = group as [QueuedCall];
+        const priority = Math.ceil(Math.log2(Math.max(1, backlogOf(tenantId) / SMALL_BACKLOG)));
+        // The job id keeps the sweeper from piling up copies while no worker takes them.
+        await this.redis
+          .queue<CallJob>(queueName(lane, tier))
+          .add('calls', { tenantId, callIds: group.map((call) => call.id) }, { jobId: id, priority });
+      }),
+    );
+  }
+
+  consume(lane: Lane, tier: Tier, concurrency: number, handle: (job: CallJob) => Promise<void>): void {
+    this.redis.consume<CallJob>(queueName(lane, tier), concurrency, (job) => handle(job.data));
+  }
+}
+
+function queueName(lane: Lane, tier: Tier): string {
+  return `${lane}.${tier}`;
+}

@@ -1,0 +1,2 @@
+export * from './http/http-result.js';
+export * from './runtimes.module.js';

@@ -1,0 +1,72 @@
+import 'reflect-metadata';
+import { Module, type DynamicModule, type LoggerService } from '@nestjs/common';
+import { Config, loadConfig, required } from '#config';
+import { messageOf } from '#contracts';
+import { Database, migrate } from '#database';
+import { Bus, Caches, CallQueues, Errands, OutputLog, RedisConnection, RollingLimits } from '#redis';
+import { Lifecycle, log, startTracing } from '#telemetry';
+
+/** Beyond the drain, how long stopping may take before the process just ends. */
+const STOP_SLACK_MS = 15_000;
+
+const STORES = [Database, RedisConnection, Bus, Caches, CallQueues, Errands, OutputLog, RollingLimits];
+
+@Module({})
+class StoresModule {}
+
+const nestLogger: LoggerService = {
+  log: () => undefined,
+  warn: (message: unknown) => log.warn(messageOf(message)),
+  error: (message: unknown) => log.error(messageOf(message)),
+};
+
+export interface ServiceContext {
+  config: Config;
+  lifecycle: Lifecycle;
+  /** Settings, lifecycle and stores, which every module may inject without importing anything. */
+  stores: DynamicModule;
+  nestOptions: { logger: LoggerService; abortOnError: false };
+}
+
+/** What every server process does around its own work. `start` returns what to tell a supervising parent. */
+export async function runService(
+  name: string,
+  start: (context: ServiceContext) => Promise<object>,
+): Promise<void> {
+  const lifecycle = new Lifecycle();
+  try {
+    const config = loadConfig();
+    log.level = config.logLevel;
+    log.setBindings({ service: name });
+    lifecycle.onStop('telemetry', await startTracing(`skillyard-${name}`));
+    await migrate(required(config, 'databaseUrl'));
+    const stores: DynamicModule = {
+      module: StoresModule,
+      global: true,
+      providers: [
+        { provide: Config, useValue: config },
+        { provide: Lifecycle, useValue: lifecycle },
+        ...STORES,
+      ],
+      exports: [Config, Lifecycle, ...STORES],
+    };
+    const ready = await start({
+      config,
+      lifecycle,
+      stores,
+      nestOptions: { logger: nestLogger, abortOnError: false },
+    });
+    const stop = (): void => {
+      if (lifecycle.stopping.aborted) return;
+      setTimeout(() => process.exit(1), config.drainMs + STOP_SLACK_MS);
+      void lifecycle.stop().then(() => process.exit(0));
+    };
+    for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
+    process.on('unhandledRejection', (err) => log.error({ err }, 'unhandled rejection'));
+    log.info(ready, 'ready');
+    process.send?.(ready);
+  } catch (err) {
+    log.fatal({ err }, messageOf(err));
+    process.exit(1);
+  }
+}

@@ -1,0 +1,2 @@
+export * from './scrubber.js';
+export * from './vault.js';

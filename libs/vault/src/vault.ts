@@ -1,0 +1,110 @@
+import { Injectable, Module } from '@nestjs/common';
+import { recordAudit } from '#audit';
+import { actorOf, notFound, Problem, type NewSecret, type Principal, type SecretInfo } from '#contracts';
+import { Database, type Secret as SecretRow } from '#database';
+import { labelOf, matchesAnyHost, type Destination } from '#egress';
+import { Keyring, KeyringModule } from '#keyring';
+
+export interface Secret extends SecretInfo {
+  value: string;
+}
+
+const contextOf = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
+
+function infoOf({ name, user, hosts, inBody, expose, updatedAt }: SecretRow): SecretInfo {
+  return { name, user: user || null, hosts, inBody, expose, updatedAt: updatedAt.toISOString() };
+}
+
+export function secretMissing(name: string): Problem {
+  return new Problem(
+    'secret_missing',
+    `The secret ${name} is not set. Set it with: skillyard secret set ${name}`,
+  );
+}
+
+export function assertBound({ name, hosts, user }: SecretInfo, destination: Destination): void {
+  if (matchesAnyHost(hosts, destination)) return;
+  const label = labelOf(destination);
+  const flags =
+    [...hosts, label].map((host) => `--host ${host}`).join(' ') +
+    (user ? ` --user ${JSON.stringify(user)}` : '');
+  throw new Problem(
+    'secret_not_bound',
+    `The secret ${name} is not bound to ${label}. If it should be: skillyard secret set ${name} ${flags}`,
+  );
+}
+
+/** Secrets, encrypted per tenant. No route reads a value back. */
+@Injectable()
+export class Vault {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  async set(
+    principal: Principal,
+    name: string,
+    secret: NewSecret & { hosts: string[] },
+  ): Promise<SecretInfo> {
+    const { tenantId } = principal;
+    const { value, user = '', hosts, inBody, expose } = secret;
+    const fields = {
+      sealed: await this.keyring.encrypt(tenantId, contextOf(name, user), value),
+      hosts,
+      inBody,
+      expose,
+    };
+    return this.database.inTenant(tenantId, async (tx) => {
+      const id = { tenantId, name, user };
+      const row = await tx.secret.upsert({
+        where: { tenantId_name_user: id },
+        create: { ...id, ...fields },
+        update: fields,
+      });
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action: 'secret.set',
+        details: infoOf(row),
+      });
+      return infoOf(row);
+    });
+  }
+
+  async remove(principal: Principal, name: string, user: string | null): Promise<void> {
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.secret.deleteMany({ where: { name, user: user ?? '' } });
+      if (count === 0) throw notFound('secret');
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action: 'secret.deleted',
+        details: { name, user },
+      });
+    });
+  }
+
+  async list(tenantId: string): Promise<SecretInfo[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.secret.findMany({ orderBy: [{ name: 'asc' }, { user: 'asc' }] }),
+    );
+    return rows.map(infoOf);
+  }
+
+  /** The user's own secret if there is one, else the tenant's. Tools get theirs through `RunningCall.secret`. */
+  async find(tenantId: string, name: string, user: string | null): Promise<Secret | undefined> {
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.secret.findFirst({ where: { name, user: { in: ['', user ?? ''] } }, orderBy: { user: 'desc' } }),
+    );
+    if (!row) return undefined;
+    return {
+      ...infoOf(row),
+      value: await this.keyring.decrypt(tenantId, contextOf(name, row.user), row.sealed),
+    };
+  }
+}
+
+@Module({ imports: [KeyringModule], providers: [Vault], exports: [Vault] })
+export class VaultModule {}
