@@ -3,6 +3,7 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { publicUrlOf } from '#config';
+import { Tenants } from '#identity';
 import { runService } from '#service';
 import { GatewayModule } from './gateway.module.js';
 import { parseBodies } from './http/bodies.js';
@@ -24,6 +25,7 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
       bodyParser: false,
     },
   );
+  if (config.firstAdminKey) await app.get(Tenants).createFirst(config.firstAdminKey);
   parseBodies(adapter.getInstance(), config);
   serveOpenApi(app);
   await app.listen(config.port, config.host);

@@ -17,6 +17,9 @@ const server = {
   publicUrl: z.url().optional().describe('The address people reach the gateway at, for links.'),
   operatorKey: longKey.optional().describe('Manages tenants and queues. `serve` generates and saves one.'),
   masterKey: longKey.optional().describe('Encrypts stored secrets. `serve` generates and saves one.'),
+  firstAdminKey: longKey
+    .optional()
+    .describe('On an empty database, the gateway creates the tenant `default` with this admin key.'),
   spareMasterKeys: commaList(longKey, [], 'Master keys that may still decrypt, during a rotation.'),
   databaseUrl: z.string().optional().describe('An outside Postgres. `serve` starts a private one.'),
   redisUrl: z.string().optional().describe('An outside Redis. `serve` starts a private one.'),

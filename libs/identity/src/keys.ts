@@ -62,8 +62,8 @@ export async function issueKey(
   tenantId: string,
   actor: string,
   request: NewKey,
+  key = `sky_${randomBytes(32).toString('base64url')}`,
 ): Promise<IssuedKey> {
-  const key = `sky_${randomBytes(32).toString('base64url')}`;
   const { name, role, maxTier = 'PRIVILEGED', tools = [], user = null, expiresAt = null } = request;
   const row = await tx.apiKey.create({
     data: { tenantId, id: uuid(), hash: hashOf(key), name, role, maxTier, tools, user, expiresAt },

@@ -66,13 +66,21 @@ export class Tenants {
     return pageOf(rows.map(tenantOf), limit, ({ slug }) => slug);
   }
 
-  async create(slug: string): Promise<CreatedTenant> {
+  /** Makes the tenant `default` if there is no tenant at all. Safe from several gateways at once. */
+  async createFirst(adminKey: string): Promise<void> {
+    if ((await this.list({ limit: 1 })).items.length > 0) return;
+    await this.create('default', adminKey).catch((error: unknown) => {
+      if (!(error instanceof Problem)) throw error;
+    });
+  }
+
+  async create(slug: string, adminKey?: string): Promise<CreatedTenant> {
     const id = uuid();
     try {
       return await this.database.inTenant(id, async (tx) => {
         const row = await tx.tenant.create({ data: { id, slug, settings: {} } });
         await recordAudit(tx, { tenantId: id, actor, action: 'tenant.created', details: { slug } });
-        const { key } = await issueKey(tx, id, actor, { name: 'admin', role: 'admin' });
+        const { key } = await issueKey(tx, id, actor, { name: 'admin', role: 'admin' }, adminKey);
         return { ...tenantOf(row), adminKey: key };
       });
     } catch (error) {

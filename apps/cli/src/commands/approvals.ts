@@ -1,0 +1,50 @@
+import type { Command } from 'commander';
+import type { Call } from '#contracts';
+import { connect } from '../connect.js';
+import { show } from '../output.js';
+
+export function describeRisk({ decision, risk }: Call): string {
+  const rehearsal = risk?.rehearsal;
+  const changes = (['created', 'modified', 'deleted'] as const).flatMap(
+    (kind) => rehearsal?.[kind].map(({ path }) => `  ${kind} ${path}`) ?? [],
+  );
+  return [
+    decision.reason,
+    ...(risk ? [`Risk: ${risk.level}. ${risk.reasons.join(' ')}`] : []),
+    ...(rehearsal
+      ? [changes.length > 0 ? 'In rehearsal it:' : 'In rehearsal it changed no file.', ...changes]
+      : []),
+    ...(rehearsal?.incomplete ? [`That may not be all: ${rehearsal.incomplete}`] : []),
+  ].join('\n');
+}
+
+function describe(call: Call): string {
+  const who = call.user === null ? '' : ` for ${call.user}`;
+  return `${call.id}  ${call.tool} (${call.tier})${who}\n${JSON.stringify(call.args, null, 2)}\n${describeRisk(call)}`;
+}
+
+export function approvalsCommand(program: Command): void {
+  const approvals = program
+    .command('approvals')
+    .description('list and decide the calls that are held for approval');
+  approvals
+    .command('list', { isDefault: true })
+    .description('show each held call with its arguments, risk and rehearsal')
+    .action(async () => {
+      const items = await connect().all<Call>('/v1/calls', { status: 'awaiting_approval' });
+      show(
+        { items, nextCursor: null },
+        items.map(describe).join('\n\n') || 'No call is waiting for approval.',
+      );
+    });
+  for (const verb of ['approve', 'reject'] as const) {
+    approvals
+      .command(`${verb} <id>`)
+      .description(`${verb} a held call`)
+      .option('--reason <text>', 'the agent receives it')
+      .action(async (id: string, { reason }: { reason?: string }) => {
+        const call = await connect()[verb](id, reason);
+        show(call, `The call is now ${call.status}. ${call.error?.message ?? ''}`.trim());
+      });
+  }
+}

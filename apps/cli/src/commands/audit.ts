@@ -1,0 +1,76 @@
+import { createInterface } from 'node:readline';
+import type { Command } from 'commander';
+import { parseAuditLines, verifyChain } from '#audit-chain';
+import { checkpointSchema, isJsonObject, type AuditEntry, type Checkpoint, type Page } from '#contracts';
+import { connect } from '../connect.js';
+import { openInput, readJson, save } from '../io.js';
+import { brief, note, show, table } from '../output.js';
+
+/** From a file or the JSON itself; a line of the log, which wraps one, works too. */
+async function checkpointFrom(given: string): Promise<Checkpoint> {
+  const json: unknown = given.trimStart().startsWith('{') ? JSON.parse(given) : await readJson(given);
+  const parsed = checkpointSchema.safeParse((isJsonObject(json) && json.checkpoint) || json);
+  if (!parsed.success)
+    throw new Error('--checkpoint is not a checkpoint. Get one with "skillyard audit checkpoint".');
+  return parsed.data;
+}
+
+export function auditCommand(program: Command): void {
+  const audit = program.command('audit').description('read, export and verify the audit chain');
+  audit
+    .command('list')
+    .description('show the latest entries')
+    .option('--limit <count>', 'how many', '20')
+    .action(async (query: { limit: string }) => {
+      const page = await connect().request<Page<AuditEntry>>('GET', '/v1/audit', { query });
+      const rows = page.items.map(({ seq, at, action, details }) => [
+        String(seq),
+        at,
+        action,
+        brief(JSON.stringify(details), 60),
+      ]);
+      show(page, table(['SEQ', 'AT', 'ACTION', 'DETAILS'], rows));
+    });
+  audit
+    .command('export [file]')
+    .description('write the chain as JSON Lines, to stdout unless a file is named')
+    .action(async (file: string | undefined) =>
+      save(await connect().fetch('GET', '/v1/audit/export'), file ?? '-'),
+    );
+  audit
+    .command('checkpoint')
+    .description('print a signed checkpoint over the chain so far, to keep somewhere else')
+    .action(async () => {
+      const checkpoint = await connect().request('GET', '/v1/audit/checkpoint');
+      show(checkpoint, JSON.stringify(checkpoint));
+    });
+  audit
+    .command('verify <file>')
+    .description('check an export, offline, and name the first bad entry')
+    .option('--public-key <hex>', 'the key that must have signed it')
+    .option(
+      '--checkpoint <file>',
+      'a checkpoint that you kept, which it must contain (a file, or the JSON itself)',
+    )
+    .action(async (file: string, { publicKey, checkpoint }: { publicKey?: string; checkpoint?: string }) => {
+      if (publicKey !== undefined && !/^[\da-f]{64}$/i.test(publicKey))
+        throw new Error('--public-key must be 64 hex digits.');
+      const trust = {
+        publicKey,
+        checkpoint: checkpoint === undefined ? undefined : await checkpointFrom(checkpoint),
+      };
+      const verdict = await verifyChain(
+        parseAuditLines(createInterface({ input: openInput(file), crlfDelay: Infinity })),
+        trust,
+      );
+      show(
+        verdict,
+        verdict.intact
+          ? `Intact: ${verdict.entries} entries, signed by ${verdict.checkpoint.publicKey}.`
+          : `Not intact. ${verdict.error}`,
+      );
+      if (!verdict.intact) process.exitCode = 1;
+      else if (!publicKey && !checkpoint)
+        note("That key is the file's own word. Add --public-key or --checkpoint to prove who signed it.");
+    });
+}

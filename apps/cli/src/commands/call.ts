@@ -1,0 +1,85 @@
+import { mkdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { Command } from 'commander';
+import type { Skillyard } from '#client';
+import { messageOf, type Call, type JsonObject } from '#contracts';
+import { connect } from '../connect.js';
+import { readText, save } from '../io.js';
+import { note, show } from '../output.js';
+import { describeRisk } from './approvals.js';
+
+interface Options {
+  user?: string;
+  session?: string;
+  timeout?: string;
+  dryRun?: boolean;
+  idempotencyKey?: string;
+  save?: string;
+  wait: boolean;
+}
+
+async function argumentsOf(pairs: string[]): Promise<JsonObject> {
+  const args = new Map<string, unknown>();
+  for (const pair of pairs) {
+    const [, name, operator, value = ''] = /^([^=@]+?)(:=|=|@)(.*)$/s.exec(pair) ?? [];
+    if (!name) throw new Error(`"${pair}" is not an argument. Write name=text, name:=json or name@file.`);
+    try {
+      args.set(name, operator === '=' ? value : operator === '@' ? await readText(value) : JSON.parse(value));
+    } catch (error) {
+      throw new Error(`${name}: ${messageOf(error)}`, { cause: error });
+    }
+  }
+  return Object.fromEntries(args);
+}
+
+async function waitOrCancel(client: Skillyard, call: Call): Promise<Call> {
+  if (call.status === 'awaiting_approval') {
+    note(
+      `${describeRisk(call)}\nWaiting for approval: ${call.approval?.url ?? ''}\nor: skillyard approvals approve ${call.id}`,
+    );
+  }
+  process.once('SIGINT', () => void client.cancel(call.id).catch(() => process.exit(130)));
+  return client.wait(call);
+}
+
+async function deliverArtifacts(client: Skillyard, { artifacts }: Call, folder?: string): Promise<void> {
+  for (const artifact of artifacts) {
+    if (folder === undefined) {
+      note(`Artifact: ${artifact.name} (${artifact.size} bytes) at ${artifact.url}`);
+      continue;
+    }
+    const path = join(folder, basename(artifact.name));
+    await mkdir(folder, { recursive: true });
+    await save(await client.download(artifact), path);
+    note(`Saved ${path} (${artifact.size} bytes)`);
+  }
+}
+
+export function callCommand(program: Command): void {
+  program
+    .command('call')
+    .description('call a tool and print its output; Ctrl-C cancels the call')
+    .argument('<tool>')
+    .argument('[arguments...]', 'name=text, name:=json or name@file')
+    .option('--user <name>', 'the end user it is for')
+    .option('--session <name>', 'the conversation it belongs to')
+    .option('--timeout <seconds>', 'stop the call after this long')
+    .option('--dry-run', 'show what it would do, and change nothing')
+    .option('--idempotency-key <key>', 'the same key gives the same call')
+    .option('--save <folder>', 'download its artifacts there')
+    .option('--no-wait', 'print its id as soon as it is accepted')
+    .addHelpText('after', "\nExample:\n  skillyard call shell command='ls -l /data'")
+    .action(async (tool: string, pairs: string[], { wait, save: folder, timeout, ...options }: Options) => {
+      const client = connect();
+      const timeoutMs = timeout === undefined ? undefined : Math.round(Number(timeout) * 1000);
+      const accepted = await client.submit(tool, await argumentsOf(pairs), { ...options, timeoutMs });
+      if (!wait) return show(accepted, accepted.id);
+      const call = await waitOrCancel(client, accepted);
+      show(call, call.output === call.error?.message ? '' : call.output);
+      await deliverArtifacts(client, call, folder);
+      if (call.truncated) note('The output was cut at its limit.');
+      if (call.status === 'succeeded') return;
+      note(`The call ended ${call.status}: ${call.error?.message ?? ''}`);
+      process.exitCode = 1;
+    });
+}

@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { loadConfig } from '#config';
+import type { IssuedKey, Key } from '#contracts';
+import { connect, localHome, tenantKey } from '../connect.js';
+import { collect } from '../io.js';
+import { note, show, table } from '../output.js';
+
+function stateOf({ revokedAt, expiresAt }: Key): string {
+  if (revokedAt) return 'revoked';
+  if (!expiresAt) return 'active';
+  return new Date(expiresAt) > new Date() ? `until ${expiresAt}` : 'expired';
+}
+
+export function keyCommand(program: Command): void {
+  const key = program.command('key').description('create, list and revoke API keys');
+  key
+    .command('show')
+    .description("print this install's first keys")
+    .action(() => {
+      const keys = {
+        adminKey: tenantKey(),
+        operatorKey: loadConfig().operatorKey ?? localHome().key('operator'),
+      };
+      if (!keys.adminKey) throw new Error('There are no keys here yet. "skillyard serve" makes them.');
+      show(
+        keys,
+        `Admin key:    ${keys.adminKey}\nOperator key: ${keys.operatorKey ?? 'not on this machine'}`,
+      );
+    });
+  key
+    .command('create <name>')
+    .description('create a key and print it, once')
+    .option('--role <role>', 'agent, reviewer or admin', 'agent')
+    .option('--max-tier <tier>', 'the highest tier it may call (CONTROLLED for an agent)', (tier) =>
+      tier.toUpperCase(),
+    )
+    .option('--tool <glob>', 'only such tools; may be repeated', collect)
+    .option('--user <name>', 'fix it to one end user')
+    .option('--expires-at <time>', 'an ISO time, such as 2030-01-31T00:00:00Z')
+    .action(async (name: string, { tool, ...options }: { tool?: string[] }) => {
+      const issued = await connect().request<IssuedKey>('POST', '/v1/keys', {
+        body: { name, tools: tool, ...options },
+      });
+      note(`Created the ${issued.role} key ${issued.id}, up to ${issued.maxTier}. It is not shown again.`);
+      show(issued, issued.key);
+    });
+  key
+    .command('list')
+    .description("list the tenant's keys")
+    .action(async () => {
+      const items = await connect().all<Key>('/v1/keys');
+      const rows = items.map((item) => [
+        item.id,
+        item.name,
+        item.role,
+        item.maxTier,
+        item.user ?? '',
+        stateOf(item),
+      ]);
+      show({ items, nextCursor: null }, table(['ID', 'NAME', 'ROLE', 'MAX TIER', 'USER', 'STATE'], rows));
+    });
+  key
+    .command('revoke <id>')
+    .description('revoke a key; its waiting calls will not run')
+    .action(async (id: string) => {
+      await connect().request('DELETE', `/v1/keys/${encodeURIComponent(id)}`);
+      show({ id }, 'Revoked.');
+    });
+}

@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { loadConfig, shippedPath } from '#config';
+import { Home, LocalProduct } from '#local';
+import { note } from '../output.js';
+
+interface LogLine {
+  level?: string;
+  msg?: string;
+  driver?: string;
+  reason?: string;
+  progress?: string;
+  err?: { message?: string };
+}
+
+/** What a person at the terminal needs of the log. */
+function tell(line: string): void {
+  const { level, msg, driver, reason, progress, err } = line.startsWith('{"level"')
+    ? (JSON.parse(line) as LogLine)
+    : { level: 'error', msg: line };
+  if (msg === 'sandbox ready') console.log(`Sandbox: ${driver ?? ''}`);
+  else if (msg === 'sandbox unavailable') console.log(`Sandbox: none. ${reason ?? ''}`);
+  else if (msg === 'sandbox image') note(`Building the sandbox image: ${progress ?? ''}`);
+  else if (level === 'warn' || level === 'error') note([msg, err?.message].filter(Boolean).join(': '));
+}
+
+export function serveCommand(program: Command): void {
+  program
+    .command('serve')
+    .description('run Skillyard on this machine, with its own Postgres and Redis unless URLs are set')
+    .option('--verbose', 'print the whole JSON log')
+    .action(async ({ verbose }: { verbose?: boolean }) => {
+      const home = new Home(loadConfig().home);
+      const product = new LocalProduct({
+        home,
+        env: process.env,
+        gatewayMain: shippedPath('dist/apps/gateway/src/main.js'),
+        workerMain: shippedPath('dist/apps/worker/src/main.js'),
+        onLog: verbose ? console.log : tell,
+      });
+      const stopped = new Promise((resolve) => {
+        for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+      });
+      try {
+        const url = await product.start();
+        console.log(`Skillyard is running at ${url}`);
+        console.log(`Keys and log: ${home.folder}`);
+        console.log(`Try, in another terminal: npx skillyard call calculate expression='2 ^ 10'`);
+        await stopped;
+        note('Stopping...');
+      } finally {
+        await product.stop();
+      }
+    });
+}

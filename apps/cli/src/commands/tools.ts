@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import type { JsonObject, ToolListing } from '#contracts';
+import { connect } from '../connect.js';
+import { brief, show, table } from '../output.js';
+
+function describe({ name, tier, description, inputSchema, unavailable }: ToolListing): string {
+  const { properties = {}, required = [] } = inputSchema as {
+    properties?: Record<string, JsonObject>;
+    required?: string[];
+  };
+  const rows = Object.entries(properties).map(([argument, schema]) => [
+    argument + (required.includes(argument) ? '*' : ''),
+    [schema.enum ?? schema.type ?? 'any'].flat().join('|'),
+    typeof schema.description === 'string' ? schema.description : '',
+  ]);
+  const parts = [
+    `${name} (${tier})`,
+    description,
+    unavailable && `Unavailable: ${unavailable}`,
+    rows.length > 0 && table(['ARGUMENT', 'TYPE', 'MEANING'], rows),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function toolsCommand(program: Command): void {
+  program
+    .command('tools')
+    .description('list the tools that the key may call, search them, or show one with its arguments')
+    .argument('[words...]', "search words, or a tool's name")
+    .action(async (words: string[]) => {
+      const query = words.join(' ') || undefined;
+      const tools = await connect().tools(query);
+      const named = tools.find(({ name }) => name === query);
+      const rows = tools.map(({ name, tier, description, unavailable }) => [
+        name,
+        tier,
+        brief(unavailable ? `Unavailable: ${unavailable}` : description),
+      ]);
+      const list = rows.length > 0 ? table(['TOOL', 'TIER', 'DESCRIPTION'], rows) : 'No tool matches.';
+      show({ items: tools, nextCursor: null }, named ? describe(named) : list);
+    });
+}

@@ -1,0 +1,57 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { createInterface } from 'node:readline/promises';
+import { Readable, Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { messageOf } from '#contracts';
+
+/** A file, or stdin for "-". */
+export function openInput(path: string): Readable {
+  return path === '-' ? process.stdin : createReadStream(path);
+}
+
+export function readText(path: string): Promise<string> {
+  return text(openInput(path));
+}
+
+/** Saves a download, or prints it for "-". A broken download leaves an existing file as it was. */
+export async function save(response: Response, path: string): Promise<void> {
+  const body = Readable.from(response.body ?? []);
+  if (path === '-') return pipeline(body, process.stdout, { end: false });
+  const partial = `${path}.${process.pid}.part`;
+  try {
+    await pipeline(body, createWriteStream(partial));
+    await rename(partial, path);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}
+
+/** From a prompt that shows nothing, or from stdin: never from an argument, which history and `ps` keep. */
+export async function readSecret(prompt: string): Promise<string> {
+  if (!process.stdin.isTTY) return (await readText('-')).replace(/(\r?\n)+$/, '');
+  const silent = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: process.stdin, output: silent, terminal: true });
+  process.stderr.write(prompt);
+  try {
+    return await terminal.question('');
+  } finally {
+    terminal.close();
+    process.stderr.write('\n');
+  }
+}
+
+/** For a commander option that may be given many times. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export async function readJson(path: string): Promise<unknown> {
+  const source = await readText(path);
+  try {
+    return JSON.parse(source);
+  } catch (error) {
+    throw new Error(`${path} is not JSON: ${messageOf(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,46 @@
+import { Command } from 'commander';
+import { VERSION } from '#config';
+import { messageOf } from '#contracts';
+import { approvalsCommand } from './commands/approvals.js';
+import { auditCommand } from './commands/audit.js';
+import { callCommand } from './commands/call.js';
+import { fileCommand } from './commands/file.js';
+import { keyCommand } from './commands/key.js';
+import { secretCommand } from './commands/secret.js';
+import { serveCommand } from './commands/serve.js';
+import { skillCommand } from './commands/skill.js';
+import { tenantCommand } from './commands/tenant.js';
+import { toolsCommand } from './commands/tools.js';
+import { showError, useJson } from './output.js';
+
+const COMMANDS = [
+  serveCommand,
+  toolsCommand,
+  callCommand,
+  fileCommand,
+  approvalsCommand,
+  skillCommand,
+  secretCommand,
+  keyCommand,
+  tenantCommand,
+  auditCommand,
+];
+
+const program = new Command('skillyard')
+  .description(
+    "Runs AI agents' skills safely. Talks to the local home unless SKILLYARD_URL and SKILLYARD_KEY are set.",
+  )
+  .version(VERSION)
+  .option('--json', 'print JSON, for programs')
+  .on('option:json', useJson)
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError('Add --help to see how it is used.');
+for (const addTo of COMMANDS) addTo(program);
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', () => process.exit());
+try {
+  await program.parseAsync();
+} catch (error) {
+  showError(messageOf(error), (error as { code?: string }).code);
+}

@@ -1,0 +1,51 @@
+let isJson = false;
+
+export function useJson(): void {
+  isJson = true;
+}
+
+/** Tools and pages write much of what is printed, and must not be able to steer the terminal. */
+function harmless(text: string): string {
+  return text.replace(
+    /(?![\n\t]|\r\n)\p{Cc}/gu,
+    (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  );
+}
+
+/** Prints a command's result: `value` under --json, else the readable text. */
+export function show(value: unknown, readable: string): void {
+  if (isJson) console.log(JSON.stringify(value, null, 2));
+  else if (readable) console.log(harmless(readable).replace(/\n$/, ''));
+}
+
+/** For people; it goes to stderr, so that stdout holds the result alone. */
+export function note(text: string): void {
+  console.error(harmless(text));
+}
+
+export function showError(error: string, code = 'error'): void {
+  if (isJson) show({ code, error }, '');
+  else note(`Error: ${error}`);
+  process.exitCode = 1;
+}
+
+export function table(header: string[], rows: string[][]): string {
+  const lines = [header, ...rows];
+  const widths = header.map((_, column) =>
+    lines.reduce((most, cells) => Math.max(most, cells[column]?.length ?? 0), 0),
+  );
+  return lines
+    .map((cells) =>
+      cells
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+/** The start of a text, on one line. */
+export function brief(text: string, length = 80): string {
+  const line = text.replace(/\s+/g, ' ').trim();
+  return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+}

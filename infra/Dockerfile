@@ -1,0 +1,20 @@
+FROM node:24-trixie-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts
+COPY . .
+RUN node bin/build.js && npm prune --ignore-scripts --omit=dev --omit=optional
+
+FROM node:24-trixie-slim
+WORKDIR /app
+ENV NODE_ENV=production
+COPY --from=build /app/node_modules node_modules
+COPY package.json ./
+COPY infra infra
+COPY examples examples
+COPY prisma/migrations prisma/migrations
+COPY --from=build /app/dist dist
+RUN printf '#!/bin/sh\nexec node /app/dist/apps/cli/src/main.js "$@"\n' >/usr/local/bin/skillyard \
+    && chmod +x /usr/local/bin/skillyard
+USER node
+CMD ["node", "dist/apps/gateway/src/main.js"]

@@ -1,0 +1,104 @@
+import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Home } from './home.js';
+import { startPostgres } from './postgres.js';
+import { startRedis } from './redis.js';
+import { startService, type ServiceProcess } from './service-process.js';
+
+const RESTART_MS = 1000;
+
+export interface ProductOptions {
+  home: Home;
+  env: NodeJS.ProcessEnv;
+  gatewayMain: string;
+  workerMain: string;
+  onLog: (line: string) => void;
+}
+
+/** The whole product on one machine: private stores unless URLs are given, a gateway and a worker. */
+export class LocalProduct {
+  private readonly undo: (() => unknown)[] = [];
+  private isStopping = false;
+
+  constructor(private readonly options: ProductOptions) {}
+
+  /** Gives the gateway's address. Call `stop` afterwards, even if this fails. */
+  async start(): Promise<string> {
+    const { home, gatewayMain, workerMain } = this.options;
+    const other = home.running();
+    if (other) {
+      throw new Error(
+        `Skillyard already runs from ${home.folder} (process ${other.pid}). Set SKILLYARD_HOME and SKILLYARD_PORT to run a second one.`,
+      );
+    }
+    home.generateKeys();
+    home.markRunning();
+    this.undo.push(() => home.markStopped());
+    const logFile = createWriteStream(home.path('skillyard.log'), { flags: 'a', mode: 0o600 });
+    this.undo.push(() => new Promise((resolve) => logFile.end(resolve)));
+    const onLog = (line: string): void => {
+      logFile.write(`${line}\n`);
+      this.options.onLog(line);
+    };
+    const env = {
+      SKILLYARD_OPERATOR_KEY_FILE: home.keyFile('operator'),
+      SKILLYARD_MASTER_KEY_FILE: home.keyFile('master'),
+      SKILLYARD_FIRST_ADMIN_KEY_FILE: home.keyFile('admin'),
+      ...this.options.env,
+      ...(await this.startStores()),
+    };
+    const starts = [this.supervise(gatewayMain, env, onLog), this.supervise(workerMain, env, onLog)] as const;
+    await Promise.allSettled(starts);
+    const [url] = await Promise.all(starts);
+    home.markRunning(url);
+    return url;
+  }
+
+  async stop(): Promise<void> {
+    this.isStopping = true;
+    for (let step; (step = this.undo.pop());) await step();
+  }
+
+  private async startStores(): Promise<NodeJS.ProcessEnv> {
+    const { env, home } = this.options;
+    const isGiven = (name: string): boolean => Boolean(env[name]) || Boolean(env[`${name}_FILE`]);
+    // Not in the home, because a socket's path may be only about 100 bytes long.
+    const sockets = mkdtempSync(join(tmpdir(), 'skillyard-'));
+    this.undo.push(() => rmSync(sockets, { recursive: true, force: true }));
+    const stores = {
+      SKILLYARD_DATABASE_URL: () => startPostgres(home.path('postgres'), sockets),
+      SKILLYARD_REDIS_URL: () => startRedis(sockets),
+    };
+    const urls: NodeJS.ProcessEnv = {};
+    for (const [name, start] of Object.entries(stores).filter(([name]) => !isGiven(name))) {
+      const server = await start();
+      this.undo.push(() => server.stop());
+      urls[name] = server.url;
+    }
+    return urls;
+  }
+
+  /** Starts a service, and starts it again whenever it dies. */
+  private async supervise(
+    main: string,
+    env: NodeJS.ProcessEnv,
+    onLog: (line: string) => void,
+  ): Promise<string> {
+    let service: ServiceProcess = await startService(main, env, onLog);
+    const port = URL.parse(service.url)?.port;
+    const keepAlive = async (): Promise<void> => {
+      await service.exited;
+      await sleep(RESTART_MS, undefined, { ref: false });
+      if (this.isStopping) return;
+      service = await startService(main, { ...env, ...(port && { SKILLYARD_PORT: port }) }, onLog).catch(
+        () => service,
+      );
+      void keepAlive();
+    };
+    void keepAlive();
+    this.undo.push(() => service.stop());
+    return service.url;
+  }
+}
