@@ -1,5 +1,5 @@
 import { Skillyard } from '#client';
-import { loadConfig, publicUrlOf } from '#config';
+import { loadConfig, localUrlOf } from '#config';
 import { Home } from '#local';
 
 function clientWith(key: string | undefined, hint: string): Skillyard {
@@ -13,7 +13,7 @@ export function localHome(): Home {
 
 export function gatewayUrl(): string {
   const config = loadConfig();
-  return config.url ?? localHome().running()?.url ?? publicUrlOf({ ...config, publicUrl: undefined });
+  return config.url ?? localHome().running()?.url ?? localUrlOf(config);
 }
 
 export function tenantKey(): string | undefined {

@@ -2,7 +2,7 @@ import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import { publicUrlOf } from '#config';
+import { localUrlOf } from '#config';
 import { Tenants } from '#identity';
 import { runService } from '#service';
 import { GatewayModule } from './gateway.module.js';
@@ -15,7 +15,8 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
     forceCloseConnections: 'idle',
     return503OnClosing: false,
     routerOptions: { maxParamLength: 1024 },
-    frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error),
+    frameworkErrors: (error: Error, _request: unknown, reply: unknown) =>
+      sendProblem(reply as FastifyReply, error),
   });
   const app = await NestFactory.create<NestFastifyApplication>(
     { module: GatewayModule, imports: [stores] },
@@ -37,5 +38,5 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
     await adapter.close();
     clearInterval(closer);
   });
-  return { url: publicUrlOf({ ...config, publicUrl: undefined }) };
+  return { url: localUrlOf(config) };
 });

@@ -190,7 +190,10 @@ export class Calls {
           shownChunks += 1;
           yield { event: 'output', data };
         }
-        if (current.finishedAt) return yield { event: 'status', data: this.view(current) };
+        if (current.finishedAt) {
+          yield { event: 'status', data: this.view(current) };
+          return;
+        }
         await watch.next();
       }
     } finally {

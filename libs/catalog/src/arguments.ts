@@ -92,7 +92,7 @@ export function checkArguments(
 ): JsonObject {
   const validate = compileSchema(tool.inputSchema);
   const args = structuredClone(given);
-  for (let round = 0; !(validate(args) as boolean); round++) {
+  for (let round = 0; !validate(args); round++) {
     const errors = validate.errors ?? [];
     if (round === UNQUOTE_ROUNDS || !errors.map((error) => unquote(args, error)).includes(true)) {
       throw invalid('invalid_arguments', `Bad arguments for ${tool.name}`, errors.map(issueOf));

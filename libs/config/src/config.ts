@@ -35,12 +35,13 @@ export function required<Name extends keyof Settings>(
   return value;
 }
 
-/** Where people reach the gateway, without a trailing slash. */
-export function publicUrlOf({
-  publicUrl,
-  host,
-  port,
-}: Pick<Settings, 'publicUrl' | 'host' | 'port'>): string {
+/** Where the gateway is reached from its own machine. */
+export function localUrlOf({ host, port }: Config): string {
   const name = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
-  return publicUrl?.replace(/\/$/, '') ?? `http://${name.includes(':') ? `[${name}]` : name}:${port}`;
+  return `http://${name.includes(':') ? `[${name}]` : name}:${port}`;
+}
+
+/** Where people reach the gateway, without a trailing slash. */
+export function publicUrlOf(config: Config): string {
+  return config.publicUrl?.replace(/\/$/, '') ?? localUrlOf(config);
 }

@@ -73,7 +73,10 @@ export function callCommand(program: Command): void {
       const client = connect();
       const timeoutMs = timeout === undefined ? undefined : Math.round(Number(timeout) * 1000);
       const accepted = await client.submit(tool, await argumentsOf(pairs), { ...options, timeoutMs });
-      if (!wait) return show(accepted, accepted.id);
+      if (!wait) {
+        show(accepted, accepted.id);
+        return;
+      }
       const call = await waitOrCancel(client, accepted);
       show(call, call.output === call.error?.message ? '' : call.output);
       await deliverArtifacts(client, call, folder);

@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
-import type { JsonObject, ToolListing } from '#contracts';
+import type { ToolListing } from '#contracts';
 import { connect } from '../connect.js';
 import { brief, show, table } from '../output.js';
 
 function describe({ name, tier, description, inputSchema, unavailable }: ToolListing): string {
   const { properties = {}, required = [] } = inputSchema as {
-    properties?: Record<string, JsonObject>;
+    properties?: Record<string, { type?: string | string[]; enum?: string[]; description?: string }>;
     required?: string[];
   };
   const rows = Object.entries(properties).map(([argument, schema]) => [
     argument + (required.includes(argument) ? '*' : ''),
     [schema.enum ?? schema.type ?? 'any'].flat().join('|'),
-    typeof schema.description === 'string' ? schema.description : '',
+    schema.description ?? '',
   ]);
   const parts = [
     `${name} (${tier})`,
