@@ -1,7 +1,23 @@
 import type { Binding } from './skills.js';
 
+export interface OAuthAuth {
+  type: 'oauth2';
+  /** Holds the client as `ID:SECRET`, or `ID` alone. Declare it with the API's hosts and the token URL's. */
+  secret: string;
+  /** With it, the authorization code grant; without it, client credentials. */
+  authorizeUrl?: string;
+  tokenUrl: string;
+  scopes: string[];
+  /** RFC 8707: the server that the token is for. */
+  resource?: string;
+}
+
 export type HttpAuth =
-  { type: 'bearer'; secret: string } | { type: 'header' | 'query'; name: string; secret: string };
+  | { type: 'bearer'; secret: string }
+  /** The secret is `USER:PASSWORD`. */
+  | { type: 'basic'; secret: string }
+  | { type: 'header' | 'query' | 'cookie'; name: string; secret: string }
+  | OAuthAuth;
 
 /** A tool that is one HTTP request. */
 export interface HttpBinding extends Binding {

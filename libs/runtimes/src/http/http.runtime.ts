@@ -69,6 +69,7 @@ async function authenticate(call: RunningCall, auth: HttpAuth): Promise<GateInit
     if (hop > 0 && !matchesAnyHost(secret.hosts, destinationOf(url))) return;
     assertBound(secret, destinationOf(url));
     if (auth.type === 'bearer') headers.set('authorization', `Bearer ${secret.value}`);
-    else (auth.type === 'header' ? headers : url.searchParams).set(auth.name, secret.value);
+    else if ('name' in auth)
+      (auth.type === 'header' ? headers : url.searchParams).set(auth.name, secret.value);
   };
 }
