@@ -6,6 +6,8 @@ import { BuiltinCatalogModule } from '#builtins';
 import { CallsModule } from '#calls';
 import { EventsModule } from '#events';
 import { IdentityModule } from '#identity';
+import { McpModule } from '#mcp';
+import { TurnsModule } from '#turns';
 import { VaultModule } from '#vault';
 import { AuditController } from './audit/audit.controller.js';
 import { CallsController } from './calls/calls.controller.js';
@@ -16,9 +18,11 @@ import { ProblemFilter } from './http/problem.filter.js';
 import { SchemaPipe } from './http/schema.pipe.js';
 import { KeysController } from './identity/keys.controller.js';
 import { TenantsController } from './identity/tenants.controller.js';
+import { McpController } from './mcp/mcp.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
 import { SkillsController } from './skills/skills.controller.js';
 import { ToolsController } from './tools/tools.controller.js';
+import { TurnsController } from './turns/turns.controller.js';
 
 @Module({
   imports: [
@@ -28,6 +32,8 @@ import { ToolsController } from './tools/tools.controller.js';
     CallsModule,
     EventsModule,
     IdentityModule,
+    McpModule,
+    TurnsModule,
     VaultModule,
   ],
   controllers: [
@@ -36,10 +42,12 @@ import { ToolsController } from './tools/tools.controller.js';
     EventsController,
     HealthController,
     KeysController,
+    McpController,
     SecretsController,
     SkillsController,
     TenantsController,
     ToolsController,
+    TurnsController,
   ],
   providers: [
     { provide: APP_GUARD, useClass: AccessGuard },

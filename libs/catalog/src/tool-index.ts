@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { higherTier, toolKey, type Skill, type Tool } from '#contracts';
+import { aliasOf } from '#dialects';
 
 export interface SkillVersion {
   /** The tenant that stores it: the platform for a shared skill. */
@@ -42,6 +43,8 @@ export class ToolIndex {
         this.add({ ...tool, name: publicName(source.skill, tool), source });
     }
     this.tools = [...this.byKey.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    // Models know a tool by the name that their provider accepts.
+    for (const tool of this.tools) this.byKey.set(toolKey(aliasOf(tool.name)), tool);
   }
 
   find(name: string): CatalogTool | undefined {

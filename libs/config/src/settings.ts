@@ -56,6 +56,7 @@ const worker = {
 const limits = {
   maxBodyBytes: count(MIB, 'A JSON request body.'),
   maxJsonDepth: count(64, 'Nesting in a JSON request body.'),
+  maxTurnCalls: count(64, 'Calls in one turn.'),
   maxOutputChars: count(8000, "A call's `output`; the whole text is kept as an artifact."),
   maxDataBytes: count(MIB, "A call's `data`."),
   maxFileBytes: count(50 * MIB, 'One file or artifact.'),

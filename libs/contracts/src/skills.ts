@@ -22,6 +22,9 @@ export interface Tool {
   /** Held for approval. A policy rule can waive `default`, but not `always`. */
   asks?: 'default' | 'always';
   readOnly?: boolean;
+  /** What an MCP server said of its tool, passed on unchanged and never trusted. */
+  title?: string;
+  annotations?: JsonObject;
   /** Free of effects, so that it may be started again. Built-ins only. */
   pure?: boolean;
   timeoutMs?: number;

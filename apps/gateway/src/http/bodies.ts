@@ -4,7 +4,7 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import readRaw from 'raw-body';
 import { parse } from 'secure-json-parse';
 import type { Config } from '#config';
-import { messageOf, Problem } from '#contracts';
+import { isDeeperThan, messageOf, Problem } from '#contracts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -26,11 +26,6 @@ export async function readBytes(body: Readable, request: FastifyRequest, limit: 
     body.resume();
     throw new Problem('too_large', `The request body is over the limit of ${limit} bytes.`);
   }
-}
-
-function isDeeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item));
 }
 
 export function parseJson(bytes: Buffer, maxDepth: number): unknown {

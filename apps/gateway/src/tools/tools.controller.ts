@@ -1,14 +1,17 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { listingOf, Toolbox } from '#calls';
 import {
+  exportQuerySchema,
   pageSchema,
+  toolExportSchema,
   toolListingSchema,
-  toolQuerySchema,
+  type ExportQuery,
   type Page,
   type Principal,
+  type ToolExport,
   type ToolListing,
-  type ToolQuery,
 } from '#contracts';
+import { exportTools } from '#dialects';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
 @Controller('v1/tools')
@@ -19,13 +22,16 @@ export class ToolsController {
   @Endpoint({
     access: MEMBERS,
     summary: 'List the tools that this key may call',
-    reply: pageSchema(toolListingSchema),
+    reply: pageSchema(toolListingSchema).or(toolExportSchema),
   })
   async list(
     @Caller() caller: Principal,
-    @Query({ schema: toolQuerySchema }) query: ToolQuery,
-  ): Promise<Page<ToolListing>> {
+    @Query({ schema: exportQuerySchema }) query: ExportQuery,
+  ): Promise<Page<ToolListing> | ToolExport> {
     const { items, nextCursor } = await this.toolbox.page(caller, query);
-    return { items: items.map(listingOf), nextCursor };
+    return {
+      ...(query.format ? exportTools(query.format, items) : { items: items.map(listingOf) }),
+      nextCursor,
+    };
   }
 }

@@ -112,13 +112,13 @@ export class Admission {
   private async findEarlier(
     { tenantId, keyId }: Principal,
     request: CallRequest,
-    { idempotencyKey }: Origin,
+    { idempotencyKey, requestDigest }: Origin,
   ): Promise<CallRow | undefined> {
     if (idempotencyKey === undefined) return undefined;
     const row = await this.database.inTenant(tenantId, (tx) =>
       tx.call.findFirst({ where: { tenantId, keyId, idempotencyKey } }),
     );
-    if (row && row.requestDigest !== requestDigestOf(request)) {
+    if (row && row.requestDigest !== (requestDigest ?? requestDigestOf(request))) {
       throw new Problem('idempotency_conflict', 'This Idempotency-Key was already used for another request.');
     }
     return (row as CallRow | null) ?? undefined;

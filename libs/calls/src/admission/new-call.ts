@@ -11,6 +11,8 @@ const REPEATABLE_ATTEMPTS = 3;
 
 export interface Origin {
   idempotencyKey?: string;
+  /** What the idempotency key stands for, when that is more than this call: a whole turn, say. */
+  requestDigest?: string;
   traceparent?: string | null;
   /** The call on whose behalf this one is made. */
   parent?: { id: string; depth: number };
@@ -92,7 +94,8 @@ export function newCall(config: Config, draft: Draft): NewCall {
     maxAttempts: tool.pure || tool.source?.repeatable ? REPEATABLE_ATTEMPTS : 1,
     limitBuckets: limits.map(({ bucket }) => bucket).join(' ') || null,
     idempotencyKey: origin.idempotencyKey ?? null,
-    requestDigest: origin.idempotencyKey === undefined ? null : requestDigestOf(request),
+    requestDigest:
+      origin.idempotencyKey === undefined ? null : (origin.requestDigest ?? requestDigestOf(request)),
     traceparent: origin.traceparent ?? null,
     cancelRequested: false,
     leaseUntil: null,

@@ -1,0 +1,53 @@
+import { Controller, Delete, Get, Post, Query, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Origin } from '#calls';
+import { mcpQuerySchema, Problem, type McpQuery, type Principal } from '#contracts';
+import { McpEndpoint } from '#mcp';
+import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
+
+const onlyPost = (): Problem =>
+  new Problem('method_not_allowed', 'This MCP server takes POST requests only.');
+
+@Controller('mcp')
+export class McpController {
+  constructor(private readonly mcp: McpEndpoint) {}
+
+  @Post()
+  @Endpoint({ access: CALLERS, summary: 'The MCP server (Streamable HTTP)' })
+  handle(
+    @Caller() principal: Principal,
+    @Query({ schema: mcpQuerySchema }) query: McpQuery,
+    @CallOrigin() origin: Origin,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    // Node reads header bytes as Latin-1, and names are sent as UTF-8.
+    const header = (name: string): string | undefined => {
+      const value = request.headers[name];
+      return typeof value === 'string' ? Buffer.from(value, 'latin1').toString() : undefined;
+    };
+    const named = {
+      user: header('skillyard-user'),
+      session: header('skillyard-session'),
+      connection: header('mcp-session-id'),
+    };
+    return this.mcp.handle(
+      { ...query, ...named, principal, origin },
+      request.raw,
+      reply.raw,
+      request.body ?? null,
+    );
+  }
+
+  @Get()
+  @Endpoint({ access: CALLERS, summary: 'Tells MCP clients that there is no stream to open', status: 405 })
+  stream(): never {
+    throw onlyPost();
+  }
+
+  @Delete()
+  @Endpoint({ access: CALLERS, summary: 'Tells MCP clients that there is no session to end', status: 405 })
+  end(): never {
+    throw onlyPost();
+  }
+}

@@ -1,0 +1,22 @@
+import { Body, Controller, Post } from '@nestjs/common';
+import { ApiHeader } from '@nestjs/swagger';
+import type { Origin } from '#calls';
+import { turnRequestSchema, turnSchema, type Principal, type Turn, type TurnRequest } from '#contracts';
+import { Turns } from '#turns';
+import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
+
+@Controller('v1/turns')
+export class TurnsController {
+  constructor(private readonly turns: Turns) {}
+
+  @Post()
+  @Endpoint({ access: CALLERS, summary: "Run the tool calls in a model's reply", reply: turnSchema })
+  @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'The same key gives the same calls.' })
+  run(
+    @Caller() caller: Principal,
+    @Body({ schema: turnRequestSchema }) request: TurnRequest,
+    @CallOrigin() origin: Origin,
+  ): Promise<Turn> {
+    return this.turns.run(caller, request, origin);
+  }
+}

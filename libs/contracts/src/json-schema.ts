@@ -1,0 +1,122 @@
+import { isJsonObject, type JsonObject } from './common.js';
+
+const HOLDS_ONE = [
+  'items',
+  'additionalProperties',
+  'not',
+  'if',
+  'then',
+  'else',
+  'contains',
+  'propertyNames',
+  'unevaluatedProperties',
+];
+const HOLDS_LIST = ['allOf', 'anyOf', 'oneOf', 'prefixItems', 'items'];
+const HOLDS_MAP = ['properties', 'patternProperties', 'dependentSchemas'];
+
+export const objectOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+export function mapValues<From, To>(
+  object: Record<string, From>,
+  change: (value: From) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+}
+
+/** A copy with each direct subschema changed. Values that only look like schemas (`default`, `enum`) stay. */
+export function mapSubschemas(schema: JsonObject, change: (subschema: JsonObject) => JsonObject): JsonObject {
+  const visit = (value: unknown): unknown => (isJsonObject(value) ? change(value) : value);
+  return Object.fromEntries(
+    Object.entries(schema).map(([keyword, value]) => {
+      if (Array.isArray(value)) return [keyword, HOLDS_LIST.includes(keyword) ? value.map(visit) : value];
+      if (HOLDS_MAP.includes(keyword)) return [keyword, mapValues(objectOf(value), visit)];
+      return [keyword, HOLDS_ONE.includes(keyword) ? visit(value) : value];
+    }),
+  );
+}
+
+/** What a `$ref` within the document points at. Throws for any other. */
+export function resolveRef(root: JsonObject, ref: string): JsonObject {
+  if (ref !== '#' && !ref.startsWith('#/'))
+    throw new Error(`The reference ${ref} leads outside its document.`);
+  let target: unknown = root;
+  for (const step of decodeURIComponent(ref).split('/').slice(1)) {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key))
+      throw new Error(`The reference ${ref} leads nowhere.`);
+    target = (target as JsonObject)[key];
+  }
+  return objectOf(target);
+}
+
+const MAX_REPEATS = 2;
+const MAX_REF_DEPTH = 12;
+const MAX_NODES = 500;
+
+/** The schema with no `$ref` left. Past the bounds on recursion and size, a reference keeps only its type. */
+export function inlineRefs(schema: JsonObject, root: JsonObject = schema): JsonObject {
+  let nodes = 0;
+  const inline = (node: JsonObject, trail: string[]): JsonObject => {
+    nodes += 1;
+    const { $ref, $defs, definitions, $schema, $id, ...own } = node;
+    const rest = mapSubschemas(own, (subschema) => inline(subschema, trail));
+    if (typeof $ref !== 'string') return rest;
+    const target = resolveRef(root, $ref);
+    const isCut =
+      nodes > MAX_NODES ||
+      trail.length >= MAX_REF_DEPTH ||
+      trail.filter((ref) => ref === $ref).length >= MAX_REPEATS;
+    const { type, nullable } = target;
+    return {
+      ...(isCut ? type !== undefined && { type, nullable } : inline(target, [...trail, $ref])),
+      ...rest,
+    };
+  };
+  return inline(schema, []);
+}
+
+/** Folds `allOf`, `anyOf` and `oneOf` into one object schema that allows at least what they do. */
+export function plainObject(schema: JsonObject): JsonObject & { properties: JsonObject; required: string[] } {
+  const {
+    allOf,
+    anyOf,
+    oneOf,
+    not,
+    if: condition,
+    then,
+    else: otherwise,
+    enum: values,
+    const: value,
+    ...own
+  } = schema;
+  const partsOf = (list: unknown): ReturnType<typeof plainObject>[] =>
+    listOf(list).map((part) => plainObject(objectOf(part)));
+  const [all, choices] = [partsOf(allOf), [...partsOf(anyOf), ...partsOf(oneOf)]];
+  const variants = new Map<string, Map<string, unknown>>();
+  for (const [name, variant] of choices.flatMap(({ properties }) => Object.entries(properties)))
+    variants.set(
+      name,
+      (variants.get(name) ?? new Map<string, unknown>()).set(JSON.stringify(variant), variant),
+    );
+  const chosen = [...variants].map(([name, forms]): [string, unknown] => {
+    const options = [...forms.values()];
+    return [name, options.length > 1 ? { anyOf: options } : options[0]];
+  });
+  const required = [
+    ...(listOf(own.required) as string[]),
+    ...all.flatMap((part) => part.required),
+    ...(choices[0]?.required ?? []).filter((name) =>
+      choices.every((choice) => choice.required.includes(name)),
+    ),
+  ];
+  return {
+    ...own,
+    type: 'object',
+    properties: Object.fromEntries([
+      ...chosen,
+      ...[...all, own].flatMap((part) => Object.entries(objectOf(part.properties))),
+    ]),
+    required: [...new Set(required)],
+  };
+}

@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { MAX_WAIT_MS } from './calls.js';
+
+export const mcpQuerySchema = z.strictObject({
+  tools: z
+    .enum(['all', 'search'])
+    .default('all')
+    .describe('`search` lists only `search_tools` and `call_tool`.'),
+  waitMs: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(MAX_WAIT_MS)
+    .optional()
+    .describe('How long a call may take before it is handed back to be collected.'),
+});
+export type McpQuery = z.infer<typeof mcpQuerySchema>;

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { callErrorSchema, callRequestSchema, callSchema } from './calls.js';
+import { toolQuerySchema } from './tools.js';
+
+export const dialectNameSchema = z.enum(['openai', 'openai-responses', 'anthropic', 'gemini', 'wasp']);
+export type DialectName = z.infer<typeof dialectNameSchema>;
+
+export const exportQuerySchema = toolQuerySchema.extend({
+  format: dialectNameSchema.optional().describe("Gives the items in that provider's shape."),
+});
+export type ExportQuery = z.infer<typeof exportQuerySchema>;
+
+export const toolExportSchema = z.object({
+  items: z.array(z.unknown()),
+  nextCursor: z.string().nullable(),
+  omitted: z
+    .array(z.object({ name: z.string(), reason: z.string() }))
+    .describe('Tools whose schema is broken.'),
+  prompt: z.string().optional().describe('For `wasp`: the call syntax and the items, for a system prompt.'),
+});
+export type ToolExport = z.infer<typeof toolExportSchema>;
+
+export const turnRequestSchema = callRequestSchema.pick({ user: true, session: true, waitMs: true }).extend({
+  format: dialectNameSchema,
+  message: z.unknown().describe("The model's reply as its provider gave it; for `wasp`, text."),
+});
+export type TurnRequest = z.infer<typeof turnRequestSchema>;
+
+export const refusedCallSchema = z.object({
+  id: z.null(),
+  tool: z.string(),
+  status: z.literal('refused'),
+  error: callErrorSchema,
+});
+export type RefusedCall = z.infer<typeof refusedCallSchema>;
+
+export const turnSchema = z.object({
+  calls: z.array(z.union([callSchema, refusedCallSchema])).describe('In the order the model wrote them.'),
+  messages: z.array(z.unknown()).describe('To send back to the model. Empty when it called nothing.'),
+  text: z.string().optional().describe('For `wasp`: the reply without its calls.'),
+});
+export type Turn = z.infer<typeof turnSchema>;

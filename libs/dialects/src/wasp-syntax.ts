@@ -1,0 +1,84 @@
+import type { WrittenCall } from './dialect.js';
+
+// Every search starts where the last one ended, and one that fails ends the reading: so time is linear.
+const MARK = /<\/?parallel>|<skill>\s*([\w.:-]+)\s*(\(|<\/skill>)/g;
+const CALL_END = /\)\s*<\/skill>/g;
+const WORD_OR_QUOTE = /([\w.-]+)(\s*=\s*)?|["']/g;
+const BARE_VALUE = /[^\s,]*/y;
+const ESCAPE_OR_QUOTE = /\\.|["']/gs;
+const ESCAPES: Record<string, string> = { '\\n': '\n', '\\t': '\t', '\\"': '"', "\\'": "'" };
+
+function search(
+  pattern: RegExp,
+  text: string,
+  from: number,
+): (RegExpExecArray & { end: number }) | undefined {
+  pattern.lastIndex = from;
+  const match = pattern.exec(text);
+  return match ? Object.assign(match, { end: pattern.lastIndex }) : undefined;
+}
+
+/** Undefined if its quote is never closed. */
+function valueAt(text: string, start: number): { value: string; end: number } | undefined {
+  const quote = text[start];
+  if (quote !== '"' && quote !== "'") {
+    const value = search(BARE_VALUE, text, start)?.[0] ?? '';
+    return { value, end: start + value.length };
+  }
+  if (text.startsWith(quote.repeat(3), start)) {
+    const close = text.indexOf(quote.repeat(3), start + 3);
+    return close < 0 ? undefined : { value: text.slice(start + 3, close), end: close + 3 };
+  }
+  let close = search(ESCAPE_OR_QUOTE, text, start + 1);
+  while (close && close[0] !== quote) close = search(ESCAPE_OR_QUOTE, text, close.end);
+  if (!close) return undefined;
+  return {
+    value: text.slice(start + 1, close.index).replace(/\\./gs, (pair) => ESCAPES[pair] ?? pair),
+    end: close.end,
+  };
+}
+
+function callOf(name: string, text: string): WrittenCall {
+  const args = new Map<string, string>();
+  for (let at = 0, token; (token = search(WORD_OR_QUOTE, text, at));) {
+    const [, key, equals] = token;
+    at = token.end;
+    if (key && !equals) continue;
+    const read = valueAt(text, key ? token.end : token.index);
+    if (!read) return { name, args: {}, flaw: 'A quote in the arguments is never closed.' };
+    // A value with no name is skipped, as WASP skips it.
+    if (key) args.set(key, read.value);
+    at = read.end;
+  }
+  return { name, args: Object.fromEntries(args) };
+}
+
+/** The calls in free text, in the order written, and the text without them. A repeated call counts once. */
+export function parseWasp(message: string): { steps: WrittenCall[][]; text: string } {
+  const steps: WrittenCall[][] = [];
+  const seen = new Set<string>();
+  let group: WrittenCall[] | undefined;
+  let text = '';
+  let at = 0;
+  for (let mark; (mark = search(MARK, message, at));) {
+    const [tag, name, opener] = mark;
+    text += message.slice(at, mark.index);
+    at = mark.end;
+    if (name === undefined) {
+      if (tag === '</parallel>') group = undefined;
+      else if (!group) steps.push((group = []));
+      continue;
+    }
+    const close = opener === '(' ? search(CALL_END, message, at) : undefined;
+    const call = close
+      ? callOf(name, message.slice(at, close.index))
+      : { name, args: {}, flaw: `Write the call as <skill>${name}(argument="value")</skill>.` };
+    if (opener === '(') at = close?.end ?? message.length;
+    const written = message.slice(mark.index, at);
+    if (seen.has(written)) continue;
+    seen.add(written);
+    if (group) group.push(call);
+    else steps.push([call]);
+  }
+  return { steps: steps.filter((step) => step.length > 0), text: (text + message.slice(at)).trim() };
+}

@@ -1,0 +1,2 @@
+export * from './endpoint.js';
+export type { McpCaller } from './caller.js';

@@ -1,0 +1,62 @@
+import type { CallToolResult, ListToolsResult, Tool } from '@modelcontextprotocol/server';
+import { Injectable } from '@nestjs/common';
+import { Toolbox } from '#calls';
+import type { CatalogTool } from '#catalog';
+import { exportQuerySchema, invalid, issuesOf, type JsonObject, type Page, type Principal } from '#contracts';
+import { aliasOf, descriptionOf, portableSchema } from '#dialects';
+import type { McpCaller } from './caller.js';
+import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
+
+const NOT_PLAIN = ['$ref', 'allOf', 'anyOf', 'oneOf'];
+
+/** Clients hand these to a provider as they are, so the root must be a plain object. A broken one gives none. */
+function definitionsOf(tool: CatalogTool): Tool[] {
+  const { inputSchema, outputSchema, title, readOnly = false } = tool;
+  let portable;
+  try {
+    portable = portableSchema(inputSchema);
+  } catch {
+    return [];
+  }
+  const isPlain = inputSchema.type === 'object' && !NOT_PLAIN.some((keyword) => keyword in inputSchema);
+  return [
+    {
+      name: aliasOf(tool.name),
+      title,
+      description: descriptionOf(tool),
+      inputSchema: (isPlain ? inputSchema : portable) as Tool['inputSchema'],
+      outputSchema,
+      annotations: tool.annotations ?? { readOnlyHint: readOnly, ...(tool.pure && { openWorldHint: false }) },
+      _meta: { 'skillyard/tier': tool.tier },
+    },
+  ];
+}
+
+/** The key's tools as MCP shows them. */
+@Injectable()
+export class McpTools {
+  constructor(private readonly toolbox: Toolbox) {}
+
+  async list({ principal, tools }: McpCaller, cursor: string | undefined): Promise<ListToolsResult> {
+    if (tools === 'search') return { tools: [SEARCH_TOOLS, CALL_TOOL] };
+    const { items, nextCursor } = await this.page(principal, { cursor });
+    const listed = items.filter(({ name }) => name !== GET_CALL_RESULT.name).flatMap(definitionsOf);
+    return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
+  }
+
+  async search(principal: Principal, { query, limit }: JsonObject): Promise<CallToolResult> {
+    const { items } = await this.page(principal, { q: query, limit });
+    const found = {
+      tools: items
+        .flatMap(definitionsOf)
+        .map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+    };
+    return { content: [{ type: 'text', text: JSON.stringify(found) }], structuredContent: found };
+  }
+
+  private page(principal: Principal, query: JsonObject): Promise<Page<CatalogTool>> {
+    const parsed = exportQuerySchema.safeParse(query);
+    if (!parsed.success) throw invalid('invalid_request', 'Bad request', issuesOf(parsed.error));
+    return this.toolbox.page(principal, parsed.data);
+  }
+}

@@ -1,0 +1,38 @@
+import type { Tool } from '@modelcontextprotocol/server';
+
+/** The tools that exist only over MCP. */
+export const GET_CALL_RESULT: Tool = {
+  name: 'get_call_result',
+  description: 'Waits for a call that was still running or waiting for approval, and gives its result.',
+  inputSchema: {
+    type: 'object',
+    properties: { id: { type: 'string', description: 'The id of the call.' } },
+    required: ['id'],
+  },
+  annotations: { readOnlyHint: true, openWorldHint: false },
+};
+
+export const SEARCH_TOOLS: Tool = {
+  name: 'search_tools',
+  description:
+    'Finds tools for a task, best match first, with the arguments each takes. Run one with call_tool.',
+  inputSchema: {
+    type: 'object',
+    properties: {
+      query: { type: 'string', description: 'A few words on what you want to do.' },
+      limit: { type: 'integer', minimum: 1, maximum: 50, default: 10 },
+    },
+    required: ['query'],
+  },
+  annotations: { readOnlyHint: true, openWorldHint: false },
+};
+
+export const CALL_TOOL: Tool = {
+  name: 'call_tool',
+  description: 'Runs a tool that search_tools found.',
+  inputSchema: {
+    type: 'object',
+    properties: { name: { type: 'string' }, arguments: { type: 'object' } },
+    required: ['name'],
+  },
+};

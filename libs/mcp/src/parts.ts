@@ -1,0 +1,14 @@
+import type { Cancellations } from './cancellations.js';
+import type { McpCalls } from './mcp-calls.js';
+import type { McpSkills } from './mcp-skills.js';
+import type { McpTools } from './mcp-tools.js';
+import type { McpResults } from './results.js';
+
+/** The providers, handed to the files that load the MCP SDK. Those files load at the first request. */
+export interface Parts {
+  tools: McpTools;
+  calls: McpCalls;
+  results: McpResults;
+  skills: McpSkills;
+  cancellations: Cancellations;
+}

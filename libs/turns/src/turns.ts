@@ -1,0 +1,159 @@
+import { Injectable, Module } from '@nestjs/common';
+import { parse } from 'secure-json-parse';
+import { digestOf } from '#audit-chain';
+import { Calls, CallsModule, Toolbox, type Origin } from '#calls';
+import type { CatalogTool } from '#catalog';
+import { Config } from '#config';
+import {
+  isDeeperThan,
+  isFinal,
+  isJsonObject,
+  labelSchema,
+  messageOf,
+  Problem,
+  toolKey,
+  type Call,
+  type JsonObject,
+  type Principal,
+  type RefusedCall,
+  type Turn,
+  type TurnRequest,
+} from '#contracts';
+import { Database } from '#database';
+import {
+  aliasOf,
+  DIALECTS,
+  outcomeOf,
+  portableSchema,
+  withoutArgumentAliases,
+  type Answer,
+  type WrittenCall,
+} from '#dialects';
+import { userFor } from '#identity';
+
+function refused({ name }: WrittenCall, code: string, message: string): RefusedCall {
+  return { id: null, tool: name, status: 'refused', error: { code, message } };
+}
+
+const callKeyOf = (turnKey: string, index: number): string => `turn:${digestOf(turnKey)}:${index}`;
+
+/** Runs the tool calls in a model's reply, and words their results as its provider wants them. */
+@Injectable()
+export class Turns {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly toolbox: Toolbox,
+    private readonly calls: Calls,
+  ) {}
+
+  async run(principal: Principal, request: TurnRequest, origin: Origin = {}): Promise<Turn> {
+    const { format, message, session } = request;
+    const user = userFor(principal, request.user);
+    const reading = DIALECTS[format].read(message);
+    if (reading.steps.flat().length > this.config.maxTurnCalls)
+      throw new Problem('too_large', `A turn may hold at most ${this.config.maxTurnCalls} calls.`);
+    const { idempotencyKey: turnKey } = origin;
+    const requestDigest = digestOf({ format, message, user, session });
+    if (turnKey) await this.assertSameTurn(principal, turnKey, requestDigest);
+
+    const calls: Turn['calls'] = [];
+    const answers: Answer[] = [];
+    for (const step of reading.steps) {
+      const unfinished = calls.find(({ status }) => status !== 'refused' && !isFinal(status));
+      const results = await Promise.all(
+        step.map(async (written, index) => {
+          const idempotencyKey = turnKey && callKeyOf(turnKey, calls.length + index);
+          const call = unfinished
+            ? refused(
+                written,
+                'not_started',
+                `Not started, because ${unfinished.tool} before it has not ended.`,
+              )
+            : await this.submit(principal, written, request, { ...origin, idempotencyKey, requestDigest });
+          return { written, call };
+        }),
+      );
+      calls.push(...results.map(({ call }) => call));
+      answers.push(...results.map(({ written, call }) => ({ call: written, ...outcomeOf(call) })));
+    }
+    return { calls, messages: answers.length > 0 ? reading.messagesFor(answers) : [], text: reading.text };
+  }
+
+  private async submit(
+    principal: Principal,
+    written: WrittenCall,
+    { format, user, session, waitMs }: TurnRequest,
+    origin: Origin,
+  ): Promise<Call | RefusedCall> {
+    try {
+      if (written.flaw) throw new Problem('invalid_arguments', written.flaw);
+      if (!labelSchema.safeParse(written.name).success)
+        throw new Problem('tool_not_found', 'That is not the name of a tool.');
+      const tool = await this.find(principal, written.name, format === 'wasp');
+      const given = this.argumentsOf(written);
+      const args = tool ? withoutArgumentAliases(portableSchema(tool.inputSchema), given) : given;
+      return await this.calls.submit(
+        principal,
+        { tool: tool?.name ?? written.name, args, user, session },
+        waitMs,
+        origin,
+      );
+    } catch (error) {
+      if (!(error instanceof Problem) || ['idempotency_conflict', 'unavailable'].includes(error.code))
+        throw error;
+      return refused(written, error.code, error.message);
+    }
+  }
+
+  /** A tool that is missing or broken is left for admission to refuse, or to match with an earlier call. */
+  private async find(
+    principal: Principal,
+    name: string,
+    ignoresCase: boolean,
+  ): Promise<CatalogTool | undefined> {
+    try {
+      const tool = await this.toolbox.resolve(principal, name);
+      return tool.unavailable ? undefined : tool;
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      const fold = (text: string): string => toolKey(text).toLowerCase();
+      const tools = ignoresCase ? await this.toolbox.tools(principal) : [];
+      return tools.find((tool) => fold(aliasOf(tool.name)) === fold(name));
+    }
+  }
+
+  private argumentsOf({ args }: WrittenCall): JsonObject {
+    let value: unknown;
+    try {
+      value = (typeof args === 'string' ? parse(args.trim() || '{}') : args) ?? {};
+    } catch (error) {
+      throw new Problem('invalid_arguments', `The arguments are not JSON: ${messageOf(error)}`);
+    }
+    const { maxJsonDepth } = this.config;
+    if (isJsonObject(value) && !isDeeperThan(maxJsonDepth, value)) return value;
+    throw new Problem(
+      'invalid_arguments',
+      `The arguments must be a JSON object, at most ${maxJsonDepth} levels deep.`,
+    );
+  }
+
+  /** Checked before any call starts, so that a conflict has no effects. */
+  private async assertSameTurn(
+    { tenantId, keyId }: Principal,
+    turnKey: string,
+    digest: string,
+  ): Promise<void> {
+    const keys = Array.from({ length: this.config.maxTurnCalls }, (_, index) => callKeyOf(turnKey, index));
+    const others = await this.database.inTenant(tenantId, (tx) =>
+      tx.call.count({
+        where: { tenantId, keyId, idempotencyKey: { in: keys }, requestDigest: { not: digest } },
+      }),
+    );
+    if (others > 0)
+      throw new Problem('idempotency_conflict', 'This Idempotency-Key was already used for another turn.');
+  }
+}
+
+@Module({ imports: [CallsModule], providers: [Turns], exports: [Turns] })
+export class TurnsModule {}
