@@ -1,2 +1,6 @@
 export * from './authoring.module.js';
+export * from './folders/skill-folders.js';
+export * from './inspector.js';
+export * from './installations.js';
 export * from './installer.js';
+export * from './shelf.js';

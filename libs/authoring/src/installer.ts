@@ -1,7 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, publicName, SkillStore } from '#catalog';
-import type { Bundle, InstalledSkill, Principal } from '#contracts';
-import { loadSkill } from '#formats';
+import { Catalog, publicName, SkillStore, type Author, type SkillVersion } from '#catalog';
+import { actorOf, type Bundle, type InstalledSkill, type Principal } from '#contracts';
+import { EnvironmentKeys } from './environment-keys.js';
+import { Inspector, readVersion } from './inspector.js';
+
+export function authorOf(principal: Principal): Author {
+  return { tenantId: principal.tenantId, actor: actorOf(principal) };
+}
+
+export function summaryOf({ skill, digest }: Pick<SkillVersion, 'skill' | 'digest'>): InstalledSkill {
+  const { name, version, format, description, secrets, warnings } = skill;
+  const tools = skill.tools.map((tool) => ({
+    name: publicName(skill, tool),
+    tier: tool.tier,
+    description: tool.description,
+    unavailable: tool.unavailable,
+  }));
+  return { name, version, digest, format, description, tools, secrets, warnings };
+}
 
 /** The one path that every skill takes into the catalog, whatever its origin. */
 @Injectable()
@@ -9,21 +25,37 @@ export class Installer {
   constructor(
     private readonly catalog: Catalog,
     private readonly store: SkillStore,
+    private readonly inspector: Inspector,
+    private readonly environmentKeys: EnvironmentKeys,
   ) {}
 
+  /** The operator's skills are shared by all tenants. */
   async install(principal: Principal, bundle: Bundle): Promise<InstalledSkill> {
-    const { skill, digest } = await this.store.install(principal, loadSkill(bundle), bundle);
-    const { name, version, format, description, secrets, warnings } = skill;
-    const tools = skill.tools.map((tool) => ({ name: publicName(skill, tool), tier: tool.tier }));
-    return { name, version, digest, format, description, tools, secrets, warnings };
+    const author = authorOf(principal);
+    const version = await this.prepare(author, bundle);
+    await this.activate(author, version.digest);
+    return summaryOf(version);
+  }
+
+  /** The first half of an install: stores the version. One that is stored already is not loaded again. */
+  async prepare(author: Author, bundle: Bundle): Promise<SkillVersion> {
+    const owner = author.tenantId;
+    let version = readVersion(bundle);
+    if (!(await this.store.has({ owner, digest: version.digest }))) {
+      version = await this.inspector.complete(owner, version);
+      await this.store.add(author, version);
+    }
+    return this.catalog.version(owner, version.digest);
+  }
+
+  /** The second half: makes it the current one. */
+  async activate(author: Author, digest: string, path?: string): Promise<void> {
+    await this.store.activate(author, digest, path);
+    await this.environmentKeys.adopt();
   }
 
   /** The hosts written in the files of the skills that declare a secret. */
   async declaredHosts(tenantId: string, secretName: string): Promise<string[]> {
-    const { skills } = await this.catalog.of(tenantId);
-    const declarations = skills
-      .flatMap(({ skill }) => skill.secrets)
-      .filter(({ name }) => name === secretName);
-    return [...new Set(declarations.flatMap(({ hosts }) => hosts))];
+    return (await this.catalog.of(tenantId)).declaredHosts(secretName) ?? [];
   }
 }

@@ -5,11 +5,17 @@ import { Database } from '#database';
 import { Caches, type Cache } from '#redis';
 import { ToolIndex, type ActiveSkill, type SkillVersion } from './tool-index.js';
 
+/** One owner's enabled skills, and the versions in its folders that lost to one of the same name. */
+interface Layer {
+  active: ActiveSkill[];
+  hidden: SkillVersion[];
+}
+
 /** What each tenant can call: its own skills, over the shared ones, over the built-ins. */
 @Injectable()
 export class Catalog {
   private readonly builtins = new Map<string, Tool>();
-  private readonly active: Cache<ActiveSkill[]>;
+  private readonly active: Cache<Layer>;
   private readonly indexes: Cache<ToolIndex>;
   private readonly lastBuilt = new LRUCache<string, { fingerprint: string; index: ToolIndex }>({ max: 2000 });
   private readonly versions = new LRUCache<string, Skill>({ maxSize: 64 << 20 });
@@ -42,6 +48,16 @@ export class Catalog {
     return { owner, digest, skill };
   }
 
+  /** Adds to each row the version that it names. */
+  async withVersions<Row extends { digest: string }>(
+    owner: string,
+    rows: Row[],
+  ): Promise<(Row & SkillVersion)[]> {
+    const unread = rows.map(({ digest }) => digest).filter((digest) => !this.versions.has(owner + digest));
+    if (unread.length > 0) await this.loadVersions(owner, unread);
+    return Promise.all(rows.map(async (row) => ({ ...row, ...(await this.version(owner, row.digest)) })));
+  }
+
   /** Call after a change to an owner's skills has committed. */
   changed(owner: string): void {
     this.active.invalidate(owner);
@@ -50,31 +66,44 @@ export class Catalog {
 
   private async build(tenantId: string): Promise<ToolIndex> {
     const layers = await Promise.all([this.active.get(PLATFORM_TENANT), this.loadActive(tenantId)]);
-    const skills = [...new Map(layers.flat().map((active) => [toolKey(active.skill.name), active])).values()];
+    const all = layers.flatMap(({ active }) => active);
+    const winners = new Set(new Map(all.map((active) => [toolKey(active.skill.name), active])).values());
+    const skills = [...winners];
+    const hidden = [
+      ...layers.flatMap((layer) => layer.hidden),
+      ...all.filter((active) => !winners.has(active)),
+    ];
     // Most reloads find nothing changed, and indexing ten thousand tools is not free.
     const fingerprint = skills
       .map(({ owner, digest, repeatable }) => owner + digest + String(repeatable))
+      .concat(hidden.map(({ digest }) => digest))
       .join();
     const last = this.lastBuilt.get(tenantId);
     if (last?.fingerprint === fingerprint) return last.index;
-    const index = new ToolIndex([...this.builtins.values()], skills);
+    const index = new ToolIndex(
+      [...this.builtins.values()],
+      skills,
+      hidden.map(({ skill }) => skill),
+    );
     this.lastBuilt.set(tenantId, { fingerprint, index });
     return index;
   }
 
-  private async loadActive(owner: string): Promise<ActiveSkill[]> {
-    const rows = await this.database.inTenant(owner, (tx) =>
-      tx.skill.findMany({
-        where: { enabled: true },
-        orderBy: { name: 'asc' },
-        select: { digest: true, repeatable: true },
-      }),
+  private async loadActive(owner: string): Promise<Layer> {
+    const [active, sources] = await this.database.inTenant(
+      owner,
+      async (tx) =>
+        [
+          await tx.skill.findMany({
+            where: { enabled: true },
+            orderBy: { name: 'asc' },
+            select: { digest: true, repeatable: true },
+          }),
+          await tx.skillSource.findMany({ where: { shadowed: true }, orderBy: { path: 'asc' } }),
+        ] as const,
     );
-    const unread = rows.map(({ digest }) => digest).filter((digest) => !this.versions.has(owner + digest));
-    if (unread.length > 0) await this.loadVersions(owner, unread);
-    return Promise.all(
-      rows.map(async ({ digest, repeatable }) => ({ ...(await this.version(owner, digest)), repeatable })),
-    );
+    const hidden = sources.flatMap(({ digest }) => (digest ? { digest } : []));
+    return { active: await this.withVersions(owner, active), hidden: await this.withVersions(owner, hidden) };
   }
 
   private async loadVersions(owner: string, digests: string[]): Promise<Map<string, Skill>> {

@@ -1,19 +1,61 @@
 import { createHash, hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#audit';
-import { actorOf, type Bundle, type Principal, type Skill } from '#contracts';
-import { Database } from '#database';
+import {
+  notFound,
+  Problem,
+  toolKey,
+  type Bundle,
+  type Skill,
+  type SkillPatch,
+  type SkillVersionInfo,
+} from '#contracts';
+import { Database, type Skill as SkillRow, type Transaction } from '#database';
 import { Catalog } from './catalog.js';
 import type { SkillVersion } from './tool-index.js';
 
 const STORE_TIMEOUT_MS = 120_000;
+const MAX_HISTORY = 100;
+const MIN_DIGEST_PREFIX = 8;
 
-export function bundleDigest(bundle: Bundle): string {
-  const digest = createHash('sha256');
+/** A version's installed dependencies are kept among its files, at a path that no bundle can hold. */
+const DEPENDENCIES = '.skillyard/dependencies.tar.gz';
+
+/** Who changes whose skills. The platform tenant's skills are shared by all. */
+export interface Author {
+  tenantId: string;
+  actor: string;
+}
+
+/** A version that is ready to be stored. */
+export interface NewVersion {
+  digest: string;
+  skill: Skill;
+  files: Bundle;
+  dependencies?: Uint8Array;
+}
+
+type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
+
+/** `salt` is whatever else makes the version what it is, such as a name taken from its folder. */
+export function bundleDigest(bundle: Bundle, salt = ''): string {
+  const digest = createHash('sha256').update(salt);
   for (const [path, content] of [...bundle].sort(([a], [b]) => (a < b ? -1 : 1))) {
     digest.update(`${hash('sha256', content)} ${JSON.stringify(path)}\n`);
   }
   return digest.digest('hex');
+}
+
+async function findSkill(tx: Transaction, name: string): Promise<SkillRow | undefined> {
+  const [found] = await tx.$queryRaw<{ name: string }[]>`
+    SELECT name FROM skills WHERE replace(name, '-', '_') = ${toolKey(name)}`;
+  return found && tx.skill.findFirstOrThrow({ where: { name: found.name } });
+}
+
+async function getSkill(tx: Transaction, name: string): Promise<SkillRow> {
+  const row = await findSkill(tx, name);
+  if (!row) throw notFound('skill of your own');
+  return row;
 }
 
 /** Immutable skill versions, and which of them is current. */
@@ -24,52 +66,148 @@ export class SkillStore {
     private readonly catalog: Catalog,
   ) {}
 
-  /** Stores a version and makes it the current one. The operator's skills are shared by all tenants. */
-  async install(principal: Principal, skill: Skill, bundle: Bundle): Promise<SkillVersion> {
-    const { tenantId } = principal;
-    const { name, version } = skill;
-    const digest = bundleDigest(bundle);
-    const actor = actorOf(principal);
-    await this.database.inTenant(
-      tenantId,
-      async (tx) => {
-        const { count } = await tx.skillVersion.createMany({
-          data: { tenantId, digest, name, model: JSON.stringify(skill), createdBy: actor },
-          skipDuplicates: true,
-        });
-        if (count > 0) {
-          const data = [...bundle].map(([path, content]) => ({
-            tenantId,
-            digest,
-            path,
-            content: new Uint8Array(content),
-          }));
-          await tx.skillFile.createMany({ data });
-        }
-        await tx.skill.upsert({
-          where: { tenantId_name: { tenantId, name } },
-          create: { tenantId, name, digest },
-          update: { digest },
-        });
-        await recordAudit(tx, {
-          tenantId,
-          actor,
-          action: 'skill.installed',
-          details: { name, version, digest },
-        });
-      },
-      STORE_TIMEOUT_MS,
-    );
-    this.catalog.changed(tenantId);
-    return { owner: tenantId, digest, skill };
+  async has({ owner, digest }: VersionKey): Promise<boolean> {
+    return (await this.database.inTenant(owner, (tx) => tx.skillVersion.count({ where: { digest } }))) > 0;
   }
 
-  async files({ owner, digest }: Pick<SkillVersion, 'owner' | 'digest'>): Promise<Bundle> {
+  /** Stores a version without making it current. */
+  async add({ tenantId, actor }: Author, { digest, skill, files, dependencies }: NewVersion): Promise<void> {
+    const contents = dependencies ? [...files, [DEPENDENCIES, dependencies] as const] : [...files];
+    const store = async (tx: Transaction): Promise<void> => {
+      const { count } = await tx.skillVersion.createMany({
+        data: { tenantId, digest, name: skill.name, model: JSON.stringify(skill), createdBy: actor },
+        skipDuplicates: true,
+      });
+      if (count === 0) return;
+      const data = contents.map(([path, content]) => ({
+        tenantId,
+        digest,
+        path,
+        content: new Uint8Array(content),
+      }));
+      await tx.skillFile.createMany({ data });
+    };
+    await this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
+  }
+
+  /** Makes a stored version the current one. `path` says where in a watched folder it came from. */
+  async activate(author: Author, digest: string, path: string | null = null): Promise<void> {
+    const { tenantId } = author;
+    const { name, version } = (await this.catalog.version(tenantId, digest)).skill;
+    await this.change(author, async (tx) => {
+      const row = await findSkill(tx, name);
+      if (row) {
+        const history =
+          row.digest === digest ? row.history : [...row.history, row.digest].slice(-MAX_HISTORY);
+        await tx.skill.updateMany({ where: { name: row.name }, data: { name, digest, path, history } });
+      } else await tx.skill.createMany({ data: { tenantId, name, digest, path } });
+      await recordAudit(tx, {
+        ...author,
+        action: 'skill.installed',
+        details: { name, version, digest, path },
+      });
+    });
+  }
+
+  async rollBack(author: Author, name: string, to?: string): Promise<void> {
+    await this.change(author, async (tx) => {
+      const row = await getSkill(tx, name);
+      const digest = to === undefined ? row.history.at(-1) : pick(await versionsOf(tx, row), to);
+      if (!digest) throw new Problem('conflict', `${row.name} has no earlier version.`);
+      const history =
+        to === undefined ? row.history.slice(0, -1) : [...row.history, row.digest].slice(-MAX_HISTORY);
+      await tx.skill.updateMany({ where: { name: row.name }, data: { digest, history } });
+      await recordAudit(tx, { ...author, action: 'skill.rolled_back', details: { name: row.name, digest } });
+    });
+  }
+
+  async update(author: Author, name: string, patch: SkillPatch): Promise<void> {
+    await this.change(author, async (tx) => {
+      const row = await getSkill(tx, name);
+      const { enabled = row.enabled, repeatable = row.repeatable } = patch;
+      await tx.skill.updateMany({ where: { name: row.name }, data: { enabled, repeatable } });
+      await recordAudit(tx, { ...author, action: 'skill.updated', details: { name: row.name, ...patch } });
+    });
+  }
+
+  /** Its versions stay, for the calls that were admitted under them. */
+  async remove(author: Author, name: string): Promise<void> {
+    await this.change(author, async (tx) => {
+      const row = await getSkill(tx, name);
+      await tx.skill.deleteMany({ where: { name: row.name } });
+      await recordAudit(tx, { ...author, action: 'skill.removed', details: { name: row.name } });
+    });
+  }
+
+  /** An owner's skills, enabled or not, each with its current version. */
+  async list(owner: string): Promise<(SkillRow & SkillVersion)[]> {
+    const rows = await this.database.inTenant(owner, (tx) => tx.skill.findMany({ orderBy: { name: 'asc' } }));
+    return this.catalog.withVersions(owner, rows);
+  }
+
+  /** Newest first. */
+  versions(owner: string, name: string): Promise<SkillVersionInfo[]> {
+    return this.database.inTenant(owner, async (tx) => versionsOf(tx, await getSkill(tx, name)));
+  }
+
+  async files({ owner, digest }: VersionKey): Promise<Bundle> {
     const rows = await this.database.inTenant(
       owner,
-      (tx) => tx.skillFile.findMany({ where: { digest } }),
+      (tx) =>
+        tx.skillFile.findMany({ where: { digest, path: { not: DEPENDENCIES } }, orderBy: { path: 'asc' } }),
       STORE_TIMEOUT_MS,
     );
     return new Map(rows.map(({ path, content }) => [path, content]));
   }
+
+  async paths({ owner, digest }: VersionKey): Promise<string[]> {
+    const rows = await this.database.inTenant(owner, (tx) =>
+      tx.skillFile.findMany({ where: { digest, path: { not: DEPENDENCIES } }, select: { path: true } }),
+    );
+    return rows.map(({ path }) => path).sort();
+  }
+
+  async file({ owner, digest }: VersionKey, path: string): Promise<Uint8Array | undefined> {
+    const find = (tx: Transaction): Promise<{ content: Uint8Array } | null> =>
+      tx.skillFile.findFirst({ where: { digest, path } });
+    return (await this.database.inTenant(owner, find, STORE_TIMEOUT_MS))?.content;
+  }
+
+  dependencies(version: VersionKey): Promise<Uint8Array | undefined> {
+    return this.file(version, DEPENDENCIES);
+  }
+
+  /** One change at a time per owner, since each reads the row that it rewrites. */
+  private async change({ tenantId }: Author, work: (tx: Transaction) => Promise<void>): Promise<void> {
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('skills'), hashtext(${tenantId}))`;
+      await work(tx);
+    });
+    this.catalog.changed(tenantId);
+  }
+}
+
+async function versionsOf(tx: Transaction, current: SkillRow): Promise<SkillVersionInfo[]> {
+  const rows = await tx.skillVersion.findMany({
+    where: { OR: [{ name: current.name }, { digest: { in: [current.digest, ...current.history] } }] },
+    orderBy: { createdAt: 'desc' },
+  });
+  return rows.map(({ digest, model, createdBy, createdAt }) => ({
+    digest,
+    version: (JSON.parse(model) as Skill).version,
+    current: digest === current.digest,
+    createdBy,
+    createdAt: createdAt.toISOString(),
+  }));
+}
+
+function pick(versions: SkillVersionInfo[], wanted: string): string {
+  const [found, another] = versions.filter(
+    ({ digest, version }) =>
+      version === wanted || (wanted.length >= MIN_DIGEST_PREFIX && digest.startsWith(wanted)),
+  );
+  if (!found) throw notFound('version of this skill');
+  if (another)
+    throw new Problem('conflict', `Several versions are called ${wanted}. Name one by its digest.`);
+  return found.digest;
 }

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
-import { higherTier, toolKey, type Skill, type Tool } from '#contracts';
 import { aliasOf } from '#dialects';
+import { higherTier, toolKey, type Skill, type Tier, type Tool } from '#contracts';
 
 export interface SkillVersion {
   /** The tenant that stores it: the platform for a shared skill. */
@@ -32,11 +32,18 @@ export class ToolIndex {
   readonly tools: CatalogTool[];
   private readonly byKey = new Map<string, CatalogTool>();
 
-  /** Later skills shadow earlier ones, and all shadow the built-ins. */
+  private readonly shadowedTiers = new Map<string, Tier>();
+
+  /** Later skills shadow earlier ones, and all shadow the built-ins. `hidden` skills lost to one of their name. */
   constructor(
     builtins: Tool[],
     readonly skills: ActiveSkill[],
+    hidden: Skill[] = [],
   ) {
+    for (const skill of hidden) {
+      // By long name, which a tool has whether or not it is its skill's only one.
+      for (const { id, tier } of skill.tools) this.raise(`${skill.name}__${id}`, tier);
+    }
     for (const tool of builtins) this.add({ ...tool, name: tool.id });
     for (const source of skills) {
       for (const tool of source.skill.tools)
@@ -53,12 +60,24 @@ export class ToolIndex {
     return this.byKey.get(key) ?? this.byKey.get(/^(.+)__\1$/.exec(key)?.[1] ?? '');
   }
 
+  /** The hosts written in the skills that declare a secret, or undefined if none does. */
+  declaredHosts(secret: string): string[] | undefined {
+    const declarations = this.skills
+      .flatMap(({ skill }) => skill.secrets)
+      .filter(({ name }) => name === secret);
+    return declarations.length > 0 ? [...new Set(declarations.flatMap(({ hosts }) => hosts))] : undefined;
+  }
+
+  /** A tool keeps at least the tier of whatever it shadows. */
   private add(tool: CatalogTool): void {
-    const shadowed = this.byKey.get(toolKey(tool.name));
-    this.byKey.set(
-      toolKey(tool.name),
-      shadowed ? { ...tool, tier: higherTier(tool.tier, shadowed.tier) } : tool,
-    );
+    const own = tool.source ? this.raise(`${tool.source.skill.name}__${tool.id}`, tool.tier) : tool.tier;
+    this.byKey.set(toolKey(tool.name), { ...tool, tier: this.raise(tool.name, own) });
+  }
+
+  private raise(name: string, tier: Tier): Tier {
+    const highest = higherTier(tier, this.shadowedTiers.get(toolKey(name)) ?? tier);
+    this.shadowedTiers.set(toolKey(name), highest);
+    return highest;
   }
 }
 

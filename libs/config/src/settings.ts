@@ -53,6 +53,23 @@ const worker = {
   checkpointMs: count(60_000, 'Time between signed audit checkpoints, while entries arrive.'),
 };
 
+const folder = z.string().transform((path) => resolve(path));
+
+const skills = {
+  skillFolders: commaList(
+    folder,
+    [],
+    'Folders watched for the tenant `default`; the first wins. `serve` adds the usual ones.',
+  ),
+  sharedSkillFolders: commaList(folder, [], 'Folders watched for skills that every tenant gets.'),
+  installWaitMs: count(30_000, 'How long a request waits for an install before it answers 202.'),
+  pythonIndexUrl: z
+    .url()
+    .optional()
+    .describe("Where a skill's Python dependencies come from. Default: pip's own."),
+  npmRegistryUrl: z.url().optional().describe("Where its npm dependencies come from. Default: npm's own."),
+};
+
 const limits = {
   maxBodyBytes: count(MIB, 'A JSON request body.'),
   maxJsonDepth: count(64, 'Nesting in a JSON request body.'),
@@ -70,4 +87,4 @@ const limits = {
 };
 
 /** Every setting. `maxBodyBytes` is read from `SKILLYARD_MAX_BODY_BYTES`, and so on. */
-export const settingsSchema = z.object({ ...server, ...client, ...worker, ...limits });
+export const settingsSchema = z.object({ ...server, ...client, ...worker, ...skills, ...limits });

@@ -1,5 +1,7 @@
 export * from './audit.js';
 export * from './calls.js';
+export * from './catalog.js';
+export * from './code-bindings.js';
 export * from './common.js';
 export * from './events.js';
 export * from './http-binding.js';

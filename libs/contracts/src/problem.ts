@@ -15,6 +15,8 @@ export const PROBLEM_STATUS = {
   method_not_allowed: 405,
   conflict: 409,
   idempotency_conflict: 409,
+  no_source: 409,
+  unloadable: 409,
   too_large: 413,
   unsupported_media_type: 415,
   invalid_request: 422,

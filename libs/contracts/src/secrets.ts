@@ -34,3 +34,8 @@ export type SecretInfo = z.infer<typeof secretSchema>;
 
 export const userQuerySchema = z.strictObject({ user: labelSchema.optional() });
 export type UserQuery = z.infer<typeof userQuerySchema>;
+
+export const rotationSchema = z.object({
+  moved: z.int().describe('Keys that were under another master key.'),
+});
+export type Rotation = z.infer<typeof rotationSchema>;

@@ -1,6 +1,5 @@
-import { z } from 'zod';
 import type { JsonObject } from './common.js';
-import { tierSchema, type Lane, type Tier } from './tiers.js';
+import type { Lane, Tier } from './tiers.js';
 
 /** A skill's files by relative path. */
 export type Bundle = ReadonlyMap<string, Uint8Array>;
@@ -41,6 +40,31 @@ export interface DeclaredSecret {
   name: string;
   /** The hosts written in the skill's files, which a secret set without hosts is bound to. */
   hosts: string[];
+  /** Its tools may be called while it is not set. */
+  optional?: boolean;
+}
+
+/** Tools of the skill, by id, to be called in order. */
+export interface Flow {
+  id: string;
+  description: string;
+  steps: { tool: string }[];
+}
+
+/** A tool or flow of the skill, by id, that its author wants run on a cron schedule. */
+export interface Cron {
+  id: string;
+  schedule: string;
+  tool?: string;
+  flow?: string;
+}
+
+/** Asks a runtime to complete the skill at install time, for what only running it can tell. */
+export interface Discovery {
+  lane: Lane;
+  binding: Binding;
+  /** Its tools can change while its files do not, so every install looks again. */
+  volatile?: boolean;
 }
 
 /** What every format is read into. It is stored as JSON, so fields may be added but never changed. */
@@ -56,19 +80,12 @@ export interface Skill {
   brand?: { name: string; icon?: string; color?: string };
   categories?: string[];
   triggerPhrases?: string[];
+  /** What its author says it needs, in FERAL's words. */
+  permissions?: string[];
+  flows?: Flow[];
+  crons?: Cron[];
+  discovery?: Discovery;
   warnings: string[];
 }
 
-export const skillFilesSchema = z.strictObject({ files: z.record(z.string(), z.string()) });
-
-export const installedSkillSchema = z.object({
-  name: z.string(),
-  version: z.string(),
-  digest: z.string().describe('SHA-256 of its files.'),
-  format: z.string(),
-  description: z.string(),
-  tools: z.array(z.object({ name: z.string(), tier: tierSchema })),
-  secrets: z.array(z.object({ name: z.string(), hosts: z.array(z.string()) })),
-  warnings: z.array(z.string()),
-});
-export type InstalledSkill = z.infer<typeof installedSkillSchema>;
+export const SKILL_NAME = /^\w[\w.-]{0,127}$/;

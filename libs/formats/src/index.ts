@@ -1,2 +1,6 @@
-export * from './bundle.js';
+export * from './bundles/archive.js';
+export * from './bundles/bundle.js';
+export * from './bundles/folder.js';
 export * from './load.js';
+export * from './reading/documents.js';
+export * from './reading/files.js';

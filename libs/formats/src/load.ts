@@ -1,16 +1,27 @@
 import { Problem, type Bundle, type Skill } from '#contracts';
+import { loadAgentSkill } from './agent-skills.js';
+import { unwrap, type Source } from './bundles/bundle.js';
 import { loadFeralManifest } from './feral/manifest.js';
+import { loadFliiq } from './fliiq.js';
+import { loadOwliaBot } from './owliabot.js';
+import { loadPythonClasses } from './python-classes.js';
 
 /** Gives undefined for a bundle of another format, and throws for a broken one of its own. */
-type Loader = (bundle: Bundle) => Skill | undefined;
+type Loader = (files: Bundle, folder?: string) => Skill | undefined;
 
-/** The first that knows the bundle wins. */
-const LOADERS: Loader[] = [loadFeralManifest];
+/** The first that knows the bundle wins, since several formats also carry a SKILL.md. */
+const LOADERS: Loader[] = [loadFliiq, loadOwliaBot, loadFeralManifest, loadPythonClasses, loadAgentSkill];
 
-export function loadSkill(bundle: Bundle): Skill {
+/** Reads a bundle as it was uploaded. It runs none of the skill's code. */
+export function loadSkill(bundle: Bundle): Source & { skill: Skill } {
+  const source = unwrap(bundle);
   for (const load of LOADERS) {
-    const skill = load(bundle);
-    if (skill) return skill;
+    const skill = load(source.files, source.folder);
+    if (skill) return { ...source, skill };
   }
-  throw new Problem('invalid_skill', 'These files are not a skill: there is no manifest.json.');
+  const seen = [...source.files.keys()].slice(0, 5).join(', ') || 'no files';
+  throw new Problem(
+    'invalid_skill',
+    `This is not a skill (found: ${seen}). A skill has a FERAL manifest or plugin, an OwliaBot package.json, a WASP skill.py, a fliiq.yaml or a SKILL.md at its top.`,
+  );
 }

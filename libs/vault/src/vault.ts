@@ -1,6 +1,15 @@
 import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#audit';
-import { actorOf, notFound, Problem, type NewSecret, type Principal, type SecretInfo } from '#contracts';
+import {
+  actorOf,
+  notFound,
+  PLATFORM_TENANT,
+  Problem,
+  type Rotation,
+  type NewSecret,
+  type Principal,
+  type SecretInfo,
+} from '#contracts';
 import { Database, type Secret as SecretRow } from '#database';
 import { labelOf, matchesAnyHost, type Destination } from '#egress';
 import { Keyring, KeyringModule } from '#keyring';
@@ -8,6 +17,10 @@ import { Keyring, KeyringModule } from '#keyring';
 export interface Secret extends SecretInfo {
   value: string;
 }
+
+type BoundSecret = NewSecret & { hosts: string[] };
+
+const ENVIRONMENT = 'environment';
 
 const contextOf = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
 
@@ -42,18 +55,46 @@ export class Vault {
     private readonly keyring: Keyring,
   ) {}
 
-  async set(
-    principal: Principal,
+  set(principal: Principal, name: string, secret: BoundSecret): Promise<SecretInfo> {
+    return this.store(principal.tenantId, actorOf(principal), name, secret);
+  }
+
+  /** A value from the environment follows the environment, but never replaces one that an admin set. */
+  async setFromEnvironment(tenantId: string, name: string, value: string, hosts: string[]): Promise<void> {
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.secret.findFirst({ where: { name, user: '' } }),
+    );
+    if (row && (!row.fromEnvironment || (await this.find(tenantId, name, null))?.value === value)) return;
+    await this.store(tenantId, ENVIRONMENT, name, { value, hosts, inBody: false, expose: false });
+  }
+
+  /** Finishes a change of master key. No secret is decrypted: only the keys above them move. */
+  async rotate(): Promise<Rotation> {
+    const rotation = { moved: await this.keyring.rewrap() };
+    await this.database.inTenant(PLATFORM_TENANT, (tx) =>
+      recordAudit(tx, {
+        tenantId: PLATFORM_TENANT,
+        actor: 'operator',
+        action: 'master_key.rotated',
+        details: rotation,
+      }),
+    );
+    return rotation;
+  }
+
+  private async store(
+    tenantId: string,
+    actor: string,
     name: string,
-    secret: NewSecret & { hosts: string[] },
+    secret: BoundSecret,
   ): Promise<SecretInfo> {
-    const { tenantId } = principal;
     const { value, user = '', hosts, inBody, expose } = secret;
     const fields = {
       sealed: await this.keyring.encrypt(tenantId, contextOf(name, user), value),
       hosts,
       inBody,
       expose,
+      fromEnvironment: actor === ENVIRONMENT,
     };
     return this.database.inTenant(tenantId, async (tx) => {
       const id = { tenantId, name, user };
@@ -64,7 +105,7 @@ export class Vault {
       });
       await recordAudit(tx, {
         tenantId,
-        actor: actorOf(principal),
+        actor,
         action: 'secret.set',
         details: infoOf(row),
       });

@@ -1,26 +1,113 @@
-import { Body, Controller, Post } from '@nestjs/common';
-import { Installer } from '#authoring';
-import { installedSkillSchema, skillFilesSchema, type InstalledSkill, type Principal } from '#contracts';
-import { Caller, Endpoint } from '../http/endpoint.js';
+import { Body, Controller, Delete, Get, Param, Patch, Post } from '@nestjs/common';
+import { authorOf, Shelf, SkillFolders } from '#authoring';
+import { SkillStore } from '#catalog';
+import {
+  digestSchema,
+  notFound,
+  pageSchema,
+  rollbackSchema,
+  SKILL_NAME,
+  skillDetailSchema,
+  skillFilesSchema,
+  skillListSchema,
+  skillPatchSchema,
+  skillVersionSchema,
+  type Page,
+  type Principal,
+  type Rollback,
+  type SkillDetail,
+  type SkillFiles,
+  type SkillList,
+  type SkillPatch,
+  type SkillVersionInfo,
+} from '#contracts';
+import { jsonOfBundle } from '#formats';
+import { Caller, Endpoint, type Access } from '../http/endpoint.js';
+import { AUTHORS } from './authoring.controller.js';
+
+const READERS: Access = ['reviewer', 'admin', 'operator'];
+
+const Name = (): ParameterDecorator =>
+  Param('name', {
+    transform(name: string): string {
+      if (!SKILL_NAME.test(name)) throw notFound('skill');
+      return name;
+    },
+  });
 
 @Controller('v1/skills')
 export class SkillsController {
-  constructor(private readonly installer: Installer) {}
+  constructor(
+    private readonly folders: SkillFolders,
+    private readonly shelf: Shelf,
+    private readonly store: SkillStore,
+  ) {}
 
-  @Post()
+  @Get()
+  @Endpoint({ access: READERS, summary: 'List skills', reply: skillListSchema })
+  async list(@Caller() { tenantId }: Principal): Promise<SkillList> {
+    return {
+      ...(await this.shelf.list(tenantId)),
+      nextCursor: null,
+      folders: await this.folders.foldersOf(tenantId),
+    };
+  }
+
+  @Get(':name')
+  @Endpoint({ access: READERS, summary: 'Get a skill', reply: skillDetailSchema })
+  get(@Caller() { tenantId }: Principal, @Name() name: string): Promise<SkillDetail> {
+    return this.shelf.get(tenantId, name);
+  }
+
+  @Patch(':name')
   @Endpoint({
-    access: ['admin', 'operator'],
-    summary: 'Install a skill',
-    reply: installedSkillSchema,
-    status: 201,
+    access: AUTHORS,
+    summary: 'Enable or disable a skill, or mark it repeatable',
+    reply: skillDetailSchema,
   })
-  install(
+  async update(
     @Caller() caller: Principal,
-    @Body({ schema: skillFilesSchema }) { files }: { files: Record<string, string> },
-  ): Promise<InstalledSkill> {
-    return this.installer.install(
-      caller,
-      new Map(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)])),
-    );
+    @Name() name: string,
+    @Body({ schema: skillPatchSchema }) patch: SkillPatch,
+  ): Promise<SkillDetail> {
+    await this.store.update(authorOf(caller), name, patch);
+    return this.shelf.get(caller.tenantId, name);
+  }
+
+  @Delete(':name')
+  @Endpoint({ access: AUTHORS, summary: 'Remove a skill', status: 204 })
+  remove(@Caller() caller: Principal, @Name() name: string): Promise<void> {
+    return this.store.remove(authorOf(caller), name);
+  }
+
+  @Post(':name/rollback')
+  @Endpoint({ access: AUTHORS, summary: 'Make an earlier version the current one', reply: skillDetailSchema })
+  async rollBack(
+    @Caller() caller: Principal,
+    @Name() name: string,
+    @Body({ schema: rollbackSchema }) { to }: Rollback,
+  ): Promise<SkillDetail> {
+    await this.store.rollBack(authorOf(caller), name, to);
+    return this.shelf.get(caller.tenantId, name);
+  }
+
+  @Get(':name/versions')
+  @Endpoint({
+    access: READERS,
+    summary: "List a skill's versions, newest first",
+    reply: pageSchema(skillVersionSchema),
+  })
+  async versions(@Caller() { tenantId }: Principal, @Name() name: string): Promise<Page<SkillVersionInfo>> {
+    return { items: await this.shelf.versions(tenantId, name), nextCursor: null };
+  }
+
+  @Get(':name/versions/:digest/files')
+  @Endpoint({ access: READERS, summary: "Get a version's files", reply: skillFilesSchema })
+  async files(
+    @Caller() { tenantId }: Principal,
+    @Name() name: string,
+    @Param('digest', { schema: digestSchema }) digest: string,
+  ): Promise<SkillFiles> {
+    return jsonOfBundle(await this.shelf.files(tenantId, name, digest));
   }
 }

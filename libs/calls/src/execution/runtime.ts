@@ -1,6 +1,17 @@
 import type { ByteSource } from '#artifacts';
 import type { SkillVersion } from '#catalog';
-import type { Artifact, CallError, JsonObject, OutputChunk, Rehearsal, Tenant, Tool } from '#contracts';
+import type {
+  Artifact,
+  Bundle,
+  Skill,
+  TestReport,
+  CallError,
+  JsonObject,
+  OutputChunk,
+  Rehearsal,
+  Tenant,
+  Tool,
+} from '#contracts';
 import type { EgressRights } from '#egress';
 import type { Scrubber, Secret } from '#vault';
 
@@ -42,6 +53,21 @@ export interface ToolResult {
   truncated?: boolean;
 }
 
+/** A skill that is not installed yet, as its loader read it. */
+export interface Draft {
+  /** The platform, for a skill that is to be shared. */
+  tenant: Tenant;
+  skill: Skill;
+  files: Bundle;
+  signal: AbortSignal;
+}
+
+export interface Description {
+  skill: Skill;
+  /** An archive that is kept with the version, for the runtime's own use. */
+  dependencies?: Uint8Array;
+}
+
 /** The one interface that runtimes and built-ins implement. A thrown `Problem` fails the call with its code. */
 export interface Runtime {
   run(call: RunningCall): Promise<ToolResult>;
@@ -51,4 +77,8 @@ export interface Runtime {
   rehearse?(call: RunningCall): Promise<Rehearsal>;
   /** For a dry run of a tool that cannot be rehearsed: the request it would send, without credentials. */
   preview?(call: RunningCall): JsonObject;
+  /** Completes a skill whose `discovery` names this runtime, at install time. A `Problem` refuses the skill. */
+  describe?(draft: Draft): Promise<Description>;
+  /** Runs the tests that come with a skill. */
+  test?(draft: Draft): Promise<TestReport>;
 }

@@ -1,78 +1,109 @@
-import { z } from 'zod';
-import type { Bundle, HttpAuth, HttpBinding, Skill, Tool } from '#contracts';
-import { jsonOf, shapeOf } from '../bundle.js';
+import { posix } from 'node:path';
+import type { Bundle, DeclaredSecret, Skill } from '#contracts';
+import { filesSubclassing } from '../python-classes.js';
+import { readJson, shapeOf } from '../reading/documents.js';
+import {
+  badFile,
+  codeFiles,
+  filesLike,
+  findFile,
+  hostsIn,
+  hostsOf,
+  nameFrom,
+  secretsReadBy,
+  textOf,
+  type File,
+} from '../reading/files.js';
+import { authOf, toolOf, type Implementation } from './endpoints.js';
+import { manifestSchema, type Manifest } from './manifest-schema.js';
 
-const nameSchema = z.string().regex(/^\w[\w.-]{0,127}$/, 'must be 1 to 128 letters, digits, "_", "." or "-"');
-
-const endpointSchema = z.object({
-  id: nameSchema,
-  description: z.string(),
-  method: z.string().toUpperCase().default('GET'),
-  url: z.url({ protocol: /^https?$/ }),
-  params: z
-    .array(
-      z.object({
-        name: z.string(),
-        type: z.enum(['string', 'number', 'integer', 'boolean', 'array', 'object']).default('string'),
-        required: z.boolean().default(true),
-        description: z.string().optional(),
-      }),
-    )
-    .default([]),
-});
-
-const manifestSchema = z.object({
-  skill_id: nameSchema,
-  description: z.string(),
-  version: z.string().default('1.0.0'),
-  auth: z
-    .object({ type: z.enum(['none', 'api_key', 'bearer']), api_key_header: z.string().nullish() })
-    .nullish(),
-  endpoints: z.array(endpointSchema).min(1),
-});
-
-function authOf({ auth, skill_id: secret }: z.infer<typeof manifestSchema>): HttpAuth | undefined {
-  if (auth?.type === 'bearer') return { type: 'bearer', secret };
-  if (auth?.type !== 'api_key') return undefined;
-  const name = auth.api_key_header ?? 'Authorization';
-  return { type: /^[^A-Z-]+$/.test(name) ? 'query' : 'header', name, secret };
+function findManifest(files: Bundle): File | undefined {
+  // Beside a SKILL.md, JSON that lists endpoints may be the skill's data.
+  const sign = findFile(files, 'SKILL.md') ? /"skill_id"\s*:/ : /"(skill_id|endpoints)"\s*:/;
+  const found = filesLike(files, /^[^/]+\.json$/i).filter(({ content }) => sign.test(textOf(content)));
+  const named = found.find(({ path }) => path.toLowerCase() === 'manifest.json');
+  if (!named && found[1]) throw badFile(found[1].path, 'is a second manifest. Install one skill at a time.');
+  return named ?? found[0] ?? (findFile(files, 'SKILL.md') ? undefined : findFile(files, 'manifest.json'));
 }
 
-function toolOf(
-  { id, description, method, url, params }: z.infer<typeof endpointSchema>,
-  auth?: HttpAuth,
-): Tool {
-  const argumentsIn = ['GET', 'DELETE'].includes(method) ? 'query' : 'json';
-  const binding: HttpBinding = { runtime: 'http', method, url, argumentsIn, auth };
-  return {
-    id,
-    description,
-    inputSchema: {
-      type: 'object',
-      properties: Object.fromEntries(
-        params.map(({ name, type, description }) => [name, { type, description }]),
-      ),
-      required: params.filter(({ required }) => required).map(({ name }) => name),
-    },
-    tier: method === 'GET' ? 'MONITORED' : 'CONTROLLED',
-    lane: 'in-process',
-    binding,
-  };
+function wasmModuleOf(files: Bundle, manifest: Manifest, manifestPath: string): string | undefined {
+  const named =
+    manifest.wasm_path ?? manifest.endpoints.find(({ url }) => url.startsWith('wasm://'))?.url.slice(7);
+  const modules = filesLike(files, /\.wasm$/i).map(({ path }) => path);
+  if (named === undefined && manifest.runtime !== 'wasm') return modules.find((path) => !path.includes('/'));
+  // The templates build into a folder that their manifest does not mention.
+  const module =
+    named === undefined
+      ? modules[0]
+      : (findFile(files, posix.normalize(named))?.path ??
+        modules.find((path) => posix.basename(path) === posix.basename(named)));
+  if (!module) throw badFile(manifestPath, `its module, ${named ?? '*.wasm'}, is missing. Build it first.`);
+  return module;
 }
 
-export function loadFeralManifest(bundle: Bundle): Skill | undefined {
-  const found = [...bundle].find(([path]) => /^[^/]+\.json$/i.test(path));
-  if (!found) return undefined;
-  const manifest = shapeOf(found[0], manifestSchema, jsonOf(...found));
-  const auth = authOf(manifest);
-  const hosts = [...new Set(manifest.endpoints.map(({ url }) => new URL(url).host))];
+function implementationOf(
+  files: Bundle,
+  manifest: Manifest,
+  manifestPath: string,
+): Implementation | undefined {
+  const impl = findFile(files, 'impl.py');
+  const python = impl ? [impl] : filesSubclassing(files, 'BaseSkill', 'FeralPlugin');
+  if (python.length > 0)
+    return { runtime: 'python', framework: 'feral', entries: python.map(({ path }) => path) };
+  const entry = wasmModuleOf(files, manifest, manifestPath);
+  return entry ? { runtime: 'wasm', entry } : undefined;
+}
+
+function secretsOf(files: Bundle, manifest: Manifest, name: string, code?: Implementation): DeclaredSecret[] {
+  const { auth, endpoints } = manifest;
+  const sources = code?.runtime === 'python' ? codeFiles(files) : [];
+  const urls = [...endpoints.map(({ url }) => url), auth.token_url ?? ''];
+  const hosts = [...new Set([...hostsOf(urls), ...hostsIn(sources)])];
+  const others = secretsReadBy(sources, hosts);
+  const readsVault = sources.some(({ content }) =>
+    /get_api_key|vault(\[|\.get)|FERAL_KEY_/.test(textOf(content)),
+  );
+  if (code?.runtime === 'wasm' || (auth.type === 'none' && !readsVault)) return others;
+  // Code may take its key from a variable of its own instead.
+  return [{ name, hosts, optional: auth.type === 'none' || others.length > 0 }, ...others];
+}
+
+export function loadFeralManifest(files: Bundle, folder?: string): Skill | undefined {
+  const file = findManifest(files);
+  if (!file) return undefined;
+  const manifest = shapeOf(readJson(file), manifestSchema);
+  const stem = posix.parse(file.path).name;
+  const name = manifest.skill_id ?? nameFrom(stem.toLowerCase() === 'manifest' ? folder : stem);
+  if (!name) throw badFile(file.path, 'skill_id: is required.', 1);
+  const code = implementationOf(files, manifest, file.path);
+  const { brand, max_calls_per_hour: perHour = 0 } = manifest;
   return {
-    name: manifest.skill_id,
+    name,
     version: manifest.version,
-    format: 'feral',
+    format: code ? `feral-${code.runtime}` : 'feral',
     description: manifest.description,
-    tools: manifest.endpoints.map((endpoint) => toolOf(endpoint, auth)),
-    secrets: auth ? [{ name: auth.secret, hosts }] : [],
-    warnings: [],
+    tools: manifest.endpoints.map((endpoint) => toolOf(endpoint, manifest, authOf(manifest, name), code)),
+    secrets: secretsOf(files, manifest, name, code),
+    perHour: perHour > 0 ? perHour : undefined,
+    brand: brand && { name: brand.name ?? name, icon: brand.icon, color: brand.primary_color ?? brand.color },
+    categories: manifest.categories,
+    triggerPhrases: manifest.trigger_phrases,
+    permissions: manifest.permissions,
+    flows: manifest.flows.map(({ id, description, steps }) => ({
+      id,
+      description,
+      steps: steps.map(({ endpoint_id: tool }) => ({ tool })),
+    })),
+    crons: manifest.crons.map(({ id, schedule, endpoint_id: tool, flow_id: flow }) => ({
+      id,
+      schedule,
+      tool,
+      flow,
+    })),
+    discovery: code && { lane: 'sandbox', binding: code },
+    warnings:
+      manifest.triggers.length > 0
+        ? ["Its triggers are ignored: they watch the sensors of FERAL's own host."]
+        : [],
   };
 }

@@ -1,0 +1,88 @@
+import { basename } from 'node:path';
+import { Controller, Get, Post, Query } from '@nestjs/common';
+import { z } from 'zod';
+import { Shelf, SkillFolders } from '#authoring';
+import { Toolbox } from '#calls';
+import { labelSchema, Problem, toolKey, type HttpBinding, type Principal } from '#contracts';
+import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
+import { AUTHORS } from './authoring.controller.js';
+
+const feralSkillSchema = z.object({
+  skill_id: z.string(),
+  name: z.string(),
+  description: z.string(),
+  version: z.string(),
+  categories: z.array(z.string()),
+  trigger_phrases: z.array(z.string()),
+  endpoint_count: z.int(),
+  endpoints: z.array(
+    z.object({ id: z.string(), method: z.string(), description: z.string(), read_only: z.boolean() }),
+  ),
+});
+
+const reloadQuerySchema = z.object({ skill_id: labelSchema.optional() });
+const reloadedSchema = z.object({
+  ok: z.literal(true),
+  skill_id: z.string().optional(),
+  broken: z.array(z.object({ path: z.string(), error: z.string() })).optional(),
+});
+
+/** The catalog in the shapes that FERAL's clients expect. */
+@Controller()
+export class FeralSkillsController {
+  constructor(
+    private readonly folders: SkillFolders,
+    private readonly shelf: Shelf,
+    private readonly toolbox: Toolbox,
+  ) {}
+
+  @Get('skills')
+  @Endpoint({
+    access: MEMBERS,
+    summary: 'List the skills that this key may call, as FERAL does',
+    reply: z.array(feralSkillSchema),
+  })
+  async list(@Caller() caller: Principal): Promise<z.infer<typeof feralSkillSchema>[]> {
+    const bySkill = Map.groupBy(await this.toolbox.tools(caller), ({ source }) => source?.skill);
+    return [...bySkill].flatMap(([skill, tools]) =>
+      skill
+        ? {
+            skill_id: skill.name,
+            name: skill.brand?.name ?? skill.name,
+            description: skill.description,
+            version: skill.version,
+            categories: skill.categories ?? [],
+            trigger_phrases: skill.triggerPhrases ?? [],
+            endpoint_count: tools.length,
+            endpoints: tools.map(({ id, binding, description, readOnly = false }) => ({
+              id,
+              method:
+                (binding as Partial<HttpBinding>).method ??
+                (binding.runtime === 'python' ? 'PYTHON' : 'CUSTOM'),
+              description,
+              read_only: readOnly,
+            })),
+          }
+        : [],
+    );
+  }
+
+  @Post('api/skills/reload')
+  @Endpoint({ access: AUTHORS, summary: 'Scan the watched folders now', reply: reloadedSchema })
+  async reload(
+    @Caller() { tenantId }: Principal,
+    @Query({ schema: reloadQuerySchema }) { skill_id }: z.infer<typeof reloadQuerySchema>,
+  ): Promise<z.infer<typeof reloadedSchema>> {
+    await this.folders.reload(tenantId);
+    const { items, broken } = await this.shelf.list(tenantId);
+    if (skill_id === undefined) return { ok: true, broken };
+    const skill = items.find(({ name }) => toolKey(name) === toolKey(skill_id));
+    const error = skill
+      ? skill.error
+      : broken.find(({ path }) => basename(path, '.json') === skill_id)?.error;
+    if (error) throw new Problem('unloadable', error, { ok: false, skill_id });
+    if (!skill)
+      throw new Problem('no_source', `No folder holds the skill ${skill_id}.`, { ok: false, skill_id });
+    return { ok: true, skill_id };
+  }
+}

@@ -1,0 +1,70 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { compileSchema } from '#catalog';
+import { messageOf, Problem, SKILL_NAME, toolKey, type JsonObject, type Skill, type Tool } from '#contracts';
+
+/** A skill may not keep a worker's slot for longer, whatever it declares. */
+const MAX_TIMEOUT_MS = 600_000;
+
+function faultOf(schema: JsonObject): string | undefined {
+  try {
+    // A schema that is nothing but a reference to itself compiles, and fails only when it is used.
+    compileSchema(structuredClone(schema))({});
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function assertNames({ name, tools }: Skill): void {
+  const keys = new Set<string>();
+  for (const word of [name, ...tools.map(({ id }) => id)]) {
+    if (SKILL_NAME.test(word)) continue;
+    throw new Problem(
+      'invalid_skill',
+      `The name ${JSON.stringify(word)} must be 1 to 128 letters, digits, "_", "." or "-".`,
+    );
+  }
+  for (const { id } of tools) {
+    if (keys.has(toolKey(id))) throw new Problem('invalid_skill', `${name} has two tools named ${id}.`);
+    keys.add(toolKey(id));
+  }
+}
+
+/** The checks that every format shares. A tool with a broken schema is refused alone. */
+export async function vet(skill: Skill): Promise<Skill> {
+  assertNames(skill);
+  const tools: Tool[] = [];
+  const faults: string[] = [];
+  const warnings = [...skill.warnings];
+  for (const given of skill.tools) {
+    await breathe();
+    const tool = {
+      ...given,
+      timeoutMs: given.timeoutMs && Math.min(Math.ceil(given.timeoutMs), MAX_TIMEOUT_MS),
+    };
+    const outputFault = tool.outputSchema && faultOf(tool.outputSchema);
+    if (outputFault) {
+      warnings.push(`${tool.id}: its output schema is broken, and is ignored: ${outputFault}`);
+      delete tool.outputSchema;
+    }
+    const fault = faultOf(tool.inputSchema);
+    if (fault) {
+      faults.push(`${tool.id}: its input schema is broken: ${fault}`);
+      Object.assign(tool, {
+        inputSchema: { type: 'object' },
+        unavailable: `Its input schema is broken: ${fault}`,
+      });
+    }
+    tools.push(tool);
+  }
+  if (faults.length === tools.length)
+    throw new Problem(
+      'invalid_skill',
+      [`${skill.name} has no usable tool.`, ...faults.slice(0, 5)].join(' '),
+    );
+  // A secret that is named twice keeps its first declaration.
+  const secrets = skill.secrets.filter(
+    ({ name }, at, all) => all.findIndex((other) => other.name === name) === at,
+  );
+  return { ...skill, tools, secrets, warnings: [...warnings, ...faults] };
+}

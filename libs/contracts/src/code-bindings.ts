@@ -1,0 +1,31 @@
+import type { Binding } from './skills.js';
+
+/** A tool that a skill's Python code serves. */
+export interface PythonBinding extends Binding {
+  runtime: 'python';
+  framework: 'feral' | 'wasp' | 'fliiq';
+  /** The files to import. */
+  entries: string[];
+}
+
+/** A member of the `tools` that an OwliaBot module exports. */
+export interface JavaScriptBinding extends Binding {
+  runtime: 'javascript';
+  entry: string;
+}
+
+export interface WasmBinding extends Binding {
+  runtime: 'wasm';
+  entry: string;
+}
+
+/** Reads a file of an instruction skill. */
+export interface InstructionsBinding extends Binding {
+  runtime: 'instructions';
+  entry: string;
+}
+
+/** Runs a script of an instruction skill. */
+export interface ScriptBinding extends Binding {
+  runtime: 'script';
+}

@@ -1,0 +1,56 @@
+import { isJsonObject, type JsonObject } from '#contracts';
+import type { Param } from './manifest-schema.js';
+
+const FITS: Record<string, (value: unknown) => boolean> = {
+  integer: Number.isInteger,
+  number: Number.isFinite,
+  boolean: (value) => typeof value === 'boolean',
+  array: Array.isArray,
+  object: isJsonObject,
+};
+
+/** Manifests write defaults and enums as strings whatever the type. One that does not fit gives undefined. */
+function typed(type: string, value: unknown): unknown {
+  if (value === undefined) return undefined;
+  if (type === 'string') return typeof value === 'string' ? value : JSON.stringify(value);
+  if (typeof value !== 'string') return FITS[type]?.(value) ? value : undefined;
+  if (type === 'boolean') return /^(true|1|yes)$/i.test(value.trim());
+  try {
+    const parsed: unknown = JSON.parse(value);
+    return FITS[type]?.(parsed) ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function propertyOf({ type, description, default: fallback, enum: words, items }: Param): JsonObject {
+  const choices: unknown[] = words.map((word) => typed(type, word)).filter((choice) => choice !== undefined);
+  const value = typed(type, fallback);
+  return {
+    type,
+    description,
+    items,
+    enum: choices.length > 0 ? choices : undefined,
+    // A default that the enum forbids would fail every call that leaves the argument out.
+    default: choices.length === 0 || choices.includes(value) ? value : undefined,
+  };
+}
+
+/** The schema of an endpoint's arguments. A placeholder in its URL is an argument, declared or not. */
+export function schemaOfParams(params: Param[], placeholders: string[]): JsonObject {
+  const properties = new Map<string, JsonObject>([
+    ...placeholders.map((name): [string, JsonObject] => [name, { type: 'string' }]),
+    ...params.map((param): [string, JsonObject] => [param.name, propertyOf(param)]),
+  ]);
+  const needed = new Set([
+    ...placeholders,
+    ...params.filter(({ required }) => required).map(({ name }) => name),
+  ]);
+  return {
+    type: 'object',
+    properties: Object.fromEntries(properties),
+    required: [...needed].filter((name) => properties.get(name)?.default === undefined),
+    // With nothing declared there is nothing to hold the arguments to.
+    additionalProperties: properties.size === 0 ? true : undefined,
+  };
+}

@@ -1,0 +1,109 @@
+import { expect, test } from '@jest/globals';
+import { loadSkill } from './load.js';
+
+type Files = Record<string, string>;
+
+const load = (files: Files) =>
+  loadSkill(new Map(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)]))).skill;
+const json = (value: object) => JSON.stringify(value, null, 2);
+const feral = (endpoint: object, rest = {}) => ({
+  'manifest.json': json({
+    skill_id: 's',
+    description: 'd',
+    endpoints: [{ id: 'e', url: 'https://a.example/', ...endpoint }],
+    ...rest,
+  }),
+});
+const owliabot = (level: string) => ({
+  'package.json': json({
+    name: 'o',
+    owliabot: { tools: [{ name: 't', description: 'd', security: { level } }] },
+  }),
+  'index.js': '',
+});
+const page = '---\nname: p\ndescription: >\n  Two\n  lines\n---\n\n# Title\n\nBody\n';
+
+const SAMPLES: Record<string, Files> = {
+  feral: feral({}),
+  owliabot: owliabot('read'),
+  fliiq: {
+    'SKILL.md': page,
+    'fliiq.yaml': 'input_schema:\n  type: object\ncredentials:\n  - K\n',
+    'main.py': '',
+  },
+  wasp: { 'skill.py': 'class Skill(SkillBase):\n  pass\n', 'SKILL.md': page },
+  'feral-python': { 'plugin.py': 'class P(\n  FeralPlugin,\n):\n  pass\n' },
+  'agent-skill': { 'SKILL.md': page, 'scripts/go.sh': 'true\n' },
+};
+
+test.each(Object.entries(SAMPLES))('%s loads the same as Windows saves and wraps it', (format, files) => {
+  const saved = Object.entries(files).map(([path, text]) => [
+    `download\\skill\\${path}`,
+    `\ufeff\r\n${text.replaceAll('\n', '\r\n')}`,
+  ]);
+  expect(load(files).format).toBe(format);
+  expect(load({ ...Object.fromEntries(saved), '.DS_Store': '' })).toEqual(load(files));
+});
+
+test.each([
+  ['integer', '5', 5],
+  ['integer', '5.5', undefined],
+  ['number', 2.5, 2.5],
+  ['boolean', 'Yes', true],
+  ['boolean', 'no', false],
+  ['array', '[1]', [1]],
+  ['string', '007', '007'],
+])('a %s default of %j becomes %j', (type, given, value) => {
+  const { inputSchema } = load(feral({ params: [{ name: 'p', type, default: given }] })).tools[0]!;
+  expect((inputSchema as any).properties.p.default).toEqual(value);
+  expect(inputSchema.required).toEqual(value === undefined ? ['p'] : []);
+});
+
+test.each([
+  ['https://{region}.api.example/v1', ['*.api.example']],
+  ['https://{host}/v1', []],
+  ['https://{name}.com/', []],
+  ['http://Box.example:8080/{id}', ['box.example:8080']],
+])('a key for %s is bound to %j', (url, hosts) => {
+  expect(load(feral({ url }, { auth: { type: 'bearer' } })).secrets[0]?.hosts).toEqual(hosts);
+});
+
+test("OwliaBot's levels set tier and approval", () => {
+  expect(['read', 'write', 'sign'].map((level) => load(owliabot(level)).tools[0])).toMatchObject([
+    { tier: 'CONTROLLED', readOnly: true },
+    { tier: 'CONTROLLED', asks: 'default' },
+    { tier: 'PRIVILEGED', asks: 'always' },
+  ]);
+});
+
+test('an instruction skill is read leniently', () => {
+  expect(load({ 'Trip Notes/skill.md': '# Trips\n\nPlans trips.' })).toMatchObject({
+    name: 'trip-notes',
+    description: 'Plans trips.',
+  });
+  const metadata = '{"clawdbot": {"requires": {"env": ["MAP_KEY"]}}}';
+  expect(
+    load({
+      'Skill.MD': `---\nName: maps\ndescription: Use when: lost\nmetadata: ${metadata}\n---\nSee https://maps.example/v1`,
+    }),
+  ).toMatchObject({
+    name: 'maps',
+    description: 'Use when: lost',
+    secrets: [{ name: 'MAP_KEY', hosts: ['maps.example'] }],
+    warnings: [expect.stringContaining('Skill.MD:3')],
+  });
+});
+
+test.each<[Files, string]>([
+  [feral({ id: 'no spaces' }), 'manifest.json:6: endpoints.0.id: must be'],
+  [feral({}, { runtime: 'wasm', wasm_path: 'skill.wasm' }), 'skill.wasm, is missing'],
+  [
+    { ...SAMPLES.fliiq, 'fliiq.yaml': 'a: 1\ninput_schema:\n  type: string' },
+    'fliiq.yaml:3: input_schema: must have type: object',
+  ],
+  [{ 'fliiq.yaml': 'input_schema: {}', 'SKILL.md': page }, 'main.py: is missing'],
+  [{ '../SKILL.md': page }, 'leads outside'],
+  [{ 'notes.txt': '' }, 'This is not a skill (found: notes.txt)'],
+])('a fault is named: %#', (files, cause) => {
+  expect(() => load(files)).toThrow(cause);
+});

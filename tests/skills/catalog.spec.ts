@@ -1,0 +1,152 @@
+import { expect, test } from '@jest/globals';
+import { strToU8, zipSync } from 'fflate';
+import { Stack, uniqueName } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
+import { manifest } from './support.js';
+
+const stack = Stack.shared();
+
+test('a manifest fills its path, its defaults and its query key, and keeps to its hourly limit', async () => {
+  const admin = await stack.tenant();
+  const upstream = await startUpstream();
+  const params = [{ name: 'port' }, { name: 'days', type: 'integer', required: false, default: '3' }];
+  const installed = await admin.install({
+    'tides.json': manifest('tides', {
+      auth: { type: 'api_key', api_key_header: 'appid', token_url: null },
+      max_calls_per_hour: 2,
+      endpoints: [
+        { id: 'at', url: `${upstream.url}/ports/{port}`, description: 'Tides', params },
+        { id: 'buzz', method: 'WS_EXECUTE', url: '', description: 'Buzzes a wristband' },
+        { id: 'book', method: 'POST', url: upstream.url, description: 'Books', safety_tier: 'confirm' },
+      ],
+    }),
+  });
+  expect(installed.tools.map(({ tier }: any) => tier)).toEqual(['MONITORED', 'CONTROLLED', 'CONTROLLED']);
+  expect((await admin.get('/v1/skills/tides')).missingSecrets).toEqual(['tides']);
+  await admin.ok('PUT', '/v1/secrets/tides', { value: 'tide-key' });
+
+  await admin.call('tides:at', { port: 'a/b ü?' });
+
+  expect(upstream.requests[0]?.url).toBe('/ports/a%2Fb%20%C3%BC%3F?days=3&appid=tide-key');
+  expect(await admin.send('POST', '/v1/calls', { tool: 'tides:buzz' })).toMatchObject({
+    status: 503,
+    body: { error: expect.stringContaining('hardware node') },
+  });
+  expect((await admin.call('tides:book', {}, { waitMs: 0 })).status).toBe('awaiting_approval');
+  expect((await admin.send('POST', '/v1/calls', { tool: 'tides:at', args: { port: 'x' } })).status).toBe(429);
+  expect(await admin.get('/skills')).toContainEqual(
+    expect.objectContaining({ skill_id: 'tides', endpoint_count: 3 }),
+  );
+});
+
+test('versions are kept, compared, rolled back, disabled and removed', async () => {
+  const [admin, stranger] = await Promise.all([stack.tenant(), stack.tenant()]);
+  const install = (version: string) => admin.install({ 'manifest.json': manifest('notes', { version }) });
+  const first = await install('1');
+  await install('2');
+  await install('3');
+  const isCallable = async () =>
+    (await admin.get('/v1/tools')).items.some(({ skill }: any) => skill === 'notes');
+
+  expect((await admin.get('/v1/skills/notes/versions')).items.map(({ version }: any) => version)).toEqual([
+    '3',
+    '2',
+    '1',
+  ]);
+  const files = `/v1/skills/notes/versions/${first.digest}/files`;
+  expect((await admin.get(files)).files['manifest.json']).toContain('"version":"1"');
+  expect((await stranger.send('GET', files)).status).toBe(404);
+  expect((await admin.ok('POST', '/v1/skills/notes/rollback')).version).toBe('2');
+  expect((await admin.ok('POST', '/v1/skills/notes/rollback')).version).toBe('1');
+  expect((await admin.send('POST', '/v1/skills/notes/rollback')).status).toBe(409);
+  expect((await admin.ok('POST', '/v1/skills/notes/rollback', { to: '3' })).version).toBe('3');
+
+  await admin.ok('PATCH', '/v1/skills/notes', { enabled: false });
+  expect(await isCallable()).toBe(false);
+  expect(await admin.ok('PATCH', '/v1/skills/notes', { enabled: true, repeatable: true })).toMatchObject({
+    repeatable: true,
+  });
+  expect(await isCallable()).toBe(true);
+  expect((await stranger.send('DELETE', '/v1/skills/notes')).status).toBe(404);
+  await admin.ok('DELETE', '/v1/skills/notes');
+  expect(await isCallable()).toBe(false);
+});
+
+test('a tool keeps the tier of the shared or built-in tool that it shadows', async () => {
+  const admin = await stack.tenant();
+  const name = uniqueName('shared');
+  const endpoints = [{ id: 'get', method: 'POST', url: 'http://127.0.0.1/' }];
+  await stack.operator.install({ 'manifest.json': manifest(name, { endpoints }) });
+  try {
+    await admin.install({ 'manifest.json': manifest(name) });
+    await admin.install({
+      'manifest.json': manifest('http_request', {
+        endpoints: [{ id: 'http_request', url: 'http://127.0.0.1/' }],
+      }),
+    });
+
+    expect((await admin.get('/v1/skills')).items.filter((skill: any) => skill.name === name)).toMatchObject([
+      { shared: false, shadows: [{ kind: 'shared', name }], tools: [{ tier: 'CONTROLLED' }] },
+      { shared: true, shadowed: true },
+    ]);
+    expect(await admin.get('/v1/skills/http_request')).toMatchObject({
+      shadows: [{ kind: 'builtin', name: 'http_request' }],
+      tools: [{ tier: 'RESTRICTED' }],
+    });
+  } finally {
+    await stack.operator.ok('DELETE', `/v1/skills/${name}`);
+  }
+});
+
+test('a broken upload names its file and line, and leaves the last good version', async () => {
+  const admin = await stack.tenant();
+  const good = await admin.install({ 'manifest.json': manifest('notes') });
+
+  const reply = await admin.send('POST', '/v1/skills', {
+    files: { 'manifest.json': '{\n"skill_id": "notes",\n"endpoints": [1,]}' },
+  });
+
+  expect(reply).toMatchObject({
+    status: 422,
+    body: { code: 'invalid_skill', file: 'manifest.json', line: 3 },
+  });
+  expect((await admin.get('/v1/skills/notes')).digest).toBe(good.digest);
+});
+
+test('a broken schema refuses its own tool only, and a slow pattern stalls nothing', async () => {
+  const admin = await stack.tenant();
+  const endpoint = (id: string, items: object) => ({
+    id,
+    url: 'http://127.0.0.1/',
+    params: [{ name: 'list', type: 'array', items }],
+  });
+  const endpoints = [
+    endpoint('dangling', { $ref: '#/$defs/gone' }),
+    endpoint('slow', { type: 'string', pattern: '^(a+)+$' }),
+  ];
+
+  const { tools, warnings } = await admin.install({ 'manifest.json': manifest('schemas', { endpoints }) });
+
+  expect(tools.map(({ unavailable }: any) => unavailable)).toEqual([
+    expect.stringContaining('#/$defs/gone'),
+    undefined,
+  ]);
+  expect(warnings).toHaveLength(1);
+  const args = { list: [`${'a'.repeat(200)}!`] };
+  expect((await admin.send('POST', '/v1/calls', { tool: 'schemas:slow', args })).status).toBe(422);
+});
+
+test('a zip made on a Mac gives the same version as its bare files', async () => {
+  const admin = await stack.tenant();
+  const text = JSON.stringify(manifest('zipped'));
+  const zip = zipSync({
+    'zipped/manifest.json': strToU8(text),
+    '__MACOSX/zipped/._manifest.json': strToU8('x'),
+  });
+
+  const checked = await admin.ok('POST', '/v1/skills/check', zip);
+
+  expect((await admin.send('GET', '/v1/skills/zipped')).status).toBe(404);
+  expect(await admin.send('POST', '/v1/skills', zip)).toMatchObject({ status: 201, body: checked });
+  expect((await admin.install({ 'manifest.json': text })).digest).toBe(checked.digest);
+});
