@@ -6,6 +6,7 @@ import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
 import { fileCommand } from './commands/file.js';
 import { keyCommand } from './commands/key.js';
+import { policyCommand } from './commands/policy.js';
 import { secretCommand } from './commands/secret.js';
 import { serveCommand } from './commands/serve.js';
 import { skillCommand } from './commands/skill.js';
@@ -24,6 +25,7 @@ const COMMANDS = [
   keyCommand,
   tenantCommand,
   auditCommand,
+  policyCommand,
 ];
 
 const program = new Command('skillyard')

@@ -8,11 +8,15 @@ import { CatalogModule } from '#catalog';
 import { EventsModule } from '#events';
 import { IdentityModule } from '#identity';
 import { McpModule } from '#mcp';
+import { PolicyModule } from '#policy';
 import { TurnsModule } from '#turns';
 import { VaultModule } from '#vault';
+import { WebhooksModule } from '#webhooks';
 import { AuditController } from './audit/audit.controller.js';
+import { ApprovalsController } from './calls/approvals.controller.js';
 import { CallsController } from './calls/calls.controller.js';
 import { EventsController } from './events/events.controller.js';
+import { WebhooksController } from './events/webhooks.controller.js';
 import { HealthController } from './health/health.controller.js';
 import { AccessGuard } from './http/access.guard.js';
 import { ProblemFilter } from './http/problem.filter.js';
@@ -20,6 +24,7 @@ import { SchemaPipe } from './http/schema.pipe.js';
 import { KeysController } from './identity/keys.controller.js';
 import { TenantsController } from './identity/tenants.controller.js';
 import { McpController } from './mcp/mcp.controller.js';
+import { PolicyController } from './policy/policy.controller.js';
 import { MasterKeyController } from './secrets/master-key.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
 import { AuthoringController } from './skills/authoring.controller.js';
@@ -38,11 +43,14 @@ import { TurnsController } from './turns/turns.controller.js';
     EventsModule,
     IdentityModule,
     McpModule,
-    TurnsModule,
+    PolicyModule,
     SkillFoldersModule,
+    TurnsModule,
     VaultModule,
+    WebhooksModule,
   ],
   controllers: [
+    ApprovalsController,
     AuditController,
     AuthoringController,
     CallsController,
@@ -50,13 +58,15 @@ import { TurnsController } from './turns/turns.controller.js';
     FeralSkillsController,
     HealthController,
     KeysController,
-    McpController,
     MasterKeyController,
+    McpController,
+    PolicyController,
     SecretsController,
     SkillsController,
     TenantsController,
     ToolsController,
     TurnsController,
+    WebhooksController,
   ],
   providers: [
     { provide: APP_GUARD, useClass: AccessGuard },

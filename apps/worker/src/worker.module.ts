@@ -3,6 +3,9 @@ import { WorkbenchModule } from '#authoring';
 import { BuiltinsModule } from '#builtins';
 import { ExecutionModule } from '#calls';
 import { RuntimesModule } from '#runtimes';
+import { WebhookDeliveryModule } from '#webhooks';
 
-@Module({ imports: [ExecutionModule, RuntimesModule, WorkbenchModule, BuiltinsModule] })
+@Module({
+  imports: [BuiltinsModule, ExecutionModule, RuntimesModule, WebhookDeliveryModule, WorkbenchModule],
+})
 export class WorkerModule {}

@@ -13,9 +13,12 @@ import { CallContexts } from './execution/call-context.js';
 import { Dispatcher } from './execution/dispatcher.js';
 import { Executor } from './execution/executor.js';
 import { Leases } from './execution/leases.js';
+import { Rehearsals } from './execution/rehearsals.js';
 import { Runtimes } from './execution/runtimes.js';
 import { Sweeper } from './execution/sweeper.js';
 import { Fleet } from './fleet.js';
+import { Approvals } from './governance/approvals.js';
+import { PolicyEditor } from './governance/policy-editor.js';
 import { CallWriter } from './store/call-writer.js';
 import { Updates } from './store/updates.js';
 import { Toolbox } from './toolbox.js';
@@ -23,14 +26,37 @@ import { Toolbox } from './toolbox.js';
 /** Admitting, reading and cancelling calls: for any process. */
 @Module({
   imports: [ArtifactsModule, CatalogModule, IdentityModule, PolicyModule],
-  providers: [Admission, Backlog, Calls, CallWriter, Fleet, HourlyLimits, Runtimes, Toolbox, Updates],
-  exports: [Admission, Backlog, Calls, CallWriter, Fleet, Runtimes, Toolbox, Updates],
+  providers: [
+    Admission,
+    Approvals,
+    Backlog,
+    Calls,
+    CallWriter,
+    Fleet,
+    HourlyLimits,
+    PolicyEditor,
+    Runtimes,
+    Toolbox,
+    Updates,
+  ],
+  exports: [
+    Admission,
+    Approvals,
+    Backlog,
+    Calls,
+    CallWriter,
+    Fleet,
+    PolicyEditor,
+    Runtimes,
+    Toolbox,
+    Updates,
+  ],
 })
 export class CallsModule {}
 
 /** Running them: for workers. */
 @Module({
   imports: [ArtifactsModule, AuditModule, CallsModule, CatalogModule, IdentityModule, VaultModule],
-  providers: [CallContexts, Dispatcher, Executor, Leases, Sweeper],
+  providers: [CallContexts, Dispatcher, Executor, Leases, Rehearsals, Sweeper],
 })
 export class ExecutionModule {}

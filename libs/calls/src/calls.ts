@@ -34,6 +34,10 @@ function visibleTo({ tenantId, role, keyId, user }: Principal): Prisma.CallWhere
   return { tenantId, keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
 }
 
+const hasEnded = ({ finishedAt }: CallRow): boolean => finishedAt !== null;
+const needsNoMoreWork = (row: CallRow): boolean =>
+  hasEnded(row) || (row.status === 'awaiting_approval' && !row.rehearseAt);
+
 /** Calls as their callers see them. */
 @Injectable()
 export class Calls {
@@ -49,7 +53,7 @@ export class Calls {
     private readonly updates: Updates,
   ) {}
 
-  /** Admits a call and waits up to `waitMs` for it to end. A held call comes back at once. */
+  /** Admits a call and waits up to `waitMs` for it to end. A held call comes back once it is rehearsed. */
   submit(principal: Principal, request: CallRequest, waitMs: number, origin: Origin = {}): Promise<Call> {
     return inSpan(
       'submit call',
@@ -60,13 +64,13 @@ export class Calls {
           traceparent: traceparentOf(span),
         });
         span.setAttributes({ 'gen_ai.tool.name': row.tool, 'gen_ai.tool.call.id': row.id });
-        return this.view(await this.settled(principal, row, row.status === 'awaiting_approval' ? 0 : waitMs));
+        return this.view(await this.waitFor(needsNoMoreWork, principal, row, waitMs));
       },
     );
   }
 
   async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
-    return this.view(await this.settled(principal, await this.read(principal, id), waitMs, true));
+    return this.view(await this.waitFor(hasEnded, principal, await this.read(principal, id), waitMs, true));
   }
 
   /** Newest first. */
@@ -148,13 +152,14 @@ export class Calls {
   }
 
   /** `mayBeStale` is for a row read before the watch began, which may have missed its update. */
-  private async settled(
+  private async waitFor(
+    isDone: (row: CallRow) => boolean,
     principal: Principal,
     row: CallRow,
     waitMs: number,
     mayBeStale = false,
   ): Promise<CallRow> {
-    if (waitMs === 0 || row.finishedAt) return row;
+    if (waitMs === 0 || isDone(row)) return row;
     const watch = this.watch(principal, row);
     const wait = { isOver: false };
     const timer = setTimeout(() => {
@@ -163,7 +168,7 @@ export class Calls {
     }, waitMs);
     try {
       if (mayBeStale) await watch.refresh();
-      while (!watch.row.finishedAt && !wait.isOver && !this.lifecycle.stopping.aborted) await watch.next();
+      while (!isDone(watch.row) && !wait.isOver && !this.lifecycle.stopping.aborted) await watch.next();
     } catch (error) {
       // The call was accepted, so its caller must get its id whatever became of the wait.
       if (!isDatabaseOutage(error)) throw error;

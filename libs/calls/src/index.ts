@@ -4,4 +4,6 @@ export * from './calls.module.js';
 export * from './execution/runtime.js';
 export * from './execution/runtimes.js';
 export * from './fleet.js';
+export * from './governance/approvals.js';
+export * from './governance/policy-editor.js';
 export * from './toolbox.js';

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Catalog, nearestNames, searchTools, type CatalogTool } from '#catalog';
 import { isAbove, Problem, type Page, type Principal, type ToolListing, type ToolQuery } from '#contracts';
 import { mayUseTool } from '#identity';
+import { Policies } from '#policy';
 import { Fleet, whyUnavailable } from './fleet.js';
 
 /** The catalog as one key sees it. */
@@ -9,15 +10,22 @@ import { Fleet, whyUnavailable } from './fleet.js';
 export class Toolbox {
   constructor(
     private readonly catalog: Catalog,
+    private readonly policies: Policies,
     private readonly fleet: Fleet,
   ) {}
 
   /** The tools that the key may call, by name or by how well they match the query. */
   async tools(principal: Principal, query?: string): Promise<CatalogTool[]> {
-    const { tools } = await this.catalog.of(principal.tenantId);
-    const permitted = tools.filter(
-      (tool) => mayUseTool(principal, tool.name) && !isAbove(tool.tier, principal.maxTier),
-    );
+    const [{ tools }, rulebook] = await Promise.all([
+      this.catalog.of(principal.tenantId),
+      this.policies.rulebook(principal.tenantId),
+    ]);
+    const permitted: CatalogTool[] = [];
+    for (const tool of tools) {
+      const tier = mayUseTool(principal, tool.name) && rulebook.listedTier(tool);
+      if (tier && !isAbove(tier, principal.maxTier))
+        permitted.push(tier === tool.tier ? tool : { ...tool, tier });
+    }
     return query ? searchTools(permitted, query) : permitted;
   }
 

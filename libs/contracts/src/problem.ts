@@ -21,6 +21,7 @@ export const PROBLEM_STATUS = {
   unsupported_media_type: 415,
   invalid_request: 422,
   invalid_arguments: 422,
+  invalid_policy: 422,
   invalid_skill: 422,
   secret_missing: 424,
   secret_not_bound: 424,

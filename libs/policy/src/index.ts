@@ -1,1 +1,2 @@
 export * from './policies.js';
+export * from './rulebook.js';

@@ -58,6 +58,7 @@ export async function runService(
     });
     const stop = (): void => {
       if (lifecycle.stopping.aborted) return;
+      log.info('stopping');
       setTimeout(() => process.exit(1), config.drainMs + STOP_SLACK_MS);
       void lifecycle.stop().then(() => process.exit(0));
     };

@@ -7,6 +7,22 @@ jsep.addBinaryOp('//', 10);
 jsep.addBinaryOp('**', POWER_PRECEDENCE, true);
 jsep.addBinaryOp('^', POWER_PRECEDENCE, true);
 
+// A power binds more tightly than a sign, so -2 ** 2 is -4. Left alone, the parser would make it 4.
+jsep.hooks.add('gobble-token', function (env) {
+  if (this.char !== '-') return;
+  this.index += 1;
+  env.node = { type: 'UnaryExpression', operator: '-', argument: gobblePower(this) };
+});
+
+function gobblePower(scope: jsep.HookScope): jsep.Expression {
+  const left = scope.gobbleToken() || scope.throwError('Expected a number');
+  scope.gobbleSpaces();
+  const operator = ['**', '^'].find((text) => scope.expr.startsWith(text, scope.index));
+  if (!operator) return left;
+  scope.index += operator.length;
+  return { type: 'BinaryExpression', operator, left, right: gobblePower(scope) };
+}
+
 const CONSTANTS = new Map([
   ['pi', Math.PI],
   ['e', Math.E],

@@ -6,7 +6,8 @@ import { actorOf, isAbove, Problem, type CallRequest, type Principal } from '#co
 import { Database } from '#database';
 import { mayUseTool, Tenants, userFor } from '#identity';
 import { Policies, type Question, type Verdict } from '#policy';
-import { RedisConnection } from '#redis';
+import { Bus, RedisConnection } from '#redis';
+import { REHEARSAL_DUE } from '../execution/rehearsals.js';
 import { Fleet, whyUnavailable } from '../fleet.js';
 import type { CallRow } from '../store/call-row.js';
 import { CallWriter } from '../store/call-writer.js';
@@ -47,6 +48,7 @@ export class Admission {
     private readonly config: Config,
     private readonly database: Database,
     private readonly redis: RedisConnection,
+    private readonly bus: Bus,
     private readonly tenants: Tenants,
     private readonly toolbox: Toolbox,
     private readonly policies: Policies,
@@ -89,7 +91,7 @@ export class Admission {
     // A key that may not call a tool learns nothing of its arguments.
     const args = mayUseTool(principal, tool.name) ? checkArguments(tool, request.args) : request.args;
     const question = { principal, tool, args, user };
-    const verdict = await this.policies.decide(question);
+    const verdict = (await this.policies.rulebook(principal.tenantId)).decide(question);
     const refusal = refusalOf(question, verdict, request.dryRun);
     const limits = request.dryRun ? [] : limitsOf(tool, verdict.perHour);
 
@@ -106,6 +108,7 @@ export class Admission {
     );
     if (!createdAt) return undefined;
     if (call.status === 'queued') this.backlog.enqueue(call);
+    if (call.rehearseAt) this.bus.publish(REHEARSAL_DUE, null);
     return { ...call, createdAt };
   }
 

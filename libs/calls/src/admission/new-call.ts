@@ -100,6 +100,7 @@ export function newCall(config: Config, draft: Draft): NewCall {
     cancelRequested: false,
     leaseUntil: null,
     heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,
+    rehearseAt: isHeld && tool.lane === 'sandbox' && !tool.source ? now : null,
     decidedBy: null,
     decidedAt: null,
     decisionReason: null,

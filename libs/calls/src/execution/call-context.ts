@@ -62,6 +62,8 @@ export class CallContext implements RunningCall {
   readonly depth: number;
   readonly timeoutMs: number;
   readonly args: JsonObject;
+  readonly decision: Decision;
+  readonly isDryRun: boolean;
   readonly egress: EgressRights;
   readonly scrubber = new Scrubber();
   private readonly artifacts: Artifact[] = [];
@@ -85,8 +87,10 @@ export class CallContext implements RunningCall {
     this.depth = row.depth;
     this.timeoutMs = row.timeoutMs;
     this.args = JSON.parse(row.args) as JsonObject;
+    this.decision = JSON.parse(row.decision) as Decision;
+    this.isDryRun = row.dryRun;
     this.egress = {
-      onlyHosts: (JSON.parse(row.decision) as Decision).hosts,
+      onlyHosts: row.dryRun ? [] : this.decision.hosts,
       privateHosts: privateHostsFor(tenant, row.tool),
       onContact: (host) => {
         if (this.hosts.size < MAX_HOSTS) this.hosts.add(host);
@@ -96,6 +100,7 @@ export class CallContext implements RunningCall {
   }
 
   async secret(name: string): Promise<Secret | undefined> {
+    if (this.isDryRun) return undefined;
     if (this.source && !this.source.skill.secrets.some((declared) => declared.name === name))
       return undefined;
     const secret = await this.services.vault.find(this.tenant.id, name, this.user);

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
-import { messageOf, Problem, type CallError } from '#contracts';
+import { messageOf, Problem, type CallError, type Rehearsal } from '#contracts';
 import { isDatabaseOutage } from '#database';
 import { inSpan, log } from '#telemetry';
 import { failure } from '../store/call-row.js';
 import { CallWriter, type CallKey, type Ending } from '../store/call-writer.js';
 import { CallContexts, type CallContext } from './call-context.js';
+import { dryRun, withRehearsal } from './dry-run.js';
 import { Leases, stopIfLapsed, type Lease } from './leases.js';
 import type { ToolResult } from './runtime.js';
 import { Runtimes } from './runtimes.js';
@@ -16,6 +17,7 @@ import { timedOut, type Stop } from './stops.js';
 const STOP_GRACE_MS = 5000;
 const RETRY_MS = 250;
 
+type Given = ToolResult & { rehearsal?: Rehearsal };
 type Outcome = Pick<Ending, 'status' | 'result' | 'risk'>;
 
 function errorOf(error: unknown): CallError {
@@ -80,18 +82,20 @@ export class Executor {
     const timer = setTimeout(() => controller.abort(timedOut(call.timeoutMs)), call.timeoutMs);
     try {
       const context = await this.contexts.open(call, signal);
-      const given = await withinGrace(this.run(lease, context), signal).catch(
-        (error: unknown): ToolResult => ({
-          output: signal.aborted ? '' : messageOf(error),
-          error: errorOf(error),
-        }),
-      );
+      const given = await withinGrace(this.run(lease, context), signal).catch((error: unknown): Given => ({
+        output: signal.aborted ? '' : messageOf(error),
+        error: errorOf(error),
+      }));
       // A tool that finished its work despite a late stop has succeeded.
       const stop = given.error && signal.aborted ? (signal.reason as Stop) : undefined;
       const result = await context.conclude(
         stop ? { ...given, output: given.output || stop.message, error: stop } : given,
       );
-      return { status: stop?.status ?? (result.error ? 'failed' : 'succeeded'), result };
+      return {
+        status: stop?.status ?? (result.error ? 'failed' : 'succeeded'),
+        result,
+        risk: given.rehearsal && withRehearsal(call.risk, given.rehearsal),
+      };
     } catch (err) {
       if (err instanceof Problem) return { status: 'failed', result: failure(errorOf(err)) };
       log.error({ err, callId: call.id }, 'call could not be run or its result kept');
@@ -105,11 +109,12 @@ export class Executor {
     }
   }
 
-  private async run(lease: Lease, context: CallContext): Promise<ToolResult> {
+  private async run(lease: Lease, context: CallContext): Promise<Given> {
     // The process may have been frozen since the claim, and the call ended without it.
     stopIfLapsed(lease);
     context.signal.throwIfAborted();
-    return this.runtimes.of(context.tool.binding).run(context);
+    const runtime = this.runtimes.of(context.tool.binding);
+    return context.isDryRun ? dryRun(runtime, context, context.decision) : runtime.run(context);
   }
 
   /** Rides out a short outage: the result is worth more than `interrupted`. */

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { digestOf } from '#audit-chain';
 import { Config } from '#config';
-import type { CallResult, CallStatus, FinalStatus, Risk } from '#contracts';
+import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#contracts';
 import { Batcher, Database } from '#database';
 import type { CallRow } from './call-row.js';
 import { ACCEPT, CLAIM, END } from './statements.js';
@@ -46,6 +46,8 @@ export interface Ending {
   result: CallResult;
   risk?: Risk;
   actor: string;
+  /** Set when the actor ends a held call by rejecting it. */
+  review?: Review;
 }
 
 /** The three writes of a call's life. Concurrent calls share each commit. */
@@ -101,7 +103,7 @@ export class CallWriter {
   private async writeEndings(endings: Ending[]): Promise<boolean[]> {
     // Of two endings for one call only one can win, and the statement does not say which: send the first.
     const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
-    const rows = [...firsts.values()].map(({ call, from, status, result, risk, actor }) => ({
+    const rows = [...firsts.values()].map(({ call, from, status, result, risk, actor, review }) => ({
       id: call.id,
       from,
       attempt: call.attempt,
@@ -109,10 +111,13 @@ export class CallWriter {
       result: JSON.stringify(result),
       risk: risk && JSON.stringify(risk),
       actor,
+      reviewer: review && actor,
+      reason: review?.reason,
       auditDetails: call.audited
         ? JSON.stringify({
             tool: call.tool,
             error: result.error?.code,
+            reason: review?.reason,
             hosts: result.hosts,
             resultDigest: digestOf(result),
           })

@@ -13,16 +13,16 @@ WITH given AS (
     tier text, lane text, status text, args text, risk text, decision text, "user" text, session text,
     "parentId" uuid, depth int, "dryRun" bool, audited bool, "timeoutMs" int, "maxAttempts" int,
     "limitBuckets" text, "idempotencyKey" text, "requestDigest" text, traceparent text, "heldUntil" timestamptz,
-    "auditDetails" text)
+    "rehearseAt" timestamptz, "auditDetails" text)
 ), accepted AS (
   INSERT INTO calls (
     tenant_id, id, key_id, tool, tool_id, skill_owner, skill_digest, tier, lane, status, args, risk, decision,
     end_user, session, parent_id, depth, dry_run, audited, timeout_ms, max_attempts, limit_buckets,
-    idempotency_key, request_digest, traceparent, held_until)
+    idempotency_key, request_digest, traceparent, held_until, rehearse_at)
   SELECT
     "tenantId", id, "keyId", tool, "toolId", "skillOwner", "skillDigest", tier, lane, status, args, risk, decision,
     "user", session, "parentId", depth, "dryRun", audited, "timeoutMs", "maxAttempts", "limitBuckets",
-    "idempotencyKey", "requestDigest", traceparent, "heldUntil"
+    "idempotencyKey", "requestDigest", traceparent, "heldUntil", CASE WHEN "rehearseAt" IS NOT NULL THEN now() - interval '1 ms' END
   FROM given
   ON CONFLICT (tenant_id, key_id, idempotency_key) WHERE idempotency_key IS NOT NULL DO NOTHING
   RETURNING id, created_at
@@ -52,17 +52,23 @@ RETURNING
 export const END = `
 WITH ended AS (
   UPDATE calls c
-  SET status = r.status, result = r.result, risk = coalesce(r.risk, c.risk), finished_at = now(), lease_until = NULL
+  SET status = r.status, result = r.result, risk = coalesce(r.risk, c.risk), finished_at = now(), lease_until = NULL,
+    decided_by = coalesce(r.reviewer, c.decided_by), decision_reason = coalesce(r.reason, c.decision_reason),
+    decided_at = CASE WHEN r.reviewer IS NULL THEN c.decided_at ELSE now() END
   FROM json_to_recordset($3) AS r (
-    id uuid, "from" text, attempt int, status text, result text, risk text, actor text, "auditDetails" text)
+    id uuid, "from" text, attempt int, status text, result text, risk text, actor text, "auditDetails" text,
+    reviewer text, reason text)
   WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.id = r.id AND c.status = r."from" AND c.attempt = r.attempt
   RETURNING c.tenant_id, c.id, c.key_id, c.end_user, c.tool, c.status, c.audited, c.started_at, c.finished_at,
-    r.actor, r."auditDetails"
+    r.actor, r."auditDetails", r.reviewer
 ), audit AS (
   INSERT INTO audit_entries (tenant_id, actor, action, call_id, details)
   SELECT tenant_id, actor, 'call.' || status, id, "auditDetails" FROM ended WHERE audited
 ), announce AS (
   INSERT INTO events (tenant_id, type, key_id, end_user, data)
+  SELECT tenant_id, 'approval.decided', key_id, end_user, json_build_object('callId', id, 'tool', tool, 'approved', false)
+  FROM ended WHERE reviewer IS NOT NULL
+  UNION ALL
   SELECT tenant_id, 'call.finished', key_id, end_user, json_build_object('callId', id, 'tool', tool, 'status', status)
   FROM ended
 )

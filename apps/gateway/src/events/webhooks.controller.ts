@@ -1,0 +1,49 @@
+import { Body, Controller, Delete, Get, Post } from '@nestjs/common';
+import {
+  createdWebhookSchema,
+  newWebhookSchema,
+  pageSchema,
+  webhookSchema,
+  type CreatedWebhook,
+  type NewWebhook,
+  type Page,
+  type Principal,
+  type WebhookInfo,
+} from '#contracts';
+import { Webhooks } from '#webhooks';
+import { ADMINS, Caller, Endpoint, Id } from '../http/endpoint.js';
+
+@Controller('v1/webhooks')
+export class WebhooksController {
+  constructor(private readonly webhooks: Webhooks) {}
+
+  @Post()
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Send events to an address, as Standard Webhooks',
+    reply: createdWebhookSchema,
+    status: 201,
+  })
+  create(
+    @Caller() caller: Principal,
+    @Body({ schema: newWebhookSchema }) webhook: NewWebhook,
+  ): Promise<CreatedWebhook> {
+    return this.webhooks.create(caller, webhook);
+  }
+
+  @Get()
+  @Endpoint({
+    access: ADMINS,
+    summary: 'List webhooks, with how their deliveries stand',
+    reply: pageSchema(webhookSchema),
+  })
+  async list(@Caller() { tenantId }: Principal): Promise<Page<WebhookInfo>> {
+    return { items: await this.webhooks.list(tenantId), nextCursor: null };
+  }
+
+  @Delete(':id')
+  @Endpoint({ access: ADMINS, summary: 'Delete a webhook', status: 204 })
+  remove(@Caller() caller: Principal, @Id() id: string): Promise<void> {
+    return this.webhooks.remove(caller, id);
+  }
+}

@@ -1,0 +1,58 @@
+import { expect, test } from '@jest/globals';
+import * as fc from 'fast-check';
+import { CheckpointSigner, entryHash, GENESIS_HASH } from './chain.js';
+import { parseAuditLines, verifyChain, type Trust } from './verify.js';
+
+const tenantId = '01a2ae05-0000-7000-8000-000000000000';
+const at = '2030-01-01T00:00:00.000Z';
+const signer = new CheckpointSigner(Buffer.alloc(32, 1));
+
+function exportOf(notes: string[], by = signer) {
+  let hash = GENESIS_HASH;
+  const entries = notes.map((note, index) => {
+    const entry = { tenantId, seq: index + 1, at, actor: 'a', action: 'b', details: { note } };
+    return { type: 'entry', ...entry, hash: (hash = entryHash(hash, entry)) };
+  });
+  const checkpoint = by.sign({ tenantId, seq: notes.length, hash, at });
+  return { checkpoint, records: [...entries, { type: 'checkpoint', ...checkpoint, last: true }] as object[] };
+}
+
+const verify = (records: object[], trust?: Trust) =>
+  verifyChain(parseAuditLines(records.map((record) => JSON.stringify(record))), trust);
+const text = fc.string({ unit: fc.constantFrom('a', '"', '\0', '\ud800', '😀', '\u2028') });
+
+test('any chain verifies, and any one change is named by its position', async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(text, { minLength: 2, maxLength: 12 }), fc.nat(), async (notes, pick) => {
+      const { records } = exportOf(notes);
+      expect(await verify(records)).toMatchObject({ intact: true, entries: notes.length });
+      const index = pick % notes.length;
+      const tampered = [
+        records.with(index, { ...records[index], details: { note: `${notes[index]}!` } }),
+        records.with(index, { ...records[index], added: 1 }),
+        records.toSpliced(index, 1),
+        records.with(index, records[index + 1]!).with(index + 1, records[index]!),
+        records.slice(0, index),
+      ];
+      for (const chain of tampered)
+        expect(await verify(chain)).toMatchObject({ intact: false, firstBadSeq: index + 1 });
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+test('a held checkpoint exposes a chain that was cut or rewritten and signed anew', async () => {
+  const { checkpoint } = exportOf(['a', 'b', 'c']);
+  expect(await verify(exportOf(['a', 'b', 'c', 'd']).records, { checkpoint })).toMatchObject({
+    intact: true,
+  });
+  expect(await verify(exportOf(['a', 'b']).records, { checkpoint })).toMatchObject({
+    intact: false,
+    firstBadSeq: 3,
+  });
+  expect(await verify(exportOf(['a', 'x', 'c', 'd']).records, { checkpoint })).toMatchObject({
+    intact: false,
+  });
+  const forged = exportOf(['a', 'b', 'c'], new CheckpointSigner(Buffer.alloc(32, 2)));
+  expect(await verify(forged.records, { publicKey: signer.publicKey })).toMatchObject({ intact: false });
+});

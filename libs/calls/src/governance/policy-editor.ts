@@ -1,0 +1,85 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { digestOf } from '#audit-chain';
+import { Catalog } from '#catalog';
+import type { JsonObject, Policy, PolicyOutcome, PolicyVersion, Principal, Replay } from '#contracts';
+import { Database, Prisma } from '#database';
+import { Keys, Tenants } from '#identity';
+import { Policies, Rulebook, type Verdict } from '#policy';
+
+function outcomeOf({
+  tier,
+  audited,
+  perHour,
+  decision: { effect, reason, rule, hosts },
+}: Verdict): PolicyOutcome {
+  return { effect, reason, rule, hosts, tier, audited, perHour };
+}
+
+/** Which rule decided, and in what words, is not a change. */
+const substanceOf = ({ reason, rule, ...substance }: PolicyOutcome): string => digestOf(substance);
+
+/** Checks a draft policy against the tenant's tools and recent calls, and saves it. */
+@Injectable()
+export class PolicyEditor {
+  constructor(
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly keys: Keys,
+    private readonly tenants: Tenants,
+    private readonly policies: Policies,
+  ) {}
+
+  async save(principal: Principal, draft: Policy): Promise<PolicyVersion> {
+    await this.compile(principal.tenantId, draft);
+    return this.policies.save(principal, draft);
+  }
+
+  /** Decides the latest calls again, under the current policy and under the draft. Nothing runs. */
+  async replay({ tenantId, user }: Principal, draft: Policy, limit: number): Promise<Replay> {
+    const [drafted, current, index] = await Promise.all([
+      this.compile(tenantId, draft),
+      this.policies.rulebook(tenantId),
+      this.catalog.of(tenantId),
+    ]);
+    const calls = await this.database.inTenant(tenantId, (tx) =>
+      tx.call.findMany({
+        where: { tenantId, user: user ?? Prisma.skip },
+        select: { id: true, keyId: true, tool: true, args: true, user: true, createdAt: true },
+        orderBy: { id: 'desc' },
+        take: limit,
+      }),
+    );
+    const principals = new Map<string, Principal | undefined>();
+    for (const keyId of new Set(calls.map((call) => call.keyId)))
+      principals.set(keyId, await this.keys.current(tenantId, keyId));
+
+    const replay: Replay = { checked: 0, changes: [] };
+    for (const call of calls) {
+      const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
+      // A call whose key or tool is gone could not be made again.
+      if (!principal || !tool) continue;
+      const question = { principal, tool, args: JSON.parse(call.args) as JsonObject, user: call.user };
+      const [before, after] = [outcomeOf(current.decide(question)), outcomeOf(drafted.decide(question))];
+      replay.checked += 1;
+      if (substanceOf(before) !== substanceOf(after)) {
+        replay.changes.push({
+          callId: call.id,
+          tool: call.tool,
+          at: call.createdAt.toISOString(),
+          before,
+          after,
+        });
+      }
+      await breathe();
+    }
+    return replay;
+  }
+
+  private async compile(tenantId: string, draft: Policy): Promise<Rulebook> {
+    const [tenant, index] = await Promise.all([this.tenants.get(tenantId), this.catalog.of(tenantId)]);
+    const rulebook = new Rulebook(draft, 0, tenant);
+    rulebook.assertTightens((name) => index.find(name));
+    return rulebook;
+  }
+}

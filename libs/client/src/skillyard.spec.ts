@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, test } from '@jest/globals';
+import { Skillyard } from './skillyard.js';
+
+/** Answers requests in turn; status 0 drops the connection. */
+async function scripted(...replies: [status: number, body?: object][]) {
+  const seen: { method?: string; key?: unknown }[] = [];
+  const server = createServer(({ method, headers }, response) => {
+    const [status, body] = replies[seen.push({ method, key: headers['idempotency-key'] }) - 1]!;
+    if (status === 0) response.destroy();
+    else response.writeHead(status, { connection: 'close' }).end(JSON.stringify(body));
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return {
+    seen,
+    client: new Skillyard({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, key: 'k' }),
+  };
+}
+
+test('a call is retried under one idempotency key, then waited for', async () => {
+  const { client, seen } = await scripted(
+    [0],
+    [503, { code: 'unavailable', error: 'Down.' }],
+    [202, { id: 'c', status: 'running', finishedAt: null }],
+    [200, { id: 'c', status: 'succeeded', finishedAt: 'now' }],
+  );
+  expect(await client.call('echo')).toMatchObject({ status: 'succeeded' });
+  expect(seen.map(({ method }) => method)).toEqual(['POST', 'POST', 'POST', 'GET']);
+  expect(seen.slice(0, 3).map(({ key }) => key)).toEqual(
+    Array(3).fill(expect.stringMatching(String(seen[0]!.key))),
+  );
+  expect(seen[0]!.key).toHaveLength(36);
+});
+
+test('a refusal, and a POST that is not safe to repeat, are not retried', async () => {
+  const { client, seen } = await scripted([429, { code: 'rate_limited', error: 'Later.' }], [0]);
+  await expect(client.call('echo')).rejects.toMatchObject({
+    status: 429,
+    code: 'rate_limited',
+    message: 'Later.',
+  });
+  await expect(client.request('POST', '/v1/keys', { body: {} })).rejects.toMatchObject({
+    code: 'unreachable',
+  });
+  expect(seen).toHaveLength(2);
+});

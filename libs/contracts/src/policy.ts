@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { decisionSchema } from './calls.js';
+import { hostPatternSchema, idSchema, labelSchema, timeSchema } from './common.js';
+import { tierOverridesSchema } from './identity.js';
+import { tierSchema } from './tiers.js';
+
+export const ruleSchema = z.strictObject({
+  tool: labelSchema.describe('A glob of tool names.'),
+  when: z.string().min(1).max(4000).optional().describe('A CEL condition over `args`, `user` and `key`.'),
+  effect: decisionSchema.shape.effect.optional().describe("Without one, the tool's default applies."),
+  reason: labelSchema.optional().describe('Shown to the agent and the reviewer.'),
+  tier: tierSchema.optional().describe('Raises the tool to this tier.'),
+  perHour: z.int().min(1).optional().describe('Calls of each matching tool in a rolling hour.'),
+  hosts: z
+    .array(hostPatternSchema)
+    .max(100)
+    .optional()
+    .describe('The only hosts it may reach; empty for none.'),
+});
+export type Rule = z.infer<typeof ruleSchema>;
+
+export const policySchema = z.strictObject({
+  tiers: tierOverridesSchema.default({}).describe('Tightens the tier defaults.'),
+  rules: z.array(ruleSchema).max(500).describe('The first that matches decides.'),
+});
+export type Policy = z.infer<typeof policySchema>;
+
+export const policyVersionSchema = policySchema.extend({
+  version: z.int().describe('0 until a policy is first set.'),
+  createdBy: z.string().nullable(),
+  createdAt: timeSchema.nullable(),
+});
+export type PolicyVersion = z.infer<typeof policyVersionSchema>;
+
+/** What a read gave may be edited and sent back. */
+export const policyDraftSchema = policyVersionSchema
+  .partial({ version: true, createdBy: true, createdAt: true })
+  .transform(({ tiers, rules }): Policy => ({ tiers, rules }));
+
+const outcomeSchema = decisionSchema.pick({ effect: true, reason: true, rule: true, hosts: true }).extend({
+  tier: tierSchema,
+  audited: z.boolean(),
+  perHour: z.int().nullable(),
+});
+export type PolicyOutcome = z.infer<typeof outcomeSchema>;
+
+export const replaySchema = z.object({
+  checked: z.int().describe('How many recent calls were replayed.'),
+  changes: z.array(
+    z.object({
+      callId: idSchema,
+      tool: z.string(),
+      at: timeSchema,
+      before: outcomeSchema,
+      after: outcomeSchema,
+    }),
+  ),
+});
+export type Replay = z.infer<typeof replaySchema>;
+
+export const reviewSchema = z.strictObject({
+  reason: z
+    .string()
+    .max(2000)
+    .refine((text) => text.isWellFormed() && !text.includes('\0'), 'must be plain text')
+    .optional()
+    .describe('The agent receives it.'),
+});
+export type Review = z.infer<typeof reviewSchema>;

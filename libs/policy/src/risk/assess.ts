@@ -1,0 +1,58 @@
+import { KIB, type HttpBinding, type JsonObject, type Risk, type Tier, type Tool } from '#contracts';
+import { high, medium, readingOf, requestOf, riskOf, writingOf, type Finding } from './findings.js';
+import { pythonFindings } from './python.js';
+import { shellFindings } from './shell.js';
+
+const MAX_SOURCE_CHARS = 128 * KIB;
+const MAX_NESTING = 5;
+
+export interface Readers {
+  shell(source: string): Finding[];
+  python(source: string): Finding[];
+}
+
+/** Shell can run Python and Python can run shell, so each reader is handed both, one level deeper. */
+function readers(depth = 0): Readers {
+  const bounded = (read: (source: string, inner: Readers) => Finding[]) => (source: string) => {
+    if (source.length > MAX_SOURCE_CHARS || depth > MAX_NESTING)
+      return [high('It is too long or too nested to inspect.')];
+    try {
+      return read(source, readers(depth + 1));
+    } catch (error) {
+      if (error instanceof RangeError) return [high('It is too nested to inspect.')];
+      throw error;
+    }
+  };
+  return { shell: bounded(shellFindings), python: bounded(pythonFindings) };
+}
+
+const READ_ONLY_ACTIONS = ['ps', 'logs', 'inspect', 'stats', 'images', 'list', 'read'];
+
+function findingsOf({ binding }: Tool, tier: Tier, args: JsonObject): Finding[] {
+  const text = (name: string): string => (typeof args[name] === 'string' ? args[name] : '');
+  switch (binding.runtime) {
+    case 'builtin:shell':
+      return readers().shell(text('command'));
+    case 'builtin:python_exec':
+      return readers().python(text('code'));
+    case 'builtin:http_request':
+      return requestOf(text('method') || 'GET', text('url'));
+    case 'builtin:read_file':
+      return readingOf(text('path'));
+    case 'builtin:write_file':
+      return writingOf(text('path'));
+    case 'http':
+      return requestOf((binding as HttpBinding).method, (binding as HttpBinding).url);
+    default:
+      if (!binding.runtime.startsWith('builtin:'))
+        return [medium("Runs a skill's own code, which is not inspected.")];
+      return tier === 'PRIVILEGED' && !READ_ONLY_ACTIONS.includes(text('action'))
+        ? [medium('Makes a privileged change.')]
+        : [];
+  }
+}
+
+/** Advice from reading a call, with no model. Code can always hide its aim: the sandbox is the boundary. */
+export function assessRisk(tool: Tool, tier: Tier, args: JsonObject): Risk {
+  return riskOf(findingsOf(tool, tier, args));
+}

@@ -1,0 +1,175 @@
+import {
+  higherTier,
+  matchesToolGlob,
+  messageOf,
+  Problem,
+  TIER_DEFAULTS,
+  TIERS,
+  type Decision,
+  type JsonObject,
+  type Policy,
+  type Principal,
+  type Risk,
+  type Rule,
+  type TenantSettings,
+  type Tier,
+  type TierRules,
+  type Tool,
+} from '#contracts';
+import { compileCondition, ConditionError, type Condition } from './condition.js';
+import { assessRisk } from './risk/assess.js';
+
+type NamedTool = Tool & { name: string };
+
+export interface Question {
+  principal: Principal;
+  tool: NamedTool;
+  args: JsonObject;
+  user: string | null;
+}
+
+export interface Verdict {
+  tier: Tier;
+  audited: boolean;
+  perHour: number | null;
+  risk: Risk | null;
+  decision: Decision;
+}
+
+interface CompiledRule extends Rule {
+  index: number;
+  condition?: Condition;
+}
+
+function compileRule(rule: Rule, index: number): CompiledRule {
+  try {
+    return { ...rule, index, condition: rule.when === undefined ? undefined : compileCondition(rule.when) };
+  } catch (error) {
+    if (!(error instanceof ConditionError)) throw error;
+    const column = error.offset + 1;
+    throw new Problem(
+      'invalid_policy',
+      `rules[${index}].when does not compile at column ${column}: ${error.message}.`,
+      { rule: index, column },
+    );
+  }
+}
+
+function lowest(...limits: (number | null | undefined)[]): number | null {
+  const set = limits.filter((limit) => limit != null);
+  return set.length > 0 ? Math.min(...set) : null;
+}
+
+const VERBS = { allow: 'allows', ask: 'asks for approval of', deny: 'denies' };
+
+function effectOf(
+  { name, asks }: NamedTool,
+  risk: Risk | null,
+  rule?: CompiledRule,
+): Pick<Decision, 'effect' | 'reason'> {
+  if (rule?.effect && !(rule.effect === 'allow' && asks === 'always')) {
+    return {
+      effect: rule.effect,
+      reason: rule.reason ?? `Policy rule ${rule.index} ${VERBS[rule.effect]} this call of ${name}.`,
+    };
+  }
+  if (asks) return { effect: 'ask', reason: `${name} needs approval.` };
+  if (risk?.level === 'high') return { effect: 'ask', reason: 'High-risk calls need approval.' };
+  return { effect: 'allow', reason: 'Allowed by default.' };
+}
+
+/** One version of a tenant's policy over the operator's settings for it. The tenant can only tighten those. */
+export class Rulebook {
+  private readonly rules: CompiledRule[];
+
+  constructor(
+    private readonly policy: Policy,
+    readonly version: number,
+    private readonly operator: Pick<TenantSettings, 'tiers' | 'toolTiers'>,
+  ) {
+    this.rules = policy.rules.map(compileRule);
+  }
+
+  decide(question: Question): Verdict {
+    const { tool, args } = question;
+    const rule = this.match(question);
+    const tier = higherTier(this.baseTier(tool), rule?.tier ?? 'SAFE');
+    const { audited, riskCheck, perHour } = this.rulesOf(tier);
+    const risk = riskCheck ? assessRisk(tool, tier, args) : null;
+    return {
+      tier,
+      audited,
+      perHour: lowest(perHour, rule?.perHour),
+      risk,
+      decision: {
+        ...effectOf(tool, risk, rule),
+        rule: rule?.index ?? null,
+        policyVersion: this.version,
+        hosts: rule?.hosts,
+      },
+    };
+  }
+
+  /** A tool's tier as far as it can be told without a call; undefined if every call of it is denied. */
+  listedTier(tool: NamedTool): Tier | undefined {
+    const first = this.rules.find((rule) => matchesToolGlob(rule.tool, tool.name));
+    const always = first?.condition ? undefined : first;
+    return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
+  }
+
+  /** Refuses what could only be meant to loosen, rather than quietly ignoring it. */
+  assertTightens(findTool: (name: string) => NamedTool | undefined): void {
+    const refuse = (what: string): never => {
+      throw new Problem(
+        'forbidden',
+        `${what}. A policy may tighten the defaults; only the operator may loosen them.`,
+      );
+    };
+    for (const tier of TIERS) {
+      const effective = this.rulesOf(tier);
+      for (const [name, value] of Object.entries(this.policy.tiers[tier] ?? {})) {
+        if (effective[name as keyof TierRules] !== value)
+          refuse(`tiers.${tier}.${name} is looser than the default`);
+      }
+    }
+    for (const rule of this.rules) {
+      const tool = findTool(rule.tool);
+      if (!tool) continue;
+      const tier = higherTier(this.baseTier(tool), rule.tier ?? 'SAFE');
+      if (rule.tier && rule.tier !== tier)
+        refuse(`rules[${rule.index}].tier would lower ${tool.name} from ${tier}`);
+      const { perHour } = this.rulesOf(tier);
+      if (perHour !== null && (rule.perHour ?? 0) > perHour)
+        refuse(`rules[${rule.index}].perHour is over the ${perHour} of ${tier}`);
+    }
+  }
+
+  private baseTier({ name, tier }: NamedTool): Tier {
+    return Object.hasOwn(this.operator.toolTiers, name) ? (this.operator.toolTiers[name] ?? tier) : tier;
+  }
+
+  private rulesOf(tier: Tier): TierRules {
+    const base = { ...TIER_DEFAULTS[tier], ...this.operator.tiers[tier] };
+    const own = this.policy.tiers[tier];
+    return {
+      audited: base.audited || own?.audited === true,
+      riskCheck: base.riskCheck || own?.riskCheck === true,
+      perHour: lowest(base.perHour, own?.perHour),
+    };
+  }
+
+  private match({ tool, args, user, principal }: Question): CompiledRule | undefined {
+    const { keyId: id, name, role, maxTier } = principal;
+    for (const rule of this.rules) {
+      if (!matchesToolGlob(rule.tool, tool.name)) continue;
+      try {
+        if (rule.condition?.({ args, user, key: { id, name, role, maxTier } }) ?? true) return rule;
+      } catch (error) {
+        const [cause = ''] = messageOf(error).split('\n');
+        const reason = `Policy rule ${rule.index} could not be evaluated, so the call is denied: ${cause.slice(0, 200)}.`;
+        return { ...rule, effect: 'deny', reason };
+      }
+    }
+    return undefined;
+  }
+}
