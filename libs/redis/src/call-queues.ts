@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Queue } from 'bullmq';
+import type { JobsOptions, Queue } from 'bullmq';
 import { LANES, TIERS, type Lane, type Tier } from '#contracts';
 import { RedisConnection } from './connection.js';
 
@@ -18,6 +18,7 @@ export interface QueuedCall {
 
 /** Up to this backlog a tenant's jobs go first, in arrival order. */
 const SMALL_BACKLOG = 128;
+const REOFFER_MS = 3000;
 
 /** One BullMQ queue for each lane and tier. */
 @Injectable()
@@ -28,16 +29,30 @@ export class CallQueues {
     return LANES.flatMap((lane) => TIERS.map((tier) => this.redis.queue<CallJob>(queueName(lane, tier))));
   }
 
-  async enqueue(calls: QueuedCall[], backlogOf: (tenantId: string) => number): Promise<void> {
+  /** The larger a tenant's backlog, the later its jobs are taken. */
+  enqueue(calls: QueuedCall[], backlogOf: (tenantId: string) => number): Promise<void> {
+    return this.add(calls, ({ tenantId }) => ({
+      priority: Math.ceil(Math.log2(Math.max(1, backlogOf(tenantId) / SMALL_BACKLOG))),
+    }));
+  }
+
+  /**
+   * For calls whose jobs may be lost. The job id keeps copies from piling up while no worker takes them,
+   * and changes every few seconds, because a dead worker keeps the job it took.
+   */
+  enqueueAgain(calls: QueuedCall[]): Promise<void> {
+    return this.add(calls, ({ id }) => ({ jobId: `${id}-${Math.floor(Date.now() / REOFFER_MS)}` }));
+  }
+
+  private async add(calls: QueuedCall[], optionsOf: (first: QueuedCall) => JobsOptions): Promise<void> {
     const groups = Map.groupBy(calls, ({ tenantId, lane, tier }) => tenantId + lane + tier);
     await Promise.all(
       groups.values().map(async (group) => {
-        const [{ tenantId, id, lane, tier }] = group as [QueuedCall];
-        const priority = Math.ceil(Math.log2(Math.max(1, backlogOf(tenantId) / SMALL_BACKLOG)));
-        // The job id keeps the sweeper from piling up copies while no worker takes them.
+        const [first] = group as [QueuedCall];
+        const { tenantId, lane, tier } = first;
         await this.redis
           .queue<CallJob>(queueName(lane, tier))
-          .add('calls', { tenantId, callIds: group.map((call) => call.id) }, { jobId: id, priority });
+          .add('calls', { tenantId, callIds: group.map((call) => call.id) }, optionsOf(first));
       }),
     );
   }

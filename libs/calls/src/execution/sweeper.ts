@@ -82,6 +82,6 @@ export class Sweeper implements OnApplicationBootstrap {
        GROUP BY tenant_id, lane, tier`,
       [this.config.inProcessSlots + 1],
     );
-    await this.queues.enqueue(rows, () => 0);
+    await this.queues.enqueueAgain(rows);
   }
 }

@@ -1,0 +1,223 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { Redis } from 'ioredis';
+import { startPostgres, startRedis, type LocalServer } from '#local';
+import type { Api } from '../support/api.js';
+import { installEffects } from '../support/effects.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+
+// These tests flush and stop the stores, so they have their own. Two slots make a backlog easy to build.
+const folder = mkdtempSync(join(tmpdir(), 'skillyard-faults-'));
+const openPostgres = () => startPostgres(join(folder, 'postgres'), folder, ['fsync=off']);
+let postgres: LocalServer;
+let redis: LocalServer;
+let stack: Stack;
+
+beforeAll(async () => {
+  [postgres, redis] = await Promise.all([openPostgres(), startRedis(folder)]);
+  stack = await Stack.start(
+    {
+      SKILLYARD_DATABASE_URL: postgres.url,
+      SKILLYARD_REDIS_URL: redis.url,
+      SKILLYARD_WORKER_LANES: 'in-process',
+      SKILLYARD_IN_PROCESS_SLOTS: '2',
+      SKILLYARD_DRAIN_MS: '20000',
+    },
+    { gateways: 2 },
+  );
+});
+
+afterAll(async () => {
+  await stack.stop();
+  await Promise.all([postgres.stop(), redis.stop()]);
+  rmSync(folder, { recursive: true });
+});
+
+async function newTenant() {
+  const admin = await stack.tenant();
+  return { admin, effects: await installEffects(admin) };
+}
+
+async function flushRedis() {
+  const client = new Redis(redis.url);
+  await client.flushall();
+  client.disconnect();
+}
+
+const queue = (admin: Api, tag: string) => admin.call('effects__now', { tag }, { waitMs: 0 });
+const expireLeases = () =>
+  stack.sql(`UPDATE calls SET lease_until = now() - interval '1 s' WHERE status = 'running'`);
+
+test('P1: calls queued when Redis is flushed still run, once each', async () => {
+  const { admin, effects } = await newTenant();
+  const { child } = stack.workers.at(-1)!;
+  child.kill('SIGSTOP');
+  const tags = Array.from({ length: 20 }, (_, index) => `t${index}`);
+  const calls = await Promise.all(tags.map((tag) => queue(admin, tag)));
+  await flushRedis();
+  child.kill('SIGCONT');
+  for (const call of calls) expect((await admin.ended(call)).status).toBe('succeeded');
+  expect(effects.tags().sort()).toEqual(tags.sort());
+});
+
+test('P5: a tenant with a backlog cannot take every slot', async () => {
+  const { admin, effects } = await newTenant();
+  const backlog = await Promise.all(
+    Array.from({ length: 30 }, (_, index) =>
+      admin.call('effects__hold', { tag: `b${index}` }, { waitMs: 0 }),
+    ),
+  );
+  await until(() => effects.held.size === 1);
+  expect(await (await stack.tenant()).call('echo', { message: 'quiet' })).toMatchObject({
+    status: 'succeeded',
+  });
+  expect(effects.tags()).toHaveLength(1);
+  effects.releaseAll();
+  for (const call of backlog) expect((await admin.ended(call)).status).toBe('succeeded');
+});
+
+test('waiting calls do not run once cancelled, too old, or their key is revoked', async () => {
+  const { admin, effects } = await newTenant();
+  const agent = await admin.withKey({});
+  const blocker = await effects.start('blocker');
+  const [cancelled, old, revoked] = [
+    await queue(admin, 'cancelled'),
+    await queue(admin, 'old'),
+    await queue(agent, 'revoked'),
+  ];
+  await admin.ok('POST', `/v1/calls/${cancelled.id}/cancel`);
+  await stack.sql(`UPDATE calls SET queued_at = now() - interval '61 minutes' WHERE id = $1`, [old.id]);
+  expect(await admin.ended(old)).toMatchObject({ status: 'timed_out', error: { code: 'queue_timeout' } });
+  await admin.ok('DELETE', `/v1/keys/${agent.keyId}`);
+  effects.release('blocker');
+  await admin.ended(blocker);
+  expect(await admin.ended(revoked)).toMatchObject({
+    status: 'rejected',
+    error: { code: 'key_revoked' },
+    startedAt: null,
+  });
+  expect(effects.tags()).toEqual(['blocker']);
+  await until(async () => (await agent.at(stack.gateways[0]!).send('GET', '/v1/me')).status === 401);
+});
+
+test('of 100 PRIVILEGED calls racing through two gateways 20 are admitted, and no more after a flush', async () => {
+  const { admin } = await newTenant();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'effects__now', tier: 'PRIVILEGED' }] });
+  const race = (count: number) =>
+    Promise.all(
+      Array.from({ length: count }, (_, index) =>
+        admin
+          .at(stack.gateways[index % 2]!)
+          .send('POST', '/v1/calls', { tool: 'effects__now', args: { tag: 'x' } }),
+      ),
+    );
+  const replies = await race(100);
+  expect(replies.filter(({ status }) => status === 200)).toHaveLength(20);
+  expect(replies.filter(({ status }) => status === 429)).toHaveLength(80);
+  expect(Number(replies.find(({ status }) => status === 429)!.headers.get('retry-after'))).toBeGreaterThan(
+    3500,
+  );
+
+  await flushRedis();
+  expect((await race(10)).map(({ status }) => status)).toEqual(Array(10).fill(429));
+
+  await stack.sql(`UPDATE calls SET created_at = now() - interval '61 minutes' WHERE id = $1`, [
+    replies.find(({ status }) => status === 200)!.body.id,
+  ]);
+  await flushRedis();
+  expect((await race(10)).filter(({ status }) => status === 200)).toHaveLength(1);
+});
+
+test('P2: a worker frozen past its lease changes nothing when it wakes', async () => {
+  const { admin, effects } = await newTenant();
+  const call = await effects.start('frozen');
+  const frozen = stack.workers.at(-1)!;
+  await stack.addWorker();
+  frozen.child.kill('SIGSTOP');
+  effects.release('frozen');
+  await expireLeases();
+  expect(await admin.ended(call)).toMatchObject({ status: 'interrupted', error: { code: 'worker_lost' } });
+  frozen.child.kill('SIGCONT');
+  await frozen.stop();
+  expect((await admin.ended(call)).status).toBe('interrupted');
+  expect(effects.count('frozen')).toBe(1);
+});
+
+test('P1, P2: a killed worker interrupts its call, and only a repeatable one starts again', async () => {
+  const [once, repeatable] = [await newTenant(), await newTenant()];
+  await stack.sql('UPDATE skills SET repeatable = true WHERE tenant_id = $1', [repeatable.admin.tenantId]);
+  await installEffects(repeatable.admin).then((effects) => (repeatable.effects = effects));
+  const calls = [await once.effects.start('killed'), await repeatable.effects.start('killed')];
+  await stack.workers.at(-1)!.stop('SIGKILL');
+  repeatable.effects.releaseAll();
+  await expireLeases();
+  await stack.addWorker();
+  expect(await once.admin.ended(calls[0])).toMatchObject({ status: 'interrupted', attempt: 1 });
+  expect(await repeatable.admin.ended(calls[1])).toMatchObject({ status: 'succeeded', attempt: 2 });
+  expect(once.effects.count('killed')).toBe(1);
+  expect(
+    (await once.admin.get(`/v1/audit?callId=${calls[0].id}`)).items.map(({ action }: any) => action),
+  ).toEqual(['call.interrupted', 'call.accepted']);
+});
+
+test('a stopping worker finishes what it runs and leaves the rest; with none left, calls are 503', async () => {
+  const { admin, effects } = await newTenant();
+  const running = await effects.start('draining');
+  const waiting = await queue(admin, 'waiting');
+  const worker = stack.workers.at(-1)!;
+  const stopped = worker.stop();
+  // Forgets the worker that was killed earlier, instead of waiting out its lease.
+  await stack.sql('DELETE FROM workers');
+  await until(
+    async () =>
+      (await admin.send('POST', '/v1/calls', { tool: 'datetime', waitMs: 0 })).body.code ===
+      'tool_unavailable',
+  );
+  await until(() => stack.logs().includes(`"pid":${worker.child.pid},"service":"worker","msg":"stopping"`));
+  effects.release('draining');
+  await stopped;
+  expect(worker.child.exitCode).toBe(0);
+  expect((await admin.ended(running)).status).toBe('succeeded');
+  expect((await admin.get(`/v1/calls/${waiting.id}`)).status).toBe('queued');
+  await stack.addWorker();
+  expect((await admin.ended(waiting)).status).toBe('succeeded');
+});
+
+test.each(['Redis', 'Postgres'])(
+  'while %s is down requests get 503, and service returns unaided',
+  async (store) => {
+    const { admin, effects } = await newTenant();
+    const running = await effects.start('through');
+    await (store === 'Redis' ? redis : postgres).stop();
+    await until(async () => (await admin.send('GET', '/readyz')).status === 503);
+    expect(
+      await admin.send('POST', '/v1/calls', { tool: 'effects__now', args: { tag: 'refused' } }),
+    ).toMatchObject({ status: 503, body: { code: 'unavailable' } });
+    expect((await admin.send('GET', '/healthz')).status).toBe(200);
+    effects.release('through');
+
+    if (store === 'Redis') redis = await startRedis(folder);
+    else postgres = await openPostgres();
+    await until(async () => (await admin.call('echo', { message: 'back' })).status === 'succeeded');
+    expect((await admin.ended(running)).status).toBe('succeeded');
+    expect(effects.tags()).toEqual(['through']);
+  },
+);
+
+test('P4: a call whose audit entry cannot be written does not happen, and spares its neighbours', async () => {
+  const [broken, sound] = [await newTenant(), await newTenant()];
+  await stack.sql(
+    `ALTER TABLE audit_entries ADD CONSTRAINT refuse CHECK (tenant_id <> '${broken.admin.tenantId}' OR call_id IS NULL)`,
+  );
+  const replies = await Promise.all(
+    [sound, broken, sound].map(({ admin }) =>
+      admin.send('POST', '/v1/calls', { tool: 'effects__now', args: { tag: 'x' } }),
+    ),
+  );
+  expect(replies.map(({ status }) => status)).toEqual([200, 500, 200]);
+  expect((await broken.admin.get('/v1/calls')).items).toEqual([]);
+  expect(broken.effects.tags()).toEqual([]);
+});

@@ -1,0 +1,72 @@
+import { expect, test } from '@jest/globals';
+import { installEffects } from '../support/effects.js';
+import { Stack } from '../support/stack.js';
+
+const stack = Stack.shared();
+
+async function heldCall() {
+  const admin = await stack.tenant();
+  const effects = await installEffects(admin);
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'effects__*', effect: 'ask' }] });
+  const [agent, reviewer] = [await admin.withKey({}), await admin.withKey({ role: 'reviewer' })];
+  const call = await agent.call('effects__now', { tag: 'held' });
+  const decide = (verb: string, body = {}, api = reviewer) =>
+    api.send('POST', `/v1/calls/${call.id}/${verb}`, body);
+  return { admin, agent, reviewer, effects, call, decide };
+}
+
+test('a held call links to its page, and runs on the skill version it was held under', async () => {
+  const { admin, agent, reviewer, effects, call, decide } = await heldCall();
+  expect(call).toMatchObject({
+    status: 'awaiting_approval',
+    approval: { url: `${stack.url}/console/approvals/${call.id}` },
+  });
+  expect(Date.parse(call.approval.expiresAt) - Date.parse(call.createdAt)).toBeCloseTo(86_400_000, -5);
+  const newer = await installEffects(admin);
+  expect((await decide('approve', {}, agent)).status).toBe(403);
+
+  const waiting = agent.ended(call);
+  await decide('approve', { reason: 'Go ahead.' });
+  expect(await waiting).toMatchObject({
+    status: 'succeeded',
+    approval: { decidedBy: `key:${reviewer.keyId}`, reason: 'Go ahead.' },
+  });
+  expect([effects.tags(), newer.tags()]).toEqual([['held'], []]);
+});
+
+test('a rejection reaches the agent with its reason, and is final', async () => {
+  const { agent, effects, call, decide } = await heldCall();
+  await decide('reject', { reason: 'Not on a Friday.' });
+  expect(await agent.ended(call)).toMatchObject({
+    status: 'rejected',
+    output: expect.stringContaining('Not on a Friday.'),
+  });
+  expect((await decide('approve')).status).toBe(409);
+  expect(effects.tags()).toEqual([]);
+});
+
+test('approval checks the policy again', async () => {
+  const { admin, decide } = await heldCall();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: '*', effect: 'deny' }] });
+  expect((await decide('approve')).body).toMatchObject({
+    status: 'rejected',
+    error: { code: 'policy_denied' },
+  });
+});
+
+test('a held call does not outlive its key or its day', async () => {
+  const [revoked, expired] = [await heldCall(), await heldCall()];
+  await revoked.admin.ok('DELETE', `/v1/keys/${revoked.agent.keyId}`);
+  await stack.sql('UPDATE calls SET held_until = now() WHERE id = $1', [expired.call.id]);
+  await revoked.decide('approve');
+  expect((await expired.decide('approve')).status).toBe(409);
+  expect(await revoked.admin.ended(revoked.call)).toMatchObject({
+    status: 'rejected',
+    error: { code: 'key_revoked' },
+  });
+  expect(await expired.admin.ended(expired.call)).toMatchObject({
+    status: 'timed_out',
+    error: { code: 'approval_expired' },
+  });
+  expect([...revoked.effects.tags(), ...expired.effects.tags()]).toEqual([]);
+});

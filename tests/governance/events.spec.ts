@@ -1,0 +1,61 @@
+import { expect, test } from '@jest/globals';
+import { Webhook } from 'standardwebhooks';
+import { Skillyard } from '#client';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
+
+const stack = Stack.shared();
+
+test('events are read by cursor or as a stream, and an agent reads only its own', async () => {
+  const admin = await stack.tenant();
+  const agent = await admin.withKey({});
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
+  const held = await agent.call('echo', { message: 'hi' });
+  await admin.ok('POST', `/v1/calls/${held.id}/approve`);
+  await agent.ended(held);
+  await admin.get('/v1/audit/checkpoint');
+
+  const read = async (api = admin, query = '') => (await api.get(`/v1/events${query}`)).items;
+  await until(async () => (await read()).length === 4);
+  const events = await read();
+  expect(events.map(({ type }: any) => type)).toEqual([
+    'approval.requested',
+    'approval.decided',
+    'call.finished',
+    'audit.checkpoint',
+  ]);
+  expect(await read(agent)).toEqual(events.slice(0, 3));
+  expect(await read(admin, `?cursor=${events[1].id}&limit=1`)).toEqual([events[2]]);
+
+  const stream = new Skillyard(admin).stream('/v1/events', { query: { cursor: events[3].id } });
+  const { id } = await admin.call('datetime');
+  expect((await stream.next()).value).toMatchObject({
+    event: 'call.finished',
+    data: { data: { callId: id, status: 'succeeded' } },
+  });
+  await stream.return(undefined);
+});
+
+test('a webhook is signed, filtered, retried under the same id, and goes through the gate', async () => {
+  const admin = await stack.tenant();
+  const receiver = await startUpstream(
+    (_, response) => void response.writeHead(receiver.requests.length === 1 ? 500 : 204).end(),
+  );
+  const hidden = await startUpstream(undefined, '127.0.0.2');
+  const { secret } = await admin.ok('POST', '/v1/webhooks', { url: receiver.url, types: ['call.finished'] });
+  await admin.ok('POST', '/v1/webhooks', { url: hidden.url });
+  await admin.get('/v1/audit/checkpoint');
+  const { id } = await admin.call('datetime');
+
+  await until(() => receiver.requests.length === 2);
+  const [first, second] = receiver.requests as any[];
+  expect(second.headers['webhook-id']).toBe(first.headers['webhook-id']);
+  expect(new Webhook(secret).verify(second.body, second.headers)).toMatchObject({
+    type: 'call.finished',
+    data: { callId: id },
+  });
+  await until(async () => (await admin.get('/v1/webhooks')).items[0].pending === 0);
+  expect((await admin.get('/v1/webhooks')).items[1].lastError).toContain('not a public address');
+  expect(hidden.requests).toEqual([]);
+});

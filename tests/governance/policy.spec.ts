@@ -1,0 +1,144 @@
+import { expect, test } from '@jest/globals';
+import type { Api } from '../support/api.js';
+import { installEffects } from '../support/effects.js';
+import { Stack } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
+
+const stack = Stack.shared();
+const setRules = (admin: Api, ...rules: object[]) => admin.send('PUT', '/v1/policy', { rules });
+const echo = (api: Api, message: string, extra = {}) =>
+  api.send('POST', '/v1/calls', { tool: 'echo', args: { message }, ...extra });
+
+test('the first matching rule decides, and the call says which', async () => {
+  const admin = await stack.tenant();
+  await setRules(
+    admin,
+    { tool: 'echo', when: 'user == "root" && key.role == "admin"', effect: 'allow' },
+    { tool: 'ec*', when: 'args.message.matches("(?i)^drop")', effect: 'deny', reason: 'No dropping.' },
+    { tool: 'echo', when: 'size(args.message) > 5', effect: 'ask' },
+  );
+  expect((await echo(admin, 'DROP it', { user: 'root' })).body).toMatchObject({
+    status: 'succeeded',
+    decision: { rule: 0, policyVersion: 1 },
+  });
+  expect(await echo(admin, 'DROP it')).toMatchObject({
+    status: 403,
+    body: { code: 'policy_denied', error: 'No dropping.', rule: 1 },
+  });
+  expect(await echo(admin, 'a long one')).toMatchObject({
+    status: 202,
+    body: { status: 'awaiting_approval', decision: { rule: 2 } },
+  });
+  expect((await echo(admin, 'hi')).body.decision).toMatchObject({ effect: 'allow', rule: null });
+  const actions = (await admin.get('/v1/audit')).items.map(({ action }: any) => action);
+  expect(actions.slice(0, 3)).toEqual(['call.held', 'call.refused', 'policy.updated']);
+});
+
+test('a rule that does not compile is refused with its position, and one that fails at run time denies', async () => {
+  const admin = await stack.tenant();
+  for (const [when, column] of [
+    ['args.a == nope', 11],
+    ['1 + 1', 1],
+    ['user.matches("(")', 14],
+  ] as const) {
+    expect(await setRules(admin, { tool: '*' }, { tool: '*', when })).toMatchObject({
+      status: 422,
+      body: { code: 'invalid_policy', rule: 1, column },
+    });
+  }
+  expect((await admin.get('/v1/policy')).version).toBe(0);
+  await setRules(admin, { tool: 'echo', when: 'args.missing > 1', effect: 'allow' });
+  expect(await echo(admin, 'hi')).toMatchObject({
+    status: 403,
+    body: { error: expect.stringContaining('could not be evaluated') },
+  });
+});
+
+test('a costly condition cannot stall the gateway', async () => {
+  const admin = await stack.tenant();
+  await setRules(admin, { tool: 'echo', when: 'args.message.matches("^(a+)+$")', effect: 'deny' });
+  expect((await echo(admin, `${'a'.repeat(5000)}!`)).status).toBe(200);
+  const letters = 'args.message.split("")';
+  await setRules(admin, {
+    tool: 'echo',
+    when: `${letters}.all(a, ${letters}.all(b, ${letters}.all(c, a == b)))`,
+    effect: 'allow',
+  });
+  expect((await echo(admin, 'a'.repeat(5000))).body.error).toContain('timed out');
+});
+
+test('a tenant tightens tiers, and only the operator loosens them', async () => {
+  const admin = await stack.tenant();
+  const agent = await admin.withKey({});
+  await admin.ok('PUT', '/v1/policy', {
+    tiers: { SAFE: { audited: true } },
+    rules: [{ tool: 'echo', tier: 'RESTRICTED' }],
+  });
+  expect((await echo(agent, 'hi')).body.code).toBe('tier_not_allowed');
+  expect((await admin.get('/v1/tools?q=echo')).items[0].tier).toBe('RESTRICTED');
+  const { id } = await agent.call('datetime');
+  expect((await admin.get(`/v1/audit?callId=${id}`)).items).toHaveLength(2);
+
+  const looser = {
+    tiers: { PRIVILEGED: { perHour: 50 } },
+    rules: [{ tool: 'http_request', tier: 'CONTROLLED' }],
+  };
+  expect((await admin.send('PUT', '/v1/policy', { ...looser, rules: [] })).status).toBe(403);
+  expect((await admin.send('PUT', '/v1/policy', { ...looser, tiers: {} })).status).toBe(403);
+  await stack.operator.ok('PATCH', `/v1/tenants/${admin.tenantId}`, {
+    tiers: { PRIVILEGED: { perHour: 100 } },
+    toolTiers: { http_request: 'MONITORED' },
+  });
+  expect(await admin.ok('PUT', '/v1/policy', looser)).toMatchObject({ version: 2 });
+  expect((await admin.get('/v1/policy/versions')).items.map(({ version }: any) => version)).toEqual([2, 1]);
+});
+
+test("a rule narrows hosts, and the operator opens a private one to one tenant's named tools", async () => {
+  const [admin, other] = [await stack.tenant(), await stack.tenant()];
+  const [open, hidden] = [await startUpstream(), await startUpstream(undefined, '127.0.0.2')];
+  const fetch = async (api: Api, { url }: { url: string }) =>
+    (await api.call('http_request', { url })).error?.code ?? 'reached';
+  expect(await fetch(admin, hidden)).toBe('egress_refused');
+  await stack.operator.ok('PATCH', `/v1/tenants/${admin.tenantId}`, {
+    privateHosts: [{ host: hidden.host, tools: ['http_*'] }],
+  });
+  await stack.operator.ok('PATCH', `/v1/tenants/${other.tenantId}`, {
+    privateHosts: [{ host: hidden.host, tools: ['shell'] }],
+  });
+  await setRules(admin, { tool: 'http_request', hosts: [hidden.host] });
+  expect([await fetch(admin, hidden), await fetch(other, hidden), await fetch(admin, open)]).toEqual([
+    'reached',
+    'egress_refused',
+    'egress_refused',
+  ]);
+  expect([hidden.requests.length, open.requests.length]).toEqual([1, 0]);
+});
+
+test('a draft is replayed over recent calls, and changes nothing', async () => {
+  const admin = await stack.tenant();
+  const [, risky] = [await echo(admin, 'fine'), await echo(admin, 'risky')];
+  const replay = await admin.ok('POST', '/v1/policy/test', {
+    rules: [{ tool: 'echo', when: 'args.message == "risky"', effect: 'ask' }],
+  });
+  expect(replay).toMatchObject({
+    checked: 2,
+    changes: [{ callId: risky.body.id, before: { effect: 'allow' }, after: { effect: 'ask', rule: 0 } }],
+  });
+  expect((await echo(admin, 'risky')).status).toBe(200);
+});
+
+test('a dry run shows the decision and the request, and sends nothing', async () => {
+  const admin = await stack.tenant();
+  const effects = await installEffects(admin);
+  await setRules(admin, { tool: 'effects__*', effect: 'ask' });
+  const call = await admin.call('effects__now', { tag: 'dry' }, { dryRun: true });
+  expect(call).toMatchObject({
+    status: 'succeeded',
+    dryRun: true,
+    data: {
+      decision: { effect: 'ask', rule: 0 },
+      request: { method: 'POST', url: `${effects.upstream.url}/now`, body: '{"tag":"dry"}' },
+    },
+  });
+  expect(effects.tags()).toEqual([]);
+});

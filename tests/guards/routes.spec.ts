@@ -1,0 +1,106 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { Api } from '../support/api.js';
+import { Stack } from '../support/stack.js';
+
+interface Route {
+  method: string;
+  path: string;
+  access?: 'public' | string[];
+}
+
+const stack = Stack.shared();
+const nobody = new Api(stack.url);
+const UNKNOWN_ID = '01a2ae05-0000-7000-8000-000000000000';
+let routes: Route[];
+
+beforeAll(async () => {
+  const { paths } = await nobody.get('/openapi.json');
+  routes = Object.entries<any>(paths).flatMap(([path, methods]) =>
+    Object.entries<any>(methods).map(([method, operation]) => ({
+      method: method.toUpperCase(),
+      path,
+      access: operation['x-access'],
+    })),
+  );
+});
+
+const nameOf = ({ method, path }: Route) => `${method} ${path}`;
+
+async function statusOf(
+  api: Api,
+  { method, path }: Route,
+  fill: (parameter: string) => string = () => UNKNOWN_ID,
+) {
+  const response = await api.fetch(
+    method,
+    path.replace(/\{(\w+)\}/g, (_, name) => fill(name)),
+    method === 'GET' ? undefined : {},
+  );
+  await response.body?.cancel();
+  return response.status;
+}
+
+test('every route declares its access, and only these are public', () => {
+  expect(routes.filter(({ access }) => !access)).toEqual([]);
+  expect(
+    routes
+      .filter(({ access }) => access === 'public')
+      .map(nameOf)
+      .sort(),
+  ).toEqual(['GET /healthz', 'GET /readyz']);
+});
+
+test('every route admits exactly the roles it declares, and none fails on an empty request', async () => {
+  const admin = await stack.tenant();
+  const roles = {
+    admin,
+    agent: await admin.withKey({ maxTier: 'PRIVILEGED' }),
+    reviewer: await admin.withKey({ role: 'reviewer' }),
+    operator: stack.operator,
+  };
+  const wrong = [];
+  for (const route of routes.filter(({ access }) => access !== 'public')) {
+    for (const stranger of [nobody, new Api(stack.url, 'sky_unknown')]) {
+      if ((await statusOf(stranger, route)) !== 401) wrong.push(`${nameOf(route)} without a key`);
+    }
+    for (const [role, api] of Object.entries(roles)) {
+      const status = await statusOf(api, route);
+      const isRight = route.access!.includes(role) ? ![401, 403, 500].includes(status) : status === 403;
+      if (!isRight) wrong.push(`${nameOf(route)} as ${role}: ${status}`);
+    }
+  }
+  expect(wrong).toEqual([]);
+});
+
+test('keys are limited by tier, tools, user and expiry, and make no stronger key', async () => {
+  const admin = await stack.tenant();
+  const refusal = async (api: Api, body: object) => (await api.send('POST', '/v1/calls', body)).body.code;
+  const agent = await admin.withKey({});
+  expect(await refusal(agent, { tool: 'http_request', args: { url: 'x' } })).toBe('tier_not_allowed');
+
+  const narrow = await admin.withKey({ tools: ['calc*'], user: 'ada' });
+  expect((await narrow.get('/v1/tools')).items.map(({ name }: any) => name)).toEqual(['calculate']);
+  expect(await refusal(narrow, { tool: 'datetime' })).toBe('tool_not_allowed');
+  expect(await refusal(narrow, { tool: 'calculate', args: { expression: '1' }, user: 'bob' })).toBe(
+    'forbidden',
+  );
+  const call = await narrow.call('calculate', { expression: '1' });
+  expect(call.user).toBe('ada');
+  expect((await agent.send('GET', `/v1/calls/${call.id}`)).status).toBe(404);
+  expect((await admin.get('/v1/audit?action=call.refused')).items).toHaveLength(2);
+
+  const deputy = await admin.withKey({ role: 'admin', maxTier: 'MONITORED', tools: ['echo'] });
+  for (const stronger of [{ maxTier: 'RESTRICTED' }, { tools: ['*'] }]) {
+    expect((await deputy.send('POST', '/v1/keys', { name: 'k', role: 'agent', ...stronger })).status).toBe(
+      403,
+    );
+  }
+
+  const expired = await admin.withKey({ expiresAt: '2999-01-01T00:00:00Z' });
+  await stack.sql(`UPDATE api_keys SET expires_at = now() WHERE id = $1`, [expired.keyId]);
+  expect(await expired.send('GET', '/v1/me')).toMatchObject({
+    status: 401,
+    body: { error: 'The key has expired.' },
+  });
+  expect(JSON.stringify(await stack.sql('SELECT * FROM api_keys'))).not.toContain(agent.key);
+});
