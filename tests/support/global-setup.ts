@@ -13,6 +13,7 @@ export default async function setUp() {
   ]);
   process.env.TEST_STORES = JSON.stringify({ folder, databaseUrl: postgres.url, redisUrl: redis.url });
   const stack = await Stack.start();
+  await stack.sandboxSettled();
   process.env.TEST_SHARED_STACK = JSON.stringify({ url: stack.url, env: stack.env });
   Object.assign(globalThis, {
     async tearDown() {

@@ -4,6 +4,8 @@ import { join, resolve } from 'node:path';
 import pg from 'pg';
 import { startService, type ServiceProcess } from '#local';
 import { Api } from './api.js';
+import { hasDocker, removeLabelled } from './engine.js';
+import { until } from './until.js';
 
 type Env = Record<string, string>;
 
@@ -55,6 +57,8 @@ export class Stack {
       SKILLYARD_MASTER_KEY: randomBytes(24).toString('hex'),
       SKILLYARD_EGRESS_ALLOW: '127.0.0.1',
       SKILLYARD_DRAIN_MS: '2000',
+      SKILLYARD_SANDBOX: process.env.SKILLYARD_SANDBOX ?? (hasDocker ? 'docker' : 'bubblewrap'),
+      SKILLYARD_BUILD_NETWORK: process.env.SKILLYARD_BUILD_NETWORK ?? 'host',
       ...settings,
     });
     await Promise.all([
@@ -97,8 +101,23 @@ export class Stack {
     return readFileSync(this.logFile, 'utf8');
   }
 
+  /** The label on its containers and volumes. */
+  async engineLabel() {
+    const [{ id }] = await this.sql('SELECT id FROM installation');
+    return `skillyard.install=${id}`;
+  }
+
+  /** Waits until a worker has said whether it has a sandbox. The first time, that builds the image. */
+  async sandboxSettled() {
+    await until(() => /"sandbox (ready|unavailable)"/.test(this.logs()), 900_000);
+  }
+
+  /** Ends it for good, workspaces included. To restart it, stop its processes and add others. */
   async stop() {
     await Promise.all([...this.gateways, ...this.workers].map((service) => service.stop()));
+    // A test may have taken the database away.
+    const label = hasDocker && (await this.engineLabel().catch(() => undefined));
+    if (label) await removeLabelled(label);
   }
 
   private get logFile() {

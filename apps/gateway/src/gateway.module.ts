@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { AuditModule } from '#audit';
 import { AuthoringModule, SkillFoldersModule } from '#authoring';
-import { BuiltinCatalogModule } from '#builtins';
+import { BuiltinCatalogModule, WorkspaceFilesModule } from '#builtins';
 import { CallsModule } from '#calls';
 import { CatalogModule } from '#catalog';
 import { EventsModule } from '#events';
@@ -17,6 +17,7 @@ import { ApprovalsController } from './calls/approvals.controller.js';
 import { CallsController } from './calls/calls.controller.js';
 import { EventsController } from './events/events.controller.js';
 import { WebhooksController } from './events/webhooks.controller.js';
+import { FilesController } from './files/files.controller.js';
 import { HealthController } from './health/health.controller.js';
 import { AccessGuard } from './http/access.guard.js';
 import { ProblemFilter } from './http/problem.filter.js';
@@ -48,6 +49,7 @@ import { TurnsController } from './turns/turns.controller.js';
     TurnsModule,
     VaultModule,
     WebhooksModule,
+    WorkspaceFilesModule,
   ],
   controllers: [
     ApprovalsController,
@@ -56,6 +58,7 @@ import { TurnsController } from './turns/turns.controller.js';
     CallsController,
     EventsController,
     FeralSkillsController,
+    FilesController,
     HealthController,
     KeysController,
     MasterKeyController,

@@ -3,11 +3,17 @@ import { ModuleRef } from '@nestjs/core';
 import { CallsModule, Runtimes } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
 import { EgressModule } from '#egress';
+import { CallSandboxesModule } from '#runtimes';
 import type { BuiltinClass } from './builtin.js';
 import { CalculateTool } from './basics/calculate.js';
 import { DatetimeTool } from './basics/datetime.js';
 import { EchoTool } from './basics/echo.js';
 import { HttpRequestTool } from './web/http-request.js';
+import { Commands } from './workspace/commands.js';
+import { PythonExecTool } from './workspace/python-exec.js';
+import { ReadFileTool } from './workspace/read-file.js';
+import { ShellTool } from './workspace/shell.js';
+import { WriteFileTool } from './workspace/write-file.js';
 
 /** A built-in is one file and one line here. */
 export const BUILTINS: BuiltinClass[] = [
@@ -15,6 +21,11 @@ export const BUILTINS: BuiltinClass[] = [
   CalculateTool,
   DatetimeTool,
   EchoTool,
+  // Workspace
+  PythonExecTool,
+  ReadFileTool,
+  ShellTool,
+  WriteFileTool,
   // Web
   HttpRequestTool,
 ];
@@ -29,8 +40,8 @@ export class BuiltinCatalogModule {
 
 /** Lists and runs them: for workers. */
 @Module({
-  imports: [BuiltinCatalogModule, CallsModule, EgressModule],
-  providers: BUILTINS,
+  imports: [BuiltinCatalogModule, CallSandboxesModule, CallsModule, EgressModule],
+  providers: [...BUILTINS, Commands],
 })
 export class BuiltinsModule implements OnModuleInit {
   constructor(

@@ -1,1 +1,2 @@
 export * from './builtins.module.js';
+export * from './workspace/workspace-files.js';

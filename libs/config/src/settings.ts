@@ -70,6 +70,23 @@ const skills = {
   npmRegistryUrl: z.url().optional().describe("Where its npm dependencies come from. Default: npm's own."),
 };
 
+const sandbox = {
+  sandbox: z
+    .enum(['docker', 'bubblewrap'])
+    .optional()
+    .describe('Default: Docker if an engine answers at the first start, then remembered.'),
+  sandboxImage: z.string().optional().describe('Your own sandbox image. Default: ours, built once.'),
+  buildNetwork: z.string().default('default').describe('Docker network for image builds.'),
+  sandboxRuntime: z.string().optional().describe("The engine's runtime for sandboxes: `runsc` is gVisor."),
+  sandboxMemoryBytes: count(512 * MIB, "A sandbox's memory."),
+  sandboxCpus: z.coerce.number().min(0.01).default(1).describe("A sandbox's processors."),
+  sandboxProcesses: count(256, "A sandbox's processes and threads."),
+  sandboxOutputBytes: count(4 * MIB, 'What a call may print before it is stopped.'),
+  sandboxIdleMs: count(300_000, 'How long an unused sandbox stays warm.'),
+  warmSandboxes: count(8, 'Idle sandboxes that a worker keeps for one tenant.'),
+  workerWarmSandboxes: count(32, 'Idle sandboxes that a worker keeps in all.'),
+};
+
 const limits = {
   maxBodyBytes: count(MIB, 'A JSON request body.'),
   maxJsonDepth: count(64, 'Nesting in a JSON request body.'),
@@ -84,7 +101,8 @@ const limits = {
   maxTimeoutMs: count(120_000, 'The longest timeout a caller may ask for, unless the tool allows more.'),
   maxUnfinishedCalls: count(10_000, 'Unfinished calls per tenant.'),
   maxWorkspaceBytes: count(GIB, 'One workspace.'),
+  maxDiskBytes: count(10 * GIB, "All of a tenant's workspaces together."),
 };
 
 /** Every setting. `maxBodyBytes` is read from `SKILLYARD_MAX_BODY_BYTES`, and so on. */
-export const settingsSchema = z.object({ ...server, ...client, ...worker, ...skills, ...limits });
+export const settingsSchema = z.object({ ...server, ...client, ...worker, ...sandbox, ...skills, ...limits });

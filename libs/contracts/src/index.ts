@@ -4,6 +4,7 @@ export * from './catalog.js';
 export * from './code-bindings.js';
 export * from './common.js';
 export * from './events.js';
+export * from './files.js';
 export * from './http-binding.js';
 export * from './identity.js';
 export * from './json-schema.js';

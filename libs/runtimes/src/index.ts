@@ -1,2 +1,4 @@
 export * from './http/http-result.js';
 export * from './runtimes.module.js';
+export * from './sandbox/call-sandboxes.js';
+export * from './sandbox/session.js';

@@ -62,7 +62,10 @@ export class Dispatcher implements OnApplicationBootstrap {
     const { workerTiers, tenantSharePercent, sandboxSlots, inProcessSlots } = this.config;
     const count = lane === 'sandbox' ? sandboxSlots : inProcessSlots;
     const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {
-      execute: (tenantId, id) => this.executor.execute({ tenantId, id }),
+      execute: (tenantId, id) => {
+        const start = (): Promise<boolean> => this.executor.execute({ tenantId, id });
+        return this.runtimes.holdOn(lane)?.then(() => !this.lifecycle.stopping.aborted && start()) ?? start();
+      },
       queued: async (tenantId, limit, except) => {
         const { rows } = await this.database.pool.query<{ id: string }>(
           `SELECT id FROM calls c

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { Problem, type Binding } from '#contracts';
+import { Problem, type Binding, type Lane } from '#contracts';
 import type { Runtime } from './runtime.js';
 
 /** This process's runtimes, by the name that bindings use. Each registers itself while the process starts. */
 @Injectable()
 export class Runtimes {
   private readonly byName = new Map<string, Runtime>();
+
+  private readonly holds = new Map<Lane, Promise<void>>();
 
   register(name: string, runtime: Runtime): void {
     if (this.byName.has(name)) throw new Error(`Two runtimes are named ${name}.`);
@@ -16,6 +18,18 @@ export class Runtimes {
     const runtime = this.byName.get(name);
     if (!runtime) throw new Problem('tool_unavailable', `This worker has no runtime named ${name}.`);
     return runtime;
+  }
+
+  /** Keeps a lane's calls queued until then, so that preparing to run them uses none of their time. */
+  holdLane(lane: Lane, until: Promise<void>): void {
+    this.holds.set(
+      lane,
+      until.then(() => void this.holds.delete(lane)),
+    );
+  }
+
+  holdOn(lane: Lane): Promise<void> | undefined {
+    return this.holds.get(lane);
   }
 
   /** The runtimes that cannot work here, each with its reason. */

@@ -1,0 +1,65 @@
+import { Controller, Delete, Get, Param, Put, Query, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { WorkspaceFiles } from '#builtins';
+import { Config } from '#config';
+import {
+  fileInfoSchema,
+  fileQuerySchema,
+  Problem,
+  type FileInfo,
+  type FileQuery,
+  type Principal,
+} from '#contracts';
+import { StreamsBody } from '../http/bodies.js';
+import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
+import { sendFile } from '../http/streams.js';
+
+@Controller('v1/files')
+export class FilesController {
+  constructor(
+    private readonly config: Config,
+    private readonly files: WorkspaceFiles,
+  ) {}
+
+  @Put('*')
+  @StreamsBody()
+  @Endpoint({ access: CALLERS, summary: 'Upload the body as a workspace file', reply: fileInfoSchema })
+  async put(
+    @Caller() caller: Principal,
+    @Param('*') path: string,
+    @Query({ schema: fileQuerySchema }) { user }: FileQuery,
+    @Req() { raw, headers }: FastifyRequest,
+  ): Promise<FileInfo> {
+    const { maxFileBytes } = this.config;
+    try {
+      if (Number(headers['content-length']) > maxFileBytes) {
+        throw new Problem('too_large', `The file is over the limit of ${maxFileBytes} bytes.`);
+      }
+      return await this.files.put(caller, { path, user }, raw.iterator({ destroyOnReturn: false }));
+    } finally {
+      // Read on and discard, or the client is still writing when a refusal comes.
+      raw.resume();
+    }
+  }
+
+  @Get('*')
+  @Endpoint({ access: CALLERS, summary: 'Download a workspace file' })
+  async get(
+    @Caller() caller: Principal,
+    @Param('*') path: string,
+    @Query({ schema: fileQuerySchema }) { user }: FileQuery,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    await sendFile(reply, await this.files.get(caller, { path, user }));
+  }
+
+  @Delete('*')
+  @Endpoint({ access: CALLERS, summary: 'Delete a workspace file', status: 204 })
+  remove(
+    @Caller() caller: Principal,
+    @Param('*') path: string,
+    @Query({ schema: fileQuerySchema }) { user }: FileQuery,
+  ): Promise<void> {
+    return this.files.remove(caller, { path, user });
+  }
+}

@@ -1,0 +1,29 @@
+"""A sandbox's first process, given to `python3 -c`. Its first line of input holds the guest program."""
+
+import importlib
+import json
+import os
+import sys
+
+HOME = "/sandbox"
+USER = 1000
+
+# The guest kills every other process that it can see.
+if os.getpid() != 1:
+    sys.exit("The guest must be the first process of its own namespace.")
+
+# Only under bubblewrap started by root, whom process limits would not bind.
+if os.getuid() == 0:
+    os.setgroups([])
+    os.setgid(USER)
+    os.setuid(USER)
+
+start = json.loads(sys.stdin.buffer.readline())
+for name, text in start.pop("files").items():
+    path = os.path.join(HOME, name)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(text)
+
+sys.path[0] = HOME
+importlib.import_module("skillyard_guest.main").main(**start)

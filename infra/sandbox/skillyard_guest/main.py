@@ -1,0 +1,52 @@
+import asyncio
+import gc
+import os
+import resource
+import signal
+
+from . import channel, files, processes, programs, rehearsal, relay, workspace
+
+
+def main(env: dict[str, str], rlimits: dict[str, int], proxy_port: int) -> None:
+    os.environ.update(env)
+    for name, limit in {**rlimits, "CORE": 0}.items():
+        resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+    processes.set_traceable(False)
+    # A namespace's first process gets no signal from inside that it has no handler for.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.new_event_loop().run_until_complete(_serve(proxy_port))
+
+
+def _rest() -> None:
+    files.discard_uploads()
+    programs.rest()
+
+
+async def _serve(proxy_port: int) -> None:
+    asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, processes.reap)
+    await relay.listen(proxy_port)
+    # Forks then share these pages instead of copying them at each collection.
+    gc.freeze()
+    await channel.serve(
+        {
+            "run": programs.run,
+            "ask": programs.ask,
+            "retire": programs.retire,
+            "interrupt": processes.kill_all,
+            "rest": _rest,
+            "file.read": files.read,
+            "file.write": files.write,
+            "file.remove": files.remove,
+            "file.list": files.listing,
+            "file.size": files.size,
+            "workspace.begin": workspace.begin,
+            "workspace.usage": workspace.usage,
+            "workspace.end": workspace.end,
+            "rehearsal.copy": rehearsal.copy,
+            "rehearsal.changes": rehearsal.changes,
+            "relay.send": relay.send,
+            "relay.close": relay.close,
+        }
+    )
+    # The worker is gone. Everything else here ends with this process.
+    os._exit(0)

@@ -1,0 +1,96 @@
+"""The two ways to run code: a command that ends, and a resident program that answers requests."""
+
+import asyncio
+import contextlib
+import os
+import signal
+
+from . import channel, files, processes
+from .channel import Json, Refusal
+
+_RETIRE_SECONDS = 1
+
+
+class Resident:
+    """Reads a line from descriptor 3 and answers with a line on descriptor 4, again and again."""
+
+    def __init__(self, program: Json) -> None:
+        (child_requests, requests), (self._reply_pipe, child_replies) = os.pipe(), os.pipe()
+        self.program = program
+        self.process = processes.Process(**program, descriptors=[child_requests, child_replies])
+        self._request_pipe = open(requests, "wb", buffering=0)  # noqa: SIM115 (the transport closes it)
+
+    async def connect(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._requests, _ = await loop.connect_write_pipe(asyncio.Protocol, self._request_pipe)
+        self._replies = await channel.lines_from(self._reply_pipe)
+
+    async def ask(self, request: str) -> str:
+        self._requests.write(request.encode() + b"\n")
+        reading = asyncio.ensure_future(self._replies.readline())
+        either: list[asyncio.Future[Json]] = [reading, self.process.exited]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if self.process.exited.done():
+            # Something that it started may be holding the pipe open.
+            processes.kill_all()
+        try:
+            reply = await reading
+        except ValueError:
+            raise Refusal("too_large", f"The reply is over {channel.MAX_LINE_BYTES} bytes.") from None
+        if not reply.endswith(b"\n"):
+            code = await self.process.exited
+            raise Refusal("process_exited", f"The program exited with code {code} before it answered.")
+        self.process.flush()
+        return reply.decode(errors="replace")
+
+    def hang_up(self) -> None:
+        self._requests.close()
+
+
+_resident: Resident | None = None
+
+
+async def run(**command: Json) -> int:
+    process = processes.Process(**command)
+    code = await process.exited
+    if not _resident:
+        processes.kill_all()
+    process.close()
+    return code
+
+
+async def ask(program: Json, request: str) -> str:
+    global _resident
+    if _resident and (_resident.program != program or _resident.process.exited.done()):
+        await retire()
+    if not _resident:
+        _resident = Resident(program)
+        await _resident.connect()
+    processes.signal_all(signal.SIGCONT)
+    try:
+        return await _resident.ask(request)
+    except Refusal:
+        await retire()
+        raise
+
+
+async def retire() -> None:
+    """Ends the resident's input, and gives it a moment to clean up."""
+    global _resident
+    leaving, _resident = _resident, None
+    if leaving:
+        leaving.hang_up()
+        processes.signal_all(signal.SIGCONT)
+        await asyncio.wait([leaving.process.exited], timeout=_RETIRE_SECONDS)
+        processes.kill_all()
+        leaving.process.close()
+
+
+def rest() -> None:
+    """Between calls nothing runs: a resident is frozen, and without one nothing is left behind."""
+    if _resident:
+        processes.signal_all(signal.SIGSTOP)
+        return
+    for folder in ("/tmp", "/dev/shm"):
+        with contextlib.suppress(FileNotFoundError):
+            files.empty(folder)

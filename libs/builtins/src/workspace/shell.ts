@@ -1,0 +1,32 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#calls';
+import type { Command } from '#sandbox';
+import { defineTool, type CallOf } from '../builtin.js';
+import { COMMAND_TOOL, Commands, timeoutSchema } from './commands.js';
+
+const input = z.object({ command: z.string().describe('A Bash command line.'), timeout: timeoutSchema });
+type Call = CallOf<typeof input>;
+
+const commandOf = ({ args }: Call): Command => ({ argv: ['bash', '-c', '--', args.command] });
+
+@Injectable()
+export class ShellTool implements Runtime {
+  static readonly tool = defineTool({
+    ...COMMAND_TOOL,
+    name: 'shell',
+    description:
+      'Runs a Bash command in a sandbox, starting in /data. Only files under /data last between calls, and those written under /data/out come back as artifacts.',
+    input,
+  });
+
+  constructor(private readonly commands: Commands) {}
+
+  unavailable(): string | undefined {
+    return this.commands.unavailable();
+  }
+
+  run(call: Call): Promise<ToolResult> {
+    return this.commands.run(call, commandOf(call));
+  }
+}

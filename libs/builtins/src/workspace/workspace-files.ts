@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { Injectable, Module } from '@nestjs/common';
+import { ArtifactsModule, Blobs, type BlobInfo } from '#artifacts';
+import { recordAudit } from '#audit';
+import { CallsModule, Fleet, refusalOf } from '#calls';
+import { actorOf, Problem, type FileInfo, type JsonObject, type Principal, type Tool } from '#contracts';
+import { Database } from '#database';
+import { userFor } from '#identity';
+import { Policies, PolicyModule } from '#policy';
+import { Errands } from '#redis';
+import { DELETE_FILE, GET_FILE, PUT_FILE, WORKSPACE, type WorkspaceFile } from '#sandbox';
+import { ReadFileTool } from './read-file.js';
+import { WriteFileTool } from './write-file.js';
+
+export interface FileAddress {
+  path: string;
+  user?: string;
+}
+
+function absolute(given: string): string {
+  const path = posix.resolve(WORKSPACE, given);
+  if (path.startsWith(`${WORKSPACE}/`) && !given.endsWith('/') && !/\p{Cc}/u.test(path)) return path;
+  throw new Problem(
+    'invalid_request',
+    `The path must name a file under ${WORKSPACE}, without control characters.`,
+  );
+}
+
+/** Moves whole files in and out of workspaces. It is the power of `read_file` and `write_file`, and takes their rights. */
+@Injectable()
+export class WorkspaceFiles {
+  constructor(
+    private readonly database: Database,
+    private readonly errands: Errands,
+    private readonly blobs: Blobs,
+    private readonly fleet: Fleet,
+    private readonly policies: Policies,
+  ) {}
+
+  async put(
+    principal: Principal,
+    address: FileAddress,
+    content: AsyncIterable<Uint8Array>,
+  ): Promise<FileInfo> {
+    const file = await this.permit(principal, address, WriteFileTool.tool);
+    const digest = createHash('sha256');
+    async function* digested(): AsyncGenerator<Uint8Array> {
+      for await (const chunk of content) {
+        digest.update(chunk);
+        yield chunk;
+      }
+    }
+    const blob = await this.blobs.put(file.tenantId, { name: file.path }, digested());
+    try {
+      const info = { path: file.path, size: blob.size, sha256: digest.digest('hex') };
+      await this.audit(principal, 'file.written', file, info);
+      await this.errands.request(PUT_FILE, { ...file, blob });
+      return info;
+    } finally {
+      await this.blobs.remove(file.tenantId, blob.id);
+    }
+  }
+
+  async get(
+    principal: Principal,
+    address: FileAddress,
+  ): Promise<BlobInfo & { bytes: AsyncIterable<Uint8Array> }> {
+    const file = await this.permit(principal, address, ReadFileTool.tool);
+    await this.audit(principal, 'file.read', file);
+    const blob = await this.errands.request(GET_FILE, file);
+    return { ...blob, bytes: this.readOnce(file.tenantId, blob) };
+  }
+
+  async remove(principal: Principal, address: FileAddress): Promise<void> {
+    const file = await this.permit(principal, address, WriteFileTool.tool);
+    await this.audit(principal, 'file.deleted', file);
+    await this.errands.request(DELETE_FILE, file);
+  }
+
+  private async *readOnce(tenantId: string, blob: BlobInfo): AsyncGenerator<Uint8Array> {
+    try {
+      yield* this.blobs.read(tenantId, blob);
+    } finally {
+      await this.blobs.remove(tenantId, blob.id);
+    }
+  }
+
+  /** Policy binds agents here too. A transfer cannot be held, so one that would be is refused. */
+  private async permit(principal: Principal, address: FileAddress, tool: Tool): Promise<WorkspaceFile> {
+    const file = {
+      tenantId: principal.tenantId,
+      user: userFor(principal, address.user),
+      path: absolute(address.path),
+    };
+    const question = {
+      principal,
+      tool: { ...tool, name: tool.id },
+      args: { path: file.path, content: '' },
+      user: file.user,
+    };
+    const verdict = await this.policies.decide(question);
+    const isAdmin = principal.role === 'admin';
+    let refusal = refusalOf(question, verdict, isAdmin);
+    if (verdict.decision.effect === 'ask' && !isAdmin) {
+      refusal ??= new Problem('policy_denied', `This needs approval, so it must be a call of ${tool.id}.`);
+    }
+    if (refusal) {
+      await this.audit(principal, 'file.refused', file, { code: refusal.code });
+      throw refusal;
+    }
+    await this.fleet.assertServed('sandbox');
+    return file;
+  }
+
+  private audit(
+    principal: Principal,
+    action: string,
+    { tenantId, user, path }: WorkspaceFile,
+    more: JsonObject = {},
+  ): Promise<void> {
+    return this.database.inTenant(tenantId, (tx) =>
+      recordAudit(tx, { tenantId, actor: actorOf(principal), action, details: { path, user, ...more } }),
+    );
+  }
+}
+
+@Module({
+  imports: [ArtifactsModule, CallsModule, PolicyModule],
+  providers: [WorkspaceFiles],
+  exports: [WorkspaceFiles],
+})
+export class WorkspaceFilesModule {}

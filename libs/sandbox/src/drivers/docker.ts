@@ -1,0 +1,155 @@
+import { PassThrough, type Duplex } from 'node:stream';
+import type Docker from 'dockerode';
+import type { Config } from '#config';
+import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import { SANDBOX_UID, userTag, type Driver, type Guest, type Launch, type Owner } from './driver.js';
+import {
+  assertAnswers,
+  confinement,
+  inMemory,
+  labelFilter,
+  LABELS,
+  ownerLabels,
+  removeContainer,
+  tolerate,
+  type Labels,
+} from './engine.js';
+import { buildIfMissing, pullIfMissing } from './images.js';
+
+/** Sandboxes are containers and workspaces are named volumes, so the worker may itself be a container. */
+export class DockerDriver implements Driver {
+  readonly name = 'docker';
+  private image = '';
+
+  constructor(
+    private readonly docker: Docker,
+    private readonly config: Config,
+    private readonly installId: string,
+    private readonly workerId: string,
+  ) {}
+
+  async prepare(signal: AbortSignal): Promise<void> {
+    const { sandboxImage, buildNetwork } = this.config;
+    await assertAnswers(this.docker);
+    if (sandboxImage) await pullIfMissing(this.docker, sandboxImage, signal);
+    this.image = sandboxImage ?? (await buildIfMissing(this.docker, buildNetwork, signal));
+  }
+
+  async launch({ id, owner, workspace, limits, image, boot }: Launch): Promise<Guest> {
+    const labels = {
+      ...ownerLabels(this.installId, owner),
+      [LABELS.sandbox]: id,
+      [LABELS.worker]: this.workerId,
+    };
+    const volume = this.volumeOf(owner);
+    const isForeign = Boolean(image ?? this.config.sandboxImage);
+    if (workspace && isForeign) await this.handOver(volume, labels);
+    const scratch = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
+    const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
+    const container = await this.docker.createContainer({
+      name: `skillyard-sandbox-${id}`,
+      Image: image ?? this.image,
+      Entrypoint: ['python3', '-c', boot],
+      User: `${SANDBOX_UID}:${SANDBOX_UID}`,
+      WorkingDir: '/',
+      Hostname: 'sandbox',
+      Labels: labels,
+      Healthcheck: { Test: ['NONE'] },
+      // The guest ends when its input does, so a killed worker's containers remove themselves.
+      OpenStdin: true,
+      StdinOnce: true,
+      HostConfig: {
+        ...confinement(limits, this.config.sandboxRuntime),
+        AutoRemove: true,
+        Init: false,
+        LogConfig: { Type: 'none', Config: {} },
+        Tmpfs: inMemory(scratch, limits.memoryBytes),
+        Mounts: workspace ? [mounts[workspace]] : [],
+      },
+    });
+    try {
+      const stdin = await this.attach(container);
+      const ended = new Promise((resolve) =>
+        stdin.on('end', resolve).on('close', resolve).on('error', resolve),
+      );
+      const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+      this.docker.modem.demuxStream(stdin, stdout, stderr);
+      await container.start();
+      const kill = (): Promise<void> => removeContainer(container).finally(() => stdin.destroy());
+      return { stdin, stdout, stderr, rlimits: {}, ended, kill };
+    } catch (error) {
+      await removeContainer(container);
+      throw error;
+    }
+  }
+
+  async survivors(): ReturnType<Driver['survivors']> {
+    const label = [`${LABELS.install}=${this.installId}`, LABELS.sandbox];
+    const containers = await this.docker.listContainers({ all: true, filters: { label } });
+    return containers.map(({ Id, Labels }) => ({
+      id: Labels[LABELS.sandbox] ?? '',
+      workerId: Labels[LABELS.worker] ?? '',
+      remove: () => removeContainer(this.docker.getContainer(Id)),
+    }));
+  }
+
+  async purge(owner: Owner): Promise<void> {
+    await removeOwned(this.docker, this.installId, owner);
+  }
+
+  private volumeOf(owner: Owner): Docker.MountSettings {
+    return {
+      Type: 'volume',
+      Source: `skillyard-${this.installId.slice(0, 8)}-${owner.tenantId}-${userTag(owner.user)}`,
+      Target: WORKSPACE,
+      VolumeOptions: {
+        NoCopy: false,
+        Labels: ownerLabels(this.installId, owner),
+        DriverConfig: { Name: 'local', Options: {} },
+      },
+    };
+  }
+
+  /** Another image has no /data for a new volume to take its owner from. */
+  private async handOver(volume: Docker.MountSettings, labels: Labels): Promise<void> {
+    const container = await this.docker.createContainer({
+      Image: this.image,
+      Entrypoint: ['chown', `${SANDBOX_UID}:${SANDBOX_UID}`, WORKSPACE],
+      User: '0',
+      Labels: labels,
+      HostConfig: { NetworkMode: 'none', CapDrop: ['ALL'], CapAdd: ['CHOWN'], Mounts: [volume] },
+    });
+    try {
+      await container.start();
+      await container.wait();
+    } finally {
+      await removeContainer(container);
+    }
+  }
+
+  /** dockerode's own `attach` sends its options as a body, which can end up in the container's input. */
+  private attach({ id }: Docker.Container): Promise<Duplex> {
+    const request = {
+      path: `/containers/${id}/attach?`,
+      method: 'POST',
+      options: { stream: true, stdin: true, stdout: true, stderr: true },
+      file: Buffer.alloc(0),
+      hijack: true,
+      isStream: true,
+      statusCodes: { 200: true, 404: 'no such container', 500: 'server error' },
+    };
+    return new Promise((resolve, reject) => {
+      this.docker.modem.dial(request, (error, stream) => (error ? reject(error) : resolve(stream as Duplex)));
+    });
+  }
+}
+
+/** Removes the containers and volumes that this install made for a user, or for a tenant and all its users. */
+export async function removeOwned(docker: Docker, installId: string, owner: Owner): Promise<void> {
+  const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
+  const filters = labelFilter(owner.user === null ? tenantLabels : ownerLabels(installId, owner));
+  const containers = await docker.listContainers({ all: true, filters });
+  await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+  const { Volumes } = await docker.listVolumes({ filters });
+  for (const { Name } of Volumes) await docker.getVolume(Name).remove().catch(tolerate(404));
+}

@@ -1,0 +1,60 @@
+import { hash } from 'node:crypto';
+import type { Readable, Writable } from 'node:stream';
+
+export const SANDBOX_UID = 1000;
+
+export interface SandboxLimits {
+  /** Files in /tmp and /sandbox count towards it. */
+  memoryBytes: number;
+  cpus: number;
+  processes: number;
+  /** The largest file that a program may write. */
+  fileBytes: number;
+}
+
+/** A tenant, or one of its users. */
+export interface Owner {
+  tenantId: string;
+  user: string | null;
+}
+
+/** Stands for a user in names, paths and labels, whatever characters the user's name has. */
+export function userTag(user: string | null): string {
+  return user === null ? 'tenant' : hash('sha256', user).slice(0, 32);
+}
+
+export interface Launch {
+  /** Unique to this sandbox. */
+  id: string;
+  owner: Owner;
+  /** With `copy`, the workspace is read-only at /original, and /data starts empty and is not kept. */
+  workspace?: 'mounted' | 'copy';
+  limits: SandboxLimits;
+  image?: string;
+  /** Python source for the first process. */
+  boot: string;
+}
+
+/** The first process of a running sandbox. */
+export interface Guest {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Limits that it must set on itself, where the driver has no other way. */
+  rlimits: Record<string, number>;
+  /** Resolves when the sandbox is gone. */
+  ended: Promise<unknown>;
+  kill(): Promise<void>;
+}
+
+/** A way to isolate a process: no network, a read-only root, no privileges, and limits. */
+export interface Driver {
+  readonly name: 'docker' | 'bubblewrap';
+  /** Gets whatever `launch` needs, however long that takes. Throws the reason why it cannot. */
+  prepare(signal: AbortSignal): Promise<void>;
+  launch(launch: Launch): Promise<Guest>;
+  /** The sandboxes of this install that can outlive their worker. */
+  survivors(): Promise<{ id: string; workerId: string; remove(): Promise<void> }[]>;
+  /** Removes all that is stored for a user, or with `user` null for the tenant and all its users. */
+  purge(owner: Owner): Promise<void>;
+}

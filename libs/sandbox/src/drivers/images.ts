@@ -1,0 +1,53 @@
+import { hash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { stripVTControlCharacters } from 'node:util';
+import type Docker from 'dockerode';
+import { shippedPath } from '#config';
+import { log } from '#telemetry';
+import { tolerate } from './engine.js';
+
+const PROGRESS_MS = 3000;
+
+export async function hasImage(docker: Docker, image: string): Promise<boolean> {
+  return Boolean(await docker.getImage(image).inspect().catch(tolerate(404)));
+}
+
+/** Reads a build or a pull to its end. The engine reports a failure as one more event. */
+async function follow(input: NodeJS.ReadableStream, onProgress: (text: string) => void): Promise<void> {
+  for await (const line of createInterface({ input })) {
+    const { error, stream, status } = JSON.parse(line || '{}') as Partial<Record<string, string>>;
+    if (error) throw new Error(error);
+    const text = stripVTControlCharacters(stream ?? status ?? '').trim();
+    if (text) onProgress(text.split('\n', 1).join().slice(0, 100));
+  }
+}
+
+export async function pullIfMissing(docker: Docker, image: string, abortSignal: AbortSignal): Promise<void> {
+  if (await hasImage(docker, image)) return;
+  log.info({ progress: `Pulling ${image}` }, 'sandbox image');
+  await follow(await docker.pull(image, { abortSignal }), () => undefined);
+}
+
+/** Gives the tag of our own image, which names its Dockerfile's content, building it if the engine lacks it. */
+export async function buildIfMissing(
+  docker: Docker,
+  network: string,
+  abortSignal: AbortSignal,
+): Promise<string> {
+  const context = shippedPath('infra/sandbox');
+  const tag = `skillyard-sandbox:${hash('sha256', await readFile(`${context}/Dockerfile`)).slice(0, 16)}`;
+  if (await hasImage(docker, tag)) return tag;
+  log.info({ progress: `Building ${tag}, once. Sandbox calls wait for it.` }, 'sandbox image');
+  const options = { t: tag, networkmode: network, forcerm: true, abortSignal };
+  let shownAt = 0;
+  await follow(await docker.buildImage({ context, src: ['Dockerfile'] }, options), (progress) => {
+    if (!progress.startsWith('Step') && Date.now() - shownAt < PROGRESS_MS) return;
+    shownAt = Date.now();
+    log.info({ progress }, 'sandbox image');
+  }).catch((error: unknown) => {
+    const hint = 'If builds have no network here, set SKILLYARD_BUILD_NETWORK=host.';
+    throw new Error(`The sandbox image could not be built. ${hint} ${String(error)}`);
+  });
+  return tag;
+}

@@ -1,0 +1,11 @@
+export * from './errands.js';
+export type { SandboxLimits } from './drivers/driver.js';
+export * from './files.js';
+export * from './output.js';
+export { SANDBOX_HOME, WORKSPACE } from './paths.js';
+export * from './sandbox.js';
+export * from './sandbox.module.js';
+export * from './sandboxes.js';
+export * from './web/blind-secrets.js';
+export * from './web/web-access.js';
+export * from './workspaces.js';

@@ -1,0 +1,6 @@
+/** The persistent folder of a tenant or user. */
+export const WORKSPACE = '/data';
+/** Writable, in memory, and kept for as long as the sandbox. A skill's files and host programs go under it. */
+export const SANDBOX_HOME = '/sandbox';
+/** Where a rehearsal finds the real workspace, read-only. */
+export const ORIGINAL = '/original';

@@ -1,0 +1,19 @@
+import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '#artifacts';
+import { EgressModule } from '#egress';
+import { IdentityModule } from '#identity';
+import { ErrandRunner } from './errand-runner.js';
+import { Installation } from './installation.js';
+import { Launcher } from './launcher.js';
+import { Sandboxes } from './sandboxes.js';
+import { Authority } from './web/authority.js';
+import { Web } from './web/web-access.js';
+import { Workspaces } from './workspaces.js';
+
+/** For workers only. Other processes ask them through errands. */
+@Module({
+  imports: [ArtifactsModule, EgressModule, IdentityModule],
+  providers: [Authority, ErrandRunner, Installation, Launcher, Sandboxes, Web, Workspaces],
+  exports: [Sandboxes, Web, Workspaces],
+})
+export class SandboxModule {}

@@ -1,0 +1,31 @@
+import { spawnSync } from 'node:child_process';
+
+const PING = `new (require('dockerode'))({ timeout: 5000 }).ping((error) => process.exit(error ? 1 : 0))`;
+
+/** Asked once for the run: test processes inherit the answer. */
+export const hasDocker =
+  (process.env.TEST_HAS_DOCKER ??= String(spawnSync(process.execPath, ['-e', PING]).status === 0)) === 'true';
+
+export async function engine() {
+  const { default: Docker } = await import('dockerode');
+  return new Docker();
+}
+
+export async function containersLabelled(...label: string[]) {
+  return (await engine()).listContainers({ all: true, filters: { label } });
+}
+
+export async function volumesLabelled(...label: string[]) {
+  return (await (await engine()).listVolumes({ filters: { label } })).Volumes ?? [];
+}
+
+export async function removeLabelled(label: string) {
+  const docker = await engine();
+  const containers = (await containersLabelled(label)).map(({ Id }) => docker.getContainer(Id));
+  await Promise.allSettled(
+    containers.map((container) =>
+      container.remove({ force: true, v: true }).catch(() => container.wait({ condition: 'removed' })),
+    ),
+  );
+  await Promise.allSettled((await volumesLabelled(label)).map(({ Name }) => docker.getVolume(Name).remove()));
+}
