@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll } from '@jest/globals';
 import type { Api } from '../support/api.js';
 import { hasDocker } from '../support/engine.js';
@@ -43,3 +45,7 @@ export async function trustingTenant(stack: Stack, limits: object = {}) {
 export const shell = (api: Api, command: string, options?: object) => api.call('shell', { command }, options);
 export const python = (api: Api, code: string, options?: object) =>
   api.call('python_exec', { code }, options);
+
+/** The image that the shared stack has built. */
+export const sandboxImage = () =>
+  `skillyard-sandbox:${hash('sha256', readFileSync('infra/sandbox/Dockerfile')).slice(0, 16)}`;

@@ -8,6 +8,7 @@ import type { BuiltinClass } from './builtin.js';
 import { CalculateTool } from './basics/calculate.js';
 import { DatetimeTool } from './basics/datetime.js';
 import { EchoTool } from './basics/echo.js';
+import { BrokerTool } from './broker/broker.js';
 import { HttpRequestTool } from './web/http-request.js';
 import { Commands } from './workspace/commands.js';
 import { PythonExecTool } from './workspace/python-exec.js';
@@ -26,6 +27,8 @@ export const BUILTINS: BuiltinClass[] = [
   ReadFileTool,
   ShellTool,
   WriteFileTool,
+  // Containers
+  BrokerTool,
   // Web
   HttpRequestTool,
 ];

@@ -85,6 +85,10 @@ const sandbox = {
   sandboxIdleMs: count(300_000, 'How long an unused sandbox stays warm.'),
   warmSandboxes: count(8, 'Idle sandboxes that a worker keeps for one tenant.'),
   workerWarmSandboxes: count(32, 'Idle sandboxes that a worker keeps in all.'),
+  rehearsalBytes: count(128 * MIB, 'How much of a workspace a rehearsal copies, into memory.'),
+  rehearsalMs: count(10_000, 'How long a rehearsal lets the work run.'),
+  brokerImages: commaList(z.string(), [], 'The images that `broker` may run.'),
+  brokerContainers: count(5, 'Containers that `broker` may keep for one tenant.'),
 };
 
 const limits = {

@@ -4,6 +4,7 @@ import { Blobs } from '#artifacts';
 import { Config } from '#config';
 import { Tenants } from '#identity';
 import { Bus, Errands, type Topic } from '#redis';
+import { Broker } from './broker/broker.js';
 import type { Owner } from './drivers/driver.js';
 import { DELETE_FILE, GET_FILE, PURGE_SANDBOXES, PUT_FILE } from './errands.js';
 import type { SandboxFolder } from './files.js';
@@ -23,6 +24,7 @@ export class ErrandRunner implements OnModuleInit {
     private readonly bus: Bus,
     private readonly blobs: Blobs,
     private readonly tenants: Tenants,
+    private readonly broker: Broker,
     private readonly launcher: Launcher,
     private readonly sandboxes: Sandboxes,
     private readonly workspaces: Workspaces,
@@ -47,6 +49,7 @@ export class ErrandRunner implements OnModuleInit {
     errands.serve(PURGE_SANDBOXES, async (owner) => {
       this.bus.publish(PURGED, owner);
       await this.destroySandboxes(owner);
+      await this.broker.purge(owner);
       await (await this.launcher.driver()).purge(owner);
       return null;
     });

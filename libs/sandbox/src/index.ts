@@ -1,8 +1,11 @@
+export * from './broker/broker.js';
+export * from './broker/container.js';
 export * from './errands.js';
-export type { SandboxLimits } from './drivers/driver.js';
+export type { Owner, SandboxLimits } from './drivers/driver.js';
 export * from './files.js';
 export * from './output.js';
 export { SANDBOX_HOME, WORKSPACE } from './paths.js';
+export * from './rehearsals.js';
 export * from './sandbox.js';
 export * from './sandbox.module.js';
 export * from './sandboxes.js';

@@ -2,9 +2,11 @@ import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '#artifacts';
 import { EgressModule } from '#egress';
 import { IdentityModule } from '#identity';
+import { Broker } from './broker/broker.js';
 import { ErrandRunner } from './errand-runner.js';
 import { Installation } from './installation.js';
 import { Launcher } from './launcher.js';
+import { Rehearsals } from './rehearsals.js';
 import { Sandboxes } from './sandboxes.js';
 import { Authority } from './web/authority.js';
 import { Web } from './web/web-access.js';
@@ -13,7 +15,17 @@ import { Workspaces } from './workspaces.js';
 /** For workers only. Other processes ask them through errands. */
 @Module({
   imports: [ArtifactsModule, EgressModule, IdentityModule],
-  providers: [Authority, ErrandRunner, Installation, Launcher, Sandboxes, Web, Workspaces],
-  exports: [Sandboxes, Web, Workspaces],
+  providers: [
+    Authority,
+    Broker,
+    ErrandRunner,
+    Installation,
+    Launcher,
+    Rehearsals,
+    Sandboxes,
+    Web,
+    Workspaces,
+  ],
+  exports: [Broker, Rehearsals, Sandboxes, Web, Workspaces],
 })
 export class SandboxModule {}

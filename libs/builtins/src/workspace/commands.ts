@@ -2,8 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#calls';
 import { Config } from '#config';
+import type { Rehearsal } from '#contracts';
 import { CallSandboxes } from '#runtimes';
-import { WORKSPACE_SANDBOX, type Command, type Output } from '#sandbox';
+import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#sandbox';
 
 const HINTS: Partial<Record<number, string>> = {
   137: ' It was killed, as happens when it runs out of memory.',
@@ -42,10 +43,15 @@ export class Commands {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: CallSandboxes,
+    private readonly rehearsals: Rehearsals,
   ) {}
 
   unavailable(): string | undefined {
     return this.sandboxes.unavailable();
+  }
+
+  rehearse(call: RunningCall, command: Command): Promise<Rehearsal> {
+    return this.rehearsals.run(call, (sandbox) => sandbox.run(command));
   }
 
   async run(call: RunningCall, command: Command): Promise<ToolResult> {

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
+import type { Rehearsal } from '#contracts';
 import { defineTool, type CallOf } from '../builtin.js';
 import { COMMAND_TOOL, Commands, timeoutSchema } from './commands.js';
 
@@ -24,6 +25,10 @@ export class PythonExecTool implements Runtime {
 
   unavailable(): string | undefined {
     return this.commands.unavailable();
+  }
+
+  rehearse(call: Call): Promise<Rehearsal> {
+    return this.commands.rehearse(call, { python: call.args.code });
   }
 
   run(call: Call): Promise<ToolResult> {

@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
+import type { Rehearsal } from '#contracts';
 import { CallSandboxes } from '#runtimes';
-import { WORKSPACE, WORKSPACE_SANDBOX } from '#sandbox';
+import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX } from '#sandbox';
 import { defineTool, type CallOf } from '../builtin.js';
 
 const input = z.object({
@@ -23,10 +24,20 @@ export class WriteFileTool implements Runtime {
     input,
   });
 
-  constructor(private readonly sandboxes: CallSandboxes) {}
+  constructor(
+    private readonly sandboxes: CallSandboxes,
+    private readonly rehearsals: Rehearsals,
+  ) {}
 
   unavailable(): string | undefined {
     return this.sandboxes.unavailable();
+  }
+
+  rehearse(call: Call): Promise<Rehearsal> {
+    return this.rehearsals.run(call, async (sandbox) => {
+      await sandbox.folder(WORKSPACE).write(call.args.path, Buffer.from(call.args.content));
+      return null;
+    });
   }
 
   run(call: Call): Promise<ToolResult> {

@@ -13,6 +13,8 @@ export const LABELS = {
   worker: 'skillyard.worker',
   /** The id of the tenant whose `broker` may see and manage the container. */
   broker: 'skillyard.broker',
+  /** What the tenant calls a container that its `broker` started. */
+  name: 'skillyard.name',
 } as const;
 
 export type Labels = Record<string, string>;

@@ -63,9 +63,9 @@ export class Relay {
     channel.on('connect', connectionSchema, ({ connection: id }) => {
       const connection = new Connection(channel, id);
       if (!this.web || this.open.size >= MAX_CONNECTIONS || this.open.has(id)) {
- connection.destroy();
- return;
-}
+        connection.destroy();
+        return;
+      }
       this.open.set(
         id,
         connection.on('close', () => this.open.delete(id)),

@@ -1,0 +1,48 @@
+import { hash } from 'node:crypto';
+import { expect, test } from '@jest/globals';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+
+test("the file routes take the file tools' rights, and are audited", async () => {
+  const admin = await Stack.shared().tenant();
+  const usual = await admin.withKey({});
+  const reader = await admin.withKey({ maxTier: 'RESTRICTED', tools: ['read_file'] });
+  await admin.ok('PUT', '/v1/files/a.txt', 'text');
+
+  expect((await usual.send('GET', '/v1/files/a.txt')).body.code).toBe('tier_not_allowed');
+  expect((await reader.send('PUT', '/v1/files/a.txt', 'other')).body.code).toBe('tool_not_allowed');
+  expect((await reader.send('DELETE', '/v1/files/a.txt')).body.code).toBe('tool_not_allowed');
+  expect(await reader.get('/v1/files/a.txt')).toBe('text');
+
+  const entries = await until(async () => {
+    const found = (await admin.get('/v1/audit')).items.filter(({ action }: any) =>
+      action.startsWith('file.'),
+    );
+    return found.length === 5 && found.sort((a: any, b: any) => a.seq - b.seq);
+  });
+  expect(entries.map(({ action }: any) => action.slice(5))).toEqual([
+    'written',
+    'refused',
+    'refused',
+    'refused',
+    'read',
+  ]);
+  expect(entries[0].details).toEqual({
+    path: '/data/a.txt',
+    user: null,
+    size: 4,
+    sha256: hash('sha256', 'text'),
+  });
+});
+
+test('bad paths and oversized files are refused, with nothing stored', async () => {
+  const stack = Stack.shared();
+  const admin = await stack.tenant();
+  for (const path of ['', 'folder/', '..%2Fetc%2Fpasswd', 'a%00b', 'x'.repeat(300)]) {
+    expect([path, (await admin.send('PUT', `/v1/files/${path}`, 'x')).status]).toEqual([path, 422]);
+  }
+  expect((await admin.send('PUT', '/v1/files/big', Buffer.alloc((50 << 20) + 1))).status).toBe(413);
+
+  expect((await admin.call('shell', { command: 'ls -A' })).data.stdout).toBe('out\n');
+  expect(await stack.sql('SELECT FROM blobs WHERE tenant_id = $1', [admin.tenantId])).toEqual([]);
+});
