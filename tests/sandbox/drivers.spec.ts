@@ -261,6 +261,48 @@ print(json.dumps({
     });
   });
 
+  describe('rehearsal', () => {
+    const options = { user: 'rehearser', dryRun: true };
+    const rehearse = async (tool: string, args: object) => (await admin.call(tool, args, options)).risk.rehearsal;
+
+    beforeAll(() => shell(admin, 'mkdir -p a/empty; echo one >a/edit; touch a/same gone', { user: options.user }));
+
+    test('it reports what would change, and changes nothing', async () => {
+      const command = 'echo two >>a/edit; touch a/same; rm gone; rmdir a/empty; echo new >out/new; rm -rf /original/*; exit 3';
+
+      expect(await rehearse('shell', { command })).toEqual({
+        created: [{ path: '/data/out/new', diff: '@@ -0,0 +1 @@\n+new' }],
+        modified: [{ path: '/data/a/edit', diff: '@@ -1 +1,2 @@\n one\n+two' }],
+        deleted: [{ path: '/data/a/empty' }, { path: '/data/gone' }],
+        hosts: [], exitCode: 3, incomplete: null, at: expect.any(String),
+      });
+      expect(await rehearse('write_file', { path: 'a/edit', content: 'other\n' })).toMatchObject({
+        modified: [{ diff: '@@ -1 +1 @@\n-one\n+other' }],
+      });
+      expect((await shell(admin, 'cat a/edit gone; ls out', { user: options.user })).output).toBe('[exit 0]\none\n');
+    });
+
+    test('web requests are recorded and refused, and work that overruns shows what it had done', async () => {
+      const upstream = await startUpstream();
+      const code = `import os, time\nos.system('curl -s ${upstream.url}')\nos.remove('gone')\ntime.sleep(100)`;
+
+      expect(await rehearse('python_exec', { code, timeout: 5 })).toMatchObject({
+        deleted: [{ path: '/data/gone' }], hosts: [upstream.host], exitCode: null,
+        incomplete: expect.stringMatching(/timed out.*refused/),
+      });
+      expect(upstream.requests).toEqual([]);
+    });
+
+    test('a workspace too large to copy still shows what would be deleted', async () => {
+      await shell(admin, 'truncate -s 50M a b c', { user: 'hoarder' });
+      const { risk } = await shell(admin, 'rm -rf /data/*', { user: 'hoarder', dryRun: true });
+      expect(risk.rehearsal).toMatchObject({
+        deleted: ['a', 'b', 'c'].map((name) => ({ path: `/data/${name}` })),
+        incomplete: expect.stringContaining('too large'),
+      });
+    });
+  });
+
   describe('the web', () => {
     test('shell and Python reach hosts through the gate, and the call records them', async () => {
       const upstream = await startUpstream(({ body }) => ({ size: body.length }));
