@@ -263,23 +263,32 @@ print(json.dumps({
 
   describe('rehearsal', () => {
     const options = { user: 'rehearser', dryRun: true };
-    const rehearse = async (tool: string, args: object) => (await admin.call(tool, args, options)).risk.rehearsal;
+    const rehearse = async (tool: string, args: object) =>
+      (await admin.call(tool, args, options)).risk.rehearsal;
 
-    beforeAll(() => shell(admin, 'mkdir -p a/empty; echo one >a/edit; touch a/same gone', { user: options.user }));
+    beforeAll(() =>
+      shell(admin, 'mkdir -p a/empty; echo one >a/edit; touch a/same gone', { user: options.user }),
+    );
 
     test('it reports what would change, and changes nothing', async () => {
-      const command = 'echo two >>a/edit; touch a/same; rm gone; rmdir a/empty; echo new >out/new; rm -rf /original/*; exit 3';
+      const command =
+        'echo two >>a/edit; touch a/same; rm gone; rmdir a/empty; echo new >out/new; rm -rf /original/*; exit 3';
 
       expect(await rehearse('shell', { command })).toEqual({
         created: [{ path: '/data/out/new', diff: '@@ -0,0 +1 @@\n+new' }],
         modified: [{ path: '/data/a/edit', diff: '@@ -1 +1,2 @@\n one\n+two' }],
         deleted: [{ path: '/data/a/empty' }, { path: '/data/gone' }],
-        hosts: [], exitCode: 3, incomplete: null, at: expect.any(String),
+        hosts: [],
+        exitCode: 3,
+        incomplete: null,
+        at: expect.any(String),
       });
       expect(await rehearse('write_file', { path: 'a/edit', content: 'other\n' })).toMatchObject({
         modified: [{ diff: '@@ -1 +1 @@\n-one\n+other' }],
       });
-      expect((await shell(admin, 'cat a/edit gone; ls out', { user: options.user })).output).toBe('[exit 0]\none\n');
+      expect((await shell(admin, 'cat a/edit gone; ls out', { user: options.user })).output).toBe(
+        '[exit 0]\none\n',
+      );
     });
 
     test('web requests are recorded and refused, and work that overruns shows what it had done', async () => {
@@ -287,7 +296,9 @@ print(json.dumps({
       const code = `import os, time\nos.system('curl -s ${upstream.url}')\nos.remove('gone')\ntime.sleep(100)`;
 
       expect(await rehearse('python_exec', { code, timeout: 5 })).toMatchObject({
-        deleted: [{ path: '/data/gone' }], hosts: [upstream.host], exitCode: null,
+        deleted: [{ path: '/data/gone' }],
+        hosts: [upstream.host],
+        exitCode: null,
         incomplete: expect.stringMatching(/timed out.*refused/),
       });
       expect(upstream.requests).toEqual([]);

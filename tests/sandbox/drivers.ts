@@ -12,7 +12,10 @@ export type DriverName = 'docker' | 'bubblewrap';
 const hasBubblewrap = spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0;
 
 export const describeDocker = describeIf(hasDocker, 'no Docker engine answers');
-export const DRIVERS = [['docker', describeDocker], ['bubblewrap', describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')]] as const;
+export const DRIVERS = [
+  ['docker', describeDocker],
+  ['bubblewrap', describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')],
+] as const;
 
 /** Runs one suite under each driver, on the shared stack for the one that it uses. */
 export function underEachDriver(suite: (stack: () => Stack, driver: DriverName) => void) {

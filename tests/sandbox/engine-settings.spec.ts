@@ -7,28 +7,43 @@ import { python, sandboxImage, shell, trustingTenant } from './drivers.js';
 
 const hasGvisor = hasDocker && 'runsc' in (await (await engine()).info()).Runtimes;
 
-describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')("gVisor, with an operator's own image", () => {
-  const image = uniqueName('skillyard-test-');
-  let stack: Stack;
+describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
+  "gVisor, with an operator's own image",
+  () => {
+    const image = uniqueName('skillyard-test-');
+    let stack: Stack;
 
-  beforeAll(async () => {
-    // Unlike ours, it has no /data and a command of its own.
-    const container = await (await engine()).createContainer({ Image: sandboxImage(), Entrypoint: ['mv', '/data', '/own'] });
-    await container.start();
-    await container.wait();
-    await container.commit({ repo: image });
-    await container.remove();
-    stack = await Stack.start({ SKILLYARD_SANDBOX: 'docker', SKILLYARD_SANDBOX_RUNTIME: 'runsc', SKILLYARD_SANDBOX_IMAGE: image });
-  });
-  afterAll(async () => {
-    await stack.stop();
-    await (await engine()).getImage(image).remove();
-  });
+    beforeAll(async () => {
+      // Unlike ours, it has no /data and a command of its own.
+      const container = await (
+        await engine()
+      ).createContainer({ Image: sandboxImage(), Entrypoint: ['mv', '/data', '/own'] });
+      await container.start();
+      await container.wait();
+      await container.commit({ repo: image });
+      await container.remove();
+      stack = await Stack.start({
+        SKILLYARD_SANDBOX: 'docker',
+        SKILLYARD_SANDBOX_RUNTIME: 'runsc',
+        SKILLYARD_SANDBOX_IMAGE: image,
+      });
+    });
+    afterAll(async () => {
+      await stack.stop();
+      await (await engine()).getImage(image).remove();
+    });
 
-  test('commands, the workspace and the web work', async () => {
-    const [admin, upstream] = await Promise.all([trustingTenant(stack), startUpstream()]);
-    const call = await shell(admin, `curl -sS ${upstream.url} >out/reply; ls -d /own; dmesg | head -1`);
-    expect(call).toMatchObject({ output: expect.stringMatching(/\/own\n.*gVisor/), artifacts: [{ name: 'reply' }] });
-    expect((await python(admin, `print(open('out/reply').read())`)).output).toBe('{"ok":true}\n');
-  });
-});
+    test('commands, the workspace and the web work', async () => {
+      const [admin, upstream] = await Promise.all([trustingTenant(stack), startUpstream()]);
+      const call = await shell(
+        admin,
+        `curl -sS ${upstream.url} >out/reply; test -d /own && echo /own; dmesg | head -1`,
+      );
+      expect(call).toMatchObject({
+        output: expect.stringMatching(/\/own\n.*gVisor/),
+        artifacts: [{ name: 'reply' }],
+      });
+      expect((await python(admin, `print(open('out/reply').read())`)).output).toBe('{"ok":true}\n');
+    });
+  },
+);

@@ -29,13 +29,24 @@ class Loopback extends Network {
 /** Each sends KEY to URL in a header and in the query, and prints the reply. */
 const CLIENTS: Record<string, Command> = {
   curl: { argv: ['bash', '-c', 'curl -sS --compressed -H "x-key: $KEY" "$URL?key=$KEY"'] },
-  fetch: { argv: ['node', '-e', 'const { URL, KEY } = process.env; fetch(`${URL}?key=${KEY}`, { headers: { "x-key": KEY } }).then((r) => r.text()).then(console.log)'] },
+  fetch: {
+    argv: [
+      'node',
+      '-e',
+      'const { URL: url, KEY } = process.env; fetch(`${url}?key=${KEY}`, { headers: { "x-key": KEY } }).then((r) => r.text()).then(console.log)',
+    ],
+  },
   ...Object.fromEntries(
     Object.entries({
       httpx: `import httpx; print(httpx.get(url, headers=headers).text)`,
       requests: `import requests; print(requests.get(url, headers=headers).text)`,
       urllib: `import urllib.request as r; print(r.urlopen(r.Request(url, headers=headers)).read().decode())`,
-    }).map(([name, line]) => [name, { python: `from os import environ as e\nurl, headers = e['URL'] + '?key=' + e['KEY'], {'x-key': e['KEY']}\n${line}` }]),
+    }).map(([name, line]) => [
+      name,
+      {
+        python: `from os import environ as e\nurl, headers = e['URL'] + '?key=' + e['KEY'], {'x-key': e['KEY']}\n${line}`,
+      },
+    ]),
   ),
 };
 
@@ -47,20 +58,38 @@ const origins = { http: '', https: '', unbound: '' };
 const echo: RequestListener = async (request, response) => {
   const { searchParams, pathname } = new URL(request.url!, 'http://any');
   const { 'x-key': header, authorization = '' } = request.headers as Record<string, string>;
-  const got = { header, query: searchParams.get('key'), basic: atob(authorization.slice(6)), body: await text(request) };
+  const got = {
+    header,
+    query: searchParams.get('key'),
+    basic: atob(authorization.slice(6)),
+    body: await text(request),
+  };
   seen.push(got);
   const [encoding, compress] = pathname === '/br' ? ['br', brotliCompressSync] : ['gzip', gzipSync];
-  response.writeHead(200, { 'content-encoding': pathname === '/odd' ? 'odd' : encoding, 'x-echo': header ?? '' });
+  response.writeHead(200, {
+    'content-encoding': pathname === '/odd' ? 'odd' : encoding,
+    'x-echo': header ?? '',
+  });
   response.end(compress(JSON.stringify({ ...got, authorization })));
 };
 
 beforeAll(async () => {
   const publicAuthority = new Authority();
   setDefaultCACertificates([await publicAuthority.pem()]);
-  servers.push(createServer(echo), createTlsServer({ SNICallback: async (name, done) => done(null, await publicAuthority.contextFor(name)) }, echo));
+  servers.push(
+    createServer(echo),
+    createTlsServer(
+      { SNICallback: async (name, done) => done(null, await publicAuthority.contextFor(name)) },
+      echo,
+    ),
+  );
   await Promise.all(servers.map((server) => once(server.listen(0, '127.0.0.1'), 'listening')));
   const [plain, secure] = servers.map((server) => (server.address() as AddressInfo).port);
-  Object.assign(origins, { http: `http://api.test:${plain}`, https: `https://api.test:${secure}`, unbound: `https://other.test:${secure}` });
+  Object.assign(origins, {
+    http: `http://api.test:${plain}`,
+    https: `https://api.test:${secure}`,
+    unbound: `https://other.test:${secure}`,
+  });
 });
 afterAll(() => servers.forEach((server) => server.close().closeAllConnections()));
 beforeEach(() => void (seen = []));
@@ -75,7 +104,11 @@ for (const [name, describe] of DRIVERS) {
     beforeAll(async () => {
       const driver = await chooseDriver(config, randomUUID(), randomUUID());
       await driver.prepare(new AbortController().signal);
-      const launch = { id: randomUUID(), owner: { tenantId: randomUUID(), user: null }, limits: defaultLimits(config) };
+      const launch = {
+        id: randomUUID(),
+        owner: { tenantId: randomUUID(), user: null },
+        limits: defaultLimits(config),
+      };
       sandbox = await new GuestProgram(await authority.pem()).start(driver, launch);
     });
     afterAll(() => sandbox.destroy());
@@ -83,16 +116,29 @@ for (const [name, describe] of DRIVERS) {
     function newCall(secret: Partial<Secret> = {}, holder: { salt: Buffer } = sandbox) {
       const [web, output] = [proxy.open({}), new Output(1 << 20)];
       sandbox.connect({ web, output });
-      const usual = { name: 'KEY', value: VALUE, hosts: ['api.test'], user: null, inBody: false, expose: false, updatedAt: '' };
+      const usual = {
+        name: 'KEY',
+        value: VALUE,
+        hosts: ['api.test'],
+        user: null,
+        inBody: false,
+        expose: false,
+        updatedAt: '',
+      };
       const KEY = web.secrets.add(holder, { ...usual, ...secret });
       const run = async (command: Command | string, URL: string) => {
-        await sandbox.run({ ...(typeof command === 'string' ? { argv: ['bash', '-c', command] } : command), env: { KEY, URL } });
+        await sandbox.run({
+          ...(typeof command === 'string' ? { argv: ['bash', '-c', command] } : command),
+          env: { KEY, URL },
+        });
         return output.text;
       };
       return { web, output, KEY, run };
     }
 
-    const cases = Object.keys(CLIENTS).flatMap((client) => (['http', 'https'] as const).map((scheme) => [client, scheme] as const));
+    const cases = Object.keys(CLIENTS).flatMap((client) =>
+      (['http', 'https'] as const).map((scheme) => [client, scheme] as const),
+    );
     test.each(cases)('%s over %s sends the value, and gets the placeholder back', async (client, scheme) => {
       const { KEY, run } = newCall();
       const printed = await run(CLIENTS[client]!, `${origins[scheme]}/`);
@@ -105,7 +151,10 @@ for (const [name, describe] of DRIVERS) {
       const printed = await run('curl -si -u "me:$KEY" -H "x-key: $KEY" $URL', `${origins.https}/br`);
       expect(seen).toMatchObject([{ basic: `me:${VALUE}` }]);
       expect(printed).toContain(`x-echo: ${KEY}`);
-      expect(JSON.parse(printed.slice(printed.indexOf('{')))).toMatchObject({ basic: `me:${KEY}`, authorization: `Basic ${btoa(`me:${KEY}`)}` });
+      expect(JSON.parse(printed.slice(printed.indexOf('{')))).toMatchObject({
+        basic: `me:${KEY}`,
+        authorization: `Basic ${btoa(`me:${KEY}`)}`,
+      });
     });
 
     test('a body gets the value only with inBody, encoded for its type', async () => {
@@ -114,11 +163,17 @@ for (const [name, describe] of DRIVERS) {
       await run(command, origins.https);
       await newCall({ inBody: true }).run(command, origins.https);
       const [, form, json, swappedForm] = seen.map(({ body }) => body);
-      expect([form, JSON.parse(json!).key, new URLSearchParams(swappedForm).get('key')]).toEqual([`key=${KEY}`, VALUE, VALUE]);
+      expect([form, JSON.parse(json!).key, new URLSearchParams(swappedForm).get('key')]).toEqual([
+        `key=${KEY}`,
+        VALUE,
+        VALUE,
+      ]);
     });
 
     test('a host that it is not bound to gets nothing, and the reply has the fixing command', async () => {
-      expect(await newCall().run(CLIENTS.curl!, origins.unbound)).toMatch(/skillyard secret set KEY --host api.test --host other.test/);
+      expect(await newCall().run(CLIENTS.curl!, origins.unbound)).toMatch(
+        /skillyard secret set KEY --host api.test --host other.test/,
+      );
       expect(seen).toEqual([]);
     });
 
@@ -142,12 +197,16 @@ for (const [name, describe] of DRIVERS) {
     test('a resident program keeps its state between requests, and is started again after it exits', async () => {
       const source = `import os\nfor count, line in enumerate(open(3)):\n  if 'exit' in line: os._exit(4)\n  print('asked'); os.write(4, b'%d\\n' % count)`;
       await sandbox.folder('/sandbox/skill').writeAll(new Map([['lib/counter.py', Buffer.from(source)]]));
-      const ask = (request: string) => sandbox.ask({ argv: ['python3', '/sandbox/skill/lib/counter.py'] }, request);
+      const ask = (request: string) =>
+        sandbox.ask({ argv: ['python3', '/sandbox/skill/lib/counter.py'] }, request);
       const { output } = newCall();
 
       expect([await ask('a'), await sandbox.channel.tell('rest'), await ask('b')]).toEqual([0, undefined, 1]);
       expect(output.stdout).toBe('asked\nasked\n');
-      await expect(ask('exit')).rejects.toMatchObject({ code: 'process_exited', message: expect.stringContaining('code 4') });
+      await expect(ask('exit')).rejects.toMatchObject({
+        code: 'process_exited',
+        message: expect.stringContaining('code 4'),
+      });
       expect(await ask('c')).toBe(0);
       expect([...(await sandbox.folder('/sandbox/skill').readAll(1000)).keys()]).toEqual(['lib/counter.py']);
     });

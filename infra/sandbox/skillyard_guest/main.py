@@ -7,10 +7,10 @@ import signal
 from . import channel, files, processes, programs, rehearsal, relay, workspace
 
 
-def main(env: dict[str, str], rlimits: dict[str, int], proxy_port: int) -> None:
+def main(env: dict[str, str], rlimits: dict[str, tuple[int, int]], proxy_port: int) -> None:
     os.environ.update(env)
-    for name, limit in {**rlimits, "CORE": 0}.items():
-        resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+    for name, limits in {**rlimits, "CORE": (0, 0)}.items():
+        resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), limits)
     processes.set_traceable(False)
     # A namespace's first process gets no signal from inside that it has no handler for.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

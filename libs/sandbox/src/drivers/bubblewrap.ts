@@ -1,10 +1,11 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chown, mkdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { chmod, chown, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
+import { MIB } from '#contracts';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
 import { SANDBOX_UID, userTag, type Driver, type Guest, type Launch, type Owner } from './driver.js';
 
@@ -22,6 +23,11 @@ const SYSTEM_FILES = [
   '/etc/matplotlibrc',
   '/etc/ssl/openssl.cnf',
 ];
+
+/** V8 reserves this much without using it, and a process's limit counts that. So `node` is a script that makes room. */
+const NODE_RESERVE_BYTES = 640 * MIB;
+const NODE_PREFIX = '/opt/node';
+const NODE_SCRIPT = `#!/bin/sh\nulimit -S -d "$(ulimit -H -d)"\nexec ${NODE_PREFIX}/real "$@"\n`;
 
 /** Root is exempt from process limits, so the guest of a root worker is given the means to become nobody. */
 const isRoot = process.getuid?.() === 0;
@@ -47,8 +53,10 @@ export class BubblewrapDriver implements Driver {
     });
     const [python = '', ...prefixes] = stdout.trim().split('\n');
     this.python = python;
-    this.toolchain = [...new Set([...prefixes, dirname(dirname(await realpath(process.execPath)))])];
+    this.toolchain = [...new Set([...prefixes, dirname(dirname(process.execPath))])];
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await writeFile(join(this.folder, 'node'), NODE_SCRIPT);
+    await chmod(join(this.folder, 'node'), 0o755);
   }
 
   async launch(launch: Launch): Promise<Guest> {
@@ -57,7 +65,7 @@ export class BubblewrapDriver implements Driver {
     const args = [
       ...['--unshare-all', '--unshare-user', '--as-pid-1', '--new-session', '--die-with-parent'],
       ...['--cap-drop', 'ALL', ...IDENTITY, '--info-fd', INFO_FD, '--hostname', 'sandbox', '--clearenv'],
-      ...['--setenv', 'PATH', this.prefixes.map((prefix) => join(prefix, 'bin')).join(':')],
+      ...['--setenv', 'PATH', [NODE_PREFIX, ...this.prefixes].map((prefix) => join(prefix, 'bin')).join(':')],
       ...(await this.mounts(launch)),
       ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', this.python, '-c', boot],
     ];
@@ -98,7 +106,10 @@ export class BubblewrapDriver implements Driver {
       stdin,
       stdout,
       stderr,
-      rlimits: { DATA: limits.memoryBytes, NPROC: limits.processes },
+      rlimits: {
+        DATA: [limits.memoryBytes, limits.memoryBytes + NODE_RESERVE_BYTES],
+        NPROC: [limits.processes, limits.processes],
+      },
       ended,
       kill,
     };
@@ -137,6 +148,8 @@ export class BubblewrapDriver implements Driver {
       ...['--proc', '/proc', '--dev', '/dev'],
       ...scratch.flatMap((path) => ['--perms', '1777', '--size', limits.memoryBytes, '--tmpfs', path]),
       ...[...shown, ...SYSTEM_FILES].flatMap((path) => ['--dir', dirname(path), '--ro-bind-try', path, path]),
+      ...['--dir', `${NODE_PREFIX}/bin`, '--ro-bind', join(this.folder, 'node'), `${NODE_PREFIX}/bin/node`],
+      ...['--symlink', process.execPath, `${NODE_PREFIX}/real`],
       ...(workspace === 'mounted' ? ['--bind', folder, WORKSPACE] : []),
       ...(workspace === 'copy' ? ['--ro-bind', folder, ORIGINAL] : []),
     ];

@@ -40,8 +40,8 @@ export interface Guest {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
-  /** Limits that it must set on itself, where the driver has no other way. */
-  rlimits: Record<string, number>;
+  /** Soft and hard limits that it must set on itself, where the driver has no other way. */
+  rlimits: Record<string, [number, number]>;
   /** Resolves when the sandbox is gone. */
   ended: Promise<unknown>;
   kill(): Promise<void>;

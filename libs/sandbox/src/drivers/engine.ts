@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
 import { messageOf } from '#contracts';
-import { userTag, type Owner, type SandboxLimits } from './driver.js';
+import { SANDBOX_UID, userTag, type Owner, type SandboxLimits } from './driver.js';
 
 const PING_TIMEOUT_MS = 5000;
 
@@ -82,5 +82,7 @@ export function confinement(
 }
 
 export function inMemory(folders: string[], bytes: number): Record<string, string> {
-  return Object.fromEntries(folders.map((folder) => [folder, `exec,nosuid,nodev,mode=1777,size=${bytes}`]));
+  // Owned by the user, since the engine gives each the mode that the folder has in the image.
+  const options = `exec,nosuid,nodev,mode=1777,uid=${SANDBOX_UID},gid=${SANDBOX_UID},size=${bytes}`;
+  return Object.fromEntries(folders.map((folder) => [folder, options]));
 }
