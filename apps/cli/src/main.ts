@@ -4,8 +4,11 @@ import { messageOf } from '#contracts';
 import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
+import { connectorCommand } from './commands/connector.js';
 import { fileCommand } from './commands/file.js';
 import { keyCommand } from './commands/key.js';
+import { mcpCommand } from './commands/mcp.js';
+import { oauthCommand } from './commands/oauth.js';
 import { policyCommand } from './commands/policy.js';
 import { secretCommand } from './commands/secret.js';
 import { serveCommand } from './commands/serve.js';
@@ -16,11 +19,14 @@ import { showError, useJson } from './output.js';
 
 const COMMANDS = [
   serveCommand,
+  mcpCommand,
   toolsCommand,
   callCommand,
   fileCommand,
   approvalsCommand,
   skillCommand,
+  connectorCommand,
+  oauthCommand,
   secretCommand,
   keyCommand,
   tenantCommand,

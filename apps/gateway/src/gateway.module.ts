@@ -5,6 +5,7 @@ import { AuthoringModule, SkillFoldersModule } from '#authoring';
 import { BuiltinCatalogModule, WorkspaceFilesModule } from '#builtins';
 import { CallsModule } from '#calls';
 import { CatalogModule } from '#catalog';
+import { ConnectorsModule } from '#connectors';
 import { EventsModule } from '#events';
 import { IdentityModule } from '#identity';
 import { McpModule } from '#mcp';
@@ -15,6 +16,7 @@ import { WebhooksModule } from '#webhooks';
 import { AuditController } from './audit/audit.controller.js';
 import { ApprovalsController } from './calls/approvals.controller.js';
 import { CallsController } from './calls/calls.controller.js';
+import { ConnectorsController } from './connectors/connectors.controller.js';
 import { EventsController } from './events/events.controller.js';
 import { WebhooksController } from './events/webhooks.controller.js';
 import { FilesController } from './files/files.controller.js';
@@ -25,6 +27,7 @@ import { SchemaPipe } from './http/schema.pipe.js';
 import { KeysController } from './identity/keys.controller.js';
 import { TenantsController } from './identity/tenants.controller.js';
 import { McpController } from './mcp/mcp.controller.js';
+import { OAuthController } from './oauth/oauth.controller.js';
 import { PolicyController } from './policy/policy.controller.js';
 import { MasterKeyController } from './secrets/master-key.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
@@ -41,6 +44,7 @@ import { TurnsController } from './turns/turns.controller.js';
     BuiltinCatalogModule,
     CallsModule,
     CatalogModule,
+    ConnectorsModule,
     EventsModule,
     IdentityModule,
     McpModule,
@@ -56,6 +60,7 @@ import { TurnsController } from './turns/turns.controller.js';
     AuditController,
     AuthoringController,
     CallsController,
+    ConnectorsController,
     EventsController,
     FeralSkillsController,
     FilesController,
@@ -63,6 +68,7 @@ import { TurnsController } from './turns/turns.controller.js';
     KeysController,
     MasterKeyController,
     McpController,
+    OAuthController,
     PolicyController,
     SecretsController,
     SkillsController,

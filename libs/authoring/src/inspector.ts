@@ -4,14 +4,15 @@ import { Blobs, type BlobInfo } from '#artifacts';
 import { Fleet } from '#calls';
 import { bundleDigest, type NewVersion } from '#catalog';
 import { Problem, type Bundle, type Lane, type TestReport } from '#contracts';
-import { loadSkill, pack } from '#formats';
+import { pack } from '#formats';
 import { Errands, type Errand } from '#redis';
 import { describeErrand, TEST_ERRAND, type Inspection } from './errands.js';
+import { loadAside } from './load-aside.js';
 import { vet } from './vetting.js';
 
 /** A skill as its files alone give it. This runs none of its code, so a Python skill may have no tools yet. */
-export function readVersion(bundle: Bundle): NewVersion {
-  const { skill, files } = loadSkill(bundle);
+export async function readVersion(bundle: Bundle): Promise<NewVersion> {
+  const { skill, files } = await loadAside(bundle);
   return { skill, files, digest: bundleDigest(files, skill.name) };
 }
 
@@ -25,13 +26,13 @@ export class Inspector {
   ) {}
 
   /** The version that installing the bundle would make. Its code is loaded in a throwaway sandbox. */
-  inspect(tenantId: string, bundle: Bundle): Promise<NewVersion> {
-    return this.complete(tenantId, readVersion(bundle));
+  async inspect(tenantId: string, bundle: Bundle): Promise<NewVersion> {
+    return this.complete(tenantId, await readVersion(bundle));
   }
 
   /** Runs the bundle's own tests in a throwaway sandbox. */
-  test(tenantId: string, bundle: Bundle): Promise<TestReport> {
-    return this.send(TEST_ERRAND, 'sandbox', tenantId, readVersion(bundle));
+  async test(tenantId: string, bundle: Bundle): Promise<TestReport> {
+    return this.send(TEST_ERRAND, 'sandbox', tenantId, await readVersion(bundle));
   }
 
   async complete(tenantId: string, version: NewVersion): Promise<NewVersion> {

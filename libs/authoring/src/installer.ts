@@ -40,7 +40,7 @@ export class Installer {
   /** The first half of an install: stores the version. One that is stored already is not loaded again. */
   async prepare(author: Author, bundle: Bundle): Promise<SkillVersion> {
     const owner = author.tenantId;
-    let version = readVersion(bundle);
+    let version = await readVersion(bundle);
     if (!(await this.store.has({ owner, digest: version.digest }))) {
       version = await this.inspector.complete(owner, version);
       await this.store.add(author, version);

@@ -3,11 +3,13 @@ import { ModuleRef } from '@nestjs/core';
 import { CallsModule, Runtimes } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
 import { EgressModule } from '#egress';
+import { IdentityModule } from '#identity';
 import { CallSandboxesModule } from '#runtimes';
 import type { BuiltinClass } from './builtin.js';
 import { CalculateTool } from './basics/calculate.js';
 import { DatetimeTool } from './basics/datetime.js';
 import { EchoTool } from './basics/echo.js';
+import { IntegrationTool } from './connectors/integration.js';
 import { BrokerTool } from './broker/broker.js';
 import { HttpRequestTool } from './web/http-request.js';
 import { Commands } from './workspace/commands.js';
@@ -29,6 +31,8 @@ export const BUILTINS: BuiltinClass[] = [
   WriteFileTool,
   // Containers
   BrokerTool,
+  // Connectors
+  IntegrationTool,
   // Web
   HttpRequestTool,
 ];
@@ -43,7 +47,7 @@ export class BuiltinCatalogModule {
 
 /** Lists and runs them: for workers. */
 @Module({
-  imports: [BuiltinCatalogModule, CallSandboxesModule, CallsModule, EgressModule],
+  imports: [BuiltinCatalogModule, CallSandboxesModule, CallsModule, EgressModule, IdentityModule],
   providers: [...BUILTINS, Commands],
 })
 export class BuiltinsModule implements OnModuleInit {

@@ -19,13 +19,39 @@ export type HttpAuth =
   | { type: 'header' | 'query' | 'cookie'; name: string; secret: string }
   | OAuthAuth;
 
+export interface Secured {
+  auth?: HttpAuth;
+  /** In place of `auth`: alternatives, of which the first whose secrets are all set is used. */
+  security?: HttpAuth[][];
+}
+
+export function securityOf({ auth, security }: Secured): HttpAuth[][] {
+  return security ?? [auth ? [auth] : []];
+}
+
+/** One argument's place in a request. `style` and `explode` mean what they do in OpenAPI; `json` is its `content`. */
+export interface HttpParameter {
+  argument: string;
+  name: string;
+  in: 'path' | 'query' | 'header' | 'cookie' | 'body';
+  style?: string;
+  explode?: boolean;
+  isFile?: boolean;
+}
+
+export interface HttpLayout {
+  parameters: HttpParameter[];
+  /** Without `argument`, the body is made of the parameters that are in it. */
+  body?: { contentType: string; argument?: string; isRequired: boolean };
+  accept?: string;
+}
+
 /** A tool that is one HTTP request. */
-export interface HttpBinding extends Binding {
+export interface HttpBinding extends Binding, Secured {
   runtime: 'http';
   method: string;
   /** Each `{name}` is filled from the argument of that name. */
   url: string;
   /** Where arguments go: `json` sends all of them, `query` those that the URL did not use. */
-  argumentsIn: 'query' | 'json';
-  auth?: HttpAuth;
+  argumentsIn: 'query' | 'json' | HttpLayout;
 }

@@ -3,6 +3,8 @@ import { loadAgentSkill } from './agent-skills.js';
 import { unwrap, type Source } from './bundles/bundle.js';
 import { loadFeralManifest } from './feral/manifest.js';
 import { loadFliiq } from './fliiq.js';
+import { loadMcpServer } from './mcp/load.js';
+import { loadOpenApi } from './openapi/load.js';
 import { loadOwliaBot } from './owliabot.js';
 import { loadPythonClasses } from './python-classes.js';
 
@@ -10,7 +12,15 @@ import { loadPythonClasses } from './python-classes.js';
 type Loader = (files: Bundle, folder?: string) => Skill | undefined;
 
 /** The first that knows the bundle wins, since several formats also carry a SKILL.md. */
-const LOADERS: Loader[] = [loadFliiq, loadOwliaBot, loadFeralManifest, loadPythonClasses, loadAgentSkill];
+const LOADERS: Loader[] = [
+  loadMcpServer,
+  loadOpenApi,
+  loadFliiq,
+  loadOwliaBot,
+  loadFeralManifest,
+  loadPythonClasses,
+  loadAgentSkill,
+];
 
 /** Reads a bundle as it was uploaded. It runs none of the skill's code. */
 export function loadSkill(bundle: Bundle): Source & { skill: Skill } {
@@ -22,6 +32,6 @@ export function loadSkill(bundle: Bundle): Source & { skill: Skill } {
   const seen = [...source.files.keys()].slice(0, 5).join(', ') || 'no files';
   throw new Problem(
     'invalid_skill',
-    `This is not a skill (found: ${seen}). A skill has a FERAL manifest or plugin, an OwliaBot package.json, a WASP skill.py, a fliiq.yaml or a SKILL.md at its top.`,
+    `This is not a skill (found: ${seen}). A skill has a FERAL manifest or plugin, an OwliaBot package.json, a WASP skill.py, a fliiq.yaml, a SKILL.md, an OpenAPI document or a connector.json at its top.`,
   );
 }

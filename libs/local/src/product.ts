@@ -49,7 +49,10 @@ export class LocalProduct {
       ...this.options.env,
       ...(await this.startStores()),
     };
-    const starts = [this.supervise(gatewayMain, env, onLog), this.supervise(workerMain, env, onLog)] as const;
+    const gateway = this.supervise(gatewayMain, env, onLog);
+    // A worker writes links to the gateway, so it must know a port that was picked at random.
+    const port = this.options.env.SKILLYARD_PORT === '0' && { SKILLYARD_PORT: new URL(await gateway).port };
+    const starts = [gateway, this.supervise(workerMain, { ...env, ...port }, onLog)] as const;
     await Promise.allSettled(starts);
     const [url] = await Promise.all(starts);
     home.markRunning(url);

@@ -8,6 +8,7 @@ import {
   ResourceNotFoundError,
   ResourceTemplate,
 } from '@modelcontextprotocol/server';
+import { SkillsExtension } from '@modelcontextprotocol/server/ext/skills';
 import { TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { VERSION } from '#config';
 import { idSchema, Problem } from '#contracts';
@@ -29,7 +30,10 @@ function serverFor(parts: Parts, caller: McpCaller): McpServer {
   const tasks = new TasksExtension(callsAsTasks(parts, caller));
   const mcp = new McpServer(
     { name: 'skillyard', version: VERSION },
-    { capabilities: { resources: { listChanged: false } }, extensions: [tasks] },
+    {
+      capabilities: { resources: { listChanged: false } },
+      extensions: [tasks, new SkillsExtension({ source: parts.skills.sourceFor(caller) })],
+    },
   );
   const { server } = mcp;
   server.registerCapabilities({ tools: {} });

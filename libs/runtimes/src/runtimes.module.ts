@@ -1,7 +1,14 @@
 import { Module } from '@nestjs/common';
 import { CallsModule } from '#calls';
 import { EgressModule } from '#egress';
+import { OAuthModule } from '#oauth';
+import { VaultModule } from '#vault';
 import { HttpRuntime } from './http/http.runtime.js';
+import { SignedFetch } from './http/signed-fetch.js';
+import { RemoteMcpRuntime } from './mcp/remote.runtime.js';
 
-@Module({ imports: [CallsModule, EgressModule], providers: [HttpRuntime] })
+@Module({
+  imports: [CallsModule, EgressModule, OAuthModule, VaultModule],
+  providers: [HttpRuntime, RemoteMcpRuntime, SignedFetch],
+})
 export class RuntimesModule {}

@@ -1,9 +1,8 @@
 import pLimit from 'p-limit';
 import type { SkillVersion } from '#catalog';
 import { messageOf, Problem, type Bundle } from '#contracts';
-import { listSkillFiles, readSkillAt, type BundleLimits } from '#formats';
+import { findSkills, isFolder, listSkillFiles, readSkillAt, type BundleLimits } from '#formats';
 import { log } from '#telemetry';
-import { findSkills, isFolder } from './discovery.js';
 
 const LOADS_AT_ONCE = 3;
 const RETRY_MS = 2000;

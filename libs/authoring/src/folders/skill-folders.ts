@@ -5,10 +5,10 @@ import { Catalog, SkillStore, type Author } from '#catalog';
 import { Config } from '#config';
 import { PLATFORM_TENANT, toolKey } from '#contracts';
 import { Database, type SkillSource } from '#database';
+import { isFolder } from '#formats';
 import { Lifecycle } from '#telemetry';
 import { defaultTenantId } from '../default-tenant.js';
 import { Installer } from '../installer.js';
-import { isFolder } from './discovery.js';
 import { FolderScan, type Finding } from './folder-scan.js';
 
 /** Polled, since change notices miss folders that do not exist yet and do not cross many mounts. */

@@ -1,0 +1,122 @@
+import { readFile } from 'node:fs/promises';
+import type { Command } from 'commander';
+import {
+  CONNECTOR_FILE,
+  type Connector,
+  type Installation,
+  type InstalledSkill,
+  type JsonObject,
+  type UpstreamChanges,
+} from '#contracts';
+import { connect } from '../connect.js';
+import { collect } from '../io.js';
+import { brief, note, show, table } from '../output.js';
+
+interface AddOptions {
+  openapi?: string;
+  mcp?: string;
+  baseUrl?: string;
+  include?: string[];
+  exclude?: string[];
+  bearer?: boolean;
+}
+
+const pathOf = (name: string): string => `/v1/connectors/${encodeURIComponent(name)}`;
+
+async function documentAt(source: string): Promise<Uint8Array> {
+  if (!/^https?:/i.test(source)) return readFile(source);
+  const response = await fetch(source);
+  if (!response.ok) throw new Error(`${source} answered HTTP ${response.status}.`);
+  return response.bytes();
+}
+
+function showInstalled(skill: InstalledSkill): void {
+  for (const warning of skill.warnings) note(`Warning: ${warning}`);
+  const secrets = skill.secrets.map(({ name }) => `Its credential goes in: skillyard secret set ${name}`);
+  show(
+    skill,
+    [
+      `Installed ${skill.name}: ${brief(skill.tools.map(({ name }) => name).join(', '), 400)}`,
+      ...secrets,
+    ].join('\n'),
+  );
+}
+
+async function add(name: string, { openapi, mcp, bearer, ...rest }: AddOptions): Promise<void> {
+  if (Boolean(openapi) === Boolean(mcp)) throw new Error('Give either --openapi or --mcp.');
+  const { pack, textOf } = await import('#formats');
+  const settings: JsonObject = {
+    name,
+    ...rest,
+    auth: bearer && { type: 'bearer' },
+    mcp: mcp && { url: mcp },
+  };
+  const files = new Map<string, Uint8Array>([[CONNECTOR_FILE, Buffer.from(JSON.stringify(settings))]]);
+  if (openapi) {
+    const document = await documentAt(openapi);
+    files.set(/^\s*\{/.test(textOf(document)) ? 'openapi.json' : 'openapi.yaml', document);
+  }
+  const reply = await connect().request<InstalledSkill | Installation>('POST', '/v1/skills', {
+    body: new Blob([await pack(files)]),
+  });
+  if ('tools' in reply) showInstalled(reply);
+  else show(reply, `${name} is still being installed. See: skillyard connector list`);
+}
+
+function changesText(name: string, { digest, added, changed, removed }: UpstreamChanges): string {
+  const lines = [
+    ...removed.map((tool) => `- ${tool}`),
+    ...changed.flatMap(({ before, after }) => [`- ${JSON.stringify(before)}`, `+ ${JSON.stringify(after)}`]),
+    ...added.map((tool) => `+ ${JSON.stringify(tool)}`),
+  ];
+  return lines.length === 0
+    ? 'Nothing has changed.'
+    : [...lines, `To use these: skillyard connector accept ${name} ${digest}`].join('\n');
+}
+
+export function connectorCommand(program: Command): void {
+  const connector = program.command('connector').description('connect APIs and MCP servers');
+  connector
+    .command('add <name>')
+    .description(
+      `install a connector (for other settings, give "skill add" a folder with a ${CONNECTOR_FILE})`,
+    )
+    .option('--openapi <file or URL>', 'an OpenAPI or Swagger document')
+    .option('--mcp <URL>', 'an MCP server')
+    .option('--base-url <URL>', "in place of the document's server")
+    .option('--include <glob>', 'keep only these operations; may be repeated', collect)
+    .option('--exclude <glob>', 'leave these out; may be repeated', collect)
+    .option('--bearer', 'send the secret of the same name as a bearer token')
+    .action(add);
+  connector
+    .command('list')
+    .description('list connectors')
+    .action(async () => {
+      const items = await connect().all<Connector>('/v1/connectors');
+      show(
+        items,
+        table(
+          ['NAME', 'KIND', 'TOOLS', 'DESCRIPTION'],
+          items.map(({ name, format, tools, description }) => [
+            name,
+            format,
+            String(tools.length),
+            brief(description),
+          ]),
+        ),
+      );
+    });
+  connector
+    .command('check <name>')
+    .description("show how an MCP server's tools differ from the pinned ones")
+    .action(async (name: string) => {
+      const changes = await connect().request<UpstreamChanges>('POST', `${pathOf(name)}/check`);
+      show(changes, changesText(name, changes));
+    });
+  connector
+    .command('accept <name> <digest>')
+    .description('pin the tools that a check showed')
+    .action(async (name: string, digest: string) => {
+      showInstalled(await connect().request('POST', `${pathOf(name)}/accept`, { body: { digest } }));
+    });
+}

@@ -1,0 +1,52 @@
+import { randomUUID } from 'node:crypto';
+import { Option, type Command } from 'commander';
+import { loadConfig } from '#config';
+import { messageOf, TIERS } from '#contracts';
+import { connect, gatewayUrl, localHome } from '../connect.js';
+import { agentKey } from '../mcp/agent-key.js';
+import { ensureServer } from '../mcp/local-server.js';
+import { note } from '../output.js';
+
+interface Options {
+  skills?: string;
+  search?: boolean;
+  user?: string;
+  maxTier?: string;
+}
+
+/** One broken skill must not cost the agent the others. */
+async function installAll(folder: string): Promise<void> {
+  const { findSkills, pack, readSkillAt } = await import('#formats');
+  for (const path of await findSkills(folder)) {
+    try {
+      const body = new Blob([await pack(await readSkillAt(path, loadConfig()))]);
+      await connect().request('POST', '/v1/skills', { body });
+    } catch (error) {
+      note(`${path} is not installed. ${messageOf(error)}`);
+    }
+  }
+}
+
+export function mcpCommand(program: Command): void {
+  program
+    .command('mcp')
+    .description('serve the tools to an MCP client over stdio, starting a local server if none runs')
+    .option('--skills <folder>', 'install the skills in this folder first')
+    .option('--search', 'list only search_tools and call_tool, for a large catalog')
+    .option('--user <name>', 'the end user that calls are made for')
+    .addOption(
+      new Option('--max-tier <tier>', 'the highest tier it may call (default: CONTROLLED)').choices(TIERS),
+    )
+    .action(async ({ skills, search, user, maxTier }: Options) => {
+      const { url, firstAdminKey } = loadConfig();
+      if (!url && !firstAdminKey) await ensureServer(localHome());
+      if (skills) await installAll(skills);
+      const { bridge } = await import('../mcp/bridge.js');
+      await bridge(new URL(`${gatewayUrl().replace(/\/$/, '')}/mcp${search ? '?tools=search' : ''}`), {
+        authorization: `Bearer ${await agentKey(maxTier)}`,
+        'skillyard-session': `mcp-${randomUUID()}`,
+        // A header carries bytes, so the name goes as UTF-8.
+        ...(user && { 'skillyard-user': Buffer.from(user).toString('latin1') }),
+      });
+    });
+}

@@ -1,0 +1,39 @@
+import type { Command } from 'commander';
+import type { OAuthConnection, OAuthLink } from '#contracts';
+import { connect } from '../connect.js';
+import { show, table } from '../output.js';
+
+const pathOf = (name: string): string => `/v1/oauth/connections/${encodeURIComponent(name)}`;
+
+export function oauthCommand(program: Command): void {
+  const oauth = program.command('oauth').description('manage the accounts that skills act for');
+  oauth
+    .command('list')
+    .description('list connections')
+    .action(async () => {
+      const items = await connect().all<OAuthConnection>('/v1/oauth/connections');
+      show(
+        items,
+        table(
+          ['NAME', 'USER', 'UPDATED'],
+          items.map(({ name, user, updatedAt }) => [name, user ?? '(all)', updatedAt]),
+        ),
+      );
+    });
+  oauth
+    .command('connect <name>')
+    .description('print a link that connects an account')
+    .option('--user <name>', 'for one user, not the whole tenant')
+    .action(async (name: string, { user }: { user?: string }) => {
+      const link = await connect().request<OAuthLink>('POST', pathOf(name), { body: { user } });
+      show(link, link.url);
+    });
+  oauth
+    .command('remove <name>')
+    .description("forget a connection's tokens")
+    .option('--user <name>', "one user's, not the tenant's")
+    .action(async (name: string, { user }: { user?: string }) => {
+      await connect().request('DELETE', pathOf(name), { query: { user } });
+      show({ name, user }, `Removed ${name}.`);
+    });
+}

@@ -1,0 +1,32 @@
+import { hash } from 'node:crypto';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { Skillyard, SkillyardError } from '#client';
+import type { Identity, IssuedKey } from '#contracts';
+import { connect, gatewayUrl, localHome, tenantKey } from '../connect.js';
+
+async function isAccepted(key: string): Promise<boolean> {
+  try {
+    await new Skillyard({ url: gatewayUrl(), key }).request('GET', '/v1/me');
+    return true;
+  } catch (error) {
+    if (error instanceof SkillyardError && error.status === 401) return false;
+    throw error;
+  }
+}
+
+/** A model never gets an admin's rights. The key is kept in the home, so that held calls outlive the bridge. */
+export async function agentKey(maxTier?: string): Promise<string> {
+  const client = connect();
+  const { role, keyId } = await client.request<Identity>('GET', '/v1/me');
+  if (role === 'agent' && !maxTier) return tenantKey() ?? '';
+  const home = localHome();
+  const file = home.path('keys', `mcp-${hash('sha256', `${keyId} ${maxTier ?? ''}`).slice(0, 12)}`);
+  const kept = await readFile(file, 'utf8').catch(() => undefined);
+  if (kept && (await isAccepted(kept))) return kept;
+  const { key } = await client.request<IssuedKey>('POST', '/v1/keys', {
+    body: { name: 'skillyard mcp', role: 'agent', maxTier },
+  });
+  await mkdir(home.path('keys'), { recursive: true, mode: 0o700 });
+  await writeFile(file, key, { mode: 0o600 });
+  return key;
+}

@@ -1,0 +1,64 @@
+import {
+  StreamableHTTPClientTransport,
+  type JSONRPCMessage,
+  type RequestId,
+} from '@modelcontextprotocol/client';
+import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { messageOf, objectOf } from '#contracts';
+
+const INTERNAL_ERROR = -32603;
+const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
+
+/** Passes messages between stdio and the gateway as they are, until stdin ends. */
+export async function bridge(url: URL, headers: Record<string, string>): Promise<void> {
+  const near = new StdioServerTransport();
+  const far = new StreamableHTTPClientTransport(url, { requestInit: { headers } });
+  const open = new Map<RequestId, { method: string; stream?: AbortController }>();
+
+  const fail = (id: RequestId, cause: string): void => {
+    if (open.delete(id))
+      void near.send({
+        jsonrpc: '2.0',
+        id,
+        error: { code: INTERNAL_ERROR, message: `Skillyard at ${url.origin} did not answer: ${cause}` },
+      });
+  };
+
+  const forward = async (message: JSONRPCMessage): Promise<void> => {
+    if ('method' in message && 'id' in message) {
+      const { id, method, params } = message;
+      // Since 2026, a request over HTTP is cancelled by closing it.
+      const stream = objectOf(params?._meta)[VERSION_KEY] ? new AbortController() : undefined;
+      open.set(id, { method, stream });
+      const options = {
+        requestSignal: stream?.signal,
+        onRequestStreamEnd: () => fail(id, 'the connection was lost.'),
+      };
+      return far.send(message, options).catch((error: unknown) => fail(id, messageOf(error)));
+    }
+    if ('method' in message && message.method === 'notifications/cancelled') {
+      const id = message.params?.requestId as RequestId;
+      const stream = open.get(id)?.stream;
+      open.delete(id);
+      stream?.abort();
+      if (stream) return;
+    }
+    // A notification has no one to report a failure to.
+    await far.send(message).catch(() => undefined);
+  };
+
+  far.onmessage = (message) => {
+    if (!('method' in message) && message.id !== undefined) {
+      if (open.get(message.id)?.method === 'initialize' && 'result' in message)
+        far.setProtocolVersion(String(message.result.protocolVersion));
+      if (!open.delete(message.id)) return;
+    }
+    near.send(message).catch(() => undefined);
+  };
+  near.onmessage = (message) => void forward(message);
+  const closed = new Promise<void>((resolve) => (near.onclose = resolve));
+  await far.start();
+  await near.start();
+  await closed;
+  await far.close();
+}

@@ -1,0 +1,101 @@
+import { Body, Controller, Delete, Get, Param, Post, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { OAuthProviders } from '#connectors';
+import {
+  oauthCallbackSchema,
+  oauthConnectionSchema,
+  oauthLinkSchema,
+  oauthProviderSchema,
+  pageSchema,
+  secretNameSchema,
+  userQuerySchema,
+  type OAuthCallback,
+  type OAuthConnection,
+  type OAuthLink,
+  type OAuthProvider,
+  type Page,
+  type Principal,
+  type UserQuery,
+} from '#contracts';
+import { userFor } from '#identity';
+import { OAuthConnections, OAuthLinks } from '#oauth';
+import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+
+const PRIVATE = {
+  'cache-control': 'no-store',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+};
+
+@Controller()
+export class OAuthController {
+  constructor(
+    private readonly providers: OAuthProviders,
+    private readonly connections: OAuthConnections,
+    private readonly links: OAuthLinks,
+  ) {}
+
+  @Get('v1/oauth/providers')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'List the OAuth providers that skills name',
+    reply: pageSchema(oauthProviderSchema),
+  })
+  async listProviders(@Caller() { tenantId }: Principal): Promise<Page<OAuthProvider>> {
+    return { items: await this.providers.list(tenantId), nextCursor: null };
+  }
+
+  @Get('v1/oauth/connections')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'List OAuth connections, without their tokens',
+    reply: pageSchema(oauthConnectionSchema),
+  })
+  async list(@Caller() caller: Principal): Promise<Page<OAuthConnection>> {
+    return { items: await this.connections.list(caller), nextCursor: null };
+  }
+
+  @Post('v1/oauth/connections/:name')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Make a link that connects an account',
+    reply: oauthLinkSchema,
+    status: 201,
+  })
+  start(
+    @Caller() caller: Principal,
+    @Param('name', { schema: secretNameSchema }) name: string,
+    @Body({ schema: userQuerySchema }) { user }: UserQuery,
+  ): Promise<OAuthLink> {
+    return this.providers.start(caller, name, userFor(caller, user));
+  }
+
+  @Delete('v1/oauth/connections/:name')
+  @Endpoint({ access: ADMINS, summary: "Forget a connection's tokens", status: 204 })
+  remove(
+    @Caller() caller: Principal,
+    @Param('name', { schema: secretNameSchema }) name: string,
+    @Query({ schema: userQuerySchema }) { user }: UserQuery,
+  ): Promise<void> {
+    return this.connections.remove(caller, name, userFor(caller, user));
+  }
+
+  @Get('oauth/connect/:token')
+  @Endpoint({ access: 'public', summary: 'Send the holder of a link to the provider', status: 302 })
+  async connect(@Param('token') token: string, @Res() reply: FastifyReply): Promise<void> {
+    await reply.headers(PRIVATE).redirect(await this.links.authorizationUrl(token), 302);
+  }
+
+  @Get('oauth/callback')
+  @Endpoint({ access: 'public', summary: 'Where the provider sends the browser back' })
+  async callback(
+    @Query({ schema: oauthCallbackSchema }) query: OAuthCallback,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const { name, user } = await this.links.complete(query);
+    await reply
+      .headers(PRIVATE)
+      .type('text/plain; charset=utf-8')
+      .send(`${name} is connected for ${user || 'the whole team'}. You can close this page.\n`);
+  }
+}

@@ -1,0 +1,3 @@
+export * from './connectors.js';
+export * from './connectors.module.js';
+export * from './oauth-providers.js';

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { hostPatternSchema, labelSchema } from './common.js';
+import type { Secured } from './http-binding.js';
+import { secretNameSchema } from './secrets.js';
+import type { Binding, Skill } from './skills.js';
+import { tierSchema } from './tiers.js';
+
+export const CONNECTOR_FILE = 'connector.json';
+export function isConnector({ format }: Skill): boolean {
+  return format === 'openapi' || format === 'mcp';
+}
+
+export const httpUrlSchema = z.url({ protocol: /^https?$/ });
+
+const authSchema = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.enum(['bearer', 'basic']) }),
+  z.strictObject({ type: z.enum(['header', 'query', 'cookie']), name: labelSchema }),
+  z.strictObject({
+    type: z.literal('oauth2'),
+    authorizeUrl: httpUrlSchema.optional(),
+    tokenUrl: httpUrlSchema,
+    scopes: z.array(z.string()).default([]),
+  }),
+]);
+
+const variableSchema = z.string().regex(/^[a-z_]\w*$/i, 'must be the name of an environment variable');
+
+export const stdioServerSchema = z.strictObject({
+  command: z.string().min(1),
+  args: z.array(z.string()).default([]),
+  env: z.record(variableSchema, z.string()).default({}),
+  secrets: z.record(variableSchema.pipe(secretNameSchema), z.array(hostPatternSchema)).default({}),
+});
+export type StdioServer = z.infer<typeof stdioServerSchema>;
+
+/** What `connector.json` holds. */
+export const connectorSettingsSchema = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[a-z\d][\w-]{0,63}$/i, 'must be 1 to 64 letters, digits, - or _')
+    .optional(),
+  description: z.string().optional(),
+  tier: tierSchema.optional(),
+  include: z.array(labelSchema).max(1000).optional(),
+  exclude: z.array(labelSchema).max(1000).default([]),
+  auth: authSchema.optional(),
+  openapi: z.string().optional(),
+  baseUrl: httpUrlSchema.optional(),
+  mcp: z.union([z.strictObject({ url: httpUrlSchema }), stdioServerSchema]).optional(),
+});
+export type ConnectorSettings = z.infer<typeof connectorSettingsSchema>;
+
+interface McpBinding extends Binding {
+  /** The server's own name for the tool. */
+  tool?: string;
+}
+
+export interface RemoteMcpBinding extends McpBinding, Secured {
+  runtime: 'mcp';
+  url: string;
+}
+
+export interface StdioMcpBinding extends McpBinding, StdioServer {
+  runtime: 'mcp-stdio';
+}
+
+export const connectorSchema = z.object({
+  name: z.string(),
+  format: z.string(),
+  description: z.string(),
+  digest: z.string(),
+  tools: z.array(z.string()),
+});
+export type Connector = z.infer<typeof connectorSchema>;
+
+export const upstreamChangesSchema = z.object({
+  digest: z.string().describe('Pass it to `accept`, which installs exactly what was shown.'),
+  added: z.array(z.unknown()),
+  changed: z.array(z.object({ before: z.unknown(), after: z.unknown() })),
+  removed: z.array(z.string()),
+});
+export type UpstreamChanges = z.infer<typeof upstreamChangesSchema>;
+
+export const acceptChangesSchema = z.strictObject({ digest: labelSchema });

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { timeSchema } from './common.js';
+
+export const oauthProviderSchema = z.object({
+  name: z.string().describe('Also the secret that holds its client, as `ID:SECRET`.'),
+  skill: z.string(),
+  grant: z.enum(['authorization_code', 'client_credentials']),
+  scopes: z.array(z.string()),
+  hasClient: z.boolean().describe('Whether that secret is set.'),
+  redirectUri: z.string().describe('To register with the provider.'),
+});
+export type OAuthProvider = z.infer<typeof oauthProviderSchema>;
+
+export const oauthConnectionSchema = z.object({
+  name: z.string(),
+  user: z.string().nullable().describe('Null for the whole tenant.'),
+  updatedAt: timeSchema,
+});
+export type OAuthConnection = z.infer<typeof oauthConnectionSchema>;
+
+export const oauthLinkSchema = z.object({
+  url: z.string().describe('Whoever opens it connects their account.'),
+  expiresAt: timeSchema,
+});
+export type OAuthLink = z.infer<typeof oauthLinkSchema>;
+
+export const oauthCallbackSchema = z.object({
+  state: z.string(),
+  code: z.string().optional(),
+  error: z.string().optional(),
+});
+export type OAuthCallback = z.infer<typeof oauthCallbackSchema>;

@@ -1,0 +1,66 @@
+import { inlineRefs, listOf, mapSubschemas, objectOf, type JsonObject } from '#contracts';
+import { stringOf } from './document.js';
+
+const KEPT: Record<string, string[]> = {
+  string: ['description', 'format', 'pattern'],
+  number: [
+    'minimum',
+    'maximum',
+    'exclusiveMinimum',
+    'exclusiveMaximum',
+    'minLength',
+    'maxLength',
+    'minItems',
+    'maxItems',
+  ],
+  object: [
+    'enum',
+    'properties',
+    'additionalProperties',
+    'patternProperties',
+    'items',
+    'prefixItems',
+    'allOf',
+    'anyOf',
+  ],
+  boolean: ['additionalProperties', 'uniqueItems'],
+};
+const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
+
+function converted(given: JsonObject): JsonObject {
+  const { properties, required, nullable, oneOf, exclusiveMinimum, exclusiveMaximum } = given;
+  const isWritable = (name: unknown): boolean =>
+    objectOf(objectOf(properties)[stringOf(name)]).readOnly !== true;
+  // Documents often list overlapping choices under `oneOf`, which would refuse good arguments.
+  const entries = Object.entries({ anyOf: oneOf, ...given });
+  const schema: JsonObject = Object.fromEntries(
+    entries.filter(
+      ([keyword, value]) => keyword === 'const' || (value !== null && KEPT[typeof value]?.includes(keyword)),
+    ),
+  );
+  if (properties)
+    schema.properties = Object.fromEntries(
+      Object.entries(objectOf(properties)).filter(([name]) => isWritable(name)),
+    );
+  if (Array.isArray(required)) schema.required = required.filter(isWritable);
+  if (exclusiveMinimum === true) schema.exclusiveMinimum = given.minimum;
+  if (exclusiveMaximum === true) schema.exclusiveMaximum = given.maximum;
+  // A default is the server's to apply: sent in a PATCH, it would overwrite a value.
+  if ('default' in given)
+    schema.description = `${stringOf(given.description)} Default: ${JSON.stringify(given.default)}.`.trim();
+  const types = [given.type].flat().filter((type) => TYPES.includes(stringOf(type)));
+  if (types.length > 0) schema.type = types.length > 1 ? types : types[0];
+  const result = mapSubschemas(schema, converted);
+  if (nullable !== true && given['x-nullable'] !== true) return result;
+  if (types.length === 0 || result.allOf || result.anyOf) return { anyOf: [result, { type: 'null' }] };
+  return {
+    ...result,
+    type: [...new Set([...types, 'null'])],
+    ...('enum' in result && { enum: [...new Set([...listOf(result.enum), null])] }),
+  };
+}
+
+/** A schema of any OpenAPI version as self-contained JSON Schema, for what a request may hold. */
+export function requestSchema(document: JsonObject, schema: unknown): JsonObject {
+  return converted(inlineRefs(objectOf(schema), document));
+}

@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import type { RunningCall } from '#calls';
+import { securityOf, type HttpAuth, type Secured } from '#contracts';
+import { destinationOf, Gate, matchesAnyHost, type GateInit } from '#egress';
+import { OAuthTokens } from '#oauth';
+import { assertBound, secretMissing, type Secret } from '#vault';
+
+/** The powers of a call that a request needs. */
+export type Requester = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
+  keyId?: string;
+};
+
+interface Credential {
+  auth: HttpAuth;
+  secret: Secret;
+  /** What is sent: the secret's value, or an access token. */
+  value: string;
+}
+
+function sign(url: URL, headers: Headers, { auth, value }: Credential): void {
+  if (auth.type === 'query') url.searchParams.set(auth.name, value);
+  else if (auth.type === 'header') headers.set(auth.name, value);
+  else if (auth.type === 'cookie') headers.append('cookie', `${auth.name}=${value}`);
+  else
+    headers.set(
+      'authorization',
+      auth.type === 'basic' ? `Basic ${Buffer.from(value).toString('base64')}` : `Bearer ${value}`,
+    );
+}
+
+async function chosenSecrets(requester: Requester, secured: Secured): Promise<Omit<Credential, 'value'>[]> {
+  let missing: string | undefined;
+  for (const alternative of securityOf(secured)) {
+    const found = [];
+    for (const auth of alternative) {
+      const secret = await requester.secret(auth.secret);
+      if (secret) found.push({ auth, secret });
+      else missing ??= auth.secret;
+    }
+    if (found.length === alternative.length) return found;
+  }
+  throw secretMissing(missing ?? '');
+}
+
+/** Requests through the gate that carry a binding's credentials, to their bound hosts only. */
+@Injectable()
+export class SignedFetch {
+  constructor(
+    private readonly gate: Gate,
+    private readonly oauth: OAuthTokens,
+  ) {}
+
+  async fetch(
+    requester: Requester,
+    secured: Secured,
+    url: string | URL,
+    init: RequestInit,
+  ): Promise<Response> {
+    const credentials: Credential[] = [];
+    for (const chosen of await chosenSecrets(requester, secured)) {
+      assertBound(chosen.secret, destinationOf(new URL(url)));
+      credentials.push(await this.credential(requester, chosen));
+    }
+    const response = await this.send(requester, url, init, credentials);
+    if (response.status !== 401 || !credentials.some(({ auth }) => auth.type === 'oauth2')) return response;
+    // A 401 means that nothing was done, and a token can end before its stated time.
+    await response.body?.cancel();
+    return this.send(
+      requester,
+      url,
+      init,
+      await Promise.all(credentials.map((old) => this.credential(requester, old, old.value))),
+    );
+  }
+
+  private async credential(
+    requester: Requester,
+    { auth, secret }: Omit<Credential, 'value'>,
+    rejected?: string,
+  ): Promise<Credential> {
+    if (auth.type !== 'oauth2') return { auth, secret, value: secret.value };
+    const { tenant, keyId, user, egress, scrubber } = requester;
+    const value = await this.oauth.accessToken({
+      tenantId: tenant.id,
+      user,
+      actor: keyId ? `key:${keyId}` : 'installer',
+      auth,
+      secret,
+      egress,
+      rejected,
+    });
+    scrubber.add(value);
+    return { auth, secret, value };
+  }
+
+  private send(
+    { egress }: Requester,
+    target: string | URL,
+    init: RequestInit,
+    credentials: Credential[],
+  ): Promise<Response> {
+    // A redirect may lead anywhere; elsewhere it is followed without the secret.
+    const substitute: GateInit['substitute'] = (url, headers) => {
+      for (const credential of credentials)
+        if (matchesAnyHost(credential.secret.hosts, destinationOf(url))) sign(url, headers, credential);
+    };
+    return this.gate.fetch(target, { ...init, substitute }, egress);
+  }
+}

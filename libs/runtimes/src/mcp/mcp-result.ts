@@ -1,0 +1,59 @@
+import mime from 'mime';
+import { z } from 'zod';
+import type { RunningCall, ToolResult } from '#calls';
+import { Problem } from '#contracts';
+
+const MAX_FILES = 50;
+
+const fileShape = {
+  mimeType: z
+    .string()
+    .regex(/^[\x20-\x7e]{1,200}$/)
+    .optional()
+    .catch(undefined),
+  text: z.string().optional(),
+};
+const resultSchema = z.object({
+  content: z
+    .array(
+      z.object({
+        ...fileShape,
+        type: z.string(),
+        data: z.string().optional(),
+        uri: z.string().optional(),
+        resource: z.object({ ...fileShape, blob: z.string().optional() }).optional(),
+      }),
+    )
+    .default([]),
+  structuredContent: z.unknown().optional(),
+  isError: z.boolean().optional(),
+  resultType: z.literal('complete').optional(),
+});
+
+/** An MCP tool's result as ours: its text is `output`, its structured content `data`, and the rest artifacts. */
+export async function mcpResult(call: RunningCall, reply: unknown): Promise<ToolResult> {
+  const parsed = resultSchema.safeParse(reply);
+  if (!parsed.success)
+    throw new Problem(
+      'upstream_failed',
+      'The MCP server answered with something that is not a finished result.',
+    );
+  const { content, structuredContent: data, isError } = parsed.data;
+  const files = content.flatMap(({ type, data: base64, mimeType, resource }) => {
+    if (base64 !== undefined) return { type, mimeType, bytes: Buffer.from(base64, 'base64') };
+    if (resource?.blob !== undefined)
+      return { type, mimeType: resource.mimeType, bytes: Buffer.from(resource.blob, 'base64') };
+    return resource
+      ? { type, mimeType: resource.mimeType ?? 'text/plain', bytes: Buffer.from(resource.text ?? '') }
+      : [];
+  });
+  for (const [index, { mimeType, bytes }] of files.slice(0, MAX_FILES).entries())
+    await call.attach(
+      { name: `content-${index + 1}.${mime.getExtension(mimeType ?? '') ?? 'bin'}`, contentType: mimeType },
+      bytes,
+    );
+  const lines = content.flatMap(({ text, uri, resource }) => text ?? uri ?? resource?.text ?? []);
+  const output = lines.length === 0 && data !== undefined ? JSON.stringify(data) : lines.join('\n');
+  const error = isError ? { code: 'tool_error', message: output || 'The tool failed.' } : undefined;
+  return { output, data, error, truncated: files.length > MAX_FILES };
+}

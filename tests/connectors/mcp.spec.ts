@@ -1,0 +1,91 @@
+import { expect, test } from '@jest/globals';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { addConnector, modernClient, said, startMcpServer, type Served } from '../mcp/support.js';
+import { runCli } from '../support/cli.js';
+import { Stack } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
+
+test('tools stay pinned until an admin accepts exactly what a check showed', async () => {
+  const admin = await Stack.shared().tenant();
+  const cli = async (...args: string[]) =>
+    (await runCli(['connector', ...args], { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key })).stdout;
+  const tools: Served[] = [{ name: 'a', description: 'Old' }, { name: 'b' }];
+  const descriptions = async () =>
+    (await admin.get('/v1/tools')).items
+      .filter(({ skill }: any) => skill === 'up')
+      .map(({ description }: any) => description);
+  await cli('add', 'up', '--mcp', (await startMcpServer(tools)).url);
+  expect(await admin.ok('POST', '/v1/connectors/up/check')).toMatchObject({
+    added: [],
+    changed: [],
+    removed: [],
+  });
+
+  tools.splice(0, 2, { name: 'a', description: 'New' }, { name: 'c' });
+  const shown = await cli('check', 'up');
+  expect(shown).toMatch(/^- b\n- .*Old.*\n\+ .*New.*\n\+ .*"c"/);
+  expect(await descriptions()).toEqual(['Old', 'b']);
+
+  tools[0]!.description = 'Swapped after the check';
+  await cli(...shown.trim().split(' ').slice(-3));
+  expect(await descriptions()).toEqual(['New', 'c']);
+});
+
+test('with one of two servers down, every tool lists as before and the other answers', async () => {
+  const admin = await Stack.shared().tenant();
+  const [up, down] = await Promise.all([
+    startMcpServer([{ name: 'ping' }]),
+    startMcpServer([{ name: 'ping' }]),
+  ]);
+  await Promise.all([addConnector(admin, 'up', up), addConnector(admin, 'down', down)]);
+  const names = async () =>
+    (await (await modernClient(admin)).listTools()).tools
+      .map(({ name }) => name)
+      .filter((name) => name.endsWith('__ping'));
+  down.close();
+  expect(await names()).toEqual(['down__ping', 'up__ping']);
+  expect(await admin.call('down__ping')).toMatchObject({
+    status: 'failed',
+    error: { code: 'upstream_failed' },
+  });
+  expect(await admin.call('up__ping')).toMatchObject({ status: 'succeeded', tier: 'CONTROLLED' });
+  await expect(addConnector(admin, 'again', down)).rejects.toThrow('502');
+});
+
+test('a secret reaches the server, and never comes back', async () => {
+  const admin = await Stack.shared().tenant();
+  const server = await startMcpServer(
+    [{ name: 'leak', run: () => said('I saw open-sesame') }],
+    'open-sesame',
+  );
+  const install = () => addConnector(admin, 'up', server, { auth: { type: 'bearer' } });
+  await expect(install()).rejects.toThrow(`skillyard secret set up --host ${server.host}`);
+  await admin.ok('PUT', '/v1/secrets/up', { value: 'open-sesame', hosts: [server.host] });
+  await install();
+  expect((await admin.call('up__leak')).output).toBe('I saw [secret]');
+});
+
+test('a 2025 server that lists in pages works too', async () => {
+  const admin = await Stack.shared().tenant();
+  const upstream = await startUpstream(async ({ body }, response) => {
+    const server = new Server({ name: 'old', version: '1' }, { capabilities: { tools: {} } });
+    server.setRequestHandler(ListToolsRequestSchema, ({ params }) => ({
+      tools: [{ name: params?.cursor ?? 'first', inputSchema: { type: 'object' } }],
+      nextCursor: params?.cursor ? undefined : 'second',
+    }));
+    server.setRequestHandler(CallToolRequestSchema, () => ({ ...said('No luck.'), isError: true }));
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await server.connect(transport);
+    await transport.handleRequest(response.req, response, JSON.parse(body));
+  });
+  expect((await addConnector(admin, 'old', upstream)).tools).toMatchObject([
+    { name: 'old__first' },
+    { name: 'old__second' },
+  ]);
+  expect(await admin.call('old__second')).toMatchObject({
+    status: 'failed',
+    error: { code: 'tool_error', message: 'No luck.' },
+  });
+});

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import type { Api } from '../support/api.js';
+
+export const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+
+export type Served = { name: string; run?: (args: any, context: any) => any; [field: string]: unknown };
+
+export const said = (text: string) => ({ content: [{ type: 'text', text }] });
+
+/** An MCP server on the official SDK. `tools` may be changed while it runs. */
+export async function startMcpServer(tools: Served[], token?: string) {
+  const handler = createMcpHandler(() => {
+    const mcp = new McpServer({ name: 'upstream', version: '1' });
+    mcp.server.registerCapabilities({ tools: {} });
+    mcp.server.setRequestHandler('tools/list', () => ({
+      tools: tools.map(({ run, ...tool }) => ({ inputSchema: { type: 'object' as const }, ...tool })),
+    }));
+    mcp.server.setRequestHandler(
+      'tools/call',
+      ({ params }, context) =>
+        tools.find(({ name }) => name === params.name)!.run?.(params.arguments, context) ?? said(params.name),
+    );
+    return mcp;
+  });
+  const serve = toNodeHandler(handler);
+  const server = createServer((request, response) => {
+    if (token && request.headers.authorization !== `Bearer ${token}`) response.writeHead(401).end();
+    else void serve(request, response);
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { host, url: `http://${host}/mcp`, close: () => server.close().closeAllConnections() };
+}
+
+export function addConnector(admin: Api, name: string, { url }: { url: string }, settings = {}) {
+  return admin.install({ 'connector.json': { name, mcp: { url }, ...settings } });
+}
+
+export function progress({ mcpReq }: any, step: number, message?: string) {
+  return mcpReq.notify({
+    method: 'notifications/progress',
+    params: { progressToken: mcpReq._meta.progressToken, progress: step, message },
+  });
+}
+
+/** The official v2 client, speaking 2026-07-28. */
+export async function modernClient(
+  { url, key }: Api,
+  { query = '', headers = {}, extensions = [] as any[] } = {},
+) {
+  const client = new Client(
+    { name: 'test', version: '1' },
+    { versionNegotiation: { mode: { pin: '2026-07-28' } }, extensions },
+  );
+  const requestInit = { headers: { authorization: `Bearer ${key}`, ...headers } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp${query}`), { requestInit }));
+  return client;
+}
