@@ -1,0 +1,77 @@
+// Runs one OwliaBot skill. Its argument is the skill's main file.
+import { spawnSync } from 'node:child_process';
+import { globSync, readFileSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { replyOf, serve } from './serve.js';
+
+const WORKSPACE = '/data';
+const { SKILL_DIR } = process.env;
+const entry = process.argv[2];
+
+/** V8 gives no position with a module's syntax error, so each file is checked alone. */
+function syntaxFault() {
+  for (const file of [entry, ...globSync('**/*.{js,mjs}', { cwd: SKILL_DIR, exclude: ['node_modules'] })]) {
+    const input = readFileSync(join(SKILL_DIR, file));
+    const { stderr } = spawnSync(process.execPath, ['--input-type=module', '--check'], { input });
+    const line = /^\[stdin\]:(\d+)/m.exec(stderr)?.[1];
+    if (line) return { file, line: Number(line) };
+  }
+}
+
+/** @param {Error} error */
+function faultOf(error) {
+  const [, file, line] = new RegExp(`${SKILL_DIR}/([^:\\s]+):(\\d+)`).exec(error.stack) ?? [];
+  if (file) return { file, line: Number(line) };
+  return error instanceof SyntaxError ? syntaxFault() : undefined;
+}
+
+async function loadTools() {
+  const module = await import(pathToFileURL(join(SKILL_DIR, entry))).catch((error) => {
+    throw Object.assign(new Error(String(error)), { fault: faultOf(Object(error)) });
+  });
+  const tools = module.tools ?? module.default?.tools;
+  if (!tools) throw new Error('It has no export named tools.');
+  return tools;
+}
+
+/** @param {string} path */
+function inWorkspace(path) {
+  const full = resolve(WORKSPACE, path);
+  if (!full.startsWith(`${WORKSPACE}/`)) throw new Error(`${path} is outside the workspace.`);
+  return full;
+}
+
+/** @param {string} name */
+const notOffered = (name) => async () => ({ success: false, error: `Skillyard does not offer ${name} to skills.` });
+
+function contextOf({ skill, tool, callId, user, session, secrets, readOnly }) {
+  const userId = user ?? session ?? '';
+  return {
+    env: Object.fromEntries(secrets.map((name) => [name, process.env[name]])),
+    fetch: (...request) => fetch(...request),
+    meta: { skillName: skill, toolName: tool, callId, userId, channel: /^([^:]+):/.exec(userId)?.[1] ?? 'api' },
+    workspace: WORKSPACE,
+    readFile: async (path) => readFile(inWorkspace(path), 'utf8'),
+    async writeFile(path, text) {
+      if (readOnly) throw new Error('A tool at the level "read" may not write files.');
+      await mkdir(dirname(inWorkspace(path)), { recursive: true });
+      await writeFile(inWorkspace(path), text);
+    },
+    callTool: notOffered('callTool'),
+    callSigner: notOffered('callSigner'),
+    sendMessage: async (text) => console.log(text),
+    // A call above the level "read" has been through approval before it runs.
+    askConfirmation: async () => !readOnly,
+  };
+}
+
+await serve({
+  async describe() {
+    const tools = await loadTools();
+    return { data: Object.keys(tools).filter((name) => typeof tools[name] === 'function') };
+  },
+  load: () => loadTools().then(() => ({})),
+  call: async (request) => replyOf(await (await loadTools())[request.tool](request.args, contextOf(request))),
+});

@@ -1,0 +1,47 @@
+import { writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+
+const [REQUESTS, REPLIES] = [3, 4];
+
+/** @typedef {{ data?: unknown, error?: string, fault?: { file?: string, line?: number } }} Reply */
+
+/**
+ * The convention that OwliaBot and FERAL share: a result with `success` is an envelope, any other is data.
+ * @param {unknown} result
+ * @returns {Reply}
+ */
+export function replyOf(result) {
+  if (typeof result !== 'object' || result === null || !('success' in result)) return { data: result };
+  const { success, error, ...rest } = result;
+  const data = 'data' in rest || Object.keys(rest).length === 0 ? rest.data : rest;
+  return success ? { data } : { data, error: String(error?.message ?? (error || 'The skill reported a failure.')) };
+}
+
+/** @param {Reply} reply */
+function encode(reply) {
+  try {
+    if (['function', 'symbol'].includes(typeof reply.data)) throw new TypeError(`a ${typeof reply.data}`);
+    return JSON.stringify(reply);
+  } catch (error) {
+    return JSON.stringify({ error: `The skill returned something that is not JSON: ${error.message}` });
+  }
+}
+
+/**
+ * Answers each line of JSON on descriptor 3 with one on descriptor 4.
+ * @param {Record<string, (request: object) => Reply | Promise<Reply>>} handlers By the request's `op`.
+ */
+export async function serve(handlers) {
+  // A promise that one call left behind must not end the next.
+  process.on('unhandledRejection', console.error);
+  for await (const line of createInterface({ input: new Socket({ fd: REQUESTS, writable: false }) })) {
+    const request = JSON.parse(line);
+    const reply = await Promise.try(handlers[request.op], request).catch((error) => {
+      console.error(error);
+      return { error: String(error?.message || error), fault: error?.fault };
+    });
+    writeFileSync(REPLIES, `${encode(reply)}\n`);
+  }
+  process.exit(0);
+}

@@ -1,0 +1,1 @@
+"""Our own implementation of the settings that a FERAL `impl.py` imports."""

@@ -1,0 +1,1 @@
+"""Our own implementation of the modules that a WASP skill imports."""

@@ -1,0 +1,1 @@
+"""Helpers of WASP's host that skills import."""

@@ -1,0 +1,19 @@
+import { Module } from '@nestjs/common';
+import { CallsModule } from '#calls';
+import { CatalogModule } from '#catalog';
+import { InstructionsRuntime } from '../instructions/instructions.runtime.js';
+import { ScriptRuntime } from '../instructions/script.runtime.js';
+import { JavaScriptRuntime } from '../javascript/javascript.runtime.js';
+import { PythonRuntime } from '../python/python.runtime.js';
+import { CallSandboxesModule } from '../sandbox/call-sandboxes.js';
+import { WasmRuntime } from '../wasm/wasm.runtime.js';
+import { Dependencies } from './dependencies.js';
+import { Drafts } from './drafts.js';
+import { SkillSandboxes } from './skill-sandboxes.js';
+
+/** The runtimes of skills that bring their own files. */
+@Module({
+  imports: [CallSandboxesModule, CallsModule, CatalogModule],
+  providers: [Dependencies, Drafts, InstructionsRuntime, JavaScriptRuntime, PythonRuntime, ScriptRuntime, SkillSandboxes, WasmRuntime],
+})
+export class CodeRuntimesModule {}

@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import type { RunningCall, ToolResult } from '#calls';
+import { SkillStore, type SkillVersion } from '#catalog';
+import type { Sandbox } from '#sandbox';
+import { CallSandboxes, type CallSandboxSpec } from '../sandbox/call-sandboxes.js';
+import type { SandboxSession } from '../sandbox/session.js';
+import { askHost, programOf, resultOf, type Host } from './host-protocol.js';
+import { furnish } from './layout.js';
+
+/** A tool's timeout is for its own work. Starting a sandbox and importing the skill get this on top. */
+const START_MS = 30_000;
+
+export function sourceOf({ source, tool }: RunningCall): SkillVersion {
+  if (!source) throw new Error(`${tool.id} does not belong to a skill.`);
+  return source;
+}
+
+/** Runs calls in warm sandboxes that hold their skill's version. */
+@Injectable()
+export class SkillSandboxes {
+  constructor(
+    private readonly sandboxes: CallSandboxes,
+    private readonly store: SkillStore,
+  ) {}
+
+  unavailable(): string | undefined {
+    return this.sandboxes.unavailable();
+  }
+
+  /** `work` gets a placeholder for each secret that is set, and restarts the call's clock once it is ready. */
+  use(
+    call: RunningCall,
+    work: (session: SandboxSession, secrets: Record<string, string>) => Promise<ToolResult>,
+    spec: CallSandboxSpec = { workspace: 'mounted' },
+  ): Promise<ToolResult> {
+    const source = sourceOf(call);
+    const setUp = async (sandbox: Sandbox): Promise<void> =>
+      furnish(sandbox, await this.store.files(source), await this.store.dependencies(source));
+    const names = (optional: boolean): string[] =>
+      source.skill.secrets.filter((secret) => Boolean(secret.optional) === optional).map(({ name }) => name);
+    call.restartClock(START_MS);
+    return this.sandboxes.run(call, { ...spec, reuse: source.owner + source.digest, setUp }, async (session) =>
+      work(session, {
+        ...(await session.secrets(names(false))),
+        ...(await session.secrets(names(true), { optional: true })),
+      }),
+    );
+  }
+
+  /** Has the skill's resident host serve the call. */
+  call(call: RunningCall, host: Host, spec?: CallSandboxSpec): Promise<ToolResult> {
+    const { id: callId, tool, args, user, session } = call;
+    const skill = sourceOf(call).skill.name;
+    return this.use(
+      call,
+      async ({ sandbox }, secrets) => {
+        const program = programOf(host, secrets);
+        const loaded = await askHost(sandbox, program, { op: 'load' });
+        if (loaded.error != null) return resultOf(loaded);
+        call.restartClock();
+        const request = { skill, tool: tool.id, args, callId, user, session, readOnly: tool.readOnly };
+        return resultOf(await askHost(sandbox, program, { op: 'call', ...request, secrets: Object.keys(secrets) }));
+      },
+      spec,
+    );
+  }
+}
