@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { aliasOf } from '#dialects';
-import { higherTier, toolKey, type Skill, type Tier, type Tool } from '#contracts';
+import { higherTier, publicName, toolKey, type Skill, type Tier, type Tool } from '#contracts';
 
 export interface SkillVersion {
   /** The tenant that stores it: the platform for a shared skill. */
@@ -19,11 +19,6 @@ export interface CatalogTool extends Tool {
   name: string;
   /** Absent for a built-in. */
   source?: ActiveSkill;
-}
-
-export function publicName(skill: Skill, tool: Tool): string {
-  const isNamesake = skill.tools.length === 1 && toolKey(tool.id) === toolKey(skill.name);
-  return isNamesake ? tool.id : `${skill.name}__${tool.id}`;
 }
 
 /** The tools that one tenant sees. */

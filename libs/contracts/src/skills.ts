@@ -1,5 +1,6 @@
 import type { JsonObject } from './common.js';
 import type { Lane, Tier } from './tiers.js';
+import { toolKey } from './tools.js';
 
 /** A skill's files by relative path. */
 export type Bundle = ReadonlyMap<string, Uint8Array>;
@@ -89,3 +90,9 @@ export interface Skill {
 }
 
 export const SKILL_NAME = /^\w[\w.-]{0,127}$/;
+
+/** The name that callers use. */
+export function publicName(skill: Skill, tool: Tool): string {
+  const isNamesake = skill.tools.length === 1 && toolKey(tool.id) === toolKey(skill.name);
+  return isNamesake ? tool.id : `${skill.name}__${tool.id}`;
+}

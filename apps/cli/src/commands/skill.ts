@@ -1,21 +1,116 @@
-import { readFile } from 'node:fs/promises';
-import { basename } from 'node:path';
-import type { Command } from 'commander';
-import type { InstalledSkill } from '#contracts';
-import { connect } from '../connect.js';
-import { show } from '../output.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Option, type Command } from 'commander';
+import type { Skillyard } from '#client';
+import type { Installation, InstalledSkill, Page, SkillDetail, SkillList, SkillVersionInfo, TestReport } from '#contracts';
+import { connect, connectAsOperator } from '../connect.js';
+import { note, show, table } from '../output.js';
+import { checkSkill, packSkill } from '../skills/bundles.js';
+import { describeList, describeSkill, missingSecretLines } from '../skills/reports.js';
+import { scaffold, TEMPLATES } from '../skills/scaffold.js';
+
+const POLL_MS = 1000;
+
+interface Scope {
+  shared?: boolean;
+}
+
+const clientFor = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
+const pathOf = (name: string): string => `/v1/skills/${encodeURIComponent(name)}`;
+
+async function install(client: Skillyard, path: string): Promise<InstalledSkill> {
+  let reply = await client.request<InstalledSkill | Installation>('POST', '/v1/skills', { body: await packSkill(path) });
+  if (!('status' in reply)) return reply;
+  note('Still installing its dependencies...');
+  while (reply.status === 'installing') {
+    await sleep(POLL_MS);
+    reply = await client.request<Installation>('GET', `/v1/installations/${reply.id}`);
+  }
+  if (!reply.skill) throw Object.assign(new Error(reply.error?.message), { code: reply.error?.code });
+  return reply.skill;
+}
+
+function addAuthoring(skill: Command): void {
+  skill
+    .command('new <folder>')
+    .description('start a skill from a working example; it is named after its folder')
+    .addOption(new Option('--format <format>').choices(Object.keys(TEMPLATES)).default('fliiq'))
+    .action(async (folder: string, { format }: { format: keyof typeof TEMPLATES }) => {
+      const files = await scaffold(format, folder);
+      const build = format === 'wasm' ? `(cd ${folder} && npm install && npm run build), then ` : '';
+      show({ folder, files }, `Wrote ${files.join(', ')}.\nNext: ${build}skillyard skill add ${folder}`);
+    });
+  skill
+    .command('check <path>')
+    .description('load a skill and show what it offers, without installing it')
+    .action(async (path: string) => {
+      const checked = await checkSkill(path);
+      show(checked, describeSkill(checked));
+    });
+  skill
+    .command('test <path>')
+    .description("run a skill's own tests (test_main.py, or *.test.js) in the sandbox")
+    .action(async (path: string) => {
+      const report = await connect().request<TestReport>('POST', '/v1/skills/test', { body: await packSkill(path) });
+      show(report, report.output);
+      if (!report.passed) process.exitCode = 1;
+    });
+}
+
+function addCatalog(skill: Command): void {
+  const command = (usage: string, description: string): Command =>
+    skill.command(usage).description(description).option('--shared', 'as the operator, for all tenants');
+
+  command('add <path>', 'install a skill from a folder, a file or an archive').action(async (path: string, scope: Scope) => {
+    const client = clientFor(scope);
+    const installed = await install(client, path);
+    const detail = await client.request<SkillDetail>('GET', pathOf(installed.name));
+    const disabled = detail.enabled ? [] : [`It is disabled. Run: skillyard skill enable ${detail.name}`];
+    show(installed, [`Installed ${describeSkill(detail)}`, ...missingSecretLines([detail]), ...disabled].join('\n'));
+  });
+  command('list', 'list skills, and what is wrong with any').action(async (scope: Scope) => {
+    const list = await clientFor(scope).request<SkillList>('GET', '/v1/skills');
+    show(list, describeList(list));
+  });
+  command('show <name>', "show a skill's tools and secrets").action(async (name: string, scope: Scope) => {
+    const detail = await clientFor(scope).request<SkillDetail>('GET', pathOf(name));
+    show(detail, [describeSkill(detail), ...missingSecretLines([detail])].join('\n'));
+  });
+  command('versions <name>', "list a skill's versions, newest first").action(async (name: string, scope: Scope) => {
+    const { items } = await clientFor(scope).request<Page<SkillVersionInfo>>('GET', `${pathOf(name)}/versions`);
+    const rows = items.map((item) => [item.digest.slice(0, 12), item.version, item.createdAt, item.current ? 'current' : '']);
+    show(items, table(['DIGEST', 'VERSION', 'ADDED', ''], rows));
+  });
+  command('rollback <name> [version]', 'go back to the version before, or to a named version or digest').action(
+    async (name: string, to: string | undefined, scope: Scope) => {
+      const detail = await clientFor(scope).request<SkillDetail>('POST', `${pathOf(name)}/rollback`, { body: { to } });
+      show(detail, `${detail.name} is now at ${detail.version} (${detail.digest.slice(0, 12)}).`);
+    },
+  );
+  for (const [verb, enabled] of [['enable', true], ['disable', false]] as const) {
+    command(`${verb} <name>`, `${verb} a skill`).action(async (name: string, scope: Scope) => {
+      show(await clientFor(scope).request('PATCH', pathOf(name), { body: { enabled } }), `${name} is ${verb}d.`);
+    });
+  }
+  command('repeatable <name>', "let a skill's calls start again when their worker is lost")
+    .option('--off', 'take that back')
+    .action(async (name: string, { off, ...scope }: Scope & { off?: boolean }) => {
+      const detail = await clientFor(scope).request('PATCH', pathOf(name), { body: { repeatable: !off } });
+      show(detail, `${name} is ${off ? 'not ' : ''}repeatable.`);
+    });
+  command('remove <name>', 'remove a skill').action(async (name: string, scope: Scope) => {
+    await clientFor(scope).request('DELETE', pathOf(name));
+    show({ removed: name }, `Removed ${name}.`);
+  });
+  command('reload', 'scan the watched folders now').action(async (scope: Scope) => {
+    const client = clientFor(scope);
+    await client.request('POST', '/api/skills/reload');
+    const list = await client.request<SkillList>('GET', '/v1/skills');
+    show(list, describeList(list));
+  });
+}
 
 export function skillCommand(program: Command): void {
-  const skill = program.command('skill').description('install and manage skills');
-  skill
-    .command('add <path>')
-    .description('install a skill')
-    .action(async (path: string) => {
-      const files = { [basename(path)]: await readFile(path, 'utf8') };
-      const installed = await connect().request<InstalledSkill>('POST', '/v1/skills', { body: { files } });
-      show(
-        installed,
-        `Installed ${installed.name} ${installed.version}: ${installed.tools.map(({ name }) => name).join(', ')}`,
-      );
-    });
+  const skill = program.command('skill').description('write, install and manage skills');
+  addAuthoring(skill);
+  addCatalog(skill);
 }

@@ -41,7 +41,9 @@ class SkillAdapter(Adapter):
         if not isinstance(result, dict) or "success" not in result:
             return {"data": result}
         error = None if result["success"] else str(result.get("error") or "The skill reported a failure.")
-        rest = {name: value for name, value in result.items() if name not in ("success", "status_code", "error")}
+        rest = {
+            name: value for name, value in result.items() if name not in ("success", "status_code", "error")
+        }
         return {"data": rest.get("data", rest or None), "error": error}
 
     async def _run_hook(self, name: str) -> None:

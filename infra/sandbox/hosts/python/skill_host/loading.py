@@ -72,7 +72,9 @@ def find_subclass(
     leaves = {value.__name__: value for value in classes if value.__name__ not in parents}
     if len(leaves) > 1:
         names = ", ".join(sorted(leaves))
-        raise SkillError(f"It defines several {base.__name__} classes ({names}). Make each a skill of its own.")
+        raise SkillError(
+            f"It defines several {base.__name__} classes ({names}). Make each a skill of its own."
+        )
     return next(iter(leaves.values()), None)
 
 

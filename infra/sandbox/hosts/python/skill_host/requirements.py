@@ -29,8 +29,17 @@ def main() -> None:
         return
     # Beside the original, whose lines may name other files.
     Path(".requirements").write_bytes(wanted)
-    options = ["--user", "--break-system-packages", "--no-cache-dir", "--no-input", "--no-warn-script-location"]
-    os.execv(sys.executable, [sys.executable, "-m", "pip", "install", *options, "--retries=1", "-r", ".requirements"])
+    options = [
+        "--user",
+        "--break-system-packages",
+        "--no-cache-dir",
+        "--no-input",
+        "--no-warn-script-location",
+    ]
+    os.execv(
+        sys.executable,
+        [sys.executable, "-m", "pip", "install", *options, "--retries=1", "-r", ".requirements"],
+    )
 
 
 main()

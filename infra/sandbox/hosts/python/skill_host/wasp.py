@@ -8,12 +8,22 @@ from src.skills import SkillBase, SkillDefinition, SkillParam, SkillParameter, S
 from .adapter import Adapter, Json, settled
 from .loading import SkillError, find_subclass, import_entry
 
-_JSON_TYPES = {"float": "number", "int": "integer", "bool": "boolean", "str": "string", "list": "array", "dict": "object"}
+_JSON_TYPES = {
+    "float": "number",
+    "int": "integer",
+    "bool": "boolean",
+    "str": "string",
+    "list": "array",
+    "dict": "object",
+}
 
 
 def _property_of(param: SkillParameter) -> Json:
     default = "" if param.default in (None, "") else f" Default: {param.default}."
-    return {"type": _JSON_TYPES.get(param.type, param.type), "description": f"{param.description}{default}".strip()}
+    return {
+        "type": _JSON_TYPES.get(param.type, param.type),
+        "description": f"{param.description}{default}".strip(),
+    }
 
 
 def _schema_of(definition: SkillDefinition) -> Json:
@@ -54,7 +64,9 @@ class SkillAdapter(Adapter):
         result = await settled(self._skill.execute(**self._arguments_of(request)))
         if not isinstance(result, SkillResult):
             return {"data": result}
-        error = None if result.success else str(result.error or result.output or "The skill reported a failure.")
+        error = (
+            None if result.success else str(result.error or result.output or "The skill reported a failure.")
+        )
         if isinstance(result.output, str):
             return {"output": result.output, "data": result.metadata or result.data, "error": error}
         return {"data": result.output, "error": error}
@@ -72,5 +84,7 @@ class SkillAdapter(Adapter):
         caller = {"chat_id": request["session"] or "", "user_id": request["user"] or ""}
         declared = {param.name for param in self._definition.params} & args.keys()
         return args | {
-            name: value for name, value in caller.items() if (takes_any or name in accepted) and name not in declared
+            name: value
+            for name, value in caller.items()
+            if (takes_any or name in accepted) and name not in declared
         }

@@ -25,7 +25,10 @@ class FeralPlugin:
     def tools(self) -> dict[str, Json]:
         marked = inspect.getmembers(type(self), lambda member: hasattr(member, "_feral_tool_meta"))
         return {
-            method._feral_tool_meta["name"]: {"handler": getattr(self, attribute), "meta": method._feral_tool_meta}
+            method._feral_tool_meta["name"]: {
+                "handler": getattr(self, attribute),
+                "meta": method._feral_tool_meta,
+            }
             for attribute, method in marked
         }
 

@@ -7,7 +7,14 @@ from typing import TypeVar
 Method = TypeVar("Method", bound=Callable[..., object])
 Parameters = dict[str, dict[str, object]]
 
-_JSON_TYPES: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
+_JSON_TYPES: dict[object, str] = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+}
 
 
 def _type_of(hint: object) -> dict[str, object]:
@@ -28,7 +35,10 @@ def _infer(method: Callable[..., object]) -> Parameters:
         hints = {}
     found: Parameters = {}
     for name, parameter in inspect.signature(method).parameters.items():
-        if name in ("self", "cls", "vault") or parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+        if name in ("self", "cls", "vault") or parameter.kind in (
+            parameter.VAR_KEYWORD,
+            parameter.VAR_POSITIONAL,
+        ):
             continue
         default = parameter.default
         found[name] = {**_type_of(hints.get(name, type(default))), "required": default is parameter.empty}

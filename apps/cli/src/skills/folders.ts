@@ -1,0 +1,25 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Skillyard } from '#client';
+import { loadConfig } from '#config';
+import type { SkillList } from '#contracts';
+import { describeStart } from './reports.js';
+
+/** The folders that `serve` watches, the first winning: those asked for, the project's, then the user's. */
+export function foldersToWatch(given: string[]): string[] {
+  for (const folder of given) {
+    if (!existsSync(folder)) throw new Error(`There is no folder ${folder}.`);
+    if (resolve(folder).includes(',')) throw new Error(`A skills folder cannot have a comma in its path: ${folder}`);
+  }
+  const feral = process.env.FERAL_HOME ?? join(homedir(), '.feral');
+  const project = ['workspace/skills', '.fliiq/skills'];
+  const user = [join(feral, 'skills'), join(feral, 'plugins'), join(homedir(), '.fliiq/skills'), '/data/skills'];
+  const folders = [...given, ...loadConfig().skillFolders, ...project, ...user].map((folder) => resolve(folder));
+  return [...new Set(folders)].filter((folder) => !folder.includes(','));
+}
+
+export async function reportFolders(client: Skillyard, folders: string[]): Promise<string> {
+  await client.request('POST', '/api/skills/reload');
+  return describeStart(await client.request<SkillList>('GET', '/v1/skills'), folders);
+}

@@ -1,0 +1,57 @@
+import type { InstalledSkill, SkillList, SkillListing } from '#contracts';
+import { brief, table } from '../output.js';
+
+export function describeSkill({ name, version, format, tools, secrets, warnings }: Omit<InstalledSkill, 'digest'>): string {
+  const rows = tools.map(({ name, tier, description, unavailable }) => [
+    name,
+    tier,
+    unavailable ? `Unavailable. ${unavailable}` : brief(description),
+  ]);
+  return [
+    `${name} ${version} (${format})`,
+    table(['TOOL', 'TIER', 'DESCRIPTION'], rows),
+    ...secrets.map(({ name, hosts, optional }) => `${optional ? 'Optional secret' : 'Secret'} ${name}, for ${hosts.join(', ') || 'no host that its files name'}`),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ].join('\n');
+}
+
+export const isLive = ({ enabled, shadowed }: SkillListing): boolean => enabled && !shadowed;
+
+export function missingSecretLines(skills: SkillListing[]): string[] {
+  const names = new Set(skills.filter(isLive).flatMap(({ missingSecrets }) => missingSecrets));
+  return [...names].map((name) => `Missing secret: skillyard secret set ${name}`);
+}
+
+function troubleLines({ items, broken }: SkillList): string[] {
+  return [...broken.map(({ path, error }) => `Not loaded: ${path}: ${error}`), ...missingSecretLines(items)];
+}
+
+function stateOf({ enabled, shadowed, shadows, error }: SkillListing): string {
+  if (!enabled) return 'disabled';
+  if (shadowed) return 'shadowed';
+  const hidden = shadows.map(({ kind, name }) => `shadows ${kind} ${name}`);
+  return [error ? 'last good version' : 'enabled', ...hidden].join(', ');
+}
+
+export function describeList(list: SkillList): string {
+  const rows = list.items.map((skill) => [
+    skill.name,
+    skill.version,
+    skill.format,
+    skill.path ?? (skill.shared ? 'shared' : 'installed'),
+    stateOf(skill),
+  ]);
+  const skills = rows.length > 0 ? table(['NAME', 'VERSION', 'FORMAT', 'FROM', 'STATE'], rows) : 'No skills yet.';
+  return [skills, ...troubleLines(list)].join('\n');
+}
+
+/** What `serve` says about the folders once they are loaded. */
+export function describeStart(list: SkillList, scanned: string[]): string {
+  const names = list.items.filter(isLive).map(({ name }) => name);
+  return [
+    'Skill folders:',
+    ...scanned.map((folder) => `  ${folder}${list.folders.includes(folder) ? '' : ' (not there)'}`),
+    `Skills loaded: ${names.length > 0 ? `${names.length} (${brief(names.join(', '), 300)})` : 'none'}`,
+    ...troubleLines(list),
+  ].join('\n');
+}
