@@ -20,7 +20,7 @@ const FLOORS = [
 ].map((floor) => `floor:${floor}`);
 
 export default defineConfig(
-  globalIgnores(['dist', '.nx', 'libs/database/src/generated']),
+  globalIgnores(['dist', '.nx', 'libs/database/src/generated', 'examples/skills/*/assembly']),
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {

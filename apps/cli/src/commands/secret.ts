@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
-import type { SecretInfo } from '#contracts';
-import { connect } from '../connect.js';
+import type { Rotation, SecretInfo } from '#contracts';
+import { connect, connectAsOperator } from '../connect.js';
 import { collect, readSecret } from '../io.js';
-import { show } from '../output.js';
+import { show, table } from '../output.js';
+import { importSecrets, type ImportOptions } from '../skills/secret-import.js';
 
 export function secretCommand(program: Command): void {
   const secret = program.command('secret').description('manage the credentials that skills use');
@@ -24,5 +25,42 @@ export function secretCommand(program: Command): void {
       });
       const reach = stored.hosts.join(', ') || 'no host yet: add its skill and set it again, or give --host';
       show(stored, `Saved ${name}. It may be sent to ${reach}.`);
+    });
+  secret
+    .command('import <file>')
+    .description('store the variables of a .env file that installed skills declare')
+    .option('--user <name>', "make them one user's own")
+    .option('-y, --yes', 'do not ask')
+    .action(async (file: string, options: ImportOptions) => {
+      const stored = await importSecrets(connect(), file, options);
+      show(stored, `Saved ${stored.map(({ name }) => name).join(', ')}.`);
+    });
+  secret
+    .command('list')
+    .description('list secrets, without their values')
+    .action(async () => {
+      const secrets = await connect().all<SecretInfo>('/v1/secrets');
+      const rows = secrets.map(({ name, user, hosts, inBody, expose }) => [
+        name,
+        user ?? '',
+        hosts.join(', '),
+        [inBody && 'in bodies', expose && 'exposed'].filter(Boolean).join(', '),
+      ]);
+      show(secrets, table(['NAME', 'USER', 'HOSTS', 'ALSO'], rows));
+    });
+  secret
+    .command('remove <name>')
+    .description('delete a secret')
+    .option('--user <name>', "one user's own")
+    .action(async (name: string, { user }: { user?: string }) => {
+      await connect().request('DELETE', `/v1/secrets/${encodeURIComponent(name)}`, { query: { user } });
+      show({ removed: name }, `Removed ${name}.`);
+    });
+  secret
+    .command('rotate-master-key')
+    .description('as the operator, move everything stored under the master key that the server now has')
+    .action(async () => {
+      const rotation = await connectAsOperator().request<Rotation>('POST', '/v1/master-key/rotate');
+      show(rotation, `Moved ${rotation.moved} keys. The spare master keys are no longer needed.`);
     });
 }

@@ -1,12 +1,17 @@
 import type { Command } from 'commander';
+import { Skillyard } from '#client';
 import { loadConfig, shippedPath } from '#config';
+import { messageOf } from '#contracts';
 import { Home, LocalProduct } from '#local';
+import { collect } from '../io.js';
 import { note } from '../output.js';
+import { foldersToWatch, reportFolders } from '../skills/folders.js';
 
 interface LogLine {
   level?: string;
   msg?: string;
   driver?: string;
+  path?: string;
   reason?: string;
   progress?: string;
   err?: { message?: string };
@@ -14,12 +19,13 @@ interface LogLine {
 
 /** What a person at the terminal needs of the log. */
 function tell(line: string): void {
-  const { level, msg, driver, reason, progress, err } = line.startsWith('{"level"')
+  const { level, msg, driver, path, reason, progress, err } = line.startsWith('{"level"')
     ? (JSON.parse(line) as LogLine)
     : { level: 'error', msg: line };
   if (msg === 'sandbox ready') console.log(`Sandbox: ${driver ?? ''}`);
   else if (msg === 'sandbox unavailable') console.log(`Sandbox: none. ${reason ?? ''}`);
   else if (msg === 'sandbox image') note(`Building the sandbox image: ${progress ?? ''}`);
+  else if (msg === 'skill not loaded') note(`Not loaded: ${path ?? ''}: ${reason ?? ''}`);
   else if (level === 'warn' || level === 'error') note([msg, err?.message].filter(Boolean).join(': '));
 }
 
@@ -28,11 +34,13 @@ export function serveCommand(program: Command): void {
     .command('serve')
     .description('run Skillyard on this machine, with its own Postgres and Redis unless URLs are set')
     .option('--verbose', 'print the whole JSON log')
-    .action(async ({ verbose }: { verbose?: boolean }) => {
+    .option('--skills <folder>', 'also watch this folder of skills; may be repeated', collect)
+    .action(async ({ verbose, skills = [] }: { verbose?: boolean; skills?: string[] }) => {
+      const folders = foldersToWatch(skills);
       const home = new Home(loadConfig().home);
       const product = new LocalProduct({
         home,
-        env: process.env,
+        env: { ...process.env, SKILLYARD_SKILL_FOLDERS: folders.join(',') },
         gatewayMain: shippedPath('dist/apps/gateway/src/main.js'),
         workerMain: shippedPath('dist/apps/worker/src/main.js'),
         onLog: verbose ? console.log : tell,
@@ -45,6 +53,11 @@ export function serveCommand(program: Command): void {
         console.log(`Skillyard is running at ${url}`);
         console.log(`Keys and log: ${home.folder}`);
         console.log(`Try, in another terminal: npx skillyard call calculate expression='2 ^ 10'`);
+        // Not awaited: loading code skills may have to wait for the sandbox image.
+        reportFolders(new Skillyard({ url, key: loadConfig().firstAdminKey ?? home.key('admin') }), folders).then(
+          console.log,
+          (error: unknown) => note(`The skill folders could not be listed: ${messageOf(error)}`),
+        );
         await stopped;
         note('Stopping...');
       } finally {

@@ -69,7 +69,7 @@ export class FolderScan {
         // No worker yet, or a store that is away: nothing is wrong with the skill.
         const isOurFault = bundle && !(error instanceof Problem && error.status < 500);
         if (isOurFault) entry.retryAt = Date.now() + RETRY_MS;
-        log[isOurFault ? 'debug' : 'warn']({ path, cause: finding.error }, 'skill not loaded');
+        log[isOurFault ? 'debug' : 'warn']({ path, reason: finding.error }, 'skill not loaded');
       }
     });
     const entry: Entry = { finding, stamp, loaded };

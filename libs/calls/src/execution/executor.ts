@@ -79,9 +79,14 @@ export class Executor {
   private async outcomeOf(lease: Lease): Promise<Outcome> {
     const { call, controller } = lease;
     const { signal } = controller;
-    const timer = setTimeout(() => controller.abort(timedOut(call.timeoutMs)), call.timeoutMs);
+    let timer: NodeJS.Timeout | undefined;
+    const restartClock = (extraMs = 0): void => {
+      clearTimeout(timer);
+      timer = setTimeout(() => controller.abort(timedOut(call.timeoutMs)), call.timeoutMs + extraMs);
+    };
+    restartClock();
     try {
-      const context = await this.contexts.open(call, signal);
+      const context = await this.contexts.open(call, signal, restartClock);
       const given = await withinGrace(this.run(lease, context), signal).catch((error: unknown): Given => ({
         output: signal.aborted ? '' : messageOf(error),
         error: errorOf(error),

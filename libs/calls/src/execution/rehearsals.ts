@@ -75,7 +75,7 @@ export class Rehearsals implements OnApplicationBootstrap {
       tx.call.findFirstOrThrow({ where: { tenantId, id } }),
     )) as CallRow;
     const signal = AbortSignal.any([AbortSignal.timeout(call.timeoutMs), this.lifecycle.stopping]);
-    const context = await this.contexts.open({ ...call, dryRun: true }, signal);
+    const context = await this.contexts.open({ ...call, dryRun: true }, signal, () => undefined);
     const rehearsal = await this.runtimes.of(context.tool.binding).rehearse?.(context).catch(failedRehearsal);
     // Cut short by our own shutdown: another worker takes it when the time runs out.
     if (this.lifecycle.stopping.aborted) return;

@@ -32,6 +32,8 @@ export interface RunningCall {
   timeoutMs: number;
   /** Aborts at the timeout, on cancellation and when the lease is lost. The work must really stop. */
   signal: AbortSignal;
+  /** Counts the timeout from now, with `extraMs` on top. For a start-up that is not the tool's own work. */
+  restartClock(extraMs?: number): void;
   /** Pass it to the gate with every request. */
   egress: EgressRights;
   /** Applied to everything the call gives back. Add any credential that did not come from `secret`. */

@@ -1,0 +1,84 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { strToU8, zipSync } from 'fflate';
+import { pack } from '#formats';
+import { describeBubblewrap, describeDocker } from '../sandbox/drivers.js';
+import type { Api } from '../support/api.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+import { startUpstream, type Upstream } from '../support/upstream.js';
+import { fliiq, owliabot } from './samples.js';
+
+const WHEEL = 'tinydep-1.0-py3-none-any.whl';
+const wheel = zipSync({
+  'tinydep.py': strToU8('ANSWER = 42'),
+  'tinydep-1.0.dist-info/METADATA': strToU8('Metadata-Version: 2.1\nName: tinydep\nVersion: 1.0\n'),
+  'tinydep-1.0.dist-info/WHEEL': strToU8('Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n'),
+  'tinydep-1.0.dist-info/RECORD': strToU8(''),
+});
+
+let index: Upstream;
+let stack: Stack;
+
+beforeAll(async () => {
+  const release = { name: 'tinydep', version: '1.0.0' };
+  const tarball = await pack(
+    new Map([['package/package.json', strToU8(JSON.stringify(release))], ['package/index.js', strToU8('module.exports = 42;')]]),
+  );
+  index = await startUpstream(({ url }, response) => {
+    if (url === '/simple/tinydep/') return response.setHeader('content-type', 'text/html').end(`<a href="/${WHEEL}">${WHEEL}</a>`);
+    if (url === `/${WHEEL}`) return response.end(wheel);
+    if (url === '/tinydep.tgz') return response.end(tarball);
+    if (url !== '/npm/tinydep') return response.writeHead(404).end();
+    return { name: 'tinydep', versions: { '1.0.0': { ...release, dist: { tarball: `${index.url}/tinydep.tgz` } } } };
+  });
+  const settings = {
+    SKILLYARD_PYTHON_INDEX_URL: `${index.url}/simple/`,
+    SKILLYARD_NPM_REGISTRY_URL: `${index.url}/npm/`,
+    SKILLYARD_INSTALL_WAIT_MS: '1',
+  };
+  stack = await Stack.start(settings, { workers: 0 });
+});
+
+afterAll(() => stack.stop());
+
+/** The gateway here has no patience, so every install answers 202. */
+async function install(admin: Api, files: Record<string, string>) {
+  const { status, headers } = await admin.send('POST', '/v1/skills', { files });
+  expect(status).toBe(202);
+  return until(async () => {
+    const installation = await admin.get(headers.get('location')!);
+    return installation.status !== 'installing' && installation;
+  });
+}
+
+const python = { ...fliiq('import tinydep\nasync def handler(params): return tinydep.ANSWER'), 'requirements.txt': 'httpx\r\ntinydep==1.0\r\n' };
+
+test('with no sandbox, code is not loaded and the install says why', async () => {
+  expect((await install(await stack.tenant(), python)).error.code).toBe('sandbox_unavailable');
+});
+
+for (const [driver, describe] of [['docker', describeDocker], ['bubblewrap', describeBubblewrap]] as const) {
+  describe(driver, () => {
+    beforeAll(() => stack.addWorker({ SKILLYARD_SANDBOX: driver }));
+    afterAll(() => stack.workers.pop()?.stop());
+
+    test('requirements and npm dependencies are installed once for a version', async () => {
+      const admin = await stack.tenant();
+      const node = owliabot('import n from "tinydep"; export const tools = { n: async () => n };', { n: {} }, { dependencies: { tinydep: '^1' } });
+      const installBoth = () => Promise.all([install(admin, python), install(admin, node)]);
+      expect(await installBoth()).toMatchObject([{ status: 'installed' }, { status: 'installed' }]);
+      index.requests.length = 0;
+
+      await installBoth();
+      const calls = await Promise.all([admin.call('probe'), admin.call('owl-kit:n')]);
+
+      expect(calls).toMatchObject([{ data: 42 }, { data: 42 }]);
+      expect(index.requests).toEqual([]);
+    });
+
+    test('a requirement that the index lacks fails the install', async () => {
+      const { error } = await install(await stack.tenant(), { ...python, 'requirements.txt': 'unheard-of' });
+      expect(error.message).toMatch(/^requirements.txt: .*unheard-of/s);
+    });
+  });
+}

@@ -1,0 +1,106 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { trustingTenant } from '../sandbox/drivers.js';
+import type { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
+import { Stack } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
+import { writeFiles } from './support.js';
+
+const root = mkdtempSync(join(tmpdir(), 'examples-'));
+let admin: Api;
+
+beforeAll(async () => {
+  admin = await trustingTenant(Stack.shared());
+});
+afterAll(() => rmSync(root, { recursive: true }));
+
+const cli = (args: string[], input?: string) => runCli(args, { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key }, input);
+
+async function ok(...args: string[]) {
+  const result = await cli(args);
+  expect(result).toMatchObject({ code: 0 });
+  return result.stdout;
+}
+
+/** `skill new` copies the format's example, so this exercises both. */
+async function create(format: string, name: string) {
+  const folder = join(root, name);
+  await ok('skill', 'new', folder, '--format', format);
+  return folder;
+}
+
+function edit(folder: string, file: string, from: string, to: string) {
+  writeFiles(folder, { [file]: readFileSync(join(folder, file), 'utf8').replaceAll(from, to) });
+}
+
+test.each([
+  ['feral-plugin', 'units', 'units:convert', { amount: 1, source: 'h', target: 'min' }, '{"amount":60,"unit":"min"}'],
+  ['feral-impl', 'chores', 'chores:add', { task: 'sweep' }, '{"tasks":["sweep"]}'],
+  ['wasp', 'sums', 'sums', { text: 'n\n1\n2\n6', column: 'n' }, 'count 3, sum 9, mean 3, median 2'],
+])('the %s example passes its tests and runs', async (format, name, tool, args, output) => {
+  const folder = await create(format, name);
+  const [report] = await Promise.all([ok('skill', 'test', folder), ok('skill', 'add', folder)]);
+  expect(report).toContain('1 passed');
+  expect((await admin.call(tool, args)).output).toBe(output);
+});
+
+test('the WASM example builds and runs', async () => {
+  const folder = await create('wasm', 'words');
+  expect((await cli(['skill', 'check', folder])).stderr).toContain('Build it first');
+  const PATH = resolve('node_modules/.bin') + delimiter + process.env.PATH;
+  await promisify(execFile)('npm', ['run', 'build', '--no-update-notifier'], { cwd: folder, env: { ...process.env, PATH } });
+  await ok('skill', 'add', folder);
+  expect((await admin.call('words:count', { text: 'één twee\ndrie '.repeat(20_000) })).data).toEqual({ words: 60_000, lines: 20_001 });
+});
+
+test('the OwliaBot example writes once it is approved', async () => {
+  const page = await startUpstream((_, response) => response.end('<title>Owls</title>'));
+  const folder = await create('owliabot', 'later');
+  await Promise.all([ok('skill', 'test', folder), ok('skill', 'add', folder)]);
+  const held = await admin.call('later:save', { url: page.url }, { waitMs: 0 });
+  await admin.ok('POST', `/v1/calls/${held.id}/approve`);
+  await admin.ended(held);
+  expect((await admin.call('later:list')).data).toEqual({ pages: [{ title: 'Owls', url: page.url }] });
+});
+
+test('the Agent Skills example runs its script', async () => {
+  await ok('skill', 'add', await create('agent-skill', 'notes'));
+  const { data } = await admin.call('notes:run', { script: 'scripts/group.py', args: ['2.0'], stdin: 'fix(ui): a\nfeat: b' });
+  expect(data.stdout).toBe('# 2.0\n\n## Added\n- b\n\n## Fixed\n- a\n');
+});
+
+test('the Fliiq and FERAL examples work with secrets imported from a .env', async () => {
+  const api = await startUpstream(() => ({ ok: true, ts: '1.5' }));
+  const [slack, github] = await Promise.all([create('fliiq', 'post'), create('feral', 'bugs')]);
+  edit(slack, 'main.py', 'https://slack.com', api.url);
+  edit(github, 'manifest.json', 'https://api.github.com', api.url);
+  const [added] = await Promise.all([ok('skill', 'add', slack), ok('skill', 'add', join(github, 'manifest.json'))]);
+  expect(added).toContain('Missing secret: skillyard secret set SLACK_BOT_TOKEN');
+  writeFiles(root, { '.env': '\ufeffexport SLACK_BOT_TOKEN="for slack"\r\n\r\n# note\r\nFERAL_KEY_bugs=for-github\r\nOTHER=1\r\n' });
+
+  const declined = await cli(['secret', 'import', join(root, '.env')], 'n\n');
+  expect(declined).toMatchObject({ code: 1, stderr: expect.stringContaining(api.host) });
+  expect((await admin.get('/v1/secrets')).items).toEqual([]);
+  expect((await cli(['secret', 'import', join(root, '.env')], 'y\n')).stdout).toBe('Saved bugs, SLACK_BOT_TOKEN.\n');
+
+  expect((await admin.call('post', { channel: '#a', text: 'b' })).data).toEqual({ ts: '1.5' });
+  await admin.call('bugs:list', { owner: 'o', repo: 'r' });
+  expect(api.requests).toMatchObject([
+    { headers: { authorization: 'Bearer for slack' } },
+    { url: '/repos/o/r/issues?state=open&per_page=5', headers: { authorization: 'Bearer for-github' } },
+  ]);
+});
+
+test('a failing test fails `skill test`, and `skill check` installs nothing', async () => {
+  const folder = await create('fliiq', 'unsure');
+  edit(folder, 'test_main.py', 'match="channel_not_found"', 'match="something else"');
+  const [tested, checked] = await Promise.all([cli(['skill', 'test', folder]), ok('skill', 'check', folder)]);
+  expect(tested).toMatchObject({ code: 1, stdout: expect.stringContaining('1 failed, 1 passed') });
+  expect(checked).toContain('Secret SLACK_BOT_TOKEN, for slack.com');
+  expect((await admin.send('GET', '/v1/skills/unsure')).status).toBe(404);
+});
