@@ -22,9 +22,9 @@ afterAll(() => rmSync(root, { recursive: true }));
 const cli = (args: string[], input?: string) => runCli(args, { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key }, input);
 
 async function ok(...args: string[]) {
-  const result = await cli(args);
-  expect(result).toMatchObject({ code: 0 });
-  return result.stdout;
+  const { code, stdout, stderr } = await cli(args);
+  if (code !== 0) throw new Error(`skillyard ${args.join(' ')}: ${stdout}${stderr}`);
+  return stdout;
 }
 
 /** `skill new` copies the format's example, so this exercises both. */

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, publicName, SkillStore, type Author, type SkillVersion } from '#catalog';
-import { actorOf, type Bundle, type InstalledSkill, type Principal } from '#contracts';
+import { Catalog, SkillStore, type Author, type SkillVersion } from '#catalog';
+import { actorOf, publicName, type Bundle, type InstalledSkill, type Principal } from '#contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector, readVersion } from './inspector.js';
 

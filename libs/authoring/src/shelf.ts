@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, publicName, SkillStore, type SkillVersion } from '#catalog';
+import { Catalog, SkillStore, type SkillVersion } from '#catalog';
 import {
   notFound,
   PLATFORM_TENANT,
   toolKey,
-  type Bundle,
+  publicName, type Bundle,
   type SkillDetail,
   type SkillList,
   type SkillListing,

@@ -3,4 +3,3 @@ export * from './catalog.js';
 export * from './catalog.module.js';
 export * from './skill-store.js';
 export * from './tool-index.js';
-export { publicName } from '#contracts';

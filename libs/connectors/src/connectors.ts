@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { digestOf } from '#audit-chain';
 import { authorOf, Installer, summaryOf } from '#authoring';
-import { Catalog, publicName, SkillStore, type SkillVersion } from '#catalog';
+import { Catalog, SkillStore, type SkillVersion } from '#catalog';
 import {
   isConnector,
   notFound,
   toolKey,
-  type Connector,
+  publicName, type Connector,
   type InstalledSkill,
   type Principal,
   type Skill,

@@ -4,7 +4,7 @@ import { loadConfig, shippedPath } from '#config';
 import { messageOf } from '#contracts';
 import { Home, LocalProduct } from '#local';
 import { collect } from '../io.js';
-import { note } from '../output.js';
+import { note, show } from '../output.js';
 import { foldersToWatch, reportFolders } from '../skills/folders.js';
 
 interface LogLine {
@@ -17,16 +17,17 @@ interface LogLine {
   err?: { message?: string };
 }
 
-/** What a person at the terminal needs of the log. */
-function tell(line: string): void {
+/** What a person at the terminal needs of the log. Until `isUp`, broken skills are left to the summary. */
+function tell(line: string, isUp: boolean): void {
   const { level, msg, driver, path, reason, progress, err } = line.startsWith('{"level"')
     ? (JSON.parse(line) as LogLine)
     : { level: 'error', msg: line };
   if (msg === 'sandbox ready') console.log(`Sandbox: ${driver ?? ''}`);
   else if (msg === 'sandbox unavailable') console.log(`Sandbox: none. ${reason ?? ''}`);
   else if (msg === 'sandbox image') note(`Building the sandbox image: ${progress ?? ''}`);
-  else if (msg === 'skill not loaded') note(`Not loaded: ${path ?? ''}: ${reason ?? ''}`);
-  else if (level === 'warn' || level === 'error') note([msg, err?.message].filter(Boolean).join(': '));
+  else if (msg === 'skill loaded' || msg === 'skill not loaded') {
+    if (isUp) note(reason ? `Not loaded: ${path ?? ''}: ${reason}` : `Loaded ${path ?? ''}`);
+  } else if (level === 'warn' || level === 'error') note([msg, err?.message].filter(Boolean).join(': '));
 }
 
 export function serveCommand(program: Command): void {
@@ -38,12 +39,13 @@ export function serveCommand(program: Command): void {
     .action(async ({ verbose, skills = [] }: { verbose?: boolean; skills?: string[] }) => {
       const folders = foldersToWatch(skills);
       const home = new Home(loadConfig().home);
+      let isUp = false;
       const product = new LocalProduct({
         home,
         env: { ...process.env, SKILLYARD_SKILL_FOLDERS: folders.join(',') },
         gatewayMain: shippedPath('dist/apps/gateway/src/main.js'),
         workerMain: shippedPath('dist/apps/worker/src/main.js'),
-        onLog: verbose ? console.log : tell,
+        onLog: verbose ? console.log : (line) => tell(line, isUp),
       });
       const stopped = new Promise((resolve) => {
         for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
@@ -54,10 +56,10 @@ export function serveCommand(program: Command): void {
         console.log(`Keys and log: ${home.folder}`);
         console.log(`Try, in another terminal: npx skillyard call calculate expression='2 ^ 10'`);
         // Not awaited: loading code skills may have to wait for the sandbox image.
-        reportFolders(new Skillyard({ url, key: loadConfig().firstAdminKey ?? home.key('admin') }), folders).then(
-          console.log,
-          (error: unknown) => note(`The skill folders could not be listed: ${messageOf(error)}`),
-        );
+        void reportFolders(new Skillyard({ url, key: loadConfig().firstAdminKey ?? home.key('admin') }), folders)
+          .then((summary) => show(summary, summary))
+          .catch((error: unknown) => note(`The skill folders could not be listed: ${messageOf(error)}`))
+          .finally(() => (isUp = true));
         await stopped;
         note('Stopping...');
       } finally {

@@ -64,6 +64,7 @@ export class FolderScan {
         bundle = await readSkillAt(path, this.limits);
         const { skill, digest } = await this.prepare(bundle);
         finding.version = { name: skill.name, digest };
+        log.info({ path, ...finding.version }, 'skill loaded');
       } catch (error) {
         finding.error = messageOf(error).toWellFormed().replaceAll('\0', '');
         // No worker yet, or a store that is away: nothing is wrong with the skill.
