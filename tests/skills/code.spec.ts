@@ -18,14 +18,26 @@ let templateModule: Buffer;
 beforeAll(async () => {
   const folder = mkdtempSync(join(tmpdir(), 'wasm-'));
   writeFiles(folder, { 'index.ts': samples.templateAbi });
-  await promisify(execFile)(resolve('node_modules/.bin/asc'), ['index.ts', '-o', 'skill.wasm', '--runtime', 'stub'], { cwd: folder });
+  await promisify(execFile)(
+    resolve('node_modules/.bin/asc'),
+    ['index.ts', '-o', 'skill.wasm', '--runtime', 'stub'],
+    { cwd: folder },
+  );
   templateModule = readFileSync(join(folder, 'skill.wasm'));
   rmSync(folder, { recursive: true });
 });
 
 function installWasm(admin: Api, module: Buffer, endpoints: object[]) {
-  const text = JSON.stringify({ skill_id: 'wasm', description: 'Sandboxed', runtime: 'wasm', wasm_path: 'skill.wasm', endpoints });
-  return admin.ok('POST', '/v1/skills', { files: { 'manifest.json': text, 'skill.wasm': { base64: module.toString('base64') } } });
+  const text = JSON.stringify({
+    skill_id: 'wasm',
+    description: 'Sandboxed',
+    runtime: 'wasm',
+    wasm_path: 'skill.wasm',
+    endpoints,
+  });
+  return admin.ok('POST', '/v1/skills', {
+    files: { 'manifest.json': text, 'skill.wasm': { base64: module.toString('base64') } },
+  });
 }
 
 underEachDriver((stack, driver) => {
@@ -37,9 +49,14 @@ underEachDriver((stack, driver) => {
       tools: [{ name: 'shout__shout_it', tier: 'CONTROLLED' }],
     });
     const containers = async () =>
-      driver === 'docker' ? (await containersLabelled(`skillyard.tenant=${admin.tenantId}`)).map(({ Id }) => Id) : [];
+      driver === 'docker'
+        ? (await containersLabelled(`skillyard.tenant=${admin.tenantId}`)).map(({ Id }) => Id)
+        : [];
 
-    expect((await admin.call('shout:shout_it', { text: 'é', times: '2' })).data).toEqual({ loud: 'ÉÉ', served: 1 });
+    expect((await admin.call('shout:shout_it', { text: 'é', times: '2' })).data).toEqual({
+      loud: 'ÉÉ',
+      served: 1,
+    });
     const before = await containers();
     expect((await admin.call('shout:shout_it', { text: 'a' })).data).toEqual({ loud: 'A', served: 2 });
     expect(await containers()).toEqual(before);
@@ -64,7 +81,10 @@ underEachDriver((stack, driver) => {
     const admin = await stack().tenant();
     const upstream = await startUpstream();
     await admin.install({
-      'manifest.json': manifest('pager', { auth: { type: 'api_key' }, endpoints: [{ id: 'page', method: 'PYTHON', url: '' }] }),
+      'manifest.json': manifest('pager', {
+        auth: { type: 'api_key' },
+        endpoints: [{ id: 'page', method: 'PYTHON', url: '' }],
+      }),
       'impl.py': samples.feralImpl.replace('UPSTREAM', upstream.url),
     });
     await admin.ok('PUT', '/v1/secrets/pager', { value: 'of-the-tenant' });
@@ -72,15 +92,27 @@ underEachDriver((stack, driver) => {
 
     expect((await admin.call('pager:page')).data).toEqual({ ok: true });
     await admin.call('pager:page', {}, { user: 'u1' });
-    expect(upstream.requests.map(({ headers }) => headers['x-key'])).toEqual(['of-the-tenant', 'of-one-user']);
+    expect(upstream.requests.map(({ headers }) => headers['x-key'])).toEqual([
+      'of-the-tenant',
+      'of-one-user',
+    ]);
   });
 
-  test.each(Object.entries(samples.waspSpellings))('a WASP skill in the %s spelling runs', async (_, code) => {
-    const admin = await stack().tenant();
-    const { tools } = await admin.install({ 'skill.py': code, 'helper.py': 'def clip(text, n): return text[:n]' });
-    expect(tools).toMatchObject([{ name: 'clip', tier: 'CONTROLLED' }]);
-    expect(await admin.call('clip', { text: 'abcdef', keep: 3 })).toMatchObject({ status: 'succeeded', output: 'abc' });
-  });
+  test.each(Object.entries(samples.waspSpellings))(
+    'a WASP skill in the %s spelling runs',
+    async (_, code) => {
+      const admin = await stack().tenant();
+      const { tools } = await admin.install({
+        'skill.py': code,
+        'helper.py': 'def clip(text, n): return text[:n]',
+      });
+      expect(tools).toMatchObject([{ name: 'clip', tier: 'CONTROLLED' }]);
+      expect(await admin.call('clip', { text: 'abcdef', keep: 3 })).toMatchObject({
+        status: 'succeeded',
+        output: 'abc',
+      });
+    },
+  );
 
   test('a skill that dumps its environment leaks nothing, while its real request authenticates', async () => {
     const admin = await stack().tenant();
@@ -132,7 +164,9 @@ async def handler(params):
       odd: { status: 'succeeded', output: expect.stringContaining('output_schema: n must be integer') },
       loop: { status: 'timed_out' },
     })) {
-      expect(await admin.call('probe', { how }, how === 'loop' ? { timeoutMs: 200 } : {})).toMatchObject(outcome);
+      expect(await admin.call('probe', { how }, how === 'loop' ? { timeoutMs: 200 } : {})).toMatchObject(
+        outcome,
+      );
     }
     expect((await admin.call('probe')).output).toBe('{"n":1,"more":true}');
     expect((await admin.send('POST', '/v1/calls', { tool: 'probe', args: { how: [] } })).status).toBe(422);
@@ -152,7 +186,15 @@ async def handler(params):
       big: async () => 1n,
       hang: () => new Promise(() => {}),
     };`;
-    const tools = { ask: {}, bare: {}, refuse: {}, scribble: {}, big: {}, hang: { timeout: 100 }, absent: {} };
+    const tools = {
+      ask: {},
+      bare: {},
+      refuse: {},
+      scribble: {},
+      big: {},
+      hang: { timeout: 100 },
+      absent: {},
+    };
     const files = samples.owliabot(index, tools, {}, ['OWL_KEY']);
     const { warnings } = await admin.install({ ...files, 'package.json': `\ufeff${files['package.json']}` });
     expect(warnings).toEqual([expect.stringContaining('absent')]);
@@ -160,7 +202,13 @@ async def handler(params):
 
     const call = await admin.call('owl-kit:ask', { input: 'hi' }, { user: 'chat:7' });
 
-    const meta = { skillName: 'owl-kit', toolName: 'ask', callId: call.id, userId: 'chat:7', channel: 'chat' };
+    const meta = {
+      skillName: 'owl-kit',
+      toolName: 'ask',
+      callId: call.id,
+      userId: 'chat:7',
+      channel: 'chat',
+    };
     expect(call.data).toEqual({ result: { ok: true }, input: 'hi', env: ['OWL_KEY'], meta });
     expect(upstream.requests[0]?.url).toBe('/?key=hoot-hoot');
     for (const [tool, outcome] of Object.entries({
@@ -176,7 +224,12 @@ async def handler(params):
 
   test('WASM runs in both ABIs, within its memory and time', async () => {
     const admin = await stack().tenant();
-    await installWasm(admin, templateModule, [{ id: 'run' }, { id: 'hog' }, { id: 'fail' }, { id: 'spin', timeout_ms: 100 }]);
+    await installWasm(admin, templateModule, [
+      { id: 'run' },
+      { id: 'hog' },
+      { id: 'fail' },
+      { id: 'spin', timeout_ms: 100 },
+    ]);
     expect((await admin.call('wasm:run', { word: 'é' })).data).toEqual({ word: 'é' });
     expect((await admin.call('wasm:hog')).data).toBe(1024);
     expect((await admin.call('wasm:fail')).error.message).toContain('on purpose');
@@ -193,11 +246,20 @@ async def handler(params):
       'greet/references/Tone.md': 'Be warm.',
       'greet/scripts/hi.sh': '\ufeff#!/bin/sh\r\necho "hi $1 $(cat)"\r\n',
     });
-    expect(tools).toMatchObject([{ name: 'greet__read', tier: 'MONITORED' }, { name: 'greet__run', tier: 'RESTRICTED' }]);
-    expect((await admin.call('greet:read')).output).toMatch(/^Run \/sandbox\/skill\/scripts\/hi.sh\n.*references\/Tone.md/s);
+    expect(tools).toMatchObject([
+      { name: 'greet__read', tier: 'MONITORED' },
+      { name: 'greet__run', tier: 'RESTRICTED' },
+    ]);
+    expect((await admin.call('greet:read')).output).toMatch(
+      /^Run \/sandbox\/skill\/scripts\/hi.sh\n.*references\/Tone.md/s,
+    );
     expect((await admin.call('greet:read', { path: './references/tone.md' })).output).toBe('Be warm.');
     expect((await admin.call('greet:read', { path: '../other' })).error.code).toBe('not_found');
-    const run = await admin.call('greet:run', { script: 'scripts/hi.sh', args: ['$(id); x'], stdin: 'there' });
+    const run = await admin.call('greet:run', {
+      script: 'scripts/hi.sh',
+      args: ['$(id); x'],
+      stdin: 'there',
+    });
     expect(run.data.stdout).toBe('hi $(id); x there\n');
   });
 });

@@ -22,14 +22,21 @@ let stack: Stack;
 beforeAll(async () => {
   const release = { name: 'tinydep', version: '1.0.0' };
   const tarball = await pack(
-    new Map([['package/package.json', strToU8(JSON.stringify(release))], ['package/index.js', strToU8('module.exports = 42;')]]),
+    new Map([
+      ['package/package.json', strToU8(JSON.stringify(release))],
+      ['package/index.js', strToU8('module.exports = 42;')],
+    ]),
   );
   index = await startUpstream(({ url }, response) => {
-    if (url === '/simple/tinydep/') return response.setHeader('content-type', 'text/html').end(`<a href="/${WHEEL}">${WHEEL}</a>`);
+    if (url === '/simple/tinydep/')
+      return response.setHeader('content-type', 'text/html').end(`<a href="/${WHEEL}">${WHEEL}</a>`);
     if (url === `/${WHEEL}`) return response.end(wheel);
     if (url === '/tinydep.tgz') return response.end(tarball);
     if (url !== '/npm/tinydep') return response.writeHead(404).end();
-    return { name: 'tinydep', versions: { '1.0.0': { ...release, dist: { tarball: `${index.url}/tinydep.tgz` } } } };
+    return {
+      name: 'tinydep',
+      versions: { '1.0.0': { ...release, dist: { tarball: `${index.url}/tinydep.tgz` } } },
+    };
   });
   const settings = {
     SKILLYARD_PYTHON_INDEX_URL: `${index.url}/simple/`,
@@ -51,20 +58,30 @@ async function install(admin: Api, files: Record<string, string>) {
   });
 }
 
-const python = { ...fliiq('import tinydep\nasync def handler(params): return tinydep.ANSWER'), 'requirements.txt': 'httpx\r\ntinydep==1.0\r\n' };
+const python = {
+  ...fliiq('import tinydep\nasync def handler(params): return tinydep.ANSWER'),
+  'requirements.txt': 'httpx\r\ntinydep==1.0\r\n',
+};
 
 test('with no sandbox, code is not loaded and the install says why', async () => {
   expect((await install(await stack.tenant(), python)).error.code).toBe('sandbox_unavailable');
 });
 
-for (const [driver, describe] of [['docker', describeDocker], ['bubblewrap', describeBubblewrap]] as const) {
+for (const [driver, describe] of [
+  ['docker', describeDocker],
+  ['bubblewrap', describeBubblewrap],
+] as const) {
   describe(driver, () => {
     beforeAll(() => stack.addWorker({ SKILLYARD_SANDBOX: driver }));
     afterAll(() => stack.workers.pop()?.stop());
 
     test('requirements and npm dependencies are installed once for a version', async () => {
       const admin = await stack.tenant();
-      const node = owliabot('import n from "tinydep"; export const tools = { n: async () => n };', { n: {} }, { dependencies: { tinydep: '^1' } });
+      const node = owliabot(
+        'import n from "tinydep"; export const tools = { n: async () => n };',
+        { n: {} },
+        { dependencies: { tinydep: '^1' } },
+      );
       const installBoth = () => Promise.all([install(admin, python), install(admin, node)]);
       expect(await installBoth()).toMatchObject([{ status: 'installed' }, { status: 'installed' }]);
       index.requests.length = 0;

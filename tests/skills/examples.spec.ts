@@ -19,7 +19,8 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(root, { recursive: true }));
 
-const cli = (args: string[], input?: string) => runCli(args, { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key }, input);
+const cli = (args: string[], input?: string) =>
+  runCli(args, { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key }, input);
 
 async function ok(...args: string[]) {
   const { code, stdout, stderr } = await cli(args);
@@ -39,7 +40,13 @@ function edit(folder: string, file: string, from: string, to: string) {
 }
 
 test.each([
-  ['feral-plugin', 'units', 'units:convert', { amount: 1, source: 'h', target: 'min' }, '{"amount":60,"unit":"min"}'],
+  [
+    'feral-plugin',
+    'units',
+    'units:convert',
+    { amount: 1, source: 'h', target: 'min' },
+    '{"amount":60,"unit":"min"}',
+  ],
   ['feral-impl', 'chores', 'chores:add', { task: 'sweep' }, '{"tasks":["sweep"]}'],
   ['wasp', 'sums', 'sums', { text: 'n\n1\n2\n6', column: 'n' }, 'count 3, sum 9, mean 3, median 2'],
 ])('the %s example passes its tests and runs', async (format, name, tool, args, output) => {
@@ -53,9 +60,15 @@ test('the WASM example builds and runs', async () => {
   const folder = await create('wasm', 'words');
   expect((await cli(['skill', 'check', folder])).stderr).toContain('Build it first');
   const PATH = resolve('node_modules/.bin') + delimiter + process.env.PATH;
-  await promisify(execFile)('npm', ['run', 'build', '--no-update-notifier'], { cwd: folder, env: { ...process.env, PATH } });
+  await promisify(execFile)('npm', ['run', 'build', '--no-update-notifier'], {
+    cwd: folder,
+    env: { ...process.env, PATH },
+  });
   await ok('skill', 'add', folder);
-  expect((await admin.call('words:count', { text: 'één twee\ndrie '.repeat(20_000) })).data).toEqual({ words: 60_000, lines: 20_001 });
+  expect((await admin.call('words:count', { text: 'één twee\ndrie '.repeat(20_000) })).data).toEqual({
+    words: 60_000,
+    lines: 20_001,
+  });
 });
 
 test('the OwliaBot example writes once it is approved', async () => {
@@ -70,7 +83,11 @@ test('the OwliaBot example writes once it is approved', async () => {
 
 test('the Agent Skills example runs its script', async () => {
   await ok('skill', 'add', await create('agent-skill', 'notes'));
-  const { data } = await admin.call('notes:run', { script: 'scripts/group.py', args: ['2.0'], stdin: 'fix(ui): a\nfeat: b' });
+  const { data } = await admin.call('notes:run', {
+    script: 'scripts/group.py',
+    args: ['2.0'],
+    stdin: 'fix(ui): a\nfeat: b',
+  });
   expect(data.stdout).toBe('# 2.0\n\n## Added\n- b\n\n## Fixed\n- a\n');
 });
 
@@ -79,14 +96,22 @@ test('the Fliiq and FERAL examples work with secrets imported from a .env', asyn
   const [slack, github] = await Promise.all([create('fliiq', 'post'), create('feral', 'bugs')]);
   edit(slack, 'main.py', 'https://slack.com', api.url);
   edit(github, 'manifest.json', 'https://api.github.com', api.url);
-  const [added] = await Promise.all([ok('skill', 'add', slack), ok('skill', 'add', join(github, 'manifest.json'))]);
+  const [added] = await Promise.all([
+    ok('skill', 'add', slack),
+    ok('skill', 'add', join(github, 'manifest.json')),
+  ]);
   expect(added).toContain('Missing secret: skillyard secret set SLACK_BOT_TOKEN');
-  writeFiles(root, { '.env': '\ufeffexport SLACK_BOT_TOKEN="for slack"\r\n\r\n# note\r\nFERAL_KEY_bugs=for-github\r\nOTHER=1\r\n' });
+  writeFiles(root, {
+    '.env':
+      '\ufeffexport SLACK_BOT_TOKEN="for slack"\r\n\r\n# note\r\nFERAL_KEY_bugs=for-github\r\nOTHER=1\r\n',
+  });
 
   const declined = await cli(['secret', 'import', join(root, '.env')], 'n\n');
   expect(declined).toMatchObject({ code: 1, stderr: expect.stringContaining(api.host) });
   expect((await admin.get('/v1/secrets')).items).toEqual([]);
-  expect((await cli(['secret', 'import', join(root, '.env')], 'y\n')).stdout).toBe('Saved bugs, SLACK_BOT_TOKEN.\n');
+  expect((await cli(['secret', 'import', join(root, '.env')], 'y\n')).stdout).toBe(
+    'Saved bugs, SLACK_BOT_TOKEN.\n',
+  );
 
   expect((await admin.call('post', { channel: '#a', text: 'b' })).data).toEqual({ ts: '1.5' });
   await admin.call('bugs:list', { owner: 'o', repo: 'r' });

@@ -9,11 +9,23 @@ const stack = Stack.shared();
 
 test.each<[string, Record<string, string>, string]>([
   ['a Python syntax error', fliiq('x = 1\ndef ('), 'main.py:2: SyntaxError'],
-  ['a missing package', { ...fliiq('import helper'), 'helper.py': '\n\nimport nowhere' }, "helper.py:3: ModuleNotFoundError: No module named 'nowhere'"],
+  [
+    'a missing package',
+    { ...fliiq('import helper'), 'helper.py': '\n\nimport nowhere' },
+    "helper.py:3: ModuleNotFoundError: No module named 'nowhere'",
+  ],
   ['no handler', fliiq('pass'), 'main.py: It has no function named handler'],
   ['an exit on import', fliiq('raise SystemExit(4)'), 'main.py: It did not load'],
-  ['a JavaScript syntax error', owliabot('export const tools = {\n  a: ,\n};', { a: {} }), 'index.js:2: SyntaxError'],
-  ['a module that is not WASM', { 'm.json': JSON.stringify(manifest('w')), 'skill.wasm': 'text' }, 'skill.wasm: WebAssembly'],
+  [
+    'a JavaScript syntax error',
+    owliabot('export const tools = {\n  a: ,\n};', { a: {} }),
+    'index.js:2: SyntaxError',
+  ],
+  [
+    'a module that is not WASM',
+    { 'm.json': JSON.stringify(manifest('w')), 'skill.wasm': 'text' },
+    'skill.wasm: WebAssembly',
+  ],
 ])('%s is refused with its place', async (_, files, cause) => {
   expect(await (await stack.tenant()).send('POST', '/v1/skills', { files })).toMatchObject({
     status: 422,
@@ -24,8 +36,14 @@ test.each<[string, Record<string, string>, string]>([
 test("code that needs FERAL's host leaves the skill's HTTP endpoints working", async () => {
   const admin = await stack.tenant();
   const upstream = await startUpstream();
-  const endpoints = [{ id: 'web', url: upstream.url }, { id: 'inner', method: 'PYTHON' }];
-  const { tools } = await admin.install({ 'manifest.json': manifest('mixed', { endpoints }), 'impl.py': 'from api.state import state' });
+  const endpoints = [
+    { id: 'web', url: upstream.url },
+    { id: 'inner', method: 'PYTHON' },
+  ];
+  const { tools } = await admin.install({
+    'manifest.json': manifest('mixed', { endpoints }),
+    'impl.py': 'from api.state import state',
+  });
   expect(tools[1].unavailable).toContain("FERAL's own host");
   expect((await admin.call('mixed:web')).status).toBe('succeeded');
 });

@@ -94,7 +94,12 @@ export const fliiq = (main: string, yaml = '') => ({
   'main.py': lines(main),
 });
 
-export const owliabot = (index: string, tools: Record<string, object>, rest: object = {}, env: string[] = []) => ({
+export const owliabot = (
+  index: string,
+  tools: Record<string, object>,
+  rest: object = {},
+  env: string[] = [],
+) => ({
   'package.json': JSON.stringify({
     name: 'owl-kit',
     version: '0.1.0',
@@ -144,7 +149,8 @@ export const hostAbi = Buffer.from([
   // Types: (i32, i32) -> i32, (i32, i32) -> (), () -> ().
   ...section(1, 3, 0x60, 2, 0x7f, 0x7f, 1, 0x7f, 0x60, 2, 0x7f, 0x7f, 0, 0x60, 0, 0),
   ...section(
-    2, 3,
+    2,
+    3,
     ...[...name('feral'), ...name('memory'), 2, 1, 3, 16],
     ...[...name('feral'), ...name('get_param'), 0, 0],
     ...[...name('feral'), ...name('set_result'), 0, 1],

@@ -8,7 +8,9 @@ class Tasks(BaseSkill):
     def __init__(self) -> None:
         super().__init__(skill_id="todo_list")
 
-    async def execute(self, endpoint_id: str, args: dict[str, str], vault: dict[str, str]) -> dict[str, object]:
+    async def execute(
+        self, endpoint_id: str, args: dict[str, str], vault: dict[str, str]
+    ) -> dict[str, object]:
         file = feral_data_home() / f"{self.skill_id}.json"
         tasks: list[str] = json.loads(file.read_text()) if file.exists() else []
         if endpoint_id == "add":

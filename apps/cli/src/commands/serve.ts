@@ -56,7 +56,10 @@ export function serveCommand(program: Command): void {
         console.log(`Keys and log: ${home.folder}`);
         console.log(`Try, in another terminal: npx skillyard call calculate expression='2 ^ 10'`);
         // Not awaited: loading code skills may have to wait for the sandbox image.
-        void reportFolders(new Skillyard({ url, key: loadConfig().firstAdminKey ?? home.key('admin') }), folders)
+        void reportFolders(
+          new Skillyard({ url, key: loadConfig().firstAdminKey ?? home.key('admin') }),
+          folders,
+        )
           .then((summary) => show(summary, summary))
           .catch((error: unknown) => note(`The skill folders could not be listed: ${messageOf(error)}`))
           .finally(() => (isUp = true));

@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import type { Skillyard } from '#client';
-import type { Installation, InstalledSkill, Page, SkillDetail, SkillList, SkillVersionInfo, TestReport } from '#contracts';
+import type {
+  Installation,
+  InstalledSkill,
+  Page,
+  SkillDetail,
+  SkillList,
+  SkillVersionInfo,
+  TestReport,
+} from '#contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { note, show, table } from '../output.js';
 import { checkSkill, packSkill } from '../skills/bundles.js';
@@ -18,7 +26,9 @@ const clientFor = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator(
 const pathOf = (name: string): string => `/v1/skills/${encodeURIComponent(name)}`;
 
 async function install(client: Skillyard, path: string): Promise<InstalledSkill> {
-  let reply = await client.request<InstalledSkill | Installation>('POST', '/v1/skills', { body: await packSkill(path) });
+  let reply = await client.request<InstalledSkill | Installation>('POST', '/v1/skills', {
+    body: await packSkill(path),
+  });
   if (!('status' in reply)) return reply;
   note('Still installing its dependencies...');
   while (reply.status === 'installing') {
@@ -50,7 +60,9 @@ function addAuthoring(skill: Command): void {
     .command('test <path>')
     .description("run a skill's own tests (test_main.py, or *.test.js) in the sandbox")
     .action(async (path: string) => {
-      const report = await connect().request<TestReport>('POST', '/v1/skills/test', { body: await packSkill(path) });
+      const report = await connect().request<TestReport>('POST', '/v1/skills/test', {
+        body: await packSkill(path),
+      });
       show(report, report.output);
       if (!report.passed) process.exitCode = 1;
     });
@@ -60,13 +72,18 @@ function addCatalog(skill: Command): void {
   const command = (usage: string, description: string): Command =>
     skill.command(usage).description(description).option('--shared', 'as the operator, for all tenants');
 
-  command('add <path>', 'install a skill from a folder, a file or an archive').action(async (path: string, scope: Scope) => {
-    const client = clientFor(scope);
-    const installed = await install(client, path);
-    const detail = await client.request<SkillDetail>('GET', pathOf(installed.name));
-    const disabled = detail.enabled ? [] : [`It is disabled. Run: skillyard skill enable ${detail.name}`];
-    show(installed, [`Installed ${describeSkill(detail)}`, ...missingSecretLines([detail]), ...disabled].join('\n'));
-  });
+  command('add <path>', 'install a skill from a folder, a file or an archive').action(
+    async (path: string, scope: Scope) => {
+      const client = clientFor(scope);
+      const installed = await install(client, path);
+      const detail = await client.request<SkillDetail>('GET', pathOf(installed.name));
+      const disabled = detail.enabled ? [] : [`It is disabled. Run: skillyard skill enable ${detail.name}`];
+      show(
+        installed,
+        [`Installed ${describeSkill(detail)}`, ...missingSecretLines([detail]), ...disabled].join('\n'),
+      );
+    },
+  );
   command('list', 'list skills, and what is wrong with any').action(async (scope: Scope) => {
     const list = await clientFor(scope).request<SkillList>('GET', '/v1/skills');
     show(list, describeList(list));
@@ -75,20 +92,39 @@ function addCatalog(skill: Command): void {
     const detail = await clientFor(scope).request<SkillDetail>('GET', pathOf(name));
     show(detail, [describeSkill(detail), ...missingSecretLines([detail])].join('\n'));
   });
-  command('versions <name>', "list a skill's versions, newest first").action(async (name: string, scope: Scope) => {
-    const { items } = await clientFor(scope).request<Page<SkillVersionInfo>>('GET', `${pathOf(name)}/versions`);
-    const rows = items.map((item) => [item.digest.slice(0, 12), item.version, item.createdAt, item.current ? 'current' : '']);
-    show(items, table(['DIGEST', 'VERSION', 'ADDED', ''], rows));
-  });
-  command('rollback <name> [version]', 'go back to the version before, or to a named version or digest').action(
-    async (name: string, to: string | undefined, scope: Scope) => {
-      const detail = await clientFor(scope).request<SkillDetail>('POST', `${pathOf(name)}/rollback`, { body: { to } });
-      show(detail, `${detail.name} is now at ${detail.version} (${detail.digest.slice(0, 12)}).`);
+  command('versions <name>', "list a skill's versions, newest first").action(
+    async (name: string, scope: Scope) => {
+      const { items } = await clientFor(scope).request<Page<SkillVersionInfo>>(
+        'GET',
+        `${pathOf(name)}/versions`,
+      );
+      const rows = items.map((item) => [
+        item.digest.slice(0, 12),
+        item.version,
+        item.createdAt,
+        item.current ? 'current' : '',
+      ]);
+      show(items, table(['DIGEST', 'VERSION', 'ADDED', ''], rows));
     },
   );
-  for (const [verb, enabled] of [['enable', true], ['disable', false]] as const) {
+  command(
+    'rollback <name> [version]',
+    'go back to the version before, or to a named version or digest',
+  ).action(async (name: string, to: string | undefined, scope: Scope) => {
+    const detail = await clientFor(scope).request<SkillDetail>('POST', `${pathOf(name)}/rollback`, {
+      body: { to },
+    });
+    show(detail, `${detail.name} is now at ${detail.version} (${detail.digest.slice(0, 12)}).`);
+  });
+  for (const [verb, enabled] of [
+    ['enable', true],
+    ['disable', false],
+  ] as const) {
     command(`${verb} <name>`, `${verb} a skill`).action(async (name: string, scope: Scope) => {
-      show(await clientFor(scope).request('PATCH', pathOf(name), { body: { enabled } }), `${name} is ${verb}d.`);
+      show(
+        await clientFor(scope).request('PATCH', pathOf(name), { body: { enabled } }),
+        `${name} is ${verb}d.`,
+      );
     });
   }
   command('repeatable <name>', "let a skill's calls start again when their worker is lost")

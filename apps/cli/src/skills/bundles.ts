@@ -19,17 +19,25 @@ export async function packSkill(path: string): Promise<Blob> {
 /** Asks the server, which has the sandbox. Without one, the files alone are checked. */
 export async function checkSkill(path: string): Promise<Omit<InstalledSkill, 'digest'>> {
   try {
-    if (tenantKey()) return await connect().request('POST', '/v1/skills/check', { body: await packSkill(path) });
+    if (tenantKey())
+      return await connect().request('POST', '/v1/skills/check', { body: await packSkill(path) });
   } catch (error) {
     if (!(error instanceof SkillyardError) || error.code !== 'unreachable') throw error;
   }
   const { loadSkill } = await import('#formats');
   const { skill } = loadSkill(await readSkill(path));
   if (skill.discovery) {
-    throw new Error(`Its files are in order, but its code can only be loaded in a sandbox. Start "skillyard serve" and check again.`);
+    throw new Error(
+      `Its files are in order, but its code can only be loaded in a sandbox. Start "skillyard serve" and check again.`,
+    );
   }
   const { name, version, format, description, secrets } = skill;
-  const tools = skill.tools.map((tool) => ({ name: publicName(skill, tool), tier: tool.tier, description: tool.description, unavailable: tool.unavailable }));
+  const tools = skill.tools.map((tool) => ({
+    name: publicName(skill, tool),
+    tier: tool.tier,
+    description: tool.description,
+    unavailable: tool.unavailable,
+  }));
   const warnings = [...skill.warnings, 'No server is running, so its schemas were not compiled.'];
   return { name, version, format, description, tools, secrets, warnings };
 }

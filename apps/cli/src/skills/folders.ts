@@ -10,12 +10,20 @@ import { describeStart } from './reports.js';
 export function foldersToWatch(given: string[]): string[] {
   for (const folder of given) {
     if (!existsSync(folder)) throw new Error(`There is no folder ${folder}.`);
-    if (resolve(folder).includes(',')) throw new Error(`A skills folder cannot have a comma in its path: ${folder}`);
+    if (resolve(folder).includes(','))
+      throw new Error(`A skills folder cannot have a comma in its path: ${folder}`);
   }
   const feral = process.env.FERAL_HOME ?? join(homedir(), '.feral');
   const project = ['workspace/skills', '.fliiq/skills'];
-  const user = [join(feral, 'skills'), join(feral, 'plugins'), join(homedir(), '.fliiq/skills'), '/data/skills'];
-  const folders = [...given, ...loadConfig().skillFolders, ...project, ...user].map((folder) => resolve(folder));
+  const user = [
+    join(feral, 'skills'),
+    join(feral, 'plugins'),
+    join(homedir(), '.fliiq/skills'),
+    '/data/skills',
+  ];
+  const folders = [...given, ...loadConfig().skillFolders, ...project, ...user].map((folder) =>
+    resolve(folder),
+  );
   return [...new Set(folders)].filter((folder) => !folder.includes(','));
 }
 

@@ -1,7 +1,14 @@
 import type { InstalledSkill, SkillList, SkillListing } from '#contracts';
 import { brief, table } from '../output.js';
 
-export function describeSkill({ name, version, format, tools, secrets, warnings }: Omit<InstalledSkill, 'digest'>): string {
+export function describeSkill({
+  name,
+  version,
+  format,
+  tools,
+  secrets,
+  warnings,
+}: Omit<InstalledSkill, 'digest'>): string {
   const rows = tools.map(({ name, tier, description, unavailable }) => [
     name,
     tier,
@@ -10,7 +17,10 @@ export function describeSkill({ name, version, format, tools, secrets, warnings 
   return [
     `${name} ${version} (${format})`,
     table(['TOOL', 'TIER', 'DESCRIPTION'], rows),
-    ...secrets.map(({ name, hosts, optional }) => `${optional ? 'Optional secret' : 'Secret'} ${name}, for ${hosts.join(', ') || 'no host that its files name'}`),
+    ...secrets.map(
+      ({ name, hosts, optional }) =>
+        `${optional ? 'Optional secret' : 'Secret'} ${name}, for ${hosts.join(', ') || 'no host that its files name'}`,
+    ),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
 }
@@ -41,7 +51,8 @@ export function describeList(list: SkillList): string {
     skill.path ?? (skill.shared ? 'shared' : 'installed'),
     stateOf(skill),
   ]);
-  const skills = rows.length > 0 ? table(['NAME', 'VERSION', 'FORMAT', 'FROM', 'STATE'], rows) : 'No skills yet.';
+  const skills =
+    rows.length > 0 ? table(['NAME', 'VERSION', 'FORMAT', 'FROM', 'STATE'], rows) : 'No skills yet.';
   return [skills, ...troubleLines(list)].join('\n');
 }
 

@@ -18,7 +18,8 @@ export const TEMPLATES = {
 /** Copies a format's example into a new folder under that folder's name, and gives the files. */
 export async function scaffold(format: keyof typeof TEMPLATES, folder: string): Promise<string[]> {
   const name = basename(resolve(folder));
-  if (!SKILL_NAME.test(name)) throw new Error(`"${name}" cannot name a skill: use letters, digits, "_", "." or "-".`);
+  if (!SKILL_NAME.test(name))
+    throw new Error(`"${name}" cannot name a skill: use letters, digits, "_", "." or "-".`);
   if ((await readdir(folder).catch(() => [])).length > 0) throw new Error(`${folder} is not empty.`);
   const { readSkillAt, textOf, unwrap } = await import('#formats');
   const example = TEMPLATES[format];

@@ -24,15 +24,27 @@ async function confirm(question: string): Promise<boolean> {
 async function readVariables(path: string): Promise<[string, string][]> {
   const text = await readText(path);
   if (text.includes('\0')) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
-  return Object.entries(parseEnv(text)).map(([variable, value = '']) => [variable.replace(/^FERAL_KEY_/, ''), value]);
+  return Object.entries(parseEnv(text)).map(([variable, value = '']) => [
+    variable.replace(/^FERAL_KEY_/, ''),
+    value,
+  ]);
 }
 
 /** Stores the variables of a .env file that some skill declares. One that is already set keeps its settings. */
-export async function importSecrets(client: Skillyard, path: string, { user, yes }: ImportOptions): Promise<SecretInfo[]> {
+export async function importSecrets(
+  client: Skillyard,
+  path: string,
+  { user, yes }: ImportOptions,
+): Promise<SecretInfo[]> {
   const variables = await readVariables(path);
   const { items } = await client.request<SkillList>('GET', '/v1/skills');
-  const declared = Map.groupBy(items.filter(isLive).flatMap(({ secrets }) => secrets), ({ name }) => name);
-  const existing = (await client.all<SecretInfo>('/v1/secrets')).filter((secret) => secret.user === (user ?? null));
+  const declared = Map.groupBy(
+    items.filter(isLive).flatMap(({ secrets }) => secrets),
+    ({ name }) => name,
+  );
+  const existing = (await client.all<SecretInfo>('/v1/secrets')).filter(
+    (secret) => secret.user === (user ?? null),
+  );
 
   const plan = new Map<string, NewSecret & { hosts: string[] }>();
   for (const [name, value] of variables) {
@@ -41,14 +53,25 @@ export async function importSecrets(client: Skillyard, path: string, { user, yes
       note(`Skipping ${name}: ${value ? 'no installed skill declares it' : 'it is empty'}.`);
       continue;
     }
-    const { hosts = [], inBody = false, expose = false } = existing.find((secret) => secret.name === name) ?? {};
+    const {
+      hosts = [],
+      inBody = false,
+      expose = false,
+    } = existing.find((secret) => secret.name === name) ?? {};
     const written = [...new Set(declarations.flatMap((declaration) => declaration.hosts))];
     plan.set(name, { value, user, inBody, expose, hosts: hosts.length > 0 ? hosts : written });
   }
-  if (plan.size === 0) throw new Error(`Nothing in ${path} is a secret of an installed skill. Add the skills first.`);
+  if (plan.size === 0)
+    throw new Error(`Nothing in ${path} is a secret of an installed skill. Add the skills first.`);
 
-  note(table(['SECRET', 'MAY BE SENT TO'], [...plan].map(([name, { hosts }]) => [name, hosts.join(', ') || 'no host'])));
-  if (!yes && !(await confirm('Store these?'))) throw new Error('Nothing was stored. Answer y, or give --yes.');
+  note(
+    table(
+      ['SECRET', 'MAY BE SENT TO'],
+      [...plan].map(([name, { hosts }]) => [name, hosts.join(', ') || 'no host']),
+    ),
+  );
+  if (!yes && !(await confirm('Store these?')))
+    throw new Error('Nothing was stored. Answer y, or give --yes.');
   const stored: SecretInfo[] = [];
   for (const [name, body] of plan) stored.push(await client.request('PUT', `/v1/secrets/${name}`, { body }));
   return stored;

@@ -44,14 +44,23 @@ function inWorkspace(path) {
 }
 
 /** @param {string} name */
-const notOffered = (name) => async () => ({ success: false, error: `Skillyard does not offer ${name} to skills.` });
+const notOffered = (name) => async () => ({
+  success: false,
+  error: `Skillyard does not offer ${name} to skills.`,
+});
 
 function contextOf({ skill, tool, callId, user, session, secrets, readOnly }) {
   const userId = user ?? session ?? '';
   return {
     env: Object.fromEntries(secrets.map((name) => [name, process.env[name]])),
     fetch: (...request) => fetch(...request),
-    meta: { skillName: skill, toolName: tool, callId, userId, channel: /^([^:]+):/.exec(userId)?.[1] ?? 'api' },
+    meta: {
+      skillName: skill,
+      toolName: tool,
+      callId,
+      userId,
+      channel: /^([^:]+):/.exec(userId)?.[1] ?? 'api',
+    },
     workspace: WORKSPACE,
     readFile: async (path) => readFile(inWorkspace(path), 'utf8'),
     async writeFile(path, text) {

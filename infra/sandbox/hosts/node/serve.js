@@ -15,7 +15,9 @@ export function replyOf(result) {
   if (typeof result !== 'object' || result === null || !('success' in result)) return { data: result };
   const { success, error, ...rest } = result;
   const data = 'data' in rest || Object.keys(rest).length === 0 ? rest.data : rest;
-  return success ? { data } : { data, error: String(error?.message ?? (error || 'The skill reported a failure.')) };
+  return success
+    ? { data }
+    : { data, error: String(error?.message ?? (error || 'The skill reported a failure.')) };
 }
 
 /** @param {Reply} reply */

@@ -106,7 +106,8 @@ class Run {
 }
 
 let compiled;
-const module = () => (compiled ??= new WebAssembly.Module(readFileSync(join(process.env.SKILL_DIR, process.argv[2]))));
+const module = () =>
+  (compiled ??= new WebAssembly.Module(readFileSync(join(process.env.SKILL_DIR, process.argv[2]))));
 
 await serve({
   describe({ tools }) {

@@ -40,7 +40,11 @@ export class CallContexts {
     private readonly tenants: Tenants,
   ) {}
 
-  async open(row: ClaimedCall, signal: AbortSignal, restartClock: RunningCall['restartClock']): Promise<CallContext> {
+  async open(
+    row: ClaimedCall,
+    signal: AbortSignal,
+    restartClock: RunningCall['restartClock'],
+  ): Promise<CallContext> {
     const source =
       row.skillOwner && row.skillDigest
         ? await this.catalog.version(row.skillOwner, row.skillDigest)
@@ -49,7 +53,15 @@ export class CallContexts {
       ? source.skill.tools.find(({ id }) => id === row.toolId)
       : this.catalog.builtin(row.toolId);
     if (!tool) throw new Problem('tool_not_found', `This worker does not know the tool ${row.tool}.`);
-    return new CallContext(this, row, await this.tenants.get(row.tenantId), tool, source, signal, restartClock);
+    return new CallContext(
+      this,
+      row,
+      await this.tenants.get(row.tenantId),
+      tool,
+      source,
+      signal,
+      restartClock,
+    );
   }
 }
 

@@ -4,7 +4,8 @@ import { badFile, nameFrom } from '../reading/files.js';
 import { loadFeralManifest } from './manifest.js';
 
 /** The packages of FERAL's host, beyond the few modules that we provide. */
-const HOST_PACKAGES = /^(agents|api|channels|config|genui|hardware|integrations|memory|models|perception|providers|security|services|skills|voice)(\.|$)/;
+const HOST_PACKAGES =
+  /^(agents|api|channels|config|genui|hardware|integrations|memory|models|perception|providers|security|services|skills|voice)(\.|$)/;
 
 const describedSchema = z.object({ manifest: jsonObjectSchema });
 

@@ -14,6 +14,15 @@ import { SkillSandboxes } from './skill-sandboxes.js';
 /** The runtimes of skills that bring their own files. */
 @Module({
   imports: [CallSandboxesModule, CallsModule, CatalogModule],
-  providers: [Dependencies, Drafts, InstructionsRuntime, JavaScriptRuntime, PythonRuntime, ScriptRuntime, SkillSandboxes, WasmRuntime],
+  providers: [
+    Dependencies,
+    Drafts,
+    InstructionsRuntime,
+    JavaScriptRuntime,
+    PythonRuntime,
+    ScriptRuntime,
+    SkillSandboxes,
+    WasmRuntime,
+  ],
 })
 export class CodeRuntimesModule {}

@@ -18,7 +18,11 @@ interface Step extends Program {
 function wantsNpm(files: Bundle): boolean {
   const file = files.has('package.json') && findFile(files, 'package.json');
   const manifest = file ? readJson(file).value : undefined;
-  return isJsonObject(manifest) && isJsonObject(manifest.dependencies) && Object.keys(manifest.dependencies).length > 0;
+  return (
+    isJsonObject(manifest) &&
+    isJsonObject(manifest.dependencies) &&
+    Object.keys(manifest.dependencies).length > 0
+  );
 }
 
 /** Installs a skill's Python and npm dependencies in a throwaway sandbox, through the gate and with no secrets. */
@@ -39,7 +43,8 @@ export class Dependencies {
     return this.sandboxes.use({ tenant, user: null }, { signal, output, web }, async (sandbox) => {
       await furnish(sandbox, files);
       for (const { file, argv, env } of steps) {
-        if ((await sandbox.run({ argv, cwd: SKILL_DIR, env: { ...SKILL_ENVIRONMENT, ...env } })) === 0) continue;
+        if ((await sandbox.run({ argv, cwd: SKILL_DIR, env: { ...SKILL_ENVIRONMENT, ...env } })) === 0)
+          continue;
         const refusals = [...web.refusals.values()].map(({ message }) => message);
         const log = output.text.slice(-LOG_TAIL_CHARS).trim();
         throw badFile(file, ['its dependencies could not be installed.', ...refusals, log].join('\n'));
@@ -58,14 +63,24 @@ export class Dependencies {
     }
     if (wantsNpm(files)) {
       const argv = ['npm', 'install', '--omit=dev', '--no-audit', '--no-fund', '--fetch-retries=0'];
-      steps.push({ file: 'package.json', argv, env: npmRegistryUrl ? { NPM_CONFIG_REGISTRY: npmRegistryUrl } : {} });
+      steps.push({
+        file: 'package.json',
+        argv,
+        env: npmRegistryUrl ? { NPM_CONFIG_REGISTRY: npmRegistryUrl } : {},
+      });
     }
     return steps;
   }
 
   private async archive(sandbox: Sandbox): Promise<Uint8Array> {
     const { maxFileBytes } = this.config;
-    const argv = ['tar', '--ignore-failed-read', '-czf', DEPENDENCY_ARCHIVE, ...Object.values(DEPENDENCY_FOLDERS)];
+    const argv = [
+      'tar',
+      '--ignore-failed-read',
+      '-czf',
+      DEPENDENCY_ARCHIVE,
+      ...Object.values(DEPENDENCY_FOLDERS),
+    ];
     if ((await sandbox.run({ argv, cwd: SANDBOX_HOME })) !== 0) {
       const message = `Packed, the skill's dependencies are over the limit of ${maxFileBytes} bytes. Put large ones in the sandbox image.`;
       throw new Problem('too_large', message);

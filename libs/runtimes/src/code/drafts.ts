@@ -33,12 +33,17 @@ export function assertLoaded({ error, fault }: HostReply, entry: string): void {
 
 /** Marks the tools that the code turned out not to have, and refuses a skill that has none of them. */
 export function withExported(skill: Skill, exported: unknown, entry: string): Skill {
-  const lacking = skill.tools.map(({ id }) => id).filter((id) => !Array.isArray(exported) || !exported.includes(id));
+  const lacking = skill.tools
+    .map(({ id }) => id)
+    .filter((id) => !Array.isArray(exported) || !exported.includes(id));
   const causeOf = (id: string): string => `${entry} exports no function for ${id}.`;
-  if (lacking.length === skill.tools.length) throw badFile(entry, `exports no function for ${lacking.join(', ')}.`);
+  if (lacking.length === skill.tools.length)
+    throw badFile(entry, `exports no function for ${lacking.join(', ')}.`);
   return {
     ...skill,
-    tools: skill.tools.map((tool) => (lacking.includes(tool.id) ? { ...tool, unavailable: causeOf(tool.id) } : tool)),
+    tools: skill.tools.map((tool) =>
+      lacking.includes(tool.id) ? { ...tool, unavailable: causeOf(tool.id) } : tool,
+    ),
     warnings: [...skill.warnings, ...lacking.map(causeOf)],
   };
 }
@@ -55,19 +60,22 @@ export class Drafts {
   async describe(draft: Draft, host: Host, dependencies?: Uint8Array): Promise<HostReply> {
     const program = programOf(host, standInsFor(draft.skill));
     const request = { op: 'describe', tools: draft.skill.tools.map(({ id }) => id) } as const;
-    return this.within(draft, { dependencies, ms: LOAD_MS }, (sandbox) => askHost(sandbox, program, request)).then(
-      (reply) => (typeof reply === 'string' ? { error: `It did not load. ${reply}` } : reply),
-    );
+    return this.within(draft, { dependencies, ms: LOAD_MS }, (sandbox) =>
+      askHost(sandbox, program, request),
+    ).then((reply) => (typeof reply === 'string' ? { error: `It did not load. ${reply}` } : reply));
   }
 
   async test(draft: Draft, env?: Host['env']): Promise<TestReport> {
     const paths = [...draft.files.keys()];
     const [, argv] = TEST_RUNNERS.find(([pattern]) => paths.some((path) => pattern.test(path))) ?? [];
-    if (!argv) throw new Problem('invalid_skill', 'The skill has no tests. Add a test_main.py, or a *.test.js.');
+    if (!argv)
+      throw new Problem('invalid_skill', 'The skill has no tests. Add a test_main.py, or a *.test.js.');
     const dependencies = await this.dependencies.install(draft);
     const output = new Output(this.config.sandboxOutputBytes);
     const command = { ...programOf({ argv, env }, standInsFor(draft.skill)), cwd: SKILL_DIR };
-    const end = await this.within(draft, { dependencies, output, ms: TESTS_MS }, (sandbox) => sandbox.run(command));
+    const end = await this.within(draft, { dependencies, output, ms: TESTS_MS }, (sandbox) =>
+      sandbox.run(command),
+    );
     const text = typeof end === 'string' ? `${output.text}\n[${end}]` : output.text;
     return { passed: end === 0, output: text.slice(-MAX_REPORT_CHARS).toWellFormed() };
   }
@@ -80,7 +88,10 @@ export class Drafts {
   ): Promise<Result | string> {
     return this.sandboxes.use({ tenant, user: null }, { signal, output }, async (sandbox) => {
       await furnish(sandbox, files, dependencies);
-      const timer = setTimeout(() => void sandbox.destroy(new Error(`It was stopped after ${ms / 1000} s.`)), ms);
+      const timer = setTimeout(
+        () => void sandbox.destroy(new Error(`It was stopped after ${ms / 1000} s.`)),
+        ms,
+      );
       return work(sandbox)
         .catch(messageOf)
         .finally(() => clearTimeout(timer));

@@ -21,7 +21,10 @@ const replySchema = z.object({
 });
 export type HostReply = z.infer<typeof replySchema>;
 
-export function programOf({ argv, env }: Host, secrets: Record<string, string>): Required<Pick<Program, 'argv' | 'env'>> {
+export function programOf(
+  { argv, env }: Host,
+  secrets: Record<string, string>,
+): Required<Pick<Program, 'argv' | 'env'>> {
   return { argv, env: { ...secrets, ...SKILL_ENVIRONMENT, ...env?.(secrets) } };
 }
 

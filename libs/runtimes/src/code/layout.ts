@@ -39,7 +39,9 @@ function runnable(path: string, content: Uint8Array): Uint8Array {
 /** Puts a skill, its dependencies and the host programs in a new sandbox. */
 export async function furnish(sandbox: Sandbox, files: Bundle, dependencies?: Uint8Array): Promise<void> {
   await sandbox.folder(HOSTS_DIR).writeAll(hostFiles());
-  await sandbox.folder(SKILL_DIR).writeAll(new Map([...files].map(([path, bytes]) => [path, runnable(path, bytes)])));
+  await sandbox
+    .folder(SKILL_DIR)
+    .writeAll(new Map([...files].map(([path, bytes]) => [path, runnable(path, bytes)])));
   if (!dependencies) return;
   const home = sandbox.folder(SANDBOX_HOME);
   await home.write(DEPENDENCY_ARCHIVE, dependencies);

@@ -39,11 +39,14 @@ export class SkillSandboxes {
     const names = (optional: boolean): string[] =>
       source.skill.secrets.filter((secret) => Boolean(secret.optional) === optional).map(({ name }) => name);
     call.restartClock(START_MS);
-    return this.sandboxes.run(call, { ...spec, reuse: source.owner + source.digest, setUp }, async (session) =>
-      work(session, {
-        ...(await session.secrets(names(false))),
-        ...(await session.secrets(names(true), { optional: true })),
-      }),
+    return this.sandboxes.run(
+      call,
+      { ...spec, reuse: source.owner + source.digest, setUp },
+      async (session) =>
+        work(session, {
+          ...(await session.secrets(names(false))),
+          ...(await session.secrets(names(true), { optional: true })),
+        }),
     );
   }
 
@@ -59,7 +62,9 @@ export class SkillSandboxes {
         if (loaded.error != null) return resultOf(loaded);
         call.restartClock();
         const request = { skill, tool: tool.id, args, callId, user, session, readOnly: tool.readOnly };
-        return resultOf(await askHost(sandbox, program, { op: 'call', ...request, secrets: Object.keys(secrets) }));
+        return resultOf(
+          await askHost(sandbox, program, { op: 'call', ...request, secrets: Object.keys(secrets) }),
+        );
       },
       spec,
     );

@@ -26,8 +26,12 @@ export class InstructionsRuntime implements Runtime {
     const source = sourceOf(call);
     const { entry } = call.tool.binding as InstructionsBinding;
     const paths = await this.store.paths(source);
-    const asked = posix.normalize((call.args.path as string | undefined) || entry).replace(`${SKILL_DIR}/`, '');
-    const path = paths.find((known) => known === asked) ?? paths.find((known) => known.toLowerCase() === asked.toLowerCase());
+    const asked = posix
+      .normalize((call.args.path as string | undefined) || entry)
+      .replace(`${SKILL_DIR}/`, '');
+    const path =
+      paths.find((known) => known === asked) ??
+      paths.find((known) => known.toLowerCase() === asked.toLowerCase());
     const content = path && (await this.store.file(source, path));
     if (!content) throw new Problem('not_found', `The skill has no file ${asked}. It has: ${listed(paths)}.`);
     if (!isUtf8(content)) {
@@ -40,7 +44,8 @@ export class InstructionsRuntime implements Runtime {
     const body = readSkillPage({ path, content }).body.replaceAll('{baseDir}', SKILL_DIR);
     const { name, tools } = source.skill;
     const running = tools.length > 1 ? ` Run a script with ${name}__run.` : '';
-    const footer = files.length > 0 ? `\n\n[Other files: ${listed(files)}. Read one by its path.${running}]` : '';
+    const footer =
+      files.length > 0 ? `\n\n[Other files: ${listed(files)}. Read one by its path.${running}]` : '';
     return { output: body + footer, data: { path, files } };
   }
 }

@@ -1,6 +1,13 @@
 import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { Runtimes, type Description, type Draft, type RunningCall, type Runtime, type ToolResult } from '#calls';
+import {
+  Runtimes,
+  type Description,
+  type Draft,
+  type RunningCall,
+  type Runtime,
+  type ToolResult,
+} from '#calls';
 import { Problem, type TestReport } from '#contracts';
 import { Dependencies } from '../code/dependencies.js';
 import { Drafts } from '../code/drafts.js';
@@ -39,15 +46,28 @@ export class ScriptRuntime implements Runtime {
 
   run(call: RunningCall): Promise<ToolResult> {
     const { script, args = [], stdin } = call.args as { script: string; args?: string[]; stdin?: string };
-    if (args.some((arg) => arg.includes('\0'))) throw new Problem('invalid_arguments', 'An argument cannot hold U+0000.');
+    if (args.some((arg) => arg.includes('\0')))
+      throw new Problem('invalid_arguments', 'An argument cannot hold U+0000.');
     const interpreter = INTERPRETERS[posix.extname(script).toLowerCase()];
-    const argv = [...(stdin ? WITH_STDIN : []), ...(interpreter ? [interpreter] : []), `${SKILL_DIR}/${script}`, ...args];
+    const argv = [
+      ...(stdin ? WITH_STDIN : []),
+      ...(interpreter ? [interpreter] : []),
+      `${SKILL_DIR}/${script}`,
+      ...args,
+    ];
     return this.sandboxes.use(call, async ({ sandbox, output }, secrets) => {
       if (stdin) await sandbox.folder('/tmp').write('stdin', Buffer.from(stdin));
       call.restartClock();
       const exitCode = await sandbox.run(programOf({ argv }, secrets));
-      const error = exitCode === 0 ? undefined : { code: 'nonzero_exit', message: `${script} exited with code ${exitCode}.` };
-      return { output: `[exit ${exitCode}]\n${output.text}`, data: { exitCode, stdout: output.stdout, stderr: output.stderr }, error };
+      const error =
+        exitCode === 0
+          ? undefined
+          : { code: 'nonzero_exit', message: `${script} exited with code ${exitCode}.` };
+      return {
+        output: `[exit ${exitCode}]\n${output.text}`,
+        data: { exitCode, stdout: output.stdout, stderr: output.stderr },
+        error,
+      };
     });
   }
 

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { Runtimes, type Description, type Draft, type RunningCall, type Runtime, type ToolResult } from '#calls';
+import {
+  Runtimes,
+  type Description,
+  type Draft,
+  type RunningCall,
+  type Runtime,
+  type ToolResult,
+} from '#calls';
 import type { JavaScriptBinding, TestReport } from '#contracts';
 import { Dependencies } from '../code/dependencies.js';
 import { assertLoaded, Drafts, withExported } from '../code/drafts.js';

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { Runtimes, type Description, type Draft, type RunningCall, type Runtime, type ToolResult } from '#calls';
+import {
+  Runtimes,
+  type Description,
+  type Draft,
+  type RunningCall,
+  type Runtime,
+  type ToolResult,
+} from '#calls';
 import { compileSchema } from '#catalog';
 import type { JsonObject, PythonBinding, Skill, TestReport } from '#contracts';
 import { completeFeralPlugin, completeWaspSkill, withoutFeralHost } from '#formats';
@@ -30,7 +37,10 @@ function warnOfMismatch(result: ToolResult, schema: JsonObject): ToolResult {
     .slice(0, MAX_MISMATCHES)
     .map(({ instancePath, message = '' }) => `${instancePath.slice(1)} ${message}`.trim());
   if (causes.length === 0) return result;
-  return { ...result, output: `${result.output}\n[Warning: this does not match output_schema: ${causes.join('; ')}.]` };
+  return {
+    ...result,
+    output: `${result.output}\n[Warning: this does not match output_schema: ${causes.join('; ')}.]`,
+  };
 }
 
 /** Runs FERAL, WASP and Fliiq skills. */

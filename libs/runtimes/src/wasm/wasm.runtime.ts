@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { Runtimes, type Description, type Draft, type RunningCall, type Runtime, type ToolResult } from '#calls';
+import {
+  Runtimes,
+  type Description,
+  type Draft,
+  type RunningCall,
+  type Runtime,
+  type ToolResult,
+} from '#calls';
 import type { WasmBinding } from '#contracts';
 import { assertLoaded, Drafts, withExported } from '../code/drafts.js';
 import type { Host } from '../code/host-protocol.js';
@@ -14,7 +21,9 @@ const NODE_FLAGS = [
   '--experimental-wasm-type-reflection',
 ];
 
-const hostOf = ({ entry }: WasmBinding): Host => ({ argv: ['node', ...NODE_FLAGS, `${HOSTS_DIR}/node/wasm.js`, entry] });
+const hostOf = ({ entry }: WasmBinding): Host => ({
+  argv: ['node', ...NODE_FLAGS, `${HOSTS_DIR}/node/wasm.js`, entry],
+});
 
 /** Runs FERAL's WebAssembly skills. They have no way to use a workspace, so none is mounted. */
 @Injectable()
