@@ -48,6 +48,10 @@ underEachDriver((stack, driver) => {
       expect(data.stderr).not.toContain('skillyard');
     });
 
+    test('a command may be longer than an argument can', async () => {
+      expect((await shell(admin, `wc -c <<'END'\n${'😀$'.repeat(40_000)}\nEND`)).data.stdout).toBe('200001\n');
+    });
+
     test('Python behaves like a program of its own', async () => {
       const code = `
 import asyncio, atexit, multiprocessing, subprocess, threading, time
@@ -68,6 +72,11 @@ unclosed = open('unclosed.txt', 'w'); unclosed.write('kept')`;
 
       const code = `import json, os\nprint(os.path.exists('/sandbox/mark'), os.listdir('/tmp'), hasattr(json, 'leak'), sum(p.isdigit() for p in os.listdir('/proc')))`;
       expect((await python(admin, code, options)).output).toBe('True [] False 2\n');
+    });
+
+    test('folders that a command locks do not break the next one', async () => {
+      await shell(admin, 'touch /sandbox/mark; mkdir -p /tmp/a/b; chmod 500 /tmp/a; chmod 0 /data');
+      expect((await shell(admin, 'ls /sandbox/mark && ls -A /tmp && touch open')).output).toBe('[exit 0]\n/sandbox/mark\n');
     });
 
     test('output streams while the command runs', async () => {
@@ -200,6 +209,12 @@ print(json.dumps({
       expect(await shell(tenant, 'head -c 200000 /dev/zero >big; sleep 100')).toMatchObject(full);
     });
 
+    test('folders too deep to measure count as a full workspace', async () => {
+      const code = `import os\nfor _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)`;
+      expect(await python(admin, code, { user: 'deep' })).toMatchObject({ error: { code: 'workspace_full' } });
+      expect(await shell(admin, 'rm -r d*', { user: 'deep' })).toMatchObject({ status: 'succeeded' });
+    });
+
     test("a tenant's workspaces share its disk limit", async () => {
       const tenant = await trustingTenant(stack(), { diskBytes: 100_000 });
       await tenant.ok('PUT', '/v1/files/a?user=ann', randomBytes(70_000));
@@ -305,6 +320,8 @@ print(json.dumps({
     });
 
     test('a workspace too large to copy still shows what would be deleted', async () => {
+      // A workspace that a rehearsal was first to use must be writable too.
+      await shell(admin, 'true', { user: 'hoarder', dryRun: true });
       await shell(admin, 'truncate -s 50M a b c', { user: 'hoarder' });
       const { risk } = await shell(admin, 'rm -rf /data/*', { user: 'hoarder', dryRun: true });
       expect(risk.rehearsal).toMatchObject({

@@ -114,7 +114,17 @@ def walk(root: str) -> Iterator[tuple[str, os.stat_result]]:
                     yield entry.path, status
 
 
+def unlock(folder: str) -> None:
+    """Gives a folder's owner back the rights that code may have taken away."""
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        os.chmod(folder, os.stat(folder).st_mode | stat.S_IRWXU)
+
+
 def empty(folder: str) -> None:
+    unlock(folder)
+    for path, status in walk(folder):
+        if stat.S_ISDIR(status.st_mode):
+            unlock(path)
     for entry in list(os.scandir(folder)):
         if entry.is_dir(follow_symlinks=False):
             shutil.rmtree(entry.path)

@@ -7,11 +7,12 @@ import time
 from typing import NamedTuple
 
 from .channel import Json
-from .files import walk
+from .files import unlock, walk
 
 ROOT = "/data"
 _OUT = f"{ROOT}/out"
 _BLOCK_BYTES = 4096
+_LONGEST_PATH_BYTES = 3800
 _CHEAP_SECONDS = 0.002
 _FRESH_SECONDS = 10
 _DRIFT_BYTES = 4 * 1024 * 1024
@@ -33,7 +34,12 @@ def usage(limit: int) -> int:
     started, free = time.monotonic(), shutil.disk_usage(ROOT).free
     is_settled = abs(free - _last.free) < _DRIFT_BYTES < limit - _last.size
     if not (is_settled and started < _last.good_until):
-        size = sum(max(status.st_size, status.st_blocks * 512, _BLOCK_BYTES) for _, status in walk(ROOT))
+        size = 0
+        for path, status in walk(ROOT):
+            size += max(status.st_size, status.st_blocks * 512, _BLOCK_BYTES)
+            # What lies deeper cannot be named, so it cannot be measured: the workspace counts as full.
+            if len(os.fsencode(path)) > _LONGEST_PATH_BYTES:
+                size = max(size, limit + 1)
         is_cheap = time.monotonic() - started < _CHEAP_SECONDS
         _last = Measure(size, free, 0 if is_cheap else started + _FRESH_SECONDS)
     return _last.size
@@ -41,6 +47,7 @@ def usage(limit: int) -> int:
 
 def begin(limit: int) -> int:
     global _before
+    unlock(ROOT)
     if not os.path.lexists(_OUT):
         os.makedirs(_OUT, exist_ok=True)
     _before = _outputs()

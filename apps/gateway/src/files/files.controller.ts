@@ -1,4 +1,5 @@
-import { Controller, Delete, Get, Param, Put, Query, Req, Res } from '@nestjs/common';
+import { Controller, createParamDecorator, Delete, Get, Put, Query, Req, Res } from '@nestjs/common';
+import { ApiParam } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { WorkspaceFiles } from '#builtins';
 import { Config } from '#config';
@@ -14,6 +15,10 @@ import { StreamsBody } from '../http/bodies.js';
 import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 
+/** OpenAPI calls the wildcard `path`, and Fastify calls it `*`. */
+const FilePath = createParamDecorator((_, context) => context.switchToHttp().getRequest<FastifyRequest<{ Params: { '*': string } }>>().params['*']);
+
+@ApiParam({ name: 'path', type: String, description: 'Relative to /data. It may hold slashes.' })
 @Controller('v1/files')
 export class FilesController {
   constructor(
@@ -26,7 +31,7 @@ export class FilesController {
   @Endpoint({ access: CALLERS, summary: 'Upload the body as a workspace file', reply: fileInfoSchema })
   async put(
     @Caller() caller: Principal,
-    @Param('*') path: string,
+    @FilePath() path: string,
     @Query({ schema: fileQuerySchema }) { user }: FileQuery,
     @Req() { raw, headers }: FastifyRequest,
   ): Promise<FileInfo> {
@@ -46,7 +51,7 @@ export class FilesController {
   @Endpoint({ access: CALLERS, summary: 'Download a workspace file' })
   async get(
     @Caller() caller: Principal,
-    @Param('*') path: string,
+    @FilePath() path: string,
     @Query({ schema: fileQuerySchema }) { user }: FileQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
@@ -57,7 +62,7 @@ export class FilesController {
   @Endpoint({ access: CALLERS, summary: 'Delete a workspace file', status: 204 })
   remove(
     @Caller() caller: Principal,
-    @Param('*') path: string,
+    @FilePath() path: string,
     @Query({ schema: fileQuerySchema }) { user }: FileQuery,
   ): Promise<void> {
     return this.files.remove(caller, { path, user });

@@ -9,7 +9,12 @@ import { COMMAND_TOOL, Commands, timeoutSchema } from './commands.js';
 const input = z.object({ command: z.string().describe('A Bash command line.'), timeout: timeoutSchema });
 type Call = CallOf<typeof input>;
 
-const commandOf = ({ args }: Call): Command => ({ argv: ['bash', '-c', '--', args.command] });
+/** Linux limits one argument to 128 KiB, so a longer command goes in pieces. */
+function commandOf({ args: { command } }: Call): Command {
+  const pieces = command.match(/.{1,30000}/gsu) ?? [];
+  if (pieces.length <= 1) return { argv: ['bash', '-c', '--', command] };
+  return { argv: ['bash', '-c', 'eval "set --; $(printf %s "$@")"', 'bash', ...pieces] };
+}
 
 @Injectable()
 export class ShellTool implements Runtime {

@@ -8,6 +8,9 @@ import { log } from '#telemetry';
 import { tolerate } from './engine.js';
 
 const PROGRESS_MS = 3000;
+const REBUILD_PAUSE_MS = 300_000;
+
+let failedBuild: { error: Error; at: number } | undefined;
 
 export async function hasImage(docker: Docker, image: string): Promise<boolean> {
   return Boolean(await docker.getImage(image).inspect().catch(tolerate(404)));
@@ -38,6 +41,7 @@ export async function buildIfMissing(
   const context = shippedPath('infra/sandbox');
   const tag = `skillyard-sandbox:${hash('sha256', await readFile(`${context}/Dockerfile`)).slice(0, 16)}`;
   if (await hasImage(docker, tag)) return tag;
+  if (failedBuild && Date.now() - failedBuild.at < REBUILD_PAUSE_MS) throw failedBuild.error;
   log.info({ progress: `Building ${tag}, once. Sandbox calls wait for it.` }, 'sandbox image');
   const options = { t: tag, networkmode: network, forcerm: true, abortSignal };
   let shownAt = 0;
@@ -47,7 +51,9 @@ export async function buildIfMissing(
     log.info({ progress }, 'sandbox image');
   }).catch((error: unknown) => {
     const hint = 'If builds have no network here, set SKILLYARD_BUILD_NETWORK=host.';
-    throw new Error(`The sandbox image could not be built. ${hint} ${String(error)}`);
+    const message = `The sandbox image could not be built. ${hint} ${String(error)}`;
+    failedBuild = { error: new Error(message), at: Date.now() };
+    throw failedBuild.error;
   });
   return tag;
 }
