@@ -49,7 +49,9 @@ underEachDriver((stack, driver) => {
     });
 
     test('a command may be longer than an argument can', async () => {
-      expect((await shell(admin, `wc -c <<'END'\n${'😀$'.repeat(40_000)}\nEND`)).data.stdout).toBe('200001\n');
+      expect((await shell(admin, `wc -c <<'END'\n${'😀$'.repeat(40_000)}\nEND`)).data.stdout).toBe(
+        '200001\n',
+      );
     });
 
     test('Python behaves like a program of its own', async () => {
@@ -76,7 +78,9 @@ unclosed = open('unclosed.txt', 'w'); unclosed.write('kept')`;
 
     test('folders that a command locks do not break the next one', async () => {
       await shell(admin, 'touch /sandbox/mark; mkdir -p /tmp/a/b; chmod 500 /tmp/a; chmod 0 /data');
-      expect((await shell(admin, 'ls /sandbox/mark && ls -A /tmp && touch open')).output).toBe('[exit 0]\n/sandbox/mark\n');
+      expect((await shell(admin, 'ls /sandbox/mark && ls -A /tmp && touch open')).output).toBe(
+        '[exit 0]\n/sandbox/mark\n',
+      );
     });
 
     test('output streams while the command runs', async () => {
@@ -189,6 +193,16 @@ print(json.dumps({
       expect(started).toBeLessThan(256);
     });
 
+    if (driver === 'docker') {
+      test('one processor', async () => {
+        const { data } = await shell(
+          admin,
+          'cd /sys/fs/cgroup; cat cpu.max || cat cpu/cpu.cfs_{quota,period}_us',
+        );
+        expect(data.stdout).toMatch(/^100000\s100000\n$/);
+      });
+    }
+
     test('file size', async () => {
       expect((await shell(admin, 'truncate -s 51M big')).error.message).toMatch(/over the size limit/);
     });
@@ -211,7 +225,9 @@ print(json.dumps({
 
     test('folders too deep to measure count as a full workspace', async () => {
       const code = `import os\nfor _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)`;
-      expect(await python(admin, code, { user: 'deep' })).toMatchObject({ error: { code: 'workspace_full' } });
+      expect(await python(admin, code, { user: 'deep' })).toMatchObject({
+        error: { code: 'workspace_full' },
+      });
       expect(await shell(admin, 'rm -r d*', { user: 'deep' })).toMatchObject({ status: 'succeeded' });
     });
 
@@ -341,6 +357,20 @@ print(json.dumps({
       });
       const code = `import urllib.request\nprint(urllib.request.urlopen('${upstream.url}/b').read())`;
       expect(await python(admin, code)).toMatchObject({ output: `b'{"size":0}'\n`, hosts: [upstream.host] });
+    });
+
+    test('policy can narrow the hosts', async () => {
+      const [tenant, listed, other] = await Promise.all([
+        trustingTenant(stack()),
+        startUpstream(),
+        startUpstream(),
+      ]);
+      await tenant.ok('PUT', '/v1/policy', { rules: [{ tool: 'shell', hosts: [listed.host] }] });
+      expect(await shell(tenant, `curl -s ${listed.url} ${other.url}`)).toMatchObject({
+        hosts: [listed.host],
+        output: expect.stringContaining('not among the hosts'),
+      });
+      expect(other.requests).toEqual([]);
     });
 
     test('a private host is refused, with the reason, until it is opened to the tool', async () => {

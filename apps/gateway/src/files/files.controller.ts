@@ -16,7 +16,10 @@ import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 
 /** OpenAPI calls the wildcard `path`, and Fastify calls it `*`. */
-const FilePath = createParamDecorator((_, context) => context.switchToHttp().getRequest<FastifyRequest<{ Params: { '*': string } }>>().params['*']);
+const FilePath = createParamDecorator(
+  (_, context) =>
+    context.switchToHttp().getRequest<FastifyRequest<{ Params: { '*': string } }>>().params['*'],
+);
 
 @ApiParam({ name: 'path', type: String, description: 'Relative to /data. It may hold slashes.' })
 @Controller('v1/files')
