@@ -5,11 +5,13 @@ import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
 import { connectorCommand } from './commands/connector.js';
+import { draftsCommand } from './commands/drafts.js';
 import { fileCommand } from './commands/file.js';
 import { keyCommand } from './commands/key.js';
 import { mcpCommand } from './commands/mcp.js';
 import { oauthCommand } from './commands/oauth.js';
 import { policyCommand } from './commands/policy.js';
+import { runCommand } from './commands/run.js';
 import { secretCommand } from './commands/secret.js';
 import { serveCommand } from './commands/serve.js';
 import { skillCommand } from './commands/skill.js';
@@ -32,6 +34,8 @@ const COMMANDS = [
   tenantCommand,
   auditCommand,
   policyCommand,
+  runCommand,
+  draftsCommand,
 ];
 
 const program = new Command('skillyard')

@@ -9,7 +9,9 @@ import { ConnectorsModule } from '#connectors';
 import { EventsModule } from '#events';
 import { IdentityModule } from '#identity';
 import { McpModule } from '#mcp';
+import { ModelsModule } from '#models';
 import { PolicyModule } from '#policy';
+import { RunsModule } from '#runs';
 import { TurnsModule } from '#turns';
 import { VaultModule } from '#vault';
 import { WebhooksModule } from '#webhooks';
@@ -17,6 +19,7 @@ import { AuditController } from './audit/audit.controller.js';
 import { ApprovalsController } from './calls/approvals.controller.js';
 import { CallsController } from './calls/calls.controller.js';
 import { ConnectorsController } from './connectors/connectors.controller.js';
+import { ReviewController } from './drafts/review.controller.js';
 import { EventsController } from './events/events.controller.js';
 import { WebhooksController } from './events/webhooks.controller.js';
 import { FilesController } from './files/files.controller.js';
@@ -29,6 +32,8 @@ import { TenantsController } from './identity/tenants.controller.js';
 import { McpController } from './mcp/mcp.controller.js';
 import { OAuthController } from './oauth/oauth.controller.js';
 import { PolicyController } from './policy/policy.controller.js';
+import { ModelController } from './runs/model.controller.js';
+import { RunsController } from './runs/runs.controller.js';
 import { MasterKeyController } from './secrets/master-key.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
 import { AuthoringController } from './skills/authoring.controller.js';
@@ -48,7 +53,9 @@ import { TurnsController } from './turns/turns.controller.js';
     EventsModule,
     IdentityModule,
     McpModule,
+    ModelsModule,
     PolicyModule,
+    RunsModule,
     SkillFoldersModule,
     TurnsModule,
     VaultModule,
@@ -68,8 +75,11 @@ import { TurnsController } from './turns/turns.controller.js';
     KeysController,
     MasterKeyController,
     McpController,
+    ModelController,
     OAuthController,
     PolicyController,
+    ReviewController,
+    RunsController,
     SecretsController,
     SkillsController,
     TenantsController,

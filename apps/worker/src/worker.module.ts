@@ -2,10 +2,18 @@ import { Module } from '@nestjs/common';
 import { WorkbenchModule } from '#authoring';
 import { BuiltinsModule } from '#builtins';
 import { ExecutionModule } from '#calls';
+import { LearningModule } from '#learning';
 import { RuntimesModule } from '#runtimes';
 import { WebhookDeliveryModule } from '#webhooks';
 
 @Module({
-  imports: [BuiltinsModule, ExecutionModule, RuntimesModule, WebhookDeliveryModule, WorkbenchModule],
+  imports: [
+    BuiltinsModule,
+    ExecutionModule,
+    LearningModule,
+    RuntimesModule,
+    WebhookDeliveryModule,
+    WorkbenchModule,
+  ],
 })
 export class WorkerModule {}

@@ -4,6 +4,7 @@ import { CallsModule } from '#calls';
 import { CatalogModule } from '#catalog';
 import { IdentityModule } from '#identity';
 import { VaultModule } from '#vault';
+import { Drafts } from './drafts.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { SkillFolders } from './folders/skill-folders.js';
 import { Inspector } from './inspector.js';
@@ -15,8 +16,8 @@ import { Workbench } from './workbench.js';
 /** Installing, inspecting and listing skills, from any process. */
 @Module({
   imports: [ArtifactsModule, CallsModule, CatalogModule, VaultModule],
-  providers: [EnvironmentKeys, Inspector, Installations, Installer, Shelf],
-  exports: [Inspector, Installations, Installer, Shelf],
+  providers: [Drafts, EnvironmentKeys, Inspector, Installations, Installer, Shelf],
+  exports: [Drafts, Inspector, Installations, Installer, Shelf],
 })
 export class AuthoringModule {}
 

@@ -1,4 +1,5 @@
 export * from './authoring.module.js';
+export * from './drafts.js';
 export * from './folders/skill-folders.js';
 export * from './inspector.js';
 export * from './installations.js';

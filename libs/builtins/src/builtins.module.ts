@@ -4,7 +4,10 @@ import { CallsModule, Runtimes } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
 import { EgressModule } from '#egress';
 import { IdentityModule } from '#identity';
+import { RunsModule } from '#runs';
 import { CallSandboxesModule } from '#runtimes';
+import { AgentManagerTool } from './agents/agent-manager.js';
+import { RunAgentTool } from './agents/run-agent.js';
 import type { BuiltinClass } from './builtin.js';
 import { CalculateTool } from './basics/calculate.js';
 import { DatetimeTool } from './basics/datetime.js';
@@ -35,6 +38,8 @@ export const BUILTINS: BuiltinClass[] = [
   IntegrationTool,
   // Web
   HttpRequestTool,
+  RunAgentTool,
+  AgentManagerTool,
 ];
 
 /** Lists the built-ins without making them: for the gateway. */
@@ -47,7 +52,7 @@ export class BuiltinCatalogModule {
 
 /** Lists and runs them: for workers. */
 @Module({
-  imports: [BuiltinCatalogModule, CallSandboxesModule, CallsModule, EgressModule, IdentityModule],
+  imports: [BuiltinCatalogModule, CallSandboxesModule, CallsModule, EgressModule, IdentityModule, RunsModule],
   providers: [...BUILTINS, Commands],
 })
 export class BuiltinsModule implements OnModuleInit {

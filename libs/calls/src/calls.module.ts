@@ -3,6 +3,7 @@ import { ArtifactsModule } from '#artifacts';
 import { AuditModule } from '#audit';
 import { CatalogModule } from '#catalog';
 import { IdentityModule } from '#identity';
+import { ModelsModule } from '#models';
 import { PolicyModule } from '#policy';
 import { VaultModule } from '#vault';
 import { Admission } from './admission/admission.js';
@@ -12,6 +13,7 @@ import { Calls } from './calls.js';
 import { CallContexts } from './execution/call-context.js';
 import { Dispatcher } from './execution/dispatcher.js';
 import { Executor } from './execution/executor.js';
+import { Families } from './execution/families.js';
 import { Leases } from './execution/leases.js';
 import { Rehearsals } from './execution/rehearsals.js';
 import { Runtimes } from './execution/runtimes.js';
@@ -25,13 +27,14 @@ import { Toolbox } from './toolbox.js';
 
 /** Admitting, reading and cancelling calls: for any process. */
 @Module({
-  imports: [ArtifactsModule, CatalogModule, IdentityModule, PolicyModule],
+  imports: [ArtifactsModule, CatalogModule, IdentityModule, ModelsModule, PolicyModule],
   providers: [
     Admission,
     Approvals,
     Backlog,
     Calls,
     CallWriter,
+    Families,
     Fleet,
     HourlyLimits,
     PolicyEditor,
@@ -45,6 +48,7 @@ import { Toolbox } from './toolbox.js';
     Backlog,
     Calls,
     CallWriter,
+    Families,
     Fleet,
     PolicyEditor,
     Runtimes,
@@ -56,7 +60,15 @@ export class CallsModule {}
 
 /** Running them: for workers. */
 @Module({
-  imports: [ArtifactsModule, AuditModule, CallsModule, CatalogModule, IdentityModule, VaultModule],
+  imports: [
+    ArtifactsModule,
+    AuditModule,
+    CallsModule,
+    CatalogModule,
+    IdentityModule,
+    ModelsModule,
+    VaultModule,
+  ],
   providers: [CallContexts, Dispatcher, Executor, Leases, Rehearsals, Sweeper],
 })
 export class ExecutionModule {}

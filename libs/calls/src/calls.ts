@@ -20,6 +20,7 @@ import { Database, isDatabaseOutage, Prisma } from '#database';
 import { Bus, OutputLog } from '#redis';
 import { inSpan, Lifecycle, traceparentOf } from '#telemetry';
 import { Admission, type Origin } from './admission/admission.js';
+import { Families } from './execution/families.js';
 import { CANCELLATIONS } from './execution/leases.js';
 import { CANCELLED } from './execution/stops.js';
 import { callOf, failure, type CallRow } from './store/call-row.js';
@@ -51,6 +52,7 @@ export class Calls {
     private readonly admission: Admission,
     private readonly writer: CallWriter,
     private readonly updates: Updates,
+    private readonly families: Families,
   ) {}
 
   /** Admits a call and waits up to `waitMs` for it to end. A held call comes back once it is rehearsed. */
@@ -105,17 +107,19 @@ export class Calls {
       const call = await this.read(principal, id);
       if (isFinal(call.status))
         throw new Problem('conflict', `The call has already ended as ${call.status}.`);
-      const took =
-        call.status === 'running'
-          ? await this.requestStop(call, actor)
-          : await this.writer.end({
-              call,
-              from: call.status,
-              status: 'cancelled',
-              result: failure(CANCELLED),
-              actor,
-            });
-      if (took) return this.get(principal, id, CANCEL_WAIT_MS);
+      const took = call.leaseUntil
+        ? await this.requestStop(call, actor)
+        : await this.writer.end({
+            call,
+            from: call.status,
+            status: 'cancelled',
+            result: failure(CANCELLED),
+            actor,
+          });
+      if (!took) continue;
+      const stopped = await this.get(principal, id, CANCEL_WAIT_MS);
+      if (call.maxAttempts > 1) await this.families.cancelOrphans();
+      return stopped;
     }
   }
 

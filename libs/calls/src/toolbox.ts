@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Catalog, nearestNames, searchTools, type CatalogTool } from '#catalog';
 import { isAbove, Problem, type Page, type Principal, type ToolListing, type ToolQuery } from '#contracts';
 import { mayUseTool } from '#identity';
+import { Models, NO_MODEL } from '#models';
 import { Policies } from '#policy';
 import { Fleet, whyUnavailable } from './fleet.js';
 
@@ -11,6 +12,7 @@ export class Toolbox {
   constructor(
     private readonly catalog: Catalog,
     private readonly policies: Policies,
+    private readonly models: Models,
     private readonly fleet: Fleet,
   ) {}
 
@@ -30,14 +32,21 @@ export class Toolbox {
   }
 
   async page(principal: Principal, { q, cursor, limit }: ToolQuery): Promise<Page<CatalogTool>> {
-    const [tools, workers] = await Promise.all([this.tools(principal, q), this.fleet.workers()]);
+    const tools = await this.tools(principal, q);
     const start = Number(cursor ?? 0);
+    const items = tools
+      .slice(start, start + limit)
+      .map(async (tool) => ({ ...tool, unavailable: await this.whyUnavailable(principal.tenantId, tool) }));
     return {
-      items: tools
-        .slice(start, start + limit)
-        .map((tool) => ({ ...tool, unavailable: whyUnavailable(workers, tool, tool.tier) })),
+      items: await Promise.all(items),
       nextCursor: start + limit < tools.length ? String(start + limit) : null,
     };
+  }
+
+  /** Why a call of the tool at this tier could not run just now, if it could not. */
+  async whyUnavailable(tenantId: string, tool: CatalogTool, tier = tool.tier): Promise<string | undefined> {
+    if (tool.needsModel && !(await this.models.of(tenantId))) return NO_MODEL;
+    return whyUnavailable(await this.fleet.workers(), tool, tier);
   }
 
   async resolve(principal: Principal, name: string): Promise<CatalogTool> {

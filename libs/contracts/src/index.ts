@@ -14,6 +14,7 @@ export * from './oauth.js';
 export * from './policy.js';
 export * from './problem.js';
 export * from './risk.js';
+export * from './runs.js';
 export * from './secrets.js';
 export * from './skills.js';
 export * from './tiers.js';

@@ -18,5 +18,9 @@ export const riskSchema = z.object({
   level: z.enum(['low', 'medium', 'high']),
   reasons: z.array(z.string()),
   rehearsal: rehearsalSchema.optional(),
+  prediction: z
+    .string()
+    .optional()
+    .describe("The model's guess at its consequences. It never changes the level."),
 });
 export type Risk = z.infer<typeof riskSchema>;

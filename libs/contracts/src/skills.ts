@@ -27,6 +27,9 @@ export interface Tool {
   annotations?: JsonObject;
   /** Free of effects, so that it may be started again. Built-ins only. */
   pure?: boolean;
+  /** Keeps its own progress, so that it can wait for child calls and be started again without repeating anything. */
+  resumable?: boolean;
+  needsModel?: boolean;
   timeoutMs?: number;
   /** The most that a caller may ask for. */
   maxTimeoutMs?: number;

@@ -9,3 +9,4 @@ export * from './reading/documents.js';
 export * from './reading/files.js';
 export * from './reading/markdown.js';
 export * from './wasp.js';
+export { SEQUENCE_FILE } from './sequence.js';

@@ -7,12 +7,14 @@ import { loadMcpServer } from './mcp/load.js';
 import { loadOpenApi } from './openapi/load.js';
 import { loadOwliaBot } from './owliabot.js';
 import { loadPythonClasses } from './python-classes.js';
+import { loadSequence, withFlowTools } from './sequence.js';
 
 /** Gives undefined for a bundle of another format, and throws for a broken one of its own. */
 type Loader = (files: Bundle, folder?: string) => Skill | undefined;
 
 /** The first that knows the bundle wins, since several formats also carry a SKILL.md. */
 const LOADERS: Loader[] = [
+  loadSequence,
   loadMcpServer,
   loadOpenApi,
   loadFliiq,
@@ -27,7 +29,7 @@ export function loadSkill(bundle: Bundle): Source & { skill: Skill } {
   const source = unwrap(bundle);
   for (const load of LOADERS) {
     const skill = load(source.files, source.folder);
-    if (skill) return { ...source, skill };
+    if (skill) return { ...source, skill: withFlowTools(skill) };
   }
   const seen = [...source.files.keys()].slice(0, 5).join(', ') || 'no files';
   throw new Problem(

@@ -61,15 +61,31 @@ export async function issueKey(
   tx: Transaction,
   tenantId: string,
   actor: string,
-  request: NewKey,
+  request: NewKey & { parentId?: string },
   key = `sky_${randomBytes(32).toString('base64url')}`,
 ): Promise<IssuedKey> {
-  const { name, role, maxTier = 'PRIVILEGED', tools = [], user = null, expiresAt = null } = request;
+  const {
+    name,
+    role,
+    maxTier = 'PRIVILEGED',
+    tools = [],
+    user = null,
+    expiresAt = null,
+    parentId = null,
+  } = request;
   const row = await tx.apiKey.create({
-    data: { tenantId, id: uuid(), hash: hashOf(key), name, role, maxTier, tools, user, expiresAt },
+    data: { tenantId, id: uuid(), hash: hashOf(key), name, role, maxTier, tools, user, expiresAt, parentId },
   });
   await recordAudit(tx, { tenantId, actor, action: 'key.created', details: keyOf(row) });
   return { ...keyOf(row), key };
+}
+
+/** Also revokes the keys derived from it. Gives how many were still good. */
+export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
+  return tx.$executeRaw`
+    WITH RECURSIVE family AS (
+      SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN family ON k.parent_id = family.id)
+    UPDATE api_keys SET revoked_at = now() WHERE id IN (SELECT id FROM family) AND revoked_at IS NULL`;
 }
 
 @Injectable()
@@ -133,11 +149,7 @@ export class Keys {
     const { hash } = await this.database.inTenant(tenantId, async (tx) => {
       const row = await tx.apiKey.findFirst({ where: { id } });
       if (!row) throw notFound('key');
-      const { count } = await tx.apiKey.updateMany({
-        where: { id, revokedAt: null },
-        data: { revokedAt: new Date() },
-      });
-      if (count)
+      if (await revokeWithDescendants(tx, id))
         await recordAudit(tx, {
           tenantId,
           actor: actorOf(principal),

@@ -4,6 +4,13 @@ export function mayUseTool({ tools }: Principal, name: string): boolean {
   return tools === null || tools.some((glob) => matchesToolGlob(glob, name));
 }
 
+export function holdsAllRightsOf(principal: Principal, other: Principal): boolean {
+  return (
+    !isAbove(other.maxTier, principal.maxTier) &&
+    (other.tools ?? ['*']).every((glob) => mayUseTool(principal, glob))
+  );
+}
+
 /** The end user that a request acts for: the key's own if it is fixed to one. */
 export function userFor(principal: Principal, named: string | null | undefined): string | null {
   if (principal.user !== null && named != null && named !== principal.user) {

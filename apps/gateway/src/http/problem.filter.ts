@@ -21,6 +21,12 @@ export function problemOf(error: unknown): Problem {
   return new Problem('internal', 'Something went wrong on our side. The log has the cause.');
 }
 
+/** FERAL's clients look for these on its routes. */
+function feralFlags(url: string): object {
+  if (url.startsWith('/api/marketplace')) return { success: false };
+  return /^\/(api\/)?skills/.test(url) ? { ok: false } : {};
+}
+
 export function sendProblem(reply: FastifyReply, error: unknown): void {
   const { status, code, message, extra } = problemOf(error);
   if (reply.raw.headersSent) {
@@ -31,6 +37,7 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
   if (extra.retryAfter) reply.header('retry-after', extra.retryAfter);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   const body: ProblemBody = {
+    ...feralFlags(reply.request.url),
     ...extra,
     type: 'about:blank',
     title: STATUS_CODES[status] ?? '',

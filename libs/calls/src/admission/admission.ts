@@ -8,7 +8,7 @@ import { mayUseTool, Tenants, userFor } from '#identity';
 import { Policies, type Question, type Verdict } from '#policy';
 import { Bus, RedisConnection } from '#redis';
 import { REHEARSAL_DUE } from '../execution/rehearsals.js';
-import { Fleet, whyUnavailable } from '../fleet.js';
+
 import type { CallRow } from '../store/call-row.js';
 import { CallWriter } from '../store/call-writer.js';
 import { Toolbox } from '../toolbox.js';
@@ -52,7 +52,7 @@ export class Admission {
     private readonly tenants: Tenants,
     private readonly toolbox: Toolbox,
     private readonly policies: Policies,
-    private readonly fleet: Fleet,
+
     private readonly backlog: Backlog,
     private readonly hourlyLimits: HourlyLimits,
     private readonly writer: CallWriter,
@@ -98,7 +98,7 @@ export class Admission {
     const earlier = (refusal || limits.length > 0) && (await findEarlier());
     if (earlier) return earlier;
     if (refusal) throw await this.audited(refusal, question, verdict);
-    const unavailable = whyUnavailable(await this.fleet.workers(), tool, verdict.tier);
+    const unavailable = await this.toolbox.whyUnavailable(principal.tenantId, tool, verdict.tier);
     if (unavailable) throw new Problem('tool_unavailable', `${tool.name} cannot run. ${unavailable}`);
     this.redis.assertReady();
 

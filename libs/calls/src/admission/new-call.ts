@@ -8,6 +8,8 @@ import type { RollingLimit } from '#redis';
 import type { NewCall } from '../store/call-writer.js';
 
 const REPEATABLE_ATTEMPTS = 3;
+/** Every wake-up of a resumable call is an attempt, so this only ends a loop of crashes. */
+const RESUMABLE_ATTEMPTS = 1000;
 
 export interface Origin {
   idempotencyKey?: string;
@@ -35,6 +37,11 @@ export function requestDigestOf({
   dryRun = false,
 }: CallRequest): string {
   return digestOf({ tool, args, user, session, timeoutMs, dryRun });
+}
+
+function attemptsOf({ resumable, pure, source }: CatalogTool): number {
+  if (resumable) return RESUMABLE_ATTEMPTS;
+  return pure || source?.repeatable ? REPEATABLE_ATTEMPTS : 1;
 }
 
 function timeoutOf(config: Config, { tool, args, request }: Draft): number {
@@ -91,7 +98,7 @@ export function newCall(config: Config, draft: Draft): NewCall {
       : null,
     timeoutMs: timeoutOf(config, draft),
     attempt: 0,
-    maxAttempts: tool.pure || tool.source?.repeatable ? REPEATABLE_ATTEMPTS : 1,
+    maxAttempts: attemptsOf(tool),
     limitBuckets: limits.map(({ bucket }) => bucket).join(' ') || null,
     idempotencyKey: origin.idempotencyKey ?? null,
     requestDigest:
@@ -100,7 +107,7 @@ export function newCall(config: Config, draft: Draft): NewCall {
     cancelRequested: false,
     leaseUntil: null,
     heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,
-    rehearseAt: isHeld && tool.lane === 'sandbox' && !tool.source ? now : null,
+    rehearseAt: isHeld && (verdict.risk || (tool.lane === 'sandbox' && !tool.source)) ? now : null,
     decidedBy: null,
     decidedAt: null,
     decisionReason: null,

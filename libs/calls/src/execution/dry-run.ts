@@ -4,8 +4,12 @@ import type { RunningCall, Runtime, ToolResult } from './runtime.js';
 const OUTLOOK = { allow: 'would run', ask: 'would be held for approval', deny: 'would be denied' };
 const MAX_LISTED = 20;
 
-export function withRehearsal(risk: string | null, rehearsal: Rehearsal): Risk {
-  return { level: 'low', reasons: [], ...(JSON.parse(risk ?? '{}') as Partial<Risk>), rehearsal };
+export type Foresight = Pick<Risk, 'rehearsal' | 'prediction'>;
+
+/** A call's stored risk with what was found out since, or undefined if nothing was. */
+export function withForesight(risk: string | null, { rehearsal, prediction }: Foresight): Risk | undefined {
+  if (!rehearsal && !prediction) return undefined;
+  return { level: 'low', reasons: [], rehearsal, prediction, ...(JSON.parse(risk ?? '{}') as Partial<Risk>) };
 }
 
 function describe(rehearsal: Rehearsal): string[] {

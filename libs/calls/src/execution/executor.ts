@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
-import { messageOf, Problem, type CallError, type Rehearsal } from '#contracts';
+import { messageOf, Problem, type CallError, type Rehearsal, type Risk } from '#contracts';
 import { isDatabaseOutage } from '#database';
+import { Predictor } from '#models';
 import { inSpan, log } from '#telemetry';
 import { failure } from '../store/call-row.js';
 import { CallWriter, type CallKey, type Ending } from '../store/call-writer.js';
 import { CallContexts, type CallContext } from './call-context.js';
-import { dryRun, withRehearsal } from './dry-run.js';
+import { dryRun, withForesight } from './dry-run.js';
+import { Families } from './families.js';
 import { Leases, stopIfLapsed, type Lease } from './leases.js';
 import type { ToolResult } from './runtime.js';
 import { Runtimes } from './runtimes.js';
@@ -18,7 +20,7 @@ const STOP_GRACE_MS = 5000;
 const RETRY_MS = 250;
 
 type Given = ToolResult & { rehearsal?: Rehearsal };
-type Outcome = Pick<Ending, 'status' | 'result' | 'risk'>;
+type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor'>;
 
 function errorOf(error: unknown): CallError {
   return { code: error instanceof Problem ? error.code : 'tool_error', message: messageOf(error) };
@@ -40,6 +42,8 @@ export class Executor {
     private readonly leases: Leases,
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
+    private readonly families: Families,
+    private readonly predictor: Predictor,
   ) {}
 
   /** Says whether this worker got the call. */
@@ -60,12 +64,19 @@ export class Executor {
         { kind: SpanKind.INTERNAL, traceparent: call.traceparent, attributes },
         async (span) => {
           const outcome = await this.outcomeOf(lease);
-          const { status, result } = outcome;
+          const { status, result, waitFor } = outcome;
+          if (waitFor) {
+            await this.families.park(call);
+            // Its last child may have ended while it was still running.
+            if (waitFor === 'children') await this.families.wake(call);
+            return;
+          }
           if (result.error)
             span.setStatus({ code: SpanStatusCode.ERROR }).setAttribute('error.type', result.error.code);
           // A call that may be repeated is left for the sweeper to queue again.
           if (status === 'interrupted' && call.attempt < call.maxAttempts) return;
           await this.record(lease, outcome);
+          if (call.parentId) await this.families.wake({ tenantId: call.tenantId, id: call.parentId });
           const ms = Math.round(performance.now() - askedAt);
           log.info({ callId: call.id, tenantId: call.tenantId, tool: call.tool, status, ms }, 'call ended');
         },
@@ -87,6 +98,7 @@ export class Executor {
     restartClock();
     try {
       const context = await this.contexts.open(call, signal, restartClock);
+      const predicting = this.predict(lease);
       const given = await withinGrace(this.run(lease, context), signal).catch((error: unknown): Given => ({
         output: signal.aborted ? '' : messageOf(error),
         error: errorOf(error),
@@ -96,10 +108,13 @@ export class Executor {
       const result = await context.conclude(
         stop ? { ...given, output: given.output || stop.message, error: stop } : given,
       );
+      const prediction = await predicting;
+      if (prediction) result.output += `\n[ANTICIPATORY SIMULATION]: ${prediction}`;
       return {
         status: stop?.status ?? (result.error ? 'failed' : 'succeeded'),
         result,
-        risk: given.rehearsal && withRehearsal(call.risk, given.rehearsal),
+        risk: withForesight(call.risk, { rehearsal: given.rehearsal, prediction }),
+        waitFor: given.waitFor,
       };
     } catch (err) {
       if (err instanceof Problem) return { status: 'failed', result: failure(errorOf(err)) };
@@ -112,6 +127,12 @@ export class Executor {
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /** Asked for beside the call, never ahead of it. One that was held has its prediction already. */
+  private async predict({ call, controller }: Lease): Promise<string | undefined> {
+    if (call.risk === null) return undefined;
+    return (JSON.parse(call.risk) as Risk).prediction ?? this.predictor.predict(call, controller.signal);
   }
 
   private async run(lease: Lease, context: CallContext): Promise<Given> {

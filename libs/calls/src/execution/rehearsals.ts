@@ -4,13 +4,14 @@ import { digestOf } from '#audit-chain';
 import { Config } from '#config';
 import { messageOf, type Rehearsal } from '#contracts';
 import { Database } from '#database';
+import { Predictor } from '#models';
 import { Bus, type Topic } from '#redis';
 import { Lifecycle, log } from '#telemetry';
 import type { CallRow } from '../store/call-row.js';
 import type { CallKey } from '../store/call-writer.js';
 import { Updates } from '../store/updates.js';
 import { CallContexts } from './call-context.js';
-import { withRehearsal } from './dry-run.js';
+import { withForesight } from './dry-run.js';
 import { Runtimes } from './runtimes.js';
 
 export const REHEARSAL_DUE: Topic<null> = { name: 'rehearsal-due' };
@@ -18,7 +19,7 @@ export const REHEARSAL_DUE: Topic<null> = { name: 'rehearsal-due' };
 const POLL_MS = 1000;
 const CONCURRENCY = 2;
 
-/** Rehearses held calls, so that a reviewer sees what each would do. One per tenant at a time on a worker. */
+/** Rehearses held calls and has them predicted, so that a reviewer sees what each would do. One per tenant at a time. */
 @Injectable()
 export class Rehearsals implements OnApplicationBootstrap {
   private readonly running = new Map<string, Promise<void>>();
@@ -31,11 +32,11 @@ export class Rehearsals implements OnApplicationBootstrap {
     private readonly bus: Bus,
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
+    private readonly predictor: Predictor,
     private readonly updates: Updates,
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.config.workerLanes.includes('sandbox')) return;
     this.bus.subscribe(REHEARSAL_DUE, () => void this.wake());
     this.lifecycle.every(POLL_MS, 'rehearse held calls', () => this.wake());
     this.lifecycle.onStop('drain', () => Promise.all(this.running.values()));
@@ -54,10 +55,10 @@ export class Rehearsals implements OnApplicationBootstrap {
       `UPDATE calls SET rehearse_at = now() + (timeout_ms + $3) * interval '1 ms'
        WHERE (tenant_id, id) = (
          SELECT tenant_id, id FROM calls
-         WHERE finished_at IS NULL AND rehearse_at <= now() AND tier = ANY ($1) AND tenant_id <> ALL ($2)
+         WHERE finished_at IS NULL AND rehearse_at <= now() AND tier = ANY ($1) AND lane = ANY ($4) AND tenant_id <> ALL ($2)
          ORDER BY rehearse_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
        RETURNING tenant_id AS "tenantId", id`,
-      [this.config.workerTiers, [...this.running.keys()], this.config.leaseMs],
+      [this.config.workerTiers, [...this.running.keys()], this.config.leaseMs, this.config.workerLanes],
     );
     for (const key of rows) {
       const work = this.rehearse(key)
@@ -76,11 +77,15 @@ export class Rehearsals implements OnApplicationBootstrap {
     )) as CallRow;
     const signal = AbortSignal.any([AbortSignal.timeout(call.timeoutMs), this.lifecycle.stopping]);
     const context = await this.contexts.open({ ...call, dryRun: true }, signal, () => undefined);
-    const rehearsal = await this.runtimes.of(context.tool.binding).rehearse?.(context).catch(failedRehearsal);
+    const [rehearsal, prediction] = await Promise.all([
+      this.runtimes.of(context.tool.binding).rehearse?.(context).catch(failedRehearsal),
+      this.predictor.predict(call, signal),
+    ]);
+    const foreseen = withForesight(call.risk, { rehearsal, prediction });
     // Cut short by our own shutdown: another worker takes it when the time runs out.
     if (this.lifecycle.stopping.aborted) return;
     await this.database.inTenant(tenantId, async (tx) => {
-      const risk = rehearsal ? JSON.stringify(withRehearsal(call.risk, rehearsal)) : call.risk;
+      const risk = foreseen ? JSON.stringify(foreseen) : call.risk;
       await tx.call.updateMany({
         where: { tenantId, id, status: 'awaiting_approval' },
         data: { risk, rehearseAt: null },

@@ -53,6 +53,8 @@ export interface ToolResult {
   error?: CallError;
   /** The tool itself left something out. */
   truncated?: boolean;
+  /** For a resumable tool: give up the slot, and be started again once the child calls end, or shortly. */
+  waitFor?: 'children' | 'moment';
 }
 
 /** A skill that is not installed yet, as its loader read it. */

@@ -7,6 +7,7 @@ import { Lifecycle } from '#telemetry';
 import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type Ending } from '../store/call-writer.js';
 import { KEY_IS_LIVE } from '../store/statements.js';
+import { Families } from './families.js';
 import { CANCELLED, KEY_GONE, NEVER_DECIDED, NEVER_STARTED, WORKER_LOST } from './stops.js';
 
 const SWEEP_MS = 1000;
@@ -24,6 +25,7 @@ export class Sweeper implements OnApplicationBootstrap {
     private readonly database: Database,
     private readonly queues: CallQueues,
     private readonly writer: CallWriter,
+    private readonly families: Families,
     private readonly sealer: Sealer,
   ) {}
 
@@ -32,6 +34,8 @@ export class Sweeper implements OnApplicationBootstrap {
     this.lifecycle.every(SWEEP_MS, 'sweep calls', async () => {
       await this.requeueRepeatable();
       await this.endStuck();
+      await this.families.cancelOrphans();
+      await this.families.wake();
       await this.enqueueForgotten();
     });
   }

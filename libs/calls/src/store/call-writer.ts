@@ -29,6 +29,7 @@ export type ClaimedCall = Pick<
   | 'user'
   | 'session'
   | 'depth'
+  | 'parentId'
   | 'dryRun'
   | 'audited'
   | 'timeoutMs'

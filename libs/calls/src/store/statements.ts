@@ -41,12 +41,13 @@ SELECT id, created_at AS "createdAt" FROM accepted`;
 /** A call whose key is no longer good is left for the sweeper to reject. */
 export const CLAIM = `
 UPDATE calls c
-SET status = 'running', attempt = attempt + 1, started_at = now(), lease_until = now() + $3 * interval '1 ms'
+SET status = 'running', attempt = attempt + 1, started_at = coalesce(started_at, now()),
+  lease_until = now() + $3 * interval '1 ms'
 WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.status = 'queued'
   AND ${KEY_IS_LIVE}
 RETURNING
   tenant_id AS "tenantId", id, key_id AS "keyId", tool, tool_id AS "toolId", skill_owner AS "skillOwner",
-  skill_digest AS "skillDigest", tier, args, risk, decision, end_user AS "user", session, depth, dry_run AS "dryRun",
+  skill_digest AS "skillDigest", tier, args, risk, decision, end_user AS "user", session, depth, parent_id AS "parentId", dry_run AS "dryRun",
   audited, timeout_ms AS "timeoutMs", attempt, max_attempts AS "maxAttempts", traceparent, started_at AS "startedAt"`;
 
 export const END = `

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import type { DraftInfo } from '#contracts';
+import { connect } from '../connect.js';
+import { brief, show, table } from '../output.js';
+
+export function draftsCommand(program: Command): void {
+  const drafts = program.command('drafts').description('review learned, generated and proposed skills');
+  drafts
+    .command('list', { isDefault: true })
+    .description('list the drafts that wait for review')
+    .action(async () => {
+      const items = await connect().all<DraftInfo>('/v1/drafts');
+      const rows = items.map(({ id, name, origin, description }) => [
+        id,
+        name,
+        origin,
+        brief(description, 60),
+      ]);
+      show(
+        { items, nextCursor: null },
+        rows.length > 0 ? table(['ID', 'NAME', 'ORIGIN', 'DESCRIPTION'], rows) : 'No draft is waiting.',
+      );
+    });
+  drafts
+    .command('show <id>')
+    .description("print a draft's evidence and files")
+    .action(async (id: string) => {
+      const draft = await connect().request<DraftInfo & { files: Record<string, string> }>(
+        'GET',
+        `/v1/drafts/${encodeURIComponent(id)}`,
+      );
+      const files = Object.entries(draft.files).map(([path, text]) => `--- ${path}\n${text}`);
+      show(draft, [`Evidence: ${JSON.stringify(draft.evidence, null, 2)}`, ...files].join('\n\n'));
+    });
+  for (const [verb, done] of [
+    ['approve', 'Installed'],
+    ['reject', 'Rejected'],
+  ]) {
+    drafts
+      .command(`${verb} <name>`)
+      .description(`${verb} a draft, by name or id`)
+      .action(async (name: string) => {
+        const reply = await connect().request<{ skill_id: string }>('POST', `/api/skills/${verb}`, {
+          body: { skill_id: name },
+        });
+        show(reply, `${done} ${reply.skill_id}.`);
+      });
+  }
+}

@@ -1,0 +1,36 @@
+import { Body, Controller, Delete, Get, Put } from '@nestjs/common';
+import {
+  modelSchema,
+  newModelSchema,
+  Problem,
+  type ModelInfo,
+  type NewModel,
+  type Principal,
+} from '#contracts';
+import { Models, NO_MODEL } from '#models';
+import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+
+@Controller('v1/model')
+export class ModelController {
+  constructor(private readonly models: Models) {}
+
+  @Put()
+  @Endpoint({ access: ADMINS, summary: "Set the tenant's language model", reply: modelSchema })
+  set(@Caller() caller: Principal, @Body({ schema: newModelSchema }) model: NewModel): Promise<ModelInfo> {
+    return this.models.set(caller, model);
+  }
+
+  @Get()
+  @Endpoint({ access: ADMINS, summary: 'Read its settings, without the key', reply: modelSchema })
+  async get(@Caller() { tenantId }: Principal): Promise<ModelInfo> {
+    const model = await this.models.of(tenantId);
+    if (!model) throw new Problem('not_found', NO_MODEL);
+    return model;
+  }
+
+  @Delete()
+  @Endpoint({ access: ADMINS, summary: 'Remove it and its key', status: 204 })
+  remove(@Caller() caller: Principal): Promise<void> {
+    return this.models.remove(caller);
+  }
+}

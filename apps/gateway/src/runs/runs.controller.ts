@@ -1,0 +1,109 @@
+import { Body, Controller, Get, Patch, Post, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { Calls, type Origin } from '#calls';
+import {
+  agentSchema,
+  callFilterSchema,
+  callSchema,
+  isFinal,
+  pageSchema,
+  RUN_TOOL,
+  runRequestSchema,
+  runSchema,
+  waitQuerySchema,
+  type AgentInfo,
+  type Call,
+  type CallFilter,
+  type Page,
+  type Principal,
+  type Run,
+  type RunRequest,
+} from '#contracts';
+import { Agents, Runs } from '#runs';
+import { Lifecycle } from '#telemetry';
+import { ADMINS, Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS, REVIEWERS } from '../http/endpoint.js';
+import { sendEvents, whileConnected } from '../http/streams.js';
+
+const agentPatchSchema = z.strictObject({ status: agentSchema.shape.status });
+
+@Controller('v1')
+export class RunsController {
+  constructor(
+    private readonly runs: Runs,
+    private readonly agents: Agents,
+    private readonly calls: Calls,
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  @Post('runs')
+  @Endpoint({
+    access: CALLERS,
+    summary: 'Start an agent run: 200 when it has ended, 202 when not',
+    reply: runSchema,
+  })
+  async start(
+    @Caller() caller: Principal,
+    @Body({ schema: runRequestSchema }) request: RunRequest,
+    @CallOrigin() origin: Origin,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Run> {
+    const run = await this.runs.start(caller, request, origin);
+    if (!isFinal(run.status)) reply.status(202);
+    return run;
+  }
+
+  @Get('runs')
+  @Endpoint({ access: MEMBERS, summary: 'List runs, newest first', reply: pageSchema(callSchema) })
+  list(
+    @Caller() caller: Principal,
+    @Query({ schema: callFilterSchema.omit({ tool: true }) }) filter: CallFilter,
+  ): Promise<Page<Call>> {
+    return this.calls.list(caller, { ...filter, tool: RUN_TOOL });
+  }
+
+  @Get('runs/:id')
+  @Endpoint({ access: MEMBERS, summary: 'Read a run with its steps', reply: runSchema })
+  get(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Query({ schema: waitQuerySchema }) { waitMs }: { waitMs: number },
+  ): Promise<Run> {
+    return this.runs.get(caller, id, waitMs);
+  }
+
+  @Get('runs/:id/events')
+  @Endpoint({ access: MEMBERS, summary: "Follow a run's progress as server-sent events" })
+  async events(@Caller() caller: Principal, @Id() id: string, @Res() reply: FastifyReply): Promise<void> {
+    await sendEvents(
+      reply,
+      await this.calls.events(caller, id, whileConnected(reply, this.lifecycle.stopping)),
+    );
+  }
+
+  @Post('runs/:id/cancel')
+  @Endpoint({ access: CALLERS, summary: 'Cancel a run and the calls it is waiting for', reply: callSchema })
+  cancel(@Caller() caller: Principal, @Id() id: string): Promise<Call> {
+    return this.calls.cancel(caller, id);
+  }
+
+  @Get('agents')
+  @Endpoint({ access: REVIEWERS, summary: 'List sub-agents', reply: pageSchema(agentSchema) })
+  async listAgents(@Caller() { tenantId, user }: Principal): Promise<Page<AgentInfo>> {
+    return { items: await this.agents.list(tenantId, user ?? undefined), nextCursor: null };
+  }
+
+  @Patch('agents/:id')
+  @Endpoint({ access: ADMINS, summary: 'Pause, resume or archive a sub-agent', reply: agentSchema })
+  async updateAgent(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Body({ schema: agentPatchSchema }) { status }: Pick<AgentInfo, 'status'>,
+  ): Promise<AgentInfo> {
+    return this.agents.setStatus(
+      caller,
+      await this.agents.find(caller.tenantId, caller.user ?? undefined, id),
+      status,
+    );
+  }
+}

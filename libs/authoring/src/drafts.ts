@@ -1,0 +1,207 @@
+import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recordAudit } from '#audit';
+import type { Author } from '#catalog';
+import { Config } from '#config';
+import {
+  notFound,
+  Problem,
+  type Bundle,
+  type DraftInfo,
+  type InstalledSkill,
+  type JsonObject,
+  type Skill,
+} from '#contracts';
+import { Database, Prisma, type Draft as DraftRow } from '#database';
+import { emitEvent } from '#events';
+import { pack, unpack } from '#formats';
+import { Installer, summaryOf } from './installer.js';
+
+const MAX_PENDING = 200;
+/** Longer than any install, so that only a dead process's approval is ever taken over. */
+const APPROVAL_LOCK_MS = 15 * 60_000;
+
+export interface NewDraft {
+  origin: 'learned' | 'generated' | 'proposed';
+  skill: Skill;
+  files: Bundle;
+  evidence: JsonObject;
+  /** A draft with the same fingerprint is never queued again, whatever became of the first. */
+  fingerprint?: string;
+  /** The version that it changes. It is refused once the skill has moved on. */
+  baseDigest?: string;
+}
+
+type Summary = Pick<DraftInfo, 'description' | 'format' | 'version' | 'tools' | 'secrets' | 'evidence'>;
+
+function draftOf({
+  id,
+  name,
+  origin,
+  status,
+  summary,
+  baseDigest,
+  lastError,
+  createdBy,
+  createdAt,
+}: Omit<DraftRow, 'archive'>): DraftInfo {
+  return {
+    id,
+    name,
+    origin,
+    status: status as DraftInfo['status'],
+    ...(JSON.parse(summary) as Summary),
+    baseDigest,
+    lastError,
+    createdBy,
+    createdAt: createdAt.toISOString(),
+  };
+}
+
+const notPending = (): Problem => new Problem('not_pending', 'That draft is not waiting for review.');
+const undecided = (id: string): Prisma.DraftWhereInput => ({
+  id,
+  status: 'pending',
+  OR: [{ lockedUntil: null }, { lockedUntil: { lt: new Date() } }],
+});
+
+/** The one review queue for new skills and changes, whatever their origin. */
+@Injectable()
+export class Drafts {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly installer: Installer,
+  ) {}
+
+  /** Undefined if its fingerprint was seen before. */
+  async add(
+    { tenantId, actor }: Author,
+    { origin, skill, files, evidence, fingerprint, baseDigest }: NewDraft,
+  ): Promise<DraftInfo | undefined> {
+    const { name, description, format, version, secrets } = skill;
+    const tools = skill.tools.map(({ id, description, tier, inputSchema }) => ({
+      id,
+      description,
+      tier,
+      inputSchema,
+    }));
+    const summary = JSON.stringify({
+      description,
+      format,
+      version,
+      tools,
+      secrets,
+      evidence,
+    } satisfies Summary);
+    const id = uuid();
+    const archive = new Uint8Array(await pack(files));
+    return this.database.inTenant(tenantId, async (tx) => {
+      if ((await tx.draft.count({ where: { status: 'pending' } })) >= MAX_PENDING) {
+        throw new Problem('conflict', `${MAX_PENDING} drafts are already waiting for review.`);
+      }
+      const [row] = await tx.draft.createManyAndReturn({
+        data: {
+          tenantId,
+          id,
+          name,
+          origin,
+          status: 'pending',
+          fingerprint: fingerprint ?? null,
+          baseDigest: baseDigest ?? null,
+          archive,
+          summary,
+          createdBy: actor,
+        },
+        omit: { archive: true },
+        skipDuplicates: true,
+      });
+      if (!row) return undefined;
+      await recordAudit(tx, { tenantId, actor, action: 'draft.created', details: { id, name, origin } });
+      await emitEvent(tx, { tenantId, type: 'draft.created', data: { id, name, origin } });
+      return draftOf(row);
+    });
+  }
+
+  /** Oldest first. */
+  async pending(tenantId: string): Promise<DraftInfo[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.draft.findMany({ where: { status: 'pending' }, omit: { archive: true }, orderBy: { id: 'asc' } }),
+    );
+    return rows.map(draftOf);
+  }
+
+  async findPending(tenantId: string, nameOrId: string): Promise<DraftInfo> {
+    const found = (await this.pending(tenantId)).filter(
+      ({ id, name }) => id === nameOrId || name === nameOrId,
+    );
+    if (found.length > 1)
+      throw new Problem(
+        'conflict',
+        `Several drafts are named ${nameOrId}. Give one's id: ${found.map(({ id }) => id).join(', ')}.`,
+      );
+    if (!found[0]) throw notPending();
+    return found[0];
+  }
+
+  /** A decided draft has no files. */
+  async read(tenantId: string, id: string): Promise<{ draft: DraftInfo; files: Bundle }> {
+    const row = await this.database.inTenant(tenantId, (tx) => tx.draft.findFirst({ where: { id } }));
+    if (!row) throw notFound('draft');
+    return { draft: draftOf(row), files: row.archive ? await unpack(row.archive, this.config) : new Map() };
+  }
+
+  /** Installs the draft. If that fails, it stays in the queue with the cause. */
+  async approve(author: Author, id: string): Promise<InstalledSkill> {
+    const { tenantId } = author;
+    const { draft, files } = await this.read(tenantId, id);
+    const lock = { where: undecided(id), data: { lockedUntil: new Date(Date.now() + APPROVAL_LOCK_MS) } };
+    if ((await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany(lock))).count === 0)
+      throw notPending();
+    try {
+      const version = await this.installer.prepare(author, files);
+      await this.assertBaseIsCurrent(tenantId, draft, version.digest);
+      await this.installer.activate(author, version.digest);
+      await this.close(author, draft, 'approved', { id });
+      return summaryOf(version);
+    } catch (error) {
+      const cause = error instanceof Problem ? error.message : 'An internal error; the log has the cause.';
+      const data = { lockedUntil: null, lastError: cause.toWellFormed().replaceAll('\0', '') };
+      await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany({ where: { id }, data }));
+      throw error;
+    }
+  }
+
+  async reject(author: Author, id: string): Promise<void> {
+    await this.close(author, (await this.read(author.tenantId, id)).draft, 'rejected', undecided(id));
+  }
+
+  /** A change must meet the version it was made against, and a new skill must not replace one unseen. */
+  private async assertBaseIsCurrent(
+    tenantId: string,
+    { name, baseDigest }: DraftInfo,
+    digest: string,
+  ): Promise<void> {
+    const current = await this.database.inTenant(tenantId, (tx) => tx.skill.findFirst({ where: { name } }));
+    if ([baseDigest, digest].includes(current?.digest ?? null)) return;
+    throw new Problem(
+      'stale_base',
+      baseDigest ? `${name} has changed since this draft was made.` : `A skill named ${name} already exists.`,
+    );
+  }
+
+  private async close(
+    { tenantId, actor }: Author,
+    { id, name }: DraftInfo,
+    status: 'approved' | 'rejected',
+    where: Prisma.DraftWhereInput,
+  ): Promise<void> {
+    await this.database.inTenant(tenantId, async (tx) => {
+      if (
+        (await tx.draft.updateMany({ where, data: { status, archive: null, lastError: null } })).count === 0
+      )
+        throw notPending();
+      await recordAudit(tx, { tenantId, actor, action: `draft.${status}`, details: { id, name } });
+    });
+  }
+}

@@ -1,0 +1,60 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
+import { Bus, type QueuedCall } from '#redis';
+import { Backlog } from '../admission/backlog.js';
+import { failure, type CallRow } from '../store/call-row.js';
+import { CallWriter, type ClaimedCall, type Ending } from '../store/call-writer.js';
+import { CANCELLATIONS } from './leases.js';
+import { CANCELLED } from './stops.js';
+
+/** A parent that waits for its children is `running` with no lease, and so holds no slot and no worker. */
+@Injectable()
+export class Families {
+  constructor(
+    private readonly database: Database,
+    private readonly bus: Bus,
+    private readonly backlog: Backlog,
+    private readonly writer: CallWriter,
+  ) {}
+
+  async park({ tenantId, id, attempt }: ClaimedCall): Promise<void> {
+    await this.database.pool.query(
+      `UPDATE calls SET lease_until = NULL WHERE tenant_id = $1 AND id = $2 AND status = 'running' AND attempt = $3`,
+      [tenantId, id, attempt],
+    );
+  }
+
+  /** Queues a waiting parent again if its children have all ended; with no parent named, every such one. */
+  async wake(parent?: { tenantId: string; id: string }): Promise<void> {
+    const { rows } = await this.database.pool.query<QueuedCall>(
+      `UPDATE calls c SET status = 'queued', queued_at = now()
+       WHERE ($1::uuid IS NULL OR (tenant_id = $1 AND id = $2))
+         AND finished_at IS NULL AND status = 'running' AND lease_until IS NULL AND NOT cancel_requested
+         AND NOT EXISTS (SELECT FROM calls WHERE tenant_id = c.tenant_id AND parent_id = c.id AND finished_at IS NULL)
+       RETURNING tenant_id AS "tenantId", id, lane, tier`,
+      [parent?.tenantId, parent?.id],
+    );
+    for (const call of rows) this.backlog.enqueue(call);
+  }
+
+  /** Cancels the unfinished children of calls that were stopped. */
+  async cancelOrphans(): Promise<void> {
+    const { rows } = await this.database.pool.query<Ending['call'] & Pick<CallRow, 'status'>>(
+      `UPDATE calls c SET cancel_requested = true
+       WHERE finished_at IS NULL AND parent_id IS NOT NULL AND (status <> 'running' OR NOT cancel_requested)
+         AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'rejected')
+       RETURNING tenant_id AS "tenantId", id, tool, attempt, audited, status`,
+    );
+    for (const call of rows) {
+      if (call.status === 'running') this.bus.publish(CANCELLATIONS, call.id);
+      else
+        await this.writer.end({
+          call,
+          from: call.status,
+          status: 'cancelled',
+          result: failure(CANCELLED),
+          actor: 'sweeper',
+        });
+    }
+  }
+}

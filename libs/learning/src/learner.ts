@@ -1,0 +1,122 @@
+import { Injectable, Module, type OnApplicationBootstrap } from '@nestjs/common';
+import { digestOf } from '#audit-chain';
+import { AuthoringModule, Drafts } from '#authoring';
+import { Catalog, CatalogModule } from '#catalog';
+import { Config } from '#config';
+import { KIB, type CallResult, type JsonObject } from '#contracts';
+import { Database } from '#database';
+import { loadSkill, SEQUENCE_FILE } from '#formats';
+import { Lifecycle, log } from '#telemetry';
+import { inferSequence, reproduces } from './inference.js';
+import { findPatterns, type Pattern, type RecordedCall } from './patterns.js';
+
+const RECENT_CALLS = 2000;
+const MAX_PAYLOAD_BYTES = 32 * KIB;
+const DRAFTS_PER_ROUND = 5;
+const MAX_EVIDENCE_RUNS = 10;
+
+// Moving a tenant's mark is what gives it to this worker, so each round of learning happens once.
+const TAKE_TENANTS = `
+INSERT INTO learning_marks AS mark
+SELECT t.id, latest.id FROM tenants t, LATERAL (
+  SELECT id FROM calls WHERE tenant_id = t.id AND session IS NOT NULL AND finished_at IS NOT NULL ORDER BY id DESC LIMIT 1) latest
+WHERE NOT EXISTS (SELECT FROM learning_marks WHERE tenant_id = t.id AND call_id = latest.id)
+ON CONFLICT (tenant_id) DO UPDATE SET call_id = excluded.call_id WHERE mark.call_id <> excluded.call_id
+RETURNING tenant_id AS id`;
+
+interface Row {
+  id: string;
+  session: string;
+  tool: string;
+  /** Null unless it succeeded and is small enough to learn from. */
+  payload: [args: string, result: string] | null;
+}
+
+/** Proposes a sequence skill for calls that keep being made in the same order. It needs no model. */
+@Injectable()
+export class Learner implements OnApplicationBootstrap {
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly drafts: Drafts,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (!this.config.workerLanes.includes('in-process')) return;
+    this.lifecycle.every(this.config.learnMs, 'learn sequences', async () => {
+      for (const { id } of (await this.database.pool.query<{ id: string }>(TAKE_TENANTS)).rows) {
+        await this.learn(id).catch((err: unknown) => log.warn({ err, tenantId: id }, 'nothing learned'));
+      }
+    });
+  }
+
+  private async learn(tenantId: string): Promise<void> {
+    const patterns = findPatterns(await this.recentCalls(tenantId)).sort(
+      (a, b) => b.runs.length - a.runs.length,
+    );
+    let proposed = 0;
+    for (const pattern of patterns) {
+      if (await this.propose(tenantId, pattern)) proposed += 1;
+      if (proposed === DRAFTS_PER_ROUND) return;
+    }
+  }
+
+  /** Oldest first. A sequence's own steps are left out, or it would be learned again. */
+  private async recentCalls(tenantId: string): Promise<RecordedCall[]> {
+    const rows = await this.database.inTenant(
+      tenantId,
+      (tx) => tx.$queryRaw<Row[]>`
+        SELECT id, json_build_array(end_user, session)::text AS session, tool,
+          CASE WHEN status = 'succeeded' AND octet_length(args) + octet_length(result) <= ${MAX_PAYLOAD_BYTES}
+            THEN ARRAY[args, result] END AS payload
+        FROM calls
+        WHERE tenant_id = ${tenantId}::uuid AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL AND NOT dry_run
+        ORDER BY id DESC LIMIT ${RECENT_CALLS}`,
+    );
+    return rows.reverse().map(({ payload, ...call }) => {
+      const { output = '', data } = JSON.parse(payload?.[1] ?? '{}') as Partial<CallResult>;
+      return {
+        ...call,
+        succeeded: payload !== null,
+        args: JSON.parse(payload?.[0] ?? '{}') as JsonObject,
+        output,
+        data,
+      };
+    });
+  }
+
+  private async propose(tenantId: string, pattern: Pattern): Promise<boolean> {
+    const { tools, runs } = pattern;
+    const index = await this.catalog.of(tenantId);
+    if (!tools.every((tool) => index.find(tool))) return false;
+    const sequence = inferSequence(pattern, (tool) => index.find(tool)?.inputSchema ?? {});
+    const { inputSchema, steps } = sequence;
+    // One tool used over and over is a habit, not a procedure, unless each use feeds the next.
+    const isLinked = steps.some(({ args }) => Object.values(args).some((source) => 'step' in source));
+    if ((new Set(tools).size === 1 && !isLinked) || !reproduces(sequence, runs)) return false;
+
+    const fingerprint = digestOf(tools);
+    const stem = tools
+      .map((tool) => tool.split('__').at(-1))
+      .join('_then_')
+      .replace(/\W/g, '_');
+    const name = `auto_${stem.slice(0, 48)}_${fingerprint.slice(0, 6)}`;
+    const description = `Calls ${tools.join(', then ')}.`;
+    const files = new Map([
+      [SEQUENCE_FILE, Buffer.from(JSON.stringify({ name, description, inputSchema, steps }, null, 2))],
+    ]);
+    const evidence = {
+      tools,
+      sessions: runs.length,
+      replayed: runs.length,
+      calls: runs.slice(-MAX_EVIDENCE_RUNS).map((run) => run.map(({ id }) => id)),
+    };
+    const draft = { origin: 'learned', skill: loadSkill(files).skill, files, evidence, fingerprint } as const;
+    return (await this.drafts.add({ tenantId, actor: 'learning' }, draft)) !== undefined;
+  }
+}
+
+@Module({ imports: [AuthoringModule, CatalogModule], providers: [Learner] })
+export class LearningModule {}

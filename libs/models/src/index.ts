@@ -1,0 +1,3 @@
+export * from './models.js';
+export * from './predictor.js';
+export * from './models.module.js';

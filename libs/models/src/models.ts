@@ -1,0 +1,147 @@
+import { Injectable } from '@nestjs/common';
+import type { ModelMessage } from 'ai';
+import { recordAudit } from '#audit';
+import {
+  actorOf,
+  messageOf,
+  MIB,
+  notFound,
+  Problem,
+  type JsonObject,
+  type ModelInfo,
+  type NewModel,
+  type Principal,
+} from '#contracts';
+import { Database } from '#database';
+import { destinationOf, Gate, labelOf, matchesAnyHost, readBody } from '#egress';
+import { privateHostsFor, Tenants } from '#identity';
+import { Caches, type Cache } from '#redis';
+import { Scrubber, Vault } from '#vault';
+import { DEFAULT_BASE_URLS, languageModel } from './providers.js';
+
+export type { ModelMessage };
+
+/** No skill can declare this name, so none can use the key. */
+const KEY_SECRET = '@model';
+const MAX_REPLY_BYTES = 8 * MIB;
+
+export const NO_MODEL = 'No model is set. An admin sets one with "skillyard model set" or PUT /v1/model.';
+
+export interface Prompt {
+  instructions: string;
+  messages: ModelMessage[];
+  tools?: { name: string; description: string; inputSchema: JsonObject }[];
+  maxOutputTokens?: number;
+  retries?: number;
+  signal: AbortSignal;
+}
+
+export interface Completion {
+  text: string;
+  toolCalls: { id: string; name: string; args: unknown }[];
+  /** The reply as it must be sent back in the next turn. */
+  messages: ModelMessage[];
+  tokens: number;
+}
+
+/** Each tenant's language model. Its key is in the vault, and its traffic passes the gate. */
+@Injectable()
+export class Models {
+  private readonly settings: Cache<ModelInfo | undefined>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly tenants: Tenants,
+    private readonly vault: Vault,
+    private readonly gate: Gate,
+    caches: Caches,
+  ) {
+    this.settings = caches.create('models', async (id) => {
+      const row = await database.inTenant(id, (tx) => tx.model.findFirst({ omit: { tenantId: true } }));
+      return (row as ModelInfo | null) ?? undefined;
+    });
+  }
+
+  of(tenantId: string): Promise<ModelInfo | undefined> {
+    return this.settings.get(tenantId);
+  }
+
+  async set(principal: Principal, { apiKey, ...given }: NewModel): Promise<ModelInfo> {
+    const { tenantId } = principal;
+    const model = { ...given, baseUrl: given.baseUrl ?? DEFAULT_BASE_URLS[given.provider] };
+    const hosts = [labelOf(destinationOf(new URL(model.baseUrl)))];
+    if (apiKey)
+      await this.vault.set(principal, KEY_SECRET, { value: apiKey, hosts, inBody: false, expose: false });
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.model.upsert({ where: { tenantId }, create: { tenantId, ...model }, update: model });
+      await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'model.set', details: model });
+    });
+    this.settings.invalidate(tenantId);
+    return model;
+  }
+
+  async remove(principal: Principal): Promise<void> {
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, async (tx) => {
+      if ((await tx.model.deleteMany()).count === 0) throw notFound('model');
+      await tx.secret.deleteMany({ where: { name: KEY_SECRET } });
+      await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'model.removed' });
+    });
+    this.settings.invalidate(tenantId);
+  }
+
+  /** One turn of the model. It never runs a tool. */
+  async complete(
+    tenantId: string,
+    { instructions, messages, tools = [], maxOutputTokens, retries = 2, signal }: Prompt,
+  ): Promise<Completion> {
+    const settings = await this.of(tenantId);
+    if (!settings) throw new Problem('model_not_set', NO_MODEL);
+    const secret = await this.vault.find(tenantId, KEY_SECRET, null);
+    // A stored key does not follow the model to another host.
+    const apiKey =
+      secret && matchesAnyHost(secret.hosts, destinationOf(new URL(settings.baseUrl))) ? secret.value : '';
+    const { generateText, jsonSchema } = await import('ai');
+    try {
+      const result = await generateText({
+        model: await languageModel(settings, apiKey, await this.fetchFor(tenantId, apiKey)),
+        instructions,
+        messages,
+        tools: Object.fromEntries(
+          tools.map(({ name, description, inputSchema }) => [
+            name,
+            { description, inputSchema: jsonSchema(inputSchema) },
+          ]),
+        ),
+        maxOutputTokens,
+        maxRetries: retries,
+        abortSignal: signal,
+      });
+      return {
+        text: result.text,
+        toolCalls: result.toolCalls.map((call) => ({
+          id: call.toolCallId,
+          name: call.toolName,
+          args: call.input as unknown,
+        })),
+        messages: result.responseMessages.filter(({ role }) => role === 'assistant'),
+        tokens: result.usage.totalTokens ?? 0,
+      };
+    } catch (error) {
+      signal.throwIfAborted();
+      throw new Problem('model_failed', `The model failed: ${messageOf(error)}`);
+    }
+  }
+
+  private async fetchFor(tenantId: string, apiKey: string): Promise<typeof fetch> {
+    const rights = { privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
+    const scrubber = new Scrubber();
+    // Local servers are often given a word such as "none" for a key, which their answers must keep.
+    if (apiKey.length >= 8) scrubber.add(apiKey);
+    return async (url, init) => {
+      const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
+      const { bytes } = await readBody(response, MAX_REPLY_BYTES);
+      return new Response(scrubber.text(bytes.toString()), response);
+    };
+  }
+}

@@ -1,0 +1,168 @@
+import { Injectable } from '@nestjs/common';
+import { Calls, type RunningCall, type ToolResult } from '#calls';
+import {
+  isFinal,
+  isJsonObject,
+  Problem,
+  type Call,
+  type CallError,
+  type Principal,
+  type RefusedCall,
+} from '#contracts';
+import { Database, isDatabaseOutage } from '#database';
+import { outcomeOf } from '#dialects';
+import { Keys } from '#identity';
+import { isRedisOutage } from '#redis';
+
+export interface PlannedCall {
+  tool: string;
+  args: unknown;
+  /** Why it must not be made; the step gets this as the call's failure. */
+  flaw?: string;
+}
+
+export interface Plan {
+  /** Made at once, side by side. */
+  calls: PlannedCall[];
+}
+
+export interface Outcome {
+  id: string | null;
+  status: string;
+  /** What a model is told. */
+  text: string;
+  output: string;
+  data: unknown;
+  error: CallError | null;
+  ms: number;
+}
+
+export interface DoneStep<StepPlan extends Plan> {
+  plan: StepPlan;
+  outcomes: Outcome[];
+}
+
+/** Chooses the next step from those done, or ends the run. This is all that agents, sequences and flows differ in. */
+export type Planner<StepPlan extends Plan> = (
+  done: DoneStep<StepPlan>[],
+) => Promise<StepPlan | ToolResult> | StepPlan | ToolResult;
+
+const isPassing = (error: unknown): boolean =>
+  isDatabaseOutage(error) ||
+  isRedisOutage(error) ||
+  (error instanceof Problem && error.code === 'unavailable');
+
+function toOutcome(call: Call | RefusedCall): Outcome {
+  const { id, status, error } = call;
+  const { text } = outcomeOf(call);
+  if (call.status === 'refused') return { id, status, error, text, output: text, data: null, ms: 0 };
+  const ms = call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
+  const artifacts = call.artifacts.map(({ name, url }) => `${name}: ${url}`);
+  return {
+    id,
+    status,
+    error,
+    text: [text, ...artifacts].join('\n'),
+    output: call.output,
+    data: call.data,
+    ms,
+  };
+}
+
+/**
+ * Runs a `resumable` tool as stored steps. Each is committed before its calls are made, and those are keyed
+ * by parent and position, so that starting over after a wait or a crash repeats nothing.
+ */
+@Injectable()
+export class RunEngine {
+  constructor(
+    private readonly database: Database,
+    private readonly keys: Keys,
+    private readonly calls: Calls,
+  ) {}
+
+  /** The rights that a call has now. */
+  async principalOf({ tenant, keyId }: Pick<RunningCall, 'tenant' | 'keyId'>): Promise<Principal> {
+    const principal = await this.keys.current(tenant.id, keyId);
+    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    return principal;
+  }
+
+  /** Goes as far as it can without waiting. The steps' calls are made with the rights of `principal`. */
+  async advance<StepPlan extends Plan>(
+    call: RunningCall,
+    principal: Principal,
+    plan: Planner<StepPlan>,
+  ): Promise<ToolResult> {
+    try {
+      return await this.takeSteps(call, principal, plan);
+    } catch (error) {
+      if (isPassing(error)) return { output: '', waitFor: 'moment' };
+      throw error;
+    }
+  }
+
+  private async takeSteps<StepPlan extends Plan>(
+    call: RunningCall,
+    principal: Principal,
+    planNext: Planner<StepPlan>,
+  ): Promise<ToolResult> {
+    const key = { tenantId: call.tenant.id, callId: call.id };
+    const stored = await this.database.inTenant(key.tenantId, (tx) =>
+      tx.runStep.findMany({ where: key, orderBy: { position: 'asc' } }),
+    );
+    const done: DoneStep<StepPlan>[] = [];
+    for (let position = 0; ; position++) {
+      const row = stored[position];
+      const plan = row ? (JSON.parse(row.plan) as StepPlan) : await planNext(done);
+      if (!('calls' in plan)) return plan;
+      if (row?.outcomes) {
+        done.push({ plan, outcomes: JSON.parse(row.outcomes) as Outcome[] });
+        continue;
+      }
+      call.signal.throwIfAborted();
+      if (!row) {
+        await this.database.inTenant(key.tenantId, (tx) =>
+          tx.runStep.createMany({ data: { ...key, position, plan: JSON.stringify(plan) } }),
+        );
+      }
+      const children = await Promise.all(
+        plan.calls.map((planned, index) => this.submit(call, principal, planned, `${position}:${index}`)),
+      );
+      const unfinished = children.filter(
+        (child): child is Call => child.status !== 'refused' && !isFinal(child.status),
+      );
+      for (const { tool, approval } of unfinished.filter(({ status }) => status === 'awaiting_approval')) {
+        call.emit({ stream: 'stderr', text: `${tool} is waiting for approval: ${approval?.url ?? ''}\n` });
+      }
+      if (unfinished.length > 0) return { output: '', waitFor: 'children' };
+      const outcomes = children.map(toOutcome);
+      await this.database.inTenant(key.tenantId, (tx) =>
+        tx.runStep.updateMany({ where: { ...key, position }, data: { outcomes: JSON.stringify(outcomes) } }),
+      );
+      for (const { tool, status } of children) call.emit({ stream: 'stderr', text: `${tool}: ${status}\n` });
+      done.push({ plan, outcomes });
+    }
+  }
+
+  private async submit(
+    parent: RunningCall,
+    principal: Principal,
+    { tool, args, flaw }: PlannedCall,
+    place: string,
+  ): Promise<Call | RefusedCall> {
+    const { id, depth, user, session } = parent;
+    try {
+      if (flaw || !isJsonObject(args))
+        throw new Problem('invalid_arguments', flaw ?? 'The arguments must be a JSON object.');
+      const request = { tool, args, user: user ?? undefined, session: session ?? undefined };
+      return await this.calls.submit(principal, request, 0, {
+        parent: { id, depth },
+        idempotencyKey: `step:${id}:${place}`,
+      });
+    } catch (error) {
+      if (!(error instanceof Problem) || isPassing(error)) throw error;
+      return { id: null, tool, status: 'refused', error: { code: error.code, message: error.message } };
+    }
+  }
+}

@@ -1,0 +1,218 @@
+import { describe, expect, test } from '@jest/globals';
+import { runCli } from '../support/cli.js';
+import { installEffects } from '../support/effects.js';
+import { toolResults, useScriptedModel, type Move } from '../support/model.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
+
+const stack = Stack.shared();
+const turnOf = (request: any) => request.messages.filter(({ role }: any) => role === 'assistant').length;
+/** Makes the moves in turn, then answers with the results it saw. */
+const playing =
+  (...moves: Move[]) =>
+  (request: any) =>
+    moves[turnOf(request)] ?? toolResults(request).join(' | ');
+
+test('with no model, runs and sub-agents are 503 and say how to set one', async () => {
+  const admin = await stack.tenant();
+  const refusal = { status: 503, body: { error: expect.stringContaining('skillyard model set') } };
+  expect(await admin.send('POST', '/v1/runs', { prompt: 'Go' })).toMatchObject(refusal);
+  expect(
+    await admin.send('POST', '/v1/calls', { tool: 'agent_manager', args: { action: 'list' } }),
+  ).toMatchObject(refusal);
+  expect((await admin.get('/v1/tools?q=run_agent')).items[0].unavailable).toContain('No model');
+});
+
+test("a run calls tools with its key's rights, and the model can correct its mistakes", async () => {
+  const admin = await stack.tenant();
+  const model = await useScriptedModel(
+    admin,
+    playing(
+      [
+        ['calculate', { expr: '1' }],
+        ['http_request', { url: 'x' }],
+      ],
+      [['calculate', { expression: '6 * 7' }]],
+    ),
+  );
+  const agent = await admin.withKey({});
+  const { code, stdout, stderr } = await runCli(['run', 'What is 6 * 7?', '--json'], {
+    SKILLYARD_URL: stack.url,
+    SKILLYARD_KEY: agent.key,
+  });
+  const run = JSON.parse(stdout);
+  expect([code, stderr]).toEqual([0, expect.stringContaining('calculate: succeeded')]);
+  expect(run.output).toMatch(
+    /expr: is not a known argument.* \| .*no tool named "http_request".* \| 6 \* 7 = 42/,
+  );
+  expect(run).toMatchObject({
+    data: { steps: 3, tokens: 300 },
+    steps: [{}, { calls: [{ tool: 'calculate', status: 'succeeded' }] }, { calls: [] }],
+  });
+  expect((await agent.get(`/v1/calls?parentId=${run.id}`)).items).toHaveLength(1);
+  expect(model.requests[0]!.headers.authorization).toBe('Bearer model-key-123');
+});
+
+test.each([
+  [{ maxSteps: 2 }, '2 steps'],
+  [{ maxTokens: 150 }, '150 tokens'],
+  [{ maxSeconds: 0.001 }, '0.001 seconds'],
+])('a run stops at its budget %j', async (budget, spent) => {
+  const admin = await stack.tenant();
+  const model = await useScriptedModel(admin, () => [['datetime', {}]]);
+  const run = await admin.ok('POST', '/v1/runs', { prompt: 'For ever', ...budget });
+  expect(run).toMatchObject({
+    status: 'failed',
+    error: { code: 'budget_exhausted', message: expect.stringContaining(spent) },
+  });
+  expect(model.requests.length).toBeLessThanOrEqual(2);
+});
+
+test('a run waits for an approval without a worker, and cancelling one stops its calls', async () => {
+  const admin = await stack.tenant();
+  const effects = await installEffects(admin);
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'effects__now', effect: 'ask' }] });
+  await useScriptedModel(
+    admin,
+    playing([['effects__now', { tag: 'held' }]], [['effects__hold', { tag: 'slow' }]]),
+  );
+  const { id } = await admin.ok('POST', '/v1/runs', { prompt: 'Go', waitMs: 0 });
+  await until(
+    async () =>
+      (
+        await stack.sql(`SELECT FROM calls WHERE id = $1 AND status = 'running' AND lease_until IS NULL`, [
+          id,
+        ])
+      ).length,
+  );
+  const [held] = (await admin.get(`/v1/runs/${id}`)).steps[0].calls;
+  expect(held.status).toBe('awaiting_approval');
+  await admin.ok('POST', `/v1/calls/${held.id}/approve`);
+  await until(() => effects.held.has('slow'));
+  expect(await admin.ok('POST', `/v1/runs/${id}/cancel`)).toMatchObject({ status: 'cancelled' });
+  await until(() => effects.held.size === 0);
+  expect(effects.tags()).toEqual(['held', 'slow']);
+});
+
+test('a run whose worker is killed mid-way finishes with no call repeated', async () => {
+  const own = await Stack.start({ SKILLYARD_WORKER_LANES: 'in-process' });
+  try {
+    const admin = await own.tenant();
+    const effects = await installEffects(admin);
+    const play = playing([['effects__now', { tag: 'first' }]], [['effects__now', { tag: 'second' }]]);
+    const model = await useScriptedModel(admin, (request) =>
+      model.requests.length === 2 ? new Promise<Move>(() => undefined) : play(request),
+    );
+    const run = await admin.ok('POST', '/v1/runs', { prompt: 'Go', waitMs: 0 });
+    await until(() => model.requests.length === 2);
+    await own.workers[0]!.stop('SIGKILL');
+    await own.sql(`UPDATE calls SET lease_until = now() WHERE status = 'running'`);
+    await own.addWorker();
+    expect(await admin.ended(run)).toMatchObject({ status: 'succeeded', data: { steps: 3 } });
+    expect(effects.tags()).toEqual(['first', 'second']);
+  } finally {
+    await own.stop();
+  }
+});
+
+describe('sub-agents', () => {
+  test("hold no more than their creator's rights, and end with its key", async () => {
+    const admin = await stack.tenant();
+    const model = await useScriptedModel(admin, playing([['calculate', { expression: '1 + 1' }]]));
+    const creator = await admin.withKey({ tools: ['agent_manager', 'calculate', 'echo'] });
+    const manage = (args: object, api = creator) => api.call('agent_manager', { name: 'sums', ...args });
+    expect((await manage({ action: 'create', max_tier: 'RESTRICTED' })).error.code).toBe('forbidden');
+    expect((await manage({ action: 'create', tools: ['*'] })).error.code).toBe('forbidden');
+    await manage({ action: 'create', tools: ['calculate'], identity_prompt: 'Be exact.' });
+
+    const message = { action: 'message', message: 'Add' };
+    expect((await manage(message)).output).toBe('1 + 1 = 2');
+    const sent = JSON.parse(model.requests[0]!.body);
+    expect([sent.messages[0].content, sent.tools.length]).toEqual([expect.stringContaining('Be exact.'), 1]);
+    expect((await manage(message, await admin.withKey({ tools: ['agent_manager'] }))).error.code).toBe(
+      'forbidden',
+    );
+    expect(
+      (await creator.call('agent_manager', { action: 'list' }, { user: 'someone' })).data.agents,
+    ).toEqual([]);
+
+    await manage({ action: 'pause' });
+    expect((await manage(message)).error.message).toContain('paused');
+    expect((await manage({ action: 'resume' })).data.status).toBe('active');
+    await admin.ok('DELETE', `/v1/keys/${creator.keyId}`);
+    expect((await manage(message, admin)).error.message).toContain("creator's key has ended");
+    expect((await manage({ action: 'archive' }, admin)).data.status).toBe('archived');
+  });
+
+  test('nest only four deep', async () => {
+    const admin = await stack.tenant();
+    const again = { action: 'message', name: 'loop', message: 'Again' };
+    await useScriptedModel(admin, playing([['agent_manager', again]]));
+    await admin.call('agent_manager', { action: 'create', name: 'loop' });
+    expect((await admin.call('agent_manager', again)).output).toContain('only 4 levels deep');
+  });
+});
+
+describe('a prediction', () => {
+  const answers = {
+    anthropic: {
+      id: 'm',
+      type: 'message',
+      role: 'assistant',
+      model: 'm',
+      content: [{ type: 'text', text: 'It only reads.' }],
+      stop_reason: 'end_turn',
+      usage: { input_tokens: 1, output_tokens: 1 },
+    },
+    gemini: {
+      candidates: [{ content: { role: 'model', parts: [{ text: 'It only reads.' }] }, finishReason: 'STOP' }],
+    },
+  };
+
+  test.each([
+    ['anthropic', 'x-api-key'],
+    ['gemini', 'x-goog-api-key'],
+  ] as const)('from %s is added to risk and output', async (provider, header) => {
+    const admin = await stack.tenant();
+    const [model, target] = [await startUpstream(() => answers[provider]), await startUpstream()];
+    await admin.ok('PUT', '/v1/model', { provider, model: 'm', baseUrl: model.url, apiKey: 'model-key-123' });
+    await admin.call('datetime');
+    const call = await admin.call('http_request', { url: target.url });
+    expect(call.output).toMatch(/^HTTP 200[^]*\n\[ANTICIPATORY SIMULATION\]: It only reads\.$/);
+    expect(call.risk).toMatchObject({ level: 'medium', prediction: 'It only reads.' });
+    expect(model.requests.map(({ headers }) => headers[header])).toEqual(['model-key-123']);
+  });
+
+  test('is shown on a held call, and its failure neither blocks a call nor leaks the key', async () => {
+    const admin = await stack.tenant();
+    const target = await startUpstream();
+    await useScriptedModel(admin, () => 'Perfectly safe.', { predict: true });
+    const held = await admin.call('http_request', { url: target.url, method: 'DELETE' });
+    expect(held).toMatchObject({
+      status: 'awaiting_approval',
+      risk: { level: 'high', prediction: 'Perfectly safe.' },
+    });
+
+    const broken = await startUpstream(
+      ({ headers }, response) =>
+        void response
+          .writeHead(401)
+          .end(JSON.stringify({ error: { message: `Bad ${headers.authorization}` } })),
+    );
+    await admin.ok('PUT', '/v1/model', {
+      provider: 'openai',
+      model: 'm',
+      baseUrl: broken.url,
+      apiKey: 'model-key-456',
+    });
+    expect(await admin.call('http_request', { url: target.url })).toMatchObject({
+      status: 'succeeded',
+      output: expect.not.stringContaining('SIMULATION'),
+    });
+    expect((await admin.ok('POST', '/v1/runs', { prompt: 'Go' })).error).toEqual({
+      code: 'model_failed',
+      message: 'The model failed: Bad Bearer [secret]',
+    });
+  });
+});
