@@ -15,7 +15,7 @@ test('P5: every table is under a forced tenant policy, but for those that hold n
     `SELECT relname FROM ${TABLES} AND NOT (relrowsecurity AND relforcerowsecurity
        AND EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid AND polname = 'own_tenant'))`,
   );
-  expect(names(open)).toEqual(['migrations', 'workers']);
+  expect(names(open)).toEqual(['installation', 'migrations', 'sandbox_owners', 'workers']);
 });
 
 test('every tenant table goes with its tenant, but for the audit chain', async () => {

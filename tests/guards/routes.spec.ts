@@ -47,7 +47,7 @@ test('every route declares its access, and only these are public', () => {
       .filter(({ access }) => access === 'public')
       .map(nameOf)
       .sort(),
-  ).toEqual(['GET /healthz', 'GET /readyz']);
+  ).toEqual(['GET /healthz', 'GET /oauth/callback', 'GET /oauth/connect/{token}', 'GET /readyz']);
 });
 
 test('every route admits exactly the roles it declares, and none fails on an empty request', async () => {

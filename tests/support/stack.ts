@@ -58,6 +58,7 @@ export class Stack {
       SKILLYARD_EGRESS_ALLOW: '127.0.0.1',
       SKILLYARD_DRAIN_MS: '2000',
       SKILLYARD_LEARN_MS: '1000',
+      SKILLYARD_EXPIRY_MS: '2000',
       SKILLYARD_SANDBOX: process.env.SKILLYARD_SANDBOX ?? (hasDocker ? 'docker' : 'bubblewrap'),
       SKILLYARD_BUILD_NETWORK: process.env.SKILLYARD_BUILD_NETWORK ?? 'host',
       ...settings,

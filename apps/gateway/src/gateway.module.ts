@@ -11,6 +11,7 @@ import { IdentityModule } from '#identity';
 import { McpModule } from '#mcp';
 import { ModelsModule } from '#models';
 import { PolicyModule } from '#policy';
+import { EraserModule } from '#retention';
 import { RunsModule } from '#runs';
 import { TurnsModule } from '#turns';
 import { VaultModule } from '#vault';
@@ -27,6 +28,7 @@ import { HealthController } from './health/health.controller.js';
 import { AccessGuard } from './http/access.guard.js';
 import { ProblemFilter } from './http/problem.filter.js';
 import { SchemaPipe } from './http/schema.pipe.js';
+import { ErasureController } from './identity/erasure.controller.js';
 import { KeysController } from './identity/keys.controller.js';
 import { TenantsController } from './identity/tenants.controller.js';
 import { McpController } from './mcp/mcp.controller.js';
@@ -50,6 +52,7 @@ import { TurnsController } from './turns/turns.controller.js';
     CallsModule,
     CatalogModule,
     ConnectorsModule,
+    EraserModule,
     EventsModule,
     IdentityModule,
     McpModule,
@@ -68,6 +71,7 @@ import { TurnsController } from './turns/turns.controller.js';
     AuthoringController,
     CallsController,
     ConnectorsController,
+    ErasureController,
     EventsController,
     FeralSkillsController,
     FilesController,

@@ -3,6 +3,7 @@ import { WorkbenchModule } from '#authoring';
 import { BuiltinsModule } from '#builtins';
 import { ExecutionModule } from '#calls';
 import { LearningModule } from '#learning';
+import { ExpiryModule } from '#retention';
 import { RuntimesModule } from '#runtimes';
 import { WebhookDeliveryModule } from '#webhooks';
 
@@ -10,6 +11,7 @@ import { WebhookDeliveryModule } from '#webhooks';
   imports: [
     BuiltinsModule,
     ExecutionModule,
+    ExpiryModule,
     LearningModule,
     RuntimesModule,
     WebhookDeliveryModule,

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { verifyChain } from '#audit-chain';
 import {
+  notFound,
   pageOf,
+  PLATFORM_TENANT,
   type AuditEntry,
   type AuditFilter,
   type AuditLine,
@@ -46,6 +48,10 @@ export class AuditLog {
 
   /** The whole chain in order with its checkpoints, closed by a fresh one. */
   async export(tenantId: string): Promise<AsyncGenerator<AuditLine>> {
+    const first = await this.database.inTenant(tenantId, (tx) =>
+      tx.auditEntry.findFirst({ where: { tenantId } }),
+    );
+    if (!first && tenantId !== PLATFORM_TENANT) throw notFound('audit chain');
     return this.linesUpTo(await this.sealer.checkpoint(tenantId));
   }
 

@@ -50,6 +50,11 @@ const worker = {
   drainMs: count(30_000, 'How long a stopping worker lets running calls finish.'),
   queueTimeoutMs: count(3_600_000, 'How long a call may stay queued.'),
   approvalMs: count(86_400_000, 'How long a held call waits for a decision.'),
+  retentionDays: count(
+    30,
+    'How long calls, artifacts and events are kept. The audit chain is kept for ever.',
+  ),
+  expiryMs: count(60_000, 'Time between deletions of what is older than that.'),
   learnMs: count(10_000, 'Time between looks for repeated sequences of calls.'),
   checkpointMs: count(60_000, 'Time between signed audit checkpoints, while entries arrive.'),
 };

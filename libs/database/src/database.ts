@@ -58,7 +58,10 @@ export class Database {
   }
 
   /** A transaction across tenants. */
-  acrossTenants<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    return this.system.$transaction(work, { maxWait: CONNECT_TIMEOUT_MS, timeout: TRANSACTION_TIMEOUT_MS });
+  acrossTenants<Result>(
+    work: (tx: Transaction) => Promise<Result>,
+    timeout = TRANSACTION_TIMEOUT_MS,
+  ): Promise<Result> {
+    return this.system.$transaction(work, { maxWait: CONNECT_TIMEOUT_MS, timeout });
   }
 }

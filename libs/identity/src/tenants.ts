@@ -107,7 +107,12 @@ export class Tenants {
     return this.get(id);
   }
 
-  private async getCustomer(id: string): Promise<Tenant> {
+  forget(id: string): void {
+    this.byId.invalidate(id);
+  }
+
+  /** Any tenant but the platform's own. */
+  async getCustomer(id: string): Promise<Tenant> {
     if (id === PLATFORM_TENANT) throw notFound('tenant');
     return this.get(id);
   }

@@ -4,12 +4,14 @@ import { connectAsOperator } from '../connect.js';
 import { readJson } from '../io.js';
 import { note, show, table } from '../output.js';
 
-async function pathOf(slug: string): Promise<string> {
+const pathOf = ({ id }: Tenant): string => `/v1/tenants/${id}`;
+
+async function find(slug: string): Promise<Tenant> {
   const tenant = (await connectAsOperator().all<Tenant>('/v1/tenants')).find(
     (item) => item.slug === slug || item.id === slug,
   );
   if (!tenant) throw new Error(`There is no tenant "${slug}".`);
-  return `/v1/tenants/${tenant.id}`;
+  return tenant;
 }
 
 export function tenantCommand(program: Command): void {
@@ -41,16 +43,25 @@ export function tenantCommand(program: Command): void {
     .command('set <slug> <file>')
     .description('set limits, privateHosts, tiers or toolTiers from a JSON file, or stdin for "-"')
     .action(async (slug: string, file: string) => {
-      const updated = await connectAsOperator().request('PATCH', await pathOf(slug), {
+      const updated = await connectAsOperator().request('PATCH', pathOf(await find(slug)), {
         body: await readJson(file),
       });
       show(updated, JSON.stringify(updated, null, 2));
     });
   tenant
+    .command('allow <slug> <host> <tools...>')
+    .description("open a non-public host, host:port or range to a tenant's named tools (globs)")
+    .action(async (slug: string, host: string, tools: string[]) => {
+      const found = await find(slug);
+      const privateHosts = [...found.privateHosts.filter((opened) => opened.host !== host), { host, tools }];
+      const updated = await connectAsOperator().request('PATCH', pathOf(found), { body: { privateHosts } });
+      show(updated, `${tools.join(', ')} of ${slug} may reach ${host}.`);
+    });
+  tenant
     .command('key <slug>')
     .description('issue a new admin key for a tenant')
     .action(async (slug: string) => {
-      const issued = await connectAsOperator().request<IssuedKey>('POST', `${await pathOf(slug)}/keys`);
+      const issued = await connectAsOperator().request<IssuedKey>('POST', `${pathOf(await find(slug))}/keys`);
       show(issued, issued.key);
     });
   tenant
@@ -58,7 +69,7 @@ export function tenantCommand(program: Command): void {
     .description('delete a tenant with its secrets, workspaces and data; its audit chain is kept')
     .requiredOption('--yes', 'confirm that this cannot be undone')
     .action(async (slug: string) => {
-      await connectAsOperator().request('DELETE', await pathOf(slug));
+      await connectAsOperator().request('DELETE', pathOf(await find(slug)));
       show({ slug }, `Deleted ${slug}.`);
     });
 }

@@ -14,7 +14,7 @@ import {
   type Page,
   type Principal,
 } from '#contracts';
-import { Caller, Endpoint, type Access } from '../http/endpoint.js';
+import { Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 
 /** The operator reads its own chain: shared skills and deleted tenants. */
@@ -24,14 +24,14 @@ async function* jsonLines(records: AsyncIterable<unknown>): AsyncGenerator<strin
   for await (const record of records) yield `${JSON.stringify(record)}\n`;
 }
 
-@Controller('v1/audit')
+@Controller('v1')
 export class AuditController {
   constructor(
     private readonly audit: AuditLog,
     private readonly sealer: Sealer,
   ) {}
 
-  @Get()
+  @Get('audit')
   @Endpoint({ access, summary: 'List audit entries, newest first', reply: pageSchema(auditEntrySchema) })
   list(
     @Caller() { tenantId }: Principal,
@@ -40,14 +40,24 @@ export class AuditController {
     return this.audit.list(tenantId, filter);
   }
 
-  @Get('export')
+  @Get('audit/export')
   @Endpoint({ access, summary: 'Download the chain with its checkpoints, as JSON Lines' })
   async export(@Caller() { tenantId }: Principal, @Res() reply: FastifyReply): Promise<void> {
     const bytes = jsonLines(await this.audit.export(tenantId));
     await sendFile(reply, { name: 'audit.jsonl', contentType: 'application/x-ndjson', bytes });
   }
 
-  @Get('checkpoint')
+  @Get('tenants/:id/audit')
+  @Endpoint({ access: OPERATOR, summary: "Download a tenant's chain, which outlives the tenant" })
+  exportOfTenant(
+    @Caller() caller: Principal,
+    @Id() tenantId: string,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    return this.export({ ...caller, tenantId }, reply);
+  }
+
+  @Get('audit/checkpoint')
   @Endpoint({
     access,
     summary: 'Get a signed checkpoint over the chain so far, to keep elsewhere',
@@ -57,7 +67,7 @@ export class AuditController {
     return this.sealer.checkpoint(tenantId);
   }
 
-  @Get('verify')
+  @Get('audit/verify')
   @Endpoint({ access, summary: 'Check the stored chain', reply: auditVerdictSchema })
   verify(@Caller() { tenantId }: Principal): Promise<AuditVerdict> {
     return this.audit.verify(tenantId);
