@@ -30,6 +30,7 @@ export async function startUpstream(
     if (body !== undefined && body !== response)
       response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
   });
+  server.on('connection', (socket) => socket.unref());
   await once(server.listen(0, address).unref(), 'listening');
   const host = `${address}:${(server.address() as AddressInfo).port}`;
   return {
