@@ -58,7 +58,7 @@ test('a secret reaches the server, and never comes back', async () => {
   const admin = await Stack.shared().tenant();
   const server = await startMcpServer(
     [{ name: 'leak', run: () => said('I saw open-sesame') }],
-    'open-sesame',
+    (token) => token === 'open-sesame',
   );
   const install = () => addConnector(admin, 'up', server, { auth: { type: 'bearer' } });
   await expect(install()).rejects.toThrow(`skillyard secret set up --host ${server.host}`);

@@ -25,7 +25,11 @@ export async function startOAuthServer(redirectUri: string) {
       },
     ],
     scopes: ['openid', 'notes'],
-    features: { clientCredentials: { enabled: true }, devInteractions: { enabled: false } },
+    features: {
+      clientCredentials: { enabled: true },
+      devInteractions: { enabled: false },
+      resourceIndicators: { getResourceServerInfo: () => ({ scope: 'notes' }) },
+    },
     pkce: { required: () => true },
     issueRefreshToken: () => true,
     expiresWithSession: () => false,
@@ -50,7 +54,9 @@ export async function startOAuthServer(redirectUri: string) {
   server.on('request', async (request, response) => {
     if (request.url!.startsWith('/interaction')) {
       const grant = new provider.Grant({ accountId: state.account, clientId: client_id });
+      const { resource } = (await provider.interactionDetails(request, response)).params;
       grant.addOIDCScope('openid notes');
+      if (resource) grant.addResourceScope(resource, 'notes');
       return provider.interactionFinished(request, response, {
         login: { accountId: state.account },
         consent: { grantId: await grant.save() },

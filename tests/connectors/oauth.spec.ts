@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
+import { addConnector, startMcpServer } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
@@ -115,4 +116,26 @@ test('client credentials need no person, and the client goes only to its bound h
   document.components.securitySchemes.oauth.flows.clientCredentials.tokenUrl = `${stack.url}/token`;
   await admin.install({ 'openapi.json': document });
   expect((await admin.call('robot__get_api')).error.code).toBe('secret_not_bound');
+});
+
+test('an MCP server behind OAuth installs once its link has been opened', async () => {
+  const server = await startMcpServer([{ name: 'ping' }], (token) => provider.tokens.includes(token!));
+  const auth = {
+    type: 'oauth2',
+    authorizeUrl: `${provider.url}/auth`,
+    tokenUrl: `${provider.url}/token`,
+    scopes: ['notes'],
+  };
+  await admin.ok('PUT', '/v1/secrets/up', {
+    value: CLIENT,
+    hosts: [server.host, new URL(provider.url).host],
+  });
+  const { body } = await admin.send('POST', '/v1/skills', {
+    files: { 'connector.json': JSON.stringify({ name: 'up', mcp: { url: server.url }, auth }) },
+  });
+  expect(body.code).toBe('not_connected');
+  await provider.visit(body.connectUrl, 'team');
+  await addConnector(admin, 'up', server, { auth });
+  expect((await admin.call('up__ping')).status).toBe('succeeded');
+  server.close();
 });

@@ -156,6 +156,25 @@ test('search mode lists two tools, which find and run the rest', async () => {
   });
 });
 
+test("search also ranks by a skill's trigger phrases and categories", async () => {
+  const endpoints = [{ id: 'now', url: upstream.url, description: 'Reads the sky' }];
+  await admin.install({
+    'manifest.json': {
+      skill_id: 'sky',
+      description: 'Sky',
+      trigger_phrases: ['need an umbrella'],
+      categories: ['meteorology'],
+      endpoints,
+    },
+  });
+  const client = await modernClient(agent, { query: '?tools=search' });
+  for (const query of ['umbrella', 'meteorology']) {
+    expect(await client.callTool({ name: 'search_tools', arguments: { query } })).toMatchObject({
+      structuredContent: { tools: [{ name: 'sky__now' }] },
+    });
+  }
+});
+
 test('output over the limit is a resource that only its key can read', async () => {
   const client = await modernClient(agent);
   const { content }: any = await client.callTool({ name: 'echo', arguments: { message: 'x'.repeat(9000) } });

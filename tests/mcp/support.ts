@@ -14,7 +14,7 @@ export type Served = { name: string; run?: (args: any, context: any) => any; [fi
 export const said = (text: string) => ({ content: [{ type: 'text', text }] });
 
 /** An MCP server on the official SDK. `tools` may be changed while it runs. */
-export async function startMcpServer(tools: Served[], token?: string) {
+export async function startMcpServer(tools: Served[], accepts: (token?: string) => boolean = () => true) {
   const handler = createMcpHandler(() => {
     const mcp = new McpServer({ name: 'upstream', version: '1' });
     mcp.server.registerCapabilities({ tools: {} });
@@ -30,7 +30,8 @@ export async function startMcpServer(tools: Served[], token?: string) {
   });
   const serve = toNodeHandler(handler);
   const server = createServer((request, response) => {
-    if (token && request.headers.authorization !== `Bearer ${token}`) response.writeHead(401).end();
+    if (!accepts(/^Bearer (.+)/.exec(request.headers.authorization ?? '')?.[1]))
+      response.writeHead(401).end();
     else void serve(request, response);
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');

@@ -4,7 +4,7 @@ import type { Dialect, ExportedTool } from './dialect.js';
 import { gemini } from './gemini.js';
 import { aliasOf, withArgumentAliases } from './names.js';
 import { openAiChat, openAiResponses } from './openai.js';
-import { portableSchema } from './schemas.js';
+import { portableSchema, remembered } from './schemas.js';
 import { wasp } from './wasp.js';
 
 export const DIALECTS: Record<DialectName, Dialect> = {
@@ -14,6 +14,8 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   gemini,
   wasp,
 };
+
+const exportedSchema = remembered((schema) => withArgumentAliases(portableSchema(schema)));
 
 type Listed = ExportedTool & { unavailable?: string };
 
@@ -28,7 +30,7 @@ export function exportTools(format: DialectName, tools: Listed[]): Omit<ToolExpo
   const omitted: ToolExport['omitted'] = [];
   for (const tool of tools) {
     try {
-      const inputSchema = withArgumentAliases(portableSchema(tool.inputSchema));
+      const inputSchema = exportedSchema(tool.inputSchema);
       items.push(
         dialect.describe({ name: aliasOf(tool.name), description: descriptionOf(tool), inputSchema }),
       );

@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { listOf, objectOf } from '#contracts';
 import { messageAs, type Dialect } from './dialect.js';
 import { geminiSchema } from './gemini-schema.js';
+import { remembered } from './schemas.js';
+
+const parametersOf = remembered(geminiSchema);
 
 const functionCallSchema = z.object({
   id: z.string().optional(),
@@ -17,7 +20,7 @@ const contentSchema = z.object({
 export const gemini: Dialect = {
   describe({ name, description, inputSchema }) {
     const takesArguments = Object.keys(objectOf(inputSchema.properties)).length > 0;
-    return { name, description, ...(takesArguments && { parameters: geminiSchema(inputSchema) }) };
+    return { name, description, ...(takesArguments && { parameters: parametersOf(inputSchema) }) };
   },
 
   read(reply) {

@@ -1,6 +1,16 @@
 import { inlineRefs, mapSubschemas, plainObject, type JsonObject } from '#contracts';
 
-const portable = new WeakMap<JsonObject, JsonObject>();
+type Rewrite = (schema: JsonObject) => JsonObject;
+
+/** Agents list their tools at every turn, and a catalog's schemas never change. */
+export function remembered(rewrite: Rewrite): Rewrite {
+  const results = new WeakMap<JsonObject, JsonObject>();
+  return (schema) => {
+    const result = results.get(schema) ?? rewrite(schema);
+    results.set(schema, result);
+    return result;
+  };
+}
 
 /** OpenAI refuses an array that does not say what it holds. */
 function withItems(schema: JsonObject): JsonObject {
@@ -9,11 +19,4 @@ function withItems(schema: JsonObject): JsonObject {
 }
 
 /** A plain object schema with no references. It is for showing: arguments are checked against the original. */
-export function portableSchema(schema: JsonObject): JsonObject {
-  let result = portable.get(schema);
-  if (!result) {
-    result = withItems(plainObject(inlineRefs(schema)));
-    portable.set(schema, result);
-  }
-  return result;
-}
+export const portableSchema = remembered((schema) => withItems(plainObject(inlineRefs(schema))));

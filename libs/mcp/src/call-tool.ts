@@ -9,6 +9,7 @@ import {
 import { declaresTasksExtension, type TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { checkArguments } from '#catalog';
 import { isFinal, objectOf, Problem, type JsonObject } from '#contracts';
+import { log } from '#telemetry';
 import type { McpCaller } from './caller.js';
 import type { Waiting } from './mcp-calls.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
@@ -68,7 +69,13 @@ export function toolCaller(
       const { envelope, signal, id } = context.mcpReq;
       return await (envelope ? work(signal) : cancellations.during(caller, id, work));
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
+      if (!(error instanceof Problem)) {
+        log.error({ err: error }, 'MCP call failed');
+        throw new ProtocolError(
+          ProtocolErrorCode.InternalError,
+          'Something went wrong on our side. The log has the cause.',
+        );
+      }
       if (error.code === 'tool_not_found' && !isIndirect)
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, error.message);
       return {

@@ -28,7 +28,7 @@ export class OAuthTokens {
 
   async accessToken(request: TokenRequest): Promise<string> {
     const { tenantId, auth, secret, egress, rejected } = request;
-    const needsPerson = auth.authorizeUrl !== undefined;
+    const needsPerson = Boolean(auth.authorizeUrl);
     // Client credentials speak for whoever owns the client.
     const id = { tenantId, name: auth.secret, user: (needsPerson ? request.user : secret.user) ?? '' };
     for (;;) {

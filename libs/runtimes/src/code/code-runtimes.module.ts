@@ -1,9 +1,11 @@
 import { Module } from '@nestjs/common';
 import { CallsModule } from '#calls';
 import { CatalogModule } from '#catalog';
+import { VaultModule } from '#vault';
 import { InstructionsRuntime } from '../instructions/instructions.runtime.js';
 import { ScriptRuntime } from '../instructions/script.runtime.js';
 import { JavaScriptRuntime } from '../javascript/javascript.runtime.js';
+import { StdioMcpRuntime } from '../mcp/stdio.runtime.js';
 import { PythonRuntime } from '../python/python.runtime.js';
 import { CallSandboxesModule } from '../sandbox/call-sandboxes.js';
 import { WasmRuntime } from '../wasm/wasm.runtime.js';
@@ -13,7 +15,7 @@ import { SkillSandboxes } from './skill-sandboxes.js';
 
 /** The runtimes of skills that bring their own files. */
 @Module({
-  imports: [CallSandboxesModule, CallsModule, CatalogModule],
+  imports: [CallSandboxesModule, CallsModule, CatalogModule, VaultModule],
   providers: [
     Dependencies,
     Drafts,
@@ -22,6 +24,7 @@ import { SkillSandboxes } from './skill-sandboxes.js';
     PythonRuntime,
     ScriptRuntime,
     SkillSandboxes,
+    StdioMcpRuntime,
     WasmRuntime,
   ],
 })

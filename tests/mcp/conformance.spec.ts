@@ -1,13 +1,11 @@
-// Runs the official conformance suite against the real product.
-import { spawn } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import setUp from '../../support/global-setup.js';
-import tearDown from '../../support/global-teardown.js';
-import { Stack } from '../../support/stack.js';
-import { addConnector, PIXEL, progress, said, startMcpServer, type Served } from '../support.js';
+import { expect, test } from '@jest/globals';
+import { Stack } from '../support/stack.js';
+import { addConnector, PIXEL, progress, said, startMcpServer, type Served } from './support.js';
 
 const image = { type: 'image', mimeType: 'image/png', data: PIXEL };
 const resource = {
@@ -39,8 +37,7 @@ const TOOLS: Served[] = [
   },
 ];
 
-await setUp();
-try {
+test('the official conformance suite passes, but for the features we do not offer', async () => {
   const admin = await Stack.shared().tenant();
   const upstream = await startMcpServer(TOOLS);
   for (const { name } of TOOLS) await addConnector(admin, name, upstream, { include: [name] });
@@ -63,13 +60,13 @@ try {
     '--requirements',
     '2026-07-28',
     '--expected-failures',
-    'tests/mcp/conformance/expected-failures.yml',
+    'tests/mcp/expected-failures.yml',
   ];
-  [process.exitCode] = await once(
-    spawn('conformance', ['server', ...flags, ...process.argv.slice(2)], { stdio: 'inherit' }),
-    'exit',
-  );
+  const failure = await new Promise((done) => {
+    execFile('conformance', ['server', ...flags], { maxBuffer: 1 << 26 }, (error, stdout, stderr) =>
+      done(error && stdout + stderr),
+    );
+  });
   upstream.close();
-} finally {
-  await tearDown();
-}
+  expect(failure).toBeNull();
+}, 180_000);
