@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
 import { pack } from '#formats';
-import { describeBubblewrap, describeDocker } from '../sandbox/drivers.js';
+import { DRIVERS } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -67,10 +67,7 @@ test('with no sandbox, code is not loaded and the install says why', async () =>
   expect((await install(await stack.tenant(), python)).error.code).toBe('sandbox_unavailable');
 });
 
-for (const [driver, describe] of [
-  ['docker', describeDocker],
-  ['bubblewrap', describeBubblewrap],
-] as const) {
+for (const [driver, describe] of DRIVERS) {
   describe(driver, () => {
     beforeAll(() => stack.addWorker({ SKILLYARD_SANDBOX: driver }));
     afterAll(() => stack.workers.pop()?.stop());
