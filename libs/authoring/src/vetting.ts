@@ -1,18 +1,38 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { compileSchema } from '#catalog';
-import { messageOf, Problem, SKILL_NAME, toolKey, type JsonObject, type Skill, type Tool } from '#contracts';
+import { mismatchesOf } from '#catalog';
+import {
+  messageOf,
+  Problem,
+  SKILL_NAME,
+  toolKey,
+  type DeclaredSecret,
+  type JsonObject,
+  type Skill,
+  type Tool,
+} from '#contracts';
 
 /** A skill may not keep a worker's slot for longer, whatever it declares. */
 const MAX_TIMEOUT_MS = 600_000;
+const MAX_SECRETS = 100;
 
 function faultOf(schema: JsonObject): string | undefined {
   try {
     // A schema that is nothing but a reference to itself compiles, and fails only when it is used.
-    compileSchema(structuredClone(schema))({});
+    mismatchesOf(schema, {});
     return undefined;
   } catch (error) {
     return messageOf(error);
   }
+}
+
+/** A secret that is named twice keeps its first declaration. */
+function secretsOf({ name, secrets }: Skill): DeclaredSecret[] {
+  const distinct = [...Map.groupBy(secrets, (secret) => secret.name).values()].flatMap(
+    ([first]) => first ?? [],
+  );
+  if (distinct.length > MAX_SECRETS)
+    throw new Problem('invalid_skill', `${name} has more than ${MAX_SECRETS} secrets.`);
+  return distinct;
 }
 
 function assertNames({ name, tools }: Skill): void {
@@ -62,9 +82,5 @@ export async function vet(skill: Skill): Promise<Skill> {
       'invalid_skill',
       [`${skill.name} has no usable tool.`, ...faults.slice(0, 5)].join(' '),
     );
-  // A secret that is named twice keeps its first declaration.
-  const secrets = skill.secrets.filter(
-    ({ name }, at, all) => all.findIndex((other) => other.name === name) === at,
-  );
-  return { ...skill, tools, secrets, warnings: [...warnings, ...faults] };
+  return { ...skill, tools, secrets: secretsOf(skill), warnings: [...warnings, ...faults] };
 }

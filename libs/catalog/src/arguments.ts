@@ -1,43 +1,6 @@
-import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
-import { RE2JS } from 're2js';
+import type { ErrorObject } from 'ajv/dist/2020.js';
 import { invalid, isJsonObject, type FieldIssue, type JsonObject } from '#contracts';
-
-/** Tenants write the patterns, so they run in linear time. One that needs backtracking is not enforced. */
-function linearRegExp(pattern: string): { test: (text: string) => boolean; toString: () => string } {
-  const toString = (): string => pattern;
-  try {
-    const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
-    return { test: (text) => compiled.matcher(text).find(), toString };
-  } catch {
-    return { test: () => true, toString };
-  }
-}
-
-const OPEN_ENDED = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', 'if', '$ref'];
-const validators = new WeakMap<JsonObject, ValidateFunction>();
-
-/** Throws if the schema is not one that can be checked against. */
-export function compileSchema(schema: JsonObject): ValidateFunction {
-  let validate = validators.get(schema);
-  if (!validate) {
-    const { $schema, $async, ...rest } = schema;
-    const isClosed = 'properties' in rest && !OPEN_ENDED.some((keyword) => keyword in rest);
-    // An instance per schema: one tenant's `$id` must not meet another's, and it is freed with its schema.
-    validate = new Ajv2020({
-      strict: false,
-      allErrors: true,
-      useDefaults: true,
-      ownProperties: true,
-      validateFormats: false,
-      validateSchema: false,
-      meta: false,
-      logger: false,
-      code: { regExp: Object.assign(linearRegExp, { code: 'linearRegExp' }) },
-    }).compile(isClosed ? { ...rest, additionalProperties: false } : rest);
-    validators.set(schema, validate);
-  }
-  return validate;
-}
+import { mismatchesOf } from './schemas.js';
 
 function pathOf({ instancePath }: ErrorObject): string[] {
   return instancePath
@@ -90,13 +53,12 @@ export function checkArguments(
   tool: { name: string; inputSchema: JsonObject },
   given: JsonObject,
 ): JsonObject {
-  const validate = compileSchema(tool.inputSchema);
   const args = structuredClone(given);
-  for (let round = 0; !validate(args); round++) {
-    const errors = validate.errors ?? [];
+  for (let round = 0; ; round++) {
+    const errors = mismatchesOf(tool.inputSchema, args);
+    if (errors.length === 0) return args;
     if (round === UNQUOTE_ROUNDS || !errors.map((error) => unquote(args, error)).includes(true)) {
       throw invalid('invalid_arguments', `Bad arguments for ${tool.name}`, errors.map(issueOf));
     }
   }
-  return args;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { jsonObjectSchema, secretNameSchema, type Bundle, type PythonBinding, type Skill } from '#contracts';
-import { lenientObject, readYaml, shapeOf } from './reading/documents.js';
-import { badFile, codeFiles, findFile, hostsIn, nameFrom, textOf, type File } from './reading/files.js';
+import { lenientObject, readText, readYaml, shapeOf } from './reading/documents.js';
+import { badFile, codeFiles, findFile, hostsIn, nameFrom, type File } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const settingsSchema = lenientObject({
@@ -19,7 +19,7 @@ function needed(files: Bundle, path: string): File {
 export function loadFliiq(files: Bundle, folder?: string): Skill | undefined {
   const file = findFile(files, 'fliiq.yaml') ?? findFile(files, 'fliiq.yml');
   if (!file) return undefined;
-  const settings = shapeOf(readYaml(file.path, textOf(file.content)), settingsSchema);
+  const settings = shapeOf(readYaml(file.path, readText(file)), settingsSchema);
   const page = needed(files, 'SKILL.md');
   const { fields, body, warnings } = readSkillPage(page);
   const name = nameFrom(textField(fields.name)) ?? nameFrom(folder);

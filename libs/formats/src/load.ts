@@ -8,6 +8,8 @@ import { loadOpenApi } from './openapi/load.js';
 import { loadOwliaBot } from './owliabot.js';
 import { loadPythonClasses } from './python-classes.js';
 import { loadSequence, withFlowTools } from './sequence.js';
+import { readJson } from './reading/documents.js';
+import { filesLike } from './reading/files.js';
 
 /** Gives undefined for a bundle of another format, and throws for a broken one of its own. */
 type Loader = (files: Bundle, folder?: string) => Skill | undefined;
@@ -31,6 +33,8 @@ export function loadSkill(bundle: Bundle): Source & { skill: Skill } {
     const skill = load(source.files, source.folder);
     if (skill) return { ...source, skill: withFlowTools(skill) };
   }
+  // A manifest may be too broken to be recognised, and then that is the cause to name.
+  for (const file of filesLike(source.files, /^[^/]+\.json$/i)) readJson(file);
   const seen = [...source.files.keys()].slice(0, 5).join(', ') || 'no files';
   throw new Problem(
     'invalid_skill',

@@ -5,7 +5,7 @@ import { findSkills, isFolder, listSkillFiles, readSkillAt, type BundleLimits } 
 import { log } from '#telemetry';
 
 const LOADS_AT_ONCE = 3;
-const RETRY_MS = 2000;
+const RETRY_MS = 5000;
 
 /** What a path holds: a stored version, a fault, or neither while it is still loading. */
 export interface Finding {

@@ -13,7 +13,10 @@ export async function isFolder(path: string): Promise<boolean> {
 
 /** The paths of the skills in a folder, in order. The folder may also be one skill itself. */
 export async function findSkills(folder: string, depth = 0): Promise<string[]> {
-  const names = (await readdir(folder)).filter((name) => !isClutter(name)).sort();
+  const listed = await readdir(folder).catch(() => undefined);
+  // Loading it will say why it cannot be read, and the other skills carry on.
+  if (!listed) return [folder];
+  const names = listed.filter((name) => !isClutter(name)).sort();
   // WASP turns a skill off with this marker.
   if (names.includes('.disabled')) return [];
   // FERAL and WASP keep the skills that they wrote themselves in a package of this name.

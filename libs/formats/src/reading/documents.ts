@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { findNodeAtLocation, parseTree, type ParseError } from 'jsonc-parser';
 import { isNode, parseDocument } from 'yaml';
 import { z } from 'zod';
@@ -20,13 +21,15 @@ export const versionSchema = z.union([z.string(), z.number()]).transform(String)
 const lineAt = (text: string, offset: number | undefined): number | undefined =>
   offset === undefined ? undefined : text.slice(0, offset).split('\n').length;
 
-export function assertSmall({ path, content }: File, limit = MIB): void {
-  if (content.length > limit) throw badFile(path, `is over the limit of ${limit} bytes.`);
+/** The text of a file that describes a skill. */
+export function readText({ path, content }: File): string {
+  if (content.length > MIB) throw badFile(path, `is over the limit of ${MIB} bytes.`);
+  if (!isUtf8(content)) throw badFile(path, 'is not UTF-8 text. Save it as UTF-8.');
+  return textOf(content);
 }
 
 export function readJson(file: File): Document {
-  assertSmall(file);
-  const text = textOf(file.content);
+  const text = readText(file);
   const errors: ParseError[] = [];
   const tree = (): ReturnType<typeof parseTree> => {
     try {

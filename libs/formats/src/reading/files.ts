@@ -43,8 +43,11 @@ export function hostOf(url: string): string | undefined {
   return hostPatternSchema.safeParse(host).success ? host : undefined;
 }
 
+/** As many as a secret can be bound to. */
+const MAX_HOSTS = 100;
+
 export function hostsOf(urls: string[]): string[] {
-  return [...new Set(urls.flatMap((url) => hostOf(url) ?? []))];
+  return [...new Set(urls.flatMap((url) => hostOf(url) ?? []))].slice(0, MAX_HOSTS);
 }
 
 /** The hosts of the URLs that are written in some files. */

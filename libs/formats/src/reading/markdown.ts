@@ -1,6 +1,6 @@
 import { isJsonObject, messageOf, type JsonObject } from '#contracts';
-import { assertSmall, readYaml } from './documents.js';
-import { badFile, textOf, type File } from './files.js';
+import { readText, readYaml } from './documents.js';
+import type { File } from './files.js';
 
 export interface SkillPage {
   /** The frontmatter, with its keys in lower case. */
@@ -23,10 +23,7 @@ function fieldsByLine(lines: string[]): JsonObject {
 
 /** Splits a SKILL.md into frontmatter and body. */
 export function readSkillPage(file: File): SkillPage {
-  assertSmall(file);
-  const text = textOf(file.content);
-  if (text.includes('\0')) throw badFile(file.path, 'is not UTF-8 text. Save it as UTF-8.');
-  const lines = text.split(/\r\n?|\n/);
+  const lines = readText(file).split(/\r\n?|\n/);
   const start = lines.findIndex((line) => line.trim() !== '');
   const end = isFence(lines[start] ?? '') ? lines.findIndex((line, at) => at > start && isFence(line)) : -1;
   const body = lines

@@ -7,7 +7,7 @@ import {
   type Runtime,
   type ToolResult,
 } from '#calls';
-import { compileSchema } from '#catalog';
+import { mismatchesOf } from '#catalog';
 import type { JsonObject, PythonBinding, Skill, TestReport } from '#contracts';
 import { completeFeralPlugin, completeWaspSkill, withoutFeralHost } from '#formats';
 import { Dependencies } from '../code/dependencies.js';
@@ -30,9 +30,7 @@ function hostOf({ name }: Skill, { framework, entries }: PythonBinding): Host {
 
 /** An output schema describes and does not bind, so a mismatch is only pointed out. */
 function warnOfMismatch(result: ToolResult, schema: JsonObject): ToolResult {
-  const validate = compileSchema(schema);
-  validate(structuredClone(result.data));
-  const causes = (validate.errors ?? [])
+  const causes = mismatchesOf(schema, structuredClone(result.data))
     .filter(({ keyword }) => keyword !== 'additionalProperties')
     .slice(0, MAX_MISMATCHES)
     .map(({ instancePath, message = '' }) => `${instancePath.slice(1)} ${message}`.trim());
