@@ -93,6 +93,7 @@ test("a withdrawn grant asks to connect again, and does not fall back to the ten
     'not_connected',
     'not_connected',
   ]);
+  expect((await admin.get('/v1/oauth/connections')).items).toMatchObject([{ user: null }]);
 });
 
 test('client credentials need no person, and the client goes only to its bound hosts', async () => {

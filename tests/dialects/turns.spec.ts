@@ -53,7 +53,9 @@ const use = (name: string, input: object = {}) => ({ type: 'tool_use', id: name,
 
 /** A model that gives these replies in order. */
 async function scripted(...replies: object[]) {
-  const server = await startUpstream(() => replies.shift());
+  const server = await startUpstream(
+    (_, response) => response.setHeader('connection', 'close') && replies.shift(),
+  );
   return { baseURL: server.url, apiKey: 'unused', sent: (n: number) => JSON.parse(server.requests[n]!.body) };
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { afterAll } from '@jest/globals';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
@@ -8,6 +9,9 @@ import type { Api } from '../support/api.js';
 
 export const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+
+const opened: { close(): unknown }[] = [];
+afterAll(() => Promise.all(opened.map((thing) => thing.close())));
 
 export type Served = { name: string; run?: (args: any, context: any) => any; [field: string]: unknown };
 
@@ -36,7 +40,9 @@ export async function startMcpServer(tools: Served[], accepts: (token?: string) 
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { host, url: `http://${host}/mcp`, close: () => server.close().closeAllConnections() };
+  const close = () => server.close().closeAllConnections();
+  opened.push({ close }, handler);
+  return { host, url: `http://${host}/mcp`, close };
 }
 
 export function addConnector(admin: Api, name: string, { url }: { url: string }, settings = {}) {
@@ -61,5 +67,6 @@ export async function modernClient(
   );
   const requestInit = { headers: { authorization: `Bearer ${key}`, ...headers } };
   await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp${query}`), { requestInit }));
+  opened.push(client);
   return client;
 }

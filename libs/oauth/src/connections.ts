@@ -110,9 +110,10 @@ export class OAuthConnections {
     return count > 0;
   }
 
-  /** Ends a claim, with new tokens if there are any. */
-  async release({ id, revision }: Connection, tokens?: Tokens): Promise<void> {
-    const data = tokens ? await this.fieldsOf(id, tokens) : { renewingUntil: null };
+  /** Ends a claim. `tokens` replace the old ones, and null drops them. */
+  async release({ id, revision }: Connection, tokens?: Tokens | null): Promise<void> {
+    const dropped = tokens === null && { sealed: null, revision: randomUUID() };
+    const data = tokens ? await this.fieldsOf(id, tokens) : { ...dropped, renewingUntil: null };
     await this.database.inTenant(id.tenantId, (tx) =>
       tx.oauthConnection.updateMany({ where: { ...id, revision }, data }),
     );

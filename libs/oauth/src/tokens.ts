@@ -55,7 +55,7 @@ export class OAuthTokens {
     old?: Tokens,
   ): Promise<Tokens | undefined> {
     const { auth, egress } = request;
-    let next: Tokens | undefined;
+    let next: Tokens | null | undefined;
     try {
       next = await (old?.refreshToken
         ? this.grants.request(request, 'refresh_token', { refresh_token: old.refreshToken }, egress)
@@ -74,7 +74,7 @@ export class OAuthTokens {
       )
         throw error;
       // The row stays, or this user's calls would fall through to the tenant's account.
-      next = { ...old, refreshToken: undefined, renewAt: 0 };
+      next = null;
       return undefined;
     } finally {
       await this.connections.release(connection, next);

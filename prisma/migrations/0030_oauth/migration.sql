@@ -3,7 +3,7 @@ CREATE TABLE oauth_connections (
   tenant_id uuid NOT NULL REFERENCES tenants ON DELETE CASCADE,
   name text NOT NULL,
   end_user text NOT NULL,
-  -- Null until a client credentials grant has had its first token.
+  -- Null before the first token, and once the provider has withdrawn the grant.
   sealed bytea,
   -- Changes with every write of the tokens, so that a late writer overwrites nothing.
   revision uuid NOT NULL,
