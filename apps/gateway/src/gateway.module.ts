@@ -3,7 +3,7 @@ import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { AuditModule } from '#audit';
 import { AuthoringModule, SkillFoldersModule } from '#authoring';
 import { BuiltinCatalogModule, WorkspaceFilesModule } from '#builtins';
-import { CallsModule } from '#calls';
+import { InstallGauges, CallsModule } from '#calls';
 import { CatalogModule } from '#catalog';
 import { ConnectorsModule } from '#connectors';
 import { EventsModule } from '#events';
@@ -95,6 +95,7 @@ import { TurnsController } from './turns/turns.controller.js';
     { provide: APP_GUARD, useClass: AccessGuard },
     { provide: APP_PIPE, useClass: SchemaPipe },
     { provide: APP_FILTER, useClass: ProblemFilter },
+    InstallGauges,
   ],
 })
 export class GatewayModule {}

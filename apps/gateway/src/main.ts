@@ -9,6 +9,7 @@ import { GatewayModule } from './gateway.module.js';
 import { parseBodies } from './http/bodies.js';
 import { serveOpenApi } from './http/openapi.js';
 import { sendProblem } from './http/problem.filter.js';
+import { countRequests } from './http/request-metrics.js';
 
 await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) => {
   const adapter = new FastifyAdapter({
@@ -28,6 +29,7 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
   );
   if (config.firstAdminKey) await app.get(Tenants).createFirst(config.firstAdminKey);
   parseBodies(adapter.getInstance(), config);
+  if (config.metricsPort !== undefined) countRequests(adapter.getInstance());
   serveOpenApi(app);
   await app.listen(config.port, config.host);
   // With port 0 the real one is known only now, and links need it.
@@ -38,5 +40,5 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
     await adapter.close();
     clearInterval(closer);
   });
-  return { url: localUrlOf(config) };
+  return { app, ready: { url: localUrlOf(config) } };
 });

@@ -3,6 +3,9 @@ import { runService } from '#service';
 import { WorkerModule } from './worker.module.js';
 
 await runService('worker', async ({ config, stores, nestOptions }) => {
-  await NestFactory.createApplicationContext({ module: WorkerModule, imports: [stores] }, nestOptions);
-  return { lanes: config.workerLanes, tiers: config.workerTiers };
+  const app = await NestFactory.createApplicationContext(
+    { module: WorkerModule, imports: [stores] },
+    nestOptions,
+  );
+  return { app, ready: { lanes: config.workerLanes, tiers: config.workerTiers } };
 });

@@ -7,3 +7,4 @@ export * from './fleet.js';
 export * from './governance/approvals.js';
 export * from './governance/policy-editor.js';
 export * from './toolbox.js';
+export { InstallGauges } from './metrics.js';

@@ -14,6 +14,14 @@ const server = {
     .describe('State of `serve` and the CLI. Two homes run side by side.'),
   host: z.string().default('127.0.0.1').describe('Address the gateway listens on.'),
   port: z.coerce.number().int().min(0).max(65535).default(9090).describe('Its port; 0 picks a free one.'),
+  metricsHost: z.string().default('127.0.0.1').describe('Address that metrics are served on.'),
+  metricsPort: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(65534)
+    .optional()
+    .describe("Serves `/metrics` and `/readyz`. Under `serve` the worker's is one higher."),
   publicUrl: z.url().optional().describe('The address people reach the gateway at, for links.'),
   operatorKey: longKey.optional().describe('Manages tenants and queues. `serve` generates and saves one.'),
   masterKey: longKey.optional().describe('Encrypts stored secrets. `serve` generates and saves one.'),

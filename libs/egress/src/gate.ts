@@ -21,6 +21,8 @@ export interface EgressRights {
   privateHosts?: readonly string[];
   /** Told of each destination that passed. */
   onContact?: (host: string) => void;
+  /** The span that its requests belong to, when that is not the active one. */
+  traceparent?: string | null;
   signal?: AbortSignal;
 }
 
@@ -109,21 +111,25 @@ export class Gate {
       'server.address': destination.host,
       'server.port': destination.port,
     };
-    return inSpan(init.method ?? 'GET', { kind: SpanKind.CLIENT, attributes }, async (span) => {
-      try {
-        const response = await fetch(url, {
-          ...(init as UndiciInit),
-          redirect: 'manual',
-          duplex: 'half',
-          dispatcher,
-        });
-        span.setAttribute('http.response.status_code', response.status);
-        return response as unknown as Response;
-      } catch (error) {
-        init.signal?.throwIfAborted();
-        throw unreachable(destination, (error as Error).cause ?? error);
-      }
-    });
+    return inSpan(
+      init.method ?? 'GET',
+      { kind: SpanKind.CLIENT, attributes, traceparent: rights.traceparent },
+      async (span) => {
+        try {
+          const response = await fetch(url, {
+            ...(init as UndiciInit),
+            redirect: 'manual',
+            duplex: 'half',
+            dispatcher,
+          });
+          span.setAttribute('http.response.status_code', response.status);
+          return response as unknown as Response;
+        } catch (error) {
+          init.signal?.throwIfAborted();
+          throw unreachable(destination, (error as Error).cause ?? error);
+        }
+      },
+    );
   }
 
   /** The addresses that may be dialled for a destination. */

@@ -52,7 +52,9 @@ export class LocalProduct {
     const gateway = this.supervise(gatewayMain, env, onLog);
     // A worker writes links to the gateway, so it must know a port that was picked at random.
     const port = this.options.env.SKILLYARD_PORT === '0' && { SKILLYARD_PORT: new URL(await gateway).port };
-    const starts = [gateway, this.supervise(workerMain, { ...env, ...port }, onLog)] as const;
+    const metricsPort = Number(this.options.env.SKILLYARD_METRICS_PORT);
+    const metrics = metricsPort > 0 && { SKILLYARD_METRICS_PORT: String(metricsPort + 1) };
+    const starts = [gateway, this.supervise(workerMain, { ...env, ...port, ...metrics }, onLog)] as const;
     await Promise.allSettled(starts);
     const [url] = await Promise.all(starts);
     home.markRunning(url);

@@ -1,1 +1,2 @@
 export * from './service.js';
+export * from './readiness.js';

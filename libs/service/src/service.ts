@@ -1,15 +1,26 @@
 import 'reflect-metadata';
-import { Module, type DynamicModule, type LoggerService } from '@nestjs/common';
+import { Module, type DynamicModule, type INestApplicationContext, type LoggerService } from '@nestjs/common';
 import { Config, loadConfig, required } from '#config';
 import { messageOf } from '#contracts';
 import { Database, migrate } from '#database';
 import { Bus, Caches, CallQueues, Errands, OutputLog, RedisConnection, RollingLimits } from '#redis';
-import { Lifecycle, log, startTracing } from '#telemetry';
+import { Lifecycle, log, serveMetrics, startTracing } from '#telemetry';
+import { Readiness } from './readiness.js';
 
 /** Beyond the drain, how long stopping may take before the process just ends. */
 const STOP_SLACK_MS = 15_000;
 
-const STORES = [Database, RedisConnection, Bus, Caches, CallQueues, Errands, OutputLog, RollingLimits];
+const STORES = [
+  Database,
+  RedisConnection,
+  Bus,
+  Caches,
+  CallQueues,
+  Errands,
+  OutputLog,
+  RollingLimits,
+  Readiness,
+];
 
 @Module({})
 class StoresModule {}
@@ -28,10 +39,16 @@ export interface ServiceContext {
   nestOptions: { logger: LoggerService; abortOnError: false };
 }
 
-/** What every server process does around its own work. `start` returns what to tell a supervising parent. */
+interface Started {
+  app: INestApplicationContext;
+  /** What to log, and to tell a supervising parent. */
+  ready: object;
+}
+
+/** What every server process does around its own work. */
 export async function runService(
   name: string,
-  start: (context: ServiceContext) => Promise<object>,
+  start: (context: ServiceContext) => Promise<Started>,
 ): Promise<void> {
   const lifecycle = new Lifecycle();
   try {
@@ -50,12 +67,20 @@ export async function runService(
       ],
       exports: [Config, Lifecycle, ...STORES],
     };
-    const ready = await start({
+    const { app, ready } = await start({
       config,
       lifecycle,
       stores,
       nestOptions: { logger: nestLogger, abortOnError: false },
     });
+    const { metricsHost, metricsPort } = config;
+    if (metricsPort !== undefined) {
+      const readiness = app.get(Readiness);
+      log.info(
+        { metricsPort: await serveMetrics(metricsHost, metricsPort, lifecycle, () => readiness.check()) },
+        'serving metrics',
+      );
+    }
     const stop = (): void => {
       if (lifecycle.stopping.aborted) return;
       log.info('stopping');

@@ -1,3 +1,4 @@
 export * from './lifecycle.js';
 export * from './log.js';
 export * from './tracing.js';
+export * from './metrics.js';

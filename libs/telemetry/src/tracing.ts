@@ -59,3 +59,9 @@ export function traceparentOf(span: Span): string | null {
   propagator.inject(trace.setSpan(context.active(), span), carrier, defaultTextMapSetter);
   return carrier.traceparent ?? null;
 }
+
+/** For work that belongs to the current span but is set off from elsewhere, such as by a socket's event. */
+export function activeTraceparent(): string | null {
+  const span = trace.getActiveSpan();
+  return span ? traceparentOf(span) : null;
+}

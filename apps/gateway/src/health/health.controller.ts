@@ -1,10 +1,8 @@
 import { Controller, Get } from '@nestjs/common';
 import { z } from 'zod';
 import { Fleet } from '#calls';
-import { pageSchema, Problem, workerSchema, type Page, type WorkerInfo } from '#contracts';
-import { Database } from '#database';
-import { RedisConnection } from '#redis';
-import { Lifecycle } from '#telemetry';
+import { pageSchema, workerSchema, type Page, type WorkerInfo } from '#contracts';
+import { Readiness } from '#service';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
 
 const healthSchema = z.object({ status: z.literal('ok') });
@@ -13,9 +11,7 @@ type Health = z.infer<typeof healthSchema>;
 @Controller()
 export class HealthController {
   constructor(
-    private readonly lifecycle: Lifecycle,
-    private readonly database: Database,
-    private readonly redis: RedisConnection,
+    private readonly readiness: Readiness,
     private readonly fleet: Fleet,
   ) {}
 
@@ -28,8 +24,7 @@ export class HealthController {
   @Get('readyz')
   @Endpoint({ access: 'public', summary: 'Postgres and Redis answer', reply: healthSchema })
   async ready(): Promise<Health> {
-    if (this.lifecycle.stopping.aborted) throw new Problem('unavailable', 'The gateway is shutting down.');
-    await Promise.all([this.database.pool.query('SELECT 1'), this.redis.commands.ping()]);
+    await this.readiness.check();
     return { status: 'ok' };
   }
 

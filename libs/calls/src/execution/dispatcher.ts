@@ -62,9 +62,9 @@ export class Dispatcher implements OnApplicationBootstrap {
     const { workerTiers, tenantSharePercent, sandboxSlots, inProcessSlots } = this.config;
     const count = lane === 'sandbox' ? sandboxSlots : inProcessSlots;
     const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {
-      execute: (tenantId, id) => {
-        const start = (): Promise<boolean> => this.executor.execute({ tenantId, id });
-        return this.runtimes.holdOn(lane)?.then(() => !this.lifecycle.stopping.aborted && start()) ?? start();
+      execute: async (tenantId, id) => {
+        await this.runtimes.holdOn(lane);
+        if (!this.lifecycle.stopping.aborted) await this.executor.execute({ tenantId, id });
       },
       queued: async (tenantId, limit, except) => {
         const { rows } = await this.database.pool.query<{ id: string }>(

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
+import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
 import { messageOf, Problem, type CallError, type Rehearsal, type Risk } from '#contracts';
 import { isDatabaseOutage } from '#database';
 import { Predictor } from '#models';
@@ -26,6 +26,12 @@ function errorOf(error: unknown): CallError {
   return { code: error instanceof Problem ? error.code : 'tool_error', message: messageOf(error) };
 }
 
+function marked(span: Span, outcome: Outcome): Outcome {
+  const { error } = outcome.result;
+  if (error) span.setStatus({ code: SpanStatusCode.ERROR }).setAttribute('error.type', error.code);
+  return outcome;
+}
+
 /** Settles like `work`, or rejects once the grace after an abort is over. */
 function withinGrace<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
   return new Promise((resolve, reject) => {
@@ -46,12 +52,13 @@ export class Executor {
     private readonly predictor: Predictor,
   ) {}
 
-  /** Says whether this worker got the call. */
-  async execute(key: CallKey): Promise<boolean> {
+  /** Does nothing unless this worker gets the claim. */
+  async execute(key: CallKey): Promise<void> {
     const askedAt = performance.now();
     const call = await this.writer.claim(key);
-    if (!call) return false;
+    if (!call) return;
     const lease = this.leases.hold(call, askedAt);
+    const queue = { kind: SpanKind.CONSUMER, traceparent: call.traceparent, startTime: call.queuedAt };
     const attributes = {
       'gen_ai.operation.name': 'execute_tool',
       'gen_ai.tool.name': call.tool,
@@ -59,32 +66,32 @@ export class Executor {
       'skillyard.tier': call.tier,
     };
     try {
-      await inSpan(
-        `execute_tool ${call.tool}`,
-        { kind: SpanKind.INTERNAL, traceparent: call.traceparent, attributes },
-        async (span) => {
-          const outcome = await this.outcomeOf(lease);
-          const { status, result, waitFor } = outcome;
-          if (waitFor) {
-            await this.families.park(call);
-            // Its last child may have ended while it was still running.
-            if (waitFor === 'children') await this.families.wake(call);
-            return;
-          }
-          if (result.error)
-            span.setStatus({ code: SpanStatusCode.ERROR }).setAttribute('error.type', result.error.code);
-          // A call that may be repeated is left for the sweeper to queue again.
-          if (status === 'interrupted' && call.attempt < call.maxAttempts) return;
-          await this.record(lease, outcome);
-          if (call.parentId) await this.families.wake({ tenantId: call.tenantId, id: call.parentId });
-          const ms = Math.round(performance.now() - askedAt);
-          log.info({ callId: call.id, tenantId: call.tenantId, tool: call.tool, status, ms }, 'call ended');
-        },
-      );
+      await inSpan(`process ${call.lane}.${call.tier}`, queue, async () => {
+        const outcome = await inSpan(`execute_tool ${call.tool}`, { attributes }, async (span) =>
+          marked(span, await this.outcomeOf(lease)),
+        );
+        await this.settle(lease, outcome);
+      });
     } finally {
       this.leases.release(lease);
     }
-    return true;
+  }
+
+  private async settle(lease: Lease, outcome: Outcome): Promise<void> {
+    const { call } = lease;
+    const { id, tenantId, tool, parentId } = call;
+    const { status, waitFor } = outcome;
+    if (waitFor) {
+      await this.families.park(call);
+      // Its last child may have ended while it was still running.
+      if (waitFor === 'children') await this.families.wake(call);
+      return;
+    }
+    // A call that may be repeated is left for the sweeper to queue again.
+    if (status === 'interrupted' && call.attempt < call.maxAttempts) return;
+    await this.record(lease, outcome);
+    log.info({ callId: id, tenantId, tool, status }, 'call ended');
+    if (parentId) await this.families.wake({ tenantId, id: parentId });
   }
 
   private async outcomeOf(lease: Lease): Promise<Outcome> {

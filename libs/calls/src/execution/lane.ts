@@ -2,8 +2,7 @@ import type { CallJob } from '#redis';
 import { log } from '#telemetry';
 
 export interface LaneWork {
-  /** Says whether this worker got the call. */
-  execute(tenantId: string, id: string): Promise<boolean>;
+  execute(tenantId: string, id: string): Promise<void>;
   /** A tenant's oldest queued calls. */
   queued(tenantId: string, limit: number, except: string[]): Promise<string[]>;
 }

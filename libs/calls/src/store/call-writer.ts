@@ -3,6 +3,7 @@ import { digestOf } from '#audit-chain';
 import { Config } from '#config';
 import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#contracts';
 import { Batcher, Database } from '#database';
+import { countEnding } from '../metrics.js';
 import type { CallRow } from './call-row.js';
 import { ACCEPT, CLAIM, END } from './statements.js';
 import { Updates } from './updates.js';
@@ -28,6 +29,8 @@ export type ClaimedCall = Pick<
   | 'decision'
   | 'user'
   | 'session'
+  | 'lane'
+  | 'queuedAt'
   | 'depth'
   | 'parentId'
   | 'dryRun'
@@ -125,14 +128,14 @@ export class CallWriter {
         : null,
     }));
     const keys = keysOf(endings.map(({ call }) => call));
-    const ended = await this.query<Pick<CallRow, 'id' | 'startedAt' | 'finishedAt'>>(END, [
-      ...keys,
-      JSON.stringify(rows),
-    ]);
+    const ended = await this.query<
+      Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' | 'finishedAt'>
+    >(END, [...keys, JSON.stringify(rows)]);
+    ended.forEach(countEnding);
     this.updates.publish(
       rows.flatMap(({ id, status, attempt, result, risk }) => {
-        const times = ended.get(id);
-        return times ? { ...times, status, attempt, result, risk } : [];
+        const { startedAt, finishedAt } = ended.get(id) ?? {};
+        return finishedAt ? { id, startedAt, finishedAt, status, attempt, result, risk } : [];
       }),
     );
     return Promise.all(

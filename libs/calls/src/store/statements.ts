@@ -47,7 +47,7 @@ WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.status = 'queued'
   AND ${KEY_IS_LIVE}
 RETURNING
   tenant_id AS "tenantId", id, key_id AS "keyId", tool, tool_id AS "toolId", skill_owner AS "skillOwner",
-  skill_digest AS "skillDigest", tier, args, risk, decision, end_user AS "user", session, depth, parent_id AS "parentId", dry_run AS "dryRun",
+  skill_digest AS "skillDigest", tier, lane, queued_at AS "queuedAt", args, risk, decision, end_user AS "user", session, depth, parent_id AS "parentId", dry_run AS "dryRun",
   audited, timeout_ms AS "timeoutMs", attempt, max_attempts AS "maxAttempts", traceparent, started_at AS "startedAt"`;
 
 export const END = `
@@ -60,7 +60,7 @@ WITH ended AS (
     id uuid, "from" text, attempt int, status text, result text, risk text, actor text, "auditDetails" text,
     reviewer text, reason text)
   WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.id = r.id AND c.status = r."from" AND c.attempt = r.attempt
-  RETURNING c.tenant_id, c.id, c.key_id, c.end_user, c.tool, c.status, c.audited, c.started_at, c.finished_at,
+  RETURNING c.tenant_id, c.id, c.key_id, c.end_user, c.tool, c.tier, c.lane, c.status, c.audited, c.started_at, c.finished_at,
     r.actor, r."auditDetails", r.reviewer
 ), audit AS (
   INSERT INTO audit_entries (tenant_id, actor, action, call_id, details)
@@ -73,4 +73,4 @@ WITH ended AS (
   SELECT tenant_id, 'call.finished', key_id, end_user, json_build_object('callId', id, 'tool', tool, 'status', status)
   FROM ended
 )
-SELECT id, started_at AS "startedAt", finished_at AS "finishedAt" FROM ended`;
+SELECT id, tier, lane, status, started_at AS "startedAt", finished_at AS "finishedAt" FROM ended`;

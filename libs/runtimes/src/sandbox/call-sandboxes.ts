@@ -14,6 +14,7 @@ import {
   type Sandbox,
   type SandboxSpec,
 } from '#sandbox';
+import { activeTraceparent, inSpan } from '#telemetry';
 import { SandboxSession } from './session.js';
 
 const OUT = `${WORKSPACE}/out`;
@@ -44,14 +45,23 @@ export class CallSandboxes {
    * A `Problem` or a stop becomes a failed result that keeps what was printed. With the workspace
    * mounted, its limit is enforced and the files written under /data/out become artifacts.
    */
-  async run(
+  run(
     call: RunningCall,
     spec: CallSandboxSpec,
     work: Work,
     output = this.outputOf(call),
   ): Promise<ToolResult> {
+    return inSpan('sandbox', {}, () => this.runTraced(call, spec, work, output));
+  }
+
+  private async runTraced(
+    call: RunningCall,
+    spec: CallSandboxSpec,
+    work: Work,
+    output: Output,
+  ): Promise<ToolResult> {
     const { tenant, user, signal } = call;
-    const web = this.web.open(call.egress);
+    const web = this.web.open({ ...call.egress, traceparent: activeTraceparent() });
     const session = new SandboxSession(call, output, web);
     const result = await this.sandboxes
       .use({ ...spec, tenant, user }, { signal, output, web }, (sandbox) => {
