@@ -150,3 +150,26 @@ test('a zip made on a Mac gives the same version as its bare files', async () =>
   expect(await admin.send('POST', '/v1/skills', zip)).toMatchObject({ status: 201, body: checked });
   expect((await admin.install({ 'manifest.json': text })).digest).toBe(checked.digest);
 });
+
+test("FERAL's key routes set and remove a skill's secret", async () => {
+  const admin = await stack.tenant();
+  await admin.install({ 'manifest.json': manifest('locked', { auth: { type: 'bearer' } }) });
+  const needs = async () => (await admin.get('/api/skills/keys')).needs_key;
+  expect(await needs()).toContainEqual({
+    skill_id: 'locked',
+    name: 'locked',
+    auth_type: 'bearer',
+    has_key: false,
+  });
+
+  expect(await admin.ok('POST', '/api/skills/locked/key', { key: 'open-sesame' })).toMatchObject({
+    ok: true,
+    has_key: true,
+  });
+  expect((await admin.get('/v1/secrets')).items).toMatchObject([{ name: 'locked', hosts: ['127.0.0.1'] }]);
+  expect(await needs()).toContainEqual(expect.objectContaining({ skill_id: 'locked', has_key: true }));
+
+  await admin.ok('DELETE', '/api/skills/locked/key');
+  expect((await admin.get('/v1/secrets')).items).toEqual([]);
+  expect((await admin.send('POST', '/api/skills/unknown/key', { key: 'k' })).status).toBe(404);
+});

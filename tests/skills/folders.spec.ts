@@ -6,6 +6,7 @@ import { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
+import { hostAbi } from './samples.js';
 import { manifest, writeFiles } from './support.js';
 
 const root = mkdtempSync(join(tmpdir(), 'skill-folders-'));
@@ -88,11 +89,12 @@ test("a rollback stands until the skill's files change", async () => {
 });
 
 test('the shared folder serves every tenant, and the others only the default one', async () => {
-  writeFiles(shared, { 'common.json': manifest('common') });
+  const loose = manifest('common', { wasm_path: 'beside.wasm', endpoints: [{ id: 'run' }] });
+  writeFiles(shared, { 'beside.wasm': hostAbi, 'common.json': loose });
   await reload();
-  expect((await (await stack.tenant()).get('/v1/skills')).items).toMatchObject([
-    { name: 'common', shared: true, path: null },
-  ]);
+  const other = await stack.tenant();
+  expect((await other.get('/v1/skills')).items).toMatchObject([{ name: 'common', shared: true, path: null }]);
+  expect((await other.call('common:run', { n: 17 })).data).toBe(17);
 });
 
 test('FERAL_KEY_<id> is taken in, and outlives a rotation of the master key', async () => {

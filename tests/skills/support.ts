@@ -12,6 +12,9 @@ export const manifest = (skill_id: string, rest: object = {}) => ({
 export function writeFiles(folder: string, files: Record<string, string | object>) {
   for (const [path, file] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), typeof file === 'string' ? file : JSON.stringify(file));
+    writeFileSync(
+      join(folder, path),
+      typeof file === 'string' || Buffer.isBuffer(file) ? file : JSON.stringify(file),
+    );
   }
 }

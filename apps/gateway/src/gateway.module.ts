@@ -36,6 +36,7 @@ import { OAuthController } from './oauth/oauth.controller.js';
 import { PolicyController } from './policy/policy.controller.js';
 import { ModelController } from './runs/model.controller.js';
 import { RunsController } from './runs/runs.controller.js';
+import { FeralKeysController } from './secrets/feral-keys.controller.js';
 import { MasterKeyController } from './secrets/master-key.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
 import { AuthoringController } from './skills/authoring.controller.js';
@@ -73,6 +74,7 @@ import { TurnsController } from './turns/turns.controller.js';
     ConnectorsController,
     ErasureController,
     EventsController,
+    FeralKeysController,
     FeralSkillsController,
     FilesController,
     HealthController,

@@ -103,6 +103,8 @@ test.each<[Files, string]>([
   ],
   [{ 'fliiq.yaml': 'input_schema: {}', 'SKILL.md': page }, 'main.py: is missing'],
   [{ '../SKILL.md': page }, 'leads outside'],
+  [{ 'a/SKILL.md': '\n' }, 'SKILL.md: is empty'],
+  [{ 'cut.json': '{\n"skill' }, 'cut.json:2: is not JSON'],
   [{ 'notes.txt': '' }, 'This is not a skill (found: notes.txt)'],
 ])('a fault is named: %#', (files, cause) => {
   expect(() => load(files)).toThrow(cause);

@@ -41,7 +41,7 @@ const packageSchema = lenientObject({
               .toLowerCase()
               .pipe(z.enum(['read', 'write', 'sign'])),
           }),
-          timeout: z.number().positive().optional(),
+          timeout: z.coerce.number().positive().optional(),
         }),
       )
       .min(1),

@@ -24,7 +24,7 @@ async function confirm(question: string): Promise<boolean> {
 async function readVariables(path: string): Promise<[string, string][]> {
   const text = await readText(path);
   if (text.includes('\0')) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
-  return Object.entries(parseEnv(text)).map(([variable, value = '']) => [
+  return Object.entries(parseEnv(text.replace(/\r\n?/g, '\n'))).map(([variable, value = '']) => [
     variable.replace(/^FERAL_KEY_/, ''),
     value,
   ]);

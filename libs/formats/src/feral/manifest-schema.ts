@@ -3,7 +3,7 @@ import { jsonObjectSchema } from '#contracts';
 import { lenientObject, nameSchema, versionSchema } from '../reading/documents.js';
 
 const wordOf = <const Word extends string>(...words: [Word, ...Word[]]): z.ZodType<Word> =>
-  z.string().toLowerCase().pipe(z.enum(words));
+  z.string().trim().toLowerCase().pipe(z.enum(words));
 const texts = z.array(z.string()).default([]);
 const duration = z.coerce.number().positive().optional().catch(undefined);
 
@@ -17,7 +17,7 @@ const timeouts = {
 
 const paramSchema = lenientObject({
   name: z.string().min(1),
-  type: z.string().toLowerCase().default('string'),
+  type: z.string().trim().toLowerCase().default('string'),
   required: z.boolean().default(true),
   description: z.string().optional(),
   default: z.unknown().optional(),
@@ -29,7 +29,7 @@ export type Param = z.infer<typeof paramSchema>;
 const endpointSchema = lenientObject({
   id: nameSchema,
   description: z.string().default(''),
-  method: z.string().toUpperCase().default('GET'),
+  method: z.string().trim().toUpperCase().default('GET'),
   url: z.string().trim().default(''),
   params: z.array(paramSchema).default([]),
   returns_description: z.string().optional(),
@@ -84,7 +84,7 @@ export const manifestSchema = lenientObject({
     )
     .default([]),
   triggers: z.array(z.unknown()).default([]),
-  max_calls_per_hour: z.int().optional(),
+  max_calls_per_hour: z.coerce.number().int().optional(),
   runtime: z.string().toLowerCase().optional(),
   wasm_path: z.string().optional(),
   ...timeouts,

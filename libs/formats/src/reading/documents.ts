@@ -25,7 +25,7 @@ const lineAt = (text: string, offset: number | undefined): number | undefined =>
 export function readText({ path, content }: File): string {
   if (content.length > MIB) throw badFile(path, `is over the limit of ${MIB} bytes.`);
   if (!isUtf8(content)) throw badFile(path, 'is not UTF-8 text. Save it as UTF-8.');
-  return textOf(content);
+  return textOf(content).replace(/\r\n?/g, '\n');
 }
 
 export function readJson(file: File): Document {

@@ -1,6 +1,6 @@
 import { isJsonObject, messageOf, type JsonObject } from '#contracts';
 import { readText, readYaml } from './documents.js';
-import type { File } from './files.js';
+import { badFile, type File } from './files.js';
 
 export interface SkillPage {
   /** The frontmatter, with its keys in lower case. */
@@ -23,8 +23,9 @@ function fieldsByLine(lines: string[]): JsonObject {
 
 /** Splits a SKILL.md into frontmatter and body. */
 export function readSkillPage(file: File): SkillPage {
-  const lines = readText(file).split(/\r\n?|\n/);
+  const lines = readText(file).split('\n');
   const start = lines.findIndex((line) => line.trim() !== '');
+  if (start < 0) throw badFile(file.path, 'is empty.');
   const end = isFence(lines[start] ?? '') ? lines.findIndex((line, at) => at > start && isFence(line)) : -1;
   const body = lines
     .slice(end + 1)
@@ -40,9 +41,8 @@ export function readSkillPage(file: File): SkillPage {
     ({ value } = readYaml(file.path, head.join('\n')));
   } catch (error) {
     warnings.push(`${messageOf(error)} Its frontmatter was read line by line.`);
-    value = fieldsByLine(head);
   }
-  const entries = Object.entries(isJsonObject(value) ? value : {});
+  const entries = Object.entries(isJsonObject(value) ? value : fieldsByLine(head));
   return {
     fields: Object.fromEntries(entries.map(([key, field]) => [key.toLowerCase(), field])),
     body,
