@@ -1,6 +1,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: a healthy install raises nothing
+    interval: 1m
     input_series:
       - { series: 'up{job="skillyard",instance="gateway"}', values: 1x20 }
       - { series: 'skillyard_workers{lane="sandbox"}', values: 1x20 }
@@ -18,6 +19,7 @@ tests:
       - { eval_time: 15m, alertname: SkillyardAuditUnsealed, exp_alerts: [] }
 
   - name: each fault raises its alert
+    interval: 1m
     input_series:
       - { series: 'up{job="skillyard",instance="worker"}', values: 0x20 }
       - { series: 'skillyard_workers{lane="sandbox"}', values: 0x20 }
