@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
 
 const text = { type: 'string' };
@@ -237,5 +238,8 @@ test("integration lists connectors, and invokes one under the target's own polic
     ],
   });
   expect((await invoke('getPet', { id: '2' })).error.code).toBe('policy_denied');
-  expect((await invoke('post_login', {})).error.code).toBe('awaiting_approval');
+  const waiting = invoke('post_login', {});
+  const held = await until(async () => (await admin.get('/v1/calls?status=awaiting_approval')).items[0]);
+  await admin.ok('POST', `/v1/calls/${held.id}/approve`);
+  expect(await waiting).toMatchObject({ id: held.parentId, status: 'succeeded' });
 });

@@ -38,3 +38,12 @@ test('rm -rf /data/* is held with the files it would delete, survives a restart,
   expect(await admin.get('/v1/files/.count')).toBe('ran\n');
   expect((await admin.send('GET', '/v1/files/a.txt')).status).toBe(404);
 });
+
+test('a rehearsal shows file contents only to a key that may read them', async () => {
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/files/pay.txt', 'private\n');
+  const writer = await admin.withKey({ maxTier: 'RESTRICTED', tools: ['write_file'] });
+  const { id, risk } = await writer.call('write_file', { path: 'pay.txt', content: '' }, { dryRun: true });
+  expect(risk.rehearsal.modified).toEqual([{ path: '/data/pay.txt' }]);
+  expect((await admin.get(`/v1/calls/${id}`)).risk.rehearsal.modified[0].diff).toContain('-private');
+});

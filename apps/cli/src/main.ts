@@ -5,6 +5,7 @@ import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
 import { connectorCommand } from './commands/connector.js';
+import { doctorCommand } from './commands/doctor.js';
 import { draftsCommand } from './commands/drafts.js';
 import { fileCommand } from './commands/file.js';
 import { keyCommand } from './commands/key.js';
@@ -36,6 +37,7 @@ const COMMANDS = [
   policyCommand,
   runCommand,
   draftsCommand,
+  doctorCommand,
 ];
 
 const program = new Command('skillyard')

@@ -17,6 +17,7 @@ import {
   type Principal,
 } from '#contracts';
 import { Database, isDatabaseOutage, Prisma } from '#database';
+import { mayUseTool } from '#identity';
 import { Bus, OutputLog } from '#redis';
 import { inSpan, Lifecycle, traceparentOf } from '#telemetry';
 import { Admission, type Origin } from './admission/admission.js';
@@ -66,13 +67,16 @@ export class Calls {
           traceparent: traceparentOf(span),
         });
         span.setAttributes({ 'gen_ai.tool.name': row.tool, 'gen_ai.tool.call.id': row.id });
-        return this.view(await this.waitFor(needsNoMoreWork, principal, row, waitMs));
+        return this.view(principal, await this.waitFor(needsNoMoreWork, principal, row, waitMs));
       },
     );
   }
 
   async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
-    return this.view(await this.waitFor(hasEnded, principal, await this.read(principal, id), waitMs, true));
+    return this.view(
+      principal,
+      await this.waitFor(hasEnded, principal, await this.read(principal, id), waitMs, true),
+    );
   }
 
   /** Newest first. */
@@ -95,7 +99,7 @@ export class Calls {
       }),
     );
     return pageOf(
-      (rows as CallRow[]).map((row) => this.view(row)),
+      (rows as CallRow[]).map((row) => this.view(principal, row)),
       limit,
       ({ id }) => id,
     );
@@ -147,8 +151,15 @@ export class Calls {
     return row as CallRow;
   }
 
-  private view(row: CallRow): Call {
-    return callOf(row, publicUrlOf(this.config));
+  private view(viewer: Principal, row: CallRow): Call {
+    const call = callOf(row, publicUrlOf(this.config));
+    const rehearsal = call.risk?.rehearsal;
+    // A diff shows what a file holds, and a rehearsal needs no approval.
+    if (rehearsal && viewer.role === 'agent' && !mayUseTool(viewer, 'read_file')) {
+      for (const change of [...rehearsal.created, ...rehearsal.modified, ...rehearsal.deleted])
+        delete change.diff;
+    }
+    return call;
   }
 
   private watch(principal: Principal, row: CallRow): Watch {
@@ -193,14 +204,14 @@ export class Calls {
       while (!signal.aborted) {
         const current = watch.row;
         if (!current.finishedAt && current.status !== shownStatus)
-          yield { event: 'status', data: this.view(current) };
+          yield { event: 'status', data: this.view(principal, current) };
         shownStatus = current.status;
         for (const data of await this.outputLog.read(row.id, shownChunks)) {
           shownChunks += 1;
           yield { event: 'output', data };
         }
         if (current.finishedAt) {
-          yield { event: 'status', data: this.view(current) };
+          yield { event: 'status', data: this.view(principal, current) };
           return;
         }
         await watch.next();

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable, Module } from '@nestjs/common';
+import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
 import type { EventFilter, JsonObject, Page, Principal, TenantEvent } from '#contracts';
 import { Database, type Transaction } from '#database';
 
@@ -36,8 +36,21 @@ interface EventRow {
 }
 
 @Injectable()
-export class Outbox {
+export class Outbox implements OnModuleInit {
   constructor(private readonly database: Database) {}
+
+  /** A dump restored into a new server brings transaction numbers from its future, which would hide the events. */
+  async onModuleInit(): Promise<void> {
+    await this.database.pool.query(`
+      WITH restored AS (
+        SELECT id FROM tenants t WHERE EXISTS (
+          SELECT FROM events WHERE tenant_id = t.id AND txid > pg_snapshot_xmax(pg_current_snapshot()))
+      ), hooks AS (
+        UPDATE webhooks SET after_txid = '0'
+        WHERE tenant_id IN (SELECT id FROM restored) OR after_txid > pg_snapshot_xmax(pg_current_snapshot())
+      )
+      UPDATE events SET txid = '0' WHERE tenant_id IN (SELECT id FROM restored)`);
+  }
 
   /**
    * Oldest first. Events wait until every older transaction has ended, so a cursor never skips one.

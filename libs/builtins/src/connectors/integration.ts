@@ -1,19 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { Calls, Toolbox, type Runtime, type ToolResult } from '#calls';
+import { Toolbox, type Runtime, type ToolResult } from '#calls';
 import type { CatalogTool } from '#catalog';
-import { Config } from '#config';
-import {
-  isConnector,
-  isFinal,
-  jsonObjectSchema,
-  Problem,
-  toolKey,
-  type Call,
-  type Principal,
-} from '#contracts';
-import { outcomeOf } from '#dialects';
-import { Keys } from '#identity';
+import { isConnector, jsonObjectSchema, Problem, toolKey } from '#contracts';
+import { RunEngine } from '#runs';
 import { defineTool, type CallOf } from '../builtin.js';
 
 const input = z.object({
@@ -47,24 +37,18 @@ export class IntegrationTool implements Runtime {
     name: 'integration',
     description: 'Lists the connected services and their actions, and runs an action.',
     tier: 'CONTROLLED',
-    timeoutMs: 120_000,
+    resumable: true,
     input,
   });
 
-  /** By tenant, the calls that hold a slot while they wait for their action. */
-  private readonly waiting = new Map<string, number>();
-
   constructor(
-    private readonly config: Config,
-    private readonly keys: Keys,
     private readonly toolbox: Toolbox,
-    private readonly calls: Calls,
+    private readonly engine: RunEngine,
   ) {}
 
   async run(call: IntegrationCall): Promise<ToolResult> {
     const { connector, action } = call.args;
-    const principal = await this.keys.current(call.tenant.id, call.keyId);
-    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked.');
+    const principal = await this.engine.principalOf(call);
     const permitted = (await this.toolbox.tools(principal)).filter(
       ({ source }) => source && isConnector(source.skill),
     );
@@ -78,48 +62,10 @@ export class IntegrationTool implements Runtime {
       );
     if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return actionList(tools);
 
-    const target = await this.toolbox.resolve(principal, `${connector}__${action}`);
-    const child = await this.whileWaiting(call.tenant.id, () => this.invoke(principal, call, target.name));
-    const { text, isError } = outcomeOf(child);
-    const output = [text, ...child.artifacts.map(({ name, url }) => `${name}: ${url}`)].join('\n');
-    return {
-      output,
-      data: child.data,
-      error: isError ? (child.error ?? { code: child.status, message: text }) : undefined,
-    };
-  }
-
-  private async invoke(
-    principal: Principal,
-    { id, depth, user, session, args, signal }: IntegrationCall,
-    tool: string,
-  ): Promise<Call> {
-    const request = { tool, args: args.params, user: user ?? undefined, session: session ?? undefined };
-    let child = await this.calls.submit(principal, request, 0, {
-      parent: { id, depth },
-      idempotencyKey: `child:${id}`,
+    return this.engine.advance(call, principal, ([step]) => {
+      const child = step?.outcomes[0];
+      if (!child) return { calls: [{ tool: `${connector}__${action}`, args: call.args.params }] };
+      return { output: child.text, data: child.data, error: child.error ?? undefined };
     });
-    if (child.status === 'awaiting_approval') return child;
-    for await (const { event, data } of await this.calls.events(principal, child.id, signal))
-      if (event === 'status') child = data;
-    return isFinal(child.status) ? child : this.calls.cancel(principal, child.id);
-  }
-
-  /** If waiting calls took all of a tenant's slots, their actions could never start. */
-  private async whileWaiting(tenantId: string, work: () => Promise<Call>): Promise<Call> {
-    const count = (change: number): number => {
-      const total = (this.waiting.get(tenantId) ?? 0) + change;
-      if (total === 0) this.waiting.delete(tenantId);
-      else this.waiting.set(tenantId, total);
-      return total;
-    };
-    try {
-      const most = Math.ceil((this.config.inProcessSlots * this.config.tenantSharePercent) / 200);
-      if (count(1) > most)
-        throw new Problem('rate_limited', 'Too many integration calls are under way. Try again shortly.');
-      return await work();
-    } finally {
-      count(-1);
-    }
   }
 }

@@ -1,0 +1,123 @@
+import { existsSync, readFileSync } from 'node:fs';
+import type { Command } from 'commander';
+import { Skillyard } from '#client';
+import { loadConfig, settingsSchema, variableOf, type Config } from '#config';
+import { LANES, TIERS, type Identity, type WorkerInfo } from '#contracts';
+import { examine, probePort, probePostgres, probeProgram, probeRedis, type Finding } from '#local';
+import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
+import { show, table } from '../output.js';
+
+function probeSettings(): string {
+  loadConfig();
+  const known = [...Object.keys(settingsSchema.shape), 'dockerSocket']
+    .map(variableOf)
+    .flatMap((name) => [name, `${name}_FILE`]);
+  const unknown = Object.keys(process.env).filter(
+    (name) => name.startsWith('SKILLYARD_') && !known.includes(name),
+  );
+  if (unknown.length > 0)
+    throw new Error(`No setting is named ${unknown.join(' or ')}. See docs/settings.md.`);
+  return 'all valid';
+}
+
+async function probeWorkers(): Promise<string> {
+  const workers = await connectAsOperator().all<WorkerInfo>('/v1/workers');
+  for (const lane of LANES) {
+    const unserved = TIERS.filter(
+      (tier) => !workers.some(({ lanes, tiers }) => lanes.includes(lane) && tiers.includes(tier)),
+    );
+    if (unserved.length > 0)
+      throw new Error(`None serves ${unserved.join(', ')} in the ${lane} lane. Start a worker that does.`);
+  }
+  return `${workers.length}, serving every lane and tier`;
+}
+
+async function probeShell(): Promise<string> {
+  const shell = (await connect().tools('shell')).find(({ name }) => name === 'shell');
+  if (shell?.unavailable) throw new Error(shell.unavailable);
+  return shell ? 'available' : 'not checked: this key may not call shell';
+}
+
+function probeDriver({ sandbox }: Config): string {
+  const file = localHome().path('sandbox');
+  const chosen = sandbox ?? (existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined);
+  try {
+    if (chosen !== 'bubblewrap')
+      return `Docker ${probeProgram('docker', 'version', '--format', '{{.Server.Version}}')}`;
+  } catch (error) {
+    if (chosen) throw error;
+  }
+  probeProgram('bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true');
+  return 'bubblewrap';
+}
+
+const ofRunningServer = (): Promise<Finding>[] => [
+  examine(
+    'gateway',
+    async () => (await new Skillyard({ url: gatewayUrl(), retries: 0 }).fetch('GET', '/readyz')).url,
+  ),
+  examine(
+    'key',
+    async () => `for the tenant ${(await connect().request<Identity>('GET', '/v1/me')).tenant.slug}`,
+    'Check SKILLYARD_KEY.',
+  ),
+  examine('workers', probeWorkers),
+  examine('sandbox', probeShell),
+];
+
+const beforeStart = (config: Config): Promise<Finding>[] => [
+  examine('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
+  examine(
+    'sandbox',
+    () => probeDriver(config),
+    'Start Docker, or install bubblewrap and allow user namespaces.',
+  ),
+];
+
+async function checkEverything(): Promise<Finding[]> {
+  const settings = await examine('settings', probeSettings);
+  if (settings.detail.startsWith('Bad settings')) return [settings];
+  const config = loadConfig();
+  const { databaseUrl, redisUrl } = config;
+  const isRunning =
+    Boolean(config.url ?? localHome().running()) ||
+    (await fetch(`${gatewayUrl()}/healthz`).then(
+      ({ ok }) => ok,
+      () => false,
+    ));
+  const ownStore = (program: string) => (): string =>
+    isRunning ? "the server's own" : probeProgram(program, '--version');
+  const fixOf = (url: string | undefined, variable: string): string =>
+    url ? `Check ${variable}.` : '"skillyard serve" fetches it if micromamba is installed.';
+  return Promise.all([
+    Promise.resolve(settings),
+    examine(
+      'postgres',
+      databaseUrl ? () => probePostgres(databaseUrl) : ownStore('postgres'),
+      fixOf(databaseUrl, 'SKILLYARD_DATABASE_URL'),
+    ),
+    examine(
+      'redis',
+      redisUrl ? () => probeRedis(redisUrl) : ownStore('redis-server'),
+      fixOf(redisUrl, 'SKILLYARD_REDIS_URL'),
+    ),
+    ...(isRunning ? ofRunningServer() : beforeStart(config)),
+  ]);
+}
+
+export function doctorCommand(program: Command): void {
+  program
+    .command('doctor')
+    .description('check the settings, stores and sandbox, and name the fix for any fault')
+    .action(async () => {
+      const findings = await checkEverything();
+      show(
+        { items: findings },
+        table(
+          ['CHECK', 'RESULT', 'DETAIL'],
+          findings.map(({ subject, ok, detail }) => [subject, ok ? 'ok' : 'FAULT', detail]),
+        ),
+      );
+      if (findings.some(({ ok }) => !ok)) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,119 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from '@jest/globals';
+import { startPostgres } from '#local';
+import { CLI, runCli } from '../support/cli.js';
+import { query, Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'skillyard-serve-'));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+const envOf = (home: string) => ({
+  SKILLYARD_HOME: join(folder, home),
+  SKILLYARD_PORT: '0',
+  SKILLYARD_SANDBOX: 'bubblewrap',
+  HOME: folder,
+});
+
+async function serve(home: string) {
+  const child = spawn(process.execPath, [CLI, 'serve'], {
+    env: { ...process.env, ...envOf(home) },
+    cwd: folder,
+  });
+  let printed = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (printed += text));
+  await until(() => /is running at|Error/.test(printed));
+  expect(printed).toContain('is running at');
+  return { child, cli: (...args: string[]) => runCli(args, envOf(home)) };
+}
+
+test('serve keeps its stores private, stops cleanly, and a copy of its home is a whole backup', async () => {
+  const first = await serve('home');
+  expect(await first.cli('call', 'write_file', 'path=a.txt', 'content=kept')).toMatchObject({ code: 0 });
+  expect(await first.cli('call', 'calculate', 'expression=1/0')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('division by zero'),
+  });
+  expect(await first.cli('serve')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('already runs'),
+  });
+  const [, , , , sockets, tcpAddress] = readFileSync(
+    join(folder, 'home/postgres/postmaster.pid'),
+    'utf8',
+  ).split('\n');
+  expect([
+    statSync(sockets!).mode & 0o777,
+    statSync(join(folder, 'home/keys')).mode & 0o777,
+    tcpAddress,
+  ]).toEqual([0o700, 0o700, '']);
+  first.child.kill('SIGTERM');
+  expect(await once(first.child, 'exit')).toEqual([0, null]);
+  expect(existsSync(sockets!)).toBe(false);
+
+  cpSync(join(folder, 'home'), join(folder, 'copy'), { recursive: true });
+  execFileSync('chmod', ['700', join(folder, 'copy/postgres')]);
+  const second = await serve('copy');
+  expect((await second.cli('file', 'get', 'a.txt')).stdout).toBe('kept');
+  // Even a kill leaves nothing running.
+  second.child.kill('SIGKILL');
+  await until(() => !existsSync(join(folder, 'copy/postgres/postmaster.pid')));
+}, 120_000);
+
+test('a dump restored into a new server keeps its calls, events, secrets and audit chain', async () => {
+  const settings = { SKILLYARD_WORKER_LANES: 'in-process' };
+  const before = await Stack.start(settings);
+  const admin = await before.tenant();
+  // Puts this server's transaction numbers well ahead of a new one's.
+  await before.sql(
+    'DO $$ BEGIN FOR i IN 1..5000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$',
+  );
+  const call = await admin.call('datetime');
+  const checkpoint = await admin.get('/v1/audit/checkpoint');
+  await before.stop();
+  const dump = execFileSync('pg_dump', ['--no-owner', before.env.SKILLYARD_DATABASE_URL!], {
+    maxBuffer: 1 << 28,
+  });
+
+  mkdirSync(join(folder, 'sockets'));
+  const postgres = await startPostgres(join(folder, 'restored'), join(folder, 'sockets'), ['fsync=off']);
+  await query(postgres.url, 'CREATE ROLE skillyard_tenant; CREATE ROLE skillyard_system');
+  execFileSync('psql', ['--quiet', '--set', 'ON_ERROR_STOP=1', postgres.url], { input: dump });
+  const restored = { ...settings, SKILLYARD_DATABASE_URL: postgres.url };
+  await expect(Stack.start(restored, { workers: 0 })).rejects.toThrow('another master key');
+  const after = await Stack.start(
+    { ...restored, SKILLYARD_MASTER_KEY: before.env.SKILLYARD_MASTER_KEY! },
+    { workers: 0 },
+  );
+  try {
+    expect(await admin.at(after).get(`/v1/calls/${call.id}`)).toEqual(call);
+    expect((await admin.at(after).get('/v1/events')).items[0].data.callId).toBe(call.id);
+    expect(await admin.at(after).get('/v1/audit/verify')).toMatchObject({ intact: true, checkpoint });
+  } finally {
+    await after.stop();
+    await postgres.stop();
+  }
+}, 120_000);
+
+test('doctor names each fault and its fix, and prints no setting', async () => {
+  const doctor = (env: Record<string, string>) =>
+    runCli(['doctor'], { ...envOf('unused'), SKILLYARD_URL: Stack.shared().url, ...env });
+  const short = await doctor({ SKILLYARD_MASTER_KEY: 'too-short' });
+  expect(short).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('SKILLYARD_MASTER_KEY: must be 32'),
+  });
+  expect(short.stdout).not.toContain('too-short');
+  const { stdout } = await doctor({
+    SKILLYARD_PROT: '1',
+    SKILLYARD_REDIS_URL: join(folder, 'none.sock'),
+    SKILLYARD_KEY: 'wrong',
+  });
+  expect(stdout).toMatch(
+    /No setting is named SKILLYARD_PROT[^]*redis +FAULT.*SKILLYARD_REDIS_URL[^]*gateway +ok[^]*key +FAULT/,
+  );
+});
