@@ -41,6 +41,8 @@ function installWasm(admin: Api, module: Buffer, endpoints: object[]) {
 }
 
 underEachDriver((stack, driver) => {
+  // Other spellings of a format owe nothing to the driver, so the quicker one is enough for them.
+  const triesEverySpelling = driver === 'bubblewrap';
   test('a FERAL plugin loads once, serves warm calls in one sandbox, and unloads', async () => {
     const admin = await trustingTenant(stack(), { warmSandboxes: 1 });
     expect(await admin.install({ 'shout-plugin.py': samples.feralPlugin })).toMatchObject({
@@ -66,16 +68,17 @@ underEachDriver((stack, driver) => {
     expect(await until(() => admin.get('/v1/files/unloaded'))).toBe('2');
   });
 
-  test('a FERAL plugin may be a wheel', async () => {
-    const admin = await stack().tenant();
-    const wheel = zipSync({
-      'shout/__init__.py': strToU8('from shout.core import ShoutPlugin'),
-      'shout/core.py': strToU8(`${samples.feralPlugin}\nRuntime = ShoutPlugin.runtime_skill()`),
-      'shout-0.2.0.dist-info/METADATA': strToU8('Name: shout\nRequires-Dist: feral-sdk>=1\n'),
+  if (triesEverySpelling)
+    test('a FERAL plugin may be a wheel', async () => {
+      const admin = await stack().tenant();
+      const wheel = zipSync({
+        'shout/__init__.py': strToU8('from shout.core import ShoutPlugin'),
+        'shout/core.py': strToU8(`${samples.feralPlugin}\nRuntime = ShoutPlugin.runtime_skill()`),
+        'shout-0.2.0.dist-info/METADATA': strToU8('Name: shout\nRequires-Dist: feral-sdk>=1\n'),
+      });
+      await admin.ok('POST', '/v1/skills', wheel);
+      expect((await admin.call('shout:shout_it', { text: 'a' })).data.loud).toBe('A');
     });
-    await admin.ok('POST', '/v1/skills', wheel);
-    expect((await admin.call('shout:shout_it', { text: 'a' })).data.loud).toBe('A');
-  });
 
   test("a FERAL impl.py authenticates with the user's own key before the tenant's", async () => {
     const admin = await stack().tenant();
@@ -98,7 +101,7 @@ underEachDriver((stack, driver) => {
     ]);
   });
 
-  test.each(Object.entries(samples.waspSpellings))(
+  test.each(Object.entries(samples.waspSpellings).slice(0, triesEverySpelling ? 3 : 1))(
     'a WASP skill in the %s spelling runs',
     async (_, code) => {
       const admin = await stack().tenant();

@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { loadConfig } from '#config';
+import { pack, readSkillAt } from '#formats';
+import { scaffold } from '../../apps/cli/src/skills/scaffold.js';
 import { trustingTenant } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
@@ -29,10 +32,22 @@ async function ok(...args: string[]) {
 }
 
 /** `skill new` copies the format's example, so this exercises both. */
-async function create(format: string, name: string) {
+async function create(format: any, name: string) {
   const folder = join(root, name);
-  await ok('skill', 'new', folder, '--format', format);
+  await scaffold(format, folder);
   return folder;
+}
+
+// Most tests go straight to the routes, since starting the CLI is slow.
+const archiveOf = async (folder: string) => pack(await readSkillAt(folder, loadConfig({})));
+const add = async (folder: string) => admin.ok('POST', '/v1/skills', await archiveOf(folder));
+
+async function addAndTest(folder: string) {
+  const [report] = await Promise.all([
+    admin.ok('POST', '/v1/skills/test', await archiveOf(folder)),
+    add(folder),
+  ]);
+  expect(report).toMatchObject({ passed: true, output: expect.stringMatching(/1 passed|pass 1/) });
 }
 
 function edit(folder: string, file: string, from: string, to: string) {
@@ -50,21 +65,20 @@ test.each([
   ['feral-impl', 'chores', 'chores:add', { task: 'sweep' }, '{"tasks":["sweep"]}'],
   ['wasp', 'sums', 'sums', { text: 'n\n1\n2\n6', column: 'n' }, 'count 3, sum 9, mean 3, median 2'],
 ])('the %s example passes its tests and runs', async (format, name, tool, args, output) => {
-  const folder = await create(format, name);
-  const [report] = await Promise.all([ok('skill', 'test', folder), ok('skill', 'add', folder)]);
-  expect(report).toContain('1 passed');
+  await addAndTest(await create(format, name));
   expect((await admin.call(tool, args)).output).toBe(output);
 });
 
 test('the WASM example builds and runs', async () => {
-  const folder = await create('wasm', 'words');
-  expect((await cli(['skill', 'check', folder])).stderr).toContain('Build it first');
+  const folder = join(root, 'words');
+  await ok('skill', 'new', folder, '--format', 'wasm');
+  await expect(add(folder)).rejects.toThrow('Build it first');
   const PATH = resolve('node_modules/.bin') + delimiter + process.env.PATH;
   await promisify(execFile)('npm', ['run', 'build', '--no-update-notifier'], {
     cwd: folder,
     env: { ...process.env, PATH },
   });
-  await ok('skill', 'add', folder);
+  await add(folder);
   expect((await admin.call('words:count', { text: 'één twee\ndrie '.repeat(20_000) })).data).toEqual({
     words: 60_000,
     lines: 20_001,
@@ -73,8 +87,7 @@ test('the WASM example builds and runs', async () => {
 
 test('the OwliaBot example writes once it is approved', async () => {
   const page = await startUpstream((_, response) => response.end('<title>Owls</title>'));
-  const folder = await create('owliabot', 'later');
-  await Promise.all([ok('skill', 'test', folder), ok('skill', 'add', folder)]);
+  await addAndTest(await create('owliabot', 'later'));
   const held = await admin.call('later:save', { url: page.url }, { waitMs: 0 });
   await admin.ok('POST', `/v1/calls/${held.id}/approve`);
   await admin.ended(held);
@@ -82,7 +95,7 @@ test('the OwliaBot example writes once it is approved', async () => {
 });
 
 test('the Agent Skills example runs its script', async () => {
-  await ok('skill', 'add', await create('agent-skill', 'notes'));
+  await add(await create('agent-skill', 'notes'));
   const { data } = await admin.call('notes:run', {
     script: 'scripts/group.py',
     args: ['2.0'],
@@ -96,10 +109,7 @@ test('the Fliiq and FERAL examples work with secrets imported from a .env', asyn
   const [slack, github] = await Promise.all([create('fliiq', 'post'), create('feral', 'bugs')]);
   edit(slack, 'main.py', 'https://slack.com', api.url);
   edit(github, 'manifest.json', 'https://api.github.com', api.url);
-  const [added] = await Promise.all([
-    ok('skill', 'add', slack),
-    ok('skill', 'add', join(github, 'manifest.json')),
-  ]);
+  const [added] = await Promise.all([ok('skill', 'add', slack), add(join(github, 'manifest.json'))]);
   expect(added).toContain('Missing secret: skillyard secret set SLACK_BOT_TOKEN');
   writeFiles(root, {
     '.env':
