@@ -56,6 +56,10 @@ export class Stack {
       SKILLYARD_OPERATOR_KEY: randomBytes(24).toString('hex'),
       SKILLYARD_MASTER_KEY: randomBytes(24).toString('hex'),
       SKILLYARD_EGRESS_ALLOW: '127.0.0.1',
+      // By default these are real services. Nothing listens on this port.
+      SKILLYARD_DUCKDUCKGO_URL: 'http://127.0.0.1:1/',
+      SKILLYARD_BRAVE_URL: 'http://127.0.0.1:1/',
+      SKILLYARD_PRICE_URL: 'http://127.0.0.1:1/',
       SKILLYARD_DRAIN_MS: '2000',
       SKILLYARD_LEARN_MS: '1000',
       SKILLYARD_EXPIRY_MS: '2000',

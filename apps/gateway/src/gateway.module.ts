@@ -13,6 +13,7 @@ import { ModelsModule } from '#models';
 import { PolicyModule } from '#policy';
 import { EraserModule } from '#retention';
 import { RunsModule } from '#runs';
+import { SchedulesModule } from '#schedules';
 import { TurnsModule } from '#turns';
 import { VaultModule } from '#vault';
 import { WebhooksModule } from '#webhooks';
@@ -37,6 +38,7 @@ import { PolicyController } from './policy/policy.controller.js';
 import { ModelController } from './runs/model.controller.js';
 import { RunsController } from './runs/runs.controller.js';
 import { FeralKeysController } from './secrets/feral-keys.controller.js';
+import { SchedulesController } from './schedules/schedules.controller.js';
 import { MasterKeyController } from './secrets/master-key.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
 import { AuthoringController } from './skills/authoring.controller.js';
@@ -60,6 +62,7 @@ import { TurnsController } from './turns/turns.controller.js';
     ModelsModule,
     PolicyModule,
     RunsModule,
+    SchedulesModule,
     SkillFoldersModule,
     TurnsModule,
     VaultModule,
@@ -86,6 +89,7 @@ import { TurnsController } from './turns/turns.controller.js';
     PolicyController,
     ReviewController,
     RunsController,
+    SchedulesController,
     SecretsController,
     SkillsController,
     TenantsController,

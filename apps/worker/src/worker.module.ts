@@ -5,6 +5,7 @@ import { ExecutionModule } from '#calls';
 import { LearningModule } from '#learning';
 import { ExpiryModule } from '#retention';
 import { RuntimesModule } from '#runtimes';
+import { SchedulerModule } from '#schedules';
 import { WebhookDeliveryModule } from '#webhooks';
 
 @Module({
@@ -14,6 +15,7 @@ import { WebhookDeliveryModule } from '#webhooks';
     ExpiryModule,
     LearningModule,
     RuntimesModule,
+    SchedulerModule,
     WebhookDeliveryModule,
     WorkbenchModule,
   ],

@@ -4,8 +4,10 @@ import { CallsModule, Runtimes } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
 import { EgressModule } from '#egress';
 import { IdentityModule } from '#identity';
+import { ModelsModule } from '#models';
 import { RunsModule } from '#runs';
 import { CallSandboxesModule } from '#runtimes';
+import { SchedulesModule } from '#schedules';
 import { AgentManagerTool } from './agents/agent-manager.js';
 import { RunAgentTool } from './agents/run-agent.js';
 import type { BuiltinClass } from './builtin.js';
@@ -14,7 +16,11 @@ import { DatetimeTool } from './basics/datetime.js';
 import { EchoTool } from './basics/echo.js';
 import { IntegrationTool } from './connectors/integration.js';
 import { BrokerTool } from './broker/broker.js';
+import { CreateReminderTool, DeleteReminderTool, ListRemindersTool } from './schedules/reminders.js';
+import { SubscribeTool } from './schedules/subscribe.js';
+import { TaskManagerTool } from './schedules/task-manager.js';
 import { HttpRequestTool } from './web/http-request.js';
+import { Pages } from './web/pages.js';
 import { Commands } from './workspace/commands.js';
 import { PythonExecTool } from './workspace/python-exec.js';
 import { ReadFileTool } from './workspace/read-file.js';
@@ -36,8 +42,15 @@ export const BUILTINS: BuiltinClass[] = [
   BrokerTool,
   // Connectors
   IntegrationTool,
+  // Schedules
+  CreateReminderTool,
+  DeleteReminderTool,
+  ListRemindersTool,
+  SubscribeTool,
+  TaskManagerTool,
   // Web
   HttpRequestTool,
+  // Agents
   RunAgentTool,
   AgentManagerTool,
 ];
@@ -52,8 +65,17 @@ export class BuiltinCatalogModule {
 
 /** Lists and runs them: for workers. */
 @Module({
-  imports: [BuiltinCatalogModule, CallSandboxesModule, CallsModule, EgressModule, IdentityModule, RunsModule],
-  providers: [...BUILTINS, Commands],
+  imports: [
+    BuiltinCatalogModule,
+    ModelsModule,
+    SchedulesModule,
+    CallSandboxesModule,
+    CallsModule,
+    EgressModule,
+    IdentityModule,
+    RunsModule,
+  ],
+  providers: [...BUILTINS, Commands, Pages],
 })
 export class BuiltinsModule implements OnModuleInit {
   constructor(

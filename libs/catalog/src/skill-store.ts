@@ -92,15 +92,18 @@ export class SkillStore {
 
   /** Makes a stored version the current one. `path` says where in a watched folder it came from. */
   async activate(author: Author, digest: string, path: string | null = null): Promise<void> {
-    const { tenantId } = author;
+    const { tenantId, actor: installedBy } = author;
     const { name, version } = (await this.catalog.version(tenantId, digest)).skill;
     await this.change(author, async (tx) => {
       const row = await findSkill(tx, name);
       if (row) {
         const history =
           row.digest === digest ? row.history : [...row.history, row.digest].slice(-MAX_HISTORY);
-        await tx.skill.updateMany({ where: { name: row.name }, data: { name, digest, path, history } });
-      } else await tx.skill.createMany({ data: { tenantId, name, digest, path } });
+        await tx.skill.updateMany({
+          where: { name: row.name },
+          data: { name, digest, path, history, installedBy },
+        });
+      } else await tx.skill.createMany({ data: { tenantId, name, digest, path, installedBy } });
       await recordAudit(tx, {
         ...author,
         action: 'skill.installed',
@@ -116,7 +119,10 @@ export class SkillStore {
       if (!digest) throw new Problem('conflict', `${row.name} has no earlier version.`);
       const history =
         to === undefined ? row.history.slice(0, -1) : [...row.history, row.digest].slice(-MAX_HISTORY);
-      await tx.skill.updateMany({ where: { name: row.name }, data: { digest, history } });
+      await tx.skill.updateMany({
+        where: { name: row.name },
+        data: { digest, history, installedBy: author.actor },
+      });
       await recordAudit(tx, { ...author, action: 'skill.rolled_back', details: { name: row.name, digest } });
     });
   }

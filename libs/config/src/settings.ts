@@ -6,6 +6,14 @@ import { commaList, count } from './fields.js';
 
 const longKey = z.string().min(32, 'must be 32 characters or more');
 
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return timeZone === 'UTC' || Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 const server = {
   home: z
     .string()
@@ -105,7 +113,40 @@ const sandbox = {
   brokerContainers: count(5, 'Containers that `broker` may keep for one tenant.'),
 };
 
+const builtins = {
+  timeZone: z
+    .string()
+    .refine(isTimeZone, 'must be an IANA time zone, such as Europe/Madrid')
+    .default('UTC')
+    .describe("The time zone of schedules that name none, and of skills' crons."),
+  priceUrl: z
+    .url()
+    .default('https://api.coinbase.com/v2/prices/{symbol}-USD/spot')
+    .describe('The JSON source of price alerts.'),
+  pricePath: z
+    .string()
+    .default('data.amount')
+    .describe('Where the price is in that JSON. It may hold `{symbol}` too.'),
+  searchProvider: z
+    .enum(['duckduckgo', 'searxng', 'brave'])
+    .default('duckduckgo')
+    .describe('What `web_search` asks.'),
+  duckduckgoUrl: z
+    .url()
+    .default('https://html.duckduckgo.com/html/')
+    .describe("DuckDuckGo's HTML results page."),
+  searxngUrl: z.url().optional().describe('Your SearXNG, with its `json` format turned on.'),
+  braveUrl: z
+    .url()
+    .default('https://api.search.brave.com/res/v1/web/search')
+    .describe("Brave's web search API."),
+  browserMemoryBytes: count(GIB, "The memory of a browser session's sandbox."),
+  browserProcesses: count(1024, 'Its processes and threads.'),
+};
+
 const limits = {
+  maxSchedules: count(5000, 'Reminders, tasks and subscriptions per tenant.'),
+  maxPageBytes: count(3 * MIB, 'How much of a web page or feed is downloaded.'),
   maxBodyBytes: count(MIB, 'A JSON request body.'),
   maxJsonDepth: count(64, 'Nesting in a JSON request body.'),
   maxTurnCalls: count(64, 'Calls in one turn.'),
@@ -123,4 +164,12 @@ const limits = {
 };
 
 /** Every setting. `maxBodyBytes` is read from `SKILLYARD_MAX_BODY_BYTES`, and so on. */
-export const settingsSchema = z.object({ ...server, ...client, ...worker, ...sandbox, ...skills, ...limits });
+export const settingsSchema = z.object({
+  ...server,
+  ...client,
+  ...worker,
+  ...sandbox,
+  ...skills,
+  ...builtins,
+  ...limits,
+});

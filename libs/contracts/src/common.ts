@@ -23,6 +23,9 @@ export const labelSchema = z
   .max(200)
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not hold control characters');
 
+/** Text as a Postgres column can hold it. */
+export const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '');
+
 export const idSchema = z.guid();
 export const timeSchema = z.iso.datetime({ offset: true });
 

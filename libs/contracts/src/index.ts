@@ -15,6 +15,7 @@ export * from './policy.js';
 export * from './problem.js';
 export * from './risk.js';
 export * from './runs.js';
+export * from './schedules.js';
 export * from './secrets.js';
 export * from './skills.js';
 export * from './tiers.js';

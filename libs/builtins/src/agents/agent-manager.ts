@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
-import { labelSchema, Problem, runArgumentsSchema, tierSchema, type AgentInfo } from '#contracts';
+import { Problem, runArgumentsSchema, tierSchema, type AgentInfo } from '#contracts';
 import { AgentLoop, Agents, RunEngine } from '#runs';
+import { label } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { AGENT_TRAITS } from './run-agent.js';
 
@@ -29,12 +30,6 @@ const STATUS_AFTER = { pause: 'paused', resume: 'active', archive: 'archived' } 
 const lineOf = ({ name, status, description, id }: AgentInfo): string =>
   `${name} (${status}, id ${id}) ${description}`.trim();
 const resultOf = (agent: AgentInfo): ToolResult => ({ output: lineOf(agent), data: agent });
-
-function label(argument: string, value: string | undefined): string {
-  const parsed = labelSchema.safeParse(value);
-  if (!parsed.success) throw new Problem('invalid_arguments', `${argument}: is required, as one short line.`);
-  return parsed.data;
-}
 
 @Injectable()
 export class AgentManagerTool implements Runtime {

@@ -1,0 +1,63 @@
+import { expect, test } from '@jest/globals';
+import { readTiming } from './phrases.js';
+import { nextAfter } from './timing.js';
+
+// Madrid's clocks go forward on 28 March 2027 and back on 31 October.
+const SPRING = '2027-03-26T12:00Z';
+const AUTUMN = '2027-10-29T12:00Z';
+
+async function firings(given: object, now: string, count: number) {
+  const timing = await readTiming({ timeZone: 'Europe/Madrid', ...given }, Date.parse(now));
+  const times = [];
+  for (let at: Date | null = new Date(now); times.length < count && (at = nextAfter(timing, at.getTime()));)
+    times.push(at.toISOString().slice(5, 16));
+  return times;
+}
+
+test.each([
+  ['2027-03-29T09:00', '03-29T07:00'],
+  ['2027-03-29', '03-29T07:00'],
+  ['2027-03-29T09:00:00-05:00', '03-29T14:00'],
+  ['2027-03-29 9am', '03-29T07:00'],
+  ['in 20 minutes', '03-26T12:20'],
+  ['in half an hour', '03-26T12:30'],
+  ['1h30m', '03-26T13:30'],
+  ['in 3 days', '03-29T11:00'],
+  ['Tomorrow at 9am', '03-27T08:00'],
+  ['monday at 9am', '03-29T07:00'],
+  ['9:00', '03-27T08:00'],
+  ['mañana a las 9:00', '03-27T08:00'],
+])('"%s" fires once, at %s', async (at, time) => {
+  expect(await firings({ at }, SPRING, 2)).toEqual([time]);
+});
+
+test.each([
+  [{ repeat: '30' }, SPRING, ['03-26T12:30', '03-26T13:00']],
+  [{ repeat: 'cada 2 horas' }, SPRING, ['03-26T14:00', '03-26T16:00']],
+  [{ repeat: '24h' }, SPRING, ['03-27T12:00', '03-28T12:00']],
+  [{ repeat: 'daily' }, SPRING, ['03-27T12:00', '03-28T11:00']],
+  [{ repeat: 'daily', at: '09:00' }, SPRING, ['03-27T08:00', '03-28T07:00']],
+  [{ at: 'every weekday at 5:30pm' }, SPRING, ['03-26T16:30', '03-29T15:30']],
+  [{ repeat: 'every Wednesday and Saturday' }, SPRING, ['03-27T08:00', '03-31T07:00']],
+  [{ repeat: 'monthly', at: '2027-03-31T10:00' }, SPRING, ['03-31T08:00', '04-30T08:00', '05-31T08:00']],
+  // 02:30 does not exist in the spring, and comes twice in the autumn.
+  [{ repeat: '30 2 * * *' }, SPRING, ['03-27T01:30', '03-28T01:00', '03-29T00:30']],
+  [{ repeat: '30 2 * * *' }, AUTUMN, ['10-30T00:30', '10-31T00:30', '11-01T01:30']],
+])('%j repeats', async (given, now, times) => {
+  expect(await firings(given, now, times.length)).toEqual(times);
+});
+
+test.each([
+  [{ at: 'whenever' }, 'is not a time'],
+  [{ at: 'two days before friday please' }, 'is not a time'],
+  [{ at: '2027-02-30T09:00' }, 'not a real date'],
+  [{ at: '2020-01-01T09:00' }, 'in the past'],
+  [{ repeat: '10s' }, 'shortest interval'],
+  [{ repeat: '0 days' }, 'shortest interval'],
+  [{ repeat: 'every other fortnight' }, 'is not an interval'],
+  [{ repeat: '* * * * * *' }, 'five-field'],
+  [{ repeat: '0 0 31 2 *' }, 'never comes'],
+  [{ at: '9am', timeZone: 'Mars/Base' }, 'not a time zone'],
+])('%j is refused', async (given, cause) => {
+  await expect(firings(given, SPRING, 1)).rejects.toThrow(cause);
+});

@@ -1,0 +1,43 @@
+import type { JsonObject, ScheduleInfo } from '#contracts';
+import type { Schedule, Transaction } from '#database';
+import { emitEvent } from '#events';
+import { inWords, type Timing } from './timing.js';
+
+/** The details of a task or a cron. */
+export type TaskDetails = JsonObject & { tool: string; args: JsonObject };
+
+export const timingOf = ({ timing }: Schedule): Timing => JSON.parse(timing) as Timing;
+
+export function infoOf(row: Schedule): ScheduleInfo {
+  const { id, name, keyId, skill, lastCallId, lastError } = row;
+  const timing = timingOf(row);
+  return {
+    id,
+    kind: row.kind as ScheduleInfo['kind'],
+    name,
+    status: row.status as ScheduleInfo['status'],
+    when: inWords(timing),
+    timeZone: timing.timeZone,
+    details: JSON.parse(row.details) as JsonObject,
+    keyId,
+    user: row.user || null,
+    skill,
+    nextAt: (row.status === 'active' && row.dueAt?.toISOString()) || null,
+    lastFiredAt: row.lastFiredAt?.toISOString() ?? null,
+    lastCallId,
+    lastError,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** An event for the key and user that a schedule belongs to. */
+export function announce(tx: Transaction, row: Schedule, type: string, data: JsonObject): Promise<void> {
+  const { tenantId, keyId, id, name, user } = row;
+  return emitEvent(tx, {
+    tenantId,
+    keyId,
+    user: user || null,
+    type,
+    data: { scheduleId: id, name, ...data },
+  });
+}

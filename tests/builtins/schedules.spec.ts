@@ -1,0 +1,262 @@
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Api } from '../support/api.js';
+import { useScriptedModel } from '../support/model.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
+
+const shared = Stack.shared();
+
+const events = async (api: Api, type: string) => (await api.get(`/v1/events?type=${type}&limit=1000`)).items;
+const eventsOnce = (api: Api, type: string, count = 1) =>
+  until(async () => {
+    const items = await events(api, type);
+    return items.length >= count ? items : undefined;
+  });
+const makeDue = ({ id }: { id: string }, stack = shared) =>
+  stack.sql('UPDATE schedules SET due_at = now() WHERE id = $1', [id]);
+const echoTask = (name: string) => ({
+  action: 'create',
+  name,
+  tool: 'calculate',
+  args: { expression: '6*7' },
+  interval: '1h',
+});
+
+const manifest = (url: string) => ({
+  skill_id: 'sweeper',
+  description: 'Tidies up.',
+  endpoints: [{ id: 'sweep', method: 'POST', url: `${url}/sweep`, description: 'Sweeps.' }],
+  flows: [{ id: 'twice', steps: [{ endpoint_id: 'sweep' }, { endpoint_id: 'sweep' }] }],
+  crons: [
+    { id: 'nightly', schedule: '0 3 1 1 *', flow_id: 'twice' },
+    { id: 'broken', schedule: 'often', endpoint_id: 'sweep' },
+  ],
+});
+
+test('a reminder reaches its key as an event and a webhook, and is listed and deleted per user', async () => {
+  const admin = await shared.tenant();
+  const hook = await startUpstream();
+  await admin.ok('POST', '/v1/webhooks', { url: hook.url, types: ['reminder.fired'] });
+  const ada = await admin.withKey({ user: 'ada' });
+  const later = await ada.call('create_reminder', {
+    text: 'Call the bank',
+    due: '2999-07-01T09:00',
+    timezone: 'Europe/Madrid',
+  });
+  expect(later.output).toContain('next at 2999-07-01 09:00 Europe/Madrid');
+  await ada.call('create_reminder', { text: 'Call\u0000 home', due: 'in 1 second' });
+  expect(await eventsOnce(ada, 'reminder.fired')).toMatchObject([
+    { user: 'ada', data: { text: 'Call\u0000 home' } },
+  ]);
+  await until(() => hook.requests.some(({ body }) => body.includes(' home')));
+
+  expect((await ada.call('list_reminders')).data.reminders).toMatchObject([{ name: 'Call the bank' }]);
+  expect((await admin.call('list_reminders', {}, { user: 'bob' })).output).toBe('There are no reminders.');
+  expect((await (await shared.tenant()).send('POST', `/v1/schedules/${later.data.id}/pause`)).status).toBe(
+    404,
+  );
+  await ada.call('create_reminder', { text: 'Bank holiday' });
+  expect((await ada.call('delete_reminder', { keyword: 'bank' })).error.code).toBe('conflict');
+  expect((await ada.call('delete_reminder', { keyword: 'THE BANK' })).status).toBe('succeeded');
+  expect((await ada.call('create_reminder', { text: 'x', due: 'soonish' })).error.message).toContain(
+    'is not a time',
+  );
+});
+
+test("a task calls its tool with its maker's rights, and stops when that key is revoked", async () => {
+  const admin = await shared.tenant();
+  const agent = await admin.withKey({});
+  const manage = (args: object, api = agent) => api.call('task_manager', args);
+  expect((await manage({ ...echoTask('x'), tool: 'shell', args: { command: 'id' } })).error.code).toBe(
+    'tool_not_allowed',
+  );
+  expect((await manage({ ...echoTask('x'), args: {} })).error.message).toContain('expression: is required');
+  const { data: task } = await manage(echoTask('sums'));
+  expect((await manage(echoTask('sums'))).error.code).toBe('conflict');
+
+  const weaker = await admin.withKey({ tools: ['task_manager'] });
+  expect((await manage({ action: 'trigger', name: 'sums' }, weaker)).error.code).toBe('forbidden');
+  expect((await weaker.get('/v1/schedules')).items).toEqual([]);
+  await manage({ action: 'trigger', name: 'sums' });
+  const [{ data: result }] = await eventsOnce(agent, 'task.finished');
+  expect(result).toMatchObject({ name: 'sums', status: 'succeeded', output: '6*7 = 42' });
+  expect((await admin.get(`/v1/calls/${result.callId}`)).keyId).toBe(agent.keyId);
+
+  expect(await admin.ok('POST', `/v1/schedules/${task.id}/pause`)).toMatchObject({
+    status: 'paused',
+    nextAt: null,
+  });
+  expect(await admin.ok('POST', `/v1/schedules/${task.id}/resume`)).toMatchObject({ nextAt: task.nextAt });
+  expect(
+    (await manage({ action: 'update', name: 'sums', new_name: 'Totals', interval: '2 days' })).data,
+  ).toMatchObject({
+    name: 'Totals',
+    when: 'every 2 days',
+    details: task.details,
+  });
+
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'calculate', effect: 'deny' }] });
+  await makeDue(task);
+  expect((await eventsOnce(agent, 'task.finished', 2))[1].data).toMatchObject({
+    status: 'refused',
+    error: { code: 'policy_denied' },
+  });
+
+  await admin.ok('DELETE', `/v1/keys/${agent.keyId}`);
+  await makeDue(task);
+  await eventsOnce(admin, 'schedule.stopped');
+  expect((await admin.get('/v1/calls?tool=calculate')).items).toHaveLength(1);
+  expect((await admin.send('POST', `/v1/schedules/${task.id}/resume`)).status).toBe(409);
+  await admin.ok('DELETE', `/v1/schedules/${task.id}`);
+  expect((await manage({ action: 'list' }, admin)).data.tasks).toEqual([]);
+});
+
+test('a task with an instruction runs an agent, and says how to set a model', async () => {
+  const admin = await shared.tenant();
+  const task = { action: 'create', name: 'digest', instruction: 'Sum up the day', at_time: 'in 1 second' };
+  expect((await admin.call('task_manager', task)).error.message).toContain('skillyard model set');
+  await useScriptedModel(admin, ({ messages }) => `Asked: ${messages.at(-1).content}`);
+  await admin.call('task_manager', task);
+  expect((await eventsOnce(admin, 'task.finished'))[0].data.output).toBe('Asked: Sum up the day');
+  expect((await admin.get('/v1/schedules')).items).toMatchObject([{ status: 'done' }]);
+});
+
+test("a manifest's crons run with the installer's key, and go with the skill", async () => {
+  const admin = await (await shared.tenant()).withKey({ role: 'admin' });
+  const upstream = await startUpstream();
+  await admin.install({ 'manifest.json': manifest(upstream.url) });
+  const crons = await until(async () => (await admin.get('/v1/schedules?kind=cron&status=active')).items[0]);
+  expect(crons).toMatchObject({ name: 'sweeper: nightly', keyId: admin.keyId });
+  expect((await admin.get('/v1/schedules?status=stopped')).items[0].lastError).toContain('five-field');
+  await makeDue(crons);
+  await eventsOnce(admin, 'task.finished');
+  expect(upstream.requests).toHaveLength(2);
+  await admin.ok('DELETE', '/v1/skills/sweeper');
+  expect((await admin.get('/v1/schedules')).items).toEqual([]);
+});
+
+const FEEDS: Record<string, (ids: string[]) => string> = {
+  RSS: (ids) =>
+    `\ufeff<?xml version="1.0"?>\r\n<rss version="2.0"><channel><title>News</title>${ids.map((id) => `<item><title>Item ${id}</title><link>/${id}</link></item>`).join('')}</channel></rss>`,
+  Atom: (ids) =>
+    `<feed xmlns="http://www.w3.org/2005/Atom"><title>News</title>${ids.map((id) => `<entry><id>urn:${id}</id><title>Item ${id}</title><link href="/${id}"/></entry>`).join('')}</feed>`,
+  JSON: (ids) =>
+    JSON.stringify({
+      version: 'https://jsonfeed.org/version/1.1',
+      title: 'News',
+      items: ids.map((id) => ({ id, title: `Item ${id}`, url: `/${id}` })),
+    }),
+};
+
+test.each(Object.keys(FEEDS))(
+  'a %s feed is asked conditionally and reports each new item once',
+  async (format) => {
+    const admin = await shared.tenant();
+    let ids = ['a'];
+    const site = await startUpstream(({ headers }, response) => {
+      const etag = `"${ids.join('')}"`;
+      return headers['if-none-match'] === etag
+        ? response.writeHead(304).end()
+        : response.writeHead(200, { etag }).end(FEEDS[format]!(ids));
+    });
+    const { data: feed } = await admin.call('subscribe', { action: 'rss', url: site.url });
+    const check = async () => (await admin.call('subscribe', { action: 'check', name: 'News' })).output;
+    expect(await check()).toBe('Nothing new.');
+    expect(site.requests[1]!.headers['if-none-match']).toBe('"a"');
+    ids = ['c', 'b'];
+    await makeDue(feed);
+    expect(
+      (await eventsOnce(admin, 'subscription.hit', 2)).map(({ data }: any) => [data.title, data.url]),
+    ).toEqual([
+      ['Item b', `${site.url}/b`],
+      ['Item c', `${site.url}/c`],
+    ]);
+    ids = ['c', 'b', 'a'];
+    expect(await check()).toBe('Nothing new.');
+  },
+);
+
+test('a price alert fires on each crossing, and a broken source is told', async () => {
+  const admin = await shared.tenant();
+  let amount: unknown = '90.5';
+  const source = await startUpstream(() => ({ data: { amount, base: 'BTC', currency: 'USD' } }));
+  expect((await admin.call('subscribe', { action: 'rss', url: source.url })).error.message).toContain(
+    'not an RSS',
+  );
+  const { data: alert } = await admin.call('subscribe', {
+    action: 'price',
+    symbol: 'btc',
+    above: '100',
+    below: 50,
+    url: `${source.url}/{symbol}`,
+  });
+  expect(source.requests.at(-1)!.url).toBe('/BTC');
+  const crossed = [];
+  for (amount of ['99', '101', '120', '80', '100', 40])
+    crossed.push((await admin.call('subscribe', { action: 'check', name: alert.name })).data.crossed);
+  expect(crossed).toEqual([null, 'above', null, null, 'above', 'below']);
+  expect(await eventsOnce(admin, 'subscription.hit', 3)).toHaveLength(3);
+  amount = null;
+  await makeDue(alert);
+  expect((await eventsOnce(admin, 'subscription.failed'))[0].data.error.message).toContain(
+    'no number at data.amount',
+  );
+});
+
+describe('with several workers', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'skillyard-crons-'));
+  const key = 'k'.repeat(32);
+  let stack: Stack;
+  beforeAll(async () => {
+    mkdirSync(join(folder, 'sweeper'));
+    writeFileSync(
+      join(folder, 'sweeper/manifest.json'),
+      JSON.stringify(manifest((await startUpstream()).url)),
+    );
+    stack = await Stack.start({
+      SKILLYARD_WORKER_LANES: 'in-process',
+      SKILLYARD_LEASE_MS: '3000',
+      SKILLYARD_FIRST_ADMIN_KEY: key,
+      SKILLYARD_SKILL_FOLDERS: folder,
+    });
+  });
+  afterAll(async () => {
+    await stack.stop();
+    rmSync(folder, { recursive: true });
+  });
+
+  test("a folder skill's crons get a key that can call only that skill", async () => {
+    const admin = new Api(stack.url, key);
+    const cron = await until(async () => (await admin.get('/v1/schedules?status=active')).items[0]);
+    expect((await admin.get('/v1/keys')).items.find(({ id }: any) => id === cron.keyId).tools).toEqual([
+      'sweeper__*',
+      'sweeper',
+    ]);
+    await makeDue(cron, stack);
+    expect((await eventsOnce(admin, 'task.finished'))[0].data.status).toBe('succeeded');
+  });
+
+  test('firings missed during downtime happen once each, even one whose worker died half-way', async () => {
+    const admin = await stack.tenant();
+    for (let n = 0; n < 10; n++) {
+      await admin.call('task_manager', echoTask(`task ${n}`));
+      await admin.call('create_reminder', { text: `reminder ${n}`, repeat: '1h' });
+    }
+    await stack.workers[0]!.stop();
+    const missed = `UPDATE schedules SET due_at = '2020-01-01' WHERE tenant_id = $1`;
+    await stack.sql(missed, [admin.tenantId]);
+    await Promise.all([stack.addWorker(), stack.addWorker()]);
+    await eventsOnce(admin, 'task.finished', 10);
+    // As if the call had been made, and the move to the next time lost.
+    await stack.sql(`${missed} AND kind = 'task'`, [admin.tenantId]);
+    await until(async () =>
+      (await admin.get('/v1/schedules')).items.every(({ nextAt }: any) => new Date(nextAt) > new Date()),
+    );
+    expect((await admin.get('/v1/calls?tool=calculate')).items).toHaveLength(10);
+    expect(await eventsOnce(admin, 'reminder.fired', 10)).toHaveLength(10);
+  });
+});
