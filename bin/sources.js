@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
-const COMPILED = ['apps', 'libs', 'tests/support', 'tools'];
+const COMPILED = ['apps', 'libs', 'tests', 'tools'];
 const PRISMA_CLIENT = 'libs/database/src/generated/client.ts';
 
 function filesUnder(root, folder) {

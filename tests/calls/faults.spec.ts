@@ -1,27 +1,19 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
-import { startPostgres, startRedis, type LocalServer } from '#local';
 import type { Api } from '../support/api.js';
 import { installEffects } from '../support/effects.js';
 import { Stack } from '../support/stack.js';
+import { startStores, type Stores } from '../support/stores.js';
 import { until } from '../support/until.js';
 
 // These tests flush and stop the stores, so they have their own. Two slots make a backlog easy to build.
-const folder = mkdtempSync(join(tmpdir(), 'skillyard-faults-'));
-const openPostgres = () => startPostgres(join(folder, 'postgres'), folder, ['fsync=off']);
-let postgres: LocalServer;
-let redis: LocalServer;
+let stores: Stores;
 let stack: Stack;
 
 beforeAll(async () => {
-  [postgres, redis] = await Promise.all([openPostgres(), startRedis(folder)]);
+  stores = await startStores(['fsync=off']);
   stack = await Stack.start(
     {
-      SKILLYARD_DATABASE_URL: postgres.url,
-      SKILLYARD_REDIS_URL: redis.url,
       SKILLYARD_WORKER_LANES: 'in-process',
       SKILLYARD_IN_PROCESS_SLOTS: '2',
       SKILLYARD_DRAIN_MS: '20000',
@@ -32,8 +24,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await stack.stop();
-  await Promise.all([postgres.stop(), redis.stop()]);
-  rmSync(folder, { recursive: true });
+  await stores.stop();
 });
 
 async function newTenant() {
@@ -42,7 +33,7 @@ async function newTenant() {
 }
 
 async function flushRedis() {
-  const client = new Redis(redis.url);
+  const client = new Redis(stores.redis.url);
   await client.flushall();
   client.disconnect();
 }
@@ -186,12 +177,12 @@ test('a stopping worker finishes what it runs and leaves the rest; with none lef
   expect((await admin.ended(waiting)).status).toBe('succeeded');
 });
 
-test.each(['Redis', 'Postgres'])(
+test.each(['redis', 'postgres'] as const)(
   'while %s is down requests get 503, and service returns unaided',
   async (store) => {
     const { admin, effects } = await newTenant();
     const running = await effects.start('through');
-    await (store === 'Redis' ? redis : postgres).stop();
+    await stores[store].stop();
     await until(async () => (await admin.send('GET', '/readyz')).status === 503);
     expect(
       await admin.send('POST', '/v1/calls', { tool: 'effects__now', args: { tag: 'refused' } }),
@@ -199,8 +190,7 @@ test.each(['Redis', 'Postgres'])(
     expect((await admin.send('GET', '/healthz')).status).toBe(200);
     effects.release('through');
 
-    if (store === 'Redis') redis = await startRedis(folder);
-    else postgres = await openPostgres();
+    await stores.restart(store);
     await until(async () => (await admin.call('echo', { message: 'back' })).status === 'succeeded');
     expect((await admin.ended(running)).status).toBe('succeeded');
     expect(effects.tags()).toEqual(['through']);

@@ -1,0 +1,25 @@
+// npm run bench [-- throughput sandbox fairness memory size]
+import { cpus } from 'node:os';
+import { startStores } from '../support/stores.js';
+import { startProduct } from './product.js';
+import { memory, size } from './size.js';
+import { fairness, sandbox, throughput } from './speed.js';
+
+const named = process.argv.slice(2);
+const wanted = ({ name }: { name: string }) => named.length === 0 || named.includes(name);
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+
+const stores = await startStores();
+try {
+  const speeds = [throughput, sandbox, fairness].filter(wanted);
+  if (speeds.length > 0) {
+    const stack = await startProduct();
+    await stack.sandboxSettled();
+    for (const part of speeds) await part(stack, stores);
+    await stack.stop();
+  }
+  for (const part of [memory, size].filter(wanted)) await part();
+} finally {
+  await stores.stop();
+}
+process.exit();

@@ -1,0 +1,87 @@
+import assert from 'node:assert';
+import type { Api } from '../support/api.js';
+import type { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+import { CALCULATE, drive, heading, median, repeat, report, residentMib, timed } from './load.js';
+import { newAgent, startProduct } from './product.js';
+
+const PAGES = [
+  '/v1/calls', '/v1/calls?tool=calculate', '/v1/calls?status=interrupted', '/v1/calls?tier=PRIVILEGED', '/v1/calls?session=s7',
+  '/v1/audit', '/v1/audit?action=key.created', '/v1/events', '/v1/tools', '/v1/tools?q=invoice+7', '/v1/skills', '/v1/tenants',
+];
+
+/** Adds `units` of the usual size: 100,000 calls and audit entries, 1,000 tools and 100 tenants each. All but the tenants go to one tenant. */
+async function grow(stack: Stack, admin: Api, units: number, label: string) {
+  await repeat(100 * units, () => stack.tenant());
+  for (let skill = 0; skill < 10 * units; skill++) {
+    const endpoints = Array.from({ length: 100 }, (_, index) => ({ id: `get_${index}`, url: 'http://127.0.0.1/', description: `Reads ${index % 2 ? 'order' : 'invoice'} ${index}`, params: [{ name: 'id' }] }));
+    await admin.install({ 'manifest.json': { skill_id: `${label}${skill}`, description: 'Filler', endpoints } });
+  }
+  const { id } = await admin.call('echo', { message: 'filler' });
+  // Ids start with their time, so these count up from a day ago.
+  await stack.sql(
+    `WITH added AS (
+       INSERT INTO calls (tenant_id, id, key_id, tool, tool_id, tier, lane, status, args, result, decision, session, depth,
+         dry_run, audited, timeout_ms, max_attempts, created_at, started_at, finished_at)
+       SELECT tenant_id, (lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || '7000800000' || lpad(to_hex(n), 10, '0'))::uuid,
+         key_id, tool, tool_id, tier, lane, status, args, result, decision, 's' || n % 100, 0, false, true, 1000, 1, at, at, at
+       FROM calls, generate_series(1, $2) n, LATERAL (SELECT now() - interval '1 day' + n * interval '10 ms' AS at) t WHERE id = $1
+       RETURNING *
+     ), announced AS (INSERT INTO events (tenant_id, type, data) SELECT tenant_id, 'call.finished', '{}' FROM added)
+     INSERT INTO audit_entries (tenant_id, actor, action, call_id, details) SELECT tenant_id, 'worker', 'call.succeeded', id, '{"tool":"echo"}' FROM added`,
+    [id, 100_000 * units],
+  );
+  await until(async () => (await stack.sql('SELECT FROM audit_entries WHERE seq IS NULL LIMIT 1')).length === 0, 600_000);
+  await stack.sql('VACUUM ANALYZE');
+  await stack.sql('CHECKPOINT');
+}
+
+export async function size() {
+  const stack = await startProduct();
+  const { admin, agent } = await newAgent(stack, { tier: 'CONTROLLED' });
+  const measure = async () => {
+    await drive(agent, CALCULATE, 64, 5000);
+    const figures = [median(await repeat(3, async () => (await drive(agent, CALCULATE, 64, 10_000)).perSecond))];
+    for (const path of PAGES) {
+      const api = path === '/v1/tenants' ? stack.operator : admin;
+      figures.push(median(await repeat(31, () => timed(() => api.get(path)))));
+    }
+    return figures;
+  };
+  await grow(stack, admin, 1, 'a');
+  const usual = await measure();
+  await grow(stack, admin, 9, 'b');
+  const large = await measure();
+  heading('Ten times the size', 'Work', 'Usual', 'Ten times', 'Ratio', 'Target');
+  for (const [index, name] of ['Audited calls/s', ...PAGES.map((path) => `\`${path}\`, ms`)].entries()) {
+    report(name, usual[index]!, large[index]!, large[index]! / usual[index]!, index === 0 ? '0.8 or more' : '2 or less');
+  }
+
+  const gateway = stack.gateways[0]!;
+  const before = residentMib(gateway);
+  let peak = before;
+  const sampler = setInterval(() => (peak = Math.max(peak, residentMib(gateway))), 100);
+  let bytes = 0;
+  const exportMs = await timed(async () => {
+    for await (const chunk of (await admin.fetch('GET', '/v1/audit/export')).body!) bytes += chunk.length;
+  });
+  const verifyMs = await timed(async () => assert((await admin.get('/v1/audit/verify')).entries > 1_000_000));
+  clearInterval(sampler);
+  heading('Streaming the large audit chain', 'Export, MiB', 'Export, s', 'Verify, s', 'Gateway before, MiB', 'Gateway at most, MiB');
+  report(bytes / 2 ** 20, exportMs / 1000, verifyMs / 1000, before, peak);
+  await stack.stop();
+}
+
+export async function memory() {
+  const stack = await startProduct();
+  await stack.sandboxSettled();
+  const { agent } = await newAgent(stack, { tier: 'CONTROLLED' });
+  const row = (when: string) => report(when, residentMib(stack.gateways[0]!), residentMib(stack.workers[0]!));
+  heading('Resident memory', 'When', 'Gateway, MiB', 'Worker, MiB');
+  row('Idle, after start');
+  for (let calls = 50_000; calls <= 200_000; calls += 50_000) {
+    await drive(agent, CALCULATE, 64, 50_000);
+    row(`After ${calls.toLocaleString('en')} calls`);
+  }
+  await stack.stop();
+}
