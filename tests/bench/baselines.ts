@@ -12,8 +12,16 @@ export async function startTextbook(redisUrl: string) {
     stdio: 'ignore',
   });
   const DATABASE_URL = await newDatabase();
-  await query(DATABASE_URL, 'CREATE TABLE jobs (id uuid PRIMARY KEY, status text NOT NULL, args jsonb NOT NULL, result jsonb)');
-  const start = (ROLE: string) => startService('dist/tests/bench/textbook/server.js', { ...process.env, ROLE, DATABASE_URL, REDIS_URL: redisUrl }, console.error);
+  await query(
+    DATABASE_URL,
+    'CREATE TABLE jobs (id uuid PRIMARY KEY, status text NOT NULL, args jsonb NOT NULL, result jsonb)',
+  );
+  const start = (ROLE: string) =>
+    startService(
+      'dist/tests/bench/textbook/server.js',
+      { ...process.env, ROLE, DATABASE_URL, REDIS_URL: redisUrl },
+      console.error,
+    );
   const [gateway, worker] = await Promise.all([start('gateway'), start('worker')]);
   return { api: new Api(gateway.url), stop: () => Promise.all([gateway.stop(), worker.stop()]) };
 }
@@ -22,8 +30,19 @@ export async function startTextbook(redisUrl: string) {
 export async function inNewContainer(image: string, command: string[]) {
   const docker = await engine();
   const startedAt = performance.now();
-  const HostConfig = { NetworkMode: 'none', ReadonlyRootfs: true, CapDrop: ['ALL'], Memory: 512 << 20, PidsLimit: 256 };
-  const container = await docker.createContainer({ Image: image, Entrypoint: command, Tty: true, HostConfig });
+  const HostConfig = {
+    NetworkMode: 'none',
+    ReadonlyRootfs: true,
+    CapDrop: ['ALL'],
+    Memory: 512 << 20,
+    PidsLimit: 256,
+  };
+  const container = await docker.createContainer({
+    Image: image,
+    Entrypoint: command,
+    Tty: true,
+    HostConfig,
+  });
   const output = text(await container.attach({ stream: true, stdout: true }));
   await container.start();
   await container.wait();

@@ -35,8 +35,17 @@ export async function drive(api: Api, work: Work, connections: number, calls: nu
   const latencies: number[] = [];
   let next = 0;
   const call = async (index: number) => {
-    const headers = { authorization: `Bearer ${api.key}`, 'content-type': 'application/json', 'idempotency-key': randomUUID() };
-    const { body } = await pool.request({ method: 'POST', path: '/v1/calls', headers, body: JSON.stringify(work.request(index)) });
+    const headers = {
+      authorization: `Bearer ${api.key}`,
+      'content-type': 'application/json',
+      'idempotency-key': randomUUID(),
+    };
+    const { body } = await pool.request({
+      method: 'POST',
+      path: '/v1/calls',
+      headers,
+      body: JSON.stringify(work.request(index)),
+    });
     const reply: any = await body.json();
     if (!reply.id || reply.error) assert.fail(JSON.stringify(reply));
     work.check(reply, index);
@@ -54,7 +63,9 @@ export function residentMib({ child }: ServiceProcess) {
 }
 
 export function report(...cells: (string | number)[]) {
-  console.log(`| ${cells.map((cell) => (typeof cell === 'number' ? Number(cell.toPrecision(3)) : cell)).join(' | ')} |`);
+  console.log(
+    `| ${cells.map((cell) => (typeof cell === 'number' ? Number(cell.toPrecision(3)) : cell)).join(' | ')} |`,
+  );
 }
 
 export function heading(title: string, ...columns: string[]) {

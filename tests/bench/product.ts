@@ -8,7 +8,10 @@ export function startProduct() {
 /** An agent whose every call is judged by a policy with a condition. */
 export async function newAgent(stack: Stack, rule: object = {}) {
   const admin = await stack.tenant();
-  const rules = [{ tool: '*', when: 'user == "blocked"', effect: 'deny' }, { tool: 'calculate', ...rule }];
+  const rules = [
+    { tool: '*', when: 'user == "blocked"', effect: 'deny' },
+    { tool: 'calculate', ...rule },
+  ];
   await admin.ok('PUT', '/v1/policy', { rules });
   return { admin, agent: await admin.withKey({ maxTier: 'RESTRICTED' }) };
 }

@@ -6,16 +6,33 @@ import { CALCULATE, drive, heading, median, repeat, report, residentMib, timed }
 import { newAgent, startProduct } from './product.js';
 
 const PAGES = [
-  '/v1/calls', '/v1/calls?tool=calculate', '/v1/calls?status=interrupted', '/v1/calls?tier=PRIVILEGED', '/v1/calls?session=s7',
-  '/v1/audit', '/v1/audit?action=key.created', '/v1/events', '/v1/tools', '/v1/tools?q=invoice+7', '/v1/skills', '/v1/tenants',
+  '/v1/calls',
+  '/v1/calls?tool=calculate',
+  '/v1/calls?status=interrupted',
+  '/v1/calls?tier=PRIVILEGED',
+  '/v1/calls?session=s7',
+  '/v1/audit',
+  '/v1/audit?action=key.created',
+  '/v1/events',
+  '/v1/tools',
+  '/v1/tools?q=invoice+7',
+  '/v1/skills',
+  '/v1/tenants',
 ];
 
 /** Adds `units` of the usual size: 100,000 calls and audit entries, 1,000 tools and 100 tenants each. All but the tenants go to one tenant. */
 async function grow(stack: Stack, admin: Api, units: number, label: string) {
   await repeat(100 * units, () => stack.tenant());
   for (let skill = 0; skill < 10 * units; skill++) {
-    const endpoints = Array.from({ length: 100 }, (_, index) => ({ id: `get_${index}`, url: 'http://127.0.0.1/', description: `Reads ${index % 2 ? 'order' : 'invoice'} ${index}`, params: [{ name: 'id' }] }));
-    await admin.install({ 'manifest.json': { skill_id: `${label}${skill}`, description: 'Filler', endpoints } });
+    const endpoints = Array.from({ length: 100 }, (_, index) => ({
+      id: `get_${index}`,
+      url: 'http://127.0.0.1/',
+      description: `Reads ${index % 2 ? 'order' : 'invoice'} ${index}`,
+      params: [{ name: 'id' }],
+    }));
+    await admin.install({
+      'manifest.json': { skill_id: `${label}${skill}`, description: 'Filler', endpoints },
+    });
   }
   const { id } = await admin.call('echo', { message: 'filler' });
   // Ids start with their time, so these count up from a day ago.
@@ -31,7 +48,10 @@ async function grow(stack: Stack, admin: Api, units: number, label: string) {
      INSERT INTO audit_entries (tenant_id, actor, action, call_id, details) SELECT tenant_id, 'worker', 'call.succeeded', id, '{"tool":"echo"}' FROM added`,
     [id, 100_000 * units],
   );
-  await until(async () => (await stack.sql('SELECT FROM audit_entries WHERE seq IS NULL LIMIT 1')).length === 0, 600_000);
+  await until(
+    async () => (await stack.sql('SELECT FROM audit_entries WHERE seq IS NULL LIMIT 1')).length === 0,
+    600_000,
+  );
   await stack.sql('VACUUM ANALYZE');
   await stack.sql('CHECKPOINT');
 }
@@ -41,7 +61,9 @@ export async function size() {
   const { admin, agent } = await newAgent(stack, { tier: 'CONTROLLED' });
   const measure = async () => {
     await drive(agent, CALCULATE, 64, 5000);
-    const figures = [median(await repeat(3, async () => (await drive(agent, CALCULATE, 64, 10_000)).perSecond))];
+    const figures = [
+      median(await repeat(3, async () => (await drive(agent, CALCULATE, 64, 10_000)).perSecond)),
+    ];
     for (const path of PAGES) {
       const api = path === '/v1/tenants' ? stack.operator : admin;
       figures.push(median(await repeat(31, () => timed(() => api.get(path)))));
@@ -54,7 +76,13 @@ export async function size() {
   const large = await measure();
   heading('Ten times the size', 'Work', 'Usual', 'Ten times', 'Ratio', 'Target');
   for (const [index, name] of ['Audited calls/s', ...PAGES.map((path) => `\`${path}\`, ms`)].entries()) {
-    report(name, usual[index]!, large[index]!, large[index]! / usual[index]!, index === 0 ? '0.8 or more' : '2 or less');
+    report(
+      name,
+      usual[index]!,
+      large[index]!,
+      large[index]! / usual[index]!,
+      index === 0 ? '0.8 or more' : '2 or less',
+    );
   }
 
   const gateway = stack.gateways[0]!;
@@ -67,7 +95,14 @@ export async function size() {
   });
   const verifyMs = await timed(async () => assert((await admin.get('/v1/audit/verify')).entries > 1_000_000));
   clearInterval(sampler);
-  heading('Streaming the large audit chain', 'Export, MiB', 'Export, s', 'Verify, s', 'Gateway before, MiB', 'Gateway at most, MiB');
+  heading(
+    'Streaming the large audit chain',
+    'Export, MiB',
+    'Export, s',
+    'Verify, s',
+    'Gateway before, MiB',
+    'Gateway at most, MiB',
+  );
   report(bytes / 2 ** 20, exportMs / 1000, verifyMs / 1000, before, peak);
   await stack.stop();
 }

@@ -10,7 +10,11 @@ import { newAgent } from './product.js';
 
 export async function throughput(stack: Stack, stores: Stores) {
   const textbook = await startTextbook(stores.redis.url);
-  const callers = [textbook.api, (await newAgent(stack)).agent, (await newAgent(stack, { tier: 'CONTROLLED' })).agent];
+  const callers = [
+    textbook.api,
+    (await newAgent(stack)).agent,
+    (await newAgent(stack, { tier: 'CONTROLLED' })).agent,
+  ];
   // The three take turns, so that a change in the machine's mood falls on all of them.
   const measure = async (connections: number, calls: number, figure: 'perSecond' | 'p50') => {
     const rounds = await repeat(3, async () => {
@@ -18,7 +22,11 @@ export async function throughput(stack: Stack, stores: Stores) {
       for (const api of callers) figures.push((await drive(api, CALCULATE, connections, calls))[figure]);
       return figures;
     });
-    return callers.map((_, index) => median(rounds.map((figures) => figures[index]!))) as [number, number, number];
+    return callers.map((_, index) => median(rounds.map((figures) => figures[index]!))) as [
+      number,
+      number,
+      number,
+    ];
   };
   for (const api of callers) await drive(api, CALCULATE, 64, 5000);
   const [baseline, plain, audited] = await measure(64, 10_000, 'perSecond');
@@ -40,24 +48,40 @@ export async function sandbox(stack: Stack) {
   if (!hasDocker) return console.log('\nNo Docker engine answers, so sandboxes were not measured.');
   const { admin, agent } = await newAgent(stack);
   const handler = 'async def handler(params):\n    return {"stdout": "1\\n"}\n';
-  await admin.install({ 'SKILL.md': '---\nname: one\ndescription: One\n---', 'fliiq.yaml': 'input_schema: {}', 'main.py': handler });
+  await admin.install({
+    'SKILL.md': '---\nname: one\ndescription: One\n---',
+    'fliiq.yaml': 'input_schema: {}',
+    'main.py': handler,
+  });
   const cases: [string, Work, string[]][] = [
     ['`python_exec`', printingOne('python_exec', { code: 'print(1)' }), ['python3', '-c', 'print(1)']],
     ['`shell`', SHELL, ['bash', '-c', 'echo 1']],
-    ['A Python skill', printingOne('one', {}), ['python3', '-c', `import asyncio\n${handler}print(asyncio.run(handler({}))["stdout"])`]],
+    [
+      'A Python skill',
+      printingOne('one', {}),
+      ['python3', '-c', `import asyncio\n${handler}print(asyncio.run(handler({}))["stdout"])`],
+    ],
   ];
   heading('Warm sandboxes', 'Work', 'Skillyard, p50 ms', 'New container, p50 ms', 'Ratio', 'Target');
   for (const [name, work, command] of cases) {
     await drive(agent, work, 1, 300);
     const { Image } = (await containersLabelled(await stack.engineLabel()))[0]!;
     const warm = median(await repeat(3, async () => (await drive(agent, work, 1, 200)).p50));
-    const cold = median(await repeat(3, async () => median(await repeat(5, () => inNewContainer(Image, command)))));
+    const cold = median(
+      await repeat(3, async () => median(await repeat(5, () => inNewContainer(Image, command)))),
+    );
     report(name, warm, cold, warm / cold, '0.1 or less');
   }
 }
 
 export async function fairness(stack: Stack) {
-  heading('A quiet tenant beside 5,000 queued calls', 'Lane', 'Alone, p50 ms', 'Beside them, p50 ms', 'Still queued');
+  heading(
+    'A quiet tenant beside 5,000 queued calls',
+    'Lane',
+    'Alone, p50 ms',
+    'Beside them, p50 ms',
+    'Still queued',
+  );
   const lanes: [string, Work, object][] = [
     ['in-process', CALCULATE, { tool: 'effects__hold', args: { tag: 'noise' } }],
     ['sandbox', SHELL, { tool: 'shell', args: { command: 'sleep 1' } }],
@@ -65,8 +89,14 @@ export async function fairness(stack: Stack) {
   for (const [lane, work, noise] of lanes) {
     const [quiet, noisy] = [await newAgent(stack), await newAgent(stack)];
     const effects = await installEffects(noisy.admin);
-    const latency = async () => median(await repeat(3, async () => (await drive(quiet.agent, work, 1, 100)).p50));
-    const count = async (status: string) => (await stack.sql(`SELECT count(*)::int FROM calls WHERE finished_at IS NULL AND status LIKE $1`, [status]))[0].count;
+    const latency = async () =>
+      median(await repeat(3, async () => (await drive(quiet.agent, work, 1, 100)).p50));
+    const count = async (status: string) =>
+      (
+        await stack.sql(`SELECT count(*)::int FROM calls WHERE finished_at IS NULL AND status LIKE $1`, [
+          status,
+        ])
+      )[0].count;
     const alone = await latency();
     await drive(noisy.agent, { request: () => ({ ...noise, waitMs: 0 }), check: () => undefined }, 32, 5300);
     report(lane, alone, await latency(), String(await count('queued')));

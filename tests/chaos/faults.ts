@@ -19,13 +19,16 @@ export interface Scene {
   refusals: { status: number; ms: number }[];
 }
 
-const alive = (services: Stack['workers']) => services.filter(({ child }) => child.exitCode === null && child.signalCode === null);
+const alive = (services: Stack['workers']) =>
+  services.filter(({ child }) => child.exitCode === null && child.signalCode === null);
 
 async function kill({ stack, pick }: Scene, kind: 'gateways' | 'workers') {
   const victims = alive(stack[kind]);
   const victim = victims[pick(victims.length)]!;
   await victim.stop('SIGKILL');
-  await (kind === 'workers' ? stack.addWorker() : stack.addGateway({ SKILLYARD_PORT: new URL(victim.url).port }));
+  await (kind === 'workers'
+    ? stack.addWorker()
+    : stack.addGateway({ SKILLYARD_PORT: new URL(victim.url).port }));
 }
 
 /** Sometimes for less than a lease, and sometimes for more. */
@@ -39,7 +42,8 @@ async function freeze({ stack, pick }: Scene, kind: 'gateways' | 'workers') {
 
 async function outage({ stores, probe, refusals, pick }: Scene, store: 'postgres' | 'redis') {
   // SIGQUIT is a crash to Postgres: it writes nothing more, and recovers from its log.
-  if (store === 'postgres') process.kill(parseInt(readFileSync(join(stores.folder, 'postgres/postmaster.pid'), 'utf8')), 'SIGQUIT');
+  if (store === 'postgres')
+    process.kill(parseInt(readFileSync(join(stores.folder, 'postgres/postmaster.pid'), 'utf8')), 'SIGQUIT');
   await stores[store].stop();
   for (let count = 3 + pick(5); count > 0; count--) {
     await sleep(200);

@@ -17,17 +17,20 @@ const [seconds, leastCalls] = [Number(values.seconds), Number(values.calls)];
 
 function seeded(stream: string) {
   let draws = 0;
-  return (limit: number) => hash('sha256', `${values.seed} ${stream} ${draws++}`, 'buffer').readUInt32BE() % limit;
+  return (limit: number) =>
+    hash('sha256', `${values.seed} ${stream} ${draws++}`, 'buffer').readUInt32BE() % limit;
 }
 
 const stores = await startStores();
 const stack = await Stack.start({ SKILLYARD_LEASE_MS: String(LEASE_MS) }, { gateways: 2, workers: 3 });
 await stack.sandboxSettled();
 const urls = stack.gateways.map(({ url }) => url);
-const tenants = await Promise.all([1, 2, 3].map(async () => {
-  const admin = await stack.tenant();
-  return { admin, effects: await installEffects(admin) };
-}));
+const tenants = await Promise.all(
+  [1, 2, 3].map(async () => {
+    const admin = await stack.tenant();
+    return { admin, effects: await installEffects(admin) };
+  }),
+);
 
 /** By tag, the id of every call that a gateway said it had accepted. */
 const accepted = new Map<string, Set<string>>();
@@ -35,7 +38,13 @@ const surprises: string[] = [];
 let isOver = false;
 
 /** Retries under one key, at either gateway, until the call is accepted; now and then once more for luck. */
-async function send(admin: Api, tool: string, args: Record<string, string>, tag: string, pick: Scene['pick']) {
+async function send(
+  admin: Api,
+  tool: string,
+  args: Record<string, string>,
+  tag: string,
+  pick: Scene['pick'],
+) {
   const ids = new Set<string>();
   while (ids.size === 0 || pick(10) === 0) {
     const client = new Skillyard({ url: urls[pick(2)], key: admin.key, retries: 0 });
@@ -43,7 +52,8 @@ async function send(admin: Api, tool: string, args: Record<string, string>, tag:
       const options = { idempotencyKey: tag, session: tag, waitMs: 1000, signal: AbortSignal.timeout(2000) };
       accepted.set(tag, ids.add((await client.submit(tool, args, options)).id));
     } catch (error) {
-      if (error instanceof SkillyardError && ![0, 503].includes(error.status)) surprises.push(`${error.status} ${error.message}`);
+      if (error instanceof SkillyardError && ![0, 503].includes(error.status))
+        surprises.push(`${error.status} ${error.message}`);
       await sleep(100);
     }
   }
@@ -55,7 +65,9 @@ async function client(number: number) {
   for (let count = 0; !isOver; count++) {
     const tag = `${number}-${count}`;
     const command = `curl -sf -d '{"tag":"${tag}"}' ${effects.upstream.url}/now`;
-    await (number < 2 ? send(admin, 'shell', { command }, tag, pick) : send(admin, 'effects__now', { tag }, tag, pick));
+    await (number < 2
+      ? send(admin, 'shell', { command }, tag, pick)
+      : send(admin, 'effects__now', { tag }, tag, pick));
     await sleep(20);
   }
 }
@@ -76,7 +88,10 @@ while (elapsed() < seconds || (accepted.size < leastCalls && elapsed() < 5 * sec
 }
 isOver = true;
 await Promise.all(clients);
-await until(async () => (await stack.sql('SELECT FROM calls WHERE finished_at IS NULL')).length === 0, 60_000).catch(() => undefined);
+await until(
+  async () => (await stack.sql('SELECT FROM calls WHERE finished_at IS NULL')).length === 0,
+  60_000,
+).catch(() => undefined);
 
 const rows = await stack.sql(
   `SELECT id, session AS tag, status, attempt,
@@ -84,7 +99,10 @@ const rows = await stack.sql(
    FROM calls c WHERE session IS NOT NULL`,
 );
 const rowsByTag = Map.groupBy(rows, ({ tag }) => tag);
-const effectsByTag = Map.groupBy(tenants.flatMap(({ effects }) => effects.tags()), (tag) => tag);
+const effectsByTag = Map.groupBy(
+  tenants.flatMap(({ effects }) => effects.tags()),
+  (tag) => tag,
+);
 const verdicts = await Promise.all(tenants.map(({ admin }) => admin.get('/v1/audit/verify')));
 const label = await stack.engineLabel();
 const services = [...stack.gateways, ...stack.workers];
@@ -92,22 +110,37 @@ const died = services.filter(({ child }) => child.exitCode !== null).length;
 await Promise.all(services.map((service) => service.stop()));
 
 const violations = {
-  'calls lost or unfinished': [...accepted].filter(([tag, ids]) => !rowsByTag.get(tag)?.some(({ id, status }) => ids.has(id) && !['queued', 'running'].includes(status))).length,
-  'keys with two calls': [...accepted].filter(([tag, ids]) => ids.size > 1 || (rowsByTag.get(tag)?.length ?? 0) > 1).length,
+  'calls lost or unfinished': [...accepted].filter(
+    ([tag, ids]) =>
+      !rowsByTag.get(tag)?.some(({ id, status }) => ids.has(id) && !['queued', 'running'].includes(status)),
+  ).length,
+  'keys with two calls': [...accepted].filter(
+    ([tag, ids]) => ids.size > 1 || (rowsByTag.get(tag)?.length ?? 0) > 1,
+  ).length,
   'calls started twice': rows.filter(({ attempt }) => attempt > 1).length,
   'effects repeated': [...effectsByTag.values()].filter(({ length }) => length > 1).length,
-  'successes with no effect': rows.filter(({ tag, status }) => status === 'succeeded' && !effectsByTag.has(tag)).length,
-  'effects with no audit entry': [...effectsByTag.keys()].filter((tag) => !rowsByTag.get(tag)?.[0].audited).length,
+  'successes with no effect': rows.filter(
+    ({ tag, status }) => status === 'succeeded' && !effectsByTag.has(tag),
+  ).length,
+  'effects with no audit entry': [...effectsByTag.keys()].filter((tag) => !rowsByTag.get(tag)?.[0].audited)
+    .length,
   'audit chains broken': verdicts.filter(({ intact }) => !intact).length,
   'refusals other than 503': surprises.length + scene.refusals.filter(({ status }) => status !== 503).length,
   'processes that died unaided': died,
-  'processes that did not stop cleanly': services.filter(({ child }) => child.signalCode !== 'SIGKILL' && child.exitCode !== 0).length,
+  'processes that did not stop cleanly': services.filter(
+    ({ child }) => child.signalCode !== 'SIGKILL' && child.exitCode !== 0,
+  ).length,
   'containers left': hasDocker ? (await containersLabelled(label)).length : 0,
 };
-const tally = (names: string[]) => [...Map.groupBy(names, (name) => name)].map(([name, { length }]) => `${length} ${name}`).join(', ');
-console.log(`Seed ${values.seed}: ${accepted.size} calls in ${elapsed().toFixed(0)} s: ${tally(rows.map(({ status }) => status))}`);
+const tally = (names: string[]) =>
+  [...Map.groupBy(names, (name) => name)].map(([name, { length }]) => `${length} ${name}`).join(', ');
+console.log(
+  `Seed ${values.seed}: ${accepted.size} calls in ${elapsed().toFixed(0)} s: ${tally(rows.map(({ status }) => status))}`,
+);
 console.log(`Faults: ${tally(done)}`);
-console.log(`Slowest of ${scene.refusals.length} answers while a store was down: ${Math.max(...scene.refusals.map(({ ms }) => ms)).toFixed(0)} ms`);
+console.log(
+  `Slowest of ${scene.refusals.length} answers while a store was down: ${Math.max(...scene.refusals.map(({ ms }) => ms)).toFixed(0)} ms`,
+);
 for (const [name, count] of Object.entries(violations)) console.log(`${count} ${name}`);
 if (surprises.length > 0) console.log(`Unexpected: ${tally(surprises)}`);
 await stack.stop();

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
+import { BODIES, furnish, MARK, snapshotOf } from './furnished-tenant.js';
 
 interface Route {
   method: string;
@@ -104,3 +105,32 @@ test('keys are limited by tier, tools, user and expiry, and make no stronger key
   });
   expect(JSON.stringify(await stack.sql('SELECT * FROM api_keys'))).not.toContain(agent.key);
 });
+
+test("P5: no route shows or changes another tenant's things", async () => {
+  const [owner, stranger] = [await stack.tenant(), await stack.tenant()];
+  const fixtures = await furnish(owner);
+  const before = await snapshotOf(stack, owner);
+  const ids = [...new Set(Object.values(before).flatMap((rows) => rows.map(({ id }: any) => id)))].filter(
+    (id) => typeof id === 'string',
+  );
+  const wrong = [];
+  // Reads go first, or they would find what the stranger's own writes made.
+  const readsFirst = routes.toSorted((a, b) => Number(b.method === 'GET') - Number(a.method === 'GET'));
+  for (const route of readsFirst.filter(({ access }) => access!.includes('admin'))) {
+    const isById = route.path.includes('{id}');
+    for (const id of isById ? ids : [UNKNOWN_ID]) {
+      const path = route.path.replace(/\{(\w+)\}/g, (_, name) => ({ ...fixtures, id })[name as 'id']!);
+      const { status, bytes } = await stranger.send(
+        route.method,
+        path,
+        route.method === 'GET' ? undefined : (BODIES[nameOf(route)] ?? {}),
+      );
+      const mustBeUnknown = isById || (route.path.includes('{') && route.method === 'GET');
+      if (bytes.includes(MARK) || (mustBeUnknown && status !== 404))
+        wrong.push(`${route.method} ${path}: ${status}`);
+    }
+  }
+  expect(wrong).toEqual([]);
+  expect(await snapshotOf(stack, owner)).toEqual(before);
+  expect(await owner.get(`/v1/files/${fixtures.path}`)).toBe(MARK);
+}, 120_000);

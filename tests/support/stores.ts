@@ -9,7 +9,8 @@ export type Stores = Awaited<ReturnType<typeof startStores>>;
 export async function startStores(postgresSettings: string[] = []) {
   const folder = mkdtempSync(join(tmpdir(), 'skillyard-test-'));
   const open = {
-    postgres: () => startPostgres(join(folder, 'postgres'), folder, ['max_connections=500', ...postgresSettings]),
+    postgres: () =>
+      startPostgres(join(folder, 'postgres'), folder, ['max_connections=500', ...postgresSettings]),
     redis: () => startRedis(folder),
   };
   const [postgres, redis] = await Promise.all([open.postgres(), open.redis()]);

@@ -3,13 +3,25 @@ import { Prisma } from './generated/client.js';
 
 const OUTAGE_CODE =
   /^(08|53|57P|P10|P2024|P2028|P2037|ECONN|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|EHOST)/;
+const OUTAGE_KINDS = ['ConnectionClosed', 'DatabaseNotReachable', 'SocketTimeout', 'TooManyConnections'];
 const OUTAGE_MESSAGE =
   /Connection terminated|timeout exceeded when trying to connect|not queryable|database system is|terminating connection|Can't reach database|closed the connection/i;
 
 /** Whether Postgres could not be reached, as opposed to having refused a statement. */
 export function isDatabaseOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
-  return OUTAGE_CODE.test((error as NodeJS.ErrnoException).code ?? '') || OUTAGE_MESSAGE.test(error.message);
+  // Prisma passes on the driver's error in one of two wrappings, depending on where in a transaction it struck.
+  const { code = '', meta } = error as { code?: string; meta?: { driverAdapterError?: Error } };
+  const { kind = '', originalCode = '' } = ((meta?.driverAdapterError ?? error).cause ?? {}) as Record<
+    string,
+    string | undefined
+  >;
+  return (
+    OUTAGE_KINDS.includes(kind) ||
+    OUTAGE_CODE.test(code) ||
+    OUTAGE_CODE.test(originalCode) ||
+    OUTAGE_MESSAGE.test(error.message)
+  );
 }
 
 /** Whether Postgres answered that it did not run the statement. */

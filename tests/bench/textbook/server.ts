@@ -21,7 +21,10 @@ if (ROLE === 'worker') {
   await new Worker('jobs', run, { ...options, concurrency: 64 }).waitUntilReady();
   process.send!({});
 } else {
-  const queue = new Queue('jobs', { ...options, defaultJobOptions: { removeOnComplete: 1000 } }).setMaxListeners(0);
+  const queue = new Queue('jobs', {
+    ...options,
+    defaultJobOptions: { removeOnComplete: 1000 },
+  }).setMaxListeners(0);
   const events = new QueueEvents('jobs', options).setMaxListeners(0);
   await events.waitUntilReady();
   const app = Fastify().post('/v1/calls', async ({ body }: any) => {
