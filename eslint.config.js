@@ -1,6 +1,7 @@
 import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import { defineConfig, globalIgnores } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
@@ -52,6 +53,18 @@ export default defineConfig(
             onlyDependOnLibsWithTags: FLOORS.slice(0, index),
           })),
         },
+      ],
+    },
+  },
+  {
+    files: ['apps/console/src/**'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: {
+      'react-hooks/rules-of-hooks': 'error',
+      'react-hooks/exhaustive-deps': 'error',
+      'no-restricted-syntax': [
+        'error',
+        { selector: '[name="dangerouslySetInnerHTML"]', message: 'Text is always shown as text.' },
       ],
     },
   },

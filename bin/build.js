@@ -23,3 +23,8 @@ await Promise.all(
     writeFileSync(outputOf(source), code);
   }),
 );
+
+if (staleSources('.').vite) {
+  const { build } = await import('vite');
+  await build({ configFile: 'apps/console/vite.config.js' });
+}

@@ -3,6 +3,9 @@ import { join } from 'node:path';
 
 const COMPILED = ['apps', 'libs', 'tests', 'tools'];
 const PRISMA_CLIENT = 'libs/database/src/generated/client.ts';
+const CONSOLE = 'apps/console';
+const CONSOLE_INPUTS = [CONSOLE, 'libs/client/src'];
+const CONSOLE_PAGE = 'dist/console/index.html';
 
 function filesUnder(root, folder) {
   if (!existsSync(join(root, folder))) return [];
@@ -21,8 +24,12 @@ export function outputOf(source) {
 export function staleSources(root) {
   const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const typescript = COMPILED.flatMap((folder) => filesUnder(root, folder))
-    .filter((file) => /(?<!\.spec|\.d)\.ts$/.test(file))
+    .filter((file) => /(?<!\.spec|\.d)\.ts$/.test(file) && !file.startsWith(CONSOLE))
     .filter((file) => changedAt(file) > changedAt(outputOf(file)));
   const prisma = filesUnder(root, 'prisma/schema').some((file) => changedAt(file) > changedAt(PRISMA_CLIENT));
-  return { typescript, prisma, any: prisma || typescript.length > 0 };
+  const consoleBuiltAt = changedAt(CONSOLE_PAGE);
+  const vite = CONSOLE_INPUTS.flatMap((folder) => filesUnder(root, folder)).some(
+    (file) => changedAt(file) > consoleBuiltAt,
+  );
+  return { typescript, prisma, vite, any: prisma || vite || typescript.length > 0 };
 }

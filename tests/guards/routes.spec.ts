@@ -48,7 +48,13 @@ test('every route declares its access, and only these are public', () => {
       .filter(({ access }) => access === 'public')
       .map(nameOf)
       .sort(),
-  ).toEqual(['GET /healthz', 'GET /oauth/callback', 'GET /oauth/connect/{token}', 'GET /readyz']);
+  ).toEqual([
+    'GET /healthz',
+    'GET /oauth/callback',
+    'GET /oauth/connect/{token}',
+    'GET /readyz',
+    'POST /v1/session/redeem',
+  ]);
 });
 
 test('every route admits exactly the roles it declares, and none fails on an empty request', async () => {

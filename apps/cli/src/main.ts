@@ -6,6 +6,7 @@ import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
 import { connectorCommand } from './commands/connector.js';
 import { doctorCommand } from './commands/doctor.js';
+import { consoleCommand } from './commands/console.js';
 import { draftsCommand } from './commands/drafts.js';
 import { fileCommand } from './commands/file.js';
 import { keyCommand } from './commands/key.js';
@@ -22,6 +23,7 @@ import { showError, useJson } from './output.js';
 
 const COMMANDS = [
   serveCommand,
+  consoleCommand,
   mcpCommand,
   toolsCommand,
   callCommand,

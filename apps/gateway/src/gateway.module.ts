@@ -14,6 +14,7 @@ import { PolicyModule } from '#policy';
 import { EraserModule } from '#retention';
 import { RunsModule } from '#runs';
 import { SchedulesModule } from '#schedules';
+import { StatsModule } from '#stats';
 import { TurnsModule } from '#turns';
 import { VaultModule } from '#vault';
 import { WebhooksModule } from '#webhooks';
@@ -35,15 +36,18 @@ import { TenantsController } from './identity/tenants.controller.js';
 import { McpController } from './mcp/mcp.controller.js';
 import { OAuthController } from './oauth/oauth.controller.js';
 import { PolicyController } from './policy/policy.controller.js';
+import { QueuesController } from './queues/queues.controller.js';
 import { ModelController } from './runs/model.controller.js';
 import { RunsController } from './runs/runs.controller.js';
 import { FeralKeysController } from './secrets/feral-keys.controller.js';
 import { SchedulesController } from './schedules/schedules.controller.js';
 import { MasterKeyController } from './secrets/master-key.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
+import { SessionsController } from './sessions/sessions.controller.js';
 import { AuthoringController } from './skills/authoring.controller.js';
 import { FeralSkillsController } from './skills/feral-skills.controller.js';
 import { SkillsController } from './skills/skills.controller.js';
+import { StatsController } from './stats/stats.controller.js';
 import { ToolsController } from './tools/tools.controller.js';
 import { TurnsController } from './turns/turns.controller.js';
 
@@ -64,6 +68,7 @@ import { TurnsController } from './turns/turns.controller.js';
     RunsModule,
     SchedulesModule,
     SkillFoldersModule,
+    StatsModule,
     TurnsModule,
     VaultModule,
     WebhooksModule,
@@ -87,11 +92,14 @@ import { TurnsController } from './turns/turns.controller.js';
     ModelController,
     OAuthController,
     PolicyController,
+    QueuesController,
     ReviewController,
     RunsController,
     SchedulesController,
     SecretsController,
+    SessionsController,
     SkillsController,
+    StatsController,
     TenantsController,
     ToolsController,
     TurnsController,

@@ -5,6 +5,7 @@ import type { FastifyReply } from 'fastify';
 import { localUrlOf } from '#config';
 import { Tenants } from '#identity';
 import { runService } from '#service';
+import { serveConsole } from './console/serve-console.js';
 import { GatewayModule } from './gateway.module.js';
 import { parseBodies } from './http/bodies.js';
 import { serveOpenApi } from './http/openapi.js';
@@ -31,6 +32,7 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
   parseBodies(adapter.getInstance(), config);
   if (config.metricsPort !== undefined) countRequests(adapter.getInstance());
   serveOpenApi(app);
+  serveConsole(adapter.getInstance());
   await app.listen(config.port, config.host);
   // With port 0 the real one is known only now, and links need it.
   Object.assign(config, { port: (app.getHttpServer().address() as AddressInfo).port });

@@ -6,6 +6,7 @@ import { LearningModule } from '#learning';
 import { ExpiryModule } from '#retention';
 import { RuntimesModule } from '#runtimes';
 import { SchedulerModule } from '#schedules';
+import { RollupModule } from '#stats';
 import { WebhookDeliveryModule } from '#webhooks';
 
 @Module({
@@ -14,6 +15,7 @@ import { WebhookDeliveryModule } from '#webhooks';
     ExecutionModule,
     ExpiryModule,
     LearningModule,
+    RollupModule,
     RuntimesModule,
     SchedulerModule,
     WebhookDeliveryModule,

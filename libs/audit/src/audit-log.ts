@@ -7,6 +7,7 @@ import {
   type AuditEntry,
   type AuditFilter,
   type AuditLine,
+  type AuditSearch,
   type AuditVerdict,
   type Checkpoint,
   type Page,
@@ -16,6 +17,19 @@ import { checkpointOf, entryOf } from './rows.js';
 import { Sealer } from './sealer.js';
 
 const EXPORT_BATCH = 2000;
+/** How many entries one page of a text search looks through, which keeps it quick on any chain. */
+const SEARCH_WINDOW = 50_000;
+
+function mentions(text: string): Prisma.AuditEntryWhereInput {
+  const like = (part: string): Prisma.StringFilter => ({
+    contains: part.replace(/[\\%_]/g, '\\$&'),
+    mode: 'insensitive',
+  });
+  // Details are stored as JSON, where quotes and backslashes are escaped.
+  return {
+    OR: [{ action: like(text) }, { actor: like(text) }, { details: like(JSON.stringify(text).slice(1, -1)) }],
+  };
+}
 
 /** Reads a tenant's chain. Each read seals first, so that it shows everything committed before it. */
 @Injectable()
@@ -28,22 +42,40 @@ export class AuditLog {
   /** Newest first. */
   async list(
     tenantId: string,
-    { cursor, limit, since, until, ...equal }: AuditFilter,
+    { cursor, limit, since, until, q, ...equal }: AuditFilter,
   ): Promise<Page<AuditEntry>> {
     if (!cursor) await this.sealer.seal(tenantId);
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.auditEntry.findMany({
+    return this.database.inTenant(tenantId, async (tx) => {
+      const { _max: last } = await tx.auditEntry.aggregate({
+        where: { tenantId, seq: { not: null } },
+        _max: { seq: true },
+      });
+      const before = cursor ? Number(cursor) : Number(last.seq) + 1;
+      const from = q ? before - SEARCH_WINDOW : 1;
+      const rows = await tx.auditEntry.findMany({
         where: {
           ...equal,
+          ...(q && mentions(q)),
           tenantId,
-          seq: cursor ? { lt: BigInt(cursor) } : { not: null },
+          seq: { gte: from, lt: before },
           at: { gte: since ?? Prisma.skip, lt: until ?? Prisma.skip },
         },
         orderBy: { seq: 'desc' },
         take: limit + 1,
-      }),
-    );
-    return pageOf(rows.map(entryOf), limit, ({ seq }) => String(seq));
+      });
+      const { items, nextCursor } = pageOf(rows.map(entryOf), limit, ({ seq }) => String(seq));
+      return { items, nextCursor: nextCursor ?? (from > 1 ? String(from) : null) };
+    });
+  }
+
+  /** Every match, a page at a time. */
+  async *pages(tenantId: string, search: AuditSearch): AsyncGenerator<AuditEntry[]> {
+    let cursor: string | undefined;
+    do {
+      const page = await this.list(tenantId, { ...search, cursor, limit: EXPORT_BATCH });
+      yield page.items;
+      cursor = page.nextCursor ?? undefined;
+    } while (cursor);
   }
 
   /** The whole chain in order with its checkpoints, closed by a fresh one. */

@@ -1,4 +1,5 @@
 export * from './audit.module.js';
 export * from './audit-log.js';
+export * from './csv.js';
 export * from './record.js';
 export * from './sealer.js';

@@ -41,6 +41,9 @@ export const auditFilterSchema = pageQuerySchema.extend({
     .string()
     .regex(/^\d{1,15}$/)
     .optional(),
+  q: labelSchema
+    .optional()
+    .describe('Text in the action, actor or details. A page may be short or empty before the last.'),
   action: labelSchema.optional(),
   actor: labelSchema.optional(),
   callId: idSchema.optional(),
@@ -48,3 +51,6 @@ export const auditFilterSchema = pageQuerySchema.extend({
   until: timeSchema.optional(),
 });
 export type AuditFilter = z.infer<typeof auditFilterSchema>;
+
+export const auditSearchSchema = auditFilterSchema.omit({ cursor: true, limit: true });
+export type AuditSearch = z.infer<typeof auditSearchSchema>;

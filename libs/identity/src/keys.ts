@@ -32,7 +32,7 @@ export const OPERATOR: Principal = {
 };
 
 // Keys are 256 random bits, so a fast hash is enough.
-const hashOf = (key: string): string => hash('sha256', key);
+export const hashOf = (key: string): string => hash('sha256', key);
 
 function keyOf(row: ApiKey): Key {
   return {
@@ -104,8 +104,11 @@ export class Keys {
     );
   }
 
-  async authenticate(key: string): Promise<Principal> {
-    const keyHash = hashOf(key);
+  authenticate(key: string): Promise<Principal> {
+    return this.authenticateHash(hashOf(key));
+  }
+
+  async authenticateHash(keyHash: string): Promise<Principal> {
     if (keyHash === this.operatorHash) return OPERATOR;
     const principal = await this.byHash.get(keyHash);
     if (!principal) throw new Problem('unauthenticated', 'The key is unknown or was revoked.');

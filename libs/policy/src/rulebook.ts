@@ -117,6 +117,16 @@ export class Rulebook {
     return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
   }
 
+  /** The lowest hourly limit that a call of the tool at one of these tiers can meet. */
+  tightestLimit(name: string, tiers: Tier[]): number | null {
+    const limits: (number | null | undefined)[] = tiers.map((tier) => this.rulesOf(tier).perHour);
+    for (const rule of this.rules.filter(({ tool }) => matchesToolGlob(tool, name))) {
+      limits.push(rule.perHour);
+      if (!rule.condition) break;
+    }
+    return lowest(...limits);
+  }
+
   /** Refuses what could only be meant to loosen, rather than quietly ignoring it. */
   assertTightens(findTool: (name: string) => NamedTool | undefined): void {
     const refuse = (what: string): never => {

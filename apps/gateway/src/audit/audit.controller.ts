@@ -1,14 +1,16 @@
 import { Controller, Get, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { AuditLog, Sealer } from '#audit';
+import { auditCsv, AuditLog, Sealer } from '#audit';
 import {
   auditEntrySchema,
   auditFilterSchema,
+  auditSearchSchema,
   auditVerdictSchema,
   checkpointSchema,
   pageSchema,
   type AuditEntry,
   type AuditFilter,
+  type AuditSearch,
   type AuditVerdict,
   type Checkpoint,
   type Page,
@@ -45,6 +47,17 @@ export class AuditController {
   async export(@Caller() { tenantId }: Principal, @Res() reply: FastifyReply): Promise<void> {
     const bytes = jsonLines(await this.audit.export(tenantId));
     await sendFile(reply, { name: 'audit.jsonl', contentType: 'application/x-ndjson', bytes });
+  }
+
+  @Get('audit/export.csv')
+  @Endpoint({ access, summary: 'Download the matching entries for a spreadsheet, newest first' })
+  async exportCsv(
+    @Caller() { tenantId }: Principal,
+    @Query({ schema: auditSearchSchema }) search: AuditSearch,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const bytes = auditCsv(this.audit.pages(tenantId, search));
+    await sendFile(reply, { name: 'audit.csv', contentType: 'text/csv; charset=utf-8', bytes });
   }
 
   @Get('tenants/:id/audit')

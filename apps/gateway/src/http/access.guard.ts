@@ -1,8 +1,9 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { FastifyRequest } from 'fastify';
-import { Problem } from '#contracts';
-import { Keys } from '#identity';
+import { Problem, type Principal } from '#contracts';
+import { Keys, Sessions } from '#identity';
+import { assertNotForged, bearerKeyOf, sessionTokenOf } from '../sessions/credentials.js';
 import { ACCESS, type Access } from './endpoint.js';
 
 @Injectable()
@@ -10,15 +11,14 @@ export class AccessGuard implements CanActivate {
   constructor(
     private readonly reflector: Reflector,
     private readonly keys: Keys,
+    private readonly sessions: Sessions,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const access = this.reflector.get<Access | undefined>(ACCESS, context.getHandler()) ?? [];
     if (access === 'public') return true;
     const request = context.switchToHttp().getRequest<FastifyRequest>();
-    const key = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-    if (!key) throw new Problem('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY".');
-    const principal = await this.keys.authenticate(key);
+    const principal = await this.authenticate(request);
     if (!access.includes(principal.role)) {
       throw new Problem(
         'forbidden',
@@ -27,5 +27,12 @@ export class AccessGuard implements CanActivate {
     }
     request.principal = principal;
     return true;
+  }
+
+  private authenticate(request: FastifyRequest): Promise<Principal> {
+    const token = request.headers.authorization ? undefined : sessionTokenOf(request);
+    if (!token) return this.keys.authenticate(bearerKeyOf(request));
+    assertNotForged(request);
+    return this.sessions.authenticate(token);
   }
 }

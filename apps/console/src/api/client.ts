@@ -1,0 +1,31 @@
+import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
+import { Skillyard, SkillyardError } from '#client';
+
+/** The session cookie goes along by itself; the header proves that the request is the console's own. */
+export const api = new Skillyard({
+  url: location.origin,
+  retries: 0,
+  headers: { 'x-requested-with': 'console' },
+});
+
+export const IDENTITY = ['identity'];
+
+export function hasStatus(error: unknown, status: number): boolean {
+  return error instanceof SkillyardError && error.status === status;
+}
+
+function noticeEndedSession(error: Error): void {
+  if (hasStatus(error, 401)) queryClient.setQueryData(IDENTITY, null);
+}
+
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: noticeEndedSession }),
+  mutationCache: new MutationCache({ onError: noticeEndedSession }),
+  // The gateway may be on this machine, so being offline says nothing.
+  defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+});
+
+/** A template tag for paths, which keeps each value to one segment. */
+export function path(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}

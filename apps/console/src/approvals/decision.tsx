@@ -1,0 +1,48 @@
+import { Button, Group, TextInput } from '@mantine/core';
+import { Check, X } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { Call } from '#contracts';
+import { api } from '../api/client';
+import { useAction } from '../api/hooks';
+
+export function Decision({ call: { id, tool } }: { call: Call }): ReactNode {
+  const [reason, setReason] = useState('');
+  const approve = useAction(() => api.approve(id, reason || undefined), `Approved ${tool}.`);
+  const reject = useAction(() => api.reject(id, reason || undefined), `Rejected ${tool}.`);
+  const isDecided = approve.isSuccess || reject.isSuccess;
+  return (
+    <Group gap="xs" mt={4}>
+      <TextInput
+        aria-label="Reason"
+        placeholder="A reason for the agent (optional)"
+        size="md"
+        flex="100 1 16rem"
+        maxLength={2000}
+        value={reason}
+        onChange={({ currentTarget }) => setReason(currentTarget.value)}
+      />
+      <Group gap="xs" grow flex="1 0 17rem">
+        <Button
+          size="md"
+          variant="default"
+          leftSection={<X />}
+          disabled={isDecided}
+          loading={reject.isPending}
+          onClick={() => reject.mutate()}
+        >
+          Reject
+        </Button>
+        <Button
+          size="md"
+          px="sm"
+          leftSection={<Check />}
+          disabled={isDecided}
+          loading={approve.isPending}
+          onClick={() => approve.mutate()}
+        >
+          Approve
+        </Button>
+      </Group>
+    </Group>
+  );
+}

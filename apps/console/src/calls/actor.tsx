@@ -1,0 +1,16 @@
+import type { ReactNode } from 'react';
+import type { Key } from '#contracts';
+import { useAll } from '../api/hooks';
+import { useHasRole, useIdentity } from '../session/identity';
+
+/** The keys whose names this session may know: all for an admin, else its own. */
+export function useKnownKeys(): Pick<Key, 'id' | 'name'>[] {
+  const { keyId: id, name } = useIdentity();
+  return useAll<Key>('/v1/keys', { enabled: useHasRole('admin') }).data ?? [{ id, name }];
+}
+
+/** An actor of the audit chain, with `key:ID` shown by the key's name. */
+export function Actor({ actor }: { actor: string }): ReactNode {
+  const name = useKnownKeys().find(({ id }) => actor === `key:${id}`)?.name;
+  return <span title={actor}>{name ?? actor.replace(/^key:.*(.{8})$/, 'key …$1')}</span>;
+}

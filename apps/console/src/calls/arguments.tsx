@@ -1,0 +1,25 @@
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { JsonObject } from '#contracts';
+import { CodeBlock } from '../ui/code-block';
+import { formatJson, revealHidden } from '../ui/format';
+
+/** Text is shown as it is, so that a script reads as one; any other value is marked as JSON. */
+export function Arguments({ args }: { args: JsonObject }): ReactNode {
+  const entries = Object.entries(args);
+  if (entries.length === 0)
+    return (
+      <Text size="sm" c="dimmed">
+        No arguments.
+      </Text>
+    );
+  return entries.map(([name, value]) => (
+    <div key={name}>
+      <Text size="xs" c="dimmed" mb={4}>
+        {revealHidden(name)}
+        {typeof value !== 'string' && ' (JSON)'}
+      </Text>
+      <CodeBlock exact>{typeof value === 'string' ? value || ' ' : formatJson(value)}</CodeBlock>
+    </div>
+  ));
+}

@@ -1,0 +1,59 @@
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Call } from '#contracts';
+import { StatusBadge, TierBadge } from '../ui/badges';
+import type { Column } from '../ui/data-table';
+import { formatDuration } from '../ui/format';
+import { RowLink } from '../ui/links';
+import { Time } from '../ui/time';
+import { Actor } from './actor';
+import { durationOf } from './use-call';
+
+function Summary({ call: { id, tool, args, dryRun } }: { call: Call }): ReactNode {
+  const values = Object.values(args).map((value) =>
+    typeof value === 'string' ? value : JSON.stringify(value),
+  );
+  return (
+    <>
+      <RowLink to={`/calls/${id}`}>{tool}</RowLink>
+      {dryRun && ' (dry run)'}
+      <Text size="xs" c="dimmed" lineClamp={1} maw={380}>
+        {values.join(' · ').slice(0, 200)}
+      </Text>
+    </>
+  );
+}
+
+export const CALL: Column<Call> = { title: 'Tool', cell: (call) => <Summary call={call} /> };
+export const STATUS: Column<Call> = {
+  title: 'Status',
+  cell: ({ status }) => <StatusBadge status={status} />,
+};
+export const TIER: Column<Call> = {
+  title: 'Tier',
+  wide: true,
+  cell: ({ tier }) => <TierBadge tier={tier} />,
+};
+export const CALLER: Column<Call> = {
+  title: 'Caller',
+  wide: true,
+  cell: ({ keyId, user }) => (
+    <>
+      <Actor actor={`key:${keyId}`} />
+      <Text size="xs" c="dimmed" truncate maw={180}>
+        {user}
+      </Text>
+    </>
+  ),
+};
+export const TOOK: Column<Call> = {
+  title: 'Took',
+  wide: true,
+  right: true,
+  cell: (call) => formatDuration(durationOf(call)),
+};
+export const WHEN: Column<Call> = {
+  title: 'When',
+  right: true,
+  cell: ({ createdAt }) => <Time at={createdAt} />,
+};

@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import type { Call } from '#contracts';
+import { useHasRole } from '../session/identity';
+import { Facts } from '../ui/facts';
+import { TextLink, withQuery } from '../ui/links';
+import { Actor } from './actor';
+
+export function CallFacts({ call }: { call: Call }): ReactNode {
+  const { id, keyId, user, session, parentId, hosts, decision, skillDigest } = call;
+  const isReviewer = useHasRole('reviewer', 'admin');
+  return (
+    <Facts
+      of={{
+        Key: (
+          <TextLink to={withQuery('/calls', { keyId })}>
+            <Actor actor={`key:${keyId}`} />
+          </TextLink>
+        ),
+        User: user && <TextLink to={withQuery('/calls', { user })}>{user}</TextLink>,
+        Session: session && <TextLink to={withQuery('/calls', { session })}>{session}</TextLink>,
+        Parent: parentId && <TextLink to={`/calls/${parentId}`}>The call that made this one</TextLink>,
+        Decision: decision.reason,
+        'Decided by':
+          decision.rule === null
+            ? 'The defaults'
+            : `Rule ${decision.rule} of policy version ${decision.policyVersion}`,
+        Contacted: hosts.join(', ') || 'No host',
+        'Skill version': skillDigest?.slice(0, 12),
+        Audit: isReviewer && <TextLink to={withQuery('/audit', { callId: id })}>Its entries</TextLink>,
+        Id: id,
+      }}
+    />
+  );
+}

@@ -1,0 +1,104 @@
+import { Badge, Button, Stack } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import type { Call, Page as PageOf } from '#contracts';
+import { useGet } from '../api/hooks';
+import { useHasRole } from '../session/identity';
+import { StatusBadge, TierBadge } from '../ui/badges';
+import { DataTable } from '../ui/data-table';
+import { TextLink, withQuery } from '../ui/links';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { Section } from '../ui/section';
+import { Arguments } from './arguments';
+import { CALL, STATUS, TOOK } from './call-columns';
+import { CallFacts } from './call-facts';
+import { CancelButton } from './cancel-button';
+import { Result } from './result';
+import { RiskBadge, RiskView } from './risk';
+import { CallTimeline } from './timeline';
+import { useCall } from './use-call';
+
+function Children({ parent: { id: parentId, finishedAt } }: { parent: Call }): ReactNode {
+  const children = useGet<PageOf<Call>>('/v1/calls', {
+    query: { parentId },
+    refetchInterval: !finishedAt && 1000,
+  });
+  return (
+    <Loaded query={children}>
+      {({ items, nextCursor }) =>
+        items.length > 0 && (
+          <Section
+            title="Calls it made"
+            flush
+            actions={nextCursor && <TextLink to={withQuery('/calls', { parentId })}>Show all</TextLink>}
+          >
+            <DataTable
+              clickable
+              rows={items.toReversed()}
+              keyOf={({ id }) => id}
+              columns={[CALL, STATUS, TOOK]}
+            />
+          </Section>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function CallView({ call }: { call: Call }): ReactNode {
+  const { id, tool, tier, status, risk } = call;
+  const mayDecide = useHasRole('reviewer', 'admin') && status === 'awaiting_approval';
+  return (
+    <Page
+      parent="Calls"
+      title={tool}
+      badges={
+        <>
+          <StatusBadge status={status} />
+          <TierBadge tier={tier} />
+          {call.dryRun && <Badge>Dry run</Badge>}
+        </>
+      }
+      actions={
+        <>
+          <CancelButton call={call} />
+          {mayDecide && (
+            <Button component={Link} to={`/approvals/${id}`}>
+              Review
+            </Button>
+          )}
+        </>
+      }
+    >
+      <div className="columns">
+        <Stack>
+          <Section title="Arguments">
+            <Arguments args={call.args} />
+          </Section>
+          <Section title="Output">
+            <Result call={call} />
+          </Section>
+          {risk && (
+            <Section title="Risk" actions={<RiskBadge risk={risk} />}>
+              <RiskView risk={risk} />
+            </Section>
+          )}
+          <Children key={status} parent={call} />
+        </Stack>
+        <Stack>
+          <Section title="Timeline">
+            <CallTimeline call={call} />
+          </Section>
+          <Section title="Details">
+            <CallFacts call={call} />
+          </Section>
+        </Stack>
+      </div>
+    </Page>
+  );
+}
+
+export default function CallPage(): ReactNode {
+  return <Loaded query={useCall(useParams().id)}>{(call) => <CallView call={call} />}</Loaded>;
+}

@@ -1,0 +1,71 @@
+import { Anchor, Image, Loader, Stack, Text, Group } from '@mantine/core';
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Artifact, Call } from '#contracts';
+import { STATUSES } from '../ui/badges';
+import { CodeBlock } from '../ui/code-block';
+import { Failure } from '../ui/failure';
+import { formatJson, plural } from '../ui/format';
+
+const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
+
+function ArtifactView({ artifact: { name, url, size, contentType } }: { artifact: Artifact }): ReactNode {
+  return (
+    <Stack gap={4} align="flex-start">
+      {PICTURE.test(contentType) && (
+        <Image src={url} alt={name} radius="md" w="auto" maw="100%" mah={480} fit="contain" />
+      )}
+      <Group gap="xs">
+        <Download />
+        <Anchor href={url} download>
+          {name}
+        </Anchor>
+        <Text size="xs" c="dimmed">
+          {plural(size, 'byte')}
+        </Text>
+      </Group>
+    </Stack>
+  );
+}
+
+export function Result({ call }: { call: Call }): ReactNode {
+  const { status, error, output, data, truncated, artifacts } = call;
+  if (status === 'awaiting_approval')
+    return (
+      <Text size="sm" c="dimmed">
+        Nothing runs until a reviewer approves it.
+      </Text>
+    );
+  if (!call.finishedAt)
+    return (
+      <Group gap="xs">
+        <Loader size="xs" />
+        {STATUSES[status].label}…
+      </Group>
+    );
+  return (
+    <>
+      <Failure error={error} title={error?.code} />
+      {output && !(error && output.endsWith(error.message)) && <CodeBlock>{output}</CodeBlock>}
+      {!output && !error && (
+        <Text size="sm" c="dimmed">
+          It gave no text.
+        </Text>
+      )}
+      {truncated && (
+        <Text size="xs" c="dimmed">
+          The output was cut short.
+        </Text>
+      )}
+      {artifacts.map((artifact) => (
+        <ArtifactView key={artifact.id} artifact={artifact} />
+      ))}
+      {data != null && (
+        <details>
+          <summary>Structured data</summary>
+          <CodeBlock>{formatJson(data)}</CodeBlock>
+        </details>
+      )}
+    </>
+  );
+}

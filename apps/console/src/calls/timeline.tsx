@@ -1,0 +1,56 @@
+import { Text, Timeline } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Call } from '#contracts';
+import { STATUSES } from '../ui/badges';
+import { formatDuration, formatMoment } from '../ui/format';
+import { Actor } from './actor';
+
+interface Moment {
+  at: string | null | undefined;
+  title: ReactNode;
+  note?: string | null;
+}
+
+function momentsOf({ status, approval, risk, attempt, createdAt, startedAt, finishedAt }: Call): Moment[] {
+  const wasRefused = status === 'rejected' && approval?.decidedAt === finishedAt;
+  const reviewer = <Actor actor={approval?.decidedBy ?? ''} />;
+  return [
+    { at: createdAt, title: approval ? 'Held for approval' : 'Accepted' },
+    { at: approval && risk?.rehearsal?.at, title: 'Rehearsed' },
+    {
+      at: approval?.decidedAt,
+      title: (
+        <>
+          {wasRefused ? 'Rejected' : 'Approved'} by {reviewer}
+        </>
+      ),
+      note: approval?.reason,
+    },
+    { at: startedAt, title: 'Started', note: attempt > 1 ? `${attempt} attempts` : null },
+    { at: wasRefused ? null : finishedAt, title: STATUSES[status].label },
+  ];
+}
+
+export function CallTimeline({ call }: { call: Call }): ReactNode {
+  const moments = momentsOf(call).filter((moment): moment is Moment & { at: string } => Boolean(moment.at));
+  return (
+    <Timeline
+      active={moments.length}
+      bulletSize={12}
+      lineWidth={2}
+      color={STATUSES[call.status].color}
+      mt={4}
+    >
+      {moments.map(({ at, title, note }, index) => (
+        <Timeline.Item key={index} title={title} mt={index && 'md'}>
+          <Text size="xs" c="dimmed">
+            {index === 0
+              ? formatMoment(at)
+              : `+${formatDuration(Date.parse(at) - Date.parse(call.createdAt))}`}
+          </Text>
+          <Text size="sm">{note}</Text>
+        </Timeline.Item>
+      ))}
+    </Timeline>
+  );
+}

@@ -1,0 +1,33 @@
+import type { Identity } from '#contracts';
+import { api, hasStatus } from '../api/client';
+
+let linkToken = new URLSearchParams(location.hash.slice(1)).get('link');
+if (linkToken) history.replaceState(null, '', location.pathname);
+// A link pasted into a tab that already shows the console changes only the fragment.
+addEventListener('hashchange', () => location.hash.startsWith('#link=') && location.reload());
+
+/** Who is signed in, after using the sign-in link that opened the page, if one did. */
+export async function readIdentity(): Promise<Identity | null> {
+  const token = linkToken;
+  linkToken = null;
+  if (token) await api.request('POST', '/v1/session/redeem', { body: { token } });
+  try {
+    return await api.request<Identity>('GET', '/v1/me');
+  } catch (error) {
+    if (hasStatus(error, 401)) return null;
+    throw error;
+  }
+}
+
+// Signing in or out loads the page afresh, so that nothing read with one key is shown to the next.
+
+export async function signIn(key: string): Promise<void> {
+  if (!/^[!-~]+$/.test(key)) throw new Error('A key is one word, with no spaces or accents.');
+  await api.request('POST', '/v1/session', { headers: { authorization: `Bearer ${key}` } });
+  location.reload();
+}
+
+export async function signOut(): Promise<void> {
+  await api.request('DELETE', '/v1/session');
+  location.assign('/console');
+}

@@ -1,0 +1,35 @@
+import { ActionIcon, Box, CopyButton } from '@mantine/core';
+import { Check, Copy } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { revealHidden } from './format';
+
+interface CodeBlockProps {
+  children: string;
+  /** For what someone decides on: nothing is scrolled out of sight or invisible. */
+  exact?: boolean;
+}
+
+export function CodeBlock({ children: text, exact }: CodeBlockProps): ReactNode {
+  return (
+    <Box pos="relative">
+      <Box component="pre" className="code" pr={44} mah={exact ? undefined : 440}>
+        {exact ? revealHidden(text) : text}
+      </Box>
+      <CopyButton value={text}>
+        {({ copied, copy }) => (
+          <ActionIcon
+            variant="subtle"
+            color="gray"
+            pos="absolute"
+            top={8}
+            right={8}
+            onClick={copy}
+            aria-label="Copy"
+          >
+            {copied ? <Check /> : <Copy />}
+          </ActionIcon>
+        )}
+      </CopyButton>
+    </Box>
+  );
+}

@@ -1,0 +1,19 @@
+import type { ReactNode } from 'react';
+import { revealHidden } from './format';
+
+/** A unified diff, without the two lines that name its file. */
+export function Diff({ text }: { text: string }): ReactNode {
+  const lines = text
+    .replace(/^--- .*\n\+\+\+ .*\n/, '')
+    .trimEnd()
+    .split('\n');
+  return (
+    <pre className="code">
+      {lines.map((line, index) => (
+        <span key={index} data-sign={line[0] ?? ' '}>
+          {revealHidden(line) || ' '}
+        </span>
+      ))}
+    </pre>
+  );
+}

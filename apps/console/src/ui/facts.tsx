@@ -1,0 +1,16 @@
+import { Fragment, type ReactNode } from 'react';
+
+/** Labels with their values. One without a value is left out. */
+export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
+  const known = Object.entries(of).filter(([, value]) => value === 0 || Boolean(value));
+  return (
+    <dl className="facts">
+      {known.map(([label, value]) => (
+        <Fragment key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,23 @@
+import { Alert, Button } from '@mantine/core';
+import { CircleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+
+interface FailureProps {
+  error: { message: string } | null | undefined;
+  title?: string;
+  retry?: () => unknown;
+}
+
+export function Failure({ error, title, retry }: FailureProps): ReactNode {
+  if (!error) return null;
+  return (
+    <Alert color="red" icon={<CircleAlert />} title={title} style={{ whiteSpace: 'pre-wrap' }}>
+      <div>{error.message}</div>
+      {retry && (
+        <Button variant="default" size="xs" mt="xs" onClick={retry}>
+          Try again
+        </Button>
+      )}
+    </Alert>
+  );
+}

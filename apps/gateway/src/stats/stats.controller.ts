@@ -1,0 +1,57 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import {
+  limitUseSchema,
+  pageSchema,
+  Problem,
+  queueDepthSchema,
+  statsQuerySchema,
+  statsSchema,
+  type LimitUse,
+  type Page,
+  type Principal,
+  type QueueDepth,
+  type Stats,
+  type StatsQuery,
+} from '#contracts';
+import { CallStats, Load } from '#stats';
+import { Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
+
+function wholeTenantOf({ tenantId, user }: Principal): string {
+  if (user !== null)
+    throw new Problem('forbidden', 'Statistics cover every user, and this key is fixed to one.');
+  return tenantId;
+}
+
+@Controller('v1/stats')
+export class StatsController {
+  constructor(
+    private readonly stats: CallStats,
+    private readonly load: Load,
+  ) {}
+
+  @Get('calls')
+  @Endpoint({ access: REVIEWERS, summary: 'Count calls, errors and latency over time', reply: statsSchema })
+  calls(@Caller() caller: Principal, @Query({ schema: statsQuerySchema }) query: StatsQuery): Promise<Stats> {
+    return this.stats.read(wholeTenantOf(caller), query);
+  }
+
+  @Get('queues')
+  @Endpoint({
+    access: ['reviewer', 'admin', 'operator'],
+    summary: "Count unfinished calls by tier; for the operator, every tenant's",
+    reply: pageSchema(queueDepthSchema),
+  })
+  async queues(@Caller() caller: Principal): Promise<Page<QueueDepth>> {
+    return { items: await this.load.queues(wholeTenantOf(caller)), nextCursor: null };
+  }
+
+  @Get('limits')
+  @Endpoint({
+    access: REVIEWERS,
+    summary: 'List the limits in use, fullest first',
+    reply: pageSchema(limitUseSchema),
+  })
+  async limits(@Caller() caller: Principal): Promise<Page<LimitUse>> {
+    return { items: await this.load.limits(wholeTenantOf(caller)), nextCursor: null };
+  }
+}

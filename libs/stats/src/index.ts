@@ -1,0 +1,3 @@
+export * from './call-stats.js';
+export * from './load.js';
+export * from './stats.module.js';
