@@ -6,15 +6,18 @@ import { Lifecycle, log } from '#telemetry';
 import { PrismaClient, type Prisma } from './generated/client.js';
 
 export type Transaction = Prisma.TransactionClient;
+export type Statement<Row> = (values: unknown[]) => Promise<Row[]>;
 
 const CONNECT_TIMEOUT_MS = 3000;
 const TRANSACTION_TIMEOUT_MS = 15_000;
 
-function openPool(connectionString: string, role: string): pg.Pool {
+const REUSE_PLANS = '-c plan_cache_mode=force_generic_plan -c enable_seqscan=off';
+
+function openPool(connectionString: string, role: string, settings = ''): pg.Pool {
   const pool = new pg.Pool({
     connectionString,
     // A frozen process must not hold its locks for ever.
-    options: `-c role=${role} -c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=30s`,
+    options: `-c role=${role} -c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=30s ${settings}`,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     idleTimeoutMillis: 60_000,
     keepAlive: true,
@@ -27,19 +30,35 @@ function openPool(connectionString: string, role: string): pg.Pool {
 
 @Injectable()
 export class Database {
-  /** Sees every tenant. For the batched writers and other SQL that Prisma cannot express. */
+  /** Sees every tenant. For SQL that Prisma cannot express. */
   readonly pool: pg.Pool;
   /** Sees every tenant. For periodic jobs, and for finding the tenant that a credential belongs to. */
   readonly system: PrismaClient;
   private readonly isolated: PrismaClient;
+  private readonly preparedPool: pg.Pool;
 
   constructor(config: Config, lifecycle: Lifecycle) {
     const url = required(config, 'databaseUrl');
     const tenantPool = openPool(url, 'skillyard_tenant');
     this.pool = openPool(url, 'skillyard_system');
+    this.preparedPool = openPool(url, 'skillyard_system', REUSE_PLANS);
     this.system = new PrismaClient({ adapter: new PrismaPg(this.pool) });
     this.isolated = new PrismaClient({ adapter: new PrismaPg(tenantPool) });
-    lifecycle.onStop('stores', () => Promise.all([this.pool.end(), tenantPool.end()]));
+    lifecycle.onStop('stores', () => Promise.all([this.pool.end(), this.preparedPool.end(), tenantPool.end()]));
+  }
+
+  /**
+   * A statement for the batched writers, across tenants, that is not planned anew for each use. A plan made
+   * for a near-empty table may not suit a full one, so it is replaced whenever the rows handled have doubled.
+   */
+  prepare<Row extends pg.QueryResultRow>(name: string, text: string): Statement<Row> {
+    let handled = 1;
+    return async (values) => {
+      const generation = Math.floor(Math.log2(handled));
+      const { rows } = await this.preparedPool.query<Row>({ name: `${name}-${generation}`, text, values });
+      handled += rows.length;
+      return rows;
+    };
   }
 
   /** A transaction that can see and change one tenant's rows only. Never run a tool or a request in one. */

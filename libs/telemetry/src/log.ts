@@ -1,5 +1,9 @@
 import { isSpanContextValid, trace } from '@opentelemetry/api';
-import { pino } from 'pino';
+import { destination, pino } from 'pino';
+
+// A write for every line would be a tenth of a quick call's cost. A killed process loses its last moment.
+const output = destination({ sync: true, minLength: 8192, periodicFlush: 50 });
+process.on('exit', () => output.flushSync());
 
 /** The process's JSON log. Log ids and causes, never arguments, results or headers. */
 export const log = pino({
@@ -18,4 +22,4 @@ export const log = pino({
     const span = trace.getActiveSpan()?.spanContext();
     return span && isSpanContextValid(span) ? { traceId: span.traceId } : {};
   },
-});
+}, output);

@@ -7,6 +7,7 @@ import { Predictor } from '#models';
 import { inSpan, log } from '#telemetry';
 import { failure } from '../store/call-row.js';
 import { CallWriter, type CallKey, type Ending } from '../store/call-writer.js';
+import { Updates } from '../store/updates.js';
 import { CallContexts, type CallContext } from './call-context.js';
 import { dryRun, withForesight } from './dry-run.js';
 import { Families } from './families.js';
@@ -18,6 +19,8 @@ import { timedOut, type Stop } from './stops.js';
 /** How long a stopped tool has to hand over its partial output. */
 const STOP_GRACE_MS = 5000;
 const RETRY_MS = 250;
+/** Listeners are not told that a call this quick is running; they hear only that it ended. */
+const QUICK_MS = 50;
 
 type Given = ToolResult & { rehearsal?: Rehearsal };
 type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor'>;
@@ -45,6 +48,7 @@ function withinGrace<Result>(work: Promise<Result>, signal: AbortSignal): Promis
 export class Executor {
   constructor(
     private readonly writer: CallWriter,
+    private readonly updates: Updates,
     private readonly leases: Leases,
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
@@ -58,6 +62,8 @@ export class Executor {
     const call = await this.writer.claim(key);
     if (!call) return;
     const lease = this.leases.hold(call, askedAt);
+    const { id, attempt, startedAt } = call;
+    const notice = setTimeout(() => this.updates.publish([{ id, status: 'running', attempt, startedAt }]), QUICK_MS);
     const queue = { kind: SpanKind.CONSUMER, traceparent: call.traceparent, startTime: call.queuedAt };
     const attributes = {
       'gen_ai.operation.name': 'execute_tool',
@@ -73,6 +79,7 @@ export class Executor {
         await this.settle(lease, outcome);
       });
     } finally {
+      clearTimeout(notice);
       this.leases.release(lease);
     }
   }

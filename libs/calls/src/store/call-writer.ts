@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { digestOf } from '#audit-chain';
 import { Config } from '#config';
 import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#contracts';
-import { Batcher, Database } from '#database';
+import { Batcher, Database, type Statement } from '#database';
 import { countEnding } from '../metrics.js';
 import type { CallRow } from './call-row.js';
 import { ACCEPT, CLAIM, END } from './statements.js';
@@ -54,18 +54,23 @@ export interface Ending {
   review?: Review;
 }
 
+type EndedCall = Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' | 'finishedAt'>;
+
 /** The three writes of a call's life. Concurrent calls share each commit. */
 @Injectable()
 export class CallWriter {
   private readonly accepts = new Batcher((calls: NewCall[]) => this.writeAccepts(calls));
   private readonly claims = new Batcher((calls: CallKey[]) => this.writeClaims(calls));
   private readonly endings = new Batcher((endings: Ending[]) => this.writeEndings(endings));
+  private readonly sql: { accept: Statement<Pick<CallRow, 'id' | 'createdAt'>>; claim: Statement<ClaimedCall>; end: Statement<EndedCall> };
 
   constructor(
     private readonly config: Config,
-    private readonly database: Database,
+    database: Database,
     private readonly updates: Updates,
-  ) {}
+  ) {
+    this.sql = { accept: database.prepare('accept', ACCEPT), claim: database.prepare('claim', CLAIM), end: database.prepare('end', END) };
+  }
 
   /** When it was stored, or undefined if its idempotency key is taken. */
   accept(call: NewCall): Promise<Date | undefined> {
@@ -83,20 +88,12 @@ export class CallWriter {
   }
 
   private async writeAccepts(calls: NewCall[]): Promise<(Date | undefined)[]> {
-    const stored = await this.query<{ id: string; createdAt: Date }>(ACCEPT, [JSON.stringify(calls)]);
+    const stored = byId(await this.sql.accept([JSON.stringify(calls)]));
     return calls.map(({ id }) => stored.get(id)?.createdAt);
   }
 
   private async writeClaims(calls: CallKey[]): Promise<(ClaimedCall | undefined)[]> {
-    const claimed = await this.query<ClaimedCall>(CLAIM, [...keysOf(calls), this.config.leaseMs]);
-    this.updates.publish(
-      [...claimed.values()].map(({ id, attempt, startedAt }) => ({
-        id,
-        status: 'running',
-        attempt,
-        startedAt,
-      })),
-    );
+    const claimed = byId(await this.sql.claim([...keysOf(calls), this.config.leaseMs]));
     return calls.map(({ id }) => {
       const call = claimed.get(id);
       claimed.delete(id);
@@ -128,9 +125,7 @@ export class CallWriter {
         : null,
     }));
     const keys = keysOf(endings.map(({ call }) => call));
-    const ended = await this.query<
-      Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' | 'finishedAt'>
-    >(END, [...keys, JSON.stringify(rows)]);
+    const ended = byId(await this.sql.end([...keys, JSON.stringify(rows)]));
     ended.forEach(countEnding);
     this.updates.publish(
       rows.flatMap(({ id, status, attempt, result, risk }) => {
@@ -146,14 +141,10 @@ export class CallWriter {
       ),
     );
   }
+}
 
-  private async query<Row extends { id: string }>(
-    text: string,
-    values: unknown[],
-  ): Promise<Map<string, Row>> {
-    const { rows } = await this.database.pool.query<Row>(text, values);
-    return new Map(rows.map((row) => [row.id, row]));
-  }
+function byId<Row extends { id: string }>(rows: Row[]): Map<string, Row> {
+  return new Map(rows.map((row) => [row.id, row]));
 }
 
 export function keysOf(calls: CallKey[]): [tenantIds: string[], ids: string[]] {
