@@ -39,7 +39,7 @@ x-service: &service
 
 x-worker: &worker
   <<: *service
-  command: [node, dist/apps/worker/src/main.js]
+  command: [skillyard-service, worker]
   volumes: ['service-secrets:/secrets/services:ro']
 
 # Whoever holds the engine's socket controls the machine, so only the sandbox lane gets it.

@@ -14,7 +14,6 @@ COPY infra infra
 COPY examples examples
 COPY prisma/migrations prisma/migrations
 COPY --from=build /app/dist dist
-RUN printf '#!/bin/sh\nexec node /app/dist/apps/cli/src/main.js "$@"\n' >/usr/local/bin/skillyard \
-    && chmod +x /usr/local/bin/skillyard
+COPY infra/compose/skillyard infra/compose/skillyard-service /usr/local/bin/
 USER node
-CMD ["node", "dist/apps/gateway/src/main.js"]
+CMD ["skillyard-service", "gateway"]

@@ -218,3 +218,16 @@ test('datetime follows the time zone', async () => {
   expect(Date.parse(data.iso)).toBe(data.unix * 1000);
   expect(await admin.call('datetime', { tz: 'Mars/Base' })).toMatchObject({ status: 'failed' });
 });
+
+test('lists filter by status, tier and time', async () => {
+  const tenant = await stack.tenant();
+  const failed = await tenant.call('calculate', { expression: '1/0' });
+  const done = await tenant.call('datetime');
+  const ids = async (query: string) =>
+    (await tenant.get(`/v1/calls?${query}`)).items.map(({ id }: any) => id);
+  expect(await ids('status=failed')).toEqual([failed.id]);
+  expect(await ids('status=succeeded&tier=SAFE')).toEqual([done.id]);
+  expect(await ids(`since=${done.createdAt}`)).toEqual([done.id]);
+  expect(await ids(`until=${done.createdAt}`)).toEqual([failed.id]);
+  expect(await ids('status=queued')).toEqual([]);
+});

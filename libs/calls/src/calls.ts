@@ -16,7 +16,7 @@ import {
   type Page,
   type Principal,
 } from '#contracts';
-import { Database, isDatabaseOutage, Prisma } from '#database';
+import { Database, isDatabaseOutage } from '#database';
 import { mayUseTool } from '#identity';
 import { Bus, OutputLog } from '#redis';
 import { inSpan, Lifecycle, traceparentOf } from '#telemetry';
@@ -26,15 +26,11 @@ import { CANCELLATIONS } from './execution/leases.js';
 import { CANCELLED } from './execution/stops.js';
 import { callOf, failure, type CallRow } from './store/call-row.js';
 import { CallWriter } from './store/call-writer.js';
+import { matching, visibleTo } from './store/filters.js';
 import { Updates, type Watch } from './store/updates.js';
 
 /** How long a cancellation waits to show the call stopped. */
 const CANCEL_WAIT_MS = 10_000;
-
-/** An agent sees its own calls, and a key fixed to a user sees that user's. */
-function visibleTo({ tenantId, role, keyId, user }: Principal): Prisma.CallWhereInput {
-  return { tenantId, keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
-}
 
 const hasEnded = ({ finishedAt }: CallRow): boolean => finishedAt !== null;
 const needsNoMoreWork = (row: CallRow): boolean =>
@@ -80,20 +76,10 @@ export class Calls {
   }
 
   /** Newest first. */
-  async list(
-    principal: Principal,
-    { cursor, limit, since, until, ...equal }: CallFilter,
-  ): Promise<Page<Call>> {
-    const filter: Prisma.CallWhereInput = {
-      ...equal,
-      id: { lt: cursor ?? Prisma.skip },
-      createdAt: { gte: since ?? Prisma.skip, lt: until ?? Prisma.skip },
-      // Says the same as an open status, in the terms of the index.
-      finishedAt: equal.status && !isFinal(equal.status) ? null : Prisma.skip,
-    };
+  async list(principal: Principal, { limit, ...filter }: CallFilter): Promise<Page<Call>> {
     const rows = await this.database.inTenant(principal.tenantId, (tx) =>
       tx.call.findMany({
-        where: { AND: [visibleTo(principal), filter] },
+        where: { AND: [visibleTo(principal), matching(filter)] },
         orderBy: { id: 'desc' },
         take: limit + 1,
       }),

@@ -44,7 +44,9 @@ export class Database {
     this.preparedPool = openPool(url, 'skillyard_system', REUSE_PLANS);
     this.system = new PrismaClient({ adapter: new PrismaPg(this.pool) });
     this.isolated = new PrismaClient({ adapter: new PrismaPg(tenantPool) });
-    lifecycle.onStop('stores', () => Promise.all([this.pool.end(), this.preparedPool.end(), tenantPool.end()]));
+    lifecycle.onStop('stores', () =>
+      Promise.all([this.pool.end(), this.preparedPool.end(), tenantPool.end()]),
+    );
   }
 
   /**

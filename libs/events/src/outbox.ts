@@ -92,9 +92,11 @@ export class Outbox implements OnModuleInit {
   async *follow(reader: Reader, filter: EventFilter, signal: AbortSignal): AsyncGenerator<TenantEvent> {
     let { cursor } = filter;
     while (!signal.aborted) {
+      const readUpTo = await this.now();
       const { items, nextCursor } = await this.read(reader, { ...filter, cursor });
       yield* items;
-      cursor = nextCursor ?? cursor;
+      // Moving on past other readers' events keeps each look short.
+      cursor = nextCursor ?? (parseInt(readUpTo) > parseInt(cursor ?? '0') ? readUpTo : cursor);
       if (items.length < filter.limit) await sleep(POLL_MS);
     }
   }

@@ -3,6 +3,9 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 
+/** Left alone, V8 sizes its heap by the machine's memory rather than by need. Compose sets them too. */
+const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=40'];
+
 export interface ServiceProcess {
   child: ChildProcess;
   /** The gateway's address. */
@@ -17,7 +20,12 @@ export async function startService(
   env: NodeJS.ProcessEnv,
   onLog: (line: string) => void,
 ): Promise<ServiceProcess> {
-  const child = fork(main, { env, execArgv: [], detached: true, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] });
+  const child = fork(main, {
+    env,
+    execArgv: HEAP_FLAGS,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+  });
   const exited = once(child, 'exit');
   const recent: string[] = [];
   for (const input of [child.stdout, child.stderr] as Readable[]) {

@@ -153,6 +153,8 @@ CREATE TABLE calls (
   queued_at timestamptz(3) NOT NULL DEFAULT now(),
   started_at timestamptz(3),
   finished_at timestamptz(3),
+  -- The final status unless it is `succeeded`: what lists filter by, in a column that a claim leaves alone.
+  mishap text GENERATED ALWAYS AS (CASE WHEN finished_at IS NOT NULL THEN nullif(status, 'succeeded') END) STORED,
   PRIMARY KEY (tenant_id, id)
 ) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.02);
 CREATE UNIQUE INDEX calls_idempotency ON calls (tenant_id, key_id, idempotency_key) WHERE idempotency_key IS NOT NULL;
@@ -161,6 +163,8 @@ CREATE INDEX calls_unfinished ON calls (tenant_id, id) WHERE finished_at IS NULL
 CREATE INDEX calls_limited ON calls (tenant_id, created_at) WHERE limit_buckets IS NOT NULL;
 CREATE INDEX calls_by_key ON calls (tenant_id, key_id, id);
 CREATE INDEX calls_by_tool ON calls (tenant_id, tool, id);
+CREATE INDEX calls_by_tier ON calls (tenant_id, tier, id);
+CREATE INDEX calls_by_mishap ON calls (tenant_id, mishap, id) WHERE mishap IS NOT NULL;
 CREATE INDEX calls_by_user ON calls (tenant_id, end_user, id) WHERE end_user IS NOT NULL;
 CREATE INDEX calls_by_session ON calls (tenant_id, session, id) WHERE session IS NOT NULL;
 CREATE INDEX calls_by_parent ON calls (tenant_id, parent_id, id) WHERE parent_id IS NOT NULL;

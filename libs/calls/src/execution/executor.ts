@@ -63,7 +63,10 @@ export class Executor {
     if (!call) return;
     const lease = this.leases.hold(call, askedAt);
     const { id, attempt, startedAt } = call;
-    const notice = setTimeout(() => this.updates.publish([{ id, status: 'running', attempt, startedAt }]), QUICK_MS);
+    const notice = setTimeout(
+      () => this.updates.publish([{ id, status: 'running', attempt, startedAt }]),
+      QUICK_MS,
+    );
     const queue = { kind: SpanKind.CONSUMER, traceparent: call.traceparent, startTime: call.queuedAt };
     const attributes = {
       'gen_ai.operation.name': 'execute_tool',

@@ -11,7 +11,7 @@ import type {
 } from '#contracts';
 import type { Call as StoredCall } from '#database';
 
-export interface CallRow extends StoredCall {
+export interface CallRow extends Omit<StoredCall, 'mishap'> {
   status: CallStatus;
   tier: Tier;
   lane: Lane;

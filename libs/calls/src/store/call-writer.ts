@@ -62,14 +62,22 @@ export class CallWriter {
   private readonly accepts = new Batcher((calls: NewCall[]) => this.writeAccepts(calls));
   private readonly claims = new Batcher((calls: CallKey[]) => this.writeClaims(calls));
   private readonly endings = new Batcher((endings: Ending[]) => this.writeEndings(endings));
-  private readonly sql: { accept: Statement<Pick<CallRow, 'id' | 'createdAt'>>; claim: Statement<ClaimedCall>; end: Statement<EndedCall> };
+  private readonly sql: {
+    accept: Statement<Pick<CallRow, 'id' | 'createdAt'>>;
+    claim: Statement<ClaimedCall>;
+    end: Statement<EndedCall>;
+  };
 
   constructor(
     private readonly config: Config,
     database: Database,
     private readonly updates: Updates,
   ) {
-    this.sql = { accept: database.prepare('accept', ACCEPT), claim: database.prepare('claim', CLAIM), end: database.prepare('end', END) };
+    this.sql = {
+      accept: database.prepare('accept', ACCEPT),
+      claim: database.prepare('claim', CLAIM),
+      end: database.prepare('end', END),
+    };
   }
 
   /** When it was stored, or undefined if its idempotency key is taken. */
