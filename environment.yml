@@ -8,7 +8,7 @@ dependencies:
   - nodejs=24
   - postgresql=18
   - redis-server=8
-  - sel(linux): bubblewrap
+  - bubblewrap # Linux only
   - python=3.13
   - pip
   - numpy

@@ -4,6 +4,8 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
+export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillyard');
+
 const NODE = { program: 'node', label: 'Node.js', major: 24 };
 const POSTGRES = { program: 'postgres', label: 'PostgreSQL', major: 15 };
 const REDIS = { program: 'redis-server', label: 'Redis', major: 7 };
@@ -29,6 +31,14 @@ function requirements({ stores, development }) {
   ];
 }
 
+/** Named one by one, because the three installers share no way to mark a package as Linux only. */
+function packagesIn(environmentFile) {
+  const [, list] = readFileSync(environmentFile, 'utf8').split('dependencies:');
+  return [...list.matchAll(/- (\S+)( # Linux only)?/g)]
+    .filter(([, , isLinuxOnly]) => !isLinuxOnly || process.platform === 'linux')
+    .map(([, name]) => name);
+}
+
 function create(prefix, environmentFile, missing) {
   const names = missing.map(({ label, major }) => (major ? `${label} ${major} or later` : label)).join(', ');
   const installer = ['micromamba', 'mamba', 'conda'].find((name) => !spawnSync(name, ['--version']).error);
@@ -40,7 +50,8 @@ function create(prefix, environmentFile, missing) {
   }
   console.error(`Not found: ${names}. Installing the toolchain once into ${prefix}...`);
   rmSync(prefix, { recursive: true, force: true });
-  const args = ['env', 'create', '--quiet', '--yes', '--prefix', prefix, '--file', environmentFile];
+  const options = ['--quiet', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+  const args = ['create', ...options, ...packagesIn(environmentFile)];
   if (spawnSync(installer, args, { stdio: ['ignore', 2, 2] }).status !== 0) {
     throw new Error(`${installer} could not install the toolchain. Install ${names} and run this again.`);
   }
@@ -54,8 +65,7 @@ function create(prefix, environmentFile, missing) {
  * @returns {string}
  */
 export function toolchainPath(environmentFile, needs) {
-  const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
-  const prefix = join(cache, 'skillyard', `toolchain-${digestOf(environmentFile).slice(0, 12)}`);
+  const prefix = join(CACHE, `toolchain-${digestOf(environmentFile).slice(0, 12)}`);
   if (!existsSync(join(prefix, '.complete'))) {
     const missing = requirements(needs).filter((requirement) => !isInstalled(requirement));
     if (missing.length === 0) return process.env.PATH;

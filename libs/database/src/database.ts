@@ -9,11 +9,14 @@ export type Transaction = Prisma.TransactionClient;
 export type Statement<Row> = (values: unknown[]) => Promise<Row[]>;
 
 const CONNECT_TIMEOUT_MS = 3000;
+/** Every call waits behind the batch in flight, so one that a dead server never answers must end. */
+const WRITE_TIMEOUT_MS = 15_000;
 const TRANSACTION_TIMEOUT_MS = 15_000;
 
 const REUSE_PLANS = '-c plan_cache_mode=force_generic_plan -c enable_seqscan=off';
 
-function openPool(connectionString: string, role: string, settings = ''): pg.Pool {
+function openPool(connectionString: string, role: string, { isForWriters = false } = {}): pg.Pool {
+  const settings = isForWriters ? REUSE_PLANS : '';
   const pool = new pg.Pool({
     connectionString,
     // A frozen process must not hold its locks for ever.
@@ -21,6 +24,7 @@ function openPool(connectionString: string, role: string, settings = ''): pg.Poo
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     idleTimeoutMillis: 60_000,
     keepAlive: true,
+    query_timeout: isForWriters ? WRITE_TIMEOUT_MS : undefined,
   });
   pool.on('error', (err) => log.warn({ err }, 'idle database connection lost'));
   // A connection that breaks while checked out fails its query; the event must not end the process.
@@ -41,7 +45,7 @@ export class Database {
     const url = required(config, 'databaseUrl');
     const tenantPool = openPool(url, 'skillyard_tenant');
     this.pool = openPool(url, 'skillyard_system');
-    this.preparedPool = openPool(url, 'skillyard_system', REUSE_PLANS);
+    this.preparedPool = openPool(url, 'skillyard_system', { isForWriters: true });
     this.system = new PrismaClient({ adapter: new PrismaPg(this.pool) });
     this.isolated = new PrismaClient({ adapter: new PrismaPg(tenantPool) });
     lifecycle.onStop('stores', () =>

@@ -5,7 +5,7 @@ const OUTAGE_CODE =
   /^(08|53|57P|P10|P2024|P2028|P2037|ECONN|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|EHOST)/;
 const OUTAGE_KINDS = ['ConnectionClosed', 'DatabaseNotReachable', 'SocketTimeout', 'TooManyConnections'];
 const OUTAGE_MESSAGE =
-  /Connection terminated|timeout exceeded when trying to connect|not queryable|database system is|terminating connection|Can't reach database|closed the connection/i;
+  /Connection terminated|Query read timeout|timeout exceeded when trying to connect|not queryable|database system is|terminating connection|Can't reach database|closed the connection/i;
 
 /** Whether Postgres could not be reached, as opposed to having refused a statement. */
 export function isDatabaseOutage(error: unknown): boolean {
