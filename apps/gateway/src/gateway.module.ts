@@ -8,6 +8,7 @@ import { CatalogModule } from '#catalog';
 import { ConnectorsModule } from '#connectors';
 import { EventsModule } from '#events';
 import { IdentityModule } from '#identity';
+import { MarketplaceModule } from '#marketplace';
 import { McpModule } from '#mcp';
 import { ModelsModule } from '#models';
 import { PolicyModule } from '#policy';
@@ -33,6 +34,8 @@ import { SchemaPipe } from './http/schema.pipe.js';
 import { ErasureController } from './identity/erasure.controller.js';
 import { KeysController } from './identity/keys.controller.js';
 import { TenantsController } from './identity/tenants.controller.js';
+import { MarketplaceController } from './marketplace/marketplace.controller.js';
+import { RegistryController } from './marketplace/registry.controller.js';
 import { McpController } from './mcp/mcp.controller.js';
 import { OAuthController } from './oauth/oauth.controller.js';
 import { PolicyController } from './policy/policy.controller.js';
@@ -62,6 +65,7 @@ import { TurnsController } from './turns/turns.controller.js';
     EraserModule,
     EventsModule,
     IdentityModule,
+    MarketplaceModule,
     McpModule,
     ModelsModule,
     PolicyModule,
@@ -87,12 +91,14 @@ import { TurnsController } from './turns/turns.controller.js';
     FilesController,
     HealthController,
     KeysController,
+    MarketplaceController,
     MasterKeyController,
     McpController,
     ModelController,
     OAuthController,
     PolicyController,
     QueuesController,
+    RegistryController,
     ReviewController,
     RunsController,
     SchedulesController,

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, SkillStore, type Author, type SkillVersion } from '#catalog';
+import { Catalog, SkillStore, type Activation, type Author, type SkillVersion } from '#catalog';
 import { actorOf, publicName, type Bundle, type InstalledSkill, type Principal } from '#contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector, readVersion } from './inspector.js';
+import { confine, confinedDigest } from './reach.js';
 
 export function authorOf(principal: Principal): Author {
   return { tenantId: principal.tenantId, actor: actorOf(principal) };
@@ -37,20 +38,24 @@ export class Installer {
     return summaryOf(version);
   }
 
-  /** The first half of an install: stores the version. One that is stored already is not loaded again. */
-  async prepare(author: Author, bundle: Bundle): Promise<SkillVersion> {
+  /**
+   * The first half of an install: stores the version. One that is stored already is not loaded again.
+   * A `confined` one gets only the hosts and secrets that its files name.
+   */
+  async prepare(author: Author, bundle: Bundle, { confined = false } = {}): Promise<SkillVersion> {
     const owner = author.tenantId;
-    let version = await readVersion(bundle);
-    if (!(await this.store.has({ owner, digest: version.digest }))) {
-      version = await this.inspector.complete(owner, version);
-      await this.store.add(author, version);
-    }
+    const read = await readVersion(bundle);
+    const digest = confined ? confinedDigest(read) : read.digest;
+    if (await this.store.has({ owner, digest })) return this.catalog.version(owner, digest);
+    const loaded = await this.inspector.complete(owner, read);
+    const version = confined ? confine(loaded, read) : loaded;
+    await this.store.add(author, version);
     return this.catalog.version(owner, version.digest);
   }
 
   /** The second half: makes it the current one. */
-  async activate(author: Author, digest: string, path?: string): Promise<void> {
-    await this.store.activate(author, digest, path);
+  async activate(author: Author, digest: string, activation?: Activation): Promise<void> {
+    await this.store.activate(author, digest, activation);
     await this.environmentKeys.adopt();
   }
 

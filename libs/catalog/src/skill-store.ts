@@ -35,6 +35,20 @@ export interface NewVersion {
   dependencies?: Uint8Array;
 }
 
+export interface Activation {
+  /** Where in a watched folder it came from. */
+  path?: string;
+  /** If given, the only version that it may replace; null for none. */
+  base?: string | null;
+}
+
+export function staleBase(name: string, base: string | null): Problem {
+  return new Problem(
+    'stale_base',
+    base ? `${name} has changed since this draft was made.` : `A skill named ${name} already exists.`,
+  );
+}
+
 type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
 
 /** `salt` is whatever else makes the version what it is, such as a name taken from its folder. */
@@ -90,12 +104,13 @@ export class SkillStore {
     await this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
   }
 
-  /** Makes a stored version the current one. `path` says where in a watched folder it came from. */
-  async activate(author: Author, digest: string, path: string | null = null): Promise<void> {
+  /** Makes a stored version the current one. */
+  async activate(author: Author, digest: string, { path, base }: Activation = {}): Promise<void> {
     const { tenantId, actor: installedBy } = author;
     const { name, version } = (await this.catalog.version(tenantId, digest)).skill;
     await this.change(author, async (tx) => {
       const row = await findSkill(tx, name);
+      if (base !== undefined && ![base, digest].includes(row?.digest ?? null)) throw staleBase(name, base);
       if (row) {
         const history =
           row.digest === digest ? row.history : [...row.history, row.digest].slice(-MAX_HISTORY);
@@ -149,6 +164,12 @@ export class SkillStore {
   async list(owner: string): Promise<(SkillRow & SkillVersion)[]> {
     const rows = await this.database.inTenant(owner, (tx) => tx.skill.findMany({ orderBy: { name: 'asc' } }));
     return this.catalog.withVersions(owner, rows);
+  }
+
+  /** The current version of one of an owner's skills, enabled or not. */
+  async current(owner: string, name: string): Promise<(SkillRow & SkillVersion) | undefined> {
+    const row = await this.database.inTenant(owner, (tx) => findSkill(tx, name));
+    return row && { ...row, ...(await this.catalog.version(owner, row.digest)) };
   }
 
   /** Newest first. */

@@ -84,6 +84,11 @@ const skills = {
     'Folders watched for the tenant `default`; the first wins. `serve` adds the usual ones.',
   ),
   sharedSkillFolders: commaList(folder, [], 'Folders watched for skills that every tenant gets.'),
+  registryUrl: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe('An outside skill registry for the marketplace. Default: the built-in one.'),
+  registryToken: z.string().optional().describe('A bearer token for that registry.'),
   installWaitMs: count(30_000, 'How long a request waits for an install before it answers 202.'),
   pythonIndexUrl: z
     .url()

@@ -64,7 +64,7 @@ export class Connectors {
     const current = await this.own(principal, name);
     const next = await this.catalog.version(principal.tenantId, digest);
     if (next.skill.name !== current.skill.name) throw notFound('version of this connector');
-    await this.installer.activate(authorOf(principal), digest, current.path ?? undefined);
+    await this.installer.activate(authorOf(principal), digest, { path: current.path ?? undefined });
     return summaryOf(next);
   }
 

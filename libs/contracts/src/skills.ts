@@ -86,6 +86,8 @@ export interface Skill {
   triggerPhrases?: string[];
   /** What its author says it needs, in FERAL's words. */
   permissions?: string[];
+  /** If set, the only hosts that its calls may reach, whatever policy allows. */
+  onlyHosts?: string[];
   flows?: Flow[];
   crons?: Cron[];
   discovery?: Discovery;

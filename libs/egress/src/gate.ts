@@ -17,6 +17,8 @@ const CONNECT_TIMEOUT_MS = 10_000;
 export interface EgressRights {
   /** If set, the only hosts allowed. */
   onlyHosts?: readonly string[];
+  /** If set, the hosts that its skill was installed with. A destination must be in both lists. */
+  skillHosts?: readonly string[];
   /** Non-public hosts that the operator opened to it. */
   privateHosts?: readonly string[];
   /** Told of each destination that passed. */
@@ -137,7 +139,7 @@ export class Gate {
     const { host, port } = destination;
     const label = labelOf(destination);
     rights.signal?.throwIfAborted();
-    if (rights.onlyHosts && !matchesAnyHost(rights.onlyHosts, destination)) {
+    if ([rights.onlyHosts, rights.skillHosts].some((hosts) => hosts && !matchesAnyHost(hosts, destination))) {
       throw new Problem('egress_refused', `${label} is not among the hosts that this call may reach.`);
     }
     const addresses = isIP(host)

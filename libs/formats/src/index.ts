@@ -2,6 +2,7 @@ export * from './bundles/archive.js';
 export * from './bundles/bundle.js';
 export * from './bundles/discovery.js';
 export * from './bundles/folder.js';
+export * from './bundles/signature.js';
 export * from './feral/plugin.js';
 export * from './load.js';
 export { withMcpTools } from './mcp/load.js';

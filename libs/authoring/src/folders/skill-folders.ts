@@ -131,7 +131,7 @@ export class SkillFolders implements OnApplicationBootstrap {
     for (const [key, { path, digest }] of winners) {
       const old = oldWinners.get(key);
       const isNew = old?.path !== path || old.digest !== digest || (restoreRemoved && !installed.has(key));
-      if (digest && isNew) await this.installer.activate(author, digest, path);
+      if (digest && isNew) await this.installer.activate(author, digest, { path });
     }
     // A skill that was only moved is still loading at its new path, and would lose its settings.
     const isLoading = findings.some(({ version, error }) => !version && !error);

@@ -104,6 +104,7 @@ export class CallContext implements RunningCall {
     this.isDryRun = row.dryRun;
     this.egress = {
       onlyHosts: row.dryRun ? [] : this.decision.hosts,
+      skillHosts: source?.skill.onlyHosts,
       privateHosts: privateHostsFor(tenant, row.tool),
       onContact: (host) => {
         if (this.hosts.size < MAX_HOSTS) this.hosts.add(host);

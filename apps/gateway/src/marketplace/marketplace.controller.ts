@@ -1,0 +1,135 @@
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { z } from 'zod';
+import { authorOf } from '#authoring';
+import {
+  catalogQuerySchema,
+  marketCatalogSchema,
+  marketChoiceSchema,
+  marketInstallSchema,
+  marketItemSchema,
+  marketPreviewSchema,
+  marketSkillSchema,
+  marketUpdateSchema,
+  Problem,
+  type CatalogQuery,
+  type MarketCatalog,
+  type MarketChoice,
+  type MarketInstall,
+  type MarketItem,
+  type MarketPreview,
+  type MarketSkill,
+  type MarketUpdate,
+  type Principal,
+} from '#contracts';
+import { Marketplace, Pins, Registry } from '#marketplace';
+import { ADMINS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
+
+const doneSchema = z.object({ success: z.literal(true) });
+type Done = z.infer<typeof doneSchema>;
+
+function refOf({ kind = 'skill', id, skill_id: alias, source_url: url }: MarketChoice): string {
+  if (url)
+    throw new Problem(
+      'forbidden',
+      'The marketplace installs signed items from its registry, never a source_url.',
+    );
+  if (kind !== 'skill') throw new Problem('bad_request', 'Only items of the kind "skill" can be installed.');
+  const ref = id ?? alias;
+  if (!ref) throw new Problem('bad_request', 'id is required');
+  return ref;
+}
+
+/** FERAL's marketplace routes. */
+@Controller('api/marketplace')
+export class MarketplaceController {
+  constructor(
+    private readonly marketplace: Marketplace,
+    private readonly pins: Pins,
+    private readonly registry: Registry,
+  ) {}
+
+  @Get('search')
+  @Endpoint({
+    access: MEMBERS,
+    summary: 'Search the marketplace',
+    reply: z.object({ results: z.array(marketItemSchema) }),
+  })
+  async search(
+    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
+  ): Promise<{ results: MarketItem[] }> {
+    return { results: (await this.registry.catalog(query)).items };
+  }
+
+  @Get('catalog')
+  @Endpoint({
+    access: MEMBERS,
+    summary: 'Browse the marketplace',
+    reply: marketCatalogSchema.extend({ kind: z.string(), source: z.string(), tried: z.array(z.string()) }),
+  })
+  async catalog(
+    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
+  ): Promise<MarketCatalog & { kind: string; source: string; tried: string[] }> {
+    const { source } = this.registry;
+    return { ...(await this.registry.catalog(query)), kind: query.kind ?? 'skill', source, tried: [source] };
+  }
+
+  @Get('installed')
+  @Endpoint({
+    access: MEMBERS,
+    summary: 'List the skills installed from the marketplace',
+    reply: z.object({ skills: z.array(marketSkillSchema) }),
+  })
+  async installed(@Caller() { tenantId }: Principal): Promise<{ skills: MarketSkill[] }> {
+    return { skills: await this.marketplace.installed(tenantId) };
+  }
+
+  @Post('preview')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Verify an item and show what it can reach',
+    reply: marketPreviewSchema,
+  })
+  preview(
+    @Caller() { tenantId }: Principal,
+    @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
+  ): Promise<MarketPreview> {
+    return this.marketplace.preview(tenantId, refOf(choice));
+  }
+
+  @Post('install')
+  @Endpoint({ access: ADMINS, summary: 'Install a previewed item', reply: marketInstallSchema })
+  install(
+    @Caller() caller: Principal,
+    @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
+  ): Promise<MarketInstall> {
+    return this.marketplace.install(authorOf(caller), refOf(choice), choice.install_token);
+  }
+
+  @Post('update/:name')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Update a skill; one that asks for more needs an install_token',
+    reply: marketUpdateSchema,
+  })
+  update(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
+  ): Promise<MarketUpdate> {
+    return this.marketplace.update(authorOf(caller), name, choice.install_token);
+  }
+
+  @Delete('uninstall/:name')
+  @Endpoint({ access: ADMINS, summary: 'Remove a skill that came from the marketplace', reply: doneSchema })
+  async uninstall(@Caller() caller: Principal, @Param('name') name: string): Promise<Done> {
+    await this.marketplace.uninstall(authorOf(caller), name);
+    return { success: true };
+  }
+
+  @Delete('pins/:publisher')
+  @Endpoint({ access: ADMINS, summary: "Forget a publisher's pinned key", reply: doneSchema })
+  async unpin(@Caller() caller: Principal, @Param('publisher') publisher: string): Promise<Done> {
+    await this.pins.unpin(authorOf(caller), publisher);
+    return { success: true };
+  }
+}

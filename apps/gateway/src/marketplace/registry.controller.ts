@@ -1,0 +1,145 @@
+import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { ApiConsumes } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { authorOf } from '#authoring';
+import { Config, publicUrlOf } from '#config';
+import {
+  catalogQuerySchema,
+  labelSchema,
+  marketCatalogSchema,
+  notFound,
+  publicKeySchema,
+  publishedSchema,
+  reviewNotesSchema,
+  reviewQuerySchema,
+  signedItemSchema,
+  submissionSchema,
+  submissionsSchema,
+  type CatalogQuery,
+  type MarketCatalog,
+  type Principal,
+  type Published,
+  type ReviewNotes,
+  type ReviewQuery,
+  type SignedItem,
+  type Submission,
+  type Submissions,
+} from '#contracts';
+import { BuiltinRegistry, Publishing, REGISTRY_PATH } from '#marketplace';
+import { StreamsBody } from '../http/bodies.js';
+import { ADMINS, Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
+import { readUpload } from './upload-body.js';
+
+const READERS: Access = ['agent', 'reviewer', 'admin', 'operator'];
+const itemQuerySchema = z.object({ kind: labelSchema.default('skill'), version: labelSchema.optional() });
+const keySchema = z.object({ pubkey_hex: publicKeySchema });
+type Key = z.infer<typeof keySchema>;
+
+/** The built-in registry, in FERAL's protocol. */
+@Controller(REGISTRY_PATH)
+export class RegistryController {
+  constructor(
+    private readonly config: Config,
+    private readonly publishing: Publishing,
+    private readonly registry: BuiltinRegistry,
+  ) {}
+
+  @Get('catalog')
+  @Endpoint({ access: READERS, summary: "List the registry's approved items", reply: marketCatalogSchema })
+  catalog(@Query({ schema: catalogQuerySchema }) query: CatalogQuery): Promise<MarketCatalog> {
+    return this.registry.catalog(query);
+  }
+
+  @Get('item/:ref')
+  @Endpoint({ access: READERS, summary: 'Read an item with its signature', reply: signedItemSchema })
+  async item(
+    @Param('ref') ref: string,
+    @Query({ schema: itemQuerySchema }) { kind, version }: z.infer<typeof itemQuerySchema>,
+  ): Promise<SignedItem> {
+    if (kind !== 'skill') throw notFound('item in the registry');
+    return this.linked(await this.registry.item(ref, version));
+  }
+
+  @Get('blobs/:sha256')
+  @Endpoint({ access: READERS, summary: 'Download a bundle' })
+  async blob(
+    @Caller() { tenantId }: Principal,
+    @Param('sha256') sha256: string,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const archive =
+      (await this.publishing.privateArchive(tenantId, sha256)) ?? (await this.registry.download({ sha256 }));
+    await reply.type('application/gzip').send(Buffer.from(archive));
+  }
+
+  @Post('auth/github/register_pubkey')
+  @Endpoint({ access: ADMINS, summary: "Register the tenant's signing key", reply: keySchema })
+  async registerKey(@Caller() caller: Principal, @Body({ schema: keySchema }) key: Key): Promise<Key> {
+    await this.publishing.registerKey(authorOf(caller), key.pubkey_hex);
+    return key;
+  }
+
+  @Post('publish')
+  @StreamsBody()
+  @ApiConsumes('multipart/form-data')
+  @Endpoint({ access: ADMINS, summary: 'Submit a signed bundle for review', reply: publishedSchema })
+  async publish(@Caller() caller: Principal, @Req() request: FastifyRequest): Promise<Published> {
+    const item = await this.publishing.publish(authorOf(caller), await readUpload(request, this.config));
+    return publishedSchema.parse({ ...this.linked(item), message: "It waits for the operator's review." });
+  }
+
+  @Get('publisher/submissions')
+  @Endpoint({ access: ADMINS, summary: "List the tenant's submissions", reply: submissionsSchema })
+  async submissions(@Caller() { tenantId }: Principal): Promise<Submissions> {
+    return this.listOf(await this.publishing.submissions(tenantId));
+  }
+
+  @Get('review/queue')
+  @Endpoint({
+    access: OPERATOR,
+    summary: 'List the submissions that wait for review',
+    reply: submissionsSchema,
+  })
+  async queue(@Query({ schema: reviewQuerySchema }) query: ReviewQuery): Promise<Submissions> {
+    return this.listOf(await this.publishing.queue(query));
+  }
+
+  @Post('review/:id/approve')
+  @Endpoint({ access: OPERATOR, summary: 'Make a submission public', reply: submissionSchema })
+  async approve(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Body({ schema: reviewNotesSchema }) { notes }: ReviewNotes,
+  ): Promise<Submission> {
+    return this.linked(await this.publishing.decide(authorOf(caller), id, 'approved', notes));
+  }
+
+  @Post('review/:id/reject')
+  @Endpoint({ access: OPERATOR, summary: 'Turn a submission down', reply: submissionSchema })
+  async reject(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Body({ schema: reviewNotesSchema }) { notes }: ReviewNotes,
+  ): Promise<Submission> {
+    return this.linked(await this.publishing.decide(authorOf(caller), id, 'rejected', notes));
+  }
+
+  @Post('review/:id/quarantine')
+  @Endpoint({ access: OPERATOR, summary: 'Withdraw an item', reply: submissionSchema })
+  async quarantine(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Body({ schema: reviewNotesSchema }) { notes }: ReviewNotes,
+  ): Promise<Submission> {
+    return this.linked(await this.publishing.decide(authorOf(caller), id, 'quarantined', notes));
+  }
+
+  private linked<Item extends SignedItem>(item: Item): Item {
+    return { ...item, download_url: publicUrlOf(this.config) + item.download_url };
+  }
+
+  private listOf(items: Submission[]): Submissions {
+    return { items: items.map((item) => this.linked(item)), total: items.length };
+  }
+}

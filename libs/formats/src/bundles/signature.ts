@@ -1,0 +1,28 @@
+import { createPrivateKey, createPublicKey, hash, sign, verify, type KeyObject } from 'node:crypto';
+
+/** PKCS #8 for an Ed25519 key is this, then its 32-byte seed. */
+const SEED_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
+
+/** FERAL signs the hex digits of the SHA-256, not its bytes. */
+const messageFor = (archive: Uint8Array): Buffer => Buffer.from(hash('sha256', archive));
+
+export function signingKeyOf(seed: Uint8Array): KeyObject {
+  return createPrivateKey({ key: Buffer.concat([SEED_PREFIX, seed]), format: 'der', type: 'pkcs8' });
+}
+
+/** As 64 hex digits. */
+export function publicKeyOf(key: KeyObject): string {
+  return Buffer.from(key.export({ format: 'jwk' }).x ?? '', 'base64url').toString('hex');
+}
+
+/** In base64. */
+export function signArchive(archive: Uint8Array, key: KeyObject): string {
+  return sign(null, messageFor(archive), key).toString('base64');
+}
+
+export function isSignedBy(archive: Uint8Array, signature: string, publicKey: string): boolean {
+  if (!/^[\da-f]{64}$/.test(publicKey)) return false;
+  const x = Buffer.from(publicKey, 'hex').toString('base64url');
+  const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
+  return verify(null, messageFor(archive), key, Buffer.from(signature, 'base64'));
+}
