@@ -46,11 +46,12 @@ export class AuditLog {
   ): Promise<Page<AuditEntry>> {
     if (!cursor) await this.sealer.seal(tenantId);
     return this.database.inTenant(tenantId, async (tx) => {
-      const { _max: last } = await tx.auditEntry.aggregate({
+      // Not `aggregate`, which Prisma writes so that it reads every row.
+      const last = await tx.auditEntry.findFirst({
         where: { tenantId, seq: { not: null } },
-        _max: { seq: true },
+        orderBy: { seq: 'desc' },
       });
-      const before = cursor ? Number(cursor) : Number(last.seq) + 1;
+      const before = cursor ? Number(cursor) : Number(last?.seq ?? 0) + 1;
       const from = q ? before - SEARCH_WINDOW : 1;
       const rows = await tx.auditEntry.findMany({
         where: {

@@ -3,12 +3,24 @@ import { Catalog, nearestNames, searchTools, type CatalogTool } from '#catalog';
 import { isAbove, Problem, type Page, type Principal, type ToolListing, type ToolQuery } from '#contracts';
 import { mayUseTool } from '#identity';
 import { Models, NO_MODEL } from '#models';
-import { Policies } from '#policy';
+import { Policies, type Rulebook } from '#policy';
 import { Fleet, whyUnavailable } from './fleet.js';
+
+function permittedOf(tools: CatalogTool[], principal: Principal, rulebook: Rulebook): CatalogTool[] {
+  return tools.flatMap((tool) => {
+    const tier = mayUseTool(principal, tool.name) && rulebook.listedTier(tool);
+    if (!tier || isAbove(tier, principal.maxTier)) return [];
+    return tier === tool.tier ? tool : { ...tool, tier };
+  });
+}
 
 /** The catalog as one key sees it. */
 @Injectable()
 export class Toolbox {
+  private readonly views = new WeakMap<
+    Principal,
+    { tools: CatalogTool[]; rulebook: Rulebook; permitted: CatalogTool[] }
+  >();
   constructor(
     private readonly catalog: Catalog,
     private readonly policies: Policies,
@@ -22,13 +34,12 @@ export class Toolbox {
       this.catalog.of(principal.tenantId),
       this.policies.rulebook(principal.tenantId),
     ]);
-    const permitted: CatalogTool[] = [];
-    for (const tool of tools) {
-      const tier = mayUseTool(principal, tool.name) && rulebook.listedTier(tool);
-      if (tier && !isAbove(tier, principal.maxTier))
-        permitted.push(tier === tool.tier ? tool : { ...tool, tier });
+    let view = this.views.get(principal);
+    if (view?.tools !== tools || view.rulebook !== rulebook) {
+      view = { tools, rulebook, permitted: permittedOf(tools, principal, rulebook) };
+      this.views.set(principal, view);
     }
-    return query ? searchTools(permitted, query) : permitted;
+    return query ? searchTools(view.permitted, query) : view.permitted.slice();
   }
 
   async page(principal: Principal, { q, cursor, limit }: ToolQuery): Promise<Page<CatalogTool>> {

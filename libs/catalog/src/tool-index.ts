@@ -1,4 +1,3 @@
-import { distance } from 'fastest-levenshtein';
 import { aliasOf } from '#dialects';
 import { higherTier, publicName, toolKey, type Skill, type Tier, type Tool } from '#contracts';
 
@@ -74,38 +73,4 @@ export class ToolIndex {
     this.shadowedTiers.set(toolKey(name), highest);
     return highest;
   }
-}
-
-export function nearestNames(tools: CatalogTool[], name: string): string[] {
-  const key = toolKey(name).toLowerCase();
-  return tools
-    .map((tool) => ({
-      tool,
-      away: Math.min(distance(key, toolKey(tool.name)), distance(key, toolKey(tool.id)) + 1),
-    }))
-    .sort((a, b) => a.away - b.away)
-    .slice(0, 3)
-    .map(({ tool }) => tool.name);
-}
-
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-
-/** The tools that match any word of the query, best first. */
-export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
-  const words = wordsOf(query);
-  const scoreOf = ({ name, description, source }: CatalogTool): number => {
-    const hints = [...(source?.skill.triggerPhrases ?? []), ...(source?.skill.categories ?? [])];
-    const hits = (text: string): number => words.filter((word) => text.toLowerCase().includes(word)).length;
-    return (
-      (toolKey(name) === toolKey(query) ? 100 : 0) +
-      4 * hits(name) +
-      2 * hits(hints.join(' ')) +
-      hits(description)
-    );
-  };
-  return tools
-    .map((tool) => ({ tool, score: scoreOf(tool) }))
-    .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score)
-    .map(({ tool }) => tool);
 }
