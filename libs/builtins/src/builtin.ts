@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { RunningCall, Runtime, ToolResult } from '#calls';
+import type { Config } from '#config';
 import type { JsonObject, Tool } from '#contracts';
 
 export interface BuiltinDefinition<Input extends z.ZodObject> extends Omit<
@@ -19,8 +20,12 @@ export interface BuiltinCall<Args> extends Omit<RunningCall, 'args'> {
 /** The call that a built-in with this input receives. */
 export type CallOf<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
 
+/** What a built-in needs before it can be called. */
+export type SetUp = Pick<Tool, 'secrets' | 'unavailable'>;
+
 export interface BuiltinClass {
   tool: Tool;
+  setUp?(config: Config): SetUp;
   new (...dependencies: never[]): Runtime;
 }
 

@@ -2,8 +2,10 @@ import { Module, type OnModuleInit } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import { CallsModule, Runtimes } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
+import { Config } from '#config';
 import { EgressModule } from '#egress';
 import { IdentityModule } from '#identity';
+import { MemoryModule } from '#memory';
 import { ModelsModule } from '#models';
 import { RunsModule } from '#runs';
 import { CallSandboxesModule } from '#runtimes';
@@ -16,11 +18,16 @@ import { DatetimeTool } from './basics/datetime.js';
 import { EchoTool } from './basics/echo.js';
 import { IntegrationTool } from './connectors/integration.js';
 import { BrokerTool } from './broker/broker.js';
+import { KnowledgeGraphTool } from './memory/knowledge-graph.js';
+import { MemorySearchTool, MemoryTool } from './memory/memory.js';
 import { CreateReminderTool, DeleteReminderTool, ListRemindersTool } from './schedules/reminders.js';
 import { SubscribeTool } from './schedules/subscribe.js';
 import { TaskManagerTool } from './schedules/task-manager.js';
+import { FetchUrlTool } from './web/fetch-url.js';
 import { HttpRequestTool } from './web/http-request.js';
 import { Pages } from './web/pages.js';
+import { ScrapeTool } from './web/scrape.js';
+import { WebSearchTool } from './web/web-search.js';
 import { Commands } from './workspace/commands.js';
 import { PythonExecTool } from './workspace/python-exec.js';
 import { ReadFileTool } from './workspace/read-file.js';
@@ -48,8 +55,15 @@ export const BUILTINS: BuiltinClass[] = [
   ListRemindersTool,
   SubscribeTool,
   TaskManagerTool,
+  // Memory
+  KnowledgeGraphTool,
+  MemorySearchTool,
+  MemoryTool,
   // Web
+  FetchUrlTool,
   HttpRequestTool,
+  ScrapeTool,
+  WebSearchTool,
   // Agents
   RunAgentTool,
   AgentManagerTool,
@@ -58,8 +72,8 @@ export const BUILTINS: BuiltinClass[] = [
 /** Lists the built-ins without making them: for the gateway. */
 @Module({ imports: [CatalogModule] })
 export class BuiltinCatalogModule {
-  constructor(catalog: Catalog) {
-    for (const { tool } of BUILTINS) catalog.addBuiltin(tool);
+  constructor(catalog: Catalog, config: Config) {
+    for (const builtin of BUILTINS) catalog.addBuiltin({ ...builtin.tool, ...builtin.setUp?.(config) });
   }
 }
 
@@ -67,6 +81,7 @@ export class BuiltinCatalogModule {
 @Module({
   imports: [
     BuiltinCatalogModule,
+    MemoryModule,
     ModelsModule,
     SchedulesModule,
     CallSandboxesModule,

@@ -27,7 +27,7 @@ import { Toolbox } from './toolbox.js';
 
 /** Admitting, reading and cancelling calls: for any process. */
 @Module({
-  imports: [ArtifactsModule, CatalogModule, IdentityModule, ModelsModule, PolicyModule],
+  imports: [ArtifactsModule, CatalogModule, IdentityModule, ModelsModule, PolicyModule, VaultModule],
   providers: [
     Admission,
     Approvals,

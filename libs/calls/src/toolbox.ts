@@ -4,6 +4,7 @@ import { isAbove, Problem, type Page, type Principal, type ToolListing, type Too
 import { mayUseTool } from '#identity';
 import { Models, NO_MODEL } from '#models';
 import { Policies, type Rulebook } from '#policy';
+import { secretMissing, Vault } from '#vault';
 import { Fleet, whyUnavailable } from './fleet.js';
 
 function permittedOf(tools: CatalogTool[], principal: Principal, rulebook: Rulebook): CatalogTool[] {
@@ -26,6 +27,7 @@ export class Toolbox {
     private readonly policies: Policies,
     private readonly models: Models,
     private readonly fleet: Fleet,
+    private readonly vault: Vault,
   ) {}
 
   /** The tools that the key may call, by name or by how well they match the query. */
@@ -47,15 +49,25 @@ export class Toolbox {
     const start = Number(cursor ?? 0);
     const items = tools
       .slice(start, start + limit)
-      .map(async (tool) => ({ ...tool, unavailable: await this.whyUnavailable(principal.tenantId, tool) }));
+      .map(async (tool) => ({
+        ...tool,
+        unavailable: await this.whyUnavailable(principal.tenantId, tool, principal.user ?? undefined),
+      }));
     return {
       items: await Promise.all(items),
       nextCursor: start + limit < tools.length ? String(start + limit) : null,
     };
   }
 
-  /** Why a call of the tool at this tier could not run just now, if it could not. */
-  async whyUnavailable(tenantId: string, tool: CatalogTool, tier = tool.tier): Promise<string | undefined> {
+  /** Why a call of the tool at this tier could not run just now, if it could not. With `user` undefined: for any user. */
+  async whyUnavailable(
+    tenantId: string,
+    tool: CatalogTool,
+    user?: string | null,
+    tier = tool.tier,
+  ): Promise<string | undefined> {
+    for (const { name } of tool.secrets ?? [])
+      if (!(await this.vault.has(tenantId, name, user))) return secretMissing(name).message;
     if (tool.needsModel && !(await this.models.of(tenantId))) return NO_MODEL;
     return whyUnavailable(await this.fleet.workers(), tool, tier);
   }

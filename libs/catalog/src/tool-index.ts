@@ -30,7 +30,7 @@ export class ToolIndex {
 
   /** Later skills shadow earlier ones, and all shadow the built-ins. `hidden` skills lost to one of their name. */
   constructor(
-    builtins: Tool[],
+    private readonly builtins: Tool[],
     readonly skills: ActiveSkill[],
     hidden: Skill[] = [],
   ) {
@@ -54,10 +54,11 @@ export class ToolIndex {
     return this.byKey.get(key) ?? this.byKey.get(/^(.+)__\1$/.exec(key)?.[1] ?? '');
   }
 
-  /** The hosts written in the skills that declare a secret, or undefined if none does. */
+  /** The hosts written in the skills and built-ins that declare a secret, or undefined if none does. */
   declaredHosts(secret: string): string[] | undefined {
     const declarations = this.skills
       .flatMap(({ skill }) => skill.secrets)
+      .concat(this.builtins.flatMap(({ secrets = [] }) => secrets))
       .filter(({ name }) => name === secret);
     return declarations.length > 0 ? [...new Set(declarations.flatMap(({ hosts }) => hosts))] : undefined;
   }

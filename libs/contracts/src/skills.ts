@@ -30,6 +30,8 @@ export interface Tool {
   /** Keeps its own progress, so that it can wait for child calls and be started again without repeating anything. */
   resumable?: boolean;
   needsModel?: boolean;
+  /** The secrets that a built-in cannot do without. */
+  secrets?: DeclaredSecret[];
   timeoutMs?: number;
   /** The most that a caller may ask for. */
   maxTimeoutMs?: number;

@@ -134,6 +134,12 @@ export class Vault {
     return rows.map(infoOf);
   }
 
+  /** Whether `find` would give one for this user or, with `user` undefined, for anyone. */
+  async has(tenantId: string, name: string, user?: string | null): Promise<boolean> {
+    const where = { name, ...(user !== undefined && { user: { in: ['', user ?? ''] } }) };
+    return (await this.database.inTenant(tenantId, (tx) => tx.secret.count({ where, take: 1 }))) > 0;
+  }
+
   /** The user's own secret if there is one, else the tenant's. Tools get theirs through `RunningCall.secret`. */
   async find(tenantId: string, name: string, user: string | null): Promise<Secret | undefined> {
     const row = await this.database.inTenant(tenantId, (tx) =>

@@ -24,6 +24,9 @@ export const USER_AGENT = `Mozilla/5.0 (compatible; Skillyard/${VERSION})`;
 export const withScheme = (url: string): string =>
   /^[a-z][\w+.-]*:(?!\d)/i.test(url.trim()) ? url.trim() : `https://${url.trim()}`;
 
+export const cutNote = ({ truncated }: Page): string =>
+  truncated ? '\n[Only the start of this very large page was read.]' : '';
+
 export function jsonOf({ url, bytes }: Page): unknown {
   try {
     return JSON.parse(new TextDecoder().decode(bytes));

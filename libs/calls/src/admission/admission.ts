@@ -98,7 +98,7 @@ export class Admission {
     const earlier = (refusal || limits.length > 0) && (await findEarlier());
     if (earlier) return earlier;
     if (refusal) throw await this.audited(refusal, question, verdict);
-    const unavailable = await this.toolbox.whyUnavailable(principal.tenantId, tool, verdict.tier);
+    const unavailable = await this.toolbox.whyUnavailable(principal.tenantId, tool, user, verdict.tier);
     if (unavailable) throw new Problem('tool_unavailable', `${tool.name} cannot run. ${unavailable}`);
     this.redis.assertReady();
 

@@ -1,8 +1,11 @@
 import { Problem, type ProblemCode } from '#contracts';
+import { article } from './article.js';
+import { duckduckgo } from './duckduckgo.js';
 import { feed } from './feed.js';
 import type { Page } from './page.js';
+import { records } from './records.js';
 
-const READERS = { feed };
+const READERS = { article, duckduckgo, feed, records };
 export type Readers = typeof READERS;
 
 export interface Job {

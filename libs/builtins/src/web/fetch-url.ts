@@ -1,0 +1,47 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#calls';
+import { defineTool, type CallOf } from '../builtin.js';
+import { excerptOf, MAX_PAGE_CHARS, offsetSchema } from './excerpt.js';
+import { cutNote, Pages } from './pages.js';
+
+const input = z.object({
+  url: z.string().min(1).max(8000).describe('The address. https:// is added if it has no scheme.'),
+  selector: z.string().max(1000).optional().describe('A CSS selector: read only what it matches.'),
+  format: z.enum(['text', 'markdown']).default('text').describe('markdown keeps headings and links.'),
+  max_chars: z
+    .int()
+    .min(1)
+    .default(MAX_PAGE_CHARS)
+    .describe('How much to give. The default is also the most.'),
+  offset: offsetSchema,
+});
+
+@Injectable()
+export class FetchUrlTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'fetch_url',
+    description: 'Reads a web page as text or Markdown, without running its scripts.',
+    tier: 'MONITORED',
+    readOnly: true,
+    maxOutputChars: MAX_PAGE_CHARS,
+    input,
+  });
+
+  constructor(private readonly pages: Pages) {}
+
+  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const { url, selector, format, max_chars: maxChars, offset } = call.args;
+    const page = await this.pages.get(call, url);
+    const { title, text } = await this.pages.read(call, 'article', page, {
+      selector: selector || undefined,
+      format,
+    });
+    const { output, ...position } = excerptOf(text, offset, maxChars);
+    return {
+      output: output + cutNote(page),
+      data: { url: page.url, title, ...position },
+      truncated: page.truncated || position.nextOffset !== null,
+    };
+  }
+}

@@ -1,0 +1,9 @@
+/** Whose memory it is. `user` is empty for the tenant's own, which its users do not see. */
+export interface Owner {
+  tenantId: string;
+  user: string;
+}
+
+export function ownerOf({ tenant, user }: { tenant: { id: string }; user: string | null }): Owner {
+  return { tenantId: tenant.id, user: user ?? '' };
+}
