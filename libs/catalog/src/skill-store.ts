@@ -37,7 +37,7 @@ export interface NewVersion {
 
 export interface Activation {
   /** Where in a watched folder it came from. */
-  path?: string;
+  path?: string | null;
   /** If given, the only version that it may replace; null for none. */
   base?: string | null;
 }
@@ -105,7 +105,7 @@ export class SkillStore {
   }
 
   /** Makes a stored version the current one. */
-  async activate(author: Author, digest: string, { path, base }: Activation = {}): Promise<void> {
+  async activate(author: Author, digest: string, { path = null, base }: Activation = {}): Promise<void> {
     const { tenantId, actor: installedBy } = author;
     const { name, version } = (await this.catalog.version(tenantId, digest)).skill;
     await this.change(author, async (tx) => {
