@@ -59,6 +59,8 @@ export class Stack {
       // By default these are real services. Nothing listens on this port.
       SKILLYARD_DUCKDUCKGO_URL: 'http://127.0.0.1:1/',
       SKILLYARD_BRAVE_URL: 'http://127.0.0.1:1/',
+      SKILLYARD_SMTP_URL: 'smtps://127.0.0.1:1',
+      SKILLYARD_IMAP_URL: 'imaps://127.0.0.1:1',
       SKILLYARD_PRICE_URL: 'http://127.0.0.1:1/',
       SKILLYARD_DRAIN_MS: '2000',
       SKILLYARD_LEARN_MS: '1000',

@@ -1,10 +1,12 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
+import { ArtifactsModule } from '#artifacts';
 import { CallsModule, Runtimes } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
 import { Config } from '#config';
 import { EgressModule } from '#egress';
 import { IdentityModule } from '#identity';
+import { KeyringModule } from '#keyring';
 import { MemoryModule } from '#memory';
 import { ModelsModule } from '#models';
 import { RunsModule } from '#runs';
@@ -18,6 +20,10 @@ import { DatetimeTool } from './basics/datetime.js';
 import { EchoTool } from './basics/echo.js';
 import { IntegrationTool } from './connectors/integration.js';
 import { BrokerTool } from './broker/broker.js';
+import { BrowserTool } from './browser/browser.js';
+import { BrowserSessions } from './browser/sessions.js';
+import { Attachments } from './mail/attachments.js';
+import { GmailTool } from './mail/gmail.js';
 import { KnowledgeGraphTool } from './memory/knowledge-graph.js';
 import { MemorySearchTool, MemoryTool } from './memory/memory.js';
 import { CreateReminderTool, DeleteReminderTool, ListRemindersTool } from './schedules/reminders.js';
@@ -32,6 +38,7 @@ import { Commands } from './workspace/commands.js';
 import { PythonExecTool } from './workspace/python-exec.js';
 import { ReadFileTool } from './workspace/read-file.js';
 import { ShellTool } from './workspace/shell.js';
+import { WorkspaceFilesModule } from './workspace/workspace-files.js';
 import { WriteFileTool } from './workspace/write-file.js';
 
 /** A built-in is one file and one line here. */
@@ -59,7 +66,10 @@ export const BUILTINS: BuiltinClass[] = [
   KnowledgeGraphTool,
   MemorySearchTool,
   MemoryTool,
+  // Mail
+  GmailTool,
   // Web
+  BrowserTool,
   FetchUrlTool,
   HttpRequestTool,
   ScrapeTool,
@@ -80,7 +90,10 @@ export class BuiltinCatalogModule {
 /** Lists and runs them: for workers. */
 @Module({
   imports: [
+    ArtifactsModule,
     BuiltinCatalogModule,
+    KeyringModule,
+    WorkspaceFilesModule,
     MemoryModule,
     ModelsModule,
     SchedulesModule,
@@ -90,7 +103,7 @@ export class BuiltinCatalogModule {
     IdentityModule,
     RunsModule,
   ],
-  providers: [...BUILTINS, Commands, Pages],
+  providers: [...BUILTINS, Attachments, BrowserSessions, Commands, Pages],
 })
 export class BuiltinsModule implements OnModuleInit {
   constructor(

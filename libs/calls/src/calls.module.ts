@@ -10,6 +10,7 @@ import { Admission } from './admission/admission.js';
 import { Backlog } from './admission/backlog.js';
 import { HourlyLimits } from './admission/hourly-limits.js';
 import { Calls } from './calls.js';
+import { Affinities } from './execution/affinities.js';
 import { CallContexts } from './execution/call-context.js';
 import { Dispatcher } from './execution/dispatcher.js';
 import { Executor } from './execution/executor.js';
@@ -69,6 +70,6 @@ export class CallsModule {}
     ModelsModule,
     VaultModule,
   ],
-  providers: [CallContexts, Dispatcher, Executor, Leases, Rehearsals, Sweeper],
+  providers: [Affinities, CallContexts, Dispatcher, Executor, Leases, Rehearsals, Sweeper],
 })
 export class ExecutionModule {}

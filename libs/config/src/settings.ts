@@ -145,6 +145,24 @@ const builtins = {
     .url()
     .default('https://api.search.brave.com/res/v1/web/search')
     .describe("Brave's web search API."),
+  smtpUrl: z
+    .url({ protocol: /^smtps?$/ })
+    .default('smtps://smtp.gmail.com')
+    .describe('Where a mail account that names no servers sends.'),
+  imapUrl: z
+    .url({ protocol: /^imaps?$/ })
+    .default('imaps://imap.gmail.com')
+    .describe('Where it reads.'),
+  browserImage: z
+    .string()
+    .optional()
+    .describe('Your own image with Node, Python and Chromium. Default: ours, built at first need.'),
+  chromium: z
+    .string()
+    .optional()
+    .describe(
+      "Chromium's own program, on the machine for bubblewrap or in your image. Its folder is shown to the sandbox.",
+    ),
   browserMemoryBytes: count(GIB, "The memory of a browser session's sandbox."),
   browserProcesses: count(1024, 'Its processes and threads.'),
 };

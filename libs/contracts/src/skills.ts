@@ -37,6 +37,8 @@ export interface Tool {
   maxTimeoutMs?: number;
   /** The argument, in seconds, by which a caller may also set the timeout. */
   timeoutArgument?: string;
+  /** A user's calls with the same value of this argument go to one worker, for as long as it lives. */
+  affinityArgument?: string;
   maxOutputChars?: number;
   /** Why it cannot be called. */
   unavailable?: string;

@@ -29,6 +29,7 @@ export class Launcher implements OnModuleInit {
   readonly settled = this.firstTry.promise;
   private working?: { driver: Driver; guest: GuestProgram };
   private isSuspect = true;
+  private preparingBrowser?: Promise<string>;
   private readonly live = new Map<string, { owner: Owner; starting: Promise<Sandbox> }>();
 
   constructor(
@@ -55,6 +56,22 @@ export class Launcher implements OnModuleInit {
 
   async driver(): Promise<Driver> {
     return (await this.whenWorking()).driver;
+  }
+
+  browserUnavailable(): string | undefined {
+    return this.unavailable ?? this.working?.driver.browserUnavailable?.();
+  }
+
+  /** Looks each time, since an image may be pruned. Calls that arrive during a build share it. */
+  async prepareBrowser(): Promise<string> {
+    const driver = await this.driver();
+    try {
+      return await (this.preparingBrowser ??= driver.prepareBrowser(this.lifecycle.stopping));
+    } catch (error) {
+      throw new Problem('sandbox_unavailable', messageOf(error));
+    } finally {
+      this.preparingBrowser = undefined;
+    }
   }
 
   async launch(launch: Omit<Launch, 'id' | 'boot'>): Promise<Sandbox> {

@@ -22,6 +22,8 @@ export interface SandboxSpec {
   limits?: Partial<SandboxLimits>;
   /** Another image that the engine already has, with `python3` in it. Docker only. */
   image?: string;
+  /** With Chromium. Await `prepareBrowser` first. */
+  browser?: boolean;
   /** Runs once in each new sandbox, before its first use: the place to put files in. */
   setUp?: (sandbox: Sandbox) => Promise<void>;
 }
@@ -63,16 +65,25 @@ export class Sandboxes {
     return this.launcher.unavailable;
   }
 
+  browserUnavailable(): string | undefined {
+    return this.launcher.browserUnavailable();
+  }
+
+  /** Gives the path of Chromium in a browser's sandbox. The first time, that may mean building an image. */
+  prepareBrowser(): Promise<string> {
+    return this.launcher.prepareBrowser();
+  }
+
   /** Await all that you ask of the sandbox within `work`. After an abort this settles only once nothing runs. */
   async use<Result>(
     spec: SandboxSpec,
     use: SandboxUse,
     work: (sandbox: Sandbox) => Promise<Result>,
   ): Promise<Result> {
-    const { tenant, user, reuse, workspace, image } = spec;
+    const { tenant, user, reuse, workspace, image, browser } = spec;
     const { signal, web, output = new Output(this.config.sandboxOutputBytes) } = use;
     const limits = { ...defaultLimits(this.config), ...spec.limits };
-    const launch = { owner: { tenantId: tenant.id, user }, workspace, limits, image };
+    const launch = { owner: { tenantId: tenant.id, user }, workspace, limits, image, browser };
     const key = JSON.stringify([launch, reuse]);
     signal.throwIfAborted();
     const warm = this.warm.take(key);

@@ -16,6 +16,8 @@ const THREAD_HEAP_MB = 384;
 const THREAD_IDLE_MS = 30_000;
 const READ_TIMEOUT_MS = 10_000;
 
+type ResultOf<Name extends keyof Readers> = Awaited<ReturnType<Readers[Name]>>;
+
 export type Fetcher = Pick<RunningCall, 'tenant' | 'egress' | 'signal'>;
 
 export const USER_AGENT = `Mozilla/5.0 (compatible; Skillyard/${VERSION})`;
@@ -72,17 +74,17 @@ export class Pages {
     };
   }
 
-  read<Name extends keyof Readers>(
+  async read<Name extends keyof Readers>(
     { tenant, signal }: Fetcher,
     reader: Name,
-    page: Page,
+    page: Parameters<Readers[Name]>[0],
     options: Parameters<Readers[Name]>[1],
-  ): Promise<ReturnType<Readers[Name]>> {
-    return this.turns.memo(tenant.id)(async () => {
+  ): Promise<ResultOf<Name>> {
+    const reading = await this.turns.memo(tenant.id)(async () => {
       const pool = await (this.pool ??= openPool());
       const job: Job = { reader, page, options };
       const limit = AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT_MS)]);
-      const reading = (await pool.run(job, { signal: limit }).catch((error: unknown) => {
+      return (await pool.run(job, { signal: limit }).catch((error: unknown) => {
         signal.throwIfAborted();
         const isTooMuch =
           limit.aborted ||
@@ -91,10 +93,10 @@ export class Pages {
         throw isTooMuch
           ? new Problem('too_large', 'The document is too large or too deeply nested to read.')
           : error;
-      })) as Reading<ReturnType<Readers[Name]>>;
-      if ('code' in reading) throw new Problem(reading.code, reading.message);
-      return reading.result;
+      })) as Reading<ResultOf<Name>>;
     });
+    if ('code' in reading) throw new Problem(reading.code, reading.message);
+    return reading.result;
   }
 }
 

@@ -104,6 +104,7 @@ export function newCall(config: Config, draft: Draft): NewCall {
     requestDigest:
       origin.idempotencyKey === undefined ? null : (origin.requestDigest ?? requestDigestOf(request)),
     traceparent: origin.traceparent ?? null,
+    affinity: tool.affinityArgument ? digestOf([tool.name, user, args[tool.affinityArgument]]) : null,
     cancelRequested: false,
     leaseUntil: null,
     heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,

@@ -8,6 +8,7 @@ import { Bus, CallQueues, type Topic } from '#redis';
 import { Lifecycle } from '#telemetry';
 import { Fleet } from '../fleet.js';
 import { KEY_IS_LIVE } from '../store/statements.js';
+import { Affinities, heldElsewhere } from './affinities.js';
 import { Executor } from './executor.js';
 import { LaneSlots } from './lane.js';
 import { Leases } from './leases.js';
@@ -31,6 +32,7 @@ export class Dispatcher implements OnApplicationBootstrap {
     private readonly runtimes: Runtimes,
     private readonly executor: Executor,
     private readonly leases: Leases,
+    private readonly affinities: Affinities,
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
@@ -61,25 +63,29 @@ export class Dispatcher implements OnApplicationBootstrap {
   private serve(lane: Lane): LaneSlots {
     const { workerTiers, tenantSharePercent, sandboxSlots, inProcessSlots } = this.config;
     const count = lane === 'sandbox' ? sandboxSlots : inProcessSlots;
+    // A call that this worker has no room for, or that belongs to another, is for the others to look for.
+    const overflow: Topic<{ tenantId: string; workerId: string }> = { name: `overflow:${lane}` };
+    const { workerId } = this;
     const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {
       execute: async (tenantId, id) => {
         await this.runtimes.holdOn(lane);
-        if (!this.lifecycle.stopping.aborted) await this.executor.execute({ tenantId, id });
+        if (this.lifecycle.stopping.aborted || (await this.executor.execute({ tenantId, id }))) return;
+        const held = await this.affinities.take({ tenantId, id }, workerId);
+        if (held?.holder === workerId) await this.executor.execute({ tenantId, id, affinity: held.affinity });
+        else if (held) this.bus.publish(overflow, { tenantId, workerId });
       },
       queued: async (tenantId, limit, except) => {
         const { rows } = await this.database.pool.query<{ id: string }>(
           `SELECT id FROM calls c
            WHERE tenant_id = $1 AND finished_at IS NULL AND status = 'queued' AND lane = $2 AND tier = ANY ($3)
-             AND id <> ALL ($4) AND ${KEY_IS_LIVE}
+             AND id <> ALL ($4) AND ${KEY_IS_LIVE} AND NOT ${heldElsewhere('$6')}
            ORDER BY id LIMIT $5`,
-          [tenantId, lane, workerTiers, except, limit],
+          [tenantId, lane, workerTiers, except, limit, workerId],
         );
         return rows.map(({ id }) => id);
       },
     });
-    // A job that this worker had no room for may fit on another.
-    const overflow: Topic<{ tenantId: string; workerId: string }> = { name: `overflow:${lane}` };
-    const { workerId } = this;
+
     this.bus.subscribe(overflow, (hint) => {
       if (hint.workerId !== workerId) slots.noteBacklog(hint.tenantId);
     });

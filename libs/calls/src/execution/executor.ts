@@ -6,7 +6,7 @@ import { isDatabaseOutage } from '#database';
 import { Predictor } from '#models';
 import { inSpan, log } from '#telemetry';
 import { failure } from '../store/call-row.js';
-import { CallWriter, type CallKey, type Ending } from '../store/call-writer.js';
+import { CallWriter, type Claim, type Ending } from '../store/call-writer.js';
 import { Updates } from '../store/updates.js';
 import { CallContexts, type CallContext } from './call-context.js';
 import { dryRun, withForesight } from './dry-run.js';
@@ -56,11 +56,11 @@ export class Executor {
     private readonly predictor: Predictor,
   ) {}
 
-  /** Does nothing unless this worker gets the claim. */
-  async execute(key: CallKey): Promise<void> {
+  /** Does nothing unless this worker gets the claim, and says whether it did. */
+  async execute(key: Claim): Promise<boolean> {
     const askedAt = performance.now();
     const call = await this.writer.claim(key);
-    if (!call) return;
+    if (!call) return false;
     const lease = this.leases.hold(call, askedAt);
     const { id, attempt, startedAt } = call;
     const notice = setTimeout(
@@ -85,6 +85,7 @@ export class Executor {
       clearTimeout(notice);
       this.leases.release(lease);
     }
+    return true;
   }
 
   private async settle(lease: Lease, outcome: Outcome): Promise<void> {

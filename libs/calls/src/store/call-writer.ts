@@ -10,6 +10,9 @@ import { Updates } from './updates.js';
 
 export type CallKey = Pick<CallRow, 'tenantId' | 'id'>;
 
+/** A call that has an affinity is claimed only by a worker that names it. */
+export type Claim = CallKey & { affinity?: string };
+
 export interface NewCall extends CallRow {
   auditDetails: string | null;
 }
@@ -60,7 +63,7 @@ type EndedCall = Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' |
 @Injectable()
 export class CallWriter {
   private readonly accepts = new Batcher((calls: NewCall[]) => this.writeAccepts(calls));
-  private readonly claims = new Batcher((calls: CallKey[]) => this.writeClaims(calls));
+  private readonly claims = new Batcher((calls: Claim[]) => this.writeClaims(calls));
   private readonly endings = new Batcher((endings: Ending[]) => this.writeEndings(endings));
   private readonly sql: {
     accept: Statement<Pick<CallRow, 'id' | 'createdAt'>>;
@@ -86,7 +89,7 @@ export class CallWriter {
   }
 
   /** Undefined unless this very request moved the call from queued to running. */
-  claim(call: CallKey): Promise<ClaimedCall | undefined> {
+  claim(call: Claim): Promise<ClaimedCall | undefined> {
     return this.claims.add(call);
   }
 
@@ -100,8 +103,14 @@ export class CallWriter {
     return calls.map(({ id }) => stored.get(id)?.createdAt);
   }
 
-  private async writeClaims(calls: CallKey[]): Promise<(ClaimedCall | undefined)[]> {
-    const claimed = byId(await this.sql.claim([...keysOf(calls), this.config.leaseMs]));
+  private async writeClaims(calls: Claim[]): Promise<(ClaimedCall | undefined)[]> {
+    const claimed = byId(
+      await this.sql.claim([
+        ...keysOf(calls),
+        this.config.leaseMs,
+        calls.flatMap(({ affinity }) => affinity ?? []),
+      ]),
+    );
     return calls.map(({ id }) => {
       const call = claimed.get(id);
       claimed.delete(id);

@@ -1,5 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { chmod, chown, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
@@ -24,6 +25,16 @@ const SYSTEM_FILES = [
   '/etc/ssl/openssl.cnf',
 ];
 
+/** Where distributions keep the program itself. What they put on the PATH is a script that needs /etc. */
+const CHROMIUMS = [
+  '/usr/lib/chromium/chromium-headless-shell',
+  '/usr/lib/chromium/chromium',
+  '/usr/lib64/chromium-browser/chromium-browser',
+  '/opt/google/chrome/chrome',
+];
+const NO_CHROMIUM =
+  'Chromium is not installed. Install it (on Debian: apt install chromium), name it in SKILLYARD_CHROMIUM, or use Docker.';
+
 /** V8 reserves this much without using it, and a process's limit counts that. So `node` is a script that makes room. */
 const NODE_RESERVE_BYTES = 640 * MIB;
 const NODE_PREFIX = '/opt/node';
@@ -41,7 +52,10 @@ export class BubblewrapDriver implements Driver {
   private toolchain: string[] = [];
   private python = '';
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly namedChromium?: string,
+  ) {}
 
   async prepare(): Promise<void> {
     await run('bwrap', ['--version']).catch(() => {
@@ -57,6 +71,15 @@ export class BubblewrapDriver implements Driver {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await writeFile(join(this.folder, 'node'), NODE_SCRIPT);
     await chmod(join(this.folder, 'node'), 0o755);
+  }
+
+  prepareBrowser(): Promise<string> {
+    const { chromium } = this;
+    return chromium ? Promise.resolve(chromium) : Promise.reject(new Error(NO_CHROMIUM));
+  }
+
+  browserUnavailable(): string | undefined {
+    return this.chromium ? undefined : NO_CHROMIUM;
   }
 
   async launch(launch: Launch): Promise<Guest> {
@@ -127,6 +150,10 @@ export class BubblewrapDriver implements Driver {
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
+  private get chromium(): string | undefined {
+    return (this.namedChromium ? [this.namedChromium] : CHROMIUMS).find((path) => existsSync(path));
+  }
+
   private get prefixes(): string[] {
     return [...new Set([...this.toolchain, '/usr/local', '/usr', '/'])];
   }
@@ -135,9 +162,10 @@ export class BubblewrapDriver implements Driver {
     return join(this.folder, tenantId, userTag(user));
   }
 
-  private async mounts({ owner, workspace, limits }: Launch): Promise<(string | number)[]> {
+  private async mounts({ owner, workspace, limits, browser }: Launch): Promise<(string | number)[]> {
     // Only the program folders of a prefix, since the prefix itself may be someone's home.
     const shown = this.prefixes.flatMap((prefix) => PROGRAM_FOLDERS.map((folder) => join(prefix, folder)));
+    if (browser && this.chromium) shown.push(dirname(this.chromium));
     const scratch = ['/tmp', '/dev/shm', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
     const folder = this.workspaceOf(owner);
     if (workspace) {

@@ -23,7 +23,7 @@ async function nameOf(config: Config): Promise<string> {
 export async function chooseDriver(config: Config, installId: string, workerId: string): Promise<Driver> {
   return (await nameOf(config)) === 'docker'
     ? new DockerDriver(await openEngine(), config, installId, workerId)
-    : new BubblewrapDriver(join(config.home, 'workspaces'));
+    : new BubblewrapDriver(join(config.home, 'workspaces'), config.chromium);
 }
 
 /** Workspaces live with the driver, so one that has worked is kept even if an engine comes or goes. */

@@ -20,6 +20,7 @@ import { buildIfMissing, pullIfMissing } from './images.js';
 export class DockerDriver implements Driver {
   readonly name = 'docker';
   private image = '';
+  private browserImage = '';
 
   constructor(
     private readonly docker: Docker,
@@ -32,10 +33,17 @@ export class DockerDriver implements Driver {
     const { sandboxImage, buildNetwork } = this.config;
     await assertAnswers(this.docker);
     if (sandboxImage) await pullIfMissing(this.docker, sandboxImage, signal);
-    this.image = sandboxImage ?? (await buildIfMissing(this.docker, buildNetwork, signal));
+    this.image = sandboxImage ?? (await buildIfMissing(this.docker, 'sandbox', buildNetwork, signal));
   }
 
-  async launch({ id, owner, workspace, limits, image, boot }: Launch): Promise<Guest> {
+  async prepareBrowser(signal: AbortSignal): Promise<string> {
+    const { browserImage, buildNetwork, chromium } = this.config;
+    if (browserImage) await pullIfMissing(this.docker, browserImage, signal);
+    this.browserImage = browserImage ?? (await buildIfMissing(this.docker, 'browser', buildNetwork, signal));
+    return (browserImage && chromium) ?? '/usr/lib/chromium/chromium-headless-shell';
+  }
+
+  async launch({ id, owner, workspace, limits, image, browser, boot }: Launch): Promise<Guest> {
     const labels = {
       ...ownerLabels(this.installId, owner),
       [LABELS.sandbox]: id,
@@ -48,7 +56,7 @@ export class DockerDriver implements Driver {
     const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
     const container = await this.docker.createContainer({
       name: `skillyard-sandbox-${id}`,
-      Image: image ?? this.image,
+      Image: image ?? (browser ? this.browserImage : this.image),
       Entrypoint: ['python3', '-c', boot],
       User: `${SANDBOX_UID}:${SANDBOX_UID}`,
       WorkingDir: '/',

@@ -31,6 +31,8 @@ export interface Launch {
   workspace?: 'mounted' | 'copy';
   limits: SandboxLimits;
   image?: string;
+  /** Has Chromium in it, once `prepareBrowser` is done. */
+  browser?: boolean;
   /** Python source for the first process. */
   boot: string;
 }
@@ -52,6 +54,10 @@ export interface Driver {
   readonly name: 'docker' | 'bubblewrap';
   /** Gets whatever `launch` needs, however long that takes. Throws the reason why it cannot. */
   prepare(signal: AbortSignal): Promise<void>;
+  /** Like `prepare`, for sandboxes with a browser. Gives the path of Chromium in them. */
+  prepareBrowser(signal: AbortSignal): Promise<string>;
+  /** Why `prepareBrowser` is bound to fail, if it is. */
+  browserUnavailable?(): string | undefined;
   launch(launch: Launch): Promise<Guest>;
   /** The sandboxes of this install that can outlive their worker. */
   survivors(): Promise<{ id: string; workerId: string; remove(): Promise<void> }[]>;

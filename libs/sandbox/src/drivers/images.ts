@@ -10,7 +10,9 @@ import { tolerate } from './engine.js';
 const PROGRESS_MS = 3000;
 const REBUILD_PAUSE_MS = 300_000;
 
-let failedBuild: { error: Error; at: number } | undefined;
+const DOCKERFILES = { sandbox: 'Dockerfile', browser: 'browser.Dockerfile' };
+
+const failedBuilds = new Map<string, { error: Error; at: number }>();
 
 export async function hasImage(docker: Docker, image: string): Promise<boolean> {
   return Boolean(await docker.getImage(image).inspect().catch(tolerate(404)));
@@ -35,25 +37,28 @@ export async function pullIfMissing(docker: Docker, image: string, abortSignal: 
 /** Gives the tag of our own image, which names its Dockerfile's content, building it if the engine lacks it. */
 export async function buildIfMissing(
   docker: Docker,
+  kind: keyof typeof DOCKERFILES,
   network: string,
   abortSignal: AbortSignal,
 ): Promise<string> {
   const context = shippedPath('infra/sandbox');
-  const tag = `skillyard-sandbox:${hash('sha256', await readFile(`${context}/Dockerfile`)).slice(0, 16)}`;
+  const dockerfile = DOCKERFILES[kind];
+  const tag = `skillyard-${kind}:${hash('sha256', await readFile(`${context}/${dockerfile}`)).slice(0, 16)}`;
   if (await hasImage(docker, tag)) return tag;
+  const failedBuild = failedBuilds.get(tag);
   if (failedBuild && Date.now() - failedBuild.at < REBUILD_PAUSE_MS) throw failedBuild.error;
-  log.info({ progress: `Building ${tag}, once. Sandbox calls wait for it.` }, 'sandbox image');
-  const options = { t: tag, networkmode: network, forcerm: true, abortSignal };
+  log.info({ progress: `Building ${tag}, once. Calls that need it wait.` }, 'sandbox image');
+  const options = { t: tag, dockerfile, networkmode: network, forcerm: true, abortSignal };
   let shownAt = 0;
-  await follow(await docker.buildImage({ context, src: ['Dockerfile'] }, options), (progress) => {
+  await follow(await docker.buildImage({ context, src: [dockerfile] }, options), (progress) => {
     if (!progress.startsWith('Step') && Date.now() - shownAt < PROGRESS_MS) return;
     shownAt = Date.now();
     log.info({ progress }, 'sandbox image');
   }).catch((error: unknown) => {
     const hint = 'If builds have no network here, set SKILLYARD_BUILD_NETWORK=host.';
-    const message = `The sandbox image could not be built. ${hint} ${String(error)}`;
-    failedBuild = { error: new Error(message), at: Date.now() };
-    throw failedBuild.error;
+    const failure = new Error(`The ${kind} image could not be built. ${hint} ${String(error)}`);
+    failedBuilds.set(tag, { error: failure, at: Date.now() });
+    throw failure;
   });
   return tag;
 }

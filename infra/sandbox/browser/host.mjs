@@ -1,0 +1,100 @@
+// Holds one session's page between calls. Its argument is the path of Chromium.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { chromium } from 'playwright-core';
+import { serve } from '../hosts/node/serve.js';
+import { ACTIONS } from './actions.mjs';
+
+const ACTION_MS = 10_000;
+const NAVIGATION_MS = 45_000;
+const QUIET_MS = 200;
+const SETTLE_MS = 5000;
+const ACTIONS_THAT_CHANGE = ['click', 'type', 'scroll', 'execute_js', 'back'];
+
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--no-proxy-server',
+];
+
+let browser;
+/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<unknown>, revision?: string }} */
+let live;
+
+async function open(cookies) {
+  await live?.context.close().catch(() => undefined);
+  if (!browser?.isConnected())
+    browser = await chromium.launch({ executablePath: process.argv[2], args: FLAGS });
+  const context = await browser.newContext({
+    // Only pages get the proxy, so what Chromium asks for on its own account goes nowhere.
+    proxy: { server: process.env.HTTP_PROXY },
+    // Every certificate here is the gate's, which checks the real one.
+    ignoreHTTPSErrors: true,
+    acceptDownloads: false,
+    viewport: { width: 1280, height: 800 },
+  });
+  context.setDefaultTimeout(ACTION_MS);
+  context.setDefaultNavigationTimeout(NAVIGATION_MS);
+  const pending = new Set();
+  context.on('request', (request) => pending.add(request));
+  for (const event of ['requestfinished', 'requestfailed'])
+    context.on(event, (request) => pending.delete(request));
+  await context.addCookies(cookies);
+  await context.newPage();
+  live = { context, pending };
+}
+
+/** The newest tab, so that a link which opens one is followed. */
+const currentPage = async () => live.context.pages().at(-1) ?? live.context.newPage();
+
+/** Connections are cut when the call ends, so what the page has begun is given time to finish. */
+async function settle() {
+  const deadline = Date.now() + SETTLE_MS;
+  do await sleep(QUIET_MS);
+  while (live.pending.size > 0 && Date.now() < deadline);
+  live.pending.clear();
+  await (await currentPage()).waitForLoadState('domcontentloaded');
+}
+
+async function visit(url) {
+  const response = await (await currentPage()).goto(url, { waitUntil: 'domcontentloaded' });
+  await settle();
+  if (response?.headers()['skillyard-error']) throw new Error((await response.text()).trim());
+  return response?.status();
+}
+
+async function perform(request, restoredUrl) {
+  const { action, url } = request;
+  if (restoredUrl && !url) await visit(restoredUrl);
+  const status = url && (await visit(url));
+  const result = await ACTIONS[action](await currentPage(), request);
+  if (ACTIONS_THAT_CHANGE.includes(action)) await settle();
+  return { status, ...result };
+}
+
+await serve({
+  /** `saved` is what the last call left. A page that has not seen that call is out of date. */
+  async act({ saved, revision, ...request }) {
+    const isLive = browser?.isConnected() && live?.revision === saved?.revision;
+    if (!isLive) await open(saved?.cookies ?? []);
+    live.revision = revision;
+    const result = await perform(request, isLive ? undefined : saved?.url).catch((error) => ({
+      failure: stripVTControlCharacters(error.message).split('\n', 4).join('\n'),
+    }));
+    const page = await currentPage();
+    const title = await page.title().catch(() => '');
+    return {
+      data: {
+        ...result,
+        restored: Boolean(saved) && !isLive,
+        url: page.url(),
+        title,
+        cookies: await live.context.cookies(),
+      },
+    };
+  },
+});

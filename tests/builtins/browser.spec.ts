@@ -1,0 +1,149 @@
+import { existsSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { DRIVERS } from '../sandbox/drivers.js';
+import type { Api } from '../support/api.js';
+import { describeIf } from '../support/needs.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
+
+/** The first call may have to build the image. */
+const BUILD_MS = 900_000;
+const TOKEN = 'ticket-9f3a7c';
+const describeDocker = DRIVERS[0][1];
+const describeBubblewrap = DRIVERS[1][1];
+
+const startSite = () =>
+  startUpstream(({ url, method, body, headers }, response) => {
+    response.setHeader('content-type', 'text/html');
+    if (method === 'POST' && body === 'name=ann&password=sesame')
+      return response.writeHead(303, { 'set-cookie': `id=${TOKEN}; HttpOnly`, location: '/home' }).end();
+    if (url === '/missing') return response.writeHead(404).end('Not here');
+    if (url === '/news') return response.end('Fresh news');
+    if (url === '/home' && headers.cookie === `id=${TOKEN}`) {
+      return response.end(`<title>Home</title><h1>Welcome, Ann</h1><a href="/help">Help</a><p style="height: 5000px">
+        <button onclick="fetch('/news').then((r) => r.text()).then((t) => (this.outerHTML = '<b>' + t))">Load</button>`);
+    }
+    return response.end(
+      '<title>Sign in</title><form method=post>Please sign in<input name=name><input name=password type=password><button>Go</button></form>',
+    );
+  });
+
+/** Its browser may reach the local site only, so anything else that Chromium asked for would be named in the output. */
+async function browserOf(stack: Stack) {
+  const api = await stack.tenant();
+  await api.ok('PUT', '/v1/policy', { rules: [{ tool: 'browser', hosts: ['127.0.0.1'] }] });
+  return api;
+}
+
+async function attempt(api: Api, action: string, args = {}, options = {}) {
+  let call = await api.call('browser', { action, session: 'work', ...args }, options);
+  while (!call.finishedAt) call = await api.ended(call);
+  return call;
+}
+
+async function act(api: Api, action: string, args = {}, options = {}) {
+  const call = await attempt(api, action, args, options);
+  expect(call.error).toBeNull();
+  expect(call.output).not.toContain('not among the hosts');
+  return call;
+}
+
+async function logIn(api: Api) {
+  const { url } = await startSite();
+  expect((await act(api, 'navigate', { url })).output).toContain('Please sign in');
+  await act(api, 'type', { selector: '[name=name]', text: 'ann' });
+  expect(
+    (await act(api, 'fill', { selector: '[name=password]', text: 'sesame', submit: 'true' })).data.title,
+  ).toBe('Home');
+  return url;
+}
+
+async function expectScreenshot(api: Api, action: string, args = {}) {
+  const { artifacts } = await act(api, action, args);
+  expect(artifacts).toMatchObject([{ contentType: 'image/png' }]);
+  expect((await api.send('GET', artifacts[0].url)).bytes.subarray(1, 4).toString()).toBe('PNG');
+}
+
+describeDocker('in Docker, with two workers', () => {
+  let stack: Stack;
+  beforeAll(async () => {
+    stack = await Stack.start({ SKILLYARD_SANDBOX: 'docker', SKILLYARD_LEASE_MS: '6000' }, { workers: 2 });
+  });
+  afterAll(() => stack.stop());
+
+  test(
+    'every action works on one live page, and the login outlives its worker',
+    async () => {
+      const api = await browserOf(stack);
+      const url = await logIn(api);
+      await act(api, 'click', { text: 'Load' });
+      expect((await act(api, 'get_text', { selector: 'b' })).output).toContain('Fresh news');
+      expect((await act(api, 'get_links')).data.links).toEqual([{ text: 'Help', url: `${url}/help` }]);
+      expect((await act(api, 'scroll')).data.value.y).toBe(800);
+      await expectScreenshot(api, 'screenshot');
+      const counts = await Promise.all(
+        [1, 2, 3, 4].map(() => act(api, 'execute_js', { script: 'return window.n = (window.n ?? 0) + 1' })),
+      );
+      expect(counts.map(({ data }) => data.value).sort()).toEqual([1, 2, 3, 4]);
+      expect((await attempt(api, 'get_text', {}, { user: 'bob' })).output).toContain('has no page open');
+      const [{ sealed }] = await stack.sql('SELECT sealed FROM browser_sessions');
+      expect(sealed.includes(TOKEN)).toBe(false);
+
+      await Promise.all(stack.workers.map((worker) => worker.stop('SIGKILL')));
+      await stack.addWorker();
+      const restored = await act(api, 'get_text');
+      expect(restored).toMatchObject({
+        output: expect.stringContaining('Welcome, Ann'),
+        data: { restored: true },
+      });
+
+      await act(api, 'close');
+      await expectScreenshot(api, 'capture', { url: `${url}/home` });
+      expect((await act(api, 'execute_js', { script: 'document.title' })).data.value).toBe('Sign in');
+
+      const failure = async (action: string, args: object) =>
+        (await attempt(api, action, args)).error.message;
+      expect(await failure('execute_js', { script: 'nothing()' })).toContain('nothing is not defined');
+      expect(await failure('navigate', { url: `${url}/missing` })).toContain('HTTP 404');
+      expect(await failure('navigate', { url: 'file:///sandbox' })).toContain('Only an http');
+      const forbidden = await startUpstream(undefined, '127.0.0.2');
+      for (const scheme of ['http', 'https'])
+        expect(await failure('navigate', { url: `${scheme}://${forbidden.host}` })).toContain(
+          'not among the hosts',
+        );
+      expect(forbidden.requests).toEqual([]);
+    },
+    BUILD_MS,
+  );
+});
+
+describeBubblewrap('under bubblewrap', () => {
+  let stack: Stack;
+  beforeAll(async () => {
+    stack = await Stack.start({ SKILLYARD_SANDBOX: 'bubblewrap' }, { workers: 0 });
+  });
+  afterAll(() => stack.stop());
+
+  test('without Chromium it says what to install', async () => {
+    const worker = await stack.addWorker({ SKILLYARD_CHROMIUM: '/usr/lib/no-such-chromium' });
+    const api = await stack.tenant();
+    await until(async () =>
+      (await api.get('/v1/tools?q=browser')).items[0].unavailable.includes('apt install chromium'),
+    );
+    await expect(api.call('browser', { action: 'close' })).rejects.toThrow('apt install chromium');
+    await worker.stop();
+  });
+
+  describeIf(existsSync('/usr/lib/chromium/chromium'), 'Chromium is not installed')(
+    "with the machine's Chromium",
+    () => {
+      test('a login holds across calls', async () => {
+        await stack.addWorker();
+        const api = await browserOf(stack);
+        await logIn(api);
+        await expectScreenshot(api, 'screenshot');
+      });
+    },
+  );
+});

@@ -1,0 +1,150 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { ImapFlow } from 'imapflow';
+import PostalMime from 'postal-mime';
+import type { Api } from '../support/api.js';
+import { describeIf } from '../support/needs.js';
+import { Stack } from '../support/stack.js';
+import { hasDovecot, makeCertificate, PASSWORD, startDovecot, startSmtp } from './mail-servers.js';
+
+const certificate = makeCertificate();
+const letter = { action: 'send', to: 'Bo <bo@example.org>', subject: 'Hello', body: 'Hi there' };
+
+async function setAccount(api: Api, account: object, hosts = ['127.0.0.1']) {
+  const value = JSON.stringify({
+    address: 'ann@example.org',
+    password: PASSWORD,
+    ca: certificate.cert,
+    ...account,
+  });
+  await api.ok('PUT', '/v1/secrets/MAIL_ACCOUNT', { value, hosts });
+}
+
+test('it names the secret that it needs, and takes no password as an argument', async () => {
+  const api = await Stack.shared().tenant();
+  expect((await api.get('/v1/tools?q=gmail')).items[0].unavailable).toContain(
+    'skillyard secret set MAIL_ACCOUNT',
+  );
+  await expect(api.call('gmail', letter)).rejects.toThrow('skillyard secret set MAIL_ACCOUNT');
+  expect((await api.ok('PUT', '/v1/secrets/MAIL_ACCOUNT', { value: 'hunter2' })).hosts).toEqual([
+    '127.0.0.1:1',
+  ]);
+  expect((await api.call('gmail', letter)).output).toContain('it is not JSON');
+  await expect(api.call('gmail', { ...letter, password: 'x' })).rejects.toThrow(
+    'password: is not a known argument',
+  );
+});
+
+test('SMTP alone is enough to send, and line breaks never become headers', async () => {
+  const api = await Stack.shared().tenant();
+  const smtp = await startSmtp({ ...certificate, secure: true });
+  await setAccount(api, { smtp: `smtps://${smtp.host}` });
+  await api.ok('PUT', '/v1/files/report.csv', 'a,b');
+  const call = await api.call('gmail', {
+    ...letter,
+    subject: 'Grüße\r\nBcc: cy@example.org',
+    attachments: '/data/report.csv',
+  });
+  expect(call.output).toBe('Sent to bo@example.org.');
+  const sent = await PostalMime.parse(smtp.received[0]!.raw, { attachmentEncoding: 'utf8' });
+  expect(sent).toMatchObject({
+    subject: 'Grüße Bcc: cy@example.org',
+    attachments: [{ filename: 'report.csv', content: 'a,b' }],
+  });
+
+  const failure = async (args: object, key = api) => (await key.call('gmail', { ...letter, ...args })).error;
+  expect((await failure({ to: 'bo@example.org\r\nBcc: cy@example.org' })).code).toBe('invalid_arguments');
+  expect((await failure({ attachments: ['report.csv'] }, await api.withKey({}))).code).toBe(
+    'tier_not_allowed',
+  );
+  expect(smtp.received.map(({ to }) => to)).toEqual([['bo@example.org']]);
+  expect((await failure({ cc: 'nobody@example.org' })).message).toBe(
+    'Sent to bo@example.org. The server refused nobody@example.org.',
+  );
+  expect((await failure({ action: 'inbox' })).message).toContain('needs "imap"');
+});
+
+test('the password goes only to a bound, verified and encrypted server, and is never shown', async () => {
+  const api = await Stack.shared().tenant();
+  const [tls, plain] = [
+    await startSmtp(certificate),
+    await startSmtp({ disabledCommands: ['STARTTLS'], allowInsecureAuth: true }),
+  ];
+  const outcome = async (account: object, hosts?: string[]) => {
+    await setAccount(api, { smtp: `smtp://${tls.host}`, ...account }, hosts);
+    return (await api.call('gmail', letter)).output;
+  };
+  expect(await outcome({}, ['example.org'])).toContain('is not bound');
+  expect(await outcome({ ca: undefined })).toContain('self-signed');
+  expect(await outcome({ smtp: `smtp://${plain.host}` })).toContain('STARTTLS');
+  expect(await outcome({ password: 'wrong-one' })).toContain('Bad password [secret]');
+  expect([tls.received, plain.received]).toEqual([[], []]);
+  expect(await outcome({ smtp: `smtp://${plain.host}`, allowPlaintext: true })).toContain('Sent');
+});
+
+describeIf(hasDovecot, 'Dovecot 2.3 is not installed, or this is not root')('with Dovecot', () => {
+  let dovecot: Awaited<ReturnType<typeof startDovecot>>;
+  beforeAll(async () => {
+    dovecot = await startDovecot(certificate);
+    const auth = { user: 'ann@example.org', pass: PASSWORD };
+    const client = new ImapFlow({
+      host: '127.0.0.1',
+      port: dovecot.port,
+      secure: false,
+      doSTARTTLS: false,
+      auth,
+      logger: false,
+    });
+    await client.connect();
+    const plan = `From: Bo <bo@example.org>\nReply-To: team@example.org\nSubject: =?utf-8?q?Caf=C3=A9_plan?=\nMessage-ID: <2@example.org>
+References: <1@example.org>\nContent-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html; charset=iso-8859-1
+Content-Transfer-Encoding: quoted-printable\n\n<p>The budget is =A3<b>5</b></p>\n--b
+Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: base64\n\nc3RlcHM=\n--b--\n`;
+    for (const raw of [plan, 'From: cy@example.org\nSubject: Lunch\n\nNo budget.\n'])
+      await client.append('INBOX', raw.replaceAll('\n', '\r\n'));
+    await client.logout();
+  });
+  afterAll(() => dovecot.stop());
+
+  test('inbox, search, read and a threaded reply that passes on an artifact', async () => {
+    const api = await Stack.shared().tenant();
+    const smtp = await startSmtp(certificate);
+    await setAccount(api, { smtp: `smtp://${smtp.host}`, imap: `imaps://127.0.0.1:${dovecot.tlsPort}` });
+    const subjects = async (args: object) =>
+      (await api.call('gmail', args)).data.messages.map(({ subject }: any) => subject);
+    expect(await subjects({ action: 'inbox' })).toEqual(['Lunch', 'Café plan']);
+    expect(await subjects({ action: 'search', query: 'budget from:bo café' })).toEqual(['Café plan']);
+    expect(await subjects({ action: 'search', query: 'a"\r\nx LOGOUT' })).toEqual([]);
+
+    const { output, artifacts } = await api.call('gmail', { action: 'read', email_id: '1' });
+    expect(output).toContain('The budget is £5');
+    expect(await subjects({ action: 'search', query: 'is:unread' })).toEqual(['Lunch']);
+    expect((await api.call('gmail', { action: 'read', email_id: 9 })).error.code).toBe('not_found');
+
+    const reply = { action: 'reply', email_id: 1, body: 'Agreed', attachments: [artifacts[0].url] };
+    expect((await api.call('gmail', reply, { user: 'bob' })).error.code).toBe('not_found');
+    await api.call('gmail', reply);
+    expect(smtp.received).toMatchObject([{ to: ['team@example.org'], secure: true }]);
+    expect(await PostalMime.parse(smtp.received[0]!.raw, { attachmentEncoding: 'utf8' })).toMatchObject({
+      subject: 'Re: Café plan',
+      inReplyTo: '<2@example.org>',
+      references: '<1@example.org> <2@example.org>',
+      attachments: [{ filename: 'plan.txt', content: 'steps' }],
+    });
+  });
+
+  test('over STARTTLS: an empty mailbox is empty, and a bad login, certificate or folder fails', async () => {
+    const api = await Stack.shared().tenant();
+    const inbox = async (account: object, args = {}) => {
+      await setAccount(api, {
+        address: 'new@example.org',
+        imap: `imap://127.0.0.1:${dovecot.port}`,
+        ...account,
+      });
+      return (await api.call('gmail', { action: 'inbox', ...args })).output;
+    };
+    expect(await inbox({})).toBe('No messages.');
+    expect(await inbox({}, { folder: 'Nowhere' })).toContain("Mailbox doesn't exist");
+    expect(await inbox({ ca: undefined })).toContain('self-signed');
+    expect(await inbox({ password: 'wrong-one' })).toContain('Authentication failed');
+  });
+});
