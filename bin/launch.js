@@ -5,7 +5,7 @@ import { constants } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { staleSources } from './sources.js';
-import { CACHE, digestOf, toolchainPath } from './toolchain.js';
+import { digestOf, toolchainPath } from './toolchain.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -32,7 +32,7 @@ function installPackages(env) {
  * @param {{ stores?: boolean, development?: boolean }} needs
  */
 export function launch(program, args, needs) {
-  const env = { NODE_COMPILE_CACHE: join(CACHE, 'compiled'), ...process.env, CHECKPOINT_DISABLE: '1' };
+  const env = { ...process.env, CHECKPOINT_DISABLE: '1' };
   try {
     env.PATH = toolchainPath(join(ROOT, 'environment.yml'), needs);
     if (needs.development) env.PATH += delimiter + join(ROOT, 'node_modules/.bin');

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
-export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillyard');
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillyard');
 
 const NODE = { program: 'node', label: 'Node.js', major: 24 };
 const POSTGRES = { program: 'postgres', label: 'PostgreSQL', major: 15 };
