@@ -1,3 +1,3 @@
 export * from './config.js';
 export * from './paths.js';
-export { settingsSchema } from './settings.js';
+export { SETTING_GROUPS, settingsSchema } from './settings.js';

@@ -186,6 +186,17 @@ const limits = {
   maxDiskBytes: count(10 * GIB, "All of a tenant's workspaces together."),
 };
 
+/** The settings under the headings that the reference gives them. */
+export const SETTING_GROUPS = {
+  Server: server,
+  Clients: client,
+  Workers: worker,
+  Sandbox: sandbox,
+  Skills: skills,
+  'Built-in tools': builtins,
+  Limits: limits,
+};
+
 /** Every setting. `maxBodyBytes` is read from `SKILLYARD_MAX_BODY_BYTES`, and so on. */
 export const settingsSchema = z.object({
   ...server,
