@@ -11,5 +11,10 @@ export default defineConfig({
   html: { cspNonce: '__NONCE__' },
   // Only types come from #contracts, so a change there needs no new build.
   resolve: { alias: { '#client': pathOf('../../libs/client/src/index.ts') } },
-  build: { outDir: pathOf('../../dist/console'), emptyOutDir: true, reportCompressedSize: false },
+  build: {
+    outDir: pathOf('../../dist/console'),
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+  },
 });

@@ -7,6 +7,7 @@ import { callCommand } from './commands/call.js';
 import { connectorCommand } from './commands/connector.js';
 import { doctorCommand } from './commands/doctor.js';
 import { consoleCommand } from './commands/console.js';
+import { demoCommand } from './commands/demo.js';
 import { draftsCommand } from './commands/drafts.js';
 import { fileCommand } from './commands/file.js';
 import { keyCommand } from './commands/key.js';
@@ -24,6 +25,7 @@ import { showError, useJson } from './output.js';
 const COMMANDS = [
   serveCommand,
   consoleCommand,
+  demoCommand,
   mcpCommand,
   toolsCommand,
   callCommand,

@@ -1,6 +1,7 @@
 import { createTheme, type CSSVariablesResolver } from '@mantine/core';
 
 export const theme = createTheme({
+  fontFamily: "'Inter Variable', system-ui, sans-serif",
   primaryColor: 'indigo',
   primaryShade: 7,
   defaultRadius: 'md',

@@ -17,6 +17,7 @@ interface TableProps<Row> {
   keyOf: (row: Row) => string | number;
   /** Each row holds a `RowLink`. */
   clickable?: boolean;
+  dense?: boolean;
 }
 
 function layoutOf({ title, wide, right = !title }: Column<never>): { visibleFrom?: 'md'; ta?: 'right' } {
@@ -28,10 +29,11 @@ export function DataTable<Row>({
   columns,
   keyOf,
   clickable,
+  dense,
 }: TableProps<Row> & { rows: Row[] }): ReactNode {
   return (
     <Table.ScrollContainer minWidth={0} type="native">
-      <Table horizontalSpacing="md" verticalSpacing="xs">
+      <Table horizontalSpacing={dense ? 'xs' : 'md'} verticalSpacing={dense ? 6 : 'xs'}>
         <Table.Thead>
           <Table.Tr>
             {columns.map((column, index) => (

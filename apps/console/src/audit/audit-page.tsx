@@ -1,0 +1,115 @@
+import { Button, Drawer, Menu, Text, UnstyledButton } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { Download, SearchX, ShieldCheck } from 'lucide-react';
+import { useEffect, useState, type ReactNode } from 'react';
+import type { AuditEntry, AuditVerdict } from '#contracts';
+import { api } from '../api/client';
+import { usePages } from '../api/hooks';
+import { Actor } from '../calls/actor';
+import { ListTable } from '../ui/data-table';
+import { Empty } from '../ui/empty';
+import { FilterBar, TextFilter, TimeFilter, useFilters } from '../ui/filters';
+import { formatCount } from '../ui/format';
+import { withQuery } from '../ui/links';
+import { Placeholder } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { Time } from '../ui/time';
+import { EntryDetail } from './entry-detail';
+import { Verdict } from './verdict';
+
+const ENOUGH_MATCHES = 50;
+
+function subjectOf({ details }: AuditEntry): string {
+  return [details.tool, details.name, details.slug, details.user]
+    .filter((part) => typeof part === 'string')
+    .join(' · ');
+}
+
+export default function AuditPage(): ReactNode {
+  const { values, isSet, clear, bind } = useFilters('q', 'action', 'actor', 'callId', 'since', 'until');
+  const entries = usePages<AuditEntry>('/v1/audit', values);
+  const [shown, show] = useState<AuditEntry>();
+  const check = useMutation({ mutationFn: () => api.request<AuditVerdict>('GET', '/v1/audit/verify') });
+
+  // A text search reads a stretch of the chain at a time, so it goes on until it has enough or reaches the start.
+  const { data, hasNextPage, isFetching, isError, fetchNextPage } = entries;
+  const isSearching = hasNextPage && !isError && (data?.length ?? 0) < ENOUGH_MATCHES;
+  useEffect(() => {
+    if (isSearching && !isFetching) void fetchNextPage();
+  }, [isSearching, isFetching, fetchNextPage, entries.dataUpdatedAt]);
+
+  return (
+    <Page
+      title="Audit"
+      about="Who did what, in a signed chain that shows any edit."
+      actions={
+        <>
+          {isSet && (
+            <Button variant="subtle" size="compact-sm" onClick={clear}>
+              Clear filters
+            </Button>
+          )}
+          <Menu position="bottom-end">
+            <Menu.Target>
+              <Button variant="default" leftSection={<Download />}>
+                Export
+              </Button>
+            </Menu.Target>
+            <Menu.Dropdown>
+              <Menu.Item component="a" href="/v1/audit/export" download>
+                JSON Lines: the whole chain
+              </Menu.Item>
+              <Menu.Item component="a" href={withQuery('/v1/audit/export.csv', values)} download>
+                CSV: the matching entries
+              </Menu.Item>
+            </Menu.Dropdown>
+          </Menu>
+          <Button leftSection={<ShieldCheck />} loading={check.isPending} onClick={() => check.mutate()}>
+            Check the chain
+          </Button>
+        </>
+      }
+    >
+      <Verdict check={check} />
+      <FilterBar>
+        <TextFilter label="Search" {...bind('q')} />
+        <TextFilter label="Action, such as key.created" {...bind('action')} />
+        <TimeFilter label="From" {...bind('since')} />
+        <TimeFilter label="Until" {...bind('until')} />
+      </FilterBar>
+      <ListTable
+        query={entries}
+        clickable
+        keyOf={({ seq }) => seq}
+        empty={
+          isSearching ? (
+            <Placeholder />
+          ) : (
+            <Empty icon={SearchX} title={isSet ? 'No entry matches' : 'Nothing has been recorded yet'} />
+          )
+        }
+        columns={[
+          {
+            title: 'Action',
+            cell: (entry) => (
+              <>
+                <UnstyledButton className="stretched" fz="inherit" fw={600} onClick={() => show(entry)}>
+                  {entry.action}
+                </UnstyledButton>
+                <Text span inherit c="dimmed" ml="xs">
+                  {subjectOf(entry)}
+                </Text>
+              </>
+            ),
+          },
+          { title: 'Actor', wide: true, cell: ({ actor }) => <Actor actor={actor} /> },
+          { title: 'Entry', wide: true, right: true, cell: ({ seq }) => formatCount(seq) },
+          { title: 'When', right: true, cell: ({ at }) => <Time at={at} /> },
+        ]}
+      />
+      <Drawer opened={shown !== undefined} onClose={() => show(undefined)} title={shown?.action}>
+        {shown && <EntryDetail entry={shown} onLeave={() => show(undefined)} />}
+      </Drawer>
+    </Page>
+  );
+}

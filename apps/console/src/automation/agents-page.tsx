@@ -1,0 +1,69 @@
+import { Badge, Button, Group } from '@mantine/core';
+import { Bot } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { AgentInfo } from '#contracts';
+import { api } from '../api/client';
+import { useAction, useAll } from '../api/hooks';
+import { useHasRole } from '../session/identity';
+import { Tags, TierBadge } from '../ui/badges';
+import { ListTable } from '../ui/data-table';
+import { DANGER_IN_ROW, DialogButton, IN_ROW } from '../ui/dialog-button';
+import { Empty } from '../ui/empty';
+import { TextLink, withQuery } from '../ui/links';
+import { Named } from '../ui/named';
+import { Page } from '../ui/page';
+
+const COLORS = { active: 'teal', paused: 'yellow', archived: 'gray' };
+
+function Actions({ agent: { id, name, status } }: { agent: AgentInfo }): ReactNode {
+  const set = (status: AgentInfo['status']): Promise<unknown> =>
+    api.request('PATCH', `/v1/agents/${id}`, { body: { status } });
+  const toggle = useAction(set, 'Saved.');
+  if (!useHasRole('admin') || status === 'archived') return null;
+  return (
+    <Group gap={0} justify="flex-end">
+      <Button {...IN_ROW} onClick={() => toggle.mutate(status === 'active' ? 'paused' : 'active')}>
+        {status === 'active' ? 'Pause' : 'Resume'}
+      </Button>
+      <DialogButton
+        label="Archive"
+        title={`Archive ${name}?`}
+        button={DANGER_IN_ROW}
+        submit={() => set('archived')}
+      >
+        It stops for good.
+      </DialogButton>
+    </Group>
+  );
+}
+
+export default function AgentsPage(): ReactNode {
+  return (
+    <Page title="Agents" about="Named sub-agents. None holds more rights than the key that made it.">
+      <ListTable
+        query={useAll<AgentInfo>('/v1/agents')}
+        keyOf={({ id }) => id}
+        empty={
+          <Empty icon={Bot} title="No sub-agents yet">
+            Once a model is set, an agent can make them with the agent_manager tool.
+          </Empty>
+        }
+        columns={[
+          {
+            title: 'Agent',
+            cell: ({ name, keyId, description }) => (
+              <Named
+                name={<TextLink to={withQuery('/calls', { keyId })}>{name}</TextLink>}
+                note={description}
+              />
+            ),
+          },
+          { title: 'Status', cell: ({ status }) => <Badge color={COLORS[status]}>{status}</Badge> },
+          { title: 'Up to', wide: true, cell: ({ maxTier }) => <TierBadge tier={maxTier} /> },
+          { title: 'Tools', wide: true, cell: ({ tools }) => (tools ? <Tags of={tools} /> : 'All') },
+          { cell: (agent) => <Actions agent={agent} /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,75 @@
+import { Badge, Button, Group } from '@mantine/core';
+import { CalendarClock } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ScheduleInfo } from '#contracts';
+import { api } from '../api/client';
+import { useAction, usePages } from '../api/hooks';
+import { useHasRole } from '../session/identity';
+import { ListTable } from '../ui/data-table';
+import { IN_ROW } from '../ui/dialog-button';
+import { Empty } from '../ui/empty';
+import { TextLink } from '../ui/links';
+import { Named } from '../ui/named';
+import { Page } from '../ui/page';
+import { RemoveButton } from '../ui/remove-button';
+import { Time } from '../ui/time';
+
+const COLORS = { active: 'teal', paused: 'yellow', done: 'gray', stopped: 'red' };
+
+function Actions({ schedule: { id, name, status, skill } }: { schedule: ScheduleInfo }): ReactNode {
+  const isActive = status === 'active';
+  const toggle = useAction(
+    () => api.request('POST', `/v1/schedules/${id}/${isActive ? 'pause' : 'resume'}`),
+    'Saved.',
+  );
+  if (!useHasRole('agent', 'admin')) return null;
+  return (
+    <Group gap={0} justify="flex-end">
+      {status !== 'done' && (
+        <Button {...IN_ROW} onClick={() => toggle.mutate()}>
+          {isActive ? 'Pause' : 'Resume'}
+        </Button>
+      )}
+      {!skill && (
+        <RemoveButton name={name} path={`/v1/schedules/${id}`}>
+          It will not fire again.
+        </RemoveButton>
+      )}
+    </Group>
+  );
+}
+
+function LastFiring({ schedule: { lastFiredAt, lastCallId } }: { schedule: ScheduleInfo }): ReactNode {
+  if (!lastFiredAt) return 'Never';
+  const time = <Time at={lastFiredAt} />;
+  return lastCallId ? <TextLink to={`/calls/${lastCallId}`}>{time}</TextLink> : time;
+}
+
+export default function SchedulesPage(): ReactNode {
+  return (
+    <Page title="Schedules" about="Reminders, recurring tasks, subscriptions and skills' own timers.">
+      <ListTable
+        query={usePages<ScheduleInfo>('/v1/schedules', {}, true)}
+        keyOf={({ id }) => id}
+        empty={
+          <Empty icon={CalendarClock} title="Nothing is scheduled">
+            Agents make schedules with the tools create_reminder, task_manager and subscribe.
+          </Empty>
+        }
+        columns={[
+          {
+            title: 'Schedule',
+            cell: ({ name, when, user, lastError }) => (
+              <Named name={name} note={user ? `${when}, for ${user}` : when} error={lastError} />
+            ),
+          },
+          { title: 'Kind', wide: true, cell: ({ kind }) => kind },
+          { title: 'Status', cell: ({ status }) => <Badge color={COLORS[status]}>{status}</Badge> },
+          { title: 'Last', wide: true, cell: (schedule) => <LastFiring schedule={schedule} /> },
+          { title: 'Next', wide: true, cell: ({ nextAt }) => (nextAt ? <Time at={nextAt} /> : '–') },
+          { cell: (schedule) => <Actions schedule={schedule} /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,114 @@
+import { Badge, Button, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import type { DraftInfo, SkillFiles } from '#contracts';
+import { api, path } from '../api/client';
+import { useAction, useGet } from '../api/hooks';
+import { Actor } from '../calls/actor';
+import { useHasRole } from '../session/identity';
+import { Changes, useFiles } from '../skills/changes';
+import { ToolList } from '../skills/tool-list';
+import { Facts } from '../ui/facts';
+import { Failure } from '../ui/failure';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { Section } from '../ui/section';
+import { Time } from '../ui/time';
+import { Evidence } from './evidence';
+
+type Draft = DraftInfo & SkillFiles;
+
+const NO_FILES = {};
+
+function Decision({ id }: { id: string }): ReactNode {
+  const body = { skill_id: id };
+  const approve = useAction(
+    () => api.request('POST', '/api/skills/approve', { body }),
+    'The skill is installed.',
+  );
+  const reject = useAction(
+    () => api.request('POST', '/api/skills/reject', { body }),
+    'The draft is discarded.',
+  );
+  return (
+    <>
+      <Button variant="default" loading={reject.isPending} onClick={() => reject.mutate()}>
+        Reject
+      </Button>
+      <Button loading={approve.isPending} onClick={() => approve.mutate()}>
+        Approve and install
+      </Button>
+    </>
+  );
+}
+
+function AgainstBase({ draft, digest }: { draft: Draft; digest: string }): ReactNode {
+  return (
+    <Loaded query={useFiles(draft.name, digest)}>
+      {({ files }) => <Changes before={files} after={draft.files} />}
+    </Loaded>
+  );
+}
+
+function DraftView({ draft }: { draft: Draft }): ReactNode {
+  const { id, name, status, baseDigest, lastError, secrets } = draft;
+  const isPending = status === 'pending';
+  return (
+    <Page
+      parent="Drafts"
+      title={name}
+      about={draft.description}
+      badges={<Badge color={isPending ? 'orange' : 'gray'}>{status}</Badge>}
+      actions={useHasRole('admin') && isPending && <Decision id={id} />}
+    >
+      {lastError && <Failure title="Its last approval failed" error={{ message: lastError }} />}
+      <div className="columns">
+        <Stack>
+          <Section title="Evidence">
+            <Evidence evidence={draft.evidence} />
+          </Section>
+          {isPending && (
+            <Section title={baseDigest ? 'Changes' : 'Files'}>
+              {baseDigest ? (
+                <AgainstBase draft={draft} digest={baseDigest} />
+              ) : (
+                <Changes before={NO_FILES} after={draft.files} />
+              )}
+            </Section>
+          )}
+        </Stack>
+        <Stack>
+          <Section title="Details">
+            <Facts
+              of={{
+                Origin: draft.origin,
+                Format: draft.format,
+                By: <Actor actor={draft.createdBy} />,
+                Made: <Time at={draft.createdAt} />,
+                Secrets:
+                  secrets.length === 0
+                    ? 'None'
+                    : secrets.map(({ name, hosts }) => (
+                        <div key={name}>
+                          {name}
+                          <Text size="xs" c="dimmed">
+                            {hosts.join(', ')}
+                          </Text>
+                        </div>
+                      )),
+              }}
+            />
+          </Section>
+          <ToolList tools={draft.tools.map((tool) => ({ ...tool, name: tool.id }))} />
+        </Stack>
+      </div>
+    </Page>
+  );
+}
+
+export default function DraftPage(): ReactNode {
+  const { id = '' } = useParams();
+  return (
+    <Loaded query={useGet<Draft>(path`/v1/drafts/${id}`)}>{(draft) => <DraftView draft={draft} />}</Loaded>
+  );
+}

@@ -1,0 +1,42 @@
+import { Group } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { JsonObject } from '#contracts';
+import { CodeBlock } from '../ui/code-block';
+import { Facts } from '../ui/facts';
+import { formatJson } from '../ui/format';
+import { TextLink } from '../ui/links';
+
+const isTexts = (value: unknown): value is string[] =>
+  Array.isArray(value) && value.every((item) => typeof item === 'string');
+
+function valueOf(name: string, value: unknown): ReactNode {
+  if (name === 'calls' && Array.isArray(value) && value.every(isTexts)) {
+    return value.map((ids, run) => (
+      <Group key={run} gap="xs">
+        Session {run + 1}:
+        {ids.map((id, step) => (
+          <TextLink key={id} to={`/calls/${id}`}>
+            step {step + 1}
+          </TextLink>
+        ))}
+      </Group>
+    ));
+  }
+  if (isTexts(value)) return value.join(', ');
+  if (typeof value === 'string') return value.includes('\n') ? <CodeBlock>{value}</CodeBlock> : value;
+  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
+  if (typeof value !== 'object' || value === null) return value as number | null;
+  return Array.isArray(value) ? (
+    <CodeBlock>{formatJson(value)}</CodeBlock>
+  ) : (
+    <Evidence evidence={value as JsonObject} />
+  );
+}
+
+/** Each origin has its own kind of evidence, so it is shown by its shape. */
+export function Evidence({ evidence }: { evidence: JsonObject }): ReactNode {
+  const facts = Object.entries(evidence).map(
+    ([name, value]) => [name.charAt(0).toUpperCase() + name.slice(1), valueOf(name, value)] as const,
+  );
+  return <Facts of={Object.fromEntries(facts)} />;
+}

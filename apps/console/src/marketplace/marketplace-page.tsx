@@ -1,0 +1,83 @@
+import { Badge, Button, Modal, SimpleGrid } from '@mantine/core';
+import { keepPreviousData } from '@tanstack/react-query';
+import { SearchX } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { MarketCatalog, MarketItem, MarketSkill } from '#contracts';
+import { useGet } from '../api/hooks';
+import { useHasRole } from '../session/identity';
+import { Empty } from '../ui/empty';
+import { FilterBar, TextFilter, useFilters } from '../ui/filters';
+import { plural } from '../ui/format';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { Tile } from '../ui/tile';
+import { Preview } from './preview';
+
+interface ItemProps {
+  item: MarketItem;
+  installed: MarketSkill | undefined;
+  onChoose: (item: MarketItem) => void;
+}
+
+function ItemTile({ item, installed, onChoose }: ItemProps): ReactNode {
+  const { name, version, publisher, description, downloads } = item;
+  const mayInstall = useHasRole('admin') && installed?.version !== version;
+  return (
+    <Tile
+      name={name}
+      title={name}
+      subtitle={`${publisher} · ${version} · ${plural(downloads, 'download')}`}
+      description={description}
+    >
+      {installed && <Badge color="teal">Installed {installed.version}</Badge>}
+      {mayInstall && (
+        <Button variant="default" size="xs" ml="auto" onClick={() => onChoose(item)}>
+          {installed ? 'Review and update' : 'Review and install'}
+        </Button>
+      )}
+    </Tile>
+  );
+}
+
+export default function MarketplacePage(): ReactNode {
+  const { values, bind } = useFilters('q');
+  const catalog = useGet<MarketCatalog>('/api/marketplace/catalog', {
+    query: { ...values, limit: 200 },
+    placeholderData: keepPreviousData,
+  });
+  const installed = useGet<{ skills: MarketSkill[] }>('/api/marketplace/installed').data?.skills;
+  const [chosen, choose] = useState<MarketItem>();
+  return (
+    <Page title="Marketplace" about="Signed skills. You see what each can reach before you install it.">
+      <FilterBar>
+        <TextFilter label="Search" {...bind('q')} />
+      </FilterBar>
+      <Loaded query={catalog}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty icon={SearchX} title="Nothing was found" />
+          ) : (
+            <SimpleGrid cols={{ base: 1, xs: 2, lg: 3 }}>
+              {items.map((item) => (
+                <ItemTile
+                  key={item.id}
+                  item={item}
+                  installed={installed?.find(({ name }) => name === item.name)}
+                  onChoose={choose}
+                />
+              ))}
+            </SimpleGrid>
+          )
+        }
+      </Loaded>
+      <Modal
+        opened={chosen !== undefined}
+        onClose={() => choose(undefined)}
+        title={chosen && `${chosen.name} ${chosen.version}`}
+        size="lg"
+      >
+        {chosen && <Preview id={chosen.id} />}
+      </Modal>
+    </Page>
+  );
+}

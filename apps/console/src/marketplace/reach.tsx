@@ -1,0 +1,33 @@
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Permissions } from '#contracts';
+import { Facts } from '../ui/facts';
+
+interface ReachProps {
+  of: Permissions;
+  /** More facts, to line up with these. */
+  more: Record<string, ReactNode>;
+}
+
+export function Reach({ of: { hosts, secrets, permission_details: details }, more }: ReachProps): ReactNode {
+  const noted = (title: string, note: string): ReactNode => (
+    <div key={title}>
+      {title}
+      <Text size="xs" c="dimmed">
+        {note}
+      </Text>
+    </div>
+  );
+  return (
+    <Facts
+      of={{
+        'Can reach': hosts.join(', ') || 'No host',
+        Secrets:
+          secrets.length === 0 ? 'None' : secrets.map(({ name, hosts }) => noted(name, hosts.join(', '))),
+        Permissions:
+          details.length === 0 ? 'None' : details.map(({ label, description }) => noted(label, description)),
+        ...more,
+      }}
+    />
+  );
+}

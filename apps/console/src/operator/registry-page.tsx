@@ -1,0 +1,93 @@
+import { Anchor, Group, Paper, SegmentedControl, Text, TextInput } from '@mantine/core';
+import { PackageCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Submission, Submissions } from '#contracts';
+import { api, path } from '../api/client';
+import { useGet } from '../api/hooks';
+import { Reach } from '../marketplace/reach';
+import { DialogButton } from '../ui/dialog-button';
+import { Empty } from '../ui/empty';
+import { useFilters } from '../ui/filters';
+import { plural } from '../ui/format';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { Section } from '../ui/section';
+
+const STATUSES = [
+  { value: 'submitted', label: 'Waiting' },
+  { value: 'approved', label: 'Approved' },
+  { value: 'rejected', label: 'Rejected' },
+  { value: 'quarantined', label: 'Withdrawn' },
+];
+
+const VERDICTS = [
+  { route: 'reject', label: 'Reject', from: ['submitted'], effect: 'It stays private to its publisher.' },
+  {
+    route: 'quarantine',
+    label: 'Withdraw',
+    from: ['approved'],
+    effect: 'No tenant can install it any more.',
+  },
+  {
+    route: 'approve',
+    label: 'Approve',
+    from: ['submitted', 'rejected', 'quarantined'],
+    effect: 'Every tenant can then install it.',
+  },
+];
+
+function SubmissionCard({ item }: { item: Submission }): ReactNode {
+  const { id, name, version, status, publisher, sha256, notes } = item;
+  const verdicts = VERDICTS.filter(({ from }) => from.includes(status)).map(({ route, label, effect }) => (
+    <DialogButton
+      key={route}
+      label={label}
+      title={`${label} ${name} ${version}?`}
+      button={route === 'approve' ? { size: 'xs' } : { size: 'xs', variant: 'light', color: 'red' }}
+      submit={(fields) =>
+        api.request('POST', `/api/v1/review/${id}/${route}`, { body: { notes: fields.text('notes') } })
+      }
+    >
+      <Text size="sm">{effect}</Text>
+      <TextInput name="notes" label="Notes for the publisher" data-autofocus />
+    </DialogButton>
+  ));
+  const bundle = (
+    <Anchor href={path`/api/v1/blobs/${sha256}`} download={`${name}-${version}.tar.gz`}>
+      Download ({plural(item.size_bytes, 'byte')})
+    </Anchor>
+  );
+  return (
+    <Section title={`${name} ${version}`} actions={<Group gap="xs">{verdicts}</Group>}>
+      <Text size="sm">{item.description}</Text>
+      <Reach of={item} more={{ Publisher: publisher, Bundle: bundle, Notes: notes }} />
+    </Section>
+  );
+}
+
+const none = (
+  <Paper>
+    <Empty icon={PackageCheck} title="Nothing here">
+      Tenants submit skills with skillyard marketplace publish.
+    </Empty>
+  </Paper>
+);
+
+export default function RegistryPage(): ReactNode {
+  const { value: status = 'submitted', onChange } = useFilters('status').bind('status');
+  return (
+    <Page
+      title="Registry"
+      about="What tenants have published. Only approved skills reach the marketplace."
+      actions={
+        <SegmentedControl aria-label="Status" size="xs" data={STATUSES} value={status} onChange={onChange} />
+      }
+    >
+      <Loaded query={useGet<Submissions>('/api/v1/review/queue', { query: { status } })}>
+        {({ items }) =>
+          items.length > 0 ? items.map((item) => <SubmissionCard key={item.id} item={item} />) : none
+        }
+      </Loaded>
+    </Page>
+  );
+}

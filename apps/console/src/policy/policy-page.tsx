@@ -1,0 +1,47 @@
+import { Select } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import type { Page as PageOf, PolicyVersion } from '#contracts';
+import { useGet } from '../api/hooks';
+import { formatRelative } from '../ui/format';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { PolicyEditor } from './policy-editor';
+
+function labelOf({ version, createdAt }: PolicyVersion): string {
+  return createdAt ? `Version ${version}, ${formatRelative(createdAt)}` : 'The defaults';
+}
+
+function Versioned({ current }: { current: PolicyVersion }): ReactNode {
+  const versions = useGet<PageOf<PolicyVersion>>('/v1/policy/versions').data?.items ?? [];
+  const [shown, show] = useState(current);
+  const choices = versions.map((policy) => ({ value: String(policy.version), label: labelOf(policy) }));
+  const choose = (value: string | null): void =>
+    show(versions.find(({ version }) => String(version) === value) ?? current);
+  return (
+    <Page
+      title="Policy"
+      about="The first rule that matches a call decides it. With none, the tool's defaults apply."
+      actions={
+        choices.length > 0 && (
+          <Select
+            aria-label="Version"
+            data={choices}
+            value={String(shown.version)}
+            onChange={choose}
+            allowDeselect={false}
+          />
+        )
+      }
+    >
+      <PolicyEditor key={shown.version} start={shown} current={current} onSaved={show} />
+    </Page>
+  );
+}
+
+export default function PolicyPage(): ReactNode {
+  return (
+    <Loaded query={useGet<PolicyVersion>('/v1/policy')}>
+      {(current) => <Versioned current={current} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,53 @@
+import { Badge, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { PolicyOutcome, Replay } from '#contracts';
+import { DataTable } from '../ui/data-table';
+import { plural } from '../ui/format';
+import { TextLink } from '../ui/links';
+import { Section } from '../ui/section';
+import { Time } from '../ui/time';
+
+const COLORS = { allow: 'teal', ask: 'orange', deny: 'red' };
+
+function Outcome({ effect, rule, tier, audited, perHour, hosts }: PolicyOutcome): ReactNode {
+  const terms = [
+    rule !== null && `rule ${rule}`,
+    tier,
+    audited && 'audited',
+    perHour && `${perHour} an hour`,
+    hosts && `hosts: ${hosts.join(', ') || 'none'}`,
+  ];
+  return (
+    <>
+      <Badge color={COLORS[effect]}>{effect}</Badge>
+      <Text size="xs" c="dimmed">
+        {terms.filter(Boolean).join(' · ')}
+      </Text>
+    </>
+  );
+}
+
+export function ReplayView({ replay: { checked, changes } }: { replay: Replay }): ReactNode {
+  return (
+    <Section
+      title={`${changes.length || 'None'} of ${plural(checked, 'recent call')} would be decided otherwise`}
+      flush={changes.length > 0}
+    >
+      {changes.length > 0 && (
+        <DataTable
+          rows={changes}
+          keyOf={({ callId }) => callId}
+          columns={[
+            {
+              title: 'Call',
+              cell: ({ callId, tool }) => <TextLink to={`/calls/${callId}`}>{tool}</TextLink>,
+            },
+            { title: 'Now', cell: ({ before }) => <Outcome {...before} /> },
+            { title: 'With this draft', cell: ({ after }) => <Outcome {...after} /> },
+            { title: 'When', wide: true, right: true, cell: ({ at }) => <Time at={at} /> },
+          ]}
+        />
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,56 @@
+import { Checkbox, NumberInput, Paper } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Tier, TierOverrides } from '#contracts';
+import { TierBadge, TIERS } from '../ui/badges';
+import { DataTable, type Column } from '../ui/data-table';
+
+export function TierSettings({
+  tiers,
+  onChange,
+}: {
+  tiers: TierOverrides;
+  onChange: (tiers: TierOverrides) => void;
+}): ReactNode {
+  const set = (tier: Tier, change: TierOverrides[Tier]): void =>
+    onChange({ ...tiers, [tier]: { ...tiers[tier], ...change } });
+  const flag = (title: string, name: 'audited' | 'riskCheck'): Column<Tier> => ({
+    title,
+    cell: (tier) => (
+      <Checkbox
+        aria-label={`${title}: ${tier}`}
+        checked={tiers[tier]?.[name] ?? false}
+        onChange={({ target }) => set(tier, { [name]: target.checked || undefined })}
+      />
+    ),
+  });
+  return (
+    <Paper component="details" p="md" open={Object.keys(tiers).length > 0}>
+      <summary>Tighten whole tiers</summary>
+      <DataTable
+        dense
+        rows={TIERS}
+        keyOf={(tier) => tier}
+        columns={[
+          { title: 'Tier', cell: (tier) => <TierBadge tier={tier} /> },
+          flag('Always audit', 'audited'),
+          flag('Always check risk', 'riskCheck'),
+          {
+            title: 'Calls an hour',
+            cell: (tier) => (
+              <NumberInput
+                aria-label={`Calls an hour: ${tier}`}
+                size="xs"
+                w={110}
+                placeholder="Default"
+                min={1}
+                allowDecimal={false}
+                value={tiers[tier]?.perHour ?? ''}
+                onChange={(value) => set(tier, { perHour: Number(value) || undefined })}
+              />
+            ),
+          },
+        ]}
+      />
+    </Paper>
+  );
+}

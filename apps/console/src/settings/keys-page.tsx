@@ -1,0 +1,99 @@
+import { Badge, Select, TextInput } from '@mantine/core';
+import { KeyRound } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { IssuedKey, Key } from '#contracts';
+import { api } from '../api/client';
+import { useAll } from '../api/hooks';
+import { useIdentity } from '../session/identity';
+import { Tags, TierBadge, TIERS } from '../ui/badges';
+import { ListTable } from '../ui/data-table';
+import { DialogButton } from '../ui/dialog-button';
+import { Empty } from '../ui/empty';
+import type { Fields } from '../ui/form';
+import { Named } from '../ui/named';
+import { Page } from '../ui/page';
+import { RemoveButton } from '../ui/remove-button';
+import { ShownOnce } from '../ui/shown-once';
+import { Time } from '../ui/time';
+
+const ROLES = [
+  { value: 'agent', label: 'Agent: calls tools' },
+  { value: 'reviewer', label: 'Reviewer: reads, and decides approvals' },
+  { value: 'admin', label: 'Admin: does everything in this tenant' },
+];
+
+function create(fields: Fields): Promise<IssuedKey> {
+  const expiry = fields.text('expiry');
+  const body = {
+    name: fields.text('label'),
+    role: fields.text('access'),
+    maxTier: fields.text('maxTier'),
+    tools: fields.list('tools'),
+    user: fields.text('user'),
+    expiresAt: expiry && new Date(expiry).toISOString(),
+  };
+  return api.request('POST', '/v1/keys', { body });
+}
+
+function NewKey(): ReactNode {
+  return (
+    <DialogButton
+      label="Create a key"
+      confirm="Create"
+      submit={create}
+      result={({ key }) => <ShownOnce what="key" value={key} />}
+    >
+      <TextInput name="label" label="Name" required data-autofocus />
+      <Select name="access" label="Role" data={ROLES} defaultValue="agent" allowDeselect={false} />
+      <Select
+        name="maxTier"
+        label="Highest tier"
+        placeholder="CONTROLLED for an agent"
+        data={TIERS}
+        clearable
+      />
+      <TextInput name="tools" label="Tools" description="Globs, separated by commas." placeholder="All" />
+      <TextInput name="user" label="Fixed to the user" placeholder="Any" />
+      <TextInput name="expiry" label="Expires" type="datetime-local" />
+    </DialogButton>
+  );
+}
+
+function Ending({ apiKey: { id, name, revokedAt, expiresAt } }: { apiKey: Key }): ReactNode {
+  const isOwn = useIdentity().keyId === id;
+  if (revokedAt) return <Badge>Revoked</Badge>;
+  if (expiresAt && new Date(expiresAt) < new Date()) return <Badge>Expired</Badge>;
+  return (
+    <RemoveButton verb="Revoke" name={name} path={`/v1/keys/${id}`}>
+      Its waiting calls will not run, and its sessions end.{isOwn && <b>You are signed in with this key.</b>}
+    </RemoveButton>
+  );
+}
+
+export default function KeysPage(): ReactNode {
+  return (
+    <Page
+      title="Keys"
+      about="Give each agent and person their own, with the least power it needs."
+      actions={<NewKey />}
+    >
+      <ListTable
+        query={useAll<Key>('/v1/keys')}
+        keyOf={({ id }) => id}
+        empty={<Empty icon={KeyRound} title="No keys" />}
+        columns={[
+          { title: 'Key', cell: ({ name, user }) => <Named name={name} note={user && `Only for ${user}`} /> },
+          { title: 'Role', cell: ({ role }) => role },
+          { title: 'Up to', wide: true, cell: ({ maxTier }) => <TierBadge tier={maxTier} /> },
+          { title: 'Tools', wide: true, cell: ({ tools }) => (tools ? <Tags of={tools} /> : 'All') },
+          {
+            title: 'Expires',
+            wide: true,
+            cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : 'Never'),
+          },
+          { cell: (key) => <Ending apiKey={key} /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,100 @@
+import { Badge, Button, Group, Paper, PasswordInput, Select, Switch, TextInput } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { ModelInfo } from '#contracts';
+import { api, hasStatus } from '../api/client';
+import { useAction } from '../api/hooks';
+import { Form, type Fields } from '../ui/form';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { RemoveButton } from '../ui/remove-button';
+
+const PROVIDERS: Record<ModelInfo['provider'], string> = {
+  openai: 'OpenAI',
+  'openai-compatible': 'OpenAI-compatible',
+  anthropic: 'Anthropic',
+  gemini: 'Gemini',
+};
+
+async function readModel(): Promise<ModelInfo | null> {
+  try {
+    return await api.request<ModelInfo>('GET', '/v1/model');
+  } catch (error) {
+    if (hasStatus(error, 404)) return null;
+    throw error;
+  }
+}
+
+function saveModel(fields: Fields): Promise<ModelInfo> {
+  const body = {
+    provider: fields.text('provider'),
+    model: fields.text('model'),
+    baseUrl: fields.text('baseUrl'),
+    apiKey: fields.text('apiKey'),
+    predict: fields.flag('predict'),
+  };
+  return api.request('PUT', '/v1/model', { body });
+}
+
+function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
+  const save = useAction(saveModel, 'The model is set.');
+  return (
+    <Paper p="md" maw={560}>
+      <Form onSubmit={save.mutate}>
+        <Select
+          name="provider"
+          label="Provider"
+          data={Object.entries(PROVIDERS).map(([value, label]) => ({ value, label }))}
+          defaultValue={model?.provider ?? 'openai'}
+          allowDeselect={false}
+        />
+        <TextInput name="model" label="Model" defaultValue={model?.model} required />
+        <TextInput
+          name="baseUrl"
+          type="url"
+          label="Base URL"
+          description="Leave it empty for the provider's own."
+          defaultValue={model?.baseUrl}
+        />
+        <PasswordInput
+          name="apiKey"
+          label="API key"
+          placeholder={model ? 'Keep the stored one' : ''}
+          autoComplete="new-password"
+        />
+        <Switch
+          name="predict"
+          label="Predict the consequences of RESTRICTED and PRIVILEGED calls"
+          description="Their arguments are then sent to the model."
+          defaultChecked={model?.predict ?? true}
+        />
+        <Button type="submit" ml="auto" loading={save.isPending}>
+          Save
+        </Button>
+      </Form>
+    </Paper>
+  );
+}
+
+export default function ModelPage(): ReactNode {
+  return (
+    <Loaded<ModelInfo | null> query={useQuery({ queryKey: ['model'], queryFn: readModel })}>
+      {(model) => (
+        <Page
+          title="Model"
+          about="Drives runs, sub-agents and generated skills. Its key is kept in the vault."
+          badges={!model && <Badge>Not set</Badge>}
+        >
+          <ModelForm key={JSON.stringify(model)} model={model} />
+          {model && (
+            <Group>
+              <RemoveButton verb="Remove" name="the model" path="/v1/model">
+                Its key is deleted, and runs stop working.
+              </RemoveButton>
+            </Group>
+          )}
+        </Page>
+      )}
+    </Loaded>
+  );
+}

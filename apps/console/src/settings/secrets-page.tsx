@@ -1,0 +1,70 @@
+import { Badge, Group } from '@mantine/core';
+import { Lock } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { SecretInfo } from '#contracts';
+import { path } from '../api/client';
+import { useAll } from '../api/hooks';
+import { ListTable } from '../ui/data-table';
+import { IN_ROW } from '../ui/dialog-button';
+import { Empty } from '../ui/empty';
+import { Named } from '../ui/named';
+import { Page } from '../ui/page';
+import { RemoveButton } from '../ui/remove-button';
+import { Time } from '../ui/time';
+import { SecretDialog } from './secret-dialog';
+
+function Actions({ secret }: { secret: SecretInfo }): ReactNode {
+  const { name, user } = secret;
+  return (
+    <Group gap={0} justify="flex-end">
+      <SecretDialog label="Replace" button={IN_ROW} {...secret} />
+      <RemoveButton name={name} path={path`/v1/secrets/${name}`} query={{ user: user ?? undefined }}>
+        Skills that need it will fail until it is set again.
+      </RemoveButton>
+    </Group>
+  );
+}
+
+export default function SecretsPage(): ReactNode {
+  return (
+    <Page
+      title="Secrets"
+      about="Write-only. Skills hold a placeholder, and the value goes only to its hosts."
+      actions={<SecretDialog label="Set a secret" />}
+    >
+      <ListTable
+        query={useAll<SecretInfo>('/v1/secrets')}
+        keyOf={({ name, user }) => `${name} ${user ?? ''}`}
+        empty={
+          <Empty icon={Lock} title="No secrets are set">
+            A skill's page says which ones it needs.
+          </Empty>
+        }
+        columns={[
+          {
+            title: 'Secret',
+            cell: ({ name, hosts, expose }) => (
+              <Named
+                name={
+                  <>
+                    {name}{' '}
+                    {expose && (
+                      <Badge component="span" color="orange">
+                        Exposed
+                      </Badge>
+                    )}
+                  </>
+                }
+                note={hosts.join(', ') || 'Bound to no host'}
+              />
+            ),
+          },
+          { title: 'For', cell: ({ user }) => user ?? 'Everyone' },
+          { title: 'In bodies', wide: true, cell: ({ inBody }) => (inBody ? 'Yes' : 'No') },
+          { title: 'Set', wide: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
+          { cell: (secret) => <Actions secret={secret} /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,73 @@
+import { TextInput } from '@mantine/core';
+import { Webhook } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { CreatedWebhook, WebhookInfo } from '#contracts';
+import { api } from '../api/client';
+import { useAll } from '../api/hooks';
+import { ListTable } from '../ui/data-table';
+import { DialogButton } from '../ui/dialog-button';
+import { Empty } from '../ui/empty';
+import { Named } from '../ui/named';
+import { Page } from '../ui/page';
+import { RemoveButton } from '../ui/remove-button';
+import { ShownOnce } from '../ui/shown-once';
+
+function NewWebhook(): ReactNode {
+  return (
+    <DialogButton
+      label="Add a webhook"
+      confirm="Add"
+      submit={(fields) =>
+        api.request<CreatedWebhook>('POST', '/v1/webhooks', {
+          body: { url: fields.text('url'), types: fields.list('types') },
+        })
+      }
+      result={({ secret }) => <ShownOnce what="signing secret" value={secret} />}
+    >
+      <TextInput name="url" type="url" label="Address" placeholder="https://" required data-autofocus />
+      <TextInput
+        name="types"
+        label="Event types"
+        description="Such as approval.requested, call.finished or audit.checkpoint."
+        placeholder="All"
+      />
+    </DialogButton>
+  );
+}
+
+export default function WebhooksPage(): ReactNode {
+  return (
+    <Page
+      title="Webhooks"
+      about="Events sent to your own address, signed and retried."
+      actions={<NewWebhook />}
+    >
+      <ListTable
+        query={useAll<WebhookInfo>('/v1/webhooks', { refetchInterval: 5000 })}
+        keyOf={({ id }) => id}
+        empty={
+          <Empty icon={Webhook} title="No webhooks">
+            Add one for approval.requested to hear at once when a call is held.
+          </Empty>
+        }
+        columns={[
+          {
+            title: 'Address',
+            cell: ({ url, types, lastError }) => (
+              <Named name={url} note={types.join(', ') || 'All events'} error={lastError} />
+            ),
+          },
+          { title: 'Being tried', wide: true, right: true, cell: ({ pending }) => pending },
+          { title: 'Given up', wide: true, right: true, cell: ({ failed }) => failed },
+          {
+            cell: ({ id }) => (
+              <RemoveButton name="this webhook" path={`/v1/webhooks/${id}`}>
+                No more events will be sent to it.
+              </RemoveButton>
+            ),
+          },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,29 @@
+import type { Installation, InstalledSkill, SkillFiles } from '#contracts';
+import { api } from '../api/client';
+
+const POLL_MS = 2000;
+
+async function bodyOf(files: File[]): Promise<Blob | SkillFiles> {
+  const [first] = files;
+  if (!first) throw new Error('Choose an archive, a file or a folder.');
+  if (files.length === 1 && /\.(zip|tgz|gz)$/i.test(first.name)) return first;
+  const entries = files.map(async (file) => {
+    const name = file.webkitRelativePath || file.name;
+    return [name, { base64: (await file.bytes()).toBase64() }] as const;
+  });
+  return { files: Object.fromEntries(await Promise.all(entries)) };
+}
+
+/** Also waits out an install that outlasts its request. */
+export async function install(files: File[]): Promise<InstalledSkill> {
+  const reply = await api.request<InstalledSkill | Installation>('POST', '/v1/skills', {
+    body: await bodyOf(files),
+  });
+  if ('name' in reply) return reply;
+  for (;;) {
+    const { skill, error } = await api.request<Installation>('GET', `/v1/installations/${reply.id}`);
+    if (error) throw new Error(error.message);
+    if (skill) return skill;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}

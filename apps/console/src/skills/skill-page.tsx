@@ -1,0 +1,120 @@
+import { Alert, Stack, Switch, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useNavigate, useParams } from 'react-router';
+import type { SkillDetail, SkillPatch } from '#contracts';
+import { api, path } from '../api/client';
+import { useAction, useGet } from '../api/hooks';
+import { useIdentity } from '../session/identity';
+import { SecretDialog } from '../settings/secret-dialog';
+import { DialogButton } from '../ui/dialog-button';
+import { Facts } from '../ui/facts';
+import { Failure } from '../ui/failure';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { Section } from '../ui/section';
+import { Time } from '../ui/time';
+import { SkillBadges } from './skill-badges';
+import { ToolList } from './tool-list';
+import { Versions } from './versions';
+
+function Settings({ skill: { name, enabled, repeatable } }: { skill: SkillDetail }): ReactNode {
+  const navigate = useNavigate();
+  const update = useAction(
+    (body: SkillPatch) => api.request('PATCH', path`/v1/skills/${name}`, { body }),
+    'Saved.',
+  );
+  const remove = async (): Promise<void> => {
+    await api.request('DELETE', path`/v1/skills/${name}`);
+    await navigate('/skills');
+  };
+  return (
+    <Section title="Settings">
+      <Switch label="Enabled" checked={enabled} onChange={() => update.mutate({ enabled: !enabled })} />
+      <Switch
+        label="Repeatable"
+        description="A call may start again if its worker is lost."
+        checked={repeatable}
+        onChange={() => update.mutate({ repeatable: !repeatable })}
+      />
+      <DialogButton
+        label="Remove"
+        title={`Remove ${name}?`}
+        button={{ color: 'red', variant: 'light' }}
+        submit={remove}
+      >
+        Agents will no longer be able to call its tools.
+      </DialogButton>
+    </Section>
+  );
+}
+
+function SkillView({ skill }: { skill: SkillDetail }): ReactNode {
+  const { role } = useIdentity();
+  const isOwner = role === (skill.shared ? 'operator' : 'admin');
+  return (
+    <Page parent="Skills" title={skill.name} about={skill.description} badges={<SkillBadges skill={skill} />}>
+      {skill.error && (
+        <Failure
+          title="Its folder no longer loads, so this is the last good version"
+          error={{ message: skill.error }}
+        />
+      )}
+      {skill.missingSecrets.map((name) => (
+        <Alert key={name} color="orange" title={`The secret ${name} is not set`}>
+          {role === 'admin' ? (
+            <SecretDialog name={name} label="Set it" button={{ variant: 'default', size: 'xs' }} />
+          ) : (
+            "A tenant's admin can set it."
+          )}
+        </Alert>
+      ))}
+      {skill.warnings.map((warning) => (
+        <Alert key={warning} color="yellow">
+          {warning}
+        </Alert>
+      ))}
+      <div className="columns">
+        <Stack>
+          <ToolList tools={skill.tools} canTry={role === 'admin' && skill.enabled} />
+          <Versions skill={skill} canRollBack={isOwner} />
+        </Stack>
+        <Stack>
+          <Section title="Details">
+            <Facts
+              of={{
+                Brand: skill.brand?.name,
+                Format: skill.format,
+                Version: skill.version,
+                Categories: skill.categories.join(', '),
+                Permissions: skill.permissions.join(', '),
+                Secrets:
+                  skill.secrets.length > 0 &&
+                  skill.secrets.map(({ name, hosts }) => (
+                    <div key={name}>
+                      {name}
+                      <Text size="xs" c="dimmed">
+                        {hosts.join(', ')}
+                      </Text>
+                    </div>
+                  )),
+                Folder: skill.path,
+                Hides: skill.shadows.map(({ name }) => name).join(', '),
+                Updated: <Time at={skill.updatedAt} />,
+              }}
+            />
+          </Section>
+          {isOwner && <Settings skill={skill} />}
+        </Stack>
+      </div>
+    </Page>
+  );
+}
+
+export default function SkillPage(): ReactNode {
+  const { id: name = '' } = useParams();
+  return (
+    <Loaded query={useGet<SkillDetail>(path`/v1/skills/${name}`)}>
+      {(skill) => <SkillView skill={skill} />}
+    </Loaded>
+  );
+}

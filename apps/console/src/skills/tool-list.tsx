@@ -1,0 +1,32 @@
+import { Group, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { InstalledSkill } from '#contracts';
+import { TierBadge } from '../ui/badges';
+import { TextLink, withQuery } from '../ui/links';
+import { Section } from '../ui/section';
+
+export function ToolList({ tools, canTry }: { tools: InstalledSkill['tools']; canTry?: boolean }): ReactNode {
+  return (
+    <Section title="Tools">
+      {tools.map(({ name, tier, description, unavailable }) => (
+        <div key={name}>
+          <Group gap="xs">
+            <Text size="sm" fw={600}>
+              {name}
+            </Text>
+            <TierBadge tier={tier} />
+            {canTry && !unavailable && (
+              <TextLink to={withQuery('/playground', { tool: name })}>Try it</TextLink>
+            )}
+          </Group>
+          <Text size="sm" c="dimmed">
+            {description}
+          </Text>
+          <Text size="sm" c="red">
+            {unavailable}
+          </Text>
+        </div>
+      ))}
+    </Section>
+  );
+}

@@ -1,0 +1,25 @@
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+
+interface NamedProps {
+  name: ReactNode;
+  note?: ReactNode;
+  error?: string | null;
+}
+
+/** The first cell of a row. */
+export function Named({ name, note, error }: NamedProps): ReactNode {
+  return (
+    <>
+      <Text size="sm" fw={600} lineClamp={2}>
+        {name}
+      </Text>
+      <Text size="xs" c="dimmed" lineClamp={2}>
+        {note}
+      </Text>
+      <Text size="xs" c="red">
+        {error}
+      </Text>
+    </>
+  );
+}

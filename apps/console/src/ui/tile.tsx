@@ -1,0 +1,54 @@
+import { Avatar, Group, Paper, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+
+interface TileProps {
+  /** Gives the initial. A brand's logo is never fetched, since that would tell its host who is looking. */
+  name: string;
+  color?: string;
+  title: ReactNode;
+  subtitle: string;
+  description: string;
+  clickable?: boolean;
+  children?: ReactNode;
+}
+
+export function Tile({
+  name,
+  color = '',
+  title,
+  subtitle,
+  description,
+  clickable,
+  children,
+}: TileProps): ReactNode {
+  const isBranded = /^#[\da-f]{6}$/i.test(color);
+  return (
+    <Paper component="article" p="md" className={clickable ? 'clickable' : undefined}>
+      <Stack gap="xs" h="100%">
+        <Group gap="sm" wrap="nowrap">
+          <Avatar
+            aria-hidden
+            radius="md"
+            name={name}
+            autoContrast
+            {...(isBranded ? { color, variant: 'filled' } : { color: 'initials' })}
+          />
+          <div>
+            <Text size="sm" fw={600}>
+              {title}
+            </Text>
+            <Text size="xs" c="dimmed">
+              {subtitle}
+            </Text>
+          </div>
+        </Group>
+        <Text size="sm" lineClamp={2}>
+          {description}
+        </Text>
+        <Group gap={4} mt="auto">
+          {children}
+        </Group>
+      </Stack>
+    </Paper>
+  );
+}
