@@ -46,7 +46,7 @@ export function Result({ call }: { call: Call }): ReactNode {
   return (
     <>
       <Failure error={error} title={error?.code} />
-      {output && !(error && output.endsWith(error.message)) && <CodeBlock>{output}</CodeBlock>}
+      {output && output !== error?.message && <CodeBlock>{output}</CodeBlock>}
       {!output && !error && (
         <Text size="sm" c="dimmed">
           It gave no text.

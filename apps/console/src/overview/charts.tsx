@@ -44,7 +44,7 @@ export function Charts({ series, showsDays }: { series: Stats['series']; showsDa
           type="stacked"
           series={BY_TIER}
           withLegend
-          legendProps={{ verticalAlign: 'bottom', itemSorter: null }}
+          legendProps={{ position: 'bottom', itemSorter: null }}
         />
       </Section>
       <Stack>

@@ -1,4 +1,4 @@
-import { Badge, Text } from '@mantine/core';
+import { Alert, Badge, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { PolicyOutcome, Replay } from '#contracts';
 import { DataTable } from '../ui/data-table';
@@ -28,26 +28,23 @@ function Outcome({ effect, rule, tier, audited, perHour, hosts }: PolicyOutcome)
 }
 
 export function ReplayView({ replay: { checked, changes } }: { replay: Replay }): ReactNode {
+  const calls = plural(checked, 'recent call');
+  if (changes.length === 0) return <Alert color="teal">None of {calls} would be decided otherwise.</Alert>;
   return (
-    <Section
-      title={`${changes.length || 'None'} of ${plural(checked, 'recent call')} would be decided otherwise`}
-      flush={changes.length > 0}
-    >
-      {changes.length > 0 && (
-        <DataTable
-          rows={changes}
-          keyOf={({ callId }) => callId}
-          columns={[
-            {
-              title: 'Call',
-              cell: ({ callId, tool }) => <TextLink to={`/calls/${callId}`}>{tool}</TextLink>,
-            },
-            { title: 'Now', cell: ({ before }) => <Outcome {...before} /> },
-            { title: 'With this draft', cell: ({ after }) => <Outcome {...after} /> },
-            { title: 'When', wide: true, right: true, cell: ({ at }) => <Time at={at} /> },
-          ]}
-        />
-      )}
+    <Section title={`${changes.length} of ${calls} would be decided otherwise`} flush>
+      <DataTable
+        rows={changes}
+        keyOf={({ callId }) => callId}
+        columns={[
+          {
+            title: 'Call',
+            cell: ({ callId, tool }) => <TextLink to={`/calls/${callId}`}>{tool}</TextLink>,
+          },
+          { title: 'Now', cell: ({ before }) => <Outcome {...before} /> },
+          { title: 'With this draft', cell: ({ after }) => <Outcome {...after} /> },
+          { title: 'When', wide: true, right: true, cell: ({ at }) => <Time at={at} /> },
+        ]}
+      />
     </Section>
   );
 }

@@ -1,4 +1,4 @@
-import { Badge, Button, Group, Paper, PasswordInput, Select, Switch, TextInput } from '@mantine/core';
+import { Badge, Button, Paper, PasswordInput, Select, Switch, TextInput } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { ModelInfo } from '#contracts';
@@ -84,15 +84,15 @@ export default function ModelPage(): ReactNode {
           title="Model"
           about="Drives runs, sub-agents and generated skills. Its key is kept in the vault."
           badges={!model && <Badge>Not set</Badge>}
-        >
-          <ModelForm key={JSON.stringify(model)} model={model} />
-          {model && (
-            <Group>
+          actions={
+            model && (
               <RemoveButton verb="Remove" name="the model" path="/v1/model">
                 Its key is deleted, and runs stop working.
               </RemoveButton>
-            </Group>
-          )}
+            )
+          }
+        >
+          <ModelForm key={JSON.stringify(model)} model={model} />
         </Page>
       )}
     </Loaded>

@@ -15,6 +15,7 @@ import { SecretDialog } from './secret-dialog';
 
 function Actions({ secret }: { secret: SecretInfo }): ReactNode {
   const { name, user } = secret;
+  if (name.startsWith('@')) return <Badge>Kept by Skillyard</Badge>;
   return (
     <Group gap={0} justify="flex-end">
       <SecretDialog label="Replace" button={IN_ROW} {...secret} />

@@ -1,4 +1,11 @@
-import { createTheme, type CSSVariablesResolver } from '@mantine/core';
+import {
+  alpha,
+  createTheme,
+  darken,
+  type CSSVariablesResolver,
+  type MantineColorsTuple,
+  type MantineThemeColors,
+} from '@mantine/core';
 
 export const theme = createTheme({
   fontFamily: "'Inter Variable', system-ui, sans-serif",
@@ -31,8 +38,31 @@ export const theme = createTheme({
   },
 });
 
-export const cssVariables: CSSVariablesResolver = () => ({
+/** Softer tints than the stock ones, for badges, alerts and diffs. */
+function tints(
+  colors: MantineThemeColors,
+  percent: number,
+  textOf: (shades: MantineColorsTuple) => string,
+): Record<string, string> {
+  const variables = Object.entries(colors).flatMap(([name, shades]): [string, string][] => [
+    [`--mantine-color-${name}-light`, alpha(shades[6], percent / 100)],
+    [`--mantine-color-${name}-light-hover`, alpha(shades[6], (percent + 8) / 100)],
+    [`--mantine-color-${name}-light-color`, textOf(shades)],
+  ]);
+  return Object.fromEntries(variables);
+}
+
+export const cssVariables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
-  light: { '--canvas': '#f7f8fa', '--mantine-color-dimmed': '#667085' },
-  dark: { '--canvas': 'var(--mantine-color-dark-8)' },
+  light: {
+    ...tints(colors, 12, (shades) => darken(shades[9], 0.15)),
+    '--canvas': '#f7f8fa',
+    '--mantine-color-dimmed': '#667085',
+    '--mantine-color-placeholder': '#7d8696',
+  },
+  dark: {
+    ...tints(colors, 18, (shades) => shades[3]),
+    '--canvas': 'var(--mantine-color-dark-8)',
+    '--mantine-color-placeholder': '#838b9a',
+  },
 });

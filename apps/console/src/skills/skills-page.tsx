@@ -25,7 +25,7 @@ function SkillTile({ skill }: { skill: SkillListing }): ReactNode {
       name={brand?.name ?? name}
       color={brand?.color}
       title={shadowed ? name : <RowLink to={path`/skills/${name}`}>{name}</RowLink>}
-      subtitle={[brand?.name, format, version].filter(Boolean).join(' · ')}
+      subtitle={[brand?.name !== name && brand?.name, format, version].filter(Boolean).join(' · ')}
       description={description}
     >
       <Badge>{plural(tools.length, 'tool')}</Badge>
