@@ -9,7 +9,6 @@ export const MARK = 'private-to-the-owner';
 /** For routes that would refuse an empty body before they looked for the object. */
 export const BODIES: Record<string, object> = {
   'PATCH /v1/agents/{id}': { status: 'paused' },
-  'PATCH /v1/schedules/{id}': { paused: true },
   'PATCH /v1/skills/{name}': { enabled: false },
   'PUT /v1/secrets/{name}': { value: 'from the stranger' },
 };
@@ -30,6 +29,8 @@ export async function furnish(owner: Api) {
   await owner.ok('POST', '/v1/runs', { prompt: MARK });
   await owner.call('agent_manager', { action: 'create', name: MARK });
   await owner.call('owned__get');
+  await owner.call('create_reminder', { text: MARK, due: '2999-01-01' });
+  await owner.call('memory', { action: 'store', text: MARK });
   for (const session of ['a', 'b', 'c']) {
     await owner.call('datetime', {}, { session });
     await owner.call('echo', { message: MARK }, { session });
@@ -41,9 +42,11 @@ export async function furnish(owner: Api) {
 
 /** The tenant's rows by table, but for the tables that periodic jobs write to. */
 export async function snapshotOf(stack: Stack, { tenantId }: Api): Promise<Record<string, any[]>> {
+  const unread = 'SELECT FROM skills WHERE tenant_id = $1 AND crons_read_at IS DISTINCT FROM updated_at';
+  await until(async () => (await stack.sql(unread, [tenantId])).length === 0);
   const tables = await stack.sql(
     `SELECT table_name AS name FROM information_schema.columns
-     WHERE table_schema = 'public' AND column_name = 'tenant_id' AND table_name !~ '^(audit_|events|webhooks|learning_marks)'`,
+     WHERE table_schema = 'public' AND column_name = 'tenant_id' AND table_name !~ '^(audit_|events|webhooks|learning_marks|call_counts)'`,
   );
   const selects = tables.map(
     ({ name }) =>

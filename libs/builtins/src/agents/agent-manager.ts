@@ -8,7 +8,9 @@ import { defineTool, type CallOf } from '../builtin.js';
 import { AGENT_TRAITS } from './run-agent.js';
 
 const input = z.object({
-  action: z.enum(['create', 'list', 'get', 'pause', 'resume', 'archive', 'message', 'send_message']),
+  action: z
+    .enum(['create', 'list', 'get', 'pause', 'resume', 'archive', 'message', 'send_message'])
+    .describe('What to do.'),
   name: z.string().optional().describe("The agent's name."),
   agent_id: z.string().optional().describe('Its id, instead of its name.'),
   description: z.string().max(2000).default('').describe('For create: what it is for.'),

@@ -6,7 +6,9 @@ import { Broker, type BrokerContainer, type Owner } from '#sandbox';
 import { defineTool, type CallOf } from '../builtin.js';
 
 const input = z.strictObject({
-  action: z.enum(['ps', 'logs', 'inspect', 'stats', 'images', 'run', 'start', 'stop', 'restart', 'rm']),
+  action: z
+    .enum(['ps', 'logs', 'inspect', 'stats', 'images', 'run', 'start', 'stop', 'restart', 'rm'])
+    .describe('What to do.'),
   container: z.string().optional().describe('A name or id from ps. For every action but ps, images and run.'),
   tail: z.int().min(1).max(1000).default(100).describe('logs: how many of the last lines.'),
   image: z.string().optional().describe('run: one of those that images lists.'),

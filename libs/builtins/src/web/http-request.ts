@@ -15,7 +15,10 @@ const CONTENT_TYPES = {
 
 const input = z.object({
   url: z.string().describe('A full http:// or https:// address.'),
-  method: z.enum([...METHODS, ...METHODS.map((method) => method.toLowerCase())]).default('GET'),
+  method: z
+    .enum([...METHODS, ...METHODS.map((method) => method.toLowerCase())])
+    .default('GET')
+    .describe('The HTTP method.'),
   body: z
     .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())])
     .optional()

@@ -14,7 +14,7 @@ const MAX_CHARS = 128 * KIB;
 const input = z.object({
   path: z.string().min(1).describe('Under /data, or relative to it.'),
   max_lines: z.int().min(1).default(200).describe(`At most ${MAX_LINES} are given.`),
-  start_line: z.int().min(1).default(1),
+  start_line: z.int().min(1).default(1).describe('The first line to give.'),
 });
 
 /** Counts a file's lines and keeps only those wanted, so that a large file costs no memory. */

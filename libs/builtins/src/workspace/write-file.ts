@@ -9,7 +9,7 @@ import { defineTool, type CallOf } from '../builtin.js';
 
 const input = z.object({
   path: z.string().min(1).describe('Under /data, or relative to it. Missing folders are made.'),
-  content: z.string(),
+  content: z.string().describe('The text to write.'),
 });
 type Call = CallOf<typeof input>;
 
