@@ -11,6 +11,7 @@ import { demoCommand } from './commands/demo.js';
 import { draftsCommand } from './commands/drafts.js';
 import { fileCommand } from './commands/file.js';
 import { keyCommand } from './commands/key.js';
+import { marketplaceCommand } from './commands/marketplace.js';
 import { mcpCommand } from './commands/mcp.js';
 import { oauthCommand } from './commands/oauth.js';
 import { policyCommand } from './commands/policy.js';
@@ -32,6 +33,7 @@ const COMMANDS = [
   fileCommand,
   approvalsCommand,
   skillCommand,
+  marketplaceCommand,
   connectorCommand,
   oauthCommand,
   secretCommand,

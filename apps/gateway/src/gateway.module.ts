@@ -23,6 +23,7 @@ import { AuditController } from './audit/audit.controller.js';
 import { ApprovalsController } from './calls/approvals.controller.js';
 import { CallsController } from './calls/calls.controller.js';
 import { ConnectorsController } from './connectors/connectors.controller.js';
+import { GenerationController } from './drafts/generation.controller.js';
 import { ReviewController } from './drafts/review.controller.js';
 import { EventsController } from './events/events.controller.js';
 import { WebhooksController } from './events/webhooks.controller.js';
@@ -89,6 +90,7 @@ import { TurnsController } from './turns/turns.controller.js';
     FeralKeysController,
     FeralSkillsController,
     FilesController,
+    GenerationController,
     HealthController,
     KeysController,
     MarketplaceController,

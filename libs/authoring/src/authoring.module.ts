@@ -3,21 +3,35 @@ import { ArtifactsModule } from '#artifacts';
 import { CallsModule } from '#calls';
 import { CatalogModule } from '#catalog';
 import { IdentityModule } from '#identity';
+import { ModelsModule } from '#models';
 import { VaultModule } from '#vault';
 import { Drafts } from './drafts.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { SkillFolders } from './folders/skill-folders.js';
+import { Generator } from './generator.js';
 import { Inspector } from './inspector.js';
 import { Installations } from './installations.js';
 import { Installer } from './installer.js';
+import { Names } from './names.js';
+import { Proposals } from './proposals.js';
 import { Shelf } from './shelf.js';
 import { Workbench } from './workbench.js';
 
 /** Installing, inspecting and listing skills, from any process. */
 @Module({
-  imports: [ArtifactsModule, CallsModule, CatalogModule, VaultModule],
-  providers: [Drafts, EnvironmentKeys, Inspector, Installations, Installer, Shelf],
-  exports: [Drafts, Inspector, Installations, Installer, Shelf],
+  imports: [ArtifactsModule, CallsModule, CatalogModule, ModelsModule, VaultModule],
+  providers: [
+    Drafts,
+    EnvironmentKeys,
+    Generator,
+    Inspector,
+    Installations,
+    Installer,
+    Names,
+    Proposals,
+    Shelf,
+  ],
+  exports: [Drafts, Generator, Inspector, Installations, Installer, Proposals, Shelf],
 })
 export class AuthoringModule {}
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#audit';
-import type { Author } from '#catalog';
+import { SkillStore, staleBase, type Author, type NewVersion } from '#catalog';
 import { Config } from '#config';
 import {
   notFound,
@@ -11,15 +11,28 @@ import {
   type InstalledSkill,
   type JsonObject,
   type Skill,
+  type TestReport,
+  storable,
+  toolKey,
 } from '#contracts';
 import { Database, Prisma, type Draft as DraftRow } from '#database';
 import { emitEvent } from '#events';
 import { pack, unpack } from '#formats';
+import { Inspector } from './inspector.js';
 import { Installer, summaryOf } from './installer.js';
+import { addedSecrets } from './widening.js';
 
 const MAX_PENDING = 200;
 /** Longer than any install, so that only a dead process's approval is ever taken over. */
 const APPROVAL_LOCK_MS = 15 * 60_000;
+
+const MAX_CAUSE_CHARS = 1500;
+const TEST_FILE = /(^|\/)test_[^/]*\.py$|\.test\.[cm]?js$/;
+
+export interface Approved extends InstalledSkill {
+  /** Absent if none were run. */
+  tests?: TestReport;
+}
 
 export interface NewDraft {
   origin: 'learned' | 'generated' | 'proposed';
@@ -58,6 +71,14 @@ function draftOf({
   };
 }
 
+/** Code can describe itself differently each time it loads. */
+function assertAsShown(draft: DraftInfo, { name, secrets }: Skill): void {
+  const surprises = addedSecrets(draft.secrets, secrets);
+  if (toolKey(name) !== toolKey(draft.name)) surprises.push(`It calls itself ${name}.`);
+  if (surprises.length > 0)
+    throw new Problem('invalid_skill', `It no longer loads as the draft shows it. ${surprises.join(' ')}`);
+}
+
 const notPending = (): Problem => new Problem('not_pending', 'That draft is not waiting for review.');
 const undecided = (id: string): Prisma.DraftWhereInput => ({
   id,
@@ -71,10 +92,14 @@ export class Drafts {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
+    private readonly inspector: Inspector,
     private readonly installer: Installer,
+    private readonly store: SkillStore,
   ) {}
 
+  add(author: Author, draft: NewDraft & { fingerprint?: undefined }): Promise<DraftInfo>;
   /** Undefined if its fingerprint was seen before. */
+  add(author: Author, draft: NewDraft): Promise<DraftInfo | undefined>;
   async add(
     { tenantId, actor }: Author,
     { origin, skill, files, evidence, fingerprint, baseDigest }: NewDraft,
@@ -151,22 +176,28 @@ export class Drafts {
     return { draft: draftOf(row), files: row.archive ? await unpack(row.archive, this.config) : new Map() };
   }
 
-  /** Installs the draft. If that fails, it stays in the queue with the cause. */
-  async approve(author: Author, id: string): Promise<InstalledSkill> {
+  /** Installs the draft, unless `veto` throws. If that fails, it stays in the queue with the cause. */
+  async approve(
+    author: Author,
+    id: string,
+    veto?: (version: NewVersion) => Promise<void>,
+  ): Promise<Approved> {
     const { tenantId } = author;
     const { draft, files } = await this.read(tenantId, id);
     const lock = { where: undecided(id), data: { lockedUntil: new Date(Date.now() + APPROVAL_LOCK_MS) } };
     if ((await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany(lock))).count === 0)
       throw notPending();
     try {
-      const version = await this.installer.prepare(author, files);
-      await this.assertBaseIsCurrent(tenantId, draft, version.digest);
-      await this.installer.activate(author, version.digest);
+      const { confined, tests } = await this.check(tenantId, draft, files);
+      const version = await this.installer.prepare(author, files, { confined });
+      assertAsShown(draft, version.skill);
+      await veto?.({ ...version, files });
+      await this.installer.activate(author, version.digest, { base: draft.baseDigest });
       await this.close(author, draft, 'approved', { id });
-      return summaryOf(version);
+      return { ...summaryOf(version), tests };
     } catch (error) {
       const cause = error instanceof Problem ? error.message : 'An internal error; the log has the cause.';
-      const data = { lockedUntil: null, lastError: cause.toWellFormed().replaceAll('\0', '') };
+      const data = { lockedUntil: null, lastError: storable(cause) };
       await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany({ where: { id }, data }));
       throw error;
     }
@@ -176,18 +207,24 @@ export class Drafts {
     await this.close(author, (await this.read(author.tenantId, id)).draft, 'rejected', undecided(id));
   }
 
-  /** A change must meet the version it was made against, and a new skill must not replace one unseen. */
-  private async assertBaseIsCurrent(
+  /** A change must meet the version it was made against, and pass the skill's tests. */
+  private async check(
     tenantId: string,
-    { name, baseDigest }: DraftInfo,
-    digest: string,
-  ): Promise<void> {
-    const current = await this.database.inTenant(tenantId, (tx) => tx.skill.findFirst({ where: { name } }));
-    if ([baseDigest, digest].includes(current?.digest ?? null)) return;
-    throw new Problem(
-      'stale_base',
-      baseDigest ? `${name} has changed since this draft was made.` : `A skill named ${name} already exists.`,
-    );
+    { name, origin, baseDigest }: DraftInfo,
+    files: Bundle,
+  ): Promise<{ confined: boolean; tests?: TestReport }> {
+    if (origin !== 'proposed') return { confined: false };
+    const current = await this.store.current(tenantId, name);
+    if ((current?.digest ?? null) !== baseDigest) throw staleBase(name, baseDigest);
+    const hasTests = [...files.keys()].some((path) => TEST_FILE.test(path));
+    const tests = hasTests ? await this.inspector.test(tenantId, files) : undefined;
+    if (tests && !tests.passed)
+      throw new Problem(
+        'tests_failed',
+        `Its tests failed.
+${tests.output.slice(-MAX_CAUSE_CHARS)}`,
+      );
+    return { confined: current?.skill.onlyHosts !== undefined, tests };
   }
 
   private async close(

@@ -1,6 +1,7 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import { ArtifactsModule } from '#artifacts';
+import { AuthoringModule } from '#authoring';
 import { CallsModule, Runtimes } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
 import { Config } from '#config';
@@ -14,6 +15,8 @@ import { CallSandboxesModule } from '#runtimes';
 import { SchedulesModule } from '#schedules';
 import { AgentManagerTool } from './agents/agent-manager.js';
 import { RunAgentTool } from './agents/run-agent.js';
+import { SelfImproveTool } from './authoring/self-improve.js';
+import { SkillManagerTool } from './authoring/skill-manager.js';
 import type { BuiltinClass } from './builtin.js';
 import { CalculateTool } from './basics/calculate.js';
 import { DatetimeTool } from './basics/datetime.js';
@@ -77,6 +80,9 @@ export const BUILTINS: BuiltinClass[] = [
   // Agents
   RunAgentTool,
   AgentManagerTool,
+  // Authoring
+  SelfImproveTool,
+  SkillManagerTool,
 ];
 
 /** Lists the built-ins without making them: for the gateway. */
@@ -91,7 +97,9 @@ export class BuiltinCatalogModule {
 @Module({
   imports: [
     ArtifactsModule,
+    AuthoringModule,
     BuiltinCatalogModule,
+    CatalogModule,
     KeyringModule,
     WorkspaceFilesModule,
     MemoryModule,

@@ -89,6 +89,7 @@ const skills = {
     .optional()
     .describe('An outside skill registry for the marketplace. Default: the built-in one.'),
   registryToken: z.string().optional().describe('A bearer token for that registry.'),
+  generationAttempts: count(3, 'How often a model may try to write a skill whose tests pass.'),
   installWaitMs: count(30_000, 'How long a request waits for an install before it answers 202.'),
   pythonIndexUrl: z
     .url()

@@ -48,7 +48,9 @@ export class Connectors {
   /** Stores what the server lists now as a version, without making it the current one. */
   async check(principal: Principal, name: string): Promise<UpstreamChanges> {
     const current = await this.own(principal, name);
-    const next = await this.installer.prepare(authorOf(principal), await this.store.files(current));
+    const next = await this.installer.prepare(authorOf(principal), await this.store.files(current), {
+      confined: current.skill.onlyHosts !== undefined,
+    });
     const [before, after] = [definitionsOf(current.skill), definitionsOf(next.skill)];
     return {
       digest: next.digest,

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { DelayedError } from 'bullmq';
 import { Problem, type JsonObject, type ProblemCode } from '#contracts';
 import { Lifecycle, log } from '#telemetry';
 import { Bus, type Topic } from './bus.js';
@@ -13,18 +14,25 @@ export interface Errand<Input, Output> {
   types?: [Input, Output];
 }
 
+interface ForTenant {
+  tenantId: string;
+}
+
 interface ErrandJob {
   id: string;
   replyTo: string;
   deadline: number;
-  input: unknown;
+  input: ForTenant;
 }
 
 type Reply = { id: string } & (
   { output: unknown } | { problem: { code: ProblemCode; message: string; extra: JsonObject } }
 );
 
-const CONCURRENCY = 4;
+const CONCURRENCY = 6;
+/** Of those, what one tenant may hold. Its other errands go back to the queue for a moment. */
+const TENANT_SHARE = 2;
+const PUT_BACK_MS = 100;
 
 /** Request and reply over BullMQ. Errands are not durable, and their input must hold no secret. */
 @Injectable()
@@ -40,7 +48,10 @@ export class Errands {
     bus.subscribe(this.replies, (reply) => this.waiting.get(reply.id)?.(reply));
   }
 
-  async request<Input, Output>({ name, timeoutMs }: Errand<Input, Output>, input: Input): Promise<Output> {
+  async request<Input extends ForTenant, Output>(
+    { name, timeoutMs }: Errand<Input, Output>,
+    input: Input,
+  ): Promise<Output> {
     this.redis.assertReady();
     const id = randomUUID();
     const { promise, resolve } = Promise.withResolvers<Reply | undefined>();
@@ -59,11 +70,11 @@ export class Errands {
     }
   }
 
-  serve<Input, Output>(
+  serve<Input extends ForTenant, Output>(
     { name }: Errand<Input, Output>,
     handle: (input: Input, signal: AbortSignal) => Promise<Output>,
   ): void {
-    const running = new Set<Promise<void>>();
+    const running = new Map<Promise<void>, string>();
     const run = async ({ id, replyTo, deadline, input }: ErrandJob): Promise<void> => {
       if (deadline <= Date.now()) return;
       const topic: Topic<Reply> = { name: replyTo };
@@ -77,11 +88,16 @@ export class Errands {
         this.bus.publish(topic, { id, problem: { code, message, extra } });
       }
     };
-    this.redis.consume<ErrandJob>(`errand.${name}`, CONCURRENCY, ({ data }) => {
-      const work = run(data).finally(() => running.delete(work));
-      running.add(work);
+    this.redis.consume<ErrandJob>(`errand.${name}`, CONCURRENCY, async (job, token) => {
+      const { tenantId } = job.data.input;
+      if ([...running.values()].filter((holder) => holder === tenantId).length >= TENANT_SHARE) {
+        await job.moveToDelayed(Date.now() + PUT_BACK_MS, token);
+        throw new DelayedError();
+      }
+      const work = run(job.data).finally(() => running.delete(work));
+      running.set(work, tenantId);
       return work;
     });
-    this.lifecycle.onStop('drain', () => Promise.all(running));
+    this.lifecycle.onStop('drain', () => Promise.all(running.keys()));
   }
 }

@@ -18,6 +18,10 @@ import { scaffold, TEMPLATES } from '../skills/scaffold.js';
 
 const POLL_MS = 1000;
 
+interface Generated {
+  manifest: { skill_id: string; draft_id: string; evidence: { tests: TestReport } };
+}
+
 interface Scope {
   shared?: boolean;
 }
@@ -48,6 +52,24 @@ function addAuthoring(skill: Command): void {
       const files = await scaffold(format, folder);
       const build = format === 'wasm' ? `(cd ${folder} && npm install && npm run build), then ` : '';
       show({ folder, files }, `Wrote ${files.join(', ')}.\nNext: ${build}skillyard skill add ${folder}`);
+    });
+  skill
+    .command('generate <capability>')
+    .description("have the tenant's model write and test a skill, as a draft for review")
+    .option('--service <name>', 'the service that it should use')
+    .action(async (capability: string, { service }: { service?: string }) => {
+      const reply = await connect().request<Generated>('POST', '/api/skills/generate', {
+        body: { capability, service },
+      });
+      const { skill_id: name, draft_id: id, evidence } = reply.manifest;
+      const outcome = evidence.tests.passed
+        ? 'Its tests pass.'
+        : `Its tests still fail:\n${evidence.tests.output}`;
+      show(
+        reply,
+        `Drafted ${name}. ${outcome}\nRead it: skillyard drafts show ${id}\nInstall it: skillyard drafts approve ${id}`,
+      );
+      if (!evidence.tests.passed) process.exitCode = 1;
     });
   skill
     .command('check <path>')

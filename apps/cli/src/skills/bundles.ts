@@ -4,7 +4,7 @@ import { loadConfig } from '#config';
 import { publicName, type Bundle, type InstalledSkill } from '#contracts';
 import { connect, tenantKey } from '../connect.js';
 
-async function readSkill(path: string): Promise<Bundle> {
+export async function readSkill(path: string): Promise<Bundle> {
   if (!existsSync(path)) throw new Error(`There is no file or folder ${path}.`);
   const { readSkillAt } = await import('#formats');
   return readSkillAt(path, loadConfig());

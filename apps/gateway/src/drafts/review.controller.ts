@@ -3,8 +3,6 @@ import { z } from 'zod';
 import { authorOf, Drafts } from '#authoring';
 import {
   draftSchema,
-  listOf,
-  objectOf,
   pageSchema,
   Problem,
   type DraftInfo,
@@ -15,6 +13,7 @@ import {
 import { textOf } from '#formats';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { problemOf } from '../http/problem.filter.js';
+import { manifestOf } from './manifest.js';
 
 const choiceSchema = z.object({ skill_id: z.unknown().optional().describe("The draft's name, or its id.") });
 type Choice = z.infer<typeof choiceSchema>;
@@ -25,20 +24,6 @@ const decidedSchema = z.object({
   rejected: z.literal(true).optional(),
 });
 type Decided = z.infer<typeof decidedSchema>;
-
-/** A draft in the shape of a FERAL manifest, with our own fields beside it. */
-function manifestOf({ id, name, tools, ...rest }: DraftInfo): JsonObject {
-  const endpoints = tools.map(({ id, description, inputSchema }) => ({
-    id,
-    description,
-    params: Object.entries(objectOf(inputSchema.properties)).map(([name, schema]) => ({
-      ...objectOf(schema),
-      name,
-      required: listOf(inputSchema.required).includes(name),
-    })),
-  }));
-  return { skill_id: name, draft_id: id, brand: { name }, endpoints, ...rest };
-}
 
 function nameIn({ skill_id: name }: Choice): string {
   if (typeof name !== 'string' || !name.trim()) throw new Problem('bad_request', 'skill_id is required');

@@ -1,0 +1,191 @@
+import { createInterface } from 'node:readline/promises';
+import type { Command } from 'commander';
+import { Skillyard } from '#client';
+import { loadConfig } from '#config';
+import type {
+  InstalledSkill,
+  MarketInstall,
+  MarketItem,
+  MarketPreview,
+  Published,
+  Submission,
+  Submissions,
+} from '#contracts';
+import { connect, connectAsOperator } from '../connect.js';
+import { defaultKeyFile, ensureKey, multipart, readKey, signedArchive } from '../marketplace/publishing.js';
+import { brief, note, show, table } from '../output.js';
+import { describeSkill } from '../skills/reports.js';
+
+interface Signing {
+  key?: string;
+  registry?: string;
+}
+
+function describePreview({
+  name,
+  version,
+  publisher,
+  signature,
+  permission_details: details,
+  secrets,
+  changes,
+  warnings,
+}: MarketPreview): string {
+  const powers = [
+    ...details.map(({ label, description }) => `  ${label}: ${description}`),
+    ...secrets.map((secret) => `  Secret: ${secret.name}`),
+  ];
+  return [
+    `${name} ${version}, signed by ${publisher} (${signature.publisher_key})`,
+    ...(powers.length > 0 ? powers : ['  It reaches nothing outside itself.']),
+    ...(changes
+      ? [
+          `Since ${changes.from_version}: adds ${changes.added.join(', ') || 'nothing'}; drops ${changes.removed.join(', ') || 'nothing'}.`,
+        ]
+      : []),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ].join('\n');
+}
+
+/** With no terminal there is nobody to ask, and running the command is the consent. */
+async function isConfirmed(): Promise<boolean> {
+  if (!process.stdin.isTTY) return true;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  return /^y/i.test(await terminal.question('Install it? [y/N] ').finally(() => terminal.close()));
+}
+
+function registryFor({ registry }: Signing): Skillyard {
+  return registry ? new Skillyard({ url: registry, key: loadConfig().registryToken ?? '' }) : connect();
+}
+
+function addInstalling(market: Command): void {
+  market
+    .command('search [words...]')
+    .description('find skills in the registry')
+    .action(async (words: string[]) => {
+      const reply = await connect().request<{ results: MarketItem[] }>('GET', '/api/marketplace/search', {
+        query: { q: words.join(' '), limit: 200 },
+      });
+      const rows = reply.results.map(({ name, version, publisher, description }) => [
+        name,
+        version,
+        publisher,
+        brief(description, 60),
+      ]);
+      show(
+        reply,
+        rows.length > 0 ? table(['NAME', 'VERSION', 'PUBLISHER', 'DESCRIPTION'], rows) : 'Nothing matches.',
+      );
+    });
+  market
+    .command('install <name>')
+    .description('show what a skill can reach, then install or update it')
+    .option('-y, --yes', 'do not ask')
+    .action(async (id: string, { yes }: { yes?: boolean }) => {
+      const client = connect();
+      const preview = await client.request<MarketPreview>('POST', '/api/marketplace/preview', {
+        body: { id },
+      });
+      note(describePreview(preview));
+      if (!yes && !(await isConfirmed())) throw new Error('Nothing was installed.');
+      const body = { id, install_token: preview.install_token };
+      const installed = await client.request<MarketInstall>('POST', '/api/marketplace/install', { body });
+      show(installed, `Installed ${describeSkill(installed)}`);
+    });
+  market
+    .command('unpin <publisher>')
+    .description("forget a publisher's pinned key, after they have changed it")
+    .action(async (publisher: string) => {
+      const reply = await connect().request(
+        'DELETE',
+        `/api/marketplace/pins/${encodeURIComponent(publisher)}`,
+      );
+      show(reply, `The next install from ${publisher} pins its key anew.`);
+    });
+}
+
+function addPublishing(market: Command): void {
+  const command = (usage: string, description: string): Command =>
+    market
+      .command(usage)
+      .description(description)
+      .option('--key <file>', 'the signing key (default: publisher.pem in the home)')
+      .option('--registry <url>', 'an outside registry, with SKILLYARD_REGISTRY_TOKEN');
+
+  command('keygen', 'make a signing key if there is none, and register it').action(
+    async (options: Signing) => {
+      const { key: file = defaultKeyFile() } = options;
+      const isNew = await ensureKey(file);
+      const publicKey = (await import('#formats')).publicKeyOf(await readKey(file));
+      await registryFor(options).request('POST', '/api/v1/auth/github/register_pubkey', {
+        body: { pubkey_hex: publicKey },
+      });
+      show(
+        { file, publicKey },
+        `${isNew ? 'Made' : 'Kept'} ${file}, and registered its public key ${publicKey}.`,
+      );
+    },
+  );
+  command('publish <path>', 'sign a skill and submit it for review')
+    .option('--as <version>', 'its version in the registry (default: the one in its files)')
+    .action(async (path: string, options: Signing & { as?: string }) => {
+      const { bundle, signature } = await signedArchive(path, await readKey(options.key ?? defaultKeyFile()));
+      const { name, description, ...skill } = await connect().request<InstalledSkill>(
+        'POST',
+        '/v1/skills/check',
+        { body: bundle },
+      );
+      const version = options.as ?? skill.version;
+      const manifest = JSON.stringify({ kind: 'skill', name, skill_id: name, version, description });
+      const published = await registryFor(options).request<Published>(
+        'POST',
+        '/api/v1/publish',
+        await multipart(bundle, { signature, manifest_json: manifest }),
+      );
+      show(published, `Submitted ${name} ${version} as ${published.id}. ${published.message}`);
+    });
+}
+
+function addReviewing(market: Command): void {
+  const review = market.command('review').description('as the operator, decide what tenants have submitted');
+  review
+    .command('list', { isDefault: true })
+    .description('list the submissions that wait')
+    .action(async () => {
+      const reply = await connectAsOperator().request<Submissions>('GET', '/api/v1/review/queue');
+      const rows = reply.items.map(({ id, name, version, publisher, permissions, hosts }) => [
+        id,
+        name,
+        version,
+        publisher,
+        [...permissions, ...hosts].join(', '),
+      ]);
+      show(
+        reply,
+        rows.length > 0
+          ? table(['ID', 'NAME', 'VERSION', 'PUBLISHER', 'REACHES'], rows)
+          : 'No submission is waiting.',
+      );
+    });
+  for (const verb of ['approve', 'reject', 'quarantine']) {
+    review
+      .command(`${verb} <id>`)
+      .description(`${verb} a submission`)
+      .option('--notes <text>', 'for its publisher')
+      .action(async (id: string, body: { notes?: string }) => {
+        const item = await connectAsOperator().request<Submission>(
+          'POST',
+          `/api/v1/review/${encodeURIComponent(id)}/${verb}`,
+          { body },
+        );
+        show(item, `${item.name} ${item.version} is ${item.status}.`);
+      });
+  }
+}
+
+export function marketplaceCommand(program: Command): void {
+  const market = program.command('marketplace').description('find, install and publish signed skills');
+  addInstalling(market);
+  addPublishing(market);
+  addReviewing(market);
+}

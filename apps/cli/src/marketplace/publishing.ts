@@ -1,0 +1,65 @@
+import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { loadConfig } from '#config';
+import type { Bundle } from '#contracts';
+import { readSkill } from '../skills/bundles.js';
+
+export const defaultKeyFile = (): string => join(loadConfig().home, 'publisher.pem');
+
+export async function readKey(file: string): Promise<KeyObject> {
+  if (!existsSync(file))
+    throw new Error(`There is no signing key at ${file}. Make one: skillyard marketplace keygen`);
+  const pem = await readFile(file);
+  const key = pem.includes('PRIVATE KEY') ? createPrivateKey(pem) : undefined;
+  if (key?.asymmetricKeyType !== 'ed25519') throw new Error(`${file} is not an Ed25519 private key in PEM.`);
+  return key;
+}
+
+/** Never replaces a key, since installers have pinned it. Says whether it made one. */
+export async function ensureKey(file: string): Promise<boolean> {
+  if (existsSync(file)) return false;
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  const pem = generateKeyPairSync('ed25519').privateKey.export({ format: 'pem', type: 'pkcs8' });
+  await writeFile(file, pem, { mode: 0o600, flag: 'wx' });
+  return true;
+}
+
+/** A skill's files at the top of the bundle, less what its `.feralignore` names. */
+async function publishedFiles(path: string): Promise<Bundle> {
+  const [{ loadSkill, textOf, unwrap }, { default: ignore }] = await Promise.all([
+    import('#formats'),
+    import('ignore'),
+  ]);
+  const { files, folder } = unwrap(await readSkill(path));
+  const ignored = ignore().add(textOf(files.get('.feralignore') ?? new Uint8Array()));
+  const kept = new Map([...files].filter(([name]) => !ignored.ignores(name)));
+  try {
+    loadSkill(kept);
+    return kept;
+  } catch {
+    // It may take its name from its folder. If it is broken, the check that follows says how.
+    return new Map([...kept].map(([name, content]) => [`${folder ?? 'skill'}/${name}`, content]));
+  }
+}
+
+export async function signedArchive(
+  path: string,
+  key: KeyObject,
+): Promise<{ bundle: Blob; signature: string }> {
+  const { pack, signArchive } = await import('#formats');
+  const archive = await pack(await publishedFiles(path));
+  return { bundle: new Blob([archive]), signature: signArchive(archive, key) };
+}
+
+export async function multipart(
+  bundle: Blob,
+  fields: Record<string, string>,
+): Promise<{ body: Blob; headers: Record<string, string> }> {
+  const form = new FormData();
+  form.set('bundle', bundle, 'bundle.tar.gz');
+  for (const [name, value] of Object.entries(fields)) form.set(name, value);
+  const encoded = new Response(form);
+  return { headers: Object.fromEntries(encoded.headers), body: await encoded.blob() };
+}

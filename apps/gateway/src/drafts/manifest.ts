@@ -1,0 +1,15 @@
+import { listOf, objectOf, type DraftInfo, type JsonObject } from '#contracts';
+
+/** A draft in the shape of a FERAL manifest, with our own fields beside it. */
+export function manifestOf({ id, name, tools, ...rest }: DraftInfo): JsonObject {
+  const endpoints = tools.map(({ id, description, inputSchema }) => ({
+    id,
+    description,
+    params: Object.entries(objectOf(inputSchema.properties)).map(([name, schema]) => ({
+      ...objectOf(schema),
+      name,
+      required: listOf(inputSchema.required).includes(name),
+    })),
+  }));
+  return { skill_id: name, draft_id: id, brand: { name }, endpoints, ...rest };
+}

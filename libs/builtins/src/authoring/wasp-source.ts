@@ -1,0 +1,52 @@
+import { stringify } from 'yaml';
+
+export interface Outline {
+  name: string;
+  description: string;
+  params: string[];
+}
+
+const INDENT = ' '.repeat(8);
+const BODY_MARK = `${INDENT}# The code given to skill_manager:\n`;
+
+function dedent(code: string): string[] {
+  const lines = code
+    .replace(/^\ufeff/, '')
+    .trimEnd()
+    .split(/\r?\n/);
+  const margin = /^[ \t]*/.exec(lines.find((line) => line.trim()) ?? '')?.[0] ?? '';
+  return lines.map((line) => (line.startsWith(margin) ? line.slice(margin.length) : line));
+}
+
+/** A skill.py from a whole class, or from the body of its `execute`. JSON's strings are Python's too. */
+export function skillSource({ name, description, params }: Outline, code: string): string {
+  const lines = dedent(code);
+  if (lines.some((line) => /^class \w+ ?\(.*\bSkillBase\b/.test(line))) return `${lines.join('\n')}\n`;
+  const definitions = params.map((param) => `SkillParam(name=${JSON.stringify(param)}, required=False)`);
+  return `from src.skills.base import SkillBase
+from src.skills.types import ParamType, SkillDefinition, SkillParam, SkillResult
+
+_skill_name = ${JSON.stringify(name)}
+
+
+class Skill(SkillBase):
+    def definition(self) -> SkillDefinition:
+        return SkillDefinition(
+            name=_skill_name,
+            description=${JSON.stringify(description)},
+            params=[${definitions.join(', ')}],
+        )
+
+    async def execute(self, **kwargs: str) -> SkillResult:
+${BODY_MARK}${lines.map((line) => line && INDENT + line).join('\n')}
+`;
+}
+
+/** The body that `skillSource` wrapped, if it did. */
+export function bodyIn(source: string): string | undefined {
+  return source.split(BODY_MARK)[1];
+}
+
+export function skillPage({ name, description }: Outline, instructions: string, fields: object = {}): string {
+  return `---\n${stringify({ ...fields, name, description })}---\n\n${instructions.trim()}\n`;
+}

@@ -1,0 +1,281 @@
+import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { unpack } from '../../libs/formats/src/index.js';
+import type { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
+import { Stack, uniqueName } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
+import { archiveOf, httpSkill, install, newSigner, preview, spend, upload, type Files } from './publisher.js';
+
+const stack = Stack.shared();
+const { operator } = stack;
+beforeAll(() => stack.sandboxSettled(), 900_000);
+
+async function newPublisher(given?: Api) {
+  const admin = given ?? (await stack.tenant());
+  const signer = newSigner();
+  await admin.ok('POST', '/api/v1/auth/github/register_pubkey', { pubkey_hex: signer.key.toUpperCase() });
+  const submit = async (name: string, files: Files, version = '1.0.0') => {
+    const archive = await archiveOf(files);
+    return upload(admin, archive, signer.sign(archive), { name, skill_id: name, version });
+  };
+  const release = async (name: string, files: Files, version?: string) =>
+    operator.ok('POST', `/api/v1/review/${(await submit(name, files, version)).body.id}/approve`);
+  return { admin, signer, submit, release };
+}
+
+test('the first search finds the examples, and one installs, runs and uninstalls', async () => {
+  const admin = await stack.tenant();
+  const { items } = await admin.get('/api/marketplace/catalog?limit=200');
+  const examples = items.filter(({ verified }: any) => verified);
+  expect(examples.length).toBeGreaterThanOrEqual(7);
+  for (const { id, description } of examples) {
+    expect(description).not.toBe('');
+    expect((await preview(admin, id)).body.signature.verified).toBe(true);
+  }
+  expect((await admin.get('/v1/skills')).items.filter(({ shared }: any) => !shared)).toEqual([]);
+  expect((await admin.get('/api/marketplace/search?q=CSV')).results).toMatchObject([{ name: 'csv_summary' }]);
+
+  expect((await install(admin, 'csv_summary')).body).toMatchObject({ success: true, hosts: [] });
+  expect((await admin.call('csv_summary', { text: 'a\n1\n3', column: 'a' })).output).toContain('sum 4');
+  expect((await admin.get('/api/marketplace/installed')).skills).toMatchObject([{ skill_id: 'csv_summary' }]);
+  await admin.ok('DELETE', '/api/marketplace/uninstall/csv_summary');
+  expect(await admin.get('/api/marketplace/installed')).toEqual({ skills: [] });
+});
+
+test('a submission is private until approved, and gone once quarantined', async () => {
+  const [{ admin, submit }, rival] = [await newPublisher(), await newPublisher()];
+  const name = uniqueName();
+  const files = httpSkill(name, 'http://127.0.0.1:1/');
+  const { body } = await submit(name, files);
+  expect(body).toMatchObject({ status: 'submitted', visibility: 'private' });
+  const blob = `/api/v1/blobs/${body.sha256}`;
+  const statuses = (path: string) =>
+    Promise.all([admin, operator, rival.admin].map(async (api) => (await api.send('GET', path)).status));
+  expect(await statuses(blob)).toEqual([200, 200, 404]);
+  expect(await statuses(`/api/v1/item/${name}`)).toEqual([404, 404, 404]);
+  expect((await operator.get('/api/v1/review/queue')).items).toContainEqual(
+    expect.objectContaining({ id: body.id, hosts: ['127.0.0.1:1'] }),
+  );
+
+  await operator.ok('POST', `/api/v1/review/${body.id}/approve`);
+  expect(await statuses(blob)).toEqual([200, 200, 200]);
+  expect((await submit(name, files)).status).toBe(409);
+  expect((await rival.submit(name, files, '2.0.0')).status).toBe(409);
+
+  const { install_token: token } = (await preview(rival.admin, name)).body;
+  await operator.ok('POST', `/api/v1/review/${body.id}/quarantine`, { notes: 'Withdrawn.' });
+  expect((await spend(rival.admin, name, token)).status).toBe(404);
+  expect((await admin.get('/api/v1/publisher/submissions')).items).toMatchObject([
+    { status: 'quarantined', notes: 'Withdrawn.' },
+  ]);
+});
+
+test('publishing refuses a missing key, a wrong signature, a wrong name and a broken bundle', async () => {
+  const { admin, signer, submit } = await newPublisher();
+  const name = uniqueName();
+  const files = httpSkill(name, 'http://127.0.0.1:1/');
+  const [archive, manifest] = [await archiveOf(files), { name, version: '1' }];
+  expect((await upload(await stack.tenant(), archive, signer.sign(archive), manifest)).status).toBe(412);
+  for (const [reply, code] of [
+    [await upload(admin, archive, newSigner().sign(archive), manifest), 'bad_signature'],
+    [await upload(admin, archive, signer.sign(archive), { name }), 'bad_request'],
+    [await submit('another', files), 'bad_bundle'],
+    [await submit(name, { 'notes.txt': 'hello' }), 'bad_bundle'],
+  ] as const)
+    expect(reply).toMatchObject({ status: 400, body: { code } });
+});
+
+test('a token is for one tenant and one item, and lasts five minutes', async () => {
+  const [admin, other] = [await stack.tenant(), await stack.tenant()];
+  const { install_token: token, expires_in: seconds } = (await preview(admin, 'github_issues')).body;
+  const [{ left }] = await stack.sql(
+    'SELECT extract(epoch FROM expires_at - now())::int AS left FROM install_tokens WHERE tenant_id = $1',
+    [admin.tenantId],
+  );
+  expect([seconds, left > 200, left <= 300]).toEqual([300, true, true]);
+  const refusals = [
+    await spend(admin, 'github_issues'),
+    await spend(admin, 'github_issues', 7),
+    await spend(admin, 'github_issues', `${token}x`),
+    await spend(admin, 'todo_list', token),
+    await spend(other, 'github_issues', token),
+  ];
+  await stack.sql('UPDATE install_tokens SET expires_at = now() WHERE tenant_id = $1', [admin.tenantId]);
+  refusals.push(await spend(admin, 'github_issues', token));
+  for (const reply of refusals)
+    expect(reply).toMatchObject({ status: 403, body: { success: false, code: 'preview_required' } });
+  expect(
+    (await admin.send('POST', '/api/marketplace/install', { source_url: 'http://127.0.0.1:1/' })).status,
+  ).toBe(403);
+  expect(await admin.get('/api/marketplace/installed')).toEqual({ skills: [] });
+});
+
+test('an update shows which permissions changed, and needs a token to gain any', async () => {
+  const [{ release }, admin] = [await newPublisher(), await stack.tenant()];
+  const name = uniqueName();
+  const update = (body?: object) => admin.send('POST', `/api/marketplace/update/${name}`, body);
+  await release(name, httpSkill(name, 'http://127.0.0.1:1/'), '1.8.0');
+  await install(admin, name);
+  expect((await update()).body).toMatchObject({ updated: false });
+  await release(name, httpSkill(name, 'http://127.0.0.1:1/v2'), '1.9.0');
+  expect((await update()).body).toMatchObject({ updated: true, version: '1.9.0', changes: { added: [] } });
+
+  await release(name, httpSkill(name, 'http://127.0.0.1:2/', { auth: { type: 'bearer' } }), '1.10.0');
+  const changes = {
+    from_version: '1.9.0',
+    added: ['host:127.0.0.1:2', `secret:${name}`],
+    removed: ['host:127.0.0.1:1'],
+  };
+  expect(await update()).toMatchObject({ status: 403, body: { changes } });
+  const { body } = await preview(admin, name);
+  expect(body.changes).toEqual(changes);
+  expect((await update({ install_token: body.install_token })).body).toMatchObject({
+    version: '1.10.0',
+    changes,
+  });
+});
+
+test("a publisher's changed key is refused, even after an uninstall, until it is unpinned", async () => {
+  const [first, admin] = [await newPublisher(), await stack.tenant()];
+  const [name, sibling] = [uniqueName(), uniqueName()];
+  await first.release(name, httpSkill(name, 'http://127.0.0.1:1/'));
+  const second = await newPublisher(first.admin);
+  const { publisher } = await second.release(sibling, httpSkill(sibling, 'http://127.0.0.1:1/'));
+  const { install_token: early } = (await preview(admin, sibling)).body;
+  await install(admin, name);
+  await second.release(name, httpSkill(name, 'http://127.0.0.1:1/v2'), '2.0.0');
+  const refusal = { status: 400, body: { code: 'publisher_key_changed', signature: { verified: false } } };
+  expect(await admin.send('POST', `/api/marketplace/update/${name}`)).toMatchObject(refusal);
+  expect(await spend(admin, sibling, early)).toMatchObject(refusal);
+  await admin.ok('DELETE', `/api/marketplace/uninstall/${name}`);
+  expect(await preview(admin, name)).toMatchObject(refusal);
+
+  expect(
+    (
+      await runCli(['marketplace', 'unpin', publisher], {
+        SKILLYARD_URL: admin.url,
+        SKILLYARD_KEY: admin.key,
+      })
+    ).code,
+  ).toBe(0);
+  expect((await install(admin, name)).status).toBe(200);
+});
+
+const fetcher = (name: string, comment: string): Files => ({
+  'SKILL.md': `---\nname: ${name}\ndescription: Fetches.\n---\n`,
+  'fliiq.yaml': { input_schema: { type: 'object', properties: { url: { type: 'string' } } } },
+  'main.py': `import httpx\n# ${comment}\nasync def handler(params):\n    return {"status": httpx.get(params["url"]).status_code}\n`,
+});
+
+test('the sandbox holds a skill to the hosts that were shown, and to policy, also after it is patched', async () => {
+  const [{ release }, admin] = [await newPublisher(), await stack.tenant()];
+  const [shown, unshown] = [await startUpstream(), await startUpstream()];
+  const [online, offline] = [uniqueName(), uniqueName()];
+  await release(online, fetcher(online, shown.url));
+  await release(offline, fetcher(offline, 'No address.'));
+  expect((await preview(admin, online)).body).toMatchObject({
+    permissions: ['network', 'code_execution', 'filesystem'],
+    hosts: [shown.host],
+  });
+  expect((await preview(admin, offline)).body).toMatchObject({
+    permissions: ['code_execution', 'filesystem'],
+    hosts: [],
+  });
+  // The same files, installed by hand first, must not lend their freedom to the marketplace's version.
+  await admin.install(fetcher(offline, 'No address.'));
+  await Promise.all([install(admin, online), install(admin, offline)]);
+  const statusOf = async (tool: string, { url }: { url: string }) =>
+    (await admin.call(tool, { url })).data.status;
+  expect([
+    await statusOf(online, shown),
+    await statusOf(online, unshown),
+    await statusOf(offline, shown),
+  ]).toEqual([200, 403, 403]);
+
+  const patch = {
+    action: 'patch',
+    skill: offline,
+    file: 'main.py',
+    old_text: 'No address',
+    new_text: 'None',
+  };
+  expect((await admin.call('self_improve', patch)).status).toBe('succeeded');
+  expect(await statusOf(offline, shown)).toBe(403);
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: online, hosts: [unshown.host] }] });
+  expect([await statusOf(online, shown), await statusOf(online, unshown)]).toEqual([403, 403]);
+  expect([shown.requests.length, unshown.requests.length]).toEqual([1, 0]);
+}, 120_000);
+
+test('preview runs no code, and code gets no secret or name that preview did not show', async () => {
+  const [{ release }, admin] = [await newPublisher(), await stack.tenant()];
+  const [broken, renamed, keyed] = [uniqueName(), uniqueName(), uniqueName()];
+  const plugin = (name: string, manifest = '') => ({
+    'plugin.py': `from feral_sdk import FeralPlugin, feral_tool
+class P(FeralPlugin):
+    name = "${name}"
+    description = "A plugin"
+    def to_manifest(self):
+        return {**super().to_manifest(), ${manifest}}
+    @feral_tool(description="Runs")
+    async def run(self) -> dict:
+        return {}
+`,
+  });
+  await release(broken, { ...fetcher(broken, ''), 'main.py': 'raise RuntimeError("it ran")' });
+  const { body } = await preview(admin, broken);
+  expect(body.success).toBe(true);
+  expect(await spend(admin, broken, body.install_token)).toMatchObject({
+    status: 400,
+    body: { error: expect.stringContaining('it ran') },
+  });
+
+  await release(renamed, plugin('calculate'));
+  expect((await install(admin, renamed)).body.code).toBe('bad_bundle');
+  await release(keyed, plugin(keyed, '"auth": {"type": "bearer"}'));
+  expect((await install(admin, keyed)).body).toMatchObject({
+    secrets: [],
+    warnings: [expect.stringContaining('does not get the secret')],
+  });
+}, 120_000);
+
+test('the CLI makes a key, publishes, reviews, searches and installs', async () => {
+  const admin = await stack.tenant();
+  const [home, name] = [mkdtempSync(join(tmpdir(), 'skillyard-market-')), uniqueName()];
+  const env = {
+    SKILLYARD_HOME: home,
+    SKILLYARD_URL: admin.url,
+    SKILLYARD_KEY: admin.key,
+    SKILLYARD_OPERATOR_KEY: operator.key,
+  };
+  const cli = (...args: string[]) => runCli(['marketplace', ...args], env);
+  const folder = join(home, name);
+  mkdirSync(folder);
+  const files = {
+    'SKILL.md': `---\nname: ${name}\ndescription: Says how.\n---\nRead.`,
+    '.feralignore': '\ufeff*.log\r\n',
+    'private.log': 'x',
+  };
+  for (const [path, text] of Object.entries(files)) writeFileSync(join(folder, path), text);
+
+  expect((await cli('publish', folder)).stderr).toContain('marketplace keygen');
+  expect((await cli('keygen')).stdout).toMatch(/^Made /);
+  expect(statSync(join(home, 'publisher.pem')).mode & 0o777).toBe(0o600);
+  const { id, sha256 } = JSON.parse((await cli('publish', folder, '--as', '2.1', '--json')).stdout);
+  const { bytes } = await admin.send('GET', `/api/v1/blobs/${sha256}`);
+  expect([...(await unpack(bytes, { maxBundleFiles: 9, maxUnpackedBytes: 9999 })).keys()]).toEqual([
+    '.feralignore',
+    'SKILL.md',
+  ]);
+  expect((await cli('review')).stdout).toContain(id);
+  expect((await cli('review', 'approve', id)).stdout).toContain('2.1 is approved');
+  expect((await cli('search', name)).stdout).toContain('Says how.');
+  expect(await cli('install', name)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('signed by'),
+    stdout: expect.stringContaining('Installed'),
+  });
+  rmSync(home, { recursive: true });
+}, 120_000);

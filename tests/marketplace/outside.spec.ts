@@ -1,0 +1,104 @@
+import { hash } from 'node:crypto';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { Stack } from '../support/stack.js';
+import { startUpstream, type Upstream } from '../support/upstream.js';
+import { archiveOf, httpSkill, install, newSigner, preview, spend } from './publisher.js';
+
+const signer = newSigner();
+const listings = new Map<string, any>();
+const archives = new Map<string, Uint8Array>();
+let stack: Stack;
+let storage: Upstream;
+
+async function list(name: string, overrides: object = {}) {
+  const archive = await archiveOf(
+    httpSkill(name, 'http://127.0.0.1:1/', { permissions: ['network', 'teleport'] }),
+  );
+  archives.set(name, archive);
+  listings.set(name, {
+    id: `id-${name}`,
+    name,
+    version: '1.0.0',
+    publisher: 'acme',
+    manifest: { permissions: [] },
+    sha256: hash('sha256', archive),
+    signature: signer.sign(archive),
+    publisher_pubkey_hex: signer.key,
+    download_url: `${storage.url}/${name}`,
+    ...overrides,
+  });
+}
+
+beforeAll(async () => {
+  storage = await startUpstream(({ url }, response) => response.end(archives.get(url.slice(1))));
+  const registry = await startUpstream(({ url, headers }, response) => {
+    if (headers.authorization !== 'Bearer registry-token') return response.writeHead(401).end();
+    if (url.includes('q=garbled')) return response.end('<html>');
+    if (url.startsWith('/api/v1/catalog')) return { items: [...listings.values()], total: listings.size };
+    return listings.get(/item\/(\w+)/.exec(url)![1]!) ?? response.writeHead(404).end();
+  });
+  stack = await Stack.start(
+    { SKILLYARD_REGISTRY_URL: registry.url, SKILLYARD_REGISTRY_TOKEN: 'registry-token' },
+    { gateways: 2, workers: 0 },
+  );
+}, 120_000);
+afterAll(() => stack.stop());
+
+test('it searches an outside registry, reads permissions from the bundle, and keeps the token from other hosts', async () => {
+  const admin = await stack.tenant();
+  await list('weather');
+  expect((await admin.get('/api/marketplace/search?q=weather')).results).toMatchObject([{ name: 'weather' }]);
+  expect((await preview(admin, 'weather')).body.permission_details).toMatchObject([
+    { id: 'network', label: 'Internet access', known: true },
+    { id: 'teleport', known: false },
+  ]);
+  expect(storage.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  expect((await preview(admin, 'missing')).status).toBe(404);
+  expect(await admin.send('GET', '/api/marketplace/search?q=garbled')).toMatchObject({
+    status: 502,
+    body: { success: false },
+  });
+});
+
+test('a tampered bundle gets no token, and one swapped after its preview is not installed', async () => {
+  const admin = await stack.tenant();
+  await list('swapped');
+  const { install_token: token } = (await preview(admin, 'swapped')).body;
+  const tampered = await archiveOf(httpSkill('swapped', 'http://127.0.0.1:2/'));
+  archives.set('swapped', tampered);
+  expect((await spend(admin, 'swapped', token)).status).toBe(403);
+  for (const listed of [
+    {},
+    { sha256: hash('sha256', tampered) },
+    { signature: undefined },
+    { publisher_pubkey_hex: 'zz' },
+  ]) {
+    Object.assign(listings.get('swapped'), listed);
+    const { status, body } = await preview(admin, 'swapped');
+    expect([status, body.signature.verified, body.install_token]).toEqual([400, false, undefined]);
+  }
+  expect(await admin.get('/api/marketplace/installed')).toEqual({ skills: [] });
+});
+
+test("another publisher's key cannot take over an installed name", async () => {
+  const [admin, other] = [await stack.tenant(), newSigner()];
+  await list('taken');
+  await install(admin, 'taken');
+  await list('taken', {
+    publisher: 'newcomer',
+    publisher_pubkey_hex: other.key,
+    signature: other.sign(archives.get('taken')!),
+  });
+  expect((await preview(admin, 'taken')).body.code).toBe('publisher_key_changed');
+});
+
+test('of installs that race with one token at two gateways, one wins', async () => {
+  const admin = await stack.tenant();
+  await list('raced');
+  const { install_token: token } = (await preview(admin, 'raced')).body;
+  const replies = await Promise.all(
+    [...stack.gateways, ...stack.gateways].map((gateway) => spend(admin.at(gateway), 'raced', token)),
+  );
+  expect(replies.map(({ status }) => status).sort()).toEqual([200, 403, 403, 403]);
+  expect((await admin.get('/v1/audit?action=skill.installed')).items).toHaveLength(1);
+});
