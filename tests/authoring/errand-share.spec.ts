@@ -13,7 +13,7 @@ const check = (admin: Api, { url }: { url: string }) =>
 
 test("P5: one tenant's slow installs leave room for another's, and all get their turn", async () => {
   const [greedy, other] = [await stack.tenant(), await stack.tenant()];
-  const release = Promise.withResolvers<void>();
+  const release = Promise.withResolvers();
   const slow = await startUpstream((_, response) =>
     release.promise.then(() => response.writeHead(500).end()),
   );
@@ -26,6 +26,6 @@ test("P5: one tenant's slow installs leave room for another's, and all get their
 
   const { status } = await check(other, quick);
   expect([quick.requests.length > 0, slow.requests.length]).toEqual([true, 2]);
-  release.resolve();
+  release.resolve(null);
   expect((await Promise.all(held)).map((reply) => reply.status)).toEqual(Array(8).fill(status));
 });

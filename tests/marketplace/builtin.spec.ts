@@ -249,6 +249,7 @@ test('the CLI makes a key, publishes, reviews, searches and installs', async () 
     SKILLYARD_URL: admin.url,
     SKILLYARD_KEY: admin.key,
     SKILLYARD_OPERATOR_KEY: operator.key,
+    SKILLYARD_REGISTRY_TOKEN: admin.key,
   };
   const cli = (...args: string[]) => runCli(['marketplace', ...args], env);
   const folder = join(home, name);
@@ -263,7 +264,9 @@ test('the CLI makes a key, publishes, reviews, searches and installs', async () 
   expect((await cli('publish', folder)).stderr).toContain('marketplace keygen');
   expect((await cli('keygen')).stdout).toMatch(/^Made /);
   expect(statSync(join(home, 'publisher.pem')).mode & 0o777).toBe(0o600);
-  const { id, sha256 } = JSON.parse((await cli('publish', folder, '--as', '2.1', '--json')).stdout);
+  const { id, sha256 } = JSON.parse(
+    (await cli('publish', folder, '--as', '2.1', '--registry', admin.url, '--json')).stdout,
+  );
   const { bytes } = await admin.send('GET', `/api/v1/blobs/${sha256}`);
   expect([...(await unpack(bytes, { maxBundleFiles: 9, maxUnpackedBytes: 9999 })).keys()]).toEqual([
     '.feralignore',
