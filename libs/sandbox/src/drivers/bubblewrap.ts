@@ -15,7 +15,8 @@ const run = promisify(execFile);
 const NOBODY = 65534;
 const INFO_FD = 3;
 const BLOCK_FD = 4;
-const PROGRAM_FOLDERS = ['bin', 'sbin', 'lib', 'lib64', 'libexec', 'pyvenv.cfg'];
+const FONT_FOLDERS = ['etc/fonts', 'fonts', 'share/fontconfig'];
+const PROGRAM_FOLDERS = ['bin', 'sbin', 'lib', 'lib64', 'libexec', 'pyvenv.cfg', ...FONT_FOLDERS];
 const SYSTEM_FILES = [
   '/usr/share',
   '/etc/alternatives',
