@@ -59,3 +59,12 @@ test('a webhook is signed, filtered, retried under the same id, and goes through
   expect((await admin.get('/v1/webhooks')).items[1].lastError).toContain('not a public address');
   expect(hidden.requests).toEqual([]);
 });
+
+test('a stream ends with its key', async () => {
+  const admin = await stack.tenant();
+  const reviewer = await admin.withKey({ role: 'reviewer' });
+  const stream = await reviewer.fetch('GET', '/v1/events', undefined, { accept: 'text/event-stream' });
+  await admin.ok('DELETE', `/v1/keys/${reviewer.keyId}`);
+  await admin.call('datetime');
+  expect(await stream.text()).not.toContain('call.finished');
+});

@@ -46,7 +46,7 @@ export async function snapshotOf(stack: Stack, { tenantId }: Api): Promise<Recor
   await until(async () => (await stack.sql(unread, [tenantId])).length === 0);
   const tables = await stack.sql(
     `SELECT table_name AS name FROM information_schema.columns
-     WHERE table_schema = 'public' AND column_name = 'tenant_id' AND table_name !~ '^(audit_|events|webhooks|learning_marks|call_counts)'`,
+     WHERE table_schema = 'public' AND column_name = 'tenant_id' AND table_name !~ '^(audit_|events|webhooks|learning_marks|call_count)'`,
   );
   const selects = tables.map(
     ({ name }) =>

@@ -25,6 +25,7 @@ underEachDriver((stack, driver) => {
 
       expect(call).toMatchObject({
         status: 'succeeded',
+        output: '',
         artifacts: [{ name: 'chart.png', contentType: 'image/png' }],
       });
       expect((await admin.send('GET', call.artifacts[0].url)).bytes.subarray(1, 4).toString()).toBe('PNG');

@@ -10,18 +10,18 @@ import {
   type TenantEvent,
 } from '#contracts';
 import { Outbox } from '#events';
+import { Keys } from '#identity';
 import { Lifecycle } from '#telemetry';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
 
-async function* framed(events: AsyncIterable<TenantEvent>): AsyncGenerator<ServerEvent> {
-  for await (const data of events) yield { event: data.type, id: data.id, data };
-}
+const KEY_CHECK_MS = 1000;
 
 @Controller('v1/events')
 export class EventsController {
   constructor(
     private readonly outbox: Outbox,
+    private readonly keys: Keys,
     private readonly lifecycle: Lifecycle,
   ) {}
 
@@ -46,6 +46,18 @@ export class EventsController {
       filter.cursor ??
       (await this.outbox.now());
     const signal = whileConnected(reply, this.lifecycle.stopping);
-    await sendEvents(reply, framed(this.outbox.follow(caller, { ...filter, cursor }, signal)));
+    await sendEvents(reply, this.framed(caller, this.outbox.follow(caller, { ...filter, cursor }, signal)));
+  }
+
+  /** A stream may outlast its key, so the key is looked at again before events are sent on. */
+  private async *framed({ tenantId, keyId }: Principal, events: AsyncIterable<TenantEvent>): AsyncGenerator<ServerEvent> {
+    let checkedAt = 0;
+    for await (const data of events) {
+      if (Date.now() - checkedAt > KEY_CHECK_MS) {
+        if (!(await this.keys.current(tenantId, keyId))) return;
+        checkedAt = Date.now();
+      }
+      yield { event: data.type, id: data.id, data };
+    }
   }
 }
