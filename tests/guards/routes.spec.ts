@@ -136,7 +136,11 @@ test("P5: no route shows or changes another tenant's things", async () => {
         wrong.push(`${route.method} ${path}: ${status}`);
     }
   }
-  for (const [tool, args] of [['memory_search', { query: MARK.slice(0, 14) }], ['list_reminders', {}], ['shell', { command: 'cat *' }]] as const) {
+  for (const [tool, args] of [
+    ['memory_search', { query: MARK.slice(0, 14) }],
+    ['list_reminders', {}],
+    ['shell', { command: 'cat *' }],
+  ] as const) {
     if ((await stranger.call(tool, args)).output.includes(MARK)) wrong.push(tool);
   }
   expect(wrong).toEqual([]);

@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv/dist/2020.js';
-import { invalid, isJsonObject, type FieldIssue, type JsonObject } from '#contracts';
+import { invalid, isOfType, type FieldIssue, type JsonObject } from '#contracts';
 import { mismatchesOf } from './schemas.js';
 
 function pathOf({ instancePath }: ErrorObject): string[] {
@@ -8,14 +8,6 @@ function pathOf({ instancePath }: ErrorObject): string[] {
     .slice(1)
     .map((part) => part.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
-
-const IS_TYPE: Record<string, (value: unknown) => boolean> = {
-  integer: Number.isSafeInteger,
-  number: Number.isFinite,
-  boolean: (value) => typeof value === 'boolean',
-  array: Array.isArray,
-  object: isJsonObject,
-};
 
 /** Models send `"5"` for 5, and JSON inside a string. Says whether it could put the meant value in place. */
 function unquote(args: JsonObject, error: ErrorObject): boolean {
@@ -28,7 +20,7 @@ function unquote(args: JsonObject, error: ErrorObject): boolean {
   try {
     const value: unknown = JSON.parse(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
     const types = [error.params.type as string | string[]].flat();
-    if (!types.some((type) => IS_TYPE[type]?.(value))) return false;
+    if (!types.some((type) => isOfType(type, value))) return false;
     parent[name] = value;
     return true;
   } catch {

@@ -1,7 +1,7 @@
-import { createContext, Script } from 'node:vm';
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import { RE2JS } from 're2js';
 import { Problem, type JsonObject } from '#contracts';
+import { within } from '#time-limit';
 
 const COMPILE_MS = 3000;
 const CHECK_MS = 500;
@@ -11,22 +11,9 @@ const OPEN_ENDED = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf
 const COSTLY = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties|uniqueItems)":/;
 
 const validators = new WeakMap<JsonObject, { validate: ValidateFunction; isCostly: boolean }>();
-const timed = { script: new Script('work()'), context: createContext() };
 
-/** A script's timeout is the one way to interrupt synchronous work. */
-function within<Result>(timeout: number, work: () => Result): Result {
-  try {
-    return timed.script.runInContext(Object.assign(timed.context, { work }), { timeout }) as Result;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw new Problem(
-      'invalid_arguments',
-      `Checking against the tool's schema took more than ${timeout} ms.`,
-    );
-  } finally {
-    timed.context.work = undefined;
-  }
-}
+const tooSlow = (ms: number): Problem =>
+  new Problem('invalid_arguments', `Checking against the tool's schema took more than ${ms} ms.`);
 
 /** Tenants write the patterns, so they run in linear time. One that needs backtracking is not enforced. */
 function linearRegExp(pattern: string): { test: (text: string) => boolean; toString: () => string } {
@@ -58,13 +45,13 @@ function compile({ $schema, $async, ...schema }: JsonObject): ValidateFunction {
 /** How a value fails a schema. It fills the value's defaults in, and throws if the schema cannot be used. */
 export function mismatchesOf(schema: JsonObject, value: unknown): ErrorObject[] {
   const known = validators.get(schema) ?? {
-    validate: within(COMPILE_MS, () => compile(schema)),
+    validate: within(COMPILE_MS, () => compile(schema), tooSlow),
     isCostly: COSTLY.test(JSON.stringify(schema)),
   };
   const { validate, isCostly } = known;
   // One that is interrupted may be left in any state, so it is not kept.
   if (isCostly) validators.delete(schema);
-  const isValid = isCostly ? within(CHECK_MS, () => validate(value)) : validate(value);
+  const isValid = isCostly ? within(CHECK_MS, () => validate(value), tooSlow) : validate(value);
   validators.set(schema, known);
   return isValid ? [] : (validate.errors ?? []);
 }

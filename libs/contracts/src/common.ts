@@ -16,6 +16,20 @@ export function isDeeperThan(depth: number, value: unknown): boolean {
   return depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item));
 }
 
+const TYPE_TESTS = new Map<string, (value: unknown) => boolean>([
+  ['string', (value) => typeof value === 'string'],
+  ['integer', Number.isSafeInteger],
+  ['number', Number.isFinite],
+  ['boolean', (value) => typeof value === 'boolean'],
+  ['array', Array.isArray],
+  ['object', isJsonObject],
+]);
+
+/** Whether a value is of a JSON Schema type other than null. */
+export function isOfType(type: string, value: unknown): boolean {
+  return TYPE_TESTS.get(type)?.(value) ?? false;
+}
+
 /** A short, one-line name. Postgres can store and compare any such text. */
 export const labelSchema = z
   .string()

@@ -1,8 +1,8 @@
-import { createContext, Script } from 'node:vm';
 import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import type { JsonObject } from '#contracts';
+import { within } from '#time-limit';
 
 export interface Facts {
   args: JsonObject;
@@ -50,13 +50,7 @@ function* nodesIn(value: unknown): Generator<Node> {
   }
 }
 
-const budgeted = { script: new Script('work()'), context: createContext({}) };
-
-/** The only way to stop synchronous code at a deadline. */
-function withinBudget(work: () => unknown): unknown {
-  budgeted.context.work = work;
-  return budgeted.script.runInContext(budgeted.context, { timeout: LOOP_BUDGET_MS });
-}
+const tooSlow = (ms: number): Error => new Error(`It timed out after ${ms} ms`);
 
 export function compileCondition(source: string): Condition {
   const { error, type } = environment.check(source);
@@ -80,7 +74,9 @@ export function compileCondition(source: string): Condition {
   }
   const hasLoop = methods.some(([name]) => LOOP_MACROS.includes(name));
   return (facts) => {
-    const result: unknown = hasLoop ? withinBudget(() => program(facts)) : program(facts);
+    const result: unknown = hasLoop
+      ? within<unknown>(LOOP_BUDGET_MS, () => program(facts), tooSlow)
+      : program(facts);
     if (typeof result !== 'boolean') throw new Error('It did not give true or false');
     return result;
   };

@@ -50,7 +50,10 @@ export class EventsController {
   }
 
   /** A stream may outlast its key, so the key is looked at again before events are sent on. */
-  private async *framed({ tenantId, keyId }: Principal, events: AsyncIterable<TenantEvent>): AsyncGenerator<ServerEvent> {
+  private async *framed(
+    { tenantId, keyId }: Principal,
+    events: AsyncIterable<TenantEvent>,
+  ): AsyncGenerator<ServerEvent> {
     let checkedAt = 0;
     for await (const data of events) {
       if (Date.now() - checkedAt > KEY_CHECK_MS) {

@@ -1,23 +1,15 @@
-import { isJsonObject, type JsonObject } from '#contracts';
+import { isOfType, type JsonObject } from '#contracts';
 import type { Param } from './manifest-schema.js';
-
-const FITS: Record<string, (value: unknown) => boolean> = {
-  integer: Number.isInteger,
-  number: Number.isFinite,
-  boolean: (value) => typeof value === 'boolean',
-  array: Array.isArray,
-  object: isJsonObject,
-};
 
 /** Manifests write defaults and enums as strings whatever the type. One that does not fit gives undefined. */
 function typed(type: string, value: unknown): unknown {
   if (value === undefined) return undefined;
   if (type === 'string') return typeof value === 'string' ? value : JSON.stringify(value);
-  if (typeof value !== 'string') return FITS[type]?.(value) ? value : undefined;
+  if (typeof value !== 'string') return isOfType(type, value) ? value : undefined;
   if (type === 'boolean') return /^(true|1|yes)$/i.test(value.trim());
   try {
     const parsed: unknown = JSON.parse(value);
-    return FITS[type]?.(parsed) ? parsed : undefined;
+    return isOfType(type, parsed) ? parsed : undefined;
   } catch {
     return undefined;
   }
