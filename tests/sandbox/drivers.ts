@@ -1,15 +1,12 @@
-import { spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll } from '@jest/globals';
+
 import type { Api } from '../support/api.js';
-import { hasDocker } from '../support/engine.js';
+import { hasBubblewrap, hasDocker } from '../support/engine.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
 
 export type DriverName = 'docker' | 'bubblewrap';
-
-const hasBubblewrap = spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0;
 
 export const describeDocker = describeIf(hasDocker, 'no Docker engine answers');
 export const DRIVERS = [
@@ -17,18 +14,10 @@ export const DRIVERS = [
   ['bubblewrap', describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')],
 ] as const;
 
-/** Runs one suite under each driver, on the shared stack for the one that it uses. */
+/** Runs one suite under each driver, on that driver's shared stack. */
 export function underEachDriver(suite: (stack: () => Stack, driver: DriverName) => void) {
   for (const [driver, describe] of DRIVERS) {
-    describe(driver, () => {
-      let own: Stack | undefined;
-      beforeAll(async () => {
-        if (Stack.shared().env.SKILLYARD_SANDBOX !== driver)
-          own = await Stack.start({ SKILLYARD_SANDBOX: driver });
-      });
-      afterAll(() => own?.stop());
-      suite(() => own ?? Stack.shared(), driver);
-    });
+    describe(driver, () => suite(() => Stack.shared(driver), driver));
   }
 }
 

@@ -6,6 +6,9 @@ const PING = `new (require('dockerode'))({ timeout: 5000 }).ping((error) => proc
 export const hasDocker =
   (process.env.TEST_HAS_DOCKER ??= String(spawnSync(process.execPath, ['-e', PING]).status === 0)) === 'true';
 
+export const hasBubblewrap =
+  spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0;
+
 export async function engine() {
   const { default: Docker } = await import('dockerode');
   return new Docker();

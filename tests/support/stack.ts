@@ -37,8 +37,9 @@ export class Stack {
   private constructor(readonly env: Env) {}
 
   /** The one that is already running. Use it unless the test needs other settings or kills something. */
-  static shared(): Stack {
-    const { url, env } = JSON.parse(process.env.TEST_SHARED_STACK!);
+  static shared(driver?: string): Stack {
+    const stacks: Stack[] = JSON.parse(process.env.TEST_SHARED_STACKS!);
+    const { url, env } = stacks.find((stack) => !driver || stack.env.SKILLYARD_SANDBOX === driver)!;
     return Object.assign(new Stack(env), { url });
   }
 
@@ -65,7 +66,7 @@ export class Stack {
       SKILLYARD_DRAIN_MS: '2000',
       SKILLYARD_LEARN_MS: '1000',
       SKILLYARD_EXPIRY_MS: '2000',
-      SKILLYARD_SANDBOX: process.env.SKILLYARD_SANDBOX ?? (hasDocker ? 'docker' : 'bubblewrap'),
+      SKILLYARD_SANDBOX: hasDocker ? 'docker' : 'bubblewrap',
       SKILLYARD_BUILD_NETWORK: process.env.SKILLYARD_BUILD_NETWORK ?? 'host',
       ...settings,
     });
