@@ -32,5 +32,5 @@ if (ROLE === 'worker') {
     const job = await queue.add('job', { id });
     return { id, status: 'succeeded', data: await job.waitUntilFinished(events) };
   });
-  process.send!({ url: await app.listen({ host: '127.0.0.1' }) });
+  process.send!({ url: await app.listen({ host: '127.0.0.1', port: 0 }) });
 }
