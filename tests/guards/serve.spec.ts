@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -62,6 +62,10 @@ test('serve keeps its stores private, stops cleanly, and a copy of its home is a
   // Even a kill leaves nothing running.
   second.child.kill('SIGKILL');
   await until(() => !existsSync(join(folder, 'copy/postgres/postmaster.pid')));
+  const pids = new Set(readFileSync(join(folder, 'copy/skillyard.log'), 'utf8').match(/(?<="pid":)\d+/g));
+  const isRunning = (pid: string) => /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim());
+  expect(pids.size).toBe(4);
+  await until(() => ![...pids].some(isRunning));
 }, 120_000);
 
 test('a dump restored into a new server keeps its calls, events, secrets and audit chain', async () => {

@@ -3,7 +3,8 @@ import { destination, pino } from 'pino';
 
 // A write for every line would be a tenth of a quick call's cost. A killed process loses its last moment.
 const output = destination({ sync: true, minLength: 8192, periodicFlush: 50 });
-process.on('exit', () => output.flushSync());
+// Not flushSync, which retries for ever once the reader has gone.
+process.on('exit', () => output.flush());
 
 /** The process's JSON log. Log ids and causes, never arguments, results or headers. */
 export const log = pino(
