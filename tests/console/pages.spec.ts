@@ -57,7 +57,7 @@ describeInChromium('the console', () => {
     await page.getByRole('link', { name: 'Try the playground' }).click();
     await page.getByLabel('expression').fill('6 * 7');
     await press(page, 'Call');
-    await see(page.getByRole('region', { name: 'Result' }), /^42$/);
+    await see(page.getByRole('region', { name: 'Result' }), '6 * 7 = 42');
     await go(page, 'Overview');
     await page
       .getByRole('region', { name: 'Busiest tools' })

@@ -63,7 +63,8 @@ test('serve keeps its stores private, stops cleanly, and a copy of its home is a
   second.child.kill('SIGKILL');
   await until(() => !existsSync(join(folder, 'copy/postgres/postmaster.pid')));
   const pids = new Set(readFileSync(join(folder, 'copy/skillyard.log'), 'utf8').match(/(?<="pid":)\d+/g));
-  const isRunning = (pid: string) => /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim());
+  const isRunning = (pid: string) =>
+    /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim());
   expect(pids.size).toBe(4);
   await until(() => ![...pids].some(isRunning));
 }, 120_000);
