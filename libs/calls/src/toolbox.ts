@@ -47,12 +47,10 @@ export class Toolbox {
   async page(principal: Principal, { q, cursor, limit }: ToolQuery): Promise<Page<CatalogTool>> {
     const tools = await this.tools(principal, q);
     const start = Number(cursor ?? 0);
-    const items = tools
-      .slice(start, start + limit)
-      .map(async (tool) => ({
-        ...tool,
-        unavailable: await this.whyUnavailable(principal.tenantId, tool, principal.user ?? undefined),
-      }));
+    const items = tools.slice(start, start + limit).map(async (tool) => ({
+      ...tool,
+      unavailable: await this.whyUnavailable(principal.tenantId, tool, principal.user ?? undefined),
+    }));
     return {
       items: await Promise.all(items),
       nextCursor: start + limit < tools.length ? String(start + limit) : null,
