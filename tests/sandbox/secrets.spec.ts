@@ -57,6 +57,8 @@ const origins = { http: '', https: '', unbound: '' };
 /** Echoes what it got, compressed. */
 const echo: RequestListener = async (request, response) => {
   const { searchParams, pathname } = new URL(request.url!, 'http://any');
+  if (pathname === '/away')
+    return response.writeHead(302, { location: origins.unbound + request.url!.slice(5) }).end();
   const { 'x-key': header, authorization = '' } = request.headers as Record<string, string>;
   const got = {
     header,
@@ -174,6 +176,12 @@ for (const [name, describe] of DRIVERS) {
       expect(await newCall().run(CLIENTS.curl!, origins.unbound)).toMatch(
         /skillyard secret set KEY --host api.test --host other.test/,
       );
+      expect(seen).toEqual([]);
+    });
+
+    test('a redirect that repeats the value does not take it to another host', async () => {
+      const { run } = newCall({ value: "it's (a) secret" });
+      expect(await run('curl -sL "$URL?key=$KEY"', `${origins.http}/away`)).toMatch(/is not bound to other/);
       expect(seen).toEqual([]);
     });
 

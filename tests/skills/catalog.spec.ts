@@ -39,6 +39,27 @@ test('a manifest fills its path, its defaults and its query key, and keeps to it
   );
 });
 
+test('a redirect that repeats a query key is not followed to another host', async () => {
+  const admin = await stack.tenant();
+  const other = await startUpstream();
+  const bound = await startUpstream(({ url }, response) => {
+    const rest = { '/same': url, '/nested': `/?next=${encodeURIComponent(url)}` }[url.split('?')[0]!];
+    return response.writeHead(302, { location: other.url + (rest ?? '/clean') }).end();
+  });
+  await admin.install({
+    'manifest.json': manifest('moved', {
+      auth: { type: 'api_key', api_key_header: 'appid' },
+      endpoints: [{ id: 'get', url: `${bound.url}/{how}` }],
+    }),
+  });
+  await admin.ok('PUT', '/v1/secrets/moved', { value: 'a/b+key=' });
+
+  for (const how of ['same', 'nested'])
+    expect((await admin.call('moved:get', { how })).error.code).toBe('secret_not_bound');
+  expect((await admin.call('moved:get', { how: 'clean' })).status).toBe('succeeded');
+  expect(other.requests.map(({ url }) => url)).toEqual(['/clean']);
+});
+
 test('versions are kept, compared, rolled back, disabled and removed', async () => {
   const [admin, stranger] = await Promise.all([stack.tenant(), stack.tenant()]);
   const install = (version: string) => admin.install({ 'manifest.json': manifest('notes', { version }) });

@@ -4,10 +4,16 @@ const MASK = '[secret]';
 
 /** The spellings in which a server is likely to echo a value. */
 export function spellingsOf(value: string): string[] {
+  const encoded = encodeURIComponent(value);
   return [
     ...new Set([
       value,
-      encodeURIComponent(value),
+      encoded,
+      encoded.replaceAll("'", '%27'),
+      encoded.replaceAll('%2F', '/'),
+      encoded.replace(/%\w\w/g, (escape) => escape.toLowerCase()),
+      // In a URL that is itself a parameter, as on the way to a sign-in page.
+      encodeURIComponent(encoded),
       new URLSearchParams({ v: value }).toString().slice(2),
       JSON.stringify(value).slice(1, -1),
       JSON.stringify(value).slice(1, -1).replaceAll('/', '\\/'),

@@ -3,7 +3,7 @@ import type { RunningCall } from '#calls';
 import { securityOf, type HttpAuth, type Secured } from '#contracts';
 import { destinationOf, Gate, matchesAnyHost, type GateInit } from '#egress';
 import { OAuthTokens } from '#oauth';
-import { assertBound, secretMissing, type Secret } from '#vault';
+import { assertBound, secretMissing, spellingsOf, type Secret } from '#vault';
 
 /** The powers of a call that a request needs. */
 export type Requester = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
@@ -99,10 +99,15 @@ export class SignedFetch {
     init: RequestInit,
     credentials: Credential[],
   ): Promise<Response> {
-    // A redirect may lead anywhere; elsewhere it is followed without the secret.
+    // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.
     const substitute: GateInit['substitute'] = (url, headers) => {
-      for (const credential of credentials)
-        if (matchesAnyHost(credential.secret.hosts, destinationOf(url))) sign(url, headers, credential);
+      const { href } = url;
+      const destination = destinationOf(url);
+      for (const credential of credentials) {
+        const { secret, value } = credential;
+        if (spellingsOf(value).some((spelling) => href.includes(spelling))) assertBound(secret, destination);
+        if (matchesAnyHost(secret.hosts, destination)) sign(url, headers, credential);
+      }
     };
     return this.gate.fetch(target, { ...init, substitute }, egress);
   }
