@@ -119,9 +119,10 @@ test('the Fliiq and FERAL examples work with secrets imported from a .env', asyn
   const declined = await cli(['secret', 'import', join(root, '.env')], 'n\n');
   expect(declined).toMatchObject({ code: 1, stderr: expect.stringContaining(api.host) });
   expect((await admin.get('/v1/secrets')).items).toEqual([]);
-  expect((await cli(['secret', 'import', join(root, '.env')], 'y\n')).stdout).toBe(
-    'Saved bugs, SLACK_BOT_TOKEN.\n',
-  );
+  expect(await cli(['secret', 'import', join(root, '.env')], 'y\n')).toMatchObject({
+    stdout: 'Saved bugs, SLACK_BOT_TOKEN.\n',
+    stderr: expect.stringContaining(`skillyard secret set bugs --host ${api.host} --expose`),
+  });
 
   expect((await admin.call('post', { channel: '#a', text: 'b' })).data).toEqual({ ts: '1.5' });
   await admin.call('bugs:list', { owner: 'o', repo: 'r' });

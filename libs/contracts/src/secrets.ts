@@ -32,6 +32,27 @@ export const secretSchema = z.object({
 });
 export type SecretInfo = z.infer<typeof secretSchema>;
 
+const MIN_CREDENTIAL_CHARS = 12;
+
+/** A value such as `1` or `eu`, which turns up in any text and is hardly a credential. */
+export const isLikeSetting = (value: string): boolean => value.length < MIN_CREDENTIAL_CHARS;
+
+const shellWord = (text: string): string =>
+  /^[\w.:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** Setting a secret replaces all its options, so advice to change one must repeat the rest. */
+export function commandToSet({ name, hosts, user, inBody, expose }: Omit<SecretInfo, 'updatedAt'>): string {
+  return [
+    `skillyard secret set ${name}`,
+    ...hosts.map((host) => `--host ${shellWord(host)}`),
+    user && `--user ${shellWord(user)}`,
+    inBody && '--in-body',
+    expose && '--expose',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 export const userQuerySchema = z.strictObject({ user: labelSchema.optional() });
 export type UserQuery = z.infer<typeof userQuerySchema>;
 

@@ -1,4 +1,4 @@
-import { isJsonObject } from '#contracts';
+import { isJsonObject, isLikeSetting } from '#contracts';
 
 const MASK = '[secret]';
 
@@ -26,8 +26,9 @@ export function spellingsOf(value: string): string[] {
 export class Scrubber {
   private spellings: string[] = [];
 
-  add(value: string): void {
-    if (!value) return;
+  /** A short exposed value is left alone: masking every `1` would ruin the result, and hide nothing. */
+  add(value: string, { expose = false } = {}): void {
+    if (!value || (expose && isLikeSetting(value))) return;
     this.spellings = [...new Set([...this.spellings, ...spellingsOf(value)])].sort(
       (a, b) => b.length - a.length,
     );

@@ -2,6 +2,7 @@ import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#audit';
 import {
   actorOf,
+  commandToSet,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -35,15 +36,13 @@ export function secretMissing(name: string): Problem {
   );
 }
 
-export function assertBound({ name, hosts, user }: SecretInfo, destination: Destination): void {
-  if (matchesAnyHost(hosts, destination)) return;
+export function assertBound(secret: SecretInfo, destination: Destination): void {
+  if (matchesAnyHost(secret.hosts, destination)) return;
   const label = labelOf(destination);
-  const flags =
-    [...hosts, label].map((host) => `--host ${host}`).join(' ') +
-    (user ? ` --user ${JSON.stringify(user)}` : '');
+  const command = commandToSet({ ...secret, hosts: [...secret.hosts, label] });
   throw new Problem(
     'secret_not_bound',
-    `The secret ${name} is not bound to ${label}. If it should be: skillyard secret set ${name} ${flags}`,
+    `The secret ${secret.name} is not bound to ${label}. If it should be: ${command}`,
   );
 }
 

@@ -4,6 +4,7 @@ import { connect, connectAsOperator } from '../connect.js';
 import { collect, readSecret } from '../io.js';
 import { show, table } from '../output.js';
 import { importSecrets, type ImportOptions } from '../skills/secret-import.js';
+import { storeSecret } from '../skills/secret-store.js';
 
 export function secretCommand(program: Command): void {
   const secret = program.command('secret').description('manage the credentials that skills use');
@@ -20,9 +21,7 @@ export function secretCommand(program: Command): void {
     .option('--expose', 'give code the real value instead of a placeholder')
     .action(async (name: string, { host, ...options }: { host?: string[] }) => {
       const body = { value: await readSecret(`Value of ${name}: `), hosts: host, ...options };
-      const stored = await connect().request<SecretInfo>('PUT', `/v1/secrets/${encodeURIComponent(name)}`, {
-        body,
-      });
+      const stored = await storeSecret(connect(), name, body);
       const reach = stored.hosts.join(', ') || 'no host yet: add its skill and set it again, or give --host';
       show(stored, `Saved ${name}. It may be sent to ${reach}.`);
     });

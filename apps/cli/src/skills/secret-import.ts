@@ -5,6 +5,7 @@ import type { NewSecret, SecretInfo, SkillList } from '#contracts';
 import { readText } from '../io.js';
 import { note, table } from '../output.js';
 import { isLive } from './reports.js';
+import { storeSecret } from './secret-store.js';
 
 export interface ImportOptions {
   user?: string;
@@ -73,6 +74,6 @@ export async function importSecrets(
   if (!yes && !(await confirm('Store these?')))
     throw new Error('Nothing was stored. Answer y, or give --yes.');
   const stored: SecretInfo[] = [];
-  for (const [name, body] of plan) stored.push(await client.request('PUT', `/v1/secrets/${name}`, { body }));
+  for (const [name, body] of plan) stored.push(await storeSecret(client, name, body));
   return stored;
 }

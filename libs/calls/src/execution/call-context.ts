@@ -118,7 +118,7 @@ export class CallContext implements RunningCall {
     if (this.source && !this.source.skill.secrets.some((declared) => declared.name === name))
       return undefined;
     const secret = await this.services.vault.find(this.tenant.id, name, this.user);
-    if (secret) this.scrubber.add(secret.value);
+    if (secret) this.scrubber.add(secret.value, secret);
     return secret;
   }
 

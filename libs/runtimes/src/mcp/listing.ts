@@ -25,7 +25,7 @@ export function requesterOf({ tenant, skill, signal }: Draft, vault: Vault): Req
     },
     async secret(name) {
       const secret = await vault.find(tenant.id, name, null);
-      if (secret) scrubber.add(secret.value);
+      if (secret) scrubber.add(secret.value, secret);
       return secret;
     },
   };

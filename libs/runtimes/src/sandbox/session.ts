@@ -1,4 +1,5 @@
 import type { RunningCall, ToolResult } from '#calls';
+import { commandToSet } from '#contracts';
 import type { Output, Sandbox, WebAccess, WorkspaceVisit } from '#sandbox';
 import { secretMissing } from '#vault';
 
@@ -40,9 +41,9 @@ export class SandboxSession {
     const notes = refusals.map(({ message }) => message);
     if (result.error) {
       notes.push(...this.unset.map((name) => secretMissing(name).message));
-      for (const name of this.web.secrets.leftInBodies) {
+      for (const secret of this.web.secrets.leftInBodies) {
         notes.push(
-          `The secret ${name} is not swapped in request bodies. If it should be: skillyard secret set ${name} --in-body`,
+          `The secret ${secret.name} is not swapped in request bodies. If it should be: ${commandToSet({ ...secret, inBody: true })}`,
         );
       }
     }

@@ -26,7 +26,7 @@ export class BlindSecrets {
   /** Basic credentials as they were sent, and as the code wrote them. */
   private readonly basics = new Map<string, string>();
   /** Secrets whose placeholder reached a bound host in a body, where it was not swapped. */
-  readonly leftInBodies = new Set<string>();
+  readonly leftInBodies = new Set<Secret>();
 
   /** What code is given for a secret: a placeholder that is the same for as long as its sandbox lasts, or if exposed the value. */
   add({ salt }: { salt: Buffer }, secret: Secret): string {
@@ -45,7 +45,7 @@ export class BlindSecrets {
         const secret = this.byPlaceholder.get(placeholder);
         if (!secret) return placeholder;
         if (isBody && !secret.inBody) {
-          if (matchesAnyHost(secret.hosts, destination)) this.leftInBodies.add(secret.name);
+          if (matchesAnyHost(secret.hosts, destination)) this.leftInBodies.add(secret);
           return placeholder;
         }
         assertBound(secret, destination);

@@ -1,0 +1,18 @@
+import type { Skillyard } from '#client';
+import { commandToSet, isLikeSetting, type NewSecret, type SecretInfo } from '#contracts';
+import { note } from '../output.js';
+
+export async function storeSecret(
+  client: Skillyard,
+  name: string,
+  body: Pick<NewSecret, 'value'> & Partial<NewSecret>,
+): Promise<SecretInfo> {
+  const stored = await client.request<SecretInfo>('PUT', `/v1/secrets/${encodeURIComponent(name)}`, { body });
+  const sign = isLikeSetting(body.value) ? 'very short' : /^https?:\/\//.test(body.value) && 'a URL';
+  if (sign && !stored.expose) {
+    note(
+      `Warning: ${name} is ${sign}, so it is probably a setting. As it is, code gets a placeholder, and its value is masked wherever a result has it. If it is no credential: ${commandToSet({ ...stored, expose: true })}`,
+    );
+  }
+  return stored;
+}
