@@ -50,7 +50,7 @@ const CLIENTS: Record<string, Command> = {
   ),
 };
 
-let seen: { header?: string; query: string | null; basic: string; body: string }[] = [];
+let seen: { method?: string; header?: string; query: string | null; basic: string; body: string }[] = [];
 const servers: Server[] = [];
 const origins = { http: '', https: '', unbound: '' };
 
@@ -66,7 +66,7 @@ const echo: RequestListener = async (request, response) => {
     basic: atob(authorization.slice(6)),
     body: await text(request),
   };
-  seen.push(got);
+  seen.push({ ...got, method: request.method });
   const [encoding, compress] = pathname === '/br' ? ['br', brotliCompressSync] : ['gzip', gzipSync];
   response.writeHead(200, {
     'content-encoding': pathname === '/odd' ? 'odd' : encoding,
@@ -170,6 +170,11 @@ for (const [name, describe] of DRIVERS) {
         VALUE,
         VALUE,
       ]);
+    });
+
+    test('a GET may have a body', async () => {
+      await newCall().run('curl -s -X GET -d query $URL', origins.https);
+      expect(seen).toMatchObject([{ method: 'GET', body: 'query' }]);
     });
 
     test('a host that it is not bound to gets nothing, and the reply has the fixing command', async () => {

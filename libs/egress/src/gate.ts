@@ -107,7 +107,7 @@ export class Gate {
 
   private async send(url: URL, init: RequestInit, rights: EgressRights): Promise<Response> {
     const destination = destinationOf(url);
-    const dispatcher = this.agentFor(await this.clear(destination, rights));
+    const agent = this.agentFor(await this.clear(destination, rights));
     const attributes = {
       'http.request.method': init.method,
       'server.address': destination.host,
@@ -122,7 +122,7 @@ export class Gate {
             ...(init as UndiciInit),
             redirect: 'manual',
             duplex: 'half',
-            dispatcher,
+            ...sentBy(agent, init),
           });
           span.setAttribute('http.response.status_code', response.status);
           return response as unknown as Response;
@@ -188,6 +188,15 @@ export class Gate {
     }
     return agent;
   }
+}
+
+/** HTTP lets a GET have a body, and search APIs rely on it. `fetch` does not, so it is told of a POST. */
+function sentBy(agent: Agent, { method = 'GET', body }: RequestInit): UndiciInit {
+  if (body == null || method !== 'GET') return { dispatcher: agent };
+  return {
+    method: 'POST',
+    dispatcher: agent.compose((dispatch) => (options, handler) => dispatch({ ...options, method }, handler)),
+  };
 }
 
 function parseUrl(target: string | URL, base?: URL): URL {
