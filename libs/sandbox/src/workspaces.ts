@@ -21,6 +21,10 @@ type WorkspaceOwner = Pick<SandboxSpec, 'tenant' | 'user'>;
 const bytesSchema = z.int().min(0);
 const endSchema = z.object({ bytes: bytesSchema, written: fileListSchema });
 
+/** Names one workspace, and all of its tenant's together. */
+const keysOf = (tenantId: string, user: string): string[] =>
+  [[tenantId, user], [tenantId]].map((key) => JSON.stringify(key));
+
 /** A workspace during one use of a sandbox. */
 export class WorkspaceVisit {
   /** The files under /data/out that the work wrote. Known once it is over. */
@@ -57,7 +61,8 @@ export class WorkspaceVisit {
 /** Holds workspaces to their limits, and finds the files that work left in /data/out. */
 @Injectable()
 export class Workspaces {
-  private readonly recorded: Cache<{ own: number; others: number }>;
+  /** Bytes, by `keysOf`. */
+  private readonly recorded: Cache<number>;
 
   constructor(
     private readonly config: Config,
@@ -65,12 +70,11 @@ export class Workspaces {
     caches: Caches,
   ) {
     this.recorded = caches.create('workspaces', async (key) => {
-      const [tenantId, user] = JSON.parse(key) as [string, string];
-      return database.inTenant(tenantId, async (tx) => {
-        const all = await tx.workspace.aggregate({ _sum: { bytes: true } });
-        const own = Number((await tx.workspace.findFirst({ where: { user } }))?.bytes ?? 0);
-        return { own, others: Number(all._sum.bytes ?? 0) - own };
-      });
+      const [tenantId, user] = JSON.parse(key) as [string, string?];
+      const { _sum: sum } = await database.inTenant(tenantId, (tx) =>
+        tx.workspace.aggregate({ where: user === undefined ? {} : { user }, _sum: { bytes: true } }),
+      );
+      return Number(sum.bytes ?? 0);
     });
   }
 
@@ -83,8 +87,10 @@ export class Workspaces {
     const { channel } = sandbox;
     const { workspaceBytes = this.config.maxWorkspaceBytes, diskBytes = this.config.maxDiskBytes } =
       tenant.limits;
-    const { own, others } = await this.recorded.get(JSON.stringify([tenant.id, user ?? '']));
-    const limit = Math.max(0, Math.min(workspaceBytes, diskBytes - others));
+    const [own = 0, all = 0] = await Promise.all(
+      keysOf(tenant.id, user ?? '').map((key) => this.recorded.get(key)),
+    );
+    const limit = Math.max(0, Math.min(workspaceBytes, diskBytes - (all - own)));
     const visit = new WorkspaceVisit(
       sandbox,
       limit,
@@ -117,7 +123,7 @@ export class Workspaces {
           update: { bytes },
         }),
       );
-      this.recorded.invalidate();
+      for (const key of keysOf(tenantId, user)) this.recorded.invalidate(key);
     } catch (err) {
       log.warn({ err, tenantId }, 'workspace size not recorded');
     }
