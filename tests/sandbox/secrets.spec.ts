@@ -221,7 +221,6 @@ for (const [name, describe] of DRIVERS) {
         message: expect.stringContaining('code 4'),
       });
       expect(await ask('c')).toBe(0);
-      expect([...(await sandbox.folder('/sandbox/skill').readAll(1000)).keys()]).toEqual(['lib/counter.py']);
     });
   });
 }

@@ -90,14 +90,6 @@ def remove(root: str, path: str) -> None:
         os.unlink(real)
 
 
-def listing(root: str, path: str) -> Json:
-    with _resolved(root, path) as real:
-        found = sorted(
-            (os.path.relpath(p, real), s.st_size) for p, s in walk(real) if stat.S_ISREG(s.st_mode)
-        )
-        return [{"path": name, "size": size} for name, size in found]
-
-
 def walk(root: str) -> Iterator[tuple[str, os.stat_result]]:
     """Everything under a folder, parents first. A folder that was closed to its owner is opened again."""
     folders = [root]

@@ -37,7 +37,6 @@ async def _serve(proxy_port: int) -> None:
             "file.read": files.read,
             "file.write": files.write,
             "file.remove": files.remove,
-            "file.list": files.listing,
             "file.size": files.size,
             "workspace.begin": workspace.begin,
             "workspace.usage": workspace.usage,

@@ -1,4 +1,4 @@
-import { buffer } from 'node:stream/consumers';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { ByteSource } from '#artifacts';
 import { KIB, Problem, type Bundle } from '#contracts';
@@ -10,15 +10,6 @@ const FILES_AT_ONCE = 16;
 const chunkSchema = z.object({ data: z.string(), size: z.number(), version: z.string() });
 export const fileListSchema = z.array(z.object({ path: z.string(), size: z.number() }));
 export type FileList = z.infer<typeof fileListSchema>;
-
-async function forEach<Item>(items: Iterable<Item>, work: (item: Item) => Promise<void>): Promise<void> {
-  const queue = Iterator.from(items);
-  await Promise.all(
-    Array.from({ length: FILES_AT_ONCE }, async () => {
-      for (const item of queue) await work(item);
-    }),
-  );
-}
 
 /** A folder in a sandbox. Paths are relative to it, and neither `..` nor a link leads out of it. */
 export class SandboxFolder {
@@ -49,7 +40,7 @@ export class SandboxFolder {
 
   /** Files that start with `#!` are made executable. */
   async writeAll(files: Bundle): Promise<void> {
-    await forEach(files, ([path, bytes]) =>
+    await pLimit(FILES_AT_ONCE).map(files, ([path, bytes]) =>
       this.write(path, bytes, { executable: Buffer.from(bytes.subarray(0, 2)).toString() === '#!' }),
     );
   }
@@ -69,24 +60,6 @@ export class SandboxFolder {
         throw new Problem('conflict', `${path} changed while it was being read.`);
       yield Buffer.from(chunk.data, 'base64').subarray(0, CHUNK_BYTES);
     }
-  }
-
-  /** Every regular file under it. To keep links and modes, run `tar` and read the archive. */
-  async readAll(maxBytes: number): Promise<Bundle> {
-    const list = await this.list();
-    if (list.reduce((sum, { size }) => sum + Math.abs(size), 0) > maxBytes) {
-      throw new Problem('too_large', `${this.root} holds more than ${maxBytes} bytes.`);
-    }
-    const files = new Map<string, Uint8Array>();
-    await forEach(list, async ({ path, size }) => {
-      files.set(path, await buffer(this.read(path, size)));
-    });
-    return files;
-  }
-
-  /** The regular files at any depth, by name. */
-  list(): Promise<FileList> {
-    return this.channel.request('file.list', { root: this.root, path: '.' }, fileListSchema);
   }
 
   /** 0 if there is no such file. */

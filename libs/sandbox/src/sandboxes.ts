@@ -20,8 +20,6 @@ export interface SandboxSpec {
   /** `mounted` makes /data the workspace of the user, or of the tenant. Run such work in `Workspaces.within`. */
   workspace?: Launch['workspace'];
   limits?: Partial<SandboxLimits>;
-  /** Another image that the engine already has, with `python3` in it. Docker only. */
-  image?: string;
   /** With Chromium. Await `prepareBrowser` first. */
   browser?: boolean;
   /** Runs once in each new sandbox, before its first use: the place to put files in. */
@@ -80,10 +78,10 @@ export class Sandboxes {
     use: SandboxUse,
     work: (sandbox: Sandbox) => Promise<Result>,
   ): Promise<Result> {
-    const { tenant, user, reuse, workspace, image, browser } = spec;
+    const { tenant, user, reuse, workspace, browser } = spec;
     const { signal, web, output = new Output(this.config.sandboxOutputBytes) } = use;
     const limits = { ...defaultLimits(this.config), ...spec.limits };
-    const launch = { owner: { tenantId: tenant.id, user }, workspace, limits, image, browser };
+    const launch = { owner: { tenantId: tenant.id, user }, workspace, limits, browser };
     const key = JSON.stringify([launch, reuse]);
     signal.throwIfAborted();
     const warm = this.warm.take(key);

@@ -2,6 +2,9 @@ import { isJsonObject, isLikeSetting } from '#contracts';
 
 const MASK = '[secret]';
 
+/** Latin-1 maps bytes to characters one to one, so text replacement leaves all other bytes as they were. */
+export const asLatin1 = (content: string | Uint8Array): string => Buffer.from(content).toString('latin1');
+
 /** The spellings in which a server is likely to echo a value. */
 export function spellingsOf(value: string): string[] {
   const encoded = encodeURIComponent(value);
@@ -40,8 +43,6 @@ export class Scrubber {
 
   bytes(bytes: Uint8Array): Uint8Array {
     if (this.isEmpty) return bytes;
-    // Latin-1 maps bytes to characters one to one, so whatever is not a secret survives unchanged.
-    const asLatin1 = (text: string | Uint8Array): string => Buffer.from(text).toString('latin1');
     const clean = this.spellings.reduce(
       (text, spelling) => text.replaceAll(asLatin1(spelling), MASK),
       asLatin1(bytes),

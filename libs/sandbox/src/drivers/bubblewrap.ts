@@ -84,8 +84,7 @@ export class BubblewrapDriver implements Driver {
   }
 
   async launch(launch: Launch): Promise<Guest> {
-    const { limits, boot, image } = launch;
-    if (image) throw new Error(`Only the Docker sandbox can run the image ${image}.`);
+    const { limits, boot } = launch;
     const args = [
       ...['--unshare-all', '--unshare-user', '--as-pid-1', '--new-session', '--die-with-parent'],
       ...['--cap-drop', 'ALL', ...IDENTITY, '--info-fd', INFO_FD, '--hostname', 'sandbox', '--clearenv'],

@@ -43,20 +43,19 @@ export class DockerDriver implements Driver {
     return (browserImage && chromium) ?? '/usr/lib/chromium/chromium-headless-shell';
   }
 
-  async launch({ id, owner, workspace, limits, image, browser, boot }: Launch): Promise<Guest> {
+  async launch({ id, owner, workspace, limits, browser, boot }: Launch): Promise<Guest> {
     const labels = {
       ...ownerLabels(this.installId, owner),
       [LABELS.sandbox]: id,
       [LABELS.worker]: this.workerId,
     };
     const volume = this.volumeOf(owner);
-    const isForeign = Boolean(image ?? this.config.sandboxImage);
-    if (workspace && isForeign) await this.handOver(volume, labels);
+    if (workspace && this.config.sandboxImage) await this.handOver(volume, labels);
     const scratch = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
     const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
     const container = await this.docker.createContainer({
       name: `skillyard-sandbox-${id}`,
-      Image: image ?? (browser ? this.browserImage : this.image),
+      Image: browser ? this.browserImage : this.image,
       Entrypoint: ['python3', '-c', boot],
       User: `${SANDBOX_UID}:${SANDBOX_UID}`,
       WorkingDir: '/',

@@ -30,7 +30,6 @@ export interface Launch {
   /** With `copy`, the workspace is read-only at /original, and /data starts empty and is not kept. */
   workspace?: 'mounted' | 'copy';
   limits: SandboxLimits;
-  image?: string;
   /** Has Chromium in it, once `prepareBrowser` is done. */
   browser?: boolean;
   /** Python source for the first process. */

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { destinationOf, matchesAnyHost } from '#egress';
-import { assertBound, spellingsOf, type Secret } from '#vault';
-import { asLatin1, Replacer } from './replacer.js';
+import { asLatin1, assertBound, spellingsOf, type Secret } from '#vault';
+import { Replacer } from './replacer.js';
 
 /** Letters and digits only, so that no encoding on the way to a request changes it. */
 const PLACEHOLDER = /skillyardsecret[\da-f]{32}/g;

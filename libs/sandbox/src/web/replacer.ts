@@ -1,5 +1,4 @@
-/** Latin-1 maps bytes to characters one to one, so text replacement leaves all other bytes as they were. */
-export const asLatin1 = (content: string | Uint8Array): string => Buffer.from(content).toString('latin1');
+import { asLatin1 } from '#vault';
 
 const literal = (text: string): string =>
   text.replace(/[^\w]/g, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`);
