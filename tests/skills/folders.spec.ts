@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
@@ -41,6 +41,13 @@ test('a skill dropped in a folder that did not exist goes live, and goes away wi
 
   rmSync(join(user, 'anything.json'));
   await until(async () => (await admin.send('GET', '/v1/skills/dropped')).status === 404);
+});
+
+test("a virtual environment in a skill's folder is passed over", async () => {
+  writeFiles(user, { 'busy/venv/pyvenv.cfg': '' });
+  symlinkSync(root, join(user, 'busy/venv/python'));
+  writeFiles(user, { 'busy/manifest.json': manifest('busy') });
+  expect((await reload('?skill_id=busy')).body.ok).toBe(true);
 });
 
 test('the project wins over the user and keeps its tier, until it is taken away', async () => {

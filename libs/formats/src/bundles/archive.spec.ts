@@ -26,6 +26,13 @@ test('a link to a file inside becomes a copy', async () => {
   expect(Buffer.from(files.get('b/alias')!).toString()).toBe('text');
 });
 
+test('real settings and a virtual environment are left out', async () => {
+  const clutter = ['.env', '.envrc', '.env.production', 'env/lib/a.py', 'env/lib/b.py', 'env/pyvenv.cfg'];
+  const kept = ['.env.example', '.env.local.sample', 'environment.py'];
+  const archive = await tarOf(link('env/bin/python', '/usr/bin/python3'), ...[...clutter, ...kept].map(file));
+  expect([...(await unpack(archive, limits)).keys()]).toEqual(kept);
+});
+
 test.each([
   ['a path that climbs', () => zipSync({ '../x': strToU8('') }), 'leads outside'],
   ['a Windows path that climbs', () => zipSync({ 'a\\..\\..\\x': strToU8('') }), 'leads outside'],

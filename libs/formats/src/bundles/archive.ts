@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { messageOf, Problem, type Bundle } from '#contracts';
 import { badFile, textOf } from '../reading/files.js';
-import { Allowance, insidePath, isClutter, type BundleLimits } from './bundle.js';
+import { Allowance, insidePath, isClutter, withoutVenvs, type BundleLimits } from './bundle.js';
 
 interface Entry {
   path: string;
@@ -62,31 +62,35 @@ async function* zipEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
   }
 }
 
+type Found = Pick<Entry, 'kind'> & { content: Uint8Array };
+
+function linkedFrom(found: ReadonlyMap<string, Found>, path: string, link: Found): Uint8Array {
+  const target = textOf(link.content);
+  const resolved = posix.join(link.kind === 'symlink' ? posix.dirname(path) : '.', target);
+  if (posix.isAbsolute(target) || resolved.split('/').includes('..'))
+    throw badFile(path, 'is a link that leads outside the skill.');
+  const file = found.get(resolved);
+  if (file?.kind !== 'file')
+    throw badFile(path, `is a link to ${resolved}, which is not a file in the archive.`);
+  return file.content;
+}
+
 async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Promise<Bundle> {
-  const kept = new Allowance(limits);
   const walked = new Allowance({ ...limits, maxBundleFiles: limits.maxBundleFiles * ENTRIES_PER_FILE });
-  const files = new Map<string, Uint8Array>();
-  const links = new Map<string, string>();
+  const found = new Map<string, Found>();
   for await (const entry of entries) {
     walked.spend(entry.size);
     if (entry.kind === 'folder' && ['.', './', '/'].includes(entry.path)) continue;
     const path = insidePath(entry.path);
     if (entry.kind === 'folder' || isClutter(path)) continue;
     if (entry.kind === 'other') throw badFile(path, 'is not a plain file.');
-    if (entry.kind === 'file') {
-      kept.spend(entry.size);
-      files.set(path, await entry.read());
-      continue;
-    }
-    const target = textOf(await entry.read());
-    const resolved = posix.join(entry.kind === 'symlink' ? posix.dirname(path) : '.', target);
-    if (posix.isAbsolute(target) || resolved.split('/').includes('..'))
-      throw badFile(path, 'is a link that leads outside the skill.');
-    links.set(path, resolved);
+    found.set(path, { kind: entry.kind, content: await entry.read() });
   }
-  for (const [path, target] of links) {
-    const content = files.get(target);
-    if (!content) throw badFile(path, `is a link to ${target}, which is not a file in the archive.`);
+  // A virtual environment's marker may come after its links and its thousands of files.
+  const kept = new Allowance(limits);
+  const files = new Map<string, Uint8Array>();
+  for (const [path, entry] of withoutVenvs(found)) {
+    const content = entry.kind === 'file' ? entry.content : linkedFrom(found, path, entry);
     kept.spend(content.length);
     files.set(path, content);
   }

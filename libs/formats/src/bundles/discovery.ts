@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { isClutter, SKILL_MARKER } from './bundle.js';
+import { isClutter, SKILL_MARKER, VENV_MARKER } from './bundle.js';
 
 /** A manifest, a plugin or an archive that stands alone in a folder of skills. */
 const LOOSE_SKILL = /\.(json|ya?ml|py|whl|zip|tgz|tar\.gz)$/i;
@@ -17,6 +17,7 @@ export async function findSkills(folder: string, depth = 0): Promise<string[]> {
   // Loading it will say why it cannot be read, and the other skills carry on.
   if (!listed) return [folder];
   const names = listed.filter((name) => !isClutter(name)).sort();
+  if (names.includes(VENV_MARKER)) return [];
   // WASP turns a skill off with this marker.
   if (names.includes('.disabled')) return [];
   // FERAL and WASP keep the skills that they wrote themselves in a package of this name.

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Bundle } from '#contracts';
 import { badFile } from '../reading/files.js';
 import { isArchive, unpack } from './archive.js';
-import { Allowance, isClutter, type BundleLimits } from './bundle.js';
+import { Allowance, isClutter, VENV_MARKER, type BundleLimits } from './bundle.js';
 
 export interface FileOnDisk {
   /** Its path in the bundle. */
@@ -33,7 +33,9 @@ export async function listSkillFiles(given: string, limits: BundleLimits): Promi
       files.push({ path, location, stamp: `${info.size}:${info.ctimeMs}` });
     }
     if (!info.isDirectory()) return;
-    for (const entry of await readdir(location, { withFileTypes: true })) {
+    const entries = await readdir(location, { withFileTypes: true });
+    if (entries.some(({ name }) => name === VENV_MARKER)) return;
+    for (const entry of entries) {
       if (isClutter(entry.name)) continue;
       const [child, childPath] = [join(location, entry.name), `${path}/${entry.name}`];
       if (entry.isSymbolicLink()) {
