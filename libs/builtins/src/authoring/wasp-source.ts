@@ -9,11 +9,22 @@ export interface Outline {
 const INDENT = ' '.repeat(8);
 const BODY_MARK = `${INDENT}# The code given to skill_manager:\n`;
 
+/** A comment, a string (to the end, if it is never closed) or a line break. */
+const PYTHON_TOKEN = /#.*|("""|''')(?:\\[^]?|[^\\])*?(?:\1|$)|(["'])(?:\\[^]?|[^\\\n])*?(?:\2|(?=\n)|$)|\n/g;
+
+/** A string that runs over several lines stays with its first, since indenting it would change its text. */
+function linesOf(code: string): string[] {
+  const breaks = [...code.matchAll(PYTHON_TOKEN)].flatMap(({ 0: token, index }) => (token === '\n' ? index : []));
+  return [-1, ...breaks].map((start, line) => code.slice(start + 1, breaks[line]));
+}
+
 function dedent(code: string): string[] {
-  const lines = code
-    .replace(/^\ufeff/, '')
-    .trimEnd()
-    .split(/\r?\n/);
+  const lines = linesOf(
+    code
+      .replace(/^\ufeff/, '')
+      .replaceAll('\r\n', '\n')
+      .trimEnd(),
+  );
   const margin = /^[ \t]*/.exec(lines.find((line) => line.trim()) ?? '')?.[0] ?? '';
   return lines.map((line) => (line.startsWith(margin) ? line.slice(margin.length) : line));
 }
