@@ -209,6 +209,16 @@ test('the sandbox holds a skill to the hosts that were shown, and to policy, als
   expect([shown.requests.length, unshown.requests.length]).toEqual([1, 0]);
 }, 120_000);
 
+test("an Agent Skill's scripts are shown as code, with their hosts", async () => {
+  const [{ release }, admin] = [await newPublisher(), await stack.tenant()];
+  const name = uniqueName();
+  await release(name, { 'SKILL.md': `---\nname: ${name}\n---\nRun it.`, 'scripts/go': '#!/bin/sh\ncurl http://127.0.0.1:1/' });
+  expect((await preview(admin, name)).body).toMatchObject({
+    permissions: ['network', 'code_execution', 'filesystem'],
+    hosts: ['127.0.0.1:1'],
+  });
+});
+
 test('preview runs no code, and code gets no secret or name that preview did not show', async () => {
   const [{ release }, admin] = [await newPublisher(), await stack.tenant()];
   const [broken, renamed, keyed] = [uniqueName(), uniqueName(), uniqueName()];

@@ -60,7 +60,7 @@ async function install(admin: Api, files: Record<string, string>) {
 
 const python = {
   ...fliiq('import tinydep\nasync def handler(params): return tinydep.ANSWER'),
-  'requirements.txt': 'httpx\r\ntinydep==1.0\r\n',
+  'requirements.txt': '\ufefffliiq\r\nhttpx\r\ntinydep==1.0\r\n',
 };
 
 test('with no sandbox, code is not loaded and the install says why', async () => {
@@ -91,6 +91,17 @@ for (const [driver, describe] of DRIVERS) {
     });
 
     if (driver === 'docker') return;
+    test("a script's requirements may include a file beside them", async () => {
+      const admin = await stack.tenant();
+      await install(admin, {
+        'SKILL.md': '---\nname: sum\n---\nRun it.',
+        'scripts/test_connection.py': 'import tinydep; print(tinydep.ANSWER)',
+        'scripts/requirements.txt': '-r base.txt',
+        'scripts/base.txt': 'tinydep',
+      });
+      expect((await admin.call('sum:run', { script: 'scripts/test_connection.py' })).data.stdout).toBe('42\n');
+    });
+
     test('a requirement that the index lacks fails the install', async () => {
       const { error } = await install(await stack.tenant(), { ...python, 'requirements.txt': 'unheard-of' });
       expect(error.message).toMatch(/^requirements.txt: .*unheard-of/s);

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
-import { fliiq, owliabot } from './samples.js';
+import { feralImpl, fliiq, owliabot } from './samples.js';
 import { manifest } from './support.js';
 
 const stack = Stack.shared();
@@ -46,6 +46,37 @@ test("code that needs FERAL's host leaves the skill's HTTP endpoints working", a
   });
   expect(tools[1].unavailable).toContain("FERAL's own host");
   expect((await admin.call('mixed:web')).status).toBe('succeeded');
+});
+
+test('settings read on import do not refuse a skill, and only a failure that names one is put down to it', async () => {
+  const admin = await stack.tenant();
+  await admin.install({
+    'skill.py': `import logging, os
+URL, DEPTH = os.environ["JIRA_URL"], int(os.getenv("DEPTH") or 2)
+logging.getLogger().setLevel(os.getenv("LOG_LEVEL", "INFO"))
+class Skill(SkillBase):
+    name = "jira"
+    description = "Asks"
+    parameters_schema = {"properties": {"fail": {"type": "boolean"}}}
+    async def execute(self, fail=False):
+        if fail: raise ValueError("No such ticket")
+        return SkillResult(output=URL + os.environ.get("JIRA_TOKEN", ""))`,
+  });
+  expect((await admin.call('jira')).error).toMatchObject({
+    code: 'secret_missing',
+    message: expect.stringContaining('skillyard secret set JIRA_URL (with --expose'),
+  });
+  await admin.ok('PUT', '/v1/secrets/JIRA_URL', { value: 'eu', expose: true });
+  expect((await admin.call('jira')).output).toBe('eu');
+  expect((await admin.call('jira', { fail: true })).error).toEqual({
+    code: 'tool_error',
+    message: expect.stringMatching(/^No such ticket\n.*skillyard secret set JIRA_TOKEN$/),
+  });
+
+  const optional = 'import os\nif os.getenv("CA_FILE"): open(os.getenv("CA_FILE"))';
+  const impl = feralImpl.replace('import httpx', optional);
+  const { secrets } = await admin.install({ 'manifest.json': manifest('pager'), 'impl.py': impl });
+  expect(secrets).toContainEqual(expect.objectContaining({ name: 'CA_FILE', optional: true }));
 });
 
 test('listing tools reaches nothing outside, and a running call finishes on its own version', async () => {

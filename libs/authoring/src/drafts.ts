@@ -17,7 +17,7 @@ import {
 } from '#contracts';
 import { Database, Prisma, type Draft as DraftRow } from '#database';
 import { emitEvent } from '#events';
-import { pack, unpack } from '#formats';
+import { isTestSuite, pack, unpack } from '#formats';
 import { Inspector } from './inspector.js';
 import { Installer, summaryOf } from './installer.js';
 import { addedSecrets } from './widening.js';
@@ -27,7 +27,6 @@ const MAX_PENDING = 200;
 const APPROVAL_LOCK_MS = 15 * 60_000;
 
 const MAX_CAUSE_CHARS = 1500;
-const TEST_FILE = /(^|\/)test_[^/]*\.py$|\.test\.[cm]?js$/;
 
 export interface Approved extends InstalledSkill {
   /** Absent if none were run. */
@@ -216,7 +215,7 @@ export class Drafts {
     if (origin !== 'proposed') return { confined: false };
     const current = await this.store.current(tenantId, name);
     if ((current?.digest ?? null) !== baseDigest) throw staleBase(name, baseDigest);
-    const hasTests = [...files.keys()].some((path) => TEST_FILE.test(path));
+    const hasTests = [...files.keys()].some((path) => isTestSuite(files, path));
     const tests = hasTests ? await this.inspector.test(tenantId, files) : undefined;
     if (tests && !tests.passed)
       throw new Problem(

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { KIB, messageOf, objectOf, Problem, type Bundle, type Skill } from '#contracts';
-import { findFile, insidePath, readJson, textOf } from '#formats';
+import { codeBindingOf, KIB, messageOf, objectOf, Problem, type Bundle, type Skill } from '#contracts';
+import { filesLike, findFile, insidePath, pythonListOf, readJson, textOf } from '#formats';
 
 const MAX_FILE_BYTES = 200 * KIB;
 const DIFF_TIMEOUT_MS = 1000;
@@ -90,11 +90,8 @@ function withNpmPackage(files: Bundle, wanted: string): Bundle {
 function withRequirement(files: Bundle, wanted: string): Bundle {
   const [, name] = PYTHON_REQUIREMENT.exec(wanted) ?? [];
   if (!name) throw bad('package: must be a name from the index, such as tabulate or tabulate==0.9.0.');
-  const path = ['requirements.txt', 'scripts/requirements.txt'].find((list) => files.has(list));
-  const otherList = [...files.keys()].find((list) =>
-    /^(pyproject\.toml|[^/]+\.dist-info\/METADATA)$/.test(list),
-  );
-  if (!path && otherList) throw bad(`This skill lists its dependencies in ${otherList}. Patch that file.`);
+  const path = pythonListOf(files)?.path;
+  if (path && !/\.txt$/i.test(path)) throw bad(`This skill lists its dependencies in ${path}. Patch that file.`);
   const keyOf = (line: string): string | undefined =>
     /^[\w.-]+/.exec(line.trim())?.[0].toLowerCase().replace(/[_.]/g, '-');
   const kept = (path ? textAt(files, path) : '')
@@ -104,9 +101,11 @@ function withRequirement(files: Bundle, wanted: string): Bundle {
 }
 
 /** Only names are taken: a URL or an installer's option could fetch anything. */
-export function withDependency({ name, discovery }: Skill, files: Bundle, wanted: string): Bundle {
-  const runtime = discovery?.binding.runtime ?? '';
-  if (runtime === 'javascript') return withNpmPackage(files, wanted.trim());
+export function withDependency(skill: Skill, files: Bundle, wanted: string): Bundle {
+  const runtime = codeBindingOf(skill)?.runtime ?? '';
+  const hasScript = (kind: RegExp): boolean => runtime === 'script' && filesLike(files, kind).length > 0;
+  if (runtime === 'javascript' || (hasScript(/\.[cm]?[jt]s$/i) && !hasScript(/\.py$/i)))
+    return withNpmPackage(files, wanted.trim());
   if (['python', 'script'].includes(runtime)) return withRequirement(files, wanted.replaceAll(' ', ''));
-  throw bad(`${name} has no Python or JavaScript code that could use a package.`);
+  throw bad(`${skill.name} has no Python or JavaScript code that could use a package.`);
 }

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { shippedPath } from '#config';
 import { KIB, Problem, type Bundle, type JsonObject, type ProblemCode } from '#contracts';
-import { loadSkill } from '#formats';
+import { codeFiles, filesLike, loadSkill, type File } from '#formats';
 
-const LARGE_BYTES = 64 * KIB;
+const LARGE_DOCUMENT_BYTES = 64 * KIB;
+const LARGE_CODE_BYTES = 512 * KIB;
 const HEAP_MB = 1536;
 const TIMEOUT_MS = 120_000;
 
@@ -32,10 +33,13 @@ async function loadInThread(bundle: Bundle): Promise<Loaded> {
   }
 }
 
-/** Parsing a large document takes seconds, so it is done off the event loop, one at a time. */
+const sizeOf = (files: File[]): number => files.reduce((sum, { content }) => sum + content.length, 0);
+
+/** Parsing large documents and searching much code take seconds, so they are done off the event loop, one at a time. */
 export async function loadAside(bundle: Bundle): Promise<Loaded> {
-  if (![...bundle].some(([path, { length }]) => length > LARGE_BYTES && /\.(json|ya?ml)$/i.test(path)))
-    return loadSkill(bundle);
+  const isLarge =
+    sizeOf(filesLike(bundle, /\.(json|ya?ml)$/i)) > LARGE_DOCUMENT_BYTES || sizeOf(codeFiles(bundle)) > LARGE_CODE_BYTES;
+  if (!isLarge) return loadSkill(bundle);
   const loading = last.then(() => loadInThread(bundle));
   last = loading.then(
     () => undefined,

@@ -1,6 +1,6 @@
 import { bundleDigest, type NewVersion } from '#catalog';
-import { securityOf, type Binding, type HttpBinding } from '#contracts';
-import { codeFiles, filesLike, hostOf, hostsIn, type File } from '#formats';
+import { runsCode, securityOf, type Binding, type HttpBinding } from '#contracts';
+import { codeFiles, filesLike, hostOf, hostsIn, searchable, type File } from '#formats';
 
 const ANY_HOST = '*';
 
@@ -23,8 +23,7 @@ function hostsOfBinding(binding: Binding): string[] {
 
 /** The hosts that a skill's files name. One that asks for the network and names none gets any. */
 export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files'>): string[] {
-  const runsCode = skill.discovery?.lane === 'sandbox';
-  const code = runsCode ? [...codeFiles(files), ...filesLike(files, /\.wasm$/i).map(withoutZeros)] : [];
+  const code = runsCode(skill) ? [...codeFiles(files), ...searchable(filesLike(files, /\.wasm$/i)).map(withoutZeros)] : [];
   const hosts = new Set([
     ...[...skill.tools, ...(skill.discovery ? [skill.discovery] : [])].flatMap(({ binding }) =>
       hostsOfBinding(binding),
@@ -33,7 +32,7 @@ export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files
     ...hostsIn(code),
   ]);
   const wantsAny =
-    hosts.has(ANY_HOST) || (hosts.size === 0 && runsCode && skill.permissions?.includes('network'));
+    hosts.has(ANY_HOST) || (hosts.size === 0 && runsCode(skill) && skill.permissions?.includes('network'));
   return wantsAny ? [ANY_HOST] : [...hosts].sort();
 }
 

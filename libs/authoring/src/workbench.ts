@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Blobs } from '#artifacts';
 import { Runtimes, type Draft, type Runtime } from '#calls';
 import { Config } from '#config';
-import { Problem } from '#contracts';
+import { codeBindingOf, Problem } from '#contracts';
 import { unpack } from '#formats';
 import { Tenants } from '#identity';
 import { Errands } from '#redis';
@@ -46,7 +46,7 @@ export class Workbench implements OnApplicationBootstrap {
   }
 
   private runtimeOf({ skill }: Draft): Runtime | undefined {
-    const binding = (skill.discovery ?? skill.tools.find(({ lane }) => lane === 'sandbox'))?.binding;
+    const binding = skill.discovery?.binding ?? codeBindingOf(skill);
     return binding && this.runtimes.of(binding);
   }
 

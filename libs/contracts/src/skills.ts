@@ -50,6 +50,8 @@ export interface DeclaredSecret {
   hosts: string[];
   /** Its tools may be called while it is not set. */
   optional?: boolean;
+  /** Its code has a value of its own to use then. */
+  hasDefault?: boolean;
 }
 
 /** Tools of the skill, by id, to be called in order. */
@@ -105,3 +107,10 @@ export function publicName(skill: Skill, tool: Tool): string {
   const isNamesake = skill.tools.length === 1 && toolKey(tool.id) === toolKey(skill.name);
   return isNamesake ? tool.id : `${skill.name}__${tool.id}`;
 }
+
+/** What runs the skill's own code, if it has any. An Agent Skill's scripts need no discovery. */
+export function codeBindingOf({ discovery, tools }: Skill): Binding | undefined {
+  return [discovery, ...tools].find((part) => part?.lane === 'sandbox')?.binding;
+}
+
+export const runsCode = (skill: Skill): boolean => codeBindingOf(skill) !== undefined;

@@ -8,17 +8,11 @@ import {
   type Skill,
   type Tool,
 } from '#contracts';
+import { codeFiles } from './reading/code.js';
+import { hasDependencies } from './reading/dependencies.js';
 import { readYaml } from './reading/documents.js';
-import {
-  badFile,
-  codeFiles,
-  findFile,
-  hostsIn,
-  nameFrom,
-  secretsReadBy,
-  textOf,
-  type File,
-} from './reading/files.js';
+import { secretsReadBy } from './reading/environment.js';
+import { badFile, findFile, hostsIn, nameFrom, type File } from './reading/files.js';
 import { listField, readSkillPage, textField } from './reading/markdown.js';
 
 const MAX_DESCRIPTION_CHARS = 1024;
@@ -34,13 +28,6 @@ function openClawOf(metadata: unknown): JsonObject {
   } catch {
     return {};
   }
-}
-
-function scriptsOf(files: Bundle): File[] {
-  const hasShebang = ({ content }: File): boolean => textOf(content.subarray(0, 5)).startsWith('#!');
-  return codeFiles(files, /./).filter(
-    (file) => /\.(py|[cm]?js|ts|sh|bash)$/i.test(file.path) || hasShebang(file),
-  );
 }
 
 function readTool(description: string, entry: string): Tool {
@@ -111,26 +98,28 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
   const programs = [...listField(requires.bins), ...listField(requires.anyBins)];
   if (programs.length > 0) warnings.push(`It expects these programs in the sandbox: ${programs.join(', ')}.`);
 
-  const scripts = scriptsOf(files);
-  const hosts = hostsIn(scripts.length > 0 && hostsIn(scripts).length > 0 ? scripts : [file]);
+  const scripts = codeFiles(files);
+  const scriptHosts = hostsIn(scripts);
+  const hosts = scriptHosts.length > 0 ? scriptHosts : hostsIn([file]);
   const needed = listField(requires.env);
   const declared = [...needed, ...listField(openClaw.primaryEnv)]
     .filter((secret) => secretNameSchema.safeParse(secret).success)
     .map((secret) => ({ name: secret, hosts, optional: !needed.includes(secret) }));
+  const read = secretsReadBy(scripts, hosts).filter((secret) => !declared.some((own) => own.name === secret.name));
   return {
     name,
     version: textField(fields.version) ?? textField(objectOf(fields.metadata).version) ?? '1.0.0',
     format: 'agent-skill',
     description,
     tools: [readTool(description, file.path), ...(scripts.length > 0 ? [runTool(name, scripts)] : [])],
-    secrets: [...declared, ...secretsReadBy(scripts, hosts)],
+    secrets: [...declared, ...read],
     brand: { name: written ?? name, icon: textField(openClaw.emoji) },
     categories: listField(fields.tags),
     triggerPhrases: listField(fields.triggers),
     // Its scripts are not loaded at install, so a sandbox is needed only for dependencies.
     discovery:
       scripts.length > 0 &&
-      ['requirements.txt', 'scripts/requirements.txt', 'package.json'].some((path) => files.has(path))
+hasDependencies(files)
         ? { lane: 'sandbox', binding: { runtime: 'script' } }
         : undefined,
     warnings,

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { jsonObjectSchema, secretNameSchema, type Bundle, type PythonBinding, type Skill } from '#contracts';
+import { codeFiles } from './reading/code.js';
 import { lenientObject, readText, readYaml, shapeOf } from './reading/documents.js';
-import { badFile, codeFiles, findFile, hostsIn, nameFrom, type File } from './reading/files.js';
+import { badFile, findFile, hostsIn, nameFrom, type File } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const settingsSchema = lenientObject({

@@ -94,6 +94,39 @@ test('an instruction skill is read leniently', () => {
   });
 });
 
+const withScripts = (scripts: Files) => load({ 'SKILL.md': page, ...scripts });
+
+test.each<[string, string, string]>([
+  ['a.sh', '# $NOTE\nOUT=1\nfor ITEM in a; do curl -H "k: $FOO_KEY" "${BASE:-x}/$OUT$ITEM$HOME"; done', 'FOO_KEY BASE?'],
+  ['a', '#!/bin/sh\nif [ -z "${A_KEY:-}" ]; then A_KEY=$(cat k); fi\nB_KEY="${B_KEY:?}"', 'A_KEY B_KEY'],
+  ['a.js', 'process.env.PORT ?? 80; process.env["A_KEY"] || ""; const { B_KEY, N = 1 } = process.env', 'A_KEY B_KEY PORT? N?'],
+  ['a.py', 'os.environ["JIRA_URL"]; os.getenv("MAX_TOKENS", "9"); os.getenv("A_KEY", None)', 'A_KEY JIRA_URL MAX_TOKENS?'],
+  ['a.py', 'os.environ["OWN"] = "$NOT_READ"; os.environ["PATH"]', ''],
+])('the variables that %s reads are optional secrets: %#', (path, code, names) => {
+  const { secrets } = withScripts({ [`scripts/${path}`]: code });
+  expect(secrets.map(({ name, hasDefault }) => name + (hasDefault ? '?' : '')).join(' ')).toBe(names);
+  expect(secrets.filter(({ optional }) => !optional)).toEqual([]);
+});
+
+test('a script may be named like a test, unless there is a script for it to test', () => {
+  const paths = ['scripts/go.py', 'scripts/test_go.py', 'scripts/test_connection.py', 'test_main.py'];
+  const { tools } = withScripts(Object.fromEntries(paths.map((path) => [path, ''])));
+  expect((tools[1]!.inputSchema as any).properties.script.enum).toEqual([paths[0], paths[2]]);
+});
+
+test("a pyproject.toml lists a script's dependencies too", () => {
+  expect(withScripts({ 'go.py': '', 'package.json': '{}' }).discovery).toBeUndefined();
+  expect(withScripts({ 'go.py': '', 'pyproject.toml': '' }).discovery?.lane).toBe('sandbox');
+});
+
+test('only the start of very long code is searched, with a warning', () => {
+  const code = `os.environ["A_KEY"]\n${'https://a.example '.repeat(60_000)} https://late.example`;
+  expect(withScripts({ 'go.py': code })).toMatchObject({
+    secrets: [{ hosts: ['a.example'] }],
+    warnings: [expect.stringContaining('too long to search whole')],
+  });
+});
+
 test.each<[Files, string]>([
   [feral({ id: 'no spaces' }), 'manifest.json:6: endpoints.0.id: must be'],
   [feral({}, { runtime: 'wasm', wasm_path: 'skill.wasm' }), 'skill.wasm, is missing'],

@@ -8,6 +8,7 @@ import { loadOpenApi } from './openapi/load.js';
 import { loadOwliaBot } from './owliabot.js';
 import { loadPythonClasses } from './python-classes.js';
 import { loadSequence, withFlowTools } from './sequence.js';
+import { warningsOfUnsearched } from './reading/code.js';
 import { readJson } from './reading/documents.js';
 import { filesLike } from './reading/files.js';
 
@@ -31,7 +32,9 @@ export function loadSkill(bundle: Bundle): Source & { skill: Skill } {
   const source = unwrap(bundle);
   for (const load of LOADERS) {
     const skill = load(source.files, source.folder);
-    if (skill) return { ...source, skill: withFlowTools(skill) };
+    if (!skill) continue;
+    const warnings = [...skill.warnings, ...warningsOfUnsearched(source.files)];
+    return { ...source, skill: withFlowTools({ ...skill, warnings }) };
   }
   // A manifest may be too broken to be recognised, and then that is the cause to name.
   for (const file of filesLike(source.files, /^[^/]+\.json$/i)) readJson(file);

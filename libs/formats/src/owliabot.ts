@@ -9,8 +9,9 @@ import {
   type Skill,
   type Tool,
 } from '#contracts';
+import { codeFiles } from './reading/code.js';
 import { lenientObject, nameSchema, readJson, shapeOf, versionSchema } from './reading/documents.js';
-import { badFile, codeFiles, findFile, hostsIn, textOf } from './reading/files.js';
+import { badFile, findFile, hostsIn, textOf } from './reading/files.js';
 
 const LEVELS = {
   read: { tier: 'CONTROLLED', readOnly: true },

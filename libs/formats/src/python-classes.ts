@@ -1,5 +1,7 @@
 import type { Bundle, PythonBinding, Skill } from '#contracts';
-import { codeFiles, findFile, hostsIn, secretsReadBy, textOf, type File } from './reading/files.js';
+import { codeFiles } from './reading/code.js';
+import { secretsReadBy } from './reading/environment.js';
+import { findFile, hostsIn, textOf, type File } from './reading/files.js';
 
 /** The files that look as if they subclass one of the named classes. Importing them settles it. */
 export function filesSubclassing(files: Bundle, ...bases: string[]): File[] {
@@ -8,7 +10,7 @@ export function filesSubclassing(files: Bundle, ...bases: string[]): File[] {
     `^[ \\t]*class \\w+ ?\\([^()]{0,200}?${names}|import .{0,200}${names} as `,
     'm',
   );
-  return codeFiles(files, /\.py$/i).filter(({ content }) => subclass.test(textOf(content)));
+  return codeFiles(files).filter(({ path, content }) => /\.py$/i.test(path) && subclass.test(textOf(content)));
 }
 
 /** FERAL plugins and WASP skills. They state their names and tools in code, so a sandbox has to find them. */

@@ -6,6 +6,7 @@ import { Config } from '#config';
 import {
   notFound,
   Problem,
+  runsCode,
   toolKey,
   type MarketInstall,
   type MarketPreview,
@@ -15,7 +16,7 @@ import {
   type Permissions,
   type SignedItem,
 } from '#contracts';
-import { isSignedBy } from '#formats';
+import { hasDependencies, isSignedBy } from '#formats';
 import { asBadBundle, assertNamed, openArchive } from './archives.js';
 import { InstallTokens, previewRequired, TOKEN_SECONDS } from './install-tokens.js';
 import { changesBetween, permissionsOf } from './permissions.js';
@@ -160,16 +161,13 @@ export class Marketplace {
     const index = await this.catalog.of(tenantId);
     const isTaken =
       index.find(name) ?? index.skills.find((other) => toolKey(other.skill.name) === toolKey(name));
-    const hasDependencies = [...files.keys()].some((path) =>
-      /(^|\/)(requirements\.txt|pyproject\.toml|package\.json)$/.test(path),
-    );
     return [
       isTaken && `It takes the place of the ${name} that you have now.`,
       skill.name &&
         skill.version !== version &&
         `It is listed as ${version}, but its files say ${skill.version}.`,
-      skill.discovery &&
-        hasDependencies &&
+      runsCode(skill) &&
+        hasDependencies(files) &&
         'Any packages that it lists are downloaded at install, and are not signed.',
       ...skill.secrets.map(
         ({ name }) => index.declaredHosts(name) && `It uses the secret ${name}, as an installed skill does.`,

@@ -1,6 +1,6 @@
 import { hostsNamedBy } from '#authoring';
 import type { NewVersion } from '#catalog';
-import type { PermissionChanges, Permissions } from '#contracts';
+import { runsCode, type PermissionChanges, type Permissions } from '#contracts';
 
 type Detail = Permissions['permission_details'][number];
 
@@ -14,7 +14,6 @@ const HOST_POWERS =
 export function permissionsOf(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
   const { skill } = version;
   const hosts = hostsNamedBy(version);
-  const runsCode = skill.discovery?.lane === 'sandbox';
   const powers: [id: string, isHeld: unknown, label: string, description: string][] = [
     [
       'network',
@@ -22,8 +21,8 @@ export function permissionsOf(version: Pick<NewVersion, 'skill' | 'files'>): Per
       'Internet access',
       hosts.includes('*') ? 'Reaches any public host.' : `Reaches only ${hosts.join(', ')}.`,
     ],
-    ['code_execution', runsCode, 'Runs code', 'Runs its own code, in a sandbox.'],
-    ['filesystem', runsCode, 'Workspace files', "Reads and writes its caller's workspace."],
+    ['code_execution', runsCode(skill), 'Runs code', 'Runs its own code, in a sandbox.'],
+    ['filesystem', runsCode(skill), 'Workspace files', "Reads and writes its caller's workspace."],
     ['scheduling', skill.crons?.length, 'Runs on a schedule', 'Calls its own tools at set times.'],
     [
       'tools',

@@ -1,16 +1,16 @@
 import { posix } from 'node:path';
 import type { Bundle, DeclaredSecret, Skill } from '#contracts';
 import { filesSubclassing } from '../python-classes.js';
+import { codeFiles } from '../reading/code.js';
 import { readJson, shapeOf } from '../reading/documents.js';
+import { isSettingName, secretsReadBy } from '../reading/environment.js';
 import {
   badFile,
-  codeFiles,
   filesLike,
   findFile,
   hostsIn,
   hostsOf,
   nameFrom,
-  secretsReadBy,
   textOf,
   type File,
 } from '../reading/files.js';
@@ -65,7 +65,7 @@ function secretsOf(files: Bundle, manifest: Manifest, name: string, code?: Imple
   );
   if (code?.runtime === 'wasm' || (auth.type === 'none' && !readsVault)) return others;
   // Code may take its key from a variable of its own instead.
-  return [{ name, hosts, optional: auth.type === 'none' || others.length > 0 }, ...others];
+  return [{ name, hosts, optional: auth.type === 'none' || others.some((other) => !isSettingName(other.name)) }, ...others];
 }
 
 export function loadFeralManifest(files: Bundle, folder?: string): Skill | undefined {

@@ -1,4 +1,4 @@
-import { hostPatternSchema, Problem, SKILL_NAME, type Bundle, type DeclaredSecret } from '#contracts';
+import { hostPatternSchema, Problem, SKILL_NAME, type Bundle } from '#contracts';
 
 /** A refusal that names the file, the line where it is known, and the cause. */
 export function badFile(file: string, cause: string, line?: number): Problem {
@@ -27,13 +27,6 @@ export function filesLike(files: Bundle, pattern: RegExp): File[] {
   return [...files].filter(([path]) => pattern.test(path)).map(([path, content]) => ({ path, content }));
 }
 
-const isTest = ({ path }: File): boolean => /(^|\/)(tests?\/|test_|conftest\.py)|[._]test\.\w+$/i.test(path);
-
-/** Source files, tests aside. */
-export function codeFiles(files: Bundle, pattern = /\.(py|[cm]?[jt]s|sh|bash)$/i): File[] {
-  return filesLike(files, pattern).filter((file) => !isTest(file));
-}
-
 /** The host that a URL or URL template names, as a host pattern. One that the caller picks freely has none. */
 export function hostOf(url: string): string | undefined {
   const authority = /^https?:\/\/(?:[^/?#@]*@)?([^/?#]+)/i.exec(url)?.[1]?.toLowerCase() ?? '';
@@ -50,22 +43,12 @@ export function hostsOf(urls: string[]): string[] {
   return [...new Set(urls.flatMap((url) => hostOf(url) ?? []))].slice(0, MAX_HOSTS);
 }
 
+const MAX_URLS = 2000;
+
 /** The hosts of the URLs that are written in some files. */
 export function hostsIn(files: File[]): string[] {
-  return hostsOf(
-    files.flatMap(({ content }) => textOf(content).match(/https?:\/\/[\w.:@${}-]{1,300}/gi) ?? []),
-  );
-}
-
-const ENVIRONMENT_READ =
-  /(?:environ\[|environ\.get\(|getenv\(|fallback_env ?= ?|get_api_key\(\w+, ?)\s{0,80}["'](\w{1,128})["']/g;
-
-/** For formats with nowhere to declare credentials: the ones that their Python reads from the environment. */
-export function secretsReadBy(files: File[], hosts: string[]): DeclaredSecret[] {
-  const names = files
-    .flatMap(({ content }) => [...textOf(content).matchAll(ENVIRONMENT_READ)].map(([, name = '']) => name))
-    .filter((name) => /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i.test(name) && !name.startsWith('FERAL_KEY_'));
-  return [...new Set(names)].map((name) => ({ name, hosts, optional: true }));
+  const urls = files.flatMap(({ content }) => textOf(content).match(/https?:\/\/[\w.:@${}-]{1,300}/gi) ?? []);
+  return hostsOf([...new Set(urls)].slice(0, MAX_URLS));
 }
 
 /** A usable skill name from free text, if any of it can be kept. */

@@ -2,27 +2,16 @@ import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import type { Draft } from '#calls';
 import { Config } from '#config';
-import { isJsonObject, Problem, type Bundle } from '#contracts';
-import { badFile, findFile, readJson } from '#formats';
+import { Problem, type Bundle } from '#contracts';
+import { badFile, needsNpm, pythonListOf } from '#formats';
 import { Output, SANDBOX_HOME, Sandboxes, Web, type Program, type Sandbox } from '#sandbox';
 import { DEPENDENCY_ARCHIVE, DEPENDENCY_FOLDERS, furnish, SKILL_DIR, SKILL_ENVIRONMENT } from './layout.js';
 
 const LOG_TAIL_CHARS = 1500;
-const PYTHON_LISTS = /^((scripts\/)?requirements\.txt|pyproject\.toml|[^/]+\.dist-info\/METADATA)$/;
 
 interface Step extends Program {
   /** The file that asks for it. */
   file: string;
-}
-
-function wantsNpm(files: Bundle): boolean {
-  const file = files.has('package.json') && findFile(files, 'package.json');
-  const manifest = file ? readJson(file).value : undefined;
-  return (
-    isJsonObject(manifest) &&
-    isJsonObject(manifest.dependencies) &&
-    Object.keys(manifest.dependencies).length > 0
-  );
 }
 
 /** Installs a skill's Python and npm dependencies in a throwaway sandbox, through the gate and with no secrets. */
@@ -56,12 +45,12 @@ export class Dependencies {
   private stepsFor(files: Bundle): Step[] {
     const { pythonIndexUrl, npmRegistryUrl } = this.config;
     const steps: Step[] = [];
-    const list = [...files.keys()].findLast((path) => PYTHON_LISTS.test(path));
+    const list = pythonListOf(files)?.path;
     if (list) {
-      const argv = ['python3', '-P', '-m', 'skill_host.requirements'];
+      const argv = ['python3', '-P', '-m', 'skill_host.requirements', list];
       steps.push({ file: list, argv, env: pythonIndexUrl ? { PIP_INDEX_URL: pythonIndexUrl } : {} });
     }
-    if (wantsNpm(files)) {
+    if (needsNpm(files)) {
       const argv = ['npm', 'install', '--omit=dev', '--no-audit', '--no-fund', '--fetch-retries=0'];
       steps.push({
         file: 'package.json',

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Draft } from '#calls';
 import { Config } from '#config';
-import { messageOf, Problem, type Skill, type TestReport } from '#contracts';
-import { badFile } from '#formats';
+import { messageOf, Problem, type Bundle, type DeclaredSecret, type Skill, type TestReport } from '#contracts';
+import { badFile, isSettingName, isTestSuite } from '#formats';
 import { Output, Sandboxes, type Sandbox } from '#sandbox';
 import { Dependencies } from './dependencies.js';
 import { askHost, programOf, type Host, type HostReply } from './host-protocol.js';
@@ -14,14 +14,25 @@ const MAX_REPORT_CHARS = 20_000;
 const MAX_CAUSE_CHARS = 2000;
 
 const PYTEST = ['python3', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', '-p', 'skill_host.async_tests'];
-const TEST_RUNNERS: [RegExp, string[]][] = [
-  [/(^|\/)test_[^/]*\.py$/, PYTEST],
-  [/\.test\.[cm]?js$/, ['node', '--test']],
-];
 
-/** Code may read its secrets while it is imported, so each has a value that opens nothing. */
-function standInsFor({ secrets }: Skill): Record<string, string> {
-  return Object.fromEntries(secrets.map(({ name }) => [name, 'not-a-real-secret']));
+/** Code may read its secrets while it is imported, so each has a value that opens nothing. A setting's parses as a number. */
+function standInsFor(secrets: DeclaredSecret[]): Record<string, string> {
+  return Object.fromEntries(
+    secrets
+      .filter(({ hasDefault }) => !hasDefault)
+      .map((secret) => [secret.name, isSetting(secret) ? '1' : 'not-a-real-secret']),
+  );
+}
+
+const isSetting = ({ name, optional = false }: DeclaredSecret): boolean => optional && isSettingName(name);
+
+/** The files are named, or a runner would also take in scripts whose names look like a test's. */
+function testCommandFor(files: Bundle): string[] {
+  const suites = [...files.keys()].filter((path) => isTestSuite(files, path)).map((path) => `./${path}`);
+  const python = suites.filter((path) => path.endsWith('.py'));
+  if (suites.length === 0)
+    throw new Problem('invalid_skill', 'The skill has no tests. Add a test_main.py, or a *.test.js.');
+  return python.length > 0 ? [...PYTEST, ...python] : ['node', '--test', ...suites];
 }
 
 /** Refuses a skill whose host could not load it. */
@@ -58,21 +69,25 @@ export class Drafts {
   ) {}
 
   async describe(draft: Draft, host: Host, dependencies?: Uint8Array): Promise<HostReply> {
-    const program = programOf(host, standInsFor(draft.skill));
-    const request = { op: 'describe', tools: draft.skill.tools.map(({ id }) => id) } as const;
-    return this.within(draft, { dependencies, ms: LOAD_MS }, (sandbox) =>
-      askHost(sandbox, program, request),
-    ).then((reply) => (typeof reply === 'string' ? { error: `It did not load. ${reply}` } : reply));
+    const { secrets, tools } = draft.skill;
+    const request = { op: 'describe', tools: tools.map(({ id }) => id) } as const;
+    const end = await this.within(draft, { dependencies, ms: LOAD_MS }, async (sandbox) => {
+      const load = (given: DeclaredSecret[]): Promise<HostReply> =>
+        askHost(sandbox, programOf(host, standInsFor(given)), request);
+      const reply = await load(secrets);
+      if (reply.error == null || !secrets.some(isSetting)) return reply;
+      // A setting that the code can do without, such as a file's path, may have no stand-in that works.
+      const unset = await load(secrets.filter((secret) => !isSetting(secret)));
+      return unset.error == null ? unset : reply;
+    });
+    return typeof end === 'string' ? { error: `It did not load. ${end}` } : end;
   }
 
   async test(draft: Draft, env?: Host['env']): Promise<TestReport> {
-    const paths = [...draft.files.keys()];
-    const [, argv] = TEST_RUNNERS.find(([pattern]) => paths.some((path) => pattern.test(path))) ?? [];
-    if (!argv)
-      throw new Problem('invalid_skill', 'The skill has no tests. Add a test_main.py, or a *.test.js.');
+    const argv = testCommandFor(draft.files);
     const dependencies = await this.dependencies.install(draft);
     const output = new Output(this.config.sandboxOutputBytes);
-    const command = { ...programOf({ argv, env }, standInsFor(draft.skill)), cwd: SKILL_DIR };
+    const command = { ...programOf({ argv, env }, standInsFor(draft.skill.secrets)), cwd: SKILL_DIR };
     const end = await this.within(draft, { dependencies, output, ms: TESTS_MS }, (sandbox) =>
       sandbox.run(command),
     );

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { shippedPath } from '#config';
 import { Problem, type Bundle } from '#contracts';
-import { textOf } from '#formats';
+import { hasShebang, textOf } from '#formats';
 import { SANDBOX_HOME, type Sandbox } from '#sandbox';
 
 export const SKILL_DIR = `${SANDBOX_HOME}/skill`;
@@ -32,7 +32,7 @@ function hostFiles(): Bundle {
 
 /** Shells and `#!` lines take a byte-order mark or a carriage return as part of a command. */
 function runnable(path: string, content: Uint8Array): Uint8Array {
-  const isScript = /\.(sh|bash)$/i.test(path) || textOf(content.subarray(0, 5)).startsWith('#!');
+  const isScript = /\.(sh|bash)$/i.test(path) || hasShebang(content);
   return isScript ? Buffer.from(textOf(content).replaceAll('\r\n', '\n')) : content;
 }
 

@@ -36,17 +36,12 @@ export class SkillSandboxes {
     const source = sourceOf(call);
     const setUp = async (sandbox: Sandbox): Promise<void> =>
       furnish(sandbox, await this.store.files(source), await this.store.dependencies(source));
-    const names = (optional: boolean): string[] =>
-      source.skill.secrets.filter((secret) => Boolean(secret.optional) === optional).map(({ name }) => name);
     call.restartClock(START_MS);
     return this.sandboxes.run(
       call,
       { ...spec, reuse: source.owner + source.digest, setUp },
       async (session) =>
-        work(session, {
-          ...(await session.secrets(names(false))),
-          ...(await session.secrets(names(true), { optional: true })),
-        }),
+        work(session, await session.secrets(source.skill.secrets)),
     );
   }
 

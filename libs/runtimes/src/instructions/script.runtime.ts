@@ -24,6 +24,8 @@ const INTERPRETERS: Partial<Record<string, string>> = {
   '.cjs': 'node',
   '.mjs': 'node',
   '.ts': 'node',
+  '.cts': 'node',
+  '.mts': 'node',
 };
 
 const WITH_STDIN = ['sh', '-c', 'exec "$@" < /tmp/stdin', 'sh'];

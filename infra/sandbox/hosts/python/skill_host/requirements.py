@@ -1,5 +1,6 @@
-"""Installs what the skill in the current folder requires. Libraries that the sandbox has are not fetched."""
+"""Installs the packages in the list that is its argument. Libraries that the sandbox has are not fetched."""
 
+import codecs
 import email
 import os
 import re
@@ -11,24 +12,23 @@ from pathlib import Path
 _FRAMEWORKS = re.compile(rb"^[ \t]*(feral([-_](sdk|ai))?|fliiq)(?![\w-]).*$", re.IGNORECASE | re.MULTILINE)
 
 
-def _listed() -> bytes:
-    for path in (Path("requirements.txt"), Path("scripts/requirements.txt")):
-        if path.exists():
-            return path.read_bytes()
-    lines: list[str] = []
-    for path in Path().glob("*.dist-info/METADATA"):
-        lines += email.message_from_bytes(path.read_bytes()).get_all("Requires-Dist", [])
-    for path in Path().glob("pyproject.toml"):
-        lines += tomllib.loads(path.read_text("utf-8-sig")).get("project", {}).get("dependencies", [])
+def _listed(path: Path) -> bytes:
+    if path.name == "METADATA":
+        lines = email.message_from_bytes(path.read_bytes()).get_all("Requires-Dist", [])
+    elif path.name == "pyproject.toml":
+        lines = tomllib.loads(path.read_text("utf-8-sig")).get("project", {}).get("dependencies", [])
+    else:
+        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
     return "\n".join(lines).encode()
 
 
-def main() -> None:
-    wanted = _FRAMEWORKS.sub(b"", _listed())
+def main(path: Path) -> None:
+    wanted = _FRAMEWORKS.sub(b"", _listed(path))
     if not wanted.strip():
         return
     # Beside the original, whose lines may name other files.
-    Path(".requirements").write_bytes(wanted)
+    filtered = path.with_name(".requirements")
+    filtered.write_bytes(wanted)
     options = [
         "--user",
         "--break-system-packages",
@@ -38,8 +38,8 @@ def main() -> None:
     ]
     os.execv(
         sys.executable,
-        [sys.executable, "-m", "pip", "install", *options, "--retries=1", "-r", ".requirements"],
+        [sys.executable, "-m", "pip", "install", *options, "--retries=1", "-r", str(filtered)],
     )
 
 
-main()
+main(Path(sys.argv[1]))
