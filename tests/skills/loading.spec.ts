@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
-import { feralImpl, fliiq, owliabot } from './samples.js';
+import { feralImpl, fliiq, hostAbi, owliabot } from './samples.js';
 import { manifest } from './support.js';
 
 const stack = Stack.shared();
@@ -33,19 +33,39 @@ test.each<[string, Record<string, string>, string]>([
   });
 });
 
-test("code that needs FERAL's host leaves the skill's HTTP endpoints working", async () => {
+test.each(['from api.state import state', 'from config.loader import load_settings'])(
+  "%s needs FERAL's host, and leaves the skill's HTTP endpoints and their flows working",
+  async (code) => {
+    const admin = await stack.tenant();
+    const upstream = await startUpstream();
+    const endpoints = [
+      { id: 'web', url: upstream.url },
+      { id: 'inner', method: 'PYTHON' },
+    ];
+    const flows = endpoints.map(({ id }) => ({ id: `via_${id}`, steps: [{ endpoint_id: id }] }));
+    const { tools } = await admin.install({
+      'manifest.json': manifest('mixed', { endpoints, flows }),
+      'impl.py': code,
+    });
+    expect(tools[1].unavailable).toContain("FERAL's own host");
+    expect(tools[3].unavailable).toContain('Its step inner');
+    expect((await admin.call('mixed:web')).status).toBe('succeeded');
+    expect((await admin.call('mixed:via_web')).status).toBe('succeeded');
+  },
+);
+
+test("a WASM skill's flows need no export", async () => {
   const admin = await stack.tenant();
-  const upstream = await startUpstream();
-  const endpoints = [
-    { id: 'web', url: upstream.url },
-    { id: 'inner', method: 'PYTHON' },
-  ];
-  const { tools } = await admin.install({
-    'manifest.json': manifest('mixed', { endpoints }),
-    'impl.py': 'from api.state import state',
+  const flows = [{ id: 'twice', steps: [{ endpoint_id: 'own' }] }];
+  // An export named `run` would serve any endpoint.
+  const module = Buffer.from(hostAbi.toString('latin1').replace('\x03run', '\x03own'), 'latin1');
+  const { tools, warnings } = await admin.ok('POST', '/v1/skills', {
+    files: {
+      'manifest.json': JSON.stringify(manifest('w', { endpoints: [{ id: 'own' }], flows })),
+      'w.wasm': { base64: module.toString('base64') },
+    },
   });
-  expect(tools[1].unavailable).toContain("FERAL's own host");
-  expect((await admin.call('mixed:web')).status).toBe('succeeded');
+  expect([tools.map(({ unavailable }: any) => unavailable), warnings]).toEqual([[undefined, undefined], []]);
 });
 
 test('settings read on import do not refuse a skill, and only a failure that names one is put down to it', async () => {

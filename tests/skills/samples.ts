@@ -143,21 +143,22 @@ export function fail(pointer: usize, length: i32): i64 { throw new Error("on pur
 const name = (text: string) => [text.length, ...Buffer.from(text)];
 const section = (id: number, ...bytes: number[]) => [id, bytes.length, ...bytes];
 
-/** A module for the ABI that FERAL's host links: it imports its memory, and `run` answers with the parameter "n". */
+/** A module for the ABI that FERAL's host links: it imports its memory, and `run` answers with the parameter "n" and exits. */
 export const hostAbi = Buffer.from([
   ...Buffer.from('\0asm\x01\0\0\0'),
-  // Types: (i32, i32) -> i32, (i32, i32) -> (), () -> ().
-  ...section(1, 3, 0x60, 2, 0x7f, 0x7f, 1, 0x7f, 0x60, 2, 0x7f, 0x7f, 0, 0x60, 0, 0),
+  // Types: (i32, i32) -> i32, (i32, i32) -> (), () -> (), (i32) -> ().
+  ...section(1, 4, 0x60, 2, 0x7f, 0x7f, 1, 0x7f, 0x60, 2, 0x7f, 0x7f, 0, 0x60, 0, 0, 0x60, 1, 0x7f, 0),
   ...section(
     2,
-    3,
+    4,
     ...[...name('feral'), ...name('memory'), 2, 1, 3, 16],
     ...[...name('feral'), ...name('get_param'), 0, 0],
     ...[...name('feral'), ...name('set_result'), 0, 1],
+    ...[...name('wasi_snapshot_preview1'), ...name('proc_exit'), 0, 3],
   ),
   ...section(3, 1, 2),
-  ...section(7, 1, ...name('run'), 0, 2),
-  // set_result(get_param(0, 1), 2)
-  ...section(10, 1, 12, 0, 0x41, 0, 0x41, 1, 0x10, 0, 0x41, 2, 0x10, 1, 0x0b),
+  ...section(7, 1, ...name('run'), 0, 3),
+  // set_result(get_param(0, 1), 2); proc_exit(0)
+  ...section(10, 1, 16, 0, 0x41, 0, 0x41, 1, 0x10, 0, 0x41, 2, 0x10, 1, 0x41, 0, 0x10, 2, 0x0b),
   ...section(11, 1, 0, 0x41, 0, 0x0b, ...name('n')),
 ]);

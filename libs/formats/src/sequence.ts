@@ -66,8 +66,8 @@ function flowTool({ name, tools }: Skill, { id, description, steps }: Flow): Too
     tool: `${name}__${tool}`,
     args: Object.fromEntries(Object.keys(properties[index] ?? {}).map((param) => [param, { param }])),
   }));
-  const missing = steps[schemas.indexOf(undefined)];
-  const unavailable = missing && `Its step ${missing.tool} is not an endpoint of the skill.`;
+  const missing = steps.find((step) => !tools.some((tool) => tool.id === step.tool && !tool.unavailable));
+  const unavailable = missing && `Its step ${missing.tool} is not an available endpoint of the skill.`;
   return {
     ...sequenceTool(
       id,

@@ -19,6 +19,15 @@ function parsed(text) {
   }
 }
 
+/** Unwinds a module that calls WASI's `proc_exit`, which would otherwise end this process. */
+class Exit extends Error {
+  /** @param {number} code */
+  constructor(code) {
+    super(`The module exited with code ${code}.`);
+    this.code = code;
+  }
+}
+
 /** One instance of the module. The template ABI passes JSON through `allocate`; the host ABI uses imports. */
 class Run {
   /**
@@ -31,9 +40,12 @@ class Run {
     const { minimum = 1, maximum = MAX_PAGES } = wanted.find(({ kind }) => kind === 'memory')?.type ?? {};
     const memory = new WebAssembly.Memory({ initial: minimum, maximum: Math.min(maximum, MAX_PAGES) });
     // No folders and no environment: only clocks, randomness and printing.
-    const wasi = new WASI({ version: 'preview1', returnOnExit: false });
+    const wasi = new WASI({ version: 'preview1' });
+    const proc_exit = (code) => {
+      throw new Exit(code);
+    };
     const functions = { ...this.#functions(), memory };
-    const imports = { env: functions, feral: functions, ...wasi.getImportObject() };
+    const imports = { env: functions, feral: functions, wasi_snapshot_preview1: { ...wasi.wasiImport, proc_exit } };
     const instance = new WebAssembly.Instance(module, imports);
     this.exports = instance.exports;
     this.memory = this.exports.memory ?? memory;
@@ -51,7 +63,11 @@ class Run {
   /** @param {string} tool */
   call(tool) {
     if (!this.usesTemplateAbi) {
-      this.entryOf(tool)();
+      try {
+        this.entryOf(tool)();
+      } catch (error) {
+        if (!(error instanceof Exit) || error.code !== 0) throw error;
+      }
       return { data: this.result };
     }
     const input = Buffer.from(JSON.stringify(this.args));

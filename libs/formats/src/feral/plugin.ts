@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { jsonObjectSchema, type Bundle, type PythonBinding, type Skill } from '#contracts';
 import { badFile, nameFrom } from '../reading/files.js';
+import { withFlowTools } from '../sequence.js';
 import { loadFeralManifest } from './manifest.js';
 
 /** The packages of FERAL's host, beyond the few modules that we provide. */
@@ -18,19 +19,19 @@ export function completeFeralPlugin(skill: Skill, files: Bundle, described: unkn
   const text = JSON.stringify({ skill_id: nameFrom(String(id)), ...manifest });
   const completed = loadFeralManifest(new Map([...files, ['manifest.json', Buffer.from(text)]]));
   if (!completed) throw badFile(entry, 'has a plugin with no usable name.');
-  return completed;
+  return withFlowTools(completed);
 }
 
 /** What is left of a skill whose code imports FERAL's own host: its HTTP endpoints. */
 export function withoutFeralHost(skill: Skill, files: Bundle, missingModule: string): Skill | undefined {
   if (skill.format !== 'feral-python' || !skill.name || !HOST_PACKAGES.test(missingModule)) return undefined;
-  const reason = `Its code imports ${missingModule}, which is part of FERAL's own host.`;
+  const reason = `Its code needs ${missingModule} as FERAL's own host has it.`;
   const bare = loadFeralManifest(new Map([...files].filter(([path]) => /\.json$/i.test(path))), skill.name);
   return (
-    bare && {
+    bare && withFlowTools({
       ...bare,
       tools: bare.tools.map((tool) => (tool.unavailable ? { ...tool, unavailable: reason } : tool)),
       warnings: [...bare.warnings, `${reason} Only endpoints with an HTTP address work, as plain requests.`],
-    }
+    })
   );
 }

@@ -38,17 +38,16 @@ function testCommandFor(files: Bundle): string[] {
 /** Refuses a skill whose host could not load it. */
 export function assertLoaded({ error, fault }: HostReply, entry: string): void {
   if (error == null) return;
-  const hint = fault?.missingModule ? '. If it is a package, list it in requirements.txt.' : '';
+  const hint = error.startsWith('ModuleNotFoundError') ? '. If it is a package, list it in requirements.txt.' : '';
   throw badFile(fault?.file ?? entry, error.slice(0, MAX_CAUSE_CHARS) + hint, fault?.line ?? undefined);
 }
 
 /** Marks the tools that the code turned out not to have, and refuses a skill that has none of them. */
 export function withExported(skill: Skill, exported: unknown, entry: string): Skill {
-  const lacking = skill.tools
-    .map(({ id }) => id)
-    .filter((id) => !Array.isArray(exported) || !exported.includes(id));
+  const wanted = skill.tools.filter(({ lane }) => lane === 'sandbox').map(({ id }) => id);
+  const lacking = wanted.filter((id) => !Array.isArray(exported) || !exported.includes(id));
   const causeOf = (id: string): string => `${entry} exports no function for ${id}.`;
-  if (lacking.length === skill.tools.length)
+  if (lacking.length === wanted.length)
     throw badFile(entry, `exports no function for ${lacking.join(', ')}.`);
   return {
     ...skill,

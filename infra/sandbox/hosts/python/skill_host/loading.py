@@ -17,6 +17,7 @@ from .adapter import Json
 Base = TypeVar("Base")
 
 SKILL = Path(os.environ["SKILL_DIR"])
+_HOSTS = Path(__file__).parents[1]
 
 
 class SkillError(Exception):
@@ -96,6 +97,7 @@ def fault_of(error: BaseException) -> Json:
     for file, line in places:
         if Path(file).is_relative_to(SKILL):
             fault = {"file": str(Path(file).relative_to(SKILL)), "line": line}
-    if isinstance(error, ModuleNotFoundError):
+    # Our modules have only some of the names that the framework's own have.
+    if isinstance(error, ImportError) and (error.path is None or Path(error.path).is_relative_to(_HOSTS)):
         fault["missingModule"] = error.name
     return fault
