@@ -30,6 +30,7 @@ beforeAll(async () => {
   index = await startUpstream(({ url }, response) => {
     if (url === '/simple/tinydep/')
       return response.setHeader('content-type', 'text/html').end(`<a href="/${WHEEL}">${WHEEL}</a>`);
+    if (url === '/simple/down/') return response.writeHead(503).end();
     if (url === `/${WHEEL}`) return response.end(wheel);
     if (url === '/tinydep.tgz') return response.end(tarball);
     if (url !== '/npm/tinydep') return response.writeHead(404).end();
@@ -104,7 +105,13 @@ for (const [driver, describe] of DRIVERS) {
 
     test('a requirement that the index lacks fails the install', async () => {
       const { error } = await install(await stack.tenant(), { ...python, 'requirements.txt': 'unheard-of' });
+      expect(error.code).toBe('invalid_skill');
       expect(error.message).toMatch(/^requirements.txt: .*unheard-of/s);
+    });
+
+    test("an index that is down is not the skill's fault", async () => {
+      const { error } = await install(await stack.tenant(), { ...python, 'requirements.txt': 'down' });
+      expect(error.code).toBe('upstream_failed');
     });
   });
 }

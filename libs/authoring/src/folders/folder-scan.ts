@@ -5,7 +5,7 @@ import { findSkills, isFolder, listSkillFiles, readSkillAt, type BundleLimits } 
 import { log } from '#telemetry';
 
 const LOADS_AT_ONCE = 3;
-const RETRY_MS = 5000;
+const RETRY_MS = { first: 5000, longest: 300_000 };
 
 /** What a path holds: a stored version, a fault, or neither while it is still loading. */
 export interface Finding {
@@ -18,6 +18,8 @@ interface Entry {
   finding: Finding;
   stamp: string;
   loaded: Promise<void>;
+  /** Loads of these files so far. */
+  tries: number;
   retryAt?: number;
 }
 
@@ -46,7 +48,8 @@ export class FolderScan {
         const stamp = await listSkillFiles(path, this.limits).then(JSON.stringify, messageOf);
         const known = this.entries.get(path);
         const isDue = known?.finding.error && (retry || Date.now() > (known.retryAt ?? Infinity));
-        entries.set(path, known?.stamp === stamp && !isDue ? known : this.load(path, stamp));
+        if (known?.stamp !== stamp) entries.set(path, this.load(path, stamp, 1));
+        else entries.set(path, isDue ? this.load(path, stamp, known.tries + 1) : known);
       }
     }
     this.entries = entries;
@@ -56,7 +59,7 @@ export class FolderScan {
     await Promise.all([...this.entries.values()].map(({ loaded }) => loaded));
   }
 
-  private load(path: string, stamp: string): Entry {
+  private load(path: string, stamp: string, tries: number): Entry {
     const finding: Finding = { path };
     const loaded = this.limit(async () => {
       let bundle: Bundle | undefined;
@@ -67,13 +70,13 @@ export class FolderScan {
         log.info({ path, ...finding.version }, 'skill loaded');
       } catch (error) {
         finding.error = messageOf(error).toWellFormed().replaceAll('\0', '');
-        // No worker yet, or a store that is away: nothing is wrong with the skill.
+        // No worker yet, or a store or package index that is away: nothing is wrong with the skill.
         const isOurFault = bundle && !(error instanceof Problem && error.status < 500);
-        if (isOurFault) entry.retryAt = Date.now() + RETRY_MS;
+        if (isOurFault) entry.retryAt = Date.now() + Math.min(RETRY_MS.first * tries, RETRY_MS.longest);
         log[isOurFault ? 'debug' : 'warn']({ path, reason: finding.error }, 'skill not loaded');
       }
     });
-    const entry: Entry = { finding, stamp, loaded };
+    const entry: Entry = { finding, stamp, loaded, tries };
     return entry;
   }
 }

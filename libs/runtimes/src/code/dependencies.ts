@@ -36,7 +36,8 @@ export class Dependencies {
           continue;
         const refusals = [...web.refusals.values()].map(({ message }) => message);
         const log = output.text.slice(-LOG_TAIL_CHARS).trim();
-        throw badFile(file, ['its dependencies could not be installed.', ...refusals, log].join('\n'));
+        const cause = ['its dependencies could not be installed.', ...refusals, log].join('\n');
+        throw web.hasMetOutage ? new Problem('upstream_failed', `${file}: ${cause}`) : badFile(file, cause);
       }
       return this.archive(sandbox);
     });

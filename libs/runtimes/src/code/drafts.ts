@@ -94,7 +94,7 @@ export class Drafts {
     return { passed: end === 0, output: text.slice(-MAX_REPORT_CHARS).toWellFormed() };
   }
 
-  /** Gives the work's result, or in a sentence how the code brought it to an end. */
+  /** Gives the work's result, or in a sentence how the code brought it to an end. An abort or a lost sandbox is thrown. */
   private async within<Result>(
     { tenant, files, signal }: Draft,
     { dependencies, output, ms }: { dependencies?: Uint8Array; output?: Output; ms: number },
@@ -107,7 +107,12 @@ export class Drafts {
         ms,
       );
       return work(sandbox)
-        .catch(messageOf)
+        .catch((error: unknown) => {
+          signal.throwIfAborted();
+          const isLost = error instanceof Problem && error.code === 'sandbox_failed' && sandbox.channel.closed.aborted;
+          if (isLost) throw error;
+          return messageOf(error);
+        })
         .finally(() => clearTimeout(timer));
     });
   }

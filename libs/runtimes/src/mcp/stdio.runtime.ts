@@ -104,7 +104,7 @@ export class StdioMcpRuntime implements Runtime {
       if (!(error instanceof Problem) && !use.signal.aborted) throw error;
       const cause = error instanceof Problem ? error.message : 'It did not answer in time.';
       throw new Problem(
-        'invalid_skill',
+        use.web.hasMetOutage ? 'upstream_failed' : 'invalid_skill',
         `${binding.command} did not list its tools. ${scrubber.text(`${cause}\n${use.output.text}`).trim().slice(0, 2000)}`,
       );
     }

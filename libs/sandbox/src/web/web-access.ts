@@ -55,6 +55,8 @@ export class WebAccess {
   readonly secrets = new BlindSecrets();
   /** The first requests that did not get through, by host. The code got each as a reply, and may have hidden it. */
   readonly refusals = new Map<string, Problem>();
+  /** Whether a host could not be reached or said that it is down, so that trying later may help. */
+  hasMetOutage = false;
   private readonly tunnels = new WeakMap<Duplex, string>();
   private server?: Server;
   private heldBytes = 0;
@@ -114,6 +116,7 @@ export class WebAccess {
         error instanceof Problem
           ? error
           : new Problem('bad_request', 'The gate could not send this request.');
+      this.hasMetOutage ||= problem.code === 'upstream_failed';
       if (url && this.refusals.size < MAX_REFUSALS) this.refusals.set(labelOf(destinationOf(url)), problem);
       response.writeHead(problem.status, {
         'content-type': 'text/plain; charset=utf-8',
@@ -148,6 +151,7 @@ export class WebAccess {
       this.rights,
     );
 
+    this.hasMetOutage ||= reply.status >= 500 || reply.status === 429;
     const replacer = this.secrets.swapOut(url);
     const encoding = reply.headers.get('content-encoding') ?? 'identity';
     const isDecoded = DECODED.test(encoding);
