@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { startMcpServer } from '../mcp/support.js';
 import { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -93,6 +94,37 @@ test("a rollback stands until the skill's files change", async () => {
   await admin.ok('POST', '/v1/skills/edited/rollback');
   await reload();
   expect((await admin.get('/v1/skills/edited')).version).toBe('1');
+});
+
+test('a disabled skill stays off though its file goes and comes back', async () => {
+  writeFiles(user, { 'off.json': manifest('off') });
+  await reload();
+  await admin.ok('PATCH', '/v1/skills/off', { enabled: false });
+  rmSync(join(user, 'off.json'));
+  await reload();
+  writeFiles(user, { 'off.json': manifest('off') });
+  await reload();
+  expect((await admin.get('/v1/skills/off')).enabled).toBe(false);
+});
+
+test("a connector's tools stay pinned while its files say the same", async () => {
+  const tools = [{ name: 'old' }];
+  const files = { 'up/connector.json': { name: 'up', mcp: { url: (await startMcpServer(tools)).url } } };
+  const saveAgain = async () => {
+    writeFiles(user, files);
+    await reload();
+    return (await admin.get('/v1/skills/up')).tools.map(({ name }: any) => name);
+  };
+  await saveAgain();
+  tools[0]!.name = 'new';
+  rmSync(join(user, 'up'), { recursive: true });
+  await reload();
+  expect(await saveAgain()).toEqual(['up__old']);
+
+  const { digest } = await admin.ok('POST', '/v1/connectors/up/check');
+  await admin.ok('POST', '/v1/connectors/up/accept', { digest });
+  tools[0]!.name = 'newer';
+  expect(await saveAgain()).toEqual(['up__new']);
 });
 
 test('the shared folder serves every tenant, and the others only the default one', async () => {

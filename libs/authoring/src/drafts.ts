@@ -188,9 +188,13 @@ export class Drafts {
       throw notPending();
     try {
       const { confined, tests } = await this.check(tenantId, draft, files);
-      const version = await this.installer.prepare(author, files, { confined });
-      assertAsShown(draft, version.skill);
-      await veto?.({ ...version, files });
+      const version = await this.installer.prepare(author, files, {
+        confined,
+        async veto(next) {
+          assertAsShown(draft, next.skill);
+          await veto?.(next);
+        },
+      });
       await this.installer.activate(author, version.digest, { base: draft.baseDigest });
       await this.close(author, draft, 'approved', { id });
       return { ...summaryOf(version), tests };

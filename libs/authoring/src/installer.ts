@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, SkillStore, type Activation, type Author, type SkillVersion } from '#catalog';
+import { Catalog, SkillStore, type Activation, type Author, type NewVersion, type SkillVersion } from '#catalog';
 import { actorOf, publicName, type Bundle, type InstalledSkill, type Principal } from '#contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector, readVersion } from './inspector.js';
@@ -20,6 +20,15 @@ export function summaryOf({ skill, digest }: Pick<SkillVersion, 'skill' | 'diges
   return { name, version, digest, format, description, tools, secrets, warnings };
 }
 
+export interface Preparation {
+  /** It gets only the hosts and secrets that its files name. */
+  confined?: boolean;
+  /** A connector whose files are as before keeps the tools that it had, and its server is not asked. */
+  pinned?: boolean;
+  /** Throws to refuse the version, before it is stored and can be rolled back to. */
+  veto?: (version: NewVersion) => Promise<void>;
+}
+
 /** The one path that every skill takes into the catalog, whatever its origin. */
 @Injectable()
 export class Installer {
@@ -38,17 +47,24 @@ export class Installer {
     return summaryOf(version);
   }
 
-  /**
-   * The first half of an install: stores the version. One that is stored already is not loaded again.
-   * A `confined` one gets only the hosts and secrets that its files name.
-   */
-  async prepare(author: Author, bundle: Bundle, { confined = false } = {}): Promise<SkillVersion> {
+  /** The first half of an install: stores the version. One that is stored already is not loaded again. */
+  async prepare(
+    author: Author,
+    bundle: Bundle,
+    { confined = false, pinned = false, veto }: Preparation = {},
+  ): Promise<SkillVersion> {
     const owner = author.tenantId;
     const read = await readVersion(bundle);
-    const digest = confined ? confinedDigest(read) : read.digest;
-    if (await this.store.has({ owner, digest })) return this.catalog.version(owner, digest);
+    const known = pinned && read.skill.discovery?.volatile && (await this.store.pinned(author, read));
+    const digest = known || (confined ? confinedDigest(read) : read.digest);
+    if (await this.store.has({ owner, digest })) {
+      const stored = await this.catalog.version(owner, digest);
+      await veto?.({ ...stored, files: read.files });
+      return stored;
+    }
     const loaded = await this.inspector.complete(owner, read);
     const version = confined ? confine(loaded, read) : loaded;
+    await veto?.(version);
     await this.store.add(author, version);
     return this.catalog.version(owner, version.digest);
   }

@@ -80,7 +80,7 @@ export class Proposals {
     const draft = await this.find(tenantId, id);
     assertUnwidened(draft, listOf(draft.evidence.widens));
     const base = draft.baseDigest ? await this.withFiles(tenantId, draft.baseDigest) : undefined;
-    // Code can describe itself differently each time it loads, so the stored version is judged again.
+    // Code can describe itself differently each time it loads, so what is about to be stored is judged again.
     return this.drafts.approve(author, id, async (next) => {
       assertUnwidened(draft, await this.widening(tenantId, next, base));
       await this.names.assertFree(tenantId, next.skill, base?.skill);
@@ -115,13 +115,13 @@ export class Proposals {
   /** Or deleting a skill and making it again would be a way round review. */
   private async removedNamesake(
     tenantId: string,
-    { skill, digest }: NewVersion,
+    { skill }: NewVersion,
   ): Promise<OwnSkill | undefined> {
     const [last] = await this.database.inTenant(
       tenantId,
       (tx) => tx.$queryRaw<{ digest: string }[]>`
         SELECT digest FROM skill_versions
-        WHERE replace(name, '-', '_') = ${toolKey(skill.name)} AND digest <> ${digest} ORDER BY created_at DESC LIMIT 1`,
+        WHERE replace(name, '-', '_') = ${toolKey(skill.name)} ORDER BY created_at DESC LIMIT 1`,
     );
     return last && this.withFiles(tenantId, last.digest);
   }

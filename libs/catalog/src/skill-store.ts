@@ -16,6 +16,7 @@ import type { SkillVersion } from './tool-index.js';
 
 const STORE_TIMEOUT_MS = 120_000;
 const MAX_HISTORY = 100;
+const MAX_PINNED = 10;
 const MIN_DIGEST_PREFIX = 8;
 
 /** A version's installed dependencies are kept among its files, at a path that no bundle can hold. */
@@ -170,6 +171,23 @@ export class SkillStore {
   async current(owner: string, name: string): Promise<(SkillRow & SkillVersion) | undefined> {
     const row = await this.database.inTenant(owner, (tx) => findSkill(tx, name));
     return row && { ...row, ...(await this.catalog.version(owner, row.digest)) };
+  }
+
+  /** The digest of a version with the same files: the current one, or else one that this author stored lately. */
+  async pinned({ tenantId: owner, actor }: Author, { skill, files }: NewVersion): Promise<string | undefined> {
+    const candidates = await this.database.inTenant(owner, async (tx) => [
+      await findSkill(tx, skill.name),
+      ...(await tx.skillVersion.findMany({
+        where: { name: skill.name, createdBy: actor },
+        select: { digest: true },
+        orderBy: { createdAt: 'desc' },
+        take: MAX_PINNED,
+      })),
+    ]);
+    const wanted = bundleDigest(files);
+    for (const { digest } of candidates.filter((candidate) => candidate !== undefined))
+      if (bundleDigest(await this.files({ owner, digest })) === wanted) return digest;
+    return undefined;
   }
 
   /** Newest first. */

@@ -109,7 +109,7 @@ export class SkillFolders implements OnApplicationBootstrap {
       const author = { tenantId, actor: 'folder' };
       const watch = this.watches.get(tenantId) ?? {
         author,
-        scan: new FolderScan(folders, this.config, (bundle) => this.installer.prepare(author, bundle)),
+        scan: new FolderScan(folders, this.config, (bundle) => this.installer.prepare(author, bundle, { pinned: true })),
       };
       this.watches.set(tenantId, watch);
       return [watch];
@@ -135,8 +135,9 @@ export class SkillFolders implements OnApplicationBootstrap {
     }
     // A skill that was only moved is still loading at its new path, and would lose its settings.
     const isLoading = findings.some(({ version, error }) => !version && !error);
-    for (const [key, { name, path }] of installed) {
-      if (path && !winners.has(key) && !isLoading) await this.store.remove(author, name);
+    for (const [key, { name, path, enabled }] of installed) {
+      // A disabled one stays, or it would be back on once a checkout has replaced its files.
+      if (path && enabled && !winners.has(key) && !isLoading) await this.store.remove(author, name);
     }
     await this.database.inTenant(tenantId, async (tx) => {
       await tx.skillSource.deleteMany();
