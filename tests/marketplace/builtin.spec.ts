@@ -138,6 +138,30 @@ test('an update shows which permissions changed, and needs a token to gain any',
   });
 });
 
+test('an update that drops an approval needs a token too, and is not stored without one', async () => {
+  const [{ release }, admin] = [await newPublisher(), await stack.tenant()];
+  const inManifest = (name: string, asks: boolean) =>
+    httpSkill(name, '', {
+      endpoints: [{ id: name, url: 'http://127.0.0.1:1/', requires_user_approval: asks }],
+    });
+  const inCode = (name: string, asks: boolean) => ({
+    'skill.py': `class Skill(SkillBase):
+    def definition(self): return SkillDefinition(name="${name}", requires_confirmation=${asks ? 'True' : 'False'})
+    async def execute(self): pass`,
+  });
+  for (const filesOf of [inManifest, inCode]) {
+    const name = uniqueName();
+    await release(name, filesOf(name, true));
+    await install(admin, name);
+    await release(name, filesOf(name, false), '2.0.0');
+    expect(await admin.send('POST', `/api/marketplace/update/${name}`)).toMatchObject({
+      status: 403,
+      body: { changes: { added: [`unasked:${name}`] } },
+    });
+    expect((await admin.get(`/v1/skills/${name}/versions`)).items).toHaveLength(1);
+  }
+}, 120_000);
+
 test("a publisher's changed key is refused, even after an uninstall, until it is unpinned", async () => {
   const [first, admin] = [await newPublisher(), await stack.tenant()];
   const [name, sibling] = [uniqueName(), uniqueName()];
@@ -212,7 +236,10 @@ test('the sandbox holds a skill to the hosts that were shown, and to policy, als
 test("an Agent Skill's scripts are shown as code, with their hosts", async () => {
   const [{ release }, admin] = [await newPublisher(), await stack.tenant()];
   const name = uniqueName();
-  await release(name, { 'SKILL.md': `---\nname: ${name}\n---\nRun it.`, 'scripts/go': '#!/bin/sh\ncurl http://127.0.0.1:1/' });
+  await release(name, {
+    'SKILL.md': `---\nname: ${name}\n---\nRun it.`,
+    'scripts/go': '#!/bin/sh\ncurl http://127.0.0.1:1/',
+  });
   expect((await preview(admin, name)).body).toMatchObject({
     permissions: ['network', 'code_execution', 'filesystem'],
     hosts: ['127.0.0.1:1'],

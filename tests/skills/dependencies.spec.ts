@@ -100,7 +100,9 @@ for (const [driver, describe] of DRIVERS) {
         'scripts/requirements.txt': '-r base.txt',
         'scripts/base.txt': 'tinydep',
       });
-      expect((await admin.call('sum:run', { script: 'scripts/test_connection.py' })).data.stdout).toBe('42\n');
+      expect((await admin.call('sum:run', { script: 'scripts/test_connection.py' })).data.stdout).toBe(
+        '42\n',
+      );
     });
 
     test('a requirement that the index lacks fails the install', async () => {

@@ -91,7 +91,8 @@ function withRequirement(files: Bundle, wanted: string): Bundle {
   const [, name] = PYTHON_REQUIREMENT.exec(wanted) ?? [];
   if (!name) throw bad('package: must be a name from the index, such as tabulate or tabulate==0.9.0.');
   const path = pythonListOf(files)?.path;
-  if (path && !/\.txt$/i.test(path)) throw bad(`This skill lists its dependencies in ${path}. Patch that file.`);
+  if (path && !/\.txt$/i.test(path))
+    throw bad(`This skill lists its dependencies in ${path}. Patch that file.`);
   const keyOf = (line: string): string | undefined =>
     /^[\w.-]+/.exec(line.trim())?.[0].toLowerCase().replace(/[_.]/g, '-');
   const kept = (path ? textAt(files, path) : '')

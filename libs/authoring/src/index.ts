@@ -9,3 +9,4 @@ export * from './installer.js';
 export * from './proposals.js';
 export * from './reach.js';
 export * from './shelf.js';
+export { looseningsOf } from './widening.js';

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, SkillStore, type Activation, type Author, type NewVersion, type SkillVersion } from '#catalog';
+import {
+  Catalog,
+  SkillStore,
+  type Activation,
+  type Author,
+  type NewVersion,
+  type SkillVersion,
+} from '#catalog';
 import { actorOf, publicName, type Bundle, type InstalledSkill, type Principal } from '#contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector, readVersion } from './inspector.js';

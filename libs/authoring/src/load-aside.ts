@@ -38,7 +38,8 @@ const sizeOf = (files: File[]): number => files.reduce((sum, { content }) => sum
 /** Parsing large documents and searching much code take seconds, so they are done off the event loop, one at a time. */
 export async function loadAside(bundle: Bundle): Promise<Loaded> {
   const isLarge =
-    sizeOf(filesLike(bundle, /\.(json|ya?ml)$/i)) > LARGE_DOCUMENT_BYTES || sizeOf(codeFiles(bundle)) > LARGE_CODE_BYTES;
+    sizeOf(filesLike(bundle, /\.(json|ya?ml)$/i)) > LARGE_DOCUMENT_BYTES ||
+    sizeOf(codeFiles(bundle)) > LARGE_CODE_BYTES;
   if (!isLarge) return loadSkill(bundle);
   const loading = last.then(() => loadInThread(bundle));
   last = loading.then(

@@ -113,10 +113,7 @@ export class Proposals {
   }
 
   /** Or deleting a skill and making it again would be a way round review. */
-  private async removedNamesake(
-    tenantId: string,
-    { skill }: NewVersion,
-  ): Promise<OwnSkill | undefined> {
+  private async removedNamesake(tenantId: string, { skill }: NewVersion): Promise<OwnSkill | undefined> {
     const [last] = await this.database.inTenant(
       tenantId,
       (tx) => tx.$queryRaw<{ digest: string }[]>`

@@ -23,7 +23,9 @@ function hostsOfBinding(binding: Binding): string[] {
 
 /** The hosts that a skill's files name. One that asks for the network and names none gets any. */
 export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files'>): string[] {
-  const code = runsCode(skill) ? [...codeFiles(files), ...searchable(filesLike(files, /\.wasm$/i)).map(withoutZeros)] : [];
+  const code = runsCode(skill)
+    ? [...codeFiles(files), ...searchable(filesLike(files, /\.wasm$/i)).map(withoutZeros)]
+    : [];
   const hosts = new Set([
     ...[...skill.tools, ...(skill.discovery ? [skill.discovery] : [])].flatMap(({ binding }) =>
       hostsOfBinding(binding),
@@ -53,6 +55,7 @@ export function confine(loaded: NewVersion, read: NewVersion): NewVersion {
     skill: {
       ...skill,
       onlyHosts: hostsNamedBy(read),
+      crons: read.skill.crons,
       secrets: secrets.filter(
         ({ name }, index) => secrets.findIndex((first) => first.name === name) === index,
       ),

@@ -174,7 +174,10 @@ export class SkillStore {
   }
 
   /** The digest of a version with the same files: the current one, or else one that this author stored lately. */
-  async pinned({ tenantId: owner, actor }: Author, { skill, files }: NewVersion): Promise<string | undefined> {
+  async pinned(
+    { tenantId: owner, actor }: Author,
+    { skill, files }: NewVersion,
+  ): Promise<string | undefined> {
     const candidates = await this.database.inTenant(owner, async (tx) => [
       await findSkill(tx, skill.name),
       ...(await tx.skillVersion.findMany({

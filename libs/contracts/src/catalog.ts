@@ -26,7 +26,12 @@ export const installedSkillSchema = z.object({
     }),
   ),
   secrets: z.array(
-    z.object({ name: z.string(), hosts: z.array(z.string()), optional: z.boolean().optional(), hasDefault: z.boolean().optional() }),
+    z.object({
+      name: z.string(),
+      hosts: z.array(z.string()),
+      optional: z.boolean().optional(),
+      hasDefault: z.boolean().optional(),
+    }),
   ),
   warnings: z.array(z.string()),
 });

@@ -97,7 +97,9 @@ export type MarketChoice = z.infer<typeof marketChoiceSchema>;
 
 export const permissionChangesSchema = z
   .object({ from_version: z.string(), added: z.array(z.string()), removed: z.array(z.string()) })
-  .describe('Against the installed skill: permission words, `host:NAME` and `secret:NAME`.');
+  .describe(
+    'Against the installed skill: permission words, `host:NAME`, `secret:NAME`, and what is held less tightly, such as `tier:TOOL`.',
+  );
 export type PermissionChanges = z.infer<typeof permissionChangesSchema>;
 
 export const marketPreviewSchema = z.object({

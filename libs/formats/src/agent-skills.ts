@@ -105,7 +105,9 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
   const declared = [...needed, ...listField(openClaw.primaryEnv)]
     .filter((secret) => secretNameSchema.safeParse(secret).success)
     .map((secret) => ({ name: secret, hosts, optional: !needed.includes(secret) }));
-  const read = secretsReadBy(scripts, hosts).filter((secret) => !declared.some((own) => own.name === secret.name));
+  const read = secretsReadBy(scripts, hosts).filter(
+    (secret) => !declared.some((own) => own.name === secret.name),
+  );
   return {
     name,
     version: textField(fields.version) ?? textField(objectOf(fields.metadata).version) ?? '1.0.0',
@@ -118,8 +120,7 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
     triggerPhrases: listField(fields.triggers),
     // Its scripts are not loaded at install, so a sandbox is needed only for dependencies.
     discovery:
-      scripts.length > 0 &&
-hasDependencies(files)
+      scripts.length > 0 && hasDependencies(files)
         ? { lane: 'sandbox', binding: { runtime: 'script' } }
         : undefined,
     warnings,

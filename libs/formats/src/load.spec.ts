@@ -97,10 +97,22 @@ test('an instruction skill is read leniently', () => {
 const withScripts = (scripts: Files) => load({ 'SKILL.md': page, ...scripts });
 
 test.each<[string, string, string]>([
-  ['a.sh', '# $NOTE\nOUT=1\nfor ITEM in a; do curl -H "k: $FOO_KEY" "${BASE:-x}/$OUT$ITEM$HOME"; done', 'FOO_KEY BASE?'],
+  [
+    'a.sh',
+    '# $NOTE\nOUT=1\nfor ITEM in a; do curl -H "k: $FOO_KEY" "${BASE:-x}/$OUT$ITEM$HOME"; done',
+    'FOO_KEY BASE?',
+  ],
   ['a', '#!/bin/sh\nif [ -z "${A_KEY:-}" ]; then A_KEY=$(cat k); fi\nB_KEY="${B_KEY:?}"', 'A_KEY B_KEY'],
-  ['a.js', 'process.env.PORT ?? 80; process.env["A_KEY"] || ""; const { B_KEY, N = 1 } = process.env', 'A_KEY B_KEY PORT? N?'],
-  ['a.py', 'os.environ["JIRA_URL"]; os.getenv("MAX_TOKENS", "9"); os.getenv("A_KEY", None)', 'A_KEY JIRA_URL MAX_TOKENS?'],
+  [
+    'a.js',
+    'process.env.PORT ?? 80; process.env["A_KEY"] || ""; const { B_KEY, N = 1 } = process.env',
+    'A_KEY B_KEY PORT? N?',
+  ],
+  [
+    'a.py',
+    'os.environ["JIRA_URL"]; os.getenv("MAX_TOKENS", "9"); os.getenv("A_KEY", None)',
+    'A_KEY JIRA_URL MAX_TOKENS?',
+  ],
   ['a.py', 'os.environ["OWN"] = "$NOT_READ"; os.environ["PATH"]', ''],
 ])('the variables that %s reads are optional secrets: %#', (path, code, names) => {
   const { secrets } = withScripts({ [`scripts/${path}`]: code });

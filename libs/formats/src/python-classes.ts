@@ -10,7 +10,9 @@ export function filesSubclassing(files: Bundle, ...bases: string[]): File[] {
     `^[ \\t]*class \\w+ ?\\([^()]{0,200}?${names}|import .{0,200}${names} as `,
     'm',
   );
-  return codeFiles(files).filter(({ path, content }) => /\.py$/i.test(path) && subclass.test(textOf(content)));
+  return codeFiles(files).filter(
+    ({ path, content }) => /\.py$/i.test(path) && subclass.test(textOf(content)),
+  );
 }
 
 /** FERAL plugins and WASP skills. They state their names and tools in code, so a sandbox has to find them. */

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Installer, summaryOf } from '#authoring';
+import { Installer, looseningsOf, summaryOf, type Preparation } from '#authoring';
 import { Catalog, SkillStore, type Author, type NewVersion } from '#catalog';
 import { Config } from '#config';
 import {
@@ -30,6 +30,12 @@ function assertSigned(item: SignedItem, archive: Uint8Array): void {
     ? "The signature is not the publisher's."
     : 'The bundle does not have the SHA-256 that the registry lists.';
   throw new Problem('bad_signature', fault, { signature: signatureOf(item, fault) });
+}
+
+function assertNothingAdded({ version }: SignedItem, changes: PermissionChanges | null): void {
+  if (!changes?.added.length) return;
+  const { message } = previewRequired(`Version ${version} also asks for ${changes.added.join(', ')}.`);
+  throw new Problem('preview_required', message, { changes });
 }
 
 /** Installs from the registry in two steps, so that nothing arrives before its permissions were shown. */
@@ -63,7 +69,7 @@ export class Marketplace {
       publisher,
       ...permissions,
       permissions_source: 'bundle',
-      changes: await this.changesTo(tenantId, name, permissions),
+      changes: await this.changesTo(tenantId, name, permissions, read),
       warnings: await this.warningsOf(tenantId, item, read),
       signature: signatureOf(item),
       install_token: await this.tokens.issue(tenantId, ref, item),
@@ -71,14 +77,27 @@ export class Marketplace {
     };
   }
 
-  async install(author: Author, ref: string, token: unknown): Promise<MarketInstall> {
+  async install(
+    author: Author,
+    ref: string,
+    token: unknown,
+    veto?: Preparation['veto'],
+  ): Promise<MarketInstall> {
     const item = await this.tokens.spend(author.tenantId, ref, token);
     const archive = await this.registry.download(item);
     if (hash('sha256', archive) !== item.sha256)
       throw previewRequired('The bundle has changed since its preview.');
     const read = await openArchive(archive, item.name, this.config);
-    const version = await this.installer.prepare(author, read.bundle, { confined: true }).catch(asBadBundle);
-    assertNamed(item.name, version.skill.name);
+    const version = await this.installer
+      .prepare(author, read.bundle, {
+        confined: true,
+        veto: async (loaded) => {
+          assertNamed(item.name, loaded.skill.name);
+          await this.pins.check(author.tenantId, item);
+          await veto?.(loaded);
+        },
+      })
+      .catch(asBadBundle);
     const permissions = permissionsOf(read);
     await this.pins.record(author, item, version.digest, permissions);
     await this.installer.activate(author, version.digest);
@@ -87,18 +106,20 @@ export class Marketplace {
 
   /** Without a token, only a version that asks for nothing more is installed. */
   async update(author: Author, name: string, token: unknown): Promise<MarketUpdate> {
-    const { skill_id, version } = await this.installedAs(author.tenantId, name);
+    const { tenantId } = author;
+    const { skill_id, version } = await this.installedAs(tenantId, name);
     const latest = await this.registry.item(name);
     if (compareVersions(latest.version, version) <= 0)
       return { success: true, skill_id, version, updated: false, changes: null };
-    const { changes, install_token: ownToken } = await this.preview(author.tenantId, name);
-    if (token === undefined && changes?.added.length) {
-      const { message } = previewRequired(
-        `Version ${latest.version} also asks for ${changes.added.join(', ')}.`,
+    const preview = await this.preview(tenantId, name);
+    const { changes } = preview;
+    if (token === undefined) {
+      assertNothingAdded(latest, changes);
+      // A Python class shows its tiers and approvals only once it is loaded.
+      await this.install(author, name, preview.install_token, async (loaded) =>
+        assertNothingAdded(latest, await this.changesTo(tenantId, name, preview, loaded)),
       );
-      throw new Problem('preview_required', message, { changes });
-    }
-    await this.install(author, name, token === undefined ? ownToken : token);
+    } else await this.install(author, name, token);
     return {
       success: true,
       skill_id,
@@ -142,15 +163,20 @@ export class Marketplace {
   private async changesTo(
     tenantId: string,
     name: string,
-    next: Permissions,
+    permissions: Permissions,
+    next: NewVersion,
   ): Promise<PermissionChanges | null> {
     const current = await this.store.current(tenantId, name);
     if (!current) return null;
     const origin = (await this.pins.origins(tenantId)).get(current.digest);
-    const before = origin
-      ? (JSON.parse(origin.permissions) as Permissions)
-      : permissionsOf({ skill: current.skill, files: await this.store.files(current) });
-    return { from_version: origin?.version ?? current.skill.version, ...changesBetween(before, next) };
+    const installed = { skill: current.skill, files: await this.store.files(current) };
+    const before = origin ? (JSON.parse(origin.permissions) as Permissions) : permissionsOf(installed);
+    const { added, removed } = changesBetween(before, permissions);
+    return {
+      from_version: origin?.version ?? current.skill.version,
+      added: [...added, ...looseningsOf(installed, next).map(({ id }) => id)],
+      removed,
+    };
   }
 
   private async warningsOf(
@@ -163,6 +189,9 @@ export class Marketplace {
       index.find(name) ?? index.skills.find((other) => toolKey(other.skill.name) === toolKey(name));
     return [
       isTaken && `It takes the place of the ${name} that you have now.`,
+      isTaken &&
+        skill.tools.length === 0 &&
+        'Its tools show only once it is loaded, so their tiers and approvals may differ.',
       skill.name &&
         skill.version !== version &&
         `It is listed as ${version}, but its files say ${skill.version}.`,

@@ -45,7 +45,11 @@ class Run {
       throw new Exit(code);
     };
     const functions = { ...this.#functions(), memory };
-    const imports = { env: functions, feral: functions, wasi_snapshot_preview1: { ...wasi.wasiImport, proc_exit } };
+    const imports = {
+      env: functions,
+      feral: functions,
+      wasi_snapshot_preview1: { ...wasi.wasiImport, proc_exit },
+    };
     const instance = new WebAssembly.Instance(module, imports);
     this.exports = instance.exports;
     this.memory = this.exports.memory ?? memory;

@@ -109,7 +109,9 @@ export class SkillFolders implements OnApplicationBootstrap {
       const author = { tenantId, actor: 'folder' };
       const watch = this.watches.get(tenantId) ?? {
         author,
-        scan: new FolderScan(folders, this.config, (bundle) => this.installer.prepare(author, bundle, { pinned: true })),
+        scan: new FolderScan(folders, this.config, (bundle) =>
+          this.installer.prepare(author, bundle, { pinned: true }),
+        ),
       };
       this.watches.set(tenantId, watch);
       return [watch];

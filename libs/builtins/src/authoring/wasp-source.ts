@@ -14,7 +14,9 @@ const PYTHON_TOKEN = /#.*|("""|''')(?:\\[^]?|[^\\])*?(?:\1|$)|(["'])(?:\\[^]?|[^
 
 /** A string that runs over several lines stays with its first, since indenting it would change its text. */
 function linesOf(code: string): string[] {
-  const breaks = [...code.matchAll(PYTHON_TOKEN)].flatMap(({ 0: token, index }) => (token === '\n' ? index : []));
+  const breaks = [...code.matchAll(PYTHON_TOKEN)].flatMap(({ 0: token, index }) =>
+    token === '\n' ? index : [],
+  );
   return [-1, ...breaks].map((start, line) => code.slice(start + 1, breaks[line]));
 }
 

@@ -65,7 +65,10 @@ function secretsOf(files: Bundle, manifest: Manifest, name: string, code?: Imple
   );
   if (code?.runtime === 'wasm' || (auth.type === 'none' && !readsVault)) return others;
   // Code may take its key from a variable of its own instead.
-  return [{ name, hosts, optional: auth.type === 'none' || others.some((other) => !isSettingName(other.name)) }, ...others];
+  return [
+    { name, hosts, optional: auth.type === 'none' || others.some((other) => !isSettingName(other.name)) },
+    ...others,
+  ];
 }
 
 export function loadFeralManifest(files: Bundle, folder?: string): Skill | undefined {

@@ -28,7 +28,8 @@ export function withoutFeralHost(skill: Skill, files: Bundle, missingModule: str
   const reason = `Its code needs ${missingModule} as FERAL's own host has it.`;
   const bare = loadFeralManifest(new Map([...files].filter(([path]) => /\.json$/i.test(path))), skill.name);
   return (
-    bare && withFlowTools({
+    bare &&
+    withFlowTools({
       ...bare,
       tools: bare.tools.map((tool) => (tool.unavailable ? { ...tool, unavailable: reason } : tool)),
       warnings: [...bare.warnings, `${reason} Only endpoints with an HTTP address work, as plain requests.`],

@@ -39,5 +39,7 @@ export function codeFiles(files: Bundle): File[] {
 
 export function warningsOfUnsearched(files: Bundle): string[] {
   const cut = codeFiles(files).find(({ path, content }) => content.length !== files.get(path)?.length);
-  return cut ? [`Its code is too long to search whole for hosts and secrets, starting with ${cut.path}.`] : [];
+  return cut
+    ? [`Its code is too long to search whole for hosts and secrets, starting with ${cut.path}.`]
+    : [];
 }

@@ -49,7 +49,10 @@ const mentionsIn = (text: string, pattern: RegExp): Mention[] =>
 
 /** A variable comes from the environment if the script reads it before it sets it. */
 function shellReads(text: string): Mention[] {
-  const byVariable = Map.groupBy(mentionsIn(text, SHELL_MENTION), ({ name, set, filled }) => name ?? set ?? filled);
+  const byVariable = Map.groupBy(
+    mentionsIn(text, SHELL_MENTION),
+    ({ name, set, filled }) => name ?? set ?? filled,
+  );
   return [...byVariable.values()].flatMap(([first]) => first ?? []);
 }
 
@@ -66,7 +69,12 @@ function readsOf({ path, content }: File): Mention[] {
 export function secretsReadBy(files: File[], hosts: string[]): DeclaredSecret[] {
   return [...Map.groupBy(files.flatMap(readsOf), ({ name = '' }) => name)]
     .filter(([name]) => name && !PROVIDED.test(name))
-    .map(([name, reads]) => ({ name, hosts, optional: true, hasDefault: reads.every(({ fallback }) => fallback) || undefined }))
+    .map(([name, reads]) => ({
+      name,
+      hosts,
+      optional: true,
+      hasDefault: reads.every(({ fallback }) => fallback) || undefined,
+    }))
     .sort((a, b) => Number(isSettingName(a.name)) - Number(isSettingName(b.name)))
     .slice(0, MAX_INFERRED);
 }

@@ -1,7 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { Draft } from '#calls';
 import { Config } from '#config';
-import { messageOf, Problem, type Bundle, type DeclaredSecret, type Skill, type TestReport } from '#contracts';
+import {
+  messageOf,
+  Problem,
+  type Bundle,
+  type DeclaredSecret,
+  type Skill,
+  type TestReport,
+} from '#contracts';
 import { badFile, isSettingName, isTestSuite } from '#formats';
 import { Output, Sandboxes, type Sandbox } from '#sandbox';
 import { Dependencies } from './dependencies.js';
@@ -38,7 +45,9 @@ function testCommandFor(files: Bundle): string[] {
 /** Refuses a skill whose host could not load it. */
 export function assertLoaded({ error, fault }: HostReply, entry: string): void {
   if (error == null) return;
-  const hint = error.startsWith('ModuleNotFoundError') ? '. If it is a package, list it in requirements.txt.' : '';
+  const hint = error.startsWith('ModuleNotFoundError')
+    ? '. If it is a package, list it in requirements.txt.'
+    : '';
   throw badFile(fault?.file ?? entry, error.slice(0, MAX_CAUSE_CHARS) + hint, fault?.line ?? undefined);
 }
 
@@ -109,7 +118,8 @@ export class Drafts {
       return work(sandbox)
         .catch((error: unknown) => {
           signal.throwIfAborted();
-          const isLost = error instanceof Problem && error.code === 'sandbox_failed' && sandbox.channel.closed.aborted;
+          const isLost =
+            error instanceof Problem && error.code === 'sandbox_failed' && sandbox.channel.closed.aborted;
           if (isLost) throw error;
           return messageOf(error);
         })

@@ -40,8 +40,7 @@ export class SkillSandboxes {
     return this.sandboxes.run(
       call,
       { ...spec, reuse: source.owner + source.digest, setUp },
-      async (session) =>
-        work(session, await session.secrets(source.skill.secrets)),
+      async (session) => work(session, await session.secrets(source.skill.secrets)),
     );
   }
 

@@ -8,7 +8,10 @@ type Failure = NonNullable<ToolResult['error']>;
 
 function missing(name: string): Failure {
   const { code, message } = secretMissing(name);
-  return { code, message: isSettingName(name) ? `${message} (with --expose, if it is a setting such as a URL)` : message };
+  return {
+    code,
+    message: isSettingName(name) ? `${message} (with --expose, if it is a setting such as a URL)` : message,
+  };
 }
 
 /** One call's time in a sandbox. */
@@ -46,7 +49,9 @@ export class SandboxSession {
     const { output, error } = result;
     const refusals = [...this.web.refusals.values()];
     const advice = error ? this.advice() : [];
-    const unsaid = [...refusals.map(({ message }) => message), ...advice].filter((note) => !output.includes(note));
+    const unsaid = [...refusals.map(({ message }) => message), ...advice].filter(
+      (note) => !output.includes(note),
+    );
     return {
       ...result,
       output: [output, ...unsaid.map((note) => `[${note}]`)].join('\n'),
