@@ -146,7 +146,7 @@ export class Broker implements OnModuleInit {
     const limits = defaultLimits(this.config);
     const { Config } = await (await this.engine).getImage(image).inspect();
     // An image's own volumes would be disk without a limit.
-    const writable = ['/tmp', ...Object.keys((Config.Volumes as object | null) ?? {})];
+    const writable = ['/tmp', ...Object.keys({ ...Config.Volumes })];
     return {
       Image: image,
       Cmd: command,
