@@ -122,7 +122,8 @@ test('skillyard demo fills a tenant of its own, and contacts no host', async () 
   expect(new Set(calls.map(({ status }: any) => status))).toEqual(
     new Set(['succeeded', 'failed', 'rejected', 'awaiting_approval']),
   );
-  for (const list of ['skills', 'schedules', 'secrets', 'oauth/providers', 'drafts']) {
+  expect(calls.find(({ tool }: any) => tool === 'run_agent').output).toMatch(/= 600\.$/);
+  for (const list of ['skills', 'schedules', 'secrets', 'oauth/providers', 'drafts', 'agents', 'webhooks']) {
     await until(async () => (await demo.get(`/v1/${list}`)).items.length > 0);
   }
 }, 180_000);

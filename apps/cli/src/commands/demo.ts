@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { Skillyard } from '#client';
 import { messageOf, type CreatedTenant, type Tenant } from '#contracts';
 import { connectAsOperator, gatewayUrl } from '../connect.js';
+import { startStandIn } from '../demo/stand-in.js';
 import { STEPS } from '../demo/steps.js';
 import { openConsole } from '../open-console.js';
 import { note } from '../output.js';
@@ -20,13 +21,23 @@ export function demoCommand(program: Command): void {
     .description('fill a new tenant with real calls, and open its console')
     .option('--no-open', 'only print the link')
     .action(async ({ open }: { open: boolean }) => {
-      const { slug, adminKey } = await newTenant(connectAsOperator());
+      const operator = connectAsOperator();
+      const { id, slug, adminKey } = await newTenant(operator);
       const admin = new Skillyard({ url: gatewayUrl(), key: adminKey });
       note(`Made the tenant ${slug}. Its admin key is ${adminKey}`);
-      for (const [title, step] of STEPS) {
-        note(`${title}...`);
-        // Some steps need a sandbox, and the rest are worth seeing without one.
-        await step(admin).catch((error: unknown) => note(`  Skipped: ${messageOf(error)}`));
+      const standIn = await startStandIn();
+      const openHosts = (privateHosts: Tenant['privateHosts']): Promise<Tenant> =>
+        operator.request('PATCH', `/v1/tenants/${id}`, { body: { privateHosts } });
+      try {
+        await openHosts([{ host: standIn.host, tools: ['model', 'webhooks'] }]);
+        for (const [title, step] of STEPS) {
+          note(`${title}...`);
+          // Some steps need a sandbox, and the rest are worth seeing without one.
+          await step(admin, `http://${standIn.host}`).catch((error: unknown) => note(`  Skipped: ${messageOf(error)}`));
+        }
+        await openHosts([]);
+      } finally {
+        standIn.close();
       }
       await openConsole(admin, open);
     });

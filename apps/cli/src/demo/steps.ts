@@ -1,14 +1,18 @@
 import type { Skillyard } from '#client';
 import { automate, everydayCalls, riskyCalls, setPolicy, useCodeSkills } from './activity.js';
+import { addWebhook, awaitDeliveries, runAgents } from './agents.js';
 import { installCodeSkills, installHttpSkills } from './skills.js';
 
-/** No step calls a tool that reaches the network, so the demo works offline and dials nothing. */
-export const STEPS: [title: string, step: (admin: Skillyard) => Promise<void>][] = [
+/** Nothing is dialled but the stand-in on loopback, so the demo works offline. */
+export const STEPS: [title: string, step: (admin: Skillyard, standInUrl: string) => Promise<void>][] = [
   ['Setting a policy', setPolicy],
   ['Installing HTTP skills and a secret', installHttpSkills],
   ['Making everyday calls', everydayCalls],
   ['Scheduling a reminder and a task', automate],
   ['Installing code skills', installCodeSkills],
   ['Calling them in the sandbox', useCodeSkills],
+  ['Adding a webhook', addWebhook],
   ['Asking for things that need approval', riskyCalls],
+  ['Running agents on a scripted model', runAgents],
+  ['Delivering events', awaitDeliveries],
 ];

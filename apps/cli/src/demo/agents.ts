@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Skillyard } from '#client';
+import type { WebhookInfo } from '#contracts';
+
+const DELIVERY_CHECKS = 20;
+const CHECK_MS = 250;
+
+export async function runAgents(admin: Skillyard, standInUrl: string): Promise<void> {
+  const model = { provider: 'openai-compatible', model: 'demo-script', baseUrl: standInUrl, predict: false };
+  await admin.request('PUT', '/v1/model', { body: model });
+  try {
+    const name = 'bookkeeper';
+    await admin.call('agent_manager', {
+      action: 'create',
+      name,
+      description: 'Works out totals and tax.',
+      identity_prompt: 'Use calculate for every figure.',
+      tools: ['calculate'],
+    });
+    const { error } = await admin.call('run_agent', { prompt: 'Add up the units sold: 120 + 135 + 180 + 165' });
+    if (error) throw new Error(error.message);
+    await admin.call('agent_manager', { action: 'message', name, message: 'Add 21% tax: 600 * 1.21' });
+  } finally {
+    await admin.request('DELETE', '/v1/model');
+  }
+}
+
+export async function addWebhook(admin: Skillyard, standInUrl: string): Promise<void> {
+  await admin.request('POST', '/v1/webhooks', { body: { url: `${standInUrl}/demo`, types: ['approval.requested'] } });
+}
+
+/** The stand-in ends with the demo. */
+export async function awaitDeliveries(admin: Skillyard): Promise<void> {
+  for (let check = 0; check < DELIVERY_CHECKS; check++) {
+    await sleep(CHECK_MS);
+    if ((await admin.all<WebhookInfo>('/v1/webhooks')).every(({ pending }) => pending === 0)) return;
+  }
+}

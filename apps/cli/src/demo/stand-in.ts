@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+
+interface ChatRequest {
+  messages?: { role: string; content: string }[];
+}
+
+export interface StandIn {
+  host: string;
+  close(): void;
+}
+
+/** Has `calculate` work out what follows the prompt's colon, then reports its result. */
+function nextMessage({ messages = [] }: ChatRequest): object {
+  const { role, content = '' } = messages.at(-1) ?? {};
+  if (role === 'tool') return { role: 'assistant', content: `That comes to ${content}.` };
+  const call = { name: 'calculate', arguments: JSON.stringify({ expression: content.split(': ').at(-1) }) };
+  return {
+    role: 'assistant',
+    content: 'I will work that out.',
+    tool_calls: [{ id: 'sum', type: 'function', function: call }],
+  };
+}
+
+/** A loopback server that plays the demo's model from a script, and accepts its webhooks. */
+export async function startStandIn(): Promise<StandIn> {
+  const server = createServer((request, response) => {
+    json(request)
+      .then((body) => {
+        const choices = [{ index: 0, message: nextMessage(body as ChatRequest), finish_reason: 'stop' }];
+        response.setHeader('content-type', 'application/json').end(JSON.stringify({ choices }));
+      })
+      .catch(() => response.writeHead(400).end());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    host: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
