@@ -16,7 +16,8 @@ const PAGES = [
   '/v1/events',
   '/v1/tools',
   '/v1/tools?q=invoice+7',
-  '/v1/skills',
+  // The usual size has only ten skills, and both pages should be full.
+  '/v1/skills?limit=10',
   '/v1/tenants',
 ];
 

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
+import { runCli } from '../support/cli.js';
 import { Stack, uniqueName } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
 import { manifest } from './support.js';
@@ -193,4 +194,15 @@ test("FERAL's key routes set and remove a skill's secret", async () => {
   await admin.ok('DELETE', '/api/skills/locked/key');
   expect((await admin.get('/v1/secrets')).items).toEqual([]);
   expect((await admin.send('POST', '/api/skills/unknown/key', { key: 'k' })).status).toBe(404);
+});
+
+test('the list of skills is paged, and the CLI reads every page', async () => {
+  const admin = await stack.tenant();
+  const names = Array.from({ length: 101 }, (_, index) => `paged${100 + index}`);
+  const endpoints = [{ id: 'get', url: 'http://127.0.0.1/', description: 'Gets' }];
+  await Promise.all(names.map((name) => admin.install({ 'manifest.json': manifest(name, { endpoints }) })));
+  const { items, nextCursor } = await admin.get('/v1/skills');
+  expect([items.length, nextCursor]).toEqual([100, '100']);
+  const { stdout } = await runCli(['skill', 'list'], { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key });
+  expect(stdout.match(/paged\d+/g)).toEqual(names);
 });

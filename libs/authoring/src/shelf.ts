@@ -5,7 +5,10 @@ import {
   PLATFORM_TENANT,
   toolKey,
   publicName,
+  sliceOf,
   type Bundle,
+  type Page,
+  type PageQuery,
   type SkillDetail,
   type SkillList,
   type SkillListing,
@@ -14,6 +17,8 @@ import {
 import { Database } from '#database';
 import { Vault } from '#vault';
 import { summaryOf } from './installer.js';
+
+type Listings = Omit<SkillList, 'folders'>;
 
 /** The skills that one tenant sees, with everything an admin asks about them. */
 @Injectable()
@@ -26,7 +31,41 @@ export class Shelf {
   ) {}
 
   /** Its own skills come before the shared ones. */
-  async list(tenantId: string): Promise<Pick<SkillList, 'items' | 'broken'>> {
+  list(tenantId: string, query: PageQuery): Promise<Listings> {
+    return this.describe(tenantId, (rows) => sliceOf(rows, query));
+  }
+
+  /** The tenant's own skill of that name before a shared one, if there is either. */
+  named(tenantId: string, name: string): Promise<Listings> {
+    return this.describe(tenantId, (rows) => ({
+      items: rows.filter((row) => toolKey(row.name) === toolKey(name)),
+      nextCursor: null,
+    }));
+  }
+
+  async get(tenantId: string, name: string): Promise<SkillDetail> {
+    const [listing] = (await this.named(tenantId, name)).items;
+    if (!listing) throw notFound('skill');
+    const { skill } = await this.catalog.version(listing.shared ? PLATFORM_TENANT : tenantId, listing.digest);
+    const schemas = skill.tools.map((tool) => [publicName(skill, tool), tool.inputSchema] as const);
+    return { ...listing, inputSchemas: Object.fromEntries(schemas) };
+  }
+
+  async versions(tenantId: string, name: string): Promise<SkillVersionInfo[]> {
+    return this.store.versions(await this.ownerOf(tenantId, name), name);
+  }
+
+  async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
+    const version: SkillVersion = await this.catalog.version(await this.ownerOf(tenantId, name), digest);
+    if (toolKey(version.skill.name) !== toolKey(name)) throw notFound('skill version');
+    return this.store.files(version);
+  }
+
+  private async ownerOf(tenantId: string, name: string): Promise<string> {
+    return (await this.get(tenantId, name)).shared ? PLATFORM_TENANT : tenantId;
+  }
+
+  private async describe(tenantId: string, choose: <Row extends { name: string }>(rows: Row[]) => Page<Row>): Promise<Listings> {
     const isOperator = tenantId === PLATFORM_TENANT;
     const [own, shared, sources, secrets, index] = await Promise.all([
       this.store.list(tenantId),
@@ -41,7 +80,8 @@ export class Shelf {
     const sourcesByName = Map.groupBy(sources, ({ name }) => toolKey(name ?? ''));
     const setSecrets = new Set(secrets.map(({ name }) => name));
 
-    const items = [...own, ...shared].map((row): SkillListing => {
+    const page = choose([...own, ...shared]);
+    const items = page.items.map((row): SkillListing => {
       const { skill, enabled, repeatable } = row;
       const isOwn = row.owner === tenantId;
       const key = toolKey(skill.name);
@@ -85,28 +125,6 @@ export class Shelf {
         updatedAt: row.updatedAt.toISOString(),
       };
     });
-    return { items, broken: sources.flatMap(({ path, error }) => (error ? [{ path, error }] : [])) };
-  }
-
-  async get(tenantId: string, name: string): Promise<SkillDetail> {
-    const listing = (await this.list(tenantId)).items.find((item) => toolKey(item.name) === toolKey(name));
-    if (!listing) throw notFound('skill');
-    const { skill } = await this.catalog.version(listing.shared ? PLATFORM_TENANT : tenantId, listing.digest);
-    const schemas = skill.tools.map((tool) => [publicName(skill, tool), tool.inputSchema] as const);
-    return { ...listing, inputSchemas: Object.fromEntries(schemas) };
-  }
-
-  async versions(tenantId: string, name: string): Promise<SkillVersionInfo[]> {
-    return this.store.versions(await this.ownerOf(tenantId, name), name);
-  }
-
-  async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
-    const version: SkillVersion = await this.catalog.version(await this.ownerOf(tenantId, name), digest);
-    if (toolKey(version.skill.name) !== toolKey(name)) throw notFound('skill version');
-    return this.store.files(version);
-  }
-
-  private async ownerOf(tenantId: string, name: string): Promise<string> {
-    return (await this.get(tenantId, name)).shared ? PLATFORM_TENANT : tenantId;
+    return { ...page, items, broken: sources.flatMap(({ path, error }) => (error ? [{ path, error }] : [])) };
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, nearestNames, searchTools, type CatalogTool } from '#catalog';
-import { isAbove, Problem, type Page, type Principal, type ToolListing, type ToolQuery } from '#contracts';
+import { isAbove, Problem, sliceOf, type Page, type Principal, type ToolListing, type ToolQuery } from '#contracts';
 import { mayUseTool } from '#identity';
 import { Models, NO_MODEL } from '#models';
 import { Policies, type Rulebook } from '#policy';
@@ -44,17 +44,13 @@ export class Toolbox {
     return query ? searchTools(view.permitted, query) : view.permitted.slice();
   }
 
-  async page(principal: Principal, { q, cursor, limit }: ToolQuery): Promise<Page<CatalogTool>> {
-    const tools = await this.tools(principal, q);
-    const start = Number(cursor ?? 0);
-    const items = tools.slice(start, start + limit).map(async (tool) => ({
+  async page(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
+    const page = sliceOf(await this.tools(principal, query.q), query);
+    const items = page.items.map(async (tool) => ({
       ...tool,
       unavailable: await this.whyUnavailable(principal.tenantId, tool, principal.user ?? undefined),
     }));
-    return {
-      items: await Promise.all(items),
-      nextCursor: start + limit < tools.length ? String(start + limit) : null,
-    };
+    return { ...page, items: await Promise.all(items) };
   }
 
   /** Why a call of the tool at this tier could not run just now, if it could not. With `user` undefined: for any user. */

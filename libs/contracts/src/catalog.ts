@@ -67,7 +67,7 @@ export type SkillListing = z.infer<typeof skillListingSchema>;
 
 export const skillListSchema = z.object({
   items: z.array(skillListingSchema),
-  nextCursor: z.null(),
+  nextCursor: z.string().nullable(),
   folders: z.array(z.string()).describe('The watched folders that exist; the first wins.'),
   broken: z
     .array(z.object({ path: z.string(), error: z.string() }))

@@ -58,6 +58,11 @@ export const pageQuerySchema = z.strictObject({
 });
 export type PageQuery = z.infer<typeof pageQuerySchema>;
 
+/** For a list that is held in memory, where a cursor is a position. */
+export const offsetQuerySchema = pageQuerySchema.extend({
+  cursor: z.string().regex(/^\d{1,9}$/).optional(),
+});
+
 export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
@@ -72,6 +77,12 @@ export function pageOf<Item>(rows: Item[], limit: number, cursorOf: (last: Item)
   const items = rows.slice(0, limit);
   const last = items.at(-1);
   return { items, nextCursor: rows.length > limit && last !== undefined ? cursorOf(last) : null };
+}
+
+export function sliceOf<Item>(all: Item[], { cursor, limit }: PageQuery): Page<Item> {
+  const start = Number(cursor ?? 0);
+  const end = start + limit;
+  return { items: all.slice(start, end), nextCursor: end < all.length ? String(end) : null };
 }
 
 export function messageOf(error: unknown): string {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonObjectSchema, labelSchema, pageQuerySchema } from './common.js';
+import { jsonObjectSchema, labelSchema, offsetQuerySchema } from './common.js';
 import { tierSchema } from './tiers.js';
 
 export const toolListingSchema = z.object({
@@ -13,11 +13,7 @@ export const toolListingSchema = z.object({
 });
 export type ToolListing = z.infer<typeof toolListingSchema>;
 
-export const toolQuerySchema = pageQuerySchema.extend({
-  cursor: z
-    .string()
-    .regex(/^\d{1,9}$/)
-    .optional(),
+export const toolQuerySchema = offsetQuerySchema.extend({
   limit: z.coerce.number().int().min(1).max(1000).default(1000),
   q: labelSchema.optional().describe('Words to search for; the best match comes first.'),
 });

@@ -6,13 +6,13 @@ import type {
   InstalledSkill,
   Page,
   SkillDetail,
-  SkillList,
   SkillVersionInfo,
   TestReport,
 } from '#contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { note, show, table } from '../output.js';
 import { checkSkill, packSkill } from '../skills/bundles.js';
+import { listSkills } from '../skills/listing.js';
 import { describeList, describeSkill, missingSecretLines } from '../skills/reports.js';
 import { scaffold, TEMPLATES } from '../skills/scaffold.js';
 
@@ -107,7 +107,7 @@ function addCatalog(skill: Command): void {
     },
   );
   command('list', 'list skills, and what is wrong with any').action(async (scope: Scope) => {
-    const list = await clientFor(scope).request<SkillList>('GET', '/v1/skills');
+    const list = await listSkills(clientFor(scope));
     show(list, describeList(list));
   });
   command('show <name>', "show a skill's tools and secrets").action(async (name: string, scope: Scope) => {
@@ -162,7 +162,7 @@ function addCatalog(skill: Command): void {
   command('reload', 'scan the watched folders now').action(async (scope: Scope) => {
     const client = clientFor(scope);
     await client.request('POST', '/api/skills/reload');
-    const list = await client.request<SkillList>('GET', '/v1/skills');
+    const list = await listSkills(client);
     show(list, describeList(list));
   });
 }

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Skillyard } from '#client';
 import { loadConfig } from '#config';
-import type { SkillList } from '#contracts';
+import { listSkills } from './listing.js';
 import { describeStart } from './reports.js';
 
 /** The folders that `serve` watches, the first winning: those asked for, the project's, then the user's. */
@@ -29,5 +29,5 @@ export function foldersToWatch(given: string[]): string[] {
 
 export async function reportFolders(client: Skillyard, folders: string[]): Promise<string> {
   await client.request('POST', '/api/skills/reload');
-  return describeStart(await client.request<SkillList>('GET', '/v1/skills'), folders);
+  return describeStart(await listSkills(client), folders);
 }

@@ -1,9 +1,10 @@
 import { createInterface } from 'node:readline';
 import { parseEnv } from 'node:util';
 import type { Skillyard } from '#client';
-import type { NewSecret, SecretInfo, SkillList } from '#contracts';
+import type { NewSecret, SecretInfo } from '#contracts';
 import { readText } from '../io.js';
 import { note, table } from '../output.js';
+import { listSkills } from './listing.js';
 import { isLive } from './reports.js';
 import { storeSecret } from './secret-store.js';
 
@@ -38,7 +39,7 @@ export async function importSecrets(
   { user, yes }: ImportOptions,
 ): Promise<SecretInfo[]> {
   const variables = await readVariables(path);
-  const { items } = await client.request<SkillList>('GET', '/v1/skills');
+  const { items } = await listSkills(client);
   const declared = Map.groupBy(
     items.filter(isLive).flatMap(({ secrets }) => secrets),
     ({ name }) => name,

@@ -3,7 +3,7 @@ import { Blocks, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { SkillList, SkillListing } from '#contracts';
 import { path } from '../api/client';
-import { useGet } from '../api/hooks';
+import { useAll, useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { Tags } from '../ui/badges';
 import { Empty } from '../ui/empty';
@@ -75,16 +75,17 @@ function Catalog({ skills }: { skills: SkillListing[] }): ReactNode {
 }
 
 export default function SkillsPage(): ReactNode {
-  const skills = useGet<SkillList>('/v1/skills');
+  const skills = useAll<SkillListing>('/v1/skills');
+  const broken = useGet<SkillList>('/v1/skills', { query: { limit: 1 } }).data?.broken;
   const about = useHasRole('operator')
     ? 'Skills installed here are shared with every tenant.'
     : 'What agents can use, beside the built-in tools.';
   return (
     <Page title="Skills" about={about} actions={useHasRole('admin', 'operator') && <Upload />}>
-      {skills.data?.broken.map(({ path, error }) => (
+      {broken?.map(({ path, error }) => (
         <Failure key={path} title={`${path} does not load`} error={{ message: error }} />
       ))}
-      <Loaded query={skills}>{({ items }) => <Catalog skills={items} />}</Loaded>
+      <Loaded query={skills}>{(items) => <Catalog skills={items} />}</Loaded>
     </Page>
   );
 }

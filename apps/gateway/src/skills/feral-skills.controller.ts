@@ -3,7 +3,7 @@ import { Controller, Get, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
 import { Shelf, SkillFolders } from '#authoring';
 import { Toolbox } from '#calls';
-import { labelSchema, Problem, toolKey, type HttpBinding, type Principal } from '#contracts';
+import { labelSchema, Problem, type HttpBinding, type Principal } from '#contracts';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 import { AUTHORS } from './authoring.controller.js';
 
@@ -74,9 +74,8 @@ export class FeralSkillsController {
     @Query({ schema: reloadQuerySchema }) { skill_id }: z.infer<typeof reloadQuerySchema>,
   ): Promise<z.infer<typeof reloadedSchema>> {
     await this.folders.reload(tenantId);
-    const { items, broken } = await this.shelf.list(tenantId);
+    const { items: [skill], broken } = await this.shelf.named(tenantId, skill_id ?? '');
     if (skill_id === undefined) return { ok: true, broken };
-    const skill = items.find(({ name }) => toolKey(name) === toolKey(skill_id));
     const error = skill
       ? skill.error
       : broken.find(({ path }) => basename(path, '.json') === skill_id)?.error;

@@ -1,9 +1,10 @@
-import { Body, Controller, Delete, Get, Param, Patch, Post } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
 import { authorOf, Shelf, SkillFolders } from '#authoring';
 import { SkillStore } from '#catalog';
 import {
   digestSchema,
   notFound,
+  offsetQuerySchema,
   pageSchema,
   rollbackSchema,
   SKILL_NAME,
@@ -13,6 +14,7 @@ import {
   skillPatchSchema,
   skillVersionSchema,
   type Page,
+  type PageQuery,
   type Principal,
   type Rollback,
   type SkillDetail,
@@ -45,10 +47,9 @@ export class SkillsController {
 
   @Get()
   @Endpoint({ access: READERS, summary: 'List skills', reply: skillListSchema })
-  async list(@Caller() { tenantId }: Principal): Promise<SkillList> {
+  async list(@Caller() { tenantId }: Principal, @Query({ schema: offsetQuerySchema }) query: PageQuery): Promise<SkillList> {
     return {
-      ...(await this.shelf.list(tenantId)),
-      nextCursor: null,
+      ...(await this.shelf.list(tenantId, query)),
       folders: await this.folders.foldersOf(tenantId),
     };
   }

@@ -1,0 +1,10 @@
+import type { Skillyard } from '#client';
+import type { SkillList } from '#contracts';
+
+/** Every page of the list, as one. */
+export async function listSkills(client: Skillyard, cursor?: string): Promise<SkillList> {
+  const page = await client.request<SkillList>('GET', '/v1/skills', { query: { cursor } });
+  if (page.nextCursor === null) return page;
+  const rest = await listSkills(client, page.nextCursor);
+  return { ...rest, items: [...page.items, ...rest.items] };
+}
