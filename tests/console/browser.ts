@@ -5,9 +5,9 @@ import { chromium, type Browser, type BrowserContextOptions } from 'playwright-c
 import type { Api } from '../support/api.js';
 import { describeIf } from '../support/needs.js';
 
-const executablePath = process.env
-  .PATH!.split(delimiter)
-  .map((folder) => join(folder, 'chromium'))
+// The headless shell is the same engine for much less work.
+const executablePath = ['chromium-headless-shell', 'chromium']
+  .flatMap((name) => process.env.PATH!.split(delimiter).map((folder) => join(folder, name)))
   .find(existsSync);
 
 const QUIET = [
