@@ -1,4 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
+import { Redis } from 'ioredis';
+import { Skillyard } from '#client';
 import { runCli } from '../support/cli.js';
 import { installEffects } from '../support/effects.js';
 import { toolResults, useScriptedModel, type Move } from '../support/model.js';
@@ -215,4 +217,34 @@ describe('a prediction', () => {
       message: 'The model failed: Bad Bearer [secret]',
     });
   });
+});
+
+test('a run whose key is revoked mid-way does not claim that nothing ran', async () => {
+  const admin = await stack.tenant();
+  const effects = await installEffects(admin);
+  await useScriptedModel(admin, playing([['effects__hold', { tag: 'step' }]]));
+  const agent = await admin.withKey({});
+  const run = await agent.ok('POST', '/v1/runs', { prompt: 'Go', waitMs: 0 });
+  await until(() => effects.held.has('step'));
+  await admin.ok('DELETE', `/v1/keys/${agent.keyId}`);
+  effects.releaseAll();
+  expect(await admin.ended(run)).toMatchObject({ status: 'interrupted', error: { code: 'key_revoked' } });
+});
+
+test("a follower misses no progress when a run's quiet log has expired", async () => {
+  const admin = await stack.tenant();
+  const effects = await installEffects(admin);
+  await useScriptedModel(admin, playing([['calculate', { expression: '1' }]], [['effects__hold', { tag: 'slow' }]]));
+  const run = await admin.ok('POST', '/v1/runs', { prompt: 'Go', waitMs: 0 });
+  let progress = '';
+  const following = (async () => {
+    for await (const { event, data } of new Skillyard(admin).follow(run.id)) if (event === 'output') progress += data.text;
+  })();
+  await until(() => effects.held.has('slow') && progress !== '');
+  const redis = new Redis(stack.env.SKILLYARD_REDIS_URL!);
+  expect(await redis.del(`${stack.env.SKILLYARD_REDIS_PREFIX}:output:${run.id}`)).toBe(1);
+  redis.disconnect();
+  effects.releaseAll();
+  await following;
+  expect(progress).toContain('effects__hold: succeeded');
 });

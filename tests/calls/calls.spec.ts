@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Skillyard } from '#client';
 import type { Api } from '../support/api.js';
@@ -217,6 +218,29 @@ test('datetime follows the time zone', async () => {
   expect(data.iso).toMatch(/\+05:30$/);
   expect(Date.parse(data.iso)).toBe(data.unix * 1000);
   expect(await admin.call('datetime', { tz: 'Mars/Base' })).toMatchObject({ status: 'failed' });
+});
+
+test('a list reads on across pages, and a page of large calls ends early', async () => {
+  const own = await stack.tenant();
+  const ids = [];
+  for (let index = 0; index < 80; index++)
+    ids.unshift((await own.call('echo', { message: 'a'.repeat(index < 10 ? 1_000_000 : 1) })).id);
+  const first = await own.get('/v1/calls?limit=1000');
+  const second = await own.get(`/v1/calls?limit=1000&cursor=${first.nextCursor}`);
+  expect([...first.items, ...second.items].map(({ id }) => id)).toEqual(ids);
+  expect([second.items.length > 0, second.nextCursor]).toEqual([true, null]);
+  expect((await own.get('/v1/calls?limit=34')).nextCursor).toBe(ids[33]);
+});
+
+test('an endless download that carries a secret stops at the limit for a file', async () => {
+  const upstream = await startUpstream((_, response) => {
+    const endless = new Readable({ read: () => void endless.push(Buffer.alloc(1 << 20)) });
+    return endless.pipe(response.setHeader('content-type', 'application/zip'));
+  });
+  const endpoints = [{ id: 'get', method: 'GET', url: upstream.url, description: 'Downloads' }];
+  await admin.install({ 'manifest.json': { skill_id: 'big', description: 'Big', auth: { type: 'bearer' }, endpoints } });
+  await admin.ok('PUT', '/v1/secrets/big', { value: 'a-long-token' });
+  expect(await admin.call('big__get')).toMatchObject({ status: 'failed', error: { code: 'too_large' } });
 });
 
 test('lists filter by status, tier and time', async () => {

@@ -54,6 +54,15 @@ test('approval checks the policy again', async () => {
   });
 });
 
+test('approval gives a call no host that it was not shown with', async () => {
+  const admin = await stack.tenant();
+  const allow = (hosts: string[]) => admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask', hosts }] });
+  await allow(['a.example', 'b.example']);
+  const call = await admin.call('echo', { message: 'hi' });
+  await allow(['b.example', 'c.example']);
+  expect((await admin.ok('POST', `/v1/calls/${call.id}/approve`)).decision.hosts).toEqual(['b.example']);
+});
+
 test('a held call does not outlive its key or its day', async () => {
   const [revoked, expired] = [await heldCall(), await heldCall()];
   await revoked.admin.ok('DELETE', `/v1/keys/${revoked.agent.keyId}`);

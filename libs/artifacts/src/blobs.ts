@@ -57,15 +57,9 @@ export class Blobs {
     const { id } = info;
     await this.database.inTenant(tenantId, (tx) => tx.blob.createMany({ data: { tenantId, ...info } }));
     try {
-      for await (const bytes of inChunks(source)) {
+      for await (const bytes of this.withinLimit(name, source)) {
         const position = info.size;
         info.size += bytes.length;
-        if (info.size > this.config.maxFileBytes) {
-          throw new Problem(
-            'too_large',
-            `${name} is over the limit of ${this.config.maxFileBytes} bytes for one file.`,
-          );
-        }
         await this.database.inTenant(tenantId, (tx) =>
           tx.blobChunk.createMany({ data: { tenantId, blobId: id, position, bytes } }),
         );
@@ -77,6 +71,17 @@ export class Blobs {
     const data = { size: info.size, callId: blob.callId ?? null };
     await this.database.inTenant(tenantId, (tx) => tx.blob.updateMany({ where: { id }, data }));
     return info;
+  }
+
+  /** A file's bytes, which fail as soon as there are more than one file may hold. */
+  async *withinLimit(name: string, source: ByteSource): AsyncGenerator<Buffer<ArrayBuffer>> {
+    const { maxFileBytes } = this.config;
+    let size = 0;
+    for await (const bytes of inChunks(source)) {
+      size += bytes.length;
+      if (size > maxFileBytes) throw new Problem('too_large', `${name} is over the limit of ${maxFileBytes} bytes for one file.`);
+      yield bytes;
+    }
   }
 
   async describe(tenantId: string, id: string): Promise<BlobInfo & { callId: string | null }> {

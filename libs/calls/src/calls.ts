@@ -6,8 +6,8 @@ import { Config, publicUrlOf } from '#config';
 import {
   actorOf,
   isFinal,
+  MIB,
   notFound,
-  pageOf,
   Problem,
   type Call,
   type CallEvent,
@@ -27,10 +27,12 @@ import { CANCELLED } from './execution/stops.js';
 import { callOf, failure, type CallRow } from './store/call-row.js';
 import { CallWriter } from './store/call-writer.js';
 import { matching, visibleTo } from './store/filters.js';
+import { newestCalls } from './store/newest.js';
 import { Updates, type Watch } from './store/updates.js';
 
 /** How long a cancellation waits to show the call stopped. */
 const CANCEL_WAIT_MS = 10_000;
+const MAX_PAGE_CHARS = 8 * MIB;
 
 const hasEnded = ({ finishedAt }: CallRow): boolean => finishedAt !== null;
 const needsNoMoreWork = (row: CallRow): boolean =>
@@ -75,20 +77,17 @@ export class Calls {
     );
   }
 
-  /** Newest first. */
+  /** Newest first. A page of large calls ends early. */
   async list(principal: Principal, { limit, ...filter }: CallFilter): Promise<Page<Call>> {
-    const rows = await this.database.inTenant(principal.tenantId, (tx) =>
-      tx.call.findMany({
-        where: { AND: [visibleTo(principal), matching(filter)] },
-        orderBy: { id: 'desc' },
-        take: limit + 1,
-      }),
-    );
-    return pageOf(
-      (rows as CallRow[]).map((row) => this.view(principal, row)),
-      limit,
-      ({ id }) => id,
-    );
+    const where = { AND: [visibleTo(principal), matching(filter)] };
+    const items: Call[] = [];
+    let chars = 0;
+    for await (const row of newestCalls(this.database, principal.tenantId, where, limit + 1)) {
+      if (items.length === limit || chars > MAX_PAGE_CHARS) return { items, nextCursor: items.at(-1)?.id ?? null };
+      items.push(this.view(principal, row));
+      chars += row.args.length + (row.result?.length ?? 0) + (row.risk?.length ?? 0);
+    }
+    return { items, nextCursor: null };
   }
 
   async cancel(principal: Principal, id: string): Promise<Call> {
@@ -186,15 +185,15 @@ export class Calls {
     signal.addEventListener('abort', () => watch.nudge());
     try {
       let shownStatus;
-      let shownChunks = 0;
+      let lastShown: string | undefined;
       while (!signal.aborted) {
         const current = watch.row;
         if (!current.finishedAt && current.status !== shownStatus)
           yield { event: 'status', data: this.view(principal, current) };
         shownStatus = current.status;
-        for (const data of await this.outputLog.read(row.id, shownChunks)) {
-          shownChunks += 1;
-          yield { event: 'output', data };
+        for (const { id, chunk } of await this.outputLog.read(row.id, lastShown)) {
+          lastShown = id;
+          yield { event: 'output', data: chunk };
         }
         if (current.finishedAt) {
           yield { event: 'status', data: this.view(principal, current) };

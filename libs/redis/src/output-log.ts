@@ -16,18 +16,16 @@ export class OutputLog {
 
   async append(callId: string, chunks: OutputChunk[]): Promise<void> {
     const key = this.redis.key(`output:${callId}`);
-    const lines = chunks.map((chunk) => JSON.stringify(chunk));
-    await this.redis.commands
-      .multi()
-      .rpush(key, ...lines)
-      .expire(key, KEEP_SECONDS)
-      .exec();
+    const commands = this.redis.commands.multi();
+    for (const chunk of chunks) commands.xadd(key, '*', 'chunk', JSON.stringify(chunk));
+    await commands.expire(key, KEEP_SECONDS).exec();
     this.bus.publish(GREW, callId);
   }
 
-  async read(callId: string, from: number): Promise<OutputChunk[]> {
-    const lines = await this.redis.commands.lrange(this.redis.key(`output:${callId}`), from, -1);
-    return lines.map((line) => JSON.parse(line) as OutputChunk);
+  /** Ids go on rising when a quiet call's log has expired and begins again, as positions would not. */
+  async read(callId: string, afterId = '0'): Promise<{ id: string; chunk: OutputChunk }[]> {
+    const entries = await this.redis.commands.xrange(this.redis.key(`output:${callId}`), `(${afterId}`, '+');
+    return entries.map(([id, [, json = '']]) => ({ id, chunk: JSON.parse(json) as OutputChunk }));
   }
 
   onGrowth(callId: string, listener: () => void): () => void {

@@ -42,7 +42,7 @@ export class Families {
     const { rows } = await this.database.pool.query<Ending['call'] & Pick<CallRow, 'status'>>(
       `UPDATE calls c SET cancel_requested = true
        WHERE finished_at IS NULL AND parent_id IS NOT NULL AND (status <> 'running' OR NOT cancel_requested)
-         AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'rejected')
+         AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'interrupted')
        RETURNING tenant_id AS "tenantId", id, tool, attempt, audited, status`,
     );
     for (const call of rows) {

@@ -32,6 +32,16 @@ export const NEVER_DECIDED = new Stop(
   'approval_expired',
   'Nobody decided on the call in time. It did not run.',
 );
+export const NEVER_RESUMED = new Stop(
+  'interrupted',
+  'queue_timeout',
+  'No worker took the call up again in time. What it had done by then stands.',
+);
+export const KEY_GONE_MIDWAY = new Stop(
+  'interrupted',
+  'key_revoked',
+  'Its key was revoked or expired mid-way. What it had done by then stands.',
+);
 export const KEY_GONE = new Stop(
   'rejected',
   'key_revoked',

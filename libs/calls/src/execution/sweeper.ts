@@ -8,11 +8,11 @@ import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type Ending } from '../store/call-writer.js';
 import { KEY_IS_LIVE } from '../store/statements.js';
 import { Families } from './families.js';
-import { CANCELLED, KEY_GONE, NEVER_DECIDED, NEVER_STARTED, WORKER_LOST } from './stops.js';
+import { CANCELLED, KEY_GONE, KEY_GONE_MIDWAY, NEVER_DECIDED, NEVER_RESUMED, NEVER_STARTED, WORKER_LOST } from './stops.js';
 
 const SWEEP_MS = 1000;
 const SEAL_MS = 400;
-const STOPS = { WORKER_LOST, CANCELLED, KEY_GONE, NEVER_DECIDED, NEVER_STARTED };
+const STOPS = { WORKER_LOST, CANCELLED, KEY_GONE, KEY_GONE_MIDWAY, NEVER_DECIDED, NEVER_RESUMED, NEVER_STARTED };
 
 type StuckCall = Ending['call'] & Pick<CallRow, 'status'> & { stop: keyof typeof STOPS };
 
@@ -56,9 +56,10 @@ export class Sweeper implements OnApplicationBootstrap {
              WHEN lease_until >= now() THEN NULL
              WHEN attempt >= max_attempts THEN 'WORKER_LOST'
              WHEN cancel_requested THEN 'CANCELLED' END
-           WHEN NOT ${KEY_IS_LIVE} THEN 'KEY_GONE'
+           WHEN NOT ${KEY_IS_LIVE} THEN CASE attempt WHEN 0 THEN 'KEY_GONE' ELSE 'KEY_GONE_MIDWAY' END
            WHEN status = 'awaiting_approval' AND held_until < now() THEN 'NEVER_DECIDED'
-           WHEN status = 'queued' AND queued_at < now() - $1 * interval '1 ms' THEN 'NEVER_STARTED'
+           WHEN status = 'queued' AND queued_at < now() - $1 * interval '1 ms'
+             THEN CASE attempt WHEN 0 THEN 'NEVER_STARTED' ELSE 'NEVER_RESUMED' END
          END AS stop
          FROM calls c WHERE finished_at IS NULL) unfinished
        WHERE stop IS NOT NULL LIMIT 2000`,

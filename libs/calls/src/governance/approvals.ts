@@ -27,6 +27,12 @@ import { Updates } from '../store/updates.js';
 const notHeld = (): Problem =>
   new Problem('conflict', 'The call is not waiting for approval: it was decided, ended or has expired.');
 
+/** Patterns are compared as text, which can only err on the narrow side. */
+function inBoth(shown?: string[], current?: string[]): string[] | undefined {
+  if (!shown || shown.includes('*')) return current ?? shown;
+  return !current || current.includes('*') ? shown : shown.filter((host) => current.includes(host));
+}
+
 /** Decisions on held calls. Each is one conditional write, so of two at once only one counts. */
 @Injectable()
 export class Approvals {
@@ -105,7 +111,7 @@ export class Approvals {
     const { tenantId, id, keyId, user, tool } = call;
     // It keeps the rule that held it, and takes on any narrowing of hosts since.
     const held = JSON.parse(call.decision) as Decision;
-    const decision = JSON.stringify({ ...held, hosts: verdict.decision.hosts ?? held.hosts });
+    const decision = JSON.stringify({ ...held, hosts: inBoth(held.hosts, verdict.decision.hosts) });
     await this.database.inTenant(tenantId, async (tx) => {
       const now = new Date();
       const { count } = await tx.call.updateMany({

@@ -6,6 +6,7 @@ import type { JsonObject, Policy, PolicyOutcome, PolicyVersion, Principal, Repla
 import { Database, Prisma } from '#database';
 import { Keys, Tenants } from '#identity';
 import { Policies, Rulebook, type Verdict } from '#policy';
+import { newestCalls } from '../store/newest.js';
 
 function outcomeOf({
   tier,
@@ -42,20 +43,10 @@ export class PolicyEditor {
       this.policies.rulebook(tenantId),
       this.catalog.of(tenantId),
     ]);
-    const calls = await this.database.inTenant(tenantId, (tx) =>
-      tx.call.findMany({
-        where: { tenantId, user: user ?? Prisma.skip },
-        select: { id: true, keyId: true, tool: true, args: true, user: true, createdAt: true },
-        orderBy: { id: 'desc' },
-        take: limit,
-      }),
-    );
     const principals = new Map<string, Principal | undefined>();
-    for (const keyId of new Set(calls.map((call) => call.keyId)))
-      principals.set(keyId, await this.keys.current(tenantId, keyId));
-
     const replay: Replay = { checked: 0, changes: [] };
-    for (const call of calls) {
+    for await (const call of newestCalls(this.database, tenantId, { tenantId, user: user ?? Prisma.skip }, limit)) {
+      if (!principals.has(call.keyId)) principals.set(call.keyId, await this.keys.current(tenantId, call.keyId));
       const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;
