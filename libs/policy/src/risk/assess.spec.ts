@@ -103,6 +103,22 @@ test('requests and files are judged by method, host and path', () => {
   ]);
 });
 
+test.each([
+  ['a long variable used over and over', `a=${'x'.repeat(64_000)}; ls ${'$a '.repeat(20_000)}`],
+  [
+    'evals that multiply',
+    [1, 2, 3, 4].reduce(
+      (inner) => `a='${inner.replaceAll("'", `'\\''`)}'; ${'eval "$a"; '.repeat(100)}`,
+      'ls; '.repeat(100),
+    ),
+  ],
+])('the work is bounded, and past the bound the risk is high: %s', (_, command) => {
+  expect(assess('shell', { command })).toEqual({
+    level: 'high',
+    reasons: ['It is too long or too nested to inspect.'],
+  });
+});
+
 test('what cannot be read is high, and nothing makes the check throw', () => {
   expect(assess('shell', { command: 'a'.repeat(200_000) }).level).toBe('high');
   const pieces = fc.constantFrom(

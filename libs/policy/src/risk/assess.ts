@@ -1,10 +1,14 @@
 import { KIB, type HttpBinding, type JsonObject, type Risk, type Tier, type Tool } from '#contracts';
+import { within } from '#time-limit';
 import { high, medium, readingOf, requestOf, riskOf, writingOf, type Finding } from './findings.js';
 import { pythonFindings } from './python.js';
 import { shellFindings } from './shell.js';
 
 const MAX_SOURCE_CHARS = 128 * KIB;
 const MAX_NESTING = 5;
+const MAX_READING_MS = 500;
+
+const UNREADABLE = high('It is too long or too nested to inspect.');
 
 export interface Readers {
   shell(source: string): Finding[];
@@ -13,17 +17,19 @@ export interface Readers {
 
 /** Shell can run Python and Python can run shell, so each reader is handed both, one level deeper. */
 function readers(depth = 0): Readers {
-  const bounded = (read: (source: string, inner: Readers) => Finding[]) => (source: string) => {
-    if (source.length > MAX_SOURCE_CHARS || depth > MAX_NESTING)
-      return [high('It is too long or too nested to inspect.')];
-    try {
-      return read(source, readers(depth + 1));
-    } catch (error) {
-      if (error instanceof RangeError) return [high('It is too nested to inspect.')];
-      throw error;
-    }
-  };
+  const bounded = (read: (source: string, inner: Readers) => Finding[]) => (source: string) =>
+    source.length > MAX_SOURCE_CHARS || depth > MAX_NESTING ? [UNREADABLE] : read(source, readers(depth + 1));
   return { shell: bounded(shellFindings), python: bounded(pythonFindings) };
+}
+
+/** This runs on the gateway's thread, and a short source can be made to cost any amount of work. */
+function inspect(language: keyof Readers, source: string): Finding[] {
+  try {
+    return within(MAX_READING_MS, () => readers()[language](source), () => new RangeError('Out of time'));
+  } catch (error) {
+    if (error instanceof RangeError) return [UNREADABLE];
+    throw error;
+  }
 }
 
 const READ_ONLY_ACTIONS = ['ps', 'logs', 'inspect', 'stats', 'images', 'list', 'read'];
@@ -32,9 +38,9 @@ function findingsOf({ binding }: Tool, tier: Tier, args: JsonObject): Finding[] 
   const text = (name: string): string => (typeof args[name] === 'string' ? args[name] : '');
   switch (binding.runtime) {
     case 'builtin:shell':
-      return readers().shell(text('command'));
+      return inspect('shell', text('command'));
     case 'builtin:python_exec':
-      return readers().python(text('code'));
+      return inspect('python', text('code'));
     case 'builtin:http_request':
       return requestOf(text('method') || 'GET', text('url'));
     case 'builtin:read_file':

@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import { parse, type Command, type SyntaxNode } from 'unbash';
+import { MIB } from '#contracts';
 import type { Readers } from './assess.js';
 import { high, medium, WORKSPACE, writingOf, type Finding } from './findings.js';
 import { INTERPRETERS, programFindings, unwrap, type Invocation } from './programs.js';
 
+const MAX_EXPANDED_CHARS = MIB;
 const FETCHERS = ['curl', 'wget', 'base64', 'xxd'];
 const CHILD_FIELDS = [
   ...[
@@ -77,8 +79,14 @@ export function shellFindings(source: string, inner: Readers): Finding[] {
     ? [medium('It does not parse as shell, so part of it was not inspected.')]
     : [];
   const variables = new Map<string, string>();
+  let expandedChars = 0;
   const expand = (word: string): string =>
-    word.replace(/\$\{?(\w+)\}?/g, (whole, name: string) => variables.get(name) ?? whole);
+    word.replace(/\$\{?(\w+)\}?/g, (whole, name: string) => {
+      const value = variables.get(name) ?? whole;
+      expandedChars += value.length;
+      if (expandedChars > MAX_EXPANDED_CHARS) throw new RangeError('Its variables expand too far');
+      return value;
+    });
   let folder = WORKSPACE;
 
   for (const node of nodesIn(script)) {
