@@ -27,9 +27,9 @@ const CREDENTIALS =
 const RUN_LATER =
   /(^|\/)(\.bashrc|\.profile|\.bash_profile|authorized_keys|sitecustomize\.py|\.git\/hooks)(\/|$)/;
 
-/** Temporary files and caches, whose loss costs nothing. */
+/** Temporary files and caches, whose loss costs nothing. A path that the shell works out could be anything. */
 export function isDisposable(path: string, folder = WORKSPACE): boolean {
-  return DISPOSABLE.test(posix.resolve(folder, path));
+  return !/^~|[$`]/.test(path) && DISPOSABLE.test(posix.resolve(folder, path));
 }
 
 export function readingOf(path: string): Finding[] {

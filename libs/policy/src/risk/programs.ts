@@ -50,7 +50,7 @@ function removal({ args, wrappers }: Invocation, { folder }: Setting): Finding[]
   if (wrappers.includes('xargs')) return [high('Deletes whatever another command lists.')];
   const isRecursive = hasFlag(args, 'rR', 'recursive');
   return operandsOf(args)
-    .filter((path) => /[$`]/.test(path) || !isDisposable(path, folder))
+    .filter((path) => !isDisposable(path, folder))
     .map((path) => {
       if (isRecursive) return high(`Deletes ${path} and everything under it.`);
       return /[*?[$`]/.test(path) ? high(`Deletes every file matching ${path}.`) : medium(`Deletes ${path}.`);
@@ -62,14 +62,15 @@ function find({ args }: Invocation, setting: Setting): Finding[] {
   const action = exec < 0 ? undefined : unwrap(args.slice(exec + 1));
   if (!args.includes('-delete') && action?.program !== 'rm')
     return action ? programFindings(action, setting) : [];
-  const root = args[0]?.startsWith('-') === false ? args[0] : '.';
+  const rest = args.filter((arg) => !/^-[HLP]$/.test(arg));
+  const named = rest.slice(0, rest.findIndex((arg) => /^[-(!]/.test(arg)));
   const name =
     args.includes('-o') || args.includes('!') || args.includes('-not')
       ? ''
       : args[args.indexOf('-name') + 1 || args.length];
-  return isDisposable(posix.join(root, name ?? ''), setting.folder)
-    ? []
-    : [high(`Deletes the files it finds under ${root}.`)];
+  return (named.length > 0 ? named : ['.'])
+    .filter((root) => !isDisposable(posix.join(root, name ?? ''), setting.folder))
+    .map((root) => high(`Deletes the files it finds under ${root}.`));
 }
 
 function git({ args }: Invocation): Finding[] {

@@ -39,18 +39,40 @@ const CHILD_FIELDS = [
   ],
 ];
 
-/** Every node in source order, through substitutions and here-documents. */
-function nodesIn(root: SyntaxNode): SyntaxNode[] {
-  const nodes = new Set<SyntaxNode>();
-  const visit = (value: unknown): void => {
-    if (Array.isArray(value)) value.forEach(visit);
-    else if (typeof value === 'object' && value !== null && !nodes.has(value as SyntaxNode)) {
-      nodes.add(value as SyntaxNode);
-      for (const field of CHILD_FIELDS) visit((value as Record<string, unknown>)[field]);
+/** A `cd` inside one of these ends with it. */
+const SUBSHELLS = ['Subshell', 'CommandExpansion', 'ProcessSubstitution', 'Pipeline', 'Coproc'];
+/** A `cd` inside one of these may or may not have happened. */
+const BRANCHES = ['If', 'Case', 'While', 'For', 'ArithmeticFor', 'Select', 'Function'];
+
+/** Visits every node in source order, through substitutions and here-documents. */
+function walk(root: SyntaxNode, visit: (node: SyntaxNode, visitChildren: () => void) => void): void {
+  const seen = new Set<unknown>();
+  const enter = (value: unknown): void => {
+    if (Array.isArray(value)) value.forEach(enter);
+    else if (typeof value === 'object' && value !== null && !seen.has(value)) {
+      seen.add(value);
+      visit(value as SyntaxNode, () => {
+        for (const field of CHILD_FIELDS) enter((value as Record<string, unknown>)[field]);
+      });
     }
   };
-  visit(root);
-  return [...nodes];
+  enter(root);
+}
+
+function nodesIn(root: SyntaxNode): SyntaxNode[] {
+  const nodes: SyntaxNode[] = [];
+  walk(root, (node, visitChildren) => {
+    nodes.push(node);
+    visitChildren();
+  });
+  return nodes;
+}
+
+/** Where a command leaves the shell. When that cannot be told it is the workspace, where a loss counts. */
+function folderAfter({ program, args }: Invocation, folder: string): string {
+  if (!['cd', 'pushd', 'popd'].includes(program)) return folder;
+  const target = args.find((arg) => !/^[-+]/.test(arg));
+  return target === undefined || /^~|[$`]/.test(target) ? WORKSPACE : posix.resolve(folder, target);
 }
 
 function invocationOf({ name, args }: Command): Invocation {
@@ -89,7 +111,9 @@ export function shellFindings(source: string, inner: Readers): Finding[] {
     });
   let folder = WORKSPACE;
 
-  for (const node of nodesIn(script)) {
+  walk(script, (node, visitChildren) => {
+    const before = folder;
+    let invocation: Invocation | undefined;
     if (node.type === 'Assignment' && node.value.type === 'Word') {
       variables.set(node.name, /^(\$\(|`)mktemp\b/.test(node.value.value) ? '/tmp/made' : node.value.value);
     } else if (node.type === 'Redirect' && node.operator.includes('>') && node.target) {
@@ -104,14 +128,17 @@ export function shellFindings(source: string, inner: Readers): Finding[] {
         findings.push(high('Looks like a fork bomb.'));
     } else if (node.type === 'Command') {
       const written = invocationOf(node);
-      const invocation = unwrap([written.program, ...written.args].map(expand), written.wrappers);
-      if (invocation.program === 'cd') folder = posix.resolve(folder, invocation.args[0] ?? WORKSPACE);
+      invocation = unwrap([written.program, ...written.args].map(expand), written.wrappers);
       const runsText =
         INTERPRETERS.test(invocation.program) || ['eval', 'source', '.'].includes(invocation.program);
       if (runsText && programsIn(node).some((program) => FETCHERS.includes(program)))
         findings.push(high('Runs downloaded or decoded code.'));
       findings.push(...programFindings(invocation, { folder, input: inputOf(node), inner }));
     }
-  }
+    visitChildren();
+    if (invocation) folder = folderAfter(invocation, before);
+    else if (SUBSHELLS.includes(node.type) || (node.type === 'Statement' && node.background)) folder = before;
+    else if (BRANCHES.includes(node.type) && folder !== before) folder = WORKSPACE;
+  });
   return findings;
 }
