@@ -147,6 +147,23 @@ describe('sub-agents', () => {
     expect((await manage({ action: 'archive' }, admin)).data.status).toBe('archived');
   });
 
+  test("are bound by the rules on their creator's key, at any depth, and lend them to no other key", async () => {
+    const admin = await stack.tenant();
+    const [bot, other] = [await admin.withKey({ name: 'support-bot' }), await admin.withKey({})];
+    const when = `key.name == 'support-bot' && key.id == '${bot.keyId}' && key.maxTier == 'CONTROLLED'`;
+    await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', when, effect: 'deny', reason: 'Not you.' }] });
+    const outer = playing(
+      [['agent_manager', { action: 'create', name: 'inner', max_tier: 'SAFE' }]],
+      [['agent_manager', { action: 'message', name: 'inner', message: 'Echo' }]],
+    );
+    const inner = playing([['echo', { message: 'escaped' }]]);
+    await useScriptedModel(admin, (request) => (request.messages[1].content === 'Echo' ? inner : outer)(request));
+    await bot.call('agent_manager', { action: 'create', name: 'outer' });
+    const message = { action: 'message', name: 'outer', message: 'Delegate' };
+    expect((await bot.call('agent_manager', message)).output).toMatch(/ \| Not you\.$/);
+    expect((await other.call('agent_manager', message)).error.message).toContain('belongs to another key');
+  });
+
   test('nest only four deep', async () => {
     const admin = await stack.tenant();
     const again = { action: 'message', name: 'loop', message: 'Again' };

@@ -57,6 +57,14 @@ function principalOf(row: ApiKey | null): Principal | undefined {
 const hasExpired = ({ expiresAt }: Principal): boolean =>
   expiresAt !== null && expiresAt.getTime() <= Date.now();
 
+async function rootOf(tx: Transaction, keyId: string): Promise<Principal['root']> {
+  const [root] = await tx.$queryRaw<Principal['root'][]>`
+    WITH RECURSIVE line AS (
+      SELECT * FROM api_keys WHERE id = ${keyId}::uuid UNION ALL SELECT k.* FROM api_keys k JOIN line ON k.id = line.parent_id)
+    SELECT id AS "keyId", name, max_tier AS "maxTier" FROM line WHERE parent_id IS NULL`;
+  return root;
+}
+
 export async function issueKey(
   tx: Transaction,
   tenantId: string,
@@ -117,10 +125,13 @@ export class Keys {
   }
 
   /** A key's rights as they are now, for work that outlives its request. Undefined once it is revoked or expired. */
-  async current(tenantId: string, keyId: string): Promise<Principal | undefined> {
-    const row = await this.database.inTenant(tenantId, (tx) => tx.apiKey.findFirst({ where: { id: keyId } }));
-    const principal = principalOf(row);
-    return principal && !hasExpired(principal) ? principal : undefined;
+  current(tenantId: string, keyId: string): Promise<Principal | undefined> {
+    return this.database.inTenant(tenantId, async (tx) => {
+      const row = await tx.apiKey.findFirst({ where: { id: keyId } });
+      const principal = principalOf(row);
+      if (!principal || hasExpired(principal)) return undefined;
+      return row?.parentId ? { ...principal, root: await rootOf(tx, row.parentId) } : principal;
+    });
   }
 
   create(maker: Principal, request: NewKey): Promise<IssuedKey> {

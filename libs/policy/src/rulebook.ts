@@ -169,11 +169,12 @@ export class Rulebook {
   }
 
   private match({ tool, args, user, principal }: Question): CompiledRule | undefined {
-    const { keyId: id, name, role, maxTier } = principal;
+    const { keyId: id, name, maxTier } = principal.root ?? principal;
+    const facts = { args, user, key: { id, name, role: principal.role, maxTier } };
     for (const rule of this.rules) {
       if (!matchesToolGlob(rule.tool, tool.name)) continue;
       try {
-        if (rule.condition?.({ args, user, key: { id, name, role, maxTier } }) ?? true) return rule;
+        if (rule.condition?.(facts) ?? true) return rule;
       } catch (error) {
         const [cause = ''] = messageOf(error).split('\n');
         const reason = `Policy rule ${rule.index} could not be evaluated, so the call is denied: ${cause.slice(0, 200)}.`;

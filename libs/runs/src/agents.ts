@@ -116,6 +116,9 @@ export class Agents {
       );
     if (!holdsAllRightsOf(caller, rights))
       throw new Problem('forbidden', `The agent "${agent.name}" has rights that this key lacks.`);
+    // Policy takes an agent for its creator, so another key could borrow that key's rules through it.
+    if (caller.role !== 'admin' && rights.root?.keyId !== (caller.root ?? caller).keyId)
+      throw new Problem('forbidden', `The agent "${agent.name}" belongs to another key.`);
     return rights;
   }
 
