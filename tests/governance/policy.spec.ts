@@ -114,6 +114,26 @@ test("a rule narrows hosts, and the operator opens a private one to one tenant's
   expect([hidden.requests.length, open.requests.length]).toEqual([1, 0]);
 });
 
+test("a skill's only tool is matched by its long name too, and a built-in is not", async () => {
+  const admin = await stack.tenant();
+  const hidden = await startUpstream(undefined, '127.0.0.2');
+  const endpoints = [{ id: 'the_weather', url: hidden.url, description: 'Tells it' }];
+  await admin.install({ 'manifest.json': { skill_id: 'the_weather', description: 'Weather', endpoints } });
+  await stack.operator.ok('PATCH', `/v1/tenants/${admin.tenantId}`, {
+    privateHosts: [{ host: hidden.host, tools: ['the_weather__*'] }],
+    toolTiers: { 'the-weather:the-weather': 'SAFE' },
+  });
+  await setRules(admin, { tool: 'the_weather__the_weather', perHour: 5 });
+  const agent = await admin.withKey({ tools: ['*__*'] });
+  expect((await agent.get('/v1/tools')).items).toMatchObject([{ name: 'the_weather', tier: 'SAFE' }]);
+  expect(await agent.call('the_weather')).toMatchObject({ status: 'succeeded', decision: { rule: 0 } });
+  expect((await admin.get('/v1/stats/limits')).items[0]).toMatchObject({ name: 'the_weather', limit: 5 });
+
+  await setRules(admin, { tool: 'the_weather__*', effect: 'deny' });
+  expect((await agent.get('/v1/tools')).items).toEqual([]);
+  expect((await agent.send('POST', '/v1/calls', { tool: 'the_weather' })).body.code).toBe('policy_denied');
+});
+
 test('a draft is replayed over recent calls, and changes nothing', async () => {
   const admin = await stack.tenant();
   const [, risky] = [await echo(admin, 'fine'), await echo(admin, 'risky')];

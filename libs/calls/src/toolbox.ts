@@ -9,7 +9,7 @@ import { Fleet, whyUnavailable } from './fleet.js';
 
 function permittedOf(tools: CatalogTool[], principal: Principal, rulebook: Rulebook): CatalogTool[] {
   return tools.flatMap((tool) => {
-    const tier = mayUseTool(principal, tool.name) && rulebook.listedTier(tool);
+    const tier = mayUseTool(principal, tool) && rulebook.listedTier(tool);
     if (!tier || isAbove(tier, principal.maxTier)) return [];
     return tier === tool.tier ? tool : { ...tool, tier };
   });

@@ -47,7 +47,7 @@ export class OAuthProviders {
         `${name} uses client credentials, so it connects by itself once its secret is set.`,
       );
     if (!(await this.vault.find(tenantId, name, user))) throw secretMissing(name);
-    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), use.tool.name);
+    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), use.tool);
     return this.links.create(tenantId, user, { auth: use.auth, actor: actorOf(principal), privateHosts });
   }
 

@@ -24,9 +24,22 @@ export function toolKey(name: string): string {
   return name.replaceAll(':', '__').replaceAll('-', '_');
 }
 
-/** Whether a tool's name fits a glob, in which `*` is any run of characters. Linear in the name. */
-export function matchesToolGlob(glob: string, name: string): boolean {
-  const text = toolKey(name);
+/** A name alone, or a tool with the skill that it comes from. */
+export type ToolRef = string | { name: string; source?: { skill: { name: string } } };
+
+/** The names that a tool goes by, as `toolKey`s. A skill's only tool has its long name as well as the bare one. */
+export function toolKeysOf(tool: ToolRef): string[] {
+  if (typeof tool === 'string') return [toolKey(tool)];
+  const key = toolKey(tool.name);
+  return tool.source && toolKey(tool.source.skill.name) === key ? [key, `${key}__${key}`] : [key];
+}
+
+/** Whether one of a tool's names fits a glob, in which `*` is any run of characters. Linear in the name. */
+export function matchesToolGlob(glob: string, tool: ToolRef): boolean {
+  return toolKeysOf(tool).some((key) => fits(glob, key));
+}
+
+function fits(glob: string, text: string): boolean {
   const [first = '', ...middle] = toolKey(glob).split('*');
   const last = middle.pop();
   if (last === undefined) return text === first;

@@ -1,7 +1,7 @@
-import { isAbove, matchesToolGlob, Problem, type NewKey, type Principal } from '#contracts';
+import { isAbove, matchesToolGlob, Problem, type NewKey, type Principal, type ToolRef } from '#contracts';
 
-export function mayUseTool({ tools }: Principal, name: string): boolean {
-  return tools === null || tools.some((glob) => matchesToolGlob(glob, name));
+export function mayUseTool({ tools }: Principal, tool: ToolRef): boolean {
+  return tools === null || tools.some((glob) => matchesToolGlob(glob, tool));
 }
 
 export function holdsAllRightsOf(principal: Principal, other: Principal): boolean {

@@ -13,6 +13,7 @@ import {
   type PageQuery,
   type Tenant,
   type TenantSettings,
+  type ToolRef,
 } from '#contracts';
 import { Database, isUniqueViolation, Prisma, type Tenant as TenantRow } from '#database';
 import { Caches, type Cache } from '#redis';
@@ -32,7 +33,7 @@ function tenantOf({ id, slug, createdAt, settings }: TenantRow): Tenant {
 }
 
 /** The non-public hosts that the operator opened to one of a tenant's tools. */
-export function privateHostsFor({ privateHosts }: Tenant, tool: string): string[] {
+export function privateHostsFor({ privateHosts }: Tenant, tool: ToolRef): string[] {
   return privateHosts
     .filter(({ tools }) => tools.some((glob) => matchesToolGlob(glob, tool)))
     .map(({ host }) => host);

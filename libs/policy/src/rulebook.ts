@@ -5,6 +5,8 @@ import {
   Problem,
   TIER_DEFAULTS,
   TIERS,
+  toolKey,
+  toolKeysOf,
   type Decision,
   type JsonObject,
   type Policy,
@@ -15,11 +17,12 @@ import {
   type Tier,
   type TierRules,
   type Tool,
+  type ToolRef,
 } from '#contracts';
 import { compileCondition, ConditionError, type Condition } from './condition.js';
 import { assessRisk } from './risk/assess.js';
 
-type NamedTool = Tool & { name: string };
+type NamedTool = Tool & Exclude<ToolRef, string>;
 
 export interface Question {
   principal: Principal;
@@ -81,6 +84,7 @@ function effectOf(
 /** One version of a tenant's policy over the operator's settings for it. The tenant can only tighten those. */
 export class Rulebook {
   private readonly rules: CompiledRule[];
+  private readonly toolTiers: Map<string, Tier>;
 
   constructor(
     private readonly policy: Policy,
@@ -88,6 +92,7 @@ export class Rulebook {
     private readonly operator: Pick<TenantSettings, 'tiers' | 'toolTiers'>,
   ) {
     this.rules = policy.rules.map(compileRule);
+    this.toolTiers = new Map(Object.entries(operator.toolTiers).map(([name, tier]) => [toolKey(name), tier]));
   }
 
   decide(question: Question): Verdict {
@@ -112,15 +117,15 @@ export class Rulebook {
 
   /** A tool's tier as far as it can be told without a call; undefined if every call of it is denied. */
   listedTier(tool: NamedTool): Tier | undefined {
-    const first = this.rules.find((rule) => matchesToolGlob(rule.tool, tool.name));
+    const first = this.rules.find((rule) => matchesToolGlob(rule.tool, tool));
     const always = first?.condition ? undefined : first;
     return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
   }
 
   /** The lowest hourly limit that a call of the tool at one of these tiers can meet. */
-  tightestLimit(name: string, tiers: Tier[]): number | null {
+  tightestLimit(tool: ToolRef, tiers: Tier[]): number | null {
     const limits: (number | null | undefined)[] = tiers.map((tier) => this.rulesOf(tier).perHour);
-    for (const rule of this.rules.filter(({ tool }) => matchesToolGlob(tool, name))) {
+    for (const rule of this.rules.filter(({ tool: glob }) => matchesToolGlob(glob, tool))) {
       limits.push(rule.perHour);
       if (!rule.condition) break;
     }
@@ -154,8 +159,8 @@ export class Rulebook {
     }
   }
 
-  private baseTier({ name, tier }: NamedTool): Tier {
-    return Object.hasOwn(this.operator.toolTiers, name) ? (this.operator.toolTiers[name] ?? tier) : tier;
+  private baseTier(tool: NamedTool): Tier {
+    return toolKeysOf(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
   }
 
   private rulesOf(tier: Tier): TierRules {
@@ -172,7 +177,7 @@ export class Rulebook {
     const { keyId: id, name, maxTier } = principal.root ?? principal;
     const facts = { args, user, key: { id, name, role: principal.role, maxTier } };
     for (const rule of this.rules) {
-      if (!matchesToolGlob(rule.tool, tool.name)) continue;
+      if (!matchesToolGlob(rule.tool, tool)) continue;
       try {
         if (rule.condition?.(facts) ?? true) return rule;
       } catch (error) {

@@ -126,8 +126,8 @@ export class AgentLoop {
   ): Promise<CatalogTool[]> {
     const { items } = await this.toolbox.page(principal, { limit: Number.MAX_SAFE_INTEGER });
     const usable = items.filter(
-      ({ name, unavailable }) =>
-        !unavailable && name !== RUN_TOOL && globs.some((glob) => matchesToolGlob(glob, name)),
+      (tool) =>
+        !tool.unavailable && tool.name !== RUN_TOOL && globs.some((glob) => matchesToolGlob(glob, tool)),
     );
     if (usable.length <= MAX_TOOLS) return usable;
     return [...new Set([...searchTools(usable, prompt.slice(0, 500)), ...usable])].slice(0, MAX_TOOLS);

@@ -58,7 +58,7 @@ export class Load {
 
   /** The fullest first. */
   async limits(tenantId: string): Promise<LimitUse[]> {
-    const [tenant, { skills }, rulebook, queues, buckets] = await Promise.all([
+    const [tenant, index, rulebook, queues, buckets] = await Promise.all([
       this.tenants.get(tenantId),
       this.catalog.of(tenantId),
       this.policies.rulebook(tenantId),
@@ -67,10 +67,10 @@ export class Load {
     ]);
     const hourly = buckets.flatMap(({ bucket, tool, tiers, used }): LimitUse[] => {
       if (bucket.startsWith('tool:')) {
-        const limit = rulebook.tightestLimit(tool, tiers);
+        const limit = rulebook.tightestLimit(index.find(tool) ?? tool, tiers);
         return limit === null ? [] : [{ kind: 'tool', name: tool, used, limit }];
       }
-      const skill = skills.find((entry) => bucket === `skill:${toolKey(entry.skill.name)}`)?.skill;
+      const skill = index.skills.find((entry) => bucket === `skill:${toolKey(entry.skill.name)}`)?.skill;
       return skill?.perHour ? [{ kind: 'skill', name: skill.name, used, limit: skill.perHour }] : [];
     });
     const unfinished: LimitUse = {

@@ -26,7 +26,7 @@ export function refusalOf(
   { tier, decision }: Verdict,
   dryRun = false,
 ): Problem | undefined {
-  if (!mayUseTool(principal, tool.name))
+  if (!mayUseTool(principal, tool))
     return new Problem('tool_not_allowed', `This key may not call ${tool.name}.`);
   if (isAbove(tier, principal.maxTier)) {
     return new Problem(
@@ -89,7 +89,7 @@ export class Admission {
     const user = userFor(principal, request.user);
     const tool = await this.toolbox.resolve(principal, request.tool);
     // A key that may not call a tool learns nothing of its arguments.
-    const args = mayUseTool(principal, tool.name) ? checkArguments(tool, request.args) : request.args;
+    const args = mayUseTool(principal, tool) ? checkArguments(tool, request.args) : request.args;
     const question = { principal, tool, args, user };
     const verdict = (await this.policies.rulebook(principal.tenantId)).decide(question);
     const refusal = refusalOf(question, verdict, request.dryRun);

@@ -105,7 +105,7 @@ export class CallContext implements RunningCall {
     this.egress = {
       onlyHosts: row.dryRun ? [] : this.decision.hosts,
       skillHosts: source?.skill.onlyHosts,
-      privateHosts: privateHostsFor(tenant, row.tool),
+      privateHosts: privateHostsFor(tenant, { name: row.tool, source }),
       onContact: (host) => {
         if (this.hosts.size < MAX_HOSTS) this.hosts.add(host);
       },
