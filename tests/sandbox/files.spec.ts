@@ -35,6 +35,22 @@ test("the file routes take the file tools' rights, and are audited", async () =>
   });
 });
 
+test('a rule on `path` covers every spelling, in calls and in the file routes', async () => {
+  const admin = await Stack.shared().tenant();
+  const agent = await admin.withKey({ maxTier: 'RESTRICTED' });
+  await admin.ok('PUT', '/v1/policy', {
+    rules: [
+      { tool: '*_file', when: "path.startsWith('/data/secrets/')", effect: 'deny' },
+      { tool: 'read_file', when: "args.path == 'as-sent'", effect: 'deny' },
+    ],
+  });
+  const ruleFor = async (path: string) =>
+    (await agent.send('POST', '/v1/calls', { tool: 'read_file', args: { path } })).body.rule;
+  for (const path of ['secrets/x', './a/../secrets/x', '/data//secrets/x']) expect(await ruleFor(path)).toBe(0);
+  expect((await agent.send('PUT', '/v1/files/secrets/x', 'text')).body.rule).toBe(0);
+  expect(await ruleFor('as-sent')).toBe(1);
+});
+
 test('bad paths and oversized files are refused, with nothing stored', async () => {
   const stack = Stack.shared();
   const admin = await stack.tenant();

@@ -7,6 +7,8 @@ import { within } from '#time-limit';
 export interface Facts {
   args: JsonObject;
   user: string | null;
+  /** The file that a file tool acts on, spelled one way. */
+  path: string | null;
   key: { id: string; name: string; role: string; maxTier: string };
 }
 
@@ -31,6 +33,7 @@ const patterns = new LRUCache<string, RE2JS>({ max: 1000, memoMethod: (pattern) 
 const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable('args', 'map')
   .registerVariable('user', 'dyn')
+  .registerVariable('path', 'dyn')
   .registerVariable('key', 'map')
   .registerFunction('string.re2Matches(string): bool', (text: string, pattern: string) =>
     patterns.memo(pattern).matcher(text).find(),

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import {
   higherTier,
   matchesToolGlob,
@@ -21,6 +22,7 @@ import {
 } from '#contracts';
 import { compileCondition, ConditionError, type Condition } from './condition.js';
 import { assessRisk } from './risk/assess.js';
+import { WORKSPACE } from './risk/findings.js';
 
 type NamedTool = Tool & Exclude<ToolRef, string>;
 
@@ -61,6 +63,12 @@ function compileRule(rule: Rule, index: number): CompiledRule {
 function lowest(...limits: (number | null | undefined)[]): number | null {
   const set = limits.filter((limit) => limit != null);
   return set.length > 0 ? Math.min(...set) : null;
+}
+
+const FILE_TOOLS = ['builtin:read_file', 'builtin:write_file'];
+
+function pathOf({ binding }: Tool, { path }: JsonObject): string | null {
+  return FILE_TOOLS.includes(binding.runtime) && typeof path === 'string' ? posix.resolve(WORKSPACE, path) : null;
 }
 
 const VERBS = { allow: 'allows', ask: 'asks for approval of', deny: 'denies' };
@@ -175,7 +183,7 @@ export class Rulebook {
 
   private match({ tool, args, user, principal }: Question): CompiledRule | undefined {
     const { keyId: id, name, maxTier } = principal.root ?? principal;
-    const facts = { args, user, key: { id, name, role: principal.role, maxTier } };
+    const facts = { args, user, path: pathOf(tool, args), key: { id, name, role: principal.role, maxTier } };
     for (const rule of this.rules) {
       if (!matchesToolGlob(rule.tool, tool)) continue;
       try {
