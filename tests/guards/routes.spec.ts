@@ -79,6 +79,34 @@ test('every route admits exactly the roles it declares, and none fails on an emp
   expect(wrong).toEqual([]);
 });
 
+test('P5: a key fixed to one user reaches only the routes that keep to that user', async () => {
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/secrets/token', { value: 'for bob', hosts: ['a.test'], user: 'bob' });
+  const fixed = await admin.withKey({ role: 'admin', user: 'ada' });
+  const reached = [];
+  for (const route of routes.filter(({ access }) => access!.includes('admin') && !access!.includes('agent')))
+    if ((await statusOf(fixed, route)) !== 403) reached.push(nameOf(route));
+  expect(reached.sort()).toEqual([
+    'DELETE /api/skills/{name}/key',
+    'DELETE /v1/oauth/connections/{name}',
+    'DELETE /v1/secrets/{name}',
+    'GET /v1/agents',
+    'GET /v1/oauth/connections',
+    'GET /v1/oauth/providers',
+    'GET /v1/secrets',
+    'PATCH /v1/agents/{id}',
+    'POST /api/skills/{name}/key',
+    'POST /v1/calls/{id}/approve',
+    'POST /v1/calls/{id}/reject',
+    'POST /v1/keys',
+    'POST /v1/oauth/connections/{name}',
+    'PUT /v1/secrets/{name}',
+  ]);
+  expect((await fixed.get('/v1/secrets')).items).toEqual([]);
+  expect((await fixed.ok('POST', '/v1/keys', { name: 'k', role: 'admin' })).user).toBe('ada');
+  expect((await fixed.send('DELETE', '/v1/users/ada')).status).toBe(204);
+});
+
 test('keys are limited by tier, tools, user and expiry, and make no stronger key', async () => {
   const admin = await stack.tenant();
   const refusal = async (api: Api, body: object) => (await api.send('POST', '/v1/calls', body)).body.code;

@@ -5,8 +5,8 @@ import { useHasRole, useIdentity } from '../session/identity';
 
 /** The keys whose names this session may know: all for an admin, else its own. */
 export function useKnownKeys(): Pick<Key, 'id' | 'name'>[] {
-  const { keyId: id, name } = useIdentity();
-  return useAll<Key>('/v1/keys', { enabled: useHasRole('admin') }).data ?? [{ id, name }];
+  const { keyId: id, name, user } = useIdentity();
+  return useAll<Key>('/v1/keys', { enabled: useHasRole('admin') && user === null }).data ?? [{ id, name }];
 }
 
 /** An actor of the audit chain, with `key:ID` shown by the key's name. */

@@ -32,7 +32,7 @@ export interface Screen {
   path: string;
   icon: LucideIcon;
   roles: Role[];
-  /** Shows figures of all users, so it is not for a key that is fixed to one. */
+  /** Concerns the whole tenant, so it is not for a key that is fixed to one. */
   spansUsers?: boolean;
   page: Load;
   /** The page at `path/:id`. */
@@ -102,6 +102,7 @@ export const SCREENS: Screen[] = [
     path: '/audit',
     icon: ScrollText,
     roles: READERS,
+    spansUsers: true,
     page: () => import('../audit/audit-page'),
   },
   {
@@ -110,6 +111,7 @@ export const SCREENS: Screen[] = [
     path: '/skills',
     icon: Blocks,
     roles: READERS,
+    spansUsers: true,
     page: () => import('../skills/skills-page'),
     detail: () => import('../skills/skill-page'),
   },
@@ -127,6 +129,7 @@ export const SCREENS: Screen[] = [
     path: '/drafts',
     icon: FilePen,
     roles: REVIEWERS,
+    spansUsers: true,
     page: () => import('../drafts/drafts-page'),
     detail: () => import('../drafts/draft-page'),
   },
@@ -136,6 +139,7 @@ export const SCREENS: Screen[] = [
     path: '/marketplace',
     icon: Store,
     roles: REVIEWERS,
+    spansUsers: true,
     page: () => import('../marketplace/marketplace-page'),
   },
   {
@@ -169,6 +173,7 @@ export const SCREENS: Screen[] = [
     path: '/policy',
     icon: Scale,
     roles: REVIEWERS,
+    spansUsers: true,
     page: () => import('../policy/policy-page'),
   },
   {
@@ -177,6 +182,7 @@ export const SCREENS: Screen[] = [
     path: '/keys',
     icon: KeyRound,
     roles: ['admin'],
+    spansUsers: true,
     page: () => import('../settings/keys-page'),
   },
   {
@@ -201,6 +207,7 @@ export const SCREENS: Screen[] = [
     path: '/webhooks',
     icon: Webhook,
     roles: ['admin'],
+    spansUsers: true,
     page: () => import('../settings/webhooks-page'),
   },
   {
@@ -209,6 +216,7 @@ export const SCREENS: Screen[] = [
     path: '/model',
     icon: Cpu,
     roles: ['admin'],
+    spansUsers: true,
     page: () => import('../settings/model-page'),
   },
 ];

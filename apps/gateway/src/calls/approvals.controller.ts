@@ -8,7 +8,7 @@ export class ApprovalsController {
   constructor(private readonly approvals: Approvals) {}
 
   @Post('approve')
-  @Endpoint({ access: REVIEWERS, summary: 'Approve a held call', reply: callSchema })
+  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'Approve a held call', reply: callSchema })
   approve(
     @Caller() caller: Principal,
     @Id() id: string,
@@ -18,7 +18,7 @@ export class ApprovalsController {
   }
 
   @Post('reject')
-  @Endpoint({ access: REVIEWERS, summary: 'Reject a held call', reply: callSchema })
+  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'Reject a held call', reply: callSchema })
   reject(
     @Caller() caller: Principal,
     @Id() id: string,

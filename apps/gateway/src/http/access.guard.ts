@@ -4,7 +4,7 @@ import type { FastifyRequest } from 'fastify';
 import { Problem, type Principal } from '#contracts';
 import { Keys, Sessions } from '#identity';
 import { assertNotForged, bearerKeyOf, sessionTokenOf } from '../sessions/credentials.js';
-import { ACCESS, type Access } from './endpoint.js';
+import { ACCESS, PER_USER, type Access } from './endpoint.js';
 
 @Injectable()
 export class AccessGuard implements CanActivate {
@@ -25,6 +25,8 @@ export class AccessGuard implements CanActivate {
         `This needs the role ${access.join(' or ')}, and the key's role is ${principal.role}.`,
       );
     }
+    if (principal.user !== null && !this.reflector.get<boolean>(PER_USER, context.getHandler()))
+      throw new Problem('forbidden', 'This concerns the whole tenant, and the key is fixed to one user.');
     request.principal = principal;
     return true;
   }

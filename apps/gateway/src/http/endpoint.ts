@@ -15,6 +15,7 @@ import {
 
 export type Access = 'public' | readonly Role[];
 export const ACCESS = Symbol('access');
+export const PER_USER = Symbol('perUser');
 
 export const CALLERS: Access = ['agent', 'admin'];
 export const REVIEWERS: Access = ['reviewer', 'admin'];
@@ -30,15 +31,18 @@ declare module 'fastify' {
 
 interface EndpointOptions {
   access: Access;
+  /** It keeps a key that is fixed to one user to that user's things. Every route that is open to agents must. */
+  perUser?: boolean;
   summary: string;
   reply?: z.ZodType;
   status?: number;
 }
 
 /** States a route's access once, for the guard and for OpenAPI. A route without it is closed. */
-export function Endpoint({ access, summary, reply, status = 200 }: EndpointOptions): MethodDecorator {
+export function Endpoint({ access, perUser = access.includes('agent'), summary, reply, status = 200 }: EndpointOptions): MethodDecorator {
   return applyDecorators(
     SetMetadata(ACCESS, access),
+    SetMetadata(PER_USER, perUser),
     HttpCode(status),
     ApiOperation({ summary }),
     ApiExtension('x-access', access),

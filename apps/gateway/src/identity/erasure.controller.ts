@@ -9,7 +9,7 @@ export class ErasureController {
 
   @Delete('users/:user')
   @Endpoint({
-    access: ADMINS,
+    access: ADMINS, perUser: true,
     summary: "Delete an end user's keys, secrets, workspace, calls and other data",
     status: 204,
   })

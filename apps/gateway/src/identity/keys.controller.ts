@@ -37,7 +37,7 @@ export class KeysController {
   }
 
   @Post('keys')
-  @Endpoint({ access: ADMINS, summary: 'Create a key', reply: issuedKeySchema, status: 201 })
+  @Endpoint({ access: ADMINS, perUser: true, summary: 'Create a key', reply: issuedKeySchema, status: 201 })
   create(@Caller() caller: Principal, @Body({ schema: newKeySchema }) key: NewKey): Promise<IssuedKey> {
     return this.keys.create(caller, key);
   }

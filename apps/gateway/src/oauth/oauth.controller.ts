@@ -37,7 +37,7 @@ export class OAuthController {
 
   @Get('v1/oauth/providers')
   @Endpoint({
-    access: ADMINS,
+    access: ADMINS, perUser: true,
     summary: 'List the OAuth providers that skills name',
     reply: pageSchema(oauthProviderSchema),
   })
@@ -47,7 +47,7 @@ export class OAuthController {
 
   @Get('v1/oauth/connections')
   @Endpoint({
-    access: ADMINS,
+    access: ADMINS, perUser: true,
     summary: 'List OAuth connections, without their tokens',
     reply: pageSchema(oauthConnectionSchema),
   })
@@ -57,7 +57,7 @@ export class OAuthController {
 
   @Post('v1/oauth/connections/:name')
   @Endpoint({
-    access: ADMINS,
+    access: ADMINS, perUser: true,
     summary: 'Make a link that connects an account',
     reply: oauthLinkSchema,
     status: 201,
@@ -71,7 +71,7 @@ export class OAuthController {
   }
 
   @Delete('v1/oauth/connections/:name')
-  @Endpoint({ access: ADMINS, summary: "Forget a connection's tokens", status: 204 })
+  @Endpoint({ access: ADMINS, perUser: true, summary: "Forget a connection's tokens", status: 204 })
   remove(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,

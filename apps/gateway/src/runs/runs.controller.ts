@@ -88,13 +88,13 @@ export class RunsController {
   }
 
   @Get('agents')
-  @Endpoint({ access: REVIEWERS, summary: 'List sub-agents', reply: pageSchema(agentSchema) })
+  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'List sub-agents', reply: pageSchema(agentSchema) })
   async listAgents(@Caller() { tenantId, user }: Principal): Promise<Page<AgentInfo>> {
     return { items: await this.agents.list(tenantId, user ?? undefined), nextCursor: null };
   }
 
   @Patch('agents/:id')
-  @Endpoint({ access: ADMINS, summary: 'Pause, resume or archive a sub-agent', reply: agentSchema })
+  @Endpoint({ access: ADMINS, perUser: true, summary: 'Pause, resume or archive a sub-agent', reply: agentSchema })
   async updateAgent(
     @Caller() caller: Principal,
     @Id() id: string,

@@ -24,7 +24,7 @@ export class SecretsController {
   ) {}
 
   @Put(':name')
-  @Endpoint({ access: ADMINS, summary: 'Set a secret', reply: secretSchema })
+  @Endpoint({ access: ADMINS, perUser: true, summary: 'Set a secret', reply: secretSchema })
   async set(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
@@ -40,16 +40,17 @@ export class SecretsController {
 
   @Get()
   @Endpoint({
-    access: ADMINS,
+    access: ADMINS, perUser: true,
     summary: 'List secrets, without their values',
     reply: pageSchema(secretSchema),
   })
-  async list(@Caller() { tenantId }: Principal): Promise<Page<SecretInfo>> {
-    return { items: await this.vault.list(tenantId), nextCursor: null };
+  async list(@Caller() { tenantId, user }: Principal): Promise<Page<SecretInfo>> {
+    const secrets = await this.vault.list(tenantId);
+    return { items: secrets.filter((secret) => user === null || secret.user === user), nextCursor: null };
   }
 
   @Delete(':name')
-  @Endpoint({ access: ADMINS, summary: 'Delete a secret', status: 204 })
+  @Endpoint({ access: ADMINS, perUser: true, summary: 'Delete a secret', status: 204 })
   remove(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,

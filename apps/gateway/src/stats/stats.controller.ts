@@ -2,7 +2,6 @@ import { Controller, Get, Query } from '@nestjs/common';
 import {
   limitUseSchema,
   pageSchema,
-  Problem,
   queueDepthSchema,
   statsQuerySchema,
   statsSchema,
@@ -16,12 +15,6 @@ import {
 import { CallStats, Load } from '#stats';
 import { Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
 
-function wholeTenantOf({ tenantId, user }: Principal): string {
-  if (user !== null)
-    throw new Problem('forbidden', 'Statistics cover every user, and this key is fixed to one.');
-  return tenantId;
-}
-
 @Controller('v1/stats')
 export class StatsController {
   constructor(
@@ -31,8 +24,8 @@ export class StatsController {
 
   @Get('calls')
   @Endpoint({ access: REVIEWERS, summary: 'Count calls, errors and latency over time', reply: statsSchema })
-  calls(@Caller() caller: Principal, @Query({ schema: statsQuerySchema }) query: StatsQuery): Promise<Stats> {
-    return this.stats.read(wholeTenantOf(caller), query);
+  calls(@Caller() { tenantId }: Principal, @Query({ schema: statsQuerySchema }) query: StatsQuery): Promise<Stats> {
+    return this.stats.read(tenantId, query);
   }
 
   @Get('queues')
@@ -41,8 +34,8 @@ export class StatsController {
     summary: "Count unfinished calls by tier; for the operator, every tenant's",
     reply: pageSchema(queueDepthSchema),
   })
-  async queues(@Caller() caller: Principal): Promise<Page<QueueDepth>> {
-    return { items: await this.load.queues(wholeTenantOf(caller)), nextCursor: null };
+  async queues(@Caller() { tenantId }: Principal): Promise<Page<QueueDepth>> {
+    return { items: await this.load.queues(tenantId), nextCursor: null };
   }
 
   @Get('limits')
@@ -51,7 +44,7 @@ export class StatsController {
     summary: 'List the limits in use, fullest first',
     reply: pageSchema(limitUseSchema),
   })
-  async limits(@Caller() caller: Principal): Promise<Page<LimitUse>> {
-    return { items: await this.load.limits(wholeTenantOf(caller)), nextCursor: null };
+  async limits(@Caller() { tenantId }: Principal): Promise<Page<LimitUse>> {
+    return { items: await this.load.limits(tenantId), nextCursor: null };
   }
 }

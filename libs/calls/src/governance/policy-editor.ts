@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { digestOf } from '#audit-chain';
 import { Catalog } from '#catalog';
 import type { JsonObject, Policy, PolicyOutcome, PolicyVersion, Principal, Replay } from '#contracts';
-import { Database, Prisma } from '#database';
+import { Database } from '#database';
 import { Keys, Tenants } from '#identity';
 import { Policies, Rulebook, type Verdict } from '#policy';
 import { newestCalls } from '../store/newest.js';
@@ -37,7 +37,7 @@ export class PolicyEditor {
   }
 
   /** Decides the latest calls again, under the current policy and under the draft. Nothing runs. */
-  async replay({ tenantId, user }: Principal, draft: Policy, limit: number): Promise<Replay> {
+  async replay({ tenantId }: Principal, draft: Policy, limit: number): Promise<Replay> {
     const [drafted, current, index] = await Promise.all([
       this.compile(tenantId, draft),
       this.policies.rulebook(tenantId),
@@ -45,7 +45,7 @@ export class PolicyEditor {
     ]);
     const principals = new Map<string, Principal | undefined>();
     const replay: Replay = { checked: 0, changes: [] };
-    for await (const call of newestCalls(this.database, tenantId, { tenantId, user: user ?? Prisma.skip }, limit)) {
+    for await (const call of newestCalls(this.database, tenantId, { tenantId }, limit)) {
       if (!principals.has(call.keyId)) principals.set(call.keyId, await this.keys.current(tenantId, call.keyId));
       const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
       // A call whose key or tool is gone could not be made again.
