@@ -46,3 +46,18 @@ test('a refusal, and a POST that is not safe to repeat, are not retried', async 
   });
   expect(seen).toHaveLength(2);
 });
+
+test('a path or an id cannot lead to another route', async () => {
+  const { client, seen } = await scripted([204]);
+  for (const attempt of [
+    () => client.deleteFile('../users/alice'),
+    () => client.getFile('/data/a/../../keys'),
+    () => client.cancel('..'),
+    () => client.getCall('.'),
+    () => client.request('DELETE', '/v1/files/%2E%2e/users/alice'),
+  ])
+    await expect(attempt()).rejects.toMatchObject({ code: 'invalid_request' });
+  expect(seen).toEqual([]);
+  await client.deleteFile('..a/.../%2e%2e/b..');
+  expect(seen).toHaveLength(1);
+});
