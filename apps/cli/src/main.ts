@@ -62,5 +62,6 @@ process.stdout.on('error', () => process.exit());
 try {
   await program.parseAsync();
 } catch (error) {
-  showError(messageOf(error), (error as { code?: string }).code);
+  const { code, callId } = error as { code?: string; callId?: string };
+  showError(messageOf(error) + (callId ? ` The call ${callId} was accepted, and may still run.` : ''), code);
 }

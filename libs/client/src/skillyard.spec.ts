@@ -13,10 +13,8 @@ async function scripted(...replies: [status: number, body?: object][]) {
     else response.writeHead(status, { connection: 'close' }).end(JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  return {
-    seen,
-    client: new Skillyard({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, key: 'k' }),
-  };
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { seen, url, client: new Skillyard({ url, key: 'k' }) };
 }
 
 test('a call is retried under one idempotency key, then waited for', async () => {
@@ -60,4 +58,18 @@ test('a path or an id cannot lead to another route', async () => {
   expect(seen).toEqual([]);
   await client.deleteFile('..a/.../%2e%2e/b..');
   expect(seen).toHaveLength(1);
+});
+
+test('a wait outlasts a restart, and one that gives up says how to get the call back', async () => {
+  const running = { id: 'c', status: 'running', finishedAt: null };
+  const restarting = await scripted([202, running], [0], [502], [200, { ...running, finishedAt: 'now' }]);
+  expect(await new Skillyard({ url: restarting.url, retries: 0 }).call('echo')).toMatchObject({ finishedAt: 'now' });
+
+  const { url, seen } = await scripted([202, running], [0], [0]);
+  const impatient = new Skillyard({ url, retries: 0, outageMs: 0 });
+  const errors = [await impatient.call('echo').catch((e) => e), await impatient.call('echo').catch((e) => e)];
+  expect(errors).toMatchObject([
+    { code: 'unreachable', callId: 'c', idempotencyKey: seen[0]!.key },
+    { code: 'unreachable', callId: undefined, idempotencyKey: seen[2]!.key },
+  ]);
 });

@@ -8,9 +8,11 @@ import type {
   Page,
   ToolListing,
 } from '#contracts';
-import { Transport, type ClientOptions } from './transport.js';
+import { isPassing, pause, SkillyardError, Transport, type ClientOptions } from './transport.js';
 
 const POLL_MS = 25_000;
+const OUTAGE_MS = 120_000;
+const RECONNECT_MS = 500;
 
 export interface CallOptions extends Omit<CallRequest, 'tool' | 'args'> {
   /** Generated unless given. Give your own to get the same call back after your process restarts. */
@@ -43,8 +45,9 @@ export class Skillyard extends Transport {
 
   /** Calls a tool and waits until the call ends or is held for approval. A failed call is returned, not thrown. */
   async call(tool: string, args: JsonObject = {}, options: CallOptions = {}): Promise<Call> {
-    const call = await this.submit(tool, args, { ...options, waitMs: POLL_MS });
-    return call.status === 'awaiting_approval' ? call : this.wait(call, options);
+    const keyed = { ...options, idempotencyKey: options.idempotencyKey ?? crypto.randomUUID() };
+    const call = await this.submit(tool, args, { ...keyed, waitMs: POLL_MS });
+    return call.status === 'awaiting_approval' ? call : this.wait(call, keyed);
   }
 
   /** Starts a call and waits at most `waitMs` (default: not at all). */
@@ -61,13 +64,27 @@ export class Skillyard extends Transport {
     });
   }
 
-  /** Waits until a call ends, through any approval. */
-  async wait(call: Call | string, { signal }: { signal?: AbortSignal } = {}): Promise<Call> {
-    let latest = typeof call === 'string' ? await this.getCall(call) : call;
-    while (latest.finishedAt === null) {
-      latest = await this.request('GET', `/v1/calls/${latest.id}`, { query: { waitMs: POLL_MS }, signal });
+  /** Waits until a call ends, through any approval and through a restart of the gateway. */
+  async wait(
+    call: Call | string,
+    { signal, idempotencyKey }: Pick<CallOptions, 'signal' | 'idempotencyKey'> = {},
+  ): Promise<Call> {
+    if (typeof call !== 'string' && call.finishedAt !== null) return call;
+    const callId = typeof call === 'string' ? call : call.id;
+    const path = `/v1/calls/${encodeURIComponent(callId)}`;
+    let awaySince: number | undefined;
+    for (;;) {
+      try {
+        const latest = await this.request<Call>('GET', path, { query: { waitMs: POLL_MS }, signal });
+        if (latest.finishedAt !== null) return latest;
+        awaySince = undefined;
+      } catch (error) {
+        if (error instanceof SkillyardError) Object.assign(error, { callId, idempotencyKey });
+        awaySince ??= Date.now();
+        if (!isPassing(error) || Date.now() - awaySince >= (this.options.outageMs ?? OUTAGE_MS)) throw error;
+        await pause(RECONNECT_MS);
+      }
     }
-    return latest;
   }
 
   getCall(id: string): Promise<Call> {

@@ -7,6 +7,8 @@ export interface ClientOptions {
   headers?: Record<string, string>;
   /** How often a request that is safe to repeat is tried again (default 5). */
   retries?: number;
+  /** How long a wait for an accepted call goes on while the gateway is away (default two minutes). */
+  outageMs?: number;
 }
 
 export interface RequestOptions {
@@ -21,6 +23,10 @@ export interface RequestOptions {
 /** A refusal from the gateway, or (`code: "unreachable"`) no answer from it. */
 export class SkillyardError extends Error {
   override readonly name = 'SkillyardError';
+  /** The call was accepted, and may still run. Wait for it rather than make it again. */
+  callId?: string;
+  /** The request may have been accepted. Repeat it under this key, and it takes effect only once. */
+  idempotencyKey?: string;
 
   constructor(
     readonly status: number,
@@ -35,6 +41,12 @@ export class SkillyardError extends Error {
 const PASSING_TROUBLE = ['unreachable', 'unavailable', 'too_many_unfinished'];
 const FIRST_RETRY_MS = 200;
 
+export const isPassing = (error: unknown): boolean =>
+  error instanceof SkillyardError && PASSING_TROUBLE.includes(error.code);
+
+export const pause = (aboutMs: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, aboutMs * (0.5 + Math.random())));
+
 async function errorOf(response: Response): Promise<SkillyardError> {
   const problem = (await response.json().catch(() => undefined)) as Partial<ProblemBody> | undefined;
   const { status } = response;
@@ -46,7 +58,7 @@ async function errorOf(response: Response): Promise<SkillyardError> {
 
 /** Any route of the API, with errors as exceptions and retries where they are safe. */
 export class Transport {
-  constructor(private readonly options: ClientOptions) {}
+  constructor(protected readonly options: ClientOptions) {}
 
   async fetch(method: string, path: string, options: RequestOptions = {}): Promise<Response> {
     const isRepeatable = ['GET', 'PUT'].includes(method) || options.idempotencyKey !== undefined;
@@ -55,11 +67,9 @@ export class Transport {
       try {
         return await this.fetchOnce(method, path, options);
       } catch (error) {
-        if (attempt >= retries || !(error instanceof SkillyardError) || !PASSING_TROUBLE.includes(error.code))
-          throw error;
-        await new Promise((resolve) =>
-          setTimeout(resolve, FIRST_RETRY_MS * 2 ** attempt * (0.5 + Math.random())),
-        );
+        if (error instanceof SkillyardError) error.idempotencyKey = options.idempotencyKey;
+        if (attempt >= retries || !isPassing(error)) throw error;
+        await pause(FIRST_RETRY_MS * 2 ** attempt);
       }
     }
   }
