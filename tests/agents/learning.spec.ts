@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
+import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -81,6 +82,22 @@ test("the review routes answer as FERAL's do, and a rejected pattern is not prop
       await admin.call(tool, tool === 'datetime' ? {} : { expression: '1' }, { session });
   await until(async () => (await pending(admin)).length);
   expect(await pending(admin)).toMatchObject([{ evidence: { tools: ['datetime', 'calculate'] } }]);
+});
+
+test("a model's prediction is no part of the value that a step is learned from or hands on", async () => {
+  const admin = await stack.tenant();
+  let guesses = 0;
+  await useScriptedModel(admin, () => `Guess ${guesses++}.`, { predict: true });
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'calculate', tier: 'RESTRICTED' }] });
+  for (const session of ['1 + 1', '2 * 5', '9 - 2']) {
+    const { output } = await admin.call('calculate', { expression: session }, { session });
+    const [message, note] = output.split('\n');
+    expect(note).toContain('SIMULATION');
+    await admin.call('echo', { message }, { session });
+  }
+  const { skill_id } = await until(async () => (await pending(admin))[0]);
+  await decide(admin, 'approve', { skill_id });
+  expect((await admin.call(skill_id, { expression: '6 * 7' })).output).toBe('6 * 7 = 42');
 });
 
 test("a FERAL manifest's flow runs its endpoints in order", async () => {

@@ -24,3 +24,14 @@ export const riskSchema = z.object({
     .describe("The model's guess at its consequences. It never changes the level."),
 });
 export type Risk = z.infer<typeof riskSchema>;
+
+/** What a prediction adds to the end of a call's output. */
+export function predictionNote(prediction: string | undefined): string {
+  return prediction ? `\n[ANTICIPATORY SIMULATION]: ${prediction}` : '';
+}
+
+/** A call's output as its tool gave it. */
+export function withoutPrediction(output: string, prediction: string | undefined): string {
+  const note = predictionNote(prediction);
+  return output.endsWith(note) ? output.slice(0, output.length - note.length) : output;
+}

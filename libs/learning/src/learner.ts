@@ -3,7 +3,7 @@ import { digestOf } from '#audit-chain';
 import { AuthoringModule, Drafts } from '#authoring';
 import { Catalog, CatalogModule } from '#catalog';
 import { Config } from '#config';
-import { KIB, type CallResult, type JsonObject } from '#contracts';
+import { KIB, withoutPrediction, type CallResult, type JsonObject, type Risk } from '#contracts';
 import { Database } from '#database';
 import { loadSkill, SEQUENCE_FILE } from '#formats';
 import { Lifecycle, log } from '#telemetry';
@@ -29,7 +29,7 @@ interface Row {
   session: string;
   tool: string;
   /** Null unless it succeeded and is small enough to learn from. */
-  payload: [args: string, result: string] | null;
+  payload: [args: string, result: string, risk: string | null] | null;
 }
 
 /** Proposes a sequence skill for calls that keep being made in the same order. It needs no model. */
@@ -70,18 +70,19 @@ export class Learner implements OnApplicationBootstrap {
       (tx) => tx.$queryRaw<Row[]>`
         SELECT id, json_build_array(end_user, session)::text AS session, tool,
           CASE WHEN status = 'succeeded' AND octet_length(args) + octet_length(result) <= ${MAX_PAYLOAD_BYTES}
-            THEN ARRAY[args, result] END AS payload
+            THEN ARRAY[args, result, risk] END AS payload
         FROM calls
         WHERE tenant_id = ${tenantId}::uuid AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL AND NOT dry_run
         ORDER BY id DESC LIMIT ${RECENT_CALLS}`,
     );
     return rows.reverse().map(({ payload, ...call }) => {
       const { output = '', data } = JSON.parse(payload?.[1] ?? '{}') as Partial<CallResult>;
+      const { prediction } = JSON.parse(payload?.[2] ?? '{}') as Partial<Risk>;
       return {
         ...call,
         succeeded: payload !== null,
         args: JSON.parse(payload?.[0] ?? '{}') as JsonObject,
-        output,
+        output: withoutPrediction(output, prediction),
         data,
       };
     });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Toolbox, type RunningCall, type ToolResult } from '#calls';
 import { searchTools, type CatalogTool } from '#catalog';
-import { isJsonObject, matchesToolGlob, RUN_TOOL, type Principal, type RunArguments } from '#contracts';
+import { isJsonObject, matchesToolGlob, predictionNote, RUN_TOOL, type Principal, type RunArguments } from '#contracts';
 import { aliasOf, portableSchema, withArgumentAliases, withoutArgumentAliases } from '#dialects';
 import { Models, type Completion, type ModelMessage } from '#models';
 import { RunEngine, type DoneStep, type Plan, type PlannedCall } from './engine.js';
@@ -22,10 +22,10 @@ export interface AgentStep extends Plan, Omit<Completion, 'toolCalls'> {
 
 function messagesOf({ plan, outcomes }: DoneStep<AgentStep>): ModelMessage[] {
   const content = plan.calls.map(({ id, name }, index) => {
-    const { status, text = '' } = outcomes[index] ?? {};
+    const { status, text = '', prediction } = outcomes[index] ?? {};
     const output = {
       type: status === 'succeeded' ? ('text' as const) : ('error-text' as const),
-      value: text || '(no output)',
+      value: (text || '(no output)') + predictionNote(prediction),
     };
     return { type: 'tool-result' as const, toolCallId: id, toolName: name, output };
   });

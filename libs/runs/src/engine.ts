@@ -4,6 +4,7 @@ import {
   isFinal,
   isJsonObject,
   Problem,
+  withoutPrediction,
   type Call,
   type CallError,
   type Principal,
@@ -32,6 +33,8 @@ export interface Outcome {
   /** What a model is told. */
   text: string;
   output: string;
+  /** Kept out of `text` and `output`, which later steps take as values. */
+  prediction?: string;
   data: unknown;
   error: CallError | null;
   ms: number;
@@ -54,19 +57,16 @@ const isPassing = (error: unknown): boolean =>
 
 function toOutcome(call: Call | RefusedCall): Outcome {
   const { id, status, error } = call;
-  const { text } = outcomeOf(call);
-  if (call.status === 'refused') return { id, status, error, text, output: text, data: null, ms: 0 };
-  const ms = call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
+  if (call.status === 'refused') {
+    const { text } = outcomeOf(call);
+    return { id, status, error, text, output: text, data: null, ms: 0 };
+  }
+  const prediction = call.risk?.prediction;
+  const output = withoutPrediction(call.output, prediction);
   const artifacts = call.artifacts.map(({ name, url }) => `${name}: ${url}`);
-  return {
-    id,
-    status,
-    error,
-    text: [text, ...artifacts].join('\n'),
-    output: call.output,
-    data: call.data,
-    ms,
-  };
+  const text = [outcomeOf({ ...call, output }).text, ...artifacts].join('\n');
+  const ms = call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
+  return { id, status, error, text, output, prediction, data: call.data, ms };
 }
 
 /**

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
-import { messageOf, Problem, type CallError, type Rehearsal, type Risk } from '#contracts';
+import { messageOf, predictionNote, Problem, type CallError, type Rehearsal, type Risk } from '#contracts';
 import { isDatabaseOutage } from '#database';
 import { Predictor } from '#models';
 import { inSpan, log } from '#telemetry';
@@ -127,7 +127,7 @@ export class Executor {
         stop ? { ...given, output: given.output || stop.message, error: stop } : given,
       );
       const prediction = await predicting;
-      if (prediction) result.output += `\n[ANTICIPATORY SIMULATION]: ${prediction}`;
+      result.output += predictionNote(prediction);
       return {
         status: stop?.status ?? (result.error ? 'failed' : 'succeeded'),
         result,
