@@ -1,5 +1,5 @@
 import type { LanguageModel } from 'ai';
-import type { ModelInfo } from '#contracts';
+import type { JsonObject, ModelInfo } from '#contracts';
 
 export const DEFAULT_BASE_URLS: Record<ModelInfo['provider'], string> = {
   openai: 'https://api.openai.com/v1',
@@ -7,6 +7,13 @@ export const DEFAULT_BASE_URLS: Record<ModelInfo['provider'], string> = {
   anthropic: 'https://api.anthropic.com/v1',
   gemini: 'https://generativelanguage.googleapis.com/v1beta',
 };
+
+/** OpenAI's reasoning models refuse `max_tokens`, which is the only name that many compatible servers know. */
+const OPENAI_HOSTS = /(^|\.)(api\.openai\.com|openai\.azure\.com)$/;
+
+function withOpenAiLimit({ max_tokens, ...body }: JsonObject): JsonObject {
+  return { ...body, max_completion_tokens: max_tokens };
+}
 
 /** `apiKey` is always given, even empty: left out, a provider would use the worker's own environment. */
 export async function languageModel(
@@ -17,7 +24,7 @@ export async function languageModel(
   const settings = { baseURL: baseUrl, apiKey, fetch: send };
   if (provider === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic(settings)(model);
   if (provider === 'gemini') return (await import('@ai-sdk/google')).createGoogle(settings)(model);
-  return (await import('@ai-sdk/openai-compatible')).createOpenAICompatible({ name: 'openai', ...settings })(
-    model,
-  );
+  const transformRequestBody = OPENAI_HOSTS.test(new URL(baseUrl).hostname) ? withOpenAiLimit : undefined;
+  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
+  return createOpenAICompatible({ name: 'openai', transformRequestBody, ...settings })(model);
 }
