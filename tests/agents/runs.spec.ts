@@ -71,6 +71,23 @@ test.each([
   expect(model.requests.length).toBeLessThanOrEqual(2);
 });
 
+test.each([
+  ['length', 'its length limit'],
+  ['content_filter', 'content filter'],
+])('P8: a reply cut short (%s) makes no call, and is no answer', async (finishReason, cause) => {
+  const admin = await stack.tenant();
+  await useScriptedModel(
+    admin,
+    playing({ said: [['echo', { message: 'Half' }]], finishReason }, { said: 'The answer is', finishReason }),
+  );
+  expect(await admin.ok('POST', '/v1/runs', { prompt: 'Go' })).toMatchObject({
+    status: 'failed',
+    output: expect.stringContaining('The answer is'),
+    error: { code: 'model_failed', message: expect.stringContaining(cause) },
+    steps: [{ calls: [{ status: 'refused' }] }, { calls: [] }],
+  });
+});
+
 test('a run waits for an approval without a worker, and cancelling one stops its calls', async () => {
   const admin = await stack.tenant();
   const effects = await installEffects(admin);

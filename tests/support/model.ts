@@ -2,7 +2,8 @@ import type { Api } from './api.js';
 import { startUpstream } from './upstream.js';
 
 /** Text to answer with, or the tool calls to make. */
-export type Move = string | [tool: string, args: unknown][];
+type Said = string | [tool: string, args: unknown][];
+export type Move = Said | { said: Said; finishReason: string };
 
 /** Gives a tenant a scripted Chat Completions server as its model. `script` sees each request's body. */
 export async function useScriptedModel(
@@ -12,7 +13,9 @@ export async function useScriptedModel(
 ) {
   let callCount = 0;
   const server = await startUpstream(async ({ body }) => {
-    const move = await script(JSON.parse(body));
+    const given = await script(JSON.parse(body));
+    const { said: move, finishReason = undefined } =
+      typeof given === 'object' && 'said' in given ? given : { said: given };
     const calls =
       typeof move === 'string'
         ? undefined
@@ -25,7 +28,7 @@ export async function useScriptedModel(
     return {
       id: 'r',
       model: 'scripted',
-      choices: [{ index: 0, message, finish_reason: calls ? 'tool_calls' : 'stop' }],
+      choices: [{ index: 0, message, finish_reason: finishReason ?? (calls ? 'tool_calls' : 'stop') }],
       usage: { prompt_tokens: 90, completion_tokens: 10, total_tokens: 100 },
     };
   });

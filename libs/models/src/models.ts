@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { ModelMessage } from 'ai';
+import type { FinishReason, ModelMessage } from 'ai';
 import { recordAudit } from '#audit';
 import {
   actorOf,
@@ -42,7 +42,15 @@ export interface Completion {
   /** The reply as it must be sent back in the next turn. */
   messages: ModelMessage[];
   tokens: number;
+  /** What cut the reply short, if anything did. */
+  cutBy?: string;
 }
+
+const CUTS: Partial<Record<FinishReason, string>> = {
+  length: 'its length limit',
+  'content-filter': "the provider's content filter",
+  error: 'an error at the provider',
+};
 
 /** Each tenant's language model. Its key is in the vault, and its traffic passes the gate. */
 @Injectable()
@@ -126,6 +134,7 @@ export class Models {
         })),
         messages: result.responseMessages.filter(({ role }) => role === 'assistant'),
         tokens: result.usage.totalTokens ?? 0,
+        cutBy: CUTS[result.finishReason],
       };
     } catch (error) {
       signal.throwIfAborted();

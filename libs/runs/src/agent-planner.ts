@@ -32,7 +32,15 @@ function messagesOf({ plan, outcomes }: DoneStep<AgentStep>): ModelMessage[] {
   return [...plan.messages, { role: 'tool', content }];
 }
 
-function plannedCalls({ toolCalls }: Completion, offered: CatalogTool[]): AgentStep['calls'] {
+const cutShort = (cause: string): string => `The model's reply was cut short by ${cause}.`;
+
+function flawAt(index: number, cutBy: string | undefined): string | undefined {
+  // Arguments that were cut can still be well formed.
+  if (cutBy) return `${cutShort(cutBy)} None of its calls was made.`;
+  return index < MAX_CALLS_PER_STEP ? undefined : `Make at most ${MAX_CALLS_PER_STEP} calls at once.`;
+}
+
+function plannedCalls({ toolCalls, cutBy }: Completion, offered: CatalogTool[]): AgentStep['calls'] {
   return toolCalls.map(({ id, name, args }, index) => {
     const tool = offered.find((candidate) => aliasOf(candidate.name) === name);
     if (!tool)
@@ -43,13 +51,12 @@ function plannedCalls({ toolCalls }: Completion, offered: CatalogTool[]): AgentS
         args,
         flaw: `There is no tool named "${name}" among those you were given.`,
       };
-    const flaw = index < MAX_CALLS_PER_STEP ? undefined : `Make at most ${MAX_CALLS_PER_STEP} calls at once.`;
     return {
       id,
       name,
       tool: tool.name,
       args: isJsonObject(args) ? withoutArgumentAliases(portableSchema(tool.inputSchema), args) : args,
-      flaw,
+      flaw: flawAt(index, cutBy),
     };
   });
 }
@@ -81,16 +88,18 @@ export class AgentLoop {
     );
     const data = { steps: done.length, tokens };
     const last = done.at(-1)?.plan;
-    if (last?.calls.length === 0) return { output: last.text, data };
+    const failed = (code: string, message: string): ToolResult => ({
+      output: [last?.text, message].filter(Boolean).join('\n'),
+      data,
+      error: { code, message },
+    });
+    const spent = (budget: string): ToolResult =>
+      failed('budget_exhausted', `The run stopped unfinished: it used up its ${budget}.`);
 
-    const spent = (budget: string): ToolResult => {
-      const message = `The run stopped unfinished: it used up its ${budget}.`;
-      return {
-        output: [last?.text, message].filter(Boolean).join('\n'),
-        data,
-        error: { code: 'budget_exhausted', message },
-      };
-    };
+    if (last?.calls.length === 0) {
+      if (!last.cutBy) return { output: last.text, data };
+      if (tokens < task.maxTokens) return failed('model_failed', cutShort(last.cutBy));
+    }
     if (done.length >= task.maxSteps) return spent(`${task.maxSteps} steps`);
     if (tokens >= task.maxTokens) return spent(`${task.maxTokens} tokens`);
     if (ms >= task.maxSeconds * 1000) return spent(`${task.maxSeconds} seconds`);
