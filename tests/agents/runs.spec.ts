@@ -181,6 +181,20 @@ describe('sub-agents', () => {
     expect((await other.call('agent_manager', message)).error.message).toContain('belongs to another key');
   });
 
+  test("cost their run their tokens, but not their wait for approval", async () => {
+    const admin = await stack.tenant();
+    await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
+    const outer = playing([['agent_manager', { action: 'message', name: 'helper', message: 'Echo' }]]);
+    const inner = playing([['echo', { message: 'held' }]]);
+    await useScriptedModel(admin, (request) => (request.messages[1].content === 'Echo' ? inner : outer)(request));
+    await admin.call('agent_manager', { action: 'create', name: 'helper' });
+    const run = await admin.ok('POST', '/v1/runs', { prompt: 'Delegate', waitMs: 0 });
+    const held = await until(async () => (await admin.get('/v1/calls?status=awaiting_approval')).items[0]);
+    await stack.sql(`UPDATE calls SET started_at = now() - interval '1 hour' WHERE id = $1`, [held.parentId]);
+    await admin.ok('POST', `/v1/calls/${held.id}/approve`);
+    expect(await admin.ended(run)).toMatchObject({ status: 'succeeded', output: 'held', data: { tokens: 400 } });
+  });
+
   test('nest only four deep', async () => {
     const admin = await stack.tenant();
     const again = { action: 'message', name: 'loop', message: 'Again' };

@@ -22,12 +22,19 @@ export interface PlannedCall {
   flaw?: string;
 }
 
-export interface Plan {
+/** Time in models and tools, which leaves out every wait, and the models' tokens. */
+export interface Cost {
+  ms: number;
+  tokens: number;
+}
+
+/** Its cost is that of choosing it. */
+export interface Plan extends Partial<Cost> {
   /** Made at once, side by side. */
   calls: PlannedCall[];
 }
 
-export interface Outcome {
+export interface Outcome extends Cost {
   id: string | null;
   status: string;
   /** What a model is told. */
@@ -37,7 +44,6 @@ export interface Outcome {
   prediction?: string;
   data: unknown;
   error: CallError | null;
-  ms: number;
 }
 
 export interface DoneStep<StepPlan extends Plan> {
@@ -55,18 +61,27 @@ const isPassing = (error: unknown): boolean =>
   isRedisOutage(error) ||
   (error instanceof Problem && error.code === 'unavailable');
 
+export function costOf(steps: DoneStep<Plan>[]): Cost {
+  const cost = { ms: 0, tokens: 0 };
+  for (const { plan, outcomes } of steps) {
+    cost.ms += (plan.ms ?? 0) + Math.max(0, ...outcomes.map(({ ms }) => ms));
+    cost.tokens += outcomes.reduce((sum, { tokens }) => sum + tokens, plan.tokens ?? 0);
+  }
+  return cost;
+}
+
 function toOutcome(call: Call | RefusedCall): Outcome {
   const { id, status, error } = call;
   if (call.status === 'refused') {
     const { text } = outcomeOf(call);
-    return { id, status, error, text, output: text, data: null, ms: 0 };
+    return { id, status, error, text, output: text, data: null, ms: 0, tokens: 0 };
   }
   const prediction = call.risk?.prediction;
   const output = withoutPrediction(call.output, prediction);
   const artifacts = call.artifacts.map(({ name, url }) => `${name}: ${url}`);
   const text = [outcomeOf({ ...call, output }).text, ...artifacts].join('\n');
   const ms = call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
-  return { id, status, error, text, output, prediction, data: call.data, ms };
+  return { id, status, error, text, output, prediction, data: call.data, ms, tokens: 0 };
 }
 
 /**
@@ -136,13 +151,29 @@ export class RunEngine {
         call.emit({ stream: 'stderr', text: `${tool} is waiting for approval: ${approval?.url ?? ''}\n` });
       }
       if (unfinished.length > 0) return { output: '', waitFor: 'children' };
-      const outcomes = children.map(toOutcome);
+      const outcomes = await this.outcomesOf(key.tenantId, children);
       await this.database.inTenant(key.tenantId, (tx) =>
         tx.runStep.updateMany({ where: { ...key, position }, data: { outcomes: JSON.stringify(outcomes) } }),
       );
       for (const { tool, status } of children) call.emit({ stream: 'stderr', text: `${tool}: ${status}\n` });
       done.push({ plan, outcomes });
     }
+  }
+
+  /** A child that took steps of its own costs what they did, not the time from its start to its end. */
+  private async outcomesOf(tenantId: string, children: (Call | RefusedCall)[]): Promise<Outcome[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.runStep.findMany({ where: { tenantId, callId: { in: children.flatMap(({ id }) => id ?? []) } } }),
+    );
+    return children.map((child) => {
+      const steps = rows
+        .filter(({ callId }) => callId === child.id)
+        .map((row) => ({
+          plan: JSON.parse(row.plan) as Plan,
+          outcomes: JSON.parse(row.outcomes ?? '[]') as Outcome[],
+        }));
+      return { ...toOutcome(child), ...(steps.length > 0 && costOf(steps)) };
+    });
   }
 
   private async submit(
