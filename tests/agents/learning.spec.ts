@@ -84,6 +84,26 @@ test("the review routes answer as FERAL's do, and a rejected pattern is not prop
   expect(await pending(admin)).toMatchObject([{ evidence: { tools: ['datetime', 'calculate'] } }]);
 });
 
+test('learning stops at its share of the review queue', async () => {
+  const admin = await stack.tenant();
+  await stack.sql(
+    `INSERT INTO drafts (tenant_id, id, name, origin, status, summary, created_by)
+     SELECT $1, gen_random_uuid(), 'earlier', 'learned', 'pending', '{}', 'learning' FROM generate_series(1, 49)`,
+    [admin.tenantId],
+  );
+  const proposed = () =>
+    stack.sql(`SELECT FROM drafts WHERE tenant_id = $1 AND name <> 'earlier'`, [admin.tenantId]);
+  await useInSessions(admin, '1 + 1', '2 * 5', '9 - 2');
+  for (const session of ['a', 'b', 'c']) {
+    await admin.call('datetime', {}, { session });
+    await admin.call('echo', { message: 'Done' }, { session });
+  }
+  // One worker takes the tenants in turn, so two later rounds show that this one's is over.
+  await learned();
+  await learned();
+  expect(await proposed()).toHaveLength(1);
+});
+
 test("a model's prediction is no part of the value that a step is learned from or hands on", async () => {
   const admin = await stack.tenant();
   let guesses = 0;

@@ -13,6 +13,8 @@ import { findPatterns, type Pattern, type RecordedCall } from './patterns.js';
 const RECENT_CALLS = 2000;
 const MAX_PAYLOAD_BYTES = 32 * KIB;
 const DRAFTS_PER_ROUND = 5;
+/** Leaves most of the review queue to the drafts that someone asked for. */
+const MAX_PENDING = 50;
 const MAX_EVIDENCE_RUNS = 10;
 
 // Moving a tenant's mark is what gives it to this worker, so each round of learning happens once.
@@ -31,6 +33,8 @@ interface Row {
   /** Null unless it succeeded and is small enough to learn from. */
   payload: [args: string, result: string, risk: string | null] | null;
 }
+
+const fingerprintOf = ({ tools }: Pattern): string => digestOf(tools);
 
 /** Proposes a sequence skill for calls that keep being made in the same order. It needs no model. */
 @Injectable()
@@ -53,13 +57,23 @@ export class Learner implements OnApplicationBootstrap {
   }
 
   private async learn(tenantId: string): Promise<void> {
-    const patterns = findPatterns(await this.recentCalls(tenantId)).sort(
-      (a, b) => b.runs.length - a.runs.length,
+    const earlier = await this.database.inTenant(tenantId, (tx) =>
+      tx.draft.findMany({ where: { origin: 'learned' }, select: { fingerprint: true, status: true } }),
     );
-    let proposed = 0;
+    const pending = earlier.filter(({ status }) => status === 'pending').length;
+    let room = Math.min(DRAFTS_PER_ROUND, MAX_PENDING - pending);
+    if (room <= 0) return;
+    const known = new Set(earlier.map(({ fingerprint }) => fingerprint));
+    const patterns = findPatterns(await this.recentCalls(tenantId))
+      .filter((pattern) => !known.has(fingerprintOf(pattern)))
+      .sort((a, b) => b.runs.length - a.runs.length);
     for (const pattern of patterns) {
-      if (await this.propose(tenantId, pattern)) proposed += 1;
-      if (proposed === DRAFTS_PER_ROUND) return;
+      try {
+        if (await this.propose(tenantId, pattern)) room -= 1;
+      } catch (err) {
+        log.warn({ err, tenantId, tools: pattern.tools }, 'pattern not proposed');
+      }
+      if (room === 0) return;
     }
   }
 
@@ -98,7 +112,7 @@ export class Learner implements OnApplicationBootstrap {
     const isLinked = steps.some(({ args }) => Object.values(args).some((source) => 'step' in source));
     if ((new Set(tools).size === 1 && !isLinked) || !reproduces(sequence, runs)) return false;
 
-    const fingerprint = digestOf(tools);
+    const fingerprint = fingerprintOf(pattern);
     const stem = tools
       .map((tool) => tool.split('__').at(-1))
       .join('_then_')
