@@ -39,7 +39,7 @@ test('an export verifies offline, also with a byte-order mark, CRLF and blank li
   const saved = `\ufeff${lines.join('\r\n\r\n')}\r\n`;
   expect(await verify(saved, '--checkpoint', lines[7]!)).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('Intact: 7 entries'),
+    stdout: expect.stringContaining(`Intact: 7 entries, exported at ${JSON.parse(lines[7]!).exportedAt}`),
   });
   expect(await verify(saved, '--public-key', 'ab'.repeat(32))).toMatchObject({
     code: 1,

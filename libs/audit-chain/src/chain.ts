@@ -23,6 +23,16 @@ function signedBytes({ tenantId, seq, hash, at }: Head): Buffer {
   return Buffer.from(`skillyard-checkpoint-v1\n${tenantId}\n${seq}\n${hash}\n${at}`);
 }
 
+/** What closes an export. It is signed apart, or any checkpoint could be passed off as the last. */
+export interface Closing {
+  exportedAt: string;
+  exportSignature: string;
+}
+
+function closingBytes({ tenantId, seq, hash }: Head, exportedAt: string): Buffer {
+  return Buffer.from(`skillyard-export-v1\n${tenantId}\n${seq}\n${hash}\n${exportedAt}`);
+}
+
 export class CheckpointSigner {
   readonly publicKey: string;
   private readonly privateKey: KeyObject;
@@ -42,11 +52,24 @@ export class CheckpointSigner {
     const signature = sign(null, signedBytes(head), this.privateKey).toString('base64');
     return { ...head, publicKey: this.publicKey, signature };
   }
+
+  close(head: Head, exportedAt: string): Closing {
+    const exportSignature = sign(null, closingBytes(head, exportedAt), this.privateKey).toString('base64');
+    return { exportedAt, exportSignature };
+  }
+}
+
+function verifies(publicKey: string, bytes: Buffer, signature: string): boolean {
+  if (!/^[\da-f]{64}$/.test(publicKey)) return false;
+  const x = Buffer.from(publicKey, 'hex').toString('base64url');
+  const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
+  return verify(null, bytes, key, Buffer.from(signature, 'base64'));
 }
 
 export function isSignedBy(publicKey: string, checkpoint: Checkpoint): boolean {
-  if (!/^[\da-f]{64}$/.test(publicKey) || checkpoint.publicKey !== publicKey) return false;
-  const x = Buffer.from(publicKey, 'hex').toString('base64url');
-  const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
-  return verify(null, signedBytes(checkpoint), key, Buffer.from(checkpoint.signature, 'base64'));
+  return checkpoint.publicKey === publicKey && verifies(publicKey, signedBytes(checkpoint), checkpoint.signature);
+}
+
+export function isClosedBy(publicKey: string, head: Head, { exportedAt, exportSignature }: Closing): boolean {
+  return verifies(publicKey, closingBytes(head, exportedAt), exportSignature);
 }

@@ -14,7 +14,7 @@ function exportOf(notes: string[], by = signer) {
     return { type: 'entry', ...entry, hash: (hash = entryHash(hash, entry)) };
   });
   const checkpoint = by.sign({ tenantId, seq: notes.length, hash, at });
-  return { checkpoint, records: [...entries, { type: 'checkpoint', ...checkpoint, last: true }] as object[] };
+  return { checkpoint, records: [...entries, { type: 'checkpoint', ...checkpoint, ...by.close(checkpoint, at), last: true }] as object[] };
 }
 
 const verify = (records: object[], trust?: Trust) =>
@@ -39,6 +39,19 @@ test('any chain verifies, and any one change is named by its position', async ()
     }),
     { seed: 1, numRuns: 40 },
   );
+});
+
+test('a checkpoint in the middle cannot be passed off as the last, nor an old export as new', async () => {
+  const { records, checkpoint } = exportOf(['a', 'b']);
+  expect(await verify(records)).toMatchObject({ intact: true, exportedAt: at });
+  const middle = { type: 'checkpoint', ...checkpoint, last: true };
+  for (const forged of [
+    middle,
+    { ...middle, exportedAt: at, exportSignature: checkpoint.signature },
+    { ...exportOf(['a', 'b', 'c']).records.at(-1), ...middle },
+    { ...records.at(-1), exportedAt: '2031-01-01T00:00:00.000Z' },
+  ])
+    expect(await verify(records.with(-1, forged))).toMatchObject({ intact: false, firstBadSeq: 3 });
 });
 
 test('a held checkpoint exposes a chain that was cut or rewritten and signed anew', async () => {

@@ -1,5 +1,5 @@
 import { auditLineSchema, type AuditLine, type AuditVerdict, type Checkpoint } from '#contracts';
-import { entryHash, GENESIS_HASH, isSignedBy } from './chain.js';
+import { entryHash, GENESIS_HASH, isClosedBy, isSignedBy } from './chain.js';
 
 /** What the verifier holds from outside the export. */
 export interface Trust {
@@ -31,7 +31,7 @@ export async function verifyChain(
   let seq = 0;
   let hash = GENESIS_HASH;
   let signedSeq = 0;
-  let closing: Checkpoint | undefined;
+  let closing: { checkpoint: Checkpoint; exportedAt: string } | undefined;
   const broken = (firstBadSeq: number, error: string): AuditVerdict => ({
     intact: false,
     firstBadSeq,
@@ -57,7 +57,7 @@ export async function verifyChain(
       closing = undefined;
       continue;
     }
-    const { type, last, ...checkpoint } = line;
+    const { type, last, exportedAt = '', exportSignature = '', ...checkpoint } = line;
     key ??= checkpoint.publicKey;
     if (!isSignedBy(key, checkpoint)) {
       return broken(signedSeq + 1, `The checkpoint at entry ${checkpoint.seq} is not signed by the key.`);
@@ -71,12 +71,13 @@ export async function verifyChain(
       );
     }
     signedSeq = seq;
-    closing = last ? checkpoint : undefined;
+    const isClosed = last && isClosedBy(key, checkpoint, { exportedAt, exportSignature });
+    closing = isClosed ? { checkpoint, exportedAt } : undefined;
   }
   if (held && held.seq > seq) {
     return broken(seq + 1, `Entry ${seq + 1} is missing: the checkpoint you gave covers up to ${held.seq}.`);
   }
   if (!closing)
-    return broken(seq + 1, `The tail was cut at entry ${seq + 1}: the closing checkpoint is missing.`);
-  return { intact: true, entries: seq, checkpoint: closing };
+    return broken(seq + 1, `The tail was cut at entry ${seq + 1}: the closing checkpoint is missing, or not signed as the last.`);
+  return { intact: true, entries: seq, ...closing };
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { verifyChain } from '#audit-chain';
+import { verifyChain, type Closing } from '#audit-chain';
 import {
   notFound,
   pageOf,
@@ -85,14 +85,14 @@ export class AuditLog {
       tx.auditEntry.findFirst({ where: { tenantId } }),
     );
     if (!first && tenantId !== PLATFORM_TENANT) throw notFound('audit chain');
-    return this.linesUpTo(await this.sealer.checkpoint(tenantId));
+    return this.linesUpTo(await this.sealer.closing(tenantId));
   }
 
   async verify(tenantId: string): Promise<AuditVerdict> {
     return verifyChain(await this.export(tenantId), { publicKey: this.sealer.publicKey });
   }
 
-  private async *linesUpTo(closing: Checkpoint): AsyncGenerator<AuditLine> {
+  private async *linesUpTo(closing: Checkpoint & Closing): AsyncGenerator<AuditLine> {
     const { tenantId } = closing;
     for (let after = 0; after < closing.seq; after += EXPORT_BATCH) {
       const where = { tenantId, seq: { gt: after, lte: Math.min(after + EXPORT_BATCH, closing.seq) } };

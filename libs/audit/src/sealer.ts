@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { CheckpointSigner, entryHash, GENESIS_HASH } from '#audit-chain';
+import { CheckpointSigner, entryHash, GENESIS_HASH, type Closing } from '#audit-chain';
 import { Config } from '#config';
 import { PLATFORM_TENANT, type Checkpoint } from '#contracts';
 import { Database, Prisma, type AuditEntry as AuditRow, type Transaction } from '#database';
@@ -51,6 +51,13 @@ export class Sealer implements OnModuleInit {
     let sealed;
     do sealed = await this.database.acrossTenants((tx) => sealBatch(tx, tenantId));
     while (sealed === BATCH);
+  }
+
+  /** A checkpoint over everything committed so far, signed also as the end of an export. */
+  async closing(tenantId: string): Promise<Checkpoint & Closing> {
+    const exportedAt = new Date().toISOString();
+    const checkpoint = await this.checkpoint(tenantId);
+    return { ...checkpoint, ...this.signer.close(checkpoint, exportedAt) };
   }
 
   /** A checkpoint over everything committed so far. */

@@ -66,7 +66,7 @@ export function auditCommand(program: Command): void {
       show(
         verdict,
         verdict.intact
-          ? `Intact: ${verdict.entries} entries, signed by ${verdict.checkpoint.publicKey}.`
+          ? `Intact: ${verdict.entries} entries, exported at ${verdict.exportedAt}, signed by ${verdict.checkpoint.publicKey}.`
           : `Not intact. ${verdict.error}`,
       );
       if (!verdict.intact) process.exitCode = 1;
