@@ -37,7 +37,7 @@ test('events are read by cursor or as a stream, and an agent reads only its own'
   await stream.return(undefined);
 });
 
-test('a webhook is signed, filtered, retried under the same id, and goes through the gate', async () => {
+test('a webhook is signed, filtered, retried under the same id until it is too old, and goes through the gate', async () => {
   const admin = await stack.tenant();
   const receiver = await startUpstream(
     (_, response) => void response.writeHead(receiver.requests.length === 1 ? 500 : 204).end(),
@@ -58,6 +58,13 @@ test('a webhook is signed, filtered, retried under the same id, and goes through
   await until(async () => (await admin.get('/v1/webhooks')).items[0].pending === 0);
   expect((await admin.get('/v1/webhooks')).items[1].lastError).toContain('not a public address');
   expect(hidden.requests).toEqual([]);
+
+  await stack.sql(
+    `UPDATE webhook_deliveries SET created_at = now() - interval '3 days' WHERE tenant_id = $1`,
+    [admin.tenantId],
+  );
+  await until(async () => (await admin.get('/v1/webhooks')).items[1].pending === 0);
+  expect((await admin.get('/v1/webhooks')).items[1].failed).toBeGreaterThan(0);
 });
 
 test('a stream ends with its key', async () => {

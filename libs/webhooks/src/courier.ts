@@ -41,6 +41,11 @@ WHERE (tenant_id, webhook_id, event_id) IN (
   WHERE tenant_id = $1 AND webhook_id = $2 AND due_at <= now() ORDER BY due_at LIMIT 8 FOR UPDATE SKIP LOCKED)
 RETURNING event_id AS "eventId", payload, attempts`;
 
+// Events can come faster than a dead endpoint is tried, and then counting attempts would never end them.
+const GIVE_UP = `
+UPDATE webhook_deliveries SET due_at = NULL, last_error = coalesce(last_error, 'Not delivered within two days')
+WHERE due_at IS NOT NULL AND created_at < now() - interval '2 days'`;
+
 interface Endpoint {
   tenantId: string;
   id: string;
@@ -71,6 +76,7 @@ export class Courier implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     if (!this.config.workerLanes.includes('in-process')) return;
     this.lifecycle.every(POLL_MS, 'deliver webhooks', () => this.tick());
+    this.lifecycle.every(this.config.expiryMs, 'give up old deliveries', () => this.database.pool.query(GIVE_UP));
     this.lifecycle.onStop('drain', () => Promise.all(this.serving.values()));
   }
 
