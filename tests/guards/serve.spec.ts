@@ -4,10 +4,11 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { startPostgres } from '#local';
+import { Home, startPostgres } from '#local';
 import { CLI, runCli } from '../support/cli.js';
 import { query, Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'skillyard-serve-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
@@ -103,6 +104,17 @@ test('a dump restored into a new server keeps its calls, events, secrets and aud
     await postgres.stop();
   }
 }, 120_000);
+
+test("the CLI sends a home's keys only to that home's address", async () => {
+  new Home(join(folder, 'keyed')).generateKeys();
+  const server = await startUpstream(() => ({ items: [], nextCursor: null }));
+  const env = { ...envOf('keyed'), SKILLYARD_URL: server.url };
+  for (const noun of ['key', 'tenant'])
+    expect((await runCli([noun, 'list'], env)).stderr).toContain(`No key was found for ${server.url}`);
+  expect(server.requests).toEqual([]);
+  await runCli(['key', 'list'], { ...env, SKILLYARD_PORT: new URL(server.url).port });
+  expect(server.requests[0]!.headers.authorization).toMatch(/^Bearer sky_/);
+});
 
 test('doctor names each fault and its fix, and prints no setting', async () => {
   const doctor = (env: Record<string, string>) =>

@@ -2,34 +2,46 @@ import { Skillyard } from '#client';
 import { loadConfig, localUrlOf } from '#config';
 import { Home } from '#local';
 
-function clientWith(key: string | undefined, hint: string): Skillyard {
-  if (!key) throw new Error(`No key was found. Start Skillyard here with "skillyard serve", or set ${hint}.`);
-  return new Skillyard({ url: gatewayUrl(), key, retries: 3 });
+function clientWith(key: string | undefined, variable: string): Skillyard {
+  if (key) return new Skillyard({ url: gatewayUrl(), key, retries: 3 });
+  throw new Error(
+    loadConfig().url
+      ? `No key was found for ${gatewayUrl()}. Set ${variable}.`
+      : `No key was found. Start Skillyard here with "skillyard serve", or set SKILLYARD_URL and ${variable}.`,
+  );
 }
 
 export function localHome(): Home {
   return new Home(loadConfig().home);
 }
 
+const ownUrl = (): string => localHome().running()?.url ?? localUrlOf(loadConfig());
+const originOf = (url: string): string => new URL(url).origin.replace(/\/\/localhost(?=:|$)/, '//127.0.0.1');
+
 export function gatewayUrl(): string {
-  const config = loadConfig();
-  return config.url ?? localHome().running()?.url ?? localUrlOf(config);
+  return loadConfig().url ?? ownUrl();
+}
+
+/** This install's own keys are sent to no other server. */
+function isOwnGateway(): boolean {
+  const { publicUrl } = loadConfig();
+  return [ownUrl(), publicUrl].some((own) => own && originOf(own) === originOf(gatewayUrl()));
+}
+
+export function ownAdminKey(): string | undefined {
+  return loadConfig().firstAdminKey ?? localHome().key('admin');
 }
 
 export function tenantKey(): string | undefined {
-  const { key, firstAdminKey } = loadConfig();
-  return key ?? firstAdminKey ?? localHome().key('admin');
+  return loadConfig().key ?? (isOwnGateway() ? ownAdminKey() : undefined);
 }
 
 export function connect(): Skillyard {
-  return clientWith(tenantKey(), 'SKILLYARD_URL and SKILLYARD_KEY');
+  return clientWith(tenantKey(), 'SKILLYARD_KEY');
 }
 
 export function connectAsOperator(): Skillyard {
   const { operatorKey, url, key } = loadConfig();
-  // The local operator key is for the local server only.
-  return clientWith(
-    operatorKey ?? (url && key ? key : localHome().key('operator')),
-    'SKILLYARD_OPERATOR_KEY',
-  );
+  const own = isOwnGateway() ? localHome().key('operator') : undefined;
+  return clientWith(operatorKey ?? (url && key ? key : own), 'SKILLYARD_OPERATOR_KEY');
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { loadConfig } from '#config';
 import type { IssuedKey, Key } from '#contracts';
-import { connect, localHome, tenantKey } from '../connect.js';
+import { connect, localHome, ownAdminKey } from '../connect.js';
 import { collect } from '../io.js';
 import { note, show, table } from '../output.js';
 
@@ -18,7 +18,7 @@ export function keyCommand(program: Command): void {
     .description("print this install's first keys")
     .action(() => {
       const keys = {
-        adminKey: tenantKey(),
+        adminKey: ownAdminKey(),
         operatorKey: loadConfig().operatorKey ?? localHome().key('operator'),
       };
       if (!keys.adminKey) throw new Error('There are no keys here yet. "skillyard serve" makes them.');
