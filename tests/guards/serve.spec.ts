@@ -32,7 +32,7 @@ async function serve(home: string) {
   return { child, cli: (...args: string[]) => runCli(args, envOf(home)) };
 }
 
-test('serve keeps its stores private, stops cleanly, and a copy of its home is a whole backup', async () => {
+test('serve keeps its stores private and running, stops cleanly, and a copy of its home is a whole backup', async () => {
   const first = await serve('home');
   expect(await first.cli('call', 'write_file', 'path=a.txt', 'content=kept')).toMatchObject({ code: 0 });
   expect(await first.cli('call', 'calculate', 'expression=1/0')).toMatchObject({
@@ -52,6 +52,10 @@ test('serve keeps its stores private, stops cleanly, and a copy of its home is a
     statSync(join(folder, 'home/keys')).mode & 0o777,
     tcpAddress,
   ]).toEqual([0o700, 0o700, '']);
+
+  const stores = execFileSync('pgrep', ['-P', String(first.child.pid), 'postgres|redis'], { encoding: 'utf8' });
+  expect(stores.trim().split('\n').map((pid) => process.kill(Number(pid), 'SIGKILL'))).toHaveLength(2);
+  await until(async () => (await first.cli('call', 'datetime')).code === 0);
   first.child.kill('SIGTERM');
   expect(await once(first.child, 'exit')).toEqual([0, null]);
   expect(existsSync(sockets!)).toBe(false);

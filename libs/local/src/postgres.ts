@@ -45,12 +45,12 @@ export async function startPostgres(
     `unix_socket_directories=${socketFolder}`,
     ...settings,
   ].flatMap((setting) => ['-c', setting]);
-  const stop = await startServer(
+  const server = await startServer(
     [...AS_NON_ROOT, serverFor(dataFolder), '-D', dataFolder, ...flags],
     /ready to accept connections/,
   );
   return {
     url: `postgresql://skillyard@localhost:5432/postgres?host=${encodeURIComponent(socketFolder)}`,
-    stop,
+    ...server,
   };
 }

@@ -2,19 +2,23 @@ import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '#contracts';
 import type { Home } from './home.js';
 import { startPostgres } from './postgres.js';
 import { startRedis } from './redis.js';
-import { startService, type ServiceProcess } from './service-process.js';
+import type { LocalServer } from './server.js';
+import { startService } from './service-process.js';
 
 const RESTART_MS = 1000;
+
+type Log = (line: string) => void;
 
 export interface ProductOptions {
   home: Home;
   env: NodeJS.ProcessEnv;
   gatewayMain: string;
   workerMain: string;
-  onLog: (line: string) => void;
+  onLog: Log;
 }
 
 /** The whole product on one machine: private stores unless URLs are given, a gateway and a worker. */
@@ -47,14 +51,19 @@ export class LocalProduct {
       SKILLYARD_MASTER_KEY_FILE: home.keyFile('master'),
       SKILLYARD_FIRST_ADMIN_KEY_FILE: home.keyFile('admin'),
       ...this.options.env,
-      ...(await this.startStores()),
+      ...(await this.startStores(onLog)),
     };
-    const gateway = this.supervise(gatewayMain, env, onLog);
+    const gateway = this.supervise('The gateway', onLog, (url) =>
+      startService(gatewayMain, { ...env, ...(url && { SKILLYARD_PORT: new URL(url).port || '80' }) }, onLog),
+    );
     // A worker writes links to the gateway, so it must know a port that was picked at random.
     const port = this.options.env.SKILLYARD_PORT === '0' && { SKILLYARD_PORT: new URL(await gateway).port };
     const metricsPort = Number(this.options.env.SKILLYARD_METRICS_PORT);
     const metrics = metricsPort > 0 && { SKILLYARD_METRICS_PORT: String(metricsPort + 1) };
-    const starts = [gateway, this.supervise(workerMain, { ...env, ...port, ...metrics }, onLog)] as const;
+    const worker = this.supervise('The worker', onLog, () =>
+      startService(workerMain, { ...env, ...port, ...metrics }, onLog),
+    );
+    const starts = [gateway, worker] as const;
     await Promise.allSettled(starts);
     const [url] = await Promise.all(starts);
     home.markRunning(url);
@@ -66,44 +75,45 @@ export class LocalProduct {
     for (let step; (step = this.undo.pop());) await step();
   }
 
-  private async startStores(): Promise<NodeJS.ProcessEnv> {
+  private async startStores(onLog: Log): Promise<NodeJS.ProcessEnv> {
     const { env, home } = this.options;
     const isGiven = (name: string): boolean => Boolean(env[name]) || Boolean(env[`${name}_FILE`]);
     // Not in the home, because a socket's path may be only about 100 bytes long.
     const sockets = mkdtempSync(join(tmpdir(), 'skillyard-'));
     this.undo.push(() => rmSync(sockets, { recursive: true, force: true }));
-    const stores = {
-      SKILLYARD_DATABASE_URL: () => startPostgres(home.path('postgres'), sockets),
-      SKILLYARD_REDIS_URL: () => startRedis(sockets),
-    };
+    const stores = [
+      ['SKILLYARD_DATABASE_URL', 'Postgres', () => startPostgres(home.path('postgres'), sockets)],
+      ['SKILLYARD_REDIS_URL', 'Redis', () => startRedis(sockets)],
+    ] as const;
     const urls: NodeJS.ProcessEnv = {};
-    for (const [name, start] of Object.entries(stores).filter(([name]) => !isGiven(name))) {
-      const server = await start();
-      this.undo.push(() => server.stop());
-      urls[name] = server.url;
-    }
+    for (const [variable, name, start] of stores)
+      if (!isGiven(variable)) urls[variable] = await this.supervise(name, onLog, start);
     return urls;
   }
 
-  /** Starts a service, and starts it again whenever it dies. */
+  /** Starts a process and gives its address. Whenever it dies it is started again, and told that address. */
   private async supervise(
-    main: string,
-    env: NodeJS.ProcessEnv,
-    onLog: (line: string) => void,
+    name: string,
+    onLog: Log,
+    start: (url?: string) => Promise<LocalServer>,
   ): Promise<string> {
-    let service: ServiceProcess = await startService(main, env, onLog);
-    const port = URL.parse(service.url)?.port;
+    const warn = (msg: string): void => onLog(JSON.stringify({ level: 'warn', time: new Date(), msg }));
+    let latest = start();
+    const { url } = await latest;
     const keepAlive = async (): Promise<void> => {
-      await service.exited;
+      const server = await latest;
+      await server.exited;
       await sleep(RESTART_MS, undefined, { ref: false });
       if (this.isStopping) return;
-      service = await startService(main, { ...env, ...(port && { SKILLYARD_PORT: port }) }, onLog).catch(
-        () => service,
-      );
+      warn(`${name} stopped, and is being started again`);
+      latest = start(url).catch((error: unknown) => {
+        warn(messageOf(error));
+        return server;
+      });
       void keepAlive();
     };
     void keepAlive();
-    this.undo.push(() => service.stop());
-    return service.url;
+    this.undo.push(async () => (await latest).stop());
+    return url;
   }
 }

@@ -16,5 +16,5 @@ export async function startRedis(socketFolder: string): Promise<LocalServer> {
     '--maxmemory-policy',
     'noeviction',
   ];
-  return { url, stop: await startServer(['redis-server', ...flags], /ready to accept connections/i) };
+  return { url, ...(await startServer(['redis-server', ...flags], /ready to accept connections/i)) };
 }

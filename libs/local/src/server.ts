@@ -3,6 +3,7 @@ import { once } from 'node:events';
 
 export interface LocalServer {
   url: string;
+  exited: Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -10,8 +11,8 @@ export interface LocalServer {
 // closes. That happens however we die, so no server outlives the process that started it.
 const TIED_TO_PARENT = 'exec 3<&0; (read _ <&3; kill -INT $$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-';
 
-/** Starts a server, and resolves with the function that stops it once it prints that it is ready. */
-export async function startServer(command: string[], ready: RegExp): Promise<() => Promise<void>> {
+/** Starts a server, and resolves once it prints that it is ready. */
+export async function startServer(command: string[], ready: RegExp): Promise<Omit<LocalServer, 'url'>> {
   // Detached, so that Ctrl-C reaches us alone and the stores stop last.
   const child = spawn('sh', ['-c', TIED_TO_PARENT, 'sh', ...command], {
     detached: true,
@@ -29,8 +30,11 @@ export async function startServer(command: string[], ready: RegExp): Promise<() 
     child.on('close', () => reject(new Error(`A local store did not start:\n${recent}`)));
     exited.catch(reject);
   });
-  return async () => {
-    child.stdin.end();
-    await exited;
+  return {
+    exited,
+    async stop() {
+      child.stdin.end();
+      await exited;
+    },
   };
 }
