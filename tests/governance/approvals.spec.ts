@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { runCli } from '../support/cli.js';
 import { installEffects } from '../support/effects.js';
 import { Stack } from '../support/stack.js';
 
@@ -46,12 +47,11 @@ test('a rejection reaches the agent with its reason, and is final', async () => 
 });
 
 test('approval checks the policy again', async () => {
-  const { admin, decide } = await heldCall();
+  const { admin, call } = await heldCall();
   await admin.ok('PUT', '/v1/policy', { rules: [{ tool: '*', effect: 'deny' }] });
-  expect((await decide('approve')).body).toMatchObject({
-    status: 'rejected',
-    error: { code: 'policy_denied' },
-  });
+  const env = { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key };
+  const { code, stdout } = await runCli(['approvals', 'approve', call.id, '--json'], env);
+  expect([code, JSON.parse(stdout)]).toMatchObject([1, { status: 'rejected', error: { code: 'policy_denied' } }]);
 });
 
 test('approval gives a call no host that it was not shown with', async () => {

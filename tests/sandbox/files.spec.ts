@@ -1,5 +1,9 @@
 import { hash } from 'node:crypto';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 
@@ -61,4 +65,20 @@ test('bad paths and oversized files are refused, with nothing stored', async () 
 
   expect((await admin.call('shell', { command: 'ls -A' })).data.stdout).toBe('out\n');
   expect(await stack.sql('SELECT FROM blobs WHERE tenant_id = $1', [admin.tenantId])).toEqual([]);
+});
+
+test("the CLI shows a held call's rehearsal, and saves artifacts of one name apart", async () => {
+  const admin = await Stack.shared().tenant();
+  await admin.ok('PUT', '/v1/files/old/a.txt', 'text');
+  const folder = mkdtempSync(join(tmpdir(), 'skillyard-artifacts-'));
+  const command = 'rm -rf old; mkdir -p out/a out/b; echo 1 > out/a/x.txt; echo 2 > out/b/x.txt';
+  const ended = runCli(['call', 'shell', `command=${command}`, '--save', folder], {
+    SKILLYARD_URL: admin.url,
+    SKILLYARD_KEY: admin.key,
+  });
+  const held = await until(async () => (await admin.get('/v1/calls')).items.find(({ risk }: any) => risk.rehearsal));
+  await admin.ok('POST', `/v1/calls/${held.id}/approve`);
+  expect(await ended).toMatchObject({ code: 0, stderr: expect.stringContaining('deleted /data/old/a.txt') });
+  expect(readdirSync(folder).sort()).toEqual(['x-2.txt', 'x.txt']);
+  rmSync(folder, { recursive: true });
 });

@@ -45,6 +45,7 @@ export function approvalsCommand(program: Command): void {
       .action(async (id: string, { reason }: { reason?: string }) => {
         const call = await connect()[verb](id, reason);
         show(call, `The call is now ${call.status}. ${call.error?.message ?? ''}`.trim());
+        if (verb === 'approve' && call.status === 'rejected') process.exitCode = 1;
       });
   }
 }

@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join, parse } from 'node:path';
 import type { Command } from 'commander';
 import type { Skillyard } from '#client';
 import { messageOf, type Call, type JsonObject } from '#contracts';
@@ -7,6 +8,8 @@ import { connect } from '../connect.js';
 import { readText, save } from '../io.js';
 import { note, show } from '../output.js';
 import { describeRisk } from './approvals.js';
+
+const REHEARSAL_WAIT_MS = 25_000;
 
 interface Options {
   user?: string;
@@ -32,23 +35,34 @@ async function argumentsOf(pairs: string[]): Promise<JsonObject> {
   return Object.fromEntries(args);
 }
 
-async function waitOrCancel(client: Skillyard, call: Call): Promise<Call> {
+async function waitOrCancel(client: Skillyard, accepted: Call, rehearsed: () => Promise<Call>): Promise<Call> {
+  process.once('SIGINT', () => void client.cancel(accepted.id).catch(() => process.exit(130)));
+  const call = accepted.status === 'awaiting_approval' ? await rehearsed().catch(() => accepted) : accepted;
   if (call.status === 'awaiting_approval') {
     note(
       `${describeRisk(call)}\nWaiting for approval: ${call.approval?.url ?? ''}\nor: skillyard approvals approve ${call.id}`,
     );
   }
-  process.once('SIGINT', () => void client.cancel(call.id).catch(() => process.exit(130)));
   return client.wait(call);
 }
 
+/** Numbers a name that is taken. Some disks ignore case. */
+function claimName(wanted: string, taken: Set<string>): string {
+  const { base, name: stem, ext } = parse(wanted);
+  let name = base;
+  for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${stem}-${copy}${ext}`;
+  taken.add(name.toLowerCase());
+  return name;
+}
+
 async function deliverArtifacts(client: Skillyard, { artifacts }: Call, folder?: string): Promise<void> {
+  const taken = new Set<string>();
   for (const artifact of artifacts) {
     if (folder === undefined) {
       note(`Artifact: ${artifact.name} (${artifact.size} bytes) at ${artifact.url}`);
       continue;
     }
-    const path = join(folder, basename(artifact.name));
+    const path = join(folder, claimName(artifact.name, taken));
     await mkdir(folder, { recursive: true });
     await save(await client.download(artifact), path);
     note(`Saved ${path} (${artifact.size} bytes)`);
@@ -72,12 +86,16 @@ export function callCommand(program: Command): void {
     .action(async (tool: string, pairs: string[], { wait, save: folder, timeout, ...options }: Options) => {
       const client = connect();
       const timeoutMs = timeout === undefined ? undefined : Math.round(Number(timeout) * 1000);
-      const accepted = await client.submit(tool, await argumentsOf(pairs), { ...options, timeoutMs });
+      const args = await argumentsOf(pairs);
+      const request = { idempotencyKey: randomUUID(), ...options, timeoutMs };
+      // Not waited for, so that Ctrl-C has an id to cancel. Asked again, a held call comes back once rehearsed.
+      const accepted = await client.submit(tool, args, request);
       if (!wait) {
         show(accepted, accepted.id);
         return;
       }
-      const call = await waitOrCancel(client, accepted);
+      const call = await waitOrCancel(client, accepted, () =>
+ client.submit(tool, args, { ...request, waitMs: REHEARSAL_WAIT_MS }));
       show(call, call.output === call.error?.message ? '' : call.output);
       await deliverArtifacts(client, call, folder);
       if (call.truncated) note('The output was cut at its limit.');
