@@ -25,10 +25,13 @@ export function mapValues<From, To>(
 }
 
 /** A copy with each direct subschema changed. Values that only look like schemas (`default`, `enum`) stay. */
-export function mapSubschemas(schema: JsonObject, change: (subschema: JsonObject) => JsonObject): JsonObject {
-  const visit = (value: unknown): unknown => (isJsonObject(value) ? change(value) : value);
+export function mapSubschemas(
+  schema: JsonObject,
+  change: (subschema: JsonObject, keyword: string) => JsonObject,
+): JsonObject {
   return Object.fromEntries(
     Object.entries(schema).map(([keyword, value]) => {
+      const visit = (held: unknown): unknown => (isJsonObject(held) ? change(held, keyword) : held);
       if (Array.isArray(value)) return [keyword, HOLDS_LIST.includes(keyword) ? value.map(visit) : value];
       if (HOLDS_MAP.includes(keyword)) return [keyword, mapValues(objectOf(value), visit)];
       return [keyword, HOLDS_ONE.includes(keyword) ? visit(value) : value];
@@ -39,7 +42,7 @@ export function mapSubschemas(schema: JsonObject, change: (subschema: JsonObject
 /** What a `$ref` within the document points at. Throws for any other. */
 export function resolveRef(root: JsonObject, ref: string): JsonObject {
   if (ref !== '#' && !ref.startsWith('#/'))
-    throw new Error(`The reference ${ref} leads outside its document.`);
+    throw new Error(`The reference ${ref} is not a path within its document, such as #/$defs/name.`);
   let target: unknown = root;
   for (const step of decodeURIComponent(ref).split('/').slice(1)) {
     const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
@@ -53,27 +56,46 @@ export function resolveRef(root: JsonObject, ref: string): JsonObject {
 const MAX_REPEATS = 2;
 const MAX_REF_DEPTH = 12;
 const MAX_NODES = 500;
+const MAX_COPIED_CHARS = 200_000;
+/** What these hold describes the same value as the schema that holds them. */
+const COMBINERS = ['allOf', 'anyOf', 'oneOf'];
 
-/** The schema with no `$ref` left. Past the bounds on recursion and size, a reference keeps only its type. */
+/**
+ * The schema with no `$ref` left. Past the bounds on recursion and size, a reference keeps only its type.
+ * It goes level by level, so the deepest go first, and the root keeps every field of its parts.
+ */
 export function inlineRefs(schema: JsonObject, root: JsonObject = schema): JsonObject {
   let nodes = 0;
-  const inline = (node: JsonObject, trail: string[]): JsonObject => {
-    nodes += 1;
+  let room = JSON.stringify(schema).length + MAX_COPIED_CHARS;
+  const partsOfRoot = new Set<JsonObject>();
+  const nextLevels: (() => void)[] = [];
+  const later = (node: JsonObject, trail: string[]): JsonObject => {
+    const result = {};
+    nextLevels.push(() => Object.assign(result, inline(node, trail, false)));
+    return result;
+  };
+  const inline = (node: JsonObject, trail: string[], isRoot: boolean): JsonObject => {
     const { $ref, $defs, definitions, $schema, $id, ...own } = node;
-    const rest = mapSubschemas(own, (subschema) => inline(subschema, trail));
+    const rest = mapSubschemas(own, (subschema, keyword) => {
+      nodes += 1;
+      return COMBINERS.includes(keyword) ? inline(subschema, trail, isRoot) : later(subschema, trail);
+    });
     if (typeof $ref !== 'string') return rest;
     const target = resolveRef(root, $ref);
-    const isCut =
+    const isOverBounds =
       nodes > MAX_NODES ||
+      room < 0 ||
       trail.length >= MAX_REF_DEPTH ||
       trail.filter((ref) => ref === $ref).length >= MAX_REPEATS;
     const { type, nullable } = target;
-    return {
-      ...(isCut ? type !== undefined && { type, nullable } : inline(target, [...trail, $ref])),
-      ...rest,
-    };
+    if (isRoot && !partsOfRoot.has(target)) partsOfRoot.add(target);
+    else if (isOverBounds) return { ...(type !== undefined && { type, nullable }), ...rest };
+    room -= JSON.stringify(target).length;
+    return { ...inline(target, [...trail, $ref], isRoot), ...rest };
   };
-  return inline(schema, []);
+  const result = inline(schema, [], true);
+  for (const fill of nextLevels) fill();
+  return result;
 }
 
 /** Folds `allOf`, `anyOf` and `oneOf` into one object schema that allows at least what they do. */
@@ -103,12 +125,11 @@ export function plainObject(schema: JsonObject): JsonObject & { properties: Json
     const options = [...forms.values()];
     return [name, options.length > 1 ? { anyOf: options } : options[0]];
   });
+  const demands = choices.map((choice) => new Set(choice.required));
   const required = [
-    ...(listOf(own.required) as string[]),
+    ...listOf(own.required).filter((name) => typeof name === 'string'),
     ...all.flatMap((part) => part.required),
-    ...(choices[0]?.required ?? []).filter((name) =>
-      choices.every((choice) => choice.required.includes(name)),
-    ),
+    ...(choices[0]?.required ?? []).filter((name) => demands.every((names) => names.has(name))),
   ];
   return {
     ...own,
@@ -120,3 +141,6 @@ export function plainObject(schema: JsonObject): JsonObject & { properties: Json
     required: [...new Set(required)],
   };
 }
+
+/** The pattern of a string that stands for an integer too long for a number. It is sent on as that integer. */
+export const LONG_INTEGER = '^-?[1-9][0-9]{15,19}$';

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { exportTools } from './dialects.js';
 import { aliasOf } from './names.js';
+import { mcpSchema } from './schemas.js';
 
 const exported = (format: any, inputSchema: any): any =>
   JSON.parse(JSON.stringify(exportTools(format, [{ name: 't', description: 'd', inputSchema }]).items[0]));
@@ -29,6 +30,45 @@ test('references that multiply stay small', () => {
     object(Object.fromEntries([...'abcdefghij'].map((key) => [key, { $ref: `#/$defs/${n + 1}` }])));
   const $defs = { ...Array.from({ length: 30 }, (_, n) => level(n)), 30: {} };
   expect(JSON.stringify(exported('anthropic', { $ref: '#/$defs/0', $defs })).length).toBeLessThan(50_000);
+});
+
+test('a long definition is not copied for every reference to it', () => {
+  const uses = Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`p${n}`, { $ref: '#/$defs/long' }]));
+  const long = { type: 'string', description: 'x'.repeat(100_000) };
+  expect(JSON.stringify(exported('openai', object(uses, { $defs: { long } }))).length).toBeLessThan(500_000);
+});
+
+test('alternatives that multiply leave a tool out for Gemini', () => {
+  let nested = {};
+  for (let depth = 0; depth < 30; depth++) nested = { anyOf: [{}, {}], items: nested };
+  const tools = [{ name: 't', description: '', inputSchema: object({ nested }) }];
+  expect(exportTools('gemini', tools).omitted).toEqual([
+    { name: 't', reason: expect.stringContaining('nested alternatives') },
+  ]);
+  expect(exportTools('openai', tools).omitted).toEqual([]);
+});
+
+test("a large part of the root does not crowd out another's fields", () => {
+  const ref = (name: string) => ({ $ref: `#/$defs/${name}` });
+  const base = object(Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`p${n}`, ref('tag')])));
+  const $defs = {
+    base,
+    tag: object({ id: {} }),
+    pet: { allOf: [ref('named')] },
+    named: object({ name: {} }),
+  };
+  const { properties } = exported('anthropic', { allOf: [ref('base'), ref('pet')], $defs }).input_schema;
+  expect(Object.keys(properties)).toHaveLength(601);
+});
+
+test.each([
+  [{ list: { type: 'array' } }, { list: { type: 'array', items: {} } }],
+  [
+    { any: true, none: false },
+    { any: {}, none: { not: {} } },
+  ],
+])('MCP gets %j rewritten', (given, wanted) => {
+  expect(mcpSchema(object(given)).properties).toEqual(wanted);
 });
 
 test('a dangling reference leaves out only its own tool', () => {

@@ -2,9 +2,9 @@ import { messageOf, type DialectName, type ToolExport } from '#contracts';
 import { anthropic } from './anthropic.js';
 import type { Dialect, ExportedTool } from './dialect.js';
 import { gemini } from './gemini.js';
-import { aliasOf, withArgumentAliases } from './names.js';
+import { aliasOf } from './names.js';
 import { openAiChat, openAiResponses } from './openai.js';
-import { portableSchema, remembered } from './schemas.js';
+import { exportedSchema } from './schemas.js';
 import { wasp } from './wasp.js';
 
 export const DIALECTS: Record<DialectName, Dialect> = {
@@ -14,8 +14,6 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   gemini,
   wasp,
 };
-
-const exportedSchema = remembered((schema) => withArgumentAliases(portableSchema(schema)));
 
 type Listed = ExportedTool & { unavailable?: string };
 
