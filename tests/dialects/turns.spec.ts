@@ -28,6 +28,14 @@ beforeAll(async () => {
     { name: 'either', inputSchema: either },
     { name: 'broken', inputSchema: { type: 'object', properties: { a: { $ref: '#/$defs/gone' } } } },
     {
+      name: 'anchored',
+      inputSchema: {
+        type: 'object',
+        properties: { a: { $ref: '#node' } },
+        $defs: { n: { $anchor: 'node' } },
+      },
+    },
+    {
       name: 'odata',
       inputSchema: { type: 'object', properties: { $top: { type: 'integer' } } },
       run: (args) => said(JSON.stringify(args)),
@@ -205,10 +213,12 @@ test('arguments are checked against the original schema, and only a broken tool 
     use('up__either'),
     use('up__either', { b: 'x' }),
     use('up__broken'),
+    use('up__anchored'),
   ]);
   expect(calls.map(({ status, error }: any) => error?.code ?? status)).toEqual([
     'invalid_arguments',
     'succeeded',
+    'tool_unavailable',
     'tool_unavailable',
   ]);
 });

@@ -10,15 +10,17 @@ import {
   type Skill,
   type Tool,
 } from '#contracts';
+import { portableSchema } from '#dialects';
 
 /** A skill may not keep a worker's slot for longer, whatever it declares. */
 const MAX_TIMEOUT_MS = 600_000;
 const MAX_SECRETS = 100;
 
-function faultOf(schema: JsonObject): string | undefined {
+function faultOf(schema: JsonObject, rewrite?: (schema: JsonObject) => JsonObject): string | undefined {
   try {
     // A schema that is nothing but a reference to itself compiles, and fails only when it is used.
     mismatchesOf(schema, {});
+    rewrite?.(schema);
     return undefined;
   } catch (error) {
     return messageOf(error);
@@ -67,7 +69,7 @@ export async function vet(skill: Skill): Promise<Skill> {
       warnings.push(`${tool.id}: its output schema is broken, and is ignored: ${outputFault}`);
       delete tool.outputSchema;
     }
-    const fault = faultOf(tool.inputSchema);
+    const fault = faultOf(tool.inputSchema, portableSchema);
     if (fault) {
       faults.push(`${tool.id}: its input schema is broken: ${fault}`);
       Object.assign(tool, {
