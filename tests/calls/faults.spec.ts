@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
+import { modernClient } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
 import { installEffects } from '../support/effects.js';
 import { Stack } from '../support/stack.js';
@@ -196,6 +197,32 @@ test.each(['redis', 'postgres'] as const)(
     expect(effects.tags()).toEqual(['through']);
   },
 );
+
+test('calls that a turn or an MCP client made before Redis went down keep their ids', async () => {
+  const [{ admin, effects }, other] = [await newTenant(), await newTenant()];
+  const message =
+    '<skill>effects__hold(tag="first")</skill><skill>effects__now(tag="second")</skill><skill>datetime()</skill>';
+  const turn = () => admin.send('POST', '/v1/turns', { format: 'wasp', message });
+  const client = await modernClient(other.admin);
+  const waiting = turn();
+  const following = client.callTool({ name: 'effects__hold', arguments: { tag: 'mcp' } });
+  await until(() => effects.held.size + other.effects.held.size === 2);
+  await stores.redis.stop();
+  effects.releaseAll();
+  other.effects.releaseAll();
+  const [partial, result, refused] = [await waiting, await following, await turn()];
+  await stores.restart('redis');
+  await until(async () => (await admin.call('echo', { message: 'back' })).status === 'succeeded');
+
+  expect(partial.body.calls).toMatchObject([
+    { status: 'succeeded' },
+    { error: { code: 'unavailable' } },
+    { error: { code: 'not_started' } },
+  ]);
+  expect(refused.status).toBe(503);
+  const [{ id }] = (await other.admin.get('/v1/calls')).items;
+  expect(result._meta).toMatchObject({ 'skillyard/call': { id } });
+});
 
 test('P4: a call whose audit entry cannot be written does not happen, and spares its neighbours', async () => {
   const [broken, sound] = [await newTenant(), await newTenant()];

@@ -43,6 +43,12 @@ beforeAll(async () => {
       ...weather,
       run: () => ({ content: [{ type: 'text', text: 'Mild' }, image], structuredContent: { celsius: 12 } }),
     },
+    {
+      name: 'odata',
+      inputSchema: { type: 'object', properties: { $top: { type: 'integer' }, any: true } },
+      outputSchema: { type: 'object', properties: { $top: true } },
+      run: (args) => ({ ...said('done'), structuredContent: args }),
+    },
     { name: 'guarded', run: () => said('done') },
     {
       name: 'endless',
@@ -80,6 +86,16 @@ describe.each([
     const result = await call(client, { name: 'up__weather', arguments: { city: 'Oslo' } });
     expect(result.content).toEqual([{ type: 'text', text: 'Mild' }, image]);
     expect(result.structuredContent).toEqual({ celsius: 12 });
+  });
+
+  test('gets argument names that providers accept, and can call with them', async () => {
+    const client = await connect(agent);
+    const { inputSchema } = (await client.listTools()).tools.find(({ name }) => name === 'up__odata')!;
+    const [top = ''] = Object.keys(inputSchema.properties!);
+    expect(top).toMatch(/^\w+$/);
+    expect((await call(client, { name: 'up__odata', arguments: { [top]: 3 } })).structuredContent).toEqual({
+      $top: 3,
+    });
   });
 
   test('gets refusals that a model can read', async () => {

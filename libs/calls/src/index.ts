@@ -8,3 +8,4 @@ export * from './governance/approvals.js';
 export * from './governance/policy-editor.js';
 export * from './toolbox.js';
 export { InstallGauges } from './metrics.js';
+export * from './outage.js';

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Calls } from '#calls';
+import { Calls, isOutage } from '#calls';
+import { Catalog } from '#catalog';
 import {
   callRequestSchema,
   idSchema,
@@ -11,6 +12,7 @@ import {
   type JsonObject,
   type Principal,
 } from '#contracts';
+import { portableSchema, withoutArgumentAliases } from '#dialects';
 import { Lifecycle } from '#telemetry';
 import type { McpCaller } from './caller.js';
 
@@ -28,6 +30,7 @@ export interface Waiting {
 export class McpCalls {
   constructor(
     private readonly lifecycle: Lifecycle,
+    private readonly catalog: Catalog,
     private readonly calls: Calls,
   ) {}
 
@@ -47,9 +50,12 @@ export class McpCalls {
       session: caller.session ?? meta['skillyard/session'] ?? caller.connection,
     });
     if (!parsed.success) throw invalid('invalid_request', 'Bad call', issuesOf(parsed.error));
+    const request = parsed.data;
+    const schema = (await this.catalog.of(principal.tenantId)).find(request.tool)?.inputSchema;
+    if (schema) request.args = withoutArgumentAliases(portableSchema(schema), request.args);
     const traceparent = typeof meta.traceparent === 'string' ? meta.traceparent : caller.origin.traceparent;
     const quickMs = waiting.onProgress ? 0 : Math.min(QUICK_MS, waiting.waitMs);
-    const accepted = await this.calls.submit(principal, parsed.data, quickMs, {
+    const accepted = await this.calls.submit(principal, request, quickMs, {
       ...caller.origin,
       traceparent,
     });
@@ -98,9 +104,12 @@ export class McpCalls {
         if (event === 'status') latest = data;
         if (!isFinal(latest.status)) await onProgress?.(event === 'status' ? data.status : data.text);
       }
-      return latest;
+    } catch (error) {
+      // The call was accepted, so the model must get its id, or it would make the call again.
+      if (!isOutage(error)) throw error;
     } finally {
       clearTimeout(timer);
     }
+    return latest;
   }
 }

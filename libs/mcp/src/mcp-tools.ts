@@ -3,29 +3,26 @@ import { Injectable } from '@nestjs/common';
 import { Toolbox } from '#calls';
 import type { CatalogTool } from '#catalog';
 import { exportQuerySchema, invalid, issuesOf, type JsonObject, type Page, type Principal } from '#contracts';
-import { aliasOf, descriptionOf, portableSchema } from '#dialects';
+import { aliasOf, descriptionOf, mcpSchema, withObjectProperties } from '#dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
 
-const NOT_PLAIN = ['$ref', 'allOf', 'anyOf', 'oneOf'];
-
-/** Clients hand these to a provider as they are, so the root must be a plain object. A broken one gives none. */
+/** Clients hand these to a provider as they are, so they are made fit for one. A broken one gives none. */
 function definitionsOf(tool: CatalogTool): Tool[] {
-  const { inputSchema, outputSchema, title, readOnly = false } = tool;
-  let portable;
+  const { outputSchema, title, readOnly = false } = tool;
+  let inputSchema;
   try {
-    portable = portableSchema(inputSchema);
+    inputSchema = mcpSchema(tool.inputSchema) as Tool['inputSchema'];
   } catch {
     return [];
   }
-  const isPlain = inputSchema.type === 'object' && !NOT_PLAIN.some((keyword) => keyword in inputSchema);
   return [
     {
       name: aliasOf(tool.name),
       title,
       description: descriptionOf(tool),
-      inputSchema: (isPlain ? inputSchema : portable) as Tool['inputSchema'],
-      outputSchema,
+      inputSchema,
+      outputSchema: outputSchema && withObjectProperties(outputSchema),
       annotations: tool.annotations ?? { readOnlyHint: readOnly, ...(tool.pure && { openWorldHint: false }) },
       _meta: { 'skillyard/tier': tool.tier },
     },

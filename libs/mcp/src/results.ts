@@ -6,7 +6,7 @@ import type {
   TextResourceContents,
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
-import { Calls } from '#calls';
+import { Calls, isOutage } from '#calls';
 import { Catalog } from '#catalog';
 import { isFinal, isJsonObject, MIB, type Artifact, type Call, type Principal } from '#contracts';
 import { outcomeOf } from '#dialects';
@@ -21,6 +21,11 @@ const MAX_INLINE_TEXT_BYTES = 4000;
 const uriOf = (callId: string, id: string): string =>
   ARTIFACT_TEMPLATE.replace('{callId}', callId).replace('{id}', id);
 const isText = (contentType: string): boolean => /^text\/|[/+](json|xml)\b/.test(contentType);
+
+/** A call's id and result must reach the model even if what goes with them cannot be read just now. */
+function skipOutage(error: unknown): undefined {
+  if (!isOutage(error)) throw error;
+}
 
 function howToCollect({ tools }: McpCaller, { id }: Call): string {
   const { name } = GET_CALL_RESULT;
@@ -42,7 +47,8 @@ export class McpResults {
   ): Promise<{ result: CallToolResult; outputSchema?: Record<string, unknown> }> {
     const { principal } = caller;
     const { text, isError } = outcomeOf(call);
-    const outputSchema = (await this.catalog.of(principal.tenantId)).find(call.tool)?.outputSchema;
+    const catalog = await this.catalog.of(principal.tenantId).catch(skipOutage);
+    const outputSchema = catalog?.find(call.tool)?.outputSchema;
     const files = await this.contentOf(principal, call);
     const words = isFinal(call.status) ? text : `${text} ${howToCollect(caller, call)}`;
     const hasData = outputSchema ? call.data !== null : isJsonObject(call.data);
@@ -75,10 +81,10 @@ export class McpResults {
       const isShown = isText(mimeType)
         ? size <= MAX_INLINE_TEXT_BYTES
         : /^(image\/(png|jpeg|gif|webp)|audio\/)/.test(mimeType);
-      if (!isShown || size > room)
-        return { type: 'resource_link', uri: uriOf(call.id, id), name, mimeType, size };
+      const resource =
+        isShown && size <= room && (await this.artifact(principal, call.id, id).catch(skipOutage));
+      if (!resource) return { type: 'resource_link', uri: uriOf(call.id, id), name, mimeType, size };
       room -= size;
-      const resource = await this.artifact(principal, call.id, id);
       if (!('blob' in resource)) return { type: 'resource', resource };
       return { type: mimeType.startsWith('image/') ? 'image' : 'audio', mimeType, data: resource.blob };
     };

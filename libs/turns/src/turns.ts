@@ -1,7 +1,7 @@
 import { Injectable, Module } from '@nestjs/common';
 import { parse } from 'secure-json-parse';
 import { digestOf } from '#audit-chain';
-import { Calls, CallsModule, Toolbox, type Origin } from '#calls';
+import { Calls, CallsModule, isOutage, Toolbox, type Origin } from '#calls';
 import type { CatalogTool } from '#catalog';
 import { Config } from '#config';
 import {
@@ -30,9 +30,28 @@ import {
   type WrittenCall,
 } from '#dialects';
 import { userFor } from '#identity';
+import { log } from '#telemetry';
+
+interface Result {
+  written: WrittenCall;
+  call: Call | RefusedCall;
+  fault?: { error: unknown };
+}
+
+const isUnfinished = ({ call, fault }: Result): boolean =>
+  call.status === 'refused' ? fault !== undefined : !isFinal(call.status);
 
 function refused({ name }: WrittenCall, code: string, message: string): RefusedCall {
   return { id: null, tool: name, status: 'refused', error: { code, message } };
+}
+
+/** For a call that failed through no fault of the model's. */
+function faulted(written: WrittenCall, error: unknown): RefusedCall {
+  if (error instanceof Problem) return refused(written, error.code, error.message);
+  if (isOutage(error))
+    return refused(written, 'unavailable', 'A store cannot be reached. Try again shortly.');
+  log.error({ err: error }, 'a call of a turn failed');
+  return refused(written, 'internal', 'Something went wrong on our side. The log has the cause.');
 }
 
 const callKeyOf = (turnKey: string, index: number): string => `turn:${digestOf(turnKey)}:${index}`;
@@ -59,23 +78,27 @@ export class Turns {
 
     const calls: Turn['calls'] = [];
     const answers: Answer[] = [];
+    let unfinished: Call | RefusedCall | undefined;
     for (const step of reading.steps) {
-      const unfinished = calls.find(({ status }) => status !== 'refused' && !isFinal(status));
       const results = await Promise.all(
-        step.map(async (written, index) => {
+        step.map(async (written, index): Promise<Result> => {
+          if (unfinished) {
+            const cause = `Not started, because ${unfinished.tool} before it has not ended.`;
+            return { written, call: refused(written, 'not_started', cause) };
+          }
           const idempotencyKey = turnKey && callKeyOf(turnKey, calls.length + index);
-          const call = unfinished
-            ? refused(
-                written,
-                'not_started',
-                `Not started, because ${unfinished.tool} before it has not ended.`,
-              )
-            : await this.submit(principal, written, request, { ...origin, idempotencyKey, requestDigest });
-          return { written, call };
+          return this.submit(principal, written, request, { ...origin, idempotencyKey, requestDigest }).then(
+            (call) => ({ written, call }),
+            (error: unknown) => ({ written, call: faulted(written, error), fault: { error } }),
+          );
         }),
       );
       calls.push(...results.map(({ call }) => call));
       answers.push(...results.map(({ written, call }) => ({ call: written, ...outcomeOf(call) })));
+      // Once a call is accepted its id must get back, or sending the turn again would repeat it.
+      const fault = results.find((result) => result.fault)?.fault;
+      if (fault && calls.every(({ status }) => status === 'refused')) throw fault.error;
+      unfinished ??= results.find(isUnfinished)?.call;
     }
     return { calls, messages: answers.length > 0 ? reading.messagesFor(answers) : [], text: reading.text };
   }

@@ -1,0 +1,9 @@
+import { Problem } from '#contracts';
+import { isDatabaseOutage } from '#database';
+import { isRedisOutage } from '#redis';
+
+/** Whether a store or a worker could not be reached just now. */
+export const isOutage = (error: unknown): boolean =>
+  isDatabaseOutage(error) ||
+  isRedisOutage(error) ||
+  (error instanceof Problem && error.code === 'unavailable');
