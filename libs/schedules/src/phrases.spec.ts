@@ -26,12 +26,41 @@ test.each([
   ['Tomorrow at 9am', '03-27T08:00'],
   ['monday at 9am', '03-29T07:00'],
   ['9:00', '03-27T08:00'],
+  ['two hours', '03-26T14:00'],
+  ['86400 seconds', '03-27T12:00'],
+  ['tuesday', '03-30T10:00'],
+  ['wednesday at 9am', '03-31T07:00'],
+  ['6am EST', '03-27T11:00'],
   ['mañana a las 9:00', '03-27T08:00'],
 ])('"%s" fires once, at %s', async (at, time) => {
   expect(await firings({ at }, SPRING, 2)).toEqual([time]);
 });
 
+// It is Friday 26 March, at 10:00 in Tokyo or 15:00 in Los Angeles.
+const TOKYO = ['Asia/Tokyo', '2027-03-26T01:00Z'] as const;
+const LOS_ANGELES = ['America/Los_Angeles', '2027-03-26T22:00Z'] as const;
+
 test.each([
+  ['friday at 5pm', ...TOKYO, '2027-03-26T08:00'],
+  ['friday at 9am', ...TOKYO, '2027-04-02T00:00'],
+  ['march 26 at 5pm', ...TOKYO, '2027-03-26T08:00'],
+  ['march 25 at 5pm', ...TOKYO, '2028-03-25T08:00'],
+  ['december 1 at 5pm', ...TOKYO, '2027-12-01T08:00'],
+  ['friday at 9am', ...LOS_ANGELES, '2027-04-02T16:00'],
+  ['friday at 5pm', ...LOS_ANGELES, '2027-03-27T00:00'],
+  ['2pm', ...LOS_ANGELES, '2027-03-27T21:00'],
+])('"%s" is the next such time in %s', async (at, timeZone, now, time) => {
+  expect((await readTiming({ at, timeZone }, Date.parse(now))).start).toBe(Date.parse(`${time}Z`));
+});
+
+test.each([
+  [{ repeat: '86400 seconds' }, SPRING, ['03-27T12:00', '03-28T12:00']],
+  [{ repeat: 'every mon-fri at 9am' }, SPRING, ['03-29T07:00', '03-30T07:00', '03-31T07:00']],
+  [{ repeat: 'Saturday to Monday' }, SPRING, ['03-27T08:00', '03-28T07:00', '03-29T07:00', '04-03T07:00']],
+  [{ repeat: 'every week at 5pm', at: '2027-04-01' }, SPRING, ['04-01T15:00', '04-08T15:00']],
+  [{ repeat: 'every 2 weeks at 8am', at: 'tomorrow' }, SPRING, ['03-27T07:00', '04-10T06:00']],
+  [{ repeat: 'daily at 8am', at: '2027-04-01' }, SPRING, ['04-01T06:00']],
+  [{ repeat: '0 0 * * *', at: '2027-04-01' }, SPRING, ['03-31T22:00']],
   [{ repeat: '30' }, SPRING, ['03-26T12:30', '03-26T13:00']],
   [{ repeat: 'cada 2 horas' }, SPRING, ['03-26T14:00', '03-26T16:00']],
   [{ repeat: '24h' }, SPRING, ['03-27T12:00', '03-28T12:00']],
@@ -52,6 +81,11 @@ test.each([
   [{ at: 'two days before friday please' }, 'is not a time'],
   [{ at: '2027-02-30T09:00' }, 'not a real date'],
   [{ at: '2020-01-01T09:00' }, 'in the past'],
+  [{ at: 'march 26 at 9am' }, 'in the past'],
+  [{ at: 'last monday' }, 'in the past'],
+  [{ repeat: 'weekdays at 9am to 5pm' }, 'is not a time'],
+  [{ repeat: 'mon-wed-fri' }, 'is not an interval'],
+  [{ repeat: '999999999 years' }, 'longest interval'],
   [{ repeat: '10s' }, 'shortest interval'],
   [{ repeat: '0 days' }, 'shortest interval'],
   [{ repeat: 'every other fortnight' }, 'is not an interval'],
