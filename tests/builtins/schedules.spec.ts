@@ -78,9 +78,8 @@ test("a task calls its tool with its maker's rights, and stops when that key is 
   const { data: task } = await manage(echoTask('sums'));
   expect((await manage(echoTask('sums'))).error.code).toBe('conflict');
 
-  const weaker = await admin.withKey({ tools: ['task_manager'] });
+  const weaker = await admin.withKey({ role: 'admin', tools: ['task_manager'] });
   expect((await manage({ action: 'trigger', name: 'sums' }, weaker)).error.code).toBe('forbidden');
-  expect((await weaker.get('/v1/schedules')).items).toEqual([]);
   await manage({ action: 'trigger', name: 'sums' });
   const [{ data: result }] = await eventsOnce(agent, 'task.finished');
   expect(result).toMatchObject({ name: 'sums', status: 'succeeded', output: '6*7 = 42' });
@@ -113,6 +112,73 @@ test("a task calls its tool with its maker's rights, and stops when that key is 
   expect((await admin.send('POST', `/v1/schedules/${task.id}/resume`)).status).toBe(409);
   await admin.ok('DELETE', `/v1/schedules/${task.id}`);
   expect((await manage({ action: 'list' }, admin)).data.tasks).toEqual([]);
+});
+
+test("an agent's tools reach only the schedules of its own key", async () => {
+  const admin = await shared.tenant();
+  const agent = await admin.withKey({});
+  const source = await startUpstream(() => ({ data: { amount: 1 } }));
+  const { data: task } = await admin.call('task_manager', echoTask('sums'));
+  await admin.call('create_reminder', { text: 'Payroll' });
+  await admin.call('subscribe', { action: 'price', name: 'sums', symbol: 'x', above: 2, url: source.url });
+
+  expect((await agent.get('/v1/schedules')).items).toEqual([]);
+  for (const tool of ['task_manager', 'subscribe']) {
+    expect((await agent.call(tool, { action: 'list' })).output).toContain('There are no');
+    for (const action of ['pause', 'delete'])
+      expect((await agent.call(tool, { action, name: 'sums' })).error.code).toBe('not_found');
+  }
+  expect((await agent.call('task_manager', { action: 'update', name: task.id })).error.code).toBe(
+    'not_found',
+  );
+  expect((await agent.call('task_manager', { action: 'delete_all' })).data.deleted).toBe(0);
+  expect((await agent.call('delete_reminder', { keyword: 'payroll' })).error.code).toBe('not_found');
+  await agent.call('task_manager', echoTask('sums'));
+  expect((await admin.call('task_manager', { action: 'pause', name: 'SUMS' })).error.code).toBe('conflict');
+});
+
+/** Reminders that are all due at `dueAt`, or never. */
+const addReminders = ({ tenantId, keyId }: Api, count: number, dueAt: string | null) =>
+  `INSERT INTO schedules (tenant_id, id, kind, key_id, end_user, name, timing, details, status, due_at)
+   SELECT '${tenantId}', gen_random_uuid(), 'reminder', '${keyId}', '', n, '{"timeZone":"UTC"}', '{}', 'active', ${dueAt}
+   FROM generate_series(1, ${count}) n;`;
+const newAdmin = async () => (await shared.tenant()).withKey({ role: 'admin' });
+
+test("one tenant's backlog does not go ahead of another's reminder", async () => {
+  const [busy, quiet] = [await newAdmin(), await newAdmin()];
+  await shared.sql(addReminders(busy, 150, `'2020-01-01'`) + addReminders(quiet, 1, 'now()'));
+  await eventsOnce(quiet, 'reminder.fired');
+  const [{ ahead }] = await shared.sql(
+    `SELECT count(*)::int AS ahead FROM schedules WHERE tenant_id = $1
+     AND last_fired_at < (SELECT last_fired_at FROM schedules WHERE tenant_id = $2)`,
+    [busy.tenantId, quiet.tenantId],
+  );
+  expect(ahead).toBeLessThan(100);
+});
+
+test("crons count against a tenant's limit, and the first one left out says so", async () => {
+  const admin = await newAdmin();
+  await shared.sql(addReminders(admin, 4999, null));
+  const crons = [...'abc'].map((id) => ({ id, schedule: '0 3 1 1 *', endpoint_id: 'sweep' }));
+  await admin.install({ 'manifest.json': { ...manifest('http://127.0.0.1:1'), crons } });
+  const { lastError } = await until(async () => (await admin.get('/v1/schedules?status=stopped')).items[0]);
+  expect(lastError).toContain('may have 5000 schedules');
+  expect((await admin.get('/v1/schedules?kind=cron&status=active')).items).toMatchObject([
+    { name: 'sweeper: a' },
+  ]);
+});
+
+test("a skill whose installer was erased has no crons, and holds up nobody else's", async () => {
+  const [admin, other] = [await shared.tenant(), await shared.tenant()];
+  const files = { 'manifest.json': manifest('http://127.0.0.1:1') };
+  await (await admin.withKey({ role: 'admin', user: 'ada' })).install(files);
+  await shared.sql(`DELETE FROM api_keys WHERE tenant_id = $1 AND end_user = 'ada'`, [admin.tenantId]);
+  await shared.sql('UPDATE skills SET crons_read_at = NULL WHERE tenant_id = $1', [admin.tenantId]);
+  await other.install(files);
+  await until(async () => (await other.get('/v1/schedules')).items.length === 2);
+  const read = 'SELECT FROM skills WHERE tenant_id = $1 AND crons_read_at = updated_at';
+  await until(async () => (await shared.sql(read, [admin.tenantId])).length === 1);
+  expect((await admin.get('/v1/schedules')).items).toEqual([]);
 });
 
 test('a task with an instruction runs an agent, and says how to set a model', async () => {

@@ -41,3 +41,12 @@ export function announce(tx: Transaction, row: Schedule, type: string, data: Jso
     data: { scheduleId: id, name, ...data },
   });
 }
+
+/** Held to the end of the transaction, so that a name or a count that it reads stays true. */
+export async function lockSchedules(tx: Transaction, tenantId: string): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedules'), hashtext(${tenantId}))`;
+}
+
+/** How many of the tenant's count against `maxSchedules`. */
+export const countSchedules = (tx: Transaction): Promise<number> =>
+  tx.schedule.count({ where: { status: { not: 'done' } } });

@@ -21,6 +21,7 @@ const DAY_MS = 86_400_000;
 
 /** Refusals after which the same firing is tried again. */
 const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished'];
+const IS_DUE = `status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE`;
 const KEY_GONE = 'The key that made it was revoked or has expired.';
 
 type Key = Pick<Schedule, 'tenantId' | 'id'>;
@@ -75,12 +76,15 @@ export class Scheduler implements OnApplicationBootstrap {
     });
   }
 
+  /** Tenants take turns, so that one's backlog does not hold up the others. */
   private async fireDue(): Promise<number> {
     const { rows } = await this.database.pool.query<Key>(
-      `WITH due AS (
-         SELECT tenant_id, id FROM schedules
-         WHERE status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE
-         ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED)
+      `WITH next AS (
+         SELECT tenant_id, id FROM schedules WHERE ${IS_DUE}
+         ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY due_at), due_at LIMIT $1),
+       due AS (
+         SELECT tenant_id, id FROM schedules s JOIN next USING (tenant_id, id)
+         WHERE ${IS_DUE} FOR UPDATE OF s SKIP LOCKED)
        UPDATE schedules s SET claimed_until = now() + $2 * interval '1 ms' FROM due
        WHERE s.tenant_id = due.tenant_id AND s.id = due.id RETURNING s.tenant_id AS "tenantId", s.id, s.due_at AS "dueAt"`,
       [BATCH, this.config.leaseMs],
@@ -161,7 +165,8 @@ export class Scheduler implements OnApplicationBootstrap {
     >(
       `SELECT s.tenant_id AS "tenantId", s.id, s.last_call_id AS "callId", c.status, c.result
        FROM schedules s LEFT JOIN calls c ON c.tenant_id = s.tenant_id AND c.id = s.last_call_id
-       WHERE s.awaits_call AND (c.id IS NULL OR c.finished_at IS NOT NULL) LIMIT $1`,
+       WHERE s.awaits_call AND (c.id IS NULL OR c.finished_at IS NOT NULL)
+       ORDER BY row_number() OVER (PARTITION BY s.tenant_id) LIMIT $1`,
       [BATCH],
     );
     for (const { tenantId, id, callId, status, result } of rows) {

@@ -7,7 +7,7 @@ import { Schedules } from './schedules.js';
 import { SkillCrons } from './skill-crons.js';
 
 /** Keeping schedules: for any process. */
-@Module({ providers: [Schedules], exports: [Schedules] })
+@Module({ imports: [IdentityModule], providers: [Schedules], exports: [Schedules] })
 export class SchedulesModule {}
 
 /** Firing them: for workers. */

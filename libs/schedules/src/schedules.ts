@@ -4,6 +4,7 @@ import { recordAudit } from '#audit';
 import { Config } from '#config';
 import {
   actorOf,
+  idSchema,
   notFound,
   pageOf,
   Problem,
@@ -15,7 +16,8 @@ import {
   type ScheduleKind,
 } from '#contracts';
 import { Database, Prisma, type Schedule, type Transaction } from '#database';
-import { announce, infoOf, timingOf } from './rows.js';
+import { Keys } from '#identity';
+import { announce, countSchedules, infoOf, lockSchedules, timingOf } from './rows.js';
 import { nextAfter, type Timing } from './timing.js';
 
 /** Who acts, and which schedules they can see. */
@@ -26,22 +28,9 @@ export interface Scope {
   sees: Prisma.ScheduleWhereInput;
 }
 
-/** Through a tool: one user's schedules of these kinds, whichever key made them. */
-export function userScope(
-  { tenant, keyId, user }: { tenant: { id: string }; keyId: string; user: string | null },
-  ...kinds: ScheduleKind[]
-): Scope & { user: string } {
-  const owner = { user: user ?? '' };
-  return {
-    tenantId: tenant.id,
-    keyId,
-    actor: `key:${keyId}`,
-    ...owner,
-    sees: { ...owner, kind: { in: kinds } },
-  };
-}
+export type UserScope = Scope & { user: string };
 
-/** Through the routes: as with calls, an agent sees its own, and a key fixed to a user sees that user's. */
+/** As with calls, an agent sees its own, and a key fixed to a user sees that user's. */
 export function keyScope(principal: Principal): Scope {
   const { tenantId, keyId, role, user } = principal;
   const sees = { keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
@@ -82,7 +71,7 @@ function audit(
 }
 
 async function assertNameFree(tx: Transaction, { tenantId, sees }: Scope, name: string): Promise<void> {
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedules'), hashtext(${tenantId}))`;
+  await lockSchedules(tx, tenantId);
   const where = { ...sees, name, status: { in: ['active', 'paused'] }, NOT: { kind: 'reminder' } };
   if (await tx.schedule.count({ where }))
     throw new Problem('conflict', `"${name}" exists already. Choose another name.`);
@@ -99,17 +88,27 @@ export class Schedules {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
+    private readonly keys: Keys,
   ) {}
 
-  create(
-    scope: Scope & { user: string },
-    { kind, name, timing, details, state = {} }: NewSchedule,
-  ): Promise<ScheduleInfo> {
+  /** Through a tool: of what the routes would show the call's key, its user's schedules of these kinds. */
+  async scopeOf(
+    call: { tenant: { id: string }; keyId: string; user: string | null },
+    ...kinds: ScheduleKind[]
+  ): Promise<UserScope> {
+    const principal = await this.keys.current(call.tenant.id, call.keyId);
+    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    const scope = keyScope(principal);
+    const user = call.user ?? '';
+    return { ...scope, user, sees: { ...scope.sees, user, kind: { in: kinds } } };
+  }
+
+  create(scope: UserScope, { kind, name, timing, details, state = {} }: NewSchedule): Promise<ScheduleInfo> {
     const { tenantId, keyId, user } = scope;
     const { maxSchedules } = this.config;
     return this.database.inTenant(tenantId, async (tx) => {
       await assertNameFree(tx, scope, name);
-      if ((await tx.schedule.count({ where: { status: { not: 'done' } } })) >= maxSchedules)
+      if ((await countSchedules(tx)) >= maxSchedules)
         throw new Problem(
           'too_many_unfinished',
           `A tenant may have ${maxSchedules} schedules. Delete some first.`,
@@ -153,6 +152,23 @@ export class Schedules {
   async current(scope: Scope): Promise<ScheduleInfo[]> {
     const sees = { ...scope.sees, status: { not: 'done' } };
     return (await this.list({ ...scope, sees }, { limit: this.config.maxSchedules })).items;
+  }
+
+  /** A current one, by id or by name in any letter case. */
+  async named(scope: Scope, wanted: string): Promise<ScheduleInfo> {
+    const having = (fields: Scope['sees']): Promise<ScheduleInfo[]> =>
+      this.current({ ...scope, sees: { ...scope.sees, ...fields } });
+    let found = await having(idSchema.safeParse(wanted).success ? { id: wanted } : { name: wanted });
+    if (found.length === 0)
+      found = (await having({})).filter(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+    // A name is free again once its schedule has stopped.
+    const live = found.filter(({ status }) => status !== 'stopped');
+    if (live.length > 1)
+      throw new Problem('conflict', `Several are named "${wanted}". Give the id that the action list shows.`);
+    const schedule = live[0] ?? found[0];
+    if (!schedule)
+      throw new Problem('not_found', `Nothing is named "${wanted}". The action list shows what there is.`);
+    return schedule;
   }
 
   async get(scope: Scope, id: string): Promise<ScheduleInfo> {

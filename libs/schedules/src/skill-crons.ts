@@ -5,7 +5,8 @@ import { Config } from '#config';
 import { messageOf, PLATFORM_TENANT, publicName, storable, type Cron, type Skill } from '#contracts';
 import { Database, type Schedule, type Transaction } from '#database';
 import { issueKey } from '#identity';
-import { Lifecycle } from '#telemetry';
+import { Lifecycle, log } from '#telemetry';
+import { countSchedules, lockSchedules } from './rows.js';
 import { nextAfter } from './timing.js';
 
 const SYNC_MS = 1000;
@@ -35,13 +36,14 @@ function planOf(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
   }
 }
 
-/** The installer's key. A skill from a folder has none, and gets one that can call only its own tools. */
+/** The installer's key, unless it was erased with its user. A skill from a folder has none, and gets one that can call only its own tools. */
 async function keyFor(
   tx: Transaction,
   { tenantId, installedBy }: ChangedSkill,
   skill: Skill,
-): Promise<string> {
-  if (installedBy?.startsWith('key:')) return installedBy.slice('key:'.length);
+): Promise<string | undefined> {
+  if (installedBy?.startsWith('key:'))
+    return (await tx.apiKey.findFirst({ where: { id: installedBy.slice('key:'.length) } }))?.id;
   const name = `crons of ${skill.name}`;
   const tools = [`${skill.name}__*`, skill.name];
   const key = await tx.apiKey.findFirst({
@@ -66,42 +68,66 @@ export class SkillCrons implements OnApplicationBootstrap {
     this.lifecycle.every(SYNC_MS, 'read crons', async () => {
       const { rows } = await this.database.pool.query<ChangedSkill>(
         `SELECT tenant_id AS "tenantId", name, digest, enabled, installed_by AS "installedBy", updated_at AS "updatedAt"
-         FROM skills WHERE crons_read_at IS DISTINCT FROM updated_at LIMIT 200`,
+         FROM skills WHERE crons_read_at IS DISTINCT FROM updated_at ORDER BY random() LIMIT 200`,
       );
-      for (const changed of rows) await this.read(changed);
+      // One that keeps failing is tried again, but can neither stop the rest nor always come before them.
+      for (const changed of rows)
+        await this.read(changed).catch((err: unknown) =>
+          log.warn({ err, tenantId: changed.tenantId, skill: changed.name }, 'crons not read'),
+        );
     });
   }
 
   private async read(changed: ChangedSkill): Promise<void> {
     const { tenantId, name, digest, enabled, updatedAt } = changed;
     const { skill } = await this.catalog.version(tenantId, digest);
-    const crons =
-      enabled && tenantId !== PLATFORM_TENANT ? (skill.crons ?? []).slice(0, this.config.maxSchedules) : [];
+    const crons = enabled && tenantId !== PLATFORM_TENANT ? (skill.crons ?? []) : [];
     await this.database.inTenant(tenantId, async (tx) => {
       const isMine = await tx.$executeRaw`
         UPDATE skills SET crons_read_at = updated_at
         WHERE name = ${name} AND updated_at = ${updatedAt} AND crons_read_at IS DISTINCT FROM updated_at`;
       if (!isMine) return;
-      const before = await tx.schedule.findMany({ where: { skill: name } });
-      const kept = [];
-      for (const cron of crons) {
-        const label = storable(`${name}: ${cron.id}`);
-        const id = idFrom(label, tenantId);
-        const plan = {
-          ...planOf(skill, cron, this.config.timeZone),
-          keyId: await keyFor(tx, changed, skill),
-        };
-        const old = before.find((row) => row.id === id);
-        if (old?.status === 'paused' && plan.status === 'active') plan.status = 'paused';
-        if (old?.timing === plan.timing) plan.dueAt = old.dueAt ?? plan.dueAt;
-        await tx.schedule.upsert({
-          where: { tenantId_id: { tenantId, id } },
-          create: { tenantId, id, kind: 'cron', user: '', skill: name, name: label, ...plan },
-          update: plan,
-        });
-        kept.push(id);
-      }
+      const keyId = crons.length > 0 ? await keyFor(tx, changed, skill) : undefined;
+      const kept = keyId ? await this.store(tx, changed, keyId, skill, crons) : [];
       await tx.schedule.deleteMany({ where: { skill: name, id: { notIn: kept } } });
     });
+  }
+
+  /** Gives the ids. The first cron that the tenant has no room for is kept as stopped, to say so. */
+  private async store(
+    tx: Transaction,
+    { tenantId, name }: ChangedSkill,
+    keyId: string,
+    skill: Skill,
+    crons: Cron[],
+  ): Promise<string[]> {
+    const { maxSchedules, timeZone } = this.config;
+    await lockSchedules(tx, tenantId);
+    const before = new Map(
+      (await tx.schedule.findMany({ where: { skill: name } })).map((row) => [row.id, row]),
+    );
+    const own = [...before.values()].filter(({ status }) => status !== 'done').length;
+    const room = Math.max(0, maxSchedules - (await countSchedules(tx)) + own);
+    const lastError = `A tenant may have ${maxSchedules} schedules, so this cron and those after it do not run.`;
+    const kept = [];
+    for (const [index, cron] of crons.slice(0, room + 1).entries()) {
+      const label = storable(`${name}: ${cron.id}`);
+      const id = idFrom(label, tenantId);
+      const plan = {
+        ...planOf(skill, cron, timeZone),
+        ...(index === room && { status: 'stopped', dueAt: null, lastError }),
+        keyId,
+      };
+      const old = before.get(id);
+      if (old?.status === 'paused' && plan.status === 'active') plan.status = 'paused';
+      if (old?.timing === plan.timing) plan.dueAt = old.dueAt ?? plan.dueAt;
+      await tx.schedule.upsert({
+        where: { tenantId_id: { tenantId, id } },
+        create: { tenantId, id, kind: 'cron', user: '', skill: name, name: label, ...plan },
+        update: plan,
+      });
+      kept.push(id);
+    }
+    return kept;
   }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ToolResult } from '#calls';
-import { Problem, type ScheduleInfo } from '#contracts';
+import type { ScheduleInfo } from '#contracts';
 import { localTime } from '#schedules';
 
 export const phraseSchema = z.string().max(200);
@@ -25,14 +25,4 @@ export function listOf(what: string, schedules: ScheduleInfo[]): ToolResult {
     output: schedules.map((schedule) => `- ${lineOf(schedule)}`).join('\n') || `There are no ${what}.`,
     data: { [what]: schedules },
   };
-}
-
-/** By id or by name, in any letter case. */
-export function named(schedules: ScheduleInfo[], wanted: string): ScheduleInfo {
-  const found =
-    schedules.find(({ id, name }) => id === wanted || name === wanted) ??
-    schedules.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
-  if (!found)
-    throw new Problem('not_found', `Nothing is named "${wanted}". The action list shows what there is.`);
-  return found;
 }

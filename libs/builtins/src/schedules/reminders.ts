@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { RunningCall, Runtime, ToolResult } from '#calls';
 import { Config } from '#config';
 import { storable } from '#contracts';
-import { readTiming, Schedules, userScope } from '#schedules';
+import { readTiming, Schedules } from '#schedules';
 import { defineTool, failed, type CallOf } from '../builtin.js';
 import { lineOf, listOf, phraseSchema, resultOf, timezoneSchema } from './common.js';
 
@@ -36,7 +36,7 @@ export class CreateReminderTool implements Runtime {
 
   async run(call: CallOf<typeof createInput>): Promise<ToolResult> {
     const { text, due: at, repeat, timezone: timeZone = this.config.timeZone } = call.args;
-    const reminder = await this.schedules.create(userScope(call, 'reminder'), {
+    const reminder = await this.schedules.create(await this.schedules.scopeOf(call, 'reminder'), {
       kind: 'reminder',
       name: storable(text.replace(/\s+/g, ' ').slice(0, 200)),
       timing: await readTiming({ at, repeat, timeZone }),
@@ -59,7 +59,7 @@ export class ListRemindersTool implements Runtime {
   constructor(private readonly schedules: Schedules) {}
 
   async run(call: RunningCall): Promise<ToolResult> {
-    return listOf('reminders', await this.schedules.current(userScope(call, 'reminder')));
+    return listOf('reminders', await this.schedules.current(await this.schedules.scopeOf(call, 'reminder')));
   }
 }
 
@@ -79,7 +79,7 @@ export class DeleteReminderTool implements Runtime {
   constructor(private readonly schedules: Schedules) {}
 
   async run(call: CallOf<typeof deleteInput>): Promise<ToolResult> {
-    const scope = userScope(call, 'reminder');
+    const scope = await this.schedules.scopeOf(call, 'reminder');
     const keyword = call.args.keyword.toLowerCase();
     const matches = (await this.schedules.current(scope)).filter(
       ({ id, details }) => id === keyword || String(details.text).toLowerCase().includes(keyword),

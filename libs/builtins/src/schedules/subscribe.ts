@@ -3,11 +3,11 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
 import { Config } from '#config';
 import type { ScheduleInfo } from '#contracts';
-import { readTiming, Schedules, userScope, type Scope } from '#schedules';
+import { readTiming, Schedules, type UserScope } from '#schedules';
 import { label, needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { Pages } from '../web/pages.js';
-import { lineOf, listOf, named, phraseSchema, resultOf } from './common.js';
+import { lineOf, listOf, phraseSchema, resultOf } from './common.js';
 import { newItems, readFeed, type FeedState } from './feeds.js';
 import { crossings, readPrice, type PriceAlert, type PriceState } from './prices.js';
 
@@ -33,8 +33,6 @@ const input = z.object({
 });
 type SubscribeCall = CallOf<typeof input>;
 
-const scopeOf = (call: SubscribeCall): Scope & { user: string } => userScope(call, 'feed', 'price');
-
 @Injectable()
 export class SubscribeTool implements Runtime {
   static readonly tool = defineTool({
@@ -53,17 +51,16 @@ export class SubscribeTool implements Runtime {
 
   async run(call: SubscribeCall): Promise<ToolResult> {
     const { action, name } = call.args;
-    if (action === 'rss') return this.watchFeed(call);
-    if (action === 'price') return this.watchPrice(call);
-    const scope = scopeOf(call);
-    const subscriptions = await this.schedules.current(scope);
-    if (action === 'list') return listOf('subscriptions', subscriptions);
-    const subscription = named(subscriptions, label('name', name));
+    const scope = await this.schedules.scopeOf(call, 'feed', 'price');
+    if (action === 'rss') return this.watchFeed(call, scope);
+    if (action === 'price') return this.watchPrice(call, scope);
+    if (action === 'list') return listOf('subscriptions', await this.schedules.current(scope));
+    const subscription = await this.schedules.named(scope, label('name', name));
     switch (action) {
       case 'check':
         return subscription.kind === 'feed'
-          ? this.checkFeed(call, subscription)
-          : this.checkPrice(call, subscription);
+          ? this.checkFeed(call, scope, subscription)
+          : this.checkPrice(call, scope, subscription);
       case 'pause':
         return resultOf('Paused', await this.schedules.pause(scope, subscription.id));
       case 'resume':
@@ -74,14 +71,14 @@ export class SubscribeTool implements Runtime {
     }
   }
 
-  private async watchFeed(call: SubscribeCall): Promise<ToolResult> {
+  private async watchFeed(call: SubscribeCall, scope: UserScope): Promise<ToolResult> {
     const url = needed('url', call.args.url);
     const timing = await readTiming({
       repeat: needed('interval', call.args.interval),
       timeZone: this.config.timeZone,
     });
     const feed = await readFeed(this.pages, call, url);
-    const subscription = await this.schedules.create(scopeOf(call), {
+    const subscription = await this.schedules.create(scope, {
       kind: 'feed',
       name: label(
         'name',
@@ -101,8 +98,11 @@ export class SubscribeTool implements Runtime {
     };
   }
 
-  private async checkFeed(call: SubscribeCall, { id, details }: ScheduleInfo): Promise<ToolResult> {
-    const scope = scopeOf(call);
+  private async checkFeed(
+    call: SubscribeCall,
+    scope: UserScope,
+    { id, details }: ScheduleInfo,
+  ): Promise<ToolResult> {
     const feed = await readFeed(
       this.pages,
       call,
@@ -114,7 +114,7 @@ export class SubscribeTool implements Runtime {
     return { output: lines.join('\n') || 'Nothing new.', data: { items } };
   }
 
-  private async watchPrice(call: SubscribeCall): Promise<ToolResult> {
+  private async watchPrice(call: SubscribeCall, scope: UserScope): Promise<ToolResult> {
     const {
       name,
       url: source = this.config.priceUrl,
@@ -132,7 +132,7 @@ export class SubscribeTool implements Runtime {
     const limits = Object.entries({ above, below }).flatMap(([side, limit]) =>
       limit === undefined ? [] : `${side} ${limit}`,
     );
-    const subscription = await this.schedules.create(scopeOf(call), {
+    const subscription = await this.schedules.create(scope, {
       kind: 'price',
       name: label('name', name ?? `${symbol} ${limits.join(' or ')}`),
       timing,
@@ -149,10 +149,14 @@ export class SubscribeTool implements Runtime {
     };
   }
 
-  private async checkPrice(call: SubscribeCall, { id, details }: ScheduleInfo): Promise<ToolResult> {
+  private async checkPrice(
+    call: SubscribeCall,
+    scope: UserScope,
+    { id, details }: ScheduleInfo,
+  ): Promise<ToolResult> {
     const alert = details as PriceAlert;
     const price = await readPrice(this.pages, call, alert);
-    const [hit] = await this.schedules.observe<PriceState>(scopeOf(call), id, (state) =>
+    const [hit] = await this.schedules.observe<PriceState>(scope, id, (state) =>
       crossings(alert, state, price),
     );
     const crossed = hit ? `, and has crossed ${String(hit.threshold)}` : '';

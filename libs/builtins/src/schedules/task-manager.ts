@@ -7,10 +7,10 @@ import { jsonObjectSchema, Problem, RUN_TOOL, type ScheduleInfo } from '#contrac
 import { holdsAllRightsOf, Keys } from '#identity';
 import { Models, NO_MODEL } from '#models';
 import { RunEngine } from '#runs';
-import { readTiming, Schedules, userScope, type TaskDetails } from '#schedules';
+import { readTiming, Schedules, type TaskDetails, type UserScope } from '#schedules';
 import { label, needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
-import { listOf, named, phraseSchema, resultOf, timezoneSchema } from './common.js';
+import { listOf, phraseSchema, resultOf, timezoneSchema } from './common.js';
 
 const input = z.object({
   action: z
@@ -59,18 +59,18 @@ export class TaskManagerTool implements Runtime {
 
   async run(call: TaskCall): Promise<ToolResult> {
     const { action, name } = call.args;
-    if (action === 'create') return resultOf('Created the task', await this.create(call));
-    const scope = userScope(call, 'task');
-    const tasks = await this.schedules.current(scope);
-    if (action === 'list') return listOf('tasks', tasks);
+    const scope = await this.schedules.scopeOf(call, 'task');
+    if (action === 'create') return resultOf('Created the task', await this.create(call, scope));
+    if (action === 'list') return listOf('tasks', await this.schedules.current(scope));
     if (action === 'delete_all') {
+      const tasks = await this.schedules.current(scope);
       for (const { id } of tasks) await this.schedules.remove(scope, id);
       return { output: `Tasks deleted: ${tasks.length}.`, data: { deleted: tasks.length } };
     }
-    const task = named(tasks, label('name', name));
+    const task = await this.schedules.named(scope, label('name', name));
     switch (action) {
       case 'update':
-        return resultOf('Updated', await this.update(call, task));
+        return resultOf('Updated', await this.update(call, scope, task));
       case 'pause':
         return resultOf('Paused', await this.schedules.pause(scope, task.id));
       case 'resume':
@@ -86,10 +86,10 @@ export class TaskManagerTool implements Runtime {
     }
   }
 
-  private async create(call: TaskCall): Promise<ScheduleInfo> {
+  private async create(call: TaskCall, scope: UserScope): Promise<ScheduleInfo> {
     const { name, interval: repeat, at_time: at, timezone: timeZone = this.config.timeZone } = call.args;
     needed('interval or at_time', repeat?.trim() || at?.trim());
-    return this.schedules.create(userScope(call, 'task'), {
+    return this.schedules.create(scope, {
       kind: 'task',
       name: label('name', name),
       timing: await readTiming({ at, repeat, timeZone }),
@@ -97,12 +97,12 @@ export class TaskManagerTool implements Runtime {
     });
   }
 
-  private async update(call: TaskCall, task: ScheduleInfo): Promise<ScheduleInfo> {
+  private async update(call: TaskCall, scope: UserScope, task: ScheduleInfo): Promise<ScheduleInfo> {
     const { new_name: name, interval: repeat, at_time: at, timezone } = call.args;
     // A new time alone would quietly turn a repeating task into a single one.
     if ((at || timezone) && task.when !== 'once') needed('interval', repeat);
     if (timezone) needed('interval or at_time', repeat || at);
-    return this.schedules.update(userScope(call, 'task'), task.id, {
+    return this.schedules.update(scope, task.id, {
       name: name && label('new_name', name),
       timing:
         repeat || at ? await readTiming({ at, repeat, timeZone: timezone ?? task.timeZone }) : undefined,
