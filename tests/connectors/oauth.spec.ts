@@ -4,6 +4,7 @@ import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
 import { CLIENT, startOAuthServer } from './oauth-server.js';
 
 let stack: Stack;
@@ -53,6 +54,31 @@ test("a call with no connection fails with a link, which connects that user's ac
     JSON.stringify([stack.logs(), await stack.sql("SELECT encode(sealed, 'escape') FROM oauth_connections")]),
   ).not.toContain(provider.tokens.at(-1));
 });
+
+test("only an admin's call gets a link for the whole tenant, and a link ends with its key", async () => {
+  const agent = await admin.withKey({});
+  const { error } = await agent.call('notes__who');
+  expect(error.message).toContain(`${stack.url}/console/connections or with "skillyard oauth connect notes"`);
+  expect(error.message).not.toContain('/oauth/connect/');
+  const link = linkIn(await agent.call('notes__who', {}, { user: 'ana' }));
+  expect((await fetch(link, { redirect: 'manual' })).status).toBe(302);
+  await admin.ok('DELETE', `/v1/keys/${agent.keyId}`);
+  expect((await provider.visit(link, 'intruder')).status).toBe(404);
+  expect((await provider.visit(linkIn(await who()), 'team')).text).toContain('the whole team');
+});
+
+test.each([{}, { token_type: 'bot', scope: ['a', 'b'], refresh_token: null, expires_in: null }])(
+  'a token that comes with %j is used',
+  async (fields) => {
+    const loose = await startUpstream(() => ({ access_token: 'loose-token', ...fields }));
+    const auth = { type: 'oauth2', token_url: `${loose.url}/token` };
+    const endpoints = [{ id: 'get', url: loose.url }];
+    await admin.install({ 'manifest.json': { skill_id: 'loose', description: 'Loose', auth, endpoints } });
+    await admin.ok('PUT', '/v1/secrets/loose', { value: CLIENT });
+    expect((await admin.call('loose__get')).error).toBeNull();
+    expect(loose.requests.at(-1)!.headers.authorization).toBe('Bearer loose-token');
+  },
+);
 
 test("a user's own connection wins over the tenant's, and admins list and remove them", async () => {
   const cli = async (...args: string[]) =>

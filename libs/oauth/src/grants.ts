@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { ClientAuth, CustomFetch } from 'openid-client';
 import { digestOf } from '#audit-chain';
-import { messageOf, MIB, objectOf, Problem, type OAuthAuth } from '#contracts';
+import { messageOf, MIB, objectOf, Problem, type JsonObject, type OAuthAuth } from '#contracts';
 import { destinationOf, Gate, readBody, type EgressRights } from '#egress';
 import { assertBound, type Secret } from '#vault';
 
@@ -39,6 +39,19 @@ export function credentialsOf({ value }: Secret): { id: string; password: string
 /** Tokens serve only the provider, client and scopes that they were issued for. */
 export function purposeOf({ auth, secret }: Client): string {
   return digestOf([auth.tokenUrl, credentialsOf(secret).id, auth.scopes.toSorted(), auth.resource ?? null]);
+}
+
+/**
+ * The library refuses a reply for any irregular field, by when a single-use code is spent, and would check an
+ * ID token against an issuer that no manifest names. So it sees only what is used. Every token is sent as a bearer.
+ */
+function usedPartOf({ access_token, refresh_token, expires_in }: JsonObject): JsonObject {
+  return {
+    access_token,
+    token_type: 'bearer',
+    refresh_token: refresh_token || undefined,
+    expires_in: Number(expires_in) > 0 ? Number(expires_in) : undefined,
+  };
 }
 
 /** Requests to token endpoints. */
@@ -105,8 +118,7 @@ export class Grants {
       );
       const { status } = response;
       const { bytes } = await readBody(response, MIB);
-      // A manifest names no issuer to check an ID token against, and nothing here uses one.
-      const { id_token, ...reply } = objectOf(await new Response(bytes).json().catch(() => ({})));
+      const reply = objectOf(await new Response(bytes).json().catch(() => ({})));
       // Some providers refuse with a 200. Only the code is kept: a description may quote a credential.
       const code =
         typeof reply.error === 'string' && /^[a-z_]{1,40}$/.test(reply.error) ? reply.error : undefined;
@@ -115,7 +127,7 @@ export class Grants {
           new URL(url).host,
           code ?? (status === 401 ? 'invalid_client' : `HTTP ${status}`),
         );
-      return Response.json(reply);
+      return Response.json(usedPartOf(reply));
     };
   }
 }

@@ -4,6 +4,7 @@ import { Config, publicUrlOf } from '#config';
 import { idSchema, Problem, type OAuthAuth, type OAuthCallback, type OAuthLink } from '#contracts';
 import { Database } from '#database';
 import type { EgressRights } from '#egress';
+import { Keys } from '#identity';
 import { Keyring } from '#keyring';
 import { secretMissing, Vault } from '#vault';
 import { OAuthConnections, type ConnectionId } from './connections.js';
@@ -24,6 +25,7 @@ export class OAuthLinks {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
+    private readonly keys: Keys,
     private readonly keyring: Keyring,
     private readonly vault: Vault,
     private readonly grants: Grants,
@@ -32,6 +34,17 @@ export class OAuthLinks {
 
   get redirectUri(): string {
     return `${publicUrlOf(this.config)}/oauth/callback`;
+  }
+
+  get consoleUrl(): string {
+    return `${publicUrlOf(this.config)}/console/connections`;
+  }
+
+  /** A key must still be good, and only an admin's may connect the whole tenant. Only admins install. */
+  async mayConnect(tenantId: string, user: string | null, actor: string): Promise<boolean> {
+    if (!actor.startsWith('key:')) return true;
+    const key = await this.keys.current(tenantId, actor.slice('key:'.length));
+    return user ? key !== undefined : key?.role === 'admin';
   }
 
   async create(tenantId: string, user: string | null, terms: LinkTerms): Promise<OAuthLink> {
@@ -100,9 +113,14 @@ export class OAuthLinks {
       ));
     if (!row) throw new Problem('not_found', 'This link has expired or was already used. Ask for a new one.');
     const { tenantId, name, user } = row;
+    const terms = JSON.parse(row.terms) as LinkTerms;
+    if (!(await this.mayConnect(tenantId, user, terms.actor)))
+      throw new Problem(
+        'not_found',
+        'The key that asked for this link is no longer valid. Ask for a new one.',
+      );
     const secret = await this.vault.find(tenantId, name, user);
     if (!secret) throw secretMissing(name);
-    const terms = JSON.parse(row.terms) as LinkTerms;
     const verifier = createHmac('sha256', await this.keyring.key(tenantId, 'pkce'))
       .update(token)
       .digest('base64url');

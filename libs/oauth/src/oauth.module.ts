@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { EgressModule } from '#egress';
+import { IdentityModule } from '#identity';
 import { KeyringModule } from '#keyring';
 import { VaultModule } from '#vault';
 import { OAuthConnections } from './connections.js';
@@ -8,7 +9,7 @@ import { OAuthLinks } from './links.js';
 import { OAuthTokens } from './tokens.js';
 
 @Module({
-  imports: [EgressModule, KeyringModule, VaultModule],
+  imports: [EgressModule, IdentityModule, KeyringModule, VaultModule],
   providers: [Grants, OAuthConnections, OAuthLinks, OAuthTokens],
   exports: [OAuthConnections, OAuthLinks, OAuthTokens],
 })

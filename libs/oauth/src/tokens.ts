@@ -82,6 +82,14 @@ export class OAuthTokens {
   }
 
   private async notConnected({ tenantId, user, auth, actor, egress }: TokenRequest): Promise<Problem> {
+    if (!(await this.links.mayConnect(tenantId, user, actor))) {
+      const { consoleUrl } = this.links;
+      return new Problem(
+        'not_connected',
+        `${auth.secret} is not connected. An admin can connect it at ${consoleUrl} or with "skillyard oauth connect ${auth.secret}".`,
+        { connectUrl: consoleUrl },
+      );
+    }
     const { url } = await this.links.create(tenantId, user, {
       auth,
       actor,
