@@ -119,6 +119,48 @@ test('forms are encoded', async () => {
   expect(await (form.get('file') as File).text()).toBe('meow');
 });
 
+test('a 64-bit id is sent and given back whole, and a rounded one is refused', async () => {
+  const ID = '1234567890123456789';
+  const long = { type: 'integer', format: 'int64' };
+  const echo = await startUpstream(({ body }, response) => response.end(body));
+  const post = {
+    operationId: 'link',
+    parameters: [{ name: 'id', in: 'path', schema: long }],
+    ...body('application/json', {
+      properties: { others: { items: { ...long, nullable: true } }, note: text },
+    }),
+  };
+  const own = await Stack.shared().tenant();
+  await own.install({
+    'openapi.json': { ...pets(), servers: [{ url: echo.url }], paths: { '/{id}': { post } } },
+  });
+  const { data } = await own.call('pet_shop__link', { id: ID, others: [ID, '5', null], note: ID });
+  expect(echo.requests).toMatchObject([{ url: `/${ID}`, body: `{"others":[${ID},5,null],"note":"${ID}"}` }]);
+  expect(data.others).toEqual([ID, 5, null]);
+  expect((await own.call('pet_shop__link', { id: Number(ID) })).error.message).toContain(
+    'digits as a string',
+  );
+  expect(echo.requests).toHaveLength(1);
+});
+
+test('a reply that is not text is kept whole as an artifact, and text is read in its character set', async () => {
+  const bytes = Buffer.from('Café', 'latin1');
+  const files = await startUpstream(({ url }, response) =>
+    response.setHeader('content-type', decodeURIComponent(url.slice('/pets/'.length))).end(bytes),
+  );
+  const own = await Stack.shared().tenant();
+  await own.install({ 'openapi.json': { ...pets(), servers: [{ url: files.url }] } });
+  const calls = [
+    await own.call('http_request', { url: `${files.url}/pets/application/x-tar` }),
+    await own.call('pet_shop__getPet', { id: 'application/octet-stream' }),
+    await own.call('pet_shop__getPet', {
+      id: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+    }),
+  ];
+  for (const { artifacts } of calls) expect((await own.send('GET', artifacts[0].url)).bytes).toEqual(bytes);
+  expect((await own.call('pet_shop__getPet', { id: 'text/csv; charset=ISO-8859-1' })).output).toBe('Café');
+});
+
 test('tiers follow the method, and only the broken operation is refused', async () => {
   expect((await admin.get('/v1/tools?q=pet_shop')).items).toEqual(
     expect.arrayContaining([

@@ -68,6 +68,12 @@ test.each([
   expect(load(feral({ url }, { auth: { type: 'bearer' } })).secrets[0]?.hosts).toEqual(hosts);
 });
 
+test("only a placeholder in a URL's query may be optional", () => {
+  const params = ['id', 'page'].map((name) => ({ name, required: false }));
+  const { tools } = load(feral({ url: 'https://a.example/{id}?page={page}&q={q}', params }));
+  expect(tools[0]!.inputSchema.required).toEqual(['id', 'q']);
+});
+
 test("OwliaBot's levels set tier and approval", () => {
   expect(['read', 'write', 'sign'].map((level) => load(owliabot(level)).tools[0])).toMatchObject([
     { tier: 'CONTROLLED', readOnly: true },

@@ -62,11 +62,11 @@ export class HttpRequestTool implements Runtime {
 
   constructor(private readonly gate: Gate) {}
 
-  async run({ args, egress }: CallOf<typeof input>): Promise<ToolResult> {
-    const { url, ...request } = requestOf(args);
-    const response = await this.gate.fetch(url, request, egress);
+  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const { url, ...request } = requestOf(call.args);
+    const response = await this.gate.fetch(url, request, call.egress);
     const { status, headers } = response;
-    const result = await httpResult(response);
+    const result = await httpResult(call, response);
     return {
       ...result,
       output: `HTTP ${status}\n${result.output}`,

@@ -59,13 +59,12 @@ export function toolOf(endpoint: Endpoint, manifest: Manifest, auth?: HttpAuth, 
   const serving: Serving = code
     ? { tier: 'CONTROLLED', lane: 'sandbox', binding: code }
     : overHttp(endpoint, auth);
-  const placeholders = code ? [] : [...endpoint.url.matchAll(/\{([^{}]+)\}/g)].map(([, name = '']) => name);
   const brand = manifest.brand?.name ? `[${manifest.brand.name}] ` : '';
   const returns = endpoint.returns_description ? ` Returns: ${endpoint.returns_description}` : '';
   return {
     id: endpoint.id,
     description: brand + (endpoint.description || manifest.description) + returns,
-    inputSchema: schemaOfParams(endpoint.params, placeholders),
+    inputSchema: schemaOfParams(endpoint.params, code ? '' : endpoint.url),
     ...serving,
     readOnly: endpoint.read_only_hint || serving.readOnly,
     asks: endpoint.requires_user_approval || endpoint.safety_tier === 'confirm' ? 'default' : undefined,

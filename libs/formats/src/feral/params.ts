@@ -28,14 +28,20 @@ function propertyOf({ type, description, default: fallback, enum: words, items }
   };
 }
 
+const placeholdersIn = (text: string): string[] =>
+  [...text.matchAll(/\{([^{}]+)\}/g)].map(([, name = '']) => name);
+
 /** The schema of an endpoint's arguments. A placeholder in its URL is an argument, declared or not. */
-export function schemaOfParams(params: Param[], placeholders: string[]): JsonObject {
+export function schemaOfParams(params: Param[], url: string): JsonObject {
+  const placeholders = placeholdersIn(url);
   const properties = new Map<string, JsonObject>([
     ...placeholders.map((name): [string, JsonObject] => [name, { type: 'string' }]),
     ...params.map((param): [string, JsonObject] => [param.name, propertyOf(param)]),
   ]);
   const needed = new Set([
-    ...placeholders,
+    // Only one in the query can be left out, and only if it is declared so.
+    ...placeholdersIn(url.split('?')[0] ?? ''),
+    ...placeholders.filter((name) => !params.some((param) => param.name === name)),
     ...params.filter(({ required }) => required).map(({ name }) => name),
   ]);
   return {

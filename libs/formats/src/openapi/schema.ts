@@ -1,4 +1,4 @@
-import { inlineRefs, listOf, mapSubschemas, objectOf, type JsonObject } from '#contracts';
+import { inlineRefs, listOf, LONG_INTEGER, mapSubschemas, objectOf, type JsonObject } from '#contracts';
 import { stringOf } from './document.js';
 
 const KEPT: Record<string, string[]> = {
@@ -27,6 +27,17 @@ const KEPT: Record<string, string[]> = {
 };
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 
+/** A JSON number cannot hold every 64-bit id, so a long one may be given as its digits. */
+function withLongIntegers(schema: JsonObject): JsonObject {
+  const { description, ...integer } = schema;
+  const types = [schema.type].flat();
+  const isLong = types.includes('integer') && /^u?int64$/.test(stringOf(schema.format));
+  const isLimited = 'enum' in schema || 'const' in schema || Number.isSafeInteger(schema.maximum);
+  if (!isLong || isLimited || types.includes('string')) return schema;
+  const digits = { type: 'string', pattern: LONG_INTEGER, description: 'The digits of one above 2^53.' };
+  return { description, type: [...types, 'string'], anyOf: [integer, digits] };
+}
+
 function converted(given: JsonObject): JsonObject {
   const { properties, required, nullable, oneOf, exclusiveMinimum, exclusiveMaximum } = given;
   const isWritable = (name: unknown): boolean =>
@@ -50,7 +61,7 @@ function converted(given: JsonObject): JsonObject {
     schema.description = `${stringOf(given.description)} Default: ${JSON.stringify(given.default)}.`.trim();
   const types = [given.type].flat().filter((type) => TYPES.includes(stringOf(type)));
   if (types.length > 0) schema.type = types.length > 1 ? types : types[0];
-  const result = mapSubschemas(schema, converted);
+  const result = withLongIntegers(mapSubschemas(schema, converted));
   if (nullable !== true && given['x-nullable'] !== true) return result;
   if (types.length === 0 || result.allOf || result.anyOf) return { anyOf: [result, { type: 'null' }] };
   return {

@@ -7,6 +7,7 @@ import {
   type HttpParameter,
   type JsonObject,
 } from '#contracts';
+import { exactJson } from './exact-integers.js';
 
 export interface HttpRequest {
   method: string;
@@ -21,7 +22,7 @@ type Placement = Pick<HttpParameter, 'name' | 'style' | 'explode'>;
 const DELIMITERS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|', tabDelimited: '\t' };
 
 const textOf = (value: unknown): string =>
-  typeof value === 'string' ? value.toWellFormed() : JSON.stringify(value);
+  typeof value === 'string' ? value.toWellFormed() : exactJson(value);
 
 function nestedPairs(name: string, value: unknown): Pair[] {
   if (typeof value !== 'object' || value === null) return [[name, textOf(value ?? '')]];
@@ -32,7 +33,7 @@ function nestedPairs(name: string, value: unknown): Pair[] {
 function pairsOf({ name, style = 'form', explode = style === 'form' }: Placement, value: unknown): Pair[] {
   if (style === 'deepObject') return nestedPairs(name, value);
   if (style === 'json' || typeof value !== 'object' || value === null)
-    return [[name, style === 'json' ? JSON.stringify(value) : textOf(value ?? '')]];
+    return [[name, style === 'json' ? exactJson(value) : textOf(value ?? '')]];
   const entries = Object.entries(value);
   if (explode) return entries.map(([key, item]) => [Array.isArray(value) ? name : key, textOf(item)]);
   return [[name, (Array.isArray(value) ? value : entries.flat()).map(textOf).join(DELIMITERS[style] ?? ',')]];
@@ -44,7 +45,7 @@ function joined(
   value: unknown,
   encode: (text: string) => string,
 ): string {
-  if (style === 'json') return encode(JSON.stringify(value));
+  if (style === 'json') return encode(exactJson(value));
   const code = (item: unknown): string => encode(textOf(item));
   const items = isJsonObject(value)
     ? Object.entries(value).map((entry) => entry.map(code).join(explode ? '=' : ','))
@@ -56,16 +57,31 @@ function joined(
     .join('');
 }
 
-function filled(template: string, textFor: (name: string) => string): URL {
-  return new URL(
-    template.replace(/\{([^{}]+)\}/g, (_, name: string) => {
-      const text = textFor(name);
-      // Encoding leaves dots alone, and a URL reads these as steps along its path.
-      if (['', '.', '..'].includes(text))
-        throw new Problem('invalid_arguments', `${name} cannot be "${text}" in a URL.`);
-      return text;
-    }),
-  );
+/** `encodedFor` gives undefined for an argument that was left out, and a query pair that is only that goes too. */
+function filled(template: string, encodedFor: (name: string) => string | undefined): URL {
+  const [, origin = '', path = '', query = ''] = /^(\w+:\/\/[^/?]*)?([^?]*)\??(.*)$/s.exec(template) ?? [];
+  const fill = (part: string, textFor: (name: string) => string): string =>
+    part.replace(/\{([^{}]+)\}/g, (_, name: string) => textFor(name));
+  const segmentFor = (name: string): string => {
+    const text = encodedFor(name) ?? '';
+    // Encoding leaves dots alone, and a URL reads these as steps along its path.
+    if (['', '.', '..'].includes(text))
+      throw new Problem('invalid_arguments', `${name} cannot be "${text}" in a URL.`);
+    return text;
+  };
+  // A host may come with its port.
+  const host = fill(origin, (name) => segmentFor(name).replace(/%(3A|5B|5D)/g, decodeURIComponent));
+  const pairs = query
+    .split('&')
+    .filter((pair) => {
+      const name = /^[^{=]*=\{([^{}]+)\}$/.exec(pair)?.[1];
+      return name === undefined || encodedFor(name) !== undefined;
+    })
+    .map((pair) => fill(pair, (name) => encodedFor(name) ?? ''))
+    .join('&');
+  const url = URL.parse(host + fill(path, segmentFor) + (pairs && `?${pairs}`));
+  if (!url) throw new Problem('invalid_arguments', `${host} is not a valid address.`);
+  return url;
 }
 
 function bodyOf({ body, parameters }: HttpLayout, args: JsonObject): Partial<HttpRequest> {
@@ -77,7 +93,7 @@ function bodyOf({ body, parameters }: HttpLayout, args: JsonObject): Partial<Htt
     : Object.fromEntries(fields.map((field) => [field.name, args[field.argument]]));
   if (value === undefined || (!argument && fields.length === 0 && !isRequired)) return {};
   const headers = { 'content-type': contentType };
-  if (/[/+]json\b/.test(contentType)) return { headers, body: JSON.stringify(value) };
+  if (/[/+]json\b/.test(contentType)) return { headers, body: exactJson(value) };
   if (!/form-(data|urlencoded)/.test(contentType)) return { headers, body: textOf(value) };
   const fieldOf = (name: string): HttpParameter | undefined => fields.find((field) => field.name === name);
   const pairs = Object.entries(objectOf(value)).flatMap(([name, item]) =>
@@ -112,7 +128,7 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
       .map((pair) => pair.map((text) => encodeURIComponent(text.toWellFormed())).join('='));
   const url = filled(template, (name) => {
     const parameter = given('path').find((candidate) => candidate.name === name);
-    return parameter ? joined(parameter, parameter.value, encodeURIComponent) : '';
+    return parameter && joined(parameter, parameter.value, encodeURIComponent);
   });
   url.search = [url.search, ...pairsIn('query')].filter(Boolean).join('&');
   const { body, headers: bodyHeaders } = bodyOf(layout, args);
@@ -137,14 +153,14 @@ export function requestOf(binding: HttpBinding, args: JsonObject): HttpRequest {
   const unused = new Map(Object.entries(args));
   const url = filled(binding.url, (name) => {
     unused.delete(name);
-    return args[name] === undefined ? '' : encodeURIComponent(textOf(args[name]));
+    return Object.hasOwn(args, name) ? encodeURIComponent(textOf(args[name])) : undefined;
   });
   if (argumentsIn === 'json')
     return {
       method,
       url: url.href,
       headers: { 'content-type': 'application/json' },
-      body: JSON.stringify(args),
+      body: exactJson(args),
     };
   for (const [name, value] of unused)
     for (const item of [value].flat()) url.searchParams.append(name, textOf(item));

@@ -1,11 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#calls';
 import type { HttpBinding, JsonObject } from '#contracts';
+import { withExactIntegers } from './exact-integers.js';
 import { requestOf, type HttpRequest } from './http-request.js';
 import { httpResult } from './http-result.js';
 import { SignedFetch } from './signed-fetch.js';
 
-const FILE_TYPES = /^(image|audio|video)\/|^application\/(pdf|zip|gzip)\b/;
+function requestFor({ tool, args }: RunningCall): HttpRequest {
+  return requestOf(tool.binding as HttpBinding, withExactIntegers(tool.inputSchema, args));
+}
 
 /** Multipart becomes bytes here, so that the same request can be sent twice. */
 async function initOf({ method, headers, body }: HttpRequest): Promise<RequestInit> {
@@ -30,16 +33,13 @@ export class HttpRuntime implements Runtime {
 
   async run(call: RunningCall): Promise<ToolResult> {
     const binding = call.tool.binding as HttpBinding;
-    const request = requestOf(binding, call.args);
+    const request = requestFor(call);
     const response = await this.signed.fetch(call, binding, request.url, await initOf(request));
-    const contentType = response.headers.get('content-type') ?? '';
-    if (!response.ok || !response.body || !FILE_TYPES.test(contentType)) return httpResult(response);
-    const { size } = await call.attach({ name: 'reply', contentType }, response.body);
-    return { output: `The reply is a file (${contentType}, ${size} bytes), kept as an artifact.` };
+    return httpResult(call, response);
   }
 
-  preview({ tool, args }: RunningCall): JsonObject {
-    const { body, ...request } = requestOf(tool.binding as HttpBinding, args);
+  preview(call: RunningCall): JsonObject {
+    const { body, ...request } = requestFor(call);
     return {
       ...request,
       body: body instanceof FormData ? [...body.keys()].map((name) => `${name}=…`).join('&') : body,
