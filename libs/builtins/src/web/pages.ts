@@ -41,6 +41,8 @@ export function jsonOf({ url, bytes }: Page): unknown {
 @Injectable()
 export class Pages {
   private pool?: Promise<Piscina>;
+  /** Jobs wait here and not in the pool, so that a job's time starts when it has a thread. */
+  private readonly threads = pLimit(THREADS);
   private readonly turns = new LRUCache<string, LimitFunction>({
     max: 1000,
     memoMethod: () => pLimit(THREADS_PER_TENANT),
@@ -80,7 +82,7 @@ export class Pages {
     page: Parameters<Readers[Name]>[0],
     options: Parameters<Readers[Name]>[1],
   ): Promise<ResultOf<Name>> {
-    const reading = await this.turns.memo(tenant.id)(async () => {
+    const onThread = async (): Promise<Reading<ResultOf<Name>>> => {
       const pool = await (this.pool ??= openPool());
       const job: Job = { reader, page, options };
       const limit = AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT_MS)]);
@@ -94,7 +96,8 @@ export class Pages {
           ? new Problem('too_large', 'The document is too large or too deeply nested to read.')
           : error;
       })) as Reading<ResultOf<Name>>;
-    });
+    };
+    const reading = await this.turns.memo(tenant.id)(() => this.threads(onThread));
     if ('code' in reading) throw new Problem(reading.code, reading.message);
     return reading.result;
   }

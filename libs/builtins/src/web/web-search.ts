@@ -6,6 +6,7 @@ import { Problem } from '#contracts';
 import { destinationOf, Gate, labelOf, type GateInit } from '#egress';
 import { assertBound, secretMissing } from '#vault';
 import { defineTool, type CallOf, type SetUp } from '../builtin.js';
+import { localeOf } from './locale.js';
 import { jsonOf, Pages, USER_AGENT } from './pages.js';
 import type { SearchResult } from './readers/duckduckgo.js';
 import type { Page } from './readers/page.js';
@@ -20,7 +21,7 @@ const input = z.object({
     .string()
     .regex(/^[A-Za-z]{2}(-[A-Za-z]{2})?$/)
     .optional()
-    .describe('Region and language, such as us-en or es-es.'),
+    .describe('A language tag such as en or en-US, or region and language as in us-en.'),
 });
 type SearchCall = CallOf<typeof input>;
 
@@ -78,8 +79,8 @@ export class WebSearchTool implements Runtime {
   }
 
   private async duckduckgo(call: SearchCall): Promise<SearchResult[]> {
-    const { query: q, lang = 'wt-wt' } = call.args;
-    const body = new URLSearchParams({ q, kl: lang.toLowerCase() }).toString();
+    const { query: q, lang } = call.args;
+    const body = new URLSearchParams({ q, kl: localeOf(lang).kl }).toString();
     const headers = { 'content-type': 'application/x-www-form-urlencoded', 'user-agent': USER_AGENT };
     const page = await this.ask(call, new URL(this.config.duckduckgoUrl), { method: 'POST', body, headers });
     return this.pages.read(call, 'duckduckgo', page, undefined);
@@ -87,12 +88,13 @@ export class WebSearchTool implements Runtime {
 
   private async searxng(call: SearchCall): Promise<SearchResult[]> {
     const { query: q, lang } = call.args;
+    const { language } = localeOf(lang);
     const url = new URL(required(this.config, 'searxngUrl'));
     url.pathname = url.pathname.replace(/\/(search)?$|$/, '/search');
     url.search = new URLSearchParams({
       q,
       format: 'json',
-      ...(lang && { language: lang.slice(-2).toLowerCase() }),
+      ...(language && { language }),
     }).toString();
     // The operator named this host, and a SearXNG is usually a private one.
     const egress = { ...call.egress, privateHosts: [hostOf(url.href)] };
@@ -113,12 +115,12 @@ export class WebSearchTool implements Runtime {
     const key = await call.secret(BRAVE_KEY);
     if (!key) throw secretMissing(BRAVE_KEY);
     const url = new URL(this.config.braveUrl);
-    const language = lang && { search_lang: lang.slice(-2).toLowerCase() };
+    const { language } = localeOf(lang);
     url.search = new URLSearchParams({
       q,
       count: String(count),
       text_decorations: 'false',
-      ...language,
+      ...(language && { search_lang: language }),
     }).toString();
     const page = await this.ask(call, url, {
       headers: { accept: 'application/json' },
