@@ -91,13 +91,14 @@ describeDocker('in Docker, with two workers', () => {
       expect(sealed.includes(TOKEN)).toBe(false);
 
       await Promise.all(stack.workers.map((worker) => worker.stop('SIGKILL')));
-      await stack.addWorker();
+      await stack.addWorker({ SKILLYARD_MAX_BROWSER_SESSIONS: '1' });
       const restored = await act(api, 'get_text');
       expect(restored).toMatchObject({
         output: expect.stringContaining('Welcome, Ann'),
         data: { restored: true },
       });
 
+      expect((await attempt(api, 'navigate', { url, session: 'second' })).error.code).toBe('too_large');
       await act(api, 'close');
       await expectScreenshot(api, 'capture', { url: `${url}/home` });
       expect((await act(api, 'execute_js', { script: 'document.title' })).data.value).toBe('Sign in');

@@ -50,6 +50,11 @@ test('memory ranks by words and recency, forgives typos, forgets, and keeps user
   }
   await ada.call('memory', { action: 'forget', id: favourite });
   expect(await search('Zürich')).toEqual([]);
+  await store('Saw The Who live');
+  await store('The dog who barks');
+  expect(await search('the who')).toEqual(['Saw The Who live']);
+  expect(await search('the dog')).toEqual(['The dog who barks']);
+  expect(await search('?!')).toEqual([]);
 });
 
 test('knowledge_graph finds neighbours and bounded paths through cycles', async () => {
@@ -69,6 +74,9 @@ test('knowledge_graph finds neighbours and bounded paths through cycles', async 
     'Acme (company) {"size":3,"city":"Ely"}',
   );
   expect((await graph('query', { relation: 'works_at' })).output).toBe('Cy -works_at-> Acme');
+  expect((await graph('query', { name: 'ann', relation: 'knows' })).output).toBe(
+    'Ann -knows-> Bo\nCy -knows-> Ann',
+  );
   expect((await graph('neighbours', { name: 'ANN' })).output).toBe('Ann -knows-> Bo\nCy -knows-> Ann');
   expect((await graph('neighbours', { name: 'Ann', depth: 6 })).data.relations).toHaveLength(5);
   const path = async (more = {}) => (await graph('path', { source: 'Ann', target: 'Acme', ...more })).output;
@@ -98,7 +106,7 @@ describe('with 100,000 entries, in a database whose owner is no superuser', () =
   });
   afterAll(() => stack.stop());
 
-  test('searches and walks read a few rows through indexes', async () => {
+  test('searches and walks read a few rows through indexes, and a full tenant can add no more', async () => {
     const api = await stack.tenant();
     const series = `'${api.tenantId}', '' FROM generate_series(1, ${ROWS}) n`;
     await query(
@@ -129,5 +137,15 @@ describe('with 100,000 entries, in a database whose owner is no superuser', () =
       `SELECT sum(seq_tup_read + idx_tup_fetch)::int AS read FROM pg_stat_user_tables WHERE relname IN ('memories', 'entities', 'relations')`,
     );
     expect(read).toBeLessThan(500);
+
+    await stack.addWorker({ SKILLYARD_MAX_MEMORIES: String(ROWS) });
+    const store = (owner: Api) => owner.call('memory', { action: 'store', text: 'One more' });
+    for (const call of [
+      await store(api),
+      await graph('add_entity', { name: 'new' }),
+      await graph('add_relation', { source: 'n1', relation: 'new', target: 'n2' }),
+    ])
+      expect(call.error.message).toContain(`may have ${ROWS}`);
+    expect((await store(await stack.tenant())).status).toBe('succeeded');
   });
 });

@@ -169,7 +169,9 @@ const builtins = {
 };
 
 const limits = {
-  maxSchedules: count(5000, 'Reminders, tasks and subscriptions per tenant.'),
+  maxSchedules: count(5000, 'Reminders, tasks, subscriptions and crons per tenant.'),
+  maxMemories: count(1_000_000, 'Memory entries per tenant, and likewise graph entities and relations.'),
+  maxBrowserSessions: count(10_000, 'Stored browser sessions per tenant.'),
   maxPageBytes: count(3 * MIB, 'How much of a web page or feed is downloaded.'),
   maxBodyBytes: count(MIB, 'A JSON request body.'),
   maxJsonDepth: count(64, 'Nesting in a JSON request body.'),

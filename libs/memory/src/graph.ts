@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { KIB, Problem, type JsonObject } from '#contracts';
 import { Database, Prisma, type Entity as EntityRow, type Transaction } from '#database';
 import type { Owner } from './owner.js';
+import { Quota } from './quota.js';
 import { pathTo, walk, type Edge, type Route } from './walk.js';
 
 export type { Edge, Route };
@@ -23,6 +24,10 @@ export interface Edges {
 
 const keyOf = (name: string): string => name.normalize().toLowerCase();
 const optionalKey = (name?: string): string | typeof Prisma.skip => (name ? keyOf(name) : Prisma.skip);
+const startingWith = (prefix: string): { gte: string; lt: string } => ({
+  gte: keyOf(prefix),
+  lt: keyOf(prefix) + LAST_CHARACTER,
+});
 const keysOf = ({ source, relation, target }: Edge): Edge => ({
   source: keyOf(source),
   relation: keyOf(relation),
@@ -65,10 +70,14 @@ async function withNames(tx: Transaction, owner: Owner, edges: Edge[]): Promise<
 /** Named entities and the relations between them. Names are compared without regard to letter case. */
 @Injectable()
 export class Graph {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly quota: Quota,
+  ) {}
 
   /** Properties are added to those that it has. */
-  addEntity(owner: Owner, name: string, type?: string, added: JsonObject = {}): Promise<Entity> {
+  async addEntity(owner: Owner, name: string, type?: string, added: JsonObject = {}): Promise<Entity> {
+    await this.quota.assertRoom(owner, 'entities');
     const where = { tenantId_user_key: { ...owner, key: keyOf(name) } };
     return this.database.inTenant(owner.tenantId, async (tx) => {
       await ensure(tx, owner, name);
@@ -82,6 +91,7 @@ export class Graph {
 
   /** Makes the entities too, if they are new. */
   async addRelation(owner: Owner, edge: Edge): Promise<void> {
+    await this.quota.assertRoom(owner, 'entities', 'relations');
     await this.database.inTenant(owner.tenantId, async (tx) => {
       await ensure(tx, owner, edge.source, edge.target);
       await tx.relation.createMany({ data: { ...owner, ...keysOf(edge) }, skipDuplicates: true });
@@ -108,7 +118,7 @@ export class Graph {
     { prefix = '', type }: { prefix?: string; type?: string },
     limit: number,
   ): Promise<Entity[]> {
-    const key = { gte: keyOf(prefix), lt: keyOf(prefix) + LAST_CHARACTER };
+    const key = startingWith(prefix);
     const rows = await this.database.inTenant(owner.tenantId, (tx) =>
       tx.entity.findMany({
         where: { ...owner, key, type: optionalKey(type) },
@@ -119,12 +129,18 @@ export class Graph {
     return rows.map(entityOf);
   }
 
-  relations(owner: Owner, { source, relation, target }: Partial<Edge>, limit: number): Promise<Edges> {
+  /** With `prefix`, those that have such a name at either end. */
+  relations(
+    owner: Owner,
+    { source, relation, target, prefix }: Partial<Edge> & { prefix?: string },
+    limit: number,
+  ): Promise<Edges> {
     const where = {
       ...owner,
       source: optionalKey(source),
       relation: optionalKey(relation),
       target: optionalKey(target),
+      OR: prefix ? [{ source: startingWith(prefix) }, { target: startingWith(prefix) }] : Prisma.skip,
     };
     return this.database.inTenant(owner.tenantId, async (tx) => {
       const found = await tx.relation.findMany({ where, orderBy: { source: 'asc' }, take: limit + 1 });

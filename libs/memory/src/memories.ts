@@ -3,6 +3,7 @@ import { v7 as uuid } from 'uuid';
 import { storable } from '#contracts';
 import { Database } from '#database';
 import type { Owner } from './owner.js';
+import { Quota } from './quota.js';
 
 export const MEMORY_KINDS = ['episodic', 'semantic'] as const;
 export type MemoryKind = (typeof MEMORY_KINDS)[number];
@@ -24,15 +25,19 @@ const FIELDS = { id: true, kind: true, text: true, createdAt: true };
 
 @Injectable()
 export class Memories {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly quota: Quota,
+  ) {}
 
-  store(owner: Owner, kind: MemoryKind, text: string): Promise<Memory> {
+  async store(owner: Owner, kind: MemoryKind, text: string): Promise<Memory> {
+    await this.quota.assertRoom(owner, 'memories');
     return this.database.inTenant(owner.tenantId, (tx) =>
       tx.memory.create({ data: { ...owner, id: uuid(), kind, text: storable(text) }, select: FIELDS }),
     );
   }
 
-  /** Best first. Without words to look for, newest first. */
+  /** Best first. Without words to look for, newest first. Stop words count only if there is no other. */
   search(owner: Owner, query: string, limit: number, kind?: MemoryKind): Promise<Memory[]> {
     const kinds = kind ? [kind] : [...MEMORY_KINDS];
     const words = [...new Set(storable(query).toLowerCase().match(/\S+/g))].slice(0, MAX_QUERY_WORDS);
@@ -45,9 +50,11 @@ export class Memories {
             select: FIELDS,
           })
         : tx.$queryRaw<Memory[]>`
+            WITH telling AS (SELECT word FROM unnest(${words}::text[]) word WHERE numnode(plainto_tsquery('english', word)) > 0),
+            sought AS (TABLE telling UNION ALL SELECT ${words.join(' ')}::text WHERE NOT EXISTS (TABLE telling))
             SELECT id, kind, text, created_at AS "createdAt" FROM (
               SELECT id, sum(weight) AS relevance
-              FROM unnest(${words}::text[]) word, memories_matching(${owner.user}, ${kinds}::text[], word)
+              FROM sought, memories_matching(${owner.user}, ${kinds}::text[], word)
               GROUP BY id ORDER BY relevance DESC, id DESC LIMIT ${CANDIDATES}
             ) best, LATERAL (
               SELECT kind, text, created_at FROM memories WHERE end_user = ${owner.user} AND id = best.id LIMIT 1

@@ -21,6 +21,7 @@ CALL isolate_by_tenant('memories');
 CREATE POLICY for_matching ON memories FOR SELECT TO CURRENT_USER USING (true);
 
 -- The entries that have a word or, if none does, something like it. A rare word weighs more.
+-- Stop words are not in the word index, so a phrase of nothing else is found by its exact spelling.
 CREATE FUNCTION memories_matching(who text, kinds text[], word text) RETURNS TABLE (id uuid, weight float8)
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = public, pg_temp SET enable_seqscan = off SET enable_indexscan = off SET plan_cache_mode = force_custom_plan
@@ -29,12 +30,12 @@ DECLARE
   tenant uuid := current_tenant();
   stems tsquery := plainto_tsquery('english', word);
 BEGIN
-  IF numnode(stems) = 0 THEN RETURN; END IF;
+  IF cardinality(show_trgm(word)) = 0 AND numnode(stems) = 0 THEN RETURN; END IF;
   RETURN QUERY
     SELECT m.id, (1 + ts_rank(m.words, stems, 1)) / ln(2.0 + count(*) OVER ())::float8 FROM memories m
-    WHERE m.tenant_id = tenant AND m.end_user = who AND m.words @@ stems AND m.kind = ANY (kinds);
+    WHERE m.tenant_id = tenant AND m.end_user = who AND numnode(stems) > 0 AND m.words @@ stems AND m.kind = ANY (kinds);
   IF FOUND THEN RETURN; END IF;
-  PERFORM set_config('pg_trgm.word_similarity_threshold', '0.45', true);
+  PERFORM set_config('pg_trgm.word_similarity_threshold', CASE numnode(stems) WHEN 0 THEN '1' ELSE '0.45' END, true);
   RETURN QUERY
     SELECT alike.id, word_similarity(word, alike.text) / ln(2.0 + count(*) OVER ())::float8 FROM (
       SELECT m.id, m.text FROM memories m

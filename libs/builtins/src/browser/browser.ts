@@ -158,6 +158,7 @@ export class BrowserTool implements Runtime {
       const saved = await this.sessions.load(key);
       if (!request.url && !saved?.url)
         throw new Problem('invalid_arguments', `The session "${key.name}" has no page open. Navigate first.`);
+      if (!saved) await this.sessions.assertRoom(key);
       return this.callSandboxes.run(call, { ...spec, setUp: furnish }, async ({ sandbox }) => {
         const visit = await act(sandbox, chromium, { ...request, saved, revision: call.id });
         const url = isWebAddress(visit.url) ? visit.url : saved?.url;

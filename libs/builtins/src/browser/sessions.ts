@@ -62,6 +62,12 @@ export class BrowserSessions implements OnApplicationBootstrap {
       : undefined;
   }
 
+  async assertRoom({ tenantId }: SessionKey): Promise<void> {
+    const { maxBrowserSessions: most } = this.config;
+    if ((await this.database.inTenant(tenantId, (tx) => tx.browserSession.count())) >= most)
+      throw new Problem('too_large', `A tenant may have ${most} browser sessions. Close some first.`);
+  }
+
   async save(key: SessionKey, session: SavedSession): Promise<void> {
     const text = JSON.stringify(session);
     if (text.length > MIB)

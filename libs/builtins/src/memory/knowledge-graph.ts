@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
-import { jsonObjectSchema } from '#contracts';
+import { jsonObjectSchema, Problem } from '#contracts';
 import { Graph, ownerOf, type Edge, type Edges, type Entity, type Owner } from '#memory';
 import { label } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
@@ -22,7 +22,9 @@ const input = z.object({
       'delete_relation',
     ])
     .describe('query finds relations by source, relation or target, and otherwise entities by name or type.'),
-  name: nameSchema.describe("An entity's name, in any letter case. For query, how it starts."),
+  name: nameSchema.describe(
+    "An entity's name, in any letter case. For query, how it starts, at either end of a relation.",
+  ),
   type: nameSchema.describe("An entity's type, such as person."),
   properties: jsonObjectSchema.optional().describe('For add_entity: facts to add to it.'),
   source: nameSchema.describe('The entity that a relation or a path starts at.'),
@@ -137,11 +139,17 @@ export class KnowledgeGraphTool implements Runtime {
       ['source', 'relation', 'target', 'name', 'type'] as const
     ).map((name) => optionalLabel(args, name));
     const limit = args.max_results;
-    if (source ?? relation ?? target)
+    if (source ?? relation ?? target) {
+      if (type)
+        throw new Problem(
+          'invalid_arguments',
+          'type: finds entities, so it cannot go with source, relation or target.',
+        );
       return resultOf(
-        await this.graph.relations(owner, { source, relation, target }, limit),
+        await this.graph.relations(owner, { source, relation, target, prefix }, limit),
         'No relation matches.',
       );
+    }
     const found = await this.graph.entities(owner, { prefix, type }, limit + 1);
     const entities = found.slice(0, limit);
     return {
