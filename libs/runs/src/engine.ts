@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Calls, type RunningCall, type ToolResult } from '#calls';
+import { Calls, isOutage, type RunningCall, type ToolResult } from '#calls';
 import {
   isFinal,
   isJsonObject,
@@ -10,10 +10,9 @@ import {
   type Principal,
   type RefusedCall,
 } from '#contracts';
-import { Database, isDatabaseOutage } from '#database';
+import { Database } from '#database';
 import { outcomeOf } from '#dialects';
 import { Keys } from '#identity';
-import { isRedisOutage } from '#redis';
 
 export interface PlannedCall {
   tool: string;
@@ -55,11 +54,6 @@ export interface DoneStep<StepPlan extends Plan> {
 export type Planner<StepPlan extends Plan> = (
   done: DoneStep<StepPlan>[],
 ) => Promise<StepPlan | ToolResult> | StepPlan | ToolResult;
-
-const isPassing = (error: unknown): boolean =>
-  isDatabaseOutage(error) ||
-  isRedisOutage(error) ||
-  (error instanceof Problem && error.code === 'unavailable');
 
 export function costOf(steps: DoneStep<Plan>[]): Cost {
   const cost = { ms: 0, tokens: 0 };
@@ -112,7 +106,7 @@ export class RunEngine {
     try {
       return await this.takeSteps(call, principal, plan);
     } catch (error) {
-      if (isPassing(error)) return { output: '', waitFor: 'moment' };
+      if (isOutage(error)) return { output: '', waitFor: 'moment' };
       throw error;
     }
   }
@@ -192,7 +186,7 @@ export class RunEngine {
         idempotencyKey: `step:${id}:${place}`,
       });
     } catch (error) {
-      if (!(error instanceof Problem) || isPassing(error)) throw error;
+      if (!(error instanceof Problem) || isOutage(error)) throw error;
       return { id: null, tool, status: 'refused', error: { code: error.code, message: error.message } };
     }
   }
