@@ -168,31 +168,41 @@ describe('sub-agents', () => {
     const admin = await stack.tenant();
     const [bot, other] = [await admin.withKey({ name: 'support-bot' }), await admin.withKey({})];
     const when = `key.name == 'support-bot' && key.id == '${bot.keyId}' && key.maxTier == 'CONTROLLED'`;
-    await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', when, effect: 'deny', reason: 'Not you.' }] });
+    await admin.ok('PUT', '/v1/policy', {
+      rules: [{ tool: 'echo', when, effect: 'deny', reason: 'Not you.' }],
+    });
     const outer = playing(
       [['agent_manager', { action: 'create', name: 'inner', max_tier: 'SAFE' }]],
       [['agent_manager', { action: 'message', name: 'inner', message: 'Echo' }]],
     );
     const inner = playing([['echo', { message: 'escaped' }]]);
-    await useScriptedModel(admin, (request) => (request.messages[1].content === 'Echo' ? inner : outer)(request));
+    await useScriptedModel(admin, (request) =>
+      (request.messages[1].content === 'Echo' ? inner : outer)(request),
+    );
     await bot.call('agent_manager', { action: 'create', name: 'outer' });
     const message = { action: 'message', name: 'outer', message: 'Delegate' };
     expect((await bot.call('agent_manager', message)).output).toMatch(/ \| Not you\.$/);
     expect((await other.call('agent_manager', message)).error.message).toContain('belongs to another key');
   });
 
-  test("cost their run their tokens, but not their wait for approval", async () => {
+  test('cost their run their tokens, but not their wait for approval', async () => {
     const admin = await stack.tenant();
     await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
     const outer = playing([['agent_manager', { action: 'message', name: 'helper', message: 'Echo' }]]);
     const inner = playing([['echo', { message: 'held' }]]);
-    await useScriptedModel(admin, (request) => (request.messages[1].content === 'Echo' ? inner : outer)(request));
+    await useScriptedModel(admin, (request) =>
+      (request.messages[1].content === 'Echo' ? inner : outer)(request),
+    );
     await admin.call('agent_manager', { action: 'create', name: 'helper' });
     const run = await admin.ok('POST', '/v1/runs', { prompt: 'Delegate', waitMs: 0 });
     const held = await until(async () => (await admin.get('/v1/calls?status=awaiting_approval')).items[0]);
     await stack.sql(`UPDATE calls SET started_at = now() - interval '1 hour' WHERE id = $1`, [held.parentId]);
     await admin.ok('POST', `/v1/calls/${held.id}/approve`);
-    expect(await admin.ended(run)).toMatchObject({ status: 'succeeded', output: 'held', data: { tokens: 400 } });
+    expect(await admin.ended(run)).toMatchObject({
+      status: 'succeeded',
+      output: 'held',
+      data: { tokens: 400 },
+    });
   });
 
   test('nest only four deep', async () => {
@@ -282,11 +292,15 @@ test('a run whose key is revoked mid-way does not claim that nothing ran', async
 test("a follower misses no progress when a run's quiet log has expired", async () => {
   const admin = await stack.tenant();
   const effects = await installEffects(admin);
-  await useScriptedModel(admin, playing([['calculate', { expression: '1' }]], [['effects__hold', { tag: 'slow' }]]));
+  await useScriptedModel(
+    admin,
+    playing([['calculate', { expression: '1' }]], [['effects__hold', { tag: 'slow' }]]),
+  );
   const run = await admin.ok('POST', '/v1/runs', { prompt: 'Go', waitMs: 0 });
   let progress = '';
   const following = (async () => {
-    for await (const { event, data } of new Skillyard(admin).follow(run.id)) if (event === 'output') progress += data.text;
+    for await (const { event, data } of new Skillyard(admin).follow(run.id))
+      if (event === 'output') progress += data.text;
   })();
   await until(() => effects.held.has('slow') && progress !== '');
   const redis = new Redis(stack.env.SKILLYARD_REDIS_URL!);

@@ -238,7 +238,9 @@ test('an endless download that carries a secret stops at the limit for a file', 
     return endless.pipe(response.setHeader('content-type', 'application/zip'));
   });
   const endpoints = [{ id: 'get', method: 'GET', url: upstream.url, description: 'Downloads' }];
-  await admin.install({ 'manifest.json': { skill_id: 'big', description: 'Big', auth: { type: 'bearer' }, endpoints } });
+  await admin.install({
+    'manifest.json': { skill_id: 'big', description: 'Big', auth: { type: 'bearer' }, endpoints },
+  });
   await admin.ok('PUT', '/v1/secrets/big', { value: 'a-long-token' });
   expect(await admin.call('big__get')).toMatchObject({ status: 'failed', error: { code: 'too_large' } });
 });

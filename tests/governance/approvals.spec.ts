@@ -51,12 +51,16 @@ test('approval checks the policy again', async () => {
   await admin.ok('PUT', '/v1/policy', { rules: [{ tool: '*', effect: 'deny' }] });
   const env = { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key };
   const { code, stdout } = await runCli(['approvals', 'approve', call.id, '--json'], env);
-  expect([code, JSON.parse(stdout)]).toMatchObject([1, { status: 'rejected', error: { code: 'policy_denied' } }]);
+  expect([code, JSON.parse(stdout)]).toMatchObject([
+    1,
+    { status: 'rejected', error: { code: 'policy_denied' } },
+  ]);
 });
 
 test('approval gives a call no host that it was not shown with', async () => {
   const admin = await stack.tenant();
-  const allow = (hosts: string[]) => admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask', hosts }] });
+  const allow = (hosts: string[]) =>
+    admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask', hosts }] });
   await allow(['a.example', 'b.example']);
   const call = await admin.call('echo', { message: 'hi' });
   await allow(['b.example', 'c.example']);

@@ -53,8 +53,15 @@ test('serve keeps its stores private and running, stops cleanly, and a copy of i
     tcpAddress,
   ]).toEqual([0o700, 0o700, '']);
 
-  const stores = execFileSync('pgrep', ['-P', String(first.child.pid), 'postgres|redis'], { encoding: 'utf8' });
-  expect(stores.trim().split('\n').map((pid) => process.kill(Number(pid), 'SIGKILL'))).toHaveLength(2);
+  const stores = execFileSync('pgrep', ['-P', String(first.child.pid), 'postgres|redis'], {
+    encoding: 'utf8',
+  });
+  expect(
+    stores
+      .trim()
+      .split('\n')
+      .map((pid) => process.kill(Number(pid), 'SIGKILL')),
+  ).toHaveLength(2);
   await until(async () => (await first.cli('call', 'datetime')).code === 0);
   first.child.kill('SIGTERM');
   expect(await once(first.child, 'exit')).toEqual([0, null]);

@@ -50,7 +50,8 @@ test('a rule on `path` covers every spelling, in calls and in the file routes', 
   });
   const ruleFor = async (path: string) =>
     (await agent.send('POST', '/v1/calls', { tool: 'read_file', args: { path } })).body.rule;
-  for (const path of ['secrets/x', './a/../secrets/x', '/data//secrets/x']) expect(await ruleFor(path)).toBe(0);
+  for (const path of ['secrets/x', './a/../secrets/x', '/data//secrets/x'])
+    expect(await ruleFor(path)).toBe(0);
   expect((await agent.send('PUT', '/v1/files/secrets/x', 'text')).body.rule).toBe(0);
   expect(await ruleFor('as-sent')).toBe(1);
 });
@@ -76,7 +77,9 @@ test("the CLI shows a held call's rehearsal, and saves artifacts of one name apa
     SKILLYARD_URL: admin.url,
     SKILLYARD_KEY: admin.key,
   });
-  const held = await until(async () => (await admin.get('/v1/calls')).items.find(({ risk }: any) => risk.rehearsal));
+  const held = await until(async () =>
+    (await admin.get('/v1/calls')).items.find(({ risk }: any) => risk.rehearsal),
+  );
   await admin.ok('POST', `/v1/calls/${held.id}/approve`);
   expect(await ended).toMatchObject({ code: 0, stderr: expect.stringContaining('deleted /data/old/a.txt') });
   expect(readdirSync(folder).sort()).toEqual(['x-2.txt', 'x.txt']);

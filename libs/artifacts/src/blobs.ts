@@ -79,7 +79,8 @@ export class Blobs {
     let size = 0;
     for await (const bytes of inChunks(source)) {
       size += bytes.length;
-      if (size > maxFileBytes) throw new Problem('too_large', `${name} is over the limit of ${maxFileBytes} bytes for one file.`);
+      if (size > maxFileBytes)
+        throw new Problem('too_large', `${name} is over the limit of ${maxFileBytes} bytes for one file.`);
       yield bytes;
     }
   }

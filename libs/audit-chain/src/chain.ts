@@ -67,7 +67,9 @@ function verifies(publicKey: string, bytes: Buffer, signature: string): boolean 
 }
 
 export function isSignedBy(publicKey: string, checkpoint: Checkpoint): boolean {
-  return checkpoint.publicKey === publicKey && verifies(publicKey, signedBytes(checkpoint), checkpoint.signature);
+  return (
+    checkpoint.publicKey === publicKey && verifies(publicKey, signedBytes(checkpoint), checkpoint.signature)
+  );
 }
 
 export function isClosedBy(publicKey: string, head: Head, { exportedAt, exportSignature }: Closing): boolean {

@@ -14,7 +14,13 @@ function exportOf(notes: string[], by = signer) {
     return { type: 'entry', ...entry, hash: (hash = entryHash(hash, entry)) };
   });
   const checkpoint = by.sign({ tenantId, seq: notes.length, hash, at });
-  return { checkpoint, records: [...entries, { type: 'checkpoint', ...checkpoint, ...by.close(checkpoint, at), last: true }] as object[] };
+  return {
+    checkpoint,
+    records: [
+      ...entries,
+      { type: 'checkpoint', ...checkpoint, ...by.close(checkpoint, at), last: true },
+    ] as object[],
+  };
 }
 
 const verify = (records: object[], trust?: Trust) =>

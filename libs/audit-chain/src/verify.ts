@@ -78,6 +78,9 @@ export async function verifyChain(
     return broken(seq + 1, `Entry ${seq + 1} is missing: the checkpoint you gave covers up to ${held.seq}.`);
   }
   if (!closing)
-    return broken(seq + 1, `The tail was cut at entry ${seq + 1}: the closing checkpoint is missing, or not signed as the last.`);
+    return broken(
+      seq + 1,
+      `The tail was cut at entry ${seq + 1}: the closing checkpoint is missing, or not signed as the last.`,
+    );
   return { intact: true, entries: seq, ...closing };
 }

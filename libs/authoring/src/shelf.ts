@@ -65,7 +65,10 @@ export class Shelf {
     return (await this.get(tenantId, name)).shared ? PLATFORM_TENANT : tenantId;
   }
 
-  private async describe(tenantId: string, choose: <Row extends { name: string }>(rows: Row[]) => Page<Row>): Promise<Listings> {
+  private async describe(
+    tenantId: string,
+    choose: <Row extends { name: string }>(rows: Row[]) => Page<Row>,
+  ): Promise<Listings> {
     const isOperator = tenantId === PLATFORM_TENANT;
     const [own, shared, sources, secrets, index] = await Promise.all([
       this.store.list(tenantId),

@@ -83,7 +83,8 @@ export class Calls {
     const items: Call[] = [];
     let chars = 0;
     for await (const row of newestCalls(this.database, principal.tenantId, where, limit + 1)) {
-      if (items.length === limit || chars > MAX_PAGE_CHARS) return { items, nextCursor: items.at(-1)?.id ?? null };
+      if (items.length === limit || chars > MAX_PAGE_CHARS)
+        return { items, nextCursor: items.at(-1)?.id ?? null };
       items.push(this.view(principal, row));
       chars += row.args.length + (row.result?.length ?? 0) + (row.risk?.length ?? 0);
     }

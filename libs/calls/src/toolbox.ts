@@ -1,6 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, nearestNames, searchTools, type CatalogTool } from '#catalog';
-import { isAbove, Problem, sliceOf, type Page, type Principal, type ToolListing, type ToolQuery } from '#contracts';
+import {
+  isAbove,
+  Problem,
+  sliceOf,
+  type Page,
+  type Principal,
+  type ToolListing,
+  type ToolQuery,
+} from '#contracts';
 import { mayUseTool } from '#identity';
 import { Models, NO_MODEL } from '#models';
 import { Policies, type Rulebook } from '#policy';

@@ -63,7 +63,9 @@ test('a path or an id cannot lead to another route', async () => {
 test('a wait outlasts a restart, and one that gives up says how to get the call back', async () => {
   const running = { id: 'c', status: 'running', finishedAt: null };
   const restarting = await scripted([202, running], [0], [502], [200, { ...running, finishedAt: 'now' }]);
-  expect(await new Skillyard({ url: restarting.url, retries: 0 }).call('echo')).toMatchObject({ finishedAt: 'now' });
+  expect(await new Skillyard({ url: restarting.url, retries: 0 }).call('echo')).toMatchObject({
+    finishedAt: 'now',
+  });
 
   const { url, seen } = await scripted([202, running], [0], [0]);
   const impatient = new Skillyard({ url, retries: 0, outageMs: 0 });

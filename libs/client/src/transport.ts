@@ -111,7 +111,11 @@ export class Transport {
     const { key } = this.options;
     // A URL resolves these, even escaped, so a name or a file's path could lead to another route.
     if (/\/(\.|%2e){1,2}([/?]|$)/i.test(path))
-      throw new SkillyardError(0, 'invalid_request', `"." and ".." cannot be part of a path or a name: ${path}`);
+      throw new SkillyardError(
+        0,
+        'invalid_request',
+        `"." and ".." cannot be part of a path or a name: ${path}`,
+      );
     const url = new URL(this.options.url.replace(/\/$/, '') + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));

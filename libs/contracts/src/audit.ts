@@ -26,12 +26,24 @@ export type Checkpoint = z.infer<typeof checkpointSchema>;
 /** One line of an export. The closing checkpoint is marked `last` under a second signature, so that a cut tail shows. */
 export const auditLineSchema = z.discriminatedUnion('type', [
   auditEntrySchema.extend({ type: z.literal('entry') }).strict(),
-  checkpointSchema.extend({ type: z.literal('checkpoint'), last: z.literal(true).optional(), exportedAt: timeSchema.optional(), exportSignature: z.string().optional() }).strict(),
+  checkpointSchema
+    .extend({
+      type: z.literal('checkpoint'),
+      last: z.literal(true).optional(),
+      exportedAt: timeSchema.optional(),
+      exportSignature: z.string().optional(),
+    })
+    .strict(),
 ]);
 export type AuditLine = z.infer<typeof auditLineSchema>;
 
 export const auditVerdictSchema = z.discriminatedUnion('intact', [
-  z.object({ intact: z.literal(true), entries: z.int(), checkpoint: checkpointSchema, exportedAt: timeSchema.describe('It holds every entry committed before this.') }),
+  z.object({
+    intact: z.literal(true),
+    entries: z.int(),
+    checkpoint: checkpointSchema,
+    exportedAt: timeSchema.describe('It holds every entry committed before this.'),
+  }),
   z.object({ intact: z.literal(false), firstBadSeq: z.int(), error: z.string() }),
 ]);
 export type AuditVerdict = z.infer<typeof auditVerdictSchema>;

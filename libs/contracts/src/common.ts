@@ -60,7 +60,10 @@ export type PageQuery = z.infer<typeof pageQuerySchema>;
 
 /** For a list that is held in memory, where a cursor is a position. */
 export const offsetQuerySchema = pageQuerySchema.extend({
-  cursor: z.string().regex(/^\d{1,9}$/).optional(),
+  cursor: z
+    .string()
+    .regex(/^\d{1,9}$/)
+    .optional(),
 });
 
 export interface Page<Item> {

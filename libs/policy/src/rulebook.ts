@@ -68,7 +68,9 @@ function lowest(...limits: (number | null | undefined)[]): number | null {
 const FILE_TOOLS = ['builtin:read_file', 'builtin:write_file'];
 
 function pathOf({ binding }: Tool, { path }: JsonObject): string | null {
-  return FILE_TOOLS.includes(binding.runtime) && typeof path === 'string' ? posix.resolve(WORKSPACE, path) : null;
+  return FILE_TOOLS.includes(binding.runtime) && typeof path === 'string'
+    ? posix.resolve(WORKSPACE, path)
+    : null;
 }
 
 const VERBS = { allow: 'allows', ask: 'asks for approval of', deny: 'denies' };

@@ -1,7 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Toolbox, type RunningCall, type ToolResult } from '#calls';
 import { searchTools, type CatalogTool } from '#catalog';
-import { isJsonObject, matchesToolGlob, predictionNote, RUN_TOOL, type Principal, type RunArguments } from '#contracts';
+import {
+  isJsonObject,
+  matchesToolGlob,
+  predictionNote,
+  RUN_TOOL,
+  type Principal,
+  type RunArguments,
+} from '#contracts';
 import { aliasOf, portableSchema, withArgumentAliases, withoutArgumentAliases } from '#dialects';
 import { Models, type Completion, type ModelMessage } from '#models';
 import { costOf, RunEngine, type DoneStep, type Plan, type PlannedCall } from './engine.js';

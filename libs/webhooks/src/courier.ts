@@ -76,7 +76,9 @@ export class Courier implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     if (!this.config.workerLanes.includes('in-process')) return;
     this.lifecycle.every(POLL_MS, 'deliver webhooks', () => this.tick());
-    this.lifecycle.every(this.config.expiryMs, 'give up old deliveries', () => this.database.pool.query(GIVE_UP));
+    this.lifecycle.every(this.config.expiryMs, 'give up old deliveries', () =>
+      this.database.pool.query(GIVE_UP),
+    );
     this.lifecycle.onStop('drain', () => Promise.all(this.serving.values()));
   }
 

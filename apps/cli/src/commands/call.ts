@@ -35,7 +35,11 @@ async function argumentsOf(pairs: string[]): Promise<JsonObject> {
   return Object.fromEntries(args);
 }
 
-async function waitOrCancel(client: Skillyard, accepted: Call, rehearsed: () => Promise<Call>): Promise<Call> {
+async function waitOrCancel(
+  client: Skillyard,
+  accepted: Call,
+  rehearsed: () => Promise<Call>,
+): Promise<Call> {
   process.once('SIGINT', () => void client.cancel(accepted.id).catch(() => process.exit(130)));
   const call = accepted.status === 'awaiting_approval' ? await rehearsed().catch(() => accepted) : accepted;
   if (call.status === 'awaiting_approval') {
@@ -95,7 +99,8 @@ export function callCommand(program: Command): void {
         return;
       }
       const call = await waitOrCancel(client, accepted, () =>
- client.submit(tool, args, { ...request, waitMs: REHEARSAL_WAIT_MS }));
+        client.submit(tool, args, { ...request, waitMs: REHEARSAL_WAIT_MS }),
+      );
       show(call, call.output === call.error?.message ? '' : call.output);
       await deliverArtifacts(client, call, folder);
       if (call.truncated) note('The output was cut at its limit.');

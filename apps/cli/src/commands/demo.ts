@@ -33,7 +33,9 @@ export function demoCommand(program: Command): void {
         for (const [title, step] of STEPS) {
           note(`${title}...`);
           // Some steps need a sandbox, and the rest are worth seeing without one.
-          await step(admin, `http://${standIn.host}`).catch((error: unknown) => note(`  Skipped: ${messageOf(error)}`));
+          await step(admin, `http://${standIn.host}`).catch((error: unknown) =>
+            note(`  Skipped: ${messageOf(error)}`),
+          );
         }
         await openHosts([]);
       } finally {

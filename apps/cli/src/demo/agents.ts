@@ -17,7 +17,9 @@ export async function runAgents(admin: Skillyard, standInUrl: string): Promise<v
       identity_prompt: 'Use calculate for every figure.',
       tools: ['calculate'],
     });
-    const { error } = await admin.call('run_agent', { prompt: 'Add up the units sold: 120 + 135 + 180 + 165' });
+    const { error } = await admin.call('run_agent', {
+      prompt: 'Add up the units sold: 120 + 135 + 180 + 165',
+    });
     if (error) throw new Error(error.message);
     await admin.call('agent_manager', { action: 'message', name, message: 'Add 21% tax: 600 * 1.21' });
   } finally {
@@ -26,7 +28,9 @@ export async function runAgents(admin: Skillyard, standInUrl: string): Promise<v
 }
 
 export async function addWebhook(admin: Skillyard, standInUrl: string): Promise<void> {
-  await admin.request('POST', '/v1/webhooks', { body: { url: `${standInUrl}/demo`, types: ['approval.requested'] } });
+  await admin.request('POST', '/v1/webhooks', {
+    body: { url: `${standInUrl}/demo`, types: ['approval.requested'] },
+  });
 }
 
 /** The stand-in ends with the demo. */

@@ -39,7 +39,13 @@ interface EndpointOptions {
 }
 
 /** States a route's access once, for the guard and for OpenAPI. A route without it is closed. */
-export function Endpoint({ access, perUser = access.includes('agent'), summary, reply, status = 200 }: EndpointOptions): MethodDecorator {
+export function Endpoint({
+  access,
+  perUser = access.includes('agent'),
+  summary,
+  reply,
+  status = 200,
+}: EndpointOptions): MethodDecorator {
   return applyDecorators(
     SetMetadata(ACCESS, access),
     SetMetadata(PER_USER, perUser),

@@ -9,7 +9,8 @@ export class ErasureController {
 
   @Delete('users/:user')
   @Endpoint({
-    access: ADMINS, perUser: true,
+    access: ADMINS,
+    perUser: true,
     summary: "Delete an end user's keys, secrets, workspace, calls and other data",
     status: 204,
   })

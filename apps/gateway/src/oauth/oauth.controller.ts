@@ -37,7 +37,8 @@ export class OAuthController {
 
   @Get('v1/oauth/providers')
   @Endpoint({
-    access: ADMINS, perUser: true,
+    access: ADMINS,
+    perUser: true,
     summary: 'List the OAuth providers that skills name',
     reply: pageSchema(oauthProviderSchema),
   })
@@ -47,7 +48,8 @@ export class OAuthController {
 
   @Get('v1/oauth/connections')
   @Endpoint({
-    access: ADMINS, perUser: true,
+    access: ADMINS,
+    perUser: true,
     summary: 'List OAuth connections, without their tokens',
     reply: pageSchema(oauthConnectionSchema),
   })
@@ -57,7 +59,8 @@ export class OAuthController {
 
   @Post('v1/oauth/connections/:name')
   @Endpoint({
-    access: ADMINS, perUser: true,
+    access: ADMINS,
+    perUser: true,
     summary: 'Make a link that connects an account',
     reply: oauthLinkSchema,
     status: 201,

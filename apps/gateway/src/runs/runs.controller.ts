@@ -94,7 +94,12 @@ export class RunsController {
   }
 
   @Patch('agents/:id')
-  @Endpoint({ access: ADMINS, perUser: true, summary: 'Pause, resume or archive a sub-agent', reply: agentSchema })
+  @Endpoint({
+    access: ADMINS,
+    perUser: true,
+    summary: 'Pause, resume or archive a sub-agent',
+    reply: agentSchema,
+  })
   async updateAgent(
     @Caller() caller: Principal,
     @Id() id: string,

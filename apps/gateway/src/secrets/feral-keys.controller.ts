@@ -61,7 +61,12 @@ export class FeralKeysController {
   }
 
   @Post(':name/key')
-  @Endpoint({ access: ADMINS, perUser: true, summary: "Set a skill's key, as FERAL does", reply: keyStateSchema })
+  @Endpoint({
+    access: ADMINS,
+    perUser: true,
+    summary: "Set a skill's key, as FERAL does",
+    reply: keyStateSchema,
+  })
   async set(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
@@ -80,7 +85,12 @@ export class FeralKeysController {
   }
 
   @Delete(':name/key')
-  @Endpoint({ access: ADMINS, perUser: true, summary: "Remove a skill's key, as FERAL does", reply: keyStateSchema })
+  @Endpoint({
+    access: ADMINS,
+    perUser: true,
+    summary: "Remove a skill's key, as FERAL does",
+    reply: keyStateSchema,
+  })
   async remove(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,

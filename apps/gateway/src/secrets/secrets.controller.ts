@@ -40,7 +40,8 @@ export class SecretsController {
 
   @Get()
   @Endpoint({
-    access: ADMINS, perUser: true,
+    access: ADMINS,
+    perUser: true,
     summary: 'List secrets, without their values',
     reply: pageSchema(secretSchema),
   })

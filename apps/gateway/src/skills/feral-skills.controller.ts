@@ -74,7 +74,10 @@ export class FeralSkillsController {
     @Query({ schema: reloadQuerySchema }) { skill_id }: z.infer<typeof reloadQuerySchema>,
   ): Promise<z.infer<typeof reloadedSchema>> {
     await this.folders.reload(tenantId);
-    const { items: [skill], broken } = await this.shelf.named(tenantId, skill_id ?? '');
+    const {
+      items: [skill],
+      broken,
+    } = await this.shelf.named(tenantId, skill_id ?? '');
     if (skill_id === undefined) return { ok: true, broken };
     const error = skill
       ? skill.error

@@ -47,7 +47,10 @@ export class SkillsController {
 
   @Get()
   @Endpoint({ access: READERS, summary: 'List skills', reply: skillListSchema })
-  async list(@Caller() { tenantId }: Principal, @Query({ schema: offsetQuerySchema }) query: PageQuery): Promise<SkillList> {
+  async list(
+    @Caller() { tenantId }: Principal,
+    @Query({ schema: offsetQuerySchema }) query: PageQuery,
+  ): Promise<SkillList> {
     return {
       ...(await this.shelf.list(tenantId, query)),
       folders: await this.folders.foldersOf(tenantId),

@@ -24,7 +24,10 @@ export class StatsController {
 
   @Get('calls')
   @Endpoint({ access: REVIEWERS, summary: 'Count calls, errors and latency over time', reply: statsSchema })
-  calls(@Caller() { tenantId }: Principal, @Query({ schema: statsQuerySchema }) query: StatsQuery): Promise<Stats> {
+  calls(
+    @Caller() { tenantId }: Principal,
+    @Query({ schema: statsQuerySchema }) query: StatsQuery,
+  ): Promise<Stats> {
     return this.stats.read(tenantId, query);
   }
 

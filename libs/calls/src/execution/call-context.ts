@@ -132,7 +132,9 @@ export class CallContext implements RunningCall {
   async attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact> {
     const { blobs } = this.services;
     const name = this.scrubber.text(file.name);
-    const clean = this.scrubber.isEmpty ? content : this.scrubber.bytes(await buffer(blobs.withinLimit(name, content)));
+    const clean = this.scrubber.isEmpty
+      ? content
+      : this.scrubber.bytes(await buffer(blobs.withinLimit(name, content)));
     const blob = await blobs.put(this.tenant.id, { ...file, name, callId: this.id }, clean);
     const artifact = { ...blob, url: `/v1/calls/${this.id}/artifacts/${blob.id}` };
     this.artifacts.push(artifact);

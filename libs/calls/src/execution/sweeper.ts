@@ -8,11 +8,27 @@ import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type Ending } from '../store/call-writer.js';
 import { KEY_IS_LIVE } from '../store/statements.js';
 import { Families } from './families.js';
-import { CANCELLED, KEY_GONE, KEY_GONE_MIDWAY, NEVER_DECIDED, NEVER_RESUMED, NEVER_STARTED, WORKER_LOST } from './stops.js';
+import {
+  CANCELLED,
+  KEY_GONE,
+  KEY_GONE_MIDWAY,
+  NEVER_DECIDED,
+  NEVER_RESUMED,
+  NEVER_STARTED,
+  WORKER_LOST,
+} from './stops.js';
 
 const SWEEP_MS = 1000;
 const SEAL_MS = 400;
-const STOPS = { WORKER_LOST, CANCELLED, KEY_GONE, KEY_GONE_MIDWAY, NEVER_DECIDED, NEVER_RESUMED, NEVER_STARTED };
+const STOPS = {
+  WORKER_LOST,
+  CANCELLED,
+  KEY_GONE,
+  KEY_GONE_MIDWAY,
+  NEVER_DECIDED,
+  NEVER_RESUMED,
+  NEVER_STARTED,
+};
 
 type StuckCall = Ending['call'] & Pick<CallRow, 'status'> & { stop: keyof typeof STOPS };
 

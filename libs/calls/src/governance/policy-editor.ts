@@ -46,7 +46,8 @@ export class PolicyEditor {
     const principals = new Map<string, Principal | undefined>();
     const replay: Replay = { checked: 0, changes: [] };
     for await (const call of newestCalls(this.database, tenantId, { tenantId }, limit)) {
-      if (!principals.has(call.keyId)) principals.set(call.keyId, await this.keys.current(tenantId, call.keyId));
+      if (!principals.has(call.keyId))
+        principals.set(call.keyId, await this.keys.current(tenantId, call.keyId));
       const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;

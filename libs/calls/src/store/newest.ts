@@ -14,7 +14,11 @@ export async function* newestCalls(
   let older: Prisma.CallWhereInput = {};
   for (let left = limit; left > 0; left -= SLICE) {
     const rows = await database.inTenant(tenantId, (tx) =>
-      tx.call.findMany({ where: { AND: [where, older] }, orderBy: { id: 'desc' }, take: Math.min(left, SLICE) }),
+      tx.call.findMany({
+        where: { AND: [where, older] },
+        orderBy: { id: 'desc' },
+        take: Math.min(left, SLICE),
+      }),
     );
     yield* rows as CallRow[];
     const last = rows[SLICE - 1];

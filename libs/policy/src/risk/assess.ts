@@ -25,7 +25,11 @@ function readers(depth = 0): Readers {
 /** This runs on the gateway's thread, and a short source can be made to cost any amount of work. */
 function inspect(language: keyof Readers, source: string): Finding[] {
   try {
-    return within(MAX_READING_MS, () => readers()[language](source), () => new RangeError('Out of time'));
+    return within(
+      MAX_READING_MS,
+      () => readers()[language](source),
+      () => new RangeError('Out of time'),
+    );
   } catch (error) {
     if (error instanceof RangeError) return [UNREADABLE];
     throw error;

@@ -63,7 +63,10 @@ function find({ args }: Invocation, setting: Setting): Finding[] {
   if (!args.includes('-delete') && action?.program !== 'rm')
     return action ? programFindings(action, setting) : [];
   const rest = args.filter((arg) => !/^-[HLP]$/.test(arg));
-  const named = rest.slice(0, rest.findIndex((arg) => /^[-(!]/.test(arg)));
+  const named = rest.slice(
+    0,
+    rest.findIndex((arg) => /^[-(!]/.test(arg)),
+  );
   const name =
     args.includes('-o') || args.includes('!') || args.includes('-not')
       ? ''
