@@ -171,8 +171,9 @@ test("crons count against a tenant's limit, and the first one left out says so",
 test("a skill whose installer was erased has no crons, and holds up nobody else's", async () => {
   const [admin, other] = [await shared.tenant(), await shared.tenant()];
   const files = { 'manifest.json': manifest('http://127.0.0.1:1') };
-  await (await admin.withKey({ role: 'admin', user: 'ada' })).install(files);
-  await shared.sql(`DELETE FROM api_keys WHERE tenant_id = $1 AND end_user = 'ada'`, [admin.tenantId]);
+  const installer = await admin.withKey({ role: 'admin' });
+  await installer.install(files);
+  await shared.sql('DELETE FROM api_keys WHERE id = $1', [installer.keyId]);
   await shared.sql('UPDATE skills SET crons_read_at = NULL WHERE tenant_id = $1', [admin.tenantId]);
   await other.install(files);
   await until(async () => (await other.get('/v1/schedules')).items.length === 2);

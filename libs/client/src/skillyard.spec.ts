@@ -72,6 +72,7 @@ test('a wait outlasts a restart, and one that gives up says how to get the call 
   const errors = [await impatient.call('echo').catch((e) => e), await impatient.call('echo').catch((e) => e)];
   expect(errors).toMatchObject([
     { code: 'unreachable', callId: 'c', idempotencyKey: seen[0]!.key },
-    { code: 'unreachable', callId: undefined, idempotencyKey: seen[2]!.key },
+    { code: 'unreachable', idempotencyKey: seen[2]!.key },
   ]);
+  expect(errors[1].callId).toBeUndefined();
 });
