@@ -8,6 +8,16 @@ const common = {
   },
 };
 
+export const e2e = {
+  ...common,
+  displayName: 'e2e',
+  roots: ['<rootDir>/tests'],
+  testRegex: '(?<!\\.slow)\\.spec\\.ts$',
+  globalSetup: '<rootDir>/dist/tests/support/global-setup.js',
+  globalTeardown: '<rootDir>/dist/tests/support/global-teardown.js',
+  transformIgnorePatterns: ['/node_modules/', '<rootDir>/dist/'],
+};
+
 export default {
   testTimeout: 60_000,
   // Most tests wait on other processes, so more workers than cores pays.
@@ -20,14 +30,6 @@ export default {
       roots: ['<rootDir>/apps', '<rootDir>/libs'],
       testRegex: '\\.spec\\.ts$',
     },
-    {
-      ...common,
-      displayName: 'e2e',
-      roots: ['<rootDir>/tests'],
-      testRegex: '\\.spec\\.ts$',
-      globalSetup: '<rootDir>/dist/tests/support/global-setup.js',
-      globalTeardown: '<rootDir>/dist/tests/support/global-teardown.js',
-      transformIgnorePatterns: ['/node_modules/', '<rootDir>/dist/'],
-    },
+    e2e,
   ],
 };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { hasBubblewrap } from './engine.js';
+import { hasBubblewrap, hasDocker } from './engine.js';
 import { Stack } from './stack.js';
 import { startStores } from './stores.js';
 
@@ -8,9 +8,8 @@ export default async function setUp() {
   const stores = await startStores(['fsync=off']);
   // Starting processes is much of the run's work.
   process.env.NODE_COMPILE_CACHE = join(stores.folder, 'compiled');
-  const stacks = [await Stack.start()];
-  if (hasBubblewrap && stacks[0]!.env.SKILLYARD_SANDBOX !== 'bubblewrap')
-    stacks.push(await Stack.start({ SKILLYARD_SANDBOX: 'bubblewrap' }));
+  const drivers = hasDocker ? ['docker', ...(hasBubblewrap ? ['bubblewrap'] : [])] : ['bubblewrap'];
+  const stacks = await Promise.all(drivers.map((driver) => Stack.start({ SKILLYARD_SANDBOX: driver })));
   await Promise.all(stacks.map((stack) => stack.sandboxSettled()));
   process.env.TEST_SHARED_STACKS = JSON.stringify(stacks.map(({ url, env }) => ({ url, env })));
   Object.assign(globalThis, {
