@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { Client as V1Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as V1Transport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { fliiq } from '../skills/samples.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -96,6 +97,13 @@ describe.each([
     expect((await call(client, { name: 'up__odata', arguments: { [top]: 3 } })).structuredContent).toEqual({
       $top: 3,
     });
+  });
+
+  test("gets a Fliiq skill's result that does not fit its output_schema", async () => {
+    await admin.install(fliiq('async def handler(params): return {"n": "one"}', 'output_schema:\n  properties:\n    n: {type: integer}\n'));
+    const client = await connect(agent);
+    await client.listTools();
+    expect(await call(client, { name: 'probe' })).toMatchObject({ isError: false, structuredContent: { n: 'one' } });
   });
 
   test('gets refusals that a model can read', async () => {

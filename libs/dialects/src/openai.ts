@@ -2,8 +2,6 @@ import { z } from 'zod';
 import { listOf, objectOf } from '#contracts';
 import { messageAs, type Answer, type Dialect, type ExportedTool, type Reading } from './dialect.js';
 
-const MAX_DESCRIPTION = 1024;
-
 const chatMessageSchema = z
   .object({
     role: z.literal('assistant').optional(),
@@ -29,7 +27,7 @@ const functionCallSchema = z.object({
 const textOf = ({ text, isError }: Answer): string => (isError ? `Error: ${text}` : text);
 
 function functionOf({ name, description, inputSchema }: ExportedTool): object {
-  return { name, description: description.slice(0, MAX_DESCRIPTION).toWellFormed(), parameters: inputSchema };
+  return { name, description, parameters: inputSchema };
 }
 
 function readChat(reply: unknown): Reading {

@@ -6,10 +6,12 @@ import { exportQuerySchema, invalid, issuesOf, type JsonObject, type Page, type 
 import { aliasOf, descriptionOf, mcpSchema, withObjectProperties } from '#dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
+import { promisedSchemaOf } from './results.js';
 
 /** Clients hand these to a provider as they are, so they are made fit for one. A broken one gives none. */
 function definitionsOf(tool: CatalogTool): Tool[] {
-  const { outputSchema, title, readOnly = false } = tool;
+  const { title, readOnly = false } = tool;
+  const outputSchema = promisedSchemaOf(tool);
   let inputSchema;
   try {
     inputSchema = mcpSchema(tool.inputSchema) as Tool['inputSchema'];

@@ -7,8 +7,8 @@ import type {
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { Calls, isOutage } from '#calls';
-import { Catalog } from '#catalog';
-import { isFinal, isJsonObject, MIB, type Artifact, type Call, type Principal } from '#contracts';
+import { Catalog, type CatalogTool } from '#catalog';
+import { isFinal, isJsonObject, MIB, type Artifact, type Call, type JsonObject, type Principal } from '#contracts';
 import { outcomeOf } from '#dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT } from './own-tools.js';
@@ -25,6 +25,11 @@ const isText = (contentType: string): boolean => /^text\/|[/+](json|xml)\b/.test
 /** A call's id and result must reach the model even if what goes with them cannot be read just now. */
 function skipOutage(error: unknown): undefined {
   if (!isOutage(error)) throw error;
+}
+
+/** Clients throw away a result that does not fit its schema, and a Fliiq skill's need not. */
+export function promisedSchemaOf(tool: CatalogTool | undefined): JsonObject | undefined {
+  return tool?.source?.skill.format === 'fliiq' ? undefined : tool?.outputSchema;
 }
 
 function howToCollect({ tools }: McpCaller, { id }: Call): string {
@@ -48,7 +53,7 @@ export class McpResults {
     const { principal } = caller;
     const { text, isError } = outcomeOf(call);
     const catalog = await this.catalog.of(principal.tenantId).catch(skipOutage);
-    const outputSchema = catalog?.find(call.tool)?.outputSchema;
+    const outputSchema = promisedSchemaOf(catalog?.find(call.tool));
     const files = await this.contentOf(principal, call);
     const words = isFinal(call.status) ? text : `${text} ${howToCollect(caller, call)}`;
     const hasData = outputSchema ? call.data !== null : isJsonObject(call.data);
