@@ -217,6 +217,7 @@ test('datetime follows the time zone', async () => {
   const { data } = await admin.call('datetime', { tz: 'Asia/Kolkata' });
   expect(data.iso).toMatch(/\+05:30$/);
   expect(Date.parse(data.iso)).toBe(data.unix * 1000);
+  expect(await admin.call('get_datetime')).toMatchObject({ tool: 'datetime', status: 'succeeded' });
   expect(await admin.call('datetime', { tz: 'Mars/Base' })).toMatchObject({ status: 'failed' });
 });
 

@@ -30,6 +30,8 @@ export interface Tool {
   /** Keeps its own progress, so that it can wait for child calls and be started again without repeating anything. */
   resumable?: boolean;
   needsModel?: boolean;
+  /** Another name that a built-in answers to. It is not listed, and rules do not know it. */
+  alias?: string;
   /** The secrets that a built-in cannot do without. */
   secrets?: DeclaredSecret[];
   timeoutMs?: number;

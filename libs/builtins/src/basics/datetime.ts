@@ -38,6 +38,7 @@ function timeIn(timeZone: string, now: Date): ToolResult {
 export class DatetimeTool implements Runtime {
   static readonly tool = defineTool({
     name: 'datetime',
+    alias: 'get_datetime',
     description: 'Gives the current date, time and weekday in a time zone.',
     tier: 'SAFE',
     pure: true,
