@@ -137,6 +137,7 @@ describe('web_search', () => {
       SKILLYARD_DUCKDUCKGO_URL: engine.url,
       SKILLYARD_SEARXNG_URL: engine.url,
       SKILLYARD_BRAVE_URL: engine.url,
+      SKILLYARD_MAX_PAGE_CHARS: '20000',
     };
     stack = await Stack.start(
       { ...settings, SKILLYARD_WORKER_LANES: 'in-process' },
@@ -162,6 +163,12 @@ describe('web_search', () => {
     expect((await search('<form id="challenge-form"></form>', 202)).error.message).toContain('a captcha');
     expect((await search('')).status).toBe('failed');
     expect((await search('', 403)).error.message).toContain('HTTP 403');
+  });
+
+  test("a page's length is the operator's to set", async () => {
+    reply = [200, `<p>${'a'.repeat(30_000)}`];
+    const { output, data } = await (await stack.tenant()).call('fetch_url', { url: engine.url });
+    expect([data.nextOffset, output.endsWith('offset=19800.]')]).toEqual([19_800, true]);
   });
 
   test('SearXNG: failed engines are not an empty result', async () => {

@@ -20,8 +20,8 @@ export interface BuiltinCall<Args> extends Omit<RunningCall, 'args'> {
 /** The call that a built-in with this input receives. */
 export type CallOf<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
 
-/** What a built-in needs before it can be called. */
-export type SetUp = Pick<Tool, 'secrets' | 'unavailable'>;
+/** What a built-in takes from the operator's settings. */
+export type SetUp = Pick<Tool, 'secrets' | 'unavailable' | 'timeoutMs' | 'maxOutputChars'>;
 
 export interface BuiltinClass {
   tool: Tool;

@@ -7,14 +7,15 @@ import { CallSandboxes } from '#runtimes';
 import { Sandboxes, type Sandbox } from '#sandbox';
 import { needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
-import { excerptOf, MAX_PAGE_CHARS, offsetSchema } from '../web/excerpt.js';
+import { excerptOf, offsetSchema, pageSetUp } from '../web/excerpt.js';
 import { withScheme } from '../web/pages.js';
 import { act, furnish, type Visit } from './host.js';
 import { BrowserSessions, type SessionKey } from './sessions.js';
 
 const BUILD_MS = 1_800_000;
 const SCREENSHOT = 'screenshot.png';
-const TEXT_CHARS = 10_000;
+/** Room for the lines around the text. */
+const NOTE_CHARS = 2000;
 const PREVIEW_CHARS = 2000;
 
 const ACTIONS = [
@@ -89,13 +90,14 @@ function requestOf({ args }: BrowserCall): JsonObject & { action: string; url?: 
 function resultOf(
   { args }: BrowserCall,
   { cookies, text, failure, hasScreenshot, ...visit }: Visit,
+  maxPageChars: number,
 ): ToolResult {
   const { url, title, status = 200, restored, links = [], totalLinks = 0, value } = visit;
   const isReading = args.action === 'get_text';
   const excerpt =
     text === undefined
       ? undefined
-      : excerptOf(text, isReading ? args.offset : 0, isReading ? TEXT_CHARS : PREVIEW_CHARS);
+      : excerptOf(text, isReading ? args.offset : 0, isReading ? Math.max(PREVIEW_CHARS, maxPageChars - NOTE_CHARS) : PREVIEW_CHARS);
   const message = failure ?? (status >= 400 ? `The page answered HTTP ${status}.` : undefined);
   const lines = [
     message,
@@ -125,9 +127,9 @@ export class BrowserTool implements Runtime {
     lane: 'sandbox',
     affinityArgument: 'session',
     timeoutMs: 120_000,
-    maxOutputChars: MAX_PAGE_CHARS,
     input,
   });
+  static readonly setUp = pageSetUp;
 
   constructor(
     private readonly config: Config,
@@ -168,7 +170,7 @@ export class BrowserTool implements Runtime {
             { name: SCREENSHOT },
             sandbox.folder('/tmp').read(SCREENSHOT, this.config.maxFileBytes),
           );
-        return resultOf(call, visit);
+        return resultOf(call, visit, this.config.maxPageChars);
       });
     });
   }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Config } from '#config';
 import { Problem } from '#contracts';
+import type { SetUp } from '../builtin.js';
 
-export const MAX_PAGE_CHARS = 12_000;
-const NOTE_CHARS = 200;
+export const pageSetUp = (config: Config): SetUp => ({ maxOutputChars: config.maxPageChars });
 
 export const offsetSchema = z
   .int()
@@ -16,13 +17,13 @@ interface Excerpt {
   totalChars: number;
 }
 
-/** A stretch of a long text that fits a call's output, ending with how to read on. */
-export function excerptOf(text: string, offset: number, maxChars = MAX_PAGE_CHARS): Excerpt {
+/** A stretch of a long text, ending with how to read on. */
+export function excerptOf(text: string, offset: number, maxChars: number): Excerpt {
   const totalChars = text.length;
   if (offset > totalChars)
     throw new Problem('invalid_arguments', `offset: the text has only ${totalChars} characters.`);
   const part = text
-    .slice(offset, offset + Math.min(maxChars, MAX_PAGE_CHARS - NOTE_CHARS))
+    .slice(offset, offset + Math.max(1, maxChars))
     .replace(/(?<=.)[\ud800-\udbff]$/s, '');
   const end = offset + part.length;
   if (end === totalChars) return { output: part, nextOffset: null, totalChars };

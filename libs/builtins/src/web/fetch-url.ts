@@ -1,9 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
+import { Config } from '#config';
 import { defineTool, type CallOf } from '../builtin.js';
-import { excerptOf, MAX_PAGE_CHARS, offsetSchema } from './excerpt.js';
+import { excerptOf, offsetSchema, pageSetUp } from './excerpt.js';
 import { cutNote, Pages } from './pages.js';
+
+/** Room for the notes that follow the text. */
+const NOTE_CHARS = 200;
 
 const input = z.object({
   url: z.string().min(1).max(8000).describe('The address. https:// is added if it has no scheme.'),
@@ -12,8 +16,8 @@ const input = z.object({
   max_chars: z
     .int()
     .min(1)
-    .default(MAX_PAGE_CHARS)
-    .describe('How much to give. The default is also the most.'),
+    .optional()
+    .describe('How much to give. By default as much as fits, about 12,000.'),
   offset: offsetSchema,
 });
 
@@ -24,14 +28,15 @@ export class FetchUrlTool implements Runtime {
     description: 'Reads a web page as text or Markdown, without running its scripts.',
     tier: 'MONITORED',
     readOnly: true,
-    maxOutputChars: MAX_PAGE_CHARS,
     input,
   });
+  static readonly setUp = pageSetUp;
 
-  constructor(private readonly pages: Pages) {}
+  constructor(private readonly config: Config, private readonly pages: Pages) {}
 
   async run(call: CallOf<typeof input>): Promise<ToolResult> {
-    const { url, selector, format, max_chars: maxChars, offset } = call.args;
+    const { url, selector, format, max_chars: wanted = Infinity, offset } = call.args;
+    const maxChars = Math.min(wanted, this.config.maxPageChars - NOTE_CHARS);
     const page = await this.pages.get(call, url);
     const { title, text } = await this.pages.read(call, 'article', page, {
       selector: selector || undefined,

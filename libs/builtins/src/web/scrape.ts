@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
 import { defineTool, type CallOf } from '../builtin.js';
-import { MAX_PAGE_CHARS } from './excerpt.js';
+import { pageSetUp } from './excerpt.js';
 import { cutNote, Pages } from './pages.js';
 
 const selectorSchema = z.string().max(1000);
@@ -34,9 +34,9 @@ export class ScrapeTool implements Runtime {
       'Extracts structured data from a web page: records by CSS selectors, tables, links or JSON-LD.',
     tier: 'MONITORED',
     readOnly: true,
-    maxOutputChars: MAX_PAGE_CHARS,
     input,
   });
+  static readonly setUp = pageSetUp;
 
   constructor(private readonly pages: Pages) {}
 

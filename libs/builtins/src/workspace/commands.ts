@@ -5,6 +5,7 @@ import { Config } from '#config';
 import type { Rehearsal } from '#contracts';
 import { CallSandboxes } from '#runtimes';
 import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#sandbox';
+import type { SetUp } from '../builtin.js';
 
 const HINTS: Partial<Record<number, string>> = {
   137: ' It was killed, as happens when it runs out of memory.',
@@ -15,15 +16,16 @@ const HINTS: Partial<Record<number, string>> = {
 export const COMMAND_TOOL = {
   tier: 'RESTRICTED',
   lane: 'sandbox',
-  timeoutMs: 60_000,
   timeoutArgument: 'timeout',
 } as const;
+
+export const commandSetUp = (config: Config): SetUp => ({ timeoutMs: config.commandTimeoutMs });
 
 export const timeoutSchema = z
   .number()
   .positive()
   .optional()
-  .describe('Seconds: 60 unless given, and at most 120.');
+  .describe('Seconds. By default 60, and at most 120.');
 
 /** Both streams, cut until they fit. The result's `output` has the whole of them. */
 function streamsOf({ stdout, stderr }: Output, maxBytes: number): { stdout: string; stderr: string } {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
 import type { Rehearsal } from '#contracts';
 import { defineTool, type CallOf } from '../builtin.js';
-import { COMMAND_TOOL, Commands, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL, Commands, commandSetUp, timeoutSchema } from './commands.js';
 
 const input = z.object({
   code: z.string().describe('A Python program. Print what you want back.'),
@@ -20,6 +20,7 @@ export class PythonExecTool implements Runtime {
       'Runs Python in a sandbox, starting in /data, with numpy, pandas, matplotlib, httpx and requests. Variables do not last between calls; files under /data do, and those written under /data/out come back as artifacts.',
     input,
   });
+  static readonly setUp = commandSetUp;
 
   constructor(private readonly commands: Commands) {}
 

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#calls';
 import type { Rehearsal } from '#contracts';
 import type { Command } from '#sandbox';
 import { defineTool, type CallOf } from '../builtin.js';
-import { COMMAND_TOOL, Commands, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL, Commands, commandSetUp, timeoutSchema } from './commands.js';
 
 const input = z.object({ command: z.string().describe('A Bash command line.'), timeout: timeoutSchema });
 type Call = CallOf<typeof input>;
@@ -25,6 +25,7 @@ export class ShellTool implements Runtime {
       'Runs a Bash command in a sandbox, starting in /data. Only files under /data last between calls, and those written under /data/out come back as artifacts.',
     input,
   });
+  static readonly setUp = commandSetUp;
 
   constructor(private readonly commands: Commands) {}
 
