@@ -35,7 +35,7 @@ for source in "$scratch/$(cd "$root" && npm pack --silent --pack-destination "$s
   echo "import { Skillyard } from 'skillyard';
     const call = await new Skillyard().call('echo', { message: 'from the SDK' });
     console.log(call.output.toUpperCase());" | tee sdk.js >sdk.ts
-  must_show "$(SKILLYARD_URL=$url SKILLYARD_KEY=$(<home/keys/admin) command node sdk.js)" 'FROM THE SDK'
+  must_show "$(command node sdk.js)" 'FROM THE SDK'
   command node "$root/node_modules/typescript/bin/tsc" --noEmit --strict --module nodenext --skipLibCheck sdk.ts
   clean_up
   server=

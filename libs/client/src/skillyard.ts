@@ -8,6 +8,7 @@ import type {
   Page,
   ToolListing,
 } from '#contracts';
+import { withDefaults } from './defaults.js';
 import { isPassing, pause, SkillyardError, Transport, type ClientOptions } from './transport.js';
 
 const POLL_MS = 25_000;
@@ -29,14 +30,9 @@ const filePath = (path: string): string =>
 
 /** The client. Routes without a method of their own are reached with `request`. */
 export class Skillyard extends Transport {
-  /** `url` and `key` default to SKILLYARD_URL and SKILLYARD_KEY. */
+  /** `url` and `key` default to SKILLYARD_URL and SKILLYARD_KEY, and then to the server of the local home. */
   constructor(options: Partial<ClientOptions> = {}) {
-    const env = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env;
-    super({
-      ...options,
-      url: options.url ?? env?.SKILLYARD_URL ?? 'http://127.0.0.1:9090',
-      key: options.key ?? env?.SKILLYARD_KEY,
-    });
+    super(withDefaults(options));
   }
 
   tools(query?: string): Promise<ToolListing[]> {
