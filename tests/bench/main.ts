@@ -1,9 +1,9 @@
-// npm run bench [-- throughput sandbox fairness memory size]
+// npm run bench [-- throughput sandbox fairness install memory size]
 import { cpus } from 'node:os';
 import { startStores } from '../support/stores.js';
 import { startProduct } from './product.js';
 import { memory, size } from './size.js';
-import { fairness, sandbox, throughput } from './speed.js';
+import { fairness, install, sandbox, throughput } from './speed.js';
 
 const named = process.argv.slice(2);
 const wanted = ({ name }: { name: string }) => named.length === 0 || named.includes(name);
@@ -11,7 +11,7 @@ console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versi
 
 const stores = await startStores();
 try {
-  const speeds = [throughput, sandbox, fairness].filter(wanted);
+  const speeds = [throughput, sandbox, fairness, install].filter(wanted);
   if (speeds.length > 0) {
     const stack = await startProduct();
     await stack.sandboxSettled();

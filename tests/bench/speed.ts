@@ -1,11 +1,13 @@
 import assert from 'node:assert';
+import { randomUUID } from 'node:crypto';
+import { stringify } from 'yaml';
 import { containersLabelled, hasDocker } from '../support/engine.js';
 import { installEffects } from '../support/effects.js';
 import type { Stack } from '../support/stack.js';
 import type { Stores } from '../support/stores.js';
 import { until } from '../support/until.js';
 import { inNewContainer, startTextbook } from './baselines.js';
-import { CALCULATE, drive, heading, median, repeat, report, type Work } from './load.js';
+import { CALCULATE, drive, heading, median, repeat, report, timed, type Work } from './load.js';
 import { newAgent } from './product.js';
 
 export async function throughput(stack: Stack, stores: Stores) {
@@ -104,4 +106,26 @@ export async function fairness(stack: Stack) {
     effects.releaseAll();
     await until(async () => (await count('%')) === 0);
   }
+}
+
+export async function install(stack: Stack) {
+  const { agent } = await newAgent(stack);
+  const properties = { name: { type: 'string' }, tags: { type: 'array', items: { type: 'string' } } };
+  const runs = await repeat(3, async () => {
+    const paths = Array.from({ length: 1000 }, (_, n) => {
+      const schema = { type: 'object', properties: { ...properties, [randomUUID()]: { type: 'integer' } } };
+      return [`/things/${n}`, { post: { requestBody: { content: { 'application/json': { schema } } } } }];
+    });
+    const document = { openapi: '3.1.0', info: { title: 'things' }, servers: [{ url: 'http://127.0.0.1' }] };
+    const files = { 'openapi.yaml': stringify({ ...document, paths: Object.fromEntries(paths) }, { aliasDuplicateObjects: false }) };
+    const admin = await stack.tenant();
+    let ms = 0;
+    const installing = timed(async () => assert.equal((await admin.install(files)).tools.length, 1000)).then((took) => (ms = took));
+    const waits = [];
+    while (ms === 0) waits.push(await timed(() => agent.call('echo', { message: 'quiet' })));
+    await installing;
+    return [ms, median(waits), Math.max(...waits)];
+  });
+  heading('An OpenAPI document of 1,000 operations', 'Install, ms', "Another tenant's p50, ms", 'Its slowest, ms');
+  report(...[0, 1, 2].map((column) => median(runs.map((run) => run[column]!))));
 }

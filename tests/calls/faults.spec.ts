@@ -155,6 +155,31 @@ test('P1, P2: a killed worker interrupts its call, and only a repeatable one sta
   ).toEqual(['call.interrupted', 'call.accepted']);
 });
 
+test('P2: a pure built-in starts again after a lost worker, three times at most', async () => {
+  const admin = await stack.tenant();
+  const { child } = stack.workers.at(-1)!;
+  child.kill('SIGSTOP');
+  const calls = [];
+  for (const attempt of [2, 3]) {
+    const call = await admin.call('echo', { message: 'again' }, { waitMs: 0 });
+    await stack.sql(`UPDATE calls SET status = 'running', attempt = $2, started_at = now() WHERE id = $1`, [call.id, attempt]);
+    calls.push(call);
+  }
+  await expireLeases();
+  child.kill('SIGCONT');
+  expect(await Promise.all(calls.map((call) => admin.ended(call)))).toMatchObject([
+    { status: 'succeeded', attempt: 3 },
+    { status: 'interrupted', attempt: 3 },
+  ]);
+});
+
+test('a cached key lapses even if no word of its revocation arrives', async () => {
+  const agent = await (await stack.tenant()).withKey({});
+  await agent.get('/v1/me');
+  await stack.sql('UPDATE api_keys SET revoked_at = now() WHERE id = $1', [agent.keyId]);
+  await until(async () => (await agent.send('GET', '/v1/me')).status === 401);
+});
+
 test('a stopping worker finishes what it runs and leaves the rest; with none left, calls are 503', async () => {
   const { admin, effects } = await newTenant();
   const running = await effects.start('draining');
@@ -224,8 +249,9 @@ test('calls that a turn or an MCP client made before Redis went down keep their 
   expect(result._meta).toMatchObject({ 'skillyard/call': { id } });
 });
 
-test('P4: a call whose audit entry cannot be written does not happen, and spares its neighbours', async () => {
+test('P4: a call whose audit entry cannot be written does not happen, uses no limit, and spares its neighbours', async () => {
   const [broken, sound] = [await newTenant(), await newTenant()];
+  await broken.admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'effects__now', perHour: 1 }] });
   await stack.sql(
     `ALTER TABLE audit_entries ADD CONSTRAINT refuse CHECK (tenant_id <> '${broken.admin.tenantId}' OR call_id IS NULL)`,
   );
@@ -237,4 +263,6 @@ test('P4: a call whose audit entry cannot be written does not happen, and spares
   expect(replies.map(({ status }) => status)).toEqual([200, 500, 200]);
   expect((await broken.admin.get('/v1/calls')).items).toEqual([]);
   expect(broken.effects.tags()).toEqual([]);
+  await stack.sql('ALTER TABLE audit_entries DROP CONSTRAINT refuse');
+  expect((await broken.admin.call('effects__now', { tag: 'x' })).status).toBe('succeeded');
 });

@@ -206,3 +206,11 @@ test('the list of skills is paged, and the CLI reads every page', async () => {
   const { stdout } = await runCli(['skill', 'list'], { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key });
   expect(stdout.match(/paged\d+/g)).toEqual(names);
 });
+
+test('a bundle of one byte over 50 MiB is refused', async () => {
+  const admin = await Stack.shared().tenant();
+  expect(await admin.send('POST', '/v1/skills', Buffer.alloc(50 * 2 ** 20 + 1))).toMatchObject({
+    status: 413,
+    body: { code: 'too_large' },
+  });
+});
