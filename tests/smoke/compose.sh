@@ -25,6 +25,8 @@ docker compose --progress quiet build
 up
 install=$(docker compose exec -T postgres psql -U skillyard -Atc 'SELECT id FROM installation')
 first_screen
+# The gate refuses this address, and only a browser that started can report on the page.
+must_show "$(skillyard call browser action=navigate url=http://127.0.0.1:8099/ 2>&1 || true)" 'Page: '
 must_show "$(skillyard call broker action=images --json)" '"status": "succeeded"'
 keys=$(skillyard key show | head -n 1)
 checkpoint=$(skillyard audit checkpoint)

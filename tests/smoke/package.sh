@@ -28,6 +28,8 @@ for source in "$scratch/$(cd "$root" && npm pack --silent --pack-destination "$s
   wait_for grep -qE 'is running at|^Error' serve.log
   must_show "$(<serve.log)" 'is running at'
   first_screen
+  skillyard tenant allow default 127.0.0.1:8099 browser
+  must_show "$(skillyard call browser action=navigate url=http://127.0.0.1:8099/ 2>&1 || true)" 'Wrong token.'
   skillyard doctor
 
   url=$(grep -o 'http://[0-9.:]*' serve.log | head -n 1)
