@@ -4,7 +4,7 @@ import { join } from 'node:path';
 const COMPILED = ['apps', 'libs', 'tests', 'tools'];
 const PRISMA_CLIENT = 'libs/database/src/generated/client.ts';
 const CONSOLE = 'apps/console';
-const CONSOLE_INPUTS = [CONSOLE, 'libs/client/src'];
+const CONSOLE_INPUTS = [CONSOLE, 'libs/clutter/src', 'libs/client/src'];
 const CONSOLE_PAGE = 'dist/console/index.html';
 
 function filesUnder(root, folder) {

@@ -1,6 +1,10 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import type { Locator, Page } from 'playwright-core';
+import { writeFiles } from '../skills/support.js';
 import { Stack } from '../support/stack.js';
 import { describeInChromium, useBrowser } from './browser.js';
 
@@ -32,7 +36,9 @@ describeInChromium('the console', () => {
     const admin = await stack.tenant();
     const agent = await admin.withKey({});
     const page = await blank();
-    await page.goto(`${stack.url}/console/keys`);
+    const { url } = await admin.ok('POST', '/v1/session/links');
+    await page.goto(url.replace('#', 'keys#').replace(/.{4}$/, 'used'));
+    await see(page, 'already used or has expired');
     await page.getByLabel('Key', { exact: true }).fill('sky_wrong');
     await page.keyboard.press('Enter');
     await see(page, 'The key is unknown or was revoked.');
@@ -149,6 +155,28 @@ describeInChromium('the console', () => {
     await press(dialog, 'Roll back');
     await see(page.getByRole('region', { name: 'Details' }), '1.0.0');
     expect(await admin.get('/v1/skills/notes')).toMatchObject({ version: '1.0.0', missingSecrets: [] });
+  });
+
+  test("uploads a folder without its .env, and keeps one provider's address from another", async () => {
+    const admin = await stack.tenant();
+    await admin.ok('PUT', '/v1/model', { provider: 'openai', model: 'm', baseUrl: 'http://127.0.0.1:1/v1' });
+    const folder = mkdtempSync(join(tmpdir(), 'notes-'));
+    writeFiles(folder, { 'manifest.json': JSON.stringify(manifest('1.0.0')), '.env': 'KEY=real' });
+    const page = await signedIn(admin, 'skills');
+    await press(page, 'Upload a skill');
+    await page.locator('input[webkitdirectory]').setInputFiles(folder);
+    const [upload] = await Promise.all([
+      page.waitForRequest((request) => request.method() === 'POST'),
+      press(page.getByRole('dialog'), 'Install'),
+    ]);
+    rmSync(folder, { recursive: true });
+    expect(Object.keys(upload.postDataJSON().files)).toEqual([`${basename(folder)}/manifest.json`]);
+
+    await page.goto(`${stack.url}/console/model`);
+    expect(await page.getByLabel('Base URL').inputValue()).toBe('http://127.0.0.1:1/v1');
+    await page.getByRole('combobox', { name: 'Provider' }).click();
+    await page.getByRole('option', { name: 'Anthropic' }).click();
+    expect(await page.getByLabel('Base URL').inputValue()).toBe('');
   });
 
   test('shows what a marketplace skill can reach before installing it', async () => {

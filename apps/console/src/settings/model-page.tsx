@@ -1,6 +1,6 @@
 import { Badge, Button, Paper, PasswordInput, Select, Switch, TextInput } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { ModelInfo } from '#contracts';
 import { api, hasStatus } from '../api/client';
 import { useAction } from '../api/hooks';
@@ -38,6 +38,9 @@ function saveModel(fields: Fields): Promise<ModelInfo> {
 
 function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
   const save = useAction(saveModel, 'The model is set.');
+  const [provider, setProvider] = useState<string | null>(model?.provider ?? 'openai');
+  // Another provider's address would be sent this one's key.
+  const kept = provider === model?.provider ? model : undefined;
   return (
     <Paper p="md" maw={560}>
       <Form onSubmit={save.mutate}>
@@ -45,21 +48,23 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
           name="provider"
           label="Provider"
           data={Object.entries(PROVIDERS).map(([value, label]) => ({ value, label }))}
-          defaultValue={model?.provider ?? 'openai'}
+          value={provider}
+ onChange={setProvider}
           allowDeselect={false}
         />
         <TextInput name="model" label="Model" defaultValue={model?.model} required />
         <TextInput
+          key={provider}
           name="baseUrl"
           type="url"
           label="Base URL"
           description="Leave it empty for the provider's own."
-          defaultValue={model?.baseUrl}
+          defaultValue={kept?.baseUrl}
         />
         <PasswordInput
           name="apiKey"
           label="API key"
-          placeholder={model ? 'Keep the stored one' : ''}
+          placeholder={kept ? 'Keep the stored one' : ''}
           autoComplete="new-password"
         />
         <Switch

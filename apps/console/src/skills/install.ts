@@ -1,3 +1,4 @@
+import { isClutter, withoutVenvs } from '#clutter';
 import type { Installation, InstalledSkill, SkillFiles } from '#contracts';
 import { api } from '../api/client';
 
@@ -7,10 +8,10 @@ async function bodyOf(files: File[]): Promise<Blob | SkillFiles> {
   const [first] = files;
   if (!first) throw new Error('Choose an archive, a file or a folder.');
   if (files.length === 1 && /\.(zip|tgz|gz)$/i.test(first.name)) return first;
-  const entries = files.map(async (file) => {
-    const name = file.webkitRelativePath || file.name;
-    return [name, { base64: (await file.bytes()).toBase64() }] as const;
-  });
+  const named = withoutVenvs(new Map(files.map((file) => [file.webkitRelativePath || file.name, file])));
+  const entries = [...named]
+    .filter(([name]) => !isClutter(name))
+    .map(async ([name, file]) => [name, { base64: (await file.bytes()).toBase64() }] as const);
   return { files: Object.fromEntries(await Promise.all(entries)) };
 }
 

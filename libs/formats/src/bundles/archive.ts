@@ -1,9 +1,10 @@
 import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { isClutter, withoutVenvs } from '#clutter';
 import { messageOf, Problem, type Bundle } from '#contracts';
 import { badFile, textOf } from '../reading/files.js';
-import { Allowance, insidePath, isClutter, withoutVenvs, type BundleLimits } from './bundle.js';
+import { Allowance, insidePath, type BundleLimits } from './bundle.js';
 
 interface Entry {
   path: string;

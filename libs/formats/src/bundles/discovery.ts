@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { isClutter, SKILL_MARKER, VENV_MARKER } from './bundle.js';
+import { isClutter, VENV_MARKER } from '#clutter';
+import { SKILL_MARKER } from './bundle.js';
 
 /** A manifest, a plugin or an archive that stands alone in a folder of skills. */
 const LOOSE_SKILL = /\.(json|ya?ml|py|whl|zip|tgz|tar\.gz)$/i;

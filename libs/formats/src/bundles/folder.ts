@@ -1,9 +1,10 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { isClutter, VENV_MARKER } from '#clutter';
 import type { Bundle } from '#contracts';
 import { badFile } from '../reading/files.js';
 import { isArchive, unpack } from './archive.js';
-import { Allowance, isClutter, VENV_MARKER, type BundleLimits } from './bundle.js';
+import { Allowance, type BundleLimits } from './bundle.js';
 
 export interface FileOnDisk {
   /** Its path in the bundle. */
