@@ -157,6 +157,7 @@ describe('sub-agents', () => {
     ).toEqual([]);
 
     await manage({ action: 'pause' });
+    expect((await manage({ action: 'get' })).data).toMatchObject({ name: 'sums', status: 'paused' });
     expect((await manage(message)).error.message).toContain('paused');
     expect((await manage({ action: 'resume' })).data.status).toBe('active');
     await admin.ok('DELETE', `/v1/keys/${creator.keyId}`);

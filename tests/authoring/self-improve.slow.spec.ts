@@ -141,8 +141,9 @@ test("own source is never the platform's, nor a shared skill's", async () => {
   );
 }, 120_000);
 
-test('a self-made skill survives a restart', async () => {
-  const admin = await stack.tenant();
+test('a self-made skill and the review queue survive a restart', async () => {
+  const admin = await withDouble();
+  const { data: draft } = await improve(admin, 'propose', replacing('n + n'));
   await admin.call(
     'skill_manager',
     { action: 'create', name: 'kept', code: 'return SkillResult(output="here")' },
@@ -151,4 +152,5 @@ test('a self-made skill survives a restart', async () => {
   await Promise.all([...stack.gateways, ...stack.workers].map((service) => service.stop()));
   await Promise.all([stack.addGateway(), stack.addWorker()]);
   expect((await until(() => admin.at(stack).call('kept'))).output).toBe('here');
+  expect((await admin.at(stack).get('/v1/drafts')).items).toMatchObject([{ id: draft.id }]);
 }, 120_000);

@@ -13,6 +13,7 @@ const PAGES = [
   '/v1/calls?session=s7',
   '/v1/audit',
   '/v1/audit?action=key.created',
+  '/v1/audit?q=nowhere',
   '/v1/events',
   '/v1/tools',
   '/v1/tools?q=invoice+7',

@@ -75,6 +75,8 @@ describe('a call', () => {
     const download = await admin.send('GET', call.artifacts[0].url);
     expect(download.body).toBe(message);
     expect(download.headers.get('content-disposition')).toMatch(/^attachment/);
+    expect(Object.fromEntries(download.headers)).toMatchObject({
+'content-security-policy': "sandbox; default-src 'none'", 'x-content-type-options': 'nosniff' });
   });
 
   test('keeps data past the limit as an artifact', async () => {
@@ -244,6 +246,17 @@ test('an endless download that carries a secret stops at the limit for a file', 
   });
   await admin.ok('PUT', '/v1/secrets/big', { value: 'a-long-token' });
   expect(await admin.call('big__get')).toMatchObject({ status: 'failed', error: { code: 'too_large' } });
+});
+
+test('a call gets 30 s, a command 60 s, and no command more than 120 s', async () => {
+  const own = await stack.tenant();
+  const calls = [
+    await own.call('echo', { message: 'a' }),
+    await own.call('shell', { command: 'true' }),
+    await own.call('python_exec', { code: '', timeout: 121 }),
+  ];
+  const rows = await stack.sql('SELECT timeout_ms FROM calls WHERE id = ANY($1) ORDER BY id', [calls.map(({ id }) => id)]);
+  expect(rows.map((row) => row.timeout_ms)).toEqual([30_000, 60_000, 120_000]);
 });
 
 test('lists filter by status, tier and time', async () => {

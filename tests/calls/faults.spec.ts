@@ -213,6 +213,11 @@ test.each(['redis', 'postgres'] as const)(
     expect(
       await admin.send('POST', '/v1/calls', { tool: 'effects__now', args: { tag: 'refused' } }),
     ).toMatchObject({ status: 503, body: { code: 'unavailable' } });
+    if (store === 'postgres') {
+      for (const path of ['/api/skills/approve', '/api/skills/reject'])
+        expect((await admin.send('POST', path, { skill_id: 'any' })).status).toBe(503);
+      expect((await admin.send('GET', '/api/skills/pending')).status).toBe(503);
+    }
     expect((await admin.send('GET', '/healthz')).status).toBe(200);
     effects.release('through');
 

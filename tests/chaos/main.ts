@@ -1,5 +1,6 @@
 // npm run chaos [-- --seed 1 --seconds 120 --calls 10000]
 import { hash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Skillyard, SkillyardError } from '#client';
@@ -19,6 +20,18 @@ function seeded(stream: string) {
   let draws = 0;
   return (limit: number) =>
     hash('sha256', `${values.seed} ${stream} ${draws++}`, 'buffer').readUInt32BE() % limit;
+}
+
+/** Whatever its services started outside a sandbox has their home in its environment. */
+function processesOf({ env }: Stack) {
+  const isOurs = (pid: string) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`=${env.SKILLYARD_HOME}\0`);
+    } catch {
+      return false;
+    }
+  };
+  return readdirSync('/proc').filter(isOurs);
 }
 
 const stores = await startStores();
@@ -126,10 +139,12 @@ const violations = {
     .length,
   'audit chains broken': verdicts.filter(({ intact }) => !intact).length,
   'refusals other than 503': surprises.length + scene.refusals.filter(({ status }) => status !== 503).length,
+  'refusals slower than 2 s': scene.refusals.filter(({ ms }) => ms > 2000).length,
   'processes that died unaided': died,
   'processes that did not stop cleanly': services.filter(
     ({ child }) => child.signalCode !== 'SIGKILL' && child.exitCode !== 0,
   ).length,
+  'processes left': processesOf(stack).length,
   'containers left': hasDocker ? (await containersLabelled(label)).length : 0,
 };
 const tally = (names: string[]) =>

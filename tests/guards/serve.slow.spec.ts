@@ -89,6 +89,10 @@ test('a dump restored into a new server keeps its calls, events, secrets and aud
   await before.sql(
     'DO $$ BEGIN FOR i IN 1..5000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$',
   );
+  const upstream = await startUpstream();
+  const endpoints = [{ id: 'get', method: 'GET', url: upstream.url, description: 'Reads' }];
+  await admin.install({ 'manifest.json': { skill_id: 'api', description: 'An API', auth: { type: 'bearer' }, endpoints } });
+  await admin.ok('PUT', '/v1/secrets/api', { value: 'a-kept-token' });
   const call = await admin.call('datetime');
   const checkpoint = await admin.get('/v1/audit/checkpoint');
   await before.stop();
@@ -102,14 +106,13 @@ test('a dump restored into a new server keeps its calls, events, secrets and aud
   execFileSync('psql', ['--quiet', '--set', 'ON_ERROR_STOP=1', postgres.url], { input: dump });
   const restored = { ...settings, SKILLYARD_DATABASE_URL: postgres.url };
   await expect(Stack.start(restored, { workers: 0 })).rejects.toThrow('another master key');
-  const after = await Stack.start(
-    { ...restored, SKILLYARD_MASTER_KEY: before.env.SKILLYARD_MASTER_KEY! },
-    { workers: 0 },
-  );
+  const after = await Stack.start({ ...restored, SKILLYARD_MASTER_KEY: before.env.SKILLYARD_MASTER_KEY! });
   try {
     expect(await admin.at(after).get(`/v1/calls/${call.id}`)).toEqual(call);
     expect((await admin.at(after).get('/v1/events')).items[0].data.callId).toBe(call.id);
     expect(await admin.at(after).get('/v1/audit/verify')).toMatchObject({ intact: true, checkpoint });
+    await admin.at(after).call('api__get');
+    expect(upstream.requests[0]!.headers.authorization).toBe('Bearer a-kept-token');
   } finally {
     await after.stop();
     await postgres.stop();

@@ -207,10 +207,9 @@ test('the list of skills is paged, and the CLI reads every page', async () => {
   expect(stdout.match(/paged\d+/g)).toEqual(names);
 });
 
-test('a bundle of one byte over 50 MiB is refused', async () => {
+test('a bundle just over 50 MiB or 5,000 files is refused', async () => {
   const admin = await Stack.shared().tenant();
-  expect(await admin.send('POST', '/v1/skills', Buffer.alloc(50 * 2 ** 20 + 1))).toMatchObject({
-    status: 413,
-    body: { code: 'too_large' },
-  });
+  const files = Object.fromEntries(Array.from({ length: 5001 }, (_, n) => [`${n}.txt`, '']));
+  for (const body of [Buffer.alloc(50 * 2 ** 20 + 1), { files }])
+    expect(await admin.send('POST', '/v1/skills', body)).toMatchObject({ status: 413, body: { code: 'too_large' } });
 });

@@ -1,4 +1,6 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { Problem } from '#contracts';
 import { loadSkill } from './load.js';
 
 type Files = Record<string, string>;
@@ -159,4 +161,52 @@ test.each<[Files, string]>([
   [{ 'notes.txt': '' }, 'This is not a skill (found: notes.txt)'],
 ])('a fault is named: %#', (files, cause) => {
   expect(() => load(files)).toThrow(cause);
+});
+
+describe('damaged files give a skill or a refusal with its cause, never a crash', () => {
+  const operation = {
+    parameters: [{ name: 'id', in: 'path', required: true, schema: { type: 'integer' } }],
+    requestBody: { content: { 'application/json': { schema: { $ref: '#/components/schemas/a' } } } },
+    security: [{ key: [] }],
+  };
+  const openapi = {
+    openapi: '3.0.0',
+    info: { title: 'api' },
+    servers: [{ url: 'https://{zone}.a.example', variables: { zone: { default: 'eu' } } }],
+    paths: { '/a/{id}': { post: operation } },
+    components: {
+      schemas: { a: { type: 'object', properties: { b: { type: 'array', items: { enum: [1] } } } } },
+      securitySchemes: { key: { type: 'apiKey', in: 'header', name: 'X-Key' } },
+    },
+  };
+  const manifest = feral({ params: [{ name: 'p', type: 'integer', default: 1 }] }, { auth: { type: 'bearer' } });
+  const all: Files[] = [...Object.values(SAMPLES), manifest, { 'openapi.json': json(openapi) }];
+
+  function expectNoCrash(files: Files) {
+    try {
+      expect(load(files).name).not.toBe('');
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+    }
+  }
+
+  test('with text cut out or put in', () => {
+    const junk = fc.oneof(fc.string({ maxLength: 4 }), fc.constantFrom('\n', '---', '&a *a', ': ', '\0', '"""'));
+    const property = fc.property(fc.constantFrom(...all), fc.nat(), fc.nat(), fc.nat(20), junk, (files, which, at, cut, added) => {
+      const entries = Object.entries(files);
+      const [path, text] = entries[which % entries.length]!;
+      const start = at % (text.length + 1);
+      expectNoCrash({ ...files, [path]: text.slice(0, start) + added + text.slice(start + cut) });
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+
+  test('with any one JSON value replaced', () => {
+    const documents = all.flatMap((files) => Object.keys(files).filter((path) => path.endsWith('.json')).map((path) => ({ files, path })));
+    const property = fc.property(fc.constantFrom(...documents), fc.nat(50), fc.jsonValue({ maxDepth: 2 }), ({ files, path }, at, value) => {
+      const changed = JSON.stringify(JSON.parse(files[path]!), (_, own) => (at-- === 0 ? value : own));
+      expectNoCrash({ ...files, [path]: changed });
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
 });

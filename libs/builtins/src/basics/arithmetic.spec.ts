@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
 import { evaluate } from './arithmetic.js';
 
 test.each([
@@ -37,4 +38,13 @@ test.each([
   ['-', 'Expected'],
 ])('%s is refused', (expression, cause) => {
   expect(() => evaluate(expression)).toThrow(cause);
+});
+
+test('a sum of products has the value that it was built from', () => {
+  const factors = fc.array(fc.integer({ min: -99, max: 99 }), { minLength: 1, maxLength: 4 });
+  const property = fc.property(fc.array(factors, { minLength: 1, maxLength: 6 }), (terms) => {
+    const value = terms.reduce((sum, term) => sum + term.reduce((product, factor) => product * factor), 0);
+    expect(evaluate(terms.map((term) => term.join(' * ')).join(' + '))).toBe(value);
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -1,7 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
 import { strToU8, zipSync } from 'fflate';
 import { create, WriteEntry } from 'tar';
+import { Problem } from '#contracts';
 import { pack, unpack } from './archive.js';
 
 const limits = { maxBundleFiles: 3, maxUnpackedBytes: 1000 };
@@ -48,4 +50,14 @@ test.each([
   ['half an archive', async () => (await tarOf(file('a'))).subarray(0, 40), 'cannot be read'],
 ])('%s is refused', async (_, make, cause) => {
   await expect(unpack(await make(), limits)).rejects.toThrow(cause);
+});
+
+test('an archive with any byte changed gives files or a refusal, never a crash', async () => {
+  const archives = [await tarOf(file('a/b'), link('c', 'a/b')), zipSync({ 'a/b': strToU8('text'.repeat(9)), c: strToU8('') })];
+  const property = fc.asyncProperty(fc.constantFrom(...archives), fc.nat(), fc.nat(255), async (archive, at, byte) => {
+    const damaged = Buffer.from(archive.with(at % archive.length, byte));
+    const outcome = await unpack(damaged, limits).catch((error) => error);
+    expect([Map, Problem]).toContain(outcome.constructor);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
