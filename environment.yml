@@ -1,5 +1,5 @@
-# What the launcher installs when the machine lacks Node, Postgres or Redis.
-# Python and its libraries serve the bubblewrap sandbox and the checks.
+# What the launcher installs when the machine lacks Node, Postgres, Redis or a sandbox.
+# curl, Python and its libraries serve the bubblewrap sandbox and the checks.
 name: skillyard
 channels:
   - conda-forge
@@ -9,6 +9,7 @@ dependencies:
   - postgresql=18
   - redis-server=8
   - bubblewrap # Linux only
+  - curl
   - python=3.13
   - pip
   - numpy

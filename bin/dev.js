@@ -2,4 +2,4 @@
 import { launch } from './launch.js';
 
 const [program, ...args] = process.argv.slice(2);
-launch(program, args, { development: true });
+launch(program, args, { development: true, linters: args.some((arg) => /\b(ruff|mypy)\b/.test(arg)) });

@@ -11,6 +11,7 @@ const POSTGRES = { program: 'postgres', label: 'PostgreSQL', major: 15 };
 const REDIS = { program: 'redis-server', label: 'Redis', major: 7 };
 const RUFF = { program: 'ruff', label: 'ruff', major: 0 };
 const MYPY = { program: 'mypy', label: 'mypy', major: 1 };
+const SANDBOX = { label: 'bubblewrap and Python with its libraries' };
 
 /** @param {string} file */
 export function digestOf(file) {
@@ -22,14 +23,26 @@ function isInstalled({ program, major }) {
   return Number(/\d+/.exec(stdout ?? '')?.[0]) >= major;
 }
 
-function requirements({ stores, development }) {
-  if (development) return [NODE, POSTGRES, REDIS, RUFF, MYPY];
+function requirements({ stores, development, linters }) {
+  if (development) return [NODE, POSTGRES, REDIS, ...(linters ? [RUFF, MYPY] : [])];
   return [
     NODE,
     ...(stores && !process.env.SKILLYARD_DATABASE_URL ? [POSTGRES] : []),
     ...(stores && !process.env.SKILLYARD_REDIS_URL ? [REDIS] : []),
   ];
 }
+
+/** Without Docker, code runs under bubblewrap on the machine's own Python. Skillyard starts without either. */
+function lacksSandbox() {
+  const { SKILLYARD_SANDBOX: driver, DOCKER_HOST } = process.env;
+  const isDocker = driver ? driver === 'docker' : DOCKER_HOST || existsSync('/var/run/docker.sock');
+  if (isDocker || process.platform !== 'linux') return false;
+  const probe = 'import matplotlib, pandas, bs4, httpx, psutil, pydantic, pytest, requests, structlog, yaml';
+  return spawnSync('bwrap', ['--version']).status !== 0 || spawnSync('python3', ['-c', probe]).status !== 0;
+}
+
+const findInstaller = () =>
+  ['micromamba', 'mamba', 'conda'].find((name) => !spawnSync(name, ['--version']).error);
 
 /** Named one by one, because the three installers share no way to mark a package as Linux only. */
 function packagesIn(environmentFile) {
@@ -41,7 +54,7 @@ function packagesIn(environmentFile) {
 
 function create(prefix, environmentFile, missing) {
   const names = missing.map(({ label, major }) => (major ? `${label} ${major} or later` : label)).join(', ');
-  const installer = ['micromamba', 'mamba', 'conda'].find((name) => !spawnSync(name, ['--version']).error);
+  const installer = findInstaller();
   if (!installer) {
     throw new Error(
       `Skillyard needs ${names} on the PATH.\n` +
@@ -61,13 +74,14 @@ function create(prefix, environmentFile, missing) {
 /**
  * A PATH on which the needed programs are found: the machine's own, or one made from environment.yml.
  * @param {string} environmentFile
- * @param {{ stores?: boolean, development?: boolean }} needs
+ * @param {{ stores?: boolean, development?: boolean, linters?: boolean }} needs
  * @returns {string}
  */
 export function toolchainPath(environmentFile, needs) {
   const prefix = join(CACHE, `toolchain-${digestOf(environmentFile).slice(0, 12)}`);
   if (!existsSync(join(prefix, '.complete'))) {
     const missing = requirements(needs).filter((requirement) => !isInstalled(requirement));
+    if ((needs.stores || needs.development) && findInstaller() && lacksSandbox()) missing.push(SANDBOX);
     if (missing.length === 0) return process.env.PATH;
     create(prefix, environmentFile, missing);
   }
