@@ -27,6 +27,9 @@ case ${1:-} in
         echo "The volume $volume exists. Remove it first." >&2
         exit 1
       fi
+    done
+    for archive in "$2"/*.tar; do
+      volume=$(basename "$archive" .tar)
       xargs docker volume create "$volume" <"$2/$volume.labels" >/dev/null
       tar_in "$volume" -x <"$archive"
       echo "Restored $volume"
