@@ -10,7 +10,12 @@ export default defineConfig({
   // The gateway replaces it for each request.
   html: { cspNonce: '__NONCE__' },
   // Only types come from #contracts, so a change there needs no new build.
-  resolve: { alias: { '#client': pathOf('../../libs/client/src/index.ts'), '#clutter': pathOf('../../libs/clutter/src/index.ts') } },
+  resolve: {
+    alias: {
+      '#client': pathOf('../../libs/client/src/index.ts'),
+      '#clutter': pathOf('../../libs/clutter/src/index.ts'),
+    },
+  },
   build: {
     outDir: pathOf('../../dist/console'),
     emptyOutDir: true,

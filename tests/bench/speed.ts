@@ -117,15 +117,27 @@ export async function install(stack: Stack) {
       return [`/things/${n}`, { post: { requestBody: { content: { 'application/json': { schema } } } } }];
     });
     const document = { openapi: '3.1.0', info: { title: 'things' }, servers: [{ url: 'http://127.0.0.1' }] };
-    const files = { 'openapi.yaml': stringify({ ...document, paths: Object.fromEntries(paths) }, { aliasDuplicateObjects: false }) };
+    const files = {
+      'openapi.yaml': stringify(
+        { ...document, paths: Object.fromEntries(paths) },
+        { aliasDuplicateObjects: false },
+      ),
+    };
     const admin = await stack.tenant();
     let ms = 0;
-    const installing = timed(async () => assert.equal((await admin.install(files)).tools.length, 1000)).then((took) => (ms = took));
+    const installing = timed(async () => assert.equal((await admin.install(files)).tools.length, 1000)).then(
+      (took) => (ms = took),
+    );
     const waits = [];
     while (ms === 0) waits.push(await timed(() => agent.call('echo', { message: 'quiet' })));
     await installing;
     return [ms, median(waits), Math.max(...waits)];
   });
-  heading('An OpenAPI document of 1,000 operations', 'Install, ms', "Another tenant's p50, ms", 'Its slowest, ms');
+  heading(
+    'An OpenAPI document of 1,000 operations',
+    'Install, ms',
+    "Another tenant's p50, ms",
+    'Its slowest, ms',
+  );
   report(...[0, 1, 2].map((column) => median(runs.map((run) => run[column]!))));
 }

@@ -76,7 +76,9 @@ describe('a call', () => {
     expect(download.body).toBe(message);
     expect(download.headers.get('content-disposition')).toMatch(/^attachment/);
     expect(Object.fromEntries(download.headers)).toMatchObject({
-'content-security-policy': "sandbox; default-src 'none'", 'x-content-type-options': 'nosniff' });
+      'content-security-policy': "sandbox; default-src 'none'",
+      'x-content-type-options': 'nosniff',
+    });
   });
 
   test('keeps data past the limit as an artifact', async () => {
@@ -255,7 +257,9 @@ test('a call gets 30 s, a command 60 s, and no command more than 120 s', async (
     await own.call('shell', { command: 'true' }),
     await own.call('python_exec', { code: '', timeout: 121 }),
   ];
-  const rows = await stack.sql('SELECT timeout_ms FROM calls WHERE id = ANY($1) ORDER BY id', [calls.map(({ id }) => id)]);
+  const rows = await stack.sql('SELECT timeout_ms FROM calls WHERE id = ANY($1) ORDER BY id', [
+    calls.map(({ id }) => id),
+  ]);
   expect(rows.map((row) => row.timeout_ms)).toEqual([30_000, 60_000, 120_000]);
 });
 

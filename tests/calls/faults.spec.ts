@@ -162,7 +162,10 @@ test('P2: a pure built-in starts again after a lost worker, three times at most'
   const calls = [];
   for (const attempt of [2, 3]) {
     const call = await admin.call('echo', { message: 'again' }, { waitMs: 0 });
-    await stack.sql(`UPDATE calls SET status = 'running', attempt = $2, started_at = now() WHERE id = $1`, [call.id, attempt]);
+    await stack.sql(`UPDATE calls SET status = 'running', attempt = $2, started_at = now() WHERE id = $1`, [
+      call.id,
+      attempt,
+    ]);
     calls.push(call);
   }
   await expireLeases();

@@ -8,10 +8,18 @@ test('with no stores and no installer, the launcher names exactly what is missin
   const folder = mkdtempSync(join(tmpdir(), 'bare-'));
   symlinkSync(process.execPath, join(folder, 'node'));
   const launch = (args: string[], env = {}) =>
-    spawnSync(process.execPath, args, { env: { PATH: folder, XDG_CACHE_HOME: folder, ...env }, encoding: 'utf8' });
-  const needs = (names: string) => ({ status: 1, stderr: expect.stringMatching(`needs ${names} on the PATH.\n.*micromamba`) });
+    spawnSync(process.execPath, args, {
+      env: { PATH: folder, XDG_CACHE_HOME: folder, ...env },
+      encoding: 'utf8',
+    });
+  const needs = (names: string) => ({
+    status: 1,
+    stderr: expect.stringMatching(`needs ${names} on the PATH.\n.*micromamba`),
+  });
 
   expect(launch(['bin/dev.js', 'true'])).toMatchObject(needs('PostgreSQL 15 or later, Redis 7 or later'));
-  expect(launch(['bin/skillyard.js', 'serve'], { SKILLYARD_DATABASE_URL: 'given' })).toMatchObject(needs('Redis 7 or later'));
+  expect(launch(['bin/skillyard.js', 'serve'], { SKILLYARD_DATABASE_URL: 'given' })).toMatchObject(
+    needs('Redis 7 or later'),
+  );
   rmSync(folder, { recursive: true });
 });

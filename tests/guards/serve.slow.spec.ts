@@ -91,7 +91,9 @@ test('a dump restored into a new server keeps its calls, events, secrets and aud
   );
   const upstream = await startUpstream();
   const endpoints = [{ id: 'get', method: 'GET', url: upstream.url, description: 'Reads' }];
-  await admin.install({ 'manifest.json': { skill_id: 'api', description: 'An API', auth: { type: 'bearer' }, endpoints } });
+  await admin.install({
+    'manifest.json': { skill_id: 'api', description: 'An API', auth: { type: 'bearer' }, endpoints },
+  });
   await admin.ok('PUT', '/v1/secrets/api', { value: 'a-kept-token' });
   const call = await admin.call('datetime');
   const checkpoint = await admin.get('/v1/audit/checkpoint');

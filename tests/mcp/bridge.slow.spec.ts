@@ -19,7 +19,6 @@ const launch = (env: object, ...flags: string[]) => ({
   command: process.execPath,
   args: [CLI, 'mcp', ...flags],
   env: { ...process.env, ...env } as Record<string, string>,
-  stderr: 'ignore' as const,
 });
 
 test('with no server running, the bridge starts one and installs a folder of skills', async () => {

@@ -100,10 +100,18 @@ describe.each([
   });
 
   test("gets a Fliiq skill's result that does not fit its output_schema", async () => {
-    await admin.install(fliiq('async def handler(params): return {"n": "one"}', 'output_schema:\n  properties:\n    n: {type: integer}\n'));
+    await admin.install(
+      fliiq(
+        'async def handler(params): return {"n": "one"}',
+        'output_schema:\n  properties:\n    n: {type: integer}\n',
+      ),
+    );
     const client = await connect(agent);
     await client.listTools();
-    expect(await call(client, { name: 'probe' })).toMatchObject({ isError: false, structuredContent: { n: 'one' } });
+    expect(await call(client, { name: 'probe' })).toMatchObject({
+      isError: false,
+      structuredContent: { n: 'one' },
+    });
   });
 
   test('gets refusals that a model can read', async () => {

@@ -211,5 +211,8 @@ test('a bundle just over 50 MiB or 5,000 files is refused', async () => {
   const admin = await Stack.shared().tenant();
   const files = Object.fromEntries(Array.from({ length: 5001 }, (_, n) => [`${n}.txt`, '']));
   for (const body of [Buffer.alloc(50 * 2 ** 20 + 1), { files }])
-    expect(await admin.send('POST', '/v1/skills', body)).toMatchObject({ status: 413, body: { code: 'too_large' } });
+    expect(await admin.send('POST', '/v1/skills', body)).toMatchObject({
+      status: 413,
+      body: { code: 'too_large' },
+    });
 });

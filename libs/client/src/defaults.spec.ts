@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { withDefaults } from './defaults.js';
 
-test("with no settings the client uses the local home, whose key goes to no other server", () => {
+test('with no settings the client uses the local home, whose key goes to no other server', () => {
   const home = (process.env.SKILLYARD_HOME = mkdtempSync(join(tmpdir(), 'home-')));
   delete process.env.SKILLYARD_URL;
   delete process.env.SKILLYARD_KEY;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Problem } from '#contracts';
 import { loadSkill } from './load.js';
 
@@ -179,7 +179,10 @@ describe('damaged files give a skill or a refusal with its cause, never a crash'
       securitySchemes: { key: { type: 'apiKey', in: 'header', name: 'X-Key' } },
     },
   };
-  const manifest = feral({ params: [{ name: 'p', type: 'integer', default: 1 }] }, { auth: { type: 'bearer' } });
+  const manifest = feral(
+    { params: [{ name: 'p', type: 'integer', default: 1 }] },
+    { auth: { type: 'bearer' } },
+  );
   const all: Files[] = [...Object.values(SAMPLES), manifest, { 'openapi.json': json(openapi) }];
 
   function expectNoCrash(files: Files) {
@@ -191,22 +194,41 @@ describe('damaged files give a skill or a refusal with its cause, never a crash'
   }
 
   test('with text cut out or put in', () => {
-    const junk = fc.oneof(fc.string({ maxLength: 4 }), fc.constantFrom('\n', '---', '&a *a', ': ', '\0', '"""'));
-    const property = fc.property(fc.constantFrom(...all), fc.nat(), fc.nat(), fc.nat(20), junk, (files, which, at, cut, added) => {
-      const entries = Object.entries(files);
-      const [path, text] = entries[which % entries.length]!;
-      const start = at % (text.length + 1);
-      expectNoCrash({ ...files, [path]: text.slice(0, start) + added + text.slice(start + cut) });
-    });
+    const junk = fc.oneof(
+      fc.string({ maxLength: 4 }),
+      fc.constantFrom('\n', '---', '&a *a', ': ', '\0', '"""'),
+    );
+    const property = fc.property(
+      fc.constantFrom(...all),
+      fc.nat(),
+      fc.nat(),
+      fc.nat(20),
+      junk,
+      (files, which, at, cut, added) => {
+        const entries = Object.entries(files);
+        const [path, text] = entries[which % entries.length]!;
+        const start = at % (text.length + 1);
+        expectNoCrash({ ...files, [path]: text.slice(0, start) + added + text.slice(start + cut) });
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 
   test('with any one JSON value replaced', () => {
-    const documents = all.flatMap((files) => Object.keys(files).filter((path) => path.endsWith('.json')).map((path) => ({ files, path })));
-    const property = fc.property(fc.constantFrom(...documents), fc.nat(50), fc.jsonValue({ maxDepth: 2 }), ({ files, path }, at, value) => {
-      const changed = JSON.stringify(JSON.parse(files[path]!), (_, own) => (at-- === 0 ? value : own));
-      expectNoCrash({ ...files, [path]: changed });
-    });
+    const documents = all.flatMap((files) =>
+      Object.keys(files)
+        .filter((path) => path.endsWith('.json'))
+        .map((path) => ({ files, path })),
+    );
+    const property = fc.property(
+      fc.constantFrom(...documents),
+      fc.nat(50),
+      fc.jsonValue({ maxDepth: 2 }),
+      ({ files, path }, at, value) => {
+        const changed = JSON.stringify(JSON.parse(files[path]!), (_, own) => (at-- === 0 ? value : own));
+        expectNoCrash({ ...files, [path]: changed });
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 });

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import writeAtomically from 'write-file-atomic';
 
 const KEY_NAMES = ['operator', 'master', 'admin'] as const;
 type KeyName = (typeof KEY_NAMES)[number];
@@ -41,9 +42,8 @@ export class Home {
   generateKeys(): void {
     mkdirSync(this.path('keys'), { recursive: true, mode: 0o700 });
     for (const name of KEY_NAMES.filter((name) => !this.key(name))) {
-      writeFileSync(this.keyFile(name), `sky_${randomBytes(32).toString('base64url')}\n`, {
+      writeAtomically.sync(this.keyFile(name), `sky_${randomBytes(32).toString('base64url')}\n`, {
         mode: 0o600,
-        flush: true,
       });
     }
   }
@@ -55,7 +55,7 @@ export class Home {
   }
 
   markRunning(url?: string): void {
-    writeFileSync(this.path('server.json'), JSON.stringify({ pid: process.pid, url }));
+    writeAtomically.sync(this.path('server.json'), JSON.stringify({ pid: process.pid, url }));
   }
 
   markStopped(): void {

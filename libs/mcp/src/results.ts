@@ -8,7 +8,15 @@ import type {
 import { Injectable } from '@nestjs/common';
 import { Calls, isOutage } from '#calls';
 import { Catalog, type CatalogTool } from '#catalog';
-import { isFinal, isJsonObject, MIB, type Artifact, type Call, type JsonObject, type Principal } from '#contracts';
+import {
+  isFinal,
+  isJsonObject,
+  MIB,
+  type Artifact,
+  type Call,
+  type JsonObject,
+  type Principal,
+} from '#contracts';
 import { outcomeOf } from '#dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT } from './own-tools.js';

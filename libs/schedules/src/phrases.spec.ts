@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Problem } from '#contracts';
 import { readTiming } from './phrases.js';
 import { nextAfter } from './timing.js';
@@ -99,13 +99,21 @@ test.each([
 });
 
 test('any phrase is refused, or fires later and later', async () => {
-  const words = 'every in at on next 0 1 2.5 31 99999 9am 17:30 25:61 day days m hours month mon - fri feb tomorrow 2027-02-30 2027-03-28 * */0 @daily'.split(' ');
-  const phrase = fc.option(fc.array(fc.constantFrom(...words), { minLength: 1, maxLength: 5 }).map((parts) => parts.join(' ')), { nil: undefined, freq: 2 });
+  const words =
+    'every in at on next 0 1 2.5 31 99999 9am 17:30 25:61 day days m hours month mon - fri feb tomorrow 2027-02-30 2027-03-28 * */0 @daily'.split(
+      ' ',
+    );
+  const phrase = fc.option(
+    fc.array(fc.constantFrom(...words), { minLength: 1, maxLength: 5 }).map((parts) => parts.join(' ')),
+    { nil: undefined, freq: 2 },
+  );
   const property = fc.asyncProperty(phrase, phrase, async (at, repeat) => {
     fc.pre(Boolean(at ?? repeat));
-    const timing = await readTiming({ timeZone: 'Europe/Madrid', at, repeat }, Date.parse(SPRING)).catch((error) => {
-      if (!(error instanceof Problem)) throw error;
-    });
+    const timing = await readTiming({ timeZone: 'Europe/Madrid', at, repeat }, Date.parse(SPRING)).catch(
+      (error) => {
+        if (!(error instanceof Problem)) throw error;
+      },
+    );
     const first = timing && nextAfter(timing, Date.parse(SPRING));
     if (!first) return;
     expect(first.getTime()).toBeGreaterThan(Date.parse(SPRING));

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
+import writeAtomically from 'write-file-atomic';
 import { Skillyard, SkillyardError } from '#client';
 import type { Identity, IssuedKey } from '#contracts';
 import { connect, gatewayUrl, localHome, tenantKey } from '../connect.js';
@@ -27,6 +28,6 @@ export async function agentKey(maxTier?: string): Promise<string> {
     body: { name: 'skillyard mcp', role: 'agent', maxTier },
   });
   await mkdir(home.path('keys'), { recursive: true, mode: 0o700 });
-  await writeFile(file, key, { mode: 0o600 });
+  await writeAtomically(file, key, { mode: 0o600 });
   return key;
 }

@@ -20,8 +20,11 @@ function noticeEndedSession(error: Error): void {
 
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({
-// The sign-in form shows why there is no identity, so that error stays.
- onError(error, { queryKey }) { if (queryKey[0] !== IDENTITY[0]) noticeEndedSession(error); } }),
+    // The sign-in form shows why there is no identity, so that error stays.
+    onError(error, { queryKey }) {
+      if (queryKey[0] !== IDENTITY[0]) noticeEndedSession(error);
+    },
+  }),
   mutationCache: new MutationCache({ onError: noticeEndedSession }),
   // The gateway may be on this machine, so being offline says nothing.
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },

@@ -49,7 +49,7 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
           label="Provider"
           data={Object.entries(PROVIDERS).map(([value, label]) => ({ value, label }))}
           value={provider}
- onChange={setProvider}
+          onChange={setProvider}
           allowDeselect={false}
         />
         <TextInput name="model" label="Model" defaultValue={model?.model} required />

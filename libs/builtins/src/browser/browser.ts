@@ -97,7 +97,11 @@ function resultOf(
   const excerpt =
     text === undefined
       ? undefined
-      : excerptOf(text, isReading ? args.offset : 0, isReading ? Math.max(PREVIEW_CHARS, maxPageChars - NOTE_CHARS) : PREVIEW_CHARS);
+      : excerptOf(
+          text,
+          isReading ? args.offset : 0,
+          isReading ? Math.max(PREVIEW_CHARS, maxPageChars - NOTE_CHARS) : PREVIEW_CHARS,
+        );
   const message = failure ?? (status >= 400 ? `The page answered HTTP ${status}.` : undefined);
   const lines = [
     message,

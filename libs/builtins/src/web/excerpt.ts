@@ -22,9 +22,7 @@ export function excerptOf(text: string, offset: number, maxChars: number): Excer
   const totalChars = text.length;
   if (offset > totalChars)
     throw new Problem('invalid_arguments', `offset: the text has only ${totalChars} characters.`);
-  const part = text
-    .slice(offset, offset + Math.max(1, maxChars))
-    .replace(/(?<=.)[\ud800-\udbff]$/s, '');
+  const part = text.slice(offset, offset + Math.max(1, maxChars)).replace(/(?<=.)[\ud800-\udbff]$/s, '');
   const end = offset + part.length;
   if (end === totalChars) return { output: part, nextOffset: null, totalChars };
   return {

@@ -32,7 +32,10 @@ export class FetchUrlTool implements Runtime {
   });
   static readonly setUp = pageSetUp;
 
-  constructor(private readonly config: Config, private readonly pages: Pages) {}
+  constructor(
+    private readonly config: Config,
+    private readonly pages: Pages,
+  ) {}
 
   async run(call: CallOf<typeof input>): Promise<ToolResult> {
     const { url, selector, format, max_chars: wanted = Infinity, offset } = call.args;

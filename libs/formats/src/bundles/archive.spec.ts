@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { strToU8, zipSync } from 'fflate';
 import { create, WriteEntry } from 'tar';
 import { Problem } from '#contracts';
@@ -53,11 +53,19 @@ test.each([
 });
 
 test('an archive with any byte changed gives files or a refusal, never a crash', async () => {
-  const archives = [await tarOf(file('a/b'), link('c', 'a/b')), zipSync({ 'a/b': strToU8('text'.repeat(9)), c: strToU8('') })];
-  const property = fc.asyncProperty(fc.constantFrom(...archives), fc.nat(), fc.nat(255), async (archive, at, byte) => {
-    const damaged = Buffer.from(archive.with(at % archive.length, byte));
-    const outcome = await unpack(damaged, limits).catch((error) => error);
-    expect([Map, Problem]).toContain(outcome.constructor);
-  });
+  const archives = [
+    await tarOf(file('a/b'), link('c', 'a/b')),
+    zipSync({ 'a/b': strToU8('text'.repeat(9)), c: strToU8('') }),
+  ];
+  const property = fc.asyncProperty(
+    fc.constantFrom(...archives),
+    fc.nat(),
+    fc.nat(255),
+    async (archive, at, byte) => {
+      const damaged = Buffer.from(archive.with(at % archive.length, byte));
+      const outcome = await unpack(damaged, limits).catch((error) => error);
+      expect([Map, Problem]).toContain(outcome.constructor);
+    },
+  );
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });

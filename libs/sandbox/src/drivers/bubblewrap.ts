@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
+import writeAtomically from 'write-file-atomic';
 import { MIB } from '#contracts';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
 import { SANDBOX_UID, userTag, type Driver, type Guest, type Launch, type Owner } from './driver.js';
@@ -70,7 +71,7 @@ export class BubblewrapDriver implements Driver {
     this.python = python;
     this.toolchain = [...new Set([...prefixes, dirname(dirname(process.execPath))])];
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await writeFile(join(this.folder, 'node'), NODE_SCRIPT);
+    await writeAtomically(join(this.folder, 'node'), NODE_SCRIPT);
     await chmod(join(this.folder, 'node'), 0o755);
   }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import writeAtomically from 'write-file-atomic';
 import type { Config } from '#config';
 import { log } from '#telemetry';
 import { BubblewrapDriver } from './bubblewrap.js';
@@ -31,7 +32,7 @@ export async function rememberDriver(config: Config, { name }: Driver): Promise<
   if (config.sandbox || existsSync(fileOf(config))) return;
   try {
     await mkdir(config.home, { recursive: true, mode: 0o700 });
-    await writeFile(fileOf(config), `${name}\n`);
+    await writeAtomically(fileOf(config), `${name}\n`);
   } catch (err) {
     log.warn({ err }, 'sandbox driver not remembered');
   }
