@@ -187,7 +187,7 @@ describe('damaged files give a skill or a refusal with its cause, never a crash'
 
   function expectNoCrash(files: Files) {
     try {
-      expect(load(files).name).not.toBe('');
+      expect(load(files).tools).toEqual(expect.any(Array));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
     }
