@@ -2,7 +2,7 @@
 import { createServer } from 'node:http';
 
 createServer(({ url, headers }, response) => {
-  const isKnown = headers.authorization === 'Bearer open-sesame';
+  const isKnown = headers.authorization === 'Bearer say-open-sesame';
   response.writeHead(isKnown ? 200 : 401);
   response.end(
     isKnown ? `Hello, ${url.split('/').pop()}! You sent: ${headers.authorization}` : 'Wrong token.',

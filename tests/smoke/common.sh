@@ -25,6 +25,7 @@ first_screen() {
     eval "$(awk '/^npx skillyard call calculate/ { on = 1 } on && /^```/ { exit } on' "$root/README.md")" 2>&1
   ) || status=$?
   must_show "$output" '2 ^ 10 = 1024' '600 units in 4 months' 'Artifact: sales.png' 'Jan,120' 'Hello, Ada! You sent: Bearer [secret]'
+  [[ $output != *Warning* ]] || { echo "$output" >&2; return 1; }
   must_show "$(head -c 4 sales.png)" PNG
   rm sales.png
   return $status
