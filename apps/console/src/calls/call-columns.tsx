@@ -10,9 +10,9 @@ import { Actor } from './actor';
 import { durationOf } from './use-call';
 
 function Summary({ call: { id, tool, args, dryRun } }: { call: Call }): ReactNode {
-  const values = Object.values(args).map((value) =>
-    typeof value === 'string' ? value : JSON.stringify(value),
-  );
+  const values = Object.values(args)
+    .filter((value) => value !== '')
+    .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
   return (
     <>
       <RowLink to={`/calls/${id}`}>{tool}</RowLink>

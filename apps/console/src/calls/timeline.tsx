@@ -26,7 +26,7 @@ function momentsOf({ status, approval, risk, attempt, createdAt, startedAt, fini
       ),
       note: approval?.reason,
     },
-    { at: startedAt, title: 'Started', note: attempt > 1 ? `${attempt} attempts` : null },
+    { at: startedAt, title: 'Started', note: attempt > 1 ? `Taken up ${attempt} times` : null },
     { at: wasRefused ? null : finishedAt, title: STATUSES[status].label },
   ];
 }

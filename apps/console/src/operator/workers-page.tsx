@@ -16,7 +16,7 @@ function Worker({ worker: { host, version, missing } }: { worker: WorkerInfo }):
       <Named name={host} note={`Version ${version}`} />
       {Object.entries(missing).map(([runtime, reason]) => (
         <Text key={runtime} size="xs" c="dimmed">
-          No {runtime}: {reason}
+          {runtime.replace('builtin:', '')} is unavailable. {reason}
         </Text>
       ))}
     </>
@@ -45,7 +45,7 @@ export default function WorkersPage(): ReactNode {
           }
           columns={[
             { title: 'Worker', cell: (worker) => <Worker worker={worker} /> },
-            { title: 'Lanes', cell: ({ lanes }) => <Tags of={lanes} /> },
+            { title: 'Lanes', cell: ({ lanes }) => lanes.join(', ') },
             {
               title: 'Tiers',
               cell: ({ tiers }) => (tiers.length === TIERS.length ? 'All' : <Tags of={tiers} />),

@@ -60,7 +60,7 @@ export function RuleCard(props: RuleProps): ReactNode {
         <Grid.Col span={{ ...full, md: 7 }}>
           <TextInput
             label="When"
-            placeholder="Always, or CEL over args, user and key"
+            placeholder="Always, or CEL over args, user, key and path"
             spellCheck={false}
             value={rule.when ?? ''}
             onChange={({ target }) => set({ when: target.value || undefined })}

@@ -44,11 +44,16 @@ export default function SecretsPage(): ReactNode {
         columns={[
           {
             title: 'Secret',
-            cell: ({ name, hosts, expose }) => (
+            cell: ({ name, user, hosts, expose }) => (
               <Named
                 name={
                   <>
                     {name}{' '}
+                    {user && (
+                      <Badge component="span" hiddenFrom="md">
+                        {user}
+                      </Badge>
+                    )}{' '}
                     {expose && (
                       <Badge component="span" color="orange">
                         Exposed
@@ -60,7 +65,7 @@ export default function SecretsPage(): ReactNode {
               />
             ),
           },
-          { title: 'For', cell: ({ user }) => user ?? 'Everyone' },
+          { title: 'For', wide: true, cell: ({ user }) => user ?? 'Everyone' },
           { title: 'In bodies', wide: true, cell: ({ inBody }) => (inBody ? 'Yes' : 'No') },
           { title: 'Set', wide: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
           { cell: (secret) => <Actions secret={secret} /> },
