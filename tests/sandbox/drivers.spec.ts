@@ -68,19 +68,24 @@ unclosed = open('unclosed.txt', 'w'); unclosed.write('kept')`;
       expect(await admin.get('/v1/files/unclosed.txt')).toBe('kept');
     });
 
+    // Bubblewrap shows the toolchain at its own path, which may be under /tmp.
+    const mount = driver === 'bubblewrap' && /^\/tmp\/([^/]+)/.exec(process.execPath)?.[1];
+
     test('the sandbox is reused, but variables, processes and /tmp are not', async () => {
       const options = { user: 'reuse' };
       await shell(admin, 'touch /sandbox/mark /tmp/litter; setsid sleep 100 & disown', options);
       await python(admin, 'import json; json.leak = 1', options);
 
       const code = `import json, os\nprint(os.path.exists('/sandbox/mark'), os.listdir('/tmp'), hasattr(json, 'leak'), sum(p.isdigit() for p in os.listdir('/proc')))`;
-      expect((await python(admin, code, options)).output).toBe('True [] False 2\n');
+      expect((await python(admin, code, options)).output).toBe(
+        `True [${mount ? `'${mount}'` : ''}] False 2\n`,
+      );
     });
 
     test('folders that a command locks do not break the next one', async () => {
       await shell(admin, 'touch /sandbox/mark; mkdir -p /tmp/a/b; chmod 500 /tmp/a; chmod 0 /data');
       expect((await shell(admin, 'ls /sandbox/mark && ls -A /tmp && touch open')).output).toBe(
-        '[exit 0]\n/sandbox/mark\n',
+        `[exit 0]\n/sandbox/mark\n${mount ? `${mount}\n` : ''}`,
       );
     });
 

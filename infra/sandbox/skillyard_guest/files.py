@@ -113,12 +113,12 @@ def unlock(folder: str) -> None:
 
 
 def empty(folder: str) -> None:
+    """Mounts stay, and the folders that lead to them, since bubblewrap's toolchain may be under /tmp."""
     unlock(folder)
-    for path, status in walk(folder):
-        if stat.S_ISDIR(status.st_mode):
-            unlock(path)
     for entry in list(os.scandir(folder)):
-        if entry.is_dir(follow_symlinks=False):
-            shutil.rmtree(entry.path)
-        else:
+        if not entry.is_dir(follow_symlinks=False):
             os.unlink(entry.path)
+        elif not os.path.ismount(entry.path):
+            empty(entry.path)
+            if not os.listdir(entry.path):
+                os.rmdir(entry.path)
