@@ -16,45 +16,64 @@ export function nearestNames(tools: CatalogTool[], name: string): string[] {
 
 const MAX_WORDS = 32;
 
-interface SearchText {
-  key: string;
-  name: string;
-  hints: string;
-  description: string;
-}
+const EXACT_NAME_SCORE = 1000;
 
-const searchTexts = new WeakMap<CatalogTool, SearchText>();
+/** Where a word counts, and how much. */
+const FIELDS: [weight: number, textOf: (tool: CatalogTool) => string][] = [
+  [4, ({ name }) => name],
+  [2, ({ source }) => [source?.skill.triggerPhrases, source?.skill.categories].flat().join(' ')],
+  [1, ({ description }) => description],
+];
 
-function searchTextOf(tool: CatalogTool): SearchText {
-  let text = searchTexts.get(tool);
-  if (!text) {
-    const { triggerPhrases = [], categories = [] } = tool.source?.skill ?? {};
-    const hints = [...triggerPhrases, ...categories].join(' ').toLowerCase();
-    text = {
-      key: toolKey(tool.name),
-      name: tool.name.toLowerCase(),
-      hints,
-      description: tool.description.toLowerCase(),
-    };
-    searchTexts.set(tool, text);
+/** One field of every tool as one text, so that a search skips from match to match. */
+class Column {
+  private readonly text: string;
+  private readonly ends: number[];
+
+  constructor(
+    readonly weight: number,
+    values: string[],
+  ) {
+    const lines = values.map((value) => `${value.toLowerCase()}\n`);
+    let end = 0;
+    this.ends = lines.map(({ length }) => (end += length));
+    this.text = lines.join('');
   }
-  return text;
+
+  /** The positions of the values that hold the word. */
+  having(word: string): number[] {
+    const { text, ends } = this;
+    const found = [];
+    let index = 0;
+    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, ends[index])) {
+      while ((ends[index] ?? Infinity) <= at) index++;
+      found.push(index);
+    }
+    return found;
+  }
 }
+
+const indexes = new WeakMap<CatalogTool[], { keys: string[]; columns: Column[] }>();
 
 /** The tools that match any word of the query, best first. */
 export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
-  const words = [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS);
+  const { keys, columns } = indexes.get(tools) ?? {
+    keys: tools.map(({ name }) => toolKey(name)),
+    columns: FIELDS.map(([weight, textOf]) => new Column(weight, tools.map(textOf))),
+  };
+  indexes.set(tools, { keys, columns });
+
   const wanted = toolKey(query);
-  const byScore = Map.groupBy(tools, (tool) => {
-    const { key, name, hints, description } = searchTextOf(tool);
-    let score = key === wanted ? 1000 : 0;
-    for (const word of words)
-      score +=
-        4 * Number(name.includes(word)) +
-        2 * Number(hints.includes(word)) +
-        Number(description.includes(word));
-    return score;
+  const scores = keys.map((key): number => (key === wanted ? EXACT_NAME_SCORE : 0));
+  for (const word of [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS)) {
+    for (const column of columns)
+      for (const index of column.having(word)) scores[index] = (scores[index] ?? 0) + column.weight;
+  }
+  const byScore: CatalogTool[][] = [];
+  tools.forEach((tool, index) => {
+    const score = scores[index];
+    if (score) (byScore[score] ??= []).push(tool);
   });
-  byScore.delete(0);
-  return [...byScore].sort(([a], [b]) => b - a).flatMap(([, matches]) => matches);
+  // Not `flat`, which is many times slower on long lists.
+  return byScore.reduceRight((ranked, matches) => ranked.concat(matches), []);
 }
