@@ -118,7 +118,7 @@ def empty(folder: str) -> None:
     for entry in list(os.scandir(folder)):
         if not entry.is_dir(follow_symlinks=False):
             os.unlink(entry.path)
-        elif not os.path.ismount(entry.path):
+        elif entry.stat().st_uid == os.getuid() and not os.path.ismount(entry.path):
             empty(entry.path)
             if not os.listdir(entry.path):
                 os.rmdir(entry.path)
