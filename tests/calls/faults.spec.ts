@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { modernClient } from '../mcp/support.js';
@@ -139,19 +141,19 @@ test('P2: a worker frozen past its lease changes nothing when it wakes', async (
 });
 
 test('P1, P2: a killed worker interrupts its call, and only a repeatable one starts again', async () => {
-  const [once, repeatable] = [await newTenant(), await newTenant()];
+  const [single, repeatable] = [await newTenant(), await newTenant()];
   await stack.sql('UPDATE skills SET repeatable = true WHERE tenant_id = $1', [repeatable.admin.tenantId]);
   await installEffects(repeatable.admin).then((effects) => (repeatable.effects = effects));
-  const calls = [await once.effects.start('killed'), await repeatable.effects.start('killed')];
+  const calls = [await single.effects.start('killed'), await repeatable.effects.start('killed')];
   await stack.workers.at(-1)!.stop('SIGKILL');
   repeatable.effects.releaseAll();
   await expireLeases();
   await stack.addWorker();
-  expect(await once.admin.ended(calls[0])).toMatchObject({ status: 'interrupted', attempt: 1 });
+  expect(await single.admin.ended(calls[0])).toMatchObject({ status: 'interrupted', attempt: 1 });
   expect(await repeatable.admin.ended(calls[1])).toMatchObject({ status: 'succeeded', attempt: 2 });
-  expect(once.effects.count('killed')).toBe(1);
+  expect(single.effects.count('killed')).toBe(1);
   expect(
-    (await once.admin.get(`/v1/audit?callId=${calls[0].id}`)).items.map(({ action }: any) => action),
+    (await single.admin.get(`/v1/audit?callId=${calls[0].id}`)).items.map(({ action }: any) => action),
   ).toEqual(['call.interrupted', 'call.accepted']);
 });
 
@@ -273,4 +275,13 @@ test('P4: a call whose audit entry cannot be written does not happen, uses no li
   expect(broken.effects.tags()).toEqual([]);
   await stack.sql('ALTER TABLE audit_entries DROP CONSTRAINT refuse');
   expect((await broken.admin.call('effects__now', { tag: 'x' })).status).toBe('succeeded');
+});
+
+test('a connection that never sent a request does not keep a gateway from stopping', async () => {
+  const gateway = stack.gateways[0]!;
+  const socket = connect(Number(new URL(gateway.url).port), '127.0.0.1');
+  await once(socket, 'connect');
+  await (await stack.tenant()).at(gateway).get('/v1/me');
+  await Promise.all([gateway.stop(), once(socket.resume(), 'close')]);
+  expect(gateway.child.exitCode).toBe(0);
 });

@@ -106,6 +106,8 @@ await until(
   60_000,
 ).catch(() => undefined);
 
+// First, since verifying seals the newest entries.
+const verdicts = await Promise.all(tenants.map(({ admin }) => admin.get('/v1/audit/verify')));
 const rows = await stack.sql(
   `SELECT id, session AS tag, status, attempt,
      EXISTS (SELECT FROM audit_entries WHERE tenant_id = c.tenant_id AND call_id = c.id AND action = 'call.accepted' AND seq IS NOT NULL) AS audited
@@ -116,7 +118,6 @@ const effectsByTag = Map.groupBy(
   tenants.flatMap(({ effects }) => effects.tags()),
   (tag) => tag,
 );
-const verdicts = await Promise.all(tenants.map(({ admin }) => admin.get('/v1/audit/verify')));
 const label = await stack.engineLabel();
 const services = [...stack.gateways, ...stack.workers];
 const died = services.filter(({ child }) => child.exitCode !== null).length;
@@ -158,6 +159,7 @@ console.log(
 );
 for (const [name, count] of Object.entries(violations)) console.log(`${count} ${name}`);
 if (surprises.length > 0) console.log(`Unexpected: ${tally(surprises)}`);
+for (const line of stack.logs().split('\n')) if (line.includes('took too long')) console.log(line);
 await stack.stop();
 await stores.stop();
 process.exit(Object.values(violations).some(Boolean) || accepted.size < leastCalls ? 1 : 0);

@@ -8,6 +8,7 @@ import { runService } from '#service';
 import { serveConsole } from './console/serve-console.js';
 import { GatewayModule } from './gateway.module.js';
 import { parseBodies } from './http/bodies.js';
+import { drainOnStop } from './http/drain.js';
 import { serveOpenApi } from './http/openapi.js';
 import { sendProblem } from './http/problem.filter.js';
 import { countRequests } from './http/request-metrics.js';
@@ -33,14 +34,9 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
   if (config.metricsPort !== undefined) countRequests(adapter.getInstance());
   serveOpenApi(app);
   serveConsole(adapter.getInstance());
+  drainOnStop(adapter, lifecycle);
   await app.listen(config.port, config.host);
   // With port 0 the real one is known only now, and links need it.
   Object.assign(config, { port: (app.getHttpServer().address() as AddressInfo).port });
-  lifecycle.onStop('drain', async () => {
-    // A kept-alive connection that was busy at first goes idle later, and would hold the server open.
-    const closer = setInterval(() => app.getHttpServer().closeIdleConnections(), 50);
-    await adapter.close();
-    clearInterval(closer);
-  });
   return { app, ready: { url: localUrlOf(config) } };
 });

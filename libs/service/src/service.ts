@@ -84,7 +84,10 @@ export async function runService(
     const stop = (): void => {
       if (lifecycle.stopping.aborted) return;
       log.info('stopping');
-      setTimeout(() => process.exit(1), config.drainMs + STOP_SLACK_MS);
+      setTimeout(() => {
+        log.error({ phase: lifecycle.phase }, 'stopping took too long');
+        process.exit(1);
+      }, config.drainMs + STOP_SLACK_MS);
       void lifecycle.stop().then(() => process.exit(0));
     };
     for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);

@@ -11,6 +11,9 @@ export class Lifecycle {
   /** Aborts as soon as the process begins to stop. */
   readonly stopping = this.stopController.signal;
 
+  /** How far stopping has come. */
+  phase?: Phase;
+
   onStop(phase: Phase, run: () => unknown): void {
     this.steps.push({ phase, run });
   }
@@ -35,6 +38,7 @@ export class Lifecycle {
     if (this.stopping.aborted) return;
     this.stopController.abort();
     for (const phase of PHASES) {
+      this.phase = phase;
       const steps = this.steps.filter((step) => step.phase === phase);
       for (const outcome of await Promise.allSettled(steps.map(({ run }) => Promise.try(run)))) {
         if (outcome.status === 'rejected') log.warn({ err: outcome.reason, phase }, 'a stop step failed');
