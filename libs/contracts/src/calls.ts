@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { idSchema, jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import { httpResponseSchema } from './http-response.js';
 import { riskSchema } from './risk.js';
 import { tierSchema } from './tiers.js';
 
@@ -53,6 +54,7 @@ export const callResultSchema = z.object({
   truncated: z.boolean(),
   artifacts: z.array(artifactSchema),
   hosts: z.array(z.string()).describe('The hosts it contacted.'),
+  response: httpResponseSchema.optional().describe('For an HTTP tool that got a reply.'),
 });
 export type CallResult = z.infer<typeof callResultSchema>;
 

@@ -44,6 +44,8 @@ export interface HttpLayout {
   /** Without `argument`, the body is made of the parameters that are in it. */
   body?: { contentType: string; argument?: string; isRequired: boolean };
   accept?: string;
+  /** The reply headers that the document declares, in lower case. */
+  replyHeaders?: string[];
 }
 
 /** A tool that is one HTTP request. */

@@ -7,6 +7,7 @@ export * from './connectors.js';
 export * from './events.js';
 export * from './files.js';
 export * from './http-binding.js';
+export * from './http-response.js';
 export * from './identity.js';
 export * from './json-schema.js';
 export * from './marketplace.js';

@@ -1,4 +1,5 @@
 export * from './http/http-result.js';
+export * from './http/response-summary.js';
 export * from './runtimes.module.js';
 export * from './sandbox/call-sandboxes.js';
 export * from './sandbox/session.js';

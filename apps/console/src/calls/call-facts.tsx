@@ -25,6 +25,7 @@ export function CallFacts({ call }: { call: Call }): ReactNode {
             ? 'The defaults'
             : `Rule ${decision.rule} of policy version ${decision.policyVersion}`,
         Contacted: hosts.join(', ') || 'No host',
+        'HTTP status': call.response?.status,
         'Skill version': skillDigest?.slice(0, 12),
         Audit: isReviewer && <TextLink to={withQuery('/audit', { callId: id })}>Its entries</TextLink>,
         Id: id,

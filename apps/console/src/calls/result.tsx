@@ -60,6 +60,12 @@ export function Result({ call }: { call: Call }): ReactNode {
       {artifacts.map((artifact) => (
         <ArtifactView key={artifact.id} artifact={artifact} />
       ))}
+      {call.response && (
+        <details>
+          <summary>Response headers</summary>
+          <CodeBlock>{formatJson(call.response.headers)}</CodeBlock>
+        </details>
+      )}
       {data != null && (
         <details>
           <summary>Structured data</summary>

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
 import { isJsonObject, type JsonObject } from '#contracts';
 import { Gate } from '#egress';
-import { httpResult } from '#runtimes';
+import { httpResult, summarizeResponse } from '#runtimes';
 import { defineTool, type CallOf } from '../builtin.js';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
@@ -71,6 +71,7 @@ export class HttpRequestTool implements Runtime {
       ...result,
       output: `HTTP ${status}\n${result.output}`,
       data: { status, headers: Object.fromEntries(headers), body: result.data },
+      response: summarizeResponse(response),
     };
   }
 

@@ -170,6 +170,7 @@ export class CallContext implements RunningCall {
       truncated,
       artifacts: this.artifacts,
       hosts: [...this.hosts].map((host) => scrubber.text(host)),
+      ...(given.response && { response: scrubber.json(given.response) as CallResult['response'] }),
     };
   }
 

@@ -6,6 +6,7 @@ import type {
   Skill,
   TestReport,
   CallError,
+  HttpResponse,
   JsonObject,
   OutputChunk,
   Rehearsal,
@@ -49,6 +50,7 @@ export interface ToolResult {
   /** Text for the model. If it is over the limit it is cut, and kept whole as an artifact. */
   output: string;
   data?: unknown;
+  response?: HttpResponse;
   /** Makes the call `failed`. After an abort, return one with whatever output there was. */
   error?: CallError;
   /** The tool itself left something out. */

@@ -4,6 +4,7 @@ import type { HttpBinding, JsonObject } from '#contracts';
 import { withExactIntegers } from './exact-integers.js';
 import { requestOf, type HttpRequest } from './http-request.js';
 import { httpResult } from './http-result.js';
+import { summarizeResponse } from './response-summary.js';
 import { SignedFetch } from './signed-fetch.js';
 
 function requestFor({ tool, args }: RunningCall): HttpRequest {
@@ -35,7 +36,8 @@ export class HttpRuntime implements Runtime {
     const binding = call.tool.binding as HttpBinding;
     const request = requestFor(call);
     const response = await this.signed.fetch(call, binding, request.url, await initOf(request));
-    return httpResult(call, response);
+    const declared = typeof binding.argumentsIn === 'object' ? binding.argumentsIn.replyHeaders : [];
+    return { ...(await httpResult(call, response)), response: summarizeResponse(response, declared) };
   }
 
   preview(call: RunningCall): JsonObject {
