@@ -11,7 +11,7 @@ import { KeyringModule } from '#keyring';
 import { MemoryModule } from '#memory';
 import { ModelsModule } from '#models';
 import { RunsModule } from '#runs';
-import { CallSandboxesModule } from '#runtimes';
+import { CallSandboxesModule, WorkspaceFilesModule } from '#runtimes';
 import { SchedulesModule } from '#schedules';
 import { AgentManagerTool } from './agents/agent-manager.js';
 import { RunAgentTool } from './agents/run-agent.js';
@@ -41,7 +41,6 @@ import { Commands } from './workspace/commands.js';
 import { PythonExecTool } from './workspace/python-exec.js';
 import { ReadFileTool } from './workspace/read-file.js';
 import { ShellTool } from './workspace/shell.js';
-import { WorkspaceFilesModule } from './workspace/workspace-files.js';
 import { WriteFileTool } from './workspace/write-file.js';
 
 /** A built-in is one file and one line here. */

@@ -1,2 +1,1 @@
 export * from './builtins.module.js';
-export * from './workspace/workspace-files.js';

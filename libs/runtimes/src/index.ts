@@ -1,3 +1,4 @@
+export * from './files/workspace-files.js';
 export * from './http/http-result.js';
 export * from './http/response-summary.js';
 export * from './runtimes.module.js';

@@ -1,7 +1,6 @@
 import { Controller, createParamDecorator, Delete, Get, Put, Query, Req, Res } from '@nestjs/common';
 import { ApiParam } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { WorkspaceFiles } from '#builtins';
 import { Config } from '#config';
 import {
   fileInfoSchema,
@@ -11,6 +10,7 @@ import {
   type FileQuery,
   type Principal,
 } from '#contracts';
+import { WorkspaceFiles } from '#runtimes';
 import { StreamsBody } from '../http/bodies.js';
 import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';

@@ -5,7 +5,7 @@ import { Blobs, type BlobInfo } from '#artifacts';
 import { Calls, type RunningCall } from '#calls';
 import { MIB, notFound, Problem, type Principal } from '#contracts';
 import { RunEngine } from '#runs';
-import { WorkspaceFiles } from '../workspace/workspace-files.js';
+import { WorkspaceFiles } from '#runtimes';
 import type { Letter } from './smtp.js';
 
 const MAX_TOTAL_BYTES = 25 * MIB;

@@ -4,14 +4,13 @@ import { Injectable, Module } from '@nestjs/common';
 import { ArtifactsModule, Blobs, type BlobInfo } from '#artifacts';
 import { recordAudit } from '#audit';
 import { CallsModule, Fleet, refusalOf } from '#calls';
-import { actorOf, Problem, type FileInfo, type JsonObject, type Principal, type Tool } from '#contracts';
+import { Catalog, CatalogModule } from '#catalog';
+import { actorOf, Problem, type FileInfo, type JsonObject, type Principal } from '#contracts';
 import { Database } from '#database';
 import { userFor } from '#identity';
 import { Policies, PolicyModule } from '#policy';
 import { Errands } from '#redis';
 import { DELETE_FILE, GET_FILE, PUT_FILE, WORKSPACE, type WorkspaceFile } from '#sandbox';
-import { ReadFileTool } from './read-file.js';
-import { WriteFileTool } from './write-file.js';
 
 export interface FileAddress {
   path: string;
@@ -34,6 +33,7 @@ export class WorkspaceFiles {
     private readonly database: Database,
     private readonly errands: Errands,
     private readonly blobs: Blobs,
+    private readonly catalog: Catalog,
     private readonly fleet: Fleet,
     private readonly policies: Policies,
   ) {}
@@ -43,7 +43,7 @@ export class WorkspaceFiles {
     address: FileAddress,
     content: AsyncIterable<Uint8Array>,
   ): Promise<FileInfo> {
-    const file = await this.permit(principal, address, WriteFileTool.tool);
+    const file = await this.permit(principal, address, 'write_file');
     const digest = createHash('sha256');
     async function* digested(): AsyncGenerator<Uint8Array> {
       for await (const chunk of content) {
@@ -66,14 +66,14 @@ export class WorkspaceFiles {
     principal: Principal,
     address: FileAddress,
   ): Promise<BlobInfo & { bytes: AsyncIterable<Uint8Array> }> {
-    const file = await this.permit(principal, address, ReadFileTool.tool);
+    const file = await this.permit(principal, address, 'read_file');
     await this.audit(principal, 'file.read', file);
     const blob = await this.errands.request(GET_FILE, file);
     return { ...blob, bytes: this.readOnce(file.tenantId, blob) };
   }
 
   async remove(principal: Principal, address: FileAddress): Promise<void> {
-    const file = await this.permit(principal, address, WriteFileTool.tool);
+    const file = await this.permit(principal, address, 'write_file');
     await this.audit(principal, 'file.deleted', file);
     await this.errands.request(DELETE_FILE, file);
   }
@@ -87,7 +87,9 @@ export class WorkspaceFiles {
   }
 
   /** Policy binds agents here too. A transfer cannot be held, so one that would be is refused. */
-  private async permit(principal: Principal, address: FileAddress, tool: Tool): Promise<WorkspaceFile> {
+  private async permit(principal: Principal, address: FileAddress, toolId: string): Promise<WorkspaceFile> {
+    const tool = this.catalog.builtin(toolId);
+    if (!tool) throw new Error(`The built-in ${toolId} is not in the catalog.`);
     const file = {
       tenantId: principal.tenantId,
       user: userFor(principal, address.user),
@@ -126,7 +128,7 @@ export class WorkspaceFiles {
 }
 
 @Module({
-  imports: [ArtifactsModule, CallsModule, PolicyModule],
+  imports: [ArtifactsModule, CallsModule, CatalogModule, PolicyModule],
   providers: [WorkspaceFiles],
   exports: [WorkspaceFiles],
 })
