@@ -38,7 +38,7 @@ export class SkillyardError extends Error {
   }
 }
 
-const PASSING_TROUBLE = ['unreachable', 'unavailable', 'too_many_unfinished'];
+const PASSING_TROUBLE = ['unreachable', 'unavailable', 'too_many_unfinished', 'tenant_busy'];
 const FIRST_RETRY_MS = 200;
 
 export const isPassing = (error: unknown): boolean =>

@@ -39,6 +39,7 @@ export const PROBLEM_STATUS = {
   not_connected: 424,
   rate_limited: 429,
   too_many_unfinished: 429,
+  tenant_busy: 429,
   internal: 500,
   registration_failed: 500,
   generation_failed: 500,

@@ -20,7 +20,7 @@ const BATCH = 50;
 const DAY_MS = 86_400_000;
 
 /** Refusals after which the same firing is tried again. */
-const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished'];
+const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished', 'tenant_busy'];
 const IS_DUE = `status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE`;
 const KEY_GONE = 'The key that made it was revoked or has expired.';
 

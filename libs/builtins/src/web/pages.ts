@@ -1,20 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
-import pLimit, { type LimitFunction } from 'p-limit';
-import type { Piscina } from 'piscina';
 import type { RunningCall } from '#calls';
-import { Config, shippedPath, VERSION } from '#config';
+import { Config, VERSION } from '#config';
 import { Problem } from '#contracts';
 import { Gate, readBody } from '#egress';
-import { Lifecycle } from '#telemetry';
+import { OverrunError, runInThread, type ThreadJob } from '#threads';
 import type { Page } from './readers/page.js';
-import type { Job, Readers, Reading } from './readers/thread.js';
+import type { Readers, ReadRequest } from './readers/thread.js';
 
-const THREADS = 4;
-const THREADS_PER_TENANT = 2;
-const THREAD_HEAP_MB = 384;
-const THREAD_IDLE_MS = 30_000;
-const READ_TIMEOUT_MS = 10_000;
+const READ: ThreadJob<ReadRequest, unknown> = {
+  module: 'dist/libs/builtins/src/web/readers/thread.js',
+  name: 'read',
+  timeoutMs: 10_000,
+};
 
 type ResultOf<Name extends keyof Readers> = Awaited<ReturnType<Readers[Name]>>;
 
@@ -40,21 +37,10 @@ export function jsonOf({ url, bytes }: Page): unknown {
 /** Fetches documents and reads them on other threads, where one that is huge or deeply nested can be stopped. */
 @Injectable()
 export class Pages {
-  private pool?: Promise<Piscina>;
-  /** Jobs wait here and not in the pool, so that a job's time starts when it has a thread. */
-  private readonly threads = pLimit(THREADS);
-  private readonly turns = new LRUCache<string, LimitFunction>({
-    max: 1000,
-    memoMethod: () => pLimit(THREADS_PER_TENANT),
-  });
-
   constructor(
     private readonly config: Config,
     private readonly gate: Gate,
-    lifecycle: Lifecycle,
-  ) {
-    lifecycle.onStop('resources', async () => (await this.pool)?.destroy());
-  }
+  ) {}
 
   /** A status from 400 up is a failure. */
   async get({ egress }: Fetcher, url: string, headers: Record<string, string> = {}): Promise<Page> {
@@ -82,35 +68,11 @@ export class Pages {
     page: Parameters<Readers[Name]>[0],
     options: Parameters<Readers[Name]>[1],
   ): Promise<ResultOf<Name>> {
-    const onThread = async (): Promise<Reading<ResultOf<Name>>> => {
-      const pool = await (this.pool ??= openPool());
-      const job: Job = { reader, page, options };
-      const limit = AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT_MS)]);
-      return (await pool.run(job, { signal: limit }).catch((error: unknown) => {
-        signal.throwIfAborted();
-        const isTooMuch =
-          limit.aborted ||
-          error instanceof RangeError ||
-          (error as { code?: string }).code === 'ERR_WORKER_OUT_OF_MEMORY';
-        throw isTooMuch
-          ? new Problem('too_large', 'The document is too large or too deeply nested to read.')
-          : error;
-      })) as Reading<ResultOf<Name>>;
-    };
-    const reading = await this.turns.memo(tenant.id)(() => this.threads(onThread));
-    if ('code' in reading) throw new Problem(reading.code, reading.message);
-    return reading.result;
+    try {
+      return (await runInThread(READ, tenant.id, { reader, page, options }, signal)) as ResultOf<Name>;
+    } catch (error) {
+      if (!(error instanceof OverrunError)) throw error;
+      throw new Problem('too_large', 'The document is too large or too deeply nested to read.');
+    }
   }
-}
-
-async function openPool(): Promise<Piscina> {
-  const { Piscina } = await import('piscina');
-  return new Piscina({
-    filename: shippedPath('dist/libs/builtins/src/web/readers/thread.js'),
-    name: 'read',
-    minThreads: 0,
-    maxThreads: THREADS,
-    idleTimeout: THREAD_IDLE_MS,
-    resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB },
-  });
 }

@@ -1,0 +1,25 @@
+import { Problem } from '#contracts';
+import { runWithDeadline } from './deadline.js';
+import { OverrunError, type JobReply, type ThreadJob } from './job.js';
+
+export interface JobRequest extends ThreadJob<unknown, unknown> {
+  input: unknown;
+}
+
+/** What a pool thread does with each job. Here `module` is a file URL. */
+export default async function run({
+  module,
+  name,
+  timeoutMs,
+  input,
+}: JobRequest): Promise<JobReply<unknown>> {
+  const work = ((await import(module)) as Record<string, ((input: unknown) => unknown) | undefined>)[name];
+  if (!work) throw new Error(`${module} does not export ${name}.`);
+  try {
+    return { output: await runWithDeadline(timeoutMs, () => work(input)) };
+  } catch (error) {
+    if (error instanceof OverrunError || error instanceof RangeError) return { overrun: error.message };
+    if (!(error instanceof Problem)) throw error;
+    return { problem: { code: error.code, message: error.message, extra: error.extra } };
+  }
+}

@@ -1,0 +1,58 @@
+import { setImmediate as settle } from 'node:timers/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { beforeAll, expect, test } from '@jest/globals';
+import { OverrunError, runInlineFirst, runInThread, takeTurn, TenantLimiter } from './index.js';
+
+const module = 'node_modules/.cache/thread-jobs.mjs';
+const job = (name: string, timeoutMs: number) => ({ module, name, timeoutMs });
+
+beforeAll(() => {
+  mkdirSync('node_modules/.cache', { recursive: true });
+  writeFileSync(
+    module,
+    `export function block(ms) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms); return 'thread'; }
+     export function spin() { for (;;); }
+     export function recurse() { return recurse() + 1; }`,
+  );
+});
+
+test('a job that runs out of time or stack is stopped, and the pool goes on', async () => {
+  await expect(runInThread(job('spin', 50), 'a', null)).rejects.toBeInstanceOf(OverrunError);
+  await expect(runInThread(job('recurse', 5000), 'a', null)).rejects.toBeInstanceOf(OverrunError);
+  expect(await runInThread(job('block', 5000), 'a', 0)).toBe('thread');
+});
+
+test("a job's time does not start while it waits for a thread", async () => {
+  const [slow, quick] = [runInThread(job('block', 5000), 'b', 1500), runInThread(job('block', 1000), 'b', 0)];
+  expect(await Promise.all([slow, quick])).toEqual(['thread', 'thread']);
+});
+
+test('slow work leaves the event loop, and soon is not tried there at all', async () => {
+  let tries = 0;
+  const spin = () => {
+    for (tries++; ;);
+  };
+  const runs = Array.from({ length: 50 }, () => runInlineFirst(job('block', 5000), spin, 'c', 0));
+  expect(new Set(await Promise.all(runs))).toEqual(new Set(['thread']));
+  expect(tries).toBeLessThan(10);
+});
+
+test("a tenant's surplus waits behind its own work, and past the cap is refused", async () => {
+  const limiter = new TenantLimiter({ what: 'jobs', perTenant: 1, total: 2, maxWaiting: 2 });
+  const started: string[] = [];
+  const release = Promise.withResolvers<void>();
+  const run = (tenant: string) => limiter.run(tenant, () => (started.push(tenant), release.promise));
+  const runs = ['a', 'a', 'a', 'b'].map(run);
+  await expect(run('a')).rejects.toMatchObject({ code: 'tenant_busy', status: 429 });
+  await settle();
+  expect(started).toEqual(['a', 'b']);
+  release.resolve();
+  await Promise.all(runs);
+  expect(started).toHaveLength(4);
+});
+
+test("one tenant's many turns do not go before another's one", async () => {
+  const order: string[] = [];
+  await Promise.all([...'aaaab'].map((tenant) => takeTurn(tenant).then(() => order.push(tenant))));
+  expect(order.join('')).toBe('abaaa');
+});
