@@ -9,6 +9,7 @@ export * from './files.js';
 export * from './http-binding.js';
 export * from './http-response.js';
 export * from './identity.js';
+export * from './json.js';
 export * from './json-schema.js';
 export * from './marketplace.js';
 export * from './mcp.js';

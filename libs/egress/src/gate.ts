@@ -4,14 +4,17 @@ import { connect, isIP, type Socket } from 'node:net';
 import { Injectable, Module } from '@nestjs/common';
 import { SpanKind } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
-import { Agent, buildConnector, fetch, type RequestInit as UndiciInit } from 'undici';
+import { Agent, buildConnector, fetch, type Dispatcher, type RequestInit as UndiciInit } from 'undici';
 import { Config } from '#config';
 import { messageOf, Problem } from '#contracts';
 import { inSpan } from '#telemetry';
 import { destinationOf, isPublicAddress, labelOf, matchesAnyHost, type Destination } from './addresses.js';
+import { strictDecompression, withNamedBodyErrors } from './replies.js';
 
 const MAX_REDIRECTS = 5;
 const CONNECT_TIMEOUT_MS = 10_000;
+/** Not `deflate`, which servers frame in two ways. */
+const ACCEPTED_ENCODINGS = 'gzip, br, zstd';
 
 /** What one call may reach. */
 export interface EgressRights {
@@ -56,7 +59,10 @@ export class Network {
 @Injectable()
 export class Gate {
   // Pooled by checked address, so a kept connection never serves a request that was not cleared for it.
-  private readonly agents = new LRUCache<string, Agent>({ max: 500, dispose: (agent) => void agent.close() });
+  private readonly agents = new LRUCache<string, Dispatcher>({
+    max: 500,
+    dispose: (agent) => void agent.close(),
+  });
 
   constructor(
     private readonly config: Config,
@@ -80,6 +86,8 @@ export class Gate {
     let url = parseUrl(target);
     let { method = 'GET', body } = init;
     const headers = new Headers(init.headers);
+    if (!headers.has('accept-encoding') && !headers.has('range'))
+      headers.set('accept-encoding', ACCEPTED_ENCODINGS);
     const signal = AbortSignal.any([init.signal, rights.signal].filter((given) => given != null));
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const sent = { url: new URL(url), headers: new Headers(headers) };
@@ -125,7 +133,7 @@ export class Gate {
             ...sentBy(agent, init),
           });
           span.setAttribute('http.response.status_code', response.status);
-          return response as unknown as Response;
+          return withNamedBodyErrors(response as unknown as Response, destination, init.signal);
         } catch (error) {
           init.signal?.throwIfAborted();
           throw unreachable(destination, (error as Error).cause ?? error);
@@ -170,7 +178,7 @@ export class Gate {
     }
   }
 
-  private agentFor(addresses: string[]): Agent {
+  private agentFor(addresses: string[]): Dispatcher {
     const key = addresses.toSorted().join();
     let agent = this.agents.get(key);
     if (!agent) {
@@ -183,7 +191,7 @@ export class Gate {
             (error: unknown) => done(error as Error, null),
           );
         },
-      });
+      }).compose(...strictDecompression);
       this.agents.set(key, agent);
     }
     return agent;
@@ -191,7 +199,7 @@ export class Gate {
 }
 
 /** HTTP lets a GET have a body, and search APIs rely on it. `fetch` does not, so it is told of a POST. */
-function sentBy(agent: Agent, { method = 'GET', body }: RequestInit): UndiciInit {
+function sentBy(agent: Dispatcher, { method = 'GET', body }: RequestInit): UndiciInit {
   if (body == null || method !== 'GET') return { dispatcher: agent };
   return {
     method: 'POST',

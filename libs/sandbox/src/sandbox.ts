@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { Problem } from '#contracts';
+import { quoteLongIntegers, Problem } from '#contracts';
 import type { Channel } from './channel.js';
 import type { SandboxLimits } from './drivers/driver.js';
 import { SandboxFolder } from './files.js';
@@ -81,7 +81,7 @@ export class Sandbox {
       z.string(),
     );
     try {
-      return JSON.parse(reply);
+      return JSON.parse(quoteLongIntegers(reply));
     } catch {
       // Its replies may now be out of step with requests.
       await this.channel.tell('retire');

@@ -65,12 +65,14 @@ export class HttpRequestTool implements Runtime {
   async run(call: CallOf<typeof input>): Promise<ToolResult> {
     const { url, ...request } = requestOf(call.args);
     const response = await this.gate.fetch(url, request, call.egress);
-    const { status, headers } = response;
+    const { status } = response;
+    const head = { status, headers: Object.fromEntries(response.headers) };
     const result = await httpResult(call, response);
     return {
       ...result,
       output: `HTTP ${status}\n${result.output}`,
-      data: { status, headers: Object.fromEntries(headers), body: result.data },
+      data: { ...head, body: result.data },
+      dataJson: result.dataJson && `${JSON.stringify(head).slice(0, -1)},"body":${result.dataJson}}`,
       response: summarizeResponse(response),
     };
   }

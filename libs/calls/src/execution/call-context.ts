@@ -73,6 +73,7 @@ export class CallContext implements RunningCall {
   readonly session: string | null;
   readonly depth: number;
   readonly timeoutMs: number;
+  readonly maxDataBytes: number;
   readonly args: JsonObject;
   readonly decision: Decision;
   readonly isDryRun: boolean;
@@ -99,6 +100,7 @@ export class CallContext implements RunningCall {
     this.session = row.session;
     this.depth = row.depth;
     this.timeoutMs = row.timeoutMs;
+    this.maxDataBytes = services.config.maxDataBytes;
     this.args = JSON.parse(row.args) as JsonObject;
     this.decision = JSON.parse(row.decision) as Decision;
     this.isDryRun = row.dryRun;
@@ -154,7 +156,7 @@ export class CallContext implements RunningCall {
       await keep('output.txt', output);
       [output, truncated] = [cut(output, outputLimit), true];
     }
-    const json = JSON.stringify(data);
+    const json = given.dataJson ?? JSON.stringify(data);
     if (Buffer.byteLength(json) > maxDataBytes) {
       await keep('data.json', json);
       [data, truncated] = [null, true];

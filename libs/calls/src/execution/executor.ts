@@ -1,7 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
-import { messageOf, predictionNote, Problem, type CallError, type Rehearsal, type Risk } from '#contracts';
+import {
+  isDeeperThan,
+  MAX_RESULT_DEPTH,
+  messageOf,
+  predictionNote,
+  Problem,
+  type CallError,
+  type Rehearsal,
+  type Risk,
+} from '#contracts';
 import { isDatabaseOutage } from '#database';
 import { Predictor } from '#models';
 import { inSpan, log } from '#telemetry';
@@ -158,7 +167,12 @@ export class Executor {
     stopIfLapsed(lease);
     context.signal.throwIfAborted();
     const runtime = this.runtimes.of(context.tool.binding);
-    return context.isDryRun ? dryRun(runtime, context, context.decision) : runtime.run(context);
+    const given = await (context.isDryRun
+      ? dryRun(runtime, context, context.decision)
+      : runtime.run(context));
+    if (!isDeeperThan(MAX_RESULT_DEPTH, given.data)) return given;
+    const message = `The tool's data is nested more than ${MAX_RESULT_DEPTH} levels deep.`;
+    return { ...given, data: null, error: given.error ?? { code: 'bad_reply', message } };
   }
 
   /** Rides out a short outage: the result is worth more than `interrupted`. */

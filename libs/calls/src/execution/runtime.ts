@@ -31,6 +31,8 @@ export interface RunningCall {
   /** Checked against the tool's schema, with defaults filled in. */
   args: JsonObject;
   timeoutMs: number;
+  /** Larger `data` is kept as an artifact. */
+  maxDataBytes: number;
   /** Aborts at the timeout, on cancellation and when the lease is lost. The work must really stop. */
   signal: AbortSignal;
   /** Counts the timeout from now, with `extraMs` on top. For a start-up that is not the tool's own work. */
@@ -50,6 +52,8 @@ export interface ToolResult {
   /** Text for the model. If it is over the limit it is cut, and kept whole as an artifact. */
   output: string;
   data?: unknown;
+  /** In place of `data` that is over `maxDataBytes`: its JSON text, which need not be parsed to be kept. */
+  dataJson?: string;
   response?: HttpResponse;
   /** Makes the call `failed`. After an abort, return one with whatever output there was. */
   error?: CallError;

@@ -1,0 +1,48 @@
+import { expect, test } from '@jest/globals';
+import * as fc from 'fast-check';
+import { findInexactNumber, markRoundedIntegers, measureNesting, quoteLongIntegers } from './json.js';
+
+const seeded = { seed: 1, numRuns: 300 };
+const longIntegers = fc.bigInt(-(10n ** 25n), 10n ** 25n);
+
+test('a long integer in a reply keeps its digits, wherever it stands', () => {
+  fc.assert(
+    fc.property(longIntegers, fc.string(), (integer, text) => {
+      const label = `${text}\\"${integer}`;
+      const json = `{"a":[${integer},0.12345678901234567],"b":${JSON.stringify(label)},"c":${integer}}`;
+      const { a, b, c } = JSON.parse(quoteLongIntegers(json));
+      expect([BigInt(a[0]), a[1], b, BigInt(c)]).toEqual([integer, 0.12345678901234567, label, integer]);
+    }),
+    seeded,
+  );
+});
+
+test('a long integer in a request is passed on exactly, or found', () => {
+  fc.assert(
+    fc.property(longIntegers, (integer) => {
+      const value = JSON.parse(markRoundedIntegers(`{"ids":[1,${integer}]}`));
+      const path = findInexactNumber(value);
+      if (path) expect(path).toEqual(['ids', '1']);
+      else expect(value.ids[1].toLocaleString('en', { useGrouping: false })).toBe(String(integer));
+    }),
+    seeded,
+  );
+});
+
+test.each([
+  ['9007199254740991', false],
+  ['1766783261123000000', false],
+  ['6.02214076e23', false],
+  ['1000000000000000000000000000000', false],
+  ['9007199254740993', true],
+  ['10000000000000000001', true],
+  ['1152921504606846976', true],
+  ['1e999', true],
+])('%s is inexact: %s', (json, isInexact) => {
+  expect(findInexactNumber(JSON.parse(markRoundedIntegers(json))) !== undefined).toBe(isInexact);
+});
+
+test('brackets in strings are not nesting', () => {
+  expect(measureNesting('{"a":["\\"[[[",{}]}')).toEqual({ deepest: 3, unclosed: 0 });
+  expect(measureNesting('{"a":[1,"]}')).toEqual({ deepest: 2, unclosed: 2 });
+});

@@ -1,0 +1,95 @@
+/** The deepest `data` that a call may give. Much deeper, and serializing it overflows the stack. */
+export const MAX_RESULT_DEPTH = 512;
+
+/** Any integer of fewer digits is exact as a number. */
+const MIN_LONG_DIGITS = 16;
+
+const isDigit = (code: number): boolean => code >= 48 && code <= 57;
+const [QUOTE, BACKSLASH, MINUS] = [34, 92, 45];
+const FLOAT_MARKS = [...'.eE+-'].map((mark) => mark.charCodeAt(0));
+
+function findClosingQuote(json: string, opening: number): number {
+  let at = opening + 1;
+  while (at < json.length && json.charCodeAt(at) !== QUOTE) at += json.charCodeAt(at) === BACKSLASH ? 2 : 1;
+  return at;
+}
+
+/** How deep JSON text goes, and how many of its brackets are never closed. */
+export function measureNesting(json: string): { deepest: number; unclosed: number } {
+  let [deepest, unclosed] = [0, 0];
+  for (let at = 0; at < json.length; at++) {
+    const mark = json[at];
+    if (mark === '"') at = findClosingQuote(json, at);
+    else if (mark === '[' || mark === '{') deepest = Math.max(deepest, ++unclosed);
+    else if (mark === ']' || mark === '}') unclosed--;
+  }
+  return { deepest, unclosed };
+}
+
+/** JSON text with each integer of 16 or more digits replaced. One pass, where a reviver takes a second a megabyte. */
+function replaceLongIntegers(json: string, replace: (digits: string) => string): string {
+  const pieces: string[] = [];
+  let copied = 0;
+  for (let at = 0; at < json.length; at++) {
+    const first = json.charCodeAt(at);
+    if (first === QUOTE) {
+      at = findClosingQuote(json, at);
+    } else if (isDigit(first) || first === MINUS) {
+      const start = at;
+      let isInteger = true;
+      for (let next = json.charCodeAt(at + 1); ; next = json.charCodeAt(++at + 1)) {
+        if (isDigit(next)) continue;
+        if (!FLOAT_MARKS.includes(next)) break;
+        isInteger = false;
+      }
+      if (!isInteger || at + 1 - start < MIN_LONG_DIGITS) continue;
+      pieces.push(json.slice(copied, start), replace(json.slice(start, at + 1)));
+      copied = at + 1;
+    }
+  }
+  return pieces.join('') + json.slice(copied);
+}
+
+/** For JSON that a tool gives back: an integer that a number cannot hold becomes a string of its digits. */
+export function quoteLongIntegers(json: string): string {
+  return replaceLongIntegers(json, (digits) =>
+    Number.isSafeInteger(Number(digits)) ? digits : `"${digits}"`,
+  );
+}
+
+function significantDigits(number: string): string {
+  const [mantissa = ''] = number.replace(/[-.]/g, '').split('e');
+  let end = mantissa.length;
+  while (mantissa[end - 1] === '0') end--;
+  return mantissa.slice(0, end);
+}
+
+/** For JSON that a caller sends: an integer that parsing would round becomes Infinity, for `findInexactNumber` to find. */
+export function markRoundedIntegers(json: string): string {
+  return replaceLongIntegers(json, (digits) =>
+    significantDigits(String(Number(digits))) === significantDigits(digits) ? digits : '1e999',
+  );
+}
+
+/** From here up a number is written with an exponent, and is taken for a measurement and not an id. */
+const EXPONENT_FROM = 1e21;
+
+/** The second test is for values that another program's parser has already rounded. */
+function isInexact(value: number): boolean {
+  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false;
+  if (!Number.isFinite(value)) return true;
+  return Math.abs(value) < EXPONENT_FROM && significantDigits(String(value)).length >= MIN_LONG_DIGITS;
+}
+
+export const INEXACT_NUMBER = 'is too large to be exact as a number. Send its digits as a string';
+
+/** The path of the first number that is not the one its sender wrote. */
+export function findInexactNumber(value: unknown): string[] | undefined {
+  if (typeof value === 'number') return isInexact(value) ? [] : undefined;
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const path = findInexactNumber((value as Record<string, unknown>)[key]);
+    if (path) return [String(key), ...path];
+  }
+  return undefined;
+}

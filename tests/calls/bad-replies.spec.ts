@@ -1,0 +1,74 @@
+import { brotliCompressSync, gzipSync } from 'node:zlib';
+import type { ServerResponse } from 'node:http';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import type { Api } from '../support/api.js';
+import { Stack } from '../support/stack.js';
+import { startUpstream, type Upstream } from '../support/upstream.js';
+
+const rows = Array.from({ length: 3000 }, (_, index) => `line ${index * 7919}`).join('\n');
+const half = (bytes: Buffer) => bytes.subarray(0, bytes.length >> 1);
+const send = (headers: Record<string, string>, body: string | Buffer) => (response: ServerResponse) =>
+  response.writeHead(200, { 'content-type': 'text/plain', ...headers }).end(body);
+const json = { 'content-type': 'application/json' };
+
+const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
+  gzip: send({ 'content-encoding': 'gzip' }, gzipSync('whole')),
+  emptyGzip: send({ 'content-encoding': 'gzip', 'content-length': '0' }, ''),
+  cutGzip: send({ 'content-encoding': 'gzip' }, half(gzipSync(rows))),
+  cutBrotli: send({ 'content-encoding': 'br' }, half(brotliCompressSync(rows))),
+  cutFile: send({ 'content-type': 'image/png', 'content-encoding': 'gzip' }, half(gzipSync(rows))),
+  notGzip: send({ 'content-encoding': 'gzip' }, rows),
+  dropped: (response) => {
+    response.writeHead(200, { 'content-length': 500 }).write('start', () => response.destroy());
+    return response;
+  },
+  cutJson: send(json, '{"rows":[1,2,3'),
+  deepJson: send(json, '['.repeat(9000) + ']'.repeat(9000)),
+  latin1: send({}, Buffer.from('café', 'latin1')),
+  ids: send(json, '{"id":1234567890123456789,"note":"1234567890123456789"}'),
+  spaced: send(json, `{"id":1234567890123456789${' '.repeat(2e6)}}`),
+  large: send(json, `{"id":1234567890123456789,"rows":[${'1,'.repeat(7e5)}1]}`),
+};
+
+let admin: Api;
+let upstream: Upstream;
+const get = (name: string, method = 'GET') =>
+  admin.call('http_request', { url: `${upstream.url}/${name}`, method });
+
+beforeAll(async () => {
+  admin = await Stack.shared().tenant();
+  upstream = await startUpstream(({ url }, response) => REPLIES[url.slice(1)]!(response));
+});
+afterAll(() => upstream.close());
+
+test.each([
+  ['cutGzip', /cut short or damaged: unexpected end of file/],
+  ['cutBrotli', /cut short or damaged/],
+  ['cutFile', /cut short or damaged/],
+  ['notGzip', /cut short or damaged: incorrect header check/],
+  ['dropped', /cut short or damaged/],
+  ['cutJson', /JSON stops before the end/],
+  ['deepJson', /nested 9000 levels deep/],
+  ['latin1', /not UTF-8/],
+])('P8: a cut or undecodable reply fails and names the cause: %s', async (name, cause) => {
+  expect(await get(name)).toMatchObject({
+    status: 'failed',
+    error: { message: expect.stringMatching(cause) },
+  });
+});
+
+test('a whole compressed reply is read, and so is one with no body', async () => {
+  expect((await get('gzip')).data.body).toBe('whole');
+  expect((await get('gzip', 'HEAD')).status).toBe('succeeded');
+  expect((await get('emptyGzip')).status).toBe('succeeded');
+});
+
+test('a 64-bit id keeps its digits in a reply of any size', async () => {
+  const id = '1234567890123456789';
+  expect((await get('ids')).data.body).toEqual({ id, note: id });
+  expect((await get('spaced')).data.body).toEqual({ id });
+  const large = await get('large');
+  expect(large).toMatchObject({ status: 'succeeded', truncated: true, data: null });
+  const { body } = await admin.get(large.artifacts.find(({ name }: any) => name === 'data.json').url);
+  expect([body.id, body.rows.length]).toEqual([id, 700_001]);
+});
