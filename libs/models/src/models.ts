@@ -150,7 +150,7 @@ export class Models {
     return async (url, init) => {
       const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
       const { bytes } = await readBody(response, MAX_REPLY_BYTES);
-      return new Response(scrubber.text(bytes.toString()), response);
+      return new Response(await scrubber.json(bytes.toString()), response);
     };
   }
 }

@@ -1,2 +1,3 @@
 export * from './scrubber.js';
+export * from './spellings.js';
 export * from './vault.js';

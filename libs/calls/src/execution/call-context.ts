@@ -1,10 +1,8 @@
-import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import { Blobs, type ByteSource } from '#artifacts';
 import { Catalog, type SkillVersion } from '#catalog';
 import { Config } from '#config';
 import {
-  KIB,
   Problem,
   type Artifact,
   type CallResult,
@@ -17,12 +15,11 @@ import {
 import type { EgressRights } from '#egress';
 import { privateHostsFor, Tenants } from '#identity';
 import { OutputLog } from '#redis';
-import { log } from '#telemetry';
 import { Scrubber, Vault, type Secret } from '#vault';
 import type { ClaimedCall } from '../store/call-writer.js';
+import { LiveOutput } from './live-output.js';
 import type { RunningCall, ToolResult } from './runtime.js';
 
-const MAX_STREAMED_CHARS = 256 * KIB;
 const MAX_ERROR_CHARS = 2000;
 const MAX_HOSTS = 100;
 
@@ -81,9 +78,7 @@ export class CallContext implements RunningCall {
   readonly scrubber = new Scrubber();
   private readonly artifacts: Artifact[] = [];
   private readonly hosts = new Set<string>();
-  private readonly unsent: OutputChunk[] = [];
-  private streamedChars = 0;
-  private sending?: Promise<void>;
+  private readonly live: LiveOutput;
 
   constructor(
     private readonly services: CallContexts,
@@ -104,6 +99,7 @@ export class CallContext implements RunningCall {
     this.args = JSON.parse(row.args) as JsonObject;
     this.decision = JSON.parse(row.decision) as Decision;
     this.isDryRun = row.dryRun;
+    this.live = new LiveOutput(services.outputLog, row.id, this.scrubber);
     this.egress = {
       onlyHosts: row.dryRun ? [] : this.decision.hosts,
       skillHosts: source?.skill.onlyHosts,
@@ -124,20 +120,17 @@ export class CallContext implements RunningCall {
     return secret;
   }
 
-  emit({ stream, text }: OutputChunk): void {
-    if (this.streamedChars >= MAX_STREAMED_CHARS) return;
-    this.streamedChars += text.length;
-    this.unsent.push({ stream, text: this.scrubber.text(text) });
-    this.sending ??= this.send();
+  emit(chunk: OutputChunk): void {
+    this.live.write(chunk);
   }
 
   async attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact> {
     const { blobs } = this.services;
-    const name = this.scrubber.text(file.name);
-    const clean = this.scrubber.isEmpty
-      ? content
-      : this.scrubber.bytes(await buffer(blobs.withinLimit(name, content)));
-    const blob = await blobs.put(this.tenant.id, { ...file, name, callId: this.id }, clean);
+    const { scrubber } = this;
+    const name = scrubber.text(file.name);
+    const contentType = file.contentType && scrubber.text(file.contentType);
+    const clean = scrubber.isEmpty ? content : scrubber.stream(blobs.withinLimit(name, content));
+    const blob = await blobs.put(this.tenant.id, { name, contentType, callId: this.id }, clean);
     const artifact = { ...blob, url: `/v1/calls/${this.id}/artifacts/${blob.id}` };
     this.artifacts.push(artifact);
     return artifact;
@@ -149,8 +142,8 @@ export class CallContext implements RunningCall {
     const outputLimit = this.tool.maxOutputChars ?? maxOutputChars;
     const keep = (name: string, text: string): Promise<Artifact> =>
       this.attach({ name }, Buffer.from(text).subarray(0, maxFileBytes));
-    let output = scrubber.text(given.output);
-    let data = scrubber.json(given.data ?? null);
+    let output = await scrubber.json(given.output);
+    let data = await scrubber.json(given.data ?? null);
     let truncated = given.truncated ?? false;
     if (output.length > outputLimit) {
       await keep('output.txt', output);
@@ -161,9 +154,9 @@ export class CallContext implements RunningCall {
       await keep('data.json', json);
       [data, truncated] = [null, true];
     }
-    await this.sending;
+    await this.live.end();
     const error = given.error
-      ? { code: given.error.code, message: cut(scrubber.text(given.error.message), MAX_ERROR_CHARS) }
+      ? { code: given.error.code, message: cut(await scrubber.json(given.error.message), MAX_ERROR_CHARS) }
       : null;
     return {
       output,
@@ -172,16 +165,7 @@ export class CallContext implements RunningCall {
       truncated,
       artifacts: this.artifacts,
       hosts: [...this.hosts].map((host) => scrubber.text(host)),
-      ...(given.response && { response: scrubber.json(given.response) as CallResult['response'] }),
+      ...(given.response && { response: await scrubber.json(given.response) }),
     };
-  }
-
-  private async send(): Promise<void> {
-    while (this.unsent.length > 0) {
-      await this.services.outputLog
-        .append(this.id, this.unsent.splice(0))
-        .catch((err: unknown) => log.debug({ err, callId: this.id }, 'output not streamed'));
-    }
-    this.sending = undefined;
   }
 }

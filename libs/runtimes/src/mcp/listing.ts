@@ -44,7 +44,7 @@ export async function described(
     tools = tools.concat(page.data.tools);
     cursor = page.data.nextCursor ?? undefined;
     if (!cursor && tools.length <= MAX_TOOLS)
-      return { skill: withMcpTools(skill, files, scrubber.json(tools) as unknown[]) };
+      return { skill: withMcpTools(skill, files, await scrubber.json(tools)) };
   }
   throw new Problem('too_large', `The MCP server lists more than ${MAX_TOOLS} tools or ${MAX_PAGES} pages.`);
 }

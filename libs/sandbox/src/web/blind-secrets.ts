@@ -1,19 +1,18 @@
 import { createHmac } from 'node:crypto';
+import { Problem } from '#contracts';
 import { destinationOf, matchesAnyHost } from '#egress';
-import { asLatin1, assertBound, spellingsOf, type Secret } from '#vault';
-import { Replacer } from './replacer.js';
+import { asLatin1, assertBound, encodeForPath, Scrubber, type Secret } from '#vault';
 
 /** Letters and digits only, so that no encoding on the way to a request changes it. */
 const PLACEHOLDER = /skillyardsecret[\da-f]{32}/g;
+
+const MAX_BASICS = 100;
 
 export interface WebRequest {
   url: URL;
   headers: Headers;
   body: Buffer;
 }
-
-/** Leaves `:` and `/`, which tokens that belong in a path rely on. */
-const forPath = (value: string): string => encodeURI(value).replace(/[?#]/g, encodeURIComponent);
 
 function encoderFor(contentType: string): (value: string) => string {
   if (/[/+]json\b/i.test(contentType)) return (value) => asLatin1(JSON.stringify(value).slice(1, -1));
@@ -25,6 +24,8 @@ export class BlindSecrets {
   private readonly byPlaceholder = new Map<string, Secret>();
   /** Basic credentials as they were sent, and as the code wrote them. */
   private readonly basics = new Map<string, string>();
+  /** The latest result of `swapOut`, which most replies can share. */
+  private latest?: { key: string; scrubber: Scrubber };
   /** Secrets whose placeholder reached a bound host in a body, where it was not swapped. */
   readonly leftInBodies = new Set<Secret>();
 
@@ -53,7 +54,7 @@ export class BlindSecrets {
       });
 
     const url = new URL(request.url);
-    url.pathname = swap(url.pathname, forPath);
+    url.pathname = swap(url.pathname, encodeForPath);
     url.search = swap(url.search, encodeURIComponent);
     const headers = new Headers(
       [...request.headers].map(([name, value]): [string, string] => [name, swap(value, asLatin1)]),
@@ -64,23 +65,30 @@ export class BlindSecrets {
     if (basic && swapped !== pair) {
       const sent = Buffer.from(swapped, 'latin1').toString('base64');
       headers.set('authorization', `Basic ${sent}`);
-      this.basics.set(sent, basic).set(encodeURIComponent(sent), basic).set(sent.replace(/=+$/, ''), basic);
+      if (!this.basics.has(sent) && this.basics.size >= MAX_BASICS)
+        throw new Problem(
+          'too_large',
+          `A call may send a secret in at most ${MAX_BASICS} different Basic credentials.`,
+        );
+      this.basics.set(sent, basic);
     }
     const encode = encoderFor(headers.get('content-type') ?? '');
     return { url, headers, body: Buffer.from(swap(asLatin1(request.body), encode, true), 'latin1') };
   }
 
   /** Turns values back into placeholders in a reply from this address. Absent if it can have been sent none. */
-  swapOut(url: URL): Replacer | undefined {
+  swapOut(url: URL): Scrubber | undefined {
     const destination = destinationOf(url);
-    const replacements = [...this.byPlaceholder]
-      .filter(([, { hosts, value }]) => value && matchesAnyHost(hosts, destination))
-      .flatMap(([placeholder, { value }]) =>
-        [...spellingsOf(value), forPath(value)].map((spelling): [string, string] => [
-          asLatin1(spelling),
-          placeholder,
-        ]),
-      );
-    return replacements.length > 0 ? new Replacer(new Map([...replacements, ...this.basics])) : undefined;
+    const bound = [...this.byPlaceholder].filter(([, { hosts }]) => matchesAnyHost(hosts, destination));
+    if (bound.length === 0) return undefined;
+    const key = JSON.stringify([bound.map(([placeholder]) => placeholder), this.basics.size]);
+    if (this.latest?.key !== key) {
+      const scrubber = new Scrubber();
+      for (const [replacement, { value }] of bound) scrubber.add(value, { replacement });
+      for (const [sent, replacement] of this.basics)
+        for (const value of [sent, sent.replace(/=+$/, '')]) scrubber.add(value, { replacement });
+      this.latest = { key, scrubber };
+    }
+    return this.latest.scrubber;
   }
 }

@@ -152,10 +152,10 @@ export class WebAccess {
     );
 
     this.hasMetOutage ||= reply.status >= 500 || reply.status === 429;
-    const replacer = this.secrets.swapOut(url);
+    const scrubber = this.secrets.swapOut(url);
     const encoding = reply.headers.get('content-encoding') ?? 'identity';
     const isDecoded = DECODED.test(encoding);
-    if (replacer && !isDecoded && encoding.toLowerCase() !== 'identity') {
+    if (scrubber && !isDecoded && encoding.toLowerCase() !== 'identity') {
       throw new Problem(
         'upstream_failed',
         `${url.host} replied in an encoding that cannot be checked for secrets.`,
@@ -163,13 +163,15 @@ export class WebAccess {
     }
     const dropped = [...CONNECTION_HEADERS];
     if (isDecoded) dropped.push('content-encoding');
-    if (isDecoded || (replacer && reply.body)) dropped.push('content-length');
+    if (isDecoded || (scrubber && reply.body)) dropped.push('content-length');
     for (const [name, value] of reply.headers) {
-      if (!dropped.includes(name)) response.appendHeader(name, replacer?.text(value) ?? value);
+      const holdsSecret = scrubber !== undefined && scrubber.text(name) !== name;
+      if (!dropped.includes(name) && !holdsSecret)
+        response.appendHeader(name, scrubber?.text(value) ?? value);
     }
     response.writeHead(reply.status).flushHeaders();
     const chunks = reply.body as AsyncIterable<Uint8Array> | null;
-    await pipeline(chunks ? (replacer?.stream(chunks) ?? chunks) : [], response);
+    await pipeline(chunks ? (scrubber?.stream(chunks) ?? chunks) : [], response);
   }
 
   /** Bodies are held whole, so those under way at once share one limit. */

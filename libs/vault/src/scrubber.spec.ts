@@ -1,0 +1,136 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { expect, test } from '@jest/globals';
+import * as fc from 'fast-check';
+import { Scrubber } from './scrubber.js';
+import { StringSearch } from './string-search.js';
+
+function scrubberFor(...values: string[]) {
+  const scrubber = new Scrubber();
+  for (const value of values) scrubber.add(value);
+  return scrubber;
+}
+
+function split<Whole extends string | Buffer>(whole: Whole, cuts: number[]) {
+  const bounds = [0, ...cuts.map((cut) => cut % (whole.length + 1)).sort((a, b) => a - b), whole.length];
+  return bounds.slice(1).map((end, index) => whole.slice(bounds[index], end) as Whole);
+}
+
+const cuts = fc.array(fc.nat(2000), { maxLength: 30 });
+const word = (minLength: number, maxLength: number) =>
+  fc.string({ unit: fc.constantFrom('a', 'b', '.', '\n'), minLength, maxLength });
+
+test.each([
+  ['1', true, 'is 1'],
+  ['1', false, 'is [secret]'],
+  ['twelve-chars', true, 'is [secret]'],
+])('the value %s, with expose %s, comes back as "%s"', (value, expose, shown) => {
+  const scrubber = new Scrubber();
+  scrubber.add(value, { expose });
+  expect(scrubber.text(`is ${value}`)).toBe(shown);
+});
+
+test('a planted value is masked in every form, wherever it is embedded and however it is split', async () => {
+  const forms: ((value: string) => string)[] = [
+    (value) => value,
+    (value) => value.toLowerCase(),
+    (value) => encodeURIComponent(value),
+    (value) => new URLSearchParams({ v: value }).toString().slice(2),
+    (value) => JSON.stringify(value).slice(1, -1),
+    (value) => JSON.stringify(JSON.stringify(value).slice(1, -1)).slice(1, -1),
+    (value) => value.replaceAll('&', '&amp;').replaceAll('<', '&lt;'),
+    (value) => Buffer.from(value).toString('latin1'),
+    (value) => Buffer.from(value).toString('base64').replaceAll('=', ''),
+  ];
+  const unit = fc.constantFrom(...'aZ09/+=&<"\\ é\n😀');
+  const core = fc.string({ unit, minLength: 10, maxLength: 40 }).map((middle) => `K${middle}y`);
+  const padding = fc.constantFrom('', ' ', '\n', '\r\n', '\t ');
+  const filler = fc.string({ unit: fc.constantFrom(...'#~ \n☃𝄞'), minLength: 1, maxLength: 200 });
+  const plants = fc.array(fc.tuple(fc.constantFrom(...forms), filler), { minLength: 1, maxLength: 5 });
+  const property = fc.asyncProperty(core, padding, padding, plants, cuts, async (value, a, b, parts, at) => {
+    const scrubber = scrubberFor(a + value + b);
+    const text = parts.map(([form, after]) => form(value) + after).join('');
+    const masked = parts.map(([, after]) => `[secret]${after}`).join('');
+    expect(scrubber.text(text)).toBe(masked);
+    expect(await scrubber.json({ [text]: [text] })).toEqual({ [masked]: [masked] });
+    const stream = scrubber.textStream();
+    expect(
+      split(text, at)
+        .map((piece) => stream.write(piece))
+        .join('') + stream.end(),
+    ).toBe(masked);
+    expect(String(await buffer(scrubber.stream(Readable.from(split(Buffer.from(text), at)))))).toBe(masked);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('overlapping values give the same result however the text is split', () => {
+  const property = fc.property(
+    fc.array(word(1, 5), { maxLength: 3 }),
+    word(0, 200),
+    cuts,
+    (values, text, at) => {
+      const scrubber = new Scrubber();
+      values.forEach((value, index) => scrubber.add(value, { replacement: `<${index}>` }));
+      const stream = scrubber.textStream();
+      const streamed =
+        split(text, at)
+          .map((piece) => stream.write(piece))
+          .join('') + stream.end();
+      expect(streamed).toBe(scrubber.text(text));
+      for (const value of values) expect(streamed).not.toContain(value);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 500, examples: [[['aa'], 'a'.repeat(99), [30, 61]]] });
+});
+
+test('the search covers exactly the characters that a plain search does', () => {
+  const property = fc.property(fc.array(word(1, 4), { maxLength: 5 }), word(0, 30), (sought, text) => {
+    const [found, expected] = [Array(text.length).fill(false), Array(text.length).fill(false)];
+    const bounds = new StringSearch(sought).find(text);
+    for (let index = 0; index < bounds.length; index += 2) found.fill(true, bounds[index], bounds[index + 1]);
+    for (let at = 0; at < text.length; at++)
+      for (const value of sought) if (text.startsWith(value, at)) expected.fill(true, at, at + value.length);
+    expect(found).toEqual(expected);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test.each(['', 'u:', 'us:', 'use:'])('a value is masked inside the base64 of "%s" and itself', (user) => {
+  const sent = Buffer.from(`${user}sk-0123456789abcdef:x`).toString('base64');
+  expect(scrubberFor('sk-0123456789abcdef').text(sent)).toMatch(/^.{0,6}\[secret\].{0,7}$/);
+});
+
+test('long text and deep JSON are masked, and the original is left as it was', async () => {
+  const scrubber = scrubberFor('sk-0123456789', '4242');
+  const given = {
+    long: 'sk-0123456789 '.repeat(20_000),
+    numbers: [4242, 7],
+    ['__proto__']: ['sk-0123456789'],
+  };
+  expect(JSON.stringify(await scrubber.json(given))).toBe(
+    `{"long":"${'[secret] '.repeat(20_000)}","numbers":["[secret]",7],"__proto__":["[secret]"]}`,
+  );
+  expect(given.numbers).toEqual([4242, 7]);
+  let deep = await scrubber.json(JSON.parse(`${'['.repeat(20_000)}4242${']'.repeat(20_000)}`));
+  while (Array.isArray(deep)) [deep] = deep;
+  expect(deep).toBe('[secret]');
+});
+
+test('how much a stream holds back does not show whether a guess is right', () => {
+  const scrubber = scrubberFor('sk-0123456789');
+  const [right, wrong] = ['sk-01', 'sk-0x'].map((guess) =>
+    scrubber.textStream().write('#'.repeat(200) + guess),
+  );
+  expect(right).toBe(wrong);
+  expect(scrubber.textStream().write('a whole line\nsk-')).toBe('a whole line\n');
+});
+
+test('text that was cut inside a value keeps no part of the value', () => {
+  expect(scrubberFor('sk-0123456789').cutText('row\nkey sk-012345678')).toBe('row\n');
+});
+
+test('secrets that are too long to mask are refused', () => {
+  const values = Array.from({ length: 20 }, (_, index) => `${index}é/`.repeat(16_000));
+  expect(() => scrubberFor(...values)).toThrow('too long');
+});
