@@ -1,8 +1,7 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import type { JsonObject } from '#contracts';
-import { within } from '#time-limit';
+import { messageOf, MIB, Problem, type JsonObject } from '#contracts';
 
 export interface Facts {
   args: JsonObject;
@@ -13,9 +12,9 @@ export interface Facts {
 }
 
 /** Throws if it cannot be evaluated. */
-export type Condition = (facts: Facts) => boolean;
+type Condition = (facts: Facts) => boolean;
 
-export class ConditionError extends Error {
+class ConditionError extends Error {
   constructor(
     message: string,
     /** Characters from the start of the condition. */
@@ -25,10 +24,17 @@ export class ConditionError extends Error {
   }
 }
 
-const LOOP_MACROS = ['all', 'exists', 'exists_one', 'map', 'filter'];
-const LOOP_BUDGET_MS = 250;
+/** The patterns of the condition that is running. A match changes them, so conditions share none. */
+let patterns = new Map<string, RE2JS>();
 
-const patterns = new LRUCache<string, RE2JS>({ max: 1000, memoMethod: (pattern) => RE2JS.compile(pattern) });
+const MAX_KEPT_PATTERNS = 16;
+const MAX_CACHED_SIZE = 4 * MIB;
+
+function compilePattern(source: string): RE2JS {
+  const pattern = patterns.get(source) ?? RE2JS.compile(source);
+  if (patterns.size < MAX_KEPT_PATTERNS) patterns.set(source, pattern);
+  return pattern;
+}
 
 const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable('args', 'map')
@@ -36,7 +42,7 @@ const environment = new Environment({ enableOptionalTypes: true, homogeneousAggr
   .registerVariable('path', 'dyn')
   .registerVariable('key', 'map')
   .registerFunction('string.re2Matches(string): bool', (text: string, pattern: string) =>
-    patterns.memo(pattern).matcher(text).find(),
+    compilePattern(pattern).matcher(text).find(),
   );
 
 interface Node {
@@ -53,9 +59,8 @@ function* nodesIn(value: unknown): Generator<Node> {
   }
 }
 
-const tooSlow = (ms: number): Error => new Error(`It timed out after ${ms} ms`);
-
-export function compileCondition(source: string): Condition {
+function compileCondition(source: string): Condition {
+  const own = (patterns = new Map<string, RE2JS>());
   const { error, type } = environment.check(source);
   if (error) throw new ConditionError(error.summary, error.range?.start ?? 0);
   if (type !== 'bool' && type !== 'dyn')
@@ -66,21 +71,72 @@ export function compileCondition(source: string): Condition {
     .filter(({ op }) => op === 'rcall')
     .map(({ args }) => args as [string, Node, Node[]]);
   for (const method of methods.filter(([name]) => name === 'matches')) {
-    // CEL specifies RE2. The library backtracks instead, which a tenant could use to stall the gateway.
+    // CEL specifies RE2. The library backtracks instead, which can take exponential time.
     method[0] = 're2Matches';
     const [pattern] = method[2];
     try {
-      if (pattern?.op === 'value') patterns.memo(pattern.args as string);
+      if (pattern?.op === 'value') compilePattern(pattern.args as string);
     } catch (cause) {
       throw new ConditionError((cause as Error).message, pattern?.start ?? 0);
     }
   }
-  const hasLoop = methods.some(([name]) => LOOP_MACROS.includes(name));
   return (facts) => {
-    const result: unknown = hasLoop
-      ? within<unknown>(LOOP_BUDGET_MS, () => program(facts), tooSlow)
-      : program(facts);
+    patterns = own;
+    const result: unknown = program(facts);
     if (typeof result !== 'boolean') throw new Error('It did not give true or false');
     return result;
   };
+}
+
+const conditions = new LRUCache<string, Condition>({
+  max: 5000,
+  maxSize: MAX_CACHED_SIZE,
+  sizeCalculation: (_, source) => source.length,
+});
+
+function evaluate(source: string, facts: Facts): boolean {
+  const condition = conditions.get(source) ?? compileCondition(source);
+  // A deadline may interrupt it in any state, so it is cached only once it has returned.
+  conditions.delete(source);
+  const result = condition(facts);
+  conditions.set(source, condition);
+  return result;
+}
+
+export interface ConditionMatch {
+  position: number;
+  /** Why that condition could not be evaluated. */
+  error?: string;
+}
+
+/** The first condition that holds or fails. The caller gives it a deadline. */
+export function findMatch({
+  sources,
+  facts,
+}: {
+  sources: string[];
+  facts: Facts;
+}): ConditionMatch | undefined {
+  for (const [position, source] of sources.entries()) {
+    try {
+      if (evaluate(source, facts)) return { position };
+    } catch (error) {
+      return { position, error: messageOf(error).split('\n', 1).join('').slice(0, 200) };
+    }
+  }
+  return undefined;
+}
+
+/** Takes each rule's condition, if it has one. The caller gives it a deadline. */
+export function assertConditionsCompile(sources: (string | undefined)[]): void {
+  for (const [rule, source] of sources.entries()) {
+    try {
+      if (source !== undefined) compileCondition(source);
+    } catch (error) {
+      if (!(error instanceof ConditionError)) throw error;
+      const column = error.offset + 1;
+      const message = `rules[${rule}].when does not compile at column ${column}: ${error.message}.`;
+      throw new Problem('invalid_policy', message, { rule, column });
+    }
+  }
 }

@@ -1,2 +1,3 @@
 export * from './policies.js';
 export * from './rulebook.js';
+export { assertPolicyCompiles } from './jobs.js';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import {
   higherTier,
   matchesToolGlob,
-  messageOf,
+  isAbove,
   Problem,
   TIER_DEFAULTS,
   TIERS,
@@ -20,8 +20,8 @@ import {
   type Tool,
   type ToolRef,
 } from '#contracts';
-import { compileCondition, ConditionError, type Condition } from './condition.js';
-import { assessRisk } from './risk/assess.js';
+import { mayUseTool } from '#identity';
+import { checkRisk, matchConditions } from './jobs.js';
 import { WORKSPACE } from './risk/findings.js';
 
 type NamedTool = Tool & Exclude<ToolRef, string>;
@@ -41,23 +41,8 @@ export interface Verdict {
   decision: Decision;
 }
 
-interface CompiledRule extends Rule {
+interface NumberedRule extends Rule {
   index: number;
-  condition?: Condition;
-}
-
-function compileRule(rule: Rule, index: number): CompiledRule {
-  try {
-    return { ...rule, index, condition: rule.when === undefined ? undefined : compileCondition(rule.when) };
-  } catch (error) {
-    if (!(error instanceof ConditionError)) throw error;
-    const column = error.offset + 1;
-    throw new Problem(
-      'invalid_policy',
-      `rules[${index}].when does not compile at column ${column}: ${error.message}.`,
-      { rule: index, column },
-    );
-  }
 }
 
 function lowest(...limits: (number | null | undefined)[]): number | null {
@@ -78,7 +63,7 @@ const VERBS = { allow: 'allows', ask: 'asks for approval of', deny: 'denies' };
 function effectOf(
   { name, asks }: NamedTool,
   risk: Risk | null,
-  rule?: CompiledRule,
+  rule?: NumberedRule,
 ): Pick<Decision, 'effect' | 'reason'> {
   if (rule?.effect && !(rule.effect === 'allow' && asks === 'always')) {
     return {
@@ -93,7 +78,7 @@ function effectOf(
 
 /** One version of a tenant's policy over the operator's settings for it. The tenant can only tighten those. */
 export class Rulebook {
-  private readonly rules: CompiledRule[];
+  private readonly rules: NumberedRule[];
   private readonly toolTiers: Map<string, Tier>;
 
   constructor(
@@ -101,16 +86,24 @@ export class Rulebook {
     readonly version: number,
     private readonly operator: Pick<TenantSettings, 'tiers' | 'toolTiers'>,
   ) {
-    this.rules = policy.rules.map(compileRule);
+    this.rules = policy.rules.map((rule, index) => ({ ...rule, index }));
     this.toolTiers = new Map(Object.entries(operator.toolTiers).map(([name, tier]) => [toolKey(name), tier]));
   }
 
-  decide(question: Question): Verdict {
-    const { tool, args } = question;
-    const rule = this.match(question);
+  /** Whether the key's own rights let it call the tool, whatever the arguments. */
+  isWithinRights(principal: Principal, tool: NamedTool): boolean {
+    return mayUseTool(principal, tool) && !isAbove(this.baseTier(tool), principal.maxTier);
+  }
+
+  /** A call beyond the key's rights is refused anyway, so no condition or risk check is run for it. */
+  async decide(question: Question): Promise<Verdict> {
+    const { principal, tool, args } = question;
+    const isWithinRights = this.isWithinRights(principal, tool);
+    const rule = isWithinRights ? await this.match(question) : undefined;
     const tier = higherTier(this.baseTier(tool), rule?.tier ?? 'SAFE');
     const { audited, riskCheck, perHour } = this.rulesOf(tier);
-    const risk = riskCheck ? assessRisk(tool, tier, args) : null;
+    const isChecked = riskCheck && isWithinRights && !isAbove(tier, principal.maxTier);
+    const risk = isChecked ? await checkRisk(principal.tenantId, tool, tier, args) : null;
     return {
       tier,
       audited,
@@ -128,7 +121,7 @@ export class Rulebook {
   /** A tool's tier as far as it can be told without a call; undefined if every call of it is denied. */
   listedTier(tool: NamedTool): Tier | undefined {
     const first = this.rules.find((rule) => matchesToolGlob(rule.tool, tool));
-    const always = first?.condition ? undefined : first;
+    const always = first?.when ? undefined : first;
     return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
   }
 
@@ -137,7 +130,7 @@ export class Rulebook {
     const limits: (number | null | undefined)[] = tiers.map((tier) => this.rulesOf(tier).perHour);
     for (const rule of this.rules.filter(({ tool: glob }) => matchesToolGlob(glob, tool))) {
       limits.push(rule.perHour);
-      if (!rule.condition) break;
+      if (!rule.when) break;
     }
     return lowest(...limits);
   }
@@ -183,19 +176,25 @@ export class Rulebook {
     };
   }
 
-  private match({ tool, args, user, principal }: Question): CompiledRule | undefined {
-    const { keyId: id, name, maxTier } = principal.root ?? principal;
-    const facts = { args, user, path: pathOf(tool, args), key: { id, name, role: principal.role, maxTier } };
+  private async match({ tool, args, user, principal }: Question): Promise<NumberedRule | undefined> {
+    const conditional: NumberedRule[] = [];
+    let fallback: NumberedRule | undefined;
     for (const rule of this.rules) {
       if (!matchesToolGlob(rule.tool, tool)) continue;
-      try {
-        if (rule.condition?.(facts) ?? true) return rule;
-      } catch (error) {
-        const [cause = ''] = messageOf(error).split('\n');
-        const reason = `Policy rule ${rule.index} could not be evaluated, so the call is denied: ${cause.slice(0, 200)}.`;
-        return { ...rule, effect: 'deny', reason };
+      if (!rule.when) {
+        fallback = rule;
+        break;
       }
+      conditional.push(rule);
     }
-    return undefined;
+    if (conditional.length === 0) return fallback;
+    const { keyId: id, name, maxTier } = principal.root ?? principal;
+    const facts = { args, user, path: pathOf(tool, args), key: { id, name, role: principal.role, maxTier } };
+    const sources = conditional.flatMap(({ when }) => when ?? []);
+    const match = await matchConditions(principal.tenantId, sources, facts);
+    const rule = match && conditional[match.position];
+    if (!rule || match.error === undefined) return rule ?? fallback;
+    const reason = `Policy rule ${rule.index} could not be evaluated, so the call is denied: ${match.error}.`;
+    return { ...rule, effect: 'deny', reason };
   }
 }

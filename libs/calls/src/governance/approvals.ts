@@ -85,7 +85,7 @@ export class Approvals {
     if (!tool)
       return { code: 'tool_not_found', message: `${name} was disabled or removed while the call waited.` };
     const question = { principal, tool, args: JSON.parse(args) as JsonObject, user };
-    const verdict = (await this.policies.rulebook(tenantId)).decide(question);
+    const verdict = await (await this.policies.rulebook(tenantId)).decide(question);
     return refusalOf(question, verdict) ?? verdict;
   }
 

@@ -5,7 +5,7 @@ import { Catalog } from '#catalog';
 import type { JsonObject, Policy, PolicyOutcome, PolicyVersion, Principal, Replay } from '#contracts';
 import { Database } from '#database';
 import { Keys, Tenants } from '#identity';
-import { Policies, Rulebook, type Verdict } from '#policy';
+import { assertPolicyCompiles, Policies, Rulebook, type Verdict } from '#policy';
 import { newestCalls } from '../store/newest.js';
 
 function outcomeOf({
@@ -52,7 +52,10 @@ export class PolicyEditor {
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;
       const question = { principal, tool, args: JSON.parse(call.args) as JsonObject, user: call.user };
-      const [before, after] = [outcomeOf(current.decide(question)), outcomeOf(drafted.decide(question))];
+      const [before, after] = [
+        outcomeOf(await current.decide(question)),
+        outcomeOf(await drafted.decide(question)),
+      ];
       replay.checked += 1;
       if (substanceOf(before) !== substanceOf(after)) {
         replay.changes.push({
@@ -70,6 +73,7 @@ export class PolicyEditor {
 
   private async compile(tenantId: string, draft: Policy): Promise<Rulebook> {
     const [tenant, index] = await Promise.all([this.tenants.get(tenantId), this.catalog.of(tenantId)]);
+    await assertPolicyCompiles(tenantId, draft);
     const rulebook = new Rulebook(draft, 0, tenant);
     rulebook.assertTightens((name) => index.find(name));
     return rulebook;

@@ -1,10 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import type { Tool } from '#contracts';
-import { assessRisk } from './assess.js';
+import { checkRisk } from '../jobs.js';
+import { assessCall } from './assess.js';
 
 const assess = (name: string, args: Record<string, unknown>) =>
-  assessRisk({ binding: { runtime: `builtin:${name}` } } as Tool, 'RESTRICTED', args);
+  assessCall({ binding: { runtime: `builtin:${name}` }, tier: 'RESTRICTED', args });
 
 describe('shell', () => {
   test.each([
@@ -127,8 +128,9 @@ test.each([
       'ls; '.repeat(100),
     ),
   ],
-])('the work is bounded, and past the bound the risk is high: %s', (_, command) => {
-  expect(assess('shell', { command })).toEqual({
+])('the work is bounded, and past the bound the risk is high: %s', async (_, command) => {
+  const shell = { binding: { runtime: 'builtin:shell' } } as Tool;
+  expect(await checkRisk('tenant', shell, 'RESTRICTED', { command })).toEqual({
     level: 'high',
     reasons: ['It is too long or too nested to inspect.'],
   });

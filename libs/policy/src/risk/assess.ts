@@ -1,14 +1,13 @@
 import { KIB, type HttpBinding, type JsonObject, type Risk, type Tier, type Tool } from '#contracts';
-import { within } from '#time-limit';
 import { high, medium, readingOf, requestOf, riskOf, writingOf, type Finding } from './findings.js';
 import { pythonFindings } from './python.js';
 import { shellFindings } from './shell.js';
 
 const MAX_SOURCE_CHARS = 128 * KIB;
 const MAX_NESTING = 5;
-const MAX_READING_MS = 500;
 
 const UNREADABLE = high('It is too long or too nested to inspect.');
+export const UNREADABLE_RISK = riskOf([UNREADABLE]);
 
 export interface Readers {
   shell(source: string): Finding[];
@@ -22,29 +21,21 @@ function readers(depth = 0): Readers {
   return { shell: bounded(shellFindings), python: bounded(pythonFindings) };
 }
 
-/** This runs on the gateway's thread, and a short source can be made to cost any amount of work. */
-function inspect(language: keyof Readers, source: string): Finding[] {
-  try {
-    return within(
-      MAX_READING_MS,
-      () => readers()[language](source),
-      () => new RangeError('Out of time'),
-    );
-  } catch (error) {
-    if (error instanceof RangeError) return [UNREADABLE];
-    throw error;
-  }
-}
-
 const READ_ONLY_ACTIONS = ['ps', 'logs', 'inspect', 'stats', 'images', 'list', 'read'];
 
-function findingsOf({ binding }: Tool, tier: Tier, args: JsonObject): Finding[] {
+interface AssessedCall {
+  binding: Tool['binding'];
+  tier: Tier;
+  args: JsonObject;
+}
+
+function findingsOf({ binding, tier, args }: AssessedCall): Finding[] {
   const text = (name: string): string => (typeof args[name] === 'string' ? args[name] : '');
   switch (binding.runtime) {
     case 'builtin:shell':
-      return inspect('shell', text('command'));
+      return readers().shell(text('command'));
     case 'builtin:python_exec':
-      return inspect('python', text('code'));
+      return readers().python(text('code'));
     case 'builtin:http_request':
       return requestOf(text('method') || 'GET', text('url'));
     case 'builtin:read_file':
@@ -63,6 +54,10 @@ function findingsOf({ binding }: Tool, tier: Tier, args: JsonObject): Finding[] 
 }
 
 /** Advice from reading a call, with no model. Code can always hide its aim: the sandbox is the boundary. */
-export function assessRisk(tool: Tool, tier: Tier, args: JsonObject): Risk {
-  return riskOf(findingsOf(tool, tier, args));
+export function assessCall(call: AssessedCall): Risk {
+  return riskOf(findingsOf(call));
+}
+
+export function inspectsCode({ runtime }: Tool['binding']): boolean {
+  return runtime === 'builtin:shell' || runtime === 'builtin:python_exec';
 }

@@ -101,7 +101,7 @@ export class WorkspaceFiles {
       args: { path: file.path, content: '' },
       user: file.user,
     };
-    const verdict = (await this.policies.rulebook(principal.tenantId)).decide(question);
+    const verdict = await (await this.policies.rulebook(principal.tenantId)).decide(question);
     const isAdmin = principal.role === 'admin';
     let refusal = refusalOf(question, verdict, isAdmin);
     if (verdict.decision.effect === 'ask' && !isAdmin) {
