@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline/promises';
 import { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { messageOf } from '#contracts';
+import { findInexactNumber, INEXACT_NUMBER, markRoundedIntegers, messageOf } from '#contracts';
 
 /** A file, or stdin for "-". */
 export function openInput(path: string): Readable {
@@ -47,10 +47,18 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+/** The value is sent on as JSON, so a number that parsing rounded would arrive changed. */
+export function parseExactJson(source: string): unknown {
+  const value: unknown = JSON.parse(markRoundedIntegers(source));
+  const path = findInexactNumber(value);
+  if (path) throw new Error(`${path.join('.') || source} ${INEXACT_NUMBER}.`);
+  return value;
+}
+
 export async function readJson(path: string): Promise<unknown> {
   const source = await readText(path);
   try {
-    return JSON.parse(source);
+    return parseExactJson(source);
   } catch (error) {
     throw new Error(`${path} is not JSON: ${messageOf(error)}`, { cause: error });
   }

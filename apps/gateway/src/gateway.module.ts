@@ -31,6 +31,7 @@ import { WebhooksController } from './events/webhooks.controller.js';
 import { FilesController } from './files/files.controller.js';
 import { HealthController } from './health/health.controller.js';
 import { AccessGuard } from './http/access.guard.js';
+import { LargeBodyReader } from './http/bodies.js';
 import { ProblemFilter } from './http/problem.filter.js';
 import { SchemaPipe } from './http/schema.pipe.js';
 import { ErasureController } from './identity/erasure.controller.js';
@@ -116,6 +117,7 @@ import { TurnsController } from './turns/turns.controller.js';
   ],
   providers: [
     { provide: APP_GUARD, useClass: AccessGuard },
+    { provide: APP_GUARD, useClass: LargeBodyReader },
     { provide: APP_PIPE, useClass: SchemaPipe },
     { provide: APP_FILTER, useClass: ProblemFilter },
     InstallGauges,

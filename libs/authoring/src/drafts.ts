@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#audit';
-import { SkillStore, staleBase, type Author, type NewVersion } from '#catalog';
+import { readArchive, SkillStore, staleBase, type Author, type NewVersion } from '#catalog';
 import { Config } from '#config';
 import {
   notFound,
@@ -17,7 +17,7 @@ import {
 } from '#contracts';
 import { Database, Prisma, type Draft as DraftRow } from '#database';
 import { emitEvent } from '#events';
-import { isTestSuite, pack, unpack } from '#formats';
+import { isTestSuite, pack } from '#formats';
 import { Inspector } from './inspector.js';
 import { Installer, summaryOf } from './installer.js';
 import { addedSecrets } from './widening.js';
@@ -172,7 +172,10 @@ export class Drafts {
   async read(tenantId: string, id: string): Promise<{ draft: DraftInfo; files: Bundle }> {
     const row = await this.database.inTenant(tenantId, (tx) => tx.draft.findFirst({ where: { id } }));
     if (!row) throw notFound('draft');
-    return { draft: draftOf(row), files: row.archive ? await unpack(row.archive, this.config) : new Map() };
+    return {
+      draft: draftOf(row),
+      files: row.archive ? await readArchive(tenantId, row.archive, this.config) : new Map(),
+    };
   }
 
   /** Installs the draft, unless `veto` throws. If that fails, it stays in the queue with the cause. */

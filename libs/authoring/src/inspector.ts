@@ -2,19 +2,12 @@ import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import { Blobs, type BlobInfo } from '#artifacts';
 import { Fleet } from '#calls';
-import { bundleDigest, type NewVersion } from '#catalog';
+import { readVersion, type NewVersion } from '#catalog';
 import { Problem, type Bundle, type Lane, type TestReport } from '#contracts';
-import { pack } from '#formats';
+import { bundleDigest, pack } from '#formats';
 import { Errands, type Errand } from '#redis';
 import { describeErrand, TEST_ERRAND, type Inspection } from './errands.js';
-import { loadAside } from './load-aside.js';
 import { vet } from './vetting.js';
-
-/** A skill as its files alone give it. This runs none of its code, so a Python skill may have no tools yet. */
-export async function readVersion(bundle: Bundle): Promise<NewVersion> {
-  const { skill, files } = await loadAside(bundle);
-  return { skill, files, digest: bundleDigest(files, skill.name) };
-}
 
 /** Finds out what a bundle is, and whether it works, without installing it. */
 @Injectable()
@@ -27,12 +20,12 @@ export class Inspector {
 
   /** The version that installing the bundle would make. Its code is loaded in a throwaway sandbox. */
   async inspect(tenantId: string, bundle: Bundle): Promise<NewVersion> {
-    return this.complete(tenantId, await readVersion(bundle));
+    return this.complete(tenantId, await readVersion(tenantId, bundle));
   }
 
   /** Runs the bundle's own tests in a throwaway sandbox. */
   async test(tenantId: string, bundle: Bundle): Promise<TestReport> {
-    return this.send(TEST_ERRAND, 'sandbox', tenantId, await readVersion(bundle));
+    return this.send(TEST_ERRAND, 'sandbox', tenantId, await readVersion(tenantId, bundle));
   }
 
   async complete(tenantId: string, version: NewVersion): Promise<NewVersion> {

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   Catalog,
+  readVersion,
   SkillStore,
   type Activation,
   type Author,
@@ -9,7 +10,7 @@ import {
 } from '#catalog';
 import { actorOf, publicName, type Bundle, type InstalledSkill, type Principal } from '#contracts';
 import { EnvironmentKeys } from './environment-keys.js';
-import { Inspector, readVersion } from './inspector.js';
+import { Inspector } from './inspector.js';
 import { confine, confinedDigest } from './reach.js';
 
 export function authorOf(principal: Principal): Author {
@@ -61,7 +62,7 @@ export class Installer {
     { confined = false, pinned = false, veto }: Preparation = {},
   ): Promise<SkillVersion> {
     const owner = author.tenantId;
-    const read = await readVersion(bundle);
+    const read = await readVersion(owner, bundle);
     const known = pinned && read.skill.discovery?.volatile && (await this.store.pinned(author, read));
     const digest = known || (confined ? confinedDigest(read) : read.digest);
     if (await this.store.has({ owner, digest })) {

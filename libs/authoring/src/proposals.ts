@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, SkillStore, type Author, type NewVersion, type SkillVersion } from '#catalog';
+import { Catalog, readVersion, SkillStore, type Author, type NewVersion, type SkillVersion } from '#catalog';
 import { listOf, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#contracts';
 import { Database } from '#database';
 import { Drafts, type Approved } from './drafts.js';
 import { diffBetween } from './edits.js';
-import { Inspector, readVersion } from './inspector.js';
+import { Inspector } from './inspector.js';
 import { Names } from './names.js';
 import { wideningOf } from './widening.js';
 
@@ -55,7 +55,7 @@ export class Proposals {
     const { tenantId } = author;
     const diff = await diffBetween(base?.files ?? new Map(), files);
     if (!diff) throw new Problem('invalid_arguments', 'That changes nothing.');
-    const read = await readVersion(files);
+    const read = await readVersion(tenantId, files);
     // Even listing a connector's tools uses its secrets.
     if (read.skill.format === 'mcp') throw new Problem('forbidden', 'Only an admin can change a connector.');
     const next = await this.inspector.complete(tenantId, read);

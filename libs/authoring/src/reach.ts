@@ -1,4 +1,5 @@
-import { bundleDigest, type NewVersion } from '#catalog';
+import type { NewVersion } from '#catalog';
+import { bundleDigest } from '#formats';
 import { runsCode, securityOf, type Binding, type HttpBinding } from '#contracts';
 import { codeFiles, filesLike, hostOf, hostsIn, searchable, type File } from '#formats';
 

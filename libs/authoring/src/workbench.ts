@@ -2,9 +2,9 @@ import { buffer } from 'node:stream/consumers';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Blobs } from '#artifacts';
 import { Runtimes, type Draft, type Runtime } from '#calls';
+import { readArchive } from '#catalog';
 import { Config } from '#config';
 import { codeBindingOf, Problem } from '#contracts';
-import { unpack } from '#formats';
 import { Tenants } from '#identity';
 import { Errands } from '#redis';
 import { describeErrand, TEST_ERRAND, type Inspection } from './errands.js';
@@ -51,7 +51,7 @@ export class Workbench implements OnApplicationBootstrap {
   }
 
   private async draftOf({ tenantId, skill, archive }: Inspection, signal: AbortSignal): Promise<Draft> {
-    const files = await unpack(await buffer(this.blobs.read(tenantId, archive)), this.config);
+    const files = await readArchive(tenantId, await buffer(this.blobs.read(tenantId, archive)), this.config);
     return { tenant: await this.tenants.get(tenantId), skill, files, signal };
   }
 }

@@ -5,3 +5,4 @@ export * from './schemas.js';
 export * from './search.js';
 export * from './skill-store.js';
 export * from './tool-index.js';
+export * from './reading.js';

@@ -1,4 +1,3 @@
-import { createHash, hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#audit';
 import {
@@ -11,6 +10,7 @@ import {
   type SkillVersionInfo,
 } from '#contracts';
 import { Database, type Skill as SkillRow, type Transaction } from '#database';
+import { bundleDigest } from '#formats';
 import { Catalog } from './catalog.js';
 import type { SkillVersion } from './tool-index.js';
 
@@ -51,15 +51,6 @@ export function staleBase(name: string, base: string | null): Problem {
 }
 
 type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
-
-/** `salt` is whatever else makes the version what it is, such as a name taken from its folder. */
-export function bundleDigest(bundle: Bundle, salt = ''): string {
-  const digest = createHash('sha256').update(salt);
-  for (const [path, content] of [...bundle].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    digest.update(`${hash('sha256', content)} ${JSON.stringify(path)}\n`);
-  }
-  return digest.digest('hex');
-}
 
 async function findSkill(tx: Transaction, name: string): Promise<SkillRow | undefined> {
   const [found] = await tx.$queryRaw<{ name: string }[]>`

@@ -14,3 +14,6 @@ export * from './reading/files.js';
 export * from './reading/markdown.js';
 export * from './wasp.js';
 export { SEQUENCE_FILE } from './sequence.js';
+export * from './reading/request-json.js';
+export * from './bundles/digest.js';
+export * from './jobs.js';

@@ -1,7 +1,6 @@
-import { readVersion } from '#authoring';
-import type { NewVersion } from '#catalog';
+import { readArchive, readVersion, type NewVersion } from '#catalog';
 import { Problem, toolKey, type Bundle } from '#contracts';
-import { unpack, type BundleLimits } from '#formats';
+import type { BundleLimits } from '#formats';
 
 /** FERAL's clients expect 400 for a bundle that does not load. */
 export function asBadBundle(error: unknown): never {
@@ -17,12 +16,13 @@ export function assertNamed(listed: string, actual: string): void {
 
 /** Reads an item's bundle, and runs none of it. */
 export async function openArchive(
+  tenantId: string,
   archive: Uint8Array,
   name: string,
   limits: BundleLimits,
 ): Promise<NewVersion & { bundle: Bundle }> {
-  const bundle = await unpack(archive, limits).catch(asBadBundle);
-  const read = await readVersion(bundle).catch(asBadBundle);
+  const bundle = await readArchive(tenantId, archive, limits).catch(asBadBundle);
+  const read = await readVersion(tenantId, bundle).catch(asBadBundle);
   // A Python class gives its name only when it runs.
   if (read.skill.name) assertNamed(name, read.skill.name);
   return { ...read, bundle };

@@ -56,7 +56,7 @@ export class Marketplace {
     const archive = await this.registry.download(item);
     assertSigned(item, archive);
     await this.pins.check(tenantId, item);
-    const read = await openArchive(archive, item.name, this.config);
+    const read = await openArchive(tenantId, archive, item.name, this.config);
     const permissions = permissionsOf(read);
     const { id, name, version, publisher } = item;
     return {
@@ -87,7 +87,7 @@ export class Marketplace {
     const archive = await this.registry.download(item);
     if (hash('sha256', archive) !== item.sha256)
       throw previewRequired('The bundle has changed since its preview.');
-    const read = await openArchive(archive, item.name, this.config);
+    const read = await openArchive(author.tenantId, archive, item.name, this.config);
     const version = await this.installer
       .prepare(author, read.bundle, {
         confined: true,

@@ -9,6 +9,7 @@ import {
   isFinal,
   isJsonObject,
   labelSchema,
+  markRoundedIntegers,
   messageOf,
   Problem,
   toolKey,
@@ -149,7 +150,7 @@ export class Turns {
   private argumentsOf({ args }: WrittenCall): JsonObject {
     let value: unknown;
     try {
-      value = (typeof args === 'string' ? parse(args.trim() || '{}') : args) ?? {};
+      value = (typeof args === 'string' ? parse(markRoundedIntegers(args.trim() || '{}')) : args) ?? {};
     } catch (error) {
       throw new Problem('invalid_arguments', `The arguments are not JSON: ${messageOf(error)}`);
     }

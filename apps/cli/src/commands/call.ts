@@ -5,7 +5,7 @@ import type { Command } from 'commander';
 import type { Skillyard } from '#client';
 import { messageOf, type Call, type JsonObject } from '#contracts';
 import { connect } from '../connect.js';
-import { readText, save } from '../io.js';
+import { parseExactJson, readText, save } from '../io.js';
 import { note, show } from '../output.js';
 import { describeRisk } from './approvals.js';
 
@@ -27,7 +27,10 @@ async function argumentsOf(pairs: string[]): Promise<JsonObject> {
     const [, name, operator, value = ''] = /^([^=@]+?)(:=|=|@)(.*)$/s.exec(pair) ?? [];
     if (!name) throw new Error(`"${pair}" is not an argument. Write name=text, name:=json or name@file.`);
     try {
-      args.set(name, operator === '=' ? value : operator === '@' ? await readText(value) : JSON.parse(value));
+      args.set(
+        name,
+        operator === '=' ? value : operator === '@' ? await readText(value) : parseExactJson(value),
+      );
     } catch (error) {
       throw new Error(`${name}: ${messageOf(error)}`, { cause: error });
     }

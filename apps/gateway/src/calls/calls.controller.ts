@@ -16,6 +16,7 @@ import {
   type Principal,
 } from '#contracts';
 import { Lifecycle } from '#telemetry';
+import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, sendFile, whileConnected } from '../http/streams.js';
 
@@ -27,6 +28,7 @@ export class CallsController {
   ) {}
 
   @Post()
+  @CarriesCalls()
   @Endpoint({ access: CALLERS, summary: 'Call a tool', reply: callSchema })
   @ApiResponse({ status: 202, description: 'Accepted, and not yet final.', standardSchema: callSchema })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'The same key gives the same call.' })

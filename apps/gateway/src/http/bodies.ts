@@ -1,15 +1,28 @@
 import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import readRaw from 'raw-body';
-import { parse } from 'secure-json-parse';
-import type { Config } from '#config';
-import { isDeeperThan, messageOf, Problem } from '#contracts';
+import { Config } from '#config';
+import { KIB, Problem } from '#contracts';
+import { parseRequestJson } from '#formats';
+import { eventLoopWaitMs, runMetered, TenantLimiter } from '#threads';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     streamsBody?: boolean;
+    carriesCalls?: boolean;
   }
+}
+
+const SMALL_BODY_BYTES = 16 * KIB;
+/** A parsed body is then checked, copied, hashed and serialized, which together take about this many parses. */
+const PARSES_PER_BODY = 5;
+
+/** Marks a route whose body holds tools' arguments. See `JsonRules`. */
+export function CarriesCalls(): MethodDecorator {
+  return RouteConfig({ carriesCalls: true });
 }
 
 /** Leaves the body unread, whatever its type. The handler reads `request.raw`, after the guard has run. */
@@ -28,24 +41,40 @@ export async function readBytes(body: Readable, request: FastifyRequest, limit: 
   }
 }
 
-export function parseJson(bytes: Buffer, maxDepth: number): unknown {
-  if (bytes.length === 0) return undefined;
-  let value: unknown;
-  try {
-    value = parse(bytes.toString());
-  } catch (error) {
-    throw new Problem('bad_request', `The request body is not JSON: ${messageOf(error)}`);
-  }
-  if (isDeeperThan(maxDepth, value))
-    throw new Problem('invalid_request', `The JSON is nested more than ${maxDepth} levels deep.`);
-  return value;
+function parseBody(bytes: Buffer, { routeOptions }: FastifyRequest, { maxJsonDepth }: Config): unknown {
+  return parseRequestJson(bytes, { maxJsonDepth, carriesCalls: routeOptions.config.carriesCalls });
 }
+
+const UNREAD = Symbol('unread');
 
 /** Bodies are JSON whatever they are labelled, so that a bare `curl -d` works. */
 export function parseBodies(fastify: FastifyInstance, config: Config): void {
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', async (request: FastifyRequest, payload: Readable) => {
     if (request.routeOptions.config.streamsBody) return undefined;
-    return parseJson(await readBytes(payload, request, config.maxBodyBytes), config.maxJsonDepth);
+    const isSmall = Number(request.headers['content-length']) <= SMALL_BODY_BYTES;
+    return isSmall
+      ? parseBody(await readBytes(payload, request, config.maxBodyBytes), request, config)
+      : UNREAD;
   });
+}
+
+/** Reads a large body once its sender has passed the access guard, within the tenant's share of the event loop. */
+@Injectable()
+export class LargeBodyReader implements CanActivate {
+  private readonly readers = new TenantLimiter({ what: 'large requests', perTenant: 8, maxWaiting: 2000 });
+
+  constructor(private readonly config: Config) {}
+
+  canActivate(context: ExecutionContext): true | Promise<true> {
+    const request = context.switchToHttp().getRequest<FastifyRequest>();
+    if (request.body !== UNREAD) return true;
+    const tenantId = request.principal?.tenantId ?? 'anonymous';
+    return this.readers.run(tenantId, async () => {
+      const bytes = await readBytes(request.raw, request, this.config.maxBodyBytes);
+      for (let waitMs; (waitMs = eventLoopWaitMs(tenantId)) > 0;) await sleep(waitMs);
+      request.body = runMetered(tenantId, () => parseBody(bytes, request, this.config), PARSES_PER_BODY);
+      return true as const;
+    });
+  }
 }

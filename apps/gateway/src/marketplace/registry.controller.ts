@@ -29,6 +29,7 @@ import {
 import { BuiltinRegistry, Publishing, REGISTRY_PATH } from '#marketplace';
 import { StreamsBody } from '../http/bodies.js';
 import { ADMINS, Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
+import { uploads } from '../skills/bundle-body.js';
 import { readUpload } from './upload-body.js';
 
 const READERS: Access = ['agent', 'reviewer', 'admin', 'operator'];
@@ -85,7 +86,9 @@ export class RegistryController {
   @ApiConsumes('multipart/form-data')
   @Endpoint({ access: ADMINS, summary: 'Submit a signed bundle for review', reply: publishedSchema })
   async publish(@Caller() caller: Principal, @Req() request: FastifyRequest): Promise<Published> {
-    const item = await this.publishing.publish(authorOf(caller), await readUpload(request, this.config));
+    const item = await uploads.run(caller.tenantId, async () =>
+      this.publishing.publish(authorOf(caller), await readUpload(request, this.config)),
+    );
     return publishedSchema.parse({ ...this.linked(item), message: "It waits for the operator's review." });
   }
 

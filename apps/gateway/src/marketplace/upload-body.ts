@@ -1,11 +1,12 @@
 import type { FastifyRequest } from 'fastify';
 import type { Config } from '#config';
 import { Problem } from '#contracts';
+import { parseRequestJson } from '#formats';
 import type { Upload } from '#marketplace';
-import { parseJson, readBytes } from '../http/bodies.js';
+import { readBytes } from '../http/bodies.js';
 
 export async function readUpload(request: FastifyRequest, config: Config): Promise<Upload> {
-  const { maxBundleBytes, maxBodyBytes, maxJsonDepth } = config;
+  const { maxBundleBytes, maxBodyBytes } = config;
   const body = await readBytes(request.raw, request, maxBundleBytes + maxBodyBytes);
   const headers = { 'content-type': request.headers['content-type'] ?? '' };
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- It warns of unbounded bodies, and this one is bounded.
@@ -24,6 +25,6 @@ export async function readUpload(request: FastifyRequest, config: Config): Promi
   return {
     archive: await part('bundle', maxBundleBytes),
     signature: (await part('signature', maxBodyBytes)).toString(),
-    manifest: parseJson(await part('manifest_json', maxBodyBytes), maxJsonDepth),
+    manifest: parseRequestJson(await part('manifest_json', maxBodyBytes), config),
   };
 }

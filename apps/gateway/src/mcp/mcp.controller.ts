@@ -3,6 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Origin } from '#calls';
 import { mcpQuerySchema, Problem, type McpQuery, type Principal } from '#contracts';
 import { McpEndpoint } from '#mcp';
+import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
 
 const onlyPost = (): Problem =>
@@ -13,6 +14,7 @@ export class McpController {
   constructor(private readonly mcp: McpEndpoint) {}
 
   @Post()
+  @CarriesCalls()
   @Endpoint({ access: CALLERS, summary: 'The MCP server (Streamable HTTP)' })
   handle(
     @Caller() principal: Principal,

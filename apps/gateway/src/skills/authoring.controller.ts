@@ -13,7 +13,7 @@ import {
   type TestReport,
 } from '#contracts';
 import { Caller, Endpoint, Id, type Access } from '../http/endpoint.js';
-import { readBundle, TakesBundle } from './bundle-body.js';
+import { TakesBundle, withBundle } from './bundle-body.js';
 
 export const AUTHORS: Access = ['admin', 'operator'];
 
@@ -34,7 +34,9 @@ export class AuthoringController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const outcome = await this.installations.start(caller, await readBundle(request, this.config));
+    const outcome = await withBundle(caller.tenantId, request, this.config, (bundle) =>
+      this.installations.start(caller, bundle),
+    );
     if ('status' in outcome) reply.status(202).header('location', `/v1/installations/${outcome.id}`);
     await reply.send(outcome);
   }
@@ -49,13 +51,15 @@ export class AuthoringController {
   @TakesBundle()
   @Endpoint({ access: AUTHORS, summary: 'Load a skill without installing it', reply: installedSkillSchema })
   async check(@Caller() { tenantId }: Principal, @Req() request: FastifyRequest): Promise<InstalledSkill> {
-    return summaryOf(await this.inspector.inspect(tenantId, await readBundle(request, this.config)));
+    return summaryOf(
+      await withBundle(tenantId, request, this.config, (bundle) => this.inspector.inspect(tenantId, bundle)),
+    );
   }
 
   @Post('skills/test')
   @TakesBundle()
   @Endpoint({ access: AUTHORS, summary: "Run a skill's own tests in a sandbox", reply: testReportSchema })
   async test(@Caller() { tenantId }: Principal, @Req() request: FastifyRequest): Promise<TestReport> {
-    return this.inspector.test(tenantId, await readBundle(request, this.config));
+    return withBundle(tenantId, request, this.config, (bundle) => this.inspector.test(tenantId, bundle));
   }
 }

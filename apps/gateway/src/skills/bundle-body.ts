@@ -2,12 +2,16 @@ import { applyDecorators } from '@nestjs/common';
 import { ApiBody, ApiConsumes, type ApiBodyOptions } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { readUploadedBundle } from '#catalog';
 import type { Config } from '#config';
-import { invalid, issuesOf, skillFilesSchema, type Bundle } from '#contracts';
-import { bundleOfJson, isArchive, unpack } from '#formats';
-import { parseJson, readBytes, StreamsBody } from '../http/bodies.js';
+import { skillFilesSchema, type Bundle } from '#contracts';
+import { TenantLimiter } from '#threads';
+import { readBytes, StreamsBody } from '../http/bodies.js';
 
-/** Marks a route whose body is a skill: its files as JSON, or an archive. Read it with `readBundle`. */
+/** A bundle is in memory until its request is answered. The others wait unread. */
+export const uploads = new TenantLimiter({ what: 'uploads of skills', perTenant: 4, maxWaiting: 500 });
+
+/** Marks a route whose body is a skill: its files as JSON, or an archive. Read it with `withBundle`. */
 export function TakesBundle(): MethodDecorator {
   return applyDecorators(
     StreamsBody(),
@@ -16,15 +20,14 @@ export function TakesBundle(): MethodDecorator {
   );
 }
 
-export async function readBundle(request: FastifyRequest, config: Config): Promise<Bundle> {
-  const bytes = await readBytes(request.raw, request, config.maxBundleBytes);
-  if (isArchive(bytes)) return unpack(bytes, config);
-  const parsed = skillFilesSchema.safeParse(parseJson(bytes, config.maxJsonDepth));
-  if (!parsed.success)
-    throw invalid(
-      'invalid_request',
-      'Send {"files": {PATH: TEXT}}, a tar.gz or a zip',
-      issuesOf(parsed.error),
-    );
-  return bundleOfJson(parsed.data, config);
+export function withBundle<Result>(
+  tenantId: string,
+  request: FastifyRequest,
+  config: Config,
+  use: (bundle: Bundle) => Promise<Result>,
+): Promise<Result> {
+  return uploads.run(tenantId, async () => {
+    const bytes = await readBytes(request.raw, request, config.maxBundleBytes);
+    return use(await readUploadedBundle(tenantId, bytes, config));
+  });
 }

@@ -3,6 +3,7 @@ import { ApiHeader } from '@nestjs/swagger';
 import type { Origin } from '#calls';
 import { turnRequestSchema, turnSchema, type Principal, type Turn, type TurnRequest } from '#contracts';
 import { Turns } from '#turns';
+import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
 
 @Controller('v1/turns')
@@ -10,6 +11,7 @@ export class TurnsController {
   constructor(private readonly turns: Turns) {}
 
   @Post()
+  @CarriesCalls()
   @Endpoint({ access: CALLERS, summary: "Run the tool calls in a model's reply", reply: turnSchema })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'The same key gives the same calls.' })
   run(

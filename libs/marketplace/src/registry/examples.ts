@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { readVersion } from '#authoring';
+import { readVersion } from '#catalog';
 import { Config, shippedPath } from '#config';
 import { PLATFORM_TENANT, Problem, type Bundle } from '#contracts';
 import { Database } from '#database';
@@ -48,7 +48,7 @@ export class Examples {
   }
 
   private async add(folder: string, bundle: Bundle): Promise<void> {
-    const read = await readVersion(bundle);
+    const read = await readVersion(PLATFORM_TENANT, bundle);
     const { name, version, description } = read.skill;
     const key = signingKeyOf(await this.keyring.key(PLATFORM_TENANT, 'marketplace'));
     const archive = await pack(read.files);

@@ -74,7 +74,7 @@ export class Publishing {
         'bad_signature',
         "The signature is not your registered key's, over the bundle's SHA-256 in hex.",
       );
-    const read = await openArchive(archive, name, this.config);
+    const read = await openArchive(tenantId, archive, name, this.config);
     const data = rowOf({
       tenantId,
       publisher,

@@ -1,0 +1,88 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { Api } from '../support/api.js';
+import { Stack } from '../support/stack.js';
+import { startUpstream, type Upstream } from '../support/upstream.js';
+
+const stack = Stack.shared();
+const ENDLESS =
+  "args.message.split('').all(a, args.message.split('').all(b, args.message.split('').all(c, a != '#')))";
+let upstream: Upstream;
+
+beforeAll(async () => {
+  upstream = await startUpstream();
+});
+afterAll(() => upstream.close());
+
+test.each(['allow', 'deny'])(
+  'P5: a condition past its deadline refuses the call, in a rule that would %s',
+  async (effect) => {
+    const admin = await stack.tenant();
+    await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', when: ENDLESS, effect }] });
+    const reply = await admin.send('POST', '/v1/calls', {
+      tool: 'echo',
+      args: { message: 'x'.repeat(3000) },
+    });
+    expect(reply.body).toMatchObject({ code: 'policy_denied', error: expect.stringContaining('timed out') });
+    const short = await admin.send('POST', '/v1/calls', { tool: 'echo', args: { message: 'x' } });
+    expect(short.status).toBe(effect === 'allow' ? 200 : 403);
+  },
+);
+
+test.each([
+  [{ tools: ['echo'] }, 'tool_not_allowed'],
+  [{ maxTier: 'SAFE' }, 'tier_not_allowed'],
+])('P5: a call beyond the rights %j meets no schema, condition or risk check', async (rights, code) => {
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'shell', when: 'true', effect: 'deny' }] });
+  const agent = await admin.withKey(rights);
+  const reply = await agent.send('POST', '/v1/calls', {
+    tool: 'shell',
+    args: { command: 'rm -rf /', odd: 1 },
+  });
+  expect(reply.body.code).toBe(code);
+  await admin.get('/v1/audit/checkpoint');
+  const [{ details }] = (await admin.get('/v1/audit?action=call.refused')).items;
+  expect([details.rule, details.risk]).toEqual([null, undefined]);
+});
+
+test('P5: a large body is not read for a stranger', async () => {
+  const reply = await new Api(stack.url, 'unknown').send('POST', '/v1/calls', '['.repeat(100_000));
+  expect(reply.body.code).toBe('unauthenticated');
+});
+
+test('P8: an integer that a number cannot hold is refused by every way in, and nothing is sent', async () => {
+  const admin = await stack.tenant();
+  const args = `{"url":"${upstream.url}","method":"POST","body":{"ids":[10000000000000000001]}}`;
+  const cause = 'body.ids.0: is too large to be exact';
+  const rest = await admin.send('POST', '/v1/calls', `{"tool":"http_request","args":${args}}`);
+  expect(rest.body).toMatchObject({ code: 'invalid_arguments', error: expect.stringContaining(cause) });
+  const turns = [
+    {
+      format: 'openai',
+      message: {
+        role: 'assistant',
+        tool_calls: [{ id: 'a', type: 'function', function: { name: 'http_request', arguments: args } }],
+      },
+    },
+    `{"format":"anthropic","message":{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"http_request","input":${args}}]}}`,
+  ];
+  for (const turn of turns)
+    expect((await admin.ok('POST', '/v1/turns', turn)).calls[0].error.message).toContain(cause);
+  const mcp = await admin.send(
+    'POST',
+    '/mcp',
+    `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"http_request","arguments":${args}}}`,
+    { accept: 'application/json, text/event-stream', 'content-type': 'application/json' },
+  );
+  expect(mcp.bytes.toString()).toContain(cause);
+  const policy = await admin.send(
+    'PUT',
+    '/v1/policy',
+    '{"rules":[{"tool":"*","perHour":10000000000000000001}]}',
+  );
+  expect(policy.body.error).toContain('rules.0.perHour: is too large');
+  expect(upstream.requests).toEqual([]);
+
+  await admin.ok('POST', '/v1/calls', `{"tool":"http_request","args":${args.replace('0001]', '0000]')}}`);
+  expect(upstream.requests[0]!.body).toBe('{"ids":[10000000000000000000]}');
+});
