@@ -68,3 +68,25 @@ test('deleting a tenant stops its calls and leaves only its audit chain, which t
   expect(chain).toContain('tenant.deleted');
   expect((await runCli(['audit', 'verify', '-'], {}, chain)).code).toBe(0);
 });
+
+test("old skill versions are pruned, but for each skill's newest 20 and those that a rollback can reach", async () => {
+  const admin = await stack.tenant();
+  const install = (text: string) =>
+    admin.install({ 'SKILL.md': `---\nname: notes\ndescription: Notes.\n---\n${text}` });
+  const [first, current] = [await install('First.'), await install('Second.')];
+  await stack.sql(`UPDATE skill_versions SET created_at = now() - interval '1 year' WHERE tenant_id = $1`, [
+    admin.tenantId,
+  ]);
+  await stack.sql(
+    `INSERT INTO skill_versions (tenant_id, digest, name, model, created_by, created_at)
+     SELECT tenant_id, 'unused-' || age, name, model, created_by, now() - (40 + age) * interval '1 day'
+     FROM skill_versions, generate_series(1, 23) age WHERE tenant_id = $1 AND digest = $2`,
+    [admin.tenantId, first.digest],
+  );
+  const digests = async () =>
+    (await stack.sql('SELECT digest FROM skill_versions WHERE tenant_id = $1', [admin.tenantId])).map(
+      ({ digest }) => digest,
+    );
+  await until(async () => (await digests()).length === 22);
+  expect(await digests()).toEqual(expect.arrayContaining([first.digest, current.digest, 'unused-20']));
+});

@@ -1,36 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import { PrismaPg } from '@prisma/adapter-pg';
-import pg from 'pg';
+import type pg from 'pg';
 import { Config, required } from '#config';
-import { Lifecycle, log } from '#telemetry';
+import { Lifecycle } from '#telemetry';
+import { TenantLimiter } from '#threads';
+import { isRefusedByServer, UnconfirmedWriteError } from './errors.js';
 import { PrismaClient, type Prisma } from './generated/client.js';
+import { CONNECT_TIMEOUT_MS, openPool, SYSTEM_ROLE, TENANT_ROLE } from './pools.js';
 
 export type Transaction = Prisma.TransactionClient;
 export type Statement<Row> = (values: unknown[]) => Promise<Row[]>;
 
-const CONNECT_TIMEOUT_MS = 3000;
 /** Every call waits behind the batch in flight, so one that a dead server never answers must end. */
-const WRITE_TIMEOUT_MS = 15_000;
+const WRITE_TIMEOUT_MS = 13_000;
 const TRANSACTION_TIMEOUT_MS = 15_000;
 
-const REUSE_PLANS = '-c plan_cache_mode=force_generic_plan -c enable_seqscan=off';
-
-function openPool(connectionString: string, role: string, { isForWriters = false } = {}): pg.Pool {
-  const settings = isForWriters ? REUSE_PLANS : '';
-  const pool = new pg.Pool({
-    connectionString,
-    // A frozen process must not hold its locks for ever.
-    options: `-c role=${role} -c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=30s ${settings}`,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    idleTimeoutMillis: 60_000,
-    keepAlive: true,
-    query_timeout: isForWriters ? WRITE_TIMEOUT_MS : undefined,
-  });
-  pool.on('error', (err) => log.warn({ err }, 'idle database connection lost'));
-  // A connection that breaks while checked out fails its query; the event must not end the process.
-  pool.on('connect', (client) => client.on('error', () => undefined));
-  return pool;
-}
+const TENANT_CONNECTIONS = 12;
+const REUSE_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off' };
 
 @Injectable()
 export class Database {
@@ -38,19 +24,33 @@ export class Database {
   readonly pool: pg.Pool;
   /** Sees every tenant. For periodic jobs, and for finding the tenant that a credential belongs to. */
   readonly system: PrismaClient;
+  /** Sees every tenant. Only for leases and other signs of life, so that no other query can delay those. */
+  readonly heartbeats: pg.Pool;
   private readonly isolated: PrismaClient;
   private readonly preparedPool: pg.Pool;
+  private readonly connections = new TenantLimiter({
+    what: 'database queries',
+    perTenant: 4,
+    total: TENANT_CONNECTIONS,
+    maxWaiting: 10_000,
+  });
 
   constructor(config: Config, lifecycle: Lifecycle) {
     const url = required(config, 'databaseUrl');
-    const tenantPool = openPool(url, 'skillyard_tenant');
-    this.pool = openPool(url, 'skillyard_system');
-    this.preparedPool = openPool(url, 'skillyard_system', { isForWriters: true });
+    const role = SYSTEM_ROLE;
+    const tenantPool = openPool(url, { role: TENANT_ROLE, size: TENANT_CONNECTIONS });
+    this.pool = openPool(url, { role, size: 10 });
+    this.heartbeats = openPool(url, { role, size: 2, statementTimeoutMs: Math.ceil(config.leaseMs / 4) });
+    this.preparedPool = openPool(url, {
+      role,
+      size: 3,
+      statementTimeoutMs: WRITE_TIMEOUT_MS,
+      settings: REUSE_PLANS,
+    });
     this.system = new PrismaClient({ adapter: new PrismaPg(this.pool) });
     this.isolated = new PrismaClient({ adapter: new PrismaPg(tenantPool) });
-    lifecycle.onStop('stores', () =>
-      Promise.all([this.pool.end(), this.preparedPool.end(), tenantPool.end()]),
-    );
+    const pools = [this.pool, this.heartbeats, this.preparedPool, tenantPool];
+    lifecycle.onStop('stores', () => Promise.all(pools.map((pool) => pool.end())));
   }
 
   /**
@@ -61,24 +61,39 @@ export class Database {
     let handled = 1;
     return async (values) => {
       const generation = Math.floor(Math.log2(handled));
-      const { rows } = await this.preparedPool.query<Row>({ name: `${name}-${generation}`, text, values });
-      handled += rows.length;
-      return rows;
+      const client = await this.preparedPool.connect();
+      try {
+        const { rows } = await client.query<Row>({ name: `${name}-${generation}`, text, values });
+        handled += rows.length;
+        client.release();
+        return rows;
+      } catch (error) {
+        client.release(true);
+        throw isRefusedByServer(error) ? error : new UnconfirmedWriteError(error);
+      }
     };
   }
 
-  /** A transaction that can see and change one tenant's rows only. Never run a tool or a request in one. */
+  /**
+   * A transaction that can see and change one tenant's rows only. Never run a tool, a request or another
+   * such transaction in it: a tenant has only four at a time in each process.
+   */
   inTenant<Result>(
     tenantId: string,
     work: (tx: Transaction) => Promise<Result>,
     timeout = TRANSACTION_TIMEOUT_MS,
   ): Promise<Result> {
-    return this.isolated.$transaction(
-      async (tx) => {
-        await tx.$executeRaw`SELECT set_config('skillyard.tenant', ${tenantId}, true)`;
-        return work(tx);
-      },
-      { maxWait: CONNECT_TIMEOUT_MS, timeout },
+    return this.connections.run(tenantId, () =>
+      this.isolated.$transaction(
+        async (tx) => {
+          // The role is set with the tenant, so isolation holds even on a session that lost its settings.
+          await tx.$executeRaw`
+            SELECT set_config('role', ${TENANT_ROLE}, true), set_config('skillyard.tenant', ${tenantId}, true),
+              set_config('statement_timeout', ${String(timeout)}, true)`;
+          return work(tx);
+        },
+        { maxWait: CONNECT_TIMEOUT_MS, timeout },
+      ),
     );
   }
 

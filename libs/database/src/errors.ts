@@ -2,14 +2,22 @@ import pg from 'pg';
 import { Prisma } from './generated/client.js';
 
 const OUTAGE_CODE =
-  /^(08|53|57P|P10|P2024|P2028|P2037|ECONN|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|EHOST)/;
+  /^(08|53|57|P10|P2024|P2028|P2037|ECONN|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|EHOST)/;
 const OUTAGE_KINDS = ['ConnectionClosed', 'DatabaseNotReachable', 'SocketTimeout', 'TooManyConnections'];
 const OUTAGE_MESSAGE =
   /Connection terminated|Query read timeout|timeout exceeded when trying to connect|not queryable|database system is|terminating connection|Can't reach database|closed the connection/i;
 
+/** A statement was sent and no answer came, so it may have been committed. */
+export class UnconfirmedWriteError extends Error {
+  constructor(cause: unknown) {
+    super('Postgres did not confirm a write.', { cause });
+  }
+}
+
 /** Whether Postgres could not be reached, as opposed to having refused a statement. */
 export function isDatabaseOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
+  if (error instanceof UnconfirmedWriteError) return true;
   // Prisma passes on the driver's error in one of two wrappings, depending on where in a transaction it struck.
   const { code = '', meta } = error as { code?: string; meta?: { driverAdapterError?: Error } };
   const { kind = '', originalCode = '' } = ((meta?.driverAdapterError ?? error).cause ?? {}) as Record<
@@ -24,7 +32,14 @@ export function isDatabaseOutage(error: unknown): boolean {
   );
 }
 
-/** Whether Postgres answered that it did not run the statement. */
+const STATEMENT_TIMEOUT = '57014';
+
+/** Whether Postgres answered that the statement had no effect. A connection can be ended after a commit. */
+export function isRefusedByServer(error: unknown): boolean {
+  return isRefusedStatement(error) || (error instanceof pg.DatabaseError && error.code === STATEMENT_TIMEOUT);
+}
+
+/** Whether Postgres answered that something in the statement is wrong. */
 export function isRefusedStatement(error: unknown): boolean {
   return error instanceof pg.DatabaseError && !isDatabaseOutage(error);
 }

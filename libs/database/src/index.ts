@@ -1,5 +1,7 @@
 export * from './batcher.js';
 export * from './database.js';
 export * from './errors.js';
+export * from './isolation.js';
 export * from './migrate.js';
+export * from './short-batches.js';
 export * from './generated/client.js';

@@ -2,12 +2,25 @@ import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#audit';
 import { Calls, CallsModule, Fleet } from '#calls';
 import { actorOf, PLATFORM_TENANT, Problem, type Principal } from '#contracts';
-import { Database, Prisma } from '#database';
+import { Database, deleteInBatches, Prisma, type Transaction } from '#database';
 import { IdentityModule, Keys, OPERATOR, Tenants, userFor } from '#identity';
 import { Errands } from '#redis';
 import { PURGE_SANDBOXES } from '#sandbox';
 
 const ERASE_TIMEOUT_MS = 600_000;
+
+/** The tables that have a column and may be deleted from, each before the tables that it refers to. */
+async function listTables(tx: Transaction, column: string): Promise<string[]> {
+  const tables = await tx.$queryRaw<{ name: string }[]>`
+    WITH RECURSIVE referring (id, depth) AS (
+      SELECT oid, 0 FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+      UNION
+      SELECT conrelid, depth + 1 FROM pg_constraint JOIN referring ON confrelid = id
+      WHERE contype = 'f' AND conrelid <> confrelid)
+    SELECT id::regclass::text AS name FROM referring JOIN pg_attribute ON attrelid = id AND attname = ${column}
+    WHERE has_table_privilege(id, 'DELETE') GROUP BY id ORDER BY max(depth) DESC, name`;
+  return tables.map(({ name }) => name);
+}
 
 /** Deletes a user or a tenant. The rows go last, so that a deletion that fails half-way can be repeated. */
 @Injectable()
@@ -25,18 +38,10 @@ export class Eraser {
   async eraseUser(admin: Principal, user: string): Promise<void> {
     const { tenantId } = admin;
     await this.clearOut(tenantId, userFor(admin, user));
-    await this.database.inTenant(
-      tenantId,
-      async (tx) => {
-        const tables = await tx.$queryRaw<{ name: string }[]>`
-          SELECT table_name::text AS name FROM information_schema.columns
-          WHERE table_schema = current_schema() AND column_name = 'end_user'`;
-        for (const { name } of tables)
-          await tx.$executeRaw`DELETE FROM ${Prisma.raw(name)} WHERE end_user = ${user}`;
-        await recordAudit(tx, { tenantId, actor: actorOf(admin), action: 'user.deleted', details: { user } });
-      },
-      ERASE_TIMEOUT_MS,
+    await this.database.inTenant(tenantId, (tx) =>
+      recordAudit(tx, { tenantId, actor: actorOf(admin), action: 'user.deleted', details: { user } }),
     );
+    await this.deleteRows(tenantId, 'end_user', user);
     this.keys.forgetAll();
   }
 
@@ -46,12 +51,33 @@ export class Eraser {
     await this.clearOut(tenantId, null);
     const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } };
     await this.database.acrossTenants(async (tx) => {
-      await tx.tenant.deleteMany({ where: { id: tenantId } });
       await recordAudit(tx, { ...entry, tenantId });
       await recordAudit(tx, { ...entry, tenantId: PLATFORM_TENANT });
-    }, ERASE_TIMEOUT_MS);
+    });
+    await this.deleteRows(tenantId, 'tenant_id', tenantId);
+    await this.database.inTenant(
+      tenantId,
+      (tx) => tx.tenant.deleteMany({ where: { id: tenantId } }),
+      ERASE_TIMEOUT_MS,
+    );
     this.keys.forgetAll();
     this.tenants.forget(tenantId);
+  }
+
+  /** In short transactions, since a long one would hold back every tenant's events. */
+  private async deleteRows(tenantId: string, column: string, value: string): Promise<void> {
+    for (const name of await this.database.inTenant(tenantId, (tx) => listTables(tx, column))) {
+      const rows = Prisma.sql`${Prisma.raw(name)} WHERE ${Prisma.raw(column)} = ${value}`;
+      const execute = (statement: Prisma.Sql): Promise<number> =>
+        this.database.inTenant(tenantId, (tx) => tx.$executeRaw(statement), ERASE_TIMEOUT_MS);
+      await deleteInBatches((limit) =>
+        execute(
+          Prisma.sql`DELETE FROM ${rows} AND ctid = ANY (ARRAY(SELECT ctid FROM ${rows} LIMIT ${limit}))`,
+        ),
+      );
+      // A row that was updated meanwhile has another ctid.
+      await execute(Prisma.sql`DELETE FROM ${rows}`);
+    }
   }
 
   /** Ends the owner's keys, calls, containers and workspaces. `user` null means the whole tenant. */

@@ -20,7 +20,7 @@ export class Installation {
 
   /** Repeat it within the lease, or other workers remove this one's sandboxes. */
   async stayAlive(): Promise<void> {
-    await this.database.pool.query(
+    await this.database.heartbeats.query(
       `WITH forgotten AS (DELETE FROM sandbox_owners WHERE id <> $1 AND alive_until < now() - interval '1 hour')
        INSERT INTO sandbox_owners VALUES ($1, now() + $2 * interval '1 ms')
        ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until`,

@@ -49,6 +49,27 @@ async function report(
     await announce(tx, row, 'subscription.failed', { error: outcome.error });
 }
 
+/** Tenants side by side, so that one's slow or failing rows hold up no other's. Gives how many succeeded. */
+async function forEachByTenant<Row extends Key>(
+  rows: Row[],
+  failure: string,
+  work: (row: Row) => Promise<void>,
+): Promise<number> {
+  let succeeded = 0;
+  const tenants = Map.groupBy(rows, ({ tenantId }) => tenantId).values();
+  await Promise.all(
+    tenants.map(async (own) => {
+      for (const row of own) {
+        await work(row).then(
+          () => succeeded++,
+          (err: unknown) => log.warn({ err, scheduleId: row.id }, failure),
+        );
+      }
+    }),
+  );
+  return succeeded;
+}
+
 /**
  * Turns due schedules into calls. The claim only spares other workers the effort: a firing happens once
  * because its call is keyed by schedule and due time, and its event commits with the move to the next time.
@@ -89,8 +110,7 @@ export class Scheduler implements OnApplicationBootstrap {
        WHERE s.tenant_id = due.tenant_id AND s.id = due.id RETURNING s.tenant_id AS "tenantId", s.id, s.due_at AS "dueAt"`,
       [BATCH, this.config.leaseMs],
     );
-    for (const key of rows)
-      await this.fire(key).catch((err: unknown) => log.warn({ err, scheduleId: key.id }, 'firing put off'));
+    await forEachByTenant(rows, 'firing put off', (key) => this.fire(key));
     return rows.length;
   }
 
@@ -169,16 +189,19 @@ export class Scheduler implements OnApplicationBootstrap {
        ORDER BY row_number() OVER (PARTITION BY s.tenant_id) LIMIT $1`,
       [BATCH],
     );
-    for (const { tenantId, id, callId, status, result } of rows) {
-      const { output = '', error = null } = JSON.parse(result ?? '{}') as Partial<CallResult>;
-      await this.database.inTenant(tenantId, async (tx) => {
-        const where = { id, lastCallId: callId, awaitsCall: true };
-        const row = await tx.schedule.findFirst({ where });
-        const data = { awaitsCall: false, lastError: error && storable(error.message) };
-        const { count } = await tx.schedule.updateMany({ where, data });
-        if (row && count > 0 && status) await report(tx, row, { callId, status, output, error });
-      });
-    }
-    return rows.length;
+    return forEachByTenant(
+      rows,
+      'end of a task not reported',
+      async ({ tenantId, id, callId, status, result }) => {
+        const { output = '', error = null } = JSON.parse(result ?? '{}') as Partial<CallResult>;
+        await this.database.inTenant(tenantId, async (tx) => {
+          const where = { id, lastCallId: callId, awaitsCall: true };
+          const row = await tx.schedule.findFirst({ where });
+          const data = { awaitsCall: false, lastError: error && storable(error.message) };
+          const { count } = await tx.schedule.updateMany({ where, data });
+          if (row && count > 0 && status) await report(tx, row, { callId, status, output, error });
+        });
+      },
+    );
   }
 }

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { Module, type DynamicModule, type INestApplicationContext, type LoggerService } from '@nestjs/common';
 import { Config, loadConfig, required } from '#config';
 import { messageOf } from '#contracts';
-import { Database, migrate } from '#database';
+import { assertRowSecurity, assertSessionsAreKept, Database, migrate } from '#database';
 import { Bus, Caches, CallQueues, Errands, OutputLog, RedisConnection, RollingLimits } from '#redis';
 import { Lifecycle, log, serveMetrics, startTracing } from '#telemetry';
 import { Readiness } from './readiness.js';
@@ -10,17 +10,7 @@ import { Readiness } from './readiness.js';
 /** Beyond the drain, how long stopping may take before the process just ends. */
 const STOP_SLACK_MS = 15_000;
 
-const STORES = [
-  Database,
-  RedisConnection,
-  Bus,
-  Caches,
-  CallQueues,
-  Errands,
-  OutputLog,
-  RollingLimits,
-  Readiness,
-];
+const STORES = [RedisConnection, Bus, Caches, CallQueues, Errands, OutputLog, RollingLimits, Readiness];
 
 @Module({})
 class StoresModule {}
@@ -56,16 +46,20 @@ export async function runService(
     log.level = config.logLevel;
     log.setBindings({ service: name });
     lifecycle.onStop('telemetry', await startTracing(`skillyard-${name}`));
+    await assertSessionsAreKept(required(config, 'databaseUrl'));
     await migrate(required(config, 'databaseUrl'));
+    const database = new Database(config, lifecycle);
+    await assertRowSecurity(database.inTenant.bind(database));
     const stores: DynamicModule = {
       module: StoresModule,
       global: true,
       providers: [
         { provide: Config, useValue: config },
         { provide: Lifecycle, useValue: lifecycle },
+        { provide: Database, useValue: database },
         ...STORES,
       ],
-      exports: [Config, Lifecycle, ...STORES],
+      exports: [Config, Lifecycle, Database, ...STORES],
     };
     const { app, ready } = await start({
       config,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
+import { log } from '#telemetry';
 import { BINS_PER_DOUBLING, NEVER_STARTED } from './histogram.js';
 
 const BATCH = 5000;
@@ -66,8 +67,12 @@ export class Rollup {
     const { pool } = this.database;
     const { rows: behind } = await pool.query<{ id: string }>(TENANTS_BEHIND);
     for (let tenant; !stopping.aborted && (tenant = behind.shift());) {
-      if (await this.advance(tenant.id)) behind.push(tenant);
-      else await pool.query(FORGET, [tenant.id]);
+      try {
+        if (await this.advance(tenant.id)) behind.push(tenant);
+        else await pool.query(FORGET, [tenant.id]);
+      } catch (err) {
+        log.warn({ err, tenantId: tenant.id }, 'calls not counted');
+      }
     }
   }
 }

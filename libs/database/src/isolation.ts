@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import pg from 'pg';
+import type { Transaction } from './database.js';
+import { TENANT_ROLE } from './pools.js';
+
+const POOLER_PROBES = 3;
+
+async function withClient<Result>(url: string, use: (client: pg.Client) => Promise<Result>): Promise<Result> {
+  const client = new pg.Client({
+    connectionString: url,
+    connectionTimeoutMillis: 10_000,
+    query_timeout: 10_000,
+  });
+  await client.connect();
+  try {
+    return await use(client);
+  } finally {
+    await client.end();
+  }
+}
+
+async function readProcessId(client: pg.Client): Promise<unknown> {
+  return (await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid')).rows[0]?.pid;
+}
+
+/** With a server connection each, two clients stay on two server processes however their statements interleave. */
+async function keepOwnSessions(first: pg.Client, second: pg.Client): Promise<boolean> {
+  const [firsts, seconds] = [new Set<unknown>(), new Set<unknown>()];
+  for (let probe = 0; probe < POOLER_PROBES; probe++) {
+    firsts.add(await readProcessId(first));
+    seconds.add(await readProcessId(second));
+  }
+  return firsts.size === 1 && seconds.size === 1 && firsts.isDisjointFrom(seconds);
+}
+
+/** Roles, prepared statements and the migration lock belong to a session, and must not pass to another client. */
+export async function assertSessionsAreKept(url: string): Promise<void> {
+  if (await withClient(url, (first) => withClient(url, (second) => keepOwnSessions(first, second)))) return;
+  throw new Error(
+    'SKILLYARD_DATABASE_URL leads to a pooler that shares server connections between clients, such as PgBouncer ' +
+      'in transaction mode. Connect directly, or set the pooler to session mode.',
+  );
+}
+
+/** Runs in a transaction that was opened as a tenant's is. Gives what would let that tenant see others' rows. */
+async function findGaps(tx: Transaction): Promise<string[]> {
+  const gaps = await tx.$queryRaw<{ gap: string }[]>`
+    WITH guarded AS (
+      SELECT c.oid, relname FROM pg_class c
+      WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace AND has_table_privilege(c.oid, 'SELECT')
+        AND (relname = 'tenants' OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'tenant_id')))
+    SELECT format('queries run as %s', current_user) AS gap WHERE current_user <> ${TENANT_ROLE}
+    UNION ALL
+    SELECT format('the role %s is a superuser or has BYPASSRLS', rolname) FROM pg_roles
+    WHERE rolname = current_user AND (rolsuper OR rolbypassrls)
+    UNION ALL
+    SELECT format('row security is off for the table %s', relname) FROM guarded WHERE NOT row_security_active(oid)
+    UNION ALL
+    SELECT format('the policy %s on the table %s applies to %s', polname, relname, current_user)
+    FROM pg_policy JOIN guarded ON polrelid = guarded.oid
+    WHERE polpermissive AND polname <> 'own_tenant'
+      AND EXISTS (SELECT FROM unnest(polroles) id WHERE CASE id WHEN 0 THEN true ELSE pg_has_role(id, 'USAGE') END)
+    UNION ALL
+    SELECT 'a tenant that does not exist can see the tenants that do' WHERE EXISTS (SELECT FROM tenants)`;
+  return gaps.map(({ gap }) => gap);
+}
+
+type InTenant = (tenantId: string, work: (tx: Transaction) => Promise<string[]>) => Promise<string[]>;
+
+export async function assertRowSecurity(inTenant: InTenant): Promise<void> {
+  const [gap] = await inTenant(randomUUID(), findGaps);
+  if (gap) throw new Error(`Postgres would not keep tenants apart, so Skillyard will not start: ${gap}.`);
+}
