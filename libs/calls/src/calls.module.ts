@@ -22,6 +22,7 @@ import { Sweeper } from './execution/sweeper.js';
 import { Fleet } from './fleet.js';
 import { Approvals } from './governance/approvals.js';
 import { PolicyEditor } from './governance/policy-editor.js';
+import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { Updates } from './store/updates.js';
 import { Toolbox } from './toolbox.js';
@@ -34,6 +35,7 @@ import { Toolbox } from './toolbox.js';
     Approvals,
     Backlog,
     Calls,
+    CallWaiter,
     CallWriter,
     Families,
     Fleet,

@@ -16,19 +16,19 @@ import {
   type Page,
   type Principal,
 } from '#contracts';
-import { Database, isDatabaseOutage } from '#database';
-import { mayUseTool } from '#identity';
-import { Bus, OutputLog } from '#redis';
-import { inSpan, Lifecycle, traceparentOf } from '#telemetry';
+import { Database } from '#database';
+import { Listeners, mayUseTool } from '#identity';
+import { Bus } from '#redis';
+import { inSpan, traceparentOf } from '#telemetry';
 import { Admission, type Origin } from './admission/admission.js';
 import { Families } from './execution/families.js';
 import { CANCELLATIONS } from './execution/leases.js';
 import { CANCELLED } from './execution/stops.js';
 import { callOf, failure, type CallRow } from './store/call-row.js';
+import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { matching, visibleTo } from './store/filters.js';
 import { newestCalls } from './store/newest.js';
-import { Updates, type Watch } from './store/updates.js';
 
 /** How long a cancellation waits to show the call stopped. */
 const CANCEL_WAIT_MS = 10_000;
@@ -43,14 +43,13 @@ const needsNoMoreWork = (row: CallRow): boolean =>
 export class Calls {
   constructor(
     private readonly config: Config,
-    private readonly lifecycle: Lifecycle,
     private readonly database: Database,
     private readonly bus: Bus,
-    private readonly outputLog: OutputLog,
+    private readonly listeners: Listeners,
     private readonly blobs: Blobs,
     private readonly admission: Admission,
     private readonly writer: CallWriter,
-    private readonly updates: Updates,
+    private readonly waiter: CallWaiter,
     private readonly families: Families,
   ) {}
 
@@ -65,16 +64,22 @@ export class Calls {
           traceparent: traceparentOf(span),
         });
         span.setAttributes({ 'gen_ai.tool.name': row.tool, 'gen_ai.tool.call.id': row.id });
-        return this.view(principal, await this.waitFor(needsNoMoreWork, principal, row, waitMs));
+        // An accepted call is never refused, so with no room to wait or no key any more, it is given as it stood.
+        if (waitMs === 0 || needsNoMoreWork(row) || !this.listeners.hasRoom(principal.tenantId))
+          return this.view(principal, row);
+        const wait = { isDone: needsNoMoreWork, waitMs, mayBeStale: false };
+        return this.view(principal, (await this.waiter.wait(principal, row, wait)) ?? row);
       },
     );
   }
 
   async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
-    return this.view(
-      principal,
-      await this.waitFor(hasEnded, principal, await this.read(principal, id), waitMs, true),
-    );
+    const row = await this.read(principal, id);
+    if (waitMs === 0 || hasEnded(row)) return this.view(principal, row);
+    this.listeners.assertRoom(principal.tenantId);
+    const latest = await this.waiter.wait(principal, row, { isDone: hasEnded, waitMs, mayBeStale: true });
+    if (!latest) throw new Problem('unauthenticated', 'The key or session ended during the wait.');
+    return this.view(principal, latest);
   }
 
   /** Newest first. A page of large calls ends early. */
@@ -107,7 +112,11 @@ export class Calls {
             actor,
           });
       if (!took) continue;
-      const stopped = await this.get(principal, id, CANCEL_WAIT_MS);
+      const stopped = await this.get(
+        principal,
+        id,
+        this.listeners.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
+      );
       if (call.maxAttempts > 1) await this.families.cancelOrphans();
       return stopped;
     }
@@ -115,7 +124,9 @@ export class Calls {
 
   /** The call's statuses and output, from the start, until it ends or `signal` aborts. */
   async events(principal: Principal, id: string, signal: AbortSignal): Promise<AsyncGenerator<CallEvent>> {
-    return this.follow(principal, await this.read(principal, id), signal);
+    const row = await this.read(principal, id);
+    this.listeners.assertRoom(principal.tenantId);
+    return this.follow(principal, row, signal);
   }
 
   async artifact(
@@ -148,64 +159,11 @@ export class Calls {
     return call;
   }
 
-  private watch(principal: Principal, row: CallRow): Watch {
-    return this.updates.watch(row, () => this.read(principal, row.id));
-  }
-
-  /** `mayBeStale` is for a row read before the watch began, which may have missed its update. */
-  private async waitFor(
-    isDone: (row: CallRow) => boolean,
-    principal: Principal,
-    row: CallRow,
-    waitMs: number,
-    mayBeStale = false,
-  ): Promise<CallRow> {
-    if (waitMs === 0 || isDone(row)) return row;
-    const watch = this.watch(principal, row);
-    const wait = { isOver: false };
-    const timer = setTimeout(() => {
-      wait.isOver = true;
-      watch.nudge();
-    }, waitMs);
-    try {
-      if (mayBeStale) await watch.refresh();
-      while (!isDone(watch.row) && !wait.isOver && !this.lifecycle.stopping.aborted) await watch.next();
-    } catch (error) {
-      // The call was accepted, so its caller must get its id whatever became of the wait.
-      if (!isDatabaseOutage(error)) throw error;
-    } finally {
-      clearTimeout(timer);
-      watch.dispose();
-    }
-    return watch.row;
-  }
-
   private async *follow(principal: Principal, row: CallRow, signal: AbortSignal): AsyncGenerator<CallEvent> {
-    const watch = this.watch(principal, row);
-    const stopListening = this.outputLog.onGrowth(row.id, () => watch.nudge());
-    signal.addEventListener('abort', () => watch.nudge());
-    try {
-      let shownStatus;
-      let lastShown: string | undefined;
-      while (!signal.aborted) {
-        const current = watch.row;
-        if (!current.finishedAt && current.status !== shownStatus)
-          yield { event: 'status', data: this.view(principal, current) };
-        shownStatus = current.status;
-        for (const { id, chunk } of await this.outputLog.read(row.id, lastShown)) {
-          lastShown = id;
-          yield { event: 'output', data: chunk };
-        }
-        if (current.finishedAt) {
-          yield { event: 'status', data: this.view(principal, current) };
-          return;
-        }
-        await watch.next();
-      }
-    } finally {
-      stopListening();
-      watch.dispose();
-    }
+    for await (const item of this.waiter.follow(principal, row, signal))
+      yield 'stream' in item
+        ? { event: 'output', data: item }
+        : { event: 'status', data: this.view(principal, item) };
   }
 
   private async requestStop({ tenantId, id, audited }: CallRow, actor: string): Promise<boolean> {

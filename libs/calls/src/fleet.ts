@@ -34,7 +34,7 @@ export class Fleet {
 
   /** Repeat it within the lease to stay listed. */
   async announce(id: string, offer: WorkerOffer): Promise<void> {
-    const { rows } = await this.database.pool.query(
+    const { rows } = await this.database.heartbeats.query(
       `WITH unchanged AS (SELECT FROM workers WHERE id = $1 AND offer = $2 AND alive_until > now()),
        forgotten AS (DELETE FROM workers WHERE id <> $1 AND alive_until < now() - interval '1 hour'),
        renewed AS (

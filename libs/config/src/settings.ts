@@ -187,6 +187,7 @@ const limits = {
   commandTimeoutMs: count(60_000, 'A `shell` or `python_exec` call that names no timeout.'),
   maxTimeoutMs: count(120_000, 'The longest timeout a caller may ask for, unless the tool allows more.'),
   maxUnfinishedCalls: count(10_000, 'Unfinished calls per tenant.'),
+  maxListeners: count(5000, 'Open waits and streams per tenant, on each gateway.'),
   maxWorkspaceBytes: count(GIB, 'One workspace.'),
   maxDiskBytes: count(10 * GIB, "All of a tenant's workspaces together."),
 };

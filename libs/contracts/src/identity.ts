@@ -19,6 +19,8 @@ export interface Principal {
   tools: string[] | null;
   user: string | null;
   expiresAt: Date | null;
+  /** Set when a browser's session stands for the key. */
+  sessionHash?: string;
   /** For a sub-agent: the key that its line of creators began with. Policy takes it for that key. */
   root?: Pick<Principal, 'keyId' | 'name' | 'maxTier'>;
 }

@@ -1,1 +1,3 @@
 export * from './outbox.js';
+export * from './event-feed.js';
+export * from './events.module.js';

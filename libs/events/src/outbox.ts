@@ -1,9 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { EventFilter, JsonObject, Page, Principal, TenantEvent } from '#contracts';
 import { Database, type Transaction } from '#database';
-
-const POLL_MS = 250;
 
 export interface NewEvent {
   tenantId: string;
@@ -27,12 +24,16 @@ export async function emitEvent(
 
 type Reader = Pick<Principal, 'tenantId'> & Partial<Principal>;
 
-interface EventRow {
+export interface EventRow {
   cursor: string;
   type: string;
   at: Date;
   user: string | null;
   data: string;
+}
+
+export function toEvent({ cursor, type, at, user, data }: EventRow): TenantEvent {
+  return { id: cursor, type, at: at.toISOString(), user, data: JSON.parse(data) as JsonObject };
 }
 
 @Injectable()
@@ -71,36 +72,16 @@ export class Outbox implements OnModuleInit {
           AND (${type ?? null}::text IS NULL OR type = ${type ?? null})
         ORDER BY txid, id LIMIT ${limit}`,
     );
-    const items = rows.map(({ cursor, type, at, user, data }) => ({
-      id: cursor,
-      type,
-      at: at.toISOString(),
-      user,
-      data: JSON.parse(data) as JsonObject,
-    }));
+    const items = rows.map(toEvent);
     return { items, nextCursor: items.at(-1)?.id ?? null };
   }
 
   /** The cursor after which only events from now on follow. */
-  async now(): Promise<string> {
-    const { rows } = await this.database.pool.query<{ txid: string }>(
-      'SELECT pg_snapshot_xmin(pg_current_snapshot()) AS txid',
+  async now(tenantId: string): Promise<string> {
+    const [row] = await this.database.inTenant(
+      tenantId,
+      (tx) => tx.$queryRaw<{ txid: string }[]>`SELECT pg_snapshot_xmin(pg_current_snapshot())::text AS txid`,
     );
-    return `${rows[0]?.txid ?? 0}-0`;
-  }
-
-  async *follow(reader: Reader, filter: EventFilter, signal: AbortSignal): AsyncGenerator<TenantEvent> {
-    let { cursor } = filter;
-    while (!signal.aborted) {
-      const readUpTo = await this.now();
-      const { items, nextCursor } = await this.read(reader, { ...filter, cursor });
-      yield* items;
-      // Moving on past other readers' events keeps each look short.
-      cursor = nextCursor ?? (parseInt(readUpTo) > parseInt(cursor ?? '0') ? readUpTo : cursor);
-      if (items.length < filter.limit) await sleep(POLL_MS);
-    }
+    return `${row?.txid ?? 0}-0`;
   }
 }
-
-@Module({ providers: [Outbox], exports: [Outbox] })
-export class EventsModule {}

@@ -3,3 +3,4 @@ export * from './keys.js';
 export * from './rights.js';
 export * from './sessions.js';
 export * from './tenants.js';
+export * from './listeners.js';

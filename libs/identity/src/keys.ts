@@ -17,7 +17,8 @@ import {
   type Tier,
 } from '#contracts';
 import { Database, Prisma, type ApiKey, type Transaction } from '#database';
-import { Caches, type Cache } from '#redis';
+import { Bus, Caches, type Cache } from '#redis';
+import { CREDENTIAL_ENDED } from './listeners.js';
 import { narrowedTo } from './rights.js';
 
 export const OPERATOR: Principal = {
@@ -104,6 +105,7 @@ export class Keys {
   constructor(
     config: Config,
     private readonly database: Database,
+    private readonly bus: Bus,
     caches: Caches,
   ) {
     this.operatorHash = config.operatorKey && hashOf(config.operatorKey);
@@ -173,10 +175,12 @@ export class Keys {
       return row;
     });
     this.byHash.invalidate(hash);
+    this.bus.publish(CREDENTIAL_ENDED, tenantId);
   }
 
   /** For when keys went with their user or tenant. */
   forgetAll(): void {
     this.byHash.invalidate();
+    this.bus.publish(CREDENTIAL_ENDED, null);
   }
 }

@@ -42,7 +42,7 @@ export class Sessions {
       where: { tokenHash: hashOf(token), kind: 'session', expiresAt: { gt: new Date() } },
     });
     if (!session) throw new Problem('unauthenticated', 'The session has ended. Sign in again.');
-    return this.keys.authenticateHash(session.keyHash);
+    return { ...(await this.keys.authenticateHash(session.keyHash)), sessionHash: session.tokenHash };
   }
 
   async close(token: string): Promise<void> {

@@ -1,7 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import type { Redis } from 'ioredis';
-import { log } from '#telemetry';
 import { RedisConnection } from './connection.js';
 
 export interface Topic<Message> {
@@ -26,14 +25,14 @@ export class Bus {
   publish<Message>({ name }: Topic<Message>, message: Message): void {
     this.redis.commands
       .publish(this.redis.key(name), JSON.stringify(message))
-      .catch((err: unknown) => log.debug({ err, topic: name }, 'hint not sent'));
+      .catch((err: unknown) => this.redis.warn(err, 'hint not sent'));
   }
 
   /** Returns the function that ends the subscription. */
   subscribe<Message>({ name }: Topic<Message>, listener: (message: Message) => void): () => void {
     const channel = this.redis.key(name);
     if (this.listeners.listenerCount(channel) === 0) {
-      this.subscriber.subscribe(channel).catch((err: unknown) => log.debug({ err }, 'subscription failed'));
+      this.subscriber.subscribe(channel).catch((err: unknown) => this.redis.warn(err, 'subscription failed'));
     }
     this.listeners.on(channel, listener);
     return () => this.listeners.off(channel, listener);

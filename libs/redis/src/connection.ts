@@ -7,6 +7,7 @@ import { Problem } from '#contracts';
 import { Lifecycle, log } from '#telemetry';
 
 const RECONNECT_MS = 250;
+const WARN_AGAIN_MS = 10_000;
 
 export function isRedisOutage(error: unknown): boolean {
   return (
@@ -23,6 +24,7 @@ export class RedisConnection implements OnModuleInit {
   /** Fails at once in an outage, so that no request hangs on it. */
   readonly commands: Redis;
   private readonly queues = new Map<string, Queue>();
+  private readonly warnedAt = new Map<string, number>();
 
   constructor(
     private readonly config: Config,
@@ -39,6 +41,14 @@ export class RedisConnection implements OnModuleInit {
     return `${this.config.redisPrefix}:${name}`;
   }
 
+  /** Every connection reports an outage four times a second, so a message is repeated only now and then. */
+  warn(err: unknown, message: string): void {
+    if (this.lifecycle.stopping.aborted || Date.now() - (this.warnedAt.get(message) ?? 0) < WARN_AGAIN_MS)
+      return;
+    this.warnedAt.set(message, Date.now());
+    log.warn({ err }, message);
+  }
+
   assertReady(): void {
     if (this.commands.status !== 'ready') {
       throw new Problem('unavailable', 'Redis cannot be reached. Try again shortly.', { retryAfter: 1 });
@@ -50,7 +60,7 @@ export class RedisConnection implements OnModuleInit {
       retryStrategy: () => RECONNECT_MS,
       ...options,
     });
-    client.on('error', (err) => log.debug({ err }, 'Redis connection error'));
+    client.on('error', (err) => this.warn(err, 'Redis connection error'));
     this.lifecycle.onStop('stores', () => client.disconnect());
     return client;
   }
@@ -65,7 +75,7 @@ export class RedisConnection implements OnModuleInit {
         streams: { events: { maxLen: 100 } },
         skipVersionCheck: true,
       });
-      queue.on('error', (err) => log.debug({ err }, 'queue error'));
+      queue.on('error', (err) => this.warn(err, 'queue error'));
       this.queues.set(name, queue);
     }
     return queue as Queue<Data>;
@@ -79,7 +89,7 @@ export class RedisConnection implements OnModuleInit {
       concurrency,
       runRetryDelay: RECONNECT_MS,
     });
-    worker.on('error', (err) => log.debug({ err }, 'queue worker error'));
+    worker.on('error', (err) => this.warn(err, 'queue worker error'));
     // The drain waits for the work itself; closing a queue worker can hang while Redis is down.
     this.lifecycle.onStop('intake', () => void worker.close().catch(() => undefined));
   }

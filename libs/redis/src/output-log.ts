@@ -28,9 +28,7 @@ export class OutputLog {
     return entries.map(([id, [, json = '']]) => ({ id, chunk: JSON.parse(json) as OutputChunk }));
   }
 
-  onGrowth(callId: string, listener: () => void): () => void {
-    return this.bus.subscribe(GREW, (id) => {
-      if (id === callId) listener();
-    });
+  onGrowth(listener: (callId: string) => void): void {
+    this.bus.subscribe(GREW, listener);
   }
 }

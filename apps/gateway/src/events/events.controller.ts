@@ -9,19 +9,22 @@ import {
   type Principal,
   type TenantEvent,
 } from '#contracts';
-import { Outbox } from '#events';
-import { Keys } from '#identity';
+import { EventFeed, Outbox } from '#events';
+import { Listeners } from '#identity';
 import { Lifecycle } from '#telemetry';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
 
-const KEY_CHECK_MS = 1000;
+async function* toFrames(events: AsyncIterable<TenantEvent>): AsyncGenerator<ServerEvent> {
+  for await (const data of events) yield { event: data.type, id: data.id, data };
+}
 
 @Controller('v1/events')
 export class EventsController {
   constructor(
     private readonly outbox: Outbox,
-    private readonly keys: Keys,
+    private readonly feed: EventFeed,
+    private readonly listeners: Listeners,
     private readonly lifecycle: Lifecycle,
   ) {}
 
@@ -41,26 +44,15 @@ export class EventsController {
       await reply.send(await this.outbox.read(caller, filter));
       return;
     }
-    const cursor =
-      eventCursorSchema.safeParse(headers['last-event-id']).data ??
-      filter.cursor ??
-      (await this.outbox.now());
-    const signal = whileConnected(reply, this.lifecycle.stopping);
-    await sendEvents(reply, this.framed(caller, this.outbox.follow(caller, { ...filter, cursor }, signal)));
-  }
-
-  /** A stream may outlast its key, so the key is looked at again before events are sent on. */
-  private async *framed(
-    { tenantId, keyId }: Principal,
-    events: AsyncIterable<TenantEvent>,
-  ): AsyncGenerator<ServerEvent> {
-    let checkedAt = 0;
-    for await (const data of events) {
-      if (Date.now() - checkedAt > KEY_CHECK_MS) {
-        if (!(await this.keys.current(tenantId, keyId))) return;
-        checkedAt = Date.now();
-      }
-      yield { event: data.type, id: data.id, data };
+    const cursor = eventCursorSchema.safeParse(headers['last-event-id']).data ?? filter.cursor;
+    this.listeners.assertRoom(caller.tenantId);
+    const cutOff = new AbortController();
+    const listener = this.listeners.open(caller, () => cutOff.abort());
+    const signal = AbortSignal.any([whileConnected(reply, this.lifecycle.stopping), cutOff.signal]);
+    try {
+      await sendEvents(reply, toFrames(await this.feed.follow(caller, { ...filter, cursor }, signal)));
+    } finally {
+      listener.close();
     }
   }
 }

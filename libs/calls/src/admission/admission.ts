@@ -2,15 +2,25 @@ import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#audit';
 import { checkArguments } from '#catalog';
 import { Config } from '#config';
-import { actorOf, isAbove, Problem, type CallRequest, type Principal } from '#contracts';
-import { Database } from '#database';
+import {
+  actorOf,
+  findInexactNumber,
+  INEXACT_NUMBER,
+  invalid,
+  isAbove,
+  Problem,
+  type CallRequest,
+  type JsonObject,
+  type Principal,
+} from '#contracts';
+import { Database, UnconfirmedWriteError } from '#database';
 import { mayUseTool, Tenants, userFor } from '#identity';
 import { Policies, type Question, type Verdict } from '#policy';
 import { Bus, RedisConnection } from '#redis';
 import { REHEARSAL_DUE } from '../execution/rehearsals.js';
 
 import type { CallRow } from '../store/call-row.js';
-import { CallWriter } from '../store/call-writer.js';
+import { CallWriter, type NewCall } from '../store/call-writer.js';
 import { Toolbox } from '../toolbox.js';
 import { Backlog } from './backlog.js';
 import { HourlyLimits, limitsOf } from './hourly-limits.js';
@@ -39,6 +49,12 @@ export function refusalOf(
     rule: decision.rule,
     policyVersion: decision.policyVersion,
   });
+}
+
+function assertExactNumbers(tool: string, args: JsonObject): void {
+  const path = findInexactNumber(args)?.join('.');
+  if (path !== undefined)
+    throw invalid('invalid_arguments', `Bad arguments for ${tool}`, [{ path, message: INEXACT_NUMBER }]);
 }
 
 /** The one way in for a call, whoever asks and in whatever dialect. */
@@ -88,10 +104,12 @@ export class Admission {
     }
     const user = userFor(principal, request.user);
     const tool = await this.toolbox.resolve(principal, request.tool);
+    assertExactNumbers(tool.name, request.args);
+    const rulebook = await this.policies.rulebook(principal.tenantId);
     // A key that may not call a tool learns nothing of its arguments.
-    const args = mayUseTool(principal, tool) ? checkArguments(tool, request.args) : request.args;
+    const args = rulebook.isWithinRights(principal, tool) ? checkArguments(tool, request.args) : request.args;
     const question = { principal, tool, args, user };
-    const verdict = (await this.policies.rulebook(principal.tenantId)).decide(question);
+    const verdict = await rulebook.decide(question);
     const refusal = refusalOf(question, verdict, request.dryRun);
     const limits = request.dryRun ? [] : limitsOf(tool, verdict.perHour);
 
@@ -104,12 +122,24 @@ export class Admission {
 
     const call = newCall(this.config, { ...question, request, origin, verdict, limits });
     const createdAt = await this.backlog.withRoom(await this.tenants.get(principal.tenantId), () =>
-      this.hourlyLimits.within(call, limits, () => this.writer.accept(call)),
+      this.hourlyLimits.within(call, limits, () => this.commit(call)),
     );
     if (!createdAt) return undefined;
     if (call.status === 'queued') this.backlog.enqueue(call);
     if (call.rehearseAt) this.bus.publish(REHEARSAL_DUE, null);
     return { ...call, createdAt };
+  }
+
+  private async commit(call: NewCall): Promise<Date | undefined> {
+    try {
+      return await this.writer.accept(call);
+    } catch (error) {
+      if (!(error instanceof UnconfirmedWriteError)) throw error;
+      const message =
+        `Postgres did not confirm the call, so it may still run. Look for it at /v1/calls/${call.id}, ` +
+        'or send it again with the same Idempotency-Key.';
+      throw new Problem('unavailable', message, { retryAfter: 1, unconfirmedCallId: call.id });
+    }
   }
 
   private async findEarlier(

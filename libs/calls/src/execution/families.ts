@@ -45,16 +45,12 @@ export class Families {
          AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'interrupted')
        RETURNING tenant_id AS "tenantId", id, tool, attempt, audited, status`,
     );
-    for (const call of rows) {
-      if (call.status === 'running') this.bus.publish(CANCELLATIONS, call.id);
-      else
-        await this.writer.end({
-          call,
-          from: call.status,
-          status: 'cancelled',
-          result: failure(CANCELLED),
-          actor: 'sweeper',
-        });
-    }
+    for (const { id, status } of rows) if (status === 'running') this.bus.publish(CANCELLATIONS, id);
+    const result = failure(CANCELLED);
+    await this.writer.endEach(
+      rows
+        .filter(({ status }) => status !== 'running')
+        .map((call) => ({ call, from: call.status, status: 'cancelled', result, actor: 'sweeper' })),
+    );
   }
 }

@@ -17,6 +17,12 @@ export interface Lease {
   until: number;
 }
 
+interface Renewal {
+  id: string;
+  cancelRequested: boolean;
+  isRenewed: boolean;
+}
+
 /** Keeps this worker's calls its own, and stops any that it can no longer prove are. */
 @Injectable()
 export class Leases {
@@ -57,17 +63,25 @@ export class Leases {
     );
     if (aging.length === 0) return;
     const calls = aging.map(({ call }) => call);
-    const { rows } = await this.database.pool.query<{ id: string; cancelRequested: boolean }>(
-      `UPDATE calls SET lease_until = now() + $4 * interval '1 ms'
-       WHERE tenant_id = ANY ($1) AND id = ANY ($2) AND attempt = ($3::int[])[array_position($2, id)]
-         AND status = 'running' AND lease_until > now()
-       RETURNING id, cancel_requested AS "cancelRequested"`,
+    // A row that another transaction has locked is passed over this time, or it would hold up every lease.
+    const { rows } = await this.database.heartbeats.query<Renewal>(
+      `WITH held AS (
+         SELECT tenant_id, id, attempt, cancel_requested FROM calls
+         WHERE tenant_id = ANY ($1) AND id = ANY ($2) AND attempt = ($3::int[])[array_position($2, id)]
+           AND status = 'running' AND lease_until > now()
+       ), free AS (
+         SELECT tenant_id, id FROM calls c JOIN held USING (tenant_id, id, attempt)
+         WHERE status = 'running' AND lease_until > now() FOR NO KEY UPDATE OF c SKIP LOCKED
+       ), renewed AS (
+         UPDATE calls c SET lease_until = now() + $4 * interval '1 ms' FROM free
+         WHERE c.tenant_id = free.tenant_id AND c.id = free.id RETURNING c.id)
+       SELECT id, cancel_requested AS "cancelRequested", id IN (SELECT id FROM renewed) AS "isRenewed" FROM held`,
       [...keysOf(calls), calls.map(({ attempt }) => attempt), leaseMs],
     );
     const renewed = new Map(rows.map((row) => [row.id, row]));
     for (const lease of aging) {
       const row = renewed.get(lease.call.id);
-      if (row) lease.until = askedAt + leaseMs;
+      if (row?.isRenewed) lease.until = askedAt + leaseMs;
       if (!row || row.cancelRequested) lease.controller.abort(row ? CANCELLED : WORKER_LOST);
     }
   }

@@ -47,13 +47,12 @@ export class Sweeper implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.lifecycle.every(SEAL_MS, 'seal audit', () => this.sealer.sealAll());
-    this.lifecycle.every(SWEEP_MS, 'sweep calls', async () => {
-      await this.requeueRepeatable();
-      await this.endStuck();
-      await this.families.cancelOrphans();
-      await this.families.wake();
-      await this.enqueueForgotten();
-    });
+    // Separate jobs, so that one that fails or is slow holds up no other.
+    this.lifecycle.every(SWEEP_MS, 'requeue repeatable calls', () => this.requeueRepeatable());
+    this.lifecycle.every(SWEEP_MS, 'end stuck calls', () => this.endStuck());
+    this.lifecycle.every(SWEEP_MS, 'cancel orphaned calls', () => this.families.cancelOrphans());
+    this.lifecycle.every(SWEEP_MS, 'wake waiting parents', () => this.families.wake());
+    this.lifecycle.every(SWEEP_MS, 'enqueue forgotten calls', () => this.enqueueForgotten());
   }
 
   private async requeueRepeatable(): Promise<void> {
@@ -78,19 +77,13 @@ export class Sweeper implements OnApplicationBootstrap {
              THEN CASE attempt WHEN 0 THEN 'NEVER_STARTED' ELSE 'NEVER_RESUMED' END
          END AS stop
          FROM calls c WHERE finished_at IS NULL) unfinished
-       WHERE stop IS NOT NULL LIMIT 2000`,
+       WHERE stop IS NOT NULL ORDER BY row_number() OVER (PARTITION BY "tenantId") LIMIT 2000`,
       [this.config.queueTimeoutMs],
     );
-    await Promise.all(
+    await this.writer.endEach(
       rows.map((call) => {
         const stop = STOPS[call.stop];
-        return this.writer.end({
-          call,
-          from: call.status,
-          status: stop.status,
-          result: failure(stop),
-          actor: 'sweeper',
-        });
+        return { call, from: call.status, status: stop.status, result: failure(stop), actor: 'sweeper' };
       }),
     );
   }

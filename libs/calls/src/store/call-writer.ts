@@ -3,6 +3,7 @@ import { digestOf } from '#audit-chain';
 import { Config } from '#config';
 import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#contracts';
 import { Batcher, Database, type Statement } from '#database';
+import { log } from '#telemetry';
 import { countEnding } from '../metrics.js';
 import type { CallRow } from './call-row.js';
 import { ACCEPT, CLAIM, END } from './statements.js';
@@ -57,14 +58,22 @@ export interface Ending {
   review?: Review;
 }
 
+type SerializedEnding = Ending & { json: string };
+
 type EndedCall = Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' | 'finishedAt'>;
 
 /** The three writes of a call's life. Concurrent calls share each commit. */
 @Injectable()
 export class CallWriter {
-  private readonly accepts = new Batcher((calls: NewCall[]) => this.writeAccepts(calls));
+  private readonly accepts = new Batcher(
+    (calls: NewCall[]) => this.writeAccepts(calls),
+    ({ tenantId, args }) => ({ tenantId, bytes: args.length }),
+  );
   private readonly claims = new Batcher((calls: Claim[]) => this.writeClaims(calls));
-  private readonly endings = new Batcher((endings: Ending[]) => this.writeEndings(endings));
+  private readonly endings = new Batcher(
+    (endings: SerializedEnding[]) => this.writeEndings(endings),
+    ({ call, json }) => ({ tenantId: call.tenantId, bytes: json.length }),
+  );
   private readonly sql: {
     accept: Statement<Pick<CallRow, 'id' | 'createdAt'>>;
     claim: Statement<ClaimedCall>;
@@ -95,7 +104,14 @@ export class CallWriter {
 
   /** Whether this very request ended the call. */
   end(ending: Ending): Promise<boolean> {
-    return this.endings.add(ending);
+    return this.endings.add({ ...ending, json: JSON.stringify(ending.result) });
+  }
+
+  /** For periodic jobs, which go on past a call that cannot be ended and meet it again in their next round. */
+  async endEach(endings: Ending[]): Promise<void> {
+    const outcomes = await Promise.allSettled(endings.map((ending) => this.end(ending)));
+    const failures = outcomes.filter((outcome) => outcome.status === 'rejected');
+    if (failures[0]) log.warn({ err: failures[0].reason, count: failures.length }, 'calls not ended');
   }
 
   private async writeAccepts(calls: NewCall[]): Promise<(Date | undefined)[]> {
@@ -118,15 +134,15 @@ export class CallWriter {
     });
   }
 
-  private async writeEndings(endings: Ending[]): Promise<boolean[]> {
+  private async writeEndings(endings: SerializedEnding[]): Promise<boolean[]> {
     // Of two endings for one call only one can win, and the statement does not say which: send the first.
     const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
-    const rows = [...firsts.values()].map(({ call, from, status, result, risk, actor, review }) => ({
+    const rows = [...firsts.values()].map(({ call, from, status, result, json, risk, actor, review }) => ({
       id: call.id,
       from,
       attempt: call.attempt,
       status,
-      result: JSON.stringify(result),
+      result: json,
       risk: risk && JSON.stringify(risk),
       actor,
       reviewer: review && actor,

@@ -1,0 +1,88 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import type { Api } from '../support/api.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+
+const stack = Stack.shared();
+const STREAM = { accept: 'text/event-stream' };
+let admin: Api;
+
+const hold = () => admin.call('echo', { message: 'for the living' }, { waitMs: 0 });
+const approve = ({ id }: { id: string }) => admin.ok('POST', `/v1/calls/${id}/approve`, {});
+
+/** Opens an event stream, and collects its text in the background. */
+async function follow(api: Api, path: string) {
+  const reader = (await api.fetch('GET', path, undefined, STREAM))
+    .body!.pipeThrough(new TextDecoderStream())
+    .getReader();
+  const stream = { text: '', isOver: false, close: () => reader.cancel() };
+  void (async () => {
+    for (let chunk; !(chunk = await reader.read()).done;) stream.text += chunk.value;
+    stream.isOver = true;
+  })();
+  return stream;
+}
+
+beforeAll(async () => {
+  admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
+});
+
+test.each([
+  ['revoked', (key: Api) => admin.ok('DELETE', `/v1/keys/${key.keyId}`)],
+  ['expired', (key: Api) => stack.sql('UPDATE api_keys SET expires_at = now() WHERE id = $1', [key.keyId])],
+])("P8: a key's open waits and streams end when it is %s", async (_, end) => {
+  const [reviewer, call] = [await admin.withKey({ role: 'reviewer' }), await hold()];
+  const wait = reviewer.send('GET', `/v1/calls/${call.id}?waitMs=50000`);
+  const streams = [
+    await follow(reviewer, `/v1/calls/${call.id}/events`),
+    await follow(reviewer, '/v1/events'),
+  ];
+  await end(reviewer);
+  expect(await wait).toMatchObject({ status: 401, body: { code: 'unauthenticated' } });
+  await until(() => streams.every(({ isOver }) => isOver));
+});
+
+test("a browser's stream ends when it signs out", async () => {
+  const signIn = await admin.fetch('POST', '/v1/session', {});
+  const headers = { cookie: signIn.headers.get('set-cookie')!.split(';')[0]!, 'x-requested-with': 'test' };
+  const stream = await fetch(`${stack.url}/v1/events`, { headers: { ...headers, ...STREAM } });
+  expect(stream.status).toBe(200);
+  await fetch(`${stack.url}/v1/session`, { method: 'DELETE', headers });
+  expect(await stream.text()).toContain(': open');
+});
+
+test('P5: hundreds of waits and streams of one call are all served', async () => {
+  const call = await hold();
+  const waits = Array.from({ length: 150 }, () => admin.ended(call));
+  const streams = await Promise.all(waits.map(() => follow(admin, `/v1/calls/${call.id}/events`)));
+  await approve(call);
+  expect(new Set((await Promise.all(waits)).map(({ status }) => status))).toEqual(new Set(['succeeded']));
+  await until(() => streams.every(({ isOver }) => isOver));
+  for (const { text } of streams) expect(text.match(/"status":"succeeded"/g)).toHaveLength(1);
+});
+
+test('streams that share a feed each get their own events, once and in order, from any cursor', async () => {
+  const owner = await stack.tenant();
+  const [ada, bob] = [await owner.withKey({}), await owner.withKey({})];
+  const idsIn = ({ text }: { text: string }) => [...text.matchAll(/"callId":"(.+?)"/g)].map(([, id]) => id);
+  const call = async (api: Api) => (await api.call('echo', { message: 'hi' })).id;
+  const all = await follow(owner, '/v1/events?type=call.finished&cursor=0-0');
+  const early = [await call(ada), await call(bob), await call(ada)];
+  await until(() => idsIn(all).length === 3);
+  // More than the feed keeps, so a stream from the start has to read the table and then join the feed.
+  await stack.sql(
+    `INSERT INTO events (tenant_id, type, data) SELECT $1, 'test.filler', '{}' FROM generate_series(1, 2500)`,
+    [owner.tenantId],
+  );
+  const middle = await call(bob);
+  await until(() => idsIn(all).length === 4);
+  const adas = await follow(ada, '/v1/events?cursor=0-0&limit=1');
+  const fillers = await follow(owner, '/v1/events?type=test.filler&cursor=0-0');
+  const late = [await call(bob), await call(ada)];
+  await until(() => idsIn(all).length === 6 && idsIn(adas).length === 3);
+  expect(idsIn(all)).toEqual([...early, middle, ...late]);
+  expect(idsIn(adas)).toEqual([early[0], early[2], late[1]]);
+  await until(() => fillers.text.match(/^id: /gm)?.length === 2500);
+  await Promise.all([all, adas, fillers].map((stream) => stream.close()));
+});

@@ -1,0 +1,101 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import pg from 'pg';
+import { installEffects } from '../support/effects.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+
+let stack: Stack;
+
+beforeAll(async () => {
+  stack = await Stack.start({
+    SKILLYARD_WORKER_LANES: 'in-process',
+    SKILLYARD_MAX_LISTENERS: '2',
+    SKILLYARD_LEASE_MS: '8000',
+  });
+});
+afterAll(() => stack.stop());
+
+/** Holds whatever locks the statement takes while `work` runs. */
+async function whileLocked(statement: string, work: () => Promise<unknown>) {
+  const client = new pg.Client(stack.env.SKILLYARD_DATABASE_URL);
+  await client.connect();
+  try {
+    await client.query(`BEGIN; ${statement}`);
+    await work();
+  } finally {
+    await client.end();
+  }
+}
+
+const blockedQueries = (start: string) =>
+  stack.sql(
+    `SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ILIKE $1`,
+    [start],
+  );
+
+test('P5: past its cap of waits and streams a tenant gets 429, its calls are still accepted, and others are served', async () => {
+  const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
+  const open = () => noisy.fetch('GET', '/v1/events', undefined, { accept: 'text/event-stream' });
+  const streams = [await open(), await open()];
+  const refused = await open();
+  expect([refused.status, ((await refused.json()) as any).code]).toEqual([429, 'tenant_busy']);
+  expect((await noisy.send('POST', '/v1/calls', { tool: 'echo', args: { message: 'hi' } })).status).toBe(202);
+  expect((await quiet.call('echo', { message: 'hi' })).status).toBe('succeeded');
+  await Promise.all(streams.map(({ body }) => body!.cancel()));
+  await until(async () => (await noisy.call('echo', { message: 'hi' })).status === 'succeeded');
+});
+
+test("P5: a tenant's stuck queries leave connections for the others", async () => {
+  const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
+  let saves: Promise<unknown>[] = [];
+  await whileLocked(`SELECT FROM tenants WHERE id = '${noisy.tenantId}' FOR NO KEY UPDATE`, async () => {
+    saves = Array.from({ length: 30 }, () => noisy.ok('PUT', '/v1/policy', { rules: [] }));
+    await until(async () => (await blockedQueries('%FROM tenants%')).length === 4);
+    expect((await quiet.get('/v1/keys')).items).toHaveLength(1);
+  });
+  await Promise.all(saves);
+});
+
+test("P5: a locked call does not keep another tenant's lease from being renewed", async () => {
+  const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
+  const [theirs, mine] = [await installEffects(noisy), await installEffects(quiet)];
+  const [locked, call] = [await theirs.start('locked'), await mine.start('free')];
+  const leaseEnd = async () =>
+    (await stack.sql('SELECT lease_until FROM calls WHERE id = $1', [call.id]))[0].lease_until;
+  await whileLocked(`SELECT FROM calls WHERE id = '${locked.id}' FOR UPDATE`, async () => {
+    for (let renewals = 0; renewals < 2; renewals++) {
+      const before = await leaseEnd();
+      await until(async () => (await leaseEnd()) > before);
+    }
+  });
+  expect((await quiet.get(`/v1/calls/${call.id}`)).status).toBe('running');
+});
+
+test('P8: a 503 for a write that Postgres never confirmed says that the call may exist', async () => {
+  const admin = await stack.tenant();
+  await admin.call('echo', { message: 'warm' });
+  await whileLocked(`SELECT FROM tenants WHERE id = '${admin.tenantId}' FOR UPDATE`, async () => {
+    const reply = admin.send('POST', '/v1/calls', { tool: 'echo', args: { message: 'hi' } });
+    const { pid } = await until(async () => (await blockedQueries('%WITH given%'))[0]);
+    await stack.sql('SELECT pg_terminate_backend($1)', [pid]);
+    const { status, body } = await reply;
+    expect([status, body.code]).toEqual([503, 'unavailable']);
+    expect(body.error).toContain(`may still run. Look for it at /v1/calls/${body.unconfirmedCallId}`);
+  });
+});
+
+test('P5: a tenant is erased in many short transactions', async () => {
+  const admin = await stack.tenant();
+  await stack.sql(`
+    CREATE TABLE erased (txid xid8 DEFAULT pg_current_xact_id());
+    CREATE FUNCTION note_erased() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+      AS 'BEGIN INSERT INTO erased DEFAULT VALUES; RETURN NULL; END';
+    CREATE TRIGGER note AFTER DELETE ON events FOR EACH ROW EXECUTE FUNCTION note_erased();
+    INSERT INTO events (tenant_id, type, data) SELECT '${admin.tenantId}', 'test.filler', '{}' FROM generate_series(1, 20000)`);
+  await stack.operator.ok('DELETE', `/v1/tenants/${admin.tenantId}`);
+  const [{ total, largest }] = await stack.sql(
+    'SELECT sum(count)::int AS total, max(count)::int AS largest FROM (SELECT count(*) FROM erased GROUP BY txid) batches',
+  );
+  expect(total).toBe(20_000);
+  expect(largest).toBeLessThanOrEqual(4096);
+});
