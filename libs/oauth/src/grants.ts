@@ -4,6 +4,7 @@ import { digestOf } from '#audit-chain';
 import { messageOf, MIB, objectOf, Problem, type JsonObject, type OAuthAuth } from '#contracts';
 import { destinationOf, Gate, readBody, type EgressRights } from '#egress';
 import { assertBound, type Secret } from '#vault';
+import { findTokenFields } from './providers.js';
 
 export const GRANT_TIMEOUT_MS = 15_000;
 const MAX_EARLY_MS = 30_000;
@@ -127,7 +128,7 @@ export class Grants {
           new URL(url).host,
           code ?? (status === 401 ? 'invalid_client' : `HTTP ${status}`),
         );
-      return Response.json(usedPartOf(reply));
+      return Response.json(usedPartOf(findTokenFields(reply)));
     };
   }
 }

@@ -9,6 +9,7 @@ import { Keyring } from '#keyring';
 import { secretMissing, Vault } from '#vault';
 import { OAuthConnections, type ConnectionId } from './connections.js';
 import { credentialsOf, Grants, type Client } from './grants.js';
+import { withOfflineAccess } from './providers.js';
 
 const LINK_LIFE_MS = 3_600_000;
 
@@ -70,7 +71,7 @@ export class OAuthLinks {
   async authorizationUrl(token: string): Promise<string> {
     const { client, verifier } = await this.open(token);
     const { authorizeUrl = '', scopes, resource } = client.auth;
-    const url = new URL(authorizeUrl);
+    const url = withOfflineAccess(authorizeUrl);
     const parameters = {
       response_type: 'code',
       client_id: credentialsOf(client.secret).id,

@@ -5,6 +5,7 @@ import type { EgressRights } from '#egress';
 import { OAuthConnections, type Connection } from './connections.js';
 import { GrantRefused, Grants, purposeOf, type Client, type Tokens } from './grants.js';
 import { OAuthLinks } from './links.js';
+import { GRANT_WITHDRAWN } from './providers.js';
 
 const POLL_MS = 100;
 
@@ -67,12 +68,7 @@ export class OAuthTokens {
           ));
       return next;
     } catch (error) {
-      if (
-        !old ||
-        !(error instanceof GrantRefused) ||
-        !['invalid_grant', 'bad_refresh_token'].includes(error.reason)
-      )
-        throw error;
+      if (!old || !(error instanceof GrantRefused) || !GRANT_WITHDRAWN.includes(error.reason)) throw error;
       // The row stays, or this user's calls would fall through to the tenant's account.
       next = null;
       return undefined;

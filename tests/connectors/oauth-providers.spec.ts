@@ -1,0 +1,45 @@
+import { expect, test } from '@jest/globals';
+import { Stack } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
+
+/** Installs a skill of that provider, and gives the consent page's address. Nothing visits it. */
+async function startConnecting(authorizeUrl: string, server: { url: string; host: string }) {
+  const admin = await Stack.shared().tenant();
+  const auth = { type: 'oauth2', authorize_url: authorizeUrl, token_url: `${server.url}/token` };
+  const endpoints = [{ id: 'get', url: `${server.url}/api` }];
+  await admin.install({ 'manifest.json': { skill_id: 'app', description: 'An app', auth, endpoints } });
+  await admin.ok('PUT', '/v1/secrets/app', { value: 'client:client-secret', hosts: [server.host] });
+  const link = new URL((await admin.ok('POST', '/v1/oauth/connections/app', {})).url);
+  const consent = new URL((await admin.send('GET', link.pathname)).headers.get('location')!);
+  return { admin, parameters: Object.fromEntries(consent.searchParams) };
+}
+
+test.each([
+  ['https://accounts.google.com/o/oauth2/v2/auth', ['offline', 'consent']],
+  ['https://accounts.google.com/o/oauth2/auth?prompt=select_account', ['offline', 'select_account']],
+  ['https://login.test/authorize', [undefined, undefined]],
+])('%s is asked for %j', async (authorizeUrl, wanted) => {
+  const { parameters } = await startConnecting(authorizeUrl, await startUpstream());
+  expect([parameters.access_type, parameters.prompt]).toEqual(wanted);
+});
+
+test("Slack's user token is used and renewed, and a dead refresh token asks for a new connection", async () => {
+  const replies = [
+    { ok: true, authed_user: { id: 'U1', access_token: 'user-token-1', refresh_token: 'refresh-1' } },
+    { ok: true, access_token: 'user-token-2', refresh_token: 'refresh-2' },
+    { ok: false, error: 'invalid_refresh_token' },
+  ];
+  let accepted = 'user-token-1';
+  const slack = await startUpstream(({ url, headers }, response) => {
+    if (url === '/token') return replies.shift();
+    return headers.authorization === `Bearer ${accepted}` ? { ok: true } : response.writeHead(401).end();
+  });
+  const { admin, parameters } = await startConnecting(`${slack.url}/authorize?user_scope=search:read`, slack);
+  expect(parameters.user_scope).toBe('search:read');
+  await admin.get(`/oauth/callback?code=c&state=${parameters.state}`);
+  expect((await admin.call('app__get')).status).toBe('succeeded');
+  accepted = 'user-token-2';
+  expect((await admin.call('app__get')).status).toBe('succeeded');
+  accepted = 'none';
+  expect((await admin.call('app__get')).error.code).toBe('not_connected');
+});
