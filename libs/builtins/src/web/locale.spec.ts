@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { localeOf } from './locale.js';
+import { localeOf, toBraveLanguage } from './locale.js';
 
 test.each([
   ['us-en', 'en', 'us-en'],
@@ -12,5 +12,22 @@ test.each([
   ['ja', 'ja', 'jp-jp'],
   [undefined, undefined, 'wt-wt'],
 ])('%s is the language %s, and %s for DuckDuckGo', (lang, language, kl) => {
-  expect(localeOf(lang)).toEqual({ language, kl });
+  const locale = localeOf(lang);
+  expect([locale.language, locale.kl]).toEqual([language, kl]);
+});
+
+test.each([
+  ['ja', 'jp'],
+  ['jp-jp', 'jp'],
+  ['kr-kr', 'ko'],
+  ['zh', 'zh-hans'],
+  ['zh-TW', 'zh-hant'],
+  ['pt', 'pt-br'],
+  ['pt-PT', 'pt-pt'],
+  ['uk-en', 'en-gb'],
+  ['en-US', 'en'],
+  ['sw', undefined],
+  [undefined, undefined],
+])('%s is %s for Brave', (lang, code) => {
+  expect(toBraveLanguage(localeOf(lang))).toBe(code);
 });

@@ -6,7 +6,7 @@ import { Problem } from '#contracts';
 import { destinationOf, Gate, labelOf, type GateInit } from '#egress';
 import { assertBound, secretMissing } from '#vault';
 import { defineTool, type CallOf, type SetUp } from '../builtin.js';
-import { localeOf } from './locale.js';
+import { localeOf, toBraveLanguage } from './locale.js';
 import { jsonOf, Pages, USER_AGENT } from './pages.js';
 import type { SearchResult } from './readers/duckduckgo.js';
 import type { Page } from './readers/page.js';
@@ -115,7 +115,7 @@ export class WebSearchTool implements Runtime {
     const key = await call.secret(BRAVE_KEY);
     if (!key) throw secretMissing(BRAVE_KEY);
     const url = new URL(this.config.braveUrl);
-    const { language } = localeOf(lang);
+    const language = toBraveLanguage(localeOf(lang));
     url.search = new URLSearchParams({
       q,
       count: String(count),
