@@ -193,7 +193,7 @@ describe('damaged files give a skill or a refusal with its cause, never a crash'
     }
   }
 
-  test('with text cut out or put in', () => {
+  test('with text cut out or put in', async () => {
     const junk = fc.oneof(
       fc.string({ maxLength: 4 }),
       fc.constantFrom('\n', '---', '&a *a', ': ', '\0', '"""'),
@@ -211,10 +211,10 @@ describe('damaged files give a skill or a refusal with its cause, never a crash'
         expectNoCrash({ ...files, [path]: text.slice(0, start) + added + text.slice(start + cut) });
       },
     );
-    fc.assert(property, { seed: 1, numRuns: 1000 });
+    await fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 
-  test('with any one JSON value replaced', () => {
+  test('with any one JSON value replaced', async () => {
     const documents = all.flatMap((files) =>
       Object.keys(files)
         .filter((path) => path.endsWith('.json'))
@@ -229,6 +229,6 @@ describe('damaged files give a skill or a refusal with its cause, never a crash'
         expectNoCrash({ ...files, [path]: changed });
       },
     );
-    fc.assert(property, { seed: 1, numRuns: 2000 });
+    await fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 });

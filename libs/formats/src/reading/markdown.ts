@@ -1,6 +1,7 @@
-import { isJsonObject, messageOf, type JsonObject } from '#contracts';
-import { readText, readYaml } from './documents.js';
+import type { JsonObject } from '#contracts';
+import { readText } from './documents.js';
 import { badFile, type File } from './files.js';
+import { readFrontmatter } from './frontmatter.js';
 
 export interface SkillPage {
   /** The frontmatter, with its keys in lower case. */
@@ -9,16 +10,22 @@ export interface SkillPage {
   warnings: string[];
 }
 
-const isFence = (line: string): boolean => line.trim() === '---';
-
-/** Real frontmatter is often not YAML, mostly for a colon in the description. */
-function fieldsByLine(lines: string[]): JsonObject {
-  const pairs = lines.flatMap((line) => {
-    const [, key, value = ''] = /^([\w-]+):(.*)$/.exec(line) ?? [];
-    const text = value.trim();
-    return key ? [[key, /^(["']).*\1$/.test(text) ? text.slice(1, -1) : text] as const] : [];
-  });
-  return Object.fromEntries(pairs);
+/** The line that ends the frontmatter. A fence that is indented further is part of a value. */
+function findEnd(lines: string[], start: number): { end: number; isClosed: boolean } | undefined {
+  const opening = lines[start] ?? '';
+  if (!/^-{3,}$/.test(opening.trim())) return undefined;
+  const indent = opening.indexOf('-');
+  const findAfter = (matches: (line: string) => boolean): number =>
+    lines.findIndex((line, at) => at > start && matches(line));
+  const fences = [
+    findAfter((line) => /^-{3,}$/.test(line.trim()) && line.indexOf('-') <= indent),
+    findAfter((line) => line.trim() === '---' || line.trimEnd() === '...'),
+  ];
+  const fence = fences.find((at) => at >= 0);
+  if (fence !== undefined) return { end: fence, isClosed: true };
+  if (!/^[\w-]+:/.test(lines[start + 1] ?? '')) return undefined;
+  const blank = findAfter((line) => line.trim() === '');
+  return { end: blank < 0 ? lines.length : blank, isClosed: false };
 }
 
 /** Splits a SKILL.md into frontmatter and body. */
@@ -26,7 +33,7 @@ export function readSkillPage(file: File): SkillPage {
   const lines = readText(file).split('\n');
   const start = lines.findIndex((line) => line.trim() !== '');
   if (start < 0) throw badFile(file.path, 'is empty.');
-  const end = isFence(lines[start] ?? '') ? lines.findIndex((line, at) => at > start && isFence(line)) : -1;
+  const { end = -1, isClosed } = findEnd(lines, start) ?? {};
   const body = lines
     .slice(end + 1)
     .join('\n')
@@ -34,20 +41,10 @@ export function readSkillPage(file: File): SkillPage {
   if (end < 0) return { fields: {}, body, warnings: [`${file.path} has no frontmatter.`] };
 
   // Blank lines stand in for the fence, so that line numbers hold.
-  const head = lines.slice(0, end).fill('', start, start + 1);
-  const warnings: string[] = [];
-  let value: unknown;
-  try {
-    ({ value } = readYaml(file.path, head.join('\n')));
-  } catch (error) {
-    warnings.push(`${messageOf(error)} Its frontmatter was read line by line.`);
-  }
-  const entries = Object.entries(isJsonObject(value) ? value : fieldsByLine(head));
-  return {
-    fields: Object.fromEntries(entries.map(([key, field]) => [key.toLowerCase(), field])),
-    body,
-    warnings,
-  };
+  const { fields, warnings } = readFrontmatter(file.path, lines.slice(0, end).fill('', start, start + 1));
+  if (!isClosed)
+    warnings.push(`${file.path}: its frontmatter has no closing ---, and was read to the first blank line.`);
+  return { fields, body, warnings };
 }
 
 /** A frontmatter value as one line of text. */
