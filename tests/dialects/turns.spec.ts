@@ -219,7 +219,7 @@ test('arguments are checked against the original schema, and only a broken tool 
     'invalid_arguments',
     'succeeded',
     'tool_unavailable',
-    'tool_unavailable',
+    'succeeded',
   ]);
 });
 

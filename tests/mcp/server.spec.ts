@@ -1,22 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
-import { Client as V1Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport as V1Transport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { fliiq } from '../skills/samples.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
-import { addConnector, modernClient, PIXEL, progress, said, startMcpServer } from './support.js';
-
-async function v1Client({ url, key }: Api, { headers = {} } = {}) {
-  const client = new V1Client({ name: 'test', version: '1' });
-  await client.connect(
-    new V1Transport(new URL(`${url}/mcp`), {
-      requestInit: { headers: { authorization: `Bearer ${key}`, ...headers } },
-    }),
-  );
-  return client;
-}
+import { addConnector, modernClient, PIXEL, progress, said, startMcpServer, v1Client } from './support.js';
 
 const weather = {
   name: 'weather',

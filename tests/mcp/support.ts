@@ -4,6 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { afterAll } from '@jest/globals';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { toNodeHandler } from '@modelcontextprotocol/node';
+import { Client as V1Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport as V1Transport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import type { Api } from '../support/api.js';
 
@@ -67,6 +69,18 @@ export async function modernClient(
   );
   const requestInit = { headers: { authorization: `Bearer ${key}`, ...headers } };
   await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp${query}`), { requestInit }));
+  opened.push(client);
+  return client;
+}
+
+/** The official 1.x client, speaking 2025-11-25. */
+export async function v1Client({ url, key }: Api, { headers = {} } = {}) {
+  const client = new V1Client({ name: 'test', version: '1' });
+  await client.connect(
+    new V1Transport(new URL(`${url}/mcp`), {
+      requestInit: { headers: { authorization: `Bearer ${key}`, ...headers } },
+    }),
+  );
   opened.push(client);
   return client;
 }

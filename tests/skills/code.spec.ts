@@ -101,6 +101,18 @@ underEachDriver((stack, driver) => {
     ]);
   });
 
+  test('a WASP file with two classes gives two tools', async () => {
+    const admin = await stack().tenant();
+    const { documented } = samples.waspSpellings;
+    const second = documented
+      .replace('ClipSkill', 'TailSkill')
+      .replace("'clip'", "'tail'")
+      .replace('[:keep]', '[keep:]');
+    await admin.install({ 'skill.py': documented + second, 'SKILL.md': '---\nname: text\n---' });
+    const call = async (tool: string) => (await admin.call(tool, { text: 'abcdef', keep: 2 })).output;
+    expect([await call('text__clip'), await call('text__tail')]).toEqual(['ab', 'cdef']);
+  });
+
   test.each(Object.entries(samples.waspSpellings).slice(0, triesEverySpelling ? 3 : 1))(
     'a WASP skill in the %s spelling runs',
     async (_, code) => {

@@ -1,5 +1,4 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { mismatchesOf } from '#catalog';
 import {
   messageOf,
   Problem,
@@ -10,17 +9,15 @@ import {
   type Skill,
   type Tool,
 } from '#contracts';
-import { portableSchema } from '#dialects';
+import { normalizeSchema, portableSchema } from '#dialects';
 
 /** A skill may not keep a worker's slot for longer, whatever it declares. */
 const MAX_TIMEOUT_MS = 600_000;
 const MAX_SECRETS = 100;
 
-function faultOf(schema: JsonObject, rewrite?: (schema: JsonObject) => JsonObject): string | undefined {
+function faultOf(schema: JsonObject, rewrite: (schema: JsonObject) => JsonObject): string | undefined {
   try {
-    // A schema that is nothing but a reference to itself compiles, and fails only when it is used.
-    mismatchesOf(schema, {});
-    rewrite?.(schema);
+    rewrite(schema);
     return undefined;
   } catch (error) {
     return messageOf(error);
@@ -64,7 +61,7 @@ export async function vet(skill: Skill): Promise<Skill> {
       ...given,
       timeoutMs: given.timeoutMs && Math.min(Math.ceil(given.timeoutMs), MAX_TIMEOUT_MS),
     };
-    const outputFault = tool.outputSchema && faultOf(tool.outputSchema);
+    const outputFault = tool.outputSchema && faultOf(tool.outputSchema, normalizeSchema);
     if (outputFault) {
       warnings.push(`${tool.id}: its output schema is broken, and is ignored: ${outputFault}`);
       delete tool.outputSchema;

@@ -22,6 +22,7 @@ import { Sweeper } from './execution/sweeper.js';
 import { Fleet } from './fleet.js';
 import { Approvals } from './governance/approvals.js';
 import { PolicyEditor } from './governance/policy-editor.js';
+import { ModelResults } from './model-results.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { Updates } from './store/updates.js';
@@ -40,6 +41,7 @@ import { Toolbox } from './toolbox.js';
     Families,
     Fleet,
     HourlyLimits,
+    ModelResults,
     PolicyEditor,
     Runtimes,
     Toolbox,
@@ -53,6 +55,7 @@ import { Toolbox } from './toolbox.js';
     CallWriter,
     Families,
     Fleet,
+    ModelResults,
     PolicyEditor,
     Runtimes,
     Toolbox,

@@ -8,4 +8,5 @@ export * from './governance/approvals.js';
 export * from './governance/policy-editor.js';
 export * from './toolbox.js';
 export { InstallGauges } from './metrics.js';
+export * from './model-results.js';
 export * from './outage.js';

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, nearestNames, searchTools, type CatalogTool } from '#catalog';
 import {
+  ARTIFACT_TOOL,
   isAbove,
   Problem,
   sliceOf,
@@ -9,6 +10,7 @@ import {
   type ToolListing,
   type ToolQuery,
 } from '#contracts';
+import { listedSchema } from '#dialects';
 import { mayUseTool } from '#identity';
 import { Models, NO_MODEL } from '#models';
 import { Policies, type Rulebook } from '#policy';
@@ -61,6 +63,15 @@ export class Toolbox {
     return { ...page, items: await Promise.all(items) };
   }
 
+  /** Any result may be cut, so a search that a model is given also has the tool that reads on, where there is room. */
+  async pageForModel(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
+    const page = await this.page(principal, query);
+    if (!query.q || page.items.length === query.limit) return page;
+    const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
+    if ((await this.tools(principal, query.q)).some(isReader)) return page;
+    return { ...page, items: [...page.items, ...(await this.tools(principal)).filter(isReader)] };
+  }
+
   /** Why a call of the tool at this tier could not run just now, if it could not. With `user` undefined: for any user. */
   async whyUnavailable(
     tenantId: string,
@@ -96,8 +107,8 @@ export function listingOf({
     name,
     description,
     tier,
-    inputSchema,
-    outputSchema,
+    inputSchema: listedSchema(inputSchema) ?? inputSchema,
+    outputSchema: outputSchema && listedSchema(outputSchema),
     skill: source?.skill.name ?? null,
     unavailable,
   };

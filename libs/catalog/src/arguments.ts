@@ -1,56 +1,107 @@
-import type { ErrorObject } from 'ajv/dist/2020.js';
-import { invalid, isOfType, type FieldIssue, type JsonObject } from '#contracts';
-import { mismatchesOf } from './schemas.js';
+import { invalid, KIB, Problem, type FieldIssue, type JsonObject } from '#contracts';
+import { remembered } from '#dialects';
+import { eventLoopWaitMs, OverrunError, runInThread, runMetered, type JobFor } from '#threads';
+import {
+  checkValue,
+  compileSchema,
+  type Checked,
+  type checkOnThread,
+  type CompiledSchema,
+  type Sender,
+} from './schema-check.js';
+import { Budget, OverBudgetError } from './validator.js';
 
-function pathOf({ instancePath }: ErrorObject): string[] {
-  return instancePath
-    .split('/')
-    .slice(1)
-    .map((part) => part.replaceAll('~1', '/').replaceAll('~0', '~'));
-}
+/** About what it costs to read a request, so any number of such checks may run on the event loop. */
+const FREE_STEPS = 1000;
+/** These bound what one check may do on the event loop, within its tenant's share, to about 20 ms. */
+const INLINE_STEPS = 100_000;
+const INLINE_SCHEMA_PARTS = 200;
+const INLINE_SCHEMA_CHARS = 128 * KIB;
 
-/** Models send `"5"` for 5, and JSON inside a string. Says whether it could put the meant value in place. */
-function unquote(args: JsonObject, error: ErrorObject): boolean {
-  if (error.keyword !== 'type') return false;
-  const path = pathOf(error);
-  const name = path.pop() ?? '';
-  const parent = path.reduce((object, part) => object[part] as JsonObject, args);
-  const text = parent[name];
-  if (typeof text !== 'string') return false;
+const THREAD_CHECK: JobFor<typeof checkOnThread> = {
+  module: 'dist/libs/catalog/src/schema-check.js',
+  name: 'checkOnThread',
+  timeoutMs: 5000,
+};
+
+const toJson = remembered((schema) => JSON.stringify(schema));
+
+/** Null for a schema that is too large for the event loop. */
+type Compilations = WeakMap<JsonObject, CompiledSchema | null>;
+const forArguments: Compilations = new WeakMap();
+const forResults: Compilations = new WeakMap();
+
+function tryCheck(
+  compiled: CompiledSchema,
+  value: unknown,
+  sender: Sender,
+  steps: number,
+): Checked | undefined {
   try {
-    const value: unknown = JSON.parse(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
-    const types = [error.params.type as string | string[]].flat();
-    if (!types.some((type) => isOfType(type, value))) return false;
-    parent[name] = value;
-    return true;
-  } catch {
-    return false;
+    return checkValue(compiled, value, sender, new Budget(steps));
+  } catch (error) {
+    if (error instanceof OverBudgetError || error instanceof RangeError) return undefined;
+    throw error;
   }
 }
 
-function issueOf(error: ErrorObject): FieldIssue {
-  const { additionalProperty, missingProperty, allowedValues } = error.params as JsonObject;
-  const at = (...rest: unknown[]): string => [...pathOf(error), ...rest].join('.');
-  if (additionalProperty !== undefined)
-    return { path: at(additionalProperty), message: 'is not a known argument' };
-  if (missingProperty !== undefined) return { path: at(missingProperty), message: 'is required' };
-  if (allowedValues) return { path: at(), message: `must be one of ${JSON.stringify(allowedValues)}` };
-  return { path: at(), message: error.message ?? 'is not valid' };
+/** Undefined if the check is too costly for the event loop, or for what is left of the tenant's share of it. */
+function checkInline(
+  tenantId: string,
+  schema: JsonObject,
+  value: unknown,
+  sender: Sender,
+): Checked | undefined {
+  const compilations = sender === 'tool' ? forResults : forArguments;
+  const known = compilations.get(schema);
+  if (known === null) return undefined;
+  const quick = known && tryCheck(known, value, sender, FREE_STEPS);
+  if (quick ?? eventLoopWaitMs(tenantId) > 0) return quick;
+  return runMetered(tenantId, () => {
+    const isSmall = toJson(schema).length <= INLINE_SCHEMA_CHARS;
+    const compiled = known ?? (isSmall ? compileSchema(schema, sender, INLINE_SCHEMA_PARTS) : undefined);
+    compilations.set(schema, compiled ?? null);
+    return compiled && tryCheck(compiled, value, sender, INLINE_STEPS);
+  });
 }
 
-const UNQUOTE_ROUNDS = 3;
+async function check(tenantId: string, schema: JsonObject, value: unknown, sender: Sender): Promise<Checked> {
+  return (
+    checkInline(tenantId, schema, value, sender) ??
+    runInThread(THREAD_CHECK, tenantId, { schemaJson: toJson(schema), value, sender })
+  );
+}
 
 /** The arguments as the tool will get them, with defaults filled in, or a refusal naming each bad one. */
-export function checkArguments(
+export async function checkArguments(
+  tenantId: string,
   tool: { name: string; inputSchema: JsonObject },
   given: JsonObject,
-): JsonObject {
-  const args = structuredClone(given);
-  for (let round = 0; ; round++) {
-    const errors = mismatchesOf(tool.inputSchema, args);
-    if (errors.length === 0) return args;
-    if (round === UNQUOTE_ROUNDS || !errors.map((error) => unquote(args, error)).includes(true)) {
-      throw invalid('invalid_arguments', `Bad arguments for ${tool.name}`, errors.map(issueOf));
-    }
+  sender: Exclude<Sender, 'tool'> = 'program',
+): Promise<JsonObject> {
+  try {
+    const { args, issues } = await check(tenantId, tool.inputSchema, given, sender);
+    if (args) return args;
+    throw invalid('invalid_arguments', `Bad arguments for ${tool.name}`, issues);
+  } catch (error) {
+    if (!(error instanceof OverrunError)) throw error;
+    throw new Problem(
+      'invalid_arguments',
+      `The check against the tool's schema was stopped. ${error.message}.`,
+    );
+  }
+}
+
+/** How a tool's result differs from its output schema. A check that cannot be finished finds nothing. */
+export async function findMismatches(
+  tenantId: string,
+  schema: JsonObject,
+  result: unknown,
+): Promise<FieldIssue[]> {
+  try {
+    return (await check(tenantId, schema, result, 'tool')).issues;
+  } catch (error) {
+    if (error instanceof OverrunError || error instanceof Problem) return [];
+    throw error;
   }
 }

@@ -1,7 +1,6 @@
 export * from './arguments.js';
 export * from './catalog.js';
 export * from './catalog.module.js';
-export * from './schemas.js';
 export * from './search.js';
 export * from './skill-store.js';
 export * from './tool-index.js';

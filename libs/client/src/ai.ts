@@ -1,4 +1,4 @@
-import { dynamicTool, jsonSchema, type JSONSchema7, type ToolSet } from 'ai';
+import { dynamicTool, jsonSchema, type JSONSchema7, type ToolResultPart, type ToolSet } from 'ai';
 import type { Turn } from '#contracts';
 import type { Skillyard } from './skillyard.js';
 
@@ -9,6 +9,8 @@ export interface AiToolOptions {
   session?: string;
   /** How long a call may take before the model is told that it has no result yet (default two minutes). */
   waitMs?: number;
+  /** False for a provider that takes no images in a tool's result. The model still gets their names. */
+  images?: boolean;
 }
 
 interface Definition {
@@ -17,29 +19,66 @@ interface Definition {
   input_schema: JSONSchema7;
 }
 
+type Block = { type: 'text'; text: string } | { type: 'image'; source: { media_type: string; data: string } };
+
+/** What a tool gives: text, or text and images. */
+export type AiToolOutput = string | { text: string; images: { mediaType: string; data: string }[] };
+
+function readBlocks(blocks: Block[]): AiToolOutput {
+  return {
+    text: blocks.map((block) => (block.type === 'text' ? block.text : '')).join(''),
+    images: blocks.flatMap((block) =>
+      block.type === 'image' ? { mediaType: block.source.media_type, data: block.source.data } : [],
+    ),
+  };
+}
+
+function toModelOutput({ output }: { output: unknown }): ToolResultPart['output'] {
+  const result = output as AiToolOutput;
+  if (typeof result === 'string') return { type: 'text', value: result };
+  const files = result.images.map(({ mediaType, data }) => ({
+    type: 'file' as const,
+    mediaType,
+    data: { type: 'data' as const, data },
+  }));
+  return { type: 'content', value: [{ type: 'text', text: result.text }, ...files] };
+}
+
 /** The key's tools, for the AI SDK's `generateText` and `streamText`. */
 export async function aiTools(
   client: Skillyard,
-  { query, waitMs = 120_000, ...who }: AiToolOptions = {},
+  { query, waitMs = 120_000, ...options }: AiToolOptions = {},
 ): Promise<ToolSet> {
-  const run = async (name: string, input: unknown, signal?: AbortSignal): Promise<string> => {
+  const run = async (name: string, input: unknown, signal?: AbortSignal): Promise<AiToolOutput> => {
     const body = {
       format: 'anthropic',
       message: [{ type: 'tool_use', id: 'call', name, input }],
       waitMs,
-      ...who,
+      ...options,
     };
-    const { messages } = await client.request<Turn>('POST', '/v1/turns', {
+    const { calls, messages } = await client.request<Turn>('POST', '/v1/turns', {
       body,
       idempotencyKey: crypto.randomUUID(),
       signal,
     });
-    const [{ content }] = messages as [{ content: [{ content: string; is_error: boolean }] }];
+    const [
+      {
+        content: [{ content, is_error }],
+      },
+    ] = messages as [{ content: [{ content: string | Block[]; is_error: boolean }] }];
+    if (typeof content !== 'string') return readBlocks(content);
+    if (!is_error) return content;
+    const { id } = calls.find((call) => call.status !== 'refused' && !call.finishedAt) ?? {};
     // The AI SDK hands a thrown error to the model as an error result.
-    if (content[0].is_error) throw new Error(content[0].content);
-    return content[0].content;
+    throw new Error(
+      id ? `${content} To collect the result, use get_call_result with {"id":"${id}"}.` : content,
+    );
   };
-  const definitions = await client.all<Definition>('/v1/tools', { format: 'anthropic', q: query });
+  const definitions = await client.all<Definition>('/v1/tools', {
+    format: 'anthropic',
+    q: query,
+    collect: 'true',
+  });
   return Object.fromEntries(
     definitions.map(({ name, description, input_schema }) => [
       name,
@@ -47,6 +86,7 @@ export async function aiTools(
         description,
         inputSchema: jsonSchema(input_schema),
         execute: (input, { abortSignal }) => run(name, input, abortSignal),
+        toModelOutput,
       }),
     ]),
   );

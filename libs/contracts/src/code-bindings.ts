@@ -6,6 +6,8 @@ export interface PythonBinding extends Binding {
   framework: 'feral' | 'wasp' | 'fliiq';
   /** The files to import. */
   entries: string[];
+  /** For a WASP skill with several classes: the one that is this tool. */
+  className?: string;
 }
 
 /** A member of the `tools` that an OwliaBot module exports. */

@@ -10,9 +10,11 @@ const HOLDS_ONE = [
   'contains',
   'propertyNames',
   'unevaluatedProperties',
+  'unevaluatedItems',
+  'contentSchema',
 ];
 const HOLDS_LIST = ['allOf', 'anyOf', 'oneOf', 'prefixItems', 'items'];
-const HOLDS_MAP = ['properties', 'patternProperties', 'dependentSchemas'];
+const HOLDS_MAP = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
 
 export const objectOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -27,16 +29,28 @@ export function mapValues<From, To>(
 /** A copy with each direct subschema changed. Values that only look like schemas (`default`, `enum`) stay. */
 export function mapSubschemas(
   schema: JsonObject,
-  change: (subschema: JsonObject, keyword: string) => JsonObject,
+  change: (subschema: JsonObject, keyword: string, key?: string | number) => JsonObject,
 ): JsonObject {
   return Object.fromEntries(
     Object.entries(schema).map(([keyword, value]) => {
-      const visit = (held: unknown): unknown => (isJsonObject(held) ? change(held, keyword) : held);
+      const visit = (held: unknown, key?: string | number): unknown =>
+        isJsonObject(held) ? change(held, keyword, key) : held;
       if (Array.isArray(value)) return [keyword, HOLDS_LIST.includes(keyword) ? value.map(visit) : value];
-      if (HOLDS_MAP.includes(keyword)) return [keyword, mapValues(objectOf(value), visit)];
-      return [keyword, HOLDS_ONE.includes(keyword) ? visit(value) : value];
+      if (!HOLDS_MAP.includes(keyword)) return [keyword, HOLDS_ONE.includes(keyword) ? visit(value) : value];
+      const members = Object.entries(objectOf(value)).map(([key, held]) => [key, visit(held, key)]);
+      return [keyword, Object.fromEntries(members)];
     }),
   );
+}
+
+/** The direct subschemas, each with the keyword that holds it. */
+export function listSubschemas(schema: JsonObject): [subschema: JsonObject, keyword: string][] {
+  const found: [JsonObject, string][] = [];
+  mapSubschemas(schema, (subschema, keyword) => {
+    found.push([subschema, keyword]);
+    return subschema;
+  });
+  return found;
 }
 
 /** What a `$ref` within the document points at. Throws for any other. */

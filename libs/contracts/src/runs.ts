@@ -4,10 +4,32 @@ import { idSchema, jsonObjectSchema, labelSchema, timeSchema } from './common.js
 import type { Binding } from './skills.js';
 import { tierSchema } from './tiers.js';
 
-export const providerSchema = z.enum(['openai', 'openai-compatible', 'anthropic', 'gemini']);
+export const providerSchema = z.enum([
+  'openai',
+  'openai-compatible',
+  'openai-responses',
+  'anthropic',
+  'gemini',
+]);
+
+/** What Skillyard itself puts in a request, by each provider's name for it. */
+const OWN_FIELDS = 'model messages input contents system systemInstruction instructions tools stream'.split(
+  ' ',
+);
+const MAX_OPTIONS_CHARS = 8000;
+
+const modelOptionsSchema = jsonObjectSchema
+  .refine((options) => !OWN_FIELDS.some((field) => field in options), `must not set ${OWN_FIELDS.join(', ')}`)
+  .refine(
+    (options) => JSON.stringify(options).length <= MAX_OPTIONS_CHARS,
+    `must be at most ${MAX_OPTIONS_CHARS} characters of JSON`,
+  )
+  .describe("Fields merged into every request, under the provider's own names. `null` removes a field.");
 
 export const newModelSchema = z.strictObject({
-  provider: providerSchema.describe('`openai` and `openai-compatible` both mean any Chat Completions API.'),
+  provider: providerSchema.describe(
+    '`openai` and `openai-compatible` both mean any Chat Completions API, and `openai-responses` any Responses API.',
+  ),
   model: labelSchema,
   baseUrl: z
     .url({ protocol: /^https?$/, normalize: true })
@@ -21,6 +43,7 @@ export const newModelSchema = z.strictObject({
     .optional()
     .describe('Kept in the vault. Leave it out to keep the stored one.'),
   predict: z.boolean().default(true).describe('Predict the consequences of RESTRICTED and PRIVILEGED calls.'),
+  options: modelOptionsSchema.optional(),
 });
 export type NewModel = z.infer<typeof newModelSchema>;
 
@@ -29,6 +52,7 @@ export const modelSchema = z.object({
   model: z.string(),
   baseUrl: z.string(),
   predict: z.boolean(),
+  options: jsonObjectSchema.optional(),
 });
 export type ModelInfo = z.infer<typeof modelSchema>;
 

@@ -19,6 +19,9 @@ export const toolQuerySchema = offsetQuerySchema.extend({
 });
 export type ToolQuery = z.infer<typeof toolQuerySchema>;
 
+/** The built-in with which any key reads its own results. */
+export const ARTIFACT_TOOL = 'artifact';
+
 /** The form in which tool names are compared: `skill:tool` is `skill__tool`, and `-` is `_`. */
 export function toolKey(name: string): string {
   return name.replaceAll(':', '__').replaceAll('-', '_');

@@ -2,11 +2,24 @@ import { z } from 'zod';
 import { callErrorSchema, callRequestSchema, callSchema } from './calls.js';
 import { toolQuerySchema } from './tools.js';
 
+/** Collects a call that was held or outlasted its wait. It is not a call itself, and is in no catalog. */
+export const RESULT_TOOL = 'get_call_result';
+export const RESULT_TOOL_DEFINITION = {
+  name: RESULT_TOOL,
+  description: 'Waits for a call that was still running or waiting for approval, and gives its result.',
+  inputSchema: {
+    type: 'object' as const,
+    properties: { id: { type: 'string', description: 'The id of the call.' } },
+    required: ['id'],
+  },
+};
+
 export const dialectNameSchema = z.enum(['openai', 'openai-responses', 'anthropic', 'gemini', 'wasp']);
 export type DialectName = z.infer<typeof dialectNameSchema>;
 
 export const exportQuerySchema = toolQuerySchema.extend({
   format: dialectNameSchema.optional().describe("Gives the items in that provider's shape."),
+  collect: z.stringbool().optional().describe('With `format`: also lists `get_call_result`.'),
 });
 export type ExportQuery = z.infer<typeof exportQuerySchema>;
 
@@ -23,6 +36,12 @@ export type ToolExport = z.infer<typeof toolExportSchema>;
 export const turnRequestSchema = callRequestSchema.pick({ user: true, session: true, waitMs: true }).extend({
   format: dialectNameSchema,
   message: z.unknown().describe("The model's reply as its provider gave it; for `wasp`, text."),
+  images: z
+    .boolean()
+    .optional()
+    .describe(
+      'Whether results hold images, besides their names. Default: true, but false for `openai` and `wasp`.',
+    ),
 });
 export type TurnRequest = z.infer<typeof turnRequestSchema>;
 

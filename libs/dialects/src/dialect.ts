@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { invalid, issuesOf, type JsonObject } from '#contracts';
+import type { Image } from './images.js';
 
 export interface ExportedTool {
   name: string;
@@ -22,6 +23,7 @@ export interface Answer {
   call: WrittenCall;
   text: string;
   isError: boolean;
+  images: Image[];
 }
 
 /** A model's reply, read. */
@@ -30,6 +32,8 @@ export interface Reading {
   steps: WrittenCall[][];
   /** The reply without its calls, where they are written in its text. */
   text?: string;
+  /** Whether results hold images unless the turn says otherwise. */
+  showsImages: boolean;
   messagesFor(answers: Answer[]): unknown[];
 }
 
@@ -37,6 +41,8 @@ export interface Dialect {
   /** Gets a name and a schema that are already portable. */
   describe(tool: ExportedTool): unknown;
   read(message: unknown): Reading;
+  /** How its models write a call, if not as a name and JSON arguments. */
+  describeCall?: (tool: string, args: JsonObject) => string;
   prompt?(items: unknown[]): string;
 }
 

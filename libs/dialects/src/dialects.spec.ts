@@ -115,8 +115,8 @@ test.each([
   );
 });
 
-test('every name has an alias that providers accept', () => {
-  fc.assert(
+test('every name has an alias that providers accept', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: 'binary', maxLength: 200, size: 'max' }), (name) =>
       /^[a-z][\w-]{0,63}$/i.test(aliasOf(name)),
     ),

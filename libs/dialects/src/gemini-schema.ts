@@ -15,7 +15,7 @@ const valuesOf = (schema: JsonObject): unknown[] =>
 function typeOf(schema: JsonObject): unknown {
   if (schema.type) return schema.type;
   if (schema.properties) return 'object';
-  if (schema.items) return 'array';
+  if (schema.items ?? schema.prefixItems) return 'array';
   const types = valuesOf(schema).map((value) =>
     value === null ? 'null' : Number.isInteger(value) ? 'integer' : typeof value,
   );
@@ -33,6 +33,13 @@ function choicesOf(schema: JsonObject, spend: Spend): JsonObject[] {
   if (parts.length > 0) return choicesOf(Object.assign({ anyOf, oneOf }, ...parts, own) as JsonObject, spend);
   if (branches.length > 0) return branches.flatMap((branch) => choicesOf({ ...own, ...branch }, spend));
   return [...new Set([typeOf(own)].flat())].map((type) => ({ ...own, type }));
+}
+
+/** Gemini has no tuples, so each place may hold what any place does. */
+function itemSchema({ prefixItems, items }: JsonObject): JsonObject {
+  if (!prefixItems) return objectOf(items);
+  const places = [...listOf(prefixItems), ...(Object.keys(objectOf(items)).length > 0 ? [items] : [])];
+  return { anyOf: [...new Map(places.map((place) => [JSON.stringify(place), place])).values()] };
 }
 
 function rewritten(schema: JsonObject, spend: Spend): JsonObject {
@@ -54,7 +61,7 @@ function rewritten(schema: JsonObject, spend: Spend): JsonObject {
     description,
     ...Object.fromEntries(Object.entries(schema).filter(([key]) => BOUNDS.includes(key))),
   };
-  if (type === 'array') return { ...plain, items: converted(objectOf(schema.items), spend) };
+  if (type === 'array') return { ...plain, items: converted(itemSchema(schema), spend) };
   const values = valuesOf(schema).filter(
     (value) => value !== null && (typeof value === 'string') === (type === 'string'),
   );

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { listOf, objectOf } from '#contracts';
 import { messageAs, type Answer, type Dialect, type ExportedTool, type Reading } from './dialect.js';
+import { captionImage, type Image } from './images.js';
 
 const chatMessageSchema = z
   .object({
@@ -26,6 +27,24 @@ const functionCallSchema = z.object({
 
 const textOf = ({ text, isError }: Answer): string => (isError ? `Error: ${text}` : text);
 
+const toDataUrl = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;
+
+/** A tool message holds only text, so images follow in a user message. */
+export function writeImageMessages(answers: Answer[]): unknown[] {
+  const content = answers.flatMap(({ call, images }) =>
+    images.flatMap((image) => [
+      { type: 'text', text: captionImage(call.name, image) },
+      { type: 'image_url', image_url: { url: toDataUrl(image) } },
+    ]),
+  );
+  return content.length > 0 ? [{ role: 'user', content }] : [];
+}
+
+function writeOutput(answer: Answer): unknown {
+  const images = answer.images.map((image) => ({ type: 'input_image', image_url: toDataUrl(image) }));
+  return images.length > 0 ? [{ type: 'input_text', text: textOf(answer) }, ...images] : textOf(answer);
+}
+
 function functionOf({ name, description, inputSchema }: ExportedTool): object {
   return { name, description, parameters: inputSchema };
 }
@@ -37,8 +56,12 @@ function readChat(reply: unknown): Reading {
     steps: [
       calls.map(({ id, function: called }) => ({ id, name: called?.name ?? '', args: called?.arguments })),
     ],
-    messagesFor: (answers) =>
-      answers.map((answer) => ({ role: 'tool', tool_call_id: answer.call.id, content: textOf(answer) })),
+    // Many servers of this API refuse a request that holds an image.
+    showsImages: false,
+    messagesFor: (answers) => [
+      ...answers.map((answer) => ({ role: 'tool', tool_call_id: answer.call.id, content: textOf(answer) })),
+      ...writeImageMessages(answers),
+    ],
   };
 }
 
@@ -48,11 +71,12 @@ function readResponse(reply: unknown): Reading {
     .map((item) => messageAs('a function call', functionCallSchema, item));
   return {
     steps: [calls.map((call) => ({ id: call.call_id, name: call.name, args: call.arguments }))],
+    showsImages: true,
     messagesFor: (answers) =>
       answers.map((answer) => ({
         type: 'function_call_output',
         call_id: answer.call.id,
-        output: textOf(answer),
+        output: writeOutput(answer),
       })),
   };
 }

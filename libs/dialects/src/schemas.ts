@@ -1,32 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  inlineRefs,
-  isJsonObject,
-  mapSubschemas,
-  mapValues,
-  objectOf,
-  plainObject,
-  type JsonObject,
-} from '#contracts';
+import { inlineRefs, mapSubschemas, plainObject, type JsonObject } from '#contracts';
 import { withArgumentAliases } from './names.js';
-
-type Rewrite = (schema: JsonObject) => JsonObject;
-
-/** Agents list their tools at every turn, and a catalog's schemas never change. A failure is remembered too. */
-export function remembered(rewrite: Rewrite): Rewrite {
-  const outcomes = new WeakMap<JsonObject, { result: JsonObject } | { error: unknown }>();
-  return (schema) => {
-    let outcome = outcomes.get(schema);
-    try {
-      outcome ??= { result: rewrite(schema) };
-    } catch (error) {
-      outcome = { error };
-    }
-    outcomes.set(schema, outcome);
-    if ('error' in outcome) throw outcome.error;
-    return outcome.result;
-  };
-}
+import { normalizeSchema } from './normalize/normalize.js';
+import { withPortablePatterns } from './patterns.js';
+import { remembered } from './remembered.js';
 
 /** OpenAI refuses an array that does not say what it holds. */
 function withItems(schema: JsonObject): JsonObject {
@@ -34,24 +11,50 @@ function withItems(schema: JsonObject): JsonObject {
   return [node.type].flat().includes('array') ? { items: {}, ...node } : node;
 }
 
-/** `true` and `false` are schemas too, but the v1 MCP client refuses a whole listing for one such property. */
-export function withObjectProperties(schema: JsonObject): JsonObject {
-  if (!isJsonObject(schema.properties)) return schema;
-  const spelledOut = (property: unknown): JsonObject =>
-    property === false ? { not: {} } : objectOf(property);
-  return { ...schema, properties: mapValues(schema.properties, spelledOut) };
+/** The 1.x MCP client checks results as draft 7, where `items` would cover a tuple's own places too. */
+function withOpenTuples(schema: JsonObject): JsonObject {
+  const node = mapSubschemas(schema, withOpenTuples);
+  if (node.prefixItems) delete node.items;
+  return node;
 }
+
+/** The references are inlined if one pointed into a part that the rewriting drops. */
+function rewrite(normal: JsonObject, change: (schema: JsonObject) => JsonObject): JsonObject {
+  try {
+    return normalizeSchema(change(normal));
+  } catch {
+    return change(inlineRefs(normal));
+  }
+}
+
+/** A schema that any JSON Schema library accepts, under its own argument names. Undefined if it is beyond repair. */
+export const listedSchema = remembered((schema) => {
+  try {
+    return rewrite(normalizeSchema(schema), withPortablePatterns);
+  } catch {
+    return undefined;
+  }
+});
 
 /** A plain object schema with no references. It is for showing: arguments are checked against the original. */
 export const portableSchema = remembered((schema) =>
-  withObjectProperties(withItems(plainObject(inlineRefs(schema)))),
+  withItems(plainObject(withPortablePatterns(inlineRefs(normalizeSchema(schema))))),
 );
 
 export const exportedSchema = remembered((schema) => withArgumentAliases(portableSchema(schema)));
 
 /** MCP clients follow references, so a schema that needs no other rewriting is shown as it was written. */
 export const mcpSchema = remembered((schema) => {
-  const exported = exportedSchema(schema);
-  const inlined = { properties: {}, required: [], ...inlineRefs(schema) };
-  return !('$ref' in schema) && isDeepStrictEqual(inlined, exported) ? schema : exported;
+  const [normal, exported] = [normalizeSchema(schema), exportedSchema(schema)];
+  const isAccepted =
+    !('$ref' in normal) &&
+    isDeepStrictEqual({ required: [], ...inlineRefs(normal) }, exported) &&
+    isDeepStrictEqual(withPortablePatterns(normal), normal);
+  return isAccepted ? normal : exported;
+});
+
+/** A tool's output schema as MCP clients can compile it, or undefined if it is beyond repair. */
+export const mcpOutputSchema = remembered((schema) => {
+  const listed = listedSchema(schema);
+  return listed && rewrite(listed, withOpenTuples);
 });

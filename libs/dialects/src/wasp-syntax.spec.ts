@@ -50,8 +50,8 @@ const pieces = fc.constantFrom(
 const textFrom = (unit: fc.Arbitrary<string>) =>
   fc.array(unit, { maxLength: 30 }).map((parts) => parts.join(''));
 
-test('any value survives each quoting form that can hold it', () => {
-  fc.assert(
+test('any value survives each quoting form that can hold it', async () => {
+  await fc.assert(
     fc.property(textFrom(pieces), fc.constantFrom('"', "'"), (value, quote) => {
       expect(argsOf(`a=${quote}${value.replaceAll(quote, `\\${quote}`)}${quote}, z=1`)).toEqual({
         a: value,
@@ -64,9 +64,9 @@ test('any value survives each quoting form that can hold it', () => {
   );
 });
 
-test('any text is read without an error, into steps that are not empty', () => {
+test('any text is read without an error, into steps that are not empty', async () => {
   const soup = textFrom(fc.oneof(pieces, fc.constantFrom('\\', '<skill>f(', ')</skill>', '</parallel>')));
-  fc.assert(
+  await fc.assert(
     fc.property(soup, (text) => parseWasp(text).steps.every((step) => step.length > 0)),
     RUNS,
   );

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { listOf, objectOf, toolKey } from '#contracts';
-import { messageAs, type Dialect } from './dialect.js';
+import { messageAs, type Answer, type Dialect } from './dialect.js';
+import { writeImageMessages } from './openai.js';
 import { parseWasp } from './wasp-syntax.js';
 
 const SYNTAX = `Call a skill by writing <skill>name(argument="value")</skill>.
@@ -15,6 +16,13 @@ function hintOf(property: unknown): string {
   return (Array.isArray(values) ? values.map((value) => JSON.stringify(value)) : [type].flat()).join('|');
 }
 
+function writeMessages(answers: Answer[]): unknown[] {
+  const lines = answers.map(
+    ({ call, text, isError }) => `[skill:${call.name}] ${isError ? 'ERROR: ' : ''}${text}`,
+  );
+  return [{ role: 'user', content: lines.join('\n') }, ...writeImageMessages(answers)];
+}
+
 export const wasp: Dialect = {
   describe({ name, description, inputSchema }) {
     const parameters = Object.entries(objectOf(inputSchema.properties)).map(
@@ -26,15 +34,14 @@ export const wasp: Dialect = {
 
   prompt: (items) => [SYNTAX, ...items].join('\n- '),
 
+  describeCall(tool, args) {
+    const written = Object.entries(args).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
+    return `${tool}(${written.join(', ')})`;
+  },
+
   read: (message) => ({
     ...parseWasp(messageAs('text', z.string(), message)),
-    messagesFor: (answers) => [
-      {
-        role: 'user',
-        content: answers
-          .map(({ call, text, isError }) => `[skill:${call.name}] ${isError ? 'ERROR: ' : ''}${text}`)
-          .join('\n'),
-      },
-    ],
+    showsImages: false,
+    messagesFor: writeMessages,
   }),
 };

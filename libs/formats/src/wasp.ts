@@ -1,11 +1,24 @@
 import { z } from 'zod';
-import { higherTier, jsonObjectSchema, tierSchema, type PythonBinding, type Skill } from '#contracts';
+import {
+  higherTier,
+  jsonObjectSchema,
+  listOf,
+  objectOf,
+  tierSchema,
+  type Bundle,
+  type JsonObject,
+  type PythonBinding,
+  type Skill,
+  type Tool,
+} from '#contracts';
 import { shapeOf } from './reading/documents.js';
-import { nameFrom } from './reading/files.js';
+import { findFile, nameFrom } from './reading/files.js';
+import { readSkillPage, textField } from './reading/markdown.js';
 
 const MAX_TIMEOUT_SECONDS = 180;
 
 const definitionSchema = z.object({
+  className: z.string(),
   name: z.string(),
   description: z.string(),
   inputSchema: jsonObjectSchema,
@@ -16,29 +29,42 @@ const definitionSchema = z.object({
   timeoutSeconds: z.number().positive(),
 });
 
-/** Completes a WASP skill from the definition that its class gave in a sandbox. */
-export function completeWaspSkill(skill: Skill, described: unknown): Skill {
+type Definition = z.infer<typeof definitionSchema>;
+
+function toTool({ description, inputSchema, ...definition }: Definition, binding: PythonBinding): Tool {
+  return {
+    id: nameFrom(definition.name) ?? definition.name,
+    description,
+    inputSchema,
+    tier: higherTier(definition.level, 'CONTROLLED'),
+    lane: 'sandbox',
+    binding,
+    asks: definition.asks ? 'default' : undefined,
+    timeoutMs: Math.min(definition.timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000,
+    unavailable: definition.enabled ? undefined : 'Its definition sets enabled to False.',
+  };
+}
+
+/**
+ * Completes a WASP skill from the definitions that its classes gave in a sandbox. One class names the skill.
+ * Several take the name in their SKILL.md, or else the first one's.
+ */
+export function completeWaspSkill(skill: Skill, files: Bundle, described: unknown): Skill {
   const binding = skill.discovery?.binding as PythonBinding;
-  const document = { file: binding.entries[0] ?? '', value: described, lineOf: () => undefined };
-  const { description, inputSchema, ...definition } = shapeOf(document, definitionSchema);
-  const name = nameFrom(definition.name) ?? definition.name;
+  const definitions = listOf(objectOf(described).tools).map((value) =>
+    shapeOf({ file: binding.entries[0] ?? '', value, lineOf: () => undefined }, definitionSchema),
+  );
+  const isSeveral = definitions.length > 1;
+  const tools = definitions.map((definition) =>
+    toTool(definition, isSeveral ? { ...binding, className: definition.className } : binding),
+  );
+  const page = isSeveral ? findFile(files, 'SKILL.md') : undefined;
+  const { name, description } = page ? readSkillPage(page).fields : ({} as JsonObject);
   return {
     ...skill,
-    name,
-    description,
-    categories: [definition.category],
-    tools: [
-      {
-        id: name,
-        description,
-        inputSchema,
-        tier: higherTier(definition.level, 'CONTROLLED'),
-        lane: 'sandbox',
-        binding,
-        asks: definition.asks ? 'default' : undefined,
-        timeoutMs: Math.min(definition.timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000,
-        unavailable: definition.enabled ? undefined : 'Its definition sets enabled to False.',
-      },
-    ],
+    name: nameFrom(textField(name)) ?? tools[0]?.id ?? '',
+    description: textField(description) ?? tools.map((tool) => tool.description).join(' '),
+    categories: [...new Set(definitions.map(({ category }) => category))],
+    tools,
   };
 }

@@ -37,6 +37,7 @@ export function toolCaller(
   { server }: McpServer,
   tasks: TasksExtension,
 ): (request: CallToolRequest, context: ServerContext) => Promise<CallToolResult> {
+  const { tenantId } = caller.principal;
   const isSearching = caller.tools === 'search';
 
   async function run(
@@ -46,7 +47,7 @@ export function toolCaller(
     cancelled: AbortSignal,
   ): Promise<CallToolResult> {
     if (isSearching && name === SEARCH_TOOLS.name)
-      return tools.search(caller.principal, checkArguments(SEARCH_TOOLS, args));
+      return tools.search(caller.principal, await checkArguments(tenantId, SEARCH_TOOLS, args, 'model'));
     const takesTasks = declaresTasksExtension(context);
     const waitMs = caller.waitMs ?? (takesTasks ? WAIT_BEFORE_TASK_MS : WAIT_MS);
     const waiting = { waitMs, cancelled, onProgress: progressOf(context) };
@@ -62,7 +63,9 @@ export function toolCaller(
   return async ({ params }, context) => {
     const isIndirect = isSearching && params.name === CALL_TOOL.name;
     try {
-      const wanted = isIndirect ? checkArguments(CALL_TOOL, params.arguments ?? {}) : params;
+      const wanted = isIndirect
+        ? await checkArguments(tenantId, CALL_TOOL, params.arguments ?? {}, 'model')
+        : params;
       const work = (cancelled: AbortSignal): Promise<CallToolResult> =>
         run(wanted.name, objectOf(wanted.arguments), context, cancelled);
       // Since 2026 a client cancels by closing the request. Before, that was only a lost connection.

@@ -58,6 +58,7 @@ export class McpCalls {
     const accepted = await this.calls.submit(principal, request, quickMs, {
       ...caller.origin,
       traceparent,
+      sender: 'model',
     });
     const call =
       accepted.status === 'awaiting_approval' ? accepted : await this.follow(principal, accepted, waiting);

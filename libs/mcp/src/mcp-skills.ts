@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { Calls, Toolbox } from '#calls';
 import { SkillStore, type CatalogTool, type SkillVersion } from '#catalog';
 import { DEFAULT_WAIT_MS, Problem, type InstructionsBinding } from '#contracts';
-import { outcomeOf } from '#dialects';
+import { renderResult } from '#dialects';
 import { log } from '#telemetry';
 import type { McpCaller } from './caller.js';
 
@@ -66,7 +66,7 @@ export class McpSkills {
       { tool: name, args: wanted === ENTRY ? {} : { path }, user, session },
       DEFAULT_WAIT_MS,
     );
-    if (call.status !== 'succeeded') throw new Problem('forbidden', outcomeOf(call).text);
+    if (call.status !== 'succeeded') throw new Problem('forbidden', renderResult(call).text);
     return this.store.file(source, path);
   }
 

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Toolbox } from '#calls';
 import type { CatalogTool } from '#catalog';
 import { exportQuerySchema, invalid, issuesOf, type JsonObject, type Page, type Principal } from '#contracts';
-import { aliasOf, descriptionOf, mcpSchema, withObjectProperties } from '#dialects';
+import { aliasOf, descriptionOf, mcpSchema } from '#dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
 import { promisedSchemaOf } from './results.js';
@@ -24,7 +24,7 @@ function definitionsOf(tool: CatalogTool): Tool[] {
       title,
       description: descriptionOf(tool),
       inputSchema,
-      outputSchema: outputSchema && withObjectProperties(outputSchema),
+      outputSchema,
       annotations: tool.annotations ?? { readOnlyHint: readOnly, ...(tool.pure && { openWorldHint: false }) },
       _meta: { 'skillyard/tier': tool.tier },
     },

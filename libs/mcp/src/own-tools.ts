@@ -1,14 +1,9 @@
 import type { Tool } from '@modelcontextprotocol/server';
+import { RESULT_TOOL_DEFINITION } from '#contracts';
 
 /** The tools that exist only over MCP. */
 export const GET_CALL_RESULT: Tool = {
-  name: 'get_call_result',
-  description: 'Waits for a call that was still running or waiting for approval, and gives its result.',
-  inputSchema: {
-    type: 'object',
-    properties: { id: { type: 'string', description: 'The id of the call.' } },
-    required: ['id'],
-  },
+  ...RESULT_TOOL_DEFINITION,
   annotations: { readOnlyHint: true, openWorldHint: false },
 };
 

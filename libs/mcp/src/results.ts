@@ -1,4 +1,4 @@
-import { buffer } from 'node:stream/consumers';
+import { buffer, json } from 'node:stream/consumers';
 import type {
   BlobResourceContents,
   CallToolResult,
@@ -6,44 +6,57 @@ import type {
   TextResourceContents,
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
-import { Calls, isOutage } from '#calls';
-import { Catalog, type CatalogTool } from '#catalog';
+import { Calls, ModelResults, skipOutage } from '#calls';
+import type { CatalogTool } from '#catalog';
 import {
   isFinal,
   isJsonObject,
   MIB,
+  objectOf,
   type Artifact,
   type Call,
   type JsonObject,
   type Principal,
 } from '#contracts';
-import { outcomeOf } from '#dialects';
+import {
+  describeCall,
+  findOverflow,
+  isTextOfData,
+  mcpOutputSchema,
+  renderResult,
+  type RenderedResult,
+} from '#dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT } from './own-tools.js';
 
 export const ARTIFACT_TEMPLATE = 'skillyard://calls/{callId}/artifacts/{id}';
 
 const MAX_INLINE_BYTES = 5 * MIB;
+const MAX_STRUCTURED_BYTES = 20 * MIB;
 const MAX_INLINE_TEXT_BYTES = 4000;
 
 const uriOf = (callId: string, id: string): string =>
   ARTIFACT_TEMPLATE.replace('{callId}', callId).replace('{id}', id);
 const isText = (contentType: string): boolean => /^text\/|[/+](json|xml)\b/.test(contentType);
 
-/** A call's id and result must reach the model even if what goes with them cannot be read just now. */
-function skipOutage(error: unknown): undefined {
-  if (!isOutage(error)) throw error;
-}
-
 /** Clients throw away a result that does not fit its schema, and a Fliiq skill's need not. */
 export function promisedSchemaOf(tool: CatalogTool | undefined): JsonObject | undefined {
-  return tool?.source?.skill.format === 'fliiq' ? undefined : tool?.outputSchema;
+  return tool?.outputSchema && tool.source?.skill.format !== 'fliiq'
+    ? mcpOutputSchema(tool.outputSchema)
+    : undefined;
 }
 
-function howToCollect({ tools }: McpCaller, { id }: Call): string {
-  const { name } = GET_CALL_RESULT;
-  const [tool, args] = tools === 'search' ? [CALL_TOOL.name, { name, arguments: { id } }] : [name, { id }];
-  return `To collect the result, use ${tool} with ${JSON.stringify(args)}.`;
+const describeIndirectCall: typeof describeCall = (name, args) =>
+  describeCall(CALL_TOOL.name, { name, arguments: args });
+
+/** Claude Code and Codex show a model only the structured content, so it also gets the text that it lacks. */
+function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult): JsonObject {
+  const hasOutput =
+    call.response ?? (Object.values(data).includes(call.output) || isTextOfData(call.output, data));
+  const missing = hasOutput ? notes.join('\n') : text;
+  let key = 'text';
+  while (key in data) key = `_${key}`;
+  return missing ? { ...data, [key]: missing } : data;
 }
 
 /** Calls and their artifacts as MCP content. */
@@ -51,7 +64,7 @@ function howToCollect({ tools }: McpCaller, { id }: Call): string {
 export class McpResults {
   constructor(
     private readonly calls: Calls,
-    private readonly catalog: Catalog,
+    private readonly results: ModelResults,
   ) {}
 
   async of(
@@ -59,17 +72,27 @@ export class McpResults {
     call: Call,
   ): Promise<{ result: CallToolResult; outputSchema?: Record<string, unknown> }> {
     const { principal } = caller;
-    const { text, isError } = outcomeOf(call);
-    const catalog = await this.catalog.of(principal.tenantId).catch(skipOutage);
-    const outputSchema = promisedSchemaOf(catalog?.find(call.tool));
+    const tool = await this.results.findTool(principal.tenantId, call);
+    const outputSchema = promisedSchemaOf(tool);
+    const isRelayed = tool?.source?.skill.format === 'mcp';
+    const say = caller.tools === 'search' ? describeIndirectCall : describeCall;
     const files = await this.contentOf(principal, call);
-    const words = isFinal(call.status) ? text : `${text} ${howToCollect(caller, call)}`;
-    const hasData = outputSchema ? call.data !== null : isJsonObject(call.data);
+    const data = call.data ?? (outputSchema ? await this.readCutData(principal, call) : null);
+    // An MCP server's result arrives as it was sent, with a note only of what was cut or left as a link.
+    const unnamed = call.artifacts.filter((_, index) => isRelayed && files[index]?.type !== 'resource_link');
+    const isStructured = call.status === 'succeeded' && (outputSchema ? data !== null : isJsonObject(data));
+    const binding = isRelayed && isStructured ? undefined : tool?.binding;
+    const rendered = renderResult(call, { binding, unnamed, describeCall: say });
+    const text = isFinal(call.status)
+      ? rendered.text
+      : `${rendered.text} To collect the result, use ${say(GET_CALL_RESULT.name, { id: call.id })}.`;
     const result: CallToolResult = {
-      content: words || files.length === 0 ? [{ type: 'text', text: words }, ...files] : files,
-      ...(hasData && !isError && { structuredContent: call.data }),
+      content: text || files.length === 0 ? [{ type: 'text', text }, ...files] : files,
+      ...(isStructured && {
+        structuredContent: isRelayed || outputSchema ? data : withText(objectOf(data), call, rendered),
+      }),
       // Clients throw away a success that lacks the data its schema promised, and its text with it.
-      isError: isError || (outputSchema !== undefined && !hasData),
+      isError: rendered.isError || (outputSchema !== undefined && !isStructured),
       _meta: { 'skillyard/call': { id: call.id, status: call.status, code: call.error?.code } },
     };
     return { result, outputSchema };
@@ -86,6 +109,15 @@ export class McpResults {
     return isText(contentType)
       ? { ...about, text: content.toString() }
       : { ...about, blob: content.toString('base64') };
+  }
+
+  /** An output schema promises the data whole, however large it is. */
+  private async readCutData(principal: Principal, call: Call): Promise<unknown> {
+    const file = call.truncated && call.status === 'succeeded' && findOverflow(call).data;
+    if (!file || file.size > MAX_STRUCTURED_BYTES) return null;
+    const read = async (): Promise<unknown> =>
+      json((await this.calls.artifact(principal, call.id, file.id)).bytes);
+    return (await read().catch(skipOutage)) ?? null;
   }
 
   private async contentOf(principal: Principal, call: Call): Promise<ContentBlock[]> {

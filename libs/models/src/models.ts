@@ -17,7 +17,8 @@ import { destinationOf, Gate, labelOf, matchesAnyHost, readBody } from '#egress'
 import { privateHostsFor, Tenants } from '#identity';
 import { Caches, type Cache } from '#redis';
 import { Scrubber, Vault } from '#vault';
-import { DEFAULT_BASE_URLS, languageModel } from './providers.js';
+import { DEFAULT_BASE_URLS, languageModel, PROVIDER_OPTIONS } from './providers.js';
+import { findRateLimit, RateLimitError } from './rate-limits.js';
 
 export type { ModelMessage };
 
@@ -33,6 +34,8 @@ export interface Prompt {
   tools?: { name: string; description: string; inputSchema: JsonObject }[];
   maxOutputTokens?: number;
   retries?: number;
+  /** Throws `RateLimitError` at once, for a caller that can wait without holding a slot. */
+  waitsElsewhere?: boolean;
   signal: AbortSignal;
 }
 
@@ -66,7 +69,11 @@ export class Models {
   ) {
     this.settings = caches.create('models', async (id) => {
       const row = await database.inTenant(id, (tx) => tx.model.findFirst({ omit: { tenantId: true } }));
-      return (row as ModelInfo | null) ?? undefined;
+      if (!row) return undefined;
+      return {
+        ...row,
+        options: row.options ? (JSON.parse(row.options) as JsonObject) : undefined,
+      } as ModelInfo;
     });
   }
 
@@ -81,7 +88,8 @@ export class Models {
     if (apiKey)
       await this.vault.set(principal, KEY_SECRET, { value: apiKey, hosts, inBody: false, expose: false });
     await this.database.inTenant(tenantId, async (tx) => {
-      await tx.model.upsert({ where: { tenantId }, create: { tenantId, ...model }, update: model });
+      const row = { ...model, options: model.options ? JSON.stringify(model.options) : null };
+      await tx.model.upsert({ where: { tenantId }, create: { tenantId, ...row }, update: row });
       await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'model.set', details: model });
     });
     this.settings.invalidate(tenantId);
@@ -101,7 +109,15 @@ export class Models {
   /** One turn of the model. It never runs a tool. */
   async complete(
     tenantId: string,
-    { instructions, messages, tools = [], maxOutputTokens, retries = 2, signal }: Prompt,
+    {
+      instructions,
+      messages,
+      tools = [],
+      maxOutputTokens,
+      retries = 2,
+      waitsElsewhere = false,
+      signal,
+    }: Prompt,
   ): Promise<Completion> {
     const settings = await this.of(tenantId);
     if (!settings) throw new Problem('model_not_set', NO_MODEL);
@@ -110,17 +126,20 @@ export class Models {
     const apiKey =
       secret && matchesAnyHost(secret.hosts, destinationOf(new URL(settings.baseUrl))) ? secret.value : '';
     const { generateText, jsonSchema } = await import('ai');
+    // Strict mode, the default of the Responses API, would make every optional argument required.
+    const strictness = settings.provider === 'openai-responses' && { strict: false };
     try {
       const result = await generateText({
-        model: await languageModel(settings, apiKey, await this.fetchFor(tenantId, apiKey)),
+        model: await languageModel(settings, apiKey, await this.fetchFor(tenantId, apiKey, waitsElsewhere)),
         instructions,
         messages,
         tools: Object.fromEntries(
           tools.map(({ name, description, inputSchema }) => [
             name,
-            { description, inputSchema: jsonSchema(inputSchema) },
+            { description, inputSchema: jsonSchema(inputSchema), ...strictness },
           ]),
         ),
+        providerOptions: PROVIDER_OPTIONS[settings.provider],
         maxOutputTokens,
         maxRetries: retries,
         abortSignal: signal,
@@ -138,11 +157,12 @@ export class Models {
       };
     } catch (error) {
       signal.throwIfAborted();
+      if (error instanceof RateLimitError) throw error;
       throw new Problem('model_failed', `The model failed: ${messageOf(error)}`);
     }
   }
 
-  private async fetchFor(tenantId: string, apiKey: string): Promise<typeof fetch> {
+  private async fetchFor(tenantId: string, apiKey: string, waitsElsewhere: boolean): Promise<typeof fetch> {
     const rights = { privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
     const scrubber = new Scrubber();
     // Local servers are often given a word such as "none" for a key, which their answers must keep.
@@ -150,7 +170,10 @@ export class Models {
     return async (url, init) => {
       const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
       const { bytes } = await readBody(response, MAX_REPLY_BYTES);
-      return new Response(await scrubber.json(bytes.toString()), response);
+      const body = await scrubber.json(bytes.toString());
+      const rateLimit = waitsElsewhere && findRateLimit(response, body);
+      if (rateLimit) throw rateLimit;
+      return new Response(body, response);
     };
   }
 }

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { Calls, isOutage, type RunningCall, type ToolResult } from '#calls';
+import { Calls, isImage, isOutage, ModelResults, type RunningCall, type ToolResult } from '#calls';
 import {
   isFinal,
   isJsonObject,
   Problem,
   withoutPrediction,
+  type Artifact,
   type Call,
   type CallError,
   type Principal,
   type RefusedCall,
 } from '#contracts';
 import { Database } from '#database';
-import { outcomeOf } from '#dialects';
 import { Keys } from '#identity';
 
 export interface PlannedCall {
@@ -19,6 +19,7 @@ export interface PlannedCall {
   args: unknown;
   /** Why it must not be made; the step gets this as the call's failure. */
   flaw?: string;
+  sender?: 'model';
 }
 
 /** Time in models and tools, which leaves out every wait, and the models' tokens. */
@@ -31,6 +32,8 @@ export interface Cost {
 export interface Plan extends Partial<Cost> {
   /** Made at once, side by side. */
   calls: PlannedCall[];
+  /** In a step with no calls: how long the run gives up its slot before it plans again. */
+  pauseMs?: number;
 }
 
 export interface Outcome extends Cost {
@@ -42,6 +45,7 @@ export interface Outcome extends Cost {
   /** Kept out of `text` and `output`, which later steps take as values. */
   prediction?: string;
   data: unknown;
+  images?: Artifact[];
   error: CallError | null;
 }
 
@@ -64,20 +68,6 @@ export function costOf(steps: DoneStep<Plan>[]): Cost {
   return cost;
 }
 
-function toOutcome(call: Call | RefusedCall): Outcome {
-  const { id, status, error } = call;
-  if (call.status === 'refused') {
-    const { text } = outcomeOf(call);
-    return { id, status, error, text, output: text, data: null, ms: 0, tokens: 0 };
-  }
-  const prediction = call.risk?.prediction;
-  const output = withoutPrediction(call.output, prediction);
-  const artifacts = call.artifacts.map(({ name, url }) => `${name}: ${url}`);
-  const text = [outcomeOf({ ...call, output }).text, ...artifacts].join('\n');
-  const ms = call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
-  return { id, status, error, text, output, prediction, data: call.data, ms, tokens: 0 };
-}
-
 /**
  * Runs a `resumable` tool as stored steps. Each is committed before its calls are made, and those are keyed
  * by parent and position, so that starting over after a wait or a crash repeats nothing.
@@ -88,6 +78,7 @@ export class RunEngine {
     private readonly database: Database,
     private readonly keys: Keys,
     private readonly calls: Calls,
+    private readonly results: ModelResults,
   ) {}
 
   /** The rights that a call has now. */
@@ -135,6 +126,7 @@ export class RunEngine {
           tx.runStep.createMany({ data: { ...key, position, plan: JSON.stringify(plan) } }),
         );
       }
+      if (plan.pauseMs && !row) return { output: '', waitFor: 'moment', waitMs: plan.pauseMs };
       const children = await Promise.all(
         plan.calls.map((planned, index) => this.submit(call, principal, planned, `${position}:${index}`)),
       );
@@ -159,21 +151,37 @@ export class RunEngine {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.runStep.findMany({ where: { tenantId, callId: { in: children.flatMap(({ id }) => id ?? []) } } }),
     );
-    return children.map((child) => {
+    const outcomes = children.map(async (child) => {
       const steps = rows
         .filter(({ callId }) => callId === child.id)
         .map((row) => ({
           plan: JSON.parse(row.plan) as Plan,
           outcomes: JSON.parse(row.outcomes ?? '[]') as Outcome[],
         }));
-      return { ...toOutcome(child), ...(steps.length > 0 && costOf(steps)) };
+      return { ...(await this.toOutcome(tenantId, child)), ...(steps.length > 0 && costOf(steps)) };
     });
+    return Promise.all(outcomes);
+  }
+
+  private async toOutcome(tenantId: string, call: Call | RefusedCall): Promise<Outcome> {
+    const { id, status, error } = call;
+    if (call.status === 'refused') {
+      const text = call.error.message;
+      return { id, status, error, text, output: text, data: null, ms: 0, tokens: 0 };
+    }
+    const prediction = call.risk?.prediction;
+    const output = withoutPrediction(call.output, prediction);
+    const { text } = await this.results.render(tenantId, { ...call, output });
+    const images = call.artifacts.filter(isImage);
+    const ms =
+      call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
+    return { id, status, error, text, output, prediction, data: call.data, images, ms, tokens: 0 };
   }
 
   private async submit(
     parent: RunningCall,
     principal: Principal,
-    { tool, args, flaw }: PlannedCall,
+    { tool, args, flaw, sender }: PlannedCall,
     place: string,
   ): Promise<Call | RefusedCall> {
     const { id, depth, user, session } = parent;
@@ -183,6 +191,7 @@ export class RunEngine {
       const request = { tool, args, user: user ?? undefined, session: session ?? undefined };
       return await this.calls.submit(principal, request, 0, {
         parent: { id, depth },
+        sender,
         idempotencyKey: `step:${id}:${place}`,
       });
     } catch (error) {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Calls, type Origin } from '#calls';
 import { notFound, RUN_TOOL, type Call, type Principal, type Run, type RunRequest } from '#contracts';
 import { Database } from '#database';
-import type { AgentStep } from './agent-planner.js';
+import type { AgentStep } from './agent-steps.js';
 import type { Outcome } from './engine.js';
 
 /** Agent runs as their callers see them: a call, with its steps. */
@@ -37,8 +37,9 @@ export class Runs {
         select: { id: true, status: true, idempotencyKey: true },
       }),
     }));
-    const steps = rows.map((row) => {
-      const { text, tokens, calls } = JSON.parse(row.plan) as AgentStep;
+    const steps = rows.flatMap((row) => {
+      const { text, tokens, calls, pauseMs } = JSON.parse(row.plan) as AgentStep;
+      if (pauseMs) return [];
       const outcomes = JSON.parse(row.outcomes ?? '[]') as Outcome[];
       return {
         text,

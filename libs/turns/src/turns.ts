@@ -1,10 +1,11 @@
 import { Injectable, Module } from '@nestjs/common';
 import { parse } from 'secure-json-parse';
 import { digestOf } from '#audit-chain';
-import { Calls, CallsModule, isOutage, Toolbox, type Origin } from '#calls';
+import { Calls, CallsModule, isOutage, ModelResults, skipOutage, Toolbox, type Origin } from '#calls';
 import type { CatalogTool } from '#catalog';
 import { Config } from '#config';
 import {
+  idSchema,
   isDeeperThan,
   isFinal,
   isJsonObject,
@@ -12,7 +13,9 @@ import {
   markRoundedIntegers,
   messageOf,
   Problem,
+  RESULT_TOOL,
   toolKey,
+  type Artifact,
   type Call,
   type JsonObject,
   type Principal,
@@ -24,7 +27,6 @@ import { Database } from '#database';
 import {
   aliasOf,
   DIALECTS,
-  outcomeOf,
   portableSchema,
   withoutArgumentAliases,
   type Answer,
@@ -65,6 +67,7 @@ export class Turns {
     private readonly database: Database,
     private readonly toolbox: Toolbox,
     private readonly calls: Calls,
+    private readonly results: ModelResults,
   ) {}
 
   async run(principal: Principal, request: TurnRequest, origin: Origin = {}): Promise<Turn> {
@@ -77,8 +80,7 @@ export class Turns {
     const requestDigest = digestOf({ format, message, user, session });
     if (turnKey) await this.assertSameTurn(principal, turnKey, requestDigest);
 
-    const calls: Turn['calls'] = [];
-    const answers: Answer[] = [];
+    const done: Result[] = [];
     let unfinished: Call | RefusedCall | undefined;
     for (const step of reading.steps) {
       const results = await Promise.all(
@@ -87,21 +89,48 @@ export class Turns {
             const cause = `Not started, because ${unfinished.tool} before it has not ended.`;
             return { written, call: refused(written, 'not_started', cause) };
           }
-          const idempotencyKey = turnKey && callKeyOf(turnKey, calls.length + index);
-          return this.submit(principal, written, request, { ...origin, idempotencyKey, requestDigest }).then(
+          const idempotencyKey = turnKey && callKeyOf(turnKey, done.length + index);
+          return this.submit(principal, written, request, {
+            ...origin,
+            idempotencyKey,
+            requestDigest,
+            sender: 'model',
+          }).then(
             (call) => ({ written, call }),
             (error: unknown) => ({ written, call: faulted(written, error), fault: { error } }),
           );
         }),
       );
-      calls.push(...results.map(({ call }) => call));
-      answers.push(...results.map(({ written, call }) => ({ call: written, ...outcomeOf(call) })));
+      done.push(...results);
       // Once a call is accepted its id must get back, or sending the turn again would repeat it.
       const fault = results.find((result) => result.fault)?.fault;
-      if (fault && calls.every(({ status }) => status === 'refused')) throw fault.error;
+      if (fault && done.every(({ call }) => call.status === 'refused')) throw fault.error;
       unfinished ??= results.find(isUnfinished)?.call;
     }
-    return { calls, messages: answers.length > 0 ? reading.messagesFor(answers) : [], text: reading.text };
+    const answers = await this.answer(principal, done, {
+      format,
+      images: request.images ?? reading.showsImages,
+    });
+    const messages = answers.length > 0 ? reading.messagesFor(answers) : [];
+    return { calls: done.map(({ call }) => call), messages, text: reading.text };
+  }
+
+  private async answer(
+    { tenantId }: Principal,
+    results: Result[],
+    { format, images: showsImages }: Pick<TurnRequest, 'format' | 'images'>,
+  ): Promise<Answer[]> {
+    const listFiles = ({ call }: Result): Artifact[] =>
+      showsImages && call.status !== 'refused' ? call.artifacts : [];
+    const loaded = await this.results.loadImages(tenantId, results.flatMap(listFiles)).catch(skipOutage);
+    const { describeCall } = DIALECTS[format];
+    return Promise.all(
+      results.map(async (result) => ({
+        call: result.written,
+        ...(await this.results.render(tenantId, result.call, { describeCall })),
+        images: listFiles(result).flatMap(({ id }) => loaded?.get(id) ?? []),
+      })),
+    );
   }
 
   private async submit(
@@ -116,6 +145,7 @@ export class Turns {
         throw new Problem('tool_not_found', 'That is not the name of a tool.');
       const tool = await this.find(principal, written.name, format === 'wasp');
       const given = this.argumentsOf(written);
+      if (!tool && written.name === RESULT_TOOL) return await this.collect(principal, given.id, waitMs);
       const args = tool ? withoutArgumentAliases(portableSchema(tool.inputSchema), given) : given;
       return await this.calls.submit(
         principal,
@@ -128,6 +158,12 @@ export class Turns {
         throw error;
       return refused(written, error.code, error.message);
     }
+  }
+
+  private async collect(principal: Principal, id: unknown, waitMs: number): Promise<Call> {
+    const parsed = idSchema.safeParse(id);
+    if (!parsed.success) throw new Problem('invalid_arguments', 'id: must be the id of a call.');
+    return this.calls.get(principal, parsed.data, waitMs);
   }
 
   /** A tool that is missing or broken is left for admission to refuse, or to match with an earlier call. */

@@ -1,9 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { ModelInfo, Run } from '#contracts';
 import { connect } from '../connect.js';
 import { collect, readSecret } from '../io.js';
 import { note, show } from '../output.js';
+
+function parseOptions(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('It must be a JSON object.');
+  }
+}
 
 export function runCommand(program: Command): void {
   program
@@ -35,7 +43,7 @@ export function runCommand(program: Command): void {
   const describe = (info: ModelInfo): void =>
     show(
       info,
-      `${info.model} (${info.provider}) at ${info.baseUrl}; predictions ${info.predict ? 'on' : 'off'}.`,
+      `${info.model} (${info.provider}) at ${info.baseUrl}; predictions ${info.predict ? 'on' : 'off'}${info.options ? `; options ${JSON.stringify(info.options)}` : ''}.`,
     );
   model
     .command('show', { isDefault: true })
@@ -44,9 +52,14 @@ export function runCommand(program: Command): void {
   model
     .command('set <provider> <model>')
     .description(
-      'set it: openai (any compatible API), anthropic or gemini; the key comes from a prompt or stdin',
+      'set it: openai (any Chat Completions API), openai-responses, anthropic or gemini; the key comes from a prompt or stdin',
     )
     .option('--base-url <url>', "default: the provider's own")
+    .option(
+      '--options <json>',
+      'fields for every request, such as {"reasoning":{"effort":"low"}}',
+      parseOptions,
+    )
     .option('--no-predict', 'do not have it predict the consequences of risky calls')
     .action(async (provider: string, name: string, options: object) => {
       const apiKey = (await readSecret('API key (empty to keep the stored one): ')) || undefined;

@@ -4,13 +4,15 @@ import { useState, type ReactNode } from 'react';
 import type { ModelInfo } from '#contracts';
 import { api, hasStatus } from '../api/client';
 import { useAction } from '../api/hooks';
-import { Form, type Fields } from '../ui/form';
+import { Form, parseJson, type Fields } from '../ui/form';
+import { JsonField } from '../ui/json-field';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 
 const PROVIDERS: Record<ModelInfo['provider'], string> = {
-  openai: 'OpenAI',
+  'openai-responses': 'OpenAI (Responses)',
+  openai: 'OpenAI (Chat Completions)',
   'openai-compatible': 'OpenAI-compatible',
   anthropic: 'Anthropic',
   gemini: 'Gemini',
@@ -26,12 +28,14 @@ async function readModel(): Promise<ModelInfo | null> {
 }
 
 function saveModel(fields: Fields): Promise<ModelInfo> {
+  const options = fields.text('options');
   const body = {
     provider: fields.text('provider'),
     model: fields.text('model'),
     baseUrl: fields.text('baseUrl'),
     apiKey: fields.text('apiKey'),
     predict: fields.flag('predict'),
+    options: options && parseJson(options, 'Options'),
   };
   return api.request('PUT', '/v1/model', { body });
 }
@@ -66,6 +70,14 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
           label="API key"
           placeholder={kept ? 'Keep the stored one' : ''}
           autoComplete="new-password"
+        />
+        <JsonField
+          key={`options of ${provider ?? ''}`}
+          name="options"
+          label="Options"
+          description="A JSON object that is merged into every request, under the provider's own names."
+          placeholder='{"temperature": 0.2}'
+          defaultValue={kept?.options && JSON.stringify(kept.options, null, 2)}
         />
         <Switch
           name="predict"

@@ -3,6 +3,7 @@ import { listingOf, Toolbox } from '#calls';
 import {
   exportQuerySchema,
   pageSchema,
+  RESULT_TOOL_DEFINITION,
   toolExportSchema,
   toolListingSchema,
   type ExportQuery,
@@ -28,10 +29,13 @@ export class ToolsController {
     @Caller() caller: Principal,
     @Query({ schema: exportQuerySchema }) query: ExportQuery,
   ): Promise<Page<ToolListing> | ToolExport> {
-    const { items, nextCursor } = await this.toolbox.page(caller, query);
-    return {
-      ...(query.format ? exportTools(query.format, items) : { items: items.map(listingOf) }),
-      nextCursor,
-    };
+    const { format, collect } = query;
+    if (!format) {
+      const { items, nextCursor } = await this.toolbox.page(caller, query);
+      return { items: items.map(listingOf), nextCursor };
+    }
+    const { items, nextCursor } = await this.toolbox.pageForModel(caller, query);
+    const extras = collect && !nextCursor ? [RESULT_TOOL_DEFINITION] : [];
+    return { ...exportTools(format, [...items, ...extras]), nextCursor };
   }
 }

@@ -126,7 +126,7 @@ export class TaskManagerTool implements Runtime {
     const args = instruction
       ? { prompt: instruction }
       : (call.args.args ?? (tool.name === before?.tool ? before.args : {}));
-    checkArguments(tool, args);
+    await checkArguments(call.tenant.id, tool, args);
     return { tool: tool.name, args };
   }
 

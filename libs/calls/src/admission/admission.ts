@@ -107,7 +107,9 @@ export class Admission {
     assertExactNumbers(tool.name, request.args);
     const rulebook = await this.policies.rulebook(principal.tenantId);
     // A key that may not call a tool learns nothing of its arguments.
-    const args = rulebook.isWithinRights(principal, tool) ? checkArguments(tool, request.args) : request.args;
+    const args = rulebook.isWithinRights(principal, tool)
+      ? await checkArguments(principal.tenantId, tool, request.args, origin.sender)
+      : request.args;
     const question = { principal, tool, args, user };
     const verdict = await rulebook.decide(question);
     const refusal = refusalOf(question, verdict, request.dryRun);

@@ -16,6 +16,8 @@ export interface Origin {
   /** What the idempotency key stands for, when that is more than this call: a whole turn, say. */
   requestDigest?: string;
   traceparent?: string | null;
+  /** A model wrote the arguments, so more of its slips are taken as they were meant. */
+  sender?: 'model';
   /** The call on whose behalf this one is made. */
   parent?: { id: string; depth: number };
 }

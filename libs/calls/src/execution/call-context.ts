@@ -12,6 +12,7 @@ import {
   type Tenant,
   type Tool,
 } from '#contracts';
+import { findUntoldData, MAX_SHOWN_DATA_CHARS } from '#dialects';
 import type { EgressRights } from '#egress';
 import { privateHostsFor, Tenants } from '#identity';
 import { OutputLog } from '#redis';
@@ -145,6 +146,7 @@ export class CallContext implements RunningCall {
     let output = await scrubber.json(given.output);
     let data = await scrubber.json(given.data ?? null);
     let truncated = given.truncated ?? false;
+    const untold = findUntoldData(this.tool.binding, { output, data, artifacts: this.artifacts }) ?? '';
     if (output.length > outputLimit) {
       await keep('output.txt', output);
       [output, truncated] = [cut(output, outputLimit), true];
@@ -153,7 +155,7 @@ export class CallContext implements RunningCall {
     if (Buffer.byteLength(json) > maxDataBytes) {
       await keep('data.json', json);
       [data, truncated] = [null, true];
-    }
+    } else if (untold.length > MAX_SHOWN_DATA_CHARS) await keep('data.json', json);
     await this.live.end();
     const error = given.error
       ? { code: given.error.code, message: cut(await scrubber.json(given.error.message), MAX_ERROR_CHARS) }

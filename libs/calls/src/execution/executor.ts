@@ -32,7 +32,7 @@ const RETRY_MS = 250;
 const QUICK_MS = 50;
 
 type Given = ToolResult & { rehearsal?: Rehearsal };
-type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor'>;
+type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor' | 'waitMs'>;
 
 function errorOf(error: unknown): CallError {
   return { code: error instanceof Problem ? error.code : 'tool_error', message: messageOf(error) };
@@ -102,7 +102,7 @@ export class Executor {
     const { id, tenantId, tool, parentId } = call;
     const { status, waitFor } = outcome;
     if (waitFor) {
-      await this.families.park(call);
+      await this.families.park(call, outcome.waitMs);
       // Its last child may have ended while it was still running.
       if (waitFor === 'children') await this.families.wake(call);
       return;
@@ -142,6 +142,7 @@ export class Executor {
         result,
         risk: withForesight(call.risk, { rehearsal: given.rehearsal, prediction }),
         waitFor: given.waitFor,
+        waitMs: given.waitMs,
       };
     } catch (err) {
       if (err instanceof Problem) return { status: 'failed', result: failure(errorOf(err)) };

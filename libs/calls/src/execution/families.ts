@@ -17,10 +17,11 @@ export class Families {
     private readonly writer: CallWriter,
   ) {}
 
-  async park({ tenantId, id, attempt }: ClaimedCall): Promise<void> {
+  async park({ tenantId, id, attempt }: ClaimedCall, waitMs?: number): Promise<void> {
     await this.database.pool.query(
-      `UPDATE calls SET lease_until = NULL WHERE tenant_id = $1 AND id = $2 AND status = 'running' AND attempt = $3`,
-      [tenantId, id, attempt],
+      `UPDATE calls SET lease_until = NULL, resume_at = now() + $4 * interval '1 ms'
+       WHERE tenant_id = $1 AND id = $2 AND status = 'running' AND attempt = $3`,
+      [tenantId, id, attempt, waitMs],
     );
   }
 
@@ -30,6 +31,7 @@ export class Families {
       `UPDATE calls c SET status = 'queued', queued_at = now()
        WHERE ($1::uuid IS NULL OR (tenant_id = $1 AND id = $2))
          AND finished_at IS NULL AND status = 'running' AND lease_until IS NULL AND NOT cancel_requested
+         AND (resume_at IS NULL OR resume_at <= now())
          AND NOT EXISTS (SELECT FROM calls WHERE tenant_id = c.tenant_id AND parent_id = c.id AND finished_at IS NULL)
        RETURNING tenant_id AS "tenantId", id, lane, tier`,
       [parent?.tenantId, parent?.id],

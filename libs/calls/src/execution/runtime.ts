@@ -61,6 +61,8 @@ export interface ToolResult {
   truncated?: boolean;
   /** For a resumable tool: give up the slot, and be started again once the child calls end, or shortly. */
   waitFor?: 'children' | 'moment';
+  /** With `waitFor`: the least time before it is started again. */
+  waitMs?: number;
 }
 
 /** A skill that is not installed yet, as its loader read it. */

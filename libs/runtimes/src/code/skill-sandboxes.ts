@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { RunningCall, ToolResult } from '#calls';
 import { SkillStore, type SkillVersion } from '#catalog';
+import type { PythonBinding } from '#contracts';
 import type { Sandbox } from '#sandbox';
 import { CallSandboxes, type CallSandboxSpec } from '../sandbox/call-sandboxes.js';
 import type { SandboxSession } from '../sandbox/session.js';
@@ -55,7 +56,17 @@ export class SkillSandboxes {
         const loaded = await askHost(sandbox, program, { op: 'load' });
         if (loaded.error != null) return resultOf(loaded);
         call.restartClock();
-        const request = { skill, tool: tool.id, args, callId, user, session, readOnly: tool.readOnly };
+        const { className } = tool.binding as PythonBinding;
+        const request = {
+          skill,
+          tool: tool.id,
+          className,
+          args,
+          callId,
+          user,
+          session,
+          readOnly: tool.readOnly,
+        };
         return resultOf(
           await askHost(sandbox, program, { op: 'call', ...request, secrets: Object.keys(secrets) }),
         );

@@ -2,6 +2,7 @@ import mime from 'mime';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#calls';
 import { Problem } from '#contracts';
+import { isTextOfData, stringifyWithoutFiles } from '#dialects';
 
 const MAX_FILES = 50;
 
@@ -47,13 +48,16 @@ export async function mcpResult(call: RunningCall, reply: unknown): Promise<Tool
       ? { type, mimeType: resource.mimeType ?? 'text/plain', bytes: Buffer.from(resource.text ?? '') }
       : [];
   });
-  for (const [index, { mimeType, bytes }] of files.slice(0, MAX_FILES).entries())
-    await call.attach(
-      { name: `content-${index + 1}.${mime.getExtension(mimeType ?? '') ?? 'bin'}`, contentType: mimeType },
-      bytes,
-    );
+  const artifacts = [];
+  for (const [index, { mimeType, bytes }] of files.slice(0, MAX_FILES).entries()) {
+    const name = `content-${index + 1}.${mime.getExtension(mimeType ?? '') ?? 'bin'}`;
+    artifacts.push(await call.attach({ name, contentType: mimeType }, bytes));
+  }
   const lines = content.flatMap(({ text, uri, resource }) => text ?? uri ?? resource?.text ?? []);
-  const output = lines.length === 0 && data !== undefined ? JSON.stringify(data) : lines.join('\n');
+  // Servers repeat an image in their structured content, and some repeat that as text.
+  const isOnlyData =
+    data !== undefined && (lines.length === 0 || (files.length > 0 && isTextOfData(lines.join(), data)));
+  const output = isOnlyData ? stringifyWithoutFiles(data, artifacts) : lines.join('\n');
   const error = isError ? { code: 'tool_error', message: output || 'The tool failed.' } : undefined;
   return { output, data, error, truncated: files.length > MAX_FILES };
 }

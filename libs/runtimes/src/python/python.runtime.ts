@@ -7,7 +7,7 @@ import {
   type Runtime,
   type ToolResult,
 } from '#calls';
-import { mismatchesOf } from '#catalog';
+import { findMismatches } from '#catalog';
 import type { JsonObject, PythonBinding, Skill, TestReport } from '#contracts';
 import { completeFeralPlugin, completeWaspSkill, withoutFeralHost } from '#formats';
 import { Dependencies } from '../code/dependencies.js';
@@ -29,11 +29,10 @@ function hostOf({ name }: Skill, { framework, entries }: PythonBinding): Host {
 }
 
 /** An output schema describes and does not bind, so a mismatch is only pointed out. */
-function warnOfMismatch(result: ToolResult, schema: JsonObject): ToolResult {
-  const causes = mismatchesOf(schema, structuredClone(result.data))
-    .filter(({ keyword }) => keyword !== 'additionalProperties')
+async function warnOfMismatch(tenantId: string, result: ToolResult, schema: JsonObject): Promise<ToolResult> {
+  const causes = (await findMismatches(tenantId, schema, result.data))
     .slice(0, MAX_MISMATCHES)
-    .map(({ instancePath, message = '' }) => `${instancePath.slice(1)} ${message}`.trim());
+    .map(({ path, message }) => `${path} ${message}`.trim());
   if (causes.length === 0) return result;
   return {
     ...result,
@@ -60,7 +59,7 @@ export class PythonRuntime implements Runtime {
   async run(call: RunningCall): Promise<ToolResult> {
     const { binding, outputSchema } = call.tool;
     const result = await this.sandboxes.call(call, hostOf(sourceOf(call).skill, binding as PythonBinding));
-    return outputSchema && !result.error ? warnOfMismatch(result, outputSchema) : result;
+    return outputSchema && !result.error ? warnOfMismatch(call.tenant.id, result, outputSchema) : result;
   }
 
   async describe(draft: Draft): Promise<Description> {
@@ -73,7 +72,8 @@ export class PythonRuntime implements Runtime {
     assertLoaded(reply, binding.entries[0] ?? '');
     // A manifest or a fliiq.yaml has said all there is to say.
     if (skill.tools.length > 0) return { skill, dependencies };
-    if (binding.framework === 'wasp') return { skill: completeWaspSkill(skill, reply.data), dependencies };
+    if (binding.framework === 'wasp')
+      return { skill: completeWaspSkill(skill, files, reply.data), dependencies };
     return { skill: completeFeralPlugin(skill, files, reply.data), dependencies };
   }
 

@@ -55,10 +55,10 @@ def import_entry(entry: str, package: str) -> ModuleType:
     return module
 
 
-def find_subclass(
+def find_subclasses(
     modules: Sequence[ModuleType], base: type[Base], preferred: Sequence[str] = ()
-) -> type[Base] | None:
-    """The one class that is the skill, leaving out those that others build on."""
+) -> list[type[Base]]:
+    """The class with a preferred name, or else all but those that others build on, in the order written."""
     found = {
         (name, value): None
         for module in modules
@@ -67,16 +67,21 @@ def find_subclass(
     }
     for name, value in found:
         if name in preferred:
-            return value
-    classes = {value for _, value in found}
+            return [value]
+    classes = [value for _, value in found]
     parents = {parent.__name__ for value in classes for parent in value.__mro__[1:]}
-    leaves = {value.__name__: value for value in classes if value.__name__ not in parents}
-    if len(leaves) > 1:
-        names = ", ".join(sorted(leaves))
+    return list({value.__name__: value for value in classes if value.__name__ not in parents}.values())
+
+
+def find_subclass(modules: Sequence[ModuleType], base: type[Base]) -> type[Base] | None:
+    """The one class that is the skill."""
+    classes = find_subclasses(modules, base)
+    if len(classes) > 1:
+        names = ", ".join(sorted(value.__name__ for value in classes))
         raise SkillError(
             f"It defines several {base.__name__} classes ({names}). Make each a skill of its own."
         )
-    return next(iter(leaves.values()), None)
+    return next(iter(classes), None)
 
 
 def message_of(error: BaseException) -> str:

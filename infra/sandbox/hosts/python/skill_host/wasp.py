@@ -6,7 +6,7 @@ from src import skills as api
 from src.skills import SkillBase, SkillDefinition, SkillParam, SkillParameter, SkillResult
 
 from .adapter import Adapter, Json, settled
-from .loading import SkillError, find_subclass, import_entry
+from .loading import SkillError, find_subclasses, import_entry
 
 _JSON_TYPES = {
     "float": "number",
@@ -36,16 +36,10 @@ def _schema_of(definition: SkillDefinition) -> Json:
     }
 
 
-class SkillAdapter(Adapter):
-    def __init__(self, entries: list[str]) -> None:
-        # WASP's own documentation uses these names without importing them.
-        vars(builtins).update({name: getattr(api, name) for name in api.__all__})
-        modules = [import_entry(entry, "src.skills.installed") for entry in entries]
-        skill = find_subclass(modules, SkillBase, ("Skill", "GeneratedSkill", "CompositeSkill"))
-        if not skill:
-            raise SkillError("It defines no subclass of SkillBase.")
-        self._skill = skill()
-        self._definition = self._skill.definition()
+class _Tool:
+    def __init__(self, skill: SkillBase) -> None:
+        self._skill = skill
+        self._definition = skill.definition()
 
     def describe(self) -> Json:
         definition = self._definition
@@ -88,3 +82,21 @@ class SkillAdapter(Adapter):
             for name, value in caller.items()
             if (takes_any or name in accepted) and name not in declared
         }
+
+
+class SkillAdapter(Adapter):
+    def __init__(self, entries: list[str]) -> None:
+        # WASP's own documentation uses these names without importing them.
+        vars(builtins).update({name: getattr(api, name) for name in api.__all__})
+        modules = [import_entry(entry, "src.skills.installed") for entry in entries]
+        classes = find_subclasses(modules, SkillBase, ("Skill", "GeneratedSkill", "CompositeSkill"))
+        if not classes:
+            raise SkillError("It defines no subclass of SkillBase.")
+        self._tools = {skill.__name__: _Tool(skill()) for skill in classes}
+
+    def describe(self) -> Json:
+        return {"tools": [{**tool.describe(), "className": name} for name, tool in self._tools.items()]}
+
+    async def call(self, request: Json) -> Json:
+        name = request.get("className") or next(iter(self._tools))
+        return await self._tools[name].call(request)

@@ -1,0 +1,92 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { addConnector, modernClient, said, startMcpServer, v1Client } from '../mcp/support.js';
+import type { Api } from '../support/api.js';
+import { Stack } from '../support/stack.js';
+
+const taking = (properties: object, rest = {}) => ({ type: 'object', properties, ...rest });
+const run = (args: object) => said(JSON.stringify(args));
+const zones = { type: 'string', enum: Intl.supportedValuesOf('timeZone') };
+const nested = { properties: { next: { $ref: '#' } } };
+const pair = { type: 'array', items: [{ type: 'string' }, { type: 'integer' }], additionalItems: false };
+const tools = [
+  { name: 'bare', run },
+  { name: 'optional', run, inputSchema: taking({ name: { type: 'string', default: null } }) },
+  {
+    name: 'tuple',
+    inputSchema: taking({ pair }, { $schema: 'http://json-schema.org/draft-07/schema#' }),
+    outputSchema: taking(
+      { pair, url: { type: 'string', pattern: '^ftp\\:' } },
+      { $schema: 'http://json-schema.org/draft-04/schema#' },
+    ),
+    run: (args: object) => ({ ...said('done'), structuredContent: args }),
+  },
+  { name: 'zones', run, inputSchema: taking({ zones: { type: 'array', items: zones } }) },
+  { name: 'endless', run, inputSchema: { type: 'object', allOf: [nested, nested] } },
+  {
+    name: 'wide',
+    run,
+    inputSchema: taking(
+      Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`p${n}`, { type: 'integer' }])),
+    ),
+  },
+];
+let admin: Api;
+
+beforeAll(async () => {
+  admin = await Stack.shared().tenant();
+  await addConnector(admin, 'up', await startMcpServer(tools));
+});
+
+test.each([
+  ['v1', v1Client],
+  ['v2', modernClient],
+])("the %s MCP client lists and calls a server's odd tools", async (_, connect) => {
+  const client = await connect(admin);
+  const listed = (await client.listTools()).tools;
+  expect(listed.find(({ name }) => name === 'up__bare')!.inputSchema.properties).toEqual({});
+  expect(await client.callTool({ name: 'up__bare', arguments: { any: 1 } })).toMatchObject(said('{"any":1}'));
+  expect(await client.callTool({ name: 'up__tuple', arguments: { pair: ['a', '1'] } })).toMatchObject({
+    structuredContent: { pair: ['a', 1] },
+  });
+  expect(await client.callTool({ name: 'up__optional', arguments: { name: 7 } })).toMatchObject(
+    said('{"name":"7"}'),
+  );
+});
+
+test.each(['', '?format=openai', '?format=gemini'])(
+  '/v1/tools%s has no pattern that Python refuses',
+  async (query) => {
+    const listing = JSON.stringify(await admin.get(`/v1/tools${query}`));
+    expect(listing).toContain('"pattern":');
+    expect(listing).not.toMatch(/\\p\{|ftp\\/);
+  },
+);
+
+test.each([{}, { name: null }])('%j reaches the server as no arguments', async (args) => {
+  expect((await admin.call('up__optional', args)).output).toBe('{}');
+});
+
+test('a large schema checks and repairs like a small one', async () => {
+  expect((await admin.call('up__wide', { p999: '1' })).output).toBe('{"p999":1}');
+  await expect(admin.call('up__wide', { p1000: 1 })).rejects.toThrow('p1000: is not a known argument');
+});
+
+test('50,000 wrong items get a small refusal', async () => {
+  const args = { zones: Array(50_000).fill('x') };
+  const { status, body, bytes } = await admin.send('POST', '/v1/calls', { tool: 'up__zones', args });
+  expect([status, body.issues[0].path]).toEqual([422, 'zones.0']);
+  expect(bytes.length).toBeLessThan(30_000);
+});
+
+test("a check that would take years is stopped, and the tenant's other calls are served meanwhile", async () => {
+  const args = Array.from({ length: 60 }).reduce((next) => ({ next }), {});
+  const endless = admin.send('POST', '/v1/calls', { tool: 'up__endless', args });
+  expect(await Promise.race([endless, admin.call('echo', { message: 'first' })])).toMatchObject({
+    output: 'first',
+  });
+  expect(await endless).toMatchObject({
+    status: 422,
+    body: { error: expect.stringContaining('was stopped') },
+  });
+  expect((await admin.call('up__endless', { next: {} })).status).toBe('succeeded');
+});
