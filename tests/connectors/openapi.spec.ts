@@ -137,9 +137,7 @@ test('a 64-bit id is sent and given back whole, and a rounded one is refused', a
   const { data } = await own.call('pet_shop__link', { id: ID, others: [ID, '5', null], note: ID });
   expect(echo.requests).toMatchObject([{ url: `/${ID}`, body: `{"others":[${ID},5,null],"note":"${ID}"}` }]);
   expect(data.others).toEqual([ID, 5, null]);
-  expect((await own.call('pet_shop__link', { id: Number(ID) })).error.message).toContain(
-    'digits as a string',
-  );
+  await expect(own.call('pet_shop__link', { id: Number(ID) })).rejects.toThrow('digits as a string');
   expect(echo.requests).toHaveLength(1);
 });
 

@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 
 export interface Seen {
   method: string;
   url: string;
   headers: IncomingHttpHeaders;
   body: string;
+  bytes: Buffer;
 }
 
 export type Upstream = Awaited<ReturnType<typeof startUpstream>>;
@@ -19,11 +20,13 @@ export async function startUpstream(
 ) {
   const requests: Seen[] = [];
   const server = createServer(async (request, response) => {
+    const bytes = await buffer(request).catch(() => Buffer.alloc(0));
     const seen = {
       method: request.method!,
       url: request.url!,
       headers: request.headers,
-      body: await text(request).catch(() => ''),
+      body: new TextDecoder().decode(bytes),
+      bytes,
     };
     requests.push(seen);
     const body = await answer(seen, response);

@@ -85,8 +85,12 @@ export class Blobs {
     }
   }
 
+  find(tenantId: string, id: string): Promise<(BlobInfo & { callId: string | null }) | null> {
+    return this.database.inTenant(tenantId, (tx) => tx.blob.findFirst({ where: { id } }));
+  }
+
   async describe(tenantId: string, id: string): Promise<BlobInfo & { callId: string | null }> {
-    const blob = await this.database.inTenant(tenantId, (tx) => tx.blob.findFirst({ where: { id } }));
+    const blob = await this.find(tenantId, id);
     if (!blob) throw notFound('artifact');
     return blob;
   }

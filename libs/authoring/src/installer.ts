@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
   Catalog,
-  readVersion,
   SkillStore,
   type Activation,
   type Author,
@@ -62,7 +61,7 @@ export class Installer {
     { confined = false, pinned = false, veto }: Preparation = {},
   ): Promise<SkillVersion> {
     const owner = author.tenantId;
-    const read = await readVersion(owner, bundle);
+    const read = await this.store.read(owner, bundle);
     const known = pinned && read.skill.discovery?.volatile && (await this.store.pinned(author, read));
     const digest = known || (confined ? confinedDigest(read) : read.digest);
     if (await this.store.has({ owner, digest })) {

@@ -11,7 +11,7 @@ import { KeyringModule } from '#keyring';
 import { MemoryModule } from '#memory';
 import { ModelsModule } from '#models';
 import { RunsModule } from '#runs';
-import { CallSandboxesModule, WorkspaceFilesModule } from '#runtimes';
+import { CallFilesModule, CallSandboxesModule, WorkspaceFilesModule } from '#runtimes';
 import { SchedulesModule } from '#schedules';
 import { AgentManagerTool } from './agents/agent-manager.js';
 import { RunAgentTool } from './agents/run-agent.js';
@@ -29,6 +29,7 @@ import { Attachments } from './mail/attachments.js';
 import { GmailTool } from './mail/gmail.js';
 import { KnowledgeGraphTool } from './memory/knowledge-graph.js';
 import { MemorySearchTool, MemoryTool } from './memory/memory.js';
+import { ArtifactTool } from './results/artifact.js';
 import { CreateReminderTool, DeleteReminderTool, ListRemindersTool } from './schedules/reminders.js';
 import { SubscribeTool } from './schedules/subscribe.js';
 import { TaskManagerTool } from './schedules/task-manager.js';
@@ -49,6 +50,8 @@ export const BUILTINS: BuiltinClass[] = [
   CalculateTool,
   DatetimeTool,
   EchoTool,
+  // Results
+  ArtifactTool,
   // Workspace
   PythonExecTool,
   ReadFileTool,
@@ -104,6 +107,7 @@ export class BuiltinCatalogModule {
     MemoryModule,
     ModelsModule,
     SchedulesModule,
+    CallFilesModule,
     CallSandboxesModule,
     CallsModule,
     EgressModule,

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { notFound, PLATFORM_TENANT, toolKey, type Skill, type Tool } from '#contracts';
+import { notFound, PLATFORM_TENANT, toolKey, type Tool } from '#contracts';
 import { Database } from '#database';
 import { Caches, type Cache } from '#redis';
 import { ToolIndex, type ActiveSkill, type SkillVersion } from './tool-index.js';
+import { VersionModels } from './version-models.js';
 
 /** One owner's enabled skills, and the versions in its folders that lost to one of the same name. */
 interface Layer {
@@ -18,10 +19,10 @@ export class Catalog {
   private readonly active: Cache<Layer>;
   private readonly indexes: Cache<ToolIndex>;
   private readonly lastBuilt = new LRUCache<string, { fingerprint: string; index: ToolIndex }>({ max: 2000 });
-  private readonly versions = new LRUCache<string, Skill>({ maxSize: 64 << 20 });
 
   constructor(
     private readonly database: Database,
+    private readonly models: VersionModels,
     caches: Caches,
   ) {
     this.active = caches.create('active-skills', (owner) => this.loadActive(owner));
@@ -43,7 +44,7 @@ export class Catalog {
 
   /** Any stored version, current or not. */
   async version(owner: string, digest: string): Promise<SkillVersion> {
-    const skill = this.versions.get(owner + digest) ?? (await this.loadVersions(owner, [digest])).get(digest);
+    const skill = (await this.models.get(owner, [digest])).get(digest);
     if (!skill) throw notFound('skill version');
     return { owner, digest, skill };
   }
@@ -53,9 +54,15 @@ export class Catalog {
     owner: string,
     rows: Row[],
   ): Promise<(Row & SkillVersion)[]> {
-    const unread = rows.map(({ digest }) => digest).filter((digest) => !this.versions.has(owner + digest));
-    if (unread.length > 0) await this.loadVersions(owner, unread);
-    return Promise.all(rows.map(async (row) => ({ ...row, ...(await this.version(owner, row.digest)) })));
+    const skills = await this.models.get(
+      owner,
+      rows.map(({ digest }) => digest),
+    );
+    return rows.map((row) => {
+      const skill = skills.get(row.digest);
+      if (!skill) throw notFound('skill version');
+      return { ...row, owner, skill };
+    });
   }
 
   /** Call after a change to an owner's skills has committed. */
@@ -104,18 +111,5 @@ export class Catalog {
     );
     const hidden = sources.flatMap(({ digest }) => (digest ? { digest } : []));
     return { active: await this.withVersions(owner, active), hidden: await this.withVersions(owner, hidden) };
-  }
-
-  private async loadVersions(owner: string, digests: string[]): Promise<Map<string, Skill>> {
-    const rows = await this.database.inTenant(owner, (tx) =>
-      tx.skillVersion.findMany({ where: { digest: { in: digests } } }),
-    );
-    return new Map(
-      rows.map(({ digest, model }) => {
-        const skill = JSON.parse(model) as Skill;
-        this.versions.set(owner + digest, skill, { size: model.length });
-        return [digest, skill];
-      }),
-    );
   }
 }

@@ -43,11 +43,11 @@ export async function readUploadedBundle(
 }
 
 /** A skill as its files alone give it. This runs none of its code, so a Python skill may have no tools yet. */
-export function readVersion(tenantId: string, bundle: Bundle): Promise<NewVersion> {
+export function readVersion(tenantId: string, bundle: Bundle, installedName?: string): Promise<NewVersion> {
   const size = bundle.values().reduce((sum, { length }) => sum + length, 0);
   const reading =
     size <= SMALL_BYTES
-      ? runInlineFirst(LOAD, loadVersion, tenantId, bundle)
-      : runInThread(LOAD, tenantId, bundle);
+      ? runInlineFirst(LOAD, loadVersion, tenantId, { bundle, installedName })
+      : runInThread(LOAD, tenantId, { bundle, installedName });
   return reading.catch(refuseOverrun);
 }

@@ -10,17 +10,15 @@ import {
   type SkillVersionInfo,
 } from '#contracts';
 import { Database, type Skill as SkillRow, type Transaction } from '#database';
-import { bundleDigest } from '#formats';
+import { bundleDigest, loaderVersion } from '#formats';
 import { Catalog } from './catalog.js';
+import { readVersion } from './reading.js';
 import type { SkillVersion } from './tool-index.js';
+import { DEPENDENCIES, STORE_TIMEOUT_MS, VersionModels } from './version-models.js';
 
-const STORE_TIMEOUT_MS = 120_000;
 const MAX_HISTORY = 100;
 const MAX_PINNED = 10;
 const MIN_DIGEST_PREFIX = 8;
-
-/** A version's installed dependencies are kept among its files, at a path that no bundle can hold. */
-const DEPENDENCIES = '.skillyard/dependencies.tar.gz';
 
 /** Who changes whose skills. The platform tenant's skills are shared by all. */
 export interface Author {
@@ -70,7 +68,17 @@ export class SkillStore {
   constructor(
     private readonly database: Database,
     private readonly catalog: Catalog,
+    private readonly models: VersionModels,
   ) {}
+
+  /** Reads a bundle for an owner. An API that an earlier loader named otherwise keeps the name that it is installed under. */
+  async read(owner: string, bundle: Bundle): Promise<NewVersion> {
+    const read = await readVersion(owner, bundle);
+    const { name, format } = read.skill;
+    if (format !== 'openapi' || (await this.current(owner, name))) return read;
+    const installed = (await this.list(owner)).find(({ skill }) => skill.preferredName === name);
+    return installed ? readVersion(owner, bundle, installed.name) : read;
+  }
 
   async has({ owner, digest }: VersionKey): Promise<boolean> {
     return (await this.database.inTenant(owner, (tx) => tx.skillVersion.count({ where: { digest } }))) > 0;
@@ -81,7 +89,14 @@ export class SkillStore {
     const contents = dependencies ? [...files, [DEPENDENCIES, dependencies] as const] : [...files];
     const store = async (tx: Transaction): Promise<void> => {
       const { count } = await tx.skillVersion.createMany({
-        data: { tenantId, digest, name: skill.name, model: JSON.stringify(skill), createdBy: actor },
+        data: {
+          tenantId,
+          digest,
+          name: skill.name,
+          model: JSON.stringify(skill),
+          loader: loaderVersion(skill),
+          createdBy: actor,
+        },
         skipDuplicates: true,
       });
       if (count === 0) return;
@@ -189,14 +204,8 @@ export class SkillStore {
     return this.database.inTenant(owner, async (tx) => versionsOf(tx, await getSkill(tx, name)));
   }
 
-  async files({ owner, digest }: VersionKey): Promise<Bundle> {
-    const rows = await this.database.inTenant(
-      owner,
-      (tx) =>
-        tx.skillFile.findMany({ where: { digest, path: { not: DEPENDENCIES } }, orderBy: { path: 'asc' } }),
-      STORE_TIMEOUT_MS,
-    );
-    return new Map(rows.map(({ path, content }) => [path, content]));
+  files({ owner, digest }: VersionKey): Promise<Bundle> {
+    return this.models.files(owner, digest);
   }
 
   async paths({ owner, digest }: VersionKey): Promise<string[]> {

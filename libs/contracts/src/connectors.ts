@@ -45,6 +45,7 @@ export const connectorSettingsSchema = z.strictObject({
   exclude: z.array(labelSchema).max(1000).default([]),
   auth: authSchema.optional(),
   openapi: z.string().optional(),
+  documentUrl: httpUrlSchema.optional(),
   baseUrl: httpUrlSchema.optional(),
   mcp: z.union([z.strictObject({ url: httpUrlSchema }), stdioServerSchema]).optional(),
 });

@@ -29,20 +29,43 @@ export function securityOf({ auth, security }: Secured): HttpAuth[][] {
   return security ?? [auth ? [auth] : []];
 }
 
-/** One argument's place in a request. `style` and `explode` mean what they do in OpenAPI; `json` is its `content`. */
-export interface HttpParameter {
-  argument: string;
+/** How a value is written. `style` and `explode` mean what they do in OpenAPI; the style `json` is its `content`. */
+export interface FormField {
   name: string;
-  in: 'path' | 'query' | 'header' | 'cookie' | 'body';
   style?: string;
   explode?: boolean;
+  /** The type of a multipart part that is not a file. */
+  contentType?: string;
+  /** It is a file part, whether given as a reference or as text. */
   isFile?: boolean;
+  /** It is a file part if given as a reference, and that makes the whole body multipart. */
+  takesFile?: boolean;
+  /** The types that the file may have, such as `image/*`. */
+  fileTypes?: string[];
+}
+
+/** One argument's place in a request. */
+export interface HttpParameter extends FormField {
+  argument: string;
+  in: 'path' | 'query' | 'header' | 'cookie' | 'body';
+}
+
+export interface HttpBody {
+  contentType: string;
+  /** In place of `contentType` when the value is a list. */
+  listContentType?: string;
+  isRequired: boolean;
+  /** The argument that is the whole body. Without one, the body is made of the parameters that are in it. */
+  argument?: string;
+  /** The fields of a form that is one argument. */
+  fields?: FormField[];
+  /** Set if the body is a file: the types that it may have. */
+  fileTypes?: string[];
 }
 
 export interface HttpLayout {
   parameters: HttpParameter[];
-  /** Without `argument`, the body is made of the parameters that are in it. */
-  body?: { contentType: string; argument?: string; isRequired: boolean };
+  body?: HttpBody;
   accept?: string;
   /** The reply headers that the document declares, in lower case. */
   replyHeaders?: string[];

@@ -82,6 +82,8 @@ export interface Discovery {
 /** What every format is read into. It is stored as JSON, so fields may be added but never changed. */
 export interface Skill {
   name: string;
+  /** The name that its files give today, if it was installed under another by an earlier loader. */
+  preferredName?: string;
   version: string;
   format: string;
   description: string;

@@ -1,6 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, isIP, type Socket } from 'node:net';
+import { Readable } from 'node:stream';
 import { Injectable, Module } from '@nestjs/common';
 import { SpanKind } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
@@ -31,7 +32,15 @@ export interface EgressRights {
   signal?: AbortSignal;
 }
 
+/** A body that is streamed, and can be read again for a redirect or a retry. */
+export interface Upload {
+  size: number;
+  read(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+}
+
 export interface GateInit extends RequestInit {
+  /** In place of `body`. */
+  upload?: Upload;
   /** Adds credentials. It runs anew on a clean copy for each redirect, so they follow only where it says. */
   substitute?: (url: URL, headers: Headers, hop: number) => void;
 }
@@ -77,14 +86,14 @@ export class Gate {
     });
   }
 
-  /** Like `fetch`, with every redirect checked again. A streamed body cannot follow a redirect. */
+  /** Like `fetch`, with every redirect checked again. A stream as `body` cannot follow a redirect. */
   async fetch(
     target: string | URL,
     { substitute, ...init }: GateInit,
     rights: EgressRights,
   ): Promise<Response> {
     let url = parseUrl(target);
-    let { method = 'GET', body } = init;
+    let { method = 'GET', body, upload } = init;
     const headers = new Headers(init.headers);
     if (!headers.has('accept-encoding') && !headers.has('range'))
       headers.set('accept-encoding', ACCEPTED_ENCODINGS);
@@ -94,7 +103,7 @@ export class Gate {
       substitute?.(sent.url, sent.headers, hop);
       const response = await this.send(
         sent.url,
-        { ...init, method, body, headers: sent.headers, signal },
+        { ...init, method, body, upload, headers: sent.headers, signal },
         rights,
       );
       const location =
@@ -105,15 +114,15 @@ export class Gate {
       const next = parseUrl(location, url);
       if (next.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
       if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {
-        [method, body] = ['GET', undefined];
-        headers.delete('content-type');
+        [method, body, upload] = ['GET', undefined, undefined];
+        for (const name of ['content-type', 'content-disposition']) headers.delete(name);
       }
       url = next;
     }
     throw new Problem('upstream_failed', `${url.host} redirected too many times.`);
   }
 
-  private async send(url: URL, init: RequestInit, rights: EgressRights): Promise<Response> {
+  private async send(url: URL, init: GateInit, rights: EgressRights): Promise<Response> {
     const destination = destinationOf(url);
     const agent = this.agentFor(await this.clear(destination, rights));
     const attributes = {
@@ -198,8 +207,19 @@ export class Gate {
   }
 }
 
+/** `fetch` keeps a copy of a streamed body in memory, so the body is added below it. */
+function withUpload(upload: Upload): Dispatcher.DispatcherComposeInterceptor {
+  return (dispatch) => (options, handler) => {
+    const headers = new Headers(options.headers as Record<string, string>);
+    headers.set('content-length', String(upload.size));
+    const body = Readable.from(upload.read(), { objectMode: false });
+    return dispatch({ ...options, headers: Object.fromEntries(headers), body }, handler);
+  };
+}
+
 /** HTTP lets a GET have a body, and search APIs rely on it. `fetch` does not, so it is told of a POST. */
-function sentBy(agent: Dispatcher, { method = 'GET', body }: RequestInit): UndiciInit {
+function sentBy(agent: Dispatcher, { method = 'GET', body, upload }: GateInit): UndiciInit {
+  if (upload) return { dispatcher: agent.compose(withUpload(upload)) };
   if (body == null || method !== 'GET') return { dispatcher: agent };
   return {
     method: 'POST',

@@ -12,6 +12,7 @@ export * from './reading/documents.js';
 export { isSettingName } from './reading/environment.js';
 export * from './reading/files.js';
 export * from './reading/markdown.js';
+export * from './reread.js';
 export * from './wasp.js';
 export { SEQUENCE_FILE } from './sequence.js';
 export * from './reading/request-json.js';

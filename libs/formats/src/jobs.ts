@@ -28,7 +28,11 @@ export function parseBundle(input: {
   throw invalid('invalid_request', 'Send {"files": {PATH: TEXT}}, a tar.gz or a zip', issuesOf(parsed.error));
 }
 
-export function loadVersion(bundle: Bundle): { skill: Skill; files: Bundle; digest: string } {
-  const { skill, files } = loadSkill(bundle);
+export function loadVersion(input: { bundle: Bundle; installedName?: string }): {
+  skill: Skill;
+  files: Bundle;
+  digest: string;
+} {
+  const { skill, files } = loadSkill(input.bundle, input.installedName);
   return { skill, files, digest: bundleDigest(files, skill.name) };
 }

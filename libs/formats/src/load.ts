@@ -13,7 +13,7 @@ import { readJson } from './reading/documents.js';
 import { filesLike } from './reading/files.js';
 
 /** Gives undefined for a bundle of another format, and throws for a broken one of its own. */
-type Loader = (files: Bundle, folder?: string) => Skill | undefined;
+type Loader = (files: Bundle, folder?: string, installedName?: string) => Skill | undefined;
 
 /** The first that knows the bundle wins, since several formats also carry a SKILL.md. */
 const LOADERS: Loader[] = [
@@ -27,11 +27,11 @@ const LOADERS: Loader[] = [
   loadAgentSkill,
 ];
 
-/** Reads a bundle as it was uploaded. It runs none of the skill's code. */
-export function loadSkill(bundle: Bundle): Source & { skill: Skill } {
+/** Reads a bundle as it was uploaded. It runs none of the skill's code. `installedName` is a name that it must keep. */
+export function loadSkill(bundle: Bundle, installedName?: string): Source & { skill: Skill } {
   const source = unwrap(bundle);
   for (const load of LOADERS) {
-    const skill = load(source.files, source.folder);
+    const skill = load(source.files, source.folder, installedName);
     if (!skill) continue;
     const warnings = [...skill.warnings, ...warningsOfUnsearched(source.files)];
     return { ...source, skill: withFlowTools({ ...skill, warnings }) };

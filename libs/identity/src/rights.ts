@@ -1,7 +1,22 @@
-import { isAbove, matchesToolGlob, Problem, type NewKey, type Principal, type ToolRef } from '#contracts';
+import {
+  ARTIFACT_TOOL,
+  higherTier,
+  isAbove,
+  matchesToolGlob,
+  Problem,
+  type NewKey,
+  type Principal,
+  type ToolRef,
+} from '#contracts';
 
 export function mayUseTool({ tools }: Principal, tool: ToolRef): boolean {
   return tools === null || tools.some((glob) => matchesToolGlob(glob, tool));
+}
+
+/** A key's rights for one call. Any key may read its own results with the built-in `artifact`, though not a skill of that name. */
+export function rightsToCall(principal: Principal, tool: Exclude<ToolRef, string>): Principal {
+  if (tool.name !== ARTIFACT_TOOL || tool.source) return principal;
+  return { ...principal, tools: null, maxTier: higherTier(principal.maxTier, 'MONITORED') };
 }
 
 export function holdsAllRightsOf(principal: Principal, other: Principal): boolean {

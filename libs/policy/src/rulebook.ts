@@ -20,7 +20,7 @@ import {
   type Tool,
   type ToolRef,
 } from '#contracts';
-import { mayUseTool } from '#identity';
+import { mayUseTool, rightsToCall } from '#identity';
 import { checkRisk, matchConditions } from './jobs.js';
 import { WORKSPACE } from './risk/findings.js';
 
@@ -92,7 +92,8 @@ export class Rulebook {
 
   /** Whether the key's own rights let it call the tool, whatever the arguments. */
   isWithinRights(principal: Principal, tool: NamedTool): boolean {
-    return mayUseTool(principal, tool) && !isAbove(this.baseTier(tool), principal.maxTier);
+    const rights = rightsToCall(principal, tool);
+    return mayUseTool(rights, tool) && !isAbove(this.baseTier(tool), rights.maxTier);
   }
 
   /** A call beyond the key's rights is refused anyway, so no condition or risk check is run for it. */

@@ -1,4 +1,8 @@
+export * from './files/call-files.js';
+export { parseFileArgument } from './files/file-argument.js';
 export * from './files/workspace-files.js';
+export * from './http/encode-request.js';
+export type { HttpRequest } from './http/http-request.js';
 export * from './http/http-result.js';
 export * from './http/response-summary.js';
 export * from './runtimes.module.js';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import type { Command } from 'commander';
 import type { Skillyard } from '#client';
@@ -53,25 +53,34 @@ async function waitOrCancel(
   return client.wait(call);
 }
 
-/** Numbers a name that is taken. Some disks ignore case. */
-function claimName(wanted: string, taken: Set<string>): string {
+/** Makes an empty file of the wanted name, numbered if that is taken, so that no file is overwritten. */
+async function claimPath(folder: string, wanted: string): Promise<string> {
   const { base, name: stem, ext } = parse(wanted);
-  let name = base;
-  for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${stem}-${copy}${ext}`;
-  taken.add(name.toLowerCase());
-  return name;
+  for (let copy = 1; ; copy++) {
+    const path = join(folder, copy === 1 ? base : `${stem}-${copy}${ext}`);
+    try {
+      await writeFile(path, '', { flag: 'wx' });
+      return path;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    }
+  }
 }
 
 async function deliverArtifacts(client: Skillyard, { artifacts }: Call, folder?: string): Promise<void> {
-  const taken = new Set<string>();
   for (const artifact of artifacts) {
     if (folder === undefined) {
       note(`Artifact: ${artifact.name} (${artifact.size} bytes) at ${artifact.url}`);
       continue;
     }
-    const path = join(folder, claimName(artifact.name, taken));
     await mkdir(folder, { recursive: true });
-    await save(await client.download(artifact), path);
+    const path = await claimPath(folder, artifact.name);
+    try {
+      await save(await client.download(artifact), path);
+    } catch (error) {
+      await rm(path, { force: true });
+      throw error;
+    }
     note(`Saved ${path} (${artifact.size} bytes)`);
   }
 }
@@ -87,7 +96,7 @@ export function callCommand(program: Command): void {
     .option('--timeout <seconds>', 'stop the call after this long')
     .option('--dry-run', 'show what it would do, and change nothing')
     .option('--idempotency-key <key>', 'the same key gives the same call')
-    .option('--save <folder>', 'download its artifacts there')
+    .option('--save <folder>', 'download its artifacts there; a name that is taken gets a number')
     .option('--no-wait', 'print its id as soon as it is accepted')
     .addHelpText('after', "\nExample:\n  skillyard call shell command='ls -l /data'")
     .action(async (tool: string, pairs: string[], { wait, save: folder, timeout, ...options }: Options) => {

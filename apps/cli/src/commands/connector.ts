@@ -23,16 +23,19 @@ interface AddOptions {
 
 const pathOf = (name: string): string => `/v1/connectors/${encodeURIComponent(name)}`;
 
-async function documentAt(source: string): Promise<Uint8Array> {
-  if (!/^https?:/i.test(source)) return readFile(source);
+/** `url` is where a fetched document was found, without the query, which may hold a token. */
+async function readDocument(source: string): Promise<{ content: Uint8Array; url?: string }> {
+  if (!/^https?:/i.test(source)) return { content: await readFile(source) };
   const response = await fetch(source);
   if (!response.ok) throw new Error(`${source} answered HTTP ${response.status}.`);
-  return response.bytes();
+  const { origin, pathname } = new URL(response.url);
+  return { content: await response.bytes(), url: origin + pathname };
 }
 
 function showInstalled(skill: InstalledSkill): void {
   for (const warning of skill.warnings) note(`Warning: ${warning}`);
-  const secrets = skill.secrets.map(({ name }) => `Its credential goes in: skillyard secret set ${name}`);
+  const lead = skill.secrets.length > 1 ? 'A credential goes in' : 'Its credential goes in';
+  const secrets = skill.secrets.map(({ name }) => `${lead}: skillyard secret set ${name}`);
   show(
     skill,
     [
@@ -45,17 +48,17 @@ function showInstalled(skill: InstalledSkill): void {
 async function add(name: string, { openapi, mcp, bearer, ...rest }: AddOptions): Promise<void> {
   if (Boolean(openapi) === Boolean(mcp)) throw new Error('Give either --openapi or --mcp.');
   const { pack, textOf } = await import('#formats');
+  const document = openapi ? await readDocument(openapi) : undefined;
   const settings: JsonObject = {
     name,
     ...rest,
+    documentUrl: rest.baseUrl ? undefined : document?.url,
     auth: bearer && { type: 'bearer' },
     mcp: mcp && { url: mcp },
   };
   const files = new Map<string, Uint8Array>([[CONNECTOR_FILE, Buffer.from(JSON.stringify(settings))]]);
-  if (openapi) {
-    const document = await documentAt(openapi);
-    files.set(/^\s*\{/.test(textOf(document)) ? 'openapi.json' : 'openapi.yaml', document);
-  }
+  if (document)
+    files.set(/^\s*\{/.test(textOf(document.content)) ? 'openapi.json' : 'openapi.yaml', document.content);
   const reply = await connect().request<InstalledSkill | Installation>('POST', '/v1/skills', {
     body: new Blob([await pack(files)]),
   });

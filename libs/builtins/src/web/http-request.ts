@@ -1,9 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#calls';
-import { isJsonObject, type JsonObject } from '#contracts';
+import { fileReferenceSchema, isJsonObject, Problem, type JsonObject } from '#contracts';
 import { Gate } from '#egress';
-import { httpResult, summarizeResponse } from '#runtimes';
+import {
+  CallFiles,
+  encodeRequest,
+  httpResult,
+  parseFileArgument,
+  previewRequest,
+  summarizeResponse,
+  type HttpRequest,
+} from '#runtimes';
 import { defineTool, type CallOf } from '../builtin.js';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
@@ -23,6 +31,9 @@ const input = z.object({
     .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())])
     .optional()
     .describe('Text is sent as it is; an object is encoded as content_type says.'),
+  file: fileReferenceSchema
+    .optional()
+    .describe('A file to send as the body: give one of path, artifact and base64.'),
   headers: z.record(z.string(), z.string()).optional().describe('Header names and values.'),
   content_type: z.enum(['json', 'form', 'text']).default('json').describe('What the body is.'),
 });
@@ -38,17 +49,31 @@ function encode({ body, content_type }: Args): string | undefined {
   return new URLSearchParams(fields).toString();
 }
 
-function requestOf(args: Args): {
-  url: string;
-  method: string;
-  headers: Record<string, string>;
-  body?: string;
-} {
-  const body = encode(args);
+function buildRequest(args: Args): HttpRequest {
+  const { url, file } = args;
+  const method = args.method.toUpperCase();
+  const text = encode(args);
   const headers = new Headers(args.headers);
-  if (body !== undefined && !headers.has('content-type'))
+  if (file && text !== undefined) throw new Problem('invalid_arguments', 'Give either body or file.');
+  if (file && ['GET', 'HEAD'].includes(method))
+    throw new Problem('invalid_arguments', `file: needs a method such as POST or PUT, not ${method}.`);
+  if (text !== undefined && !headers.has('content-type'))
     headers.set('content-type', CONTENT_TYPES[args.content_type]);
-  return { url: args.url, method: args.method.toUpperCase(), headers: Object.fromEntries(headers), body };
+  const body = file ? { file: parseFileArgument('file', file) } : text;
+  return { url, method, headers: Object.fromEntries(headers), body };
+}
+
+async function readReply(call: CallOf<typeof input>, response: Response): Promise<ToolResult> {
+  const { status } = response;
+  const head = { status, headers: Object.fromEntries(response.headers) };
+  const result = await httpResult(call, response);
+  return {
+    ...result,
+    output: `HTTP ${status}\n${result.output}`,
+    data: { ...head, body: result.data },
+    dataJson: result.dataJson && `${JSON.stringify(head).slice(0, -1)},"body":${result.dataJson}}`,
+    response: summarizeResponse(response),
+  };
 }
 
 @Injectable()
@@ -60,24 +85,19 @@ export class HttpRequestTool implements Runtime {
     input,
   });
 
-  constructor(private readonly gate: Gate) {}
+  constructor(
+    private readonly gate: Gate,
+    private readonly files: CallFiles,
+  ) {}
 
-  async run(call: CallOf<typeof input>): Promise<ToolResult> {
-    const { url, ...request } = requestOf(call.args);
-    const response = await this.gate.fetch(url, request, call.egress);
-    const { status } = response;
-    const head = { status, headers: Object.fromEntries(response.headers) };
-    const result = await httpResult(call, response);
-    return {
-      ...result,
-      output: `HTTP ${status}\n${result.output}`,
-      data: { ...head, body: result.data },
-      dataJson: result.dataJson && `${JSON.stringify(head).slice(0, -1)},"body":${result.dataJson}}`,
-      response: summarizeResponse(response),
-    };
+  run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const request = buildRequest(call.args);
+    return this.files.using(call, async (open) =>
+      readReply(call, await this.gate.fetch(request.url, await encodeRequest(request, open), call.egress)),
+    );
   }
 
   preview({ args }: CallOf<typeof input>): JsonObject {
-    return requestOf(args);
+    return previewRequest(buildRequest(args));
   }
 }

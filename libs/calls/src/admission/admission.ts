@@ -14,7 +14,7 @@ import {
   type Principal,
 } from '#contracts';
 import { Database, UnconfirmedWriteError } from '#database';
-import { mayUseTool, Tenants, userFor } from '#identity';
+import { mayUseTool, rightsToCall, Tenants, userFor } from '#identity';
 import { Policies, type Question, type Verdict } from '#policy';
 import { Bus, RedisConnection } from '#redis';
 import { REHEARSAL_DUE } from '../execution/rehearsals.js';
@@ -36,9 +36,10 @@ export function refusalOf(
   { tier, decision }: Verdict,
   dryRun = false,
 ): Problem | undefined {
-  if (!mayUseTool(principal, tool))
+  const rights = rightsToCall(principal, tool);
+  if (!mayUseTool(rights, tool))
     return new Problem('tool_not_allowed', `This key may not call ${tool.name}.`);
-  if (isAbove(tier, principal.maxTier)) {
+  if (isAbove(tier, rights.maxTier)) {
     return new Problem(
       'tier_not_allowed',
       `${tool.name} is ${tier}, and this key's maxTier is ${principal.maxTier}.`,

@@ -72,6 +72,7 @@ export class CallContext implements RunningCall {
   readonly depth: number;
   readonly timeoutMs: number;
   readonly maxDataBytes: number;
+  readonly maxFileBytes: number;
   readonly args: JsonObject;
   readonly decision: Decision;
   readonly isDryRun: boolean;
@@ -97,6 +98,7 @@ export class CallContext implements RunningCall {
     this.depth = row.depth;
     this.timeoutMs = row.timeoutMs;
     this.maxDataBytes = services.config.maxDataBytes;
+    this.maxFileBytes = services.config.maxFileBytes;
     this.args = JSON.parse(row.args) as JsonObject;
     this.decision = JSON.parse(row.decision) as Decision;
     this.isDryRun = row.dryRun;

@@ -33,6 +33,8 @@ export interface RunningCall {
   timeoutMs: number;
   /** Larger `data` is kept as an artifact. */
   maxDataBytes: number;
+  /** The most that one artifact may hold. */
+  maxFileBytes: number;
   /** Aborts at the timeout, on cancellation and when the lease is lost. The work must really stop. */
   signal: AbortSignal;
   /** Counts the timeout from now, with `extraMs` on top. For a start-up that is not the tool's own work. */

@@ -26,6 +26,15 @@ export function follow(document: JsonObject, value: unknown): JsonObject {
   return target;
 }
 
+/** Like `follow`, for a part that a call can do without: a broken reference gives an empty object. */
+export function followIfSound(document: JsonObject, value: unknown): JsonObject {
+  try {
+    return follow(document, value);
+  } catch {
+    return {};
+  }
+}
+
 export function findDocument(bundle: Bundle, settings: ConnectorSettings | undefined): string | undefined {
   if (settings?.openapi) return settings.openapi;
   // Another kind of skill may carry a document for reference.

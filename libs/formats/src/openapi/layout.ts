@@ -1,122 +1,84 @@
-import {
-  listOf,
-  objectOf,
-  plainObject,
-  type HttpLayout,
-  type HttpParameter,
-  type JsonObject,
-} from '#contracts';
-import { follow, stringOf } from './document.js';
-import { requestSchema } from './schema.js';
+import { listOf, objectOf, type HttpLayout, type HttpParameter, type JsonObject } from '#contracts';
+import { BodyReader } from './body.js';
+import { sentDefault } from './defaults.js';
+import { follow, followIfSound, stringOf } from './document.js';
+import { Inputs, withDefault } from './inputs.js';
+import { preferredType } from './media-types.js';
+import { inlineSchema, requestSchema } from './schema.js';
 
 const PLACES = ['path', 'query', 'header', 'cookie'];
 const RESERVED_HEADERS = ['accept', 'authorization', 'content-type', 'content-length', 'cookie', 'host'];
-const PREFERRED_TYPES = [/^application\/json\b/, /[/+]json\b/, /form-urlencoded/, /form-data/, /./];
 
-function preferredType(content: unknown): string | undefined {
-  const types = Object.keys(objectOf(content));
-  return PREFERRED_TYPES.map((pattern) => types.find((type) => pattern.test(type))).find(Boolean);
+function parameterSchema(document: JsonObject, parameter: JsonObject): JsonObject {
+  const [media] = Object.values(objectOf(parameter.content));
+  const description = stringOf(parameter.description);
+  return inlineSchema(document, {
+    ...('default' in parameter && { default: parameter.default }),
+    ...objectOf(parameter.schema ?? objectOf(media).schema),
+    ...(description && { description }),
+  });
 }
 
-/** Collects an operation's arguments, each under a name of its own. */
-class Inputs {
-  readonly parameters: HttpParameter[] = [];
-  private readonly properties = new Map<string, unknown>();
-  private readonly required: string[] = [];
-
-  add(name: string, place: string, schema: unknown, isRequired: boolean): string {
-    let argument = name;
-    while (this.properties.has(argument)) argument = `${place}_${argument}`;
-    this.properties.set(argument, schema);
-    if (isRequired) this.required.push(argument);
-    return argument;
-  }
-
-  addParameter(
-    name: string,
-    place: HttpParameter['in'],
-    schema: JsonObject,
-    { required, style, explode }: JsonObject,
-  ): void {
-    const argument = this.add(name, place, schema, required === true || place === 'path');
-    const isFile = [schema.format, objectOf(schema.items).format].includes('binary') || undefined;
-    this.parameters.push({
-      argument,
-      name,
-      in: place,
-      style: stringOf(style) || undefined,
-      explode: explode as boolean | undefined,
-      isFile,
-    });
-  }
-
-  get schema(): JsonObject {
-    return { type: 'object', properties: Object.fromEntries(this.properties), required: this.required };
-  }
+function addParameter(document: JsonObject, parameter: JsonObject, inputs: Inputs): void {
+  const inlined = parameterSchema(document, parameter);
+  const hasContent = Object.keys(objectOf(parameter.content)).length > 0;
+  inputs.addParameter(
+    {
+      name: stringOf(parameter.name),
+      in: parameter.in as HttpParameter['in'],
+      style: hasContent ? 'json' : stringOf(parameter.style) || undefined,
+      explode: parameter.explode as boolean | undefined,
+    },
+    withDefault(requestSchema(inlined), sentDefault(parameter, inlined)),
+    parameter.required === true || parameter.in === 'path',
+  );
 }
 
-/** A body that is a list of fields becomes arguments of its own; any other is the argument `body`. */
-function addBody(document: JsonObject, requestBody: JsonObject, inputs: Inputs): HttpLayout['body'] {
-  const type = preferredType(requestBody.content);
-  if (!type) return undefined;
-  const contentType = type.includes('*') ? 'application/json' : type;
-  const media = objectOf(objectOf(requestBody.content)[type]);
-  const isRequired = requestBody.required === true;
-  const isStructured = /json|form-/.test(contentType);
-  const schema = isStructured
-    ? requestSchema(document, media.schema)
-    : { type: 'string', description: `The body, as ${contentType}.` };
-  const { properties, required } = plainObject(schema);
-  const isOpen = ['anyOf', 'additionalProperties', 'patternProperties'].some((keyword) => schema[keyword]);
-  if (isOpen || Object.keys(properties).length === 0)
-    return { contentType, isRequired, argument: inputs.add('body', 'request', schema, isRequired) };
-  for (const [name, field] of Object.entries(properties)) {
-    const encoding = objectOf(objectOf(media.encoding)[name]);
-    inputs.addParameter(name, 'body', objectOf(field), {
-      ...encoding,
-      required: isRequired && required.includes(name),
-    });
-  }
-  return { contentType, isRequired };
+export const findHeader = ({ parameters }: JsonObject, name: string): JsonObject | undefined =>
+  listOf(parameters)
+    .map(objectOf)
+    .find((parameter) => parameter.in === 'header' && stringOf(parameter.name).toLowerCase() === name);
+
+function replyLayout(
+  document: JsonObject,
+  operation: JsonObject,
+): Pick<HttpLayout, 'accept' | 'replyHeaders'> {
+  const replies = Object.entries(objectOf(operation.responses)).map(([status, reply]) => ({
+    status,
+    reply: followIfSound(document, reply),
+  }));
+  const offered = preferredType(replies.find(({ status }) => status.startsWith('2'))?.reply.content);
+  // Some APIs take their version in `Accept`.
+  const parameter = findHeader(operation, 'accept');
+  const asked = parameter && stringOf(sentDefault(parameter, parameterSchema(document, parameter)));
+  const headers = replies.flatMap(({ reply }) => Object.keys(objectOf(reply.headers)));
+  return {
+    accept: asked || (offered?.includes('json') ? offered : undefined),
+    replyHeaders: headers.length > 0 ? [...new Set(headers.map((name) => name.toLowerCase()))] : undefined,
+  };
 }
 
 /** `signed` lists the parameters that credentials fill, as lower-case `place:name`. */
 export function layoutOf(
   document: JsonObject,
-  path: string,
+  { method, path }: { method: string; path: string },
   operation: JsonObject,
   signed: string[],
 ): { layout: HttpLayout; inputSchema: JsonObject } {
   const inputs = new Inputs();
   for (const parameter of listOf(operation.parameters).map(objectOf)) {
-    const [name, place] = [stringOf(parameter.name), stringOf(parameter.in)];
+    const [name, place] = [stringOf(parameter.name).toLowerCase(), stringOf(parameter.in)];
     const isOurs =
-      signed.includes(`${place}:${name.toLowerCase()}`) ||
-      (place === 'header' && RESERVED_HEADERS.includes(name.toLowerCase()));
-    if (isOurs || !PLACES.includes(place)) continue;
-    const [media] = Object.values(objectOf(parameter.content));
-    const description = stringOf(parameter.description);
-    const schema = requestSchema(document, {
-      ...objectOf(parameter.schema ?? objectOf(media).schema),
-      ...(description && { description }),
-    });
-    inputs.addParameter(
-      name,
-      place as HttpParameter['in'],
-      schema,
-      media ? { ...parameter, style: 'json' } : parameter,
-    );
+      signed.includes(`${place}:${name}`) || (place === 'header' && RESERVED_HEADERS.includes(name));
+    if (!isOurs && PLACES.includes(place)) addParameter(document, parameter, inputs);
   }
   for (const [, name = ''] of path.matchAll(/\{([^{}]+)\}/g)) {
     if (!inputs.parameters.some((known) => known.in === 'path' && known.name === name))
-      inputs.addParameter(name, 'path', { type: 'string' }, {});
+      inputs.addParameter({ name, in: 'path' }, { type: 'string' }, true);
   }
-  const body = addBody(document, follow(document, operation.requestBody), inputs);
-  const [, success] =
-    Object.entries(objectOf(operation.responses)).find(([status]) => status.startsWith('2')) ?? [];
-  const offered = preferredType(objectOf(success).content);
+  const body = new BodyReader(document, method, follow(document, operation.requestBody), inputs).read();
   return {
-    layout: { parameters: inputs.parameters, body, accept: offered?.includes('json') ? offered : undefined },
+    layout: { parameters: inputs.parameters, body, ...replyLayout(document, operation) },
     inputSchema: inputs.schema,
   };
 }

@@ -4,7 +4,6 @@ import {
   CONNECTOR_FILE,
   connectorSettingsSchema,
   higherTier,
-  httpUrlSchema,
   listOf,
   messageOf,
   objectOf,
@@ -18,10 +17,13 @@ import {
 } from '#contracts';
 import { badFile } from '../reading/files.js';
 import { isKept, secretsFor, settingsOf } from '../connector-settings.js';
-import { findDocument, follow, readDocument, stringOf } from './document.js';
+import { findDocument, follow, followIfSound, readDocument, stringOf } from './document.js';
+import { rewriteExtensions } from './extensions.js';
 import { layoutOf } from './layout.js';
+import { nameFromTitle, slugOf } from './names.js';
 import { securityReader } from './security.js';
-import { upgradedOperation, upgradedServers } from './swagger.js';
+import { findServer } from './servers.js';
+import { upgradedOperation } from './swagger.js';
 
 const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete', 'options'];
 const MAX_DESCRIPTION = 1000;
@@ -33,9 +35,6 @@ interface Entry {
   item: JsonObject;
   operation: JsonObject;
 }
-
-const slugOf = (text: string, length: number): string =>
-  (text.match(/[a-z\d]+/gi) ?? []).join('_').slice(0, length);
 
 function entriesOf(document: JsonObject, warnings: string[]): Entry[] {
   const taken = new Set<string>();
@@ -69,17 +68,6 @@ function wholeOperation(document: JsonObject, { item, operation }: Entry): JsonO
   return document.swagger ? upgradedOperation(document, operation, parameters) : { ...operation, parameters };
 }
 
-function serverOf(document: JsonObject, { item, operation }: Entry): string | undefined {
-  const [server] = document.swagger
-    ? upgradedServers(document)
-    : listOf(operation.servers ?? item.servers ?? document.servers);
-  const { url, variables } = objectOf(server);
-  const address = stringOf(url).replace(/\{([^{}]+)\}/g, (_, name: string) =>
-    String(objectOf(objectOf(variables)[name]).default),
-  );
-  return httpUrlSchema.safeParse(address).data;
-}
-
 function descriptionOf({ method, path, operation }: Entry): string {
   const parts = new Set(
     [stringOf(operation.summary).trim(), stringOf(operation.description).trim()].filter(Boolean),
@@ -88,7 +76,7 @@ function descriptionOf({ method, path, operation }: Entry): string {
 }
 
 /** An OpenAPI 3 or Swagger 2 document, with optional settings beside it. Each operation is a tool. */
-export function loadOpenApi(bundle: Bundle): Skill | undefined {
+export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: string): Skill | undefined {
   const given = settingsOf(bundle);
   const file = findDocument(bundle, given);
   if (!file) {
@@ -97,8 +85,10 @@ export function loadOpenApi(bundle: Bundle): Skill | undefined {
   }
   const settings = given ?? connectorSettingsSchema.parse({});
   const document = readDocument(bundle, file);
+  rewriteExtensions(document);
   const info = objectOf(document.info);
-  const name = settings.name ?? slugOf(stringOf(info.title), 40).toLowerCase();
+  const preferredName = settings.name ?? nameFromTitle(info.title);
+  const name = installedName ?? preferredName;
   if (!name)
     throw badFile(file, `has no info.title to name the skill after. Give "name" in ${CONNECTOR_FILE}.`);
   const warnings: string[] = [];
@@ -120,26 +110,29 @@ export function loadOpenApi(bundle: Bundle): Skill | undefined {
 
   const tools = entries.map((entry): Tool & { binding: HttpBinding } => {
     const { id, method, path } = entry;
-    const base = settings.baseUrl ?? serverOf(document, entry);
-    if (!base) throw badFile(file, `names no full server address. Give "baseUrl" in ${CONNECTOR_FILE}.`);
+    const base =
+      settings.baseUrl ?? findServer(document, [entry.operation, entry.item], settings.documentUrl);
+    if (!base)
+      throw badFile(
+        file,
+        `names no full server address. Give "baseUrl" in ${CONNECTOR_FILE}, or the "documentUrl" that it came from.`,
+      );
     const readOnly = ['GET', 'HEAD'].includes(method);
     const tier = higherTier(readOnly ? 'MONITORED' : 'CONTROLLED', settings.tier ?? 'SAFE');
     const tool = { id, description: descriptionOf(entry), tier, lane: 'in-process', readOnly } as const;
     const binding = { runtime: 'http', method, url: base.replace(/\/$/, '') + path } as const;
     try {
-      const security = settings.auth
-        ? [[{ ...settings.auth, secret: name }]]
-        : securityFor(entry.operation, base);
+      const operation = wholeOperation(document, entry);
+      const security = settings.auth ? [[{ ...settings.auth, secret: name }]] : securityFor(operation, base);
       const signed = security
         .flat()
         .flatMap((auth) => ('name' in auth ? `${auth.type}:${auth.name.toLowerCase()}` : []));
-      const operation = wholeOperation(document, entry);
-      const { layout, inputSchema } = layoutOf(
-        document,
-        path,
-        readOnly ? { ...operation, requestBody: undefined } : operation,
-        signed,
-      );
+      const body = followIfSound(document, operation.requestBody);
+      if (method === 'HEAD' && body.required === true)
+        warnings.push(`${id} is sent without its body, which a HEAD request cannot have.`);
+      const sendsBody = method !== 'HEAD' && (method !== 'GET' || 'content' in body);
+      const sent = sendsBody ? operation : { ...operation, requestBody: undefined };
+      const { layout, inputSchema } = layoutOf(document, entry, sent, signed);
       return { ...tool, inputSchema, binding: { ...binding, argumentsIn: layout, security } };
     } catch (error) {
       warnings.push(`${id} cannot be called. ${messageOf(error)}`);
@@ -154,6 +147,7 @@ export function loadOpenApi(bundle: Bundle): Skill | undefined {
 
   return {
     name,
+    ...(name !== preferredName && { preferredName }),
     version: z.coerce
       .string()
       .regex(/^[\w.+-]{1,64}$/)

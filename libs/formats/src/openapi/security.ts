@@ -1,6 +1,9 @@
 import { httpUrlSchema, listOf, mapValues, objectOf, type HttpAuth, type JsonObject } from '#contracts';
 import { follow, stringOf } from './document.js';
+import { findHeader } from './layout.js';
 import { upgradedScheme } from './swagger.js';
+
+const schemeNames = (requirement: JsonObject): string => JSON.stringify(Object.keys(requirement).sort());
 
 function authOf(
   scheme: JsonObject,
@@ -31,7 +34,31 @@ function authOf(
   };
 }
 
-/** Gives each operation its alternatives. One connection serves them all, so it asks for the scopes of all. */
+/**
+ * The scopes to ask for, by scheme. One connection serves every operation, so it needs some for each. Of alternatives
+ * that differ only in their scopes, one is enough: the first that adds the fewest to those already needed.
+ */
+function neededScopes(requirementsByOperation: JsonObject[][]): Map<string, Set<string>> {
+  const scopes = new Map<string, Set<string>>();
+  const missing = (requirement: JsonObject): [scheme: string, scope: string][] =>
+    Object.entries(requirement).flatMap(([scheme, wanted]) =>
+      listOf(wanted)
+        .map((scope): [string, string] => [scheme, stringOf(scope)])
+        .filter(([, scope]) => !scopes.get(scheme)?.has(scope)),
+    );
+  const choices = requirementsByOperation.flatMap((requirements) => [
+    ...Map.groupBy(requirements, schemeNames).values(),
+  ]);
+  // Operations that leave no choice go first, since their scopes may serve the others.
+  for (const alternatives of choices.toSorted((a, b) => Number(a.length > 1) - Number(b.length > 1))) {
+    const [fewest = []] = alternatives.map(missing).sort((a, b) => a.length - b.length);
+    for (const [scheme, scope] of fewest)
+      scopes.set(scheme, (scopes.get(scheme) ?? new Set<string>()).add(scope));
+  }
+  return scopes;
+}
+
+/** Gives each operation its alternatives. */
 export function securityReader(
   document: JsonObject,
   skillName: string,
@@ -42,11 +69,7 @@ export function securityReader(
     : objectOf(objectOf(document.components).securitySchemes);
   const requirementsOf = (operation: JsonObject): JsonObject[] =>
     listOf(operation.security ?? document.security).map(objectOf);
-  const scopes = new Map<string, Set<string>>();
-  for (const [name, wanted] of operations
-    .flatMap(requirementsOf)
-    .flatMap((requirement) => Object.entries(requirement)))
-    scopes.set(name, (scopes.get(name) ?? new Set<string>()).union(new Set(listOf(wanted).map(stringOf))));
+  const scopes = neededScopes(operations.map(requirementsOf));
   const secretOf = (name: string): string =>
     Object.keys(schemes).length > 1
       ? `${skillName}.${name.replace(/[^\w.-]/g, '_').slice(0, 60)}`
@@ -54,8 +77,12 @@ export function securityReader(
 
   return (operation, baseUrl) => {
     const requirements = requirementsOf(operation);
-    if (requirements.length === 0) return [[]];
-    const usable = requirements
+    if (requirements.length === 0) {
+      // Many documents describe their credential as a plain header, which no argument may fill.
+      const header = findHeader(operation, 'authorization');
+      return header ? [[{ type: 'header', name: 'Authorization', secret: skillName }], []] : [[]];
+    }
+    const usable = [...new Map(requirements.map((each) => [schemeNames(each), each])).values()]
       .map((requirement) =>
         Object.keys(requirement).map((name) =>
           authOf(follow(document, schemes[name]), secretOf(name), [...(scopes.get(name) ?? [])], baseUrl),

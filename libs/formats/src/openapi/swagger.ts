@@ -1,5 +1,6 @@
-import { listOf, objectOf, type JsonObject } from '#contracts';
-import { stringOf } from './document.js';
+import { listOf, mapValues, objectOf, type JsonObject } from '#contracts';
+import { followIfSound, stringOf } from './document.js';
+import { isMultipartType } from './media-types.js';
 
 const STYLES: Record<string, string> = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
 const FLOWS: Record<string, string> = { accessCode: 'authorizationCode', application: 'clientCredentials' };
@@ -12,12 +13,11 @@ function parameterOf({
   collectionFormat,
   ...schema
 }: JsonObject): JsonObject {
-  const file = schema.type === 'file' && { type: 'string', format: 'binary' };
   return {
     name,
     in: place,
     required,
-    schema: { ...schema, ...file, description },
+    schema: { ...schema, description },
     style: STYLES[stringOf(collectionFormat)],
     explode: collectionFormat === 'multi',
   };
@@ -37,7 +37,12 @@ export function upgradedOperation(
   const byName = (pick: (field: JsonObject) => unknown): JsonObject =>
     Object.fromEntries(fields.map((field) => [stringOf(field.name), pick(field)]));
   const required = fields.filter((field) => field.required).map(({ name }) => name);
-  const isMultipart = given.some(({ type }) => type === 'file') || consumes.join() === 'multipart/form-data';
+  const hasFile = fields
+    .flatMap(({ schema }) => [objectOf(schema), objectOf(objectOf(schema).items)])
+    .some(({ type, format }) => type === 'file' || format === 'binary');
+  const isMultipart =
+    hasFile || (consumes.some(isMultipartType) && !consumes.some((type) => type.includes('urlencoded')));
+  const produced = contentOf(listOf(operation.produces ?? document.produces).map(stringOf), {});
   const form = fields.length > 0 && {
     required: required.length > 0,
     content: contentOf([isMultipart ? 'multipart/form-data' : 'application/x-www-form-urlencoded'], {
@@ -56,15 +61,11 @@ export function upgradedOperation(
           content: contentOf(consumes.length > 0 ? consumes : ['application/json'], { schema: body.schema }),
         }
       : form,
-    responses: {
-      200: { content: contentOf(listOf(operation.produces ?? document.produces).map(stringOf), {}) },
-    },
+    responses: mapValues({ 200: {}, ...objectOf(operation.responses) }, (reply) => ({
+      headers: followIfSound(document, reply).headers,
+      content: produced,
+    })),
   };
-}
-
-export function upgradedServers({ host, basePath, schemes }: JsonObject): JsonObject[] {
-  const scheme = listOf(schemes).join() === 'http' ? 'http' : 'https';
-  return host ? [{ url: `${scheme}://${stringOf(host)}${stringOf(basePath)}` }] : [];
 }
 
 export function upgradedScheme(definition: unknown): JsonObject {

@@ -15,7 +15,11 @@ import { DELETE_FILE, GET_FILE, PUT_FILE, WORKSPACE, type WorkspaceFile } from '
 export interface FileAddress {
   path: string;
   user?: string;
+  /** The call that makes the transfer, for the audit. */
+  callId?: string;
 }
+
+type Transfer = WorkspaceFile & Pick<FileAddress, 'callId'>;
 
 function absolute(given: string): string {
   const path = posix.resolve(WORKSPACE, given);
@@ -41,7 +45,7 @@ export class WorkspaceFiles {
   async put(
     principal: Principal,
     address: FileAddress,
-    content: AsyncIterable<Uint8Array>,
+    content: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   ): Promise<FileInfo> {
     const file = await this.permit(principal, address, 'write_file');
     const digest = createHash('sha256');
@@ -66,10 +70,15 @@ export class WorkspaceFiles {
     principal: Principal,
     address: FileAddress,
   ): Promise<BlobInfo & { bytes: AsyncIterable<Uint8Array> }> {
+    const blob = await this.copyOut(principal, address);
+    return { ...blob, bytes: this.readOnce(principal.tenantId, blob) };
+  }
+
+  /** Copies a file to a new blob, which the caller removes. */
+  async copyOut(principal: Principal, address: FileAddress): Promise<BlobInfo> {
     const file = await this.permit(principal, address, 'read_file');
     await this.audit(principal, 'file.read', file);
-    const blob = await this.errands.request(GET_FILE, file);
-    return { ...blob, bytes: this.readOnce(file.tenantId, blob) };
+    return this.errands.request(GET_FILE, file);
   }
 
   async remove(principal: Principal, address: FileAddress): Promise<void> {
@@ -87,13 +96,14 @@ export class WorkspaceFiles {
   }
 
   /** Policy binds agents here too. A transfer cannot be held, so one that would be is refused. */
-  private async permit(principal: Principal, address: FileAddress, toolId: string): Promise<WorkspaceFile> {
+  private async permit(principal: Principal, address: FileAddress, toolId: string): Promise<Transfer> {
     const tool = this.catalog.builtin(toolId);
     if (!tool) throw new Error(`The built-in ${toolId} is not in the catalog.`);
     const file = {
       tenantId: principal.tenantId,
       user: userFor(principal, address.user),
       path: absolute(address.path),
+      callId: address.callId,
     };
     const question = {
       principal,
@@ -118,11 +128,17 @@ export class WorkspaceFiles {
   private audit(
     principal: Principal,
     action: string,
-    { tenantId, user, path }: WorkspaceFile,
+    { tenantId, user, path, callId }: Transfer,
     more: JsonObject = {},
   ): Promise<void> {
     return this.database.inTenant(tenantId, (tx) =>
-      recordAudit(tx, { tenantId, actor: actorOf(principal), action, details: { path, user, ...more } }),
+      recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action,
+        callId,
+        details: { path, user, ...more },
+      }),
     );
   }
 }

@@ -1,60 +1,13 @@
-import {
-  isJsonObject,
-  objectOf,
-  Problem,
-  type HttpBinding,
-  type HttpLayout,
-  type HttpParameter,
-  type JsonObject,
-} from '#contracts';
+import { Problem, type HttpBinding, type HttpLayout, type HttpParameter, type JsonObject } from '#contracts';
 import { exactJson } from './exact-integers.js';
+import { buildBody, type RequestBody } from './request-body.js';
+import { joined, pairsOf, textOf } from './styles.js';
 
 export interface HttpRequest {
   method: string;
   url: string;
   headers: Record<string, string>;
-  body?: string | FormData;
-}
-
-type Pair = [name: string, value: string];
-type Placement = Pick<HttpParameter, 'name' | 'style' | 'explode'>;
-
-const DELIMITERS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|', tabDelimited: '\t' };
-
-const textOf = (value: unknown): string =>
-  typeof value === 'string' ? value.toWellFormed() : exactJson(value);
-
-function nestedPairs(name: string, value: unknown): Pair[] {
-  if (typeof value !== 'object' || value === null) return [[name, textOf(value ?? '')]];
-  return Object.entries(value).flatMap(([key, item]) => nestedPairs(`${name}[${key}]`, item));
-}
-
-/** A value in a query, a form or a cookie. */
-function pairsOf({ name, style = 'form', explode = style === 'form' }: Placement, value: unknown): Pair[] {
-  if (style === 'deepObject') return nestedPairs(name, value);
-  if (style === 'json' || typeof value !== 'object' || value === null)
-    return [[name, style === 'json' ? exactJson(value) : textOf(value ?? '')]];
-  const entries = Object.entries(value);
-  if (explode) return entries.map(([key, item]) => [Array.isArray(value) ? name : key, textOf(item)]);
-  return [[name, (Array.isArray(value) ? value : entries.flat()).map(textOf).join(DELIMITERS[style] ?? ',')]];
-}
-
-/** A value in a path or a header. */
-function joined(
-  { name, style, explode }: Placement,
-  value: unknown,
-  encode: (text: string) => string,
-): string {
-  if (style === 'json') return encode(exactJson(value));
-  const code = (item: unknown): string => encode(textOf(item));
-  const items = isJsonObject(value)
-    ? Object.entries(value).map((entry) => entry.map(code).join(explode ? '=' : ','))
-    : [value].flat().map(code);
-  if (style === 'label') return `.${items.join(explode ? '.' : ',')}`;
-  if (style !== 'matrix') return items.join(',');
-  return (explode ? items : [items.join(',')])
-    .map((item) => (explode && isJsonObject(value) ? `;${item}` : `;${name}=${item}`))
-    .join('');
+  body?: RequestBody;
 }
 
 /** `encodedFor` gives undefined for an argument that was left out, and a query pair that is only that goes too. */
@@ -84,34 +37,6 @@ function filled(template: string, encodedFor: (name: string) => string | undefin
   return url;
 }
 
-function bodyOf({ body, parameters }: HttpLayout, args: JsonObject): Partial<HttpRequest> {
-  if (!body) return {};
-  const { contentType, argument, isRequired } = body;
-  const fields = parameters.filter((field) => field.in === 'body' && Object.hasOwn(args, field.argument));
-  const value = argument
-    ? args[argument]
-    : Object.fromEntries(fields.map((field) => [field.name, args[field.argument]]));
-  if (value === undefined || (!argument && fields.length === 0 && !isRequired)) return {};
-  const headers = { 'content-type': contentType };
-  if (/[/+]json\b/.test(contentType)) return { headers, body: exactJson(value) };
-  if (!/form-(data|urlencoded)/.test(contentType)) return { headers, body: textOf(value) };
-  const fieldOf = (name: string): HttpParameter | undefined => fields.find((field) => field.name === name);
-  const pairs = Object.entries(objectOf(value)).flatMap(([name, item]) =>
-    pairsOf(
-      {
-        name,
-        style: fieldOf(name)?.style ?? (isJsonObject(item) ? 'json' : 'form'),
-        explode: fieldOf(name)?.explode,
-      },
-      item,
-    ),
-  );
-  if (contentType.includes('urlencoded')) return { headers, body: new URLSearchParams(pairs).toString() };
-  const form = new FormData();
-  for (const [name, text] of pairs) form.append(name, fieldOf(name)?.isFile ? new File([text], name) : text);
-  return { body: form };
-}
-
 function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, args: JsonObject): HttpRequest {
   const given = (place: HttpParameter['in']): (HttpParameter & { value: unknown })[] =>
     layout.parameters
@@ -131,8 +56,11 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
     return parameter && joined(parameter, parameter.value, encodeURIComponent);
   });
   url.search = [url.search, ...pairsIn('query')].filter(Boolean).join('&');
-  const { body, headers: bodyHeaders } = bodyOf(layout, args);
-  const headers: Record<string, string> = { ...bodyHeaders, ...(layout.accept && { accept: layout.accept }) };
+  const { body, contentType } = buildBody(layout, args);
+  const headers: Record<string, string> = {
+    ...(contentType && { 'content-type': contentType }),
+    ...(layout.accept && { accept: layout.accept }),
+  };
   for (const parameter of given('header')) {
     const text = joined(parameter, parameter.value, String);
     if (/[^\t\x20-\x7e]/.test(text))

@@ -1,12 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
+import type { ByteSource } from '#artifacts';
 import type { RunningCall, ToolResult } from '#calls';
-import { MIB, type CallError } from '#contracts';
-import { readBody } from '#egress';
+import { KIB, MIB, type Artifact, type CallError } from '#contracts';
 import { runInlineFirst, runInThread, type JobFor } from '#threads';
+import { downloadName, isDownload } from './download-name.js';
 import { readJsonReply, type JsonReply } from './json-reply.js';
 
 const MAX_REPLY_BYTES = 10 * MIB;
+const PREVIEW_CHARS = 2000;
 const BYTE_ORDER_MARK_BYTES = 3;
 const TEXT_TYPES =
   /^$|^text\/|^application\/[^;]*(json|\b(xml|yaml|toml|csv|sql|graphql|javascript|urlencoded|jwt)\b)/i;
@@ -17,7 +19,10 @@ const READ_JSON: JobFor<typeof readJsonReply> = {
   timeoutMs: 30_000,
 };
 
-type Receiver = Pick<RunningCall, 'attach' | 'tenant' | 'signal' | 'maxDataBytes'>;
+type Receiver = Pick<
+  RunningCall,
+  'attach' | 'tenant' | 'signal' | 'scrubber' | 'maxDataBytes' | 'maxFileBytes'
+>;
 
 const badReply = (cause: string): CallError => ({
   code: 'bad_reply',
@@ -32,30 +37,98 @@ function parseReply(call: Receiver, text: string, isLabelledJson: boolean): Prom
     : runInThread(READ_JSON, call.tenant.id, input, call.signal);
 }
 
+const describeFile = ({ id, name, contentType, size }: Artifact): string =>
+  `The reply is a file, ${name} (${contentType}, ${size} bytes), kept as the artifact ${id}.`;
+
+/** Stops reading once it has more than `maxBytes`, and leaves the rest to be read. */
+async function readStart(
+  body: Response['body'],
+  maxBytes: number,
+): Promise<{ chunks: Uint8Array[]; isWhole: boolean }> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of (body?.values({ preventCancel: true }) ?? []) as AsyncIterable<Uint8Array>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxBytes) break;
+  }
+  return { chunks, isWhole: size <= maxBytes };
+}
+
+/** One reply, on its way to becoming a result. */
+class Reply {
+  readonly contentType: string;
+  private readonly decoding;
+
+  constructor(
+    private readonly call: Receiver,
+    private readonly response: Response,
+  ) {
+    this.contentType = response.headers.get('content-type') ?? '';
+    this.decoding = {
+      transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(this.contentType)?.[1],
+      defaultEncoding: 'utf8',
+      maxBytes: BYTE_ORDER_MARK_BYTES,
+    };
+  }
+
+  keep(content: ByteSource): Promise<Artifact> {
+    const { call, response, contentType } = this;
+    const name = downloadName(response, (text) => call.scrubber.text(text));
+    return call.attach({ name, contentType: contentType || undefined }, content);
+  }
+
+  /** Text that is too long to hold is streamed to an artifact, as far as a file may go. */
+  async keepLongText(start: Uint8Array[]): Promise<ToolResult> {
+    const { call, response } = this;
+    const opening = decodeBuffer(Buffer.concat(start, 64 * KIB), this.decoding);
+    let room = call.maxFileBytes;
+    async function* withinLimit(): AsyncGenerator<Uint8Array> {
+      for (const source of [start, (response.body ?? []) as AsyncIterable<Uint8Array>]) {
+        for await (const chunk of source) {
+          yield chunk.subarray(0, room);
+          if ((room -= chunk.length) < 0) return;
+        }
+        start.length = 0;
+      }
+    }
+    const file = await this.keep(withinLimit());
+    const loss = room < 0 ? ' That is only its start, since a file may be no larger.' : '';
+    const preview = call.scrubber.text(opening).slice(0, PREVIEW_CHARS).toWellFormed();
+    return { output: `${describeFile(file)}${loss} It begins:\n${preview}`, truncated: true };
+  }
+
+  async read(bytes: Buffer, truncated: boolean): Promise<ToolResult> {
+    const { call, response, contentType, decoding } = this;
+    if (response.ok && /^utf-?8$/i.test(getEncoding(bytes, decoding)) && !isUtf8(bytes)) {
+      const cause = 'It is not UTF-8 and names no other character set. Its bytes are kept as an artifact.';
+      const isError = contentType !== '' && !isDownload(response);
+      return { output: describeFile(await this.keep(bytes)), error: isError ? badReply(cause) : undefined };
+    }
+    // Decoding loses the byte-order mark and the character set, and a download must be passed on as it came.
+    if (response.ok && response.body && isDownload(response)) await this.keep(bytes);
+    const output = decodeBuffer(bytes, decoding);
+    const reply = await parseReply(call, output, !truncated && /json/i.test(contentType));
+    const error = response.ok ? undefined : { code: 'http_error', message: `HTTP ${response.status}` };
+    if ('fault' in reply) return { output, error: error ?? badReply(reply.fault), truncated };
+    return { output, ...reply, error, truncated };
+  }
+}
+
 /**
- * A reply as a result: its text, and as `data` its JSON if it is JSON. What is not text becomes an artifact.
- * Anything but a 2xx is a failure.
+ * A reply as a result: its text, and as `data` its JSON if it is JSON. A download, and whatever is not text,
+ * becomes an artifact. Anything but a 2xx is a failure.
  */
 export async function httpResult(call: Receiver, response: Response): Promise<ToolResult> {
-  const contentType = response.headers.get('content-type') ?? '';
-  const keepAsFile = async (content: Parameters<Receiver['attach']>[1]): Promise<ToolResult> => {
-    const file = await call.attach({ name: 'reply', contentType: contentType || undefined }, content);
-    return { output: `The reply is a file (${file.contentType}, ${file.size} bytes), kept as an artifact.` };
-  };
-  if (response.ok && response.body && !TEXT_TYPES.test(contentType)) return keepAsFile(response.body);
-  const { bytes, truncated } = await readBody(response, MAX_REPLY_BYTES);
-  const decoding = {
-    transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(contentType)?.[1],
-    defaultEncoding: 'utf8',
-    maxBytes: BYTE_ORDER_MARK_BYTES,
-  };
-  if (response.ok && !truncated && /^utf-?8$/i.test(getEncoding(bytes, decoding)) && !isUtf8(bytes)) {
-    const cause = 'It is not UTF-8 and names no other character set. Its bytes are kept as an artifact.';
-    return { ...(await keepAsFile(bytes)), error: contentType ? badReply(cause) : undefined };
+  const { ok, body } = response;
+  const reply = new Reply(call, response);
+  if (ok && body && !TEXT_TYPES.test(reply.contentType))
+    return { output: describeFile(await reply.keep(body)) };
+  const { chunks, isWhole } = await readStart(body, MAX_REPLY_BYTES);
+  try {
+    if (ok && !isWhole) return await reply.keepLongText(chunks);
+    return await reply.read(Buffer.concat(chunks).subarray(0, MAX_REPLY_BYTES), !isWhole);
+  } finally {
+    if (!isWhole) await body?.cancel().catch(() => undefined);
   }
-  const output = decodeBuffer(bytes, decoding);
-  const reply = await parseReply(call, output, !truncated && /json/i.test(contentType));
-  const error = response.ok ? undefined : { code: 'http_error', message: `HTTP ${response.status}` };
-  if ('fault' in reply) return { output, error: error ?? badReply(reply.fault), truncated };
-  return { output, ...reply, error, truncated };
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { RunningCall } from '#calls';
-import { securityOf, type HttpAuth, type Secured } from '#contracts';
+import { Problem, securityOf, type HttpAuth, type Secured } from '#contracts';
 import { destinationOf, Gate, matchesAnyHost, type GateInit } from '#egress';
 import { OAuthTokens } from '#oauth';
 import { assertBound, secretMissing, spellingsOf, type Secret } from '#vault';
@@ -28,18 +28,34 @@ function sign(url: URL, headers: Headers, { auth, value }: Credential): void {
     );
 }
 
+function describeAuth(auth: HttpAuth): string {
+  if ('name' in auth)
+    return `${auth.secret} (the ${auth.type === 'query' ? 'parameter' : auth.type} ${auth.name})`;
+  const holds = { basic: 'USER:PASSWORD', bearer: 'a bearer token', oauth2: 'an OAuth client, as ID:SECRET' };
+  return `${auth.secret} (${holds[auth.type]})`;
+}
+
+function noCredentials(alternatives: HttpAuth[][]): Problem {
+  const choices = alternatives.map((alternative) => alternative.map(describeAuth).join(' with '));
+  return new Problem(
+    'secret_missing',
+    `No credential is set. Any one of these will do: ${choices.join('; ')}. Set it with: skillyard secret set NAME`,
+  );
+}
+
 async function chosenSecrets(requester: Requester, secured: Secured): Promise<Omit<Credential, 'value'>[]> {
-  let missing: string | undefined;
-  for (const alternative of securityOf(secured)) {
+  const alternatives = securityOf(secured);
+  let missing = '';
+  for (const alternative of alternatives) {
     const found = [];
     for (const auth of alternative) {
       const secret = await requester.secret(auth.secret);
       if (secret) found.push({ auth, secret });
-      else missing ??= auth.secret;
+      else missing ||= auth.secret;
     }
     if (found.length === alternative.length) return found;
   }
-  throw secretMissing(missing ?? '');
+  throw alternatives.length > 1 ? noCredentials(alternatives) : secretMissing(missing);
 }
 
 /** Requests through the gate that carry a binding's credentials, to their bound hosts only. */
@@ -50,12 +66,7 @@ export class SignedFetch {
     private readonly oauth: OAuthTokens,
   ) {}
 
-  async fetch(
-    requester: Requester,
-    secured: Secured,
-    url: string | URL,
-    init: RequestInit,
-  ): Promise<Response> {
+  async fetch(requester: Requester, secured: Secured, url: string | URL, init: GateInit): Promise<Response> {
     const credentials: Credential[] = [];
     for (const chosen of await chosenSecrets(requester, secured)) {
       assertBound(chosen.secret, destinationOf(new URL(url)));
@@ -96,7 +107,7 @@ export class SignedFetch {
   private send(
     { egress }: Requester,
     target: string | URL,
-    init: RequestInit,
+    init: GateInit,
     credentials: Credential[],
   ): Promise<Response> {
     // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.

@@ -1,0 +1,106 @@
+import { expect, test } from '@jest/globals';
+import { loadOpenApi } from './load.js';
+
+function load(document: object, settings?: object): any {
+  const whole = { openapi: '3.0.3', info: { title: 'api' }, paths: { '/a': { get: {} } }, ...document };
+  const files = Object.entries({ 'openapi.json': whole, ...(settings && { 'connector.json': settings }) });
+  return loadOpenApi(new Map(files.map(([path, content]) => [path, Buffer.from(JSON.stringify(content))])));
+}
+const servers = (...urls: string[]) => ({ servers: urls.map((url) => ({ url })) });
+
+test.each([
+  ['Pet Shop™ API', 'pet_shop_api'],
+  ['La Niña', 'la_nina'],
+  ['La Nin\u0303a', 'la_nina'],
+  ['Объект доставки', 'obekt_dostavki'],
+  ['支付接口', 'zhifujiekou'],
+  ['Straße & Co', 'strasse_co'],
+  ['🚀', 'rocket'],
+  [1688, '1688'],
+])('the title %s names the skill %s', (title, name) => {
+  expect(load({ ...servers('https://a.example'), info: { title } }).name).toBe(name);
+});
+
+const FROM = 'http://git.example:3000/docs/spec.json';
+
+test.each([
+  [servers('/api/v1'), FROM, 'http://git.example:3000/api/v1/a'],
+  [servers('v1/'), FROM, 'http://git.example:3000/docs/v1/a'],
+  [{}, FROM, 'http://git.example:3000/a'],
+  [servers('/v1', 'https://b.example'), undefined, 'https://b.example/a'],
+  [servers('//b.example/v1'), undefined, 'https://b.example/v1/a'],
+  [servers('b.example/v1'), FROM, 'https://b.example/v1/a'],
+  [
+    { servers: [{ url: 'https://{r}.example', variables: { r: { enum: ['eu'] } } }] },
+    undefined,
+    'https://eu.example/a',
+  ],
+  [
+    { ...servers('https://b.example'), paths: { '/a': { get: { servers: [] } } } },
+    undefined,
+    'https://b.example/a',
+  ],
+  [
+    { swagger: '2.0', basePath: '/api/v1', schemes: ['https', 'http'] },
+    FROM,
+    'http://git.example:3000/api/v1/a',
+  ],
+  [{ swagger: '2.0', host: 'b.example' }, FROM, 'http://b.example/a'],
+  [{ swagger: '2.0', host: 'b.example', basePath: 'v1' }, undefined, 'https://b.example/v1/a'],
+])('the servers %j of a document from %s give %s', (document, documentUrl, url) => {
+  expect(load(document, { documentUrl }).tools[0].binding.url).toBe(url);
+});
+
+test('a server whose variable has no value is refused', () => {
+  expect(() => load(servers('https://{tenant}.example'))).toThrow('baseUrl');
+});
+
+test('of alternative scopes only one is asked for, and one that is needed anyway is preferred', () => {
+  const needs = (...alternatives: string[][]) => ({
+    get: { security: alternatives.map((oauth) => ({ oauth })) },
+  });
+  const { tools } = load({
+    ...servers('https://a.example'),
+    paths: {
+      '/a': needs(['all'], ['files']),
+      '/b': needs(['files']),
+      '/c': needs(['x', 'y'], ['mail'], ['all']),
+    },
+    components: {
+      securitySchemes: { oauth: { type: 'oauth2', flows: { clientCredentials: { tokenUrl: '/token' } } } },
+    },
+  });
+  expect(tools[0].binding.security).toEqual([[expect.objectContaining({ scopes: ['files', 'mail'] })]]);
+});
+
+test('Swagger 2 files, list values and reply headers are read', () => {
+  const { tools } = load({
+    swagger: '2.0',
+    host: 'a.example',
+    responses: { List: { headers: { 'X-Page': {} } } },
+    paths: {
+      '/a': {
+        post: {
+          parameters: [
+            { name: 'files', in: 'formData', type: 'array', items: { type: 'file' } },
+            { name: 'state', in: 'query', type: 'array', items: { type: 'string' }, enum: ['open'] },
+          ],
+          responses: { 201: { $ref: '#/responses/List' }, 404: { $ref: '#/responses/Gone' } },
+        },
+        put: { parameters: [{ name: 'data', in: 'body', schema: { type: 'string', format: 'binary' } }] },
+      },
+    },
+  });
+  expect(tools[0].inputSchema.properties.state).toEqual({
+    type: 'array',
+    items: { type: 'string', enum: ['open'] },
+  });
+  expect(tools.map(({ binding }: any) => binding.argumentsIn)).toMatchObject([
+    {
+      body: { contentType: 'multipart/form-data' },
+      parameters: [{}, { isFile: true }],
+      replyHeaders: ['x-page'],
+    },
+    { body: { fileTypes: ['application/octet-stream'] } },
+  ]);
+});
