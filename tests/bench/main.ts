@@ -1,6 +1,7 @@
-// npm run bench [-- throughput sandbox fairness install memory size]
+// npm run bench [-- throughput sandbox fairness noisy install memory size]
 import { cpus } from 'node:os';
 import { startStores } from '../support/stores.js';
+import { noisy } from './noisy.js';
 import { startProduct } from './product.js';
 import { memory, size } from './size.js';
 import { fairness, install, sandbox, throughput } from './speed.js';
@@ -11,7 +12,7 @@ console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versi
 
 const stores = await startStores();
 try {
-  const speeds = [throughput, sandbox, fairness, install].filter(wanted);
+  const speeds = [throughput, sandbox, fairness, noisy, install].filter(wanted);
   if (speeds.length > 0) {
     const stack = await startProduct();
     await stack.sandboxSettled();

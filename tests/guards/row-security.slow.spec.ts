@@ -25,8 +25,7 @@ async function expectTenantsApart(url: string) {
 }
 
 test('P5: tenants stay apart whatever options the URL carries', async () => {
-  const options =
-    '-c statement_timeout=60s -c role=skillyard_system -c row_security=off -c timezone=Asia/Tokyo';
+  const options = '-c statement_timeout=60s -c role=skillyard -c row_security=off -c timezone=Asia/Tokyo';
   await expectTenantsApart(`${await newDatabase()}&options=${encodeURIComponent(options)}`);
 });
 
