@@ -87,7 +87,7 @@ const CASES: Record<string, (api: Api) => Promise<unknown>> = {
   async 'Installing a skill with a 45 MB file, and reading it'(api) {
     const files = { 'SKILL.md': Buffer.from(skillText()), 'model.bin': randomBytes(45 * MB) };
     await api.ok('POST', '/v1/skills', zipSync(files, { level: 0 }));
-    assert.equal((await call(api, 'bulky', {})).status, 200);
+    assert.equal((await call(api, 'bulky__read', {})).body.status, 'succeeded');
   },
   async '3,000 idle event streams'(api) {
     const streams = await ramped(3000, () => api.fetch('GET', '/v1/events', undefined, STREAM));
