@@ -12,10 +12,11 @@ USER = 1000
 if os.getpid() != 1:
     sys.exit("The guest must be the first process of its own namespace.")
 
-# Only under bubblewrap started by root, whom process limits would not bind.
-if os.getuid() == 0:
+# Root only under bubblewrap started by root, and in a container that has a meter. All rights go with it.
+if os.getgid() == 0:
     os.setgroups([])
     os.setgid(USER)
+if os.getuid() == 0:
     os.setuid(USER)
 
 start = json.loads(sys.stdin.buffer.readline())

@@ -76,9 +76,10 @@ unclosed = open('unclosed.txt', 'w'); unclosed.write('kept')`;
       await shell(admin, 'touch /sandbox/mark /tmp/litter; setsid sleep 100 & disown', options);
       await python(admin, 'import json; json.leak = 1', options);
 
+      // The processes are the guest, this program and, in a container, the meter.
       const code = `import json, os\nprint(os.path.exists('/sandbox/mark'), os.listdir('/tmp'), hasattr(json, 'leak'), sum(p.isdigit() for p in os.listdir('/proc')))`;
       expect((await python(admin, code, options)).output).toBe(
-        `True [${mount ? `'${mount}'` : ''}] False 2\n`,
+        `True [${mount ? `'${mount}'` : ''}] False ${driver === 'docker' ? 3 : 2}\n`,
       );
     });
 

@@ -45,5 +45,11 @@ describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
       });
       expect((await python(admin, `print(open('out/reply').read())`)).output).toBe('{"ok":true}\n');
     });
+
+    test('unlinked files count towards the limit', async () => {
+      const admin = await trustingTenant(stack, { workspaceBytes: 20 << 20 });
+      const call = await shell(admin, 'exec 5>f; rm f; head -c 40M /dev/zero >&5; sleep 20');
+      expect(call.error?.code).toBe('workspace_full');
+    });
   },
 );

@@ -3,12 +3,17 @@ import gc
 import os
 import resource
 import signal
+import sys
 
 from . import channel, files, processes, programs, rehearsal, relay, workspace
 
 
-def main(env: dict[str, str], rlimits: dict[str, tuple[int, int]], proxy_port: int) -> None:
+def main(env: dict[str, str], rlimits: dict[str, tuple[int, int]], proxy_port: int, is_mounted: bool) -> None:
     os.environ.update(env)
+    # Programs can write to the folder that the guest came from, so no later import may look there.
+    sys.path[0] = os.devnull
+    if is_mounted:
+        workspace.confine()
     for name, limits in {**rlimits, "CORE": (0, 0)}.items():
         resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), limits)
     processes.set_traceable(False)
@@ -39,8 +44,7 @@ async def _serve(proxy_port: int) -> None:
             "file.remove": files.remove,
             "file.size": files.size,
             "workspace.begin": workspace.begin,
-            "workspace.usage": workspace.usage,
-            "workspace.end": workspace.end,
+            "workspace.written": workspace.written,
             "rehearsal.copy": rehearsal.copy,
             "rehearsal.changes": rehearsal.changes,
             "relay.send": relay.send,

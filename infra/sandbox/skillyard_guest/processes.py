@@ -9,7 +9,7 @@ import resource
 import signal
 from collections.abc import Callable, Sequence
 
-from . import channel, snippet
+from . import channel, snippet, syscalls
 
 _PR_SET_DUMPABLE = 4
 _PIPE_BYTES = 1024 * 1024
@@ -53,12 +53,15 @@ class Process:
         cwd: str,
         env: dict[str, str],
         file_bytes: int,
+        may_create: bool = True,
         argv: Sequence[str] = (),
         python: str = "",
         descriptors: Sequence[int] = (),
     ) -> None:
         def work() -> int:
             resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
+            if not may_create:
+                syscalls.forbid_new_files()
             os.chdir(cwd)
             os.environ.update(env)
             if not argv:

@@ -1,7 +1,7 @@
 import { JSONRPCClient, JSONRPCErrorException, JSONRPCServer, JSONRPCServerAndClient } from 'json-rpc-2.0';
 import { z } from 'zod';
 import { MIB, Problem } from '#contracts';
-import type { Guest } from './drivers/driver.js';
+import type { Peer } from './drivers/driver.js';
 
 /** Above anything that an honest guest sends. */
 const MAX_LINE_BYTES = 48 * MIB;
@@ -20,7 +20,7 @@ export class Channel {
   readonly closed = this.closing.signal;
   private killed?: Promise<void>;
 
-  constructor(private readonly guest: Guest) {
+  constructor(private readonly guest: Peer) {
     const quiet = { errorListener: () => undefined };
     const client = new JSONRPCClient((message) => void guest.stdin.write(`${JSON.stringify(message)}\n`));
     this.rpc = new JSONRPCServerAndClient(new JSONRPCServer(quiet), client, quiet);
@@ -59,10 +59,11 @@ export class Channel {
 
   /** Kills the sandbox, and resolves once nothing in it runs. Waiting requests reject with `cause`. */
   close(cause: unknown): Promise<void> {
+    // The reaper gets whatever the engine could not remove just now.
+    this.killed ??= this.guest.kill().catch(() => undefined);
     this.closing.abort(cause);
     this.rpc.rejectAllPendingRequests('closed');
-    // The reaper gets whatever the engine could not remove just now.
-    return (this.killed ??= this.guest.kill().catch(() => undefined));
+    return this.killed;
   }
 
   private fail(what: string): void {

@@ -5,13 +5,14 @@ import { Config } from '#config';
 import { Tenants } from '#identity';
 import { Bus, Errands, type Topic } from '#redis';
 import { Broker } from './broker/broker.js';
+import { WorkspaceSizes } from './disk/workspace-sizes.js';
+import { WORKSPACE_SANDBOX, Workspaces, type WorkspaceVisit } from './disk/workspaces.js';
 import type { Owner } from './drivers/driver.js';
 import { DELETE_FILE, GET_FILE, PURGE_SANDBOXES, PUT_FILE } from './errands.js';
 import type { SandboxFolder } from './files.js';
 import { Launcher } from './launcher.js';
 import { WORKSPACE } from './paths.js';
 import { Sandboxes } from './sandboxes.js';
-import { WORKSPACE_SANDBOX, Workspaces, type WorkspaceVisit } from './workspaces.js';
 
 const PURGED: Topic<Owner> = { name: 'sandboxes-purged' };
 
@@ -28,6 +29,7 @@ export class ErrandRunner implements OnModuleInit {
     private readonly launcher: Launcher,
     private readonly sandboxes: Sandboxes,
     private readonly workspaces: Workspaces,
+    private readonly sizes: WorkspaceSizes,
   ) {}
 
   onModuleInit(): void {
@@ -47,6 +49,7 @@ export class ErrandRunner implements OnModuleInit {
       this.inWorkspace(owner, signal, (folder) => folder.remove(path)).then(() => null),
     );
     errands.serve(PURGE_SANDBOXES, async (owner) => {
+      await this.sizes.forget(owner);
       this.bus.publish(PURGED, owner);
       await this.destroySandboxes(owner);
       await this.broker.purge(owner);

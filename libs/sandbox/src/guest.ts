@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { shippedPath } from '#config';
 import { Problem } from '#contracts';
 import { Channel } from './channel.js';
-import type { Driver, Launch } from './drivers/driver.js';
+import { Meter } from './disk/meter.js';
+import type { Driver, Guest, Launch } from './drivers/driver.js';
 import { SANDBOX_HOME } from './paths.js';
 import { Sandbox } from './sandbox.js';
 
@@ -41,6 +42,7 @@ const shipped = (path: string): string => readFileSync(shippedPath('infra/sandbo
 /** The guest program. It is handed to each sandbox at its start, so any image with Python will do. */
 export class GuestProgram {
   private readonly boot = shipped('boot.py');
+  private readonly meter = shipped('meter.py');
   private readonly files: Record<string, string>;
 
   constructor(authorityPem: string) {
@@ -53,6 +55,7 @@ export class GuestProgram {
   async start(driver: Driver, launch: Omit<Launch, 'boot'>): Promise<Sandbox> {
     const guest = await driver.launch({ ...launch, boot: this.boot });
     const channel = new Channel(guest);
+    const isMounted = launch.workspace === 'mounted';
     const timer = setTimeout(
       () => void channel.close(new Problem('sandbox_failed', 'The sandbox did not start in time.')),
       START_TIMEOUT_MS,
@@ -60,11 +63,31 @@ export class GuestProgram {
     await new Promise((resolve) => {
       channel.on('ready', z.unknown(), resolve);
       channel.closed.addEventListener('abort', resolve);
-      const start = { files: this.files, env: ENVIRONMENT, rlimits: guest.rlimits, proxy_port: PROXY_PORT };
+      const start = {
+        files: this.files,
+        env: ENVIRONMENT,
+        rlimits: guest.rlimits,
+        proxy_port: PROXY_PORT,
+        is_mounted: isMounted,
+      };
       guest.stdin.write(`${JSON.stringify(start)}\n`);
     });
     clearTimeout(timer);
     channel.closed.throwIfAborted();
-    return new Sandbox(channel, launch.limits);
+    return new Sandbox(channel, launch.limits, isMounted ? await this.startMeter(guest, channel) : undefined);
+  }
+
+  /** The sandbox and its meter end together, so a workspace is never mounted without being watched. */
+  private async startMeter(guest: Guest, channel: Channel): Promise<Meter> {
+    try {
+      const meter = new Channel(await guest.startMeter(this.meter));
+      meter.closed.addEventListener('abort', () => void channel.close(meter.closed.reason));
+      channel.closed.addEventListener('abort', () => void meter.close(channel.closed.reason));
+      if (channel.closed.aborted) await meter.close(channel.closed.reason);
+      return new Meter(meter);
+    } catch (error) {
+      await channel.close(error);
+      throw error;
+    }
   }
 }

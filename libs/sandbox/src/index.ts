@@ -1,5 +1,6 @@
 export * from './broker/broker.js';
 export * from './broker/container.js';
+export * from './disk/workspaces.js';
 export * from './errands.js';
 export type { Owner, SandboxLimits } from './drivers/driver.js';
 export * from './files.js';
@@ -11,4 +12,3 @@ export * from './sandbox.module.js';
 export * from './sandboxes.js';
 export * from './web/blind-secrets.js';
 export * from './web/web-access.js';
-export * from './workspaces.js';

@@ -3,6 +3,8 @@ import { ArtifactsModule } from '#artifacts';
 import { EgressModule } from '#egress';
 import { IdentityModule } from '#identity';
 import { Broker } from './broker/broker.js';
+import { WorkspaceSizes } from './disk/workspace-sizes.js';
+import { Workspaces } from './disk/workspaces.js';
 import { ErrandRunner } from './errand-runner.js';
 import { Installation } from './installation.js';
 import { Launcher } from './launcher.js';
@@ -10,7 +12,6 @@ import { Rehearsals } from './rehearsals.js';
 import { Sandboxes } from './sandboxes.js';
 import { Authority } from './web/authority.js';
 import { Web } from './web/web-access.js';
-import { Workspaces } from './workspaces.js';
 
 /** For workers only. Other processes ask them through errands. */
 @Module({
@@ -25,6 +26,7 @@ import { Workspaces } from './workspaces.js';
     Sandboxes,
     Web,
     Workspaces,
+    WorkspaceSizes,
   ],
   exports: [Broker, Rehearsals, Sandboxes, Web, Workspaces],
 })

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { quoteLongIntegers, Problem } from '#contracts';
 import type { Channel } from './channel.js';
+import type { Meter } from './disk/meter.js';
 import type { SandboxLimits } from './drivers/driver.js';
 import { SandboxFolder } from './files.js';
 import type { Output } from './output.js';
@@ -37,12 +38,17 @@ export type Command = (Program | ({ python: string } & Surroundings)) & {
 export class Sandbox {
   /** Known only to the worker. This sandbox's placeholders are derived from it. */
   readonly salt = randomBytes(32);
+  /** Set while its workspace is far past a limit. Commands can then make no file, and no resident program runs. */
+  overfull?: Problem;
+  mayStayWarm = true;
   private readonly relay: Relay;
   private output?: Output;
 
   constructor(
     readonly channel: Channel,
     readonly limits: SandboxLimits,
+    /** Present when the workspace is mounted. */
+    readonly meter?: Meter,
   ) {
     this.relay = new Relay(channel);
     channel.on('output', outputSchema, ({ stream, data }) => {
@@ -58,7 +64,13 @@ export class Sandbox {
   async run({ fileBytes = this.limits.fileBytes, ...command }: Command): Promise<number> {
     const code = await this.channel.request(
       'run',
-      { cwd: WORKSPACE, env: {}, ...command, file_bytes: fileBytes },
+      {
+        cwd: WORKSPACE,
+        env: {},
+        ...command,
+        file_bytes: this.overfull ? 0 : fileBytes,
+        may_create: !this.overfull,
+      },
       z.int(),
     );
     this.output?.flush();
@@ -74,6 +86,7 @@ export class Sandbox {
    * clean up. If it exits without answering, this rejects with `process_exited`.
    */
   async ask({ argv, cwd = WORKSPACE, env = {} }: Program, request: unknown): Promise<unknown> {
+    if (this.overfull) throw this.overfull;
     const program = { argv, cwd, env, file_bytes: this.limits.fileBytes };
     const reply = await this.channel.request(
       'ask',
@@ -102,7 +115,10 @@ export class Sandbox {
   /** Like `destroy`, after a resident program has had its moment to clean up. */
   async retire(): Promise<void> {
     const timer = setTimeout(() => void this.destroy(), RETIRE_MS);
-    await this.channel.tell('retire').catch(() => undefined);
+    await this.channel
+      .tell('retire')
+      .then(() => this.meter?.finish())
+      .catch(() => undefined);
     clearTimeout(timer);
     await this.destroy();
   }

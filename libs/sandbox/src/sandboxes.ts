@@ -98,7 +98,7 @@ export class Sandboxes {
     } finally {
       signal.removeEventListener('abort', stop);
       sandbox.connect();
-      if (isReusable && !sandbox.channel.closed.aborted) {
+      if (isReusable && sandbox.mayStayWarm && !sandbox.channel.closed.aborted) {
         // Not awaited: the guest takes requests in order, so this comes before any next use.
         sandbox.channel.tell('rest').catch(() => sandbox.destroy());
         this.warm.put(key, tenant.id, sandbox, tenant.limits.warmSandboxes ?? this.config.warmSandboxes);

@@ -9,7 +9,15 @@ import { promisify } from 'node:util';
 import writeAtomically from 'write-file-atomic';
 import { MIB } from '#contracts';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
-import { SANDBOX_UID, userTag, type Driver, type Guest, type Launch, type Owner } from './driver.js';
+import {
+  SANDBOX_UID,
+  userTag,
+  type Driver,
+  type Guest,
+  type Launch,
+  type Owner,
+  type Peer,
+} from './driver.js';
 
 const run = promisify(execFile);
 
@@ -136,6 +144,7 @@ export class BubblewrapDriver implements Driver {
       },
       ended,
       kill,
+      startMeter: (source) => this.startMeter(source, launch.owner, pid),
     };
   }
 
@@ -149,6 +158,19 @@ export class BubblewrapDriver implements Driver {
     // Code may have left folders that even their owner cannot write.
     await run('chmod', ['-R', 'u+rwX', folder]).catch(() => undefined);
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** The meter runs outside the sandbox, as the worker's own user. */
+  private async startMeter(source: string, owner: Owner, guestPid: number): Promise<Peer> {
+    const args = ['-I', '-S', '-c', source, this.workspaceOf(owner), `/proc/${guestPid}/root/proc`];
+    const child = spawn(this.python, args, { env: {}, detached: true });
+    await once(child, 'spawn');
+    const ended = once(child, 'close');
+    const kill = async (): Promise<void> => {
+      child.kill('SIGKILL');
+      await ended;
+    };
+    return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, kill };
   }
 
   private get chromium(): string | undefined {

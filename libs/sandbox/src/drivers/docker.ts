@@ -2,7 +2,15 @@ import { PassThrough, type Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import type { Config } from '#config';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
-import { SANDBOX_UID, userTag, type Driver, type Guest, type Launch, type Owner } from './driver.js';
+import {
+  SANDBOX_UID,
+  userTag,
+  type Driver,
+  type Guest,
+  type Launch,
+  type Owner,
+  type Peer,
+} from './driver.js';
 import {
   assertAnswers,
   confinement,
@@ -57,7 +65,9 @@ export class DockerDriver implements Driver {
       name: `skillyard-sandbox-${id}`,
       Image: browser ? this.browserImage : this.image,
       Entrypoint: ['python3', '-c', boot],
-      User: `${SANDBOX_UID}:${SANDBOX_UID}`,
+      // The meter needs a user of its own, and some engines let a process change user only in a container that
+      // starts as root. The guest leaves root before it reads any input.
+      User: `${workspace === 'mounted' ? 0 : SANDBOX_UID}:${SANDBOX_UID}`,
       WorkingDir: '/',
       Hostname: 'sandbox',
       Labels: labels,
@@ -67,6 +77,7 @@ export class DockerDriver implements Driver {
       StdinOnce: true,
       HostConfig: {
         ...confinement(limits, this.config.sandboxRuntime),
+        CapAdd: workspace === 'mounted' ? ['SETUID'] : [],
         AutoRemove: true,
         Init: false,
         LogConfig: { Type: 'none', Config: {} },
@@ -75,15 +86,14 @@ export class DockerDriver implements Driver {
       },
     });
     try {
-      const stdin = await this.attach(container);
-      const ended = new Promise((resolve) =>
-        stdin.on('end', resolve).on('close', resolve).on('error', resolve),
-      );
-      const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-      this.docker.modem.demuxStream(stdin, stdout, stderr);
+      const streams = this.split(await this.attach(container));
       await container.start();
-      const kill = (): Promise<void> => removeContainer(container).finally(() => stdin.destroy());
-      return { stdin, stdout, stderr, rlimits: {}, ended, kill };
+      return {
+        ...streams,
+        rlimits: {},
+        kill: () => removeContainer(container).finally(() => streams.stdin.destroy()),
+        startMeter: (source) => this.startMeter(container, source),
+      };
     } catch (error) {
       await removeContainer(container);
       throw error;
@@ -102,6 +112,28 @@ export class DockerDriver implements Driver {
 
   async purge(owner: Owner): Promise<void> {
     await removeOwned(this.docker, this.installId, owner);
+  }
+
+  /** The meter runs in the sandbox's container as another user, and ends with the container. */
+  private async startMeter(container: Docker.Container, source: string): Promise<Peer> {
+    const exec = await container.exec({
+      Cmd: ['python3', '-I', '-S', '-c', source, WORKSPACE, '/proc'],
+      User: `0:${SANDBOX_UID}`,
+      AttachStdin: true,
+      AttachStdout: true,
+      AttachStderr: true,
+    });
+    const streams = this.split(await exec.start({ hijack: true, stdin: true }));
+    return { ...streams, kill: () => Promise.resolve(void streams.stdin.destroy()) };
+  }
+
+  private split(stdin: Duplex): Omit<Peer, 'kill'> {
+    const ended = new Promise((resolve) =>
+      stdin.on('end', resolve).on('close', resolve).on('error', resolve),
+    );
+    const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+    this.docker.modem.demuxStream(stdin, stdout, stderr);
+    return { stdin, stdout, stderr, ended };
   }
 
   private volumeOf(owner: Owner): Docker.MountSettings {

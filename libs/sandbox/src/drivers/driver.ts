@@ -36,16 +36,25 @@ export interface Launch {
   boot: string;
 }
 
-/** The first process of a running sandbox. */
-export interface Guest {
+/** A process that the worker talks to over its standard streams. */
+export interface Peer {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
-  /** Soft and hard limits that it must set on itself, where the driver has no other way. */
-  rlimits: Record<string, [number, number]>;
-  /** Resolves when the sandbox is gone. */
+  /** Resolves when the process is gone. */
   ended: Promise<unknown>;
   kill(): Promise<void>;
+}
+
+/** The first process of a running sandbox. The sandbox ends with it. */
+export interface Guest extends Peer {
+  /** Soft and hard limits that it must set on itself, where the driver has no other way. */
+  rlimits: Record<string, [number, number]>;
+  /**
+   * Runs the meter's Python source where the sandbox's code cannot touch it, with the paths of the mounted
+   * workspace and of the sandbox's /proc as arguments. Call it once the guest is ready.
+   */
+  startMeter(source: string): Promise<Peer>;
 }
 
 /** A way to isolate a process: no network, a read-only root, no privileges, and limits. */

@@ -1,0 +1,289 @@
+"""Measures one sandbox's workspace, and kills the sandbox's programs if it passes a ceiling.
+
+It is given to `python3 -c`, and runs apart from the guest, where code in the sandbox can neither signal nor
+trace it. Its arguments are the workspace and the sandbox's /proc. It speaks JSON-RPC with the worker.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import resource
+import select
+import signal
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+MIB = 1024 * 1024
+BLOCK_BYTES = 4096
+LONGEST_PATH_BYTES = 3800
+SANDBOX_USER = 1000
+METER_USER = 65533
+# The file system's free space is polled so often that this rate cannot use up the room in between.
+FASTEST_WRITE_BYTES = 4096 * MIB
+POLL_SECONDS = (0.005, 0.1)
+# The free space also moves for other reasons, so a smaller change is no cause to pause the programs.
+NOISE_BYTES = 4 * MIB
+CHEAP_SECONDS = 0.002
+FRESH_SECONDS = 10
+WALK_PAUSE_SECONDS = 0.2
+WALK_PAUSE_FACTOR = 20
+ENTRIES_BETWEEN_POLLS = 256
+PIDFD_SEND_SIGNAL = 424
+FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+def open_folder(name: str, parent: int | None = None) -> int:
+    """Never follows a link. A folder that was closed to its owner is opened again."""
+    handle = os.open(name, os.O_PATH | FOLDER, dir_fd=parent)
+    try:
+        try:
+            return os.open(".", FOLDER, dir_fd=handle)
+        except PermissionError:
+            os.chmod(f"/proc/self/fd/{handle}", os.fstat(handle).st_mode | stat.S_IRUSR | stat.S_IXUSR)
+            return os.open(".", FOLDER, dir_fd=handle)
+    finally:
+        os.close(handle)
+
+
+class Tally:
+    """One measure. A file counts once, as the largest of its length, its blocks and one block."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.unlinked = 0
+        self.is_too_deep = False
+        # A process holds a file in a way that hides the file's size.
+        self.has_hidden_files = False
+        self.inodes: set[int] = set()
+
+    def add(self, status: os.stat_result) -> None:
+        is_new = status.st_ino not in self.inodes
+        self.size += max(status.st_size, status.st_blocks * 512, BLOCK_BYTES) if is_new else BLOCK_BYTES
+        self.inodes.add(status.st_ino)
+
+    def walk(self, root: str) -> Iterator[None]:
+        """Yields after each entry, so that the caller can break off."""
+        top = open_folder(root)
+        folders = [(top, os.scandir(top), 0)]
+        try:
+            while folders:
+                folder, entries, length = folders[-1]
+                if not (entry := next(entries, None)):
+                    os.close(folders.pop()[0])
+                    continue
+                try:
+                    self.add(status := entry.stat(follow_symlinks=False))
+                    path_length = length + 1 + len(os.fsencode(entry.name))
+                    if path_length > LONGEST_PATH_BYTES:
+                        self.is_too_deep = True
+                    elif stat.S_ISDIR(status.st_mode):
+                        child = open_folder(entry.name, folder)
+                        folders.append((child, os.scandir(child), path_length))
+                except (FileNotFoundError, NotADirectoryError):
+                    pass
+                except OSError:
+                    self.has_hidden_files = True
+                yield
+        finally:
+            for folder, entries, _ in folders:
+                entries.close()
+                os.close(folder)
+
+    def add_held_files(self, process: str, device: int) -> Iterator[None]:
+        """Files with no name left: open in any thread, mapped, or on their way through a socket."""
+        try:
+            for task in os.listdir(f"{process}/task"):
+                with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                    for number in os.listdir(f"{process}/task/{task}/fd"):
+                        self._add_descriptor(f"{process}/task/{task}", number, device)
+                        yield
+                    if task == os.path.basename(process) or not read(f"{process}/cmdline"):
+                        self._add_mappings(f"{process}/task/{task}")
+        except (FileNotFoundError, ProcessLookupError):
+            pass
+        except OSError:
+            self.has_hidden_files = True
+
+    def _add_descriptor(self, task: str, number: str, device: int) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            status = os.stat(link := f"{task}/fd/{number}")
+            if stat.S_ISSOCK(status.st_mode):
+                facts = read(f"{task}/fdinfo/{number}")
+                self.has_hidden_files |= b"scm_fds:" in facts and b"scm_fds: 0\n" not in facts
+            is_uncounted = status.st_dev == device and status.st_ino not in self.inodes
+            if is_uncounted and stat.S_ISREG(status.st_mode) and os.readlink(link).startswith("/data/"):
+                before = self.size
+                self.add(status)
+                self.unlinked += self.size - before
+
+    def _add_mappings(self, task: str) -> None:
+        for line in read(f"{task}/maps").splitlines():
+            if line.endswith(b" (deleted)") and b" /data/" in line:
+                self.has_hidden_files |= int(line.split()[4]) not in self.inodes
+
+
+def read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def send(**message: object) -> None:
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+class Meter:
+    def __init__(self, root: str, proc: str) -> None:
+        self.root = root
+        self.is_inside = proc == "/proc"
+        # Held open, since the path may hold a process id that another process gets later.
+        self.proc = f"/proc/self/fd/{os.open(proc, os.O_RDONLY | os.O_DIRECTORY)}"
+        self.handle = os.open(root, os.O_PATH)
+        self.ceiling: int | None = None
+        self.is_in_use = False
+        self.tally = Tally()
+        self.walked_at = self.walk_seconds = self.fresh_until = 0.0
+        self.free_at_walk = 0
+        # A size and the free space at a moment when no program was running.
+        self.exact = self.first = (0, 0)
+
+    def begin(self, limit: int) -> object:
+        self.ceiling = None
+        self._measure_unless_fresh(limit)
+        self.exact = self.first = (self.tally.size, self._free())
+        if self.tally.is_too_deep:
+            self.tally.size = max(self.tally.size, limit + 1)
+        self.ceiling, self.is_in_use = max(limit, self.tally.size), True
+        return self._reading()
+
+    def watch(self, ceiling: int) -> object:
+        if self.is_in_use:
+            self.ceiling = ceiling
+        return self._reading()
+
+    def end(self) -> object:
+        """Programs that outlive a call should be frozen, but are still watched."""
+        self._measure_unless_fresh(self.ceiling or 0)
+        self.is_in_use = False
+        if not self._processes():
+            self.ceiling = None
+        return self._reading()
+
+    def poll_seconds(self) -> float | None:
+        if self.ceiling is None:
+            return None
+        shortest, longest = POLL_SECONDS
+        room = self.ceiling - self.exact[0] - (self.exact[1] - self._free())
+        return min(max(room / FASTEST_WRITE_BYTES, shortest), longest) if self.is_in_use else longest
+
+    def poll(self) -> None:
+        pause = max(WALK_PAUSE_SECONDS, self.walk_seconds * WALK_PAUSE_FACTOR)
+        if self.is_in_use and time.monotonic() > self.walked_at + pause:
+            self._measure(break_off=self._may_be_full)
+            self._kill_if_full()
+        if self._may_be_full():
+            self._measure_paused()
+
+    def _measure_paused(self) -> None:
+        """Paused, programs can neither write during a long walk nor move files out of its way."""
+        self._signal_all(signal.SIGSTOP)
+        self._measure()
+        self.exact = (self.tally.size, self.free_at_walk)
+        self._kill_if_full()
+        if self.is_in_use:
+            self._signal_all(signal.SIGCONT)
+
+    def _kill_if_full(self) -> None:
+        if self.ceiling is not None and self.tally.size > self.ceiling:
+            send(method="full", params={})
+            self._signal_all(signal.SIGKILL)
+            self.ceiling, self.is_in_use = None, False
+
+    def _may_be_full(self) -> bool:
+        size, free_then = self.exact
+        free = self._free()
+        self.exact = (size, max(free, free_then))
+        return self.ceiling is not None and free_then - free > max(self.ceiling - size, NOISE_BYTES)
+
+    def _free(self) -> int:
+        """Empty files use no blocks, so free inodes count too."""
+        status = os.statvfs(self.handle)
+        return status.f_bfree * status.f_frsize + status.f_ffree * BLOCK_BYTES
+
+    def _measure_unless_fresh(self, limit: int) -> None:
+        """A workspace with many files is walked again only after a while, or once free space has moved."""
+        asked_at = time.monotonic()
+        is_settled = abs(self._free() - self.free_at_walk) < NOISE_BYTES < limit - self.tally.size
+        if not (is_settled and asked_at < self.fresh_until):
+            self._measure(break_off=self._may_be_full)
+            if self.walked_at < asked_at:
+                self._measure_paused()
+
+    def _measure(self, break_off: Callable[[], bool] = lambda: False) -> None:
+        started, free, tally = time.monotonic(), self._free(), Tally()
+        for count, _ in enumerate(self._steps(tally), 1):
+            if count % ENTRIES_BETWEEN_POLLS == 0 and break_off():
+                return
+        if self.ceiling is not None and (tally.has_hidden_files or tally.is_too_deep):
+            # What cannot be seen is taken to be all that the file system has lost since the call began.
+            unseen = max(0, self.first[0] + self.first[1] - free - tally.size)
+            tally.size += unseen
+            tally.unlinked += unseen
+        tally.inodes.clear()
+        self.tally, self.free_at_walk, self.walked_at = tally, free, time.monotonic()
+        self.walk_seconds = self.walked_at - started
+        self.fresh_until = 0 if self.walk_seconds < CHEAP_SECONDS else started + FRESH_SECONDS
+
+    def _steps(self, tally: Tally) -> Iterator[None]:
+        yield from tally.walk(self.root)
+        for process in self._processes():
+            yield from tally.add_held_files(process, os.fstat(self.handle).st_dev)
+
+    def _processes(self) -> list[str]:
+        spared = ("1", str(os.getpid())) if self.is_inside else ("1",)
+        return [f"{self.proc}/{pid}" for pid in os.listdir(self.proc) if pid.isdigit() and pid not in spared]
+
+    def _signal_all(self, number: signal.Signals) -> None:
+        if self.is_inside:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(-1, number)
+            return
+        for process in self._processes():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                handle = os.open(process, os.O_RDONLY)
+                # Not every build of Python has `signal.pidfd_send_signal`.
+                ctypes.CDLL(None).syscall(PIDFD_SEND_SIGNAL, handle, int(number), None, 0)
+                os.close(handle)
+
+    def _reading(self) -> object:
+        return {
+            "bytes": self.tally.size,
+            "unlinkedBytes": self.tally.unlinked,
+            "isTooDeep": self.tally.is_too_deep,
+            "isWatching": self.ceiling is not None,
+        }
+
+
+def main(root: str, proc: str) -> None:
+    if proc == "/proc":
+        # It reads as the sandbox's user does, but a signal needs the real or saved user to match.
+        os.setresuid(METER_USER, SANDBOX_USER, METER_USER)
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    meter = Meter(root, proc)
+    unread = b""
+    while True:
+        if select.select([0], [], [], meter.poll_seconds())[0]:
+            if not (received := os.read(0, BLOCK_BYTES)):
+                return
+            *lines, unread = (unread + received).split(b"\n")
+            for request in map(json.loads, lines):
+                send(id=request["id"], result=getattr(meter, request["method"])(**request["params"]))
+        if meter.ceiling is not None:
+            meter.poll()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,99 @@
+"""Seccomp filters that keep the growth of a workspace slow enough to watch. No process can undo one."""
+
+import ctypes
+import errno
+import os
+import struct
+from typing import NamedTuple
+
+_ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+# By architecture, in the order above.
+_NUMBERS = {
+    "fallocate": (285, 47),
+    "ioctl": (16, 29),
+    "io_uring_setup": (425, 425),
+    "open": (2, None),
+    "openat": (257, 56),
+    "openat2": (437, 437),
+    "creat": (85, None),
+    "mkdir": (83, None),
+    "mkdirat": (258, 34),
+    "mknod": (133, None),
+    "mknodat": (259, 33),
+    "link": (86, None),
+    "linkat": (265, 37),
+    "symlink": (88, None),
+    "symlinkat": (266, 36),
+    "bind": (49, 200),
+    "setxattr": (188, 5),
+    "lsetxattr": (189, 6),
+    "fsetxattr": (190, 7),
+    "setxattrat": (463, 463),
+}
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
+_NUMBER_OFFSET, _ARCHITECTURE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
+_ALLOW, _FAIL = 0x7FFF0000, 0x00050000
+_X32_NUMBERS = 0x40000000
+_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
+_PUNCH_HOLE = 2
+_RESERVING_IOCTLS = (0x4030580A, 0x40305824, 0x40305828, 0x4030582A, 0x40305839)
+_CREATING_FLAGS = os.O_CREAT | 0o20000000
+
+
+class _Rule(NamedTuple):
+    """Without a test, the call always fails. A test is an argument's position, a jump and its operand."""
+
+    name: str
+    error: int
+    test: tuple[int, int, int] | None = None
+    fails_if_met: bool = True
+
+
+def forbid_preallocation() -> None:
+    """Space is then taken only by writing, which `posix_fallocate` falls back to."""
+    _install(
+        [
+            _Rule("fallocate", errno.EOPNOTSUPP, (1, _IF_ANY_BIT, _PUNCH_HOLE), fails_if_met=False),
+            *(_Rule("ioctl", errno.EOPNOTSUPP, (1, _IF_EQUAL, code)) for code in _RESERVING_IOCTLS),
+            _Rule("io_uring_setup", errno.ENOSYS),
+        ]
+    )
+
+
+def forbid_new_files() -> None:
+    others = _NUMBERS.keys() - {"fallocate", "ioctl", "io_uring_setup", "open", "openat", "openat2"}
+    _install(
+        [
+            _Rule("open", errno.EDQUOT, (1, _IF_ANY_BIT, _CREATING_FLAGS)),
+            _Rule("openat", errno.EDQUOT, (2, _IF_ANY_BIT, _CREATING_FLAGS)),
+            _Rule("openat2", errno.ENOSYS),
+            *(_Rule(name, errno.EDQUOT) for name in others),
+        ]
+    )
+
+
+def _install(rules: list[_Rule]) -> None:
+    """Does nothing on another processor, or under an emulator that has no seccomp."""
+    if os.uname().machine not in _ARCHITECTURES:
+        return
+    column, architecture = _ARCHITECTURES[os.uname().machine]
+    program = [
+        (_LOAD, 0, 0, _ARCHITECTURE_OFFSET),
+        (_IF_EQUAL, 0, 2, architecture),
+        (_LOAD, 0, 0, _NUMBER_OFFSET),
+        (_IF_AT_LEAST, 0, 1, _X32_NUMBERS),
+        (_RETURN, 0, 0, _FAIL | errno.ENOSYS),
+    ]
+    for name, error, test, fails_if_met in rules:
+        if (number := _NUMBERS[name][column]) is None:
+            continue
+        body = [(_RETURN, 0, 0, _FAIL | error)]
+        if test:
+            position, jump, operand = test
+            load = (_LOAD, 0, 0, _ARGUMENTS_OFFSET + 8 * position)
+            body = [load, (jump, int(not fails_if_met), int(fails_if_met), operand), *body]
+        program += [(_LOAD, 0, 0, _NUMBER_OFFSET), (_IF_EQUAL, 0, len(body), number), *body]
+    program.append((_RETURN, 0, 0, _ALLOW))
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
+    description = struct.pack("HP", len(program), ctypes.addressof(code))
+    ctypes.CDLL(None).prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, description, 0, 0)

@@ -1,0 +1,144 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import type { Api } from '../support/api.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+import { DRIVERS, python, shell, trustingTenant, underEachDriver } from './drivers.js';
+
+const MIB = 1 << 20;
+const LIMIT = 20 * MIB;
+/** The manual's figure for a busy machine. */
+const OVERSHOOT_MIB = 150;
+const FULL = { status: 'failed', error: { code: 'workspace_full' } };
+
+const keptMib = async (api: Api, user?: string) =>
+  parseInt((await shell(api, 'du -sm --apparent-size .', { user })).data.stdout);
+const recordedMib = async (stack: Stack, { tenantId }: Api) =>
+  Math.floor(
+    (await stack.sql('SELECT sum(bytes) FROM workspaces WHERE tenant_id = $1', [tenantId]))[0].sum / MIB,
+  );
+
+const PRELUDE = `
+import ctypes, fcntl, itertools, os, socket, struct, tempfile, threading, time
+def new(name): return os.open(str(name), os.O_CREAT | os.O_RDWR)
+def unlinked():
+  fd = os.open('.', os.O_TMPFILE | os.O_RDWR); os.write(fd, bytes(10 << 20)); return fd
+libc = ctypes.CDLL(None)
+`;
+
+const KEEPERS = {
+  'plain writes': `for n in range(1500): os.write(new(n), bytes(1 << 20))`,
+  posix_fallocate: `for n in range(30): os.posix_fallocate(new(n), 0, 50_000_000)`,
+  'the fallocate program': `os.system('for n in $(seq 30); do fallocate -l 45M $n; done')`,
+  'eight writers': `os.system('for w in $(seq 8); do (for n in 1 2 3 4; do head -c 45M /dev/zero >$w.$n; done) & done; wait')`,
+  'empty files': `for n in itertools.count(): os.close(new(n))`,
+  'a closed folder': `os.mkdir('a'); fd = new('a/f'); os.chmod('a', 0); os.write(fd, bytes(30 << 20))`,
+};
+
+const HOLDERS = {
+  'open descriptors': `for _ in range(5): unlinked()`,
+  'mappings alone': `for _ in range(9): fd = unlinked(); libc.mmap(None, 4096, 1, 1, fd, 0); os.close(fd)`,
+  'a socket': `a, b = socket.socketpair()\nfor _ in range(9): fd = unlinked(); socket.send_fds(a, [b'x'], [fd]); os.close(fd)`,
+  'a process that cannot be inspected': `libc.prctl(4, 0, 0, 0, 0)\nfor _ in range(9): unlinked()`,
+};
+
+underEachDriver((stack) => {
+  const smallTenant = () => trustingTenant(stack(), { workspaceBytes: LIMIT, diskBytes: 50 * MIB });
+
+  test.each(Object.entries(KEEPERS))(
+    'P5: a workspace stops near its size when filled by %s',
+    async (name, code) => {
+      const admin = await smallTenant();
+      expect(await python(admin, PRELUDE + code)).toMatchObject(FULL);
+      const kept = await keptMib(admin);
+      if (process.env.TEST_LOG_DISK)
+        process.stderr.write(`${name}: ${kept} ${await recordedMib(stack(), admin)}\n`);
+      expect(kept).toBeLessThan(20 + OVERSHOOT_MIB);
+      expect(await recordedMib(stack(), admin)).toBeGreaterThanOrEqual(20);
+    },
+  );
+
+  test.each(Object.entries(HOLDERS))('unlinked files count when held by %s', async (_, code) => {
+    const admin = await smallTenant();
+    expect(await python(admin, `${PRELUDE}${code}\ntime.sleep(20)`)).toMatchObject(FULL);
+    expect(await shell(admin, 'echo free >again')).toMatchObject({ status: 'succeeded' });
+  });
+
+  test('a sparse file counts by its length, and a file with two names once', async () => {
+    const admin = await smallTenant();
+    expect(await shell(admin, 'fallocate -l 15M a && ln a b && stat -c %s b')).toMatchObject({
+      output: `[exit 0]\n${15 * MIB}\n`,
+    });
+    expect(await shell(admin, 'truncate -s 15M sparse')).toMatchObject(FULL);
+  });
+
+  test('space cannot be reserved without writing', async () => {
+    const code = `print(libc.fallocate(new(1), 1, 0, 1 << 20), libc.ioctl(new(2), 0x4030582a, struct.pack('hhqq24x', 0, 0, 0, 1 << 20)))`;
+    expect((await python(await smallTenant(), PRELUDE + code)).output).toBe('-1 -1\n');
+  });
+
+  test('signals from inside do not end the measuring', async () => {
+    const command = 'kill -STOP -1; kill -KILL -1; head -c 30M /dev/zero >f; sleep 20';
+    expect(await shell(await smallTenant(), command)).toMatchObject(FULL);
+  });
+
+  test('a file near the limit can be replaced', async () => {
+    const admin = await smallTenant();
+    for (const fill of [1, 2]) await admin.ok('PUT', '/v1/files/a', Buffer.alloc(16 * MIB, fill));
+    expect(await recordedMib(stack(), admin)).toBe(16);
+  });
+
+  test("what a cancelled call wrote counts towards the tenant's limit", async () => {
+    const admin = await smallTenant();
+    for (const user of ['a', 'b']) {
+      const call = await shell(admin, 'fallocate -l 19M f; echo done; sleep 20', { user, waitMs: 0 });
+      for await (const chunk of (await admin.fetch('GET', `/v1/calls/${call.id}/events`)).body!)
+        if (String(Buffer.from(chunk)).includes('"text":"done')) break;
+      await admin.ok('POST', `/v1/calls/${call.id}/cancel`);
+      await admin.ended(call);
+    }
+    expect(await shell(admin, 'fallocate -l 19M f', { user: 'c' })).toMatchObject(FULL);
+  });
+
+  test("calls that run at once share the tenant's limit", async () => {
+    const admin = await trustingTenant(stack(), { diskBytes: 30 * MIB });
+    const calls = await Promise.all(
+      ['a', 'b'].map((user) => shell(admin, 'fallocate -l 19M f; sleep 5', { user })),
+    );
+    expect(calls.map(({ error }) => error?.code)).toContain('workspace_full');
+  });
+
+  test('far past its limit, a workspace takes no new file, and can still be cleared', async () => {
+    const admin = await trustingTenant(stack());
+    await shell(admin, 'truncate -s 50M a b');
+    await stack().operator.ok('PATCH', `/v1/tenants/${admin.tenantId}`, {
+      limits: { workspaceBytes: LIMIT },
+    });
+    await until(async () => (await shell(admin, 'echo >>a')).error?.code === 'workspace_full');
+    expect((await shell(admin, 'touch c; mkdir d; ln -s a e; ls; rm a b')).data.stdout).toBe('a\nb\nout\n');
+    expect(await shell(admin, 'echo free >again')).toMatchObject({ status: 'succeeded' });
+  });
+});
+
+for (const [driver, describeDriver] of DRIVERS) {
+  describeDriver(`a lost worker, under ${driver}`, () => {
+    let stack: Stack;
+    beforeAll(async () => {
+      stack = await Stack.start({ SKILLYARD_SANDBOX: driver, SKILLYARD_LEASE_MS: '3000' });
+    });
+    afterAll(() => stack.stop());
+
+    test('what its call wrote is measured by another worker', async () => {
+      const admin = await trustingTenant(stack);
+      const call = await shell(admin, 'fallocate -l 19M f; echo done; sleep 60', { waitMs: 0 });
+      for await (const chunk of (await admin.fetch('GET', `/v1/calls/${call.id}/events`)).body!)
+        if (String(Buffer.from(chunk)).includes('"text":"done')) break;
+      await stack.workers[0]!.stop('SIGKILL');
+      await stack.sql('UPDATE workspaces SET bytes = 0');
+
+      await stack.addWorker();
+
+      await until(async () => (await stack.sql('SELECT FROM workspace_mounts')).length === 0, 30_000);
+      expect(await recordedMib(stack, admin)).toBe(19);
+    });
+  });
+}
