@@ -1,2 +1,3 @@
 export * from './chain.js';
 export * from './verify.js';
+export * from './parse.js';

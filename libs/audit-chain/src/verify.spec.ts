@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { CheckpointSigner, entryHash, GENESIS_HASH } from './chain.js';
-import { parseAuditLines, verifyChain, type Trust } from './verify.js';
+import { parseAuditLines } from './parse.js';
+import { verifyChain, type Trust } from './verify.js';
 
 const tenantId = '01a2ae05-0000-7000-8000-000000000000';
 const at = '2030-01-01T00:00:00.000Z';
@@ -36,6 +37,7 @@ test('any chain verifies, and any one change is named by its position', async ()
       const tampered = [
         records.with(index, { ...records[index], details: { note: `${notes[index]}!` } }),
         records.with(index, { ...records[index], added: 1 }),
+        records.with(index, { ...records[index], details: { note: notes[index], ['__proto__']: 1 } }),
         records.toSpliced(index, 1),
         records.with(index, records[index + 1]!).with(index + 1, records[index]!),
         records.slice(0, index),
@@ -45,6 +47,14 @@ test('any chain verifies, and any one change is named by its position', async ()
     }),
     { seed: 1, numRuns: 40 },
   );
+});
+
+test('a key that is written twice, and JSON too deep to hash, are named', async () => {
+  const lines = exportOf(['a', 'b']).records.map((record) => JSON.stringify(record));
+  for (const added of ['"note":"forged",', `"deep":${'['.repeat(20_000)}${']'.repeat(20_000)},`]) {
+    const forged = lines.with(1, lines[1]!.replace('"note"', `${added}"note"`));
+    expect(await verifyChain(parseAuditLines(forged))).toMatchObject({ intact: false, firstBadSeq: 2 });
+  }
 });
 
 test('a checkpoint in the middle cannot be passed off as the last, nor an old export as new', async () => {

@@ -1,4 +1,4 @@
-import { auditLineSchema, type AuditLine, type AuditVerdict, type Checkpoint } from '#contracts';
+import type { AuditEntry, AuditLine, AuditVerdict, Checkpoint } from '#contracts';
 import { entryHash, GENESIS_HASH, isClosedBy, isSignedBy } from './chain.js';
 
 /** What the verifier holds from outside the export. */
@@ -7,19 +7,17 @@ export interface Trust {
   checkpoint?: Checkpoint;
 }
 
-/** Reads an export's lines. One that is not a record comes out as null. */
-export async function* parseAuditLines(
-  lines: AsyncIterable<string> | Iterable<string>,
-): AsyncGenerator<AuditLine | null> {
-  for await (const line of lines) {
-    const text = line.trim();
-    if (!text) continue;
-    try {
-      yield auditLineSchema.parse(JSON.parse(text));
-    } catch {
-      yield null;
-    }
-  }
+/** How many inserted entries in a row can be told from a change to the entry after them. */
+const RECENT_HASHES = 100;
+
+/** For an entry that does not follow the one before it. `recent` holds the hashes before it, oldest first. */
+function explainMismatch(entry: AuditEntry, recent: string[]): [firstBadSeq: number, error: string] {
+  const { seq } = entry;
+  const skipped = recent.toReversed().findIndex((previous) => entryHash(previous, entry) === entry.hash);
+  if (skipped > 0)
+    return [seq - skipped, `Entry ${seq - skipped} was inserted: entry ${seq} follows the one before it.`];
+  if ('unreadable' in entry.details) return [seq, `Entry ${seq} was changed: what is stored cannot be read.`];
+  return [seq, `Entry ${seq} was changed: it does not match its hash.`];
 }
 
 /** Checks a chain in one pass and constant memory, and names the first entry that cannot be trusted. */
@@ -30,6 +28,7 @@ export async function verifyChain(
   let key = publicKey?.toLowerCase() ?? held?.publicKey;
   let seq = 0;
   let hash = GENESIS_HASH;
+  const recent: string[] = [];
   let signedSeq = 0;
   let closing: { checkpoint: Checkpoint; exportedAt: string } | undefined;
   const broken = (firstBadSeq: number, error: string): AuditVerdict => ({
@@ -44,17 +43,21 @@ export async function verifyChain(
     if (!line) return broken(seq + 1, `Entry ${seq + 1} cannot be read: its line is not an audit record.`);
     if (line.type === 'entry') {
       seq += 1;
+      if (closing) {
+        const inserted = Math.max(line.seq, seq);
+        return broken(inserted, `Entry ${inserted} was inserted: the chain ends at entry ${seq - 1}.`);
+      }
       if (line.seq !== seq)
         return broken(seq, `Entry ${seq} is missing or out of order: entry ${line.seq} is in its place.`);
+      if (recent.push(hash) > RECENT_HASHES) recent.shift();
       hash = entryHash(hash, line);
-      if (line.hash !== hash) return broken(seq, `Entry ${seq} was changed: it does not match its hash.`);
+      if (line.hash !== hash) return broken(...explainMismatch(line, recent));
       if (held?.seq === seq && held.hash !== hash) {
         return broken(
           1,
           `Entries 1 to ${seq} do not match the checkpoint you gave: the chain was rewritten.`,
         );
       }
-      closing = undefined;
       continue;
     }
     const { type, last, exportedAt = '', exportSignature = '', ...checkpoint } = line;
@@ -64,6 +67,11 @@ export async function verifyChain(
     }
     if (checkpoint.seq > seq)
       return broken(seq + 1, `Entry ${seq + 1} is missing: a checkpoint covers up to ${checkpoint.seq}.`);
+    if (checkpoint.seq < seq)
+      return broken(
+        checkpoint.seq + 1,
+        `Entry ${checkpoint.seq + 1} was inserted before the checkpoint at entry ${checkpoint.seq}.`,
+      );
     if (checkpoint.hash !== hash) {
       return broken(
         signedSeq + 1,

@@ -5,7 +5,7 @@ import { PLATFORM_TENANT, type Checkpoint } from '#contracts';
 import { Database, Prisma, type AuditEntry as AuditRow, type Transaction } from '#database';
 import { Keyring } from '#keyring';
 import { log } from '#telemetry';
-import { checkpointOf, entryOf } from './rows.js';
+import { checkpointOf, readEntry } from './rows.js';
 
 const BATCH = 2000;
 
@@ -39,15 +39,25 @@ export class Sealer implements OnModuleInit {
     const grown = await pool.query<{ id: string }>(
       'SELECT DISTINCT tenant_id AS id FROM audit_entries WHERE seq IS NULL',
     );
-    for (const { id } of grown.rows) await this.seal(id);
+    for (const { id } of grown.rows) await this.trySeal(id);
     const due = await pool.query<{ id: string }>(
       `SELECT tenant_id AS id FROM audit_heads WHERE unsigned_since < now() - $1 * interval '1 ms'`,
       [this.config.checkpointMs],
     );
-    for (const { id } of due.rows) await this.checkpoint(id);
+    for (const { id: tenantId } of due.rows)
+      await this.checkpoint(tenantId).catch((err: unknown) =>
+        log.warn({ err, tenantId }, 'audit chain not signed'),
+      );
   }
 
-  async seal(tenantId: string): Promise<void> {
+  /** For work that goes on even if this chain cannot grow. */
+  async trySeal(tenantId: string): Promise<void> {
+    await this.seal(tenantId).catch((err: unknown) =>
+      log.warn({ err, tenantId }, 'audit entries not sealed'),
+    );
+  }
+
+  private async seal(tenantId: string): Promise<void> {
     let sealed;
     do sealed = await this.database.acrossTenants((tx) => sealBatch(tx, tenantId));
     while (sealed === BATCH);
@@ -89,6 +99,26 @@ async function lockHead(tx: Transaction, tenantId: string): Promise<Head> {
   return lockHead(tx, tenantId);
 }
 
+/** A forged entry past the head keeps its number, where a check finds it, and does not stop the chain. */
+async function freeNumbers(
+  tx: Transaction,
+  tenantId: string,
+  head: number,
+  count: number,
+): Promise<number[]> {
+  const numbers: number[] = [];
+  for (let after = head; numbers.length < count; after += BATCH) {
+    const forged = await tx.auditEntry.findMany({
+      where: { tenantId, seq: { gt: after, lte: after + BATCH } },
+      select: { seq: true },
+    });
+    const taken = new Set(forged.map(({ seq }) => Number(seq)));
+    for (let seq = after + 1; seq <= after + BATCH && numbers.length < count; seq++)
+      if (!taken.has(seq)) numbers.push(seq);
+  }
+  return numbers;
+}
+
 async function sealBatch(tx: Transaction, tenantId: string): Promise<number> {
   let { seq, hash } = await lockHead(tx, tenantId);
   const rows: AuditRow[] = await tx.auditEntry.findMany({
@@ -97,11 +127,16 @@ async function sealBatch(tx: Transaction, tenantId: string): Promise<number> {
     take: BATCH,
   });
   if (rows.length === 0) return 0;
-  const first = seq;
-  const hashes = rows.map((row) => (hash = entryHash(hash, { ...entryOf(row), seq: ++seq })));
+  const numbers = await freeNumbers(tx, tenantId, seq, rows.length);
+  const hashes = rows.map((row, index) => {
+    seq = numbers[index] ?? 0;
+    const entry = readEntry(row);
+    // An unreadable row was tampered with, so it gets a hash that no check accepts.
+    return (hash = entry ? entryHash(hash, { ...entry, seq }) : GENESIS_HASH);
+  });
   await tx.$executeRaw`
-    UPDATE audit_entries e SET seq = ${first} + s.position, hash = s.hash
-    FROM unnest(${rows.map(({ id }) => id)}::bigint[], ${hashes}::text[]) WITH ORDINALITY s (id, hash, position)
+    UPDATE audit_entries e SET seq = s.seq, hash = s.hash
+    FROM unnest(${rows.map(({ id }) => id)}::bigint[], ${numbers}::bigint[], ${hashes}::text[]) s (id, seq, hash)
     WHERE e.tenant_id = ${tenantId}::uuid AND e.id = s.id`;
   await tx.$executeRaw`
     UPDATE audit_heads SET seq = ${seq}, hash = ${hash}, unsigned_since = coalesce(unsigned_since, now())

@@ -1,0 +1,179 @@
+import { expect, test } from '@jest/globals';
+import * as fc from 'fast-check';
+import { entryHash, parseAuditLines, verifyChain } from '#audit-chain';
+import type { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+
+const stack = Stack.shared();
+const LENGTH = 6;
+
+interface Chain {
+  admin: Api;
+  /** Runs SQL as the database's owner, with the tenant's id as $1. */
+  sql(text: string, ...values: unknown[]): Promise<any[]>;
+}
+
+/** Six sealed entries, with checkpoints at the third and the last. */
+async function newChain(): Promise<Chain> {
+  const admin = await stack.tenant();
+  for (let seq = 3; seq <= LENGTH; seq++) {
+    await admin.withKey({});
+    if (seq % 3 === 0) await admin.get('/v1/audit/checkpoint');
+  }
+  return { admin, sql: (text, ...values) => stack.sql(text, [admin.tenantId, ...values]) };
+}
+
+const edit =
+  (change: string) =>
+  async ({ sql }: Chain, seq: number) => {
+    await sql(`UPDATE audit_entries SET ${change} WHERE tenant_id = $1 AND seq = $2`, seq);
+    return seq;
+  };
+
+/** With the hash that follows from the entry before it, which takes no key. */
+async function forge({ admin, sql }: Chain, seq: number | string) {
+  const [before] = await sql(
+    'SELECT hash FROM audit_entries WHERE tenant_id = $1 AND seq < $2 ORDER BY seq DESC',
+    seq,
+  );
+  const entry = {
+    tenantId: admin.tenantId,
+    seq: Number(seq),
+    at: new Date().toISOString(),
+    actor: 'x',
+    action: 'forged',
+    details: {},
+  };
+  await sql(
+    `INSERT INTO audit_entries (tenant_id, seq, at, actor, action, details, hash) VALUES ($1, $2, $3, 'x', 'forged', '{}', $4)`,
+    seq,
+    entry.at,
+    entryHash(before?.hash ?? '0'.repeat(64), entry),
+  );
+  return Number(seq);
+}
+
+const renumber = async ({ sql }: Chain, from: number, to: number) =>
+  sql('UPDATE audit_entries SET seq = $3 WHERE tenant_id = $1 AND seq = $2', from, to);
+
+/** Each is given an entry's number, and gives the number that a check must name. */
+const TAMPERINGS: Record<string, (chain: Chain, seq: number) => Promise<number>> = {
+  'another actor': edit(`actor = actor || '!'`),
+  'another action': edit(`action = 'x'`),
+  'another time': edit(`at = at + interval '1 ms'`),
+  'an endless time': edit(`at = 'infinity'`),
+  'a time in the year 200,000': edit(`at = '200000-01-01'`),
+  'another call': edit('call_id = gen_random_uuid()'),
+  'no hash': edit('hash = NULL'),
+  'details that are cut': edit('details = left(details, 9)'),
+  'details that are no object': edit(`details = 'null'`),
+  'details with a key written twice': edit(
+    `details = regexp_replace(details, '^\\{("[^"]+")', '{\\1:"forged",\\1')`,
+  ),
+  'details too deep to hash': edit(`details = '{"a":' || repeat('[', 20000) || repeat(']', 20000) || '}'`),
+  async 'a removal'({ sql }, seq) {
+    await sql('DELETE FROM audit_entries WHERE tenant_id = $1 AND seq = $2', seq);
+    return seq;
+  },
+  async 'a cut tail, with the head moved back'({ sql }, seq) {
+    await sql(
+      `WITH gone AS (DELETE FROM audit_entries WHERE tenant_id = $1 AND seq >= $2)
+       UPDATE audit_heads SET seq = $2 - 1, hash = coalesce(
+         (SELECT hash FROM audit_entries WHERE tenant_id = $1 AND seq = $2 - 1), repeat('0', 64)) WHERE tenant_id = $1`,
+      seq,
+    );
+    return seq;
+  },
+  async 'a removal of everything'({ sql }) {
+    await sql('DELETE FROM audit_entries WHERE tenant_id = $1');
+    return 1;
+  },
+  async 'a reordering'(chain, given) {
+    const seq = Math.min(given, LENGTH - 1);
+    for (const [from, to] of [
+      [seq, -1],
+      [seq + 1, seq],
+      [-1, seq + 1],
+    ])
+      await renumber(chain, from!, to!);
+    return seq;
+  },
+  async 'an insertion in the middle'(chain, seq) {
+    for (let later = LENGTH; later >= seq; later--) await renumber(chain, later, later + 1);
+    await forge(chain, seq);
+    await edit(`hash = md5(hash)`)(chain, seq);
+    return seq;
+  },
+  'an insertion before the first': (chain, seq) => forge(chain, 1 - seq).then(() => 1),
+  'an insertion past the head': (chain, seq) => forge(chain, LENGTH + seq),
+  'an insertion at the highest number': (chain) =>
+    forge(chain, '9223372036854775807').then(() => 999_999_999_999_999),
+  async 'an insertion that the chain then grows past'(chain) {
+    await forge(chain, LENGTH + 1);
+    await chain.admin.withKey({});
+    return LENGTH + 1;
+  },
+  async 'a head far ahead'({ sql }) {
+    await sql('UPDATE audit_heads SET seq = 1e14 WHERE tenant_id = $1');
+    return LENGTH + 1;
+  },
+  async 'a new entry that cannot be read'({ sql }) {
+    await sql(
+      `INSERT INTO audit_entries (tenant_id, actor, action, details) VALUES ($1, 'x', 'forged', '{')`,
+    );
+    return LENGTH + 1;
+  },
+  async 'a checkpoint with an endless time'({ sql }) {
+    await sql(`UPDATE audit_checkpoints SET at = 'infinity' WHERE tenant_id = $1 AND seq = 3`);
+    return 1;
+  },
+};
+
+test.each(Object.entries(TAMPERINGS))(
+  'P4: the check names the first bad entry after %s, and the list and exports still open',
+  async (name, tamper) => {
+    const property = fc.asyncProperty(fc.integer({ min: 1, max: LENGTH }), async (seq) => {
+      const chain = await newChain();
+      const { admin } = chain;
+      const broken = { intact: false, firstBadSeq: await tamper(chain, seq) };
+
+      expect(await admin.get('/v1/audit/verify')).toMatchObject(broken);
+      const exported = await admin.get('/v1/audit/export');
+      expect(await verifyChain(parseAuditLines(exported.split('\n')))).toMatchObject(broken);
+      const stored = await chain.sql('SELECT FROM audit_entries WHERE tenant_id = $1');
+      expect((await admin.get('/v1/audit')).items).toHaveLength(stored.length);
+      expect((await admin.get('/v1/audit/export.csv')).trim().split('\r\n')).toHaveLength(stored.length + 1);
+      expect((await admin.send('GET', '/v1/audit/export.csv?q=key')).status).toBe(200);
+    });
+    await fc.assert(property, { seed: name.length, numRuns: 2, endOnFailure: true });
+  },
+);
+
+test('the CLI names an entry that was inserted past the head', async () => {
+  const chain = await newChain();
+  await forge(chain, 9);
+  expect(await runCli(['audit', 'verify', '-'], {}, await chain.admin.get('/v1/audit/export'))).toMatchObject(
+    {
+      code: 1,
+      stdout: expect.stringContaining('Entry 9 was inserted'),
+    },
+  );
+});
+
+test("a chain that cannot be sealed holds up no other tenant's, and its list still opens", async () => {
+  const [stuck, other] = [await newChain(), await newChain()];
+  await stuck.sql('UPDATE audit_heads SET seq = 9223372036854775807 WHERE tenant_id = $1');
+  try {
+    await stuck.admin.withKey({});
+    await until(() => new RegExp(`${stuck.admin.tenantId}.*audit entries not sealed`).test(stack.logs()));
+    await other.admin.withKey({});
+    await until(
+      async () => (await other.sql('SELECT FROM audit_entries WHERE tenant_id = $1 AND seq = 7')).length,
+    );
+    expect((await stuck.admin.get('/v1/audit')).items).toHaveLength(LENGTH);
+  } finally {
+    await stuck.sql('UPDATE audit_heads SET seq = $2 WHERE tenant_id = $1', LENGTH);
+  }
+});
