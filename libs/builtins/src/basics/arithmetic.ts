@@ -1,6 +1,16 @@
 import jsep from 'jsep';
+import {
+  bounded,
+  FUNCTIONS,
+  isHuge,
+  negate,
+  OPERATORS,
+  parseLiteral,
+  toNumber,
+  type Value,
+} from './operations.js';
+import { Ratio } from './ratio.js';
 
-const MAX_EXPONENT = 1000;
 const POWER_PRECEDENCE = 11;
 
 jsep.addBinaryOp('//', 10);
@@ -28,95 +38,49 @@ const CONSTANTS = new Map([
   ['e', Math.E],
 ]);
 
-function divisor(value: number): number {
-  if (value === 0) throw new Error('division by zero');
-  return value;
-}
-
-function power(base: number, exponent: number): number {
-  if (Math.abs(exponent) > MAX_EXPONENT) throw new Error(`an exponent may be at most ${MAX_EXPONENT}`);
-  return base ** exponent;
-}
-
-// `//` and `%` round down, as in Python, which is what models write.
-const OPERATORS = new Map<string, (a: number, b: number) => number>([
-  ['+', (a, b) => a + b],
-  ['-', (a, b) => a - b],
-  ['*', (a, b) => a * b],
-  ['/', (a, b) => a / divisor(b)],
-  ['//', (a, b) => Math.floor(a / divisor(b))],
-  ['%', (a, b) => (a % divisor(b)) + (a % b !== 0 && a < 0 !== b < 0 ? b : 0)],
-  ['**', power],
-  ['^', power],
-]);
-
-type Signature = [apply: (...values: number[]) => number, least: number, most: number];
-
-const FUNCTIONS = new Map<string, Signature>([
-  ...(
-    [
-      'abs',
-      'sqrt',
-      'exp',
-      'log10',
-      'log2',
-      'sin',
-      'cos',
-      'tan',
-      'asin',
-      'acos',
-      'atan',
-      'floor',
-      'ceil',
-    ] as const
-  ).map((name): [string, Signature] => [name, [(value) => Math[name](value), 1, 1]]),
-  ['min', [Math.min, 1, Infinity]],
-  ['max', [Math.max, 1, Infinity]],
-  ['pow', [power, 2, 2]],
-  ['log', [(value, base = Math.E) => Math.log(value) / Math.log(base), 1, 2]],
-  [
-    'round',
-    [
-      (value, digits = 0) => (Math.sign(value) * Math.round(Math.abs(value) * 10 ** digits)) / 10 ** digits,
-      1,
-      2,
-    ],
-  ],
-]);
-
-function finite(value: number): number {
-  if (Number.isNaN(value)) throw new Error('the result is not a real number');
-  if (!Number.isFinite(value)) throw new Error('the result is infinite or too large');
-  return value;
-}
-
-function evaluateNode(expression: jsep.Expression): number {
+function evaluateNode(expression: jsep.Expression): Value {
   const node = expression as jsep.CoreExpression;
-  if (node.type === 'Literal' && typeof node.value === 'number') return finite(node.value);
+  if (node.type === 'Literal' && typeof node.value === 'number') return bounded(parseLiteral(node.raw));
   if (node.type === 'Identifier') {
     const value = CONSTANTS.get(node.name);
     if (value === undefined) throw new Error(`"${node.name}" is not a known constant`);
     return value;
   }
   if (node.type === 'UnaryExpression' && '+-'.includes(node.operator)) {
-    return (node.operator === '-' ? -1 : 1) * evaluateNode(node.argument);
+    const value = evaluateNode(node.argument);
+    return node.operator === '-' ? negate(value) : value;
   }
   if (node.type === 'BinaryExpression') {
     const operate = OPERATORS.get(node.operator);
     if (!operate) throw new Error(`"${node.operator}" is not an arithmetic operator`);
-    return finite(operate(evaluateNode(node.left), evaluateNode(node.right)));
+    return bounded(operate(evaluateNode(node.left), evaluateNode(node.right)));
   }
   if (node.type === 'CallExpression' && node.callee.type === 'Identifier') {
     const { name } = node.callee as jsep.Identifier;
     const [apply, least = 0, most = 0] = FUNCTIONS.get(name) ?? [];
     if (!apply) throw new Error(`"${name}" is not a known function`);
+    const [first, ...others] = node.arguments.map(evaluateNode);
     const count = node.arguments.length;
-    if (count < least || count > most) throw new Error(`${name} cannot take ${count} arguments`);
-    return finite(apply(...node.arguments.map(evaluateNode)));
+    if (first === undefined || count < least || count > most)
+      throw new Error(`${name} cannot take ${count} arguments`);
+    return bounded(apply(first, ...others));
   }
   throw new Error('it is not one arithmetic expression');
 }
 
-export function evaluate(expression: string): number {
-  return evaluateNode(jsep(expression)) + 0;
+export interface Calculation {
+  /** An integer that JSON's numbers cannot carry exactly is given as its digits. */
+  value: number | string;
+  text: string;
+}
+
+/** Arithmetic on decimals is exact, and is rounded once, at the end, if the result is no integer. */
+export function evaluate(expression: string): Calculation {
+  const result = evaluateNode(jsep(expression));
+  const value = toNumber(result) + 0;
+  if (!isHuge(value)) return { value, text: String(value) };
+  if (typeof result === 'number' || !result.isInteger)
+    return { value, text: `about ${value.toExponential()}` };
+  const text = String(result.top);
+  return { value: Ratio.parse(String(value)).top === result.top ? value : text, text };
 }

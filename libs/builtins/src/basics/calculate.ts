@@ -12,7 +12,7 @@ export class CalculateTool implements Runtime {
   static readonly tool = defineTool({
     name: 'calculate',
     description:
-      'Works out an arithmetic expression: + - * / // % and ** or ^ for powers, pi, e, abs, round, floor, ceil, min, max, sqrt, exp, log, log10, log2 and trigonometry in radians.',
+      'Works out an arithmetic expression: + - * / // % and ** or ^ for powers, pi, e, abs, round, floor, ceil, min, max, sqrt, exp, log, log10, log2 and trigonometry in radians. Integers are exact; one too long for a JSON number is given as a string.',
     tier: 'SAFE',
     pure: true,
     readOnly: true,
@@ -21,8 +21,8 @@ export class CalculateTool implements Runtime {
 
   run({ args: { expression } }: CallOf<typeof input>): Promise<ToolResult> {
     try {
-      const value = evaluate(expression);
-      return Promise.resolve({ output: `${expression} = ${value}`, data: { value } });
+      const { value, text } = evaluate(expression);
+      return Promise.resolve({ output: `${expression} = ${text}`, data: { value } });
     } catch (error) {
       return Promise.resolve(
         failed('bad_expression', `Cannot calculate ${expression}: ${messageOf(error)}.`),

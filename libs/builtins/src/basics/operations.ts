@@ -1,0 +1,140 @@
+import { Ratio } from './ratio.js';
+
+const MAX_EXPONENT = 1000;
+/** A longer fraction is rounded, which keeps each step quick. */
+const MAX_HEX_DIGITS = 4000;
+/** A sum that is this much smaller than its huge terms has lost most of its digits. */
+const CANCELLATION = 1e-6;
+
+/** Exact, or a number that was rounded on the way. */
+export type Value = Ratio | number;
+type Operation = (a: Value, b: Value) => Value;
+
+export const toNumber = (value: Value): number => (typeof value === 'number' ? value : value.toNumber());
+export const isHuge = (value: Value): boolean => Math.abs(toNumber(value)) > Number.MAX_SAFE_INTEGER;
+export const negate = (value: Value): Value => (typeof value === 'number' ? -value : value.negated());
+
+/** Checks the result of each step. */
+export function bounded(value: Value): Value {
+  const number = toNumber(value);
+  if (Number.isNaN(number)) throw new Error('the result is not a real number');
+  if (!Number.isFinite(number)) throw new Error('the result is infinite or too large');
+  return typeof value !== 'number' && value.hexDigits > MAX_HEX_DIGITS ? number : value;
+}
+
+export function parseLiteral(text: string): Value {
+  return Math.abs(Number(text.split(/e/i)[1] ?? 0)) > MAX_EXPONENT ? Number(text) : Ratio.parse(text);
+}
+
+function refuseRounded(): never {
+  throw new Error('the result depends on digits that were lost when a very large number was rounded');
+}
+
+/** For a result that depends on the last digits of its operand. */
+const withAllDigits = (value: number): number => (isHuge(value) ? refuseRounded() : value);
+
+const operation =
+  (exact: (a: Ratio, b: Ratio) => Value, rounded: (a: number, b: number) => number): Operation =>
+  (a, b) =>
+    typeof a === 'number' || typeof b === 'number' ? rounded(toNumber(a), toNumber(b)) : exact(a, b);
+
+const dividing =
+  (divide: Operation): Operation =>
+  (a, b) => {
+    if ((typeof b === 'number' ? b : b.sign) === 0) throw new Error('division by zero');
+    return divide(a, b);
+  };
+
+const add = operation(
+  (a, b) => a.plus(b),
+  (a, b) => (isHuge(a) && Math.abs(a + b) < Math.abs(a) * CANCELLATION ? refuseRounded() : a + b),
+);
+const subtract: Operation = (a, b) => add(a, negate(b));
+
+const power: Operation = (base, given) => {
+  const exponent = toNumber(given);
+  if (Math.abs(exponent) > MAX_EXPONENT) throw new Error(`an exponent may be at most ${MAX_EXPONENT}`);
+  if (typeof base === 'number' || typeof given === 'number' || !given.isInteger || base.sign === 0)
+    return toNumber(base) ** exponent;
+  const isShort = (base.hexDigits - 1) * Math.abs(exponent) <= MAX_HEX_DIGITS;
+  return isShort ? base.toPower(exponent) : toNumber(base) ** exponent;
+};
+
+// `//` and `%` round down, as in Python, which is what models write.
+export const OPERATORS = new Map<string, Operation>([
+  ['+', add],
+  ['-', subtract],
+  [
+    '*',
+    operation(
+      (a, b) => a.times(b),
+      (a, b) => a * b,
+    ),
+  ],
+  [
+    '/',
+    dividing(
+      operation(
+        (a, b) => a.over(b),
+        (a, b) => a / b,
+      ),
+    ),
+  ],
+  [
+    '//',
+    dividing(
+      operation(
+        (a, b) => a.over(b).floor(),
+        (a, b) => floor(a / b).toNumber(),
+      ),
+    ),
+  ],
+  [
+    '%',
+    dividing(
+      operation(
+        (a, b) => a.minus(a.over(b).floor().times(b)),
+        (a, b) => (withAllDigits(a) % b) + (a % b !== 0 && a < 0 !== b < 0 ? b : 0),
+      ),
+    ),
+  ],
+  ['**', power],
+  ['^', power],
+]);
+
+function floor(value: Value): Ratio {
+  return typeof value === 'number' ? new Ratio(BigInt(Math.floor(withAllDigits(value)))) : value.floor();
+}
+
+function round(value: Value, given: Value = 0): Value {
+  const digits = toNumber(given);
+  if (!Number.isInteger(digits) || Math.abs(digits) > MAX_EXPONENT)
+    throw new Error(`round takes a whole number of digits, at most ${MAX_EXPONENT}`);
+  if (typeof value !== 'number') return value.round(digits);
+  const rounded = Ratio.parse(String(value)).round(digits);
+  return isHuge(value) ? rounded.toNumber() : rounded;
+}
+
+const isBelow = (a: Value, b: Value): boolean =>
+  typeof a === 'number' || typeof b === 'number' ? toNumber(a) < toNumber(b) : a.minus(b).sign < 0;
+
+type Signature = [apply: (first: Value, ...others: Value[]) => Value, least: number, most: number];
+
+export const FUNCTIONS = new Map<string, Signature>([
+  ...(['sqrt', 'exp', 'log10', 'log2', 'asin', 'acos', 'atan'] as const).map((name): [string, Signature] => [
+    name,
+    [(value) => Math[name](toNumber(value)), 1, 1],
+  ]),
+  ...(['sin', 'cos', 'tan'] as const).map((name): [string, Signature] => [
+    name,
+    [(value) => Math[name](withAllDigits(toNumber(value))), 1, 1],
+  ]),
+  ['abs', [(value) => (typeof value === 'number' ? Math.abs(value) : value.abs()), 1, 1]],
+  ['floor', [floor, 1, 1]],
+  ['ceil', [(value) => floor(negate(value)).negated(), 1, 1]],
+  ['round', [round, 1, 2]],
+  ['min', [(...values) => values.reduce((a, b) => (isBelow(b, a) ? b : a)), 1, Infinity]],
+  ['max', [(...values) => values.reduce((a, b) => (isBelow(a, b) ? b : a)), 1, Infinity]],
+  ['pow', [(base, exponent = 1) => power(base, exponent), 2, 2]],
+  ['log', [(value, base = Math.E) => Math.log(toNumber(value)) / Math.log(toNumber(base)), 1, 2]],
+]);
