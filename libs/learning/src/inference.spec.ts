@@ -51,3 +51,55 @@ test('arguments are told apart as constant, parameter, optional, or taken from a
   expect(reproduces(sequence, pattern!.runs)).toBe(true);
   expect(reproduces(sequence, pattern!.runs.toReversed())).toBe(false);
 });
+
+function learn(result: (name: string) => unknown, second: (name: string) => object) {
+  const calls = ['Ann', 'Bob', 'Cyd'].flatMap((name) => [
+    call(name, 'hello', { name, lang: 'english' }, result(name)),
+    call(name, 'echo', second(name)),
+  ]);
+  const { steps, followsResults } = inferSequence(findPatterns(calls)[0]!, () => ({}));
+  return followsResults ? steps[1]!.args : 'not proposed';
+}
+
+test('P8: an argument follows the live result, not the text that was recorded', () => {
+  expect(
+    learn(
+      (name) => ({ name, path: `/v1/${name}` }),
+      (name) => ({ message: `Went to /v1/${name}` }),
+    ),
+  ).toEqual({
+    message: { step: 0, path: ['data', 'path'], prefix: 'Went to ', suffix: '' },
+  });
+  expect(
+    learn(
+      () => ({ bucket: 'main-store', id: 7, count: 1, lang: 'english' }),
+      () => ({ into: 'main-store', account_id: 7, limit: 1, lang: 'english' }),
+    ),
+  ).toEqual({
+    into: { step: 0, path: ['data', 'bucket'] },
+    account_id: { step: 0, path: ['data', 'id'] },
+    limit: { value: 1 },
+    lang: { value: 'english' },
+  });
+});
+
+test.each<[string, (name: string) => unknown, (name: string) => object]>([
+  [
+    'two results',
+    (name) => ({ host: 'eu.test', path: `/${name}` }),
+    (name) => ({ url: `https://eu.test/${name}` }),
+  ],
+  ['a result inside fixed text', () => ({ region: 'west' }), () => ({ note: 'Moved to west today' })],
+  [
+    'a result inside an object',
+    (name) => ({ id: `id-${name}` }),
+    (name) => ({ body: { order: `id-${name}` } }),
+  ],
+  [
+    'a word of a result',
+    (name) => `Made ord_8${name.charCodeAt(0)} for you`,
+    (name) => ({ order: `ord_8${name.charCodeAt(0)}` }),
+  ],
+])('P8: a sequence whose argument is made from %s is not proposed', (_, result, second) => {
+  expect(learn(result, second)).toBe('not proposed');
+});

@@ -110,7 +110,8 @@ export class Learner implements OnApplicationBootstrap {
     const { inputSchema, steps } = sequence;
     // One tool used over and over is a habit, not a procedure, unless each use feeds the next.
     const isLinked = steps.some(({ args }) => Object.values(args).some((source) => 'step' in source));
-    if ((new Set(tools).size === 1 && !isLinked) || !reproduces(sequence, runs)) return false;
+    if (new Set(tools).size === 1 && !isLinked) return false;
+    if (!sequence.followsResults || !reproduces(sequence, runs)) return false;
 
     const fingerprint = fingerprintOf(pattern);
     const stem = tools
