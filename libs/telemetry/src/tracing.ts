@@ -7,24 +7,23 @@ import {
   type Span,
   type SpanOptions,
 } from '@opentelemetry/api';
-import { W3CTraceContextPropagator } from '@opentelemetry/core';
+import { getStringFromEnv, W3CTraceContextPropagator } from '@opentelemetry/core';
 
 const tracer = trace.getTracer('skillyard');
 const propagator = new W3CTraceContextPropagator();
 
 /** Starts the OpenTelemetry SDK if the standard settings name an exporter, and returns its flush. */
 export async function startTracing(serviceName: string): Promise<() => Promise<void>> {
-  const { env } = process;
-  if (!(
-    env.OTEL_EXPORTER_OTLP_ENDPOINT ??
-    env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ??
-    env.OTEL_TRACES_EXPORTER
-  )) {
-    return () => Promise.resolve();
-  }
+  // As the OpenTelemetry specification asks, this takes an empty variable as unset.
+  const isOn = [
+    'OTEL_EXPORTER_OTLP_ENDPOINT',
+    'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
+    'OTEL_TRACES_EXPORTER',
+  ].some(getStringFromEnv);
+  if (!isOn) return () => Promise.resolve();
   const { NodeSDK } = await import('@opentelemetry/sdk-node');
   const sdk = new NodeSDK({
-    serviceName: env.OTEL_SERVICE_NAME ?? serviceName,
+    serviceName: getStringFromEnv('OTEL_SERVICE_NAME') ?? serviceName,
     metricReaders: [],
     logRecordProcessors: [],
   });
