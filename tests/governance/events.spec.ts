@@ -67,6 +67,27 @@ test('a webhook is signed, filtered, retried under the same id until it is too o
   expect((await admin.get('/v1/webhooks')).items[1].failed).toBeGreaterThan(0);
 });
 
+test('a webhook that answers 410 gets nothing more, and one that sends Retry-After is left alone until then', async () => {
+  const admin = await stack.tenant();
+  const times: number[] = [];
+  const gone = await startUpstream((_, response) => response.writeHead(410).end());
+  const busy = await startUpstream((_, response) =>
+    response.writeHead(times.push(Date.now()) === 1 ? 429 : 204, { 'retry-after': '3' }).end(),
+  );
+  for (const { url } of [gone, busy])
+    await admin.ok('POST', '/v1/webhooks', { url, types: ['call.finished'] });
+  const list = async () => (await admin.get('/v1/webhooks')).items;
+  await admin.call('datetime');
+  await until(async () => (await list()).every(({ lastError }: any) => lastError));
+
+  await admin.call('datetime');
+
+  await until(() => times.length === 3);
+  expect(times[1]! - times[0]!).toBeGreaterThanOrEqual(3000);
+  expect(gone.requests).toHaveLength(1);
+  expect((await list())[0]).toMatchObject({ disabledAt: expect.any(String), pending: 0, failed: 1 });
+});
+
 test('a stream ends with its key', async () => {
   const admin = await stack.tenant();
   const reviewer = await admin.withKey({ role: 'reviewer' });

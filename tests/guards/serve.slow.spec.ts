@@ -150,3 +150,20 @@ test('doctor names each fault and its fix, and prints no setting', async () => {
     /No setting is named SKILLYARD_PROT[^]*redis +FAULT.*SKILLYARD_REDIS_URL[^]*gateway +ok[^]*key +FAULT/,
   );
 });
+
+test('a gateway that needs a worker, as under serve, is ready only once a call can run', async () => {
+  const stack = await Stack.start(
+    { SKILLYARD_READY_NEEDS_WORKER: 'true', SKILLYARD_SANDBOX: 'bubblewrap' },
+    { workers: 0 },
+  );
+  try {
+    const admin = await stack.tenant();
+    expect(await admin.send('GET', '/readyz')).toMatchObject({ status: 503, body: { code: 'unavailable' } });
+    const starting = stack.addWorker();
+    await until(async () => (await admin.send('GET', '/readyz')).status === 200);
+    expect(await admin.call('calculate', { expression: '1 + 1' })).toMatchObject({ status: 'succeeded' });
+    await starting;
+  } finally {
+    await stack.stop();
+  }
+});

@@ -23,6 +23,10 @@ export function note(text: string): void {
   console.error(harmless(text));
 }
 
+export function warn({ warnings = [] }: { warnings?: string[] }): void {
+  for (const warning of warnings) note(`Warning: ${warning}`);
+}
+
 export function showError(error: string, code = 'error'): void {
   if (isJson) show({ code, error }, '');
   else note(`Error: ${error}`);

@@ -15,6 +15,7 @@ import {
   type SkillVersionInfo,
 } from '#contracts';
 import { Database } from '#database';
+import { maskCredentials } from '#formats';
 import { Vault } from '#vault';
 import { summaryOf } from './installer.js';
 
@@ -58,7 +59,7 @@ export class Shelf {
   async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
     const version: SkillVersion = await this.catalog.version(await this.ownerOf(tenantId, name), digest);
     if (toolKey(version.skill.name) !== toolKey(name)) throw notFound('skill version');
-    return this.store.files(version);
+    return maskCredentials(version.skill, await this.store.files(version));
   }
 
   private async ownerOf(tenantId: string, name: string): Promise<string> {

@@ -43,6 +43,7 @@ function loosenedTools({ tools }: Skill, after: Skill): Loosening[] {
     tier: tools.map(({ tier }) => tier).reduce(higherTier, 'SAFE'),
     asks: tools.toSorted((a, b) => strictnessOf(b) - strictnessOf(a))[0]?.asks,
     unavailable: tools.find(({ unavailable }) => unavailable)?.unavailable,
+    cooldownMs: tools.reduce((most, { cooldownMs = 0 }) => Math.max(most, cooldownMs), 0),
   };
   const byKey = new Map(tools.map((tool) => [toolKey(tool.id), tool]));
   return after.tools.flatMap((tool) => {
@@ -51,6 +52,11 @@ function loosenedTools({ tools }: Skill, after: Skill): Loosening[] {
     return [
       ...when(tier !== was.tier, `tier:${id}`, `${id} is ${tier}, not ${was.tier}.`),
       ...when(strictnessOf(tool) < strictnessOf(was), `unasked:${id}`, `${id} asks for less approval.`),
+      ...when(
+        (tool.cooldownMs ?? 0) < (was.cooldownMs ?? 0),
+        `cooldown:${id}`,
+        `${id} has a shorter cooldown.`,
+      ),
       ...when(
         was.unavailable && !tool.unavailable,
         `available:${id}`,

@@ -23,6 +23,7 @@ import { Fleet } from './fleet.js';
 import { Approvals } from './governance/approvals.js';
 import { PolicyEditor } from './governance/policy-editor.js';
 import { ModelResults } from './model-results.js';
+import { SettingWarnings } from './governance/setting-warnings.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { Updates } from './store/updates.js';
@@ -44,6 +45,7 @@ import { Toolbox } from './toolbox.js';
     ModelResults,
     PolicyEditor,
     Runtimes,
+    SettingWarnings,
     Toolbox,
     Updates,
   ],
@@ -56,8 +58,10 @@ import { Toolbox } from './toolbox.js';
     Families,
     Fleet,
     ModelResults,
+    HourlyLimits,
     PolicyEditor,
     Runtimes,
+    SettingWarnings,
     Toolbox,
     Updates,
   ],

@@ -10,3 +10,5 @@ export * from './toolbox.js';
 export { InstallGauges } from './metrics.js';
 export * from './model-results.js';
 export * from './outage.js';
+export * from './admission/hourly-limits.js';
+export * from './governance/setting-warnings.js';

@@ -30,6 +30,10 @@ const server = {
     .max(65534)
     .optional()
     .describe("Serves `/metrics` and `/readyz`. Under `serve` the worker's is one higher."),
+  readyNeedsWorker: z
+    .stringbool()
+    .default(false)
+    .describe("The gateway's `/readyz` also waits for a worker. `serve` turns it on."),
   publicUrl: z.url().optional().describe('The address people reach the gateway at, for links.'),
   operatorKey: longKey.optional().describe('Manages tenants and queues. `serve` generates and saves one.'),
   masterKey: longKey.optional().describe('Encrypts stored secrets. `serve` generates and saves one.'),

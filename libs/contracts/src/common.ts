@@ -41,7 +41,14 @@ export const labelSchema = z
 export const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '');
 
 export const idSchema = z.guid();
-export const timeSchema = z.iso.datetime({ offset: true });
+
+/** Whether a moment has a year of four digits in UTC, as Postgres and ISO 8601 readers all take. */
+export const isInDateRange = (ms: number): boolean =>
+  ms >= Date.parse('0001-01-01T00:00:00Z') && ms <= Date.parse('9999-12-31T23:59:59.999Z');
+
+export const timeSchema = z.iso
+  .datetime({ offset: true, abort: true })
+  .refine((text) => isInDateRange(Date.parse(text)), 'must be in the years 0001 to 9999, in UTC');
 
 /** A name, `*.domain`, an address or a range, each with an optional port. */
 export const hostPatternSchema = z

@@ -6,7 +6,7 @@ import type { Binding, Skill } from './skills.js';
 import { tierSchema } from './tiers.js';
 
 export const CONNECTOR_FILE = 'connector.json';
-export function isConnector({ format }: Skill): boolean {
+export function isConnector({ format }: Pick<Skill, 'format'>): boolean {
   return format === 'openapi' || format === 'mcp';
 }
 

@@ -1,6 +1,21 @@
 import { z } from 'zod';
 import { jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
 
+export const EVENT_TYPES = [
+  'approval.decided',
+  'approval.requested',
+  'audit.checkpoint',
+  'call.finished',
+  'draft.created',
+  'reminder.fired',
+  'schedule.delayed',
+  'schedule.stopped',
+  'subscription.failed',
+  'subscription.hit',
+  'task.finished',
+] as const;
+export type EventType = (typeof EVENT_TYPES)[number];
+
 export const eventSchema = z.object({
   id: z.string().describe('Also a cursor: pass it back to read on from here.'),
   type: z.string(),

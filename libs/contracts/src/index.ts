@@ -29,3 +29,4 @@ export * from './tools.js';
 export * from './turns.js';
 export * from './webhooks.js';
 export * from './workers.js';
+export * from './warnings.js';

@@ -3,6 +3,7 @@ import { decisionSchema } from './calls.js';
 import { hostPatternSchema, idSchema, labelSchema, timeSchema } from './common.js';
 import { tierOverridesSchema } from './identity.js';
 import { tierSchema } from './tiers.js';
+import { warningsSchema } from './warnings.js';
 
 export const ruleSchema = z.strictObject({
   tool: labelSchema.describe('A glob of tool names.'),
@@ -34,7 +35,8 @@ export type PolicyVersion = z.infer<typeof policyVersionSchema>;
 
 /** What a read gave may be edited and sent back. */
 export const policyDraftSchema = policyVersionSchema
-  .partial({ version: true, createdBy: true, createdAt: true })
+  .extend({ warnings: warningsSchema })
+  .partial({ warnings: true, version: true, createdBy: true, createdAt: true })
   .transform(({ tiers, rules }): Policy => ({ tiers, rules }));
 
 const outcomeSchema = decisionSchema.pick({ effect: true, reason: true, rule: true, hosts: true }).extend({

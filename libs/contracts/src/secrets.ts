@@ -32,6 +32,9 @@ export const secretSchema = z.object({
 });
 export type SecretInfo = z.infer<typeof secretSchema>;
 
+/** Stands where a secret's value was. */
+export const MASK = '[secret]';
+
 const MIN_CREDENTIAL_CHARS = 12;
 
 /** A value such as `1` or `eu`, which turns up in any text and is hardly a credential. */

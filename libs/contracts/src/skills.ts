@@ -41,6 +41,8 @@ export interface Tool {
   timeoutArgument?: string;
   /** A user's calls with the same value of this argument go to one worker, for as long as it lives. */
   affinityArgument?: string;
+  /** The least time from one accepted call of the tenant to the next. */
+  cooldownMs?: number;
   maxOutputChars?: number;
   /** Why it cannot be called. */
   unavailable?: string;

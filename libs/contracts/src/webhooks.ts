@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { idSchema, labelSchema, timeSchema } from './common.js';
+import { warningsSchema } from './warnings.js';
 
 export const newWebhookSchema = z.strictObject({
   url: z.url({ protocol: /^https?$/, normalize: true }).max(2000),
@@ -15,6 +16,8 @@ export const webhookSchema = z.object({
   pending: z.int().describe('Deliveries still being tried.'),
   failed: z.int().describe('Deliveries that were given up.'),
   lastError: z.string().nullable(),
+  disabledAt: timeSchema.nullable().describe('When it answered 410 Gone. Nothing more is sent to it.'),
+  warnings: warningsSchema,
 });
 export type WebhookInfo = z.infer<typeof webhookSchema>;
 

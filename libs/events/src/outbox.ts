@@ -1,11 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { EventFilter, JsonObject, Page, Principal, TenantEvent } from '#contracts';
+import type { EventFilter, EventType, JsonObject, Page, Principal, TenantEvent } from '#contracts';
 import { Database, type Transaction } from '#database';
 
 export interface NewEvent {
   tenantId: string;
   /** `noun.verb`, in the past tense. */
-  type: string;
+  type: EventType;
   data: JsonObject;
   /** The agent key that may read it. Reviewers and admins read all. */
   keyId?: string | null;

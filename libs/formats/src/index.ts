@@ -18,3 +18,4 @@ export { SEQUENCE_FILE } from './sequence.js';
 export * from './reading/request-json.js';
 export * from './bundles/digest.js';
 export * from './jobs.js';
+export * from './credentials.js';

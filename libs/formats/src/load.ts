@@ -1,6 +1,7 @@
 import { Problem, type Bundle, type Skill } from '#contracts';
 import { loadAgentSkill } from './agent-skills.js';
 import { unwrap, type Source } from './bundles/bundle.js';
+import { credentialWarnings } from './credentials.js';
 import { loadFeralManifest } from './feral/manifest.js';
 import { loadFliiq } from './fliiq.js';
 import { loadMcpServer } from './mcp/load.js';
@@ -33,7 +34,11 @@ export function loadSkill(bundle: Bundle, installedName?: string): Source & { sk
   for (const load of LOADERS) {
     const skill = load(source.files, source.folder, installedName);
     if (!skill) continue;
-    const warnings = [...skill.warnings, ...warningsOfUnsearched(source.files)];
+    const warnings = [
+      ...skill.warnings,
+      ...warningsOfUnsearched(source.files),
+      ...credentialWarnings(skill, source.files),
+    ];
     return { ...source, skill: withFlowTools({ ...skill, warnings }) };
   }
   // A manifest may be too broken to be recognised, and then that is the cause to name.

@@ -16,6 +16,7 @@ import { findFile, nameFrom } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const MAX_TIMEOUT_SECONDS = 180;
+const MAX_COOLDOWN_SECONDS = 366 * 86_400;
 
 const definitionSchema = z.object({
   className: z.string(),
@@ -27,6 +28,7 @@ const definitionSchema = z.object({
   asks: z.boolean(),
   enabled: z.boolean(),
   timeoutSeconds: z.number().positive(),
+  cooldownSeconds: z.number().catch(0),
 });
 
 type Definition = z.infer<typeof definitionSchema>;
@@ -41,6 +43,10 @@ function toTool({ description, inputSchema, ...definition }: Definition, binding
     binding,
     asks: definition.asks ? 'default' : undefined,
     timeoutMs: Math.min(definition.timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000,
+    cooldownMs:
+      definition.cooldownSeconds > 0
+        ? Math.ceil(Math.min(definition.cooldownSeconds, MAX_COOLDOWN_SECONDS) * 1000)
+        : undefined,
     unavailable: definition.enabled ? undefined : 'Its definition sets enabled to False.',
   };
 }

@@ -50,6 +50,7 @@ export class LocalProduct {
       SKILLYARD_OPERATOR_KEY_FILE: home.keyFile('operator'),
       SKILLYARD_MASTER_KEY_FILE: home.keyFile('master'),
       SKILLYARD_FIRST_ADMIN_KEY_FILE: home.keyFile('admin'),
+      SKILLYARD_READY_NEEDS_WORKER: 'true',
       ...this.options.env,
       ...(await this.startStores(onLog)),
     };

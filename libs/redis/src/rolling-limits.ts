@@ -5,7 +5,9 @@ export const HOUR_MS = 3_600_000;
 
 export interface RollingLimit {
   bucket: string;
-  perHour: number;
+  /** How many uses the window may hold. */
+  allowance: number;
+  windowMs: number;
 }
 
 export interface Use {
@@ -20,19 +22,20 @@ local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 for i, key in ipairs(KEYS) do
   if not redis.call('ZSCORE', key, 'known') then return {i, -1} end
-  redis.call('ZREMRANGEBYSCORE', key, '-inf', now - ${HOUR_MS})
-  local over = redis.call('ZCARD', key) - 1 - tonumber(ARGV[i + 1])
+  local allowance, window = tonumber(ARGV[2 * i]), tonumber(ARGV[2 * i + 1])
+  redis.call('ZREMRANGEBYSCORE', key, '-inf', now - window)
+  local over = redis.call('ZCARD', key) - 1 - allowance
   if over >= 0 and not redis.call('ZSCORE', key, ARGV[1]) then
-    return {i, redis.call('ZRANGE', key, over, over, 'WITHSCORES')[2] + ${HOUR_MS} - now}
+    return {i, redis.call('ZRANGE', key, over, over, 'WITHSCORES')[2] + window - now}
   end
 end
-for _, key in ipairs(KEYS) do
+for i, key in ipairs(KEYS) do
   redis.call('ZADD', key, 'NX', now, ARGV[1])
-  redis.call('PEXPIRE', key, ${HOUR_MS})
+  redis.call('PEXPIRE', key, math.max(ARGV[2 * i + 1], ${HOUR_MS}))
 end
 return {0, 0}`;
 
-/** Hourly limits that are exact across processes. */
+/** Limits over a rolling window that are exact across processes. */
 @Injectable()
 export class RollingLimits {
   constructor(private readonly redis: RedisConnection) {}
@@ -45,22 +48,22 @@ export class RollingLimits {
     tenantId: string,
     limits: RollingLimit[],
     ticket: string,
-    history: (bucket: string) => Promise<Use[]>,
+    history: (limit: RollingLimit) => Promise<Use[]>,
   ): Promise<(RollingLimit & { waitMs: number }) | undefined> {
     const keys = limits.map(({ bucket }) => this.keyOf(tenantId, bucket));
-    const allowances = limits.map(({ perHour }) => perHour);
+    const terms = limits.flatMap(({ allowance, windowMs }) => [allowance, windowMs]);
     for (;;) {
-      const reply = await this.redis.commands.eval(TAKE, keys.length, ...keys, ticket, ...allowances);
+      const reply = await this.redis.commands.eval(TAKE, keys.length, ...keys, ticket, ...terms);
       const [number, waitMs] = reply as [number, number];
       const limit = limits[number - 1];
       if (!limit) return undefined;
       if (waitMs >= 0) return { ...limit, waitMs };
       const key = this.keyOf(tenantId, limit.bucket);
-      const uses = (await history(limit.bucket)).flatMap((use) => [use.at, use.ticket]);
+      const uses = (await history(limit)).flatMap((use) => [use.at, use.ticket]);
       await this.redis.commands
         .multi()
         .call('ZADD', [key, 'NX', '+inf', 'known', ...uses])
-        .pexpire(key, HOUR_MS)
+        .pexpire(key, Math.max(limit.windowMs, HOUR_MS))
         .exec();
     }
   }

@@ -121,3 +121,9 @@ test('any phrase is refused, or fires later and later', async () => {
   });
   await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
+
+test('a time past the year 9999 is refused', async () => {
+  await expect(readTiming({ at: '9999-12-31T23:59:59-05:00', timeZone: 'UTC' })).rejects.toThrow(
+    'years 0001 to 9999',
+  );
+});

@@ -1,6 +1,6 @@
 import type { ParsedResult } from 'chrono-node';
 import { Temporal } from 'temporal-polyfill';
-import { Problem } from '#contracts';
+import { isInDateRange, Problem } from '#contracts';
 import { nextAfter, zoned, type Interval, type Timing } from './timing.js';
 
 const MIN_INTERVAL_SECONDS = 60;
@@ -194,6 +194,8 @@ export async function readTiming(
   else if (!at) return { timeZone };
   else if (/^(every|each|cada|daily) /i.test(at)) return readTiming({ repeat: at, timeZone }, nowMs);
   else timing = { timeZone, start: await momentOf(at, now) };
+  if (timing.start !== undefined && !isInDateRange(timing.start))
+    refuse(`"${at ?? ''}" is not in the years 0001 to 9999.`);
   if (!nextAfter(timing, nowMs))
     refuse(repeat ? `"${repeat}" never comes.` : `"${at ?? ''}" is in the past.`);
   return timing;

@@ -1,4 +1,4 @@
-import type { JsonObject, ScheduleInfo } from '#contracts';
+import type { EventType, JsonObject, ScheduleInfo } from '#contracts';
 import type { Schedule, Transaction } from '#database';
 import { emitEvent } from '#events';
 import { inWords, type Timing } from './timing.js';
@@ -31,7 +31,7 @@ export function infoOf(row: Schedule): ScheduleInfo {
 }
 
 /** An event for the key and user that a schedule belongs to. */
-export function announce(tx: Transaction, row: Schedule, type: string, data: JsonObject): Promise<void> {
+export function announce(tx: Transaction, row: Schedule, type: EventType, data: JsonObject): Promise<void> {
   const { tenantId, keyId, id, name, user } = row;
   return emitEvent(tx, {
     tenantId,

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
 import { Temporal } from 'temporal-polyfill';
-import { messageOf, Problem } from '#contracts';
+import { isInDateRange, messageOf, Problem } from '#contracts';
 
 /** Seconds are elapsed time. Days and months keep the time on the clock when daylight saving changes. */
 export interface Interval {
@@ -56,7 +56,7 @@ export function nextAfter({ timeZone, start, every, cron }: Timing, after: numbe
   if (cron) next = nextOfCron(cron, timeZone, Math.max(after, (start ?? 0) - 1000));
   else if (start === undefined || start > after) next = start;
   else if (every) next = nextOfInterval(zoned(start, timeZone), every, after);
-  return next === undefined ? null : new Date(next);
+  return next === undefined || !isInDateRange(next) ? null : new Date(next);
 }
 
 export function localTime(time: Date | string, timeZone: string): string {

@@ -127,7 +127,11 @@ test('how much a stream holds back does not show whether a guess is right', () =
 });
 
 test('text that was cut inside a value keeps no part of the value', () => {
-  expect(scrubberFor('sk-0123456789').cutText('row\nkey sk-012345678')).toBe('row\n');
+  const scrubber = scrubberFor('sk-0123456789');
+  const text = 'sk-0123456789 '.repeat(20);
+  for (let length = 0; length < text.length; length++)
+    expect(scrubber.text(scrubber.dropOpenEnd(text.slice(0, length)))).toMatch(/^(\[secret\] ?)*$/);
+  expect(scrubber.dropOpenEnd('row\nkey sk-012345678')).toBe('row\n');
 });
 
 test('secrets that are too long to mask are refused', () => {

@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { isJsonObject, isLikeSetting, KIB, MIB, Problem } from '#contracts';
+import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem } from '#contracts';
 import { asLatin1, spellingsOf } from './spellings.js';
 import { StringSearch } from './string-search.js';
 
-export const MASK = '[secret]';
 const MAX_SPELLING_CHARS = 2 * MIB;
 /** How much is masked before other work gets a turn of the event loop. */
 const PIECE_LENGTH = 64 * KIB;
@@ -56,9 +55,18 @@ export class Scrubber {
     return this.isEmpty ? text : this.replace(text, text.length, { covered: 0 });
   }
 
-  /** For text that was cut before it was masked. Drops the end, which may be the first part of a secret. */
-  cutText(text: string): string {
-    return this.replace(text, this.settledLength(text), { covered: 0 });
+  /**
+   * For text that was cut and is yet to be masked: drops its end, which may be the first part of a
+   * secret. A secret that starts before that end is kept whole, so that masking finds it.
+   */
+  dropOpenEnd(text: string): string {
+    if (this.isEmpty) return text;
+    const start = Math.max(0, text.length - 2 * this.search.longest);
+    const end = text.slice(start);
+    const length = this.settledLength(end);
+    const bounds = this.search.find(end);
+    const crossing = bounds.findIndex((bound) => bound >= length);
+    return text.slice(0, start + (crossing % 2 === 1 ? (bounds[crossing] ?? length) : length));
   }
 
   /** A copy of any JSON value, with its strings, keys and numbers masked. */
@@ -104,7 +112,8 @@ export class Scrubber {
   }
 
   /** Leaves every other byte as it was. If the source fails, what was held back is dropped. */
-  async *stream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+  async *stream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    if (this.isEmpty) return yield* chunks;
     const scrubber = this.textStream();
     for await (const chunk of chunks) {
       for (let offset = 0; offset < chunk.length; offset += PIECE_LENGTH) {

@@ -15,8 +15,13 @@ const ENDPOINTS_AT_ONCE = 32;
 /** Seconds to wait after each failed attempt: about a day in all. */
 const BACKOFF = [1, 5, 30, 120, 600, 1800, 3600, 14_400, 28_800, 43_200];
 
+const MAX_PAUSE_MS = 86_400_000;
+const GONE = 'HTTP 410: the endpoint is gone, so nothing more is sent to it';
+
+const IS_OPEN = 'disabled_at IS NULL AND (paused_until IS NULL OR paused_until <= now())';
+
 const FAN_OUT = `
-WITH hooks AS (SELECT * FROM webhooks FOR NO KEY UPDATE SKIP LOCKED),
+WITH hooks AS (SELECT * FROM webhooks WHERE disabled_at IS NULL FOR NO KEY UPDATE SKIP LOCKED),
 fresh AS (
   SELECT w.id AS webhook_id, w.types, e.* FROM hooks w, LATERAL (
     SELECT * FROM events WHERE tenant_id = w.tenant_id AND (txid, id) > (w.after_txid, w.after_id)
@@ -38,7 +43,9 @@ const TAKE = `
 UPDATE webhook_deliveries SET attempts = attempts + 1, due_at = now() + interval '1 minute'
 WHERE (tenant_id, webhook_id, event_id) IN (
   SELECT tenant_id, webhook_id, event_id FROM webhook_deliveries
-  WHERE tenant_id = $1 AND webhook_id = $2 AND due_at <= now() ORDER BY due_at LIMIT 8 FOR UPDATE SKIP LOCKED)
+  WHERE tenant_id = $1 AND webhook_id = $2 AND due_at <= now()
+    AND EXISTS (SELECT FROM webhooks WHERE tenant_id = $1 AND id = $2 AND ${IS_OPEN})
+  ORDER BY due_at LIMIT 8 FOR UPDATE SKIP LOCKED)
 RETURNING event_id AS "eventId", payload, attempts`;
 
 // Events can come faster than a dead endpoint is tried, and then counting attempts would never end them.
@@ -57,6 +64,12 @@ interface Delivery {
   eventId: string;
   payload: string;
   attempts: number;
+}
+
+/** The time that a `Retry-After` header names, in seconds or as a date. */
+function retryTime(header: string | null): Date | undefined {
+  const waitMs = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
+  return waitMs > 0 ? new Date(Date.now() + Math.min(waitMs, MAX_PAUSE_MS)) : undefined;
 }
 
 /** Delivers events at least once. Each endpoint has its own loop, so a slow one holds up no other. */
@@ -86,7 +99,7 @@ export class Courier implements OnApplicationBootstrap {
     await this.database.pool.query(FAN_OUT);
     const { rows } = await this.database.pool.query<Endpoint>(
       `SELECT tenant_id AS "tenantId", id, url, sealed_secret AS "sealedSecret" FROM webhooks w
-       WHERE id <> ALL ($1) AND EXISTS (
+       WHERE id <> ALL ($1) AND ${IS_OPEN} AND EXISTS (
          SELECT FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND due_at <= now())
        ORDER BY random() LIMIT $2`,
       [[...this.serving.keys()], ENDPOINTS_AT_ONCE - this.serving.size],
@@ -112,25 +125,41 @@ export class Courier implements OnApplicationBootstrap {
   }
 
   private async attempt(endpoint: Endpoint, signer: Webhook, delivery: Delivery): Promise<boolean> {
-    const { webhookDelivery } = this.database.system;
-    const where = { tenantId: endpoint.tenantId, webhookId: endpoint.id, eventId: delivery.eventId };
-    try {
-      await this.post(endpoint, signer, delivery);
-    } catch (error) {
+    const { tenantId, id } = endpoint;
+    const where = { webhookId: id, eventId: delivery.eventId };
+    const reply = await this.post(endpoint, signer, delivery).catch(messageOf);
+    const response = typeof reply === 'string' ? undefined : reply;
+    await this.database.inTenant(tenantId, async (tx) => {
+      if (response?.ok) return tx.webhookDelivery.deleteMany({ where });
+      if (response?.status === 410) {
+        await tx.webhook.updateMany({ where: { id, disabledAt: null }, data: { disabledAt: new Date() } });
+        return tx.webhookDelivery.updateMany({
+          where: { webhookId: id, dueAt: { not: null } },
+          data: { dueAt: null, lastError: GONE },
+        });
+      }
+      const pausedUntil = retryTime(response?.headers.get('retry-after') ?? null);
+      if (pausedUntil) {
+        const OR = [{ pausedUntil: null }, { pausedUntil: { lt: pausedUntil } }];
+        await tx.webhook.updateMany({ where: { id, OR }, data: { pausedUntil } });
+      }
       const wait = BACKOFF[delivery.attempts - 1];
-      const dueAt = wait === undefined ? null : new Date(Date.now() + wait * 1000);
-      await webhookDelivery.updateMany({ where, data: { dueAt, lastError: messageOf(error) } });
-      return false;
-    }
-    await webhookDelivery.deleteMany({ where });
-    return true;
+      return tx.webhookDelivery.updateMany({
+        where: { ...where, dueAt: { not: null } },
+        data: {
+          dueAt: wait === undefined ? null : new Date(Date.now() + wait * 1000),
+          lastError: typeof reply === 'string' ? reply : `HTTP ${reply.status}`,
+        },
+      });
+    });
+    return response?.ok ?? false;
   }
 
   private async post(
     { tenantId, url }: Endpoint,
     signer: Webhook,
     { eventId, payload }: Delivery,
-  ): Promise<void> {
+  ): Promise<Response> {
     const now = new Date();
     const headers = {
       'content-type': 'application/json',
@@ -148,6 +177,6 @@ export class Courier implements OnApplicationBootstrap {
       rights,
     );
     await response.body?.cancel();
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return response;
   }
 }

@@ -4,8 +4,10 @@ import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#audit';
 import {
   actorOf,
+  EVENT_TYPES,
   notFound,
   Problem,
+  unknownNameWarning,
   type CreatedWebhook,
   type NewWebhook,
   type Principal,
@@ -17,6 +19,18 @@ import { Keyring } from '#keyring';
 const MAX_PER_TENANT = 20;
 
 export const secretContext = (webhookId: string): string => `webhook/${webhookId}`;
+
+function checkTypes(types: string[]): string[] {
+  const known = new Set<string>(EVENT_TYPES);
+  return types
+    .filter((type) => !known.has(type))
+    .map((type) => unknownNameWarning('types', type, 'event type', EVENT_TYPES));
+}
+
+type Row = Omit<WebhookInfo, 'createdAt' | 'disabledAt' | 'warnings'> & {
+  createdAt: Date;
+  disabledAt: Date | null;
+};
 
 @Injectable()
 export class Webhooks {
@@ -51,6 +65,8 @@ export class Webhooks {
       pending: 0,
       failed: 0,
       lastError: null,
+      disabledAt: null,
+      warnings: checkTypes(types),
       secret,
     };
   }
@@ -58,14 +74,20 @@ export class Webhooks {
   async list(tenantId: string): Promise<WebhookInfo[]> {
     const rows = await this.database.inTenant(
       tenantId,
-      (tx) => tx.$queryRaw<(Omit<WebhookInfo, 'createdAt'> & { createdAt: Date })[]>`
-        SELECT w.id, w.url, w.types, w.created_at AS "createdAt", d.* FROM webhooks w, LATERAL (
+      (tx) => tx.$queryRaw<Row[]>`
+        SELECT w.id, w.url, w.types, w.created_at AS "createdAt", w.disabled_at AS "disabledAt", d.*
+        FROM webhooks w, LATERAL (
           SELECT count(due_at)::int AS pending, (count(*) - count(due_at))::int AS failed,
             (array_agg(last_error ORDER BY created_at DESC) FILTER (WHERE last_error IS NOT NULL))[1] AS "lastError"
           FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id) d
         ORDER BY w.id`,
     );
-    return rows.map((row) => ({ ...row, createdAt: row.createdAt.toISOString() }));
+    return rows.map((row) => ({
+      ...row,
+      createdAt: row.createdAt.toISOString(),
+      disabledAt: row.disabledAt?.toISOString() ?? null,
+      warnings: checkTypes(row.types),
+    }));
   }
 
   async remove(principal: Principal, id: string): Promise<void> {

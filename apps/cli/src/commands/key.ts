@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { loadConfig } from '#config';
-import type { IssuedKey, Key } from '#contracts';
+import type { IssuedKey, Key, Warned } from '#contracts';
 import { connect, localHome, ownAdminKey } from '../connect.js';
 import { collect } from '../io.js';
-import { note, show, table } from '../output.js';
+import { note, show, table, warn } from '../output.js';
 
 function stateOf({ revokedAt, expiresAt }: Key): string {
   if (revokedAt) return 'revoked';
@@ -38,10 +38,11 @@ export function keyCommand(program: Command): void {
     .option('--user <name>', 'fix it to one end user')
     .option('--expires-at <time>', 'an ISO time, such as 2030-01-31T00:00:00Z')
     .action(async (name: string, { tool, ...options }: { tool?: string[] }) => {
-      const issued = await connect().request<IssuedKey>('POST', '/v1/keys', {
+      const issued = await connect().request<Warned<IssuedKey>>('POST', '/v1/keys', {
         body: { name, tools: tool, ...options },
       });
       note(`Created the ${issued.role} key ${issued.id}, up to ${issued.maxTier}. It is not shown again.`);
+      warn(issued);
       show(issued, issued.key);
     });
   key

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { PolicyOutcome, PolicyVersion, Replay } from '#contracts';
+import type { PolicyOutcome, PolicyVersion, Replay, Warned } from '#contracts';
 import { connect } from '../connect.js';
 import { readJson } from '../io.js';
-import { show, table } from '../output.js';
+import { show, table, warn } from '../output.js';
 
 function summary({ effect, tier, perHour, hosts, audited }: PolicyOutcome): string {
   return [effect, tier, audited && 'audited', perHour && `${perHour}/h`, hosts && `hosts [${hosts.join()}]`]
@@ -16,14 +16,15 @@ export function policyCommand(program: Command): void {
     .command('show', { isDefault: true })
     .description('print the policy as JSON')
     .action(async () => {
-      const current = await connect().request('GET', '/v1/policy');
-      show(current, JSON.stringify(current, null, 2));
+      const current = await connect().request<Warned<PolicyVersion>>('GET', '/v1/policy');
+      warn(current);
+      show(current, JSON.stringify({ ...current, warnings: undefined }, null, 2));
     });
   policy
     .command('test <file>')
     .description('show which recent calls a draft would decide differently')
     .action(async (file: string) => {
-      const replay = await connect().request<Replay>('POST', '/v1/policy/test', {
+      const replay = await connect().request<Warned<Replay>>('POST', '/v1/policy/test', {
         body: await readJson(file),
       });
       const rows = replay.changes.map(({ callId, tool, before, after }) => [
@@ -33,15 +34,17 @@ export function policyCommand(program: Command): void {
         summary(after),
       ]);
       const changes = rows.length > 0 ? `\n${table(['CALL', 'TOOL', 'NOW', 'WITH THE DRAFT'], rows)}` : '';
+      warn(replay);
       show(replay, `${rows.length} of ${replay.checked} recent calls would change.${changes}`);
     });
   policy
     .command('set <file>')
     .description('replace the policy from a JSON file, or stdin for "-"')
     .action(async (file: string) => {
-      const saved = await connect().request<PolicyVersion>('PUT', '/v1/policy', {
+      const saved = await connect().request<Warned<PolicyVersion>>('PUT', '/v1/policy', {
         body: await readJson(file),
       });
+      warn(saved);
       show(saved, `Saved policy version ${saved.version}.`);
     });
 }

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { CreatedTenant, IssuedKey, Tenant } from '#contracts';
+import type { CreatedTenant, IssuedKey, Tenant, Warned } from '#contracts';
 import { connectAsOperator } from '../connect.js';
 import { readJson } from '../io.js';
-import { note, show, table } from '../output.js';
+import { note, show, table, warn } from '../output.js';
 
 const pathOf = ({ id }: Tenant): string => `/v1/tenants/${id}`;
 
@@ -43,18 +43,28 @@ export function tenantCommand(program: Command): void {
     .command('set <slug> <file>')
     .description('set limits, privateHosts, tiers or toolTiers from a JSON file, or stdin for "-"')
     .action(async (slug: string, file: string) => {
-      const updated = await connectAsOperator().request('PATCH', pathOf(await find(slug)), {
+      const updated = await connectAsOperator().request<Warned<Tenant>>('PATCH', pathOf(await find(slug)), {
         body: await readJson(file),
       });
-      show(updated, JSON.stringify(updated, null, 2));
+      warn(updated);
+      show(updated, JSON.stringify({ ...updated, warnings: undefined }, null, 2));
     });
   tenant
     .command('allow <slug> <host> <tools...>')
-    .description("open a non-public host, host:port or range to a tenant's named tools (globs)")
-    .action(async (slug: string, host: string, tools: string[]) => {
+    .description(
+      "open a non-public host, host:port or range to a tenant's named tools (globs), beside those that have it",
+    )
+    .action(async (slug: string, host: string, added: string[]) => {
       const found = await find(slug);
+      const earlier = found.privateHosts
+        .filter((opened) => opened.host === host)
+        .flatMap(({ tools }) => tools);
+      const tools = [...new Set([...earlier, ...added])];
       const privateHosts = [...found.privateHosts.filter((opened) => opened.host !== host), { host, tools }];
-      const updated = await connectAsOperator().request('PATCH', pathOf(found), { body: { privateHosts } });
+      const updated = await connectAsOperator().request<Warned<Tenant>>('PATCH', pathOf(found), {
+        body: { privateHosts },
+      });
+      warn(updated);
       show(updated, `${tools.join(', ')} of ${slug} may reach ${host}.`);
     });
   tenant

@@ -1,13 +1,16 @@
 import type { Skillyard } from '#client';
-import { commandToSet, isLikeSetting, type NewSecret, type SecretInfo } from '#contracts';
-import { note } from '../output.js';
+import { commandToSet, isLikeSetting, type NewSecret, type SecretInfo, type Warned } from '#contracts';
+import { note, warn } from '../output.js';
 
 export async function storeSecret(
   client: Skillyard,
   name: string,
   body: Pick<NewSecret, 'value'> & Partial<NewSecret>,
 ): Promise<SecretInfo> {
-  const stored = await client.request<SecretInfo>('PUT', `/v1/secrets/${encodeURIComponent(name)}`, { body });
+  const stored = await client.request<Warned<SecretInfo>>('PUT', `/v1/secrets/${encodeURIComponent(name)}`, {
+    body,
+  });
+  warn(stored);
   const sign = isLikeSetting(body.value) ? 'very short' : /^https?:\/\//.test(body.value) && 'a URL';
   if (sign && !stored.expose) {
     note(

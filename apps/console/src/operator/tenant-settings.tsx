@@ -1,11 +1,12 @@
 import { SimpleGrid, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Tenant, TenantLimits } from '#contracts';
+import type { Tenant, TenantLimits, Warned } from '#contracts';
 import { api } from '../api/client';
 import { DialogButton, IN_ROW } from '../ui/dialog-button';
 import { parseJson, type Fields } from '../ui/form';
 import { formatJson } from '../ui/format';
 import { JsonField } from '../ui/json-field';
+import { notifyOfWarnings } from '../ui/warnings';
 
 const MIB = 1024 ** 2;
 
@@ -38,8 +39,10 @@ function settingsOf(fields: Fields): object {
 }
 
 export function TenantSettings({ tenant }: { tenant: Tenant }): ReactNode {
-  const save = async (fields: Fields): Promise<Tenant> =>
-    api.request('PATCH', `/v1/tenants/${tenant.id}`, { body: settingsOf(fields) });
+  const save = async (fields: Fields): Promise<void> => {
+    const body = settingsOf(fields);
+    notifyOfWarnings(await api.request<Warned<Tenant>>('PATCH', `/v1/tenants/${tenant.id}`, { body }));
+  };
   return (
     <DialogButton
       label="Settings"

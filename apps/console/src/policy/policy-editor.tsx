@@ -3,12 +3,13 @@ import { useListState } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import { History, Plus, Scale } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Policy, PolicyVersion, Replay, Rule } from '#contracts';
+import type { Policy, PolicyVersion, Replay, Rule, Warned } from '#contracts';
 import { api } from '../api/client';
 import { useChange } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { Empty } from '../ui/empty';
 import { Failure } from '../ui/failure';
+import { Warnings } from '../ui/warnings';
 import { ReplayView } from './replay-view';
 import { RuleCard } from './rule-card';
 import { TierSettings } from './tier-settings';
@@ -28,7 +29,7 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
   const canEdit = useHasRole('admin');
   const save = useChange((body: Policy) => api.request<PolicyVersion>('PUT', '/v1/policy', { body }));
   const replay = useMutation({
-    mutationFn: (body: Policy) => api.request<Replay>('POST', '/v1/policy/test', { body }),
+    mutationFn: (body: Policy) => api.request<Warned<Replay>>('POST', '/v1/policy/test', { body }),
   });
   // An outcome is shown only while the draft is the one it came from.
   const isOfDraft = ({ variables }: { variables?: Policy }): boolean =>
@@ -78,7 +79,12 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
           </Button>
         </Group>
       )}
-      {replay.data && isOfDraft(replay) && <ReplayView replay={replay.data} />}
+      {replay.data && isOfDraft(replay) && (
+        <>
+          <Warnings warnings={replay.data.warnings} />
+          <ReplayView replay={replay.data} />
+        </>
+      )}
     </>
   );
 }

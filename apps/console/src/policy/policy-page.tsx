@@ -1,19 +1,20 @@
 import { Select } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import type { Page as PageOf, PolicyVersion } from '#contracts';
+import type { Page as PageOf, PolicyVersion, Warned } from '#contracts';
 import { useGet } from '../api/hooks';
 import { formatRelative } from '../ui/format';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
+import { Warnings } from '../ui/warnings';
 import { PolicyEditor } from './policy-editor';
 
 function labelOf({ version, createdAt }: PolicyVersion): string {
   return createdAt ? `Version ${version}, ${formatRelative(createdAt)}` : 'The defaults';
 }
 
-function Versioned({ current }: { current: PolicyVersion }): ReactNode {
+function Versioned({ current }: { current: Warned<PolicyVersion> }): ReactNode {
   const versions = useGet<PageOf<PolicyVersion>>('/v1/policy/versions').data?.items ?? [];
-  const [shown, show] = useState(current);
+  const [shown, show] = useState<PolicyVersion>(current);
   const choices = versions.map((policy) => ({ value: String(policy.version), label: labelOf(policy) }));
   const choose = (value: string | null): void =>
     show(versions.find(({ version }) => String(version) === value) ?? current);
@@ -33,6 +34,7 @@ function Versioned({ current }: { current: PolicyVersion }): ReactNode {
         )
       }
     >
+      {shown.version === current.version && <Warnings warnings={current.warnings} />}
       <PolicyEditor key={shown.version} start={shown} current={current} onSaved={show} />
     </Page>
   );
@@ -40,7 +42,7 @@ function Versioned({ current }: { current: PolicyVersion }): ReactNode {
 
 export default function PolicyPage(): ReactNode {
   return (
-    <Loaded query={useGet<PolicyVersion>('/v1/policy')}>
+    <Loaded query={useGet<Warned<PolicyVersion>>('/v1/policy')}>
       {(current) => <Versioned current={current} />}
     </Loaded>
   );

@@ -1,7 +1,7 @@
 import { Badge, Select, TextInput } from '@mantine/core';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { IssuedKey, Key } from '#contracts';
+import type { IssuedKey, Key, Warned } from '#contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { useIdentity } from '../session/identity';
@@ -15,6 +15,7 @@ import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 import { ShownOnce } from '../ui/shown-once';
 import { Time } from '../ui/time';
+import { Warnings } from '../ui/warnings';
 
 const ROLES = [
   { value: 'agent', label: 'Agent: calls tools' },
@@ -22,7 +23,7 @@ const ROLES = [
   { value: 'admin', label: 'Admin: does everything in this tenant' },
 ];
 
-function create(fields: Fields): Promise<IssuedKey> {
+function create(fields: Fields): Promise<Warned<IssuedKey>> {
   const expiry = fields.text('expiry');
   const body = {
     name: fields.text('label'),
@@ -41,7 +42,12 @@ function NewKey(): ReactNode {
       label="Create a key"
       confirm="Create"
       submit={create}
-      result={({ key }) => <ShownOnce what="key" value={key} />}
+      result={({ key, warnings }) => (
+        <>
+          <Warnings warnings={warnings} />
+          <ShownOnce what="key" value={key} />
+        </>
+      )}
     >
       <TextInput name="label" label="Name" required data-autofocus />
       <Select name="access" label="Role" data={ROLES} defaultValue="agent" allowDeselect={false} />

@@ -1,11 +1,12 @@
 import { Checkbox, Textarea, TextInput, type ButtonProps } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { SecretInfo } from '#contracts';
+import type { SecretInfo, Warned } from '#contracts';
 import { api, path } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import type { Fields } from '../ui/form';
+import { notifyOfWarnings } from '../ui/warnings';
 
-function save(fields: Fields): Promise<SecretInfo> {
+async function save(fields: Fields): Promise<void> {
   const body = {
     value: fields.exact('value'),
     hosts: fields.list('hosts'),
@@ -13,7 +14,9 @@ function save(fields: Fields): Promise<SecretInfo> {
     inBody: fields.flag('inBody'),
     expose: fields.flag('expose'),
   };
-  return api.request('PUT', path`/v1/secrets/${fields.text('secret') ?? ''}`, { body });
+  notifyOfWarnings(
+    await api.request<Warned<SecretInfo>>('PUT', path`/v1/secrets/${fields.text('secret') ?? ''}`, { body }),
+  );
 }
 
 export function SecretDialog({

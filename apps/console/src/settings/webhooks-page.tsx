@@ -11,6 +11,7 @@ import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 import { ShownOnce } from '../ui/shown-once';
+import { Warnings } from '../ui/warnings';
 
 function NewWebhook(): ReactNode {
   return (
@@ -22,7 +23,12 @@ function NewWebhook(): ReactNode {
           body: { url: fields.text('url'), types: fields.list('types') },
         })
       }
-      result={({ secret }) => <ShownOnce what="signing secret" value={secret} />}
+      result={({ secret, warnings }) => (
+        <>
+          <Warnings warnings={warnings} />
+          <ShownOnce what="signing secret" value={secret} />
+        </>
+      )}
     >
       <TextInput name="url" type="url" label="Address" placeholder="https://" required data-autofocus />
       <TextInput
@@ -53,8 +59,16 @@ export default function WebhooksPage(): ReactNode {
         columns={[
           {
             title: 'Address',
-            cell: ({ url, types, lastError }) => (
-              <Named name={url} note={types.join(', ') || 'All events'} error={lastError} />
+            cell: ({ url, types, lastError, disabledAt, warnings }) => (
+              <Named
+                name={url}
+                note={types.join(', ') || 'All events'}
+                error={
+                  disabledAt
+                    ? 'Stopped: it answered 410 Gone. Add it again to resume.'
+                    : [...warnings, lastError].join(' ')
+                }
+              />
             ),
           },
           { title: 'Being tried', wide: true, right: true, cell: ({ pending }) => pending },

@@ -10,7 +10,7 @@ import {
   type Page,
   type Principal,
 } from '#contracts';
-import { textOf } from '#formats';
+import { maskCredentials, textOf } from '#formats';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { problemOf } from '../http/problem.filter.js';
 import { manifestOf } from './manifest.js';
@@ -66,7 +66,9 @@ export class ReviewController {
     const { draft, files } = await this.drafts.read(tenantId, id);
     return {
       ...draft,
-      files: Object.fromEntries([...files].map(([path, content]) => [path, textOf(content)])),
+      files: Object.fromEntries(
+        [...maskCredentials(draft, files)].map(([path, content]) => [path, textOf(content)]),
+      ),
     };
   }
 

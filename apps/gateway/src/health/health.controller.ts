@@ -1,7 +1,8 @@
 import { Controller, Get } from '@nestjs/common';
 import { z } from 'zod';
 import { Fleet } from '#calls';
-import { pageSchema, workerSchema, type Page, type WorkerInfo } from '#contracts';
+import { Config } from '#config';
+import { pageSchema, Problem, workerSchema, type Page, type WorkerInfo } from '#contracts';
 import { Readiness } from '#service';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
 
@@ -11,6 +12,7 @@ type Health = z.infer<typeof healthSchema>;
 @Controller()
 export class HealthController {
   constructor(
+    private readonly config: Config,
     private readonly readiness: Readiness,
     private readonly fleet: Fleet,
   ) {}
@@ -22,9 +24,15 @@ export class HealthController {
   }
 
   @Get('readyz')
-  @Endpoint({ access: 'public', summary: 'Postgres and Redis answer', reply: healthSchema })
+  @Endpoint({
+    access: 'public',
+    summary: 'Postgres and Redis answer and, under `serve`, the worker has started',
+    reply: healthSchema,
+  })
   async ready(): Promise<Health> {
     await this.readiness.check();
+    if (this.config.readyNeedsWorker && (await this.fleet.workers()).length === 0)
+      throw new Problem('unavailable', 'No worker has started yet.');
     return { status: 'ok' };
   }
 

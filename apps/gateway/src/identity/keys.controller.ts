@@ -1,4 +1,5 @@
 import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
+import { SettingWarnings } from '#calls';
 import {
   identitySchema,
   idSchema,
@@ -7,6 +8,7 @@ import {
   newKeySchema,
   pageQuerySchema,
   pageSchema,
+  withWarnings,
   type Identity,
   type IssuedKey,
   type Key,
@@ -14,6 +16,7 @@ import {
   type Page,
   type PageQuery,
   type Principal,
+  type Warned,
 } from '#contracts';
 import { Keys, Tenants } from '#identity';
 import { ADMINS, Caller, Endpoint, Id } from '../http/endpoint.js';
@@ -23,6 +26,7 @@ export class KeysController {
   constructor(
     private readonly keys: Keys,
     private readonly tenants: Tenants,
+    private readonly warnings: SettingWarnings,
   ) {}
 
   @Get('me')
@@ -37,9 +41,19 @@ export class KeysController {
   }
 
   @Post('keys')
-  @Endpoint({ access: ADMINS, perUser: true, summary: 'Create a key', reply: issuedKeySchema, status: 201 })
-  create(@Caller() caller: Principal, @Body({ schema: newKeySchema }) key: NewKey): Promise<IssuedKey> {
-    return this.keys.create(caller, key);
+  @Endpoint({
+    access: ADMINS,
+    perUser: true,
+    summary: 'Create a key',
+    reply: withWarnings(issuedKeySchema),
+    status: 201,
+  })
+  async create(
+    @Caller() caller: Principal,
+    @Body({ schema: newKeySchema }) key: NewKey,
+  ): Promise<Warned<IssuedKey>> {
+    const issued = await this.keys.create(caller, key);
+    return { ...issued, warnings: await this.warnings.forKey(caller.tenantId, issued) };
   }
 
   @Get('keys')

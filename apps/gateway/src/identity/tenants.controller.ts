@@ -1,4 +1,5 @@
 import { Body, Controller, Get, Patch, Post, Query } from '@nestjs/common';
+import { SettingWarnings } from '#calls';
 import {
   createdTenantSchema,
   issuedKeySchema,
@@ -7,19 +8,24 @@ import {
   pageSchema,
   tenantPatchSchema,
   tenantSchema,
+  withWarnings,
   type CreatedTenant,
   type IssuedKey,
   type Page,
   type PageQuery,
   type Tenant,
   type TenantSettings,
+  type Warned,
 } from '#contracts';
 import { Tenants } from '#identity';
 import { Endpoint, Id, OPERATOR } from '../http/endpoint.js';
 
 @Controller('v1/tenants')
 export class TenantsController {
-  constructor(private readonly tenants: Tenants) {}
+  constructor(
+    private readonly tenants: Tenants,
+    private readonly warnings: SettingWarnings,
+  ) {}
 
   @Post()
   @Endpoint({ access: OPERATOR, summary: 'Create a tenant', reply: createdTenantSchema, status: 201 })
@@ -37,13 +43,14 @@ export class TenantsController {
   @Endpoint({
     access: OPERATOR,
     summary: "Set a tenant's limits, private hosts and tiers",
-    reply: tenantSchema,
+    reply: withWarnings(tenantSchema),
   })
-  update(
+  async update(
     @Id() id: string,
     @Body({ schema: tenantPatchSchema }) patch: Partial<TenantSettings>,
-  ): Promise<Tenant> {
-    return this.tenants.update(id, patch);
+  ): Promise<Warned<Tenant>> {
+    const tenant = await this.tenants.update(id, patch);
+    return { ...tenant, warnings: await this.warnings.forTenant(tenant) };
   }
 
   @Post(':id/keys')

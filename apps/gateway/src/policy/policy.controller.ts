@@ -1,18 +1,20 @@
 import { Body, Controller, Get, Post, Put, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { PolicyEditor } from '#calls';
+import { PolicyEditor, SettingWarnings } from '#calls';
 import {
   pageQuerySchema,
   pageSchema,
   policyDraftSchema,
   policyVersionSchema,
   replaySchema,
+  withWarnings,
   type Page,
   type PageQuery,
   type Policy,
   type PolicyVersion,
   type Principal,
   type Replay,
+  type Warned,
 } from '#contracts';
 import { Policies } from '#policy';
 import { ADMINS, Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
@@ -30,21 +32,28 @@ export class PolicyController {
   constructor(
     private readonly policies: Policies,
     private readonly editor: PolicyEditor,
+    private readonly warnings: SettingWarnings,
   ) {}
 
   @Get()
-  @Endpoint({ access: REVIEWERS, summary: 'Read the policy', reply: policyVersionSchema })
-  current(@Caller() { tenantId }: Principal): Promise<PolicyVersion> {
-    return this.policies.current(tenantId);
+  @Endpoint({ access: REVIEWERS, summary: 'Read the policy', reply: withWarnings(policyVersionSchema) })
+  async current(@Caller() { tenantId }: Principal): Promise<Warned<PolicyVersion>> {
+    const policy = await this.policies.current(tenantId);
+    return { ...policy, warnings: await this.warnings.forPolicy(tenantId, policy) };
   }
 
   @Put()
-  @Endpoint({ access: ADMINS, summary: 'Replace the policy with a new version', reply: policyVersionSchema })
-  save(
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Replace the policy with a new version',
+    reply: withWarnings(policyVersionSchema),
+  })
+  async save(
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
-  ): Promise<PolicyVersion> {
-    return this.editor.save(caller, draft);
+  ): Promise<Warned<PolicyVersion>> {
+    const saved = await this.editor.save(caller, draft);
+    return { ...saved, warnings: await this.warnings.forPolicy(caller.tenantId, saved) };
   }
 
   @Get('versions')
@@ -64,13 +73,14 @@ export class PolicyController {
   @Endpoint({
     access: ADMINS,
     summary: 'Replay a draft over recent calls and show what would change',
-    reply: replaySchema,
+    reply: withWarnings(replaySchema),
   })
-  replay(
+  async replay(
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
     @Query({ schema: replayQuerySchema }) { limit }: { limit: number },
-  ): Promise<Replay> {
-    return this.editor.replay(caller, draft, limit);
+  ): Promise<Warned<Replay>> {
+    const replay = await this.editor.replay(caller, draft, limit);
+    return { ...replay, warnings: await this.warnings.forPolicy(caller.tenantId, draft) };
   }
 }

@@ -1,16 +1,19 @@
 import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
 import { Installer } from '#authoring';
+import { SettingWarnings } from '#calls';
 import {
   newSecretSchema,
   pageSchema,
   secretNameSchema,
   secretSchema,
   userQuerySchema,
+  withWarnings,
   type NewSecret,
   type Page,
   type Principal,
   type SecretInfo,
   type UserQuery,
+  type Warned,
 } from '#contracts';
 import { userFor } from '#identity';
 import { Vault } from '#vault';
@@ -21,21 +24,23 @@ export class SecretsController {
   constructor(
     private readonly vault: Vault,
     private readonly installer: Installer,
+    private readonly warnings: SettingWarnings,
   ) {}
 
   @Put(':name')
-  @Endpoint({ access: ADMINS, perUser: true, summary: 'Set a secret', reply: secretSchema })
+  @Endpoint({ access: ADMINS, perUser: true, summary: 'Set a secret', reply: withWarnings(secretSchema) })
   async set(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
     @Body({ schema: newSecretSchema }) secret: NewSecret,
-  ): Promise<SecretInfo> {
+  ): Promise<Warned<SecretInfo>> {
     const hosts = secret.hosts ?? (await this.installer.declaredHosts(caller.tenantId, name));
-    return this.vault.set(caller, name, {
+    const stored = await this.vault.set(caller, name, {
       ...secret,
       hosts,
       user: userFor(caller, secret.user) ?? undefined,
     });
+    return { ...stored, warnings: await this.warnings.forSecret(caller.tenantId, name) };
   }
 
   @Get()

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import type { Runtime, ToolResult } from '#calls';
+import { SettingWarnings, type Runtime, type ToolResult } from '#calls';
 import { Problem, runArgumentsSchema, tierSchema, type AgentInfo } from '#contracts';
 import { AgentLoop, Agents, RunEngine } from '#runs';
 import { label } from '../arguments.js';
@@ -45,6 +45,7 @@ export class AgentManagerTool implements Runtime {
 
   constructor(
     private readonly agents: Agents,
+    private readonly warnings: SettingWarnings,
     private readonly engine: RunEngine,
     private readonly loop: AgentLoop,
   ) {}
@@ -60,17 +61,18 @@ export class AgentManagerTool implements Runtime {
     if (action === 'create') {
       const { description, identity_prompt: instructions, max_tier: maxTier } = args;
       const tools = args.tools?.map((glob) => label('tools', glob));
-      return resultOf(
-        await this.agents.create(caller, {
-          id,
-          name: label('name', args.name),
-          user,
-          description,
-          instructions,
-          maxTier,
-          tools,
-        }),
-      );
+      const agent = await this.agents.create(caller, {
+        id,
+        name: label('name', args.name),
+        user,
+        description,
+        instructions,
+        maxTier,
+        tools,
+      });
+      const warnings = await this.warnings.forKey(tenant.id, { ...agent, role: 'agent' });
+      const result = resultOf(agent);
+      return { ...result, output: [result.output, ...warnings.map((warning) => `[${warning}]`)].join('\n') };
     }
     const agent = await this.agents.find(tenant.id, user, label('name', args.agent_id ?? args.name));
     if (action === 'get') return { output: `${lineOf(agent)}\n${agent.instructions}`.trim(), data: agent };

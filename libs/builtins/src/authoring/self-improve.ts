@@ -14,6 +14,7 @@ import type { Runtime, ToolResult } from '#calls';
 import { SkillStore, staleBase } from '#catalog';
 import { listOf, type Bundle, type DraftInfo } from '#contracts';
 import { RunEngine } from '#runs';
+import { maskCredentials } from '#formats';
 import { label, needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, authorOfCall, installedResult, listResult } from './common.js';
@@ -110,9 +111,10 @@ export class SelfImproveTool implements Runtime {
 
   private async read(tenantId: string, { skill, file }: Args): Promise<ToolResult> {
     if (!skill) return listResult(this.store, tenantId);
-    const { digest, files } = await this.proposals.own(tenantId, label('skill', skill));
+    const own = await this.proposals.own(tenantId, label('skill', skill));
+    const { digest, files } = own;
     if (file) {
-      const content = textAt(files, file);
+      const content = textAt(maskCredentials(own.skill, files), file);
       return { output: content, data: { digest, file, content } };
     }
     const paths = [...files.keys()];

@@ -3,6 +3,7 @@ import { Blobs, type ByteSource } from '#artifacts';
 import { Catalog, type SkillVersion } from '#catalog';
 import { Config } from '#config';
 import {
+  isConnector,
   Problem,
   type Artifact,
   type CallResult,
@@ -14,6 +15,7 @@ import {
 } from '#contracts';
 import { findUntoldData, MAX_SHOWN_DATA_CHARS } from '#dialects';
 import type { EgressRights } from '#egress';
+import { findCredentials } from '#formats';
 import { privateHostsFor, Tenants } from '#identity';
 import { OutputLog } from '#redis';
 import { Scrubber, Vault, type Secret } from '#vault';
@@ -102,6 +104,8 @@ export class CallContext implements RunningCall {
     this.args = JSON.parse(row.args) as JsonObject;
     this.decision = JSON.parse(row.decision) as Decision;
     this.isDryRun = row.dryRun;
+    if (source && isConnector(source.skill))
+      for (const value of findCredentials(tool.binding)) this.scrubber.add(value, { expose: true });
     this.live = new LiveOutput(services.outputLog, row.id, this.scrubber);
     this.egress = {
       onlyHosts: row.dryRun ? [] : this.decision.hosts,

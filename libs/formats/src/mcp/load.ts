@@ -14,7 +14,7 @@ import {
   type StdioMcpBinding,
   type Tool,
 } from '#contracts';
-import { isKept, secretsFor, settingsOf } from '../connector-settings.js';
+import { filterWarnings, isKept, secretsFor, settingsOf } from '../connector-settings.js';
 import { badFile } from '../reading/files.js';
 
 const STDIO_TIMEOUT_MS = 120_000;
@@ -99,7 +99,13 @@ export function withMcpTools(skill: Skill, files: Bundle, listed: unknown[]): Sk
       timeoutMs: lane === 'sandbox' ? STDIO_TIMEOUT_MS : undefined,
     });
   }
-  const warnings =
-    unread > 0 ? [`${unread} of the server's tool definitions are malformed, and are left out.`] : [];
+  const warnings = [
+    ...skill.warnings,
+    ...filterWarnings(
+      settings,
+      definitions.map(({ name }) => name),
+    ),
+    ...(unread > 0 ? [`${unread} of the server's tool definitions are malformed, and are left out.`] : []),
+  ];
   return { ...skill, tools: [...tools.values()], warnings };
 }

@@ -16,7 +16,7 @@ import {
   type Tool,
 } from '#contracts';
 import { badFile } from '../reading/files.js';
-import { isKept, secretsFor, settingsOf } from '../connector-settings.js';
+import { filterWarnings, isKept, secretsFor, settingsOf } from '../connector-settings.js';
 import { findDocument, follow, followIfSound, readDocument, stringOf } from './document.js';
 import { rewriteExtensions } from './extensions.js';
 import { layoutOf } from './layout.js';
@@ -34,6 +34,12 @@ interface Entry {
   path: string;
   item: JsonObject;
   operation: JsonObject;
+}
+
+/** The names by which `include` and `exclude` know an operation. */
+function filterNames({ id, method, path, operation }: Entry): string[] {
+  const tags = listOf(operation.tags).map((tag) => `tag:${stringOf(tag)}`);
+  return [id, stringOf(operation.operationId), `${method} ${path}`, ...tags];
 }
 
 function entriesOf(document: JsonObject, warnings: string[]): Entry[] {
@@ -92,14 +98,9 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   if (!name)
     throw badFile(file, `has no info.title to name the skill after. Give "name" in ${CONNECTOR_FILE}.`);
   const warnings: string[] = [];
-  const entries = entriesOf(document, warnings).filter(({ id, method, path, operation }) =>
-    isKept(settings, [
-      id,
-      stringOf(operation.operationId),
-      `${method} ${path}`,
-      ...listOf(operation.tags).map((tag) => `tag:${stringOf(tag)}`),
-    ]),
-  );
+  const all = entriesOf(document, warnings);
+  const entries = all.filter((entry) => isKept(settings, filterNames(entry)));
+  warnings.push(...filterWarnings(settings, all.flatMap(filterNames)));
   if (entries.length === 0)
     throw badFile(file, given ? 'has no operation that the filter keeps.' : 'has no operations.');
   const securityFor = securityReader(

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { Injectable, Module } from '@nestjs/common';
 import { ArtifactsModule, Blobs, type BlobInfo } from '#artifacts';
 import { recordAudit } from '#audit';
-import { CallsModule, Fleet, refusalOf } from '#calls';
+import { CallsModule, Fleet, HourlyLimits, limitsOf, refusalOf } from '#calls';
 import { Catalog, CatalogModule } from '#catalog';
 import { actorOf, Problem, type FileInfo, type JsonObject, type Principal } from '#contracts';
 import { Database } from '#database';
@@ -20,6 +20,12 @@ export interface FileAddress {
 }
 
 type Transfer = WorkspaceFile & Pick<FileAddress, 'callId'>;
+
+interface Permit {
+  file: Transfer;
+  /** Takes a use from the tool's hourly limit, and audits the transfer. */
+  admit: (action: string, details?: JsonObject) => Promise<void>;
+}
 
 function absolute(given: string): string {
   const path = posix.resolve(WORKSPACE, given);
@@ -39,6 +45,7 @@ export class WorkspaceFiles {
     private readonly blobs: Blobs,
     private readonly catalog: Catalog,
     private readonly fleet: Fleet,
+    private readonly hourlyLimits: HourlyLimits,
     private readonly policies: Policies,
   ) {}
 
@@ -47,7 +54,7 @@ export class WorkspaceFiles {
     address: FileAddress,
     content: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   ): Promise<FileInfo> {
-    const file = await this.permit(principal, address, 'write_file');
+    const { file, admit } = await this.permit(principal, address, 'write_file');
     const digest = createHash('sha256');
     async function* digested(): AsyncGenerator<Uint8Array> {
       for await (const chunk of content) {
@@ -58,7 +65,7 @@ export class WorkspaceFiles {
     const blob = await this.blobs.put(file.tenantId, { name: file.path }, digested());
     try {
       const info = { path: file.path, size: blob.size, sha256: digest.digest('hex') };
-      await this.audit(principal, 'file.written', file, info);
+      await admit('file.written', info);
       await this.errands.request(PUT_FILE, { ...file, blob });
       return info;
     } finally {
@@ -76,14 +83,14 @@ export class WorkspaceFiles {
 
   /** Copies a file to a new blob, which the caller removes. */
   async copyOut(principal: Principal, address: FileAddress): Promise<BlobInfo> {
-    const file = await this.permit(principal, address, 'read_file');
-    await this.audit(principal, 'file.read', file);
+    const { file, admit } = await this.permit(principal, address, 'read_file');
+    await admit('file.read');
     return this.errands.request(GET_FILE, file);
   }
 
   async remove(principal: Principal, address: FileAddress): Promise<void> {
-    const file = await this.permit(principal, address, 'write_file');
-    await this.audit(principal, 'file.deleted', file);
+    const { file, admit } = await this.permit(principal, address, 'write_file');
+    await admit('file.deleted');
     await this.errands.request(DELETE_FILE, file);
   }
 
@@ -96,7 +103,7 @@ export class WorkspaceFiles {
   }
 
   /** Policy binds agents here too. A transfer cannot be held, so one that would be is refused. */
-  private async permit(principal: Principal, address: FileAddress, toolId: string): Promise<Transfer> {
+  private async permit(principal: Principal, address: FileAddress, toolId: string): Promise<Permit> {
     const tool = this.catalog.builtin(toolId);
     if (!tool) throw new Error(`The built-in ${toolId} is not in the catalog.`);
     const file = {
@@ -122,7 +129,19 @@ export class WorkspaceFiles {
       throw refusal;
     }
     await this.fleet.assertServed('sandbox');
-    return file;
+    const limits = limitsOf(question.tool, verdict.perHour);
+    const use = {
+      id: randomUUID(),
+      tenantId: file.tenantId,
+      keyId: principal.keyId,
+      idempotencyKey: null,
+      tool: tool.id,
+    };
+    const admit: Permit['admit'] = (action, details) =>
+      this.hourlyLimits.within(use, limits, () =>
+        this.audit(principal, action, file, { ...details, limitBuckets: limits[0]?.bucket }),
+      );
+    return { file, admit };
   }
 
   private audit(

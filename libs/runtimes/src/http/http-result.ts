@@ -83,18 +83,23 @@ class Reply {
     const { call, response } = this;
     const opening = decodeBuffer(Buffer.concat(start, 64 * KIB), this.decoding);
     let room = call.maxFileBytes;
+    async function* whole(): AsyncGenerator<Uint8Array> {
+      yield* start.splice(0);
+      yield* (response.body ?? []) as AsyncIterable<Uint8Array>;
+    }
+    // Masked before it is cut, since the cut may fall inside a secret.
     async function* withinLimit(): AsyncGenerator<Uint8Array> {
-      for (const source of [start, (response.body ?? []) as AsyncIterable<Uint8Array>]) {
-        for await (const chunk of source) {
-          yield chunk.subarray(0, room);
-          if ((room -= chunk.length) < 0) return;
-        }
-        start.length = 0;
+      for await (const chunk of call.scrubber.stream(whole())) {
+        yield chunk.subarray(0, room);
+        if ((room -= chunk.length) < 0) return;
       }
     }
     const file = await this.keep(withinLimit());
     const loss = room < 0 ? ' That is only its start, since a file may be no larger.' : '';
-    const preview = call.scrubber.text(opening).slice(0, PREVIEW_CHARS).toWellFormed();
+    const preview = call.scrubber
+      .text(call.scrubber.dropOpenEnd(opening))
+      .slice(0, PREVIEW_CHARS)
+      .toWellFormed();
     return { output: `${describeFile(file)}${loss} It begins:\n${preview}`, truncated: true };
   }
 
@@ -107,7 +112,8 @@ class Reply {
     }
     // Decoding loses the byte-order mark and the character set, and a download must be passed on as it came.
     if (response.ok && response.body && isDownload(response)) await this.keep(bytes);
-    const output = decodeBuffer(bytes, decoding);
+    const text = decodeBuffer(bytes, decoding);
+    const output = truncated ? call.scrubber.dropOpenEnd(text) : text;
     const reply = await parseReply(call, output, !truncated && /json/i.test(contentType));
     const error = response.ok ? undefined : { code: 'http_error', message: `HTTP ${response.status}` };
     if ('fault' in reply) return { output, error: error ?? badReply(reply.fault), truncated };

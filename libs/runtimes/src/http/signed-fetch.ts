@@ -17,6 +17,12 @@ interface Credential {
   value: string;
 }
 
+/** Some APIs take their key as the name, with no password. */
+function passwordIn(credentials: string): string {
+  const [name = '', password = ''] = credentials.split(/:(.*)/s);
+  return password.trim() || name;
+}
+
 function sign(url: URL, headers: Headers, { auth, value }: Credential): void {
   if (auth.type === 'query') url.searchParams.set(auth.name, value);
   else if (auth.type === 'header') headers.set(auth.name, value);
@@ -89,6 +95,8 @@ export class SignedFetch {
     { auth, secret }: Omit<Credential, 'value'>,
     rejected?: string,
   ): Promise<Credential> {
+    // A host reads Basic credentials as a name and a password, and may echo the password alone.
+    if (auth.type === 'basic') requester.scrubber.add(passwordIn(secret.value), { expose: true });
     if (auth.type !== 'oauth2') return { auth, secret, value: secret.value };
     const { tenant, keyId, user, egress, scrubber } = requester;
     const value = await this.oauth.accessToken({

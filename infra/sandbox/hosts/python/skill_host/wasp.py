@@ -52,6 +52,7 @@ class _Tool:
             "asks": bool(definition.requires_confirmation),
             "enabled": bool(definition.enabled),
             "timeoutSeconds": definition.timeout_seconds,
+            "cooldownSeconds": definition.cooldown_seconds,
         }
 
     async def call(self, request: Json) -> Json:

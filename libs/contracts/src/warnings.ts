@@ -1,0 +1,51 @@
+import { distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+
+const NEAREST = 3;
+
+export const warningsSchema = z
+  .array(z.string())
+  .describe('Parts that were accepted, but have no effect as things are.');
+export type Warned<Value> = Value & { warnings: string[] };
+
+export function withWarnings<Shape extends z.ZodRawShape>(
+  schema: z.ZodObject<Shape>,
+): z.ZodType<Warned<z.output<z.ZodObject<Shape>>>> {
+  return schema.extend({ warnings: warningsSchema }) as z.ZodType as z.ZodType<
+    Warned<z.output<z.ZodObject<Shape>>>
+  >;
+}
+
+/** The known names that are spelt most like `given`, which may be a glob or, by mistake, a list. */
+function nearestSpellings(given: string, known: readonly string[]): string[] {
+  const parts = given
+    .toLowerCase()
+    .split(/[\s,|]+/)
+    .filter(Boolean)
+    .slice(0, NEAREST);
+  const away = (name: string, part: string): number =>
+    distance(part.replaceAll('*', ''), part.endsWith('*') ? name.slice(0, part.length - 1) : name);
+  return known
+    .map((name) => ({ name, away: Math.min(...parts.map((part) => away(name.toLowerCase(), part))) }))
+    .sort((a, b) => a.away - b.away)
+    .slice(0, NEAREST)
+    .map(({ name }) => name);
+}
+
+export const isMisspelling = (given: string, name: string): boolean =>
+  given !== name && distance(given.toLowerCase(), name.toLowerCase()) <= Math.min(2, name.length / 4);
+
+/** The warning for a name in a setting that stands for nothing. `where` is the setting, and `kind` a noun. */
+export function unknownNameWarning(
+  where: string,
+  given: string,
+  kind: string,
+  known: readonly string[],
+): string {
+  const nearest = nearestSpellings(given, known);
+  return [
+    `${where}: "${given}" matches no ${kind}, so it has no effect.`,
+    ...(/\S[\s,|]+\S/.test(given) ? ['Give each name on its own.'] : []),
+    ...(nearest.length > 0 ? [`The nearest are: ${nearest.join(', ')}.`] : []),
+  ].join(' ');
+}
