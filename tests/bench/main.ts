@@ -1,6 +1,7 @@
-// npm run bench [-- throughput sandbox fairness noisy install memory size]
+// npm run bench [-- throughput sandbox fairness noisy install memory files size]
 import { cpus } from 'node:os';
 import { startStores } from '../support/stores.js';
+import { files } from './files.js';
 import { noisy } from './noisy.js';
 import { startProduct } from './product.js';
 import { memory, size } from './size.js';
@@ -19,7 +20,7 @@ try {
     for (const part of speeds) await part(stack, stores);
     await stack.stop();
   }
-  for (const part of [memory, size].filter(wanted)) await part();
+  for (const part of [memory, files, size].filter(wanted)) await part();
 } finally {
   await stores.stop();
 }

@@ -2,33 +2,26 @@ import { execFile } from 'node:child_process';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { sample } from 'openapi-sampler';
 // @ts-expect-error It has no types.
 import swagger2openapi from 'swagger2openapi';
 import { parse } from 'yaml';
 import { checkArguments } from '#catalog';
-import { mapSubschemas, messageOf, type HttpBinding, type Tool } from '#contracts';
+import { messageOf, type HttpBinding, type Tool } from '#contracts';
 import { loadSkill, textOf } from '#formats';
 import { encodeRequest } from '#runtimes';
 import { requestOf } from '../../libs/runtimes/src/http/http-request.js';
 import { pythonWithPackages } from './python.js';
+import { sampleArguments } from './sample.js';
 
 /** Nothing is sent to it. */
 const BASE_URL = 'http://api.test';
 
-/** The sampler cannot know that a file needs one of three optional members. */
-function withSampleFiles(schema: any): any {
-  const isFile = schema.properties?.artifact && schema.properties.base64;
-  return isFile ? { const: { base64: btoa('sample') } } : mapSubschemas(schema, withSampleFiles);
-}
-
 /** The request that a tool makes of arguments which follow only the schema that a model is shown. */
 async function sampleRequest({ id, inputSchema, binding }: Tool, withOptional: boolean) {
-  const options = { skipNonRequired: !withOptional, enablePatterns: true, quiet: true };
   const args = await checkArguments(
     'check',
     { name: id, inputSchema },
-    sample(withSampleFiles(inputSchema), options) as any,
+    sampleArguments(inputSchema, withOptional),
   );
   const request = requestOf(binding as HttpBinding, args);
   const { headers, body, upload } = await encodeRequest(request, async ({ field, bytes }: any) => ({

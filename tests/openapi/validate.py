@@ -33,13 +33,13 @@ def validate(document: Json, request: Json) -> list[str]:
     operation = {**item[method], "security": [], "servers": [{"url": origin}]}
     alone = {**document, "paths": {request["path"]: {**item, method: operation}}}
     types = operation.get("requestBody", {}).get("content", {})
+    readers = {name: json.loads for name in types if name.endswith("+json")}
+    # Its own reader gives bytes, which it then refuses as the string that marks a file in 3.1.
+    readers["application/octet-stream"] = lambda content, **_: content.decode("latin-1")
     api = OpenAPI(
         # With no handlers, a reference to another document is not fetched.
         SchemaPath.from_dict(alone, handlers={}),
-        Config(
-            spec_validator_cls=None,
-            extra_media_type_deserializers={name: json.loads for name in types if name.endswith("+json")},
-        ),
+        Config(spec_validator_cls=None, extra_media_type_deserializers=readers),
     )
     headers = request["headers"]
     mock = MockRequest(

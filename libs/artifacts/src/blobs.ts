@@ -6,6 +6,10 @@ import { MIB, notFound, Problem } from '#contracts';
 import { Database } from '#database';
 
 const CHUNK_BYTES = MIB;
+const WRITE_CHUNK = 'INSERT INTO blob_chunks (tenant_id, blob_id, position, bytes) VALUES ($1, $2, $3, $4)';
+/** The driver reads results as text, and base64 is shorter than the default, hex. */
+const READ_CHUNK =
+  "SELECT encode(bytes, 'base64') AS base64 FROM blob_chunks WHERE blob_id = $1 AND position = $2";
 
 export type ByteSource = Uint8Array | AsyncIterable<Uint8Array>;
 
@@ -60,9 +64,7 @@ export class Blobs {
       for await (const bytes of this.withinLimit(name, source)) {
         const position = info.size;
         info.size += bytes.length;
-        await this.database.inTenant(tenantId, (tx) =>
-          tx.blobChunk.createMany({ data: { tenantId, blobId: id, position, bytes } }),
-        );
+        await this.database.queryInTenant(tenantId, WRITE_CHUNK, [tenantId, id, position, bytes]);
       }
     } catch (error) {
       await this.remove(tenantId, id);
@@ -97,10 +99,12 @@ export class Blobs {
 
   async *read(tenantId: string, { id, size }: Pick<BlobInfo, 'id' | 'size'>): AsyncGenerator<Uint8Array> {
     for (let position = 0; position < size;) {
-      const where = { blobId: id, position };
-      const { bytes } = await this.database.inTenant(tenantId, (tx) =>
-        tx.blobChunk.findFirstOrThrow({ where }),
-      );
+      const [chunk] = await this.database.queryInTenant<{ base64: string }>(tenantId, READ_CHUNK, [
+        id,
+        position,
+      ]);
+      if (!chunk) throw notFound('artifact');
+      const bytes = Buffer.from(chunk.base64, 'base64');
       position += bytes.length;
       yield bytes;
     }

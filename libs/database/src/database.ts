@@ -27,6 +27,7 @@ export class Database {
   /** Sees every tenant. Only for leases and other signs of life, so that no other query can delay those. */
   readonly heartbeats: pg.Pool;
   private readonly isolated: PrismaClient;
+  private readonly tenantPool: pg.Pool;
   private readonly preparedPool: pg.Pool;
   private readonly connections = new TenantLimiter({
     what: 'database queries',
@@ -38,7 +39,7 @@ export class Database {
   constructor(config: Config, lifecycle: Lifecycle) {
     const url = required(config, 'databaseUrl');
     const role = SYSTEM_ROLE;
-    const tenantPool = openPool(url, { role: TENANT_ROLE, size: TENANT_CONNECTIONS });
+    this.tenantPool = openPool(url, { role: TENANT_ROLE, size: TENANT_CONNECTIONS });
     this.pool = openPool(url, { role, size: 10 });
     this.heartbeats = openPool(url, { role, size: 2, statementTimeoutMs: Math.ceil(config.leaseMs / 4) });
     this.preparedPool = openPool(url, {
@@ -48,8 +49,8 @@ export class Database {
       settings: REUSE_PLANS,
     });
     this.system = new PrismaClient({ adapter: new PrismaPg(this.pool) });
-    this.isolated = new PrismaClient({ adapter: new PrismaPg(tenantPool) });
-    const pools = [this.pool, this.heartbeats, this.preparedPool, tenantPool];
+    this.isolated = new PrismaClient({ adapter: new PrismaPg(this.tenantPool) });
+    const pools = [this.pool, this.heartbeats, this.preparedPool, this.tenantPool];
     lifecycle.onStop('stores', () => Promise.all(pools.map((pool) => pool.end())));
   }
 
@@ -95,6 +96,28 @@ export class Database {
         { maxWait: CONNECT_TIMEOUT_MS, timeout },
       ),
     );
+  }
+
+  /** One statement, isolated like `inTenant`, for large values: Prisma copies each of those several times. */
+  queryInTenant<Row extends pg.QueryResultRow>(
+    tenantId: string,
+    text: string,
+    values: unknown[],
+  ): Promise<Row[]> {
+    return this.connections.run(tenantId, async () => {
+      const client = await this.tenantPool.connect();
+      try {
+        await client.query(`BEGIN; SET LOCAL role = ${TENANT_ROLE}; SET LOCAL statement_timeout = ${TRANSACTION_TIMEOUT_MS};
+          SET LOCAL skillyard.tenant = ${client.escapeLiteral(tenantId)}`);
+        const { rows } = await client.query<Row>(text, values);
+        await client.query('COMMIT');
+        client.release();
+        return rows;
+      } catch (error) {
+        client.release(true);
+        throw error;
+      }
+    });
   }
 
   /** A transaction across tenants. */

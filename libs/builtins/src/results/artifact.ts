@@ -62,6 +62,7 @@ export class ArtifactTool implements Runtime {
     description:
       'Works on what an earlier call left: reads on through a long output or a text file, picks from JSON with select, or copies it into the workspace with saveTo.',
     tier: 'MONITORED',
+    timeoutMs: 120_000,
     input,
   });
 

@@ -58,6 +58,8 @@ class Media {
   fields(): { properties: JsonObject; required: Set<string> } | undefined {
     const { properties, required } = plainObject(this.schema);
     if (isOpen(this.inlined) || Object.keys(properties).length === 0) return undefined;
+    const names = Object.keys(properties);
+    if (Number(this.schema.minProperties) >= names.length) required.push(...names);
     const more = [
       ...Object.entries(subtypeFields(this.document, objectOf(this.media.schema))),
       ...required.map((name): [string, unknown] => [name, {}]),

@@ -6,14 +6,17 @@ import { Calls, CallsModule, type RunningCall } from '#calls';
 import { idSchema, notFound, Problem, type Call, type FileInfo, type Principal } from '#contracts';
 import type { Upload } from '#egress';
 import { IdentityModule, Keys } from '#identity';
+import { GET_FILE } from '#sandbox';
 import type { FileArgument } from './file-argument.js';
 import { WorkspaceFiles, WorkspaceFilesModule } from './workspace-files.js';
 
-type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user'>;
+type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'restartClock'>;
 
 export interface OpenFile extends Upload {
   name: string;
   contentType: string;
+  /** Where it is stored, unless it is in memory. */
+  blob?: BlobInfo;
 }
 export type FileOpener = (file: FileArgument) => Promise<OpenFile>;
 
@@ -44,8 +47,11 @@ export class CallFiles {
         return describe(file, found);
       }
       const address = { path: file.path, user: call.user ?? undefined, callId: call.id };
+      // Starting a sandbox and copying from it are not the request's own time.
+      call.restartClock(GET_FILE.timeoutMs);
       const copy = await this.workspace.copyOut(await this.principal(call), address);
       copies.push(copy);
+      call.restartClock();
       return describe(file, this.openBlob(call, copy));
     };
     try {
@@ -77,12 +83,15 @@ export class CallFiles {
   async save(call: Caller, file: OpenFile, target: string): Promise<FileInfo> {
     const path = target.endsWith('/') ? target + posix.basename(file.name) : target;
     const address = { path, user: call.user ?? undefined, callId: call.id };
-    return this.workspace.put(await this.principal(call), address, file.read());
+    const principal = await this.principal(call);
+    return file.blob
+      ? this.workspace.copyIn(principal, address, file.blob)
+      : this.workspace.put(principal, address, file.read());
   }
 
   private openBlob({ tenant }: Caller, blob: BlobInfo): OpenFile {
     const { name, contentType, size } = blob;
-    return { name, contentType, size, read: () => this.blobs.read(tenant.id, blob) };
+    return { name, contentType, size, blob, read: () => this.blobs.read(tenant.id, blob) };
   }
 
   private async principal({ tenant, keyId }: Caller): Promise<Principal> {

@@ -54,7 +54,8 @@ export class WorkspaceFiles {
     address: FileAddress,
     content: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   ): Promise<FileInfo> {
-    const { file, admit } = await this.permit(principal, address, 'write_file');
+    const permit = await this.permit(principal, address, 'write_file');
+    const { file } = permit;
     const digest = createHash('sha256');
     async function* digested(): AsyncGenerator<Uint8Array> {
       for await (const chunk of content) {
@@ -64,13 +65,18 @@ export class WorkspaceFiles {
     }
     const blob = await this.blobs.put(file.tenantId, { name: file.path }, digested());
     try {
-      const info = { path: file.path, size: blob.size, sha256: digest.digest('hex') };
-      await admit('file.written', info);
-      await this.errands.request(PUT_FILE, { ...file, blob });
-      return info;
+      return await this.write(permit, blob, digest.digest('hex'));
     } finally {
       await this.blobs.remove(file.tenantId, blob.id);
     }
+  }
+
+  /** Like `put`, for content that is a blob already. */
+  async copyIn(principal: Principal, address: FileAddress, blob: BlobInfo): Promise<FileInfo> {
+    const permit = await this.permit(principal, address, 'write_file');
+    const digest = createHash('sha256');
+    for await (const chunk of this.blobs.read(principal.tenantId, blob)) digest.update(chunk);
+    return this.write(permit, blob, digest.digest('hex'));
   }
 
   async get(
@@ -92,6 +98,13 @@ export class WorkspaceFiles {
     const { file, admit } = await this.permit(principal, address, 'write_file');
     await admit('file.deleted');
     await this.errands.request(DELETE_FILE, file);
+  }
+
+  private async write({ file, admit }: Permit, blob: BlobInfo, sha256: string): Promise<FileInfo> {
+    const info = { path: file.path, size: blob.size, sha256 };
+    await admit('file.written', info);
+    await this.errands.request(PUT_FILE, { ...file, blob });
+    return info;
   }
 
   private async *readOnce(tenantId: string, blob: BlobInfo): AsyncGenerator<Uint8Array> {
