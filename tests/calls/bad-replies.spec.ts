@@ -72,3 +72,43 @@ test('a 64-bit id keeps its digits in a reply of any size', async () => {
   const { body } = await admin.get(large.artifacts.find(({ name }: any) => name === 'data.json').url);
   expect([body.id, body.rows.length]).toEqual([id, 700_001]);
 });
+
+test.each([
+  ['application/json', (json: string) => json],
+  ['text/event-stream', (json: string) => `event: message\r\ndata: ${json}\r\n\r\n`],
+])("an MCP server's 64-bit id keeps its digits, in %s of any size", async (type, frame) => {
+  const server = await startUpstream(({ body }, response) => {
+    const { id, method, params } = JSON.parse(body || '{}');
+    const result = {
+      initialize:
+        '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}',
+      'tools/list': '{"tools":[{"name":"rows","inputSchema":{"type":"object"}}]}',
+      'tools/call': `{"content":[],"structuredContent":{"id":1234567890123456789,"rows":[${'1,'.repeat(params?.arguments?.count)}1]}}`,
+    }[method as string];
+    if (id === undefined) return response.writeHead(202).end();
+    const outcome = result ? `"result":${result}` : '"error":{"code":-32601,"message":"No such method"}';
+    return response
+      .writeHead(200, { 'content-type': type })
+      .end(frame(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},${outcome}}`));
+  });
+  const owner = await Stack.shared().tenant();
+  await owner.install({ 'connector.json': { name: 'table', mcp: { url: server.url } } });
+  const [{ name }] = (await owner.get('/v1/skills/table')).tools;
+  expect((await owner.call(name, { count: 1 })).data).toEqual({ id: '1234567890123456789', rows: [1, 1] });
+  const large = await owner.call(name, { count: 700_000 });
+  const data = await owner.get(large.artifacts.find(({ name }: any) => name === 'data.json').url);
+  expect([large.status, data.id, data.rows.length]).toEqual(['succeeded', '1234567890123456789', 700_001]);
+  server.close();
+});
+
+test("a Python skill's 64-bit id keeps its digits, in data of any size", async () => {
+  await admin.install({
+    'SKILL.md': '---\nname: rows\ndescription: Gives rows.\n---\nRows.',
+    'fliiq.yaml': 'input_schema: {type: object}\n',
+    'main.py': "async def handler(params):\n    return {'id': 2**63 - 1, 'rows': [{}] * params['count']}\n",
+  });
+  expect((await admin.call('rows', { count: 1 })).data).toEqual({ id: '9223372036854775807', rows: [{}] });
+  const large = await admin.call('rows', { count: 400_000 });
+  const data = await admin.get(large.artifacts.find(({ name }: any) => name === 'data.json').url);
+  expect([large.status, data.id, data.rows.length]).toEqual(['succeeded', '9223372036854775807', 400_000]);
+});

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
@@ -85,4 +86,15 @@ test('P8: an integer that a number cannot hold is refused by every way in, and n
 
   await admin.ok('POST', '/v1/calls', `{"tool":"http_request","args":${args.replace('0001]', '0000]')}}`);
   expect(upstream.requests[0]!.body).toBe('{"ids":[10000000000000000000]}');
+});
+
+test('a skill file of several megabytes is stored in parts and comes back whole', async () => {
+  const admin = await stack.tenant();
+  const files = {
+    'SKILL.md': '---\nname: bulky\ndescription: Bulky.\n---\nText.',
+    'empty.txt': '',
+    'model.bin': { base64: randomBytes(3_500_000).toString('base64') },
+  };
+  const { digest } = await admin.ok('POST', '/v1/skills', { files });
+  expect((await admin.get(`/v1/skills/bulky/versions/${digest}/files`)).files).toEqual(files);
 });

@@ -35,7 +35,8 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
   serveOpenApi(app);
   serveConsole(adapter.getInstance());
   drainOnStop(adapter, lifecycle);
-  await app.listen(config.port, config.host);
+  // A tenant that opens thousands of streams at once must not fill the queue of connections to accept.
+  await app.listen({ port: config.port, host: config.host, backlog: 4096 });
   // With port 0 the real one is known only now, and links need it.
   Object.assign(config, { port: (app.getHttpServer().address() as AddressInfo).port });
   return { app, ready: { url: localUrlOf(config) } };

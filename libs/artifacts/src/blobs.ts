@@ -28,10 +28,14 @@ export interface NewBlob {
   callId?: string;
 }
 
+function* slice(bytes: Uint8Array): Generator<Uint8Array> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
+}
+
 async function* inChunks(source: ByteSource): AsyncGenerator<Buffer<ArrayBuffer>> {
   let pieces: Uint8Array[] = [];
   let size = 0;
-  for await (const piece of source instanceof Uint8Array ? [source] : source) {
+  for await (const piece of source instanceof Uint8Array ? slice(source) : source) {
     pieces.push(piece);
     size += piece.length;
     if (size < CHUNK_BYTES) continue;

@@ -54,7 +54,7 @@ export async function withDiff(files: Bundle, diff: string, path?: string): Prom
   }, files);
 }
 
-export async function diffBetween(before: Bundle, after: Bundle): Promise<string> {
+export async function diffBetween({ before, after }: { before: Bundle; after: Bundle }): Promise<string> {
   const { createTwoFilesPatch } = await import('diff');
   return [...after]
     .flatMap(([path, content]) => {

@@ -2,11 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { Catalog, readVersion, SkillStore, type Author, type NewVersion, type SkillVersion } from '#catalog';
 import { listOf, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#contracts';
 import { Database } from '#database';
+import { runInThread, type JobFor } from '#threads';
 import { Drafts, type Approved } from './drafts.js';
-import { diffBetween } from './edits.js';
+import type { diffBetween } from './edits.js';
 import { Inspector } from './inspector.js';
 import { Names } from './names.js';
 import { wideningOf } from './widening.js';
+
+const DIFF: JobFor<typeof diffBetween> = {
+  module: 'dist/libs/authoring/src/edits.js',
+  name: 'diffBetween',
+  timeoutMs: 30_000,
+};
 
 export interface OwnSkill extends SkillVersion {
   files: Bundle;
@@ -53,7 +60,7 @@ export class Proposals {
 
   async propose(author: Author, { name, base, files, reason }: Change): Promise<DraftInfo> {
     const { tenantId } = author;
-    const diff = await diffBetween(base?.files ?? new Map(), files);
+    const diff = await runInThread(DIFF, tenantId, { before: base?.files ?? new Map(), after: files });
     if (!diff) throw new Problem('invalid_arguments', 'That changes nothing.');
     const read = await readVersion(tenantId, files);
     // Even listing a connector's tools uses its secrets.

@@ -20,6 +20,7 @@ import { Database } from '#database';
 import { Listeners, mayUseTool } from '#identity';
 import { Bus } from '#redis';
 import { inSpan, traceparentOf } from '#telemetry';
+import { runPaced } from '#threads';
 import { Admission, type Origin } from './admission/admission.js';
 import { Families } from './execution/families.js';
 import { CANCELLATIONS } from './execution/leases.js';
@@ -32,7 +33,9 @@ import { newestCalls } from './store/newest.js';
 
 /** How long a cancellation waits to show the call stopped. */
 const CANCEL_WAIT_MS = 10_000;
-const MAX_PAGE_CHARS = 8 * MIB;
+const MAX_PAGE_CHARS = 2 * MIB;
+/** What is parsed for a reply is then serialized. */
+const PASSES_PER_VIEW = 2;
 
 const hasEnded = ({ finishedAt }: CallRow): boolean => finishedAt !== null;
 const needsNoMoreWork = (row: CallRow): boolean =>
@@ -90,7 +93,7 @@ export class Calls {
     for await (const row of newestCalls(this.database, principal.tenantId, where, limit + 1)) {
       if (items.length === limit || chars > MAX_PAGE_CHARS)
         return { items, nextCursor: items.at(-1)?.id ?? null };
-      items.push(this.view(principal, row));
+      items.push(await this.view(principal, row));
       chars += row.args.length + (row.result?.length ?? 0) + (row.risk?.length ?? 0);
     }
     return { items, nextCursor: null };
@@ -148,8 +151,8 @@ export class Calls {
     return row as CallRow;
   }
 
-  private view(viewer: Principal, row: CallRow): Call {
-    const call = callOf(row, publicUrlOf(this.config));
+  private async view(viewer: Principal, row: CallRow): Promise<Call> {
+    const call = await runPaced(row.tenantId, () => callOf(row, publicUrlOf(this.config)), PASSES_PER_VIEW);
     const rehearsal = call.risk?.rehearsal;
     // A diff shows what a file holds, and a rehearsal needs no approval.
     if (rehearsal && viewer.role === 'agent' && !mayUseTool(viewer, 'read_file')) {
@@ -163,7 +166,7 @@ export class Calls {
     for await (const item of this.waiter.follow(principal, row, signal))
       yield 'stream' in item
         ? { event: 'output', data: item }
-        : { event: 'status', data: this.view(principal, item) };
+        : { event: 'status', data: await this.view(principal, item) };
   }
 
   private async requestStop({ tenantId, id, audited }: CallRow, actor: string): Promise<boolean> {

@@ -22,6 +22,7 @@ const THREAD_CHECK: JobFor<typeof checkOnThread> = {
   module: 'dist/libs/catalog/src/schema-check.js',
   name: 'checkOnThread',
   timeoutMs: 5000,
+  isJson: true,
 };
 
 const toJson = remembered((schema) => JSON.stringify(schema));

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#audit';
+import { Config } from '#config';
 import {
   notFound,
   Problem,
@@ -9,10 +10,11 @@ import {
   type SkillPatch,
   type SkillVersionInfo,
 } from '#contracts';
-import { Database, type Skill as SkillRow, type Transaction } from '#database';
+import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#database';
 import { bundleDigest, loaderVersion } from '#formats';
 import { Catalog } from './catalog.js';
 import { readVersion } from './reading.js';
+import { readFiles, writeFiles } from './skill-files.js';
 import type { SkillVersion } from './tool-index.js';
 import { DEPENDENCIES, STORE_TIMEOUT_MS, VersionModels } from './version-models.js';
 
@@ -66,6 +68,7 @@ async function getSkill(tx: Transaction, name: string): Promise<SkillRow> {
 @Injectable()
 export class SkillStore {
   constructor(
+    private readonly config: Config,
     private readonly database: Database,
     private readonly catalog: Catalog,
     private readonly models: VersionModels,
@@ -100,13 +103,7 @@ export class SkillStore {
         skipDuplicates: true,
       });
       if (count === 0) return;
-      const data = contents.map(([path, content]) => ({
-        tenantId,
-        digest,
-        path,
-        content: new Uint8Array(content),
-      }));
-      await tx.skillFile.createMany({ data });
+      await writeFiles(tx, { tenantId, digest }, new Map(contents), this.config.maxSkillBytes);
     };
     await this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
   }
@@ -210,15 +207,16 @@ export class SkillStore {
 
   async paths({ owner, digest }: VersionKey): Promise<string[]> {
     const rows = await this.database.inTenant(owner, (tx) =>
-      tx.skillFile.findMany({ where: { digest, path: { not: DEPENDENCIES } }, select: { path: true } }),
+      tx.skillFile.findMany({
+        where: { digest, position: 0, path: { not: DEPENDENCIES } },
+        select: { path: true },
+      }),
     );
     return rows.map(({ path }) => path).sort();
   }
 
   async file({ owner, digest }: VersionKey, path: string): Promise<Uint8Array | undefined> {
-    const find = (tx: Transaction): Promise<{ content: Uint8Array } | null> =>
-      tx.skillFile.findFirst({ where: { digest, path } });
-    return (await this.database.inTenant(owner, find, STORE_TIMEOUT_MS))?.content;
+    return (await readFiles(this.database, owner, digest, Prisma.sql`path = ${path}`)).get(path);
   }
 
   dependencies(version: VersionKey): Promise<Uint8Array | undefined> {

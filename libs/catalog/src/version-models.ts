@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Problem, type Bundle, type Skill } from '#contracts';
-import { Database } from '#database';
+import { Database, Prisma } from '#database';
 import { loaderVersion, type rereadSkill } from '#formats';
 import { log } from '#telemetry';
 import { OverrunError, runInThread, type JobFor } from '#threads';
+import { readFiles } from './skill-files.js';
 
 export const STORE_TIMEOUT_MS = 120_000;
 
@@ -45,14 +46,8 @@ export class VersionModels {
     return found;
   }
 
-  async files(owner: string, digest: string): Promise<Bundle> {
-    const rows = await this.database.inTenant(
-      owner,
-      (tx) =>
-        tx.skillFile.findMany({ where: { digest, path: { not: DEPENDENCIES } }, orderBy: { path: 'asc' } }),
-      STORE_TIMEOUT_MS,
-    );
-    return new Map(rows.map(({ path, content }) => [path, content]));
+  files(owner: string, digest: string): Promise<Bundle> {
+    return readFiles(this.database, owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`);
   }
 
   private newestModels(

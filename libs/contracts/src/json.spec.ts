@@ -43,6 +43,6 @@ test.each([
 });
 
 test('brackets in strings are not nesting', () => {
-  expect(measureNesting('{"a":["\\"[[[",{}]}')).toEqual({ deepest: 3, unclosed: 0 });
-  expect(measureNesting('{"a":[1,"]}')).toEqual({ deepest: 2, unclosed: 2 });
+  expect(measureNesting('{"a":["\\"[[[",{}]}')).toEqual({ deepest: 3, values: 5, unclosed: 0 });
+  expect(measureNesting('{"a":[1,"]}')).toEqual({ deepest: 2, values: 4, unclosed: 2 });
 });

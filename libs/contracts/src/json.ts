@@ -1,6 +1,9 @@
 /** The deepest `data` that a call may give. Much deeper, and serializing it overflows the stack. */
 export const MAX_RESULT_DEPTH = 512;
 
+/** The most values that one message from a tool may make the event loop parse. Any more are over 1 MiB. */
+export const MAX_PARSED_VALUES = 550_000;
+
 /** Any integer of fewer digits is exact as a number. */
 const MIN_LONG_DIGITS = 16;
 
@@ -14,16 +17,17 @@ function findClosingQuote(json: string, opening: number): number {
   return at;
 }
 
-/** How deep JSON text goes, and how many of its brackets are never closed. */
-export function measureNesting(json: string): { deepest: number; unclosed: number } {
-  let [deepest, unclosed] = [0, 0];
+/** How deep JSON text goes, about how many values it holds, and how many of its brackets are never closed. */
+export function measureNesting(json: string): { deepest: number; values: number; unclosed: number } {
+  let [deepest, values, unclosed] = [0, 1, 0];
   for (let at = 0; at < json.length; at++) {
     const mark = json[at];
     if (mark === '"') at = findClosingQuote(json, at);
-    else if (mark === '[' || mark === '{') deepest = Math.max(deepest, ++unclosed);
+    else if (mark === ',') values++;
+    else if (mark === '[' || mark === '{') [deepest, values] = [Math.max(deepest, ++unclosed), values + 1];
     else if (mark === ']' || mark === '}') unclosed--;
   }
-  return { deepest, unclosed };
+  return { deepest, values, unclosed };
 }
 
 /** JSON text with each integer of 16 or more digits replaced. One pass, where a reviver takes a second a megabyte. */

@@ -6,7 +6,12 @@ import { assessCall, inspectsCode, UNREADABLE_RISK } from './risk/assess.js';
 const CONDITIONS = 'dist/libs/policy/src/condition.js';
 const CHECK_MS = 1000;
 
-const MATCH: JobFor<typeof findMatch> = { module: CONDITIONS, name: 'findMatch', timeoutMs: CHECK_MS };
+const MATCH: JobFor<typeof findMatch> = {
+  module: CONDITIONS,
+  name: 'findMatch',
+  timeoutMs: CHECK_MS,
+  isJson: true,
+};
 const COMPILE: JobFor<typeof assertConditionsCompile> = {
   module: CONDITIONS,
   name: 'assertConditionsCompile',

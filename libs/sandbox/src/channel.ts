@@ -1,7 +1,7 @@
 import { JSONRPCClient, JSONRPCErrorException, JSONRPCServer, JSONRPCServerAndClient } from 'json-rpc-2.0';
 import { z } from 'zod';
-import { MIB, Problem } from '#contracts';
 import type { Peer } from './drivers/driver.js';
+import { MAX_PARSED_VALUES, measureNesting, MIB, Problem } from '#contracts';
 
 /** Above anything that an honest guest sends. */
 const MAX_LINE_BYTES = 48 * MIB;
@@ -84,6 +84,8 @@ export class Channel {
         if (!end) return;
         const line = Buffer.concat(pieces).toString();
         [pieces, size] = [[], 0];
+        if (line.length > MAX_PARSED_VALUES && measureNesting(line).values > MAX_PARSED_VALUES)
+          return this.fail('sent too much at once.');
         Promise.try(() => this.rpc.receiveAndSend(JSON.parse(line))).catch(() =>
           this.fail('sent something that makes no sense.'),
         );

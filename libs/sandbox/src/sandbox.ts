@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { quoteLongIntegers, Problem } from '#contracts';
+import { Problem } from '#contracts';
 import type { Channel } from './channel.js';
 import type { Meter } from './disk/meter.js';
 import type { SandboxLimits } from './drivers/driver.js';
@@ -85,7 +85,11 @@ export class Sandbox {
    * It is frozen between uses. Before an idle sandbox goes, descriptor 3 ends and it has a second to
    * clean up. If it exits without answering, this rejects with `process_exited`.
    */
-  async ask({ argv, cwd = WORKSPACE, env = {} }: Program, request: unknown): Promise<unknown> {
+  async ask(
+    { argv, cwd = WORKSPACE, env = {} }: Program,
+    request: unknown,
+    prepare?: (reply: string) => Promise<string>,
+  ): Promise<unknown> {
     if (this.overfull) throw this.overfull;
     const program = { argv, cwd, env, file_bytes: this.limits.fileBytes };
     const reply = await this.channel.request(
@@ -93,8 +97,9 @@ export class Sandbox {
       { program, request: JSON.stringify(request) },
       z.string(),
     );
+    const json = (await prepare?.(reply)) ?? reply;
     try {
-      return JSON.parse(quoteLongIntegers(reply));
+      return JSON.parse(json);
     } catch {
       // Its replies may now be out of step with requests.
       await this.channel.tell('retire');

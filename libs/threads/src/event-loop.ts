@@ -1,9 +1,11 @@
-import { setImmediate as nextIteration } from 'node:timers/promises';
+import { setImmediate as nextIteration, setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 
 /** The part of the event loop's time that one tenant's costly work may take, and how much of it at once. */
 const SHARE = 0.25;
 const BURST_MS = 40;
+/** Shorter work is ordinary, and is not counted. */
+const FREE_MS = 1;
 
 /** For each tenant, the time by which its share will have paid for its work so far. */
 const paidUntil = new LRUCache<string, number>({ max: 10_000 });
@@ -19,17 +21,37 @@ export function runMetered<Result>(tenantId: string, work: () => Result, weight 
   try {
     return work();
   } finally {
-    const cost = ((performance.now() - start) * weight) / SHARE;
-    paidUntil.set(tenantId, Math.max(start, paidUntil.get(tenantId) ?? 0) + cost);
+    const ms = performance.now() - start;
+    if (ms > FREE_MS)
+      paidUntil.set(tenantId, Math.max(start, paidUntil.get(tenantId) ?? 0) + (ms * weight) / SHARE);
   }
 }
 
-const lastTurns = new Map<string, Promise<void>>();
+const lastTurns = new Map<string, Promise<unknown>>();
+
+async function runInTurn<Result>(tenantId: string, work: () => Result): Promise<Result> {
+  const turn = (lastTurns.get(tenantId) ?? Promise.resolve()).then(async () => {
+    await nextIteration();
+    for (let waitMs; (waitMs = eventLoopWaitMs(tenantId)) > 0;) await sleep(waitMs);
+    return work();
+  });
+  const settled = turn.catch(() => undefined);
+  lastTurns.set(tenantId, settled);
+  await settled;
+  if (lastTurns.get(tenantId) === settled) lastTurns.delete(tenantId);
+  return turn;
+}
 
 /** Resolves for one of a tenant's callers in each iteration of the event loop, so that others' I/O runs between them. */
-export async function takeTurn(tenantId: string): Promise<void> {
-  const turn = (lastTurns.get(tenantId) ?? Promise.resolve()).then(() => nextIteration());
-  lastTurns.set(tenantId, turn);
-  await turn;
-  if (lastTurns.get(tenantId) === turn) lastTurns.delete(tenantId);
+export function takeTurn(tenantId: string): Promise<void> {
+  return runInTurn(tenantId, () => undefined);
+}
+
+/**
+ * For work that is linear in a value of the tenant's, such as parsing or hashing it. It runs at once while the
+ * tenant is within its share of the event loop, and otherwise when the tenant is again.
+ */
+export async function runPaced<Result>(tenantId: string, work: () => Result, weight = 1): Promise<Result> {
+  const metered = (): Result => runMetered(tenantId, work, weight);
+  return eventLoopWaitMs(tenantId) === 0 ? metered() : runInTurn(tenantId, metered);
 }

@@ -8,6 +8,8 @@ export interface ThreadJob<Input, Output> {
   name: string;
   /** Counted from when the function starts. */
   timeoutMs: number;
+  /** The input and output are JSON values, and cross as text: many small values clone five times more slowly. */
+  isJson?: boolean;
   /** Never set; it only carries the types. */
   types?: [Input, Output];
 }

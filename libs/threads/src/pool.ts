@@ -3,7 +3,7 @@ import type { Piscina } from 'piscina';
 import { shippedPath } from '#config';
 import { Problem } from '#contracts';
 import { runWithDeadline } from './deadline.js';
-import { eventLoopWaitMs, runMetered } from './event-loop.js';
+import { eventLoopWaitMs, runMetered, runPaced } from './event-loop.js';
 import { OverrunError, type JobReply, type ThreadJob } from './job.js';
 import { TenantLimiter } from './tenant-limiter.js';
 import type { JobRequest } from './thread-main.js';
@@ -70,12 +70,14 @@ export async function runInThread<Input, Output>(
   input: Input,
   signal?: AbortSignal,
 ): Promise<Output> {
-  const request = { ...job, module: pathToFileURL(shippedPath(job.module)).href, input };
+  const sent = job.isJson ? await runPaced(tenantId, () => JSON.stringify(input)) : input;
+  const request = { ...job, module: pathToFileURL(shippedPath(job.module)).href, input: sent };
   const queue = job.timeoutMs <= SHORT_JOB_MS ? shortJobs : longJobs;
   const reply = (await queue.run(tenantId, () => send(request, signal))) as JobReply<Output>;
-  if ('output' in reply) return reply.output;
   if ('overrun' in reply) throw new OverrunError(reply.overrun);
-  throw new Problem(reply.problem.code, reply.problem.message, reply.problem.extra);
+  if ('problem' in reply) throw new Problem(reply.problem.code, reply.problem.message, reply.problem.extra);
+  if (!job.isJson) return reply.output;
+  return runPaced(tenantId, () => (JSON.parse(reply.output as string) as { output: Output }).output);
 }
 
 /**

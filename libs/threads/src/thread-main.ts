@@ -11,12 +11,15 @@ export default async function run({
   module,
   name,
   timeoutMs,
+  isJson,
   input,
 }: JobRequest): Promise<JobReply<unknown>> {
   const work = ((await import(module)) as Record<string, ((input: unknown) => unknown) | undefined>)[name];
   if (!work) throw new Error(`${module} does not export ${name}.`);
   try {
-    return { output: await runWithDeadline(timeoutMs, () => work(input)) };
+    const value: unknown = isJson ? JSON.parse(input as string) : input;
+    const output = await runWithDeadline(timeoutMs, () => work(value));
+    return { output: isJson ? JSON.stringify({ output }) : output };
   } catch (error) {
     if (error instanceof OverrunError || error instanceof RangeError) return { overrun: error.message };
     if (!(error instanceof Problem)) throw error;

@@ -1,5 +1,4 @@
 import type { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
@@ -7,7 +6,7 @@ import readRaw from 'raw-body';
 import { Config } from '#config';
 import { KIB, Problem } from '#contracts';
 import { parseRequestJson } from '#formats';
-import { eventLoopWaitMs, runMetered, TenantLimiter } from '#threads';
+import { runPaced, TenantLimiter } from '#threads';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -17,8 +16,6 @@ declare module 'fastify' {
 }
 
 const SMALL_BODY_BYTES = 16 * KIB;
-/** A parsed body is then checked, copied, hashed and serialized, which together take about this many parses. */
-const PARSES_PER_BODY = 5;
 
 /** Marks a route whose body holds tools' arguments. See `JsonRules`. */
 export function CarriesCalls(): MethodDecorator {
@@ -72,8 +69,7 @@ export class LargeBodyReader implements CanActivate {
     const tenantId = request.principal?.tenantId ?? 'anonymous';
     return this.readers.run(tenantId, async () => {
       const bytes = await readBytes(request.raw, request, this.config.maxBodyBytes);
-      for (let waitMs; (waitMs = eventLoopWaitMs(tenantId)) > 0;) await sleep(waitMs);
-      request.body = runMetered(tenantId, () => parseBody(bytes, request, this.config), PARSES_PER_BODY);
+      request.body = await runPaced(tenantId, () => parseBody(bytes, request, this.config));
       return true as const;
     });
   }

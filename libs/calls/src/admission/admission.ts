@@ -17,6 +17,7 @@ import { Database, UnconfirmedWriteError } from '#database';
 import { mayUseTool, rightsToCall, Tenants, userFor } from '#identity';
 import { Policies, type Question, type Verdict } from '#policy';
 import { Bus, RedisConnection } from '#redis';
+import { runPaced } from '#threads';
 import { REHEARSAL_DUE } from '../execution/rehearsals.js';
 
 import type { CallRow } from '../store/call-row.js';
@@ -105,7 +106,7 @@ export class Admission {
     }
     const user = userFor(principal, request.user);
     const tool = await this.toolbox.resolve(principal, request.tool);
-    assertExactNumbers(tool.name, request.args);
+    await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
     const rulebook = await this.policies.rulebook(principal.tenantId);
     // A key that may not call a tool learns nothing of its arguments.
     const args = rulebook.isWithinRights(principal, tool)
@@ -123,7 +124,9 @@ export class Admission {
     if (unavailable) throw new Problem('tool_unavailable', `${tool.name} cannot run. ${unavailable}`);
     this.redis.assertReady();
 
-    const call = newCall(this.config, { ...question, request, origin, verdict, limits });
+    const call = await runPaced(principal.tenantId, () =>
+      newCall(this.config, { ...question, request, origin, verdict, limits }),
+    );
     const createdAt = await this.backlog.withRoom(await this.tenants.get(principal.tenantId), () =>
       this.hourlyLimits.within(call, limits, () => this.commit(call)),
     );
@@ -162,7 +165,10 @@ export class Admission {
 
   private async audited(refusal: Problem, question: Question, verdict: Verdict): Promise<Problem> {
     const { tenantId } = question.principal;
-    const details = { ...auditDetailsOf(question, verdict), code: refusal.code };
+    const details = {
+      ...(await runPaced(tenantId, () => auditDetailsOf(question, verdict))),
+      code: refusal.code,
+    };
     await this.database.inTenant(tenantId, (tx) =>
       recordAudit(tx, { tenantId, actor: actorOf(question.principal), action: 'call.refused', details }),
     );

@@ -18,6 +18,7 @@ import type { EgressRights } from '#egress';
 import { findCredentials } from '#formats';
 import { privateHostsFor, Tenants } from '#identity';
 import { OutputLog } from '#redis';
+import { runPaced } from '#threads';
 import { Scrubber, Vault, type Secret } from '#vault';
 import type { ClaimedCall } from '../store/call-writer.js';
 import { LiveOutput } from './live-output.js';
@@ -53,14 +54,12 @@ export class CallContexts {
       ? source.skill.tools.find(({ id }) => id === row.toolId)
       : this.catalog.builtin(row.toolId);
     if (!tool) throw new Problem('tool_not_found', `This worker does not know the tool ${row.tool}.`);
-    return new CallContext(
-      this,
-      row,
-      await this.tenants.get(row.tenantId),
-      tool,
-      source,
-      signal,
-      restartClock,
+    const tenant = await this.tenants.get(row.tenantId);
+    // It parses the arguments, and most tools serialize them again.
+    return runPaced(
+      tenant.id,
+      () => new CallContext(this, row, tenant, tool, source, signal, restartClock),
+      2,
     );
   }
 }
@@ -152,13 +151,14 @@ export class CallContext implements RunningCall {
     let output = await scrubber.json(given.output);
     let data = await scrubber.json(given.data ?? null);
     let truncated = given.truncated ?? false;
-    const untold = findUntoldData(this.tool.binding, { output, data, artifacts: this.artifacts }) ?? '';
+    const result = { output, data, artifacts: this.artifacts };
+    const untold = await runPaced(this.tenant.id, () => findUntoldData(this.tool.binding, result) ?? '');
     if (output.length > outputLimit) {
       await keep('output.txt', output);
       [output, truncated] = [cut(output, outputLimit), true];
     }
-    const json = given.dataJson ?? JSON.stringify(data);
-    if (Buffer.byteLength(json) > maxDataBytes) {
+    const json = given.dataJson ?? (await runPaced(this.tenant.id, () => JSON.stringify(data)));
+    if (given.dataJson || Buffer.byteLength(json) > maxDataBytes) {
       await keep('data.json', json);
       [data, truncated] = [null, true];
     } else if (untold.length > MAX_SHOWN_DATA_CHARS) await keep('data.json', json);

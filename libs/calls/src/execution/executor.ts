@@ -14,6 +14,7 @@ import {
 import { isDatabaseOutage } from '#database';
 import { Predictor } from '#models';
 import { inSpan, log } from '#telemetry';
+import { runPaced } from '#threads';
 import { failure } from '../store/call-row.js';
 import { CallWriter, type Claim, type Ending } from '../store/call-writer.js';
 import { Updates } from '../store/updates.js';
@@ -171,7 +172,7 @@ export class Executor {
     const given = await (context.isDryRun
       ? dryRun(runtime, context, context.decision)
       : runtime.run(context));
-    if (!isDeeperThan(MAX_RESULT_DEPTH, given.data)) return given;
+    if (!(await runPaced(context.tenant.id, () => isDeeperThan(MAX_RESULT_DEPTH, given.data)))) return given;
     const message = `The tool's data is nested more than ${MAX_RESULT_DEPTH} levels deep.`;
     return { ...given, data: null, error: given.error ?? { code: 'bad_reply', message } };
   }

@@ -4,6 +4,7 @@ import { Config } from '#config';
 import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#contracts';
 import { Batcher, Database, type Statement } from '#database';
 import { log } from '#telemetry';
+import { runPaced } from '#threads';
 import { countEnding } from '../metrics.js';
 import type { CallRow } from './call-row.js';
 import { ACCEPT, CLAIM, END } from './statements.js';
@@ -58,7 +59,7 @@ export interface Ending {
   review?: Review;
 }
 
-type SerializedEnding = Ending & { json: string };
+type SerializedEnding = Ending & { json: string; resultDigest?: string };
 
 type EndedCall = Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' | 'finishedAt'>;
 
@@ -103,8 +104,13 @@ export class CallWriter {
   }
 
   /** Whether this very request ended the call. */
-  end(ending: Ending): Promise<boolean> {
-    return this.endings.add({ ...ending, json: JSON.stringify(ending.result) });
+  async end(ending: Ending): Promise<boolean> {
+    const { call, result } = ending;
+    const serialized = await runPaced(call.tenantId, () => ({
+      json: JSON.stringify(result),
+      resultDigest: call.audited ? digestOf(result) : undefined,
+    }));
+    return this.endings.add({ ...ending, ...serialized });
   }
 
   /** For periodic jobs, which go on past a call that cannot be ended and meet it again in their next round. */
@@ -137,26 +143,28 @@ export class CallWriter {
   private async writeEndings(endings: SerializedEnding[]): Promise<boolean[]> {
     // Of two endings for one call only one can win, and the statement does not say which: send the first.
     const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
-    const rows = [...firsts.values()].map(({ call, from, status, result, json, risk, actor, review }) => ({
-      id: call.id,
-      from,
-      attempt: call.attempt,
-      status,
-      result: json,
-      risk: risk && JSON.stringify(risk),
-      actor,
-      reviewer: review && actor,
-      reason: review?.reason,
-      auditDetails: call.audited
-        ? JSON.stringify({
-            tool: call.tool,
-            error: result.error?.code,
-            reason: review?.reason,
-            hosts: result.hosts,
-            resultDigest: digestOf(result),
-          })
-        : null,
-    }));
+    const rows = [...firsts.values()].map(
+      ({ call, from, status, result, json, resultDigest, risk, actor, review }) => ({
+        id: call.id,
+        from,
+        attempt: call.attempt,
+        status,
+        result: json,
+        risk: risk && JSON.stringify(risk),
+        actor,
+        reviewer: review && actor,
+        reason: review?.reason,
+        auditDetails: call.audited
+          ? JSON.stringify({
+              tool: call.tool,
+              error: result.error?.code,
+              reason: review?.reason,
+              hosts: result.hosts,
+              resultDigest,
+            })
+          : null,
+      }),
+    );
     const keys = keysOf(endings.map(({ call }) => call));
     const ended = byId(await this.sql.end([...keys, JSON.stringify(rows)]));
     ended.forEach(countEnding);

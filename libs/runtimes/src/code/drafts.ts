@@ -81,7 +81,7 @@ export class Drafts {
     const request = { op: 'describe', tools: tools.map(({ id }) => id) } as const;
     const end = await this.within(draft, { dependencies, ms: LOAD_MS }, async (sandbox) => {
       const load = (given: DeclaredSecret[]): Promise<HostReply> =>
-        askHost(sandbox, programOf(host, standInsFor(given)), request);
+        askHost(draft.tenant.id, sandbox, programOf(host, standInsFor(given)), request);
       const reply = await load(secrets);
       if (reply.error == null || !secrets.some(isSetting)) return reply;
       // A setting that the code can do without, such as a file's path, may have no stand-in that works.

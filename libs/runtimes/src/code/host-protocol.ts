@@ -2,6 +2,8 @@ import { z } from 'zod';
 import type { ToolResult } from '#calls';
 import { Problem } from '#contracts';
 import type { Program, Sandbox } from '#sandbox';
+import { findSerializedData } from '../messages/large-data.js';
+import { prepareMessage } from '../messages/prepare-message.js';
 import { SKILL_ENVIRONMENT } from './layout.js';
 
 /** The resident program that runs a skill. `env` gets the skill's secrets by name, and gives more variables. */
@@ -30,19 +32,24 @@ export function programOf(
 
 /** `load` imports the skill, `call` runs a tool, and `describe` says what only the code can. */
 export async function askHost(
+  tenantId: string,
   sandbox: Sandbox,
   program: Program,
   request: { op: 'describe' | 'load' | 'call' } & Record<string, unknown>,
 ): Promise<HostReply> {
-  const reply = replySchema.safeParse(await sandbox.ask(program, request));
+  const reply = replySchema.safeParse(
+    await sandbox.ask(program, request, (text) => prepareMessage(tenantId, text)),
+  );
   if (!reply.success) throw new Problem('sandbox_failed', 'The skill broke the program that runs it.');
   return reply.data;
 }
 
 export function resultOf({ data = null, output, error }: HostReply): ToolResult {
-  const text = output ?? (typeof data === 'string' ? data : JSON.stringify(data));
-  if (error == null) return { output: text, data };
+  const dataJson = findSerializedData(data);
+  const value = dataJson ? { dataJson } : { data };
+  const text = output ?? dataJson ?? (typeof data === 'string' ? data : JSON.stringify(data));
+  if (error == null) return { output: text, ...value };
   const detail = output ?? (data === null ? '' : text);
   const said = detail.includes(error) ? detail : `${error}\n${detail}`.trim();
-  return { output: said, data, error: { code: 'tool_error', message: error } };
+  return { output: said, ...value, error: { code: 'tool_error', message: error } };
 }

@@ -53,7 +53,7 @@ export class SkillSandboxes {
       call,
       async ({ sandbox }, secrets) => {
         const program = programOf(host, secrets);
-        const loaded = await askHost(sandbox, program, { op: 'load' });
+        const loaded = await askHost(call.tenant.id, sandbox, program, { op: 'load' });
         if (loaded.error != null) return resultOf(loaded);
         call.restartClock();
         const { className } = tool.binding as PythonBinding;
@@ -68,7 +68,11 @@ export class SkillSandboxes {
           readOnly: tool.readOnly,
         };
         return resultOf(
-          await askHost(sandbox, program, { op: 'call', ...request, secrets: Object.keys(secrets) }),
+          await askHost(call.tenant.id, sandbox, program, {
+            op: 'call',
+            ...request,
+            secrets: Object.keys(secrets),
+          }),
         );
       },
       spec,

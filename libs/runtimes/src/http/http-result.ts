@@ -3,9 +3,9 @@ import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import type { ByteSource } from '#artifacts';
 import type { RunningCall, ToolResult } from '#calls';
 import { KIB, MIB, type Artifact, type CallError } from '#contracts';
-import { runInlineFirst, runInThread, type JobFor } from '#threads';
+import { runInThread, runPaced, type JobFor } from '#threads';
 import { downloadName, isDownload } from './download-name.js';
-import { readJsonReply, type JsonReply } from './json-reply.js';
+import { readJsonReply, type compactJsonReply } from './json-reply.js';
 
 const MAX_REPLY_BYTES = 10 * MIB;
 const PREVIEW_CHARS = 2000;
@@ -13,9 +13,9 @@ const BYTE_ORDER_MARK_BYTES = 3;
 const TEXT_TYPES =
   /^$|^text\/|^application\/[^;]*(json|\b(xml|yaml|toml|csv|sql|graphql|javascript|urlencoded|jwt)\b)/i;
 
-const READ_JSON: JobFor<typeof readJsonReply> = {
+const COMPACT_JSON: JobFor<typeof compactJsonReply> = {
   module: 'dist/libs/runtimes/src/http/json-reply.js',
-  name: 'readJsonReply',
+  name: 'compactJsonReply',
   timeoutMs: 30_000,
 };
 
@@ -29,12 +29,18 @@ const badReply = (cause: string): CallError => ({
   message: `The reply cannot be read. ${cause}`,
 });
 
-/** `JSON.parse` cannot be interrupted, so only a short text is tried on the event loop. */
-function parseReply(call: Receiver, text: string, isLabelledJson: boolean): Promise<JsonReply> {
-  const input = { text, isLabelledJson, maxChars: call.maxDataBytes };
-  return text.length < MIB
-    ? runInlineFirst(READ_JSON, readJsonReply, call.tenant.id, input)
-    : runInThread(READ_JSON, call.tenant.id, input, call.signal);
+/** A value that is too large to be a call's `data` is never built on the event loop. Other text is its own value. */
+async function parseReply(
+  { tenant, signal, maxDataBytes }: Receiver,
+  text: string,
+  isLabelledJson: boolean,
+): Promise<Pick<ToolResult, 'data' | 'dataJson'> | { fault: string }> {
+  const input = { text, isLabelledJson };
+  if (text.length <= maxDataBytes)
+    return (await runPaced(tenant.id, () => readJsonReply(input))) ?? { data: text };
+  const reply = await runInThread(COMPACT_JSON, tenant.id, input, signal);
+  if (!reply || 'fault' in reply || reply.dataJson.length > maxDataBytes) return reply ?? { data: text };
+  return { data: await runPaced<unknown>(tenant.id, () => JSON.parse(reply.dataJson)) };
 }
 
 const describeFile = ({ id, name, contentType, size }: Artifact): string =>
@@ -112,7 +118,7 @@ class Reply {
     }
     // Decoding loses the byte-order mark and the character set, and a download must be passed on as it came.
     if (response.ok && response.body && isDownload(response)) await this.keep(bytes);
-    const text = decodeBuffer(bytes, decoding);
+    const text = await runPaced(call.tenant.id, () => decodeBuffer(bytes, decoding));
     const output = truncated ? call.scrubber.dropOpenEnd(text) : text;
     const reply = await parseReply(call, output, !truncated && /json/i.test(contentType));
     const error = response.ok ? undefined : { code: 'http_error', message: `HTTP ${response.status}` };

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#calls';
 import { Problem } from '#contracts';
 import { isTextOfData, stringifyWithoutFiles } from '#dialects';
+import { findSerializedData } from '../messages/large-data.js';
 
 const MAX_FILES = 50;
 
@@ -55,9 +56,10 @@ export async function mcpResult(call: RunningCall, reply: unknown): Promise<Tool
   }
   const lines = content.flatMap(({ text, uri, resource }) => text ?? uri ?? resource?.text ?? []);
   // Servers repeat an image in their structured content, and some repeat that as text.
+  const dataJson = findSerializedData(data);
   const isOnlyData =
     data !== undefined && (lines.length === 0 || (files.length > 0 && isTextOfData(lines.join(), data)));
-  const output = isOnlyData ? stringifyWithoutFiles(data, artifacts) : lines.join('\n');
+  const output = isOnlyData ? (dataJson ?? stringifyWithoutFiles(data, artifacts)) : lines.join('\n');
   const error = isError ? { code: 'tool_error', message: output || 'The tool failed.' } : undefined;
-  return { output, data, error, truncated: files.length > MAX_FILES };
+  return { output, ...(dataJson ? { dataJson } : { data }), error, truncated: files.length > MAX_FILES };
 }

@@ -9,27 +9,14 @@ import {
   type ToolResult,
 } from '#calls';
 import { VERSION } from '#config';
-import { messageOf, MIB, Problem, type JsonObject, type RemoteMcpBinding } from '#contracts';
+import { messageOf, Problem, type JsonObject, type RemoteMcpBinding } from '#contracts';
 import { Vault } from '#vault';
 import { SignedFetch, type Requester } from '../http/signed-fetch.js';
 import { described, requesterOf, toolPageSchema } from './listing.js';
 import { mcpResult } from './mcp-result.js';
+import { prepareReply } from './reply-stream.js';
 
-const MAX_REPLY_BYTES = 20 * MIB;
 const GOODBYE_MS = 2000;
-
-function capped(response: Response, onExcess: (problem: Problem) => void): Response {
-  let size = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      controller.enqueue(chunk);
-      if ((size += chunk.length) <= MAX_REPLY_BYTES) return;
-      onExcess(new Problem('too_large', `The MCP server's reply is over ${MAX_REPLY_BYTES} bytes.`));
-      controller.terminate();
-    },
-  });
-  return new Response(response.body?.pipeThrough(counter), response);
-}
 
 /** Tools of an MCP server over HTTP. Each call has a connection of its own, so users never share a session. */
 @Injectable()
@@ -127,7 +114,7 @@ export class RemoteMcpRuntime implements Runtime {
         });
         if (isLate) goodbyes.push(sending.catch(() => undefined));
         try {
-          return capped(await sending, (problem) => refused.abort(problem));
+          return prepareReply(tenant.id, await sending, (problem) => refused.abort(problem));
         } catch (error) {
           if (error instanceof Problem) refused.abort(error);
           throw error;

@@ -16,6 +16,7 @@ import { Dependencies } from '../code/dependencies.js';
 import { programOf } from '../code/host-protocol.js';
 import { furnish, SKILL_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
+import { prepareMessage } from '../messages/prepare-message.js';
 import { described, requesterOf } from './listing.js';
 import { mcpResult } from './mcp-result.js';
 
@@ -27,6 +28,7 @@ const replySchema = z.object({
 });
 
 async function ask(
+  tenantId: string,
   sandbox: Sandbox,
   { command, args, env }: StdioMcpBinding,
   secrets: Record<string, string>,
@@ -37,7 +39,9 @@ async function ask(
     ...programOf({ argv: [...RELAY, command, ...args] }, { ...env, ...secrets }),
     cwd: SKILL_DIR,
   };
-  const reply = replySchema.safeParse(await sandbox.ask(program, { method, params })).data;
+  const reply = replySchema.safeParse(
+    await sandbox.ask(program, { method, params }, (text) => prepareMessage(tenantId, text)),
+  ).data;
   if (!reply || reply.error)
     throw new Problem(
       'upstream_failed',
@@ -70,7 +74,7 @@ export class StdioMcpRuntime implements Runtime {
     const params = { name: binding.tool, arguments: call.args };
     return this.skillSandboxes.use(call, async ({ sandbox }, secrets) => {
       call.restartClock();
-      return mcpResult(call, await ask(sandbox, binding, secrets, 'tools/call', params));
+      return mcpResult(call, await ask(call.tenant.id, sandbox, binding, secrets, 'tools/call', params));
     });
   }
 
@@ -95,7 +99,7 @@ export class StdioMcpRuntime implements Runtime {
           secrets[name] = secret ? use.web.secrets.add(sandbox, secret) : 'unset';
         }
         const { skill } = await described(draft, scrubber, (params) =>
-          ask(sandbox, binding, secrets, 'tools/list', params),
+          ask(draft.tenant.id, sandbox, binding, secrets, 'tools/list', params),
         );
         return { skill, dependencies };
       });

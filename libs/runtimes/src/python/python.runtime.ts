@@ -59,7 +59,9 @@ export class PythonRuntime implements Runtime {
   async run(call: RunningCall): Promise<ToolResult> {
     const { binding, outputSchema } = call.tool;
     const result = await this.sandboxes.call(call, hostOf(sourceOf(call).skill, binding as PythonBinding));
-    return outputSchema && !result.error ? warnOfMismatch(call.tenant.id, result, outputSchema) : result;
+    return outputSchema && !result.error && !result.dataJson
+      ? warnOfMismatch(call.tenant.id, result, outputSchema)
+      : result;
   }
 
   async describe(draft: Draft): Promise<Description> {
