@@ -94,18 +94,20 @@ class Tally:
 
     def add_held_files(self, process: str, device: int) -> Iterator[None]:
         """Files with no name left: open in any thread, mapped, or on their way through a socket."""
-        try:
-            for task in os.listdir(f"{process}/task"):
-                with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                    for number in os.listdir(f"{process}/task/{task}/fd"):
-                        self._add_descriptor(f"{process}/task/{task}", number, device)
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            is_mapped = False
+            for thread in os.listdir(f"{process}/task"):
+                task = f"{process}/task/{thread}"
+                try:
+                    for number in os.listdir(f"{task}/fd"):
+                        self._add_descriptor(task, number, device)
                         yield
-                    if task == os.path.basename(process) or not read(f"{process}/cmdline"):
-                        self._add_mappings(f"{process}/task/{task}")
-        except (FileNotFoundError, ProcessLookupError):
-            pass
-        except OSError:
-            self.has_hidden_files = True
+                    # Threads share their mappings, but one that has exited shows none.
+                    is_mapped = is_mapped or self._add_mappings(task)
+                except (FileNotFoundError, ProcessLookupError):
+                    pass
+                except OSError:
+                    self.has_hidden_files |= not has_exited(task)
 
     def _add_descriptor(self, task: str, number: str, device: int) -> None:
         with contextlib.suppress(FileNotFoundError):
@@ -119,15 +121,25 @@ class Tally:
                 self.add(status)
                 self.unlinked += self.size - before
 
-    def _add_mappings(self, task: str) -> None:
-        for line in read(f"{task}/maps").splitlines():
+    def _add_mappings(self, task: str) -> bool:
+        lines = read(f"{task}/maps").splitlines()
+        for line in lines:
             if line.endswith(b" (deleted)") and b" /data/" in line:
                 self.has_hidden_files |= int(line.split()[4]) not in self.inodes
+        return bool(lines)
 
 
 def read(path: str) -> bytes:
     with open(path, "rb") as file:
         return file.read()
+
+
+def has_exited(task: str) -> bool:
+    """It has no memory left. Its descriptors are then closed to everyone but root."""
+    try:
+        return read(f"{task}/statm").startswith(b"0 ")
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 def send(**message: object) -> None:

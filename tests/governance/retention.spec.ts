@@ -48,7 +48,13 @@ test("deleting a user removes that user's things and no one else's", async () =>
   }
   await admin.ok('DELETE', '/v1/users/ada');
   expect(await tablesHolding(admin, 'ada')).toEqual([]);
-  expect(await tablesHolding(admin, 'bob')).toEqual(['calls', 'events', 'secrets', 'workspaces']);
+  expect(await tablesHolding(admin, 'bob')).toEqual([
+    'calls',
+    'events',
+    'secrets',
+    'workspace_mounts',
+    'workspaces',
+  ]);
   expect((await ada.send('GET', '/v1/me')).status).toBe(401);
   expect((await admin.send('GET', '/v1/files/note.txt?user=ada')).status).toBe(404);
   expect(await admin.get('/v1/files/note.txt?user=bob')).toBe('bob');

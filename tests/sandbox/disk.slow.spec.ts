@@ -78,6 +78,16 @@ underEachDriver((stack) => {
     expect(await shell(await smallTenant(), command)).toMatchObject(FULL);
   });
 
+  test("a call with an unreaped child is not charged for another tenant's writes", async () => {
+    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
+    const code = `os.fork() or os._exit(0)\nnew('started')\nwhile not os.path.exists('go'): time.sleep(0.05)`;
+    const call = await python(admin, PRELUDE + code, { waitMs: 0 });
+    await until(() => admin.get('/v1/files/started').then(() => true));
+    await shell(neighbour, 'head -c 45M /dev/zero >f');
+    await admin.ok('PUT', '/v1/files/go', '');
+    expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
+  });
+
   test('a file near the limit can be replaced', async () => {
     const admin = await smallTenant();
     for (const fill of [1, 2]) await admin.ok('PUT', '/v1/files/a', Buffer.alloc(16 * MIB, fill));

@@ -19,7 +19,7 @@ const NO_CREDENTIAL = /^(\$\{?\w+\}?|\{\{?\w+\}?\}|\.{0,2}\/[\w./-]{0,200}\.\w{2
 
 /** Each has the text before a credential, then the credential. Their bounds keep a search linear. */
 const PATTERNS = [
-  /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}[/?#"])([^\s"]{1,500})(?=@)/g,
+  /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}[/?#"])((?:(?!:\/\/)[^\s"]){1,500})(?=@)/g,
   /(:\/\/)([\w-]{16,500})(?=@)/g,
   /(\b(?:Bearer|Basic) )([\w.~+/=-]{8,})/g,
   /(^|[^\w-])((?:sk-|[sr]k_(?:live|test)_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|AKIA|AIza|eyJ)[\w.-]{16,})/g,

@@ -113,7 +113,10 @@ export class Scrubber {
 
   /** Leaves every other byte as it was. If the source fails, what was held back is dropped. */
   async *stream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-    if (this.isEmpty) return yield* chunks;
+    if (this.isEmpty) {
+      yield* chunks;
+      return;
+    }
     const scrubber = this.textStream();
     for await (const chunk of chunks) {
       for (let offset = 0; offset < chunk.length; offset += PIECE_LENGTH) {

@@ -135,7 +135,9 @@ function repeat(pauseMs: number, step: () => Promise<void>): () => Promise<void>
   let running: Promise<void> | undefined;
   const timer = setTimeout(() => {
     running = step().then(
-      () => void (isStopped || timer.refresh()),
+      () => {
+        if (!isStopped) timer.refresh();
+      },
       () => undefined,
     );
   }, pauseMs);
