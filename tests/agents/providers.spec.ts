@@ -52,7 +52,6 @@ test('a run works on the Responses API, with its reasoning handed back and its o
   const reasoning = { type: 'reasoning', id: 'rs_1', summary: [], encrypted_content: 'sealed' };
   const call = {
     type: 'function_call',
-    id: 'fc_1',
     call_id: 'c',
     name: 'calculate',
     arguments: '{"expression":"6*7"}',

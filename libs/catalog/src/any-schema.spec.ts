@@ -6,7 +6,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import * as fc from 'fast-check';
 import {
   exportedSchema,
-  exportTools,
+  exportTool,
   listedSchema,
   mcpOutputSchema,
   mcpSchema,
@@ -98,7 +98,7 @@ test('any schema can be checked against, and every form of it that a client gets
       expect(
         ToolSchema.parse({ name: 't', inputSchema: mcpSchema(given) }).inputSchema.properties,
       ).toBeDefined();
-      expect(exportTools('gemini', [{ name: 't', description: '', inputSchema: given }]).omitted).toEqual([]);
+      expect(exportTool('gemini', { name: 't', description: '', inputSchema: given })).toHaveProperty('item');
       expect(given).toEqual(before);
     }),
     { seed: 13, numRuns: Number(process.env.PROPERTY_RUNS ?? 300) },

@@ -12,11 +12,11 @@ import {
 import { Budget, OverBudgetError } from './validator.js';
 
 /** About what it costs to read a request, so any number of such checks may run on the event loop. */
-const FREE_STEPS = 1000;
-/** These bound what one check may do on the event loop, within its tenant's share, to about 20 ms. */
-const INLINE_STEPS = 100_000;
-const INLINE_SCHEMA_PARTS = 200;
-const INLINE_SCHEMA_CHARS = 128 * KIB;
+const FREE_STEPS = 300;
+/** These bound what one check may do on the event loop, within its tenant's share, to some tens of milliseconds. */
+const INLINE_STEPS = 30_000;
+const INLINE_SCHEMA_PARTS = 100;
+const INLINE_SCHEMA_CHARS = 64 * KIB;
 
 const THREAD_CHECK: JobFor<typeof checkOnThread> = {
   module: 'dist/libs/catalog/src/schema-check.js',

@@ -26,7 +26,8 @@ const OPEN_ENDED = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf
 function weigh(node: JsonObject): Weight {
   const lists = JSON.stringify([node.const, node.required, node.dependentRequired]);
   return {
-    steps: 1 + lists.length / 200 + listSubschemas(node).length / 20,
+    // Ajv copies its list of errors after each reference that fails.
+    steps: (node.$ref ? 8 : 1) + lists.length / 200 + listSubschemas(node).length / 20,
     countsCharacters: 'minLength' in node || 'maxLength' in node,
     comparesItems: node.uniqueItems === true,
     readsWhole: listOf(node.enum).some((item) => typeof item === 'object' && item !== null),

@@ -12,7 +12,7 @@ import { METER, type Weight } from './checked-schema.js';
 
 export class OverBudgetError extends Error {}
 
-/** Counts a check's work as it goes, so that a costly one can be given up early. A step is about 0.1 µs. */
+/** Counts a check's work as it goes, so that a costly one can be given up early. A step is under a microsecond. */
 export class Budget {
   constructor(private steps: number) {}
 
@@ -22,8 +22,10 @@ export class Budget {
   }
 }
 
-const STEPS_TO_COMPILE_INSTRUCTION = 100;
-const UNICODE_CLASS_INSTRUCTIONS = 100;
+const STEPS_TO_COMPILE_INSTRUCTION = 30;
+const UNICODE_CLASS_INSTRUCTIONS = 20;
+/** Ignoring case makes the compiler visit every character of a range. */
+const CASE_FOLDING_FACTOR = 50;
 
 /** At least the size of a pattern's program, in which a counted repeat is written out. */
 function estimateInstructions(pattern: string): number {
@@ -32,7 +34,7 @@ function estimateInstructions(pattern: string): number {
     const count = Math.max(1, Number(low), Number(high ?? 0));
     size = group ? size * count : size + count;
   }
-  return size;
+  return /\(\?[a-z]*i/.test(pattern) ? size * CASE_FOLDING_FACTOR : size;
 }
 
 /** Tenants write the patterns, so they run in linear time. One that needs backtracking is not enforced. */

@@ -1,9 +1,14 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { exportTools } from './dialects.js';
+import { exportTool, joinExports } from './dialects.js';
 import { aliasOf } from './names.js';
 import { mcpSchema } from './schemas.js';
 
+const exportTools = (format: any, tools: any[]) =>
+  joinExports(
+    format,
+    tools.map((tool) => exportTool(format, tool)),
+  );
 const exported = (format: any, inputSchema: any): any =>
   JSON.parse(JSON.stringify(exportTools(format, [{ name: 't', description: 'd', inputSchema }]).items[0]));
 const object = (properties: object, rest = {}) => ({ type: 'object', properties, ...rest });
@@ -123,4 +128,17 @@ test('every name has an alias that providers accept', async () => {
     { seed: 5 },
   );
   expect(aliasOf('notes__add')).toBe('notes__add');
+});
+
+test.each([
+  [{ maxLength: 8000, description: 'Text.' }, { description: 'Text. At most 8000 characters.' }],
+  [{ pattern: 'abc' }, { description: 'Must match abc' }],
+  [{ pattern: '^\\d+$' }, { description: 'Must match ^\\d+$' }],
+  [
+    { pattern: '^[a-z]+$', maxLength: 1999 },
+    { pattern: '^[a-z]+$', maxLength: 1999 },
+  ],
+])("%j is exported as %j, which fits llama.cpp's grammars, and MCP gets it as written", (given, wanted) => {
+  expect(exported('openai', object({ given })).function.parameters.properties.given).toEqual(wanted);
+  expect(mcpSchema(object({ given }))).toEqual(object({ given }));
 });

@@ -21,20 +21,26 @@ export function descriptionOf({ description, unavailable }: Listed): string {
   return unavailable ? `Unavailable: ${unavailable} ${description}` : description;
 }
 
+type Exported = { item: unknown } | { omitted: ToolExport['omitted'][number] };
+
 /** A provider refuses a whole request for one bad schema, so a broken tool is left out and named. */
-export function exportTools(format: DialectName, tools: Listed[]): Omit<ToolExport, 'nextCursor'> {
-  const dialect = DIALECTS[format];
-  const items: unknown[] = [];
-  const omitted: ToolExport['omitted'] = [];
-  for (const tool of tools) {
-    try {
-      const inputSchema = exportedSchema(tool.inputSchema);
-      items.push(
-        dialect.describe({ name: aliasOf(tool.name), description: descriptionOf(tool), inputSchema }),
-      );
-    } catch (error) {
-      omitted.push({ name: tool.name, reason: messageOf(error) });
-    }
+export function exportTool(format: DialectName, tool: Listed): Exported {
+  try {
+    const inputSchema = exportedSchema(tool.inputSchema);
+    return {
+      item: DIALECTS[format].describe({
+        name: aliasOf(tool.name),
+        description: descriptionOf(tool),
+        inputSchema,
+      }),
+    };
+  } catch (error) {
+    return { omitted: { name: tool.name, reason: messageOf(error) } };
   }
-  return { items, omitted, prompt: dialect.prompt?.(items) };
+}
+
+export function joinExports(format: DialectName, exports: Exported[]): Omit<ToolExport, 'nextCursor'> {
+  const items = exports.flatMap((entry) => ('item' in entry ? [entry.item] : []));
+  const omitted = exports.flatMap((entry) => ('omitted' in entry ? entry.omitted : []));
+  return { items, omitted, prompt: DIALECTS[format].prompt?.(items) };
 }

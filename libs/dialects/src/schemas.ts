@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { inlineRefs, mapSubschemas, plainObject, type JsonObject } from '#contracts';
+import { withinGrammarLimits } from './grammar-limits.js';
 import { withArgumentAliases } from './names.js';
 import { normalizeSchema } from './normalize/normalize.js';
 import { withPortablePatterns } from './patterns.js';
@@ -41,11 +42,15 @@ export const portableSchema = remembered((schema) =>
   withItems(plainObject(withPortablePatterns(inlineRefs(normalizeSchema(schema))))),
 );
 
-export const exportedSchema = remembered((schema) => withArgumentAliases(portableSchema(schema)));
+/** What a model's provider is sent, made from a portable schema. */
+export const fitForProviders = (portable: JsonObject): JsonObject =>
+  withinGrammarLimits(withArgumentAliases(portable));
+
+export const exportedSchema = remembered((schema) => fitForProviders(portableSchema(schema)));
 
 /** MCP clients follow references, so a schema that needs no other rewriting is shown as it was written. */
 export const mcpSchema = remembered((schema) => {
-  const [normal, exported] = [normalizeSchema(schema), exportedSchema(schema)];
+  const [normal, exported] = [normalizeSchema(schema), withArgumentAliases(portableSchema(schema))];
   const isAccepted =
     !('$ref' in normal) &&
     isDeepStrictEqual({ required: [], ...inlineRefs(normal) }, exported) &&

@@ -6,7 +6,10 @@ import { badFile, findFile, hostsIn, nameFrom, type File } from './reading/files
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const settingsSchema = lenientObject({
-  input_schema: jsonObjectSchema.refine(({ type = 'object' }) => type === 'object', 'must have type: object'),
+  input_schema: jsonObjectSchema.refine(
+    ({ type = 'object' }) => typeof type === 'string' && type.trim().toLowerCase() === 'object',
+    'must have type: object',
+  ),
   output_schema: jsonObjectSchema.optional(),
   credentials: z.array(secretNameSchema).default([]),
 });

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Calls, isOutage } from '#calls';
-import { Catalog } from '#catalog';
+import { Catalog, restoreArgumentNames } from '#catalog';
 import {
   callRequestSchema,
   idSchema,
@@ -12,7 +12,6 @@ import {
   type JsonObject,
   type Principal,
 } from '#contracts';
-import { portableSchema, withoutArgumentAliases } from '#dialects';
 import { Lifecycle } from '#telemetry';
 import type { McpCaller } from './caller.js';
 
@@ -51,8 +50,8 @@ export class McpCalls {
     });
     if (!parsed.success) throw invalid('invalid_request', 'Bad call', issuesOf(parsed.error));
     const request = parsed.data;
-    const schema = (await this.catalog.of(principal.tenantId)).find(request.tool)?.inputSchema;
-    if (schema) request.args = withoutArgumentAliases(portableSchema(schema), request.args);
+    const found = (await this.catalog.of(principal.tenantId)).find(request.tool);
+    request.args = await restoreArgumentNames(principal.tenantId, found, request.args);
     const traceparent = typeof meta.traceparent === 'string' ? meta.traceparent : caller.origin.traceparent;
     const quickMs = waiting.onProgress ? 0 : Math.min(QUICK_MS, waiting.waitMs);
     const accepted = await this.calls.submit(principal, request, quickMs, {

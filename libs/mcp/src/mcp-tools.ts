@@ -1,7 +1,7 @@
 import type { CallToolResult, ListToolsResult, Tool } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { Toolbox } from '#calls';
-import type { CatalogTool } from '#catalog';
+import { describeEach, type CatalogTool } from '#catalog';
 import { exportQuerySchema, invalid, issuesOf, type JsonObject, type Page, type Principal } from '#contracts';
 import { aliasOf, descriptionOf, mcpSchema } from '#dialects';
 import type { McpCaller } from './caller.js';
@@ -39,15 +39,16 @@ export class McpTools {
   async list({ principal, tools }: McpCaller, cursor: string | undefined): Promise<ListToolsResult> {
     if (tools === 'search') return { tools: [SEARCH_TOOLS, CALL_TOOL] };
     const { items, nextCursor } = await this.page(principal, { cursor });
-    const listed = items.filter(({ name }) => name !== GET_CALL_RESULT.name).flatMap(definitionsOf);
+    const others = items.filter(({ name }) => name !== GET_CALL_RESULT.name);
+    const listed = (await describeEach(principal.tenantId, others, definitionsOf)).flat();
     return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
   }
 
   async search(principal: Principal, { query, limit }: JsonObject): Promise<CallToolResult> {
     const { items } = await this.page(principal, { q: query, limit });
     const found = {
-      tools: items
-        .flatMap(definitionsOf)
+      tools: (await describeEach(principal.tenantId, items, definitionsOf))
+        .flat()
         .map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     };
     return { content: [{ type: 'text', text: JSON.stringify(found) }], structuredContent: found };

@@ -35,9 +35,22 @@ function mergeOptions(body: JsonObject, options: JsonObject): JsonObject {
   return { ...body, ...Object.fromEntries(changes) };
 }
 
+/** llama.cpp's Responses API gives a function call no `id`, and the SDK refuses the reply for that. */
+async function withItemIds(response: Response): Promise<Response> {
+  const reply = objectOf(
+    await response
+      .clone()
+      .json()
+      .catch(() => undefined),
+  );
+  if (!Array.isArray(reply.output)) return response;
+  const output = reply.output.map(objectOf).map((item) => ({ id: item.call_id, ...item }));
+  return Response.json({ ...reply, output }, response);
+}
+
 /** Adds to the SDK's requests what the tenant's settings ask for and the SDK has no place for. */
 function adaptRequests(
-  { baseUrl, options = {} }: ModelInfo,
+  { provider, baseUrl, options = {} }: ModelInfo,
   apiKey: string,
   send: typeof fetch,
 ): typeof fetch {
@@ -53,6 +66,7 @@ function adaptRequests(
 
     const body = mergeOptions(JSON.parse(init.body as string) as JsonObject, options);
     const response = await post(body);
+    if (provider === 'openai-responses') return withItemIds(response);
     if (response.status !== 400 || !body.tools || 'reasoning_effort' in options) return response;
     // GPT-5.6 and later reason by default, and then refuse tools on Chat Completions.
     const { param } = readError(await response.clone().text());

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ModelResults, Toolbox, type RunningCall, type ToolResult } from '#calls';
-import { searchTools, type CatalogTool } from '#catalog';
+import { describeEach, searchTools, type CatalogTool } from '#catalog';
 import {
   ARTIFACT_TOOL,
   isJsonObject,
@@ -10,7 +10,7 @@ import {
   type Principal,
   type RunArguments,
 } from '#contracts';
-import { aliasOf, portableSchema, withArgumentAliases, withoutArgumentAliases, type Image } from '#dialects';
+import { aliasOf, fitForProviders, portableSchema, withoutArgumentAliases, type Image } from '#dialects';
 import { Models, RateLimitError, type Completion, type Prompt } from '#models';
 import { listShownImages, writeMessages, type AgentStep, type OfferedTool } from './agent-steps.js';
 import { costOf, RunEngine, type DoneStep, type Plan } from './engine.js';
@@ -140,7 +140,7 @@ export class AgentLoop {
         tools: offered.map(({ name, description, inputSchema }) => ({
           name: aliasOf(name),
           description,
-          inputSchema: withArgumentAliases(inputSchema),
+          inputSchema: fitForProviders(inputSchema),
         })),
         maxOutputTokens: Math.min(MAX_OUTPUT_TOKENS, task.maxTokens - tokens),
         waitsElsewhere: true,
@@ -194,6 +194,7 @@ export class AgentLoop {
     const matches = wanted.length < MAX_TOOLS ? [] : searchTools(wanted, prompt.slice(0, 500));
     const readers = wanted.length > 0 ? items.filter(isReader) : [];
     const others = [...new Set([...matches, ...wanted])].filter((tool) => !isReader(tool));
-    return [...others.slice(0, MAX_TOOLS - readers.length), ...readers].flatMap(describeTool);
+    const offered = [...others.slice(0, MAX_TOOLS - readers.length), ...readers];
+    return (await describeEach(principal.tenantId, offered, describeTool)).flat();
   }
 }

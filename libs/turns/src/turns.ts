@@ -2,7 +2,7 @@ import { Injectable, Module } from '@nestjs/common';
 import { parse } from 'secure-json-parse';
 import { digestOf } from '#audit-chain';
 import { Calls, CallsModule, isOutage, ModelResults, skipOutage, Toolbox, type Origin } from '#calls';
-import type { CatalogTool } from '#catalog';
+import { restoreArgumentNames, type CatalogTool } from '#catalog';
 import { Config } from '#config';
 import {
   idSchema,
@@ -24,14 +24,7 @@ import {
   type TurnRequest,
 } from '#contracts';
 import { Database } from '#database';
-import {
-  aliasOf,
-  DIALECTS,
-  portableSchema,
-  withoutArgumentAliases,
-  type Answer,
-  type WrittenCall,
-} from '#dialects';
+import { aliasOf, DIALECTS, type Answer, type WrittenCall } from '#dialects';
 import { userFor } from '#identity';
 import { log } from '#telemetry';
 
@@ -146,7 +139,7 @@ export class Turns {
       const tool = await this.find(principal, written.name, format === 'wasp');
       const given = this.argumentsOf(written);
       if (!tool && written.name === RESULT_TOOL) return await this.collect(principal, given.id, waitMs);
-      const args = tool ? withoutArgumentAliases(portableSchema(tool.inputSchema), given) : given;
+      const args = await restoreArgumentNames(principal.tenantId, tool, given);
       return await this.calls.submit(
         principal,
         { tool: tool?.name ?? written.name, args, user, session },

@@ -1,5 +1,6 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { listingOf, Toolbox } from '#calls';
+import { describeEach } from '#catalog';
 import {
   exportQuerySchema,
   pageSchema,
@@ -12,7 +13,7 @@ import {
   type ToolExport,
   type ToolListing,
 } from '#contracts';
-import { exportTools } from '#dialects';
+import { exportTool, joinExports } from '#dialects';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
 @Controller('v1/tools')
@@ -32,10 +33,13 @@ export class ToolsController {
     const { format, collect } = query;
     if (!format) {
       const { items, nextCursor } = await this.toolbox.page(caller, query);
-      return { items: items.map(listingOf), nextCursor };
+      return { items: await describeEach(caller.tenantId, items, listingOf), nextCursor };
     }
     const { items, nextCursor } = await this.toolbox.pageForModel(caller, query);
     const extras = collect && !nextCursor ? [RESULT_TOOL_DEFINITION] : [];
-    return { ...exportTools(format, [...items, ...extras]), nextCursor };
+    const exports = await describeEach(caller.tenantId, [...items, ...extras], (tool) =>
+      exportTool(format, tool),
+    );
+    return { ...joinExports(format, exports), nextCursor };
   }
 }

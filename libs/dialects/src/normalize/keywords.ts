@@ -40,7 +40,7 @@ function readType(value: unknown): string | string[] | undefined {
   const types = [value]
     .flat()
     .map((name: unknown) =>
-      TYPES.get(name === null ? 'null' : typeof name === 'string' ? name.toLowerCase() : ''),
+      TYPES.get(name === null ? 'null' : typeof name === 'string' ? name.trim().toLowerCase() : ''),
     );
   if (types.length === 0 || !types.every((type) => type !== undefined)) return undefined;
   return Array.isArray(value) ? [...new Set(types)] : types[0];

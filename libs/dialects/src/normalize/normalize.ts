@@ -11,8 +11,9 @@ import {
   type Scopes,
 } from './references.js';
 
+const MAX_CHARS = 2_000_000;
 const MAX_DEPTH = 128;
-const MAX_STEPS = 200_000;
+const MAX_STEPS = 10_000;
 /** The drafts that both generations of the MCP client accept. */
 const KNOWN_DRAFTS = /^https?:\/\/json-schema\.org\/(draft-07|draft\/2019-09|draft\/2020-12)\/schema#?$/;
 
@@ -20,12 +21,13 @@ const escapeStep = (step: string | number): string =>
   encodeURI(String(step).replaceAll('~', '~0').replaceAll('/', '~1')).replaceAll('#', '%23');
 
 function normalize(root: JsonObject): JsonObject {
+  if (JSON.stringify(root).length > MAX_CHARS) throw new Error(`It has over ${MAX_CHARS} characters.`);
   const places = new Map<JsonObject, { node: JsonObject; path: string }>();
   const identified = new Map<string, JsonObject>();
   const referrers: { node: JsonObject; scopes: Scopes }[] = [];
   let steps = 0;
   const countStep = (): void => {
-    if (++steps > MAX_STEPS) throw new Error('It has too many parts.');
+    if (++steps > MAX_STEPS) throw new Error(`It has over ${MAX_STEPS} parts.`);
   };
 
   const visit = (schema: JsonObject, path: string, outer: Scopes, depth: number): JsonObject => {

@@ -52,15 +52,19 @@ export function readJson(file: File): Document {
 
 const MAX_YAML_CHARS = MIB / 4;
 
+const parseYaml = (text: string): ReturnType<typeof parseDocument> =>
+  parseDocument(text, { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' });
+
+/** Text that is copied from a web page has no-break spaces, which YAML takes for letters. */
+const toPlainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ').replaceAll('\t', '  ');
+
 export function readYaml(file: string, text: string): Document {
   if (text.length > MAX_YAML_CHARS)
     throw badFile(file, `has more than ${MAX_YAML_CHARS} characters of YAML.`);
-  const document = parseDocument(text, {
-    prettyErrors: false,
-    uniqueKeys: false,
-    merge: true,
-    logLevel: 'error',
-  });
+  const asTyped = parseYaml(text.replace(/^[ \u00a0]*(?:- )?[\w-]+:[ \u00a0]?/gm, toPlainSpaces));
+  // YAML forbids tabs in indentation, and editors insert them.
+  const hasTabs = asTyped.errors.some(({ code }) => code === 'TAB_AS_INDENT');
+  const document = hasTabs ? parseYaml(text.replace(/^[ \t]+/gm, toPlainSpaces)) : asTyped;
   const [error] = document.errors;
   if (error) throw badFile(file, `is not YAML. ${error.message}.`, lineAt(text, error.pos[0]));
   const lineOf = (path: Path): number | undefined => {

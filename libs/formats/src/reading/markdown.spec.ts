@@ -34,6 +34,7 @@ test.each([
 test.each([
   ['tabs', `---\nname: pdf\n${METADATA.replaceAll('  ', '\t')}\n---\nText`],
   ['indented fields', `---\n  name: pdf\n  ${METADATA.replaceAll('\n', '\n  ')}\n---\nText`],
+  ['no-break spaces', `---\nname:\u00a0pdf\n${METADATA.replaceAll(' ', '\u00a0')}\n---\nText`],
   ['longer fences', `----\nname: pdf\n${METADATA}\n-----\nText`],
   ["YAML's own end marker", `---\nname: pdf\n${METADATA}\n...\nText`],
   ['no closing fence', `---\nname: pdf\n${METADATA}\n\nText`],
