@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
-import { listOf, MIB, type FieldIssue, type JsonObject } from '#contracts';
+import { listOf, messageOf, MIB, Problem, type FieldIssue, type JsonObject } from '#contracts';
 import { normalizeSchema } from '#dialects';
 import { prepareForChecking } from './checked-schema.js';
 import { Defaults } from './defaults.js';
@@ -27,13 +27,21 @@ export interface CompiledSchema {
   validator: Validator;
 }
 
+function normalizeOrRefuse(schema: JsonObject): JsonObject {
+  try {
+    return normalizeSchema(schema);
+  } catch (error) {
+    throw new Problem('tool_unavailable', `The tool's schema is broken: ${messageOf(error)}`);
+  }
+}
+
 /** Undefined if the schema has over `maxParts` subschemas. */
 export function compileSchema(
   schema: JsonObject,
   sender: Sender,
   maxParts: number,
 ): CompiledSchema | undefined {
-  const normal = normalizeSchema(schema);
+  const normal = normalizeOrRefuse(schema);
   const prepared = prepareForChecking(normal, { isArguments: sender !== 'tool', maxParts });
   return prepared && { normal, validator: new Validator(prepared) };
 }

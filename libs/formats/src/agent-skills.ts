@@ -8,6 +8,7 @@ import {
   type Skill,
   type Tool,
 } from '#contracts';
+import { nameFromTitle } from './openapi/names.js';
 import { codeFiles } from './reading/code.js';
 import { hasDependencies } from './reading/dependencies.js';
 import { readYaml } from './reading/documents.js';
@@ -86,7 +87,7 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
     .trim();
 
   const written = textField(fields.name);
-  const name = nameFrom(written) ?? nameFrom(folder) ?? nameFrom(title);
+  const name = nameFrom(written) ?? nameFrom(folder) ?? nameFrom(title) ?? nameFromTitle(written ?? title);
   if (!name) throw badFile(file.path, 'has no name. Give one in its frontmatter.', 1);
   if (written && written !== name) warnings.push(`${file.path}: the name "${written}" became ${name}.`);
   const summary =

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { jsonObjectSchema, secretNameSchema, type Bundle, type PythonBinding, type Skill } from '#contracts';
+import { nameFromTitle } from './openapi/names.js';
 import { codeFiles } from './reading/code.js';
 import { lenientObject, readText, readYaml, shapeOf } from './reading/documents.js';
 import { badFile, findFile, hostsIn, nameFrom, type File } from './reading/files.js';
@@ -26,7 +27,7 @@ export function loadFliiq(files: Bundle, folder?: string): Skill | undefined {
   const settings = shapeOf(readYaml(file.path, readText(file)), settingsSchema);
   const page = needed(files, 'SKILL.md');
   const { fields, body, warnings } = readSkillPage(page);
-  const name = nameFrom(textField(fields.name)) ?? nameFrom(folder);
+  const name = nameFrom(textField(fields.name)) ?? nameFrom(folder) ?? nameFromTitle(fields.name);
   if (!name) throw badFile(page.path, 'has no name. Give one in its frontmatter.', 1);
   const description = textField(fields.description) ?? name;
   const binding: PythonBinding = {

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { loadSkill } from '../load.js';
 import { readSkillPage } from './markdown.js';
 
 const read = (text: string) => readSkillPage({ path: 'SKILL.md', content: Buffer.from(text) });
@@ -48,4 +49,9 @@ test.each([
 
 test('a version keeps its zeros', () => {
   expect(read('---\nversion: 1.10\n---').fields.version).toBe('1.10');
+});
+
+test('a name in another script gives a usable one', () => {
+  const files = new Map([['SKILL.md', Buffer.from('---\nname: Погода\n---\nText')]]);
+  expect(loadSkill(files).skill.name).toBe('pogoda');
 });

@@ -1,0 +1,44 @@
+import { expect, test } from '@jest/globals';
+import { loadSkill } from './load.js';
+import { loaderVersion, rereadSkill } from './reread.js';
+
+const bundle = (files: Record<string, string>) =>
+  new Map(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)]));
+const discarded = (id: string, cause: string) => ({
+  id,
+  inputSchema: { type: 'object' },
+  unavailable: `Its input schema is broken: ${cause}`,
+});
+const TUPLE = 'items value must be ["object","boolean"]';
+
+function reread(files: ReturnType<typeof bundle>, tools: object[]) {
+  const { skill } = loadSkill(files);
+  expect(loaderVersion(skill)).toBeGreaterThan(1);
+  return rereadSkill({ stored: { ...skill, tools: tools as any }, files }).tools;
+}
+
+test("a server's tool whose schema was discarded can be called, unless a reference led nowhere", () => {
+  const files = bundle({ 'connector.json': '{"name": "up", "mcp": {"url": "https://up.test/mcp"}}' });
+  const dangling = discarded('b', "can't resolve reference #/$defs/gone from id #");
+  expect(reread(files, [discarded('a', TUPLE), dangling])).toEqual([
+    { id: 'a', inputSchema: { type: 'object' } },
+    dangling,
+  ]);
+});
+
+test('a discarded schema that is in the files comes back', () => {
+  const files = bundle({
+    'SKILL.md': '---\nname: pair\n---',
+    'fliiq.yaml': 'input_schema: {properties: {a: {items: [{}]}}}',
+    'main.py': '',
+  });
+  expect(reread(files, [discarded('pair', TUPLE)])).toEqual([
+    { id: 'pair', inputSchema: { type: 'object', properties: { a: { items: [{}] } } } },
+  ]);
+});
+
+test("an installed skill's description is read whole", () => {
+  const files = bundle({ 'SKILL.md': '---\nname: pdf\ndescription: Reads.\n  Use when: asked\n---' });
+  const stored = { ...loadSkill(files).skill.tools[0], description: 'Reads.' };
+  expect(reread(files, [stored])[0]!.description).toMatch(/^Reads. Use when: asked/);
+});
