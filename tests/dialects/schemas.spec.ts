@@ -66,7 +66,9 @@ test.each([{}, { name: null }])('%j reaches the server as no arguments', async (
   expect((await admin.call('up__optional', args)).output).toBe('{}');
 });
 
-test('a large schema checks and repairs like a small one', async () => {
+test('a large schema is listed, checked and repaired like a small one', async () => {
+  const [{ parameters }] = (await admin.get('/v1/tools?format=gemini&q=up__wide')).items;
+  expect(Object.keys(parameters.properties)).toHaveLength(1000);
   expect((await admin.call('up__wide', { p999: '1' })).output).toBe('{"p999":1}');
   await expect(admin.call('up__wide', { p1000: 1 })).rejects.toThrow('p1000: is not a known argument');
 });

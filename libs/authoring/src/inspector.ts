@@ -30,10 +30,10 @@ export class Inspector {
 
   async complete(tenantId: string, version: NewVersion): Promise<NewVersion> {
     const { discovery } = version.skill;
-    if (!discovery) return { ...version, skill: await vet(version.skill) };
+    if (!discovery) return { ...version, skill: await vet(tenantId, version.skill) };
     const found = await this.send(describeErrand(discovery.lane), discovery.lane, tenantId, version);
     const dependencies = found.dependencies && (await this.take(tenantId, found.dependencies));
-    const skill = await vet(found.skill);
+    const skill = await vet(tenantId, found.skill);
     const digest = discovery.volatile ? bundleDigest(version.files, JSON.stringify(skill)) : version.digest;
     return { ...version, digest, skill, dependencies };
   }

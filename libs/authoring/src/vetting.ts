@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { describeEach } from '#catalog';
 import {
   messageOf,
   Problem,
@@ -50,13 +50,11 @@ function assertNames({ name, tools }: Skill): void {
 }
 
 /** The checks that every format shares. A tool with a broken schema is refused alone. */
-export async function vet(skill: Skill): Promise<Skill> {
+export async function vet(tenantId: string, skill: Skill): Promise<Skill> {
   assertNames(skill);
-  const tools: Tool[] = [];
   const faults: string[] = [];
   const warnings = [...skill.warnings];
-  for (const given of skill.tools) {
-    await breathe();
+  const tools = await describeEach(tenantId, skill.tools, (given): Tool => {
     const tool = {
       ...given,
       timeoutMs: given.timeoutMs && Math.min(Math.ceil(given.timeoutMs), MAX_TIMEOUT_MS),
@@ -74,8 +72,8 @@ export async function vet(skill: Skill): Promise<Skill> {
         unavailable: `Its input schema is broken: ${fault}`,
       });
     }
-    tools.push(tool);
-  }
+    return tool;
+  });
   if (faults.length === tools.length)
     throw new Problem(
       'invalid_skill',

@@ -65,6 +65,17 @@ function describeError({ instancePath, params, message = 'is not valid' }: Error
 const describeErrors = (errors: ErrorObject[]): FieldIssue[] =>
   errors.slice(0, MAX_ISSUES).map(describeError);
 
+function copy(value: unknown, budget: Budget): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) {
+    budget.spend(1 + value.length);
+    return value.map((item) => copy(item, budget));
+  }
+  const names = Object.keys(value);
+  budget.spend(1 + names.length);
+  return Object.fromEntries(names.map((name) => [name, copy((value as JsonObject)[name], budget)]));
+}
+
 /** Leaves `value` as it is. Throws `OverBudgetError`. */
 export function checkValue(
   { normal, validator }: CompiledSchema,
@@ -76,7 +87,7 @@ export function checkValue(
     const errors = validator.findErrors(value, budget);
     return { issues: describeErrors(errors.filter(({ keyword }) => keyword !== 'additionalProperties')) };
   }
-  const args = structuredClone(value) as JsonObject;
+  const args = copy(value, budget) as JsonObject;
   const repairing = { defaults: new Defaults(normal, budget), budget, isFromModel: sender === 'model' };
   for (let round = 0; ; round++) {
     repairing.defaults.fill(args);

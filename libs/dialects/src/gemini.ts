@@ -5,7 +5,7 @@ import { geminiSchema } from './gemini-schema.js';
 import { captionImage } from './images.js';
 import { remembered } from './remembered.js';
 
-const parametersOf = remembered(geminiSchema);
+export const geminiParameters = remembered(geminiSchema);
 
 const functionCallSchema = z.object({
   id: z.string().optional(),
@@ -43,7 +43,7 @@ function writeContents(answers: Answer[]): unknown[] {
 export const gemini: Dialect = {
   describe({ name, description, inputSchema }) {
     const takesArguments = Object.keys(objectOf(inputSchema.properties)).length > 0;
-    return { name, description, ...(takesArguments && { parameters: parametersOf(inputSchema) }) };
+    return { name, description, ...(takesArguments && { parameters: geminiParameters(inputSchema) }) };
   },
 
   read(reply) {

@@ -1,9 +1,10 @@
+export * from './all-forms.js';
 export * from './dialect.js';
 export * from './dialects.js';
 export * from './images.js';
 export * from './names.js';
 export * from './normalize/normalize.js';
-export * from './remembered.js';
+export { remembered } from './remembered.js';
 export * from './result-data.js';
 export * from './results.js';
 export * from './schemas.js';

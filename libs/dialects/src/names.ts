@@ -30,9 +30,9 @@ export function withArgumentAliases(schema: JsonObject): JsonObject {
   };
 }
 
-export function withoutArgumentAliases(schema: JsonObject, args: JsonObject): JsonObject {
-  const names = new Map(
-    Object.keys(objectOf(schema.properties)).map((name) => [argumentAliasOf(name), name]),
-  );
+export const listArgumentNames = (schema: JsonObject): string[] => Object.keys(objectOf(schema.properties));
+
+export function withoutArgumentAliases(argumentNames: string[], args: JsonObject): JsonObject {
+  const names = new Map(argumentNames.map((name) => [argumentAliasOf(name), name]));
   return renamed(args, (key) => names.get(key) ?? key);
 }

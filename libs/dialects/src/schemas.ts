@@ -42,11 +42,10 @@ export const portableSchema = remembered((schema) =>
   withItems(plainObject(withPortablePatterns(inlineRefs(normalizeSchema(schema))))),
 );
 
-/** What a model's provider is sent, made from a portable schema. */
-export const fitForProviders = (portable: JsonObject): JsonObject =>
-  withinGrammarLimits(withArgumentAliases(portable));
-
-export const exportedSchema = remembered((schema) => fitForProviders(portableSchema(schema)));
+/** What a model's provider is sent. */
+export const exportedSchema = remembered((schema) =>
+  withinGrammarLimits(withArgumentAliases(portableSchema(schema))),
+);
 
 /** MCP clients follow references, so a schema that needs no other rewriting is shown as it was written. */
 export const mcpSchema = remembered((schema) => {

@@ -7,7 +7,7 @@ import type {
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { Calls, ModelResults, skipOutage } from '#calls';
-import type { CatalogTool } from '#catalog';
+import { deriveFormsIfLarge, type CatalogTool } from '#catalog';
 import {
   isFinal,
   isJsonObject,
@@ -73,6 +73,7 @@ export class McpResults {
   ): Promise<{ result: CallToolResult; outputSchema?: Record<string, unknown> }> {
     const { principal } = caller;
     const tool = await this.results.findTool(principal.tenantId, call);
+    await deriveFormsIfLarge(principal.tenantId, tool?.outputSchema);
     const outputSchema = promisedSchemaOf(tool);
     const isRelayed = tool?.source?.skill.format === 'mcp';
     const say = caller.tools === 'search' ? describeIndirectCall : describeCall;

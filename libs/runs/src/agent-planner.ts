@@ -10,7 +10,14 @@ import {
   type Principal,
   type RunArguments,
 } from '#contracts';
-import { aliasOf, fitForProviders, portableSchema, withoutArgumentAliases, type Image } from '#dialects';
+import {
+  aliasOf,
+  exportedSchema,
+  listArgumentNames,
+  portableSchema,
+  withoutArgumentAliases,
+  type Image,
+} from '#dialects';
 import { Models, RateLimitError, type Completion, type Prompt } from '#models';
 import { listShownImages, writeMessages, type AgentStep, type OfferedTool } from './agent-steps.js';
 import { costOf, RunEngine, type DoneStep, type Plan } from './engine.js';
@@ -67,7 +74,7 @@ function plannedCalls({ toolCalls, cutBy }: Completion, offered: OfferedTool[]):
       id,
       name,
       tool: tool.name,
-      args: isJsonObject(args) ? withoutArgumentAliases(tool.inputSchema, args) : args,
+      args: isJsonObject(args) ? withoutArgumentAliases(tool.argumentNames, args) : args,
       sender: 'model',
       flaw: flawAt(index, cutBy),
     };
@@ -77,7 +84,8 @@ function plannedCalls({ toolCalls, cutBy }: Completion, offered: OfferedTool[]):
 /** A tool whose schema is broken is left out, since a provider would refuse the whole request for it. */
 function describeTool({ name, description, inputSchema }: CatalogTool): OfferedTool[] {
   try {
-    return [{ name, description, inputSchema: portableSchema(inputSchema) }];
+    const argumentNames = listArgumentNames(portableSchema(inputSchema));
+    return [{ name, description, inputSchema: exportedSchema(inputSchema), argumentNames }];
   } catch {
     return [];
   }
@@ -140,7 +148,7 @@ export class AgentLoop {
         tools: offered.map(({ name, description, inputSchema }) => ({
           name: aliasOf(name),
           description,
-          inputSchema: fitForProviders(inputSchema),
+          inputSchema,
         })),
         maxOutputTokens: Math.min(MAX_OUTPUT_TOKENS, task.maxTokens - tokens),
         waitsElsewhere: true,

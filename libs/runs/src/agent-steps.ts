@@ -7,8 +7,9 @@ import type { DoneStep, Plan, PlannedCall } from './engine.js';
 export interface OfferedTool {
   name: string;
   description: string;
-  /** Portable, under the tool's own argument names. */
+  /** As it is sent, with aliases for argument names that providers refuse. */
   inputSchema: JsonObject;
+  argumentNames: string[];
 }
 
 /** One turn of the model, as it is stored. */
