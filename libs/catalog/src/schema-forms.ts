@@ -7,7 +7,7 @@ import {
   withoutArgumentAliases,
   type deriveAllForms,
 } from '#dialects';
-import { runInShare, runInThread, type JobFor } from '#threads';
+import { runPaced, runInThread, type JobFor } from '#threads';
 
 const MAX_INLINE_CHARS = 16 * KIB;
 /** Rewriting happens once for each schema, and a first listing of a large API should not crawl. */
@@ -33,7 +33,7 @@ export async function deriveFormsIfLarge(tenantId: string, schema: JsonObject | 
   if (!schema || !isLarge(schema)) return;
   const derive = async (): Promise<void> => {
     const forms = await runInThread(DERIVE, tenantId, JSON.stringify(schema));
-    await runInShare(tenantId, () => adoptAllForms(schema, forms), WEIGHT);
+    await runPaced(tenantId, () => adoptAllForms(schema, forms), WEIGHT);
   };
   const derivation = derivations.get(schema) ?? derive();
   derivations.set(schema, derivation);
@@ -54,7 +54,7 @@ export async function describeEach<Tool extends WithSchemas, Description>(
   const descriptions = [];
   for (const tool of tools) {
     for (const schema of [tool.inputSchema, tool.outputSchema]) await deriveFormsIfLarge(tenantId, schema);
-    descriptions.push(await runInShare(tenantId, () => describe(tool), WEIGHT));
+    descriptions.push(await runPaced(tenantId, () => describe(tool), WEIGHT));
   }
   return descriptions;
 }
