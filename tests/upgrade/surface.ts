@@ -1,0 +1,91 @@
+import { hash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { Api } from '../support/api.js';
+
+const node = (...args: string[]) => execFileSync(process.execPath, args, { encoding: 'utf8' });
+
+/** Each field of a schema by path, with the values of its enum. */
+function listFields(schema: any, document: any, path = '', seen: string[] = []): string[] {
+  if (typeof schema !== 'object' || schema === null) return [];
+  if (schema.$ref) {
+    const target = document.components?.schemas?.[schema.$ref.split('/').pop()];
+    return seen.includes(schema.$ref) ? [] : listFields(target, document, path, [...seen, schema.$ref]);
+  }
+  const inner = (child: unknown, childPath: string) => listFields(child, document, childPath, seen);
+  return [
+    ...(schema.enum ?? []).map((value: unknown) => `${path}=${value}`),
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, child]) => [
+      `${path}.${name}`,
+      ...inner(child, `${path}.${name}`),
+    ]),
+    ...inner(schema.items, `${path}[]`),
+    ...inner(schema.additionalProperties, `${path}.*`),
+    ...[schema.anyOf, schema.oneOf, schema.allOf].flatMap((branches = []) =>
+      branches.flatMap((branch: unknown) => inner(branch, path)),
+    ),
+  ];
+}
+
+function listRoutes(document: any): string[] {
+  const bodyFields = (body: any) => listFields(body?.content?.['application/json']?.schema, document);
+  return Object.entries<any>(document.paths).flatMap(([path, methods]) =>
+    Object.entries<any>(methods).flatMap(([method, { parameters = [], requestBody, responses, ...rest }]) =>
+      [
+        '',
+        ...[rest['x-access']].flat().map((role) => ` role ${role}`),
+        ...parameters
+          .filter((given: any) => given.in !== 'path')
+          .map((given: any) => ` ${given.in} ${given.name}`),
+        ...bodyFields(requestBody).map((field) => ` request ${field}`),
+        ...Object.entries(responses)
+          .filter(([status]) => status.startsWith('2'))
+          .flatMap(([, body]) => bodyFields(body).map((field) => ` reply ${field}`)),
+      ].map((part) => `${method.toUpperCase()} ${path}${part}`),
+    ),
+  );
+}
+
+function listCommands(words: string[] = []): string[] {
+  const help = node('dist/apps/cli/src/main.js', ...words, '--help');
+  const [options = '', commands = ''] = help.split(/^Commands:$/m);
+  const name = ['skillyard', ...words].join(' ');
+  return [
+    name,
+    ...[...options.matchAll(/^ {2}(?:-\w, )?(--[\w-]+)/gm)].map(([, flag]) => `${name} ${flag}`),
+    ...[...commands.matchAll(/^ {2}(?!help\b)([a-z][\w-]*)/gm)].flatMap(([, word]) =>
+      listCommands([...words, word!]),
+    ),
+  ];
+}
+
+const LIST_EXPORTS = `
+  for (const path of ['skillyard', 'skillyard/ai'])
+    for (const [name, value] of Object.entries(await import(path))) {
+      const members = [];
+      for (let at = value.prototype; at && at !== Object.prototype; at = Object.getPrototypeOf(at))
+        members.push(...Object.getOwnPropertyNames(at));
+      for (const member of ['', ...members]) console.log('import', path, name + (member && '.' + member));
+    }`;
+
+/** Everything that a user's program can depend on, a line each, for the checkout in the working directory. */
+export async function readSurface(admin: Api): Promise<string[]> {
+  const { items: tools } = await admin.get('/v1/tools');
+  const migrations = readdirSync('prisma/migrations').map(
+    (name) => `migration ${name} ${hash('sha256', readFileSync(`prisma/migrations/${name}/migration.sql`))}`,
+  );
+  return [
+    ...new Set([
+      ...listRoutes(await new Api(admin.url).get('/openapi.json')),
+      ...listCommands(),
+      ...node('--input-type=module', '-e', LIST_EXPORTS).trim().split('\n'),
+      ...readFileSync('docs/settings.md', 'utf8').match(/SKILLYARD_[A-Z_]*[A-Z]/g)!,
+      ...tools
+        .filter(({ skill }: any) => skill === null)
+        .flatMap(({ name, inputSchema }: any) =>
+          ['', ...listFields(inputSchema, {})].map((field) => `tool ${name}${field}`),
+        ),
+      ...migrations,
+    ]),
+  ].sort();
+}
