@@ -4,6 +4,7 @@ import { v7 as uuid } from 'uuid';
 import { Config } from '#config';
 import { MIB, notFound, Problem } from '#contracts';
 import { Database } from '#database';
+import { freeSpentBuffers } from './spent-buffers.js';
 
 const CHUNK_BYTES = MIB;
 const WRITE_CHUNK = 'INSERT INTO blob_chunks (tenant_id, blob_id, position, bytes) VALUES ($1, $2, $3, $4)';
@@ -69,6 +70,7 @@ export class Blobs {
         const position = info.size;
         info.size += bytes.length;
         await this.database.queryInTenant(tenantId, WRITE_CHUNK, [tenantId, id, position, bytes]);
+        freeSpentBuffers(bytes.length);
       }
     } catch (error) {
       await this.remove(tenantId, id);
@@ -111,6 +113,7 @@ export class Blobs {
       const bytes = Buffer.from(chunk.base64, 'base64');
       position += bytes.length;
       yield bytes;
+      freeSpentBuffers(bytes.length);
     }
   }
 
