@@ -49,6 +49,8 @@ const operations = {
     discriminator: { propertyName: 'kind', mapping: { card: ref('Card').$ref, bank: 'Bank' } },
   }),
   pet: json(ref('Pet')),
+  token: json({ properties: { spec: { required: ['a'], default: {} } }, required: ['spec'] }),
+  toggle: json({ properties: { on: text }, minProperties: 1 }),
   undescribed: json({ properties: { a: text }, required: ['b'] }),
   versioned: {
     method: 'get',
@@ -131,6 +133,8 @@ test.each([
   ['user', { ...ana, name: {} }, 'name: '],
   ['pay', { body: { kind: 'bank' } }, 'iban'],
   ['search', {}, 'q: is required'],
+  ['token', {}, 'spec: is required'],
+  ['toggle', {}, 'on: is required'],
 ])('what any part of a schema demands is checked: %s %j', async (id, args, cause) => {
   await expect(admin.call(`api__${id}`, args)).rejects.toThrow(cause);
 });

@@ -21,7 +21,7 @@ async function sampleRequest({ id, inputSchema, binding }: Tool, withOptional: b
   const args = await checkArguments(
     'check',
     { name: id, inputSchema },
-    sampleArguments(inputSchema, withOptional),
+    await sampleArguments(inputSchema, withOptional),
   );
   const request = requestOf(binding as HttpBinding, args);
   const { headers, body, upload } = await encodeRequest(request, async ({ field, bytes }: any) => ({

@@ -32,8 +32,11 @@ def validate(document: Json, request: Json) -> list[str]:
     # Only its own path, since templates overlap. Credentials are added later, by the runtime.
     operation = {**item[method], "security": [], "servers": [{"url": origin}]}
     alone = {**document, "paths": {request["path"]: {**item, method: operation}}}
-    types = operation.get("requestBody", {}).get("content", {})
-    readers = {name: json.loads for name in types if name.endswith("+json")}
+    headers = request["headers"]
+    # It picks a reader by the document's type, and has none for a range such as */*.
+    content_type = headers.get("content-type", "")
+    json_types = [content_type, "*/*", "application/*"] if content_type.endswith("json") else []
+    readers = dict.fromkeys(json_types, json.loads)
     # Its own reader gives bytes, which it then refuses as the string that marks a file in 3.1.
     readers["application/octet-stream"] = lambda content, **_: content.decode("latin-1")
     api = OpenAPI(
@@ -41,7 +44,6 @@ def validate(document: Json, request: Json) -> list[str]:
         SchemaPath.from_dict(alone, handlers={}),
         Config(spec_validator_cls=None, extra_media_type_deserializers=readers),
     )
-    headers = request["headers"]
     mock = MockRequest(
         origin,
         method,
@@ -50,7 +52,7 @@ def validate(document: Json, request: Json) -> list[str]:
         headers=headers,
         cookies={name: unquote(each.value) for name, each in SimpleCookie(headers.get("cookie", "")).items()},
         data=base64.b64decode(request["body"]),
-        content_type=headers.get("content-type", ""),
+        content_type=content_type,
     )
     return [describe(error) for error in api.request_validator.iter_errors(mock)]
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, readVersion, SkillStore, type Author, type NewVersion, type SkillVersion } from '#catalog';
+import { Catalog, SkillStore, type Author, type NewVersion, type SkillVersion } from '#catalog';
 import { listOf, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#contracts';
 import { Database } from '#database';
 import { runInThread, type JobFor } from '#threads';
@@ -62,7 +62,7 @@ export class Proposals {
     const { tenantId } = author;
     const diff = await runInThread(DIFF, tenantId, { before: base?.files ?? new Map(), after: files });
     if (!diff) throw new Problem('invalid_arguments', 'That changes nothing.');
-    const read = await readVersion(tenantId, files);
+    const read = await this.store.read(tenantId, files);
     // Even listing a connector's tools uses its secrets.
     if (read.skill.format === 'mcp') throw new Problem('forbidden', 'Only an admin can change a connector.');
     const next = await this.inspector.complete(tenantId, read);

@@ -1,4 +1,4 @@
-import { isOfType, listOf, type JsonObject } from '#contracts';
+import { isJsonObject, isOfType, listOf, type JsonObject } from '#contracts';
 import { mergeAllOf } from './composition.js';
 
 const HEADER_TEXT = /^[\x20-\x7e]+$/;
@@ -16,7 +16,8 @@ function asType(value: unknown, types: string[]): unknown {
 /** The default of an inlined schema, if the schema allows it. */
 export function defaultValue(inlined: JsonObject): unknown {
   const { default: given, type, enum: allowed } = mergeAllOf(inlined);
-  if (given == null || given === '') return undefined;
+  // Kubernetes gives every object the default `{}`, even one that has required fields.
+  if (given == null || given === '' || isJsonObject(given)) return undefined;
   const value = asType(
     given,
     [type].flat().filter((name) => typeof name === 'string'),
