@@ -15,9 +15,10 @@ async function matchingText({ pattern, minLength = 0, maxLength = Infinity }: an
 
 const textsByRule = new Map<string, Promise<string | undefined>>();
 
-/** Gives each schema that has a pattern, in place, an example that fits. */
+/** Gives each schema of base64 or a pattern, in place, an example that fits. */
 async function addExamples(schema: any) {
   for (const [child] of listSubschemas(schema)) await addExamples(child);
+  if (schema.format === 'byte') schema.example = btoa('sample');
   if (!schema.pattern || schema.enum || 'default' in schema) return;
   const rule = JSON.stringify([schema.pattern, schema.minLength, schema.maxLength]);
   if (!textsByRule.has(rule)) textsByRule.set(rule, matchingText(schema));
