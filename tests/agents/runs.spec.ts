@@ -148,7 +148,8 @@ describe('sub-agents', () => {
     const message = { action: 'message', message: 'Add' };
     expect((await manage(message)).output).toBe('1 + 1 = 2');
     const sent = JSON.parse(model.requests[0]!.body);
-    expect([sent.messages[0].content, sent.tools.length]).toEqual([expect.stringContaining('Be exact.'), 1]);
+    expect(sent.messages[0].content).toContain('Be exact.');
+    expect(sent.tools.map((tool: any) => tool.function.name).sort()).toEqual(['artifact', 'calculate']);
     expect((await manage(message, await admin.withKey({ tools: ['agent_manager'] }))).error.code).toBe(
       'forbidden',
     );

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { modernClient } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
@@ -45,6 +46,19 @@ test('any key reads on through its own cut output, by the id of the artifact or 
   expect((await agent.call('artifact', { id: cut.id, offset: 1e6 })).output).toContain(
     `only ${LONG.length} characters`,
   );
+});
+
+test("a model is offered the tool whatever its key's tools, unless policy denies it", async () => {
+  const owner = await Stack.shared().tenant();
+  const agent = await owner.withKey({ tools: ['echo'], maxTier: 'SAFE' });
+  const names = async (query: string) =>
+    (await agent.get(`/v1/tools${query}`)).items.map(({ name }: any) => name);
+  expect(await names('')).toEqual(['echo']);
+  expect(await names('?format=anthropic')).toEqual(['echo', 'artifact']);
+  const { tools } = await (await modernClient(agent)).listTools();
+  expect(tools.map(({ name }) => name)).toContain('artifact');
+  await owner.ok('PUT', '/v1/policy', { rules: [{ tool: 'artifact', effect: 'deny' }] });
+  expect(await names('?format=anthropic')).toEqual(['echo']);
 });
 
 test('an offset counts characters across stored chunks, and what is not text is not shown as text', async () => {

@@ -11,7 +11,7 @@ import {
   type ToolQuery,
 } from '#contracts';
 import { listedSchema } from '#dialects';
-import { mayUseTool } from '#identity';
+import { mayUseTool, rightsToCall } from '#identity';
 import { Models, NO_MODEL } from '#models';
 import { Policies, type Rulebook } from '#policy';
 import { secretMissing, Vault } from '#vault';
@@ -63,13 +63,19 @@ export class Toolbox {
     return { ...page, items: await Promise.all(items) };
   }
 
-  /** Any result may be cut, so a search that a model is given also has the tool that reads on, where there is room. */
+  /** Any result may be cut, so a model's last page also has the tool that reads on, whatever the key's own tools. */
   async pageForModel(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
     const page = await this.page(principal, query);
-    if (!query.q || page.items.length === query.limit) return page;
+    if (page.items.length === query.limit) return page;
     const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
     if ((await this.tools(principal, query.q)).some(isReader)) return page;
-    return { ...page, items: [...page.items, ...(await this.tools(principal)).filter(isReader)] };
+    const reader = (await this.catalog.of(principal.tenantId)).find(ARTIFACT_TOOL);
+    if (!reader) return page;
+    const rulebook = await this.policies.rulebook(principal.tenantId);
+    return {
+      ...page,
+      items: [...page.items, ...permittedOf([reader], rightsToCall(principal, reader), rulebook)],
+    };
   }
 
   /** Why a call of the tool at this tier could not run just now, if it could not. With `user` undefined: for any user. */

@@ -35,7 +35,7 @@ export interface EgressRights {
 /** A body that is streamed, and can be read again for a redirect or a retry. */
 export interface Upload {
   size: number;
-  read(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  read: () => AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
 export interface GateInit extends RequestInit {
@@ -142,7 +142,7 @@ export class Gate {
             ...sentBy(agent, init),
           });
           span.setAttribute('http.response.status_code', response.status);
-          return withNamedBodyErrors(response as unknown as Response, destination, init.signal);
+          return withNamedBodyErrors(response, destination, init.signal);
         } catch (error) {
           init.signal?.throwIfAborted();
           throw unreachable(destination, (error as Error).cause ?? error);

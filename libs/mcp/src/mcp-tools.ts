@@ -2,7 +2,14 @@ import type { CallToolResult, ListToolsResult, Tool } from '@modelcontextprotoco
 import { Injectable } from '@nestjs/common';
 import { Toolbox } from '#calls';
 import { describeEach, type CatalogTool } from '#catalog';
-import { exportQuerySchema, invalid, issuesOf, type JsonObject, type Page, type Principal } from '#contracts';
+import {
+  exportQuerySchema,
+  invalid,
+  issuesOf,
+  type JsonObject,
+  type Principal,
+  type ToolQuery,
+} from '#contracts';
 import { aliasOf, descriptionOf, mcpSchema } from '#dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
@@ -31,6 +38,12 @@ function definitionsOf(tool: CatalogTool): Tool[] {
   ];
 }
 
+function parseQuery(query: JsonObject): ToolQuery {
+  const parsed = exportQuerySchema.safeParse(query);
+  if (!parsed.success) throw invalid('invalid_request', 'Bad request', issuesOf(parsed.error));
+  return parsed.data;
+}
+
 /** The key's tools as MCP shows them. */
 @Injectable()
 export class McpTools {
@@ -38,25 +51,19 @@ export class McpTools {
 
   async list({ principal, tools }: McpCaller, cursor: string | undefined): Promise<ListToolsResult> {
     if (tools === 'search') return { tools: [SEARCH_TOOLS, CALL_TOOL] };
-    const { items, nextCursor } = await this.page(principal, { cursor });
+    const { items, nextCursor } = await this.toolbox.pageForModel(principal, parseQuery({ cursor }));
     const others = items.filter(({ name }) => name !== GET_CALL_RESULT.name);
     const listed = (await describeEach(principal.tenantId, others, definitionsOf)).flat();
     return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
   }
 
   async search(principal: Principal, { query, limit }: JsonObject): Promise<CallToolResult> {
-    const { items } = await this.page(principal, { q: query, limit });
+    const { items } = await this.toolbox.page(principal, parseQuery({ q: query, limit }));
     const found = {
       tools: (await describeEach(principal.tenantId, items, definitionsOf))
         .flat()
         .map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     };
     return { content: [{ type: 'text', text: JSON.stringify(found) }], structuredContent: found };
-  }
-
-  private page(principal: Principal, query: JsonObject): Promise<Page<CatalogTool>> {
-    const parsed = exportQuerySchema.safeParse(query);
-    if (!parsed.success) throw invalid('invalid_request', 'Bad request', issuesOf(parsed.error));
-    return this.toolbox.page(principal, parsed.data);
   }
 }

@@ -192,7 +192,7 @@ export class AgentLoop {
     principal: Principal,
     { prompt, tools: globs = ['*'] }: RunArguments,
   ): Promise<OfferedTool[]> {
-    const { items } = await this.toolbox.page(principal, { limit: Number.MAX_SAFE_INTEGER });
+    const { items } = await this.toolbox.pageForModel(principal, { limit: Number.MAX_SAFE_INTEGER });
     // Any result may be cut, and the list cannot grow later.
     const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
     const wanted = items.filter(
