@@ -14,6 +14,7 @@ import { listedSchema } from '#dialects';
 import { mayUseTool, rightsToCall } from '#identity';
 import { Models, NO_MODEL } from '#models';
 import { Policies, type Rulebook } from '#policy';
+import { runPaced } from '#threads';
 import { secretMissing, Vault } from '#vault';
 import { Fleet, whyUnavailable } from './fleet.js';
 
@@ -51,7 +52,8 @@ export class Toolbox {
       view = { tools, rulebook, permitted: permittedOf(tools, principal, rulebook) };
       this.views.set(principal, view);
     }
-    return query ? searchTools(view.permitted, query) : view.permitted.slice();
+    const { permitted } = view;
+    return query ? runPaced(principal.tenantId, () => searchTools(permitted, query)) : permitted.slice();
   }
 
   async page(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
@@ -94,7 +96,8 @@ export class Toolbox {
   async resolve(principal: Principal, name: string): Promise<CatalogTool> {
     const tool = (await this.catalog.of(principal.tenantId)).find(name);
     if (tool) return tool;
-    const nearest = nearestNames(await this.tools(principal), name);
+    const tools = await this.tools(principal);
+    const nearest = await runPaced(principal.tenantId, () => nearestNames(tools, name));
     const hint = nearest.length > 0 ? ` The nearest are: ${nearest.join(', ')}.` : '';
     throw new Problem('tool_not_found', `There is no tool named "${name}".${hint}`, { nearest });
   }

@@ -21,6 +21,7 @@ export * from './risk.js';
 export * from './runs.js';
 export * from './schedules.js';
 export * from './secrets.js';
+export * from './sequence-arguments.js';
 export * from './sessions.js';
 export * from './skills.js';
 export * from './stats.js';

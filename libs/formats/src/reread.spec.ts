@@ -42,3 +42,13 @@ test("an installed skill's description is read whole", () => {
   const stored = { ...loadSkill(files).skill.tools[0], description: 'Reads.' };
   expect(reread(files, [stored])[0]!.description).toMatch(/^Reads. Use when: asked/);
 });
+
+test.each([
+  ['cooldown_seconds=1.5)', 1500],
+  ['cooldown_seconds = 3_600, # not cooldown_seconds=1\r\n)', 3_600_000],
+  ['cooldown_seconds=5 * 60)', undefined],
+  [') # cooldown_seconds=5', undefined],
+])('an installed WASP skill with %j gets the cooldown %s', (written, cooldownMs) => {
+  const code = `class Skill(SkillBase):\n  def definition(self): return SkillDefinition(name='a', ${written}\n`;
+  expect(reread(bundle({ 'skill.py': code }), [{ id: 'a' }])).toEqual([{ id: 'a', cooldownMs }]);
+});

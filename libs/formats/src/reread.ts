@@ -8,6 +8,7 @@ import {
   type Tool,
 } from '#contracts';
 import { loadSkill } from './load.js';
+import { addWrittenCooldown } from './wasp.js';
 
 /** Raise a format's number when its loader is fixed, and versions that are installed already are read again. */
 const LOADER_VERSIONS: Record<string, number> = {
@@ -19,7 +20,7 @@ const LOADER_VERSIONS: Record<string, number> = {
   mcp: 2,
   owliabot: 2,
   sequence: 2,
-  wasp: 2,
+  wasp: 3,
 };
 
 export const loaderVersion = ({ format }: Skill): number => LOADER_VERSIONS[format] ?? 1;
@@ -50,7 +51,8 @@ function mergeHttpBindings(stored: HttpBinding, fresh: HttpBinding): HttpBinding
 function mergeTools(stored: Tool, fresh: Tool | undefined): Tool {
   if (!fresh || fresh.unavailable || fresh.binding.runtime !== stored.binding.runtime) return stored;
   // Running the skill may have shown that a tool cannot work, which its files do not say.
-  if (stored.unavailable && fresh.binding.runtime !== 'http' && !DISCARDED_SCHEMA.test(stored.unavailable)) return stored;
+  if (stored.unavailable && fresh.binding.runtime !== 'http' && !DISCARDED_SCHEMA.test(stored.unavailable))
+    return stored;
   const { description, inputSchema } = fresh;
   if (stored.unavailable)
     return { ...stored, description, inputSchema, binding: fresh.binding, unavailable: undefined };
@@ -106,7 +108,10 @@ function withTools(stored: Skill, tools: Tool[]): Skill {
  * its secrets and its hosts. Tools that were found by running it, or pinned from an MCP server, stay whole.
  */
 export function rereadSkill({ stored, files }: { stored: Skill; files: Bundle }): Skill {
-  if (stored.discovery) return withTools(stored, restoreDiscarded(stored, files));
+  if (stored.discovery) {
+    const tools = restoreDiscarded(stored, files);
+    return withTools(stored, stored.format === 'wasp' ? addWrittenCooldown(tools, files) : tools);
+  }
   const fresh = loadSkill(files, stored.name).skill;
   if (fresh.format !== stored.format) return stored;
   const freshTools = new Map(fresh.tools.map((tool) => [tool.id, tool]));

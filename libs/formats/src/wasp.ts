@@ -12,7 +12,7 @@ import {
   type Tool,
 } from '#contracts';
 import { shapeOf } from './reading/documents.js';
-import { findFile, nameFrom } from './reading/files.js';
+import { findFile, nameFrom, textOf } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const MAX_TIMEOUT_SECONDS = 180;
@@ -33,6 +33,23 @@ const definitionSchema = z.object({
 
 type Definition = z.infer<typeof definitionSchema>;
 
+const toCooldownMs = (seconds: number): number | undefined =>
+  seconds > 0 ? Math.ceil(Math.min(seconds, MAX_COOLDOWN_SECONDS) * 1000) : undefined;
+
+/**
+ * For a skill that was stored before cooldowns were read. Its code is not run again, so only a plain number
+ * that is set once counts.
+ */
+export function addWrittenCooldown(tools: Tool[], files: Bundle): Tool[] {
+  const [tool, ...others] = tools;
+  const file = findFile(files, 'skill.py');
+  if (!tool || !file || others.length > 0 || tool.cooldownMs !== undefined) return tools;
+  const code = textOf(file.content).replace(/#.*/g, '');
+  const [setting, ...repeats] = code.matchAll(/\bcooldown_seconds(?: ?: ?\w+)? *=([^,)\n]*)/g);
+  const seconds = repeats.length === 0 ? Number(setting?.[1]?.replaceAll('_', '')) : NaN;
+  return [{ ...tool, cooldownMs: toCooldownMs(seconds) }];
+}
+
 function toTool({ description, inputSchema, ...definition }: Definition, binding: PythonBinding): Tool {
   return {
     id: nameFrom(definition.name) ?? definition.name,
@@ -43,10 +60,7 @@ function toTool({ description, inputSchema, ...definition }: Definition, binding
     binding,
     asks: definition.asks ? 'default' : undefined,
     timeoutMs: Math.min(definition.timeoutSeconds, MAX_TIMEOUT_SECONDS) * 1000,
-    cooldownMs:
-      definition.cooldownSeconds > 0
-        ? Math.ceil(Math.min(definition.cooldownSeconds, MAX_COOLDOWN_SECONDS) * 1000)
-        : undefined,
+    cooldownMs: toCooldownMs(definition.cooldownSeconds),
     unavailable: definition.enabled ? undefined : 'Its definition sets enabled to False.',
   };
 }

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual as isSame } from 'node:util';
-import { objectOf, type ArgumentSource, type JsonObject, type SequenceStep } from '#contracts';
-import { argumentsFor } from '#runs';
+import { argumentsFor, objectOf, type ArgumentSource, type JsonObject, type SequenceStep } from '#contracts';
 import type { Pattern, RecordedCall } from './patterns.js';
 import { findSource, holdsResult, resultCandidates, type Candidate } from './sources.js';
 

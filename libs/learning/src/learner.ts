@@ -1,21 +1,27 @@
 import { Injectable, Module, type OnApplicationBootstrap } from '@nestjs/common';
-import { digestOf } from '#audit-chain';
+import pLimit from 'p-limit';
 import { AuthoringModule, Drafts } from '#authoring';
 import { Catalog, CatalogModule } from '#catalog';
 import { Config } from '#config';
-import { KIB, withoutPrediction, type CallResult, type JsonObject, type Risk } from '#contracts';
+import { KIB } from '#contracts';
 import { Database } from '#database';
 import { loadSkill, SEQUENCE_FILE } from '#formats';
 import { Lifecycle, log } from '#telemetry';
-import { inferSequence, reproduces } from './inference.js';
-import { findPatterns, type Pattern, type RecordedCall } from './patterns.js';
+import { runInThread, type JobFor } from '#threads';
+import type { CallRow, findProposals, Proposal } from './proposals.js';
 
 const RECENT_CALLS = 2000;
 const MAX_PAYLOAD_BYTES = 32 * KIB;
 const DRAFTS_PER_ROUND = 5;
 /** Leaves most of the review queue to the drafts that someone asked for. */
 const MAX_PENDING = 50;
-const MAX_EVIDENCE_RUNS = 10;
+const TENANTS_AT_ONCE = 2;
+
+const FIND_PROPOSALS: JobFor<typeof findProposals> = {
+  module: 'dist/libs/learning/src/proposals.js',
+  name: 'findProposals',
+  timeoutMs: 10_000,
+};
 
 // Moving a tenant's mark is what gives it to this worker, so each round of learning happens once.
 const TAKE_TENANTS = `
@@ -25,16 +31,6 @@ SELECT t.id, latest.id FROM tenants t, LATERAL (
 WHERE NOT EXISTS (SELECT FROM learning_marks WHERE tenant_id = t.id AND call_id = latest.id)
 ON CONFLICT (tenant_id) DO UPDATE SET call_id = excluded.call_id WHERE mark.call_id <> excluded.call_id
 RETURNING tenant_id AS id`;
-
-interface Row {
-  id: string;
-  session: string;
-  tool: string;
-  /** Null unless it succeeded and is small enough to learn from. */
-  payload: [args: string, result: string, risk: string | null] | null;
-}
-
-const fingerprintOf = ({ tools }: Pattern): string => digestOf(tools);
 
 /** Proposes a sequence skill for calls that keep being made in the same order. It needs no model. */
 @Injectable()
@@ -50,9 +46,10 @@ export class Learner implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     if (!this.config.workerLanes.includes('in-process')) return;
     this.lifecycle.every(this.config.learnMs, 'learn sequences', async () => {
-      for (const { id } of (await this.database.pool.query<{ id: string }>(TAKE_TENANTS)).rows) {
-        await this.learn(id).catch((err: unknown) => log.warn({ err, tenantId: id }, 'nothing learned'));
-      }
+      const { rows } = await this.database.pool.query<{ id: string }>(TAKE_TENANTS);
+      await pLimit(TENANTS_AT_ONCE).map(rows, ({ id }) =>
+        this.learn(id).catch((err: unknown) => log.warn({ err, tenantId: id }, 'nothing learned')),
+      );
     });
   }
 
@@ -63,25 +60,29 @@ export class Learner implements OnApplicationBootstrap {
     const pending = earlier.filter(({ status }) => status === 'pending').length;
     let room = Math.min(DRAFTS_PER_ROUND, MAX_PENDING - pending);
     if (room <= 0) return;
-    const known = new Set(earlier.map(({ fingerprint }) => fingerprint));
-    const patterns = findPatterns(await this.recentCalls(tenantId))
-      .filter((pattern) => !known.has(fingerprintOf(pattern)))
-      .sort((a, b) => b.runs.length - a.runs.length);
-    for (const pattern of patterns) {
+    const known = new Set(earlier.flatMap(({ fingerprint }) => fingerprint ?? []));
+    const [rows, index] = await Promise.all([this.recentCalls(tenantId), this.catalog.of(tenantId)]);
+    const schemas = new Map(
+      rows.flatMap(({ tool }) => {
+        const schema = index.find(tool)?.inputSchema;
+        return schema ? [[tool, schema] as const] : [];
+      }),
+    );
+    for (const proposal of await runInThread(FIND_PROPOSALS, tenantId, { rows, schemas, known })) {
       try {
-        if (await this.propose(tenantId, pattern)) room -= 1;
+        if (await this.addDraft(tenantId, proposal)) room -= 1;
       } catch (err) {
-        log.warn({ err, tenantId, tools: pattern.tools }, 'pattern not proposed');
+        log.warn({ err, tenantId, tools: proposal.evidence.tools }, 'pattern not proposed');
       }
       if (room === 0) return;
     }
   }
 
   /** Oldest first. A sequence's own steps are left out, or it would be learned again. */
-  private async recentCalls(tenantId: string): Promise<RecordedCall[]> {
+  private async recentCalls(tenantId: string): Promise<CallRow[]> {
     const rows = await this.database.inTenant(
       tenantId,
-      (tx) => tx.$queryRaw<Row[]>`
+      (tx) => tx.$queryRaw<CallRow[]>`
         SELECT id, json_build_array(end_user, session)::text AS session, tool,
           CASE WHEN status = 'succeeded' AND octet_length(args) + octet_length(result) <= ${MAX_PAYLOAD_BYTES}
             THEN ARRAY[args, result, risk] END AS payload
@@ -89,31 +90,14 @@ export class Learner implements OnApplicationBootstrap {
         WHERE tenant_id = ${tenantId}::uuid AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL AND NOT dry_run
         ORDER BY id DESC LIMIT ${RECENT_CALLS}`,
     );
-    return rows.reverse().map(({ payload, ...call }) => {
-      const { output = '', data } = JSON.parse(payload?.[1] ?? '{}') as Partial<CallResult>;
-      const { prediction } = JSON.parse(payload?.[2] ?? '{}') as Partial<Risk>;
-      return {
-        ...call,
-        succeeded: payload !== null,
-        args: JSON.parse(payload?.[0] ?? '{}') as JsonObject,
-        output: withoutPrediction(output, prediction),
-        data,
-      };
-    });
+    return rows.reverse();
   }
 
-  private async propose(tenantId: string, pattern: Pattern): Promise<boolean> {
-    const { tools, runs } = pattern;
-    const index = await this.catalog.of(tenantId);
-    if (!tools.every((tool) => index.find(tool))) return false;
-    const sequence = inferSequence(pattern, (tool) => index.find(tool)?.inputSchema ?? {});
-    const { inputSchema, steps } = sequence;
-    // One tool used over and over is a habit, not a procedure, unless each use feeds the next.
-    const isLinked = steps.some(({ args }) => Object.values(args).some((source) => 'step' in source));
-    if (new Set(tools).size === 1 && !isLinked) return false;
-    if (!sequence.followsResults || !reproduces(sequence, runs)) return false;
-
-    const fingerprint = fingerprintOf(pattern);
+  private async addDraft(
+    tenantId: string,
+    { fingerprint, inputSchema, steps, evidence }: Proposal,
+  ): Promise<boolean> {
+    const { tools } = evidence;
     const stem = tools
       .map((tool) => tool.split('__').at(-1))
       .join('_then_')
@@ -123,12 +107,6 @@ export class Learner implements OnApplicationBootstrap {
     const files = new Map([
       [SEQUENCE_FILE, Buffer.from(JSON.stringify({ name, description, inputSchema, steps }, null, 2))],
     ]);
-    const evidence = {
-      tools,
-      sessions: runs.length,
-      replayed: runs.length,
-      calls: runs.slice(-MAX_EVIDENCE_RUNS).map((run) => run.map(({ id }) => id)),
-    };
     const draft = { origin: 'learned', skill: loadSkill(files).skill, files, evidence, fingerprint } as const;
     return (await this.drafts.add({ tenantId, actor: 'learning' }, draft)) !== undefined;
   }

@@ -1,5 +1,4 @@
-import type { JsonObject } from '#contracts';
-import type { StepResult } from '#runs';
+import type { JsonObject, StepResult } from '#contracts';
 
 const SHORTEST = 2;
 const LONGEST = 5;

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual as isSame } from 'node:util';
-import type { ArgumentSource } from '#contracts';
-import { asText, valueAt } from '#runs';
+import { asText, valueAt, type ArgumentSource } from '#contracts';
 import type { RecordedCall } from './patterns.js';
 
 const MAX_PATHS = 200;

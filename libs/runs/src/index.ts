@@ -3,4 +3,3 @@ export * from './agents.js';
 export * from './engine.js';
 export * from './runs.js';
 export * from './runs.module.js';
-export * from './sequence-arguments.js';

@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#calls';
-import type { JsonObject, SequenceBinding } from '#contracts';
+import { argumentsFor, type JsonObject, type SequenceBinding } from '#contracts';
 import { RunEngine, type DoneStep, type Plan } from './engine.js';
-import { argumentsFor } from './sequence-arguments.js';
 
 function nextOf({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | ToolResult {
   const { steps } = tool.binding as SequenceBinding;

@@ -27,6 +27,7 @@ import { Database } from '#database';
 import { aliasOf, DIALECTS, type Answer, type WrittenCall } from '#dialects';
 import { userFor } from '#identity';
 import { log } from '#telemetry';
+import { runPaced } from '#threads';
 
 interface Result {
   written: WrittenCall;
@@ -66,11 +67,13 @@ export class Turns {
   async run(principal: Principal, request: TurnRequest, origin: Origin = {}): Promise<Turn> {
     const { format, message, session } = request;
     const user = userFor(principal, request.user);
-    const reading = DIALECTS[format].read(message);
+    const reading = await runPaced(principal.tenantId, () => DIALECTS[format].read(message));
     if (reading.steps.flat().length > this.config.maxTurnCalls)
       throw new Problem('too_large', `A turn may hold at most ${this.config.maxTurnCalls} calls.`);
     const { idempotencyKey: turnKey } = origin;
-    const requestDigest = digestOf({ format, message, user, session });
+    const requestDigest = await runPaced(principal.tenantId, () =>
+      digestOf({ format, message, user, session }),
+    );
     if (turnKey) await this.assertSameTurn(principal, turnKey, requestDigest);
 
     const done: Result[] = [];
@@ -137,7 +140,7 @@ export class Turns {
       if (!labelSchema.safeParse(written.name).success)
         throw new Problem('tool_not_found', 'That is not the name of a tool.');
       const tool = await this.find(principal, written.name, format === 'wasp');
-      const given = this.argumentsOf(written);
+      const given = await runPaced(principal.tenantId, () => this.argumentsOf(written));
       if (!tool && written.name === RESULT_TOOL) return await this.collect(principal, given.id, waitMs);
       const args = await restoreArgumentNames(principal.tenantId, tool, given);
       return await this.calls.submit(
@@ -147,7 +150,7 @@ export class Turns {
         origin,
       );
     } catch (error) {
-      if (!(error instanceof Problem) || ['idempotency_conflict', 'unavailable'].includes(error.code))
+      if (!(error instanceof Problem) || isOutage(error) || error.code === 'idempotency_conflict')
         throw error;
       return refused(written, error.code, error.message);
     }

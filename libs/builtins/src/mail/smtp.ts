@@ -18,7 +18,12 @@ export interface Receipt {
   rejected: string[];
 }
 
+/** A reply's addresses come from the message, and checking them takes quadratic time. */
+const MAX_ADDRESS_CHARS = 2000;
+
 async function checkAddresses(argument: string, text: string): Promise<void> {
+  if (text.length > MAX_ADDRESS_CHARS)
+    throw new Problem('invalid_arguments', `${argument}: may have ${MAX_ADDRESS_CHARS} characters at most.`);
   const { default: parse } = await import('nodemailer/lib/addressparser');
   const addresses = parse(text, { flatten: true });
   if (

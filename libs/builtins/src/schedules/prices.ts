@@ -1,6 +1,6 @@
 import { Problem, type JsonObject } from '#contracts';
 import type { Observation } from '#schedules';
-import { jsonOf, type Fetcher, type Pages } from '../web/pages.js';
+import type { Fetcher, Pages } from '../web/pages.js';
 
 export type PriceAlert = JsonObject & {
   symbol: string;
@@ -15,10 +15,9 @@ export interface PriceState {
 }
 
 export async function readPrice(pages: Pages, call: Fetcher, { url, path }: PriceAlert): Promise<number> {
-  const reply = jsonOf(await pages.get(call, url, { accept: 'application/json' }));
-  const found = path.split('.').reduce((value, key) => (value as JsonObject | undefined)?.[key], reply);
-  const price = typeof found === 'string' && found.trim() ? Number(found) : found;
-  if (typeof price === 'number' && Number.isFinite(price)) return price;
+  const page = await pages.get(call, url, { accept: 'application/json' });
+  const price = await pages.read(call, 'jsonNumber', page, path);
+  if (price !== undefined) return price;
   throw new Problem('upstream_failed', `The price source has no number at ${path}.`);
 }
 

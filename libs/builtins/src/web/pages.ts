@@ -26,14 +26,6 @@ export const withScheme = (url: string): string =>
 export const cutNote = ({ truncated }: Page): string =>
   truncated ? '\n[Only the start of this very large page was read.]' : '';
 
-export function jsonOf({ url, bytes }: Page): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    throw new Problem('upstream_failed', `${new URL(url).host} did not answer with JSON.`);
-  }
-}
-
 /** Fetches documents and reads them on other threads, where one that is huge or deeply nested can be stopped. */
 @Injectable()
 export class Pages {

@@ -7,7 +7,8 @@ import { destinationOf, Gate, labelOf, type GateInit } from '#egress';
 import { assertBound, secretMissing } from '#vault';
 import { defineTool, type CallOf, type SetUp } from '../builtin.js';
 import { localeOf, toBraveLanguage } from './locale.js';
-import { jsonOf, Pages, USER_AGENT } from './pages.js';
+import { Pages, USER_AGENT } from './pages.js';
+import { jsonOf } from './readers/json.js';
 import type { SearchResult } from './readers/duckduckgo.js';
 import type { Page } from './readers/page.js';
 

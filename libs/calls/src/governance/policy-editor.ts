@@ -6,6 +6,7 @@ import type { JsonObject, Policy, PolicyOutcome, PolicyVersion, Principal, Repla
 import { Database } from '#database';
 import { Keys, Tenants } from '#identity';
 import { assertPolicyCompiles, Policies, Rulebook, type Verdict } from '#policy';
+import { runPaced } from '#threads';
 import { newestCalls } from '../store/newest.js';
 
 function outcomeOf({
@@ -51,7 +52,8 @@ export class PolicyEditor {
       const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;
-      const question = { principal, tool, args: JSON.parse(call.args) as JsonObject, user: call.user };
+      const args = await runPaced(tenantId, () => JSON.parse(call.args) as JsonObject);
+      const question = { principal, tool, args, user: call.user };
       const [before, after] = [
         outcomeOf(await current.decide(question)),
         outcomeOf(await drafted.decide(question)),

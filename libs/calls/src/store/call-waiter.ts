@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { OutputChunk, Principal } from '#contracts';
-import { isDatabaseOutage } from '#database';
 import { Listeners } from '#identity';
 import { Lifecycle } from '#telemetry';
+import { isOutage } from '../outage.js';
 import type { CallRow } from './call-row.js';
 import { Updates } from './updates.js';
 
@@ -40,7 +40,7 @@ export class CallWaiter {
         await watch.next();
     } catch (error) {
       // The call was accepted, so its caller must get its id whatever became of the wait.
-      if (!isDatabaseOutage(error)) throw error;
+      if (!isOutage(error)) throw error;
     } finally {
       clearTimeout(timer);
       listener.close();

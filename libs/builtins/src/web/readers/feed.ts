@@ -1,6 +1,6 @@
 import { parseFeed } from 'feedsmith';
 import { convert } from 'html-to-text';
-import { Problem } from '#contracts';
+import { Problem, quoteLongIntegers } from '#contracts';
 import { oneLine, textOf, type Page } from './page.js';
 
 const MAX_ITEMS = 1000;
@@ -24,7 +24,9 @@ type Given = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>
 function entriesOf(page: Page): { title?: string; entries?: Given[] } {
   let parsed;
   try {
-    parsed = parseFeed(textOf(page).trim(), { maxItems: MAX_ITEMS });
+    const text = textOf(page).trim();
+    // Rounded, two items' numeric ids could be equal, and the second would never be reported.
+    parsed = parseFeed(text.startsWith('{') ? quoteLongIntegers(text) : text, { maxItems: MAX_ITEMS });
   } catch {
     const cause = page.truncated ? 'is too large to read as a feed' : 'is not an RSS, Atom or JSON feed';
     throw new Problem('upstream_failed', `${page.url} ${cause}.`);

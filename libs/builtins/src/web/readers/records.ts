@@ -1,4 +1,5 @@
 import type { CheerioAPI } from 'cheerio';
+import { quoteLongIntegers } from '#contracts';
 import { dropUnreadable, parse, select, selectSome, type Nodes } from './html.js';
 import { oneLine, type Page } from './page.js';
 
@@ -54,7 +55,7 @@ function tableOf($: CheerioAPI, table: Nodes): object {
 
 function jsonLdOf(script: string): unknown[] {
   try {
-    return [JSON.parse(script)].flat();
+    return [JSON.parse(quoteLongIntegers(script))].flat();
   } catch {
     return [{ error: 'This block is not valid JSON.' }];
   }

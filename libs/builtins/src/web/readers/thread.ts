@@ -1,10 +1,11 @@
 import { article } from './article.js';
 import { duckduckgo } from './duckduckgo.js';
 import { feed } from './feed.js';
+import { jsonNumber } from './json.js';
 import { message } from './message.js';
 import { records } from './records.js';
 
-const READERS = { article, duckduckgo, feed, message, records };
+const READERS = { article, duckduckgo, feed, jsonNumber, message, records };
 export type Readers = typeof READERS;
 
 export interface ReadRequest {

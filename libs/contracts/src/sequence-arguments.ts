@@ -1,4 +1,5 @@
-import type { ArgumentSource, JsonObject, SequenceStep } from '#contracts';
+import type { JsonObject } from './common.js';
+import type { ArgumentSource, SequenceStep } from './runs.js';
 
 /** What later steps can take from an earlier one. */
 export interface StepResult {
