@@ -96,3 +96,30 @@ test('a stream ends with its key', async () => {
   await admin.call('datetime');
   expect(await stream.text()).not.toContain('call.finished');
 });
+
+test("other tenants' busy webhooks do not keep a quiet tenant's waiting", async () => {
+  const slow = await startUpstream(
+    (_, response) => void setTimeout(() => response.writeHead(204).end(), 1000),
+  );
+  const quick = await startUpstream();
+  const [quiet, ...busy] = await Promise.all([stack.tenant(), stack.tenant(), stack.tenant()]);
+  await quiet.ok('POST', '/v1/webhooks', { url: quick.url, types: ['call.finished'] });
+  for (const admin of busy)
+    for (let n = 0; n < 16; n++)
+      await admin.ok('POST', '/v1/webhooks', { url: `${slow.url}/${admin.tenantId}/${n}` });
+  const ids = [busy.map(({ tenantId }) => tenantId)];
+  await stack.sql(
+    `INSERT INTO webhook_deliveries (tenant_id, webhook_id, event_id, payload)
+     SELECT tenant_id, id, '0-' || n, '{}' FROM webhooks, generate_series(1, 1000) n WHERE tenant_id = ANY ($1)`,
+    ids,
+  );
+  try {
+    await until(() => new Set(slow.requests.map(({ url }) => url)).size === 32);
+    await quiet.call('datetime');
+    await until(() => quick.requests.length > 0);
+    for (const admin of busy)
+      for (const { pending } of (await admin.get('/v1/webhooks')).items) expect(pending).toBeGreaterThan(0);
+  } finally {
+    await stack.sql('DELETE FROM webhook_deliveries WHERE tenant_id = ANY ($1)', ids);
+  }
+});

@@ -38,6 +38,15 @@ UPDATE webhooks w SET after_txid = last.txid, after_id = last.id
 FROM (SELECT DISTINCT ON (webhook_id) * FROM fresh ORDER BY webhook_id, txid DESC, id DESC) last
 WHERE w.tenant_id = last.tenant_id AND w.id = last.webhook_id`;
 
+// The tenants with the fewest endpoints being served go first.
+const NEXT_ENDPOINTS = `
+SELECT tenant_id AS "tenantId", id, url, sealed_secret AS "sealedSecret" FROM webhooks w
+WHERE id <> ALL ($1) AND ${IS_OPEN} AND EXISTS (
+  SELECT FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND due_at <= now())
+ORDER BY (SELECT count(*) FROM webhooks WHERE tenant_id = w.tenant_id AND id = ANY ($1))
+  + row_number() OVER (PARTITION BY tenant_id ORDER BY random()), random()
+LIMIT $2`;
+
 // Moving the due time on is the lease: if this worker dies, the delivery comes due again.
 const TAKE = `
 UPDATE webhook_deliveries SET attempts = attempts + 1, due_at = now() + interval '1 minute'
@@ -97,13 +106,10 @@ export class Courier implements OnApplicationBootstrap {
 
   private async tick(): Promise<void> {
     await this.database.pool.query(FAN_OUT);
-    const { rows } = await this.database.pool.query<Endpoint>(
-      `SELECT tenant_id AS "tenantId", id, url, sealed_secret AS "sealedSecret" FROM webhooks w
-       WHERE id <> ALL ($1) AND ${IS_OPEN} AND EXISTS (
-         SELECT FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND due_at <= now())
-       ORDER BY random() LIMIT $2`,
-      [[...this.serving.keys()], ENDPOINTS_AT_ONCE - this.serving.size],
-    );
+    const { rows } = await this.database.pool.query<Endpoint>(NEXT_ENDPOINTS, [
+      [...this.serving.keys()],
+      ENDPOINTS_AT_ONCE - this.serving.size,
+    ]);
     for (const endpoint of rows) {
       const loop = this.serve(endpoint)
         .catch((err: unknown) => log.warn({ err, webhookId: endpoint.id }, 'webhook deliveries postponed'))
@@ -120,7 +126,8 @@ export class Courier implements OnApplicationBootstrap {
     while (!this.lifecycle.stopping.aborted) {
       const { rows } = await this.database.pool.query<Delivery>(TAKE, [tenantId, id]);
       const delivered = await Promise.all(rows.map((delivery) => this.attempt(endpoint, signer, delivery)));
-      if (!delivered.includes(true)) return;
+      // With no place free, a busy endpoint gives up its own, or it could keep the others out for good.
+      if (!delivered.includes(true) || this.serving.size >= ENDPOINTS_AT_ONCE) return;
     }
   }
 
