@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { addConnector, modernClient, said, startMcpServer, v1Client } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
 
 const taking = (properties: object, rest = {}) => ({ type: 'object', properties, ...rest });
 const run = (args: object) => said(JSON.stringify(args));
@@ -52,6 +53,51 @@ test.each([
     said('{"name":"7"}'),
   );
 });
+
+test.each([v1Client, modernClient])(
+  'definitions with parts missing, null or of the wrong type are listed',
+  async (connect) => {
+    const loose = [
+      {
+        name: 'nulls',
+        description: null,
+        outputSchema: null,
+        annotations: { readOnlyHint: 'yes', title: null },
+      },
+      {
+        name: 'untyped',
+        inputSchema: { properties: [] },
+        outputSchema: { properties: { a: true }, required: true },
+      },
+      { name: 'list', inputSchema: {}, outputSchema: { type: 'array', items: [{ type: 'int' }] } },
+    ];
+    const server = await startUpstream(({ method, body }, response) => {
+      const request = method === 'POST' ? JSON.parse(body) : {};
+      if (request.id === undefined) return response.writeHead(202).end();
+      const results: any = {
+        initialize: {
+          protocolVersion: '2025-06-18',
+          capabilities: { tools: {} },
+          serverInfo: { name: 's', version: '1' },
+        },
+        'tools/list': { tools: loose },
+        'tools/call': said('done'),
+      };
+      const result = results[request.method];
+      return {
+        jsonrpc: '2.0',
+        id: request.id,
+        ...(result ? { result } : { error: { code: -32601, message: 'No' } }),
+      };
+    });
+    const own = await Stack.shared().tenant();
+    await addConnector(own, 'loose', server);
+    const client = await connect(own);
+    const names = (await client.listTools()).tools.map(({ name }) => name);
+    expect(names).toEqual(expect.arrayContaining(loose.map(({ name }) => `loose__${name}`)));
+    expect(await client.callTool({ name: 'loose__nulls' })).toMatchObject(said('done'));
+  },
+);
 
 test.each(['', '?format=openai', '?format=gemini'])(
   '/v1/tools%s has no pattern that Python refuses',

@@ -7,12 +7,12 @@ import * as fc from 'fast-check';
 import {
   exportedSchema,
   exportTool,
+  isPortablePattern,
   listedSchema,
   mcpOutputSchema,
   mcpSchema,
   normalizeSchema,
 } from '#dialects';
-import { isPortablePattern } from '../../dialects/src/patterns.js';
 import { checkValue, compileSchema } from './schema-check.js';
 import { Budget } from './validator.js';
 

@@ -1,6 +1,6 @@
 import { invalid, KIB, Problem, type FieldIssue, type JsonObject } from '#contracts';
 import { remembered } from '#dialects';
-import { eventLoopWaitMs, OverrunError, runInThread, runMetered, type JobFor } from '#threads';
+import { OverrunError, runInThread, runPaced, type JobFor } from '#threads';
 import {
   checkValue,
   compileSchema,
@@ -46,21 +46,23 @@ function tryCheck(
   }
 }
 
-/** Undefined if the check is too costly for the event loop, or for what is left of the tenant's share of it. */
-function checkInline(
+/** Undefined if the check is too costly for the event loop. */
+async function checkInline(
   tenantId: string,
   schema: JsonObject,
   value: unknown,
   sender: Sender,
-): Checked | undefined {
+): Promise<Checked | undefined> {
   const compilations = sender === 'tool' ? forResults : forArguments;
   const known = compilations.get(schema);
   if (known === null) return undefined;
   const quick = known && tryCheck(known, value, sender, FREE_STEPS);
-  if (quick ?? eventLoopWaitMs(tenantId) > 0) return quick;
-  return runMetered(tenantId, () => {
+  if (quick) return quick;
+  return runPaced(tenantId, () => {
+    if (compilations.get(schema) === null) return undefined;
     const isSmall = toJson(schema).length <= INLINE_SCHEMA_CHARS;
-    const compiled = known ?? (isSmall ? compileSchema(schema, sender, INLINE_SCHEMA_PARTS) : undefined);
+    const compiled =
+      compilations.get(schema) ?? (isSmall ? compileSchema(schema, sender, INLINE_SCHEMA_PARTS) : undefined);
     compilations.set(schema, compiled ?? null);
     return compiled && tryCheck(compiled, value, sender, INLINE_STEPS);
   });
@@ -68,7 +70,7 @@ function checkInline(
 
 async function check(tenantId: string, schema: JsonObject, value: unknown, sender: Sender): Promise<Checked> {
   return (
-    checkInline(tenantId, schema, value, sender) ??
+    (await checkInline(tenantId, schema, value, sender)) ??
     runInThread(THREAD_CHECK, tenantId, { schemaJson: toJson(schema), value, sender })
   );
 }

@@ -41,7 +41,8 @@ function toModelOutput({ output }: { output: unknown }): ToolResultPart['output'
     mediaType,
     data: { type: 'data' as const, data },
   }));
-  return { type: 'content', value: [{ type: 'text', text: result.text }, ...files] };
+  const text = { type: 'text' as const, text: result.text };
+  return { type: 'content', value: [text, ...files] };
 }
 
 /** The key's tools, for the AI SDK's `generateText` and `streamText`. */

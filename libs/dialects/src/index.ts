@@ -4,6 +4,7 @@ export * from './dialects.js';
 export * from './images.js';
 export * from './names.js';
 export * from './normalize/normalize.js';
+export { isPortablePattern } from './patterns.js';
 export { remembered } from './remembered.js';
 export * from './result-data.js';
 export * from './results.js';

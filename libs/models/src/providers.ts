@@ -56,7 +56,7 @@ function adaptRequests(
 ): typeof fetch {
   const { hostname, searchParams } = new URL(baseUrl);
   return async (address, init = {}) => {
-    const url = new URL(address as string | URL);
+    const url = new URL(address);
     for (const [name, value] of searchParams) url.searchParams.set(name, value);
     const headers = new Headers(init.headers);
     // Azure's deployment addresses take a key only in this header.

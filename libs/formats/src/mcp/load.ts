@@ -19,22 +19,25 @@ import { badFile } from '../reading/files.js';
 
 const STDIO_TIMEOUT_MS = 120_000;
 
+/** A wrongly typed part, or `null` for a missing one, is dropped. Clients would refuse a whole listing for it. */
+const lenient = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
+  schema.optional().catch(undefined);
+
 const definitionSchema = z.object({
   name: z.string(),
-  title: z.string().optional(),
-  description: z.string().optional(),
-  inputSchema: jsonObjectSchema,
-  outputSchema: jsonObjectSchema.optional(),
-  // One wrongly typed hint would make clients refuse the tenant's whole listing.
-  annotations: z
-    .looseObject({
-      title: z.string().optional(),
-      readOnlyHint: z.boolean().optional(),
-      destructiveHint: z.boolean().optional(),
-      idempotentHint: z.boolean().optional(),
-      openWorldHint: z.boolean().optional(),
-    })
-    .optional(),
+  title: lenient(z.string()),
+  description: lenient(z.string()),
+  inputSchema: jsonObjectSchema.catch({ type: 'object' }),
+  outputSchema: lenient(jsonObjectSchema),
+  annotations: lenient(
+    z.looseObject({
+      title: lenient(z.string()),
+      readOnlyHint: lenient(z.boolean()),
+      destructiveHint: lenient(z.boolean()),
+      idempotentHint: lenient(z.boolean()),
+      openWorldHint: lenient(z.boolean()),
+    }),
+  ),
 });
 
 /** An MCP server named in `connector.json`. Its tools are asked for at install: see `withMcpTools`. */
