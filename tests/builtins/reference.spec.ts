@@ -13,7 +13,7 @@ test('the generated pages match the code', () => {
     (name) => readFileSync(join(folder, name), 'utf8') !== readFileSync(join('docs', name), 'utf8'),
   );
   rmSync(folder, { recursive: true });
-  expect(pages).toEqual(['builtins.md', 'settings.md']);
+  expect(pages).toEqual(['builtins.md', 'openapi.json', 'settings.md']);
   expect(
     stale.map((name) => `docs/${name} is out of date. Run "npm run docs" and commit the result.`),
   ).toEqual([]);

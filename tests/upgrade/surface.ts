@@ -5,6 +5,11 @@ import { Api } from '../support/api.js';
 
 const node = (...args: string[]) => execFileSync(process.execPath, args, { encoding: 'utf8' });
 
+function listValues(schema: any): unknown[] {
+  if ('const' in schema) return [schema.const];
+  return schema.type === 'null' ? [null] : (schema.enum ?? []);
+}
+
 /** Each field of a schema by path, with the values of its enum. */
 function listFields(schema: any, document: any, path = '', seen: string[] = []): string[] {
   if (typeof schema !== 'object' || schema === null) return [];
@@ -14,7 +19,7 @@ function listFields(schema: any, document: any, path = '', seen: string[] = []):
   }
   const inner = (child: unknown, childPath: string) => listFields(child, document, childPath, seen);
   return [
-    ...(schema.enum ?? []).map((value: unknown) => `${path}=${value}`),
+    ...listValues(schema).map((value: unknown) => `${path}=${value}`),
     ...Object.entries(schema.properties ?? {}).flatMap(([name, child]) => [
       `${path}.${name}`,
       ...inner(child, `${path}.${name}`),

@@ -1,4 +1,5 @@
-// Writes the reference pages from the code. With a folder as its argument, writes them there instead of docs/.
+// Writes the reference pages and the OpenAPI document from the code. With a folder as its argument, writes them there instead of docs/.
+import { execFileSync } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
@@ -108,14 +109,16 @@ function settingsPage(): string[] {
   ];
 }
 
-for (const [name, blocks] of Object.entries({
-  'builtins.md': builtinsPage(),
-  'settings.md': settingsPage(),
+const markdown = (blocks: string[]): string => [NOTICE, ...blocks].join('\n\n');
+
+for (const [name, source] of Object.entries({
+  'builtins.md': markdown(builtinsPage()),
+  'settings.md': markdown(settingsPage()),
+  'openapi.json': execFileSync(process.execPath, [shippedPath('dist/apps/gateway/src/openapi/print.js')], {
+    encoding: 'utf8',
+  }),
 })) {
   const filepath = shippedPath('docs', name);
-  const text = await format([NOTICE, ...blocks].join('\n\n'), {
-    ...(await resolveConfig(filepath)),
-    filepath,
-  });
+  const text = await format(source, { ...(await resolveConfig(filepath)), filepath });
   await writeFile(join(process.argv[2] ?? shippedPath('docs'), name), text);
 }

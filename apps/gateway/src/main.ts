@@ -9,9 +9,9 @@ import { serveConsole } from './console/serve-console.js';
 import { GatewayModule } from './gateway.module.js';
 import { parseBodies } from './http/bodies.js';
 import { drainOnStop } from './http/drain.js';
-import { serveOpenApi } from './http/openapi.js';
 import { sendProblem } from './http/problem.filter.js';
 import { countRequests } from './http/request-metrics.js';
+import { serveOpenApi } from './openapi/document.js';
 
 await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) => {
   const adapter = new FastifyAdapter({

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { idSchema, jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import {
+  idSchema,
+  jsonObjectSchema,
+  labelSchema,
+  pageQuerySchema,
+  pageSchema,
+  timeSchema,
+} from './common.js';
 
 export const auditEntrySchema = z.object({
   tenantId: idSchema,
@@ -12,6 +19,7 @@ export const auditEntrySchema = z.object({
   hash: z.string(),
 });
 export type AuditEntry = z.infer<typeof auditEntrySchema>;
+export const auditEntryPageSchema = pageSchema(auditEntrySchema);
 
 export const checkpointSchema = z.object({
   tenantId: idSchema,
@@ -64,5 +72,5 @@ export const auditFilterSchema = pageQuerySchema.extend({
 });
 export type AuditFilter = z.infer<typeof auditFilterSchema>;
 
-export const auditSearchSchema = auditFilterSchema.omit({ cursor: true, limit: true });
-export type AuditSearch = z.infer<typeof auditSearchSchema>;
+export const auditSearchQuerySchema = auditFilterSchema.omit({ cursor: true, limit: true });
+export type AuditSearch = z.infer<typeof auditSearchQuerySchema>;

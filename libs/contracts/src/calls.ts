@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { idSchema, jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import {
+  idSchema,
+  jsonObjectSchema,
+  labelSchema,
+  pageQuerySchema,
+  pageSchema,
+  timeSchema,
+} from './common.js';
 import { httpResponseSchema } from './http-response.js';
 import { riskSchema } from './risk.js';
 import { tierSchema } from './tiers.js';
@@ -97,6 +104,7 @@ export const callSchema = z.object({
   finishedAt: timeSchema.nullable(),
 });
 export type Call = z.infer<typeof callSchema>;
+export const callPageSchema = pageSchema(callSchema);
 
 export const callFilterSchema = pageQuerySchema.extend({
   cursor: idSchema.optional(),
@@ -116,10 +124,12 @@ export const waitQuerySchema = z.strictObject({
   waitMs: z.coerce.number().int().min(0).max(MAX_WAIT_MS).default(0),
 });
 
-export interface OutputChunk {
-  stream: 'stdout' | 'stderr';
-  text: string;
-}
+export const outputChunkSchema = z.object({ stream: z.enum(['stdout', 'stderr']), text: z.string() });
+export type OutputChunk = z.infer<typeof outputChunkSchema>;
 
-/** What `GET /v1/calls/:id/events` sends. The last one is a final status. */
-export type CallEvent = { event: 'status'; data: Call } | { event: 'output'; data: OutputChunk };
+/** What `GET /v1/calls/:id/events` sends. The last event is a final status. */
+export const callEventSchema = z.discriminatedUnion('event', [
+  z.object({ event: z.literal('status'), data: callSchema }),
+  z.object({ event: z.literal('output'), data: outputChunkSchema }),
+]);
+export type CallEvent = z.infer<typeof callEventSchema>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { idSchema, jsonObjectSchema, labelSchema, timeSchema } from './common.js';
+import { idSchema, jsonObjectSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import { tierSchema } from './tiers.js';
 
 export const skillFilesSchema = z.strictObject({
@@ -88,6 +88,7 @@ export const skillVersionSchema = z.object({
   createdAt: timeSchema,
 });
 export type SkillVersionInfo = z.infer<typeof skillVersionSchema>;
+export const skillVersionPageSchema = pageSchema(skillVersionSchema);
 
 export const skillPatchSchema = z.strictObject({
   enabled: z.boolean().optional(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { hostPatternSchema, labelSchema } from './common.js';
+import { hostPatternSchema, labelSchema, pageSchema } from './common.js';
 import type { Secured } from './http-binding.js';
 import { secretNameSchema } from './secrets.js';
 import type { Binding, Skill } from './skills.js';
@@ -73,6 +73,7 @@ export const connectorSchema = z.object({
   tools: z.array(z.string()),
 });
 export type Connector = z.infer<typeof connectorSchema>;
+export const connectorPageSchema = pageSchema(connectorSchema);
 
 export const upstreamChangesSchema = z.object({
   digest: z.string().describe('Pass it to `accept`, which installs exactly what was shown.'),

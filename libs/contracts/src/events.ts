@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import { jsonObjectSchema, labelSchema, pageQuerySchema, pageSchema, timeSchema } from './common.js';
 
 export const EVENT_TYPES = [
   'approval.decided',
@@ -24,6 +24,13 @@ export const eventSchema = z.object({
   data: jsonObjectSchema,
 });
 export type TenantEvent = z.infer<typeof eventSchema>;
+export const eventPageSchema = pageSchema(eventSchema);
+
+export const streamedEventSchema = z.object({
+  event: z.string(),
+  id: z.string().optional(),
+  data: eventSchema,
+});
 
 export const eventCursorSchema = z.string().regex(/^\d{1,18}-\d{1,18}$/, 'is not the id of an event');
 

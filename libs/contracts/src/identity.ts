@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { hostPatternSchema, idSchema, labelSchema, timeSchema } from './common.js';
+import { hostPatternSchema, idSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import { tierSchema, type Tier } from './tiers.js';
+import { withWarnings } from './warnings.js';
 
 /** The reserved tenant that owns shared skills and the operator's audit chain. */
 export const PLATFORM_TENANT = '00000000-0000-0000-0000-000000000000';
@@ -52,11 +53,13 @@ export const keySchema = z.object({
   revokedAt: timeSchema.nullable(),
 });
 export type Key = z.infer<typeof keySchema>;
+export const keyPageSchema = pageSchema(keySchema);
 
 export const issuedKeySchema = keySchema.extend({
   key: z.string().describe('Shown once; only a hash is kept.'),
 });
 export type IssuedKey = z.infer<typeof issuedKeySchema>;
+export const issuedKeyWithWarningsSchema = withWarnings(issuedKeySchema);
 
 export const tenantLimitsSchema = z.strictObject({
   unfinishedCalls: z.int().min(1).optional(),
@@ -99,6 +102,8 @@ export const tenantSchema = z.object({
   ...tenantSettingsSchema.shape,
 });
 export type Tenant = z.infer<typeof tenantSchema>;
+export const tenantWithWarningsSchema = withWarnings(tenantSchema);
+export const tenantPageSchema = pageSchema(tenantSchema);
 
 export const createdTenantSchema = tenantSchema.extend({ adminKey: z.string() });
 export type CreatedTenant = z.infer<typeof createdTenantSchema>;

@@ -5,6 +5,7 @@ export * from './code-bindings.js';
 export * from './common.js';
 export * from './connectors.js';
 export * from './events.js';
+export * from './feral.js';
 export * from './file-reference.js';
 export * from './files.js';
 export * from './http-binding.js';

@@ -155,3 +155,28 @@ export const marketSkillSchema = permissionsSchema.extend({
   installed_at: z.string(),
 });
 export type MarketSkill = z.infer<typeof marketSkillSchema>;
+
+export const marketSuccessSchema = z.object({ success: z.literal(true) });
+export type MarketSuccess = z.infer<typeof marketSuccessSchema>;
+
+export const marketSkillListSchema = z.object({ skills: z.array(marketSkillSchema) });
+export const marketResultsSchema = z.object({ results: z.array(marketItemSchema) });
+
+export const sourcedCatalogSchema = marketCatalogSchema.extend({
+  kind: z.string(),
+  source: z.string(),
+  tried: z.array(z.string()),
+});
+export type SourcedCatalog = z.infer<typeof sourcedCatalogSchema>;
+
+export const newPublisherKeySchema = z.object({ pubkey_hex: publicKeySchema });
+export const publisherKeySchema = z.object({ pubkey_hex: digestSchema });
+export type PublisherKey = z.infer<typeof publisherKeySchema>;
+
+export const publicationFormSchema = z.object({
+  bundle: z.file().describe('The skill, as a .tar.gz archive.'),
+  signature: z.string().describe("The publisher's Ed25519 signature, in base64."),
+  manifest_json: z
+    .string()
+    .describe('Catalogue metadata as JSON: `kind`, `name`, `version` and `description`.'),
+});

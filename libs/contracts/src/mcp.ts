@@ -15,3 +15,7 @@ export const mcpQuerySchema = z.strictObject({
     .describe('How long a call may take before it is handed back to be collected.'),
 });
 export type McpQuery = z.infer<typeof mcpQuerySchema>;
+
+export const mcpMessageSchema = z
+  .looseObject({ jsonrpc: z.literal('2.0') })
+  .describe('A JSON-RPC message, as the Model Context Protocol defines it.');

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { timeSchema } from './common.js';
+import { labelSchema, pageSchema, timeSchema } from './common.js';
 
 export const oauthProviderSchema = z.object({
   name: z.string().describe('Also the secret that holds its client, as `ID:SECRET`.'),
@@ -10,6 +10,7 @@ export const oauthProviderSchema = z.object({
   redirectUri: z.string().describe('To register with the provider.'),
 });
 export type OAuthProvider = z.infer<typeof oauthProviderSchema>;
+export const oauthProviderPageSchema = pageSchema(oauthProviderSchema);
 
 export const oauthConnectionSchema = z.object({
   name: z.string(),
@@ -17,6 +18,7 @@ export const oauthConnectionSchema = z.object({
   updatedAt: timeSchema,
 });
 export type OAuthConnection = z.infer<typeof oauthConnectionSchema>;
+export const oauthConnectionPageSchema = pageSchema(oauthConnectionSchema);
 
 export const oauthLinkSchema = z.object({
   url: z.string().describe('Whoever opens it connects their account.'),
@@ -24,9 +26,13 @@ export const oauthLinkSchema = z.object({
 });
 export type OAuthLink = z.infer<typeof oauthLinkSchema>;
 
-export const oauthCallbackSchema = z.object({
+export const oauthCallbackQuerySchema = z.object({
   state: z.string(),
   code: z.string().optional(),
   error: z.string().optional(),
 });
-export type OAuthCallback = z.infer<typeof oauthCallbackSchema>;
+export type OAuthCallback = z.infer<typeof oauthCallbackQuerySchema>;
+
+export const newOAuthLinkSchema = z.strictObject({
+  user: labelSchema.optional().describe('Without a user, the connection serves the whole tenant.'),
+});

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { decisionSchema } from './calls.js';
-import { hostPatternSchema, idSchema, labelSchema, timeSchema } from './common.js';
+import { hostPatternSchema, idSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import { tierOverridesSchema } from './identity.js';
 import { tierSchema } from './tiers.js';
-import { warningsSchema } from './warnings.js';
+import { warningsSchema, withWarnings } from './warnings.js';
 
 export const ruleSchema = z.strictObject({
   tool: labelSchema.describe('A glob of tool names.'),
@@ -32,6 +32,8 @@ export const policyVersionSchema = policySchema.extend({
   createdAt: timeSchema.nullable(),
 });
 export type PolicyVersion = z.infer<typeof policyVersionSchema>;
+export const policyVersionWithWarningsSchema = withWarnings(policyVersionSchema);
+export const policyVersionPageSchema = pageSchema(policyVersionSchema);
 
 /** What a read gave may be edited and sent back. */
 export const policyDraftSchema = policyVersionSchema
@@ -39,12 +41,14 @@ export const policyDraftSchema = policyVersionSchema
   .partial({ warnings: true, version: true, createdBy: true, createdAt: true })
   .transform(({ tiers, rules }): Policy => ({ tiers, rules }));
 
-const outcomeSchema = decisionSchema.pick({ effect: true, reason: true, rule: true, hosts: true }).extend({
-  tier: tierSchema,
-  audited: z.boolean(),
-  perHour: z.int().nullable(),
-});
-export type PolicyOutcome = z.infer<typeof outcomeSchema>;
+export const policyOutcomeSchema = decisionSchema
+  .pick({ effect: true, reason: true, rule: true, hosts: true })
+  .extend({
+    tier: tierSchema,
+    audited: z.boolean(),
+    perHour: z.int().nullable(),
+  });
+export type PolicyOutcome = z.infer<typeof policyOutcomeSchema>;
 
 export const replaySchema = z.object({
   checked: z.int().describe('How many recent calls were replayed.'),
@@ -53,12 +57,13 @@ export const replaySchema = z.object({
       callId: idSchema,
       tool: z.string(),
       at: timeSchema,
-      before: outcomeSchema,
-      after: outcomeSchema,
+      before: policyOutcomeSchema,
+      after: policyOutcomeSchema,
     }),
   ),
 });
 export type Replay = z.infer<typeof replaySchema>;
+export const replayWithWarningsSchema = withWarnings(replaySchema);
 
 export const reviewSchema = z.strictObject({
   reason: z

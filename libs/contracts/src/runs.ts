@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { callSchema, MAX_WAIT_MS } from './calls.js';
-import { idSchema, jsonObjectSchema, labelSchema, timeSchema } from './common.js';
+import { idSchema, jsonObjectSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import type { Binding } from './skills.js';
 import { tierSchema } from './tiers.js';
 
@@ -111,6 +111,8 @@ export const agentSchema = z.object({
   createdAt: timeSchema,
 });
 export type AgentInfo = z.infer<typeof agentSchema>;
+export const agentPatchSchema = z.strictObject({ status: agentSchema.shape.status });
+export const agentPageSchema = pageSchema(agentSchema);
 
 const affixes = { prefix: z.string().optional(), suffix: z.string().optional() };
 
@@ -153,3 +155,7 @@ export const draftSchema = z.object({
   createdAt: timeSchema,
 });
 export type DraftInfo = z.infer<typeof draftSchema>;
+export const draftPageSchema = pageSchema(draftSchema);
+
+export const draftDetailSchema = draftSchema.extend({ files: z.record(z.string(), z.string()) });
+export type DraftDetail = z.infer<typeof draftDetailSchema>;

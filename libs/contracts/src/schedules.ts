@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { idSchema, jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import {
+  idSchema,
+  jsonObjectSchema,
+  labelSchema,
+  pageQuerySchema,
+  pageSchema,
+  timeSchema,
+} from './common.js';
 
 export const scheduleKindSchema = z.enum(['reminder', 'task', 'feed', 'price', 'cron']);
 export type ScheduleKind = z.infer<typeof scheduleKindSchema>;
@@ -28,6 +35,7 @@ export const scheduleSchema = z.object({
   createdAt: timeSchema,
 });
 export type ScheduleInfo = z.infer<typeof scheduleSchema>;
+export const schedulePageSchema = pageSchema(scheduleSchema);
 
 export const scheduleFilterSchema = pageQuerySchema.extend({
   cursor: idSchema.optional(),

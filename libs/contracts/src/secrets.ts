@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { hostPatternSchema, KIB, labelSchema, timeSchema } from './common.js';
+import { hostPatternSchema, KIB, labelSchema, pageSchema, timeSchema } from './common.js';
+import { withWarnings } from './warnings.js';
 
 export const secretNameSchema = z
   .string()
@@ -31,6 +32,8 @@ export const secretSchema = z.object({
   updatedAt: timeSchema,
 });
 export type SecretInfo = z.infer<typeof secretSchema>;
+export const secretWithWarningsSchema = withWarnings(secretSchema);
+export const secretPageSchema = pageSchema(secretSchema);
 
 /** Stands where a secret's value was. */
 export const MASK = '[secret]';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { labelSchema, timeSchema } from './common.js';
+import { labelSchema, pageSchema, timeSchema } from './common.js';
 import { tierSchema } from './tiers.js';
 
 export const statsQuerySchema = z.strictObject({
@@ -9,18 +9,18 @@ export const statsQuerySchema = z.strictObject({
 });
 export type StatsQuery = z.infer<typeof statsQuerySchema>;
 
-const summarySchema = z.object({
+export const callSummarySchema = z.object({
   calls: z.int().describe('Calls that ended.'),
   errors: z.int().describe('Those that failed, timed out or were interrupted.'),
   p50Ms: z.number().nullable().describe('From queueing to the end, to within 10%.'),
   p95Ms: z.number().nullable(),
 });
-export type CallSummary = z.infer<typeof summarySchema>;
+export type CallSummary = z.infer<typeof callSummarySchema>;
 
 export const statsSchema = z.object({
-  total: summarySchema,
-  series: z.array(summarySchema.extend({ at: timeSchema, byTier: z.partialRecord(tierSchema, z.int()) })),
-  tools: z.array(summarySchema.extend({ tool: z.string(), tier: tierSchema })).describe('Busiest first.'),
+  total: callSummarySchema,
+  series: z.array(callSummarySchema.extend({ at: timeSchema, byTier: z.partialRecord(tierSchema, z.int()) })),
+  tools: z.array(callSummarySchema.extend({ tool: z.string(), tier: tierSchema })).describe('Busiest first.'),
 });
 export type Stats = z.infer<typeof statsSchema>;
 
@@ -31,6 +31,7 @@ export const queueDepthSchema = z.object({
   running: z.int(),
 });
 export type QueueDepth = z.infer<typeof queueDepthSchema>;
+export const queueDepthPageSchema = pageSchema(queueDepthSchema);
 
 export const limitUseSchema = z.object({
   kind: z.enum(['tool', 'skill', 'unfinished']).describe('Those of tools and skills are hourly.'),
@@ -39,3 +40,4 @@ export const limitUseSchema = z.object({
   limit: z.int(),
 });
 export type LimitUse = z.infer<typeof limitUseSchema>;
+export const limitUsePageSchema = pageSchema(limitUseSchema);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonObjectSchema, labelSchema, offsetQuerySchema } from './common.js';
+import { jsonObjectSchema, labelSchema, offsetQuerySchema, pageSchema } from './common.js';
 import { tierSchema } from './tiers.js';
 
 export const toolListingSchema = z.object({
@@ -12,6 +12,7 @@ export const toolListingSchema = z.object({
   unavailable: z.string().optional().describe('Why it cannot be called now.'),
 });
 export type ToolListing = z.infer<typeof toolListingSchema>;
+export const toolListingPageSchema = pageSchema(toolListingSchema);
 
 export const toolQuerySchema = offsetQuerySchema.extend({
   limit: z.coerce.number().int().min(1).max(1000).default(1000),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { callErrorSchema, callRequestSchema, callSchema } from './calls.js';
-import { toolQuerySchema } from './tools.js';
+import { toolListingPageSchema, toolQuerySchema } from './tools.js';
 
 /** Collects a call that was held or outlasted its wait. It is not a call itself, and is in no catalog. */
 export const RESULT_TOOL = 'get_call_result';
@@ -32,6 +32,8 @@ export const toolExportSchema = z.object({
   prompt: z.string().optional().describe('For `wasp`: the call syntax and the items, for a system prompt.'),
 });
 export type ToolExport = z.infer<typeof toolExportSchema>;
+
+export const toolsReplySchema = toolListingPageSchema.or(toolExportSchema);
 
 export const turnRequestSchema = callRequestSchema.pick({ user: true, session: true, waitMs: true }).extend({
   format: dialectNameSchema,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { idSchema, labelSchema, timeSchema } from './common.js';
+import { idSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import { warningsSchema } from './warnings.js';
 
 export const newWebhookSchema = z.strictObject({
@@ -20,6 +20,7 @@ export const webhookSchema = z.object({
   warnings: warningsSchema,
 });
 export type WebhookInfo = z.infer<typeof webhookSchema>;
+export const webhookPageSchema = pageSchema(webhookSchema);
 
 export const createdWebhookSchema = webhookSchema.extend({
   secret: z.string().describe('Verifies the Standard Webhooks signature. Shown once.'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { idSchema } from './common.js';
+import { idSchema, pageSchema } from './common.js';
 import { laneSchema, tierSchema } from './tiers.js';
 
 export const workerSchema = z.object({
@@ -11,4 +11,8 @@ export const workerSchema = z.object({
   missing: z.record(z.string(), z.string()).describe('The runtimes it cannot offer, each with the reason.'),
 });
 export type WorkerInfo = z.infer<typeof workerSchema>;
+export const workerPageSchema = pageSchema(workerSchema);
 export type WorkerOffer = Omit<WorkerInfo, 'id'>;
+
+export const healthSchema = z.object({ status: z.literal('ok') });
+export type Health = z.infer<typeof healthSchema>;

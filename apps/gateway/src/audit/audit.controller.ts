@@ -2,12 +2,12 @@ import { Controller, Get, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { auditCsv, AuditLog, Sealer } from '#audit';
 import {
-  auditEntrySchema,
+  auditEntryPageSchema,
   auditFilterSchema,
-  auditSearchSchema,
+  auditLineSchema,
+  auditSearchQuerySchema,
   auditVerdictSchema,
   checkpointSchema,
-  pageSchema,
   type AuditEntry,
   type AuditFilter,
   type AuditSearch,
@@ -18,9 +18,12 @@ import {
 } from '#contracts';
 import { Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
+import { TEXT } from '../openapi/content.js';
 
 /** The operator reads its own chain: shared skills and deleted tenants. */
 const access: Access = ['reviewer', 'admin', 'operator'];
+
+const CHAIN = { 'application/x-ndjson': auditLineSchema };
 
 async function* jsonLines(records: AsyncIterable<unknown>): AsyncGenerator<string> {
   for await (const record of records) yield `${JSON.stringify(record)}\n`;
@@ -34,7 +37,7 @@ export class AuditController {
   ) {}
 
   @Get('audit')
-  @Endpoint({ access, summary: 'List audit entries, newest first', reply: pageSchema(auditEntrySchema) })
+  @Endpoint({ access, summary: 'List audit entries, newest first', reply: auditEntryPageSchema })
   list(
     @Caller() { tenantId }: Principal,
     @Query({ schema: auditFilterSchema }) filter: AuditFilter,
@@ -43,17 +46,21 @@ export class AuditController {
   }
 
   @Get('audit/export')
-  @Endpoint({ access, summary: 'Download the chain with its checkpoints, as JSON Lines' })
+  @Endpoint({ access, summary: 'Download the chain with its checkpoints, as JSON Lines', produces: CHAIN })
   async export(@Caller() { tenantId }: Principal, @Res() reply: FastifyReply): Promise<void> {
     const bytes = jsonLines(await this.audit.export(tenantId));
     await sendFile(reply, { name: 'audit.jsonl', contentType: 'application/x-ndjson', bytes });
   }
 
   @Get('audit/export.csv')
-  @Endpoint({ access, summary: 'Download the matching entries for a spreadsheet, newest first' })
+  @Endpoint({
+    access,
+    summary: 'Download the matching entries for a spreadsheet, newest first',
+    produces: { 'text/csv': TEXT },
+  })
   async exportCsv(
     @Caller() { tenantId }: Principal,
-    @Query({ schema: auditSearchSchema }) search: AuditSearch,
+    @Query({ schema: auditSearchQuerySchema }) search: AuditSearch,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const bytes = auditCsv(this.audit.pages(tenantId, search));
@@ -61,7 +68,11 @@ export class AuditController {
   }
 
   @Get('tenants/:id/audit')
-  @Endpoint({ access: OPERATOR, summary: "Download a tenant's chain, which outlives the tenant" })
+  @Endpoint({
+    access: OPERATOR,
+    summary: "Download a tenant's chain, which outlives the tenant",
+    produces: CHAIN,
+  })
   exportOfTenant(
     @Caller() caller: Principal,
     @Id() tenantId: string,

@@ -8,7 +8,13 @@ export class ApprovalsController {
   constructor(private readonly approvals: Approvals) {}
 
   @Post('approve')
-  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'Approve a held call', reply: callSchema })
+  @Endpoint({
+    access: REVIEWERS,
+    perUser: true,
+    summary: 'Approve a held call',
+    reply: callSchema,
+    errors: ['not_pending'],
+  })
   approve(
     @Caller() caller: Principal,
     @Id() id: string,
@@ -18,7 +24,13 @@ export class ApprovalsController {
   }
 
   @Post('reject')
-  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'Reject a held call', reply: callSchema })
+  @Endpoint({
+    access: REVIEWERS,
+    perUser: true,
+    summary: 'Reject a held call',
+    reply: callSchema,
+    errors: ['not_pending'],
+  })
   reject(
     @Caller() caller: Principal,
     @Id() id: string,

@@ -1,14 +1,14 @@
 import { Body, Controller, Get, Post, Query, Res } from '@nestjs/common';
-import { ApiHeader, ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import type { z } from 'zod';
 import { Calls, type Origin } from '#calls';
 import {
+  callEventSchema,
   callFilterSchema,
+  callPageSchema,
   callRequestSchema,
   callSchema,
   isFinal,
-  pageSchema,
   waitQuerySchema,
   type Call,
   type CallFilter,
@@ -19,6 +19,7 @@ import { Lifecycle } from '#telemetry';
 import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, sendFile, whileConnected } from '../http/streams.js';
+import { BYTES } from '../openapi/content.js';
 
 @Controller('v1/calls')
 export class CallsController {
@@ -29,9 +30,14 @@ export class CallsController {
 
   @Post()
   @CarriesCalls()
-  @Endpoint({ access: CALLERS, summary: 'Call a tool', reply: callSchema })
-  @ApiResponse({ status: 202, description: 'Accepted, and not yet final.', standardSchema: callSchema })
-  @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'The same key gives the same call.' })
+  @Endpoint({
+    access: CALLERS,
+    summary: 'Call a tool',
+    idempotent: true,
+    reply: callSchema,
+    accepted: callSchema,
+    errors: ['tool_not_found', 'idempotency_conflict', 'secret_missing', 'rate_limited', 'tool_unavailable'],
+  })
   async submit(
     @Caller() caller: Principal,
     @Body({ schema: callRequestSchema }) request: z.infer<typeof callRequestSchema>,
@@ -44,7 +50,7 @@ export class CallsController {
   }
 
   @Get()
-  @Endpoint({ access: MEMBERS, summary: 'List calls, newest first', reply: pageSchema(callSchema) })
+  @Endpoint({ access: MEMBERS, summary: 'List calls, newest first', reply: callPageSchema })
   list(
     @Caller() caller: Principal,
     @Query({ schema: callFilterSchema }) filter: CallFilter,
@@ -73,7 +79,11 @@ export class CallsController {
   }
 
   @Get(':id/events')
-  @Endpoint({ access: MEMBERS, summary: "Follow a call's status and output as server-sent events" })
+  @Endpoint({
+    access: MEMBERS,
+    summary: "Follow a call's status and output as server-sent events",
+    produces: { 'text/event-stream': callEventSchema },
+  })
   async events(@Caller() caller: Principal, @Id() id: string, @Res() reply: FastifyReply): Promise<void> {
     await sendEvents(
       reply,
@@ -82,7 +92,7 @@ export class CallsController {
   }
 
   @Get(':id/artifacts/:artifactId')
-  @Endpoint({ access: MEMBERS, summary: 'Download an artifact' })
+  @Endpoint({ access: MEMBERS, summary: 'Download an artifact', produces: { '*/*': BYTES } })
   async artifact(
     @Caller() caller: Principal,
     @Id() id: string,

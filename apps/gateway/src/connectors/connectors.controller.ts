@@ -2,9 +2,8 @@ import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { Connectors } from '#connectors';
 import {
   acceptChangesSchema,
-  connectorSchema,
+  connectorPageSchema,
   installedSkillSchema,
-  pageSchema,
   upstreamChangesSchema,
   type Connector,
   type InstalledSkill,
@@ -24,7 +23,7 @@ export class ConnectorsController {
   @Endpoint({
     access: ['reviewer', 'admin', 'operator'],
     summary: 'List the skills that are connectors',
-    reply: pageSchema(connectorSchema),
+    reply: connectorPageSchema,
   })
   async list(@Caller() { tenantId }: Principal): Promise<Page<Connector>> {
     return { items: await this.connectors.list(tenantId), nextCursor: null };
@@ -35,13 +34,19 @@ export class ConnectorsController {
     access: OWNERS,
     summary: "Compare an MCP server's tools with the pinned ones",
     reply: upstreamChangesSchema,
+    errors: ['upstream_failed'],
   })
   check(@Caller() caller: Principal, @Param('name') name: string): Promise<UpstreamChanges> {
     return this.connectors.check(caller, name);
   }
 
   @Post(':name/accept')
-  @Endpoint({ access: OWNERS, summary: 'Pin the tools that a check showed', reply: installedSkillSchema })
+  @Endpoint({
+    access: OWNERS,
+    summary: 'Pin the tools that a check showed',
+    reply: installedSkillSchema,
+    errors: ['conflict', 'upstream_failed'],
+  })
   accept(
     @Caller() caller: Principal,
     @Param('name') name: string,

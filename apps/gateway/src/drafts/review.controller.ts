@@ -1,10 +1,15 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
-import { z } from 'zod';
 import { authorOf, Drafts } from '#authoring';
 import {
-  draftSchema,
-  pageSchema,
+  draftChoiceSchema,
+  draftDecisionSchema,
+  draftDetailSchema,
+  draftPageSchema,
+  pendingDraftsSchema,
   Problem,
+  type DraftChoice,
+  type DraftDecision,
+  type DraftDetail,
   type DraftInfo,
   type JsonObject,
   type Page,
@@ -15,17 +20,7 @@ import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { problemOf } from '../http/problem.filter.js';
 import { manifestOf } from './manifest.js';
 
-const choiceSchema = z.object({ skill_id: z.unknown().optional().describe("The draft's name, or its id.") });
-type Choice = z.infer<typeof choiceSchema>;
-const decidedSchema = z.object({
-  ok: z.literal(true),
-  skill_id: z.string(),
-  registered: z.literal(true).optional(),
-  rejected: z.literal(true).optional(),
-});
-type Decided = z.infer<typeof decidedSchema>;
-
-function nameIn({ skill_id: name }: Choice): string {
+function nameIn({ skill_id: name }: DraftChoice): string {
   if (typeof name !== 'string' || !name.trim()) throw new Problem('bad_request', 'skill_id is required');
   return name.trim();
 }
@@ -47,7 +42,7 @@ export class ReviewController {
   @Endpoint({
     access: REVIEWERS,
     summary: 'List the drafts that wait for review',
-    reply: pageSchema(draftSchema),
+    reply: draftPageSchema,
   })
   async list(@Caller() { tenantId }: Principal): Promise<Page<DraftInfo>> {
     return { items: await this.drafts.pending(tenantId), nextCursor: null };
@@ -57,12 +52,9 @@ export class ReviewController {
   @Endpoint({
     access: REVIEWERS,
     summary: 'Read a draft with its files',
-    reply: draftSchema.extend({ files: z.record(z.string(), z.string()) }),
+    reply: draftDetailSchema,
   })
-  async get(
-    @Caller() { tenantId }: Principal,
-    @Id() id: string,
-  ): Promise<DraftInfo & { files: Record<string, string> }> {
+  async get(@Caller() { tenantId }: Principal, @Id() id: string): Promise<DraftDetail> {
     const { draft, files } = await this.drafts.read(tenantId, id);
     return {
       ...draft,
@@ -76,29 +68,39 @@ export class ReviewController {
   @Endpoint({
     access: REVIEWERS,
     summary: 'List the drafts, as FERAL does',
-    reply: z.object({ pending: z.array(z.looseObject({ skill_id: z.string() })) }),
+    reply: pendingDraftsSchema,
   })
   async pending(@Caller() { tenantId }: Principal): Promise<{ pending: JsonObject[] }> {
     return { pending: (await this.drafts.pending(tenantId)).map(manifestOf) };
   }
 
   @Post('api/skills/approve')
-  @Endpoint({ access: ADMINS, summary: 'Install a draft', reply: decidedSchema })
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Install a draft',
+    errors: ['not_pending', 'registration_failed'],
+    reply: draftDecisionSchema,
+  })
   async approve(
     @Caller() caller: Principal,
-    @Body({ schema: choiceSchema }) choice: Choice,
-  ): Promise<Decided> {
+    @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
+  ): Promise<DraftDecision> {
     const { id, name } = await this.drafts.findPending(caller.tenantId, nameIn(choice));
     await this.drafts.approve(authorOf(caller), id).catch(registrationFailure);
     return { ok: true, skill_id: name, registered: true };
   }
 
   @Post('api/skills/reject')
-  @Endpoint({ access: ADMINS, summary: 'Discard a draft', reply: decidedSchema })
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Discard a draft',
+    errors: ['not_pending'],
+    reply: draftDecisionSchema,
+  })
   async reject(
     @Caller() caller: Principal,
-    @Body({ schema: choiceSchema }) choice: Choice,
-  ): Promise<Decided> {
+    @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
+  ): Promise<DraftDecision> {
     const { id, name } = await this.drafts.findPending(caller.tenantId, nameIn(choice));
     await this.drafts.reject(authorOf(caller), id);
     return { ok: true, skill_id: name, rejected: true };

@@ -3,8 +3,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import {
   eventCursorSchema,
   eventFilterSchema,
-  eventSchema,
-  pageSchema,
+  eventPageSchema,
+  streamedEventSchema,
   type EventFilter,
   type Principal,
   type TenantEvent,
@@ -32,7 +32,9 @@ export class EventsController {
   @Endpoint({
     access: MEMBERS,
     summary: 'Read events, oldest first; with "Accept: text/event-stream", follow them',
-    reply: pageSchema(eventSchema),
+    reply: eventPageSchema,
+    produces: { 'text/event-stream': streamedEventSchema },
+    errors: ['tenant_busy'],
   })
   async read(
     @Caller() caller: Principal,

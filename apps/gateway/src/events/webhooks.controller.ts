@@ -2,8 +2,7 @@ import { Body, Controller, Delete, Get, Post } from '@nestjs/common';
 import {
   createdWebhookSchema,
   newWebhookSchema,
-  pageSchema,
-  webhookSchema,
+  webhookPageSchema,
   type CreatedWebhook,
   type NewWebhook,
   type Page,
@@ -35,7 +34,7 @@ export class WebhooksController {
   @Endpoint({
     access: ADMINS,
     summary: 'List webhooks, with how their deliveries stand',
-    reply: pageSchema(webhookSchema),
+    reply: webhookPageSchema,
   })
   async list(@Caller() { tenantId }: Principal): Promise<Page<WebhookInfo>> {
     return { items: await this.webhooks.list(tenantId), nextCursor: null };

@@ -14,6 +14,7 @@ import { WorkspaceFiles } from '#runtimes';
 import { StreamsBody } from '../http/bodies.js';
 import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
+import { BYTES } from '../openapi/content.js';
 
 /** OpenAPI calls the wildcard `path`, and Fastify calls it `*`. */
 const FilePath = createParamDecorator(
@@ -31,7 +32,12 @@ export class FilesController {
 
   @Put('*')
   @StreamsBody()
-  @Endpoint({ access: CALLERS, summary: 'Upload the body as a workspace file', reply: fileInfoSchema })
+  @Endpoint({
+    access: CALLERS,
+    summary: 'Upload the body as a workspace file',
+    consumes: { 'application/octet-stream': BYTES },
+    reply: fileInfoSchema,
+  })
   async put(
     @Caller() caller: Principal,
     @FilePath() path: string,
@@ -51,7 +57,7 @@ export class FilesController {
   }
 
   @Get('*')
-  @Endpoint({ access: CALLERS, summary: 'Download a workspace file' })
+  @Endpoint({ access: CALLERS, summary: 'Download a workspace file', produces: { '*/*': BYTES } })
   async get(
     @Caller() caller: Principal,
     @FilePath() path: string,

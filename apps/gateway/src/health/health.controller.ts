@@ -1,13 +1,9 @@
 import { Controller, Get } from '@nestjs/common';
-import { z } from 'zod';
 import { Fleet } from '#calls';
 import { Config } from '#config';
-import { pageSchema, Problem, workerSchema, type Page, type WorkerInfo } from '#contracts';
+import { healthSchema, Problem, workerPageSchema, type Health, type Page, type WorkerInfo } from '#contracts';
 import { Readiness } from '#service';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
-
-const healthSchema = z.object({ status: z.literal('ok') });
-type Health = z.infer<typeof healthSchema>;
 
 @Controller()
 export class HealthController {
@@ -27,6 +23,7 @@ export class HealthController {
   @Endpoint({
     access: 'public',
     summary: 'Postgres and Redis answer and, under `serve`, the worker has started',
+    errors: ['unavailable'],
     reply: healthSchema,
   })
   async ready(): Promise<Health> {
@@ -37,7 +34,7 @@ export class HealthController {
   }
 
   @Get('v1/workers')
-  @Endpoint({ access: OPERATOR, summary: 'List the live workers', reply: pageSchema(workerSchema) })
+  @Endpoint({ access: OPERATOR, summary: 'List the live workers', reply: workerPageSchema })
   async workers(): Promise<Page<WorkerInfo>> {
     return { items: await this.fleet.workers(), nextCursor: null };
   }

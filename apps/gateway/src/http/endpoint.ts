@@ -1,17 +1,9 @@
 import { applyDecorators, createParamDecorator, HttpCode, Param, SetMetadata } from '@nestjs/common';
-import { ApiBearerAuth, ApiExtension, ApiOperation, ApiResponse } from '@nestjs/swagger';
+import { ApiBearerAuth, ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import type { z } from 'zod';
 import type { Origin } from '#calls';
-import {
-  idSchema,
-  labelSchema,
-  notFound,
-  Problem,
-  problemSchema,
-  type Principal,
-  type Role,
-} from '#contracts';
+import { idSchema, labelSchema, notFound, Problem, type Principal, type Role } from '#contracts';
+import { describeOperation, type Operation } from '../openapi/operation.js';
 
 export type Access = 'public' | readonly Role[];
 export const ACCESS = Symbol('access');
@@ -29,32 +21,25 @@ declare module 'fastify' {
   }
 }
 
-interface EndpointOptions {
+interface EndpointOptions extends Operation {
   access: Access;
-  /** It keeps a key that is fixed to one user to that user's things. Every route that is open to agents must. */
+  /** The handler limits a key that is fixed to a user to that user's data. Every route open to agents must. */
   perUser?: boolean;
-  summary: string;
-  reply?: z.ZodType;
-  status?: number;
 }
 
-/** States a route's access once, for the guard and for OpenAPI. A route without it is closed. */
+/** States a route's access and contract once, for the guard and for OpenAPI. A route without it is closed. */
 export function Endpoint({
   access,
   perUser = access.includes('agent'),
-  summary,
-  reply,
-  status = 200,
+  ...operation
 }: EndpointOptions): MethodDecorator {
   return applyDecorators(
     SetMetadata(ACCESS, access),
     SetMetadata(PER_USER, perUser),
-    HttpCode(status),
-    ApiOperation({ summary }),
+    HttpCode(operation.status ?? 200),
     ApiExtension('x-access', access),
-    ApiResponse({ status, description: 'Done.', standardSchema: reply }),
-    ApiResponse({ status: 'default', description: 'Refused.', standardSchema: problemSchema }),
     ...(access === 'public' ? [] : [ApiBearerAuth()]),
+    ...describeOperation(operation),
   );
 }
 
@@ -73,7 +58,7 @@ export const CallOrigin = createParamDecorator((_, context): Origin => {
   return { idempotencyKey, traceparent };
 });
 
-/** A path parameter that is an id. Text that could not be one is a 404, like any other unknown id. */
+/** A path parameter that is an id. A malformed id is a 404, like any other unknown id. */
 export function Id(name = 'id'): ParameterDecorator {
   return Param(name, {
     transform(value: string): string {

@@ -3,12 +3,10 @@ import { SettingWarnings } from '#calls';
 import {
   identitySchema,
   idSchema,
-  issuedKeySchema,
-  keySchema,
+  issuedKeyWithWarningsSchema,
+  keyPageSchema,
   newKeySchema,
   pageQuerySchema,
-  pageSchema,
-  withWarnings,
   type Identity,
   type IssuedKey,
   type Key,
@@ -45,7 +43,7 @@ export class KeysController {
     access: ADMINS,
     perUser: true,
     summary: 'Create a key',
-    reply: withWarnings(issuedKeySchema),
+    reply: issuedKeyWithWarningsSchema,
     status: 201,
   })
   async create(
@@ -57,7 +55,7 @@ export class KeysController {
   }
 
   @Get('keys')
-  @Endpoint({ access: ADMINS, summary: 'List keys', reply: pageSchema(keySchema) })
+  @Endpoint({ access: ADMINS, summary: 'List keys', reply: keyPageSchema })
   list(
     @Caller() caller: Principal,
     @Query({ schema: pageQuerySchema.extend({ cursor: idSchema.optional() }) }) query: PageQuery,

@@ -5,10 +5,9 @@ import {
   issuedKeySchema,
   newTenantSchema,
   pageQuerySchema,
-  pageSchema,
+  tenantPageSchema,
   tenantPatchSchema,
-  tenantSchema,
-  withWarnings,
+  tenantWithWarningsSchema,
   type CreatedTenant,
   type IssuedKey,
   type Page,
@@ -28,13 +27,19 @@ export class TenantsController {
   ) {}
 
   @Post()
-  @Endpoint({ access: OPERATOR, summary: 'Create a tenant', reply: createdTenantSchema, status: 201 })
+  @Endpoint({
+    access: OPERATOR,
+    summary: 'Create a tenant',
+    reply: createdTenantSchema,
+    errors: ['conflict'],
+    status: 201,
+  })
   create(@Body({ schema: newTenantSchema }) { slug }: { slug: string }): Promise<CreatedTenant> {
     return this.tenants.create(slug);
   }
 
   @Get()
-  @Endpoint({ access: OPERATOR, summary: 'List tenants', reply: pageSchema(tenantSchema) })
+  @Endpoint({ access: OPERATOR, summary: 'List tenants', reply: tenantPageSchema })
   list(@Query({ schema: pageQuerySchema }) query: PageQuery): Promise<Page<Tenant>> {
     return this.tenants.list(query);
   }
@@ -43,7 +48,7 @@ export class TenantsController {
   @Endpoint({
     access: OPERATOR,
     summary: "Set a tenant's limits, private hosts and tiers",
-    reply: withWarnings(tenantSchema),
+    reply: tenantWithWarningsSchema,
   })
   async update(
     @Id() id: string,

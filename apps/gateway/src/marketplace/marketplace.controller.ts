@@ -1,31 +1,29 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
-import { z } from 'zod';
 import { authorOf } from '#authoring';
 import {
   catalogQuerySchema,
-  marketCatalogSchema,
   marketChoiceSchema,
   marketInstallSchema,
-  marketItemSchema,
   marketPreviewSchema,
-  marketSkillSchema,
+  marketResultsSchema,
+  marketSkillListSchema,
+  marketSuccessSchema,
   marketUpdateSchema,
   Problem,
+  sourcedCatalogSchema,
   type CatalogQuery,
-  type MarketCatalog,
   type MarketChoice,
   type MarketInstall,
   type MarketItem,
   type MarketPreview,
   type MarketSkill,
+  type MarketSuccess,
   type MarketUpdate,
   type Principal,
+  type SourcedCatalog,
 } from '#contracts';
 import { Marketplace, Pins, Registry } from '#marketplace';
 import { ADMINS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
-
-const doneSchema = z.object({ success: z.literal(true) });
-type Done = z.infer<typeof doneSchema>;
 
 function refOf({ kind = 'skill', id, skill_id: alias, source_url: url }: MarketChoice): string {
   if (url)
@@ -52,7 +50,7 @@ export class MarketplaceController {
   @Endpoint({
     access: MEMBERS,
     summary: 'Search the marketplace',
-    reply: z.object({ results: z.array(marketItemSchema) }),
+    reply: marketResultsSchema,
   })
   async search(
     @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
@@ -64,11 +62,9 @@ export class MarketplaceController {
   @Endpoint({
     access: MEMBERS,
     summary: 'Browse the marketplace',
-    reply: marketCatalogSchema.extend({ kind: z.string(), source: z.string(), tried: z.array(z.string()) }),
+    reply: sourcedCatalogSchema,
   })
-  async catalog(
-    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
-  ): Promise<MarketCatalog & { kind: string; source: string; tried: string[] }> {
+  async catalog(@Query({ schema: catalogQuerySchema }) query: CatalogQuery): Promise<SourcedCatalog> {
     const { source } = this.registry;
     return { ...(await this.registry.catalog(query)), kind: query.kind ?? 'skill', source, tried: [source] };
   }
@@ -77,7 +73,7 @@ export class MarketplaceController {
   @Endpoint({
     access: MEMBERS,
     summary: 'List the skills installed from the marketplace',
-    reply: z.object({ skills: z.array(marketSkillSchema) }),
+    reply: marketSkillListSchema,
   })
   async installed(@Caller() { tenantId }: Principal): Promise<{ skills: MarketSkill[] }> {
     return { skills: await this.marketplace.installed(tenantId) };
@@ -88,6 +84,7 @@ export class MarketplaceController {
     access: ADMINS,
     summary: 'Verify an item and show what it can reach',
     reply: marketPreviewSchema,
+    errors: ['not_found', 'upstream_failed'],
   })
   preview(
     @Caller() { tenantId }: Principal,
@@ -97,7 +94,12 @@ export class MarketplaceController {
   }
 
   @Post('install')
-  @Endpoint({ access: ADMINS, summary: 'Install a previewed item', reply: marketInstallSchema })
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Install a previewed item',
+    reply: marketInstallSchema,
+    errors: ['not_found', 'conflict', 'upstream_failed'],
+  })
   install(
     @Caller() caller: Principal,
     @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
@@ -110,6 +112,7 @@ export class MarketplaceController {
     access: ADMINS,
     summary: 'Update a skill; one that asks for more needs an install_token',
     reply: marketUpdateSchema,
+    errors: ['conflict', 'upstream_failed'],
   })
   update(
     @Caller() caller: Principal,
@@ -120,15 +123,19 @@ export class MarketplaceController {
   }
 
   @Delete('uninstall/:name')
-  @Endpoint({ access: ADMINS, summary: 'Remove a skill that came from the marketplace', reply: doneSchema })
-  async uninstall(@Caller() caller: Principal, @Param('name') name: string): Promise<Done> {
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Remove a skill that came from the marketplace',
+    reply: marketSuccessSchema,
+  })
+  async uninstall(@Caller() caller: Principal, @Param('name') name: string): Promise<MarketSuccess> {
     await this.marketplace.uninstall(authorOf(caller), name);
     return { success: true };
   }
 
   @Delete('pins/:publisher')
-  @Endpoint({ access: ADMINS, summary: "Forget a publisher's pinned key", reply: doneSchema })
-  async unpin(@Caller() caller: Principal, @Param('publisher') publisher: string): Promise<Done> {
+  @Endpoint({ access: ADMINS, summary: "Forget a publisher's pinned key", reply: marketSuccessSchema })
+  async unpin(@Caller() caller: Principal, @Param('publisher') publisher: string): Promise<MarketSuccess> {
     await this.pins.unpin(authorOf(caller), publisher);
     return { success: true };
   }

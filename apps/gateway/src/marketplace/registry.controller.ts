@@ -1,5 +1,4 @@
 import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
-import { ApiConsumes } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { authorOf } from '#authoring';
@@ -8,9 +7,11 @@ import {
   catalogQuerySchema,
   labelSchema,
   marketCatalogSchema,
+  newPublisherKeySchema,
   notFound,
-  publicKeySchema,
+  publicationFormSchema,
   publishedSchema,
+  publisherKeySchema,
   reviewNotesSchema,
   reviewQuerySchema,
   signedItemSchema,
@@ -20,6 +21,7 @@ import {
   type MarketCatalog,
   type Principal,
   type Published,
+  type PublisherKey,
   type ReviewNotes,
   type ReviewQuery,
   type SignedItem,
@@ -29,13 +31,12 @@ import {
 import { BuiltinRegistry, Publishing, REGISTRY_PATH } from '#marketplace';
 import { StreamsBody } from '../http/bodies.js';
 import { ADMINS, Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
+import { BYTES } from '../openapi/content.js';
 import { uploads } from '../skills/bundle-body.js';
 import { readUpload } from './upload-body.js';
 
 const READERS: Access = ['agent', 'reviewer', 'admin', 'operator'];
 const itemQuerySchema = z.object({ kind: labelSchema.default('skill'), version: labelSchema.optional() });
-const keySchema = z.object({ pubkey_hex: publicKeySchema });
-type Key = z.infer<typeof keySchema>;
 
 /** The built-in registry, in FERAL's protocol. */
 @Controller(REGISTRY_PATH)
@@ -63,7 +64,7 @@ export class RegistryController {
   }
 
   @Get('blobs/:sha256')
-  @Endpoint({ access: READERS, summary: 'Download a bundle' })
+  @Endpoint({ access: READERS, summary: 'Download a bundle', produces: { 'application/gzip': BYTES } })
   async blob(
     @Caller() { tenantId }: Principal,
     @Param('sha256') sha256: string,
@@ -75,16 +76,24 @@ export class RegistryController {
   }
 
   @Post('auth/github/register_pubkey')
-  @Endpoint({ access: ADMINS, summary: "Register the tenant's signing key", reply: keySchema })
-  async registerKey(@Caller() caller: Principal, @Body({ schema: keySchema }) key: Key): Promise<Key> {
+  @Endpoint({ access: ADMINS, summary: "Register the tenant's signing key", reply: publisherKeySchema })
+  async registerKey(
+    @Caller() caller: Principal,
+    @Body({ schema: newPublisherKeySchema }) key: PublisherKey,
+  ): Promise<PublisherKey> {
     await this.publishing.registerKey(authorOf(caller), key.pubkey_hex);
     return key;
   }
 
   @Post('publish')
   @StreamsBody()
-  @ApiConsumes('multipart/form-data')
-  @Endpoint({ access: ADMINS, summary: 'Submit a signed bundle for review', reply: publishedSchema })
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Submit a signed bundle for review',
+    consumes: { 'multipart/form-data': publicationFormSchema },
+    reply: publishedSchema,
+    errors: ['no_publisher_key', 'conflict'],
+  })
   async publish(@Caller() caller: Principal, @Req() request: FastifyRequest): Promise<Published> {
     const item = await uploads.run(caller.tenantId, async () =>
       this.publishing.publish(authorOf(caller), await readUpload(request, this.config)),
@@ -109,7 +118,12 @@ export class RegistryController {
   }
 
   @Post('review/:id/approve')
-  @Endpoint({ access: OPERATOR, summary: 'Make a submission public', reply: submissionSchema })
+  @Endpoint({
+    access: OPERATOR,
+    summary: 'Make a submission public',
+    reply: submissionSchema,
+    errors: ['conflict'],
+  })
   async approve(
     @Caller() caller: Principal,
     @Id() id: string,
@@ -119,7 +133,12 @@ export class RegistryController {
   }
 
   @Post('review/:id/reject')
-  @Endpoint({ access: OPERATOR, summary: 'Turn a submission down', reply: submissionSchema })
+  @Endpoint({
+    access: OPERATOR,
+    summary: 'Turn a submission down',
+    reply: submissionSchema,
+    errors: ['conflict'],
+  })
   async reject(
     @Caller() caller: Principal,
     @Id() id: string,
@@ -129,7 +148,7 @@ export class RegistryController {
   }
 
   @Post('review/:id/quarantine')
-  @Endpoint({ access: OPERATOR, summary: 'Withdraw an item', reply: submissionSchema })
+  @Endpoint({ access: OPERATOR, summary: 'Withdraw an item', reply: submissionSchema, errors: ['conflict'] })
   async quarantine(
     @Caller() caller: Principal,
     @Id() id: string,

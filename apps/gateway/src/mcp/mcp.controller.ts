@@ -1,10 +1,11 @@
 import { Controller, Delete, Get, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Origin } from '#calls';
-import { mcpQuerySchema, Problem, type McpQuery, type Principal } from '#contracts';
+import { mcpMessageSchema, mcpQuerySchema, Problem, type McpQuery, type Principal } from '#contracts';
 import { McpEndpoint } from '#mcp';
 import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
+import { TEXT } from '../openapi/content.js';
 
 const onlyPost = (): Problem =>
   new Problem('method_not_allowed', 'This MCP server takes POST requests only.');
@@ -15,7 +16,14 @@ export class McpController {
 
   @Post()
   @CarriesCalls()
-  @Endpoint({ access: CALLERS, summary: 'The MCP server (Streamable HTTP)' })
+  @Endpoint({
+    access: CALLERS,
+    summary: 'The MCP server (Streamable HTTP)',
+    consumes: { 'application/json': mcpMessageSchema },
+    reply: mcpMessageSchema,
+    produces: { 'text/event-stream': TEXT },
+    accepted: null,
+  })
   handle(
     @Caller() principal: Principal,
     @Query({ schema: mcpQuerySchema }) query: McpQuery,

@@ -2,11 +2,11 @@ import { Body, Controller, Delete, Get, Param, Post, Query, Res } from '@nestjs/
 import type { FastifyReply } from 'fastify';
 import { OAuthProviders } from '#connectors';
 import {
-  oauthCallbackSchema,
-  oauthConnectionSchema,
+  newOAuthLinkSchema,
+  oauthCallbackQuerySchema,
+  oauthConnectionPageSchema,
   oauthLinkSchema,
-  oauthProviderSchema,
-  pageSchema,
+  oauthProviderPageSchema,
   secretNameSchema,
   userQuerySchema,
   type OAuthCallback,
@@ -20,6 +20,7 @@ import {
 import { userFor } from '#identity';
 import { OAuthConnections, OAuthLinks } from '#oauth';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+import { TEXT } from '../openapi/content.js';
 
 const PRIVATE = {
   'cache-control': 'no-store',
@@ -40,7 +41,7 @@ export class OAuthController {
     access: ADMINS,
     perUser: true,
     summary: 'List the OAuth providers that skills name',
-    reply: pageSchema(oauthProviderSchema),
+    reply: oauthProviderPageSchema,
   })
   async listProviders(@Caller() { tenantId }: Principal): Promise<Page<OAuthProvider>> {
     return { items: await this.providers.list(tenantId), nextCursor: null };
@@ -51,7 +52,7 @@ export class OAuthController {
     access: ADMINS,
     perUser: true,
     summary: 'List OAuth connections, without their tokens',
-    reply: pageSchema(oauthConnectionSchema),
+    reply: oauthConnectionPageSchema,
   })
   async list(@Caller() caller: Principal): Promise<Page<OAuthConnection>> {
     return { items: await this.connections.list(caller), nextCursor: null };
@@ -68,7 +69,7 @@ export class OAuthController {
   start(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
-    @Body({ schema: userQuerySchema }) { user }: UserQuery,
+    @Body({ schema: newOAuthLinkSchema }) { user }: UserQuery,
   ): Promise<OAuthLink> {
     return this.providers.start(caller, name, userFor(caller, user));
   }
@@ -90,9 +91,14 @@ export class OAuthController {
   }
 
   @Get('oauth/callback')
-  @Endpoint({ access: 'public', summary: 'Where the provider sends the browser back' })
+  @Endpoint({
+    access: 'public',
+    summary: 'Where the provider sends the browser back',
+    produces: { 'text/plain': TEXT },
+    errors: ['bad_request', 'not_found', 'upstream_failed'],
+  })
   async callback(
-    @Query({ schema: oauthCallbackSchema }) query: OAuthCallback,
+    @Query({ schema: oauthCallbackQuerySchema }) query: OAuthCallback,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const { name, user } = await this.links.complete(query);

@@ -3,11 +3,10 @@ import { z } from 'zod';
 import { PolicyEditor, SettingWarnings } from '#calls';
 import {
   pageQuerySchema,
-  pageSchema,
   policyDraftSchema,
-  policyVersionSchema,
-  replaySchema,
-  withWarnings,
+  policyVersionPageSchema,
+  policyVersionWithWarningsSchema,
+  replayWithWarningsSchema,
   type Page,
   type PageQuery,
   type Policy,
@@ -36,7 +35,7 @@ export class PolicyController {
   ) {}
 
   @Get()
-  @Endpoint({ access: REVIEWERS, summary: 'Read the policy', reply: withWarnings(policyVersionSchema) })
+  @Endpoint({ access: REVIEWERS, summary: 'Read the policy', reply: policyVersionWithWarningsSchema })
   async current(@Caller() { tenantId }: Principal): Promise<Warned<PolicyVersion>> {
     const policy = await this.policies.current(tenantId);
     return { ...policy, warnings: await this.warnings.forPolicy(tenantId, policy) };
@@ -46,7 +45,7 @@ export class PolicyController {
   @Endpoint({
     access: ADMINS,
     summary: 'Replace the policy with a new version',
-    reply: withWarnings(policyVersionSchema),
+    reply: policyVersionWithWarningsSchema,
   })
   async save(
     @Caller() caller: Principal,
@@ -59,8 +58,8 @@ export class PolicyController {
   @Get('versions')
   @Endpoint({
     access: REVIEWERS,
-    summary: 'List its versions, newest first',
-    reply: pageSchema(policyVersionSchema),
+    summary: "List the policy's versions, newest first",
+    reply: policyVersionPageSchema,
   })
   versions(
     @Caller() { tenantId }: Principal,
@@ -73,7 +72,7 @@ export class PolicyController {
   @Endpoint({
     access: ADMINS,
     summary: 'Replay a draft over recent calls and show what would change',
-    reply: withWarnings(replaySchema),
+    reply: replayWithWarningsSchema,
   })
   async replay(
     @Caller() caller: Principal,

@@ -21,7 +21,12 @@ export class ModelController {
   }
 
   @Get()
-  @Endpoint({ access: ADMINS, summary: 'Read its settings, without the key', reply: modelSchema })
+  @Endpoint({
+    access: ADMINS,
+    summary: "Read the model's settings, without its key",
+    reply: modelSchema,
+    errors: ['not_found'],
+  })
   async get(@Caller() { tenantId }: Principal): Promise<ModelInfo> {
     const model = await this.models.of(tenantId);
     if (!model) throw new Problem('not_found', NO_MODEL);
@@ -29,7 +34,7 @@ export class ModelController {
   }
 
   @Delete()
-  @Endpoint({ access: ADMINS, summary: 'Remove it and its key', status: 204 })
+  @Endpoint({ access: ADMINS, summary: 'Remove the model and its key', errors: ['not_found'], status: 204 })
   remove(@Caller() caller: Principal): Promise<void> {
     return this.models.remove(caller);
   }

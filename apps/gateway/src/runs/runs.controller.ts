@@ -1,13 +1,15 @@
 import { Body, Controller, Get, Patch, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
 import { Calls, type Origin } from '#calls';
 import {
+  agentPageSchema,
+  agentPatchSchema,
   agentSchema,
+  callEventSchema,
   callFilterSchema,
+  callPageSchema,
   callSchema,
   isFinal,
-  pageSchema,
   RUN_TOOL,
   runRequestSchema,
   runSchema,
@@ -25,8 +27,6 @@ import { Lifecycle } from '#telemetry';
 import { ADMINS, Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS, REVIEWERS } from '../http/endpoint.js';
 import { sendEvents, whileConnected } from '../http/streams.js';
 
-const agentPatchSchema = z.strictObject({ status: agentSchema.shape.status });
-
 @Controller('v1')
 export class RunsController {
   constructor(
@@ -40,7 +40,10 @@ export class RunsController {
   @Endpoint({
     access: CALLERS,
     summary: 'Start an agent run: 200 when it has ended, 202 when not',
+    idempotent: true,
     reply: runSchema,
+    accepted: runSchema,
+    errors: ['idempotency_conflict', 'rate_limited', 'model_not_set'],
   })
   async start(
     @Caller() caller: Principal,
@@ -54,7 +57,7 @@ export class RunsController {
   }
 
   @Get('runs')
-  @Endpoint({ access: MEMBERS, summary: 'List runs, newest first', reply: pageSchema(callSchema) })
+  @Endpoint({ access: MEMBERS, summary: 'List runs, newest first', reply: callPageSchema })
   list(
     @Caller() caller: Principal,
     @Query({ schema: callFilterSchema.omit({ tool: true }) }) filter: CallFilter,
@@ -73,7 +76,11 @@ export class RunsController {
   }
 
   @Get('runs/:id/events')
-  @Endpoint({ access: MEMBERS, summary: "Follow a run's progress as server-sent events" })
+  @Endpoint({
+    access: MEMBERS,
+    summary: "Follow a run's progress as server-sent events",
+    produces: { 'text/event-stream': callEventSchema },
+  })
   async events(@Caller() caller: Principal, @Id() id: string, @Res() reply: FastifyReply): Promise<void> {
     await sendEvents(
       reply,
@@ -88,7 +95,7 @@ export class RunsController {
   }
 
   @Get('agents')
-  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'List sub-agents', reply: pageSchema(agentSchema) })
+  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'List sub-agents', reply: agentPageSchema })
   async listAgents(@Caller() { tenantId, user }: Principal): Promise<Page<AgentInfo>> {
     return { items: await this.agents.list(tenantId, user ?? undefined), nextCursor: null };
   }

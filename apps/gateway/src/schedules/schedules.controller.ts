@@ -1,7 +1,7 @@
 import { Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import {
-  pageSchema,
   scheduleFilterSchema,
+  schedulePageSchema,
   scheduleSchema,
   type Page,
   type Principal,
@@ -19,7 +19,7 @@ export class SchedulesController {
   @Endpoint({
     access: MEMBERS,
     summary: "List reminders, tasks, subscriptions and skills' crons",
-    reply: pageSchema(scheduleSchema),
+    reply: schedulePageSchema,
   })
   list(
     @Caller() caller: Principal,

@@ -1,28 +1,20 @@
 import { Body, Controller, Delete, Get, Param, Post } from '@nestjs/common';
-import { z } from 'zod';
 import { Catalog } from '#catalog';
 import {
-  newSecretSchema,
+  feralKeyListSchema,
+  feralKeyStateSchema,
+  newFeralKeySchema,
   notFound,
   secretNameSchema,
+  type FeralKeyList,
+  type FeralKeyState,
   type HttpBinding,
+  type NewFeralKey,
   type Principal,
   type Skill,
 } from '#contracts';
 import { Vault } from '#vault';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
-
-const newKeySchema = z.object({ key: newSecretSchema.shape.value });
-const keyStateSchema = z.looseObject({ ok: z.literal(true), skill_id: z.string(), has_key: z.boolean() });
-type KeyState = z.infer<typeof keyStateSchema>;
-
-const keyListSchema = z.object({
-  ok: z.literal(true),
-  needs_key: z.array(
-    z.object({ skill_id: z.string(), name: z.string(), auth_type: z.string(), has_key: z.boolean() }),
-  ),
-  configured: z.array(z.string()),
-});
 
 function authTypeOf({ tools }: Skill): string {
   const type = (tools[0]?.binding as Partial<HttpBinding> | undefined)?.auth?.type;
@@ -41,9 +33,9 @@ export class FeralKeysController {
   @Endpoint({
     access: ADMINS,
     summary: 'List the skills that take a key, as FERAL does',
-    reply: keyListSchema,
+    reply: feralKeyListSchema,
   })
-  async list(@Caller() { tenantId }: Principal): Promise<z.infer<typeof keyListSchema>> {
+  async list(@Caller() { tenantId }: Principal): Promise<FeralKeyList> {
     const stored = new Set((await this.vault.list(tenantId)).map(({ name }) => name));
     const skills = (await this.catalog.of(tenantId)).skills
       .map(({ skill }) => skill)
@@ -65,13 +57,13 @@ export class FeralKeysController {
     access: ADMINS,
     perUser: true,
     summary: "Set a skill's key, as FERAL does",
-    reply: keyStateSchema,
+    reply: feralKeyStateSchema,
   })
   async set(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
-    @Body({ schema: newKeySchema }) { key }: z.infer<typeof newKeySchema>,
-  ): Promise<KeyState> {
+    @Body({ schema: newFeralKeySchema }) { key }: NewFeralKey,
+  ): Promise<FeralKeyState> {
     const hosts = (await this.catalog.of(caller.tenantId)).declaredHosts(name);
     if (!hosts) throw notFound('skill that takes a key');
     await this.vault.set(caller, name, {
@@ -89,12 +81,12 @@ export class FeralKeysController {
     access: ADMINS,
     perUser: true,
     summary: "Remove a skill's key, as FERAL does",
-    reply: keyStateSchema,
+    reply: feralKeyStateSchema,
   })
   async remove(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
-  ): Promise<KeyState> {
+  ): Promise<FeralKeyState> {
     await this.vault.remove(caller, name, caller.user);
     return { ok: true, skill_id: name, has_key: false, removed: true };
   }

@@ -3,11 +3,10 @@ import { Installer } from '#authoring';
 import { SettingWarnings } from '#calls';
 import {
   newSecretSchema,
-  pageSchema,
   secretNameSchema,
-  secretSchema,
+  secretPageSchema,
+  secretWithWarningsSchema,
   userQuerySchema,
-  withWarnings,
   type NewSecret,
   type Page,
   type Principal,
@@ -28,7 +27,7 @@ export class SecretsController {
   ) {}
 
   @Put(':name')
-  @Endpoint({ access: ADMINS, perUser: true, summary: 'Set a secret', reply: withWarnings(secretSchema) })
+  @Endpoint({ access: ADMINS, perUser: true, summary: 'Set a secret', reply: secretWithWarningsSchema })
   async set(
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
@@ -48,7 +47,7 @@ export class SecretsController {
     access: ADMINS,
     perUser: true,
     summary: 'List secrets, without their values',
-    reply: pageSchema(secretSchema),
+    reply: secretPageSchema,
   })
   async list(@Caller() { tenantId, user }: Principal): Promise<Page<SecretInfo>> {
     const secrets = await this.vault.list(tenantId);

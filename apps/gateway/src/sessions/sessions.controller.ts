@@ -44,7 +44,12 @@ export class SessionsController {
   }
 
   @Post('redeem')
-  @Endpoint({ access: 'public', summary: "Trade a link's token for a session cookie", status: 204 })
+  @Endpoint({
+    access: 'public',
+    summary: "Trade a link's token for a session cookie",
+    status: 204,
+    errors: ['unauthenticated', 'forbidden'],
+  })
   async redeem(
     @Body({ schema: linkTokenSchema }) { token }: { token: string },
     @Res({ passthrough: true }) reply: FastifyReply,

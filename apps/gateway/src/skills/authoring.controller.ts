@@ -1,5 +1,4 @@
 import { Controller, Get, Post, Req, Res } from '@nestjs/common';
-import { ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Inspector, Installations, summaryOf } from '#authoring';
 import { Config } from '#config';
@@ -12,8 +11,9 @@ import {
   type Principal,
   type TestReport,
 } from '#contracts';
+import { StreamsBody } from '../http/bodies.js';
 import { Caller, Endpoint, Id, type Access } from '../http/endpoint.js';
-import { TakesBundle, withBundle } from './bundle-body.js';
+import { BUNDLE, withBundle } from './bundle-body.js';
 
 export const AUTHORS: Access = ['admin', 'operator'];
 
@@ -26,9 +26,16 @@ export class AuthoringController {
   ) {}
 
   @Post('skills')
-  @TakesBundle()
-  @ApiResponse({ status: 202, description: 'Still installing.', standardSchema: installationSchema })
-  @Endpoint({ access: AUTHORS, summary: 'Install a skill', reply: installedSkillSchema, status: 201 })
+  @StreamsBody()
+  @Endpoint({
+    access: AUTHORS,
+    summary: 'Install a skill',
+    consumes: BUNDLE,
+    reply: installedSkillSchema,
+    status: 201,
+    accepted: installationSchema,
+    errors: ['conflict'],
+  })
   async install(
     @Caller() caller: Principal,
     @Req() request: FastifyRequest,
@@ -42,14 +49,19 @@ export class AuthoringController {
   }
 
   @Get('installations/:id')
-  @Endpoint({ access: AUTHORS, summary: 'Ask after a slow install', reply: installationSchema })
+  @Endpoint({ access: AUTHORS, summary: 'Read the state of a slow install', reply: installationSchema })
   installation(@Caller() { tenantId }: Principal, @Id() id: string): Promise<Installation> {
     return this.installations.get(tenantId, id);
   }
 
   @Post('skills/check')
-  @TakesBundle()
-  @Endpoint({ access: AUTHORS, summary: 'Load a skill without installing it', reply: installedSkillSchema })
+  @StreamsBody()
+  @Endpoint({
+    access: AUTHORS,
+    summary: 'Load a skill without installing it',
+    consumes: BUNDLE,
+    reply: installedSkillSchema,
+  })
   async check(@Caller() { tenantId }: Principal, @Req() request: FastifyRequest): Promise<InstalledSkill> {
     return summaryOf(
       await withBundle(tenantId, request, this.config, (bundle) => this.inspector.inspect(tenantId, bundle)),
@@ -57,8 +69,13 @@ export class AuthoringController {
   }
 
   @Post('skills/test')
-  @TakesBundle()
-  @Endpoint({ access: AUTHORS, summary: "Run a skill's own tests in a sandbox", reply: testReportSchema })
+  @StreamsBody()
+  @Endpoint({
+    access: AUTHORS,
+    summary: "Run a skill's own tests in a sandbox",
+    consumes: BUNDLE,
+    reply: testReportSchema,
+  })
   async test(@Caller() { tenantId }: Principal, @Req() request: FastifyRequest): Promise<TestReport> {
     return withBundle(tenantId, request, this.config, (bundle) => this.inspector.test(tenantId, bundle));
   }

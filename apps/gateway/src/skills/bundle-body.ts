@@ -1,24 +1,20 @@
-import { applyDecorators } from '@nestjs/common';
-import { ApiBody, ApiConsumes, type ApiBodyOptions } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import { z } from 'zod';
 import { readUploadedBundle } from '#catalog';
 import type { Config } from '#config';
 import { skillFilesSchema, type Bundle } from '#contracts';
 import { TenantLimiter } from '#threads';
-import { readBytes, StreamsBody } from '../http/bodies.js';
+import { readBytes } from '../http/bodies.js';
+import { BYTES } from '../openapi/content.js';
 
 /** A bundle is in memory until its request is answered. The others wait unread. */
 export const uploads = new TenantLimiter({ what: 'uploads of skills', perTenant: 4, maxWaiting: 500 });
 
-/** Marks a route whose body is a skill: its files as JSON, or an archive. Read it with `withBundle`. */
-export function TakesBundle(): MethodDecorator {
-  return applyDecorators(
-    StreamsBody(),
-    ApiConsumes('application/json', 'application/gzip', 'application/zip'),
-    ApiBody({ schema: z.toJSONSchema(skillFilesSchema, { target: 'openapi-3.0' }) } as ApiBodyOptions),
-  );
-}
+/** The body of a route that takes a skill: its files as JSON, or an archive. Read it with `withBundle`. */
+export const BUNDLE = {
+  'application/json': skillFilesSchema,
+  'application/gzip': BYTES,
+  'application/zip': BYTES,
+};
 
 export function withBundle<Result>(
   tenantId: string,

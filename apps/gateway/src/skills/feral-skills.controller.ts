@@ -3,29 +3,20 @@ import { Controller, Get, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
 import { Shelf, SkillFolders } from '#authoring';
 import { Toolbox } from '#calls';
-import { labelSchema, Problem, type HttpBinding, type Principal } from '#contracts';
+import {
+  feralReloadSchema,
+  feralSkillListSchema,
+  labelSchema,
+  Problem,
+  type FeralReload,
+  type FeralSkill,
+  type HttpBinding,
+  type Principal,
+} from '#contracts';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 import { AUTHORS } from './authoring.controller.js';
 
-const feralSkillSchema = z.object({
-  skill_id: z.string(),
-  name: z.string(),
-  description: z.string(),
-  version: z.string(),
-  categories: z.array(z.string()),
-  trigger_phrases: z.array(z.string()),
-  endpoint_count: z.int(),
-  endpoints: z.array(
-    z.object({ id: z.string(), method: z.string(), description: z.string(), read_only: z.boolean() }),
-  ),
-});
-
 const reloadQuerySchema = z.object({ skill_id: labelSchema.optional() });
-const reloadedSchema = z.object({
-  ok: z.literal(true),
-  skill_id: z.string().optional(),
-  broken: z.array(z.object({ path: z.string(), error: z.string() })).optional(),
-});
 
 /** The catalog in the shapes that FERAL's clients expect. */
 @Controller()
@@ -40,9 +31,9 @@ export class FeralSkillsController {
   @Endpoint({
     access: MEMBERS,
     summary: 'List the skills that this key may call, as FERAL does',
-    reply: z.array(feralSkillSchema),
+    reply: feralSkillListSchema,
   })
-  async list(@Caller() caller: Principal): Promise<z.infer<typeof feralSkillSchema>[]> {
+  async list(@Caller() caller: Principal): Promise<FeralSkill[]> {
     const bySkill = Map.groupBy(await this.toolbox.tools(caller), ({ source }) => source?.skill);
     return [...bySkill].flatMap(([skill, tools]) =>
       skill
@@ -68,11 +59,16 @@ export class FeralSkillsController {
   }
 
   @Post('api/skills/reload')
-  @Endpoint({ access: AUTHORS, summary: 'Scan the watched folders now', reply: reloadedSchema })
+  @Endpoint({
+    access: AUTHORS,
+    summary: 'Scan the watched folders now',
+    reply: feralReloadSchema,
+    errors: ['unloadable', 'no_source'],
+  })
   async reload(
     @Caller() { tenantId }: Principal,
     @Query({ schema: reloadQuerySchema }) { skill_id }: z.infer<typeof reloadQuerySchema>,
-  ): Promise<z.infer<typeof reloadedSchema>> {
+  ): Promise<FeralReload> {
     await this.folders.reload(tenantId);
     const {
       items: [skill],

@@ -5,14 +5,13 @@ import {
   digestSchema,
   notFound,
   offsetQuerySchema,
-  pageSchema,
   rollbackSchema,
   SKILL_NAME,
   skillDetailSchema,
   skillFilesSchema,
   skillListSchema,
   skillPatchSchema,
-  skillVersionSchema,
+  skillVersionPageSchema,
   type Page,
   type PageQuery,
   type Principal,
@@ -99,7 +98,7 @@ export class SkillsController {
   @Endpoint({
     access: READERS,
     summary: "List a skill's versions, newest first",
-    reply: pageSchema(skillVersionSchema),
+    reply: skillVersionPageSchema,
   })
   async versions(@Caller() { tenantId }: Principal, @Name() name: string): Promise<Page<SkillVersionInfo>> {
     return { items: await this.shelf.versions(tenantId, name), nextCursor: null };

@@ -1,8 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import {
-  limitUseSchema,
-  pageSchema,
-  queueDepthSchema,
+  limitUsePageSchema,
+  queueDepthPageSchema,
   statsQuerySchema,
   statsSchema,
   type LimitUse,
@@ -35,7 +34,7 @@ export class StatsController {
   @Endpoint({
     access: ['reviewer', 'admin', 'operator'],
     summary: "Count unfinished calls by tier; for the operator, every tenant's",
-    reply: pageSchema(queueDepthSchema),
+    reply: queueDepthPageSchema,
   })
   async queues(@Caller() { tenantId }: Principal): Promise<Page<QueueDepth>> {
     return { items: await this.load.queues(tenantId), nextCursor: null };
@@ -45,7 +44,7 @@ export class StatsController {
   @Endpoint({
     access: REVIEWERS,
     summary: 'List the limits in use, fullest first',
-    reply: pageSchema(limitUseSchema),
+    reply: limitUsePageSchema,
   })
   async limits(@Caller() { tenantId }: Principal): Promise<Page<LimitUse>> {
     return { items: await this.load.limits(tenantId), nextCursor: null };

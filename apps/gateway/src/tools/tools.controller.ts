@@ -3,10 +3,8 @@ import { listingOf, Toolbox } from '#calls';
 import { describeEach } from '#catalog';
 import {
   exportQuerySchema,
-  pageSchema,
   RESULT_TOOL_DEFINITION,
-  toolExportSchema,
-  toolListingSchema,
+  toolsReplySchema,
   type ExportQuery,
   type Page,
   type Principal,
@@ -24,7 +22,7 @@ export class ToolsController {
   @Endpoint({
     access: MEMBERS,
     summary: 'List the tools that this key may call',
-    reply: pageSchema(toolListingSchema).or(toolExportSchema),
+    reply: toolsReplySchema,
   })
   async list(
     @Caller() caller: Principal,

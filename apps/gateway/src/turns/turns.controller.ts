@@ -1,5 +1,4 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { ApiHeader } from '@nestjs/swagger';
 import type { Origin } from '#calls';
 import { turnRequestSchema, turnSchema, type Principal, type Turn, type TurnRequest } from '#contracts';
 import { Turns } from '#turns';
@@ -12,8 +11,12 @@ export class TurnsController {
 
   @Post()
   @CarriesCalls()
-  @Endpoint({ access: CALLERS, summary: "Run the tool calls in a model's reply", reply: turnSchema })
-  @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'The same key gives the same calls.' })
+  @Endpoint({
+    access: CALLERS,
+    summary: "Run the tool calls in a model's reply",
+    idempotent: true,
+    reply: turnSchema,
+  })
   run(
     @Caller() caller: Principal,
     @Body({ schema: turnRequestSchema }) request: TurnRequest,

@@ -1,0 +1,49 @@
+import { STATUS_CODES } from 'node:http';
+import { ApiHeader, ApiOperation, ApiResponse } from '@nestjs/swagger';
+import type { z } from 'zod';
+import { PROBLEM_STATUS, type ProblemCode } from '#contracts';
+import { describeContent, type Content } from './content.js';
+
+/** What OpenAPI says of a route, besides the schemas on its handler's parameters. */
+export interface Operation {
+  summary: string;
+  /** The request body, for a handler that reads it without `@Body`. */
+  consumes?: Content;
+  /** Takes an `Idempotency-Key`. */
+  idempotent?: boolean;
+  status?: number;
+  /** The JSON reply. */
+  reply?: z.ZodType;
+  /** Replies that are not JSON. */
+  produces?: Content;
+  /** The body of a 202, for work that outlasts the request. Null for a 202 with no body. */
+  accepted?: z.ZodType | null;
+  /** The route's own errors. Those that follow from its access and inputs are added for it. */
+  errors?: ProblemCode[];
+}
+
+function describeReply(status: number, reply?: z.ZodType | null, produces?: Content): MethodDecorator {
+  const content = describeContent({ ...(reply && { 'application/json': reply }), ...produces });
+  return ApiResponse({ status, description: STATUS_CODES[status], ...((reply ?? produces) && { content }) });
+}
+
+export function describeOperation(operation: Operation): MethodDecorator[] {
+  const { summary, consumes, idempotent, status = 200, reply, produces, accepted, errors = [] } = operation;
+  const requestBody = consumes && { required: true, content: describeContent(consumes) };
+  const errorStatuses = new Set(errors.map((code) => PROBLEM_STATUS[code]));
+  return [
+    ApiOperation({ summary, ...(requestBody && { requestBody }) }),
+    describeReply(status, reply, produces),
+    ...(accepted === undefined ? [] : [describeReply(202, accepted)]),
+    ...[...errorStatuses].map((errorStatus) => describeReply(errorStatus)),
+    ...(idempotent
+      ? [
+          ApiHeader({
+            name: 'Idempotency-Key',
+            required: false,
+            description: 'A request repeated with the same key takes effect once.',
+          }),
+        ]
+      : []),
+  ];
+}
