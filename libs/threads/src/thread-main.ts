@@ -1,6 +1,10 @@
+import { getPriority, setPriority } from 'node:os';
 import { Problem } from '#contracts';
 import { runWithDeadline } from './deadline.js';
 import { OverrunError, type JobReply, type ThreadJob } from './job.js';
+
+// When cores are short, the event loop goes first. Only Linux gives a thread a priority of its own.
+if (process.platform === 'linux') setPriority(Math.min(getPriority() + 5, 19));
 
 export interface JobRequest extends ThreadJob<unknown, unknown> {
   input: unknown;

@@ -7,11 +7,13 @@ import type {
   MessageAddressObject,
   SearchObject,
 } from 'imapflow';
-import { Problem } from '#contracts';
+import { MIB, Problem } from '#contracts';
 import type { Account, Server } from './account.js';
 import type { Letter } from './smtp.js';
 
 const MAX_TERMS = 10;
+/** A tenant may name its own server, and replies are parsed on the event loop. A line holds a search's million ids. */
+const REPLY_LIMITS = { maxLineLength: 8 * MIB, maxResponseSize: 64 * MIB, maxResponseTokens: 200_000 };
 const SUMMARY = { uid: true, envelope: true, flags: true, size: true };
 
 export interface Summary {
@@ -90,6 +92,7 @@ export class Mailbox {
       logger: false,
       disableAutoIdle: true,
       disableCompression: true,
+      ...REPLY_LIMITS,
     }).on('error', () => undefined);
     try {
       await client.connect();

@@ -1,9 +1,11 @@
+import { setImmediate as nextIteration } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Blobs, type ByteSource } from '#artifacts';
 import { Catalog, type SkillVersion } from '#catalog';
 import { Config } from '#config';
 import {
   isConnector,
+  MIB,
   Problem,
   type Artifact,
   type CallResult,
@@ -29,6 +31,18 @@ const MAX_HOSTS = 100;
 
 /** Cuts text without splitting a character in two. */
 const cut = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+
+/** At most `maxBytes` of the text as UTF-8, a piece at a time so that long text does not hold the event loop. */
+async function* encodeInPieces(text: string, maxBytes: number): AsyncGenerator<Uint8Array> {
+  const encoder = new TextEncoder();
+  for (let rest = text, room = maxBytes; rest; await nextIteration()) {
+    const piece = Buffer.allocUnsafe(Math.min(room, 3 * rest.length, MIB));
+    const { read, written } = encoder.encodeInto(rest, piece);
+    if (read === 0) return;
+    yield piece.subarray(0, written);
+    [rest, room] = [rest.slice(read), room - written];
+  }
+}
 
 @Injectable()
 export class CallContexts {
@@ -147,7 +161,7 @@ export class CallContext implements RunningCall {
     const { maxOutputChars, maxDataBytes, maxFileBytes } = this.services.config;
     const outputLimit = this.tool.maxOutputChars ?? maxOutputChars;
     const keep = (name: string, text: string): Promise<Artifact> =>
-      this.attach({ name }, Buffer.from(text).subarray(0, maxFileBytes));
+      this.attach({ name }, encodeInPieces(text, maxFileBytes));
     let output = await scrubber.json(given.output);
     let data = await scrubber.json(given.data ?? null);
     let truncated = given.truncated ?? false;

@@ -79,12 +79,14 @@ export class WatchedCall {
   }
 
   private async readRow(): Promise<void> {
-    const { tenantId, id } = this.row;
+    const before = this.row;
+    const { tenantId, id } = before;
     const row = await this.database.inTenant(tenantId, (tx) =>
       tx.call.findFirst({ where: { tenantId, id } }),
     );
     if (!row) throw notFound('call');
-    if (this.row.finishedAt) return;
+    // An update that arrived during the read may be newer than what was read.
+    if (this.row.finishedAt || (this.row !== before && !row.finishedAt)) return;
     if (row.status !== this.row.status) this.noteOutput();
     this.row = row as CallRow;
   }

@@ -139,7 +139,8 @@ export async function httpResult(call: Receiver, response: Response): Promise<To
   const { chunks, isWhole } = await readStart(body, MAX_REPLY_BYTES);
   try {
     if (ok && !isWhole) return await reply.keepLongText(chunks);
-    return await reply.read(Buffer.concat(chunks).subarray(0, MAX_REPLY_BYTES), !isWhole);
+    const bytes = await runPaced(call.tenant.id, () => Buffer.concat(chunks).subarray(0, MAX_REPLY_BYTES));
+    return await reply.read(bytes, !isWhole);
   } finally {
     if (!isWhole) await body?.cancel().catch(() => undefined);
   }
