@@ -5,23 +5,16 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-/** Lowest first. A project imports only from floors below its own (the tag in its project.json). */
-const FLOORS = [
-  'ground',
-  'support',
-  'stores',
-  'keys',
-  'basics',
-  'access',
-  'services',
-  'core',
-  'engines',
-  'features',
-  'apps',
-].map((floor) => `floor:${floor}`);
+/** Highest first. A lib imports only from its own group and the groups after it. */
+const GROUPS = ['features', 'execution', 'security', 'platform', 'shared'];
+
+function forbidGroups(files, groups, message) {
+  const patterns = [{ regex: `^#(${groups.join('|')})/`, message }];
+  return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
 
 export default defineConfig(
-  globalIgnores(['dist', '.nx', 'libs/database/src/generated', 'examples/skills/*/assembly']),
+  globalIgnores(['dist', '.nx', 'libs/platform/database/src/generated', 'examples/skills/*/assembly']),
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
@@ -44,18 +37,18 @@ export default defineConfig(
     plugins: { '@nx': nx },
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',
-      '@nx/enforce-module-boundaries': [
-        'error',
-        {
-          checkDynamicDependenciesExceptions: ['#*'],
-          depConstraints: FLOORS.map((sourceTag, index) => ({
-            sourceTag,
-            onlyDependOnLibsWithTags: FLOORS.slice(0, index),
-          })),
-        },
-      ],
+      // No cycle between libs, and no relative import into another lib.
+      '@nx/enforce-module-boundaries': ['error', { checkDynamicDependenciesExceptions: ['#*'] }],
     },
   },
+  GROUPS.slice(1).map((group, index) =>
+    forbidGroups(
+      [`libs/${group}/**`],
+      GROUPS.slice(0, index + 1),
+      `libs/${group} cannot import a group above it.`,
+    ),
+  ),
+  forbidGroups(['apps/console/**'], GROUPS.slice(0, -1), 'The console can import only libs/shared.'),
   {
     files: ['apps/console/src/**'],
     plugins: { 'react-hooks': reactHooks },

@@ -3,7 +3,7 @@ const common = {
   transform: { '\\.ts$': '@swc/jest' },
   injectGlobals: false,
   moduleNameMapper: {
-    '^#([a-z-]+)$': ['<rootDir>/libs/$1/src/index.ts', '#$1'],
+    '^#([a-z]+/[a-z-]+)$': ['<rootDir>/libs/$1/src/index.ts', '#$1'],
     '^(\\.\\.?/.*)\\.js$': ['$1.js', '$1.ts'],
   },
 };

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 const COMPILED = ['apps', 'libs', 'tests', 'tools'];
-const PRISMA_CLIENT = 'libs/database/src/generated/client.ts';
+const PRISMA_CLIENT = 'libs/platform/database/src/generated/client.ts';
 const CONSOLE = 'apps/console';
-const CONSOLE_INPUTS = [CONSOLE, 'libs/clutter/src', 'libs/client/src'];
+const CONSOLE_INPUTS = [CONSOLE, 'libs/shared/contracts/src', 'libs/shared/sdk/src'];
 const CONSOLE_PAGE = 'dist/console/index.html';
 
 function filesUnder(root, folder) {

@@ -1,25 +1,21 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vite';
 
-const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+const pathTo = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
 export default defineConfig({
-  root: pathOf('.'),
+  root: pathTo('.'),
   base: '/console/',
   logLevel: 'error',
   // The gateway replaces it for each request.
   html: { cspNonce: '__NONCE__' },
-  // Only types come from #contracts, so a change there needs no new build.
-  resolve: {
-    alias: {
-      '#client': pathOf('../../libs/client/src/index.ts'),
-      '#clutter': pathOf('../../libs/clutter/src/index.ts'),
-    },
-  },
+  resolve: { alias: [{ find: /^#(shared\/.+)$/, replacement: pathTo('../../libs/$1/src/index.ts') }] },
   build: {
-    outDir: pathOf('../../dist/console'),
+    outDir: pathTo('../../dist/console'),
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // Without this, one helper from a lib would bring all of that lib's schemas into the bundle.
+    rolldownOptions: { treeshake: { moduleSideEffects: (id) => !id.startsWith(pathTo('../../libs/')) } },
   },
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
-import { Skillyard } from '#client';
+import { Skillyard } from '#shared/sdk';
 import { runCli } from '../support/cli.js';
 import { installEffects } from '../support/effects.js';
 import { toolResults, useScriptedModel, type Move } from '../support/model.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { text } from 'node:stream/consumers';
-import { startService } from '#local';
+import { startService } from '../../apps/cli/src/local/index.js';
 import { Api } from '../support/api.js';
 import { engine } from '../support/engine.js';
 import { newDatabase, query } from '../support/stack.js';

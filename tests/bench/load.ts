@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Pool } from 'undici';
-import type { ServiceProcess } from '#local';
+import type { ServiceProcess } from '../../apps/cli/src/local/index.js';
 import type { Api } from '../support/api.js';
 
 export interface Work {

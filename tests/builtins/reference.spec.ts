@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { settingsSchema, variableOf } from '#config';
+import { settingsSchema, variableOf } from '#platform/config';
 
 test('the generated pages match the code', () => {
   const folder = mkdtempSync(join(tmpdir(), 'skillyard-docs-'));

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { Skillyard } from '#client';
+import { Skillyard } from '#shared/sdk';
 import type { Api } from '../support/api.js';
 import { installEffects } from '../support/effects.js';
 import { Stack } from '../support/stack.js';

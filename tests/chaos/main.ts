@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Skillyard, SkillyardError } from '#client';
+import { Skillyard, SkillyardError } from '#shared/sdk';
 import type { Api } from '../support/api.js';
 import { installEffects } from '../support/effects.js';
 import { containersLabelled, hasDocker } from '../support/engine.js';

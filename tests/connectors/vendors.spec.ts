@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { headersForModel } from '#contracts';
+import { headersForModel } from '#shared/contracts';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';

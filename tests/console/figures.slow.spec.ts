@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { auditCsv } from '../../libs/audit/src/csv.js';
-import { summarize } from '../../libs/stats/src/histogram.js';
+import { auditCsv } from '../../libs/security/audit/src/csv.js';
+import { summarize } from '../../libs/features/maintenance/src/stats/histogram.js';
 import { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';

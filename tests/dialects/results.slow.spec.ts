@@ -1,8 +1,8 @@
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { generateText, stepCountIs } from 'ai';
-import { Skillyard } from '#client';
-import { aiTools } from '../../libs/client/src/ai.js';
+import { Skillyard } from '#shared/sdk';
+import { aiTools } from '../../libs/shared/sdk/src/ai.js';
 import { addConnector, modernClient, PIXEL, said, startMcpServer, v1Client } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
 import { useScriptedModel } from '../support/model.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { entryHash, parseAuditLines, verifyChain } from '#audit-chain';
+import { entryHash, parseAuditLines, verifyChain } from '#shared/audit-chain';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';

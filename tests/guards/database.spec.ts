@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } fr
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { migrate } from '../../libs/database/src/migrate.js';
+import { migrate } from '../../libs/platform/database/src/migrate.js';
 import { newDatabase, query, Stack, uniqueName } from '../support/stack.js';
 
 const stack = Stack.shared();

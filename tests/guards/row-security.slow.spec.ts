@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { migrate } from '../../libs/database/src/migrate.js';
+import { migrate } from '../../libs/platform/database/src/migrate.js';
 import { describeIf } from '../support/needs.js';
 import { hasPgBouncer, startPgBouncer } from '../support/pgbouncer.js';
 import { newDatabase, query, Stack } from '../support/stack.js';

@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { Home, startPostgres } from '#local';
+import { Home, startPostgres } from '../../apps/cli/src/local/index.js';
 import { CLI, runCli } from '../support/cli.js';
 import { query, Stack } from '../support/stack.js';
 import { until } from '../support/until.js';

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import { unpack } from '../../libs/formats/src/index.js';
+import { unpack } from '../../libs/shared/formats/src/index.js';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack, uniqueName } from '../support/stack.js';

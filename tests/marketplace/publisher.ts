@@ -1,5 +1,5 @@
 import { generateKeyPairSync, hash, sign } from 'node:crypto';
-import { pack } from '../../libs/formats/src/index.js';
+import { pack } from '../../libs/shared/formats/src/index.js';
 import type { Api } from '../support/api.js';
 
 export type Files = Record<string, string | object>;

@@ -6,7 +6,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client as V1Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as V1Transport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { Home } from '#local';
+import { Home } from '../../apps/cli/src/local/index.js';
 import { CLI } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';

@@ -5,11 +5,11 @@ import { promisify } from 'node:util';
 // @ts-expect-error It has no types.
 import swagger2openapi from 'swagger2openapi';
 import { parse } from 'yaml';
-import { checkArguments } from '#catalog';
-import { messageOf, type HttpBinding, type Tool } from '#contracts';
-import { loadSkill, textOf } from '#formats';
-import { encodeRequest } from '#runtimes';
-import { requestOf } from '../../libs/runtimes/src/http/http-request.js';
+import { checkArguments } from '#execution/catalog';
+import { messageOf, type HttpBinding, type Tool } from '#shared/contracts';
+import { loadSkill, textOf } from '#shared/formats';
+import { encodeRequest } from '#execution/runtimes';
+import { requestOf } from '../../libs/execution/runtimes/src/http/http-request.js';
 import { pythonWithPackages } from './python.js';
 import { sampleArguments } from './sample.js';
 

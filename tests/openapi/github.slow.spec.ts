@@ -6,7 +6,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
-import { pack } from '#formats';
+import { pack } from '#shared/formats';
 import { checkDocument } from './check.js';
 
 let document: Buffer;

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { sample } from 'openapi-sampler';
-import { listSubschemas, mapSubschemas } from '#contracts';
+import { listSubschemas, mapSubschemas } from '#shared/contracts';
 
 async function matchingText({ pattern, minLength = 0, maxLength = Infinity }: any) {
   try {

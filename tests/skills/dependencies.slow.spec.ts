@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
-import { pack } from '#formats';
+import { pack } from '#shared/formats';
 import { DRIVERS } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { bundleDigest, rereadSkill } from '#formats';
+import { bundleDigest, rereadSkill } from '#shared/formats';
 import { partsOf } from '../connectors/documents.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';

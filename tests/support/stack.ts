@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import pg from 'pg';
-import { startService, type ServiceProcess } from '#local';
+import { startService, type ServiceProcess } from '../../apps/cli/src/local/index.js';
 import { Api } from './api.js';
 import { hasDocker, removeLabelled } from './engine.js';
 import { until } from './until.js';

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startPostgres, startRedis } from '#local';
+import { startPostgres, startRedis } from '../../apps/cli/src/local/index.js';
 
 export type Stores = Awaited<ReturnType<typeof startStores>>;
 

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { migrate } from '../../libs/database/src/migrate.js';
+import { migrate } from '../../libs/platform/database/src/migrate.js';
 import { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { hasBubblewrap, hasDocker } from '../support/engine.js';

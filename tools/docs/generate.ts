@@ -4,9 +4,9 @@ import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
-import { BUILTINS } from '#builtins';
-import { loadConfig, SETTING_GROUPS, shippedPath, variableOf } from '#config';
-import { MIB } from '#contracts';
+import { BUILTINS } from '#features/builtins';
+import { loadConfig, SETTING_GROUPS, shippedPath, variableOf } from '#platform/config';
+import { MIB } from '#shared/contracts';
 
 interface Schema {
   type?: string | string[];

@@ -1,6 +1,6 @@
-import { Skillyard } from '#client';
-import { loadConfig, localUrlOf } from '#config';
-import { Home } from '#local';
+import { Skillyard } from '#shared/sdk';
+import { loadConfig, localUrlOf } from '#platform/config';
+import { Home } from './local/index.js';
 
 function clientWith(key: string | undefined, variable: string): Skillyard {
   if (key) return new Skillyard({ url: gatewayUrl(), key, retries: 3 });

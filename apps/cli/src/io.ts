@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline/promises';
 import { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { findInexactNumber, INEXACT_NUMBER, markRoundedIntegers, messageOf } from '#contracts';
+import { findInexactNumber, INEXACT_NUMBER, markRoundedIntegers, messageOf } from '#shared/contracts';
 
 /** A file, or stdin for "-". */
 export function openInput(path: string): Readable {

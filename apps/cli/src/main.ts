@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { VERSION } from '#config';
-import { messageOf } from '#contracts';
+import { VERSION } from '#platform/config';
+import { messageOf } from '#shared/contracts';
 import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';

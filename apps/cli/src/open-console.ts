@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
-import type { Skillyard } from '#client';
-import type { SignInLink } from '#contracts';
+import type { Skillyard } from '#shared/sdk';
+import type { SignInLink } from '#shared/contracts';
 import { note, show } from './output.js';
 
 /** Prints a sign-in link, and in a terminal also hands it to the desktop's browser, if there is one. */

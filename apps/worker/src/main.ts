@@ -1,5 +1,5 @@
 import { NestFactory } from '@nestjs/core';
-import { runService } from '#service';
+import { runService } from '#platform/service';
 import { WorkerModule } from './worker.module.js';
 
 await runService('worker', async ({ config, stores, nestOptions }) => {

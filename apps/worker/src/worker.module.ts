@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
-import { WorkbenchModule } from '#authoring';
-import { BuiltinsModule } from '#builtins';
-import { ExecutionModule } from '#calls';
-import { LearningModule } from '#learning';
-import { ExpiryModule } from '#retention';
-import { RuntimesModule } from '#runtimes';
-import { SchedulerModule } from '#schedules';
-import { RollupModule } from '#stats';
-import { WebhookDeliveryModule } from '#webhooks';
+import { WorkbenchModule } from '#features/authoring';
+import { BuiltinsModule } from '#features/builtins';
+import { ExecutionModule } from '#execution/calls';
+import { LearningModule } from '#features/authoring';
+import { ExpiryModule } from '#features/maintenance';
+import { RuntimesModule } from '#execution/runtimes';
+import { SchedulerModule } from '#features/schedules';
+import { RollupModule } from '#features/maintenance';
+import { WebhookDeliveryModule } from '#features/webhooks';
 
 @Module({
   imports: [

@@ -3,7 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import { Queue, QueueEvents, Worker } from 'bullmq';
 import Fastify from 'fastify';
 import { Redis } from 'ioredis';
-import { evaluate } from '../../../libs/builtins/src/basics/arithmetic.js';
+import { evaluate } from '../../../libs/features/builtins/src/basics/arithmetic.js';
 
 const { ROLE, DATABASE_URL, REDIS_URL } = process.env;
 const { PrismaClient } = await import(new URL('client/client.ts', import.meta.url).href);

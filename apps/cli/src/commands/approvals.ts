@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { show } from '../output.js';
 

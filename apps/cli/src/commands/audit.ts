@@ -1,7 +1,13 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { parseAuditLines, verifyChain } from '#audit-chain';
-import { checkpointSchema, isJsonObject, type AuditEntry, type Checkpoint, type Page } from '#contracts';
+import { parseAuditLines, verifyChain } from '#shared/audit-chain';
+import {
+  checkpointSchema,
+  isJsonObject,
+  type AuditEntry,
+  type Checkpoint,
+  type Page,
+} from '#shared/contracts';
 import { connect } from '../connect.js';
 import { openInput, readJson, save } from '../io.js';
 import { brief, note, show, table } from '../output.js';

@@ -7,7 +7,7 @@ import {
   type InstalledSkill,
   type JsonObject,
   type UpstreamChanges,
-} from '#contracts';
+} from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect } from '../io.js';
 import { brief, note, show, table } from '../output.js';
@@ -47,7 +47,7 @@ function showInstalled(skill: InstalledSkill): void {
 
 async function add(name: string, { openapi, mcp, bearer, ...rest }: AddOptions): Promise<void> {
   if (Boolean(openapi) === Boolean(mcp)) throw new Error('Give either --openapi or --mcp.');
-  const { pack, textOf } = await import('#formats');
+  const { pack, textOf } = await import('#shared/formats');
   const document = openapi ? await readDocument(openapi) : undefined;
   const settings: JsonObject = {
     name,

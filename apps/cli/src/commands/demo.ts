@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { Skillyard } from '#client';
-import { messageOf, type CreatedTenant, type Tenant } from '#contracts';
+import { Skillyard } from '#shared/sdk';
+import { messageOf, type CreatedTenant, type Tenant } from '#shared/contracts';
 import { connectAsOperator, gatewayUrl } from '../connect.js';
 import { startStandIn } from '../demo/stand-in.js';
 import { STEPS } from '../demo/steps.js';

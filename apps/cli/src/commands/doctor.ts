@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { Skillyard } from '#client';
-import { loadConfig, settingsSchema, variableOf, type Config } from '#config';
-import { LANES, TIERS, type Identity, type WorkerInfo } from '#contracts';
-import { examine, probePort, probePostgres, probeProgram, probeRedis, type Finding } from '#local';
+import { Skillyard } from '#shared/sdk';
+import { loadConfig, settingsSchema, variableOf, type Config } from '#platform/config';
+import { LANES, TIERS, type Identity, type WorkerInfo } from '#shared/contracts';
+import { examine, probePort, probePostgres, probeProgram, probeRedis, type Finding } from '../local/index.js';
 import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
 import { show, table } from '../output.js';
 

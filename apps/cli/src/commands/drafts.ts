@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { DraftInfo } from '#contracts';
+import type { DraftInfo } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { brief, show, table } from '../output.js';
 

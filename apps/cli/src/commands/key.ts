@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { loadConfig } from '#config';
-import type { IssuedKey, Key, Warned } from '#contracts';
+import { loadConfig } from '#platform/config';
+import type { IssuedKey, Key, Warned } from '#shared/contracts';
 import { connect, localHome, ownAdminKey } from '../connect.js';
 import { collect } from '../io.js';
 import { note, show, table, warn } from '../output.js';

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
-import { Skillyard } from '#client';
-import { loadConfig } from '#config';
+import { Skillyard } from '#shared/sdk';
+import { loadConfig } from '#platform/config';
 import type {
   InstalledSkill,
   MarketInstall,
@@ -10,7 +10,7 @@ import type {
   Published,
   Submission,
   Submissions,
-} from '#contracts';
+} from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { defaultKeyFile, ensureKey, multipart, readKey, signedArchive } from '../marketplace/publishing.js';
 import { brief, note, show, table } from '../output.js';
@@ -116,7 +116,7 @@ function addPublishing(market: Command): void {
     async (options: Signing) => {
       const { key: file = defaultKeyFile() } = options;
       const isNew = await ensureKey(file);
-      const publicKey = (await import('#formats')).publicKeyOf(await readKey(file));
+      const publicKey = (await import('#shared/formats')).publicKeyOf(await readKey(file));
       await registryFor(options).request('POST', '/api/v1/auth/github/register_pubkey', {
         body: { pubkey_hex: publicKey },
       });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Option, type Command } from 'commander';
-import { loadConfig } from '#config';
-import { messageOf, TIERS } from '#contracts';
+import { loadConfig } from '#platform/config';
+import { messageOf, TIERS } from '#shared/contracts';
 import { connect, gatewayUrl, localHome } from '../connect.js';
 import { agentKey } from '../mcp/agent-key.js';
 import { ensureServer } from '../mcp/local-server.js';
@@ -16,7 +16,7 @@ interface Options {
 
 /** One broken skill must not cost the agent the others. */
 async function installAll(folder: string): Promise<void> {
-  const { findSkills, pack, readSkillAt } = await import('#formats');
+  const { findSkills, pack, readSkillAt } = await import('#shared/formats');
   for (const path of await findSkills(folder)) {
     try {
       const body = new Blob([await pack(await readSkillAt(path, loadConfig()))]);

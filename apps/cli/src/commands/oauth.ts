@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { OAuthConnection, OAuthLink } from '#contracts';
+import type { OAuthConnection, OAuthLink } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { show, table } from '../output.js';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { PolicyOutcome, PolicyVersion, Replay, Warned } from '#contracts';
+import type { PolicyOutcome, PolicyVersion, Replay, Warned } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { readJson } from '../io.js';
 import { show, table, warn } from '../output.js';

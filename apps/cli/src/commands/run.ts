@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { ModelInfo, Run } from '#contracts';
+import type { ModelInfo, Run } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect, readSecret } from '../io.js';
 import { note, show } from '../output.js';

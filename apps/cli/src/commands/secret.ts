@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Rotation, SecretInfo } from '#contracts';
+import type { Rotation, SecretInfo } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { collect, readSecret } from '../io.js';
 import { show, table } from '../output.js';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { Skillyard } from '#client';
-import { loadConfig, shippedPath } from '#config';
-import { messageOf } from '#contracts';
-import { Home, LocalProduct } from '#local';
+import { Skillyard } from '#shared/sdk';
+import { loadConfig, shippedPath } from '#platform/config';
+import { messageOf } from '#shared/contracts';
+import { Home, LocalProduct } from '../local/index.js';
 import { collect } from '../io.js';
 import { note, show } from '../output.js';
 import { foldersToWatch, reportFolders } from '../skills/folders.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
-import type { Skillyard } from '#client';
+import type { Skillyard } from '#shared/sdk';
 import type {
   Installation,
   InstalledSkill,
@@ -8,7 +8,7 @@ import type {
   SkillDetail,
   SkillVersionInfo,
   TestReport,
-} from '#contracts';
+} from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { note, show, table } from '../output.js';
 import { checkSkill, packSkill } from '../skills/bundles.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { CreatedTenant, IssuedKey, Tenant, Warned } from '#contracts';
+import type { CreatedTenant, IssuedKey, Tenant, Warned } from '#shared/contracts';
 import { connectAsOperator } from '../connect.js';
 import { readJson } from '../io.js';
 import { note, show, table, warn } from '../output.js';

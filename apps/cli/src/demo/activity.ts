@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { Skillyard } from '#client';
-import { shippedPath } from '#config';
-import type { IssuedKey, NewKey } from '#contracts';
+import { Skillyard } from '#shared/sdk';
+import { shippedPath } from '#platform/config';
+import type { IssuedKey, NewKey } from '#shared/contracts';
 import { gatewayUrl } from '../connect.js';
 
 const quickstart = (file: string): Promise<string> =>

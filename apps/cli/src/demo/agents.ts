@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Skillyard } from '#client';
-import type { WebhookInfo } from '#contracts';
+import type { Skillyard } from '#shared/sdk';
+import type { WebhookInfo } from '#shared/contracts';
 
 const DELIVERY_CHECKS = 20;
 const CHECK_MS = 250;

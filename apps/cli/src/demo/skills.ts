@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import type { Skillyard } from '#client';
-import { shippedPath } from '#config';
+import type { Skillyard } from '#shared/sdk';
+import { shippedPath } from '#platform/config';
 import { packSkill } from '../skills/bundles.js';
 
 const CALENDAR = {

@@ -1,4 +1,4 @@
-import type { Skillyard } from '#client';
+import type { Skillyard } from '#shared/sdk';
 import { automate, everydayCalls, riskyCalls, setPolicy, useCodeSkills } from './activity.js';
 import { addWebhook, awaitDeliveries, runAgents } from './agents.js';
 import { installCodeSkills, installHttpSkills } from './skills.js';

@@ -2,8 +2,8 @@ import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:cryp
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { loadConfig } from '#config';
-import type { Bundle } from '#contracts';
+import { loadConfig } from '#platform/config';
+import type { Bundle } from '#shared/contracts';
 import { readSkill } from '../skills/bundles.js';
 
 export const defaultKeyFile = (): string => join(loadConfig().home, 'publisher.pem');
@@ -29,7 +29,7 @@ export async function ensureKey(file: string): Promise<boolean> {
 /** A skill's files at the top of the bundle, less what its `.feralignore` names. */
 async function publishedFiles(path: string): Promise<Bundle> {
   const [{ loadSkill, textOf, unwrap }, { default: ignore }] = await Promise.all([
-    import('#formats'),
+    import('#shared/formats'),
     import('ignore'),
   ]);
   const { files, folder } = unwrap(await readSkill(path));
@@ -48,7 +48,7 @@ export async function signedArchive(
   path: string,
   key: KeyObject,
 ): Promise<{ bundle: Blob; signature: string }> {
-  const { pack, signArchive } = await import('#formats');
+  const { pack, signArchive } = await import('#shared/formats');
   const archive = await pack(await publishedFiles(path));
   return { bundle: new Blob([archive]), signature: signArchive(archive, key) };
 }

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import writeAtomically from 'write-file-atomic';
-import { Skillyard, SkillyardError } from '#client';
-import type { Identity, IssuedKey } from '#contracts';
+import { Skillyard, SkillyardError } from '#shared/sdk';
+import type { Identity, IssuedKey } from '#shared/contracts';
 import { connect, gatewayUrl, localHome, tenantKey } from '../connect.js';
 
 async function isAccepted(key: string): Promise<boolean> {

@@ -4,7 +4,7 @@ import {
   type RequestId,
 } from '@modelcontextprotocol/client';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { messageOf, objectOf } from '#contracts';
+import { messageOf, objectOf } from '#shared/contracts';
 
 const INTERNAL_ERROR = -32603;
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';

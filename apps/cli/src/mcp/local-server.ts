@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, openSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shippedPath } from '#config';
-import type { Home } from '#local';
+import { shippedPath } from '#platform/config';
+import type { Home } from '../local/index.js';
 import { note } from '../output.js';
 
 const POLL_MS = 100;

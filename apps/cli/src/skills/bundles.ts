@@ -1,18 +1,18 @@
 import { existsSync } from 'node:fs';
-import { SkillyardError } from '#client';
-import { loadConfig } from '#config';
-import { publicName, type Bundle, type InstalledSkill } from '#contracts';
+import { SkillyardError } from '#shared/sdk';
+import { loadConfig } from '#platform/config';
+import { publicName, type Bundle, type InstalledSkill } from '#shared/contracts';
 import { connect, tenantKey } from '../connect.js';
 
 export async function readSkill(path: string): Promise<Bundle> {
   if (!existsSync(path)) throw new Error(`There is no file or folder ${path}.`);
-  const { readSkillAt } = await import('#formats');
+  const { readSkillAt } = await import('#shared/formats');
   return readSkillAt(path, loadConfig());
 }
 
 /** The skill at a path, as a request body. */
 export async function packSkill(path: string): Promise<Blob> {
-  const { pack } = await import('#formats');
+  const { pack } = await import('#shared/formats');
   return new Blob([await pack(await readSkill(path))]);
 }
 
@@ -24,7 +24,7 @@ export async function checkSkill(path: string): Promise<Omit<InstalledSkill, 'di
   } catch (error) {
     if (!(error instanceof SkillyardError) || error.code !== 'unreachable') throw error;
   }
-  const { loadSkill } = await import('#formats');
+  const { loadSkill } = await import('#shared/formats');
   const { skill } = loadSkill(await readSkill(path));
   if (skill.discovery) {
     throw new Error(

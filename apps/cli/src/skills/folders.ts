@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Skillyard } from '#client';
-import { loadConfig } from '#config';
+import type { Skillyard } from '#shared/sdk';
+import { loadConfig } from '#platform/config';
 import { listSkills } from './listing.js';
 import { describeStart } from './reports.js';
 

@@ -1,5 +1,5 @@
-import type { Skillyard } from '#client';
-import type { SkillList } from '#contracts';
+import type { Skillyard } from '#shared/sdk';
+import type { SkillList } from '#shared/contracts';
 
 /** Every page of the list, as one. */
 export async function listSkills(client: Skillyard, cursor?: string): Promise<SkillList> {

@@ -1,4 +1,4 @@
-import type { InstalledSkill, SkillList, SkillListing } from '#contracts';
+import type { InstalledSkill, SkillList, SkillListing } from '#shared/contracts';
 import { brief, table } from '../output.js';
 
 export function describeSkill({

@@ -1,7 +1,7 @@
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { loadConfig, shippedPath } from '#config';
-import { SKILL_NAME } from '#contracts';
+import { loadConfig, shippedPath } from '#platform/config';
+import { SKILL_NAME } from '#shared/contracts';
 
 /** Each format starts from its example, by that example's name. */
 export const TEMPLATES = {
@@ -21,7 +21,7 @@ export async function scaffold(format: keyof typeof TEMPLATES, folder: string): 
   if (!SKILL_NAME.test(name))
     throw new Error(`"${name}" cannot name a skill: use letters, digits, "_", "." or "-".`);
   if ((await readdir(folder).catch(() => [])).length > 0) throw new Error(`${folder} is not empty.`);
-  const { readSkillAt, textOf, unwrap } = await import('#formats');
+  const { readSkillAt, textOf, unwrap } = await import('#shared/formats');
   const example = TEMPLATES[format];
   const { files } = unwrap(await readSkillAt(shippedPath('examples/skills', example), loadConfig()));
   const sources = [...files].filter(([path]) => !/\.wasm$|^package-lock\.json$/.test(path));

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { parseEnv } from 'node:util';
-import type { Skillyard } from '#client';
-import type { NewSecret, SecretInfo } from '#contracts';
+import type { Skillyard } from '#shared/sdk';
+import type { NewSecret, SecretInfo } from '#shared/contracts';
 import { readText } from '../io.js';
 import { note, table } from '../output.js';
 import { listSkills } from './listing.js';

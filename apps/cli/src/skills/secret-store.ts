@@ -1,5 +1,5 @@
-import type { Skillyard } from '#client';
-import { commandToSet, isLikeSetting, type NewSecret, type SecretInfo, type Warned } from '#contracts';
+import type { Skillyard } from '#shared/sdk';
+import { commandToSet, isLikeSetting, type NewSecret, type SecretInfo, type Warned } from '#shared/contracts';
 import { note, warn } from '../output.js';
 
 export async function storeSecret(

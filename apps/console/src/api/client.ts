@@ -1,5 +1,5 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
-import { Skillyard, SkillyardError } from '#client';
+import { Skillyard, SkillyardError } from '#shared/sdk';
 
 /** The session cookie goes along by itself; the header proves that the request is the console's own. */
 export const api = new Skillyard({

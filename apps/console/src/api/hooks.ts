@@ -9,8 +9,8 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import type { RequestOptions } from '#client';
-import type { Page } from '#contracts';
+import type { RequestOptions } from '#shared/sdk';
+import type { Page } from '#shared/contracts';
 import { api, queryClient } from './client';
 
 export const LIVE_MS = 2000;

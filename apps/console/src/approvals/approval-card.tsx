@@ -1,6 +1,6 @@
 import { Group, Paper, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { Actor } from '../calls/actor';
 import { Arguments } from '../calls/arguments';
 import { Result } from '../calls/result';

@@ -1,7 +1,7 @@
 import { Paper, Text } from '@mantine/core';
 import { ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { useCall } from '../calls/use-call';
 import { Empty } from '../ui/empty';
 import { Loaded } from '../ui/loaded';

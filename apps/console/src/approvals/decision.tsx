@@ -1,7 +1,7 @@
 import { Button, Group, TextInput } from '@mantine/core';
 import { Check, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAction } from '../api/hooks';
 

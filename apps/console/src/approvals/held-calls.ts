@@ -1,5 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Call, Page } from '#contracts';
+import type { Call, Page } from '#shared/contracts';
 import { LIVE_MS, useGet } from '../api/hooks';
 
 export function useHeldCalls(): UseQueryResult<Page<Call>> {

@@ -2,7 +2,7 @@ import { Button, Drawer, Menu, Text, UnstyledButton } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Download, SearchX, ShieldCheck } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
-import type { AuditEntry, AuditVerdict } from '#contracts';
+import type { AuditEntry, AuditVerdict } from '#shared/contracts';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
 import { Actor } from '../calls/actor';

@@ -1,7 +1,7 @@
 import { Anchor, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { AuditEntry } from '#contracts';
+import type { AuditEntry } from '#shared/contracts';
 import { Actor } from '../calls/actor';
 import { CodeBlock } from '../ui/code-block';
 import { Facts } from '../ui/facts';

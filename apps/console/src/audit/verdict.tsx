@@ -2,7 +2,7 @@ import { Alert } from '@mantine/core';
 import type { UseMutationResult } from '@tanstack/react-query';
 import { ShieldAlert, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AuditVerdict } from '#contracts';
+import type { AuditVerdict } from '#shared/contracts';
 import { Failure } from '../ui/failure';
 import { formatCount, formatMoment } from '../ui/format';
 

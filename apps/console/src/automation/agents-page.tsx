@@ -1,7 +1,7 @@
 import { Badge, Button, Group } from '@mantine/core';
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentInfo } from '#contracts';
+import type { AgentInfo } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAction, useAll } from '../api/hooks';
 import { useHasRole } from '../session/identity';

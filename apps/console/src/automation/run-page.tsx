@@ -1,7 +1,7 @@
 import { Badge, Group, Stack, Text, Timeline } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { CallStatus, Run } from '#contracts';
+import type { CallStatus, Run } from '#shared/contracts';
 import { Arguments } from '../calls/arguments';
 import { CallFacts } from '../calls/call-facts';
 import { CancelButton } from '../calls/cancel-button';

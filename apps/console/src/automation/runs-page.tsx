@@ -2,7 +2,7 @@ import { Textarea } from '@mantine/core';
 import { Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import type { Call, Run } from '#contracts';
+import type { Call, Run } from '#shared/contracts';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
 import { CALLER, STATUS, TOOK, WHEN } from '../calls/call-columns';

@@ -1,7 +1,7 @@
 import { Badge, Button, Group } from '@mantine/core';
 import { CalendarClock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ScheduleInfo } from '#contracts';
+import type { ScheduleInfo } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAction, usePages } from '../api/hooks';
 import { useHasRole } from '../session/identity';

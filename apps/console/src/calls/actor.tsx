@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Key } from '#contracts';
+import type { Key } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { useHasRole, useIdentity } from '../session/identity';
 

@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { JsonObject } from '#contracts';
+import type { JsonObject } from '#shared/contracts';
 import { CodeBlock } from '../ui/code-block';
 import { formatJson, revealHidden } from '../ui/format';
 

@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { StatusBadge, TierBadge } from '../ui/badges';
 import type { Column } from '../ui/data-table';
 import { formatDuration } from '../ui/format';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { useHasRole } from '../session/identity';
 import { Facts } from '../ui/facts';
 import { TextLink, withQuery } from '../ui/links';

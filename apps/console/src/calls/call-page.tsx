@@ -1,7 +1,7 @@
 import { Badge, Button, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
-import type { Call, Page as PageOf } from '#contracts';
+import type { Call, Page as PageOf } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { StatusBadge, TierBadge } from '../ui/badges';

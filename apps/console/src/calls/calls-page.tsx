@@ -2,7 +2,7 @@ import { Button, Switch } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Activity, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { usePages } from '../api/hooks';
 import { STATUSES, TIERS } from '../ui/badges';
 import { ListTable } from '../ui/data-table';

@@ -1,6 +1,6 @@
 import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAction } from '../api/hooks';
 import { useHasRole } from '../session/identity';

@@ -1,7 +1,7 @@
 import { Anchor, Image, Loader, Stack, Text, Group } from '@mantine/core';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Artifact, Call } from '#contracts';
+import type { Artifact, Call } from '#shared/contracts';
 import { STATUSES } from '../ui/badges';
 import { CodeBlock } from '../ui/code-block';
 import { Failure } from '../ui/failure';

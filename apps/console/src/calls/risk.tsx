@@ -1,6 +1,6 @@
 import { Alert, Badge, Group, List, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Rehearsal, Risk } from '#contracts';
+import type { Rehearsal, Risk } from '#shared/contracts';
 import { Diff } from '../ui/diff';
 import { Facts } from '../ui/facts';
 import { revealHidden } from '../ui/format';

@@ -1,6 +1,6 @@
 import { Text, Timeline } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { STATUSES } from '../ui/badges';
 import { formatDuration, formatMoment } from '../ui/format';
 import { Actor } from './actor';

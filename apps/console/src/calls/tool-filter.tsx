@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ToolListing } from '#contracts';
+import type { ToolListing } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { ChoiceFilter, type Binding } from '../ui/filters';
 

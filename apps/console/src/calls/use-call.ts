@@ -1,5 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Call } from '#contracts';
+import type { Call } from '#shared/contracts';
 import { path } from '../api/client';
 import { useGet } from '../api/hooks';
 

@@ -1,7 +1,7 @@
 import { Badge, Button, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { DraftInfo, SkillFiles } from '#contracts';
+import type { DraftInfo, SkillFiles } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useAction, useGet } from '../api/hooks';
 import { Actor } from '../calls/actor';

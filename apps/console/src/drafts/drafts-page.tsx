@@ -1,7 +1,7 @@
 import { Badge, Text } from '@mantine/core';
 import { FilePen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { DraftInfo } from '#contracts';
+import type { DraftInfo } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';

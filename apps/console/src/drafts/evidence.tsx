@@ -1,6 +1,6 @@
 import { Group } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { JsonObject } from '#contracts';
+import type { JsonObject } from '#shared/contracts';
 import { CodeBlock } from '../ui/code-block';
 import { Facts } from '../ui/facts';
 import { formatJson } from '../ui/format';

@@ -2,7 +2,7 @@ import { Badge, Button, Modal, SimpleGrid } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { MarketCatalog, MarketItem, MarketSkill } from '#contracts';
+import type { MarketCatalog, MarketItem, MarketSkill } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { Empty } from '../ui/empty';

@@ -1,7 +1,7 @@
 import { Alert, Button, Stack, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { MarketInstall, MarketPreview, PermissionChanges } from '#contracts';
+import type { MarketInstall, MarketPreview, PermissionChanges } from '#shared/contracts';
 import { api } from '../api/client';
 import { useChange } from '../api/hooks';
 import { Installed } from '../skills/upload';

@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Permissions } from '#contracts';
+import type { Permissions } from '#shared/contracts';
 import { Facts } from '../ui/facts';
 
 interface ReachProps {

@@ -1,7 +1,7 @@
 import { Anchor, Group, Paper, SegmentedControl, Text, TextInput } from '@mantine/core';
 import { PackageCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Submission, Submissions } from '#contracts';
+import type { Submission, Submissions } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useGet } from '../api/hooks';
 import { Reach } from '../marketplace/reach';

@@ -1,6 +1,6 @@
 import { SimpleGrid, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Tenant, TenantLimits, Warned } from '#contracts';
+import type { Tenant, TenantLimits, Warned } from '#shared/contracts';
 import { api } from '../api/client';
 import { DialogButton, IN_ROW } from '../ui/dialog-button';
 import { parseJson, type Fields } from '../ui/form';

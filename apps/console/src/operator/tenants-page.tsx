@@ -1,7 +1,7 @@
 import { Group, Text, TextInput } from '@mantine/core';
 import { Building2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CreatedTenant, IssuedKey, Tenant } from '#contracts';
+import type { CreatedTenant, IssuedKey, Tenant } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';

@@ -1,7 +1,7 @@
 import { Button, Text } from '@mantine/core';
 import { ExternalLink, ServerOff } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { WorkerInfo } from '#contracts';
+import type { WorkerInfo } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { QueueDepths } from '../overview/queue-depths';
 import { Tags, TIERS } from '../ui/badges';

@@ -1,7 +1,7 @@
 import { BarChart, LineChart } from '@mantine/charts';
 import { Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Stats } from '#contracts';
+import type { Stats } from '#shared/contracts';
 import { TIER_COLORS, TIERS } from '../ui/badges';
 import { formatCompact, formatDuration } from '../ui/format';
 import { Section } from '../ui/section';

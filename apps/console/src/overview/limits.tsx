@@ -1,6 +1,6 @@
 import { Group, Progress, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { LimitUse } from '#contracts';
+import type { LimitUse } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { formatCount } from '../ui/format';
 import { Loaded } from '../ui/loaded';

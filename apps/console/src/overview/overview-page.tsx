@@ -1,7 +1,7 @@
 import { Group, SegmentedControl, SimpleGrid } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Call, Page as PageOf, Stats } from '#contracts';
+import type { Call, Page as PageOf, Stats } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { ToolFilter } from '../calls/tool-filter';
 import { TIERS } from '../ui/badges';

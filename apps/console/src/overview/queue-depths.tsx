@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { QueueDepth } from '#contracts';
+import type { QueueDepth } from '#shared/contracts';
 import { LIVE_MS, useAll } from '../api/hooks';
 import { TierBadge } from '../ui/badges';
 import { DataTable, type Column } from '../ui/data-table';

@@ -1,7 +1,7 @@
 import { Text } from '@mantine/core';
 import { Clock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Stats } from '#contracts';
+import type { Stats } from '#shared/contracts';
 import { TierBadge } from '../ui/badges';
 import { DataTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';

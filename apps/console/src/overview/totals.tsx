@@ -1,6 +1,6 @@
 import { Paper, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { CallSummary } from '#contracts';
+import type { CallSummary } from '#shared/contracts';
 import { formatCount, formatDuration } from '../ui/format';
 
 export function Totals({ total: { calls, errors, p50Ms, p95Ms } }: { total: CallSummary }): ReactNode {

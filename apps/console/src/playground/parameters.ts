@@ -1,4 +1,4 @@
-import type { JsonObject } from '#contracts';
+import type { JsonObject } from '#shared/contracts';
 import { parseJson, type Fields } from '../ui/form';
 
 export interface Parameter {

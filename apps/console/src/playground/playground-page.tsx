@@ -1,7 +1,7 @@
 import { Select } from '@mantine/core';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ToolListing } from '#contracts';
+import type { ToolListing } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { Empty } from '../ui/empty';
 import { useFilters } from '../ui/filters';

@@ -2,7 +2,7 @@ import { Alert, Button, Checkbox, Group, Paper, SimpleGrid, Switch, Text, TextIn
 import { useDisclosure } from '@mantine/hooks';
 import { FlaskConical, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Call, JsonObject, ToolListing } from '#contracts';
+import type { Call, JsonObject, ToolListing } from '#shared/contracts';
 import { api } from '../api/client';
 import { useChange } from '../api/hooks';
 import { TierBadge } from '../ui/badges';

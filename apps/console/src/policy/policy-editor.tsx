@@ -3,7 +3,7 @@ import { useListState } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import { History, Plus, Scale } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Policy, PolicyVersion, Replay, Rule, Warned } from '#contracts';
+import type { Policy, PolicyVersion, Replay, Rule, Warned } from '#shared/contracts';
 import { api } from '../api/client';
 import { useChange } from '../api/hooks';
 import { useHasRole } from '../session/identity';

@@ -1,6 +1,6 @@
 import { Select } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import type { Page as PageOf, PolicyVersion, Warned } from '#contracts';
+import type { Page as PageOf, PolicyVersion, Warned } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { formatRelative } from '../ui/format';
 import { Loaded } from '../ui/loaded';

@@ -1,6 +1,6 @@
 import { Alert, Badge, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { PolicyOutcome, Replay } from '#contracts';
+import type { PolicyOutcome, Replay } from '#shared/contracts';
 import { DataTable } from '../ui/data-table';
 import { plural } from '../ui/format';
 import { TextLink } from '../ui/links';

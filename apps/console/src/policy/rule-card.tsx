@@ -2,7 +2,7 @@ import { ActionIcon, Checkbox, Grid, Group, NumberInput, Select, TagsInput, Text
 import type { UseListStateHandlers } from '@mantine/hooks';
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Rule } from '#contracts';
+import type { Rule } from '#shared/contracts';
 import { TIERS } from '../ui/badges';
 import { Section } from '../ui/section';
 

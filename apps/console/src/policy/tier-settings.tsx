@@ -1,6 +1,6 @@
 import { Checkbox, NumberInput, Paper } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Tier, TierOverrides } from '#contracts';
+import type { Tier, TierOverrides } from '#shared/contracts';
 import { TierBadge, TIERS } from '../ui/badges';
 import { DataTable, type Column } from '../ui/data-table';
 

@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { Identity, Role } from '#contracts';
+import type { Identity, Role } from '#shared/contracts';
 
 export const IdentityContext = createContext<Identity | null>(null);
 

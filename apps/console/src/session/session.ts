@@ -1,4 +1,4 @@
-import type { Identity } from '#contracts';
+import type { Identity } from '#shared/contracts';
 import { api, hasStatus } from '../api/client';
 
 let linkToken = new URLSearchParams(location.hash.slice(1)).get('link');

@@ -1,7 +1,7 @@
 import { Anchor, Paper, Text, TextInput } from '@mantine/core';
 import { Link2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { OAuthConnection, OAuthLink, OAuthProvider } from '#contracts';
+import type { OAuthConnection, OAuthLink, OAuthProvider } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useAll } from '../api/hooks';
 import { CodeBlock } from '../ui/code-block';

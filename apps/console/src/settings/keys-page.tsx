@@ -1,7 +1,7 @@
 import { Badge, Select, TextInput } from '@mantine/core';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { IssuedKey, Key, Warned } from '#contracts';
+import type { IssuedKey, Key, Warned } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { useIdentity } from '../session/identity';

@@ -1,7 +1,7 @@
 import { Badge, Button, Paper, PasswordInput, Select, Switch, TextInput } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import type { ModelInfo } from '#contracts';
+import type { ModelInfo } from '#shared/contracts';
 import { api, hasStatus } from '../api/client';
 import { useAction } from '../api/hooks';
 import { Form, parseJson, type Fields } from '../ui/form';

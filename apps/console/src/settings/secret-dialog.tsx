@@ -1,6 +1,6 @@
 import { Checkbox, Textarea, TextInput, type ButtonProps } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { SecretInfo, Warned } from '#contracts';
+import type { SecretInfo, Warned } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import type { Fields } from '../ui/form';

@@ -1,7 +1,7 @@
 import { Badge, Group } from '@mantine/core';
 import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { SecretInfo } from '#contracts';
+import type { SecretInfo } from '#shared/contracts';
 import { path } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';

@@ -1,7 +1,7 @@
 import { TextInput } from '@mantine/core';
 import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CreatedWebhook, WebhookInfo } from '#contracts';
+import type { CreatedWebhook, WebhookInfo } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';

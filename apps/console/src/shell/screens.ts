@@ -22,7 +22,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ComponentType } from 'react';
-import type { Identity, Role } from '#contracts';
+import type { Identity, Role } from '#shared/contracts';
 
 type Load = () => Promise<{ default: ComponentType }>;
 

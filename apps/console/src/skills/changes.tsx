@@ -2,7 +2,7 @@ import { Stack, Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { structuredPatch } from 'diff';
 import { memo, type ReactNode } from 'react';
-import type { SkillFiles } from '#contracts';
+import type { SkillFiles } from '#shared/contracts';
 import { path } from '../api/client';
 import { useGet } from '../api/hooks';
 import { Diff } from '../ui/diff';

@@ -1,5 +1,5 @@
-import { isClutter, withoutVenvs } from '#clutter';
-import type { Installation, InstalledSkill, SkillFiles } from '#contracts';
+import { isClutter, withoutVenvs } from '#shared/contracts';
+import type { Installation, InstalledSkill, SkillFiles } from '#shared/contracts';
 import { api } from '../api/client';
 
 const POLL_MS = 2000;

@@ -1,6 +1,6 @@
 import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { SkillListing } from '#contracts';
+import type { SkillListing } from '#shared/contracts';
 
 export function SkillBadges({ skill }: { skill: SkillListing }): ReactNode {
   return (

@@ -1,7 +1,7 @@
 import { Alert, Stack, Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
-import type { SkillDetail, SkillPatch } from '#contracts';
+import type { SkillDetail, SkillPatch } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useAction, useGet } from '../api/hooks';
 import { useIdentity } from '../session/identity';

@@ -1,7 +1,7 @@
 import { Badge, Paper, SimpleGrid } from '@mantine/core';
 import { Blocks, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { SkillList, SkillListing } from '#contracts';
+import type { SkillList, SkillListing } from '#shared/contracts';
 import { path } from '../api/client';
 import { useAll, useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';

@@ -1,6 +1,6 @@
 import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { InstalledSkill } from '#contracts';
+import type { InstalledSkill } from '#shared/contracts';
 import { TierBadge } from '../ui/badges';
 import { TextLink, withQuery } from '../ui/links';
 import { Section } from '../ui/section';

@@ -1,7 +1,7 @@
 import { Alert, FileInput } from '@mantine/core';
 import { FileArchive, Folder } from 'lucide-react';
 import type { InputHTMLAttributes, ReactNode } from 'react';
-import type { InstalledSkill } from '#contracts';
+import type { InstalledSkill } from '#shared/contracts';
 import { path } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import { plural } from '../ui/format';

@@ -1,6 +1,6 @@
 import { Badge, Button, Drawer, Group, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import type { SkillDetail, SkillVersionInfo } from '#contracts';
+import type { SkillDetail, SkillVersionInfo } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useAll } from '../api/hooks';
 import { Actor } from '../calls/actor';

@@ -1,6 +1,6 @@
 import { Badge, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { CallStatus, Tier } from '#contracts';
+import type { CallStatus, Tier } from '#shared/contracts';
 
 export const TIER_COLORS: Record<Tier, string> = {
   SAFE: 'teal',

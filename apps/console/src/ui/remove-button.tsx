@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RequestOptions } from '#client';
+import type { RequestOptions } from '#shared/sdk';
 import { api } from '../api/client';
 import { DANGER_IN_ROW, DialogButton } from './dialog-button';
 

@@ -1,6 +1,6 @@
 import { Controller, Get, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { auditCsv, AuditLog, Sealer } from '#audit';
+import { auditCsv, AuditLog, Sealer } from '#security/audit';
 import {
   auditEntryPageSchema,
   auditFilterSchema,
@@ -15,7 +15,7 @@ import {
   type Checkpoint,
   type Page,
   type Principal,
-} from '#contracts';
+} from '#shared/contracts';
 import { Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';

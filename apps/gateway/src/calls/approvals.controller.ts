@@ -1,6 +1,6 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { Approvals } from '#calls';
-import { callSchema, reviewSchema, type Call, type Principal, type Review } from '#contracts';
+import { Approvals } from '#execution/calls';
+import { callSchema, reviewSchema, type Call, type Principal, type Review } from '#shared/contracts';
 import { Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 
 @Controller('v1/calls/:id')

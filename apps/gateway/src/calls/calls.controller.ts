@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { z } from 'zod';
-import { Calls, type Origin } from '#calls';
+import { Calls, type Origin } from '#execution/calls';
 import {
   callEventSchema,
   callFilterSchema,
@@ -14,8 +14,8 @@ import {
   type CallFilter,
   type Page,
   type Principal,
-} from '#contracts';
-import { Lifecycle } from '#telemetry';
+} from '#shared/contracts';
+import { Lifecycle } from '#platform/process';
 import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, sendFile, whileConnected } from '../http/streams.js';

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
-import { Connectors } from '#connectors';
+import { Connectors } from '#features/authoring';
 import {
   acceptChangesSchema,
   connectorPageSchema,
@@ -10,7 +10,7 @@ import {
   type Page,
   type Principal,
   type UpstreamChanges,
-} from '#contracts';
+} from '#shared/contracts';
 import { Caller, Endpoint, type Access } from '../http/endpoint.js';
 
 const OWNERS: Access = ['admin', 'operator'];

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import fastifyStatic from '@fastify/static';
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import { shippedPath } from '#config';
+import { shippedPath } from '#platform/config';
 import { pageHeaders } from './page-headers.js';
 
 const BUILD = 'dist/console';

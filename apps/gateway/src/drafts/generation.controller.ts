@@ -1,5 +1,5 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { authorOf, Generator } from '#authoring';
+import { authorOf, Generator } from '#features/authoring';
 import {
   generatedDraftSchema,
   generationRequestSchema,
@@ -7,7 +7,7 @@ import {
   type GenerationRequest,
   type JsonObject,
   type Principal,
-} from '#contracts';
+} from '#shared/contracts';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 import { manifestOf } from './manifest.js';
 

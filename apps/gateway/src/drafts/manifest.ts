@@ -1,4 +1,4 @@
-import { listOf, objectOf, type DraftInfo, type JsonObject } from '#contracts';
+import { listOf, objectOf, type DraftInfo, type JsonObject } from '#shared/contracts';
 
 /** A draft in the shape of a FERAL manifest, with our own fields beside it. */
 export function manifestOf({ id, name, tools, ...rest }: DraftInfo): JsonObject {

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
-import { authorOf, Drafts } from '#authoring';
+import { authorOf, Drafts } from '#features/authoring';
 import {
   draftChoiceSchema,
   draftDecisionSchema,
@@ -14,8 +14,8 @@ import {
   type JsonObject,
   type Page,
   type Principal,
-} from '#contracts';
-import { maskCredentials, textOf } from '#formats';
+} from '#shared/contracts';
+import { maskCredentials, textOf } from '#shared/formats';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { problemOf } from '../http/problem.filter.js';
 import { manifestOf } from './manifest.js';

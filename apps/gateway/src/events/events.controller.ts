@@ -8,10 +8,10 @@ import {
   type EventFilter,
   type Principal,
   type TenantEvent,
-} from '#contracts';
-import { EventFeed, Outbox } from '#events';
-import { Listeners } from '#identity';
-import { Lifecycle } from '#telemetry';
+} from '#shared/contracts';
+import { EventFeed, Outbox } from '#platform/events';
+import { Listeners } from '#security/identity';
+import { Lifecycle } from '#platform/process';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
 

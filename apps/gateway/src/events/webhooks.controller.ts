@@ -8,8 +8,8 @@ import {
   type Page,
   type Principal,
   type WebhookInfo,
-} from '#contracts';
-import { Webhooks } from '#webhooks';
+} from '#shared/contracts';
+import { Webhooks } from '#features/webhooks';
 import { ADMINS, Caller, Endpoint, Id } from '../http/endpoint.js';
 
 @Controller('v1/webhooks')

@@ -1,7 +1,7 @@
 import { Controller, createParamDecorator, Delete, Get, Put, Query, Req, Res } from '@nestjs/common';
 import { ApiParam } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Config } from '#config';
+import { Config } from '#platform/config';
 import {
   fileInfoSchema,
   fileQuerySchema,
@@ -9,8 +9,8 @@ import {
   type FileInfo,
   type FileQuery,
   type Principal,
-} from '#contracts';
-import { WorkspaceFiles } from '#runtimes';
+} from '#shared/contracts';
+import { WorkspaceFiles } from '#execution/runtimes';
 import { StreamsBody } from '../http/bodies.js';
 import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';

@@ -1,8 +1,15 @@
 import { Controller, Get } from '@nestjs/common';
-import { Fleet } from '#calls';
-import { Config } from '#config';
-import { healthSchema, Problem, workerPageSchema, type Health, type Page, type WorkerInfo } from '#contracts';
-import { Readiness } from '#service';
+import { Fleet } from '#execution/calls';
+import { Config } from '#platform/config';
+import {
+  healthSchema,
+  Problem,
+  workerPageSchema,
+  type Health,
+  type Page,
+  type WorkerInfo,
+} from '#shared/contracts';
+import { Readiness } from '#platform/service';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
 
 @Controller()

@@ -1,8 +1,8 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { FastifyRequest } from 'fastify';
-import { Problem, type Principal } from '#contracts';
-import { Keys, Sessions } from '#identity';
+import { Problem, type Principal } from '#shared/contracts';
+import { Keys, Sessions } from '#security/identity';
 import { assertNotForged, bearerKeyOf, sessionTokenOf } from '../sessions/credentials.js';
 import { ACCESS, PER_USER, type Access } from './endpoint.js';
 

@@ -3,10 +3,10 @@ import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/com
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import readRaw from 'raw-body';
-import { Config } from '#config';
-import { KIB, Problem } from '#contracts';
-import { parseRequestJson } from '#formats';
-import { runPaced, TenantLimiter } from '#threads';
+import { Config } from '#platform/config';
+import { KIB, Problem } from '#shared/contracts';
+import { parseRequestJson } from '#shared/formats';
+import { runPaced, TenantLimiter } from '#platform/process';
 
 declare module 'fastify' {
   interface FastifyContextConfig {

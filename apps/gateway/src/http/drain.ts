@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
-import type { Lifecycle } from '#telemetry';
+import type { Lifecycle } from '#platform/process';
 
 const CHECK_MS = 50;
 

@@ -1,8 +1,8 @@
 import { applyDecorators, createParamDecorator, HttpCode, Param, SetMetadata } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import type { Origin } from '#calls';
-import { idSchema, labelSchema, notFound, Problem, type Principal, type Role } from '#contracts';
+import type { Origin } from '#execution/calls';
+import { idSchema, labelSchema, notFound, Problem, type Principal, type Role } from '#shared/contracts';
 import { describeOperation, type Operation } from '../openapi/operation.js';
 
 export type Access = 'public' | readonly Role[];

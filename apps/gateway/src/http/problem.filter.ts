@@ -1,10 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { messageOf, Problem, type ProblemBody } from '#contracts';
-import { isDatabaseOutage } from '#database';
-import { isRedisOutage } from '#redis';
-import { log } from '#telemetry';
+import { messageOf, Problem, type ProblemBody } from '#shared/contracts';
+import { isDatabaseOutage } from '#platform/database';
+import { isRedisOutage } from '#platform/redis';
+import { log } from '#platform/telemetry';
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;

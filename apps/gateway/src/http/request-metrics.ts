@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { Counter } from '#telemetry';
+import { Counter } from '#platform/telemetry';
 
 const requests = new Counter({
   name: 'skillyard_http_requests_total',

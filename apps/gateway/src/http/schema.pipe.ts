@@ -1,6 +1,6 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import type { z } from 'zod';
-import { invalid, issuesOf } from '#contracts';
+import { invalid, issuesOf } from '#shared/contracts';
 
 /** Parses each parameter that names a Zod schema: the same schema that OpenAPI shows. */
 export class SchemaPipe implements PipeTransform {

@@ -1,6 +1,6 @@
 import { Controller, Delete, Param } from '@nestjs/common';
-import { labelSchema, type Principal } from '#contracts';
-import { Eraser } from '#retention';
+import { labelSchema, type Principal } from '#shared/contracts';
+import { Eraser } from '#features/maintenance';
 import { ADMINS, Caller, Endpoint, Id, OPERATOR } from '../http/endpoint.js';
 
 @Controller('v1')

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
-import { SettingWarnings } from '#calls';
+import { SettingWarnings } from '#execution/calls';
 import {
   identitySchema,
   idSchema,
@@ -15,8 +15,8 @@ import {
   type PageQuery,
   type Principal,
   type Warned,
-} from '#contracts';
-import { Keys, Tenants } from '#identity';
+} from '#shared/contracts';
+import { Keys, Tenants } from '#security/identity';
 import { ADMINS, Caller, Endpoint, Id } from '../http/endpoint.js';
 
 @Controller('v1')

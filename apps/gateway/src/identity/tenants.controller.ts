@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Patch, Post, Query } from '@nestjs/common';
-import { SettingWarnings } from '#calls';
+import { SettingWarnings } from '#execution/calls';
 import {
   createdTenantSchema,
   issuedKeySchema,
@@ -15,8 +15,8 @@ import {
   type Tenant,
   type TenantSettings,
   type Warned,
-} from '#contracts';
-import { Tenants } from '#identity';
+} from '#shared/contracts';
+import { Tenants } from '#security/identity';
 import { Endpoint, Id, OPERATOR } from '../http/endpoint.js';
 
 @Controller('v1/tenants')

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
-import { authorOf } from '#authoring';
+import { authorOf } from '#features/authoring';
 import {
   catalogQuerySchema,
   marketChoiceSchema,
@@ -21,8 +21,8 @@ import {
   type MarketUpdate,
   type Principal,
   type SourcedCatalog,
-} from '#contracts';
-import { Marketplace, Pins, Registry } from '#marketplace';
+} from '#shared/contracts';
+import { Marketplace, Pins, Registry } from '#features/marketplace';
 import { ADMINS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
 function refOf({ kind = 'skill', id, skill_id: alias, source_url: url }: MarketChoice): string {

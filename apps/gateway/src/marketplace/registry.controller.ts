@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { authorOf } from '#authoring';
-import { Config, publicUrlOf } from '#config';
+import { authorOf } from '#features/authoring';
+import { Config, publicUrlOf } from '#platform/config';
 import {
   catalogQuerySchema,
   labelSchema,
@@ -27,8 +27,8 @@ import {
   type SignedItem,
   type Submission,
   type Submissions,
-} from '#contracts';
-import { BuiltinRegistry, Publishing, REGISTRY_PATH } from '#marketplace';
+} from '#shared/contracts';
+import { BuiltinRegistry, Publishing, REGISTRY_PATH } from '#features/marketplace';
 import { StreamsBody } from '../http/bodies.js';
 import { ADMINS, Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
 import { BYTES } from '../openapi/content.js';

@@ -1,8 +1,8 @@
 import type { FastifyRequest } from 'fastify';
-import type { Config } from '#config';
-import { Problem } from '#contracts';
-import { parseRequestJson } from '#formats';
-import type { Upload } from '#marketplace';
+import type { Config } from '#platform/config';
+import { Problem } from '#shared/contracts';
+import { parseRequestJson } from '#shared/formats';
+import type { Upload } from '#features/marketplace';
 import { readBytes } from '../http/bodies.js';
 
 export async function readUpload(request: FastifyRequest, config: Config): Promise<Upload> {

@@ -1,8 +1,8 @@
 import { Controller, Delete, Get, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Origin } from '#calls';
-import { mcpMessageSchema, mcpQuerySchema, Problem, type McpQuery, type Principal } from '#contracts';
-import { McpEndpoint } from '#mcp';
+import type { Origin } from '#execution/calls';
+import { mcpMessageSchema, mcpQuerySchema, Problem, type McpQuery, type Principal } from '#shared/contracts';
+import { McpEndpoint } from '#features/mcp';
 import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
 import { TEXT } from '../openapi/content.js';

@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { OAuthProviders } from '#connectors';
+import { OAuthProviders } from '#features/authoring';
 import {
   newOAuthLinkSchema,
   oauthCallbackQuerySchema,
@@ -16,9 +16,9 @@ import {
   type Page,
   type Principal,
   type UserQuery,
-} from '#contracts';
-import { userFor } from '#identity';
-import { OAuthConnections, OAuthLinks } from '#oauth';
+} from '#shared/contracts';
+import { userFor } from '#security/identity';
+import { OAuthConnections, OAuthLinks } from '#security/oauth';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 import { TEXT } from '../openapi/content.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import * as contracts from '#contracts';
+import * as contracts from '#shared/contracts';
 
 const PREFIX = '#/components/schemas/';
 

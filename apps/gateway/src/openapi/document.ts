@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { INestApplication } from '@nestjs/common';
 import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
-import { VERSION } from '#config';
+import { VERSION } from '#platform/config';
 import { defineComponents, findReference } from './components.js';
 import { addErrors, ERROR_RESPONSES, type OperationObject } from './errors.js';
 

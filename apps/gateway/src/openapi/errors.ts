@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { OpenAPIObject } from '@nestjs/swagger';
-import { PROBLEM_STATUS, problemSchema } from '#contracts';
+import { PROBLEM_STATUS, problemSchema } from '#shared/contracts';
 import { describeContent } from './content.js';
 
 export type OperationObject = NonNullable<OpenAPIObject['paths'][string]['get']>;

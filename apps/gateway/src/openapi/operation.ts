@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { ApiHeader, ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { z } from 'zod';
-import { PROBLEM_STATUS, type ProblemCode } from '#contracts';
+import { PROBLEM_STATUS, type ProblemCode } from '#shared/contracts';
 import { describeContent, type Content } from './content.js';
 
 /** What OpenAPI says of a route, besides the schemas on its handler's parameters. */

@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Post, Put, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { PolicyEditor, SettingWarnings } from '#calls';
+import { PolicyEditor, SettingWarnings } from '#execution/calls';
 import {
   pageQuerySchema,
   policyDraftSchema,
@@ -14,8 +14,8 @@ import {
   type Principal,
   type Replay,
   type Warned,
-} from '#contracts';
-import { Policies } from '#policy';
+} from '#shared/contracts';
+import { Policies } from '#security/policy';
 import { ADMINS, Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
 
 const versionsQuerySchema = pageQuerySchema.extend({

@@ -2,7 +2,7 @@ import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { FastifyAdapter } from '@bull-board/fastify';
 import fastify, { type FastifyInstance } from 'fastify';
-import type { CallQueues } from '#redis';
+import type { CallQueues } from '#platform/redis';
 
 /** Bull Board as an app of its own, which listens on no port. */
 export async function createBoard(queues: CallQueues): Promise<FastifyInstance> {

@@ -1,7 +1,7 @@
 import { Controller, Get, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import { CallQueues } from '#redis';
+import { CallQueues } from '#platform/redis';
 import { pageHeaders } from '../console/page-headers.js';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
 

@@ -6,8 +6,8 @@ import {
   type ModelInfo,
   type NewModel,
   type Principal,
-} from '#contracts';
-import { Models, NO_MODEL } from '#models';
+} from '#shared/contracts';
+import { Models, NO_MODEL } from '#execution/models';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 
 @Controller('v1/model')

@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Patch, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Calls, type Origin } from '#calls';
+import { Calls, type Origin } from '#execution/calls';
 import {
   agentPageSchema,
   agentPatchSchema,
@@ -21,9 +21,9 @@ import {
   type Principal,
   type Run,
   type RunRequest,
-} from '#contracts';
-import { Agents, Runs } from '#runs';
-import { Lifecycle } from '#telemetry';
+} from '#shared/contracts';
+import { Agents, Runs } from '#features/runs';
+import { Lifecycle } from '#platform/process';
 import { ADMINS, Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS, REVIEWERS } from '../http/endpoint.js';
 import { sendEvents, whileConnected } from '../http/streams.js';
 

@@ -7,8 +7,8 @@ import {
   type Principal,
   type ScheduleFilter,
   type ScheduleInfo,
-} from '#contracts';
-import { keyScope, Schedules } from '#schedules';
+} from '#shared/contracts';
+import { keyScope, Schedules } from '#features/schedules';
 import { Caller, CALLERS, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
 
 @Controller('v1/schedules')

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post } from '@nestjs/common';
-import { Catalog } from '#catalog';
+import { Catalog } from '#execution/catalog';
 import {
   feralKeyListSchema,
   feralKeyStateSchema,
@@ -12,8 +12,8 @@ import {
   type NewFeralKey,
   type Principal,
   type Skill,
-} from '#contracts';
-import { Vault } from '#vault';
+} from '#shared/contracts';
+import { Vault } from '#security/vault';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 
 function authTypeOf({ tools }: Skill): string {

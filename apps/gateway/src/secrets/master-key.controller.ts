@@ -1,6 +1,6 @@
 import { Controller, Post } from '@nestjs/common';
-import { rotationSchema, type Rotation } from '#contracts';
-import { Vault } from '#vault';
+import { rotationSchema, type Rotation } from '#shared/contracts';
+import { Vault } from '#security/vault';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
 
 @Controller('v1/master-key')

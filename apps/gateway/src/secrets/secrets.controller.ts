@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
-import { Installer } from '#authoring';
-import { SettingWarnings } from '#calls';
+import { Installer } from '#features/authoring';
+import { SettingWarnings } from '#execution/calls';
 import {
   newSecretSchema,
   secretNameSchema,
@@ -13,9 +13,9 @@ import {
   type SecretInfo,
   type UserQuery,
   type Warned,
-} from '#contracts';
-import { userFor } from '#identity';
-import { Vault } from '#vault';
+} from '#shared/contracts';
+import { userFor } from '#security/identity';
+import { Vault } from '#security/vault';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 
 @Controller('v1/secrets')

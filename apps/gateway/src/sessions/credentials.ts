@@ -1,7 +1,7 @@
 import { parseCookie, stringifySetCookie } from 'cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Problem } from '#contracts';
-import type { SignInToken } from '#identity';
+import { Problem } from '#shared/contracts';
+import type { SignInToken } from '#security/identity';
 
 const CSRF_HEADER = 'x-requested-with';
 

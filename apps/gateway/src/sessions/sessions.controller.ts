@@ -1,8 +1,8 @@
 import { Body, Controller, Delete, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Config, publicUrlOf } from '#config';
-import { linkTokenSchema, signInLinkSchema, type SignInLink } from '#contracts';
-import { Sessions } from '#identity';
+import { Config, publicUrlOf } from '#platform/config';
+import { linkTokenSchema, signInLinkSchema, type SignInLink } from '#shared/contracts';
+import { Sessions } from '#security/identity';
 import { Endpoint, type Access } from '../http/endpoint.js';
 import { assertNotForged, bearerKeyOf, sessionTokenOf, setSessionCookie } from './credentials.js';
 

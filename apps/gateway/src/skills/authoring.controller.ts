@@ -1,7 +1,7 @@
 import { Controller, Get, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Inspector, Installations, summaryOf } from '#authoring';
-import { Config } from '#config';
+import { Inspector, Installations, summaryOf } from '#features/authoring';
+import { Config } from '#platform/config';
 import {
   installationSchema,
   installedSkillSchema,
@@ -10,7 +10,7 @@ import {
   type InstalledSkill,
   type Principal,
   type TestReport,
-} from '#contracts';
+} from '#shared/contracts';
 import { StreamsBody } from '../http/bodies.js';
 import { Caller, Endpoint, Id, type Access } from '../http/endpoint.js';
 import { BUNDLE, withBundle } from './bundle-body.js';

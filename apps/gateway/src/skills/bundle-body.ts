@@ -1,8 +1,8 @@
 import type { FastifyRequest } from 'fastify';
-import { readUploadedBundle } from '#catalog';
-import type { Config } from '#config';
-import { skillFilesSchema, type Bundle } from '#contracts';
-import { TenantLimiter } from '#threads';
+import { readUploadedBundle } from '#execution/catalog';
+import type { Config } from '#platform/config';
+import { skillFilesSchema, type Bundle } from '#shared/contracts';
+import { TenantLimiter } from '#platform/process';
 import { readBytes } from '../http/bodies.js';
 import { BYTES } from '../openapi/content.js';
 

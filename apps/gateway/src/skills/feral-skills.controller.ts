@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { Controller, Get, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { Shelf, SkillFolders } from '#authoring';
-import { Toolbox } from '#calls';
+import { Shelf, SkillFolders } from '#features/authoring';
+import { Toolbox } from '#execution/calls';
 import {
   feralReloadSchema,
   feralSkillListSchema,
@@ -12,7 +12,7 @@ import {
   type FeralSkill,
   type HttpBinding,
   type Principal,
-} from '#contracts';
+} from '#shared/contracts';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 import { AUTHORS } from './authoring.controller.js';
 

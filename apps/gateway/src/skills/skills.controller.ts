@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
-import { authorOf, Shelf, SkillFolders } from '#authoring';
-import { SkillStore } from '#catalog';
+import { authorOf, Shelf, SkillFolders } from '#features/authoring';
+import { SkillStore } from '#execution/catalog';
 import {
   digestSchema,
   notFound,
@@ -21,8 +21,8 @@ import {
   type SkillList,
   type SkillPatch,
   type SkillVersionInfo,
-} from '#contracts';
-import { jsonOfBundle } from '#formats';
+} from '#shared/contracts';
+import { jsonOfBundle } from '#shared/formats';
 import { Caller, Endpoint, type Access } from '../http/endpoint.js';
 import { AUTHORS } from './authoring.controller.js';
 

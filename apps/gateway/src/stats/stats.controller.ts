@@ -10,8 +10,8 @@ import {
   type QueueDepth,
   type Stats,
   type StatsQuery,
-} from '#contracts';
-import { CallStats, Load } from '#stats';
+} from '#shared/contracts';
+import { CallStats, Load } from '#features/maintenance';
 import { Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
 
 @Controller('v1/stats')

@@ -1,6 +1,6 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { listingOf, Toolbox } from '#calls';
-import { describeEach } from '#catalog';
+import { listingOf, Toolbox } from '#execution/calls';
+import { describeEach } from '#execution/catalog';
 import {
   exportQuerySchema,
   RESULT_TOOL_DEFINITION,
@@ -10,8 +10,8 @@ import {
   type Principal,
   type ToolExport,
   type ToolListing,
-} from '#contracts';
-import { exportTool, joinExports } from '#dialects';
+} from '#shared/contracts';
+import { exportTool, joinExports } from '#shared/dialects';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
 @Controller('v1/tools')

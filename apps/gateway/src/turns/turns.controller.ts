@@ -1,7 +1,13 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import type { Origin } from '#calls';
-import { turnRequestSchema, turnSchema, type Principal, type Turn, type TurnRequest } from '#contracts';
-import { Turns } from '#turns';
+import type { Origin } from '#execution/calls';
+import {
+  turnRequestSchema,
+  turnSchema,
+  type Principal,
+  type Turn,
+  type TurnRequest,
+} from '#shared/contracts';
+import { Turns } from '#features/runs';
 import { CarriesCalls } from '../http/bodies.js';
 import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
 

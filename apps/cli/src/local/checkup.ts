@@ -1,0 +1,79 @@
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { messageOf } from '#shared/contracts';
+
+export interface Finding {
+  subject: string;
+  ok: boolean;
+  /** What was seen, and for a fault, the fix. */
+  detail: string;
+}
+
+const TIMEOUT_MS = 5000;
+
+/** `probe` gives what it saw, or throws what is wrong. */
+export async function examine(
+  subject: string,
+  probe: () => string | Promise<string>,
+  fix = '',
+): Promise<Finding> {
+  try {
+    return { subject, ok: true, detail: await probe() };
+  } catch (error) {
+    return { subject, ok: false, detail: `${messageOf(error) || 'No answer.'} ${fix}`.trim() };
+  }
+}
+
+export async function probePostgres(connectionString: string): Promise<string> {
+  const { default: pg } = await import('pg');
+  const client = new pg.Client({ connectionString, connectionTimeoutMillis: TIMEOUT_MS });
+  await client.connect();
+  try {
+    const { rows } = await client.query<{ major: number; fsync: string; hasRoles: boolean }>(
+      `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('fsync') AS fsync,
+         rolsuper OR rolcreaterole OR EXISTS (
+           SELECT FROM pg_roles r WHERE r.rolname = 'skillyard_system' AND pg_has_role(r.oid, 'member')) AS "hasRoles"
+       FROM pg_roles WHERE rolname = current_user`,
+    );
+    const { major = 0, fsync, hasRoles } = rows[0] ?? {};
+    if (major < 15) throw new Error(`Version ${major} is too old: 15 or later is needed.`);
+    if (!hasRoles)
+      throw new Error('Its user needs CREATEROLE, or membership of skillyard_tenant and skillyard_system.');
+    if (fsync !== 'on') throw new Error('fsync is off, so a power cut can lose accepted calls. Turn it on.');
+    return `version ${major}`;
+  } finally {
+    await client.end();
+  }
+}
+
+export async function probeRedis(url: string): Promise<string> {
+  const { Redis } = await import('ioredis');
+  const client = new Redis(url, { lazyConnect: true, retryStrategy: () => null, connectTimeout: TIMEOUT_MS });
+  client.on('error', () => undefined);
+  try {
+    await client.connect();
+    const info = await client.info();
+    if (!info.includes('maxmemory_policy:noeviction'))
+      throw new Error('It may evict keys. Set maxmemory-policy to noeviction.');
+    return `version ${/redis_version:(\S+)/.exec(info)?.[1] ?? ''}`;
+  } finally {
+    client.disconnect();
+  }
+}
+
+export async function probePort(host: string, port: number): Promise<string> {
+  const server = createServer().listen(port, host);
+  await once(server, 'listening');
+  server.close();
+  return `${host}:${port} is free`;
+}
+
+export function probeProgram(program: string, ...args: string[]): string {
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    encoding: 'utf8',
+    timeout: TIMEOUT_MS,
+  });
+  if (status !== 0) throw new Error(error ? `${program} is not installed.` : stderr.trim());
+  return stdout.trim();
+}

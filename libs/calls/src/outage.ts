@@ -1,9 +1,0 @@
-import { Problem } from '#contracts';
-import { isDatabaseOutage } from '#database';
-import { isRedisOutage } from '#redis';
-
-/** Whether a store or a worker could not be reached just now, or the tenant's share of one was used up. */
-export const isOutage = (error: unknown): boolean =>
-  isDatabaseOutage(error) ||
-  isRedisOutage(error) ||
-  (error instanceof Problem && ['unavailable', 'tenant_busy'].includes(error.code));

@@ -1,3 +1,0 @@
-export * from './connectors.js';
-export * from './connectors.module.js';
-export * from './oauth-providers.js';

@@ -1,0 +1,177 @@
+import { Injectable } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import { checkArguments } from '#execution/catalog';
+import { Config } from '#platform/config';
+import {
+  actorOf,
+  findInexactNumber,
+  INEXACT_NUMBER,
+  invalid,
+  isAbove,
+  Problem,
+  type CallRequest,
+  type JsonObject,
+  type Principal,
+} from '#shared/contracts';
+import { Database, UnconfirmedWriteError } from '#platform/database';
+import { mayUseTool, rightsToCall, Tenants, userFor } from '#security/identity';
+import { Policies, type Question, type Verdict } from '#security/policy';
+import { Bus, RedisConnection } from '#platform/redis';
+import { runPaced } from '#platform/process';
+import { REHEARSAL_DUE } from '../execution/rehearsals.js';
+
+import type { CallRow } from '../store/call-row.js';
+import { CallWriter, type NewCall } from '../store/call-writer.js';
+import { Toolbox } from '../toolbox.js';
+import { Backlog } from './backlog.js';
+import { HourlyLimits, limitsOf } from './hourly-limits.js';
+import { auditDetailsOf, newCall, requestDigestOf, type Origin } from './new-call.js';
+
+export type { Origin };
+
+const MAX_DEPTH = 4;
+
+/** Why the key or the policy forbids a call, if one does. A dry run may show a denial instead of meeting it. */
+export function refusalOf(
+  { principal, tool }: Question,
+  { tier, decision }: Verdict,
+  dryRun = false,
+): Problem | undefined {
+  const rights = rightsToCall(principal, tool);
+  if (!mayUseTool(rights, tool))
+    return new Problem('tool_not_allowed', `This key may not call ${tool.name}.`);
+  if (isAbove(tier, rights.maxTier)) {
+    return new Problem(
+      'tier_not_allowed',
+      `${tool.name} is ${tier}, and this key's maxTier is ${principal.maxTier}.`,
+    );
+  }
+  if (decision.effect !== 'deny' || dryRun) return undefined;
+  return new Problem('policy_denied', decision.reason, {
+    rule: decision.rule,
+    policyVersion: decision.policyVersion,
+  });
+}
+
+function assertExactNumbers(tool: string, args: JsonObject): void {
+  const path = findInexactNumber(args)?.join('.');
+  if (path !== undefined)
+    throw invalid('invalid_arguments', `Bad arguments for ${tool}`, [{ path, message: INEXACT_NUMBER }]);
+}
+
+/** The one way in for a call, whoever asks and in whatever dialect. */
+@Injectable()
+export class Admission {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly redis: RedisConnection,
+    private readonly bus: Bus,
+    private readonly tenants: Tenants,
+    private readonly toolbox: Toolbox,
+    private readonly policies: Policies,
+
+    private readonly backlog: Backlog,
+    private readonly hourlyLimits: HourlyLimits,
+    private readonly writer: CallWriter,
+  ) {}
+
+  /**
+   * Commits and enqueues a call, or finds the one its idempotency key already names. That lookup is
+   * skipped while it cannot matter: the insert itself shows whether the key is taken.
+   */
+  async admit(principal: Principal, request: CallRequest, origin: Origin = {}): Promise<CallRow> {
+    const findEarlier = (): Promise<CallRow | undefined> => this.findEarlier(principal, request, origin);
+    try {
+      const call = await this.admitNew(principal, request, origin, findEarlier);
+      if (call) return call;
+    } catch (error) {
+      const earlier = error instanceof Problem && (await findEarlier());
+      if (earlier) return earlier;
+      throw error;
+    }
+    const earlier = await findEarlier();
+    if (!earlier) throw new Problem('conflict', 'The call with this Idempotency-Key has just been deleted.');
+    return earlier;
+  }
+
+  private async admitNew(
+    principal: Principal,
+    request: CallRequest,
+    origin: Origin,
+    findEarlier: () => Promise<CallRow | undefined>,
+  ): Promise<CallRow | undefined> {
+    if ((origin.parent?.depth ?? 0) >= MAX_DEPTH) {
+      throw new Problem('forbidden', `Calls may make calls only ${MAX_DEPTH} levels deep.`);
+    }
+    const user = userFor(principal, request.user);
+    const tool = await this.toolbox.resolve(principal, request.tool);
+    await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
+    const rulebook = await this.policies.rulebook(principal.tenantId);
+    // A key that may not call a tool learns nothing of its arguments.
+    const args = rulebook.isWithinRights(principal, tool)
+      ? await checkArguments(principal.tenantId, tool, request.args, origin.sender)
+      : request.args;
+    const question = { principal, tool, args, user };
+    const verdict = await rulebook.decide(question);
+    const refusal = refusalOf(question, verdict, request.dryRun);
+    const limits = request.dryRun ? [] : limitsOf(tool, verdict.perHour);
+
+    const earlier = (refusal || limits.length > 0) && (await findEarlier());
+    if (earlier) return earlier;
+    if (refusal) throw await this.audited(refusal, question, verdict);
+    const unavailable = await this.toolbox.whyUnavailable(principal.tenantId, tool, user, verdict.tier);
+    if (unavailable) throw new Problem('tool_unavailable', `${tool.name} cannot run. ${unavailable}`);
+    this.redis.assertReady();
+
+    const call = await runPaced(principal.tenantId, () =>
+      newCall(this.config, { ...question, request, origin, verdict, limits }),
+    );
+    const createdAt = await this.backlog.withRoom(await this.tenants.get(principal.tenantId), () =>
+      this.hourlyLimits.within(call, limits, () => this.commit(call)),
+    );
+    if (!createdAt) return undefined;
+    if (call.status === 'queued') this.backlog.enqueue(call);
+    if (call.rehearseAt) this.bus.publish(REHEARSAL_DUE, null);
+    return { ...call, createdAt };
+  }
+
+  private async commit(call: NewCall): Promise<Date | undefined> {
+    try {
+      return await this.writer.accept(call);
+    } catch (error) {
+      if (!(error instanceof UnconfirmedWriteError)) throw error;
+      const message =
+        `Postgres did not confirm the call, so it may still run. Look for it at /v1/calls/${call.id}, ` +
+        'or send it again with the same Idempotency-Key.';
+      throw new Problem('unavailable', message, { retryAfter: 1, unconfirmedCallId: call.id });
+    }
+  }
+
+  private async findEarlier(
+    { tenantId, keyId }: Principal,
+    request: CallRequest,
+    { idempotencyKey, requestDigest }: Origin,
+  ): Promise<CallRow | undefined> {
+    if (idempotencyKey === undefined) return undefined;
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.call.findFirst({ where: { tenantId, keyId, idempotencyKey } }),
+    );
+    if (row && row.requestDigest !== (requestDigest ?? requestDigestOf(request))) {
+      throw new Problem('idempotency_conflict', 'This Idempotency-Key was already used for another request.');
+    }
+    return (row as CallRow | null) ?? undefined;
+  }
+
+  private async audited(refusal: Problem, question: Question, verdict: Verdict): Promise<Problem> {
+    const { tenantId } = question.principal;
+    const details = {
+      ...(await runPaced(tenantId, () => auditDetailsOf(question, verdict))),
+      code: refusal.code,
+    };
+    await this.database.inTenant(tenantId, (tx) =>
+      recordAudit(tx, { tenantId, actor: actorOf(question.principal), action: 'call.refused', details }),
+    );
+    return refusal;
+  }
+}

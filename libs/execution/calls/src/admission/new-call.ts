@@ -1,0 +1,122 @@
+import { v7 as uuid } from 'uuid';
+import { digestOf } from '#shared/audit-chain';
+import type { Config } from '#platform/config';
+import type { CatalogTool } from '#execution/catalog';
+import { invalid, type CallRequest, type JsonObject } from '#shared/contracts';
+import type { Question, Verdict } from '#security/policy';
+import type { RollingLimit } from '#platform/redis';
+import type { NewCall } from '../store/call-writer.js';
+
+const REPEATABLE_ATTEMPTS = 3;
+/** Every wake-up of a resumable call is an attempt, so this only ends a loop of crashes. */
+const RESUMABLE_ATTEMPTS = 1000;
+
+export interface Origin {
+  idempotencyKey?: string;
+  /** What the idempotency key stands for, when that is more than this call: a whole turn, say. */
+  requestDigest?: string;
+  traceparent?: string | null;
+  /** A model wrote the arguments, so more of its slips are taken as they were meant. */
+  sender?: 'model';
+  /** The call on whose behalf this one is made. */
+  parent?: { id: string; depth: number };
+}
+
+export interface Draft extends Question {
+  tool: CatalogTool;
+  request: CallRequest;
+  origin: Origin;
+  verdict: Verdict;
+  limits: RollingLimit[];
+}
+
+export function requestDigestOf({
+  tool,
+  args,
+  user,
+  session,
+  timeoutMs,
+  dryRun = false,
+}: CallRequest): string {
+  return digestOf({ tool, args, user, session, timeoutMs, dryRun });
+}
+
+function attemptsOf({ resumable, pure, source }: CatalogTool): number {
+  if (resumable) return RESUMABLE_ATTEMPTS;
+  return pure || source?.repeatable ? REPEATABLE_ATTEMPTS : 1;
+}
+
+function timeoutOf(config: Config, { tool, args, request }: Draft): number {
+  const usual = tool.timeoutMs ?? config.defaultTimeoutMs;
+  const longest = tool.maxTimeoutMs ?? Math.max(usual, config.maxTimeoutMs);
+  if ((request.timeoutMs ?? 0) > longest) {
+    throw invalid('invalid_request', 'Bad request', [
+      { path: 'timeoutMs', message: `must be at most ${longest} for ${tool.name}` },
+    ]);
+  }
+  const seconds = args[tool.timeoutArgument ?? ''];
+  return (
+    request.timeoutMs ?? (typeof seconds === 'number' ? Math.min(Math.ceil(seconds * 1000), longest) : usual)
+  );
+}
+
+export function auditDetailsOf(
+  { tool, args, user }: Question,
+  { tier, decision, risk }: Verdict,
+): JsonObject {
+  const { rule, policyVersion } = decision;
+  return { tool: tool.name, tier, user, argsDigest: digestOf(args), rule, policyVersion, risk: risk?.level };
+}
+
+export function newCall(config: Config, draft: Draft): NewCall {
+  const { principal, tool, args, user, request, origin, verdict, limits } = draft;
+  const dryRun = request.dryRun ?? false;
+  const isHeld = verdict.decision.effect === 'ask' && !dryRun;
+  const audited = verdict.audited || isHeld || dryRun;
+  const now = new Date();
+  return {
+    tenantId: principal.tenantId,
+    id: uuid(),
+    keyId: principal.keyId,
+    tool: tool.name,
+    toolId: tool.id,
+    skillOwner: tool.source?.owner ?? null,
+    skillDigest: tool.source?.digest ?? null,
+    tier: verdict.tier,
+    lane: tool.lane,
+    status: isHeld ? 'awaiting_approval' : 'queued',
+    args: JSON.stringify(args),
+    result: null,
+    risk: verdict.risk && JSON.stringify(verdict.risk),
+    decision: JSON.stringify(verdict.decision),
+    user,
+    session: request.session ?? null,
+    parentId: origin.parent?.id ?? null,
+    depth: origin.parent ? origin.parent.depth + 1 : 0,
+    dryRun,
+    audited,
+    auditDetails: audited
+      ? JSON.stringify({ ...auditDetailsOf(draft, verdict), skillDigest: tool.source?.digest, dryRun })
+      : null,
+    timeoutMs: timeoutOf(config, draft),
+    attempt: 0,
+    maxAttempts: attemptsOf(tool),
+    limitBuckets: limits.map(({ bucket }) => bucket).join(' ') || null,
+    idempotencyKey: origin.idempotencyKey ?? null,
+    requestDigest:
+      origin.idempotencyKey === undefined ? null : (origin.requestDigest ?? requestDigestOf(request)),
+    traceparent: origin.traceparent ?? null,
+    affinity: tool.affinityArgument ? digestOf([tool.name, user, args[tool.affinityArgument]]) : null,
+    cancelRequested: false,
+    leaseUntil: null,
+    heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,
+    rehearseAt: isHeld && (verdict.risk || (tool.lane === 'sandbox' && !tool.source)) ? now : null,
+    decidedBy: null,
+    decidedAt: null,
+    decisionReason: null,
+    createdAt: now,
+    queuedAt: now,
+    startedAt: null,
+    finishedAt: null,
+  };
+}

@@ -1,0 +1,84 @@
+import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '#platform/storage';
+import { AuditModule } from '#security/audit';
+import { CatalogModule } from '#execution/catalog';
+import { IdentityModule } from '#security/identity';
+import { ModelsModule } from '#execution/models';
+import { PolicyModule } from '#security/policy';
+import { VaultModule } from '#security/vault';
+import { Admission } from './admission/admission.js';
+import { Backlog } from './admission/backlog.js';
+import { HourlyLimits } from './admission/hourly-limits.js';
+import { Calls } from './calls.js';
+import { Affinities } from './execution/affinities.js';
+import { CallContexts } from './execution/call-context.js';
+import { Dispatcher } from './execution/dispatcher.js';
+import { Executor } from './execution/executor.js';
+import { Families } from './execution/families.js';
+import { Leases } from './execution/leases.js';
+import { Rehearsals } from './execution/rehearsals.js';
+import { Runtimes } from './execution/runtimes.js';
+import { Sweeper } from './execution/sweeper.js';
+import { Fleet } from './fleet.js';
+import { Approvals } from './governance/approvals.js';
+import { PolicyEditor } from './governance/policy-editor.js';
+import { ModelResults } from './model-results.js';
+import { SettingWarnings } from './governance/setting-warnings.js';
+import { CallWaiter } from './store/call-waiter.js';
+import { CallWriter } from './store/call-writer.js';
+import { Updates } from './store/updates.js';
+import { Toolbox } from './toolbox.js';
+
+/** Admitting, reading and cancelling calls: for any process. */
+@Module({
+  imports: [ArtifactsModule, CatalogModule, IdentityModule, ModelsModule, PolicyModule, VaultModule],
+  providers: [
+    Admission,
+    Approvals,
+    Backlog,
+    Calls,
+    CallWaiter,
+    CallWriter,
+    Families,
+    Fleet,
+    HourlyLimits,
+    ModelResults,
+    PolicyEditor,
+    Runtimes,
+    SettingWarnings,
+    Toolbox,
+    Updates,
+  ],
+  exports: [
+    Admission,
+    Approvals,
+    Backlog,
+    Calls,
+    CallWriter,
+    Families,
+    Fleet,
+    ModelResults,
+    HourlyLimits,
+    PolicyEditor,
+    Runtimes,
+    SettingWarnings,
+    Toolbox,
+    Updates,
+  ],
+})
+export class CallsModule {}
+
+/** Running them: for workers. */
+@Module({
+  imports: [
+    ArtifactsModule,
+    AuditModule,
+    CallsModule,
+    CatalogModule,
+    IdentityModule,
+    ModelsModule,
+    VaultModule,
+  ],
+  providers: [Affinities, CallContexts, Dispatcher, Executor, Leases, Rehearsals, Sweeper],
+})
+export class ExecutionModule {}

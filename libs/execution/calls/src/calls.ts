@@ -1,0 +1,185 @@
+import { Injectable } from '@nestjs/common';
+import { SpanKind } from '@opentelemetry/api';
+import { Blobs, type BlobInfo } from '#platform/storage';
+import { recordAudit } from '#security/audit';
+import { Config, publicUrlOf } from '#platform/config';
+import {
+  actorOf,
+  isFinal,
+  MIB,
+  notFound,
+  Problem,
+  type Call,
+  type CallEvent,
+  type CallFilter,
+  type CallRequest,
+  type Page,
+  type Principal,
+} from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Listeners, mayUseTool } from '#security/identity';
+import { Bus } from '#platform/redis';
+import { inSpan, traceparentOf } from '#platform/telemetry';
+import { runPaced } from '#platform/process';
+import { Admission, type Origin } from './admission/admission.js';
+import { Families } from './execution/families.js';
+import { CANCELLATIONS } from './execution/leases.js';
+import { CANCELLED } from './execution/stops.js';
+import { callOf, failure, type CallRow } from './store/call-row.js';
+import { CallWaiter } from './store/call-waiter.js';
+import { CallWriter } from './store/call-writer.js';
+import { matching, visibleTo } from './store/filters.js';
+import { newestCalls } from './store/newest.js';
+
+/** How long a cancellation waits to show the call stopped. */
+const CANCEL_WAIT_MS = 10_000;
+const MAX_PAGE_CHARS = 2 * MIB;
+/** What is parsed for a reply is then serialized. */
+const PASSES_PER_VIEW = 2;
+
+const hasEnded = ({ finishedAt }: CallRow): boolean => finishedAt !== null;
+const needsNoMoreWork = (row: CallRow): boolean =>
+  hasEnded(row) || (row.status === 'awaiting_approval' && !row.rehearseAt);
+
+/** Calls as their callers see them. */
+@Injectable()
+export class Calls {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly bus: Bus,
+    private readonly listeners: Listeners,
+    private readonly blobs: Blobs,
+    private readonly admission: Admission,
+    private readonly writer: CallWriter,
+    private readonly waiter: CallWaiter,
+    private readonly families: Families,
+  ) {}
+
+  /** Admits a call and waits up to `waitMs` for it to end. A held call comes back once it is rehearsed. */
+  submit(principal: Principal, request: CallRequest, waitMs: number, origin: Origin = {}): Promise<Call> {
+    return inSpan(
+      'submit call',
+      { kind: SpanKind.PRODUCER, traceparent: origin.traceparent },
+      async (span) => {
+        const row = await this.admission.admit(principal, request, {
+          ...origin,
+          traceparent: traceparentOf(span),
+        });
+        span.setAttributes({ 'gen_ai.tool.name': row.tool, 'gen_ai.tool.call.id': row.id });
+        // An accepted call is never refused, so with no room to wait or no key any more, it is given as it stood.
+        if (waitMs === 0 || needsNoMoreWork(row) || !this.listeners.hasRoom(principal.tenantId))
+          return this.view(principal, row);
+        const wait = { isDone: needsNoMoreWork, waitMs, mayBeStale: false };
+        return this.view(principal, (await this.waiter.wait(principal, row, wait)) ?? row);
+      },
+    );
+  }
+
+  async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
+    const row = await this.read(principal, id);
+    if (waitMs === 0 || hasEnded(row)) return this.view(principal, row);
+    this.listeners.assertRoom(principal.tenantId);
+    const latest = await this.waiter.wait(principal, row, { isDone: hasEnded, waitMs, mayBeStale: true });
+    if (!latest) throw new Problem('unauthenticated', 'The key or session ended during the wait.');
+    return this.view(principal, latest);
+  }
+
+  /** Newest first. A page of large calls ends early. */
+  async list(principal: Principal, { limit, ...filter }: CallFilter): Promise<Page<Call>> {
+    const where = { AND: [visibleTo(principal), matching(filter)] };
+    const items: Call[] = [];
+    let chars = 0;
+    for await (const row of newestCalls(this.database, principal.tenantId, where, limit + 1)) {
+      if (items.length === limit || chars > MAX_PAGE_CHARS)
+        return { items, nextCursor: items.at(-1)?.id ?? null };
+      items.push(await this.view(principal, row));
+      chars += row.args.length + (row.result?.length ?? 0) + (row.risk?.length ?? 0);
+    }
+    return { items, nextCursor: null };
+  }
+
+  async cancel(principal: Principal, id: string): Promise<Call> {
+    const actor = actorOf(principal);
+    for (;;) {
+      const call = await this.read(principal, id);
+      if (isFinal(call.status))
+        throw new Problem('conflict', `The call has already ended as ${call.status}.`);
+      const took = call.leaseUntil
+        ? await this.requestStop(call, actor)
+        : await this.writer.end({
+            call,
+            from: call.status,
+            status: 'cancelled',
+            result: failure(CANCELLED),
+            actor,
+          });
+      if (!took) continue;
+      const stopped = await this.get(
+        principal,
+        id,
+        this.listeners.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
+      );
+      if (call.maxAttempts > 1) await this.families.cancelOrphans();
+      return stopped;
+    }
+  }
+
+  /** The call's statuses and output, from the start, until it ends or `signal` aborts. */
+  async events(principal: Principal, id: string, signal: AbortSignal): Promise<AsyncGenerator<CallEvent>> {
+    const row = await this.read(principal, id);
+    this.listeners.assertRoom(principal.tenantId);
+    return this.follow(principal, row, signal);
+  }
+
+  async artifact(
+    principal: Principal,
+    callId: string,
+    id: string,
+  ): Promise<BlobInfo & { bytes: AsyncIterable<Uint8Array> }> {
+    await this.read(principal, callId);
+    const blob = await this.blobs.describe(principal.tenantId, id);
+    if (blob.callId !== callId) throw notFound('artifact');
+    return { ...blob, bytes: this.blobs.read(principal.tenantId, blob) };
+  }
+
+  async read(principal: Principal, id: string): Promise<CallRow> {
+    const row = await this.database.inTenant(principal.tenantId, (tx) =>
+      tx.call.findFirst({ where: { ...visibleTo(principal), id } }),
+    );
+    if (!row) throw notFound('call');
+    return row as CallRow;
+  }
+
+  private async view(viewer: Principal, row: CallRow): Promise<Call> {
+    const call = await runPaced(row.tenantId, () => callOf(row, publicUrlOf(this.config)), PASSES_PER_VIEW);
+    const rehearsal = call.risk?.rehearsal;
+    // A diff shows what a file holds, and a rehearsal needs no approval.
+    if (rehearsal && viewer.role === 'agent' && !mayUseTool(viewer, 'read_file')) {
+      for (const change of [...rehearsal.created, ...rehearsal.modified, ...rehearsal.deleted])
+        delete change.diff;
+    }
+    return call;
+  }
+
+  private async *follow(principal: Principal, row: CallRow, signal: AbortSignal): AsyncGenerator<CallEvent> {
+    for await (const item of this.waiter.follow(principal, row, signal))
+      yield 'stream' in item
+        ? { event: 'output', data: item }
+        : { event: 'status', data: await this.view(principal, item) };
+  }
+
+  private async requestStop({ tenantId, id, audited }: CallRow, actor: string): Promise<boolean> {
+    const isRunning = await this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.call.updateMany({
+        where: { tenantId, id, status: 'running' },
+        data: { cancelRequested: true },
+      });
+      if (count > 0 && audited)
+        await recordAudit(tx, { tenantId, actor, action: 'call.cancel_requested', callId: id });
+      return count > 0;
+    });
+    if (isRunning) this.bus.publish(CANCELLATIONS, id);
+    return isRunning;
+  }
+}

@@ -1,0 +1,193 @@
+import { setImmediate as nextIteration } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Blobs, type ByteSource } from '#platform/storage';
+import { Catalog, type SkillVersion } from '#execution/catalog';
+import { Config } from '#platform/config';
+import {
+  isConnector,
+  MIB,
+  Problem,
+  type Artifact,
+  type CallResult,
+  type Decision,
+  type JsonObject,
+  type OutputChunk,
+  type Tenant,
+  type Tool,
+} from '#shared/contracts';
+import { findUntoldData, MAX_SHOWN_DATA_CHARS } from '#shared/dialects';
+import type { EgressRights } from '#platform/egress';
+import { findCredentials } from '#shared/formats';
+import { privateHostsFor, Tenants } from '#security/identity';
+import { OutputLog } from '#platform/redis';
+import { runPaced } from '#platform/process';
+import { Scrubber, Vault, type Secret } from '#security/vault';
+import type { ClaimedCall } from '../store/call-writer.js';
+import { LiveOutput } from './live-output.js';
+import type { RunningCall, ToolResult } from './runtime.js';
+
+const MAX_ERROR_CHARS = 2000;
+const MAX_HOSTS = 100;
+
+/** Cuts text without splitting a character in two. */
+const cut = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+
+/** At most `maxBytes` of the text as UTF-8, a piece at a time so that long text does not hold the event loop. */
+async function* encodeInPieces(text: string, maxBytes: number): AsyncGenerator<Uint8Array> {
+  const encoder = new TextEncoder();
+  for (let rest = text, room = maxBytes; rest; await nextIteration()) {
+    const piece = Buffer.allocUnsafe(Math.min(room, 3 * rest.length, MIB));
+    const { read, written } = encoder.encodeInto(rest, piece);
+    if (read === 0) return;
+    yield piece.subarray(0, written);
+    [rest, room] = [rest.slice(read), room - written];
+  }
+}
+
+@Injectable()
+export class CallContexts {
+  constructor(
+    readonly config: Config,
+    readonly blobs: Blobs,
+    readonly outputLog: OutputLog,
+    readonly vault: Vault,
+    private readonly catalog: Catalog,
+    private readonly tenants: Tenants,
+  ) {}
+
+  async open(
+    row: ClaimedCall,
+    signal: AbortSignal,
+    restartClock: RunningCall['restartClock'],
+  ): Promise<CallContext> {
+    const source =
+      row.skillOwner && row.skillDigest
+        ? await this.catalog.version(row.skillOwner, row.skillDigest)
+        : undefined;
+    const tool = source
+      ? source.skill.tools.find(({ id }) => id === row.toolId)
+      : this.catalog.builtin(row.toolId);
+    if (!tool) throw new Problem('tool_not_found', `This worker does not know the tool ${row.tool}.`);
+    const tenant = await this.tenants.get(row.tenantId);
+    // It parses the arguments, and most tools serialize them again.
+    return runPaced(
+      tenant.id,
+      () => new CallContext(this, row, tenant, tool, source, signal, restartClock),
+      2,
+    );
+  }
+}
+
+/** Gives a tool its powers, and holds what comes back to the limits with secrets removed. */
+export class CallContext implements RunningCall {
+  readonly id: string;
+  readonly keyId: string;
+  readonly user: string | null;
+  readonly session: string | null;
+  readonly depth: number;
+  readonly timeoutMs: number;
+  readonly maxDataBytes: number;
+  readonly maxFileBytes: number;
+  readonly args: JsonObject;
+  readonly decision: Decision;
+  readonly isDryRun: boolean;
+  readonly egress: EgressRights;
+  readonly scrubber = new Scrubber();
+  private readonly artifacts: Artifact[] = [];
+  private readonly hosts = new Set<string>();
+  private readonly live: LiveOutput;
+
+  constructor(
+    private readonly services: CallContexts,
+    row: ClaimedCall,
+    readonly tenant: Tenant,
+    readonly tool: Tool,
+    readonly source: SkillVersion | undefined,
+    readonly signal: AbortSignal,
+    readonly restartClock: RunningCall['restartClock'],
+  ) {
+    this.id = row.id;
+    this.keyId = row.keyId;
+    this.user = row.user;
+    this.session = row.session;
+    this.depth = row.depth;
+    this.timeoutMs = row.timeoutMs;
+    this.maxDataBytes = services.config.maxDataBytes;
+    this.maxFileBytes = services.config.maxFileBytes;
+    this.args = JSON.parse(row.args) as JsonObject;
+    this.decision = JSON.parse(row.decision) as Decision;
+    this.isDryRun = row.dryRun;
+    if (source && isConnector(source.skill))
+      for (const value of findCredentials(tool.binding)) this.scrubber.add(value, { expose: true });
+    this.live = new LiveOutput(services.outputLog, row.id, this.scrubber);
+    this.egress = {
+      onlyHosts: row.dryRun ? [] : this.decision.hosts,
+      skillHosts: source?.skill.onlyHosts,
+      privateHosts: privateHostsFor(tenant, { name: row.tool, source }),
+      onContact: (host) => {
+        if (this.hosts.size < MAX_HOSTS) this.hosts.add(host);
+      },
+      signal,
+    };
+  }
+
+  async secret(name: string): Promise<Secret | undefined> {
+    if (this.isDryRun) return undefined;
+    if (this.source && !this.source.skill.secrets.some((declared) => declared.name === name))
+      return undefined;
+    const secret = await this.services.vault.find(this.tenant.id, name, this.user);
+    if (secret) this.scrubber.add(secret.value, secret);
+    return secret;
+  }
+
+  emit(chunk: OutputChunk): void {
+    this.live.write(chunk);
+  }
+
+  async attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact> {
+    const { blobs } = this.services;
+    const { scrubber } = this;
+    const name = scrubber.text(file.name);
+    const contentType = file.contentType && scrubber.text(file.contentType);
+    const clean = scrubber.isEmpty ? content : scrubber.stream(blobs.withinLimit(name, content));
+    const blob = await blobs.put(this.tenant.id, { name, contentType, callId: this.id }, clean);
+    const artifact = { ...blob, url: `/v1/calls/${this.id}/artifacts/${blob.id}` };
+    this.artifacts.push(artifact);
+    return artifact;
+  }
+
+  async conclude(given: ToolResult): Promise<CallResult> {
+    const { scrubber } = this;
+    const { maxOutputChars, maxDataBytes, maxFileBytes } = this.services.config;
+    const outputLimit = this.tool.maxOutputChars ?? maxOutputChars;
+    const keep = (name: string, text: string): Promise<Artifact> =>
+      this.attach({ name }, encodeInPieces(text, maxFileBytes));
+    let output = await scrubber.json(given.output);
+    let data = await scrubber.json(given.data ?? null);
+    let truncated = given.truncated ?? false;
+    const result = { output, data, artifacts: this.artifacts };
+    const untold = await runPaced(this.tenant.id, () => findUntoldData(this.tool.binding, result) ?? '');
+    if (output.length > outputLimit) {
+      await keep('output.txt', output);
+      [output, truncated] = [cut(output, outputLimit), true];
+    }
+    const json = given.dataJson ?? (await runPaced(this.tenant.id, () => JSON.stringify(data)));
+    if (given.dataJson || Buffer.byteLength(json) > maxDataBytes) {
+      await keep('data.json', json);
+      [data, truncated] = [null, true];
+    } else if (untold.length > MAX_SHOWN_DATA_CHARS) await keep('data.json', json);
+    await this.live.end();
+    const error = given.error
+      ? { code: given.error.code, message: cut(await scrubber.json(given.error.message), MAX_ERROR_CHARS) }
+      : null;
+    return {
+      output,
+      data,
+      error,
+      truncated,
+      artifacts: this.artifacts,
+      hosts: [...this.hosts].map((host) => scrubber.text(host)),
+      ...(given.response && { response: await scrubber.json(given.response) }),
+    };
+  }
+}

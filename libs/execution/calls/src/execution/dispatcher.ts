@@ -1,0 +1,100 @@
+import { hostname } from 'node:os';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { Config, VERSION } from '#platform/config';
+import type { Lane } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Bus, CallQueues, type Topic } from '#platform/redis';
+import { Lifecycle } from '#platform/process';
+import { Fleet } from '../fleet.js';
+import { KEY_IS_LIVE } from '../store/statements.js';
+import { Affinities, heldElsewhere } from './affinities.js';
+import { Executor } from './executor.js';
+import { LaneSlots } from './lane.js';
+import { Leases } from './leases.js';
+import { Runtimes } from './runtimes.js';
+import { WORKER_STOPPED } from './stops.js';
+
+const ANNOUNCE_MS = 1000;
+
+/** Connects this worker to the queues of the lanes and tiers it serves, and drains it at the end. */
+@Injectable()
+export class Dispatcher implements OnApplicationBootstrap {
+  private readonly workerId = uuid();
+
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly bus: Bus,
+    private readonly queues: CallQueues,
+    private readonly fleet: Fleet,
+    private readonly runtimes: Runtimes,
+    private readonly executor: Executor,
+    private readonly leases: Leases,
+    private readonly affinities: Affinities,
+  ) {}
+
+  async onApplicationBootstrap(): Promise<void> {
+    const lanes = this.config.workerLanes.map((lane) => this.serve(lane));
+    await this.announce();
+    this.lifecycle.every(Math.min(ANNOUNCE_MS, this.config.leaseMs / 4), 'announce worker', () =>
+      this.announce(),
+    );
+    this.lifecycle.onStop('drain', async () => {
+      const deadline = setTimeout(() => this.leases.stopAll(WORKER_STOPPED), this.config.drainMs);
+      await Promise.allSettled([this.fleet.withdraw(this.workerId), ...lanes.map((lane) => lane.drain())]);
+      clearTimeout(deadline);
+    });
+  }
+
+  private async announce(): Promise<void> {
+    if (this.lifecycle.stopping.aborted) return;
+    const { workerLanes: lanes, workerTiers: tiers } = this.config;
+    await this.fleet.announce(this.workerId, {
+      host: hostname(),
+      version: VERSION,
+      lanes,
+      tiers,
+      missing: this.runtimes.missing(),
+    });
+  }
+
+  private serve(lane: Lane): LaneSlots {
+    const { workerTiers, tenantSharePercent, sandboxSlots, inProcessSlots } = this.config;
+    const count = lane === 'sandbox' ? sandboxSlots : inProcessSlots;
+    // A call that this worker has no room for, or that belongs to another, is for the others to look for.
+    const overflow: Topic<{ tenantId: string; workerId: string }> = { name: `overflow:${lane}` };
+    const { workerId } = this;
+    const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {
+      execute: async (tenantId, id) => {
+        await this.runtimes.holdOn(lane);
+        if (this.lifecycle.stopping.aborted || (await this.executor.execute({ tenantId, id }))) return;
+        const held = await this.affinities.take({ tenantId, id }, workerId);
+        if (held?.holder === workerId) await this.executor.execute({ tenantId, id, affinity: held.affinity });
+        else if (held) this.bus.publish(overflow, { tenantId, workerId });
+      },
+      queued: async (tenantId, limit, except) => {
+        const { rows } = await this.database.pool.query<{ id: string }>(
+          `SELECT id FROM calls c
+           WHERE tenant_id = $1 AND finished_at IS NULL AND status = 'queued' AND lane = $2 AND tier = ANY ($3)
+             AND id <> ALL ($4) AND ${KEY_IS_LIVE} AND NOT ${heldElsewhere('$6')}
+           ORDER BY id LIMIT $5`,
+          [tenantId, lane, workerTiers, except, limit, workerId],
+        );
+        return rows.map(({ id }) => id);
+      },
+    });
+
+    this.bus.subscribe(overflow, (hint) => {
+      if (hint.workerId !== workerId) slots.noteBacklog(hint.tenantId);
+    });
+    for (const tier of workerTiers) {
+      // More takers than slots, so that a full lane still hears of a tenant with nothing running.
+      this.queues.consume(lane, tier, count + 1, (job) =>
+        slots.offer(job, () => this.bus.publish(overflow, { tenantId: job.tenantId, workerId })),
+      );
+    }
+    return slots;
+  }
+}

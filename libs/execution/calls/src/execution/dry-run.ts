@@ -1,0 +1,46 @@
+import type { Decision, Rehearsal, Risk } from '#shared/contracts';
+import type { RunningCall, Runtime, ToolResult } from './runtime.js';
+
+const OUTLOOK = { allow: 'would run', ask: 'would be held for approval', deny: 'would be denied' };
+const MAX_LISTED = 20;
+
+export type Foresight = Pick<Risk, 'rehearsal' | 'prediction'>;
+
+/** A call's stored risk with what was found out since, or undefined if nothing was. */
+export function withForesight(risk: string | null, { rehearsal, prediction }: Foresight): Risk | undefined {
+  if (!rehearsal && !prediction) return undefined;
+  return { level: 'low', reasons: [], rehearsal, prediction, ...(JSON.parse(risk ?? '{}') as Partial<Risk>) };
+}
+
+function describe(rehearsal: Rehearsal): string[] {
+  const listed = (label: string, names: string[]): string[] => {
+    const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : '';
+    return names.length > 0 ? [`${label}: ${names.slice(0, MAX_LISTED).join(', ')}${more}`] : [];
+  };
+  const changes = (['created', 'modified', 'deleted'] as const).flatMap((kind) =>
+    listed(
+      `In rehearsal it ${kind}`,
+      rehearsal[kind].map(({ path }) => path),
+    ),
+  );
+  return [
+    ...(changes.length > 0 ? changes : ['In rehearsal it changed no file.']),
+    ...listed('It tried to reach', rehearsal.hosts),
+    ...(rehearsal.exitCode ? [`It exited with ${rehearsal.exitCode}.`] : []),
+    ...(rehearsal.incomplete ? [`That may not be all: ${rehearsal.incomplete}`] : []),
+  ];
+}
+
+/** Shows what a call would do: by rehearsing it where the tool can, else by the request it would send. */
+export async function dryRun(
+  runtime: Runtime,
+  call: RunningCall,
+  decision: Decision,
+): Promise<ToolResult & { rehearsal?: Rehearsal }> {
+  const heading = `Dry run: the call ${OUTLOOK[decision.effect]}. ${decision.reason}`;
+  const rehearsal = decision.effect === 'deny' ? undefined : await runtime.rehearse?.(call);
+  if (rehearsal)
+    return { output: [heading, ...describe(rehearsal)].join('\n'), data: { decision }, rehearsal };
+  const request = runtime.preview?.(call) ?? { tool: call.tool.id, args: call.args };
+  return { output: `${heading}\nIt would send: ${JSON.stringify(request)}`, data: { decision, request } };
+}

@@ -1,0 +1,192 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
+import {
+  isDeeperThan,
+  MAX_RESULT_DEPTH,
+  messageOf,
+  predictionNote,
+  Problem,
+  type CallError,
+  type Rehearsal,
+  type Risk,
+} from '#shared/contracts';
+import { isDatabaseOutage } from '#platform/database';
+import { Predictor } from '#execution/models';
+import { inSpan, log } from '#platform/telemetry';
+import { runPaced } from '#platform/process';
+import { failure } from '../store/call-row.js';
+import { CallWriter, type Claim, type Ending } from '../store/call-writer.js';
+import { Updates } from '../store/updates.js';
+import { CallContexts, type CallContext } from './call-context.js';
+import { dryRun, withForesight } from './dry-run.js';
+import { Families } from './families.js';
+import { Leases, stopIfLapsed, type Lease } from './leases.js';
+import type { ToolResult } from './runtime.js';
+import { Runtimes } from './runtimes.js';
+import { timedOut, type Stop } from './stops.js';
+
+/** How long a stopped tool has to hand over its partial output. */
+const STOP_GRACE_MS = 5000;
+const RETRY_MS = 250;
+/** Listeners are not told that a call this quick is running; they hear only that it ended. */
+const QUICK_MS = 50;
+
+type Given = ToolResult & { rehearsal?: Rehearsal };
+type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor' | 'waitMs'>;
+
+function errorOf(error: unknown): CallError {
+  return { code: error instanceof Problem ? error.code : 'tool_error', message: messageOf(error) };
+}
+
+function marked(span: Span, outcome: Outcome): Outcome {
+  const { error } = outcome.result;
+  if (error) span.setStatus({ code: SpanStatusCode.ERROR }).setAttribute('error.type', error.code);
+  return outcome;
+}
+
+/** Settles like `work`, or rejects once the grace after an abort is over. */
+function withinGrace<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener('abort', () => setTimeout(reject, STOP_GRACE_MS, signal.reason).unref());
+    work.then(resolve, reject);
+  });
+}
+
+/** Takes one call from queued to a final status. */
+@Injectable()
+export class Executor {
+  constructor(
+    private readonly writer: CallWriter,
+    private readonly updates: Updates,
+    private readonly leases: Leases,
+    private readonly contexts: CallContexts,
+    private readonly runtimes: Runtimes,
+    private readonly families: Families,
+    private readonly predictor: Predictor,
+  ) {}
+
+  /** Does nothing unless this worker gets the claim, and says whether it did. */
+  async execute(key: Claim): Promise<boolean> {
+    const askedAt = performance.now();
+    const call = await this.writer.claim(key);
+    if (!call) return false;
+    const lease = this.leases.hold(call, askedAt);
+    const { id, attempt, startedAt } = call;
+    const notice = setTimeout(
+      () => this.updates.publish([{ id, status: 'running', attempt, startedAt }]),
+      QUICK_MS,
+    );
+    const queue = { kind: SpanKind.CONSUMER, traceparent: call.traceparent, startTime: call.queuedAt };
+    const attributes = {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': call.tool,
+      'gen_ai.tool.call.id': call.id,
+      'skillyard.tier': call.tier,
+    };
+    try {
+      await inSpan(`process ${call.lane}.${call.tier}`, queue, async () => {
+        const outcome = await inSpan(`execute_tool ${call.tool}`, { attributes }, async (span) =>
+          marked(span, await this.outcomeOf(lease)),
+        );
+        await this.settle(lease, outcome);
+      });
+    } finally {
+      clearTimeout(notice);
+      this.leases.release(lease);
+    }
+    return true;
+  }
+
+  private async settle(lease: Lease, outcome: Outcome): Promise<void> {
+    const { call } = lease;
+    const { id, tenantId, tool, parentId } = call;
+    const { status, waitFor } = outcome;
+    if (waitFor) {
+      await this.families.park(call, outcome.waitMs);
+      // Its last child may have ended while it was still running.
+      if (waitFor === 'children') await this.families.wake(call);
+      return;
+    }
+    // A call that may be repeated is left for the sweeper to queue again.
+    if (status === 'interrupted' && call.attempt < call.maxAttempts) return;
+    await this.record(lease, outcome);
+    log.info({ callId: id, tenantId, tool, status }, 'call ended');
+    if (parentId) await this.families.wake({ tenantId, id: parentId });
+  }
+
+  private async outcomeOf(lease: Lease): Promise<Outcome> {
+    const { call, controller } = lease;
+    const { signal } = controller;
+    let timer: NodeJS.Timeout | undefined;
+    const restartClock = (extraMs = 0): void => {
+      clearTimeout(timer);
+      timer = setTimeout(() => controller.abort(timedOut(call.timeoutMs)), call.timeoutMs + extraMs);
+    };
+    restartClock();
+    try {
+      const context = await this.contexts.open(call, signal, restartClock);
+      const predicting = this.predict(lease);
+      const given = await withinGrace(this.run(lease, context), signal).catch((error: unknown): Given => ({
+        output: signal.aborted ? '' : messageOf(error),
+        error: errorOf(error),
+      }));
+      // A tool that finished its work despite a late stop has succeeded.
+      const stop = given.error && signal.aborted ? (signal.reason as Stop) : undefined;
+      const result = await context.conclude(
+        stop ? { ...given, output: given.output || stop.message, error: stop } : given,
+      );
+      const prediction = await predicting;
+      result.output += predictionNote(prediction);
+      return {
+        status: stop?.status ?? (result.error ? 'failed' : 'succeeded'),
+        result,
+        risk: withForesight(call.risk, { rehearsal: given.rehearsal, prediction }),
+        waitFor: given.waitFor,
+        waitMs: given.waitMs,
+      };
+    } catch (err) {
+      if (err instanceof Problem) return { status: 'failed', result: failure(errorOf(err)) };
+      log.error({ err, callId: call.id }, 'call could not be run or its result kept');
+      const message = 'The worker failed. The effect may or may not have happened.';
+      return {
+        status: isDatabaseOutage(err) ? 'interrupted' : 'failed',
+        result: failure({ code: 'internal', message }),
+      };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Asked for beside the call, never ahead of it. One that was held has its prediction already. */
+  private async predict({ call, controller }: Lease): Promise<string | undefined> {
+    if (call.risk === null) return undefined;
+    return (JSON.parse(call.risk) as Risk).prediction ?? this.predictor.predict(call, controller.signal);
+  }
+
+  private async run(lease: Lease, context: CallContext): Promise<Given> {
+    // The process may have been frozen since the claim, and the call ended without it.
+    stopIfLapsed(lease);
+    context.signal.throwIfAborted();
+    const runtime = this.runtimes.of(context.tool.binding);
+    const given = await (context.isDryRun
+      ? dryRun(runtime, context, context.decision)
+      : runtime.run(context));
+    if (!(await runPaced(context.tenant.id, () => isDeeperThan(MAX_RESULT_DEPTH, given.data)))) return given;
+    const message = `The tool's data is nested more than ${MAX_RESULT_DEPTH} levels deep.`;
+    return { ...given, data: null, error: given.error ?? { code: 'bad_reply', message } };
+  }
+
+  /** Rides out a short outage: the result is worth more than `interrupted`. */
+  private async record({ call, until }: Lease, outcome: Outcome): Promise<void> {
+    for (;;) {
+      try {
+        await this.writer.end({ call, from: 'running', actor: 'worker', ...outcome });
+        return;
+      } catch (error) {
+        if (!isDatabaseOutage(error) || performance.now() > until) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import type { CallJob } from '#platform/redis';
+import { log } from '#platform/telemetry';
+
+export interface LaneWork {
+  execute(tenantId: string, id: string): Promise<void>;
+  /** A tenant's oldest queued calls. */
+  queued(tenantId: string, limit: number, except: string[]): Promise<string[]>;
+}
+
+/**
+ * One lane's slots on one worker. Calls that find no slot are not kept here: their tenant is noted,
+ * and as slots free up they are read from Postgres, the tenant with the fewest running first.
+ */
+export class LaneSlots {
+  private readonly running = new Map<string, Map<string, Promise<void>>>();
+  private readonly backlogged = new Set<string>();
+  private used = 0;
+  private isRefilling = false;
+  private isClosed = false;
+
+  constructor(
+    private readonly slots: number,
+    private readonly tenantShare: number,
+    private readonly work: LaneWork,
+  ) {}
+
+  /** Starts the calls that fit. `overflowed` is told, before any finishes, if some did not. */
+  async offer({ tenantId, callIds }: CallJob, overflowed: () => void): Promise<void> {
+    const room = this.backlogged.has(tenantId) ? 0 : this.roomFor(tenantId);
+    const started = callIds.slice(0, room).map((id) => this.start(tenantId, id));
+    if (room < callIds.length) {
+      this.noteBacklog(tenantId);
+      overflowed();
+    }
+    await Promise.all(started);
+  }
+
+  noteBacklog(tenantId: string): void {
+    this.backlogged.add(tenantId);
+    void this.refill();
+  }
+
+  /** Starts nothing more, and resolves when the running calls are done. */
+  async drain(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.running.values()].flatMap((calls) => [...calls.values()]));
+  }
+
+  private countOf(tenantId: string): number {
+    return this.running.get(tenantId)?.size ?? 0;
+  }
+
+  private roomFor(tenantId: string): number {
+    return this.isClosed ? 0 : Math.min(this.slots - this.used, this.tenantShare - this.countOf(tenantId));
+  }
+
+  private async start(tenantId: string, id: string): Promise<void> {
+    const calls = this.running.get(tenantId) ?? new Map<string, Promise<void>>();
+    if (calls.has(id)) return;
+    const done = this.work
+      .execute(tenantId, id)
+      .catch((err: unknown) => log.warn({ err, callId: id }, 'call left to the sweeper'))
+      .then(() => {
+        this.used -= 1;
+        calls.delete(id);
+        if (calls.size === 0) this.running.delete(tenantId);
+        if (this.backlogged.size > 0) void this.refill();
+      });
+    this.used += 1;
+    this.running.set(tenantId, calls.set(id, done));
+    await done;
+  }
+
+  private nextTenant(): string | undefined {
+    return [...this.backlogged]
+      .filter((id) => this.roomFor(id) > 0)
+      .sort((a, b) => this.countOf(a) - this.countOf(b))[0];
+  }
+
+  private async refill(): Promise<void> {
+    if (this.isRefilling) return;
+    this.isRefilling = true;
+    for (let tenantId; (tenantId = this.nextTenant());) {
+      const wanted = Math.ceil(this.roomFor(tenantId) / this.backlogged.size);
+      this.backlogged.delete(tenantId);
+      const ids = await this.work
+        .queued(tenantId, wanted, [...(this.running.get(tenantId)?.keys() ?? [])])
+        .catch((err: unknown) => {
+          log.warn({ err }, 'backlog left to the sweeper');
+          return [];
+        });
+      const room = this.roomFor(tenantId);
+      if (ids.length === wanted || ids.length > room) this.backlogged.add(tenantId);
+      for (const id of ids.slice(0, room)) void this.start(tenantId, id);
+    }
+    this.isRefilling = false;
+  }
+}

@@ -1,0 +1,92 @@
+import { Injectable } from '@nestjs/common';
+import { Config } from '#platform/config';
+import { Database } from '#platform/database';
+import { Bus, type Topic } from '#platform/redis';
+import { Lifecycle } from '#platform/process';
+import { keysOf, type ClaimedCall } from '../store/call-writer.js';
+import { CANCELLED, WORKER_LOST, type Stop } from './stops.js';
+
+export const CANCELLATIONS: Topic<string> = { name: 'cancel' };
+
+const WATCHDOG_MS = 250;
+
+export interface Lease {
+  call: ClaimedCall;
+  controller: AbortController;
+  /** On this process's clock, and never later than the lease in Postgres. */
+  until: number;
+}
+
+interface Renewal {
+  id: string;
+  cancelRequested: boolean;
+  isRenewed: boolean;
+}
+
+/** Keeps this worker's calls its own, and stops any that it can no longer prove are. */
+@Injectable()
+export class Leases {
+  private readonly held = new Map<string, Lease>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    bus: Bus,
+    lifecycle: Lifecycle,
+  ) {
+    bus.subscribe(CANCELLATIONS, (id) => this.held.get(id)?.controller.abort(CANCELLED));
+    lifecycle.every(config.leaseMs / 4, 'renew leases', () => this.renew());
+    // Apart from the renewal, which may itself hang.
+    setInterval(() => this.held.forEach(stopIfLapsed), WATCHDOG_MS).unref();
+  }
+
+  /** `askedAt` is when the claim was sent. */
+  hold(call: ClaimedCall, askedAt: number): Lease {
+    const lease = { call, controller: new AbortController(), until: askedAt + this.config.leaseMs };
+    this.held.set(call.id, lease);
+    return lease;
+  }
+
+  release(lease: Lease): void {
+    if (this.held.get(lease.call.id) === lease) this.held.delete(lease.call.id);
+  }
+
+  stopAll(reason: Stop): void {
+    for (const { controller } of this.held.values()) controller.abort(reason);
+  }
+
+  private async renew(): Promise<void> {
+    const { leaseMs } = this.config;
+    const askedAt = performance.now();
+    const aging = [...this.held.values()].filter(
+      ({ until }) => until > askedAt && until - askedAt < leaseMs * 0.9,
+    );
+    if (aging.length === 0) return;
+    const calls = aging.map(({ call }) => call);
+    // A row that another transaction has locked is passed over this time, or it would hold up every lease.
+    const { rows } = await this.database.heartbeats.query<Renewal>(
+      `WITH held AS (
+         SELECT tenant_id, id, attempt, cancel_requested FROM calls
+         WHERE tenant_id = ANY ($1) AND id = ANY ($2) AND attempt = ($3::int[])[array_position($2, id)]
+           AND status = 'running' AND lease_until > now()
+       ), free AS (
+         SELECT tenant_id, id FROM calls c JOIN held USING (tenant_id, id, attempt)
+         WHERE status = 'running' AND lease_until > now() FOR NO KEY UPDATE OF c SKIP LOCKED
+       ), renewed AS (
+         UPDATE calls c SET lease_until = now() + $4 * interval '1 ms' FROM free
+         WHERE c.tenant_id = free.tenant_id AND c.id = free.id RETURNING c.id)
+       SELECT id, cancel_requested AS "cancelRequested", id IN (SELECT id FROM renewed) AS "isRenewed" FROM held`,
+      [...keysOf(calls), calls.map(({ attempt }) => attempt), leaseMs],
+    );
+    const renewed = new Map(rows.map((row) => [row.id, row]));
+    for (const lease of aging) {
+      const row = renewed.get(lease.call.id);
+      if (row?.isRenewed) lease.until = askedAt + leaseMs;
+      if (!row || row.cancelRequested) lease.controller.abort(row ? CANCELLED : WORKER_LOST);
+    }
+  }
+}
+
+export function stopIfLapsed({ until, controller }: Lease): void {
+  if (until <= performance.now()) controller.abort(WORKER_LOST);
+}

@@ -1,0 +1,51 @@
+import { KIB, type OutputChunk } from '#shared/contracts';
+import type { OutputLog } from '#platform/redis';
+import { log } from '#platform/telemetry';
+import type { Scrubber, TextScrubber } from '#security/vault';
+
+const MAX_STREAMED_CHARS = 256 * KIB;
+
+/** Sends a running call's output to listeners, with secrets masked even where a chunk ends inside a secret. */
+export class LiveOutput {
+  private readonly scrubbers: Record<OutputChunk['stream'], TextScrubber>;
+  private readonly unsent: OutputChunk[] = [];
+  private chars = 0;
+  private sending?: Promise<void>;
+
+  constructor(
+    private readonly outputLog: OutputLog,
+    private readonly callId: string,
+    scrubber: Scrubber,
+  ) {
+    this.scrubbers = { stdout: scrubber.textStream(), stderr: scrubber.textStream() };
+  }
+
+  write({ stream, text }: OutputChunk): void {
+    if (this.chars >= MAX_STREAMED_CHARS) return;
+    this.chars += text.length;
+    this.enqueue(stream, this.scrubbers[stream].write(text));
+  }
+
+  /** Past the limit, the text that was held back may end in part of a secret, and is dropped. */
+  async end(): Promise<void> {
+    if (this.chars < MAX_STREAMED_CHARS)
+      for (const stream of ['stdout', 'stderr'] as const) this.enqueue(stream, this.scrubbers[stream].end());
+    await this.sending;
+  }
+
+  private enqueue(stream: OutputChunk['stream'], text: string): void {
+    if (!text) return;
+    this.unsent.push({ stream, text });
+    this.sending ??= this.send();
+  }
+
+  private async send(): Promise<void> {
+    const { callId } = this;
+    while (this.unsent.length > 0) {
+      await this.outputLog
+        .append(callId, this.unsent.splice(0))
+        .catch((err: unknown) => log.debug({ err, callId }, 'output not streamed'));
+    }
+    this.sending = undefined;
+  }
+}

@@ -1,0 +1,98 @@
+import type { ByteSource } from '#platform/storage';
+import type { SkillVersion } from '#execution/catalog';
+import type {
+  Artifact,
+  Bundle,
+  Skill,
+  TestReport,
+  CallError,
+  HttpResponse,
+  JsonObject,
+  OutputChunk,
+  Rehearsal,
+  Tenant,
+  Tool,
+} from '#shared/contracts';
+import type { EgressRights } from '#platform/egress';
+import type { Scrubber, Secret } from '#security/vault';
+
+/** A call as its tool sees it: who asked for what, and the only powers it has. */
+export interface RunningCall {
+  id: string;
+  tenant: Tenant;
+  keyId: string;
+  user: string | null;
+  session: string | null;
+  /** How many calls stand above it. */
+  depth: number;
+  tool: Tool;
+  /** The version it was admitted under. Absent for a built-in. */
+  source?: SkillVersion;
+  /** Checked against the tool's schema, with defaults filled in. */
+  args: JsonObject;
+  timeoutMs: number;
+  /** Larger `data` is kept as an artifact. */
+  maxDataBytes: number;
+  /** The most that one artifact may hold. */
+  maxFileBytes: number;
+  /** Aborts at the timeout, on cancellation and when the lease is lost. The work must really stop. */
+  signal: AbortSignal;
+  /** Counts the timeout from now, with `extraMs` on top. For a start-up that is not the tool's own work. */
+  restartClock(extraMs?: number): void;
+  /** Pass it to the gate with every request. */
+  egress: EgressRights;
+  /** Applied to everything the call gives back. Add any credential that did not come from `secret`. */
+  scrubber: Scrubber;
+  /** A skill gets only the secrets that it declares. */
+  secret(name: string): Promise<Secret | undefined>;
+  /** Streams output to whoever is listening. It is not kept: the result's `output` is. */
+  emit(chunk: OutputChunk): void;
+  attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
+}
+
+export interface ToolResult {
+  /** Text for the model. If it is over the limit it is cut, and kept whole as an artifact. */
+  output: string;
+  data?: unknown;
+  /** In place of `data` that is over `maxDataBytes`: its JSON text, which need not be parsed to be kept. */
+  dataJson?: string;
+  response?: HttpResponse;
+  /** Makes the call `failed`. After an abort, return one with whatever output there was. */
+  error?: CallError;
+  /** The tool itself left something out. */
+  truncated?: boolean;
+  /** For a resumable tool: give up the slot, and be started again once the child calls end, or shortly. */
+  waitFor?: 'children' | 'moment';
+  /** With `waitFor`: the least time before it is started again. */
+  waitMs?: number;
+}
+
+/** A skill that is not installed yet, as its loader read it. */
+export interface Draft {
+  /** The platform, for a skill that is to be shared. */
+  tenant: Tenant;
+  skill: Skill;
+  files: Bundle;
+  signal: AbortSignal;
+}
+
+export interface Description {
+  skill: Skill;
+  /** An archive that is kept with the version, for the runtime's own use. */
+  dependencies?: Uint8Array;
+}
+
+/** The one interface that runtimes and built-ins implement. A thrown `Problem` fails the call with its code. */
+export interface Runtime {
+  run(call: RunningCall): Promise<ToolResult>;
+  /** Why this worker cannot run such tools just now. Callers see it in the listing and in a 503. */
+  unavailable?(): string | undefined;
+  /** Finds out what a call would do, on a throwaway copy, changing nothing. */
+  rehearse?(call: RunningCall): Promise<Rehearsal>;
+  /** For a dry run of a tool that cannot be rehearsed: the request it would send, without credentials. */
+  preview?(call: RunningCall): JsonObject;
+  /** Completes a skill whose `discovery` names this runtime, at install time. A `Problem` refuses the skill. */
+  describe?(draft: Draft): Promise<Description>;
+  /** Runs the tests that come with a skill. */
+  test?(draft: Draft): Promise<TestReport>;
+}

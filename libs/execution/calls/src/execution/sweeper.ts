@@ -1,0 +1,101 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Sealer } from '#security/audit';
+import { Config } from '#platform/config';
+import { Database } from '#platform/database';
+import { CallQueues, type QueuedCall } from '#platform/redis';
+import { Lifecycle } from '#platform/process';
+import { failure, type CallRow } from '../store/call-row.js';
+import { CallWriter, type Ending } from '../store/call-writer.js';
+import { KEY_IS_LIVE } from '../store/statements.js';
+import { Families } from './families.js';
+import {
+  CANCELLED,
+  KEY_GONE,
+  KEY_GONE_MIDWAY,
+  NEVER_DECIDED,
+  NEVER_RESUMED,
+  NEVER_STARTED,
+  WORKER_LOST,
+} from './stops.js';
+
+const SWEEP_MS = 1000;
+const SEAL_MS = 400;
+const STOPS = {
+  WORKER_LOST,
+  CANCELLED,
+  KEY_GONE,
+  KEY_GONE_MIDWAY,
+  NEVER_DECIDED,
+  NEVER_RESUMED,
+  NEVER_STARTED,
+};
+
+type StuckCall = Ending['call'] & Pick<CallRow, 'status'> & { stop: keyof typeof STOPS };
+
+/** Moves on every call that nothing else will. Any number of workers may sweep at once. */
+@Injectable()
+export class Sweeper implements OnApplicationBootstrap {
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly queues: CallQueues,
+    private readonly writer: CallWriter,
+    private readonly families: Families,
+    private readonly sealer: Sealer,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.lifecycle.every(SEAL_MS, 'seal audit', () => this.sealer.sealAll());
+    // Separate jobs, so that one that fails or is slow holds up no other.
+    this.lifecycle.every(SWEEP_MS, 'requeue repeatable calls', () => this.requeueRepeatable());
+    this.lifecycle.every(SWEEP_MS, 'end stuck calls', () => this.endStuck());
+    this.lifecycle.every(SWEEP_MS, 'cancel orphaned calls', () => this.families.cancelOrphans());
+    this.lifecycle.every(SWEEP_MS, 'wake waiting parents', () => this.families.wake());
+    this.lifecycle.every(SWEEP_MS, 'enqueue forgotten calls', () => this.enqueueForgotten());
+  }
+
+  private async requeueRepeatable(): Promise<void> {
+    await this.database.pool.query(
+      `UPDATE calls SET status = 'queued', lease_until = NULL
+       WHERE finished_at IS NULL AND status = 'running' AND lease_until < now()
+         AND attempt < max_attempts AND NOT cancel_requested`,
+    );
+  }
+
+  private async endStuck(): Promise<void> {
+    const { rows } = await this.database.pool.query<StuckCall>(
+      `SELECT * FROM (
+         SELECT tenant_id AS "tenantId", id, tool, attempt, audited, status, CASE
+           WHEN status = 'running' THEN CASE
+             WHEN lease_until >= now() THEN NULL
+             WHEN attempt >= max_attempts THEN 'WORKER_LOST'
+             WHEN cancel_requested THEN 'CANCELLED' END
+           WHEN NOT ${KEY_IS_LIVE} THEN CASE attempt WHEN 0 THEN 'KEY_GONE' ELSE 'KEY_GONE_MIDWAY' END
+           WHEN status = 'awaiting_approval' AND held_until < now() THEN 'NEVER_DECIDED'
+           WHEN status = 'queued' AND queued_at < now() - $1 * interval '1 ms'
+             THEN CASE attempt WHEN 0 THEN 'NEVER_STARTED' ELSE 'NEVER_RESUMED' END
+         END AS stop
+         FROM calls c WHERE finished_at IS NULL) unfinished
+       WHERE stop IS NOT NULL ORDER BY row_number() OVER (PARTITION BY "tenantId") LIMIT 2000`,
+      [this.config.queueTimeoutMs],
+    );
+    await this.writer.endEach(
+      rows.map((call) => {
+        const stop = STOPS[call.stop];
+        return { call, from: call.status, status: stop.status, result: failure(stop), actor: 'sweeper' };
+      }),
+    );
+  }
+
+  /** Offers each tenant's oldest waiting calls again. More than a lane holds, so workers go on to the rest. */
+  private async enqueueForgotten(): Promise<void> {
+    const { rows } = await this.database.pool.query<QueuedCall>(
+      `SELECT tenant_id AS "tenantId", lane, tier, unnest((array_agg(id ORDER BY id))[:$1]) AS id
+       FROM calls WHERE finished_at IS NULL AND status = 'queued' AND queued_at < now() - interval '1 second'
+       GROUP BY tenant_id, lane, tier`,
+      [this.config.inProcessSlots + 1],
+    );
+    await this.queues.enqueueAgain(rows);
+  }
+}

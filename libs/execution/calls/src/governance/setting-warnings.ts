@@ -1,0 +1,127 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Catalog, type CatalogTool } from '#execution/catalog';
+import {
+  isAbove,
+  isMisspelling,
+  matchesToolGlob,
+  objectOf,
+  toolKey,
+  toolKeysOf,
+  unknownNameWarning,
+  type Key,
+  type Policy,
+  type Rule,
+  type Tenant,
+} from '#shared/contracts';
+import { Policies } from '#security/policy';
+
+const MAX_WARNINGS = 50;
+/** Beside tools, these may be given private hosts. */
+const OTHER_REQUESTERS = ['model', 'webhooks'];
+
+/** Collects warnings, and lets other work run between the steps of a long check. */
+async function collect(steps: Iterable<string | undefined>): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const warning of steps) {
+    if (warnings.length === MAX_WARNINGS) return [...warnings, 'The rest was not checked.'];
+    if (warning) warnings.push(warning);
+    await nextTurn();
+  }
+  return warnings;
+}
+
+function noTool(where: string, glob: string, tools: CatalogTool[], others: string[] = []): string {
+  return unknownNameWarning(where, glob, 'installed tool', [...tools.map(({ name }) => name), ...others]);
+}
+
+/** The arguments that a condition reads and none of the rule's tools declares. */
+function* checkCondition(where: string, { when = '' }: Rule, tools: CatalogTool[]): Generator<string> {
+  const code = when.replace(/"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g, '""');
+  const read = new Set(code.match(/(?<=(?<![\w.])args\.)\w+\b(?!\s*\()/g));
+  const isOpen = ({ inputSchema }: CatalogTool): boolean =>
+    Boolean(inputSchema.additionalProperties) || !inputSchema.properties;
+  if (read.size === 0 || tools.some(isOpen)) return;
+  const declared = new Set(tools.flatMap(({ inputSchema }) => Object.keys(objectOf(inputSchema.properties))));
+  for (const name of read.difference(declared))
+    yield unknownNameWarning(where, name, "argument of the rule's tools", [...declared]);
+}
+
+function* checkRules(rules: Rule[], tools: CatalogTool[]): Generator<string | undefined> {
+  const decidedBy = new Map<CatalogTool, number>();
+  for (const [index, rule] of rules.entries()) {
+    const matched = tools.filter((tool) => matchesToolGlob(rule.tool, tool));
+    const [first] = matched;
+    if (!first) yield noTool(`rules[${index}].tool`, rule.tool, tools);
+    else if (matched.every((tool) => decidedBy.has(tool)))
+      yield `rules[${index}] is never reached: earlier rules with no condition, such as rules[${decidedBy.get(first) ?? 0}], match all of its tools.`;
+    else yield* checkCondition(`rules[${index}].when`, rule, matched);
+    for (const tool of rule.when === undefined ? matched : [])
+      if (!decidedBy.has(tool)) decidedBy.set(tool, index);
+    yield undefined;
+  }
+}
+
+function* checkTenant(
+  { privateHosts, toolTiers }: Tenant,
+  tools: CatalogTool[],
+): Generator<string | undefined> {
+  const requesters = [...OTHER_REQUESTERS, ...tools];
+  for (const { host, tools: globs } of privateHosts) {
+    for (const glob of globs) {
+      const isKnown = requesters.some((tool) => matchesToolGlob(glob, tool));
+      yield isKnown ? undefined : noTool(`privateHosts, for ${host}`, glob, tools, OTHER_REQUESTERS);
+    }
+  }
+  const keys = new Set(tools.flatMap(toolKeysOf));
+  for (const name of Object.keys(toolTiers))
+    yield keys.has(toolKey(name)) ? undefined : noTool('toolTiers', name, tools);
+}
+
+/** Finds the parts of settings that have no effect. They are not refused: their tools may be installed later. */
+@Injectable()
+export class SettingWarnings {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly policies: Policies,
+  ) {}
+
+  async forPolicy(tenantId: string, { rules }: Policy): Promise<string[]> {
+    return collect(checkRules(rules, (await this.catalog.of(tenantId)).tools));
+  }
+
+  async forTenant(tenant: Tenant): Promise<string[]> {
+    return collect(checkTenant(tenant, (await this.catalog.of(tenant.id)).tools));
+  }
+
+  async forKey(
+    tenantId: string,
+    { tools: globs, maxTier, role }: Pick<Key, 'tools' | 'maxTier' | 'role'>,
+  ): Promise<string[]> {
+    if (!globs) return [];
+    if (role === 'reviewer') return ['tools: a reviewer calls no tools, so the list has no effect.'];
+    const [{ tools }, rulebook] = await Promise.all([
+      this.catalog.of(tenantId),
+      this.policies.rulebook(tenantId),
+    ]);
+    const check = (glob: string): string | undefined => {
+      const matched = tools.filter((tool) => matchesToolGlob(glob, tool));
+      if (matched.length === 0) return noTool('tools', glob, tools);
+      if (matched.some((tool) => !isAbove(rulebook.listedTier(tool) ?? tool.tier, maxTier))) return undefined;
+      return `tools: "${glob}" matches only tools above this key's maxTier, ${maxTier}, so it cannot call them.`;
+    };
+    return collect(globs.values().map(check));
+  }
+
+  /** Only for a likely misspelling, since a secret is often set before its skill is installed. */
+  async forSecret(tenantId: string, name: string): Promise<string[]> {
+    const { skills, tools } = await this.catalog.of(tenantId);
+    const declarations = [
+      ...skills.flatMap(({ skill }) => skill.secrets),
+      ...tools.flatMap(({ secrets = [] }) => secrets),
+    ];
+    const declared = [...new Set(declarations.map((secret) => secret.name))];
+    if (declared.includes(name) || !declared.some((known) => isMisspelling(name, known))) return [];
+    return [unknownNameWarning('name', name, 'secret that an installed tool declares', declared)];
+  }
+}

@@ -1,0 +1,63 @@
+import type {
+  Call,
+  CallError,
+  CallResult,
+  CallStatus,
+  Decision,
+  JsonObject,
+  Lane,
+  Risk,
+  Tier,
+} from '#shared/contracts';
+import type { Call as StoredCall } from '#platform/database';
+
+export interface CallRow extends Omit<StoredCall, 'mishap'> {
+  status: CallStatus;
+  tier: Tier;
+  lane: Lane;
+}
+
+const NO_RESULT: CallResult = {
+  output: '',
+  data: null,
+  error: null,
+  truncated: false,
+  artifacts: [],
+  hosts: [],
+};
+
+/** The result of a call that ended without its tool giving one. */
+export function failure({ code, message }: CallError): CallResult {
+  return { ...NO_RESULT, output: message, error: { code, message } };
+}
+
+/** The public shape of a call. `publicUrl` is where its approval page is served. */
+export function callOf(row: CallRow, publicUrl: string): Call {
+  return {
+    id: row.id,
+    tool: row.tool,
+    tier: row.tier,
+    status: row.status,
+    ...(row.result === null ? NO_RESULT : (JSON.parse(row.result) as CallResult)),
+    args: JSON.parse(row.args) as JsonObject,
+    risk: row.risk === null ? null : (JSON.parse(row.risk) as Risk),
+    decision: JSON.parse(row.decision) as Decision,
+    approval: row.heldUntil && {
+      url: `${publicUrl}/console/approvals/${row.id}`,
+      expiresAt: row.heldUntil.toISOString(),
+      decidedBy: row.decidedBy,
+      decidedAt: row.decidedAt?.toISOString() ?? null,
+      reason: row.decisionReason,
+    },
+    keyId: row.keyId,
+    user: row.user,
+    session: row.session,
+    parentId: row.parentId,
+    skillDigest: row.skillDigest,
+    dryRun: row.dryRun,
+    attempt: row.attempt,
+    createdAt: row.createdAt.toISOString(),
+    startedAt: row.startedAt?.toISOString() ?? null,
+    finishedAt: row.finishedAt?.toISOString() ?? null,
+  };
+}

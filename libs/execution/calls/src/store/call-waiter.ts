@@ -1,0 +1,78 @@
+import { Injectable } from '@nestjs/common';
+import type { OutputChunk, Principal } from '#shared/contracts';
+import { Listeners } from '#security/identity';
+import { Lifecycle } from '#platform/process';
+import { isOutage } from '../outage.js';
+import type { CallRow } from './call-row.js';
+import { Updates } from './updates.js';
+
+export interface Wait {
+  isDone: (row: CallRow) => boolean;
+  waitMs: number;
+  /** The row was read a moment ago, and not just written. */
+  mayBeStale: boolean;
+}
+
+/** Waits for calls and follows them, for as long as the caller's credential holds. */
+@Injectable()
+export class CallWaiter {
+  constructor(
+    private readonly lifecycle: Lifecycle,
+    private readonly listeners: Listeners,
+    private readonly updates: Updates,
+  ) {}
+
+  /** The row when it is done or time is up; undefined if the credential ended first. */
+  async wait(
+    principal: Principal,
+    row: CallRow,
+    { isDone, waitMs, mayBeStale }: Wait,
+  ): Promise<CallRow | undefined> {
+    const watch = this.updates.watch(row, mayBeStale);
+    const listener = this.listeners.open(principal, () => watch.wake());
+    const time = { isUp: false };
+    const timer = setTimeout(() => {
+      time.isUp = true;
+      watch.wake();
+    }, waitMs);
+    try {
+      while (!isDone(watch.row) && !time.isUp && !listener.isCutOff && !this.lifecycle.stopping.aborted)
+        await watch.next();
+    } catch (error) {
+      // The call was accepted, so its caller must get its id whatever became of the wait.
+      if (!isOutage(error)) throw error;
+    } finally {
+      clearTimeout(timer);
+      listener.close();
+      watch.dispose();
+    }
+    return listener.isCutOff ? undefined : watch.row;
+  }
+
+  /** Each new status and all output, from the start. The final status comes last. */
+  async *follow(
+    principal: Principal,
+    row: CallRow,
+    signal: AbortSignal,
+  ): AsyncGenerator<CallRow | OutputChunk> {
+    const watch = this.updates.watch(row, true);
+    const listener = this.listeners.open(principal, () => watch.wake());
+    signal.addEventListener('abort', () => watch.wake());
+    const isOpen = (): boolean => !signal.aborted && !listener.isCutOff;
+    try {
+      let shownStatus;
+      for (let position = 0; isOpen(); await watch.next()) {
+        const current = watch.row;
+        if (!current.finishedAt && current.status !== shownStatus) yield current;
+        shownStatus = current.status;
+        const chunks = await watch.readOutput(position);
+        position += chunks.length;
+        for (const item of current.finishedAt ? [...chunks, current] : chunks) if (isOpen()) yield item;
+        if (current.finishedAt) return;
+      }
+    } finally {
+      listener.close();
+      watch.dispose();
+    }
+  }
+}

@@ -1,0 +1,193 @@
+import { Injectable } from '@nestjs/common';
+import { digestOf } from '#shared/audit-chain';
+import { Config } from '#platform/config';
+import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#shared/contracts';
+import { Batcher, Database, type Statement } from '#platform/database';
+import { log } from '#platform/telemetry';
+import { runPaced } from '#platform/process';
+import { countEnding } from '../metrics.js';
+import type { CallRow } from './call-row.js';
+import { ACCEPT, CLAIM, END } from './statements.js';
+import { Updates } from './updates.js';
+
+export type CallKey = Pick<CallRow, 'tenantId' | 'id'>;
+
+/** A call that has an affinity is claimed only by a worker that names it. */
+export type Claim = CallKey & { affinity?: string };
+
+export interface NewCall extends CallRow {
+  auditDetails: string | null;
+}
+
+export type ClaimedCall = Pick<
+  CallRow,
+  | 'tenantId'
+  | 'id'
+  | 'keyId'
+  | 'tool'
+  | 'toolId'
+  | 'skillOwner'
+  | 'skillDigest'
+  | 'tier'
+  | 'args'
+  | 'risk'
+  | 'decision'
+  | 'user'
+  | 'session'
+  | 'lane'
+  | 'queuedAt'
+  | 'depth'
+  | 'parentId'
+  | 'dryRun'
+  | 'audited'
+  | 'timeoutMs'
+  | 'attempt'
+  | 'maxAttempts'
+  | 'traceparent'
+  | 'startedAt'
+>;
+
+export interface Ending {
+  /** It takes effect only if the call is still in this status and attempt, so a late writer changes nothing. */
+  call: CallKey & Pick<CallRow, 'attempt' | 'audited' | 'tool'>;
+  from: CallStatus;
+  status: FinalStatus;
+  result: CallResult;
+  risk?: Risk;
+  actor: string;
+  /** Set when the actor ends a held call by rejecting it. */
+  review?: Review;
+}
+
+type SerializedEnding = Ending & { json: string; resultDigest?: string };
+
+type EndedCall = Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' | 'finishedAt'>;
+
+/** The three writes of a call's life. Concurrent calls share each commit. */
+@Injectable()
+export class CallWriter {
+  private readonly accepts = new Batcher(
+    (calls: NewCall[]) => this.writeAccepts(calls),
+    ({ tenantId, args }) => ({ tenantId, bytes: args.length }),
+  );
+  private readonly claims = new Batcher((calls: Claim[]) => this.writeClaims(calls));
+  private readonly endings = new Batcher(
+    (endings: SerializedEnding[]) => this.writeEndings(endings),
+    ({ call, json }) => ({ tenantId: call.tenantId, bytes: json.length }),
+  );
+  private readonly sql: {
+    accept: Statement<Pick<CallRow, 'id' | 'createdAt'>>;
+    claim: Statement<ClaimedCall>;
+    end: Statement<EndedCall>;
+  };
+
+  constructor(
+    private readonly config: Config,
+    database: Database,
+    private readonly updates: Updates,
+  ) {
+    this.sql = {
+      accept: database.prepare('accept', ACCEPT),
+      claim: database.prepare('claim', CLAIM),
+      end: database.prepare('end', END),
+    };
+  }
+
+  /** When it was stored, or undefined if its idempotency key is taken. */
+  accept(call: NewCall): Promise<Date | undefined> {
+    return this.accepts.add(call);
+  }
+
+  /** Undefined unless this very request moved the call from queued to running. */
+  claim(call: Claim): Promise<ClaimedCall | undefined> {
+    return this.claims.add(call);
+  }
+
+  /** Whether this very request ended the call. */
+  async end(ending: Ending): Promise<boolean> {
+    const { call, result } = ending;
+    const serialized = await runPaced(call.tenantId, () => ({
+      json: JSON.stringify(result),
+      resultDigest: call.audited ? digestOf(result) : undefined,
+    }));
+    return this.endings.add({ ...ending, ...serialized });
+  }
+
+  /** For periodic jobs, which go on past a call that cannot be ended and meet it again in their next round. */
+  async endEach(endings: Ending[]): Promise<void> {
+    const outcomes = await Promise.allSettled(endings.map((ending) => this.end(ending)));
+    const failures = outcomes.filter((outcome) => outcome.status === 'rejected');
+    if (failures[0]) log.warn({ err: failures[0].reason, count: failures.length }, 'calls not ended');
+  }
+
+  private async writeAccepts(calls: NewCall[]): Promise<(Date | undefined)[]> {
+    const stored = byId(await this.sql.accept([JSON.stringify(calls)]));
+    return calls.map(({ id }) => stored.get(id)?.createdAt);
+  }
+
+  private async writeClaims(calls: Claim[]): Promise<(ClaimedCall | undefined)[]> {
+    const claimed = byId(
+      await this.sql.claim([
+        ...keysOf(calls),
+        this.config.leaseMs,
+        calls.flatMap(({ affinity }) => affinity ?? []),
+      ]),
+    );
+    return calls.map(({ id }) => {
+      const call = claimed.get(id);
+      claimed.delete(id);
+      return call;
+    });
+  }
+
+  private async writeEndings(endings: SerializedEnding[]): Promise<boolean[]> {
+    // Of two endings for one call only one can win, and the statement does not say which: send the first.
+    const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
+    const rows = [...firsts.values()].map(
+      ({ call, from, status, result, json, resultDigest, risk, actor, review }) => ({
+        id: call.id,
+        from,
+        attempt: call.attempt,
+        status,
+        result: json,
+        risk: risk && JSON.stringify(risk),
+        actor,
+        reviewer: review && actor,
+        reason: review?.reason,
+        auditDetails: call.audited
+          ? JSON.stringify({
+              tool: call.tool,
+              error: result.error?.code,
+              reason: review?.reason,
+              hosts: result.hosts,
+              resultDigest,
+            })
+          : null,
+      }),
+    );
+    const keys = keysOf(endings.map(({ call }) => call));
+    const ended = byId(await this.sql.end([...keys, JSON.stringify(rows)]));
+    ended.forEach(countEnding);
+    this.updates.publish(
+      rows.flatMap(({ id, status, attempt, result, risk }) => {
+        const { startedAt, finishedAt } = ended.get(id) ?? {};
+        return finishedAt ? { id, startedAt, finishedAt, status, attempt, result, risk } : [];
+      }),
+    );
+    return Promise.all(
+      endings.map(async (ending) =>
+        firsts.get(ending.call.id) === ending
+          ? ended.has(ending.call.id)
+          : (await this.writeEndings([ending])).includes(true),
+      ),
+    );
+  }
+}
+
+function byId<Row extends { id: string }>(rows: Row[]): Map<string, Row> {
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+export function keysOf(calls: CallKey[]): [tenantIds: string[], ids: string[]] {
+  return [[...new Set(calls.map(({ tenantId }) => tenantId))], calls.map(({ id }) => id)];
+}

@@ -1,0 +1,37 @@
+import { v7 as uuid } from 'uuid';
+import { isFinal, type CallFilter, type CallStatus, type Principal } from '#shared/contracts';
+import { Prisma } from '#platform/database';
+
+/** An id starts with the time on the gateway that made it, which may be this far from Postgres's. */
+const CLOCK_SLACK_MS = 60_000;
+
+/** An agent sees its own calls, and a key fixed to a user sees that user's. */
+export function visibleTo({ tenantId, role, keyId, user }: Principal): Prisma.CallWhereInput {
+  return { tenantId, keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
+}
+
+function withStatus(status: CallStatus): Prisma.CallWhereInput {
+  if (!isFinal(status)) return { status, finishedAt: null };
+  return status === 'succeeded' ? { status } : { mishap: status };
+}
+
+const idAt = (time: string, slackMs: number): string =>
+  uuid({ msecs: Math.max(0, Date.parse(time) + slackMs) });
+
+/** A list's filter, said in the terms of the indexes. */
+export function matching({
+  cursor,
+  since,
+  until,
+  status,
+  ...equal
+}: Omit<CallFilter, 'limit'>): Prisma.CallWhereInput {
+  const conditions = [
+    equal,
+    status && withStatus(status),
+    cursor && { id: { lt: cursor } },
+    since && { createdAt: { gte: since }, id: { gt: idAt(since, -CLOCK_SLACK_MS) } },
+    until && { createdAt: { lt: until }, id: { lt: idAt(until, CLOCK_SLACK_MS) } },
+  ];
+  return { AND: conditions.filter((condition) => typeof condition === 'object') };
+}

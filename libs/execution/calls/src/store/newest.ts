@@ -1,0 +1,28 @@
+import type { Database, Prisma } from '#platform/database';
+import type { CallRow } from './call-row.js';
+
+/** A row may hold megabytes, so only this many are read at a time. */
+const SLICE = 34;
+
+/** Up to `limit` of a tenant's calls, newest first. */
+export async function* newestCalls(
+  database: Database,
+  tenantId: string,
+  where: Prisma.CallWhereInput,
+  limit: number,
+): AsyncGenerator<CallRow> {
+  let older: Prisma.CallWhereInput = {};
+  for (let left = limit; left > 0; left -= SLICE) {
+    const rows = await database.inTenant(tenantId, (tx) =>
+      tx.call.findMany({
+        where: { AND: [where, older] },
+        orderBy: { id: 'desc' },
+        take: Math.min(left, SLICE),
+      }),
+    );
+    yield* rows as CallRow[];
+    const last = rows[SLICE - 1];
+    if (!last) return;
+    older = { id: { lt: last.id } };
+  }
+}

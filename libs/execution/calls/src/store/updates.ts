@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import { KIB } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Bus, OutputLog, type Topic } from '#platform/redis';
+import { Lifecycle } from '#platform/process';
+import type { CallRow } from './call-row.js';
+import { Watch, WatchedCall, type Update } from './watched-call.js';
+
+const POLL_MS = 1000;
+const MAX_INLINE_CHARS = 16 * KIB;
+
+const UPDATES: Topic<Update<Date | string>[]> = { name: 'calls' };
+
+/** Tells waiters what became of their calls: over the bus, with a poll of Postgres behind it. */
+@Injectable()
+export class Updates {
+  private readonly calls = new Map<string, WatchedCall>();
+  private isListening = false;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly database: Database,
+    private readonly outputLog: OutputLog,
+    lifecycle: Lifecycle,
+  ) {
+    lifecycle.every(POLL_MS, 'poll awaited calls', () => this.poll());
+    lifecycle.onStop('intake', () => {
+      for (const { watches } of this.calls.values()) for (const watch of watches) watch.wake();
+    });
+  }
+
+  publish(updates: Update<Date>[]): void {
+    if (updates.length === 0) return;
+    const isSmall = ({ result = '', risk = '' }: Update<Date>): boolean =>
+      result.length + risk.length < MAX_INLINE_CHARS;
+    this.bus.publish(
+      UPDATES,
+      updates.map((update) => (isSmall(update) ? update : { id: update.id })),
+    );
+  }
+
+  /** `mayBeStale` is for a row read before the watch began, which may have missed its update. */
+  watch(row: CallRow, mayBeStale: boolean): Watch {
+    this.listen();
+    const known = this.calls.get(row.id);
+    const call = known ?? new WatchedCall(row, this.database, this.outputLog);
+    if (known ? known.row.status !== row.status : mayBeStale) call.apply({ id: row.id });
+    const watch = new Watch(call, () => {
+      if (call.watches.delete(watch) && call.watches.size === 0) this.calls.delete(row.id);
+    });
+    call.watches.add(watch);
+    this.calls.set(row.id, call);
+    return watch;
+  }
+
+  /** Most workers never wait for a call, and so never read the others' updates. */
+  private listen(): void {
+    if (this.isListening) return;
+    this.isListening = true;
+    this.bus.subscribe(UPDATES, (updates) => {
+      for (const update of updates) this.calls.get(update.id)?.apply(update);
+    });
+    this.outputLog.onGrowth((id) => this.calls.get(id)?.noteOutput());
+  }
+
+  private async poll(): Promise<void> {
+    const calls = [...this.calls.values()];
+    if (calls.length === 0) return;
+    const { rows } = await this.database.pool.query<{ id: string; status: string }>(
+      'SELECT id, status FROM calls WHERE tenant_id = ANY ($1) AND id = ANY ($2)',
+      [[...new Set(calls.map(({ row }) => row.tenantId))], [...this.calls.keys()]],
+    );
+    const statuses = new Map(rows.map(({ id, status }) => [id, status]));
+    for (const call of calls)
+      if (statuses.get(call.row.id) !== call.row.status) call.apply({ id: call.row.id });
+  }
+}

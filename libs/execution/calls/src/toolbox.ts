@@ -1,0 +1,124 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog, nearestNames, searchTools, type CatalogTool } from '#execution/catalog';
+import {
+  ARTIFACT_TOOL,
+  isAbove,
+  Problem,
+  sliceOf,
+  type Page,
+  type Principal,
+  type ToolListing,
+  type ToolQuery,
+} from '#shared/contracts';
+import { listedSchema } from '#shared/dialects';
+import { mayUseTool, rightsToCall } from '#security/identity';
+import { Models, NO_MODEL } from '#execution/models';
+import { Policies, type Rulebook } from '#security/policy';
+import { runPaced } from '#platform/process';
+import { secretMissing, Vault } from '#security/vault';
+import { Fleet, whyUnavailable } from './fleet.js';
+
+function permittedOf(tools: CatalogTool[], principal: Principal, rulebook: Rulebook): CatalogTool[] {
+  return tools.flatMap((tool) => {
+    const tier = mayUseTool(principal, tool) && rulebook.listedTier(tool);
+    if (!tier || isAbove(tier, principal.maxTier)) return [];
+    return tier === tool.tier ? tool : { ...tool, tier };
+  });
+}
+
+/** The catalog as one key sees it. */
+@Injectable()
+export class Toolbox {
+  private readonly views = new WeakMap<
+    Principal,
+    { tools: CatalogTool[]; rulebook: Rulebook; permitted: CatalogTool[] }
+  >();
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly policies: Policies,
+    private readonly models: Models,
+    private readonly fleet: Fleet,
+    private readonly vault: Vault,
+  ) {}
+
+  /** The tools that the key may call, by name or by how well they match the query. */
+  async tools(principal: Principal, query?: string): Promise<CatalogTool[]> {
+    const [{ tools }, rulebook] = await Promise.all([
+      this.catalog.of(principal.tenantId),
+      this.policies.rulebook(principal.tenantId),
+    ]);
+    let view = this.views.get(principal);
+    if (view?.tools !== tools || view.rulebook !== rulebook) {
+      view = { tools, rulebook, permitted: permittedOf(tools, principal, rulebook) };
+      this.views.set(principal, view);
+    }
+    const { permitted } = view;
+    return query ? runPaced(principal.tenantId, () => searchTools(permitted, query)) : permitted.slice();
+  }
+
+  async page(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
+    const page = sliceOf(await this.tools(principal, query.q), query);
+    const items = page.items.map(async (tool) => ({
+      ...tool,
+      unavailable: await this.whyUnavailable(principal.tenantId, tool, principal.user ?? undefined),
+    }));
+    return { ...page, items: await Promise.all(items) };
+  }
+
+  /** Any result may be cut, so a model's last page also has the tool that reads on, whatever the key's own tools. */
+  async pageForModel(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
+    const page = await this.page(principal, query);
+    if (page.items.length === query.limit) return page;
+    const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
+    if ((await this.tools(principal, query.q)).some(isReader)) return page;
+    const reader = (await this.catalog.of(principal.tenantId)).find(ARTIFACT_TOOL);
+    if (!reader) return page;
+    const rulebook = await this.policies.rulebook(principal.tenantId);
+    return {
+      ...page,
+      items: [...page.items, ...permittedOf([reader], rightsToCall(principal, reader), rulebook)],
+    };
+  }
+
+  /** Why a call of the tool at this tier could not run just now, if it could not. With `user` undefined: for any user. */
+  async whyUnavailable(
+    tenantId: string,
+    tool: CatalogTool,
+    user?: string | null,
+    tier = tool.tier,
+  ): Promise<string | undefined> {
+    for (const { name } of tool.secrets ?? [])
+      if (!(await this.vault.has(tenantId, name, user))) return secretMissing(name).message;
+    if (tool.needsModel && !(await this.models.of(tenantId))) return NO_MODEL;
+    return whyUnavailable(await this.fleet.workers(), tool, tier);
+  }
+
+  async resolve(principal: Principal, name: string): Promise<CatalogTool> {
+    const tool = (await this.catalog.of(principal.tenantId)).find(name);
+    if (tool) return tool;
+    const tools = await this.tools(principal);
+    const nearest = await runPaced(principal.tenantId, () => nearestNames(tools, name));
+    const hint = nearest.length > 0 ? ` The nearest are: ${nearest.join(', ')}.` : '';
+    throw new Problem('tool_not_found', `There is no tool named "${name}".${hint}`, { nearest });
+  }
+}
+
+export function listingOf({
+  name,
+  description,
+  tier,
+  inputSchema,
+  outputSchema,
+  source,
+  unavailable,
+}: CatalogTool): ToolListing {
+  return {
+    name,
+    description,
+    tier,
+    inputSchema: listedSchema(inputSchema) ?? inputSchema,
+    outputSchema: outputSchema && listedSchema(outputSchema),
+    skill: source?.skill.name ?? null,
+    unavailable,
+  };
+}

@@ -1,0 +1,110 @@
+import { invalid, KIB, Problem, type FieldIssue, type JsonObject } from '#shared/contracts';
+import { remembered } from '#shared/dialects';
+import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
+import {
+  checkValue,
+  compileSchema,
+  type Checked,
+  type checkOnThread,
+  type CompiledSchema,
+  type Sender,
+} from './schema-check.js';
+import { Budget, OverBudgetError } from './validator.js';
+
+/** About what it costs to read a request, so any number of such checks may run on the event loop. */
+const FREE_STEPS = 300;
+/** These bound what one check may do on the event loop, within its tenant's share, to some tens of milliseconds. */
+const INLINE_STEPS = 30_000;
+const INLINE_SCHEMA_PARTS = 100;
+const INLINE_SCHEMA_CHARS = 64 * KIB;
+
+const THREAD_CHECK: JobFor<typeof checkOnThread> = {
+  module: 'dist/libs/execution/catalog/src/schema-check.js',
+  name: 'checkOnThread',
+  timeoutMs: 5000,
+  isJson: true,
+};
+
+const toJson = remembered((schema) => JSON.stringify(schema));
+
+/** Null for a schema that is too large for the event loop. */
+type Compilations = WeakMap<JsonObject, CompiledSchema | null>;
+const forArguments: Compilations = new WeakMap();
+const forResults: Compilations = new WeakMap();
+
+function tryCheck(
+  compiled: CompiledSchema,
+  value: unknown,
+  sender: Sender,
+  steps: number,
+): Checked | undefined {
+  try {
+    return checkValue(compiled, value, sender, new Budget(steps));
+  } catch (error) {
+    if (error instanceof OverBudgetError || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+/** Undefined if the check is too costly for the event loop. */
+async function checkInline(
+  tenantId: string,
+  schema: JsonObject,
+  value: unknown,
+  sender: Sender,
+): Promise<Checked | undefined> {
+  const compilations = sender === 'tool' ? forResults : forArguments;
+  const known = compilations.get(schema);
+  if (known === null) return undefined;
+  const quick = known && tryCheck(known, value, sender, FREE_STEPS);
+  if (quick) return quick;
+  return runPaced(tenantId, () => {
+    if (compilations.get(schema) === null) return undefined;
+    const isSmall = toJson(schema).length <= INLINE_SCHEMA_CHARS;
+    const compiled =
+      compilations.get(schema) ?? (isSmall ? compileSchema(schema, sender, INLINE_SCHEMA_PARTS) : undefined);
+    compilations.set(schema, compiled ?? null);
+    return compiled && tryCheck(compiled, value, sender, INLINE_STEPS);
+  });
+}
+
+async function check(tenantId: string, schema: JsonObject, value: unknown, sender: Sender): Promise<Checked> {
+  return (
+    (await checkInline(tenantId, schema, value, sender)) ??
+    runInThread(THREAD_CHECK, tenantId, { schemaJson: toJson(schema), value, sender })
+  );
+}
+
+/** The arguments as the tool will get them, with defaults filled in, or a refusal naming each bad one. */
+export async function checkArguments(
+  tenantId: string,
+  tool: { name: string; inputSchema: JsonObject },
+  given: JsonObject,
+  sender: Exclude<Sender, 'tool'> = 'program',
+): Promise<JsonObject> {
+  try {
+    const { args, issues } = await check(tenantId, tool.inputSchema, given, sender);
+    if (args) return args;
+    throw invalid('invalid_arguments', `Bad arguments for ${tool.name}`, issues);
+  } catch (error) {
+    if (!(error instanceof OverrunError)) throw error;
+    throw new Problem(
+      'invalid_arguments',
+      `The check against the tool's schema was stopped. ${error.message}.`,
+    );
+  }
+}
+
+/** How a tool's result differs from its output schema. A check that cannot be finished finds nothing. */
+export async function findMismatches(
+  tenantId: string,
+  schema: JsonObject,
+  result: unknown,
+): Promise<FieldIssue[]> {
+  try {
+    return (await check(tenantId, schema, result, 'tool')).issues;
+  } catch (error) {
+    if (error instanceof OverrunError || error instanceof Problem) return [];
+    throw error;
+  }
+}

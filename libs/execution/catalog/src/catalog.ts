@@ -1,0 +1,115 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { notFound, PLATFORM_TENANT, toolKey, type Tool } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Caches, type Cache } from '#platform/redis';
+import { ToolIndex, type ActiveSkill, type SkillVersion } from './tool-index.js';
+import { VersionModels } from './version-models.js';
+
+/** One owner's enabled skills, and the versions in its folders that lost to one of the same name. */
+interface Layer {
+  active: ActiveSkill[];
+  hidden: SkillVersion[];
+}
+
+/** What each tenant can call: its own skills, over the shared ones, over the built-ins. */
+@Injectable()
+export class Catalog {
+  private readonly builtins = new Map<string, Tool>();
+  private readonly active: Cache<Layer>;
+  private readonly indexes: Cache<ToolIndex>;
+  private readonly lastBuilt = new LRUCache<string, { fingerprint: string; index: ToolIndex }>({ max: 2000 });
+
+  constructor(
+    private readonly database: Database,
+    private readonly models: VersionModels,
+    caches: Caches,
+  ) {
+    this.active = caches.create('active-skills', (owner) => this.loadActive(owner));
+    this.indexes = caches.create('catalog', (tenantId) => this.build(tenantId));
+  }
+
+  /** Called while a process starts. */
+  addBuiltin(tool: Tool): void {
+    this.builtins.set(tool.id, tool);
+  }
+
+  builtin(id: string): Tool | undefined {
+    return this.builtins.get(id);
+  }
+
+  of(tenantId: string): Promise<ToolIndex> {
+    return this.indexes.get(tenantId);
+  }
+
+  /** Any stored version, current or not. */
+  async version(owner: string, digest: string): Promise<SkillVersion> {
+    const skill = (await this.models.get(owner, [digest])).get(digest);
+    if (!skill) throw notFound('skill version');
+    return { owner, digest, skill };
+  }
+
+  /** Adds to each row the version that it names. */
+  async withVersions<Row extends { digest: string }>(
+    owner: string,
+    rows: Row[],
+  ): Promise<(Row & SkillVersion)[]> {
+    const skills = await this.models.get(
+      owner,
+      rows.map(({ digest }) => digest),
+    );
+    return rows.map((row) => {
+      const skill = skills.get(row.digest);
+      if (!skill) throw notFound('skill version');
+      return { ...row, owner, skill };
+    });
+  }
+
+  /** Call after a change to an owner's skills has committed. */
+  changed(owner: string): void {
+    this.active.invalidate(owner);
+    this.indexes.invalidate(owner === PLATFORM_TENANT ? undefined : owner);
+  }
+
+  private async build(tenantId: string): Promise<ToolIndex> {
+    const layers = await Promise.all([this.active.get(PLATFORM_TENANT), this.loadActive(tenantId)]);
+    const all = layers.flatMap(({ active }) => active);
+    const winners = new Set(new Map(all.map((active) => [toolKey(active.skill.name), active])).values());
+    const skills = [...winners];
+    const hidden = [
+      ...layers.flatMap((layer) => layer.hidden),
+      ...all.filter((active) => !winners.has(active)),
+    ];
+    // Most reloads find nothing changed, and indexing ten thousand tools is not free.
+    const fingerprint = skills
+      .map(({ owner, digest, repeatable }) => owner + digest + String(repeatable))
+      .concat(hidden.map(({ digest }) => digest))
+      .join();
+    const last = this.lastBuilt.get(tenantId);
+    if (last?.fingerprint === fingerprint) return last.index;
+    const index = new ToolIndex(
+      [...this.builtins.values()],
+      skills,
+      hidden.map(({ skill }) => skill),
+    );
+    this.lastBuilt.set(tenantId, { fingerprint, index });
+    return index;
+  }
+
+  private async loadActive(owner: string): Promise<Layer> {
+    const [active, sources] = await this.database.inTenant(
+      owner,
+      async (tx) =>
+        [
+          await tx.skill.findMany({
+            where: { enabled: true },
+            orderBy: { name: 'asc' },
+            select: { digest: true, repeatable: true },
+          }),
+          await tx.skillSource.findMany({ where: { shadowed: true }, orderBy: { path: 'asc' } }),
+        ] as const,
+    );
+    const hidden = sources.flatMap(({ digest }) => (digest ? { digest } : []));
+    return { active: await this.withVersions(owner, active), hidden: await this.withVersions(owner, hidden) };
+  }
+}

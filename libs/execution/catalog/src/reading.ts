@@ -1,0 +1,53 @@
+import { KIB, Problem, type Bundle } from '#shared/contracts';
+import {
+  isArchive,
+  loadVersion,
+  parseBundle,
+  type BundleLimits,
+  type JsonRules,
+  type unpackArchive,
+} from '#shared/formats';
+import { OverrunError, runInlineFirst, runInThread, type JobFor } from '#platform/process';
+import type { NewVersion } from './skill-store.js';
+
+const SMALL_BYTES = 64 * KIB;
+
+const job = { module: 'dist/libs/shared/formats/src/jobs.js', timeoutMs: 120_000 };
+const UNPACK: JobFor<typeof unpackArchive> = { ...job, name: 'unpackArchive' };
+const PARSE: JobFor<typeof parseBundle> = { ...job, name: 'parseBundle' };
+const LOAD: JobFor<typeof loadVersion> = { ...job, name: 'loadVersion' };
+
+function refuseOverrun(error: unknown): never {
+  if (!(error instanceof OverrunError)) throw error;
+  throw new Problem('too_large', 'The document is too large to read. Send it as JSON, or split it.');
+}
+
+/** Callers pass the whole configuration, which holds keys that a thread has no use for. */
+function pickLimits({ maxBundleFiles, maxUnpackedBytes }: BundleLimits): BundleLimits {
+  return { maxBundleFiles, maxUnpackedBytes };
+}
+
+export function readArchive(tenantId: string, bytes: Uint8Array, limits: BundleLimits): Promise<Bundle> {
+  return runInThread(UNPACK, tenantId, { bytes, limits: pickLimits(limits) }).catch(refuseOverrun);
+}
+
+/** A skill as it was uploaded: its files as JSON, or an archive. */
+export async function readUploadedBundle(
+  tenantId: string,
+  bytes: Uint8Array,
+  limits: BundleLimits & JsonRules,
+): Promise<Bundle> {
+  const input = { bytes, limits: { ...pickLimits(limits), maxJsonDepth: limits.maxJsonDepth } };
+  if (bytes.length <= SMALL_BYTES && !isArchive(bytes)) return parseBundle(input);
+  return runInThread(PARSE, tenantId, input).catch(refuseOverrun);
+}
+
+/** A skill as its files alone give it. This runs none of its code, so a Python skill may have no tools yet. */
+export function readVersion(tenantId: string, bundle: Bundle, installedName?: string): Promise<NewVersion> {
+  const size = bundle.values().reduce((sum, { length }) => sum + length, 0);
+  const reading =
+    size <= SMALL_BYTES
+      ? runInlineFirst(LOAD, loadVersion, tenantId, { bundle, installedName })
+      : runInThread(LOAD, tenantId, { bundle, installedName });
+  return reading.catch(refuseOverrun);
+}

@@ -1,0 +1,75 @@
+import { KIB, type JsonObject } from '#shared/contracts';
+import {
+  adoptAllForms,
+  listArgumentNames,
+  portableSchema,
+  remembered,
+  withoutArgumentAliases,
+  type deriveAllForms,
+} from '#shared/dialects';
+import { runPaced, runInThread, type JobFor } from '#platform/process';
+
+const MAX_INLINE_CHARS = 16 * KIB;
+/** Rewriting happens once for each schema, and a first listing of a large API should not crawl. */
+const WEIGHT = 0.5;
+const LOOKS_LIKE_ALIAS = /_[\da-f]{10}$/;
+
+const DERIVE: JobFor<typeof deriveAllForms> = {
+  module: 'dist/libs/shared/dialects/src/all-forms.js',
+  name: 'deriveAllForms',
+  timeoutMs: 60_000,
+};
+
+interface WithSchemas {
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+}
+
+const isLarge = remembered((schema) => JSON.stringify(schema).length > MAX_INLINE_CHARS);
+const derivations = new WeakMap<JsonObject, Promise<void>>();
+
+/** Has a thread rewrite a large schema, once. A small one is rewritten when a form of it is first asked for. */
+export async function deriveFormsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
+  if (!schema || !isLarge(schema)) return;
+  const derive = async (): Promise<void> => {
+    const forms = await runInThread(DERIVE, tenantId, JSON.stringify(schema));
+    await runPaced(tenantId, () => adoptAllForms(schema, forms), WEIGHT);
+  };
+  const derivation = derivations.get(schema) ?? derive();
+  derivations.set(schema, derivation);
+  try {
+    await derivation;
+  } catch (error) {
+    derivations.delete(schema);
+    throw error;
+  }
+}
+
+/** Describes tools one at a time within the tenant's share of the event loop, since that rewrites their schemas. */
+export async function describeEach<Tool extends WithSchemas, Description>(
+  tenantId: string,
+  tools: Tool[],
+  describe: (tool: Tool) => Description,
+): Promise<Description[]> {
+  const descriptions = [];
+  for (const tool of tools) {
+    for (const schema of [tool.inputSchema, tool.outputSchema]) await deriveFormsIfLarge(tenantId, schema);
+    descriptions.push(await runPaced(tenantId, () => describe(tool), WEIGHT));
+  }
+  return descriptions;
+}
+
+/** A model's arguments under the names that the tool has for them. */
+export async function restoreArgumentNames(
+  tenantId: string,
+  tool: WithSchemas | undefined,
+  args: JsonObject,
+): Promise<JsonObject> {
+  if (!tool || !Object.keys(args).some((name) => LOOKS_LIKE_ALIAS.test(name))) return args;
+  const [outcome] = await describeEach(tenantId, [tool], ({ inputSchema }) =>
+    portableSchema.outcome(inputSchema),
+  );
+  return outcome && 'result' in outcome
+    ? withoutArgumentAliases(listArgumentNames(outcome.result), args)
+    : args;
+}

@@ -1,0 +1,79 @@
+import { distance } from 'fastest-levenshtein';
+import { toolKey } from '#shared/contracts';
+import type { CatalogTool } from './tool-index.js';
+
+export function nearestNames(tools: CatalogTool[], name: string): string[] {
+  const key = toolKey(name).toLowerCase();
+  return tools
+    .map((tool) => ({
+      tool,
+      away: Math.min(distance(key, toolKey(tool.name)), distance(key, toolKey(tool.id)) + 1),
+    }))
+    .sort((a, b) => a.away - b.away)
+    .slice(0, 3)
+    .map(({ tool }) => tool.name);
+}
+
+const MAX_WORDS = 32;
+
+const EXACT_NAME_SCORE = 1000;
+
+/** Where a word counts, and how much. */
+const FIELDS: [weight: number, textOf: (tool: CatalogTool) => string][] = [
+  [4, ({ name }) => name],
+  [2, ({ source }) => [source?.skill.triggerPhrases, source?.skill.categories].flat().join(' ')],
+  [1, ({ description }) => description],
+];
+
+/** One field of every tool as one text, so that a search skips from match to match. */
+class Column {
+  private readonly text: string;
+  private readonly ends: number[];
+
+  constructor(
+    readonly weight: number,
+    values: string[],
+  ) {
+    const lines = values.map((value) => `${value.toLowerCase()}\n`);
+    let end = 0;
+    this.ends = lines.map(({ length }) => (end += length));
+    this.text = lines.join('');
+  }
+
+  /** The positions of the values that hold the word. */
+  having(word: string): number[] {
+    const { text, ends } = this;
+    const found = [];
+    let index = 0;
+    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, ends[index])) {
+      while ((ends[index] ?? Infinity) <= at) index++;
+      found.push(index);
+    }
+    return found;
+  }
+}
+
+const indexes = new WeakMap<CatalogTool[], { keys: string[]; columns: Column[] }>();
+
+/** The tools that match any word of the query, best first. */
+export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
+  const { keys, columns } = indexes.get(tools) ?? {
+    keys: tools.map(({ name }) => toolKey(name)),
+    columns: FIELDS.map(([weight, textOf]) => new Column(weight, tools.map(textOf))),
+  };
+  indexes.set(tools, { keys, columns });
+
+  const wanted = toolKey(query);
+  const scores = keys.map((key): number => (key === wanted ? EXACT_NAME_SCORE : 0));
+  for (const word of [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS)) {
+    for (const column of columns)
+      for (const index of column.having(word)) scores[index] = (scores[index] ?? 0) + column.weight;
+  }
+  const byScore: CatalogTool[][] = [];
+  tools.forEach((tool, index) => {
+    const score = scores[index];
+    if (score) (byScore[score] ??= []).push(tool);
+  });
+  // Not `flat`, which is many times slower on long lists.
+  return byScore.reduceRight((ranked, matches) => ranked.concat(matches), []);
+}

@@ -1,0 +1,259 @@
+import { Injectable } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import { Config } from '#platform/config';
+import {
+  notFound,
+  Problem,
+  toolKey,
+  type Bundle,
+  type Skill,
+  type SkillPatch,
+  type SkillVersionInfo,
+} from '#shared/contracts';
+import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#platform/database';
+import { bundleDigest, loaderVersion } from '#shared/formats';
+import { Catalog } from './catalog.js';
+import { readVersion } from './reading.js';
+import { readFiles, writeFiles } from './skill-files.js';
+import type { SkillVersion } from './tool-index.js';
+import { DEPENDENCIES, STORE_TIMEOUT_MS, VersionModels } from './version-models.js';
+
+const MAX_HISTORY = 100;
+const MAX_PINNED = 10;
+const MIN_DIGEST_PREFIX = 8;
+
+/** Who changes whose skills. The platform tenant's skills are shared by all. */
+export interface Author {
+  tenantId: string;
+  actor: string;
+}
+
+/** A version that is ready to be stored. */
+export interface NewVersion {
+  digest: string;
+  skill: Skill;
+  files: Bundle;
+  dependencies?: Uint8Array;
+}
+
+export interface Activation {
+  /** Where in a watched folder it came from. */
+  path?: string | null;
+  /** If given, the only version that it may replace; null for none. */
+  base?: string | null;
+}
+
+export function staleBase(name: string, base: string | null): Problem {
+  return new Problem(
+    'stale_base',
+    base ? `${name} has changed since this draft was made.` : `A skill named ${name} already exists.`,
+  );
+}
+
+type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
+
+async function findSkill(tx: Transaction, name: string): Promise<SkillRow | undefined> {
+  const [found] = await tx.$queryRaw<{ name: string }[]>`
+    SELECT name FROM skills WHERE replace(name, '-', '_') = ${toolKey(name)}`;
+  return found && tx.skill.findFirstOrThrow({ where: { name: found.name } });
+}
+
+async function getSkill(tx: Transaction, name: string): Promise<SkillRow> {
+  const row = await findSkill(tx, name);
+  if (!row) throw notFound('skill of your own');
+  return row;
+}
+
+/** Immutable skill versions, and which of them is current. */
+@Injectable()
+export class SkillStore {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly models: VersionModels,
+  ) {}
+
+  /** Reads a bundle for an owner. An API that an earlier loader named otherwise keeps the name that it is installed under. */
+  async read(owner: string, bundle: Bundle): Promise<NewVersion> {
+    const read = await readVersion(owner, bundle);
+    const { name, format } = read.skill;
+    if (format !== 'openapi' || (await this.current(owner, name))) return read;
+    const installed = (await this.list(owner)).find(({ skill }) => skill.preferredName === name);
+    return installed ? readVersion(owner, bundle, installed.name) : read;
+  }
+
+  async has({ owner, digest }: VersionKey): Promise<boolean> {
+    return (await this.database.inTenant(owner, (tx) => tx.skillVersion.count({ where: { digest } }))) > 0;
+  }
+
+  /** Stores a version without making it current. */
+  async add({ tenantId, actor }: Author, { digest, skill, files, dependencies }: NewVersion): Promise<void> {
+    const contents = dependencies ? [...files, [DEPENDENCIES, dependencies] as const] : [...files];
+    const store = async (tx: Transaction): Promise<void> => {
+      const { count } = await tx.skillVersion.createMany({
+        data: {
+          tenantId,
+          digest,
+          name: skill.name,
+          model: JSON.stringify(skill),
+          loader: loaderVersion(skill),
+          createdBy: actor,
+        },
+        skipDuplicates: true,
+      });
+      if (count === 0) return;
+      await writeFiles(tx, { tenantId, digest }, new Map(contents), this.config.maxSkillBytes);
+    };
+    await this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
+  }
+
+  /** Makes a stored version the current one. */
+  async activate(author: Author, digest: string, { path = null, base }: Activation = {}): Promise<void> {
+    const { tenantId, actor: installedBy } = author;
+    const { name, version } = (await this.catalog.version(tenantId, digest)).skill;
+    await this.change(author, async (tx) => {
+      const row = await findSkill(tx, name);
+      if (base !== undefined && ![base, digest].includes(row?.digest ?? null)) throw staleBase(name, base);
+      if (row) {
+        const history =
+          row.digest === digest ? row.history : [...row.history, row.digest].slice(-MAX_HISTORY);
+        await tx.skill.updateMany({
+          where: { name: row.name },
+          data: { name, digest, path, history, installedBy },
+        });
+      } else await tx.skill.createMany({ data: { tenantId, name, digest, path, installedBy } });
+      await recordAudit(tx, {
+        ...author,
+        action: 'skill.installed',
+        details: { name, version, digest, path },
+      });
+    });
+  }
+
+  async rollBack(author: Author, name: string, to?: string): Promise<void> {
+    await this.change(author, async (tx) => {
+      const row = await getSkill(tx, name);
+      const digest = to === undefined ? row.history.at(-1) : pick(await versionsOf(tx, row), to);
+      if (!digest) throw new Problem('conflict', `${row.name} has no earlier version.`);
+      const history =
+        to === undefined ? row.history.slice(0, -1) : [...row.history, row.digest].slice(-MAX_HISTORY);
+      await tx.skill.updateMany({
+        where: { name: row.name },
+        data: { digest, history, installedBy: author.actor },
+      });
+      await recordAudit(tx, { ...author, action: 'skill.rolled_back', details: { name: row.name, digest } });
+    });
+  }
+
+  async update(author: Author, name: string, patch: SkillPatch): Promise<void> {
+    await this.change(author, async (tx) => {
+      const row = await getSkill(tx, name);
+      const { enabled = row.enabled, repeatable = row.repeatable } = patch;
+      await tx.skill.updateMany({ where: { name: row.name }, data: { enabled, repeatable } });
+      await recordAudit(tx, { ...author, action: 'skill.updated', details: { name: row.name, ...patch } });
+    });
+  }
+
+  /** Its versions stay, for the calls that were admitted under them. */
+  async remove(author: Author, name: string): Promise<void> {
+    await this.change(author, async (tx) => {
+      const row = await getSkill(tx, name);
+      await tx.skill.deleteMany({ where: { name: row.name } });
+      await recordAudit(tx, { ...author, action: 'skill.removed', details: { name: row.name } });
+    });
+  }
+
+  /** An owner's skills, enabled or not, each with its current version. */
+  async list(owner: string): Promise<(SkillRow & SkillVersion)[]> {
+    const rows = await this.database.inTenant(owner, (tx) => tx.skill.findMany({ orderBy: { name: 'asc' } }));
+    return this.catalog.withVersions(owner, rows);
+  }
+
+  /** The current version of one of an owner's skills, enabled or not. */
+  async current(owner: string, name: string): Promise<(SkillRow & SkillVersion) | undefined> {
+    const row = await this.database.inTenant(owner, (tx) => findSkill(tx, name));
+    return row && { ...row, ...(await this.catalog.version(owner, row.digest)) };
+  }
+
+  /** The digest of a version with the same files: the current one, or else one that this author stored lately. */
+  async pinned(
+    { tenantId: owner, actor }: Author,
+    { skill, files }: NewVersion,
+  ): Promise<string | undefined> {
+    const candidates = await this.database.inTenant(owner, async (tx) => [
+      await findSkill(tx, skill.name),
+      ...(await tx.skillVersion.findMany({
+        where: { name: skill.name, createdBy: actor },
+        select: { digest: true },
+        orderBy: { createdAt: 'desc' },
+        take: MAX_PINNED,
+      })),
+    ]);
+    const wanted = bundleDigest(files);
+    for (const { digest } of candidates.filter((candidate) => candidate !== undefined))
+      if (bundleDigest(await this.files({ owner, digest })) === wanted) return digest;
+    return undefined;
+  }
+
+  /** Newest first. */
+  versions(owner: string, name: string): Promise<SkillVersionInfo[]> {
+    return this.database.inTenant(owner, async (tx) => versionsOf(tx, await getSkill(tx, name)));
+  }
+
+  files({ owner, digest }: VersionKey): Promise<Bundle> {
+    return this.models.files(owner, digest);
+  }
+
+  async paths({ owner, digest }: VersionKey): Promise<string[]> {
+    const rows = await this.database.inTenant(owner, (tx) =>
+      tx.skillFile.findMany({
+        where: { digest, position: 0, path: { not: DEPENDENCIES } },
+        select: { path: true },
+      }),
+    );
+    return rows.map(({ path }) => path).sort();
+  }
+
+  async file({ owner, digest }: VersionKey, path: string): Promise<Uint8Array | undefined> {
+    return (await readFiles(this.database, owner, digest, Prisma.sql`path = ${path}`)).get(path);
+  }
+
+  dependencies(version: VersionKey): Promise<Uint8Array | undefined> {
+    return this.file(version, DEPENDENCIES);
+  }
+
+  /** One change at a time per owner, since each reads the row that it rewrites. */
+  private async change({ tenantId }: Author, work: (tx: Transaction) => Promise<void>): Promise<void> {
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('skills'), hashtext(${tenantId}))`;
+      await work(tx);
+    });
+    this.catalog.changed(tenantId);
+  }
+}
+
+async function versionsOf(tx: Transaction, current: SkillRow): Promise<SkillVersionInfo[]> {
+  const rows = await tx.skillVersion.findMany({
+    where: { OR: [{ name: current.name }, { digest: { in: [current.digest, ...current.history] } }] },
+    orderBy: { createdAt: 'desc' },
+  });
+  return rows.map(({ digest, model, createdBy, createdAt }) => ({
+    digest,
+    version: (JSON.parse(model) as Skill).version,
+    current: digest === current.digest,
+    createdBy,
+    createdAt: createdAt.toISOString(),
+  }));
+}
+
+function pick(versions: SkillVersionInfo[], wanted: string): string {
+  const [found, another] = versions.filter(
+    ({ digest, version }) =>
+      version === wanted || (wanted.length >= MIN_DIGEST_PREFIX && digest.startsWith(wanted)),
+  );
+  if (!found) throw notFound('version of this skill');
+  if (another)
+    throw new Problem('conflict', `Several versions are called ${wanted}. Name one by its digest.`);
+  return found.digest;
+}

@@ -1,0 +1,81 @@
+import { aliasOf } from '#shared/dialects';
+import { higherTier, publicName, toolKey, type Skill, type Tier, type Tool } from '#shared/contracts';
+
+export interface SkillVersion {
+  /** The tenant that stores it: the platform for a shared skill. */
+  owner: string;
+  digest: string;
+  skill: Skill;
+}
+
+export interface ActiveSkill extends SkillVersion {
+  /** An admin allows its calls to start again after a lost worker. */
+  repeatable: boolean;
+}
+
+export interface CatalogTool extends Tool {
+  /** The name that callers use. */
+  name: string;
+  /** Absent for a built-in. */
+  source?: ActiveSkill;
+}
+
+/** The tools that one tenant sees. */
+export class ToolIndex {
+  /** By name. */
+  readonly tools: CatalogTool[];
+  private readonly byKey = new Map<string, CatalogTool>();
+
+  private readonly shadowedTiers = new Map<string, Tier>();
+
+  /** Later skills shadow earlier ones, and all shadow the built-ins. `hidden` skills lost to one of their name. */
+  constructor(
+    private readonly builtins: Tool[],
+    readonly skills: ActiveSkill[],
+    hidden: Skill[] = [],
+  ) {
+    for (const skill of hidden) {
+      // By long name, which a tool has whether or not it is its skill's only one.
+      for (const { id, tier } of skill.tools) this.raise(`${skill.name}__${id}`, tier);
+    }
+    for (const tool of builtins) this.add({ ...tool, name: tool.id });
+    for (const source of skills) {
+      for (const tool of source.skill.tools)
+        this.add({ ...tool, name: publicName(source.skill, tool), source });
+    }
+    this.tools = [...this.byKey.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    // Models know a tool by the name that their provider accepts.
+    for (const tool of this.tools) this.byKey.set(toolKey(aliasOf(tool.name)), tool);
+    for (const { id, alias } of builtins) {
+      const tool = this.find(id);
+      if (alias && tool && !this.find(alias)) this.byKey.set(toolKey(alias), tool);
+    }
+  }
+
+  find(name: string): CatalogTool | undefined {
+    const key = toolKey(name);
+    // A skill's only tool also answers to its long name.
+    return this.byKey.get(key) ?? this.byKey.get(/^(.+)__\1$/.exec(key)?.[1] ?? '');
+  }
+
+  /** The hosts written in the skills and built-ins that declare a secret, or undefined if none does. */
+  declaredHosts(secret: string): string[] | undefined {
+    const declarations = this.skills
+      .flatMap(({ skill }) => skill.secrets)
+      .concat(this.builtins.flatMap(({ secrets = [] }) => secrets))
+      .filter(({ name }) => name === secret);
+    return declarations.length > 0 ? [...new Set(declarations.flatMap(({ hosts }) => hosts))] : undefined;
+  }
+
+  /** A tool keeps at least the tier of whatever it shadows. */
+  private add(tool: CatalogTool): void {
+    const own = tool.source ? this.raise(`${tool.source.skill.name}__${tool.id}`, tool.tier) : tool.tier;
+    this.byKey.set(toolKey(tool.name), { ...tool, tier: this.raise(tool.name, own) });
+  }
+
+  private raise(name: string, tier: Tier): Tier {
+    const highest = higherTier(tier, this.shadowedTiers.get(toolKey(name)) ?? tier);
+    this.shadowedTiers.set(toolKey(name), highest);
+    return highest;
+  }
+}

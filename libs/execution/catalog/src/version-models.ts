@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Problem, type Bundle, type Skill } from '#shared/contracts';
+import { Database, Prisma } from '#platform/database';
+import { loaderVersion, type rereadSkill } from '#shared/formats';
+import { log } from '#platform/telemetry';
+import { OverrunError, runInThread, type JobFor } from '#platform/process';
+import { readFiles } from './skill-files.js';
+
+export const STORE_TIMEOUT_MS = 120_000;
+
+/** A version's installed dependencies are kept among its files, at a path that no bundle can hold. */
+export const DEPENDENCIES = '.skillyard/dependencies.tar.gz';
+
+const REREAD: JobFor<typeof rereadSkill> = {
+  module: 'dist/libs/shared/formats/src/reread.js',
+  name: 'rereadSkill',
+  timeoutMs: 120_000,
+};
+
+/** What stored versions' files were read into. A version that an older loader read is read again on its first use. */
+@Injectable()
+export class VersionModels {
+  private readonly cache = new LRUCache<string, Skill>({ maxSize: 64 << 20 });
+  private readonly rereading = new Map<string, Promise<string>>();
+
+  constructor(private readonly database: Database) {}
+
+  /** By digest. One that is not stored is left out. */
+  async get(owner: string, digests: string[]): Promise<Map<string, Skill>> {
+    const found = new Map<string, Skill>();
+    for (const digest of digests) {
+      const skill = this.cache.get(owner + digest);
+      if (skill) found.set(digest, skill);
+    }
+    const unread = digests.filter((digest) => !found.has(digest));
+    if (unread.length === 0) return found;
+    for (const { digest, loader, model: storedModel } of await this.newestModels(owner, unread)) {
+      const stored = JSON.parse(storedModel) as Skill;
+      const model =
+        loader < loaderVersion(stored) ? await this.rereadOnce(owner, digest, stored) : storedModel;
+      const skill = model === storedModel ? stored : (JSON.parse(model) as Skill);
+      this.cache.set(owner + digest, skill, { size: model.length });
+      found.set(digest, skill);
+    }
+    return found;
+  }
+
+  files(owner: string, digest: string): Promise<Bundle> {
+    return readFiles(this.database, owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`);
+  }
+
+  private newestModels(
+    owner: string,
+    digests: string[],
+  ): Promise<{ digest: string; loader: number; model: string }[]> {
+    return this.database.inTenant(
+      owner,
+      (tx) => tx.$queryRaw`
+        SELECT v.digest, coalesce(r.loader, v.loader) AS loader, coalesce(r.model, v.model) AS model
+        FROM skill_versions v LEFT JOIN LATERAL (
+          SELECT loader, model FROM skill_readings
+          WHERE tenant_id = v.tenant_id AND digest = v.digest ORDER BY loader DESC LIMIT 1) r ON true
+        WHERE v.digest = ANY (${digests})`,
+    );
+  }
+
+  private rereadOnce(owner: string, digest: string, stored: Skill): Promise<string> {
+    const key = owner + digest;
+    const model =
+      this.rereading.get(key) ?? this.reread(owner, digest, stored).finally(() => this.rereading.delete(key));
+    this.rereading.set(key, model);
+    return model;
+  }
+
+  /** Files that the newer loader cannot read keep the model that they have. */
+  private async reread(tenantId: string, digest: string, stored: Skill): Promise<string> {
+    const files = await this.files(tenantId, digest);
+    const skill = await runInThread(REREAD, tenantId, { stored, files }).catch((err: unknown) => {
+      if (err instanceof Problem && err.code === 'tenant_busy') throw err;
+      log.warn({ err, tenantId, digest }, 'skill version not read again');
+      // A refusal would only be repeated. Anything else is tried again by the next process.
+      return err instanceof Problem || err instanceof OverrunError ? stored : undefined;
+    });
+    const model = JSON.stringify(skill ?? stored);
+    const data = { tenantId, digest, loader: loaderVersion(stored), model };
+    if (skill)
+      await this.database.inTenant(
+        tenantId,
+        (tx) => tx.skillReading.createMany({ data, skipDuplicates: true }),
+        STORE_TIMEOUT_MS,
+      );
+    return model;
+  }
+}

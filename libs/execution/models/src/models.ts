@@ -1,0 +1,179 @@
+import { Injectable } from '@nestjs/common';
+import type { FinishReason, ModelMessage } from 'ai';
+import { recordAudit } from '#security/audit';
+import {
+  actorOf,
+  messageOf,
+  MIB,
+  notFound,
+  Problem,
+  type JsonObject,
+  type ModelInfo,
+  type NewModel,
+  type Principal,
+} from '#shared/contracts';
+import { Database } from '#platform/database';
+import { destinationOf, Gate, labelOf, matchesAnyHost, readBody } from '#platform/egress';
+import { privateHostsFor, Tenants } from '#security/identity';
+import { Caches, type Cache } from '#platform/redis';
+import { Scrubber, Vault } from '#security/vault';
+import { DEFAULT_BASE_URLS, languageModel, PROVIDER_OPTIONS } from './providers.js';
+import { findRateLimit, RateLimitError } from './rate-limits.js';
+
+export type { ModelMessage };
+
+/** No skill can declare this name, so none can use the key. */
+const KEY_SECRET = '@model';
+const MAX_REPLY_BYTES = 8 * MIB;
+
+export const NO_MODEL = 'No model is set. An admin sets one with "skillyard model set" or PUT /v1/model.';
+
+export interface Prompt {
+  instructions: string;
+  messages: ModelMessage[];
+  tools?: { name: string; description: string; inputSchema: JsonObject }[];
+  maxOutputTokens?: number;
+  retries?: number;
+  /** Throws `RateLimitError` at once, for a caller that can wait without holding a slot. */
+  waitsElsewhere?: boolean;
+  signal: AbortSignal;
+}
+
+export interface Completion {
+  text: string;
+  toolCalls: { id: string; name: string; args: unknown }[];
+  /** The reply as it must be sent back in the next turn. */
+  messages: ModelMessage[];
+  tokens: number;
+  /** What cut the reply short, if anything did. */
+  cutBy?: string;
+}
+
+const CUTS: Partial<Record<FinishReason, string>> = {
+  length: 'its length limit',
+  'content-filter': "the provider's content filter",
+  error: 'an error at the provider',
+};
+
+/** Each tenant's language model. Its key is in the vault, and its traffic passes the gate. */
+@Injectable()
+export class Models {
+  private readonly settings: Cache<ModelInfo | undefined>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly tenants: Tenants,
+    private readonly vault: Vault,
+    private readonly gate: Gate,
+    caches: Caches,
+  ) {
+    this.settings = caches.create('models', async (id) => {
+      const row = await database.inTenant(id, (tx) => tx.model.findFirst({ omit: { tenantId: true } }));
+      if (!row) return undefined;
+      return {
+        ...row,
+        options: row.options ? (JSON.parse(row.options) as JsonObject) : undefined,
+      } as ModelInfo;
+    });
+  }
+
+  of(tenantId: string): Promise<ModelInfo | undefined> {
+    return this.settings.get(tenantId);
+  }
+
+  async set(principal: Principal, { apiKey, ...given }: NewModel): Promise<ModelInfo> {
+    const { tenantId } = principal;
+    const model = { ...given, baseUrl: given.baseUrl ?? DEFAULT_BASE_URLS[given.provider] };
+    const hosts = [labelOf(destinationOf(new URL(model.baseUrl)))];
+    if (apiKey)
+      await this.vault.set(principal, KEY_SECRET, { value: apiKey, hosts, inBody: false, expose: false });
+    await this.database.inTenant(tenantId, async (tx) => {
+      const row = { ...model, options: model.options ? JSON.stringify(model.options) : null };
+      await tx.model.upsert({ where: { tenantId }, create: { tenantId, ...row }, update: row });
+      await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'model.set', details: model });
+    });
+    this.settings.invalidate(tenantId);
+    return model;
+  }
+
+  async remove(principal: Principal): Promise<void> {
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, async (tx) => {
+      if ((await tx.model.deleteMany()).count === 0) throw notFound('model');
+      await tx.secret.deleteMany({ where: { name: KEY_SECRET } });
+      await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'model.removed' });
+    });
+    this.settings.invalidate(tenantId);
+  }
+
+  /** One turn of the model. It never runs a tool. */
+  async complete(
+    tenantId: string,
+    {
+      instructions,
+      messages,
+      tools = [],
+      maxOutputTokens,
+      retries = 2,
+      waitsElsewhere = false,
+      signal,
+    }: Prompt,
+  ): Promise<Completion> {
+    const settings = await this.of(tenantId);
+    if (!settings) throw new Problem('model_not_set', NO_MODEL);
+    const secret = await this.vault.find(tenantId, KEY_SECRET, null);
+    // A stored key does not follow the model to another host.
+    const apiKey =
+      secret && matchesAnyHost(secret.hosts, destinationOf(new URL(settings.baseUrl))) ? secret.value : '';
+    const { generateText, jsonSchema } = await import('ai');
+    // Strict mode, the default of the Responses API, would make every optional argument required.
+    const strictness = settings.provider === 'openai-responses' && { strict: false };
+    try {
+      const result = await generateText({
+        model: await languageModel(settings, apiKey, await this.fetchFor(tenantId, apiKey, waitsElsewhere)),
+        instructions,
+        messages,
+        tools: Object.fromEntries(
+          tools.map(({ name, description, inputSchema }) => [
+            name,
+            { description, inputSchema: jsonSchema(inputSchema), ...strictness },
+          ]),
+        ),
+        providerOptions: PROVIDER_OPTIONS[settings.provider],
+        maxOutputTokens,
+        maxRetries: retries,
+        abortSignal: signal,
+      });
+      return {
+        text: result.text,
+        toolCalls: result.toolCalls.map((call) => ({
+          id: call.toolCallId,
+          name: call.toolName,
+          args: call.input as unknown,
+        })),
+        messages: result.responseMessages.filter(({ role }) => role === 'assistant'),
+        tokens: result.usage.totalTokens ?? 0,
+        cutBy: CUTS[result.finishReason],
+      };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof RateLimitError) throw error;
+      throw new Problem('model_failed', `The model failed: ${messageOf(error)}`);
+    }
+  }
+
+  private async fetchFor(tenantId: string, apiKey: string, waitsElsewhere: boolean): Promise<typeof fetch> {
+    const rights = { privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
+    const scrubber = new Scrubber();
+    // Local servers are often given a word such as "none" for a key, which their answers must keep.
+    if (apiKey.length >= 8) scrubber.add(apiKey);
+    return async (url, init) => {
+      const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
+      const { bytes } = await readBody(response, MAX_REPLY_BYTES);
+      const body = await scrubber.json(bytes.toString());
+      const rateLimit = waitsElsewhere && findRateLimit(response, body);
+      if (rateLimit) throw rateLimit;
+      return new Response(body, response);
+    };
+  }
+}

@@ -1,0 +1,31 @@
+import { Module } from '@nestjs/common';
+import { CallsModule } from '#execution/calls';
+import { CatalogModule } from '#execution/catalog';
+import { VaultModule } from '#security/vault';
+import { InstructionsRuntime } from '../instructions/instructions.runtime.js';
+import { ScriptRuntime } from '../instructions/script.runtime.js';
+import { JavaScriptRuntime } from '../javascript/javascript.runtime.js';
+import { StdioMcpRuntime } from '../mcp/stdio.runtime.js';
+import { PythonRuntime } from '../python/python.runtime.js';
+import { CallSandboxesModule } from '../sandbox/call-sandboxes.js';
+import { WasmRuntime } from '../wasm/wasm.runtime.js';
+import { Dependencies } from './dependencies.js';
+import { Drafts } from './drafts.js';
+import { SkillSandboxes } from './skill-sandboxes.js';
+
+/** The runtimes of skills that bring their own files. */
+@Module({
+  imports: [CallSandboxesModule, CallsModule, CatalogModule, VaultModule],
+  providers: [
+    Dependencies,
+    Drafts,
+    InstructionsRuntime,
+    JavaScriptRuntime,
+    PythonRuntime,
+    ScriptRuntime,
+    SkillSandboxes,
+    StdioMcpRuntime,
+    WasmRuntime,
+  ],
+})
+export class CodeRuntimesModule {}

@@ -1,0 +1,129 @@
+import { Injectable } from '@nestjs/common';
+import type { Draft } from '#execution/calls';
+import { Config } from '#platform/config';
+import {
+  messageOf,
+  Problem,
+  type Bundle,
+  type DeclaredSecret,
+  type Skill,
+  type TestReport,
+} from '#shared/contracts';
+import { badFile, isSettingName, isTestSuite } from '#shared/formats';
+import { Output, Sandboxes, type Sandbox } from '#execution/sandbox';
+import { Dependencies } from './dependencies.js';
+import { askHost, programOf, type Host, type HostReply } from './host-protocol.js';
+import { furnish, SKILL_DIR } from './layout.js';
+
+const LOAD_MS = 30_000;
+const TESTS_MS = 120_000;
+const MAX_REPORT_CHARS = 20_000;
+const MAX_CAUSE_CHARS = 2000;
+
+const PYTEST = ['python3', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', '-p', 'skill_host.async_tests'];
+
+/** Code may read its secrets while it is imported, so each has a value that opens nothing. A setting's parses as a number. */
+function standInsFor(secrets: DeclaredSecret[]): Record<string, string> {
+  return Object.fromEntries(
+    secrets
+      .filter(({ hasDefault }) => !hasDefault)
+      .map((secret) => [secret.name, isSetting(secret) ? '1' : 'not-a-real-secret']),
+  );
+}
+
+const isSetting = ({ name, optional = false }: DeclaredSecret): boolean => optional && isSettingName(name);
+
+/** The files are named, or a runner would also take in scripts whose names look like a test's. */
+function testCommandFor(files: Bundle): string[] {
+  const suites = [...files.keys()].filter((path) => isTestSuite(files, path)).map((path) => `./${path}`);
+  const python = suites.filter((path) => path.endsWith('.py'));
+  if (suites.length === 0)
+    throw new Problem('invalid_skill', 'The skill has no tests. Add a test_main.py, or a *.test.js.');
+  return python.length > 0 ? [...PYTEST, ...python] : ['node', '--test', ...suites];
+}
+
+/** Refuses a skill whose host could not load it. */
+export function assertLoaded({ error, fault }: HostReply, entry: string): void {
+  if (error == null) return;
+  const hint = error.startsWith('ModuleNotFoundError')
+    ? '. If it is a package, list it in requirements.txt.'
+    : '';
+  throw badFile(fault?.file ?? entry, error.slice(0, MAX_CAUSE_CHARS) + hint, fault?.line ?? undefined);
+}
+
+/** Marks the tools that the code turned out not to have, and refuses a skill that has none of them. */
+export function withExported(skill: Skill, exported: unknown, entry: string): Skill {
+  const wanted = skill.tools.filter(({ lane }) => lane === 'sandbox').map(({ id }) => id);
+  const lacking = wanted.filter((id) => !Array.isArray(exported) || !exported.includes(id));
+  const causeOf = (id: string): string => `${entry} exports no function for ${id}.`;
+  if (lacking.length === wanted.length)
+    throw badFile(entry, `exports no function for ${lacking.join(', ')}.`);
+  return {
+    ...skill,
+    tools: skill.tools.map((tool) =>
+      lacking.includes(tool.id) ? { ...tool, unavailable: causeOf(tool.id) } : tool,
+    ),
+    warnings: [...skill.warnings, ...lacking.map(causeOf)],
+  };
+}
+
+/** Runs the code of skills that are not installed: in a throwaway sandbox with no network, secrets or workspace. */
+@Injectable()
+export class Drafts {
+  constructor(
+    private readonly config: Config,
+    private readonly dependencies: Dependencies,
+    private readonly sandboxes: Sandboxes,
+  ) {}
+
+  async describe(draft: Draft, host: Host, dependencies?: Uint8Array): Promise<HostReply> {
+    const { secrets, tools } = draft.skill;
+    const request = { op: 'describe', tools: tools.map(({ id }) => id) } as const;
+    const end = await this.within(draft, { dependencies, ms: LOAD_MS }, async (sandbox) => {
+      const load = (given: DeclaredSecret[]): Promise<HostReply> =>
+        askHost(draft.tenant.id, sandbox, programOf(host, standInsFor(given)), request);
+      const reply = await load(secrets);
+      if (reply.error == null || !secrets.some(isSetting)) return reply;
+      // A setting that the code can do without, such as a file's path, may have no stand-in that works.
+      const unset = await load(secrets.filter((secret) => !isSetting(secret)));
+      return unset.error == null ? unset : reply;
+    });
+    return typeof end === 'string' ? { error: `It did not load. ${end}` } : end;
+  }
+
+  async test(draft: Draft, env?: Host['env']): Promise<TestReport> {
+    const argv = testCommandFor(draft.files);
+    const dependencies = await this.dependencies.install(draft);
+    const output = new Output(this.config.sandboxOutputBytes);
+    const command = { ...programOf({ argv, env }, standInsFor(draft.skill.secrets)), cwd: SKILL_DIR };
+    const end = await this.within(draft, { dependencies, output, ms: TESTS_MS }, (sandbox) =>
+      sandbox.run(command),
+    );
+    const text = typeof end === 'string' ? `${output.text}\n[${end}]` : output.text;
+    return { passed: end === 0, output: text.slice(-MAX_REPORT_CHARS).toWellFormed() };
+  }
+
+  /** Gives the work's result, or in a sentence how the code brought it to an end. An abort or a lost sandbox is thrown. */
+  private async within<Result>(
+    { tenant, files, signal }: Draft,
+    { dependencies, output, ms }: { dependencies?: Uint8Array; output?: Output; ms: number },
+    work: (sandbox: Sandbox) => Promise<Result>,
+  ): Promise<Result | string> {
+    return this.sandboxes.use({ tenant, user: null }, { signal, output }, async (sandbox) => {
+      await furnish(sandbox, files, dependencies);
+      const timer = setTimeout(
+        () => void sandbox.destroy(new Error(`It was stopped after ${ms / 1000} s.`)),
+        ms,
+      );
+      return work(sandbox)
+        .catch((error: unknown) => {
+          signal.throwIfAborted();
+          const isLost =
+            error instanceof Problem && error.code === 'sandbox_failed' && sandbox.channel.closed.aborted;
+          if (isLost) throw error;
+          return messageOf(error);
+        })
+        .finally(() => clearTimeout(timer));
+    });
+  }
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import type { ToolResult } from '#execution/calls';
+import { Problem } from '#shared/contracts';
+import type { Program, Sandbox } from '#execution/sandbox';
+import { findSerializedData } from '../messages/large-data.js';
+import { prepareMessage } from '../messages/prepare-message.js';
+import { SKILL_ENVIRONMENT } from './layout.js';
+
+/** The resident program that runs a skill. `env` gets the skill's secrets by name, and gives more variables. */
+export interface Host {
+  argv: string[];
+  env?: (secrets: Record<string, string>) => Record<string, string>;
+}
+
+const replySchema = z.object({
+  data: z.unknown().optional(),
+  output: z.string().optional(),
+  error: z.string().nullish(),
+  fault: z
+    .object({ file: z.string().optional(), line: z.int().nullish(), missingModule: z.string().nullish() })
+    .optional()
+    .catch(undefined),
+});
+export type HostReply = z.infer<typeof replySchema>;
+
+export function programOf(
+  { argv, env }: Host,
+  secrets: Record<string, string>,
+): Required<Pick<Program, 'argv' | 'env'>> {
+  return { argv, env: { ...secrets, ...SKILL_ENVIRONMENT, ...env?.(secrets) } };
+}
+
+/** `load` imports the skill, `call` runs a tool, and `describe` says what only the code can. */
+export async function askHost(
+  tenantId: string,
+  sandbox: Sandbox,
+  program: Program,
+  request: { op: 'describe' | 'load' | 'call' } & Record<string, unknown>,
+): Promise<HostReply> {
+  const reply = replySchema.safeParse(
+    await sandbox.ask(program, request, (text) => prepareMessage(tenantId, text)),
+  );
+  if (!reply.success) throw new Problem('sandbox_failed', 'The skill broke the program that runs it.');
+  return reply.data;
+}
+
+export function resultOf({ data = null, output, error }: HostReply): ToolResult {
+  const dataJson = findSerializedData(data);
+  const value = dataJson ? { dataJson } : { data };
+  const text = output ?? dataJson ?? (typeof data === 'string' ? data : JSON.stringify(data));
+  if (error == null) return { output: text, ...value };
+  const detail = output ?? (data === null ? '' : text);
+  const said = detail.includes(error) ? detail : `${error}\n${detail}`.trim();
+  return { output: said, ...value, error: { code: 'tool_error', message: error } };
+}

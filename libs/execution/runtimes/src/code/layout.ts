@@ -1,0 +1,51 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { shippedPath } from '#platform/config';
+import { Problem, type Bundle } from '#shared/contracts';
+import { hasShebang, textOf } from '#shared/formats';
+import { SANDBOX_HOME, type Sandbox } from '#execution/sandbox';
+
+export const SKILL_DIR = `${SANDBOX_HOME}/skill`;
+export const HOSTS_DIR = `${SANDBOX_HOME}/hosts`;
+export const DEPENDENCY_ARCHIVE = 'dependencies.tar.gz';
+/** Where installed dependencies live, under the sandbox's home. */
+export const DEPENDENCY_FOLDERS = { python: 'python', npm: 'skill/node_modules' };
+
+/** What every program that runs a skill's code needs to find it. */
+export const SKILL_ENVIRONMENT = {
+  SKILL_DIR,
+  PYTHONUSERBASE: `${SANDBOX_HOME}/${DEPENDENCY_FOLDERS.python}`,
+  PYTHONPATH: `${HOSTS_DIR}/python`,
+};
+
+let hosts: Bundle | undefined;
+
+function hostFiles(): Bundle {
+  const root = shippedPath('infra/sandbox/hosts');
+  return (hosts ??= new Map(
+    readdirSync(root, { recursive: true, withFileTypes: true })
+      .filter(({ name }) => /\.(py|js|json)$/.test(name))
+      .map(({ parentPath, name }) => join(parentPath, name))
+      .map((path) => [relative(root, path), readFileSync(path)]),
+  ));
+}
+
+/** Shells and `#!` lines take a byte-order mark or a carriage return as part of a command. */
+function runnable(path: string, content: Uint8Array): Uint8Array {
+  const isScript = /\.(sh|bash)$/i.test(path) || hasShebang(content);
+  return isScript ? Buffer.from(textOf(content).replaceAll('\r\n', '\n')) : content;
+}
+
+/** Puts a skill, its dependencies and the host programs in a new sandbox. */
+export async function furnish(sandbox: Sandbox, files: Bundle, dependencies?: Uint8Array): Promise<void> {
+  await sandbox.folder(HOSTS_DIR).writeAll(hostFiles());
+  await sandbox
+    .folder(SKILL_DIR)
+    .writeAll(new Map([...files].map(([path, bytes]) => [path, runnable(path, bytes)])));
+  if (!dependencies) return;
+  const home = sandbox.folder(SANDBOX_HOME);
+  await home.write(DEPENDENCY_ARCHIVE, dependencies);
+  const code = await sandbox.run({ argv: ['tar', '-xzf', DEPENDENCY_ARCHIVE], cwd: SANDBOX_HOME });
+  if (code !== 0) throw new Problem('sandbox_failed', "The skill's dependencies could not be unpacked.");
+  await home.remove(DEPENDENCY_ARCHIVE);
+}

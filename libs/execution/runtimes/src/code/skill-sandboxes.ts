@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import type { RunningCall, ToolResult } from '#execution/calls';
+import { SkillStore, type SkillVersion } from '#execution/catalog';
+import type { PythonBinding } from '#shared/contracts';
+import type { Sandbox } from '#execution/sandbox';
+import { CallSandboxes, type CallSandboxSpec } from '../sandbox/call-sandboxes.js';
+import type { SandboxSession } from '../sandbox/session.js';
+import { askHost, programOf, resultOf, type Host } from './host-protocol.js';
+import { furnish } from './layout.js';
+
+/** A tool's timeout is for its own work. Starting a sandbox and importing the skill get this on top. */
+const START_MS = 30_000;
+
+export function sourceOf({ source, tool }: RunningCall): SkillVersion {
+  if (!source) throw new Error(`${tool.id} does not belong to a skill.`);
+  return source;
+}
+
+/** Runs calls in warm sandboxes that hold their skill's version. */
+@Injectable()
+export class SkillSandboxes {
+  constructor(
+    private readonly sandboxes: CallSandboxes,
+    private readonly store: SkillStore,
+  ) {}
+
+  unavailable(): string | undefined {
+    return this.sandboxes.unavailable();
+  }
+
+  /** `work` gets a placeholder for each secret that is set, and restarts the call's clock once it is ready. */
+  use(
+    call: RunningCall,
+    work: (session: SandboxSession, secrets: Record<string, string>) => Promise<ToolResult>,
+    spec: CallSandboxSpec = { workspace: 'mounted' },
+  ): Promise<ToolResult> {
+    const source = sourceOf(call);
+    const setUp = async (sandbox: Sandbox): Promise<void> =>
+      furnish(sandbox, await this.store.files(source), await this.store.dependencies(source));
+    call.restartClock(START_MS);
+    return this.sandboxes.run(
+      call,
+      { ...spec, reuse: source.owner + source.digest, setUp },
+      async (session) => work(session, await session.secrets(source.skill.secrets)),
+    );
+  }
+
+  /** Has the skill's resident host serve the call. */
+  call(call: RunningCall, host: Host, spec?: CallSandboxSpec): Promise<ToolResult> {
+    const { id: callId, tool, args, user, session } = call;
+    const skill = sourceOf(call).skill.name;
+    return this.use(
+      call,
+      async ({ sandbox }, secrets) => {
+        const program = programOf(host, secrets);
+        const loaded = await askHost(call.tenant.id, sandbox, program, { op: 'load' });
+        if (loaded.error != null) return resultOf(loaded);
+        call.restartClock();
+        const { className } = tool.binding as PythonBinding;
+        const request = {
+          skill,
+          tool: tool.id,
+          className,
+          args,
+          callId,
+          user,
+          session,
+          readOnly: tool.readOnly,
+        };
+        return resultOf(
+          await askHost(call.tenant.id, sandbox, program, {
+            op: 'call',
+            ...request,
+            secrets: Object.keys(secrets),
+          }),
+        );
+      },
+      spec,
+    );
+  }
+}

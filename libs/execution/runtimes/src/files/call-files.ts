@@ -1,0 +1,117 @@
+import { posix } from 'node:path';
+import { Injectable, Module } from '@nestjs/common';
+import mime from 'mime';
+import { ArtifactsModule, Blobs, type BlobInfo } from '#platform/storage';
+import { Calls, CallsModule, type RunningCall } from '#execution/calls';
+import { idSchema, notFound, Problem, type Call, type FileInfo, type Principal } from '#shared/contracts';
+import type { Upload } from '#platform/egress';
+import { IdentityModule, Keys } from '#security/identity';
+import { GET_FILE } from '#execution/sandbox';
+import type { FileArgument } from './file-argument.js';
+import { WorkspaceFiles, WorkspaceFilesModule } from './workspace-files.js';
+
+type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'restartClock'>;
+
+export interface OpenFile extends Upload {
+  name: string;
+  contentType: string;
+  /** Where it is stored, unless it is in memory. */
+  blob?: BlobInfo;
+}
+export type FileOpener = (file: FileArgument) => Promise<OpenFile>;
+
+const OCTET_STREAM = 'application/octet-stream';
+
+/** An id alone, or at the end of an artifact's address. */
+const parseId = (text: string): string | undefined => idSchema.safeParse(text.trim().split('/').at(-1)).data;
+
+/** The files that a running call may use: its user's workspace, and what its key's calls for that user left. */
+@Injectable()
+export class CallFiles {
+  constructor(
+    private readonly keys: Keys,
+    private readonly calls: Calls,
+    private readonly blobs: Blobs,
+    private readonly workspace: WorkspaceFiles,
+  ) {}
+
+  /** Lends `work` a way to open file arguments. Each can be read any number of times until `work` ends. */
+  async using<Result>(call: Caller, work: (open: FileOpener) => Promise<Result>): Promise<Result> {
+    const copies: BlobInfo[] = [];
+    const open: FileOpener = async (file) => {
+      if (file.source === 'bytes')
+        return describe(file, { size: file.bytes.length, read: () => [file.bytes] });
+      if (file.source === 'artifact') {
+        const found = await this.findArtifact(call, file.id);
+        if (!found) throw notFound('artifact');
+        return describe(file, found);
+      }
+      const address = { path: file.path, user: call.user ?? undefined, callId: call.id };
+      // Starting a sandbox and copying from it are not the request's own time.
+      call.restartClock(GET_FILE.timeoutMs);
+      const copy = await this.workspace.copyOut(await this.principal(call), address);
+      copies.push(copy);
+      call.restartClock();
+      return describe(file, this.openBlob(call, copy));
+    };
+    try {
+      return await work(open);
+    } finally {
+      // A copy that cannot be removed now expires, and must not fail a request that was sent.
+      await Promise.allSettled(copies.map(({ id }) => this.blobs.remove(call.tenant.id, id)));
+    }
+  }
+
+  async findArtifact(call: Caller, given: string): Promise<OpenFile | undefined> {
+    const id = parseId(given);
+    const blob = id && (await this.blobs.find(call.tenant.id, id));
+    return blob && blob.callId && (await this.findCall(call, blob.callId))
+      ? this.openBlob(call, blob)
+      : undefined;
+  }
+
+  async findCall(call: Caller, given: string): Promise<Call | undefined> {
+    const id = parseId(given);
+    if (!id) return undefined;
+    const found = await this.calls.get(await this.principal(call), id).catch((error: unknown) => {
+      if (!(error instanceof Problem && error.code === 'not_found')) throw error;
+    });
+    return found?.keyId === call.keyId && found.user === call.user ? found : undefined;
+  }
+
+  /** Copies a file into the workspace. A path that ends in `/` is a folder, in which the file keeps its name. */
+  async save(call: Caller, file: OpenFile, target: string): Promise<FileInfo> {
+    const path = target.endsWith('/') ? target + posix.basename(file.name) : target;
+    const address = { path, user: call.user ?? undefined, callId: call.id };
+    const principal = await this.principal(call);
+    return file.blob
+      ? this.workspace.copyIn(principal, address, file.blob)
+      : this.workspace.put(principal, address, file.read());
+  }
+
+  private openBlob({ tenant }: Caller, blob: BlobInfo): OpenFile {
+    const { name, contentType, size } = blob;
+    return { name, contentType, size, blob, read: () => this.blobs.read(tenant.id, blob) };
+  }
+
+  private async principal({ tenant, keyId }: Caller): Promise<Principal> {
+    const principal = await this.keys.current(tenant.id, keyId);
+    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    return principal;
+  }
+}
+
+/** The name and type that the caller gave go before the file's own. */
+function describe(file: FileArgument, content: Upload & Partial<OpenFile>): OpenFile {
+  const name = file.filename ?? posix.basename(content.name ?? file.field);
+  const ownType = content.contentType === OCTET_STREAM ? undefined : content.contentType;
+  const guessed = file.filename === undefined ? null : mime.getType(name);
+  return { ...content, name, contentType: file.contentType ?? ownType ?? guessed ?? OCTET_STREAM };
+}
+
+@Module({
+  imports: [ArtifactsModule, CallsModule, IdentityModule, WorkspaceFilesModule],
+  providers: [CallFiles],
+  exports: [CallFiles],
+})
+export class CallFilesModule {}

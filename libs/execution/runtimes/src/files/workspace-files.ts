@@ -1,0 +1,183 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import { Injectable, Module } from '@nestjs/common';
+import { ArtifactsModule, Blobs, type BlobInfo } from '#platform/storage';
+import { recordAudit } from '#security/audit';
+import { CallsModule, Fleet, HourlyLimits, limitsOf, refusalOf } from '#execution/calls';
+import { Catalog, CatalogModule } from '#execution/catalog';
+import { actorOf, Problem, type FileInfo, type JsonObject, type Principal } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { userFor } from '#security/identity';
+import { Policies, PolicyModule } from '#security/policy';
+import { Errands } from '#platform/redis';
+import { DELETE_FILE, GET_FILE, PUT_FILE, WORKSPACE, type WorkspaceFile } from '#execution/sandbox';
+
+export interface FileAddress {
+  path: string;
+  user?: string;
+  /** The call that makes the transfer, for the audit. */
+  callId?: string;
+}
+
+type Transfer = WorkspaceFile & Pick<FileAddress, 'callId'>;
+
+interface Permit {
+  file: Transfer;
+  /** Takes a use from the tool's hourly limit, and audits the transfer. */
+  admit: (action: string, details?: JsonObject) => Promise<void>;
+}
+
+function absolute(given: string): string {
+  const path = posix.resolve(WORKSPACE, given);
+  if (path.startsWith(`${WORKSPACE}/`) && !given.endsWith('/') && !/\p{Cc}/u.test(path)) return path;
+  throw new Problem(
+    'invalid_request',
+    `The path must name a file under ${WORKSPACE}, without control characters.`,
+  );
+}
+
+/** Moves whole files in and out of workspaces. It is the power of `read_file` and `write_file`, and takes their rights. */
+@Injectable()
+export class WorkspaceFiles {
+  constructor(
+    private readonly database: Database,
+    private readonly errands: Errands,
+    private readonly blobs: Blobs,
+    private readonly catalog: Catalog,
+    private readonly fleet: Fleet,
+    private readonly hourlyLimits: HourlyLimits,
+    private readonly policies: Policies,
+  ) {}
+
+  async put(
+    principal: Principal,
+    address: FileAddress,
+    content: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  ): Promise<FileInfo> {
+    const permit = await this.permit(principal, address, 'write_file');
+    const { file } = permit;
+    const digest = createHash('sha256');
+    async function* digested(): AsyncGenerator<Uint8Array> {
+      for await (const chunk of content) {
+        digest.update(chunk);
+        yield chunk;
+      }
+    }
+    const blob = await this.blobs.put(file.tenantId, { name: file.path }, digested());
+    try {
+      return await this.write(permit, blob, digest.digest('hex'));
+    } finally {
+      await this.blobs.remove(file.tenantId, blob.id);
+    }
+  }
+
+  /** Like `put`, for content that is a blob already. */
+  async copyIn(principal: Principal, address: FileAddress, blob: BlobInfo): Promise<FileInfo> {
+    const permit = await this.permit(principal, address, 'write_file');
+    const digest = createHash('sha256');
+    for await (const chunk of this.blobs.read(principal.tenantId, blob)) digest.update(chunk);
+    return this.write(permit, blob, digest.digest('hex'));
+  }
+
+  async get(
+    principal: Principal,
+    address: FileAddress,
+  ): Promise<BlobInfo & { bytes: AsyncIterable<Uint8Array> }> {
+    const blob = await this.copyOut(principal, address);
+    return { ...blob, bytes: this.readOnce(principal.tenantId, blob) };
+  }
+
+  /** Copies a file to a new blob, which the caller removes. */
+  async copyOut(principal: Principal, address: FileAddress): Promise<BlobInfo> {
+    const { file, admit } = await this.permit(principal, address, 'read_file');
+    await admit('file.read');
+    return this.errands.request(GET_FILE, file);
+  }
+
+  async remove(principal: Principal, address: FileAddress): Promise<void> {
+    const { file, admit } = await this.permit(principal, address, 'write_file');
+    await admit('file.deleted');
+    await this.errands.request(DELETE_FILE, file);
+  }
+
+  private async write({ file, admit }: Permit, blob: BlobInfo, sha256: string): Promise<FileInfo> {
+    const info = { path: file.path, size: blob.size, sha256 };
+    await admit('file.written', info);
+    await this.errands.request(PUT_FILE, { ...file, blob });
+    return info;
+  }
+
+  private async *readOnce(tenantId: string, blob: BlobInfo): AsyncGenerator<Uint8Array> {
+    try {
+      yield* this.blobs.read(tenantId, blob);
+    } finally {
+      await this.blobs.remove(tenantId, blob.id);
+    }
+  }
+
+  /** Policy binds agents here too. A transfer cannot be held, so one that would be is refused. */
+  private async permit(principal: Principal, address: FileAddress, toolId: string): Promise<Permit> {
+    const tool = this.catalog.builtin(toolId);
+    if (!tool) throw new Error(`The built-in ${toolId} is not in the catalog.`);
+    const file = {
+      tenantId: principal.tenantId,
+      user: userFor(principal, address.user),
+      path: absolute(address.path),
+      callId: address.callId,
+    };
+    const question = {
+      principal,
+      tool: { ...tool, name: tool.id },
+      args: { path: file.path, content: '' },
+      user: file.user,
+    };
+    const verdict = await (await this.policies.rulebook(principal.tenantId)).decide(question);
+    const isAdmin = principal.role === 'admin';
+    let refusal = refusalOf(question, verdict, isAdmin);
+    if (verdict.decision.effect === 'ask' && !isAdmin) {
+      refusal ??= new Problem('policy_denied', `This needs approval, so it must be a call of ${tool.id}.`);
+    }
+    if (refusal) {
+      await this.audit(principal, 'file.refused', file, { code: refusal.code });
+      throw refusal;
+    }
+    await this.fleet.assertServed('sandbox');
+    const limits = limitsOf(question.tool, verdict.perHour);
+    const use = {
+      id: randomUUID(),
+      tenantId: file.tenantId,
+      keyId: principal.keyId,
+      idempotencyKey: null,
+      tool: tool.id,
+    };
+    const admit: Permit['admit'] = (action, details) =>
+      this.hourlyLimits.within(use, limits, () =>
+        this.audit(principal, action, file, { ...details, limitBuckets: limits[0]?.bucket }),
+      );
+    return { file, admit };
+  }
+
+  private audit(
+    principal: Principal,
+    action: string,
+    { tenantId, user, path, callId }: Transfer,
+    more: JsonObject = {},
+  ): Promise<void> {
+    return this.database.inTenant(tenantId, (tx) =>
+      recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action,
+        callId,
+        details: { path, user, ...more },
+      }),
+    );
+  }
+}
+
+@Module({
+  imports: [ArtifactsModule, CallsModule, CatalogModule, PolicyModule],
+  providers: [WorkspaceFiles],
+  exports: [WorkspaceFiles],
+})
+export class WorkspaceFilesModule {}

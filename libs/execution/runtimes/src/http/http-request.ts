@@ -1,0 +1,102 @@
+import {
+  Problem,
+  type HttpBinding,
+  type HttpLayout,
+  type HttpParameter,
+  type JsonObject,
+} from '#shared/contracts';
+import { exactJson } from './exact-integers.js';
+import { buildBody, type RequestBody } from './request-body.js';
+import { joined, pairsOf, textOf } from './styles.js';
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body?: RequestBody;
+}
+
+/** `encodedFor` gives undefined for an argument that was left out, and a query pair that is only that goes too. */
+function filled(template: string, encodedFor: (name: string) => string | undefined): URL {
+  const [, origin = '', path = '', query = ''] = /^(\w+:\/\/[^/?]*)?([^?]*)\??(.*)$/s.exec(template) ?? [];
+  const fill = (part: string, textFor: (name: string) => string): string =>
+    part.replace(/\{([^{}]+)\}/g, (_, name: string) => textFor(name));
+  const segmentFor = (name: string): string => {
+    const text = encodedFor(name) ?? '';
+    // Encoding leaves dots alone, and a URL reads these as steps along its path.
+    if (['', '.', '..'].includes(text))
+      throw new Problem('invalid_arguments', `${name} cannot be "${text}" in a URL.`);
+    return text;
+  };
+  // A host may come with its port.
+  const host = fill(origin, (name) => segmentFor(name).replace(/%(3A|5B|5D)/g, decodeURIComponent));
+  const pairs = query
+    .split('&')
+    .filter((pair) => {
+      const name = /^[^{=]*=\{([^{}]+)\}$/.exec(pair)?.[1];
+      return name === undefined || encodedFor(name) !== undefined;
+    })
+    .map((pair) => fill(pair, (name) => encodedFor(name) ?? ''))
+    .join('&');
+  const url = URL.parse(host + fill(path, segmentFor) + (pairs && `?${pairs}`));
+  if (!url) throw new Problem('invalid_arguments', `${host} is not a valid address.`);
+  return url;
+}
+
+function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, args: JsonObject): HttpRequest {
+  const given = (place: HttpParameter['in']): (HttpParameter & { value: unknown })[] =>
+    layout.parameters
+      .filter(
+        (parameter) =>
+          parameter.in === place &&
+          Object.hasOwn(args, parameter.argument) &&
+          args[parameter.argument] !== null,
+      )
+      .map((parameter) => ({ ...parameter, value: args[parameter.argument] }));
+  const pairsIn = (place: HttpParameter['in']): string[] =>
+    given(place)
+      .flatMap((parameter) => pairsOf(parameter, parameter.value))
+      .map((pair) => pair.map((text) => encodeURIComponent(text.toWellFormed())).join('='));
+  const url = filled(template, (name) => {
+    const parameter = given('path').find((candidate) => candidate.name === name);
+    return parameter && joined(parameter, parameter.value, encodeURIComponent);
+  });
+  url.search = [url.search, ...pairsIn('query')].filter(Boolean).join('&');
+  const { body, contentType } = buildBody(layout, args);
+  const headers: Record<string, string> = {
+    ...(contentType && { 'content-type': contentType }),
+    ...(layout.accept && { accept: layout.accept }),
+  };
+  for (const parameter of given('header')) {
+    const text = joined(parameter, parameter.value, String);
+    if (/[^\t\x20-\x7e]/.test(text))
+      throw new Problem(
+        'invalid_arguments',
+        `${parameter.argument} goes in a header, so it must be one line of ASCII.`,
+      );
+    headers[parameter.name] = text;
+  }
+  const cookie = pairsIn('cookie').join('; ');
+  return { method, url: url.href, headers: cookie ? { ...headers, cookie } : headers, body };
+}
+
+/** The request that a binding makes of the arguments, without credentials. */
+export function requestOf(binding: HttpBinding, args: JsonObject): HttpRequest {
+  const { method, argumentsIn } = binding;
+  if (typeof argumentsIn === 'object') return laidOut(binding, argumentsIn, args);
+  const unused = new Map(Object.entries(args));
+  const url = filled(binding.url, (name) => {
+    unused.delete(name);
+    return Object.hasOwn(args, name) ? encodeURIComponent(textOf(args[name])) : undefined;
+  });
+  if (argumentsIn === 'json')
+    return {
+      method,
+      url: url.href,
+      headers: { 'content-type': 'application/json' },
+      body: exactJson(args),
+    };
+  for (const [name, value] of unused)
+    for (const item of [value].flat()) url.searchParams.append(name, textOf(item));
+  return { method, url: url.href, headers: {} };
+}

@@ -1,0 +1,45 @@
+import { Injectable } from '@nestjs/common';
+import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
+import type { HttpBinding, JsonObject } from '#shared/contracts';
+import { CallFiles } from '../files/call-files.js';
+import { encodeRequest, previewRequest } from './encode-request.js';
+import { withExactIntegers } from './exact-integers.js';
+import { requestOf, type HttpRequest } from './http-request.js';
+import { httpResult } from './http-result.js';
+import { summarizeResponse } from './response-summary.js';
+import { SignedFetch } from './signed-fetch.js';
+
+function requestFor({ tool, args }: RunningCall): HttpRequest {
+  return requestOf(tool.binding as HttpBinding, withExactIntegers(tool.inputSchema, args));
+}
+
+/** Runs tools that are one HTTP request. */
+@Injectable()
+export class HttpRuntime implements Runtime {
+  constructor(
+    private readonly signed: SignedFetch,
+    private readonly files: CallFiles,
+    runtimes: Runtimes,
+  ) {
+    runtimes.register('http', this);
+  }
+
+  async run(call: RunningCall): Promise<ToolResult> {
+    const binding = call.tool.binding as HttpBinding;
+    const request = requestFor(call);
+    const declared = typeof binding.argumentsIn === 'object' ? binding.argumentsIn.replyHeaders : [];
+    return this.files.using(call, async (open) => {
+      const response = await this.signed.fetch(
+        call,
+        binding,
+        request.url,
+        await encodeRequest(request, open),
+      );
+      return { ...(await httpResult(call, response)), response: summarizeResponse(response, declared) };
+    });
+  }
+
+  preview(call: RunningCall): JsonObject {
+    return previewRequest(requestFor(call));
+  }
+}

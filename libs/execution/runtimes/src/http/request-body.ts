@@ -1,0 +1,82 @@
+import {
+  isJsonObject,
+  objectOf,
+  type FileReference,
+  type FormField,
+  type HttpLayout,
+  type JsonObject,
+} from '#shared/contracts';
+import { isFileReference, parseFileArgument, type FileArgument } from '../files/file-argument.js';
+import { exactJson } from './exact-integers.js';
+import { pairsOf, textOf } from './styles.js';
+
+/** `fileTypes` are the types that the API takes. */
+export interface FileBody {
+  file: FileArgument;
+  fileTypes?: string[];
+}
+export type Part = { name: string } & (FileBody | { text: string; contentType?: string });
+export type RequestBody = string | FileBody | Part[];
+
+function formPairs(field: FormField, value: unknown): [name: string, text: string][] {
+  return pairsOf({ ...field, style: field.style ?? (isJsonObject(value) ? 'json' : 'form') }, value);
+}
+
+const isFilePart = ({ isFile, takesFile }: FormField, value: unknown): boolean =>
+  isFile === true || (takesFile === true && isFileReference(value));
+
+function formParts(field: FormField, value: unknown): Part[] {
+  const { name, style, fileTypes } = field;
+  const items: unknown[] = [value].flat();
+  if (!items.some((item) => isFilePart(field, item))) {
+    // Some servers read a part as an object only if it is labelled as JSON.
+    const isJson = style === 'json' || (style === undefined && items.some(isJsonObject));
+    const contentType = field.contentType ?? (isJson ? 'application/json' : undefined);
+    return formPairs(field, value).map(([name, text]) => ({ name, text, contentType }));
+  }
+  return items
+    .filter((item) => item !== null)
+    .map((item) => {
+      if (!isFilePart(field, item)) return { name, text: textOf(item) };
+      const given = isJsonObject(item) ? (item as FileReference) : textOf(item);
+      return { name, file: parseFileArgument(name, given), fileTypes };
+    });
+}
+
+/** The body that a layout makes of the arguments. Files and multipart get their type when they are encoded. */
+export function buildBody(
+  { body: layout, parameters }: HttpLayout,
+  args: JsonObject,
+): { body?: RequestBody; contentType?: string } {
+  if (!layout) return {};
+  const { contentType, listContentType, argument, isRequired, fileTypes } = layout;
+  const given = parameters.filter((field) => field.in === 'body' && Object.hasOwn(args, field.argument));
+  const value = argument
+    ? args[argument]
+    : Object.fromEntries(given.map((field) => [field.name, args[field.argument]]));
+  if (value === undefined || (!argument && given.length === 0 && !isRequired)) return {};
+  if (fileTypes) {
+    if (!isJsonObject(value)) return { contentType, body: textOf(value) };
+    return { body: { file: parseFileArgument(argument ?? 'body', value), fileTypes } };
+  }
+
+  // A name may be in several choices of a form. The one that takes a file is the last, and wins.
+  const fields = new Map(
+    (layout.fields ?? given)
+      .toSorted((a, b) => Number(a.isFile ?? a.takesFile ?? false) - Number(b.isFile ?? b.takesFile ?? false))
+      .map((field) => [field.name, field]),
+  );
+  const entries = Object.entries(objectOf(value)).map(([name, item]) => ({
+    field: fields.get(name) ?? { name },
+    item,
+  }));
+  const hasFile = entries.some(({ field, item }) => field.takesFile && [item].flat().some(isFileReference));
+  if (hasFile || /form-data/i.test(contentType))
+    return { body: entries.flatMap(({ field, item }) => formParts(field, item)) };
+  if (/form-urlencoded/i.test(contentType)) {
+    const pairs = entries.flatMap(({ field, item }) => formPairs(field, item));
+    return { contentType, body: new URLSearchParams(pairs).toString() };
+  }
+  if (!/[/+]json\b/i.test(contentType)) return { contentType, body: textOf(value) };
+  return { contentType: (Array.isArray(value) && listContentType) || contentType, body: exactJson(value) };
+}

@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import type { RunningCall } from '#execution/calls';
+import { Problem, securityOf, type HttpAuth, type Secured } from '#shared/contracts';
+import { destinationOf, Gate, matchesAnyHost, type GateInit } from '#platform/egress';
+import { OAuthTokens } from '#security/oauth';
+import { assertBound, secretMissing, spellingsOf, type Secret } from '#security/vault';
+
+/** The powers of a call that a request needs. */
+export type Requester = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
+  keyId?: string;
+};
+
+interface Credential {
+  auth: HttpAuth;
+  secret: Secret;
+  /** What is sent: the secret's value, or an access token. */
+  value: string;
+}
+
+/** Some APIs take their key as the name, with no password. */
+function passwordIn(credentials: string): string {
+  const [name = '', password = ''] = credentials.split(/:(.*)/s);
+  return password.trim() || name;
+}
+
+function sign(url: URL, headers: Headers, { auth, value }: Credential): void {
+  if (auth.type === 'query') url.searchParams.set(auth.name, value);
+  else if (auth.type === 'header') headers.set(auth.name, value);
+  else if (auth.type === 'cookie') headers.append('cookie', `${auth.name}=${value}`);
+  else
+    headers.set(
+      'authorization',
+      auth.type === 'basic' ? `Basic ${Buffer.from(value).toString('base64')}` : `Bearer ${value}`,
+    );
+}
+
+function describeAuth(auth: HttpAuth): string {
+  if ('name' in auth)
+    return `${auth.secret} (the ${auth.type === 'query' ? 'parameter' : auth.type} ${auth.name})`;
+  const holds = { basic: 'USER:PASSWORD', bearer: 'a bearer token', oauth2: 'an OAuth client, as ID:SECRET' };
+  return `${auth.secret} (${holds[auth.type]})`;
+}
+
+function noCredentials(alternatives: HttpAuth[][]): Problem {
+  const choices = alternatives.map((alternative) => alternative.map(describeAuth).join(' with '));
+  return new Problem(
+    'secret_missing',
+    `No credential is set. Any one of these will do: ${choices.join('; ')}. Set it with: skillyard secret set NAME`,
+  );
+}
+
+async function chosenSecrets(requester: Requester, secured: Secured): Promise<Omit<Credential, 'value'>[]> {
+  const alternatives = securityOf(secured);
+  let missing = '';
+  for (const alternative of alternatives) {
+    const found = [];
+    for (const auth of alternative) {
+      const secret = await requester.secret(auth.secret);
+      if (secret) found.push({ auth, secret });
+      else missing ||= auth.secret;
+    }
+    if (found.length === alternative.length) return found;
+  }
+  throw alternatives.length > 1 ? noCredentials(alternatives) : secretMissing(missing);
+}
+
+/** Requests through the gate that carry a binding's credentials, to their bound hosts only. */
+@Injectable()
+export class SignedFetch {
+  constructor(
+    private readonly gate: Gate,
+    private readonly oauth: OAuthTokens,
+  ) {}
+
+  async fetch(requester: Requester, secured: Secured, url: string | URL, init: GateInit): Promise<Response> {
+    const credentials: Credential[] = [];
+    for (const chosen of await chosenSecrets(requester, secured)) {
+      assertBound(chosen.secret, destinationOf(new URL(url)));
+      credentials.push(await this.credential(requester, chosen));
+    }
+    const response = await this.send(requester, url, init, credentials);
+    if (response.status !== 401 || !credentials.some(({ auth }) => auth.type === 'oauth2')) return response;
+    // A 401 means that nothing was done, and a token can end before its stated time.
+    await response.body?.cancel();
+    return this.send(
+      requester,
+      url,
+      init,
+      await Promise.all(credentials.map((old) => this.credential(requester, old, old.value))),
+    );
+  }
+
+  private async credential(
+    requester: Requester,
+    { auth, secret }: Omit<Credential, 'value'>,
+    rejected?: string,
+  ): Promise<Credential> {
+    // A host reads Basic credentials as a name and a password, and may echo the password alone.
+    if (auth.type === 'basic') requester.scrubber.add(passwordIn(secret.value), { expose: true });
+    if (auth.type !== 'oauth2') return { auth, secret, value: secret.value };
+    const { tenant, keyId, user, egress, scrubber } = requester;
+    const value = await this.oauth.accessToken({
+      tenantId: tenant.id,
+      user,
+      actor: keyId ? `key:${keyId}` : 'installer',
+      auth,
+      secret,
+      egress,
+      rejected,
+    });
+    scrubber.add(value);
+    return { auth, secret, value };
+  }
+
+  private send(
+    { egress }: Requester,
+    target: string | URL,
+    init: GateInit,
+    credentials: Credential[],
+  ): Promise<Response> {
+    // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.
+    const substitute: GateInit['substitute'] = (url, headers) => {
+      const { href } = url;
+      const destination = destinationOf(url);
+      for (const credential of credentials) {
+        const { secret, value } = credential;
+        if (spellingsOf(value).some((spelling) => href.includes(spelling))) assertBound(secret, destination);
+        if (matchesAnyHost(secret.hosts, destination)) sign(url, headers, credential);
+      }
+    };
+    return this.gate.fetch(target, { ...init, substitute }, egress);
+  }
+}

@@ -1,0 +1,51 @@
+import { isUtf8 } from 'node:buffer';
+import { posix } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
+import { SkillStore } from '#execution/catalog';
+import { Problem, type InstructionsBinding } from '#shared/contracts';
+import { readSkillPage, textOf } from '#shared/formats';
+import { SKILL_DIR } from '../code/layout.js';
+import { sourceOf } from '../code/skill-sandboxes.js';
+
+const MAX_LISTED_FILES = 200;
+
+const listed = (paths: string[]): string => paths.slice(0, MAX_LISTED_FILES).join(', ');
+
+/** Reads an instruction skill's text and references. No code runs, so it needs no sandbox. */
+@Injectable()
+export class InstructionsRuntime implements Runtime {
+  constructor(
+    private readonly store: SkillStore,
+    runtimes: Runtimes,
+  ) {
+    runtimes.register('instructions', this);
+  }
+
+  async run(call: RunningCall): Promise<ToolResult> {
+    const source = sourceOf(call);
+    const { entry } = call.tool.binding as InstructionsBinding;
+    const paths = await this.store.paths(source);
+    const asked = posix
+      .normalize((call.args.path as string | undefined) || entry)
+      .replace(`${SKILL_DIR}/`, '');
+    const path =
+      paths.find((known) => known === asked) ??
+      paths.find((known) => known.toLowerCase() === asked.toLowerCase());
+    const content = path && (await this.store.file(source, path));
+    if (!content) throw new Problem('not_found', `The skill has no file ${asked}. It has: ${listed(paths)}.`);
+    if (!isUtf8(content)) {
+      await call.attach({ name: path }, content);
+      return { output: `${path} is not text, and is attached.`, data: { path } };
+    }
+    if (path !== entry) return { output: textOf(content), data: { path } };
+
+    const files = paths.filter((known) => known !== entry);
+    const body = readSkillPage({ path, content }).body.replaceAll('{baseDir}', SKILL_DIR);
+    const { name, tools } = source.skill;
+    const running = tools.length > 1 ? ` Run a script with ${name}__run.` : '';
+    const footer =
+      files.length > 0 ? `\n\n[Other files: ${listed(files)}. Read one by its path.${running}]` : '';
+    return { output: body + footer, data: { path, files } };
+  }
+}

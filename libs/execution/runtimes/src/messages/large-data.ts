@@ -1,0 +1,35 @@
+import {
+  isJsonObject,
+  MAX_PARSED_VALUES,
+  measureNesting,
+  objectOf,
+  Problem,
+  quoteLongIntegers,
+} from '#shared/contracts';
+
+const TEXT_KEY = 'skillyard/json';
+
+/** A host's or an MCP server's message, with its data replaced by that data's JSON text. For a thread. */
+export function serializeData(text: string): string {
+  let message: unknown;
+  try {
+    message = JSON.parse(quoteLongIntegers(text));
+  } catch {
+    throw new Problem('upstream_failed', 'The tool answered with something that is not JSON.');
+  }
+  const host = objectOf(message);
+  const [holder, key] = isJsonObject(host.result) ? [host.result, 'structuredContent'] : [host, 'data'];
+  if (key in holder) holder[key] = { [TEXT_KEY]: JSON.stringify(holder[key]) };
+  const json = JSON.stringify(message);
+  if (measureNesting(json).values <= MAX_PARSED_VALUES) return json;
+  throw new Problem(
+    'too_large',
+    `Apart from its data, the tool's reply holds over ${MAX_PARSED_VALUES} values.`,
+  );
+}
+
+/** The text that `serializeData` left in place of data, if it did. */
+export function findSerializedData(data: unknown): string | undefined {
+  const text = objectOf(data)[TEXT_KEY];
+  return typeof text === 'string' ? text : undefined;
+}

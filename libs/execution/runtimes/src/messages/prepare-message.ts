@@ -1,0 +1,20 @@
+import { MAX_PARSED_VALUES, measureNesting, Problem, quoteLongIntegers } from '#shared/contracts';
+import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
+import type { serializeData } from './large-data.js';
+
+const SERIALIZE_DATA: JobFor<typeof serializeData> = {
+  module: 'dist/libs/execution/runtimes/src/messages/large-data.js',
+  name: 'serializeData',
+  timeoutMs: 30_000,
+};
+
+/** A tool's JSON message, made quick to parse and with its long integers kept. See `findSerializedData`. */
+export async function prepareMessage(tenantId: string, text: string): Promise<string> {
+  const { values } = await runPaced(tenantId, () => measureNesting(text));
+  // The weight stands for the parse that follows.
+  if (values <= MAX_PARSED_VALUES) return runPaced(tenantId, () => quoteLongIntegers(text), 10);
+  return runInThread(SERIALIZE_DATA, tenantId, text).catch((error: unknown) => {
+    if (!(error instanceof OverrunError)) throw error;
+    throw new Problem('too_large', `The tool's reply cannot be read. ${error.message}.`);
+  });
+}

@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { CallsModule } from '#execution/calls';
+import { EgressModule } from '#platform/egress';
+import { OAuthModule } from '#security/oauth';
+import { VaultModule } from '#security/vault';
+import { CodeRuntimesModule } from './code/code-runtimes.module.js';
+import { CallFilesModule } from './files/call-files.js';
+import { HttpRuntime } from './http/http.runtime.js';
+import { SignedFetch } from './http/signed-fetch.js';
+import { RemoteMcpRuntime } from './mcp/remote.runtime.js';
+
+@Module({
+  imports: [CallFilesModule, CallsModule, CodeRuntimesModule, EgressModule, OAuthModule, VaultModule],
+  providers: [HttpRuntime, RemoteMcpRuntime, SignedFetch],
+})
+export class RuntimesModule {}

@@ -1,0 +1,127 @@
+import { posix } from 'node:path';
+import { Injectable, Module } from '@nestjs/common';
+import { CallsModule, Runtimes, type RunningCall, type ToolResult } from '#execution/calls';
+import { Config } from '#platform/config';
+import { Problem } from '#shared/contracts';
+import {
+  Output,
+  Sandboxes,
+  SandboxModule,
+  Web,
+  WORKSPACE,
+  Workspaces,
+  type FileList,
+  type Sandbox,
+  type SandboxSpec,
+} from '#execution/sandbox';
+import { activeTraceparent, inSpan } from '#platform/telemetry';
+import { SandboxSession } from './session.js';
+
+const OUT = `${WORKSPACE}/out`;
+const MAX_ARTIFACTS = 50;
+
+export type CallSandboxSpec = Omit<SandboxSpec, 'tenant' | 'user'>;
+type Work = (session: SandboxSession) => Promise<ToolResult>;
+
+/** Runs a call's work in a sandbox of its tenant and user, with its web rights, timeout and output stream. */
+@Injectable()
+export class CallSandboxes {
+  constructor(
+    private readonly config: Config,
+    private readonly sandboxes: Sandboxes,
+    private readonly workspaces: Workspaces,
+    private readonly web: Web,
+    runtimes: Runtimes,
+  ) {
+    runtimes.holdLane('sandbox', sandboxes.settled);
+  }
+
+  /** For `Runtime.unavailable`. */
+  unavailable(): string | undefined {
+    return this.sandboxes.unavailable();
+  }
+
+  /**
+   * A `Problem` or a stop becomes a failed result that keeps what was printed. With the workspace
+   * mounted, its limit is enforced and the files written under /data/out become artifacts.
+   */
+  run(
+    call: RunningCall,
+    spec: CallSandboxSpec,
+    work: Work,
+    output = this.outputOf(call),
+  ): Promise<ToolResult> {
+    return inSpan('sandbox', {}, () => this.runTraced(call, spec, work, output));
+  }
+
+  private async runTraced(
+    call: RunningCall,
+    spec: CallSandboxSpec,
+    work: Work,
+    output: Output,
+  ): Promise<ToolResult> {
+    const { tenant, user, signal } = call;
+    const web = this.web.open({ ...call.egress, traceparent: activeTraceparent() });
+    const session = new SandboxSession(call, output, web);
+    const result = await this.sandboxes
+      .use({ ...spec, tenant, user }, { signal, output, web }, (sandbox) => {
+        session.sandbox = sandbox;
+        return spec.workspace === 'mounted' ? this.inWorkspace(call, session, work) : work(session);
+      })
+      .catch((error: unknown): ToolResult => {
+        if (!(error instanceof Problem) && !signal.aborted) throw error;
+        const { code = 'tool_error', message } = error as Partial<Problem> & Error;
+        const printed = output.text;
+        return {
+          output: printed ? `${printed}\n[${message}]` : message,
+          error: { code, message },
+          truncated: Boolean(printed),
+        };
+      });
+    return session.explain(result);
+  }
+
+  /** Pass it to `run` to read it afterwards, however the work ended. */
+  outputOf(call: RunningCall): Output {
+    return new Output(this.config.sandboxOutputBytes, (chunk) => call.emit(chunk));
+  }
+
+  private async inWorkspace(call: RunningCall, session: SandboxSession, work: Work): Promise<ToolResult> {
+    const [result, visit] = await this.workspaces.within(call, session.sandbox, async (visit) => {
+      session.workspace = visit;
+      return [await work(session), visit] as const;
+    });
+    const skipped = await this.attach(call, session.sandbox, visit.written);
+    if (skipped === 0) return result;
+    return {
+      ...result,
+      output: `${result.output}\n[${skipped} more files are in ${OUT}, but not attached.]`,
+      truncated: true,
+    };
+  }
+
+  /** Says how many it left out. */
+  private async attach(call: RunningCall, sandbox: Sandbox, files: FileList): Promise<number> {
+    let room = 2 * this.config.maxFileBytes;
+    let attached = 0;
+    for (const { path, size } of files.slice(0, MAX_ARTIFACTS)) {
+      if (size > Math.min(room, this.config.maxFileBytes)) continue;
+      try {
+        await call.attach({ name: posix.relative(OUT, path) }, sandbox.folder(WORKSPACE).read(path, size));
+        room -= size;
+        attached += 1;
+      } catch (error) {
+        // Another call may have changed it since.
+        if (!(error instanceof Problem)) throw error;
+      }
+    }
+    return files.length - attached;
+  }
+}
+
+@Module({
+  imports: [CallsModule, SandboxModule],
+  providers: [CallSandboxes],
+  exports: [CallSandboxes, SandboxModule],
+})
+export class CallSandboxesModule {}

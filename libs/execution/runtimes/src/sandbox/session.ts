@@ -1,0 +1,82 @@
+import type { RunningCall, ToolResult } from '#execution/calls';
+import { commandToSet, type DeclaredSecret } from '#shared/contracts';
+import { isSettingName } from '#shared/formats';
+import type { Output, Sandbox, WebAccess, WorkspaceVisit } from '#execution/sandbox';
+import { secretMissing } from '#security/vault';
+
+type Failure = NonNullable<ToolResult['error']>;
+
+function missing(name: string): Failure {
+  const { code, message } = secretMissing(name);
+  return {
+    code,
+    message: isSettingName(name) ? `${message} (with --expose, if it is a setting such as a URL)` : message,
+  };
+}
+
+/** One call's time in a sandbox. */
+export class SandboxSession {
+  sandbox!: Sandbox;
+  /** Set when the workspace is mounted. */
+  workspace?: WorkspaceVisit;
+  private readonly unset: string[] = [];
+
+  constructor(
+    private readonly call: RunningCall,
+    /** What has been printed. It is already being streamed to the caller. */
+    readonly output: Output,
+    private readonly web: WebAccess,
+  ) {}
+
+  /**
+   * What to give code for each secret, by name: a placeholder, or the value if it is exposed. Ask in
+   * every call: a placeholder stays the same in its sandbox, but works only in a call that asked for it.
+   * A missing secret fails the call, unless it is optional; then it is left out, and named if the call fails.
+   */
+  async secrets(declared: readonly DeclaredSecret[]): Promise<Record<string, string>> {
+    const values: [string, string][] = [];
+    for (const { name, optional, hasDefault } of declared) {
+      const secret = await this.call.secret(name);
+      if (secret) values.push([name, this.web.secrets.add(this.sandbox, secret)]);
+      else if (!optional) throw secretMissing(name);
+      else if (!hasDefault) this.unset.push(name);
+    }
+    return Object.fromEntries(values);
+  }
+
+  /** Adds what the code cannot know or may have swallowed: why requests were refused, and how to fix a secret. */
+  explain(result: ToolResult): ToolResult {
+    const { output, error } = result;
+    const refusals = [...this.web.refusals.values()];
+    const advice = error ? this.advice() : [];
+    const unsaid = [...refusals.map(({ message }) => message), ...advice].filter(
+      (note) => !output.includes(note),
+    );
+    return {
+      ...result,
+      output: [output, ...unsaid.map((note) => `[${note}]`)].join('\n'),
+      error: error && this.explained(error, advice),
+    };
+  }
+
+  /** An unset optional secret is the cause only if the failure names it, as a `KeyError` does. */
+  private explained({ code, message }: Failure, advice: string[]): Failure {
+    const unbound = [...this.web.refusals.values()].find((refusal) => refusal.code === 'secret_not_bound');
+    const words = new Set(message.match(/\w+/g));
+    const named = this.unset.find((name) => words.has(name));
+    const cause = unbound ?? (named === undefined ? undefined : missing(named));
+    return cause
+      ? { code: cause.code, message: `${cause.message}\n${message}` }
+      : { code, message: [message, ...advice].join('\n') };
+  }
+
+  private advice(): string[] {
+    return [
+      ...this.unset.map((name) => missing(name).message),
+      ...[...this.web.secrets.leftInBodies].map(
+        (secret) =>
+          `The secret ${secret.name} is not swapped in request bodies. If it should be: ${commandToSet({ ...secret, inBody: true })}`,
+      ),
+    ];
+  }
+}

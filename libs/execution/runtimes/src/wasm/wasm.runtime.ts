@@ -1,0 +1,53 @@
+import { Injectable } from '@nestjs/common';
+import {
+  Runtimes,
+  type Description,
+  type Draft,
+  type RunningCall,
+  type Runtime,
+  type ToolResult,
+} from '#execution/calls';
+import type { WasmBinding } from '#shared/contracts';
+import { assertLoaded, Drafts, withExported } from '../code/drafts.js';
+import type { Host } from '../code/host-protocol.js';
+import { HOSTS_DIR } from '../code/layout.js';
+import { SkillSandboxes } from '../code/skill-sandboxes.js';
+
+const NODE_FLAGS = [
+  '--no-warnings',
+  // 64 MiB.
+  '--wasm-max-mem-pages=1024',
+  // Shows how much memory a module asks its host for.
+  '--experimental-wasm-type-reflection',
+];
+
+const hostOf = ({ entry }: WasmBinding): Host => ({
+  argv: ['node', ...NODE_FLAGS, `${HOSTS_DIR}/node/wasm.js`, entry],
+});
+
+/** Runs FERAL's WebAssembly skills. They have no way to use a workspace, so none is mounted. */
+@Injectable()
+export class WasmRuntime implements Runtime {
+  constructor(
+    private readonly drafts: Drafts,
+    private readonly sandboxes: SkillSandboxes,
+    runtimes: Runtimes,
+  ) {
+    runtimes.register('wasm', this);
+  }
+
+  unavailable(): string | undefined {
+    return this.sandboxes.unavailable();
+  }
+
+  run(call: RunningCall): Promise<ToolResult> {
+    return this.sandboxes.call(call, hostOf(call.tool.binding as WasmBinding), {});
+  }
+
+  async describe(draft: Draft): Promise<Description> {
+    const binding = draft.skill.discovery?.binding as WasmBinding;
+    const reply = await this.drafts.describe(draft, hostOf(binding));
+    assertLoaded(reply, binding.entry);
+    return { skill: withExported(draft.skill, reply.data, binding.entry) };
+  }
+}

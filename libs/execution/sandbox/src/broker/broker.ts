@@ -1,0 +1,168 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type Docker from 'dockerode';
+import { Config } from '#platform/config';
+import { messageOf, Problem } from '#shared/contracts';
+import { Lifecycle } from '#platform/process';
+import { removeOwned } from '../drivers/docker.js';
+import { SANDBOX_UID, userTag, type Owner } from '../drivers/driver.js';
+import {
+  assertAnswers,
+  confinement,
+  inMemory,
+  labelFilter,
+  LABELS,
+  openEngine,
+  ownerLabels,
+  tolerate,
+} from '../drivers/engine.js';
+import { hasImage, pullIfMissing } from '../drivers/images.js';
+import { Installation } from '../installation.js';
+import { defaultLimits } from '../launcher.js';
+import { BrokerContainer } from './container.js';
+
+/** All that a caller chooses. Nothing else of a container's configuration comes from outside. */
+export interface NewContainer {
+  image: string;
+  name?: string;
+  command?: string[];
+  env?: Record<string, string>;
+}
+
+const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `${image}:latest`);
+
+/** The containers that a tenant may manage: those labelled with its id, by `run` or by the operator. */
+@Injectable()
+export class Broker implements OnModuleInit {
+  /** Why this worker cannot manage containers. */
+  unavailable?: string;
+  private opened?: Promise<Docker>;
+
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly installation: Installation,
+  ) {}
+
+  onModuleInit(): void {
+    if (!this.config.workerLanes.includes('sandbox')) return;
+    this.lifecycle.every(this.config.leaseMs, 'look for an engine', () => this.lookForEngine());
+  }
+
+  /** For a user, those that the user started and those that the operator labelled. */
+  async list({ tenantId, user }: Owner): Promise<BrokerContainer[]> {
+    const docker = await this.engine;
+    const found = await docker.listContainers({
+      all: true,
+      filters: labelFilter({ [LABELS.broker]: tenantId }),
+    });
+    return found
+      .filter(({ Labels }) => user === null || [undefined, userTag(user)].includes(Labels[LABELS.user]))
+      .map((info) => new BrokerContainer(docker, info));
+  }
+
+  /** Picks from the owner's list, so the caller's text never reaches the engine. */
+  async find(owner: Owner, nameOrId: string): Promise<BrokerContainer> {
+    const [found, another] = (await this.list(owner)).filter(
+      ({ summary }) =>
+        summary.name === nameOrId || summary.id === nameOrId.replace(/^([\da-f]{12})[\da-f]+$/, '$1'),
+    );
+    if (!found)
+      throw new Problem('not_found', `There is no container "${nameOrId}". The action ps lists them.`);
+    if (another) throw new Problem('conflict', `Several containers are named "${nameOrId}". Give an id.`);
+    return found;
+  }
+
+  async images(): Promise<{ image: string; pulled: boolean }[]> {
+    const docker = await this.engine;
+    return Promise.all(
+      this.config.brokerImages.map(async (image) => ({ image, pulled: await hasImage(docker, image) })),
+    );
+  }
+
+  async run(owner: Owner, wanted: NewContainer, signal: AbortSignal): Promise<BrokerContainer> {
+    const { brokerImages } = this.config;
+    const image = brokerImages.map(withTag).find((listed) => listed === withTag(wanted.image));
+    if (!image) {
+      const listed = brokerImages.join(', ') || 'none';
+      throw new Problem(
+        'forbidden',
+        `${wanted.image} is not among the images in SKILLYARD_BROKER_IMAGES (${listed}).`,
+      );
+    }
+    if ((await this.list(owner)).some(({ summary }) => summary.name === wanted.name)) {
+      throw new Problem('conflict', `A container is already named "${String(wanted.name)}".`);
+    }
+    await pullIfMissing(await this.engine, image, signal);
+    const { id } = await this.create(owner, await this.optionsFor(owner, { ...wanted, image }));
+    const container = await this.find(owner, id);
+    try {
+      signal.throwIfAborted();
+      await container.start();
+    } catch (error) {
+      await container.remove();
+      throw error;
+    }
+    return this.find(owner, id);
+  }
+
+  /** Removes those that `run` started. The operator's own are left. */
+  async purge(owner: Owner): Promise<void> {
+    await this.lookForEngine();
+    if (!this.unavailable) await removeOwned(await this.engine, await this.installation.id(), owner);
+  }
+
+  private get engine(): Promise<Docker> {
+    return (this.opened ??= openEngine());
+  }
+
+  private async lookForEngine(): Promise<void> {
+    this.unavailable = await this.engine.then(assertAnswers).then(() => undefined, messageOf);
+  }
+
+  /** A tenant has a fixed set of names. The engine gives each out once, so the cap holds across workers. */
+  private async create(
+    { tenantId }: Owner,
+    options: Docker.ContainerCreateOptions,
+  ): Promise<Docker.Container> {
+    const { brokerContainers } = this.config;
+    const docker = await this.engine;
+    const prefix = `skillyard-broker-${(await this.installation.id()).slice(0, 8)}-${tenantId}`;
+    for (let slot = 1; slot <= brokerContainers; slot++) {
+      const created = await docker
+        .createContainer({ ...options, name: `${prefix}-${slot}` })
+        .catch(tolerate(409));
+      if (created) return created;
+    }
+    throw new Problem(
+      'conflict',
+      `A tenant may have ${brokerContainers} containers, stopped ones included. Remove one with rm.`,
+    );
+  }
+
+  private async optionsFor(
+    owner: Owner,
+    { image, name, command, env = {} }: NewContainer,
+  ): Promise<Docker.ContainerCreateOptions> {
+    const limits = defaultLimits(this.config);
+    const { Config } = await (await this.engine).getImage(image).inspect();
+    // An image's own volumes would be disk without a limit.
+    const writable = ['/tmp', ...Object.keys({ ...Config.Volumes })];
+    return {
+      Image: image,
+      Cmd: command,
+      Env: Object.entries(env).map((entry) => entry.join('=')),
+      User: `${SANDBOX_UID}:${SANDBOX_UID}`,
+      Labels: {
+        ...ownerLabels(await this.installation.id(), owner),
+        [LABELS.broker]: owner.tenantId,
+        ...(name && { [LABELS.name]: name }),
+      },
+      HostConfig: {
+        ...confinement(limits, this.config.sandboxRuntime),
+        Tmpfs: inMemory(writable, limits.memoryBytes),
+        Ulimits: [{ Name: 'fsize', Soft: limits.fileBytes, Hard: limits.fileBytes }],
+        LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
+      },
+    };
+  }
+}

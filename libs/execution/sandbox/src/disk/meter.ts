@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { Problem } from '#shared/contracts';
+import type { Channel } from '../channel.js';
+
+/** Longer than a walk of the most files that a workspace can hold. */
+const ANSWER_MS = 60_000;
+
+const readingSchema = z.object({
+  bytes: z.int().min(0),
+  /** The part of `bytes` in files that have no name and last only as long as the sandbox. */
+  unlinkedBytes: z.int().min(0),
+  /** Some paths are too long to name. */
+  isTooDeep: z.boolean(),
+  /** Programs may still write. */
+  isWatching: z.boolean(),
+});
+export type Reading = z.infer<typeof readingSchema>;
+
+/** The worker's end of `infra/sandbox/meter.py`, which measures a sandbox's workspace. */
+export class Meter {
+  /** Called when the meter has killed the sandbox's programs for passing the ceiling. */
+  onFull?: () => void;
+  /** Whether nothing can have been written since the last reading. */
+  isSettled = true;
+  /** The size after the sandbox's resident program had its last chance to write. */
+  finalBytes?: number;
+  private hasKilled = false;
+
+  constructor(private readonly channel: Channel) {
+    channel.on('full', z.unknown(), () => {
+      this.hasKilled = true;
+      this.isSettled = false;
+      this.onFull?.();
+    });
+  }
+
+  /** Starts to watch, with the larger of the limit and the present size as the ceiling. */
+  begin(limit: number): Promise<Reading> {
+    this.isSettled = false;
+    return this.read('begin', { limit });
+  }
+
+  /** Moves the ceiling, and gives the latest reading. */
+  watch(ceiling: number): Promise<Reading> {
+    return this.read('watch', { ceiling });
+  }
+
+  async end(): Promise<Reading> {
+    const reading = await this.read('end', {});
+    this.isSettled = !reading.isWatching && !this.hasKilled;
+    return reading;
+  }
+
+  async finish(): Promise<void> {
+    if (!this.isSettled) this.finalBytes = (await this.end()).bytes;
+  }
+
+  private async read(method: string, params: object): Promise<Reading> {
+    const timer = setTimeout(
+      () =>
+        void this.channel.close(
+          new Problem('sandbox_failed', 'The workspace could not be measured in time.'),
+        ),
+      ANSWER_MS,
+    );
+    try {
+      return await this.channel.request(method, params, readingSchema);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,157 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Config } from '#platform/config';
+import { Database, Prisma } from '#platform/database';
+import { Caches, type Cache } from '#platform/redis';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+import type { Owner } from '../drivers/driver.js';
+import { Installation } from '../installation.js';
+import { defaultLimits, Launcher } from '../launcher.js';
+import type { Sandbox } from '../sandbox.js';
+
+const RECOUNTS_IN_A_ROUND = 20;
+
+interface Mount extends Owner {
+  id: string;
+}
+
+/** The recorded size of each workspace. It is measured again whenever a sandbox ends without a last reading. */
+@Injectable()
+export class WorkspaceSizes implements OnModuleInit {
+  /** Bytes, by the JSON of a tenant's id and, for one workspace, its user. */
+  private readonly recorded: Cache<number>;
+  private readonly mounts = new WeakMap<Sandbox, Mount>();
+  /** The ids of this worker's mounts whose sandbox runs, or is being measured. */
+  private readonly open = new Set<string>();
+  private readonly closing = new Map<Promise<void>, Owner>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly installation: Installation,
+    private readonly launcher: Launcher,
+    private readonly lifecycle: Lifecycle,
+    caches: Caches,
+  ) {
+    this.recorded = caches.create('workspaces', async (key) => {
+      const [tenantId, user] = JSON.parse(key) as [string, string?];
+      const { _sum: sum } = await database.inTenant(tenantId, (tx) =>
+        tx.workspace.aggregate({ where: user === undefined ? {} : { user }, _sum: { bytes: true } }),
+      );
+      return Number(sum.bytes ?? 0);
+    });
+  }
+
+  onModuleInit(): void {
+    const { workerLanes, leaseMs } = this.config;
+    if (workerLanes.includes('sandbox'))
+      this.lifecycle.every(leaseMs / 2, 'measure abandoned workspaces', () => this.recountAbandoned());
+  }
+
+  /** The bytes in one workspace, and in the tenant's others. */
+  async get({ tenantId, user }: Owner): Promise<{ own: number; others: number }> {
+    const [own, all] = await Promise.all([
+      this.recorded.get(JSON.stringify([tenantId, user ?? ''])),
+      this.recorded.get(JSON.stringify([tenantId])),
+    ]);
+    return { own, others: Math.max(0, all - own) };
+  }
+
+  async record({ tenantId, user }: Owner, bytes: number): Promise<void> {
+    await this.database.inTenant(tenantId, (tx) =>
+      tx.workspace.updateMany({ where: { user: user ?? '' }, data: { bytes } }),
+    );
+    for (const key of [[tenantId, user ?? ''], [tenantId]]) this.recorded.invalidate(JSON.stringify(key));
+  }
+
+  /** Call it before each use of a sandbox. It also waits for the tenant's workspaces that are being measured. */
+  async track(owner: Owner, sandbox: Sandbox): Promise<void> {
+    await this.whenClosed(owner.tenantId);
+    if (this.mounts.has(sandbox)) return;
+    const mount = { ...owner, id: randomUUID() };
+    const key = { tenantId: owner.tenantId, user: owner.user ?? '' };
+    this.open.add(mount.id);
+    try {
+      await this.database.inTenant(owner.tenantId, async (tx) => {
+        await tx.workspace.createMany({ data: { ...key, bytes: 0 }, skipDuplicates: true });
+        await tx.workspaceMount.createMany({
+          data: { ...key, id: mount.id, workerId: this.installation.workerId },
+        });
+      });
+      sandbox.channel.closed.throwIfAborted();
+    } catch (error) {
+      this.open.delete(mount.id);
+      throw error;
+    }
+    this.mounts.set(sandbox, mount);
+    sandbox.channel.closed.addEventListener('abort', () => void this.close(mount, sandbox));
+  }
+
+  /** Before a purge, since measuring a workspace would make it anew. `user` null means the whole tenant. */
+  async forget({ tenantId, user }: Owner): Promise<void> {
+    await this.database.inTenant(tenantId, (tx) =>
+      tx.workspaceMount.deleteMany({ where: { user: user ?? Prisma.skip } }),
+    );
+    await this.whenClosed(tenantId);
+  }
+
+  private async whenClosed(tenantId: string): Promise<void> {
+    for (const [closed, owner] of [...this.closing]) if (owner.tenantId === tenantId) await closed;
+  }
+
+  /** If it fails, the row stays for `recountAbandoned`. */
+  private close(mount: Mount, sandbox?: Sandbox): Promise<void> {
+    const { id, tenantId } = mount;
+    const settle = async (): Promise<void> => {
+      await sandbox?.destroy();
+      if (!sandbox?.meter?.isSettled) await this.recount(mount);
+      else if (sandbox.meter.finalBytes !== undefined) await this.record(mount, sandbox.meter.finalBytes);
+      await this.database.inTenant(tenantId, (tx) => tx.workspaceMount.deleteMany({ where: { id } }));
+    };
+    const closed: Promise<void> = settle()
+      .catch((err: unknown) => {
+        if (!this.lifecycle.stopping.aborted) log.warn({ err, tenantId }, 'workspace not measured');
+      })
+      .finally(() => {
+        this.closing.delete(closed);
+        this.open.delete(id);
+      });
+    this.closing.set(closed, mount);
+    return closed;
+  }
+
+  /** In a new sandbox, which runs nothing but its meter. */
+  private async recount({ id, tenantId, user }: Mount): Promise<void> {
+    this.lifecycle.stopping.throwIfAborted();
+    if (!(await this.database.inTenant(tenantId, (tx) => tx.workspaceMount.count({ where: { id } })))) return;
+    const owner = { tenantId, user };
+    const sandbox = await this.launcher.launch({
+      owner,
+      workspace: 'mounted',
+      limits: defaultLimits(this.config),
+    });
+    try {
+      const reading = await sandbox.meter?.end();
+      if (reading) await this.record(owner, reading.bytes);
+    } finally {
+      // Not awaited: the tenant's next calls wait for this method.
+      void sandbox.destroy();
+    }
+  }
+
+  /** Takes over the mounts of lost workers, and tries again those of its own that it could not measure. */
+  private async recountAbandoned(): Promise<void> {
+    await this.launcher.settled;
+    if (this.launcher.unavailable) return;
+    const { rows } = await this.database.pool.query<Mount>(
+      `UPDATE workspace_mounts SET worker_id = $1 WHERE id IN (
+         SELECT id FROM workspace_mounts
+         WHERE id <> ALL ($2) AND (worker_id = $1 OR worker_id NOT IN (SELECT id FROM sandbox_owners WHERE alive_until > now()))
+         ORDER BY random() LIMIT $3 FOR UPDATE SKIP LOCKED)
+       RETURNING id, tenant_id AS "tenantId", nullif(end_user, '') AS "user"`,
+      [this.installation.workerId, [...this.open], RECOUNTS_IN_A_ROUND],
+    );
+    for (const mount of rows) if (!this.open.has(mount.id)) await this.close(mount);
+  }
+}

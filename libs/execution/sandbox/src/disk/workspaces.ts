@@ -1,0 +1,149 @@
+import { Injectable } from '@nestjs/common';
+import type { ByteSource } from '#platform/storage';
+import { Config } from '#platform/config';
+import { MIB, Problem } from '#shared/contracts';
+import { log } from '#platform/telemetry';
+import { fileListSchema, type FileList } from '../files.js';
+import { WORKSPACE } from '../paths.js';
+import type { Sandbox } from '../sandbox.js';
+import type { SandboxSpec } from '../sandboxes.js';
+import type { Meter, Reading } from './meter.js';
+import { WorkspaceSizes } from './workspace-sizes.js';
+
+/** How often a running call records its workspace's size, and learns what the tenant's others leave. */
+const SHARE_MS = 250;
+/** Each call in a full workspace can add a little before it is stopped. This far past a limit, none can. */
+const MAX_EXCESS_BYTES = 64 * MIB;
+/** A sandbox that holds more in unlinked files is not kept warm, since only its own meter sees them. */
+const MAX_IDLE_UNLINKED_BYTES = MIB;
+
+/** The sandbox that shell, Python and file transfers share. */
+export const WORKSPACE_SANDBOX = { reuse: 'workspace', workspace: 'mounted' } as const;
+
+/** A workspace during one use of a sandbox. */
+export class WorkspaceVisit {
+  /** The files under /data/out that the work wrote. Known once it is over. */
+  written: FileList = [];
+  /** What it held when last measured. */
+  bytes: number;
+  private readonly initialBytes: number;
+  /** A file that replaces another is beside it for a moment. */
+  private uploadBytes = 0;
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly meter: Meter,
+    /** What it may hold: its own limit, or less if the tenant's other workspaces leave less. */
+    public limit: number,
+    bytes: number,
+  ) {
+    this.bytes = this.initialBytes = bytes;
+  }
+
+  get isFull(): boolean {
+    return this.bytes > this.limit;
+  }
+
+  /** Work may always leave the workspace as large as it found it. */
+  get ceiling(): number {
+    return Math.max(this.limit, this.initialBytes) + this.uploadBytes;
+  }
+
+  /** Writes a file of a known size, unless that would take the workspace past its limit. */
+  async write(path: string, size: number, content: ByteSource): Promise<void> {
+    const folder = this.sandbox.folder(WORKSPACE);
+    if (this.bytes + size > this.limit) {
+      if (this.bytes + size - (await folder.sizeOf(path)) > this.limit) throw this.full();
+      this.uploadBytes = size;
+      await this.meter.watch(this.ceiling);
+    }
+    await folder.write(path, content);
+    this.uploadBytes = 0;
+  }
+
+  full(): Problem {
+    return new Problem(
+      'workspace_full',
+      `The workspace may hold ${this.limit} bytes and has no room left. Delete files from it first.`,
+    );
+  }
+}
+
+/** Holds workspaces to their limits, and finds the files that work left in /data/out. */
+@Injectable()
+export class Workspaces {
+  constructor(
+    private readonly config: Config,
+    private readonly sizes: WorkspaceSizes,
+  ) {}
+
+  /** Rejects with `workspace_full` if the work grows the workspace past its limit. */
+  async within<Result>(
+    { tenant, user }: Pick<SandboxSpec, 'tenant' | 'user'>,
+    sandbox: Sandbox,
+    work: (visit: WorkspaceVisit) => Promise<Result>,
+  ): Promise<Result> {
+    const { channel, meter } = sandbox;
+    if (!meter) throw new Error('The sandbox has no workspace mounted.');
+    const owner = { tenantId: tenant.id, user };
+    const { workspaceBytes = this.config.maxWorkspaceBytes, diskBytes = this.config.maxDiskBytes } =
+      tenant.limits;
+    const room = (others: number): number => Math.min(workspaceBytes, diskBytes - others);
+    await Promise.all([this.sizes.track(owner, sandbox), channel.tell('workspace.begin')]);
+    const { own, others } = await this.sizes.get(owner);
+    const limit = Math.max(0, room(others));
+    const first = await meter.begin(limit);
+    const visit = new WorkspaceVisit(sandbox, meter, limit, first.bytes);
+    const isOverfull = first.isTooDeep || first.bytes - room(others) > MAX_EXCESS_BYTES;
+    sandbox.overfull = isOverfull ? visit.full() : undefined;
+    meter.onFull = () => void sandbox.destroy(visit.full());
+
+    let recorded = own;
+    const share = async ({ bytes }: Pick<Reading, 'bytes'>): Promise<void> => {
+      visit.bytes = bytes;
+      try {
+        if (bytes !== recorded) await this.sizes.record(owner, bytes);
+        recorded = bytes;
+        visit.limit = Math.max(0, room((await this.sizes.get(owner)).others));
+      } catch (err) {
+        log.warn({ err, tenantId: tenant.id }, 'workspace size not recorded');
+      }
+    };
+    const stopSharing = repeat(SHARE_MS, async () => share(await meter.watch(visit.ceiling)));
+    const outcome = Promise.try(work, visit).finally(stopSharing);
+    await outcome.catch(() => undefined);
+    // A sandbox that was destroyed gives no reading; `WorkspaceSizes` measures its workspace.
+    if (channel.closed.aborted) await outcome;
+    const [last, written] = await Promise.all([
+      meter.end(),
+      channel.request('workspace.written', {}, fileListSchema),
+    ]);
+    const { ceiling } = visit;
+    visit.written = written;
+    sandbox.mayStayWarm &&= last.unlinkedBytes <= MAX_IDLE_UNLINKED_BYTES;
+    await share({ bytes: last.bytes - (sandbox.mayStayWarm ? 0 : last.unlinkedBytes) });
+    channel.closed.throwIfAborted();
+    if (last.bytes > Math.min(ceiling, visit.ceiling) || (last.isTooDeep && !first.isTooDeep))
+      throw visit.full();
+    return outcome;
+  }
+}
+
+/** Runs a step after each pause, until the step fails or the returned function is called. */
+function repeat(pauseMs: number, step: () => Promise<void>): () => Promise<void> {
+  let isStopped = false;
+  let running: Promise<void> | undefined;
+  const timer = setTimeout(() => {
+    running = step().then(
+      () => {
+        if (!isStopped) timer.refresh();
+      },
+      () => undefined,
+    );
+  }, pauseMs);
+  return async () => {
+    isStopped = true;
+    clearTimeout(timer);
+    await running;
+  };
+}

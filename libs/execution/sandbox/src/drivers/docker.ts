@@ -1,0 +1,194 @@
+import { PassThrough, type Duplex } from 'node:stream';
+import type Docker from 'dockerode';
+import type { Config } from '#platform/config';
+import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import {
+  SANDBOX_UID,
+  userTag,
+  type Driver,
+  type Guest,
+  type Launch,
+  type Owner,
+  type Peer,
+} from './driver.js';
+import {
+  assertAnswers,
+  confinement,
+  inMemory,
+  labelFilter,
+  LABELS,
+  ownerLabels,
+  removeContainer,
+  tolerate,
+  type Labels,
+} from './engine.js';
+import { buildIfMissing, pullIfMissing } from './images.js';
+
+/** Sandboxes are containers and workspaces are named volumes, so the worker may itself be a container. */
+export class DockerDriver implements Driver {
+  readonly name = 'docker';
+  private image = '';
+  private browserImage = '';
+
+  constructor(
+    private readonly docker: Docker,
+    private readonly config: Config,
+    private readonly installId: string,
+    private readonly workerId: string,
+  ) {}
+
+  async prepare(signal: AbortSignal): Promise<void> {
+    const { sandboxImage, buildNetwork } = this.config;
+    await assertAnswers(this.docker);
+    if (sandboxImage) await pullIfMissing(this.docker, sandboxImage, signal);
+    this.image = sandboxImage ?? (await buildIfMissing(this.docker, 'sandbox', buildNetwork, signal));
+  }
+
+  async prepareBrowser(signal: AbortSignal): Promise<string> {
+    const { browserImage, buildNetwork, chromium } = this.config;
+    if (browserImage) await pullIfMissing(this.docker, browserImage, signal);
+    this.browserImage = browserImage ?? (await buildIfMissing(this.docker, 'browser', buildNetwork, signal));
+    return (browserImage && chromium) ?? '/usr/lib/chromium/chromium-headless-shell';
+  }
+
+  async launch({ id, owner, workspace, limits, browser, boot }: Launch): Promise<Guest> {
+    const labels = {
+      ...ownerLabels(this.installId, owner),
+      [LABELS.sandbox]: id,
+      [LABELS.worker]: this.workerId,
+    };
+    const volume = this.volumeOf(owner);
+    if (workspace && this.config.sandboxImage) await this.handOver(volume, labels);
+    const scratch = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
+    const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
+    const container = await this.docker.createContainer({
+      name: `skillyard-sandbox-${id}`,
+      Image: browser ? this.browserImage : this.image,
+      Entrypoint: ['python3', '-c', boot],
+      // The meter needs a user of its own, and some engines let a process change user only in a container that
+      // starts as root. The guest leaves root before it reads any input.
+      User: `${workspace === 'mounted' ? 0 : SANDBOX_UID}:${SANDBOX_UID}`,
+      WorkingDir: '/',
+      Hostname: 'sandbox',
+      Labels: labels,
+      Healthcheck: { Test: ['NONE'] },
+      // The guest ends when its input does, so a killed worker's containers remove themselves.
+      OpenStdin: true,
+      StdinOnce: true,
+      HostConfig: {
+        ...confinement(limits, this.config.sandboxRuntime),
+        CapAdd: workspace === 'mounted' ? ['SETUID'] : [],
+        AutoRemove: true,
+        Init: false,
+        LogConfig: { Type: 'none', Config: {} },
+        Tmpfs: inMemory(scratch, limits.memoryBytes),
+        Mounts: workspace ? [mounts[workspace]] : [],
+      },
+    });
+    try {
+      const streams = this.split(await this.attach(container));
+      await container.start();
+      return {
+        ...streams,
+        rlimits: {},
+        kill: () => removeContainer(container).finally(() => streams.stdin.destroy()),
+        startMeter: (source) => this.startMeter(container, source),
+      };
+    } catch (error) {
+      await removeContainer(container);
+      throw error;
+    }
+  }
+
+  async survivors(): ReturnType<Driver['survivors']> {
+    const label = [`${LABELS.install}=${this.installId}`, LABELS.sandbox];
+    const containers = await this.docker.listContainers({ all: true, filters: { label } });
+    return containers.map(({ Id, Labels }) => ({
+      id: Labels[LABELS.sandbox] ?? '',
+      workerId: Labels[LABELS.worker] ?? '',
+      remove: () => removeContainer(this.docker.getContainer(Id)),
+    }));
+  }
+
+  async purge(owner: Owner): Promise<void> {
+    await removeOwned(this.docker, this.installId, owner);
+  }
+
+  /** The meter runs in the sandbox's container as another user, and ends with the container. */
+  private async startMeter(container: Docker.Container, source: string): Promise<Peer> {
+    const exec = await container.exec({
+      Cmd: ['python3', '-I', '-S', '-c', source, WORKSPACE, '/proc'],
+      User: `0:${SANDBOX_UID}`,
+      AttachStdin: true,
+      AttachStdout: true,
+      AttachStderr: true,
+    });
+    const streams = this.split(await exec.start({ hijack: true, stdin: true }));
+    return { ...streams, kill: () => Promise.resolve(void streams.stdin.destroy()) };
+  }
+
+  private split(stdin: Duplex): Omit<Peer, 'kill'> {
+    const ended = new Promise((resolve) =>
+      stdin.on('end', resolve).on('close', resolve).on('error', resolve),
+    );
+    const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+    this.docker.modem.demuxStream(stdin, stdout, stderr);
+    return { stdin, stdout, stderr, ended };
+  }
+
+  private volumeOf(owner: Owner): Docker.MountSettings {
+    return {
+      Type: 'volume',
+      Source: `skillyard-${this.installId.slice(0, 8)}-${owner.tenantId}-${userTag(owner.user)}`,
+      Target: WORKSPACE,
+      VolumeOptions: {
+        NoCopy: false,
+        Labels: ownerLabels(this.installId, owner),
+        DriverConfig: { Name: 'local', Options: {} },
+      },
+    };
+  }
+
+  /** Another image has no /data for a new volume to take its owner from. */
+  private async handOver(volume: Docker.MountSettings, labels: Labels): Promise<void> {
+    const container = await this.docker.createContainer({
+      Image: this.image,
+      Entrypoint: ['chown', `${SANDBOX_UID}:${SANDBOX_UID}`, WORKSPACE],
+      User: '0',
+      Labels: labels,
+      HostConfig: { NetworkMode: 'none', CapDrop: ['ALL'], CapAdd: ['CHOWN'], Mounts: [volume] },
+    });
+    try {
+      await container.start();
+      await container.wait();
+    } finally {
+      await removeContainer(container);
+    }
+  }
+
+  /** dockerode's own `attach` sends its options as a body, which can end up in the container's input. */
+  private attach({ id }: Docker.Container): Promise<Duplex> {
+    const request = {
+      path: `/containers/${id}/attach?`,
+      method: 'POST',
+      options: { stream: true, stdin: true, stdout: true, stderr: true },
+      file: Buffer.alloc(0),
+      hijack: true,
+      isStream: true,
+      statusCodes: { 200: true, 404: 'no such container', 500: 'server error' },
+    };
+    return new Promise((resolve, reject) => {
+      this.docker.modem.dial(request, (error, stream) => (error ? reject(error) : resolve(stream as Duplex)));
+    });
+  }
+}
+
+/** Removes the containers and volumes that this install made for a user, or for a tenant and all its users. */
+export async function removeOwned(docker: Docker, installId: string, owner: Owner): Promise<void> {
+  const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
+  const filters = labelFilter(owner.user === null ? tenantLabels : ownerLabels(installId, owner));
+  const containers = await docker.listContainers({ all: true, filters });
+  await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+  const { Volumes } = await docker.listVolumes({ filters });
+  for (const { Name } of Volumes) await docker.getVolume(Name).remove().catch(tolerate(404));
+}

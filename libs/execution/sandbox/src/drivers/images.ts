@@ -1,0 +1,64 @@
+import { hash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { stripVTControlCharacters } from 'node:util';
+import type Docker from 'dockerode';
+import { shippedPath } from '#platform/config';
+import { log } from '#platform/telemetry';
+import { tolerate } from './engine.js';
+
+const PROGRESS_MS = 3000;
+const REBUILD_PAUSE_MS = 300_000;
+
+const DOCKERFILES = { sandbox: 'Dockerfile', browser: 'browser.Dockerfile' };
+
+const failedBuilds = new Map<string, { error: Error; at: number }>();
+
+export async function hasImage(docker: Docker, image: string): Promise<boolean> {
+  return Boolean(await docker.getImage(image).inspect().catch(tolerate(404)));
+}
+
+/** Reads a build or a pull to its end. The engine reports a failure as one more event. */
+async function follow(input: NodeJS.ReadableStream, onProgress: (text: string) => void): Promise<void> {
+  for await (const line of createInterface({ input })) {
+    const { error, stream, status } = JSON.parse(line || '{}') as Partial<Record<string, string>>;
+    if (error) throw new Error(error);
+    const text = stripVTControlCharacters(stream ?? status ?? '').trim();
+    if (text) onProgress(text.split('\n', 1).join().slice(0, 100));
+  }
+}
+
+export async function pullIfMissing(docker: Docker, image: string, abortSignal: AbortSignal): Promise<void> {
+  if (await hasImage(docker, image)) return;
+  log.info({ progress: `Pulling ${image}` }, 'sandbox image');
+  await follow(await docker.pull(image, { abortSignal }), () => undefined);
+}
+
+/** Gives the tag of our own image, which names its Dockerfile's content, building it if the engine lacks it. */
+export async function buildIfMissing(
+  docker: Docker,
+  kind: keyof typeof DOCKERFILES,
+  network: string,
+  abortSignal: AbortSignal,
+): Promise<string> {
+  const context = shippedPath('infra/sandbox');
+  const dockerfile = DOCKERFILES[kind];
+  const tag = `skillyard-${kind}:${hash('sha256', await readFile(`${context}/${dockerfile}`)).slice(0, 16)}`;
+  if (await hasImage(docker, tag)) return tag;
+  const failedBuild = failedBuilds.get(tag);
+  if (failedBuild && Date.now() - failedBuild.at < REBUILD_PAUSE_MS) throw failedBuild.error;
+  log.info({ progress: `Building ${tag}, once. Calls that need it wait.` }, 'sandbox image');
+  const options = { t: tag, dockerfile, networkmode: network, forcerm: true, abortSignal };
+  let shownAt = 0;
+  await follow(await docker.buildImage({ context, src: [dockerfile] }, options), (progress) => {
+    if (!progress.startsWith('Step') && Date.now() - shownAt < PROGRESS_MS) return;
+    shownAt = Date.now();
+    log.info({ progress }, 'sandbox image');
+  }).catch((error: unknown) => {
+    const hint = 'If builds have no network here, set SKILLYARD_BUILD_NETWORK=host.';
+    const failure = new Error(`The ${kind} image could not be built. ${hint} ${String(error)}`);
+    failedBuilds.set(tag, { error: failure, at: Date.now() });
+    throw failure;
+  });
+  return tag;
+}

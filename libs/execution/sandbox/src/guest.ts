@@ -1,0 +1,93 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { shippedPath } from '#platform/config';
+import { Problem } from '#shared/contracts';
+import { Channel } from './channel.js';
+import { Meter } from './disk/meter.js';
+import type { Driver, Guest, Launch } from './drivers/driver.js';
+import { SANDBOX_HOME } from './paths.js';
+import { Sandbox } from './sandbox.js';
+
+const START_TIMEOUT_MS = 60_000;
+const PACKAGE = 'skillyard_guest';
+const PROXY_PORT = 3128;
+const CERTIFICATE = 'authority.pem';
+
+const each = (names: string[], value: string): Record<string, string> =>
+  Object.fromEntries(names.map((name) => [name, value]));
+
+const ENVIRONMENT = {
+  HOME: '/tmp',
+  USER: 'sandbox',
+  LANG: 'C.UTF-8',
+  MPLBACKEND: 'Agg',
+  // Outside /tmp, so that the font cache is built once for a sandbox and not for each call.
+  MPLCONFIGDIR: `${SANDBOX_HOME}/matplotlib`,
+  OPENBLAS_NUM_THREADS: '1',
+  PYTHONDONTWRITEBYTECODE: '1',
+  PYTHONUNBUFFERED: '1',
+  PIP_DISABLE_PIP_VERSION_CHECK: '1',
+  NPM_CONFIG_UPDATE_NOTIFIER: 'false',
+  NODE_USE_ENV_PROXY: '1',
+  NODE_OPTIONS: '--disable-warning=UNDICI-EHPA',
+  ...each(['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'], `http://127.0.0.1:${PROXY_PORT}`),
+  ...each(
+    ['SSL_CERT_FILE', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO', 'NODE_EXTRA_CA_CERTS'],
+    `${SANDBOX_HOME}/${CERTIFICATE}`,
+  ),
+};
+
+const shipped = (path: string): string => readFileSync(shippedPath('infra/sandbox', path), 'utf8');
+
+/** The guest program. It is handed to each sandbox at its start, so any image with Python will do. */
+export class GuestProgram {
+  private readonly boot = shipped('boot.py');
+  private readonly meter = shipped('meter.py');
+  private readonly files: Record<string, string>;
+
+  constructor(authorityPem: string) {
+    const modules = readdirSync(shippedPath('infra/sandbox', PACKAGE))
+      .filter((name) => name.endsWith('.py'))
+      .map((name): [string, string] => [`${PACKAGE}/${name}`, shipped(`${PACKAGE}/${name}`)]);
+    this.files = { ...Object.fromEntries(modules), [CERTIFICATE]: authorityPem };
+  }
+
+  async start(driver: Driver, launch: Omit<Launch, 'boot'>): Promise<Sandbox> {
+    const guest = await driver.launch({ ...launch, boot: this.boot });
+    const channel = new Channel(guest);
+    const isMounted = launch.workspace === 'mounted';
+    const timer = setTimeout(
+      () => void channel.close(new Problem('sandbox_failed', 'The sandbox did not start in time.')),
+      START_TIMEOUT_MS,
+    );
+    await new Promise((resolve) => {
+      channel.on('ready', z.unknown(), resolve);
+      channel.closed.addEventListener('abort', resolve);
+      const start = {
+        files: this.files,
+        env: ENVIRONMENT,
+        rlimits: guest.rlimits,
+        proxy_port: PROXY_PORT,
+        is_mounted: isMounted,
+      };
+      guest.stdin.write(`${JSON.stringify(start)}\n`);
+    });
+    clearTimeout(timer);
+    channel.closed.throwIfAborted();
+    return new Sandbox(channel, launch.limits, isMounted ? await this.startMeter(guest, channel) : undefined);
+  }
+
+  /** The sandbox and its meter end together, so a workspace is never mounted without being watched. */
+  private async startMeter(guest: Guest, channel: Channel): Promise<Meter> {
+    try {
+      const meter = new Channel(await guest.startMeter(this.meter));
+      meter.closed.addEventListener('abort', () => void channel.close(meter.closed.reason));
+      channel.closed.addEventListener('abort', () => void meter.close(channel.closed.reason));
+      if (channel.closed.aborted) await meter.close(channel.closed.reason);
+      return new Meter(meter);
+    } catch (error) {
+      await channel.close(error);
+      throw error;
+    }
+  }
+}

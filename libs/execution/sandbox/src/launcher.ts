@@ -1,0 +1,142 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Config } from '#platform/config';
+import { messageOf, PLATFORM_TENANT, Problem } from '#shared/contracts';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+import { chooseDriver, rememberDriver } from './drivers/choice.js';
+import type { Driver, Launch, Owner, SandboxLimits } from './drivers/driver.js';
+import { GuestProgram } from './guest.js';
+import { Installation } from './installation.js';
+import type { Sandbox } from './sandbox.js';
+import { Authority } from './web/authority.js';
+
+export function defaultLimits(config: Config): SandboxLimits {
+  return {
+    memoryBytes: config.sandboxMemoryBytes,
+    cpus: config.sandboxCpus,
+    processes: config.sandboxProcesses,
+    fileBytes: config.maxFileBytes,
+  };
+}
+
+/** Gets a driver working and keeps it so, starts sandboxes with it, and removes those that nobody owns. */
+@Injectable()
+export class Launcher implements OnModuleInit {
+  /** Why no sandbox can start here. */
+  unavailable?: string;
+  private readonly firstTry = Promise.withResolvers<undefined>();
+  /** Resolves once the first attempt to get the driver working is over, which may include building an image. */
+  readonly settled = this.firstTry.promise;
+  private working?: { driver: Driver; guest: GuestProgram };
+  private isSuspect = true;
+  private preparingBrowser?: Promise<string>;
+  private readonly live = new Map<string, { owner: Owner; starting: Promise<Sandbox> }>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly installation: Installation,
+    private readonly authority: Authority,
+  ) {}
+
+  onModuleInit(): void {
+    const { workerLanes, leaseMs } = this.config;
+    if (!workerLanes.includes('sandbox')) {
+      this.unavailable = 'This worker does not serve the sandbox lane.';
+      this.firstTry.resolve(undefined);
+      return;
+    }
+    this.lifecycle.every(leaseMs / 4, 'keep sandboxes', () => this.installation.stayAlive());
+    this.lifecycle.every(leaseMs, 'tend sandboxes', async () => {
+      if (this.isSuspect) await this.prepare();
+      this.firstTry.resolve(undefined);
+      if (!this.unavailable) await this.reap();
+    });
+  }
+
+  async driver(): Promise<Driver> {
+    return (await this.whenWorking()).driver;
+  }
+
+  browserUnavailable(): string | undefined {
+    return this.unavailable ?? this.working?.driver.browserUnavailable?.();
+  }
+
+  /** Looks each time, since an image may be pruned. Calls that arrive during a build share it. */
+  async prepareBrowser(): Promise<string> {
+    const driver = await this.driver();
+    try {
+      return await (this.preparingBrowser ??= driver.prepareBrowser(this.lifecycle.stopping));
+    } catch (error) {
+      throw new Problem('sandbox_unavailable', messageOf(error));
+    } finally {
+      this.preparingBrowser = undefined;
+    }
+  }
+
+  async launch(launch: Omit<Launch, 'id' | 'boot'>): Promise<Sandbox> {
+    const { driver, guest } = await this.whenWorking();
+    try {
+      return await this.start(driver, guest, launch);
+    } catch (error) {
+      this.isSuspect = true;
+      throw new Problem('sandbox_unavailable', `A sandbox could not be started. ${messageOf(error)}`);
+    }
+  }
+
+  /** Destroys this worker's sandboxes, busy ones too. */
+  async destroy(matches: (owner: Owner) => boolean): Promise<void> {
+    const doomed = [...this.live.values()].filter(({ owner }) => matches(owner));
+    await Promise.allSettled(doomed.map(async ({ starting }) => (await starting).destroy()));
+  }
+
+  private async whenWorking(): Promise<{ driver: Driver; guest: GuestProgram }> {
+    await this.settled;
+    if (this.working && !this.unavailable) return this.working;
+    throw new Problem('sandbox_unavailable', this.unavailable ?? 'The worker is stopping.');
+  }
+
+  private start(driver: Driver, guest: GuestProgram, launch: Omit<Launch, 'id' | 'boot'>): Promise<Sandbox> {
+    const id = randomUUID();
+    const starting = guest.start(driver, { ...launch, id });
+    const forget = (): void => void this.live.delete(id);
+    this.live.set(id, { owner: launch.owner, starting });
+    starting.then(({ channel }) => channel.closed.addEventListener('abort', forget), forget);
+    return starting;
+  }
+
+  /** Proves the driver by starting a sandbox, since much can be wrong that only then shows. */
+  private async prepare(): Promise<void> {
+    const { config, installation, lifecycle } = this;
+    try {
+      const driver =
+        this.working?.driver ?? (await chooseDriver(config, await installation.id(), installation.workerId));
+      await driver.prepare(lifecycle.stopping);
+      const guest = new GuestProgram(await this.authority.pem());
+      const owner = { tenantId: PLATFORM_TENANT, user: null };
+      await (await this.start(driver, guest, { owner, limits: defaultLimits(config) })).destroy();
+      await rememberDriver(config, driver);
+      if (!this.working || this.unavailable) log.info({ driver: driver.name }, 'sandbox ready');
+      [this.working, this.unavailable, this.isSuspect] = [{ driver, guest }, undefined, false];
+    } catch (error) {
+      if (lifecycle.stopping.aborted) return;
+      const reason = `No sandbox is available. ${messageOf(error)}`;
+      if (reason !== this.unavailable) log.warn({ reason }, 'sandbox unavailable');
+      this.unavailable = reason;
+    }
+  }
+
+  private async reap(): Promise<void> {
+    const survivors = await this.working?.driver.survivors().catch((error: unknown) => {
+      this.isSuspect = true;
+      throw error;
+    });
+    if (!survivors?.length) return;
+    const workers = await this.installation.liveWorkers();
+    const orphans = survivors.filter(({ id, workerId }) =>
+      workerId === this.installation.workerId ? !this.live.has(id) : !workers.has(workerId),
+    );
+    await Promise.all(orphans.map((orphan) => orphan.remove()));
+  }
+}

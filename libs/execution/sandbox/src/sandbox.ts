@@ -1,0 +1,136 @@
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { Problem } from '#shared/contracts';
+import type { Channel } from './channel.js';
+import type { Meter } from './disk/meter.js';
+import type { SandboxLimits } from './drivers/driver.js';
+import { SandboxFolder } from './files.js';
+import type { Output } from './output.js';
+import { WORKSPACE } from './paths.js';
+import { Relay } from './web/relay.js';
+import type { WebAccess } from './web/web-access.js';
+
+const RETIRE_MS = 2000;
+
+const outputSchema = z.object({ stream: z.enum(['stdout', 'stderr']), data: z.string() });
+
+interface Surroundings {
+  /** Default: /data. */
+  cwd?: string;
+  /** Added to the sandbox's own, which has PATH, HOME, the proxy and its certificate. */
+  env?: Record<string, string>;
+}
+
+export interface Program extends Surroundings {
+  argv: string[];
+}
+
+/** `python` is source code. It runs in a fork of a warm interpreter, which is far quicker than `python3 -c`. */
+export type Command = (Program | ({ python: string } & Surroundings)) & {
+  /** Lowers the limit on the size of a file. */
+  fileBytes?: number;
+};
+
+/**
+ * One running sandbox, lent by `Sandboxes.use`. /tmp, /sandbox and /data are writable; /data is
+ * kept only if it is a mounted workspace. If the sandbox is destroyed, every method rejects with the cause.
+ */
+export class Sandbox {
+  /** Known only to the worker. This sandbox's placeholders are derived from it. */
+  readonly salt = randomBytes(32);
+  /** Set while its workspace is far past a limit. Commands can then make no file, and no resident program runs. */
+  overfull?: Problem;
+  mayStayWarm = true;
+  private readonly relay: Relay;
+  private output?: Output;
+
+  constructor(
+    readonly channel: Channel,
+    readonly limits: SandboxLimits,
+    /** Present when the workspace is mounted. */
+    readonly meter?: Meter,
+  ) {
+    this.relay = new Relay(channel);
+    channel.on('output', outputSchema, ({ stream, data }) => {
+      try {
+        this.output?.add(stream, Buffer.from(data, 'base64'));
+      } catch (error) {
+        void this.destroy(error);
+      }
+    });
+  }
+
+  /** Runs a command to its end, kills what it left running, and gives its exit code (128 + n for signal n). */
+  async run({ fileBytes = this.limits.fileBytes, ...command }: Command): Promise<number> {
+    const code = await this.channel.request(
+      'run',
+      {
+        cwd: WORKSPACE,
+        env: {},
+        ...command,
+        file_bytes: this.overfull ? 0 : fileBytes,
+        may_create: !this.overfull,
+      },
+      z.int(),
+    );
+    this.output?.flush();
+    return code;
+  }
+
+  /**
+   * Sends a request to the sandbox's resident program and gives its reply. The program reads one line of
+   * JSON from descriptor 3 and answers with one on descriptor 4, so what it prints is only output.
+   *
+   * It is started by the first request, and again if it has died or `program` differs from last time.
+   * It is frozen between uses. Before an idle sandbox goes, descriptor 3 ends and it has a second to
+   * clean up. If it exits without answering, this rejects with `process_exited`.
+   */
+  async ask(
+    { argv, cwd = WORKSPACE, env = {} }: Program,
+    request: unknown,
+    prepare?: (reply: string) => Promise<string>,
+  ): Promise<unknown> {
+    if (this.overfull) throw this.overfull;
+    const program = { argv, cwd, env, file_bytes: this.limits.fileBytes };
+    const reply = await this.channel.request(
+      'ask',
+      { program, request: JSON.stringify(request) },
+      z.string(),
+    );
+    const json = (await prepare?.(reply)) ?? reply;
+    try {
+      return JSON.parse(json);
+    } catch {
+      // Its replies may now be out of step with requests.
+      await this.channel.tell('retire');
+      throw new Problem('sandbox_failed', 'The program answered with something that is not JSON.');
+    }
+  }
+
+  /** `root` is absolute, and need not exist yet. */
+  folder(root: string): SandboxFolder {
+    return new SandboxFolder(this.channel, root);
+  }
+
+  /** Kills everything in it, and resolves once that is done. */
+  destroy(cause: unknown = new Problem('sandbox_failed', 'The sandbox was removed.')): Promise<void> {
+    return this.channel.close(cause);
+  }
+
+  /** Like `destroy`, after a resident program has had its moment to clean up. */
+  async retire(): Promise<void> {
+    const timer = setTimeout(() => void this.destroy(), RETIRE_MS);
+    await this.channel
+      .tell('retire')
+      .then(() => this.meter?.finish())
+      .catch(() => undefined);
+    clearTimeout(timer);
+    await this.destroy();
+  }
+
+  /** Gives it, or with no argument takes away, what belongs to one use. */
+  connect({ output, web }: { output?: Output; web?: WebAccess } = {}): void {
+    this.output = output;
+    this.relay.serve(web);
+  }
+}

@@ -1,0 +1,110 @@
+import { Injectable } from '@nestjs/common';
+import { Config } from '#platform/config';
+import type { Tenant } from '#shared/contracts';
+import { Lifecycle } from '#platform/process';
+import type { Launch, SandboxLimits } from './drivers/driver.js';
+import { defaultLimits, Launcher } from './launcher.js';
+import { Output } from './output.js';
+import type { Sandbox } from './sandbox.js';
+import { WarmPool } from './warm-pool.js';
+import type { WebAccess } from './web/web-access.js';
+
+export interface SandboxSpec {
+  tenant: Pick<Tenant, 'id' | 'limits'>;
+  user: string | null;
+  /**
+   * What it is for, such as a skill version's digest. It then stays warm for the next use by the same
+   * tenant and user with the same spec. Without this it is a throwaway, destroyed after one use.
+   */
+  reuse?: string;
+  /** `mounted` makes /data the workspace of the user, or of the tenant. Run such work in `Workspaces.within`. */
+  workspace?: Launch['workspace'];
+  limits?: Partial<SandboxLimits>;
+  /** With Chromium. Await `prepareBrowser` first. */
+  browser?: boolean;
+  /** Runs once in each new sandbox, before its first use: the place to put files in. */
+  setUp?: (sandbox: Sandbox) => Promise<void>;
+}
+
+/** What belongs to one use of a sandbox, and is taken away when that ends. */
+export interface SandboxUse {
+  /** Aborting it destroys the sandbox. */
+  signal: AbortSignal;
+  /** Collects what programs print. Without it that is dropped. */
+  output?: Output;
+  /** From `Web.open`. Without it nothing outside can be reached. */
+  web?: WebAccess;
+}
+
+/** Lends sandboxes, each to one user at a time. Code that runs for a call goes through `CallSandboxes`. */
+@Injectable()
+export class Sandboxes {
+  private readonly warm: WarmPool;
+
+  constructor(
+    private readonly config: Config,
+    private readonly launcher: Launcher,
+    lifecycle: Lifecycle,
+  ) {
+    this.warm = new WarmPool(config.workerWarmSandboxes, config.sandboxIdleMs);
+    lifecycle.onStop('resources', async () => {
+      await this.warm.empty();
+      await launcher.destroy(() => true);
+    });
+  }
+
+  /** Resolves once this worker knows whether it has a sandbox. */
+  get settled(): Promise<void> {
+    return this.launcher.settled;
+  }
+
+  /** For `Runtime.unavailable`. While there is a reason, `use` rejects with `sandbox_unavailable`. */
+  unavailable(): string | undefined {
+    return this.launcher.unavailable;
+  }
+
+  browserUnavailable(): string | undefined {
+    return this.launcher.browserUnavailable();
+  }
+
+  /** Gives the path of Chromium in a browser's sandbox. The first time, that may mean building an image. */
+  prepareBrowser(): Promise<string> {
+    return this.launcher.prepareBrowser();
+  }
+
+  /** Await all that you ask of the sandbox within `work`. After an abort this settles only once nothing runs. */
+  async use<Result>(
+    spec: SandboxSpec,
+    use: SandboxUse,
+    work: (sandbox: Sandbox) => Promise<Result>,
+  ): Promise<Result> {
+    const { tenant, user, reuse, workspace, browser } = spec;
+    const { signal, web, output = new Output(this.config.sandboxOutputBytes) } = use;
+    const limits = { ...defaultLimits(this.config), ...spec.limits };
+    const launch = { owner: { tenantId: tenant.id, user }, workspace, limits, browser };
+    const key = JSON.stringify([launch, reuse]);
+    signal.throwIfAborted();
+    const warm = this.warm.take(key);
+    const sandbox = warm ?? (await this.launcher.launch(launch));
+    const stop = (): void => void sandbox.destroy(signal.reason);
+    signal.addEventListener('abort', stop);
+    let isReusable = false;
+    try {
+      signal.throwIfAborted();
+      sandbox.connect({ output, web });
+      if (!warm) await spec.setUp?.(sandbox);
+      isReusable = reuse !== undefined;
+      return await work(sandbox);
+    } finally {
+      signal.removeEventListener('abort', stop);
+      sandbox.connect();
+      if (isReusable && sandbox.mayStayWarm && !sandbox.channel.closed.aborted) {
+        // Not awaited: the guest takes requests in order, so this comes before any next use.
+        sandbox.channel.tell('rest').catch(() => sandbox.destroy());
+        this.warm.put(key, tenant.id, sandbox, tenant.limits.warmSandboxes ?? this.config.warmSandboxes);
+      } else {
+        await sandbox.destroy();
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { createHmac } from 'node:crypto';
+import { Problem } from '#shared/contracts';
+import { destinationOf, matchesAnyHost } from '#platform/egress';
+import { asLatin1, assertBound, encodeForPath, Scrubber, type Secret } from '#security/vault';
+
+/** Letters and digits only, so that no encoding on the way to a request changes it. */
+const PLACEHOLDER = /skillyardsecret[\da-f]{32}/g;
+
+const MAX_BASICS = 100;
+
+export interface WebRequest {
+  url: URL;
+  headers: Headers;
+  body: Buffer;
+}
+
+function encoderFor(contentType: string): (value: string) => string {
+  if (/[/+]json\b/i.test(contentType)) return (value) => asLatin1(JSON.stringify(value).slice(1, -1));
+  return /x-www-form-urlencoded/i.test(contentType) ? encodeURIComponent : asLatin1;
+}
+
+/** The secrets that code may use, during one call, without ever holding them. */
+export class BlindSecrets {
+  private readonly byPlaceholder = new Map<string, Secret>();
+  /** Basic credentials as they were sent, and as the code wrote them. */
+  private readonly basics = new Map<string, string>();
+  /** The latest result of `swapOut`, which most replies can share. */
+  private latest?: { key: string; scrubber: Scrubber };
+  /** Secrets whose placeholder reached a bound host in a body, where it was not swapped. */
+  readonly leftInBodies = new Set<Secret>();
+
+  /** What code is given for a secret: a placeholder that is the same for as long as its sandbox lasts, or if exposed the value. */
+  add({ salt }: { salt: Buffer }, secret: Secret): string {
+    if (secret.expose) return secret.value;
+    const placeholder = `skillyardsecret${createHmac('sha256', salt).update(secret.name).digest('hex').slice(0, 32)}`;
+    this.byPlaceholder.set(placeholder, secret);
+    return placeholder;
+  }
+
+  /** Puts values where placeholders are. Throws if one is on its way to a host that it is not bound to. */
+  swapIn(request: WebRequest): WebRequest {
+    if (this.byPlaceholder.size === 0) return request;
+    const destination = destinationOf(request.url);
+    const swap = (text: string, encode: (value: string) => string, isBody = false): string =>
+      text.replace(PLACEHOLDER, (placeholder) => {
+        const secret = this.byPlaceholder.get(placeholder);
+        if (!secret) return placeholder;
+        if (isBody && !secret.inBody) {
+          if (matchesAnyHost(secret.hosts, destination)) this.leftInBodies.add(secret);
+          return placeholder;
+        }
+        assertBound(secret, destination);
+        return encode(secret.value);
+      });
+
+    const url = new URL(request.url);
+    url.pathname = swap(url.pathname, encodeForPath);
+    url.search = swap(url.search, encodeURIComponent);
+    const headers = new Headers(
+      [...request.headers].map(([name, value]): [string, string] => [name, swap(value, asLatin1)]),
+    );
+    const [, basic] = /^basic +(\S+)$/i.exec(request.headers.get('authorization') ?? '') ?? [];
+    const pair = asLatin1(Buffer.from(basic ?? '', 'base64'));
+    const swapped = swap(pair, asLatin1);
+    if (basic && swapped !== pair) {
+      const sent = Buffer.from(swapped, 'latin1').toString('base64');
+      headers.set('authorization', `Basic ${sent}`);
+      if (!this.basics.has(sent) && this.basics.size >= MAX_BASICS)
+        throw new Problem(
+          'too_large',
+          `A call may send a secret in at most ${MAX_BASICS} different Basic credentials.`,
+        );
+      this.basics.set(sent, basic);
+    }
+    const encode = encoderFor(headers.get('content-type') ?? '');
+    return { url, headers, body: Buffer.from(swap(asLatin1(request.body), encode, true), 'latin1') };
+  }
+
+  /** Turns values back into placeholders in a reply from this address. Absent if it can have been sent none. */
+  swapOut(url: URL): Scrubber | undefined {
+    const destination = destinationOf(url);
+    const bound = [...this.byPlaceholder].filter(([, { hosts }]) => matchesAnyHost(hosts, destination));
+    if (bound.length === 0) return undefined;
+    const key = JSON.stringify([bound.map(([placeholder]) => placeholder), this.basics.size]);
+    if (this.latest?.key !== key) {
+      const scrubber = new Scrubber();
+      for (const [replacement, { value }] of bound) scrubber.add(value, { replacement });
+      for (const [sent, replacement] of this.basics)
+        for (const value of [sent, sent.replace(/=+$/, '')]) scrubber.add(value, { replacement });
+      this.latest = { key, scrubber };
+    }
+    return this.latest.scrubber;
+  }
+}

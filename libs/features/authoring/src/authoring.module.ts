@@ -1,0 +1,44 @@
+import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '#platform/storage';
+import { CallsModule } from '#execution/calls';
+import { CatalogModule } from '#execution/catalog';
+import { IdentityModule } from '#security/identity';
+import { ModelsModule } from '#execution/models';
+import { VaultModule } from '#security/vault';
+import { Drafts } from './drafts.js';
+import { EnvironmentKeys } from './environment-keys.js';
+import { SkillFolders } from './folders/skill-folders.js';
+import { Generator } from './generator.js';
+import { Inspector } from './inspector.js';
+import { Installations } from './installations.js';
+import { Installer } from './installer.js';
+import { Names } from './names.js';
+import { Proposals } from './proposals.js';
+import { Shelf } from './shelf.js';
+import { Workbench } from './workbench.js';
+
+/** Installing, inspecting and listing skills, from any process. */
+@Module({
+  imports: [ArtifactsModule, CallsModule, CatalogModule, ModelsModule, VaultModule],
+  providers: [
+    Drafts,
+    EnvironmentKeys,
+    Generator,
+    Inspector,
+    Installations,
+    Installer,
+    Names,
+    Proposals,
+    Shelf,
+  ],
+  exports: [Drafts, Generator, Inspector, Installations, Installer, Proposals, Shelf],
+})
+export class AuthoringModule {}
+
+/** For gateways, which are where the folders are. */
+@Module({ imports: [AuthoringModule, CatalogModule], providers: [SkillFolders], exports: [SkillFolders] })
+export class SkillFoldersModule {}
+
+/** For workers, which are where the runtimes are. */
+@Module({ imports: [ArtifactsModule, CallsModule, IdentityModule], providers: [Workbench] })
+export class WorkbenchModule {}

@@ -1,0 +1,80 @@
+import { Injectable } from '@nestjs/common';
+import { digestOf } from '#shared/audit-chain';
+import { authorOf, Installer, summaryOf } from '../installer.js';
+import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
+import {
+  isConnector,
+  notFound,
+  toolKey,
+  publicName,
+  type Connector,
+  type InstalledSkill,
+  type Principal,
+  type Skill,
+  type UpstreamChanges,
+} from '#shared/contracts';
+
+function definitionsOf({ tools }: Skill): Map<string, object> {
+  return new Map(
+    tools.map(({ id, title, description, inputSchema, outputSchema, annotations }) => [
+      id,
+      { name: id, title, description, inputSchema, outputSchema, annotations },
+    ]),
+  );
+}
+
+/** Connectors are skills, installed like any other. This adds the review of what changed upstream. */
+@Injectable()
+export class Connectors {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly store: SkillStore,
+    private readonly installer: Installer,
+  ) {}
+
+  async list(tenantId: string): Promise<Connector[]> {
+    const { skills } = await this.catalog.of(tenantId);
+    return skills
+      .filter(({ skill }) => isConnector(skill))
+      .map(({ skill, digest }) => ({
+        name: skill.name,
+        format: skill.format,
+        description: skill.description,
+        digest,
+        tools: skill.tools.map((tool) => publicName(skill, tool)),
+      }));
+  }
+
+  /** Stores what the server lists now as a version, without making it the current one. */
+  async check(principal: Principal, name: string): Promise<UpstreamChanges> {
+    const current = await this.own(principal, name);
+    const next = await this.installer.prepare(authorOf(principal), await this.store.files(current), {
+      confined: current.skill.onlyHosts !== undefined,
+    });
+    const [before, after] = [definitionsOf(current.skill), definitionsOf(next.skill)];
+    return {
+      digest: next.digest,
+      added: [...after].filter(([id]) => !before.has(id)).map(([, definition]) => definition),
+      changed: [...after]
+        .filter(([id, definition]) => before.has(id) && digestOf(before.get(id)) !== digestOf(definition))
+        .map(([id, definition]) => ({ before: before.get(id), after: definition })),
+      removed: [...before.keys()].filter((id) => !after.has(id)),
+    };
+  }
+
+  async accept(principal: Principal, name: string, digest: string): Promise<InstalledSkill> {
+    const current = await this.own(principal, name);
+    const next = await this.catalog.version(principal.tenantId, digest);
+    if (next.skill.name !== current.skill.name) throw notFound('version of this connector');
+    await this.installer.activate(authorOf(principal), digest, { path: current.path ?? undefined });
+    return summaryOf(next);
+  }
+
+  private async own({ tenantId }: Principal, name: string): Promise<SkillVersion & { path: string | null }> {
+    const found = (await this.store.list(tenantId)).find(
+      ({ skill }) => skill.format === 'mcp' && toolKey(skill.name) === toolKey(name),
+    );
+    if (!found) throw notFound('MCP connector of your own');
+    return found;
+  }
+}

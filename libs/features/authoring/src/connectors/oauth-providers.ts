@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog, type CatalogTool } from '#execution/catalog';
+import {
+  actorOf,
+  notFound,
+  Problem,
+  securityOf,
+  type OAuthAuth,
+  type OAuthLink,
+  type OAuthProvider,
+  type Principal,
+  type Secured,
+} from '#shared/contracts';
+import { privateHostsFor, Tenants } from '#security/identity';
+import { OAuthLinks } from '#security/oauth';
+import { secretMissing, Vault } from '#security/vault';
+
+/** The OAuth providers that a tenant's skills name. */
+@Injectable()
+export class OAuthProviders {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly tenants: Tenants,
+    private readonly vault: Vault,
+    private readonly links: OAuthLinks,
+  ) {}
+
+  async list(tenantId: string): Promise<OAuthProvider[]> {
+    const [uses, secrets] = await Promise.all([this.uses(tenantId), this.vault.list(tenantId)]);
+    return [...uses].map(([name, { auth, tool }]) => ({
+      name,
+      skill: tool.source?.skill.name ?? '',
+      grant: auth.authorizeUrl ? 'authorization_code' : 'client_credentials',
+      scopes: auth.scopes,
+      hasClient: secrets.some((secret) => secret.name === name),
+      redirectUri: this.links.redirectUri,
+    }));
+  }
+
+  async start(principal: Principal, name: string, user: string | null): Promise<OAuthLink> {
+    const { tenantId } = principal;
+    const use = (await this.uses(tenantId)).get(name);
+    if (!use) throw notFound('OAuth provider');
+    if (!use.auth.authorizeUrl)
+      throw new Problem(
+        'conflict',
+        `${name} uses client credentials, so it connects by itself once its secret is set.`,
+      );
+    if (!(await this.vault.find(tenantId, name, user))) throw secretMissing(name);
+    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), use.tool);
+    return this.links.create(tenantId, user, { auth: use.auth, actor: actorOf(principal), privateHosts });
+  }
+
+  private async uses(tenantId: string): Promise<Map<string, { auth: OAuthAuth; tool: CatalogTool }>> {
+    const { tools } = await this.catalog.of(tenantId);
+    return new Map(
+      tools.flatMap((tool) =>
+        securityOf(tool.binding as Secured)
+          .flat()
+          .filter((auth) => auth.type === 'oauth2')
+          .map((auth) => [auth.secret, { auth, tool }] as const),
+      ),
+    );
+  }
+}

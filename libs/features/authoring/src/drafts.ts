@@ -1,0 +1,250 @@
+import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recordAudit } from '#security/audit';
+import { readArchive, SkillStore, staleBase, type Author, type NewVersion } from '#execution/catalog';
+import { Config } from '#platform/config';
+import {
+  notFound,
+  Problem,
+  type Bundle,
+  type DraftInfo,
+  type InstalledSkill,
+  type JsonObject,
+  type Skill,
+  type TestReport,
+  storable,
+  toolKey,
+} from '#shared/contracts';
+import { Database, Prisma, type Draft as DraftRow } from '#platform/database';
+import { emitEvent } from '#platform/events';
+import { isTestSuite, pack } from '#shared/formats';
+import { Inspector } from './inspector.js';
+import { Installer, summaryOf } from './installer.js';
+import { addedSecrets } from './widening.js';
+
+const MAX_PENDING = 200;
+/** Longer than any install, so that only a dead process's approval is ever taken over. */
+const APPROVAL_LOCK_MS = 15 * 60_000;
+
+const MAX_CAUSE_CHARS = 1500;
+
+export interface Approved extends InstalledSkill {
+  /** Absent if none were run. */
+  tests?: TestReport;
+}
+
+export interface NewDraft {
+  origin: 'learned' | 'generated' | 'proposed';
+  skill: Skill;
+  files: Bundle;
+  evidence: JsonObject;
+  /** A draft with the same fingerprint is never queued again, whatever became of the first. */
+  fingerprint?: string;
+  /** The version that it changes. It is refused once the skill has moved on. */
+  baseDigest?: string;
+}
+
+type Summary = Pick<DraftInfo, 'description' | 'format' | 'version' | 'tools' | 'secrets' | 'evidence'>;
+
+function draftOf({
+  id,
+  name,
+  origin,
+  status,
+  summary,
+  baseDigest,
+  lastError,
+  createdBy,
+  createdAt,
+}: Omit<DraftRow, 'archive'>): DraftInfo {
+  return {
+    id,
+    name,
+    origin,
+    status: status as DraftInfo['status'],
+    ...(JSON.parse(summary) as Summary),
+    baseDigest,
+    lastError,
+    createdBy,
+    createdAt: createdAt.toISOString(),
+  };
+}
+
+/** Code can describe itself differently each time it loads. */
+function assertAsShown(draft: DraftInfo, { name, secrets }: Skill): void {
+  const surprises = addedSecrets(draft.secrets, secrets);
+  if (toolKey(name) !== toolKey(draft.name)) surprises.push(`It calls itself ${name}.`);
+  if (surprises.length > 0)
+    throw new Problem('invalid_skill', `It no longer loads as the draft shows it. ${surprises.join(' ')}`);
+}
+
+const notPending = (): Problem => new Problem('not_pending', 'That draft is not waiting for review.');
+const undecided = (id: string): Prisma.DraftWhereInput => ({
+  id,
+  status: 'pending',
+  OR: [{ lockedUntil: null }, { lockedUntil: { lt: new Date() } }],
+});
+
+/** The one review queue for new skills and changes, whatever their origin. */
+@Injectable()
+export class Drafts {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly inspector: Inspector,
+    private readonly installer: Installer,
+    private readonly store: SkillStore,
+  ) {}
+
+  add(author: Author, draft: NewDraft & { fingerprint?: undefined }): Promise<DraftInfo>;
+  /** Undefined if its fingerprint was seen before. */
+  add(author: Author, draft: NewDraft): Promise<DraftInfo | undefined>;
+  async add(
+    { tenantId, actor }: Author,
+    { origin, skill, files, evidence, fingerprint, baseDigest }: NewDraft,
+  ): Promise<DraftInfo | undefined> {
+    const { name, description, format, version, secrets } = skill;
+    const tools = skill.tools.map(({ id, description, tier, inputSchema }) => ({
+      id,
+      description,
+      tier,
+      inputSchema,
+    }));
+    const summary = JSON.stringify({
+      description,
+      format,
+      version,
+      tools,
+      secrets,
+      evidence,
+    } satisfies Summary);
+    const id = uuid();
+    const archive = new Uint8Array(await pack(files));
+    return this.database.inTenant(tenantId, async (tx) => {
+      if ((await tx.draft.count({ where: { status: 'pending' } })) >= MAX_PENDING) {
+        throw new Problem('conflict', `${MAX_PENDING} drafts are already waiting for review.`);
+      }
+      const [row] = await tx.draft.createManyAndReturn({
+        data: {
+          tenantId,
+          id,
+          name,
+          origin,
+          status: 'pending',
+          fingerprint: fingerprint ?? null,
+          baseDigest: baseDigest ?? null,
+          archive,
+          summary,
+          createdBy: actor,
+        },
+        omit: { archive: true },
+        skipDuplicates: true,
+      });
+      if (!row) return undefined;
+      await recordAudit(tx, { tenantId, actor, action: 'draft.created', details: { id, name, origin } });
+      await emitEvent(tx, { tenantId, type: 'draft.created', data: { id, name, origin } });
+      return draftOf(row);
+    });
+  }
+
+  /** Oldest first. */
+  async pending(tenantId: string): Promise<DraftInfo[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.draft.findMany({ where: { status: 'pending' }, omit: { archive: true }, orderBy: { id: 'asc' } }),
+    );
+    return rows.map(draftOf);
+  }
+
+  async findPending(tenantId: string, nameOrId: string): Promise<DraftInfo> {
+    const found = (await this.pending(tenantId)).filter(
+      ({ id, name }) => id === nameOrId || name === nameOrId,
+    );
+    if (found.length > 1)
+      throw new Problem(
+        'conflict',
+        `Several drafts are named ${nameOrId}. Give one's id: ${found.map(({ id }) => id).join(', ')}.`,
+      );
+    if (!found[0]) throw notPending();
+    return found[0];
+  }
+
+  /** A decided draft has no files. */
+  async read(tenantId: string, id: string): Promise<{ draft: DraftInfo; files: Bundle }> {
+    const row = await this.database.inTenant(tenantId, (tx) => tx.draft.findFirst({ where: { id } }));
+    if (!row) throw notFound('draft');
+    return {
+      draft: draftOf(row),
+      files: row.archive ? await readArchive(tenantId, row.archive, this.config) : new Map(),
+    };
+  }
+
+  /** Installs the draft, unless `veto` throws. If that fails, it stays in the queue with the cause. */
+  async approve(
+    author: Author,
+    id: string,
+    veto?: (version: NewVersion) => Promise<void>,
+  ): Promise<Approved> {
+    const { tenantId } = author;
+    const { draft, files } = await this.read(tenantId, id);
+    const lock = { where: undecided(id), data: { lockedUntil: new Date(Date.now() + APPROVAL_LOCK_MS) } };
+    if ((await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany(lock))).count === 0)
+      throw notPending();
+    try {
+      const { confined, tests } = await this.check(tenantId, draft, files);
+      const version = await this.installer.prepare(author, files, {
+        confined,
+        async veto(next) {
+          assertAsShown(draft, next.skill);
+          await veto?.(next);
+        },
+      });
+      await this.installer.activate(author, version.digest, { base: draft.baseDigest });
+      await this.close(author, draft, 'approved', { id });
+      return { ...summaryOf(version), tests };
+    } catch (error) {
+      const cause = error instanceof Problem ? error.message : 'An internal error; the log has the cause.';
+      const data = { lockedUntil: null, lastError: storable(cause) };
+      await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany({ where: { id }, data }));
+      throw error;
+    }
+  }
+
+  async reject(author: Author, id: string): Promise<void> {
+    await this.close(author, (await this.read(author.tenantId, id)).draft, 'rejected', undecided(id));
+  }
+
+  /** A change must meet the version it was made against, and pass the skill's tests. */
+  private async check(
+    tenantId: string,
+    { name, origin, baseDigest }: DraftInfo,
+    files: Bundle,
+  ): Promise<{ confined: boolean; tests?: TestReport }> {
+    if (origin !== 'proposed') return { confined: false };
+    const current = await this.store.current(tenantId, name);
+    if ((current?.digest ?? null) !== baseDigest) throw staleBase(name, baseDigest);
+    const hasTests = [...files.keys()].some((path) => isTestSuite(files, path));
+    const tests = hasTests ? await this.inspector.test(tenantId, files) : undefined;
+    if (tests && !tests.passed)
+      throw new Problem(
+        'tests_failed',
+        `Its tests failed.
+${tests.output.slice(-MAX_CAUSE_CHARS)}`,
+      );
+    return { confined: current?.skill.onlyHosts !== undefined, tests };
+  }
+
+  private async close(
+    { tenantId, actor }: Author,
+    { id, name }: DraftInfo,
+    status: 'approved' | 'rejected',
+    where: Prisma.DraftWhereInput,
+  ): Promise<void> {
+    await this.database.inTenant(tenantId, async (tx) => {
+      if (
+        (await tx.draft.updateMany({ where, data: { status, archive: null, lastError: null } })).count === 0
+      )
+        throw notPending();
+      await recordAudit(tx, { tenantId, actor, action: `draft.${status}`, details: { id, name } });
+    });
+  }
+}

@@ -1,0 +1,112 @@
+import { isUtf8 } from 'node:buffer';
+import { codeBindingOf, KIB, messageOf, objectOf, Problem, type Bundle, type Skill } from '#shared/contracts';
+import { filesLike, findFile, insidePath, pythonListOf, readJson, textOf } from '#shared/formats';
+
+const MAX_FILE_BYTES = 200 * KIB;
+const DIFF_TIMEOUT_MS = 1000;
+const PYTHON_REQUIREMENT = /^([a-z\d][\w.-]*)(\[[\w,.-]+\])?([<>=!~]=?[\w.*+!,<>=~-]+)?$/i;
+const NPM_PACKAGE = /^((?:@[\w.-]+\/)?\w[\w.-]*)(?:@([\w^~<>=*][\w.^~<>=*+-]*))?$/;
+
+const bad = (message: string): Problem => new Problem('invalid_arguments', message);
+
+export function textAt(files: Bundle, path: string): string {
+  const content = files.get(insidePath(path));
+  if (!content)
+    throw new Problem('not_found', `The skill has no file ${path}. It has: ${[...files.keys()].join(', ')}.`);
+  if (content.length > MAX_FILE_BYTES || !isUtf8(content))
+    throw bad(`${path} is not a text file of at most ${MAX_FILE_BYTES} bytes.`);
+  return textOf(content);
+}
+
+export function withText(files: Bundle, path: string, text: string): Bundle {
+  const content = Buffer.from(text);
+  if (content.length > MAX_FILE_BYTES)
+    throw new Problem('too_large', `${path} would be over the limit of ${MAX_FILE_BYTES} bytes.`);
+  return new Map(files).set(insidePath(path), content);
+}
+
+export function withReplaced(files: Bundle, path: string, oldText: string, newText: string): Bundle {
+  const text = textAt(files, path);
+  const asSaved = (given: string): string => given.replace(/\r?\n/g, text.includes('\r\n') ? '\r\n' : '\n');
+  const parts = text.split(asSaved(oldText));
+  if (parts.length !== 2)
+    throw bad(`old_text must occur once in ${path}, and occurs ${parts.length - 1} times.`);
+  return withText(files, path, parts.join(asSaved(newText)));
+}
+
+/** Applies a unified diff. `path` is for one without file headers. */
+export async function withDiff(files: Bundle, diff: string, path?: string): Promise<Bundle> {
+  const { applyPatch, parsePatch } = await import('diff');
+  let patches;
+  try {
+    patches = parsePatch(diff);
+  } catch (error) {
+    throw bad(`diff: is not a unified diff: ${messageOf(error)}`);
+  }
+  return patches.reduce((changed, patch) => {
+    const target = path && patches.length === 1 ? path : patch.newFileName?.replace(/^b\//, '');
+    if (!target || patch.hunks.length === 0) throw bad('diff: must be a unified diff that names its files.');
+    if (patch.newFileName === '/dev/null') throw bad('diff: cannot remove a file.');
+    const text = applyPatch(changed.has(target) ? textAt(changed, target) : '', patch);
+    if (text === false)
+      throw new Problem('stale_base', `The diff does not fit ${target} as it is now. Read it again.`);
+    return withText(changed, target, text);
+  }, files);
+}
+
+export async function diffBetween({ before, after }: { before: Bundle; after: Bundle }): Promise<string> {
+  const { createTwoFilesPatch } = await import('diff');
+  return [...after]
+    .flatMap(([path, content]) => {
+      const old = before.get(path) ?? new Uint8Array();
+      if (Buffer.compare(old, content) === 0) return [];
+      const patch = createTwoFilesPatch(
+        `a/${path}`,
+        `b/${path}`,
+        textOf(old),
+        textOf(content),
+        undefined,
+        undefined,
+        { timeout: DIFF_TIMEOUT_MS },
+      );
+      return patch ?? `${path} is rewritten.\n`;
+    })
+    .join('');
+}
+
+function withNpmPackage(files: Bundle, wanted: string): Bundle {
+  const [, name, range = '*'] = NPM_PACKAGE.exec(wanted) ?? [];
+  if (!name) throw bad('package: must be a name from the registry, such as left-pad or left-pad@1.3.0.');
+  const file = findFile(files, 'package.json');
+  const manifest = objectOf(file && readJson(file).value);
+  const dependencies = { ...objectOf(manifest.dependencies), [name]: range };
+  return withText(
+    files,
+    file?.path ?? 'package.json',
+    `${JSON.stringify({ ...manifest, dependencies }, null, 2)}\n`,
+  );
+}
+
+function withRequirement(files: Bundle, wanted: string): Bundle {
+  const [, name] = PYTHON_REQUIREMENT.exec(wanted) ?? [];
+  if (!name) throw bad('package: must be a name from the index, such as tabulate or tabulate==0.9.0.');
+  const path = pythonListOf(files)?.path;
+  if (path && !/\.txt$/i.test(path))
+    throw bad(`This skill lists its dependencies in ${path}. Patch that file.`);
+  const keyOf = (line: string): string | undefined =>
+    /^[\w.-]+/.exec(line.trim())?.[0].toLowerCase().replace(/[_.]/g, '-');
+  const kept = (path ? textAt(files, path) : '')
+    .split(/\r?\n/)
+    .filter((line) => line.trim() && keyOf(line) !== keyOf(name));
+  return withText(files, path ?? 'requirements.txt', `${[...kept, wanted].join('\n')}\n`);
+}
+
+/** Only names are taken: a URL or an installer's option could fetch anything. */
+export function withDependency(skill: Skill, files: Bundle, wanted: string): Bundle {
+  const runtime = codeBindingOf(skill)?.runtime ?? '';
+  const hasScript = (kind: RegExp): boolean => runtime === 'script' && filesLike(files, kind).length > 0;
+  if (runtime === 'javascript' || (hasScript(/\.[cm]?[jt]s$/i) && !hasScript(/\.py$/i)))
+    return withNpmPackage(files, wanted.trim());
+  if (['python', 'script'].includes(runtime)) return withRequirement(files, wanted.replaceAll(' ', ''));
+  throw bad(`${skill.name} has no Python or JavaScript code that could use a package.`);
+}

@@ -1,0 +1,111 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Author, NewVersion } from '#execution/catalog';
+import { Config } from '#platform/config';
+import { messageOf, Problem, type Bundle, type DraftInfo, type TestReport } from '#shared/contracts';
+import { Models, type Prompt } from '#execution/models';
+import { Drafts } from './drafts.js';
+import { Inspector } from './inspector.js';
+import { Names } from './names.js';
+
+const MAX_FEEDBACK_CHARS = 6000;
+const TURN_TIMEOUT_MS = 180_000;
+
+const INSTRUCTIONS = `You write a skill in Fliiq's format. Answer with one JSON object and nothing else: {"files": {NAME: TEXT}}, with these files.
+- SKILL.md: YAML frontmatter with "name" (lower case, with underscores) and "description", then short usage notes.
+- fliiq.yaml: "input_schema" (a JSON Schema of type object), "output_schema", and "credentials" (a list of environment variable names, empty if it needs none).
+- main.py: "async def handler(params: dict) -> dict". It raises ValueError to fail, makes requests with httpx, and reads credentials from os.environ.
+- test_main.py: pytest tests that import handler from main. They may be async. They have no network, so mock every request.
+- requirements.txt: only if it needs more than the standard library and httpx.`;
+
+const replySchema = z.object({
+  files: z.object({
+    'SKILL.md': z.string(),
+    'fliiq.yaml': z.string(),
+    'main.py': z.string(),
+    'test_main.py': z.string(),
+    'requirements.txt': z.string().optional(),
+  }),
+});
+
+/** What the model can put right by writing again. */
+const REPAIRABLE = ['invalid_skill', 'conflict', 'stale_base', 'too_large'];
+
+function filesIn(reply: string): Bundle {
+  try {
+    // Models wrap their JSON in a code fence or a sentence, whatever they are told.
+    const { files } = replySchema.parse(
+      JSON.parse(reply.slice(reply.indexOf('{'), reply.lastIndexOf('}') + 1)),
+    );
+    return new Map(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)]));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new Problem('invalid_skill', `The answer is not the JSON object that was asked for: ${cause}`);
+  }
+}
+
+/** Has the tenant's model write a skill, and repair it until its tests pass. */
+@Injectable()
+export class Generator {
+  constructor(
+    private readonly config: Config,
+    private readonly drafts: Drafts,
+    private readonly inspector: Inspector,
+    private readonly models: Models,
+    private readonly names: Names,
+  ) {}
+
+  /** Queues the last attempt that loaded, whether or not its tests passed. */
+  async generate(
+    author: Author,
+    { capability, service }: { capability: string; service?: string | null },
+  ): Promise<DraftInfo> {
+    const { tenantId } = author;
+    const messages: Prompt['messages'] = [
+      {
+        role: 'user',
+        content: `Write a skill for this: ${capability}${service ? `\nUse this service: ${service}` : ''}`,
+      },
+    ];
+    const attempts: TestReport[] = [];
+    let best: { version: NewVersion; tests: TestReport } | undefined;
+    while (attempts.length < this.config.generationAttempts && !best?.tests.passed) {
+      const { text } = await this.models.complete(tenantId, {
+        instructions: INSTRUCTIONS,
+        messages,
+        signal: AbortSignal.timeout(TURN_TIMEOUT_MS),
+      });
+      const { version, tests } = await this.check(tenantId, text);
+      if (version) best = { version, tests };
+      const output = tests.output.slice(-MAX_FEEDBACK_CHARS);
+      attempts.push({ passed: tests.passed, output });
+      messages.push(
+        { role: 'assistant', content: text || '(nothing)' },
+        { role: 'user', content: `That failed. Fix it, and send all the files again.\n\n${output}` },
+      );
+    }
+    if (!best)
+      throw new Problem(
+        'generation_failed',
+        `The model wrote no skill that loads in ${attempts.length} attempts. ${attempts.at(-1)?.output ?? ''}`,
+      );
+    const { skill, files } = best.version;
+    return this.drafts.add(author, {
+      origin: 'generated',
+      skill,
+      files,
+      evidence: { capability, service, tests: best.tests, attempts },
+    });
+  }
+
+  private async check(tenantId: string, reply: string): Promise<{ version?: NewVersion; tests: TestReport }> {
+    try {
+      const version = await this.inspector.inspect(tenantId, filesIn(reply));
+      await this.names.assertFree(tenantId, version.skill);
+      return { version, tests: await this.inspector.test(tenantId, version.files) };
+    } catch (error) {
+      if (!(error instanceof Problem && REPAIRABLE.includes(error.code))) throw error;
+      return { tests: { passed: false, output: error.message } };
+    }
+  }
+}

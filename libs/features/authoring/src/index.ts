@@ -1,0 +1,16 @@
+export * from './authoring.module.js';
+export * from './drafts.js';
+export * from './edits.js';
+export * from './folders/skill-folders.js';
+export * from './generator.js';
+export * from './inspector.js';
+export * from './installations.js';
+export * from './installer.js';
+export * from './proposals.js';
+export * from './reach.js';
+export * from './shelf.js';
+export { looseningsOf } from './widening.js';
+export * from './connectors/connectors.js';
+export * from './connectors/connectors.module.js';
+export * from './connectors/oauth-providers.js';
+export * from './learning/learner.js';

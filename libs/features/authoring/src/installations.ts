@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Config } from '#platform/config';
+import {
+  notFound,
+  Problem,
+  type Bundle,
+  type Installation,
+  type InstalledSkill,
+  type Principal,
+} from '#shared/contracts';
+import { Database } from '#platform/database';
+import { log } from '#platform/telemetry';
+import { INSPECTION_TIMEOUT_MS } from './errands.js';
+import { Installer } from './installer.js';
+
+const DAY_MS = 86_400_000;
+
+type Outcome = Omit<Installation, 'id'>;
+
+function failureOf(err: unknown): Outcome {
+  if (err instanceof Problem) return { status: 'failed', error: { code: err.code, message: err.message } };
+  log.error({ err }, 'install failed');
+  return {
+    status: 'failed',
+    error: { code: 'internal', message: 'The install failed. The log has the cause.' },
+  };
+}
+
+/** Lets a slow install go on after its request has been answered. */
+@Injectable()
+export class Installations {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly installer: Installer,
+  ) {}
+
+  /** The skill if it is installed in time, else an installation to ask after. */
+  async start(principal: Principal, bundle: Bundle): Promise<InstalledSkill | Installation> {
+    const install = this.installer.install(principal, bundle);
+    const patience = Promise.withResolvers<undefined>();
+    const timer = setTimeout(patience.resolve, this.config.installWaitMs, undefined);
+    const skill = await Promise.race([install, patience.promise]).finally(() => clearTimeout(timer));
+    if (skill) return skill;
+
+    const { tenantId } = principal;
+    const id = randomUUID();
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.skillInstallation.deleteMany({ where: { createdAt: { lt: new Date(Date.now() - DAY_MS) } } });
+      await tx.skillInstallation.createMany({ data: { tenantId, id } });
+    });
+    install
+      .then((skill): Outcome => ({ status: 'installed', skill }), failureOf)
+      .then((outcome) =>
+        this.database.inTenant(tenantId, (tx) =>
+          tx.skillInstallation.updateMany({ where: { id }, data: { outcome: JSON.stringify(outcome) } }),
+        ),
+      )
+      .catch((err: unknown) => log.warn({ err }, 'outcome of an install not recorded'));
+    return { id, status: 'installing' };
+  }
+
+  async get(tenantId: string, id: string): Promise<Installation> {
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.skillInstallation.findFirst({ where: { id } }),
+    );
+    if (!row) throw notFound('installation');
+    if (row.outcome) return { id, ...(JSON.parse(row.outcome) as Outcome) };
+    if (Date.now() - row.createdAt.getTime() < INSPECTION_TIMEOUT_MS) return { id, status: 'installing' };
+    return {
+      id,
+      ...failureOf(new Problem('unavailable', 'The gateway stopped during the install. Try again.')),
+    };
+  }
+}

@@ -1,0 +1,89 @@
+import { Injectable } from '@nestjs/common';
+import {
+  Catalog,
+  SkillStore,
+  type Activation,
+  type Author,
+  type NewVersion,
+  type SkillVersion,
+} from '#execution/catalog';
+import { actorOf, publicName, type Bundle, type InstalledSkill, type Principal } from '#shared/contracts';
+import { EnvironmentKeys } from './environment-keys.js';
+import { Inspector } from './inspector.js';
+import { confine, confinedDigest } from './reach.js';
+
+export function authorOf(principal: Principal): Author {
+  return { tenantId: principal.tenantId, actor: actorOf(principal) };
+}
+
+export function summaryOf({ skill, digest }: Pick<SkillVersion, 'skill' | 'digest'>): InstalledSkill {
+  const { name, version, format, description, secrets, warnings } = skill;
+  const tools = skill.tools.map((tool) => ({
+    name: publicName(skill, tool),
+    tier: tool.tier,
+    description: tool.description,
+    unavailable: tool.unavailable,
+  }));
+  return { name, version, digest, format, description, tools, secrets, warnings };
+}
+
+export interface Preparation {
+  /** It gets only the hosts and secrets that its files name. */
+  confined?: boolean;
+  /** A connector whose files are as before keeps the tools that it had, and its server is not asked. */
+  pinned?: boolean;
+  /** Throws to refuse the version, before it is stored and can be rolled back to. */
+  veto?: (version: NewVersion) => Promise<void>;
+}
+
+/** The one path that every skill takes into the catalog, whatever its origin. */
+@Injectable()
+export class Installer {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly store: SkillStore,
+    private readonly inspector: Inspector,
+    private readonly environmentKeys: EnvironmentKeys,
+  ) {}
+
+  /** The operator's skills are shared by all tenants. */
+  async install(principal: Principal, bundle: Bundle): Promise<InstalledSkill> {
+    const author = authorOf(principal);
+    const version = await this.prepare(author, bundle);
+    await this.activate(author, version.digest);
+    return summaryOf(version);
+  }
+
+  /** The first half of an install: stores the version. One that is stored already is not loaded again. */
+  async prepare(
+    author: Author,
+    bundle: Bundle,
+    { confined = false, pinned = false, veto }: Preparation = {},
+  ): Promise<SkillVersion> {
+    const owner = author.tenantId;
+    const read = await this.store.read(owner, bundle);
+    const known = pinned && read.skill.discovery?.volatile && (await this.store.pinned(author, read));
+    const digest = known || (confined ? confinedDigest(read) : read.digest);
+    if (await this.store.has({ owner, digest })) {
+      const stored = await this.catalog.version(owner, digest);
+      await veto?.({ ...stored, files: read.files });
+      return stored;
+    }
+    const loaded = await this.inspector.complete(owner, read);
+    const version = confined ? confine(loaded, read) : loaded;
+    await veto?.(version);
+    await this.store.add(author, version);
+    return this.catalog.version(owner, version.digest);
+  }
+
+  /** The second half: makes it the current one. */
+  async activate(author: Author, digest: string, activation?: Activation): Promise<void> {
+    await this.store.activate(author, digest, activation);
+    await this.environmentKeys.adopt();
+  }
+
+  /** The hosts written in the files of the skills that declare a secret. */
+  async declaredHosts(tenantId: string, secretName: string): Promise<string[]> {
+    return (await this.catalog.of(tenantId)).declaredHosts(secretName) ?? [];
+  }
+}

@@ -1,0 +1,79 @@
+import { isDeepStrictEqual as isSame } from 'node:util';
+import {
+  argumentsFor,
+  objectOf,
+  type ArgumentSource,
+  type JsonObject,
+  type SequenceStep,
+} from '#shared/contracts';
+import type { Pattern, RecordedCall } from './patterns.js';
+import { findSource, holdsResult, resultCandidates, type Candidate } from './sources.js';
+
+export interface Sequence {
+  inputSchema: JsonObject;
+  steps: SequenceStep[];
+  /** What each recorded run would have given the new tool. */
+  inputs: JsonObject[];
+  /** False if an argument seems to be made from a result in a way that a sequence cannot repeat. */
+  followsResults: boolean;
+}
+
+/** The part of an argument that the sequence would not take from a result, in each run. */
+function fixedPart(source: ArgumentSource | undefined, values: unknown[]): unknown[] {
+  if (!source || 'value' in source) return values;
+  return values.map(() => `${source.prefix ?? ''} ${source.suffix ?? ''}`);
+}
+
+/**
+ * Works out from the recorded values which arguments are constant, which come from an earlier step and
+ * which vary. Those that vary become the new tool's parameters, described as their own tool describes them.
+ */
+export function inferSequence({ tools, runs }: Pattern, schemaOf: (tool: string) => JsonObject): Sequence {
+  const parameters = new Map<string, { schema: unknown; values: unknown[] }>();
+  const candidates: Candidate[] = [];
+  const sent: unknown[][] = [];
+  let followsResults = true;
+  const steps = tools.map((tool, position): SequenceStep => {
+    const calls = runs.flatMap((run) => run[position] ?? []);
+    const earlier = runs.map((run) => run.slice(0, position));
+    const args = [...new Set(calls.flatMap((call) => Object.keys(call.args)))].map(
+      (name): [string, ArgumentSource] => {
+        const values = calls.map((call) => call.args[name]);
+        const known = findSource(name, values, candidates);
+        followsResults &&= !holdsResult(fixedPart(known, values), earlier, candidates);
+        if (!known || !('step' in known)) sent.push(values);
+        if (known) return [name, known];
+        const param = parameters.has(name) ? `${name}_${position + 1}` : name;
+        const schema = objectOf(schemaOf(tool).properties)[name] ?? {};
+        // A reference would point into the other tool's schema.
+        parameters.set(param, { schema: JSON.stringify(schema).includes('"$ref"') ? {} : schema, values });
+        candidates.push({ source: { param }, values });
+        return [name, { param }];
+      },
+    );
+    candidates.push(...resultCandidates(position, calls, sent));
+    return { tool, args: Object.fromEntries(args) };
+  });
+  const entries = [...parameters];
+  return {
+    steps,
+    followsResults,
+    inputSchema: {
+      type: 'object',
+      properties: Object.fromEntries(entries.map(([name, { schema }]) => [name, schema])),
+      required: entries.filter(([, { values }]) => !values.includes(undefined)).map(([name]) => name),
+    },
+    inputs: runs.map((_, run) =>
+      Object.fromEntries(entries.map(([name, { values }]) => [name, values[run]])),
+    ),
+  };
+}
+
+/** Whether the sequence would have made exactly the recorded calls. It executes nothing. */
+export function reproduces({ steps, inputs }: Sequence, runs: RecordedCall[][]): boolean {
+  return runs.every((run, index) =>
+    steps.every((step, position) =>
+      isSame(argumentsFor(step, inputs[index] ?? {}, run), run[position]?.args),
+    ),
+  );
+}

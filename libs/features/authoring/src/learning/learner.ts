@@ -1,0 +1,118 @@
+import { Injectable, Module, type OnApplicationBootstrap } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { AuthoringModule } from '../authoring.module.js';
+import { Drafts } from '../drafts.js';
+import { Catalog, CatalogModule } from '#execution/catalog';
+import { Config } from '#platform/config';
+import { KIB } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { loadSkill, SEQUENCE_FILE } from '#shared/formats';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+import { runInThread, type JobFor } from '#platform/process';
+import type { CallRow, findProposals, Proposal } from './proposals.js';
+
+const RECENT_CALLS = 2000;
+const MAX_PAYLOAD_BYTES = 32 * KIB;
+const DRAFTS_PER_ROUND = 5;
+/** Leaves most of the review queue to the drafts that someone asked for. */
+const MAX_PENDING = 50;
+const TENANTS_AT_ONCE = 2;
+
+const FIND_PROPOSALS: JobFor<typeof findProposals> = {
+  module: 'dist/libs/features/authoring/src/learning/proposals.js',
+  name: 'findProposals',
+  timeoutMs: 10_000,
+};
+
+// Moving a tenant's mark is what gives it to this worker, so each round of learning happens once.
+const TAKE_TENANTS = `
+INSERT INTO learning_marks AS mark
+SELECT t.id, latest.id FROM tenants t, LATERAL (
+  SELECT id FROM calls WHERE tenant_id = t.id AND session IS NOT NULL AND finished_at IS NOT NULL ORDER BY id DESC LIMIT 1) latest
+WHERE NOT EXISTS (SELECT FROM learning_marks WHERE tenant_id = t.id AND call_id = latest.id)
+ON CONFLICT (tenant_id) DO UPDATE SET call_id = excluded.call_id WHERE mark.call_id <> excluded.call_id
+RETURNING tenant_id AS id`;
+
+/** Proposes a sequence skill for calls that keep being made in the same order. It needs no model. */
+@Injectable()
+export class Learner implements OnApplicationBootstrap {
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly drafts: Drafts,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (!this.config.workerLanes.includes('in-process')) return;
+    this.lifecycle.every(this.config.learnMs, 'learn sequences', async () => {
+      const { rows } = await this.database.pool.query<{ id: string }>(TAKE_TENANTS);
+      await pLimit(TENANTS_AT_ONCE).map(rows, ({ id }) =>
+        this.learn(id).catch((err: unknown) => log.warn({ err, tenantId: id }, 'nothing learned')),
+      );
+    });
+  }
+
+  private async learn(tenantId: string): Promise<void> {
+    const earlier = await this.database.inTenant(tenantId, (tx) =>
+      tx.draft.findMany({ where: { origin: 'learned' }, select: { fingerprint: true, status: true } }),
+    );
+    const pending = earlier.filter(({ status }) => status === 'pending').length;
+    let room = Math.min(DRAFTS_PER_ROUND, MAX_PENDING - pending);
+    if (room <= 0) return;
+    const known = new Set(earlier.flatMap(({ fingerprint }) => fingerprint ?? []));
+    const [rows, index] = await Promise.all([this.recentCalls(tenantId), this.catalog.of(tenantId)]);
+    const schemas = new Map(
+      rows.flatMap(({ tool }) => {
+        const schema = index.find(tool)?.inputSchema;
+        return schema ? [[tool, schema] as const] : [];
+      }),
+    );
+    for (const proposal of await runInThread(FIND_PROPOSALS, tenantId, { rows, schemas, known })) {
+      try {
+        if (await this.addDraft(tenantId, proposal)) room -= 1;
+      } catch (err) {
+        log.warn({ err, tenantId, tools: proposal.evidence.tools }, 'pattern not proposed');
+      }
+      if (room === 0) return;
+    }
+  }
+
+  /** Oldest first. A sequence's own steps are left out, or it would be learned again. */
+  private async recentCalls(tenantId: string): Promise<CallRow[]> {
+    const rows = await this.database.inTenant(
+      tenantId,
+      (tx) => tx.$queryRaw<CallRow[]>`
+        SELECT id, json_build_array(end_user, session)::text AS session, tool,
+          CASE WHEN status = 'succeeded' AND octet_length(args) + octet_length(result) <= ${MAX_PAYLOAD_BYTES}
+            THEN ARRAY[args, result, risk] END AS payload
+        FROM calls
+        WHERE tenant_id = ${tenantId}::uuid AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL AND NOT dry_run
+        ORDER BY id DESC LIMIT ${RECENT_CALLS}`,
+    );
+    return rows.reverse();
+  }
+
+  private async addDraft(
+    tenantId: string,
+    { fingerprint, inputSchema, steps, evidence }: Proposal,
+  ): Promise<boolean> {
+    const { tools } = evidence;
+    const stem = tools
+      .map((tool) => tool.split('__').at(-1))
+      .join('_then_')
+      .replace(/\W/g, '_');
+    const name = `auto_${stem.slice(0, 48)}_${fingerprint.slice(0, 6)}`;
+    const description = `Calls ${tools.join(', then ')}.`;
+    const files = new Map([
+      [SEQUENCE_FILE, Buffer.from(JSON.stringify({ name, description, inputSchema, steps }, null, 2))],
+    ]);
+    const draft = { origin: 'learned', skill: loadSkill(files).skill, files, evidence, fingerprint } as const;
+    return (await this.drafts.add({ tenantId, actor: 'learning' }, draft)) !== undefined;
+  }
+}
+
+@Module({ imports: [AuthoringModule, CatalogModule], providers: [Learner] })
+export class LearningModule {}

@@ -1,0 +1,74 @@
+import { digestOf } from '#shared/audit-chain';
+import {
+  withoutPrediction,
+  type CallResult,
+  type JsonObject,
+  type Risk,
+  type SequenceStep,
+} from '#shared/contracts';
+import { inferSequence, reproduces } from './inference.js';
+import { findPatterns, type Pattern, type RecordedCall } from './patterns.js';
+
+const MAX_PROPOSALS = 20;
+const MAX_EVIDENCE_RUNS = 10;
+
+export interface CallRow {
+  id: string;
+  session: string;
+  tool: string;
+  /** Null unless it succeeded and is small enough to learn from. */
+  payload: [args: string, result: string, risk: string | null] | null;
+}
+
+interface History {
+  /** Oldest first. */
+  rows: CallRow[];
+  /** The input schemas of the tools that are still installed. */
+  schemas: Map<string, JsonObject>;
+  /** The fingerprints of earlier proposals. */
+  known: Set<string>;
+}
+
+export interface Proposal {
+  fingerprint: string;
+  inputSchema: JsonObject;
+  steps: SequenceStep[];
+  evidence: { tools: string[]; sessions: number; replayed: number; calls: string[][] };
+}
+
+function parseCall({ payload, ...call }: CallRow): RecordedCall {
+  const { output = '', data } = JSON.parse(payload?.[1] ?? '{}') as Partial<CallResult>;
+  const { prediction } = JSON.parse(payload?.[2] ?? '{}') as Partial<Risk>;
+  return {
+    ...call,
+    succeeded: payload !== null,
+    args: JSON.parse(payload?.[0] ?? '{}') as JsonObject,
+    output: withoutPrediction(output, prediction),
+    data,
+  };
+}
+
+function propose(pattern: Pattern, schemas: History['schemas']): Proposal | undefined {
+  const { tools, runs } = pattern;
+  const sequence = inferSequence(pattern, (tool) => schemas.get(tool) ?? {});
+  const { inputSchema, steps } = sequence;
+  // One tool used over and over is a habit, not a procedure, unless each use feeds the next.
+  const isLinked = steps.some(({ args }) => Object.values(args).some((source) => 'step' in source));
+  if (new Set(tools).size === 1 && !isLinked) return undefined;
+  if (!sequence.followsResults || !reproduces(sequence, runs)) return undefined;
+  const calls = runs.slice(-MAX_EVIDENCE_RUNS).map((run) => run.map(({ id }) => id));
+  const evidence = { tools, sessions: runs.length, replayed: runs.length, calls };
+  return { fingerprint: digestOf(tools), inputSchema, steps, evidence };
+}
+
+/** The most repeated first. Runs on a thread: every argument is compared with every earlier value. */
+export function findProposals({ rows, schemas, known }: History): Proposal[] {
+  return findPatterns(rows.map(parseCall))
+    .filter(({ tools }) => tools.every((tool) => schemas.has(tool)) && !known.has(digestOf(tools)))
+    .sort((a, b) => b.runs.length - a.runs.length)
+    .values()
+    .map((pattern) => propose(pattern, schemas))
+    .filter((proposal) => proposal !== undefined)
+    .take(MAX_PROPOSALS)
+    .toArray();
+}

@@ -1,0 +1,28 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog, SkillStore, staleBase } from '#execution/catalog';
+import { PLATFORM_TENANT, Problem, publicName, toolKey, type Skill } from '#shared/contracts';
+
+/** An admin may shadow a built-in or another skill on purpose. What a model writes may not. */
+@Injectable()
+export class Names {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly store: SkillStore,
+  ) {}
+
+  /** `base` is the version that it changes, whose names it may keep. */
+  async assertFree(tenantId: string, skill: Skill, base?: Skill): Promise<void> {
+    if (!base && (await this.store.current(tenantId, skill.name))) throw staleBase(skill.name, null);
+    if (!base && (await this.store.current(PLATFORM_TENANT, skill.name)))
+      throw new Problem('conflict', `${skill.name} is the name of a shared skill. Choose another.`);
+    const index = await this.catalog.of(tenantId);
+    const kept = new Set(base?.tools.map((tool) => toolKey(publicName(base, tool))));
+    const taken = skill.tools
+      .map((tool) => publicName(skill, tool))
+      .find((name) => {
+        const holder = !kept.has(toolKey(name)) && index.find(name);
+        return holder && !(base && holder.source?.skill.name === base.name);
+      });
+    if (taken) throw new Problem('conflict', `There is already a tool named ${taken}. Choose another name.`);
+  }
+}

@@ -1,0 +1,137 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog, SkillStore, type Author, type NewVersion, type SkillVersion } from '#execution/catalog';
+import { listOf, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { runInThread, type JobFor } from '#platform/process';
+import { Drafts, type Approved } from './drafts.js';
+import type { diffBetween } from './edits.js';
+import { Inspector } from './inspector.js';
+import { Names } from './names.js';
+import { wideningOf } from './widening.js';
+
+const DIFF: JobFor<typeof diffBetween> = {
+  module: 'dist/libs/features/authoring/src/edits.js',
+  name: 'diffBetween',
+  timeoutMs: 30_000,
+};
+
+export interface OwnSkill extends SkillVersion {
+  files: Bundle;
+}
+
+export interface Change {
+  /** What the skill is to be called. */
+  name: string;
+  /** Absent for a new skill. */
+  base?: OwnSkill;
+  files: Bundle;
+  reason?: string;
+}
+
+function assertUnwidened({ id, name }: DraftInfo, causes: unknown[]): void {
+  if (causes.length === 0) return;
+  throw new Problem(
+    'review_required',
+    `Nothing is installed yet: this version of ${name} waits for an admin. ${causes.join(' ')} To accept it: skillyard drafts approve ${id}`,
+  );
+}
+
+/** The changes that an agent makes to its tenant's skills. Each is a draft, and only one that widens nothing can skip review. */
+@Injectable()
+export class Proposals {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly database: Database,
+    private readonly drafts: Drafts,
+    private readonly inspector: Inspector,
+    private readonly names: Names,
+    private readonly store: SkillStore,
+  ) {}
+
+  async own(tenantId: string, name: string): Promise<OwnSkill> {
+    const version = await this.store.current(tenantId, name);
+    if (!version) throw notFound('skill of your own');
+    return { ...version, files: await this.store.files(version) };
+  }
+
+  async pending(tenantId: string): Promise<DraftInfo[]> {
+    return (await this.drafts.pending(tenantId)).filter(({ origin }) => origin === 'proposed');
+  }
+
+  async propose(author: Author, { name, base, files, reason }: Change): Promise<DraftInfo> {
+    const { tenantId } = author;
+    const diff = await runInThread(DIFF, tenantId, { before: base?.files ?? new Map(), after: files });
+    if (!diff) throw new Problem('invalid_arguments', 'That changes nothing.');
+    const read = await this.store.read(tenantId, files);
+    // Even listing a connector's tools uses its secrets.
+    if (read.skill.format === 'mcp') throw new Problem('forbidden', 'Only an admin can change a connector.');
+    const next = await this.inspector.complete(tenantId, read);
+    if (toolKey(next.skill.name) !== toolKey(name))
+      throw new Problem(
+        'invalid_skill',
+        `Its files name the skill ${next.skill.name}, and it must be ${name}.`,
+      );
+    await this.names.assertFree(tenantId, next.skill, base?.skill);
+    const evidence = { change: reason, diff, widens: await this.widening(tenantId, next, base) };
+    return this.drafts.add(author, {
+      origin: 'proposed',
+      skill: next.skill,
+      files: next.files,
+      evidence,
+      baseDigest: base?.digest,
+    });
+  }
+
+  async apply(author: Author, id: string, signal: AbortSignal): Promise<Approved> {
+    const { tenantId } = author;
+    const draft = await this.find(tenantId, id);
+    assertUnwidened(draft, listOf(draft.evidence.widens));
+    const base = draft.baseDigest ? await this.withFiles(tenantId, draft.baseDigest) : undefined;
+    // Code can describe itself differently each time it loads, so what is about to be stored is judged again.
+    return this.drafts.approve(author, id, async (next) => {
+      assertUnwidened(draft, await this.widening(tenantId, next, base));
+      await this.names.assertFree(tenantId, next.skill, base?.skill);
+      signal.throwIfAborted();
+    });
+  }
+
+  /** Proposes and applies. It leaves a draft behind only for an admin to review. */
+  async commit(author: Author, change: Change, signal: AbortSignal): Promise<Approved> {
+    const { id } = await this.propose(author, change);
+    return this.apply(author, id, signal).catch(async (error: unknown) => {
+      if (!(error instanceof Problem && ['review_required', 'not_pending'].includes(error.code)))
+        await this.drafts.reject(author, id);
+      throw error;
+    });
+  }
+
+  async reject(author: Author, id: string): Promise<void> {
+    await this.drafts.reject(author, (await this.find(author.tenantId, id)).id);
+  }
+
+  private async find(tenantId: string, id: string): Promise<DraftInfo> {
+    const draft = (await this.pending(tenantId)).find((proposal) => proposal.id === id);
+    if (!draft) throw new Problem('not_pending', 'No proposal with that id is waiting.');
+    return draft;
+  }
+
+  private async widening(tenantId: string, next: NewVersion, base?: OwnSkill): Promise<string[]> {
+    return wideningOf(base ?? (await this.removedNamesake(tenantId, next)), next, base?.skill.secrets ?? []);
+  }
+
+  /** Or deleting a skill and making it again would be a way round review. */
+  private async removedNamesake(tenantId: string, { skill }: NewVersion): Promise<OwnSkill | undefined> {
+    const [last] = await this.database.inTenant(
+      tenantId,
+      (tx) => tx.$queryRaw<{ digest: string }[]>`
+        SELECT digest FROM skill_versions
+        WHERE replace(name, '-', '_') = ${toolKey(skill.name)} ORDER BY created_at DESC LIMIT 1`,
+    );
+    return last && this.withFiles(tenantId, last.digest);
+  }
+
+  private async withFiles(tenantId: string, digest: string): Promise<OwnSkill> {
+    const version = await this.catalog.version(tenantId, digest);
+    return { ...version, files: await this.store.files(version) };
+  }
+}

@@ -1,0 +1,66 @@
+import type { NewVersion } from '#execution/catalog';
+import { bundleDigest } from '#shared/formats';
+import { runsCode, securityOf, type Binding, type HttpBinding } from '#shared/contracts';
+import { codeFiles, filesLike, hostOf, hostsIn, searchable, type File } from '#shared/formats';
+
+const ANY_HOST = '*';
+
+/** AssemblyScript keeps its text as UTF-16. */
+const withoutZeros = ({ path, content }: File): File => ({
+  path,
+  content: content.filter((byte) => byte !== 0),
+});
+
+function hostsOfBinding(binding: Binding): string[] {
+  // A command fetches its own code, so its files say nothing of where it goes.
+  if (binding.runtime === 'mcp-stdio') return [ANY_HOST];
+  if (!['http', 'mcp'].includes(binding.runtime)) return [];
+  const request = binding as HttpBinding;
+  const tokenUrls = securityOf(request)
+    .flat()
+    .flatMap((auth) => (auth.type === 'oauth2' ? auth.tokenUrl : []));
+  return [request.url, ...tokenUrls].map((url) => hostOf(url) ?? ANY_HOST);
+}
+
+/** The hosts that a skill's files name. One that asks for the network and names none gets any. */
+export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files'>): string[] {
+  const code = runsCode(skill)
+    ? [...codeFiles(files), ...searchable(filesLike(files, /\.wasm$/i)).map(withoutZeros)]
+    : [];
+  const hosts = new Set([
+    ...[...skill.tools, ...(skill.discovery ? [skill.discovery] : [])].flatMap(({ binding }) =>
+      hostsOfBinding(binding),
+    ),
+    ...skill.secrets.flatMap((secret) => secret.hosts),
+    ...hostsIn(code),
+  ]);
+  const wantsAny =
+    hosts.has(ANY_HOST) || (hosts.size === 0 && runsCode(skill) && skill.permissions?.includes('network'));
+  return wantsAny ? [ANY_HOST] : [...hosts].sort();
+}
+
+/** The same files with and without a bound are two versions. */
+export const confinedDigest = ({ files, digest }: NewVersion): string =>
+  bundleDigest(files, `confined ${digest}`);
+
+/** Holds a loaded version to what its files showed before any of its code ran. */
+export function confine(loaded: NewVersion, read: NewVersion): NewVersion {
+  const { skill } = loaded;
+  const { secrets } = read.skill;
+  const withheld = skill.secrets
+    .filter(({ name }) => !secrets.some((shown) => shown.name === name))
+    .map(({ name }) => `It does not get the secret ${name}, which its files do not show.`);
+  return {
+    ...loaded,
+    digest: confinedDigest(loaded),
+    skill: {
+      ...skill,
+      onlyHosts: hostsNamedBy(read),
+      crons: read.skill.crons,
+      secrets: secrets.filter(
+        ({ name }, index) => secrets.findIndex((first) => first.name === name) === index,
+      ),
+      warnings: [...skill.warnings, ...withheld],
+    },
+  };
+}

@@ -1,0 +1,134 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
+import {
+  notFound,
+  PLATFORM_TENANT,
+  toolKey,
+  publicName,
+  sliceOf,
+  type Bundle,
+  type Page,
+  type PageQuery,
+  type SkillDetail,
+  type SkillList,
+  type SkillListing,
+  type SkillVersionInfo,
+} from '#shared/contracts';
+import { Database } from '#platform/database';
+import { maskCredentials } from '#shared/formats';
+import { Vault } from '#security/vault';
+import { summaryOf } from './installer.js';
+
+type Listings = Omit<SkillList, 'folders'>;
+
+/** The skills that one tenant sees, with everything an admin asks about them. */
+@Injectable()
+export class Shelf {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly database: Database,
+    private readonly store: SkillStore,
+    private readonly vault: Vault,
+  ) {}
+
+  /** Its own skills come before the shared ones. */
+  list(tenantId: string, query: PageQuery): Promise<Listings> {
+    return this.describe(tenantId, (rows) => sliceOf(rows, query));
+  }
+
+  /** The tenant's own skill of that name before a shared one, if there is either. */
+  named(tenantId: string, name: string): Promise<Listings> {
+    return this.describe(tenantId, (rows) => ({
+      items: rows.filter((row) => toolKey(row.name) === toolKey(name)),
+      nextCursor: null,
+    }));
+  }
+
+  async get(tenantId: string, name: string): Promise<SkillDetail> {
+    const [listing] = (await this.named(tenantId, name)).items;
+    if (!listing) throw notFound('skill');
+    const { skill } = await this.catalog.version(listing.shared ? PLATFORM_TENANT : tenantId, listing.digest);
+    const schemas = skill.tools.map((tool) => [publicName(skill, tool), tool.inputSchema] as const);
+    return { ...listing, inputSchemas: Object.fromEntries(schemas) };
+  }
+
+  async versions(tenantId: string, name: string): Promise<SkillVersionInfo[]> {
+    return this.store.versions(await this.ownerOf(tenantId, name), name);
+  }
+
+  async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
+    const version: SkillVersion = await this.catalog.version(await this.ownerOf(tenantId, name), digest);
+    if (toolKey(version.skill.name) !== toolKey(name)) throw notFound('skill version');
+    return maskCredentials(version.skill, await this.store.files(version));
+  }
+
+  private async ownerOf(tenantId: string, name: string): Promise<string> {
+    return (await this.get(tenantId, name)).shared ? PLATFORM_TENANT : tenantId;
+  }
+
+  private async describe(
+    tenantId: string,
+    choose: <Row extends { name: string }>(rows: Row[]) => Page<Row>,
+  ): Promise<Listings> {
+    const isOperator = tenantId === PLATFORM_TENANT;
+    const [own, shared, sources, secrets, index] = await Promise.all([
+      this.store.list(tenantId),
+      isOperator ? [] : this.store.list(PLATFORM_TENANT),
+      this.database.inTenant(tenantId, (tx) => tx.skillSource.findMany({ orderBy: { path: 'asc' } })),
+      this.vault.list(tenantId),
+      this.catalog.of(tenantId),
+    ]);
+    const namesOf = (rows: typeof own): Set<string> =>
+      new Set(rows.filter(({ enabled }) => enabled).map(({ name }) => toolKey(name)));
+    const [ownNames, sharedNames] = [namesOf(own), namesOf(shared)];
+    const sourcesByName = Map.groupBy(sources, ({ name }) => toolKey(name ?? ''));
+    const setSecrets = new Set(secrets.map(({ name }) => name));
+
+    const page = choose([...own, ...shared]);
+    const items = page.items.map((row): SkillListing => {
+      const { skill, enabled, repeatable } = row;
+      const isOwn = row.owner === tenantId;
+      const key = toolKey(skill.name);
+      const found = (isOwn && sourcesByName.get(key)) || [];
+      const summary = summaryOf(row);
+      const shadowed = !isOwn && ownNames.has(key);
+      const isLive = enabled && !shadowed;
+      const hides = (kind: 'folder' | 'shared' | 'builtin', names: string[]): SkillListing['shadows'] =>
+        isLive ? names.map((name) => ({ kind, name })) : [];
+      return {
+        ...summary,
+        tools: summary.tools.map((tool) => ({
+          ...tool,
+          tier: (isLive && index.find(tool.name)?.tier) || tool.tier,
+        })),
+        brand: skill.brand ?? null,
+        categories: skill.categories ?? [],
+        triggerPhrases: skill.triggerPhrases ?? [],
+        permissions: skill.permissions ?? [],
+        shared: row.owner === PLATFORM_TENANT,
+        path: isOwn ? row.path : null,
+        enabled,
+        repeatable,
+        shadowed,
+        shadows: [
+          ...hides(
+            'folder',
+            found.map(({ path }) => path).filter((path) => path !== row.path),
+          ),
+          ...hides('shared', isOwn && sharedNames.has(key) ? [skill.name] : []),
+          ...hides(
+            'builtin',
+            summary.tools.flatMap(({ name }) => this.catalog.builtin(toolKey(name))?.id ?? []),
+          ),
+        ],
+        // The operator holds no secrets: each tenant sets its own for a shared skill.
+        missingSecrets: skill.secrets
+          .filter(({ name, optional }) => !isOperator && !optional && !setSecrets.has(name))
+          .map(({ name }) => name),
+        error: found.find(({ path }) => path === row.path)?.error ?? null,
+        updatedAt: row.updatedAt.toISOString(),
+      };
+    });
+    return { ...page, items, broken: sources.flatMap(({ path, error }) => (error ? [{ path, error }] : [])) };
+  }
+}

@@ -1,0 +1,83 @@
+import { describeEach } from '#execution/catalog';
+import {
+  messageOf,
+  Problem,
+  SKILL_NAME,
+  toolKey,
+  type DeclaredSecret,
+  type JsonObject,
+  type Skill,
+  type Tool,
+} from '#shared/contracts';
+import { normalizeSchema, portableSchema } from '#shared/dialects';
+
+/** A skill may not keep a worker's slot for longer, whatever it declares. */
+const MAX_TIMEOUT_MS = 600_000;
+const MAX_SECRETS = 100;
+
+function faultOf(schema: JsonObject, rewrite: (schema: JsonObject) => JsonObject): string | undefined {
+  try {
+    rewrite(schema);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** A secret that is named twice keeps its first declaration. */
+function secretsOf({ name, secrets }: Skill): DeclaredSecret[] {
+  const distinct = [...Map.groupBy(secrets, (secret) => secret.name).values()].flatMap(
+    ([first]) => first ?? [],
+  );
+  if (distinct.length > MAX_SECRETS)
+    throw new Problem('invalid_skill', `${name} has more than ${MAX_SECRETS} secrets.`);
+  return distinct;
+}
+
+function assertNames({ name, tools }: Skill): void {
+  const keys = new Set<string>();
+  for (const word of [name, ...tools.map(({ id }) => id)]) {
+    if (SKILL_NAME.test(word)) continue;
+    throw new Problem(
+      'invalid_skill',
+      `The name ${JSON.stringify(word)} must be 1 to 128 letters, digits, "_", "." or "-".`,
+    );
+  }
+  for (const { id } of tools) {
+    if (keys.has(toolKey(id))) throw new Problem('invalid_skill', `${name} has two tools named ${id}.`);
+    keys.add(toolKey(id));
+  }
+}
+
+/** The checks that every format shares. A tool with a broken schema is refused alone. */
+export async function vet(tenantId: string, skill: Skill): Promise<Skill> {
+  assertNames(skill);
+  const faults: string[] = [];
+  const warnings = [...skill.warnings];
+  const tools = await describeEach(tenantId, skill.tools, (given): Tool => {
+    const tool = {
+      ...given,
+      timeoutMs: given.timeoutMs && Math.min(Math.ceil(given.timeoutMs), MAX_TIMEOUT_MS),
+    };
+    const outputFault = tool.outputSchema && faultOf(tool.outputSchema, normalizeSchema);
+    if (outputFault) {
+      warnings.push(`${tool.id}: its output schema is broken, and is ignored: ${outputFault}`);
+      delete tool.outputSchema;
+    }
+    const fault = faultOf(tool.inputSchema, portableSchema);
+    if (fault) {
+      faults.push(`${tool.id}: its input schema is broken: ${fault}`);
+      Object.assign(tool, {
+        inputSchema: { type: 'object' },
+        unavailable: `Its input schema is broken: ${fault}`,
+      });
+    }
+    return tool;
+  });
+  if (faults.length === tools.length)
+    throw new Problem(
+      'invalid_skill',
+      [`${skill.name} has no usable tool.`, ...faults.slice(0, 5)].join(' '),
+    );
+  return { ...skill, tools, secrets: secretsOf(skill), warnings: [...warnings, ...faults] };
+}

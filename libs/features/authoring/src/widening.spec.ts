@@ -1,0 +1,58 @@
+import 'reflect-metadata';
+import { expect, test } from '@jest/globals';
+import { loadSkill } from '#shared/formats';
+import { wideningOf } from './widening.js';
+
+const load = (files: Record<string, unknown>) =>
+  loadSkill(
+    new Map(
+      Object.entries(files).map(([path, file]) => [
+        path,
+        Buffer.from(typeof file === 'string' ? file : JSON.stringify(file)),
+      ]),
+    ),
+  );
+const endpoint = { id: 'wipe', url: 'https://a.example/', safety_tier: 'deny' };
+const cron = { id: 'nightly', schedule: '0 3 * * *', endpoint_id: 'wipe' };
+const feral = (change = {}) =>
+  load({
+    'manifest.json': {
+      skill_id: 's',
+      description: 'd',
+      endpoints: [endpoint],
+      max_calls_per_hour: 5,
+      crons: [cron],
+      ...change,
+    },
+  });
+
+test.each([
+  [{ max_calls_per_hour: 4, crons: [] }, []],
+  [{ endpoints: [{ ...endpoint, safety_tier: 'safe' }] }, ['wipe can be called']],
+  [{ endpoints: [endpoint, { id: 'copy', url: endpoint.url }] }, ['copy can be called']],
+  [{ max_calls_per_hour: 6 }, ['6 calls an hour']],
+  [{ max_calls_per_hour: 0 }, ['unlimited calls']],
+  [{ crons: [{ ...cron, schedule: '* * * * *' }] }, ['nightly on a schedule']],
+  [{ crons: [cron, { ...cron, id: 'again' }] }, ['again on a schedule']],
+])('a manifest changed to %j widens %j', (change, causes) => {
+  expect(wideningOf(feral(), feral(change), [])).toEqual(
+    causes.map((cause) => expect.stringContaining(cause)),
+  );
+});
+
+test.each([
+  [{ 'requirements.txt': 'tabulate==1', 'package.json': { dependencies: { '@a/b': '^1' } } }, []],
+  [{ 'go.py': 'get("https://b.example/")' }, ['reaches b.example']],
+  [{ 'requirements.txt': 'x @ git+https://b.example/x' }, ['from git+https://b.example/x']],
+  [
+    { 'requirements.txt': '-r more.txt', 'more.txt': '-r more.txt\n-i https://b.example' },
+    ['from https://b.example'],
+  ],
+  [{ 'package.json': { dependencies: { x: 'owner/x' } } }, ['from owner/x']],
+  [{ '.npmrc': 'registry=https://b.example' }, ['from https://b.example']],
+])('an Agent Skill given %j widens %j', (change, causes) => {
+  const files = { 'SKILL.md': '# Go', 'go.py': '' };
+  expect(wideningOf(load(files), load({ ...files, ...change }), [])).toEqual(
+    causes.map((cause) => expect.stringContaining(cause)),
+  );
+});

@@ -1,0 +1,117 @@
+import type { NewVersion } from '#execution/catalog';
+import { higherTier, toolKey, type Bundle, type Cron, type Skill, type Tool } from '#shared/contracts';
+import { packageSourcesOf } from '#shared/formats';
+import { hostsNamedBy } from './reach.js';
+
+/** A lock file may have thousands, and the diff shows them all. */
+const MAX_SOURCES = 10;
+
+type Version = Pick<NewVersion, 'skill' | 'files'>;
+
+const strictnessOf = ({ asks }: Pick<Tool, 'asks'>): number => [undefined, 'default', 'always'].indexOf(asks);
+
+export function addedSecrets(before: Skill['secrets'], after: Skill['secrets']): string[] {
+  return after.flatMap(({ name, hosts }) => {
+    const had = before.find((secret) => secret.name === name);
+    if (!had) return `It asks for the secret ${name}.`;
+    return hosts
+      .filter((host) => !had.hosts.includes(host))
+      .map((host) => `It names ${host} for the secret ${name}.`);
+  });
+}
+
+function addedHosts(before: Version, after: Version): string[] {
+  const had = before.skill.onlyHosts ?? hostsNamedBy(before);
+  if (had.includes('*')) return [];
+  return hostsNamedBy(after)
+    .filter((host) => !had.includes(host))
+    .map((host) => `It reaches ${host === '*' ? 'any host' : host}.`);
+}
+
+/** One way in which a version is held less tightly than the one before. */
+export interface Loosening {
+  /** Such as `tier:send`. */
+  id: string;
+  sentence: string;
+}
+
+const when = (isSo: unknown, id: string, sentence: string): Loosening[] => (isSo ? [{ id, sentence }] : []);
+
+/** A higher tier is more power and a lower one less oversight, so both count. A new tool is held to the strictest. */
+function loosenedTools({ tools }: Skill, after: Skill): Loosening[] {
+  const strictest = {
+    tier: tools.map(({ tier }) => tier).reduce(higherTier, 'SAFE'),
+    asks: tools.toSorted((a, b) => strictnessOf(b) - strictnessOf(a))[0]?.asks,
+    unavailable: tools.find(({ unavailable }) => unavailable)?.unavailable,
+    cooldownMs: tools.reduce((most, { cooldownMs = 0 }) => Math.max(most, cooldownMs), 0),
+  };
+  const byKey = new Map(tools.map((tool) => [toolKey(tool.id), tool]));
+  return after.tools.flatMap((tool) => {
+    const { id, tier } = tool;
+    const was = byKey.get(toolKey(id)) ?? strictest;
+    return [
+      ...when(tier !== was.tier, `tier:${id}`, `${id} is ${tier}, not ${was.tier}.`),
+      ...when(strictnessOf(tool) < strictnessOf(was), `unasked:${id}`, `${id} asks for less approval.`),
+      ...when(
+        (tool.cooldownMs ?? 0) < (was.cooldownMs ?? 0),
+        `cooldown:${id}`,
+        `${id} has a shorter cooldown.`,
+      ),
+      ...when(
+        was.unavailable && !tool.unavailable,
+        `available:${id}`,
+        `${id} can be called, where a tool was unavailable.`,
+      ),
+    ];
+  });
+}
+
+function loosenedPace(before: Skill, { perHour = Infinity, crons = [] }: Skill): Loosening[] {
+  const keyOf = ({ schedule, tool, flow }: Cron): string => JSON.stringify([schedule, tool, flow]);
+  const had = Map.groupBy(before.crons ?? [], keyOf);
+  const limit = perHour === Infinity ? 'unlimited' : perHour;
+  return [
+    ...when(
+      perHour > (before.perHour ?? Infinity),
+      `calls_per_hour:${limit}`,
+      `It allows ${limit} calls an hour.`,
+    ),
+    // Each old cron covers one new one.
+    ...crons.flatMap((cron) =>
+      when(!had.get(keyOf(cron))?.pop(), `cron:${cron.id}`, `It runs ${cron.id} on a schedule.`),
+    ),
+  ];
+}
+
+function addedSources(before: Bundle, after: Bundle): Loosening[] {
+  const had = new Set(packageSourcesOf(before));
+  return packageSourcesOf(after)
+    .filter((source) => !had.has(source))
+    .slice(0, MAX_SOURCES)
+    .map((source) => ({ id: `packages:${source}`, sentence: `It installs packages from ${source}.` }));
+}
+
+/** What a version may do beyond the last, hosts and secrets aside. A class that has not been loaded shows only its files. */
+export function looseningsOf(before: Version, after: Version): Loosening[] {
+  const sources = addedSources(before.files, after.files);
+  if (after.skill.tools.length === 0) return sources;
+  return [
+    ...loosenedTools(before.skill, after.skill),
+    ...loosenedPace(before.skill, after.skill),
+    ...sources,
+  ];
+}
+
+/** Why a version needs an admin's review, in sentences. `before` may be a removed skill of the same name. */
+export function wideningOf(
+  before: Version | undefined,
+  after: Version,
+  heldSecrets: Skill['secrets'],
+): string[] {
+  return [
+    ...addedSecrets(heldSecrets, after.skill.secrets),
+    ...(before
+      ? [...addedHosts(before, after), ...looseningsOf(before, after).map(({ sentence }) => sentence)]
+      : []),
+  ];
+}

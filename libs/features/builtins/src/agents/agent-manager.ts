@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { SettingWarnings, type Runtime, type ToolResult } from '#execution/calls';
+import { Problem, runArgumentsSchema, tierSchema, type AgentInfo } from '#shared/contracts';
+import { AgentLoop, Agents, RunEngine } from '#features/runs';
+import { label } from '../arguments.js';
+import { defineTool, type CallOf } from '../builtin.js';
+import { AGENT_TRAITS } from './run-agent.js';
+
+const input = z.object({
+  action: z
+    .enum(['create', 'list', 'get', 'pause', 'resume', 'archive', 'message', 'send_message'])
+    .describe('What to do.'),
+  name: z.string().optional().describe("The agent's name."),
+  agent_id: z.string().optional().describe('Its id, instead of its name.'),
+  description: z.string().max(2000).default('').describe('For create: what it is for.'),
+  identity_prompt: z.string().max(20_000).default('').describe('For create: its standing instructions.'),
+  tools: z
+    .array(z.string().max(200))
+    .min(1)
+    .max(100)
+    .optional()
+    .describe('For create: globs of the tools it may call. Default: yours.'),
+  max_tier: tierSchema
+    .optional()
+    .describe('For create: the highest tier it may call. Default: CONTROLLED, or yours if lower.'),
+  message: z.string().optional().describe('For message: the task. The result is its answer.'),
+});
+
+const STATUS_AFTER = { pause: 'paused', resume: 'active', archive: 'archived' } as const;
+
+const lineOf = ({ name, status, description, id }: AgentInfo): string =>
+  `${name} (${status}, id ${id}) ${description}`.trim();
+const resultOf = (agent: AgentInfo): ToolResult => ({ output: lineOf(agent), data: agent });
+
+@Injectable()
+export class AgentManagerTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'agent_manager',
+    description:
+      'Creates and manages named sub-agents, and hands them tasks. A sub-agent never has more rights than its creator.',
+    ...AGENT_TRAITS,
+    input,
+  });
+
+  constructor(
+    private readonly agents: Agents,
+    private readonly warnings: SettingWarnings,
+    private readonly engine: RunEngine,
+    private readonly loop: AgentLoop,
+  ) {}
+
+  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const { id, tenant, user, args } = call;
+    const { action } = args;
+    const caller = await this.engine.principalOf(call);
+    if (action === 'list') {
+      const agents = await this.agents.list(tenant.id, user);
+      return { output: agents.map(lineOf).join('\n') || 'There are no agents.', data: { agents } };
+    }
+    if (action === 'create') {
+      const { description, identity_prompt: instructions, max_tier: maxTier } = args;
+      const tools = args.tools?.map((glob) => label('tools', glob));
+      const agent = await this.agents.create(caller, {
+        id,
+        name: label('name', args.name),
+        user,
+        description,
+        instructions,
+        maxTier,
+        tools,
+      });
+      const warnings = await this.warnings.forKey(tenant.id, { ...agent, role: 'agent' });
+      const result = resultOf(agent);
+      return { ...result, output: [result.output, ...warnings.map((warning) => `[${warning}]`)].join('\n') };
+    }
+    const agent = await this.agents.find(tenant.id, user, label('name', args.agent_id ?? args.name));
+    if (action === 'get') return { output: `${lineOf(agent)}\n${agent.instructions}`.trim(), data: agent };
+    if (action !== 'message' && action !== 'send_message')
+      return resultOf(await this.agents.setStatus(caller, agent, STATUS_AFTER[action]));
+
+    if (!args.message) throw new Problem('invalid_arguments', 'message: is required.');
+    if (agent.status !== 'active')
+      throw new Problem('conflict', `The agent "${agent.name}" is ${agent.status}.`);
+    const instructions =
+      `You are the agent "${agent.name}". ${agent.description}\n${agent.instructions}`.trim();
+    return this.loop.run(
+      call,
+      await this.agents.rightsFor(caller, agent),
+      runArgumentsSchema.parse({ prompt: args.message, instructions }),
+    );
+  }
+}

@@ -1,0 +1,33 @@
+import { Injectable } from '@nestjs/common';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { RUN_TOOL, runArgumentsSchema } from '#shared/contracts';
+import { AgentLoop, RunEngine } from '#features/runs';
+import { defineTool, type CallOf } from '../builtin.js';
+
+/** One stretch between waits is at most a turn of the model. The run's own budgets bound the whole. */
+export const AGENT_TRAITS = {
+  tier: 'CONTROLLED',
+  resumable: true,
+  needsModel: true,
+  timeoutMs: 600_000,
+} as const;
+
+@Injectable()
+export class RunAgentTool implements Runtime {
+  static readonly tool = defineTool({
+    name: RUN_TOOL,
+    description:
+      "Hands a task to an agent that works on it with this key's tools, and gives its final answer.",
+    ...AGENT_TRAITS,
+    input: runArgumentsSchema,
+  });
+
+  constructor(
+    private readonly engine: RunEngine,
+    private readonly loop: AgentLoop,
+  ) {}
+
+  async run(call: CallOf<typeof runArgumentsSchema>): Promise<ToolResult> {
+    return this.loop.run(call, await this.engine.principalOf(call), call.args);
+  }
+}

@@ -1,0 +1,112 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { Proposals, textAt, withText, type Change, type OwnSkill } from '#features/authoring';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { SkillStore } from '#execution/catalog';
+import { notFound, objectOf, Problem, type Bundle } from '#shared/contracts';
+import { findFile, nameFrom, readSkillPage } from '#shared/formats';
+import { RunEngine } from '#features/runs';
+import { label, needed } from '../arguments.js';
+import { defineTool, type CallOf } from '../builtin.js';
+import { assertTenantWide, AUTHORING_TRAITS, authorOfCall, installedResult, listResult } from './common.js';
+import { bodyIn, skillPage, skillSource } from './wasp-source.js';
+
+const input = z.object({
+  action: z.enum(['create', 'list', 'edit', 'toggle', 'enable', 'disable', 'delete']),
+  name: z.string().optional().describe("The skill's name."),
+  description: z.string().max(2000).optional(),
+  params: z
+    .string()
+    .max(2000)
+    .optional()
+    .describe('Comma-separated. Each becomes an optional text argument in `kwargs`.'),
+  code: z
+    .string()
+    .optional()
+    .describe(
+      'Python: a whole SkillBase class, or the body of `execute(self, **kwargs)`, which returns SkillResult(output=...).',
+    ),
+  instructions: z.string().optional().describe('Instead of code: makes a skill that is only a text to read.'),
+});
+type Args = z.infer<typeof input>;
+
+const paramsIn = (list: string): string[] => [
+  ...new Set(list.split(',').flatMap((param) => param.trim() || [])),
+];
+
+function creation(name: string, { description = name, params = '', code, instructions }: Args): Change {
+  const outline = { name, description, params: paramsIn(params) };
+  let files: Bundle = new Map();
+  if (instructions) files = withText(files, 'SKILL.md', skillPage(outline, instructions));
+  if (code || !instructions) files = withText(files, 'skill.py', skillSource(outline, needed('code', code)));
+  return { name, files };
+}
+
+/** What is not given stays as it is. */
+function edit(base: OwnSkill, args: Args): Change {
+  const { name, format, tools } = base.skill;
+  const params =
+    args.params === undefined
+      ? Object.keys(objectOf(tools[0]?.inputSchema.properties))
+      : paramsIn(args.params);
+  const outline = { name, description: args.description ?? base.skill.description, params };
+  const page = findFile(base.files, 'SKILL.md');
+  let files: Bundle = base.files;
+  if (format === 'wasp' && files.has('skill.py')) {
+    const code = args.code ?? bodyIn(textAt(files, 'skill.py'));
+    if (code) files = withText(files, 'skill.py', skillSource(outline, code));
+    else if (args.description ?? args.params)
+      throw new Problem('invalid_arguments', `code: is required, since ${name} is a whole class.`);
+    if (args.instructions)
+      files = withText(files, page?.path ?? 'SKILL.md', skillPage(outline, args.instructions));
+  } else if (page && files.size === 1 && !args.code) {
+    const { fields, body } = readSkillPage(page);
+    files = withText(files, page.path, skillPage(outline, args.instructions ?? body, fields));
+  } else
+    throw new Problem(
+      'invalid_arguments',
+      `${name} is a ${format} skill. Change its files with self_improve.`,
+    );
+  return { name, base, files };
+}
+
+@Injectable()
+export class SkillManagerTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'skill_manager',
+    description:
+      'Creates, lists, edits, toggles and deletes your own skills. A new skill can be called at once, unless it needs a secret: then an admin reviews it first.',
+    ...AUTHORING_TRAITS,
+    input,
+  });
+
+  constructor(
+    private readonly engine: RunEngine,
+    private readonly proposals: Proposals,
+    private readonly store: SkillStore,
+  ) {}
+
+  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const { tenant, args, signal } = call;
+    const { action } = args;
+    if (action === 'list') return listResult(this.store, tenant.id);
+    const caller = await this.engine.principalOf(call);
+    assertTenantWide(caller);
+    const author = authorOfCall(call, caller);
+    const name = needed('name', nameFrom(label('name', args.name)));
+    if (action === 'create' || action === 'edit') {
+      const change =
+        action === 'create' ? creation(name, args) : edit(await this.proposals.own(tenant.id, name), args);
+      return installedResult(await this.proposals.commit(author, change, signal));
+    }
+    if (action === 'delete') {
+      await this.store.remove(author, name);
+      return { output: `Deleted ${name}.`, data: { name } };
+    }
+    const current = await this.store.current(tenant.id, name);
+    if (!current) throw notFound('skill of your own');
+    const enabled = action === 'toggle' ? !current.enabled : action === 'enable';
+    await this.store.update(author, name, { enabled });
+    return { output: `${name} is ${enabled ? 'enabled' : 'disabled'}.`, data: { name, enabled } };
+  }
+}

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { defineTool, type CallOf } from '../builtin.js';
+
+const input = z.object({ message: z.string().describe('The text to send back.') });
+
+export class EchoTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'echo',
+    description: 'Sends a message back unchanged. Useful for checking a connection.',
+    tier: 'SAFE',
+    pure: true,
+    readOnly: true,
+    input,
+  });
+
+  run({ args: { message } }: CallOf<typeof input>): Promise<ToolResult> {
+    return Promise.resolve({ output: message, data: { message } });
+  }
+}

@@ -1,0 +1,118 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { invalid, type JsonObject } from '#shared/contracts';
+import { Broker, type BrokerContainer, type Owner } from '#execution/sandbox';
+import { defineTool, type CallOf } from '../builtin.js';
+
+const input = z.strictObject({
+  action: z
+    .enum(['ps', 'logs', 'inspect', 'stats', 'images', 'run', 'start', 'stop', 'restart', 'rm'])
+    .describe('What to do.'),
+  container: z.string().optional().describe('A name or id from ps. For every action but ps, images and run.'),
+  tail: z.int().min(1).max(1000).default(100).describe('logs: how many of the last lines.'),
+  image: z.string().optional().describe('run: one of those that images lists.'),
+  name: z
+    .string()
+    .regex(/^[a-zA-Z0-9][\w.-]{0,62}$/)
+    .optional()
+    .describe('run: a name to know it by.'),
+  command: z
+    .union([z.string(), z.array(z.string())])
+    .optional()
+    .describe('run: a program and its arguments, or a line for sh.'),
+  env: z
+    .record(z.string().regex(/^[A-Za-z_]\w*$/), z.string())
+    .optional()
+    .describe('run: environment variables.'),
+  wait: z.boolean().default(false).describe('run: wait for it to exit, give its output, and remove it.'),
+});
+type Call = CallOf<typeof input>;
+
+const ownerOf = ({ tenant, user }: Call): Owner => ({ tenantId: tenant.id, user });
+const shown = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
+
+function needed({ args }: Call, name: 'container' | 'image'): string {
+  const value = args[name];
+  if (value) return value;
+  throw invalid('invalid_arguments', 'Bad arguments', [
+    { path: name, message: `is needed for ${args.action}` },
+  ]);
+}
+
+@Injectable()
+export class BrokerTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'broker',
+    description:
+      'Lists, inspects, starts, stops and removes your own Docker containers. New ones come from the images that the operator allows, and have no network.',
+    tier: 'PRIVILEGED',
+    lane: 'sandbox',
+    timeoutMs: 60_000,
+    input,
+  });
+
+  constructor(private readonly broker: Broker) {}
+
+  unavailable(): string | undefined {
+    return this.broker.unavailable;
+  }
+
+  async run(call: Call): Promise<ToolResult> {
+    const { action, tail } = call.args;
+    const owner = ownerOf(call);
+    if (action === 'ps')
+      return shown({ containers: (await this.broker.list(owner)).map(({ summary }) => summary) });
+    if (action === 'images') return shown({ images: await this.broker.images() });
+    if (action === 'run') return this.create(call);
+
+    const container = await this.broker.find(owner, needed(call, 'container'));
+    switch (action) {
+      case 'logs':
+        return { output: await container.logs(tail) };
+      case 'inspect':
+      case 'stats':
+        return shown(await container[action]());
+      case 'rm':
+        await container.remove();
+        return shown({ ...container.summary, state: 'removed', status: 'Removed' });
+      default:
+        await container[action]();
+        return shown((await this.broker.find(owner, container.summary.id)).summary);
+    }
+  }
+
+  preview({ args }: Call): JsonObject {
+    return args;
+  }
+
+  private async create(call: Call): Promise<ToolResult> {
+    const { name, command, env, wait } = call.args;
+    const wanted = {
+      image: needed(call, 'image'),
+      name,
+      env,
+      command: typeof command === 'string' ? ['sh', '-c', command] : command,
+    };
+    const container = await this.broker.run(ownerOf(call), wanted, call.signal);
+    return wait ? this.outcomeOf(container, call) : shown(container.summary);
+  }
+
+  private async outcomeOf(container: BrokerContainer, { signal, args }: Call): Promise<ToolResult> {
+    try {
+      const exitCode = await container.exitCode(signal).catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+        return null;
+      });
+      const logs = await container.logs(args.tail);
+      const error = { code: 'nonzero_exit', message: `The container exited with code ${String(exitCode)}.` };
+      return {
+        output: exitCode === null ? logs : `[exit ${exitCode}]\n${logs}`,
+        data: { exitCode },
+        error: exitCode === 0 ? undefined : error,
+      };
+    } finally {
+      await container.remove();
+    }
+  }
+}

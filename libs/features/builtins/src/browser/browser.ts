@@ -1,0 +1,187 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { Config } from '#platform/config';
+import { Problem, type JsonObject } from '#shared/contracts';
+import { CallSandboxes } from '#execution/runtimes';
+import { Sandboxes, type Sandbox } from '#execution/sandbox';
+import { needed } from '../arguments.js';
+import { defineTool, type CallOf } from '../builtin.js';
+import { excerptOf, offsetSchema, pageSetUp } from '../web/excerpt.js';
+import { withScheme } from '../web/pages.js';
+import { act, furnish, type Visit } from './host.js';
+import { BrowserSessions, type SessionKey } from './sessions.js';
+
+const BUILD_MS = 1_800_000;
+const SCREENSHOT = 'screenshot.png';
+/** Room for the lines around the text. */
+const NOTE_CHARS = 2000;
+const PREVIEW_CHARS = 2000;
+
+const ACTIONS = [
+  'navigate',
+  'click',
+  'type',
+  'screenshot',
+  'capture',
+  'get_text',
+  'scroll',
+  'get_links',
+  'execute_js',
+  'back',
+  'close',
+];
+const ALIASES: Record<string, string> = {
+  open: 'navigate',
+  goto: 'navigate',
+  press: 'click',
+  tap: 'click',
+  fill: 'type',
+  input: 'type',
+};
+
+const input = z.object({
+  action: z
+    .enum([...ACTIONS, ...Object.keys(ALIASES)])
+    .describe('capture is navigate and screenshot in one. close forgets the session.'),
+  url: z
+    .string()
+    .max(8000)
+    .optional()
+    .describe('Where to go. With any other action than navigate, it goes there first.'),
+  session: z
+    .string()
+    .regex(/^[\p{L}\p{N} _.:@-]{1,100}$/u)
+    .default('default')
+    .describe('Calls with the same name share one page and its cookies.'),
+  selector: z.string().max(1000).optional().describe('A CSS selector for the element to act on or read.'),
+  text: z
+    .string()
+    .max(20_000)
+    .optional()
+    .describe("For type: the field's new content. For click without a selector: what the element says."),
+  submit: z.boolean().default(false).describe('For type: press Enter afterwards.'),
+  script: z
+    .string()
+    .max(100_000)
+    .optional()
+    .describe('For execute_js: an expression, or statements with a return.'),
+  direction: z.enum(['down', 'up', 'top', 'bottom']).default('down').describe('For scroll.'),
+  full_page: z.boolean().default(false).describe('For screenshot: the whole page, not just what is in view.'),
+  offset: offsetSchema,
+});
+type BrowserCall = CallOf<typeof input>;
+
+const isWebAddress = (url: string): boolean => /^https?:$/.test(URL.parse(url)?.protocol ?? '');
+
+function requestOf({ args }: BrowserCall): JsonObject & { action: string; url?: string } {
+  const { selector, text, submit, script, direction, full_page: fullPage } = args;
+  const action = ALIASES[args.action] ?? args.action;
+  const url = args.url ? withScheme(args.url) : undefined;
+  if (url && !isWebAddress(url))
+    throw new Problem('egress_refused', 'Only an http:// or https:// address can be opened.');
+  if (action === 'navigate') needed('url', url);
+  if (action === 'click') needed('selector or text', selector || text);
+  if (action === 'type') needed('selector and text', text === undefined ? text : selector);
+  if (action === 'execute_js') needed('script', script);
+  return { action, url, selector, text, submit, script, direction, fullPage, file: `/tmp/${SCREENSHOT}` };
+}
+
+function resultOf(
+  { args }: BrowserCall,
+  { cookies, text, failure, hasScreenshot, ...visit }: Visit,
+  maxPageChars: number,
+): ToolResult {
+  const { url, title, status = 200, restored, links = [], totalLinks = 0, value } = visit;
+  const isReading = args.action === 'get_text';
+  const excerpt =
+    text === undefined
+      ? undefined
+      : excerptOf(
+          text,
+          isReading ? args.offset : 0,
+          isReading ? Math.max(PREVIEW_CHARS, maxPageChars - NOTE_CHARS) : PREVIEW_CHARS,
+        );
+  const message = failure ?? (status >= 400 ? `The page answered HTTP ${status}.` : undefined);
+  const lines = [
+    message,
+    restored && '[The live page was gone. The session was restored from its cookies and address.]',
+    `Page: ${title.slice(0, 200)} (${url.slice(0, 500)})`,
+    excerpt?.output.replace(/Read on with (?=offset=\d+\.\]$)/, '$&get_text and '),
+    ...links.map((link) => `- ${link.text}: ${link.url}`),
+    totalLinks > links.length && `[${totalLinks - links.length} more links. Narrow them with a selector.]`,
+    value !== undefined && `Result: ${JSON.stringify(value)}`,
+    hasScreenshot && `The screenshot is attached as ${SCREENSHOT}.`,
+  ];
+  return {
+    output: lines.filter(Boolean).join('\n'),
+    data: { ...visit, session: args.session, nextOffset: excerpt?.nextOffset },
+    error: message === undefined ? undefined : { code: 'browser_failed', message },
+    truncated: Boolean(excerpt?.nextOffset) || totalLinks > links.length,
+  };
+}
+
+@Injectable()
+export class BrowserTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'browser',
+    description:
+      'Drives a real Chromium, for pages that need JavaScript, clicks or a login. The page stays open between calls.',
+    tier: 'MONITORED',
+    lane: 'sandbox',
+    affinityArgument: 'session',
+    timeoutMs: 120_000,
+    input,
+  });
+  static readonly setUp = pageSetUp;
+
+  constructor(
+    private readonly config: Config,
+    private readonly sandboxes: Sandboxes,
+    private readonly callSandboxes: CallSandboxes,
+    private readonly sessions: BrowserSessions,
+  ) {}
+
+  unavailable(): string | undefined {
+    return this.sandboxes.browserUnavailable();
+  }
+
+  async run(call: BrowserCall): Promise<ToolResult> {
+    const request = requestOf(call);
+    const key = { tenantId: call.tenant.id, user: call.user ?? '', name: call.args.session };
+    call.restartClock(BUILD_MS);
+    const chromium = await this.sandboxes.prepareBrowser();
+    call.signal.throwIfAborted();
+    call.restartClock();
+    const spec = {
+      browser: true,
+      reuse: `browser:${key.name}`,
+      limits: { memoryBytes: this.config.browserMemoryBytes, processes: this.config.browserProcesses },
+    };
+    return this.sessions.inTurn(key, async () => {
+      if (request.action === 'close')
+        return this.callSandboxes.run(call, spec, ({ sandbox }) => this.close(key, sandbox));
+      const saved = await this.sessions.load(key);
+      if (!request.url && !saved?.url)
+        throw new Problem('invalid_arguments', `The session "${key.name}" has no page open. Navigate first.`);
+      if (!saved) await this.sessions.assertRoom(key);
+      return this.callSandboxes.run(call, { ...spec, setUp: furnish }, async ({ sandbox }) => {
+        const visit = await act(sandbox, chromium, { ...request, saved, revision: call.id });
+        const url = isWebAddress(visit.url) ? visit.url : saved?.url;
+        await this.sessions.save(key, { revision: call.id, url, cookies: visit.cookies });
+        if (visit.hasScreenshot)
+          await call.attach(
+            { name: SCREENSHOT },
+            sandbox.folder('/tmp').read(SCREENSHOT, this.config.maxFileBytes),
+          );
+        return resultOf(call, visit, this.config.maxPageChars);
+      });
+    });
+  }
+
+  private async close(key: SessionKey, sandbox: Sandbox): Promise<ToolResult> {
+    await this.sessions.remove(key);
+    await sandbox.destroy();
+    return { output: `Closed the session "${key.name}".`, data: { session: key.name } };
+  }
+}

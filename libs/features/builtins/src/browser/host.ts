@@ -1,0 +1,51 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { findPackageJSON } from 'node:module';
+import { dirname, join, relative } from 'node:path';
+import { z } from 'zod';
+import { shippedPath } from '#platform/config';
+import { jsonObjectSchema, Problem, type JsonObject } from '#shared/contracts';
+import { SANDBOX_HOME, type Sandbox } from '#execution/sandbox';
+
+const HOST = 'browser/host.mjs';
+const HOST_FILES = [HOST, 'browser/actions.mjs', 'hosts/node/serve.js', 'hosts/node/package.json'];
+
+/** A page may have taken the browser over, so nothing in a reply is assumed. */
+const visitSchema = z.object({
+  url: z.string(),
+  title: z.string(),
+  cookies: z.array(jsonObjectSchema),
+  restored: z.boolean(),
+  failure: z.string().optional(),
+  status: z.int().optional(),
+  text: z.string().optional(),
+  links: z.array(z.object({ text: z.string(), url: z.string() })).optional(),
+  totalLinks: z.int().optional(),
+  value: z.unknown().optional(),
+  hasScreenshot: z.boolean().optional(),
+});
+export type Visit = z.infer<typeof visitSchema>;
+
+/** Puts the host program and Playwright, without its viewers and types, in a new sandbox. */
+export async function furnish(sandbox: Sandbox): Promise<void> {
+  const files = new Map<string, Uint8Array>();
+  for (const path of HOST_FILES) files.set(path, await readFile(shippedPath('infra/sandbox', path)));
+  const root = dirname(findPackageJSON('playwright-core', import.meta.url) ?? '');
+  for (const { parentPath, name } of await readdir(root, { recursive: true, withFileTypes: true })) {
+    const path = relative(root, join(parentPath, name));
+    if (/\.(m?js|json)$/.test(name) && !path.startsWith('lib/vite/'))
+      files.set(`node_modules/playwright-core/${path}`, await readFile(join(root, path)));
+  }
+  await sandbox.folder(SANDBOX_HOME).writeAll(files);
+}
+
+export async function act(sandbox: Sandbox, chromium: string, request: JsonObject): Promise<Visit> {
+  const reply = await sandbox.ask(
+    { argv: ['node', HOST, chromium], cwd: SANDBOX_HOME },
+    { op: 'act', ...request },
+  );
+  const { data, error } =
+    z.object({ data: visitSchema.optional(), error: z.string().optional() }).safeParse(reply).data ?? {};
+  if (data) return data;
+  await sandbox.destroy();
+  throw new Problem('sandbox_failed', `The browser failed. ${error ?? 'Its answer made no sense.'}`);
+}

@@ -1,0 +1,91 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Config } from '#platform/config';
+import { MIB, Problem, type JsonObject } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Keyring } from '#platform/keyring';
+import { Lifecycle } from '#platform/process';
+
+const DAY_MS = 86_400_000;
+
+export interface SessionKey {
+  tenantId: string;
+  user: string;
+  name: string;
+}
+
+export interface SavedSession {
+  /** The call that left it so. */
+  revision: string;
+  url?: string;
+  cookies: JsonObject[];
+}
+
+const contextOf = ({ user, name }: SessionKey): string => JSON.stringify(['browser', name, user]);
+
+/** What outlives a session's page, and whose turn it is to use that page. */
+@Injectable()
+export class BrowserSessions implements OnApplicationBootstrap {
+  private readonly lastTurns = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.lifecycle.every(DAY_MS, 'expire browser sessions', () => {
+      const lt = new Date(Date.now() - this.config.retentionDays * DAY_MS);
+      return this.database.system.browserSession.deleteMany({ where: { updatedAt: { lt } } });
+    });
+  }
+
+  /** All of a session's calls come to one worker, which runs them one after another. */
+  async inTurn<Result>(key: SessionKey, work: () => Promise<Result>): Promise<Result> {
+    const id = key.tenantId + contextOf(key);
+    const turn = (this.lastTurns.get(id) ?? Promise.resolve()).then(work, work);
+    this.lastTurns.set(id, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.lastTurns.get(id) === turn) this.lastTurns.delete(id);
+    }
+  }
+
+  async load(key: SessionKey): Promise<SavedSession | undefined> {
+    const row = await this.database.inTenant(key.tenantId, (tx) =>
+      tx.browserSession.findFirst({ where: key }),
+    );
+    return row
+      ? (JSON.parse(await this.keyring.decrypt(key.tenantId, contextOf(key), row.sealed)) as SavedSession)
+      : undefined;
+  }
+
+  async assertRoom({ tenantId }: SessionKey): Promise<void> {
+    const { maxBrowserSessions: most } = this.config;
+    if ((await this.database.inTenant(tenantId, (tx) => tx.browserSession.count())) >= most)
+      throw new Problem('too_large', `A tenant may have ${most} browser sessions. Close some first.`);
+  }
+
+  async save(key: SessionKey, session: SavedSession): Promise<void> {
+    const text = JSON.stringify(session);
+    if (text.length > MIB)
+      throw new Problem(
+        'too_large',
+        'The action was done, but the session has over 1 MiB of cookies and was not saved.',
+      );
+    const sealed = await this.keyring.encrypt(key.tenantId, contextOf(key), text);
+    await this.database.inTenant(key.tenantId, (tx) =>
+      tx.browserSession.upsert({
+        where: { tenantId_user_name: key },
+        create: { ...key, sealed },
+        update: { sealed },
+      }),
+    );
+  }
+
+  async remove(key: SessionKey): Promise<void> {
+    await this.database.inTenant(key.tenantId, (tx) => tx.browserSession.deleteMany({ where: key }));
+  }
+}

@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { Toolbox, type Runtime, type ToolResult } from '#execution/calls';
+import type { CatalogTool } from '#execution/catalog';
+import { isConnector, jsonObjectSchema, Problem, toolKey } from '#shared/contracts';
+import { RunEngine } from '#features/runs';
+import { defineTool, type CallOf } from '../builtin.js';
+
+const input = z.object({
+  connector: z.string().optional().describe('Leave it out to list the connectors.'),
+  action: z.string().optional().describe("One of the connector's tools. Leave it out to list them."),
+  params: jsonObjectSchema.default({}).describe("The action's arguments."),
+});
+type IntegrationCall = CallOf<typeof input>;
+
+function connectorList(connectors: Map<string, CatalogTool[]>): ToolResult {
+  const items = [...connectors.values()].map((tools) => ({
+    name: tools[0]?.source?.skill.name ?? '',
+    actions: tools.map(({ id }) => id),
+  }));
+  const lines = items.map(({ name, actions }) => `${name}: ${actions.join(', ')}`);
+  return { output: lines.join('\n') || 'This key may use no connector.', data: { connectors: items } };
+}
+
+function actionList(tools: CatalogTool[]): ToolResult {
+  const actions = tools.map(({ id, description, inputSchema }) => ({
+    action: id,
+    description,
+    params: inputSchema,
+  }));
+  return { output: actions.map((action) => JSON.stringify(action)).join('\n'), data: { actions } };
+}
+
+@Injectable()
+export class IntegrationTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'integration',
+    description: 'Lists the connected services and their actions, and runs an action.',
+    tier: 'CONTROLLED',
+    resumable: true,
+    input,
+  });
+
+  constructor(
+    private readonly toolbox: Toolbox,
+    private readonly engine: RunEngine,
+  ) {}
+
+  async run(call: IntegrationCall): Promise<ToolResult> {
+    const { connector, action } = call.args;
+    const principal = await this.engine.principalOf(call);
+    const permitted = (await this.toolbox.tools(principal)).filter(
+      ({ source }) => source && isConnector(source.skill),
+    );
+    const connectors = Map.groupBy(permitted, ({ source }) => toolKey(source?.skill.name ?? ''));
+    if (!connector) return connectorList(connectors);
+    const tools = connectors.get(toolKey(connector));
+    if (!tools)
+      throw new Problem(
+        'not_found',
+        `This key may use no connector named "${connector}". It may use: ${[...connectors.keys()].join(', ') || 'none'}.`,
+      );
+    if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return actionList(tools);
+
+    return this.engine.advance(call, principal, ([step]) => {
+      const child = step?.outcomes[0];
+      if (!child) return { calls: [{ tool: `${connector}__${action}`, args: call.args.params }] };
+      return { output: child.text, data: child.data, error: child.error ?? undefined };
+    });
+  }
+}

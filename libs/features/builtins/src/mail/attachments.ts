@@ -1,0 +1,49 @@
+import { posix } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { Injectable } from '@nestjs/common';
+import { Blobs, type BlobInfo } from '#platform/storage';
+import { Calls, type RunningCall } from '#execution/calls';
+import { MIB, notFound, Problem, type Principal } from '#shared/contracts';
+import { RunEngine } from '#features/runs';
+import { WorkspaceFiles } from '#execution/runtimes';
+import type { Letter } from './smtp.js';
+
+const MAX_TOTAL_BYTES = 25 * MIB;
+const ARTIFACT = /(?:^|\/artifacts\/)([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
+
+type Caller = Pick<RunningCall, 'tenant' | 'keyId' | 'user'>;
+type File = BlobInfo & { bytes: AsyncIterable<Uint8Array> };
+
+/** A call may attach only what its key could read for itself. */
+@Injectable()
+export class Attachments {
+  constructor(
+    private readonly engine: RunEngine,
+    private readonly files: WorkspaceFiles,
+    private readonly blobs: Blobs,
+    private readonly calls: Calls,
+  ) {}
+
+  /** Each source is a workspace path, or an artifact's id or address. */
+  async load(call: Caller, sources: string[]): Promise<Letter['attachments']> {
+    const attachments = [];
+    let room = MAX_TOTAL_BYTES;
+    for (const source of sources) {
+      const principal = await this.engine.principalOf(call);
+      const id = ARTIFACT.exec(source)?.[1];
+      const { name, contentType, size, bytes } = id
+        ? await this.artifact(principal, call, id)
+        : await this.files.get(principal, { path: source, user: call.user ?? undefined });
+      if ((room -= size) < 0)
+        throw new Problem('too_large', `Attachments may take ${MAX_TOTAL_BYTES / MIB} MiB in all.`);
+      attachments.push({ filename: posix.basename(name), contentType, content: await buffer(bytes) });
+    }
+    return attachments;
+  }
+
+  private async artifact(principal: Principal, { user }: Caller, id: string): Promise<File> {
+    const { callId } = await this.blobs.describe(principal.tenantId, id);
+    if (!callId || (await this.calls.read(principal, callId)).user !== user) throw notFound('artifact');
+    return this.calls.artifact(principal, callId, id);
+  }
+}

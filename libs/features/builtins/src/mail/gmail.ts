@@ -1,0 +1,160 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { Config } from '#platform/config';
+import { Problem } from '#shared/contracts';
+import { Gate, labelOf } from '#platform/egress';
+import { needed } from '../arguments.js';
+import { defineTool, type CallOf, type SetUp } from '../builtin.js';
+import { Pages } from '../web/pages.js';
+import { ACCOUNT_SECRET, accountOf, serverOf, withConnection, type Account } from './account.js';
+import { Attachments } from './attachments.js';
+import { Mailbox, type Summary } from './mailbox.js';
+import { send, type Letter } from './smtp.js';
+
+const MAX_ATTACHMENTS = 20;
+const lineSchema = z.string().max(2000).optional();
+
+// Strict, so that a password among the arguments is refused before the call, and with it the password, is recorded.
+const input = z.strictObject({
+  action: z.enum(['inbox', 'read', 'search', 'send', 'reply']).describe('read marks the message as read.'),
+  count: z
+    .int()
+    .min(1)
+    .max(50)
+    .default(10)
+    .describe('For inbox and search: how many messages to give at most.'),
+  email_id: z
+    .union([z.string(), z.int()])
+    .optional()
+    .describe('For read and reply: an id that inbox or search gave.'),
+  query: lineSchema.describe('For search: words, "phrases", from:, to:, subject: and is:unread.'),
+  folder: z.string().max(200).default('INBOX').describe('The folder to look in.'),
+  to: lineSchema.describe('Addresses, with commas between them. For reply, the default is the sender.'),
+  cc: lineSchema.describe('Addresses that get a copy.'),
+  subject: lineSchema.describe('For send.'),
+  body: z.string().optional().describe('The message, as plain text.'),
+  attachments: z
+    .union([z.string(), z.array(z.string())])
+    .optional()
+    .describe("Workspace paths, or artifacts' ids or addresses: a list, or text with commas."),
+});
+type MailCall = CallOf<typeof input>;
+
+function idOf({ args }: MailCall): string {
+  const id = String(needed('email_id', args.email_id));
+  if (!/^[1-9]\d{0,9}$/.test(id))
+    throw new Problem('invalid_arguments', 'email_id: must be an id that inbox or search gave.');
+  return id;
+}
+
+function listOf({ total, messages }: { total: number; messages: Summary[] }): ToolResult {
+  const lines = messages.map(
+    ({ id, from, subject, date, unread }) =>
+      `- id ${id}${unread ? ', unread' : ''}, ${date?.slice(0, 10) ?? 'no date'}, from ${from}: ${subject}`,
+  );
+  return {
+    output: total > 0 ? [`The newest ${messages.length} of ${total}:`, ...lines].join('\n') : 'No messages.',
+    data: { total, messages },
+  };
+}
+
+@Injectable()
+export class GmailTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'gmail',
+    description: 'Reads, searches, sends and answers email, with Gmail or any other provider.',
+    tier: 'CONTROLLED',
+    input,
+  });
+
+  static setUp({ smtpUrl, imapUrl }: Config): SetUp {
+    return {
+      secrets: [{ name: ACCOUNT_SECRET, hosts: [smtpUrl, imapUrl].map((url) => labelOf(serverOf(url))) }],
+    };
+  }
+
+  constructor(
+    private readonly config: Config,
+    private readonly gate: Gate,
+    private readonly pages: Pages,
+    private readonly attachments: Attachments,
+  ) {}
+
+  async run(call: MailCall): Promise<ToolResult> {
+    const { action, count, query, to, subject = '' } = call.args;
+    const account = await accountOf(call, this.config);
+    switch (action) {
+      case 'inbox':
+        return listOf(await this.inMailbox(call, account, (mailbox) => mailbox.newest(count)));
+      case 'search':
+        return listOf(
+          await this.inMailbox(call, account, (mailbox) =>
+            mailbox.search(needed('query', query?.trim()), count),
+          ),
+        );
+      case 'read':
+        return this.read(call, account);
+      case 'send':
+        return this.send(call, account, { to: needed('to', to), subject });
+      case 'reply': {
+        const thread = await this.inMailbox(call, account, (mailbox) => mailbox.threadOf(idOf(call)));
+        return this.send(call, account, { ...thread, to: to || thread.to });
+      }
+    }
+  }
+
+  private async read(call: MailCall, account: Account): Promise<ToolResult> {
+    const { source, ...summary } = await this.inMailbox(call, account, (mailbox) =>
+      mailbox.read(idOf(call), this.config.maxFileBytes),
+    );
+    const { text, files } = await this.pages.read(call, 'message', { bytes: source }, undefined);
+    const attachments = [];
+    for (const { name, content } of files.slice(0, MAX_ATTACHMENTS))
+      attachments.push(await call.attach({ name }, content));
+    const { from, to, date, subject } = summary;
+    const head = [`From: ${from}`, `To: ${to}`, `Date: ${date ?? 'none'}`, `Subject: ${subject}`];
+    return {
+      output: [
+        ...head,
+        ...attachments.map(({ name, id }) => `Attachment: ${name} (artifact ${id})`),
+        '',
+        text,
+      ].join('\n'),
+      data: { ...summary, text, attachments },
+      truncated: files.length > MAX_ATTACHMENTS,
+    };
+  }
+
+  private async send(
+    call: MailCall,
+    account: Account,
+    head: Omit<Letter, 'text' | 'attachments'>,
+  ): Promise<ToolResult> {
+    const { cc, body, attachments: given = [] } = call.args;
+    const sources = (typeof given === 'string' ? given.split(',') : given).flatMap(
+      (source) => source.trim() || [],
+    );
+    if (sources.length > MAX_ATTACHMENTS)
+      throw new Problem('invalid_arguments', `attachments: may be ${MAX_ATTACHMENTS} at most.`);
+    const text = sources.length > 0 ? (body ?? '') : needed('body', body);
+    const letter = { ...head, cc, text, attachments: await this.attachments.load(call, sources) };
+    const receipt = await withConnection(this.gate, call, account, 'smtp', (socket, server) =>
+      send(socket, server, account, letter),
+    );
+    const sent = `Sent to ${receipt.accepted.join(', ')}.`;
+    if (receipt.rejected.length === 0) return { output: sent, data: receipt };
+    const message = `${sent} The server refused ${receipt.rejected.join(', ')}.`;
+    return { output: message, data: receipt, error: { code: 'partly_sent', message } };
+  }
+
+  private inMailbox<Result>(
+    call: MailCall,
+    account: Account,
+    work: (mailbox: Mailbox) => Promise<Result>,
+  ): Promise<Result> {
+    return withConnection(this.gate, call, account, 'imap', (socket, server) =>
+      Mailbox.use(socket, server, account, call.args.folder, work),
+    );
+  }
+}

@@ -1,0 +1,156 @@
+import type { Socket } from 'node:net';
+import { connect as startTls } from 'node:tls';
+import type {
+  FetchMessageObject,
+  ImapFlow,
+  ImapTransport,
+  MessageAddressObject,
+  SearchObject,
+} from 'imapflow';
+import { MIB, Problem } from '#shared/contracts';
+import type { Account, Server } from './account.js';
+import type { Letter } from './smtp.js';
+
+const MAX_TERMS = 10;
+/** A tenant may name its own server, and replies are parsed on the event loop. A line holds a search's million ids. */
+const REPLY_LIMITS = { maxLineLength: 8 * MIB, maxResponseSize: 64 * MIB, maxResponseTokens: 200_000 };
+const SUMMARY = { uid: true, envelope: true, flags: true, size: true };
+
+export interface Summary {
+  id: string;
+  from: string;
+  to: string;
+  subject: string;
+  date: string | null;
+  unread: boolean;
+}
+
+const addressesOf = (addresses: MessageAddressObject[] = []): string =>
+  addresses.map(({ name, address = '' }) => (name ? `${name} <${address}>` : address)).join(', ');
+
+function summaryOf({ uid, envelope = {}, flags }: FetchMessageObject): Summary {
+  const { from, to, subject = '', date } = envelope;
+  const sentAt = date instanceof Date ? date.toISOString() : null;
+  return {
+    id: String(uid),
+    from: addressesOf(from),
+    to: addressesOf(to),
+    subject,
+    date: sentAt,
+    unread: !flags?.has('\\Seen'),
+  };
+}
+
+/** `from:ann subject:"the plan" is:unread budget`: every term must match. */
+function criteriaOf(query: string): SearchObject[] {
+  const terms = [
+    ...query.replace(/\p{Cc}/gu, ' ').matchAll(/(?:(from|to|subject|is):)?(?:"([^"]+)"|(\S+))/gi),
+  ];
+  if (terms.length > MAX_TERMS)
+    throw new Problem('invalid_arguments', `query: may have ${MAX_TERMS} terms at most.`);
+  return terms.map(([, given = 'text', phrase, word = '']) => {
+    const field = given.toLowerCase();
+    if (field !== 'is') return { [field]: phrase ?? word };
+    if (!/^(un)?read$/i.test(word))
+      throw new Problem('invalid_arguments', 'query: is: takes read or unread.');
+    return { seen: word.toLowerCase() === 'read' };
+  });
+}
+
+/** Makes ImapFlow use the gate's connection instead of opening its own. */
+function over(socket: Socket): ImapTransport {
+  const upgrade: NonNullable<ImapTransport['upgrade']> = (_, { host, servername, tls }, done) =>
+    startTls({ ...tls, host, servername, socket }, done);
+  return {
+    upgrade,
+    connect(options, done) {
+      if (options.secure) return upgrade(socket, options, done);
+      setImmediate(done);
+      return socket;
+    },
+  };
+}
+
+/** One open folder. Messages are named by UID, which stays the same as others come and go. */
+export class Mailbox {
+  private constructor(private readonly client: ImapFlow) {}
+
+  static async use<Result>(
+    socket: Socket,
+    server: Server,
+    { address, user = address, password: pass = '', ca, allowPlaintext }: Account,
+    folder: string,
+    work: (mailbox: Mailbox) => Promise<Result>,
+  ): Promise<Result> {
+    const { ImapFlow } = await import('imapflow');
+    const client = new ImapFlow({
+      ...server,
+      transport: over(socket),
+      doSTARTTLS: server.secure || allowPlaintext ? undefined : true,
+      tls: { ca },
+      auth: { user, pass },
+      logger: false,
+      disableAutoIdle: true,
+      disableCompression: true,
+      ...REPLY_LIMITS,
+    }).on('error', () => undefined);
+    try {
+      await client.connect();
+      await client.mailboxOpen(folder);
+      return await work(new Mailbox(client));
+    } finally {
+      client.close();
+    }
+  }
+
+  /** Newest first. */
+  async newest(count: number): Promise<{ total: number; messages: Summary[] }> {
+    const total = this.client.mailbox ? this.client.mailbox.exists : 0;
+    const found =
+      total > 0 ? await this.client.fetchAll(`${Math.max(1, total - count + 1)}:${total}`, SUMMARY) : [];
+    return { total, messages: found.map(summaryOf).reverse() };
+  }
+
+  async search(query: string, count: number): Promise<{ total: number; messages: Summary[] }> {
+    let matches: Set<number> | undefined;
+    for (const criteria of criteriaOf(query)) {
+      const uids = await this.client.search(criteria, { uid: true });
+      if (!uids) throw new Error('it refused the search.');
+      matches = matches?.intersection(new Set(uids)) ?? new Set(uids);
+    }
+    const newest = [...(matches ?? [])].sort((a, b) => a - b).slice(-count);
+    const found = newest.length > 0 ? await this.client.fetchAll(newest, SUMMARY, { uid: true }) : [];
+    return { total: matches?.size ?? 0, messages: found.map(summaryOf).reverse() };
+  }
+
+  /** Marks it as read. */
+  async read(id: string, maxBytes: number): Promise<Summary & { source: Buffer }> {
+    const message = await this.fetch(id, { ...SUMMARY, source: { maxLength: maxBytes } });
+    if ((message.size ?? 0) > maxBytes)
+      throw new Problem('too_large', `The message is over ${maxBytes} bytes.`);
+    await this.client.messageFlagsAdd(id, ['\\Seen'], { uid: true });
+    return { ...summaryOf(message), source: message.source ?? Buffer.alloc(0) };
+  }
+
+  /** The headers that put an answer in the message's thread. */
+  async threadOf(id: string): Promise<Omit<Letter, 'text' | 'attachments'>> {
+    const { envelope = {}, headers = '' } = await this.fetch(id, { envelope: true, headers: ['references'] });
+    const { replyTo = [], from = [], subject = '', messageId, inReplyTo = '' } = envelope;
+    const idsIn = (text: string): string[] | null => text.match(/<[^<>\s]+>/g);
+    return {
+      to: (replyTo.length > 0 ? replyTo : from).map(({ address }) => address).join(', '),
+      subject: /^re:/i.test(subject) ? subject : `Re: ${subject}`,
+      inReplyTo: messageId,
+      references: [
+        ...(idsIn(headers.toString()) ?? idsIn(inReplyTo) ?? []),
+        ...(messageId ? [messageId] : []),
+      ],
+    };
+  }
+
+  private async fetch(id: string, wanted: Parameters<ImapFlow['fetchOne']>[1]): Promise<FetchMessageObject> {
+    const message = await this.client.fetchOne(id, wanted, { uid: true });
+    if (!message) throw new Problem('not_found', `There is no message ${id} in this folder.`);
+    return message;
+  }
+}

@@ -1,0 +1,64 @@
+import type { Socket } from 'node:net';
+import { Problem } from '#shared/contracts';
+import type { Account, Server } from './account.js';
+
+export interface Letter {
+  to: string;
+  cc?: string;
+  subject: string;
+  text: string;
+  inReplyTo?: string;
+  references?: string[];
+  attachments: { filename: string; contentType: string; content: Buffer }[];
+}
+
+export interface Receipt {
+  messageId: string;
+  accepted: string[];
+  rejected: string[];
+}
+
+/** A reply's addresses come from the message, and checking them takes quadratic time. */
+const MAX_ADDRESS_CHARS = 2000;
+
+async function checkAddresses(argument: string, text: string): Promise<void> {
+  if (text.length > MAX_ADDRESS_CHARS)
+    throw new Problem('invalid_arguments', `${argument}: may have ${MAX_ADDRESS_CHARS} characters at most.`);
+  const { default: parse } = await import('nodemailer/lib/addressparser');
+  const addresses = parse(text, { flatten: true });
+  if (
+    /\p{Cc}/u.test(text) ||
+    addresses.length === 0 ||
+    addresses.some(({ address }) => !/^\S+@\S+$/.test(address))
+  )
+    throw new Problem(
+      'invalid_arguments',
+      `${argument}: must be mail addresses on one line, with commas between them.`,
+    );
+}
+
+export async function send(
+  connection: Socket,
+  server: Server,
+  account: Account,
+  letter: Letter,
+): Promise<Receipt> {
+  const { address: from, user = from, password: pass, ca, allowPlaintext } = account;
+  await checkAddresses('to', letter.to);
+  if (letter.cc) await checkAddresses('cc', letter.cc);
+  const { createTransport } = await import('nodemailer');
+  const transport = createTransport({
+    ...server,
+    connection,
+    // Otherwise it greets with this machine's name.
+    name: 'skillyard.invalid',
+    requireTLS: !allowPlaintext,
+    tls: { ca },
+    auth: pass ? { user, pass } : undefined,
+    disableFileAccess: true,
+    disableUrlAccess: true,
+  });
+  const subject = letter.subject.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
+  const { messageId, accepted, rejected } = await transport.sendMail({ ...letter, from, subject });
+  return { messageId, accepted: accepted.map(String), rejected: rejected.map(String) };
+}

@@ -1,0 +1,163 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { jsonObjectSchema, Problem } from '#shared/contracts';
+import { Graph, type Edges, type Entity } from './store/graph.js';
+import { ownerOf, type Owner } from './store/owner.js';
+import { type Edge } from './store/walk.js';
+import { label } from '../arguments.js';
+import { defineTool, type CallOf } from '../builtin.js';
+
+const MAX_DEPTH = 6;
+const nameSchema = z.string().max(200).optional();
+
+const input = z.object({
+  action: z
+    .enum([
+      'add_entity',
+      'add_relation',
+      'query',
+      'neighbours',
+      'neighbors',
+      'path',
+      'delete_entity',
+      'delete_relation',
+    ])
+    .describe('query finds relations by source, relation or target, and otherwise entities by name or type.'),
+  name: nameSchema.describe(
+    "An entity's name, in any letter case. For query, how it starts, at either end of a relation.",
+  ),
+  type: nameSchema.describe("An entity's type, such as person."),
+  properties: jsonObjectSchema.optional().describe('For add_entity: facts to add to it.'),
+  source: nameSchema.describe('The entity that a relation or a path starts at.'),
+  relation: nameSchema.describe('Such as works_at. For neighbours and path: follow only this one.'),
+  target: nameSchema.describe('The entity that it ends at.'),
+  depth: z
+    .int()
+    .min(1)
+    .max(MAX_DEPTH)
+    .optional()
+    .describe(`Steps to take. Default: 1 for neighbours, ${MAX_DEPTH} for path.`),
+  direction: z.enum(['out', 'in', 'both']).default('both').describe('Which way relations may be followed.'),
+  max_results: z
+    .int()
+    .min(1)
+    .max(200)
+    .default(50)
+    .describe('How many entities or relations to give at most.'),
+});
+type Args = z.output<typeof input>;
+
+const optionalLabel = (args: Args, name: 'name' | 'type' | keyof Edge): string | undefined =>
+  args[name] ? label(name, args[name]) : undefined;
+
+const edgeOf = ({ source, relation, target }: Args): Edge => ({
+  source: label('source', source),
+  relation: label('relation', relation),
+  target: label('target', target),
+});
+
+const edgeLine = ({ source, relation, target }: Edge): string => `${source} -${relation}-> ${target}`;
+
+function entityLine({ name, type, properties }: Entity): string {
+  return [name, type && `(${type})`, Object.keys(properties).length > 0 && JSON.stringify(properties)]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function resultOf({ edges, isPartial }: Edges, whenEmpty: string): ToolResult {
+  const more = isPartial
+    ? '\n[The graph has more than was looked at. Narrow it by relation or direction.]'
+    : '';
+  return {
+    output: (edges.map(edgeLine).join('\n') || whenEmpty) + more,
+    data: { relations: edges },
+    truncated: isPartial,
+  };
+}
+
+@Injectable()
+export class KnowledgeGraphTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'knowledge_graph',
+    description:
+      "Keeps this user's entities and the relations between them, and finds neighbours and shortest paths.",
+    tier: 'CONTROLLED',
+    input,
+  });
+
+  constructor(private readonly graph: Graph) {}
+
+  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const { args } = call;
+    const owner = ownerOf(call);
+    const route = { direction: args.direction, relation: optionalLabel(args, 'relation') };
+    switch (args.action) {
+      case 'add_entity': {
+        const entity = await this.graph.addEntity(
+          owner,
+          label('name', args.name),
+          optionalLabel(args, 'type'),
+          args.properties,
+        );
+        return { output: `Stored ${entityLine(entity)}`, data: entity };
+      }
+      case 'add_relation':
+        await this.graph.addRelation(owner, edgeOf(args));
+        return { output: `Stored ${edgeLine(edgeOf(args))}`, data: edgeOf(args) };
+      case 'delete_entity':
+        await this.graph.removeEntity(owner, label('name', args.name));
+        return { output: 'Deleted the entity and its relations.' };
+      case 'delete_relation':
+        await this.graph.removeRelation(owner, edgeOf(args));
+        return { output: 'Deleted the relation.' };
+      case 'query':
+        return this.query(owner, args);
+      case 'neighbours':
+      case 'neighbors': {
+        const found = await this.graph.neighbours(
+          owner,
+          label('name', args.name),
+          { ...route, depth: args.depth ?? 1 },
+          args.max_results,
+        );
+        return resultOf(found, 'It has no such relations.');
+      }
+      case 'path': {
+        const { depth = MAX_DEPTH } = args;
+        const found = await this.graph.path(
+          owner,
+          label('source', args.source),
+          label('target', args.target),
+          { ...route, depth },
+        );
+        return resultOf(found, `No path was found within ${depth} steps.`);
+      }
+    }
+  }
+
+  private async query(owner: Owner, args: Args): Promise<ToolResult> {
+    const [source, relation, target, prefix, type] = (
+      ['source', 'relation', 'target', 'name', 'type'] as const
+    ).map((name) => optionalLabel(args, name));
+    const limit = args.max_results;
+    if (source ?? relation ?? target) {
+      if (type)
+        throw new Problem(
+          'invalid_arguments',
+          'type: finds entities, so it cannot go with source, relation or target.',
+        );
+      return resultOf(
+        await this.graph.relations(owner, { source, relation, target, prefix }, limit),
+        'No relation matches.',
+      );
+    }
+    const found = await this.graph.entities(owner, { prefix, type }, limit + 1);
+    const entities = found.slice(0, limit);
+    return {
+      output: entities.map(entityLine).join('\n') || 'No entity matches.',
+      data: { entities },
+      truncated: found.length > limit,
+    };
+  }
+}

@@ -1,0 +1,185 @@
+import { Injectable } from '@nestjs/common';
+import { KIB, Problem, type JsonObject } from '#shared/contracts';
+import { Database, Prisma, type Entity as EntityRow, type Transaction } from '#platform/database';
+import type { Owner } from './owner.js';
+import { Quota } from './quota.js';
+import { pathTo, walk, type Edge, type Route } from './walk.js';
+
+export type { Edge, Route };
+
+const MAX_PROPERTY_CHARS = 16 * KIB;
+const LAST_CHARACTER = '\u{10ffff}';
+
+export interface Entity {
+  name: string;
+  type: string | null;
+  properties: JsonObject;
+}
+
+/** `isPartial` says that there is more than was looked at. */
+export interface Edges {
+  edges: Edge[];
+  isPartial: boolean;
+}
+
+const keyOf = (name: string): string => name.normalize().toLowerCase();
+const optionalKey = (name?: string): string | typeof Prisma.skip => (name ? keyOf(name) : Prisma.skip);
+const startingWith = (prefix: string): { gte: string; lt: string } => ({
+  gte: keyOf(prefix),
+  lt: keyOf(prefix) + LAST_CHARACTER,
+});
+const keysOf = ({ source, relation, target }: Edge): Edge => ({
+  source: keyOf(source),
+  relation: keyOf(relation),
+  target: keyOf(target),
+});
+const entityOf = ({ name, type, properties }: EntityRow): Entity => ({
+  name,
+  type,
+  properties: JSON.parse(properties) as JsonObject,
+});
+
+async function ensure(tx: Transaction, owner: Owner, ...names: string[]): Promise<void> {
+  // In one order, so that two writers cannot each wait for the other.
+  const data = names
+    .map((name) => ({ ...owner, key: keyOf(name), name }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1));
+  await tx.entity.createMany({ data, skipDuplicates: true });
+}
+
+async function keyOfKnown(tx: Transaction, owner: Owner, name: string): Promise<string> {
+  const key = keyOf(name);
+  if (await tx.entity.count({ where: { ...owner, key } })) return key;
+  throw new Problem('not_found', `There is no entity named "${name}".`);
+}
+
+async function withNames(tx: Transaction, owner: Owner, edges: Edge[]): Promise<Edge[]> {
+  const keys = edges.flatMap(({ source, target }) => [source, target]);
+  const rows = await tx.entity.findMany({
+    where: { ...owner, key: { in: keys } },
+    select: { key: true, name: true },
+  });
+  const names = new Map(rows.map(({ key, name }) => [key, name]));
+  return edges.map(({ source, relation, target }) => ({
+    source: names.get(source) ?? source,
+    relation,
+    target: names.get(target) ?? target,
+  }));
+}
+
+/** Named entities and the relations between them. Names are compared without regard to letter case. */
+@Injectable()
+export class Graph {
+  constructor(
+    private readonly database: Database,
+    private readonly quota: Quota,
+  ) {}
+
+  /** Properties are added to those that it has. */
+  async addEntity(owner: Owner, name: string, type?: string, added: JsonObject = {}): Promise<Entity> {
+    await this.quota.assertRoom(owner, 'entities');
+    const where = { tenantId_user_key: { ...owner, key: keyOf(name) } };
+    return this.database.inTenant(owner.tenantId, async (tx) => {
+      await ensure(tx, owner, name);
+      const locked = await tx.entity.update({ where, data: { name, type: optionalKey(type) } });
+      const properties = JSON.stringify({ ...entityOf(locked).properties, ...added });
+      if (properties.length > MAX_PROPERTY_CHARS)
+        throw new Problem('too_large', `An entity's properties may take ${MAX_PROPERTY_CHARS} characters.`);
+      return entityOf(await tx.entity.update({ where, data: { properties } }));
+    });
+  }
+
+  /** Makes the entities too, if they are new. */
+  async addRelation(owner: Owner, edge: Edge): Promise<void> {
+    await this.quota.assertRoom(owner, 'entities', 'relations');
+    await this.database.inTenant(owner.tenantId, async (tx) => {
+      await ensure(tx, owner, edge.source, edge.target);
+      await tx.relation.createMany({ data: { ...owner, ...keysOf(edge) }, skipDuplicates: true });
+    });
+  }
+
+  /** Its relations go with it. */
+  async removeEntity(owner: Owner, name: string): Promise<void> {
+    await this.database.inTenant(owner.tenantId, async (tx) =>
+      tx.entity.deleteMany({ where: { ...owner, key: await keyOfKnown(tx, owner, name) } }),
+    );
+  }
+
+  async removeRelation(owner: Owner, edge: Edge): Promise<void> {
+    const { count } = await this.database.inTenant(owner.tenantId, (tx) =>
+      tx.relation.deleteMany({ where: { ...owner, ...keysOf(edge) } }),
+    );
+    if (count === 0) throw new Problem('not_found', 'There is no such relation.');
+  }
+
+  /** Those whose name starts with `prefix`. */
+  async entities(
+    owner: Owner,
+    { prefix = '', type }: { prefix?: string; type?: string },
+    limit: number,
+  ): Promise<Entity[]> {
+    const key = startingWith(prefix);
+    const rows = await this.database.inTenant(owner.tenantId, (tx) =>
+      tx.entity.findMany({
+        where: { ...owner, key, type: optionalKey(type) },
+        orderBy: { key: 'asc' },
+        take: limit,
+      }),
+    );
+    return rows.map(entityOf);
+  }
+
+  /** With `prefix`, those that have such a name at either end. */
+  relations(
+    owner: Owner,
+    { source, relation, target, prefix }: Partial<Edge> & { prefix?: string },
+    limit: number,
+  ): Promise<Edges> {
+    const where = {
+      ...owner,
+      source: optionalKey(source),
+      relation: optionalKey(relation),
+      target: optionalKey(target),
+      OR: prefix ? [{ source: startingWith(prefix) }, { target: startingWith(prefix) }] : Prisma.skip,
+    };
+    return this.database.inTenant(owner.tenantId, async (tx) => {
+      const found = await tx.relation.findMany({ where, orderBy: { source: 'asc' }, take: limit + 1 });
+      return { edges: await withNames(tx, owner, found.slice(0, limit)), isPartial: found.length > limit };
+    });
+  }
+
+  /** The relations around an entity, nearest first. */
+  neighbours(owner: Owner, name: string, route: Route, limit: number): Promise<Edges> {
+    return this.database.inTenant(owner.tenantId, async (tx) => {
+      const start = await keyOfKnown(tx, owner, name);
+      const { edges, isPartial } = await walk(
+        tx,
+        owner,
+        start,
+        normalised(route),
+        (found) => found.edges.length > limit,
+      );
+      return {
+        edges: await withNames(tx, owner, edges.slice(0, limit)),
+        isPartial: isPartial || edges.length > limit,
+      };
+    });
+  }
+
+  /** A shortest path, or no edges if none was found. */
+  path(owner: Owner, from: string, to: string, route: Route): Promise<Edges> {
+    return this.database.inTenant(owner.tenantId, async (tx) => {
+      const [start, goal] = [await keyOfKnown(tx, owner, from), await keyOfKnown(tx, owner, to)];
+      if (start === goal) throw new Problem('invalid_arguments', 'source and target are the same entity.');
+      const { reachedBy, isPartial } = await walk(tx, owner, start, normalised(route), (found) =>
+        found.reachedBy.has(goal),
+      );
+      return {
+        edges: await withNames(tx, owner, pathTo(goal, reachedBy)),
+        isPartial: isPartial && !reachedBy.has(goal),
+      };
+    });
+  }
+}
+
+const normalised = (route: Route): Route => ({ ...route, relation: route.relation && keyOf(route.relation) });

@@ -1,0 +1,122 @@
+import { buffer } from 'node:stream/consumers';
+import { Readable } from 'node:stream';
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { Config } from '#platform/config';
+import { ARTIFACT_TOOL, notFound, Problem, type Call } from '#shared/contracts';
+import { CallFiles, type OpenFile } from '#execution/runtimes';
+import { OverrunError, runInThread, type JobFor } from '#platform/process';
+import { defineTool, type CallOf, type SetUp } from '../builtin.js';
+import { offsetSchema } from '../web/excerpt.js';
+import type { selectJson } from './select.js';
+import { readTextPage } from './text-page.js';
+
+/** Room for the note that says how to read on. */
+const NOTE_CHARS = 100;
+
+const SELECT: JobFor<typeof selectJson> = {
+  module: 'dist/libs/features/builtins/src/results/select.js',
+  name: 'selectJson',
+  timeoutMs: 10_000,
+};
+
+const input = z.object({
+  id: z.string().describe('The id of an artifact, or of the call itself.'),
+  offset: offsetSchema,
+  select: z
+    .string()
+    .max(4000)
+    .optional()
+    .describe('A JMESPath expression that picks from JSON, such as items[?open].title or keys(@).'),
+  saveTo: z.string().optional().describe('A path in the workspace, /data, to copy it to.'),
+});
+type ArtifactCall = CallOf<typeof input>;
+
+function inMemory(name: string, contentType: string, text: string): OpenFile {
+  const bytes = Buffer.from(text);
+  return { name, contentType, size: bytes.length, read: () => [bytes] };
+}
+
+/** Which of a call's results its id stands for: an artifact's id, or a file made of its output or data. */
+function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): string | OpenFile {
+  const overflow = (name: string): string | undefined =>
+    call.truncated ? call.artifacts.findLast((artifact) => artifact.name === name)?.id : undefined;
+  const [wholeOutput, wholeData] = [overflow('output.txt'), overflow('data.json')];
+  const [file, another] = call.artifacts.filter(({ id }) => id !== wholeOutput && id !== wholeData);
+  if (select && call.data !== null)
+    return inMemory('data.json', 'application/json', JSON.stringify(call.data));
+  if (select && wholeData) return wholeData;
+  if ((select || saveTo) && file) {
+    if (another)
+      throw new Problem('invalid_arguments', "id: this call left several files. Give one's own id.");
+    return file.id;
+  }
+  return wholeOutput ?? inMemory('output.txt', 'text/plain', call.output);
+}
+
+@Injectable()
+export class ArtifactTool implements Runtime {
+  static readonly tool = defineTool({
+    name: ARTIFACT_TOOL,
+    description:
+      'Works on what an earlier call left: reads on through a long output or a text file, picks from JSON with select, or copies it into the workspace with saveTo.',
+    tier: 'MONITORED',
+    timeoutMs: 120_000,
+    input,
+  });
+
+  static setUp({ maxOutputChars }: Config): SetUp {
+    return { maxOutputChars: maxOutputChars + NOTE_CHARS };
+  }
+
+  constructor(
+    private readonly config: Config,
+    private readonly files: CallFiles,
+  ) {}
+
+  async run(call: ArtifactCall): Promise<ToolResult> {
+    const { offset, select, saveTo } = call.args;
+    if (offset > 0 && (select || saveTo))
+      throw new Problem('invalid_arguments', 'offset: is for reading, and cannot go with select or saveTo.');
+    const file = await this.find(call);
+    const json = select && (await this.select(call, file, select));
+    if (saveTo) {
+      const source = json ? inMemory('data.json', 'application/json', json) : file;
+      const saved = await this.files.save(call, source, saveTo);
+      return { output: `Saved ${saved.size} bytes to ${saved.path}`, data: saved };
+    }
+    if (json)
+      return json.length > call.maxDataBytes
+        ? { output: json, dataJson: json }
+        : { output: json, data: JSON.parse(json) };
+    const { text, nextOffset } = await readTextPage(file, offset, this.config.maxOutputChars);
+    const note = nextOffset === null ? '' : `\n[More follows. Read on with offset=${nextOffset}.]`;
+    return { output: text + note, data: { name: file.name, size: file.size, nextOffset } };
+  }
+
+  private async find(call: ArtifactCall): Promise<OpenFile> {
+    const artifact = await this.files.findArtifact(call, call.args.id);
+    if (artifact) return artifact;
+    const earlier = await this.files.findCall(call, call.args.id);
+    if (earlier && !earlier.finishedAt) throw new Problem('conflict', 'That call has not ended yet.');
+    const result = earlier && pickResult(earlier, call.args);
+    const file = typeof result === 'string' ? await this.files.findArtifact(call, result) : result;
+    if (!file) throw notFound('artifact');
+    return file;
+  }
+
+  private async select(
+    { tenant, signal, maxFileBytes }: ArtifactCall,
+    file: OpenFile,
+    expression: string,
+  ): Promise<string> {
+    const bytes = await buffer(Readable.from(file.read()));
+    try {
+      return await runInThread(SELECT, tenant.id, { bytes, expression, maxChars: maxFileBytes }, signal);
+    } catch (error) {
+      if (!(error instanceof OverrunError)) throw error;
+      throw new Problem('too_large', `select was stopped. ${error.message}. Try a simpler expression.`);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { search, type JSONValue } from '@jmespath-community/jmespath';
+import { measureNesting, MAX_RESULT_DEPTH, messageOf, Problem, quoteLongIntegers } from '#shared/contracts';
+
+function parse(bytes: Uint8Array): JSONValue {
+  try {
+    return JSON.parse(quoteLongIntegers(new TextDecoder().decode(bytes))) as JSONValue;
+  } catch {
+    throw new Problem(
+      'invalid_arguments',
+      'select: this is not JSON. Read it with offset, or copy it with saveTo.',
+    );
+  }
+}
+
+function evaluate(value: JSONValue, expression: string): JSONValue {
+  try {
+    return search(value, expression);
+  } catch (error) {
+    if (error instanceof RangeError) throw error;
+    throw new Problem('invalid_arguments', `select: is not usable as JMESPath here. ${messageOf(error)}`);
+  }
+}
+
+/** Runs on a thread. Gives JSON text, which costs less to hand over than a large value. */
+export function selectJson(input: { bytes: Uint8Array; expression: string; maxChars: number }): string {
+  // Wrapped, so that what JSON cannot hold becomes null.
+  const json = JSON.stringify([evaluate(parse(input.bytes), input.expression)]).slice(1, -1);
+  if (json.length > input.maxChars || measureNesting(json).deepest >= MAX_RESULT_DEPTH)
+    throw new Problem('too_large', 'What select picks is too large or too deeply nested. Pick less.');
+  return json;
+}

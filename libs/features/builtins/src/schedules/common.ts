@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import type { ToolResult } from '#execution/calls';
+import type { ScheduleInfo } from '#shared/contracts';
+import { localTime } from '#features/schedules';
+
+export const phraseSchema = z.string().max(200);
+
+export const timezoneSchema = phraseSchema
+  .optional()
+  .describe(
+    "The IANA time zone that times are meant in, such as Europe/Madrid. Default: the server's setting.",
+  );
+
+export function lineOf({ id, name, status, when, timeZone, nextAt, lastError }: ScheduleInfo): string {
+  const state = nextAt ? `next at ${localTime(nextAt, timeZone)}` : status;
+  return `"${name}": ${when}, ${state} (id ${id})${lastError ? ` Last error: ${lastError}` : ''}`;
+}
+
+export function resultOf(verb: string, schedule: ScheduleInfo): ToolResult {
+  return { output: `${verb} ${lineOf(schedule)}`, data: schedule };
+}
+
+export function listOf(what: string, schedules: ScheduleInfo[]): ToolResult {
+  return {
+    output: schedules.map((schedule) => `- ${lineOf(schedule)}`).join('\n') || `There are no ${what}.`,
+    data: { [what]: schedules },
+  };
+}

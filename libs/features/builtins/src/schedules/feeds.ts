@@ -1,0 +1,48 @@
+import { hash } from 'node:crypto';
+import type { Observation } from '#features/schedules';
+import type { Fetcher, Pages } from '../web/pages.js';
+import type { Feed } from '../web/readers/feed.js';
+
+/** Well above the items in a feed, so that one which drops out and comes back is still known. */
+const MAX_SEEN = 5000;
+
+interface Validators {
+  etag?: string;
+  lastModified?: string;
+}
+
+export interface FeedState extends Validators {
+  seen: string[];
+}
+
+/** A feed that has not changed has no items. */
+export async function readFeed(
+  pages: Pages,
+  call: Fetcher,
+  url: string,
+  { etag, lastModified }: Validators = {},
+): Promise<Feed & Validators> {
+  const page = await pages.get(call, url, {
+    ...(etag && { 'if-none-match': etag }),
+    ...(lastModified && { 'if-modified-since': lastModified }),
+  });
+  if (page.status === 304) return { title: '', items: [], etag, lastModified };
+  return {
+    ...(await pages.read(call, 'feed', page, undefined)),
+    etag: page.headers.etag,
+    lastModified: page.headers['last-modified'],
+  };
+}
+
+export function newItems(
+  { seen }: FeedState,
+  { items, etag, lastModified }: Feed & Validators,
+): Observation<FeedState> {
+  const known = new Set(seen);
+  const current = new Map(items.map((item) => [hash('sha256', item.id, 'base64').slice(0, 16), item]));
+  return {
+    state: { etag, lastModified, seen: [...new Set([...current.keys(), ...seen])].slice(0, MAX_SEEN) },
+    // Feeds put the newest first, and events go in the order that things happened.
+    hits: [...current].flatMap(([digest, item]) => (known.has(digest) ? [] : { ...item })).reverse(),
+  };
+}

@@ -1,0 +1,35 @@
+import { Problem, type JsonObject } from '#shared/contracts';
+import type { Observation } from '#features/schedules';
+import type { Fetcher, Pages } from '../web/pages.js';
+
+export type PriceAlert = JsonObject & {
+  symbol: string;
+  url: string;
+  path: string;
+  above?: number;
+  below?: number;
+};
+
+export interface PriceState {
+  price: number;
+}
+
+export async function readPrice(pages: Pages, call: Fetcher, { url, path }: PriceAlert): Promise<number> {
+  const page = await pages.get(call, url, { accept: 'application/json' });
+  const price = await pages.read(call, 'jsonNumber', page, path);
+  if (price !== undefined) return price;
+  throw new Problem('upstream_failed', `The price source has no number at ${path}.`);
+}
+
+export function crossings(
+  { symbol, above, below }: PriceAlert,
+  { price: previous }: PriceState,
+  price: number,
+): Observation<PriceState> {
+  const hits = [];
+  if (above !== undefined && previous < above && price >= above)
+    hits.push({ crossed: 'above', threshold: above });
+  if (below !== undefined && previous > below && price <= below)
+    hits.push({ crossed: 'below', threshold: below });
+  return { state: { price }, hits: hits.map((hit) => ({ symbol, price, previous, ...hit })) };
+}

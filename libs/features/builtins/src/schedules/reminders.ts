@@ -1,0 +1,97 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
+import { Config } from '#platform/config';
+import { storable } from '#shared/contracts';
+import { readTiming, Schedules } from '#features/schedules';
+import { defineTool, failed, type CallOf } from '../builtin.js';
+import { lineOf, listOf, phraseSchema, resultOf, timezoneSchema } from './common.js';
+
+const createInput = z.object({
+  text: z.string().min(1).max(4000).describe('What to be reminded of.'),
+  due: phraseSchema
+    .optional()
+    .describe(
+      'An ISO time or a phrase: "in 20 minutes", "friday at 9am". Without due or repeat it is only listed.',
+    ),
+  repeat: phraseSchema
+    .optional()
+    .describe('An interval ("2h"), a phrase ("every weekday at 9am") or a cron expression.'),
+  timezone: timezoneSchema,
+});
+
+@Injectable()
+export class CreateReminderTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'create_reminder',
+    description: 'Sets a reminder. When it is due it arrives as a reminder.fired event.',
+    tier: 'CONTROLLED',
+    input: createInput,
+  });
+
+  constructor(
+    private readonly config: Config,
+    private readonly schedules: Schedules,
+  ) {}
+
+  async run(call: CallOf<typeof createInput>): Promise<ToolResult> {
+    const { text, due: at, repeat, timezone: timeZone = this.config.timeZone } = call.args;
+    const reminder = await this.schedules.create(await this.schedules.scopeOf(call, 'reminder'), {
+      kind: 'reminder',
+      name: storable(text.replace(/\s+/g, ' ').slice(0, 200)),
+      timing: await readTiming({ at, repeat, timeZone }),
+      details: { text },
+    });
+    return resultOf('Set the reminder', reminder);
+  }
+}
+
+@Injectable()
+export class ListRemindersTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'list_reminders',
+    description: 'Lists the reminders that are still to come.',
+    tier: 'CONTROLLED',
+    readOnly: true,
+    input: z.object({}),
+  });
+
+  constructor(private readonly schedules: Schedules) {}
+
+  async run(call: RunningCall): Promise<ToolResult> {
+    return listOf('reminders', await this.schedules.current(await this.schedules.scopeOf(call, 'reminder')));
+  }
+}
+
+const deleteInput = z.object({
+  keyword: z.string().min(1).max(4000).describe("The reminder's id, or words that only its text has."),
+});
+
+@Injectable()
+export class DeleteReminderTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'delete_reminder',
+    description: 'Deletes one reminder.',
+    tier: 'CONTROLLED',
+    input: deleteInput,
+  });
+
+  constructor(private readonly schedules: Schedules) {}
+
+  async run(call: CallOf<typeof deleteInput>): Promise<ToolResult> {
+    const scope = await this.schedules.scopeOf(call, 'reminder');
+    const keyword = call.args.keyword.toLowerCase();
+    const matches = (await this.schedules.current(scope)).filter(
+      ({ id, details }) => id === keyword || String(details.text).toLowerCase().includes(keyword),
+    );
+    const [reminder, another] = matches;
+    if (!reminder) return failed('not_found', `No reminder matches "${call.args.keyword}".`);
+    if (another)
+      return failed(
+        'conflict',
+        `Several reminders match. Give the id of one:\n${matches.map(lineOf).join('\n')}`,
+      );
+    await this.schedules.remove(scope, reminder.id);
+    return { output: `Deleted the reminder "${reminder.name}".`, data: reminder };
+  }
+}

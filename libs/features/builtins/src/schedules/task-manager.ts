@@ -1,0 +1,141 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { Toolbox, type Runtime, type ToolResult } from '#execution/calls';
+import { checkArguments } from '#execution/catalog';
+import { Config } from '#platform/config';
+import { jsonObjectSchema, Problem, RUN_TOOL, type ScheduleInfo } from '#shared/contracts';
+import { holdsAllRightsOf, Keys } from '#security/identity';
+import { Models, NO_MODEL } from '#execution/models';
+import { RunEngine } from '#features/runs';
+import { readTiming, Schedules, type TaskDetails, type UserScope } from '#features/schedules';
+import { label, needed } from '../arguments.js';
+import { defineTool, type CallOf } from '../builtin.js';
+import { listOf, phraseSchema, resultOf, timezoneSchema } from './common.js';
+
+const input = z.object({
+  action: z
+    .enum(['create', 'list', 'update', 'delete', 'delete_all', 'pause', 'resume', 'trigger'])
+    .describe('trigger runs the task now.'),
+  name: phraseSchema.optional().describe("The task's name, or its id."),
+  tool: phraseSchema.optional().describe('The tool to call each time.'),
+  args: jsonObjectSchema.optional().describe("That tool's arguments."),
+  instruction: z
+    .string()
+    .max(20_000)
+    .optional()
+    .describe('Instead of tool: what an agent should do each time. Needs a model.'),
+  interval: phraseSchema
+    .optional()
+    .describe(
+      'An interval of a minute or more ("2h"), a phrase ("every weekday at 9am") or a cron expression.',
+    ),
+  at_time: phraseSchema
+    .optional()
+    .describe('When it first runs, as an ISO time or a phrase. Without interval it runs once.'),
+  timezone: timezoneSchema,
+  new_name: phraseSchema.optional().describe('For update.'),
+});
+type TaskCall = CallOf<typeof input>;
+
+@Injectable()
+export class TaskManagerTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'task_manager',
+    description:
+      "Schedules calls of a tool, once or repeatedly, with this key's rights. Each result arrives as a task.finished event.",
+    tier: 'CONTROLLED',
+    timeoutMs: 15_000,
+    input,
+  });
+
+  constructor(
+    private readonly config: Config,
+    private readonly schedules: Schedules,
+    private readonly toolbox: Toolbox,
+    private readonly models: Models,
+    private readonly keys: Keys,
+    private readonly engine: RunEngine,
+  ) {}
+
+  async run(call: TaskCall): Promise<ToolResult> {
+    const { action, name } = call.args;
+    const scope = await this.schedules.scopeOf(call, 'task');
+    if (action === 'create') return resultOf('Created the task', await this.create(call, scope));
+    if (action === 'list') return listOf('tasks', await this.schedules.current(scope));
+    if (action === 'delete_all') {
+      const tasks = await this.schedules.current(scope);
+      for (const { id } of tasks) await this.schedules.remove(scope, id);
+      return { output: `Tasks deleted: ${tasks.length}.`, data: { deleted: tasks.length } };
+    }
+    const task = await this.schedules.named(scope, label('name', name));
+    switch (action) {
+      case 'update':
+        return resultOf('Updated', await this.update(call, scope, task));
+      case 'pause':
+        return resultOf('Paused', await this.schedules.pause(scope, task.id));
+      case 'resume':
+      case 'trigger':
+        await this.assertMayStart(call, task);
+        return resultOf(
+          action === 'resume' ? 'Resumed' : 'Triggered',
+          await this.schedules[action](scope, task.id),
+        );
+      case 'delete':
+        await this.schedules.remove(scope, task.id);
+        return { output: `Deleted the task "${task.name}".`, data: task };
+    }
+  }
+
+  private async create(call: TaskCall, scope: UserScope): Promise<ScheduleInfo> {
+    const { name, interval: repeat, at_time: at, timezone: timeZone = this.config.timeZone } = call.args;
+    needed('interval or at_time', repeat?.trim() || at?.trim());
+    return this.schedules.create(scope, {
+      kind: 'task',
+      name: label('name', name),
+      timing: await readTiming({ at, repeat, timeZone }),
+      details: await this.detailsOf(call),
+    });
+  }
+
+  private async update(call: TaskCall, scope: UserScope, task: ScheduleInfo): Promise<ScheduleInfo> {
+    const { new_name: name, interval: repeat, at_time: at, timezone } = call.args;
+    // A new time alone would quietly turn a repeating task into a single one.
+    if ((at || timezone) && task.when !== 'once') needed('interval', repeat);
+    if (timezone) needed('interval or at_time', repeat || at);
+    return this.schedules.update(scope, task.id, {
+      name: name && label('new_name', name),
+      timing:
+        repeat || at ? await readTiming({ at, repeat, timeZone: timezone ?? task.timeZone }) : undefined,
+      details: await this.detailsOf(call, task.details as TaskDetails),
+    });
+  }
+
+  /** What could never run is refused now, while there is someone to tell. */
+  private async detailsOf(call: TaskCall, before?: TaskDetails): Promise<TaskDetails> {
+    const { instruction, tool: given } = call.args;
+    if (instruction && given) throw new Problem('invalid_arguments', 'Give tool or instruction, not both.');
+    const principal = await this.engine.principalOf(call);
+    const tool = await this.toolbox.resolve(
+      principal,
+      instruction ? RUN_TOOL : needed('tool or instruction', given ?? before?.tool),
+    );
+    if (!(await this.toolbox.tools(principal)).some(({ name }) => name === tool.name))
+      throw new Problem('tool_not_allowed', `This key may not call ${tool.name}, so it cannot schedule it.`);
+    if (tool.needsModel && !(await this.models.of(call.tenant.id)))
+      throw new Problem('model_not_set', NO_MODEL);
+    const args = instruction
+      ? { prompt: instruction }
+      : (call.args.args ?? (tool.name === before?.tool ? before.args : {}));
+    await checkArguments(call.tenant.id, tool, args);
+    return { tool: tool.name, args };
+  }
+
+  private async assertMayStart(call: TaskCall, { keyId, name }: ScheduleInfo): Promise<void> {
+    const maker = await this.keys.current(call.tenant.id, keyId);
+    if (maker && !holdsAllRightsOf(await this.engine.principalOf(call), maker))
+      throw new Problem(
+        'forbidden',
+        `"${name}" has rights that this key lacks. Update it to run it with this key's.`,
+      );
+  }
+}

@@ -1,0 +1,103 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { fileReferenceSchema, isJsonObject, Problem, type JsonObject } from '#shared/contracts';
+import { Gate } from '#platform/egress';
+import {
+  CallFiles,
+  encodeRequest,
+  httpResult,
+  parseFileArgument,
+  previewRequest,
+  summarizeResponse,
+  type HttpRequest,
+} from '#execution/runtimes';
+import { defineTool, type CallOf } from '../builtin.js';
+
+const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
+const CONTENT_TYPES = {
+  json: 'application/json',
+  form: 'application/x-www-form-urlencoded',
+  text: 'text/plain; charset=utf-8',
+};
+
+const input = z.object({
+  url: z.string().describe('A full http:// or https:// address.'),
+  method: z
+    .enum([...METHODS, ...METHODS.map((method) => method.toLowerCase())])
+    .default('GET')
+    .describe('The HTTP method.'),
+  body: z
+    .union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())])
+    .optional()
+    .describe('Text is sent as it is; an object is encoded as content_type says.'),
+  file: fileReferenceSchema
+    .optional()
+    .describe('A file to send as the body: give one of path, artifact and base64.'),
+  headers: z.record(z.string(), z.string()).optional().describe('Header names and values.'),
+  content_type: z.enum(['json', 'form', 'text']).default('json').describe('What the body is.'),
+});
+type Args = z.output<typeof input>;
+
+function encode({ body, content_type }: Args): string | undefined {
+  if (body === undefined || typeof body === 'string') return body || undefined;
+  if (content_type !== 'form' || !isJsonObject(body)) return JSON.stringify(body);
+  const fields = Object.entries(body).map(([name, value]): [string, string] => [
+    name,
+    typeof value === 'string' ? value : JSON.stringify(value),
+  ]);
+  return new URLSearchParams(fields).toString();
+}
+
+function buildRequest(args: Args): HttpRequest {
+  const { url, file } = args;
+  const method = args.method.toUpperCase();
+  const text = encode(args);
+  const headers = new Headers(args.headers);
+  if (file && text !== undefined) throw new Problem('invalid_arguments', 'Give either body or file.');
+  if (file && ['GET', 'HEAD'].includes(method))
+    throw new Problem('invalid_arguments', `file: needs a method such as POST or PUT, not ${method}.`);
+  if (text !== undefined && !headers.has('content-type'))
+    headers.set('content-type', CONTENT_TYPES[args.content_type]);
+  const body = file ? { file: parseFileArgument('file', file) } : text;
+  return { url, method, headers: Object.fromEntries(headers), body };
+}
+
+async function readReply(call: CallOf<typeof input>, response: Response): Promise<ToolResult> {
+  const { status } = response;
+  const head = { status, headers: Object.fromEntries(response.headers) };
+  const result = await httpResult(call, response);
+  return {
+    ...result,
+    output: `HTTP ${status}\n${result.output}`,
+    data: { ...head, body: result.data },
+    dataJson: result.dataJson && `${JSON.stringify(head).slice(0, -1)},"body":${result.dataJson}}`,
+    response: summarizeResponse(response),
+  };
+}
+
+@Injectable()
+export class HttpRequestTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'http_request',
+    description: 'Sends an HTTP request to a public address and gives the status and body of the reply.',
+    tier: 'RESTRICTED',
+    input,
+  });
+
+  constructor(
+    private readonly gate: Gate,
+    private readonly files: CallFiles,
+  ) {}
+
+  run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const request = buildRequest(call.args);
+    return this.files.using(call, async (open) =>
+      readReply(call, await this.gate.fetch(request.url, await encodeRequest(request, open), call.egress)),
+    );
+  }
+
+  preview({ args }: CallOf<typeof input>): JsonObject {
+    return previewRequest(buildRequest(args));
+  }
+}

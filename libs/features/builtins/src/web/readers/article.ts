@@ -1,0 +1,60 @@
+import { convert } from 'html-to-text';
+import Turndown from 'turndown';
+import { Problem } from '#shared/contracts';
+import { dropUnreadable, parse, selectSome } from './html.js';
+import { oneLine, textOf, type Page } from './page.js';
+
+const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
+  .addRule('cell', {
+    filter: ['th', 'td'],
+    replacement: (content) => ` ${oneLine(content).replaceAll('|', '\\|')} |`,
+  })
+  .addRule('row', {
+    filter: 'tr',
+    replacement: (
+      content,
+      { firstChild, childNodes }: { firstChild: { nodeName: string } | null; childNodes: { length: number } },
+    ) => {
+      const isHeading = firstChild?.nodeName === 'TH' && !content.includes('\n');
+      return `\n|${content}\n${isHeading ? `|${' --- |'.repeat(childNodes.length)}\n` : ''}`;
+    },
+  })
+  .addRule('rows', { filter: ['thead', 'tbody', 'tfoot'], replacement: (content) => content });
+
+const plain = (html: string): string =>
+  convert(html, {
+    wordwrap: false,
+    selectors: [
+      { selector: 'a', options: { ignoreHref: true } },
+      { selector: 'img', format: 'skip' },
+      { selector: 'table', format: 'dataTable', options: { uppercaseHeaderCells: false } },
+      ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
+    ],
+  });
+
+/** What a person would read of a page. Text that is not HTML is given as it is. */
+export function article(
+  page: Page,
+  { selector, format }: { selector?: string; format: 'text' | 'markdown' },
+): { title: string; text: string } {
+  const type = page.headers['content-type']?.toLowerCase() ?? 'text/html';
+  if (!/^text\/|[/+](json|xml|javascript|yaml)\b/.test(type))
+    throw new Problem('unsupported_media_type', `${page.url} is ${type}, which is not text.`);
+  if (!type.includes('html') && !selector) return { title: '', text: textOf(page) };
+  const $ = parse(page);
+  dropUnreadable($);
+  const title = oneLine($('title').first().text());
+  if (!selector) $('nav, body > footer, aside').remove();
+  const parts = selector ? selectSome($, selector) : $(oneLine($('main').text()) ? 'main' : 'body');
+  const text = parts
+    .toArray()
+    .map((part) => (format === 'markdown' ? markdown.turndown($.html(part)) : plain($.html(part))))
+    .join('\n\n')
+    .trim();
+  if (!text)
+    throw new Problem(
+      'upstream_failed',
+      'The page has no readable text there. If it needs JavaScript, use the browser tool.',
+    );
+  return { title, text };
+}

@@ -1,0 +1,91 @@
+import { parseFeed } from 'feedsmith';
+import { convert } from 'html-to-text';
+import { Problem, quoteLongIntegers } from '#shared/contracts';
+import { oneLine, textOf, type Page } from './page.js';
+
+const MAX_ITEMS = 1000;
+const MAX_CHARS = 500;
+
+interface Item {
+  id: string;
+  title: string;
+  url: string;
+  publishedAt: string | null;
+  summary: string;
+}
+
+export interface Feed {
+  title: string;
+  items: Item[];
+}
+
+type Given = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>>;
+
+function entriesOf(page: Page): { title?: string; entries?: Given[] } {
+  let parsed;
+  try {
+    const text = textOf(page).trim();
+    // Rounded, two items' numeric ids could be equal, and the second would never be reported.
+    parsed = parseFeed(text.startsWith('{') ? quoteLongIntegers(text) : text, { maxItems: MAX_ITEMS });
+  } catch {
+    const cause = page.truncated ? 'is too large to read as a feed' : 'is not an RSS, Atom or JSON feed';
+    throw new Problem('upstream_failed', `${page.url} ${cause}.`);
+  }
+  const { format, feed } = parsed;
+  switch (format) {
+    case 'atom':
+      return {
+        title: feed.title?.value,
+        entries: feed.entries?.map(({ id, title, links, published, updated, summary, content }) => ({
+          id,
+          title: title?.value,
+          url: links?.find(({ rel = 'alternate' }) => rel === 'alternate')?.href,
+          date: published ?? updated,
+          summary: (summary ?? content)?.value,
+        })),
+      };
+    case 'json':
+      return {
+        title: feed.title,
+        entries: feed.items?.map((item) => ({
+          ...item,
+          date: item.date_published,
+          summary: item.summary ?? item.content_text ?? item.content_html,
+        })),
+      };
+    case 'rss':
+      return {
+        title: feed.title,
+        entries: feed.items?.map(({ guid, title, link, pubDate, description }) => ({
+          id: guid?.value,
+          title,
+          url: link,
+          date: pubDate,
+          summary: description,
+        })),
+      };
+    case 'rdf':
+      return {
+        title: feed.title,
+        entries: feed.items?.map(({ title, link, description }) => ({
+          title,
+          url: link,
+          summary: description,
+        })),
+      };
+  }
+}
+
+export function feed(page: Page): Feed {
+  const { title, entries = [] } = entriesOf(page);
+  return {
+    title: oneLine(title),
+    items: entries.map(({ id, title, url, date = '', summary = '' }) => ({
+      id: (id ?? url ?? `${title ?? summary} ${date}`).slice(0, 4 * MAX_CHARS),
+      title: oneLine(title).slice(0, MAX_CHARS),
+      url: (url && URL.parse(url, page.url)?.href.slice(0, 4 * MAX_CHARS)) ?? '',
+      publishedAt: Number.isNaN(Date.parse(date)) ? null : new Date(date).toISOString(),
+      summary: oneLine(convert(summary)).slice(0, MAX_CHARS),
+    })),
+  };
+}

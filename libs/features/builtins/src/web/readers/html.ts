@@ -1,0 +1,35 @@
+import { load, type Cheerio, type CheerioAPI } from 'cheerio';
+import { messageOf, Problem } from '#shared/contracts';
+import { textOf, type Page } from './page.js';
+
+export type Nodes = ReturnType<CheerioAPI>;
+
+const URL_ATTRIBUTES = ['href', 'src'];
+
+/** With every address made absolute. */
+export function parse(page: Page): CheerioAPI {
+  const $ = load(textOf(page), { scriptingEnabled: false });
+  const base = URL.parse($('base[href]').attr('href') ?? '', page.url)?.href ?? page.url;
+  for (const name of URL_ATTRIBUTES)
+    $(`[${name}]`).attr(name, (_, value) => URL.parse(value, base)?.href ?? value);
+  return $;
+}
+
+export function dropUnreadable($: CheerioAPI): void {
+  $('script, style, template, svg, iframe, [hidden], img[src^="data:"]').remove();
+}
+
+export function select(within: Nodes, selector: string): Cheerio<Nodes[number]> {
+  try {
+    return within.find(selector);
+  } catch (error) {
+    if (error instanceof RangeError) throw error;
+    throw new Problem('invalid_arguments', `"${selector}" is not a CSS selector: ${messageOf(error)}`);
+  }
+}
+
+export function selectSome($: CheerioAPI, selector: string): Nodes {
+  const found = select($.root(), selector);
+  if (found.length === 0) throw new Problem('not_found', `Nothing on the page matches "${selector}".`);
+  return found;
+}

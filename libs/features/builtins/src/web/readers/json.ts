@@ -1,0 +1,19 @@
+import { Problem, type JsonObject } from '#shared/contracts';
+import type { Page } from './page.js';
+
+export function jsonOf({ url, bytes }: Page): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    throw new Problem('upstream_failed', `${new URL(url).host} did not answer with JSON.`);
+  }
+}
+
+/** The number at a dotted path, which may be written as a string. */
+export function jsonNumber(page: Page, path: string): number | undefined {
+  const found = path
+    .split('.')
+    .reduce((value, key) => (value as JsonObject | undefined)?.[key], jsonOf(page));
+  const number = typeof found === 'string' && found.trim() ? Number(found) : found;
+  return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
+}

@@ -1,0 +1,92 @@
+import type { CheerioAPI } from 'cheerio';
+import { quoteLongIntegers } from '#shared/contracts';
+import { dropUnreadable, parse, select, selectSome, type Nodes } from './html.js';
+import { oneLine, type Page } from './page.js';
+
+const MAX_ROWS = 1000;
+const MAX_COLUMNS = 100;
+
+interface Wanted {
+  extract: 'records' | 'tables' | 'links' | 'json_ld';
+  selector?: string;
+  fields?: Record<string, string>;
+  keyword?: string;
+  limit: number;
+}
+
+/** The matching elements within a part of the page, and the part itself if it matches. */
+const within = (part: Nodes, selector: string): Nodes => select(part, selector).addBack(selector);
+
+/** `a.title@href` is an attribute of the first match, and `@id` one of the item itself. */
+function fieldOf(item: Nodes, field: string): string | null {
+  const [, selector = '', attribute] = /^(.*?)(?:@([\w:-]+))?$/s.exec(field.trim()) ?? [];
+  const found = selector ? select(item, selector).first() : item;
+  if (found.length === 0) return null;
+  return attribute ? (found.attr(attribute) ?? null) : oneLine(found.text());
+}
+
+function recordOf(item: Nodes, fields?: Record<string, string>): object {
+  if (!fields) return { text: oneLine(item.text()), url: within(item, 'a[href]').attr('href') ?? null };
+  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, fieldOf(item, field)]));
+}
+
+/** A cell that spans rows or columns is repeated in each, so that columns line up. */
+function tableOf($: CheerioAPI, table: Nodes): object {
+  const rows = table.children('thead, tbody, tfoot').children('tr');
+  const grid = rows
+    .slice(0, MAX_ROWS)
+    .toArray()
+    .map((row) => ({ row, texts: [] as (string | undefined)[] }));
+  for (const [y, { row, texts }] of grid.entries()) {
+    let x = 0;
+    for (const cell of $(row).children('th, td')) {
+      while (texts[x] !== undefined) x += 1;
+      const [height = 1, width = 1] = ['rowspan', 'colspan'].map((span) =>
+        Math.max(1, parseInt(cell.attribs[span] ?? '') || 1),
+      );
+      const [text, end] = [oneLine($(cell).text()), Math.min(x + width, MAX_COLUMNS)];
+      for (; x < end; x++) for (const below of grid.slice(y, y + height)) below.texts[x] = text;
+    }
+  }
+  const lines = grid.map(({ texts }) => Array.from(texts, (text) => text ?? ''));
+  const headers = (rows.first().children('td').length === 0 && lines.shift()) || [];
+  return { headers, rows: lines, ...(rows.length > MAX_ROWS && { rowsLeftOut: rows.length - MAX_ROWS }) };
+}
+
+function jsonLdOf(script: string): unknown[] {
+  try {
+    return [JSON.parse(quoteLongIntegers(script))].flat();
+  } catch {
+    return [{ error: 'This block is not valid JSON.' }];
+  }
+}
+
+function itemsOf($: CheerioAPI, { extract, selector, fields }: Wanted): unknown[] {
+  if (extract !== 'json_ld') dropUnreadable($);
+  const part = selectSome($, selector ?? 'html');
+  const each = (nodes: Nodes): Nodes[] => nodes.toArray().map((node) => $(node));
+  switch (extract) {
+    case 'records':
+      return each(part).map((item) => recordOf(item, fields));
+    case 'tables':
+      return each(within(part, 'table')).map((table) => tableOf($, table));
+    case 'links':
+      return each(within(part, 'a[href^="http"]')).map((link) => recordOf(link));
+    case 'json_ld':
+      return each(within(part, 'script[type="application/ld+json" i]')).flatMap((script) =>
+        jsonLdOf(script.text()),
+      );
+  }
+}
+
+export function records(page: Page, wanted: Wanted): { items: unknown[]; total: number } {
+  const keyword = wanted.keyword?.toLowerCase();
+  const items = itemsOf(parse(page), wanted).filter(
+    (item) =>
+      !keyword ||
+      JSON.stringify(Object.values(item ?? {}))
+        .toLowerCase()
+        .includes(keyword),
+  );
+  return { items: items.slice(0, wanted.limit), total: items.length };
+}

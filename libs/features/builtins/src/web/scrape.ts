@@ -1,0 +1,62 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { defineTool, type CallOf } from '../builtin.js';
+import { pageSetUp } from './excerpt.js';
+import { cutNote, Pages } from './pages.js';
+
+const selectorSchema = z.string().max(1000);
+
+const input = z.object({
+  url: z.string().min(1).max(8000).describe('The address. https:// is added if it has no scheme.'),
+  extract: z
+    .enum(['records', 'tables', 'links', 'json_ld'])
+    .optional()
+    .describe('Default: records if there is a selector or fields, else links.'),
+  selector: selectorSchema
+    .optional()
+    .describe('A CSS selector. Each match is a record; for the other kinds it is where to look.'),
+  fields: z
+    .record(z.string(), selectorSchema)
+    .optional()
+    .describe(
+      'Names and selectors within a record, with @ for an attribute: {"title": "h2", "link": "a@href"}.',
+    ),
+  keyword: z.string().max(200).optional().describe('Keep only the items that hold this text.'),
+  max_results: z.int().min(1).max(500).default(15).describe('How many items to give at most.'),
+});
+
+@Injectable()
+export class ScrapeTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'scrape',
+    description:
+      'Extracts structured data from a web page: records by CSS selectors, tables, links or JSON-LD.',
+    tier: 'MONITORED',
+    readOnly: true,
+    input,
+  });
+  static readonly setUp = pageSetUp;
+
+  constructor(private readonly pages: Pages) {}
+
+  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+    const { url, fields, keyword, max_results: limit } = call.args;
+    const selector = call.args.selector || undefined;
+    const { extract = selector || fields ? 'records' : 'links' } = call.args;
+    const page = await this.pages.get(call, url);
+    const { items, total } = await this.pages.read(call, 'records', page, {
+      extract,
+      selector,
+      fields,
+      keyword,
+      limit,
+    });
+    const heading = `Found ${total}${total > limit ? `, of which the first ${limit} follow` : ''}.`;
+    return {
+      output: [heading, ...items.map((item) => JSON.stringify(item))].join('\n') + cutNote(page),
+      data: { url: page.url, extract, total, items },
+      truncated: page.truncated || total > limit,
+    };
+  }
+}

@@ -1,0 +1,154 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import { Config, required } from '#platform/config';
+import { Problem } from '#shared/contracts';
+import { destinationOf, Gate, labelOf, type GateInit } from '#platform/egress';
+import { assertBound, secretMissing } from '#security/vault';
+import { defineTool, type CallOf, type SetUp } from '../builtin.js';
+import { localeOf, toBraveLanguage } from './locale.js';
+import { Pages, USER_AGENT } from './pages.js';
+import { jsonOf } from './readers/json.js';
+import type { SearchResult } from './readers/duckduckgo.js';
+import type { Page } from './readers/page.js';
+
+const BRAVE_KEY = 'BRAVE_API_KEY';
+const MAX_SNIPPET_CHARS = 300;
+
+const input = z.object({
+  query: z.string().min(1).max(400).describe('What to search for.'),
+  max_results: z.int().min(1).max(10).default(5).describe('How many results to give at most.'),
+  lang: z
+    .string()
+    .regex(/^[A-Za-z]{2}(-[A-Za-z]{2})?$/)
+    .optional()
+    .describe('A language tag such as en or en-US, or region and language as in us-en.'),
+});
+type SearchCall = CallOf<typeof input>;
+
+const text = z.string().nullish();
+const searxngSchema = z.object({
+  results: z.array(z.object({ title: text, url: text, content: text })),
+  unresponsive_engines: z.array(z.array(z.unknown())).default([]),
+});
+const braveSchema = z.object({
+  type: z.literal('search'),
+  web: z
+    .object({ results: z.array(z.object({ title: text, url: z.string(), description: text })) })
+    .nullish(),
+});
+
+const hostOf = (url: string): string => labelOf(destinationOf(new URL(url)));
+
+function replyOf<Reply>(page: Page, schema: z.ZodType<Reply>): Reply {
+  const reply = schema.safeParse(jsonOf(page));
+  if (!reply.success)
+    throw new Problem('upstream_failed', `${hostOf(page.url)} did not answer with search results.`);
+  return reply.data;
+}
+
+@Injectable()
+export class WebSearchTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'web_search',
+    description: 'Searches the web, and gives titles, addresses and snippets.',
+    tier: 'MONITORED',
+    readOnly: true,
+    input,
+  });
+
+  static setUp({ searchProvider, searxngUrl, braveUrl }: Config): SetUp {
+    if (searchProvider === 'brave') return { secrets: [{ name: BRAVE_KEY, hosts: [hostOf(braveUrl)] }] };
+    return searchProvider === 'searxng' && !searxngUrl
+      ? { unavailable: 'The operator must set SKILLYARD_SEARXNG_URL.' }
+      : {};
+  }
+
+  constructor(
+    private readonly config: Config,
+    private readonly gate: Gate,
+    private readonly pages: Pages,
+  ) {}
+
+  async run(call: SearchCall): Promise<ToolResult> {
+    const provider = this.config.searchProvider;
+    const results = (await this[provider](call))
+      .slice(0, call.args.max_results)
+      .map((result) => ({ ...result, snippet: result.snippet.slice(0, MAX_SNIPPET_CHARS).toWellFormed() }));
+    const lines = results.map(({ title, url, snippet }) => `- ${title}: ${url}\n  ${snippet}`.trim());
+    return { output: lines.join('\n') || 'No results.', data: { provider, results } };
+  }
+
+  private async duckduckgo(call: SearchCall): Promise<SearchResult[]> {
+    const { query: q, lang } = call.args;
+    const body = new URLSearchParams({ q, kl: localeOf(lang).kl }).toString();
+    const headers = { 'content-type': 'application/x-www-form-urlencoded', 'user-agent': USER_AGENT };
+    const page = await this.ask(call, new URL(this.config.duckduckgoUrl), { method: 'POST', body, headers });
+    return this.pages.read(call, 'duckduckgo', page, undefined);
+  }
+
+  private async searxng(call: SearchCall): Promise<SearchResult[]> {
+    const { query: q, lang } = call.args;
+    const { language } = localeOf(lang);
+    const url = new URL(required(this.config, 'searxngUrl'));
+    url.pathname = url.pathname.replace(/\/(search)?$|$/, '/search');
+    url.search = new URLSearchParams({
+      q,
+      format: 'json',
+      ...(language && { language }),
+    }).toString();
+    // The operator named this host, and a SearXNG is usually a private one.
+    const egress = { ...call.egress, privateHosts: [hostOf(url.href)] };
+    const page = await this.ask({ egress }, url, { headers: { 'user-agent': USER_AGENT } });
+    const { results, unresponsive_engines: failures } = replyOf(page, searxngSchema);
+    if (results.length === 0 && failures.length > 0)
+      throw new Problem(
+        'upstream_failed',
+        `SearXNG's engines failed (${failures.map((failure) => failure.join(': ')).join('; ')}).`,
+      );
+    return results.flatMap(({ title, url, content }) =>
+      url ? { title: title ?? '', url, snippet: content ?? '' } : [],
+    );
+  }
+
+  private async brave(call: SearchCall): Promise<SearchResult[]> {
+    const { query: q, max_results: count, lang } = call.args;
+    const key = await call.secret(BRAVE_KEY);
+    if (!key) throw secretMissing(BRAVE_KEY);
+    const url = new URL(this.config.braveUrl);
+    const language = toBraveLanguage(localeOf(lang));
+    url.search = new URLSearchParams({
+      q,
+      count: String(count),
+      text_decorations: 'false',
+      ...(language && { search_lang: language }),
+    }).toString();
+    const page = await this.ask(call, url, {
+      headers: { accept: 'application/json' },
+      substitute: (target, headers) => {
+        assertBound(key, destinationOf(target));
+        headers.set('x-subscription-token', key.value);
+      },
+    });
+    const { web } = replyOf(page, braveSchema);
+    return (web?.results ?? []).map(({ title, url, description }) => ({
+      title: title ?? '',
+      url,
+      snippet: description ?? '',
+    }));
+  }
+
+  private async ask({ egress }: Pick<SearchCall, 'egress'>, url: URL, init: GateInit): Promise<Page> {
+    const page = await this.pages.load(await this.gate.fetch(url, init, egress));
+    if (page.status < 400) return page;
+    const hints = {
+      duckduckgo: 'It may be blocking this server.',
+      searxng: 'Check that its json format is on, and that its limiter lets this server through.',
+      brave: `Check ${BRAVE_KEY} and its quota.`,
+    };
+    throw new Problem(
+      'upstream_failed',
+      `${url.host} answered HTTP ${page.status}. ${hints[this.config.searchProvider]}`,
+    );
+  }
+}

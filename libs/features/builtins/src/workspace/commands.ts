@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { RunningCall, ToolResult } from '#execution/calls';
+import { Config } from '#platform/config';
+import type { Rehearsal } from '#shared/contracts';
+import { CallSandboxes } from '#execution/runtimes';
+import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#execution/sandbox';
+import type { SetUp } from '../builtin.js';
+
+const HINTS: Partial<Record<number, string>> = {
+  137: ' It was killed, as happens when it runs out of memory.',
+  153: ' It tried to write a file over the size limit.',
+};
+
+/** What `shell` and `python_exec` have in common. */
+export const COMMAND_TOOL = {
+  tier: 'RESTRICTED',
+  lane: 'sandbox',
+  timeoutArgument: 'timeout',
+} as const;
+
+export const commandSetUp = (config: Config): SetUp => ({ timeoutMs: config.commandTimeoutMs });
+
+export const timeoutSchema = z
+  .number()
+  .positive()
+  .optional()
+  .describe('Seconds. By default 60, and at most 120.');
+
+/** Both streams, cut until they fit. The result's `output` has the whole of them. */
+function streamsOf({ stdout, stderr }: Output, maxBytes: number): { stdout: string; stderr: string } {
+  for (let length = maxBytes; ; length = Math.floor(length / 2)) {
+    const streams = {
+      stdout: stdout.slice(0, length).toWellFormed(),
+      stderr: stderr.slice(0, length).toWellFormed(),
+    };
+    if (length === 0 || Buffer.byteLength(JSON.stringify({ exitCode: null, ...streams })) <= maxBytes)
+      return streams;
+  }
+}
+
+/** Runs one command in the caller's workspace. */
+@Injectable()
+export class Commands {
+  constructor(
+    private readonly config: Config,
+    private readonly sandboxes: CallSandboxes,
+    private readonly rehearsals: Rehearsals,
+  ) {}
+
+  unavailable(): string | undefined {
+    return this.sandboxes.unavailable();
+  }
+
+  rehearse(call: RunningCall, command: Command): Promise<Rehearsal> {
+    return this.rehearsals.run(call, (sandbox) => sandbox.run(command));
+  }
+
+  async run(call: RunningCall, command: Command): Promise<ToolResult> {
+    const output = this.sandboxes.outputOf(call);
+    let exitCode: number | null = null;
+    const result = await this.sandboxes.run(
+      call,
+      WORKSPACE_SANDBOX,
+      async ({ sandbox, workspace }) => {
+        // In a full workspace, commands may still read and delete.
+        const full = workspace?.isFull ? workspace.full() : undefined;
+        exitCode = await sandbox.run({ ...command, fileBytes: full && 0 });
+        if (exitCode === 0 && 'python' in command) return { output: output.text };
+        const text = `[exit ${exitCode}]\n${output.text}`;
+        if (exitCode === 0) return { output: text };
+        if (full)
+          return { output: `${text}\n[${full.message}]`, error: { code: full.code, message: full.message } };
+        const message = `The command exited with code ${exitCode}.${HINTS[exitCode] ?? ''}`;
+        return { output: text, error: { code: 'nonzero_exit', message } };
+      },
+      output,
+    );
+    return { ...result, data: { exitCode, ...streamsOf(output, this.config.maxDataBytes) } };
+  }
+}

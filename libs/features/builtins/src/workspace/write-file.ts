@@ -1,0 +1,51 @@
+import { posix } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { Runtime, ToolResult } from '#execution/calls';
+import type { Rehearsal } from '#shared/contracts';
+import { CallSandboxes } from '#execution/runtimes';
+import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX } from '#execution/sandbox';
+import { defineTool, type CallOf } from '../builtin.js';
+
+const input = z.object({
+  path: z.string().min(1).describe('Under /data, or relative to it. Missing folders are made.'),
+  content: z.string().describe('The text to write.'),
+});
+type Call = CallOf<typeof input>;
+
+@Injectable()
+export class WriteFileTool implements Runtime {
+  static readonly tool = defineTool({
+    name: 'write_file',
+    description:
+      'Writes a text file in the workspace, /data, replacing any that is there. A file under /data/out also comes back as an artifact.',
+    tier: 'RESTRICTED',
+    lane: 'sandbox',
+    input,
+  });
+
+  constructor(
+    private readonly sandboxes: CallSandboxes,
+    private readonly rehearsals: Rehearsals,
+  ) {}
+
+  unavailable(): string | undefined {
+    return this.sandboxes.unavailable();
+  }
+
+  rehearse(call: Call): Promise<Rehearsal> {
+    return this.rehearsals.run(call, async (sandbox) => {
+      await sandbox.folder(WORKSPACE).write(call.args.path, Buffer.from(call.args.content));
+      return null;
+    });
+  }
+
+  run(call: Call): Promise<ToolResult> {
+    const path = posix.resolve(WORKSPACE, call.args.path);
+    const bytes = Buffer.from(call.args.content);
+    return this.sandboxes.run(call, WORKSPACE_SANDBOX, async ({ workspace }) => {
+      await workspace?.write(path, bytes.length, bytes);
+      return { output: `Wrote ${bytes.length} bytes to ${path}`, data: { path, size: bytes.length } };
+    });
+  }
+}

@@ -1,0 +1,111 @@
+import { Injectable, Module } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import { Calls, CallsModule, Fleet } from '#execution/calls';
+import { actorOf, PLATFORM_TENANT, Problem, type Principal } from '#shared/contracts';
+import { Database, deleteInBatches, Prisma, type Transaction } from '#platform/database';
+import { IdentityModule, Keys, OPERATOR, Tenants, userFor } from '#security/identity';
+import { Errands } from '#platform/redis';
+import { PURGE_SANDBOXES } from '#execution/sandbox';
+
+const ERASE_TIMEOUT_MS = 600_000;
+
+/** The tables that have a column and may be deleted from, each before the tables that it refers to. */
+async function listTables(tx: Transaction, column: string): Promise<string[]> {
+  const tables = await tx.$queryRaw<{ name: string }[]>`
+    WITH RECURSIVE referring (id, depth) AS (
+      SELECT oid, 0 FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+      UNION
+      SELECT conrelid, depth + 1 FROM pg_constraint JOIN referring ON confrelid = id
+      WHERE contype = 'f' AND conrelid <> confrelid)
+    SELECT id::regclass::text AS name FROM referring JOIN pg_attribute ON attrelid = id AND attname = ${column}
+    WHERE has_table_privilege(id, 'DELETE') GROUP BY id ORDER BY max(depth) DESC, name`;
+  return tables.map(({ name }) => name);
+}
+
+/** Deletes a user or a tenant. The rows go last, so that a deletion that fails half-way can be repeated. */
+@Injectable()
+export class Eraser {
+  constructor(
+    private readonly database: Database,
+    private readonly errands: Errands,
+    private readonly keys: Keys,
+    private readonly tenants: Tenants,
+    private readonly fleet: Fleet,
+    private readonly calls: Calls,
+  ) {}
+
+  /** From every table that has an `end_user` column, so that a new table is covered without being named here. */
+  async eraseUser(admin: Principal, user: string): Promise<void> {
+    const { tenantId } = admin;
+    await this.clearOut(tenantId, userFor(admin, user));
+    await this.database.inTenant(tenantId, (tx) =>
+      recordAudit(tx, { tenantId, actor: actorOf(admin), action: 'user.deleted', details: { user } }),
+    );
+    await this.deleteRows(tenantId, 'end_user', user);
+    this.keys.forgetAll();
+  }
+
+  /** Its audit chain is kept. */
+  async eraseTenant(tenantId: string): Promise<void> {
+    const { slug } = await this.tenants.getCustomer(tenantId);
+    await this.clearOut(tenantId, null);
+    const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } };
+    await this.database.acrossTenants(async (tx) => {
+      await recordAudit(tx, { ...entry, tenantId });
+      await recordAudit(tx, { ...entry, tenantId: PLATFORM_TENANT });
+    });
+    await this.deleteRows(tenantId, 'tenant_id', tenantId);
+    await this.database.inTenant(
+      tenantId,
+      (tx) => tx.tenant.deleteMany({ where: { id: tenantId } }),
+      ERASE_TIMEOUT_MS,
+    );
+    this.keys.forgetAll();
+    this.tenants.forget(tenantId);
+  }
+
+  /** In short transactions, since a long one would hold back every tenant's events. */
+  private async deleteRows(tenantId: string, column: string, value: string): Promise<void> {
+    for (const name of await this.database.inTenant(tenantId, (tx) => listTables(tx, column))) {
+      const rows = Prisma.sql`${Prisma.raw(name)} WHERE ${Prisma.raw(column)} = ${value}`;
+      const execute = (statement: Prisma.Sql): Promise<number> =>
+        this.database.inTenant(tenantId, (tx) => tx.$executeRaw(statement), ERASE_TIMEOUT_MS);
+      await deleteInBatches((limit) =>
+        execute(
+          Prisma.sql`DELETE FROM ${rows} AND ctid = ANY (ARRAY(SELECT ctid FROM ${rows} LIMIT ${limit}))`,
+        ),
+      );
+      // A row that was updated meanwhile has another ctid.
+      await execute(Prisma.sql`DELETE FROM ${rows}`);
+    }
+  }
+
+  /** Ends the owner's keys, calls, containers and workspaces. `user` null means the whole tenant. */
+  private async clearOut(tenantId: string, user: string | null): Promise<void> {
+    const owned = { user: user ?? Prisma.skip };
+    const { unfinished, workspaces } = await this.database.inTenant(tenantId, async (tx) => {
+      await tx.apiKey.updateMany({ where: { ...owned, revokedAt: null }, data: { revokedAt: new Date() } });
+      return {
+        unfinished: await tx.call.findMany({
+          where: { ...owned, tenantId, finishedAt: null },
+          select: { id: true },
+        }),
+        workspaces: await tx.workspace.count({ where: owned }),
+      };
+    });
+    this.keys.forgetAll();
+    for (let batch; (batch = unfinished.splice(0, 20)).length > 0;) {
+      await Promise.allSettled(batch.map(({ id }) => this.calls.cancel({ ...OPERATOR, tenantId }, id)));
+    }
+    try {
+      await this.fleet.assertServed('sandbox');
+      await this.errands.request(PURGE_SANDBOXES, { tenantId, user });
+    } catch (error) {
+      // An install with no sandbox has nothing there to remove.
+      if (workspaces > 0 || !(error instanceof Problem) || !error.code.endsWith('unavailable')) throw error;
+    }
+  }
+}
+
+@Module({ imports: [CallsModule, IdentityModule], providers: [Eraser], exports: [Eraser] })
+export class EraserModule {}

@@ -1,0 +1,75 @@
+import { Injectable, Module, type OnApplicationBootstrap } from '@nestjs/common';
+import { Config } from '#platform/config';
+import { Database, deleteInBatches } from '#platform/database';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+
+const CUTOFF = `now() - $1 * interval '1 day'`;
+const KEPT_VERSIONS = 20;
+
+/** Deletes up to `$2` of the rows whose `ctid` the query gives. */
+const deleteFrom = (table: string, query: string): string =>
+  `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(${query} LIMIT $2))`;
+
+/** Rows are stored oldest first, so a look at each tenant's first tells whether it has any to expire. */
+function oldestFirst(table: string, order: string, time: string, isOver = 'true'): string {
+  const first = (limit: string): string =>
+    `SELECT ctid, * FROM ${table} WHERE tenant_id = t.id AND ${isOver} ORDER BY ${order} LIMIT ${limit}`;
+  return deleteFrom(
+    table,
+    `SELECT batch.ctid FROM tenants t, LATERAL (${first('$2')}) batch
+     WHERE (SELECT ${time} FROM (${first('1')}) oldest) < ${CUTOFF} AND batch.${time} < ${CUTOFF}`,
+  );
+}
+
+const UNUSED_VERSIONS = `
+  SELECT location FROM (
+    SELECT ctid AS location, tenant_id, digest, created_at,
+      row_number() OVER (PARTITION BY tenant_id, name ORDER BY created_at DESC) AS rank
+    FROM skill_versions) v
+  WHERE rank > ${KEPT_VERSIONS} AND created_at < ${CUTOFF}
+    AND NOT EXISTS (SELECT FROM skills WHERE tenant_id = v.tenant_id AND v.digest = ANY (history || digest))
+    AND NOT EXISTS (SELECT FROM skill_sources WHERE tenant_id = v.tenant_id AND digest = v.digest)
+    AND NOT EXISTS (SELECT FROM drafts WHERE tenant_id = v.tenant_id AND base_digest = v.digest AND status = 'pending')
+    AND NOT EXISTS (SELECT FROM calls WHERE finished_at IS NULL AND skill_owner = v.tenant_id AND skill_digest = v.digest)`;
+
+// A call takes its artifacts and steps with it. The audit chain holds only digests of them, and stays.
+const EXPIRIES = {
+  calls: oldestFirst('calls', 'id', 'created_at', 'finished_at IS NOT NULL'),
+  events: oldestFirst('events', 'txid, id', 'at'),
+  deliveries: deleteFrom(
+    'webhook_deliveries',
+    `SELECT ctid FROM webhook_deliveries WHERE due_at IS NULL AND created_at < ${CUTOFF}`,
+  ),
+  transfers: deleteFrom(
+    'blobs',
+    `SELECT ctid FROM blobs WHERE call_id IS NULL AND created_at < greatest(${CUTOFF}, now() - interval '1 hour')`,
+  ),
+  versions: deleteFrom('skill_versions', UNUSED_VERSIONS),
+};
+
+/** Deletes what is past its time, in short transactions. */
+@Injectable()
+export class Expiry implements OnApplicationBootstrap {
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const { expiryMs, retentionDays } = this.config;
+    this.lifecycle.every(expiryMs, 'expire old data', async () => {
+      for (const [what, statement] of Object.entries(EXPIRIES)) {
+        const deleteUpTo = async (limit: number): Promise<number> =>
+          (await this.database.pool.query(statement, [retentionDays, limit])).rowCount ?? 0;
+        await deleteInBatches(deleteUpTo, this.lifecycle.stopping).catch((err: unknown) =>
+          log.warn({ err, what }, 'not expired'),
+        );
+      }
+    });
+  }
+}
+
+@Module({ providers: [Expiry] })
+export class ExpiryModule {}

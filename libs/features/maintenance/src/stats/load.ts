@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import { Catalog } from '#execution/catalog';
+import { Config } from '#platform/config';
+import {
+  PLATFORM_TENANT,
+  TIERS,
+  toolKey,
+  type LimitUse,
+  type QueueDepth,
+  type Tier,
+} from '#shared/contracts';
+import { Database, type Transaction } from '#platform/database';
+import { Tenants } from '#security/identity';
+import { Policies } from '#security/policy';
+
+/** Keeps the reading quick. A limit that is larger than this reads as less used than it is. */
+const MAX_LIMITED_CALLS = 100_000;
+
+function countUnfinished(tx: Transaction): Promise<QueueDepth[]> {
+  return tx.$queryRaw`
+    SELECT tier, count(*) FILTER (WHERE status = 'awaiting_approval')::int AS held,
+      count(*) FILTER (WHERE status = 'queued')::int AS queued, count(*) FILTER (WHERE status = 'running')::int AS running
+    FROM calls WHERE finished_at IS NULL GROUP BY tier`;
+}
+
+interface BucketUse {
+  bucket: string;
+  tool: string;
+  tiers: Tier[];
+  used: number;
+}
+
+function countLimited(tx: Transaction, tenantId: string): Promise<BucketUse[]> {
+  return tx.$queryRaw`
+    SELECT bucket, min(tool) AS tool, array_agg(DISTINCT tier) AS tiers, sum(used)::int AS used
+    FROM (
+      SELECT limit_buckets, tool, tier, count(*) AS used FROM (
+        SELECT limit_buckets, tool, tier FROM calls
+        WHERE tenant_id = ${tenantId}::uuid AND limit_buckets IS NOT NULL AND created_at > now() - interval '1 hour'
+        ORDER BY created_at DESC LIMIT ${MAX_LIMITED_CALLS}) recent
+      GROUP BY 1, 2, 3) kinds, unnest(string_to_array(limit_buckets, ' ')) bucket
+    GROUP BY bucket`;
+}
+
+/** What is waiting now, and how near the limits are. */
+@Injectable()
+export class Load {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly policies: Policies,
+    private readonly tenants: Tenants,
+  ) {}
+
+  /** The platform's are those of all tenants together. */
+  async queues(tenantId: string): Promise<QueueDepth[]> {
+    const depths = await (tenantId === PLATFORM_TENANT
+      ? this.database.acrossTenants(countUnfinished)
+      : this.database.inTenant(tenantId, countUnfinished));
+    return TIERS.map(
+      (tier) => depths.find((depth) => depth.tier === tier) ?? { tier, held: 0, queued: 0, running: 0 },
+    );
+  }
+
+  /** The fullest first. */
+  async limits(tenantId: string): Promise<LimitUse[]> {
+    const [tenant, index, rulebook, queues, buckets] = await Promise.all([
+      this.tenants.get(tenantId),
+      this.catalog.of(tenantId),
+      this.policies.rulebook(tenantId),
+      this.queues(tenantId),
+      this.database.inTenant(tenantId, (tx) => countLimited(tx, tenantId)),
+    ]);
+    const hourly = buckets.flatMap(({ bucket, tool, tiers, used }): LimitUse[] => {
+      if (bucket.startsWith('tool:')) {
+        const limit = rulebook.tightestLimit(index.find(tool) ?? tool, tiers);
+        return limit === null ? [] : [{ kind: 'tool', name: tool, used, limit }];
+      }
+      const skill = index.skills.find((entry) => bucket === `skill:${toolKey(entry.skill.name)}`)?.skill;
+      return skill?.perHour ? [{ kind: 'skill', name: skill.name, used, limit: skill.perHour }] : [];
+    });
+    const unfinished: LimitUse = {
+      kind: 'unfinished',
+      name: 'Unfinished calls',
+      used: queues.reduce((sum, { held, queued, running }) => sum + held + queued + running, 0),
+      limit: tenant.limits.unfinishedCalls ?? this.config.maxUnfinishedCalls,
+    };
+    return [...hourly, unfinished].sort((a, b) => b.used / b.limit - a.used / a.limit);
+  }
+}

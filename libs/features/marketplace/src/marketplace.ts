@@ -1,0 +1,207 @@
+import { hash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Installer, looseningsOf, summaryOf, type Preparation } from '#features/authoring';
+import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
+import { Config } from '#platform/config';
+import {
+  notFound,
+  Problem,
+  runsCode,
+  toolKey,
+  type MarketInstall,
+  type MarketPreview,
+  type MarketSkill,
+  type MarketUpdate,
+  type PermissionChanges,
+  type Permissions,
+  type SignedItem,
+} from '#shared/contracts';
+import { hasDependencies, isSignedBy } from '#shared/formats';
+import { asBadBundle, assertNamed, openArchive } from './archives.js';
+import { InstallTokens, previewRequired, TOKEN_SECONDS } from './install-tokens.js';
+import { changesBetween, permissionsOf } from './permissions.js';
+import { Pins, signatureOf } from './pins.js';
+import { compareVersions, Registry } from './registry/registry.js';
+
+function assertSigned(item: SignedItem, archive: Uint8Array): void {
+  const isIntact = hash('sha256', archive) === item.sha256;
+  if (isIntact && isSignedBy(archive, item.signature_b64, item.publisher_pubkey)) return;
+  const fault = isIntact
+    ? "The signature is not the publisher's."
+    : 'The bundle does not have the SHA-256 that the registry lists.';
+  throw new Problem('bad_signature', fault, { signature: signatureOf(item, fault) });
+}
+
+function assertNothingAdded({ version }: SignedItem, changes: PermissionChanges | null): void {
+  if (!changes?.added.length) return;
+  const { message } = previewRequired(`Version ${version} also asks for ${changes.added.join(', ')}.`);
+  throw new Problem('preview_required', message, { changes });
+}
+
+/** Installs from the registry in two steps, so that nothing arrives before its permissions were shown. */
+@Injectable()
+export class Marketplace {
+  constructor(
+    private readonly config: Config,
+    private readonly catalog: Catalog,
+    private readonly installer: Installer,
+    private readonly pins: Pins,
+    private readonly registry: Registry,
+    private readonly store: SkillStore,
+    private readonly tokens: InstallTokens,
+  ) {}
+
+  async preview(tenantId: string, ref: string): Promise<MarketPreview> {
+    const item = await this.registry.item(ref);
+    const archive = await this.registry.download(item);
+    assertSigned(item, archive);
+    await this.pins.check(tenantId, item);
+    const read = await openArchive(tenantId, archive, item.name, this.config);
+    const permissions = permissionsOf(read);
+    const { id, name, version, publisher } = item;
+    return {
+      success: true,
+      kind: 'skill',
+      id,
+      name,
+      version,
+      description: read.skill.description || item.description,
+      publisher,
+      ...permissions,
+      permissions_source: 'bundle',
+      changes: await this.changesTo(tenantId, name, permissions, read),
+      warnings: await this.warningsOf(tenantId, item, read),
+      signature: signatureOf(item),
+      install_token: await this.tokens.issue(tenantId, ref, item),
+      expires_in: TOKEN_SECONDS,
+    };
+  }
+
+  async install(
+    author: Author,
+    ref: string,
+    token: unknown,
+    veto?: Preparation['veto'],
+  ): Promise<MarketInstall> {
+    const item = await this.tokens.spend(author.tenantId, ref, token);
+    const archive = await this.registry.download(item);
+    if (hash('sha256', archive) !== item.sha256)
+      throw previewRequired('The bundle has changed since its preview.');
+    const read = await openArchive(author.tenantId, archive, item.name, this.config);
+    const version = await this.installer
+      .prepare(author, read.bundle, {
+        confined: true,
+        veto: async (loaded) => {
+          assertNamed(item.name, loaded.skill.name);
+          await this.pins.check(author.tenantId, item);
+          await veto?.(loaded);
+        },
+      })
+      .catch(asBadBundle);
+    const permissions = permissionsOf(read);
+    await this.pins.record(author, item, version.digest, permissions);
+    await this.installer.activate(author, version.digest);
+    return { success: true, skill_id: version.skill.name, ...summaryOf(version), hosts: permissions.hosts };
+  }
+
+  /** Without a token, only a version that asks for nothing more is installed. */
+  async update(author: Author, name: string, token: unknown): Promise<MarketUpdate> {
+    const { tenantId } = author;
+    const { skill_id, version } = await this.installedAs(tenantId, name);
+    const latest = await this.registry.item(name);
+    if (compareVersions(latest.version, version) <= 0)
+      return { success: true, skill_id, version, updated: false, changes: null };
+    const preview = await this.preview(tenantId, name);
+    const { changes } = preview;
+    if (token === undefined) {
+      assertNothingAdded(latest, changes);
+      // A Python class shows its tiers and approvals only once it is loaded.
+      await this.install(author, name, preview.install_token, async (loaded) =>
+        assertNothingAdded(latest, await this.changesTo(tenantId, name, preview, loaded)),
+      );
+    } else await this.install(author, name, token);
+    return {
+      success: true,
+      skill_id,
+      version: (await this.installedAs(author.tenantId, name)).version,
+      updated: true,
+      changes,
+    };
+  }
+
+  async uninstall(author: Author, name: string): Promise<void> {
+    await this.store.remove(author, (await this.installedAs(author.tenantId, name)).name);
+  }
+
+  /** The tenant's skills whose current version came from a registry. */
+  async installed(tenantId: string): Promise<MarketSkill[]> {
+    const [skills, origins] = await Promise.all([this.store.list(tenantId), this.pins.origins(tenantId)]);
+    return skills.flatMap(({ digest, skill: { name, description } }) => {
+      const origin = origins.get(digest);
+      if (!origin) return [];
+      const { version, publisher, publicKey, sha256, createdAt, permissions } = origin;
+      return {
+        skill_id: name,
+        name,
+        version,
+        description,
+        publisher,
+        publisher_key: publicKey,
+        sha256,
+        installed_at: createdAt.toISOString(),
+        ...(JSON.parse(permissions) as Permissions),
+      };
+    });
+  }
+
+  private async installedAs(tenantId: string, name: string): Promise<MarketSkill> {
+    const found = (await this.installed(tenantId)).find((skill) => toolKey(skill.name) === toolKey(name));
+    if (!found) throw notFound('skill from the marketplace');
+    return found;
+  }
+
+  private async changesTo(
+    tenantId: string,
+    name: string,
+    permissions: Permissions,
+    next: NewVersion,
+  ): Promise<PermissionChanges | null> {
+    const current = await this.store.current(tenantId, name);
+    if (!current) return null;
+    const origin = (await this.pins.origins(tenantId)).get(current.digest);
+    const installed = { skill: current.skill, files: await this.store.files(current) };
+    const before = origin ? (JSON.parse(origin.permissions) as Permissions) : permissionsOf(installed);
+    const { added, removed } = changesBetween(before, permissions);
+    return {
+      from_version: origin?.version ?? current.skill.version,
+      added: [...added, ...looseningsOf(installed, next).map(({ id }) => id)],
+      removed,
+    };
+  }
+
+  private async warningsOf(
+    tenantId: string,
+    { name, version }: SignedItem,
+    { skill, files }: NewVersion,
+  ): Promise<string[]> {
+    const index = await this.catalog.of(tenantId);
+    const isTaken =
+      index.find(name) ?? index.skills.find((other) => toolKey(other.skill.name) === toolKey(name));
+    return [
+      isTaken && `It takes the place of the ${name} that you have now.`,
+      isTaken &&
+        skill.tools.length === 0 &&
+        'Its tools show only once it is loaded, so their tiers and approvals may differ.',
+      skill.name &&
+        skill.version !== version &&
+        `It is listed as ${version}, but its files say ${skill.version}.`,
+      runsCode(skill) &&
+        hasDependencies(files) &&
+        'Any packages that it lists are downloaded at install, and are not signed.',
+      ...skill.secrets.map(
+        ({ name }) => index.declaredHosts(name) && `It uses the secret ${name}, as an installed skill does.`,
+      ),
+      ...skill.warnings,
+    ].filter((warning): warning is string => Boolean(warning));
+  }
+}

@@ -1,0 +1,71 @@
+import { hostsNamedBy } from '#features/authoring';
+import type { NewVersion } from '#execution/catalog';
+import { runsCode, type PermissionChanges, type Permissions } from '#shared/contracts';
+
+type Detail = Permissions['permission_details'][number];
+
+/** FERAL's words for powers of its own host, which a sandbox does not have. */
+const HOST_POWERS =
+  'screen input_control camera vision messaging contacts calendar health_data smart_home hardware system_settings memory identity notifications autonomy llm browser commerce'.split(
+    ' ',
+  );
+
+/** What a skill gets follows from its files, whatever words its author chose. */
+export function permissionsOf(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
+  const { skill } = version;
+  const hosts = hostsNamedBy(version);
+  const powers: [id: string, isHeld: unknown, label: string, description: string][] = [
+    [
+      'network',
+      hosts.length,
+      'Internet access',
+      hosts.includes('*') ? 'Reaches any public host.' : `Reaches only ${hosts.join(', ')}.`,
+    ],
+    ['code_execution', runsCode(skill), 'Runs code', 'Runs its own code, in a sandbox.'],
+    ['filesystem', runsCode(skill), 'Workspace files', "Reads and writes its caller's workspace."],
+    ['scheduling', skill.crons?.length, 'Runs on a schedule', 'Calls its own tools at set times.'],
+    [
+      'tools',
+      skill.format === 'sequence',
+      'Calls other tools',
+      "Calls other tools with its caller's rights, and so reaches what they do.",
+    ],
+  ];
+  const held = powers.flatMap(([id, isHeld, label, description]): Detail[] =>
+    isHeld ? [{ id, label, description, known: true }] : [],
+  );
+  const claimed = [...new Set(skill.permissions)]
+    .filter((word) => !held.some(({ id }) => id === word))
+    .map((id): Detail => ({
+      id,
+      label: id,
+      description: 'Its author asks for this. It grants nothing here.',
+      known: HOST_POWERS.includes(id) || powers.some(([power]) => power === id),
+    }));
+  const details = [...held, ...claimed];
+  return {
+    permissions: details.map(({ id }) => id),
+    permission_details: details,
+    hosts,
+    secrets: skill.secrets,
+  };
+}
+
+function atomsOf({ permissions, hosts, secrets }: Permissions): string[] {
+  return [
+    ...permissions,
+    ...hosts.map((host) => `host:${host}`),
+    ...secrets.map(({ name }) => `secret:${name}`),
+  ];
+}
+
+export function changesBetween(
+  before: Permissions,
+  after: Permissions,
+): Omit<PermissionChanges, 'from_version'> {
+  const [had, has] = [atomsOf(before), atomsOf(after)];
+  return {
+    added: has.filter((atom) => !had.includes(atom)),
+    removed: had.filter((atom) => !has.includes(atom)),
+  };
+}

@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import type { Author } from '#execution/catalog';
+import {
+  notFound,
+  Problem,
+  storable,
+  toolKey,
+  type MarketPreview,
+  type Permissions,
+  type SignedItem,
+} from '#shared/contracts';
+import { Database, type MarketInstall, type Transaction } from '#platform/database';
+
+export function signatureOf(
+  { sha256, publisher, publisher_pubkey: key }: SignedItem,
+  fault = '',
+): MarketPreview['signature'] {
+  return { verified: !fault, sha256, publisher, publisher_key: key, reason: fault };
+}
+
+/** The key is pinned to the skill's name too, or a new publisher's name would get round it. */
+async function assertPinned(tx: Transaction, item: SignedItem): Promise<void> {
+  const { name, publisher, publisher_pubkey: key } = item;
+  const pin = await tx.marketInstall.findFirst({
+    where: { pinned: true, publicKey: { not: key }, OR: [{ publisher }, { nameKey: toolKey(name) }] },
+  });
+  if (!pin) return;
+  const fault = `${name} is signed with the key ${key}, but ${pin.publicKey} was pinned for ${pin.publisher}.`;
+  throw new Problem(
+    'publisher_key_changed',
+    `${fault} If the publisher confirms the change: skillyard marketplace unpin ${JSON.stringify(pin.publisher)}`,
+    { signature: signatureOf(item, fault) },
+  );
+}
+
+/** Who signed what a tenant has installed. The first install pins the publisher's key. */
+@Injectable()
+export class Pins {
+  constructor(private readonly database: Database) {}
+
+  check(tenantId: string, item: SignedItem): Promise<void> {
+    return this.database.inTenant(tenantId, (tx) => assertPinned(tx, item));
+  }
+
+  async record(author: Author, item: SignedItem, digest: string, permissions: Permissions): Promise<void> {
+    const { tenantId } = author;
+    const { name, version, publisher, publisher_pubkey: publicKey, sha256 } = item;
+    const signed = { version, publisher, publicKey, sha256 };
+    const data = {
+      ...signed,
+      nameKey: toolKey(name),
+      pinned: true,
+      permissions: JSON.stringify(permissions),
+    };
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('pins'), hashtext(${tenantId}))`;
+      await assertPinned(tx, item);
+      await tx.marketInstall.upsert({
+        where: { tenantId_digest: { tenantId, digest } },
+        create: { tenantId, digest, ...data },
+        update: data,
+      });
+      await recordAudit(tx, {
+        ...author,
+        action: 'marketplace.accepted',
+        details: { name, digest, ...signed },
+      });
+    });
+  }
+
+  /** By the digest of the skill version. */
+  async origins(tenantId: string): Promise<Map<string, MarketInstall>> {
+    const rows = await this.database.inTenant(tenantId, (tx) => tx.marketInstall.findMany());
+    return new Map(rows.map((row) => [row.digest, row]));
+  }
+
+  async unpin(author: Author, publisher: string): Promise<void> {
+    await this.database.inTenant(author.tenantId, async (tx) => {
+      const where = { publisher: storable(publisher), pinned: true };
+      if ((await tx.marketInstall.updateMany({ where, data: { pinned: false } })).count === 0)
+        throw notFound('pinned publisher');
+      await recordAudit(tx, { ...author, action: 'marketplace.unpinned', details: { publisher } });
+    });
+  }
+}

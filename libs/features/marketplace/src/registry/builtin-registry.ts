@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import {
+  digestSchema,
+  idSchema,
+  marketItemSchema,
+  notFound,
+  storable,
+  toolKey,
+  type CatalogQuery,
+  type MarketCatalog,
+  type SignedItem,
+} from '#shared/contracts';
+import { Database, type Prisma } from '#platform/database';
+import { Examples } from './examples.js';
+import { compareVersions, type Registry } from './registry.js';
+import { signedItemOf, type ItemRow } from './rows.js';
+
+const highestOf = (rows: ItemRow[]): ItemRow | undefined =>
+  rows.toSorted((a, b) => compareVersions(a.version, b.version)).at(-1);
+
+/** The approved items of every tenant. */
+@Injectable()
+export class BuiltinRegistry implements Registry {
+  readonly source = 'built-in';
+
+  constructor(
+    private readonly database: Database,
+    private readonly examples: Examples,
+  ) {}
+
+  /** Each name once, at its highest version. */
+  async catalog({ kind = 'skill', q, sort, limit, offset }: CatalogQuery): Promise<MarketCatalog> {
+    const words = toolKey(q).toLowerCase().split(/\s+/);
+    const byName = Map.groupBy(kind === 'skill' ? await this.approved({}) : [], ({ nameKey }) => nameKey);
+    const items = [...byName.values()]
+      .flatMap((versions) => {
+        const row = highestOf(versions);
+        return row ? { ...row, downloads: versions.reduce((sum, { downloads }) => sum + downloads, 0) } : [];
+      })
+      .filter(({ name, description }) =>
+        words.every((word) => toolKey(`${name} ${description}`).toLowerCase().includes(word)),
+      )
+      .sort((a, b) => (sort === 'popular' && b.downloads - a.downloads) || b.id.localeCompare(a.id));
+    return {
+      items: items.slice(offset, offset + limit).map((row) => marketItemSchema.parse(signedItemOf(row))),
+      total: items.length,
+    };
+  }
+
+  async item(ref: string, version?: string): Promise<SignedItem> {
+    const where = idSchema.safeParse(ref).success ? { id: ref } : { nameKey: toolKey(storable(ref)) };
+    const row = highestOf(await this.approved({ ...where, ...(version && { version }) }));
+    if (!row) throw notFound('item in the registry');
+    return signedItemOf(row);
+  }
+
+  async download({ sha256 }: Pick<SignedItem, 'sha256'>): Promise<Uint8Array> {
+    const { registryItem } = this.database.system;
+    const where = { sha256, status: 'approved' };
+    const row = digestSchema.safeParse(sha256).success && (await registryItem.findFirst({ where }));
+    if (!row) throw notFound('bundle');
+    await registryItem.updateMany({ where, data: { downloads: { increment: 1 } } });
+    return row.archive;
+  }
+
+  private async approved(where: Prisma.RegistryItemWhereInput): Promise<ItemRow[]> {
+    await this.examples.seeded();
+    return this.database.system.registryItem.findMany({
+      where: { ...where, status: 'approved' },
+      omit: { archive: true },
+    });
+  }
+}

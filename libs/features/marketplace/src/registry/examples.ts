@@ -1,0 +1,77 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { readVersion } from '#execution/catalog';
+import { Config, shippedPath } from '#platform/config';
+import { PLATFORM_TENANT, Problem, type Bundle } from '#shared/contracts';
+import { Database } from '#platform/database';
+import {
+  codeFiles,
+  pack,
+  publicKeyOf,
+  readSkillAt,
+  signArchive,
+  signingKeyOf,
+  textOf,
+} from '#shared/formats';
+import { Keyring } from '#platform/keyring';
+import { permissionsOf } from '../permissions.js';
+import { rowOf } from './rows.js';
+
+/** No tenant's slug can be this. */
+const PUBLISHER = 'Skillyard examples';
+
+/** For a skill that describes itself only in its code. */
+function descriptionIn(files: Bundle): string {
+  const code = codeFiles(files).map(({ content }) => textOf(content));
+  return /description ?= ?"([^"]+)"/.exec(code.join('\n'))?.[1] ?? '';
+}
+
+/** Puts the example skills in the built-in registry, at first need. */
+@Injectable()
+export class Examples {
+  private seeding?: Promise<void>;
+
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  seeded(): Promise<void> {
+    return (this.seeding ??= this.seed().catch((error: unknown) => {
+      this.seeding = undefined;
+      throw error;
+    }));
+  }
+
+  private async seed(): Promise<void> {
+    const root = shippedPath('examples/skills');
+    for (const folder of await readdir(root)) {
+      await this.add(folder, await readSkillAt(join(root, folder), this.config)).catch((error: unknown) => {
+        // One that must be built first does not load.
+        if (!(error instanceof Problem && error.code === 'invalid_skill')) throw error;
+      });
+    }
+  }
+
+  private async add(folder: string, bundle: Bundle): Promise<void> {
+    const read = await readVersion(PLATFORM_TENANT, bundle);
+    const { name, version, description } = read.skill;
+    const key = signingKeyOf(await this.keyring.key(PLATFORM_TENANT, 'marketplace'));
+    const archive = await pack(read.files);
+    const data = rowOf({
+      tenantId: PLATFORM_TENANT,
+      publisher: PUBLISHER,
+      publicKey: publicKeyOf(key),
+      signature: signArchive(archive, key),
+      status: 'approved',
+      manifest: { name: name || folder, version, description: description || descriptionIn(read.files) },
+      permissions: permissionsOf(read),
+      archive,
+    });
+    await this.database.inTenant(PLATFORM_TENANT, (tx) =>
+      tx.registryItem.createMany({ data, skipDuplicates: true }),
+    );
+  }
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { Config } from '#platform/config';
+import {
+  isJsonObject,
+  marketCatalogSchema,
+  messageOf,
+  MIB,
+  notFound,
+  Problem,
+  signedItemSchema,
+  type CatalogQuery,
+  type MarketCatalog,
+  type SignedItem,
+} from '#shared/contracts';
+import { readBody, type Gate, type GateInit } from '#platform/egress';
+import { REGISTRY_PATH, type Registry } from './registry.js';
+
+const TIMEOUT_MS = 60_000;
+const MAX_JSON_BYTES = 4 * MIB;
+
+/** Some registries spell the signature and the key another way. */
+const itemSchema = z.preprocess(
+  (item) =>
+    isJsonObject(item)
+      ? { signature_b64: item.signature, publisher_pubkey: item.publisher_pubkey_hex, ...item }
+      : item,
+  signedItemSchema,
+);
+
+/** Any registry that speaks FERAL's protocol. */
+export class OutsideRegistry implements Registry {
+  readonly source: string;
+  private readonly base: URL;
+
+  constructor(
+    url: string,
+    private readonly config: Config,
+    private readonly gate: Gate,
+  ) {
+    this.base = new URL(`${url.replace(/(\/api\/v1)?\/*$/, '')}${REGISTRY_PATH}/`);
+    this.source = this.base.origin;
+  }
+
+  catalog({ kind = 'skill', q, sort, limit, offset }: CatalogQuery): Promise<MarketCatalog> {
+    const query = new URLSearchParams({ kind, q, sort, limit: String(limit), offset: String(offset) });
+    return this.read(`catalog?${query.toString()}`, marketCatalogSchema);
+  }
+
+  item(ref: string): Promise<SignedItem> {
+    return this.read(`item/${encodeURIComponent(ref)}?kind=skill`, itemSchema);
+  }
+
+  download({ download_url: url }: Pick<SignedItem, 'download_url'>): Promise<Uint8Array> {
+    return this.get(url, this.config.maxBundleBytes);
+  }
+
+  private async read<Reply>(path: string, schema: z.ZodType<Reply>): Promise<Reply> {
+    const text = new TextDecoder().decode(await this.get(path, MAX_JSON_BYTES));
+    try {
+      return schema.parse(JSON.parse(text));
+    } catch (error) {
+      throw this.failure(
+        `gave a reply that cannot be read: ${error instanceof z.ZodError ? z.prettifyError(error) : 'it is not JSON.'}`,
+      );
+    }
+  }
+
+  private async get(target: string, maxBytes: number): Promise<Buffer> {
+    const { registryToken } = this.config;
+    // Bundles may be kept elsewhere, and the token is for the registry alone.
+    const substitute: GateInit['substitute'] = ({ origin }, headers) => {
+      if (registryToken && origin === this.base.origin)
+        headers.set('authorization', `Bearer ${registryToken}`);
+    };
+    try {
+      const response = await this.gate.fetch(
+        new URL(target, this.base),
+        { substitute },
+        { signal: AbortSignal.timeout(TIMEOUT_MS) },
+      );
+      const { bytes, truncated } = await readBody(response, maxBytes);
+      if (response.status === 404) throw notFound('item in the registry');
+      if (!response.ok) throw this.failure(`answered ${response.status}.`);
+      if (truncated) throw this.failure(`sent more than the limit of ${maxBytes} bytes.`);
+      return bytes;
+    } catch (error) {
+      throw error instanceof Problem ? error : this.failure(`could not be read: ${messageOf(error)}`);
+    }
+  }
+
+  private failure(cause: string): Problem {
+    return new Problem('upstream_failed', `The registry at ${this.source} ${cause}`);
+  }
+}

@@ -1,0 +1,168 @@
+import { Injectable } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import type { Author } from '#execution/catalog';
+import { Config } from '#platform/config';
+import {
+  digestSchema,
+  invalid,
+  issuesOf,
+  notFound,
+  PLATFORM_TENANT,
+  Problem,
+  publicationSchema,
+  storable,
+  type ReviewQuery,
+  type Submission,
+} from '#shared/contracts';
+import { Database, type Transaction } from '#platform/database';
+import { isSignedBy } from '#shared/formats';
+import { openArchive } from '../archives.js';
+import { permissionsOf } from '../permissions.js';
+import { Examples } from './examples.js';
+import { rowOf, submissionOf, type ItemRow } from './rows.js';
+
+const MAX_WAITING = 20;
+const STORE_TIMEOUT_MS = 60_000;
+
+export interface Upload {
+  archive: Uint8Array;
+  signature: string;
+  manifest: unknown;
+}
+
+/** A name belongs to the publisher that first had it approved. */
+async function assertNameIsFree(
+  tx: Transaction,
+  { tenantId, name, nameKey }: Pick<ItemRow, 'tenantId' | 'name' | 'nameKey'>,
+): Promise<void> {
+  const where = { nameKey, tenantId: { not: tenantId }, status: { in: ['approved', 'quarantined'] } };
+  if ((await tx.registryItem.count({ where })) > 0)
+    throw new Problem('conflict', `The name ${name} belongs to another publisher.`);
+}
+
+/** How items enter the built-in registry: tenants submit them, and the operator decides. */
+@Injectable()
+export class Publishing {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly examples: Examples,
+  ) {}
+
+  /** Earlier items keep the key that signed them. */
+  async registerKey(author: Author, publicKey: string): Promise<void> {
+    const { tenantId } = author;
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.registryPublisher.upsert({
+        where: { tenantId },
+        create: { tenantId, publicKey },
+        update: { publicKey },
+      });
+      await recordAudit(tx, { ...author, action: 'registry.key_registered', details: { publicKey } });
+    });
+  }
+
+  async publish(author: Author, { archive, signature, manifest }: Upload): Promise<Submission> {
+    const { tenantId } = author;
+    const parsed = publicationSchema.safeParse(manifest);
+    if (!parsed.success) throw invalid('bad_request', 'Bad manifest_json', issuesOf(parsed.error));
+    const { name, version, description, skill_id: skillId = name } = parsed.data;
+    if (skillId !== name) throw new Problem('bad_request', 'In manifest_json, name must equal skill_id.');
+    const { publicKey, publisher } = await this.publisherOf(tenantId);
+    if (!isSignedBy(archive, signature, publicKey))
+      throw new Problem(
+        'bad_signature',
+        "The signature is not your registered key's, over the bundle's SHA-256 in hex.",
+      );
+    const read = await openArchive(tenantId, archive, name, this.config);
+    const data = rowOf({
+      tenantId,
+      publisher,
+      publicKey,
+      signature: Buffer.from(signature, 'base64').toString('base64'),
+      status: 'submitted',
+      manifest: { ...parsed.data, description: description ?? read.skill.description },
+      permissions: permissionsOf(read),
+      archive,
+    });
+    await this.examples.seeded();
+    await assertNameIsFree(this.database.system, data);
+    const store = async (tx: Transaction): Promise<Submission> => {
+      if ((await tx.registryItem.count({ where: { status: 'submitted' } })) >= MAX_WAITING)
+        throw new Problem('conflict', `${MAX_WAITING} of your submissions are already waiting for review.`);
+      const [row] = await tx.registryItem.createManyAndReturn({
+        data,
+        skipDuplicates: true,
+        omit: { archive: true },
+      });
+      if (!row)
+        throw new Problem('conflict', `${name} ${version} is already published. Give it a new version.`);
+      await recordAudit(tx, {
+        ...author,
+        action: 'registry.submitted',
+        details: { id: row.id, name, version, sha256: row.sha256 },
+      });
+      return submissionOf(row);
+    };
+    return this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
+  }
+
+  /** Newest first. */
+  async submissions(tenantId: string): Promise<Submission[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.registryItem.findMany({ omit: { archive: true }, orderBy: { id: 'desc' } }),
+    );
+    return rows.map(submissionOf);
+  }
+
+  /** Oldest first. */
+  async queue({ status }: ReviewQuery): Promise<Submission[]> {
+    await this.examples.seeded();
+    const rows = await this.database.system.registryItem.findMany({
+      where: { status },
+      omit: { archive: true },
+      orderBy: { id: 'asc' },
+    });
+    return rows.map(submissionOf);
+  }
+
+  /** A bundle that is not public, for its publisher or the operator. */
+  async privateArchive(tenantId: string, sha256: string): Promise<Uint8Array | undefined> {
+    if (!digestSchema.safeParse(sha256).success) return undefined;
+    const where = { sha256, status: { not: 'approved' }, ...(tenantId !== PLATFORM_TENANT && { tenantId }) };
+    return (await this.database.system.registryItem.findFirst({ where }))?.archive;
+  }
+
+  decide(
+    { actor }: Author,
+    id: string,
+    status: ReviewQuery['status'],
+    given?: string | null,
+  ): Promise<Submission> {
+    const notes = given ? storable(given) : null;
+    return this.database.acrossTenants(async (tx) => {
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('registry reviews'))`;
+      const row = await tx.registryItem.findFirst({ where: { id }, omit: { archive: true } });
+      if (!row) throw notFound('submission');
+      if (status !== 'rejected') await assertNameIsFree(tx, row);
+      const { tenantId, name, version, sha256 } = row;
+      await tx.registryItem.updateMany({ where: { tenantId, id }, data: { status, notes } });
+      await recordAudit(tx, {
+        tenantId,
+        actor,
+        action: `registry.${status}`,
+        details: { id, name, version, sha256 },
+      });
+      return submissionOf({ ...row, status, notes });
+    });
+  }
+
+  private publisherOf(tenantId: string): Promise<Pick<ItemRow, 'publisher' | 'publicKey'>> {
+    return this.database.inTenant(tenantId, async (tx) => {
+      const registered = await tx.registryPublisher.findFirst();
+      if (!registered)
+        throw new Problem('no_publisher_key', 'Register a signing key first: skillyard marketplace keygen');
+      return { publicKey: registered.publicKey, publisher: (await tx.tenant.findFirstOrThrow()).slug };
+    });
+  }
+}

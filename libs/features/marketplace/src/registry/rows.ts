@@ -1,0 +1,70 @@
+import { hash } from 'node:crypto';
+import { v7 as uuid } from 'uuid';
+import {
+  PLATFORM_TENANT,
+  storable,
+  toolKey,
+  type JsonObject,
+  type Permissions,
+  type SignedItem,
+  type Submission,
+} from '#shared/contracts';
+import type { Prisma, RegistryItem } from '#platform/database';
+import { REGISTRY_PATH } from './registry.js';
+
+export type ItemRow = Omit<RegistryItem, 'archive'>;
+
+interface NewItem extends Pick<ItemRow, 'tenantId' | 'publisher' | 'publicKey' | 'signature' | 'status'> {
+  manifest: { name: string; version: string; description: string };
+  permissions: Permissions;
+  archive: Uint8Array;
+}
+
+export function rowOf({
+  manifest,
+  permissions,
+  archive,
+  ...rest
+}: NewItem): Prisma.RegistryItemCreateManyInput {
+  const { name, version, description } = manifest;
+  return {
+    ...rest,
+    id: uuid(),
+    name,
+    nameKey: toolKey(name),
+    version,
+    description: storable(description),
+    sha256: hash('sha256', archive),
+    size: archive.length,
+    archive: new Uint8Array(archive),
+    manifest: JSON.stringify({ kind: 'skill', skill_id: name, ...manifest }),
+    permissions: JSON.stringify(permissions),
+  };
+}
+
+export function signedItemOf(row: ItemRow): SignedItem {
+  const { id, name, version, description, publisher, downloads, status, sha256 } = row;
+  return {
+    id,
+    kind: 'skill',
+    name,
+    version,
+    description,
+    publisher,
+    downloads,
+    verified: row.tenantId === PLATFORM_TENANT,
+    created_at: row.createdAt.toISOString(),
+    status,
+    visibility: status === 'approved' ? 'public' : 'private',
+    manifest: JSON.parse(row.manifest) as JsonObject,
+    publisher_pubkey: row.publicKey,
+    sha256,
+    size_bytes: row.size,
+    signature_b64: row.signature,
+    download_url: `${REGISTRY_PATH}/blobs/${sha256}`,
+  };
+}
+
+export function submissionOf(row: ItemRow): Submission {
+  return { ...signedItemOf(row), ...(JSON.parse(row.permissions) as Permissions), notes: row.notes };
+}

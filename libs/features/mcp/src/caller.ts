@@ -1,0 +1,12 @@
+import type { Origin } from '#execution/calls';
+import type { McpQuery, Principal } from '#shared/contracts';
+
+/** Who sent one MCP request, and what its address and headers ask for. */
+export interface McpCaller extends McpQuery {
+  principal: Principal;
+  origin: Origin;
+  user?: string;
+  session?: string;
+  /** The `Mcp-Session-Id` of a 2025 client. */
+  connection?: string;
+}

@@ -1,0 +1,90 @@
+import type { Skill, SkillSource } from '@modelcontextprotocol/server/ext/skills';
+import { isUtf8 } from 'node:buffer';
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Calls, Toolbox } from '#execution/calls';
+import { SkillStore, type CatalogTool, type SkillVersion } from '#execution/catalog';
+import { DEFAULT_WAIT_MS, Problem, type InstructionsBinding } from '#shared/contracts';
+import { renderResult } from '#shared/dialects';
+import { log } from '#platform/telemetry';
+import type { McpCaller } from './caller.js';
+
+const ENTRY = 'SKILL.md';
+
+/** The tool that reads an instruction skill. */
+type Reader = CatalogTool & { source: SkillVersion; binding: InstructionsBinding };
+
+const folderOf = ({ source }: Reader): string => `skill://${source.skill.name}/`;
+
+/** Instruction skills, for the Skills extension. */
+@Injectable()
+export class McpSkills {
+  private readonly entries = new LRUCache<string, { entry?: Skill }>({ max: 2000 });
+
+  constructor(
+    private readonly toolbox: Toolbox,
+    private readonly store: SkillStore,
+    private readonly calls: Calls,
+  ) {}
+
+  sourceFor(caller: McpCaller): SkillSource {
+    const readers = async (): Promise<Reader[]> =>
+      (await this.toolbox.tools(caller.principal)).filter(
+        (tool): tool is Reader => tool.binding.runtime === 'instructions',
+      );
+    const readerAt = async (uri: string): Promise<Reader | undefined> =>
+      (await readers()).find((reader) => uri.startsWith(folderOf(reader)));
+    return {
+      list: async () => {
+        const skills = [];
+        for (const reader of await readers()) skills.push(await this.entryOf(reader));
+        return { skills: skills.filter((skill) => skill !== undefined) };
+      },
+      get: async (uri) => {
+        const reader = await readerAt(uri);
+        return reader && uri === folderOf(reader) + ENTRY ? this.entryOf(reader) : undefined;
+      },
+      read: async (uri) => {
+        const reader = await readerAt(uri);
+        const bytes =
+          reader && (await this.read(caller, reader, decodeURIComponent(uri.slice(folderOf(reader).length))));
+        return bytes && (isUtf8(bytes) ? { text: Buffer.from(bytes).toString() } : { bytes });
+      },
+    };
+  }
+
+  /** Reading is a call, so policy and the record apply. The bytes come from the store, to match their digest. */
+  private async read(
+    { principal, user, session }: McpCaller,
+    { name, source, binding }: Reader,
+    wanted: string,
+  ): Promise<Uint8Array | undefined> {
+    const path = wanted === ENTRY ? binding.entry : wanted;
+    if (!(await this.store.paths(source)).includes(path)) return undefined;
+    const call = await this.calls.submit(
+      principal,
+      { tool: name, args: wanted === ENTRY ? {} : { path }, user, session },
+      DEFAULT_WAIT_MS,
+    );
+    if (call.status !== 'succeeded') throw new Problem('forbidden', renderResult(call).text);
+    return this.store.file(source, path);
+  }
+
+  /** The extension takes only skills that keep to the Agent Skills specification. The others remain tools. */
+  private async entryOf({ source, binding }: Reader): Promise<Skill | undefined> {
+    const key = source.owner + source.digest;
+    let known = this.entries.get(key);
+    if (!known) {
+      const { skillEntry } = await import('@modelcontextprotocol/server/ext/skills');
+      const files = [...(await this.store.files(source))].map(
+        ([path, content]) => [path === binding.entry ? ENTRY : path, content] as const,
+      );
+      const entry = await skillEntry(source.skill.name, Object.fromEntries(files)).catch((err: unknown) => {
+        log.debug({ err }, 'skill not served through the Skills extension');
+        return undefined;
+      });
+      this.entries.set(key, (known = { entry }));
+    }
+    return known.entry;
+  }
+}

@@ -1,0 +1,141 @@
+import { buffer, json } from 'node:stream/consumers';
+import type {
+  BlobResourceContents,
+  CallToolResult,
+  ContentBlock,
+  TextResourceContents,
+} from '@modelcontextprotocol/server';
+import { Injectable } from '@nestjs/common';
+import { Calls, ModelResults, skipOutage } from '#execution/calls';
+import { deriveFormsIfLarge, type CatalogTool } from '#execution/catalog';
+import {
+  isFinal,
+  isJsonObject,
+  MIB,
+  objectOf,
+  type Artifact,
+  type Call,
+  type JsonObject,
+  type Principal,
+} from '#shared/contracts';
+import {
+  describeCall,
+  findOverflow,
+  isTextOfData,
+  mcpOutputSchema,
+  renderResult,
+  type RenderedResult,
+} from '#shared/dialects';
+import type { McpCaller } from './caller.js';
+import { CALL_TOOL, GET_CALL_RESULT } from './own-tools.js';
+
+export const ARTIFACT_TEMPLATE = 'skillyard://calls/{callId}/artifacts/{id}';
+
+const MAX_INLINE_BYTES = 5 * MIB;
+const MAX_STRUCTURED_BYTES = 20 * MIB;
+const MAX_INLINE_TEXT_BYTES = 4000;
+
+const uriOf = (callId: string, id: string): string =>
+  ARTIFACT_TEMPLATE.replace('{callId}', callId).replace('{id}', id);
+const isText = (contentType: string): boolean => /^text\/|[/+](json|xml)\b/.test(contentType);
+
+/** Clients throw away a result that does not fit its schema, and a Fliiq skill's need not. */
+export function promisedSchemaOf(tool: CatalogTool | undefined): JsonObject | undefined {
+  return tool?.outputSchema && tool.source?.skill.format !== 'fliiq'
+    ? mcpOutputSchema(tool.outputSchema)
+    : undefined;
+}
+
+const describeIndirectCall: typeof describeCall = (name, args) =>
+  describeCall(CALL_TOOL.name, { name, arguments: args });
+
+/** Claude Code and Codex show a model only the structured content, so it also gets the text that it lacks. */
+function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult): JsonObject {
+  const hasOutput =
+    call.response ?? (Object.values(data).includes(call.output) || isTextOfData(call.output, data));
+  const missing = hasOutput ? notes.join('\n') : text;
+  let key = 'text';
+  while (key in data) key = `_${key}`;
+  return missing ? { ...data, [key]: missing } : data;
+}
+
+/** Calls and their artifacts as MCP content. */
+@Injectable()
+export class McpResults {
+  constructor(
+    private readonly calls: Calls,
+    private readonly results: ModelResults,
+  ) {}
+
+  async of(
+    caller: McpCaller,
+    call: Call,
+  ): Promise<{ result: CallToolResult; outputSchema?: Record<string, unknown> }> {
+    const { principal } = caller;
+    const tool = await this.results.findTool(principal.tenantId, call);
+    await deriveFormsIfLarge(principal.tenantId, tool?.outputSchema);
+    const outputSchema = promisedSchemaOf(tool);
+    const isRelayed = tool?.source?.skill.format === 'mcp';
+    const say = caller.tools === 'search' ? describeIndirectCall : describeCall;
+    const files = await this.contentOf(principal, call);
+    const data = call.data ?? (outputSchema ? await this.readCutData(principal, call) : null);
+    // An MCP server's result arrives as it was sent, with a note only of what was cut or left as a link.
+    const unnamed = call.artifacts.filter((_, index) => isRelayed && files[index]?.type !== 'resource_link');
+    const isStructured = call.status === 'succeeded' && (outputSchema ? data !== null : isJsonObject(data));
+    const binding = isRelayed && isStructured ? undefined : tool?.binding;
+    const rendered = renderResult(call, { binding, unnamed, describeCall: say });
+    const text = isFinal(call.status)
+      ? rendered.text
+      : `${rendered.text} To collect the result, use ${say(GET_CALL_RESULT.name, { id: call.id })}.`;
+    const result: CallToolResult = {
+      content: text || files.length === 0 ? [{ type: 'text', text }, ...files] : files,
+      ...(isStructured && {
+        structuredContent: isRelayed || outputSchema ? data : withText(objectOf(data), call, rendered),
+      }),
+      // Clients throw away a success that lacks the data its schema promised, and its text with it.
+      isError: rendered.isError || (outputSchema !== undefined && !isStructured),
+      _meta: { 'skillyard/call': { id: call.id, status: call.status, code: call.error?.code } },
+    };
+    return { result, outputSchema };
+  }
+
+  async artifact(
+    principal: Principal,
+    callId: string,
+    id: string,
+  ): Promise<TextResourceContents | BlobResourceContents> {
+    const { contentType, bytes } = await this.calls.artifact(principal, callId, id);
+    const content = await buffer(bytes);
+    const about = { uri: uriOf(callId, id), mimeType: contentType };
+    return isText(contentType)
+      ? { ...about, text: content.toString() }
+      : { ...about, blob: content.toString('base64') };
+  }
+
+  /** An output schema promises the data whole, however large it is. */
+  private async readCutData(principal: Principal, call: Call): Promise<unknown> {
+    const file = call.truncated && call.status === 'succeeded' && findOverflow(call).data;
+    if (!file || file.size > MAX_STRUCTURED_BYTES) return null;
+    const read = async (): Promise<unknown> =>
+      json((await this.calls.artifact(principal, call.id, file.id)).bytes);
+    return (await read().catch(skipOutage)) ?? null;
+  }
+
+  private async contentOf(principal: Principal, call: Call): Promise<ContentBlock[]> {
+    let room = MAX_INLINE_BYTES;
+    const blockOf = async ({ id, name, contentType: mimeType, size }: Artifact): Promise<ContentBlock> => {
+      const isShown = isText(mimeType)
+        ? size <= MAX_INLINE_TEXT_BYTES
+        : /^(image\/(png|jpeg|gif|webp)|audio\/)/.test(mimeType);
+      const resource =
+        isShown && size <= room && (await this.artifact(principal, call.id, id).catch(skipOutage));
+      if (!resource) return { type: 'resource_link', uri: uriOf(call.id, id), name, mimeType, size };
+      room -= size;
+      if (!('blob' in resource)) return { type: 'resource', resource };
+      return { type: mimeType.startsWith('image/') ? 'image' : 'audio', mimeType, data: resource.blob };
+    };
+    const blocks = [];
+    for (const artifact of call.artifacts) blocks.push(await blockOf(artifact));
+    return blocks;
+  }
+}

@@ -1,0 +1,56 @@
+import { predictionNote, type Artifact, type JsonObject } from '#shared/contracts';
+import { captionImage, type Image } from '#shared/dialects';
+import type { Completion, ModelMessage } from '#execution/models';
+import type { DoneStep, Plan, PlannedCall } from './engine.js';
+
+/** A tool as a run's model knows it. */
+export interface OfferedTool {
+  name: string;
+  description: string;
+  /** As it is sent, with aliases for argument names that providers refuse. */
+  inputSchema: JsonObject;
+  argumentNames: string[];
+}
+
+/** One turn of the model, as it is stored. */
+export interface AgentStep extends Plan, Omit<Completion, 'toolCalls' | 'tokens'> {
+  calls: (PlannedCall & { id: string; name: string })[];
+  ms: number;
+  tokens: number;
+  /** On the first step. Claude refuses its earlier thinking once the tools change, and providers' caches miss. */
+  tools?: OfferedTool[];
+  /** The model failed on the images of the step before, so those and all later ones are only named. */
+  refusedImages?: boolean;
+}
+
+/** The images that the model has taken, or has yet to see. Earlier ones never drop out, since that too is a change. */
+export function listShownImages(steps: DoneStep<AgentStep>[]): Artifact[] {
+  const refusal = steps.findIndex(({ plan }) => plan.refusedImages);
+  const shown = refusal < 0 ? steps : steps.slice(0, refusal - 1);
+  return shown.flatMap(({ outcomes }) => outcomes.flatMap(({ images = [] }) => images));
+}
+
+/** Not every provider takes an image in a tool's result, so images follow in a user message. */
+export function writeMessages(
+  { plan, outcomes }: DoneStep<AgentStep>,
+  loaded: Map<string, Image>,
+): ModelMessage[] {
+  const content = plan.calls.map(({ id, name }, index) => {
+    const { status, text = '', prediction } = outcomes[index] ?? {};
+    const output = {
+      type: status === 'succeeded' ? ('text' as const) : ('error-text' as const),
+      value: (text || '(no output)') + predictionNote(prediction),
+    };
+    return { type: 'tool-result' as const, toolCallId: id, toolName: name, output };
+  });
+  const pictures = plan.calls.flatMap(({ name }, index) =>
+    (outcomes[index]?.images ?? [])
+      .flatMap(({ id }) => loaded.get(id) ?? [])
+      .flatMap((image) => [
+        { type: 'text' as const, text: captionImage(name, image) },
+        { type: 'file' as const, mediaType: image.mediaType, data: image.base64 },
+      ]),
+  );
+  const messages: ModelMessage[] = [...plan.messages, { role: 'tool', content }];
+  return pictures.length > 0 ? [...messages, { role: 'user', content: pictures }] : messages;
+}

@@ -1,0 +1,143 @@
+import { Injectable } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import { actorOf, notFound, Problem, type AgentInfo, type Principal, type Tier } from '#shared/contracts';
+import { Database, isUniqueViolation, Prisma, type Agent as AgentRow } from '#platform/database';
+import { holdsAllRightsOf, issueKey, Keys, narrowedTo, revokeWithDescendants } from '#security/identity';
+
+const MAX_AGENTS = 1000;
+
+type Profile = Pick<AgentInfo, 'description' | 'instructions' | 'maxTier' | 'tools'>;
+
+export interface NewAgent {
+  /** Making the same id twice makes one agent. */
+  id: string;
+  name: string;
+  user: string | null;
+  description: string;
+  instructions: string;
+  maxTier?: Tier;
+  tools?: string[];
+}
+
+function agentOf({ id, name, status, user, keyId, profile, createdAt }: AgentRow): AgentInfo {
+  return {
+    id,
+    name,
+    ...(JSON.parse(profile) as Profile),
+    status: status as AgentInfo['status'],
+    user: user || null,
+    keyId,
+    createdAt: createdAt.toISOString(),
+  };
+}
+
+/** Named sub-agents. Each acts under a key of its own, which is never stronger than its creator's and ends with it. */
+@Injectable()
+export class Agents {
+  constructor(
+    private readonly database: Database,
+    private readonly keys: Keys,
+  ) {}
+
+  async create(
+    creator: Principal,
+    { id, name, user, description, instructions, maxTier, tools }: NewAgent,
+  ): Promise<AgentInfo> {
+    const { tenantId } = creator;
+    const actor = actorOf(creator);
+    const rights = narrowedTo(creator, {
+      name: `agent ${name}`,
+      role: 'agent',
+      maxTier,
+      tools,
+      user: user ?? undefined,
+    });
+    try {
+      return await this.database.inTenant(tenantId, async (tx) => {
+        const existing = await tx.agent.findFirst({ where: { id } });
+        if (existing) return agentOf(existing);
+        if ((await tx.agent.count({ where: { status: { not: 'archived' } } })) >= MAX_AGENTS) {
+          throw new Problem('conflict', `A tenant may have ${MAX_AGENTS} agents. Archive some first.`);
+        }
+        // Its secret is dropped here: nobody outside can ever act as the agent.
+        const key = await issueKey(tx, tenantId, actor, { ...rights, parentId: creator.keyId });
+        const profile: Profile = { description, instructions, maxTier: key.maxTier, tools: key.tools };
+        await recordAudit(tx, {
+          tenantId,
+          actor,
+          action: 'agent.created',
+          details: { id, name, keyId: key.id },
+        });
+        return agentOf(
+          await tx.agent.create({
+            data: {
+              tenantId,
+              id,
+              keyId: key.id,
+              user: user ?? '',
+              name,
+              status: 'active',
+              profile: JSON.stringify(profile),
+            },
+          }),
+        );
+      });
+    } catch (error) {
+      throw isUniqueViolation(error)
+        ? new Problem('conflict', `There is already an agent named "${name}".`)
+        : error;
+    }
+  }
+
+  /** One user's agents (null: those for no user), or with `user` undefined everyone's. Newest first. */
+  async list(tenantId: string, user?: string | null): Promise<AgentInfo[]> {
+    const where = { user: user === undefined ? Prisma.skip : (user ?? '') };
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.agent.findMany({ where, orderBy: { id: 'desc' }, take: 2 * MAX_AGENTS }),
+    );
+    return rows.map(agentOf);
+  }
+
+  async find(tenantId: string, user: string | null | undefined, nameOrId: string): Promise<AgentInfo> {
+    const agent = (await this.list(tenantId, user)).find(
+      ({ id, name }) => id === nameOrId || name === nameOrId,
+    );
+    if (!agent) throw notFound(`agent: ${nameOrId}`);
+    return agent;
+  }
+
+  /** The agent's rights. A caller may use or change only an agent that can do nothing the caller cannot. */
+  async rightsFor(caller: Principal, agent: AgentInfo): Promise<Principal> {
+    const rights = await this.keys.current(caller.tenantId, agent.keyId);
+    if (!rights)
+      throw new Problem(
+        'conflict',
+        `The agent "${agent.name}" was archived, or its creator's key has ended.`,
+      );
+    if (!holdsAllRightsOf(caller, rights))
+      throw new Problem('forbidden', `The agent "${agent.name}" has rights that this key lacks.`);
+    // Policy takes an agent for its creator, so another key could borrow that key's rules through it.
+    if (caller.role !== 'admin' && rights.root?.keyId !== (caller.root ?? caller).keyId)
+      throw new Problem('forbidden', `The agent "${agent.name}" belongs to another key.`);
+    return rights;
+  }
+
+  /** Archiving is final: it revokes the agent's key, and so those of the agents it made. */
+  async setStatus(caller: Principal, agent: AgentInfo, status: AgentInfo['status']): Promise<AgentInfo> {
+    const { tenantId } = caller;
+    const { id, name, keyId } = agent;
+    if (status !== 'archived' || (await this.keys.current(tenantId, keyId)))
+      await this.rightsFor(caller, agent);
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.agent.updateMany({ where: { id }, data: { status } });
+      if (status === 'archived') await revokeWithDescendants(tx, keyId);
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorOf(caller),
+        action: 'agent.updated',
+        details: { id, name, status },
+      });
+    });
+    return { ...agent, status };
+  }
+}

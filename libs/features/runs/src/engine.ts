@@ -1,0 +1,202 @@
+import { Injectable } from '@nestjs/common';
+import { Calls, isImage, isOutage, ModelResults, type RunningCall, type ToolResult } from '#execution/calls';
+import {
+  isFinal,
+  isJsonObject,
+  Problem,
+  withoutPrediction,
+  type Artifact,
+  type Call,
+  type CallError,
+  type Principal,
+  type RefusedCall,
+} from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Keys } from '#security/identity';
+
+export interface PlannedCall {
+  tool: string;
+  args: unknown;
+  /** Why it must not be made; the step gets this as the call's failure. */
+  flaw?: string;
+  sender?: 'model';
+}
+
+/** Time in models and tools, which leaves out every wait, and the models' tokens. */
+export interface Cost {
+  ms: number;
+  tokens: number;
+}
+
+/** Its cost is that of choosing it. */
+export interface Plan extends Partial<Cost> {
+  /** Made at once, side by side. */
+  calls: PlannedCall[];
+  /** In a step with no calls: how long the run gives up its slot before it plans again. */
+  pauseMs?: number;
+}
+
+export interface Outcome extends Cost {
+  id: string | null;
+  status: string;
+  /** What a model is told. */
+  text: string;
+  output: string;
+  /** Kept out of `text` and `output`, which later steps take as values. */
+  prediction?: string;
+  data: unknown;
+  images?: Artifact[];
+  error: CallError | null;
+}
+
+export interface DoneStep<StepPlan extends Plan> {
+  plan: StepPlan;
+  outcomes: Outcome[];
+}
+
+/** Chooses the next step from those done, or ends the run. This is all that agents, sequences and flows differ in. */
+export type Planner<StepPlan extends Plan> = (
+  done: DoneStep<StepPlan>[],
+) => Promise<StepPlan | ToolResult> | StepPlan | ToolResult;
+
+export function costOf(steps: DoneStep<Plan>[]): Cost {
+  const cost = { ms: 0, tokens: 0 };
+  for (const { plan, outcomes } of steps) {
+    cost.ms += (plan.ms ?? 0) + Math.max(0, ...outcomes.map(({ ms }) => ms));
+    cost.tokens += outcomes.reduce((sum, { tokens }) => sum + tokens, plan.tokens ?? 0);
+  }
+  return cost;
+}
+
+/**
+ * Runs a `resumable` tool as stored steps. Each is committed before its calls are made, and those are keyed
+ * by parent and position, so that starting over after a wait or a crash repeats nothing.
+ */
+@Injectable()
+export class RunEngine {
+  constructor(
+    private readonly database: Database,
+    private readonly keys: Keys,
+    private readonly calls: Calls,
+    private readonly results: ModelResults,
+  ) {}
+
+  /** The rights that a call has now. */
+  async principalOf({ tenant, keyId }: Pick<RunningCall, 'tenant' | 'keyId'>): Promise<Principal> {
+    const principal = await this.keys.current(tenant.id, keyId);
+    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    return principal;
+  }
+
+  /** Goes as far as it can without waiting. The steps' calls are made with the rights of `principal`. */
+  async advance<StepPlan extends Plan>(
+    call: RunningCall,
+    principal: Principal,
+    plan: Planner<StepPlan>,
+  ): Promise<ToolResult> {
+    try {
+      return await this.takeSteps(call, principal, plan);
+    } catch (error) {
+      if (isOutage(error)) return { output: '', waitFor: 'moment' };
+      throw error;
+    }
+  }
+
+  private async takeSteps<StepPlan extends Plan>(
+    call: RunningCall,
+    principal: Principal,
+    planNext: Planner<StepPlan>,
+  ): Promise<ToolResult> {
+    const key = { tenantId: call.tenant.id, callId: call.id };
+    const stored = await this.database.inTenant(key.tenantId, (tx) =>
+      tx.runStep.findMany({ where: key, orderBy: { position: 'asc' } }),
+    );
+    const done: DoneStep<StepPlan>[] = [];
+    for (let position = 0; ; position++) {
+      const row = stored[position];
+      const plan = row ? (JSON.parse(row.plan) as StepPlan) : await planNext(done);
+      if (!('calls' in plan)) return plan;
+      if (row?.outcomes) {
+        done.push({ plan, outcomes: JSON.parse(row.outcomes) as Outcome[] });
+        continue;
+      }
+      call.signal.throwIfAborted();
+      if (!row) {
+        await this.database.inTenant(key.tenantId, (tx) =>
+          tx.runStep.createMany({ data: { ...key, position, plan: JSON.stringify(plan) } }),
+        );
+      }
+      if (plan.pauseMs && !row) return { output: '', waitFor: 'moment', waitMs: plan.pauseMs };
+      const children = await Promise.all(
+        plan.calls.map((planned, index) => this.submit(call, principal, planned, `${position}:${index}`)),
+      );
+      const unfinished = children.filter(
+        (child): child is Call => child.status !== 'refused' && !isFinal(child.status),
+      );
+      for (const { tool, approval } of unfinished.filter(({ status }) => status === 'awaiting_approval')) {
+        call.emit({ stream: 'stderr', text: `${tool} is waiting for approval: ${approval?.url ?? ''}\n` });
+      }
+      if (unfinished.length > 0) return { output: '', waitFor: 'children' };
+      const outcomes = await this.outcomesOf(key.tenantId, children);
+      await this.database.inTenant(key.tenantId, (tx) =>
+        tx.runStep.updateMany({ where: { ...key, position }, data: { outcomes: JSON.stringify(outcomes) } }),
+      );
+      for (const { tool, status } of children) call.emit({ stream: 'stderr', text: `${tool}: ${status}\n` });
+      done.push({ plan, outcomes });
+    }
+  }
+
+  /** A child that took steps of its own costs what they did, not the time from its start to its end. */
+  private async outcomesOf(tenantId: string, children: (Call | RefusedCall)[]): Promise<Outcome[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.runStep.findMany({ where: { tenantId, callId: { in: children.flatMap(({ id }) => id ?? []) } } }),
+    );
+    const outcomes = children.map(async (child) => {
+      const steps = rows
+        .filter(({ callId }) => callId === child.id)
+        .map((row) => ({
+          plan: JSON.parse(row.plan) as Plan,
+          outcomes: JSON.parse(row.outcomes ?? '[]') as Outcome[],
+        }));
+      return { ...(await this.toOutcome(tenantId, child)), ...(steps.length > 0 && costOf(steps)) };
+    });
+    return Promise.all(outcomes);
+  }
+
+  private async toOutcome(tenantId: string, call: Call | RefusedCall): Promise<Outcome> {
+    const { id, status, error } = call;
+    if (call.status === 'refused') {
+      const text = call.error.message;
+      return { id, status, error, text, output: text, data: null, ms: 0, tokens: 0 };
+    }
+    const prediction = call.risk?.prediction;
+    const output = withoutPrediction(call.output, prediction);
+    const { text } = await this.results.render(tenantId, { ...call, output });
+    const images = call.artifacts.filter(isImage);
+    const ms =
+      call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
+    return { id, status, error, text, output, prediction, data: call.data, images, ms, tokens: 0 };
+  }
+
+  private async submit(
+    parent: RunningCall,
+    principal: Principal,
+    { tool, args, flaw, sender }: PlannedCall,
+    place: string,
+  ): Promise<Call | RefusedCall> {
+    const { id, depth, user, session } = parent;
+    try {
+      if (flaw || !isJsonObject(args))
+        throw new Problem('invalid_arguments', flaw ?? 'The arguments must be a JSON object.');
+      const request = { tool, args, user: user ?? undefined, session: session ?? undefined };
+      return await this.calls.submit(principal, request, 0, {
+        parent: { id, depth },
+        sender,
+        idempotencyKey: `step:${id}:${place}`,
+      });
+    } catch (error) {
+      if (!(error instanceof Problem) || isOutage(error)) throw error;
+      return { id: null, tool, status: 'refused', error: { code: error.code, message: error.message } };
+    }
+  }
+}

@@ -1,0 +1,6 @@
+export * from './agent-planner.js';
+export * from './agents.js';
+export * from './engine.js';
+export * from './runs.js';
+export * from './runs.module.js';
+export * from './turns.js';

@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import { Calls, type Origin } from '#execution/calls';
+import { notFound, RUN_TOOL, type Call, type Principal, type Run, type RunRequest } from '#shared/contracts';
+import { Database } from '#platform/database';
+import type { AgentStep } from './agent-steps.js';
+import type { Outcome } from './engine.js';
+
+/** Agent runs as their callers see them: a call, with its steps. */
+@Injectable()
+export class Runs {
+  constructor(
+    private readonly database: Database,
+    private readonly calls: Calls,
+  ) {}
+
+  async start(
+    principal: Principal,
+    { user, session, waitMs, ...args }: RunRequest,
+    origin: Origin,
+  ): Promise<Run> {
+    return this.withSteps(
+      principal,
+      await this.calls.submit(principal, { tool: RUN_TOOL, args, user, session }, waitMs, origin),
+    );
+  }
+
+  async get(principal: Principal, id: string, waitMs = 0): Promise<Run> {
+    if ((await this.calls.read(principal, id)).tool !== RUN_TOOL) throw notFound('run');
+    return this.withSteps(principal, await this.calls.get(principal, id, waitMs));
+  }
+
+  private async withSteps({ tenantId }: Principal, call: Call): Promise<Run> {
+    const { rows, children } = await this.database.inTenant(tenantId, async (tx) => ({
+      rows: await tx.runStep.findMany({ where: { tenantId, callId: call.id }, orderBy: { position: 'asc' } }),
+      children: await tx.call.findMany({
+        where: { tenantId, parentId: call.id },
+        select: { id: true, status: true, idempotencyKey: true },
+      }),
+    }));
+    const steps = rows.flatMap((row) => {
+      const { text, tokens, calls, pauseMs } = JSON.parse(row.plan) as AgentStep;
+      if (pauseMs) return [];
+      const outcomes = JSON.parse(row.outcomes ?? '[]') as Outcome[];
+      return {
+        text,
+        tokens,
+        calls: calls.map(({ tool, args }, index) => {
+          const child =
+            outcomes[index] ??
+            children.find(({ idempotencyKey }) => idempotencyKey?.endsWith(`:${row.position}:${index}`));
+          return { id: child?.id ?? null, tool, args, status: child?.status ?? 'planned' };
+        }),
+      };
+    });
+    return { ...call, steps };
+  }
+}

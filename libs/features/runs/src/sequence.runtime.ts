@@ -1,0 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
+import { argumentsFor, type JsonObject, type SequenceBinding } from '#shared/contracts';
+import { RunEngine, type DoneStep, type Plan } from './engine.js';
+
+function nextOf({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | ToolResult {
+  const { steps } = tool.binding as SequenceBinding;
+  const outcomes = done.flatMap((step) => step.outcomes);
+  const last = outcomes.at(-1);
+  if (last && last.status !== 'succeeded') {
+    const message = `Step ${done.length} (${steps[done.length - 1]?.tool ?? ''}) ended ${last.status}: ${last.text}`;
+    return { output: message, error: { code: 'step_failed', message } };
+  }
+  const step = steps[done.length];
+  if (!step) return { output: last?.text ?? '', data: last?.data };
+  return { calls: [{ tool: step.tool, args: argumentsFor(step, args, outcomes) }] };
+}
+
+/** Runs sequences and FERAL flows: each step is an ordinary call with the caller's rights. */
+@Injectable()
+export class SequenceRuntime implements Runtime {
+  constructor(
+    private readonly engine: RunEngine,
+    runtimes: Runtimes,
+  ) {
+    runtimes.register('sequence', this);
+  }
+
+  async run(call: RunningCall): Promise<ToolResult> {
+    return this.engine.advance(call, await this.engine.principalOf(call), (done) => nextOf(call, done));
+  }
+
+  preview({ tool, args }: RunningCall): JsonObject {
+    return { args, steps: (tool.binding as SequenceBinding).steps };
+  }
+}

@@ -1,0 +1,223 @@
+import { Injectable, Module } from '@nestjs/common';
+import { parse } from 'secure-json-parse';
+import { digestOf } from '#shared/audit-chain';
+import {
+  Calls,
+  CallsModule,
+  isOutage,
+  ModelResults,
+  skipOutage,
+  Toolbox,
+  type Origin,
+} from '#execution/calls';
+import { restoreArgumentNames, type CatalogTool } from '#execution/catalog';
+import { Config } from '#platform/config';
+import {
+  idSchema,
+  isDeeperThan,
+  isFinal,
+  isJsonObject,
+  labelSchema,
+  markRoundedIntegers,
+  messageOf,
+  Problem,
+  RESULT_TOOL,
+  toolKey,
+  type Artifact,
+  type Call,
+  type JsonObject,
+  type Principal,
+  type RefusedCall,
+  type Turn,
+  type TurnRequest,
+} from '#shared/contracts';
+import { Database } from '#platform/database';
+import { aliasOf, DIALECTS, type Answer, type WrittenCall } from '#shared/dialects';
+import { userFor } from '#security/identity';
+import { log } from '#platform/telemetry';
+import { runPaced } from '#platform/process';
+
+interface Result {
+  written: WrittenCall;
+  call: Call | RefusedCall;
+  fault?: { error: unknown };
+}
+
+const isUnfinished = ({ call, fault }: Result): boolean =>
+  call.status === 'refused' ? fault !== undefined : !isFinal(call.status);
+
+function refused({ name }: WrittenCall, code: string, message: string): RefusedCall {
+  return { id: null, tool: name, status: 'refused', error: { code, message } };
+}
+
+/** For a call that failed through no fault of the model's. */
+function faulted(written: WrittenCall, error: unknown): RefusedCall {
+  if (error instanceof Problem) return refused(written, error.code, error.message);
+  if (isOutage(error))
+    return refused(written, 'unavailable', 'A store cannot be reached. Try again shortly.');
+  log.error({ err: error }, 'a call of a turn failed');
+  return refused(written, 'internal', 'Something went wrong on our side. The log has the cause.');
+}
+
+const callKeyOf = (turnKey: string, index: number): string => `turn:${digestOf(turnKey)}:${index}`;
+
+/** Runs the tool calls in a model's reply, and words their results as its provider wants them. */
+@Injectable()
+export class Turns {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly toolbox: Toolbox,
+    private readonly calls: Calls,
+    private readonly results: ModelResults,
+  ) {}
+
+  async run(principal: Principal, request: TurnRequest, origin: Origin = {}): Promise<Turn> {
+    const { format, message, session } = request;
+    const user = userFor(principal, request.user);
+    const reading = await runPaced(principal.tenantId, () => DIALECTS[format].read(message));
+    if (reading.steps.flat().length > this.config.maxTurnCalls)
+      throw new Problem('too_large', `A turn may hold at most ${this.config.maxTurnCalls} calls.`);
+    const { idempotencyKey: turnKey } = origin;
+    const requestDigest = await runPaced(principal.tenantId, () =>
+      digestOf({ format, message, user, session }),
+    );
+    if (turnKey) await this.assertSameTurn(principal, turnKey, requestDigest);
+
+    const done: Result[] = [];
+    let unfinished: Call | RefusedCall | undefined;
+    for (const step of reading.steps) {
+      const results = await Promise.all(
+        step.map(async (written, index): Promise<Result> => {
+          if (unfinished) {
+            const cause = `Not started, because ${unfinished.tool} before it has not ended.`;
+            return { written, call: refused(written, 'not_started', cause) };
+          }
+          const idempotencyKey = turnKey && callKeyOf(turnKey, done.length + index);
+          return this.submit(principal, written, request, {
+            ...origin,
+            idempotencyKey,
+            requestDigest,
+            sender: 'model',
+          }).then(
+            (call) => ({ written, call }),
+            (error: unknown) => ({ written, call: faulted(written, error), fault: { error } }),
+          );
+        }),
+      );
+      done.push(...results);
+      // Once a call is accepted its id must get back, or sending the turn again would repeat it.
+      const fault = results.find((result) => result.fault)?.fault;
+      if (fault && done.every(({ call }) => call.status === 'refused')) throw fault.error;
+      unfinished ??= results.find(isUnfinished)?.call;
+    }
+    const answers = await this.answer(principal, done, {
+      format,
+      images: request.images ?? reading.showsImages,
+    });
+    const messages = answers.length > 0 ? reading.messagesFor(answers) : [];
+    return { calls: done.map(({ call }) => call), messages, text: reading.text };
+  }
+
+  private async answer(
+    { tenantId }: Principal,
+    results: Result[],
+    { format, images: showsImages }: Pick<TurnRequest, 'format' | 'images'>,
+  ): Promise<Answer[]> {
+    const listFiles = ({ call }: Result): Artifact[] =>
+      showsImages && call.status !== 'refused' ? call.artifacts : [];
+    const loaded = await this.results.loadImages(tenantId, results.flatMap(listFiles)).catch(skipOutage);
+    const { describeCall } = DIALECTS[format];
+    return Promise.all(
+      results.map(async (result) => ({
+        call: result.written,
+        ...(await this.results.render(tenantId, result.call, { describeCall })),
+        images: listFiles(result).flatMap(({ id }) => loaded?.get(id) ?? []),
+      })),
+    );
+  }
+
+  private async submit(
+    principal: Principal,
+    written: WrittenCall,
+    { format, user, session, waitMs }: TurnRequest,
+    origin: Origin,
+  ): Promise<Call | RefusedCall> {
+    try {
+      if (written.flaw) throw new Problem('invalid_arguments', written.flaw);
+      if (!labelSchema.safeParse(written.name).success)
+        throw new Problem('tool_not_found', 'That is not the name of a tool.');
+      const tool = await this.find(principal, written.name, format === 'wasp');
+      const given = await runPaced(principal.tenantId, () => this.argumentsOf(written));
+      if (!tool && written.name === RESULT_TOOL) return await this.collect(principal, given.id, waitMs);
+      const args = await restoreArgumentNames(principal.tenantId, tool, given);
+      return await this.calls.submit(
+        principal,
+        { tool: tool?.name ?? written.name, args, user, session },
+        waitMs,
+        origin,
+      );
+    } catch (error) {
+      if (!(error instanceof Problem) || isOutage(error) || error.code === 'idempotency_conflict')
+        throw error;
+      return refused(written, error.code, error.message);
+    }
+  }
+
+  private async collect(principal: Principal, id: unknown, waitMs: number): Promise<Call> {
+    const parsed = idSchema.safeParse(id);
+    if (!parsed.success) throw new Problem('invalid_arguments', 'id: must be the id of a call.');
+    return this.calls.get(principal, parsed.data, waitMs);
+  }
+
+  /** A tool that is missing or broken is left for admission to refuse, or to match with an earlier call. */
+  private async find(
+    principal: Principal,
+    name: string,
+    ignoresCase: boolean,
+  ): Promise<CatalogTool | undefined> {
+    try {
+      const tool = await this.toolbox.resolve(principal, name);
+      return tool.unavailable ? undefined : tool;
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      const fold = (text: string): string => toolKey(text).toLowerCase();
+      const tools = ignoresCase ? await this.toolbox.tools(principal) : [];
+      return tools.find((tool) => fold(aliasOf(tool.name)) === fold(name));
+    }
+  }
+
+  private argumentsOf({ args }: WrittenCall): JsonObject {
+    let value: unknown;
+    try {
+      value = (typeof args === 'string' ? parse(markRoundedIntegers(args.trim() || '{}')) : args) ?? {};
+    } catch (error) {
+      throw new Problem('invalid_arguments', `The arguments are not JSON: ${messageOf(error)}`);
+    }
+    const { maxJsonDepth } = this.config;
+    if (isJsonObject(value) && !isDeeperThan(maxJsonDepth, value)) return value;
+    throw new Problem(
+      'invalid_arguments',
+      `The arguments must be a JSON object, at most ${maxJsonDepth} levels deep.`,
+    );
+  }
+
+  /** Checked before any call starts, so that a conflict has no effects. */
+  private async assertSameTurn(
+    { tenantId, keyId }: Principal,
+    turnKey: string,
+    digest: string,
+  ): Promise<void> {
+    const keys = Array.from({ length: this.config.maxTurnCalls }, (_, index) => callKeyOf(turnKey, index));
+    const others = await this.database.inTenant(tenantId, (tx) =>
+      tx.call.count({
+        where: { tenantId, keyId, idempotencyKey: { in: keys }, requestDigest: { not: digest } },
+      }),
+    );
+    if (others > 0)
+      throw new Problem('idempotency_conflict', 'This Idempotency-Key was already used for another turn.');
+  }
+}
+
+@Module({ imports: [CallsModule], providers: [Turns], exports: [Turns] })
+export class TurnsModule {}

@@ -1,0 +1,52 @@
+import type { EventType, JsonObject, ScheduleInfo } from '#shared/contracts';
+import type { Schedule, Transaction } from '#platform/database';
+import { emitEvent } from '#platform/events';
+import { inWords, type Timing } from './timing.js';
+
+/** The details of a task or a cron. */
+export type TaskDetails = JsonObject & { tool: string; args: JsonObject };
+
+export const timingOf = ({ timing }: Schedule): Timing => JSON.parse(timing) as Timing;
+
+export function infoOf(row: Schedule): ScheduleInfo {
+  const { id, name, keyId, skill, lastCallId, lastError } = row;
+  const timing = timingOf(row);
+  return {
+    id,
+    kind: row.kind as ScheduleInfo['kind'],
+    name,
+    status: row.status as ScheduleInfo['status'],
+    when: inWords(timing),
+    timeZone: timing.timeZone,
+    details: JSON.parse(row.details) as JsonObject,
+    keyId,
+    user: row.user || null,
+    skill,
+    nextAt: (row.status === 'active' && row.dueAt?.toISOString()) || null,
+    lastFiredAt: row.lastFiredAt?.toISOString() ?? null,
+    lastCallId,
+    lastError,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** An event for the key and user that a schedule belongs to. */
+export function announce(tx: Transaction, row: Schedule, type: EventType, data: JsonObject): Promise<void> {
+  const { tenantId, keyId, id, name, user } = row;
+  return emitEvent(tx, {
+    tenantId,
+    keyId,
+    user: user || null,
+    type,
+    data: { scheduleId: id, name, ...data },
+  });
+}
+
+/** Held to the end of the transaction, so that a name or a count that it reads stays true. */
+export async function lockSchedules(tx: Transaction, tenantId: string): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedules'), hashtext(${tenantId}))`;
+}
+
+/** How many of the tenant's count against `maxSchedules`. */
+export const countSchedules = (tx: Transaction): Promise<number> =>
+  tx.schedule.count({ where: { status: { not: 'done' } } });

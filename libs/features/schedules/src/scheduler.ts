@@ -1,0 +1,208 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Calls } from '#execution/calls';
+import { Config } from '#platform/config';
+import {
+  Problem,
+  storable,
+  type CallRequest,
+  type CallResult,
+  type JsonObject,
+  type Principal,
+} from '#shared/contracts';
+import { Database, type Prisma, type Schedule, type Transaction } from '#platform/database';
+import { Keys } from '#security/identity';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+import { announce, timingOf, type TaskDetails } from './rows.js';
+import { nextAfter } from './timing.js';
+
+const TICK_MS = 500;
+const BATCH = 50;
+const DAY_MS = 86_400_000;
+
+/** Refusals after which the same firing is tried again. */
+const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished', 'tenant_busy'];
+const IS_DUE = `status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE`;
+const KEY_GONE = 'The key that made it was revoked or has expired.';
+
+type Key = Pick<Schedule, 'tenantId' | 'id'>;
+type Due = Schedule & { dueAt: Date };
+type Changes = Prisma.ScheduleUpdateManyMutationInput;
+
+const isSubscription = ({ kind }: Schedule): boolean => kind === 'feed' || kind === 'price';
+
+function requestOf(row: Schedule): CallRequest {
+  const { tool, args } = isSubscription(row)
+    ? { tool: 'subscribe', args: { action: 'check', name: row.id } }
+    : (JSON.parse(row.details) as TaskDetails);
+  return { tool, args, user: row.user || undefined };
+}
+
+/** A subscription speaks for itself, so of its checks only a new kind of failure is told. */
+async function report(
+  tx: Transaction,
+  row: Schedule,
+  outcome: JsonObject & Pick<CallResult, 'error'>,
+): Promise<void> {
+  if (!isSubscription(row))
+    await announce(tx, row, 'task.finished', { tool: requestOf(row).tool, ...outcome });
+  else if (outcome.error && outcome.error.message !== row.lastError)
+    await announce(tx, row, 'subscription.failed', { error: outcome.error });
+}
+
+/** Tenants side by side, so that one's slow or failing rows hold up no other's. Gives how many succeeded. */
+async function forEachByTenant<Row extends Key>(
+  rows: Row[],
+  failure: string,
+  work: (row: Row) => Promise<void>,
+): Promise<number> {
+  let succeeded = 0;
+  const tenants = Map.groupBy(rows, ({ tenantId }) => tenantId).values();
+  await Promise.all(
+    tenants.map(async (own) => {
+      for (const row of own) {
+        await work(row).then(
+          () => succeeded++,
+          (err: unknown) => log.warn({ err, scheduleId: row.id }, failure),
+        );
+      }
+    }),
+  );
+  return succeeded;
+}
+
+/**
+ * Turns due schedules into calls. The claim only spares other workers the effort: a firing happens once
+ * because its call is keyed by schedule and due time, and its event commits with the move to the next time.
+ */
+@Injectable()
+export class Scheduler implements OnApplicationBootstrap {
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly keys: Keys,
+    private readonly calls: Calls,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.lifecycle.every(TICK_MS, 'fire schedules', async () => {
+      while (
+        !this.lifecycle.stopping.aborted &&
+        Math.max(await this.reportEnded(), await this.fireDue()) === BATCH
+      );
+    });
+    this.lifecycle.every(DAY_MS, 'expire schedules', () => {
+      const lt = new Date(Date.now() - this.config.retentionDays * DAY_MS);
+      return this.database.system.schedule.deleteMany({ where: { status: 'done', lastFiredAt: { lt } } });
+    });
+  }
+
+  /** Tenants take turns, so that one's backlog does not hold up the others. */
+  private async fireDue(): Promise<number> {
+    const { rows } = await this.database.pool.query<Key>(
+      `WITH next AS (
+         SELECT tenant_id, id FROM schedules WHERE ${IS_DUE}
+         ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY due_at), due_at LIMIT $1),
+       due AS (
+         SELECT tenant_id, id FROM schedules s JOIN next USING (tenant_id, id)
+         WHERE ${IS_DUE} FOR UPDATE OF s SKIP LOCKED)
+       UPDATE schedules s SET claimed_until = now() + $2 * interval '1 ms' FROM due
+       WHERE s.tenant_id = due.tenant_id AND s.id = due.id RETURNING s.tenant_id AS "tenantId", s.id, s.due_at AS "dueAt"`,
+      [BATCH, this.config.leaseMs],
+    );
+    await forEachByTenant(rows, 'firing put off', (key) => this.fire(key));
+    return rows.length;
+  }
+
+  private async fire(claimed: Key): Promise<void> {
+    const row = (await this.database.system.schedule.findFirst({
+      where: { ...claimed, status: 'active' },
+    })) as Due | null;
+    if (!row) return;
+    const principal = await this.keys.current(row.tenantId, row.keyId);
+    if (!principal) {
+      await this.settle(row, { status: 'stopped', lastError: KEY_GONE }, (tx) =>
+        announce(tx, row, 'schedule.stopped', { reason: KEY_GONE }),
+      );
+    } else if (row.kind === 'reminder') {
+      const reminder = { ...(JSON.parse(row.details) as JsonObject), dueAt: row.dueAt };
+      await this.advance(row, {}, (tx) => announce(tx, row, 'reminder.fired', reminder));
+    } else await this.call(row, principal);
+  }
+
+  private async call(row: Due, principal: Principal): Promise<void> {
+    try {
+      const idempotencyKey = `schedule:${row.id}:${row.dueAt.toISOString()}`;
+      const { id } = await this.calls.submit(principal, requestOf(row), 0, {
+        idempotencyKey,
+        requestDigest: idempotencyKey,
+      });
+      await this.advance(row, { lastCallId: id, awaitsCall: true });
+    } catch (problem) {
+      if (!(problem instanceof Problem)) throw problem;
+      const error = { code: problem.code, message: storable(problem.message) };
+      const lastError = error.message;
+      if (!PASSING.includes(error.code)) {
+        await this.advance(row, { lastError }, (tx) =>
+          report(tx, row, { callId: null, status: 'refused', error }),
+        );
+      } else if (lastError !== row.lastError) {
+        await this.settle(row, { lastError, claimedUntil: row.claimedUntil }, (tx) =>
+          announce(tx, row, 'schedule.delayed', { error }),
+        );
+      }
+    }
+  }
+
+  /** To the first time after now, so that however many were missed, one firing stands for them. */
+  private advance(row: Due, changes: Changes, tell?: (tx: Transaction) => Promise<void>): Promise<void> {
+    const dueAt = nextAfter(timingOf(row), Math.max(Date.now(), row.dueAt.getTime()));
+    return this.settle(
+      row,
+      { ...changes, dueAt, lastFiredAt: new Date(), ...(!dueAt && { status: 'done' }) },
+      tell,
+    );
+  }
+
+  /** Does nothing if another worker has dealt with this due time. */
+  private settle(
+    { tenantId, id, dueAt }: Due,
+    changes: Changes,
+    tell?: (tx: Transaction) => Promise<void>,
+  ): Promise<void> {
+    return this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.schedule.updateMany({
+        where: { id, dueAt, status: { not: 'stopped' } },
+        data: { claimedUntil: null, ...changes },
+      });
+      if (count > 0) await tell?.(tx);
+    });
+  }
+
+  private async reportEnded(): Promise<number> {
+    const { rows } = await this.database.pool.query<
+      Key & { callId: string; status: string | null; result: string | null }
+    >(
+      `SELECT s.tenant_id AS "tenantId", s.id, s.last_call_id AS "callId", c.status, c.result
+       FROM schedules s LEFT JOIN calls c ON c.tenant_id = s.tenant_id AND c.id = s.last_call_id
+       WHERE s.awaits_call AND (c.id IS NULL OR c.finished_at IS NOT NULL)
+       ORDER BY row_number() OVER (PARTITION BY s.tenant_id) LIMIT $1`,
+      [BATCH],
+    );
+    return forEachByTenant(
+      rows,
+      'end of a task not reported',
+      async ({ tenantId, id, callId, status, result }) => {
+        const { output = '', error = null } = JSON.parse(result ?? '{}') as Partial<CallResult>;
+        await this.database.inTenant(tenantId, async (tx) => {
+          const where = { id, lastCallId: callId, awaitsCall: true };
+          const row = await tx.schedule.findFirst({ where });
+          const data = { awaitsCall: false, lastError: error && storable(error.message) };
+          const { count } = await tx.schedule.updateMany({ where, data });
+          if (row && count > 0 && status) await report(tx, row, { callId, status, output, error });
+        });
+      },
+    );
+  }
+}

@@ -1,0 +1,258 @@
+import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recordAudit } from '#security/audit';
+import { Config } from '#platform/config';
+import {
+  actorOf,
+  idSchema,
+  notFound,
+  pageOf,
+  Problem,
+  type JsonObject,
+  type Page,
+  type Principal,
+  type ScheduleFilter,
+  type ScheduleInfo,
+  type ScheduleKind,
+} from '#shared/contracts';
+import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
+import { Keys } from '#security/identity';
+import { announce, countSchedules, infoOf, lockSchedules, timingOf } from './rows.js';
+import { nextAfter, type Timing } from './timing.js';
+
+/** Who acts, and which schedules they can see. */
+export interface Scope {
+  tenantId: string;
+  keyId: string;
+  actor: string;
+  sees: Prisma.ScheduleWhereInput;
+}
+
+export type UserScope = Scope & { user: string };
+
+/** As with calls, an agent sees its own, and a key fixed to a user sees that user's. */
+export function keyScope(principal: Principal): Scope {
+  const { tenantId, keyId, role, user } = principal;
+  const sees = { keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
+  return { tenantId, keyId, actor: actorOf(principal), sees };
+}
+
+export interface NewSchedule {
+  kind: ScheduleKind;
+  name: string;
+  timing: Timing;
+  details: JsonObject;
+  /** What a subscription remembers between checks. */
+  state?: object;
+}
+
+/** What a subscription's check makes of the state that the last one left. */
+export interface Observation<State> {
+  state: State;
+  hits: JsonObject[];
+}
+
+type Changes = Prisma.ScheduleUpdateManyMutationInput;
+
+async function rowOf(tx: Transaction, { sees }: Scope, id: string): Promise<Schedule> {
+  await tx.$executeRaw`SELECT FROM schedules WHERE id = ${id}::uuid FOR UPDATE`;
+  const row = await tx.schedule.findFirst({ where: { ...sees, id } });
+  if (!row) throw notFound('schedule');
+  return row;
+}
+
+function audit(
+  tx: Transaction,
+  { tenantId, actor }: Scope,
+  verb: string,
+  { id, kind }: Schedule,
+): Promise<void> {
+  return recordAudit(tx, { tenantId, actor, action: `schedule.${verb}`, details: { id, kind } });
+}
+
+async function assertNameFree(tx: Transaction, { tenantId, sees }: Scope, name: string): Promise<void> {
+  await lockSchedules(tx, tenantId);
+  const where = { ...sees, name, status: { in: ['active', 'paused'] }, NOT: { kind: 'reminder' } };
+  if (await tx.schedule.count({ where }))
+    throw new Problem('conflict', `"${name}" exists already. Choose another name.`);
+}
+
+function assertLive({ name, status, lastError }: Schedule): void {
+  if (status === 'done' || status === 'stopped')
+    throw new Problem('conflict', `"${name}" is ${status}. ${lastError ?? ''}`.trim());
+}
+
+/** Reminders, tasks, subscriptions and skills' crons, as they are stored. */
+@Injectable()
+export class Schedules {
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly keys: Keys,
+  ) {}
+
+  /** Through a tool: of what the routes would show the call's key, its user's schedules of these kinds. */
+  async scopeOf(
+    call: { tenant: { id: string }; keyId: string; user: string | null },
+    ...kinds: ScheduleKind[]
+  ): Promise<UserScope> {
+    const principal = await this.keys.current(call.tenant.id, call.keyId);
+    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    const scope = keyScope(principal);
+    const user = call.user ?? '';
+    return { ...scope, user, sees: { ...scope.sees, user, kind: { in: kinds } } };
+  }
+
+  create(scope: UserScope, { kind, name, timing, details, state = {} }: NewSchedule): Promise<ScheduleInfo> {
+    const { tenantId, keyId, user } = scope;
+    const { maxSchedules } = this.config;
+    return this.database.inTenant(tenantId, async (tx) => {
+      await assertNameFree(tx, scope, name);
+      if ((await countSchedules(tx)) >= maxSchedules)
+        throw new Problem(
+          'too_many_unfinished',
+          `A tenant may have ${maxSchedules} schedules. Delete some first.`,
+        );
+      const row = await tx.schedule.create({
+        data: {
+          ...{ tenantId, id: uuid(), keyId, user, kind, name, status: 'active' },
+          timing: JSON.stringify(timing),
+          details: JSON.stringify(details),
+          state: JSON.stringify(state),
+          // Its time may have passed since it was read.
+          dueAt: nextAfter(timing, Date.now()) ?? nextAfter(timing, 0),
+        },
+      });
+      await audit(tx, scope, 'created', row);
+      return infoOf(row);
+    });
+  }
+
+  /** Newest first. */
+  async list(
+    { tenantId, sees }: Scope,
+    { cursor, limit, ...equal }: ScheduleFilter,
+  ): Promise<Page<ScheduleInfo>> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.schedule.findMany({
+        where: { AND: [sees, equal], id: { lt: cursor ?? Prisma.skip } },
+        orderBy: { id: 'desc' },
+        take: limit + 1,
+        omit: { state: true },
+      }),
+    );
+    return pageOf(
+      rows.map((row) => infoOf({ ...row, state: '' })),
+      limit,
+      ({ id }) => id,
+    );
+  }
+
+  /** Newest first, without those that are done. */
+  async current(scope: Scope): Promise<ScheduleInfo[]> {
+    const sees = { ...scope.sees, status: { not: 'done' } };
+    return (await this.list({ ...scope, sees }, { limit: this.config.maxSchedules })).items;
+  }
+
+  /** A current one, by id or by name in any letter case. */
+  async named(scope: Scope, wanted: string): Promise<ScheduleInfo> {
+    const having = (fields: Scope['sees']): Promise<ScheduleInfo[]> =>
+      this.current({ ...scope, sees: { ...scope.sees, ...fields } });
+    let found = await having(idSchema.safeParse(wanted).success ? { id: wanted } : { name: wanted });
+    if (found.length === 0)
+      found = (await having({})).filter(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+    // A name is free again once its schedule has stopped.
+    const live = found.filter(({ status }) => status !== 'stopped');
+    if (live.length > 1)
+      throw new Problem('conflict', `Several are named "${wanted}". Give the id that the action list shows.`);
+    const schedule = live[0] ?? found[0];
+    if (!schedule)
+      throw new Problem('not_found', `Nothing is named "${wanted}". The action list shows what there is.`);
+    return schedule;
+  }
+
+  async get(scope: Scope, id: string): Promise<ScheduleInfo> {
+    return infoOf(await this.database.inTenant(scope.tenantId, (tx) => rowOf(tx, scope, id)));
+  }
+
+  pause(scope: Scope, id: string): Promise<ScheduleInfo> {
+    return this.change(scope, id, 'paused', (row) => {
+      assertLive(row);
+      return { status: 'paused' };
+    });
+  }
+
+  /** Repeats that fell in the pause are skipped. A single firing that did is made at once. */
+  resume(scope: Scope, id: string): Promise<ScheduleInfo> {
+    return this.change(scope, id, 'resumed', (row) => {
+      assertLive(row);
+      const next = row.status === 'paused' ? nextAfter(timingOf(row), Date.now()) : null;
+      return { status: 'active', dueAt: next ?? row.dueAt };
+    });
+  }
+
+  trigger(scope: Scope, id: string): Promise<ScheduleInfo> {
+    return this.change(scope, id, 'triggered', (row) => {
+      assertLive(row);
+      if (row.status === 'paused') throw new Problem('conflict', `"${row.name}" is paused. Resume it first.`);
+      return { dueAt: new Date() };
+    });
+  }
+
+  /** It takes the rights of the key that changes it, so that no key can put its own work under another's rights. */
+  update(scope: Scope, id: string, { name, timing, details }: Partial<NewSchedule>): Promise<ScheduleInfo> {
+    return this.change(scope, id, 'updated', async (row, tx) => {
+      if (name && name !== row.name) await assertNameFree(tx, scope, name);
+      return {
+        keyId: scope.keyId,
+        name: name ?? row.name,
+        details: details ? JSON.stringify(details) : row.details,
+        status: row.status === 'paused' ? 'paused' : 'active',
+        lastError: null,
+        ...(timing && { timing: JSON.stringify(timing), dueAt: nextAfter(timing, Date.now()) }),
+      };
+    });
+  }
+
+  async remove(scope: Scope, id: string): Promise<void> {
+    await this.database.inTenant(scope.tenantId, async (tx) => {
+      await audit(tx, scope, 'deleted', await rowOf(tx, scope, id));
+      await tx.schedule.deleteMany({ where: { id } });
+    });
+  }
+
+  async stateOf<State>(scope: Scope, id: string): Promise<State> {
+    const { state } = await this.database.inTenant(scope.tenantId, (tx) => rowOf(tx, scope, id));
+    return JSON.parse(state) as State;
+  }
+
+  /** Commits a subscription's hits together with the state that keeps them from repeating. */
+  observe<State>(
+    scope: Scope,
+    id: string,
+    compare: (state: State) => Observation<State>,
+  ): Promise<JsonObject[]> {
+    return this.database.inTenant(scope.tenantId, async (tx) => {
+      const row = await rowOf(tx, scope, id);
+      const { state, hits } = compare(JSON.parse(row.state) as State);
+      await tx.schedule.updateMany({ where: { id }, data: { state: JSON.stringify(state) } });
+      for (const hit of hits) await announce(tx, row, 'subscription.hit', { kind: row.kind, ...hit });
+      return hits;
+    });
+  }
+
+  private change(
+    scope: Scope,
+    id: string,
+    verb: string,
+    changesOf: (row: Schedule, tx: Transaction) => Changes | Promise<Changes>,
+  ): Promise<ScheduleInfo> {
+    const { tenantId } = scope;
+    return this.database.inTenant(tenantId, async (tx) => {
+      const data = await changesOf(await rowOf(tx, scope, id), tx);
+      const row = await tx.schedule.update({ where: { tenantId_id: { tenantId, id } }, data });
+      await audit(tx, scope, verb, row);
+      return infoOf(row);
+    });
+  }
+}

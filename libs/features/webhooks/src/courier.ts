@@ -1,0 +1,190 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Webhook } from 'standardwebhooks';
+import { Config } from '#platform/config';
+import { messageOf } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Gate } from '#platform/egress';
+import { privateHostsFor, Tenants } from '#security/identity';
+import { Keyring } from '#platform/keyring';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+import { secretContext } from './webhooks.js';
+
+const POLL_MS = 500;
+const TIMEOUT_MS = 15_000;
+const ENDPOINTS_AT_ONCE = 32;
+/** Seconds to wait after each failed attempt: about a day in all. */
+const BACKOFF = [1, 5, 30, 120, 600, 1800, 3600, 14_400, 28_800, 43_200];
+
+const MAX_PAUSE_MS = 86_400_000;
+const GONE = 'HTTP 410: the endpoint is gone, so nothing more is sent to it';
+
+const IS_OPEN = 'disabled_at IS NULL AND (paused_until IS NULL OR paused_until <= now())';
+
+const FAN_OUT = `
+WITH hooks AS (SELECT * FROM webhooks WHERE disabled_at IS NULL FOR NO KEY UPDATE SKIP LOCKED),
+fresh AS (
+  SELECT w.id AS webhook_id, w.types, e.* FROM hooks w, LATERAL (
+    SELECT * FROM events WHERE tenant_id = w.tenant_id AND (txid, id) > (w.after_txid, w.after_id)
+      AND txid < pg_snapshot_xmin(pg_current_snapshot())
+    ORDER BY txid, id LIMIT 2000) e
+), queued AS (
+  INSERT INTO webhook_deliveries (tenant_id, webhook_id, event_id, end_user, payload)
+  SELECT tenant_id, webhook_id, txid || '-' || id, end_user,
+    json_build_object('id', txid || '-' || id, 'type', type, 'timestamp', at, 'user', end_user, 'data', data::json)
+  FROM fresh WHERE types = '{}' OR type = ANY (types)
+  ON CONFLICT DO NOTHING
+)
+UPDATE webhooks w SET after_txid = last.txid, after_id = last.id
+FROM (SELECT DISTINCT ON (webhook_id) * FROM fresh ORDER BY webhook_id, txid DESC, id DESC) last
+WHERE w.tenant_id = last.tenant_id AND w.id = last.webhook_id`;
+
+// The tenants with the fewest endpoints being served go first.
+const NEXT_ENDPOINTS = `
+SELECT tenant_id AS "tenantId", id, url, sealed_secret AS "sealedSecret" FROM webhooks w
+WHERE id <> ALL ($1) AND ${IS_OPEN} AND EXISTS (
+  SELECT FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND due_at <= now())
+ORDER BY (SELECT count(*) FROM webhooks WHERE tenant_id = w.tenant_id AND id = ANY ($1))
+  + row_number() OVER (PARTITION BY tenant_id ORDER BY random()), random()
+LIMIT $2`;
+
+// Moving the due time on is the lease: if this worker dies, the delivery comes due again.
+const TAKE = `
+UPDATE webhook_deliveries SET attempts = attempts + 1, due_at = now() + interval '1 minute'
+WHERE (tenant_id, webhook_id, event_id) IN (
+  SELECT tenant_id, webhook_id, event_id FROM webhook_deliveries
+  WHERE tenant_id = $1 AND webhook_id = $2 AND due_at <= now()
+    AND EXISTS (SELECT FROM webhooks WHERE tenant_id = $1 AND id = $2 AND ${IS_OPEN})
+  ORDER BY due_at LIMIT 8 FOR UPDATE SKIP LOCKED)
+RETURNING event_id AS "eventId", payload, attempts`;
+
+// Events can come faster than a dead endpoint is tried, and then counting attempts would never end them.
+const GIVE_UP = `
+UPDATE webhook_deliveries SET due_at = NULL, last_error = coalesce(last_error, 'Not delivered within two days')
+WHERE due_at IS NOT NULL AND created_at < now() - interval '2 days'`;
+
+interface Endpoint {
+  tenantId: string;
+  id: string;
+  url: string;
+  sealedSecret: Uint8Array;
+}
+
+interface Delivery {
+  eventId: string;
+  payload: string;
+  attempts: number;
+}
+
+/** The time that a `Retry-After` header names, in seconds or as a date. */
+function retryTime(header: string | null): Date | undefined {
+  const waitMs = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
+  return waitMs > 0 ? new Date(Date.now() + Math.min(waitMs, MAX_PAUSE_MS)) : undefined;
+}
+
+/** Delivers events at least once. Each endpoint has its own loop, so a slow one holds up no other. */
+@Injectable()
+export class Courier implements OnApplicationBootstrap {
+  private readonly serving = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly tenants: Tenants,
+    private readonly gate: Gate,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (!this.config.workerLanes.includes('in-process')) return;
+    this.lifecycle.every(POLL_MS, 'deliver webhooks', () => this.tick());
+    this.lifecycle.every(this.config.expiryMs, 'give up old deliveries', () =>
+      this.database.pool.query(GIVE_UP),
+    );
+    this.lifecycle.onStop('drain', () => Promise.all(this.serving.values()));
+  }
+
+  private async tick(): Promise<void> {
+    await this.database.pool.query(FAN_OUT);
+    const { rows } = await this.database.pool.query<Endpoint>(NEXT_ENDPOINTS, [
+      [...this.serving.keys()],
+      ENDPOINTS_AT_ONCE - this.serving.size,
+    ]);
+    for (const endpoint of rows) {
+      const loop = this.serve(endpoint)
+        .catch((err: unknown) => log.warn({ err, webhookId: endpoint.id }, 'webhook deliveries postponed'))
+        .finally(() => this.serving.delete(endpoint.id));
+      this.serving.set(endpoint.id, loop);
+    }
+  }
+
+  private async serve(endpoint: Endpoint): Promise<void> {
+    const { tenantId, id } = endpoint;
+    const signer = new Webhook(
+      await this.keyring.decrypt(tenantId, secretContext(id), endpoint.sealedSecret),
+    );
+    while (!this.lifecycle.stopping.aborted) {
+      const { rows } = await this.database.pool.query<Delivery>(TAKE, [tenantId, id]);
+      const delivered = await Promise.all(rows.map((delivery) => this.attempt(endpoint, signer, delivery)));
+      // With no place free, a busy endpoint gives up its own, or it could keep the others out for good.
+      if (!delivered.includes(true) || this.serving.size >= ENDPOINTS_AT_ONCE) return;
+    }
+  }
+
+  private async attempt(endpoint: Endpoint, signer: Webhook, delivery: Delivery): Promise<boolean> {
+    const { tenantId, id } = endpoint;
+    const where = { webhookId: id, eventId: delivery.eventId };
+    const reply = await this.post(endpoint, signer, delivery).catch(messageOf);
+    const response = typeof reply === 'string' ? undefined : reply;
+    await this.database.inTenant(tenantId, async (tx) => {
+      if (response?.ok) return tx.webhookDelivery.deleteMany({ where });
+      if (response?.status === 410) {
+        await tx.webhook.updateMany({ where: { id, disabledAt: null }, data: { disabledAt: new Date() } });
+        return tx.webhookDelivery.updateMany({
+          where: { webhookId: id, dueAt: { not: null } },
+          data: { dueAt: null, lastError: GONE },
+        });
+      }
+      const pausedUntil = retryTime(response?.headers.get('retry-after') ?? null);
+      if (pausedUntil) {
+        const OR = [{ pausedUntil: null }, { pausedUntil: { lt: pausedUntil } }];
+        await tx.webhook.updateMany({ where: { id, OR }, data: { pausedUntil } });
+      }
+      const wait = BACKOFF[delivery.attempts - 1];
+      return tx.webhookDelivery.updateMany({
+        where: { ...where, dueAt: { not: null } },
+        data: {
+          dueAt: wait === undefined ? null : new Date(Date.now() + wait * 1000),
+          lastError: typeof reply === 'string' ? reply : `HTTP ${reply.status}`,
+        },
+      });
+    });
+    return response?.ok ?? false;
+  }
+
+  private async post(
+    { tenantId, url }: Endpoint,
+    signer: Webhook,
+    { eventId, payload }: Delivery,
+  ): Promise<Response> {
+    const now = new Date();
+    const headers = {
+      'content-type': 'application/json',
+      'webhook-id': eventId,
+      'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+      'webhook-signature': signer.sign(eventId, now, payload),
+    };
+    const rights = {
+      privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'webhooks'),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    };
+    const response = await this.gate.fetch(
+      url,
+      { method: 'POST', headers, body: payload, redirect: 'manual' },
+      rights,
+    );
+    await response.body?.cancel();
+    return response;
+  }
+}

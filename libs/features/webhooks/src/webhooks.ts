@@ -1,0 +1,105 @@
+import { randomBytes } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recordAudit } from '#security/audit';
+import {
+  actorOf,
+  EVENT_TYPES,
+  notFound,
+  Problem,
+  unknownNameWarning,
+  type CreatedWebhook,
+  type NewWebhook,
+  type Principal,
+  type WebhookInfo,
+} from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Keyring } from '#platform/keyring';
+
+const MAX_PER_TENANT = 20;
+
+export const secretContext = (webhookId: string): string => `webhook/${webhookId}`;
+
+function checkTypes(types: string[]): string[] {
+  const known = new Set<string>(EVENT_TYPES);
+  return types
+    .filter((type) => !known.has(type))
+    .map((type) => unknownNameWarning('types', type, 'event type', EVENT_TYPES));
+}
+
+type Row = Omit<WebhookInfo, 'createdAt' | 'disabledAt' | 'warnings'> & {
+  createdAt: Date;
+  disabledAt: Date | null;
+};
+
+@Injectable()
+export class Webhooks {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  /** It receives the events from now on. */
+  async create(principal: Principal, { url, types }: NewWebhook): Promise<CreatedWebhook> {
+    const { tenantId } = principal;
+    const id = uuid();
+    const secret = `whsec_${randomBytes(32).toString('base64')}`;
+    const sealedSecret = await this.keyring.encrypt(tenantId, secretContext(id), secret);
+    const { createdAt } = await this.database.inTenant(tenantId, async (tx) => {
+      if ((await tx.webhook.count()) >= MAX_PER_TENANT)
+        throw new Problem('conflict', `A tenant may have ${MAX_PER_TENANT} webhooks.`);
+      // Only the host: the rest of a webhook's address is often a credential.
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action: 'webhook.created',
+        details: { id, host: new URL(url).host, types },
+      });
+      return tx.webhook.create({ data: { tenantId, id, url, types, sealedSecret } });
+    });
+    return {
+      id,
+      url,
+      types,
+      createdAt: createdAt.toISOString(),
+      pending: 0,
+      failed: 0,
+      lastError: null,
+      disabledAt: null,
+      warnings: checkTypes(types),
+      secret,
+    };
+  }
+
+  async list(tenantId: string): Promise<WebhookInfo[]> {
+    const rows = await this.database.inTenant(
+      tenantId,
+      (tx) => tx.$queryRaw<Row[]>`
+        SELECT w.id, w.url, w.types, w.created_at AS "createdAt", w.disabled_at AS "disabledAt", d.*
+        FROM webhooks w, LATERAL (
+          SELECT count(due_at)::int AS pending, (count(*) - count(due_at))::int AS failed,
+            (array_agg(last_error ORDER BY created_at DESC) FILTER (WHERE last_error IS NOT NULL))[1] AS "lastError"
+          FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id) d
+        ORDER BY w.id`,
+    );
+    return rows.map((row) => ({
+      ...row,
+      createdAt: row.createdAt.toISOString(),
+      disabledAt: row.disabledAt?.toISOString() ?? null,
+      warnings: checkTypes(row.types),
+    }));
+  }
+
+  async remove(principal: Principal, id: string): Promise<void> {
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, async (tx) => {
+      if ((await tx.webhook.deleteMany({ where: { id } })).count === 0) throw notFound('webhook');
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action: 'webhook.deleted',
+        details: { id },
+      });
+    });
+  }
+}

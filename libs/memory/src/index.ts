@@ -1,4 +1,0 @@
-export * from './graph.js';
-export * from './memories.js';
-export * from './memory.module.js';
-export * from './owner.js';

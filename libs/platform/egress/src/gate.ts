@@ -1,0 +1,241 @@
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { connect, isIP, type Socket } from 'node:net';
+import { Readable } from 'node:stream';
+import { Injectable, Module } from '@nestjs/common';
+import { SpanKind } from '@opentelemetry/api';
+import { LRUCache } from 'lru-cache';
+import { Agent, buildConnector, fetch, type Dispatcher, type RequestInit as UndiciInit } from 'undici';
+import { Config } from '#platform/config';
+import { messageOf, Problem } from '#shared/contracts';
+import { inSpan } from '#platform/telemetry';
+import { destinationOf, isPublicAddress, labelOf, matchesAnyHost, type Destination } from './addresses.js';
+import { strictDecompression, withNamedBodyErrors } from './replies.js';
+
+const MAX_REDIRECTS = 5;
+const CONNECT_TIMEOUT_MS = 10_000;
+/** Not `deflate`, which servers frame in two ways. */
+const ACCEPTED_ENCODINGS = 'gzip, br, zstd';
+
+/** What one call may reach. */
+export interface EgressRights {
+  /** If set, the only hosts allowed. */
+  onlyHosts?: readonly string[];
+  /** If set, the hosts that its skill was installed with. A destination must be in both lists. */
+  skillHosts?: readonly string[];
+  /** Non-public hosts that the operator opened to it. */
+  privateHosts?: readonly string[];
+  /** Told of each destination that passed. */
+  onContact?: (host: string) => void;
+  /** The span that its requests belong to, when that is not the active one. */
+  traceparent?: string | null;
+  signal?: AbortSignal;
+}
+
+/** A body that is streamed, and can be read again for a redirect or a retry. */
+export interface Upload {
+  size: number;
+  read: () => AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+}
+
+export interface GateInit extends RequestInit {
+  /** In place of `body`. */
+  upload?: Upload;
+  /** Adds credentials. It runs anew on a clean copy for each redirect, so they follow only where it says. */
+  substitute?: (url: URL, headers: Headers, hop: number) => void;
+}
+
+/** The machine's resolver and dialer. Tests put their own in its place. */
+@Injectable()
+export class Network {
+  async resolve(host: string): Promise<string[]> {
+    return (await lookup(host, { all: true, order: 'ipv4first' })).map(({ address }) => address);
+  }
+
+  async dial(address: string, port: number): Promise<Socket> {
+    const socket = connect({ host: address, port, noDelay: true });
+    try {
+      await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+}
+
+/** Every outbound connection passes here: it resolves the name, checks the address, and dials that address. */
+@Injectable()
+export class Gate {
+  // Pooled by checked address, so a kept connection never serves a request that was not cleared for it.
+  private readonly agents = new LRUCache<string, Dispatcher>({
+    max: 500,
+    dispose: (agent) => void agent.close(),
+  });
+
+  constructor(
+    private readonly config: Config,
+    private readonly network: Network,
+  ) {}
+
+  /** A plain TCP connection, for protocols other than HTTP. */
+  async connect(destination: Destination, rights: EgressRights): Promise<Socket> {
+    const addresses = await this.clear(destination, rights);
+    return this.dialAny(addresses, destination.port).catch((error: unknown) => {
+      throw unreachable(destination, error);
+    });
+  }
+
+  /** Like `fetch`, with every redirect checked again. A stream as `body` cannot follow a redirect. */
+  async fetch(
+    target: string | URL,
+    { substitute, ...init }: GateInit,
+    rights: EgressRights,
+  ): Promise<Response> {
+    let url = parseUrl(target);
+    let { method = 'GET', body, upload } = init;
+    const headers = new Headers(init.headers);
+    if (!headers.has('accept-encoding') && !headers.has('range'))
+      headers.set('accept-encoding', ACCEPTED_ENCODINGS);
+    const signal = AbortSignal.any([init.signal, rights.signal].filter((given) => given != null));
+    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+      const sent = { url: new URL(url), headers: new Headers(headers) };
+      substitute?.(sent.url, sent.headers, hop);
+      const response = await this.send(
+        sent.url,
+        { ...init, method, body, upload, headers: sent.headers, signal },
+        rights,
+      );
+      const location =
+        [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('location');
+      if (!location || init.redirect === 'manual') return response;
+      await response.body?.cancel();
+      if (init.redirect === 'error') break;
+      const next = parseUrl(location, url);
+      if (next.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
+      if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {
+        [method, body, upload] = ['GET', undefined, undefined];
+        for (const name of ['content-type', 'content-disposition']) headers.delete(name);
+      }
+      url = next;
+    }
+    throw new Problem('upstream_failed', `${url.host} redirected too many times.`);
+  }
+
+  private async send(url: URL, init: GateInit, rights: EgressRights): Promise<Response> {
+    const destination = destinationOf(url);
+    const agent = this.agentFor(await this.clear(destination, rights));
+    const attributes = {
+      'http.request.method': init.method,
+      'server.address': destination.host,
+      'server.port': destination.port,
+    };
+    return inSpan(
+      init.method ?? 'GET',
+      { kind: SpanKind.CLIENT, attributes, traceparent: rights.traceparent },
+      async (span) => {
+        try {
+          const response = await fetch(url, {
+            ...(init as UndiciInit),
+            redirect: 'manual',
+            duplex: 'half',
+            ...sentBy(agent, init),
+          });
+          span.setAttribute('http.response.status_code', response.status);
+          return withNamedBodyErrors(response, destination, init.signal);
+        } catch (error) {
+          init.signal?.throwIfAborted();
+          throw unreachable(destination, (error as Error).cause ?? error);
+        }
+      },
+    );
+  }
+
+  /** The addresses that may be dialled for a destination. */
+  private async clear(destination: Destination, rights: EgressRights): Promise<string[]> {
+    const { host, port } = destination;
+    const label = labelOf(destination);
+    rights.signal?.throwIfAborted();
+    if ([rights.onlyHosts, rights.skillHosts].some((hosts) => hosts && !matchesAnyHost(hosts, destination))) {
+      throw new Problem('egress_refused', `${label} is not among the hosts that this call may reach.`);
+    }
+    const addresses = isIP(host)
+      ? [host]
+      : await this.network.resolve(host).catch((error: unknown) => {
+          throw unreachable(destination, error);
+        });
+    const opened = [...this.config.egressAllow, ...(rights.privateHosts ?? [])];
+    const isAllowed = (address: string): boolean =>
+      isPublicAddress(address) || matchesAnyHost(opened, { host: address, port });
+    const allowed = matchesAnyHost(opened, destination) ? addresses : addresses.filter(isAllowed);
+    if (allowed.length === 0) {
+      throw new Problem(
+        'egress_refused',
+        `${label} is not a public address. The operator can open it with SKILLYARD_EGRESS_ALLOW=${label}.`,
+      );
+    }
+    rights.onContact?.(label);
+    return allowed;
+  }
+
+  private async dialAny([address = '', ...others]: string[], port: number): Promise<Socket> {
+    try {
+      return await this.network.dial(address, port);
+    } catch (error) {
+      if (others.length === 0) throw error;
+      return this.dialAny(others, port);
+    }
+  }
+
+  private agentFor(addresses: string[]): Dispatcher {
+    const key = addresses.toSorted().join();
+    let agent = this.agents.get(key);
+    if (!agent) {
+      const startTls = buildConnector({});
+      agent = new Agent({
+        connect: (options, done) => {
+          const isTls = options.protocol === 'https:';
+          this.dialAny(addresses, Number(options.port) || (isTls ? 443 : 80)).then(
+            (httpSocket) => (isTls ? startTls({ ...options, httpSocket }, done) : done(null, httpSocket)),
+            (error: unknown) => done(error as Error, null),
+          );
+        },
+      }).compose(...strictDecompression);
+      this.agents.set(key, agent);
+    }
+    return agent;
+  }
+}
+
+/** `fetch` keeps a copy of a streamed body in memory, so the body is added below it. */
+function withUpload(upload: Upload): Dispatcher.DispatcherComposeInterceptor {
+  return (dispatch) => (options, handler) => {
+    const headers = new Headers(options.headers as Record<string, string>);
+    headers.set('content-length', String(upload.size));
+    const body = Readable.from(upload.read(), { objectMode: false });
+    return dispatch({ ...options, headers: Object.fromEntries(headers), body }, handler);
+  };
+}
+
+/** HTTP lets a GET have a body, and search APIs rely on it. `fetch` does not, so it is told of a POST. */
+function sentBy(agent: Dispatcher, { method = 'GET', body, upload }: GateInit): UndiciInit {
+  if (upload) return { dispatcher: agent.compose(withUpload(upload)) };
+  if (body == null || method !== 'GET') return { dispatcher: agent };
+  return {
+    method: 'POST',
+    dispatcher: agent.compose((dispatch) => (options, handler) => dispatch({ ...options, method }, handler)),
+  };
+}
+
+function parseUrl(target: string | URL, base?: URL): URL {
+  const url = URL.parse(String(target), base?.href);
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
+  throw new Problem('egress_refused', 'Only a full http:// or https:// address can be requested.');
+}
+
+function unreachable(destination: Destination, cause: unknown): Problem {
+  return new Problem('upstream_failed', `The request to ${labelOf(destination)} failed: ${messageOf(cause)}`);
+}
+
+@Module({ providers: [Gate, Network], exports: [Gate] })
+export class EgressModule {}

@@ -1,0 +1,132 @@
+import { Injectable } from '@nestjs/common';
+import type { EventFilter, Principal, TenantEvent } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Lifecycle } from '#platform/process';
+import { takeTurn } from '#platform/process';
+import { Outbox, toEvent, type EventRow } from './outbox.js';
+
+const POLL_MS = 250;
+/** How many of a tenant's events are read at a time, and kept. A stream that is further behind reads the table. */
+const RECENT = 1000;
+
+interface RecentEvent {
+  event: TenantEvent;
+  keyId: string | null;
+}
+
+/** One tenant's latest events: all those after `start`, up to and including `end`. */
+interface Feed {
+  start: string;
+  end: string;
+  recent: RecentEvent[];
+  wakers: Set<() => void>;
+}
+
+function isAfter(cursor: string, other: string): boolean {
+  const [txid = 0n, id = 0n] = cursor.split('-').map(BigInt);
+  const [otherTxid = 0n, otherId = 0n] = other.split('-').map(BigInt);
+  return txid === otherTxid ? id > otherId : txid > otherTxid;
+}
+
+/** The same test as `Outbox.read` makes in SQL. */
+function isFor(reader: Principal, { type }: EventFilter, { event, keyId }: RecentEvent): boolean {
+  return (
+    (reader.role !== 'agent' || keyId === reader.keyId) &&
+    (reader.user === null || event.user === reader.user) &&
+    (type === undefined || event.type === type)
+  );
+}
+
+/** Serves every event stream of this process from one query. */
+@Injectable()
+export class EventFeed {
+  private readonly feeds = new Map<string, Feed>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly outbox: Outbox,
+    lifecycle: Lifecycle,
+  ) {
+    lifecycle.every(POLL_MS, 'poll events', () => this.poll());
+  }
+
+  /** Events after the filter's cursor, or from now on, until `signal` aborts. */
+  async follow(
+    reader: Principal,
+    filter: EventFilter,
+    signal: AbortSignal,
+  ): Promise<AsyncGenerator<TenantEvent>> {
+    const now = await this.outbox.now(reader.tenantId);
+    return this.stream(reader, filter, now, signal);
+  }
+
+  private async *stream(
+    reader: Principal,
+    filter: EventFilter,
+    now: string,
+    signal: AbortSignal,
+  ): AsyncGenerator<TenantEvent> {
+    const { tenantId } = reader;
+    let changed = Promise.withResolvers<undefined>();
+    const wake = (): void => changed.resolve(undefined);
+    const feed = this.feeds.get(tenantId) ?? { start: now, end: now, recent: [], wakers: new Set() };
+    feed.wakers.add(wake);
+    this.feeds.set(tenantId, feed);
+    signal.addEventListener('abort', wake);
+    const isOpen = (): boolean => !signal.aborted;
+    try {
+      for (let cursor = filter.cursor ?? now; isOpen();) {
+        changed = Promise.withResolvers();
+        const { events, readUpTo, hasMore } = await this.readAfter(cursor, feed, reader, filter);
+        for (const event of events) if (isOpen()) yield event;
+        if (isAfter(readUpTo, cursor)) cursor = readUpTo;
+        if (!hasMore && isOpen()) await changed.promise;
+        await takeTurn(tenantId);
+      }
+    } finally {
+      feed.wakers.delete(wake);
+      if (feed.wakers.size === 0) this.feeds.delete(tenantId);
+    }
+  }
+
+  private async readAfter(
+    cursor: string,
+    { start, end, recent }: Feed,
+    reader: Principal,
+    filter: EventFilter,
+  ): Promise<{ events: TenantEvent[]; readUpTo: string; hasMore: boolean }> {
+    if (!isAfter(start, cursor)) {
+      const unread = recent.slice(recent.findLastIndex(({ event }) => !isAfter(event.id, cursor)) + 1);
+      const events = unread.filter((item) => isFor(reader, filter, item)).map(({ event }) => event);
+      return { events, readUpTo: end, hasMore: false };
+    }
+    const { items, nextCursor } = await this.outbox.read(reader, { ...filter, cursor });
+    const hasMore = items.length === filter.limit;
+    const readUpTo = nextCursor && (hasMore || isAfter(nextCursor, end)) ? nextCursor : end;
+    return { events: items, readUpTo, hasMore };
+  }
+
+  private async poll(): Promise<void> {
+    const feeds = new Map(this.feeds);
+    if (feeds.size === 0) return;
+    const { rows } = await this.database.pool.query<EventRow & { tenantId: string; keyId: string | null }>(
+      `SELECT f.tenant_id AS "tenantId", e.txid || '-' || e.id AS cursor, type, at, key_id AS "keyId", end_user AS "user", data
+       FROM unnest($1::uuid[], $2::text[]) AS f (tenant_id, cursor), LATERAL (
+         SELECT * FROM events WHERE tenant_id = f.tenant_id AND txid < pg_snapshot_xmin(pg_current_snapshot())
+           AND (txid, id) > (split_part(f.cursor, '-', 1)::xid8, split_part(f.cursor, '-', 2)::bigint)
+         ORDER BY txid, id LIMIT ${RECENT}) e
+       ORDER BY e.txid, e.id`,
+      [[...feeds.keys()], [...feeds.values()].map(({ end }) => end)],
+    );
+    const byTenant = Map.groupBy(rows, ({ tenantId }) => tenantId);
+    for (const [tenantId, feed] of feeds) {
+      const added = byTenant.get(tenantId);
+      if (!added) continue;
+      const all = [...feed.recent, ...added.map((row) => ({ event: toEvent(row), keyId: row.keyId }))];
+      feed.start = all.at(-RECENT - 1)?.event.id ?? feed.start;
+      feed.end = all.at(-1)?.event.id ?? feed.end;
+      feed.recent = all.slice(-RECENT);
+      for (const wake of feed.wakers) wake();
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { hash, hkdfSync, randomBytes } from 'node:crypto';
+import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Config, required } from '#platform/config';
+import { PLATFORM_TENANT } from '#shared/contracts';
+import { Database, type DataKey } from '#platform/database';
+import { seal, unseal } from './cipher.js';
+
+interface MasterKey {
+  id: string;
+  key: Buffer;
+}
+
+function masterKeyOf(setting: string): MasterKey {
+  const key = Buffer.from(hkdfSync('sha256', setting, '', 'skillyard master key', 32));
+  return { id: hash('sha256', key).slice(0, 16), key };
+}
+
+/** Random keys per tenant and purpose, stored under the master key. Rotation rewraps only these. */
+@Injectable()
+export class Keyring implements OnModuleInit {
+  private readonly master: MasterKey;
+  private readonly spares: MasterKey[];
+  private readonly opened = new LRUCache<string, Buffer>({ max: 10_000 });
+
+  constructor(
+    config: Config,
+    private readonly database: Database,
+  ) {
+    this.master = masterKeyOf(required(config, 'masterKey'));
+    this.spares = config.spareMasterKeys.map(masterKeyOf);
+  }
+
+  /** A wrong master key stops the process at start-up, not at the first secret. */
+  async onModuleInit(): Promise<void> {
+    await this.key(PLATFORM_TENANT, 'data');
+  }
+
+  /** 32 bytes, made at first use. Do not call it inside a transaction. */
+  async key(tenantId: string, purpose: string): Promise<Buffer> {
+    const context = `${tenantId}/${purpose}`;
+    let key = this.opened.get(context);
+    if (!key) {
+      const wrapped = seal(this.master.key, context, randomBytes(32));
+      const row = await this.database.inTenant(tenantId, async (tx) => {
+        const data = { tenantId, purpose, masterId: this.master.id, wrapped };
+        await tx.dataKey.createMany({ data, skipDuplicates: true });
+        return tx.dataKey.findFirstOrThrow({ where: { purpose } });
+      });
+      key = this.unwrap(row);
+      this.opened.set(context, key);
+    }
+    return key;
+  }
+
+  async encrypt(tenantId: string, context: string, text: string): Promise<Buffer<ArrayBuffer>> {
+    return seal(await this.key(tenantId, 'data'), context, Buffer.from(text));
+  }
+
+  async decrypt(tenantId: string, context: string, sealed: Uint8Array): Promise<string> {
+    return unseal(await this.key(tenantId, 'data'), context, sealed).toString();
+  }
+
+  /** Moves every stored key under the current master key, and says how many moved. */
+  async rewrap(): Promise<number> {
+    const { dataKey } = this.database.system;
+    const rows = await dataKey.findMany({ where: { masterId: { not: this.master.id } } });
+    for (const row of rows) {
+      const { tenantId, purpose } = row;
+      const wrapped = seal(this.master.key, `${tenantId}/${purpose}`, this.unwrap(row));
+      await dataKey.updateMany({ where: { tenantId, purpose }, data: { masterId: this.master.id, wrapped } });
+    }
+    return rows.length;
+  }
+
+  private unwrap({ tenantId, purpose, masterId, wrapped }: DataKey): Buffer {
+    const master = [this.master, ...this.spares].find(({ id }) => id === masterId);
+    if (!master) {
+      throw new Error(
+        'The database was encrypted with another master key. Give it as SKILLYARD_MASTER_KEY, or in SKILLYARD_SPARE_MASTER_KEYS to rotate away from it.',
+      );
+    }
+    return unseal(master.key, `${tenantId}/${purpose}`, wrapped);
+  }
+}
+
+@Module({ providers: [Keyring], exports: [Keyring] })
+export class KeyringModule {}

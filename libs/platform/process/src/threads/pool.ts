@@ -1,0 +1,102 @@
+import { pathToFileURL } from 'node:url';
+import type { Piscina } from 'piscina';
+import { shippedPath } from '#platform/config';
+import { Problem } from '#shared/contracts';
+import { runWithDeadline } from './deadline.js';
+import { eventLoopWaitMs, runMetered, runPaced } from './event-loop.js';
+import { OverrunError, type JobReply, type ThreadJob } from './job.js';
+import { TenantLimiter } from './tenant-limiter.js';
+import type { JobRequest } from './thread-main.js';
+
+const THREADS_PER_QUEUE = 4;
+const HEAP_MB = 1536;
+const IDLE_MS = 30_000;
+/** Time for a thread to start and import a module. A thread that is this late is destroyed. */
+const START_MS = 10_000;
+const INLINE_MS = 20;
+const SHORT_JOB_MS = 5000;
+
+// Short jobs are on a call's way in, so they never wait behind an install or a web page.
+const shortJobs = new TenantLimiter({
+  what: 'costly checks',
+  perTenant: 1,
+  total: THREADS_PER_QUEUE,
+  maxWaiting: 1000,
+});
+const longJobs = new TenantLimiter({
+  what: 'large documents',
+  perTenant: 2,
+  total: THREADS_PER_QUEUE,
+  maxWaiting: 1000,
+});
+
+let pool: Promise<Piscina> | undefined;
+
+async function openPool(): Promise<Piscina> {
+  const { Piscina } = await import('piscina');
+  return new Piscina({
+    filename: shippedPath('dist/libs/platform/process/src/threads/thread-main.js'),
+    minThreads: 0,
+    maxThreads: 2 * THREADS_PER_QUEUE,
+    idleTimeout: IDLE_MS,
+    recordTiming: false,
+    resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+  });
+}
+
+async function send(request: JobRequest, signal?: AbortSignal): Promise<unknown> {
+  signal?.throwIfAborted();
+  const threads = await (pool ??= openPool());
+  const overdue = new AbortController();
+  const timer = setTimeout(() => overdue.abort(), request.timeoutMs + START_MS);
+  try {
+    return await threads.run(request, {
+      signal: AbortSignal.any([overdue.signal, ...(signal ? [signal] : [])]),
+    });
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (overdue.signal.aborted) throw new OverrunError(`It timed out after ${request.timeoutMs} ms`);
+    const isOutOfMemory = (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY';
+    throw isOutOfMemory ? new OverrunError('It ran out of memory') : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Runs a job on the process's one pool of threads. Throws `OverrunError`, or the `Problem` that the job threw. */
+export async function runInThread<Input, Output>(
+  job: ThreadJob<Input, Output>,
+  tenantId: string,
+  input: Input,
+  signal?: AbortSignal,
+): Promise<Output> {
+  const sent = job.isJson ? await runPaced(tenantId, () => JSON.stringify(input)) : input;
+  const request = { ...job, module: pathToFileURL(shippedPath(job.module)).href, input: sent };
+  const queue = job.timeoutMs <= SHORT_JOB_MS ? shortJobs : longJobs;
+  const reply = (await queue.run(tenantId, () => send(request, signal))) as JobReply<Output>;
+  if ('overrun' in reply) throw new OverrunError(reply.overrun);
+  if ('problem' in reply) throw new Problem(reply.problem.code, reply.problem.message, reply.problem.extra);
+  if (!job.isJson) return reply.output;
+  return runPaced(tenantId, () => (JSON.parse(reply.output as string) as { output: Output }).output);
+}
+
+/**
+ * For a job that is nearly always quick, and not worth a thread then. `work` is the job's own function. It gets
+ * 20 ms here while the tenant is within its share of the event loop, and otherwise starts afresh on a thread,
+ * so it must not change its input.
+ */
+export async function runInlineFirst<Input, Output>(
+  job: ThreadJob<Input, Output>,
+  work: (input: Input) => Output,
+  tenantId: string,
+  input: Input,
+): Promise<Output> {
+  if (eventLoopWaitMs(tenantId) === 0) {
+    try {
+      return runMetered(tenantId, () => runWithDeadline(INLINE_MS, () => work(input)));
+    } catch (error) {
+      if (!(error instanceof OverrunError)) throw error;
+    }
+  }
+  return runInThread(job, tenantId, input);
+}

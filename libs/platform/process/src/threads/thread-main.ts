@@ -1,0 +1,32 @@
+import { getPriority, setPriority } from 'node:os';
+import { Problem } from '#shared/contracts';
+import { runWithDeadline } from './deadline.js';
+import { OverrunError, type JobReply, type ThreadJob } from './job.js';
+
+// When cores are short, the event loop goes first. Only Linux gives a thread a priority of its own.
+if (process.platform === 'linux') setPriority(Math.min(getPriority() + 5, 19));
+
+export interface JobRequest extends ThreadJob<unknown, unknown> {
+  input: unknown;
+}
+
+/** What a pool thread does with each job. Here `module` is a file URL. */
+export default async function run({
+  module,
+  name,
+  timeoutMs,
+  isJson,
+  input,
+}: JobRequest): Promise<JobReply<unknown>> {
+  const work = ((await import(module)) as Record<string, ((input: unknown) => unknown) | undefined>)[name];
+  if (!work) throw new Error(`${module} does not export ${name}.`);
+  try {
+    const value: unknown = isJson ? JSON.parse(input as string) : input;
+    const output = await runWithDeadline(timeoutMs, () => work(value));
+    return { output: isJson ? JSON.stringify({ output }) : output };
+  } catch (error) {
+    if (error instanceof OverrunError || error instanceof RangeError) return { overrun: error.message };
+    if (!(error instanceof Problem)) throw error;
+    return { problem: { code: error.code, message: error.message, extra: error.extra } };
+  }
+}

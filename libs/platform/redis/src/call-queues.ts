@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import type { JobsOptions, Queue } from 'bullmq';
+import { LANES, TIERS, type Lane, type Tier } from '#shared/contracts';
+import { RedisConnection } from './connection.js';
+
+/** Calls of one tenant that were committed together. Only the claim in Postgres lets one start. */
+export interface CallJob {
+  tenantId: string;
+  callIds: string[];
+}
+
+export interface QueuedCall {
+  tenantId: string;
+  id: string;
+  lane: Lane;
+  tier: Tier;
+}
+
+/** Up to this backlog a tenant's jobs go first, in arrival order. */
+const SMALL_BACKLOG = 128;
+const REOFFER_MS = 3000;
+
+/** One BullMQ queue for each lane and tier. */
+@Injectable()
+export class CallQueues {
+  constructor(private readonly redis: RedisConnection) {}
+
+  all(): Queue<CallJob>[] {
+    return LANES.flatMap((lane) => TIERS.map((tier) => this.redis.queue<CallJob>(queueName(lane, tier))));
+  }
+
+  /** The larger a tenant's backlog, the later its jobs are taken. */
+  enqueue(calls: QueuedCall[], backlogOf: (tenantId: string) => number): Promise<void> {
+    return this.add(calls, ({ tenantId }) => ({
+      priority: Math.ceil(Math.log2(Math.max(1, backlogOf(tenantId) / SMALL_BACKLOG))),
+    }));
+  }
+
+  /**
+   * For calls whose jobs may be lost. The job id keeps copies from piling up while no worker takes them,
+   * and changes every few seconds, because a dead worker keeps the job it took.
+   */
+  enqueueAgain(calls: QueuedCall[]): Promise<void> {
+    return this.add(calls, ({ id }) => ({ jobId: `${id}-${Math.floor(Date.now() / REOFFER_MS)}` }));
+  }
+
+  private async add(calls: QueuedCall[], optionsOf: (first: QueuedCall) => JobsOptions): Promise<void> {
+    const groups = Map.groupBy(calls, ({ tenantId, lane, tier }) => tenantId + lane + tier);
+    await Promise.all(
+      groups.values().map(async (group) => {
+        const [first] = group as [QueuedCall];
+        const { tenantId, lane, tier } = first;
+        await this.redis
+          .queue<CallJob>(queueName(lane, tier))
+          .add('calls', { tenantId, callIds: group.map((call) => call.id) }, optionsOf(first));
+      }),
+    );
+  }
+
+  consume(lane: Lane, tier: Tier, concurrency: number, handle: (job: CallJob) => Promise<void>): void {
+    this.redis.consume<CallJob>(queueName(lane, tier), concurrency, (job) => handle(job.data));
+  }
+}
+
+function queueName(lane: Lane, tier: Tier): string {
+  return `${lane}.${tier}`;
+}

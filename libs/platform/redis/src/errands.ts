@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { DelayedError } from 'bullmq';
+import { Problem, type JsonObject, type ProblemCode } from '#shared/contracts';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+import { Bus, type Topic } from './bus.js';
+import { RedisConnection } from './connection.js';
+
+/** Work that is not a call but needs a sandbox-lane worker, such as moving a file. */
+export interface Errand<Input, Output> {
+  name: string;
+  timeoutMs: number;
+  /** Never set; it only carries the types. */
+  types?: [Input, Output];
+}
+
+interface ForTenant {
+  tenantId: string;
+}
+
+interface ErrandJob {
+  id: string;
+  replyTo: string;
+  deadline: number;
+  input: ForTenant;
+}
+
+type Reply = { id: string } & (
+  { output: unknown } | { problem: { code: ProblemCode; message: string; extra: JsonObject } }
+);
+
+const CONCURRENCY = 6;
+/** Of those, what one tenant may hold. Its other errands go back to the queue for a moment. */
+const TENANT_SHARE = 2;
+const PUT_BACK_MS = 100;
+
+/** Request and reply over BullMQ. Errands are not durable, and their input must hold no secret. */
+@Injectable()
+export class Errands {
+  private readonly replies: Topic<Reply> = { name: `errand-replies:${randomUUID()}` };
+  private readonly waiting = new Map<string, (reply: Reply) => void>();
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly bus: Bus,
+    private readonly lifecycle: Lifecycle,
+  ) {
+    bus.subscribe(this.replies, (reply) => this.waiting.get(reply.id)?.(reply));
+  }
+
+  async request<Input extends ForTenant, Output>(
+    { name, timeoutMs }: Errand<Input, Output>,
+    input: Input,
+  ): Promise<Output> {
+    this.redis.assertReady();
+    const id = randomUUID();
+    const { promise, resolve } = Promise.withResolvers<Reply | undefined>();
+    const timer = setTimeout(resolve, timeoutMs, undefined);
+    this.waiting.set(id, resolve);
+    try {
+      const job = { id, replyTo: this.replies.name, deadline: Date.now() + timeoutMs, input };
+      await this.redis.queue<ErrandJob>(`errand.${name}`).add(name, job);
+      const reply = await promise;
+      if (!reply) throw new Problem('unavailable', `No worker finished "${name}" in time. Try again.`);
+      if ('output' in reply) return reply.output as Output;
+      throw new Problem(reply.problem.code, reply.problem.message, reply.problem.extra);
+    } finally {
+      clearTimeout(timer);
+      this.waiting.delete(id);
+    }
+  }
+
+  serve<Input extends ForTenant, Output>(
+    { name }: Errand<Input, Output>,
+    handle: (input: Input, signal: AbortSignal) => Promise<Output>,
+  ): void {
+    const running = new Map<Promise<void>, string>();
+    const run = async ({ id, replyTo, deadline, input }: ErrandJob): Promise<void> => {
+      if (deadline <= Date.now()) return;
+      const topic: Topic<Reply> = { name: replyTo };
+      try {
+        const output = await handle(input as Input, AbortSignal.timeout(deadline - Date.now()));
+        this.bus.publish(topic, { id, output: output ?? null });
+      } catch (err) {
+        if (!(err instanceof Problem)) log.error({ err, errand: name }, 'errand failed');
+        const { code, message, extra } =
+          err instanceof Problem ? err : new Problem('internal', `The worker failed at "${name}".`);
+        this.bus.publish(topic, { id, problem: { code, message, extra } });
+      }
+    };
+    this.redis.consume<ErrandJob>(`errand.${name}`, CONCURRENCY, async (job, token) => {
+      const { tenantId } = job.data.input;
+      if ([...running.values()].filter((holder) => holder === tenantId).length >= TENANT_SHARE) {
+        await job.moveToDelayed(Date.now() + PUT_BACK_MS, token);
+        throw new DelayedError();
+      }
+      const work = run(job.data).finally(() => running.delete(work));
+      running.set(work, tenantId);
+      return work;
+    });
+    this.lifecycle.onStop('drain', () => Promise.all(running.keys()));
+  }
+}

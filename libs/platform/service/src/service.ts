@@ -1,0 +1,96 @@
+import 'reflect-metadata';
+import { Module, type DynamicModule, type INestApplicationContext, type LoggerService } from '@nestjs/common';
+import { Config, loadConfig, required } from '#platform/config';
+import { messageOf } from '#shared/contracts';
+import { assertRowSecurity, assertSessionsAreKept, Database, migrate } from '#platform/database';
+import { Bus, Caches, CallQueues, Errands, OutputLog, RedisConnection, RollingLimits } from '#platform/redis';
+import { Lifecycle } from '#platform/process';
+import { log, serveMetrics, startTracing } from '#platform/telemetry';
+import { Readiness } from './readiness.js';
+
+/** Beyond the drain, how long stopping may take before the process just ends. */
+const STOP_SLACK_MS = 15_000;
+
+const STORES = [RedisConnection, Bus, Caches, CallQueues, Errands, OutputLog, RollingLimits, Readiness];
+
+@Module({})
+class StoresModule {}
+
+const nestLogger: LoggerService = {
+  log: () => undefined,
+  warn: (message: unknown) => log.warn(messageOf(message)),
+  error: (message: unknown) => log.error(messageOf(message)),
+};
+
+export interface ServiceContext {
+  config: Config;
+  lifecycle: Lifecycle;
+  /** Settings, lifecycle and stores, which every module may inject without importing anything. */
+  stores: DynamicModule;
+  nestOptions: { logger: LoggerService; abortOnError: false };
+}
+
+interface Started {
+  app: INestApplicationContext;
+  /** What to log, and to tell a supervising parent. */
+  ready: object;
+}
+
+/** What every server process does around its own work. */
+export async function runService(
+  name: string,
+  start: (context: ServiceContext) => Promise<Started>,
+): Promise<void> {
+  const lifecycle = new Lifecycle();
+  try {
+    const config = loadConfig();
+    log.level = config.logLevel;
+    log.setBindings({ service: name });
+    lifecycle.onStop('telemetry', await startTracing(`skillyard-${name}`));
+    await assertSessionsAreKept(required(config, 'databaseUrl'));
+    await migrate(required(config, 'databaseUrl'));
+    const database = new Database(config, lifecycle);
+    await assertRowSecurity(database.inTenant.bind(database));
+    const stores: DynamicModule = {
+      module: StoresModule,
+      global: true,
+      providers: [
+        { provide: Config, useValue: config },
+        { provide: Lifecycle, useValue: lifecycle },
+        { provide: Database, useValue: database },
+        ...STORES,
+      ],
+      exports: [Config, Lifecycle, Database, ...STORES],
+    };
+    const { app, ready } = await start({
+      config,
+      lifecycle,
+      stores,
+      nestOptions: { logger: nestLogger, abortOnError: false },
+    });
+    const { metricsHost, metricsPort } = config;
+    if (metricsPort !== undefined) {
+      const readiness = app.get(Readiness);
+      log.info(
+        { metricsPort: await serveMetrics(metricsHost, metricsPort, lifecycle, () => readiness.check()) },
+        'serving metrics',
+      );
+    }
+    const stop = (): void => {
+      if (lifecycle.stopping.aborted) return;
+      log.info('stopping');
+      setTimeout(() => {
+        log.error({ phase: lifecycle.phase }, 'stopping took too long');
+        process.exit(1);
+      }, config.drainMs + STOP_SLACK_MS);
+      void lifecycle.stop().then(() => process.exit(0));
+    };
+    for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
+    process.on('unhandledRejection', (err) => log.error({ err }, 'unhandled rejection'));
+    log.info(ready, 'ready');
+    process.send?.(ready);
+  } catch (err) {
+    log.fatal({ err }, messageOf(err));
+    process.exit(1);
+  }
+}

@@ -1,2 +1,0 @@
-export * from './eraser.js';
-export * from './expiry.js';

@@ -1,0 +1,159 @@
+import { Injectable } from '@nestjs/common';
+import { verifyChain, type Closing } from '#shared/audit-chain';
+import {
+  notFound,
+  pageOf,
+  PLATFORM_TENANT,
+  type AuditEntry,
+  type AuditFilter,
+  type AuditLine,
+  type AuditSearch,
+  type AuditVerdict,
+  type Checkpoint,
+  type Page,
+} from '#shared/contracts';
+import { Database, Prisma } from '#platform/database';
+import { checkpointOf, entryOf, MAX_SEQ } from './rows.js';
+import { Sealer } from './sealer.js';
+
+const EXPORT_BATCH = 2000;
+/** How many entries one page of a text search looks through, which keeps it quick on any chain. */
+const SEARCH_WINDOW = 50_000;
+
+function mentions(text: string): Prisma.AuditEntryWhereInput {
+  const like = (part: string): Prisma.StringFilter => ({
+    contains: part.replace(/[\\%_]/g, '\\$&'),
+    mode: 'insensitive',
+  });
+  // Details are stored as JSON, where quotes and backslashes are escaped.
+  return {
+    OR: [{ action: like(text) }, { actor: like(text) }, { details: like(JSON.stringify(text).slice(1, -1)) }],
+  };
+}
+
+/** Reads a tenant's chain. Each read seals first, so that it shows everything committed before it. */
+@Injectable()
+export class AuditLog {
+  constructor(
+    private readonly database: Database,
+    private readonly sealer: Sealer,
+  ) {}
+
+  /** Newest first. */
+  async list(
+    tenantId: string,
+    { cursor, limit, since, until, q, ...equal }: AuditFilter,
+  ): Promise<Page<AuditEntry>> {
+    if (!cursor) await this.sealer.trySeal(tenantId);
+    return this.database.inTenant(tenantId, async (tx) => {
+      const below = cursor ? Number(cursor) : Prisma.skip;
+      // Not `aggregate`, which Prisma writes so that it reads every row.
+      const last = await tx.auditEntry.findFirst({
+        where: { tenantId, seq: { not: null, lt: below } },
+        orderBy: { seq: 'desc' },
+      });
+      if (!last) return { items: [], nextCursor: null };
+      const from = q ? Math.min(Number(last.seq), MAX_SEQ) + 1 - SEARCH_WINDOW : 1;
+      const rows = await tx.auditEntry.findMany({
+        where: {
+          ...equal,
+          ...(q && mentions(q)),
+          tenantId,
+          seq: { not: null, gte: from > 1 ? from : Prisma.skip, lt: below },
+          at: { gte: since ?? Prisma.skip, lt: until ?? Prisma.skip },
+        },
+        orderBy: { seq: 'desc' },
+        take: limit + 1,
+      });
+      const { items, nextCursor } = pageOf(rows.map(entryOf), limit, ({ seq }) => String(Math.max(seq, 0)));
+      if (cursor === '0') return { items, nextCursor: null };
+      return { items, nextCursor: nextCursor ?? (from > 1 ? String(from) : null) };
+    });
+  }
+
+  /** Every match, a page at a time. */
+  async *pages(tenantId: string, search: AuditSearch): AsyncGenerator<AuditEntry[]> {
+    let cursor: string | undefined;
+    do {
+      const page = await this.list(tenantId, { ...search, cursor, limit: EXPORT_BATCH });
+      yield page.items;
+      cursor = page.nextCursor ?? undefined;
+    } while (cursor);
+  }
+
+  /** The whole chain in order with its checkpoints, closed by a fresh one. */
+  async export(tenantId: string): Promise<AsyncGenerator<AuditLine>> {
+    const known = await this.database.inTenant(
+      tenantId,
+      (tx) => tx.$queryRaw<unknown[]>`
+        SELECT 1 AS found FROM audit_entries WHERE tenant_id = ${tenantId}::uuid
+        UNION ALL SELECT 1 FROM audit_heads WHERE tenant_id = ${tenantId}::uuid
+        UNION ALL SELECT 1 FROM tenants WHERE id = ${tenantId}::uuid LIMIT 1`,
+    );
+    if (known.length === 0 && tenantId !== PLATFORM_TENANT) throw notFound('audit chain');
+    return this.linesUpTo(await this.sealer.closing(tenantId));
+  }
+
+  async verify(tenantId: string): Promise<AuditVerdict> {
+    const verdict = await verifyChain(await this.export(tenantId), { publicKey: this.sealer.publicKey });
+    if (!verdict.intact || verdict.entries > 0 || tenantId === PLATFORM_TENANT) return verdict;
+    return {
+      intact: false,
+      firstBadSeq: 1,
+      error: "Entry 1 is missing: a tenant's chain starts with its creation.",
+    };
+  }
+
+  /** Every stored row is in it, also one with a number that no honest row has, so that a check meets it. */
+  private async *linesUpTo(closing: Checkpoint & Closing): AsyncGenerator<AuditLine> {
+    const { tenantId } = closing;
+    let after: bigint | null | undefined;
+    do {
+      const { entries, checkpoints, last } = await this.database.inTenant(tenantId, async (tx) => {
+        const gt = after ?? Prisma.skip;
+        const entries = await tx.auditEntry.findMany({
+          where: { tenantId, seq: { gt, lte: closing.seq } },
+          orderBy: { seq: 'asc' },
+          take: EXPORT_BATCH,
+        });
+        const last = entries[EXPORT_BATCH - 1]?.seq;
+        const checkpoints = await tx.auditCheckpoint.findMany({
+          where: { tenantId, seq: { gt, lte: last ?? closing.seq } },
+        });
+        return { entries, checkpoints, last };
+      });
+      const checkpointAt = new Map(checkpoints.map((row) => [Number(row.seq), checkpointOf(row)]));
+      for (const entry of entries.map(entryOf)) {
+        yield { type: 'entry', ...entry };
+        const checkpoint = checkpointAt.get(entry.seq);
+        if (checkpoint && entry.seq < closing.seq) yield { type: 'checkpoint', ...checkpoint };
+      }
+      after = last;
+    } while (after != null);
+    yield { type: 'checkpoint', ...closing, last: true };
+    yield* await this.linesPastHead(tenantId);
+  }
+
+  /** None, unless rows were forged or the head was moved back. Entries sealed meanwhile are not past the head. */
+  private linesPastHead(tenantId: string): Promise<AuditLine[]> {
+    return this.database.inTenant(tenantId, async (tx) => {
+      // One statement, so that the head and the rows are read at one moment.
+      const [past] = await tx.$queryRaw<{ entries: bigint[]; checkpoints: bigint[] }[]>`
+        SELECT
+          ARRAY(SELECT seq FROM audit_entries WHERE tenant_id = h.tenant_id AND seq > h.seq ORDER BY seq LIMIT ${EXPORT_BATCH}) AS entries,
+          ARRAY(SELECT seq FROM audit_checkpoints WHERE tenant_id = h.tenant_id AND seq > h.seq ORDER BY seq LIMIT 1) AS checkpoints
+        FROM audit_heads h WHERE tenant_id = ${tenantId}::uuid`;
+      const entries = await tx.auditEntry.findMany({
+        where: { tenantId, seq: { in: past?.entries ?? [] } },
+        orderBy: { seq: 'asc' },
+      });
+      const checkpoints = await tx.auditCheckpoint.findMany({
+        where: { tenantId, seq: { in: past?.checkpoints ?? [] } },
+      });
+      return [
+        ...entries.map((row): AuditLine => ({ type: 'entry', ...entryOf(row) })),
+        ...checkpoints.map((row): AuditLine => ({ type: 'checkpoint', ...checkpointOf(row) })),
+      ];
+    });
+  }
+}

@@ -1,0 +1,40 @@
+import { parseAuditObject } from '#shared/audit-chain';
+import { timeSchema, type AuditEntry, type Checkpoint } from '#shared/contracts';
+import type { AuditCheckpoint, AuditEntry as AuditRow } from '#platform/database';
+
+/** The most that a cursor holds. Only a forged entry has a higher number. */
+export const MAX_SEQ = 999_999_999_999_999;
+const NO_TIME = new Date(0).toISOString();
+const MAX_UNREADABLE_CHARS = 10_000;
+
+const readSeq = (seq: bigint | null): number => Math.max(-MAX_SEQ, Math.min(Number(seq), MAX_SEQ));
+const readTime = (at: Date): string | undefined => timeSchema.safeParse(at.toJSON()).data;
+
+/** Undefined if the row holds what Skillyard cannot have written. */
+export function readEntry(row: AuditRow): AuditEntry | undefined {
+  const [at, details] = [readTime(row.at), parseAuditObject(row.details)];
+  return at && details ? { ...plainFields(row), at, details } : undefined;
+}
+
+/** An unreadable row is shown with its stored text as `details.unreadable`, and so does not match its hash. */
+export function entryOf(row: AuditRow): AuditEntry {
+  const details = { unreadable: row.details.slice(0, MAX_UNREADABLE_CHARS) };
+  return readEntry(row) ?? { ...plainFields(row), at: readTime(row.at) ?? NO_TIME, details };
+}
+
+function plainFields({ tenantId, seq, actor, action, callId, hash }: AuditRow): AuditEntry {
+  return {
+    tenantId,
+    seq: readSeq(seq),
+    at: NO_TIME,
+    actor,
+    action,
+    callId: callId ?? undefined,
+    details: {},
+    hash: hash ?? '',
+  };
+}
+
+export function checkpointOf({ tenantId, seq, hash, at, publicKey, signature }: AuditCheckpoint): Checkpoint {
+  return { tenantId, seq: readSeq(seq), hash, at: readTime(at) ?? NO_TIME, publicKey, signature };
+}

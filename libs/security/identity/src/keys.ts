@@ -1,0 +1,186 @@
+import { hash, randomBytes } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recordAudit } from '#security/audit';
+import { Config } from '#platform/config';
+import {
+  actorOf,
+  notFound,
+  pageOf,
+  PLATFORM_TENANT,
+  Problem,
+  type IssuedKey,
+  type Key,
+  type NewKey,
+  type Page,
+  type Principal,
+  type Tier,
+} from '#shared/contracts';
+import { Database, Prisma, type ApiKey, type Transaction } from '#platform/database';
+import { Bus, Caches, type Cache } from '#platform/redis';
+import { CREDENTIAL_ENDED } from './listeners.js';
+import { narrowedTo } from './rights.js';
+
+export const OPERATOR: Principal = {
+  tenantId: PLATFORM_TENANT,
+  keyId: PLATFORM_TENANT,
+  name: 'operator',
+  role: 'operator',
+  maxTier: 'PRIVILEGED',
+  tools: null,
+  user: null,
+  expiresAt: null,
+};
+
+// Keys are 256 random bits, so a fast hash is enough.
+export const hashOf = (key: string): string => hash('sha256', key);
+
+function keyOf(row: ApiKey): Key {
+  return {
+    id: row.id,
+    name: row.name,
+    role: row.role as Key['role'],
+    maxTier: row.maxTier as Tier,
+    tools: row.tools.length > 0 ? row.tools : null,
+    user: row.user,
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: row.expiresAt?.toISOString() ?? null,
+    revokedAt: row.revokedAt?.toISOString() ?? null,
+  };
+}
+
+function principalOf(row: ApiKey | null): Principal | undefined {
+  if (!row || row.revokedAt) return undefined;
+  const { id, name, role, maxTier, tools, user } = keyOf(row);
+  return { tenantId: row.tenantId, keyId: id, name, role, maxTier, tools, user, expiresAt: row.expiresAt };
+}
+
+const hasExpired = ({ expiresAt }: Principal): boolean =>
+  expiresAt !== null && expiresAt.getTime() <= Date.now();
+
+async function rootOf(tx: Transaction, keyId: string): Promise<Principal['root']> {
+  const [root] = await tx.$queryRaw<Principal['root'][]>`
+    WITH RECURSIVE line AS (
+      SELECT * FROM api_keys WHERE id = ${keyId}::uuid UNION ALL SELECT k.* FROM api_keys k JOIN line ON k.id = line.parent_id)
+    SELECT id AS "keyId", name, max_tier AS "maxTier" FROM line WHERE parent_id IS NULL`;
+  return root;
+}
+
+export async function issueKey(
+  tx: Transaction,
+  tenantId: string,
+  actor: string,
+  request: NewKey & { parentId?: string },
+  key = `sky_${randomBytes(32).toString('base64url')}`,
+): Promise<IssuedKey> {
+  const {
+    name,
+    role,
+    maxTier = 'PRIVILEGED',
+    tools = [],
+    user = null,
+    expiresAt = null,
+    parentId = null,
+  } = request;
+  const row = await tx.apiKey.create({
+    data: { tenantId, id: uuid(), hash: hashOf(key), name, role, maxTier, tools, user, expiresAt, parentId },
+  });
+  await recordAudit(tx, { tenantId, actor, action: 'key.created', details: keyOf(row) });
+  return { ...keyOf(row), key };
+}
+
+/** Also revokes the keys derived from it. Gives how many were still good. */
+export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
+  return tx.$executeRaw`
+    WITH RECURSIVE family AS (
+      SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN family ON k.parent_id = family.id)
+    UPDATE api_keys SET revoked_at = now() WHERE id IN (SELECT id FROM family) AND revoked_at IS NULL`;
+}
+
+@Injectable()
+export class Keys {
+  private readonly operatorHash: string | undefined;
+  private readonly byHash: Cache<Principal | undefined>;
+
+  constructor(
+    config: Config,
+    private readonly database: Database,
+    private readonly bus: Bus,
+    caches: Caches,
+  ) {
+    this.operatorHash = config.operatorKey && hashOf(config.operatorKey);
+    this.byHash = caches.create('keys', async (hash) =>
+      principalOf(await database.system.apiKey.findUnique({ where: { hash } })),
+    );
+  }
+
+  authenticate(key: string): Promise<Principal> {
+    return this.authenticateHash(hashOf(key));
+  }
+
+  async authenticateHash(keyHash: string): Promise<Principal> {
+    if (keyHash === this.operatorHash) return OPERATOR;
+    const principal = await this.byHash.get(keyHash);
+    if (!principal) throw new Problem('unauthenticated', 'The key is unknown or was revoked.');
+    if (hasExpired(principal)) throw new Problem('unauthenticated', 'The key has expired.');
+    return principal;
+  }
+
+  /** A key's rights as they are now, for work that outlives its request. Undefined once it is revoked or expired. */
+  current(tenantId: string, keyId: string): Promise<Principal | undefined> {
+    return this.database.inTenant(tenantId, async (tx) => {
+      const row = await tx.apiKey.findFirst({ where: { id: keyId } });
+      const principal = principalOf(row);
+      if (!principal || hasExpired(principal)) return undefined;
+      return row?.parentId ? { ...principal, root: await rootOf(tx, row.parentId) } : principal;
+    });
+  }
+
+  create(maker: Principal, request: NewKey): Promise<IssuedKey> {
+    if (request.expiresAt && new Date(request.expiresAt) <= new Date()) {
+      throw new Problem('invalid_request', 'expiresAt is in the past.');
+    }
+    const { tenantId } = maker;
+    return this.database.inTenant(tenantId, (tx) =>
+      issueKey(tx, tenantId, actorOf(maker), narrowedTo(maker, request)),
+    );
+  }
+
+  async list(
+    { tenantId }: Principal,
+    { cursor, limit }: { cursor?: string; limit: number },
+  ): Promise<Page<Key>> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.apiKey.findMany({
+        where: { id: { gt: cursor ?? Prisma.skip } },
+        orderBy: { id: 'asc' },
+        take: limit + 1,
+      }),
+    );
+    return pageOf(rows.map(keyOf), limit, ({ id }) => id);
+  }
+
+  async revoke(principal: Principal, id: string): Promise<void> {
+    const { tenantId } = principal;
+    const { hash } = await this.database.inTenant(tenantId, async (tx) => {
+      const row = await tx.apiKey.findFirst({ where: { id } });
+      if (!row) throw notFound('key');
+      if (await revokeWithDescendants(tx, id))
+        await recordAudit(tx, {
+          tenantId,
+          actor: actorOf(principal),
+          action: 'key.revoked',
+          details: { id },
+        });
+      return row;
+    });
+    this.byHash.invalidate(hash);
+    this.bus.publish(CREDENTIAL_ENDED, tenantId);
+  }
+
+  /** For when keys went with their user or tenant. */
+  forgetAll(): void {
+    this.byHash.invalidate();
+    this.bus.publish(CREDENTIAL_ENDED, null);
+  }
+}

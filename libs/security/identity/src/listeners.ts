@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import { Config } from '#platform/config';
+import { Problem, type Principal } from '#shared/contracts';
+import { Database } from '#platform/database';
+import { Bus, type Topic } from '#platform/redis';
+import { Lifecycle } from '#platform/process';
+import { log } from '#platform/telemetry';
+
+const CHECK_MS = 1000;
+
+/** Carries a tenant's id, or null for all. */
+export const CREDENTIAL_ENDED: Topic<string | null> = { name: 'credential-ended' };
+
+/** An open wait or stream. */
+export class Listener {
+  /** Whether its key or session has been revoked or has expired since. */
+  isCutOff = false;
+
+  constructor(
+    readonly principal: Principal,
+    readonly onCutOff: () => void,
+    readonly close: () => void,
+  ) {}
+}
+
+/** Every open wait and stream of this process: capped for each tenant, and cut off when its credential ends. */
+@Injectable()
+export class Listeners {
+  private readonly byTenant = new Map<string, Set<Listener>>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    bus: Bus,
+    lifecycle: Lifecycle,
+  ) {
+    lifecycle.every(CHECK_MS, 'check listeners', () => this.cutOffEnded(null));
+    bus.subscribe(CREDENTIAL_ENDED, (tenantId) => {
+      this.cutOffEnded(tenantId).catch((err: unknown) => log.warn({ err }, 'listeners not checked'));
+    });
+  }
+
+  hasRoom(tenantId: string): boolean {
+    return (this.byTenant.get(tenantId)?.size ?? 0) < this.config.maxListeners;
+  }
+
+  assertRoom(tenantId: string): void {
+    if (this.hasRoom(tenantId)) return;
+    const message = `This tenant has ${this.config.maxListeners} waits and streams open, the most it may.`;
+    throw new Problem('tenant_busy', message, { retryAfter: 1 });
+  }
+
+  /** The caller has asked for room, and closes the listener when it is done. */
+  open(principal: Principal, onCutOff: () => void): Listener {
+    const { tenantId } = principal;
+    const listeners = this.byTenant.get(tenantId) ?? new Set();
+    const listener = new Listener(principal, onCutOff, () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.byTenant.delete(tenantId);
+    });
+    this.byTenant.set(tenantId, listeners.add(listener));
+    return listener;
+  }
+
+  private async cutOffEnded(tenantId: string | null): Promise<void> {
+    const listeners = [...this.byTenant]
+      .flatMap(([id, own]) => (tenantId === null || id === tenantId ? [...own] : []))
+      .filter(({ principal }) => principal.role !== 'operator');
+    if (listeners.length === 0) return;
+    const distinct = (field: 'tenantId' | 'keyId' | 'sessionHash'): unknown[] => [
+      ...new Set(listeners.map(({ principal }) => principal[field])),
+    ];
+    const { rows } = await this.database.pool.query<{ id: string }>(
+      `SELECT id::text FROM api_keys WHERE tenant_id = ANY ($1) AND id = ANY ($2)
+         AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
+       UNION ALL SELECT token_hash FROM sign_ins WHERE token_hash = ANY ($3) AND expires_at > now()`,
+      [distinct('tenantId'), distinct('keyId'), distinct('sessionHash')],
+    );
+    const live = new Set(rows.map(({ id }) => id));
+    for (const listener of listeners) {
+      const { keyId, sessionHash = keyId } = listener.principal;
+      if (live.has(keyId) && live.has(sessionHash)) continue;
+      listener.isCutOff = true;
+      listener.onCutOff();
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recordAudit } from '#security/audit';
+import {
+  matchesToolGlob,
+  notFound,
+  pageOf,
+  PLATFORM_TENANT,
+  Problem,
+  type CreatedTenant,
+  type IssuedKey,
+  type Page,
+  type PageQuery,
+  type Tenant,
+  type TenantSettings,
+  type ToolRef,
+} from '#shared/contracts';
+import { Database, isUniqueViolation, Prisma, type Tenant as TenantRow } from '#platform/database';
+import { Caches, type Cache } from '#platform/redis';
+import { issueKey } from './keys.js';
+
+const NO_SETTINGS: TenantSettings = { limits: {}, privateHosts: [], tiers: {}, toolTiers: {} };
+const actor = 'operator';
+
+function tenantOf({ id, slug, createdAt, settings }: TenantRow): Tenant {
+  return {
+    id,
+    slug,
+    createdAt: createdAt.toISOString(),
+    ...NO_SETTINGS,
+    ...(settings as Partial<TenantSettings>),
+  };
+}
+
+/** The non-public hosts that the operator opened to one of a tenant's tools. */
+export function privateHostsFor({ privateHosts }: Tenant, tool: ToolRef): string[] {
+  return privateHosts
+    .filter(({ tools }) => tools.some((glob) => matchesToolGlob(glob, tool)))
+    .map(({ host }) => host);
+}
+
+@Injectable()
+export class Tenants {
+  private readonly byId: Cache<Tenant>;
+
+  constructor(
+    private readonly database: Database,
+    caches: Caches,
+  ) {
+    this.byId = caches.create('tenants', async (id) => {
+      const row = await database.system.tenant.findUnique({ where: { id } });
+      if (!row) throw notFound('tenant');
+      return tenantOf(row);
+    });
+  }
+
+  get(id: string): Promise<Tenant> {
+    return this.byId.get(id);
+  }
+
+  async list({ cursor, limit }: PageQuery): Promise<Page<Tenant>> {
+    const rows = await this.database.system.tenant.findMany({
+      where: { id: { not: PLATFORM_TENANT }, slug: { gt: cursor ?? Prisma.skip } },
+      orderBy: { slug: 'asc' },
+      take: limit + 1,
+    });
+    return pageOf(rows.map(tenantOf), limit, ({ slug }) => slug);
+  }
+
+  /** Makes the tenant `default` if there is no tenant at all. Safe from several gateways at once. */
+  async createFirst(adminKey: string): Promise<void> {
+    if ((await this.list({ limit: 1 })).items.length > 0) return;
+    await this.create('default', adminKey).catch((error: unknown) => {
+      if (!(error instanceof Problem)) throw error;
+    });
+  }
+
+  async create(slug: string, adminKey?: string): Promise<CreatedTenant> {
+    const id = uuid();
+    try {
+      return await this.database.inTenant(id, async (tx) => {
+        const row = await tx.tenant.create({ data: { id, slug, settings: {} } });
+        await recordAudit(tx, { tenantId: id, actor, action: 'tenant.created', details: { slug } });
+        const { key } = await issueKey(tx, id, actor, { name: 'admin', role: 'admin' }, adminKey);
+        return { ...tenantOf(row), adminKey: key };
+      });
+    } catch (error) {
+      throw isUniqueViolation(error)
+        ? new Problem('conflict', `The tenant "${slug}" already exists.`)
+        : error;
+    }
+  }
+
+  /** For a tenant that has lost its admin keys. */
+  async issueAdminKey(id: string): Promise<IssuedKey> {
+    await this.getCustomer(id);
+    return this.database.inTenant(id, (tx) => issueKey(tx, id, actor, { name: 'admin', role: 'admin' }));
+  }
+
+  /** Replaces each setting that the patch names. */
+  async update(id: string, patch: Partial<TenantSettings>): Promise<Tenant> {
+    await this.getCustomer(id);
+    await this.database.inTenant(id, async (tx) => {
+      await tx.$executeRaw`UPDATE tenants SET settings = settings || ${JSON.stringify(patch)}::jsonb`;
+      await recordAudit(tx, { tenantId: id, actor, action: 'tenant.updated', details: patch });
+    });
+    this.byId.invalidate(id);
+    return this.get(id);
+  }
+
+  forget(id: string): void {
+    this.byId.invalidate(id);
+  }
+
+  /** Any tenant but the platform's own. */
+  async getCustomer(id: string): Promise<Tenant> {
+    if (id === PLATFORM_TENANT) throw notFound('tenant');
+    return this.get(id);
+  }
+}

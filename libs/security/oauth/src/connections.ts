@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import { actorOf, notFound, type OAuthConnection, type Principal } from '#shared/contracts';
+import { Database, Prisma } from '#platform/database';
+import { Keyring } from '#platform/keyring';
+import { GRANT_TIMEOUT_MS, type Tokens } from './grants.js';
+
+/** `user` is empty for the whole tenant. */
+export interface ConnectionId {
+  tenantId: string;
+  name: string;
+  user: string;
+}
+
+export interface Connection {
+  id: ConnectionId;
+  revision: string;
+  tokens?: Tokens;
+}
+
+const RENEWAL_SECONDS = (2 * GRANT_TIMEOUT_MS) / 1000;
+
+const contextOf = ({ name, user }: ConnectionId): string => JSON.stringify(['oauth', name, user]);
+
+/** Tokens, encrypted per tenant. Each write names the revision it replaces, so none erases a newer token. */
+@Injectable()
+export class OAuthConnections {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  async list({ tenantId, user }: Principal): Promise<OAuthConnection[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.oauthConnection.findMany({
+        where: { sealed: { not: null }, user: user ?? Prisma.skip },
+        orderBy: [{ name: 'asc' }, { user: 'asc' }],
+      }),
+    );
+    return rows.map((row) => ({
+      name: row.name,
+      user: row.user || null,
+      updatedAt: row.updatedAt.toISOString(),
+    }));
+  }
+
+  async remove(principal: Principal, name: string, user: string | null): Promise<void> {
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.oauthConnection.deleteMany({ where: { name, user: user ?? '' } });
+      if (count === 0) throw notFound('connection');
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action: 'oauth.disconnected',
+        details: { name, user },
+      });
+    });
+  }
+
+  /** The user's own connection if there is one, else the tenant's. */
+  async find({ tenantId, name, user }: ConnectionId): Promise<Connection | undefined> {
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.oauthConnection.findFirst({ where: { name, user: { in: ['', user] } }, orderBy: { user: 'desc' } }),
+    );
+    if (!row) return undefined;
+    const id = { tenantId, name, user: row.user };
+    const text = row.sealed && (await this.keyring.decrypt(tenantId, contextOf(id), row.sealed));
+    return { id, revision: row.revision, tokens: text ? (JSON.parse(text) as Tokens) : undefined };
+  }
+
+  /** Makes a row with no tokens, for workers to contend over. */
+  async reserve(id: ConnectionId): Promise<void> {
+    await this.database.inTenant(id.tenantId, (tx) =>
+      tx.oauthConnection.createMany({ data: { ...id, revision: randomUUID() }, skipDuplicates: true }),
+    );
+  }
+
+  /** Stores what a person has just granted, and ends every other link that could replace it. */
+  async connect(id: ConnectionId, tokens: Tokens, actor: string): Promise<void> {
+    const { tenantId, name, user } = id;
+    const fields = await this.fieldsOf(id, tokens);
+    await this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.oauthLink.deleteMany({ where: id });
+      if (count === 0) throw notFound('link');
+      await tx.oauthConnection.upsert({
+        where: { tenantId_name_user: id },
+        create: { ...id, ...fields },
+        update: fields,
+      });
+      await recordAudit(tx, {
+        tenantId,
+        actor,
+        action: 'oauth.connected',
+        details: { name, user: user || null },
+      });
+    });
+  }
+
+  /** Says whether this process won the right to renew this revision. */
+  async claim({ id, revision }: Connection): Promise<boolean> {
+    const count = await this.database.inTenant(
+      id.tenantId,
+      (tx) => tx.$executeRaw`
+        UPDATE oauth_connections SET renewing_until = now() + make_interval(secs => ${RENEWAL_SECONDS})
+        WHERE name = ${id.name} AND end_user = ${id.user} AND revision = ${revision}::uuid
+          AND (renewing_until IS NULL OR renewing_until < now())`,
+    );
+    return count > 0;
+  }
+
+  /** Ends a claim. `tokens` replace the old ones, and null drops them. */
+  async release({ id, revision }: Connection, tokens?: Tokens | null): Promise<void> {
+    const dropped = tokens === null && { sealed: null, revision: randomUUID() };
+    const data = tokens ? await this.fieldsOf(id, tokens) : { ...dropped, renewingUntil: null };
+    await this.database.inTenant(id.tenantId, (tx) =>
+      tx.oauthConnection.updateMany({ where: { ...id, revision }, data }),
+    );
+  }
+
+  private async fieldsOf(
+    id: ConnectionId,
+    tokens: Tokens,
+  ): Promise<{ sealed: Buffer<ArrayBuffer>; revision: string; renewingUntil: null }> {
+    return {
+      sealed: await this.keyring.encrypt(id.tenantId, contextOf(id), JSON.stringify(tokens)),
+      revision: randomUUID(),
+      renewingUntil: null,
+    };
+  }
+}

@@ -1,0 +1,134 @@
+import { Injectable } from '@nestjs/common';
+import type { ClientAuth, CustomFetch } from 'openid-client';
+import { digestOf } from '#shared/audit-chain';
+import { messageOf, MIB, objectOf, Problem, type JsonObject, type OAuthAuth } from '#shared/contracts';
+import { destinationOf, Gate, readBody, type EgressRights } from '#platform/egress';
+import { assertBound, type Secret } from '#security/vault';
+import { findTokenFields } from './providers.js';
+
+export const GRANT_TIMEOUT_MS = 15_000;
+const MAX_EARLY_MS = 30_000;
+
+/** A provider as a skill describes it, with the tenant's client there. */
+export interface Client {
+  auth: OAuthAuth;
+  secret: Secret;
+}
+
+export interface Tokens {
+  accessToken: string;
+  refreshToken?: string;
+  renewAt?: number;
+  /** See `purposeOf`. */
+  purpose: string;
+}
+
+export class GrantRefused extends Problem {
+  constructor(
+    host: string,
+    readonly reason: string,
+  ) {
+    super('upstream_failed', `${host} refused to issue a token: ${reason}.`);
+  }
+}
+
+export function credentialsOf({ value }: Secret): { id: string; password: string } {
+  const [id = '', ...rest] = value.split(':');
+  return { id, password: rest.join(':') };
+}
+
+/** Tokens serve only the provider, client and scopes that they were issued for. */
+export function purposeOf({ auth, secret }: Client): string {
+  return digestOf([auth.tokenUrl, credentialsOf(secret).id, auth.scopes.toSorted(), auth.resource ?? null]);
+}
+
+/**
+ * The library refuses a reply for any irregular field, by when a single-use code is spent, and would check an
+ * ID token against an issuer that no manifest names. So it sees only what is used. Every token is sent as a bearer.
+ */
+function usedPartOf({ access_token, refresh_token, expires_in }: JsonObject): JsonObject {
+  return {
+    access_token,
+    token_type: 'bearer',
+    refresh_token: refresh_token || undefined,
+    expires_in: Number(expires_in) > 0 ? Number(expires_in) : undefined,
+  };
+}
+
+/** Requests to token endpoints. */
+@Injectable()
+export class Grants {
+  constructor(private readonly gate: Gate) {}
+
+  async request(
+    client: Client,
+    type: string,
+    parameters: Record<string, string>,
+    rights: EgressRights,
+  ): Promise<Tokens> {
+    const { tokenUrl, resource } = client.auth;
+    const url = new URL(tokenUrl);
+    assertBound(client.secret, destinationOf(url));
+    const oauth = await import('openid-client');
+    const { id, password } = credentialsOf(client.secret);
+    // A single-use token is spent once it is sent, so the exchange outlives a cancelled call.
+    const send = this.fetcher({ ...rights, signal: AbortSignal.timeout(GRANT_TIMEOUT_MS) });
+
+    const attempt = async (authenticate: ClientAuth): Promise<Tokens> => {
+      const config = new oauth.Configuration(
+        { issuer: url.origin, token_endpoint: tokenUrl },
+        id,
+        undefined,
+        authenticate,
+      );
+      config[oauth.customFetch] = send;
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- the gate and the secret's hosts decide what may be reached
+      oauth.allowInsecureRequests(config);
+      const reply = await oauth
+        .genericGrantRequest(config, type, { ...parameters, ...(resource && { resource }) })
+        .catch((error: unknown) => {
+          const { cause } = error as Error;
+          throw cause instanceof Problem
+            ? cause
+            : new Problem('upstream_failed', `${url.host} gave no token: ${messageOf(error)}.`);
+        });
+      const lifeMs = (reply.expires_in ?? 0) * 1000;
+      return {
+        accessToken: reply.access_token,
+        refreshToken: reply.refresh_token ?? parameters.refresh_token,
+        renewAt: lifeMs ? Date.now() + lifeMs - Math.min(MAX_EARLY_MS, lifeMs / 10) : undefined,
+        purpose: purposeOf(client),
+      };
+    };
+
+    if (!password) return attempt(oauth.None());
+    // No manifest says which of the two ways a provider takes.
+    return attempt(oauth.ClientSecretPost(password)).catch((error: unknown) => {
+      if (error instanceof GrantRefused && error.reason === 'invalid_client')
+        return attempt(oauth.ClientSecretBasic(password));
+      throw error;
+    });
+  }
+
+  private fetcher(rights: EgressRights): CustomFetch {
+    return async (url, { method, headers, body }) => {
+      const response = await this.gate.fetch(
+        url,
+        { method, headers, body: body as URLSearchParams, redirect: 'manual' },
+        rights,
+      );
+      const { status } = response;
+      const { bytes } = await readBody(response, MIB);
+      const reply = objectOf(await new Response(bytes).json().catch(() => ({})));
+      // Some providers refuse with a 200. Only the code is kept: a description may quote a credential.
+      const code =
+        typeof reply.error === 'string' && /^[a-z_]{1,40}$/.test(reply.error) ? reply.error : undefined;
+      if (code ?? !response.ok)
+        throw new GrantRefused(
+          new URL(url).host,
+          code ?? (status === 401 ? 'invalid_client' : `HTTP ${status}`),
+        );
+      return Response.json(usedPartOf(findTokenFields(reply)));
+    };
+  }
+}

@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { EgressModule } from '#platform/egress';
+import { IdentityModule } from '#security/identity';
+import { KeyringModule } from '#platform/keyring';
+import { VaultModule } from '#security/vault';
+import { OAuthConnections } from './connections.js';
+import { Grants } from './grants.js';
+import { OAuthLinks } from './links.js';
+import { OAuthTokens } from './tokens.js';
+
+@Module({
+  imports: [EgressModule, IdentityModule, KeyringModule, VaultModule],
+  providers: [Grants, OAuthConnections, OAuthLinks, OAuthTokens],
+  exports: [OAuthConnections, OAuthLinks, OAuthTokens],
+})
+export class OAuthModule {}

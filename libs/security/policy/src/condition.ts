@@ -1,0 +1,142 @@
+import { Environment } from '@marcbachmann/cel-js';
+import { LRUCache } from 'lru-cache';
+import { RE2JS } from 're2js';
+import { messageOf, MIB, Problem, type JsonObject } from '#shared/contracts';
+
+export interface Facts {
+  args: JsonObject;
+  user: string | null;
+  /** The file that a file tool acts on, spelled one way. */
+  path: string | null;
+  key: { id: string; name: string; role: string; maxTier: string };
+}
+
+/** Throws if it cannot be evaluated. */
+type Condition = (facts: Facts) => boolean;
+
+class ConditionError extends Error {
+  constructor(
+    message: string,
+    /** Characters from the start of the condition. */
+    readonly offset: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The patterns of the condition that is running. A match changes them, so conditions share none. */
+let patterns = new Map<string, RE2JS>();
+
+const MAX_KEPT_PATTERNS = 16;
+const MAX_CACHED_SIZE = 4 * MIB;
+
+function compilePattern(source: string): RE2JS {
+  const pattern = patterns.get(source) ?? RE2JS.compile(source);
+  if (patterns.size < MAX_KEPT_PATTERNS) patterns.set(source, pattern);
+  return pattern;
+}
+
+const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
+  .registerVariable('args', 'map')
+  .registerVariable('user', 'dyn')
+  .registerVariable('path', 'dyn')
+  .registerVariable('key', 'map')
+  .registerFunction('string.re2Matches(string): bool', (text: string, pattern: string) =>
+    compilePattern(pattern).matcher(text).find(),
+  );
+
+interface Node {
+  op: string;
+  args: unknown;
+  start: number;
+}
+
+function* nodesIn(value: unknown): Generator<Node> {
+  if (Array.isArray(value)) for (const item of value) yield* nodesIn(item);
+  else if (typeof value === 'object' && value !== null && 'op' in value) {
+    yield value as Node;
+    yield* nodesIn((value as Node).args);
+  }
+}
+
+function compileCondition(source: string): Condition {
+  const own = (patterns = new Map<string, RE2JS>());
+  const { error, type } = environment.check(source);
+  if (error) throw new ConditionError(error.summary, error.range?.start ?? 0);
+  if (type !== 'bool' && type !== 'dyn')
+    throw new ConditionError(`It gives ${String(type)}, not true or false`, 0);
+
+  const program = environment.parse(source);
+  const methods = [...nodesIn(program.ast)]
+    .filter(({ op }) => op === 'rcall')
+    .map(({ args }) => args as [string, Node, Node[]]);
+  for (const method of methods.filter(([name]) => name === 'matches')) {
+    // CEL specifies RE2. The library backtracks instead, which can take exponential time.
+    method[0] = 're2Matches';
+    const [pattern] = method[2];
+    try {
+      if (pattern?.op === 'value') compilePattern(pattern.args as string);
+    } catch (cause) {
+      throw new ConditionError((cause as Error).message, pattern?.start ?? 0);
+    }
+  }
+  return (facts) => {
+    patterns = own;
+    const result: unknown = program(facts);
+    if (typeof result !== 'boolean') throw new Error('It did not give true or false');
+    return result;
+  };
+}
+
+const conditions = new LRUCache<string, Condition>({
+  max: 5000,
+  maxSize: MAX_CACHED_SIZE,
+  sizeCalculation: (_, source) => source.length,
+});
+
+function evaluate(source: string, facts: Facts): boolean {
+  const condition = conditions.get(source) ?? compileCondition(source);
+  // A deadline may interrupt it in any state, so it is cached only once it has returned.
+  conditions.delete(source);
+  const result = condition(facts);
+  conditions.set(source, condition);
+  return result;
+}
+
+export interface ConditionMatch {
+  position: number;
+  /** Why that condition could not be evaluated. */
+  error?: string;
+}
+
+/** The first condition that holds or fails. The caller gives it a deadline. */
+export function findMatch({
+  sources,
+  facts,
+}: {
+  sources: string[];
+  facts: Facts;
+}): ConditionMatch | undefined {
+  for (const [position, source] of sources.entries()) {
+    try {
+      if (evaluate(source, facts)) return { position };
+    } catch (error) {
+      return { position, error: messageOf(error).split('\n', 1).join('').slice(0, 200) };
+    }
+  }
+  return undefined;
+}
+
+/** Takes each rule's condition, if it has one. The caller gives it a deadline. */
+export function assertConditionsCompile(sources: (string | undefined)[]): void {
+  for (const [rule, source] of sources.entries()) {
+    try {
+      if (source !== undefined) compileCondition(source);
+    } catch (error) {
+      if (!(error instanceof ConditionError)) throw error;
+      const column = error.offset + 1;
+      const message = `rules[${rule}].when does not compile at column ${column}: ${error.message}.`;
+      throw new Problem('invalid_policy', message, { rule, column });
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { Problem, type Policy, type Risk, type Tier, type Tool, type JsonObject } from '#shared/contracts';
+import { OverrunError, runInlineFirst, type JobFor } from '#platform/process';
+import { assertConditionsCompile, findMatch, type ConditionMatch, type Facts } from './condition.js';
+import { assessCall, inspectsCode, UNREADABLE_RISK } from './risk/assess.js';
+
+const CONDITIONS = 'dist/libs/security/policy/src/condition.js';
+const CHECK_MS = 1000;
+
+const MATCH: JobFor<typeof findMatch> = {
+  module: CONDITIONS,
+  name: 'findMatch',
+  timeoutMs: CHECK_MS,
+  isJson: true,
+};
+const COMPILE: JobFor<typeof assertConditionsCompile> = {
+  module: CONDITIONS,
+  name: 'assertConditionsCompile',
+  timeoutMs: 5000,
+};
+const ASSESS: JobFor<typeof assessCall> = {
+  module: 'dist/libs/security/policy/src/risk/assess.js',
+  name: 'assessCall',
+  timeoutMs: CHECK_MS,
+};
+
+/** One deadline covers all of a call's conditions. Past it, the first is reported as having failed. */
+export async function matchConditions(
+  tenantId: string,
+  sources: string[],
+  facts: Facts,
+): Promise<ConditionMatch | undefined> {
+  try {
+    return await runInlineFirst(MATCH, findMatch, tenantId, { sources, facts });
+  } catch (error) {
+    if (!(error instanceof OverrunError)) throw error;
+    const later = sources.length > 1 ? ', with the conditions after it' : '';
+    return { position: 0, error: error.message + later };
+  }
+}
+
+export async function assertPolicyCompiles(tenantId: string, { rules }: Policy): Promise<void> {
+  const sources = rules.map(({ when }) => when);
+  try {
+    await runInlineFirst(COMPILE, assertConditionsCompile, tenantId, sources);
+  } catch (error) {
+    if (!(error instanceof OverrunError)) throw error;
+    throw new Problem('invalid_policy', `The conditions are too costly to compile. ${error.message}.`);
+  }
+}
+
+/** A short command can be made to cost any amount of reading. */
+export async function checkRisk(
+  tenantId: string,
+  { binding }: Tool,
+  tier: Tier,
+  args: JsonObject,
+): Promise<Risk> {
+  const call = { binding, tier, args };
+  if (!inspectsCode(binding)) return assessCall(call);
+  try {
+    return await runInlineFirst(ASSESS, assessCall, tenantId, call);
+  } catch (error) {
+    if (!(error instanceof OverrunError)) throw error;
+    return UNREADABLE_RISK;
+  }
+}

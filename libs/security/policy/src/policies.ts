@@ -1,0 +1,91 @@
+import { Injectable, Module } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import { digestOf } from '#shared/audit-chain';
+import {
+  actorOf,
+  pageOf,
+  type Page,
+  type PageQuery,
+  type Policy,
+  type PolicyVersion,
+  type Principal,
+} from '#shared/contracts';
+import { Database, Prisma, type Policy as PolicyRow } from '#platform/database';
+import { IdentityModule, Tenants } from '#security/identity';
+import { Caches, type Cache } from '#platform/redis';
+import { Rulebook } from './rulebook.js';
+
+const NO_POLICY: PolicyVersion = { version: 0, tiers: {}, rules: [], createdBy: null, createdAt: null };
+
+function versionOf({ version, document, createdBy, createdAt }: PolicyRow): PolicyVersion {
+  return { version, ...(JSON.parse(document) as Policy), createdBy, createdAt: createdAt.toISOString() };
+}
+
+/** Each tenant's policy, with every version kept. */
+@Injectable()
+export class Policies {
+  private readonly latest: Cache<PolicyVersion>;
+  private readonly compiled = new WeakMap<object, { policy: PolicyVersion; rulebook: Rulebook }>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly tenants: Tenants,
+    caches: Caches,
+  ) {
+    this.latest = caches.create(
+      'policies',
+      async (tenantId) => (await this.versions(tenantId, { limit: 1 })).items[0] ?? NO_POLICY,
+    );
+  }
+
+  current(tenantId: string): Promise<PolicyVersion> {
+    return this.latest.get(tenantId);
+  }
+
+  async rulebook(tenantId: string): Promise<Rulebook> {
+    const [policy, tenant] = await Promise.all([this.current(tenantId), this.tenants.get(tenantId)]);
+    let entry = this.compiled.get(tenant);
+    if (entry?.policy !== policy) {
+      entry = { policy, rulebook: new Rulebook(policy, policy.version, tenant) };
+      this.compiled.set(tenant, entry);
+    }
+    return entry.rulebook;
+  }
+
+  /** Newest first. */
+  async versions(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<PolicyVersion>> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.policy.findMany({
+        where: { version: { lt: cursor ? Number(cursor) : Prisma.skip } },
+        orderBy: { version: 'desc' },
+        take: limit + 1,
+      }),
+    );
+    return pageOf(rows.map(versionOf), limit, ({ version }) => String(version));
+  }
+
+  /** Stores a policy that has already been compiled and checked. */
+  async save(principal: Principal, policy: Policy): Promise<PolicyVersion> {
+    const { tenantId } = principal;
+    const actor = actorOf(principal);
+    const row = await this.database.inTenant(tenantId, async (tx) => {
+      // One save at a time, so that version numbers do not collide.
+      await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+      const version = (await tx.policy.count()) + 1;
+      await recordAudit(tx, {
+        tenantId,
+        actor,
+        action: 'policy.updated',
+        details: { version, digest: digestOf(policy) },
+      });
+      return tx.policy.create({
+        data: { tenantId, version, document: JSON.stringify(policy), createdBy: actor },
+      });
+    });
+    this.latest.invalidate(tenantId);
+    return versionOf(row);
+  }
+}
+
+@Module({ imports: [IdentityModule], providers: [Policies], exports: [Policies] })
+export class PolicyModule {}

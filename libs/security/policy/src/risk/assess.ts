@@ -1,0 +1,63 @@
+import { KIB, type HttpBinding, type JsonObject, type Risk, type Tier, type Tool } from '#shared/contracts';
+import { high, medium, readingOf, requestOf, riskOf, writingOf, type Finding } from './findings.js';
+import { pythonFindings } from './python.js';
+import { shellFindings } from './shell.js';
+
+const MAX_SOURCE_CHARS = 128 * KIB;
+const MAX_NESTING = 5;
+
+const UNREADABLE = high('It is too long or too nested to inspect.');
+export const UNREADABLE_RISK = riskOf([UNREADABLE]);
+
+export interface Readers {
+  shell(source: string): Finding[];
+  python(source: string): Finding[];
+}
+
+/** Shell can run Python and Python can run shell, so each reader is handed both, one level deeper. */
+function readers(depth = 0): Readers {
+  const bounded = (read: (source: string, inner: Readers) => Finding[]) => (source: string) =>
+    source.length > MAX_SOURCE_CHARS || depth > MAX_NESTING ? [UNREADABLE] : read(source, readers(depth + 1));
+  return { shell: bounded(shellFindings), python: bounded(pythonFindings) };
+}
+
+const READ_ONLY_ACTIONS = ['ps', 'logs', 'inspect', 'stats', 'images', 'list', 'read'];
+
+interface AssessedCall {
+  binding: Tool['binding'];
+  tier: Tier;
+  args: JsonObject;
+}
+
+function findingsOf({ binding, tier, args }: AssessedCall): Finding[] {
+  const text = (name: string): string => (typeof args[name] === 'string' ? args[name] : '');
+  switch (binding.runtime) {
+    case 'builtin:shell':
+      return readers().shell(text('command'));
+    case 'builtin:python_exec':
+      return readers().python(text('code'));
+    case 'builtin:http_request':
+      return requestOf(text('method') || 'GET', text('url'));
+    case 'builtin:read_file':
+      return readingOf(text('path'));
+    case 'builtin:write_file':
+      return writingOf(text('path'));
+    case 'http':
+      return requestOf((binding as HttpBinding).method, (binding as HttpBinding).url);
+    default:
+      if (!binding.runtime.startsWith('builtin:'))
+        return [medium("Runs a skill's own code, which is not inspected.")];
+      return tier === 'PRIVILEGED' && !READ_ONLY_ACTIONS.includes(text('action'))
+        ? [medium('Makes a privileged change.')]
+        : [];
+  }
+}
+
+/** Advice from reading a call, with no model. Code can always hide its aim: the sandbox is the boundary. */
+export function assessCall(call: AssessedCall): Risk {
+  return riskOf(findingsOf(call));
+}
+
+export function inspectsCode({ runtime }: Tool['binding']): boolean {
+  return runtime === 'builtin:shell' || runtime === 'builtin:python_exec';
+}

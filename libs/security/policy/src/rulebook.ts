@@ -1,0 +1,201 @@
+import { posix } from 'node:path';
+import {
+  higherTier,
+  matchesToolGlob,
+  isAbove,
+  Problem,
+  TIER_DEFAULTS,
+  TIERS,
+  toolKey,
+  toolKeysOf,
+  type Decision,
+  type JsonObject,
+  type Policy,
+  type Principal,
+  type Risk,
+  type Rule,
+  type TenantSettings,
+  type Tier,
+  type TierRules,
+  type Tool,
+  type ToolRef,
+} from '#shared/contracts';
+import { mayUseTool, rightsToCall } from '#security/identity';
+import { checkRisk, matchConditions } from './jobs.js';
+import { WORKSPACE } from './risk/findings.js';
+
+type NamedTool = Tool & Exclude<ToolRef, string>;
+
+export interface Question {
+  principal: Principal;
+  tool: NamedTool;
+  args: JsonObject;
+  user: string | null;
+}
+
+export interface Verdict {
+  tier: Tier;
+  audited: boolean;
+  perHour: number | null;
+  risk: Risk | null;
+  decision: Decision;
+}
+
+interface NumberedRule extends Rule {
+  index: number;
+}
+
+function lowest(...limits: (number | null | undefined)[]): number | null {
+  const set = limits.filter((limit) => limit != null);
+  return set.length > 0 ? Math.min(...set) : null;
+}
+
+const FILE_TOOLS = ['builtin:read_file', 'builtin:write_file'];
+
+function pathOf({ binding }: Tool, { path }: JsonObject): string | null {
+  return FILE_TOOLS.includes(binding.runtime) && typeof path === 'string'
+    ? posix.resolve(WORKSPACE, path)
+    : null;
+}
+
+const VERBS = { allow: 'allows', ask: 'asks for approval of', deny: 'denies' };
+
+function effectOf(
+  { name, asks }: NamedTool,
+  risk: Risk | null,
+  rule?: NumberedRule,
+): Pick<Decision, 'effect' | 'reason'> {
+  if (rule?.effect && !(rule.effect === 'allow' && asks === 'always')) {
+    return {
+      effect: rule.effect,
+      reason: rule.reason ?? `Policy rule ${rule.index} ${VERBS[rule.effect]} this call of ${name}.`,
+    };
+  }
+  if (asks) return { effect: 'ask', reason: `${name} needs approval.` };
+  if (risk?.level === 'high') return { effect: 'ask', reason: 'High-risk calls need approval.' };
+  return { effect: 'allow', reason: 'Allowed by default.' };
+}
+
+/** One version of a tenant's policy over the operator's settings for it. The tenant can only tighten those. */
+export class Rulebook {
+  private readonly rules: NumberedRule[];
+  private readonly toolTiers: Map<string, Tier>;
+
+  constructor(
+    private readonly policy: Policy,
+    readonly version: number,
+    private readonly operator: Pick<TenantSettings, 'tiers' | 'toolTiers'>,
+  ) {
+    this.rules = policy.rules.map((rule, index) => ({ ...rule, index }));
+    this.toolTiers = new Map(Object.entries(operator.toolTiers).map(([name, tier]) => [toolKey(name), tier]));
+  }
+
+  /** Whether the key's own rights let it call the tool, whatever the arguments. */
+  isWithinRights(principal: Principal, tool: NamedTool): boolean {
+    const rights = rightsToCall(principal, tool);
+    return mayUseTool(rights, tool) && !isAbove(this.baseTier(tool), rights.maxTier);
+  }
+
+  /** A call beyond the key's rights is refused anyway, so no condition or risk check is run for it. */
+  async decide(question: Question): Promise<Verdict> {
+    const { principal, tool, args } = question;
+    const isWithinRights = this.isWithinRights(principal, tool);
+    const rule = isWithinRights ? await this.match(question) : undefined;
+    const tier = higherTier(this.baseTier(tool), rule?.tier ?? 'SAFE');
+    const { audited, riskCheck, perHour } = this.rulesOf(tier);
+    const isChecked = riskCheck && isWithinRights && !isAbove(tier, principal.maxTier);
+    const risk = isChecked ? await checkRisk(principal.tenantId, tool, tier, args) : null;
+    return {
+      tier,
+      audited,
+      perHour: lowest(perHour, rule?.perHour),
+      risk,
+      decision: {
+        ...effectOf(tool, risk, rule),
+        rule: rule?.index ?? null,
+        policyVersion: this.version,
+        hosts: rule?.hosts,
+      },
+    };
+  }
+
+  /** A tool's tier as far as it can be told without a call; undefined if every call of it is denied. */
+  listedTier(tool: NamedTool): Tier | undefined {
+    const first = this.rules.find((rule) => matchesToolGlob(rule.tool, tool));
+    const always = first?.when ? undefined : first;
+    return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
+  }
+
+  /** The lowest hourly limit that a call of the tool at one of these tiers can meet. */
+  tightestLimit(tool: ToolRef, tiers: Tier[]): number | null {
+    const limits: (number | null | undefined)[] = tiers.map((tier) => this.rulesOf(tier).perHour);
+    for (const rule of this.rules.filter(({ tool: glob }) => matchesToolGlob(glob, tool))) {
+      limits.push(rule.perHour);
+      if (!rule.when) break;
+    }
+    return lowest(...limits);
+  }
+
+  /** Refuses what could only be meant to loosen, rather than quietly ignoring it. */
+  assertTightens(findTool: (name: string) => NamedTool | undefined): void {
+    const refuse = (what: string): never => {
+      throw new Problem(
+        'forbidden',
+        `${what}. A policy may tighten the defaults; only the operator may loosen them.`,
+      );
+    };
+    for (const tier of TIERS) {
+      const effective = this.rulesOf(tier);
+      for (const [name, value] of Object.entries(this.policy.tiers[tier] ?? {})) {
+        if (effective[name as keyof TierRules] !== value)
+          refuse(`tiers.${tier}.${name} is looser than the default`);
+      }
+    }
+    for (const rule of this.rules) {
+      const tool = findTool(rule.tool);
+      if (!tool) continue;
+      const tier = higherTier(this.baseTier(tool), rule.tier ?? 'SAFE');
+      if (rule.tier && rule.tier !== tier)
+        refuse(`rules[${rule.index}].tier would lower ${tool.name} from ${tier}`);
+      const { perHour } = this.rulesOf(tier);
+      if (perHour !== null && (rule.perHour ?? 0) > perHour)
+        refuse(`rules[${rule.index}].perHour is over the ${perHour} of ${tier}`);
+    }
+  }
+
+  private baseTier(tool: NamedTool): Tier {
+    return toolKeysOf(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
+  }
+
+  private rulesOf(tier: Tier): TierRules {
+    const base = { ...TIER_DEFAULTS[tier], ...this.operator.tiers[tier] };
+    const own = this.policy.tiers[tier];
+    return {
+      audited: base.audited || own?.audited === true,
+      riskCheck: base.riskCheck || own?.riskCheck === true,
+      perHour: lowest(base.perHour, own?.perHour),
+    };
+  }
+
+  private async match({ tool, args, user, principal }: Question): Promise<NumberedRule | undefined> {
+    const conditional: NumberedRule[] = [];
+    let fallback: NumberedRule | undefined;
+    for (const rule of this.rules) {
+      if (!matchesToolGlob(rule.tool, tool)) continue;
+      if (!rule.when) {
+        fallback = rule;
+        break;
+      }
+      conditional.push(rule);
+    }
+    if (conditional.length === 0) return fallback;
+    const { keyId: id, name, maxTier } = principal.root ?? principal;
+    const facts = { args, user, path: pathOf(tool, args), key: { id, name, role: principal.role, maxTier } };
+    const sources = conditional.flatMap(({ when }) => when ?? []);
+    const match = await matchConditions(principal.tenantId, sources, facts);
+    const rule = match && conditional[match.position];
+    if (!rule || match.error === undefined) return rule ?? fallback;
+    const reason = `Policy rule ${rule.index} could not be evaluated, so the call is denied: ${match.error}.`;
+    return { ...rule, effect: 'deny', reason };
+  }
+}

@@ -1,0 +1,182 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem } from '#shared/contracts';
+import { asLatin1, spellingsOf } from './spellings.js';
+import { StringSearch } from './string-search.js';
+
+const MAX_SPELLING_CHARS = 2 * MIB;
+/** How much is masked before other work gets a turn of the event loop. */
+const PIECE_LENGTH = 64 * KIB;
+/** What a value in JSON counts as, beside its text. */
+const VALUE_LENGTH = 16;
+
+/** Masks text that arrives in pieces. Each method gives the masked text that is ready. */
+export interface TextScrubber {
+  write(text: string): string;
+  end(): string;
+}
+
+/** What a stream carries from one piece to the next. */
+interface Progress {
+  /** How many characters at the start of the remaining text belong to a match that was already replaced. */
+  covered: number;
+  replacement?: string;
+}
+
+/** Replaces secrets, in all their spellings, in text, JSON and streams. Its time is linear in its input. */
+export class Scrubber {
+  private readonly replacements = new Map<string, string>();
+  private readonly values = new Set<string>();
+  private spellingChars = 0;
+  private spansLines = false;
+  private isMaskOnly = true;
+  private built?: StringSearch;
+
+  get isEmpty(): boolean {
+    return this.replacements.size === 0;
+  }
+
+  /** A short exposed value is left alone: masking every `1` would ruin the result, and hide nothing. */
+  add(value: string, { expose = false, replacement = MASK } = {}): void {
+    if (!value || this.values.has(value) || (expose && isLikeSetting(value))) return;
+    const spellings = spellingsOf(value);
+    const chars = spellings.reduce((sum, { length }) => sum + length, this.spellingChars);
+    if (chars > MAX_SPELLING_CHARS)
+      throw new Problem('too_large', 'The secrets of this call are too long, together, to be masked.');
+    for (const spelling of spellings) this.replacements.set(spelling, replacement);
+    this.values.add(value);
+    this.spellingChars = chars;
+    this.spansLines ||= spellings.some((spelling) => spelling.includes('\n'));
+    this.isMaskOnly &&= replacement === MASK;
+    this.built = undefined;
+  }
+
+  /** For short text, such as a name or a message. `json` takes long text without holding the event loop. */
+  text(text: string): string {
+    return this.isEmpty ? text : this.replace(text, text.length, { covered: 0 });
+  }
+
+  /**
+   * For text that was cut and is yet to be masked: drops its end, which may be the first part of a
+   * secret. A secret that starts before that end is kept whole, so that masking finds it.
+   */
+  dropOpenEnd(text: string): string {
+    if (this.isEmpty) return text;
+    const start = Math.max(0, text.length - 2 * this.search.longest);
+    const end = text.slice(start);
+    const length = this.settledLength(end);
+    const bounds = this.search.find(end);
+    const crossing = bounds.findIndex((bound) => bound >= length);
+    return text.slice(0, start + (crossing % 2 === 1 ? (bounds[crossing] ?? length) : length));
+  }
+
+  /** A copy of any JSON value, with its strings, keys and numbers masked. */
+  async json<Value>(value: Value): Promise<Value> {
+    if (this.isEmpty) return value;
+    const root: Record<string, unknown> = { value };
+    const unmasked = [root];
+    let work = 0;
+    for (let parent = unmasked.pop(); parent; parent = unmasked.pop()) {
+      for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
+        const item = parent[key];
+        work += VALUE_LENGTH + (typeof item === 'string' ? item.length : 0);
+        if (typeof item === 'string')
+          parent[key] = item.length > PIECE_LENGTH ? await this.longText(item) : this.text(item);
+        else if (typeof item === 'number') parent[key] = this.replacements.get(String(item)) ?? item;
+        else if (Array.isArray(item) || isJsonObject(item)) unmasked.push((parent[key] = this.copy(item)));
+        if (work < PIECE_LENGTH) continue;
+        work = 0;
+        await nextTurn();
+      }
+    }
+    return root.value as Value;
+  }
+
+  /** Gives the same text as `text` would, however the input is split. Secrets may be added meanwhile. */
+  textStream(): TextScrubber {
+    const progress: Progress = { covered: 0 };
+    let held = '';
+    const release = (length: number): string => {
+      const ready = this.replace(held, length, progress);
+      held = held.slice(length);
+      return ready;
+    };
+    return {
+      write: (text) => {
+        held += text;
+        // Waiting for twice the longest spelling keeps small pieces from being searched again and again.
+        const isDue = held.length >= 2 * this.search.longest || (!this.spansLines && text.includes('\n'));
+        return isDue ? release(this.settledLength(held)) : '';
+      },
+      end: () => release(held.length),
+    };
+  }
+
+  /** Leaves every other byte as it was. If the source fails, what was held back is dropped. */
+  async *stream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    if (this.isEmpty) {
+      yield* chunks;
+      return;
+    }
+    const scrubber = this.textStream();
+    for await (const chunk of chunks) {
+      for (let offset = 0; offset < chunk.length; offset += PIECE_LENGTH) {
+        if (offset > 0) await nextTurn();
+        const ready = scrubber.write(asLatin1(chunk.subarray(offset, offset + PIECE_LENGTH)));
+        if (ready) yield Buffer.from(ready, 'latin1');
+      }
+    }
+    const rest = scrubber.end();
+    if (rest) yield Buffer.from(rest, 'latin1');
+  }
+
+  private async longText(text: string): Promise<string> {
+    const scrubber = this.textStream();
+    let clean = '';
+    for (let offset = 0; offset < text.length; offset += PIECE_LENGTH) {
+      clean += scrubber.write(text.slice(offset, offset + PIECE_LENGTH));
+      await nextTurn();
+    }
+    return clean + scrubber.end();
+  }
+
+  /** One level deep, with the keys masked. */
+  private copy(item: object): Record<string, unknown> {
+    if (Array.isArray(item)) return item.slice() as object as Record<string, unknown>;
+    return Object.fromEntries(Object.entries(item).map(([key, value]) => [this.text(key), value]));
+  }
+
+  private get search(): StringSearch {
+    return (this.built ??= new StringSearch([...this.replacements.keys()]));
+  }
+
+  /**
+   * The length of the part in which no unfinished match can start. It does not depend on whether the rest
+   * looks like the start of a secret: that would give the secret away letter by letter.
+   */
+  private settledLength(text: string): number {
+    if (this.isEmpty) return text.length;
+    const wholeLines = this.spansLines ? 0 : text.lastIndexOf('\n') + 1;
+    const length = Math.max(text.length - this.search.longest + 1, wholeLines);
+    return /[\ud800-\udbff]/.test(text.charAt(length - 1)) ? length - 1 : length;
+  }
+
+  /** Masks the first `length` characters. Matches that overlap are all removed, so no part of any is left. */
+  private replace(text: string, length: number, progress: Progress): string {
+    const bounds = this.search.find(text);
+    const parts: string[] = [];
+    let position = progress.covered;
+    for (let index = 0; index < bounds.length; index += 2) {
+      const start = bounds[index] ?? 0;
+      const end = bounds[index + 1] ?? 0;
+      if (start >= length) break;
+      if (end <= position) continue;
+      const replacement = this.isMaskOnly ? MASK : (this.replacements.get(text.slice(start, end)) ?? MASK);
+      if (start >= position || replacement !== progress.replacement)
+        parts.push(text.slice(position, start), replacement);
+      position = end;
+      progress.replacement = replacement;
+    }
+    progress.covered = Math.max(0, position - length);
+    return parts.join('') + text.slice(position, length);
+  }
+}

@@ -1,0 +1,93 @@
+import { isLikeSetting, KIB } from '#shared/contracts';
+
+/** No header, URL or page echoes a longer value, so the rarer spellings would only cost time. */
+const MAX_TOKEN_CHARS = 8 * KIB;
+
+/** Latin-1 maps bytes to characters one to one, so text replacement leaves all other bytes as they were. */
+export const asLatin1 = (content: string | Uint8Array): string => Buffer.from(content).toString('latin1');
+
+/** Leaves `:` and `/`, which tokens that belong in a path rely on. */
+export const encodeForPath = (value: string): string => encodeURI(value).replace(/[?#]/g, encodeURIComponent);
+
+const escapeJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+function urlSpellings(value: string): string[] {
+  const encoded = encodeURIComponent(value);
+  return [
+    encoded,
+    encoded.replaceAll("'", '%27'),
+    encoded.replaceAll('%2F', '/'),
+    encoded.replace(/%\w\w/g, (escape) => escape.toLowerCase()),
+    // In a URL that is itself a parameter, as on the way to a sign-in page.
+    encodeURIComponent(encoded),
+    encodeForPath(value),
+    new URLSearchParams({ v: value }).toString().slice(2),
+  ];
+}
+
+/** As JavaScript, Python, PHP, Go and .NET write a string, and as JSON inside JSON. */
+function jsonSpellings(value: string): string[] {
+  const escaped = escapeJson(value);
+  const ascii = escaped.replace(/[\u0080-\uffff]/g, escapeUnit);
+  return [
+    escaped,
+    ascii,
+    escaped.replaceAll('/', '\\/'),
+    ascii.replaceAll('/', '\\/'),
+    escaped.replace(/[<>&]/g, escapeUnit),
+    escaped.replace(/[<>&'+`\u0080-\uffff]/g, (unit) => `\\u${escapeUnit(unit).slice(2).toUpperCase()}`),
+    escapeJson(escaped),
+  ];
+}
+
+function markupSpellings(value: string): string[] {
+  const text = value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const attribute = text.replaceAll('"', '&quot;');
+  return [text, ...["'", '&#39;', '&#x27;', '&apos;'].map((quote) => attribute.replaceAll("'", quote))];
+}
+
+const toBase64 = (value: string): string => Buffer.from(value).toString('base64').replace(/=+$/, '');
+
+/** Inside longer base64, as in Basic credentials: the characters that depend on the value alone, at each offset. */
+function embeddedBase64(value: string): string[] {
+  const bits = Buffer.byteLength(value) * 8;
+  return [0, 8, 16].map((offset) =>
+    toBase64(' '.repeat(offset / 8) + value).slice(Math.ceil(offset / 6), Math.floor((offset + bits) / 6)),
+  );
+}
+
+/** Forms that would match ordinary text by chance if the value were short. */
+function looseSpellings(value: string): string[] {
+  return [
+    // Header names, host names and media types change case.
+    value.toLowerCase(),
+    value.toUpperCase(),
+    // Without its last byte, UTF-16 of ASCII text matches in either byte order.
+    asLatin1(Buffer.from(value, 'utf16le').subarray(0, -1)),
+    ...embeddedBase64(value).flatMap((text) => [
+      text,
+      encodeURIComponent(text),
+      text.replaceAll('+', '-').replaceAll('/', '_'),
+    ]),
+  ];
+}
+
+/**
+ * The spellings in which a server is likely to echo a value, both as text and as UTF-8 bytes read as Latin-1.
+ * They leave out white space around the value, which headers and many servers drop.
+ */
+export function spellingsOf(given: string): string[] {
+  const value = given.toWellFormed().trim() || given;
+  const isToken = value.length <= MAX_TOKEN_CHARS;
+  const lines = value.split(/\r?\n/);
+  const texts = new Set(isToken ? [value, lines.join('\n'), lines.join('\r\n')] : [value]);
+  const spellings = [
+    ...[...texts].flatMap((text) => [text, asLatin1(text), ...urlSpellings(text), ...jsonSpellings(text)]),
+    toBase64(given),
+    toBase64(value),
+    ...(isToken ? markupSpellings(value) : []),
+    ...(isToken && !isLikeSetting(value) ? looseSpellings(value) : []),
+  ];
+  return [...new Set([...new Set(spellings)].flatMap((spelling) => [spelling, asLatin1(spelling)]))];
+}

@@ -1,0 +1,156 @@
+import { Injectable, Module } from '@nestjs/common';
+import { recordAudit } from '#security/audit';
+import {
+  actorOf,
+  commandToSet,
+  notFound,
+  PLATFORM_TENANT,
+  Problem,
+  type Rotation,
+  type NewSecret,
+  type Principal,
+  type SecretInfo,
+} from '#shared/contracts';
+import { Database, type Secret as SecretRow } from '#platform/database';
+import { labelOf, matchesAnyHost, type Destination } from '#platform/egress';
+import { Keyring, KeyringModule } from '#platform/keyring';
+
+export interface Secret extends SecretInfo {
+  value: string;
+}
+
+type BoundSecret = NewSecret & { hosts: string[] };
+
+const ENVIRONMENT = 'environment';
+
+const contextOf = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
+
+function infoOf({ name, user, hosts, inBody, expose, updatedAt }: SecretRow): SecretInfo {
+  return { name, user: user || null, hosts, inBody, expose, updatedAt: updatedAt.toISOString() };
+}
+
+export function secretMissing(name: string): Problem {
+  return new Problem(
+    'secret_missing',
+    `The secret ${name} is not set. Set it with: skillyard secret set ${name}`,
+  );
+}
+
+export function assertBound(secret: SecretInfo, destination: Destination): void {
+  if (matchesAnyHost(secret.hosts, destination)) return;
+  const label = labelOf(destination);
+  const command = commandToSet({ ...secret, hosts: [...secret.hosts, label] });
+  throw new Problem(
+    'secret_not_bound',
+    `The secret ${secret.name} is not bound to ${label}. If it should be: ${command}`,
+  );
+}
+
+/** Secrets, encrypted per tenant. No route reads a value back. */
+@Injectable()
+export class Vault {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  set(principal: Principal, name: string, secret: BoundSecret): Promise<SecretInfo> {
+    return this.store(principal.tenantId, actorOf(principal), name, secret);
+  }
+
+  /** A value from the environment follows the environment, but never replaces one that an admin set. */
+  async setFromEnvironment(tenantId: string, name: string, value: string, hosts: string[]): Promise<void> {
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.secret.findFirst({ where: { name, user: '' } }),
+    );
+    if (row && (!row.fromEnvironment || (await this.find(tenantId, name, null))?.value === value)) return;
+    await this.store(tenantId, ENVIRONMENT, name, { value, hosts, inBody: false, expose: false });
+  }
+
+  /** Finishes a change of master key. No secret is decrypted: only the keys above them move. */
+  async rotate(): Promise<Rotation> {
+    const rotation = { moved: await this.keyring.rewrap() };
+    await this.database.inTenant(PLATFORM_TENANT, (tx) =>
+      recordAudit(tx, {
+        tenantId: PLATFORM_TENANT,
+        actor: 'operator',
+        action: 'master_key.rotated',
+        details: rotation,
+      }),
+    );
+    return rotation;
+  }
+
+  private async store(
+    tenantId: string,
+    actor: string,
+    name: string,
+    secret: BoundSecret,
+  ): Promise<SecretInfo> {
+    const { value, user = '', hosts, inBody, expose } = secret;
+    const fields = {
+      sealed: await this.keyring.encrypt(tenantId, contextOf(name, user), value),
+      hosts,
+      inBody,
+      expose,
+      fromEnvironment: actor === ENVIRONMENT,
+    };
+    return this.database.inTenant(tenantId, async (tx) => {
+      const id = { tenantId, name, user };
+      const row = await tx.secret.upsert({
+        where: { tenantId_name_user: id },
+        create: { ...id, ...fields },
+        update: fields,
+      });
+      await recordAudit(tx, {
+        tenantId,
+        actor,
+        action: 'secret.set',
+        details: infoOf(row),
+      });
+      return infoOf(row);
+    });
+  }
+
+  async remove(principal: Principal, name: string, user: string | null): Promise<void> {
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.secret.deleteMany({ where: { name, user: user ?? '' } });
+      if (count === 0) throw notFound('secret');
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorOf(principal),
+        action: 'secret.deleted',
+        details: { name, user },
+      });
+    });
+  }
+
+  async list(tenantId: string): Promise<SecretInfo[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.secret.findMany({ orderBy: [{ name: 'asc' }, { user: 'asc' }] }),
+    );
+    return rows.map(infoOf);
+  }
+
+  /** Whether `find` would give one for this user or, with `user` undefined, for anyone. */
+  async has(tenantId: string, name: string, user?: string | null): Promise<boolean> {
+    const where = { name, ...(user !== undefined && { user: { in: ['', user ?? ''] } }) };
+    return (await this.database.inTenant(tenantId, (tx) => tx.secret.count({ where, take: 1 }))) > 0;
+  }
+
+  /** The user's own secret if there is one, else the tenant's. Tools get theirs through `RunningCall.secret`. */
+  async find(tenantId: string, name: string, user: string | null): Promise<Secret | undefined> {
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.secret.findFirst({ where: { name, user: { in: ['', user ?? ''] } }, orderBy: { user: 'desc' } }),
+    );
+    if (!row) return undefined;
+    return {
+      ...infoOf(row),
+      value: await this.keyring.decrypt(tenantId, contextOf(name, row.user), row.sealed),
+    };
+  }
+}
+
+@Module({ imports: [KeyringModule], providers: [Vault], exports: [Vault] })
+export class VaultModule {}

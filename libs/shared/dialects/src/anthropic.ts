@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { objectOf } from '#shared/contracts';
+import { messageAs, type Answer, type Dialect } from './dialect.js';
+
+const blocksSchema = z.array(z.looseObject({ type: z.string() }));
+const toolUseSchema = z.object({ id: z.string(), name: z.string(), input: z.unknown().optional() });
+
+function writeContent({ text, isError, images }: Answer): unknown {
+  if (images.length === 0) return text;
+  return [
+    { type: 'text', text: isError ? `Error: ${text}` : text },
+    ...images.map(({ mediaType, base64 }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: mediaType, data: base64 },
+    })),
+  ];
+}
+
+export const anthropic: Dialect = {
+  describe: ({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }),
+
+  read(reply) {
+    const { content = reply } = objectOf(reply);
+    const isText = typeof content === 'string' && !objectOf(reply).tool_calls;
+    const calls = messageAs('an Anthropic message', blocksSchema, isText ? [] : content)
+      .filter(({ type }) => type === 'tool_use')
+      .map((block) => messageAs('a tool_use block', toolUseSchema, block));
+    return {
+      steps: [calls.map(({ id, name, input }) => ({ id, name, args: input }))],
+      showsImages: true,
+      messagesFor: (answers) => [
+        {
+          role: 'user',
+          content: answers.map((answer) => ({
+            type: 'tool_result',
+            tool_use_id: answer.call.id,
+            content: writeContent(answer),
+            // Anthropic refuses an error result that holds anything but text.
+            is_error: answer.isError && answer.images.length === 0,
+          })),
+        },
+      ],
+    };
+  },
+};

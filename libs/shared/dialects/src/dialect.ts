@@ -1,0 +1,53 @@
+import type { z } from 'zod';
+import { invalid, issuesOf, type JsonObject } from '#shared/contracts';
+import type { Image } from './images.js';
+
+export interface ExportedTool {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+/** A call as the model wrote it. */
+export interface WrittenCall {
+  /** The provider's id for it, which its result must carry. */
+  id?: string;
+  name: string;
+  /** An object, or the JSON text of one. */
+  args: unknown;
+  /** Why it could not be read. */
+  flaw?: string;
+}
+
+export interface Answer {
+  call: WrittenCall;
+  text: string;
+  isError: boolean;
+  images: Image[];
+}
+
+/** A model's reply, read. */
+export interface Reading {
+  /** Steps run one after another; the calls of a step run at once. */
+  steps: WrittenCall[][];
+  /** The reply without its calls, where they are written in its text. */
+  text?: string;
+  /** Whether results hold images unless the turn says otherwise. */
+  showsImages: boolean;
+  messagesFor(answers: Answer[]): unknown[];
+}
+
+export interface Dialect {
+  /** Gets a name and a schema that are already portable. */
+  describe(tool: ExportedTool): unknown;
+  read(message: unknown): Reading;
+  /** How its models write a call, if not as a name and JSON arguments. */
+  describeCall?: (tool: string, args: JsonObject) => string;
+  prompt?(items: unknown[]): string;
+}
+
+export function messageAs<Shape>(what: string, schema: z.ZodType<Shape>, message: unknown): Shape {
+  const parsed = schema.safeParse(message);
+  if (parsed.success) return parsed.data;
+  throw invalid('invalid_request', `The message is not ${what}`, issuesOf(parsed.error));
+}

@@ -1,0 +1,46 @@
+import { messageOf, type DialectName, type ToolExport } from '#shared/contracts';
+import { anthropic } from './anthropic.js';
+import type { Dialect, ExportedTool } from './dialect.js';
+import { gemini } from './gemini.js';
+import { aliasOf } from './names.js';
+import { openAiChat, openAiResponses } from './openai.js';
+import { exportedSchema } from './schemas.js';
+import { wasp } from './wasp.js';
+
+export const DIALECTS: Record<DialectName, Dialect> = {
+  openai: openAiChat,
+  'openai-responses': openAiResponses,
+  anthropic,
+  gemini,
+  wasp,
+};
+
+type Listed = ExportedTool & { unavailable?: string };
+
+export function descriptionOf({ description, unavailable }: Listed): string {
+  return unavailable ? `Unavailable: ${unavailable} ${description}` : description;
+}
+
+type Exported = { item: unknown } | { omitted: ToolExport['omitted'][number] };
+
+/** A provider refuses a whole request for one bad schema, so a broken tool is left out and named. */
+export function exportTool(format: DialectName, tool: Listed): Exported {
+  try {
+    const inputSchema = exportedSchema(tool.inputSchema);
+    return {
+      item: DIALECTS[format].describe({
+        name: aliasOf(tool.name),
+        description: descriptionOf(tool),
+        inputSchema,
+      }),
+    };
+  } catch (error) {
+    return { omitted: { name: tool.name, reason: messageOf(error) } };
+  }
+}
+
+export function joinExports(format: DialectName, exports: Exported[]): Omit<ToolExport, 'nextCursor'> {
+  const items = exports.flatMap((entry) => ('item' in entry ? [entry.item] : []));
+  const omitted = exports.flatMap((entry) => ('omitted' in entry ? entry.omitted : []));
+  return { items, omitted, prompt: DIALECTS[format].prompt?.(items) };
+}

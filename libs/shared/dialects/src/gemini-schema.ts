@@ -1,0 +1,94 @@
+import { listOf, mapValues, objectOf, plainObject, type JsonObject } from '#shared/contracts';
+
+const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems', 'pattern'];
+
+// Alternatives each get a copy of the keywords beside them, so nested ones multiply.
+const MAX_READINGS = 100;
+const MAX_READ_CHARS = 5_000_000;
+
+/** Counts a schema as read once more, and throws when too much has been. */
+type Spend = (schema: JsonObject) => void;
+
+const valuesOf = (schema: JsonObject): unknown[] =>
+  'const' in schema ? [schema.const] : listOf(schema.enum);
+
+function typeOf(schema: JsonObject): unknown {
+  if (schema.type) return schema.type;
+  if (schema.properties) return 'object';
+  if (schema.items ?? schema.prefixItems) return 'array';
+  const types = valuesOf(schema).map((value) =>
+    value === null ? 'null' : Number.isInteger(value) ? 'integer' : typeof value,
+  );
+  return types.length > 0 ? [...new Set(types)] : 'string';
+}
+
+/** The schema as a list of alternatives, each of one type. */
+function choicesOf(schema: JsonObject, spend: Spend): JsonObject[] {
+  spend(schema);
+  const { anyOf, oneOf, allOf, ...own } = schema;
+  const parts = listOf(allOf).map(objectOf);
+  const branches = [...listOf(anyOf), ...listOf(oneOf)].map(objectOf);
+  if ((own.properties && branches.length > 0) || parts.some((part) => part.properties ?? part.allOf))
+    return [plainObject(schema)];
+  if (parts.length > 0) return choicesOf(Object.assign({ anyOf, oneOf }, ...parts, own) as JsonObject, spend);
+  if (branches.length > 0) return branches.flatMap((branch) => choicesOf({ ...own, ...branch }, spend));
+  return [...new Set([typeOf(own)].flat())].map((type) => ({ ...own, type }));
+}
+
+/** Gemini has no tuples, so each place may hold what any place does. */
+function itemSchema({ prefixItems, items }: JsonObject): JsonObject {
+  if (!prefixItems) return objectOf(items);
+  const places = [...listOf(prefixItems), ...(Object.keys(objectOf(items)).length > 0 ? [items] : [])];
+  return { anyOf: [...new Map(places.map((place) => [JSON.stringify(place), place])).values()] };
+}
+
+function rewritten(schema: JsonObject, spend: Spend): JsonObject {
+  spend(schema);
+  const { type, description } = schema;
+  const noted = (note: string): string => (typeof description === 'string' ? `${description} ${note}` : note);
+  if (type === 'object') {
+    const properties = mapValues(objectOf(schema.properties), (property) =>
+      converted(objectOf(property), spend),
+    );
+    // Gemini refuses an object with no properties. Admission reads JSON inside a string as that object.
+    if (Object.keys(properties).length === 0)
+      return { type: 'string', description: noted('A JSON object, as text.') };
+    const required = listOf(schema.required).filter((name) => Object.hasOwn(properties, name as string));
+    return { type, description, properties, required };
+  }
+  const plain = {
+    type,
+    description,
+    ...Object.fromEntries(Object.entries(schema).filter(([key]) => BOUNDS.includes(key))),
+  };
+  if (type === 'array') return { ...plain, items: converted(itemSchema(schema), spend) };
+  const values = valuesOf(schema).filter(
+    (value) => value !== null && (typeof value === 'string') === (type === 'string'),
+  );
+  if (values.length === 0) return plain;
+  if (type === 'string' && !values.includes('')) return { ...plain, enum: values };
+  return {
+    ...plain,
+    description: noted(`One of: ${values.map((value) => JSON.stringify(value)).join(', ')}.`),
+  };
+}
+
+function converted(schema: JsonObject, spend: Spend): JsonObject {
+  const choices = choicesOf(schema, spend);
+  const [first = { type: 'string' }, ...others] = choices
+    .filter(({ type }) => type !== 'null')
+    .map((choice) => rewritten(choice, spend));
+  const nullable = choices.some(({ type }) => type === 'null') && { nullable: true };
+  // `anyOf` may have no other keyword beside it.
+  return others.length > 0 ? { anyOf: [{ ...first, ...nullable }, ...others] } : { ...first, ...nullable };
+}
+
+/** A schema without references, in the subset of OpenAPI 3.0 that Gemini accepts. */
+export function geminiSchema(schema: JsonObject): JsonObject {
+  let room = Math.min(MAX_READINGS * JSON.stringify(schema).length, MAX_READ_CHARS);
+  return converted(schema, (part) => {
+    room -= JSON.stringify(part).length;
+    if (room < 0)
+      throw new Error('Its schema is too large, or has too many nested alternatives, for Gemini.');
+  });
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { listOf, objectOf } from '#shared/contracts';
+import { messageAs, type Answer, type Dialect } from './dialect.js';
+import { geminiSchema } from './gemini-schema.js';
+import { captionImage } from './images.js';
+import { remembered } from './remembered.js';
+
+export const geminiParameters = remembered(geminiSchema);
+
+const functionCallSchema = z.object({
+  id: z.string().optional(),
+  name: z.string(),
+  args: z.unknown().optional(),
+});
+const contentSchema = z.object({
+  parts: z.array(
+    z.object({ functionCall: functionCallSchema.nullish(), function_call: functionCallSchema.nullish() }),
+  ),
+});
+
+/** A reply that was blocked, or spent all its tokens on thinking, has no candidate, no content or no parts. */
+function findContent(reply: unknown): unknown {
+  const { candidates, promptFeedback, usageMetadata, role, ...rest } = objectOf(reply);
+  if (candidates ?? promptFeedback ?? usageMetadata)
+    return { parts: objectOf(objectOf(listOf(candidates)[0]).content).parts ?? [] };
+  return role === 'model' ? { parts: rest.parts ?? [] } : reply;
+}
+
+/** Only Gemini 3 takes images inside a function response, so they follow as content of their own. */
+function writeContents(answers: Answer[]): unknown[] {
+  const responses = answers.map(({ call: { id, name }, text, isError }) => ({
+    functionResponse: { id, name, response: isError ? { error: text } : { output: text } },
+  }));
+  const pictures = answers.flatMap(({ call, images }) =>
+    images.flatMap((image) => [
+      { text: captionImage(call.name, image) },
+      { inlineData: { mimeType: image.mediaType, data: image.base64 } },
+    ]),
+  );
+  return [responses, pictures].filter((parts) => parts.length > 0).map((parts) => ({ role: 'user', parts }));
+}
+
+export const gemini: Dialect = {
+  describe({ name, description, inputSchema }) {
+    const takesArguments = Object.keys(objectOf(inputSchema.properties)).length > 0;
+    return { name, description, ...(takesArguments && { parameters: geminiParameters(inputSchema) }) };
+  },
+
+  read(reply) {
+    const { parts } = messageAs('Gemini content', contentSchema, findContent(reply));
+    return {
+      steps: [
+        parts
+          .flatMap((part) => part.functionCall ?? part.function_call ?? [])
+          .map(({ id, name, args }) => ({ id, name, args })),
+      ],
+      showsImages: true,
+      messagesFor: writeContents,
+    };
+  },
+};

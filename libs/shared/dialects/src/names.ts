@@ -1,0 +1,38 @@
+import { hash } from 'node:crypto';
+import { listOf, objectOf, toolKey, type JsonObject } from '#shared/contracts';
+
+const MAX_LENGTH = 64;
+const DIGEST_LENGTH = 10;
+
+function respelled(name: string): string {
+  const stem = name.replace(/\W/g, '_').replace(/^(?![a-z])/i, 't_');
+  return `${stem.slice(0, MAX_LENGTH - DIGEST_LENGTH - 1)}_${hash('sha256', name).slice(0, DIGEST_LENGTH)}`;
+}
+
+/** A name that every provider accepts. It depends on the tool's own name alone, so it never changes. */
+export function aliasOf(name: string): string {
+  return /^[a-z][\w-]{0,63}$/i.test(name) ? name : respelled(toolKey(name));
+}
+
+const argumentAliasOf = (name: string): string =>
+  /^[a-z_][\w.-]{0,63}$/i.test(name) ? name : respelled(name);
+
+function renamed(object: JsonObject, rename: (key: string) => string): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [rename(key), value]));
+}
+
+/** Providers limit the names of arguments too: `$top` and `filter[id]` are refused. */
+export function withArgumentAliases(schema: JsonObject): JsonObject {
+  return {
+    ...schema,
+    properties: renamed(objectOf(schema.properties), argumentAliasOf),
+    required: (listOf(schema.required) as string[]).map(argumentAliasOf),
+  };
+}
+
+export const listArgumentNames = (schema: JsonObject): string[] => Object.keys(objectOf(schema.properties));
+
+export function withoutArgumentAliases(argumentNames: string[], args: JsonObject): JsonObject {
+  const names = new Map(argumentNames.map((name) => [argumentAliasOf(name), name]));
+  return renamed(args, (key) => names.get(key) ?? key);
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { listOf, objectOf } from '#shared/contracts';
+import { messageAs, type Answer, type Dialect, type ExportedTool, type Reading } from './dialect.js';
+import { captionImage, type Image } from './images.js';
+
+const chatMessageSchema = z
+  .object({
+    role: z.literal('assistant').optional(),
+    content: z.union([z.string(), z.array(z.object({ type: z.enum(['text', 'refusal']) }))]).nullish(),
+    tool_calls: z
+      .array(
+        z.object({
+          id: z.string(),
+          function: z.object({ name: z.string(), arguments: z.unknown().optional() }).optional(),
+        }),
+      )
+      .nullish(),
+  })
+  .refine((message) => Object.keys(message).length > 0, 'has neither content nor tool_calls');
+
+const outputSchema = z.array(z.looseObject({ type: z.string() }));
+const functionCallSchema = z.object({
+  call_id: z.string(),
+  name: z.string(),
+  arguments: z.unknown().optional(),
+});
+
+const textOf = ({ text, isError }: Answer): string => (isError ? `Error: ${text}` : text);
+
+const toDataUrl = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;
+
+/** A tool message holds only text, so images follow in a user message. */
+export function writeImageMessages(answers: Answer[]): unknown[] {
+  const content = answers.flatMap(({ call, images }) =>
+    images.flatMap((image) => [
+      { type: 'text', text: captionImage(call.name, image) },
+      { type: 'image_url', image_url: { url: toDataUrl(image) } },
+    ]),
+  );
+  return content.length > 0 ? [{ role: 'user', content }] : [];
+}
+
+function writeOutput(answer: Answer): unknown {
+  const images = answer.images.map((image) => ({ type: 'input_image', image_url: toDataUrl(image) }));
+  return images.length > 0 ? [{ type: 'input_text', text: textOf(answer) }, ...images] : textOf(answer);
+}
+
+function functionOf({ name, description, inputSchema }: ExportedTool): object {
+  return { name, description, parameters: inputSchema };
+}
+
+function readChat(reply: unknown): Reading {
+  const message = objectOf(listOf(objectOf(reply).choices)[0]).message ?? reply;
+  const calls = messageAs('a Chat Completions message', chatMessageSchema, message).tool_calls ?? [];
+  return {
+    steps: [
+      calls.map(({ id, function: called }) => ({ id, name: called?.name ?? '', args: called?.arguments })),
+    ],
+    // Many servers of this API refuse a request that holds an image.
+    showsImages: false,
+    messagesFor: (answers) => [
+      ...answers.map((answer) => ({ role: 'tool', tool_call_id: answer.call.id, content: textOf(answer) })),
+      ...writeImageMessages(answers),
+    ],
+  };
+}
+
+function readResponse(reply: unknown): Reading {
+  const calls = messageAs("a response's output", outputSchema, objectOf(reply).output ?? [reply].flat())
+    .filter(({ type }) => type === 'function_call')
+    .map((item) => messageAs('a function call', functionCallSchema, item));
+  return {
+    steps: [calls.map((call) => ({ id: call.call_id, name: call.name, args: call.arguments }))],
+    showsImages: true,
+    messagesFor: (answers) =>
+      answers.map((answer) => ({
+        type: 'function_call_output',
+        call_id: answer.call.id,
+        output: writeOutput(answer),
+      })),
+  };
+}
+
+export const openAiChat: Dialect = {
+  describe: (tool) => ({ type: 'function', function: functionOf(tool) }),
+  read: (reply) => (Array.isArray(objectOf(reply).output ?? reply) ? readResponse(reply) : readChat(reply)),
+};
+
+export const openAiResponses: Dialect = {
+  // Strict mode, the default there, would make every optional argument required.
+  describe: (tool) => ({ type: 'function', ...functionOf(tool), strict: false }),
+  read: readResponse,
+};

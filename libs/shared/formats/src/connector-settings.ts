@@ -1,0 +1,50 @@
+import {
+  CONNECTOR_FILE,
+  connectorSettingsSchema,
+  matchesToolGlob,
+  unknownNameWarning,
+  type Bundle,
+  type ConnectorSettings,
+  type DeclaredSecret,
+  type HttpAuth,
+} from '#shared/contracts';
+import { readJson, shapeOf } from './reading/documents.js';
+import { findFile } from './reading/files.js';
+
+const MAX_FILTER_WARNINGS = 10;
+
+export function settingsOf(bundle: Bundle): ConnectorSettings | undefined {
+  const file = findFile(bundle, CONNECTOR_FILE);
+  return file && shapeOf(readJson(file), connectorSettingsSchema);
+}
+
+/** Whether the filter keeps a tool that goes by any of these names. */
+export function isKept({ include = ['*'], exclude }: ConnectorSettings, names: string[]): boolean {
+  const fits = (glob: string): boolean =>
+    names.some((name) => matchesToolGlob(glob.toLowerCase(), name.toLowerCase()));
+  return include.some(fits) && !exclude.some(fits);
+}
+
+/** A misspelt `exclude` would leave in the very tool that was to be left out. */
+export function filterWarnings({ include = [], exclude }: ConnectorSettings, names: string[]): string[] {
+  const lowered = names.map((name) => name.toLowerCase());
+  return Object.entries({ include, exclude }).flatMap(([field, globs]) =>
+    globs
+      .values()
+      .filter((glob) => !lowered.some((name) => matchesToolGlob(glob.toLowerCase(), name)))
+      .take(MAX_FILTER_WARNINGS)
+      .map((glob) =>
+        unknownNameWarning(`${CONNECTOR_FILE}, ${field}`, glob, 'tool', [...new Set(names)].filter(Boolean)),
+      )
+      .toArray(),
+  );
+}
+
+/** The secrets behind some credentials, each with the hosts it has to reach. */
+export function secretsFor(uses: { auth: HttpAuth; url: string }[]): DeclaredSecret[] {
+  return [...Map.groupBy(uses, ({ auth }) => auth.secret)].map(([name, group]) => {
+    const urls = group.flatMap(({ auth, url }) => (auth.type === 'oauth2' ? [url, auth.tokenUrl] : [url]));
+    // Each operation checks for the ones that it needs.
+    return { name, hosts: [...new Set(urls.map((url) => new URL(url).host))], optional: true };
+  });
+}

@@ -1,0 +1,134 @@
+import {
+  CONNECTOR_FILE,
+  isConnector,
+  isJsonObject,
+  MASK,
+  type Binding,
+  type Bundle,
+  type Skill,
+  type StdioServer,
+} from '#shared/contracts';
+import { readJson } from './reading/documents.js';
+import { findFile, textOf } from './reading/files.js';
+
+const MAX_WARNINGS = 10;
+const CREDENTIAL_NAME =
+  /(password|passwd|passphrase|secret|token|authorization|credentials?|cookie|signature|api[_-]?key|(access|private|secret)[_-]?key|(^|[_.-])(key|pass|pwd|pat|auth|sig))$/i;
+/** A variable's name, a path or a switch, where a credential might have stood. */
+const NO_CREDENTIAL = /^(\$\{?\w+\}?|\{\{?\w+\}?\}|\.{0,2}\/[\w./-]{0,200}\.\w{2,4}|true|false|none)$/i;
+
+/** Each has the text before a credential, then the credential. Their bounds keep a search linear. */
+const PATTERNS = [
+  /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}[/?#"])((?:(?!:\/\/)[^\s"]){1,500})(?=@)/g,
+  /(:\/\/)([\w-]{16,500})(?=@)/g,
+  /(\b(?:Bearer|Basic) )([\w.~+/=-]{8,})/g,
+  /(^|[^\w-])((?:sk-|[sr]k_(?:live|test)_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|AKIA|AIza|eyJ)[\w.-]{16,})/g,
+];
+/** In a query, a connection string, an option, a header or JSON. */
+const NAME_AND_SIGN = /(?<![\w.-])([\w.-]{1,100})"?(?:=|: ?)["']?/g;
+const VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s&;"']+/iy;
+/** Some hosted servers take a key as a part of their address. */
+const URL_KEY = /(\/)((?=[a-z_=-]{0,200}\d)[\w=-]{32,500})(?=[/?]|$)/gi;
+const DOCUMENT_URL = /(?<=\b(?:url|\w{1,20}Url)["']?: {0,4}["']?)https?:\/\/[^\s"']{1,2000}/g;
+
+/** Is given each credential, and where it was found. */
+type Report = (value: string, where: string) => void;
+
+function maskText(text: string, where: string, report: Report): string {
+  const hide = (value: string): string => {
+    if (NO_CREDENTIAL.test(value) || value.includes(MASK)) return value;
+    report(value, where);
+    return MASK;
+  };
+  const patterns = /^https?:\/\/\S*$/i.test(text) ? [...PATTERNS, URL_KEY] : PATTERNS;
+  const masked = patterns.reduce(
+    (rest, pattern) => rest.replace(pattern, (_, before: string, value: string) => before + hide(value)),
+    text,
+  );
+  // A value may itself hold assignments, as `--url=https://host?key=...` does, so the search goes on inside it.
+  let [clean, position] = ['', 0];
+  for (const { index, 0: whole, 1: name = '' } of masked.matchAll(NAME_AND_SIGN)) {
+    if (index < position || !CREDENTIAL_NAME.test(name)) continue;
+    const start = (VALUE.lastIndex = index + whole.length);
+    const [value] = VALUE.exec(masked) ?? [''];
+    if (value)
+      [clean, position] = [clean + masked.slice(position, start) + hide(value), start + value.length];
+  }
+  return clean + masked.slice(position);
+}
+
+/** `name` is the variable, field or option that the value is given to. */
+function maskValue(value: unknown, name: string, where: string, report: Report): unknown {
+  if (Array.isArray(value)) {
+    const optionBefore = (index: number): string => /^--?[\w-]+$/.exec(String(value[index - 1]))?.[0] ?? '';
+    return value.map((item, index) =>
+      maskValue(item, String(item).startsWith('--') ? '' : optionBefore(index), `${where}.${index}`, report),
+    );
+  }
+  if (isJsonObject(value)) {
+    const fields = Object.entries(value).map(([key, item]) => [
+      key,
+      maskValue(item, key, where ? `${where}.${key}` : key, report),
+    ]);
+    return Object.fromEntries(fields);
+  }
+  if (typeof value !== 'string' || !value) return value;
+  if (!CREDENTIAL_NAME.test(name) || NO_CREDENTIAL.test(value) || value === MASK)
+    return maskText(value, where, report);
+  report(value, where);
+  return MASK;
+}
+
+/** The credentials in a connector's address or command, as far as their form or name shows them. */
+export function findCredentials(binding: Binding): string[] {
+  const { url, command, args, env } = binding as Partial<StdioServer & { url: string }>;
+  const found: string[] = [];
+  maskValue({ url, command, args, env }, '', '', (value) => found.push(value));
+  return found;
+}
+
+function maskFiles(files: Bundle, report: Report): Bundle {
+  const settings = findFile(files, CONNECTOR_FILE);
+  const masked = [...files].map(([path, content]): [string, Uint8Array] => {
+    if (!/\.(json|ya?ml)$|(^|\/)\.env$/i.test(path)) return [path, content];
+    const found: Parameters<Report>[] = [];
+    const note: Report = (...finding) => found.push(finding);
+    const text = textOf(content);
+    const clean =
+      path === settings?.path
+        ? JSON.stringify(
+            maskValue(readJson(settings).value, '', '', (value, where) => note(value, `${path}, ${where}`)),
+            null,
+            2,
+          )
+        : path.endsWith('.env')
+          ? maskText(text, path, note)
+          : text.replace(DOCUMENT_URL, (url) => maskText(url, path, note));
+    for (const finding of found) report(...finding);
+    return [path, found.length > 0 ? Buffer.from(clean) : content];
+  });
+  return new Map(masked);
+}
+
+/** A skill's files as readers may see them: those of a connector with their credentials masked. */
+export function maskCredentials(skill: Pick<Skill, 'format'>, files: Bundle): Bundle {
+  return isConnector(skill) ? maskFiles(files, () => undefined) : files;
+}
+
+export function credentialWarnings(skill: Skill, files: Bundle): string[] {
+  if (!isConnector(skill)) return [];
+  const places = new Set<string>();
+  maskFiles(files, (_, where) => places.add(where));
+  const settings = findFile(files, CONNECTOR_FILE);
+  return [
+    ...[...places]
+      .slice(0, MAX_WARNINGS)
+      .map(
+        (where) =>
+          `${where} seems to hold a credential. It is masked for readers, but stored unencrypted. Keep it in a secret instead, named in "auth" or "mcp.secrets".`,
+      ),
+    ...(settings && textOf(settings.content).includes(MASK)
+      ? [`${settings.path} holds "${MASK}", so it may be a masked copy that lacks a credential.`]
+      : []),
+  ];
+}

@@ -1,0 +1,54 @@
+import { isOfType, type JsonObject } from '#shared/contracts';
+import type { Param } from './manifest-schema.js';
+
+/** Manifests write defaults and enums as strings whatever the type. One that does not fit gives undefined. */
+function typed(type: string, value: unknown): unknown {
+  if (value === undefined) return undefined;
+  if (type === 'string') return typeof value === 'string' ? value : JSON.stringify(value);
+  if (typeof value !== 'string') return isOfType(type, value) ? value : undefined;
+  if (type === 'boolean') return /^(true|1|yes)$/i.test(value.trim());
+  try {
+    const parsed: unknown = JSON.parse(value);
+    return isOfType(type, parsed) ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function propertyOf({ type, description, default: fallback, enum: words, items }: Param): JsonObject {
+  const choices: unknown[] = words.map((word) => typed(type, word)).filter((choice) => choice !== undefined);
+  const value = typed(type, fallback);
+  return {
+    type,
+    description,
+    items,
+    enum: choices.length > 0 ? choices : undefined,
+    // A default that the enum forbids would fail every call that leaves the argument out.
+    default: choices.length === 0 || choices.includes(value) ? value : undefined,
+  };
+}
+
+const placeholdersIn = (text: string): string[] =>
+  [...text.matchAll(/\{([^{}]+)\}/g)].map(([, name = '']) => name);
+
+/** The schema of an endpoint's arguments. A placeholder in its URL is an argument, declared or not. */
+export function schemaOfParams(params: Param[], url: string): JsonObject {
+  const placeholders = placeholdersIn(url);
+  const properties = new Map<string, JsonObject>([
+    ...placeholders.map((name): [string, JsonObject] => [name, { type: 'string' }]),
+    ...params.map((param): [string, JsonObject] => [param.name, propertyOf(param)]),
+  ]);
+  const needed = new Set([
+    // Only one in the query can be left out, and only if it is declared so.
+    ...placeholdersIn(url.split('?')[0] ?? ''),
+    ...placeholders.filter((name) => !params.some((param) => param.name === name)),
+    ...params.filter(({ required }) => required).map(({ name }) => name),
+  ]);
+  return {
+    type: 'object',
+    properties: Object.fromEntries(properties),
+    required: [...needed].filter((name) => properties.get(name)?.default === undefined),
+    // With nothing declared there is nothing to hold the arguments to.
+    additionalProperties: properties.size === 0 ? true : undefined,
+  };
+}

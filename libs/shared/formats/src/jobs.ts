@@ -1,0 +1,38 @@
+// The steps of an install whose cost the uploader chooses. The thread pool runs them.
+import { invalid, issuesOf, skillFilesSchema, type Bundle, type Skill } from '#shared/contracts';
+import { isArchive, unpack } from './bundles/archive.js';
+import { bundleOfJson, type BundleLimits } from './bundles/bundle.js';
+import { bundleDigest } from './bundles/digest.js';
+import { loadSkill } from './load.js';
+import { parseRequestJson, type JsonRules } from './reading/request-json.js';
+
+export function unpackArchive({
+  bytes,
+  limits,
+}: {
+  bytes: Uint8Array;
+  limits: BundleLimits;
+}): Promise<Bundle> {
+  return unpack(bytes, limits);
+}
+
+/** A request's body: the files as JSON, or an archive. */
+export function parseBundle(input: {
+  bytes: Uint8Array;
+  limits: BundleLimits & JsonRules;
+}): Bundle | Promise<Bundle> {
+  const { bytes, limits } = input;
+  if (isArchive(bytes)) return unpack(bytes, limits);
+  const parsed = skillFilesSchema.safeParse(parseRequestJson(bytes, limits));
+  if (parsed.success) return bundleOfJson(parsed.data, limits);
+  throw invalid('invalid_request', 'Send {"files": {PATH: TEXT}}, a tar.gz or a zip', issuesOf(parsed.error));
+}
+
+export function loadVersion(input: { bundle: Bundle; installedName?: string }): {
+  skill: Skill;
+  files: Bundle;
+  digest: string;
+} {
+  const { skill, files } = loadSkill(input.bundle, input.installedName);
+  return { skill, files, digest: bundleDigest(files, skill.name) };
+}

@@ -1,0 +1,51 @@
+import { Problem, type Bundle, type Skill } from '#shared/contracts';
+import { loadAgentSkill } from './agent-skills.js';
+import { unwrap, type Source } from './bundles/bundle.js';
+import { credentialWarnings } from './credentials.js';
+import { loadFeralManifest } from './feral/manifest.js';
+import { loadFliiq } from './fliiq.js';
+import { loadMcpServer } from './mcp/load.js';
+import { loadOpenApi } from './openapi/load.js';
+import { loadOwliaBot } from './owliabot.js';
+import { loadPythonClasses } from './python-classes.js';
+import { loadSequence, withFlowTools } from './sequence.js';
+import { warningsOfUnsearched } from './reading/code.js';
+import { readJson } from './reading/documents.js';
+import { filesLike } from './reading/files.js';
+
+/** Gives undefined for a bundle of another format, and throws for a broken one of its own. */
+type Loader = (files: Bundle, folder?: string, installedName?: string) => Skill | undefined;
+
+/** The first that knows the bundle wins, since several formats also carry a SKILL.md. */
+const LOADERS: Loader[] = [
+  loadSequence,
+  loadMcpServer,
+  loadOpenApi,
+  loadFliiq,
+  loadOwliaBot,
+  loadFeralManifest,
+  loadPythonClasses,
+  loadAgentSkill,
+];
+
+/** Reads a bundle as it was uploaded. It runs none of the skill's code. `installedName` is a name that it must keep. */
+export function loadSkill(bundle: Bundle, installedName?: string): Source & { skill: Skill } {
+  const source = unwrap(bundle);
+  for (const load of LOADERS) {
+    const skill = load(source.files, source.folder, installedName);
+    if (!skill) continue;
+    const warnings = [
+      ...skill.warnings,
+      ...warningsOfUnsearched(source.files),
+      ...credentialWarnings(skill, source.files),
+    ];
+    return { ...source, skill: withFlowTools({ ...skill, warnings }) };
+  }
+  // A manifest may be too broken to be recognised, and then that is the cause to name.
+  for (const file of filesLike(source.files, /^[^/]+\.json$/i)) readJson(file);
+  const seen = [...source.files.keys()].slice(0, 5).join(', ') || 'no files';
+  throw new Problem(
+    'invalid_skill',
+    `This is not a skill (found: ${seen}). A skill has a FERAL manifest or plugin, an OwliaBot package.json, a WASP skill.py, a fliiq.yaml, a SKILL.md, an OpenAPI document or a connector.json at its top.`,
+  );
+}

@@ -1,0 +1,40 @@
+import { isJsonObject, isOfType, listOf, type JsonObject } from '#shared/contracts';
+import { mergeAllOf } from './composition.js';
+
+const HEADER_TEXT = /^[\x20-\x7e]+$/;
+
+/** YAML reads `default: 2` as a number, and generators quote `"10"`, whatever the type beside it. */
+function asType(value: unknown, types: string[]): unknown {
+  const fits = (candidate: unknown): boolean =>
+    types.length === 0 || types.some((type) => isOfType(type, candidate));
+  if (fits(value)) return value;
+  if (typeof value === 'number' || typeof value === 'boolean') return [String(value)].find(fits);
+  if (typeof value !== 'string') return undefined;
+  return [Number(value), { true: true, false: false }[value]].find(fits);
+}
+
+/** The default of an inlined schema, if the schema allows it. */
+export function defaultValue(inlined: JsonObject): unknown {
+  const { default: given, type, enum: allowed } = mergeAllOf(inlined);
+  // Kubernetes gives every object the default `{}`, even one that has required fields.
+  if (given == null || given === '' || isJsonObject(given)) return undefined;
+  const value = asType(
+    given,
+    [type].flat().filter((name) => typeof name === 'string'),
+  );
+  return allowed === undefined || listOf(allowed).includes(value) ? value : undefined;
+}
+
+/**
+ * What is sent for a parameter that the caller leaves out. Most defaults are the server's to apply. But a server
+ * cannot do without a required parameter, and one that gets no version may answer in another than the document's.
+ */
+export function sentDefault({ name, in: place, required }: JsonObject, inlined: JsonObject): unknown {
+  const isNeeded = required === true || place === 'path' || /(^|api[-_]?|-)version$/i.test(String(name));
+  if (!isNeeded && place !== 'header') return undefined;
+  const schema = mergeAllOf(inlined);
+  const choices = 'const' in schema ? [schema.const] : listOf(schema.enum);
+  const onlyChoice = isNeeded && choices.length === 1 && ![schema.type].flat().includes('array');
+  const value = defaultValue(onlyChoice ? { ...schema, default: choices[0] } : schema);
+  return place === 'header' && typeof value === 'string' && !HEADER_TEXT.test(value) ? undefined : value;
+}

@@ -1,0 +1,74 @@
+import { parse as parseYaml } from 'yaml';
+import {
+  CONNECTOR_FILE,
+  messageOf,
+  objectOf,
+  resolveRef,
+  type Bundle,
+  type ConnectorSettings,
+  type JsonObject,
+} from '#shared/contracts';
+import { SKILL_MARKER } from '../bundles/bundle.js';
+import { badFile, textOf } from '../reading/files.js';
+
+const MAX_HOPS = 20;
+const VERSION_LINE = /(^|["'])(openapi|swagger)["']? *: *["']?\d/m;
+
+export const stringOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+/** The object itself, or the one that it refers to. */
+export function follow(document: JsonObject, value: unknown): JsonObject {
+  let target = objectOf(value);
+  for (let hop = 0; typeof target.$ref === 'string'; hop++) {
+    if (hop === MAX_HOPS) throw new Error(`The reference ${target.$ref} leads back to itself.`);
+    target = resolveRef(document, target.$ref);
+  }
+  return target;
+}
+
+/** Like `follow`, for a part that a call can do without: a broken reference gives an empty object. */
+export function followIfSound(document: JsonObject, value: unknown): JsonObject {
+  try {
+    return follow(document, value);
+  } catch {
+    return {};
+  }
+}
+
+export function findDocument(bundle: Bundle, settings: ConnectorSettings | undefined): string | undefined {
+  if (settings?.openapi) return settings.openapi;
+  // Another kind of skill may carry a document for reference.
+  if (!settings && [...bundle.keys()].some((path) => SKILL_MARKER.test(path) || path.endsWith('.py')))
+    return undefined;
+  const files = [...bundle].filter(
+    ([path, content]) =>
+      /^[^/]+\.(json|ya?ml)$/i.test(path) &&
+      (/^(openapi|swagger)\./i.test(path) || VERSION_LINE.test(textOf(content))),
+  );
+  if (files.length > 1)
+    throw badFile(
+      CONNECTOR_FILE,
+      `must name one document in "openapi": ${files.map(([path]) => path).join(' or ')}.`,
+    );
+  return files[0]?.[0];
+}
+
+function parsed(file: string, text: string): unknown {
+  const isJson = /\.json$/i.test(file);
+  try {
+    if (isJson) return JSON.parse(text);
+    // The check for repeated keys takes quadratic time.
+    return parseYaml(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+  } catch (error) {
+    throw badFile(file, `is not ${isJson ? 'JSON' : 'YAML'}. ${messageOf(error)}`);
+  }
+}
+
+export function readDocument(bundle: Bundle, file: string): JsonObject {
+  const content = bundle.get(file);
+  if (!content) throw badFile(file, 'is not among the files.');
+  const document = objectOf(parsed(file, textOf(content)));
+  if (!/^3(\.|$)/.test(String(document.openapi)) && Number(document.swagger) !== 2)
+    throw badFile(file, 'is not an OpenAPI 3 or Swagger 2 document.');
+  return document;
+}

@@ -1,0 +1,171 @@
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import {
+  CONNECTOR_FILE,
+  connectorSettingsSchema,
+  higherTier,
+  listOf,
+  messageOf,
+  objectOf,
+  securityOf,
+  toolKey,
+  type Bundle,
+  type HttpBinding,
+  type JsonObject,
+  type Skill,
+  type Tool,
+} from '#shared/contracts';
+import { badFile } from '../reading/files.js';
+import { filterWarnings, isKept, secretsFor, settingsOf } from '../connector-settings.js';
+import { findDocument, follow, followIfSound, readDocument, stringOf } from './document.js';
+import { rewriteExtensions } from './extensions.js';
+import { layoutOf } from './layout.js';
+import { nameFromTitle, slugOf } from './names.js';
+import { securityReader } from './security.js';
+import { findServer } from './servers.js';
+import { upgradedOperation } from './swagger.js';
+
+const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete', 'options'];
+const MAX_DESCRIPTION = 1000;
+
+interface Entry {
+  id: string;
+  method: string;
+  path: string;
+  item: JsonObject;
+  operation: JsonObject;
+}
+
+/** The names by which `include` and `exclude` know an operation. */
+function filterNames({ id, method, path, operation }: Entry): string[] {
+  const tags = listOf(operation.tags).map((tag) => `tag:${stringOf(tag)}`);
+  return [id, stringOf(operation.operationId), `${method} ${path}`, ...tags];
+}
+
+function entriesOf(document: JsonObject, warnings: string[]): Entry[] {
+  const taken = new Set<string>();
+  return Object.entries(objectOf(document.paths)).flatMap(([path, given]) => {
+    if (!path.startsWith('/')) return [];
+    let item: JsonObject = {};
+    try {
+      item = follow(document, given);
+    } catch (error) {
+      warnings.push(`${path} is left out. ${messageOf(error)}`);
+    }
+    return METHODS.filter((method) => item[method]).map((method) => {
+      const operation = objectOf(item[method]);
+      const route = `${method} ${path}`;
+      const plain = slugOf(stringOf(operation.operationId), 100) || slugOf(route, 100);
+      const id = taken.has(toolKey(plain)) ? `${plain}_${hash('sha256', route).slice(0, 8)}` : plain;
+      taken.add(toolKey(id));
+      return { id, method: method.toUpperCase(), path, item, operation };
+    });
+  });
+}
+
+/** The operation as OpenAPI 3 writes it, with the parameters that its path gives it. */
+function wholeOperation(document: JsonObject, { item, operation }: Entry): JsonObject {
+  const all = [...listOf(item.parameters), ...listOf(operation.parameters)].map((parameter) =>
+    follow(document, parameter),
+  );
+  const parameters = [
+    ...new Map(all.map((parameter) => [JSON.stringify([parameter.in, parameter.name]), parameter])).values(),
+  ];
+  return document.swagger ? upgradedOperation(document, operation, parameters) : { ...operation, parameters };
+}
+
+function descriptionOf({ method, path, operation }: Entry): string {
+  const parts = new Set(
+    [stringOf(operation.summary).trim(), stringOf(operation.description).trim()].filter(Boolean),
+  );
+  return [...parts].join('\n').slice(0, MAX_DESCRIPTION).toWellFormed() || `${method} ${path}`;
+}
+
+/** An OpenAPI 3 or Swagger 2 document, with optional settings beside it. Each operation is a tool. */
+export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: string): Skill | undefined {
+  const given = settingsOf(bundle);
+  const file = findDocument(bundle, given);
+  if (!file) {
+    if (given) throw badFile(CONNECTOR_FILE, 'needs "mcp", or an OpenAPI document beside it.');
+    return undefined;
+  }
+  const settings = given ?? connectorSettingsSchema.parse({});
+  const document = readDocument(bundle, file);
+  rewriteExtensions(document);
+  const info = objectOf(document.info);
+  const preferredName = settings.name ?? nameFromTitle(info.title);
+  const name = installedName ?? preferredName;
+  if (!name)
+    throw badFile(file, `has no info.title to name the skill after. Give "name" in ${CONNECTOR_FILE}.`);
+  const warnings: string[] = [];
+  const all = entriesOf(document, warnings);
+  const entries = all.filter((entry) => isKept(settings, filterNames(entry)));
+  warnings.push(...filterWarnings(settings, all.flatMap(filterNames)));
+  if (entries.length === 0)
+    throw badFile(file, given ? 'has no operation that the filter keeps.' : 'has no operations.');
+  const securityFor = securityReader(
+    document,
+    name,
+    entries.map(({ operation }) => operation),
+  );
+
+  const tools = entries.map((entry): Tool & { binding: HttpBinding } => {
+    const { id, method, path } = entry;
+    const base =
+      settings.baseUrl ?? findServer(document, [entry.operation, entry.item], settings.documentUrl);
+    if (!base)
+      throw badFile(
+        file,
+        `names no full server address. Give "baseUrl" in ${CONNECTOR_FILE}, or the "documentUrl" that it came from.`,
+      );
+    const readOnly = ['GET', 'HEAD'].includes(method);
+    const tier = higherTier(readOnly ? 'MONITORED' : 'CONTROLLED', settings.tier ?? 'SAFE');
+    const tool = { id, description: descriptionOf(entry), tier, lane: 'in-process', readOnly } as const;
+    const binding = { runtime: 'http', method, url: base.replace(/\/$/, '') + path } as const;
+    try {
+      const operation = wholeOperation(document, entry);
+      const security = settings.auth ? [[{ ...settings.auth, secret: name }]] : securityFor(operation, base);
+      const signed = security
+        .flat()
+        .flatMap((auth) => ('name' in auth ? `${auth.type}:${auth.name.toLowerCase()}` : []));
+      const body = followIfSound(document, operation.requestBody);
+      if (method === 'HEAD' && body.required === true)
+        warnings.push(`${id} is sent without its body, which a HEAD request cannot have.`);
+      const sendsBody = method !== 'HEAD' && (method !== 'GET' || 'content' in body);
+      const sent = sendsBody ? operation : { ...operation, requestBody: undefined };
+      const { layout, inputSchema } = layoutOf(document, entry, sent, signed);
+      return { ...tool, inputSchema, binding: { ...binding, argumentsIn: layout, security } };
+    } catch (error) {
+      warnings.push(`${id} cannot be called. ${messageOf(error)}`);
+      return {
+        ...tool,
+        inputSchema: { type: 'object' },
+        binding: { ...binding, argumentsIn: 'query' },
+        unavailable: messageOf(error),
+      };
+    }
+  });
+
+  return {
+    name,
+    ...(name !== preferredName && { preferredName }),
+    version: z.coerce
+      .string()
+      .regex(/^[\w.+-]{1,64}$/)
+      .catch('0')
+      .parse(info.version ?? 0),
+    format: 'openapi',
+    description:
+      settings.description ??
+      (stringOf(info.description) || stringOf(info.title)).slice(0, MAX_DESCRIPTION).toWellFormed(),
+    tools,
+    secrets: secretsFor(
+      tools.flatMap(({ binding }) =>
+        securityOf(binding)
+          .flat()
+          .map((auth) => ({ auth, url: binding.url })),
+      ),
+    ),
+    warnings,
+  };
+}

@@ -1,0 +1,50 @@
+import { httpUrlSchema, listOf, objectOf, type JsonObject } from '#shared/contracts';
+import { stringOf } from './document.js';
+
+/** `api.example.com/v1` is a relative path by the standard, but is never meant as one. */
+const BARE_HOST = /^([a-z\d-]{1,63}\.){1,10}[a-z]{2,63}(:\d+)?(\/|$)/i;
+
+function swaggerAddress({ host, basePath, schemes }: JsonObject, documentUrl?: string): string {
+  const path = stringOf(basePath);
+  if (!host) return path || '/';
+  const offered = listOf(schemes).join() || (documentUrl?.startsWith('http:') ? 'http' : 'https');
+  const origin = stringOf(host).includes('://') ? '' : `${offered === 'http' ? 'http' : 'https'}://`;
+  return `${origin}${stringOf(host).replace(/\/$/, '')}${/^[^/]/.test(path) ? '/' : ''}${path}`;
+}
+
+function serverAddress(server: unknown): string {
+  const { url, variables } = objectOf(server);
+  return stringOf(url)
+    .trim()
+    .replace(/\{([^{}]+)\}/g, (placeholder, name: string) => {
+      const variable = objectOf(objectOf(variables)[name]);
+      const value = variable.default ?? listOf(variable.enum)[0];
+      return typeof value === 'string' || typeof value === 'number' ? String(value) : placeholder;
+    });
+}
+
+function resolveAddress(address: string, documentUrl?: string): string | undefined {
+  if (address.includes('{')) return undefined;
+  if (BARE_HOST.test(address)) return `https://${address}`;
+  const base = documentUrl ?? (address.startsWith('//') ? 'https://host' : undefined);
+  const resolved = URL.parse(address) ? address : URL.parse(address || '/', base)?.href;
+  return httpUrlSchema.safeParse(resolved).data;
+}
+
+/**
+ * The first server with a usable address. `holders` are an operation, its path and the document, of which the first
+ * that lists any servers counts. A relative address is resolved against the one that the document came from.
+ */
+export function findServer(
+  document: JsonObject,
+  holders: JsonObject[],
+  documentUrl?: string,
+): string | undefined {
+  const servers = [...holders, document]
+    .map(({ servers }) => listOf(servers))
+    .find(({ length }) => length > 0);
+  const addresses = document.swagger
+    ? [swaggerAddress(document, documentUrl)]
+    : (servers?.map(serverAddress) ?? ['/']);
+  return addresses.map((address) => resolveAddress(address, documentUrl)).find(Boolean);
+}

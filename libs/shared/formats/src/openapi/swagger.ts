@@ -1,0 +1,75 @@
+import { listOf, mapValues, objectOf, type JsonObject } from '#shared/contracts';
+import { followIfSound, stringOf } from './document.js';
+import { isMultipartType } from './media-types.js';
+
+const STYLES: Record<string, string> = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
+const FLOWS: Record<string, string> = { accessCode: 'authorizationCode', application: 'clientCredentials' };
+
+function parameterOf({
+  name,
+  in: place,
+  required,
+  description,
+  collectionFormat,
+  ...schema
+}: JsonObject): JsonObject {
+  return {
+    name,
+    in: place,
+    required,
+    schema: { ...schema, description },
+    style: STYLES[stringOf(collectionFormat)],
+    explode: collectionFormat === 'multi',
+  };
+}
+
+/** A Swagger 2 operation's parameters and body, as OpenAPI 3 writes them. */
+export function upgradedOperation(
+  document: JsonObject,
+  operation: JsonObject,
+  given: JsonObject[],
+): JsonObject {
+  const consumes = listOf(operation.consumes ?? document.consumes).map(stringOf);
+  const body = given.find((parameter) => parameter.in === 'body');
+  const fields = given.filter((parameter) => parameter.in === 'formData').map(parameterOf);
+  const contentOf = (types: string[], media: JsonObject): JsonObject =>
+    Object.fromEntries(types.map((type) => [type, media]));
+  const byName = (pick: (field: JsonObject) => unknown): JsonObject =>
+    Object.fromEntries(fields.map((field) => [stringOf(field.name), pick(field)]));
+  const required = fields.filter((field) => field.required).map(({ name }) => name);
+  const hasFile = fields
+    .flatMap(({ schema }) => [objectOf(schema), objectOf(objectOf(schema).items)])
+    .some(({ type, format }) => type === 'file' || format === 'binary');
+  const isMultipart =
+    hasFile || (consumes.some(isMultipartType) && !consumes.some((type) => type.includes('urlencoded')));
+  const produced = contentOf(listOf(operation.produces ?? document.produces).map(stringOf), {});
+  const form = fields.length > 0 && {
+    required: required.length > 0,
+    content: contentOf([isMultipart ? 'multipart/form-data' : 'application/x-www-form-urlencoded'], {
+      schema: { type: 'object', properties: byName(({ schema }) => schema), required },
+      encoding: byName(({ style, explode }) => ({ style, explode })),
+    }),
+  };
+  return {
+    ...operation,
+    parameters: given
+      .filter((parameter) => parameter !== body && parameter.in !== 'formData')
+      .map(parameterOf),
+    requestBody: body
+      ? {
+          ...body,
+          content: contentOf(consumes.length > 0 ? consumes : ['application/json'], { schema: body.schema }),
+        }
+      : form,
+    responses: mapValues({ 200: {}, ...objectOf(operation.responses) }, (reply) => ({
+      headers: followIfSound(document, reply).headers,
+      content: produced,
+    })),
+  };
+}
+
+export function upgradedScheme(definition: unknown): JsonObject {
+  const scheme = objectOf(definition);
+  if (scheme.type === 'basic') return { type: 'http', scheme: 'basic' };
+  return { ...scheme, flows: { [FLOWS[stringOf(scheme.flow)] ?? 'other']: scheme } };
+}

@@ -1,0 +1,105 @@
+import { isUtf8 } from 'node:buffer';
+import { findNodeAtLocation, parseTree, type ParseError } from 'jsonc-parser';
+import { isNode, parseDocument } from 'yaml';
+import { z } from 'zod';
+import { isJsonObject, issuesOf, messageOf, MIB, SKILL_NAME, type JsonObject } from '#shared/contracts';
+import { badFile, textOf, type File } from './files.js';
+
+type Path = (string | number)[];
+
+/** A parsed file that can say where each of its values was written. */
+export interface Document {
+  file: string;
+  value: unknown;
+  lineOf(path: Path): number | undefined;
+}
+
+export const nameSchema = z.string().regex(SKILL_NAME, 'must be 1 to 128 letters, digits, "_", "." or "-"');
+/** `version: 1.0` is a number to a parser. */
+export const versionSchema = z.union([z.string(), z.number()]).transform(String);
+
+const lineAt = (text: string, offset: number | undefined): number | undefined =>
+  offset === undefined ? undefined : text.slice(0, offset).split('\n').length;
+
+/** The text of a file that describes a skill. */
+export function readText({ path, content }: File): string {
+  if (content.length > MIB) throw badFile(path, `is over the limit of ${MIB} bytes.`);
+  if (!isUtf8(content)) throw badFile(path, 'is not UTF-8 text. Save it as UTF-8.');
+  return textOf(content).replace(/\r\n?/g, '\n');
+}
+
+export function readJson(file: File): Document {
+  const text = readText(file);
+  const errors: ParseError[] = [];
+  const tree = (): ReturnType<typeof parseTree> => {
+    try {
+      return parseTree(text, errors, { disallowComments: true });
+    } catch {
+      return undefined; // Nested too deeply to have a line worth naming.
+    }
+  };
+  const lineOf = (path: Path): number | undefined => {
+    const root = tree();
+    return lineAt(text, root && findNodeAtLocation(root, path)?.offset);
+  };
+  try {
+    return { file: file.path, value: JSON.parse(text), lineOf };
+  } catch (error) {
+    tree();
+    throw badFile(file.path, `is not JSON. ${messageOf(error)}`, lineAt(text, errors[0]?.offset));
+  }
+}
+
+const MAX_YAML_CHARS = MIB / 4;
+
+const parseYaml = (text: string): ReturnType<typeof parseDocument> =>
+  parseDocument(text, { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' });
+
+/** Text that is copied from a web page has no-break spaces, which YAML takes for letters. */
+const toPlainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ').replaceAll('\t', '  ');
+
+export function readYaml(file: string, text: string): Document {
+  if (text.length > MAX_YAML_CHARS)
+    throw badFile(file, `has more than ${MAX_YAML_CHARS} characters of YAML.`);
+  const asTyped = parseYaml(text.replace(/^[ \u00a0]*(?:- )?[\w-]+:[ \u00a0]?/gm, toPlainSpaces));
+  // YAML forbids tabs in indentation, and editors insert them.
+  const hasTabs = asTyped.errors.some(({ code }) => code === 'TAB_AS_INDENT');
+  const document = hasTabs ? parseYaml(text.replace(/^[ \t]+/gm, toPlainSpaces)) : asTyped;
+  const [error] = document.errors;
+  if (error) throw badFile(file, `is not YAML. ${error.message}.`, lineAt(text, error.pos[0]));
+  const lineOf = (path: Path): number | undefined => {
+    const node: unknown = document.getIn(path, true);
+    return lineAt(text, isNode(node) ? node.range?.[0] : undefined);
+  };
+  try {
+    // By way of JSON, which refuses an alias that contains itself.
+    return { file, value: JSON.parse(JSON.stringify(document.toJS() ?? {})), lineOf };
+  } catch (cause) {
+    throw badFile(file, `is not plain data. ${messageOf(cause)}`);
+  }
+}
+
+/** An object whose null members count as absent. Unknown members are dropped. */
+export function lenientObject<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const withoutNulls = (object: JsonObject): JsonObject =>
+    Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
+  return z.preprocess((value) => (isJsonObject(value) ? withoutNulls(value) : value), z.object(shape));
+}
+
+const MAX_CAUSES = 10;
+
+export function shapeOf<Shape>(document: Document, schema: z.ZodType<Shape>): Shape {
+  const parsed = schema.safeParse(document.value, {
+    error: ({ input }) => (input === undefined ? 'is required' : undefined),
+  });
+  if (parsed.success) return parsed.data;
+  const issues = issuesOf(parsed.error).slice(0, MAX_CAUSES);
+  const causes = issues.map(({ path, message }) => (path ? `${path}: ${message}` : message));
+  const path = (parsed.error.issues[0]?.path ?? []) as Path;
+  const line = document.lineOf(path) ?? document.lineOf(path.slice(0, -1));
+  const problem = badFile(document.file, `${causes.join('; ')}.`, line);
+  problem.extra.issues = issues;
+  throw problem;
+}

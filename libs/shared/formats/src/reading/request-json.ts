@@ -1,0 +1,34 @@
+import { parse } from 'secure-json-parse';
+import {
+  findInexactNumber,
+  INEXACT_NUMBER,
+  invalid,
+  markRoundedIntegers,
+  measureNesting,
+  messageOf,
+  Problem,
+} from '#shared/contracts';
+
+export interface JsonRules {
+  maxJsonDepth: number;
+  /** Numbers that cannot be exact are left for admission, which refuses only the call that holds one. */
+  carriesCalls?: boolean;
+}
+
+/** JSON that a client sent. */
+export function parseRequestJson(bytes: Uint8Array, { maxJsonDepth, carriesCalls }: JsonRules): unknown {
+  if (bytes.length === 0) return undefined;
+  const text = new TextDecoder().decode(bytes);
+  const { deepest, unclosed } = measureNesting(text);
+  if (deepest > maxJsonDepth && unclosed === 0)
+    throw new Problem('invalid_request', `The JSON is nested more than ${maxJsonDepth} levels deep.`);
+  let value: unknown;
+  try {
+    value = parse(markRoundedIntegers(text));
+  } catch (error) {
+    throw new Problem('bad_request', `The request body is not JSON: ${messageOf(error)}`);
+  }
+  const path = carriesCalls ? undefined : findInexactNumber(value)?.join('.');
+  if (path !== undefined) throw invalid('invalid_request', 'Bad body', [{ path, message: INEXACT_NUMBER }]);
+  return value;
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import {
+  jsonObjectSchema,
+  objectOf,
+  sequenceStepSchema,
+  type Bundle,
+  type Flow,
+  type JsonObject,
+  type SequenceBinding,
+  type SequenceStep,
+  type Skill,
+  type Tool,
+} from '#shared/contracts';
+import { nameSchema, readJson, shapeOf, versionSchema } from './reading/documents.js';
+import { badFile, findFile } from './reading/files.js';
+
+export const SEQUENCE_FILE = 'sequence.json';
+
+const sequenceSchema = z.object({
+  name: nameSchema,
+  version: versionSchema.default('1.0.0'),
+  description: z.string(),
+  inputSchema: jsonObjectSchema.default({ type: 'object', properties: {} }),
+  steps: z.array(sequenceStepSchema).min(1).max(50),
+});
+
+function sequenceTool(id: string, description: string, inputSchema: JsonObject, steps: SequenceStep[]): Tool {
+  const binding: SequenceBinding = { runtime: 'sequence', steps };
+  return { id, description, inputSchema, tier: 'CONTROLLED', lane: 'in-process', resumable: true, binding };
+}
+
+export function loadSequence(files: Bundle): Skill | undefined {
+  const file = findFile(files, SEQUENCE_FILE);
+  if (!file) return undefined;
+  const { name, version, description, inputSchema, steps } = shapeOf(readJson(file), sequenceSchema);
+  for (const [index, { args }] of steps.entries()) {
+    for (const [argument, source] of Object.entries(args)) {
+      const refuse = (cause: string): Error =>
+        badFile(file.path, `steps.${index}.args.${argument}: ${cause}`);
+      if ('step' in source && source.step >= index) throw refuse('must come from an earlier step.');
+      if ('param' in source && !(source.param in objectOf(inputSchema.properties)))
+        throw refuse(`inputSchema has no "${source.param}".`);
+    }
+  }
+  return {
+    name,
+    version,
+    format: 'sequence',
+    description,
+    tools: [sequenceTool(name, description, inputSchema, steps)],
+    secrets: [],
+    warnings: [],
+  };
+}
+
+/** A flow takes the arguments of all its steps, and hands each step those that it declares. */
+function flowTool({ name, tools }: Skill, { id, description, steps }: Flow): Tool {
+  const schemas = steps.map((step) => tools.find((tool) => tool.id === step.tool)?.inputSchema);
+  const properties = schemas.map((schema) => objectOf(schema?.properties));
+  const inputSchema = {
+    type: 'object',
+    properties: Object.assign({}, ...properties) as JsonObject,
+    required: [...new Set(schemas.flatMap((schema) => (schema?.required ?? []) as string[]))],
+  };
+  const calls = steps.map(({ tool }, index) => ({
+    tool: `${name}__${tool}`,
+    args: Object.fromEntries(Object.keys(properties[index] ?? {}).map((param) => [param, { param }])),
+  }));
+  const missing = steps.find((step) => !tools.some((tool) => tool.id === step.tool && !tool.unavailable));
+  const unavailable = missing && `Its step ${missing.tool} is not an available endpoint of the skill.`;
+  return {
+    ...sequenceTool(
+      id,
+      description || `Runs ${steps.map(({ tool }) => tool).join(', then ')}.`,
+      inputSchema,
+      calls,
+    ),
+    unavailable,
+  };
+}
+
+/** Offers each of a skill's flows as a tool. */
+export function withFlowTools(skill: Skill): Skill {
+  const flows = (skill.flows ?? []).filter(
+    ({ id, steps }) => steps.length > 0 && !skill.tools.some((tool) => tool.id === id),
+  );
+  return { ...skill, tools: [...skill.tools, ...flows.map((flow) => flowTool(skill, flow))] };
+}

@@ -1,0 +1,129 @@
+import type {
+  Artifact,
+  Call,
+  CallEvent,
+  CallFilter,
+  CallRequest,
+  JsonObject,
+  Page,
+  ToolListing,
+} from '#shared/contracts';
+import { withDefaults } from './defaults.js';
+import { isPassing, pause, SkillyardError, Transport, type ClientOptions } from './transport.js';
+
+const POLL_MS = 25_000;
+const OUTAGE_MS = 120_000;
+const RECONNECT_MS = 500;
+
+export interface CallOptions extends Omit<CallRequest, 'tool' | 'args'> {
+  /** Generated unless given. Give your own to get the same call back after your process restarts. */
+  idempotencyKey?: string;
+  signal?: AbortSignal;
+}
+
+const filePath = (path: string): string =>
+  `/v1/files/${path
+    .replace(/^\/(data\/)?/, '')
+    .split('/')
+    .map(encodeURIComponent)
+    .join('/')}`;
+
+/** The client. Routes without a method of their own are reached with `request`. */
+export class Skillyard extends Transport {
+  /** `url` and `key` default to SKILLYARD_URL and SKILLYARD_KEY, and then to the server of the local home. */
+  constructor(options: Partial<ClientOptions> = {}) {
+    super(withDefaults(options));
+  }
+
+  tools(query?: string): Promise<ToolListing[]> {
+    return this.all('/v1/tools', { q: query });
+  }
+
+  /** Calls a tool and waits until the call ends or is held for approval. A failed call is returned, not thrown. */
+  async call(tool: string, args: JsonObject = {}, options: CallOptions = {}): Promise<Call> {
+    const keyed = { ...options, idempotencyKey: options.idempotencyKey ?? crypto.randomUUID() };
+    const call = await this.submit(tool, args, { ...keyed, waitMs: POLL_MS });
+    return call.status === 'awaiting_approval' ? call : this.wait(call, keyed);
+  }
+
+  /** Starts a call and waits at most `waitMs` (default: not at all). */
+  submit(
+    tool: string,
+    args: JsonObject = {},
+    options: CallOptions & { waitMs?: number } = {},
+  ): Promise<Call> {
+    const { idempotencyKey = crypto.randomUUID(), signal, waitMs = 0, ...rest } = options;
+    return this.request('POST', '/v1/calls', {
+      body: { tool, args, waitMs, ...rest },
+      idempotencyKey,
+      signal,
+    });
+  }
+
+  /** Waits until a call ends, through any approval and through a restart of the gateway. */
+  async wait(
+    call: Call | string,
+    { signal, idempotencyKey }: Pick<CallOptions, 'signal' | 'idempotencyKey'> = {},
+  ): Promise<Call> {
+    if (typeof call !== 'string' && call.finishedAt !== null) return call;
+    const callId = typeof call === 'string' ? call : call.id;
+    const path = `/v1/calls/${encodeURIComponent(callId)}`;
+    let awaySince: number | undefined;
+    for (;;) {
+      try {
+        const latest = await this.request<Call>('GET', path, { query: { waitMs: POLL_MS }, signal });
+        if (latest.finishedAt !== null) return latest;
+        awaySince = undefined;
+      } catch (error) {
+        if (error instanceof SkillyardError) Object.assign(error, { callId, idempotencyKey });
+        awaySince ??= Date.now();
+        if (!isPassing(error) || Date.now() - awaySince >= (this.options.outageMs ?? OUTAGE_MS)) throw error;
+        await pause(RECONNECT_MS);
+      }
+    }
+  }
+
+  getCall(id: string): Promise<Call> {
+    return this.request('GET', `/v1/calls/${encodeURIComponent(id)}`);
+  }
+
+  calls(filter: Partial<CallFilter> = {}): Promise<Page<Call>> {
+    return this.request('GET', '/v1/calls', { query: filter });
+  }
+
+  /** A call's statuses and output as they happen. */
+  follow(id: string, signal?: AbortSignal): AsyncGenerator<CallEvent> {
+    return this.stream(`/v1/calls/${encodeURIComponent(id)}/events`, { signal });
+  }
+
+  cancel(id: string): Promise<Call> {
+    return this.request('POST', `/v1/calls/${encodeURIComponent(id)}/cancel`);
+  }
+
+  approve(id: string, reason?: string): Promise<Call> {
+    return this.request('POST', `/v1/calls/${encodeURIComponent(id)}/approve`, { body: { reason } });
+  }
+
+  reject(id: string, reason?: string): Promise<Call> {
+    return this.request('POST', `/v1/calls/${encodeURIComponent(id)}/reject`, { body: { reason } });
+  }
+
+  download(artifact: Artifact): Promise<Response> {
+    return this.fetch('GET', artifact.url);
+  }
+
+  async putFile(path: string, content: Blob | string, user?: string): Promise<void> {
+    await this.fetch('PUT', filePath(path), {
+      body: typeof content === 'string' ? new Blob([content]) : content,
+      query: { user },
+    });
+  }
+
+  getFile(path: string, user?: string): Promise<Response> {
+    return this.fetch('GET', filePath(path), { query: { user } });
+  }
+
+  async deleteFile(path: string, user?: string): Promise<void> {
+    await this.fetch('DELETE', filePath(path), { query: { user } });
+  }
+}

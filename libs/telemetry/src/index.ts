@@ -1,4 +1,0 @@
-export * from './lifecycle.js';
-export * from './log.js';
-export * from './tracing.js';
-export * from './metrics.js';
