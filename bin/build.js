@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { transformFile } from '@swc/core';
-import { outputOf, staleSources } from './sources.js';
+import { outputPath, staleSources } from './sources.js';
 
 if (staleSources('.').prisma) {
   // Generating never runs the schema engine; naming any executable keeps Prisma from downloading one.
@@ -19,8 +19,8 @@ if (staleSources('.').prisma) {
 await Promise.all(
   staleSources('.').typescript.map(async (source) => {
     const { code } = await transformFile(source, { sourceMaps: 'inline', inlineSourcesContent: false });
-    mkdirSync(dirname(outputOf(source)), { recursive: true });
-    writeFileSync(outputOf(source), code);
+    mkdirSync(dirname(outputPath(source)), { recursive: true });
+    writeFileSync(outputPath(source), code);
   }),
 );
 

@@ -5,7 +5,7 @@ import { constants } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { staleSources } from './sources.js';
-import { digestOf, toolchainPath } from './toolchain.js';
+import { digestFile, toolchainPath } from './toolchain.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -17,7 +17,7 @@ function prepare(program, args, env) {
 
 function installPackages(env) {
   const stamp = join(ROOT, 'node_modules/.skillyard-lock');
-  const lock = digestOf(join(ROOT, 'package-lock.json'));
+  const lock = digestFile(join(ROOT, 'package-lock.json'));
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lock) return;
   console.error('Installing packages...');
   // No dependency needs its install script, and Prisma's would download an engine.

@@ -13,7 +13,7 @@ function filesUnder(root, folder) {
 }
 
 /** @param {string} source */
-export function outputOf(source) {
+export function outputPath(source) {
   return join('dist', source.replace(/\.ts$/, '.js'));
 }
 
@@ -25,7 +25,7 @@ export function staleSources(root) {
   const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const typescript = COMPILED.flatMap((folder) => filesUnder(root, folder))
     .filter((file) => /(?<!\.spec|\.d)\.ts$/.test(file) && !file.startsWith(CONSOLE))
-    .filter((file) => changedAt(file) > changedAt(outputOf(file)));
+    .filter((file) => changedAt(file) > changedAt(outputPath(file)));
   const prisma = filesUnder(root, 'prisma/schema').some((file) => changedAt(file) > changedAt(PRISMA_CLIENT));
   const consoleBuiltAt = changedAt(CONSOLE_PAGE);
   const vite = CONSOLE_INPUTS.flatMap((folder) => filesUnder(root, folder)).some(

@@ -14,7 +14,7 @@ const MYPY = { program: 'mypy', label: 'mypy', major: 1 };
 const SANDBOX = { label: 'bubblewrap and Python with its libraries' };
 
 /** @param {string} file */
-export function digestOf(file) {
+export function digestFile(file) {
   return createHash('sha256').update(readFileSync(file)).digest('hex');
 }
 
@@ -78,7 +78,7 @@ function create(prefix, environmentFile, missing) {
  * @returns {string}
  */
 export function toolchainPath(environmentFile, needs) {
-  const prefix = join(CACHE, `toolchain-${digestOf(environmentFile).slice(0, 12)}`);
+  const prefix = join(CACHE, `toolchain-${digestFile(environmentFile).slice(0, 12)}`);
   if (!existsSync(join(prefix, '.complete'))) {
     const missing = requirements(needs).filter((requirement) => !isInstalled(requirement));
     if ((needs.stores || needs.development) && findInstaller() && lacksSandbox()) missing.push(SANDBOX);

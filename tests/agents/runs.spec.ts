@@ -9,12 +9,12 @@ import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 
 const stack = Stack.shared();
-const turnOf = (request: any) => request.messages.filter(({ role }: any) => role === 'assistant').length;
+const countTurns = (request: any) => request.messages.filter(({ role }: any) => role === 'assistant').length;
 /** Makes the moves in turn, then answers with the results it saw. */
 const playing =
   (...moves: Move[]) =>
   (request: any) =>
-    moves[turnOf(request)] ?? toolResults(request).join(' | ');
+    moves[countTurns(request)] ?? toolResults(request).join(' | ');
 
 test('with no model, runs and sub-agents are 503 and say how to set one', async () => {
   const admin = await stack.tenant();

@@ -30,7 +30,7 @@ const startSite = () =>
   });
 
 /** Its browser may reach the local site only, so anything else that Chromium asked for would be named in the output. */
-async function browserOf(stack: Stack) {
+async function setUpBrowser(stack: Stack) {
   const api = await stack.tenant();
   await api.ok('PUT', '/v1/policy', { rules: [{ tool: 'browser', hosts: ['127.0.0.1'] }] });
   return api;
@@ -75,7 +75,7 @@ describeDocker('in Docker, with two workers', () => {
   test(
     'every action works on one live page, and the login outlives its worker',
     async () => {
-      const api = await browserOf(stack);
+      const api = await setUpBrowser(stack);
       const url = await logIn(api);
       await act(api, 'click', { text: 'Load' });
       expect((await act(api, 'get_text', { selector: 'b' })).output).toContain('Fresh news');
@@ -141,7 +141,7 @@ describeBubblewrap('under bubblewrap', () => {
     () => {
       test('a login holds across calls', async () => {
         await stack.addWorker();
-        const api = await browserOf(stack);
+        const api = await setUpBrowser(stack);
         await logIn(api);
         await expectScreenshot(api, 'screenshot');
       });

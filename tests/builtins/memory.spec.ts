@@ -4,7 +4,7 @@ import { newDatabase, query, Stack, uniqueName } from '../support/stack.js';
 import { until } from '../support/until.js';
 
 const texts = ({ data }: any) => data.memories.map(({ text }: any) => text);
-const graphOf =
+const graphClient =
   (api: Api) =>
   (action: string, args: object, options = {}) =>
     api.call('knowledge_graph', { action, ...args }, options);
@@ -58,7 +58,7 @@ test('memory ranks by words and recency, forgives typos, forgets, and keeps user
 });
 
 test('knowledge_graph finds neighbours and bounded paths through cycles', async () => {
-  const graph = graphOf(await Stack.shared().tenant());
+  const graph = graphClient(await Stack.shared().tenant());
   for (const [source, relation, target] of [
     'Ann knows Bo',
     'Bo knows Cy',
@@ -120,7 +120,7 @@ describe('with 100,000 entries, in a database whose owner is no superuser', () =
     );
     for (const word of ['lighthouses', 'lihgthouse'])
       expect(texts(await api.call('memory_search', { query: word }))).toEqual(['The lighthouse keeper']);
-    const graph = graphOf(api);
+    const graph = graphClient(api);
     expect((await graph('path', { source: 'n99998', target: 'n3' })).data.relations).toHaveLength(5);
     expect(
       (await graph('neighbours', { name: 'n500', depth: 2, relation: 'next' })).data.relations,

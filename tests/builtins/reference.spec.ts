@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { settingsSchema, variableOf } from '#platform/config';
+import { settingsSchema, variableName } from '#platform/config';
 
 test('the generated pages match the code', () => {
   const folder = mkdtempSync(join(tmpdir(), 'skillyard-docs-'));
@@ -22,6 +22,6 @@ test('the generated pages match the code', () => {
 test('no setting is missing from the reference', () => {
   const page = readFileSync('docs/settings.md', 'utf8');
   expect(
-    Object.keys(settingsSchema.shape).filter((name) => !page.includes(`\`${variableOf(name)}\``)),
+    Object.keys(settingsSchema.shape).filter((name) => !page.includes(`\`${variableName(name)}\``)),
   ).toEqual([]);
 });

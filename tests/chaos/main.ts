@@ -23,7 +23,7 @@ function seeded(stream: string) {
 }
 
 /** Whatever its services started outside a sandbox has their home in its environment. */
-function processesOf({ env }: Stack) {
+function listProcesses({ env }: Stack) {
   const isOurs = (pid: string) => {
     try {
       return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`=${env.SKILLYARD_HOME}\0`);
@@ -145,7 +145,7 @@ const violations = {
   'processes that did not stop cleanly': services.filter(
     ({ child }) => child.signalCode !== 'SIGKILL' && child.exitCode !== 0,
   ).length,
-  'processes left': processesOf(stack).length,
+  'processes left': listProcesses(stack).length,
   'containers left': hasDocker ? (await containersLabelled(label)).length : 0,
 };
 const tally = (names: string[]) =>

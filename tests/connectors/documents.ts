@@ -24,7 +24,7 @@ export function documentWith(url: string, operations: Record<string, any>, rest:
 }
 
 /** The parts of a multipart request: text as it is, and a file as its name, type and bytes. */
-export async function partsOf({ bytes, headers }: Seen) {
+export async function parseParts({ bytes, headers }: Seen) {
   const init = { headers: { 'content-type': headers['content-type']! } };
   const parts = [];
   for (const [name, part] of await new Response(new Uint8Array(bytes), init).formData())

@@ -7,7 +7,7 @@ import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
-import { binary, documentWith, partsOf, takes, text } from './documents.js';
+import { binary, documentWith, parseParts, takes, text } from './documents.js';
 
 const BYTES = randomBytes(3000);
 const base64 = BYTES.toString('base64');
@@ -105,10 +105,10 @@ test.each([
 test.each(Object.keys(MARKS))(
   'a part marked by %s is a file, given as a reference or as text',
   async (id) => {
-    expect(await partsOf(await sent(`api__${id}`, { file: { base64, filename: 'é.png' } }))).toEqual([
+    expect(await parseParts(await sent(`api__${id}`, { file: { base64, filename: 'é.png' } }))).toEqual([
       ['file', 'é.png', 'image/png', BYTES],
     ]);
-    expect(await partsOf(await sent(`api__${id}`, { file: 'a\nb' }))).toEqual([
+    expect(await parseParts(await sent(`api__${id}`, { file: 'a\nb' }))).toEqual([
       ['file', 'file', OCTETS, Buffer.from('a\nb')],
     ]);
   },
@@ -117,25 +117,25 @@ test.each(Object.keys(MARKS))(
 test('a form holds several files beside its other fields', async () => {
   const files = [{ path: 'out/chart.png' }, { base64: '', filename: 'empty.txt' }];
   const request = await sent('api__album', { files, about: { a: 1 }, note: 'hi' });
-  expect(await partsOf(request)).toEqual([
+  expect(await parseParts(request)).toEqual([
     ['files', 'chart.png', 'image/png', BYTES],
     ['files', 'empty.txt', 'text/plain', Buffer.alloc(0)],
     ['about', '{"a":1}'],
     ['note', 'hi'],
   ]);
   expect(request.body).toContain('name="about"\r\nContent-Type: application/json');
-  expect(await partsOf(await sent('api__open', { body: { file: { base64 }, more: 1 } }))).toEqual([
+  expect(await parseParts(await sent('api__open', { body: { file: { base64 }, more: 1 } }))).toEqual([
     ['file', 'file', OCTETS, BYTES],
     ['more', '1'],
   ]);
-  expect(await partsOf(await sent('api__orNull', { file: null }))).toEqual([]);
+  expect(await parseParts(await sent('api__orNull', { file: null }))).toEqual([]);
 });
 
 test('where a file is one choice, giving a file picks it', async () => {
-  expect(await partsOf(await sent('api__fileOrUrl', { photo: 'id-7' }))).toEqual([['photo', 'id-7']]);
-  expect((await partsOf(await sent('api__fileOrUrl', { photo: { base64 } })))[0]).toContainEqual(BYTES);
+  expect(await parseParts(await sent('api__fileOrUrl', { photo: 'id-7' }))).toEqual([['photo', 'id-7']]);
+  expect((await parseParts(await sent('api__fileOrUrl', { photo: { base64 } })))[0]).toContainEqual(BYTES);
   expect((await sent('api__either', { name: 'a' })).body).toBe('{"name":"a"}');
-  expect(await partsOf(await sent('api__either', { name: 'a', avatar: { base64 } }))).toEqual([
+  expect(await parseParts(await sent('api__either', { name: 'a', avatar: { base64 } }))).toEqual([
     ['name', 'a'],
     ['avatar', 'avatar', OCTETS, BYTES],
   ]);

@@ -13,8 +13,8 @@ const PHONE = { viewport: { width: 375, height: 720 } };
 
 const press = (scope: Page | Locator, name: string) =>
   scope.getByRole('button', { name, exact: true }).click();
-const menuOf = (page: Page) => page.getByRole('navigation').getByRole('link');
-const go = (page: Page, name: string) => menuOf(page).filter({ hasText: name }).click();
+const menuLinks = (page: Page) => page.getByRole('navigation').getByRole('link');
+const go = (page: Page, name: string) => menuLinks(page).filter({ hasText: name }).click();
 const see = (scope: Page | Locator, words: string | RegExp) => scope.getByText(words).first().waitFor();
 
 function manifest(version: string, description = 'Reads notes.') {
@@ -45,7 +45,7 @@ describeInChromium('the console', () => {
     await page.getByLabel('Key', { exact: true }).fill(agent.key);
     await page.keyboard.press('Enter');
     await see(page, 'This key cannot use Keys');
-    expect(await menuOf(page).allTextContents()).toEqual(['Calls', 'Playground', 'Runs', 'Schedules']);
+    expect(await menuLinks(page).allTextContents()).toEqual(['Calls', 'Playground', 'Runs', 'Schedules']);
     expect(
       await page.evaluate('document.cookie + JSON.stringify([localStorage, sessionStorage])'),
     ).not.toMatch(/sky/);
@@ -202,7 +202,7 @@ describeInChromium('the console', () => {
 
     const page = await signedIn(admin);
     const showsIt = ['Calls', 'Approvals', 'Audit', 'Skills', 'Schedules', 'Keys'];
-    for (const label of await menuOf(page).locator('.mantine-NavLink-label').allTextContents()) {
+    for (const label of await menuLinks(page).locator('.mantine-NavLink-label').allTextContents()) {
       await go(page, label);
       await page.getByRole('heading', { level: 1, name: label }).waitFor();
       if (showsIt.includes(label)) await see(page, hostile);
@@ -223,7 +223,7 @@ describeInChromium('the console', () => {
 
   test('the operator makes a tenant, and sees workers, the registry and the queues', async () => {
     const page = await signedIn(stack.operator, 'tenants');
-    expect(await menuOf(page).allTextContents()).toEqual([
+    expect(await menuLinks(page).allTextContents()).toEqual([
       'Tenants',
       'Workers',
       'Registry',

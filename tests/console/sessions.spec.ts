@@ -7,8 +7,8 @@ const stack = Stack.shared();
 const browser = new Api(stack.url);
 const FROM_CONSOLE = { 'x-requested-with': 'console' };
 
-const cookieOf = ({ headers }: { headers: Headers }) => headers.get('set-cookie')!.split(';')[0]!;
-const signIn = async (api: Api) => cookieOf(await api.send('POST', '/v1/session'));
+const readCookie = ({ headers }: { headers: Headers }) => headers.get('set-cookie')!.split(';')[0]!;
+const signIn = async (api: Api) => readCookie(await api.send('POST', '/v1/session'));
 const statusWith = async (cookie: string, path = '/v1/me') =>
   (await browser.send('GET', path, undefined, { cookie })).status;
 const redeem = (url: string, headers: Record<string, string> = FROM_CONSOLE) =>
@@ -19,7 +19,7 @@ test('the cookie is hidden from scripts, is stored as a hash, and is Secure behi
   const reply = await admin.send('POST', '/v1/session');
   expect(reply.headers.get('set-cookie')).toMatch(/; HttpOnly; SameSite=Strict$/);
   expect(JSON.stringify(await stack.sql('SELECT * FROM sign_ins'))).not.toContain(
-    cookieOf(reply).split('=')[1],
+    readCookie(reply).split('=')[1],
   );
   const proxied = await admin.send('POST', '/v1/session', undefined, { origin: 'https://skills.example' });
   expect(proxied.headers.get('set-cookie')).toContain('; Secure');
@@ -70,7 +70,7 @@ test('skillyard console prints a link that holds no key and works once', async (
   expect((await redeem(url, {})).status).toBe(403);
   const replies = await Promise.all([redeem(url), redeem(url), redeem(url)]);
   expect(replies.map(({ status }) => status).sort()).toEqual([204, 401, 401]);
-  expect(await statusWith(cookieOf(replies.find(({ status }) => status === 204)!))).toBe(200);
+  expect(await statusWith(readCookie(replies.find(({ status }) => status === 204)!))).toBe(200);
 
   const late = await admin.ok('POST', '/v1/session/links');
   await stack.sql(`UPDATE sign_ins SET expires_at = now() - interval '1 s' WHERE tenant_id = $1`, [

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
-import { BODIES, furnish, MARK, snapshotOf } from './furnished-tenant.js';
+import { BODIES, seedTenant, MARK, takeSnapshot } from './seeded-tenant.js';
 
 interface Route {
   method: string;
@@ -25,9 +25,9 @@ beforeAll(async () => {
   );
 });
 
-const nameOf = ({ method, path }: Route) => `${method} ${path}`;
+const routeName = ({ method, path }: Route) => `${method} ${path}`;
 
-async function statusOf(
+async function fetchStatus(
   api: Api,
   { method, path }: Route,
   fill: (parameter: string) => string = () => UNKNOWN_ID,
@@ -46,7 +46,7 @@ test('every route declares its access, and only these are public', () => {
   expect(
     routes
       .filter(({ access }) => access === 'public')
-      .map(nameOf)
+      .map(routeName)
       .sort(),
   ).toEqual([
     'GET /healthz',
@@ -68,12 +68,12 @@ test('every route admits exactly the roles it declares, and none fails on an emp
   const wrong = [];
   for (const route of routes.filter(({ access }) => access !== 'public')) {
     for (const stranger of [nobody, new Api(stack.url, 'sky_unknown')]) {
-      if ((await statusOf(stranger, route)) !== 401) wrong.push(`${nameOf(route)} without a key`);
+      if ((await fetchStatus(stranger, route)) !== 401) wrong.push(`${routeName(route)} without a key`);
     }
     for (const [role, api] of Object.entries(roles)) {
-      const status = await statusOf(api, route);
+      const status = await fetchStatus(api, route);
       const isRight = route.access!.includes(role) ? ![401, 403, 500].includes(status) : status === 403;
-      if (!isRight) wrong.push(`${nameOf(route)} as ${role}: ${status}`);
+      if (!isRight) wrong.push(`${routeName(route)} as ${role}: ${status}`);
     }
   }
   expect(wrong).toEqual([]);
@@ -85,7 +85,7 @@ test('P5: a key fixed to one user reaches only the routes that keep to that user
   const fixed = await admin.withKey({ role: 'admin', user: 'ada' });
   const reached = [];
   for (const route of routes.filter(({ access }) => access!.includes('admin') && !access!.includes('agent')))
-    if ((await statusOf(fixed, route)) !== 403) reached.push(nameOf(route));
+    if ((await fetchStatus(fixed, route)) !== 403) reached.push(routeName(route));
   expect(reached.sort()).toEqual([
     'DELETE /api/skills/{name}/key',
     'DELETE /v1/oauth/connections/{name}',
@@ -142,8 +142,8 @@ test('keys are limited by tier, tools, user and expiry, and make no stronger key
 
 test("P5: no route shows or changes another tenant's things", async () => {
   const [owner, stranger] = [await stack.tenant(), await stack.tenant()];
-  const fixtures = await furnish(owner);
-  const before = await snapshotOf(stack, owner);
+  const fixtures = await seedTenant(owner);
+  const before = await takeSnapshot(stack, owner);
   const ids = [...new Set(Object.values(before).flatMap((rows) => rows.map(({ id }: any) => id)))].filter(
     (id) => typeof id === 'string',
   );
@@ -157,7 +157,7 @@ test("P5: no route shows or changes another tenant's things", async () => {
       const { status, bytes } = await stranger.send(
         route.method,
         path,
-        route.method === 'GET' ? undefined : (BODIES[nameOf(route)] ?? {}),
+        route.method === 'GET' ? undefined : (BODIES[routeName(route)] ?? {}),
       );
       const mustBeUnknown = isById || (route.path.includes('{') && route.method === 'GET');
       if (bytes.includes(MARK) || (mustBeUnknown && status !== 404))
@@ -172,6 +172,6 @@ test("P5: no route shows or changes another tenant's things", async () => {
     if ((await stranger.call(tool, args)).output.includes(MARK)) wrong.push(tool);
   }
   expect(wrong).toEqual([]);
-  expect(await snapshotOf(stack, owner)).toEqual(before);
+  expect(await takeSnapshot(stack, owner)).toEqual(before);
   expect(await owner.get(`/v1/files/${fixtures.path}`)).toBe(MARK);
 }, 120_000);

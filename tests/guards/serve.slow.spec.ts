@@ -13,7 +13,7 @@ import { startUpstream } from '../support/upstream.js';
 const folder = mkdtempSync(join(tmpdir(), 'skillyard-serve-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-const envOf = (home: string) => ({
+const homeEnv = (home: string) => ({
   SKILLYARD_HOME: join(folder, home),
   SKILLYARD_PORT: '0',
   SKILLYARD_SANDBOX: 'bubblewrap',
@@ -22,14 +22,14 @@ const envOf = (home: string) => ({
 
 async function serve(home: string) {
   const child = spawn(process.execPath, [CLI, 'serve'], {
-    env: { ...process.env, ...envOf(home) },
+    env: { ...process.env, ...homeEnv(home) },
     cwd: folder,
   });
   let printed = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (printed += text));
   await until(() => /is running at|Error/.test(printed));
   expect(printed).toContain('is running at');
-  return { child, cli: (...args: string[]) => runCli(args, envOf(home)) };
+  return { child, cli: (...args: string[]) => runCli(args, homeEnv(home)) };
 }
 
 test('serve keeps its stores private and running, stops cleanly, and a copy of its home is a whole backup', async () => {
@@ -124,7 +124,7 @@ test('a dump restored into a new server keeps its calls, events, secrets and aud
 test("the CLI sends a home's keys only to that home's address", async () => {
   new Home(join(folder, 'keyed')).generateKeys();
   const server = await startUpstream(() => ({ items: [], nextCursor: null }));
-  const env = { ...envOf('keyed'), SKILLYARD_URL: server.url };
+  const env = { ...homeEnv('keyed'), SKILLYARD_URL: server.url };
   for (const noun of ['key', 'tenant'])
     expect((await runCli([noun, 'list'], env)).stderr).toContain(`No key was found for ${server.url}`);
   expect(server.requests).toEqual([]);
@@ -134,7 +134,7 @@ test("the CLI sends a home's keys only to that home's address", async () => {
 
 test('doctor names each fault and its fix, and prints no setting', async () => {
   const doctor = (env: Record<string, string>) =>
-    runCli(['doctor'], { ...envOf('unused'), SKILLYARD_URL: Stack.shared().url, ...env });
+    runCli(['doctor'], { ...homeEnv('unused'), SKILLYARD_URL: Stack.shared().url, ...env });
   const short = await doctor({ SKILLYARD_MASTER_KEY: 'too-short' });
   expect(short).toMatchObject({
     code: 1,

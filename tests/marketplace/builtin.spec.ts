@@ -7,7 +7,7 @@ import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack, uniqueName } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
-import { archiveOf, httpSkill, install, newSigner, preview, spend, upload, type Files } from './publisher.js';
+import { packFiles, httpSkill, install, newSigner, preview, spend, upload, type Files } from './publisher.js';
 
 const stack = Stack.shared();
 const { operator } = stack;
@@ -18,7 +18,7 @@ async function newPublisher(given?: Api) {
   const signer = newSigner();
   await admin.ok('POST', '/api/v1/auth/github/register_pubkey', { pubkey_hex: signer.key.toUpperCase() });
   const submit = async (name: string, files: Files, version = '1.0.0') => {
-    const archive = await archiveOf(files);
+    const archive = await packFiles(files);
     return upload(admin, archive, signer.sign(archive), { name, skill_id: name, version });
   };
   const release = async (name: string, files: Files, version?: string) =>
@@ -77,7 +77,7 @@ test('publishing refuses a missing key, a wrong signature, a wrong name and a br
   const { admin, signer, submit } = await newPublisher();
   const name = uniqueName();
   const files = httpSkill(name, 'http://127.0.0.1:1/');
-  const [archive, manifest] = [await archiveOf(files), { name, version: '1' }];
+  const [archive, manifest] = [await packFiles(files), { name, version: '1' }];
   expect((await upload(await stack.tenant(), archive, signer.sign(archive), manifest)).status).toBe(412);
   for (const [reply, code] of [
     [await upload(admin, archive, newSigner().sign(archive), manifest), 'bad_signature'],
@@ -149,11 +149,11 @@ test('an update that drops an approval needs a token too, and is not stored with
     def definition(self): return SkillDefinition(name="${name}", requires_confirmation=${asks ? 'True' : 'False'})
     async def execute(self): pass`,
   });
-  for (const filesOf of [inManifest, inCode]) {
+  for (const buildFiles of [inManifest, inCode]) {
     const name = uniqueName();
-    await release(name, filesOf(name, true));
+    await release(name, buildFiles(name, true));
     await install(admin, name);
-    await release(name, filesOf(name, false), '2.0.0');
+    await release(name, buildFiles(name, false), '2.0.0');
     expect(await admin.send('POST', `/api/marketplace/update/${name}`)).toMatchObject({
       status: 403,
       body: { changes: { added: [`unasked:${name}`] } },
@@ -211,12 +211,12 @@ test('the sandbox holds a skill to the hosts that were shown, and to policy, als
   // The same files, installed by hand first, must not lend their freedom to the marketplace's version.
   await admin.install(fetcher(offline, 'No address.'));
   await Promise.all([install(admin, online), install(admin, offline)]);
-  const statusOf = async (tool: string, { url }: { url: string }) =>
+  const callStatus = async (tool: string, { url }: { url: string }) =>
     (await admin.call(tool, { url })).data.status;
   expect([
-    await statusOf(online, shown),
-    await statusOf(online, unshown),
-    await statusOf(offline, shown),
+    await callStatus(online, shown),
+    await callStatus(online, unshown),
+    await callStatus(offline, shown),
   ]).toEqual([200, 403, 403]);
 
   const patch = {
@@ -227,9 +227,9 @@ test('the sandbox holds a skill to the hosts that were shown, and to policy, als
     new_text: 'None',
   };
   expect((await admin.call('self_improve', patch)).status).toBe('succeeded');
-  expect(await statusOf(offline, shown)).toBe(403);
+  expect(await callStatus(offline, shown)).toBe(403);
   await admin.ok('PUT', '/v1/policy', { rules: [{ tool: online, hosts: [unshown.host] }] });
-  expect([await statusOf(online, shown), await statusOf(online, unshown)]).toEqual([403, 403]);
+  expect([await callStatus(online, shown), await callStatus(online, unshown)]).toEqual([403, 403]);
   expect([shown.requests.length, unshown.requests.length]).toEqual([1, 0]);
 }, 120_000);
 

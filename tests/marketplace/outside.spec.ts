@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
-import { archiveOf, httpSkill, install, newSigner, preview, spend } from './publisher.js';
+import { packFiles, httpSkill, install, newSigner, preview, spend } from './publisher.js';
 
 const signer = newSigner();
 const listings = new Map<string, any>();
@@ -11,7 +11,7 @@ let stack: Stack;
 let storage: Upstream;
 
 async function list(name: string, overrides: object = {}) {
-  const archive = await archiveOf(
+  const archive = await packFiles(
     httpSkill(name, 'http://127.0.0.1:1/', { permissions: ['network', 'teleport'] }),
   );
   archives.set(name, archive);
@@ -64,7 +64,7 @@ test('a tampered bundle gets no token, and one swapped after its preview is not 
   const admin = await stack.tenant();
   await list('swapped');
   const { install_token: token } = (await preview(admin, 'swapped')).body;
-  const tampered = await archiveOf(httpSkill('swapped', 'http://127.0.0.1:2/'));
+  const tampered = await packFiles(httpSkill('swapped', 'http://127.0.0.1:2/'));
   archives.set('swapped', tampered);
   expect((await spend(admin, 'swapped', token)).status).toBe(403);
   for (const listed of [

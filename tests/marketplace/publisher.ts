@@ -4,7 +4,7 @@ import type { Api } from '../support/api.js';
 
 export type Files = Record<string, string | object>;
 
-export const archiveOf = (files: Files) =>
+export const packFiles = (files: Files) =>
   pack(
     new Map(
       Object.entries(files).map(([path, file]) => [

@@ -54,7 +54,7 @@ beforeAll(async () => {
 });
 afterAll(() => upstream.close());
 
-const idOf = (result: any) => result._meta['skillyard/call'].id;
+const callId = (result: any) => result._meta['skillyard/call'].id;
 
 describe.each([
   [
@@ -118,7 +118,7 @@ describe.each([
       arguments: { message: 'x' },
       _meta: { 'skillyard/user': 'bo', 'skillyard/session': 's1' },
     });
-    expect(await admin.get(`/v1/calls/${idOf(result)}`)).toMatchObject({ user: 'ana', session: 's1' });
+    expect(await admin.get(`/v1/calls/${callId(result)}`)).toMatchObject({ user: 'ana', session: 's1' });
   });
 
   test('sees progress, and cancels all the way to the upstream server', async () => {
@@ -138,8 +138,8 @@ describe.each([
       isError: true,
       content: [{ text: expect.stringMatching(/approve it at http.*get_call_result/) }],
     });
-    await admin.ok('POST', `/v1/calls/${idOf(held)}/approve`, {});
-    expect(await call(client, { name: 'get_call_result', arguments: { id: idOf(held) } })).toMatchObject({
+    await admin.ok('POST', `/v1/calls/${callId(held)}/approve`, {});
+    expect(await call(client, { name: 'get_call_result', arguments: { id: callId(held) } })).toMatchObject({
       ...said('done'),
       isError: false,
     });

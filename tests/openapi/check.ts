@@ -6,10 +6,10 @@ import { promisify } from 'node:util';
 import swagger2openapi from 'swagger2openapi';
 import { parse } from 'yaml';
 import { checkArguments } from '#execution/catalog';
-import { messageOf, type HttpBinding, type Tool } from '#shared/contracts';
-import { loadSkill, textOf } from '#shared/formats';
+import { errorMessage, type HttpBinding, type Tool } from '#shared/contracts';
+import { loadSkill, decodeText } from '#shared/formats';
 import { encodeRequest } from '#execution/runtimes';
-import { requestOf } from '../../libs/execution/runtimes/src/http/http-request.js';
+import { buildRequest } from '../../libs/execution/runtimes/src/http/http-request.js';
 import { pythonWithPackages } from './python.js';
 import { sampleArguments } from './sample.js';
 
@@ -23,7 +23,7 @@ async function sampleRequest({ id, inputSchema, binding }: Tool, withOptional: b
     { name: id, inputSchema },
     await sampleArguments(inputSchema, withOptional),
   );
-  const request = requestOf(binding as HttpBinding, args);
+  const request = buildRequest(binding as HttpBinding, args);
   const { headers, body, upload } = await encodeRequest(request, async ({ field, bytes }: any) => ({
     name: field,
     contentType: 'application/octet-stream',
@@ -53,7 +53,7 @@ async function validate(document: any, requests: object[]): Promise<string[][]> 
 
 /** Builds a call for every operation of a document, and has an independent validator judge each request. */
 export async function checkDocument(content: Uint8Array, { withOptional = false } = {}) {
-  const text = textOf(content);
+  const text = decodeText(content);
   const isJson = /^\s*\{/.test(text);
   const { tools } = loadSkill(
     new Map([
@@ -68,7 +68,7 @@ export async function checkDocument(content: Uint8Array, { withOptional = false 
       if (tool.unavailable) throw new Error(tool.unavailable);
       requests.set(tool.id, await sampleRequest(tool, withOptional));
     } catch (error) {
-      faults[tool.id] = `No request was made. ${messageOf(error)}`;
+      faults[tool.id] = `No request was made. ${errorMessage(error)}`;
     }
   }
   const verdicts = await validate(isJson ? JSON.parse(text) : parse(text, { merge: true }), [

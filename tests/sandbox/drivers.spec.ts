@@ -289,12 +289,15 @@ print(json.dumps({
     test('no path or link leads out of the workspace, and special files are refused', async () => {
       const made = await shell(admin, 'ln -s /usr/bin system; ln -s /usr/bin/env out/link; mkfifo pipe');
       expect(made).toMatchObject({ status: 'succeeded', artifacts: [] });
-      const codeOf = async (path: string) => (await admin.call('read_file', { path })).error.code;
+      const readErrorCode = async (path: string) => (await admin.call('read_file', { path })).error.code;
       for (const path of ['system/env', '../usr/bin/env', '/usr/bin/env'])
-        expect(await codeOf(path)).toBe('forbidden');
-      expect([await codeOf('pipe'), await codeOf('out'), await codeOf('a\0b'), await codeOf('none')]).toEqual(
-        ['conflict', 'conflict', 'invalid_request', 'not_found'],
-      );
+        expect(await readErrorCode(path)).toBe('forbidden');
+      expect([
+        await readErrorCode('pipe'),
+        await readErrorCode('out'),
+        await readErrorCode('a\0b'),
+        await readErrorCode('none'),
+      ]).toEqual(['conflict', 'conflict', 'invalid_request', 'not_found']);
       expect((await admin.send('PUT', '/v1/files/system/new', 'x')).status).toBe(403);
     });
   });

@@ -15,7 +15,7 @@ import type { Secret } from '#security/vault';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choice.js';
 import { GuestProgram } from '../../libs/execution/sandbox/src/guest.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
-import { Authority } from '../../libs/execution/sandbox/src/web/authority.js';
+import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';
 import { Stack } from '../support/stack.js';
 import { DRIVERS } from './drivers.js';
 
@@ -76,7 +76,7 @@ const echo: RequestListener = async (request, response) => {
 };
 
 beforeAll(async () => {
-  const publicAuthority = new Authority();
+  const publicAuthority = new CertificateAuthority();
   setDefaultCACertificates([await publicAuthority.pem()]);
   servers.push(
     createServer(echo),
@@ -99,7 +99,7 @@ beforeEach(() => void (seen = []));
 for (const [name, describe] of DRIVERS) {
   describe(name, () => {
     const config = loadConfig({ ...Stack.shared().env, SKILLYARD_SANDBOX: name });
-    const authority = new Authority();
+    const authority = new CertificateAuthority();
     const proxy = new Web(config, new Gate(config, new Loopback()), authority);
     let sandbox: Sandbox;
 

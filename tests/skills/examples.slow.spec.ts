@@ -39,12 +39,12 @@ async function create(format: any, name: string) {
 }
 
 // Most tests go straight to the routes, since starting the CLI is slow.
-const archiveOf = async (folder: string) => pack(await readSkillAt(folder, loadConfig({})));
-const add = async (folder: string) => admin.ok('POST', '/v1/skills', await archiveOf(folder));
+const packFolder = async (folder: string) => pack(await readSkillAt(folder, loadConfig({})));
+const add = async (folder: string) => admin.ok('POST', '/v1/skills', await packFolder(folder));
 
 async function addAndTest(folder: string) {
   const [report] = await Promise.all([
-    admin.ok('POST', '/v1/skills/test', await archiveOf(folder)),
+    admin.ok('POST', '/v1/skills/test', await packFolder(folder)),
     add(folder),
   ]);
   expect(report).toMatchObject({ passed: true, output: expect.stringMatching(/1 passed|pass 1/) });

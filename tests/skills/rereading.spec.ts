@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { bundleDigest, rereadSkill } from '#shared/formats';
-import { partsOf } from '../connectors/documents.js';
+import { parseParts } from '../connectors/documents.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
@@ -40,7 +40,7 @@ test('an installed API gets the fixes under its released names, digest and secre
     expect(await admin.call(`la_ni_a__${id}`, args)).toMatchObject({ error: null, skillDigest: digest });
     return api.requests.at(-1)!;
   };
-  expect(await partsOf(await sent('cr_er', { file: { base64: '/wA=' } }))).toEqual([
+  expect(await parseParts(await sent('cr_er', { file: { base64: '/wA=' } }))).toEqual([
     ['file', 'file', 'image/png', Buffer.from([255, 0])],
   ]);
   expect(await sent('search', { q: 'a' })).toMatchObject({

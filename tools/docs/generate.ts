@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { BUILTINS } from '#features/builtins';
-import { loadConfig, SETTING_GROUPS, shippedPath, variableOf } from '#platform/config';
+import { loadConfig, SETTING_GROUPS, shippedPath, variableName } from '#platform/config';
 import { MIB } from '#shared/contracts';
 
 interface Schema {
@@ -32,21 +32,28 @@ function table(head: string[], rows: string[][]): string {
   return [head, head.map(() => '---'), ...rows].map(line).join('\n');
 }
 
-function typeOf({ type = 'any', enum: values, anyOf, items, minimum, maximum = Infinity }: Schema): string {
+function describeType({
+  type = 'any',
+  enum: values,
+  anyOf,
+  items,
+  minimum,
+  maximum = Infinity,
+}: Schema): string {
   if (values) return values.map(code).join(', ');
-  if (anyOf) return anyOf.map(typeOf).join(' or ');
-  if (items) return `list of ${typeOf(items)}`;
+  if (anyOf) return anyOf.map(describeType).join(' or ');
+  if (items) return `list of ${describeType(items)}`;
   const range =
     minimum !== undefined && maximum < Number.MAX_SAFE_INTEGER ? `, ${minimum} to ${maximum}` : '';
   return [type].flat().join(' or ') + range;
 }
 
-function argumentsOf({ properties = {}, required = [] }: Schema): string {
+function describeArguments({ properties = {}, required = [] }: Schema): string {
   const rows = Object.entries(properties).map(([name, schema]) => {
     const fallback = schema.default === undefined || schema.default === '' ? '' : code(schema.default);
     return [
       code(name),
-      typeOf(schema),
+      describeType(schema),
       required.includes(name) ? 'required' : fallback,
       schema.description ?? '',
     ];
@@ -79,12 +86,12 @@ function builtinsPage(): string[] {
     ...tools.flatMap(({ id, description, inputSchema }) => [
       `## ${id}`,
       description,
-      argumentsOf(inputSchema),
+      describeArguments(inputSchema),
     ]),
   ];
 }
 
-function defaultOf(name: string, schema: z.ZodType): string {
+function describeDefault(name: string, schema: z.ZodType): string {
   const value = schema.parse(undefined);
   if (typeof value === 'number' && name.endsWith('Bytes') && value % MIB === 0)
     return `${code(value)} (${value / MIB} MiB)`;
@@ -95,7 +102,7 @@ function defaultOf(name: string, schema: z.ZodType): string {
 function settingRow([name, schema]: [string, z.ZodType]): string[] {
   const { enum: values } = z.toJSONSchema(schema, { io: 'input' });
   const choices = values ? ` One of ${values.map(code).join(', ')}.` : '';
-  return [code(variableOf(name)), defaultOf(name, schema), (schema.description ?? '') + choices];
+  return [code(variableName(name)), describeDefault(name, schema), (schema.description ?? '') + choices];
 }
 
 function settingsPage(): string[] {

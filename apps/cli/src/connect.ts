@@ -1,5 +1,5 @@
 import { Skillyard } from '#shared/sdk';
-import { loadConfig, localUrlOf } from '#platform/config';
+import { loadConfig, localUrl } from '#platform/config';
 import { Home } from './local/index.js';
 
 function clientWith(key: string | undefined, variable: string): Skillyard {
@@ -15,8 +15,9 @@ export function localHome(): Home {
   return new Home(loadConfig().home);
 }
 
-const ownUrl = (): string => localHome().running()?.url ?? localUrlOf(loadConfig());
-const originOf = (url: string): string => new URL(url).origin.replace(/\/\/localhost(?=:|$)/, '//127.0.0.1');
+const ownUrl = (): string => localHome().running()?.url ?? localUrl(loadConfig());
+const canonicalOrigin = (url: string): string =>
+  new URL(url).origin.replace(/\/\/localhost(?=:|$)/, '//127.0.0.1');
 
 export function gatewayUrl(): string {
   return loadConfig().url ?? ownUrl();
@@ -25,7 +26,7 @@ export function gatewayUrl(): string {
 /** This install's own keys are sent to no other server. */
 function isOwnGateway(): boolean {
   const { publicUrl } = loadConfig();
-  return [ownUrl(), publicUrl].some((own) => own && originOf(own) === originOf(gatewayUrl()));
+  return [ownUrl(), publicUrl].some((own) => own && canonicalOrigin(own) === canonicalOrigin(gatewayUrl()));
 }
 
 export function ownAdminKey(): string | undefined {

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline/promises';
 import { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { findInexactNumber, INEXACT_NUMBER, markRoundedIntegers, messageOf } from '#shared/contracts';
+import { findInexactNumber, INEXACT_NUMBER, markRoundedIntegers, errorMessage } from '#shared/contracts';
 
 /** A file, or stdin for "-". */
 export function openInput(path: string): Readable {
@@ -60,6 +60,6 @@ export async function readJson(path: string): Promise<unknown> {
   try {
     return parseExactJson(source);
   } catch (error) {
-    throw new Error(`${path} is not JSON: ${messageOf(error)}`, { cause: error });
+    throw new Error(`${path} is not JSON: ${errorMessage(error)}`, { cause: error });
   }
 }

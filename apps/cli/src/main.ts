@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { VERSION } from '#platform/config';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
@@ -63,5 +63,8 @@ try {
   await program.parseAsync();
 } catch (error) {
   const { code, callId } = error as { code?: string; callId?: string };
-  showError(messageOf(error) + (callId ? ` The call ${callId} was accepted, and may still run.` : ''), code);
+  showError(
+    errorMessage(error) + (callId ? ` The call ${callId} was accepted, and may still run.` : ''),
+    code,
+  );
 }

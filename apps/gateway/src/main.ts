@@ -2,7 +2,7 @@ import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import { localUrlOf } from '#platform/config';
+import { localUrl } from '#platform/config';
 import { Tenants } from '#security/identity';
 import { runService } from '#platform/service';
 import { serveConsole } from './console/serve-console.js';
@@ -39,5 +39,5 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
   await app.listen({ port: config.port, host: config.host, backlog: 4096 });
   // With port 0 the real one is known only now, and links need it.
   Object.assign(config, { port: (app.getHttpServer().address() as AddressInfo).port });
-  return { app, ready: { url: localUrlOf(config) } };
+  return { app, ready: { url: localUrl(config) } };
 });

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { WorkbenchModule } from '#features/authoring';
+import { InspectionModule } from '#features/authoring';
 import { BuiltinsModule } from '#features/builtins';
 import { ExecutionModule } from '#execution/calls';
 import { LearningModule } from '#features/authoring';
@@ -19,7 +19,7 @@ import { WebhookDeliveryModule } from '#features/webhooks';
     RuntimesModule,
     SchedulerModule,
     WebhookDeliveryModule,
-    WorkbenchModule,
+    InspectionModule,
   ],
 })
 export class WorkerModule {}

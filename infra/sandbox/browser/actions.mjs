@@ -7,7 +7,7 @@ const MAX_LINKS = 200;
 const target = (page, { selector, text }) =>
   (selector ? page.locator(selector) : page.getByText(text)).filter({ visible: true }).first();
 
-const textOf = async (page, selector) =>
+const readText = async (page, selector) =>
   (await page.locator(selector || 'body').allInnerTexts()).join('\n').slice(0, MAX_TEXT_CHARS);
 
 /** A script may be an expression, or the body of a function. */
@@ -27,7 +27,7 @@ async function screenshot(page, { selector, fullPage, file: path }) {
 
 /** @type {Record<string, (page: import('playwright-core').Page, request: object) => Promise<object | void>>} */
 export const ACTIONS = {
-  navigate: async (page) => ({ text: await textOf(page) }),
+  navigate: async (page) => ({ text: await readText(page) }),
   screenshot,
   capture: screenshot,
   click: (page, request) => target(page, request).click(),
@@ -41,7 +41,7 @@ export const ACTIONS = {
 
   async get_text(page, { selector }) {
     if (selector) await page.locator(selector).first().waitFor({ state: 'attached' });
-    return { text: await textOf(page, selector) };
+    return { text: await readText(page, selector) };
   },
 
   async get_links(page, { selector }) {

@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import type { Command } from 'commander';
 import type { Skillyard } from '#shared/sdk';
-import { messageOf, type Call, type JsonObject } from '#shared/contracts';
+import { errorMessage, type Call, type JsonObject } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { parseExactJson, readText, save } from '../io.js';
 import { note, show } from '../output.js';
@@ -21,7 +21,7 @@ interface Options {
   wait: boolean;
 }
 
-async function argumentsOf(pairs: string[]): Promise<JsonObject> {
+async function parseArguments(pairs: string[]): Promise<JsonObject> {
   const args = new Map<string, unknown>();
   for (const pair of pairs) {
     const [, name, operator, value = ''] = /^([^=@]+?)(:=|=|@)(.*)$/s.exec(pair) ?? [];
@@ -32,7 +32,7 @@ async function argumentsOf(pairs: string[]): Promise<JsonObject> {
         operator === '=' ? value : operator === '@' ? await readText(value) : parseExactJson(value),
       );
     } catch (error) {
-      throw new Error(`${name}: ${messageOf(error)}`, { cause: error });
+      throw new Error(`${name}: ${errorMessage(error)}`, { cause: error });
     }
   }
   return Object.fromEntries(args);
@@ -102,7 +102,7 @@ export function callCommand(program: Command): void {
     .action(async (tool: string, pairs: string[], { wait, save: folder, timeout, ...options }: Options) => {
       const client = connect();
       const timeoutMs = timeout === undefined ? undefined : Math.round(Number(timeout) * 1000);
-      const args = await argumentsOf(pairs);
+      const args = await parseArguments(pairs);
       const request = { idempotencyKey: randomUUID(), ...options, timeoutMs };
       // Not waited for, so that Ctrl-C has an id to cancel. Asked again, a held call comes back once rehearsed.
       const accepted = await client.submit(tool, args, request);

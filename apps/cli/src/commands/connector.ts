@@ -21,7 +21,7 @@ interface AddOptions {
   bearer?: boolean;
 }
 
-const pathOf = (name: string): string => `/v1/connectors/${encodeURIComponent(name)}`;
+const connectorPath = (name: string): string => `/v1/connectors/${encodeURIComponent(name)}`;
 
 /** `url` is where a fetched document was found, without the query, which may hold a token. */
 async function readDocument(source: string): Promise<{ content: Uint8Array; url?: string }> {
@@ -47,7 +47,7 @@ function showInstalled(skill: InstalledSkill): void {
 
 async function add(name: string, { openapi, mcp, bearer, ...rest }: AddOptions): Promise<void> {
   if (Boolean(openapi) === Boolean(mcp)) throw new Error('Give either --openapi or --mcp.');
-  const { pack, textOf } = await import('#shared/formats');
+  const { pack, decodeText } = await import('#shared/formats');
   const document = openapi ? await readDocument(openapi) : undefined;
   const settings: JsonObject = {
     name,
@@ -58,7 +58,10 @@ async function add(name: string, { openapi, mcp, bearer, ...rest }: AddOptions):
   };
   const files = new Map<string, Uint8Array>([[CONNECTOR_FILE, Buffer.from(JSON.stringify(settings))]]);
   if (document)
-    files.set(/^\s*\{/.test(textOf(document.content)) ? 'openapi.json' : 'openapi.yaml', document.content);
+    files.set(
+      /^\s*\{/.test(decodeText(document.content)) ? 'openapi.json' : 'openapi.yaml',
+      document.content,
+    );
   const reply = await connect().request<InstalledSkill | Installation>('POST', '/v1/skills', {
     body: new Blob([await pack(files)]),
   });
@@ -113,13 +116,13 @@ export function connectorCommand(program: Command): void {
     .command('check <name>')
     .description("show how an MCP server's tools differ from the pinned ones")
     .action(async (name: string) => {
-      const changes = await connect().request<UpstreamChanges>('POST', `${pathOf(name)}/check`);
+      const changes = await connect().request<UpstreamChanges>('POST', `${connectorPath(name)}/check`);
       show(changes, changesText(name, changes));
     });
   connector
     .command('accept <name> <digest>')
     .description('pin the tools that a check showed')
     .action(async (name: string, digest: string) => {
-      showInstalled(await connect().request('POST', `${pathOf(name)}/accept`, { body: { digest } }));
+      showInstalled(await connect().request('POST', `${connectorPath(name)}/accept`, { body: { digest } }));
     });
 }

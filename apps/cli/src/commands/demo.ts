@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
-import { messageOf, type CreatedTenant, type Tenant } from '#shared/contracts';
+import { errorMessage, type CreatedTenant, type Tenant } from '#shared/contracts';
 import { connectAsOperator, gatewayUrl } from '../connect.js';
-import { startStandIn } from '../demo/stand-in.js';
+import { startScriptedModel } from '../demo/scripted-model.js';
 import { STEPS } from '../demo/steps.js';
 import { openConsole } from '../open-console.js';
 import { note } from '../output.js';
@@ -25,21 +25,21 @@ export function demoCommand(program: Command): void {
       const { id, slug, adminKey } = await newTenant(operator);
       const admin = new Skillyard({ url: gatewayUrl(), key: adminKey });
       note(`Made the tenant ${slug}. Its admin key is ${adminKey}`);
-      const standIn = await startStandIn();
+      const model = await startScriptedModel();
       const openHosts = (privateHosts: Tenant['privateHosts']): Promise<Tenant> =>
         operator.request('PATCH', `/v1/tenants/${id}`, { body: { privateHosts } });
       try {
-        await openHosts([{ host: standIn.host, tools: ['model', 'webhooks'] }]);
+        await openHosts([{ host: model.host, tools: ['model', 'webhooks'] }]);
         for (const [title, step] of STEPS) {
           note(`${title}...`);
           // Some steps need a sandbox, and the rest are worth seeing without one.
-          await step(admin, `http://${standIn.host}`).catch((error: unknown) =>
-            note(`  Skipped: ${messageOf(error)}`),
+          await step(admin, `http://${model.host}`).catch((error: unknown) =>
+            note(`  Skipped: ${errorMessage(error)}`),
           );
         }
         await openHosts([]);
       } finally {
-        standIn.close();
+        model.close();
       }
       await openConsole(admin, open);
     });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
-import { loadConfig, settingsSchema, variableOf, type Config } from '#platform/config';
+import { loadConfig, settingsSchema, variableName, type Config } from '#platform/config';
 import { LANES, TIERS, type Identity, type WorkerInfo } from '#shared/contracts';
 import { examine, probePort, probePostgres, probeProgram, probeRedis, type Finding } from '../local/index.js';
 import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
@@ -10,7 +10,7 @@ import { show, table } from '../output.js';
 function probeSettings(): string {
   loadConfig();
   const known = [...Object.keys(settingsSchema.shape), 'dockerSocket']
-    .map(variableOf)
+    .map(variableName)
     .flatMap((name) => [name, `${name}_FILE`]);
   const unknown = Object.keys(process.env).filter(
     (name) => name.startsWith('SKILLYARD_') && !known.includes(name),
@@ -87,19 +87,19 @@ async function checkEverything(): Promise<Finding[]> {
     ));
   const ownStore = (program: string) => (): string =>
     isRunning ? "the server's own" : probeProgram(program, '--version');
-  const fixOf = (url: string | undefined, variable: string): string =>
+  const suggestFix = (url: string | undefined, variable: string): string =>
     url ? `Check ${variable}.` : '"skillyard serve" fetches it if micromamba is installed.';
   return Promise.all([
     Promise.resolve(settings),
     examine(
       'postgres',
       databaseUrl ? () => probePostgres(databaseUrl) : ownStore('postgres'),
-      fixOf(databaseUrl, 'SKILLYARD_DATABASE_URL'),
+      suggestFix(databaseUrl, 'SKILLYARD_DATABASE_URL'),
     ),
     examine(
       'redis',
       redisUrl ? () => probeRedis(redisUrl) : ownStore('redis-server'),
-      fixOf(redisUrl, 'SKILLYARD_REDIS_URL'),
+      suggestFix(redisUrl, 'SKILLYARD_REDIS_URL'),
     ),
     ...(isRunning ? ofRunningServer() : beforeStart(config)),
   ]);

@@ -5,7 +5,7 @@ import { connect, localHome, ownAdminKey } from '../connect.js';
 import { collect } from '../io.js';
 import { note, show, table, warn } from '../output.js';
 
-function stateOf({ revokedAt, expiresAt }: Key): string {
+function describeState({ revokedAt, expiresAt }: Key): string {
   if (revokedAt) return 'revoked';
   if (!expiresAt) return 'active';
   return new Date(expiresAt) > new Date() ? `until ${expiresAt}` : 'expired';
@@ -56,7 +56,7 @@ export function keyCommand(program: Command): void {
         item.role,
         item.maxTier,
         item.user ?? '',
-        stateOf(item),
+        describeState(item),
       ]);
       show({ items, nextCursor: null }, table(['ID', 'NAME', 'ROLE', 'MAX TIER', 'USER', 'STATE'], rows));
     });

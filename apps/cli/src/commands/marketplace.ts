@@ -116,7 +116,7 @@ function addPublishing(market: Command): void {
     async (options: Signing) => {
       const { key: file = defaultKeyFile() } = options;
       const isNew = await ensureKey(file);
-      const publicKey = (await import('#shared/formats')).publicKeyOf(await readKey(file));
+      const publicKey = (await import('#shared/formats')).exportPublicKey(await readKey(file));
       await registryFor(options).request('POST', '/api/v1/auth/github/register_pubkey', {
         body: { pubkey_hex: publicKey },
       });

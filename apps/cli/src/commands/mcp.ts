@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Option, type Command } from 'commander';
 import { loadConfig } from '#platform/config';
-import { messageOf, TIERS } from '#shared/contracts';
+import { errorMessage, TIERS } from '#shared/contracts';
 import { connect, gatewayUrl, localHome } from '../connect.js';
 import { agentKey } from '../mcp/agent-key.js';
 import { ensureServer } from '../mcp/local-server.js';
@@ -22,7 +22,7 @@ async function installAll(folder: string): Promise<void> {
       const body = new Blob([await pack(await readSkillAt(path, loadConfig()))]);
       await connect().request('POST', '/v1/skills', { body });
     } catch (error) {
-      note(`${path} is not installed. ${messageOf(error)}`);
+      note(`${path} is not installed. ${errorMessage(error)}`);
     }
   }
 }

@@ -3,7 +3,7 @@ import type { OAuthConnection, OAuthLink } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { show, table } from '../output.js';
 
-const pathOf = (name: string): string => `/v1/oauth/connections/${encodeURIComponent(name)}`;
+const connectionPath = (name: string): string => `/v1/oauth/connections/${encodeURIComponent(name)}`;
 
 export function oauthCommand(program: Command): void {
   const oauth = program.command('oauth').description('manage the accounts that skills act for');
@@ -25,7 +25,7 @@ export function oauthCommand(program: Command): void {
     .description('print a link that connects an account')
     .option('--user <name>', 'for one user, not the whole tenant')
     .action(async (name: string, { user }: { user?: string }) => {
-      const link = await connect().request<OAuthLink>('POST', pathOf(name), { body: { user } });
+      const link = await connect().request<OAuthLink>('POST', connectionPath(name), { body: { user } });
       show(link, link.url);
     });
   oauth
@@ -33,7 +33,7 @@ export function oauthCommand(program: Command): void {
     .description("forget a connection's tokens")
     .option('--user <name>', "one user's, not the tenant's")
     .action(async (name: string, { user }: { user?: string }) => {
-      await connect().request('DELETE', pathOf(name), { query: { user } });
+      await connect().request('DELETE', connectionPath(name), { query: { user } });
       show({ name, user }, `Removed ${name}.`);
     });
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig, shippedPath } from '#platform/config';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 import { Home, LocalProduct } from '../local/index.js';
 import { collect } from '../io.js';
 import { note, show } from '../output.js';
@@ -61,7 +61,7 @@ export function serveCommand(program: Command): void {
           folders,
         )
           .then((summary) => show(summary, summary))
-          .catch((error: unknown) => note(`The skill folders could not be listed: ${messageOf(error)}`))
+          .catch((error: unknown) => note(`The skill folders could not be listed: ${errorMessage(error)}`))
           .finally(() => (isUp = true));
         await stopped;
         note('Stopping...');

@@ -27,7 +27,7 @@ interface Scope {
 }
 
 const clientFor = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
-const pathOf = (name: string): string => `/v1/skills/${encodeURIComponent(name)}`;
+const skillPath = (name: string): string => `/v1/skills/${encodeURIComponent(name)}`;
 
 async function install(client: Skillyard, path: string): Promise<InstalledSkill> {
   let reply = await client.request<InstalledSkill | Installation>('POST', '/v1/skills', {
@@ -98,7 +98,7 @@ function addCatalog(skill: Command): void {
     async (path: string, scope: Scope) => {
       const client = clientFor(scope);
       const installed = await install(client, path);
-      const detail = await client.request<SkillDetail>('GET', pathOf(installed.name));
+      const detail = await client.request<SkillDetail>('GET', skillPath(installed.name));
       const disabled = detail.enabled ? [] : [`It is disabled. Run: skillyard skill enable ${detail.name}`];
       show(
         installed,
@@ -111,14 +111,14 @@ function addCatalog(skill: Command): void {
     show(list, describeList(list));
   });
   command('show <name>', "show a skill's tools and secrets").action(async (name: string, scope: Scope) => {
-    const detail = await clientFor(scope).request<SkillDetail>('GET', pathOf(name));
+    const detail = await clientFor(scope).request<SkillDetail>('GET', skillPath(name));
     show(detail, [describeSkill(detail), ...missingSecretLines([detail])].join('\n'));
   });
   command('versions <name>', "list a skill's versions, newest first").action(
     async (name: string, scope: Scope) => {
       const { items } = await clientFor(scope).request<Page<SkillVersionInfo>>(
         'GET',
-        `${pathOf(name)}/versions`,
+        `${skillPath(name)}/versions`,
       );
       const rows = items.map((item) => [
         item.digest.slice(0, 12),
@@ -133,7 +133,7 @@ function addCatalog(skill: Command): void {
     'rollback <name> [version]',
     'go back to the version before, or to a named version or digest',
   ).action(async (name: string, to: string | undefined, scope: Scope) => {
-    const detail = await clientFor(scope).request<SkillDetail>('POST', `${pathOf(name)}/rollback`, {
+    const detail = await clientFor(scope).request<SkillDetail>('POST', `${skillPath(name)}/rollback`, {
       body: { to },
     });
     show(detail, `${detail.name} is now at ${detail.version} (${detail.digest.slice(0, 12)}).`);
@@ -144,7 +144,7 @@ function addCatalog(skill: Command): void {
   ] as const) {
     command(`${verb} <name>`, `${verb} a skill`).action(async (name: string, scope: Scope) => {
       show(
-        await clientFor(scope).request('PATCH', pathOf(name), { body: { enabled } }),
+        await clientFor(scope).request('PATCH', skillPath(name), { body: { enabled } }),
         `${name} is ${verb}d.`,
       );
     });
@@ -152,11 +152,11 @@ function addCatalog(skill: Command): void {
   command('repeatable <name>', "let a skill's calls start again when their worker is lost")
     .option('--off', 'take that back')
     .action(async (name: string, { off, ...scope }: Scope & { off?: boolean }) => {
-      const detail = await clientFor(scope).request('PATCH', pathOf(name), { body: { repeatable: !off } });
+      const detail = await clientFor(scope).request('PATCH', skillPath(name), { body: { repeatable: !off } });
       show(detail, `${name} is ${off ? 'not ' : ''}repeatable.`);
     });
   command('remove <name>', 'remove a skill').action(async (name: string, scope: Scope) => {
-    await clientFor(scope).request('DELETE', pathOf(name));
+    await clientFor(scope).request('DELETE', skillPath(name));
     show({ removed: name }, `Removed ${name}.`);
   });
   command('reload', 'scan the watched folders now').action(async (scope: Scope) => {

@@ -4,7 +4,7 @@ import { connectAsOperator } from '../connect.js';
 import { readJson } from '../io.js';
 import { note, show, table, warn } from '../output.js';
 
-const pathOf = ({ id }: Tenant): string => `/v1/tenants/${id}`;
+const tenantPath = ({ id }: Tenant): string => `/v1/tenants/${id}`;
 
 async function find(slug: string): Promise<Tenant> {
   const tenant = (await connectAsOperator().all<Tenant>('/v1/tenants')).find(
@@ -43,9 +43,13 @@ export function tenantCommand(program: Command): void {
     .command('set <slug> <file>')
     .description('set limits, privateHosts, tiers or toolTiers from a JSON file, or stdin for "-"')
     .action(async (slug: string, file: string) => {
-      const updated = await connectAsOperator().request<Warned<Tenant>>('PATCH', pathOf(await find(slug)), {
-        body: await readJson(file),
-      });
+      const updated = await connectAsOperator().request<Warned<Tenant>>(
+        'PATCH',
+        tenantPath(await find(slug)),
+        {
+          body: await readJson(file),
+        },
+      );
       warn(updated);
       show(updated, JSON.stringify({ ...updated, warnings: undefined }, null, 2));
     });
@@ -61,7 +65,7 @@ export function tenantCommand(program: Command): void {
         .flatMap(({ tools }) => tools);
       const tools = [...new Set([...earlier, ...added])];
       const privateHosts = [...found.privateHosts.filter((opened) => opened.host !== host), { host, tools }];
-      const updated = await connectAsOperator().request<Warned<Tenant>>('PATCH', pathOf(found), {
+      const updated = await connectAsOperator().request<Warned<Tenant>>('PATCH', tenantPath(found), {
         body: { privateHosts },
       });
       warn(updated);
@@ -71,7 +75,10 @@ export function tenantCommand(program: Command): void {
     .command('key <slug>')
     .description('issue a new admin key for a tenant')
     .action(async (slug: string) => {
-      const issued = await connectAsOperator().request<IssuedKey>('POST', `${pathOf(await find(slug))}/keys`);
+      const issued = await connectAsOperator().request<IssuedKey>(
+        'POST',
+        `${tenantPath(await find(slug))}/keys`,
+      );
       show(issued, issued.key);
     });
   tenant
@@ -79,7 +86,7 @@ export function tenantCommand(program: Command): void {
     .description('delete a tenant with its secrets, workspaces and data; its audit chain is kept')
     .requiredOption('--yes', 'confirm that this cannot be undone')
     .action(async (slug: string) => {
-      await connectAsOperator().request('DELETE', pathOf(await find(slug)));
+      await connectAsOperator().request('DELETE', tenantPath(await find(slug)));
       show({ slug }, `Deleted ${slug}.`);
     });
 }

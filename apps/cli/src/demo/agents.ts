@@ -5,8 +5,8 @@ import type { WebhookInfo } from '#shared/contracts';
 const DELIVERY_CHECKS = 20;
 const CHECK_MS = 250;
 
-export async function runAgents(admin: Skillyard, standInUrl: string): Promise<void> {
-  const model = { provider: 'openai-compatible', model: 'demo-script', baseUrl: standInUrl, predict: false };
+export async function runAgents(admin: Skillyard, modelUrl: string): Promise<void> {
+  const model = { provider: 'openai-compatible', model: 'demo-script', baseUrl: modelUrl, predict: false };
   await admin.request('PUT', '/v1/model', { body: model });
   try {
     const name = 'bookkeeper';
@@ -27,9 +27,9 @@ export async function runAgents(admin: Skillyard, standInUrl: string): Promise<v
   }
 }
 
-export async function addWebhook(admin: Skillyard, standInUrl: string): Promise<void> {
+export async function addWebhook(admin: Skillyard, modelUrl: string): Promise<void> {
   await admin.request('POST', '/v1/webhooks', {
-    body: { url: `${standInUrl}/demo`, types: ['approval.requested'] },
+    body: { url: `${modelUrl}/demo`, types: ['approval.requested'] },
   });
 }
 

@@ -4,4 +4,4 @@ export * from './product.js';
 export * from './redis.js';
 export * from './server.js';
 export * from './service-process.js';
-export * from './checkup.js';
+export * from './diagnostics.js';

@@ -2,7 +2,7 @@ import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 import type { Home } from './home.js';
 import { startPostgres } from './postgres.js';
 import { startRedis } from './redis.js';
@@ -108,7 +108,7 @@ export class LocalProduct {
       if (this.isStopping) return;
       warn(`${name} stopped, and is being started again`);
       latest = start(url).catch((error: unknown) => {
-        warn(messageOf(error));
+        warn(errorMessage(error));
         return server;
       });
       void keepAlive();

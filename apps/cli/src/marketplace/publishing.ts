@@ -28,12 +28,12 @@ export async function ensureKey(file: string): Promise<boolean> {
 
 /** A skill's files at the top of the bundle, less what its `.feralignore` names. */
 async function publishedFiles(path: string): Promise<Bundle> {
-  const [{ loadSkill, textOf, unwrap }, { default: ignore }] = await Promise.all([
+  const [{ loadSkill, decodeText, unwrap }, { default: ignore }] = await Promise.all([
     import('#shared/formats'),
     import('ignore'),
   ]);
   const { files, folder } = unwrap(await readSkill(path));
-  const ignored = ignore().add(textOf(files.get('.feralignore') ?? new Uint8Array()));
+  const ignored = ignore().add(decodeText(files.get('.feralignore') ?? new Uint8Array()));
   const kept = new Map([...files].filter(([name]) => !ignored.ignores(name)));
   try {
     loadSkill(kept);

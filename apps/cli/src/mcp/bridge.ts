@@ -4,7 +4,7 @@ import {
   type RequestId,
 } from '@modelcontextprotocol/client';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { messageOf, objectOf } from '#shared/contracts';
+import { errorMessage, asObject } from '#shared/contracts';
 
 const INTERNAL_ERROR = -32603;
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
@@ -28,13 +28,13 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
     if ('method' in message && 'id' in message) {
       const { id, method, params } = message;
       // Since 2026, a request over HTTP is cancelled by closing it.
-      const stream = objectOf(params?._meta)[VERSION_KEY] ? new AbortController() : undefined;
+      const stream = asObject(params?._meta)[VERSION_KEY] ? new AbortController() : undefined;
       open.set(id, { method, stream });
       const options = {
         requestSignal: stream?.signal,
         onRequestStreamEnd: () => fail(id, 'the connection was lost.'),
       };
-      return far.send(message, options).catch((error: unknown) => fail(id, messageOf(error)));
+      return far.send(message, options).catch((error: unknown) => fail(id, errorMessage(error)));
     }
     if ('method' in message && message.method === 'notifications/cancelled') {
       const id = message.params?.requestId as RequestId;

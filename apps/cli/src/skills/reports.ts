@@ -36,7 +36,7 @@ function troubleLines({ items, broken }: SkillList): string[] {
   return [...broken.map(({ path, error }) => `Not loaded: ${path}: ${error}`), ...missingSecretLines(items)];
 }
 
-function stateOf({ enabled, shadowed, shadows, error }: SkillListing): string {
+function describeState({ enabled, shadowed, shadows, error }: SkillListing): string {
   if (!enabled) return 'disabled';
   if (shadowed) return 'shadowed';
   const hidden = shadows.map(({ kind, name }) => `shadows ${kind} ${name}`);
@@ -49,7 +49,7 @@ export function describeList(list: SkillList): string {
     skill.version,
     skill.format,
     skill.path ?? (skill.shared ? 'shared' : 'installed'),
-    stateOf(skill),
+    describeState(skill),
   ]);
   const skills =
     rows.length > 0 ? table(['NAME', 'VERSION', 'FORMAT', 'FROM', 'STATE'], rows) : 'No skills yet.';

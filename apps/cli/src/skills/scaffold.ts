@@ -21,13 +21,13 @@ export async function scaffold(format: keyof typeof TEMPLATES, folder: string): 
   if (!SKILL_NAME.test(name))
     throw new Error(`"${name}" cannot name a skill: use letters, digits, "_", "." or "-".`);
   if ((await readdir(folder).catch(() => [])).length > 0) throw new Error(`${folder} is not empty.`);
-  const { readSkillAt, textOf, unwrap } = await import('#shared/formats');
+  const { readSkillAt, decodeText, unwrap } = await import('#shared/formats');
   const example = TEMPLATES[format];
   const { files } = unwrap(await readSkillAt(shippedPath('examples/skills', example), loadConfig()));
   const sources = [...files].filter(([path]) => !/\.wasm$|^package-lock\.json$/.test(path));
   for (const [path, content] of sources) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), textOf(content).replaceAll(example, name));
+    await writeFile(join(folder, path), decodeText(content).replaceAll(example, name));
   }
   return sources.map(([path]) => path);
 }

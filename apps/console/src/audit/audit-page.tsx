@@ -19,7 +19,7 @@ import { Verdict } from './verdict';
 
 const ENOUGH_MATCHES = 50;
 
-function subjectOf({ details }: AuditEntry): string {
+function describeSubject({ details }: AuditEntry): string {
   return [details.tool, details.name, details.slug, details.user]
     .filter((part) => typeof part === 'string')
     .join(' · ');
@@ -80,7 +80,7 @@ export default function AuditPage(): ReactNode {
       <ListTable
         query={entries}
         clickable
-        keyOf={({ seq }) => seq}
+        rowKey={({ seq }) => seq}
         empty={
           isSearching ? (
             <Placeholder />
@@ -97,7 +97,7 @@ export default function AuditPage(): ReactNode {
                   {entry.action}
                 </UnstyledButton>
                 <Text span inherit c="dimmed" ml="xs">
-                  {subjectOf(entry)}
+                  {describeSubject(entry)}
                 </Text>
               </>
             ),

@@ -42,7 +42,7 @@ export default function AgentsPage(): ReactNode {
     <Page title="Agents" about="Named sub-agents. None holds more rights than the key that made it.">
       <ListTable
         query={useAll<AgentInfo>('/v1/agents')}
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         empty={
           <Empty icon={Bot} title="No sub-agents yet">
             Once a model is set, an agent can make them with the agent_manager tool.

@@ -48,7 +48,7 @@ export default function RunsPage(): ReactNode {
       <ListTable
         query={usePages<Call>('/v1/runs', {}, true)}
         clickable
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         empty={
           <Empty icon={Workflow} title="No runs yet">
             A run needs a model. Once an admin has set one, start a run here or with skillyard run.

@@ -50,7 +50,7 @@ export default function SchedulesPage(): ReactNode {
     <Page title="Schedules" about="Reminders, recurring tasks, subscriptions and skills' own timers.">
       <ListTable
         query={usePages<ScheduleInfo>('/v1/schedules', {}, true)}
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         empty={
           <Empty icon={CalendarClock} title="Nothing is scheduled">
             Agents make schedules with the tools create_reminder, task_manager and subscribe.

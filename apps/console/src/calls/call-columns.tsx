@@ -7,7 +7,7 @@ import { formatDuration } from '../ui/format';
 import { RowLink } from '../ui/links';
 import { Time } from '../ui/time';
 import { Actor } from './actor';
-import { durationOf } from './use-call';
+import { callDuration } from './use-call';
 
 function Summary({ call: { id, tool, args, dryRun } }: { call: Call }): ReactNode {
   const values = Object.values(args)
@@ -50,7 +50,7 @@ export const TOOK: Column<Call> = {
   title: 'Took',
   wide: true,
   right: true,
-  cell: (call) => formatDuration(durationOf(call)),
+  cell: (call) => formatDuration(callDuration(call)),
 };
 export const WHEN: Column<Call> = {
   title: 'When',

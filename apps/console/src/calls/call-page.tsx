@@ -36,7 +36,7 @@ function Children({ parent: { id: parentId, finishedAt } }: { parent: Call }): R
             <DataTable
               clickable
               rows={items.toReversed()}
-              keyOf={({ id }) => id}
+              rowKey={({ id }) => id}
               columns={[CALL, STATUS, TOOK]}
             />
           </Section>

@@ -65,7 +65,7 @@ export default function CallsPage(): ReactNode {
       <ListTable
         query={calls}
         clickable
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         columns={[CALL, STATUS, TIER, CALLER, TOOK, WHEN]}
         empty={
           isSet ? (

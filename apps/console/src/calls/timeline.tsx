@@ -5,13 +5,21 @@ import { STATUSES } from '../ui/badges';
 import { formatDuration, formatMoment } from '../ui/format';
 import { Actor } from './actor';
 
-interface Moment {
+interface TimelineEvent {
   at: string | null | undefined;
   title: ReactNode;
   note?: string | null;
 }
 
-function momentsOf({ status, approval, risk, attempt, createdAt, startedAt, finishedAt }: Call): Moment[] {
+function listEvents({
+  status,
+  approval,
+  risk,
+  attempt,
+  createdAt,
+  startedAt,
+  finishedAt,
+}: Call): TimelineEvent[] {
   const wasRefused = status === 'rejected' && approval?.decidedAt === finishedAt;
   const reviewer = <Actor actor={approval?.decidedBy ?? ''} />;
   return [
@@ -32,7 +40,9 @@ function momentsOf({ status, approval, risk, attempt, createdAt, startedAt, fini
 }
 
 export function CallTimeline({ call }: { call: Call }): ReactNode {
-  const moments = momentsOf(call).filter((moment): moment is Moment & { at: string } => Boolean(moment.at));
+  const moments = listEvents(call).filter((moment): moment is TimelineEvent & { at: string } =>
+    Boolean(moment.at),
+  );
   return (
     <Timeline
       active={moments.length}

@@ -10,6 +10,6 @@ export function useCall<Reply extends Call = Call>(id = '', route = '/v1/calls')
   });
 }
 
-export function durationOf({ startedAt, finishedAt }: Call): number | null {
+export function callDuration({ startedAt, finishedAt }: Call): number | null {
   return startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : null;
 }

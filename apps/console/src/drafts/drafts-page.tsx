@@ -18,7 +18,7 @@ export default function DraftsPage(): ReactNode {
       <ListTable
         query={useAll<DraftInfo>('/v1/drafts', { refetchInterval: 5000 })}
         clickable
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         empty={
           <Empty icon={FilePen} title="No drafts are waiting">
             When the same calls repeat in three sessions, they are proposed here as one tool.

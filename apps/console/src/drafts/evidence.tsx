@@ -9,7 +9,7 @@ import { TextLink } from '../ui/links';
 const isTexts = (value: unknown): value is string[] =>
   Array.isArray(value) && value.every((item) => typeof item === 'string');
 
-function valueOf(name: string, value: unknown): ReactNode {
+function renderValue(name: string, value: unknown): ReactNode {
   if (name === 'calls' && Array.isArray(value) && value.every(isTexts)) {
     return value.map((ids, run) => (
       <Group key={run} gap="xs">
@@ -36,7 +36,7 @@ function valueOf(name: string, value: unknown): ReactNode {
 /** Each origin has its own kind of evidence, so it is shown by its shape. */
 export function Evidence({ evidence }: { evidence: JsonObject }): ReactNode {
   const facts = Object.entries(evidence).map(
-    ([name, value]) => [name.charAt(0).toUpperCase() + name.slice(1), valueOf(name, value)] as const,
+    ([name, value]) => [name.charAt(0).toUpperCase() + name.slice(1), renderValue(name, value)] as const,
   );
   return <Facts of={Object.fromEntries(facts)} />;
 }

@@ -6,7 +6,7 @@ import { DialogButton, IN_ROW } from '../ui/dialog-button';
 import { parseJson, type Fields } from '../ui/form';
 import { formatJson } from '../ui/format';
 import { JsonField } from '../ui/json-field';
-import { notifyOfWarnings } from '../ui/warnings';
+import { showWarnings } from '../ui/warnings';
 
 const MIB = 1024 ** 2;
 
@@ -28,7 +28,7 @@ const DOCUMENTS = [
   { name: 'toolTiers', label: 'Tiers of tools', example: '{"shell": "CONTROLLED"}', blank: '{}' },
 ] as const;
 
-function settingsOf(fields: Fields): object {
+function toSettings(fields: Fields): object {
   const limits = LIMITS.filter(({ name }) => fields.text(name)).map(
     ({ name, unit }) => [name, Math.round(Number(fields.text(name)) * unit)] as const,
   );
@@ -40,8 +40,8 @@ function settingsOf(fields: Fields): object {
 
 export function TenantSettings({ tenant }: { tenant: Tenant }): ReactNode {
   const save = async (fields: Fields): Promise<void> => {
-    const body = settingsOf(fields);
-    notifyOfWarnings(await api.request<Warned<Tenant>>('PATCH', `/v1/tenants/${tenant.id}`, { body }));
+    const body = toSettings(fields);
+    showWarnings(await api.request<Warned<Tenant>>('PATCH', `/v1/tenants/${tenant.id}`, { body }));
   };
   return (
     <DialogButton

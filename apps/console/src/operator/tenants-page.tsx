@@ -72,7 +72,7 @@ export default function TenantsPage(): ReactNode {
     >
       <ListTable
         query={useAll<Tenant>('/v1/tenants')}
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         empty={<Empty icon={Building2} title="No tenants" />}
         columns={[
           { title: 'Tenant', cell: ({ slug, id }) => <Named name={slug} note={id} /> },

@@ -37,7 +37,7 @@ export default function WorkersPage(): ReactNode {
       <div className="columns">
         <ListTable
           query={useAll<WorkerInfo>('/v1/workers', { refetchInterval: 5000 })}
-          keyOf={({ id }) => id}
+          rowKey={({ id }) => id}
           empty={
             <Empty icon={ServerOff} title="No worker is running">
               Calls are refused until one starts.

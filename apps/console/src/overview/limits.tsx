@@ -8,7 +8,7 @@ import { Section } from '../ui/section';
 
 const SHOWN = 6;
 
-function colorOf(share: number): string {
+function usageColor(share: number): string {
   if (share >= 1) return 'red';
   return share >= 0.75 ? 'orange' : 'indigo.5';
 }
@@ -32,7 +32,7 @@ export function Limits(): ReactNode {
                 aria-label={name}
                 size="sm"
                 value={Math.min(100, (100 * used) / limit)}
-                color={colorOf(used / limit)}
+                color={usageColor(used / limit)}
               />
             </div>
           ))

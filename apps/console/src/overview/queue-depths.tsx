@@ -19,7 +19,7 @@ export function QueueDepths(): ReactNode {
   return (
     <Section title="Queue depth" flush>
       <Loaded query={depths}>
-        {(rows) => <DataTable dense rows={rows} keyOf={({ tier }) => tier} columns={COLUMNS} />}
+        {(rows) => <DataTable dense rows={rows} rowKey={({ tier }) => tier} columns={COLUMNS} />}
       </Loaded>
     </Section>
   );

@@ -20,7 +20,7 @@ export function ToolStats({ tools }: { tools: Stats['tools'] }): ReactNode {
         <DataTable
           clickable
           rows={tools.slice(0, SHOWN)}
-          keyOf={({ tool, tier }) => tool + tier}
+          rowKey={({ tool, tier }) => tool + tier}
           columns={[
             {
               title: 'Tool',

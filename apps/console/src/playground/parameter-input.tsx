@@ -1,7 +1,7 @@
 import { Select, Textarea, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { JsonField } from '../ui/json-field';
-import { textOf, type Parameter } from './parameters';
+import { toText, type Parameter } from './parameters';
 
 export function ParameterInput({ parameter, name }: { parameter: Parameter; name: string }): ReactNode {
   const { kind, choices, description, fallback, isRequired } = parameter;
@@ -16,7 +16,7 @@ export function ParameterInput({ parameter, name }: { parameter: Parameter; name
         <Select
           {...props}
           clearable
-          data={choices.map((value) => ({ value, label: textOf(JSON.parse(value)) }))}
+          data={choices.map((value) => ({ value, label: toText(JSON.parse(value)) }))}
         />
       );
     case 'json':

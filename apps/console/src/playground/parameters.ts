@@ -12,9 +12,9 @@ export interface Parameter {
   fallback?: string;
 }
 
-export const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+export const toText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
-function parameterOf(name: string, schema: JsonObject, isRequired: boolean): Parameter {
+function toParameter(name: string, schema: JsonObject, isRequired: boolean): Parameter {
   const { type, description } = schema;
   const values = type === 'boolean' ? [true, false] : schema.enum;
   const choices = Array.isArray(values) ? [...new Set(values.map((value) => JSON.stringify(value)))] : [];
@@ -22,7 +22,7 @@ function parameterOf(name: string, schema: JsonObject, isRequired: boolean): Par
   if (choices.length > 0) kind = 'choice';
   else if (type === 'string') kind = 'text';
   else if (type === 'number' || type === 'integer') kind = 'number';
-  const fallback = 'default' in schema ? textOf(schema.default) : undefined;
+  const fallback = 'default' in schema ? toText(schema.default) : undefined;
   return {
     name,
     kind,
@@ -33,18 +33,18 @@ function parameterOf(name: string, schema: JsonObject, isRequired: boolean): Par
   };
 }
 
-export function parametersOf(inputSchema: JsonObject): Parameter[] {
+export function listParameters(inputSchema: JsonObject): Parameter[] {
   const { properties = {}, required = [] } = inputSchema as { properties?: JsonObject; required?: string[] };
   // A schema may also be `true` or `false`.
   return Object.entries(properties).map(([name, schema]) =>
-    parameterOf(name, Object(schema) as JsonObject, required.includes(name)),
+    toParameter(name, Object(schema) as JsonObject, required.includes(name)),
   );
 }
 
 /** Inputs are named by position, since a parameter's name could hide a property of the form. */
 export const inputName = (index: number): string => `argument-${index}`;
 
-export function argumentsOf(parameters: Parameter[], fields: Fields): JsonObject {
+export function toArguments(parameters: Parameter[], fields: Fields): JsonObject {
   const entries = parameters.flatMap(({ name, kind }, index): [string, unknown][] => {
     const text = fields.exact(inputName(index));
     if (text === undefined) return [];

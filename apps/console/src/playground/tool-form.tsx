@@ -13,15 +13,15 @@ import { JsonField } from '../ui/json-field';
 import { Section } from '../ui/section';
 import { Outcome } from './outcome';
 import { ParameterInput } from './parameter-input';
-import { argumentsOf, inputName, parametersOf } from './parameters';
+import { toArguments, inputName, listParameters } from './parameters';
 
 export function ToolForm({ tool }: { tool: ToolListing }): ReactNode {
-  const parameters = parametersOf(tool.inputSchema);
+  const parameters = listParameters(tool.inputSchema);
   const [isJson, { toggle }] = useDisclosure();
   const call = useChange(async (fields: Fields) => {
     const args = isJson
       ? (parseJson(fields.text('json') ?? '{}', 'The text') as JsonObject)
-      : argumentsOf(parameters, fields);
+      : toArguments(parameters, fields);
     const body = {
       tool: tool.name,
       args,

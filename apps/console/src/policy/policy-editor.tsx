@@ -20,7 +20,7 @@ interface EditorProps {
   onSaved: (policy: PolicyVersion) => void;
 }
 
-const textOf = ({ tiers, rules }: Policy): string => JSON.stringify({ tiers, rules });
+const serializePolicy = ({ tiers, rules }: Policy): string => JSON.stringify({ tiers, rules });
 
 export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNode {
   const [rules, edit] = useListState<Rule>(start.rules);
@@ -32,8 +32,8 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
     mutationFn: (body: Policy) => api.request<Warned<Replay>>('POST', '/v1/policy/test', { body }),
   });
   // An outcome is shown only while the draft is the one it came from.
-  const isOfDraft = ({ variables }: { variables?: Policy }): boolean =>
-    variables !== undefined && textOf(variables) === textOf(draft);
+  const matchesDraft = ({ variables }: { variables?: Policy }): boolean =>
+    variables !== undefined && serializePolicy(variables) === serializePolicy(draft);
   return (
     <>
       <Fieldset variant="unstyled" disabled={!canEdit}>
@@ -51,7 +51,7 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
           <TierSettings tiers={tiers} onChange={setTiers} />
         </Stack>
       </Fieldset>
-      <Failure error={[save, replay].filter(isOfDraft).find(({ error }) => error)?.error} />
+      <Failure error={[save, replay].filter(matchesDraft).find(({ error }) => error)?.error} />
       {canEdit && (
         <Group gap="xs">
           <Button
@@ -71,7 +71,7 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
             Replay recent calls
           </Button>
           <Button
-            disabled={textOf(draft) === textOf(current)}
+            disabled={serializePolicy(draft) === serializePolicy(current)}
             loading={save.isPending}
             onClick={() => save.mutate(draft, { onSuccess: onSaved })}
           >
@@ -79,7 +79,7 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
           </Button>
         </Group>
       )}
-      {replay.data && isOfDraft(replay) && (
+      {replay.data && matchesDraft(replay) && (
         <>
           <Warnings warnings={replay.data.warnings} />
           <ReplayView replay={replay.data} />

@@ -8,14 +8,14 @@ import { Page } from '../ui/page';
 import { Warnings } from '../ui/warnings';
 import { PolicyEditor } from './policy-editor';
 
-function labelOf({ version, createdAt }: PolicyVersion): string {
+function versionLabel({ version, createdAt }: PolicyVersion): string {
   return createdAt ? `Version ${version}, ${formatRelative(createdAt)}` : 'The defaults';
 }
 
 function Versioned({ current }: { current: Warned<PolicyVersion> }): ReactNode {
   const versions = useGet<PageOf<PolicyVersion>>('/v1/policy/versions').data?.items ?? [];
   const [shown, show] = useState<PolicyVersion>(current);
-  const choices = versions.map((policy) => ({ value: String(policy.version), label: labelOf(policy) }));
+  const choices = versions.map((policy) => ({ value: String(policy.version), label: versionLabel(policy) }));
   const choose = (value: string | null): void =>
     show(versions.find(({ version }) => String(version) === value) ?? current);
   return (

@@ -34,7 +34,7 @@ export function ReplayView({ replay: { checked, changes } }: { replay: Replay })
     <Section title={`${changes.length} of ${calls} would be decided otherwise`} flush>
       <DataTable
         rows={changes}
-        keyOf={({ callId }) => callId}
+        rowKey={({ callId }) => callId}
         columns={[
           {
             title: 'Call',

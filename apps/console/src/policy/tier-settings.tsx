@@ -29,7 +29,7 @@ export function TierSettings({
       <DataTable
         dense
         rows={TIERS}
-        keyOf={(tier) => tier}
+        rowKey={(tier) => tier}
         columns={[
           { title: 'Tier', cell: (tier) => <TierBadge tier={tier} /> },
           flag('Always audit', 'audited'),

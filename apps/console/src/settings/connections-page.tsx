@@ -80,7 +80,7 @@ function Accounts({ connections }: { connections: OAuthConnection[] }): ReactNod
     <Section title="Connected accounts" flush>
       <DataTable
         rows={connections}
-        keyOf={({ name, user }) => `${name} ${user ?? ''}`}
+        rowKey={({ name, user }) => `${name} ${user ?? ''}`}
         columns={[
           { title: 'Provider', cell: ({ name }) => name },
           { title: 'For', cell: ({ user }) => user ?? 'Everyone' },

@@ -85,7 +85,7 @@ export default function KeysPage(): ReactNode {
     >
       <ListTable
         query={useAll<Key>('/v1/keys')}
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         empty={<Empty icon={KeyRound} title="No keys" />}
         columns={[
           { title: 'Key', cell: ({ name, user }) => <Named name={name} note={user && `Only for ${user}`} /> },

@@ -4,7 +4,7 @@ import type { SecretInfo, Warned } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import type { Fields } from '../ui/form';
-import { notifyOfWarnings } from '../ui/warnings';
+import { showWarnings } from '../ui/warnings';
 
 async function save(fields: Fields): Promise<void> {
   const body = {
@@ -14,7 +14,7 @@ async function save(fields: Fields): Promise<void> {
     inBody: fields.flag('inBody'),
     expose: fields.flag('expose'),
   };
-  notifyOfWarnings(
+  showWarnings(
     await api.request<Warned<SecretInfo>>('PUT', path`/v1/secrets/${fields.text('secret') ?? ''}`, { body }),
   );
 }

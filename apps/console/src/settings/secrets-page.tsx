@@ -35,7 +35,7 @@ export default function SecretsPage(): ReactNode {
     >
       <ListTable
         query={useAll<SecretInfo>('/v1/secrets')}
-        keyOf={({ name, user }) => `${name} ${user ?? ''}`}
+        rowKey={({ name, user }) => `${name} ${user ?? ''}`}
         empty={
           <Empty icon={Lock} title="No secrets are set">
             A skill's page says which ones it needs.

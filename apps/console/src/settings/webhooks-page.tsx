@@ -50,7 +50,7 @@ export default function WebhooksPage(): ReactNode {
     >
       <ListTable
         query={useAll<WebhookInfo>('/v1/webhooks', { refetchInterval: 5000 })}
-        keyOf={({ id }) => id}
+        rowKey={({ id }) => id}
         empty={
           <Empty icon={Webhook} title="No webhooks">
             Add one for approval.requested to hear at once when a call is held.

@@ -24,7 +24,7 @@ function Permitted({ screen }: { screen: Screen }): ReactNode {
   );
 }
 
-function routeOf(screen: Screen): RouteObject {
+function toRoute(screen: Screen): RouteObject {
   const { path, page, detail } = screen;
   return {
     path,
@@ -67,7 +67,7 @@ export const router = createBrowserRouter(
           errorElement: crashed,
           children: [
             { index: true, Component: Home },
-            ...SCREENS.map(routeOf),
+            ...SCREENS.map(toRoute),
             { path: '*', element: notFound },
           ],
         },

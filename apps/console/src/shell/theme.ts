@@ -42,12 +42,12 @@ export const theme = createTheme({
 function tints(
   colors: MantineThemeColors,
   percent: number,
-  textOf: (shades: MantineColorsTuple) => string,
+  getText: (shades: MantineColorsTuple) => string,
 ): Record<string, string> {
   const variables = Object.entries(colors).flatMap(([name, shades]): [string, string][] => [
     [`--mantine-color-${name}-light`, alpha(shades[6], percent / 100)],
     [`--mantine-color-${name}-light-hover`, alpha(shades[6], (percent + 8) / 100)],
-    [`--mantine-color-${name}-light-color`, textOf(shades)],
+    [`--mantine-color-${name}-light-color`, getText(shades)],
   ]);
   return Object.fromEntries(variables);
 }

@@ -1,16 +1,16 @@
-import { isClutter, withoutVenvs } from '#shared/contracts';
+import { isIgnoredPath, withoutVenvs } from '#shared/contracts';
 import type { Installation, InstalledSkill, SkillFiles } from '#shared/contracts';
 import { api } from '../api/client';
 
 const POLL_MS = 2000;
 
-async function bodyOf(files: File[]): Promise<Blob | SkillFiles> {
+async function readUpload(files: File[]): Promise<Blob | SkillFiles> {
   const [first] = files;
   if (!first) throw new Error('Choose an archive, a file or a folder.');
   if (files.length === 1 && /\.(zip|tgz|gz)$/i.test(first.name)) return first;
   const named = withoutVenvs(new Map(files.map((file) => [file.webkitRelativePath || file.name, file])));
   const entries = [...named]
-    .filter(([name]) => !isClutter(name))
+    .filter(([name]) => !isIgnoredPath(name))
     .map(async ([name, file]) => [name, { base64: (await file.bytes()).toBase64() }] as const);
   return { files: Object.fromEntries(await Promise.all(entries)) };
 }
@@ -18,7 +18,7 @@ async function bodyOf(files: File[]): Promise<Blob | SkillFiles> {
 /** Also waits out an install that outlasts its request. */
 export async function install(files: File[]): Promise<InstalledSkill> {
   const reply = await api.request<InstalledSkill | Installation>('POST', '/v1/skills', {
-    body: await bodyOf(files),
+    body: await readUpload(files),
   });
   if ('name' in reply) return reply;
   for (;;) {

@@ -32,7 +32,7 @@ export function Versions({
 }): ReactNode {
   const versions = useAll<SkillVersionInfo>(path`/v1/skills/${name}/versions`);
   const [compared, compare] = useState<SkillVersionInfo>();
-  const actionsOf = (version: SkillVersionInfo): ReactNode => (
+  const renderActions = (version: SkillVersionInfo): ReactNode => (
     <Group gap={0} justify="flex-end">
       <Button {...IN_ROW} onClick={() => compare(version)}>
         Compare
@@ -57,7 +57,7 @@ export function Versions({
         {(rows) => (
           <DataTable
             rows={rows}
-            keyOf={({ digest }) => digest}
+            rowKey={({ digest }) => digest}
             columns={[
               {
                 title: 'Version',
@@ -74,7 +74,7 @@ export function Versions({
               { title: 'Added', cell: ({ createdAt }) => <Time at={createdAt} /> },
               {
                 cell: (version) =>
-                  version.current ? <Badge color="teal">Current</Badge> : actionsOf(version),
+                  version.current ? <Badge color="teal">Current</Badge> : renderActions(version),
               },
             ]}
           />

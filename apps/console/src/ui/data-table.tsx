@@ -14,20 +14,20 @@ export interface Column<Row> {
 
 interface TableProps<Row> {
   columns: Column<Row>[];
-  keyOf: (row: Row) => string | number;
+  rowKey: (row: Row) => string | number;
   /** Each row holds a `RowLink`. */
   clickable?: boolean;
   dense?: boolean;
 }
 
-function layoutOf({ title, wide, right = !title }: Column<never>): { visibleFrom?: 'md'; ta?: 'right' } {
+function columnLayout({ title, wide, right = !title }: Column<never>): { visibleFrom?: 'md'; ta?: 'right' } {
   return { visibleFrom: wide ? 'md' : undefined, ta: right ? 'right' : undefined };
 }
 
 export function DataTable<Row>({
   rows,
   columns,
-  keyOf,
+  rowKey,
   clickable,
   dense,
 }: TableProps<Row> & { rows: Row[] }): ReactNode {
@@ -37,7 +37,7 @@ export function DataTable<Row>({
         <Table.Thead>
           <Table.Tr>
             {columns.map((column, index) => (
-              <Table.Th key={index} {...layoutOf(column)} pos="relative">
+              <Table.Th key={index} {...columnLayout(column)} pos="relative">
                 {column.title ?? <VisuallyHidden>Actions</VisuallyHidden>}
               </Table.Th>
             ))}
@@ -45,9 +45,9 @@ export function DataTable<Row>({
         </Table.Thead>
         <Table.Tbody>
           {rows.map((row) => (
-            <Table.Tr key={keyOf(row)} className={clickable ? 'clickable' : undefined}>
+            <Table.Tr key={rowKey(row)} className={clickable ? 'clickable' : undefined}>
               {columns.map((column, index) => (
-                <Table.Td key={index} {...layoutOf(column)}>
+                <Table.Td key={index} {...columnLayout(column)}>
                   {column.cell(row)}
                 </Table.Td>
               ))}

@@ -106,7 +106,7 @@ export function TextFilter({ label, value, onChange }: FilterProps): ReactNode {
   );
 }
 
-function localInputOf(at: string | undefined): string {
+function toLocalInput(at: string | undefined): string {
   const date = new Date(at ?? NaN);
   if (Number.isNaN(date.getTime())) return '';
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
@@ -121,7 +121,7 @@ export function TimeFilter({ label, value, onChange }: FilterProps): ReactNode {
       leftSectionWidth={52}
       max="9999-12-31T23:59"
       key={String(value === undefined)}
-      defaultValue={localInputOf(value)}
+      defaultValue={toLocalInput(value)}
       onBlur={({ currentTarget }) => onChange(new Date(currentTarget.value).toJSON())}
       onKeyDown={({ key, currentTarget }) =>
         key === 'Enter' && onChange(new Date(currentTarget.value).toJSON())

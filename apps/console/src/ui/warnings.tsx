@@ -3,7 +3,7 @@ import { notifications } from '@mantine/notifications';
 import type { ReactNode } from 'react';
 
 /** For a dialog that closes once it has saved. */
-export function notifyOfWarnings({ warnings }: { warnings: string[] }): void {
+export function showWarnings({ warnings }: { warnings: string[] }): void {
   for (const message of warnings) notifications.show({ color: 'yellow', message, autoClose: false });
 }
 

@@ -1,5 +1,5 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { authorOf, Generator } from '#features/authoring';
+import { toAuthor, Generator } from '#features/authoring';
 import {
   generatedDraftSchema,
   generationRequestSchema,
@@ -9,7 +9,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
-import { manifestOf } from './manifest.js';
+import { toManifest } from './manifest.js';
 
 function generationFailure(error: unknown): never {
   throw error instanceof Problem && error.code === 'model_failed'
@@ -34,8 +34,8 @@ export class GenerationController {
   ): Promise<{ ok: true; manifest: JsonObject; needs_approval: true }> {
     if (!capability?.trim()) throw new Problem('bad_request', 'capability is required');
     const draft = await this.generator
-      .generate(authorOf(caller), { capability, service })
+      .generate(toAuthor(caller), { capability, service })
       .catch(generationFailure);
-    return { ok: true, manifest: manifestOf(draft), needs_approval: true };
+    return { ok: true, manifest: toManifest(draft), needs_approval: true };
   }
 }

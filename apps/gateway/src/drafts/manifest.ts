@@ -1,14 +1,14 @@
-import { listOf, objectOf, type DraftInfo, type JsonObject } from '#shared/contracts';
+import { asArray, asObject, type DraftInfo, type JsonObject } from '#shared/contracts';
 
 /** A draft in the shape of a FERAL manifest, with our own fields beside it. */
-export function manifestOf({ id, name, tools, ...rest }: DraftInfo): JsonObject {
+export function toManifest({ id, name, tools, ...rest }: DraftInfo): JsonObject {
   const endpoints = tools.map(({ id, description, inputSchema }) => ({
     id,
     description,
-    params: Object.entries(objectOf(inputSchema.properties)).map(([name, schema]) => ({
-      ...objectOf(schema),
+    params: Object.entries(asObject(inputSchema.properties)).map(([name, schema]) => ({
+      ...asObject(schema),
       name,
-      required: listOf(inputSchema.required).includes(name),
+      required: asArray(inputSchema.required).includes(name),
     })),
   }));
   return { skill_id: name, draft_id: id, brand: { name }, endpoints, ...rest };

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
-import { authorOf, Drafts } from '#features/authoring';
+import { toAuthor, Drafts } from '#features/authoring';
 import {
   draftChoiceSchema,
   draftDecisionSchema,
@@ -15,10 +15,10 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { maskCredentials, textOf } from '#shared/formats';
+import { maskCredentials, decodeText } from '#shared/formats';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
-import { problemOf } from '../http/problem.filter.js';
-import { manifestOf } from './manifest.js';
+import { toProblem } from '../http/problem.filter.js';
+import { toManifest } from './manifest.js';
 
 function nameIn({ skill_id: name }: DraftChoice): string {
   if (typeof name !== 'string' || !name.trim()) throw new Problem('bad_request', 'skill_id is required');
@@ -26,7 +26,7 @@ function nameIn({ skill_id: name }: DraftChoice): string {
 }
 
 function registrationFailure(error: unknown): never {
-  const problem = problemOf(error);
+  const problem = toProblem(error);
   if (['not_pending', 'unavailable'].includes(problem.code)) throw problem;
   throw new Problem('registration_failed', `${problem.message} The draft is still in the queue.`, {
     registered: false,
@@ -59,7 +59,7 @@ export class ReviewController {
     return {
       ...draft,
       files: Object.fromEntries(
-        [...maskCredentials(draft, files)].map(([path, content]) => [path, textOf(content)]),
+        [...maskCredentials(draft, files)].map(([path, content]) => [path, decodeText(content)]),
       ),
     };
   }
@@ -71,7 +71,7 @@ export class ReviewController {
     reply: pendingDraftsSchema,
   })
   async pending(@Caller() { tenantId }: Principal): Promise<{ pending: JsonObject[] }> {
-    return { pending: (await this.drafts.pending(tenantId)).map(manifestOf) };
+    return { pending: (await this.drafts.pending(tenantId)).map(toManifest) };
   }
 
   @Post('api/skills/approve')
@@ -86,7 +86,7 @@ export class ReviewController {
     @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
   ): Promise<DraftDecision> {
     const { id, name } = await this.drafts.findPending(caller.tenantId, nameIn(choice));
-    await this.drafts.approve(authorOf(caller), id).catch(registrationFailure);
+    await this.drafts.approve(toAuthor(caller), id).catch(registrationFailure);
     return { ok: true, skill_id: name, registered: true };
   }
 
@@ -102,7 +102,7 @@ export class ReviewController {
     @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
   ): Promise<DraftDecision> {
     const { id, name } = await this.drafts.findPending(caller.tenantId, nameIn(choice));
-    await this.drafts.reject(authorOf(caller), id);
+    await this.drafts.reject(toAuthor(caller), id);
     return { ok: true, skill_id: name, rejected: true };
   }
 }

@@ -1,5 +1,5 @@
 import { Controller, Get } from '@nestjs/common';
-import { Fleet } from '#execution/calls';
+import { WorkerRegistry } from '#execution/calls';
 import { Config } from '#platform/config';
 import {
   healthSchema,
@@ -17,7 +17,7 @@ export class HealthController {
   constructor(
     private readonly config: Config,
     private readonly readiness: Readiness,
-    private readonly fleet: Fleet,
+    private readonly registry: WorkerRegistry,
   ) {}
 
   @Get('healthz')
@@ -35,7 +35,7 @@ export class HealthController {
   })
   async ready(): Promise<Health> {
     await this.readiness.check();
-    if (this.config.readyNeedsWorker && (await this.fleet.workers()).length === 0)
+    if (this.config.readyNeedsWorker && (await this.registry.workers()).length === 0)
       throw new Problem('unavailable', 'No worker has started yet.');
     return { status: 'ok' };
   }
@@ -43,6 +43,6 @@ export class HealthController {
   @Get('v1/workers')
   @Endpoint({ access: OPERATOR, summary: 'List the live workers', reply: workerPageSchema })
   async workers(): Promise<Page<WorkerInfo>> {
-    return { items: await this.fleet.workers(), nextCursor: null };
+    return { items: await this.registry.workers(), nextCursor: null };
   }
 }

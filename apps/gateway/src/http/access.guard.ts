@@ -2,8 +2,8 @@ import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/com
 import { Reflector } from '@nestjs/core';
 import type { FastifyRequest } from 'fastify';
 import { Problem, type Principal } from '#shared/contracts';
-import { Keys, Sessions } from '#security/identity';
-import { assertNotForged, bearerKeyOf, sessionTokenOf } from '../sessions/credentials.js';
+import { Keys, ConsoleSessions } from '#security/identity';
+import { assertNotForged, readBearerKey, readSessionToken } from '../sessions/credentials.js';
 import { ACCESS, PER_USER, type Access } from './endpoint.js';
 
 @Injectable()
@@ -11,7 +11,7 @@ export class AccessGuard implements CanActivate {
   constructor(
     private readonly reflector: Reflector,
     private readonly keys: Keys,
-    private readonly sessions: Sessions,
+    private readonly sessions: ConsoleSessions,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -32,8 +32,8 @@ export class AccessGuard implements CanActivate {
   }
 
   private authenticate(request: FastifyRequest): Promise<Principal> {
-    const token = request.headers.authorization ? undefined : sessionTokenOf(request);
-    if (!token) return this.keys.authenticate(bearerKeyOf(request));
+    const token = request.headers.authorization ? undefined : readSessionToken(request);
+    if (!token) return this.keys.authenticate(readBearerKey(request));
     assertNotForged(request);
     return this.sessions.authenticate(token);
   }

@@ -1,12 +1,12 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { messageOf, Problem, type ProblemBody } from '#shared/contracts';
+import { errorMessage, Problem, type ProblemBody } from '#shared/contracts';
 import { isDatabaseOutage } from '#platform/database';
 import { isRedisOutage } from '#platform/redis';
 import { log } from '#platform/telemetry';
 
-export function problemOf(error: unknown): Problem {
+export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (isDatabaseOutage(error) || isRedisOutage(error)) {
     const store = isRedisOutage(error) ? 'Redis' : 'Postgres';
@@ -15,8 +15,8 @@ export function problemOf(error: unknown): Problem {
   const status =
     error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
   if (status === 404) return new Problem('not_found', 'There is no such route. See /docs.');
-  if (status === 413) return new Problem('too_large', messageOf(error));
-  if (status && status >= 400 && status < 500) return new Problem('bad_request', messageOf(error));
+  if (status === 413) return new Problem('too_large', errorMessage(error));
+  if (status && status >= 400 && status < 500) return new Problem('bad_request', errorMessage(error));
   log.error({ err: error }, 'request failed');
   return new Problem('internal', 'Something went wrong on our side. The log has the cause.');
 }
@@ -28,7 +28,7 @@ function feralFlags(url: string): object {
 }
 
 export function sendProblem(reply: FastifyReply, error: unknown): void {
-  const { status, code, message, extra } = problemOf(error);
+  const { status, code, message, extra } = toProblem(error);
   if (reply.raw.headersSent) {
     // Too late for a status: only a broken connection keeps half a reply from reading as a whole one.
     reply.raw.destroy();

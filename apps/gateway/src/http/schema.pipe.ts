@@ -1,6 +1,6 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import type { z } from 'zod';
-import { invalid, issuesOf } from '#shared/contracts';
+import { invalid, toFieldIssues } from '#shared/contracts';
 
 /** Parses each parameter that names a Zod schema: the same schema that OpenAPI shows. */
 export class SchemaPipe implements PipeTransform {
@@ -8,6 +8,6 @@ export class SchemaPipe implements PipeTransform {
     if (!schema) return value;
     const parsed = (schema as z.ZodType).safeParse(type === 'body' ? (value ?? {}) : value);
     if (parsed.success) return parsed.data;
-    throw invalid('invalid_request', `Bad ${data ?? type}`, issuesOf(parsed.error));
+    throw invalid('invalid_request', `Bad ${data ?? type}`, toFieldIssues(parsed.error));
   }
 }

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
-import { authorOf } from '#features/authoring';
+import { toAuthor } from '#features/authoring';
 import {
   catalogQuerySchema,
   marketChoiceSchema,
@@ -25,7 +25,7 @@ import {
 import { Marketplace, Pins, Registry } from '#features/marketplace';
 import { ADMINS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
-function refOf({ kind = 'skill', id, skill_id: alias, source_url: url }: MarketChoice): string {
+function toItemRef({ kind = 'skill', id, skill_id: alias, source_url: url }: MarketChoice): string {
   if (url)
     throw new Problem(
       'forbidden',
@@ -90,7 +90,7 @@ export class MarketplaceController {
     @Caller() { tenantId }: Principal,
     @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
   ): Promise<MarketPreview> {
-    return this.marketplace.preview(tenantId, refOf(choice));
+    return this.marketplace.preview(tenantId, toItemRef(choice));
   }
 
   @Post('install')
@@ -104,7 +104,7 @@ export class MarketplaceController {
     @Caller() caller: Principal,
     @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
   ): Promise<MarketInstall> {
-    return this.marketplace.install(authorOf(caller), refOf(choice), choice.install_token);
+    return this.marketplace.install(toAuthor(caller), toItemRef(choice), choice.install_token);
   }
 
   @Post('update/:name')
@@ -119,7 +119,7 @@ export class MarketplaceController {
     @Param('name') name: string,
     @Body({ schema: marketChoiceSchema }) choice: MarketChoice,
   ): Promise<MarketUpdate> {
-    return this.marketplace.update(authorOf(caller), name, choice.install_token);
+    return this.marketplace.update(toAuthor(caller), name, choice.install_token);
   }
 
   @Delete('uninstall/:name')
@@ -129,14 +129,14 @@ export class MarketplaceController {
     reply: marketSuccessSchema,
   })
   async uninstall(@Caller() caller: Principal, @Param('name') name: string): Promise<MarketSuccess> {
-    await this.marketplace.uninstall(authorOf(caller), name);
+    await this.marketplace.uninstall(toAuthor(caller), name);
     return { success: true };
   }
 
   @Delete('pins/:publisher')
   @Endpoint({ access: ADMINS, summary: "Forget a publisher's pinned key", reply: marketSuccessSchema })
   async unpin(@Caller() caller: Principal, @Param('publisher') publisher: string): Promise<MarketSuccess> {
-    await this.pins.unpin(authorOf(caller), publisher);
+    await this.pins.unpin(toAuthor(caller), publisher);
     return { success: true };
   }
 }

@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { authorOf } from '#features/authoring';
-import { Config, publicUrlOf } from '#platform/config';
+import { toAuthor } from '#features/authoring';
+import { Config, resolvePublicUrl } from '#platform/config';
 import {
   catalogQuerySchema,
   labelSchema,
@@ -81,7 +81,7 @@ export class RegistryController {
     @Caller() caller: Principal,
     @Body({ schema: newPublisherKeySchema }) key: PublisherKey,
   ): Promise<PublisherKey> {
-    await this.publishing.registerKey(authorOf(caller), key.pubkey_hex);
+    await this.publishing.registerKey(toAuthor(caller), key.pubkey_hex);
     return key;
   }
 
@@ -96,7 +96,7 @@ export class RegistryController {
   })
   async publish(@Caller() caller: Principal, @Req() request: FastifyRequest): Promise<Published> {
     const item = await uploads.run(caller.tenantId, async () =>
-      this.publishing.publish(authorOf(caller), await readUpload(request, this.config)),
+      this.publishing.publish(toAuthor(caller), await readUpload(request, this.config)),
     );
     return publishedSchema.parse({ ...this.linked(item), message: "It waits for the operator's review." });
   }
@@ -104,7 +104,7 @@ export class RegistryController {
   @Get('publisher/submissions')
   @Endpoint({ access: ADMINS, summary: "List the tenant's submissions", reply: submissionsSchema })
   async submissions(@Caller() { tenantId }: Principal): Promise<Submissions> {
-    return this.listOf(await this.publishing.submissions(tenantId));
+    return this.toSubmissionList(await this.publishing.submissions(tenantId));
   }
 
   @Get('review/queue')
@@ -114,7 +114,7 @@ export class RegistryController {
     reply: submissionsSchema,
   })
   async queue(@Query({ schema: reviewQuerySchema }) query: ReviewQuery): Promise<Submissions> {
-    return this.listOf(await this.publishing.queue(query));
+    return this.toSubmissionList(await this.publishing.queue(query));
   }
 
   @Post('review/:id/approve')
@@ -129,7 +129,7 @@ export class RegistryController {
     @Id() id: string,
     @Body({ schema: reviewNotesSchema }) { notes }: ReviewNotes,
   ): Promise<Submission> {
-    return this.linked(await this.publishing.decide(authorOf(caller), id, 'approved', notes));
+    return this.linked(await this.publishing.decide(toAuthor(caller), id, 'approved', notes));
   }
 
   @Post('review/:id/reject')
@@ -144,7 +144,7 @@ export class RegistryController {
     @Id() id: string,
     @Body({ schema: reviewNotesSchema }) { notes }: ReviewNotes,
   ): Promise<Submission> {
-    return this.linked(await this.publishing.decide(authorOf(caller), id, 'rejected', notes));
+    return this.linked(await this.publishing.decide(toAuthor(caller), id, 'rejected', notes));
   }
 
   @Post('review/:id/quarantine')
@@ -154,14 +154,14 @@ export class RegistryController {
     @Id() id: string,
     @Body({ schema: reviewNotesSchema }) { notes }: ReviewNotes,
   ): Promise<Submission> {
-    return this.linked(await this.publishing.decide(authorOf(caller), id, 'quarantined', notes));
+    return this.linked(await this.publishing.decide(toAuthor(caller), id, 'quarantined', notes));
   }
 
   private linked<Item extends SignedItem>(item: Item): Item {
-    return { ...item, download_url: publicUrlOf(this.config) + item.download_url };
+    return { ...item, download_url: resolvePublicUrl(this.config) + item.download_url };
   }
 
-  private listOf(items: Submission[]): Submissions {
+  private toSubmissionList(items: Submission[]): Submissions {
     return { items: items.map((item) => this.linked(item)), total: items.length };
   }
 }

@@ -28,7 +28,7 @@ export class ModelController {
     errors: ['not_found'],
   })
   async get(@Caller() { tenantId }: Principal): Promise<ModelInfo> {
-    const model = await this.models.of(tenantId);
+    const model = await this.models.forTenant(tenantId);
     if (!model) throw new Problem('not_found', NO_MODEL);
     return model;
   }

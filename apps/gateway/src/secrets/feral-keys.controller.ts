@@ -16,7 +16,7 @@ import {
 import { Vault } from '#security/vault';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 
-function authTypeOf({ tools }: Skill): string {
+function findAuthType({ tools }: Skill): string {
   const type = (tools[0]?.binding as Partial<HttpBinding> | undefined)?.auth?.type;
   return type === 'bearer' || type === 'oauth2' ? type : 'api_key';
 }
@@ -37,7 +37,7 @@ export class FeralKeysController {
   })
   async list(@Caller() { tenantId }: Principal): Promise<FeralKeyList> {
     const stored = new Set((await this.vault.list(tenantId)).map(({ name }) => name));
-    const skills = (await this.catalog.of(tenantId)).skills
+    const skills = (await this.catalog.forTenant(tenantId)).skills
       .map(({ skill }) => skill)
       .filter(({ name, secrets }) => secrets.some((secret) => secret.name === name));
     return {
@@ -45,7 +45,7 @@ export class FeralKeysController {
       needs_key: skills.map((skill) => ({
         skill_id: skill.name,
         name: skill.brand?.name ?? skill.name,
-        auth_type: authTypeOf(skill),
+        auth_type: findAuthType(skill),
         has_key: stored.has(skill.name),
       })),
       configured: skills.map(({ name }) => name).filter((name) => stored.has(name)),
@@ -64,7 +64,7 @@ export class FeralKeysController {
     @Param('name', { schema: secretNameSchema }) name: string,
     @Body({ schema: newFeralKeySchema }) { key }: NewFeralKey,
   ): Promise<FeralKeyState> {
-    const hosts = (await this.catalog.of(caller.tenantId)).declaredHosts(name);
+    const hosts = (await this.catalog.forTenant(caller.tenantId)).declaredHosts(name);
     if (!hosts) throw notFound('skill that takes a key');
     await this.vault.set(caller, name, {
       value: key,

@@ -5,7 +5,7 @@ import type { SignInToken } from '#security/identity';
 
 const CSRF_HEADER = 'x-requested-with';
 
-export function bearerKeyOf({ headers }: FastifyRequest): string {
+export function readBearerKey({ headers }: FastifyRequest): string {
   const key = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
   if (!key) throw new Problem('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY".');
   return key;
@@ -14,7 +14,7 @@ export function bearerKeyOf({ headers }: FastifyRequest): string {
 /** Browsers share cookies between the ports of a host, and two installs may run side by side. */
 const cookieName = ({ port }: FastifyRequest): string => `skillyard_session${port ? `_${port}` : ''}`;
 
-export function sessionTokenOf(request: FastifyRequest): string | undefined {
+export function readSessionToken(request: FastifyRequest): string | undefined {
   return parseCookie(request.headers.cookie ?? '')[cookieName(request)];
 }
 

@@ -1,10 +1,10 @@
 import { Body, Controller, Delete, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Config, publicUrlOf } from '#platform/config';
+import { Config, resolvePublicUrl } from '#platform/config';
 import { linkTokenSchema, signInLinkSchema, type SignInLink } from '#shared/contracts';
-import { Sessions } from '#security/identity';
+import { ConsoleSessions } from '#security/identity';
 import { Endpoint, type Access } from '../http/endpoint.js';
-import { assertNotForged, bearerKeyOf, sessionTokenOf, setSessionCookie } from './credentials.js';
+import { assertNotForged, readBearerKey, readSessionToken, setSessionCookie } from './credentials.js';
 
 const access: Access = ['agent', 'reviewer', 'admin', 'operator'];
 
@@ -13,19 +13,19 @@ const access: Access = ['agent', 'reviewer', 'admin', 'operator'];
 export class SessionsController {
   constructor(
     private readonly config: Config,
-    private readonly sessions: Sessions,
+    private readonly sessions: ConsoleSessions,
   ) {}
 
   @Post()
   @Endpoint({ access, summary: 'Trade the key for a session cookie', status: 204 })
   async open(@Res({ passthrough: true }) reply: FastifyReply): Promise<void> {
-    setSessionCookie(reply, await this.sessions.open(bearerKeyOf(reply.request)));
+    setSessionCookie(reply, await this.sessions.open(readBearerKey(reply.request)));
   }
 
   @Delete()
   @Endpoint({ access, summary: 'End the session', status: 204 })
   async close(@Res({ passthrough: true }) reply: FastifyReply): Promise<void> {
-    const token = sessionTokenOf(reply.request);
+    const token = readSessionToken(reply.request);
     if (token) await this.sessions.close(token);
     setSessionCookie(reply);
   }
@@ -38,9 +38,12 @@ export class SessionsController {
     status: 201,
   })
   async link(@Req() request: FastifyRequest): Promise<SignInLink> {
-    const { token, expiresAt } = await this.sessions.link(bearerKeyOf(request));
+    const { token, expiresAt } = await this.sessions.link(readBearerKey(request));
     // A fragment reaches no server's log.
-    return { url: `${publicUrlOf(this.config)}/console/#link=${token}`, expiresAt: expiresAt.toISOString() };
+    return {
+      url: `${resolvePublicUrl(this.config)}/console/#link=${token}`,
+      expiresAt: expiresAt.toISOString(),
+    };
   }
 
   @Post('redeem')

@@ -1,6 +1,6 @@
 import { Controller, Get, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Inspector, Installations, summaryOf } from '#features/authoring';
+import { Inspector, Installations, summarizeSkill } from '#features/authoring';
 import { Config } from '#platform/config';
 import {
   installationSchema,
@@ -63,7 +63,7 @@ export class AuthoringController {
     reply: installedSkillSchema,
   })
   async check(@Caller() { tenantId }: Principal, @Req() request: FastifyRequest): Promise<InstalledSkill> {
-    return summaryOf(
+    return summarizeSkill(
       await withBundle(tenantId, request, this.config, (bundle) => this.inspector.inspect(tenantId, bundle)),
     );
   }

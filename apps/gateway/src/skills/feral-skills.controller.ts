@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { Controller, Get, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { Shelf, SkillFolders } from '#features/authoring';
-import { Toolbox } from '#execution/calls';
+import { SkillListings, SkillFolders } from '#features/authoring';
+import { ToolDirectory } from '#execution/calls';
 import {
   feralReloadSchema,
   feralSkillListSchema,
@@ -23,8 +23,8 @@ const reloadQuerySchema = z.object({ skill_id: labelSchema.optional() });
 export class FeralSkillsController {
   constructor(
     private readonly folders: SkillFolders,
-    private readonly shelf: Shelf,
-    private readonly toolbox: Toolbox,
+    private readonly listings: SkillListings,
+    private readonly toolDirectory: ToolDirectory,
   ) {}
 
   @Get('skills')
@@ -34,7 +34,7 @@ export class FeralSkillsController {
     reply: feralSkillListSchema,
   })
   async list(@Caller() caller: Principal): Promise<FeralSkill[]> {
-    const bySkill = Map.groupBy(await this.toolbox.tools(caller), ({ source }) => source?.skill);
+    const bySkill = Map.groupBy(await this.toolDirectory.tools(caller), ({ source }) => source?.skill);
     return [...bySkill].flatMap(([skill, tools]) =>
       skill
         ? {
@@ -73,7 +73,7 @@ export class FeralSkillsController {
     const {
       items: [skill],
       broken,
-    } = await this.shelf.named(tenantId, skill_id ?? '');
+    } = await this.listings.named(tenantId, skill_id ?? '');
     if (skill_id === undefined) return { ok: true, broken };
     const error = skill
       ? skill.error

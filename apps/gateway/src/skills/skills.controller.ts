@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
-import { authorOf, Shelf, SkillFolders } from '#features/authoring';
+import { toAuthor, SkillListings, SkillFolders } from '#features/authoring';
 import { SkillStore } from '#execution/catalog';
 import {
   digestSchema,
@@ -22,7 +22,7 @@ import {
   type SkillPatch,
   type SkillVersionInfo,
 } from '#shared/contracts';
-import { jsonOfBundle } from '#shared/formats';
+import { bundleToJson } from '#shared/formats';
 import { Caller, Endpoint, type Access } from '../http/endpoint.js';
 import { AUTHORS } from './authoring.controller.js';
 
@@ -40,7 +40,7 @@ const Name = (): ParameterDecorator =>
 export class SkillsController {
   constructor(
     private readonly folders: SkillFolders,
-    private readonly shelf: Shelf,
+    private readonly listings: SkillListings,
     private readonly store: SkillStore,
   ) {}
 
@@ -51,15 +51,15 @@ export class SkillsController {
     @Query({ schema: offsetQuerySchema }) query: PageQuery,
   ): Promise<SkillList> {
     return {
-      ...(await this.shelf.list(tenantId, query)),
-      folders: await this.folders.foldersOf(tenantId),
+      ...(await this.listings.list(tenantId, query)),
+      folders: await this.folders.listFolders(tenantId),
     };
   }
 
   @Get(':name')
   @Endpoint({ access: READERS, summary: 'Get a skill', reply: skillDetailSchema })
   get(@Caller() { tenantId }: Principal, @Name() name: string): Promise<SkillDetail> {
-    return this.shelf.get(tenantId, name);
+    return this.listings.get(tenantId, name);
   }
 
   @Patch(':name')
@@ -73,14 +73,14 @@ export class SkillsController {
     @Name() name: string,
     @Body({ schema: skillPatchSchema }) patch: SkillPatch,
   ): Promise<SkillDetail> {
-    await this.store.update(authorOf(caller), name, patch);
-    return this.shelf.get(caller.tenantId, name);
+    await this.store.update(toAuthor(caller), name, patch);
+    return this.listings.get(caller.tenantId, name);
   }
 
   @Delete(':name')
   @Endpoint({ access: AUTHORS, summary: 'Remove a skill', status: 204 })
   remove(@Caller() caller: Principal, @Name() name: string): Promise<void> {
-    return this.store.remove(authorOf(caller), name);
+    return this.store.remove(toAuthor(caller), name);
   }
 
   @Post(':name/rollback')
@@ -90,8 +90,8 @@ export class SkillsController {
     @Name() name: string,
     @Body({ schema: rollbackSchema }) { to }: Rollback,
   ): Promise<SkillDetail> {
-    await this.store.rollBack(authorOf(caller), name, to);
-    return this.shelf.get(caller.tenantId, name);
+    await this.store.rollBack(toAuthor(caller), name, to);
+    return this.listings.get(caller.tenantId, name);
   }
 
   @Get(':name/versions')
@@ -101,7 +101,7 @@ export class SkillsController {
     reply: skillVersionPageSchema,
   })
   async versions(@Caller() { tenantId }: Principal, @Name() name: string): Promise<Page<SkillVersionInfo>> {
-    return { items: await this.shelf.versions(tenantId, name), nextCursor: null };
+    return { items: await this.listings.versions(tenantId, name), nextCursor: null };
   }
 
   @Get(':name/versions/:digest/files')
@@ -111,6 +111,6 @@ export class SkillsController {
     @Name() name: string,
     @Param('digest', { schema: digestSchema }) digest: string,
   ): Promise<SkillFiles> {
-    return jsonOfBundle(await this.shelf.files(tenantId, name, digest));
+    return bundleToJson(await this.listings.files(tenantId, name, digest));
   }
 }

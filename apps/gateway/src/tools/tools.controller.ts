@@ -1,5 +1,5 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { listingOf, Toolbox } from '#execution/calls';
+import { toListing, ToolDirectory } from '#execution/calls';
 import { describeEach } from '#execution/catalog';
 import {
   exportQuerySchema,
@@ -16,7 +16,7 @@ import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
 @Controller('v1/tools')
 export class ToolsController {
-  constructor(private readonly toolbox: Toolbox) {}
+  constructor(private readonly toolDirectory: ToolDirectory) {}
 
   @Get()
   @Endpoint({
@@ -30,10 +30,10 @@ export class ToolsController {
   ): Promise<Page<ToolListing> | ToolExport> {
     const { format, collect } = query;
     if (!format) {
-      const { items, nextCursor } = await this.toolbox.page(caller, query);
-      return { items: await describeEach(caller.tenantId, items, listingOf), nextCursor };
+      const { items, nextCursor } = await this.toolDirectory.page(caller, query);
+      return { items: await describeEach(caller.tenantId, items, toListing), nextCursor };
     }
-    const { items, nextCursor } = await this.toolbox.pageForModel(caller, query);
+    const { items, nextCursor } = await this.toolDirectory.pageForModel(caller, query);
     const extras = collect && !nextCursor ? [RESULT_TOOL_DEFINITION] : [];
     const exports = await describeEach(caller.tenantId, [...items, ...extras], (tool) =>
       exportTool(format, tool),

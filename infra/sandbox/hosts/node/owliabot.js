@@ -4,7 +4,7 @@ import { globSync, readFileSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { replyOf, serve } from './serve.js';
+import { toReply, serve } from './serve.js';
 
 const WORKSPACE = '/data';
 const { SKILL_DIR } = process.env;
@@ -21,7 +21,7 @@ function syntaxFault() {
 }
 
 /** @param {Error} error */
-function faultOf(error) {
+function describeError(error) {
   const [, file, line] = new RegExp(`${SKILL_DIR}/([^:\\s]+):(\\d+)`).exec(error.stack) ?? [];
   if (file) return { file, line: Number(line) };
   return error instanceof SyntaxError ? syntaxFault() : undefined;
@@ -29,7 +29,7 @@ function faultOf(error) {
 
 async function loadTools() {
   const module = await import(pathToFileURL(join(SKILL_DIR, entry))).catch((error) => {
-    throw Object.assign(new Error(String(error)), { fault: faultOf(Object(error)) });
+    throw Object.assign(new Error(String(error)), { fault: describeError(Object(error)) });
   });
   const tools = module.tools ?? module.default?.tools;
   if (!tools) throw new Error('It has no export named tools.');
@@ -49,7 +49,7 @@ const notOffered = (name) => async () => ({
   error: `Skillyard does not offer ${name} to skills.`,
 });
 
-function contextOf({ skill, tool, callId, user, session, secrets, readOnly }) {
+function createContext({ skill, tool, callId, user, session, secrets, readOnly }) {
   const userId = user ?? session ?? '';
   return {
     env: Object.fromEntries(secrets.map((name) => [name, process.env[name]])),
@@ -82,5 +82,6 @@ await serve({
     return { data: Object.keys(tools).filter((name) => typeof tools[name] === 'function') };
   },
   load: () => loadTools().then(() => ({})),
-  call: async (request) => replyOf(await (await loadTools())[request.tool](request.args, contextOf(request))),
+  call: async (request) =>
+    toReply(await (await loadTools())[request.tool](request.args, createContext(request))),
 });

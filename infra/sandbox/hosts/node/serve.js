@@ -11,7 +11,7 @@ const [REQUESTS, REPLIES] = [3, 4];
  * @param {unknown} result
  * @returns {Reply}
  */
-export function replyOf(result) {
+export function toReply(result) {
   if (typeof result !== 'object' || result === null || !('success' in result)) return { data: result };
   const { success, error, ...rest } = result;
   const data = 'data' in rest || Object.keys(rest).length === 0 ? rest.data : rest;

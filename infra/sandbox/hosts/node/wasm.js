@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { WASI } from 'node:wasi';
-import { replyOf, serve } from './serve.js';
+import { toReply, serve } from './serve.js';
 
 const PAGE_BYTES = 65536;
 const MAX_PAGES = 1024;
@@ -59,7 +59,7 @@ class Run {
   }
 
   /** @param {string} tool */
-  entryOf(tool) {
+  findEntry(tool) {
     const names = this.usesTemplateAbi ? [tool, 'execute'] : [tool, 'execute', '_start', 'main', 'run'];
     return names.map((name) => this.exports[name]).find((entry) => typeof entry === 'function');
   }
@@ -68,7 +68,7 @@ class Run {
   call(tool) {
     if (!this.usesTemplateAbi) {
       try {
-        this.entryOf(tool)();
+        this.findEntry(tool)();
       } catch (error) {
         if (!(error instanceof Exit) || error.code !== 0) throw error;
       }
@@ -77,10 +77,10 @@ class Run {
     const input = Buffer.from(JSON.stringify(this.args));
     const pointer = this.exports.allocate(input.length);
     this.#bytes(pointer, input.length).set(input);
-    const packed = BigInt.asUintN(64, BigInt(this.entryOf(tool)(pointer, input.length)));
+    const packed = BigInt.asUintN(64, BigInt(this.findEntry(tool)(pointer, input.length)));
     const text = this.#text(Number(packed & 0xffffffffn), Number(packed >> 32n));
     try {
-      return replyOf(JSON.parse(text));
+      return toReply(JSON.parse(text));
     } catch (error) {
       return { error: `The skill returned something that is not JSON: ${error.message}` };
     }
@@ -132,7 +132,7 @@ const module = () =>
 await serve({
   describe({ tools }) {
     const run = new Run(module(), {});
-    return { data: tools.filter((tool) => run.entryOf(tool)) };
+    return { data: tools.filter((tool) => run.findEntry(tool)) };
   },
   load: () => module() && {},
   call: ({ tool, args }) => new Run(module(), args).call(tool),

@@ -14,12 +14,12 @@ import { Affinities } from './execution/affinities.js';
 import { CallContexts } from './execution/call-context.js';
 import { Dispatcher } from './execution/dispatcher.js';
 import { Executor } from './execution/executor.js';
-import { Families } from './execution/families.js';
+import { ParentCalls } from './execution/parent-calls.js';
 import { Leases } from './execution/leases.js';
 import { Rehearsals } from './execution/rehearsals.js';
 import { Runtimes } from './execution/runtimes.js';
 import { Sweeper } from './execution/sweeper.js';
-import { Fleet } from './fleet.js';
+import { WorkerRegistry } from './worker-registry.js';
 import { Approvals } from './governance/approvals.js';
 import { PolicyEditor } from './governance/policy-editor.js';
 import { ModelResults } from './model-results.js';
@@ -27,7 +27,7 @@ import { SettingWarnings } from './governance/setting-warnings.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { Updates } from './store/updates.js';
-import { Toolbox } from './toolbox.js';
+import { ToolDirectory } from './tool-directory.js';
 
 /** Admitting, reading and cancelling calls: for any process. */
 @Module({
@@ -39,14 +39,14 @@ import { Toolbox } from './toolbox.js';
     Calls,
     CallWaiter,
     CallWriter,
-    Families,
-    Fleet,
+    ParentCalls,
+    WorkerRegistry,
     HourlyLimits,
     ModelResults,
     PolicyEditor,
     Runtimes,
     SettingWarnings,
-    Toolbox,
+    ToolDirectory,
     Updates,
   ],
   exports: [
@@ -55,14 +55,14 @@ import { Toolbox } from './toolbox.js';
     Backlog,
     Calls,
     CallWriter,
-    Families,
-    Fleet,
+    ParentCalls,
+    WorkerRegistry,
     ModelResults,
     HourlyLimits,
     PolicyEditor,
     Runtimes,
     SettingWarnings,
-    Toolbox,
+    ToolDirectory,
     Updates,
   ],
 })

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { SpanKind } from '@opentelemetry/api';
 import { Blobs, type BlobInfo } from '#platform/storage';
 import { recordAudit } from '#security/audit';
-import { Config, publicUrlOf } from '#platform/config';
+import { Config, resolvePublicUrl } from '#platform/config';
 import {
-  actorOf,
+  actorName,
   isFinal,
   MIB,
   notFound,
@@ -19,13 +19,13 @@ import {
 import { Database } from '#platform/database';
 import { Listeners, mayUseTool } from '#security/identity';
 import { Bus } from '#platform/redis';
-import { inSpan, traceparentOf } from '#platform/telemetry';
+import { inSpan, toTraceparent } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
 import { Admission, type Origin } from './admission/admission.js';
-import { Families } from './execution/families.js';
+import { ParentCalls } from './execution/parent-calls.js';
 import { CANCELLATIONS } from './execution/leases.js';
-import { CANCELLED } from './execution/stops.js';
-import { callOf, failure, type CallRow } from './store/call-row.js';
+import { CANCELLED } from './execution/stop-reasons.js';
+import { toCall, failure, type CallRow } from './store/call-row.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { matching, visibleTo } from './store/filters.js';
@@ -53,7 +53,7 @@ export class Calls {
     private readonly admission: Admission,
     private readonly writer: CallWriter,
     private readonly waiter: CallWaiter,
-    private readonly families: Families,
+    private readonly parents: ParentCalls,
   ) {}
 
   /** Admits a call and waits up to `waitMs` for it to end. A held call comes back once it is rehearsed. */
@@ -64,7 +64,7 @@ export class Calls {
       async (span) => {
         const row = await this.admission.admit(principal, request, {
           ...origin,
-          traceparent: traceparentOf(span),
+          traceparent: toTraceparent(span),
         });
         span.setAttributes({ 'gen_ai.tool.name': row.tool, 'gen_ai.tool.call.id': row.id });
         // An accepted call is never refused, so with no room to wait or no key any more, it is given as it stood.
@@ -100,7 +100,7 @@ export class Calls {
   }
 
   async cancel(principal: Principal, id: string): Promise<Call> {
-    const actor = actorOf(principal);
+    const actor = actorName(principal);
     for (;;) {
       const call = await this.read(principal, id);
       if (isFinal(call.status))
@@ -120,7 +120,7 @@ export class Calls {
         id,
         this.listeners.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
       );
-      if (call.maxAttempts > 1) await this.families.cancelOrphans();
+      if (call.maxAttempts > 1) await this.parents.cancelOrphans();
       return stopped;
     }
   }
@@ -152,7 +152,11 @@ export class Calls {
   }
 
   private async view(viewer: Principal, row: CallRow): Promise<Call> {
-    const call = await runPaced(row.tenantId, () => callOf(row, publicUrlOf(this.config)), PASSES_PER_VIEW);
+    const call = await runPaced(
+      row.tenantId,
+      () => toCall(row, resolvePublicUrl(this.config)),
+      PASSES_PER_VIEW,
+    );
     const rehearsal = call.risk?.rehearsal;
     // A diff shows what a file holds, and a rehearsal needs no approval.
     if (rehearsal && viewer.role === 'agent' && !mayUseTool(viewer, 'read_file')) {

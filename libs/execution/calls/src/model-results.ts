@@ -34,7 +34,7 @@ export class ModelResults {
   ) {}
 
   async findTool(tenantId: string, { tool }: Call | RefusedCall): Promise<CatalogTool | undefined> {
-    return (await this.catalog.of(tenantId).catch(skipOutage))?.find(tool);
+    return (await this.catalog.forTenant(tenantId).catch(skipOutage))?.find(tool);
   }
 
   async render(

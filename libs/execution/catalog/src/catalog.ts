@@ -38,7 +38,7 @@ export class Catalog {
     return this.builtins.get(id);
   }
 
-  of(tenantId: string): Promise<ToolIndex> {
+  forTenant(tenantId: string): Promise<ToolIndex> {
     return this.indexes.get(tenantId);
   }
 

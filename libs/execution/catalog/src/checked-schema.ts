@@ -1,8 +1,8 @@
 import {
-  listOf,
+  asArray,
   listSubschemas,
   mapSubschemas,
-  objectOf,
+  asObject,
   resolveRef,
   type JsonObject,
 } from '#shared/contracts';
@@ -37,7 +37,7 @@ function weigh(node: JsonObject): Weight {
     steps: (node.$ref ? 8 : 1) + lists.length / 200 + listSubschemas(node).length / 20,
     countsCharacters: 'minLength' in node || 'maxLength' in node,
     comparesItems: node.uniqueItems === true,
-    readsWhole: listOf(node.enum).some((item) => typeof item === 'object' && item !== null),
+    readsWhole: asArray(node.enum).some((item) => typeof item === 'object' && item !== null),
   };
 }
 
@@ -45,18 +45,18 @@ function weigh(node: JsonObject): Weight {
 function asArguments(root: JsonObject): JsonObject {
   const isClosed = 'properties' in root && !OPEN_ENDED.some((keyword) => keyword in root);
   if (!isClosed) return { ...root, type: 'object' };
-  const required = Object.fromEntries(listOf(root.required).map((name) => [String(name), {}]));
-  const properties = { ...required, ...objectOf(root.properties) };
+  const required = Object.fromEntries(asArray(root.required).map((name) => [String(name), {}]));
+  const properties = { ...required, ...asObject(root.properties) };
   return { ...root, type: 'object', properties, additionalProperties: false };
 }
 
 /** Generators write `oneOf` for choices that overlap. Only a choice between required names is taken strictly. */
 function loosenChoices({ oneOf, ...node }: JsonObject): JsonObject {
   if (!oneOf) return node;
-  const isStrict = listOf(oneOf).every((choice) => Object.keys(objectOf(choice)).join() === 'required');
+  const isStrict = asArray(oneOf).every((choice) => Object.keys(asObject(choice)).join() === 'required');
   if (isStrict) return { ...node, oneOf };
   return node.anyOf
-    ? { ...node, allOf: [...listOf(node.allOf), { anyOf: oneOf }] }
+    ? { ...node, allOf: [...asArray(node.allOf), { anyOf: oneOf }] }
     : { ...node, anyOf: oneOf };
 }
 
@@ -65,8 +65,8 @@ function withoutClosure({ additionalProperties, ...node }: JsonObject): JsonObje
 }
 
 function combinesProperties(node: JsonObject, root: JsonObject): boolean {
-  const parts = listOf(node.allOf)
-    .map(objectOf)
+  const parts = asArray(node.allOf)
+    .map(asObject)
     .map((part) => (typeof part.$ref === 'string' ? resolveRef(root, part.$ref) : part));
   return parts.filter((part) => part.properties ?? part.allOf).length + (node.properties ? 1 : 0) > 1;
 }

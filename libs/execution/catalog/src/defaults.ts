@@ -1,4 +1,12 @@
-import { isJsonObject, listOf, objectOf, Problem, resolveRef, MIB, type JsonObject } from '#shared/contracts';
+import {
+  isJsonObject,
+  asArray,
+  asObject,
+  Problem,
+  resolveRef,
+  MIB,
+  type JsonObject,
+} from '#shared/contracts';
 import type { Budget } from './validator.js';
 
 const MAX_FILLED_CHARS = MIB;
@@ -20,8 +28,8 @@ export class Defaults {
     this.budget.spend(1);
     if (typeof value !== 'object' || value === null) return;
     if (isJsonObject(value)) this.fillProperties(value, schema, nesting);
-    else this.fillItems(listOf(value), schema, nesting);
-    for (const part of listOf(schema.allOf)) this.fill(value, objectOf(part), nesting);
+    else this.fillItems(asArray(value), schema, nesting);
+    for (const part of asArray(schema.allOf)) this.fill(value, asObject(part), nesting);
     if (typeof schema.$ref !== 'string') return;
     this.budget.spend(schema.$ref.length);
     this.fill(value, resolveRef(this.root, schema.$ref), nesting);
@@ -32,13 +40,13 @@ export class Defaults {
   }
 
   private fillItems(items: unknown[], schema: JsonObject, nesting: number): void {
-    const places = listOf(schema.prefixItems);
+    const places = asArray(schema.prefixItems);
     for (const [index, item] of items.entries())
-      this.fill(item, objectOf(places[index] ?? schema.items), nesting);
+      this.fill(item, asObject(places[index] ?? schema.items), nesting);
   }
 
   private fillProperties(holder: JsonObject, schema: JsonObject, nesting: number): void {
-    for (const [name, property] of Object.entries(objectOf(schema.properties)) as [string, JsonObject][]) {
+    for (const [name, property] of Object.entries(asObject(schema.properties)) as [string, JsonObject][]) {
       this.budget.spend(1);
       const isMissing = !(name in holder) && !this.isDefault(holder, name);
       if (isMissing && 'default' in property && nesting < MAX_DEFAULTS_IN_DEFAULTS)

@@ -4,7 +4,7 @@ import {
   findInexactNumber,
   isJsonObject,
   isOfType,
-  listOf,
+  asArray,
   markRoundedIntegers,
   measureNesting,
   type JsonObject,
@@ -127,7 +127,7 @@ function collectRefused(args: JsonObject, errors: ErrorObject[], budget: Budget)
     if (keyword === 'type') refused.types.push(...([type].flat() as string[]));
     if (keyword === 'required') refused.hasBadPart = true;
     if (keyword === 'const') refused.allowed.push([allowedValue]);
-    if (keyword === 'enum') refused.allowed.push(listOf(allowedValues));
+    if (keyword === 'enum') refused.allowed.push(asArray(allowedValues));
   }
   return [...found.values()];
 }

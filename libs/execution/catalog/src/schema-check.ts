@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
-import { listOf, messageOf, MIB, Problem, type FieldIssue, type JsonObject } from '#shared/contracts';
+import { asArray, errorMessage, MIB, Problem, type FieldIssue, type JsonObject } from '#shared/contracts';
 import { normalizeSchema } from '#shared/dialects';
 import { prepareForChecking } from './checked-schema.js';
 import { Defaults } from './defaults.js';
@@ -31,7 +31,7 @@ function normalizeOrRefuse(schema: JsonObject): JsonObject {
   try {
     return normalizeSchema(schema);
   } catch (error) {
-    throw new Problem('tool_unavailable', `The tool's schema is broken: ${messageOf(error)}`);
+    throw new Problem('tool_unavailable', `The tool's schema is broken: ${errorMessage(error)}`);
   }
 }
 
@@ -59,7 +59,7 @@ function describeError({ instancePath, params, message = 'is not valid' }: Error
   if (missingProperty !== undefined) return issue('is required', missingProperty);
   if (allowedValue !== undefined) return issue(`must be ${JSON.stringify(allowedValue)}`);
   if (!allowedValues) return issue(message);
-  return issue(`must be one of ${JSON.stringify(listOf(allowedValues).slice(0, MAX_LISTED_VALUES))}`);
+  return issue(`must be one of ${JSON.stringify(asArray(allowedValues).slice(0, MAX_LISTED_VALUES))}`);
 }
 
 const describeErrors = (errors: ErrorObject[]): FieldIssue[] =>

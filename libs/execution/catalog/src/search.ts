@@ -19,7 +19,7 @@ const MAX_WORDS = 32;
 const EXACT_NAME_SCORE = 1000;
 
 /** Where a word counts, and how much. */
-const FIELDS: [weight: number, textOf: (tool: CatalogTool) => string][] = [
+const FIELDS: [weight: number, getText: (tool: CatalogTool) => string][] = [
   [4, ({ name }) => name],
   [2, ({ source }) => [source?.skill.triggerPhrases, source?.skill.categories].flat().join(' ')],
   [1, ({ description }) => description],
@@ -59,7 +59,7 @@ const indexes = new WeakMap<CatalogTool[], { keys: string[]; columns: Column[] }
 export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
   const { keys, columns } = indexes.get(tools) ?? {
     keys: tools.map(({ name }) => toolKey(name)),
-    columns: FIELDS.map(([weight, textOf]) => new Column(weight, tools.map(textOf))),
+    columns: FIELDS.map(([weight, getText]) => new Column(weight, tools.map(getText))),
   };
   indexes.set(tools, { keys, columns });
 

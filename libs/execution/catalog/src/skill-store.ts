@@ -134,7 +134,7 @@ export class SkillStore {
   async rollBack(author: Author, name: string, to?: string): Promise<void> {
     await this.change(author, async (tx) => {
       const row = await getSkill(tx, name);
-      const digest = to === undefined ? row.history.at(-1) : pick(await versionsOf(tx, row), to);
+      const digest = to === undefined ? row.history.at(-1) : pick(await listVersions(tx, row), to);
       if (!digest) throw new Problem('conflict', `${row.name} has no earlier version.`);
       const history =
         to === undefined ? row.history.slice(0, -1) : [...row.history, row.digest].slice(-MAX_HISTORY);
@@ -198,7 +198,7 @@ export class SkillStore {
 
   /** Newest first. */
   versions(owner: string, name: string): Promise<SkillVersionInfo[]> {
-    return this.database.inTenant(owner, async (tx) => versionsOf(tx, await getSkill(tx, name)));
+    return this.database.inTenant(owner, async (tx) => listVersions(tx, await getSkill(tx, name)));
   }
 
   files({ owner, digest }: VersionKey): Promise<Bundle> {
@@ -233,7 +233,7 @@ export class SkillStore {
   }
 }
 
-async function versionsOf(tx: Transaction, current: SkillRow): Promise<SkillVersionInfo[]> {
+async function listVersions(tx: Transaction, current: SkillRow): Promise<SkillVersionInfo[]> {
   const rows = await tx.skillVersion.findMany({
     where: { OR: [{ name: current.name }, { digest: { in: [current.digest, ...current.history] } }] },
     orderBy: { createdAt: 'desc' },

@@ -1,4 +1,4 @@
-import { aliasOf } from '#shared/dialects';
+import { toolAlias } from '#shared/dialects';
 import { higherTier, publicName, toolKey, type Skill, type Tier, type Tool } from '#shared/contracts';
 
 export interface SkillVersion {
@@ -45,7 +45,7 @@ export class ToolIndex {
     }
     this.tools = [...this.byKey.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
     // Models know a tool by the name that their provider accepts.
-    for (const tool of this.tools) this.byKey.set(toolKey(aliasOf(tool.name)), tool);
+    for (const tool of this.tools) this.byKey.set(toolKey(toolAlias(tool.name)), tool);
     for (const { id, alias } of builtins) {
       const tool = this.find(id);
       if (alias && tool && !this.find(alias)) this.byKey.set(toolKey(alias), tool);

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { FinishReason, ModelMessage } from 'ai';
 import { recordAudit } from '#security/audit';
 import {
-  actorOf,
-  messageOf,
+  actorName,
+  errorMessage,
   MIB,
   notFound,
   Problem,
@@ -13,7 +13,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { destinationOf, Gate, labelOf, matchesAnyHost, readBody } from '#platform/egress';
+import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
 import { Scrubber, Vault } from '#security/vault';
@@ -77,20 +77,20 @@ export class Models {
     });
   }
 
-  of(tenantId: string): Promise<ModelInfo | undefined> {
+  forTenant(tenantId: string): Promise<ModelInfo | undefined> {
     return this.settings.get(tenantId);
   }
 
   async set(principal: Principal, { apiKey, ...given }: NewModel): Promise<ModelInfo> {
     const { tenantId } = principal;
     const model = { ...given, baseUrl: given.baseUrl ?? DEFAULT_BASE_URLS[given.provider] };
-    const hosts = [labelOf(destinationOf(new URL(model.baseUrl)))];
+    const hosts = [formatDestination(toDestination(new URL(model.baseUrl)))];
     if (apiKey)
       await this.vault.set(principal, KEY_SECRET, { value: apiKey, hosts, inBody: false, expose: false });
     await this.database.inTenant(tenantId, async (tx) => {
       const row = { ...model, options: model.options ? JSON.stringify(model.options) : null };
       await tx.model.upsert({ where: { tenantId }, create: { tenantId, ...row }, update: row });
-      await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'model.set', details: model });
+      await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.set', details: model });
     });
     this.settings.invalidate(tenantId);
     return model;
@@ -101,7 +101,7 @@ export class Models {
     await this.database.inTenant(tenantId, async (tx) => {
       if ((await tx.model.deleteMany()).count === 0) throw notFound('model');
       await tx.secret.deleteMany({ where: { name: KEY_SECRET } });
-      await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'model.removed' });
+      await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.removed' });
     });
     this.settings.invalidate(tenantId);
   }
@@ -119,12 +119,12 @@ export class Models {
       signal,
     }: Prompt,
   ): Promise<Completion> {
-    const settings = await this.of(tenantId);
+    const settings = await this.forTenant(tenantId);
     if (!settings) throw new Problem('model_not_set', NO_MODEL);
     const secret = await this.vault.find(tenantId, KEY_SECRET, null);
     // A stored key does not follow the model to another host.
     const apiKey =
-      secret && matchesAnyHost(secret.hosts, destinationOf(new URL(settings.baseUrl))) ? secret.value : '';
+      secret && matchesAnyHost(secret.hosts, toDestination(new URL(settings.baseUrl))) ? secret.value : '';
     const { generateText, jsonSchema } = await import('ai');
     // Strict mode, the default of the Responses API, would make every optional argument required.
     const strictness = settings.provider === 'openai-responses' && { strict: false };
@@ -158,7 +158,7 @@ export class Models {
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof RateLimitError) throw error;
-      throw new Problem('model_failed', `The model failed: ${messageOf(error)}`);
+      throw new Problem('model_failed', `The model failed: ${errorMessage(error)}`);
     }
   }
 

@@ -21,7 +21,7 @@ export class Predictor {
     signal: AbortSignal,
   ): Promise<string | undefined> {
     try {
-      if (!(await this.models.of(call.tenantId))?.predict) return undefined;
+      if (!(await this.models.forTenant(call.tenantId))?.predict) return undefined;
       const { text } = await this.models.complete(call.tenantId, {
         instructions: INSTRUCTIONS,
         messages: [{ role: 'user', content: `${call.tool} ${call.args.slice(0, MAX_ARGUMENT_CHARS)}` }],

@@ -1,5 +1,5 @@
 import type { JSONValue, LanguageModel } from 'ai';
-import { isJsonObject, objectOf, type JsonObject, type ModelInfo } from '#shared/contracts';
+import { isJsonObject, asObject, type JsonObject, type ModelInfo } from '#shared/contracts';
 import { readError } from './rate-limits.js';
 
 type Provider = ModelInfo['provider'];
@@ -30,21 +30,21 @@ function withOpenAiLimit({ max_tokens, ...body }: JsonObject): JsonObject {
 function mergeOptions(body: JsonObject, options: JsonObject): JsonObject {
   const changes = Object.entries(options).map(([name, value]): [string, unknown] => [
     name,
-    isJsonObject(value) ? mergeOptions(objectOf(body[name]), value) : (value ?? undefined),
+    isJsonObject(value) ? mergeOptions(asObject(body[name]), value) : (value ?? undefined),
   ]);
   return { ...body, ...Object.fromEntries(changes) };
 }
 
 /** llama.cpp's Responses API gives a function call no `id`, and the SDK refuses the reply for that. */
 async function withItemIds(response: Response): Promise<Response> {
-  const reply = objectOf(
+  const reply = asObject(
     await response
       .clone()
       .json()
       .catch(() => undefined),
   );
   if (!Array.isArray(reply.output)) return response;
-  const output = reply.output.map(objectOf).map((item) => ({ id: item.call_id, ...item }));
+  const output = reply.output.map(asObject).map((item) => ({ id: item.call_id, ...item }));
   return Response.json({ ...reply, output }, response);
 }
 

@@ -1,4 +1,4 @@
-import { listOf, objectOf, type JsonObject } from '#shared/contracts';
+import { asArray, asObject, type JsonObject } from '#shared/contracts';
 
 const TOO_MANY_REQUESTS = 429;
 const UNAVAILABLE = 503;
@@ -18,7 +18,7 @@ export class RateLimitError extends Error {
 /** The `error` of a provider's refusal. Gemini's compatible API wraps it in a list. */
 export function readError(body: string): JsonObject {
   try {
-    return objectOf(objectOf([JSON.parse(body) as unknown].flat()[0]).error);
+    return asObject(asObject([JSON.parse(body) as unknown].flat()[0]).error);
   } catch {
     return {};
   }
@@ -30,7 +30,7 @@ function readWaitMs(headers: Headers, error: JsonObject): number {
   const waits = [
     Number(headers.get('retry-after-ms')),
     /^[\d.]+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now(),
-    ...listOf(error.details).map((detail) => Number.parseFloat(String(objectOf(detail).retryDelay)) * 1000),
+    ...asArray(error.details).map((detail) => Number.parseFloat(String(asObject(detail).retryDelay)) * 1000),
   ];
   return Math.ceil(waits.find((ms) => ms > 0) ?? 0);
 }

@@ -63,7 +63,7 @@ export class SandboxFolder {
   }
 
   /** 0 if there is no such file. */
-  sizeOf(path: string): Promise<number> {
+  fileSize(path: string): Promise<number> {
     return this.channel.request('file.size', { root: this.root, path }, z.number());
   }
 

@@ -1,7 +1,7 @@
 export * from './broker/broker.js';
 export * from './broker/container.js';
 export * from './disk/workspaces.js';
-export * from './errands.js';
+export * from './rpc-methods.js';
 export type { Owner, SandboxLimits } from './drivers/driver.js';
 export * from './files.js';
 export * from './output.js';
@@ -10,5 +10,5 @@ export * from './rehearsals.js';
 export * from './sandbox.js';
 export * from './sandbox.module.js';
 export * from './sandboxes.js';
-export * from './web/blind-secrets.js';
+export * from './web/secret-placeholders.js';
 export * from './web/web-access.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#platform/config';
-import { messageOf, PLATFORM_TENANT, Problem } from '#shared/contracts';
+import { errorMessage, PLATFORM_TENANT, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { chooseDriver, rememberDriver } from './drivers/choice.js';
@@ -9,7 +9,7 @@ import type { Driver, Launch, Owner, SandboxLimits } from './drivers/driver.js';
 import { GuestProgram } from './guest.js';
 import { Installation } from './installation.js';
 import type { Sandbox } from './sandbox.js';
-import { Authority } from './web/authority.js';
+import { CertificateAuthority } from './web/certificate-authority.js';
 
 export function defaultLimits(config: Config): SandboxLimits {
   return {
@@ -37,7 +37,7 @@ export class Launcher implements OnModuleInit {
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
     private readonly installation: Installation,
-    private readonly authority: Authority,
+    private readonly authority: CertificateAuthority,
   ) {}
 
   onModuleInit(): void {
@@ -69,7 +69,7 @@ export class Launcher implements OnModuleInit {
     try {
       return await (this.preparingBrowser ??= driver.prepareBrowser(this.lifecycle.stopping));
     } catch (error) {
-      throw new Problem('sandbox_unavailable', messageOf(error));
+      throw new Problem('sandbox_unavailable', errorMessage(error));
     } finally {
       this.preparingBrowser = undefined;
     }
@@ -81,7 +81,7 @@ export class Launcher implements OnModuleInit {
       return await this.start(driver, guest, launch);
     } catch (error) {
       this.isSuspect = true;
-      throw new Problem('sandbox_unavailable', `A sandbox could not be started. ${messageOf(error)}`);
+      throw new Problem('sandbox_unavailable', `A sandbox could not be started. ${errorMessage(error)}`);
     }
   }
 
@@ -121,7 +121,7 @@ export class Launcher implements OnModuleInit {
       [this.working, this.unavailable, this.isSuspect] = [{ driver, guest }, undefined, false];
     } catch (error) {
       if (lifecycle.stopping.aborted) return;
-      const reason = `No sandbox is available. ${messageOf(error)}`;
+      const reason = `No sandbox is available. ${errorMessage(error)}`;
       if (reason !== this.unavailable) log.warn({ reason }, 'sandbox unavailable');
       this.unavailable = reason;
     }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Config } from '#platform/config';
-import { messageOf, Problem, rehearsalSchema, type Rehearsal } from '#shared/contracts';
+import { errorMessage, Problem, rehearsalSchema, type Rehearsal } from '#shared/contracts';
 import type { Sandbox } from './sandbox.js';
 import { Sandboxes, type SandboxSpec } from './sandboxes.js';
 import { Web } from './web/web-access.js';
@@ -64,7 +64,7 @@ export class Rehearsals {
       });
     } catch (error) {
       if (!(error instanceof Problem) && !signal.aborted) throw error;
-      doubts.push(`Its changes are unknown. ${messageOf(error)}`);
+      doubts.push(`Its changes are unknown. ${errorMessage(error)}`);
     }
     const hosts = [...web.refusals.keys()];
     if (hosts.length > 0) doubts.push('Its web requests were refused, so the real run may do more.');

@@ -5,21 +5,21 @@ import { IdentityModule } from '#security/identity';
 import { Broker } from './broker/broker.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { Workspaces } from './disk/workspaces.js';
-import { ErrandRunner } from './errand-runner.js';
+import { WorkspaceServer } from './workspace-server.js';
 import { Installation } from './installation.js';
 import { Launcher } from './launcher.js';
 import { Rehearsals } from './rehearsals.js';
 import { Sandboxes } from './sandboxes.js';
-import { Authority } from './web/authority.js';
+import { CertificateAuthority } from './web/certificate-authority.js';
 import { Web } from './web/web-access.js';
 
-/** For workers only. Other processes ask them through errands. */
+/** For workers only. Other processes reach them through `WorkerRpc`. */
 @Module({
   imports: [ArtifactsModule, EgressModule, IdentityModule],
   providers: [
-    Authority,
+    CertificateAuthority,
     Broker,
-    ErrandRunner,
+    WorkspaceServer,
     Installation,
     Launcher,
     Rehearsals,

@@ -14,19 +14,19 @@ const RETIRE_MS = 2000;
 
 const outputSchema = z.object({ stream: z.enum(['stdout', 'stderr']), data: z.string() });
 
-interface Surroundings {
+interface ProcessEnvironment {
   /** Default: /data. */
   cwd?: string;
   /** Added to the sandbox's own, which has PATH, HOME, the proxy and its certificate. */
   env?: Record<string, string>;
 }
 
-export interface Program extends Surroundings {
+export interface Program extends ProcessEnvironment {
   argv: string[];
 }
 
 /** `python` is source code. It runs in a fork of a warm interpreter, which is far quicker than `python3 -c`. */
-export type Command = (Program | ({ python: string } & Surroundings)) & {
+export type Command = (Program | ({ python: string } & ProcessEnvironment)) & {
   /** Lowers the limit on the size of a file. */
   fileBytes?: number;
 };

@@ -14,8 +14,8 @@ import { Installations } from './installations.js';
 import { Installer } from './installer.js';
 import { Names } from './names.js';
 import { Proposals } from './proposals.js';
-import { Shelf } from './shelf.js';
-import { Workbench } from './workbench.js';
+import { SkillListings } from './skill-listings.js';
+import { InspectionServer } from './inspection-server.js';
 
 /** Installing, inspecting and listing skills, from any process. */
 @Module({
@@ -29,9 +29,9 @@ import { Workbench } from './workbench.js';
     Installer,
     Names,
     Proposals,
-    Shelf,
+    SkillListings,
   ],
-  exports: [Drafts, Generator, Inspector, Installations, Installer, Proposals, Shelf],
+  exports: [Drafts, Generator, Inspector, Installations, Installer, Proposals, SkillListings],
 })
 export class AuthoringModule {}
 
@@ -40,5 +40,5 @@ export class AuthoringModule {}
 export class SkillFoldersModule {}
 
 /** For workers, which are where the runtimes are. */
-@Module({ imports: [ArtifactsModule, CallsModule, IdentityModule], providers: [Workbench] })
-export class WorkbenchModule {}
+@Module({ imports: [ArtifactsModule, CallsModule, IdentityModule], providers: [InspectionServer] })
+export class InspectionModule {}

@@ -19,7 +19,7 @@ import { Database, Prisma, type Draft as DraftRow } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { isTestSuite, pack } from '#shared/formats';
 import { Inspector } from './inspector.js';
-import { Installer, summaryOf } from './installer.js';
+import { Installer, summarizeSkill } from './installer.js';
 import { addedSecrets } from './widening.js';
 
 const MAX_PENDING = 200;
@@ -46,7 +46,7 @@ export interface NewDraft {
 
 type Summary = Pick<DraftInfo, 'description' | 'format' | 'version' | 'tools' | 'secrets' | 'evidence'>;
 
-function draftOf({
+function toDraftInfo({
   id,
   name,
   origin,
@@ -143,7 +143,7 @@ export class Drafts {
       if (!row) return undefined;
       await recordAudit(tx, { tenantId, actor, action: 'draft.created', details: { id, name, origin } });
       await emitEvent(tx, { tenantId, type: 'draft.created', data: { id, name, origin } });
-      return draftOf(row);
+      return toDraftInfo(row);
     });
   }
 
@@ -152,7 +152,7 @@ export class Drafts {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.draft.findMany({ where: { status: 'pending' }, omit: { archive: true }, orderBy: { id: 'asc' } }),
     );
-    return rows.map(draftOf);
+    return rows.map(toDraftInfo);
   }
 
   async findPending(tenantId: string, nameOrId: string): Promise<DraftInfo> {
@@ -173,7 +173,7 @@ export class Drafts {
     const row = await this.database.inTenant(tenantId, (tx) => tx.draft.findFirst({ where: { id } }));
     if (!row) throw notFound('draft');
     return {
-      draft: draftOf(row),
+      draft: toDraftInfo(row),
       files: row.archive ? await readArchive(tenantId, row.archive, this.config) : new Map(),
     };
   }
@@ -200,7 +200,7 @@ export class Drafts {
       });
       await this.installer.activate(author, version.digest, { base: draft.baseDigest });
       await this.close(author, draft, 'approved', { id });
-      return { ...summaryOf(version), tests };
+      return { ...summarizeSkill(version), tests };
     } catch (error) {
       const cause = error instanceof Problem ? error.message : 'An internal error; the log has the cause.';
       const data = { lockedUntil: null, lastError: storable(cause) };

@@ -1,6 +1,14 @@
 import { isUtf8 } from 'node:buffer';
-import { codeBindingOf, KIB, messageOf, objectOf, Problem, type Bundle, type Skill } from '#shared/contracts';
-import { filesLike, findFile, insidePath, pythonListOf, readJson, textOf } from '#shared/formats';
+import {
+  findCodeBinding,
+  KIB,
+  errorMessage,
+  asObject,
+  Problem,
+  type Bundle,
+  type Skill,
+} from '#shared/contracts';
+import { filesLike, findFile, insidePath, findRequirementsFile, readJson, decodeText } from '#shared/formats';
 
 const MAX_FILE_BYTES = 200 * KIB;
 const DIFF_TIMEOUT_MS = 1000;
@@ -15,7 +23,7 @@ export function textAt(files: Bundle, path: string): string {
     throw new Problem('not_found', `The skill has no file ${path}. It has: ${[...files.keys()].join(', ')}.`);
   if (content.length > MAX_FILE_BYTES || !isUtf8(content))
     throw bad(`${path} is not a text file of at most ${MAX_FILE_BYTES} bytes.`);
-  return textOf(content);
+  return decodeText(content);
 }
 
 export function withText(files: Bundle, path: string, text: string): Bundle {
@@ -41,7 +49,7 @@ export async function withDiff(files: Bundle, diff: string, path?: string): Prom
   try {
     patches = parsePatch(diff);
   } catch (error) {
-    throw bad(`diff: is not a unified diff: ${messageOf(error)}`);
+    throw bad(`diff: is not a unified diff: ${errorMessage(error)}`);
   }
   return patches.reduce((changed, patch) => {
     const target = path && patches.length === 1 ? path : patch.newFileName?.replace(/^b\//, '');
@@ -63,8 +71,8 @@ export async function diffBetween({ before, after }: { before: Bundle; after: Bu
       const patch = createTwoFilesPatch(
         `a/${path}`,
         `b/${path}`,
-        textOf(old),
-        textOf(content),
+        decodeText(old),
+        decodeText(content),
         undefined,
         undefined,
         { timeout: DIFF_TIMEOUT_MS },
@@ -78,8 +86,8 @@ function withNpmPackage(files: Bundle, wanted: string): Bundle {
   const [, name, range = '*'] = NPM_PACKAGE.exec(wanted) ?? [];
   if (!name) throw bad('package: must be a name from the registry, such as left-pad or left-pad@1.3.0.');
   const file = findFile(files, 'package.json');
-  const manifest = objectOf(file && readJson(file).value);
-  const dependencies = { ...objectOf(manifest.dependencies), [name]: range };
+  const manifest = asObject(file && readJson(file).value);
+  const dependencies = { ...asObject(manifest.dependencies), [name]: range };
   return withText(
     files,
     file?.path ?? 'package.json',
@@ -90,20 +98,20 @@ function withNpmPackage(files: Bundle, wanted: string): Bundle {
 function withRequirement(files: Bundle, wanted: string): Bundle {
   const [, name] = PYTHON_REQUIREMENT.exec(wanted) ?? [];
   if (!name) throw bad('package: must be a name from the index, such as tabulate or tabulate==0.9.0.');
-  const path = pythonListOf(files)?.path;
+  const path = findRequirementsFile(files)?.path;
   if (path && !/\.txt$/i.test(path))
     throw bad(`This skill lists its dependencies in ${path}. Patch that file.`);
-  const keyOf = (line: string): string | undefined =>
+  const readKey = (line: string): string | undefined =>
     /^[\w.-]+/.exec(line.trim())?.[0].toLowerCase().replace(/[_.]/g, '-');
   const kept = (path ? textAt(files, path) : '')
     .split(/\r?\n/)
-    .filter((line) => line.trim() && keyOf(line) !== keyOf(name));
+    .filter((line) => line.trim() && readKey(line) !== readKey(name));
   return withText(files, path ?? 'requirements.txt', `${[...kept, wanted].join('\n')}\n`);
 }
 
 /** Only names are taken: a URL or an installer's option could fetch anything. */
 export function withDependency(skill: Skill, files: Bundle, wanted: string): Bundle {
-  const runtime = codeBindingOf(skill)?.runtime ?? '';
+  const runtime = findCodeBinding(skill)?.runtime ?? '';
   const hasScript = (kind: RegExp): boolean => runtime === 'script' && filesLike(files, kind).length > 0;
   if (runtime === 'javascript' || (hasScript(/\.[cm]?[jt]s$/i) && !hasScript(/\.py$/i)))
     return withNpmPackage(files, wanted.trim());

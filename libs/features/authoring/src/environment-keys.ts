@@ -31,7 +31,7 @@ export class EnvironmentKeys implements OnApplicationBootstrap {
   async adopt(): Promise<void> {
     const tenantId = this.waiting.size > 0 && (await defaultTenantId(this.database));
     if (!tenantId) return;
-    const index = await this.catalog.of(tenantId);
+    const index = await this.catalog.forTenant(tenantId);
     for (const [name, value] of this.waiting) {
       const hosts = index.declaredHosts(name);
       if (!hosts) continue;

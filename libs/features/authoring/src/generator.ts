@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Author, NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
-import { messageOf, Problem, type Bundle, type DraftInfo, type TestReport } from '#shared/contracts';
+import { errorMessage, Problem, type Bundle, type DraftInfo, type TestReport } from '#shared/contracts';
 import { Models, type Prompt } from '#execution/models';
 import { Drafts } from './drafts.js';
 import { Inspector } from './inspector.js';
@@ -39,7 +39,7 @@ function filesIn(reply: string): Bundle {
     );
     return new Map(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)]));
   } catch (error) {
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : errorMessage(error);
     throw new Problem('invalid_skill', `The answer is not the JSON object that was asked for: ${cause}`);
   }
 }

@@ -1,21 +1,21 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import { Blobs, type BlobInfo } from '#platform/storage';
-import { Fleet } from '#execution/calls';
+import { WorkerRegistry } from '#execution/calls';
 import { readVersion, type NewVersion } from '#execution/catalog';
 import { Problem, type Bundle, type Lane, type TestReport } from '#shared/contracts';
 import { bundleDigest, pack } from '#shared/formats';
-import { Errands, type Errand } from '#platform/redis';
-import { describeErrand, TEST_ERRAND, type Inspection } from './errands.js';
-import { vet } from './vetting.js';
+import { WorkerRpc, type RpcMethod } from '#platform/redis';
+import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
+import { vet } from './install-checks.js';
 
 /** Finds out what a bundle is, and whether it works, without installing it. */
 @Injectable()
 export class Inspector {
   constructor(
     private readonly blobs: Blobs,
-    private readonly errands: Errands,
-    private readonly fleet: Fleet,
+    private readonly rpc: WorkerRpc,
+    private readonly registry: WorkerRegistry,
   ) {}
 
   /** The version that installing the bundle would make. Its code is loaded in a throwaway sandbox. */
@@ -25,13 +25,13 @@ export class Inspector {
 
   /** Runs the bundle's own tests in a throwaway sandbox. */
   async test(tenantId: string, bundle: Bundle): Promise<TestReport> {
-    return this.send(TEST_ERRAND, 'sandbox', tenantId, await readVersion(tenantId, bundle));
+    return this.send(TEST_SKILL, 'sandbox', tenantId, await readVersion(tenantId, bundle));
   }
 
   async complete(tenantId: string, version: NewVersion): Promise<NewVersion> {
     const { discovery } = version.skill;
     if (!discovery) return { ...version, skill: await vet(tenantId, version.skill) };
-    const found = await this.send(describeErrand(discovery.lane), discovery.lane, tenantId, version);
+    const found = await this.send(describeSkillMethod(discovery.lane), discovery.lane, tenantId, version);
     const dependencies = found.dependencies && (await this.take(tenantId, found.dependencies));
     const skill = await vet(tenantId, found.skill);
     const digest = discovery.volatile ? bundleDigest(version.files, JSON.stringify(skill)) : version.digest;
@@ -39,12 +39,12 @@ export class Inspector {
   }
 
   private async send<Output>(
-    errand: Errand<Inspection, Output>,
+    method: RpcMethod<Inspection, Output>,
     lane: Lane,
     tenantId: string,
     { skill, files }: NewVersion,
   ): Promise<Output> {
-    if (!(await this.fleet.workers()).some(({ lanes }) => lanes.includes(lane))) {
+    if (!(await this.registry.workers()).some(({ lanes }) => lanes.includes(lane))) {
       const code = lane === 'sandbox' ? 'sandbox_unavailable' : 'unavailable';
       throw new Problem(
         code,
@@ -53,7 +53,7 @@ export class Inspector {
     }
     const archive = await this.blobs.put(tenantId, { name: 'The packed skill' }, await pack(files));
     try {
-      return await this.errands.request(errand, { tenantId, skill, archive });
+      return await this.rpc.request(method, { tenantId, skill, archive });
     } finally {
       await this.blobs.remove(tenantId, archive.id);
     }

@@ -11,14 +11,14 @@ import {
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { log } from '#platform/telemetry';
-import { INSPECTION_TIMEOUT_MS } from './errands.js';
+import { INSPECTION_TIMEOUT_MS } from './rpc-methods.js';
 import { Installer } from './installer.js';
 
 const DAY_MS = 86_400_000;
 
 type Outcome = Omit<Installation, 'id'>;
 
-function failureOf(err: unknown): Outcome {
+function toFailure(err: unknown): Outcome {
   if (err instanceof Problem) return { status: 'failed', error: { code: err.code, message: err.message } };
   log.error({ err }, 'install failed');
   return {
@@ -51,7 +51,7 @@ export class Installations {
       await tx.skillInstallation.createMany({ data: { tenantId, id } });
     });
     install
-      .then((skill): Outcome => ({ status: 'installed', skill }), failureOf)
+      .then((skill): Outcome => ({ status: 'installed', skill }), toFailure)
       .then((outcome) =>
         this.database.inTenant(tenantId, (tx) =>
           tx.skillInstallation.updateMany({ where: { id }, data: { outcome: JSON.stringify(outcome) } }),
@@ -70,7 +70,7 @@ export class Installations {
     if (Date.now() - row.createdAt.getTime() < INSPECTION_TIMEOUT_MS) return { id, status: 'installing' };
     return {
       id,
-      ...failureOf(new Problem('unavailable', 'The gateway stopped during the install. Try again.')),
+      ...toFailure(new Problem('unavailable', 'The gateway stopped during the install. Try again.')),
     };
   }
 }

@@ -7,16 +7,16 @@ import {
   type NewVersion,
   type SkillVersion,
 } from '#execution/catalog';
-import { actorOf, publicName, type Bundle, type InstalledSkill, type Principal } from '#shared/contracts';
+import { actorName, publicName, type Bundle, type InstalledSkill, type Principal } from '#shared/contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
 import { confine, confinedDigest } from './reach.js';
 
-export function authorOf(principal: Principal): Author {
-  return { tenantId: principal.tenantId, actor: actorOf(principal) };
+export function toAuthor(principal: Principal): Author {
+  return { tenantId: principal.tenantId, actor: actorName(principal) };
 }
 
-export function summaryOf({ skill, digest }: Pick<SkillVersion, 'skill' | 'digest'>): InstalledSkill {
+export function summarizeSkill({ skill, digest }: Pick<SkillVersion, 'skill' | 'digest'>): InstalledSkill {
   const { name, version, format, description, secrets, warnings } = skill;
   const tools = skill.tools.map((tool) => ({
     name: publicName(skill, tool),
@@ -48,10 +48,10 @@ export class Installer {
 
   /** The operator's skills are shared by all tenants. */
   async install(principal: Principal, bundle: Bundle): Promise<InstalledSkill> {
-    const author = authorOf(principal);
+    const author = toAuthor(principal);
     const version = await this.prepare(author, bundle);
     await this.activate(author, version.digest);
-    return summaryOf(version);
+    return summarizeSkill(version);
   }
 
   /** The first half of an install: stores the version. One that is stored already is not loaded again. */
@@ -84,6 +84,6 @@ export class Installer {
 
   /** The hosts written in the files of the skills that declare a secret. */
   async declaredHosts(tenantId: string, secretName: string): Promise<string[]> {
-    return (await this.catalog.of(tenantId)).declaredHosts(secretName) ?? [];
+    return (await this.catalog.forTenant(tenantId)).declaredHosts(secretName) ?? [];
   }
 }

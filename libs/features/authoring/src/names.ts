@@ -15,7 +15,7 @@ export class Names {
     if (!base && (await this.store.current(tenantId, skill.name))) throw staleBase(skill.name, null);
     if (!base && (await this.store.current(PLATFORM_TENANT, skill.name)))
       throw new Problem('conflict', `${skill.name} is the name of a shared skill. Choose another.`);
-    const index = await this.catalog.of(tenantId);
+    const index = await this.catalog.forTenant(tenantId);
     const kept = new Set(base?.tools.map((tool) => toolKey(publicName(base, tool))));
     const taken = skill.tools
       .map((tool) => publicName(skill, tool))

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, SkillStore, type Author, type NewVersion, type SkillVersion } from '#execution/catalog';
-import { listOf, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#shared/contracts';
+import { asArray, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { runInThread, type JobFor } from '#platform/process';
 import { Drafts, type Approved } from './drafts.js';
 import type { diffBetween } from './edits.js';
 import { Inspector } from './inspector.js';
 import { Names } from './names.js';
-import { wideningOf } from './widening.js';
+import { describeWidening } from './widening.js';
 
 const DIFF: JobFor<typeof diffBetween> = {
   module: 'dist/libs/features/authoring/src/edits.js',
@@ -85,7 +85,7 @@ export class Proposals {
   async apply(author: Author, id: string, signal: AbortSignal): Promise<Approved> {
     const { tenantId } = author;
     const draft = await this.find(tenantId, id);
-    assertUnwidened(draft, listOf(draft.evidence.widens));
+    assertUnwidened(draft, asArray(draft.evidence.widens));
     const base = draft.baseDigest ? await this.withFiles(tenantId, draft.baseDigest) : undefined;
     // Code can describe itself differently each time it loads, so what is about to be stored is judged again.
     return this.drafts.approve(author, id, async (next) => {
@@ -116,7 +116,11 @@ export class Proposals {
   }
 
   private async widening(tenantId: string, next: NewVersion, base?: OwnSkill): Promise<string[]> {
-    return wideningOf(base ?? (await this.removedNamesake(tenantId, next)), next, base?.skill.secrets ?? []);
+    return describeWidening(
+      base ?? (await this.removedNamesake(tenantId, next)),
+      next,
+      base?.skill.secrets ?? [],
+    );
   }
 
   /** Or deleting a skill and making it again would be a way round review. */

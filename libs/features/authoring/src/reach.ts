@@ -1,7 +1,7 @@
 import type { NewVersion } from '#execution/catalog';
 import { bundleDigest } from '#shared/formats';
-import { runsCode, securityOf, type Binding, type HttpBinding } from '#shared/contracts';
-import { codeFiles, filesLike, hostOf, hostsIn, searchable, type File } from '#shared/formats';
+import { runsCode, authAlternatives, type Binding, type HttpBinding } from '#shared/contracts';
+import { codeFiles, filesLike, parseHost, hostsIn, searchable, type File } from '#shared/formats';
 
 const ANY_HOST = '*';
 
@@ -11,15 +11,15 @@ const withoutZeros = ({ path, content }: File): File => ({
   content: content.filter((byte) => byte !== 0),
 });
 
-function hostsOfBinding(binding: Binding): string[] {
+function bindingHosts(binding: Binding): string[] {
   // A command fetches its own code, so its files say nothing of where it goes.
   if (binding.runtime === 'mcp-stdio') return [ANY_HOST];
   if (!['http', 'mcp'].includes(binding.runtime)) return [];
   const request = binding as HttpBinding;
-  const tokenUrls = securityOf(request)
+  const tokenUrls = authAlternatives(request)
     .flat()
     .flatMap((auth) => (auth.type === 'oauth2' ? auth.tokenUrl : []));
-  return [request.url, ...tokenUrls].map((url) => hostOf(url) ?? ANY_HOST);
+  return [request.url, ...tokenUrls].map((url) => parseHost(url) ?? ANY_HOST);
 }
 
 /** The hosts that a skill's files name. One that asks for the network and names none gets any. */
@@ -29,7 +29,7 @@ export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files
     : [];
   const hosts = new Set([
     ...[...skill.tools, ...(skill.discovery ? [skill.discovery] : [])].flatMap(({ binding }) =>
-      hostsOfBinding(binding),
+      bindingHosts(binding),
     ),
     ...skill.secrets.flatMap((secret) => secret.hosts),
     ...hostsIn(code),

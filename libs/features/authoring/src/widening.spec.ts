@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { expect, test } from '@jest/globals';
 import { loadSkill } from '#shared/formats';
-import { wideningOf } from './widening.js';
+import { describeWidening } from './widening.js';
 
 const load = (files: Record<string, unknown>) =>
   loadSkill(
@@ -35,7 +35,7 @@ test.each([
   [{ crons: [{ ...cron, schedule: '* * * * *' }] }, ['nightly on a schedule']],
   [{ crons: [cron, { ...cron, id: 'again' }] }, ['again on a schedule']],
 ])('a manifest changed to %j widens %j', (change, causes) => {
-  expect(wideningOf(feral(), feral(change), [])).toEqual(
+  expect(describeWidening(feral(), feral(change), [])).toEqual(
     causes.map((cause) => expect.stringContaining(cause)),
   );
 });
@@ -52,7 +52,7 @@ test.each([
   [{ '.npmrc': 'registry=https://b.example' }, ['from https://b.example']],
 ])('an Agent Skill given %j widens %j', (change, causes) => {
   const files = { 'SKILL.md': '# Go', 'go.py': '' };
-  expect(wideningOf(load(files), load({ ...files, ...change }), [])).toEqual(
+  expect(describeWidening(load(files), load({ ...files, ...change }), [])).toEqual(
     causes.map((cause) => expect.stringContaining(cause)),
   );
 });

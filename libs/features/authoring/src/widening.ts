@@ -1,6 +1,6 @@
 import type { NewVersion } from '#execution/catalog';
 import { higherTier, toolKey, type Bundle, type Cron, type Skill, type Tool } from '#shared/contracts';
-import { packageSourcesOf } from '#shared/formats';
+import { findPackageSources } from '#shared/formats';
 import { hostsNamedBy } from './reach.js';
 
 /** A lock file may have thousands, and the diff shows them all. */
@@ -8,7 +8,7 @@ const MAX_SOURCES = 10;
 
 type Version = Pick<NewVersion, 'skill' | 'files'>;
 
-const strictnessOf = ({ asks }: Pick<Tool, 'asks'>): number => [undefined, 'default', 'always'].indexOf(asks);
+const approvalRank = ({ asks }: Pick<Tool, 'asks'>): number => [undefined, 'default', 'always'].indexOf(asks);
 
 export function addedSecrets(before: Skill['secrets'], after: Skill['secrets']): string[] {
   return after.flatMap(({ name, hosts }) => {
@@ -41,7 +41,7 @@ const when = (isSo: unknown, id: string, sentence: string): Loosening[] => (isSo
 function loosenedTools({ tools }: Skill, after: Skill): Loosening[] {
   const strictest = {
     tier: tools.map(({ tier }) => tier).reduce(higherTier, 'SAFE'),
-    asks: tools.toSorted((a, b) => strictnessOf(b) - strictnessOf(a))[0]?.asks,
+    asks: tools.toSorted((a, b) => approvalRank(b) - approvalRank(a))[0]?.asks,
     unavailable: tools.find(({ unavailable }) => unavailable)?.unavailable,
     cooldownMs: tools.reduce((most, { cooldownMs = 0 }) => Math.max(most, cooldownMs), 0),
   };
@@ -51,7 +51,7 @@ function loosenedTools({ tools }: Skill, after: Skill): Loosening[] {
     const was = byKey.get(toolKey(id)) ?? strictest;
     return [
       ...when(tier !== was.tier, `tier:${id}`, `${id} is ${tier}, not ${was.tier}.`),
-      ...when(strictnessOf(tool) < strictnessOf(was), `unasked:${id}`, `${id} asks for less approval.`),
+      ...when(approvalRank(tool) < approvalRank(was), `unasked:${id}`, `${id} asks for less approval.`),
       ...when(
         (tool.cooldownMs ?? 0) < (was.cooldownMs ?? 0),
         `cooldown:${id}`,
@@ -67,8 +67,8 @@ function loosenedTools({ tools }: Skill, after: Skill): Loosening[] {
 }
 
 function loosenedPace(before: Skill, { perHour = Infinity, crons = [] }: Skill): Loosening[] {
-  const keyOf = ({ schedule, tool, flow }: Cron): string => JSON.stringify([schedule, tool, flow]);
-  const had = Map.groupBy(before.crons ?? [], keyOf);
+  const cronKey = ({ schedule, tool, flow }: Cron): string => JSON.stringify([schedule, tool, flow]);
+  const had = Map.groupBy(before.crons ?? [], cronKey);
   const limit = perHour === Infinity ? 'unlimited' : perHour;
   return [
     ...when(
@@ -78,21 +78,21 @@ function loosenedPace(before: Skill, { perHour = Infinity, crons = [] }: Skill):
     ),
     // Each old cron covers one new one.
     ...crons.flatMap((cron) =>
-      when(!had.get(keyOf(cron))?.pop(), `cron:${cron.id}`, `It runs ${cron.id} on a schedule.`),
+      when(!had.get(cronKey(cron))?.pop(), `cron:${cron.id}`, `It runs ${cron.id} on a schedule.`),
     ),
   ];
 }
 
 function addedSources(before: Bundle, after: Bundle): Loosening[] {
-  const had = new Set(packageSourcesOf(before));
-  return packageSourcesOf(after)
+  const had = new Set(findPackageSources(before));
+  return findPackageSources(after)
     .filter((source) => !had.has(source))
     .slice(0, MAX_SOURCES)
     .map((source) => ({ id: `packages:${source}`, sentence: `It installs packages from ${source}.` }));
 }
 
 /** What a version may do beyond the last, hosts and secrets aside. A class that has not been loaded shows only its files. */
-export function looseningsOf(before: Version, after: Version): Loosening[] {
+export function findLoosenings(before: Version, after: Version): Loosening[] {
   const sources = addedSources(before.files, after.files);
   if (after.skill.tools.length === 0) return sources;
   return [
@@ -103,7 +103,7 @@ export function looseningsOf(before: Version, after: Version): Loosening[] {
 }
 
 /** Why a version needs an admin's review, in sentences. `before` may be a removed skill of the same name. */
-export function wideningOf(
+export function describeWidening(
   before: Version | undefined,
   after: Version,
   heldSecrets: Skill['secrets'],
@@ -111,7 +111,7 @@ export function wideningOf(
   return [
     ...addedSecrets(heldSecrets, after.skill.secrets),
     ...(before
-      ? [...addedHosts(before, after), ...looseningsOf(before, after).map(({ sentence }) => sentence)]
+      ? [...addedHosts(before, after), ...findLoosenings(before, after).map(({ sentence }) => sentence)]
       : []),
   ];
 }

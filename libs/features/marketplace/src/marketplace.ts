@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Installer, looseningsOf, summaryOf, type Preparation } from '#features/authoring';
+import { Installer, findLoosenings, summarizeSkill, type Preparation } from '#features/authoring';
 import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
@@ -19,8 +19,8 @@ import {
 import { hasDependencies, isSignedBy } from '#shared/formats';
 import { asBadBundle, assertNamed, openArchive } from './archives.js';
 import { InstallTokens, previewRequired, TOKEN_SECONDS } from './install-tokens.js';
-import { changesBetween, permissionsOf } from './permissions.js';
-import { Pins, signatureOf } from './pins.js';
+import { changesBetween, listPermissions } from './permissions.js';
+import { Pins, checkSignature } from './pins.js';
 import { compareVersions, Registry } from './registry/registry.js';
 
 function assertSigned(item: SignedItem, archive: Uint8Array): void {
@@ -29,7 +29,7 @@ function assertSigned(item: SignedItem, archive: Uint8Array): void {
   const fault = isIntact
     ? "The signature is not the publisher's."
     : 'The bundle does not have the SHA-256 that the registry lists.';
-  throw new Problem('bad_signature', fault, { signature: signatureOf(item, fault) });
+  throw new Problem('bad_signature', fault, { signature: checkSignature(item, fault) });
 }
 
 function assertNothingAdded({ version }: SignedItem, changes: PermissionChanges | null): void {
@@ -57,7 +57,7 @@ export class Marketplace {
     assertSigned(item, archive);
     await this.pins.check(tenantId, item);
     const read = await openArchive(tenantId, archive, item.name, this.config);
-    const permissions = permissionsOf(read);
+    const permissions = listPermissions(read);
     const { id, name, version, publisher } = item;
     return {
       success: true,
@@ -70,8 +70,8 @@ export class Marketplace {
       ...permissions,
       permissions_source: 'bundle',
       changes: await this.changesTo(tenantId, name, permissions, read),
-      warnings: await this.warningsOf(tenantId, item, read),
-      signature: signatureOf(item),
+      warnings: await this.findWarnings(tenantId, item, read),
+      signature: checkSignature(item),
       install_token: await this.tokens.issue(tenantId, ref, item),
       expires_in: TOKEN_SECONDS,
     };
@@ -98,10 +98,15 @@ export class Marketplace {
         },
       })
       .catch(asBadBundle);
-    const permissions = permissionsOf(read);
+    const permissions = listPermissions(read);
     await this.pins.record(author, item, version.digest, permissions);
     await this.installer.activate(author, version.digest);
-    return { success: true, skill_id: version.skill.name, ...summaryOf(version), hosts: permissions.hosts };
+    return {
+      success: true,
+      skill_id: version.skill.name,
+      ...summarizeSkill(version),
+      hosts: permissions.hosts,
+    };
   }
 
   /** Without a token, only a version that asks for nothing more is installed. */
@@ -170,21 +175,21 @@ export class Marketplace {
     if (!current) return null;
     const origin = (await this.pins.origins(tenantId)).get(current.digest);
     const installed = { skill: current.skill, files: await this.store.files(current) };
-    const before = origin ? (JSON.parse(origin.permissions) as Permissions) : permissionsOf(installed);
+    const before = origin ? (JSON.parse(origin.permissions) as Permissions) : listPermissions(installed);
     const { added, removed } = changesBetween(before, permissions);
     return {
       from_version: origin?.version ?? current.skill.version,
-      added: [...added, ...looseningsOf(installed, next).map(({ id }) => id)],
+      added: [...added, ...findLoosenings(installed, next).map(({ id }) => id)],
       removed,
     };
   }
 
-  private async warningsOf(
+  private async findWarnings(
     tenantId: string,
     { name, version }: SignedItem,
     { skill, files }: NewVersion,
   ): Promise<string[]> {
-    const index = await this.catalog.of(tenantId);
+    const index = await this.catalog.forTenant(tenantId);
     const isTaken =
       index.find(name) ?? index.skills.find((other) => toolKey(other.skill.name) === toolKey(name));
     return [

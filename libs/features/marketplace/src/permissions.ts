@@ -11,7 +11,7 @@ const HOST_POWERS =
   );
 
 /** What a skill gets follows from its files, whatever words its author chose. */
-export function permissionsOf(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
+export function listPermissions(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
   const { skill } = version;
   const hosts = hostsNamedBy(version);
   const powers: [id: string, isHeld: unknown, label: string, description: string][] = [
@@ -51,7 +51,7 @@ export function permissionsOf(version: Pick<NewVersion, 'skill' | 'files'>): Per
   };
 }
 
-function atomsOf({ permissions, hosts, secrets }: Permissions): string[] {
+function flattenPermissions({ permissions, hosts, secrets }: Permissions): string[] {
   return [
     ...permissions,
     ...hosts.map((host) => `host:${host}`),
@@ -63,7 +63,7 @@ export function changesBetween(
   before: Permissions,
   after: Permissions,
 ): Omit<PermissionChanges, 'from_version'> {
-  const [had, has] = [atomsOf(before), atomsOf(after)];
+  const [had, has] = [flattenPermissions(before), flattenPermissions(after)];
   return {
     added: has.filter((atom) => !had.includes(atom)),
     removed: had.filter((atom) => !has.includes(atom)),

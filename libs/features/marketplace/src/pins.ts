@@ -12,7 +12,7 @@ import {
 } from '#shared/contracts';
 import { Database, type MarketInstall, type Transaction } from '#platform/database';
 
-export function signatureOf(
+export function checkSignature(
   { sha256, publisher, publisher_pubkey: key }: SignedItem,
   fault = '',
 ): MarketPreview['signature'] {
@@ -30,7 +30,7 @@ async function assertPinned(tx: Transaction, item: SignedItem): Promise<void> {
   throw new Problem(
     'publisher_key_changed',
     `${fault} If the publisher confirms the change: skillyard marketplace unpin ${JSON.stringify(pin.publisher)}`,
-    { signature: signatureOf(item, fault) },
+    { signature: checkSignature(item, fault) },
   );
 }
 

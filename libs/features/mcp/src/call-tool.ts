@@ -8,7 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { declaresTasksExtension, type TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { checkArguments } from '#execution/catalog';
-import { isFinal, objectOf, Problem, type JsonObject } from '#shared/contracts';
+import { isFinal, asObject, Problem, type JsonObject } from '#shared/contracts';
 import { log } from '#platform/telemetry';
 import type { McpCaller } from './caller.js';
 import type { Waiting } from './mcp-calls.js';
@@ -19,7 +19,7 @@ const WAIT_BEFORE_TASK_MS = 5000;
 /** Under the minute after which most clients give up. */
 const WAIT_MS = 50_000;
 
-function progressOf({ mcpReq }: ServerContext): Waiting['onProgress'] {
+function progressReporter({ mcpReq }: ServerContext): Waiting['onProgress'] {
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken === undefined) return undefined;
   let progress = 0;
@@ -50,13 +50,13 @@ export function toolCaller(
       return tools.search(caller.principal, await checkArguments(tenantId, SEARCH_TOOLS, args, 'model'));
     const takesTasks = declaresTasksExtension(context);
     const waitMs = caller.waitMs ?? (takesTasks ? WAIT_BEFORE_TASK_MS : WAIT_MS);
-    const waiting = { waitMs, cancelled, onProgress: progressOf(context) };
+    const waiting = { waitMs, cancelled, onProgress: progressReporter(context) };
     const call =
       name === GET_CALL_RESULT.name
         ? await calls.collect(caller.principal, args.id, waiting)
-        : await calls.start(caller, name, args, objectOf(context.mcpReq._meta), waiting);
+        : await calls.start(caller, name, args, asObject(context.mcpReq._meta), waiting);
     if (takesTasks && !isFinal(call.status)) return tasks.create(context, { context: { call } });
-    const { result, outputSchema } = await results.of(caller, call);
+    const { result, outputSchema } = await results.toResult(caller, call);
     return server.projectCallToolResult(result, outputSchema);
   }
 
@@ -67,7 +67,7 @@ export function toolCaller(
         ? await checkArguments(tenantId, CALL_TOOL, params.arguments ?? {}, 'model')
         : params;
       const work = (cancelled: AbortSignal): Promise<CallToolResult> =>
-        run(wanted.name, objectOf(wanted.arguments), context, cancelled);
+        run(wanted.name, asObject(wanted.arguments), context, cancelled);
       // Since 2026 a client cancels by closing the request. Before, that was only a lost connection.
       const { envelope, signal, id } = context.mcpReq;
       return await (envelope ? work(signal) : cancellations.during(caller, id, work));

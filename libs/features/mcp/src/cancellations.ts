@@ -4,7 +4,7 @@ import type { McpCaller } from './caller.js';
 
 const CANCELLED: Topic<string> = { name: 'mcp-cancelled' };
 
-const keyOf = ({ principal, connection }: McpCaller, requestId: unknown): string =>
+const requestKey = ({ principal, connection }: McpCaller, requestId: unknown): string =>
   JSON.stringify([principal.keyId, connection, requestId]);
 
 /** A 2025 client cancels with a request of its own, which may reach another gateway. */
@@ -17,7 +17,7 @@ export class Cancellations {
   }
 
   announce(caller: McpCaller, requestId: unknown): void {
-    if (caller.connection) this.bus.publish(CANCELLED, keyOf(caller, requestId));
+    if (caller.connection) this.bus.publish(CANCELLED, requestKey(caller, requestId));
   }
 
   async during<Result>(
@@ -25,7 +25,7 @@ export class Cancellations {
     requestId: unknown,
     work: (cancelled: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
-    const key = keyOf(caller, requestId);
+    const key = requestKey(caller, requestId);
     const controller = new AbortController();
     this.open.set(key, controller);
     try {

@@ -3,8 +3,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Injectable, Module } from '@nestjs/common';
 import { CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
-import { Config, publicUrlOf } from '#platform/config';
-import { objectOf, Problem } from '#shared/contracts';
+import { Config, resolvePublicUrl } from '#platform/config';
+import { asObject, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import type { McpCaller } from './caller.js';
 import { Cancellations } from './cancellations.js';
@@ -38,13 +38,13 @@ export class McpEndpoint {
     body: unknown,
   ): Promise<void> {
     const { origin } = request.headers;
-    const own = [...LOOPBACK, new URL(publicUrlOf(this.config)).hostname];
+    const own = [...LOOPBACK, new URL(resolvePublicUrl(this.config)).hostname];
     if (origin !== undefined && !own.includes(URL.parse(origin)?.hostname ?? ''))
       throw new Problem('forbidden', 'Pages of another origin may not use the MCP server.');
-    const { method, params } = objectOf(body);
+    const { method, params } = asObject(body);
     // The id holds no state. It only keeps apart the request ids of clients that share a key.
     if (method === 'initialize') response.setHeader('mcp-session-id', randomUUID());
-    if (method === 'notifications/cancelled') this.cancellations.announce(caller, objectOf(params).requestId);
+    if (method === 'notifications/cancelled') this.cancellations.announce(caller, asObject(params).requestId);
     const { tools, calls, results, skills, cancellations, lifecycle } = this;
     this.serve ??= import('./server.js').then(({ startServer }) =>
       startServer({ tools, calls, results, skills, cancellations }, lifecycle),

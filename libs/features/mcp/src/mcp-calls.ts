@@ -6,7 +6,7 @@ import {
   idSchema,
   invalid,
   isFinal,
-  issuesOf,
+  toFieldIssues,
   Problem,
   type Call,
   type JsonObject,
@@ -48,9 +48,9 @@ export class McpCalls {
       user: caller.user ?? meta['skillyard/user'],
       session: caller.session ?? meta['skillyard/session'] ?? caller.connection,
     });
-    if (!parsed.success) throw invalid('invalid_request', 'Bad call', issuesOf(parsed.error));
+    if (!parsed.success) throw invalid('invalid_request', 'Bad call', toFieldIssues(parsed.error));
     const request = parsed.data;
-    const found = (await this.catalog.of(principal.tenantId)).find(request.tool);
+    const found = (await this.catalog.forTenant(principal.tenantId)).find(request.tool);
     request.args = await restoreArgumentNames(principal.tenantId, found, request.args);
     const traceparent = typeof meta.traceparent === 'string' ? meta.traceparent : caller.origin.traceparent;
     const quickMs = waiting.onProgress ? 0 : Math.min(QUICK_MS, waiting.waitMs);

@@ -2,7 +2,7 @@ import type { Skill, SkillSource } from '@modelcontextprotocol/server/ext/skills
 import { isUtf8 } from 'node:buffer';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Calls, Toolbox } from '#execution/calls';
+import { Calls, ToolDirectory } from '#execution/calls';
 import { SkillStore, type CatalogTool, type SkillVersion } from '#execution/catalog';
 import { DEFAULT_WAIT_MS, Problem, type InstructionsBinding } from '#shared/contracts';
 import { renderResult } from '#shared/dialects';
@@ -14,7 +14,7 @@ const ENTRY = 'SKILL.md';
 /** The tool that reads an instruction skill. */
 type Reader = CatalogTool & { source: SkillVersion; binding: InstructionsBinding };
 
-const folderOf = ({ source }: Reader): string => `skill://${source.skill.name}/`;
+const skillUri = ({ source }: Reader): string => `skill://${source.skill.name}/`;
 
 /** Instruction skills, for the Skills extension. */
 @Injectable()
@@ -22,32 +22,32 @@ export class McpSkills {
   private readonly entries = new LRUCache<string, { entry?: Skill }>({ max: 2000 });
 
   constructor(
-    private readonly toolbox: Toolbox,
+    private readonly toolDirectory: ToolDirectory,
     private readonly store: SkillStore,
     private readonly calls: Calls,
   ) {}
 
   sourceFor(caller: McpCaller): SkillSource {
     const readers = async (): Promise<Reader[]> =>
-      (await this.toolbox.tools(caller.principal)).filter(
+      (await this.toolDirectory.tools(caller.principal)).filter(
         (tool): tool is Reader => tool.binding.runtime === 'instructions',
       );
     const readerAt = async (uri: string): Promise<Reader | undefined> =>
-      (await readers()).find((reader) => uri.startsWith(folderOf(reader)));
+      (await readers()).find((reader) => uri.startsWith(skillUri(reader)));
     return {
       list: async () => {
         const skills = [];
-        for (const reader of await readers()) skills.push(await this.entryOf(reader));
+        for (const reader of await readers()) skills.push(await this.loadEntry(reader));
         return { skills: skills.filter((skill) => skill !== undefined) };
       },
       get: async (uri) => {
         const reader = await readerAt(uri);
-        return reader && uri === folderOf(reader) + ENTRY ? this.entryOf(reader) : undefined;
+        return reader && uri === skillUri(reader) + ENTRY ? this.loadEntry(reader) : undefined;
       },
       read: async (uri) => {
         const reader = await readerAt(uri);
         const bytes =
-          reader && (await this.read(caller, reader, decodeURIComponent(uri.slice(folderOf(reader).length))));
+          reader && (await this.read(caller, reader, decodeURIComponent(uri.slice(skillUri(reader).length))));
         return bytes && (isUtf8(bytes) ? { text: Buffer.from(bytes).toString() } : { bytes });
       },
     };
@@ -71,7 +71,7 @@ export class McpSkills {
   }
 
   /** The extension takes only skills that keep to the Agent Skills specification. The others remain tools. */
-  private async entryOf({ source, binding }: Reader): Promise<Skill | undefined> {
+  private async loadEntry({ source, binding }: Reader): Promise<Skill | undefined> {
     const key = source.owner + source.digest;
     let known = this.entries.get(key);
     if (!known) {

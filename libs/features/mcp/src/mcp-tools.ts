@@ -1,24 +1,24 @@
 import type { CallToolResult, ListToolsResult, Tool } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
-import { Toolbox } from '#execution/calls';
+import { ToolDirectory } from '#execution/calls';
 import { describeEach, type CatalogTool } from '#execution/catalog';
 import {
   exportQuerySchema,
   invalid,
-  issuesOf,
+  toFieldIssues,
   type JsonObject,
   type Principal,
   type ToolQuery,
 } from '#shared/contracts';
-import { aliasOf, descriptionOf, mcpSchema } from '#shared/dialects';
+import { toolAlias, describeTool, mcpSchema } from '#shared/dialects';
 import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
-import { promisedSchemaOf } from './results.js';
+import { advertisedSchema } from './results.js';
 
 /** Clients hand these to a provider as they are, so they are made fit for one. A broken one gives none. */
-function definitionsOf(tool: CatalogTool): Tool[] {
+function toDefinitions(tool: CatalogTool): Tool[] {
   const { title, readOnly = false } = tool;
-  const outputSchema = promisedSchemaOf(tool);
+  const outputSchema = advertisedSchema(tool);
   let inputSchema;
   try {
     inputSchema = mcpSchema(tool.inputSchema) as Tool['inputSchema'];
@@ -27,9 +27,9 @@ function definitionsOf(tool: CatalogTool): Tool[] {
   }
   return [
     {
-      name: aliasOf(tool.name),
+      name: toolAlias(tool.name),
       title,
-      description: descriptionOf(tool),
+      description: describeTool(tool),
       inputSchema,
       outputSchema,
       annotations: tool.annotations ?? { readOnlyHint: readOnly, ...(tool.pure && { openWorldHint: false }) },
@@ -40,27 +40,27 @@ function definitionsOf(tool: CatalogTool): Tool[] {
 
 function parseQuery(query: JsonObject): ToolQuery {
   const parsed = exportQuerySchema.safeParse(query);
-  if (!parsed.success) throw invalid('invalid_request', 'Bad request', issuesOf(parsed.error));
+  if (!parsed.success) throw invalid('invalid_request', 'Bad request', toFieldIssues(parsed.error));
   return parsed.data;
 }
 
 /** The key's tools as MCP shows them. */
 @Injectable()
 export class McpTools {
-  constructor(private readonly toolbox: Toolbox) {}
+  constructor(private readonly toolDirectory: ToolDirectory) {}
 
   async list({ principal, tools }: McpCaller, cursor: string | undefined): Promise<ListToolsResult> {
     if (tools === 'search') return { tools: [SEARCH_TOOLS, CALL_TOOL] };
-    const { items, nextCursor } = await this.toolbox.pageForModel(principal, parseQuery({ cursor }));
+    const { items, nextCursor } = await this.toolDirectory.pageForModel(principal, parseQuery({ cursor }));
     const others = items.filter(({ name }) => name !== GET_CALL_RESULT.name);
-    const listed = (await describeEach(principal.tenantId, others, definitionsOf)).flat();
+    const listed = (await describeEach(principal.tenantId, others, toDefinitions)).flat();
     return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
   }
 
   async search(principal: Principal, { query, limit }: JsonObject): Promise<CallToolResult> {
-    const { items } = await this.toolbox.page(principal, parseQuery({ q: query, limit }));
+    const { items } = await this.toolDirectory.page(principal, parseQuery({ q: query, limit }));
     const found = {
-      tools: (await describeEach(principal.tenantId, items, definitionsOf))
+      tools: (await describeEach(principal.tenantId, items, toDefinitions))
         .flat()
         .map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     };

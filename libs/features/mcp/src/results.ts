@@ -12,7 +12,7 @@ import {
   isFinal,
   isJsonObject,
   MIB,
-  objectOf,
+  asObject,
   type Artifact,
   type Call,
   type JsonObject,
@@ -35,12 +35,12 @@ const MAX_INLINE_BYTES = 5 * MIB;
 const MAX_STRUCTURED_BYTES = 20 * MIB;
 const MAX_INLINE_TEXT_BYTES = 4000;
 
-const uriOf = (callId: string, id: string): string =>
+const artifactUri = (callId: string, id: string): string =>
   ARTIFACT_TEMPLATE.replace('{callId}', callId).replace('{id}', id);
 const isText = (contentType: string): boolean => /^text\/|[/+](json|xml)\b/.test(contentType);
 
 /** Clients throw away a result that does not fit its schema, and a Fliiq skill's need not. */
-export function promisedSchemaOf(tool: CatalogTool | undefined): JsonObject | undefined {
+export function advertisedSchema(tool: CatalogTool | undefined): JsonObject | undefined {
   return tool?.outputSchema && tool.source?.skill.format !== 'fliiq'
     ? mcpOutputSchema(tool.outputSchema)
     : undefined;
@@ -67,17 +67,17 @@ export class McpResults {
     private readonly results: ModelResults,
   ) {}
 
-  async of(
+  async toResult(
     caller: McpCaller,
     call: Call,
   ): Promise<{ result: CallToolResult; outputSchema?: Record<string, unknown> }> {
     const { principal } = caller;
     const tool = await this.results.findTool(principal.tenantId, call);
     await deriveFormsIfLarge(principal.tenantId, tool?.outputSchema);
-    const outputSchema = promisedSchemaOf(tool);
+    const outputSchema = advertisedSchema(tool);
     const isRelayed = tool?.source?.skill.format === 'mcp';
     const say = caller.tools === 'search' ? describeIndirectCall : describeCall;
-    const files = await this.contentOf(principal, call);
+    const files = await this.loadContent(principal, call);
     const data = call.data ?? (outputSchema ? await this.readCutData(principal, call) : null);
     // An MCP server's result arrives as it was sent, with a note only of what was cut or left as a link.
     const unnamed = call.artifacts.filter((_, index) => isRelayed && files[index]?.type !== 'resource_link');
@@ -90,7 +90,7 @@ export class McpResults {
     const result: CallToolResult = {
       content: text || files.length === 0 ? [{ type: 'text', text }, ...files] : files,
       ...(isStructured && {
-        structuredContent: isRelayed || outputSchema ? data : withText(objectOf(data), call, rendered),
+        structuredContent: isRelayed || outputSchema ? data : withText(asObject(data), call, rendered),
       }),
       // Clients throw away a success that lacks the data its schema promised, and its text with it.
       isError: rendered.isError || (outputSchema !== undefined && !isStructured),
@@ -106,7 +106,7 @@ export class McpResults {
   ): Promise<TextResourceContents | BlobResourceContents> {
     const { contentType, bytes } = await this.calls.artifact(principal, callId, id);
     const content = await buffer(bytes);
-    const about = { uri: uriOf(callId, id), mimeType: contentType };
+    const about = { uri: artifactUri(callId, id), mimeType: contentType };
     return isText(contentType)
       ? { ...about, text: content.toString() }
       : { ...about, blob: content.toString('base64') };
@@ -121,21 +121,21 @@ export class McpResults {
     return (await read().catch(skipOutage)) ?? null;
   }
 
-  private async contentOf(principal: Principal, call: Call): Promise<ContentBlock[]> {
+  private async loadContent(principal: Principal, call: Call): Promise<ContentBlock[]> {
     let room = MAX_INLINE_BYTES;
-    const blockOf = async ({ id, name, contentType: mimeType, size }: Artifact): Promise<ContentBlock> => {
+    const loadBlock = async ({ id, name, contentType: mimeType, size }: Artifact): Promise<ContentBlock> => {
       const isShown = isText(mimeType)
         ? size <= MAX_INLINE_TEXT_BYTES
         : /^(image\/(png|jpeg|gif|webp)|audio\/)/.test(mimeType);
       const resource =
         isShown && size <= room && (await this.artifact(principal, call.id, id).catch(skipOutage));
-      if (!resource) return { type: 'resource_link', uri: uriOf(call.id, id), name, mimeType, size };
+      if (!resource) return { type: 'resource_link', uri: artifactUri(call.id, id), name, mimeType, size };
       room -= size;
       if (!('blob' in resource)) return { type: 'resource', resource };
       return { type: mimeType.startsWith('image/') ? 'image' : 'audio', mimeType, data: resource.blob };
     };
     const blocks = [];
-    for (const artifact of call.artifacts) blocks.push(await blockOf(artifact));
+    for (const artifact of call.artifacts) blocks.push(await loadBlock(artifact));
     return blocks;
   }
 }

@@ -5,7 +5,7 @@ import type { Parts } from './parts.js';
 
 const POLL_INTERVAL_MS = 1000;
 
-function taskOf({ id, status, approval, createdAt, startedAt, finishedAt }: Call): Task {
+function toTask({ id, status, approval, createdAt, startedAt, finishedAt }: Call): Task {
   return {
     taskId: id,
     status: 'working',
@@ -21,14 +21,14 @@ function taskOf({ id, status, approval, createdAt, startedAt, finishedAt }: Call
 export function callsAsTasks({ calls, results }: Parts, caller: McpCaller): TaskStore {
   const { principal } = caller;
   return {
-    create: ({ context }) => Promise.resolve(taskOf(context?.call as Call)),
+    create: ({ context }) => Promise.resolve(toTask(context?.call as Call)),
 
     async get(id) {
       const call = await calls.find(principal, id);
       if (!call) return undefined;
-      if (!isFinal(call.status)) return { ...taskOf(call), status: 'working' };
-      if (call.status === 'cancelled') return { ...taskOf(call), status: 'cancelled' };
-      return { ...taskOf(call), status: 'completed', result: (await results.of(caller, call)).result };
+      if (!isFinal(call.status)) return { ...toTask(call), status: 'working' };
+      if (call.status === 'cancelled') return { ...toTask(call), status: 'cancelled' };
+      return { ...toTask(call), status: 'completed', result: (await results.toResult(caller, call)).result };
     },
 
     // A call never asks its caller for input.

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ModelResults, Toolbox, type RunningCall, type ToolResult } from '#execution/calls';
+import { ModelResults, ToolDirectory, type RunningCall, type ToolResult } from '#execution/calls';
 import { describeEach, searchTools, type CatalogTool } from '#execution/catalog';
 import {
   ARTIFACT_TOOL,
@@ -11,7 +11,7 @@ import {
   type RunArguments,
 } from '#shared/contracts';
 import {
-  aliasOf,
+  toolAlias,
   exportedSchema,
   listArgumentNames,
   portableSchema,
@@ -20,7 +20,7 @@ import {
 } from '#shared/dialects';
 import { Models, RateLimitError, type Completion, type Prompt } from '#execution/models';
 import { listShownImages, writeMessages, type AgentStep, type OfferedTool } from './agent-steps.js';
-import { costOf, RunEngine, type DoneStep, type Plan } from './engine.js';
+import { totalCost, RunEngine, type DoneStep, type Plan } from './engine.js';
 
 /** The most that every provider accepts. */
 const MAX_TOOLS = 128;
@@ -61,7 +61,7 @@ function flawAt(index: number, cutBy: string | undefined): string | undefined {
 
 function plannedCalls({ toolCalls, cutBy }: Completion, offered: OfferedTool[]): AgentStep['calls'] {
   return toolCalls.map(({ id, name, args }, index) => {
-    const tool = offered.find((candidate) => aliasOf(candidate.name) === name);
+    const tool = offered.find((candidate) => toolAlias(candidate.name) === name);
     if (!tool)
       return {
         id,
@@ -96,7 +96,7 @@ function describeTool({ name, description, inputSchema }: CatalogTool): OfferedT
 export class AgentLoop {
   constructor(
     private readonly engine: RunEngine,
-    private readonly toolbox: Toolbox,
+    private readonly toolDirectory: ToolDirectory,
     private readonly models: Models,
     private readonly results: ModelResults,
   ) {}
@@ -119,7 +119,7 @@ export class AgentLoop {
     task: RunArguments,
     done: DoneStep<AgentStep>[],
   ): Promise<AgentStep | ToolResult> {
-    const { ms, tokens } = costOf(done);
+    const { ms, tokens } = totalCost(done);
     const data = { steps: done.length, tokens };
     const last = done.at(-1)?.plan;
     const failed = (code: string, message: string): ToolResult => ({
@@ -146,7 +146,7 @@ export class AgentLoop {
       const { refusedImages, ...completion } = await this.ask(principal.tenantId, task.prompt, done, {
         instructions: [INSTRUCTIONS, task.instructions].filter(Boolean).join('\n\n'),
         tools: offered.map(({ name, description, inputSchema }) => ({
-          name: aliasOf(name),
+          name: toolAlias(name),
           description,
           inputSchema,
         })),
@@ -192,7 +192,7 @@ export class AgentLoop {
     principal: Principal,
     { prompt, tools: globs = ['*'] }: RunArguments,
   ): Promise<OfferedTool[]> {
-    const { items } = await this.toolbox.pageForModel(principal, { limit: Number.MAX_SAFE_INTEGER });
+    const { items } = await this.toolDirectory.pageForModel(principal, { limit: Number.MAX_SAFE_INTEGER });
     // Any result may be cut, and the list cannot grow later.
     const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
     const wanted = items.filter(

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { actorOf, notFound, Problem, type AgentInfo, type Principal, type Tier } from '#shared/contracts';
+import { actorName, notFound, Problem, type AgentInfo, type Principal, type Tier } from '#shared/contracts';
 import { Database, isUniqueViolation, Prisma, type Agent as AgentRow } from '#platform/database';
-import { holdsAllRightsOf, issueKey, Keys, narrowedTo, revokeWithDescendants } from '#security/identity';
+import { coversRights, issueKey, Keys, narrowedTo, revokeWithDescendants } from '#security/identity';
 
 const MAX_AGENTS = 1000;
 
@@ -19,7 +19,7 @@ export interface NewAgent {
   tools?: string[];
 }
 
-function agentOf({ id, name, status, user, keyId, profile, createdAt }: AgentRow): AgentInfo {
+function toAgentInfo({ id, name, status, user, keyId, profile, createdAt }: AgentRow): AgentInfo {
   return {
     id,
     name,
@@ -44,7 +44,7 @@ export class Agents {
     { id, name, user, description, instructions, maxTier, tools }: NewAgent,
   ): Promise<AgentInfo> {
     const { tenantId } = creator;
-    const actor = actorOf(creator);
+    const actor = actorName(creator);
     const rights = narrowedTo(creator, {
       name: `agent ${name}`,
       role: 'agent',
@@ -55,7 +55,7 @@ export class Agents {
     try {
       return await this.database.inTenant(tenantId, async (tx) => {
         const existing = await tx.agent.findFirst({ where: { id } });
-        if (existing) return agentOf(existing);
+        if (existing) return toAgentInfo(existing);
         if ((await tx.agent.count({ where: { status: { not: 'archived' } } })) >= MAX_AGENTS) {
           throw new Problem('conflict', `A tenant may have ${MAX_AGENTS} agents. Archive some first.`);
         }
@@ -68,7 +68,7 @@ export class Agents {
           action: 'agent.created',
           details: { id, name, keyId: key.id },
         });
-        return agentOf(
+        return toAgentInfo(
           await tx.agent.create({
             data: {
               tenantId,
@@ -95,7 +95,7 @@ export class Agents {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.agent.findMany({ where, orderBy: { id: 'desc' }, take: 2 * MAX_AGENTS }),
     );
-    return rows.map(agentOf);
+    return rows.map(toAgentInfo);
   }
 
   async find(tenantId: string, user: string | null | undefined, nameOrId: string): Promise<AgentInfo> {
@@ -114,7 +114,7 @@ export class Agents {
         'conflict',
         `The agent "${agent.name}" was archived, or its creator's key has ended.`,
       );
-    if (!holdsAllRightsOf(caller, rights))
+    if (!coversRights(caller, rights))
       throw new Problem('forbidden', `The agent "${agent.name}" has rights that this key lacks.`);
     // Policy takes an agent for its creator, so another key could borrow that key's rules through it.
     if (caller.role !== 'admin' && rights.root?.keyId !== (caller.root ?? caller).keyId)
@@ -133,7 +133,7 @@ export class Agents {
       if (status === 'archived') await revokeWithDescendants(tx, keyId);
       await recordAudit(tx, {
         tenantId,
-        actor: actorOf(caller),
+        actor: actorName(caller),
         action: 'agent.updated',
         details: { id, name, status },
       });

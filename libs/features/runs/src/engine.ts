@@ -59,7 +59,7 @@ export type Planner<StepPlan extends Plan> = (
   done: DoneStep<StepPlan>[],
 ) => Promise<StepPlan | ToolResult> | StepPlan | ToolResult;
 
-export function costOf(steps: DoneStep<Plan>[]): Cost {
+export function totalCost(steps: DoneStep<Plan>[]): Cost {
   const cost = { ms: 0, tokens: 0 };
   for (const { plan, outcomes } of steps) {
     cost.ms += (plan.ms ?? 0) + Math.max(0, ...outcomes.map(({ ms }) => ms));
@@ -82,7 +82,7 @@ export class RunEngine {
   ) {}
 
   /** The rights that a call has now. */
-  async principalOf({ tenant, keyId }: Pick<RunningCall, 'tenant' | 'keyId'>): Promise<Principal> {
+  async loadPrincipal({ tenant, keyId }: Pick<RunningCall, 'tenant' | 'keyId'>): Promise<Principal> {
     const principal = await this.keys.current(tenant.id, keyId);
     if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
     return principal;
@@ -137,7 +137,7 @@ export class RunEngine {
         call.emit({ stream: 'stderr', text: `${tool} is waiting for approval: ${approval?.url ?? ''}\n` });
       }
       if (unfinished.length > 0) return { output: '', waitFor: 'children' };
-      const outcomes = await this.outcomesOf(key.tenantId, children);
+      const outcomes = await this.loadOutcomes(key.tenantId, children);
       await this.database.inTenant(key.tenantId, (tx) =>
         tx.runStep.updateMany({ where: { ...key, position }, data: { outcomes: JSON.stringify(outcomes) } }),
       );
@@ -147,7 +147,7 @@ export class RunEngine {
   }
 
   /** A child that took steps of its own costs what they did, not the time from its start to its end. */
-  private async outcomesOf(tenantId: string, children: (Call | RefusedCall)[]): Promise<Outcome[]> {
+  private async loadOutcomes(tenantId: string, children: (Call | RefusedCall)[]): Promise<Outcome[]> {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.runStep.findMany({ where: { tenantId, callId: { in: children.flatMap(({ id }) => id ?? []) } } }),
     );
@@ -158,7 +158,7 @@ export class RunEngine {
           plan: JSON.parse(row.plan) as Plan,
           outcomes: JSON.parse(row.outcomes ?? '[]') as Outcome[],
         }));
-      return { ...(await this.toOutcome(tenantId, child)), ...(steps.length > 0 && costOf(steps)) };
+      return { ...(await this.toOutcome(tenantId, child)), ...(steps.length > 0 && totalCost(steps)) };
     });
     return Promise.all(outcomes);
   }

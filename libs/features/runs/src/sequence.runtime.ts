@@ -3,7 +3,7 @@ import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#exec
 import { argumentsFor, type JsonObject, type SequenceBinding } from '#shared/contracts';
 import { RunEngine, type DoneStep, type Plan } from './engine.js';
 
-function nextOf({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | ToolResult {
+function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | ToolResult {
   const { steps } = tool.binding as SequenceBinding;
   const outcomes = done.flatMap((step) => step.outcomes);
   const last = outcomes.at(-1);
@@ -27,7 +27,7 @@ export class SequenceRuntime implements Runtime {
   }
 
   async run(call: RunningCall): Promise<ToolResult> {
-    return this.engine.advance(call, await this.engine.principalOf(call), (done) => nextOf(call, done));
+    return this.engine.advance(call, await this.engine.loadPrincipal(call), (done) => planNext(call, done));
   }
 
   preview({ tool, args }: RunningCall): JsonObject {

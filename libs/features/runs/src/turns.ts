@@ -1,13 +1,13 @@
 import { Injectable, Module } from '@nestjs/common';
 import { parse } from 'secure-json-parse';
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import {
   Calls,
   CallsModule,
   isOutage,
   ModelResults,
   skipOutage,
-  Toolbox,
+  ToolDirectory,
   type Origin,
 } from '#execution/calls';
 import { restoreArgumentNames, type CatalogTool } from '#execution/catalog';
@@ -19,7 +19,7 @@ import {
   isJsonObject,
   labelSchema,
   markRoundedIntegers,
-  messageOf,
+  errorMessage,
   Problem,
   RESULT_TOOL,
   toolKey,
@@ -32,7 +32,7 @@ import {
   type TurnRequest,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { aliasOf, DIALECTS, type Answer, type WrittenCall } from '#shared/dialects';
+import { toolAlias, DIALECTS, type Answer, type WrittenCall } from '#shared/dialects';
 import { userFor } from '#security/identity';
 import { log } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
@@ -59,7 +59,7 @@ function faulted(written: WrittenCall, error: unknown): RefusedCall {
   return refused(written, 'internal', 'Something went wrong on our side. The log has the cause.');
 }
 
-const callKeyOf = (turnKey: string, index: number): string => `turn:${digestOf(turnKey)}:${index}`;
+const callIdempotencyKey = (turnKey: string, index: number): string => `turn:${digestJson(turnKey)}:${index}`;
 
 /** Runs the tool calls in a model's reply, and words their results as its provider wants them. */
 @Injectable()
@@ -67,7 +67,7 @@ export class Turns {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
-    private readonly toolbox: Toolbox,
+    private readonly toolDirectory: ToolDirectory,
     private readonly calls: Calls,
     private readonly results: ModelResults,
   ) {}
@@ -80,7 +80,7 @@ export class Turns {
       throw new Problem('too_large', `A turn may hold at most ${this.config.maxTurnCalls} calls.`);
     const { idempotencyKey: turnKey } = origin;
     const requestDigest = await runPaced(principal.tenantId, () =>
-      digestOf({ format, message, user, session }),
+      digestJson({ format, message, user, session }),
     );
     if (turnKey) await this.assertSameTurn(principal, turnKey, requestDigest);
 
@@ -93,7 +93,7 @@ export class Turns {
             const cause = `Not started, because ${unfinished.tool} before it has not ended.`;
             return { written, call: refused(written, 'not_started', cause) };
           }
-          const idempotencyKey = turnKey && callKeyOf(turnKey, done.length + index);
+          const idempotencyKey = turnKey && callIdempotencyKey(turnKey, done.length + index);
           return this.submit(principal, written, request, {
             ...origin,
             idempotencyKey,
@@ -148,7 +148,7 @@ export class Turns {
       if (!labelSchema.safeParse(written.name).success)
         throw new Problem('tool_not_found', 'That is not the name of a tool.');
       const tool = await this.find(principal, written.name, format === 'wasp');
-      const given = await runPaced(principal.tenantId, () => this.argumentsOf(written));
+      const given = await runPaced(principal.tenantId, () => this.parseArguments(written));
       if (!tool && written.name === RESULT_TOOL) return await this.collect(principal, given.id, waitMs);
       const args = await restoreArgumentNames(principal.tenantId, tool, given);
       return await this.calls.submit(
@@ -177,22 +177,22 @@ export class Turns {
     ignoresCase: boolean,
   ): Promise<CatalogTool | undefined> {
     try {
-      const tool = await this.toolbox.resolve(principal, name);
+      const tool = await this.toolDirectory.resolve(principal, name);
       return tool.unavailable ? undefined : tool;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       const fold = (text: string): string => toolKey(text).toLowerCase();
-      const tools = ignoresCase ? await this.toolbox.tools(principal) : [];
-      return tools.find((tool) => fold(aliasOf(tool.name)) === fold(name));
+      const tools = ignoresCase ? await this.toolDirectory.tools(principal) : [];
+      return tools.find((tool) => fold(toolAlias(tool.name)) === fold(name));
     }
   }
 
-  private argumentsOf({ args }: WrittenCall): JsonObject {
+  private parseArguments({ args }: WrittenCall): JsonObject {
     let value: unknown;
     try {
       value = (typeof args === 'string' ? parse(markRoundedIntegers(args.trim() || '{}')) : args) ?? {};
     } catch (error) {
-      throw new Problem('invalid_arguments', `The arguments are not JSON: ${messageOf(error)}`);
+      throw new Problem('invalid_arguments', `The arguments are not JSON: ${errorMessage(error)}`);
     }
     const { maxJsonDepth } = this.config;
     if (isJsonObject(value) && !isDeeperThan(maxJsonDepth, value)) return value;
@@ -208,7 +208,9 @@ export class Turns {
     turnKey: string,
     digest: string,
   ): Promise<void> {
-    const keys = Array.from({ length: this.config.maxTurnCalls }, (_, index) => callKeyOf(turnKey, index));
+    const keys = Array.from({ length: this.config.maxTurnCalls }, (_, index) =>
+      callIdempotencyKey(turnKey, index),
+    );
     const others = await this.database.inTenant(tenantId, (tx) =>
       tx.call.count({
         where: { tenantId, keyId, idempotencyKey: { in: keys }, requestDigest: { not: digest } },

@@ -28,7 +28,7 @@ const refuse = (message: string): never => {
 };
 
 /** `90s`, `1h30m`, `2 weeks`, `hourly`, or a bare number of minutes. */
-function intervalOf(text: string): Interval | undefined {
+function parseInterval(text: string): Interval | undefined {
   const parts: Interval[] = [];
   const rest = text
     .replace(/^[\d.]+$/, '$&m')
@@ -69,7 +69,7 @@ async function readPhrase(text: string, now: Temporal.ZonedDateTime): Promise<Pa
 }
 
 /** A time, weekday or date that has passed means the next such one. Today's date means today. */
-async function momentOfPhrase(
+async function parsePhrase(
   text: string,
   now: Temporal.ZonedDateTime,
   time?: Temporal.PlainTime,
@@ -98,7 +98,7 @@ async function momentOfPhrase(
 }
 
 /** `time` is for a text that names only a day. */
-async function momentOf(
+async function parseMoment(
   text: string,
   now: Temporal.ZonedDateTime,
   time?: Temporal.PlainTime,
@@ -115,8 +115,8 @@ async function momentOf(
       return refuse(`"${text}" is not a real date and time.`);
     }
   }
-  const delay = /\d.*\p{L}/u.test(text) && intervalOf(text.toLowerCase().replace(/^(in|en) /, ''));
-  return delay ? now.add({ [delay.unit]: delay.count }).epochMilliseconds : momentOfPhrase(text, now, time);
+  const delay = /\d.*\p{L}/u.test(text) && parseInterval(text.toLowerCase().replace(/^(in|en) /, ''));
+  return delay ? now.add({ [delay.unit]: delay.count }).epochMilliseconds : parsePhrase(text, now, time);
 }
 
 async function timeOfDay(clock: string, now: Temporal.ZonedDateTime): Promise<Temporal.PlainTime> {
@@ -129,13 +129,13 @@ async function timeOfDay(clock: string, now: Temporal.ZonedDateTime): Promise<Te
 /** The first time that the clock shows `clock`, from `at` on. */
 async function firstAt(clock: string, at: string, now: Temporal.ZonedDateTime): Promise<number> {
   const time = await timeOfDay(clock, now);
-  const from = zoned(await momentOf(at, now, time), now.timeZoneId);
+  const from = zoned(await parseMoment(at, now, time), now.timeZoneId);
   const isTooEarly = from.withPlainTime(time).epochMilliseconds < from.epochMilliseconds;
   return from.add({ days: isTooEarly ? 1 : 0 }).withPlainTime(time).epochMilliseconds;
 }
 
 /** `monday and friday`, `mon-fri` or `weekends`, as a cron's last field. */
-function weekdaysOf(text: string): string | undefined {
+function parseWeekdays(text: string): string | undefined {
   const listed = text.replace(DAY_RANGES, (_, from: string, to: string) => {
     const days = [...DAYS, ...DAYS].slice(DAYS.indexOf(from));
     return days.slice(0, days.indexOf(to) + 1).join();
@@ -145,29 +145,29 @@ function weekdaysOf(text: string): string | undefined {
   return isWhole && named.length > 0 ? named.join() : undefined;
 }
 
-async function repetitionOf(
+async function parseRepetition(
   text: string,
   at: string | undefined,
   now: Temporal.ZonedDateTime,
 ): Promise<Omit<Timing, 'timeZone'>> {
-  const startOf = async (phrase?: string, time?: Temporal.PlainTime): Promise<number | undefined> =>
-    phrase ? momentOf(phrase, now, time) : undefined;
+  const parseStart = async (phrase?: string, time?: Temporal.PlainTime): Promise<number | undefined> =>
+    phrase ? parseMoment(phrase, now, time) : undefined;
   if (/^@|^[\d*][\d*,/-]* [\d*][\d*,/-]* \S+ \S+/.test(text))
-    return { cron: text, start: await startOf(at, new Temporal.PlainTime()) };
+    return { cron: text, start: await parseStart(at, new Temporal.PlainTime()) };
   const [period = '', clock] = text
     .toLowerCase()
     .replace(/^(every|each|on|cada) /, '')
     .split(/ (?:at|a las) /);
   const isTimeOfDay = !clock && /^(\d\d?(:\d\d)? ?([ap]m)?|noon|midnight)$/i.test(at ?? '');
   const cronClock = isTimeOfDay ? at : clock;
-  const interval = intervalOf(period);
+  const interval = parseInterval(period);
   // `daily at 9am` and `every monday and friday at 17:30` are crons.
-  const days = interval?.unit === 'days' && interval.count === 1 && cronClock ? '*' : weekdaysOf(period);
+  const days = interval?.unit === 'days' && interval.count === 1 && cronClock ? '*' : parseWeekdays(period);
   if (days) {
     const time = await timeOfDay(cronClock ?? String(DEFAULT_HOUR), now);
     return {
       cron: `${time.minute} ${time.hour} * * ${days}`,
-      start: isTimeOfDay ? undefined : await startOf(at, time),
+      start: isTimeOfDay ? undefined : await parseStart(at, time),
     };
   }
   const every =
@@ -177,7 +177,7 @@ async function repetitionOf(
     );
   if (every.count < (every.unit === 'seconds' ? MIN_INTERVAL_SECONDS : 1))
     refuse(`The shortest interval is ${MIN_INTERVAL_SECONDS} seconds.`);
-  const start = at && clock ? await firstAt(clock, at, now) : await startOf(at ?? clock);
+  const start = at && clock ? await firstAt(clock, at, now) : await parseStart(at ?? clock);
   return { every, start: start ?? now.add({ [every.unit]: every.count }).epochMilliseconds };
 }
 
@@ -190,10 +190,10 @@ export async function readTiming(
   const timeZone = now.timeZoneId;
   const [at, repeat] = [given.at, given.repeat].map((text) => text?.trim().replace(/\s+/g, ' ') || undefined);
   let timing: Timing;
-  if (repeat) timing = { timeZone, ...(await repetitionOf(repeat, at, now)) };
+  if (repeat) timing = { timeZone, ...(await parseRepetition(repeat, at, now)) };
   else if (!at) return { timeZone };
   else if (/^(every|each|cada|daily) /i.test(at)) return readTiming({ repeat: at, timeZone }, nowMs);
-  else timing = { timeZone, start: await momentOf(at, now) };
+  else timing = { timeZone, start: await parseMoment(at, now) };
   if (timing.start !== undefined && !isInDateRange(timing.start))
     refuse(`"${at ?? ''}" is not in the years 0001 to 9999.`);
   if (!nextAfter(timing, nowMs))

@@ -6,11 +6,11 @@ import { inWords, type Timing } from './timing.js';
 /** The details of a task or a cron. */
 export type TaskDetails = JsonObject & { tool: string; args: JsonObject };
 
-export const timingOf = ({ timing }: Schedule): Timing => JSON.parse(timing) as Timing;
+export const parseTiming = ({ timing }: Schedule): Timing => JSON.parse(timing) as Timing;
 
-export function infoOf(row: Schedule): ScheduleInfo {
+export function toScheduleInfo(row: Schedule): ScheduleInfo {
   const { id, name, keyId, skill, lastCallId, lastError } = row;
-  const timing = timingOf(row);
+  const timing = parseTiming(row);
   return {
     id,
     kind: row.kind as ScheduleInfo['kind'],

@@ -13,7 +13,7 @@ import { Database, type Prisma, type Schedule, type Transaction } from '#platfor
 import { Keys } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { announce, timingOf, type TaskDetails } from './rows.js';
+import { announce, parseTiming, type TaskDetails } from './rows.js';
 import { nextAfter } from './timing.js';
 
 const TICK_MS = 500;
@@ -31,7 +31,7 @@ type Changes = Prisma.ScheduleUpdateManyMutationInput;
 
 const isSubscription = ({ kind }: Schedule): boolean => kind === 'feed' || kind === 'price';
 
-function requestOf(row: Schedule): CallRequest {
+function toRequest(row: Schedule): CallRequest {
   const { tool, args } = isSubscription(row)
     ? { tool: 'subscribe', args: { action: 'check', name: row.id } }
     : (JSON.parse(row.details) as TaskDetails);
@@ -45,7 +45,7 @@ async function report(
   outcome: JsonObject & Pick<CallResult, 'error'>,
 ): Promise<void> {
   if (!isSubscription(row))
-    await announce(tx, row, 'task.finished', { tool: requestOf(row).tool, ...outcome });
+    await announce(tx, row, 'task.finished', { tool: toRequest(row).tool, ...outcome });
   else if (outcome.error && outcome.error.message !== row.lastError)
     await announce(tx, row, 'subscription.failed', { error: outcome.error });
 }
@@ -134,7 +134,7 @@ export class Scheduler implements OnApplicationBootstrap {
   private async call(row: Due, principal: Principal): Promise<void> {
     try {
       const idempotencyKey = `schedule:${row.id}:${row.dueAt.toISOString()}`;
-      const { id } = await this.calls.submit(principal, requestOf(row), 0, {
+      const { id } = await this.calls.submit(principal, toRequest(row), 0, {
         idempotencyKey,
         requestDigest: idempotencyKey,
       });
@@ -157,7 +157,7 @@ export class Scheduler implements OnApplicationBootstrap {
 
   /** To the first time after now, so that however many were missed, one firing stands for them. */
   private advance(row: Due, changes: Changes, tell?: (tx: Transaction) => Promise<void>): Promise<void> {
-    const dueAt = nextAfter(timingOf(row), Math.max(Date.now(), row.dueAt.getTime()));
+    const dueAt = nextAfter(parseTiming(row), Math.max(Date.now(), row.dueAt.getTime()));
     return this.settle(
       row,
       { ...changes, dueAt, lastFiredAt: new Date(), ...(!dueAt && { status: 'done' }) },

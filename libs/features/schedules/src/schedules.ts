@@ -3,10 +3,10 @@ import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
-  actorOf,
+  actorName,
   idSchema,
   notFound,
-  pageOf,
+  toPage,
   Problem,
   type JsonObject,
   type Page,
@@ -17,7 +17,7 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
-import { announce, countSchedules, infoOf, lockSchedules, timingOf } from './rows.js';
+import { announce, countSchedules, toScheduleInfo, lockSchedules, parseTiming } from './rows.js';
 import { nextAfter, type Timing } from './timing.js';
 
 /** Who acts, and which schedules they can see. */
@@ -34,7 +34,7 @@ export type UserScope = Scope & { user: string };
 export function keyScope(principal: Principal): Scope {
   const { tenantId, keyId, role, user } = principal;
   const sees = { keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
-  return { tenantId, keyId, actor: actorOf(principal), sees };
+  return { tenantId, keyId, actor: actorName(principal), sees };
 }
 
 export interface NewSchedule {
@@ -54,7 +54,7 @@ export interface Observation<State> {
 
 type Changes = Prisma.ScheduleUpdateManyMutationInput;
 
-async function rowOf(tx: Transaction, { sees }: Scope, id: string): Promise<Schedule> {
+async function findRow(tx: Transaction, { sees }: Scope, id: string): Promise<Schedule> {
   await tx.$executeRaw`SELECT FROM schedules WHERE id = ${id}::uuid FOR UPDATE`;
   const row = await tx.schedule.findFirst({ where: { ...sees, id } });
   if (!row) throw notFound('schedule');
@@ -92,7 +92,7 @@ export class Schedules {
   ) {}
 
   /** Through a tool: of what the routes would show the call's key, its user's schedules of these kinds. */
-  async scopeOf(
+  async resolveScope(
     call: { tenant: { id: string }; keyId: string; user: string | null },
     ...kinds: ScheduleKind[]
   ): Promise<UserScope> {
@@ -124,7 +124,7 @@ export class Schedules {
         },
       });
       await audit(tx, scope, 'created', row);
-      return infoOf(row);
+      return toScheduleInfo(row);
     });
   }
 
@@ -141,8 +141,8 @@ export class Schedules {
         omit: { state: true },
       }),
     );
-    return pageOf(
-      rows.map((row) => infoOf({ ...row, state: '' })),
+    return toPage(
+      rows.map((row) => toScheduleInfo({ ...row, state: '' })),
       limit,
       ({ id }) => id,
     );
@@ -172,7 +172,7 @@ export class Schedules {
   }
 
   async get(scope: Scope, id: string): Promise<ScheduleInfo> {
-    return infoOf(await this.database.inTenant(scope.tenantId, (tx) => rowOf(tx, scope, id)));
+    return toScheduleInfo(await this.database.inTenant(scope.tenantId, (tx) => findRow(tx, scope, id)));
   }
 
   pause(scope: Scope, id: string): Promise<ScheduleInfo> {
@@ -186,7 +186,7 @@ export class Schedules {
   resume(scope: Scope, id: string): Promise<ScheduleInfo> {
     return this.change(scope, id, 'resumed', (row) => {
       assertLive(row);
-      const next = row.status === 'paused' ? nextAfter(timingOf(row), Date.now()) : null;
+      const next = row.status === 'paused' ? nextAfter(parseTiming(row), Date.now()) : null;
       return { status: 'active', dueAt: next ?? row.dueAt };
     });
   }
@@ -216,13 +216,13 @@ export class Schedules {
 
   async remove(scope: Scope, id: string): Promise<void> {
     await this.database.inTenant(scope.tenantId, async (tx) => {
-      await audit(tx, scope, 'deleted', await rowOf(tx, scope, id));
+      await audit(tx, scope, 'deleted', await findRow(tx, scope, id));
       await tx.schedule.deleteMany({ where: { id } });
     });
   }
 
-  async stateOf<State>(scope: Scope, id: string): Promise<State> {
-    const { state } = await this.database.inTenant(scope.tenantId, (tx) => rowOf(tx, scope, id));
+  async loadState<State>(scope: Scope, id: string): Promise<State> {
+    const { state } = await this.database.inTenant(scope.tenantId, (tx) => findRow(tx, scope, id));
     return JSON.parse(state) as State;
   }
 
@@ -233,7 +233,7 @@ export class Schedules {
     compare: (state: State) => Observation<State>,
   ): Promise<JsonObject[]> {
     return this.database.inTenant(scope.tenantId, async (tx) => {
-      const row = await rowOf(tx, scope, id);
+      const row = await findRow(tx, scope, id);
       const { state, hits } = compare(JSON.parse(row.state) as State);
       await tx.schedule.updateMany({ where: { id }, data: { state: JSON.stringify(state) } });
       for (const hit of hits) await announce(tx, row, 'subscription.hit', { kind: row.kind, ...hit });
@@ -245,14 +245,14 @@ export class Schedules {
     scope: Scope,
     id: string,
     verb: string,
-    changesOf: (row: Schedule, tx: Transaction) => Changes | Promise<Changes>,
+    computeChanges: (row: Schedule, tx: Transaction) => Changes | Promise<Changes>,
   ): Promise<ScheduleInfo> {
     const { tenantId } = scope;
     return this.database.inTenant(tenantId, async (tx) => {
-      const data = await changesOf(await rowOf(tx, scope, id), tx);
+      const data = await computeChanges(await findRow(tx, scope, id), tx);
       const row = await tx.schedule.update({ where: { tenantId_id: { tenantId, id } }, data });
       await audit(tx, scope, verb, row);
-      return infoOf(row);
+      return toScheduleInfo(row);
     });
   }
 }

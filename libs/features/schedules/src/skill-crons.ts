@@ -2,7 +2,14 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { v5 as idFrom } from 'uuid';
 import { Catalog } from '#execution/catalog';
 import { Config } from '#platform/config';
-import { messageOf, PLATFORM_TENANT, publicName, storable, type Cron, type Skill } from '#shared/contracts';
+import {
+  errorMessage,
+  PLATFORM_TENANT,
+  publicName,
+  storable,
+  type Cron,
+  type Skill,
+} from '#shared/contracts';
 import { Database, type Schedule, type Transaction } from '#platform/database';
 import { issueKey } from '#security/identity';
 import { Lifecycle } from '#platform/process';
@@ -23,7 +30,7 @@ interface ChangedSkill {
 
 type Plan = Pick<Schedule, 'timing' | 'details' | 'status' | 'dueAt' | 'lastError'>;
 
-function planOf(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
+function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
   const tool = skill.tools.find(({ id }) => id === (flow ?? endpoint));
   const stored = {
     timing: JSON.stringify({ timeZone, cron }),
@@ -33,7 +40,7 @@ function planOf(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
     if (!tool) throw new Error('It names no endpoint or flow of its skill.');
     return { ...stored, status: 'active', dueAt: nextAfter({ timeZone, cron }, Date.now()), lastError: null };
   } catch (error) {
-    return { ...stored, status: 'stopped', dueAt: null, lastError: storable(messageOf(error)) };
+    return { ...stored, status: 'stopped', dueAt: null, lastError: storable(errorMessage(error)) };
   }
 }
 
@@ -115,7 +122,7 @@ export class SkillCrons implements OnApplicationBootstrap {
       const label = storable(`${name}: ${cron.id}`);
       const id = idFrom(label, tenantId);
       const plan = {
-        ...planOf(skill, cron, timeZone),
+        ...toPlan(skill, cron, timeZone),
         ...(index === room && { status: 'stopped', dueAt: null, lastError }),
         keyId,
       };

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
 import { Temporal } from 'temporal-polyfill';
-import { isInDateRange, messageOf, Problem } from '#shared/contracts';
+import { isInDateRange, errorMessage, Problem } from '#shared/contracts';
 
 /** Seconds are elapsed time. Days and months keep the time on the clock when daylight saving changes. */
 export interface Interval {
@@ -28,7 +28,7 @@ export function zoned(ms: number, timeZone: string): Temporal.ZonedDateTime {
   }
 }
 
-function nextOfCron(cron: string, timezone: string, after: number): number | undefined {
+function nextCronTime(cron: string, timezone: string, after: number): number | undefined {
   try {
     return new Cron(cron, { timezone, mode: '5-part', sloppyRanges: true })
       .nextRun(new Date(after))
@@ -36,13 +36,13 @@ function nextOfCron(cron: string, timezone: string, after: number): number | und
   } catch (error) {
     throw new Problem(
       'invalid_arguments',
-      `"${cron}" is not a five-field cron expression. ${messageOf(error)}`,
+      `"${cron}" is not a five-field cron expression. ${errorMessage(error)}`,
     );
   }
 }
 
 /** Counted from the start each time, so that neither a late firing nor a short month shifts the rest. */
-function nextOfInterval(start: Temporal.ZonedDateTime, { count, unit }: Interval, after: number): number {
+function nextIntervalTime(start: Temporal.ZonedDateTime, { count, unit }: Interval, after: number): number {
   const elapsed = start.until(zoned(after, start.timeZoneId), { largestUnit: unit })[unit];
   for (let steps = Math.floor(elapsed / count); ; steps++) {
     const next = start.add({ [unit]: steps * count }).epochMilliseconds;
@@ -53,9 +53,9 @@ function nextOfInterval(start: Temporal.ZonedDateTime, { count, unit }: Interval
 /** The first firing later than `after`, if there is one. */
 export function nextAfter({ timeZone, start, every, cron }: Timing, after: number): Date | null {
   let next;
-  if (cron) next = nextOfCron(cron, timeZone, Math.max(after, (start ?? 0) - 1000));
+  if (cron) next = nextCronTime(cron, timeZone, Math.max(after, (start ?? 0) - 1000));
   else if (start === undefined || start > after) next = start;
-  else if (every) next = nextOfInterval(zoned(start, timeZone), every, after);
+  else if (every) next = nextIntervalTime(zoned(start, timeZone), every, after);
   return next === undefined || !isInDateRange(next) ? null : new Date(next);
 }
 

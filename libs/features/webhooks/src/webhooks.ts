@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#security/audit';
 import {
-  actorOf,
+  actorName,
   EVENT_TYPES,
   notFound,
   Problem,
@@ -51,7 +51,7 @@ export class Webhooks {
       // Only the host: the rest of a webhook's address is often a credential.
       await recordAudit(tx, {
         tenantId,
-        actor: actorOf(principal),
+        actor: actorName(principal),
         action: 'webhook.created',
         details: { id, host: new URL(url).host, types },
       });
@@ -96,7 +96,7 @@ export class Webhooks {
       if ((await tx.webhook.deleteMany({ where: { id } })).count === 0) throw notFound('webhook');
       await recordAudit(tx, {
         tenantId,
-        actor: actorOf(principal),
+        actor: actorName(principal),
         action: 'webhook.deleted',
         details: { id },
       });

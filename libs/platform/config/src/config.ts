@@ -8,20 +8,22 @@ export type Settings = z.infer<typeof settingsSchema>;
 // eslint-disable-next-line @typescript-eslint/no-extraneous-class
 export abstract class Config extends (class {} as new () => Readonly<Settings>) {}
 
-export function variableOf(setting: string): string {
+export function variableName(setting: string): string {
   return `SKILLYARD_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 }
 
 /** Reads each setting from its variable, or from the file named by the variable plus `_FILE`. */
 export function loadConfig(env: NodeJS.ProcessEnv = process.env): Config {
   const given = Object.keys(settingsSchema.shape).map((setting) => {
-    const file = env[`${variableOf(setting)}_FILE`];
-    const value = env[variableOf(setting)] || (file && readFileSync(file, 'utf8').trim());
+    const file = env[`${variableName(setting)}_FILE`];
+    const value = env[variableName(setting)] || (file && readFileSync(file, 'utf8').trim());
     return [setting, value || undefined];
   });
   const parsed = settingsSchema.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
-  const causes = parsed.error.issues.map(({ path, message }) => `${variableOf(String(path[0]))}: ${message}`);
+  const causes = parsed.error.issues.map(
+    ({ path, message }) => `${variableName(String(path[0]))}: ${message}`,
+  );
   throw new Error(`Bad settings:\n  ${causes.join('\n  ')}`);
 }
 
@@ -31,17 +33,17 @@ export function required<Name extends keyof Settings>(
   name: Name,
 ): NonNullable<Settings[Name]> {
   const value = (config as Settings)[name];
-  if (value === undefined) throw new Error(`${variableOf(name)} is not set.`);
+  if (value === undefined) throw new Error(`${variableName(name)} is not set.`);
   return value;
 }
 
 /** Where the gateway is reached from its own machine. */
-export function localUrlOf({ host, port }: Config): string {
+export function localUrl({ host, port }: Config): string {
   const name = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
   return `http://${name.includes(':') ? `[${name}]` : name}:${port}`;
 }
 
 /** Where people reach the gateway, without a trailing slash. */
-export function publicUrlOf(config: Config): string {
-  return config.publicUrl?.replace(/\/$/, '') ?? localUrlOf(config);
+export function resolvePublicUrl(config: Config): string {
+  return config.publicUrl?.replace(/\/$/, '') ?? localUrl(config);
 }

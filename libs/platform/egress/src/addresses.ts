@@ -8,13 +8,13 @@ export interface Destination {
 
 const GLOBAL_UNICAST = ipaddr.parseCIDR('2000::/3');
 
-export function destinationOf(url: URL): Destination {
+export function toDestination(url: URL): Destination {
   const host = url.hostname.replace(/^\[|\]$|\.$/g, '');
   return { host, port: Number(url.port) || (url.protocol === 'https:' ? 443 : 80) };
 }
 
 /** `host`, or `host:port` when the port is not one of the web's two. */
-export function labelOf({ host, port }: Destination): string {
+export function formatDestination({ host, port }: Destination): string {
   const name = host.includes(':') ? `[${host}]` : host;
   return port === 80 || port === 443 ? name : `${name}:${port}`;
 }

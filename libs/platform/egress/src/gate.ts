@@ -7,9 +7,15 @@ import { SpanKind } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
 import { Agent, buildConnector, fetch, type Dispatcher, type RequestInit as UndiciInit } from 'undici';
 import { Config } from '#platform/config';
-import { messageOf, Problem } from '#shared/contracts';
+import { errorMessage, Problem } from '#shared/contracts';
 import { inSpan } from '#platform/telemetry';
-import { destinationOf, isPublicAddress, labelOf, matchesAnyHost, type Destination } from './addresses.js';
+import {
+  toDestination,
+  isPublicAddress,
+  formatDestination,
+  matchesAnyHost,
+  type Destination,
+} from './addresses.js';
 import { strictDecompression, withNamedBodyErrors } from './replies.js';
 
 const MAX_REDIRECTS = 5;
@@ -80,7 +86,7 @@ export class Gate {
 
   /** A plain TCP connection, for protocols other than HTTP. */
   async connect(destination: Destination, rights: EgressRights): Promise<Socket> {
-    const addresses = await this.clear(destination, rights);
+    const addresses = await this.resolveAllowed(destination, rights);
     return this.dialAny(addresses, destination.port).catch((error: unknown) => {
       throw unreachable(destination, error);
     });
@@ -123,8 +129,8 @@ export class Gate {
   }
 
   private async send(url: URL, init: GateInit, rights: EgressRights): Promise<Response> {
-    const destination = destinationOf(url);
-    const agent = this.agentFor(await this.clear(destination, rights));
+    const destination = toDestination(url);
+    const agent = this.agentFor(await this.resolveAllowed(destination, rights));
     const attributes = {
       'http.request.method': init.method,
       'server.address': destination.host,
@@ -152,9 +158,9 @@ export class Gate {
   }
 
   /** The addresses that may be dialled for a destination. */
-  private async clear(destination: Destination, rights: EgressRights): Promise<string[]> {
+  private async resolveAllowed(destination: Destination, rights: EgressRights): Promise<string[]> {
     const { host, port } = destination;
-    const label = labelOf(destination);
+    const label = formatDestination(destination);
     rights.signal?.throwIfAborted();
     if ([rights.onlyHosts, rights.skillHosts].some((hosts) => hosts && !matchesAnyHost(hosts, destination))) {
       throw new Problem('egress_refused', `${label} is not among the hosts that this call may reach.`);
@@ -234,7 +240,10 @@ function parseUrl(target: string | URL, base?: URL): URL {
 }
 
 function unreachable(destination: Destination, cause: unknown): Problem {
-  return new Problem('upstream_failed', `The request to ${labelOf(destination)} failed: ${messageOf(cause)}`);
+  return new Problem(
+    'upstream_failed',
+    `The request to ${formatDestination(destination)} failed: ${errorMessage(cause)}`,
+  );
 }
 
 @Module({ providers: [Gate, Network], exports: [Gate] })

@@ -1,6 +1,6 @@
 import { interceptors, type Dispatcher } from 'undici';
-import { messageOf, Problem } from '#shared/contracts';
-import { labelOf, type Destination } from './addresses.js';
+import { errorMessage, Problem } from '#shared/contracts';
+import { formatDestination, type Destination } from './addresses.js';
 
 /** Some servers label an empty body as compressed, and zlib takes that for a cut stream. */
 const skipEmptyBodies: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
@@ -32,8 +32,8 @@ export function withNamedBodyErrors(
       async pull(controller) {
         const chunk = await reader.read().catch((error: unknown) => {
           signal?.throwIfAborted();
-          const cause = messageOf((error as Error).cause ?? error);
-          const message = `The reply from ${labelOf(destination)} was cut short or damaged: ${cause}`;
+          const cause = errorMessage((error as Error).cause ?? error);
+          const message = `The reply from ${formatDestination(destination)} was cut short or damaged: ${cause}`;
           throw new Problem('upstream_failed', message);
         });
         if (chunk.done) controller.close();

@@ -11,7 +11,7 @@ interface MasterKey {
   key: Buffer;
 }
 
-function masterKeyOf(setting: string): MasterKey {
+function parseMasterKey(setting: string): MasterKey {
   const key = Buffer.from(hkdfSync('sha256', setting, '', 'skillyard master key', 32));
   return { id: hash('sha256', key).slice(0, 16), key };
 }
@@ -27,8 +27,8 @@ export class Keyring implements OnModuleInit {
     config: Config,
     private readonly database: Database,
   ) {
-    this.master = masterKeyOf(required(config, 'masterKey'));
-    this.spares = config.spareMasterKeys.map(masterKeyOf);
+    this.master = parseMasterKey(required(config, 'masterKey'));
+    this.spares = config.spareMasterKeys.map(parseMasterKey);
   }
 
   /** A wrong master key stops the process at start-up, not at the first secret. */

@@ -30,9 +30,9 @@ export class CallQueues {
   }
 
   /** The larger a tenant's backlog, the later its jobs are taken. */
-  enqueue(calls: QueuedCall[], backlogOf: (tenantId: string) => number): Promise<void> {
+  enqueue(calls: QueuedCall[], getBacklog: (tenantId: string) => number): Promise<void> {
     return this.add(calls, ({ tenantId }) => ({
-      priority: Math.ceil(Math.log2(Math.max(1, backlogOf(tenantId) / SMALL_BACKLOG))),
+      priority: Math.ceil(Math.log2(Math.max(1, getBacklog(tenantId) / SMALL_BACKLOG))),
     }));
   }
 
@@ -44,7 +44,7 @@ export class CallQueues {
     return this.add(calls, ({ id }) => ({ jobId: `${id}-${Math.floor(Date.now() / REOFFER_MS)}` }));
   }
 
-  private async add(calls: QueuedCall[], optionsOf: (first: QueuedCall) => JobsOptions): Promise<void> {
+  private async add(calls: QueuedCall[], getOptions: (first: QueuedCall) => JobsOptions): Promise<void> {
     const groups = Map.groupBy(calls, ({ tenantId, lane, tier }) => tenantId + lane + tier);
     await Promise.all(
       groups.values().map(async (group) => {
@@ -52,7 +52,7 @@ export class CallQueues {
         const { tenantId, lane, tier } = first;
         await this.redis
           .queue<CallJob>(queueName(lane, tier))
-          .add('calls', { tenantId, callIds: group.map((call) => call.id) }, optionsOf(first));
+          .add('calls', { tenantId, callIds: group.map((call) => call.id) }, getOptions(first));
       }),
     );
   }

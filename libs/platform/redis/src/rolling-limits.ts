@@ -50,7 +50,7 @@ export class RollingLimits {
     ticket: string,
     history: (limit: RollingLimit) => Promise<Use[]>,
   ): Promise<(RollingLimit & { waitMs: number }) | undefined> {
-    const keys = limits.map(({ bucket }) => this.keyOf(tenantId, bucket));
+    const keys = limits.map(({ bucket }) => this.bucketKey(tenantId, bucket));
     const terms = limits.flatMap(({ allowance, windowMs }) => [allowance, windowMs]);
     for (;;) {
       const reply = await this.redis.commands.eval(TAKE, keys.length, ...keys, ticket, ...terms);
@@ -58,7 +58,7 @@ export class RollingLimits {
       const limit = limits[number - 1];
       if (!limit) return undefined;
       if (waitMs >= 0) return { ...limit, waitMs };
-      const key = this.keyOf(tenantId, limit.bucket);
+      const key = this.bucketKey(tenantId, limit.bucket);
       const uses = (await history(limit)).flatMap((use) => [use.at, use.ticket]);
       await this.redis.commands
         .multi()
@@ -70,11 +70,11 @@ export class RollingLimits {
 
   async giveBack(tenantId: string, limits: RollingLimit[], ticket: string): Promise<void> {
     await Promise.all(
-      limits.map(({ bucket }) => this.redis.commands.zrem(this.keyOf(tenantId, bucket), ticket)),
+      limits.map(({ bucket }) => this.redis.commands.zrem(this.bucketKey(tenantId, bucket), ticket)),
     );
   }
 
-  private keyOf(tenantId: string, bucket: string): string {
+  private bucketKey(tenantId: string, bucket: string): string {
     return this.redis.key(`limit:${tenantId}:${bucket}`);
   }
 }

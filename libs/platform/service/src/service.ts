@@ -1,9 +1,17 @@
 import 'reflect-metadata';
 import { Module, type DynamicModule, type INestApplicationContext, type LoggerService } from '@nestjs/common';
 import { Config, loadConfig, required } from '#platform/config';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 import { assertRowSecurity, assertSessionsAreKept, Database, migrate } from '#platform/database';
-import { Bus, Caches, CallQueues, Errands, OutputLog, RedisConnection, RollingLimits } from '#platform/redis';
+import {
+  Bus,
+  Caches,
+  CallQueues,
+  WorkerRpc,
+  OutputLog,
+  RedisConnection,
+  RollingLimits,
+} from '#platform/redis';
 import { Lifecycle } from '#platform/process';
 import { log, serveMetrics, startTracing } from '#platform/telemetry';
 import { Readiness } from './readiness.js';
@@ -11,15 +19,15 @@ import { Readiness } from './readiness.js';
 /** Beyond the drain, how long stopping may take before the process just ends. */
 const STOP_SLACK_MS = 15_000;
 
-const STORES = [RedisConnection, Bus, Caches, CallQueues, Errands, OutputLog, RollingLimits, Readiness];
+const STORES = [RedisConnection, Bus, Caches, CallQueues, WorkerRpc, OutputLog, RollingLimits, Readiness];
 
 @Module({})
 class StoresModule {}
 
 const nestLogger: LoggerService = {
   log: () => undefined,
-  warn: (message: unknown) => log.warn(messageOf(message)),
-  error: (message: unknown) => log.error(messageOf(message)),
+  warn: (message: unknown) => log.warn(errorMessage(message)),
+  error: (message: unknown) => log.error(errorMessage(message)),
 };
 
 export interface ServiceContext {
@@ -90,7 +98,7 @@ export async function runService(
     log.info(ready, 'ready');
     process.send?.(ready);
   } catch (err) {
-    log.fatal({ err }, messageOf(err));
+    log.fatal({ err }, errorMessage(err));
     process.exit(1);
   }
 }

@@ -53,7 +53,7 @@ export function inSpan<Result>(
   });
 }
 
-export function traceparentOf(span: Span): string | null {
+export function toTraceparent(span: Span): string | null {
   const carrier: { traceparent?: string } = {};
   propagator.inject(trace.setSpan(context.active(), span), carrier, defaultTextMapSetter);
   return carrier.traceparent ?? null;
@@ -62,5 +62,5 @@ export function traceparentOf(span: Span): string | null {
 /** For work that belongs to the current span but is set off from elsewhere, such as by a socket's event. */
 export function activeTraceparent(): string | null {
   const span = trace.getActiveSpan();
-  return span ? traceparentOf(span) : null;
+  return span ? toTraceparent(span) : null;
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { verifyChain, type Closing } from '#shared/audit-chain';
 import {
   notFound,
-  pageOf,
+  toPage,
   PLATFORM_TENANT,
   type AuditEntry,
   type AuditFilter,
@@ -13,7 +13,7 @@ import {
   type Page,
 } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
-import { checkpointOf, entryOf, MAX_SEQ } from './rows.js';
+import { toCheckpoint, toEntry, MAX_SEQ } from './rows.js';
 import { Sealer } from './sealer.js';
 
 const EXPORT_BATCH = 2000;
@@ -65,7 +65,7 @@ export class AuditLog {
         orderBy: { seq: 'desc' },
         take: limit + 1,
       });
-      const { items, nextCursor } = pageOf(rows.map(entryOf), limit, ({ seq }) => String(Math.max(seq, 0)));
+      const { items, nextCursor } = toPage(rows.map(toEntry), limit, ({ seq }) => String(Math.max(seq, 0)));
       if (cursor === '0') return { items, nextCursor: null };
       return { items, nextCursor: nextCursor ?? (from > 1 ? String(from) : null) };
     });
@@ -122,8 +122,8 @@ export class AuditLog {
         });
         return { entries, checkpoints, last };
       });
-      const checkpointAt = new Map(checkpoints.map((row) => [Number(row.seq), checkpointOf(row)]));
-      for (const entry of entries.map(entryOf)) {
+      const checkpointAt = new Map(checkpoints.map((row) => [Number(row.seq), toCheckpoint(row)]));
+      for (const entry of entries.map(toEntry)) {
         yield { type: 'entry', ...entry };
         const checkpoint = checkpointAt.get(entry.seq);
         if (checkpoint && entry.seq < closing.seq) yield { type: 'checkpoint', ...checkpoint };
@@ -151,8 +151,8 @@ export class AuditLog {
         where: { tenantId, seq: { in: past?.checkpoints ?? [] } },
       });
       return [
-        ...entries.map((row): AuditLine => ({ type: 'entry', ...entryOf(row) })),
-        ...checkpoints.map((row): AuditLine => ({ type: 'checkpoint', ...checkpointOf(row) })),
+        ...entries.map((row): AuditLine => ({ type: 'entry', ...toEntry(row) })),
+        ...checkpoints.map((row): AuditLine => ({ type: 'checkpoint', ...toCheckpoint(row) })),
       ];
     });
   }

@@ -17,7 +17,7 @@ export function readEntry(row: AuditRow): AuditEntry | undefined {
 }
 
 /** An unreadable row is shown with its stored text as `details.unreadable`, and so does not match its hash. */
-export function entryOf(row: AuditRow): AuditEntry {
+export function toEntry(row: AuditRow): AuditEntry {
   const details = { unreadable: row.details.slice(0, MAX_UNREADABLE_CHARS) };
   return readEntry(row) ?? { ...plainFields(row), at: readTime(row.at) ?? NO_TIME, details };
 }
@@ -35,6 +35,6 @@ function plainFields({ tenantId, seq, actor, action, callId, hash }: AuditRow): 
   };
 }
 
-export function checkpointOf({ tenantId, seq, hash, at, publicKey, signature }: AuditCheckpoint): Checkpoint {
+export function toCheckpoint({ tenantId, seq, hash, at, publicKey, signature }: AuditCheckpoint): Checkpoint {
   return { tenantId, seq: readSeq(seq), hash, at: readTime(at) ?? NO_TIME, publicKey, signature };
 }

@@ -5,7 +5,7 @@ import { PLATFORM_TENANT, type Checkpoint } from '#shared/contracts';
 import { Database, Prisma, type AuditEntry as AuditRow, type Transaction } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { log } from '#platform/telemetry';
-import { checkpointOf, readEntry } from './rows.js';
+import { toCheckpoint, readEntry } from './rows.js';
 
 const BATCH = 2000;
 
@@ -76,7 +76,7 @@ export class Sealer implements OnModuleInit {
     const { checkpoint, isNew } = await this.database.acrossTenants(async (tx) => {
       const { seq, hash } = await lockHead(tx, tenantId);
       const stored = await tx.auditCheckpoint.findFirst({ where: { tenantId, seq } });
-      if (stored) return { checkpoint: checkpointOf(stored), isNew: false };
+      if (stored) return { checkpoint: toCheckpoint(stored), isNew: false };
       const checkpoint = this.signer.sign({ tenantId, seq, hash, at: new Date().toISOString() });
       await tx.auditCheckpoint.createMany({ data: checkpoint });
       await tx.$executeRaw`UPDATE audit_heads SET unsigned_since = NULL WHERE tenant_id = ${tenantId}::uuid`;

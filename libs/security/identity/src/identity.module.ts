@@ -1,8 +1,11 @@
 import { Module } from '@nestjs/common';
 import { Keys } from './keys.js';
 import { Listeners } from './listeners.js';
-import { Sessions } from './sessions.js';
+import { ConsoleSessions } from './console-sessions.js';
 import { Tenants } from './tenants.js';
 
-@Module({ providers: [Keys, Listeners, Sessions, Tenants], exports: [Keys, Listeners, Sessions, Tenants] })
+@Module({
+  providers: [Keys, Listeners, ConsoleSessions, Tenants],
+  exports: [Keys, Listeners, ConsoleSessions, Tenants],
+})
 export class IdentityModule {}

@@ -4,9 +4,9 @@ import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
-  actorOf,
+  actorName,
   notFound,
-  pageOf,
+  toPage,
   PLATFORM_TENANT,
   Problem,
   type IssuedKey,
@@ -33,9 +33,9 @@ export const OPERATOR: Principal = {
 };
 
 // Keys are 256 random bits, so a fast hash is enough.
-export const hashOf = (key: string): string => hash('sha256', key);
+export const hashKey = (key: string): string => hash('sha256', key);
 
-function keyOf(row: ApiKey): Key {
+function toKey(row: ApiKey): Key {
   return {
     id: row.id,
     name: row.name,
@@ -49,16 +49,16 @@ function keyOf(row: ApiKey): Key {
   };
 }
 
-function principalOf(row: ApiKey | null): Principal | undefined {
+function toPrincipal(row: ApiKey | null): Principal | undefined {
   if (!row || row.revokedAt) return undefined;
-  const { id, name, role, maxTier, tools, user } = keyOf(row);
+  const { id, name, role, maxTier, tools, user } = toKey(row);
   return { tenantId: row.tenantId, keyId: id, name, role, maxTier, tools, user, expiresAt: row.expiresAt };
 }
 
 const hasExpired = ({ expiresAt }: Principal): boolean =>
   expiresAt !== null && expiresAt.getTime() <= Date.now();
 
-async function rootOf(tx: Transaction, keyId: string): Promise<Principal['root']> {
+async function findRootKey(tx: Transaction, keyId: string): Promise<Principal['root']> {
   const [root] = await tx.$queryRaw<Principal['root'][]>`
     WITH RECURSIVE line AS (
       SELECT * FROM api_keys WHERE id = ${keyId}::uuid UNION ALL SELECT k.* FROM api_keys k JOIN line ON k.id = line.parent_id)
@@ -83,18 +83,18 @@ export async function issueKey(
     parentId = null,
   } = request;
   const row = await tx.apiKey.create({
-    data: { tenantId, id: uuid(), hash: hashOf(key), name, role, maxTier, tools, user, expiresAt, parentId },
+    data: { tenantId, id: uuid(), hash: hashKey(key), name, role, maxTier, tools, user, expiresAt, parentId },
   });
-  await recordAudit(tx, { tenantId, actor, action: 'key.created', details: keyOf(row) });
-  return { ...keyOf(row), key };
+  await recordAudit(tx, { tenantId, actor, action: 'key.created', details: toKey(row) });
+  return { ...toKey(row), key };
 }
 
 /** Also revokes the keys derived from it. Gives how many were still good. */
 export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
   return tx.$executeRaw`
-    WITH RECURSIVE family AS (
-      SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN family ON k.parent_id = family.id)
-    UPDATE api_keys SET revoked_at = now() WHERE id IN (SELECT id FROM family) AND revoked_at IS NULL`;
+    WITH RECURSIVE descendants AS (
+      SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN descendants ON k.parent_id = descendants.id)
+    UPDATE api_keys SET revoked_at = now() WHERE id IN (SELECT id FROM descendants) AND revoked_at IS NULL`;
 }
 
 @Injectable()
@@ -108,14 +108,14 @@ export class Keys {
     private readonly bus: Bus,
     caches: Caches,
   ) {
-    this.operatorHash = config.operatorKey && hashOf(config.operatorKey);
+    this.operatorHash = config.operatorKey && hashKey(config.operatorKey);
     this.byHash = caches.create('keys', async (hash) =>
-      principalOf(await database.system.apiKey.findUnique({ where: { hash } })),
+      toPrincipal(await database.system.apiKey.findUnique({ where: { hash } })),
     );
   }
 
   authenticate(key: string): Promise<Principal> {
-    return this.authenticateHash(hashOf(key));
+    return this.authenticateHash(hashKey(key));
   }
 
   async authenticateHash(keyHash: string): Promise<Principal> {
@@ -130,9 +130,9 @@ export class Keys {
   current(tenantId: string, keyId: string): Promise<Principal | undefined> {
     return this.database.inTenant(tenantId, async (tx) => {
       const row = await tx.apiKey.findFirst({ where: { id: keyId } });
-      const principal = principalOf(row);
+      const principal = toPrincipal(row);
       if (!principal || hasExpired(principal)) return undefined;
-      return row?.parentId ? { ...principal, root: await rootOf(tx, row.parentId) } : principal;
+      return row?.parentId ? { ...principal, root: await findRootKey(tx, row.parentId) } : principal;
     });
   }
 
@@ -142,7 +142,7 @@ export class Keys {
     }
     const { tenantId } = maker;
     return this.database.inTenant(tenantId, (tx) =>
-      issueKey(tx, tenantId, actorOf(maker), narrowedTo(maker, request)),
+      issueKey(tx, tenantId, actorName(maker), narrowedTo(maker, request)),
     );
   }
 
@@ -157,7 +157,7 @@ export class Keys {
         take: limit + 1,
       }),
     );
-    return pageOf(rows.map(keyOf), limit, ({ id }) => id);
+    return toPage(rows.map(toKey), limit, ({ id }) => id);
   }
 
   async revoke(principal: Principal, id: string): Promise<void> {
@@ -168,7 +168,7 @@ export class Keys {
       if (await revokeWithDescendants(tx, id))
         await recordAudit(tx, {
           tenantId,
-          actor: actorOf(principal),
+          actor: actorName(principal),
           action: 'key.revoked',
           details: { id },
         });

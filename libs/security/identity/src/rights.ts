@@ -19,7 +19,7 @@ export function rightsToCall(principal: Principal, tool: Exclude<ToolRef, string
   return { ...principal, tools: null, maxTier: higherTier(principal.maxTier, 'MONITORED') };
 }
 
-export function holdsAllRightsOf(principal: Principal, other: Principal): boolean {
+export function coversRights(principal: Principal, other: Principal): boolean {
   return (
     !isAbove(other.maxTier, principal.maxTier) &&
     (other.tools ?? ['*']).every((glob) => mayUseTool(principal, glob))

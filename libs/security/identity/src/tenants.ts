@@ -4,7 +4,7 @@ import { recordAudit } from '#security/audit';
 import {
   matchesToolGlob,
   notFound,
-  pageOf,
+  toPage,
   PLATFORM_TENANT,
   Problem,
   type CreatedTenant,
@@ -22,7 +22,7 @@ import { issueKey } from './keys.js';
 const NO_SETTINGS: TenantSettings = { limits: {}, privateHosts: [], tiers: {}, toolTiers: {} };
 const actor = 'operator';
 
-function tenantOf({ id, slug, createdAt, settings }: TenantRow): Tenant {
+function toTenant({ id, slug, createdAt, settings }: TenantRow): Tenant {
   return {
     id,
     slug,
@@ -50,7 +50,7 @@ export class Tenants {
     this.byId = caches.create('tenants', async (id) => {
       const row = await database.system.tenant.findUnique({ where: { id } });
       if (!row) throw notFound('tenant');
-      return tenantOf(row);
+      return toTenant(row);
     });
   }
 
@@ -64,7 +64,7 @@ export class Tenants {
       orderBy: { slug: 'asc' },
       take: limit + 1,
     });
-    return pageOf(rows.map(tenantOf), limit, ({ slug }) => slug);
+    return toPage(rows.map(toTenant), limit, ({ slug }) => slug);
   }
 
   /** Makes the tenant `default` if there is no tenant at all. Safe from several gateways at once. */
@@ -82,7 +82,7 @@ export class Tenants {
         const row = await tx.tenant.create({ data: { id, slug, settings: {} } });
         await recordAudit(tx, { tenantId: id, actor, action: 'tenant.created', details: { slug } });
         const { key } = await issueKey(tx, id, actor, { name: 'admin', role: 'admin' }, adminKey);
-        return { ...tenantOf(row), adminKey: key };
+        return { ...toTenant(row), adminKey: key };
       });
     } catch (error) {
       throw isUniqueViolation(error)

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { actorOf, notFound, type OAuthConnection, type Principal } from '#shared/contracts';
+import { actorName, notFound, type OAuthConnection, type Principal } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { GRANT_TIMEOUT_MS, type Tokens } from './grants.js';
@@ -21,7 +21,7 @@ export interface Connection {
 
 const RENEWAL_SECONDS = (2 * GRANT_TIMEOUT_MS) / 1000;
 
-const contextOf = ({ name, user }: ConnectionId): string => JSON.stringify(['oauth', name, user]);
+const encryptionContext = ({ name, user }: ConnectionId): string => JSON.stringify(['oauth', name, user]);
 
 /** Tokens, encrypted per tenant. Each write names the revision it replaces, so none erases a newer token. */
 @Injectable()
@@ -52,7 +52,7 @@ export class OAuthConnections {
       if (count === 0) throw notFound('connection');
       await recordAudit(tx, {
         tenantId,
-        actor: actorOf(principal),
+        actor: actorName(principal),
         action: 'oauth.disconnected',
         details: { name, user },
       });
@@ -66,7 +66,7 @@ export class OAuthConnections {
     );
     if (!row) return undefined;
     const id = { tenantId, name, user: row.user };
-    const text = row.sealed && (await this.keyring.decrypt(tenantId, contextOf(id), row.sealed));
+    const text = row.sealed && (await this.keyring.decrypt(tenantId, encryptionContext(id), row.sealed));
     return { id, revision: row.revision, tokens: text ? (JSON.parse(text) as Tokens) : undefined };
   }
 
@@ -80,7 +80,7 @@ export class OAuthConnections {
   /** Stores what a person has just granted, and ends every other link that could replace it. */
   async connect(id: ConnectionId, tokens: Tokens, actor: string): Promise<void> {
     const { tenantId, name, user } = id;
-    const fields = await this.fieldsOf(id, tokens);
+    const fields = await this.buildFields(id, tokens);
     await this.database.inTenant(tenantId, async (tx) => {
       const { count } = await tx.oauthLink.deleteMany({ where: id });
       if (count === 0) throw notFound('link');
@@ -113,18 +113,18 @@ export class OAuthConnections {
   /** Ends a claim. `tokens` replace the old ones, and null drops them. */
   async release({ id, revision }: Connection, tokens?: Tokens | null): Promise<void> {
     const dropped = tokens === null && { sealed: null, revision: randomUUID() };
-    const data = tokens ? await this.fieldsOf(id, tokens) : { ...dropped, renewingUntil: null };
+    const data = tokens ? await this.buildFields(id, tokens) : { ...dropped, renewingUntil: null };
     await this.database.inTenant(id.tenantId, (tx) =>
       tx.oauthConnection.updateMany({ where: { ...id, revision }, data }),
     );
   }
 
-  private async fieldsOf(
+  private async buildFields(
     id: ConnectionId,
     tokens: Tokens,
   ): Promise<{ sealed: Buffer<ArrayBuffer>; revision: string; renewingUntil: null }> {
     return {
-      sealed: await this.keyring.encrypt(id.tenantId, contextOf(id), JSON.stringify(tokens)),
+      sealed: await this.keyring.encrypt(id.tenantId, encryptionContext(id), JSON.stringify(tokens)),
       revision: randomUUID(),
       renewingUntil: null,
     };

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { ClientAuth, CustomFetch } from 'openid-client';
-import { digestOf } from '#shared/audit-chain';
-import { messageOf, MIB, objectOf, Problem, type JsonObject, type OAuthAuth } from '#shared/contracts';
-import { destinationOf, Gate, readBody, type EgressRights } from '#platform/egress';
+import { digestJson } from '#shared/audit-chain';
+import { errorMessage, MIB, asObject, Problem, type JsonObject, type OAuthAuth } from '#shared/contracts';
+import { toDestination, Gate, readBody, type EgressRights } from '#platform/egress';
 import { assertBound, type Secret } from '#security/vault';
 import { findTokenFields } from './providers.js';
 
@@ -19,7 +19,7 @@ export interface Tokens {
   accessToken: string;
   refreshToken?: string;
   renewAt?: number;
-  /** See `purposeOf`. */
+  /** See `grantKey`. */
   purpose: string;
 }
 
@@ -32,21 +32,26 @@ export class GrantRefused extends Problem {
   }
 }
 
-export function credentialsOf({ value }: Secret): { id: string; password: string } {
+export function parseCredentials({ value }: Secret): { id: string; password: string } {
   const [id = '', ...rest] = value.split(':');
   return { id, password: rest.join(':') };
 }
 
 /** Tokens serve only the provider, client and scopes that they were issued for. */
-export function purposeOf({ auth, secret }: Client): string {
-  return digestOf([auth.tokenUrl, credentialsOf(secret).id, auth.scopes.toSorted(), auth.resource ?? null]);
+export function grantKey({ auth, secret }: Client): string {
+  return digestJson([
+    auth.tokenUrl,
+    parseCredentials(secret).id,
+    auth.scopes.toSorted(),
+    auth.resource ?? null,
+  ]);
 }
 
 /**
  * The library refuses a reply for any irregular field, by when a single-use code is spent, and would check an
  * ID token against an issuer that no manifest names. So it sees only what is used. Every token is sent as a bearer.
  */
-function usedPartOf({ access_token, refresh_token, expires_in }: JsonObject): JsonObject {
+function pickTokenFields({ access_token, refresh_token, expires_in }: JsonObject): JsonObject {
   return {
     access_token,
     token_type: 'bearer',
@@ -68,9 +73,9 @@ export class Grants {
   ): Promise<Tokens> {
     const { tokenUrl, resource } = client.auth;
     const url = new URL(tokenUrl);
-    assertBound(client.secret, destinationOf(url));
+    assertBound(client.secret, toDestination(url));
     const oauth = await import('openid-client');
-    const { id, password } = credentialsOf(client.secret);
+    const { id, password } = parseCredentials(client.secret);
     // A single-use token is spent once it is sent, so the exchange outlives a cancelled call.
     const send = this.fetcher({ ...rights, signal: AbortSignal.timeout(GRANT_TIMEOUT_MS) });
 
@@ -90,14 +95,14 @@ export class Grants {
           const { cause } = error as Error;
           throw cause instanceof Problem
             ? cause
-            : new Problem('upstream_failed', `${url.host} gave no token: ${messageOf(error)}.`);
+            : new Problem('upstream_failed', `${url.host} gave no token: ${errorMessage(error)}.`);
         });
       const lifeMs = (reply.expires_in ?? 0) * 1000;
       return {
         accessToken: reply.access_token,
         refreshToken: reply.refresh_token ?? parameters.refresh_token,
         renewAt: lifeMs ? Date.now() + lifeMs - Math.min(MAX_EARLY_MS, lifeMs / 10) : undefined,
-        purpose: purposeOf(client),
+        purpose: grantKey(client),
       };
     };
 
@@ -119,7 +124,7 @@ export class Grants {
       );
       const { status } = response;
       const { bytes } = await readBody(response, MIB);
-      const reply = objectOf(await new Response(bytes).json().catch(() => ({})));
+      const reply = asObject(await new Response(bytes).json().catch(() => ({})));
       // Some providers refuse with a 200. Only the code is kept: a description may quote a credential.
       const code =
         typeof reply.error === 'string' && /^[a-z_]{1,40}$/.test(reply.error) ? reply.error : undefined;
@@ -128,7 +133,7 @@ export class Grants {
           new URL(url).host,
           code ?? (status === 401 ? 'invalid_client' : `HTTP ${status}`),
         );
-      return Response.json(usedPartOf(findTokenFields(reply)));
+      return Response.json(pickTokenFields(findTokenFields(reply)));
     };
   }
 }

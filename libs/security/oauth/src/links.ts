@@ -1,6 +1,6 @@
 import { createHmac, hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Config, publicUrlOf } from '#platform/config';
+import { Config, resolvePublicUrl } from '#platform/config';
 import { idSchema, Problem, type OAuthAuth, type OAuthCallback, type OAuthLink } from '#shared/contracts';
 import { Database } from '#platform/database';
 import type { EgressRights } from '#platform/egress';
@@ -8,7 +8,7 @@ import { Keys } from '#security/identity';
 import { Keyring } from '#platform/keyring';
 import { secretMissing, Vault } from '#security/vault';
 import { OAuthConnections, type ConnectionId } from './connections.js';
-import { credentialsOf, Grants, type Client } from './grants.js';
+import { parseCredentials, Grants, type Client } from './grants.js';
 import { withOfflineAccess } from './providers.js';
 
 const LINK_LIFE_MS = 3_600_000;
@@ -34,11 +34,11 @@ export class OAuthLinks {
   ) {}
 
   get redirectUri(): string {
-    return `${publicUrlOf(this.config)}/oauth/callback`;
+    return `${resolvePublicUrl(this.config)}/oauth/callback`;
   }
 
   get consoleUrl(): string {
-    return `${publicUrlOf(this.config)}/console/connections`;
+    return `${resolvePublicUrl(this.config)}/console/connections`;
   }
 
   /** A key must still be good, and only an admin's may connect the whole tenant. Only admins install. */
@@ -64,7 +64,10 @@ export class OAuthLinks {
         },
       });
     });
-    return { url: `${publicUrlOf(this.config)}/oauth/connect/${token}`, expiresAt: expiresAt.toISOString() };
+    return {
+      url: `${resolvePublicUrl(this.config)}/oauth/connect/${token}`,
+      expiresAt: expiresAt.toISOString(),
+    };
   }
 
   /** Where a link sends the browser. */
@@ -74,7 +77,7 @@ export class OAuthLinks {
     const url = withOfflineAccess(authorizeUrl);
     const parameters = {
       response_type: 'code',
-      client_id: credentialsOf(client.secret).id,
+      client_id: parseCredentials(client.secret).id,
       redirect_uri: this.redirectUri,
       scope: scopes.join(' '),
       state: token,

@@ -1,4 +1,4 @@
-import { objectOf, type JsonObject } from '#shared/contracts';
+import { asObject, type JsonObject } from '#shared/contracts';
 
 /** By the host of the consent page. These give no refresh token unless asked, and Google only with a new consent. */
 const OFFLINE_PARAMETERS = new Map<string, Record<string, string>>([
@@ -28,5 +28,5 @@ export function withOfflineAccess(authorizeUrl: string): URL {
 
 /** The part of a token reply that holds the token. Slack has a bot's at the top, and a user's in `authed_user`. */
 export function findTokenFields(reply: JsonObject): JsonObject {
-  return reply.access_token ? reply : objectOf(reply.authed_user);
+  return reply.access_token ? reply : asObject(reply.authed_user);
 }

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '#shared/contracts';
 import type { EgressRights } from '#platform/egress';
 import { OAuthConnections, type Connection } from './connections.js';
-import { GrantRefused, Grants, purposeOf, type Client, type Tokens } from './grants.js';
+import { GrantRefused, Grants, grantKey, type Client, type Tokens } from './grants.js';
 import { OAuthLinks } from './links.js';
 import { GRANT_WITHDRAWN } from './providers.js';
 
@@ -38,7 +38,7 @@ export class OAuthTokens {
         await this.connections.reserve(id);
         continue;
       }
-      const tokens = connection?.tokens?.purpose === purposeOf(request) ? connection.tokens : undefined;
+      const tokens = connection?.tokens?.purpose === grantKey(request) ? connection.tokens : undefined;
       if (tokens && tokens.accessToken !== rejected && Date.now() < (tokens.renewAt ?? Infinity))
         return tokens.accessToken;
       if (!connection || (needsPerson && !tokens?.refreshToken)) throw await this.notConnected(request);

@@ -1,7 +1,7 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import { messageOf, MIB, Problem, type JsonObject } from '#shared/contracts';
+import { errorMessage, MIB, Problem, type JsonObject } from '#shared/contracts';
 
 export interface Facts {
   args: JsonObject;
@@ -121,7 +121,7 @@ export function findMatch({
     try {
       if (evaluate(source, facts)) return { position };
     } catch (error) {
-      return { position, error: messageOf(error).split('\n', 1).join('').slice(0, 200) };
+      return { position, error: errorMessage(error).split('\n', 1).join('').slice(0, 200) };
     }
   }
   return undefined;

@@ -1,3 +1,3 @@
 export * from './policies.js';
-export * from './rulebook.js';
+export * from './policy-evaluator.js';
 export { assertPolicyCompiles } from './jobs.js';

@@ -1,9 +1,9 @@
 import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import {
-  actorOf,
-  pageOf,
+  actorName,
+  toPage,
   type Page,
   type PageQuery,
   type Policy,
@@ -13,11 +13,11 @@ import {
 import { Database, Prisma, type Policy as PolicyRow } from '#platform/database';
 import { IdentityModule, Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
-import { Rulebook } from './rulebook.js';
+import { PolicyEvaluator } from './policy-evaluator.js';
 
 const NO_POLICY: PolicyVersion = { version: 0, tiers: {}, rules: [], createdBy: null, createdAt: null };
 
-function versionOf({ version, document, createdBy, createdAt }: PolicyRow): PolicyVersion {
+function toVersion({ version, document, createdBy, createdAt }: PolicyRow): PolicyVersion {
   return { version, ...(JSON.parse(document) as Policy), createdBy, createdAt: createdAt.toISOString() };
 }
 
@@ -25,7 +25,7 @@ function versionOf({ version, document, createdBy, createdAt }: PolicyRow): Poli
 @Injectable()
 export class Policies {
   private readonly latest: Cache<PolicyVersion>;
-  private readonly compiled = new WeakMap<object, { policy: PolicyVersion; rulebook: Rulebook }>();
+  private readonly compiled = new WeakMap<object, { policy: PolicyVersion; evaluator: PolicyEvaluator }>();
 
   constructor(
     private readonly database: Database,
@@ -42,14 +42,14 @@ export class Policies {
     return this.latest.get(tenantId);
   }
 
-  async rulebook(tenantId: string): Promise<Rulebook> {
+  async evaluator(tenantId: string): Promise<PolicyEvaluator> {
     const [policy, tenant] = await Promise.all([this.current(tenantId), this.tenants.get(tenantId)]);
     let entry = this.compiled.get(tenant);
     if (entry?.policy !== policy) {
-      entry = { policy, rulebook: new Rulebook(policy, policy.version, tenant) };
+      entry = { policy, evaluator: new PolicyEvaluator(policy, policy.version, tenant) };
       this.compiled.set(tenant, entry);
     }
-    return entry.rulebook;
+    return entry.evaluator;
   }
 
   /** Newest first. */
@@ -61,13 +61,13 @@ export class Policies {
         take: limit + 1,
       }),
     );
-    return pageOf(rows.map(versionOf), limit, ({ version }) => String(version));
+    return toPage(rows.map(toVersion), limit, ({ version }) => String(version));
   }
 
   /** Stores a policy that has already been compiled and checked. */
   async save(principal: Principal, policy: Policy): Promise<PolicyVersion> {
     const { tenantId } = principal;
-    const actor = actorOf(principal);
+    const actor = actorName(principal);
     const row = await this.database.inTenant(tenantId, async (tx) => {
       // One save at a time, so that version numbers do not collide.
       await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
@@ -76,14 +76,14 @@ export class Policies {
         tenantId,
         actor,
         action: 'policy.updated',
-        details: { version, digest: digestOf(policy) },
+        details: { version, digest: digestJson(policy) },
       });
       return tx.policy.create({
         data: { tenantId, version, document: JSON.stringify(policy), createdBy: actor },
       });
     });
     this.latest.invalidate(tenantId);
-    return versionOf(row);
+    return toVersion(row);
   }
 }
 

@@ -1,3 +1,3 @@
 export * from './scrubber.js';
-export * from './spellings.js';
+export * from './encoded-forms.js';
 export * from './vault.js';

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem } from '#shared/contracts';
-import { asLatin1, spellingsOf } from './spellings.js';
+import { asLatin1, encodedForms } from './encoded-forms.js';
 import { StringSearch } from './string-search.js';
 
 const MAX_SPELLING_CHARS = 2 * MIB;
@@ -38,7 +38,7 @@ export class Scrubber {
   /** A short exposed value is left alone: masking every `1` would ruin the result, and hide nothing. */
   add(value: string, { expose = false, replacement = MASK } = {}): void {
     if (!value || this.values.has(value) || (expose && isLikeSetting(value))) return;
-    const spellings = spellingsOf(value);
+    const spellings = encodedForms(value);
     const chars = spellings.reduce((sum, { length }) => sum + length, this.spellingChars);
     if (chars > MAX_SPELLING_CHARS)
       throw new Problem('too_large', 'The secrets of this call are too long, together, to be masked.');

@@ -1,7 +1,7 @@
 import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import {
-  actorOf,
+  actorName,
   commandToSet,
   notFound,
   PLATFORM_TENANT,
@@ -12,7 +12,7 @@ import {
   type SecretInfo,
 } from '#shared/contracts';
 import { Database, type Secret as SecretRow } from '#platform/database';
-import { labelOf, matchesAnyHost, type Destination } from '#platform/egress';
+import { formatDestination, matchesAnyHost, type Destination } from '#platform/egress';
 import { Keyring, KeyringModule } from '#platform/keyring';
 
 export interface Secret extends SecretInfo {
@@ -23,9 +23,9 @@ type BoundSecret = NewSecret & { hosts: string[] };
 
 const ENVIRONMENT = 'environment';
 
-const contextOf = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
+const encryptionContext = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
 
-function infoOf({ name, user, hosts, inBody, expose, updatedAt }: SecretRow): SecretInfo {
+function toSecretInfo({ name, user, hosts, inBody, expose, updatedAt }: SecretRow): SecretInfo {
   return { name, user: user || null, hosts, inBody, expose, updatedAt: updatedAt.toISOString() };
 }
 
@@ -38,7 +38,7 @@ export function secretMissing(name: string): Problem {
 
 export function assertBound(secret: SecretInfo, destination: Destination): void {
   if (matchesAnyHost(secret.hosts, destination)) return;
-  const label = labelOf(destination);
+  const label = formatDestination(destination);
   const command = commandToSet({ ...secret, hosts: [...secret.hosts, label] });
   throw new Problem(
     'secret_not_bound',
@@ -55,7 +55,7 @@ export class Vault {
   ) {}
 
   set(principal: Principal, name: string, secret: BoundSecret): Promise<SecretInfo> {
-    return this.store(principal.tenantId, actorOf(principal), name, secret);
+    return this.store(principal.tenantId, actorName(principal), name, secret);
   }
 
   /** A value from the environment follows the environment, but never replaces one that an admin set. */
@@ -89,7 +89,7 @@ export class Vault {
   ): Promise<SecretInfo> {
     const { value, user = '', hosts, inBody, expose } = secret;
     const fields = {
-      sealed: await this.keyring.encrypt(tenantId, contextOf(name, user), value),
+      sealed: await this.keyring.encrypt(tenantId, encryptionContext(name, user), value),
       hosts,
       inBody,
       expose,
@@ -106,9 +106,9 @@ export class Vault {
         tenantId,
         actor,
         action: 'secret.set',
-        details: infoOf(row),
+        details: toSecretInfo(row),
       });
-      return infoOf(row);
+      return toSecretInfo(row);
     });
   }
 
@@ -119,7 +119,7 @@ export class Vault {
       if (count === 0) throw notFound('secret');
       await recordAudit(tx, {
         tenantId,
-        actor: actorOf(principal),
+        actor: actorName(principal),
         action: 'secret.deleted',
         details: { name, user },
       });
@@ -130,7 +130,7 @@ export class Vault {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.secret.findMany({ orderBy: [{ name: 'asc' }, { user: 'asc' }] }),
     );
-    return rows.map(infoOf);
+    return rows.map(toSecretInfo);
   }
 
   /** Whether `find` would give one for this user or, with `user` undefined, for anyone. */
@@ -146,8 +146,8 @@ export class Vault {
     );
     if (!row) return undefined;
     return {
-      ...infoOf(row),
-      value: await this.keyring.decrypt(tenantId, contextOf(name, row.user), row.sealed),
+      ...toSecretInfo(row),
+      value: await this.keyring.decrypt(tenantId, encryptionContext(name, row.user), row.sealed),
     };
   }
 }

@@ -8,13 +8,13 @@ export const GENESIS_HASH = '0'.repeat(64);
 const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 
 /** SHA-256 of JSON with sorted keys. Unlike strict RFC 8785 it takes lone surrogates, as escapes. */
-export function digestOf(value: unknown): string {
+export function digestJson(value: unknown): string {
   return hash('sha256', stringify(value) ?? 'null');
 }
 
 export function entryHash(previous: string, entry: Omit<AuditEntry, 'hash'>): string {
   const { tenantId, seq, at, actor, action, callId, details } = entry;
-  return digestOf({ previous, tenantId, seq, at, actor, action, callId, details });
+  return digestJson({ previous, tenantId, seq, at, actor, action, callId, details });
 }
 
 type Head = Omit<Checkpoint, 'publicKey' | 'signature'>;

@@ -8,7 +8,7 @@ const tenantId = '01a2ae05-0000-7000-8000-000000000000';
 const at = '2030-01-01T00:00:00.000Z';
 const signer = new CheckpointSigner(Buffer.alloc(32, 1));
 
-function exportOf(notes: string[], by = signer) {
+function buildExport(notes: string[], by = signer) {
   let hash = GENESIS_HASH;
   const entries = notes.map((note, index) => {
     const entry = { tenantId, seq: index + 1, at, actor: 'a', action: 'b', details: { note } };
@@ -31,7 +31,7 @@ const text = fc.string({ unit: fc.constantFrom('a', '"', '\0', '\ud800', '😀',
 test('any chain verifies, and any one change is named by its position', async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(text, { minLength: 2, maxLength: 12 }), fc.nat(), async (notes, pick) => {
-      const { records } = exportOf(notes);
+      const { records } = buildExport(notes);
       expect(await verify(records)).toMatchObject({ intact: true, entries: notes.length });
       const index = pick % notes.length;
       const tampered = [
@@ -50,7 +50,7 @@ test('any chain verifies, and any one change is named by its position', async ()
 });
 
 test('a key that is written twice, and JSON too deep to hash, are named', async () => {
-  const lines = exportOf(['a', 'b']).records.map((record) => JSON.stringify(record));
+  const lines = buildExport(['a', 'b']).records.map((record) => JSON.stringify(record));
   for (const added of ['"note":"forged",', `"deep":${'['.repeat(20_000)}${']'.repeat(20_000)},`]) {
     const forged = lines.with(1, lines[1]!.replace('"note"', `${added}"note"`));
     expect(await verifyChain(parseAuditLines(forged))).toMatchObject({ intact: false, firstBadSeq: 2 });
@@ -58,30 +58,30 @@ test('a key that is written twice, and JSON too deep to hash, are named', async 
 });
 
 test('a checkpoint in the middle cannot be passed off as the last, nor an old export as new', async () => {
-  const { records, checkpoint } = exportOf(['a', 'b']);
+  const { records, checkpoint } = buildExport(['a', 'b']);
   expect(await verify(records)).toMatchObject({ intact: true, exportedAt: at });
   const middle = { type: 'checkpoint', ...checkpoint, last: true };
   for (const forged of [
     middle,
     { ...middle, exportedAt: at, exportSignature: checkpoint.signature },
-    { ...exportOf(['a', 'b', 'c']).records.at(-1), ...middle },
+    { ...buildExport(['a', 'b', 'c']).records.at(-1), ...middle },
     { ...records.at(-1), exportedAt: '2031-01-01T00:00:00.000Z' },
   ])
     expect(await verify(records.with(-1, forged))).toMatchObject({ intact: false, firstBadSeq: 3 });
 });
 
 test('a held checkpoint exposes a chain that was cut or rewritten and signed anew', async () => {
-  const { checkpoint } = exportOf(['a', 'b', 'c']);
-  expect(await verify(exportOf(['a', 'b', 'c', 'd']).records, { checkpoint })).toMatchObject({
+  const { checkpoint } = buildExport(['a', 'b', 'c']);
+  expect(await verify(buildExport(['a', 'b', 'c', 'd']).records, { checkpoint })).toMatchObject({
     intact: true,
   });
-  expect(await verify(exportOf(['a', 'b']).records, { checkpoint })).toMatchObject({
+  expect(await verify(buildExport(['a', 'b']).records, { checkpoint })).toMatchObject({
     intact: false,
     firstBadSeq: 3,
   });
-  expect(await verify(exportOf(['a', 'x', 'c', 'd']).records, { checkpoint })).toMatchObject({
+  expect(await verify(buildExport(['a', 'x', 'c', 'd']).records, { checkpoint })).toMatchObject({
     intact: false,
   });
-  const forged = exportOf(['a', 'b', 'c'], new CheckpointSigner(Buffer.alloc(32, 2)));
+  const forged = buildExport(['a', 'b', 'c'], new CheckpointSigner(Buffer.alloc(32, 2)));
   expect(await verify(forged.records, { publicKey: signer.publicKey })).toMatchObject({ intact: false });
 });

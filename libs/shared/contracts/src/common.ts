@@ -83,18 +83,18 @@ export function pageSchema<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
 }
 
 /** Makes a page of rows that were fetched with one more than `limit`. */
-export function pageOf<Item>(rows: Item[], limit: number, cursorOf: (last: Item) => string): Page<Item> {
+export function toPage<Item>(rows: Item[], limit: number, getCursor: (last: Item) => string): Page<Item> {
   const items = rows.slice(0, limit);
   const last = items.at(-1);
-  return { items, nextCursor: rows.length > limit && last !== undefined ? cursorOf(last) : null };
+  return { items, nextCursor: rows.length > limit && last !== undefined ? getCursor(last) : null };
 }
 
-export function sliceOf<Item>(all: Item[], { cursor, limit }: PageQuery): Page<Item> {
+export function paginate<Item>(all: Item[], { cursor, limit }: PageQuery): Page<Item> {
   const start = Number(cursor ?? 0);
   const end = start + limit;
   return { items: all.slice(start, end), nextCursor: end < all.length ? String(end) : null };
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

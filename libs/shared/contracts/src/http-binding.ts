@@ -25,7 +25,7 @@ export interface Secured {
   security?: HttpAuth[][];
 }
 
-export function securityOf({ auth, security }: Secured): HttpAuth[][] {
+export function authAlternatives({ auth, security }: Secured): HttpAuth[][] {
   return security ?? [auth ? [auth] : []];
 }
 

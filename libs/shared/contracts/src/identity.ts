@@ -27,7 +27,7 @@ export interface Principal {
 }
 
 /** How a principal appears in the audit chain. */
-export function actorOf({ role, keyId }: Principal): string {
+export function actorName({ role, keyId }: Principal): string {
   return role === 'operator' ? 'operator' : `key:${keyId}`;
 }
 

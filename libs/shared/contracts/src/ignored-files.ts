@@ -1,9 +1,9 @@
 /** What tools leave beside a skill. A `.env` holds real values, which must never reach a sandbox. */
-const CLUTTER =
+const IGNORED =
   /^(__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.env(?!.*\.(example|sample)$)(rc|\..*)?|\.venv|\.skillyard|node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|.*\.swp|.*~)$/i;
 
-export function isClutter(path: string): boolean {
-  return path.split('/').some((part) => CLUTTER.test(part));
+export function isIgnoredPath(path: string): boolean {
+  return path.split('/').some((part) => IGNORED.test(part));
 }
 
 /** Marks a Python virtual environment, whatever its folder is called. */

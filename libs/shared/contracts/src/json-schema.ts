@@ -16,8 +16,8 @@ const HOLDS_ONE = [
 const HOLDS_LIST = ['allOf', 'anyOf', 'oneOf', 'prefixItems', 'items'];
 const HOLDS_MAP = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
 
-export const objectOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
-export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const asObject = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
+export const asArray = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 export function mapValues<From, To>(
   object: Record<string, From>,
@@ -37,7 +37,7 @@ export function mapSubschemas(
         isJsonObject(held) ? change(held, keyword, key) : held;
       if (Array.isArray(value)) return [keyword, HOLDS_LIST.includes(keyword) ? value.map(visit) : value];
       if (!HOLDS_MAP.includes(keyword)) return [keyword, HOLDS_ONE.includes(keyword) ? visit(value) : value];
-      const members = Object.entries(objectOf(value)).map(([key, held]) => [key, visit(held, key)]);
+      const members = Object.entries(asObject(value)).map(([key, held]) => [key, visit(held, key)]);
       return [keyword, Object.fromEntries(members)];
     }),
   );
@@ -64,7 +64,7 @@ export function resolveRef(root: JsonObject, ref: string): JsonObject {
       throw new Error(`The reference ${ref} leads nowhere.`);
     target = (target as JsonObject)[key];
   }
-  return objectOf(target);
+  return asObject(target);
 }
 
 const MAX_REPEATS = 2;
@@ -126,9 +126,9 @@ export function plainObject(schema: JsonObject): JsonObject & { properties: Json
     const: value,
     ...own
   } = schema;
-  const partsOf = (list: unknown): ReturnType<typeof plainObject>[] =>
-    listOf(list).map((part) => plainObject(objectOf(part)));
-  const [all, choices] = [partsOf(allOf), [...partsOf(anyOf), ...partsOf(oneOf)]];
+  const plainParts = (list: unknown): ReturnType<typeof plainObject>[] =>
+    asArray(list).map((part) => plainObject(asObject(part)));
+  const [all, choices] = [plainParts(allOf), [...plainParts(anyOf), ...plainParts(oneOf)]];
   const variants = new Map<string, Map<string, unknown>>();
   for (const [name, variant] of choices.flatMap(({ properties }) => Object.entries(properties)))
     variants.set(
@@ -141,7 +141,7 @@ export function plainObject(schema: JsonObject): JsonObject & { properties: Json
   });
   const demands = choices.map((choice) => new Set(choice.required));
   const required = [
-    ...listOf(own.required).filter((name) => typeof name === 'string'),
+    ...asArray(own.required).filter((name) => typeof name === 'string'),
     ...all.flatMap((part) => part.required),
     ...(choices[0]?.required ?? []).filter((name) => demands.every((names) => names.has(name))),
   ];
@@ -150,7 +150,7 @@ export function plainObject(schema: JsonObject): JsonObject & { properties: Json
     type: 'object',
     properties: Object.fromEntries([
       ...chosen,
-      ...[...all, own].flatMap((part) => Object.entries(objectOf(part.properties))),
+      ...[...all, own].flatMap((part) => Object.entries(asObject(part.properties))),
     ]),
     required: [...new Set(required)],
   };

@@ -93,7 +93,7 @@ export function invalid(code: ProblemCode, subject: string, allIssues: FieldIssu
   return new Problem(code, `${subject}: ${causes.join('; ')}.`, { issues });
 }
 
-export function issuesOf(error: z.ZodError): FieldIssue[] {
+export function toFieldIssues(error: z.ZodError): FieldIssue[] {
   return error.issues.map(({ path, message }) => ({ path: path.join('.'), message }));
 }
 

@@ -115,8 +115,8 @@ export function publicName(skill: Skill, tool: Tool): string {
 }
 
 /** What runs the skill's own code, if it has any. An Agent Skill's scripts need no discovery. */
-export function codeBindingOf({ discovery, tools }: Skill): Binding | undefined {
+export function findCodeBinding({ discovery, tools }: Skill): Binding | undefined {
   return [discovery, ...tools].find((part) => part?.lane === 'sandbox')?.binding;
 }
 
-export const runsCode = (skill: Skill): boolean => codeBindingOf(skill) !== undefined;
+export const runsCode = (skill: Skill): boolean => findCodeBinding(skill) !== undefined;

@@ -32,7 +32,7 @@ export function toolKey(name: string): string {
 export type ToolRef = string | { name: string; source?: { skill: { name: string } } };
 
 /** The names that a tool goes by, as `toolKey`s. A skill's only tool has its long name as well as the bare one. */
-export function toolKeysOf(tool: ToolRef): string[] {
+export function toolKeys(tool: ToolRef): string[] {
   if (typeof tool === 'string') return [toolKey(tool)];
   const key = toolKey(tool.name);
   return tool.source && toolKey(tool.source.skill.name) === key ? [key, `${key}__${key}`] : [key];
@@ -40,7 +40,7 @@ export function toolKeysOf(tool: ToolRef): string[] {
 
 /** Whether one of a tool's names fits a glob, in which `*` is any run of characters. Linear in the name. */
 export function matchesToolGlob(glob: string, tool: ToolRef): boolean {
-  return toolKeysOf(tool).some((key) => fits(glob, key));
+  return toolKeys(tool).some((key) => fits(glob, key));
 }
 
 function fits(glob: string, text: string): boolean {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { objectOf } from '#shared/contracts';
+import { asObject } from '#shared/contracts';
 import { messageAs, type Answer, type Dialect } from './dialect.js';
 
 const blocksSchema = z.array(z.looseObject({ type: z.string() }));
@@ -20,8 +20,8 @@ export const anthropic: Dialect = {
   describe: ({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }),
 
   read(reply) {
-    const { content = reply } = objectOf(reply);
-    const isText = typeof content === 'string' && !objectOf(reply).tool_calls;
+    const { content = reply } = asObject(reply);
+    const isText = typeof content === 'string' && !asObject(reply).tool_calls;
     const calls = messageAs('an Anthropic message', blocksSchema, isText ? [] : content)
       .filter(({ type }) => type === 'tool_use')
       .map((block) => messageAs('a tool_use block', toolUseSchema, block));

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { invalid, issuesOf, type JsonObject } from '#shared/contracts';
+import { invalid, toFieldIssues, type JsonObject } from '#shared/contracts';
 import type { Image } from './images.js';
 
 export interface ExportedTool {
@@ -49,5 +49,5 @@ export interface Dialect {
 export function messageAs<Shape>(what: string, schema: z.ZodType<Shape>, message: unknown): Shape {
   const parsed = schema.safeParse(message);
   if (parsed.success) return parsed.data;
-  throw invalid('invalid_request', `The message is not ${what}`, issuesOf(parsed.error));
+  throw invalid('invalid_request', `The message is not ${what}`, toFieldIssues(parsed.error));
 }

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { exportTool, joinExports } from './dialects.js';
-import { aliasOf } from './names.js';
+import { toolAlias } from './names.js';
 import { mcpSchema } from './schemas.js';
 
 const exportTools = (format: any, tools: any[]) =>
@@ -123,11 +123,11 @@ test.each([
 test('every name has an alias that providers accept', async () => {
   await fc.assert(
     fc.property(fc.string({ unit: 'binary', maxLength: 200, size: 'max' }), (name) =>
-      /^[a-z][\w-]{0,63}$/i.test(aliasOf(name)),
+      /^[a-z][\w-]{0,63}$/i.test(toolAlias(name)),
     ),
     { seed: 5 },
   );
-  expect(aliasOf('notes__add')).toBe('notes__add');
+  expect(toolAlias('notes__add')).toBe('notes__add');
 });
 
 test.each([

@@ -1,8 +1,8 @@
-import { messageOf, type DialectName, type ToolExport } from '#shared/contracts';
+import { errorMessage, type DialectName, type ToolExport } from '#shared/contracts';
 import { anthropic } from './anthropic.js';
 import type { Dialect, ExportedTool } from './dialect.js';
 import { gemini } from './gemini.js';
-import { aliasOf } from './names.js';
+import { toolAlias } from './names.js';
 import { openAiChat, openAiResponses } from './openai.js';
 import { exportedSchema } from './schemas.js';
 import { wasp } from './wasp.js';
@@ -17,7 +17,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
 
 type Listed = ExportedTool & { unavailable?: string };
 
-export function descriptionOf({ description, unavailable }: Listed): string {
+export function describeTool({ description, unavailable }: Listed): string {
   return unavailable ? `Unavailable: ${unavailable} ${description}` : description;
 }
 
@@ -29,13 +29,13 @@ export function exportTool(format: DialectName, tool: Listed): Exported {
     const inputSchema = exportedSchema(tool.inputSchema);
     return {
       item: DIALECTS[format].describe({
-        name: aliasOf(tool.name),
-        description: descriptionOf(tool),
+        name: toolAlias(tool.name),
+        description: describeTool(tool),
         inputSchema,
       }),
     };
   } catch (error) {
-    return { omitted: { name: tool.name, reason: messageOf(error) } };
+    return { omitted: { name: tool.name, reason: errorMessage(error) } };
   }
 }
 

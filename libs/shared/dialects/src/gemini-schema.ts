@@ -1,4 +1,4 @@
-import { listOf, mapValues, objectOf, plainObject, type JsonObject } from '#shared/contracts';
+import { asArray, mapValues, asObject, plainObject, type JsonObject } from '#shared/contracts';
 
 const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems', 'pattern'];
 
@@ -9,36 +9,37 @@ const MAX_READ_CHARS = 5_000_000;
 /** Counts a schema as read once more, and throws when too much has been. */
 type Spend = (schema: JsonObject) => void;
 
-const valuesOf = (schema: JsonObject): unknown[] =>
-  'const' in schema ? [schema.const] : listOf(schema.enum);
+const allowedValues = (schema: JsonObject): unknown[] =>
+  'const' in schema ? [schema.const] : asArray(schema.enum);
 
-function typeOf(schema: JsonObject): unknown {
+function inferType(schema: JsonObject): unknown {
   if (schema.type) return schema.type;
   if (schema.properties) return 'object';
   if (schema.items ?? schema.prefixItems) return 'array';
-  const types = valuesOf(schema).map((value) =>
+  const types = allowedValues(schema).map((value) =>
     value === null ? 'null' : Number.isInteger(value) ? 'integer' : typeof value,
   );
   return types.length > 0 ? [...new Set(types)] : 'string';
 }
 
 /** The schema as a list of alternatives, each of one type. */
-function choicesOf(schema: JsonObject, spend: Spend): JsonObject[] {
+function convertChoices(schema: JsonObject, spend: Spend): JsonObject[] {
   spend(schema);
   const { anyOf, oneOf, allOf, ...own } = schema;
-  const parts = listOf(allOf).map(objectOf);
-  const branches = [...listOf(anyOf), ...listOf(oneOf)].map(objectOf);
+  const parts = asArray(allOf).map(asObject);
+  const branches = [...asArray(anyOf), ...asArray(oneOf)].map(asObject);
   if ((own.properties && branches.length > 0) || parts.some((part) => part.properties ?? part.allOf))
     return [plainObject(schema)];
-  if (parts.length > 0) return choicesOf(Object.assign({ anyOf, oneOf }, ...parts, own) as JsonObject, spend);
-  if (branches.length > 0) return branches.flatMap((branch) => choicesOf({ ...own, ...branch }, spend));
-  return [...new Set([typeOf(own)].flat())].map((type) => ({ ...own, type }));
+  if (parts.length > 0)
+    return convertChoices(Object.assign({ anyOf, oneOf }, ...parts, own) as JsonObject, spend);
+  if (branches.length > 0) return branches.flatMap((branch) => convertChoices({ ...own, ...branch }, spend));
+  return [...new Set([inferType(own)].flat())].map((type) => ({ ...own, type }));
 }
 
 /** Gemini has no tuples, so each place may hold what any place does. */
 function itemSchema({ prefixItems, items }: JsonObject): JsonObject {
-  if (!prefixItems) return objectOf(items);
-  const places = [...listOf(prefixItems), ...(Object.keys(objectOf(items)).length > 0 ? [items] : [])];
+  if (!prefixItems) return asObject(items);
+  const places = [...asArray(prefixItems), ...(Object.keys(asObject(items)).length > 0 ? [items] : [])];
   return { anyOf: [...new Map(places.map((place) => [JSON.stringify(place), place])).values()] };
 }
 
@@ -47,13 +48,13 @@ function rewritten(schema: JsonObject, spend: Spend): JsonObject {
   const { type, description } = schema;
   const noted = (note: string): string => (typeof description === 'string' ? `${description} ${note}` : note);
   if (type === 'object') {
-    const properties = mapValues(objectOf(schema.properties), (property) =>
-      converted(objectOf(property), spend),
+    const properties = mapValues(asObject(schema.properties), (property) =>
+      converted(asObject(property), spend),
     );
     // Gemini refuses an object with no properties. Admission reads JSON inside a string as that object.
     if (Object.keys(properties).length === 0)
       return { type: 'string', description: noted('A JSON object, as text.') };
-    const required = listOf(schema.required).filter((name) => Object.hasOwn(properties, name as string));
+    const required = asArray(schema.required).filter((name) => Object.hasOwn(properties, name as string));
     return { type, description, properties, required };
   }
   const plain = {
@@ -62,7 +63,7 @@ function rewritten(schema: JsonObject, spend: Spend): JsonObject {
     ...Object.fromEntries(Object.entries(schema).filter(([key]) => BOUNDS.includes(key))),
   };
   if (type === 'array') return { ...plain, items: converted(itemSchema(schema), spend) };
-  const values = valuesOf(schema).filter(
+  const values = allowedValues(schema).filter(
     (value) => value !== null && (typeof value === 'string') === (type === 'string'),
   );
   if (values.length === 0) return plain;
@@ -74,7 +75,7 @@ function rewritten(schema: JsonObject, spend: Spend): JsonObject {
 }
 
 function converted(schema: JsonObject, spend: Spend): JsonObject {
-  const choices = choicesOf(schema, spend);
+  const choices = convertChoices(schema, spend);
   const [first = { type: 'string' }, ...others] = choices
     .filter(({ type }) => type !== 'null')
     .map((choice) => rewritten(choice, spend));

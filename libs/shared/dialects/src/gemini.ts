@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listOf, objectOf } from '#shared/contracts';
+import { asArray, asObject } from '#shared/contracts';
 import { messageAs, type Answer, type Dialect } from './dialect.js';
 import { geminiSchema } from './gemini-schema.js';
 import { captionImage } from './images.js';
@@ -20,9 +20,9 @@ const contentSchema = z.object({
 
 /** A reply that was blocked, or spent all its tokens on thinking, has no candidate, no content or no parts. */
 function findContent(reply: unknown): unknown {
-  const { candidates, promptFeedback, usageMetadata, role, ...rest } = objectOf(reply);
+  const { candidates, promptFeedback, usageMetadata, role, ...rest } = asObject(reply);
   if (candidates ?? promptFeedback ?? usageMetadata)
-    return { parts: objectOf(objectOf(listOf(candidates)[0]).content).parts ?? [] };
+    return { parts: asObject(asObject(asArray(candidates)[0]).content).parts ?? [] };
   return role === 'model' ? { parts: rest.parts ?? [] } : reply;
 }
 
@@ -42,7 +42,7 @@ function writeContents(answers: Answer[]): unknown[] {
 
 export const gemini: Dialect = {
   describe({ name, description, inputSchema }) {
-    const takesArguments = Object.keys(objectOf(inputSchema.properties)).length > 0;
+    const takesArguments = Object.keys(asObject(inputSchema.properties)).length > 0;
     return { name, description, ...(takesArguments && { parameters: geminiParameters(inputSchema) }) };
   },
 

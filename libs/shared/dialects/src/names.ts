@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { listOf, objectOf, toolKey, type JsonObject } from '#shared/contracts';
+import { asArray, asObject, toolKey, type JsonObject } from '#shared/contracts';
 
 const MAX_LENGTH = 64;
 const DIGEST_LENGTH = 10;
@@ -10,12 +10,11 @@ function respelled(name: string): string {
 }
 
 /** A name that every provider accepts. It depends on the tool's own name alone, so it never changes. */
-export function aliasOf(name: string): string {
+export function toolAlias(name: string): string {
   return /^[a-z][\w-]{0,63}$/i.test(name) ? name : respelled(toolKey(name));
 }
 
-const argumentAliasOf = (name: string): string =>
-  /^[a-z_][\w.-]{0,63}$/i.test(name) ? name : respelled(name);
+const argumentAlias = (name: string): string => (/^[a-z_][\w.-]{0,63}$/i.test(name) ? name : respelled(name));
 
 function renamed(object: JsonObject, rename: (key: string) => string): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [rename(key), value]));
@@ -25,14 +24,14 @@ function renamed(object: JsonObject, rename: (key: string) => string): JsonObjec
 export function withArgumentAliases(schema: JsonObject): JsonObject {
   return {
     ...schema,
-    properties: renamed(objectOf(schema.properties), argumentAliasOf),
-    required: (listOf(schema.required) as string[]).map(argumentAliasOf),
+    properties: renamed(asObject(schema.properties), argumentAlias),
+    required: (asArray(schema.required) as string[]).map(argumentAlias),
   };
 }
 
-export const listArgumentNames = (schema: JsonObject): string[] => Object.keys(objectOf(schema.properties));
+export const listArgumentNames = (schema: JsonObject): string[] => Object.keys(asObject(schema.properties));
 
 export function withoutArgumentAliases(argumentNames: string[], args: JsonObject): JsonObject {
-  const names = new Map(argumentNames.map((name) => [argumentAliasOf(name), name]));
+  const names = new Map(argumentNames.map((name) => [argumentAlias(name), name]));
   return renamed(args, (key) => names.get(key) ?? key);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listOf, objectOf } from '#shared/contracts';
+import { asArray, asObject } from '#shared/contracts';
 import { messageAs, type Answer, type Dialect, type ExportedTool, type Reading } from './dialect.js';
 import { captionImage, type Image } from './images.js';
 
@@ -25,7 +25,7 @@ const functionCallSchema = z.object({
   arguments: z.unknown().optional(),
 });
 
-const textOf = ({ text, isError }: Answer): string => (isError ? `Error: ${text}` : text);
+const answerText = ({ text, isError }: Answer): string => (isError ? `Error: ${text}` : text);
 
 const toDataUrl = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;
 
@@ -42,15 +42,17 @@ export function writeImageMessages(answers: Answer[]): unknown[] {
 
 function writeOutput(answer: Answer): unknown {
   const images = answer.images.map((image) => ({ type: 'input_image', image_url: toDataUrl(image) }));
-  return images.length > 0 ? [{ type: 'input_text', text: textOf(answer) }, ...images] : textOf(answer);
+  return images.length > 0
+    ? [{ type: 'input_text', text: answerText(answer) }, ...images]
+    : answerText(answer);
 }
 
-function functionOf({ name, description, inputSchema }: ExportedTool): object {
+function toFunction({ name, description, inputSchema }: ExportedTool): object {
   return { name, description, parameters: inputSchema };
 }
 
 function readChat(reply: unknown): Reading {
-  const message = objectOf(listOf(objectOf(reply).choices)[0]).message ?? reply;
+  const message = asObject(asArray(asObject(reply).choices)[0]).message ?? reply;
   const calls = messageAs('a Chat Completions message', chatMessageSchema, message).tool_calls ?? [];
   return {
     steps: [
@@ -59,14 +61,18 @@ function readChat(reply: unknown): Reading {
     // Many servers of this API refuse a request that holds an image.
     showsImages: false,
     messagesFor: (answers) => [
-      ...answers.map((answer) => ({ role: 'tool', tool_call_id: answer.call.id, content: textOf(answer) })),
+      ...answers.map((answer) => ({
+        role: 'tool',
+        tool_call_id: answer.call.id,
+        content: answerText(answer),
+      })),
       ...writeImageMessages(answers),
     ],
   };
 }
 
 function readResponse(reply: unknown): Reading {
-  const calls = messageAs("a response's output", outputSchema, objectOf(reply).output ?? [reply].flat())
+  const calls = messageAs("a response's output", outputSchema, asObject(reply).output ?? [reply].flat())
     .filter(({ type }) => type === 'function_call')
     .map((item) => messageAs('a function call', functionCallSchema, item));
   return {
@@ -82,12 +88,12 @@ function readResponse(reply: unknown): Reading {
 }
 
 export const openAiChat: Dialect = {
-  describe: (tool) => ({ type: 'function', function: functionOf(tool) }),
-  read: (reply) => (Array.isArray(objectOf(reply).output ?? reply) ? readResponse(reply) : readChat(reply)),
+  describe: (tool) => ({ type: 'function', function: toFunction(tool) }),
+  read: (reply) => (Array.isArray(asObject(reply).output ?? reply) ? readResponse(reply) : readChat(reply)),
 };
 
 export const openAiResponses: Dialect = {
   // Strict mode, the default there, would make every optional argument required.
-  describe: (tool) => ({ type: 'function', ...functionOf(tool), strict: false }),
+  describe: (tool) => ({ type: 'function', ...toFunction(tool), strict: false }),
   read: readResponse,
 };

@@ -1,4 +1,4 @@
-import { mapSubschemas, objectOf, type JsonObject } from '#shared/contracts';
+import { mapSubschemas, asObject, type JsonObject } from '#shared/contracts';
 
 const MAX_PATTERN_CHARS = 2000;
 /** Escapes that mean the same in JavaScript, Python and RE2. Python also reads `\uXXXX`, but not as half a pair. */
@@ -22,7 +22,7 @@ export function isPortablePattern(pattern: string): boolean {
 export function withPortablePatterns(schema: JsonObject): JsonObject {
   const node = mapSubschemas(schema, withPortablePatterns);
   if (typeof node.pattern === 'string' && !isPortablePattern(node.pattern)) delete node.pattern;
-  if (!Object.keys(objectOf(node.patternProperties)).every(isPortablePattern)) {
+  if (!Object.keys(asObject(node.patternProperties)).every(isPortablePattern)) {
     // Without the patterns, the other two would refuse the names that the patterns allow.
     delete node.patternProperties;
     delete node.additionalProperties;

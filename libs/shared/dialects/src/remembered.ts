@@ -1,4 +1,4 @@
-import { messageOf, type JsonObject } from '#shared/contracts';
+import { errorMessage, type JsonObject } from '#shared/contracts';
 
 export type Outcome<Result> = { result: Result } | { error: string };
 
@@ -19,7 +19,7 @@ export function remembered<Result>(derive: (schema: JsonObject) => Result): Reme
     try {
       known = { result: derive(schema) };
     } catch (error) {
-      known = { error: messageOf(error) };
+      known = { error: errorMessage(error) };
     }
     adopt(schema, known);
     return known;

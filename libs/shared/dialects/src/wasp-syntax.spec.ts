@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { parseWasp } from './wasp-syntax.js';
 
-const argsOf = (text: string) => parseWasp(`<skill>f(${text})</skill>`).steps[0]?.[0]?.args;
+const parseArgs = (text: string) => parseWasp(`<skill>f(${text})</skill>`).steps[0]?.[0]?.args;
 const RUNS = { seed: 5, numRuns: 300 };
 
 test.each([
@@ -13,7 +13,7 @@ test.each([
   ['\n a = "two\nlines"\n a="last"', { a: 'last' }],
   ['"x=1", 7, a=""', { a: '' }],
   ['code="print(f(1))"', { code: 'print(f(1))' }],
-])('reads %j', (text, args) => expect(argsOf(text)).toEqual(args));
+])('reads %j', (text, args) => expect(parseArgs(text)).toEqual(args));
 
 test('keeps the order written, groups, and runs a repeated call once', () => {
   const [a, b, c, d] = [...'abcd'].map((name) => `<skill> ${name} ( ) </skill>`);
@@ -53,12 +53,12 @@ const textFrom = (unit: fc.Arbitrary<string>) =>
 test('any value survives each quoting form that can hold it', async () => {
   await fc.assert(
     fc.property(textFrom(pieces), fc.constantFrom('"', "'"), (value, quote) => {
-      expect(argsOf(`a=${quote}${value.replaceAll(quote, `\\${quote}`)}${quote}, z=1`)).toEqual({
+      expect(parseArgs(`a=${quote}${value.replaceAll(quote, `\\${quote}`)}${quote}, z=1`)).toEqual({
         a: value,
         z: '1',
       });
       const [raw, fence] = [value.replaceAll(quote, ''), quote.repeat(3)];
-      expect(argsOf(`a=${fence}${raw}${fence} z=1`)).toEqual({ a: raw, z: '1' });
+      expect(parseArgs(`a=${fence}${raw}${fence} z=1`)).toEqual({ a: raw, z: '1' });
     }),
     RUNS,
   );

@@ -38,7 +38,7 @@ function valueAt(text: string, start: number): { value: string; end: number } | 
   };
 }
 
-function callOf(name: string, text: string): WrittenCall {
+function parseCall(name: string, text: string): WrittenCall {
   const args = new Map<string, string>();
   for (let at = 0, token; (token = search(WORD_OR_QUOTE, text, at));) {
     const [, key, equals] = token;
@@ -71,7 +71,7 @@ export function parseWasp(message: string): { steps: WrittenCall[][]; text: stri
     }
     const close = opener === '(' ? search(CALL_END, message, at) : undefined;
     const call = close
-      ? callOf(name, message.slice(at, close.index))
+      ? parseCall(name, message.slice(at, close.index))
       : { name, args: {}, flaw: `Write the call as <skill>${name}(argument="value")</skill>.` };
     if (opener === '(') at = close?.end ?? message.length;
     const written = message.slice(mark.index, at);

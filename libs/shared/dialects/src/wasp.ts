@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listOf, objectOf, toolKey } from '#shared/contracts';
+import { asArray, asObject, toolKey } from '#shared/contracts';
 import { messageAs, type Answer, type Dialect } from './dialect.js';
 import { writeImageMessages } from './openai.js';
 import { parseWasp } from './wasp-syntax.js';
@@ -11,8 +11,8 @@ Each result comes back as [skill:name] followed by its output.
 
 Skills (? marks an optional argument):`;
 
-function hintOf(property: unknown): string {
-  const { type = 'any', enum: values } = objectOf(property);
+function typeHint(property: unknown): string {
+  const { type = 'any', enum: values } = asObject(property);
   return (Array.isArray(values) ? values.map((value) => JSON.stringify(value)) : [type].flat()).join('|');
 }
 
@@ -25,9 +25,9 @@ function writeMessages(answers: Answer[]): unknown[] {
 
 export const wasp: Dialect = {
   describe({ name, description, inputSchema }) {
-    const parameters = Object.entries(objectOf(inputSchema.properties)).map(
+    const parameters = Object.entries(asObject(inputSchema.properties)).map(
       ([key, property]) =>
-        `${key}${listOf(inputSchema.required).includes(key) ? '' : '?'}: ${hintOf(property)}`,
+        `${key}${asArray(inputSchema.required).includes(key) ? '' : '?'}: ${typeHint(property)}`,
     );
     return `${toolKey(name)}(${parameters.join(', ')}): ${description.replace(/\s+/g, ' ')}`;
   },

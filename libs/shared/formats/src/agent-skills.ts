@@ -19,13 +19,13 @@ import { listField, readSkillPage, textField } from './reading/markdown.js';
 const MAX_DESCRIPTION_CHARS = 1024;
 const MAX_INSTRUCTION_CHARS = 100_000;
 
-const objectOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
+const asObject = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 
 /** OpenClaw's own block, under any of the names that the project has had. */
-function openClawOf(metadata: unknown): JsonObject {
+function readOpenClawMetadata(metadata: unknown): JsonObject {
   try {
-    const all = objectOf(typeof metadata === 'string' ? readYaml('metadata', metadata).value : metadata);
-    return objectOf(all.openclaw ?? all.clawdbot ?? all.clawdis ?? all.moltbot);
+    const all = asObject(typeof metadata === 'string' ? readYaml('metadata', metadata).value : metadata);
+    return asObject(all.openclaw ?? all.clawdbot ?? all.clawdis ?? all.moltbot);
   } catch {
     return {};
   }
@@ -94,8 +94,8 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
     textField(fields.description) ?? lines.find((line) => !line.startsWith('#')) ?? title ?? name;
   const description = summary.slice(0, MAX_DESCRIPTION_CHARS);
 
-  const openClaw = openClawOf(fields.metadata);
-  const requires = objectOf(openClaw.requires);
+  const openClaw = readOpenClawMetadata(fields.metadata);
+  const requires = asObject(openClaw.requires);
   const programs = [...listField(requires.bins), ...listField(requires.anyBins)];
   if (programs.length > 0) warnings.push(`It expects these programs in the sandbox: ${programs.join(', ')}.`);
 
@@ -111,7 +111,7 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
   );
   return {
     name,
-    version: textField(fields.version) ?? textField(objectOf(fields.metadata).version) ?? '1.0.0',
+    version: textField(fields.version) ?? textField(asObject(fields.metadata).version) ?? '1.0.0',
     format: 'agent-skill',
     description,
     tools: [readTool(description, file.path), ...(scripts.length > 0 ? [runTool(name, scripts)] : [])],

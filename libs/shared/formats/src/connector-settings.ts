@@ -8,14 +8,14 @@ import {
   type DeclaredSecret,
   type HttpAuth,
 } from '#shared/contracts';
-import { readJson, shapeOf } from './reading/documents.js';
+import { readJson, validateDocument } from './reading/documents.js';
 import { findFile } from './reading/files.js';
 
 const MAX_FILTER_WARNINGS = 10;
 
-export function settingsOf(bundle: Bundle): ConnectorSettings | undefined {
+export function readConnectorSettings(bundle: Bundle): ConnectorSettings | undefined {
   const file = findFile(bundle, CONNECTOR_FILE);
-  return file && shapeOf(readJson(file), connectorSettingsSchema);
+  return file && validateDocument(readJson(file), connectorSettingsSchema);
 }
 
 /** Whether the filter keeps a tool that goes by any of these names. */

@@ -9,7 +9,7 @@ import {
   type StdioServer,
 } from '#shared/contracts';
 import { readJson } from './reading/documents.js';
-import { findFile, textOf } from './reading/files.js';
+import { findFile, decodeText } from './reading/files.js';
 
 const MAX_WARNINGS = 10;
 const CREDENTIAL_NAME =
@@ -93,7 +93,7 @@ function maskFiles(files: Bundle, report: Report): Bundle {
     if (!/\.(json|ya?ml)$|(^|\/)\.env$/i.test(path)) return [path, content];
     const found: Parameters<Report>[] = [];
     const note: Report = (...finding) => found.push(finding);
-    const text = textOf(content);
+    const text = decodeText(content);
     const clean =
       path === settings?.path
         ? JSON.stringify(
@@ -127,7 +127,7 @@ export function credentialWarnings(skill: Skill, files: Bundle): string[] {
         (where) =>
           `${where} seems to hold a credential. It is masked for readers, but stored unencrypted. Keep it in a secret instead, named in "auth" or "mcp.secrets".`,
       ),
-    ...(settings && textOf(settings.content).includes(MASK)
+    ...(settings && decodeText(settings.content).includes(MASK)
       ? [`${settings.path} holds "${MASK}", so it may be a masked copy that lacks a credential.`]
       : []),
   ];

@@ -8,7 +8,7 @@ import {
 } from '#shared/contracts';
 import { nameFromTitle } from './openapi/names.js';
 import { codeFiles } from './reading/code.js';
-import { lenientObject, readText, readYaml, shapeOf } from './reading/documents.js';
+import { lenientObject, readText, readYaml, validateDocument } from './reading/documents.js';
 import { badFile, findFile, hostsIn, nameFrom, type File } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
@@ -30,7 +30,7 @@ function needed(files: Bundle, path: string): File {
 export function loadFliiq(files: Bundle, folder?: string): Skill | undefined {
   const file = findFile(files, 'fliiq.yaml') ?? findFile(files, 'fliiq.yml');
   if (!file) return undefined;
-  const settings = shapeOf(readYaml(file.path, readText(file)), settingsSchema);
+  const settings = validateDocument(readYaml(file.path, readText(file)), settingsSchema);
   const page = needed(files, 'SKILL.md');
   const { fields, body, warnings } = readSkillPage(page);
   const name = nameFrom(textField(fields.name)) ?? nameFrom(folder) ?? nameFromTitle(fields.name);

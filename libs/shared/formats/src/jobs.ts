@@ -1,7 +1,7 @@
 // The steps of an install whose cost the uploader chooses. The thread pool runs them.
-import { invalid, issuesOf, skillFilesSchema, type Bundle, type Skill } from '#shared/contracts';
+import { invalid, toFieldIssues, skillFilesSchema, type Bundle, type Skill } from '#shared/contracts';
 import { isArchive, unpack } from './bundles/archive.js';
-import { bundleOfJson, type BundleLimits } from './bundles/bundle.js';
+import { bundleFromJson, type BundleLimits } from './bundles/bundle.js';
 import { bundleDigest } from './bundles/digest.js';
 import { loadSkill } from './load.js';
 import { parseRequestJson, type JsonRules } from './reading/request-json.js';
@@ -24,8 +24,12 @@ export function parseBundle(input: {
   const { bytes, limits } = input;
   if (isArchive(bytes)) return unpack(bytes, limits);
   const parsed = skillFilesSchema.safeParse(parseRequestJson(bytes, limits));
-  if (parsed.success) return bundleOfJson(parsed.data, limits);
-  throw invalid('invalid_request', 'Send {"files": {PATH: TEXT}}, a tar.gz or a zip', issuesOf(parsed.error));
+  if (parsed.success) return bundleFromJson(parsed.data, limits);
+  throw invalid(
+    'invalid_request',
+    'Send {"files": {PATH: TEXT}}, a tar.gz or a zip',
+    toFieldIssues(parsed.error),
+  );
 }
 
 export function loadVersion(input: { bundle: Bundle; installedName?: string }): {

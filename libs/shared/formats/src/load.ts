@@ -9,7 +9,7 @@ import { loadOpenApi } from './openapi/load.js';
 import { loadOwliaBot } from './owliabot.js';
 import { loadPythonClasses } from './python-classes.js';
 import { loadSequence, withFlowTools } from './sequence.js';
-import { warningsOfUnsearched } from './reading/code.js';
+import { warnAboutUnsearched } from './reading/code.js';
 import { readJson } from './reading/documents.js';
 import { filesLike } from './reading/files.js';
 
@@ -36,7 +36,7 @@ export function loadSkill(bundle: Bundle, installedName?: string): Source & { sk
     if (!skill) continue;
     const warnings = [
       ...skill.warnings,
-      ...warningsOfUnsearched(source.files),
+      ...warnAboutUnsearched(source.files),
       ...credentialWarnings(skill, source.files),
     ];
     return { ...source, skill: withFlowTools({ ...skill, warnings }) };

@@ -10,8 +10,8 @@ import {
   type Tool,
 } from '#shared/contracts';
 import { codeFiles } from './reading/code.js';
-import { lenientObject, nameSchema, readJson, shapeOf, versionSchema } from './reading/documents.js';
-import { badFile, findFile, hostsIn, textOf } from './reading/files.js';
+import { lenientObject, nameSchema, readJson, validateDocument, versionSchema } from './reading/documents.js';
+import { badFile, findFile, hostsIn, decodeText } from './reading/files.js';
 
 const LEVELS = {
   read: { tier: 'CONTROLLED', readOnly: true },
@@ -51,12 +51,12 @@ const packageSchema = lenientObject({
 
 export function loadOwliaBot(files: Bundle): Skill | undefined {
   const file = findFile(files, 'package.json');
-  if (!file || !textOf(file.content).includes('"owliabot"')) return undefined;
+  if (!file || !decodeText(file.content).includes('"owliabot"')) return undefined;
   const document = readJson(file);
   if (!isJsonObject(document.value) || !('owliabot' in document.value)) return undefined;
-  const { name, version, description, main, keywords, owliabot } = shapeOf(document, packageSchema);
+  const { name, version, description, main, keywords, owliabot } = validateDocument(document, packageSchema);
   const entry = findFile(files, posix.normalize(main))?.path;
-  if (!entry) throw badFile(file.path, `its main file, ${main}, is missing.`, document.lineOf(['main']));
+  if (!entry) throw badFile(file.path, `its main file, ${main}, is missing.`, document.findLine(['main']));
   const binding: JavaScriptBinding = { runtime: 'javascript', entry };
   const hosts = hostsIn(codeFiles(files));
   return {

@@ -1,7 +1,7 @@
 import type { Bundle, PythonBinding, Skill } from '#shared/contracts';
 import { codeFiles } from './reading/code.js';
 import { secretsReadBy } from './reading/environment.js';
-import { findFile, hostsIn, textOf, type File } from './reading/files.js';
+import { findFile, hostsIn, decodeText, type File } from './reading/files.js';
 
 /** The files that look as if they subclass one of the named classes. Importing them settles it. */
 export function filesSubclassing(files: Bundle, ...bases: string[]): File[] {
@@ -11,7 +11,7 @@ export function filesSubclassing(files: Bundle, ...bases: string[]): File[] {
     'm',
   );
   return codeFiles(files).filter(
-    ({ path, content }) => /\.py$/i.test(path) && subclass.test(textOf(content)),
+    ({ path, content }) => /\.py$/i.test(path) && subclass.test(decodeText(content)),
   );
 }
 

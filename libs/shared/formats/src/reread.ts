@@ -1,6 +1,6 @@
 import {
-  listOf,
-  objectOf,
+  asArray,
+  asObject,
   type Bundle,
   type HttpBinding,
   type HttpParameter,
@@ -61,15 +61,15 @@ function mergeTools(stored: Tool, fresh: Tool | undefined): Tool {
       ? mergeHttpBindings(stored.binding as HttpBinding, fresh.binding as HttpBinding)
       : fresh.binding;
   if (!binding) return stored;
-  const wasRequired = new Set(listOf(stored.inputSchema.required));
+  const wasRequired = new Set(asArray(stored.inputSchema.required));
   return {
     ...stored,
     description,
     binding,
     inputSchema: {
       ...inputSchema,
-      properties: { ...objectOf(stored.inputSchema.properties), ...objectOf(inputSchema.properties) },
-      required: listOf(inputSchema.required).filter((name) => wasRequired.has(name)),
+      properties: { ...asObject(stored.inputSchema.properties), ...asObject(inputSchema.properties) },
+      required: asArray(inputSchema.required).filter((name) => wasRequired.has(name)),
     },
   };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import {
   jsonObjectSchema,
-  objectOf,
+  asObject,
   sequenceStepSchema,
   type Bundle,
   type Flow,
@@ -11,7 +11,7 @@ import {
   type Skill,
   type Tool,
 } from '#shared/contracts';
-import { nameSchema, readJson, shapeOf, versionSchema } from './reading/documents.js';
+import { nameSchema, readJson, validateDocument, versionSchema } from './reading/documents.js';
 import { badFile, findFile } from './reading/files.js';
 
 export const SEQUENCE_FILE = 'sequence.json';
@@ -32,13 +32,13 @@ function sequenceTool(id: string, description: string, inputSchema: JsonObject, 
 export function loadSequence(files: Bundle): Skill | undefined {
   const file = findFile(files, SEQUENCE_FILE);
   if (!file) return undefined;
-  const { name, version, description, inputSchema, steps } = shapeOf(readJson(file), sequenceSchema);
+  const { name, version, description, inputSchema, steps } = validateDocument(readJson(file), sequenceSchema);
   for (const [index, { args }] of steps.entries()) {
     for (const [argument, source] of Object.entries(args)) {
       const refuse = (cause: string): Error =>
         badFile(file.path, `steps.${index}.args.${argument}: ${cause}`);
       if ('step' in source && source.step >= index) throw refuse('must come from an earlier step.');
-      if ('param' in source && !(source.param in objectOf(inputSchema.properties)))
+      if ('param' in source && !(source.param in asObject(inputSchema.properties)))
         throw refuse(`inputSchema has no "${source.param}".`);
     }
   }
@@ -56,7 +56,7 @@ export function loadSequence(files: Bundle): Skill | undefined {
 /** A flow takes the arguments of all its steps, and hands each step those that it declares. */
 function flowTool({ name, tools }: Skill, { id, description, steps }: Flow): Tool {
   const schemas = steps.map((step) => tools.find((tool) => tool.id === step.tool)?.inputSchema);
-  const properties = schemas.map((schema) => objectOf(schema?.properties));
+  const properties = schemas.map((schema) => asObject(schema?.properties));
   const inputSchema = {
     type: 'object',
     properties: Object.assign({}, ...properties) as JsonObject,

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import {
   higherTier,
   jsonObjectSchema,
-  listOf,
-  objectOf,
+  asArray,
+  asObject,
   tierSchema,
   type Bundle,
   type JsonObject,
@@ -11,8 +11,8 @@ import {
   type Skill,
   type Tool,
 } from '#shared/contracts';
-import { shapeOf } from './reading/documents.js';
-import { findFile, nameFrom, textOf } from './reading/files.js';
+import { validateDocument } from './reading/documents.js';
+import { findFile, nameFrom, decodeText } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const MAX_TIMEOUT_SECONDS = 180;
@@ -44,7 +44,7 @@ export function addWrittenCooldown(tools: Tool[], files: Bundle): Tool[] {
   const [tool, ...others] = tools;
   const file = findFile(files, 'skill.py');
   if (!tool || !file || others.length > 0 || tool.cooldownMs !== undefined) return tools;
-  const code = textOf(file.content).replace(/#.*/g, '');
+  const code = decodeText(file.content).replace(/#.*/g, '');
   const [setting, ...repeats] = code.matchAll(/\bcooldown_seconds(?: ?: ?\w+)? *=([^,)\n]*)/g);
   const seconds = repeats.length === 0 ? Number(setting?.[1]?.replaceAll('_', '')) : NaN;
   return [{ ...tool, cooldownMs: toCooldownMs(seconds) }];
@@ -71,8 +71,8 @@ function toTool({ description, inputSchema, ...definition }: Definition, binding
  */
 export function completeWaspSkill(skill: Skill, files: Bundle, described: unknown): Skill {
   const binding = skill.discovery?.binding as PythonBinding;
-  const definitions = listOf(objectOf(described).tools).map((value) =>
-    shapeOf({ file: binding.entries[0] ?? '', value, lineOf: () => undefined }, definitionSchema),
+  const definitions = asArray(asObject(described).tools).map((value) =>
+    validateDocument({ file: binding.entries[0] ?? '', value, findLine: () => undefined }, definitionSchema),
   );
   const isSeveral = definitions.length > 1;
   const tools = definitions.map((definition) =>

@@ -47,7 +47,7 @@ export const isPassing = (error: unknown): boolean =>
 export const pause = (aboutMs: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, aboutMs * (0.5 + Math.random())));
 
-async function errorOf(response: Response): Promise<SkillyardError> {
+async function readError(response: Response): Promise<SkillyardError> {
   const problem = (await response.json().catch(() => undefined)) as Partial<ProblemBody> | undefined;
   const { status } = response;
   // Without a problem body, the answer came from a proxy in front of the gateway.
@@ -135,7 +135,7 @@ export class Transport {
       signal?.throwIfAborted();
       throw new SkillyardError(0, 'unreachable', `No Skillyard answers at ${url.origin}.`);
     });
-    if (!response.ok) throw await errorOf(response);
+    if (!response.ok) throw await readError(response);
     return response;
   }
 }

@@ -3,7 +3,7 @@ import { recordAudit } from '#security/audit';
 import { checkArguments } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
-  actorOf,
+  actorName,
   findInexactNumber,
   INEXACT_NUMBER,
   invalid,
@@ -15,25 +15,25 @@ import {
 } from '#shared/contracts';
 import { Database, UnconfirmedWriteError } from '#platform/database';
 import { mayUseTool, rightsToCall, Tenants, userFor } from '#security/identity';
-import { Policies, type Question, type Verdict } from '#security/policy';
+import { Policies, type PolicyRequest, type Verdict } from '#security/policy';
 import { Bus, RedisConnection } from '#platform/redis';
 import { runPaced } from '#platform/process';
 import { REHEARSAL_DUE } from '../execution/rehearsals.js';
 
 import type { CallRow } from '../store/call-row.js';
 import { CallWriter, type NewCall } from '../store/call-writer.js';
-import { Toolbox } from '../toolbox.js';
+import { ToolDirectory } from '../tool-directory.js';
 import { Backlog } from './backlog.js';
-import { HourlyLimits, limitsOf } from './hourly-limits.js';
-import { auditDetailsOf, newCall, requestDigestOf, type Origin } from './new-call.js';
+import { HourlyLimits, rollingLimits } from './hourly-limits.js';
+import { toAuditDetails, newCall, digestRequest, type Origin } from './new-call.js';
 
 export type { Origin };
 
 const MAX_DEPTH = 4;
 
 /** Why the key or the policy forbids a call, if one does. A dry run may show a denial instead of meeting it. */
-export function refusalOf(
-  { principal, tool }: Question,
+export function toRefusal(
+  { principal, tool }: PolicyRequest,
   { tier, decision }: Verdict,
   dryRun = false,
 ): Problem | undefined {
@@ -68,7 +68,7 @@ export class Admission {
     private readonly redis: RedisConnection,
     private readonly bus: Bus,
     private readonly tenants: Tenants,
-    private readonly toolbox: Toolbox,
+    private readonly toolDirectory: ToolDirectory,
     private readonly policies: Policies,
 
     private readonly backlog: Backlog,
@@ -105,27 +105,27 @@ export class Admission {
       throw new Problem('forbidden', `Calls may make calls only ${MAX_DEPTH} levels deep.`);
     }
     const user = userFor(principal, request.user);
-    const tool = await this.toolbox.resolve(principal, request.tool);
+    const tool = await this.toolDirectory.resolve(principal, request.tool);
     await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
-    const rulebook = await this.policies.rulebook(principal.tenantId);
+    const evaluator = await this.policies.evaluator(principal.tenantId);
     // A key that may not call a tool learns nothing of its arguments.
-    const args = rulebook.isWithinRights(principal, tool)
+    const args = evaluator.isWithinRights(principal, tool)
       ? await checkArguments(principal.tenantId, tool, request.args, origin.sender)
       : request.args;
-    const question = { principal, tool, args, user };
-    const verdict = await rulebook.decide(question);
-    const refusal = refusalOf(question, verdict, request.dryRun);
-    const limits = request.dryRun ? [] : limitsOf(tool, verdict.perHour);
+    const policyRequest = { principal, tool, args, user };
+    const verdict = await evaluator.decide(policyRequest);
+    const refusal = toRefusal(policyRequest, verdict, request.dryRun);
+    const limits = request.dryRun ? [] : rollingLimits(tool, verdict.perHour);
 
     const earlier = (refusal || limits.length > 0) && (await findEarlier());
     if (earlier) return earlier;
-    if (refusal) throw await this.audited(refusal, question, verdict);
-    const unavailable = await this.toolbox.whyUnavailable(principal.tenantId, tool, user, verdict.tier);
+    if (refusal) throw await this.audited(refusal, policyRequest, verdict);
+    const unavailable = await this.toolDirectory.whyUnavailable(principal.tenantId, tool, user, verdict.tier);
     if (unavailable) throw new Problem('tool_unavailable', `${tool.name} cannot run. ${unavailable}`);
     this.redis.assertReady();
 
     const call = await runPaced(principal.tenantId, () =>
-      newCall(this.config, { ...question, request, origin, verdict, limits }),
+      newCall(this.config, { ...policyRequest, request, origin, verdict, limits }),
     );
     const createdAt = await this.backlog.withRoom(await this.tenants.get(principal.tenantId), () =>
       this.hourlyLimits.within(call, limits, () => this.commit(call)),
@@ -157,20 +157,25 @@ export class Admission {
     const row = await this.database.inTenant(tenantId, (tx) =>
       tx.call.findFirst({ where: { tenantId, keyId, idempotencyKey } }),
     );
-    if (row && row.requestDigest !== (requestDigest ?? requestDigestOf(request))) {
+    if (row && row.requestDigest !== (requestDigest ?? digestRequest(request))) {
       throw new Problem('idempotency_conflict', 'This Idempotency-Key was already used for another request.');
     }
     return (row as CallRow | null) ?? undefined;
   }
 
-  private async audited(refusal: Problem, question: Question, verdict: Verdict): Promise<Problem> {
-    const { tenantId } = question.principal;
+  private async audited(refusal: Problem, policyRequest: PolicyRequest, verdict: Verdict): Promise<Problem> {
+    const { tenantId } = policyRequest.principal;
     const details = {
-      ...(await runPaced(tenantId, () => auditDetailsOf(question, verdict))),
+      ...(await runPaced(tenantId, () => toAuditDetails(policyRequest, verdict))),
       code: refusal.code,
     };
     await this.database.inTenant(tenantId, (tx) =>
-      recordAudit(tx, { tenantId, actor: actorOf(question.principal), action: 'call.refused', details }),
+      recordAudit(tx, {
+        tenantId,
+        actor: actorName(policyRequest.principal),
+        action: 'call.refused',
+        details,
+      }),
     );
     return refusal;
   }

@@ -9,7 +9,10 @@ import type { CallRow } from '../store/call-row.js';
 /** The audit actions of file transfers, which name in `details.limitBuckets` the limits that they used. */
 const TRANSFER_ACTIONS = ['file.read', 'file.written', 'file.deleted'];
 
-export function limitsOf({ name, source, cooldownMs }: CatalogTool, perHour: number | null): RollingLimit[] {
+export function rollingLimits(
+  { name, source, cooldownMs }: CatalogTool,
+  perHour: number | null,
+): RollingLimit[] {
   const skill = source?.skill;
   const hourly = (bucket: string, allowance: number): RollingLimit => ({
     bucket,
@@ -24,7 +27,7 @@ export function limitsOf({ name, source, cooldownMs }: CatalogTool, perHour: num
 }
 
 /** Retries of one request share a ticket, so that together they count once. */
-function ticketOf({ id, keyId, idempotencyKey }: Pick<CallRow, 'id' | 'keyId' | 'idempotencyKey'>): string {
+function usageKey({ id, keyId, idempotencyKey }: Pick<CallRow, 'id' | 'keyId' | 'idempotencyKey'>): string {
   return idempotencyKey === null ? id : `${keyId}:${idempotencyKey}`;
 }
 
@@ -43,7 +46,7 @@ export class HourlyLimits {
   ): Promise<Result> {
     if (limits.length === 0) return commit();
     const { tenantId } = call;
-    const ticket = ticketOf(call);
+    const ticket = usageKey(call);
     const refusal = await this.limits.take(tenantId, limits, ticket, (limit) =>
       this.history(tenantId, limit),
     );
@@ -86,7 +89,7 @@ export class HourlyLimits {
       return [
         ...calls
           .filter(({ limitBuckets }) => limitBuckets?.split(' ').includes(bucket))
-          .map((row) => ({ ticket: ticketOf(row), at: row.createdAt.getTime() })),
+          .map((row) => ({ ticket: usageKey(row), at: row.createdAt.getTime() })),
         ...transfers.map(({ id, at }) => ({ ticket: `transfer:${id}`, at: at.getTime() })),
       ];
     });

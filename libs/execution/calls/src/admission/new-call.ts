@@ -1,9 +1,9 @@
 import { v7 as uuid } from 'uuid';
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import type { Config } from '#platform/config';
 import type { CatalogTool } from '#execution/catalog';
 import { invalid, type CallRequest, type JsonObject } from '#shared/contracts';
-import type { Question, Verdict } from '#security/policy';
+import type { PolicyRequest, Verdict } from '#security/policy';
 import type { RollingLimit } from '#platform/redis';
 import type { NewCall } from '../store/call-writer.js';
 
@@ -22,7 +22,7 @@ export interface Origin {
   parent?: { id: string; depth: number };
 }
 
-export interface Draft extends Question {
+export interface AdmittedCall extends PolicyRequest {
   tool: CatalogTool;
   request: CallRequest;
   origin: Origin;
@@ -30,23 +30,16 @@ export interface Draft extends Question {
   limits: RollingLimit[];
 }
 
-export function requestDigestOf({
-  tool,
-  args,
-  user,
-  session,
-  timeoutMs,
-  dryRun = false,
-}: CallRequest): string {
-  return digestOf({ tool, args, user, session, timeoutMs, dryRun });
+export function digestRequest({ tool, args, user, session, timeoutMs, dryRun = false }: CallRequest): string {
+  return digestJson({ tool, args, user, session, timeoutMs, dryRun });
 }
 
-function attemptsOf({ resumable, pure, source }: CatalogTool): number {
+function allowedAttempts({ resumable, pure, source }: CatalogTool): number {
   if (resumable) return RESUMABLE_ATTEMPTS;
   return pure || source?.repeatable ? REPEATABLE_ATTEMPTS : 1;
 }
 
-function timeoutOf(config: Config, { tool, args, request }: Draft): number {
+function resolveTimeout(config: Config, { tool, args, request }: AdmittedCall): number {
   const usual = tool.timeoutMs ?? config.defaultTimeoutMs;
   const longest = tool.maxTimeoutMs ?? Math.max(usual, config.maxTimeoutMs);
   if ((request.timeoutMs ?? 0) > longest) {
@@ -60,16 +53,24 @@ function timeoutOf(config: Config, { tool, args, request }: Draft): number {
   );
 }
 
-export function auditDetailsOf(
-  { tool, args, user }: Question,
+export function toAuditDetails(
+  { tool, args, user }: PolicyRequest,
   { tier, decision, risk }: Verdict,
 ): JsonObject {
   const { rule, policyVersion } = decision;
-  return { tool: tool.name, tier, user, argsDigest: digestOf(args), rule, policyVersion, risk: risk?.level };
+  return {
+    tool: tool.name,
+    tier,
+    user,
+    argsDigest: digestJson(args),
+    rule,
+    policyVersion,
+    risk: risk?.level,
+  };
 }
 
-export function newCall(config: Config, draft: Draft): NewCall {
-  const { principal, tool, args, user, request, origin, verdict, limits } = draft;
+export function newCall(config: Config, admitted: AdmittedCall): NewCall {
+  const { principal, tool, args, user, request, origin, verdict, limits } = admitted;
   const dryRun = request.dryRun ?? false;
   const isHeld = verdict.decision.effect === 'ask' && !dryRun;
   const audited = verdict.audited || isHeld || dryRun;
@@ -96,17 +97,17 @@ export function newCall(config: Config, draft: Draft): NewCall {
     dryRun,
     audited,
     auditDetails: audited
-      ? JSON.stringify({ ...auditDetailsOf(draft, verdict), skillDigest: tool.source?.digest, dryRun })
+      ? JSON.stringify({ ...toAuditDetails(admitted, verdict), skillDigest: tool.source?.digest, dryRun })
       : null,
-    timeoutMs: timeoutOf(config, draft),
+    timeoutMs: resolveTimeout(config, admitted),
     attempt: 0,
-    maxAttempts: attemptsOf(tool),
+    maxAttempts: allowedAttempts(tool),
     limitBuckets: limits.map(({ bucket }) => bucket).join(' ') || null,
     idempotencyKey: origin.idempotencyKey ?? null,
     requestDigest:
-      origin.idempotencyKey === undefined ? null : (origin.requestDigest ?? requestDigestOf(request)),
+      origin.idempotencyKey === undefined ? null : (origin.requestDigest ?? digestRequest(request)),
     traceparent: origin.traceparent ?? null,
-    affinity: tool.affinityArgument ? digestOf([tool.name, user, args[tool.affinityArgument]]) : null,
+    affinity: tool.affinityArgument ? digestJson([tool.name, user, args[tool.affinityArgument]]) : null,
     cancelRequested: false,
     leaseUntil: null,
     heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,

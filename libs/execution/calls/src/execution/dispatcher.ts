@@ -6,14 +6,14 @@ import type { Lane } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Bus, CallQueues, type Topic } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
-import { Fleet } from '../fleet.js';
+import { WorkerRegistry } from '../worker-registry.js';
 import { KEY_IS_LIVE } from '../store/statements.js';
 import { Affinities, heldElsewhere } from './affinities.js';
 import { Executor } from './executor.js';
 import { LaneSlots } from './lane.js';
 import { Leases } from './leases.js';
 import { Runtimes } from './runtimes.js';
-import { WORKER_STOPPED } from './stops.js';
+import { WORKER_STOPPED } from './stop-reasons.js';
 
 const ANNOUNCE_MS = 1000;
 
@@ -28,7 +28,7 @@ export class Dispatcher implements OnApplicationBootstrap {
     private readonly database: Database,
     private readonly bus: Bus,
     private readonly queues: CallQueues,
-    private readonly fleet: Fleet,
+    private readonly registry: WorkerRegistry,
     private readonly runtimes: Runtimes,
     private readonly executor: Executor,
     private readonly leases: Leases,
@@ -43,7 +43,7 @@ export class Dispatcher implements OnApplicationBootstrap {
     );
     this.lifecycle.onStop('drain', async () => {
       const deadline = setTimeout(() => this.leases.stopAll(WORKER_STOPPED), this.config.drainMs);
-      await Promise.allSettled([this.fleet.withdraw(this.workerId), ...lanes.map((lane) => lane.drain())]);
+      await Promise.allSettled([this.registry.withdraw(this.workerId), ...lanes.map((lane) => lane.drain())]);
       clearTimeout(deadline);
     });
   }
@@ -51,7 +51,7 @@ export class Dispatcher implements OnApplicationBootstrap {
   private async announce(): Promise<void> {
     if (this.lifecycle.stopping.aborted) return;
     const { workerLanes: lanes, workerTiers: tiers } = this.config;
-    await this.fleet.announce(this.workerId, {
+    await this.registry.announce(this.workerId, {
       host: hostname(),
       version: VERSION,
       lanes,

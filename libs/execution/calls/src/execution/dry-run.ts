@@ -4,10 +4,13 @@ import type { RunningCall, Runtime, ToolResult } from './runtime.js';
 const OUTLOOK = { allow: 'would run', ask: 'would be held for approval', deny: 'would be denied' };
 const MAX_LISTED = 20;
 
-export type Foresight = Pick<Risk, 'rehearsal' | 'prediction'>;
+export type RiskAssessment = Pick<Risk, 'rehearsal' | 'prediction'>;
 
 /** A call's stored risk with what was found out since, or undefined if nothing was. */
-export function withForesight(risk: string | null, { rehearsal, prediction }: Foresight): Risk | undefined {
+export function mergeAssessment(
+  risk: string | null,
+  { rehearsal, prediction }: RiskAssessment,
+): Risk | undefined {
   if (!rehearsal && !prediction) return undefined;
   return { level: 'low', reasons: [], rehearsal, prediction, ...(JSON.parse(risk ?? '{}') as Partial<Risk>) };
 }

@@ -4,7 +4,7 @@ import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
 import {
   isDeeperThan,
   MAX_RESULT_DEPTH,
-  messageOf,
+  errorMessage,
   predictionNote,
   Problem,
   type CallError,
@@ -19,12 +19,12 @@ import { failure } from '../store/call-row.js';
 import { CallWriter, type Claim, type Ending } from '../store/call-writer.js';
 import { Updates } from '../store/updates.js';
 import { CallContexts, type CallContext } from './call-context.js';
-import { dryRun, withForesight } from './dry-run.js';
-import { Families } from './families.js';
+import { dryRun, mergeAssessment } from './dry-run.js';
+import { ParentCalls } from './parent-calls.js';
 import { Leases, stopIfLapsed, type Lease } from './leases.js';
 import type { ToolResult } from './runtime.js';
 import { Runtimes } from './runtimes.js';
-import { timedOut, type Stop } from './stops.js';
+import { timedOut, type StopReason } from './stop-reasons.js';
 
 /** How long a stopped tool has to hand over its partial output. */
 const STOP_GRACE_MS = 5000;
@@ -35,8 +35,8 @@ const QUICK_MS = 50;
 type Given = ToolResult & { rehearsal?: Rehearsal };
 type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor' | 'waitMs'>;
 
-function errorOf(error: unknown): CallError {
-  return { code: error instanceof Problem ? error.code : 'tool_error', message: messageOf(error) };
+function toCallError(error: unknown): CallError {
+  return { code: error instanceof Problem ? error.code : 'tool_error', message: errorMessage(error) };
 }
 
 function marked(span: Span, outcome: Outcome): Outcome {
@@ -62,7 +62,7 @@ export class Executor {
     private readonly leases: Leases,
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
-    private readonly families: Families,
+    private readonly parents: ParentCalls,
     private readonly predictor: Predictor,
   ) {}
 
@@ -87,7 +87,7 @@ export class Executor {
     try {
       await inSpan(`process ${call.lane}.${call.tier}`, queue, async () => {
         const outcome = await inSpan(`execute_tool ${call.tool}`, { attributes }, async (span) =>
-          marked(span, await this.outcomeOf(lease)),
+          marked(span, await this.runCall(lease)),
         );
         await this.settle(lease, outcome);
       });
@@ -103,19 +103,19 @@ export class Executor {
     const { id, tenantId, tool, parentId } = call;
     const { status, waitFor } = outcome;
     if (waitFor) {
-      await this.families.park(call, outcome.waitMs);
+      await this.parents.park(call, outcome.waitMs);
       // Its last child may have ended while it was still running.
-      if (waitFor === 'children') await this.families.wake(call);
+      if (waitFor === 'children') await this.parents.wake(call);
       return;
     }
     // A call that may be repeated is left for the sweeper to queue again.
     if (status === 'interrupted' && call.attempt < call.maxAttempts) return;
     await this.record(lease, outcome);
     log.info({ callId: id, tenantId, tool, status }, 'call ended');
-    if (parentId) await this.families.wake({ tenantId, id: parentId });
+    if (parentId) await this.parents.wake({ tenantId, id: parentId });
   }
 
-  private async outcomeOf(lease: Lease): Promise<Outcome> {
+  private async runCall(lease: Lease): Promise<Outcome> {
     const { call, controller } = lease;
     const { signal } = controller;
     let timer: NodeJS.Timeout | undefined;
@@ -128,11 +128,11 @@ export class Executor {
       const context = await this.contexts.open(call, signal, restartClock);
       const predicting = this.predict(lease);
       const given = await withinGrace(this.run(lease, context), signal).catch((error: unknown): Given => ({
-        output: signal.aborted ? '' : messageOf(error),
-        error: errorOf(error),
+        output: signal.aborted ? '' : errorMessage(error),
+        error: toCallError(error),
       }));
       // A tool that finished its work despite a late stop has succeeded.
-      const stop = given.error && signal.aborted ? (signal.reason as Stop) : undefined;
+      const stop = given.error && signal.aborted ? (signal.reason as StopReason) : undefined;
       const result = await context.conclude(
         stop ? { ...given, output: given.output || stop.message, error: stop } : given,
       );
@@ -141,12 +141,12 @@ export class Executor {
       return {
         status: stop?.status ?? (result.error ? 'failed' : 'succeeded'),
         result,
-        risk: withForesight(call.risk, { rehearsal: given.rehearsal, prediction }),
+        risk: mergeAssessment(call.risk, { rehearsal: given.rehearsal, prediction }),
         waitFor: given.waitFor,
         waitMs: given.waitMs,
       };
     } catch (err) {
-      if (err instanceof Problem) return { status: 'failed', result: failure(errorOf(err)) };
+      if (err instanceof Problem) return { status: 'failed', result: failure(toCallError(err)) };
       log.error({ err, callId: call.id }, 'call could not be run or its result kept');
       const message = 'The worker failed. The effect may or may not have happened.';
       return {
@@ -168,7 +168,7 @@ export class Executor {
     // The process may have been frozen since the claim, and the call ended without it.
     stopIfLapsed(lease);
     context.signal.throwIfAborted();
-    const runtime = this.runtimes.of(context.tool.binding);
+    const runtime = this.runtimes.forBinding(context.tool.binding);
     const given = await (context.isDryRun
       ? dryRun(runtime, context, context.decision)
       : runtime.run(context));

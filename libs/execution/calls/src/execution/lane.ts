@@ -46,12 +46,14 @@ export class LaneSlots {
     await Promise.all([...this.running.values()].flatMap((calls) => [...calls.values()]));
   }
 
-  private countOf(tenantId: string): number {
+  private countRunning(tenantId: string): number {
     return this.running.get(tenantId)?.size ?? 0;
   }
 
   private roomFor(tenantId: string): number {
-    return this.isClosed ? 0 : Math.min(this.slots - this.used, this.tenantShare - this.countOf(tenantId));
+    return this.isClosed
+      ? 0
+      : Math.min(this.slots - this.used, this.tenantShare - this.countRunning(tenantId));
   }
 
   private async start(tenantId: string, id: string): Promise<void> {
@@ -74,7 +76,7 @@ export class LaneSlots {
   private nextTenant(): string | undefined {
     return [...this.backlogged]
       .filter((id) => this.roomFor(id) > 0)
-      .sort((a, b) => this.countOf(a) - this.countOf(b))[0];
+      .sort((a, b) => this.countRunning(a) - this.countRunning(b))[0];
   }
 
   private async refill(): Promise<void> {

@@ -3,8 +3,8 @@ import { Config } from '#platform/config';
 import { Database } from '#platform/database';
 import { Bus, type Topic } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
-import { keysOf, type ClaimedCall } from '../store/call-writer.js';
-import { CANCELLED, WORKER_LOST, type Stop } from './stops.js';
+import { keyColumns, type ClaimedCall } from '../store/call-writer.js';
+import { CANCELLED, WORKER_LOST, type StopReason } from './stop-reasons.js';
 
 export const CANCELLATIONS: Topic<string> = { name: 'cancel' };
 
@@ -51,7 +51,7 @@ export class Leases {
     if (this.held.get(lease.call.id) === lease) this.held.delete(lease.call.id);
   }
 
-  stopAll(reason: Stop): void {
+  stopAll(reason: StopReason): void {
     for (const { controller } of this.held.values()) controller.abort(reason);
   }
 
@@ -76,7 +76,7 @@ export class Leases {
          UPDATE calls c SET lease_until = now() + $4 * interval '1 ms' FROM free
          WHERE c.tenant_id = free.tenant_id AND c.id = free.id RETURNING c.id)
        SELECT id, cancel_requested AS "cancelRequested", id IN (SELECT id FROM renewed) AS "isRenewed" FROM held`,
-      [...keysOf(calls), calls.map(({ attempt }) => attempt), leaseMs],
+      [...keyColumns(calls), calls.map(({ attempt }) => attempt), leaseMs],
     );
     const renewed = new Map(rows.map((row) => [row.id, row]));
     for (const lease of aging) {

@@ -1,8 +1,8 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import { Config } from '#platform/config';
-import { messageOf, type Rehearsal } from '#shared/contracts';
+import { errorMessage, type Rehearsal } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Predictor } from '#execution/models';
 import { Bus, type Topic } from '#platform/redis';
@@ -12,7 +12,7 @@ import type { CallRow } from '../store/call-row.js';
 import type { CallKey } from '../store/call-writer.js';
 import { Updates } from '../store/updates.js';
 import { CallContexts } from './call-context.js';
-import { withForesight } from './dry-run.js';
+import { mergeAssessment } from './dry-run.js';
 import { Runtimes } from './runtimes.js';
 
 export const REHEARSAL_DUE: Topic<null> = { name: 'rehearsal-due' };
@@ -79,20 +79,20 @@ export class Rehearsals implements OnApplicationBootstrap {
     const signal = AbortSignal.any([AbortSignal.timeout(call.timeoutMs), this.lifecycle.stopping]);
     const context = await this.contexts.open({ ...call, dryRun: true }, signal, () => undefined);
     const [rehearsal, prediction] = await Promise.all([
-      this.runtimes.of(context.tool.binding).rehearse?.(context).catch(failedRehearsal),
+      this.runtimes.forBinding(context.tool.binding).rehearse?.(context).catch(failedRehearsal),
       this.predictor.predict(call, signal),
     ]);
-    const foreseen = withForesight(call.risk, { rehearsal, prediction });
+    const assessed = mergeAssessment(call.risk, { rehearsal, prediction });
     // Cut short by our own shutdown: another worker takes it when the time runs out.
     if (this.lifecycle.stopping.aborted) return;
     await this.database.inTenant(tenantId, async (tx) => {
-      const risk = foreseen ? JSON.stringify(foreseen) : call.risk;
+      const risk = assessed ? JSON.stringify(assessed) : call.risk;
       await tx.call.updateMany({
         where: { tenantId, id, status: 'awaiting_approval' },
         data: { risk, rehearseAt: null },
       });
       if (!rehearsal) return;
-      const details = { tool: call.tool, rehearsalDigest: digestOf(rehearsal) };
+      const details = { tool: call.tool, rehearsalDigest: digestJson(rehearsal) };
       await recordAudit(tx, { tenantId, actor: 'worker', action: 'call.rehearsed', callId: id, details });
     });
     this.updates.publish([{ id }]);
@@ -100,7 +100,7 @@ export class Rehearsals implements OnApplicationBootstrap {
 }
 
 function failedRehearsal(error: unknown): Rehearsal {
-  const incomplete = `The rehearsal failed: ${messageOf(error)}`;
+  const incomplete = `The rehearsal failed: ${errorMessage(error)}`;
   return {
     created: [],
     modified: [],

@@ -68,7 +68,7 @@ export interface ToolResult {
 }
 
 /** A skill that is not installed yet, as its loader read it. */
-export interface Draft {
+export interface CandidateSkill {
   /** The platform, for a skill that is to be shared. */
   tenant: Tenant;
   skill: Skill;
@@ -92,7 +92,7 @@ export interface Runtime {
   /** For a dry run of a tool that cannot be rehearsed: the request it would send, without credentials. */
   preview?(call: RunningCall): JsonObject;
   /** Completes a skill whose `discovery` names this runtime, at install time. A `Problem` refuses the skill. */
-  describe?(draft: Draft): Promise<Description>;
+  describe?(candidate: CandidateSkill): Promise<Description>;
   /** Runs the tests that come with a skill. */
-  test?(draft: Draft): Promise<TestReport>;
+  test?(candidate: CandidateSkill): Promise<TestReport>;
 }

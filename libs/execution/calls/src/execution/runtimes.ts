@@ -14,7 +14,7 @@ export class Runtimes {
     this.byName.set(name, runtime);
   }
 
-  of({ runtime: name }: Binding): Runtime {
+  forBinding({ runtime: name }: Binding): Runtime {
     const runtime = this.byName.get(name);
     if (!runtime) throw new Problem('tool_unavailable', `This worker has no runtime named ${name}.`);
     return runtime;

@@ -7,7 +7,7 @@ import { Lifecycle } from '#platform/process';
 import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type Ending } from '../store/call-writer.js';
 import { KEY_IS_LIVE } from '../store/statements.js';
-import { Families } from './families.js';
+import { ParentCalls } from './parent-calls.js';
 import {
   CANCELLED,
   KEY_GONE,
@@ -16,7 +16,7 @@ import {
   NEVER_RESUMED,
   NEVER_STARTED,
   WORKER_LOST,
-} from './stops.js';
+} from './stop-reasons.js';
 
 const SWEEP_MS = 1000;
 const SEAL_MS = 400;
@@ -41,7 +41,7 @@ export class Sweeper implements OnApplicationBootstrap {
     private readonly database: Database,
     private readonly queues: CallQueues,
     private readonly writer: CallWriter,
-    private readonly families: Families,
+    private readonly parents: ParentCalls,
     private readonly sealer: Sealer,
   ) {}
 
@@ -50,8 +50,8 @@ export class Sweeper implements OnApplicationBootstrap {
     // Separate jobs, so that one that fails or is slow holds up no other.
     this.lifecycle.every(SWEEP_MS, 'requeue repeatable calls', () => this.requeueRepeatable());
     this.lifecycle.every(SWEEP_MS, 'end stuck calls', () => this.endStuck());
-    this.lifecycle.every(SWEEP_MS, 'cancel orphaned calls', () => this.families.cancelOrphans());
-    this.lifecycle.every(SWEEP_MS, 'wake waiting parents', () => this.families.wake());
+    this.lifecycle.every(SWEEP_MS, 'cancel orphaned calls', () => this.parents.cancelOrphans());
+    this.lifecycle.every(SWEEP_MS, 'wake waiting parents', () => this.parents.wake());
     this.lifecycle.every(SWEEP_MS, 'enqueue forgotten calls', () => this.enqueueForgotten());
   }
 

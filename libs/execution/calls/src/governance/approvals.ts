@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import { Catalog } from '#execution/catalog';
 import {
-  actorOf,
+  actorName,
   Problem,
   type Call,
   type CallError,
@@ -16,10 +16,10 @@ import { Database } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { Keys } from '#security/identity';
 import { Policies, type Verdict } from '#security/policy';
-import { refusalOf } from '../admission/admission.js';
+import { toRefusal } from '../admission/admission.js';
 import { Backlog } from '../admission/backlog.js';
 import { Calls } from '../calls.js';
-import { KEY_GONE } from '../execution/stops.js';
+import { KEY_GONE } from '../execution/stop-reasons.js';
 import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type Ending } from '../store/call-writer.js';
 import { Updates } from '../store/updates.js';
@@ -51,8 +51,8 @@ export class Approvals {
   async approve(reviewer: Principal, id: string, { reason }: Review): Promise<Call> {
     const call = await this.held(reviewer, id);
     const verdict = await this.judgeAgain(call);
-    if ('code' in verdict) await this.refuse(call, verdict, { actor: actorOf(reviewer) });
-    else await this.release(call, verdict, actorOf(reviewer), reason ?? null);
+    if ('code' in verdict) await this.refuse(call, verdict, { actor: actorName(reviewer) });
+    else await this.release(call, verdict, actorName(reviewer), reason ?? null);
     return this.calls.get(reviewer, id);
   }
 
@@ -61,7 +61,10 @@ export class Approvals {
       code: 'rejected',
       message: reason ? `A reviewer rejected the call: ${reason}` : 'A reviewer rejected the call.',
     };
-    await this.refuse(await this.held(reviewer, id), error, { actor: actorOf(reviewer), review: { reason } });
+    await this.refuse(await this.held(reviewer, id), error, {
+      actor: actorName(reviewer),
+      review: { reason },
+    });
     return this.calls.get(reviewer, id);
   }
 
@@ -81,12 +84,12 @@ export class Approvals {
   }: CallRow): Promise<Verdict | CallError> {
     const principal = await this.keys.current(tenantId, keyId);
     if (!principal) return KEY_GONE;
-    const tool = (await this.catalog.of(tenantId)).find(name);
+    const tool = (await this.catalog.forTenant(tenantId)).find(name);
     if (!tool)
       return { code: 'tool_not_found', message: `${name} was disabled or removed while the call waited.` };
-    const question = { principal, tool, args: JSON.parse(args) as JsonObject, user };
-    const verdict = await (await this.policies.rulebook(tenantId)).decide(question);
-    return refusalOf(question, verdict) ?? verdict;
+    const policyRequest = { principal, tool, args: JSON.parse(args) as JsonObject, user };
+    const verdict = await (await this.policies.evaluator(tenantId)).decide(policyRequest);
+    return toRefusal(policyRequest, verdict) ?? verdict;
   }
 
   private async refuse(call: CallRow, error: CallError, by: Pick<Ending, 'actor' | 'review'>): Promise<void> {
@@ -130,7 +133,7 @@ export class Approvals {
       const details = {
         tool,
         reason,
-        argsDigest: digestOf(JSON.parse(call.args)),
+        argsDigest: digestJson(JSON.parse(call.args)),
         policyVersion: verdict.decision.policyVersion,
       };
       await recordAudit(tx, { tenantId, actor, action: 'call.approved', callId: id, details });

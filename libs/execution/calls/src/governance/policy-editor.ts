@@ -1,15 +1,15 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import { Catalog } from '#execution/catalog';
 import type { JsonObject, Policy, PolicyOutcome, PolicyVersion, Principal, Replay } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Keys, Tenants } from '#security/identity';
-import { assertPolicyCompiles, Policies, Rulebook, type Verdict } from '#security/policy';
+import { assertPolicyCompiles, Policies, PolicyEvaluator, type Verdict } from '#security/policy';
 import { runPaced } from '#platform/process';
 import { newestCalls } from '../store/newest.js';
 
-function outcomeOf({
+function toOutcome({
   tier,
   audited,
   perHour,
@@ -19,7 +19,7 @@ function outcomeOf({
 }
 
 /** Which rule decided, and in what words, is not a change. */
-const substanceOf = ({ reason, rule, ...substance }: PolicyOutcome): string => digestOf(substance);
+const digestOutcome = ({ reason, rule, ...substance }: PolicyOutcome): string => digestJson(substance);
 
 /** Checks a draft policy against the tenant's tools and recent calls, and saves it. */
 @Injectable()
@@ -41,8 +41,8 @@ export class PolicyEditor {
   async replay({ tenantId }: Principal, draft: Policy, limit: number): Promise<Replay> {
     const [drafted, current, index] = await Promise.all([
       this.compile(tenantId, draft),
-      this.policies.rulebook(tenantId),
-      this.catalog.of(tenantId),
+      this.policies.evaluator(tenantId),
+      this.catalog.forTenant(tenantId),
     ]);
     const principals = new Map<string, Principal | undefined>();
     const replay: Replay = { checked: 0, changes: [] };
@@ -53,13 +53,13 @@ export class PolicyEditor {
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;
       const args = await runPaced(tenantId, () => JSON.parse(call.args) as JsonObject);
-      const question = { principal, tool, args, user: call.user };
+      const policyRequest = { principal, tool, args, user: call.user };
       const [before, after] = [
-        outcomeOf(await current.decide(question)),
-        outcomeOf(await drafted.decide(question)),
+        toOutcome(await current.decide(policyRequest)),
+        toOutcome(await drafted.decide(policyRequest)),
       ];
       replay.checked += 1;
-      if (substanceOf(before) !== substanceOf(after)) {
+      if (digestOutcome(before) !== digestOutcome(after)) {
         replay.changes.push({
           callId: call.id,
           tool: call.tool,
@@ -73,11 +73,11 @@ export class PolicyEditor {
     return replay;
   }
 
-  private async compile(tenantId: string, draft: Policy): Promise<Rulebook> {
-    const [tenant, index] = await Promise.all([this.tenants.get(tenantId), this.catalog.of(tenantId)]);
+  private async compile(tenantId: string, draft: Policy): Promise<PolicyEvaluator> {
+    const [tenant, index] = await Promise.all([this.tenants.get(tenantId), this.catalog.forTenant(tenantId)]);
     await assertPolicyCompiles(tenantId, draft);
-    const rulebook = new Rulebook(draft, 0, tenant);
-    rulebook.assertTightens((name) => index.find(name));
-    return rulebook;
+    const evaluator = new PolicyEvaluator(draft, 0, tenant);
+    evaluator.assertTightens((name) => index.find(name));
+    return evaluator;
   }
 }

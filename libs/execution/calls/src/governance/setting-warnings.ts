@@ -5,9 +5,9 @@ import {
   isAbove,
   isMisspelling,
   matchesToolGlob,
-  objectOf,
+  asObject,
   toolKey,
-  toolKeysOf,
+  toolKeys,
   unknownNameWarning,
   type Key,
   type Policy,
@@ -42,7 +42,7 @@ function* checkCondition(where: string, { when = '' }: Rule, tools: CatalogTool[
   const isOpen = ({ inputSchema }: CatalogTool): boolean =>
     Boolean(inputSchema.additionalProperties) || !inputSchema.properties;
   if (read.size === 0 || tools.some(isOpen)) return;
-  const declared = new Set(tools.flatMap(({ inputSchema }) => Object.keys(objectOf(inputSchema.properties))));
+  const declared = new Set(tools.flatMap(({ inputSchema }) => Object.keys(asObject(inputSchema.properties))));
   for (const name of read.difference(declared))
     yield unknownNameWarning(where, name, "argument of the rule's tools", [...declared]);
 }
@@ -73,7 +73,7 @@ function* checkTenant(
       yield isKnown ? undefined : noTool(`privateHosts, for ${host}`, glob, tools, OTHER_REQUESTERS);
     }
   }
-  const keys = new Set(tools.flatMap(toolKeysOf));
+  const keys = new Set(tools.flatMap(toolKeys));
   for (const name of Object.keys(toolTiers))
     yield keys.has(toolKey(name)) ? undefined : noTool('toolTiers', name, tools);
 }
@@ -87,11 +87,11 @@ export class SettingWarnings {
   ) {}
 
   async forPolicy(tenantId: string, { rules }: Policy): Promise<string[]> {
-    return collect(checkRules(rules, (await this.catalog.of(tenantId)).tools));
+    return collect(checkRules(rules, (await this.catalog.forTenant(tenantId)).tools));
   }
 
   async forTenant(tenant: Tenant): Promise<string[]> {
-    return collect(checkTenant(tenant, (await this.catalog.of(tenant.id)).tools));
+    return collect(checkTenant(tenant, (await this.catalog.forTenant(tenant.id)).tools));
   }
 
   async forKey(
@@ -100,14 +100,15 @@ export class SettingWarnings {
   ): Promise<string[]> {
     if (!globs) return [];
     if (role === 'reviewer') return ['tools: a reviewer calls no tools, so the list has no effect.'];
-    const [{ tools }, rulebook] = await Promise.all([
-      this.catalog.of(tenantId),
-      this.policies.rulebook(tenantId),
+    const [{ tools }, evaluator] = await Promise.all([
+      this.catalog.forTenant(tenantId),
+      this.policies.evaluator(tenantId),
     ]);
     const check = (glob: string): string | undefined => {
       const matched = tools.filter((tool) => matchesToolGlob(glob, tool));
       if (matched.length === 0) return noTool('tools', glob, tools);
-      if (matched.some((tool) => !isAbove(rulebook.listedTier(tool) ?? tool.tier, maxTier))) return undefined;
+      if (matched.some((tool) => !isAbove(evaluator.listedTier(tool) ?? tool.tier, maxTier)))
+        return undefined;
       return `tools: "${glob}" matches only tools above this key's maxTier, ${maxTier}, so it cannot call them.`;
     };
     return collect(globs.values().map(check));
@@ -115,7 +116,7 @@ export class SettingWarnings {
 
   /** Only for a likely misspelling, since a secret is often set before its skill is installed. */
   async forSecret(tenantId: string, name: string): Promise<string[]> {
-    const { skills, tools } = await this.catalog.of(tenantId);
+    const { skills, tools } = await this.catalog.forTenant(tenantId);
     const declarations = [
       ...skills.flatMap(({ skill }) => skill.secrets),
       ...tools.flatMap(({ secrets = [] }) => secrets),

@@ -11,7 +11,7 @@ import type {
 } from '#shared/contracts';
 import type { Call as StoredCall } from '#platform/database';
 
-export interface CallRow extends Omit<StoredCall, 'mishap'> {
+export interface CallRow extends Omit<StoredCall, 'unsuccessfulStatus'> {
   status: CallStatus;
   tier: Tier;
   lane: Lane;
@@ -32,7 +32,7 @@ export function failure({ code, message }: CallError): CallResult {
 }
 
 /** The public shape of a call. `publicUrl` is where its approval page is served. */
-export function callOf(row: CallRow, publicUrl: string): Call {
+export function toCall(row: CallRow, publicUrl: string): Call {
   return {
     id: row.id,
     tool: row.tool,

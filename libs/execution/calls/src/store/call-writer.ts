@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import { Config } from '#platform/config';
 import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#shared/contracts';
 import { Batcher, Database, type Statement } from '#platform/database';
@@ -108,7 +108,7 @@ export class CallWriter {
     const { call, result } = ending;
     const serialized = await runPaced(call.tenantId, () => ({
       json: JSON.stringify(result),
-      resultDigest: call.audited ? digestOf(result) : undefined,
+      resultDigest: call.audited ? digestJson(result) : undefined,
     }));
     return this.endings.add({ ...ending, ...serialized });
   }
@@ -128,7 +128,7 @@ export class CallWriter {
   private async writeClaims(calls: Claim[]): Promise<(ClaimedCall | undefined)[]> {
     const claimed = byId(
       await this.sql.claim([
-        ...keysOf(calls),
+        ...keyColumns(calls),
         this.config.leaseMs,
         calls.flatMap(({ affinity }) => affinity ?? []),
       ]),
@@ -165,7 +165,7 @@ export class CallWriter {
           : null,
       }),
     );
-    const keys = keysOf(endings.map(({ call }) => call));
+    const keys = keyColumns(endings.map(({ call }) => call));
     const ended = byId(await this.sql.end([...keys, JSON.stringify(rows)]));
     ended.forEach(countEnding);
     this.updates.publish(
@@ -188,6 +188,6 @@ function byId<Row extends { id: string }>(rows: Row[]): Map<string, Row> {
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-export function keysOf(calls: CallKey[]): [tenantIds: string[], ids: string[]] {
+export function keyColumns(calls: CallKey[]): [tenantIds: string[], ids: string[]] {
   return [[...new Set(calls.map(({ tenantId }) => tenantId))], calls.map(({ id }) => id)];
 }

@@ -12,7 +12,7 @@ export function visibleTo({ tenantId, role, keyId, user }: Principal): Prisma.Ca
 
 function withStatus(status: CallStatus): Prisma.CallWhereInput {
   if (!isFinal(status)) return { status, finishedAt: null };
-  return status === 'succeeded' ? { status } : { mishap: status };
+  return status === 'succeeded' ? { status } : { unsuccessfulStatus: status };
 }
 
 const idAt = (time: string, slackMs: number): string =>

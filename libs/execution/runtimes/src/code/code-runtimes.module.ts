@@ -10,7 +10,7 @@ import { PythonRuntime } from '../python/python.runtime.js';
 import { CallSandboxesModule } from '../sandbox/call-sandboxes.js';
 import { WasmRuntime } from '../wasm/wasm.runtime.js';
 import { Dependencies } from './dependencies.js';
-import { Drafts } from './drafts.js';
+import { CodeInspector } from './code-inspector.js';
 import { SkillSandboxes } from './skill-sandboxes.js';
 
 /** The runtimes of skills that bring their own files. */
@@ -18,7 +18,7 @@ import { SkillSandboxes } from './skill-sandboxes.js';
   imports: [CallSandboxesModule, CallsModule, CatalogModule, VaultModule],
   providers: [
     Dependencies,
-    Drafts,
+    CodeInspector,
     InstructionsRuntime,
     JavaScriptRuntime,
     PythonRuntime,

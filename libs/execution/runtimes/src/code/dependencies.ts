@@ -1,11 +1,11 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
-import type { Draft } from '#execution/calls';
+import type { CandidateSkill } from '#execution/calls';
 import { Config } from '#platform/config';
 import { Problem, type Bundle } from '#shared/contracts';
-import { badFile, needsNpm, pythonListOf } from '#shared/formats';
+import { badFile, needsNpm, findRequirementsFile } from '#shared/formats';
 import { Output, SANDBOX_HOME, Sandboxes, Web, type Program, type Sandbox } from '#execution/sandbox';
-import { DEPENDENCY_ARCHIVE, DEPENDENCY_FOLDERS, furnish, SKILL_DIR, SKILL_ENVIRONMENT } from './layout.js';
+import { DEPENDENCY_ARCHIVE, DEPENDENCY_FOLDERS, copySkill, SKILL_DIR, SKILL_ENVIRONMENT } from './layout.js';
 
 const LOG_TAIL_CHARS = 1500;
 
@@ -23,14 +23,14 @@ export class Dependencies {
     private readonly web: Web,
   ) {}
 
-  /** Gives an archive for `furnish`, or nothing if the skill lists no dependencies. */
-  async install({ tenant, files, signal }: Draft): Promise<Uint8Array | undefined> {
+  /** Gives an archive for `copySkill`, or nothing if the skill lists no dependencies. */
+  async install({ tenant, files, signal }: CandidateSkill): Promise<Uint8Array | undefined> {
     const steps = this.stepsFor(files);
     if (steps.length === 0) return undefined;
     const output = new Output(this.config.sandboxOutputBytes);
     const web = this.web.open({ signal });
     return this.sandboxes.use({ tenant, user: null }, { signal, output, web }, async (sandbox) => {
-      await furnish(sandbox, files);
+      await copySkill(sandbox, files);
       for (const { file, argv, env } of steps) {
         if ((await sandbox.run({ argv, cwd: SKILL_DIR, env: { ...SKILL_ENVIRONMENT, ...env } })) === 0)
           continue;
@@ -46,7 +46,7 @@ export class Dependencies {
   private stepsFor(files: Bundle): Step[] {
     const { pythonIndexUrl, npmRegistryUrl } = this.config;
     const steps: Step[] = [];
-    const list = pythonListOf(files)?.path;
+    const list = findRequirementsFile(files)?.path;
     if (list) {
       const argv = ['python3', '-P', '-m', 'skill_host.requirements', list];
       steps.push({ file: list, argv, env: pythonIndexUrl ? { PIP_INDEX_URL: pythonIndexUrl } : {} });

@@ -23,7 +23,7 @@ const replySchema = z.object({
 });
 export type HostReply = z.infer<typeof replySchema>;
 
-export function programOf(
+export function hostProgram(
   { argv, env }: Host,
   secrets: Record<string, string>,
 ): Required<Pick<Program, 'argv' | 'env'>> {
@@ -44,7 +44,7 @@ export async function askHost(
   return reply.data;
 }
 
-export function resultOf({ data = null, output, error }: HostReply): ToolResult {
+export function toResult({ data = null, output, error }: HostReply): ToolResult {
   const dataJson = findSerializedData(data);
   const value = dataJson ? { dataJson } : { data };
   const text = output ?? dataJson ?? (typeof data === 'string' ? data : JSON.stringify(data));

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { shippedPath } from '#platform/config';
 import { Problem, type Bundle } from '#shared/contracts';
-import { hasShebang, textOf } from '#shared/formats';
+import { hasShebang, decodeText } from '#shared/formats';
 import { SANDBOX_HOME, type Sandbox } from '#execution/sandbox';
 
 export const SKILL_DIR = `${SANDBOX_HOME}/skill`;
@@ -33,11 +33,11 @@ function hostFiles(): Bundle {
 /** Shells and `#!` lines take a byte-order mark or a carriage return as part of a command. */
 function runnable(path: string, content: Uint8Array): Uint8Array {
   const isScript = /\.(sh|bash)$/i.test(path) || hasShebang(content);
-  return isScript ? Buffer.from(textOf(content).replaceAll('\r\n', '\n')) : content;
+  return isScript ? Buffer.from(decodeText(content).replaceAll('\r\n', '\n')) : content;
 }
 
 /** Puts a skill, its dependencies and the host programs in a new sandbox. */
-export async function furnish(sandbox: Sandbox, files: Bundle, dependencies?: Uint8Array): Promise<void> {
+export async function copySkill(sandbox: Sandbox, files: Bundle, dependencies?: Uint8Array): Promise<void> {
   await sandbox.folder(HOSTS_DIR).writeAll(hostFiles());
   await sandbox
     .folder(SKILL_DIR)

@@ -4,14 +4,14 @@ import { SkillStore, type SkillVersion } from '#execution/catalog';
 import type { PythonBinding } from '#shared/contracts';
 import type { Sandbox } from '#execution/sandbox';
 import { CallSandboxes, type CallSandboxSpec } from '../sandbox/call-sandboxes.js';
-import type { SandboxSession } from '../sandbox/session.js';
-import { askHost, programOf, resultOf, type Host } from './host-protocol.js';
-import { furnish } from './layout.js';
+import type { SandboxedCall } from '../sandbox/sandboxed-call.js';
+import { askHost, hostProgram, toResult, type Host } from './host-protocol.js';
+import { copySkill } from './layout.js';
 
 /** A tool's timeout is for its own work. Starting a sandbox and importing the skill get this on top. */
 const START_MS = 30_000;
 
-export function sourceOf({ source, tool }: RunningCall): SkillVersion {
+export function requireSource({ source, tool }: RunningCall): SkillVersion {
   if (!source) throw new Error(`${tool.id} does not belong to a skill.`);
   return source;
 }
@@ -31,30 +31,30 @@ export class SkillSandboxes {
   /** `work` gets a placeholder for each secret that is set, and restarts the call's clock once it is ready. */
   use(
     call: RunningCall,
-    work: (session: SandboxSession, secrets: Record<string, string>) => Promise<ToolResult>,
+    work: (sandboxed: SandboxedCall, secrets: Record<string, string>) => Promise<ToolResult>,
     spec: CallSandboxSpec = { workspace: 'mounted' },
   ): Promise<ToolResult> {
-    const source = sourceOf(call);
+    const source = requireSource(call);
     const setUp = async (sandbox: Sandbox): Promise<void> =>
-      furnish(sandbox, await this.store.files(source), await this.store.dependencies(source));
+      copySkill(sandbox, await this.store.files(source), await this.store.dependencies(source));
     call.restartClock(START_MS);
     return this.sandboxes.run(
       call,
       { ...spec, reuse: source.owner + source.digest, setUp },
-      async (session) => work(session, await session.secrets(source.skill.secrets)),
+      async (sandboxed) => work(sandboxed, await sandboxed.secrets(source.skill.secrets)),
     );
   }
 
   /** Has the skill's resident host serve the call. */
   call(call: RunningCall, host: Host, spec?: CallSandboxSpec): Promise<ToolResult> {
     const { id: callId, tool, args, user, session } = call;
-    const skill = sourceOf(call).skill.name;
+    const skill = requireSource(call).skill.name;
     return this.use(
       call,
       async ({ sandbox }, secrets) => {
-        const program = programOf(host, secrets);
+        const program = hostProgram(host, secrets);
         const loaded = await askHost(call.tenant.id, sandbox, program, { op: 'load' });
-        if (loaded.error != null) return resultOf(loaded);
+        if (loaded.error != null) return toResult(loaded);
         call.restartClock();
         const { className } = tool.binding as PythonBinding;
         const request = {
@@ -67,7 +67,7 @@ export class SkillSandboxes {
           session,
           readOnly: tool.readOnly,
         };
-        return resultOf(
+        return toResult(
           await askHost(call.tenant.id, sandbox, program, {
             op: 'call',
             ...request,

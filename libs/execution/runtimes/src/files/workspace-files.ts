@@ -3,13 +3,13 @@ import { posix } from 'node:path';
 import { Injectable, Module } from '@nestjs/common';
 import { ArtifactsModule, Blobs, type BlobInfo } from '#platform/storage';
 import { recordAudit } from '#security/audit';
-import { CallsModule, Fleet, HourlyLimits, limitsOf, refusalOf } from '#execution/calls';
+import { CallsModule, WorkerRegistry, HourlyLimits, rollingLimits, toRefusal } from '#execution/calls';
 import { Catalog, CatalogModule } from '#execution/catalog';
-import { actorOf, Problem, type FileInfo, type JsonObject, type Principal } from '#shared/contracts';
+import { actorName, Problem, type FileInfo, type JsonObject, type Principal } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { userFor } from '#security/identity';
 import { Policies, PolicyModule } from '#security/policy';
-import { Errands } from '#platform/redis';
+import { WorkerRpc } from '#platform/redis';
 import { DELETE_FILE, GET_FILE, PUT_FILE, WORKSPACE, type WorkspaceFile } from '#execution/sandbox';
 
 export interface FileAddress {
@@ -41,10 +41,10 @@ function absolute(given: string): string {
 export class WorkspaceFiles {
   constructor(
     private readonly database: Database,
-    private readonly errands: Errands,
+    private readonly rpc: WorkerRpc,
     private readonly blobs: Blobs,
     private readonly catalog: Catalog,
-    private readonly fleet: Fleet,
+    private readonly registry: WorkerRegistry,
     private readonly hourlyLimits: HourlyLimits,
     private readonly policies: Policies,
   ) {}
@@ -91,19 +91,19 @@ export class WorkspaceFiles {
   async copyOut(principal: Principal, address: FileAddress): Promise<BlobInfo> {
     const { file, admit } = await this.permit(principal, address, 'read_file');
     await admit('file.read');
-    return this.errands.request(GET_FILE, file);
+    return this.rpc.request(GET_FILE, file);
   }
 
   async remove(principal: Principal, address: FileAddress): Promise<void> {
     const { file, admit } = await this.permit(principal, address, 'write_file');
     await admit('file.deleted');
-    await this.errands.request(DELETE_FILE, file);
+    await this.rpc.request(DELETE_FILE, file);
   }
 
   private async write({ file, admit }: Permit, blob: BlobInfo, sha256: string): Promise<FileInfo> {
     const info = { path: file.path, size: blob.size, sha256 };
     await admit('file.written', info);
-    await this.errands.request(PUT_FILE, { ...file, blob });
+    await this.rpc.request(PUT_FILE, { ...file, blob });
     return info;
   }
 
@@ -125,15 +125,15 @@ export class WorkspaceFiles {
       path: absolute(address.path),
       callId: address.callId,
     };
-    const question = {
+    const policyRequest = {
       principal,
       tool: { ...tool, name: tool.id },
       args: { path: file.path, content: '' },
       user: file.user,
     };
-    const verdict = await (await this.policies.rulebook(principal.tenantId)).decide(question);
+    const verdict = await (await this.policies.evaluator(principal.tenantId)).decide(policyRequest);
     const isAdmin = principal.role === 'admin';
-    let refusal = refusalOf(question, verdict, isAdmin);
+    let refusal = toRefusal(policyRequest, verdict, isAdmin);
     if (verdict.decision.effect === 'ask' && !isAdmin) {
       refusal ??= new Problem('policy_denied', `This needs approval, so it must be a call of ${tool.id}.`);
     }
@@ -141,8 +141,8 @@ export class WorkspaceFiles {
       await this.audit(principal, 'file.refused', file, { code: refusal.code });
       throw refusal;
     }
-    await this.fleet.assertServed('sandbox');
-    const limits = limitsOf(question.tool, verdict.perHour);
+    await this.registry.assertServed('sandbox');
+    const limits = rollingLimits(policyRequest.tool, verdict.perHour);
     const use = {
       id: randomUUID(),
       tenantId: file.tenantId,
@@ -166,7 +166,7 @@ export class WorkspaceFiles {
     return this.database.inTenant(tenantId, (tx) =>
       recordAudit(tx, {
         tenantId,
-        actor: actorOf(principal),
+        actor: actorName(principal),
         action,
         callId,
         details: { path, user, ...more },

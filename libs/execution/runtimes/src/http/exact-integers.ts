@@ -1,4 +1,4 @@
-import { isJsonObject, listOf, LONG_INTEGER, objectOf, Problem, type JsonObject } from '#shared/contracts';
+import { isJsonObject, asArray, LONG_INTEGER, asObject, Problem, type JsonObject } from '#shared/contracts';
 
 type Path = (string | number)[];
 
@@ -6,13 +6,13 @@ const LONG_DIGITS = new RegExp(LONG_INTEGER);
 
 const withBranches = (schema: JsonObject): JsonObject[] => [
   schema,
-  ...[schema.allOf, schema.anyOf].flatMap(listOf).map(objectOf).flatMap(withBranches),
+  ...[schema.allOf, schema.anyOf].flatMap(asArray).map(asObject).flatMap(withBranches),
 ];
 
-function childOf(schema: JsonObject, step: string | number): unknown {
+function childSchema(schema: JsonObject, step: string | number): unknown {
   return typeof step === 'number'
-    ? (listOf(schema.prefixItems)[step] ?? schema.items)
-    : (objectOf(schema.properties)[step] ?? schema.additionalProperties);
+    ? (asArray(schema.prefixItems)[step] ?? schema.items)
+    : (asObject(schema.properties)[step] ?? schema.additionalProperties);
 }
 
 /** Every subschema that describes the value at a path. */
@@ -20,7 +20,7 @@ function schemasAt(root: JsonObject, path: Path): JsonObject[] {
   return path.reduce(
     (schemas, step) =>
       schemas
-        .map((schema) => childOf(schema, step))
+        .map((schema) => childSchema(schema, step))
         .filter(isJsonObject)
         .flatMap(withBranches),
     withBranches(root),

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { requestOf } from './http-request.js';
+import { buildRequest } from './http-request.js';
 
-const urlOf = (url: string, args: any) =>
-  requestOf({ runtime: 'http', method: 'GET', url, argumentsIn: 'query' }, args).url;
+const buildUrl = (url: string, args: any) =>
+  buildRequest({ runtime: 'http', method: 'GET', url, argumentsIn: 'query' }, args).url;
 
 test.each([
   ['http://{host}/api', { host: 'hub:8080' }, 'http://hub:8080/api'],
@@ -10,13 +10,13 @@ test.each([
   ['http://a.example/?q={q}&in={in}', { q: '', in: '..' }, 'http://a.example/?q=&in=..'],
   ['http://a.example/?q={q}&page={page}', { q: 'a&b', n: 1 }, 'http://a.example/?q=a%26b&n=1'],
 ])('%s with %j is %s', (url, args, wanted) => {
-  expect(urlOf(url, args)).toBe(wanted);
+  expect(buildUrl(url, args)).toBe(wanted);
 });
 
 test.each(['a b', 'other.example/', 'other.example:80', 'me@other.example#', ''])(
   '%j is refused as part of a host',
   (region) => {
-    expect(() => urlOf('https://{region}.a.example/', { region })).toThrow(
+    expect(() => buildUrl('https://{region}.a.example/', { region })).toThrow(
       expect.objectContaining({ code: 'invalid_arguments' }),
     );
   },

@@ -7,7 +7,7 @@ import {
 } from '#shared/contracts';
 import { exactJson } from './exact-integers.js';
 import { buildBody, type RequestBody } from './request-body.js';
-import { joined, pairsOf, textOf } from './styles.js';
+import { joined, toPairs, toText } from './styles.js';
 
 export interface HttpRequest {
   method: string;
@@ -55,7 +55,7 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
       .map((parameter) => ({ ...parameter, value: args[parameter.argument] }));
   const pairsIn = (place: HttpParameter['in']): string[] =>
     given(place)
-      .flatMap((parameter) => pairsOf(parameter, parameter.value))
+      .flatMap((parameter) => toPairs(parameter, parameter.value))
       .map((pair) => pair.map((text) => encodeURIComponent(text.toWellFormed())).join('='));
   const url = filled(template, (name) => {
     const parameter = given('path').find((candidate) => candidate.name === name);
@@ -81,13 +81,13 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
 }
 
 /** The request that a binding makes of the arguments, without credentials. */
-export function requestOf(binding: HttpBinding, args: JsonObject): HttpRequest {
+export function buildRequest(binding: HttpBinding, args: JsonObject): HttpRequest {
   const { method, argumentsIn } = binding;
   if (typeof argumentsIn === 'object') return laidOut(binding, argumentsIn, args);
   const unused = new Map(Object.entries(args));
   const url = filled(binding.url, (name) => {
     unused.delete(name);
-    return Object.hasOwn(args, name) ? encodeURIComponent(textOf(args[name])) : undefined;
+    return Object.hasOwn(args, name) ? encodeURIComponent(toText(args[name])) : undefined;
   });
   if (argumentsIn === 'json')
     return {
@@ -97,6 +97,6 @@ export function requestOf(binding: HttpBinding, args: JsonObject): HttpRequest {
       body: exactJson(args),
     };
   for (const [name, value] of unused)
-    for (const item of [value].flat()) url.searchParams.append(name, textOf(item));
+    for (const item of [value].flat()) url.searchParams.append(name, toText(item));
   return { method, url: url.href, headers: {} };
 }

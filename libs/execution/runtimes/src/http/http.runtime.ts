@@ -4,13 +4,13 @@ import type { HttpBinding, JsonObject } from '#shared/contracts';
 import { CallFiles } from '../files/call-files.js';
 import { encodeRequest, previewRequest } from './encode-request.js';
 import { withExactIntegers } from './exact-integers.js';
-import { requestOf, type HttpRequest } from './http-request.js';
+import { buildRequest, type HttpRequest } from './http-request.js';
 import { httpResult } from './http-result.js';
 import { summarizeResponse } from './response-summary.js';
 import { SignedFetch } from './signed-fetch.js';
 
 function requestFor({ tool, args }: RunningCall): HttpRequest {
-  return requestOf(tool.binding as HttpBinding, withExactIntegers(tool.inputSchema, args));
+  return buildRequest(tool.binding as HttpBinding, withExactIntegers(tool.inputSchema, args));
 }
 
 /** Runs tools that are one HTTP request. */

@@ -1,6 +1,6 @@
 import {
   isJsonObject,
-  objectOf,
+  asObject,
   type FileReference,
   type FormField,
   type HttpLayout,
@@ -8,7 +8,7 @@ import {
 } from '#shared/contracts';
 import { isFileReference, parseFileArgument, type FileArgument } from '../files/file-argument.js';
 import { exactJson } from './exact-integers.js';
-import { pairsOf, textOf } from './styles.js';
+import { toPairs, toText } from './styles.js';
 
 /** `fileTypes` are the types that the API takes. */
 export interface FileBody {
@@ -19,7 +19,7 @@ export type Part = { name: string } & (FileBody | { text: string; contentType?: 
 export type RequestBody = string | FileBody | Part[];
 
 function formPairs(field: FormField, value: unknown): [name: string, text: string][] {
-  return pairsOf({ ...field, style: field.style ?? (isJsonObject(value) ? 'json' : 'form') }, value);
+  return toPairs({ ...field, style: field.style ?? (isJsonObject(value) ? 'json' : 'form') }, value);
 }
 
 const isFilePart = ({ isFile, takesFile }: FormField, value: unknown): boolean =>
@@ -37,8 +37,8 @@ function formParts(field: FormField, value: unknown): Part[] {
   return items
     .filter((item) => item !== null)
     .map((item) => {
-      if (!isFilePart(field, item)) return { name, text: textOf(item) };
-      const given = isJsonObject(item) ? (item as FileReference) : textOf(item);
+      if (!isFilePart(field, item)) return { name, text: toText(item) };
+      const given = isJsonObject(item) ? (item as FileReference) : toText(item);
       return { name, file: parseFileArgument(name, given), fileTypes };
     });
 }
@@ -56,7 +56,7 @@ export function buildBody(
     : Object.fromEntries(given.map((field) => [field.name, args[field.argument]]));
   if (value === undefined || (!argument && given.length === 0 && !isRequired)) return {};
   if (fileTypes) {
-    if (!isJsonObject(value)) return { contentType, body: textOf(value) };
+    if (!isJsonObject(value)) return { contentType, body: toText(value) };
     return { body: { file: parseFileArgument(argument ?? 'body', value), fileTypes } };
   }
 
@@ -66,7 +66,7 @@ export function buildBody(
       .toSorted((a, b) => Number(a.isFile ?? a.takesFile ?? false) - Number(b.isFile ?? b.takesFile ?? false))
       .map((field) => [field.name, field]),
   );
-  const entries = Object.entries(objectOf(value)).map(([name, item]) => ({
+  const entries = Object.entries(asObject(value)).map(([name, item]) => ({
     field: fields.get(name) ?? { name },
     item,
   }));
@@ -77,6 +77,6 @@ export function buildBody(
     const pairs = entries.flatMap(({ field, item }) => formPairs(field, item));
     return { contentType, body: new URLSearchParams(pairs).toString() };
   }
-  if (!/[/+]json\b/i.test(contentType)) return { contentType, body: textOf(value) };
+  if (!/[/+]json\b/i.test(contentType)) return { contentType, body: toText(value) };
   return { contentType: (Array.isArray(value) && listContentType) || contentType, body: exactJson(value) };
 }

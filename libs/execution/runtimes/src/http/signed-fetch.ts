@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { RunningCall } from '#execution/calls';
-import { Problem, securityOf, type HttpAuth, type Secured } from '#shared/contracts';
-import { destinationOf, Gate, matchesAnyHost, type GateInit } from '#platform/egress';
+import { Problem, authAlternatives, type HttpAuth, type Secured } from '#shared/contracts';
+import { toDestination, Gate, matchesAnyHost, type GateInit } from '#platform/egress';
 import { OAuthTokens } from '#security/oauth';
-import { assertBound, secretMissing, spellingsOf, type Secret } from '#security/vault';
+import { assertBound, secretMissing, encodedForms, type Secret } from '#security/vault';
 
 /** The powers of a call that a request needs. */
 export type Requester = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
@@ -50,7 +50,7 @@ function noCredentials(alternatives: HttpAuth[][]): Problem {
 }
 
 async function chosenSecrets(requester: Requester, secured: Secured): Promise<Omit<Credential, 'value'>[]> {
-  const alternatives = securityOf(secured);
+  const alternatives = authAlternatives(secured);
   let missing = '';
   for (const alternative of alternatives) {
     const found = [];
@@ -75,7 +75,7 @@ export class SignedFetch {
   async fetch(requester: Requester, secured: Secured, url: string | URL, init: GateInit): Promise<Response> {
     const credentials: Credential[] = [];
     for (const chosen of await chosenSecrets(requester, secured)) {
-      assertBound(chosen.secret, destinationOf(new URL(url)));
+      assertBound(chosen.secret, toDestination(new URL(url)));
       credentials.push(await this.credential(requester, chosen));
     }
     const response = await this.send(requester, url, init, credentials);
@@ -121,10 +121,10 @@ export class SignedFetch {
     // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.
     const substitute: GateInit['substitute'] = (url, headers) => {
       const { href } = url;
-      const destination = destinationOf(url);
+      const destination = toDestination(url);
       for (const credential of credentials) {
         const { secret, value } = credential;
-        if (spellingsOf(value).some((spelling) => href.includes(spelling))) assertBound(secret, destination);
+        if (encodedForms(value).some((spelling) => href.includes(spelling))) assertBound(secret, destination);
         if (matchesAnyHost(secret.hosts, destination)) sign(url, headers, credential);
       }
     };

@@ -5,25 +5,25 @@ type Pair = [name: string, value: string];
 
 const DELIMITERS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|', tabDelimited: '\t' };
 
-export const textOf = (value: unknown): string =>
+export const toText = (value: unknown): string =>
   typeof value === 'string' ? value.toWellFormed() : exactJson(value);
 
 function nestedPairs(name: string, value: unknown): Pair[] {
-  if (typeof value !== 'object' || value === null) return [[name, textOf(value ?? '')]];
+  if (typeof value !== 'object' || value === null) return [[name, toText(value ?? '')]];
   return Object.entries(value).flatMap(([key, item]) => nestedPairs(`${name}[${key}]`, item));
 }
 
 /** A value in a query, a form or a cookie. */
-export function pairsOf(
+export function toPairs(
   { name, style = 'form', explode = style === 'form' }: FormField,
   value: unknown,
 ): Pair[] {
   if (style === 'deepObject') return nestedPairs(name, value);
   if (style === 'json' || typeof value !== 'object' || value === null)
-    return [[name, style === 'json' ? exactJson(value) : textOf(value ?? '')]];
+    return [[name, style === 'json' ? exactJson(value) : toText(value ?? '')]];
   const entries = Object.entries(value);
-  if (explode) return entries.map(([key, item]) => [Array.isArray(value) ? name : key, textOf(item)]);
-  return [[name, (Array.isArray(value) ? value : entries.flat()).map(textOf).join(DELIMITERS[style] ?? ',')]];
+  if (explode) return entries.map(([key, item]) => [Array.isArray(value) ? name : key, toText(item)]);
+  return [[name, (Array.isArray(value) ? value : entries.flat()).map(toText).join(DELIMITERS[style] ?? ',')]];
 }
 
 /** A value in a path or a header. */
@@ -33,7 +33,7 @@ export function joined(
   encode: (text: string) => string,
 ): string {
   if (style === 'json') return encode(exactJson(value));
-  const code = (item: unknown): string => encode(textOf(item));
+  const code = (item: unknown): string => encode(toText(item));
   const items = isJsonObject(value)
     ? Object.entries(value).map((entry) => entry.map(code).join(explode ? '=' : ','))
     : [value].flat().map(code);

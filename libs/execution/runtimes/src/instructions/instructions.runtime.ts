@@ -4,9 +4,9 @@ import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
 import { Problem, type InstructionsBinding } from '#shared/contracts';
-import { readSkillPage, textOf } from '#shared/formats';
+import { readSkillPage, decodeText } from '#shared/formats';
 import { SKILL_DIR } from '../code/layout.js';
-import { sourceOf } from '../code/skill-sandboxes.js';
+import { requireSource } from '../code/skill-sandboxes.js';
 
 const MAX_LISTED_FILES = 200;
 
@@ -23,7 +23,7 @@ export class InstructionsRuntime implements Runtime {
   }
 
   async run(call: RunningCall): Promise<ToolResult> {
-    const source = sourceOf(call);
+    const source = requireSource(call);
     const { entry } = call.tool.binding as InstructionsBinding;
     const paths = await this.store.paths(source);
     const asked = posix
@@ -38,7 +38,7 @@ export class InstructionsRuntime implements Runtime {
       await call.attach({ name: path }, content);
       return { output: `${path} is not text, and is attached.`, data: { path } };
     }
-    if (path !== entry) return { output: textOf(content), data: { path } };
+    if (path !== entry) return { output: decodeText(content), data: { path } };
 
     const files = paths.filter((known) => known !== entry);
     const body = readSkillPage({ path, content }).body.replaceAll('{baseDir}', SKILL_DIR);

@@ -3,15 +3,15 @@ import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
   type Description,
-  type Draft,
+  type CandidateSkill,
   type RunningCall,
   type Runtime,
   type ToolResult,
 } from '#execution/calls';
 import { Problem, type TestReport } from '#shared/contracts';
 import { Dependencies } from '../code/dependencies.js';
-import { Drafts } from '../code/drafts.js';
-import { programOf } from '../code/host-protocol.js';
+import { CodeInspector } from '../code/code-inspector.js';
+import { hostProgram } from '../code/host-protocol.js';
 import { SKILL_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
 
@@ -35,7 +35,7 @@ const WITH_STDIN = ['sh', '-c', 'exec "$@" < /tmp/stdin', 'sh'];
 export class ScriptRuntime implements Runtime {
   constructor(
     private readonly dependencies: Dependencies,
-    private readonly drafts: Drafts,
+    private readonly inspector: CodeInspector,
     private readonly sandboxes: SkillSandboxes,
     runtimes: Runtimes,
   ) {
@@ -60,7 +60,7 @@ export class ScriptRuntime implements Runtime {
     return this.sandboxes.use(call, async ({ sandbox, output }, secrets) => {
       if (stdin) await sandbox.folder('/tmp').write('stdin', Buffer.from(stdin));
       call.restartClock();
-      const exitCode = await sandbox.run(programOf({ argv }, secrets));
+      const exitCode = await sandbox.run(hostProgram({ argv }, secrets));
       const error =
         exitCode === 0
           ? undefined
@@ -73,11 +73,11 @@ export class ScriptRuntime implements Runtime {
     });
   }
 
-  async describe(draft: Draft): Promise<Description> {
-    return { skill: draft.skill, dependencies: await this.dependencies.install(draft) };
+  async describe(candidate: CandidateSkill): Promise<Description> {
+    return { skill: candidate.skill, dependencies: await this.dependencies.install(candidate) };
   }
 
-  test(draft: Draft): Promise<TestReport> {
-    return this.drafts.test(draft);
+  test(candidate: CandidateSkill): Promise<TestReport> {
+    return this.inspector.test(candidate);
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Description, Draft } from '#execution/calls';
+import type { Description, CandidateSkill } from '#execution/calls';
 import { Problem } from '#shared/contracts';
 import { withMcpTools } from '#shared/formats';
 import { privateHostsFor } from '#security/identity';
@@ -13,7 +13,7 @@ const LISTING_MS = 120_000;
 export const toolPageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
 /** Asking a server for its tools has the powers of a call to one of them that names no user. */
-export function requesterOf({ tenant, skill, signal }: Draft, vault: Vault): Requester {
+export function toRequester({ tenant, skill, signal }: CandidateSkill, vault: Vault): Requester {
   const scrubber = new Scrubber();
   return {
     tenant,
@@ -32,7 +32,7 @@ export function requesterOf({ tenant, skill, signal }: Draft, vault: Vault): Req
 }
 
 export async function described(
-  { skill, files }: Draft,
+  { skill, files }: CandidateSkill,
   scrubber: Scrubber,
   pageAt: (params: { cursor?: string }) => Promise<unknown>,
 ): Promise<Description> {

@@ -3,16 +3,16 @@ import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
   type Description,
-  type Draft,
+  type CandidateSkill,
   type RunningCall,
   type Runtime,
   type ToolResult,
 } from '#execution/calls';
 import { VERSION } from '#platform/config';
-import { messageOf, Problem, type JsonObject, type RemoteMcpBinding } from '#shared/contracts';
+import { errorMessage, Problem, type JsonObject, type RemoteMcpBinding } from '#shared/contracts';
 import { Vault } from '#security/vault';
 import { SignedFetch, type Requester } from '../http/signed-fetch.js';
-import { described, requesterOf, toolPageSchema } from './listing.js';
+import { described, toRequester, toolPageSchema } from './listing.js';
 import { mcpResult } from './mcp-result.js';
 import { prepareReply } from './reply-stream.js';
 
@@ -55,10 +55,10 @@ export class RemoteMcpRuntime implements Runtime {
     return { url, method: 'tools/call', params: { name, arguments: args } };
   }
 
-  async describe(draft: Draft): Promise<Description> {
-    const requester = requesterOf(draft, this.vault);
-    const binding = draft.skill.discovery?.binding as RemoteMcpBinding;
-    const [secret] = draft.skill.secrets;
+  async describe(candidate: CandidateSkill): Promise<Description> {
+    const requester = toRequester(candidate, this.vault);
+    const binding = candidate.skill.discovery?.binding as RemoteMcpBinding;
+    const [secret] = candidate.skill.secrets;
     const isUnset = secret !== undefined && !(await requester.secret(secret.name));
     try {
       // Some servers list their tools to anyone.
@@ -66,7 +66,7 @@ export class RemoteMcpRuntime implements Runtime {
         requester,
         isUnset ? { ...binding, auth: undefined } : binding,
         (client, signal) =>
-          described(draft, requester.scrubber, (params) =>
+          described(candidate, requester.scrubber, (params) =>
             client.request({ method: 'tools/list', params }, toolPageSchema, { signal }),
           ),
       );
@@ -133,7 +133,7 @@ export class RemoteMcpRuntime implements Runtime {
       if (error instanceof Problem) throw error;
       throw new Problem(
         'upstream_failed',
-        requester.scrubber.text(`The MCP server failed: ${messageOf(error)}`).slice(0, 2000),
+        requester.scrubber.text(`The MCP server failed: ${errorMessage(error)}`).slice(0, 2000),
       );
     } finally {
       await transport.terminateSession().catch(() => undefined);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import {
   Runtimes,
   type Description,
-  type Draft,
+  type CandidateSkill,
   type RunningCall,
   type Runtime,
   type ToolResult,
@@ -13,11 +13,11 @@ import { Problem, type JsonObject, type StdioMcpBinding } from '#shared/contract
 import { Output, Sandboxes, Web, type Sandbox } from '#execution/sandbox';
 import { Vault } from '#security/vault';
 import { Dependencies } from '../code/dependencies.js';
-import { programOf } from '../code/host-protocol.js';
-import { furnish, SKILL_DIR } from '../code/layout.js';
+import { hostProgram } from '../code/host-protocol.js';
+import { copySkill, SKILL_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
 import { prepareMessage } from '../messages/prepare-message.js';
-import { described, requesterOf } from './listing.js';
+import { described, toRequester } from './listing.js';
 import { mcpResult } from './mcp-result.js';
 
 const RELAY = ['python3', '-P', '-m', 'skill_host.mcp_relay', VERSION];
@@ -36,7 +36,7 @@ async function ask(
   params: JsonObject,
 ): Promise<unknown> {
   const program = {
-    ...programOf({ argv: [...RELAY, command, ...args] }, { ...env, ...secrets }),
+    ...hostProgram({ argv: [...RELAY, command, ...args] }, { ...env, ...secrets }),
     cwd: SKILL_DIR,
   };
   const reply = replySchema.safeParse(
@@ -79,27 +79,27 @@ export class StdioMcpRuntime implements Runtime {
   }
 
   /** Unlike other code, a server has the web and its placeholders here: its tools may depend on its account. */
-  async describe(draft: Draft): Promise<Description> {
-    const binding = draft.skill.discovery?.binding as StdioMcpBinding;
-    const dependencies = await this.dependencies.install(draft);
-    const requester = requesterOf(draft, this.vault);
+  async describe(candidate: CandidateSkill): Promise<Description> {
+    const binding = candidate.skill.discovery?.binding as StdioMcpBinding;
+    const dependencies = await this.dependencies.install(candidate);
+    const requester = toRequester(candidate, this.vault);
     const { egress, scrubber } = requester;
     const use = {
-      signal: egress.signal ?? draft.signal,
+      signal: egress.signal ?? candidate.signal,
       web: this.web.open(egress),
       output: new Output(this.config.sandboxOutputBytes),
     };
     try {
-      return await this.sandboxes.use({ tenant: draft.tenant, user: null }, use, async (sandbox) => {
-        await furnish(sandbox, draft.files, dependencies);
+      return await this.sandboxes.use({ tenant: candidate.tenant, user: null }, use, async (sandbox) => {
+        await copySkill(sandbox, candidate.files, dependencies);
         const secrets: Record<string, string> = {};
         for (const name of Object.keys(binding.secrets)) {
           const secret = await requester.secret(name);
           // Many servers will not start without the variable, though listing never uses it.
           secrets[name] = secret ? use.web.secrets.add(sandbox, secret) : 'unset';
         }
-        const { skill } = await described(draft, scrubber, (params) =>
-          ask(draft.tenant.id, sandbox, binding, secrets, 'tools/list', params),
+        const { skill } = await described(candidate, scrubber, (params) =>
+          ask(candidate.tenant.id, sandbox, binding, secrets, 'tools/list', params),
         );
         return { skill, dependencies };
       });

@@ -2,7 +2,7 @@ import {
   isJsonObject,
   MAX_PARSED_VALUES,
   measureNesting,
-  objectOf,
+  asObject,
   Problem,
   quoteLongIntegers,
 } from '#shared/contracts';
@@ -17,7 +17,7 @@ export function serializeData(text: string): string {
   } catch {
     throw new Problem('upstream_failed', 'The tool answered with something that is not JSON.');
   }
-  const host = objectOf(message);
+  const host = asObject(message);
   const [holder, key] = isJsonObject(host.result) ? [host.result, 'structuredContent'] : [host, 'data'];
   if (key in holder) holder[key] = { [TEXT_KEY]: JSON.stringify(holder[key]) };
   const json = JSON.stringify(message);
@@ -30,6 +30,6 @@ export function serializeData(text: string): string {
 
 /** The text that `serializeData` left in place of data, if it did. */
 export function findSerializedData(data: unknown): string | undefined {
-  const text = objectOf(data)[TEXT_KEY];
+  const text = asObject(data)[TEXT_KEY];
   return typeof text === 'string' ? text : undefined;
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
   type Description,
-  type Draft,
+  type CandidateSkill,
   type RunningCall,
   type Runtime,
   type ToolResult,
@@ -11,14 +11,14 @@ import { findMismatches } from '#execution/catalog';
 import type { JsonObject, PythonBinding, Skill, TestReport } from '#shared/contracts';
 import { completeFeralPlugin, completeWaspSkill, withoutFeralHost } from '#shared/formats';
 import { Dependencies } from '../code/dependencies.js';
-import { assertLoaded, Drafts } from '../code/drafts.js';
+import { assertLoaded, CodeInspector } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
 import { HOSTS_DIR, SKILL_ENVIRONMENT } from '../code/layout.js';
-import { SkillSandboxes, sourceOf } from '../code/skill-sandboxes.js';
+import { SkillSandboxes, requireSource } from '../code/skill-sandboxes.js';
 
 const MAX_MISMATCHES = 5;
 
-function hostOf({ name }: Skill, { framework, entries }: PythonBinding): Host {
+function pythonHost({ name }: Skill, { framework, entries }: PythonBinding): Host {
   return {
     argv: ['python3', '-P', '-m', 'skill_host', framework, ...entries],
     env: (secrets) => ({
@@ -29,7 +29,7 @@ function hostOf({ name }: Skill, { framework, entries }: PythonBinding): Host {
 }
 
 /** An output schema describes and does not bind, so a mismatch is only pointed out. */
-async function warnOfMismatch(tenantId: string, result: ToolResult, schema: JsonObject): Promise<ToolResult> {
+async function warnOnMismatch(tenantId: string, result: ToolResult, schema: JsonObject): Promise<ToolResult> {
   const causes = (await findMismatches(tenantId, schema, result.data))
     .slice(0, MAX_MISMATCHES)
     .map(({ path, message }) => `${path} ${message}`.trim());
@@ -45,7 +45,7 @@ async function warnOfMismatch(tenantId: string, result: ToolResult, schema: Json
 export class PythonRuntime implements Runtime {
   constructor(
     private readonly dependencies: Dependencies,
-    private readonly drafts: Drafts,
+    private readonly inspector: CodeInspector,
     private readonly sandboxes: SkillSandboxes,
     runtimes: Runtimes,
   ) {
@@ -58,17 +58,20 @@ export class PythonRuntime implements Runtime {
 
   async run(call: RunningCall): Promise<ToolResult> {
     const { binding, outputSchema } = call.tool;
-    const result = await this.sandboxes.call(call, hostOf(sourceOf(call).skill, binding as PythonBinding));
+    const result = await this.sandboxes.call(
+      call,
+      pythonHost(requireSource(call).skill, binding as PythonBinding),
+    );
     return outputSchema && !result.error && !result.dataJson
-      ? warnOfMismatch(call.tenant.id, result, outputSchema)
+      ? warnOnMismatch(call.tenant.id, result, outputSchema)
       : result;
   }
 
-  async describe(draft: Draft): Promise<Description> {
-    const { skill, files } = draft;
+  async describe(candidate: CandidateSkill): Promise<Description> {
+    const { skill, files } = candidate;
     const binding = skill.discovery?.binding as PythonBinding;
-    const dependencies = await this.dependencies.install(draft);
-    const reply = await this.drafts.describe(draft, hostOf(skill, binding), dependencies);
+    const dependencies = await this.dependencies.install(candidate);
+    const reply = await this.inspector.describe(candidate, pythonHost(skill, binding), dependencies);
     const reduced = withoutFeralHost(skill, files, reply.fault?.missingModule ?? '');
     if (reduced) return { skill: reduced };
     assertLoaded(reply, binding.entries[0] ?? '');
@@ -79,7 +82,10 @@ export class PythonRuntime implements Runtime {
     return { skill: completeFeralPlugin(skill, files, reply.data), dependencies };
   }
 
-  test(draft: Draft): Promise<TestReport> {
-    return this.drafts.test(draft, hostOf(draft.skill, draft.skill.discovery?.binding as PythonBinding).env);
+  test(candidate: CandidateSkill): Promise<TestReport> {
+    return this.inspector.test(
+      candidate,
+      pythonHost(candidate.skill, candidate.skill.discovery?.binding as PythonBinding).env,
+    );
   }
 }

@@ -15,13 +15,13 @@ import {
   type SandboxSpec,
 } from '#execution/sandbox';
 import { activeTraceparent, inSpan } from '#platform/telemetry';
-import { SandboxSession } from './session.js';
+import { SandboxedCall } from './sandboxed-call.js';
 
 const OUT = `${WORKSPACE}/out`;
 const MAX_ARTIFACTS = 50;
 
 export type CallSandboxSpec = Omit<SandboxSpec, 'tenant' | 'user'>;
-type Work = (session: SandboxSession) => Promise<ToolResult>;
+type Work = (sandboxed: SandboxedCall) => Promise<ToolResult>;
 
 /** Runs a call's work in a sandbox of its tenant and user, with its web rights, timeout and output stream. */
 @Injectable()
@@ -49,7 +49,7 @@ export class CallSandboxes {
     call: RunningCall,
     spec: CallSandboxSpec,
     work: Work,
-    output = this.outputOf(call),
+    output = this.streamedOutput(call),
   ): Promise<ToolResult> {
     return inSpan('sandbox', {}, () => this.runTraced(call, spec, work, output));
   }
@@ -62,11 +62,11 @@ export class CallSandboxes {
   ): Promise<ToolResult> {
     const { tenant, user, signal } = call;
     const web = this.web.open({ ...call.egress, traceparent: activeTraceparent() });
-    const session = new SandboxSession(call, output, web);
+    const sandboxed = new SandboxedCall(call, output, web);
     const result = await this.sandboxes
       .use({ ...spec, tenant, user }, { signal, output, web }, (sandbox) => {
-        session.sandbox = sandbox;
-        return spec.workspace === 'mounted' ? this.inWorkspace(call, session, work) : work(session);
+        sandboxed.sandbox = sandbox;
+        return spec.workspace === 'mounted' ? this.inWorkspace(call, sandboxed, work) : work(sandboxed);
       })
       .catch((error: unknown): ToolResult => {
         if (!(error instanceof Problem) && !signal.aborted) throw error;
@@ -78,20 +78,20 @@ export class CallSandboxes {
           truncated: Boolean(printed),
         };
       });
-    return session.explain(result);
+    return sandboxed.explain(result);
   }
 
   /** Pass it to `run` to read it afterwards, however the work ended. */
-  outputOf(call: RunningCall): Output {
+  streamedOutput(call: RunningCall): Output {
     return new Output(this.config.sandboxOutputBytes, (chunk) => call.emit(chunk));
   }
 
-  private async inWorkspace(call: RunningCall, session: SandboxSession, work: Work): Promise<ToolResult> {
-    const [result, visit] = await this.workspaces.within(call, session.sandbox, async (visit) => {
-      session.workspace = visit;
-      return [await work(session), visit] as const;
+  private async inWorkspace(call: RunningCall, sandboxed: SandboxedCall, work: Work): Promise<ToolResult> {
+    const [result, workspace] = await this.workspaces.within(call, sandboxed.sandbox, async (workspace) => {
+      sandboxed.workspace = workspace;
+      return [await work(sandboxed), workspace] as const;
     });
-    const skipped = await this.attach(call, session.sandbox, visit.written);
+    const skipped = await this.attach(call, sandboxed.sandbox, workspace.written);
     if (skipped === 0) return result;
     return {
       ...result,

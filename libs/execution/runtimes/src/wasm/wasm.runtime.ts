@@ -2,13 +2,13 @@ import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
   type Description,
-  type Draft,
+  type CandidateSkill,
   type RunningCall,
   type Runtime,
   type ToolResult,
 } from '#execution/calls';
 import type { WasmBinding } from '#shared/contracts';
-import { assertLoaded, Drafts, withExported } from '../code/drafts.js';
+import { assertLoaded, CodeInspector, withExported } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
 import { HOSTS_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
@@ -21,7 +21,7 @@ const NODE_FLAGS = [
   '--experimental-wasm-type-reflection',
 ];
 
-const hostOf = ({ entry }: WasmBinding): Host => ({
+const wasmHost = ({ entry }: WasmBinding): Host => ({
   argv: ['node', ...NODE_FLAGS, `${HOSTS_DIR}/node/wasm.js`, entry],
 });
 
@@ -29,7 +29,7 @@ const hostOf = ({ entry }: WasmBinding): Host => ({
 @Injectable()
 export class WasmRuntime implements Runtime {
   constructor(
-    private readonly drafts: Drafts,
+    private readonly inspector: CodeInspector,
     private readonly sandboxes: SkillSandboxes,
     runtimes: Runtimes,
   ) {
@@ -41,13 +41,13 @@ export class WasmRuntime implements Runtime {
   }
 
   run(call: RunningCall): Promise<ToolResult> {
-    return this.sandboxes.call(call, hostOf(call.tool.binding as WasmBinding), {});
+    return this.sandboxes.call(call, wasmHost(call.tool.binding as WasmBinding), {});
   }
 
-  async describe(draft: Draft): Promise<Description> {
-    const binding = draft.skill.discovery?.binding as WasmBinding;
-    const reply = await this.drafts.describe(draft, hostOf(binding));
+  async describe(candidate: CandidateSkill): Promise<Description> {
+    const binding = candidate.skill.discovery?.binding as WasmBinding;
+    const reply = await this.inspector.describe(candidate, wasmHost(binding));
     assertLoaded(reply, binding.entry);
-    return { skill: withExported(draft.skill, reply.data, binding.entry) };
+    return { skill: withExported(candidate.skill, reply.data, binding.entry) };
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type Docker from 'dockerode';
 import { Config } from '#platform/config';
-import { messageOf, Problem } from '#shared/contracts';
+import { errorMessage, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { removeOwned } from '../drivers/docker.js';
 import { SANDBOX_UID, userTag, type Owner } from '../drivers/driver.js';
@@ -116,7 +116,7 @@ export class Broker implements OnModuleInit {
   }
 
   private async lookForEngine(): Promise<void> {
-    this.unavailable = await this.engine.then(assertAnswers).then(() => undefined, messageOf);
+    this.unavailable = await this.engine.then(assertAnswers).then(() => undefined, errorMessage);
   }
 
   /** A tenant has a fixed set of names. The engine gives each out once, so the cap holds across workers. */

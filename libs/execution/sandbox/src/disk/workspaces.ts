@@ -21,7 +21,7 @@ const MAX_IDLE_UNLINKED_BYTES = MIB;
 export const WORKSPACE_SANDBOX = { reuse: 'workspace', workspace: 'mounted' } as const;
 
 /** A workspace during one use of a sandbox. */
-export class WorkspaceVisit {
+export class MeteredWorkspace {
   /** The files under /data/out that the work wrote. Known once it is over. */
   written: FileList = [];
   /** What it held when last measured. */
@@ -53,7 +53,7 @@ export class WorkspaceVisit {
   async write(path: string, size: number, content: ByteSource): Promise<void> {
     const folder = this.sandbox.folder(WORKSPACE);
     if (this.bytes + size > this.limit) {
-      if (this.bytes + size - (await folder.sizeOf(path)) > this.limit) throw this.full();
+      if (this.bytes + size - (await folder.fileSize(path)) > this.limit) throw this.full();
       this.uploadBytes = size;
       await this.meter.watch(this.ceiling);
     }
@@ -81,7 +81,7 @@ export class Workspaces {
   async within<Result>(
     { tenant, user }: Pick<SandboxSpec, 'tenant' | 'user'>,
     sandbox: Sandbox,
-    work: (visit: WorkspaceVisit) => Promise<Result>,
+    work: (workspace: MeteredWorkspace) => Promise<Result>,
   ): Promise<Result> {
     const { channel, meter } = sandbox;
     if (!meter) throw new Error('The sandbox has no workspace mounted.');
@@ -93,24 +93,24 @@ export class Workspaces {
     const { own, others } = await this.sizes.get(owner);
     const limit = Math.max(0, room(others));
     const first = await meter.begin(limit);
-    const visit = new WorkspaceVisit(sandbox, meter, limit, first.bytes);
+    const workspace = new MeteredWorkspace(sandbox, meter, limit, first.bytes);
     const isOverfull = first.isTooDeep || first.bytes - room(others) > MAX_EXCESS_BYTES;
-    sandbox.overfull = isOverfull ? visit.full() : undefined;
-    meter.onFull = () => void sandbox.destroy(visit.full());
+    sandbox.overfull = isOverfull ? workspace.full() : undefined;
+    meter.onFull = () => void sandbox.destroy(workspace.full());
 
     let recorded = own;
     const share = async ({ bytes }: Pick<Reading, 'bytes'>): Promise<void> => {
-      visit.bytes = bytes;
+      workspace.bytes = bytes;
       try {
         if (bytes !== recorded) await this.sizes.record(owner, bytes);
         recorded = bytes;
-        visit.limit = Math.max(0, room((await this.sizes.get(owner)).others));
+        workspace.limit = Math.max(0, room((await this.sizes.get(owner)).others));
       } catch (err) {
         log.warn({ err, tenantId: tenant.id }, 'workspace size not recorded');
       }
     };
-    const stopSharing = repeat(SHARE_MS, async () => share(await meter.watch(visit.ceiling)));
-    const outcome = Promise.try(work, visit).finally(stopSharing);
+    const stopSharing = repeat(SHARE_MS, async () => share(await meter.watch(workspace.ceiling)));
+    const outcome = Promise.try(work, workspace).finally(stopSharing);
     await outcome.catch(() => undefined);
     // A sandbox that was destroyed gives no reading; `WorkspaceSizes` measures its workspace.
     if (channel.closed.aborted) await outcome;
@@ -118,13 +118,13 @@ export class Workspaces {
       meter.end(),
       channel.request('workspace.written', {}, fileListSchema),
     ]);
-    const { ceiling } = visit;
-    visit.written = written;
+    const { ceiling } = workspace;
+    workspace.written = written;
     sandbox.mayStayWarm &&= last.unlinkedBytes <= MAX_IDLE_UNLINKED_BYTES;
     await share({ bytes: last.bytes - (sandbox.mayStayWarm ? 0 : last.unlinkedBytes) });
     channel.closed.throwIfAborted();
-    if (last.bytes > Math.min(ceiling, visit.ceiling) || (last.isTooDeep && !first.isTooDeep))
-      throw visit.full();
+    if (last.bytes > Math.min(ceiling, workspace.ceiling) || (last.isTooDeep && !first.isTooDeep))
+      throw workspace.full();
     return outcome;
   }
 }

@@ -154,7 +154,7 @@ export class BubblewrapDriver implements Driver {
   }
 
   async purge(owner: Owner): Promise<void> {
-    const folder = owner.user === null ? join(this.folder, owner.tenantId) : this.workspaceOf(owner);
+    const folder = owner.user === null ? join(this.folder, owner.tenantId) : this.workspacePath(owner);
     // Code may have left folders that even their owner cannot write.
     await run('chmod', ['-R', 'u+rwX', folder]).catch(() => undefined);
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
@@ -162,7 +162,7 @@ export class BubblewrapDriver implements Driver {
 
   /** The meter runs outside the sandbox, as the worker's own user. */
   private async startMeter(source: string, owner: Owner, guestPid: number): Promise<Peer> {
-    const args = ['-I', '-S', '-c', source, this.workspaceOf(owner), `/proc/${guestPid}/root/proc`];
+    const args = ['-I', '-S', '-c', source, this.workspacePath(owner), `/proc/${guestPid}/root/proc`];
     const child = spawn(this.python, args, { env: {}, detached: true });
     await once(child, 'spawn');
     const ended = once(child, 'close');
@@ -181,7 +181,7 @@ export class BubblewrapDriver implements Driver {
     return [...new Set([...this.toolchain, '/usr/local', '/usr', '/'])];
   }
 
-  private workspaceOf({ tenantId, user }: Owner): string {
+  private workspacePath({ tenantId, user }: Owner): string {
     return join(this.folder, tenantId, userTag(user));
   }
 
@@ -190,7 +190,7 @@ export class BubblewrapDriver implements Driver {
     const shown = this.prefixes.flatMap((prefix) => PROGRAM_FOLDERS.map((folder) => join(prefix, folder)));
     if (browser && this.chromium) shown.push(dirname(this.chromium));
     const scratch = ['/tmp', '/dev/shm', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
-    const folder = this.workspaceOf(owner);
+    const folder = this.workspacePath(owner);
     if (workspace) {
       await mkdir(folder, { recursive: true });
       if (isRoot) await chown(folder, NOBODY, NOBODY);

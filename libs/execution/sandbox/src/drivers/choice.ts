@@ -9,11 +9,11 @@ import { DockerDriver } from './docker.js';
 import type { Driver } from './driver.js';
 import { assertAnswers, openEngine } from './engine.js';
 
-const fileOf = ({ home }: Config): string => join(home, 'sandbox');
+const choiceFile = ({ home }: Config): string => join(home, 'sandbox');
 
-async function nameOf(config: Config): Promise<string> {
+async function chooseName(config: Config): Promise<string> {
   if (config.sandbox) return config.sandbox;
-  if (existsSync(fileOf(config))) return (await readFile(fileOf(config), 'utf8')).trim();
+  if (existsSync(choiceFile(config))) return (await readFile(choiceFile(config), 'utf8')).trim();
   return assertAnswers(await openEngine()).then(
     () => 'docker',
     () => 'bubblewrap',
@@ -22,17 +22,17 @@ async function nameOf(config: Config): Promise<string> {
 
 /** The driver that is set, else the one that was remembered, else Docker if an engine answers. */
 export async function chooseDriver(config: Config, installId: string, workerId: string): Promise<Driver> {
-  return (await nameOf(config)) === 'docker'
+  return (await chooseName(config)) === 'docker'
     ? new DockerDriver(await openEngine(), config, installId, workerId)
     : new BubblewrapDriver(join(config.home, 'workspaces'), config.chromium);
 }
 
 /** Workspaces live with the driver, so one that has worked is kept even if an engine comes or goes. */
 export async function rememberDriver(config: Config, { name }: Driver): Promise<void> {
-  if (config.sandbox || existsSync(fileOf(config))) return;
+  if (config.sandbox || existsSync(choiceFile(config))) return;
   try {
     await mkdir(config.home, { recursive: true, mode: 0o700 });
-    await writeAtomically(fileOf(config), `${name}\n`);
+    await writeAtomically(choiceFile(config), `${name}\n`);
   } catch (err) {
     log.warn({ err }, 'sandbox driver not remembered');
   }

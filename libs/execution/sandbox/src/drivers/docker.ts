@@ -57,7 +57,7 @@ export class DockerDriver implements Driver {
       [LABELS.sandbox]: id,
       [LABELS.worker]: this.workerId,
     };
-    const volume = this.volumeOf(owner);
+    const volume = this.workspaceMount(owner);
     if (workspace && this.config.sandboxImage) await this.handOver(volume, labels);
     const scratch = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
     const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
@@ -136,7 +136,7 @@ export class DockerDriver implements Driver {
     return { stdin, stdout, stderr, ended };
   }
 
-  private volumeOf(owner: Owner): Docker.MountSettings {
+  private workspaceMount(owner: Owner): Docker.MountSettings {
     return {
       Type: 'volume',
       Source: `skillyard-${this.installId.slice(0, 8)}-${owner.tenantId}-${userTag(owner.user)}`,

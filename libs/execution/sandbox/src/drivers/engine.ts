@@ -1,5 +1,5 @@
 import type Docker from 'dockerode';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 import { SANDBOX_UID, userTag, type Owner, type SandboxLimits } from './driver.js';
 
 const PING_TIMEOUT_MS = 5000;
@@ -28,7 +28,7 @@ export async function assertAnswers(docker: Docker): Promise<void> {
   try {
     await docker.listContainers({ limit: 1, abortSignal: AbortSignal.timeout(PING_TIMEOUT_MS) });
   } catch (error) {
-    throw new Error(`No Docker engine answers (${messageOf(error)}).`, { cause: error });
+    throw new Error(`No Docker engine answers (${errorMessage(error)}).`, { cause: error });
   }
 }
 
@@ -40,14 +40,14 @@ export function labelFilter(labels: Labels): { label: string[] } {
   return { label: Object.entries(labels).map(([name, value]) => `${name}=${value}`) };
 }
 
-export function statusOf(error: unknown): number | undefined {
+export function errorStatus(error: unknown): number | undefined {
   return (error as { statusCode?: number }).statusCode;
 }
 
 /** For `catch`: lets these answers from the engine pass. */
 export function tolerate(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
-    if (!statuses.includes(statusOf(error) ?? 0)) throw error;
+    if (!statuses.includes(errorStatus(error) ?? 0)) throw error;
     return undefined;
   };
 }
@@ -58,7 +58,7 @@ export async function removeContainer(container: Docker.Container): Promise<void
     await container.remove({ force: true, v: true });
   } catch (error) {
     tolerate(404, 409)(error);
-    if (statusOf(error) === 409) await container.wait({ condition: 'removed' }).catch(tolerate(404));
+    if (errorStatus(error) === 409) await container.wait({ condition: 'removed' }).catch(tolerate(404));
   }
 }
 

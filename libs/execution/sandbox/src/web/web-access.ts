@@ -6,9 +6,9 @@ import { TLSSocket } from 'node:tls';
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import { Problem } from '#shared/contracts';
-import { destinationOf, Gate, labelOf, type EgressRights } from '#platform/egress';
-import { Authority } from './authority.js';
-import { BlindSecrets } from './blind-secrets.js';
+import { toDestination, Gate, formatDestination, type EgressRights } from '#platform/egress';
+import { CertificateAuthority } from './certificate-authority.js';
+import { SecretPlaceholders } from './secret-placeholders.js';
 
 const TLS_HANDSHAKE = 0x16;
 const MAX_REFUSALS = 20;
@@ -38,7 +38,7 @@ export class Web {
   constructor(
     readonly config: Config,
     readonly gate: Gate,
-    readonly authority: Authority,
+    readonly authority: CertificateAuthority,
   ) {}
 
   /** For one use of a sandbox. */
@@ -52,7 +52,7 @@ export class Web {
  * through the gate, so only HTTP gets out, and only to the host that was checked.
  */
 export class WebAccess {
-  readonly secrets = new BlindSecrets();
+  readonly secrets = new SecretPlaceholders();
   /** The first requests that did not get through, by host. The code got each as a reply, and may have hidden it. */
   readonly refusals = new Map<string, Problem>();
   /** Whether a host could not be reached or said that it is down, so that trying later may help. */
@@ -81,7 +81,7 @@ export class WebAccess {
     head: Buffer,
   ): Promise<void> {
     if (this.tunnels.has(socket)) throw new Error('A tunnel within a tunnel.');
-    const { host } = destinationOf(new URL(`https://${authority}`));
+    const { host } = toDestination(new URL(`https://${authority}`));
     socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
     const [first] =
       head.length > 0
@@ -117,7 +117,8 @@ export class WebAccess {
           ? error
           : new Problem('bad_request', 'The gate could not send this request.');
       this.hasMetOutage ||= problem.code === 'upstream_failed';
-      if (url && this.refusals.size < MAX_REFUSALS) this.refusals.set(labelOf(destinationOf(url)), problem);
+      if (url && this.refusals.size < MAX_REFUSALS)
+        this.refusals.set(formatDestination(toDestination(url)), problem);
       response.writeHead(problem.status, {
         'content-type': 'text/plain; charset=utf-8',
         'skillyard-error': problem.code,
@@ -137,7 +138,7 @@ export class WebAccess {
     } = this.secrets.swapIn({
       url,
       headers: new Headers(given.map(([name, value]): [string, string] => [name, String(value)])),
-      body: await this.bodyOf(request, left.signal),
+      body: await this.readRequestBody(request, left.signal),
     });
     const reply = await this.services.gate.fetch(
       target,
@@ -175,7 +176,7 @@ export class WebAccess {
   }
 
   /** Bodies are held whole, so those under way at once share one limit. */
-  private async bodyOf(request: IncomingMessage, done: AbortSignal): Promise<Buffer> {
+  private async readRequestBody(request: IncomingMessage, done: AbortSignal): Promise<Buffer> {
     const { maxFileBytes } = this.services.config;
     const chunks: Buffer[] = [];
     let size = 0;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { digestOf } from '#shared/audit-chain';
-import { authorOf, Installer, summaryOf } from '../installer.js';
+import { digestJson } from '#shared/audit-chain';
+import { toAuthor, Installer, summarizeSkill } from '../installer.js';
 import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
 import {
   isConnector,
@@ -14,7 +14,7 @@ import {
   type UpstreamChanges,
 } from '#shared/contracts';
 
-function definitionsOf({ tools }: Skill): Map<string, object> {
+function toolDefinitions({ tools }: Skill): Map<string, object> {
   return new Map(
     tools.map(({ id, title, description, inputSchema, outputSchema, annotations }) => [
       id,
@@ -33,7 +33,7 @@ export class Connectors {
   ) {}
 
   async list(tenantId: string): Promise<Connector[]> {
-    const { skills } = await this.catalog.of(tenantId);
+    const { skills } = await this.catalog.forTenant(tenantId);
     return skills
       .filter(({ skill }) => isConnector(skill))
       .map(({ skill, digest }) => ({
@@ -48,15 +48,15 @@ export class Connectors {
   /** Stores what the server lists now as a version, without making it the current one. */
   async check(principal: Principal, name: string): Promise<UpstreamChanges> {
     const current = await this.own(principal, name);
-    const next = await this.installer.prepare(authorOf(principal), await this.store.files(current), {
+    const next = await this.installer.prepare(toAuthor(principal), await this.store.files(current), {
       confined: current.skill.onlyHosts !== undefined,
     });
-    const [before, after] = [definitionsOf(current.skill), definitionsOf(next.skill)];
+    const [before, after] = [toolDefinitions(current.skill), toolDefinitions(next.skill)];
     return {
       digest: next.digest,
       added: [...after].filter(([id]) => !before.has(id)).map(([, definition]) => definition),
       changed: [...after]
-        .filter(([id, definition]) => before.has(id) && digestOf(before.get(id)) !== digestOf(definition))
+        .filter(([id, definition]) => before.has(id) && digestJson(before.get(id)) !== digestJson(definition))
         .map(([id, definition]) => ({ before: before.get(id), after: definition })),
       removed: [...before.keys()].filter((id) => !after.has(id)),
     };
@@ -66,8 +66,8 @@ export class Connectors {
     const current = await this.own(principal, name);
     const next = await this.catalog.version(principal.tenantId, digest);
     if (next.skill.name !== current.skill.name) throw notFound('version of this connector');
-    await this.installer.activate(authorOf(principal), digest, { path: current.path ?? undefined });
-    return summaryOf(next);
+    await this.installer.activate(toAuthor(principal), digest, { path: current.path ?? undefined });
+    return summarizeSkill(next);
   }
 
   private async own({ tenantId }: Principal, name: string): Promise<SkillVersion & { path: string | null }> {

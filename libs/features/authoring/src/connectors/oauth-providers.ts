@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, type CatalogTool } from '#execution/catalog';
 import {
-  actorOf,
+  actorName,
   notFound,
   Problem,
-  securityOf,
+  authAlternatives,
   type OAuthAuth,
   type OAuthLink,
   type OAuthProvider,
@@ -48,14 +48,14 @@ export class OAuthProviders {
       );
     if (!(await this.vault.find(tenantId, name, user))) throw secretMissing(name);
     const privateHosts = privateHostsFor(await this.tenants.get(tenantId), use.tool);
-    return this.links.create(tenantId, user, { auth: use.auth, actor: actorOf(principal), privateHosts });
+    return this.links.create(tenantId, user, { auth: use.auth, actor: actorName(principal), privateHosts });
   }
 
   private async uses(tenantId: string): Promise<Map<string, { auth: OAuthAuth; tool: CatalogTool }>> {
-    const { tools } = await this.catalog.of(tenantId);
+    const { tools } = await this.catalog.forTenant(tenantId);
     return new Map(
       tools.flatMap((tool) =>
-        securityOf(tool.binding as Secured)
+        authAlternatives(tool.binding as Secured)
           .flat()
           .filter((auth) => auth.type === 'oauth2')
           .map((auth) => [auth.secret, { auth, tool }] as const),

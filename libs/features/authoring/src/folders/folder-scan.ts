@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { SkillVersion } from '#execution/catalog';
-import { messageOf, Problem, type Bundle } from '#shared/contracts';
+import { errorMessage, Problem, type Bundle } from '#shared/contracts';
 import { findSkills, isFolder, listSkillFiles, readSkillAt, type BundleLimits } from '#shared/formats';
 import { log } from '#platform/telemetry';
 
@@ -45,7 +45,7 @@ export class FolderScan {
     for (const folder of this.folders) {
       for (const path of (await isFolder(folder)) ? await findSkills(folder) : []) {
         if (entries.has(path)) continue;
-        const stamp = await listSkillFiles(path, this.limits).then(JSON.stringify, messageOf);
+        const stamp = await listSkillFiles(path, this.limits).then(JSON.stringify, errorMessage);
         const known = this.entries.get(path);
         const isDue = known?.finding.error && (retry || Date.now() > (known.retryAt ?? Infinity));
         if (known?.stamp !== stamp) entries.set(path, this.load(path, stamp, 1));
@@ -69,7 +69,7 @@ export class FolderScan {
         finding.version = { name: skill.name, digest };
         log.info({ path, ...finding.version }, 'skill loaded');
       } catch (error) {
-        finding.error = messageOf(error).toWellFormed().replaceAll('\0', '');
+        finding.error = errorMessage(error).toWellFormed().replaceAll('\0', '');
         // No worker yet, or a store or package index that is away: nothing is wrong with the skill.
         const isOurFault = bundle && !(error instanceof Problem && error.status < 500);
         if (isOurFault) entry.retryAt = Date.now() + Math.min(RETRY_MS.first * tries, RETRY_MS.longest);

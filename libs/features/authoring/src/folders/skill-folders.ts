@@ -23,13 +23,13 @@ interface Watch {
   applied?: string;
 }
 
-const winnersOf = (sources: SkillSource[]): Map<string, SkillSource> =>
+const pickByPrecedence = (sources: SkillSource[]): Map<string, SkillSource> =>
   new Map(
     sources.flatMap((source) => (source.name && !source.shadowed ? [[toolKey(source.name), source]] : [])),
   );
 
 /** A path that is broken or still loading keeps its last good version. The first of a name wins. */
-function sourcesOf(tenantId: string, findings: Finding[], before: SkillSource[]): SkillSource[] {
+function toSources(tenantId: string, findings: Finding[], before: SkillSource[]): SkillSource[] {
   const known = new Map(before.map((source) => [source.path, source]));
   const taken = new Set<string>();
   return findings.map(({ path, version, error }) => {
@@ -75,7 +75,7 @@ export class SkillFolders implements OnApplicationBootstrap {
   }
 
   /** The folders that this gateway watches for a tenant, as far as they exist. */
-  async foldersOf(tenantId: string): Promise<string[]> {
+  async listFolders(tenantId: string): Promise<string[]> {
     const existing = [];
     for (const folder of await this.configuredFor(tenantId))
       if (await isFolder(folder)) existing.push(folder);
@@ -127,8 +127,8 @@ export class SkillFolders implements OnApplicationBootstrap {
     if (state === watch.applied && !restoreRemoved) return;
 
     const before = await this.database.inTenant(tenantId, (tx) => tx.skillSource.findMany());
-    const sources = sourcesOf(tenantId, findings, before);
-    const [oldWinners, winners] = [winnersOf(before), winnersOf(sources)];
+    const sources = toSources(tenantId, findings, before);
+    const [oldWinners, winners] = [pickByPrecedence(before), pickByPrecedence(sources)];
     const installed = new Map((await this.store.list(tenantId)).map((row) => [toolKey(row.name), row]));
     for (const [key, { path, digest }] of winners) {
       const old = oldWinners.get(key);

@@ -15,14 +15,15 @@ const sessions = (...names: string[]) =>
   names.flatMap((tools, index) =>
     [...tools].map((tool) => call(`s${index}`, tool.toLowerCase(), {}, null, tool === tool.toLowerCase())),
   );
-const toolsOf = (...names: string[]) => findPatterns(sessions(...names)).map(({ tools }) => tools.join(''));
+const findToolRuns = (...names: string[]) =>
+  findPatterns(sessions(...names)).map(({ tools }) => tools.join(''));
 
 test('a pattern needs three sessions and unbroken successes, and is taken at its longest', () => {
-  expect(toolsOf('ababab', 'ab')).toEqual([]);
-  expect(toolsOf('ab', 'ab', 'aXb')).toEqual([]);
-  expect(toolsOf('xabc', 'abcy', 'abc')).toEqual(['abc']);
-  expect(toolsOf('abc', 'abc', 'abc', 'ab')).toEqual(['ab', 'abc']);
-  expect(toolsOf('abcdef', 'abcdef', 'abcdef')).toEqual(['abcde', 'bcdef']);
+  expect(findToolRuns('ababab', 'ab')).toEqual([]);
+  expect(findToolRuns('ab', 'ab', 'aXb')).toEqual([]);
+  expect(findToolRuns('xabc', 'abcy', 'abc')).toEqual(['abc']);
+  expect(findToolRuns('abc', 'abc', 'abc', 'ab')).toEqual(['ab', 'abc']);
+  expect(findToolRuns('abcdef', 'abcdef', 'abcdef')).toEqual(['abcde', 'bcdef']);
 });
 
 test('arguments are told apart as constant, parameter, optional, or taken from an earlier step', () => {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual as isSame } from 'node:util';
 import {
   argumentsFor,
-  objectOf,
+  asObject,
   type ArgumentSource,
   type JsonObject,
   type SequenceStep,
@@ -28,7 +28,7 @@ function fixedPart(source: ArgumentSource | undefined, values: unknown[]): unkno
  * Works out from the recorded values which arguments are constant, which come from an earlier step and
  * which vary. Those that vary become the new tool's parameters, described as their own tool describes them.
  */
-export function inferSequence({ tools, runs }: Pattern, schemaOf: (tool: string) => JsonObject): Sequence {
+export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string) => JsonObject): Sequence {
   const parameters = new Map<string, { schema: unknown; values: unknown[] }>();
   const candidates: Candidate[] = [];
   const sent: unknown[][] = [];
@@ -44,7 +44,7 @@ export function inferSequence({ tools, runs }: Pattern, schemaOf: (tool: string)
         if (!known || !('step' in known)) sent.push(values);
         if (known) return [name, known];
         const param = parameters.has(name) ? `${name}_${position + 1}` : name;
-        const schema = objectOf(schemaOf(tool).properties)[name] ?? {};
+        const schema = asObject(getSchema(tool).properties)[name] ?? {};
         // A reference would point into the other tool's schema.
         parameters.set(param, { schema: JSON.stringify(schema).includes('"$ref"') ? {} : schema, values });
         candidates.push({ source: { param }, values });

@@ -63,7 +63,7 @@ export class Learner implements OnApplicationBootstrap {
     let room = Math.min(DRAFTS_PER_ROUND, MAX_PENDING - pending);
     if (room <= 0) return;
     const known = new Set(earlier.flatMap(({ fingerprint }) => fingerprint ?? []));
-    const [rows, index] = await Promise.all([this.recentCalls(tenantId), this.catalog.of(tenantId)]);
+    const [rows, index] = await Promise.all([this.recentCalls(tenantId), this.catalog.forTenant(tenantId)]);
     const schemas = new Map(
       rows.flatMap(({ tool }) => {
         const schema = index.find(tool)?.inputSchema;

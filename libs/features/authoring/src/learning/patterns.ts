@@ -19,7 +19,7 @@ export interface Pattern {
   runs: RecordedCall[][];
 }
 
-const keyOf = (tools: string[]): string => `\n${tools.join('\n')}\n`;
+const patternKey = (tools: string[]): string => `\n${tools.join('\n')}\n`;
 
 /** Runs of successful calls that repeat across sessions. One seen only inside a longer one is left out. */
 export function findPatterns(calls: RecordedCall[]): Pattern[] {
@@ -30,9 +30,9 @@ export function findPatterns(calls: RecordedCall[]): Pattern[] {
         const run = made.slice(start, end);
         if (!run.every(({ succeeded }) => succeeded)) break;
         const tools = run.map(({ tool }) => tool);
-        const pattern = found.get(keyOf(tools)) ?? { tools, runs: [] };
+        const pattern = found.get(patternKey(tools)) ?? { tools, runs: [] };
         if (pattern.runs.at(-1)?.[0]?.session !== session) pattern.runs.push(run);
-        found.set(keyOf(tools), pattern);
+        found.set(patternKey(tools), pattern);
       }
     }
   }

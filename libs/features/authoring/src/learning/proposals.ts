@@ -1,4 +1,4 @@
-import { digestOf } from '#shared/audit-chain';
+import { digestJson } from '#shared/audit-chain';
 import {
   withoutPrediction,
   type CallResult,
@@ -58,13 +58,13 @@ function propose(pattern: Pattern, schemas: History['schemas']): Proposal | unde
   if (!sequence.followsResults || !reproduces(sequence, runs)) return undefined;
   const calls = runs.slice(-MAX_EVIDENCE_RUNS).map((run) => run.map(({ id }) => id));
   const evidence = { tools, sessions: runs.length, replayed: runs.length, calls };
-  return { fingerprint: digestOf(tools), inputSchema, steps, evidence };
+  return { fingerprint: digestJson(tools), inputSchema, steps, evidence };
 }
 
 /** The most repeated first. Runs on a thread: every argument is compared with every earlier value. */
 export function findProposals({ rows, schemas, known }: History): Proposal[] {
   return findPatterns(rows.map(parseCall))
-    .filter(({ tools }) => tools.every((tool) => schemas.has(tool)) && !known.has(digestOf(tools)))
+    .filter(({ tools }) => tools.every((tool) => schemas.has(tool)) && !known.has(digestJson(tools)))
     .sort((a, b) => b.runs.length - a.runs.length)
     .values()
     .map((pattern) => propose(pattern, schemas))

@@ -29,9 +29,9 @@ const input = z.object({
 
 const STATUS_AFTER = { pause: 'paused', resume: 'active', archive: 'archived' } as const;
 
-const lineOf = ({ name, status, description, id }: AgentInfo): string =>
+const formatAgent = ({ name, status, description, id }: AgentInfo): string =>
   `${name} (${status}, id ${id}) ${description}`.trim();
-const resultOf = (agent: AgentInfo): ToolResult => ({ output: lineOf(agent), data: agent });
+const toResult = (agent: AgentInfo): ToolResult => ({ output: formatAgent(agent), data: agent });
 
 @Injectable()
 export class AgentManagerTool implements Runtime {
@@ -53,10 +53,10 @@ export class AgentManagerTool implements Runtime {
   async run(call: CallOf<typeof input>): Promise<ToolResult> {
     const { id, tenant, user, args } = call;
     const { action } = args;
-    const caller = await this.engine.principalOf(call);
+    const caller = await this.engine.loadPrincipal(call);
     if (action === 'list') {
       const agents = await this.agents.list(tenant.id, user);
-      return { output: agents.map(lineOf).join('\n') || 'There are no agents.', data: { agents } };
+      return { output: agents.map(formatAgent).join('\n') || 'There are no agents.', data: { agents } };
     }
     if (action === 'create') {
       const { description, identity_prompt: instructions, max_tier: maxTier } = args;
@@ -71,13 +71,14 @@ export class AgentManagerTool implements Runtime {
         tools,
       });
       const warnings = await this.warnings.forKey(tenant.id, { ...agent, role: 'agent' });
-      const result = resultOf(agent);
+      const result = toResult(agent);
       return { ...result, output: [result.output, ...warnings.map((warning) => `[${warning}]`)].join('\n') };
     }
     const agent = await this.agents.find(tenant.id, user, label('name', args.agent_id ?? args.name));
-    if (action === 'get') return { output: `${lineOf(agent)}\n${agent.instructions}`.trim(), data: agent };
+    if (action === 'get')
+      return { output: `${formatAgent(agent)}\n${agent.instructions}`.trim(), data: agent };
     if (action !== 'message' && action !== 'send_message')
-      return resultOf(await this.agents.setStatus(caller, agent, STATUS_AFTER[action]));
+      return toResult(await this.agents.setStatus(caller, agent, STATUS_AFTER[action]));
 
     if (!args.message) throw new Problem('invalid_arguments', 'message: is required.');
     if (agent.status !== 'active')

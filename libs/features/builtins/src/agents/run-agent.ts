@@ -28,6 +28,6 @@ export class RunAgentTool implements Runtime {
   ) {}
 
   async run(call: CallOf<typeof runArgumentsSchema>): Promise<ToolResult> {
-    return this.loop.run(call, await this.engine.principalOf(call), call.args);
+    return this.loop.run(call, await this.engine.loadPrincipal(call), call.args);
   }
 }

@@ -1,13 +1,13 @@
 import type { Approved } from '#features/authoring';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import type { Author, SkillStore } from '#execution/catalog';
-import { actorOf, Problem, type Principal } from '#shared/contracts';
+import { actorName, Problem, type Principal } from '#shared/contracts';
 
 /** Long enough to install dependencies and run tests. */
 export const AUTHORING_TRAITS = { tier: 'PRIVILEGED', timeoutMs: 300_000, maxTimeoutMs: 600_000 } as const;
 
-export function authorOfCall({ tenant }: RunningCall, caller: Principal): Author {
-  return { tenantId: tenant.id, actor: actorOf(caller) };
+export function toCallAuthor({ tenant }: RunningCall, caller: Principal): Author {
+  return { tenantId: tenant.id, actor: actorName(caller) };
 }
 
 /** A skill runs in every user's workspace, so one user's key must not decide what it does. */

@@ -12,12 +12,12 @@ import {
 } from '#features/authoring';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { SkillStore, staleBase } from '#execution/catalog';
-import { listOf, type Bundle, type DraftInfo } from '#shared/contracts';
+import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
 import { maskCredentials } from '#shared/formats';
 import { label, needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
-import { assertTenantWide, AUTHORING_TRAITS, authorOfCall, installedResult, listResult } from './common.js';
+import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
 
 const input = z.object({
   action: z.enum(['read', 'propose', 'list', 'apply', 'reject', 'patch', 'install']),
@@ -61,8 +61,8 @@ async function changedFiles({ skill, files }: OwnSkill, args: Args): Promise<Bun
   );
 }
 
-function lineOf({ id, name, evidence }: DraftInfo): string {
-  const widens = listOf(evidence.widens);
+function formatDraft({ id, name, evidence }: DraftInfo): string {
+  const widens = asArray(evidence.widens);
   const next = widens.length > 0 ? `needs an admin's review. ${widens.join(' ')}` : 'can be applied.';
   return `Proposal ${id} for ${name} ${next}`;
 }
@@ -90,18 +90,21 @@ export class SelfImproveTool implements Runtime {
     if (action === 'read') return this.read(tenant.id, args);
     if (action === 'list') {
       const proposals = await this.proposals.pending(tenant.id);
-      return { output: proposals.map(lineOf).join('\n') || 'No proposal is waiting.', data: { proposals } };
+      return {
+        output: proposals.map(formatDraft).join('\n') || 'No proposal is waiting.',
+        data: { proposals },
+      };
     }
-    const caller = await this.engine.principalOf(call);
-    const author = authorOfCall(call, caller);
+    const caller = await this.engine.loadPrincipal(call);
+    const author = toCallAuthor(call, caller);
     if (action === 'propose') {
-      const draft = await this.proposals.propose(author, await this.changeOf(tenant.id, args));
-      return { output: lineOf(draft), data: draft };
+      const draft = await this.proposals.propose(author, await this.buildChange(tenant.id, args));
+      return { output: formatDraft(draft), data: draft };
     }
     assertTenantWide(caller);
     if (action === 'patch' || action === 'install')
       return installedResult(
-        await this.proposals.commit(author, await this.changeOf(tenant.id, args), signal),
+        await this.proposals.commit(author, await this.buildChange(tenant.id, args), signal),
       );
     const id = needed('proposal_id', args.proposal_id);
     if (action === 'apply') return installedResult(await this.proposals.apply(author, id, signal));
@@ -121,7 +124,7 @@ export class SelfImproveTool implements Runtime {
     return { output: `Version ${digest}\n${paths.join('\n')}`, data: { digest, files: paths } };
   }
 
-  private async changeOf(tenantId: string, args: Args): Promise<Change> {
+  private async buildChange(tenantId: string, args: Args): Promise<Change> {
     const base = await this.proposals.own(tenantId, label('skill', args.skill));
     const { name } = base.skill;
     if (args.base && !base.digest.startsWith(args.base)) throw staleBase(name, args.base);

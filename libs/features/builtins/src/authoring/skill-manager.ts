@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { Proposals, textAt, withText, type Change, type OwnSkill } from '#features/authoring';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
-import { notFound, objectOf, Problem, type Bundle } from '#shared/contracts';
+import { notFound, asObject, Problem, type Bundle } from '#shared/contracts';
 import { findFile, nameFrom, readSkillPage } from '#shared/formats';
 import { RunEngine } from '#features/runs';
 import { label, needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
-import { assertTenantWide, AUTHORING_TRAITS, authorOfCall, installedResult, listResult } from './common.js';
+import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
 import { bodyIn, skillPage, skillSource } from './wasp-source.js';
 
 const input = z.object({
@@ -47,7 +47,7 @@ function edit(base: OwnSkill, args: Args): Change {
   const { name, format, tools } = base.skill;
   const params =
     args.params === undefined
-      ? Object.keys(objectOf(tools[0]?.inputSchema.properties))
+      ? Object.keys(asObject(tools[0]?.inputSchema.properties))
       : paramsIn(args.params);
   const outline = { name, description: args.description ?? base.skill.description, params };
   const page = findFile(base.files, 'SKILL.md');
@@ -90,9 +90,9 @@ export class SkillManagerTool implements Runtime {
     const { tenant, args, signal } = call;
     const { action } = args;
     if (action === 'list') return listResult(this.store, tenant.id);
-    const caller = await this.engine.principalOf(call);
+    const caller = await this.engine.loadPrincipal(call);
     assertTenantWide(caller);
-    const author = authorOfCall(call, caller);
+    const author = toCallAuthor(call, caller);
     const name = needed('name', nameFrom(label('name', args.name)));
     if (action === 'create' || action === 'edit') {
       const change =

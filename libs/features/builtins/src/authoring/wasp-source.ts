@@ -13,7 +13,7 @@ const BODY_MARK = `${INDENT}# The code given to skill_manager:\n`;
 const PYTHON_TOKEN = /#.*|("""|''')(?:\\[^]?|[^\\])*?(?:\1|$)|(["'])(?:\\[^]?|[^\\\n])*?(?:\2|(?=\n)|$)|\n/g;
 
 /** A string that runs over several lines stays with its first, since indenting it would change its text. */
-function linesOf(code: string): string[] {
+function splitLines(code: string): string[] {
   const breaks = [...code.matchAll(PYTHON_TOKEN)].flatMap(({ 0: token, index }) =>
     token === '\n' ? index : [],
   );
@@ -21,7 +21,7 @@ function linesOf(code: string): string[] {
 }
 
 function dedent(code: string): string[] {
-  const lines = linesOf(
+  const lines = splitLines(
     code
       .replace(/^\ufeff/, '')
       .replaceAll('\r\n', '\n')

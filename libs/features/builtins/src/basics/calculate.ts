@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 import { defineTool, failed, type CallOf } from '../builtin.js';
 import { evaluate } from './arithmetic.js';
 
@@ -25,7 +25,7 @@ export class CalculateTool implements Runtime {
       return Promise.resolve({ output: `${expression} = ${text}`, data: { value } });
     } catch (error) {
       return Promise.resolve(
-        failed('bad_expression', `Cannot calculate ${expression}: ${messageOf(error)}.`),
+        failed('bad_expression', `Cannot calculate ${expression}: ${errorMessage(error)}.`),
       );
     }
   }

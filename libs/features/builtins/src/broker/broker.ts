@@ -29,7 +29,7 @@ const input = z.strictObject({
 });
 type Call = CallOf<typeof input>;
 
-const ownerOf = ({ tenant, user }: Call): Owner => ({ tenantId: tenant.id, user });
+const toOwner = ({ tenant, user }: Call): Owner => ({ tenantId: tenant.id, user });
 const shown = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
 
 function needed({ args }: Call, name: 'container' | 'image'): string {
@@ -60,7 +60,7 @@ export class BrokerTool implements Runtime {
 
   async run(call: Call): Promise<ToolResult> {
     const { action, tail } = call.args;
-    const owner = ownerOf(call);
+    const owner = toOwner(call);
     if (action === 'ps')
       return shown({ containers: (await this.broker.list(owner)).map(({ summary }) => summary) });
     if (action === 'images') return shown({ images: await this.broker.images() });
@@ -94,11 +94,11 @@ export class BrokerTool implements Runtime {
       env,
       command: typeof command === 'string' ? ['sh', '-c', command] : command,
     };
-    const container = await this.broker.run(ownerOf(call), wanted, call.signal);
-    return wait ? this.outcomeOf(container, call) : shown(container.summary);
+    const container = await this.broker.run(toOwner(call), wanted, call.signal);
+    return wait ? this.waitForExit(container, call) : shown(container.summary);
   }
 
-  private async outcomeOf(container: BrokerContainer, { signal, args }: Call): Promise<ToolResult> {
+  private async waitForExit(container: BrokerContainer, { signal, args }: Call): Promise<ToolResult> {
     try {
       const exitCode = await container.exitCode(signal).catch((error: unknown) => {
         if (!signal.aborted) throw error;

@@ -7,9 +7,9 @@ import { CallSandboxes } from '#execution/runtimes';
 import { Sandboxes, type Sandbox } from '#execution/sandbox';
 import { needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
-import { excerptOf, offsetSchema, pageSetUp } from '../web/excerpt.js';
+import { takeExcerpt, offsetSchema, pageSetUp } from '../web/excerpt.js';
 import { withScheme } from '../web/pages.js';
-import { act, furnish, type Visit } from './host.js';
+import { act, copySkill, type Visit } from './host.js';
 import { BrowserSessions, type SessionKey } from './sessions.js';
 
 const BUILD_MS = 1_800_000;
@@ -74,7 +74,7 @@ type BrowserCall = CallOf<typeof input>;
 
 const isWebAddress = (url: string): boolean => /^https?:$/.test(URL.parse(url)?.protocol ?? '');
 
-function requestOf({ args }: BrowserCall): JsonObject & { action: string; url?: string } {
+function toRequest({ args }: BrowserCall): JsonObject & { action: string; url?: string } {
   const { selector, text, submit, script, direction, full_page: fullPage } = args;
   const action = ALIASES[args.action] ?? args.action;
   const url = args.url ? withScheme(args.url) : undefined;
@@ -87,7 +87,7 @@ function requestOf({ args }: BrowserCall): JsonObject & { action: string; url?: 
   return { action, url, selector, text, submit, script, direction, fullPage, file: `/tmp/${SCREENSHOT}` };
 }
 
-function resultOf(
+function toResult(
   { args }: BrowserCall,
   { cookies, text, failure, hasScreenshot, ...visit }: Visit,
   maxPageChars: number,
@@ -97,7 +97,7 @@ function resultOf(
   const excerpt =
     text === undefined
       ? undefined
-      : excerptOf(
+      : takeExcerpt(
           text,
           isReading ? args.offset : 0,
           isReading ? Math.max(PREVIEW_CHARS, maxPageChars - NOTE_CHARS) : PREVIEW_CHARS,
@@ -147,7 +147,7 @@ export class BrowserTool implements Runtime {
   }
 
   async run(call: BrowserCall): Promise<ToolResult> {
-    const request = requestOf(call);
+    const request = toRequest(call);
     const key = { tenantId: call.tenant.id, user: call.user ?? '', name: call.args.session };
     call.restartClock(BUILD_MS);
     const chromium = await this.sandboxes.prepareBrowser();
@@ -165,7 +165,7 @@ export class BrowserTool implements Runtime {
       if (!request.url && !saved?.url)
         throw new Problem('invalid_arguments', `The session "${key.name}" has no page open. Navigate first.`);
       if (!saved) await this.sessions.assertRoom(key);
-      return this.callSandboxes.run(call, { ...spec, setUp: furnish }, async ({ sandbox }) => {
+      return this.callSandboxes.run(call, { ...spec, setUp: copySkill }, async ({ sandbox }) => {
         const visit = await act(sandbox, chromium, { ...request, saved, revision: call.id });
         const url = isWebAddress(visit.url) ? visit.url : saved?.url;
         await this.sessions.save(key, { revision: call.id, url, cookies: visit.cookies });
@@ -174,7 +174,7 @@ export class BrowserTool implements Runtime {
             { name: SCREENSHOT },
             sandbox.folder('/tmp').read(SCREENSHOT, this.config.maxFileBytes),
           );
-        return resultOf(call, visit, this.config.maxPageChars);
+        return toResult(call, visit, this.config.maxPageChars);
       });
     });
   }

@@ -20,7 +20,7 @@ export interface SavedSession {
   cookies: JsonObject[];
 }
 
-const contextOf = ({ user, name }: SessionKey): string => JSON.stringify(['browser', name, user]);
+const encryptionContext = ({ user, name }: SessionKey): string => JSON.stringify(['browser', name, user]);
 
 /** What outlives a session's page, and whose turn it is to use that page. */
 @Injectable()
@@ -43,7 +43,7 @@ export class BrowserSessions implements OnApplicationBootstrap {
 
   /** All of a session's calls come to one worker, which runs them one after another. */
   async inTurn<Result>(key: SessionKey, work: () => Promise<Result>): Promise<Result> {
-    const id = key.tenantId + contextOf(key);
+    const id = key.tenantId + encryptionContext(key);
     const turn = (this.lastTurns.get(id) ?? Promise.resolve()).then(work, work);
     this.lastTurns.set(id, turn);
     try {
@@ -58,7 +58,9 @@ export class BrowserSessions implements OnApplicationBootstrap {
       tx.browserSession.findFirst({ where: key }),
     );
     return row
-      ? (JSON.parse(await this.keyring.decrypt(key.tenantId, contextOf(key), row.sealed)) as SavedSession)
+      ? (JSON.parse(
+          await this.keyring.decrypt(key.tenantId, encryptionContext(key), row.sealed),
+        ) as SavedSession)
       : undefined;
   }
 
@@ -75,7 +77,7 @@ export class BrowserSessions implements OnApplicationBootstrap {
         'too_large',
         'The action was done, but the session has over 1 MiB of cookies and was not saved.',
       );
-    const sealed = await this.keyring.encrypt(key.tenantId, contextOf(key), text);
+    const sealed = await this.keyring.encrypt(key.tenantId, encryptionContext(key), text);
     await this.database.inTenant(key.tenantId, (tx) =>
       tx.browserSession.upsert({
         where: { tenantId_user_name: key },

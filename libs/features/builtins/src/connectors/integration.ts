@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { Toolbox, type Runtime, type ToolResult } from '#execution/calls';
+import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, toolKey } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
@@ -42,14 +42,14 @@ export class IntegrationTool implements Runtime {
   });
 
   constructor(
-    private readonly toolbox: Toolbox,
+    private readonly toolDirectory: ToolDirectory,
     private readonly engine: RunEngine,
   ) {}
 
   async run(call: IntegrationCall): Promise<ToolResult> {
     const { connector, action } = call.args;
-    const principal = await this.engine.principalOf(call);
-    const permitted = (await this.toolbox.tools(principal)).filter(
+    const principal = await this.engine.loadPrincipal(call);
+    const permitted = (await this.toolDirectory.tools(principal)).filter(
       ({ source }) => source && isConnector(source.skill),
     );
     const connectors = Map.groupBy(permitted, ({ source }) => toolKey(source?.skill.name ?? ''));

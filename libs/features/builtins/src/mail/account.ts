@@ -3,7 +3,7 @@ import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
 import type { RunningCall } from '#execution/calls';
 import type { Config } from '#platform/config';
-import { issuesOf, messageOf, Problem } from '#shared/contracts';
+import { toFieldIssues, errorMessage, Problem } from '#shared/contracts';
 import type { Destination, Gate } from '#platform/egress';
 import { assertBound, secretMissing, type Secret } from '#security/vault';
 
@@ -26,7 +26,7 @@ export type Account = z.infer<typeof accountSchema> & { secret: Secret };
 /** `secure` is TLS from the first byte. Otherwise it starts with STARTTLS. */
 export type Server = Destination & { secure: boolean };
 
-export function serverOf(address: string): Server {
+export function parseServer(address: string): Server {
   const { protocol, hostname, port } = new URL(address);
   const host = hostname.replace(/^\[|\]$/g, '').toLowerCase();
   return { host, port: Number(port || PORTS[protocol]), secure: protocol.endsWith('s:') };
@@ -39,7 +39,7 @@ function parse(value: string): z.infer<typeof accountSchema> {
   } catch (error) {
     // JSON's own message would quote the secret.
     if (error instanceof z.ZodError)
-      cause = issuesOf(error)
+      cause = toFieldIssues(error)
         .map(({ path, message }) => `${path} ${message}`)
         .join('; ');
   }
@@ -50,7 +50,7 @@ function parse(value: string): z.infer<typeof accountSchema> {
 }
 
 /** An account that names no server of its own uses both of the operator's. */
-export async function accountOf(
+export async function loadAccount(
   call: Pick<RunningCall, 'secret' | 'scrubber'>,
   { smtpUrl, imapUrl }: Config,
 ): Promise<Account> {
@@ -72,7 +72,7 @@ export async function withConnection<Result>(
   const address = account[protocol];
   if (!address)
     throw new Problem('secret_missing', `This needs "${protocol}" in the secret ${ACCOUNT_SECRET}.`);
-  const server = serverOf(address);
+  const server = parseServer(address);
   assertBound(account.secret, server);
   const socket = await gate.connect(server, egress);
   try {
@@ -85,7 +85,7 @@ export async function withConnection<Result>(
     );
   } catch (error) {
     if (error instanceof Problem) throw error;
-    const { responseText = messageOf(error) } = error as { responseText?: string };
+    const { responseText = errorMessage(error) } = error as { responseText?: string };
     throw new Problem(
       'upstream_failed',
       `${protocol.toUpperCase()} with ${server.host} failed: ${responseText}`,

@@ -6,7 +6,7 @@ import { Calls, type RunningCall } from '#execution/calls';
 import { MIB, notFound, Problem, type Principal } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
 import { WorkspaceFiles } from '#execution/runtimes';
-import type { Letter } from './smtp.js';
+import type { OutgoingMail } from './smtp.js';
 
 const MAX_TOTAL_BYTES = 25 * MIB;
 const ARTIFACT = /(?:^|\/artifacts\/)([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
@@ -25,11 +25,11 @@ export class Attachments {
   ) {}
 
   /** Each source is a workspace path, or an artifact's id or address. */
-  async load(call: Caller, sources: string[]): Promise<Letter['attachments']> {
+  async load(call: Caller, sources: string[]): Promise<OutgoingMail['attachments']> {
     const attachments = [];
     let room = MAX_TOTAL_BYTES;
     for (const source of sources) {
-      const principal = await this.engine.principalOf(call);
+      const principal = await this.engine.loadPrincipal(call);
       const id = ARTIFACT.exec(source)?.[1];
       const { name, contentType, size, bytes } = id
         ? await this.artifact(principal, call, id)

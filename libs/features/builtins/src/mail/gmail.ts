@@ -3,14 +3,14 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { Problem } from '#shared/contracts';
-import { Gate, labelOf } from '#platform/egress';
+import { Gate, formatDestination } from '#platform/egress';
 import { needed } from '../arguments.js';
 import { defineTool, type CallOf, type SetUp } from '../builtin.js';
 import { Pages } from '../web/pages.js';
-import { ACCOUNT_SECRET, accountOf, serverOf, withConnection, type Account } from './account.js';
+import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
 import { Attachments } from './attachments.js';
 import { Mailbox, type Summary } from './mailbox.js';
-import { send, type Letter } from './smtp.js';
+import { send, type OutgoingMail } from './smtp.js';
 
 const MAX_ATTACHMENTS = 20;
 const lineSchema = z.string().max(2000).optional();
@@ -41,14 +41,14 @@ const input = z.strictObject({
 });
 type MailCall = CallOf<typeof input>;
 
-function idOf({ args }: MailCall): string {
+function requireMessageId({ args }: MailCall): string {
   const id = String(needed('email_id', args.email_id));
   if (!/^[1-9]\d{0,9}$/.test(id))
     throw new Problem('invalid_arguments', 'email_id: must be an id that inbox or search gave.');
   return id;
 }
 
-function listOf({ total, messages }: { total: number; messages: Summary[] }): ToolResult {
+function toListResult({ total, messages }: { total: number; messages: Summary[] }): ToolResult {
   const lines = messages.map(
     ({ id, from, subject, date, unread }) =>
       `- id ${id}${unread ? ', unread' : ''}, ${date?.slice(0, 10) ?? 'no date'}, from ${from}: ${subject}`,
@@ -70,7 +70,9 @@ export class GmailTool implements Runtime {
 
   static setUp({ smtpUrl, imapUrl }: Config): SetUp {
     return {
-      secrets: [{ name: ACCOUNT_SECRET, hosts: [smtpUrl, imapUrl].map((url) => labelOf(serverOf(url))) }],
+      secrets: [
+        { name: ACCOUNT_SECRET, hosts: [smtpUrl, imapUrl].map((url) => formatDestination(parseServer(url))) },
+      ],
     };
   }
 
@@ -83,12 +85,12 @@ export class GmailTool implements Runtime {
 
   async run(call: MailCall): Promise<ToolResult> {
     const { action, count, query, to, subject = '' } = call.args;
-    const account = await accountOf(call, this.config);
+    const account = await loadAccount(call, this.config);
     switch (action) {
       case 'inbox':
-        return listOf(await this.inMailbox(call, account, (mailbox) => mailbox.newest(count)));
+        return toListResult(await this.inMailbox(call, account, (mailbox) => mailbox.newest(count)));
       case 'search':
-        return listOf(
+        return toListResult(
           await this.inMailbox(call, account, (mailbox) =>
             mailbox.search(needed('query', query?.trim()), count),
           ),
@@ -98,7 +100,9 @@ export class GmailTool implements Runtime {
       case 'send':
         return this.send(call, account, { to: needed('to', to), subject });
       case 'reply': {
-        const thread = await this.inMailbox(call, account, (mailbox) => mailbox.threadOf(idOf(call)));
+        const thread = await this.inMailbox(call, account, (mailbox) =>
+          mailbox.fetchReplyHeaders(requireMessageId(call)),
+        );
         return this.send(call, account, { ...thread, to: to || thread.to });
       }
     }
@@ -106,7 +110,7 @@ export class GmailTool implements Runtime {
 
   private async read(call: MailCall, account: Account): Promise<ToolResult> {
     const { source, ...summary } = await this.inMailbox(call, account, (mailbox) =>
-      mailbox.read(idOf(call), this.config.maxFileBytes),
+      mailbox.read(requireMessageId(call), this.config.maxFileBytes),
     );
     const { text, files } = await this.pages.read(call, 'message', { bytes: source }, undefined);
     const attachments = [];
@@ -129,7 +133,7 @@ export class GmailTool implements Runtime {
   private async send(
     call: MailCall,
     account: Account,
-    head: Omit<Letter, 'text' | 'attachments'>,
+    head: Omit<OutgoingMail, 'text' | 'attachments'>,
   ): Promise<ToolResult> {
     const { cc, body, attachments: given = [] } = call.args;
     const sources = (typeof given === 'string' ? given.split(',') : given).flatMap(

@@ -9,7 +9,7 @@ import type {
 } from 'imapflow';
 import { MIB, Problem } from '#shared/contracts';
 import type { Account, Server } from './account.js';
-import type { Letter } from './smtp.js';
+import type { OutgoingMail } from './smtp.js';
 
 const MAX_TERMS = 10;
 /** A tenant may name its own server, and replies are parsed on the event loop. A line holds a search's million ids. */
@@ -25,16 +25,16 @@ export interface Summary {
   unread: boolean;
 }
 
-const addressesOf = (addresses: MessageAddressObject[] = []): string =>
+const formatAddresses = (addresses: MessageAddressObject[] = []): string =>
   addresses.map(({ name, address = '' }) => (name ? `${name} <${address}>` : address)).join(', ');
 
-function summaryOf({ uid, envelope = {}, flags }: FetchMessageObject): Summary {
+function toSummary({ uid, envelope = {}, flags }: FetchMessageObject): Summary {
   const { from, to, subject = '', date } = envelope;
   const sentAt = date instanceof Date ? date.toISOString() : null;
   return {
     id: String(uid),
-    from: addressesOf(from),
-    to: addressesOf(to),
+    from: formatAddresses(from),
+    to: formatAddresses(to),
     subject,
     date: sentAt,
     unread: !flags?.has('\\Seen'),
@@ -42,7 +42,7 @@ function summaryOf({ uid, envelope = {}, flags }: FetchMessageObject): Summary {
 }
 
 /** `from:ann subject:"the plan" is:unread budget`: every term must match. */
-function criteriaOf(query: string): SearchObject[] {
+function parseQuery(query: string): SearchObject[] {
   const terms = [
     ...query.replace(/\p{Cc}/gu, ' ').matchAll(/(?:(from|to|subject|is):)?(?:"([^"]+)"|(\S+))/gi),
   ];
@@ -108,19 +108,19 @@ export class Mailbox {
     const total = this.client.mailbox ? this.client.mailbox.exists : 0;
     const found =
       total > 0 ? await this.client.fetchAll(`${Math.max(1, total - count + 1)}:${total}`, SUMMARY) : [];
-    return { total, messages: found.map(summaryOf).reverse() };
+    return { total, messages: found.map(toSummary).reverse() };
   }
 
   async search(query: string, count: number): Promise<{ total: number; messages: Summary[] }> {
     let matches: Set<number> | undefined;
-    for (const criteria of criteriaOf(query)) {
+    for (const criteria of parseQuery(query)) {
       const uids = await this.client.search(criteria, { uid: true });
       if (!uids) throw new Error('it refused the search.');
       matches = matches?.intersection(new Set(uids)) ?? new Set(uids);
     }
     const newest = [...(matches ?? [])].sort((a, b) => a - b).slice(-count);
     const found = newest.length > 0 ? await this.client.fetchAll(newest, SUMMARY, { uid: true }) : [];
-    return { total: matches?.size ?? 0, messages: found.map(summaryOf).reverse() };
+    return { total: matches?.size ?? 0, messages: found.map(toSummary).reverse() };
   }
 
   /** Marks it as read. */
@@ -129,11 +129,11 @@ export class Mailbox {
     if ((message.size ?? 0) > maxBytes)
       throw new Problem('too_large', `The message is over ${maxBytes} bytes.`);
     await this.client.messageFlagsAdd(id, ['\\Seen'], { uid: true });
-    return { ...summaryOf(message), source: message.source ?? Buffer.alloc(0) };
+    return { ...toSummary(message), source: message.source ?? Buffer.alloc(0) };
   }
 
   /** The headers that put an answer in the message's thread. */
-  async threadOf(id: string): Promise<Omit<Letter, 'text' | 'attachments'>> {
+  async fetchReplyHeaders(id: string): Promise<Omit<OutgoingMail, 'text' | 'attachments'>> {
     const { envelope = {}, headers = '' } = await this.fetch(id, { envelope: true, headers: ['references'] });
     const { replyTo = [], from = [], subject = '', messageId, inReplyTo = '' } = envelope;
     const idsIn = (text: string): string[] | null => text.match(/<[^<>\s]+>/g);

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { Problem } from '#shared/contracts';
 import type { Account, Server } from './account.js';
 
-export interface Letter {
+export interface OutgoingMail {
   to: string;
   cc?: string;
   subject: string;
@@ -41,7 +41,7 @@ export async function send(
   connection: Socket,
   server: Server,
   account: Account,
-  letter: Letter,
+  letter: OutgoingMail,
 ): Promise<Receipt> {
   const { address: from, user = from, password: pass, ca, allowPlaintext } = account;
   await checkAddresses('to', letter.to);

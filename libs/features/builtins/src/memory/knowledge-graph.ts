@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { jsonObjectSchema, Problem } from '#shared/contracts';
 import { Graph, type Edges, type Entity } from './store/graph.js';
-import { ownerOf, type Owner } from './store/owner.js';
+import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
 import { label } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
@@ -51,7 +51,7 @@ type Args = z.output<typeof input>;
 const optionalLabel = (args: Args, name: 'name' | 'type' | keyof Edge): string | undefined =>
   args[name] ? label(name, args[name]) : undefined;
 
-const edgeOf = ({ source, relation, target }: Args): Edge => ({
+const toEdge = ({ source, relation, target }: Args): Edge => ({
   source: label('source', source),
   relation: label('relation', relation),
   target: label('target', target),
@@ -65,7 +65,7 @@ function entityLine({ name, type, properties }: Entity): string {
     .join(' ');
 }
 
-function resultOf({ edges, isPartial }: Edges, whenEmpty: string): ToolResult {
+function toResult({ edges, isPartial }: Edges, whenEmpty: string): ToolResult {
   const more = isPartial
     ? '\n[The graph has more than was looked at. Narrow it by relation or direction.]'
     : '';
@@ -90,7 +90,7 @@ export class KnowledgeGraphTool implements Runtime {
 
   async run(call: CallOf<typeof input>): Promise<ToolResult> {
     const { args } = call;
-    const owner = ownerOf(call);
+    const owner = toOwner(call);
     const route = { direction: args.direction, relation: optionalLabel(args, 'relation') };
     switch (args.action) {
       case 'add_entity': {
@@ -103,13 +103,13 @@ export class KnowledgeGraphTool implements Runtime {
         return { output: `Stored ${entityLine(entity)}`, data: entity };
       }
       case 'add_relation':
-        await this.graph.addRelation(owner, edgeOf(args));
-        return { output: `Stored ${edgeLine(edgeOf(args))}`, data: edgeOf(args) };
+        await this.graph.addRelation(owner, toEdge(args));
+        return { output: `Stored ${edgeLine(toEdge(args))}`, data: toEdge(args) };
       case 'delete_entity':
         await this.graph.removeEntity(owner, label('name', args.name));
         return { output: 'Deleted the entity and its relations.' };
       case 'delete_relation':
-        await this.graph.removeRelation(owner, edgeOf(args));
+        await this.graph.removeRelation(owner, toEdge(args));
         return { output: 'Deleted the relation.' };
       case 'query':
         return this.query(owner, args);
@@ -121,7 +121,7 @@ export class KnowledgeGraphTool implements Runtime {
           { ...route, depth: args.depth ?? 1 },
           args.max_results,
         );
-        return resultOf(found, 'It has no such relations.');
+        return toResult(found, 'It has no such relations.');
       }
       case 'path': {
         const { depth = MAX_DEPTH } = args;
@@ -131,7 +131,7 @@ export class KnowledgeGraphTool implements Runtime {
           label('target', args.target),
           { ...route, depth },
         );
-        return resultOf(found, `No path was found within ${depth} steps.`);
+        return toResult(found, `No path was found within ${depth} steps.`);
       }
     }
   }
@@ -147,7 +147,7 @@ export class KnowledgeGraphTool implements Runtime {
           'invalid_arguments',
           'type: finds entities, so it cannot go with source, relation or target.',
         );
-      return resultOf(
+      return toResult(
         await this.graph.relations(owner, { source, relation, target, prefix }, limit),
         'No relation matches.',
       );

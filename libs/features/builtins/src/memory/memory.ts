@@ -3,14 +3,14 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { idSchema } from '#shared/contracts';
 import { Memories, MEMORY_KINDS, type Memory } from './store/memories.js';
-import { ownerOf } from './store/owner.js';
+import { toOwner } from './store/owner.js';
 import { needed } from '../arguments.js';
 import { defineTool, failed, type CallOf } from '../builtin.js';
 
 const querySchema = z.string().max(1000).describe('Words to look for. Small typos are forgiven.');
 const maxResultsSchema = z.int().min(1).max(50).default(5).describe('How many entries to give at most.');
 
-function resultOf(memories: Memory[]): ToolResult {
+function toResult(memories: Memory[]): ToolResult {
   const entries = memories.map(({ createdAt, ...memory }) => ({
     ...memory,
     createdAt: createdAt.toISOString(),
@@ -49,14 +49,14 @@ export class MemoryTool implements Runtime {
 
   async run(call: CallOf<typeof input>): Promise<ToolResult> {
     const { action, text, kind, query = '', max_results: limit, id } = call.args;
-    const owner = ownerOf(call);
+    const owner = toOwner(call);
     switch (action) {
       case 'store': {
         const stored = await this.memories.store(owner, kind ?? 'semantic', needed('text', text?.trim()));
         return { output: `Stored, with id ${stored.id}.`, data: { id: stored.id, kind: stored.kind } };
       }
       case 'search':
-        return resultOf(await this.memories.search(owner, query, limit, kind));
+        return toResult(await this.memories.search(owner, query, limit, kind));
       case 'forget':
         return (await this.memories.forget(owner, needed('id', id)))
           ? { output: 'Forgotten.', data: { id } }
@@ -81,6 +81,6 @@ export class MemorySearchTool implements Runtime {
   constructor(private readonly memories: Memories) {}
 
   async run(call: CallOf<typeof searchInput>): Promise<ToolResult> {
-    return resultOf(await this.memories.search(ownerOf(call), call.args.query, call.args.max_results));
+    return toResult(await this.memories.search(toOwner(call), call.args.query, call.args.max_results));
   }
 }

@@ -1,5 +1,11 @@
 import { search, type JSONValue } from '@jmespath-community/jmespath';
-import { measureNesting, MAX_RESULT_DEPTH, messageOf, Problem, quoteLongIntegers } from '#shared/contracts';
+import {
+  measureNesting,
+  MAX_RESULT_DEPTH,
+  errorMessage,
+  Problem,
+  quoteLongIntegers,
+} from '#shared/contracts';
 
 function parse(bytes: Uint8Array): JSONValue {
   try {
@@ -17,7 +23,7 @@ function evaluate(value: JSONValue, expression: string): JSONValue {
     return search(value, expression);
   } catch (error) {
     if (error instanceof RangeError) throw error;
-    throw new Problem('invalid_arguments', `select: is not usable as JMESPath here. ${messageOf(error)}`);
+    throw new Problem('invalid_arguments', `select: is not usable as JMESPath here. ${errorMessage(error)}`);
   }
 }
 

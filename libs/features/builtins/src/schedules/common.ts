@@ -11,18 +11,27 @@ export const timezoneSchema = phraseSchema
     "The IANA time zone that times are meant in, such as Europe/Madrid. Default: the server's setting.",
   );
 
-export function lineOf({ id, name, status, when, timeZone, nextAt, lastError }: ScheduleInfo): string {
+export function formatSchedule({
+  id,
+  name,
+  status,
+  when,
+  timeZone,
+  nextAt,
+  lastError,
+}: ScheduleInfo): string {
   const state = nextAt ? `next at ${localTime(nextAt, timeZone)}` : status;
   return `"${name}": ${when}, ${state} (id ${id})${lastError ? ` Last error: ${lastError}` : ''}`;
 }
 
-export function resultOf(verb: string, schedule: ScheduleInfo): ToolResult {
-  return { output: `${verb} ${lineOf(schedule)}`, data: schedule };
+export function toResult(verb: string, schedule: ScheduleInfo): ToolResult {
+  return { output: `${verb} ${formatSchedule(schedule)}`, data: schedule };
 }
 
-export function listOf(what: string, schedules: ScheduleInfo[]): ToolResult {
+export function toListResult(what: string, schedules: ScheduleInfo[]): ToolResult {
   return {
-    output: schedules.map((schedule) => `- ${lineOf(schedule)}`).join('\n') || `There are no ${what}.`,
+    output:
+      schedules.map((schedule) => `- ${formatSchedule(schedule)}`).join('\n') || `There are no ${what}.`,
     data: { [what]: schedules },
   };
 }

@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { storable } from '#shared/contracts';
 import { readTiming, Schedules } from '#features/schedules';
 import { defineTool, failed, type CallOf } from '../builtin.js';
-import { lineOf, listOf, phraseSchema, resultOf, timezoneSchema } from './common.js';
+import { formatSchedule, toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const createInput = z.object({
   text: z.string().min(1).max(4000).describe('What to be reminded of.'),
@@ -36,13 +36,13 @@ export class CreateReminderTool implements Runtime {
 
   async run(call: CallOf<typeof createInput>): Promise<ToolResult> {
     const { text, due: at, repeat, timezone: timeZone = this.config.timeZone } = call.args;
-    const reminder = await this.schedules.create(await this.schedules.scopeOf(call, 'reminder'), {
+    const reminder = await this.schedules.create(await this.schedules.resolveScope(call, 'reminder'), {
       kind: 'reminder',
       name: storable(text.replace(/\s+/g, ' ').slice(0, 200)),
       timing: await readTiming({ at, repeat, timeZone }),
       details: { text },
     });
-    return resultOf('Set the reminder', reminder);
+    return toResult('Set the reminder', reminder);
   }
 }
 
@@ -59,7 +59,10 @@ export class ListRemindersTool implements Runtime {
   constructor(private readonly schedules: Schedules) {}
 
   async run(call: RunningCall): Promise<ToolResult> {
-    return listOf('reminders', await this.schedules.current(await this.schedules.scopeOf(call, 'reminder')));
+    return toListResult(
+      'reminders',
+      await this.schedules.current(await this.schedules.resolveScope(call, 'reminder')),
+    );
   }
 }
 
@@ -79,7 +82,7 @@ export class DeleteReminderTool implements Runtime {
   constructor(private readonly schedules: Schedules) {}
 
   async run(call: CallOf<typeof deleteInput>): Promise<ToolResult> {
-    const scope = await this.schedules.scopeOf(call, 'reminder');
+    const scope = await this.schedules.resolveScope(call, 'reminder');
     const keyword = call.args.keyword.toLowerCase();
     const matches = (await this.schedules.current(scope)).filter(
       ({ id, details }) => id === keyword || String(details.text).toLowerCase().includes(keyword),
@@ -89,7 +92,7 @@ export class DeleteReminderTool implements Runtime {
     if (another)
       return failed(
         'conflict',
-        `Several reminders match. Give the id of one:\n${matches.map(lineOf).join('\n')}`,
+        `Several reminders match. Give the id of one:\n${matches.map(formatSchedule).join('\n')}`,
       );
     await this.schedules.remove(scope, reminder.id);
     return { output: `Deleted the reminder "${reminder.name}".`, data: reminder };

@@ -7,7 +7,7 @@ import { readTiming, Schedules, type UserScope } from '#features/schedules';
 import { label, needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { Pages } from '../web/pages.js';
-import { lineOf, listOf, phraseSchema, resultOf } from './common.js';
+import { formatSchedule, toListResult, phraseSchema, toResult } from './common.js';
 import { newItems, readFeed, type FeedState } from './feeds.js';
 import { crossings, readPrice, type PriceAlert, type PriceState } from './prices.js';
 
@@ -51,10 +51,10 @@ export class SubscribeTool implements Runtime {
 
   async run(call: SubscribeCall): Promise<ToolResult> {
     const { action, name } = call.args;
-    const scope = await this.schedules.scopeOf(call, 'feed', 'price');
+    const scope = await this.schedules.resolveScope(call, 'feed', 'price');
     if (action === 'rss') return this.watchFeed(call, scope);
     if (action === 'price') return this.watchPrice(call, scope);
-    if (action === 'list') return listOf('subscriptions', await this.schedules.current(scope));
+    if (action === 'list') return toListResult('subscriptions', await this.schedules.current(scope));
     const subscription = await this.schedules.named(scope, label('name', name));
     switch (action) {
       case 'check':
@@ -62,9 +62,9 @@ export class SubscribeTool implements Runtime {
           ? this.checkFeed(call, scope, subscription)
           : this.checkPrice(call, scope, subscription);
       case 'pause':
-        return resultOf('Paused', await this.schedules.pause(scope, subscription.id));
+        return toResult('Paused', await this.schedules.pause(scope, subscription.id));
       case 'resume':
-        return resultOf('Resumed', await this.schedules.resume(scope, subscription.id));
+        return toResult('Resumed', await this.schedules.resume(scope, subscription.id));
       case 'delete':
         await this.schedules.remove(scope, subscription.id);
         return { output: `Deleted the subscription "${subscription.name}".`, data: subscription };
@@ -93,7 +93,7 @@ export class SubscribeTool implements Runtime {
       state: newItems({ seen: [] }, feed).state,
     });
     return {
-      output: `Subscribed to ${lineOf(subscription)}\nOnly items from now on are reported.`,
+      output: `Subscribed to ${formatSchedule(subscription)}\nOnly items from now on are reported.`,
       data: subscription,
     };
   }
@@ -107,7 +107,7 @@ export class SubscribeTool implements Runtime {
       this.pages,
       call,
       String(details.url),
-      await this.schedules.stateOf<FeedState>(scope, id),
+      await this.schedules.loadState<FeedState>(scope, id),
     );
     const items = await this.schedules.observe<FeedState>(scope, id, (state) => newItems(state, feed));
     const lines = items.map(({ title, url }) => `- ${String(title)}: ${String(url)}`);
@@ -144,7 +144,7 @@ export class SubscribeTool implements Runtime {
       ? ' That is past the threshold already, so the alert waits for the next crossing.'
       : '';
     return {
-      output: `Watching ${lineOf(subscription)}\n${symbol} is at ${price}.${note}`,
+      output: `Watching ${formatSchedule(subscription)}\n${symbol} is at ${price}.${note}`,
       data: { ...subscription, price },
     };
   }

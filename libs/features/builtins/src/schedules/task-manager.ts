@@ -1,16 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { Toolbox, type Runtime, type ToolResult } from '#execution/calls';
+import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import { checkArguments } from '#execution/catalog';
 import { Config } from '#platform/config';
 import { jsonObjectSchema, Problem, RUN_TOOL, type ScheduleInfo } from '#shared/contracts';
-import { holdsAllRightsOf, Keys } from '#security/identity';
+import { coversRights, Keys } from '#security/identity';
 import { Models, NO_MODEL } from '#execution/models';
 import { RunEngine } from '#features/runs';
 import { readTiming, Schedules, type TaskDetails, type UserScope } from '#features/schedules';
 import { label, needed } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
-import { listOf, phraseSchema, resultOf, timezoneSchema } from './common.js';
+import { toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const input = z.object({
   action: z
@@ -51,7 +51,7 @@ export class TaskManagerTool implements Runtime {
   constructor(
     private readonly config: Config,
     private readonly schedules: Schedules,
-    private readonly toolbox: Toolbox,
+    private readonly toolDirectory: ToolDirectory,
     private readonly models: Models,
     private readonly keys: Keys,
     private readonly engine: RunEngine,
@@ -59,9 +59,9 @@ export class TaskManagerTool implements Runtime {
 
   async run(call: TaskCall): Promise<ToolResult> {
     const { action, name } = call.args;
-    const scope = await this.schedules.scopeOf(call, 'task');
-    if (action === 'create') return resultOf('Created the task', await this.create(call, scope));
-    if (action === 'list') return listOf('tasks', await this.schedules.current(scope));
+    const scope = await this.schedules.resolveScope(call, 'task');
+    if (action === 'create') return toResult('Created the task', await this.create(call, scope));
+    if (action === 'list') return toListResult('tasks', await this.schedules.current(scope));
     if (action === 'delete_all') {
       const tasks = await this.schedules.current(scope);
       for (const { id } of tasks) await this.schedules.remove(scope, id);
@@ -70,13 +70,13 @@ export class TaskManagerTool implements Runtime {
     const task = await this.schedules.named(scope, label('name', name));
     switch (action) {
       case 'update':
-        return resultOf('Updated', await this.update(call, scope, task));
+        return toResult('Updated', await this.update(call, scope, task));
       case 'pause':
-        return resultOf('Paused', await this.schedules.pause(scope, task.id));
+        return toResult('Paused', await this.schedules.pause(scope, task.id));
       case 'resume':
       case 'trigger':
         await this.assertMayStart(call, task);
-        return resultOf(
+        return toResult(
           action === 'resume' ? 'Resumed' : 'Triggered',
           await this.schedules[action](scope, task.id),
         );
@@ -93,7 +93,7 @@ export class TaskManagerTool implements Runtime {
       kind: 'task',
       name: label('name', name),
       timing: await readTiming({ at, repeat, timeZone }),
-      details: await this.detailsOf(call),
+      details: await this.buildDetails(call),
     });
   }
 
@@ -106,22 +106,22 @@ export class TaskManagerTool implements Runtime {
       name: name && label('new_name', name),
       timing:
         repeat || at ? await readTiming({ at, repeat, timeZone: timezone ?? task.timeZone }) : undefined,
-      details: await this.detailsOf(call, task.details as TaskDetails),
+      details: await this.buildDetails(call, task.details as TaskDetails),
     });
   }
 
   /** What could never run is refused now, while there is someone to tell. */
-  private async detailsOf(call: TaskCall, before?: TaskDetails): Promise<TaskDetails> {
+  private async buildDetails(call: TaskCall, before?: TaskDetails): Promise<TaskDetails> {
     const { instruction, tool: given } = call.args;
     if (instruction && given) throw new Problem('invalid_arguments', 'Give tool or instruction, not both.');
-    const principal = await this.engine.principalOf(call);
-    const tool = await this.toolbox.resolve(
+    const principal = await this.engine.loadPrincipal(call);
+    const tool = await this.toolDirectory.resolve(
       principal,
       instruction ? RUN_TOOL : needed('tool or instruction', given ?? before?.tool),
     );
-    if (!(await this.toolbox.tools(principal)).some(({ name }) => name === tool.name))
+    if (!(await this.toolDirectory.tools(principal)).some(({ name }) => name === tool.name))
       throw new Problem('tool_not_allowed', `This key may not call ${tool.name}, so it cannot schedule it.`);
-    if (tool.needsModel && !(await this.models.of(call.tenant.id)))
+    if (tool.needsModel && !(await this.models.forTenant(call.tenant.id)))
       throw new Problem('model_not_set', NO_MODEL);
     const args = instruction
       ? { prompt: instruction }
@@ -132,7 +132,7 @@ export class TaskManagerTool implements Runtime {
 
   private async assertMayStart(call: TaskCall, { keyId, name }: ScheduleInfo): Promise<void> {
     const maker = await this.keys.current(call.tenant.id, keyId);
-    if (maker && !holdsAllRightsOf(await this.engine.principalOf(call), maker))
+    if (maker && !coversRights(await this.engine.loadPrincipal(call), maker))
       throw new Problem(
         'forbidden',
         `"${name}" has rights that this key lacks. Update it to run it with this key's.`,

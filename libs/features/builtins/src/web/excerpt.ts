@@ -18,7 +18,7 @@ interface Excerpt {
 }
 
 /** A stretch of a long text, ending with how to read on. */
-export function excerptOf(text: string, offset: number, maxChars: number): Excerpt {
+export function takeExcerpt(text: string, offset: number, maxChars: number): Excerpt {
   const totalChars = text.length;
   if (offset > totalChars)
     throw new Problem('invalid_arguments', `offset: the text has only ${totalChars} characters.`);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { defineTool, type CallOf } from '../builtin.js';
-import { excerptOf, offsetSchema, pageSetUp } from './excerpt.js';
+import { takeExcerpt, offsetSchema, pageSetUp } from './excerpt.js';
 import { cutNote, Pages } from './pages.js';
 
 /** Room for the notes that follow the text. */
@@ -45,7 +45,7 @@ export class FetchUrlTool implements Runtime {
       selector: selector || undefined,
       format,
     });
-    const { output, ...position } = excerptOf(text, offset, maxChars);
+    const { output, ...position } = takeExcerpt(text, offset, maxChars);
     return {
       output: output + cutNote(page),
       data: { url: page.url, title, ...position },

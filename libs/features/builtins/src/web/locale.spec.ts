@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { localeOf, toBraveLanguage } from './locale.js';
+import { parseLocale, toBraveLanguage } from './locale.js';
 
 test.each([
   ['us-en', 'en', 'us-en'],
@@ -12,7 +12,7 @@ test.each([
   ['ja', 'ja', 'jp-jp'],
   [undefined, undefined, 'wt-wt'],
 ])('%s is the language %s, and %s for DuckDuckGo', (lang, language, kl) => {
-  const locale = localeOf(lang);
+  const locale = parseLocale(lang);
   expect([locale.language, locale.kl]).toEqual([language, kl]);
 });
 
@@ -29,5 +29,5 @@ test.each([
   ['sw', undefined],
   [undefined, undefined],
 ])('%s is %s for Brave', (lang, code) => {
-  expect(toBraveLanguage(localeOf(lang))).toBe(code);
+  expect(toBraveLanguage(parseLocale(lang))).toBe(code);
 });

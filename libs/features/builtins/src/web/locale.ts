@@ -24,7 +24,7 @@ export function toBraveLanguage({ language = '', region = '' }: SearchLocale): s
 }
 
 /** Reads DuckDuckGo's `us-en`, as WASP's agents write it, and language tags such as `en` and `en-US`. */
-export function localeOf(lang = NO_REGION): SearchLocale {
+export function parseLocale(lang = NO_REGION): SearchLocale {
   const kl = lang.toLowerCase();
   if (kl === NO_REGION) return { kl };
   const [first = '', second] = kl.split('-');

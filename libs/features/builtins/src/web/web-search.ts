@@ -3,12 +3,12 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config, required } from '#platform/config';
 import { Problem } from '#shared/contracts';
-import { destinationOf, Gate, labelOf, type GateInit } from '#platform/egress';
+import { toDestination, Gate, formatDestination, type GateInit } from '#platform/egress';
 import { assertBound, secretMissing } from '#security/vault';
 import { defineTool, type CallOf, type SetUp } from '../builtin.js';
-import { localeOf, toBraveLanguage } from './locale.js';
+import { parseLocale, toBraveLanguage } from './locale.js';
 import { Pages, USER_AGENT } from './pages.js';
-import { jsonOf } from './readers/json.js';
+import { parseJsonPage } from './readers/json.js';
 import type { SearchResult } from './readers/duckduckgo.js';
 import type { Page } from './readers/page.js';
 
@@ -38,12 +38,12 @@ const braveSchema = z.object({
     .nullish(),
 });
 
-const hostOf = (url: string): string => labelOf(destinationOf(new URL(url)));
+const hostLabel = (url: string): string => formatDestination(toDestination(new URL(url)));
 
-function replyOf<Reply>(page: Page, schema: z.ZodType<Reply>): Reply {
-  const reply = schema.safeParse(jsonOf(page));
+function parseReply<Reply>(page: Page, schema: z.ZodType<Reply>): Reply {
+  const reply = schema.safeParse(parseJsonPage(page));
   if (!reply.success)
-    throw new Problem('upstream_failed', `${hostOf(page.url)} did not answer with search results.`);
+    throw new Problem('upstream_failed', `${hostLabel(page.url)} did not answer with search results.`);
   return reply.data;
 }
 
@@ -58,7 +58,7 @@ export class WebSearchTool implements Runtime {
   });
 
   static setUp({ searchProvider, searxngUrl, braveUrl }: Config): SetUp {
-    if (searchProvider === 'brave') return { secrets: [{ name: BRAVE_KEY, hosts: [hostOf(braveUrl)] }] };
+    if (searchProvider === 'brave') return { secrets: [{ name: BRAVE_KEY, hosts: [hostLabel(braveUrl)] }] };
     return searchProvider === 'searxng' && !searxngUrl
       ? { unavailable: 'The operator must set SKILLYARD_SEARXNG_URL.' }
       : {};
@@ -81,7 +81,7 @@ export class WebSearchTool implements Runtime {
 
   private async duckduckgo(call: SearchCall): Promise<SearchResult[]> {
     const { query: q, lang } = call.args;
-    const body = new URLSearchParams({ q, kl: localeOf(lang).kl }).toString();
+    const body = new URLSearchParams({ q, kl: parseLocale(lang).kl }).toString();
     const headers = { 'content-type': 'application/x-www-form-urlencoded', 'user-agent': USER_AGENT };
     const page = await this.ask(call, new URL(this.config.duckduckgoUrl), { method: 'POST', body, headers });
     return this.pages.read(call, 'duckduckgo', page, undefined);
@@ -89,7 +89,7 @@ export class WebSearchTool implements Runtime {
 
   private async searxng(call: SearchCall): Promise<SearchResult[]> {
     const { query: q, lang } = call.args;
-    const { language } = localeOf(lang);
+    const { language } = parseLocale(lang);
     const url = new URL(required(this.config, 'searxngUrl'));
     url.pathname = url.pathname.replace(/\/(search)?$|$/, '/search');
     url.search = new URLSearchParams({
@@ -98,9 +98,9 @@ export class WebSearchTool implements Runtime {
       ...(language && { language }),
     }).toString();
     // The operator named this host, and a SearXNG is usually a private one.
-    const egress = { ...call.egress, privateHosts: [hostOf(url.href)] };
+    const egress = { ...call.egress, privateHosts: [hostLabel(url.href)] };
     const page = await this.ask({ egress }, url, { headers: { 'user-agent': USER_AGENT } });
-    const { results, unresponsive_engines: failures } = replyOf(page, searxngSchema);
+    const { results, unresponsive_engines: failures } = parseReply(page, searxngSchema);
     if (results.length === 0 && failures.length > 0)
       throw new Problem(
         'upstream_failed',
@@ -116,7 +116,7 @@ export class WebSearchTool implements Runtime {
     const key = await call.secret(BRAVE_KEY);
     if (!key) throw secretMissing(BRAVE_KEY);
     const url = new URL(this.config.braveUrl);
-    const language = toBraveLanguage(localeOf(lang));
+    const language = toBraveLanguage(parseLocale(lang));
     url.search = new URLSearchParams({
       q,
       count: String(count),
@@ -126,11 +126,11 @@ export class WebSearchTool implements Runtime {
     const page = await this.ask(call, url, {
       headers: { accept: 'application/json' },
       substitute: (target, headers) => {
-        assertBound(key, destinationOf(target));
+        assertBound(key, toDestination(target));
         headers.set('x-subscription-token', key.value);
       },
     });
-    const { web } = replyOf(page, braveSchema);
+    const { web } = parseReply(page, braveSchema);
     return (web?.results ?? []).map(({ title, url, description }) => ({
       title: title ?? '',
       url,

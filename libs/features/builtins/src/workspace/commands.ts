@@ -28,7 +28,7 @@ export const timeoutSchema = z
   .describe('Seconds. By default 60, and at most 120.');
 
 /** Both streams, cut until they fit. The result's `output` has the whole of them. */
-function streamsOf({ stdout, stderr }: Output, maxBytes: number): { stdout: string; stderr: string } {
+function capStreams({ stdout, stderr }: Output, maxBytes: number): { stdout: string; stderr: string } {
   for (let length = maxBytes; ; length = Math.floor(length / 2)) {
     const streams = {
       stdout: stdout.slice(0, length).toWellFormed(),
@@ -57,7 +57,7 @@ export class Commands {
   }
 
   async run(call: RunningCall, command: Command): Promise<ToolResult> {
-    const output = this.sandboxes.outputOf(call);
+    const output = this.sandboxes.streamedOutput(call);
     let exitCode: number | null = null;
     const result = await this.sandboxes.run(
       call,
@@ -76,6 +76,6 @@ export class Commands {
       },
       output,
     );
-    return { ...result, data: { exitCode, ...streamsOf(output, this.config.maxDataBytes) } };
+    return { ...result, data: { exitCode, ...capStreams(output, this.config.maxDataBytes) } };
   }
 }

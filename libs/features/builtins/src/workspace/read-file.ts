@@ -18,7 +18,7 @@ const input = z.object({
 });
 
 /** Counts a file's lines and keeps only those wanted, so that a large file costs no memory. */
-async function excerptOf(
+async function readExcerpt(
   chunks: AsyncIterable<Buffer>,
   first: number,
   count: number,
@@ -65,7 +65,7 @@ export class ReadFileTool implements Runtime {
     const count = Math.min(max_lines, MAX_LINES);
     const path = posix.resolve(WORKSPACE, call.args.path);
     return this.sandboxes.run(call, WORKSPACE_SANDBOX, async ({ sandbox }) => {
-      const { content, lines } = await excerptOf(
+      const { content, lines } = await readExcerpt(
         sandbox.folder(WORKSPACE).read(path, this.config.maxFileBytes),
         first,
         count,

@@ -10,7 +10,7 @@ const input = z.object({ command: z.string().describe('A Bash command line.'), t
 type Call = CallOf<typeof input>;
 
 /** Linux limits one argument to 128 KiB, so a longer command goes in pieces. */
-function commandOf({ args: { command } }: Call): Command {
+function toCommand({ args: { command } }: Call): Command {
   const pieces = command.match(/.{1,30000}/gsu) ?? [];
   if (pieces.length <= 1) return { argv: ['bash', '-c', '--', command] };
   return { argv: ['bash', '-c', 'eval "set --; $(printf %s "$@")"', 'bash', ...pieces] };
@@ -34,10 +34,10 @@ export class ShellTool implements Runtime {
   }
 
   rehearse(call: Call): Promise<Rehearsal> {
-    return this.commands.rehearse(call, commandOf(call));
+    return this.commands.rehearse(call, toCommand(call));
   }
 
   run(call: Call): Promise<ToolResult> {
-    return this.commands.run(call, commandOf(call));
+    return this.commands.run(call, toCommand(call));
   }
 }

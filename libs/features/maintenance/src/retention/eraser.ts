@@ -1,10 +1,10 @@
 import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { Calls, CallsModule, Fleet } from '#execution/calls';
-import { actorOf, PLATFORM_TENANT, Problem, type Principal } from '#shared/contracts';
+import { Calls, CallsModule, WorkerRegistry } from '#execution/calls';
+import { actorName, PLATFORM_TENANT, Problem, type Principal } from '#shared/contracts';
 import { Database, deleteInBatches, Prisma, type Transaction } from '#platform/database';
 import { IdentityModule, Keys, OPERATOR, Tenants, userFor } from '#security/identity';
-import { Errands } from '#platform/redis';
+import { WorkerRpc } from '#platform/redis';
 import { PURGE_SANDBOXES } from '#execution/sandbox';
 
 const ERASE_TIMEOUT_MS = 600_000;
@@ -27,10 +27,10 @@ async function listTables(tx: Transaction, column: string): Promise<string[]> {
 export class Eraser {
   constructor(
     private readonly database: Database,
-    private readonly errands: Errands,
+    private readonly rpc: WorkerRpc,
     private readonly keys: Keys,
     private readonly tenants: Tenants,
-    private readonly fleet: Fleet,
+    private readonly registry: WorkerRegistry,
     private readonly calls: Calls,
   ) {}
 
@@ -39,7 +39,7 @@ export class Eraser {
     const { tenantId } = admin;
     await this.clearOut(tenantId, userFor(admin, user));
     await this.database.inTenant(tenantId, (tx) =>
-      recordAudit(tx, { tenantId, actor: actorOf(admin), action: 'user.deleted', details: { user } }),
+      recordAudit(tx, { tenantId, actor: actorName(admin), action: 'user.deleted', details: { user } }),
     );
     await this.deleteRows(tenantId, 'end_user', user);
     this.keys.forgetAll();
@@ -98,8 +98,8 @@ export class Eraser {
       await Promise.allSettled(batch.map(({ id }) => this.calls.cancel({ ...OPERATOR, tenantId }, id)));
     }
     try {
-      await this.fleet.assertServed('sandbox');
-      await this.errands.request(PURGE_SANDBOXES, { tenantId, user });
+      await this.registry.assertServed('sandbox');
+      await this.rpc.request(PURGE_SANDBOXES, { tenantId, user });
     } catch (error) {
       // An install with no sandbox has nothing there to remove.
       if (workspaces > 0 || !(error instanceof Problem) || !error.code.endsWith('unavailable')) throw error;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Stats, StatsQuery, Tier } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { summarize, sumOf, type Bin } from './histogram.js';
+import { summarize, sumBins, type Bin } from './histogram.js';
 import { Rollup } from './rollup.js';
 
 const MINUTE_MS = 60_000;
@@ -20,7 +20,7 @@ interface Row extends Bin {
 
 function countByTier(rows: Row[]): Partial<Record<Tier, number>> {
   const tiers = Map.groupBy(rows, ({ tier }) => tier).entries();
-  return Object.fromEntries(tiers.map(([tier, bins]) => [tier, sumOf(bins, 'calls')]));
+  return Object.fromEntries(tiers.map(([tier, bins]) => [tier, sumBins(bins, 'calls')]));
 }
 
 /** Calls, errors and latency over time. The cost follows the number of tools, not of calls. */

@@ -10,21 +10,21 @@ export interface Bin {
   errors: number;
 }
 
-export function sumOf(bins: Bin[], field: 'calls' | 'errors'): number {
+export function sumBins(bins: Bin[], field: 'calls' | 'errors'): number {
   return bins.reduce((sum, bin) => sum + bin[field], 0);
 }
 
 function percentileMs(bins: Bin[], share: number): number | null {
   const timed = bins.filter(({ latency }) => latency !== NEVER_STARTED).sort((a, b) => a.latency - b.latency);
-  let remaining = sumOf(timed, 'calls') * share;
+  let remaining = sumBins(timed, 'calls') * share;
   const bin = timed.find(({ calls }) => (remaining -= calls) <= 0);
   return bin ? Number((2 ** (bin.latency / BINS_PER_DOUBLING)).toPrecision(3)) : null;
 }
 
 export function summarize(bins: Bin[]): CallSummary {
   return {
-    calls: sumOf(bins, 'calls'),
-    errors: sumOf(bins, 'errors'),
+    calls: sumBins(bins, 'calls'),
+    errors: sumBins(bins, 'errors'),
     p50Ms: percentileMs(bins, 0.5),
     p95Ms: percentileMs(bins, 0.95),
   };

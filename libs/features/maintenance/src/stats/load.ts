@@ -65,16 +65,16 @@ export class Load {
 
   /** The fullest first. */
   async limits(tenantId: string): Promise<LimitUse[]> {
-    const [tenant, index, rulebook, queues, buckets] = await Promise.all([
+    const [tenant, index, evaluator, queues, buckets] = await Promise.all([
       this.tenants.get(tenantId),
-      this.catalog.of(tenantId),
-      this.policies.rulebook(tenantId),
+      this.catalog.forTenant(tenantId),
+      this.policies.evaluator(tenantId),
       this.queues(tenantId),
       this.database.inTenant(tenantId, (tx) => countLimited(tx, tenantId)),
     ]);
     const hourly = buckets.flatMap(({ bucket, tool, tiers, used }): LimitUse[] => {
       if (bucket.startsWith('tool:')) {
-        const limit = rulebook.tightestLimit(index.find(tool) ?? tool, tiers);
+        const limit = evaluator.tightestLimit(index.find(tool) ?? tool, tiers);
         return limit === null ? [] : [{ kind: 'tool', name: tool, used, limit }];
       }
       const skill = index.skills.find((entry) => bucket === `skill:${toolKey(entry.skill.name)}`)?.skill;

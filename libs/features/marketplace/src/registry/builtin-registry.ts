@@ -13,9 +13,9 @@ import {
 import { Database, type Prisma } from '#platform/database';
 import { Examples } from './examples.js';
 import { compareVersions, type Registry } from './registry.js';
-import { signedItemOf, type ItemRow } from './rows.js';
+import { toSignedItem, type ItemRow } from './rows.js';
 
-const highestOf = (rows: ItemRow[]): ItemRow | undefined =>
+const findHighestVersion = (rows: ItemRow[]): ItemRow | undefined =>
   rows.toSorted((a, b) => compareVersions(a.version, b.version)).at(-1);
 
 /** The approved items of every tenant. */
@@ -34,7 +34,7 @@ export class BuiltinRegistry implements Registry {
     const byName = Map.groupBy(kind === 'skill' ? await this.approved({}) : [], ({ nameKey }) => nameKey);
     const items = [...byName.values()]
       .flatMap((versions) => {
-        const row = highestOf(versions);
+        const row = findHighestVersion(versions);
         return row ? { ...row, downloads: versions.reduce((sum, { downloads }) => sum + downloads, 0) } : [];
       })
       .filter(({ name, description }) =>
@@ -42,16 +42,16 @@ export class BuiltinRegistry implements Registry {
       )
       .sort((a, b) => (sort === 'popular' && b.downloads - a.downloads) || b.id.localeCompare(a.id));
     return {
-      items: items.slice(offset, offset + limit).map((row) => marketItemSchema.parse(signedItemOf(row))),
+      items: items.slice(offset, offset + limit).map((row) => marketItemSchema.parse(toSignedItem(row))),
       total: items.length,
     };
   }
 
   async item(ref: string, version?: string): Promise<SignedItem> {
     const where = idSchema.safeParse(ref).success ? { id: ref } : { nameKey: toolKey(storable(ref)) };
-    const row = highestOf(await this.approved({ ...where, ...(version && { version }) }));
+    const row = findHighestVersion(await this.approved({ ...where, ...(version && { version }) }));
     if (!row) throw notFound('item in the registry');
-    return signedItemOf(row);
+    return toSignedItem(row);
   }
 
   async download({ sha256 }: Pick<SignedItem, 'sha256'>): Promise<Uint8Array> {

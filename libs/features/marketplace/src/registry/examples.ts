@@ -8,22 +8,22 @@ import { Database } from '#platform/database';
 import {
   codeFiles,
   pack,
-  publicKeyOf,
+  exportPublicKey,
   readSkillAt,
   signArchive,
-  signingKeyOf,
-  textOf,
+  deriveSigningKey,
+  decodeText,
 } from '#shared/formats';
 import { Keyring } from '#platform/keyring';
-import { permissionsOf } from '../permissions.js';
-import { rowOf } from './rows.js';
+import { listPermissions } from '../permissions.js';
+import { toRow } from './rows.js';
 
 /** No tenant's slug can be this. */
 const PUBLISHER = 'Skillyard examples';
 
 /** For a skill that describes itself only in its code. */
 function descriptionIn(files: Bundle): string {
-  const code = codeFiles(files).map(({ content }) => textOf(content));
+  const code = codeFiles(files).map(({ content }) => decodeText(content));
   return /description ?= ?"([^"]+)"/.exec(code.join('\n'))?.[1] ?? '';
 }
 
@@ -58,16 +58,16 @@ export class Examples {
   private async add(folder: string, bundle: Bundle): Promise<void> {
     const read = await readVersion(PLATFORM_TENANT, bundle);
     const { name, version, description } = read.skill;
-    const key = signingKeyOf(await this.keyring.key(PLATFORM_TENANT, 'marketplace'));
+    const key = deriveSigningKey(await this.keyring.key(PLATFORM_TENANT, 'marketplace'));
     const archive = await pack(read.files);
-    const data = rowOf({
+    const data = toRow({
       tenantId: PLATFORM_TENANT,
       publisher: PUBLISHER,
-      publicKey: publicKeyOf(key),
+      publicKey: exportPublicKey(key),
       signature: signArchive(archive, key),
       status: 'approved',
       manifest: { name: name || folder, version, description: description || descriptionIn(read.files) },
-      permissions: permissionsOf(read),
+      permissions: listPermissions(read),
       archive,
     });
     await this.database.inTenant(PLATFORM_TENANT, (tx) =>

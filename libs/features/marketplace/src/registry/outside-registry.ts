@@ -3,7 +3,7 @@ import type { Config } from '#platform/config';
 import {
   isJsonObject,
   marketCatalogSchema,
-  messageOf,
+  errorMessage,
   MIB,
   notFound,
   Problem,
@@ -84,7 +84,7 @@ export class OutsideRegistry implements Registry {
       if (truncated) throw this.failure(`sent more than the limit of ${maxBytes} bytes.`);
       return bytes;
     } catch (error) {
-      throw error instanceof Problem ? error : this.failure(`could not be read: ${messageOf(error)}`);
+      throw error instanceof Problem ? error : this.failure(`could not be read: ${errorMessage(error)}`);
     }
   }
 

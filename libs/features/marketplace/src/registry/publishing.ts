@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import {
   digestSchema,
   invalid,
-  issuesOf,
+  toFieldIssues,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -17,9 +17,9 @@ import {
 import { Database, type Transaction } from '#platform/database';
 import { isSignedBy } from '#shared/formats';
 import { openArchive } from '../archives.js';
-import { permissionsOf } from '../permissions.js';
+import { listPermissions } from '../permissions.js';
 import { Examples } from './examples.js';
-import { rowOf, submissionOf, type ItemRow } from './rows.js';
+import { toRow, toSubmission, type ItemRow } from './rows.js';
 
 const MAX_WAITING = 20;
 const STORE_TIMEOUT_MS = 60_000;
@@ -65,24 +65,24 @@ export class Publishing {
   async publish(author: Author, { archive, signature, manifest }: Upload): Promise<Submission> {
     const { tenantId } = author;
     const parsed = publicationSchema.safeParse(manifest);
-    if (!parsed.success) throw invalid('bad_request', 'Bad manifest_json', issuesOf(parsed.error));
+    if (!parsed.success) throw invalid('bad_request', 'Bad manifest_json', toFieldIssues(parsed.error));
     const { name, version, description, skill_id: skillId = name } = parsed.data;
     if (skillId !== name) throw new Problem('bad_request', 'In manifest_json, name must equal skill_id.');
-    const { publicKey, publisher } = await this.publisherOf(tenantId);
+    const { publicKey, publisher } = await this.findPublisher(tenantId);
     if (!isSignedBy(archive, signature, publicKey))
       throw new Problem(
         'bad_signature',
         "The signature is not your registered key's, over the bundle's SHA-256 in hex.",
       );
     const read = await openArchive(tenantId, archive, name, this.config);
-    const data = rowOf({
+    const data = toRow({
       tenantId,
       publisher,
       publicKey,
       signature: Buffer.from(signature, 'base64').toString('base64'),
       status: 'submitted',
       manifest: { ...parsed.data, description: description ?? read.skill.description },
-      permissions: permissionsOf(read),
+      permissions: listPermissions(read),
       archive,
     });
     await this.examples.seeded();
@@ -102,7 +102,7 @@ export class Publishing {
         action: 'registry.submitted',
         details: { id: row.id, name, version, sha256: row.sha256 },
       });
-      return submissionOf(row);
+      return toSubmission(row);
     };
     return this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
   }
@@ -112,7 +112,7 @@ export class Publishing {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.registryItem.findMany({ omit: { archive: true }, orderBy: { id: 'desc' } }),
     );
-    return rows.map(submissionOf);
+    return rows.map(toSubmission);
   }
 
   /** Oldest first. */
@@ -123,7 +123,7 @@ export class Publishing {
       omit: { archive: true },
       orderBy: { id: 'asc' },
     });
-    return rows.map(submissionOf);
+    return rows.map(toSubmission);
   }
 
   /** A bundle that is not public, for its publisher or the operator. */
@@ -153,11 +153,11 @@ export class Publishing {
         action: `registry.${status}`,
         details: { id, name, version, sha256 },
       });
-      return submissionOf({ ...row, status, notes });
+      return toSubmission({ ...row, status, notes });
     });
   }
 
-  private publisherOf(tenantId: string): Promise<Pick<ItemRow, 'publisher' | 'publicKey'>> {
+  private findPublisher(tenantId: string): Promise<Pick<ItemRow, 'publisher' | 'publicKey'>> {
     return this.database.inTenant(tenantId, async (tx) => {
       const registered = await tx.registryPublisher.findFirst();
       if (!registered)

@@ -20,7 +20,7 @@ interface NewItem extends Pick<ItemRow, 'tenantId' | 'publisher' | 'publicKey' |
   archive: Uint8Array;
 }
 
-export function rowOf({
+export function toRow({
   manifest,
   permissions,
   archive,
@@ -42,7 +42,7 @@ export function rowOf({
   };
 }
 
-export function signedItemOf(row: ItemRow): SignedItem {
+export function toSignedItem(row: ItemRow): SignedItem {
   const { id, name, version, description, publisher, downloads, status, sha256 } = row;
   return {
     id,
@@ -65,6 +65,6 @@ export function signedItemOf(row: ItemRow): SignedItem {
   };
 }
 
-export function submissionOf(row: ItemRow): Submission {
-  return { ...signedItemOf(row), ...(JSON.parse(row.permissions) as Permissions), notes: row.notes };
+export function toSubmission(row: ItemRow): Submission {
+  return { ...toSignedItem(row), ...(JSON.parse(row.permissions) as Permissions), notes: row.notes };
 }

@@ -1,5 +1,13 @@
 import { KIB, type HttpBinding, type JsonObject, type Risk, type Tier, type Tool } from '#shared/contracts';
-import { high, medium, readingOf, requestOf, riskOf, writingOf, type Finding } from './findings.js';
+import {
+  high,
+  medium,
+  assessRead,
+  assessRequest,
+  summarizeRisk,
+  assessWrite,
+  type Finding,
+} from './findings.js';
 import { pythonFindings } from './python.js';
 import { shellFindings } from './shell.js';
 
@@ -7,7 +15,7 @@ const MAX_SOURCE_CHARS = 128 * KIB;
 const MAX_NESTING = 5;
 
 const UNREADABLE = high('It is too long or too nested to inspect.');
-export const UNREADABLE_RISK = riskOf([UNREADABLE]);
+export const UNREADABLE_RISK = summarizeRisk([UNREADABLE]);
 
 export interface Readers {
   shell(source: string): Finding[];
@@ -29,7 +37,7 @@ interface AssessedCall {
   args: JsonObject;
 }
 
-function findingsOf({ binding, tier, args }: AssessedCall): Finding[] {
+function findRisks({ binding, tier, args }: AssessedCall): Finding[] {
   const text = (name: string): string => (typeof args[name] === 'string' ? args[name] : '');
   switch (binding.runtime) {
     case 'builtin:shell':
@@ -37,13 +45,13 @@ function findingsOf({ binding, tier, args }: AssessedCall): Finding[] {
     case 'builtin:python_exec':
       return readers().python(text('code'));
     case 'builtin:http_request':
-      return requestOf(text('method') || 'GET', text('url'));
+      return assessRequest(text('method') || 'GET', text('url'));
     case 'builtin:read_file':
-      return readingOf(text('path'));
+      return assessRead(text('path'));
     case 'builtin:write_file':
-      return writingOf(text('path'));
+      return assessWrite(text('path'));
     case 'http':
-      return requestOf((binding as HttpBinding).method, (binding as HttpBinding).url);
+      return assessRequest((binding as HttpBinding).method, (binding as HttpBinding).url);
     default:
       if (!binding.runtime.startsWith('builtin:'))
         return [medium("Runs a skill's own code, which is not inspected.")];
@@ -55,7 +63,7 @@ function findingsOf({ binding, tier, args }: AssessedCall): Finding[] {
 
 /** Advice from reading a call, with no model. Code can always hide its aim: the sandbox is the boundary. */
 export function assessCall(call: AssessedCall): Risk {
-  return riskOf(findingsOf(call));
+  return summarizeRisk(findRisks(call));
 }
 
 export function inspectsCode({ runtime }: Tool['binding']): boolean {

@@ -12,7 +12,7 @@ export const high = (reason: string): Finding => ({ level: 'high', reason });
 const MAX_REASONS = 10;
 const MAX_REASON_CHARS = 200;
 
-export function riskOf(findings: Finding[]): Risk {
+export function summarizeRisk(findings: Finding[]): Risk {
   const worstFirst = findings.toSorted((a, b) => Number(b.level === 'high') - Number(a.level === 'high'));
   const reasons = new Set(worstFirst.map(({ reason }) => reason.slice(0, MAX_REASON_CHARS).toWellFormed()));
   return { level: worstFirst[0]?.level ?? 'low', reasons: [...reasons].slice(0, MAX_REASONS) };
@@ -32,17 +32,17 @@ export function isDisposable(path: string, folder = WORKSPACE): boolean {
   return !/^~|[$`]/.test(path) && DISPOSABLE.test(posix.resolve(folder, path));
 }
 
-export function readingOf(path: string): Finding[] {
+export function assessRead(path: string): Finding[] {
   return CREDENTIALS.test(path) ? [medium(`Touches ${path}, which may hold credentials.`)] : [];
 }
 
-export function writingOf(path: string): Finding[] {
+export function assessWrite(path: string): Finding[] {
   if (RUN_LATER.test(path)) return [high(`Writes ${path}, which other programs run or trust.`)];
   if (/^\/dev\/(sd|nvme|vd|mem)/.test(path)) return [high(`Writes to the device ${path}.`)];
-  return readingOf(path);
+  return assessRead(path);
 }
 
-export function requestOf(method: string, url: string): Finding[] {
+export function assessRequest(method: string, url: string): Finding[] {
   const host = URL.parse(url)?.hostname ?? url;
   const verb = method.toUpperCase();
   const findings = /^[\d.]+$|^\[|^localhost$|\.(internal|local)$/.test(host)

@@ -1,6 +1,14 @@
 import { posix } from 'node:path';
 import type { Readers } from './assess.js';
-import { high, isDisposable, medium, readingOf, requestOf, writingOf, type Finding } from './findings.js';
+import {
+  high,
+  isDisposable,
+  medium,
+  assessRead,
+  assessRequest,
+  assessWrite,
+  type Finding,
+} from './findings.js';
 
 export interface Invocation {
   program: string;
@@ -42,14 +50,14 @@ export function unwrap(words: string[], wrappers: string[] = []): Invocation {
   return unwrap(args.slice(start), [...wrappers, program]);
 }
 
-const operandsOf = (args: string[]): string[] => args.filter((arg) => !arg.startsWith('-'));
+const operands = (args: string[]): string[] => args.filter((arg) => !arg.startsWith('-'));
 const hasFlag = (args: string[], letters: string, long: string): boolean =>
   args.some((arg) => arg.startsWith(`--${long}`) || new RegExp(`^-[a-zA-Z]*[${letters}]`).test(arg));
 
 function removal({ args, wrappers }: Invocation, { folder }: Setting): Finding[] {
   if (wrappers.includes('xargs')) return [high('Deletes whatever another command lists.')];
   const isRecursive = hasFlag(args, 'rR', 'recursive');
-  return operandsOf(args)
+  return operands(args)
     .filter((path) => !isDisposable(path, folder))
     .map((path) => {
       if (isRecursive) return high(`Deletes ${path} and everything under it.`);
@@ -94,7 +102,7 @@ function git({ args }: Invocation): Finding[] {
 
 function transfer({ args }: Invocation): Finding[] {
   const line = args.join(' ');
-  const url = args.find((arg) => /^https?:/i.test(arg)) ?? operandsOf(args).at(-1) ?? '';
+  const url = args.find((arg) => /^https?:/i.test(arg)) ?? operands(args).at(-1) ?? '';
   const uploadsFile =
     /(^| )(-T|--upload-file|--post-file)|(^| )(-d|--data[\w-]*|--json) ?@|(-F|--form) ?[^ =]+=[@<]/.test(
       line,
@@ -104,7 +112,7 @@ function transfer({ args }: Invocation): Finding[] {
     (/(^| )(-d|-F|--data|--json|--form|--post)/.test(line) ? 'POST' : 'GET');
   return [
     ...(uploadsFile ? [high(`Uploads a file to ${URL.parse(url)?.host ?? url}.`)] : []),
-    ...requestOf(method, url),
+    ...assessRequest(method, url),
   ];
 }
 
@@ -112,7 +120,7 @@ function interpreter({ program, args }: Invocation, { input, inner }: Setting): 
   const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
   const source = flag < 0 ? input : args[flag + 1];
   if (source === undefined)
-    return args.includes('-m') || operandsOf(args).length === 0
+    return args.includes('-m') || operands(args).length === 0
       ? []
       : [medium('Runs a script, which is not inspected.')];
   if (program.startsWith('python')) return inner.python(source);
@@ -124,10 +132,10 @@ function interpreter({ program, args }: Invocation, { input, inner }: Setting): 
 type Check = (invocation: Invocation, setting: Setting) => Finding[];
 
 const wipes: Check = ({ program, args }, { folder }) =>
-  operandsOf(args).some((path) => !/^\d/.test(path) && !isDisposable(path, folder))
+  operands(args).some((path) => !/^\d/.test(path) && !isDisposable(path, folder))
     ? [high(`${program} destroys what files hold.`)]
     : [];
-const writes: Check = ({ args }) => operandsOf(args).flatMap(writingOf);
+const writes: Check = ({ args }) => operands(args).flatMap(assessWrite);
 
 const CHECKS: [RegExp, Check][] = [
   [/^(rm|unlink)$/, removal],
@@ -189,6 +197,6 @@ export function programFindings(invocation: Invocation, setting: Setting): Findi
       ? [high('Asks for root.')]
       : []),
     ...(check?.(invocation, setting) ?? []),
-    ...operandsOf(invocation.args).flatMap(readingOf),
+    ...operands(invocation.args).flatMap(assessRead),
   ];
 }

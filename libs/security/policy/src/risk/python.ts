@@ -1,6 +1,14 @@
 import { parser } from '@lezer/python';
 import type { Readers } from './assess.js';
-import { high, isDisposable, medium, readingOf, requestOf, writingOf, type Finding } from './findings.js';
+import {
+  high,
+  isDisposable,
+  medium,
+  assessRead,
+  assessRequest,
+  assessWrite,
+  type Finding,
+} from './findings.js';
 
 type Node = ReturnType<typeof parser.parse>['topNode'];
 
@@ -20,7 +28,7 @@ const MAX_CALL_CHARS = 2000;
 const unquoted = (literal: string): string => literal.replace(/^\w*("""|'''|"|')([^]*)\1$/, '$2');
 
 /** Local name to full name, from the import statements. */
-function aliasesOf(statement: string): [string, string][] {
+function parseAliases(statement: string): [string, string][] {
   const [, module, names = ''] = /^(?:from\s+([\w.]+)\s+)?import\s+([^]*)/.exec(statement) ?? [];
   return names.split(',').map((item) => {
     const [name = '', alias = name] = item
@@ -36,22 +44,22 @@ function isInLoop(node: Node | null): boolean {
 }
 
 function callsIn(source: string): PythonCall[] {
-  const textOf = ({ from, to }: Node): string => source.slice(from, Math.min(to, from + MAX_CALL_CHARS));
+  const sourceText = ({ from, to }: Node): string => source.slice(from, Math.min(to, from + MAX_CALL_CHARS));
   const aliases = new Map<string, string>();
   const open: PythonCall[] = [];
   const calls: PythonCall[] = [];
   parser.parse(source).iterate({
     enter({ name, node }) {
       if (name === 'ImportStatement')
-        for (const [alias, full] of aliasesOf(textOf(node))) aliases.set(alias, full);
+        for (const [alias, full] of parseAliases(sourceText(node))) aliases.set(alias, full);
       if (name === 'String' || name === 'FormatString') {
         // Not those in a callee, such as the "os" of __import__("os").system(...).
         for (const call of open.slice(-2))
-          if (node.from >= call.argumentsAt) call.strings.push(unquoted(textOf(node)));
+          if (node.from >= call.argumentsAt) call.strings.push(unquoted(sourceText(node)));
       }
       if (name !== 'CallExpression' || !node.firstChild) return;
-      const text = textOf(node);
-      const callee = textOf(node.firstChild).replace(/^__import__\(['"](\w+)['"]\)/, '$1');
+      const text = sourceText(node);
+      const callee = sourceText(node.firstChild).replace(/^__import__\(['"](\w+)['"]\)/, '$1');
       const isLiteral = /^[\w.]+\(\s*\[?\s*r?("[^"]*"|'[^']*')\s*[,)\]]/.test(text);
       open.push({
         name: callee.replace(/^\w+/, (root) => aliases.get(root) ?? root),
@@ -69,7 +77,7 @@ function callsIn(source: string): PythonCall[] {
   return calls;
 }
 
-function findingsOf({ name, strings, isLiteral, text, isInLoop }: PythonCall, inner: Readers): Finding[] {
+function assessCall({ name, strings, isLiteral, text, isInLoop }: PythonCall, inner: Readers): Finding[] {
   const [first = ''] = strings;
   const target = isLiteral ? first : 'a computed path';
   const isHarmless = isLiteral && isDisposable(first);
@@ -95,14 +103,14 @@ function findingsOf({ name, strings, isLiteral, text, isInLoop }: PythonCall, in
   const [, method] = /^(?:requests|httpx)\.(get|post|put|patch|delete)$/.exec(name) ?? [];
   if (method)
     return [
-      ...requestOf(method, first || 'a computed address'),
+      ...assessRequest(method, first || 'a computed address'),
       ...(/files\s*=|open\(/.test(text) ? [high('Uploads a file.')] : []),
     ];
   if (name === 'open' && isLiteral)
-    return /[wax+]/.test(strings[1] ?? '') ? writingOf(first) : readingOf(first);
+    return /[wax+]/.test(strings[1] ?? '') ? assessWrite(first) : assessRead(first);
   return [];
 }
 
 export function pythonFindings(source: string, inner: Readers): Finding[] {
-  return callsIn(source).flatMap((call) => findingsOf(call, inner));
+  return callsIn(source).flatMap((call) => assessCall(call, inner));
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { parse, type Command, type SyntaxNode } from 'unbash';
 import { MIB } from '#shared/contracts';
 import type { Readers } from './assess.js';
-import { high, medium, WORKSPACE, writingOf, type Finding } from './findings.js';
+import { high, medium, WORKSPACE, assessWrite, type Finding } from './findings.js';
 import { INTERPRETERS, programFindings, unwrap, type Invocation } from './programs.js';
 
 const MAX_EXPANDED_CHARS = MIB;
@@ -75,23 +75,23 @@ function folderAfter({ program, args }: Invocation, folder: string): string {
   return target === undefined || /^~|[$`]/.test(target) ? WORKSPACE : posix.resolve(folder, target);
 }
 
-function invocationOf({ name, args }: Command): Invocation {
+function toInvocation({ name, args }: Command): Invocation {
   return unwrap([name?.value ?? '', ...args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text))]);
 }
 
 function programsIn(node: SyntaxNode): string[] {
-  return nodesIn(node).flatMap((inner) => (inner.type === 'Command' ? invocationOf(inner).program : []));
+  return nodesIn(node).flatMap((inner) => (inner.type === 'Command' ? toInvocation(inner).program : []));
 }
 
 /** The program text that a command is fed by a here-document or here-string. */
-function inputOf({ redirects }: Command): string | undefined {
+function readStdin({ redirects }: Command): string | undefined {
   const redirect = redirects.find(({ type }) => type !== 'Redirect');
   return redirect?.type === 'HereDoc' ? redirect.body.text : redirect?.target?.value;
 }
 
 function readsProgramFromPipe(node: SyntaxNode): boolean {
   if (node.type !== 'Command') return false;
-  const { program, args } = invocationOf(node);
+  const { program, args } = toInvocation(node);
   return INTERPRETERS.test(program) && (args.includes('-s') || args.every((arg) => arg.startsWith('-')));
 }
 
@@ -117,7 +117,7 @@ export function shellFindings(source: string, inner: Readers): Finding[] {
     if (node.type === 'Assignment' && node.value.type === 'Word') {
       variables.set(node.name, /^(\$\(|`)mktemp\b/.test(node.value.value) ? '/tmp/made' : node.value.value);
     } else if (node.type === 'Redirect' && node.operator.includes('>') && node.target) {
-      findings.push(...writingOf(node.target.value));
+      findings.push(...assessWrite(node.target.value));
     } else if (node.type === 'Pipeline' && node.commands.slice(1).some(readsProgramFromPipe)) {
       findings.push(high('Pipes text into an interpreter, so what it runs cannot be inspected.'));
     } else if (node.type === 'Function') {
@@ -127,13 +127,13 @@ export function shellFindings(source: string, inner: Readers): Finding[] {
       if (forks && programsIn(node.body).includes(node.name.value))
         findings.push(high('Looks like a fork bomb.'));
     } else if (node.type === 'Command') {
-      const written = invocationOf(node);
+      const written = toInvocation(node);
       invocation = unwrap([written.program, ...written.args].map(expand), written.wrappers);
       const runsText =
         INTERPRETERS.test(invocation.program) || ['eval', 'source', '.'].includes(invocation.program);
       if (runsText && programsIn(node).some((program) => FETCHERS.includes(program)))
         findings.push(high('Runs downloaded or decoded code.'));
-      findings.push(...programFindings(invocation, { folder, input: inputOf(node), inner }));
+      findings.push(...programFindings(invocation, { folder, input: readStdin(node), inner }));
     }
     visitChildren();
     if (invocation) folder = folderAfter(invocation, before);

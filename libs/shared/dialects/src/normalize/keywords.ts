@@ -1,5 +1,5 @@
 import { stringify } from 'safe-stable-stringify';
-import { isJsonObject, listOf, mapValues, objectOf, type JsonObject } from '#shared/contracts';
+import { isJsonObject, asArray, mapValues, asObject, type JsonObject } from '#shared/contracts';
 
 const TYPE_SPELLINGS = {
   string: ['str', 'text', 'date', 'datetime', 'date-time', 'uuid'],
@@ -47,25 +47,25 @@ function readType(value: unknown): string | string[] | undefined {
 }
 
 function readEnum(value: unknown): unknown[] | undefined {
-  const distinct = new Map(listOf(value).map((item) => [stringify(item), item]));
+  const distinct = new Map(asArray(value).map((item) => [stringify(item), item]));
   return distinct.size > 0 ? [...distinct.values()] : undefined;
 }
 
 /** `true` and `false` are schemas too, but the 1.x MCP client refuses a whole listing for one such property. */
 function readSchema(value: unknown): JsonObject {
   if (value === false) return { not: {} };
-  return typeof value === 'string' ? { type: value } : objectOf(value);
+  return typeof value === 'string' ? { type: value } : asObject(value);
 }
 
 const readOptionalSchema: Reader = (value) =>
   isJsonObject(value) || typeof value === 'boolean' ? readSchema(value) : undefined;
 const readSchemaOrFlag: Reader = (value) => (isJsonObject(value) ? value : readFlag(value));
 const readSchemaList: Reader = (value) =>
-  listOf(value).length > 0 ? listOf(value).map(readSchema) : undefined;
-const readSchemaMap: Reader = (value) => mapValues(objectOf(value), readSchema);
+  asArray(value).length > 0 ? asArray(value).map(readSchema) : undefined;
+const readSchemaMap: Reader = (value) => mapValues(asObject(value), readSchema);
 
 function readNameLists(value: unknown): JsonObject {
-  return mapValues(objectOf(value), (names) => readNames(names) ?? []);
+  return mapValues(asObject(value), (names) => readNames(names) ?? []);
 }
 
 /** Validators look for identifiers inside keywords that they do not know, and refuse one that they see twice. */
@@ -114,8 +114,8 @@ function upgrade(schema: JsonObject): JsonObject {
     node.dependentRequired ??= Object.fromEntries(entries.filter(([, value]) => readNames(value)));
     node.dependentSchemas ??= Object.fromEntries(entries.filter(([, value]) => isJsonObject(value)));
   }
-  const flagged = Object.entries(objectOf(node.properties))
-    .filter(([, property]) => objectOf(property).required === true)
+  const flagged = Object.entries(asObject(node.properties))
+    .filter(([, property]) => asObject(property).required === true)
     .map(([name]) => name);
   if (flagged.length > 0) node.required = [...(readNames(node.required) ?? []), ...flagged];
   return node;
@@ -139,16 +139,16 @@ function resolveContradictions(schema: JsonObject): JsonObject {
   for (const [low, high] of RANGES)
     if (Number(node[low]) > Number(node[high])) [node[low], node[high]] = [undefined, undefined];
 
-  const values = 'const' in node ? [node.const] : listOf(node.enum);
+  const values = 'const' in node ? [node.const] : asArray(node.enum);
   const types = [node.type ?? []].flat();
   if (types.length > 0 && values.length > 0 && !values.some((value) => hasType(value, types))) {
     if (types.includes('array') && node.enum)
-      [node.items, node.enum] = [{ enum: node.enum, ...objectOf(node.items) }, undefined];
+      [node.items, node.enum] = [{ enum: node.enum, ...asObject(node.items) }, undefined];
     else node.type = undefined;
   }
 
   // A schema with `properties` refuses other arguments, so one that is only named in `required` could not be given.
-  const properties = objectOf(node.properties);
+  const properties = asObject(node.properties);
   const undeclared = (readNames(node.required) ?? []).filter((name) => !Object.hasOwn(properties, name));
   if (undeclared.length > 0 && node.additionalProperties === false && !node.patternProperties)
     node.properties = { ...properties, ...Object.fromEntries(undeclared.map((name) => [name, {}])) };
@@ -159,7 +159,7 @@ function resolveContradictions(schema: JsonObject): JsonObject {
 function allowNull(schema: JsonObject): JsonObject {
   const { $ref, allOf, anyOf, oneOf, ...node } = schema;
   if (node.type) node.type = [...new Set([node.type, 'null'].flat())];
-  if (node.enum) node.enum = readEnum([...listOf(node.enum), null]);
+  if (node.enum) node.enum = readEnum([...asArray(node.enum), null]);
   const parts = withoutUndefined({ $ref, allOf, anyOf, oneOf });
   return Object.keys(parts).length > 0 ? { ...node, anyOf: [parts, { type: 'null' }] } : node;
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { mapSubschemas, objectOf, type JsonObject } from '#shared/contracts';
+import { mapSubschemas, asObject, type JsonObject } from '#shared/contracts';
 import { remembered } from '../remembered.js';
 import { normalizeKeywords } from './keywords.js';
 import {
@@ -47,7 +47,7 @@ function normalize(root: JsonObject): JsonObject {
   /** A target that is not itself a subschema, such as one under `components`, becomes a definition. */
   const placeTarget = (target: JsonObject): JsonObject | undefined => {
     if (!places.has(target)) {
-      const definitions = (result.$defs = objectOf(result.$defs));
+      const definitions = (result.$defs = asObject(result.$defs));
       let name = `ref${places.size}`;
       while (name in definitions) name += '_';
       definitions[name] = visit(target, `#/$defs/${name}`, [root], 1);

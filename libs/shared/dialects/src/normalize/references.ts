@@ -1,4 +1,4 @@
-import { isJsonObject, listSubschemas, objectOf, resolveRef, type JsonObject } from '#shared/contracts';
+import { isJsonObject, listSubschemas, asObject, resolveRef, type JsonObject } from '#shared/contracts';
 
 /** The schemas that a reference may be relative to, the likeliest first. */
 export type Scopes = JsonObject[];
@@ -35,7 +35,7 @@ function followPath(scope: JsonObject, path: string): JsonObject | undefined {
 /** Generators move definitions between `components`, `definitions` and `$defs`, and leave the references. */
 function findDefinition(scope: JsonObject, ref: string): JsonObject | undefined {
   const name = ref.slice(ref.lastIndexOf('/') + 1);
-  return DEFINITIONS.map((keyword) => objectOf(scope[keyword]))
+  return DEFINITIONS.map((keyword) => asObject(scope[keyword]))
     .filter((definitions) => Object.hasOwn(definitions, name))
     .map((definitions) => definitions[name])
     .find(isJsonObject);

@@ -7,7 +7,7 @@ import { Problem } from '#shared/contracts';
 import { pack, unpack } from './archive.js';
 
 const limits = { maxBundleFiles: 3, maxUnpackedBytes: 1000 };
-const tarOf = (...entries: WriteEntry[]) => buffer(create({ gzip: true }, entries));
+const buildTar = (...entries: WriteEntry[]) => buffer(create({ gzip: true }, entries));
 const file = (path: string) => new WriteEntry({ path }, 'text');
 const link = (path: string, linkpath: string) => new WriteEntry({ path, linkpath, type: 'SymbolicLink' });
 
@@ -24,14 +24,17 @@ test('packing and unpacking keeps every byte and name', async () => {
 });
 
 test('a link to a file inside becomes a copy', async () => {
-  const files = await unpack(await tarOf(file('./a/real'), link('b/alias', '../a/real')), limits);
+  const files = await unpack(await buildTar(file('./a/real'), link('b/alias', '../a/real')), limits);
   expect(Buffer.from(files.get('b/alias')!).toString()).toBe('text');
 });
 
 test('real settings and a virtual environment are left out', async () => {
-  const clutter = ['.env', '.envrc', '.env.production', 'env/lib/a.py', 'env/lib/b.py', 'env/pyvenv.cfg'];
+  const ignored = ['.env', '.envrc', '.env.production', 'env/lib/a.py', 'env/lib/b.py', 'env/pyvenv.cfg'];
   const kept = ['.env.example', '.env.local.sample', 'environment.py'];
-  const archive = await tarOf(link('env/bin/python', '/usr/bin/python3'), ...[...clutter, ...kept].map(file));
+  const archive = await buildTar(
+    link('env/bin/python', '/usr/bin/python3'),
+    ...[...ignored, ...kept].map(file),
+  );
   expect([...(await unpack(archive, limits)).keys()]).toEqual(kept);
 });
 
@@ -44,17 +47,17 @@ test.each([
     () => zipSync({ x: [strToU8('../y'), { os: 3, attrs: 0o120777 << 16 }] }),
     'link that leads outside',
   ],
-  ['a link out of a tar', () => tarOf(link('x', '/y')), 'link that leads outside'],
-  ['too many files', () => tarOf(...['a', 'b', 'c', 'd'].map(file)), 'limit of 3 files'],
+  ['a link out of a tar', () => buildTar(link('x', '/y')), 'link that leads outside'],
+  ['too many files', () => buildTar(...['a', 'b', 'c', 'd'].map(file)), 'limit of 3 files'],
   ['too many bytes', () => zipSync({ x: new Uint8Array(1001) }), 'limit of 1000 bytes'],
-  ['half an archive', async () => (await tarOf(file('a'))).subarray(0, 40), 'cannot be read'],
+  ['half an archive', async () => (await buildTar(file('a'))).subarray(0, 40), 'cannot be read'],
 ])('%s is refused', async (_, make, cause) => {
   await expect(unpack(await make(), limits)).rejects.toThrow(cause);
 });
 
 test('an archive with any byte changed gives files or a refusal, never a crash', async () => {
   const archives = [
-    await tarOf(file('a/b'), link('c', 'a/b')),
+    await buildTar(file('a/b'), link('c', 'a/b')),
     zipSync({ 'a/b': strToU8('text'.repeat(9)), c: strToU8('') }),
   ];
   const property = fc.asyncProperty(

@@ -1,9 +1,9 @@
 import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { isClutter, withoutVenvs } from '#shared/contracts';
-import { messageOf, Problem, type Bundle } from '#shared/contracts';
-import { badFile, textOf } from '../reading/files.js';
+import { isIgnoredPath, withoutVenvs } from '#shared/contracts';
+import { errorMessage, Problem, type Bundle } from '#shared/contracts';
+import { badFile, decodeText } from '../reading/files.js';
 import { Allowance, insidePath, type BundleLimits } from './bundle.js';
 
 interface Entry {
@@ -23,7 +23,7 @@ const TAR_KINDS: Record<string, Entry['kind']> = {
   Link: 'hardlink',
 };
 
-/** Folders and clutter are not kept, but walking past them is not free either. */
+/** Folders and ignored files are not kept, but walking past them is not free either. */
 const ENTRIES_PER_FILE = 10;
 
 const startsWith = (bytes: Uint8Array, magic: string, offset = 0): boolean =>
@@ -52,7 +52,7 @@ async function* zipEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
   // Names are decoded here: most tools write UTF-8 without setting the flag that says so.
   const zip = await yauzl.fromBufferPromise(Buffer.from(bytes), { decodeStrings: false });
   for await (const entry of zip.eachEntry()) {
-    const path = textOf(entry.fileNameRaw);
+    const path = decodeText(entry.fileNameRaw);
     const isLink = ((entry.externalFileAttributes >>> 16) & constants.S_IFMT) === constants.S_IFLNK;
     yield {
       path,
@@ -66,7 +66,7 @@ async function* zipEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
 type Found = Pick<Entry, 'kind'> & { content: Uint8Array };
 
 function linkedFrom(found: ReadonlyMap<string, Found>, path: string, link: Found): Uint8Array {
-  const target = textOf(link.content);
+  const target = decodeText(link.content);
   const resolved = posix.join(link.kind === 'symlink' ? posix.dirname(path) : '.', target);
   if (posix.isAbsolute(target) || resolved.split('/').includes('..'))
     throw badFile(path, 'is a link that leads outside the skill.');
@@ -83,7 +83,7 @@ async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Pro
     walked.spend(entry.size);
     if (entry.kind === 'folder' && ['.', './', '/'].includes(entry.path)) continue;
     const path = insidePath(entry.path);
-    if (entry.kind === 'folder' || isClutter(path)) continue;
+    if (entry.kind === 'folder' || isIgnoredPath(path)) continue;
     if (entry.kind === 'other') throw badFile(path, 'is not a plain file.');
     found.set(path, { kind: entry.kind, content: await entry.read() });
   }
@@ -104,7 +104,7 @@ export async function unpack(bytes: Uint8Array, limits: BundleLimits): Promise<B
     return await collect(startsWith(bytes, 'PK') ? zipEntries(bytes) : tarEntries(bytes), limits);
   } catch (error) {
     if (error instanceof Problem) throw error;
-    throw new Problem('invalid_skill', `The archive cannot be read: ${messageOf(error)}`);
+    throw new Problem('invalid_skill', `The archive cannot be read: ${errorMessage(error)}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { isClutter, withoutVenvs } from '#shared/contracts';
+import { isIgnoredPath, withoutVenvs } from '#shared/contracts';
 import { Problem, type Bundle, type SkillFiles } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
 
@@ -49,7 +49,7 @@ function tidy(bundle: Bundle): Bundle {
   for (const [given, content] of [...bundle].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const path = insidePath(given);
     if (files.has(path)) throw badFile(path, 'is given twice.');
-    if (!isClutter(path)) files.set(path, content);
+    if (!isIgnoredPath(path)) files.set(path, content);
   }
   for (const path of files.keys()) {
     for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1))
@@ -61,7 +61,7 @@ function tidy(bundle: Bundle): Bundle {
 /** Files that make the folder they are in a skill, whatever else it holds. */
 export const SKILL_MARKER = /^(manifest\.json|package\.json|fliiq\.ya?ml|skill\.(md|py))$/i;
 
-/** Drops clutter and the folders that wrap a skill. */
+/** Drops ignored files and the folders that wrap a skill. */
 export function unwrap(bundle: Bundle): Source {
   let source: Source = { files: tidy(bundle) };
   for (;;) {
@@ -75,7 +75,7 @@ export function unwrap(bundle: Bundle): Source {
   }
 }
 
-export function bundleOfJson({ files }: SkillFiles, limits: BundleLimits): Bundle {
+export function bundleFromJson({ files }: SkillFiles, limits: BundleLimits): Bundle {
   const allowance = new Allowance(limits);
   return new Map(
     Object.entries(files).map(([path, file]) => {
@@ -86,7 +86,7 @@ export function bundleOfJson({ files }: SkillFiles, limits: BundleLimits): Bundl
   );
 }
 
-export function jsonOfBundle(bundle: Bundle): SkillFiles {
+export function bundleToJson(bundle: Bundle): SkillFiles {
   const files = [...bundle].map(([path, content]) => {
     const bytes = Buffer.from(content);
     return [path, isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString('base64') }] as const;

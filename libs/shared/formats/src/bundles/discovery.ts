@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { isClutter, VENV_MARKER } from '#shared/contracts';
+import { isIgnoredPath, VENV_MARKER } from '#shared/contracts';
 import { SKILL_MARKER } from './bundle.js';
 
 /** A manifest, a plugin or an archive that stands alone in a folder of skills. */
@@ -17,7 +17,7 @@ export async function findSkills(folder: string, depth = 0): Promise<string[]> {
   const listed = await readdir(folder).catch(() => undefined);
   // Loading it will say why it cannot be read, and the other skills carry on.
   if (!listed) return [folder];
-  const names = listed.filter((name) => !isClutter(name)).sort();
+  const names = listed.filter((name) => !isIgnoredPath(name)).sort();
   if (names.includes(VENV_MARKER)) return [];
   // WASP turns a skill off with this marker.
   if (names.includes('.disabled')) return [];

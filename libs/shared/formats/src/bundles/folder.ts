@@ -1,6 +1,6 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { isClutter, VENV_MARKER } from '#shared/contracts';
+import { isIgnoredPath, VENV_MARKER } from '#shared/contracts';
 import type { Bundle } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
 import { isArchive, unpack } from './archive.js';
@@ -37,7 +37,7 @@ export async function listSkillFiles(given: string, limits: BundleLimits): Promi
     const entries = await readdir(location, { withFileTypes: true });
     if (entries.some(({ name }) => name === VENV_MARKER)) return;
     for (const entry of entries) {
-      if (isClutter(entry.name)) continue;
+      if (isIgnoredPath(entry.name)) continue;
       const [child, childPath] = [join(location, entry.name), `${path}/${entry.name}`];
       if (entry.isSymbolicLink()) {
         if (!(await realpath(child)).startsWith(root + sep))

@@ -6,12 +6,12 @@ const SEED_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 /** FERAL signs the hex digits of the SHA-256, not its bytes. */
 const messageFor = (archive: Uint8Array): Buffer => Buffer.from(hash('sha256', archive));
 
-export function signingKeyOf(seed: Uint8Array): KeyObject {
+export function deriveSigningKey(seed: Uint8Array): KeyObject {
   return createPrivateKey({ key: Buffer.concat([SEED_PREFIX, seed]), format: 'der', type: 'pkcs8' });
 }
 
 /** As 64 hex digits. */
-export function publicKeyOf(key: KeyObject): string {
+export function exportPublicKey(key: KeyObject): string {
   return Buffer.from(key.export({ format: 'jwk' }).x ?? '', 'base64url').toString('hex');
 }
 

@@ -1,6 +1,6 @@
 import type { HttpAuth, HttpBinding, PythonBinding, Tool, WasmBinding } from '#shared/contracts';
 import type { Endpoint, Manifest } from './manifest-schema.js';
-import { schemaOfParams } from './params.js';
+import { paramsToSchema } from './params.js';
 
 /** What serves all of a manifest's endpoints, when it comes with code. */
 export type Implementation = PythonBinding | WasmBinding;
@@ -8,7 +8,7 @@ export type Implementation = PythonBinding | WasmBinding;
 const HTTP_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'];
 const WASM_TIMEOUT_MS = 5000;
 
-export function authOf({ auth }: Manifest, secret: string): HttpAuth | undefined {
+export function readAuth({ auth }: Manifest, secret: string): HttpAuth | undefined {
   switch (auth.type) {
     case 'none':
       return undefined;
@@ -32,7 +32,7 @@ export function authOf({ auth }: Manifest, secret: string): HttpAuth | undefined
   }
 }
 
-function timeoutOf(given: Endpoint | Manifest): number | undefined {
+function readTimeout(given: Endpoint | Manifest): number | undefined {
   const seconds = given.timeout_seconds ?? given.timeout ?? given.timeout_s ?? given.manual_timeout_s;
   return seconds === undefined ? given.timeout_ms : seconds * 1000;
 }
@@ -55,7 +55,7 @@ function overHttp(endpoint: Endpoint, auth: HttpAuth | undefined): Serving {
   return { tier: readOnly ? 'MONITORED' : 'CONTROLLED', lane: 'in-process', binding, readOnly, unavailable };
 }
 
-export function toolOf(endpoint: Endpoint, manifest: Manifest, auth?: HttpAuth, code?: Implementation): Tool {
+export function toTool(endpoint: Endpoint, manifest: Manifest, auth?: HttpAuth, code?: Implementation): Tool {
   const serving: Serving = code
     ? { tier: 'CONTROLLED', lane: 'sandbox', binding: code }
     : overHttp(endpoint, auth);
@@ -64,13 +64,15 @@ export function toolOf(endpoint: Endpoint, manifest: Manifest, auth?: HttpAuth, 
   return {
     id: endpoint.id,
     description: brand + (endpoint.description || manifest.description) + returns,
-    inputSchema: schemaOfParams(endpoint.params, code ? '' : endpoint.url),
+    inputSchema: paramsToSchema(endpoint.params, code ? '' : endpoint.url),
     ...serving,
     readOnly: endpoint.read_only_hint || serving.readOnly,
     asks: endpoint.requires_user_approval || endpoint.safety_tier === 'confirm' ? 'default' : undefined,
     unavailable:
       endpoint.safety_tier === 'deny' ? 'Its manifest sets safety_tier to "deny".' : serving.unavailable,
     timeoutMs:
-      timeoutOf(endpoint) ?? timeoutOf(manifest) ?? (code?.runtime === 'wasm' ? WASM_TIMEOUT_MS : undefined),
+      readTimeout(endpoint) ??
+      readTimeout(manifest) ??
+      (code?.runtime === 'wasm' ? WASM_TIMEOUT_MS : undefined),
   };
 }

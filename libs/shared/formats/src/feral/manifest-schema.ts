@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { jsonObjectSchema } from '#shared/contracts';
 import { lenientObject, nameSchema, versionSchema } from '../reading/documents.js';
 
-const wordOf = <const Word extends string>(...words: [Word, ...Word[]]): z.ZodType<Word> =>
+const caseInsensitiveEnum = <const Word extends string>(...words: [Word, ...Word[]]): z.ZodType<Word> =>
   z.string().trim().toLowerCase().pipe(z.enum(words));
 const texts = z.array(z.string()).default([]);
 const duration = z.coerce.number().positive().optional().catch(undefined);
@@ -33,7 +33,7 @@ const endpointSchema = lenientObject({
   url: z.string().trim().default(''),
   params: z.array(paramSchema).default([]),
   returns_description: z.string().optional(),
-  safety_tier: wordOf('safe', 'confirm', 'deny').optional(),
+  safety_tier: caseInsensitiveEnum('safe', 'confirm', 'deny').optional(),
   read_only_hint: z.boolean().default(false),
   requires_user_approval: z.boolean().default(false),
   ...timeouts,
@@ -54,7 +54,7 @@ export const manifestSchema = lenientObject({
   categories: texts,
   permissions: texts,
   auth: lenientObject({
-    type: wordOf('none', 'api_key', 'bearer', 'oauth2').default('none'),
+    type: caseInsensitiveEnum('none', 'api_key', 'bearer', 'oauth2').default('none'),
     api_key_header: z
       .string()
       .regex(/^[\w.-]*$/, 'must be the name of a header or query parameter')

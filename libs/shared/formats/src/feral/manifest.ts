@@ -2,31 +2,31 @@ import { posix } from 'node:path';
 import type { Bundle, DeclaredSecret, Skill } from '#shared/contracts';
 import { filesSubclassing } from '../python-classes.js';
 import { codeFiles } from '../reading/code.js';
-import { readJson, shapeOf } from '../reading/documents.js';
+import { readJson, validateDocument } from '../reading/documents.js';
 import { isSettingName, secretsReadBy } from '../reading/environment.js';
 import {
   badFile,
   filesLike,
   findFile,
   hostsIn,
-  hostsOf,
+  parseHosts,
   nameFrom,
-  textOf,
+  decodeText,
   type File,
 } from '../reading/files.js';
-import { authOf, toolOf, type Implementation } from './endpoints.js';
+import { readAuth, toTool, type Implementation } from './endpoints.js';
 import { manifestSchema, type Manifest } from './manifest-schema.js';
 
 function findManifest(files: Bundle): File | undefined {
   // Beside a SKILL.md, JSON that lists endpoints may be the skill's data.
   const sign = findFile(files, 'SKILL.md') ? /"skill_id"\s*:/ : /"(skill_id|endpoints)"\s*:/;
-  const found = filesLike(files, /^[^/]+\.json$/i).filter(({ content }) => sign.test(textOf(content)));
+  const found = filesLike(files, /^[^/]+\.json$/i).filter(({ content }) => sign.test(decodeText(content)));
   const named = found.find(({ path }) => path.toLowerCase() === 'manifest.json');
   if (!named && found[1]) throw badFile(found[1].path, 'is a second manifest. Install one skill at a time.');
   return named ?? found[0] ?? (findFile(files, 'SKILL.md') ? undefined : findFile(files, 'manifest.json'));
 }
 
-function wasmModuleOf(files: Bundle, manifest: Manifest, manifestPath: string): string | undefined {
+function findWasmModule(files: Bundle, manifest: Manifest, manifestPath: string): string | undefined {
   const named =
     manifest.wasm_path ?? manifest.endpoints.find(({ url }) => url.startsWith('wasm://'))?.url.slice(7);
   const modules = filesLike(files, /\.wasm$/i).map(({ path }) => path);
@@ -41,7 +41,7 @@ function wasmModuleOf(files: Bundle, manifest: Manifest, manifestPath: string): 
   return module;
 }
 
-function implementationOf(
+function findImplementation(
   files: Bundle,
   manifest: Manifest,
   manifestPath: string,
@@ -50,18 +50,23 @@ function implementationOf(
   const python = impl ? [impl] : filesSubclassing(files, 'BaseSkill', 'FeralPlugin');
   if (python.length > 0)
     return { runtime: 'python', framework: 'feral', entries: python.map(({ path }) => path) };
-  const entry = wasmModuleOf(files, manifest, manifestPath);
+  const entry = findWasmModule(files, manifest, manifestPath);
   return entry ? { runtime: 'wasm', entry } : undefined;
 }
 
-function secretsOf(files: Bundle, manifest: Manifest, name: string, code?: Implementation): DeclaredSecret[] {
+function findSecrets(
+  files: Bundle,
+  manifest: Manifest,
+  name: string,
+  code?: Implementation,
+): DeclaredSecret[] {
   const { auth, endpoints } = manifest;
   const sources = code?.runtime === 'python' ? codeFiles(files) : [];
   const urls = [...endpoints.map(({ url }) => url), auth.token_url ?? ''];
-  const hosts = [...new Set([...hostsOf(urls), ...hostsIn(sources)])];
+  const hosts = [...new Set([...parseHosts(urls), ...hostsIn(sources)])];
   const others = secretsReadBy(sources, hosts);
   const readsVault = sources.some(({ content }) =>
-    /get_api_key|vault(\[|\.get)|FERAL_KEY_/.test(textOf(content)),
+    /get_api_key|vault(\[|\.get)|FERAL_KEY_/.test(decodeText(content)),
   );
   if (code?.runtime === 'wasm' || (auth.type === 'none' && !readsVault)) return others;
   // Code may take its key from a variable of its own instead.
@@ -74,19 +79,19 @@ function secretsOf(files: Bundle, manifest: Manifest, name: string, code?: Imple
 export function loadFeralManifest(files: Bundle, folder?: string): Skill | undefined {
   const file = findManifest(files);
   if (!file) return undefined;
-  const manifest = shapeOf(readJson(file), manifestSchema);
+  const manifest = validateDocument(readJson(file), manifestSchema);
   const stem = posix.parse(file.path).name;
   const name = manifest.skill_id ?? nameFrom(stem.toLowerCase() === 'manifest' ? folder : stem);
   if (!name) throw badFile(file.path, 'skill_id: is required.', 1);
-  const code = implementationOf(files, manifest, file.path);
+  const code = findImplementation(files, manifest, file.path);
   const { brand, max_calls_per_hour: perHour = 0 } = manifest;
   return {
     name,
     version: manifest.version,
     format: code ? `feral-${code.runtime}` : 'feral',
     description: manifest.description,
-    tools: manifest.endpoints.map((endpoint) => toolOf(endpoint, manifest, authOf(manifest, name), code)),
-    secrets: secretsOf(files, manifest, name, code),
+    tools: manifest.endpoints.map((endpoint) => toTool(endpoint, manifest, readAuth(manifest, name), code)),
+    secrets: findSecrets(files, manifest, name, code),
     perHour: perHour > 0 ? perHour : undefined,
     brand: brand && { name: brand.name ?? name, icon: brand.icon, color: brand.primary_color ?? brand.color },
     categories: manifest.categories,

@@ -15,7 +15,7 @@ function typed(type: string, value: unknown): unknown {
   }
 }
 
-function propertyOf({ type, description, default: fallback, enum: words, items }: Param): JsonObject {
+function toProperty({ type, description, default: fallback, enum: words, items }: Param): JsonObject {
   const choices: unknown[] = words.map((word) => typed(type, word)).filter((choice) => choice !== undefined);
   const value = typed(type, fallback);
   return {
@@ -32,11 +32,11 @@ const placeholdersIn = (text: string): string[] =>
   [...text.matchAll(/\{([^{}]+)\}/g)].map(([, name = '']) => name);
 
 /** The schema of an endpoint's arguments. A placeholder in its URL is an argument, declared or not. */
-export function schemaOfParams(params: Param[], url: string): JsonObject {
+export function paramsToSchema(params: Param[], url: string): JsonObject {
   const placeholders = placeholdersIn(url);
   const properties = new Map<string, JsonObject>([
     ...placeholders.map((name): [string, JsonObject] => [name, { type: 'string' }]),
-    ...params.map((param): [string, JsonObject] => [param.name, propertyOf(param)]),
+    ...params.map((param): [string, JsonObject] => [param.name, toProperty(param)]),
   ]);
   const needed = new Set([
     // Only one in the query can be left out, and only if it is declared so.

@@ -14,7 +14,7 @@ import {
   type StdioMcpBinding,
   type Tool,
 } from '#shared/contracts';
-import { filterWarnings, isKept, secretsFor, settingsOf } from '../connector-settings.js';
+import { filterWarnings, isKept, secretsFor, readConnectorSettings } from '../connector-settings.js';
 import { badFile } from '../reading/files.js';
 
 const STDIO_TIMEOUT_MS = 120_000;
@@ -42,7 +42,7 @@ const definitionSchema = z.object({
 
 /** An MCP server named in `connector.json`. Its tools are asked for at install: see `withMcpTools`. */
 export function loadMcpServer(bundle: Bundle): Skill | undefined {
-  const settings = settingsOf(bundle);
+  const settings = readConnectorSettings(bundle);
   if (!settings?.mcp) return undefined;
   const { mcp, name } = settings;
   if (!name) throw badFile(CONNECTOR_FILE, 'name: is required.');
@@ -79,7 +79,7 @@ export function loadMcpServer(bundle: Bundle): Skill | undefined {
 
 /** Pins what the server listed. What it says of its own tools never lowers their tier. */
 export function withMcpTools(skill: Skill, files: Bundle, listed: unknown[]): Skill {
-  const settings = settingsOf(files) ?? connectorSettingsSchema.parse({});
+  const settings = readConnectorSettings(files) ?? connectorSettingsSchema.parse({});
   const { lane = 'in-process', binding = { runtime: 'mcp' } } = skill.discovery ?? {};
   const definitions = listed.flatMap((item) => definitionSchema.safeParse(item).data ?? []);
   const unread = listed.length - definitions.length;

@@ -1,7 +1,7 @@
 import {
-  listOf,
+  asArray,
   mapSubschemas,
-  objectOf,
+  asObject,
   plainObject,
   type FormField,
   type HttpBody,
@@ -9,7 +9,7 @@ import {
 } from '#shared/contracts';
 import { mergeAllOf } from './composition.js';
 import { defaultValue } from './defaults.js';
-import { follow, stringOf } from './document.js';
+import { follow, asString } from './document.js';
 import { FILE_REFERENCE, fileField, fileSchema, isBinary } from './file-fields.js';
 import { withDefault, type Inputs } from './inputs.js';
 import { isFormType, isJsonType, isMultipartType, preferredType } from './media-types.js';
@@ -35,8 +35,8 @@ function isOpen(schema: JsonObject): boolean {
 function subtypeFields(document: JsonObject, base: JsonObject): JsonObject {
   if (!base.$ref || !follow(document, base).discriminator) return {};
   const subtypes = Object.values(
-    objectOf(document.definitions ?? objectOf(document.components).schemas),
-  ).filter((schema) => listOf(objectOf(schema).allOf).some((part) => objectOf(part).$ref === base.$ref));
+    asObject(document.definitions ?? asObject(document.components).schemas),
+  ).filter((schema) => asArray(asObject(schema).allOf).some((part) => asObject(part).$ref === base.$ref));
   return plainObject(requestSchema(inlineSchema(document, { anyOf: subtypes }))).properties;
 }
 
@@ -61,7 +61,7 @@ class Media {
     const names = Object.keys(properties);
     if (Number(this.schema.minProperties) >= names.length) required.push(...names);
     const more = [
-      ...Object.entries(subtypeFields(this.document, objectOf(this.media.schema))),
+      ...Object.entries(subtypeFields(this.document, asObject(this.media.schema))),
       ...required.map((name): [string, unknown] => [name, {}]),
     ];
     for (const [name, schema] of more) if (!Object.hasOwn(properties, name)) properties[name] = schema;
@@ -70,14 +70,14 @@ class Media {
 
   /** How a field is sent, and what a caller may give for it. */
   field(name: string, schema: JsonObject): { field: FormField; schema: JsonObject } {
-    const encoding = objectOf(objectOf(this.media.encoding)[name]);
+    const encoding = asObject(asObject(this.media.encoding)[name]);
     const file = isMultipartType(this.type) && fileField(this.document, schema, encoding);
     if (file) return { field: { name, ...file.marks }, schema: file.schema };
-    const [contentType = ''] = stringOf(encoding.contentType).split(',');
+    const [contentType = ''] = asString(encoding.contentType).split(',');
     const isJson = isJsonType(contentType) && schema.type !== 'string';
     const field = {
       name,
-      style: stringOf(encoding.style) || (isJson ? 'json' : undefined),
+      style: asString(encoding.style) || (isJson ? 'json' : undefined),
       explode: encoding.explode as boolean | undefined,
       contentType: /^[\w.+-]+\/[\w.+-]+/.exec(contentType)?.[0],
     };
@@ -92,8 +92,8 @@ class Media {
         /^a(ny|ll)Of$/.test(keyword) ? visit(child) : child,
       );
       if (!node.properties) return node;
-      const properties = Object.entries(objectOf(node.properties)).map(([name, given]) => {
-        const { field, schema } = this.field(name, objectOf(given));
+      const properties = Object.entries(asObject(node.properties)).map(([name, given]) => {
+        const { field, schema } = this.field(name, asObject(given));
         fields.push(field);
         return [name, schema] as const;
       });
@@ -115,7 +115,7 @@ export class BodyReader {
     private readonly requestBody: JsonObject,
     private readonly inputs: Inputs,
   ) {
-    this.content = objectOf(requestBody.content);
+    this.content = asObject(requestBody.content);
     this.types = Object.keys(this.content);
     this.isRequired = requestBody.required === true;
   }
@@ -147,7 +147,7 @@ export class BodyReader {
   }
 
   private media(type: string): Media {
-    return new Media(this.document, type, objectOf(this.content[type]));
+    return new Media(this.document, type, asObject(this.content[type]));
   }
 
   private asOneArgument(contentType: string, schema: JsonObject): HttpBody {
@@ -160,7 +160,7 @@ export class BodyReader {
     const raw = this.types.filter((each) => !isJsonType(each) && !isFormType(each));
     const fileTypes = raw.length > 0 ? raw : this.document.swagger ? ['application/octet-stream'] : [type];
     const description =
-      `${stringOf(this.requestBody.description)} The body, as ${fileTypes.join(' or ')}.`.trim();
+      `${asString(this.requestBody.description)} The body, as ${fileTypes.join(' or ')}.`.trim();
     const contentType = fileTypes.find((each) => !each.includes('*')) ?? 'application/octet-stream';
     return { ...this.asOneArgument(contentType, fileSchema({ description })), fileTypes };
   }
@@ -175,9 +175,9 @@ export class BodyReader {
 
   private addFields(media: Media, properties: JsonObject, required: Set<string>): void {
     const uploads = this.uploadsBeside(media);
-    const declared = objectOf(mergeAllOf(media.inlined).properties);
+    const declared = asObject(mergeAllOf(media.inlined).properties);
     for (const [name, given] of Object.entries(properties)) {
-      const { field, schema } = media.field(name, objectOf(given));
+      const { field, schema } = media.field(name, asObject(given));
       const isRequired = this.isRequired && required.has(name);
       const fills = isRequired && this.method !== 'PATCH' && !field.isFile;
       const upload = uploads.get(name);
@@ -186,7 +186,7 @@ export class BodyReader {
         { ...field, in: 'body', ...upload?.field },
         withDefault(
           upload ? { anyOf: [schema, upload.schema] } : schema,
-          fills ? defaultValue(objectOf(declared[name])) : undefined,
+          fills ? defaultValue(asObject(declared[name])) : undefined,
         ),
         isRequired,
       );
@@ -202,8 +202,8 @@ export class BodyReader {
     const form = this.media(multipart);
     return new Map(
       Object.entries(plainObject(form.schema).properties).flatMap(([name, given]) => {
-        const { isFile, takesFile, fileTypes } = form.field(name, objectOf(given)).field;
-        const schema = objectOf(given).items ? { type: 'array', items: FILE_REFERENCE } : FILE_REFERENCE;
+        const { isFile, takesFile, fileTypes } = form.field(name, asObject(given)).field;
+        const schema = asObject(given).items ? { type: 'array', items: FILE_REFERENCE } : FILE_REFERENCE;
         return (isFile ?? takesFile) ? [[name, { field: { name, takesFile: true, fileTypes }, schema }]] : [];
       }),
     );

@@ -1,7 +1,7 @@
-import { isJsonObject, listOf, objectOf, type JsonObject } from '#shared/contracts';
+import { isJsonObject, asArray, asObject, type JsonObject } from '#shared/contracts';
 
 const allParts = ({ allOf, ...own }: JsonObject): JsonObject[] => [
-  ...listOf(allOf).map(objectOf).flatMap(allParts),
+  ...asArray(allOf).map(asObject).flatMap(allParts),
   own,
 ];
 
@@ -23,12 +23,12 @@ function commonValues(lists: unknown[][]): unknown[] {
 export function mergeAllOf(schema: JsonObject): JsonObject {
   if (!('allOf' in schema) && !('oneOf' in schema)) return schema;
   const parts = allParts(schema);
-  const valuesOf = (keyword: string): unknown[] =>
+  const collect = (keyword: string): unknown[] =>
     parts.map((part) => part[keyword]).filter((value) => value !== undefined);
   const { oneOf, anyOf, ...merged } = Object.fromEntries(parts.flatMap((part) => Object.entries(part)));
 
   const fields = Map.groupBy(
-    valuesOf('properties').flatMap((properties) => Object.entries(objectOf(properties))),
+    collect('properties').flatMap((properties) => Object.entries(asObject(properties))),
     ([name]) => name,
   );
   if (fields.size > 0)
@@ -37,15 +37,15 @@ export function mergeAllOf(schema: JsonObject): JsonObject {
     );
   const forbidsKnownFields = parts.some(
     (part) =>
-      part.additionalProperties === false && Object.keys(objectOf(part.properties)).length < fields.size,
+      part.additionalProperties === false && Object.keys(asObject(part.properties)).length < fields.size,
   );
   if (forbidsKnownFields && merged.additionalProperties === false) delete merged.additionalProperties;
-  if ('required' in merged) merged.required = [...new Set(valuesOf('required').flatMap(listOf))];
-  if (isJsonObject(merged.items)) merged.items = combine(valuesOf('items'));
-  if ('enum' in merged) merged.enum = commonValues(valuesOf('enum').map(listOf));
-  if ('type' in merged) merged.type = commonValues(valuesOf('type').map((type) => [type].flat()));
+  if ('required' in merged) merged.required = [...new Set(collect('required').flatMap(asArray))];
+  if (isJsonObject(merged.items)) merged.items = combine(collect('items'));
+  if ('enum' in merged) merged.enum = commonValues(collect('enum').map(asArray));
+  if ('type' in merged) merged.type = commonValues(collect('type').map((type) => [type].flat()));
 
-  const [choice, ...moreChoices] = [...valuesOf('oneOf'), ...valuesOf('anyOf')].filter(Array.isArray);
+  const [choice, ...moreChoices] = [...collect('oneOf'), ...collect('anyOf')].filter(Array.isArray);
   if (choice) merged.anyOf = choice;
   if (moreChoices.length > 0) merged.allOf = moreChoices.map((branches) => ({ anyOf: branches }));
   return merged;

@@ -1,4 +1,4 @@
-import { isJsonObject, isOfType, listOf, type JsonObject } from '#shared/contracts';
+import { isJsonObject, isOfType, asArray, type JsonObject } from '#shared/contracts';
 import { mergeAllOf } from './composition.js';
 
 const HEADER_TEXT = /^[\x20-\x7e]+$/;
@@ -22,7 +22,7 @@ export function defaultValue(inlined: JsonObject): unknown {
     given,
     [type].flat().filter((name) => typeof name === 'string'),
   );
-  return allowed === undefined || listOf(allowed).includes(value) ? value : undefined;
+  return allowed === undefined || asArray(allowed).includes(value) ? value : undefined;
 }
 
 /**
@@ -33,7 +33,7 @@ export function sentDefault({ name, in: place, required }: JsonObject, inlined: 
   const isNeeded = required === true || place === 'path' || /(^|api[-_]?|-)version$/i.test(String(name));
   if (!isNeeded && place !== 'header') return undefined;
   const schema = mergeAllOf(inlined);
-  const choices = 'const' in schema ? [schema.const] : listOf(schema.enum);
+  const choices = 'const' in schema ? [schema.const] : asArray(schema.enum);
   const onlyChoice = isNeeded && choices.length === 1 && ![schema.type].flat().includes('array');
   const value = defaultValue(onlyChoice ? { ...schema, default: choices[0] } : schema);
   return place === 'header' && typeof value === 'string' && !HEADER_TEXT.test(value) ? undefined : value;

@@ -1,24 +1,24 @@
 import { parse as parseYaml } from 'yaml';
 import {
   CONNECTOR_FILE,
-  messageOf,
-  objectOf,
+  errorMessage,
+  asObject,
   resolveRef,
   type Bundle,
   type ConnectorSettings,
   type JsonObject,
 } from '#shared/contracts';
 import { SKILL_MARKER } from '../bundles/bundle.js';
-import { badFile, textOf } from '../reading/files.js';
+import { badFile, decodeText } from '../reading/files.js';
 
 const MAX_HOPS = 20;
 const VERSION_LINE = /(^|["'])(openapi|swagger)["']? *: *["']?\d/m;
 
-export const stringOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+export const asString = (value: unknown): string => (typeof value === 'string' ? value : '');
 
 /** The object itself, or the one that it refers to. */
 export function follow(document: JsonObject, value: unknown): JsonObject {
-  let target = objectOf(value);
+  let target = asObject(value);
   for (let hop = 0; typeof target.$ref === 'string'; hop++) {
     if (hop === MAX_HOPS) throw new Error(`The reference ${target.$ref} leads back to itself.`);
     target = resolveRef(document, target.$ref);
@@ -43,7 +43,7 @@ export function findDocument(bundle: Bundle, settings: ConnectorSettings | undef
   const files = [...bundle].filter(
     ([path, content]) =>
       /^[^/]+\.(json|ya?ml)$/i.test(path) &&
-      (/^(openapi|swagger)\./i.test(path) || VERSION_LINE.test(textOf(content))),
+      (/^(openapi|swagger)\./i.test(path) || VERSION_LINE.test(decodeText(content))),
   );
   if (files.length > 1)
     throw badFile(
@@ -60,14 +60,14 @@ function parsed(file: string, text: string): unknown {
     // The check for repeated keys takes quadratic time.
     return parseYaml(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
   } catch (error) {
-    throw badFile(file, `is not ${isJson ? 'JSON' : 'YAML'}. ${messageOf(error)}`);
+    throw badFile(file, `is not ${isJson ? 'JSON' : 'YAML'}. ${errorMessage(error)}`);
   }
 }
 
 export function readDocument(bundle: Bundle, file: string): JsonObject {
   const content = bundle.get(file);
   if (!content) throw badFile(file, 'is not among the files.');
-  const document = objectOf(parsed(file, textOf(content)));
+  const document = asObject(parsed(file, decodeText(content)));
   if (!/^3(\.|$)/.test(String(document.openapi)) && Number(document.swagger) !== 2)
     throw badFile(file, 'is not an OpenAPI 3 or Swagger 2 document.');
   return document;

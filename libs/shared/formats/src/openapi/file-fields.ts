@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { fileReferenceSchema, listOf, objectOf, type FormField, type JsonObject } from '#shared/contracts';
-import { stringOf } from './document.js';
+import { fileReferenceSchema, asArray, asObject, type FormField, type JsonObject } from '#shared/contracts';
+import { asString } from './document.js';
 import { isJsonType } from './media-types.js';
 
 const { $schema, ...referenceSchema } = z.toJSONSchema(fileReferenceSchema);
@@ -15,15 +15,15 @@ const isBase64 = ({ format, contentEncoding }: JsonObject): boolean =>
 
 /** Whether a request schema stands for raw bytes, as OpenAPI 3.0 or 3.1 marks that. */
 export function isBinary(schema: JsonObject): boolean {
-  const mediaType = stringOf(schema.contentMediaType);
+  const mediaType = asString(schema.contentMediaType);
   if (allows(schema, 'array') || isBase64(schema)) return false;
   return schema.format === 'binary' || (mediaType !== '' && !isJsonType(mediaType));
 }
 
 /** The schemas of single values, inside any lists and choices. */
 function leafSchemas(schema: JsonObject): JsonObject[] {
-  if (schema.anyOf) return listOf(schema.anyOf).map(objectOf).flatMap(leafSchemas);
-  if (allows(schema, 'array') || schema.items) return leafSchemas(objectOf(schema.items));
+  if (schema.anyOf) return asArray(schema.anyOf).map(asObject).flatMap(leafSchemas);
+  if (allows(schema, 'array') || schema.items) return leafSchemas(asObject(schema.items));
   return schema.type === 'null' ? [] : [schema];
 }
 
@@ -38,14 +38,14 @@ export function fileSchema(schema: JsonObject): JsonObject {
 
 function mapLeaves(schema: JsonObject, change: (leaf: JsonObject) => JsonObject): JsonObject {
   if (schema.anyOf) {
-    const choices = listOf(schema.anyOf).map((choice) => mapLeaves(objectOf(choice), change));
+    const choices = asArray(schema.anyOf).map((choice) => mapLeaves(asObject(choice), change));
     const anyOf = choices.flatMap((choice) =>
       Object.keys(choice).join() === 'anyOf' ? choice.anyOf : choice,
     );
     return { ...schema, anyOf };
   }
   if (allows(schema, 'array') || schema.items)
-    return { ...schema, items: mapLeaves(objectOf(schema.items), change) };
+    return { ...schema, items: mapLeaves(asObject(schema.items), change) };
   return schema.type === 'null' ? schema : change(schema);
 }
 
@@ -60,7 +60,7 @@ export function fileField(
   schema: JsonObject,
   encoding: JsonObject,
 ): FileField | undefined {
-  const encodedAs = stringOf(encoding.contentType).split(/ *, */).filter(Boolean);
+  const encodedAs = asString(encoding.contentType).split(/ *, */).filter(Boolean);
   const isEncodedAsFile = encodedAs.some((type) => !isJsonType(type) && !/^text\/plain|xml/i.test(type));
   // From 3.1 on, a part with no type is binary.
   const untypedIsBinary = /^3\.[1-9]/.test(String(document.openapi)) && !encodedAs.some(isJsonType);
@@ -70,7 +70,7 @@ export function fileField(
     (isEncodedAsFile && allows(leaf, 'string') && !isBase64(leaf));
   const leaves = leafSchemas(schema);
   if (!leaves.some((leaf) => isFile(leaf) || isBase64(leaf))) return undefined;
-  const fileTypes = [...encodedAs, ...leaves.map((leaf) => stringOf(leaf.contentMediaType))].filter(
+  const fileTypes = [...encodedAs, ...leaves.map((leaf) => asString(leaf.contentMediaType))].filter(
     (type) => type !== '' && type !== OCTET_STREAM,
   );
   return {

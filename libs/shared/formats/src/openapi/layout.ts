@@ -1,7 +1,7 @@
-import { listOf, objectOf, type HttpLayout, type HttpParameter, type JsonObject } from '#shared/contracts';
+import { asArray, asObject, type HttpLayout, type HttpParameter, type JsonObject } from '#shared/contracts';
 import { BodyReader } from './body.js';
 import { sentDefault } from './defaults.js';
-import { follow, followIfSound, stringOf } from './document.js';
+import { follow, followIfSound, asString } from './document.js';
 import { Inputs, withDefault } from './inputs.js';
 import { preferredType } from './media-types.js';
 import { inlineSchema, requestSchema } from './schema.js';
@@ -10,23 +10,23 @@ const PLACES = ['path', 'query', 'header', 'cookie'];
 const RESERVED_HEADERS = ['accept', 'authorization', 'content-type', 'content-length', 'cookie', 'host'];
 
 function parameterSchema(document: JsonObject, parameter: JsonObject): JsonObject {
-  const [media] = Object.values(objectOf(parameter.content));
-  const description = stringOf(parameter.description);
+  const [media] = Object.values(asObject(parameter.content));
+  const description = asString(parameter.description);
   return inlineSchema(document, {
     ...('default' in parameter && { default: parameter.default }),
-    ...objectOf(parameter.schema ?? objectOf(media).schema),
+    ...asObject(parameter.schema ?? asObject(media).schema),
     ...(description && { description }),
   });
 }
 
 function addParameter(document: JsonObject, parameter: JsonObject, inputs: Inputs): void {
   const inlined = parameterSchema(document, parameter);
-  const hasContent = Object.keys(objectOf(parameter.content)).length > 0;
+  const hasContent = Object.keys(asObject(parameter.content)).length > 0;
   inputs.addParameter(
     {
-      name: stringOf(parameter.name),
+      name: asString(parameter.name),
       in: parameter.in as HttpParameter['in'],
-      style: hasContent ? 'json' : stringOf(parameter.style) || undefined,
+      style: hasContent ? 'json' : asString(parameter.style) || undefined,
       explode: parameter.explode as boolean | undefined,
     },
     withDefault(requestSchema(inlined), sentDefault(parameter, inlined)),
@@ -35,23 +35,23 @@ function addParameter(document: JsonObject, parameter: JsonObject, inputs: Input
 }
 
 export const findHeader = ({ parameters }: JsonObject, name: string): JsonObject | undefined =>
-  listOf(parameters)
-    .map(objectOf)
-    .find((parameter) => parameter.in === 'header' && stringOf(parameter.name).toLowerCase() === name);
+  asArray(parameters)
+    .map(asObject)
+    .find((parameter) => parameter.in === 'header' && asString(parameter.name).toLowerCase() === name);
 
 function replyLayout(
   document: JsonObject,
   operation: JsonObject,
 ): Pick<HttpLayout, 'accept' | 'replyHeaders'> {
-  const replies = Object.entries(objectOf(operation.responses)).map(([status, reply]) => ({
+  const replies = Object.entries(asObject(operation.responses)).map(([status, reply]) => ({
     status,
     reply: followIfSound(document, reply),
   }));
   const offered = preferredType(replies.find(({ status }) => status.startsWith('2'))?.reply.content);
   // Some APIs take their version in `Accept`.
   const parameter = findHeader(operation, 'accept');
-  const asked = parameter && stringOf(sentDefault(parameter, parameterSchema(document, parameter)));
-  const headers = replies.flatMap(({ reply }) => Object.keys(objectOf(reply.headers)));
+  const asked = parameter && asString(sentDefault(parameter, parameterSchema(document, parameter)));
+  const headers = replies.flatMap(({ reply }) => Object.keys(asObject(reply.headers)));
   return {
     accept: asked || (offered?.includes('json') ? offered : undefined),
     replyHeaders: headers.length > 0 ? [...new Set(headers.map((name) => name.toLowerCase()))] : undefined,
@@ -59,15 +59,15 @@ function replyLayout(
 }
 
 /** `signed` lists the parameters that credentials fill, as lower-case `place:name`. */
-export function layoutOf(
+export function buildLayout(
   document: JsonObject,
   { method, path }: { method: string; path: string },
   operation: JsonObject,
   signed: string[],
 ): { layout: HttpLayout; inputSchema: JsonObject } {
   const inputs = new Inputs();
-  for (const parameter of listOf(operation.parameters).map(objectOf)) {
-    const [name, place] = [stringOf(parameter.name).toLowerCase(), stringOf(parameter.in)];
+  for (const parameter of asArray(operation.parameters).map(asObject)) {
+    const [name, place] = [asString(parameter.name).toLowerCase(), asString(parameter.in)];
     const isOurs =
       signed.includes(`${place}:${name}`) || (place === 'header' && RESERVED_HEADERS.includes(name));
     if (!isOurs && PLACES.includes(place)) addParameter(document, parameter, inputs);

@@ -4,10 +4,10 @@ import {
   CONNECTOR_FILE,
   connectorSettingsSchema,
   higherTier,
-  listOf,
-  messageOf,
-  objectOf,
-  securityOf,
+  asArray,
+  errorMessage,
+  asObject,
+  authAlternatives,
   toolKey,
   type Bundle,
   type HttpBinding,
@@ -16,11 +16,11 @@ import {
   type Tool,
 } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
-import { filterWarnings, isKept, secretsFor, settingsOf } from '../connector-settings.js';
-import { findDocument, follow, followIfSound, readDocument, stringOf } from './document.js';
+import { filterWarnings, isKept, secretsFor, readConnectorSettings } from '../connector-settings.js';
+import { findDocument, follow, followIfSound, readDocument, asString } from './document.js';
 import { rewriteExtensions } from './extensions.js';
-import { layoutOf } from './layout.js';
-import { nameFromTitle, slugOf } from './names.js';
+import { buildLayout } from './layout.js';
+import { nameFromTitle, slugify } from './names.js';
 import { securityReader } from './security.js';
 import { findServer } from './servers.js';
 import { upgradedOperation } from './swagger.js';
@@ -38,24 +38,24 @@ interface Entry {
 
 /** The names by which `include` and `exclude` know an operation. */
 function filterNames({ id, method, path, operation }: Entry): string[] {
-  const tags = listOf(operation.tags).map((tag) => `tag:${stringOf(tag)}`);
-  return [id, stringOf(operation.operationId), `${method} ${path}`, ...tags];
+  const tags = asArray(operation.tags).map((tag) => `tag:${asString(tag)}`);
+  return [id, asString(operation.operationId), `${method} ${path}`, ...tags];
 }
 
-function entriesOf(document: JsonObject, warnings: string[]): Entry[] {
+function listOperations(document: JsonObject, warnings: string[]): Entry[] {
   const taken = new Set<string>();
-  return Object.entries(objectOf(document.paths)).flatMap(([path, given]) => {
+  return Object.entries(asObject(document.paths)).flatMap(([path, given]) => {
     if (!path.startsWith('/')) return [];
     let item: JsonObject = {};
     try {
       item = follow(document, given);
     } catch (error) {
-      warnings.push(`${path} is left out. ${messageOf(error)}`);
+      warnings.push(`${path} is left out. ${errorMessage(error)}`);
     }
     return METHODS.filter((method) => item[method]).map((method) => {
-      const operation = objectOf(item[method]);
+      const operation = asObject(item[method]);
       const route = `${method} ${path}`;
-      const plain = slugOf(stringOf(operation.operationId), 100) || slugOf(route, 100);
+      const plain = slugify(asString(operation.operationId), 100) || slugify(route, 100);
       const id = taken.has(toolKey(plain)) ? `${plain}_${hash('sha256', route).slice(0, 8)}` : plain;
       taken.add(toolKey(id));
       return { id, method: method.toUpperCase(), path, item, operation };
@@ -65,7 +65,7 @@ function entriesOf(document: JsonObject, warnings: string[]): Entry[] {
 
 /** The operation as OpenAPI 3 writes it, with the parameters that its path gives it. */
 function wholeOperation(document: JsonObject, { item, operation }: Entry): JsonObject {
-  const all = [...listOf(item.parameters), ...listOf(operation.parameters)].map((parameter) =>
+  const all = [...asArray(item.parameters), ...asArray(operation.parameters)].map((parameter) =>
     follow(document, parameter),
   );
   const parameters = [
@@ -74,16 +74,16 @@ function wholeOperation(document: JsonObject, { item, operation }: Entry): JsonO
   return document.swagger ? upgradedOperation(document, operation, parameters) : { ...operation, parameters };
 }
 
-function descriptionOf({ method, path, operation }: Entry): string {
+function describeOperation({ method, path, operation }: Entry): string {
   const parts = new Set(
-    [stringOf(operation.summary).trim(), stringOf(operation.description).trim()].filter(Boolean),
+    [asString(operation.summary).trim(), asString(operation.description).trim()].filter(Boolean),
   );
   return [...parts].join('\n').slice(0, MAX_DESCRIPTION).toWellFormed() || `${method} ${path}`;
 }
 
 /** An OpenAPI 3 or Swagger 2 document, with optional settings beside it. Each operation is a tool. */
 export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: string): Skill | undefined {
-  const given = settingsOf(bundle);
+  const given = readConnectorSettings(bundle);
   const file = findDocument(bundle, given);
   if (!file) {
     if (given) throw badFile(CONNECTOR_FILE, 'needs "mcp", or an OpenAPI document beside it.');
@@ -92,13 +92,13 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   const settings = given ?? connectorSettingsSchema.parse({});
   const document = readDocument(bundle, file);
   rewriteExtensions(document);
-  const info = objectOf(document.info);
+  const info = asObject(document.info);
   const preferredName = settings.name ?? nameFromTitle(info.title);
   const name = installedName ?? preferredName;
   if (!name)
     throw badFile(file, `has no info.title to name the skill after. Give "name" in ${CONNECTOR_FILE}.`);
   const warnings: string[] = [];
-  const all = entriesOf(document, warnings);
+  const all = listOperations(document, warnings);
   const entries = all.filter((entry) => isKept(settings, filterNames(entry)));
   warnings.push(...filterWarnings(settings, all.flatMap(filterNames)));
   if (entries.length === 0)
@@ -120,7 +120,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
       );
     const readOnly = ['GET', 'HEAD'].includes(method);
     const tier = higherTier(readOnly ? 'MONITORED' : 'CONTROLLED', settings.tier ?? 'SAFE');
-    const tool = { id, description: descriptionOf(entry), tier, lane: 'in-process', readOnly } as const;
+    const tool = { id, description: describeOperation(entry), tier, lane: 'in-process', readOnly } as const;
     const binding = { runtime: 'http', method, url: base.replace(/\/$/, '') + path } as const;
     try {
       const operation = wholeOperation(document, entry);
@@ -133,15 +133,15 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
         warnings.push(`${id} is sent without its body, which a HEAD request cannot have.`);
       const sendsBody = method !== 'HEAD' && (method !== 'GET' || 'content' in body);
       const sent = sendsBody ? operation : { ...operation, requestBody: undefined };
-      const { layout, inputSchema } = layoutOf(document, entry, sent, signed);
+      const { layout, inputSchema } = buildLayout(document, entry, sent, signed);
       return { ...tool, inputSchema, binding: { ...binding, argumentsIn: layout, security } };
     } catch (error) {
-      warnings.push(`${id} cannot be called. ${messageOf(error)}`);
+      warnings.push(`${id} cannot be called. ${errorMessage(error)}`);
       return {
         ...tool,
         inputSchema: { type: 'object' },
         binding: { ...binding, argumentsIn: 'query' },
-        unavailable: messageOf(error),
+        unavailable: errorMessage(error),
       };
     }
   });
@@ -157,11 +157,11 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     format: 'openapi',
     description:
       settings.description ??
-      (stringOf(info.description) || stringOf(info.title)).slice(0, MAX_DESCRIPTION).toWellFormed(),
+      (asString(info.description) || asString(info.title)).slice(0, MAX_DESCRIPTION).toWellFormed(),
     tools,
     secrets: secretsFor(
       tools.flatMap(({ binding }) =>
-        securityOf(binding)
+        authAlternatives(binding)
           .flat()
           .map((auth) => ({ auth, url: binding.url })),
       ),

@@ -1,10 +1,10 @@
-import { objectOf } from '#shared/contracts';
+import { asObject } from '#shared/contracts';
 
 const PREFERRED_TYPES = [/^application\/json\b/i, /[/+]json\b/i, /form-urlencoded/i, /form-data/i, /./];
 
 /** Which of the types in a `content` is used. */
 export function preferredType(content: unknown): string | undefined {
-  const types = Object.keys(objectOf(content));
+  const types = Object.keys(asObject(content));
   return PREFERRED_TYPES.map((pattern) => types.find((type) => pattern.test(type))).find(Boolean);
 }
 

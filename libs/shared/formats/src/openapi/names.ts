@@ -3,12 +3,12 @@ import anyAscii from 'any-ascii';
 const MAX_SKILL_NAME = 40;
 
 /** The ASCII words of a text. Tools' names follow from this, so it must not change. */
-export const slugOf = (text: string, length: number): string =>
+export const slugify = (text: string, length: number): string =>
   (text.match(/[a-z\d]+/gi) ?? []).join('_').slice(0, length);
 
 /** A skill's name from a title in any script. Symbols such as ™ count only when there is nothing else. */
 export function nameFromTitle(title: unknown): string {
   const text = typeof title === 'string' || typeof title === 'number' ? String(title).slice(0, 1000) : '';
   const words = text.replace(/[\p{L}\p{M}]+/gu, (word) => anyAscii(word).replace(/['`]/g, ''));
-  return (slugOf(words, MAX_SKILL_NAME) || slugOf(anyAscii(text), MAX_SKILL_NAME)).toLowerCase();
+  return (slugify(words, MAX_SKILL_NAME) || slugify(anyAscii(text), MAX_SKILL_NAME)).toLowerCase();
 }

@@ -1,14 +1,14 @@
 import {
   inlineRefs,
   isJsonObject,
-  listOf,
+  asArray,
   LONG_INTEGER,
   mapSubschemas,
-  objectOf,
+  asObject,
   type JsonObject,
 } from '#shared/contracts';
 import { mergeAllOf } from './composition.js';
-import { stringOf } from './document.js';
+import { asString } from './document.js';
 
 const KEPT: Record<string, string[]> = {
   string: ['description', 'format', 'pattern', 'contentMediaType', 'contentEncoding'],
@@ -42,7 +42,7 @@ const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'nul
 function withLongIntegers(schema: JsonObject): JsonObject {
   const { description, ...integer } = schema;
   const types = [schema.type].flat();
-  const isLong = types.includes('integer') && /^u?int64$/.test(stringOf(schema.format));
+  const isLong = types.includes('integer') && /^u?int64$/.test(asString(schema.format));
   const isLimited = 'enum' in schema || 'const' in schema || Number.isSafeInteger(schema.maximum);
   if (!isLong || isLimited || types.includes('string')) return schema;
   const digits = { type: 'string', pattern: LONG_INTEGER, description: 'The digits of one above 2^53.' };
@@ -56,23 +56,23 @@ function withPlainTypes(schema: JsonObject): JsonObject {
     return { ...schema, type: 'string', format: 'binary' };
   const { enum: values, ...rest } = schema;
   const listsItems = types.includes('array') && Array.isArray(values) && !values.some(Array.isArray);
-  return listsItems ? { ...rest, items: { enum: values, ...objectOf(schema.items) } } : schema;
+  return listsItems ? { ...rest, items: { enum: values, ...asObject(schema.items) } } : schema;
 }
 
 function isReadOnly(field: unknown): boolean {
-  const { readOnly, anyOf } = mergeAllOf(objectOf(field));
-  const choices = listOf(anyOf).filter((choice) => objectOf(choice).type !== 'null');
+  const { readOnly, anyOf } = mergeAllOf(asObject(field));
+  const choices = asArray(anyOf).filter((choice) => asObject(choice).type !== 'null');
   return readOnly === undefined ? choices.length > 0 && choices.every(isReadOnly) : readOnly === true;
 }
 
 const readOnlyFields = ({ properties }: JsonObject): string[] =>
-  Object.entries(objectOf(properties)).flatMap(([name, field]) => (isReadOnly(field) ? name : []));
+  Object.entries(asObject(properties)).flatMap(([name, field]) => (isReadOnly(field) ? name : []));
 
 /** Leaves out the fields that only replies hold. A choice may require one that the schema around it defines. */
 function withoutReadOnly(schema: JsonObject, inherited: string[]): JsonObject {
   const { properties, required, anyOf } = schema;
   const own = new Set([...inherited, ...readOnlyFields(schema)]);
-  const inChoices = new Set(listOf(anyOf).flatMap((choice) => readOnlyFields(mergeAllOf(objectOf(choice)))));
+  const inChoices = new Set(asArray(anyOf).flatMap((choice) => readOnlyFields(mergeAllOf(asObject(choice)))));
   return {
     ...schema,
     properties: isJsonObject(properties)
@@ -96,8 +96,8 @@ function convert(inlined: JsonObject, inheritedReadOnly: string[]): JsonObject {
   if (given.exclusiveMaximum === true) schema.exclusiveMaximum = given.maximum;
   // A default is the server's to apply: sent in a PATCH, it would overwrite a value.
   if ('default' in given)
-    schema.description = `${stringOf(given.description)} Default: ${JSON.stringify(given.default)}.`.trim();
-  const types = [given.type].flat().filter((type) => TYPES.includes(stringOf(type)));
+    schema.description = `${asString(given.description)} Default: ${JSON.stringify(given.default)}.`.trim();
+  const types = [given.type].flat().filter((type) => TYPES.includes(asString(type)));
   if (types.length > 0) schema.type = types.length > 1 ? types : types[0];
   const readOnly = schema.anyOf ? [...inheritedReadOnly, ...readOnlyFields(merged)] : [];
   const result = withLongIntegers(
@@ -108,13 +108,13 @@ function convert(inlined: JsonObject, inheritedReadOnly: string[]): JsonObject {
   return {
     ...result,
     type: [...new Set([...types, 'null'])],
-    ...('enum' in result && { enum: [...new Set([...listOf(result.enum), null])] }),
+    ...('enum' in result && { enum: [...new Set([...asArray(result.enum), null])] }),
   };
 }
 
 /** A schema of the document with its references filled in. */
 export const inlineSchema = (document: JsonObject, schema: unknown): JsonObject =>
-  inlineRefs(objectOf(schema), document);
+  inlineRefs(asObject(schema), document);
 
 /** An inlined schema of any OpenAPI version as JSON Schema, for what a request may hold. */
 export const requestSchema = (inlined: JsonObject): JsonObject => convert(inlined, []);

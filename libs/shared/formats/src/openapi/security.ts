@@ -1,18 +1,18 @@
 import {
   httpUrlSchema,
-  listOf,
+  asArray,
   mapValues,
-  objectOf,
+  asObject,
   type HttpAuth,
   type JsonObject,
 } from '#shared/contracts';
-import { follow, stringOf } from './document.js';
+import { follow, asString } from './document.js';
 import { findHeader } from './layout.js';
 import { upgradedScheme } from './swagger.js';
 
 const schemeNames = (requirement: JsonObject): string => JSON.stringify(Object.keys(requirement).sort());
 
-function authOf(
+function readAuth(
   scheme: JsonObject,
   secret: string,
   scopes: string[],
@@ -20,15 +20,15 @@ function authOf(
 ): HttpAuth | undefined {
   const { type, in: place } = scheme;
   if (type === 'apiKey' && (place === 'header' || place === 'query' || place === 'cookie'))
-    return { type: place, name: stringOf(scheme.name), secret };
-  const httpScheme = stringOf(scheme.scheme).toLowerCase();
+    return { type: place, name: asString(scheme.name), secret };
+  const httpScheme = asString(scheme.scheme).toLowerCase();
   if (type === 'http')
     return httpScheme === 'basic' || httpScheme === 'bearer' ? { type: httpScheme, secret } : undefined;
   if (type !== 'oauth2' && type !== 'openIdConnect') return undefined;
-  const { authorizationCode, clientCredentials } = objectOf(scheme.flows);
-  const flow = objectOf(authorizationCode ?? clientCredentials);
+  const { authorizationCode, clientCredentials } = asObject(scheme.flows);
+  const flow = asObject(authorizationCode ?? clientCredentials);
   const absolute = (url: unknown): string | undefined =>
-    url ? httpUrlSchema.safeParse(URL.parse(stringOf(url), baseUrl)?.href).data : undefined;
+    url ? httpUrlSchema.safeParse(URL.parse(asString(url), baseUrl)?.href).data : undefined;
   const tokenUrl = absolute(flow.tokenUrl);
   // For the other flows, the admin gets a token and sets it as the secret.
   if (!tokenUrl) return { type: 'bearer', secret };
@@ -49,8 +49,8 @@ function neededScopes(requirementsByOperation: JsonObject[][]): Map<string, Set<
   const scopes = new Map<string, Set<string>>();
   const missing = (requirement: JsonObject): [scheme: string, scope: string][] =>
     Object.entries(requirement).flatMap(([scheme, wanted]) =>
-      listOf(wanted)
-        .map((scope): [string, string] => [scheme, stringOf(scope)])
+      asArray(wanted)
+        .map((scope): [string, string] => [scheme, asString(scope)])
         .filter(([, scope]) => !scopes.get(scheme)?.has(scope)),
     );
   const choices = requirementsByOperation.flatMap((requirements) => [
@@ -72,18 +72,18 @@ export function securityReader(
   operations: JsonObject[],
 ): (operation: JsonObject, baseUrl: string) => HttpAuth[][] {
   const schemes = document.swagger
-    ? mapValues(objectOf(document.securityDefinitions), upgradedScheme)
-    : objectOf(objectOf(document.components).securitySchemes);
-  const requirementsOf = (operation: JsonObject): JsonObject[] =>
-    listOf(operation.security ?? document.security).map(objectOf);
-  const scopes = neededScopes(operations.map(requirementsOf));
-  const secretOf = (name: string): string =>
+    ? mapValues(asObject(document.securityDefinitions), upgradedScheme)
+    : asObject(asObject(document.components).securitySchemes);
+  const listRequirements = (operation: JsonObject): JsonObject[] =>
+    asArray(operation.security ?? document.security).map(asObject);
+  const scopes = neededScopes(operations.map(listRequirements));
+  const secretName = (name: string): string =>
     Object.keys(schemes).length > 1
       ? `${skillName}.${name.replace(/[^\w.-]/g, '_').slice(0, 60)}`
       : skillName;
 
   return (operation, baseUrl) => {
-    const requirements = requirementsOf(operation);
+    const requirements = listRequirements(operation);
     if (requirements.length === 0) {
       // Many documents describe their credential as a plain header, which no argument may fill.
       const header = findHeader(operation, 'authorization');
@@ -92,7 +92,7 @@ export function securityReader(
     const usable = [...new Map(requirements.map((each) => [schemeNames(each), each])).values()]
       .map((requirement) =>
         Object.keys(requirement).map((name) =>
-          authOf(follow(document, schemes[name]), secretOf(name), [...(scopes.get(name) ?? [])], baseUrl),
+          readAuth(follow(document, schemes[name]), secretName(name), [...(scopes.get(name) ?? [])], baseUrl),
         ),
       )
       .filter((alternative) => alternative.every((auth) => auth !== undefined));

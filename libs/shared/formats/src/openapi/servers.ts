@@ -1,24 +1,24 @@
-import { httpUrlSchema, listOf, objectOf, type JsonObject } from '#shared/contracts';
-import { stringOf } from './document.js';
+import { httpUrlSchema, asArray, asObject, type JsonObject } from '#shared/contracts';
+import { asString } from './document.js';
 
 /** `api.example.com/v1` is a relative path by the standard, but is never meant as one. */
 const BARE_HOST = /^([a-z\d-]{1,63}\.){1,10}[a-z]{2,63}(:\d+)?(\/|$)/i;
 
 function swaggerAddress({ host, basePath, schemes }: JsonObject, documentUrl?: string): string {
-  const path = stringOf(basePath);
+  const path = asString(basePath);
   if (!host) return path || '/';
-  const offered = listOf(schemes).join() || (documentUrl?.startsWith('http:') ? 'http' : 'https');
-  const origin = stringOf(host).includes('://') ? '' : `${offered === 'http' ? 'http' : 'https'}://`;
-  return `${origin}${stringOf(host).replace(/\/$/, '')}${/^[^/]/.test(path) ? '/' : ''}${path}`;
+  const offered = asArray(schemes).join() || (documentUrl?.startsWith('http:') ? 'http' : 'https');
+  const origin = asString(host).includes('://') ? '' : `${offered === 'http' ? 'http' : 'https'}://`;
+  return `${origin}${asString(host).replace(/\/$/, '')}${/^[^/]/.test(path) ? '/' : ''}${path}`;
 }
 
 function serverAddress(server: unknown): string {
-  const { url, variables } = objectOf(server);
-  return stringOf(url)
+  const { url, variables } = asObject(server);
+  return asString(url)
     .trim()
     .replace(/\{([^{}]+)\}/g, (placeholder, name: string) => {
-      const variable = objectOf(objectOf(variables)[name]);
-      const value = variable.default ?? listOf(variable.enum)[0];
+      const variable = asObject(asObject(variables)[name]);
+      const value = variable.default ?? asArray(variable.enum)[0];
       return typeof value === 'string' || typeof value === 'number' ? String(value) : placeholder;
     });
 }
@@ -41,7 +41,7 @@ export function findServer(
   documentUrl?: string,
 ): string | undefined {
   const servers = [...holders, document]
-    .map(({ servers }) => listOf(servers))
+    .map(({ servers }) => asArray(servers))
     .find(({ length }) => length > 0);
   const addresses = document.swagger
     ? [swaggerAddress(document, documentUrl)]

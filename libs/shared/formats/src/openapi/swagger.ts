@@ -1,11 +1,11 @@
-import { listOf, mapValues, objectOf, type JsonObject } from '#shared/contracts';
-import { followIfSound, stringOf } from './document.js';
+import { asArray, mapValues, asObject, type JsonObject } from '#shared/contracts';
+import { followIfSound, asString } from './document.js';
 import { isMultipartType } from './media-types.js';
 
 const STYLES: Record<string, string> = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
 const FLOWS: Record<string, string> = { accessCode: 'authorizationCode', application: 'clientCredentials' };
 
-function parameterOf({
+function convertParameter({
   name,
   in: place,
   required,
@@ -18,7 +18,7 @@ function parameterOf({
     in: place,
     required,
     schema: { ...schema, description },
-    style: STYLES[stringOf(collectionFormat)],
+    style: STYLES[asString(collectionFormat)],
     explode: collectionFormat === 'multi',
   };
 }
@@ -29,23 +29,23 @@ export function upgradedOperation(
   operation: JsonObject,
   given: JsonObject[],
 ): JsonObject {
-  const consumes = listOf(operation.consumes ?? document.consumes).map(stringOf);
+  const consumes = asArray(operation.consumes ?? document.consumes).map(asString);
   const body = given.find((parameter) => parameter.in === 'body');
-  const fields = given.filter((parameter) => parameter.in === 'formData').map(parameterOf);
-  const contentOf = (types: string[], media: JsonObject): JsonObject =>
+  const fields = given.filter((parameter) => parameter.in === 'formData').map(convertParameter);
+  const toContent = (types: string[], media: JsonObject): JsonObject =>
     Object.fromEntries(types.map((type) => [type, media]));
   const byName = (pick: (field: JsonObject) => unknown): JsonObject =>
-    Object.fromEntries(fields.map((field) => [stringOf(field.name), pick(field)]));
+    Object.fromEntries(fields.map((field) => [asString(field.name), pick(field)]));
   const required = fields.filter((field) => field.required).map(({ name }) => name);
   const hasFile = fields
-    .flatMap(({ schema }) => [objectOf(schema), objectOf(objectOf(schema).items)])
+    .flatMap(({ schema }) => [asObject(schema), asObject(asObject(schema).items)])
     .some(({ type, format }) => type === 'file' || format === 'binary');
   const isMultipart =
     hasFile || (consumes.some(isMultipartType) && !consumes.some((type) => type.includes('urlencoded')));
-  const produced = contentOf(listOf(operation.produces ?? document.produces).map(stringOf), {});
+  const produced = toContent(asArray(operation.produces ?? document.produces).map(asString), {});
   const form = fields.length > 0 && {
     required: required.length > 0,
-    content: contentOf([isMultipart ? 'multipart/form-data' : 'application/x-www-form-urlencoded'], {
+    content: toContent([isMultipart ? 'multipart/form-data' : 'application/x-www-form-urlencoded'], {
       schema: { type: 'object', properties: byName(({ schema }) => schema), required },
       encoding: byName(({ style, explode }) => ({ style, explode })),
     }),
@@ -54,14 +54,14 @@ export function upgradedOperation(
     ...operation,
     parameters: given
       .filter((parameter) => parameter !== body && parameter.in !== 'formData')
-      .map(parameterOf),
+      .map(convertParameter),
     requestBody: body
       ? {
           ...body,
-          content: contentOf(consumes.length > 0 ? consumes : ['application/json'], { schema: body.schema }),
+          content: toContent(consumes.length > 0 ? consumes : ['application/json'], { schema: body.schema }),
         }
       : form,
-    responses: mapValues({ 200: {}, ...objectOf(operation.responses) }, (reply) => ({
+    responses: mapValues({ 200: {}, ...asObject(operation.responses) }, (reply) => ({
       headers: followIfSound(document, reply).headers,
       content: produced,
     })),
@@ -69,7 +69,7 @@ export function upgradedOperation(
 }
 
 export function upgradedScheme(definition: unknown): JsonObject {
-  const scheme = objectOf(definition);
+  const scheme = asObject(definition);
   if (scheme.type === 'basic') return { type: 'http', scheme: 'basic' };
-  return { ...scheme, flows: { [FLOWS[stringOf(scheme.flow)] ?? 'other']: scheme } };
+  return { ...scheme, flows: { [FLOWS[asString(scheme.flow)] ?? 'other']: scheme } };
 }

@@ -1,9 +1,10 @@
 import { MIB, type Bundle } from '#shared/contracts';
-import { filesLike, textOf, type File } from './files.js';
+import { filesLike, decodeText, type File } from './files.js';
 
 const SEARCHED_BYTES = { each: MIB, all: 4 * MIB };
 
-export const hasShebang = (content: Uint8Array): boolean => textOf(content.subarray(0, 5)).startsWith('#!');
+export const hasShebang = (content: Uint8Array): boolean =>
+  decodeText(content.subarray(0, 5)).startsWith('#!');
 
 /** Among a skill's scripts, `test_connection.py` is one more script, unless there is a `connection.py` to test. */
 export function isTestSuite(files: Bundle, path: string): boolean {
@@ -14,10 +15,10 @@ export function isTestSuite(files: Bundle, path: string): boolean {
 
 /** Cuts files to what can be searched in a moment. Those nearest the top come first, before any vendored ones. */
 export function searchable(files: File[]): File[] {
-  const depthOf = ({ path }: File): number => path.split('/').length;
+  const pathDepth = ({ path }: File): number => path.split('/').length;
   let left = SEARCHED_BYTES.all;
   return files
-    .toSorted((a, b) => depthOf(a) - depthOf(b))
+    .toSorted((a, b) => pathDepth(a) - pathDepth(b))
     .map(({ path, content }) => {
       const start = content.subarray(0, Math.min(left, SEARCHED_BYTES.each));
       left -= start.length;
@@ -37,7 +38,7 @@ export function codeFiles(files: Bundle): File[] {
   );
 }
 
-export function warningsOfUnsearched(files: Bundle): string[] {
+export function warnAboutUnsearched(files: Bundle): string[] {
   const cut = codeFiles(files).find(({ path, content }) => content.length !== files.get(path)?.length);
   return cut
     ? [`Its code is too long to search whole for hosts and secrets, starting with ${cut.path}.`]

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { objectOf, type Bundle, type JsonObject } from '#shared/contracts';
+import { asObject, type Bundle, type JsonObject } from '#shared/contracts';
 import { searchable } from './code.js';
 import { readJson } from './documents.js';
-import { filesLike, textOf, type File } from './files.js';
+import { filesLike, decodeText, type File } from './files.js';
 
 const PYTHON_LISTS = [
   /^requirements\.txt$/i,
@@ -14,27 +14,27 @@ const NPM_SETTINGS = /^(\.npmrc|package-lock\.json|npm-shrinkwrap\.json)$/;
 const INCLUDE = /^[ \t]{0,80}(?:-[rc]|--requirement|--constraint)[ =]{0,80}(\S+)/gm;
 
 /** The one file that says which Python packages a skill needs. */
-export function pythonListOf(files: Bundle): File | undefined {
+export function findRequirementsFile(files: Bundle): File | undefined {
   return PYTHON_LISTS.flatMap((pattern) => filesLike(files, pattern))[0];
 }
 
-function npmManifestOf(files: Bundle): JsonObject {
+function readNpmManifest(files: Bundle): JsonObject {
   const content = files.get('package.json');
-  return objectOf(content && readJson({ path: 'package.json', content }).value);
+  return asObject(content && readJson({ path: 'package.json', content }).value);
 }
 
 export function needsNpm(files: Bundle): boolean {
-  return Object.keys(objectOf(npmManifestOf(files).dependencies)).length > 0;
+  return Object.keys(asObject(readNpmManifest(files).dependencies)).length > 0;
 }
 
 export function hasDependencies(files: Bundle): boolean {
-  return pythonListOf(files) !== undefined || needsNpm(files);
+  return findRequirementsFile(files) !== undefined || needsNpm(files);
 }
 
 function withIncluded(files: Bundle, list: File): File[] {
   const found = new Map([[list.path, list]]);
   for (const { path, content } of found.values()) {
-    for (const [, name = ''] of textOf(content).matchAll(INCLUDE)) {
+    for (const [, name = ''] of decodeText(content).matchAll(INCLUDE)) {
       const included = posix.join(posix.dirname(path), name);
       const text = files.get(included);
       if (text) found.set(included, { path: included, content: text });
@@ -44,17 +44,17 @@ function withIncluded(files: Bundle, list: File): File[] {
 }
 
 /** The addresses, beside the operator's indexes, that installing its dependencies may fetch from. */
-export function packageSourcesOf(files: Bundle): string[] {
+export function findPackageSources(files: Bundle): string[] {
   const lists = new Map(
     searchable(filesLike(files, /\.(txt|in|toml)$|\/METADATA$/i)).map(({ path, content }) => [path, content]),
   );
-  const list = pythonListOf(lists);
-  const { dependencies, optionalDependencies, peerDependencies, overrides } = npmManifestOf(files);
+  const list = findRequirementsFile(lists);
+  const { dependencies, optionalDependencies, peerDependencies, overrides } = readNpmManifest(files);
   const specs = JSON.stringify([dependencies, optionalDependencies, peerDependencies, overrides]);
   const texts = [...(list ? withIncluded(lists, list) : []), ...searchable(filesLike(files, NPM_SETTINGS))];
   return [
     ...new Set([
-      ...texts.flatMap(({ content }) => textOf(content).match(/\b[a-z+]{2,12}:\/\/[^\s"']+/gi) ?? []),
+      ...texts.flatMap(({ content }) => decodeText(content).match(/\b[a-z+]{2,12}:\/\/[^\s"']+/gi) ?? []),
       // For npm, `owner/repository` is an address too.
       ...(specs.match(/(?<=":")(?!npm:|file:|\.)[^"/:]*[/:][^"]*/g) ?? []),
     ]),

@@ -2,8 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import { findNodeAtLocation, parseTree, type ParseError } from 'jsonc-parser';
 import { isNode, parseDocument } from 'yaml';
 import { z } from 'zod';
-import { isJsonObject, issuesOf, messageOf, MIB, SKILL_NAME, type JsonObject } from '#shared/contracts';
-import { badFile, textOf, type File } from './files.js';
+import {
+  isJsonObject,
+  toFieldIssues,
+  errorMessage,
+  MIB,
+  SKILL_NAME,
+  type JsonObject,
+} from '#shared/contracts';
+import { badFile, decodeText, type File } from './files.js';
 
 type Path = (string | number)[];
 
@@ -11,7 +18,7 @@ type Path = (string | number)[];
 export interface Document {
   file: string;
   value: unknown;
-  lineOf(path: Path): number | undefined;
+  findLine(path: Path): number | undefined;
 }
 
 export const nameSchema = z.string().regex(SKILL_NAME, 'must be 1 to 128 letters, digits, "_", "." or "-"');
@@ -25,7 +32,7 @@ const lineAt = (text: string, offset: number | undefined): number | undefined =>
 export function readText({ path, content }: File): string {
   if (content.length > MIB) throw badFile(path, `is over the limit of ${MIB} bytes.`);
   if (!isUtf8(content)) throw badFile(path, 'is not UTF-8 text. Save it as UTF-8.');
-  return textOf(content).replace(/\r\n?/g, '\n');
+  return decodeText(content).replace(/\r\n?/g, '\n');
 }
 
 export function readJson(file: File): Document {
@@ -38,15 +45,15 @@ export function readJson(file: File): Document {
       return undefined; // Nested too deeply to have a line worth naming.
     }
   };
-  const lineOf = (path: Path): number | undefined => {
+  const findLine = (path: Path): number | undefined => {
     const root = tree();
     return lineAt(text, root && findNodeAtLocation(root, path)?.offset);
   };
   try {
-    return { file: file.path, value: JSON.parse(text), lineOf };
+    return { file: file.path, value: JSON.parse(text), findLine };
   } catch (error) {
     tree();
-    throw badFile(file.path, `is not JSON. ${messageOf(error)}`, lineAt(text, errors[0]?.offset));
+    throw badFile(file.path, `is not JSON. ${errorMessage(error)}`, lineAt(text, errors[0]?.offset));
   }
 }
 
@@ -67,15 +74,15 @@ export function readYaml(file: string, text: string): Document {
   const document = hasTabs ? parseYaml(text.replace(/^[ \t]+/gm, toPlainSpaces)) : asTyped;
   const [error] = document.errors;
   if (error) throw badFile(file, `is not YAML. ${error.message}.`, lineAt(text, error.pos[0]));
-  const lineOf = (path: Path): number | undefined => {
+  const findLine = (path: Path): number | undefined => {
     const node: unknown = document.getIn(path, true);
     return lineAt(text, isNode(node) ? node.range?.[0] : undefined);
   };
   try {
     // By way of JSON, which refuses an alias that contains itself.
-    return { file, value: JSON.parse(JSON.stringify(document.toJS() ?? {})), lineOf };
+    return { file, value: JSON.parse(JSON.stringify(document.toJS() ?? {})), findLine };
   } catch (cause) {
-    throw badFile(file, `is not plain data. ${messageOf(cause)}`);
+    throw badFile(file, `is not plain data. ${errorMessage(cause)}`);
   }
 }
 
@@ -90,15 +97,15 @@ export function lenientObject<Shape extends z.ZodRawShape>(
 
 const MAX_CAUSES = 10;
 
-export function shapeOf<Shape>(document: Document, schema: z.ZodType<Shape>): Shape {
+export function validateDocument<Shape>(document: Document, schema: z.ZodType<Shape>): Shape {
   const parsed = schema.safeParse(document.value, {
     error: ({ input }) => (input === undefined ? 'is required' : undefined),
   });
   if (parsed.success) return parsed.data;
-  const issues = issuesOf(parsed.error).slice(0, MAX_CAUSES);
+  const issues = toFieldIssues(parsed.error).slice(0, MAX_CAUSES);
   const causes = issues.map(({ path, message }) => (path ? `${path}: ${message}` : message));
   const path = (parsed.error.issues[0]?.path ?? []) as Path;
-  const line = document.lineOf(path) ?? document.lineOf(path.slice(0, -1));
+  const line = document.findLine(path) ?? document.findLine(path.slice(0, -1));
   const problem = badFile(document.file, `${causes.join('; ')}.`, line);
   problem.extra.issues = issues;
   throw problem;

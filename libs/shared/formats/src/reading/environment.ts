@@ -1,5 +1,5 @@
 import type { DeclaredSecret } from '#shared/contracts';
-import { textOf, type File } from './files.js';
+import { decodeText, type File } from './files.js';
 
 /** Leaves room for those that a skill declares. */
 const MAX_INFERRED = 50;
@@ -56,8 +56,8 @@ function shellReads(text: string): Mention[] {
   return [...byVariable.values()].flatMap(([first]) => first ?? []);
 }
 
-function readsOf({ path, content }: File): Mention[] {
-  const text = textOf(content);
+function findVariableReads({ path, content }: File): Mention[] {
+  const text = decodeText(content);
   if (/\.(ba)?sh$/i.test(path) || /^#!.{0,80}\b(ba)?sh\b/.test(text)) return shellReads(text);
   const destructured = [...text.matchAll(DESTRUCTURING)].flatMap(([, list = '']) =>
     mentionsIn(list, /(?:^|,)\s*(?<name>\w{1,128})(?<fallback> ?=)?/g),
@@ -67,7 +67,7 @@ function readsOf({ path, content }: File): Mention[] {
 
 /** For formats with nowhere to declare credentials and settings: the variables that their code reads by name. */
 export function secretsReadBy(files: File[], hosts: string[]): DeclaredSecret[] {
-  return [...Map.groupBy(files.flatMap(readsOf), ({ name = '' }) => name)]
+  return [...Map.groupBy(files.flatMap(findVariableReads), ({ name = '' }) => name)]
     .filter(([name]) => name && !PROVIDED.test(name))
     .map(([name, reads]) => ({
       name,

@@ -5,7 +5,7 @@ export function badFile(file: string, cause: string, line?: number): Problem {
   return new Problem('invalid_skill', `${file}${line ? `:${line}` : ''}: ${cause}`, { file, line });
 }
 
-export function textOf(content: Uint8Array): string {
+export function decodeText(content: Uint8Array): string {
   return new TextDecoder().decode(content);
 }
 
@@ -28,7 +28,7 @@ export function filesLike(files: Bundle, pattern: RegExp): File[] {
 }
 
 /** The host that a URL or URL template names, as a host pattern. One that the caller picks freely has none. */
-export function hostOf(url: string): string | undefined {
+export function parseHost(url: string): string | undefined {
   const authority = /^https?:\/\/(?:[^/?#@]*@)?([^/?#]+)/i.exec(url)?.[1]?.toLowerCase() ?? '';
   const host = authority
     .replace(/^\$?\{[^{}]*\}(?=\.[^.]+\.)/, '*')
@@ -39,16 +39,18 @@ export function hostOf(url: string): string | undefined {
 /** As many as a secret can be bound to. */
 const MAX_HOSTS = 100;
 
-export function hostsOf(urls: string[]): string[] {
-  return [...new Set(urls.flatMap((url) => hostOf(url) ?? []))].slice(0, MAX_HOSTS);
+export function parseHosts(urls: string[]): string[] {
+  return [...new Set(urls.flatMap((url) => parseHost(url) ?? []))].slice(0, MAX_HOSTS);
 }
 
 const MAX_URLS = 2000;
 
 /** The hosts of the URLs that are written in some files. */
 export function hostsIn(files: File[]): string[] {
-  const urls = files.flatMap(({ content }) => textOf(content).match(/https?:\/\/[\w.:@${}-]{1,300}/gi) ?? []);
-  return hostsOf([...new Set(urls)].slice(0, MAX_URLS));
+  const urls = files.flatMap(
+    ({ content }) => decodeText(content).match(/https?:\/\/[\w.:@${}-]{1,300}/gi) ?? [],
+  );
+  return parseHosts([...new Set(urls)].slice(0, MAX_URLS));
 }
 
 /** A usable skill name from free text, if any of it can be kept. */

@@ -1,4 +1,4 @@
-import { isJsonObject, messageOf, type JsonObject } from '#shared/contracts';
+import { isJsonObject, errorMessage, type JsonObject } from '#shared/contracts';
 import { readYaml } from './documents.js';
 
 const MAX_FIELDS = 200;
@@ -64,7 +64,7 @@ export function readFrontmatter(file: string, lines: string[]): { fields: JsonOb
   try {
     whole = readYaml(file, lines.join('\n')).value;
   } catch (error) {
-    warnings.push(`${messageOf(error)} Its frontmatter was read field by field.`);
+    warnings.push(`${errorMessage(error)} Its frontmatter was read field by field.`);
   }
   const fields = new Map(
     isJsonObject(whole)

@@ -5,7 +5,7 @@ import {
   invalid,
   markRoundedIntegers,
   measureNesting,
-  messageOf,
+  errorMessage,
   Problem,
 } from '#shared/contracts';
 
@@ -26,7 +26,7 @@ export function parseRequestJson(bytes: Uint8Array, { maxJsonDepth, carriesCalls
   try {
     value = parse(markRoundedIntegers(text));
   } catch (error) {
-    throw new Problem('bad_request', `The request body is not JSON: ${messageOf(error)}`);
+    throw new Problem('bad_request', `The request body is not JSON: ${errorMessage(error)}`);
   }
   const path = carriesCalls ? undefined : findInexactNumber(value)?.join('.');
   if (path !== undefined) throw invalid('invalid_request', 'Bad body', [{ path, message: INEXACT_NUMBER }]);

@@ -22,18 +22,19 @@ export interface Edges {
   isPartial: boolean;
 }
 
-const keyOf = (name: string): string => name.normalize().toLowerCase();
-const optionalKey = (name?: string): string | typeof Prisma.skip => (name ? keyOf(name) : Prisma.skip);
+const normalizeName = (name: string): string => name.normalize().toLowerCase();
+const optionalKey = (name?: string): string | typeof Prisma.skip =>
+  name ? normalizeName(name) : Prisma.skip;
 const startingWith = (prefix: string): { gte: string; lt: string } => ({
-  gte: keyOf(prefix),
-  lt: keyOf(prefix) + LAST_CHARACTER,
+  gte: normalizeName(prefix),
+  lt: normalizeName(prefix) + LAST_CHARACTER,
 });
-const keysOf = ({ source, relation, target }: Edge): Edge => ({
-  source: keyOf(source),
-  relation: keyOf(relation),
-  target: keyOf(target),
+const normalizeEdge = ({ source, relation, target }: Edge): Edge => ({
+  source: normalizeName(source),
+  relation: normalizeName(relation),
+  target: normalizeName(target),
 });
-const entityOf = ({ name, type, properties }: EntityRow): Entity => ({
+const toEntity = ({ name, type, properties }: EntityRow): Entity => ({
   name,
   type,
   properties: JSON.parse(properties) as JsonObject,
@@ -42,13 +43,13 @@ const entityOf = ({ name, type, properties }: EntityRow): Entity => ({
 async function ensure(tx: Transaction, owner: Owner, ...names: string[]): Promise<void> {
   // In one order, so that two writers cannot each wait for the other.
   const data = names
-    .map((name) => ({ ...owner, key: keyOf(name), name }))
+    .map((name) => ({ ...owner, key: normalizeName(name), name }))
     .sort((a, b) => (a.key < b.key ? -1 : 1));
   await tx.entity.createMany({ data, skipDuplicates: true });
 }
 
-async function keyOfKnown(tx: Transaction, owner: Owner, name: string): Promise<string> {
-  const key = keyOf(name);
+async function requireEntityKey(tx: Transaction, owner: Owner, name: string): Promise<string> {
+  const key = normalizeName(name);
   if (await tx.entity.count({ where: { ...owner, key } })) return key;
   throw new Problem('not_found', `There is no entity named "${name}".`);
 }
@@ -78,14 +79,14 @@ export class Graph {
   /** Properties are added to those that it has. */
   async addEntity(owner: Owner, name: string, type?: string, added: JsonObject = {}): Promise<Entity> {
     await this.quota.assertRoom(owner, 'entities');
-    const where = { tenantId_user_key: { ...owner, key: keyOf(name) } };
+    const where = { tenantId_user_key: { ...owner, key: normalizeName(name) } };
     return this.database.inTenant(owner.tenantId, async (tx) => {
       await ensure(tx, owner, name);
       const locked = await tx.entity.update({ where, data: { name, type: optionalKey(type) } });
-      const properties = JSON.stringify({ ...entityOf(locked).properties, ...added });
+      const properties = JSON.stringify({ ...toEntity(locked).properties, ...added });
       if (properties.length > MAX_PROPERTY_CHARS)
         throw new Problem('too_large', `An entity's properties may take ${MAX_PROPERTY_CHARS} characters.`);
-      return entityOf(await tx.entity.update({ where, data: { properties } }));
+      return toEntity(await tx.entity.update({ where, data: { properties } }));
     });
   }
 
@@ -94,20 +95,20 @@ export class Graph {
     await this.quota.assertRoom(owner, 'entities', 'relations');
     await this.database.inTenant(owner.tenantId, async (tx) => {
       await ensure(tx, owner, edge.source, edge.target);
-      await tx.relation.createMany({ data: { ...owner, ...keysOf(edge) }, skipDuplicates: true });
+      await tx.relation.createMany({ data: { ...owner, ...normalizeEdge(edge) }, skipDuplicates: true });
     });
   }
 
   /** Its relations go with it. */
   async removeEntity(owner: Owner, name: string): Promise<void> {
     await this.database.inTenant(owner.tenantId, async (tx) =>
-      tx.entity.deleteMany({ where: { ...owner, key: await keyOfKnown(tx, owner, name) } }),
+      tx.entity.deleteMany({ where: { ...owner, key: await requireEntityKey(tx, owner, name) } }),
     );
   }
 
   async removeRelation(owner: Owner, edge: Edge): Promise<void> {
     const { count } = await this.database.inTenant(owner.tenantId, (tx) =>
-      tx.relation.deleteMany({ where: { ...owner, ...keysOf(edge) } }),
+      tx.relation.deleteMany({ where: { ...owner, ...normalizeEdge(edge) } }),
     );
     if (count === 0) throw new Problem('not_found', 'There is no such relation.');
   }
@@ -126,7 +127,7 @@ export class Graph {
         take: limit,
       }),
     );
-    return rows.map(entityOf);
+    return rows.map(toEntity);
   }
 
   /** With `prefix`, those that have such a name at either end. */
@@ -151,7 +152,7 @@ export class Graph {
   /** The relations around an entity, nearest first. */
   neighbours(owner: Owner, name: string, route: Route, limit: number): Promise<Edges> {
     return this.database.inTenant(owner.tenantId, async (tx) => {
-      const start = await keyOfKnown(tx, owner, name);
+      const start = await requireEntityKey(tx, owner, name);
       const { edges, isPartial } = await walk(
         tx,
         owner,
@@ -169,7 +170,7 @@ export class Graph {
   /** A shortest path, or no edges if none was found. */
   path(owner: Owner, from: string, to: string, route: Route): Promise<Edges> {
     return this.database.inTenant(owner.tenantId, async (tx) => {
-      const [start, goal] = [await keyOfKnown(tx, owner, from), await keyOfKnown(tx, owner, to)];
+      const [start, goal] = [await requireEntityKey(tx, owner, from), await requireEntityKey(tx, owner, to)];
       if (start === goal) throw new Problem('invalid_arguments', 'source and target are the same entity.');
       const { reachedBy, isPartial } = await walk(tx, owner, start, normalised(route), (found) =>
         found.reachedBy.has(goal),
@@ -182,4 +183,7 @@ export class Graph {
   }
 }
 
-const normalised = (route: Route): Route => ({ ...route, relation: route.relation && keyOf(route.relation) });
+const normalised = (route: Route): Route => ({
+  ...route,
+  relation: route.relation && normalizeName(route.relation),
+});

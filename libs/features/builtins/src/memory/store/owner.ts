@@ -4,6 +4,6 @@ export interface Owner {
   user: string;
 }
 
-export function ownerOf({ tenant, user }: { tenant: { id: string }; user: string | null }): Owner {
+export function toOwner({ tenant, user }: { tenant: { id: string }; user: string | null }): Owner {
   return { tenantId: tenant.id, user: user ?? '' };
 }

@@ -2,7 +2,7 @@ import { convert } from 'html-to-text';
 import Turndown from 'turndown';
 import { Problem } from '#shared/contracts';
 import { dropUnreadable, parse, selectSome } from './html.js';
-import { oneLine, textOf, type Page } from './page.js';
+import { oneLine, decodePage, type Page } from './page.js';
 
 const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
   .addRule('cell', {
@@ -40,7 +40,7 @@ export function article(
   const type = page.headers['content-type']?.toLowerCase() ?? 'text/html';
   if (!/^text\/|[/+](json|xml|javascript|yaml)\b/.test(type))
     throw new Problem('unsupported_media_type', `${page.url} is ${type}, which is not text.`);
-  if (!type.includes('html') && !selector) return { title: '', text: textOf(page) };
+  if (!type.includes('html') && !selector) return { title: '', text: decodePage(page) };
   const $ = parse(page);
   dropUnreadable($);
   const title = oneLine($('title').first().text());

@@ -1,7 +1,7 @@
 import { parseFeed } from 'feedsmith';
 import { convert } from 'html-to-text';
 import { Problem, quoteLongIntegers } from '#shared/contracts';
-import { oneLine, textOf, type Page } from './page.js';
+import { oneLine, decodePage, type Page } from './page.js';
 
 const MAX_ITEMS = 1000;
 const MAX_CHARS = 500;
@@ -19,12 +19,12 @@ export interface Feed {
   items: Item[];
 }
 
-type Given = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>>;
+type ParsedEntry = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>>;
 
-function entriesOf(page: Page): { title?: string; entries?: Given[] } {
+function parseEntries(page: Page): { title?: string; entries?: ParsedEntry[] } {
   let parsed;
   try {
-    const text = textOf(page).trim();
+    const text = decodePage(page).trim();
     // Rounded, two items' numeric ids could be equal, and the second would never be reported.
     parsed = parseFeed(text.startsWith('{') ? quoteLongIntegers(text) : text, { maxItems: MAX_ITEMS });
   } catch {
@@ -77,7 +77,7 @@ function entriesOf(page: Page): { title?: string; entries?: Given[] } {
 }
 
 export function feed(page: Page): Feed {
-  const { title, entries = [] } = entriesOf(page);
+  const { title, entries = [] } = parseEntries(page);
   return {
     title: oneLine(title),
     items: entries.map(({ id, title, url, date = '', summary = '' }) => ({

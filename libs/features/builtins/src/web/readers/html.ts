@@ -1,6 +1,6 @@
 import { load, type Cheerio, type CheerioAPI } from 'cheerio';
-import { messageOf, Problem } from '#shared/contracts';
-import { textOf, type Page } from './page.js';
+import { errorMessage, Problem } from '#shared/contracts';
+import { decodePage, type Page } from './page.js';
 
 export type Nodes = ReturnType<CheerioAPI>;
 
@@ -8,7 +8,7 @@ const URL_ATTRIBUTES = ['href', 'src'];
 
 /** With every address made absolute. */
 export function parse(page: Page): CheerioAPI {
-  const $ = load(textOf(page), { scriptingEnabled: false });
+  const $ = load(decodePage(page), { scriptingEnabled: false });
   const base = URL.parse($('base[href]').attr('href') ?? '', page.url)?.href ?? page.url;
   for (const name of URL_ATTRIBUTES)
     $(`[${name}]`).attr(name, (_, value) => URL.parse(value, base)?.href ?? value);
@@ -24,7 +24,7 @@ export function select(within: Nodes, selector: string): Cheerio<Nodes[number]> 
     return within.find(selector);
   } catch (error) {
     if (error instanceof RangeError) throw error;
-    throw new Problem('invalid_arguments', `"${selector}" is not a CSS selector: ${messageOf(error)}`);
+    throw new Problem('invalid_arguments', `"${selector}" is not a CSS selector: ${errorMessage(error)}`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { Problem, type JsonObject } from '#shared/contracts';
 import type { Page } from './page.js';
 
-export function jsonOf({ url, bytes }: Page): unknown {
+export function parseJsonPage({ url, bytes }: Page): unknown {
   try {
     return JSON.parse(new TextDecoder().decode(bytes));
   } catch {
@@ -13,7 +13,7 @@ export function jsonOf({ url, bytes }: Page): unknown {
 export function jsonNumber(page: Page, path: string): number | undefined {
   const found = path
     .split('.')
-    .reduce((value, key) => (value as JsonObject | undefined)?.[key], jsonOf(page));
+    .reduce((value, key) => (value as JsonObject | undefined)?.[key], parseJsonPage(page));
   const number = typeof found === 'string' && found.trim() ? Number(found) : found;
   return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
 }

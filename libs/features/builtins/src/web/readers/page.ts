@@ -12,7 +12,7 @@ export interface Page {
 }
 
 /** In the character set that its byte-order mark, its header or its own markup names. */
-export function textOf({ bytes, headers }: Page): string {
+export function decodePage({ bytes, headers }: Page): string {
   const transportLayerEncodingLabel = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
   return decodeBuffer(Buffer.from(bytes), { transportLayerEncodingLabel, defaultEncoding: 'utf8' });
 }

@@ -6,7 +6,7 @@ import { oneLine, type Page } from './page.js';
 const MAX_ROWS = 1000;
 const MAX_COLUMNS = 100;
 
-interface Wanted {
+interface Extraction {
   extract: 'records' | 'tables' | 'links' | 'json_ld';
   selector?: string;
   fields?: Record<string, string>;
@@ -18,20 +18,20 @@ interface Wanted {
 const within = (part: Nodes, selector: string): Nodes => select(part, selector).addBack(selector);
 
 /** `a.title@href` is an attribute of the first match, and `@id` one of the item itself. */
-function fieldOf(item: Nodes, field: string): string | null {
+function extractField(item: Nodes, field: string): string | null {
   const [, selector = '', attribute] = /^(.*?)(?:@([\w:-]+))?$/s.exec(field.trim()) ?? [];
   const found = selector ? select(item, selector).first() : item;
   if (found.length === 0) return null;
   return attribute ? (found.attr(attribute) ?? null) : oneLine(found.text());
 }
 
-function recordOf(item: Nodes, fields?: Record<string, string>): object {
+function extractRecord(item: Nodes, fields?: Record<string, string>): object {
   if (!fields) return { text: oneLine(item.text()), url: within(item, 'a[href]').attr('href') ?? null };
-  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, fieldOf(item, field)]));
+  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, extractField(item, field)]));
 }
 
 /** A cell that spans rows or columns is repeated in each, so that columns line up. */
-function tableOf($: CheerioAPI, table: Nodes): object {
+function extractTable($: CheerioAPI, table: Nodes): object {
   const rows = table.children('thead, tbody, tfoot').children('tr');
   const grid = rows
     .slice(0, MAX_ROWS)
@@ -53,7 +53,7 @@ function tableOf($: CheerioAPI, table: Nodes): object {
   return { headers, rows: lines, ...(rows.length > MAX_ROWS && { rowsLeftOut: rows.length - MAX_ROWS }) };
 }
 
-function jsonLdOf(script: string): unknown[] {
+function parseJsonLd(script: string): unknown[] {
   try {
     return [JSON.parse(quoteLongIntegers(script))].flat();
   } catch {
@@ -61,27 +61,27 @@ function jsonLdOf(script: string): unknown[] {
   }
 }
 
-function itemsOf($: CheerioAPI, { extract, selector, fields }: Wanted): unknown[] {
+function extractItems($: CheerioAPI, { extract, selector, fields }: Extraction): unknown[] {
   if (extract !== 'json_ld') dropUnreadable($);
   const part = selectSome($, selector ?? 'html');
   const each = (nodes: Nodes): Nodes[] => nodes.toArray().map((node) => $(node));
   switch (extract) {
     case 'records':
-      return each(part).map((item) => recordOf(item, fields));
+      return each(part).map((item) => extractRecord(item, fields));
     case 'tables':
-      return each(within(part, 'table')).map((table) => tableOf($, table));
+      return each(within(part, 'table')).map((table) => extractTable($, table));
     case 'links':
-      return each(within(part, 'a[href^="http"]')).map((link) => recordOf(link));
+      return each(within(part, 'a[href^="http"]')).map((link) => extractRecord(link));
     case 'json_ld':
       return each(within(part, 'script[type="application/ld+json" i]')).flatMap((script) =>
-        jsonLdOf(script.text()),
+        parseJsonLd(script.text()),
       );
   }
 }
 
-export function records(page: Page, wanted: Wanted): { items: unknown[]; total: number } {
+export function records(page: Page, wanted: Extraction): { items: unknown[]; total: number } {
   const keyword = wanted.keyword?.toLowerCase();
-  const items = itemsOf(parse(page), wanted).filter(
+  const items = extractItems(parse(page), wanted).filter(
     (item) =>
       !keyword ||
       JSON.stringify(Object.values(item ?? {}))

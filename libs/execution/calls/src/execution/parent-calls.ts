@@ -5,11 +5,11 @@ import { Backlog } from '../admission/backlog.js';
 import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type ClaimedCall, type Ending } from '../store/call-writer.js';
 import { CANCELLATIONS } from './leases.js';
-import { CANCELLED } from './stops.js';
+import { CANCELLED } from './stop-reasons.js';
 
 /** A parent that waits for its children is `running` with no lease, and so holds no slot and no worker. */
 @Injectable()
-export class Families {
+export class ParentCalls {
   constructor(
     private readonly database: Database,
     private readonly bus: Bus,

@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Webhook } from 'standardwebhooks';
 import { Config } from '#platform/config';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Gate } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
@@ -84,7 +84,7 @@ function retryTime(header: string | null): Date | undefined {
 
 /** Delivers events at least once. Each endpoint has its own loop, so a slow one holds up no other. */
 @Injectable()
-export class Courier implements OnApplicationBootstrap {
+export class WebhookSender implements OnApplicationBootstrap {
   private readonly serving = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -135,7 +135,7 @@ export class Courier implements OnApplicationBootstrap {
   private async attempt(endpoint: Endpoint, signer: Webhook, delivery: Delivery): Promise<boolean> {
     const { tenantId, id } = endpoint;
     const where = { webhookId: id, eventId: delivery.eventId };
-    const reply = await this.post(endpoint, signer, delivery).catch(messageOf);
+    const reply = await this.post(endpoint, signer, delivery).catch(errorMessage);
     const response = typeof reply === 'string' ? undefined : reply;
     await this.database.inTenant(tenantId, async (tx) => {
       if (response?.ok) return tx.webhookDelivery.deleteMany({ where });

@@ -5,7 +5,7 @@ import {
   PLATFORM_TENANT,
   toolKey,
   publicName,
-  sliceOf,
+  paginate,
   type Bundle,
   type Page,
   type PageQuery,
@@ -17,13 +17,13 @@ import {
 import { Database } from '#platform/database';
 import { maskCredentials } from '#shared/formats';
 import { Vault } from '#security/vault';
-import { summaryOf } from './installer.js';
+import { summarizeSkill } from './installer.js';
 
 type Listings = Omit<SkillList, 'folders'>;
 
 /** The skills that one tenant sees, with everything an admin asks about them. */
 @Injectable()
-export class Shelf {
+export class SkillListings {
   constructor(
     private readonly catalog: Catalog,
     private readonly database: Database,
@@ -33,7 +33,7 @@ export class Shelf {
 
   /** Its own skills come before the shared ones. */
   list(tenantId: string, query: PageQuery): Promise<Listings> {
-    return this.describe(tenantId, (rows) => sliceOf(rows, query));
+    return this.describe(tenantId, (rows) => paginate(rows, query));
   }
 
   /** The tenant's own skill of that name before a shared one, if there is either. */
@@ -53,16 +53,16 @@ export class Shelf {
   }
 
   async versions(tenantId: string, name: string): Promise<SkillVersionInfo[]> {
-    return this.store.versions(await this.ownerOf(tenantId, name), name);
+    return this.store.versions(await this.findOwner(tenantId, name), name);
   }
 
   async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
-    const version: SkillVersion = await this.catalog.version(await this.ownerOf(tenantId, name), digest);
+    const version: SkillVersion = await this.catalog.version(await this.findOwner(tenantId, name), digest);
     if (toolKey(version.skill.name) !== toolKey(name)) throw notFound('skill version');
     return maskCredentials(version.skill, await this.store.files(version));
   }
 
-  private async ownerOf(tenantId: string, name: string): Promise<string> {
+  private async findOwner(tenantId: string, name: string): Promise<string> {
     return (await this.get(tenantId, name)).shared ? PLATFORM_TENANT : tenantId;
   }
 
@@ -76,11 +76,11 @@ export class Shelf {
       isOperator ? [] : this.store.list(PLATFORM_TENANT),
       this.database.inTenant(tenantId, (tx) => tx.skillSource.findMany({ orderBy: { path: 'asc' } })),
       this.vault.list(tenantId),
-      this.catalog.of(tenantId),
+      this.catalog.forTenant(tenantId),
     ]);
-    const namesOf = (rows: typeof own): Set<string> =>
+    const enabledNames = (rows: typeof own): Set<string> =>
       new Set(rows.filter(({ enabled }) => enabled).map(({ name }) => toolKey(name)));
-    const [ownNames, sharedNames] = [namesOf(own), namesOf(shared)];
+    const [ownNames, sharedNames] = [enabledNames(own), enabledNames(shared)];
     const sourcesByName = Map.groupBy(sources, ({ name }) => toolKey(name ?? ''));
     const setSecrets = new Set(secrets.map(({ name }) => name));
 
@@ -90,7 +90,7 @@ export class Shelf {
       const isOwn = row.owner === tenantId;
       const key = toolKey(skill.name);
       const found = (isOwn && sourcesByName.get(key)) || [];
-      const summary = summaryOf(row);
+      const summary = summarizeSkill(row);
       const shadowed = !isOwn && ownNames.has(key);
       const isLive = enabled && !shadowed;
       const hides = (kind: 'folder' | 'shared' | 'builtin', names: string[]): SkillListing['shadows'] =>

@@ -7,7 +7,7 @@ import {
   TIER_DEFAULTS,
   TIERS,
   toolKey,
-  toolKeysOf,
+  toolKeys,
   type Decision,
   type JsonObject,
   type Policy,
@@ -26,7 +26,7 @@ import { WORKSPACE } from './risk/findings.js';
 
 type NamedTool = Tool & Exclude<ToolRef, string>;
 
-export interface Question {
+export interface PolicyRequest {
   principal: Principal;
   tool: NamedTool;
   args: JsonObject;
@@ -52,7 +52,7 @@ function lowest(...limits: (number | null | undefined)[]): number | null {
 
 const FILE_TOOLS = ['builtin:read_file', 'builtin:write_file'];
 
-function pathOf({ binding }: Tool, { path }: JsonObject): string | null {
+function resolveFilePath({ binding }: Tool, { path }: JsonObject): string | null {
   return FILE_TOOLS.includes(binding.runtime) && typeof path === 'string'
     ? posix.resolve(WORKSPACE, path)
     : null;
@@ -60,7 +60,7 @@ function pathOf({ binding }: Tool, { path }: JsonObject): string | null {
 
 const VERBS = { allow: 'allows', ask: 'asks for approval of', deny: 'denies' };
 
-function effectOf(
+function decideEffect(
   { name, asks }: NamedTool,
   risk: Risk | null,
   rule?: NumberedRule,
@@ -77,7 +77,7 @@ function effectOf(
 }
 
 /** One version of a tenant's policy over the operator's settings for it. The tenant can only tighten those. */
-export class Rulebook {
+export class PolicyEvaluator {
   private readonly rules: NumberedRule[];
   private readonly toolTiers: Map<string, Tier>;
 
@@ -97,12 +97,12 @@ export class Rulebook {
   }
 
   /** A call beyond the key's rights is refused anyway, so no condition or risk check is run for it. */
-  async decide(question: Question): Promise<Verdict> {
-    const { principal, tool, args } = question;
+  async decide(policyRequest: PolicyRequest): Promise<Verdict> {
+    const { principal, tool, args } = policyRequest;
     const isWithinRights = this.isWithinRights(principal, tool);
-    const rule = isWithinRights ? await this.match(question) : undefined;
+    const rule = isWithinRights ? await this.match(policyRequest) : undefined;
     const tier = higherTier(this.baseTier(tool), rule?.tier ?? 'SAFE');
-    const { audited, riskCheck, perHour } = this.rulesOf(tier);
+    const { audited, riskCheck, perHour } = this.tierRules(tier);
     const isChecked = riskCheck && isWithinRights && !isAbove(tier, principal.maxTier);
     const risk = isChecked ? await checkRisk(principal.tenantId, tool, tier, args) : null;
     return {
@@ -111,7 +111,7 @@ export class Rulebook {
       perHour: lowest(perHour, rule?.perHour),
       risk,
       decision: {
-        ...effectOf(tool, risk, rule),
+        ...decideEffect(tool, risk, rule),
         rule: rule?.index ?? null,
         policyVersion: this.version,
         hosts: rule?.hosts,
@@ -128,7 +128,7 @@ export class Rulebook {
 
   /** The lowest hourly limit that a call of the tool at one of these tiers can meet. */
   tightestLimit(tool: ToolRef, tiers: Tier[]): number | null {
-    const limits: (number | null | undefined)[] = tiers.map((tier) => this.rulesOf(tier).perHour);
+    const limits: (number | null | undefined)[] = tiers.map((tier) => this.tierRules(tier).perHour);
     for (const rule of this.rules.filter(({ tool: glob }) => matchesToolGlob(glob, tool))) {
       limits.push(rule.perHour);
       if (!rule.when) break;
@@ -145,7 +145,7 @@ export class Rulebook {
       );
     };
     for (const tier of TIERS) {
-      const effective = this.rulesOf(tier);
+      const effective = this.tierRules(tier);
       for (const [name, value] of Object.entries(this.policy.tiers[tier] ?? {})) {
         if (effective[name as keyof TierRules] !== value)
           refuse(`tiers.${tier}.${name} is looser than the default`);
@@ -157,17 +157,17 @@ export class Rulebook {
       const tier = higherTier(this.baseTier(tool), rule.tier ?? 'SAFE');
       if (rule.tier && rule.tier !== tier)
         refuse(`rules[${rule.index}].tier would lower ${tool.name} from ${tier}`);
-      const { perHour } = this.rulesOf(tier);
+      const { perHour } = this.tierRules(tier);
       if (perHour !== null && (rule.perHour ?? 0) > perHour)
         refuse(`rules[${rule.index}].perHour is over the ${perHour} of ${tier}`);
     }
   }
 
   private baseTier(tool: NamedTool): Tier {
-    return toolKeysOf(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
+    return toolKeys(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
   }
 
-  private rulesOf(tier: Tier): TierRules {
+  private tierRules(tier: Tier): TierRules {
     const base = { ...TIER_DEFAULTS[tier], ...this.operator.tiers[tier] };
     const own = this.policy.tiers[tier];
     return {
@@ -177,7 +177,7 @@ export class Rulebook {
     };
   }
 
-  private async match({ tool, args, user, principal }: Question): Promise<NumberedRule | undefined> {
+  private async match({ tool, args, user, principal }: PolicyRequest): Promise<NumberedRule | undefined> {
     const conditional: NumberedRule[] = [];
     let fallback: NumberedRule | undefined;
     for (const rule of this.rules) {
@@ -190,7 +190,12 @@ export class Rulebook {
     }
     if (conditional.length === 0) return fallback;
     const { keyId: id, name, maxTier } = principal.root ?? principal;
-    const facts = { args, user, path: pathOf(tool, args), key: { id, name, role: principal.role, maxTier } };
+    const facts = {
+      args,
+      user,
+      path: resolveFilePath(tool, args),
+      key: { id, name, role: principal.role, maxTier },
+    };
     const sources = conditional.flatMap(({ when }) => when ?? []);
     const match = await matchConditions(principal.tenantId, sources, facts);
     const rule = match && conditional[match.position];

@@ -4,7 +4,7 @@ import {
   ARTIFACT_TOOL,
   isAbove,
   Problem,
-  sliceOf,
+  paginate,
   type Page,
   type Principal,
   type ToolListing,
@@ -13,14 +13,18 @@ import {
 import { listedSchema } from '#shared/dialects';
 import { mayUseTool, rightsToCall } from '#security/identity';
 import { Models, NO_MODEL } from '#execution/models';
-import { Policies, type Rulebook } from '#security/policy';
+import { Policies, type PolicyEvaluator } from '#security/policy';
 import { runPaced } from '#platform/process';
 import { secretMissing, Vault } from '#security/vault';
-import { Fleet, whyUnavailable } from './fleet.js';
+import { WorkerRegistry, whyUnavailable } from './worker-registry.js';
 
-function permittedOf(tools: CatalogTool[], principal: Principal, rulebook: Rulebook): CatalogTool[] {
+function filterPermitted(
+  tools: CatalogTool[],
+  principal: Principal,
+  evaluator: PolicyEvaluator,
+): CatalogTool[] {
   return tools.flatMap((tool) => {
-    const tier = mayUseTool(principal, tool) && rulebook.listedTier(tool);
+    const tier = mayUseTool(principal, tool) && evaluator.listedTier(tool);
     if (!tier || isAbove(tier, principal.maxTier)) return [];
     return tier === tool.tier ? tool : { ...tool, tier };
   });
@@ -28,28 +32,28 @@ function permittedOf(tools: CatalogTool[], principal: Principal, rulebook: Ruleb
 
 /** The catalog as one key sees it. */
 @Injectable()
-export class Toolbox {
+export class ToolDirectory {
   private readonly views = new WeakMap<
     Principal,
-    { tools: CatalogTool[]; rulebook: Rulebook; permitted: CatalogTool[] }
+    { tools: CatalogTool[]; evaluator: PolicyEvaluator; permitted: CatalogTool[] }
   >();
   constructor(
     private readonly catalog: Catalog,
     private readonly policies: Policies,
     private readonly models: Models,
-    private readonly fleet: Fleet,
+    private readonly registry: WorkerRegistry,
     private readonly vault: Vault,
   ) {}
 
   /** The tools that the key may call, by name or by how well they match the query. */
   async tools(principal: Principal, query?: string): Promise<CatalogTool[]> {
-    const [{ tools }, rulebook] = await Promise.all([
-      this.catalog.of(principal.tenantId),
-      this.policies.rulebook(principal.tenantId),
+    const [{ tools }, evaluator] = await Promise.all([
+      this.catalog.forTenant(principal.tenantId),
+      this.policies.evaluator(principal.tenantId),
     ]);
     let view = this.views.get(principal);
-    if (view?.tools !== tools || view.rulebook !== rulebook) {
-      view = { tools, rulebook, permitted: permittedOf(tools, principal, rulebook) };
+    if (view?.tools !== tools || view.evaluator !== evaluator) {
+      view = { tools, evaluator, permitted: filterPermitted(tools, principal, evaluator) };
       this.views.set(principal, view);
     }
     const { permitted } = view;
@@ -57,7 +61,7 @@ export class Toolbox {
   }
 
   async page(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
-    const page = sliceOf(await this.tools(principal, query.q), query);
+    const page = paginate(await this.tools(principal, query.q), query);
     const items = page.items.map(async (tool) => ({
       ...tool,
       unavailable: await this.whyUnavailable(principal.tenantId, tool, principal.user ?? undefined),
@@ -71,12 +75,12 @@ export class Toolbox {
     if (page.items.length === query.limit) return page;
     const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
     if ((await this.tools(principal, query.q)).some(isReader)) return page;
-    const reader = (await this.catalog.of(principal.tenantId)).find(ARTIFACT_TOOL);
+    const reader = (await this.catalog.forTenant(principal.tenantId)).find(ARTIFACT_TOOL);
     if (!reader) return page;
-    const rulebook = await this.policies.rulebook(principal.tenantId);
+    const evaluator = await this.policies.evaluator(principal.tenantId);
     return {
       ...page,
-      items: [...page.items, ...permittedOf([reader], rightsToCall(principal, reader), rulebook)],
+      items: [...page.items, ...filterPermitted([reader], rightsToCall(principal, reader), evaluator)],
     };
   }
 
@@ -89,12 +93,12 @@ export class Toolbox {
   ): Promise<string | undefined> {
     for (const { name } of tool.secrets ?? [])
       if (!(await this.vault.has(tenantId, name, user))) return secretMissing(name).message;
-    if (tool.needsModel && !(await this.models.of(tenantId))) return NO_MODEL;
-    return whyUnavailable(await this.fleet.workers(), tool, tier);
+    if (tool.needsModel && !(await this.models.forTenant(tenantId))) return NO_MODEL;
+    return whyUnavailable(await this.registry.workers(), tool, tier);
   }
 
   async resolve(principal: Principal, name: string): Promise<CatalogTool> {
-    const tool = (await this.catalog.of(principal.tenantId)).find(name);
+    const tool = (await this.catalog.forTenant(principal.tenantId)).find(name);
     if (tool) return tool;
     const tools = await this.tools(principal);
     const nearest = await runPaced(principal.tenantId, () => nearestNames(tools, name));
@@ -103,7 +107,7 @@ export class Toolbox {
   }
 }
 
-export function listingOf({
+export function toListing({
   name,
   description,
   tier,

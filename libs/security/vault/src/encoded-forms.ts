@@ -77,7 +77,7 @@ function looseSpellings(value: string): string[] {
  * The spellings in which a server is likely to echo a value, both as text and as UTF-8 bytes read as Latin-1.
  * They leave out white space around the value, which headers and many servers drop.
  */
-export function spellingsOf(given: string): string[] {
+export function encodedForms(given: string): string[] {
   const value = given.toWellFormed().trim() || given;
   const isToken = value.length <= MAX_TOKEN_CHARS;
   const lines = value.split(/\r?\n/);

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { actorOf, Problem, type Principal } from '#shared/contracts';
+import { actorName, Problem, type Principal } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { hashOf, Keys } from './keys.js';
+import { hashKey, Keys } from './keys.js';
 
 const LIFETIME_MS = { session: 12 * 3_600_000, link: 5 * 60_000 };
 
@@ -14,24 +14,24 @@ export interface SignInToken {
 
 /** Browsers' sessions. Each stands for a key, which is checked on every use, so it ends with that key. */
 @Injectable()
-export class Sessions {
+export class ConsoleSessions {
   constructor(
     private readonly database: Database,
     private readonly keys: Keys,
   ) {}
 
   open(key: string): Promise<SignInToken> {
-    return this.issue('session', hashOf(key));
+    return this.issue('session', hashKey(key));
   }
 
   /** A token that `redeem` trades for a session, so that the key itself stays out of URLs. */
   link(key: string): Promise<SignInToken> {
-    return this.issue('link', hashOf(key));
+    return this.issue('link', hashKey(key));
   }
 
   async redeem(token: string): Promise<SignInToken> {
     const [link] = await this.database.system.$queryRaw<{ keyHash: string }[]>`
-      DELETE FROM sign_ins WHERE token_hash = ${hashOf(token)} AND kind = 'link' AND expires_at > now()
+      DELETE FROM sign_ins WHERE token_hash = ${hashKey(token)} AND kind = 'link' AND expires_at > now()
       RETURNING key_hash AS "keyHash"`;
     if (!link) throw new Problem('unauthenticated', 'This sign-in link was already used or has expired.');
     return this.issue('session', link.keyHash);
@@ -39,14 +39,14 @@ export class Sessions {
 
   async authenticate(token: string): Promise<Principal> {
     const session = await this.database.system.signIn.findUnique({
-      where: { tokenHash: hashOf(token), kind: 'session', expiresAt: { gt: new Date() } },
+      where: { tokenHash: hashKey(token), kind: 'session', expiresAt: { gt: new Date() } },
     });
     if (!session) throw new Problem('unauthenticated', 'The session has ended. Sign in again.');
     return { ...(await this.keys.authenticateHash(session.keyHash)), sessionHash: session.tokenHash };
   }
 
   async close(token: string): Promise<void> {
-    await this.database.system.signIn.deleteMany({ where: { tokenHash: hashOf(token) } });
+    await this.database.system.signIn.deleteMany({ where: { tokenHash: hashKey(token) } });
   }
 
   private async issue(kind: keyof typeof LIFETIME_MS, keyHash: string): Promise<SignInToken> {
@@ -56,9 +56,9 @@ export class Sessions {
     const expiresAt = new Date(Date.now() + LIFETIME_MS[kind]);
     await this.database.inTenant(tenantId, async (tx) => {
       await tx.signIn.deleteMany({ where: { expiresAt: { lt: new Date() } } });
-      await tx.signIn.create({ data: { tenantId, tokenHash: hashOf(token), kind, keyHash, expiresAt } });
+      await tx.signIn.create({ data: { tenantId, tokenHash: hashKey(token), kind, keyHash, expiresAt } });
       if (kind === 'session')
-        await recordAudit(tx, { tenantId, actor: actorOf(principal), action: 'session.opened' });
+        await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'session.opened' });
     });
     return { token, expiresAt };
   }

@@ -1,5 +1,5 @@
 import type { BlobInfo } from '#platform/storage';
-import type { Errand } from '#platform/redis';
+import type { RpcMethod } from '#platform/redis';
 import type { Owner } from './drivers/driver.js';
 
 const TIMEOUT_MS = 120_000;
@@ -9,18 +9,18 @@ export interface WorkspaceFile extends Owner {
 }
 
 /** Copies a blob into a workspace. The asker removes the blob. */
-export const PUT_FILE: Errand<WorkspaceFile & { blob: BlobInfo }, null> = {
+export const PUT_FILE: RpcMethod<WorkspaceFile & { blob: BlobInfo }, null> = {
   name: 'put-file',
   timeoutMs: TIMEOUT_MS,
 };
 
 /** Copies a workspace's file to a new blob. The asker removes the blob. */
-export const GET_FILE: Errand<WorkspaceFile, BlobInfo> = { name: 'get-file', timeoutMs: TIMEOUT_MS };
+export const GET_FILE: RpcMethod<WorkspaceFile, BlobInfo> = { name: 'get-file', timeoutMs: TIMEOUT_MS };
 
-export const DELETE_FILE: Errand<WorkspaceFile, null> = { name: 'delete-file', timeoutMs: TIMEOUT_MS };
+export const DELETE_FILE: RpcMethod<WorkspaceFile, null> = { name: 'delete-file', timeoutMs: TIMEOUT_MS };
 
 /**
  * Removes a user's workspace, sandboxes and broker containers; with `user` null, those of the tenant and
  * all its users. It may be repeated, and the tenant need no longer exist.
  */
-export const PURGE_SANDBOXES: Errand<Owner, null> = { name: 'purge-sandboxes', timeoutMs: TIMEOUT_MS };
+export const PURGE_SANDBOXES: RpcMethod<Owner, null> = { name: 'purge-sandboxes', timeoutMs: TIMEOUT_MS };

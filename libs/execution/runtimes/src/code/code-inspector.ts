@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Draft } from '#execution/calls';
+import type { CandidateSkill } from '#execution/calls';
 import { Config } from '#platform/config';
 import {
-  messageOf,
+  errorMessage,
   Problem,
   type Bundle,
   type DeclaredSecret,
@@ -12,8 +12,8 @@ import {
 import { badFile, isSettingName, isTestSuite } from '#shared/formats';
 import { Output, Sandboxes, type Sandbox } from '#execution/sandbox';
 import { Dependencies } from './dependencies.js';
-import { askHost, programOf, type Host, type HostReply } from './host-protocol.js';
-import { furnish, SKILL_DIR } from './layout.js';
+import { askHost, hostProgram, type Host, type HostReply } from './host-protocol.js';
+import { copySkill, SKILL_DIR } from './layout.js';
 
 const LOAD_MS = 30_000;
 const TESTS_MS = 120_000;
@@ -23,7 +23,7 @@ const MAX_CAUSE_CHARS = 2000;
 const PYTEST = ['python3', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', '-p', 'skill_host.async_tests'];
 
 /** Code may read its secrets while it is imported, so each has a value that opens nothing. A setting's parses as a number. */
-function standInsFor(secrets: DeclaredSecret[]): Record<string, string> {
+function dummyValues(secrets: DeclaredSecret[]): Record<string, string> {
   return Object.fromEntries(
     secrets
       .filter(({ hasDefault }) => !hasDefault)
@@ -55,33 +55,33 @@ export function assertLoaded({ error, fault }: HostReply, entry: string): void {
 export function withExported(skill: Skill, exported: unknown, entry: string): Skill {
   const wanted = skill.tools.filter(({ lane }) => lane === 'sandbox').map(({ id }) => id);
   const lacking = wanted.filter((id) => !Array.isArray(exported) || !exported.includes(id));
-  const causeOf = (id: string): string => `${entry} exports no function for ${id}.`;
+  const missingExport = (id: string): string => `${entry} exports no function for ${id}.`;
   if (lacking.length === wanted.length)
     throw badFile(entry, `exports no function for ${lacking.join(', ')}.`);
   return {
     ...skill,
     tools: skill.tools.map((tool) =>
-      lacking.includes(tool.id) ? { ...tool, unavailable: causeOf(tool.id) } : tool,
+      lacking.includes(tool.id) ? { ...tool, unavailable: missingExport(tool.id) } : tool,
     ),
-    warnings: [...skill.warnings, ...lacking.map(causeOf)],
+    warnings: [...skill.warnings, ...lacking.map(missingExport)],
   };
 }
 
 /** Runs the code of skills that are not installed: in a throwaway sandbox with no network, secrets or workspace. */
 @Injectable()
-export class Drafts {
+export class CodeInspector {
   constructor(
     private readonly config: Config,
     private readonly dependencies: Dependencies,
     private readonly sandboxes: Sandboxes,
   ) {}
 
-  async describe(draft: Draft, host: Host, dependencies?: Uint8Array): Promise<HostReply> {
-    const { secrets, tools } = draft.skill;
+  async describe(candidate: CandidateSkill, host: Host, dependencies?: Uint8Array): Promise<HostReply> {
+    const { secrets, tools } = candidate.skill;
     const request = { op: 'describe', tools: tools.map(({ id }) => id) } as const;
-    const end = await this.within(draft, { dependencies, ms: LOAD_MS }, async (sandbox) => {
+    const end = await this.within(candidate, { dependencies, ms: LOAD_MS }, async (sandbox) => {
       const load = (given: DeclaredSecret[]): Promise<HostReply> =>
-        askHost(draft.tenant.id, sandbox, programOf(host, standInsFor(given)), request);
+        askHost(candidate.tenant.id, sandbox, hostProgram(host, dummyValues(given)), request);
       const reply = await load(secrets);
       if (reply.error == null || !secrets.some(isSetting)) return reply;
       // A setting that the code can do without, such as a file's path, may have no stand-in that works.
@@ -91,12 +91,12 @@ export class Drafts {
     return typeof end === 'string' ? { error: `It did not load. ${end}` } : end;
   }
 
-  async test(draft: Draft, env?: Host['env']): Promise<TestReport> {
-    const argv = testCommandFor(draft.files);
-    const dependencies = await this.dependencies.install(draft);
+  async test(candidate: CandidateSkill, env?: Host['env']): Promise<TestReport> {
+    const argv = testCommandFor(candidate.files);
+    const dependencies = await this.dependencies.install(candidate);
     const output = new Output(this.config.sandboxOutputBytes);
-    const command = { ...programOf({ argv, env }, standInsFor(draft.skill.secrets)), cwd: SKILL_DIR };
-    const end = await this.within(draft, { dependencies, output, ms: TESTS_MS }, (sandbox) =>
+    const command = { ...hostProgram({ argv, env }, dummyValues(candidate.skill.secrets)), cwd: SKILL_DIR };
+    const end = await this.within(candidate, { dependencies, output, ms: TESTS_MS }, (sandbox) =>
       sandbox.run(command),
     );
     const text = typeof end === 'string' ? `${output.text}\n[${end}]` : output.text;
@@ -105,12 +105,12 @@ export class Drafts {
 
   /** Gives the work's result, or in a sentence how the code brought it to an end. An abort or a lost sandbox is thrown. */
   private async within<Result>(
-    { tenant, files, signal }: Draft,
+    { tenant, files, signal }: CandidateSkill,
     { dependencies, output, ms }: { dependencies?: Uint8Array; output?: Output; ms: number },
     work: (sandbox: Sandbox) => Promise<Result>,
   ): Promise<Result | string> {
     return this.sandboxes.use({ tenant, user: null }, { signal, output }, async (sandbox) => {
-      await furnish(sandbox, files, dependencies);
+      await copySkill(sandbox, files, dependencies);
       const timer = setTimeout(
         () => void sandbox.destroy(new Error(`It was stopped after ${ms / 1000} s.`)),
         ms,
@@ -121,7 +121,7 @@ export class Drafts {
           const isLost =
             error instanceof Problem && error.code === 'sandbox_failed' && sandbox.channel.closed.aborted;
           if (isLost) throw error;
-          return messageOf(error);
+          return errorMessage(error);
         })
         .finally(() => clearTimeout(timer));
     });

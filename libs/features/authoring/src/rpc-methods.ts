@@ -1,6 +1,6 @@
 import type { BlobInfo } from '#platform/storage';
 import type { Lane, Skill, TestReport } from '#shared/contracts';
-import type { Errand } from '#platform/redis';
+import type { RpcMethod } from '#platform/redis';
 
 /** Long enough to install dependencies. */
 export const INSPECTION_TIMEOUT_MS = 600_000;
@@ -12,11 +12,13 @@ export interface Inspection {
   archive: BlobInfo;
 }
 
-export function describeErrand(lane: Lane): Errand<Inspection, { skill: Skill; dependencies?: BlobInfo }> {
+export function describeSkillMethod(
+  lane: Lane,
+): RpcMethod<Inspection, { skill: Skill; dependencies?: BlobInfo }> {
   return { name: `describe-skill.${lane}`, timeoutMs: INSPECTION_TIMEOUT_MS };
 }
 
-export const TEST_ERRAND: Errand<Inspection, TestReport> = {
+export const TEST_SKILL: RpcMethod<Inspection, TestReport> = {
   name: 'test-skill',
   timeoutMs: INSPECTION_TIMEOUT_MS,
 };

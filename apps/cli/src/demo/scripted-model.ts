@@ -7,7 +7,7 @@ interface ChatRequest {
   messages?: { role: string; content: string }[];
 }
 
-export interface StandIn {
+export interface ScriptedModel {
   host: string;
   close(): void;
 }
@@ -25,7 +25,7 @@ function nextMessage({ messages = [] }: ChatRequest): object {
 }
 
 /** A loopback server that plays the demo's model from a script, and accepts its webhooks. */
-export async function startStandIn(): Promise<StandIn> {
+export async function startScriptedModel(): Promise<ScriptedModel> {
   const server = createServer((request, response) => {
     json(request)
       .then((body) => {

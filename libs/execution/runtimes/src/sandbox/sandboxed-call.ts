@@ -1,7 +1,7 @@
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { commandToSet, type DeclaredSecret } from '#shared/contracts';
 import { isSettingName } from '#shared/formats';
-import type { Output, Sandbox, WebAccess, WorkspaceVisit } from '#execution/sandbox';
+import type { Output, Sandbox, WebAccess, MeteredWorkspace } from '#execution/sandbox';
 import { secretMissing } from '#security/vault';
 
 type Failure = NonNullable<ToolResult['error']>;
@@ -15,10 +15,10 @@ function missing(name: string): Failure {
 }
 
 /** One call's time in a sandbox. */
-export class SandboxSession {
+export class SandboxedCall {
   sandbox!: Sandbox;
   /** Set when the workspace is mounted. */
-  workspace?: WorkspaceVisit;
+  workspace?: MeteredWorkspace;
   private readonly unset: string[] = [];
 
   constructor(

@@ -1,6 +1,6 @@
 import { describeEach } from '#execution/catalog';
 import {
-  messageOf,
+  errorMessage,
   Problem,
   SKILL_NAME,
   toolKey,
@@ -15,17 +15,20 @@ import { normalizeSchema, portableSchema } from '#shared/dialects';
 const MAX_TIMEOUT_MS = 600_000;
 const MAX_SECRETS = 100;
 
-function faultOf(schema: JsonObject, rewrite: (schema: JsonObject) => JsonObject): string | undefined {
+function findSchemaError(
+  schema: JsonObject,
+  rewrite: (schema: JsonObject) => JsonObject,
+): string | undefined {
   try {
     rewrite(schema);
     return undefined;
   } catch (error) {
-    return messageOf(error);
+    return errorMessage(error);
   }
 }
 
 /** A secret that is named twice keeps its first declaration. */
-function secretsOf({ name, secrets }: Skill): DeclaredSecret[] {
+function checkSecrets({ name, secrets }: Skill): DeclaredSecret[] {
   const distinct = [...Map.groupBy(secrets, (secret) => secret.name).values()].flatMap(
     ([first]) => first ?? [],
   );
@@ -59,12 +62,12 @@ export async function vet(tenantId: string, skill: Skill): Promise<Skill> {
       ...given,
       timeoutMs: given.timeoutMs && Math.min(Math.ceil(given.timeoutMs), MAX_TIMEOUT_MS),
     };
-    const outputFault = tool.outputSchema && faultOf(tool.outputSchema, normalizeSchema);
+    const outputFault = tool.outputSchema && findSchemaError(tool.outputSchema, normalizeSchema);
     if (outputFault) {
       warnings.push(`${tool.id}: its output schema is broken, and is ignored: ${outputFault}`);
       delete tool.outputSchema;
     }
-    const fault = faultOf(tool.inputSchema, portableSchema);
+    const fault = findSchemaError(tool.inputSchema, portableSchema);
     if (fault) {
       faults.push(`${tool.id}: its input schema is broken: ${fault}`);
       Object.assign(tool, {
@@ -79,5 +82,5 @@ export async function vet(tenantId: string, skill: Skill): Promise<Skill> {
       'invalid_skill',
       [`${skill.name} has no usable tool.`, ...faults.slice(0, 5)].join(' '),
     );
-  return { ...skill, tools, secrets: secretsOf(skill), warnings: [...warnings, ...faults] };
+  return { ...skill, tools, secrets: checkSecrets(skill), warnings: [...warnings, ...faults] };
 }

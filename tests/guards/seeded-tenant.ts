@@ -14,7 +14,7 @@ export const BODIES: Record<string, object> = {
 };
 
 /** Gives a tenant one of everything, and says what to put in a path to name each. */
-export async function furnish(owner: Api) {
+export async function seedTenant(owner: Api) {
   const name = 'owned';
   const endpoints = [{ id: 'get', url: 'http://127.0.0.1/', description: MARK }];
   const { digest } = await owner.install({
@@ -41,7 +41,7 @@ export async function furnish(owner: Api) {
 }
 
 /** The tenant's rows by table, but for the tables that periodic jobs write to. */
-export async function snapshotOf(stack: Stack, { tenantId }: Api): Promise<Record<string, any[]>> {
+export async function takeSnapshot(stack: Stack, { tenantId }: Api): Promise<Record<string, any[]>> {
   const unread = 'SELECT FROM skills WHERE tenant_id = $1 AND crons_read_at IS DISTINCT FROM updated_at';
   await until(async () => (await stack.sql(unread, [tenantId])).length === 0);
   const tables = await stack.sql(

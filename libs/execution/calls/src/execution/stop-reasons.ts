@@ -1,7 +1,7 @@
 import type { FinalStatus } from '#shared/contracts';
 
 /** Why a call was ended from outside its tool. It is the reason that its abort signal carries. */
-export class Stop extends Error {
+export class StopReason extends Error {
   constructor(
     readonly status: FinalStatus,
     readonly code: string,
@@ -11,43 +11,43 @@ export class Stop extends Error {
   }
 }
 
-export const CANCELLED = new Stop('cancelled', 'cancelled', 'The call was cancelled.');
-export const WORKER_LOST = new Stop(
+export const CANCELLED = new StopReason('cancelled', 'cancelled', 'The call was cancelled.');
+export const WORKER_LOST = new StopReason(
   'interrupted',
   'worker_lost',
   'Its worker was lost mid-way. The effect may or may not have happened.',
 );
-export const WORKER_STOPPED = new Stop(
+export const WORKER_STOPPED = new StopReason(
   'interrupted',
   'worker_stopped',
   'Its worker shut down mid-way. The effect may or may not have happened.',
 );
-export const NEVER_STARTED = new Stop(
+export const NEVER_STARTED = new StopReason(
   'timed_out',
   'queue_timeout',
   'No worker started the call in time. It did not run.',
 );
-export const NEVER_DECIDED = new Stop(
+export const NEVER_DECIDED = new StopReason(
   'timed_out',
   'approval_expired',
   'Nobody decided on the call in time. It did not run.',
 );
-export const NEVER_RESUMED = new Stop(
+export const NEVER_RESUMED = new StopReason(
   'interrupted',
   'queue_timeout',
   'No worker took the call up again in time. What it had done by then stands.',
 );
-export const KEY_GONE_MIDWAY = new Stop(
+export const KEY_GONE_MIDWAY = new StopReason(
   'interrupted',
   'key_revoked',
   'Its key was revoked or expired mid-way. What it had done by then stands.',
 );
-export const KEY_GONE = new Stop(
+export const KEY_GONE = new StopReason(
   'rejected',
   'key_revoked',
   'Its key was revoked or expired while it waited. It did not run.',
 );
 
-export function timedOut(timeoutMs: number): Stop {
-  return new Stop('timed_out', 'timeout', `The call was stopped at its timeout of ${timeoutMs} ms.`);
+export function timedOut(timeoutMs: number): StopReason {
+  return new StopReason('timed_out', 'timeout', `The call was stopped at its timeout of ${timeoutMs} ms.`);
 }

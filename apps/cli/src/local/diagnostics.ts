@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { messageOf } from '#shared/contracts';
+import { errorMessage } from '#shared/contracts';
 
 export interface Finding {
   subject: string;
@@ -21,7 +21,7 @@ export async function examine(
   try {
     return { subject, ok: true, detail: await probe() };
   } catch (error) {
-    return { subject, ok: false, detail: `${messageOf(error) || 'No answer.'} ${fix}`.trim() };
+    return { subject, ok: false, detail: `${errorMessage(error) || 'No answer.'} ${fix}`.trim() };
   }
 }
 

@@ -13,7 +13,7 @@ import { Caches, type Cache } from '#platform/redis';
 
 /** The live workers and what each serves. It is in Postgres, so a flushed Redis turns no call away. */
 @Injectable()
-export class Fleet {
+export class WorkerRegistry {
   private readonly live: Cache<WorkerInfo[]>;
 
   constructor(

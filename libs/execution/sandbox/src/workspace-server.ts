@@ -3,12 +3,12 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Blobs } from '#platform/storage';
 import { Config } from '#platform/config';
 import { Tenants } from '#security/identity';
-import { Bus, Errands, type Topic } from '#platform/redis';
+import { Bus, WorkerRpc, type Topic } from '#platform/redis';
 import { Broker } from './broker/broker.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
-import { WORKSPACE_SANDBOX, Workspaces, type WorkspaceVisit } from './disk/workspaces.js';
+import { WORKSPACE_SANDBOX, Workspaces, type MeteredWorkspace } from './disk/workspaces.js';
 import type { Owner } from './drivers/driver.js';
-import { DELETE_FILE, GET_FILE, PURGE_SANDBOXES, PUT_FILE } from './errands.js';
+import { DELETE_FILE, GET_FILE, PURGE_SANDBOXES, PUT_FILE } from './rpc-methods.js';
 import type { SandboxFolder } from './files.js';
 import { Launcher } from './launcher.js';
 import { WORKSPACE } from './paths.js';
@@ -18,10 +18,10 @@ const PURGED: Topic<Owner> = { name: 'sandboxes-purged' };
 
 /** Moves files in and out of workspaces, and removes them, for processes that have no sandbox. */
 @Injectable()
-export class ErrandRunner implements OnModuleInit {
+export class WorkspaceServer implements OnModuleInit {
   constructor(
     private readonly config: Config,
-    private readonly errands: Errands,
+    private readonly rpc: WorkerRpc,
     private readonly bus: Bus,
     private readonly blobs: Blobs,
     private readonly tenants: Tenants,
@@ -33,22 +33,22 @@ export class ErrandRunner implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    const { errands, blobs, config } = this;
+    const { rpc, blobs, config } = this;
     if (!config.workerLanes.includes('sandbox')) return;
-    errands.serve(PUT_FILE, ({ path, blob, ...owner }, signal) =>
-      this.inWorkspace(owner, signal, (_, visit) =>
-        visit.write(path, blob.size, blobs.read(owner.tenantId, blob)),
+    rpc.serve(PUT_FILE, ({ path, blob, ...owner }, signal) =>
+      this.inWorkspace(owner, signal, (_, workspace) =>
+        workspace.write(path, blob.size, blobs.read(owner.tenantId, blob)),
       ).then(() => null),
     );
-    errands.serve(GET_FILE, ({ path, ...owner }, signal) =>
+    rpc.serve(GET_FILE, ({ path, ...owner }, signal) =>
       this.inWorkspace(owner, signal, (folder) =>
         blobs.put(owner.tenantId, { name: posix.basename(path) }, folder.read(path, config.maxFileBytes)),
       ),
     );
-    errands.serve(DELETE_FILE, ({ path, ...owner }, signal) =>
+    rpc.serve(DELETE_FILE, ({ path, ...owner }, signal) =>
       this.inWorkspace(owner, signal, (folder) => folder.remove(path)).then(() => null),
     );
-    errands.serve(PURGE_SANDBOXES, async (owner) => {
+    rpc.serve(PURGE_SANDBOXES, async (owner) => {
       await this.sizes.forget(owner);
       this.bus.publish(PURGED, owner);
       await this.destroySandboxes(owner);
@@ -68,11 +68,11 @@ export class ErrandRunner implements OnModuleInit {
   private async inWorkspace<Result>(
     { tenantId, user }: Owner,
     signal: AbortSignal,
-    work: (folder: SandboxFolder, visit: WorkspaceVisit) => Promise<Result>,
+    work: (folder: SandboxFolder, workspace: MeteredWorkspace) => Promise<Result>,
   ): Promise<Result> {
     const spec = { ...WORKSPACE_SANDBOX, tenant: await this.tenants.get(tenantId), user };
     return this.sandboxes.use(spec, { signal }, (sandbox) =>
-      this.workspaces.within(spec, sandbox, (visit) => work(sandbox.folder(WORKSPACE), visit)),
+      this.workspaces.within(spec, sandbox, (workspace) => work(sandbox.folder(WORKSPACE), workspace)),
     );
   }
 }

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { Problem } from '#shared/contracts';
-import { destinationOf, matchesAnyHost } from '#platform/egress';
+import { toDestination, matchesAnyHost } from '#platform/egress';
 import { asLatin1, assertBound, encodeForPath, Scrubber, type Secret } from '#security/vault';
 
 /** Letters and digits only, so that no encoding on the way to a request changes it. */
@@ -20,7 +20,7 @@ function encoderFor(contentType: string): (value: string) => string {
 }
 
 /** The secrets that code may use, during one call, without ever holding them. */
-export class BlindSecrets {
+export class SecretPlaceholders {
   private readonly byPlaceholder = new Map<string, Secret>();
   /** Basic credentials as they were sent, and as the code wrote them. */
   private readonly basics = new Map<string, string>();
@@ -40,7 +40,7 @@ export class BlindSecrets {
   /** Puts values where placeholders are. Throws if one is on its way to a host that it is not bound to. */
   swapIn(request: WebRequest): WebRequest {
     if (this.byPlaceholder.size === 0) return request;
-    const destination = destinationOf(request.url);
+    const destination = toDestination(request.url);
     const swap = (text: string, encode: (value: string) => string, isBody = false): string =>
       text.replace(PLACEHOLDER, (placeholder) => {
         const secret = this.byPlaceholder.get(placeholder);
@@ -78,7 +78,7 @@ export class BlindSecrets {
 
   /** Turns values back into placeholders in a reply from this address. Absent if it can have been sent none. */
   swapOut(url: URL): Scrubber | undefined {
-    const destination = destinationOf(url);
+    const destination = toDestination(url);
     const bound = [...this.byPlaceholder].filter(([, { hosts }]) => matchesAnyHost(hosts, destination));
     if (bound.length === 0) return undefined;
     const key = JSON.stringify([bound.map(([placeholder]) => placeholder), this.basics.size]);

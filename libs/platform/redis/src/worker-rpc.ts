@@ -8,7 +8,7 @@ import { Bus, type Topic } from './bus.js';
 import { RedisConnection } from './connection.js';
 
 /** Work that is not a call but needs a sandbox-lane worker, such as moving a file. */
-export interface Errand<Input, Output> {
+export interface RpcMethod<Input, Output> {
   name: string;
   timeoutMs: number;
   /** Never set; it only carries the types. */
@@ -19,7 +19,7 @@ interface ForTenant {
   tenantId: string;
 }
 
-interface ErrandJob {
+interface RpcJob {
   id: string;
   replyTo: string;
   deadline: number;
@@ -31,14 +31,14 @@ type Reply = { id: string } & (
 );
 
 const CONCURRENCY = 6;
-/** Of those, what one tenant may hold. Its other errands go back to the queue for a moment. */
+/** Of those, what one tenant may hold. Its other requests go back to the queue for a moment. */
 const TENANT_SHARE = 2;
 const PUT_BACK_MS = 100;
 
-/** Request and reply over BullMQ. Errands are not durable, and their input must hold no secret. */
+/** Request and reply over BullMQ. Requests are not durable, and their input must hold no secret. */
 @Injectable()
-export class Errands {
-  private readonly replies: Topic<Reply> = { name: `errand-replies:${randomUUID()}` };
+export class WorkerRpc {
+  private readonly replies: Topic<Reply> = { name: `rpc-replies:${randomUUID()}` };
   private readonly waiting = new Map<string, (reply: Reply) => void>();
 
   constructor(
@@ -50,7 +50,7 @@ export class Errands {
   }
 
   async request<Input extends ForTenant, Output>(
-    { name, timeoutMs }: Errand<Input, Output>,
+    { name, timeoutMs }: RpcMethod<Input, Output>,
     input: Input,
   ): Promise<Output> {
     this.redis.assertReady();
@@ -60,7 +60,7 @@ export class Errands {
     this.waiting.set(id, resolve);
     try {
       const job = { id, replyTo: this.replies.name, deadline: Date.now() + timeoutMs, input };
-      await this.redis.queue<ErrandJob>(`errand.${name}`).add(name, job);
+      await this.redis.queue<RpcJob>(`rpc.${name}`).add(name, job);
       const reply = await promise;
       if (!reply) throw new Problem('unavailable', `No worker finished "${name}" in time. Try again.`);
       if ('output' in reply) return reply.output as Output;
@@ -72,24 +72,24 @@ export class Errands {
   }
 
   serve<Input extends ForTenant, Output>(
-    { name }: Errand<Input, Output>,
+    { name }: RpcMethod<Input, Output>,
     handle: (input: Input, signal: AbortSignal) => Promise<Output>,
   ): void {
     const running = new Map<Promise<void>, string>();
-    const run = async ({ id, replyTo, deadline, input }: ErrandJob): Promise<void> => {
+    const run = async ({ id, replyTo, deadline, input }: RpcJob): Promise<void> => {
       if (deadline <= Date.now()) return;
       const topic: Topic<Reply> = { name: replyTo };
       try {
         const output = await handle(input as Input, AbortSignal.timeout(deadline - Date.now()));
         this.bus.publish(topic, { id, output: output ?? null });
       } catch (err) {
-        if (!(err instanceof Problem)) log.error({ err, errand: name }, 'errand failed');
+        if (!(err instanceof Problem)) log.error({ err, method: name }, 'rpc failed');
         const { code, message, extra } =
           err instanceof Problem ? err : new Problem('internal', `The worker failed at "${name}".`);
         this.bus.publish(topic, { id, problem: { code, message, extra } });
       }
     };
-    this.redis.consume<ErrandJob>(`errand.${name}`, CONCURRENCY, async (job, token) => {
+    this.redis.consume<RpcJob>(`rpc.${name}`, CONCURRENCY, async (job, token) => {
       const { tenantId } = job.data.input;
       if ([...running.values()].filter((holder) => holder === tenantId).length >= TENANT_SHARE) {
         await job.moveToDelayed(Date.now() + PUT_BACK_MS, token);

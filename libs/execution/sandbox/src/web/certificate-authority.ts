@@ -56,7 +56,7 @@ async function createIssuer(): Promise<Issuer> {
 
 /** The certificate authority that this worker's sandboxes trust, and nothing else does. It is never stored. */
 @Injectable()
-export class Authority {
+export class CertificateAuthority {
   private created?: Promise<Issuer>;
   private readonly contexts = new LRUCache<string, Promise<SecureContext>>({
     max: 500,
