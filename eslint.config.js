@@ -16,7 +16,7 @@ function forbidGroups(files, groups, message) {
 export default defineConfig(
   globalIgnores(['dist', '.nx', 'libs/platform/database/src/generated', 'examples/skills/*/assembly']),
   js.configs.recommended,
-  { languageOptions: { globals: globals.node } },
+  { languageOptions: { globals: globals.node }, rules: { 'no-duplicate-imports': 'error' } },
   {
     files: ['**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
@@ -66,6 +66,14 @@ export default defineConfig(
     files: ['**/*.spec.ts', 'tests/**/*.ts'],
     extends: [ts.configs.disableTypeChecked],
     rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            'ExpressionStatement > CallExpression[callee.object.name="fc"][callee.property.name="assert"]',
+          message: 'Await it, or the test ends before the property is checked.',
+        },
+      ],
       '@typescript-eslint/explicit-module-boundary-types': 'off',
       '@typescript-eslint/no-explicit-any': 'off',
       '@typescript-eslint/no-non-null-assertion': 'off',

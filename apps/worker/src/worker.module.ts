@@ -1,12 +1,10 @@
 import { Module } from '@nestjs/common';
-import { InspectionModule } from '#features/authoring';
+import { InspectionModule, LearningModule } from '#features/authoring';
 import { BuiltinsModule } from '#features/builtins';
 import { ExecutionModule } from '#execution/calls';
-import { LearningModule } from '#features/authoring';
-import { ExpiryModule } from '#features/maintenance';
+import { ExpiryModule, RollupModule } from '#features/maintenance';
 import { RuntimesModule } from '#execution/runtimes';
 import { SchedulerModule } from '#features/schedules';
-import { RollupModule } from '#features/maintenance';
 import { WebhookDeliveryModule } from '#features/webhooks';
 
 @Module({

@@ -1,5 +1,10 @@
-import { isIgnoredPath, withoutVenvs } from '#shared/contracts';
-import type { Installation, InstalledSkill, SkillFiles } from '#shared/contracts';
+import {
+  isIgnoredPath,
+  withoutVenvs,
+  type Installation,
+  type InstalledSkill,
+  type SkillFiles,
+} from '#shared/contracts';
 import { api } from '../api/client';
 
 const POLL_MS = 2000;

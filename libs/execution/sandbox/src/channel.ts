@@ -84,8 +84,10 @@ export class Channel {
         if (!end) return;
         const line = Buffer.concat(pieces).toString();
         [pieces, size] = [[], 0];
-        if (line.length > MAX_PARSED_VALUES && measureNesting(line).values > MAX_PARSED_VALUES)
-          return this.fail('sent too much at once.');
+        if (line.length > MAX_PARSED_VALUES && measureNesting(line).values > MAX_PARSED_VALUES) {
+          this.fail('sent too much at once.');
+          return;
+        }
         Promise.try(() => this.rpc.receiveAndSend(JSON.parse(line))).catch(() =>
           this.fail('sent something that makes no sense.'),
         );

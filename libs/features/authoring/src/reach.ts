@@ -1,7 +1,14 @@
 import type { NewVersion } from '#execution/catalog';
-import { bundleDigest } from '#shared/formats';
+import {
+  bundleDigest,
+  codeFiles,
+  filesLike,
+  hostsIn,
+  parseHost,
+  searchable,
+  type File,
+} from '#shared/formats';
 import { runsCode, authAlternatives, type Binding, type HttpBinding } from '#shared/contracts';
-import { codeFiles, filesLike, parseHost, hostsIn, searchable, type File } from '#shared/formats';
 
 const ANY_HOST = '*';
 

@@ -97,14 +97,14 @@ test.each([
   expect(matchesHost(pattern, { host, port: 443 })).toBe(expected);
 });
 
-test('no spelling of a private IPv4 address is public', () => {
+test('no spelling of a private IPv4 address is public', async () => {
   const byte = fc.nat(255);
   const prefix = fc.oneof(
     byte.map((b) => [10, b]),
     byte.map((b) => [127, b]),
     fc.constantFrom([169, 254], [192, 168], [172, 31], [100, 64]),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(prefix, byte, byte, ([a, b], c, d) => {
       const dotted = [a, b, c, d].join('.');
       const hex = `${(a! * 256 + b!).toString(16)}:${(c * 256 + d).toString(16)}`;

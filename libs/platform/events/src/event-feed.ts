@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EventFilter, Principal, TenantEvent } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { Lifecycle } from '#platform/process';
-import { takeTurn } from '#platform/process';
+import { Lifecycle, takeTurn } from '#platform/process';
 import { Outbox, toEvent, type EventRow } from './outbox.js';
 
 const POLL_MS = 250;

@@ -79,10 +79,9 @@ export async function runService(
     const { metricsHost, metricsPort } = config;
     if (metricsPort !== undefined) {
       const readiness = app.get(Readiness);
-      log.info(
-        { metricsPort: await serveMetrics(metricsHost, metricsPort, lifecycle, () => readiness.check()) },
-        'serving metrics',
-      );
+      const metrics = await serveMetrics(metricsHost, metricsPort, () => readiness.check());
+      lifecycle.onStop('telemetry', () => metrics.close());
+      log.info({ metricsPort: metrics.port }, 'serving metrics');
     }
     const stop = (): void => {
       if (lifecycle.stopping.aborted) return;

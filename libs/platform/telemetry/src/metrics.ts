@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { collectDefaultMetrics, register } from 'prom-client';
-import type { Lifecycle } from '../../process/src/lifecycle.js';
 
 // Label values must come from a fixed set: never a tenant, key, user or installed tool.
 export { Counter, Gauge, Histogram } from 'prom-client';
@@ -12,9 +11,8 @@ export const SECONDS_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300]
 export async function serveMetrics(
   host: string,
   port: number,
-  lifecycle: Lifecycle,
   check: () => Promise<unknown>,
-): Promise<number> {
+): Promise<{ port: number; close(): void }> {
   collectDefaultMetrics();
   const answer = async (url?: string): Promise<[status: number, body: string]> => {
     if (url === '/metrics') return [200, await register.metrics()];
@@ -29,6 +27,5 @@ export async function serveMetrics(
     );
   });
   await once(server.listen(port, host), 'listening');
-  lifecycle.onStop('telemetry', () => server.close());
-  return (server.address() as { port: number }).port;
+  return { port: (server.address() as { port: number }).port, close: () => server.close() };
 }

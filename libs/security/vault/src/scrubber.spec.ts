@@ -64,7 +64,7 @@ test('a planted value is masked in every form, wherever it is embedded and howev
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test('overlapping values give the same result however the text is split', () => {
+test('overlapping values give the same result however the text is split', async () => {
   const property = fc.property(
     fc.array(word(1, 5), { maxLength: 3 }),
     word(0, 200),
@@ -81,10 +81,10 @@ test('overlapping values give the same result however the text is split', () => 
       for (const value of values) expect(streamed).not.toContain(value);
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 500, examples: [[['aa'], 'a'.repeat(99), [30, 61]]] });
+  await fc.assert(property, { seed: 1, numRuns: 500, examples: [[['aa'], 'a'.repeat(99), [30, 61]]] });
 });
 
-test('the search covers exactly the characters that a plain search does', () => {
+test('the search covers exactly the characters that a plain search does', async () => {
   const property = fc.property(fc.array(word(1, 4), { maxLength: 5 }), word(0, 30), (sought, text) => {
     const [found, expected] = [Array(text.length).fill(false), Array(text.length).fill(false)];
     const bounds = new StringSearch(sought).find(text);
@@ -93,7 +93,7 @@ test('the search covers exactly the characters that a plain search does', () => 
       for (const value of sought) if (text.startsWith(value, at)) expected.fill(true, at, at + value.length);
     expect(found).toEqual(expected);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test.each(['', 'u:', 'us:', 'use:'])('a value is masked inside the base64 of "%s" and itself', (user) => {

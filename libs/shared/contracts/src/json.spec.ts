@@ -5,20 +5,25 @@ import { findInexactNumber, markRoundedIntegers, measureNesting, quoteLongIntege
 const seeded = { seed: 1, numRuns: 300 };
 const longIntegers = fc.bigInt(-(10n ** 25n), 10n ** 25n);
 
-test('a long integer in a reply keeps its digits, wherever it stands', () => {
-  fc.assert(
+test('a long integer in a reply keeps its digits, wherever it stands', async () => {
+  await fc.assert(
     fc.property(longIntegers, fc.string(), (integer, text) => {
       const label = `${text}\\"${integer}`;
       const json = `{"a":[${integer},0.12345678901234567],"b":${JSON.stringify(label)},"c":${integer}}`;
       const { a, b, c } = JSON.parse(quoteLongIntegers(json));
-      expect([BigInt(a[0]), a[1], b, BigInt(c)]).toEqual([integer, 0.12345678901234567, label, integer]);
+      expect([BigInt(a[0]), a[1], b, BigInt(c)]).toEqual([
+        integer,
+        Number('0.12345678901234567'),
+        label,
+        integer,
+      ]);
     }),
     seeded,
   );
 });
 
-test('a long integer in a request is passed on exactly, or found', () => {
-  fc.assert(
+test('a long integer in a request is passed on exactly, or found', async () => {
+  await fc.assert(
     fc.property(longIntegers, (integer) => {
       const value = JSON.parse(markRoundedIntegers(`{"ids":[1,${integer}]}`));
       const path = findInexactNumber(value);

@@ -9,7 +9,7 @@ const MIN_LONG_DIGITS = 16;
 
 const isDigit = (code: number): boolean => code >= 48 && code <= 57;
 const [QUOTE, BACKSLASH, MINUS] = [34, 92, 45];
-const FLOAT_MARKS = [...'.eE+-'].map((mark) => mark.charCodeAt(0));
+const FLOAT_MARKS = ['.', 'e', 'E', '+', '-'].map((mark) => mark.charCodeAt(0));
 
 function findClosingQuote(json: string, opening: number): number {
   let at = opening + 1;

@@ -35,12 +35,13 @@ const cut = (text: string, length: number): string => text.slice(0, length).repl
 /** At most `maxBytes` of the text as UTF-8, a piece at a time so that long text does not hold the event loop. */
 async function* encodeInPieces(text: string, maxBytes: number): AsyncGenerator<Uint8Array> {
   const encoder = new TextEncoder();
-  for (let rest = text, room = maxBytes; rest; await nextIteration()) {
+  for (let rest = text, room = maxBytes; rest;) {
     const piece = Buffer.allocUnsafe(Math.min(room, 3 * rest.length, MIB));
     const { read, written } = encoder.encodeInto(rest, piece);
     if (read === 0) return;
     yield piece.subarray(0, written);
     [rest, room] = [rest.slice(read), room - written];
+    await nextIteration();
   }
 }
 

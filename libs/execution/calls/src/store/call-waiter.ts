@@ -61,7 +61,7 @@ export class CallWaiter {
     const isOpen = (): boolean => !signal.aborted && !listener.isCutOff;
     try {
       let shownStatus;
-      for (let position = 0; isOpen(); await watch.next()) {
+      for (let position = 0; isOpen();) {
         const current = watch.row;
         if (!current.finishedAt && current.status !== shownStatus) yield current;
         shownStatus = current.status;
@@ -69,6 +69,7 @@ export class CallWaiter {
         position += chunks.length;
         for (const item of current.finishedAt ? [...chunks, current] : chunks) if (isOpen()) yield item;
         if (current.finishedAt) return;
+        await watch.next();
       }
     } finally {
       listener.close();

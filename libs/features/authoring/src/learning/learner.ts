@@ -7,9 +7,8 @@ import { Config } from '#platform/config';
 import { KIB } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { loadSkill, SEQUENCE_FILE } from '#shared/formats';
-import { Lifecycle } from '#platform/process';
+import { Lifecycle, runInThread, type JobFor } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { runInThread, type JobFor } from '#platform/process';
 import type { CallRow, findProposals, Proposal } from './proposals.js';
 
 const RECENT_CALLS = 2000;

@@ -56,7 +56,7 @@ test.each([
   expect(() => evaluate(expression)).toThrow(cause);
 });
 
-test('a large integer keeps every digit, and a large rounded number says so', () => {
+test('a large integer keeps every digit, and a large rounded number says so', async () => {
   expect(evaluate('2 ** 64')).toEqual({ value: '18446744073709551616', text: '18446744073709551616' });
   expect(evaluate('10 ** 17 / 3').text).toBe('about 3.3333333333333332e+16');
   const large = fc.bigInt({ min: 1n, max: 10n ** 40n });
@@ -65,14 +65,14 @@ test('a large integer keeps every digit, and a large rounded number says so', ()
       String((a * b + c) / c + (a ** 3n % b)),
     );
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
-test('a sum of products has the value that it was built from', () => {
+test('a sum of products has the value that it was built from', async () => {
   const factors = fc.array(fc.integer({ min: -99, max: 99 }), { minLength: 1, maxLength: 4 });
   const property = fc.property(fc.array(factors, { minLength: 1, maxLength: 6 }), (terms) => {
     const value = terms.reduce((sum, term) => sum + term.reduce((product, factor) => product * factor), 0);
     expect(evaluate(terms.map((term) => term.join(' * ')).join(' + ')).value).toBe(value);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });

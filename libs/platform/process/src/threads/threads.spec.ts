@@ -40,7 +40,7 @@ test('slow work leaves the event loop, and soon is not tried there at all', asyn
 test("a tenant's surplus waits behind its own work, and past the cap is refused", async () => {
   const limiter = new TenantLimiter({ what: 'jobs', perTenant: 1, total: 2, maxWaiting: 2 });
   const started: string[] = [];
-  const release = Promise.withResolvers<void>();
+  const release = Promise.withResolvers();
   const run = (tenant: string) => limiter.run(tenant, () => (started.push(tenant), release.promise));
   const runs = ['a', 'a', 'a', 'b'].map(run);
   await expect(run('a')).rejects.toMatchObject({ code: 'tenant_busy', status: 429 });

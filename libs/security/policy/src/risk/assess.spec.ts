@@ -136,7 +136,7 @@ test.each([
   });
 });
 
-test('what cannot be read is high, and nothing makes the check throw', () => {
+test('what cannot be read is high, and nothing makes the check throw', async () => {
   expect(assess('shell', { command: 'a'.repeat(200_000) }).level).toBe('high');
   const pieces = fc.constantFrom(
     'rm',
@@ -158,7 +158,7 @@ test('what cannot be read is high, and nothing makes the check throw', () => {
     ';',
     '\n',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(pieces, { maxLength: 30 }), (parts) => {
       const source = parts.join('');
       expect(

@@ -1,8 +1,7 @@
 import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { isIgnoredPath, withoutVenvs } from '#shared/contracts';
-import { errorMessage, Problem, type Bundle } from '#shared/contracts';
+import { errorMessage, isIgnoredPath, Problem, withoutVenvs, type Bundle } from '#shared/contracts';
 import { badFile, decodeText } from '../reading/files.js';
 import { Allowance, insidePath, type BundleLimits } from './bundle.js';
 

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { isIgnoredPath, withoutVenvs } from '#shared/contracts';
-import { Problem, type Bundle, type SkillFiles } from '#shared/contracts';
+import { isIgnoredPath, Problem, withoutVenvs, type Bundle, type SkillFiles } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
 
 export interface BundleLimits {

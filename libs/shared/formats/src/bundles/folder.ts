@@ -1,7 +1,6 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { isIgnoredPath, VENV_MARKER } from '#shared/contracts';
-import type { Bundle } from '#shared/contracts';
+import { isIgnoredPath, VENV_MARKER, type Bundle } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
 import { isArchive, unpack } from './archive.js';
 import { Allowance, type BundleLimits } from './bundle.js';
