@@ -1,4 +1,4 @@
-// Runs once before the other services, and leaves alone whatever an earlier run made.
+// Runs once before the other services. Secrets from an earlier run are kept.
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 

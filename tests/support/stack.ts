@@ -36,7 +36,7 @@ export class Stack {
 
   private constructor(readonly env: Env) {}
 
-  /** The one that is already running. Use it unless the test needs other settings or kills something. */
+  /** The stack that is already running. Use it unless the test needs other settings or kills a process. */
   static shared(driver?: string): Stack {
     const stacks: Stack[] = JSON.parse(process.env.TEST_SHARED_STACKS!);
     const { url, env } = stacks.find((stack) => !driver || stack.env.SKILLYARD_SANDBOX === driver)!;
@@ -105,12 +105,12 @@ export class Stack {
     return query(this.env.SKILLYARD_DATABASE_URL!, text, values);
   }
 
-  /** Everything its processes have logged. Set TEST_LOG=1 to watch it live. */
+  /** The logs of the stack's processes. Set TEST_LOG=1 to watch them live. */
   logs() {
     return readFileSync(this.logFile, 'utf8');
   }
 
-  /** The label on its containers and volumes. */
+  /** The label on the stack's containers and volumes. */
   async engineLabel() {
     const [{ id }] = await this.sql('SELECT id FROM installation');
     return `skillyard.install=${id}`;
@@ -121,7 +121,7 @@ export class Stack {
     await until(() => /"sandbox (ready|unavailable)"/.test(this.logs()), 900_000);
   }
 
-  /** Ends it for good, workspaces included. To restart it, stop its processes and add others. */
+  /** Stops the stack and deletes its workspaces. To restart, stop the processes and add new processes. */
   async stop() {
     await Promise.all([...this.gateways, ...this.workers].map((service) => service.stop()));
     // A test may have taken the database away.

@@ -4,7 +4,7 @@ export function useJson(): void {
   isJson = true;
 }
 
-/** Tools and pages write much of what is printed, and must not be able to steer the terminal. */
+/** Removes control characters, so that text from tools and pages cannot control the terminal. */
 function harmless(text: string): string {
   return text.replace(
     /(?![\n\t]|\r\n)\p{Cc}/gu,
@@ -18,7 +18,7 @@ export function show(value: unknown, readable: string): void {
   else if (readable) console.log(harmless(readable).replace(/\n$/, ''));
 }
 
-/** For people; it goes to stderr, so that stdout holds the result alone. */
+/** Prints to stderr, so that stdout holds only the result. */
 export function note(text: string): void {
   console.error(harmless(text));
 }

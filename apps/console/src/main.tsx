@@ -14,7 +14,7 @@ import { router } from './shell/router';
 import { cssVariables, theme } from './shell/theme';
 
 const nonce = document.querySelector<HTMLElement>('meta[property=csp-nonce]')?.nonce ?? '';
-// The scroll lock of dialogs looks for it under this name.
+// The dialogs' scroll lock reads the CSP nonce from this global.
 Object.assign(window, { __webpack_nonce__: nonce });
 
 createRoot(document.querySelector('#root') as Element).render(

@@ -37,7 +37,7 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
   drainOnStop(adapter, lifecycle);
   // A tenant that opens thousands of streams at once must not fill the queue of connections to accept.
   await app.listen({ port: config.port, host: config.host, backlog: 4096 });
-  // With port 0 the real one is known only now, and links need it.
+  // With port 0 the real port is known only now, and links need it.
   Object.assign(config, { port: (app.getHttpServer().address() as AddressInfo).port });
   return { app, ready: { url: localUrl(config) } };
 });

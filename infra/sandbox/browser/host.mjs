@@ -30,7 +30,7 @@ async function open(cookies) {
   if (!browser?.isConnected())
     browser = await chromium.launch({ executablePath: process.argv[2], args: FLAGS });
   const context = await browser.newContext({
-    // Only pages get the proxy, so what Chromium asks for on its own account goes nowhere.
+    // Only pages get the proxy, so Chromium's own background requests go nowhere.
     proxy: { server: process.env.HTTP_PROXY },
     // Every certificate here is the gate's, which checks the real one.
     ignoreHTTPSErrors: true,
@@ -51,7 +51,7 @@ async function open(cookies) {
 /** The newest tab, so that a link which opens one is followed. */
 const currentPage = async () => live.context.pages().at(-1) ?? live.context.newPage();
 
-/** Connections are cut when the call ends, so what the page has begun is given time to finish. */
+/** Connections are cut when the call ends, so pending requests get time to finish. */
 async function settle() {
   const deadline = Date.now() + SETTLE_MS;
   do await sleep(QUIET_MS);
@@ -77,7 +77,7 @@ async function perform(request, restoredUrl) {
 }
 
 await serve({
-  /** `saved` is what the last call left. A page that has not seen that call is out of date. */
+  /** `saved` is the state after the last call. A page that missed that call is stale. */
   async act({ saved, revision, ...request }) {
     const isLive = browser?.isConnected() && live?.revision === saved?.revision;
     if (!isLive) await open(saved?.cookies ?? []);

@@ -12,7 +12,7 @@ import { connect } from '../connect.js';
 import { openInput, readJson, save } from '../io.js';
 import { brief, note, show, table } from '../output.js';
 
-/** From a file or the JSON itself; a line of the log, which wraps one, works too. */
+/** Reads a checkpoint from a file, from JSON text, or from a log line that holds the JSON. */
 async function checkpointFrom(given: string): Promise<Checkpoint> {
   const json: unknown = given.trimStart().startsWith('{') ? JSON.parse(given) : await readJson(given);
   const parsed = checkpointSchema.safeParse((isJsonObject(json) && json.checkpoint) || json);

@@ -7,7 +7,7 @@ import { STEPS } from '../demo/steps.js';
 import { openConsole } from '../open-console.js';
 import { note } from '../output.js';
 
-/** Always a new one, since a tenant called "demo" may hold someone's work. */
+/** Never reuses a tenant: one called "demo" may hold real work. */
 async function newTenant(operator: Skillyard): Promise<CreatedTenant> {
   const taken = new Set((await operator.all<Tenant>('/v1/tenants')).map(({ slug }) => slug));
   let slug = 'demo';
@@ -32,7 +32,7 @@ export function demoCommand(program: Command): void {
         await openHosts([{ host: model.host, tools: ['model', 'webhooks'] }]);
         for (const [title, step] of STEPS) {
           note(`${title}...`);
-          // Some steps need a sandbox, and the rest are worth seeing without one.
+          // A step that needs a missing sandbox must not stop the other steps.
           await step(admin, `http://${model.host}`).catch((error: unknown) =>
             note(`  Skipped: ${errorMessage(error)}`),
           );

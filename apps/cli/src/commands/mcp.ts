@@ -14,7 +14,7 @@ interface Options {
   maxTier?: string;
 }
 
-/** One broken skill must not cost the agent the others. */
+/** A broken skill must not stop the other installs. */
 async function installAll(folder: string): Promise<void> {
   const { findSkills, pack, readSkillAt } = await import('#shared/formats');
   for (const path of await findSkills(folder)) {

@@ -17,7 +17,7 @@ interface LogLine {
   err?: { message?: string };
 }
 
-/** What a person at the terminal needs of the log. Until `isUp`, broken skills are left to the summary. */
+/** Prints the log lines that matter at a terminal. Until `isUp`, broken skills are left to the summary. */
 function tell(line: string, isUp: boolean): void {
   const { level, msg, driver, path, reason, progress, err } = line.startsWith('{"level"')
     ? (JSON.parse(line) as LogLine)

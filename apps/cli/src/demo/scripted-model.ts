@@ -12,7 +12,7 @@ export interface ScriptedModel {
   close(): void;
 }
 
-/** Has `calculate` work out what follows the prompt's colon, then reports its result. */
+/** Calls `calculate` with the text after the prompt's colon, then reports the result. */
 function nextMessage({ messages = [] }: ChatRequest): object {
   const { role, content = '' } = messages.at(-1) ?? {};
   if (role === 'tool') return { role: 'assistant', content: `That comes to ${content}.` };

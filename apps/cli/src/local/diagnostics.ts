@@ -6,13 +6,13 @@ import { errorMessage } from '#shared/contracts';
 export interface Finding {
   subject: string;
   ok: boolean;
-  /** What was seen, and for a fault, the fix. */
+  /** The observed state, or the fault and its fix. */
   detail: string;
 }
 
 const TIMEOUT_MS = 5000;
 
-/** `probe` gives what it saw, or throws what is wrong. */
+/** `probe` returns a description, or throws the fault. */
 export async function examine(
   subject: string,
   probe: () => string | Promise<string>,

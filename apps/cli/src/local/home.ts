@@ -8,7 +8,7 @@ type KeyName = (typeof KEY_NAMES)[number];
 
 export interface RunningServer {
   pid: number;
-  /** Absent while it starts. */
+  /** Absent while the server starts. */
   url?: string;
 }
 
@@ -38,7 +38,7 @@ export class Home {
     return existsSync(this.keyFile(name)) ? readFileSync(this.keyFile(name), 'utf8').trim() : undefined;
   }
 
-  /** Makes the keys that are not there yet. */
+  /** Generates the missing keys. */
   generateKeys(): void {
     mkdirSync(this.path('keys'), { recursive: true, mode: 0o700 });
     for (const name of KEY_NAMES.filter((name) => !this.key(name))) {

@@ -17,7 +17,7 @@ async function initialise(dataFolder: string): Promise<void> {
   renameSync(staging, dataFolder);
 }
 
-/** Data opens only under the major version that made it, which need not be the first on the PATH. */
+/** A data folder opens only under the major version that created it, which may not be first on the PATH. */
 function serverFor(dataFolder: string): string {
   const major = readFileSync(join(dataFolder, 'PG_VERSION'), 'utf8').trim();
   const server = (process.env.PATH ?? '')

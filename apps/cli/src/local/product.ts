@@ -28,7 +28,7 @@ export class LocalProduct {
 
   constructor(private readonly options: ProductOptions) {}
 
-  /** Gives the gateway's address. Call `stop` afterwards, even if this fails. */
+  /** Returns the gateway's address. Call `stop` afterwards, even after a failure. */
   async start(): Promise<string> {
     const { home, gatewayMain, workerMain } = this.options;
     const other = home.running();
@@ -92,7 +92,7 @@ export class LocalProduct {
     return urls;
   }
 
-  /** Starts a process and gives its address. Whenever it dies it is started again, and told that address. */
+  /** Starts a process and returns its address. A process that dies is restarted on the same address. */
   private async supervise(
     name: string,
     onLog: Log,

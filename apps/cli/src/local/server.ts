@@ -7,8 +7,7 @@ export interface LocalServer {
   stop(): Promise<void>;
 }
 
-// Runs the server as this very process, beside a watcher that interrupts it once our end of its input
-// closes. That happens however we die, so no server outlives the process that started it.
+// Runs the server with a watcher that interrupts it when the parent's pipe closes, so no server outlives its parent.
 const TIED_TO_PARENT = 'exec 3<&0; (read _ <&3; kill -INT $$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-';
 
 /** Starts a server, and resolves once it prints that it is ready. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 
-/** Left alone, V8 sizes its heap by the machine's memory rather than by need. Compose sets them too. */
+/** Without these flags V8 sizes the heap by the machine's memory, not by need. Compose sets the same flags. */
 const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=40'];
 
 export interface ServiceProcess {

@@ -17,7 +17,7 @@ export async function readKey(file: string): Promise<KeyObject> {
   return key;
 }
 
-/** Never replaces a key, since installers have pinned it. Says whether it made one. */
+/** Never replaces a key, which installers have pinned. Returns whether a key was created. */
 export async function ensureKey(file: string): Promise<boolean> {
   if (existsSync(file)) return false;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
@@ -39,7 +39,7 @@ async function publishedFiles(path: string): Promise<Bundle> {
     loadSkill(kept);
     return kept;
   } catch {
-    // It may take its name from its folder. If it is broken, the check that follows says how.
+    // The skill may be named after its folder. A broken skill is reported by the check that follows.
     return new Map([...kept].map(([name, content]) => [`${folder ?? 'skill'}/${name}`, content]));
   }
 }

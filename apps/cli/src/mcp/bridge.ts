@@ -27,7 +27,7 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
   const forward = async (message: JSONRPCMessage): Promise<void> => {
     if ('method' in message && 'id' in message) {
       const { id, method, params } = message;
-      // Since 2026, a request over HTTP is cancelled by closing it.
+      // Since the 2026 protocol, an HTTP request is cancelled by closing its stream.
       const stream = asObject(params?._meta)[VERSION_KEY] ? new AbortController() : undefined;
       open.set(id, { method, stream });
       const options = {

@@ -7,7 +7,7 @@ import { note } from '../output.js';
 
 const POLL_MS = 100;
 
-/** Starts `serve` unless it runs. It outlives this process, since other clients may have joined it. */
+/** Starts `serve` if it is not running. The server outlives this process, since other clients may use it. */
 export async function ensureServer(home: Home): Promise<void> {
   const outputFile = home.path('serve.out');
   let child;

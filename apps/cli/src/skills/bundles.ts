@@ -16,7 +16,7 @@ export async function packSkill(path: string): Promise<Blob> {
   return new Blob([await pack(await readSkill(path))]);
 }
 
-/** Asks the server, which has the sandbox. Without one, the files alone are checked. */
+/** Checks on the server, which has the sandbox. With no server, only the files are checked. */
 export async function checkSkill(path: string): Promise<Omit<InstalledSkill, 'digest'>> {
   try {
     if (tenantKey())

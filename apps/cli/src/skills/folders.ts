@@ -6,7 +6,7 @@ import { loadConfig } from '#platform/config';
 import { listSkills } from './listing.js';
 import { describeStart } from './reports.js';
 
-/** The folders that `serve` watches, the first winning: those asked for, the project's, then the user's. */
+/** The folders that `serve` watches, by precedence: the given folders, the project's, the user's. */
 export function foldersToWatch(given: string[]): string[] {
   for (const folder of given) {
     if (!existsSync(folder)) throw new Error(`There is no folder ${folder}.`);

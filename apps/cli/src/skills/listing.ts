@@ -1,7 +1,7 @@
 import type { Skillyard } from '#shared/sdk';
 import type { SkillList } from '#shared/contracts';
 
-/** Every page of the list, as one. */
+/** Fetches all pages of the list. */
 export async function listSkills(client: Skillyard, cursor?: string): Promise<SkillList> {
   const page = await client.request<SkillList>('GET', '/v1/skills', { query: { cursor } });
   if (page.nextCursor === null) return page;

@@ -56,7 +56,7 @@ export function describeList(list: SkillList): string {
   return [skills, ...troubleLines(list)].join('\n');
 }
 
-/** What `serve` says about the folders once they are loaded. */
+/** The summary that `serve` prints once the folders are loaded. */
 export function describeStart(list: SkillList, scanned: string[]): string {
   const names = list.items.filter(isLive).map(({ name }) => name);
   return [

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { loadConfig, shippedPath } from '#platform/config';
 import { SKILL_NAME } from '#shared/contracts';
 
-/** Each format starts from its example, by that example's name. */
+/** The example that each format's template is copied from. */
 export const TEMPLATES = {
   fliiq: 'slack_message',
   feral: 'github_issues',

@@ -32,7 +32,7 @@ async function readVariables(path: string): Promise<[string, string][]> {
   ]);
 }
 
-/** Stores the variables of a .env file that some skill declares. One that is already set keeps its settings. */
+/** Stores the variables of a .env file that a skill declares. An existing secret keeps its settings. */
 export async function importSecrets(
   client: Skillyard,
   path: string,

@@ -38,7 +38,7 @@ export function useAll<Item>(
   return useQuery({ queryKey: ['all', path, query], queryFn: () => api.all<Item>(path, query), ...options });
 }
 
-/** A long list, a page at a time. A live one holds still once older pages are open. */
+/** A long list, a page at a time. A live list stops refreshing once older pages are open. */
 export function usePages<Item>(
   path: string,
   query: RequestOptions['query'],

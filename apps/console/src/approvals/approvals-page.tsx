@@ -13,7 +13,7 @@ function DecidedCard({ lastSeen }: { lastSeen: Call }): ReactNode {
   return <ApprovalCard call={useCall(lastSeen.id).data ?? lastSeen} />;
 }
 
-/** New calls join at the end and decided ones stay, so that another never takes the place of the one being read. */
+/** New calls join at the end and decided calls stay, so that the call being read never moves. */
 function Queue({ held }: { held: Call[] }): ReactNode {
   const [seen, setSeen] = useState<Call[]>([]);
   const arrivals = held.filter((call) => !seen.some(({ id }) => id === call.id));

@@ -31,7 +31,7 @@ export default function AuditPage(): ReactNode {
   const [shown, show] = useState<AuditEntry>();
   const check = useMutation({ mutationFn: () => api.request<AuditVerdict>('GET', '/v1/audit/verify') });
 
-  // A text search reads a stretch of the chain at a time, so it goes on until it has enough or reaches the start.
+  // A text search scans part of the chain per request, so fetching continues until there are enough rows.
   const { data, hasNextPage, isFetching, isError, fetchNextPage } = entries;
   const isSearching = hasNextPage && !isError && (data?.length ?? 0) < ENOUGH_MATCHES;
   useEffect(() => {

@@ -3,7 +3,7 @@ import type { Key } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { useHasRole, useIdentity } from '../session/identity';
 
-/** The keys whose names this session may know: all for an admin, else its own. */
+/** The keys whose names this session may read: all keys for an admin, otherwise the session's own key. */
 export function useKnownKeys(): Pick<Key, 'id' | 'name'>[] {
   const { keyId: id, name, user } = useIdentity();
   return useAll<Key>('/v1/keys', { enabled: useHasRole('admin') && user === null }).data ?? [{ id, name }];

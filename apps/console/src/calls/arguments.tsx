@@ -4,7 +4,7 @@ import type { JsonObject } from '#shared/contracts';
 import { CodeBlock } from '../ui/code-block';
 import { formatJson, revealHidden } from '../ui/format';
 
-/** Text is shown as it is, so that a script reads as one; any other value is marked as JSON. */
+/** Strings are shown verbatim, so that scripts stay readable. Other values are marked as JSON. */
 export function Arguments({ args }: { args: JsonObject }): ReactNode {
   const entries = Object.entries(args);
   if (entries.length === 0)

@@ -33,7 +33,7 @@ function renderValue(name: string, value: unknown): ReactNode {
   );
 }
 
-/** Each origin has its own kind of evidence, so it is shown by its shape. */
+/** Evidence differs by origin, so the layout follows each value's shape. */
 export function Evidence({ evidence }: { evidence: JsonObject }): ReactNode {
   const facts = Object.entries(evidence).map(
     ([name, value]) => [name.charAt(0).toUpperCase() + name.slice(1), renderValue(name, value)] as const,

@@ -5,7 +5,7 @@ import { Facts } from '../ui/facts';
 
 interface ReachProps {
   of: Permissions;
-  /** More facts, to line up with these. */
+  /** Extra rows for the same table. */
   more: Record<string, ReactNode>;
 }
 

@@ -3,7 +3,7 @@ import { parseJson, type Fields } from '../ui/form';
 
 export interface Parameter {
   name: string;
-  /** `json` is for whatever has no simpler input. */
+  /** `json` is for values that have no simpler input. */
   kind: 'text' | 'number' | 'choice' | 'json';
   /** Each as JSON. */
   choices: string[];

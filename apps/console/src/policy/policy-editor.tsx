@@ -31,7 +31,7 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
   const replay = useMutation({
     mutationFn: (body: Policy) => api.request<Warned<Replay>>('POST', '/v1/policy/test', { body }),
   });
-  // An outcome is shown only while the draft is the one it came from.
+  // A result is shown only while the draft that produced it is unchanged.
   const matchesDraft = ({ variables }: { variables?: Policy }): boolean =>
     variables !== undefined && serializePolicy(variables) === serializePolicy(draft);
   return (

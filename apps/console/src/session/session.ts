@@ -6,7 +6,7 @@ if (linkToken) history.replaceState(null, '', location.pathname);
 // A link pasted into a tab that already shows the console changes only the fragment.
 addEventListener('hashchange', () => location.hash.startsWith('#link=') && location.reload());
 
-/** Who is signed in, after using the sign-in link that opened the page, if one did. */
+/** Returns who is signed in. A sign-in link that opened the page is redeemed first. */
 export async function readIdentity(): Promise<Identity | null> {
   const token = linkToken;
   linkToken = null;

@@ -43,7 +43,7 @@ function saveModel(fields: Fields): Promise<ModelInfo> {
 function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
   const save = useAction(saveModel, 'The model is set.');
   const [provider, setProvider] = useState<string | null>(model?.provider ?? 'openai');
-  // Another provider's address would be sent this one's key.
+  // A stored key must not be sent to another provider's address.
   const kept = provider === model?.provider ? model : undefined;
   return (
     <Paper p="md" maw={560}>

@@ -32,7 +32,7 @@ export interface Screen {
   path: string;
   icon: LucideIcon;
   roles: Role[];
-  /** Concerns the whole tenant, so it is not for a key that is fixed to one. */
+  /** The screen covers all users, so it is hidden from a key that is fixed to a user. */
   spansUsers?: boolean;
   page: Load;
   /** The page at `path/:id`. */

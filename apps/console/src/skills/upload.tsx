@@ -8,7 +8,7 @@ import { plural } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { install } from './install';
 
-// Every browser has this attribute, but React's types do not.
+// Every browser has this attribute, but React's types lack it.
 const PICKS_FOLDER = { webkitdirectory: '' } as InputHTMLAttributes<HTMLInputElement>;
 
 export function Installed({

@@ -5,7 +5,7 @@ import { revealHidden } from './format';
 
 interface CodeBlockProps {
   children: string;
-  /** For what someone decides on: nothing is scrolled out of sight or invisible. */
+  /** For text under review: nothing is scrolled out of sight or invisible. */
   exact?: boolean;
 }
 

@@ -6,13 +6,13 @@ import { Failure } from './failure';
 import { Form, type Fields } from './form';
 
 interface DialogProps<Result> {
-  /** On the button that opens it, and the one that submits it unless `confirm` is given. */
+  /** The label of the opening button, and of the submit button unless `confirm` is given. */
   label: string;
   title?: string;
   confirm?: string;
   button?: ButtonProps;
   submit: (fields: Fields) => Promise<Result>;
-  /** Shown in place of the form once it has worked. Without it the dialog closes. */
+  /** Replaces the form after success. If absent, the dialog closes. */
   result?: (result: Result) => ReactNode;
   children: ReactNode;
 }

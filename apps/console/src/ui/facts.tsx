@@ -1,6 +1,6 @@
 import { Fragment, type ReactNode } from 'react';
 
-/** Labels with their values. One without a value is left out. */
+/** Labels with their values. A label with no value is left out. */
 export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
   const known = Object.entries(of).filter(([, value]) => value === 0 || Boolean(value));
   return (

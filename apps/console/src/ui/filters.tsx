@@ -84,7 +84,7 @@ export function ChoiceFilter({
 }
 
 export function TextFilter({ label, value, onChange }: FilterProps): ReactNode {
-  // While it has the focus it shows what was typed; the URL follows a moment later.
+  // A focused input shows the typed text; the URL is updated a moment later.
   const [typed, setTyped] = useState<string>();
   const apply = useDebouncedCallback((text: string) => onChange(text.trim()), 250);
   return (

@@ -18,7 +18,7 @@ export function Placeholder(): ReactNode {
   );
 }
 
-/** What was last read stays on screen under the error, if reading it again fails. */
+/** When a refetch fails, the last data stays on screen under the error. */
 export function Loaded<Data>({
   query,
   children,

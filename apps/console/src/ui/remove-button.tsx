@@ -7,7 +7,7 @@ interface RemoveProps extends Pick<RequestOptions, 'query'> {
   verb?: string;
   name: string;
   path: string;
-  /** What will follow from it. */
+  /** The consequences of the removal. */
   children: ReactNode;
 }
 

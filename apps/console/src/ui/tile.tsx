@@ -2,7 +2,7 @@ import { Avatar, Group, Paper, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 
 interface TileProps {
-  /** Gives the initial. A brand's logo is never fetched, since that would tell its host who is looking. */
+  /** Supplies the initial letter. Logos are never fetched, since that would reveal the viewer to the logo's host. */
   name: string;
   color?: string;
   title: ReactNode;

@@ -20,7 +20,7 @@ import { Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js
 import { sendFile } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';
 
-/** The operator reads its own chain: shared skills and deleted tenants. */
+/** The operator reads the platform's chain: shared skills and deleted tenants. */
 const access: Access = ['reviewer', 'admin', 'operator'];
 
 const CHAIN = { 'application/x-ndjson': auditLineSchema };

@@ -16,7 +16,7 @@ export function drainOnStop(adapter: FastifyAdapter, lifecycle: Lifecycle): void
   lifecycle.onStop('drain', async () => {
     const closer = setInterval(() => {
       server.closeIdleConnections();
-      // Browsers open connections ahead of need, and Node does not count one as idle before its first request.
+      // Browsers open connections in advance, and Node counts a connection as idle only after its first request.
       for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
     }, CHECK_MS);
     await adapter.close();

@@ -21,7 +21,7 @@ export function toProblem(error: unknown): Problem {
   return new Problem('internal', 'Something went wrong on our side. The log has the cause.');
 }
 
-/** FERAL's clients look for these on its routes. */
+/** FERAL's clients expect these fields in an error. */
 function feralFlags(url: string): object {
   if (url.startsWith('/api/marketplace')) return { success: false };
   return /^\/(api\/)?skills/.test(url) ? { ok: false } : {};
@@ -30,7 +30,7 @@ function feralFlags(url: string): object {
 export function sendProblem(reply: FastifyReply, error: unknown): void {
   const { status, code, message, extra } = toProblem(error);
   if (reply.raw.headersSent) {
-    // Too late for a status: only a broken connection keeps half a reply from reading as a whole one.
+    // The status is already sent. Breaking the connection keeps half a reply from looking complete.
     reply.raw.destroy();
     return;
   }

@@ -13,7 +13,7 @@ export async function createBoard(queues: CallQueues): Promise<FastifyInstance> 
     options: { uiConfig: { boardTitle: 'Skillyard', miscLinks: [{ text: 'Console', url: '/console' }] } },
   });
   const board = fastify();
-  // Its page links to fonts on another host.
+  // The board's page links to fonts on another host.
   board.addHook('onSend', (_request, reply, payload, done) => {
     const isPage = typeof payload === 'string' && String(reply.getHeader('content-type')).includes('html');
     done(null, isPage ? payload.replace(/<link href="https:[^>]*>/g, '') : payload);

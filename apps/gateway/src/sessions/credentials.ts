@@ -18,7 +18,7 @@ export function readSessionToken(request: FastifyRequest): string | undefined {
   return parseCookie(request.headers.cookie ?? '')[cookieName(request)];
 }
 
-/** With no session, it removes the cookie. */
+/** With no session, removes the cookie. */
 export function setSessionCookie(reply: FastifyReply, session?: SignInToken): void {
   const cookie = stringifySetCookie({
     name: cookieName(reply.request),

@@ -6,7 +6,7 @@ import { TenantLimiter } from '#platform/process';
 import { readBytes } from '../http/bodies.js';
 import { BYTES } from '../openapi/content.js';
 
-/** A bundle is in memory until its request is answered. The others wait unread. */
+/** A bundle stays in memory until its request is answered, so further uploads wait unread. */
 export const uploads = new TenantLimiter({ what: 'uploads of skills', perTenant: 4, maxWaiting: 500 });
 
 /** The body of a route that takes a skill: its files as JSON, or an archive. Read it with `withBundle`. */

@@ -35,7 +35,7 @@ function encode(reply) {
  * @param {Record<string, (request: object) => Reply | Promise<Reply>>} handlers By the request's `op`.
  */
 export async function serve(handlers) {
-  // A promise that one call left behind must not end the next.
+  // A rejected promise left by an earlier call must not end the current call.
   process.on('unhandledRejection', console.error);
   for await (const line of createInterface({ input: new Socket({ fd: REQUESTS, writable: false }) })) {
     const request = JSON.parse(line);

@@ -106,7 +106,7 @@ class Run {
 
   #functions() {
     const log = (pointer, length) => console.log(this.#text(pointer, length));
-    // FERAL names these without saying how they are called, or without linking them.
+    // FERAL names these imports but gives no calling convention, or does not link them.
     const undefinedUpstream = ['http', 'http_get', 'http_post', 'read_result', 'store_get', 'store_set'];
     return {
       ...Object.fromEntries(undefinedUpstream.map((name) => [`feral_${name}`, () => UNSUPPORTED])),

@@ -68,7 +68,7 @@ import { ToolDirectory } from './tool-directory.js';
 })
 export class CallsModule {}
 
-/** Running them: for workers. */
+/** Call execution, for workers. */
 @Module({
   imports: [
     ArtifactsModule,

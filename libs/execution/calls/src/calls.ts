@@ -34,14 +34,14 @@ import { newestCalls } from './store/newest.js';
 /** How long a cancellation waits to show the call stopped. */
 const CANCEL_WAIT_MS = 10_000;
 const MAX_PAGE_CHARS = 2 * MIB;
-/** What is parsed for a reply is then serialized. */
+/** A stored value is parsed and then serialized for the reply. */
 const PASSES_PER_VIEW = 2;
 
 const hasEnded = ({ finishedAt }: CallRow): boolean => finishedAt !== null;
 const needsNoMoreWork = (row: CallRow): boolean =>
   hasEnded(row) || (row.status === 'awaiting_approval' && !row.rehearseAt);
 
-/** Calls as their callers see them. */
+/** Submits, reads, follows and cancels calls for a caller. */
 @Injectable()
 export class Calls {
   constructor(
@@ -67,7 +67,7 @@ export class Calls {
           traceparent: toTraceparent(span),
         });
         span.setAttributes({ 'gen_ai.tool.name': row.tool, 'gen_ai.tool.call.id': row.id });
-        // An accepted call is never refused, so with no room to wait or no key any more, it is given as it stood.
+        // An accepted call is never refused. With no room to wait, or a revoked key, its current state is returned.
         if (waitMs === 0 || needsNoMoreWork(row) || !this.listeners.hasRoom(principal.tenantId))
           return this.view(principal, row);
         const wait = { isDone: needsNoMoreWork, waitMs, mayBeStale: false };
@@ -158,7 +158,7 @@ export class Calls {
       PASSES_PER_VIEW,
     );
     const rehearsal = call.risk?.rehearsal;
-    // A diff shows what a file holds, and a rehearsal needs no approval.
+    // A diff reveals file contents, and a rehearsal runs without approval.
     if (rehearsal && viewer.role === 'agent' && !mayUseTool(viewer, 'read_file')) {
       for (const change of [...rehearsal.created, ...rehearsal.modified, ...rehearsal.deleted])
         delete change.diff;

@@ -17,7 +17,7 @@ const MAX_IMAGE_BYTES = 3.5 * MIB;
 const MAX_TOTAL_BYTES = 10 * MIB;
 const MAX_IMAGES = 20;
 
-/** A call's id and result must reach the model even if what goes with them cannot be read just now. */
+/** A call's id and result must reach the model even when the extras cannot be read. */
 export function skipOutage(error: unknown): undefined {
   if (!isOutage(error)) throw error;
 }

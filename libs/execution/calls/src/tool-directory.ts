@@ -30,7 +30,7 @@ function filterPermitted(
   });
 }
 
-/** The catalog as one key sees it. */
+/** The tools that a key may list and call. */
 @Injectable()
 export class ToolDirectory {
   private readonly views = new WeakMap<
@@ -69,7 +69,7 @@ export class ToolDirectory {
     return { ...page, items: await Promise.all(items) };
   }
 
-  /** Any result may be cut, so a model's last page also has the tool that reads on, whatever the key's own tools. */
+  /** Any result may be cut, so the last page for a model includes `artifact`, whatever the key's tool list. */
   async pageForModel(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
     const page = await this.page(principal, query);
     if (page.items.length === query.limit) return page;
@@ -84,7 +84,7 @@ export class ToolDirectory {
     };
   }
 
-  /** Why a call of the tool at this tier could not run just now, if it could not. With `user` undefined: for any user. */
+  /** The reason why the tool cannot run at this tier now, or undefined. With `user` undefined: for any user. */
   async whyUnavailable(
     tenantId: string,
     tool: CatalogTool,

@@ -11,7 +11,7 @@ import {
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
 
-/** The live workers and what each serves. It is in Postgres, so a flushed Redis turns no call away. */
+/** The live workers and what each serves. Stored in Postgres, so that a flushed Redis causes no refusals. */
 @Injectable()
 export class WorkerRegistry {
   private readonly live: Cache<WorkerInfo[]>;
@@ -39,7 +39,7 @@ export class WorkerRegistry {
     throw new Problem('unavailable', `No worker serves the ${lane} lane.`);
   }
 
-  /** Repeat it within the lease to stay listed. */
+  /** Call this again within the lease time to stay listed. */
   async announce(id: string, offer: WorkerOffer): Promise<void> {
     const { rows } = await this.database.heartbeats.query(
       `WITH unchanged AS (SELECT FROM workers WHERE id = $1 AND offer = $2 AND alive_until > now()),
@@ -59,7 +59,7 @@ export class WorkerRegistry {
   }
 }
 
-/** Why none of these workers could run the tool at this tier, if none could. */
+/** The reason why no worker can run the tool at this tier, or undefined. */
 export function whyUnavailable(workers: WorkerInfo[], tool: Tool, tier: Tier): string | undefined {
   if (tool.unavailable) return tool.unavailable;
   const reasons = workers

@@ -11,7 +11,7 @@ import {
 } from './schema-check.js';
 import { Budget, OverBudgetError } from './validator.js';
 
-/** About what it costs to read a request, so any number of such checks may run on the event loop. */
+/** About the cost of reading a request, so checks this cheap are not rationed. */
 const FREE_STEPS = 300;
 /** These bound what one check may do on the event loop, within its tenant's share, to some tens of milliseconds. */
 const INLINE_STEPS = 30_000;

@@ -6,13 +6,13 @@ import { Caches, type Cache } from '#platform/redis';
 import { ToolIndex, type ActiveSkill, type SkillVersion } from './tool-index.js';
 import { VersionModels } from './version-models.js';
 
-/** One owner's enabled skills, and the versions in its folders that lost to one of the same name. */
+/** An owner's enabled skills, and the folder versions that are shadowed by a skill of the same name. */
 interface Layer {
   active: ActiveSkill[];
   hidden: SkillVersion[];
 }
 
-/** What each tenant can call: its own skills, over the shared ones, over the built-ins. */
+/** The tools of each tenant. Own skills shadow shared skills, which shadow built-ins. */
 @Injectable()
 export class Catalog {
   private readonly builtins = new Map<string, Tool>();

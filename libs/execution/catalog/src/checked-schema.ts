@@ -41,7 +41,7 @@ function weigh(node: JsonObject): Weight {
   };
 }
 
-/** Arguments are always an object, and a misspelt one is refused unless the schema allows for others. */
+/** Arguments are always an object. Unknown names are refused unless the schema allows additional properties. */
 function asArguments(root: JsonObject): JsonObject {
   const isClosed = 'properties' in root && !OPEN_ENDED.some((keyword) => keyword in root);
   if (!isClosed) return { ...root, type: 'object' };

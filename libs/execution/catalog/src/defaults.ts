@@ -23,7 +23,7 @@ export class Defaults {
     private readonly budget: Budget,
   ) {}
 
-  /** Each default is filled in once, so one that was removed stays out. */
+  /** Each default is filled in once, so a removed default stays out. */
   fill(value: unknown, schema = this.root, nesting = 0): void {
     this.budget.spend(1);
     if (typeof value !== 'object' || value === null) return;

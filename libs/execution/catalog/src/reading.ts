@@ -42,7 +42,7 @@ export async function readUploadedBundle(
   return runInThread(PARSE, tenantId, input).catch(refuseOverrun);
 }
 
-/** A skill as its files alone give it. This runs none of its code, so a Python skill may have no tools yet. */
+/** Reads a skill from its files without running its code, so a Python skill may have no tools yet. */
 export function readVersion(tenantId: string, bundle: Bundle, installedName?: string): Promise<NewVersion> {
   const size = bundle.values().reduce((sum, { length }) => sum + length, 0);
   const reading =

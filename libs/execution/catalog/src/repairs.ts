@@ -27,7 +27,7 @@ interface Refused {
   hasBadPart: boolean;
 }
 
-/** Gives the value that was meant, `LEAVE_OUT`, or undefined if it does not apply. */
+/** Returns the intended value, `LEAVE_OUT`, or undefined if the repair does not apply. */
 type Repair = (refused: Refused, defaults: Defaults) => unknown;
 
 export function splitPath(pointer: string): string[] {
@@ -99,7 +99,7 @@ const wrapInList: Repair = ({ value, holder, types, hasBadPart }) => {
   return types.includes('array') && isOneItem && !hasBadPart && isJsonObject(holder) ? [value] : undefined;
 };
 
-/** A program's wrong type is a bug to report, so it gets only the repairs that cannot hide one. */
+/** A program's wrong type is a bug to report, so programs get only the repairs that cannot hide a bug. */
 const REPAIRS = [unquote, dropDefault, dropNull];
 const MODEL_REPAIRS = [...REPAIRS, dropBlank, matchCase, quote, wrapInList];
 
@@ -133,8 +133,8 @@ function collectRefused(args: JsonObject, errors: ErrorObject[], budget: Budget)
 }
 
 /**
- * Puts the values that were meant in place, and says whether there were any. It makes one kind of repair
- * at a time, the surest first, because mending one alternative of an `anyOf` clears the errors of the others.
+ * Repairs the arguments in place, and returns whether anything changed. Applies a single kind of repair per
+ * pass, the safest first, because repairing one alternative of an `anyOf` clears the errors of the others.
  */
 export function repairArguments(
   args: JsonObject,

@@ -13,11 +13,11 @@ const MAX_PATH_CHARS = 100;
 const MAX_MESSAGE_CHARS = 300;
 const MAX_LISTED_VALUES = 100;
 
-/** Whose value it is. A program's and a model's are a call's arguments, and a tool's is its result. */
+/** Who produced the value: a program or a model (arguments), or a tool (a result). */
 export type Sender = 'program' | 'model' | 'tool';
 
 export interface Checked {
-  /** For arguments: as the tool will get them. Absent if there are issues. */
+  /** The arguments as the tool will get them. Absent if there are issues. */
   args?: JsonObject;
   issues: FieldIssue[];
 }
@@ -106,7 +106,7 @@ export interface ThreadCheck {
 
 const compiledOnThread = new LRUCache<string, CompiledSchema>({ max: 500, maxSize: 8 * MIB });
 
-/** What a thread runs, under a deadline and no budget. */
+/** The thread's entry point. Runs under a deadline, with no step budget. */
 export function checkOnThread({ schemaJson, value, sender }: ThreadCheck): Checked {
   const key = `${sender === 'tool' ? 'result' : 'arguments'}:${schemaJson}`;
   const compiled =

@@ -28,7 +28,7 @@ interface WithSchemas {
 const isLarge = remembered((schema) => JSON.stringify(schema).length > MAX_INLINE_CHARS);
 const derivations = new WeakMap<JsonObject, Promise<void>>();
 
-/** Has a thread rewrite a large schema, once. A small one is rewritten when a form of it is first asked for. */
+/** Rewrites a large schema on a thread, once. A small schema is rewritten on first use. */
 export async function deriveFormsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
   if (!schema || !isLarge(schema)) return;
   const derive = async (): Promise<void> => {

@@ -1,7 +1,7 @@
 import { MIB, Problem, type Bundle } from '#shared/contracts';
 import type { Database, Prisma, Transaction } from '#platform/database';
 
-/** About what one statement carries, so that converting it never holds the event loop for long. */
+/** The size of a stored part, small enough that converting a part does not block the event loop. */
 const PART_BYTES = MIB;
 
 interface Part {

@@ -37,9 +37,9 @@ export interface NewVersion {
 }
 
 export interface Activation {
-  /** Where in a watched folder it came from. */
+  /** The version's path in a watched folder. */
   path?: string | null;
-  /** If given, the only version that it may replace; null for none. */
+  /** If given, the only version that may be replaced; null for none. */
   base?: string | null;
 }
 
@@ -155,7 +155,7 @@ export class SkillStore {
     });
   }
 
-  /** Its versions stay, for the calls that were admitted under them. */
+  /** The skill's versions stay, for the calls that were admitted under them. */
   async remove(author: Author, name: string): Promise<void> {
     await this.change(author, async (tx) => {
       const row = await getSkill(tx, name);
@@ -176,7 +176,7 @@ export class SkillStore {
     return row && { ...row, ...(await this.catalog.version(owner, row.digest)) };
   }
 
-  /** The digest of a version with the same files: the current one, or else one that this author stored lately. */
+  /** The digest of a version with the same files: the current version, or a recent version from this author. */
   async pinned(
     { tenantId: owner, actor }: Author,
     { skill, files }: NewVersion,

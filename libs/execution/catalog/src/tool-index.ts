@@ -2,14 +2,14 @@ import { toolAlias } from '#shared/dialects';
 import { higherTier, publicName, toolKey, type Skill, type Tier, type Tool } from '#shared/contracts';
 
 export interface SkillVersion {
-  /** The tenant that stores it: the platform for a shared skill. */
+  /** The tenant that stores the version: the platform for a shared skill. */
   owner: string;
   digest: string;
   skill: Skill;
 }
 
 export interface ActiveSkill extends SkillVersion {
-  /** An admin allows its calls to start again after a lost worker. */
+  /** An admin allows the skill's calls to start again after a lost worker. */
   repeatable: boolean;
 }
 
@@ -28,14 +28,14 @@ export class ToolIndex {
 
   private readonly shadowedTiers = new Map<string, Tier>();
 
-  /** Later skills shadow earlier ones, and all shadow the built-ins. `hidden` skills lost to one of their name. */
+  /** Later skills shadow earlier skills, and all shadow the built-ins. `hidden` holds skills shadowed by name. */
   constructor(
     private readonly builtins: Tool[],
     readonly skills: ActiveSkill[],
     hidden: Skill[] = [],
   ) {
     for (const skill of hidden) {
-      // By long name, which a tool has whether or not it is its skill's only one.
+      // Keyed by long name, which every tool has, even a skill's only tool.
       for (const { id, tier } of skill.tools) this.raise(`${skill.name}__${id}`, tier);
     }
     for (const tool of builtins) this.add({ ...tool, name: tool.id });

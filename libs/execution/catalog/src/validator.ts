@@ -12,7 +12,7 @@ import { METER, type Weight } from './checked-schema.js';
 
 export class OverBudgetError extends Error {}
 
-/** Counts a check's work as it goes, so that a costly one can be given up early. A step is under a microsecond. */
+/** Counts a check's steps, so that a costly check can be abandoned early. A step is under a microsecond. */
 export class Budget {
   constructor(private steps: number) {}
 
@@ -37,7 +37,7 @@ function estimateInstructions(pattern: string): number {
   return /\(\?[a-z]*i/.test(pattern) ? size * CASE_FOLDING_FACTOR : size;
 }
 
-/** Tenants write the patterns, so they run in linear time. One that needs backtracking is not enforced. */
+/** Tenants write the patterns, so matching must take linear time. A pattern that needs backtracking is not enforced. */
 function compilePattern(pattern: string): RE2JS | null {
   try {
     return RE2JS.compile(RE2JS.translateRegExp(pattern));
@@ -57,7 +57,7 @@ function countSteps({ steps, countsCharacters, comparesItems, readsWhole }: Weig
 
 const isPrimitive = (value: unknown): boolean => typeof value !== 'object' || value === null;
 
-/** Ajv compares a value with each allowed one in turn, and this looks it up. */
+/** Ajv's own `enum` scans the list; this keyword does a lookup. */
 const ENUM: FuncKeywordDefinition = {
   keyword: 'enum',
   errors: false,

@@ -18,7 +18,7 @@ const REREAD: JobFor<typeof rereadSkill> = {
   timeoutMs: 120_000,
 };
 
-/** What stored versions' files were read into. A version that an older loader read is read again on its first use. */
+/** The parsed `Skill` of each stored version. A version parsed by an older loader is parsed again on first use. */
 @Injectable()
 export class VersionModels {
   private readonly cache = new LRUCache<string, Skill>({ maxSize: 64 << 20 });
@@ -26,7 +26,7 @@ export class VersionModels {
 
   constructor(private readonly database: Database) {}
 
-  /** By digest. One that is not stored is left out. */
+  /** Keyed by digest. Unknown digests are left out. */
   async get(owner: string, digests: string[]): Promise<Map<string, Skill>> {
     const found = new Map<string, Skill>();
     for (const digest of digests) {
@@ -73,7 +73,7 @@ export class VersionModels {
     return model;
   }
 
-  /** Files that the newer loader cannot read keep the model that they have. */
+  /** If the newer loader cannot read the files, the stored model is kept. */
   private async reread(tenantId: string, digest: string, stored: Skill): Promise<string> {
     const files = await this.files(tenantId, digest);
     const skill = await runInThread(REREAD, tenantId, { stored, files }).catch((err: unknown) => {

@@ -45,7 +45,7 @@ export interface Completion {
   /** The reply as it must be sent back in the next turn. */
   messages: ModelMessage[];
   tokens: number;
-  /** What cut the reply short, if anything did. */
+  /** The reason why the reply was cut short. */
   cutBy?: string;
 }
 
@@ -106,7 +106,7 @@ export class Models {
     this.settings.invalidate(tenantId);
   }
 
-  /** One turn of the model. It never runs a tool. */
+  /** One turn of the model. Runs no tool. */
   async complete(
     tenantId: string,
     {

@@ -8,7 +8,7 @@ const OVERLOADED = 529;
 export class RateLimitError extends Error {
   constructor(
     message: string,
-    /** What the provider asked for, or 0. */
+    /** The wait that the provider asked for, or 0. */
     readonly waitMs: number,
   ) {
     super(message);

@@ -18,7 +18,7 @@ export class SandboxFolder {
     private readonly root: string,
   ) {}
 
-  /** Makes its folders too. The file appears whole or not at all. */
+  /** Creates missing folders. The write is atomic. */
   async write(path: string, content: ByteSource, { executable = false } = {}): Promise<void> {
     const send = (bytes: Uint8Array, last: boolean): Promise<void> =>
       this.channel.tell('file.write', {

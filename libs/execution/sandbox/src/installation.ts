@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import { Database } from '#platform/database';
 
-/** Who a container belongs to: which install, on an engine that others may share, and which of its workers. */
+/** The labels of a container's owner: the install, since engines may be shared, and the worker. */
 @Injectable()
 export class Installation {
   readonly workerId = randomUUID();
@@ -18,7 +18,7 @@ export class Installation {
     return (this.known ??= (await this.database.system.installation.findFirstOrThrow()).id);
   }
 
-  /** Repeat it within the lease, or other workers remove this one's sandboxes. */
+  /** Call this again within the lease time, or other workers remove this worker's sandboxes. */
   async stayAlive(): Promise<void> {
     await this.database.heartbeats.query(
       `WITH forgotten AS (DELETE FROM sandbox_owners WHERE id <> $1 AND alive_until < now() - interval '1 hour')

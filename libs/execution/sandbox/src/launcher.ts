@@ -20,7 +20,7 @@ export function defaultLimits(config: Config): SandboxLimits {
   };
 }
 
-/** Gets a driver working and keeps it so, starts sandboxes with it, and removes those that nobody owns. */
+/** Prepares a driver, starts sandboxes with it, and removes orphaned sandboxes. */
 @Injectable()
 export class Launcher implements OnModuleInit {
   /** Why no sandbox can start here. */
@@ -63,7 +63,7 @@ export class Launcher implements OnModuleInit {
     return this.unavailable ?? this.working?.driver.browserUnavailable?.();
   }
 
-  /** Looks each time, since an image may be pruned. Calls that arrive during a build share it. */
+  /** Checks each time, since an image may be pruned. Calls that arrive during a build share the build. */
   async prepareBrowser(): Promise<string> {
     const driver = await this.driver();
     try {
@@ -85,7 +85,7 @@ export class Launcher implements OnModuleInit {
     }
   }
 
-  /** Destroys this worker's sandboxes, busy ones too. */
+  /** Destroys this worker's matching sandboxes, including busy sandboxes. */
   async destroy(matches: (owner: Owner) => boolean): Promise<void> {
     const doomed = [...this.live.values()].filter(({ owner }) => matches(owner));
     await Promise.allSettled(doomed.map(async ({ starting }) => (await starting).destroy()));

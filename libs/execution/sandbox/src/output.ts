@@ -15,7 +15,7 @@ export class Output {
     private readonly onChunk?: (chunk: OutputChunk) => void,
   ) {}
 
-  /** Keeps what fits, and throws if that is not all. */
+  /** Keeps the bytes that fit, and throws if any are dropped. */
   add(stream: OutputChunk['stream'], bytes: Buffer): void {
     this.keep(
       stream,

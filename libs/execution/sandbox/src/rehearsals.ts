@@ -6,14 +6,14 @@ import type { Sandbox } from './sandbox.js';
 import { Sandboxes, type SandboxSpec } from './sandboxes.js';
 import { Web } from './web/web-access.js';
 
-/** Of the time that is left, the share for the work. The rest is for finding what it changed. */
+/** The share of the remaining time for the work. The rest is for finding the changes. */
 const WORK_SHARE = 0.75;
 
 const changesSchema = rehearsalSchema
   .pick({ created: true, modified: true, deleted: true })
   .extend({ unlisted: z.int() });
 
-/** Gives an exit code, if it is the kind of work that has one. */
+/** Returns an exit code, if the work has an exit code. */
 export type RehearsedWork = (sandbox: Sandbox) => Promise<number | null>;
 
 export interface RehearsalRequest extends Pick<SandboxSpec, 'tenant' | 'user'> {
@@ -71,7 +71,7 @@ export class Rehearsals {
     return { ...found, hosts, incomplete: doubts.join(' ') || null, at: new Date().toISOString() };
   }
 
-  /** Work that runs too long is killed but its sandbox is not, so that what it did so far can be read. */
+  /** Work that runs too long is killed, but the sandbox is kept so that the changes so far can be read. */
   private async attempt(
     sandbox: Sandbox,
     work: RehearsedWork,

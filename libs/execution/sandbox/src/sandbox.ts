@@ -17,7 +17,7 @@ const outputSchema = z.object({ stream: z.enum(['stdout', 'stderr']), data: z.st
 interface ProcessEnvironment {
   /** Default: /data. */
   cwd?: string;
-  /** Added to the sandbox's own, which has PATH, HOME, the proxy and its certificate. */
+  /** Added to the sandbox's environment, which has PATH, HOME, the proxy and its certificate. */
   env?: Record<string, string>;
 }
 
@@ -101,7 +101,7 @@ export class Sandbox {
     try {
       return JSON.parse(json);
     } catch {
-      // Its replies may now be out of step with requests.
+      // The program's replies may now be out of step with requests.
       await this.channel.tell('retire');
       throw new Problem('sandbox_failed', 'The program answered with something that is not JSON.');
     }
@@ -112,7 +112,7 @@ export class Sandbox {
     return new SandboxFolder(this.channel, root);
   }
 
-  /** Kills everything in it, and resolves once that is done. */
+  /** Kills every process in the sandbox, and resolves once they are gone. */
   destroy(cause: unknown = new Problem('sandbox_failed', 'The sandbox was removed.')): Promise<void> {
     return this.channel.close(cause);
   }
@@ -128,7 +128,7 @@ export class Sandbox {
     await this.destroy();
   }
 
-  /** Gives it, or with no argument takes away, what belongs to one use. */
+  /** Attaches the output and web access of a use. With no argument, detaches them. */
   connect({ output, web }: { output?: Output; web?: WebAccess } = {}): void {
     this.output = output;
     this.relay.serve(web);

@@ -13,8 +13,8 @@ export interface SandboxSpec {
   tenant: Pick<Tenant, 'id' | 'limits'>;
   user: string | null;
   /**
-   * What it is for, such as a skill version's digest. It then stays warm for the next use by the same
-   * tenant and user with the same spec. Without this it is a throwaway, destroyed after one use.
+   * A reuse key, such as a skill version's digest. The sandbox then stays warm for the next use by the same
+   * tenant and user with the same spec. With no key, the sandbox is destroyed after a single use.
    */
   reuse?: string;
   /** `mounted` makes /data the workspace of the user, or of the tenant. Run such work in `Workspaces.within`. */
@@ -26,13 +26,13 @@ export interface SandboxSpec {
   setUp?: (sandbox: Sandbox) => Promise<void>;
 }
 
-/** What belongs to one use of a sandbox, and is taken away when that ends. */
+/** The resources of a single use of a sandbox, detached when the use ends. */
 export interface SandboxUse {
-  /** Aborting it destroys the sandbox. */
+  /** An abort destroys the sandbox. */
   signal: AbortSignal;
-  /** Collects what programs print. Without it that is dropped. */
+  /** Collects what programs print. If absent, output is dropped. */
   output?: Output;
-  /** From `Web.open`. Without it nothing outside can be reached. */
+  /** From `Web.open`. If absent, the sandbox has no network. */
   web?: WebAccess;
 }
 

@@ -7,7 +7,7 @@ interface Idle {
   timer: NodeJS.Timeout;
 }
 
-/** Idle sandboxes, oldest first. Busy ones are bounded by the worker's slots instead. */
+/** Idle sandboxes, oldest first. The number of busy sandboxes is bounded by the worker's slots. */
 export class WarmPool {
   private idle: Idle[] = [];
 

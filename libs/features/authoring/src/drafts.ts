@@ -38,9 +38,9 @@ export interface NewDraft {
   skill: Skill;
   files: Bundle;
   evidence: JsonObject;
-  /** A draft with the same fingerprint is never queued again, whatever became of the first. */
+  /** A draft with a known fingerprint is never queued again, even if the first was rejected. */
   fingerprint?: string;
-  /** The version that it changes. It is refused once the skill has moved on. */
+  /** The version that the draft changes. The draft is refused once another version is current. */
   baseDigest?: string;
 }
 
@@ -97,7 +97,7 @@ export class Drafts {
   ) {}
 
   add(author: Author, draft: NewDraft & { fingerprint?: undefined }): Promise<DraftInfo>;
-  /** Undefined if its fingerprint was seen before. */
+  /** Undefined if the fingerprint is already known. */
   add(author: Author, draft: NewDraft): Promise<DraftInfo | undefined>;
   async add(
     { tenantId, actor }: Author,
@@ -178,7 +178,7 @@ export class Drafts {
     };
   }
 
-  /** Installs the draft, unless `veto` throws. If that fails, it stays in the queue with the cause. */
+  /** Installs the draft, unless `veto` throws. After a failure the draft stays in the queue with the cause. */
   async approve(
     author: Author,
     id: string,
@@ -213,7 +213,7 @@ export class Drafts {
     await this.close(author, (await this.read(author.tenantId, id)).draft, 'rejected', undecided(id));
   }
 
-  /** A change must meet the version it was made against, and pass the skill's tests. */
+  /** A change must apply to the current version, and pass the skill's tests. */
   private async check(
     tenantId: string,
     { name, origin, baseDigest }: DraftInfo,

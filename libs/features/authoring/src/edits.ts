@@ -42,7 +42,7 @@ export function withReplaced(files: Bundle, path: string, oldText: string, newTe
   return withText(files, path, parts.join(asSaved(newText)));
 }
 
-/** Applies a unified diff. `path` is for one without file headers. */
+/** Applies a unified diff. `path` is for a diff without file headers. */
 export async function withDiff(files: Bundle, diff: string, path?: string): Promise<Bundle> {
   const { applyPatch, parsePatch } = await import('diff');
   let patches;

@@ -28,7 +28,7 @@ const replySchema = z.object({
   }),
 });
 
-/** What the model can put right by writing again. */
+/** The errors that the model can fix by writing the skill again. */
 const REPAIRABLE = ['invalid_skill', 'conflict', 'stale_base', 'too_large'];
 
 function filesIn(reply: string): Bundle {

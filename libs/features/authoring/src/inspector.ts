@@ -9,7 +9,7 @@ import { WorkerRpc, type RpcMethod } from '#platform/redis';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
 import { vet } from './install-checks.js';
 
-/** Finds out what a bundle is, and whether it works, without installing it. */
+/** Loads and tests a bundle without installing it. */
 @Injectable()
 export class Inspector {
   constructor(

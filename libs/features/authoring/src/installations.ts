@@ -36,7 +36,7 @@ export class Installations {
     private readonly installer: Installer,
   ) {}
 
-  /** The skill if it is installed in time, else an installation to ask after. */
+  /** Returns the skill if the install finishes in time, otherwise an installation to poll. */
   async start(principal: Principal, bundle: Bundle): Promise<InstalledSkill | Installation> {
     const install = this.installer.install(principal, bundle);
     const patience = Promise.withResolvers<undefined>();

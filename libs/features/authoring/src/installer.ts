@@ -28,9 +28,9 @@ export function summarizeSkill({ skill, digest }: Pick<SkillVersion, 'skill' | '
 }
 
 export interface Preparation {
-  /** It gets only the hosts and secrets that its files name. */
+  /** The skill gets only the hosts and secrets that its files name. */
   confined?: boolean;
-  /** A connector whose files are as before keeps the tools that it had, and its server is not asked. */
+  /** A connector with unchanged files keeps its tools, and its server is not asked. */
   pinned?: boolean;
   /** Throws to refuse the version, before it is stored and can be rolled back to. */
   veto?: (version: NewVersion) => Promise<void>;
@@ -54,7 +54,7 @@ export class Installer {
     return summarizeSkill(version);
   }
 
-  /** The first half of an install: stores the version. One that is stored already is not loaded again. */
+  /** The first half of an install: stores the version. A stored version is not loaded again. */
   async prepare(
     author: Author,
     bundle: Bundle,
@@ -76,7 +76,7 @@ export class Installer {
     return this.catalog.version(owner, version.digest);
   }
 
-  /** The second half: makes it the current one. */
+  /** The second half of an install: makes the version current. */
   async activate(author: Author, digest: string, activation?: Activation): Promise<void> {
     await this.store.activate(author, digest, activation);
     await this.environmentKeys.adopt();

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Catalog, SkillStore, staleBase } from '#execution/catalog';
 import { PLATFORM_TENANT, Problem, publicName, toolKey, type Skill } from '#shared/contracts';
 
-/** An admin may shadow a built-in or another skill on purpose. What a model writes may not. */
+/** Refuses a model-written skill that would shadow a built-in or another skill. Only an admin may do that. */
 @Injectable()
 export class Names {
   constructor(
@@ -10,7 +10,7 @@ export class Names {
     private readonly store: SkillStore,
   ) {}
 
-  /** `base` is the version that it changes, whose names it may keep. */
+  /** `base` is the version being changed, whose names may be kept. */
   async assertFree(tenantId: string, skill: Skill, base?: Skill): Promise<void> {
     if (!base && (await this.store.current(tenantId, skill.name))) throw staleBase(skill.name, null);
     if (!base && (await this.store.current(PLATFORM_TENANT, skill.name)))

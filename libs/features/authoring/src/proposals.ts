@@ -20,7 +20,7 @@ export interface OwnSkill extends SkillVersion {
 }
 
 export interface Change {
-  /** What the skill is to be called. */
+  /** The skill's new name. */
   name: string;
   /** Absent for a new skill. */
   base?: OwnSkill;
@@ -36,7 +36,7 @@ function assertUnwidened({ id, name }: DraftInfo, causes: unknown[]): void {
   );
 }
 
-/** The changes that an agent makes to its tenant's skills. Each is a draft, and only one that widens nothing can skip review. */
+/** An agent's changes to its tenant's skills. Each is a draft, and only a draft that widens no rights can skip review. */
 @Injectable()
 export class Proposals {
   constructor(
@@ -95,7 +95,7 @@ export class Proposals {
     });
   }
 
-  /** Proposes and applies. It leaves a draft behind only for an admin to review. */
+  /** Proposes and applies a change. A draft remains only if an admin must review it. */
   async commit(author: Author, change: Change, signal: AbortSignal): Promise<Approved> {
     const { id } = await this.propose(author, change);
     return this.apply(author, id, signal).catch(async (error: unknown) => {
@@ -123,7 +123,7 @@ export class Proposals {
     );
   }
 
-  /** Or deleting a skill and making it again would be a way round review. */
+  /** Otherwise deleting and recreating a skill would bypass review. */
   private async removedNamesake(tenantId: string, { skill }: NewVersion): Promise<OwnSkill | undefined> {
     const [last] = await this.database.inTenant(
       tenantId,

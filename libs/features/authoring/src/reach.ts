@@ -29,7 +29,7 @@ function bindingHosts(binding: Binding): string[] {
   return [request.url, ...tokenUrls].map((url) => parseHost(url) ?? ANY_HOST);
 }
 
-/** The hosts that a skill's files name. One that asks for the network and names none gets any. */
+/** The hosts that a skill's files name. A skill that asks for the network and names no host gets any host. */
 export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files'>): string[] {
   const code = runsCode(skill)
     ? [...codeFiles(files), ...searchable(filesLike(files, /\.wasm$/i)).map(withoutZeros)]
@@ -50,7 +50,7 @@ export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files
 export const confinedDigest = ({ files, digest }: NewVersion): string =>
   bundleDigest(files, `confined ${digest}`);
 
-/** Holds a loaded version to what its files showed before any of its code ran. */
+/** Limits a loaded version to the hosts and secrets that its files showed before any code ran. */
 export function confine(loaded: NewVersion, read: NewVersion): NewVersion {
   const { skill } = loaded;
   const { secrets } = read.skill;

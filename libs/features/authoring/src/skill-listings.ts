@@ -21,7 +21,7 @@ import { summarizeSkill } from './installer.js';
 
 type Listings = Omit<SkillList, 'folders'>;
 
-/** The skills that one tenant sees, with everything an admin asks about them. */
+/** Lists a tenant's skills with their status, versions and files. */
 @Injectable()
 export class SkillListings {
   constructor(
@@ -31,12 +31,12 @@ export class SkillListings {
     private readonly vault: Vault,
   ) {}
 
-  /** Its own skills come before the shared ones. */
+  /** The tenant's own skills come before shared skills. */
   list(tenantId: string, query: PageQuery): Promise<Listings> {
     return this.describe(tenantId, (rows) => paginate(rows, query));
   }
 
-  /** The tenant's own skill of that name before a shared one, if there is either. */
+  /** The skills of that name: the tenant's own first, then the shared skill. */
   named(tenantId: string, name: string): Promise<Listings> {
     return this.describe(tenantId, (rows) => ({
       items: rows.filter((row) => toolKey(row.name) === toolKey(name)),

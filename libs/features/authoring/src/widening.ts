@@ -3,7 +3,7 @@ import { higherTier, toolKey, type Bundle, type Cron, type Skill, type Tool } fr
 import { findPackageSources } from '#shared/formats';
 import { hostsNamedBy } from './reach.js';
 
-/** A lock file may have thousands, and the diff shows them all. */
+/** A lock file may name thousands of sources, and the diff shows them all. */
 const MAX_SOURCES = 10;
 
 type Version = Pick<NewVersion, 'skill' | 'files'>;
@@ -28,7 +28,7 @@ function addedHosts(before: Version, after: Version): string[] {
     .map((host) => `It reaches ${host === '*' ? 'any host' : host}.`);
 }
 
-/** One way in which a version is held less tightly than the one before. */
+/** A restriction of the previous version that a new version relaxes. */
 export interface Loosening {
   /** Such as `tier:send`. */
   id: string;
@@ -37,7 +37,10 @@ export interface Loosening {
 
 const when = (isSo: unknown, id: string, sentence: string): Loosening[] => (isSo ? [{ id, sentence }] : []);
 
-/** A higher tier is more power and a lower one less oversight, so both count. A new tool is held to the strictest. */
+/**
+ * A higher tier means more power and a lower tier less oversight, so both count. A new tool is compared with
+ * the strictest tool.
+ */
 function loosenedTools({ tools }: Skill, after: Skill): Loosening[] {
   const strictest = {
     tier: tools.map(({ tier }) => tier).reduce(higherTier, 'SAFE'),
@@ -76,7 +79,7 @@ function loosenedPace(before: Skill, { perHour = Infinity, crons = [] }: Skill):
       `calls_per_hour:${limit}`,
       `It allows ${limit} calls an hour.`,
     ),
-    // Each old cron covers one new one.
+    // Each old cron accounts for a single new cron.
     ...crons.flatMap((cron) =>
       when(!had.get(cronKey(cron))?.pop(), `cron:${cron.id}`, `It runs ${cron.id} on a schedule.`),
     ),
@@ -91,7 +94,10 @@ function addedSources(before: Bundle, after: Bundle): Loosening[] {
     .map((source) => ({ id: `packages:${source}`, sentence: `It installs packages from ${source}.` }));
 }
 
-/** What a version may do beyond the last, hosts and secrets aside. A class that has not been loaded shows only its files. */
+/**
+ * What a version may do beyond the previous version, apart from hosts and secrets. An unloaded class is
+ * judged by its files.
+ */
 export function findLoosenings(before: Version, after: Version): Loosening[] {
   const sources = addedSources(before.files, after.files);
   if (after.skill.tools.length === 0) return sources;

@@ -20,7 +20,7 @@ export interface BuiltinCall<Args> extends Omit<RunningCall, 'args'> {
 /** The call that a built-in with this input receives. */
 export type CallOf<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
 
-/** What a built-in takes from the operator's settings. */
+/** The parts of a built-in's definition that come from the operator's settings. */
 export type SetUp = Pick<Tool, 'secrets' | 'unavailable' | 'timeoutMs' | 'maxOutputChars'>;
 
 export interface BuiltinClass {

@@ -87,7 +87,7 @@ export const BUILTINS: BuiltinClass[] = [
   SkillManagerTool,
 ];
 
-/** Lists the built-ins without making them: for the gateway. */
+/** Lists the built-ins without instantiating them, for the gateway. */
 @Module({ imports: [CatalogModule] })
 export class BuiltinCatalogModule {
   constructor(catalog: Catalog, config: Config) {
@@ -95,7 +95,7 @@ export class BuiltinCatalogModule {
   }
 }
 
-/** Lists and runs them: for workers. */
+/** Lists and runs the built-ins, for workers. */
 @Module({
   imports: [
     ArtifactsModule,

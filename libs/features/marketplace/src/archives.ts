@@ -8,7 +8,7 @@ export function asBadBundle(error: unknown): never {
   throw isBad ? new Problem('bad_bundle', error.message, error.extra) : error;
 }
 
-/** Or a listing could put its bundle in the place of any other skill. */
+/** Otherwise a listing could install its bundle over any other skill. */
 export function assertNamed(listed: string, actual: string): void {
   if (toolKey(actual) !== toolKey(listed))
     throw new Problem('bad_bundle', `The item is listed as ${listed}, but its bundle holds ${actual}.`);

@@ -10,7 +10,7 @@ const HOST_POWERS =
     ' ',
   );
 
-/** What a skill gets follows from its files, whatever words its author chose. */
+/** Permissions are derived from the skill's files, not from what the author declared. */
 export function listPermissions(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
   const { skill } = version;
   const hosts = hostsNamedBy(version);

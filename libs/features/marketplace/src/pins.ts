@@ -19,7 +19,7 @@ export function checkSignature(
   return { verified: !fault, sha256, publisher, publisher_key: key, reason: fault };
 }
 
-/** The key is pinned to the skill's name too, or a new publisher's name would get round it. */
+/** The key is also pinned to the skill's name, or a new publisher name would bypass the pin. */
 async function assertPinned(tx: Transaction, item: SignedItem): Promise<void> {
   const { name, publisher, publisher_pubkey: key } = item;
   const pin = await tx.marketInstall.findFirst({

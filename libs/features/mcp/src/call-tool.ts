@@ -26,7 +26,7 @@ function progressReporter({ mcpReq }: ServerContext): Waiting['onProgress'] {
   return (message) =>
     mcpReq
       .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } })
-      // A client that has left does not end its call by that alone.
+      // A client's disconnect does not end the call.
       .catch(() => undefined);
 }
 

@@ -42,7 +42,7 @@ export class McpEndpoint {
     if (origin !== undefined && !own.includes(URL.parse(origin)?.hostname ?? ''))
       throw new Problem('forbidden', 'Pages of another origin may not use the MCP server.');
     const { method, params } = asObject(body);
-    // The id holds no state. It only keeps apart the request ids of clients that share a key.
+    // The session id holds no state. It only separates the request ids of clients that share a key.
     if (method === 'initialize') response.setHeader('mcp-session-id', randomUUID());
     if (method === 'notifications/cancelled') this.cancellations.announce(caller, asObject(params).requestId);
     const { tools, calls, results, skills, cancellations, lifecycle } = this;

@@ -65,7 +65,7 @@ export class McpCalls {
     return isAbandoned && !isFinal(call.status) ? this.cancel(principal, call.id) : call;
   }
 
-  /** Giving up this wait leaves the call as it is. */
+  /** Abandoning this wait does not cancel the call. */
   async collect(principal: Principal, id: unknown, waiting: Waiting): Promise<Call> {
     const call = await this.find(principal, id);
     if (!call) throw new Problem('not_found', 'This key made no call with that id.');
@@ -81,7 +81,7 @@ export class McpCalls {
     });
   }
 
-  /** A call that ended first is left as it ended. */
+  /** A call that has already ended is left unchanged. */
   cancel(principal: Principal, id: string): Promise<Call> {
     return this.calls.cancel(principal, id).catch((error: unknown) => {
       if (error instanceof Problem && error.code === 'conflict') return this.calls.get(principal, id);

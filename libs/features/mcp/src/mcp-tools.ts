@@ -15,7 +15,7 @@ import type { McpCaller } from './caller.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
 import { advertisedSchema } from './results.js';
 
-/** Clients hand these to a provider as they are, so they are made fit for one. A broken one gives none. */
+/** Clients pass definitions to a provider unchanged, so they must suit providers. A broken tool gives no definition. */
 function toDefinitions(tool: CatalogTool): Tool[] {
   const { title, readOnly = false } = tool;
   const outputSchema = advertisedSchema(tool);

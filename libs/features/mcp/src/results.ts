@@ -39,7 +39,7 @@ const artifactUri = (callId: string, id: string): string =>
   ARTIFACT_TEMPLATE.replace('{callId}', callId).replace('{id}', id);
 const isText = (contentType: string): boolean => /^text\/|[/+](json|xml)\b/.test(contentType);
 
-/** Clients throw away a result that does not fit its schema, and a Fliiq skill's need not. */
+/** Clients discard a result that does not fit the output schema, and a Fliiq skill's result need not fit. */
 export function advertisedSchema(tool: CatalogTool | undefined): JsonObject | undefined {
   return tool?.outputSchema && tool.source?.skill.format !== 'fliiq'
     ? mcpOutputSchema(tool.outputSchema)
@@ -49,7 +49,7 @@ export function advertisedSchema(tool: CatalogTool | undefined): JsonObject | un
 const describeIndirectCall: typeof describeCall = (name, args) =>
   describeCall(CALL_TOOL.name, { name, arguments: args });
 
-/** Claude Code and Codex show a model only the structured content, so it also gets the text that it lacks. */
+/** Claude Code and Codex show a model only the structured content, so the text is added there. */
 function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult): JsonObject {
   const hasOutput =
     call.response ?? (Object.values(data).includes(call.output) || isTextOfData(call.output, data));

@@ -43,7 +43,7 @@ type Step = AgentStep | Pause;
 
 const isTurn = (step: DoneStep<Step>): step is DoneStep<AgentStep> => !step.plan.pauseMs;
 
-/** At least what the provider asked for, and longer each time that it refuses again. */
+/** Waits at least as long as the provider asked, and longer after each further refusal. */
 function planPause(done: DoneStep<Step>[], limit: RateLimitError): Pause {
   const pauses = done.slice(done.findLastIndex(isTurn) + 1).map(({ plan }) => plan.pauseMs ?? 0);
   const pauseMs = Math.max(limit.waitMs, Math.min(FIRST_PAUSE_MS * 2 ** pauses.length, LONGEST_BACKOFF_MS));
@@ -164,7 +164,7 @@ export class AgentLoop {
     }
   }
 
-  /** No API says whether a model takes images, so one that fails on new ones is asked again without them. */
+  /** No API says whether a model accepts images, so a request that fails with new images is repeated without them. */
   private async ask(
     tenantId: string,
     prompt: string,

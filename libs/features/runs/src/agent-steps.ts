@@ -7,7 +7,7 @@ import type { DoneStep, Plan, PlannedCall } from './engine.js';
 export interface OfferedTool {
   name: string;
   description: string;
-  /** As it is sent, with aliases for argument names that providers refuse. */
+  /** The schema as sent, with aliases for argument names that providers refuse. */
   inputSchema: JsonObject;
   argumentNames: string[];
 }
@@ -17,13 +17,19 @@ export interface AgentStep extends Plan, Omit<Completion, 'toolCalls' | 'tokens'
   calls: (PlannedCall & { id: string; name: string })[];
   ms: number;
   tokens: number;
-  /** On the first step. Claude refuses its earlier thinking once the tools change, and providers' caches miss. */
+  /**
+   * Set on the first step and then fixed: Claude refuses earlier thinking once the tools change, and provider
+   * caches miss.
+   */
   tools?: OfferedTool[];
   /** The model failed on the images of the step before, so those and all later ones are only named. */
   refusedImages?: boolean;
 }
 
-/** The images that the model has taken, or has yet to see. Earlier ones never drop out, since that too is a change. */
+/**
+ * The images that the model has accepted or has yet to see. Earlier images stay, since removing any changes
+ * the prompt.
+ */
 export function listShownImages(steps: DoneStep<AgentStep>[]): Artifact[] {
   const refusal = steps.findIndex(({ plan }) => plan.refusedImages);
   const shown = refusal < 0 ? steps : steps.slice(0, refusal - 1);

@@ -9,7 +9,7 @@ const MAX_AGENTS = 1000;
 type Profile = Pick<AgentInfo, 'description' | 'instructions' | 'maxTier' | 'tools'>;
 
 export interface NewAgent {
-  /** Making the same id twice makes one agent. */
+  /** Creating an agent with the same id again has no effect. */
   id: string;
   name: string;
   user: string | null;
@@ -59,7 +59,7 @@ export class Agents {
         if ((await tx.agent.count({ where: { status: { not: 'archived' } } })) >= MAX_AGENTS) {
           throw new Problem('conflict', `A tenant may have ${MAX_AGENTS} agents. Archive some first.`);
         }
-        // Its secret is dropped here: nobody outside can ever act as the agent.
+        // The key's secret is discarded, so that no outside caller can act as the agent.
         const key = await issueKey(tx, tenantId, actor, { ...rights, parentId: creator.keyId });
         const profile: Profile = { description, instructions, maxTier: key.maxTier, tools: key.tools };
         await recordAudit(tx, {
@@ -116,7 +116,7 @@ export class Agents {
       );
     if (!coversRights(caller, rights))
       throw new Problem('forbidden', `The agent "${agent.name}" has rights that this key lacks.`);
-    // Policy takes an agent for its creator, so another key could borrow that key's rules through it.
+    // Policy treats an agent as its creator, so another key could borrow the creator's rules through the agent.
     if (caller.role !== 'admin' && rights.root?.keyId !== (caller.root ?? caller).keyId)
       throw new Problem('forbidden', `The agent "${agent.name}" belongs to another key.`);
     return rights;

@@ -17,7 +17,7 @@ import { Keys } from '#security/identity';
 export interface PlannedCall {
   tool: string;
   args: unknown;
-  /** Why it must not be made; the step gets this as the call's failure. */
+  /** The reason why the call cannot be made. The step gets this as the call's failure. */
   flaw?: string;
   sender?: 'model';
 }
@@ -28,7 +28,7 @@ export interface Cost {
   tokens: number;
 }
 
-/** Its cost is that of choosing it. */
+/** A step's planned calls. The cost is that of the planning. */
 export interface Plan extends Partial<Cost> {
   /** Made at once, side by side. */
   calls: PlannedCall[];
@@ -39,7 +39,7 @@ export interface Plan extends Partial<Cost> {
 export interface Outcome extends Cost {
   id: string | null;
   status: string;
-  /** What a model is told. */
+  /** The outcome as text for a model. */
   text: string;
   output: string;
   /** Kept out of `text` and `output`, which later steps take as values. */
@@ -88,7 +88,7 @@ export class RunEngine {
     return principal;
   }
 
-  /** Goes as far as it can without waiting. The steps' calls are made with the rights of `principal`. */
+  /** Advances the run until it must wait. The steps' calls are made with the rights of `principal`. */
   async advance<StepPlan extends Plan>(
     call: RunningCall,
     principal: Principal,
@@ -146,7 +146,7 @@ export class RunEngine {
     }
   }
 
-  /** A child that took steps of its own costs what they did, not the time from its start to its end. */
+  /** A child that is itself a run costs the sum of its steps, not its elapsed time. */
   private async loadOutcomes(tenantId: string, children: (Call | RefusedCall)[]): Promise<Outcome[]> {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.runStep.findMany({ where: { tenantId, callId: { in: children.flatMap(({ id }) => id ?? []) } } }),

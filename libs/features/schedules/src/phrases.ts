@@ -68,7 +68,7 @@ async function readPhrase(text: string, now: Temporal.ZonedDateTime): Promise<Pa
   );
 }
 
-/** A time, weekday or date that has passed means the next such one. Today's date means today. */
+/** A time, weekday or date that has passed means its next occurrence. Today's date means today. */
 async function parsePhrase(
   text: string,
   now: Temporal.ZonedDateTime,
@@ -181,7 +181,7 @@ async function parseRepetition(
   return { every, start: start ?? now.add({ [every.unit]: every.count }).epochMilliseconds };
 }
 
-/** Reads when something is first due and how it repeats. One that could never fire is refused. */
+/** Parses the first due time and the repetition. A timing that could never fire is refused. */
 export async function readTiming(
   given: { at?: string; repeat?: string; timeZone: string },
   nowMs = Date.now(),

@@ -42,7 +42,7 @@ export function announce(tx: Transaction, row: Schedule, type: EventType, data: 
   });
 }
 
-/** Held to the end of the transaction, so that a name or a count that it reads stays true. */
+/** The lock lasts to the end of the transaction, so that name and count checks stay true. */
 export async function lockSchedules(tx: Transaction, tenantId: string): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedules'), hashtext(${tenantId}))`;
 }

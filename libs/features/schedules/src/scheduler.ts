@@ -38,7 +38,7 @@ function toRequest(row: Schedule): CallRequest {
   return { tool, args, user: row.user || undefined };
 }
 
-/** A subscription speaks for itself, so of its checks only a new kind of failure is told. */
+/** A subscription emits its own events, so only a new kind of failure of its check is reported. */
 async function report(
   tx: Transaction,
   row: Schedule,
@@ -50,7 +50,10 @@ async function report(
     await announce(tx, row, 'subscription.failed', { error: outcome.error });
 }
 
-/** Tenants side by side, so that one's slow or failing rows hold up no other's. Gives how many succeeded. */
+/**
+ * Runs tenants concurrently, so that a tenant's slow or failing rows delay no other tenant. Returns the
+ * number of successes.
+ */
 async function forEachByTenant<Row extends Key>(
   rows: Row[],
   failure: string,
@@ -98,7 +101,7 @@ export class Scheduler implements OnApplicationBootstrap {
     });
   }
 
-  /** Tenants take turns, so that one's backlog does not hold up the others. */
+  /** Tenants take turns, so that a tenant's backlog delays no other tenant. */
   private async fireDue(): Promise<number> {
     const { rows } = await this.database.pool.query<Key>(
       `WITH next AS (
@@ -155,7 +158,7 @@ export class Scheduler implements OnApplicationBootstrap {
     }
   }
 
-  /** To the first time after now, so that however many were missed, one firing stands for them. */
+  /** Moves to the first due time after now, so that missed firings collapse into a single firing. */
   private advance(row: Due, changes: Changes, tell?: (tx: Transaction) => Promise<void>): Promise<void> {
     const dueAt = nextAfter(parseTiming(row), Math.max(Date.now(), row.dueAt.getTime()));
     return this.settle(

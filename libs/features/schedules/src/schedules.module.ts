@@ -10,6 +10,6 @@ import { SkillCrons } from './skill-crons.js';
 @Module({ imports: [IdentityModule], providers: [Schedules], exports: [Schedules] })
 export class SchedulesModule {}
 
-/** Firing them: for workers. */
+/** The scheduler, for workers. */
 @Module({ imports: [CallsModule, CatalogModule, IdentityModule], providers: [Scheduler, SkillCrons] })
 export class SchedulerModule {}

@@ -46,7 +46,7 @@ export interface NewSchedule {
   state?: object;
 }
 
-/** What a subscription's check makes of the state that the last one left. */
+/** The result of a subscription's check, given the previous state. */
 export interface Observation<State> {
   state: State;
   hits: JsonObject[];
@@ -91,7 +91,7 @@ export class Schedules {
     private readonly keys: Keys,
   ) {}
 
-  /** Through a tool: of what the routes would show the call's key, its user's schedules of these kinds. */
+  /** The scope for a tool: the schedules of these kinds that the call's key and user may see. */
   async resolveScope(
     call: { tenant: { id: string }; keyId: string; user: string | null },
     ...kinds: ScheduleKind[]
@@ -119,7 +119,7 @@ export class Schedules {
           timing: JSON.stringify(timing),
           details: JSON.stringify(details),
           state: JSON.stringify(state),
-          // Its time may have passed since it was read.
+          // The due time may have passed since the phrase was parsed.
           dueAt: nextAfter(timing, Date.now()) ?? nextAfter(timing, 0),
         },
       });
@@ -148,13 +148,13 @@ export class Schedules {
     );
   }
 
-  /** Newest first, without those that are done. */
+  /** Newest first, without finished schedules. */
   async current(scope: Scope): Promise<ScheduleInfo[]> {
     const sees = { ...scope.sees, status: { not: 'done' } };
     return (await this.list({ ...scope, sees }, { limit: this.config.maxSchedules })).items;
   }
 
-  /** A current one, by id or by name in any letter case. */
+  /** Finds a current schedule by id, or by name in any letter case. */
   async named(scope: Scope, wanted: string): Promise<ScheduleInfo> {
     const having = (fields: Scope['sees']): Promise<ScheduleInfo[]> =>
       this.current({ ...scope, sees: { ...scope.sees, ...fields } });
@@ -199,7 +199,7 @@ export class Schedules {
     });
   }
 
-  /** It takes the rights of the key that changes it, so that no key can put its own work under another's rights. */
+  /** The schedule takes the rights of the key that changes it, so that no key can run work under another key's rights. */
   update(scope: Scope, id: string, { name, timing, details }: Partial<NewSchedule>): Promise<ScheduleInfo> {
     return this.change(scope, id, 'updated', async (row, tx) => {
       if (name && name !== row.name) await assertNameFree(tx, scope, name);

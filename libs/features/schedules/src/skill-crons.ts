@@ -44,7 +44,10 @@ function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
   }
 }
 
-/** The installer's key, unless it was erased with its user. A skill from a folder has none, and gets one that can call only its own tools. */
+/**
+ * The installer's key, unless it was erased with its user. A skill from a folder gets a new key limited to
+ * the skill's tools.
+ */
 async function keyFor(
   tx: Transaction,
   { tenantId, installedBy }: ChangedSkill,
@@ -78,7 +81,7 @@ export class SkillCrons implements OnApplicationBootstrap {
         `SELECT tenant_id AS "tenantId", name, digest, enabled, installed_by AS "installedBy", updated_at AS "updatedAt"
          FROM skills WHERE crons_read_at IS DISTINCT FROM updated_at ORDER BY random() LIMIT 200`,
       );
-      // One that keeps failing is tried again, but can neither stop the rest nor always come before them.
+      // A failing skill is retried, but neither blocks the other skills nor always comes first.
       for (const changed of rows)
         await this.read(changed).catch((err: unknown) =>
           log.warn({ err, tenantId: changed.tenantId, skill: changed.name }, 'crons not read'),

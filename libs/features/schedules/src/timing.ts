@@ -8,7 +8,7 @@ export interface Interval {
   unit: 'seconds' | 'days' | 'months';
 }
 
-/** With none of its optional parts, it never fires. */
+/** A timing with none of the optional parts never fires. */
 export interface Timing {
   timeZone: string;
   /** The first firing, in milliseconds. A cron fires no earlier. */

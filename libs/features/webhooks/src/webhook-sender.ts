@@ -82,7 +82,7 @@ function retryTime(header: string | null): Date | undefined {
   return waitMs > 0 ? new Date(Date.now() + Math.min(waitMs, MAX_PAUSE_MS)) : undefined;
 }
 
-/** Delivers events at least once. Each endpoint has its own loop, so a slow one holds up no other. */
+/** Delivers events at least once. Each endpoint has its own loop, so a slow endpoint delays no other. */
 @Injectable()
 export class WebhookSender implements OnApplicationBootstrap {
   private readonly serving = new Map<string, Promise<unknown>>();
@@ -127,7 +127,7 @@ export class WebhookSender implements OnApplicationBootstrap {
     while (!this.lifecycle.stopping.aborted) {
       const { rows } = await this.database.pool.query<Delivery>(TAKE, [tenantId, id]);
       const delivered = await Promise.all(rows.map((delivery) => this.attempt(endpoint, signer, delivery)));
-      // With no place free, a busy endpoint gives up its own, or it could keep the others out for good.
+      // With no free slot, a busy endpoint yields its slot, or it could starve the other endpoints.
       if (!delivered.includes(true) || this.serving.size >= ENDPOINTS_AT_ONCE) return;
     }
   }

@@ -39,7 +39,7 @@ export class Webhooks {
     private readonly keyring: Keyring,
   ) {}
 
-  /** It receives the events from now on. */
+  /** The webhook receives events from now on. */
   async create(principal: Principal, { url, types }: NewWebhook): Promise<CreatedWebhook> {
     const { tenantId } = principal;
     const id = uuid();

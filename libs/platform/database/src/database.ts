@@ -10,7 +10,7 @@ import { CONNECT_TIMEOUT_MS, openPool, SYSTEM_ROLE, TENANT_ROLE } from './pools.
 export type Transaction = Prisma.TransactionClient;
 export type Statement<Row> = (values: unknown[]) => Promise<Row[]>;
 
-/** Every call waits behind the batch in flight, so one that a dead server never answers must end. */
+/** Every call waits behind the batch in flight, so a batch that a dead server never answers must time out. */
 const WRITE_TIMEOUT_MS = 13_000;
 const TRANSACTION_TIMEOUT_MS = 15_000;
 

@@ -23,7 +23,7 @@ async function readProcessId(client: pg.Client): Promise<unknown> {
   return (await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid')).rows[0]?.pid;
 }
 
-/** With a server connection each, two clients stay on two server processes however their statements interleave. */
+/** Whether two clients keep separate server processes while their statements interleave. */
 async function keepOwnSessions(first: pg.Client, second: pg.Client): Promise<boolean> {
   const [firsts, seconds] = [new Set<unknown>(), new Set<unknown>()];
   for (let probe = 0; probe < POOLER_PROBES; probe++) {
@@ -42,7 +42,7 @@ export async function assertSessionsAreKept(url: string): Promise<void> {
   );
 }
 
-/** Runs in a transaction that was opened as a tenant's is. Gives what would let that tenant see others' rows. */
+/** Runs in a tenant transaction. Returns the gaps that would let the tenant see other tenants' rows. */
 async function findGaps(tx: Transaction): Promise<string[]> {
   const gaps = await tx.$queryRaw<{ gap: string }[]>`
     WITH guarded AS (

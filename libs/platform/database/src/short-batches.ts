@@ -3,8 +3,8 @@ const MAX_SIZE = 4096;
 const TARGET_MS = 100;
 
 /**
- * Repeats a deletion until it finds less than it was asked for. Rows differ in size, so each batch is sized by
- * the time of the last: an open transaction holds back every tenant's events.
+ * Repeats a deletion until a batch comes back short. Rows differ in size, so each batch is sized by the
+ * duration of the previous batch: an open transaction delays every tenant's events.
  */
 export async function deleteInBatches(
   deleteUpTo: (limit: number) => Promise<number>,

@@ -19,7 +19,7 @@ export function formatDestination({ host, port }: Destination): string {
   return port === 80 || port === 443 ? name : `${name}:${port}`;
 }
 
-/** IPv6 forms that wrap IPv4 (NAT64, 6to4, Teredo) are not public; a mapped address is its IPv4 one. */
+/** IPv6 forms that wrap IPv4 (NAT64, 6to4, Teredo) are not public. A mapped address is judged as IPv4. */
 export function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.process(address);
   return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_UNICAST));

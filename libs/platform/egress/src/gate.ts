@@ -23,17 +23,17 @@ const CONNECT_TIMEOUT_MS = 10_000;
 /** Not `deflate`, which servers frame in two ways. */
 const ACCEPTED_ENCODINGS = 'gzip, br, zstd';
 
-/** What one call may reach. */
+/** The destinations that a call may reach. */
 export interface EgressRights {
   /** If set, the only hosts allowed. */
   onlyHosts?: readonly string[];
-  /** If set, the hosts that its skill was installed with. A destination must be in both lists. */
+  /** If set, the hosts that the call's skill was installed with. A destination must be in both lists. */
   skillHosts?: readonly string[];
-  /** Non-public hosts that the operator opened to it. */
+  /** Non-public hosts that the operator granted to the call. */
   privateHosts?: readonly string[];
   /** Told of each destination that passed. */
   onContact?: (host: string) => void;
-  /** The span that its requests belong to, when that is not the active one. */
+  /** The parent span of the requests, if that is not the active span. */
   traceparent?: string | null;
   signal?: AbortSignal;
 }
@@ -47,7 +47,7 @@ export interface Upload {
 export interface GateInit extends RequestInit {
   /** In place of `body`. */
   upload?: Upload;
-  /** Adds credentials. It runs anew on a clean copy for each redirect, so they follow only where it says. */
+  /** Adds credentials. Runs on a clean copy for each redirect, so credentials follow only where the callback allows. */
   substitute?: (url: URL, headers: Headers, hop: number) => void;
 }
 
@@ -73,7 +73,7 @@ export class Network {
 /** Every outbound connection passes here: it resolves the name, checks the address, and dials that address. */
 @Injectable()
 export class Gate {
-  // Pooled by checked address, so a kept connection never serves a request that was not cleared for it.
+  // Pooled by checked address, so a kept connection never serves a request that may not reach that address.
   private readonly agents = new LRUCache<string, Dispatcher>({
     max: 500,
     dispose: (agent) => void agent.close(),

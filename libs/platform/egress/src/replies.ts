@@ -16,7 +16,7 @@ const skipEmptyBodies: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (
     },
   });
 
-/** `fetch` would decompress too, but it takes a stream that was cut short for a whole one. */
+/** `fetch` can decompress, but accepts a truncated stream as complete. */
 export const strictDecompression = [skipEmptyBodies, interceptors.decompress()];
 
 /** A body that breaks off fails with only "terminated"; the cause is one level down. */

@@ -7,7 +7,7 @@ export interface NewEvent {
   /** `noun.verb`, in the past tense. */
   type: EventType;
   data: JsonObject;
-  /** The agent key that may read it. Reviewers and admins read all. */
+  /** The agent key that may read the event. Reviewers and admins read all events. */
   keyId?: string | null;
   user?: string | null;
 }

@@ -36,7 +36,7 @@ export class Keyring implements OnModuleInit {
     await this.key(PLATFORM_TENANT, 'data');
   }
 
-  /** 32 bytes, made at first use. Do not call it inside a transaction. */
+  /** A 32-byte key, created at first use. Do not call inside a transaction. */
   async key(tenantId: string, purpose: string): Promise<Buffer> {
     const context = `${tenantId}/${purpose}`;
     let key = this.opened.get(context);

@@ -5,7 +5,7 @@ import { RedisConnection } from './connection.js';
 
 export interface Topic<Message> {
   name: string;
-  /** Never set; it only carries the type. */
+  /** Never set; only carries the type. */
   message?: Message;
 }
 

@@ -3,7 +3,7 @@ import type { JobsOptions, Queue } from 'bullmq';
 import { LANES, TIERS, type Lane, type Tier } from '#shared/contracts';
 import { RedisConnection } from './connection.js';
 
-/** Calls of one tenant that were committed together. Only the claim in Postgres lets one start. */
+/** Calls of a tenant that were committed together. A call starts only after its claim in Postgres. */
 export interface CallJob {
   tenantId: string;
   callIds: string[];

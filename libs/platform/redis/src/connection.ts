@@ -22,7 +22,7 @@ export function isRedisOutage(error: unknown): boolean {
 /** Makes every Redis connection, queue and queue worker, so that all have the same settings. */
 @Injectable()
 export class RedisConnection implements OnModuleInit {
-  /** Fails at once in an outage, so that no request hangs on it. */
+  /** Fails at once in an outage, so that no request hangs. */
   readonly commands: Redis;
   private readonly queues = new Map<string, Queue>();
   private readonly warnedAt = new Map<string, number>();

@@ -7,11 +7,11 @@ import { log } from '#platform/telemetry';
 import { Bus, type Topic } from './bus.js';
 import { RedisConnection } from './connection.js';
 
-/** Work that is not a call but needs a sandbox-lane worker, such as moving a file. */
+/** A request to a worker that is not a tool call, such as moving a file. */
 export interface RpcMethod<Input, Output> {
   name: string;
   timeoutMs: number;
-  /** Never set; it only carries the types. */
+  /** Never set; only carries the types. */
   types?: [Input, Output];
 }
 
@@ -31,7 +31,7 @@ type Reply = { id: string } & (
 );
 
 const CONCURRENCY = 6;
-/** Of those, what one tenant may hold. Its other requests go back to the queue for a moment. */
+/** How many concurrent requests a tenant may have. Further requests return to the queue for a moment. */
 const TENANT_SHARE = 2;
 const PUT_BACK_MS = 100;
 

@@ -40,11 +40,11 @@ export interface ServiceContext {
 
 interface Started {
   app: INestApplicationContext;
-  /** What to log, and to tell a supervising parent. */
+  /** The fields to log and to send to a supervising parent. */
   ready: object;
 }
 
-/** What every server process does around its own work. */
+/** Runs a server process: configuration, stores, metrics and shutdown. */
 export async function runService(
   name: string,
   start: (context: ServiceContext) => Promise<Started>,

@@ -25,7 +25,7 @@ export interface NewBlob {
   name: string;
   /** Guessed from the name when absent. */
   contentType?: string;
-  /** Makes it that call's artifact. Without one it is in transit, and is removed within the hour. */
+  /** Makes the blob an artifact of this call. A blob with no call is temporary, and is removed within the hour. */
   callId?: string;
 }
 

@@ -13,7 +13,7 @@ export const log = pino(
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level) => ({ level }) },
     serializers: {
-      // Only these fields: database and HTTP errors carry rows and headers in their others.
+      // Only these fields are logged: the other fields of database and HTTP errors hold rows and headers.
       err: (error: Partial<NodeJS.ErrnoException> | undefined) => ({
         message: error?.message,
         code: error?.code,

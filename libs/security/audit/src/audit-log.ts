@@ -104,7 +104,7 @@ export class AuditLog {
     };
   }
 
-  /** Every stored row is in it, also one with a number that no honest row has, so that a check meets it. */
+  /** Yields every stored row, including rows with impossible numbers, so that a check finds them. */
   private async *linesUpTo(closing: Checkpoint & Closing): AsyncGenerator<AuditLine> {
     const { tenantId } = closing;
     let after: bigint | null | undefined;

@@ -131,7 +131,7 @@ async function sealBatch(tx: Transaction, tenantId: string): Promise<number> {
   const hashes = rows.map((row, index) => {
     seq = numbers[index] ?? 0;
     const entry = readEntry(row);
-    // An unreadable row was tampered with, so it gets a hash that no check accepts.
+    // An unreadable row was tampered with, and gets a hash that no check accepts.
     return (hash = entry ? entryHash(hash, { ...entry, seq }) : GENESIS_HASH);
   });
   await tx.$executeRaw`

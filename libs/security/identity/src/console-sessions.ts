@@ -12,7 +12,7 @@ export interface SignInToken {
   expiresAt: Date;
 }
 
-/** Browsers' sessions. Each stands for a key, which is checked on every use, so it ends with that key. */
+/** Browser sign-ins. Each stands for a key that is checked on every use, so a session ends with its key. */
 @Injectable()
 export class ConsoleSessions {
   constructor(

@@ -89,7 +89,7 @@ export async function issueKey(
   return { ...toKey(row), key };
 }
 
-/** Also revokes the keys derived from it. Gives how many were still good. */
+/** Also revokes the key's descendants. Returns the number of keys revoked. */
 export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
   return tx.$executeRaw`
     WITH RECURSIVE descendants AS (
@@ -178,7 +178,7 @@ export class Keys {
     this.bus.publish(CREDENTIAL_ENDED, tenantId);
   }
 
-  /** For when keys went with their user or tenant. */
+  /** Clears the cache after keys were erased with their user or tenant. */
   forgetAll(): void {
     this.byHash.invalidate();
     this.bus.publish(CREDENTIAL_ENDED, null);

@@ -13,7 +13,7 @@ export const CREDENTIAL_ENDED: Topic<string | null> = { name: 'credential-ended'
 
 /** An open wait or stream. */
 export class Listener {
-  /** Whether its key or session has been revoked or has expired since. */
+  /** Whether the listener's key or session has since been revoked or has expired. */
   isCutOff = false;
 
   constructor(
@@ -50,7 +50,7 @@ export class Listeners {
     throw new Problem('tenant_busy', message, { retryAfter: 1 });
   }
 
-  /** The caller has asked for room, and closes the listener when it is done. */
+  /** The caller must check for room first, and close the listener afterwards. */
   open(principal: Principal, onCutOff: () => void): Listener {
     const { tenantId } = principal;
     const listeners = this.byTenant.get(tenantId) ?? new Set();

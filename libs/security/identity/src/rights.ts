@@ -34,7 +34,7 @@ export function userFor(principal: Principal, named: string | null | undefined):
   return principal.user ?? named ?? null;
 }
 
-/** Fills in what a new key leaves out. It never holds more rights than the key that makes it. */
+/** Fills in a new key's omitted rights. The new key never has more rights than its maker. */
 export function narrowedTo(maker: Principal, key: NewKey): NewKey {
   const refuse = (what: string): never => {
     throw new Problem('forbidden', `A new key cannot have ${what} than the key that makes it.`);

@@ -59,7 +59,7 @@ export class OAuthConnections {
     });
   }
 
-  /** The user's own connection if there is one, else the tenant's. */
+  /** The user's own connection, or else the tenant's. */
   async find({ tenantId, name, user }: ConnectionId): Promise<Connection | undefined> {
     const row = await this.database.inTenant(tenantId, (tx) =>
       tx.oauthConnection.findFirst({ where: { name, user: { in: ['', user] } }, orderBy: { user: 'desc' } }),
@@ -110,7 +110,7 @@ export class OAuthConnections {
     return count > 0;
   }
 
-  /** Ends a claim. `tokens` replace the old ones, and null drops them. */
+  /** Ends a claim. `tokens` replace the stored tokens, and null drops them. */
   async release({ id, revision }: Connection, tokens?: Tokens | null): Promise<void> {
     const dropped = tokens === null && { sealed: null, revision: randomUUID() };
     const data = tokens ? await this.buildFields(id, tokens) : { ...dropped, renewingUntil: null };

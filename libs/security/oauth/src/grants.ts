@@ -48,8 +48,9 @@ export function grantKey({ auth, secret }: Client): string {
 }
 
 /**
- * The library refuses a reply for any irregular field, by when a single-use code is spent, and would check an
- * ID token against an issuer that no manifest names. So it sees only what is used. Every token is sent as a bearer.
+ * The library refuses a reply for any irregular field, after the single-use code is spent, and would check an
+ * ID token against an issuer that no manifest names. So the library is given only the fields in use. Every
+ * token is sent as a bearer.
  */
 function pickTokenFields({ access_token, refresh_token, expires_in }: JsonObject): JsonObject {
   return {

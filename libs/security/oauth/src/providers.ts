@@ -14,7 +14,7 @@ export const GRANT_WITHDRAWN = [
   'token_revoked',
 ];
 
-/** The consent page's address, asking for lasting access. What the skill's own address says wins. */
+/** The consent page's address, asking for offline access. Parameters already in the skill's address win. */
 export function withOfflineAccess(authorizeUrl: string): URL {
   const url = new URL(authorizeUrl);
   const { searchParams } = url;

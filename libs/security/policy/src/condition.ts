@@ -11,7 +11,7 @@ export interface Facts {
   key: { id: string; name: string; role: string; maxTier: string };
 }
 
-/** Throws if it cannot be evaluated. */
+/** Throws if the condition cannot be evaluated. */
 type Condition = (facts: Facts) => boolean;
 
 class ConditionError extends Error {
@@ -96,7 +96,7 @@ const conditions = new LRUCache<string, Condition>({
 
 function evaluate(source: string, facts: Facts): boolean {
   const condition = conditions.get(source) ?? compileCondition(source);
-  // A deadline may interrupt it in any state, so it is cached only once it has returned.
+  // A deadline may interrupt the condition in any state, so it is cached only after it returns.
   conditions.delete(source);
   const result = condition(facts);
   conditions.set(source, condition);
@@ -109,7 +109,7 @@ export interface ConditionMatch {
   error?: string;
 }
 
-/** The first condition that holds or fails. The caller gives it a deadline. */
+/** The first condition that holds or throws. The caller sets the deadline. */
 export function findMatch({
   sources,
   facts,
@@ -127,7 +127,7 @@ export function findMatch({
   return undefined;
 }
 
-/** Takes each rule's condition, if it has one. The caller gives it a deadline. */
+/** Compiles each rule's condition. The caller sets the deadline. */
 export function assertConditionsCompile(sources: (string | undefined)[]): void {
   for (const [rule, source] of sources.entries()) {
     try {

@@ -23,7 +23,7 @@ const ASSESS: JobFor<typeof assessCall> = {
   timeoutMs: CHECK_MS,
 };
 
-/** One deadline covers all of a call's conditions. Past it, the first is reported as having failed. */
+/** A single deadline covers all of a call's conditions. Past the deadline, the first condition is reported as failed. */
 export async function matchConditions(
   tenantId: string,
   sources: string[],

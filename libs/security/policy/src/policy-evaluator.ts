@@ -76,7 +76,7 @@ function decideEffect(
   return { effect: 'allow', reason: 'Allowed by default.' };
 }
 
-/** One version of a tenant's policy over the operator's settings for it. The tenant can only tighten those. */
+/** Evaluates a version of a tenant's policy on top of the operator's settings, which the tenant can only tighten. */
 export class PolicyEvaluator {
   private readonly rules: NumberedRule[];
   private readonly toolTiers: Map<string, Tier>;
@@ -136,7 +136,7 @@ export class PolicyEvaluator {
     return lowest(...limits);
   }
 
-  /** Refuses what could only be meant to loosen, rather than quietly ignoring it. */
+  /** Refuses a policy that tries to loosen the operator's settings, which would otherwise be ignored silently. */
   assertTightens(findTool: (name: string) => NamedTool | undefined): void {
     const refuse = (what: string): never => {
       throw new Problem(

@@ -133,13 +133,13 @@ export class Vault {
     return rows.map(toSecretInfo);
   }
 
-  /** Whether `find` would give one for this user or, with `user` undefined, for anyone. */
+  /** Whether `find` would return a secret for this user or, with `user` undefined, for any user. */
   async has(tenantId: string, name: string, user?: string | null): Promise<boolean> {
     const where = { name, ...(user !== undefined && { user: { in: ['', user ?? ''] } }) };
     return (await this.database.inTenant(tenantId, (tx) => tx.secret.count({ where, take: 1 }))) > 0;
   }
 
-  /** The user's own secret if there is one, else the tenant's. Tools get theirs through `RunningCall.secret`. */
+  /** The user's own secret, or else the tenant's. Tools use `RunningCall.secret`. */
   async find(tenantId: string, name: string, user: string | null): Promise<Secret | undefined> {
     const row = await this.database.inTenant(tenantId, (tx) =>
       tx.secret.findFirst({ where: { name, user: { in: ['', user ?? ''] } }, orderBy: { user: 'desc' } }),

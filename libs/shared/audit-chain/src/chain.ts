@@ -23,7 +23,7 @@ function signedBytes({ tenantId, seq, hash, at }: Head): Buffer {
   return Buffer.from(`skillyard-checkpoint-v1\n${tenantId}\n${seq}\n${hash}\n${at}`);
 }
 
-/** What closes an export. It is signed apart, or any checkpoint could be passed off as the last. */
+/** The end of an export. Signed separately, or any checkpoint could be passed off as the last. */
 export interface Closing {
   exportedAt: string;
   exportSignature: string;

@@ -36,7 +36,7 @@ export function parseAuditObject(text: string): JsonObject | undefined {
   }
 }
 
-/** Reads an export's lines. One that is not a record comes out as null. */
+/** Parses an export's lines. A line that is not a record yields null. */
 export async function* parseAuditLines(
   lines: AsyncIterable<string> | Iterable<string>,
 ): AsyncGenerator<AuditLine | null> {

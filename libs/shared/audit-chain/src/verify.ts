@@ -10,7 +10,7 @@ export interface Trust {
 /** How many inserted entries in a row can be told from a change to the entry after them. */
 const RECENT_HASHES = 100;
 
-/** For an entry that does not follow the one before it. `recent` holds the hashes before it, oldest first. */
+/** Explains why an entry does not follow its predecessor. `recent` holds the preceding hashes, oldest first. */
 function explainMismatch(entry: AuditEntry, recent: string[]): [firstBadSeq: number, error: string] {
   const { seq } = entry;
   const skipped = recent.toReversed().findIndex((previous) => entryHash(previous, entry) === entry.hash);

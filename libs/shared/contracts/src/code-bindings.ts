@@ -6,7 +6,7 @@ export interface PythonBinding extends Binding {
   framework: 'feral' | 'wasp' | 'fliiq';
   /** The files to import. */
   entries: string[];
-  /** For a WASP skill with several classes: the one that is this tool. */
+  /** For a WASP skill with several classes: this tool's class. */
   className?: string;
 }
 

@@ -4,7 +4,7 @@ export interface OAuthAuth {
   type: 'oauth2';
   /** Holds the client as `ID:SECRET`, or `ID` alone. Declare it with the API's hosts and the token URL's. */
   secret: string;
-  /** With it, the authorization code grant; without it, client credentials. */
+  /** If set, the authorization code grant is used; otherwise client credentials. */
   authorizeUrl?: string;
   tokenUrl: string;
   scopes: string[];
@@ -36,9 +36,9 @@ export interface FormField {
   explode?: boolean;
   /** The type of a multipart part that is not a file. */
   contentType?: string;
-  /** It is a file part, whether given as a reference or as text. */
+  /** The field is a file part, whether given as a reference or as text. */
   isFile?: boolean;
-  /** It is a file part if given as a reference, and that makes the whole body multipart. */
+  /** The field is a file part if given as a reference, which makes the whole body multipart. */
   takesFile?: boolean;
   /** The types that the file may have, such as `image/*`. */
   fileTypes?: string[];
@@ -55,7 +55,7 @@ export interface HttpBody {
   /** In place of `contentType` when the value is a list. */
   listContentType?: string;
   isRequired: boolean;
-  /** The argument that is the whole body. Without one, the body is made of the parameters that are in it. */
+  /** The argument that is the whole body. If absent, the body is built from the body parameters. */
   argument?: string;
   /** The fields of a form that is one argument. */
   fields?: FormField[];

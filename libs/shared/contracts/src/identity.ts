@@ -16,13 +16,13 @@ export interface Principal {
   name: string;
   role: Role;
   maxTier: Tier;
-  /** Globs of the tools it may call; null for all. */
+  /** Globs of the tools that the key may call; null for all. */
   tools: string[] | null;
   user: string | null;
   expiresAt: Date | null;
   /** Set when a browser's session stands for the key. */
   sessionHash?: string;
-  /** For a sub-agent: the key that its line of creators began with. Policy takes it for that key. */
+  /** For a sub-agent: the key at the root of its chain of creators. Policy treats the sub-agent as that key. */
   root?: Pick<Principal, 'keyId' | 'name' | 'maxTier'>;
 }
 

@@ -1,4 +1,4 @@
-/** What tools leave beside a skill. A `.env` holds real values, which must never reach a sandbox. */
+/** Files that editors and tools leave beside a skill. A `.env` holds real values, which must never reach a sandbox. */
 const IGNORED =
   /^(__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|\.env(?!.*\.(example|sample)$)(rc|\..*)?|\.venv|\.skillyard|node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|.*\.swp|.*~)$/i;
 

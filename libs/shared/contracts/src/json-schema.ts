@@ -71,7 +71,7 @@ const MAX_REPEATS = 2;
 const MAX_REF_DEPTH = 12;
 const MAX_NODES = 500;
 const MAX_COPIED_CHARS = 200_000;
-/** What these hold describes the same value as the schema that holds them. */
+/** Subschemas under these keywords describe the same value as their parent. */
 const COMBINERS = ['allOf', 'anyOf', 'oneOf'];
 
 /**

@@ -35,7 +35,7 @@ export type PolicyVersion = z.infer<typeof policyVersionSchema>;
 export const policyVersionWithWarningsSchema = withWarnings(policyVersionSchema);
 export const policyVersionPageSchema = pageSchema(policyVersionSchema);
 
-/** What a read gave may be edited and sent back. */
+/** A policy that was read may be edited and sent back. */
 export const policyDraftSchema = policyVersionSchema
   .extend({ warnings: warningsSchema })
   .partial({ warnings: true, version: true, createdBy: true, createdAt: true })

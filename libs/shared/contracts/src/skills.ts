@@ -11,7 +11,7 @@ export interface Binding {
 }
 
 export interface Tool {
-  /** Its name within the skill. */
+  /** The tool's name within the skill. */
   id: string;
   description: string;
   inputSchema: JsonObject;
@@ -25,7 +25,7 @@ export interface Tool {
   /** What an MCP server said of its tool, passed on unchanged and never trusted. */
   title?: string;
   annotations?: JsonObject;
-  /** Free of effects, so that it may be started again. Built-ins only. */
+  /** Free of effects, so a call may be started again. Built-ins only. */
   pure?: boolean;
   /** Keeps its own progress, so that it can wait for child calls and be started again without repeating anything. */
   resumable?: boolean;
@@ -44,7 +44,7 @@ export interface Tool {
   /** The least time from one accepted call of the tenant to the next. */
   cooldownMs?: number;
   maxOutputChars?: number;
-  /** Why it cannot be called. */
+  /** The reason why the tool cannot be called. */
   unavailable?: string;
 }
 
@@ -52,9 +52,9 @@ export interface DeclaredSecret {
   name: string;
   /** The hosts written in the skill's files, which a secret set without hosts is bound to. */
   hosts: string[];
-  /** Its tools may be called while it is not set. */
+  /** The skill's tools may be called while the secret is unset. */
   optional?: boolean;
-  /** Its code has a value of its own to use then. */
+  /** The skill's code has a default for the secret. */
   hasDefault?: boolean;
 }
 
@@ -77,14 +77,14 @@ export interface Cron {
 export interface Discovery {
   lane: Lane;
   binding: Binding;
-  /** Its tools can change while its files do not, so every install looks again. */
+  /** The tools can change while the files do not, so every install repeats the discovery. */
   volatile?: boolean;
 }
 
-/** What every format is read into. It is stored as JSON, so fields may be added but never changed. */
+/** The common model of all formats. Stored as JSON, so fields may be added but never changed. */
 export interface Skill {
   name: string;
-  /** The name that its files give today, if it was installed under another by an earlier loader. */
+  /** The name that the files give today, if an earlier loader installed the skill under another name. */
   preferredName?: string;
   version: string;
   format: string;
@@ -96,7 +96,7 @@ export interface Skill {
   brand?: { name: string; icon?: string; color?: string };
   categories?: string[];
   triggerPhrases?: string[];
-  /** What its author says it needs, in FERAL's words. */
+  /** The permissions that the author declared, in FERAL's terms. */
   permissions?: string[];
   /** If set, the only hosts that its calls may reach, whatever policy allows. */
   onlyHosts?: string[];
@@ -114,7 +114,7 @@ export function publicName(skill: Skill, tool: Tool): string {
   return isNamesake ? tool.id : `${skill.name}__${tool.id}`;
 }
 
-/** What runs the skill's own code, if it has any. An Agent Skill's scripts need no discovery. */
+/** The binding that runs the skill's own code, if any. An Agent Skill's scripts need no discovery. */
 export function findCodeBinding({ discovery, tools }: Skill): Binding | undefined {
   return [discovery, ...tools].find((part) => part?.lane === 'sandbox')?.binding;
 }

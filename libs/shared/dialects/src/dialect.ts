@@ -10,12 +10,12 @@ export interface ExportedTool {
 
 /** A call as the model wrote it. */
 export interface WrittenCall {
-  /** The provider's id for it, which its result must carry. */
+  /** The provider's id for the call, which the result must carry. */
   id?: string;
   name: string;
-  /** An object, or the JSON text of one. */
+  /** An object, or its JSON text. */
   args: unknown;
-  /** Why it could not be read. */
+  /** The reason why the call could not be parsed. */
   flaw?: string;
 }
 
@@ -41,7 +41,7 @@ export interface Dialect {
   /** Gets a name and a schema that are already portable. */
   describe(tool: ExportedTool): unknown;
   read(message: unknown): Reading;
-  /** How its models write a call, if not as a name and JSON arguments. */
+  /** How this dialect's models write a call, if not as a name and JSON arguments. */
   describeCall?: (tool: string, args: JsonObject) => string;
   prompt?(items: unknown[]): string;
 }

@@ -23,7 +23,7 @@ export function withPortablePatterns(schema: JsonObject): JsonObject {
   const node = mapSubschemas(schema, withPortablePatterns);
   if (typeof node.pattern === 'string' && !isPortablePattern(node.pattern)) delete node.pattern;
   if (!Object.keys(asObject(node.patternProperties)).every(isPortablePattern)) {
-    // Without the patterns, the other two would refuse the names that the patterns allow.
+    // Without the patterns, the other two keywords would refuse the names that the patterns allow.
     delete node.patternProperties;
     delete node.additionalProperties;
     delete node.unevaluatedProperties;

@@ -15,18 +15,18 @@ const DATA_PREVIEW_CHARS = 2000;
 const MAX_HEADER_CHARS = 4000;
 const MAX_NAMED_FILES = 50;
 
-/** A call's result as any model is told it. */
+/** A call's result as text for any model. */
 export interface RenderedResult {
   /** The output, followed by the notes. */
   text: string;
   /** What the output does not say: data, headers, files, and how to read on. */
   notes: string[];
-  /** Whatever has not succeeded, so that it never reads as done. */
+  /** True unless the call succeeded, so that a pending call never reads as done. */
   isError: boolean;
 }
 
 export interface RenderOptions {
-  /** Of the call's tool. Without it the call's data is taken to be in its output. */
+  /** The binding of the call's tool. If absent, the output is assumed to contain the data. */
   binding?: Binding;
   /** Artifacts that need no mention. */
   unnamed?: Artifact[];

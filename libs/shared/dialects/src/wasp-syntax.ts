@@ -18,7 +18,7 @@ function search(
   return match ? Object.assign(match, { end: pattern.lastIndex }) : undefined;
 }
 
-/** Undefined if its quote is never closed. */
+/** Undefined if the value's quote is never closed. */
 function valueAt(text: string, start: number): { value: string; end: number } | undefined {
   const quote = text[start];
   if (quote !== '"' && quote !== "'") {

@@ -119,7 +119,7 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
     brand: { name: written ?? name, icon: textField(openClaw.emoji) },
     categories: listField(fields.tags),
     triggerPhrases: listField(fields.triggers),
-    // Its scripts are not loaded at install, so a sandbox is needed only for dependencies.
+    // Scripts are not loaded at install, so a sandbox is needed only for dependencies.
     discovery:
       scripts.length > 0 && hasDependencies(files)
         ? { lane: 'sandbox', binding: { runtime: 'script' } }

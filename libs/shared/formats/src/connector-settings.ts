@@ -44,7 +44,7 @@ export function filterWarnings({ include = [], exclude }: ConnectorSettings, nam
 export function secretsFor(uses: { auth: HttpAuth; url: string }[]): DeclaredSecret[] {
   return [...Map.groupBy(uses, ({ auth }) => auth.secret)].map(([name, group]) => {
     const urls = group.flatMap(({ auth, url }) => (auth.type === 'oauth2' ? [url, auth.tokenUrl] : [url]));
-    // Each operation checks for the ones that it needs.
+    // Each operation checks for the secrets that it needs.
     return { name, hosts: [...new Set(urls.map((url) => new URL(url).host))], optional: true };
   });
 }

@@ -17,7 +17,7 @@ const CREDENTIAL_NAME =
 /** A variable's name, a path or a switch, where a credential might have stood. */
 const NO_CREDENTIAL = /^(\$\{?\w+\}?|\{\{?\w+\}?\}|\.{0,2}\/[\w./-]{0,200}\.\w{2,4}|true|false|none)$/i;
 
-/** Each has the text before a credential, then the credential. Their bounds keep a search linear. */
+/** Each pattern captures the text before a credential, then the credential. Bounded counts keep the search linear. */
 const PATTERNS = [
   /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}[/?#"])((?:(?!:\/\/)[^\s"]){1,500})(?=@)/g,
   /(:\/\/)([\w-]{16,500})(?=@)/g,
@@ -31,7 +31,7 @@ const VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s&;"']+/iy;
 const URL_KEY = /(\/)((?=[a-z_=-]{0,200}\d)[\w=-]{32,500})(?=[/?]|$)/gi;
 const DOCUMENT_URL = /(?<=\b(?:url|\w{1,20}Url)["']?: {0,4}["']?)https?:\/\/[^\s"']{1,2000}/g;
 
-/** Is given each credential, and where it was found. */
+/** Receives each credential and its location. */
 type Report = (value: string, where: string) => void;
 
 function maskText(text: string, where: string, report: Report): string {

@@ -13,7 +13,7 @@ import { warnAboutUnsearched } from './reading/code.js';
 import { readJson } from './reading/documents.js';
 import { filesLike } from './reading/files.js';
 
-/** Gives undefined for a bundle of another format, and throws for a broken one of its own. */
+/** Returns undefined for a bundle of another format, and throws for a broken bundle of the loader's format. */
 type Loader = (files: Bundle, folder?: string, installedName?: string) => Skill | undefined;
 
 /** The first that knows the bundle wins, since several formats also carry a SKILL.md. */

@@ -75,8 +75,8 @@ function mergeTools(stored: Tool, fresh: Tool | undefined): Tool {
 }
 
 /**
- * For a skill that was completed by running it. A tool whose schema was discarded gets the one in the files.
- * With none there it takes any arguments, which its own code checks.
+ * For a skill that was completed by running its code. A tool whose schema was discarded gets the schema in
+ * the files. With no schema there, the tool takes any arguments, and its own code checks them.
  */
 function restoreDiscarded(stored: Skill, files: Bundle): Tool[] {
   const isDiscarded = ({ unavailable = '' }: Tool): boolean => DISCARDED_SCHEMA.test(unavailable);

@@ -2,7 +2,7 @@ import type { ClientOptions } from './transport.js';
 
 const DEFAULT_URL = 'http://127.0.0.1:9090';
 
-/** What is used of Node's `process`, spelled out because the console is compiled without Node's types. */
+/** The part of Node's `process` in use, declared here because the console is compiled without Node's types. */
 interface NodeProcess {
   env: Record<string, string | undefined>;
   getBuiltinModule?: {

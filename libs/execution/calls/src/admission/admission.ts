@@ -31,7 +31,7 @@ export type { Origin };
 
 const MAX_DEPTH = 4;
 
-/** Why the key or the policy forbids a call, if one does. A dry run may show a denial instead of meeting it. */
+/** The refusal, if the key or the policy forbids the call. A dry run may report a denial and is not refused for it. */
 export function toRefusal(
   { principal, tool }: PolicyRequest,
   { tier, decision }: Verdict,
@@ -77,8 +77,8 @@ export class Admission {
   ) {}
 
   /**
-   * Commits and enqueues a call, or finds the one its idempotency key already names. That lookup is
-   * skipped while it cannot matter: the insert itself shows whether the key is taken.
+   * Commits and enqueues a call, or finds the call that has the same idempotency key. The lookup is usually
+   * skipped, because the insert shows whether the key is taken.
    */
   async admit(principal: Principal, request: CallRequest, origin: Origin = {}): Promise<CallRow> {
     const findEarlier = (): Promise<CallRow | undefined> => this.findEarlier(principal, request, origin);
@@ -108,7 +108,7 @@ export class Admission {
     const tool = await this.toolDirectory.resolve(principal, request.tool);
     await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
     const evaluator = await this.policies.evaluator(principal.tenantId);
-    // A key that may not call a tool learns nothing of its arguments.
+    // A key that may not call a tool gets no argument errors, which would reveal the schema.
     const args = evaluator.isWithinRights(principal, tool)
       ? await checkArguments(principal.tenantId, tool, request.args, origin.sender)
       : request.args;

@@ -11,12 +11,12 @@ const RECOUNT_MS = 1000;
 interface Tally {
   counted: number;
   countedAt: number;
-  /** Committed here since the count; some may have finished. */
+  /** Calls committed by this process since the count. Some may have finished. */
   added: number;
   committing: number;
 }
 
-/** Each tenant's unfinished calls: capped, and the more there are the later its jobs are taken. */
+/** Caps each tenant's unfinished calls, and lowers the job priority of a tenant with many. */
 @Injectable()
 export class Backlog {
   private readonly tallies = new LRUCache<string, Tally>({ max: 10_000 });

@@ -26,7 +26,7 @@ export function rollingLimits(
   ];
 }
 
-/** Retries of one request share a ticket, so that together they count once. */
+/** Retries of a request share a key, so that they count once. */
 function usageKey({ id, keyId, idempotencyKey }: Pick<CallRow, 'id' | 'keyId' | 'idempotencyKey'>): string {
   return idempotencyKey === null ? id : `${keyId}:${idempotencyKey}`;
 }
@@ -38,7 +38,7 @@ export class HourlyLimits {
     private readonly limits: RollingLimits,
   ) {}
 
-  /** Runs `commit` if every limit has room, and gives the room back if it fails. */
+  /** Runs `commit` if no limit is exhausted, and refunds the use if `commit` fails. */
   async within<Result>(
     call: Pick<CallRow, 'id' | 'tenantId' | 'keyId' | 'idempotencyKey' | 'tool'>,
     limits: RollingLimit[],

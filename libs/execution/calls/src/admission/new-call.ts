@@ -13,12 +13,12 @@ const RESUMABLE_ATTEMPTS = 1000;
 
 export interface Origin {
   idempotencyKey?: string;
-  /** What the idempotency key stands for, when that is more than this call: a whole turn, say. */
+  /** The digest for the idempotency key, when the key covers more than this call, such as a whole turn. */
   requestDigest?: string;
   traceparent?: string | null;
-  /** A model wrote the arguments, so more of its slips are taken as they were meant. */
+  /** A model wrote the arguments, so more mistakes are repaired. */
   sender?: 'model';
-  /** The call on whose behalf this one is made. */
+  /** The parent call. */
   parent?: { id: string; depth: number };
 }
 

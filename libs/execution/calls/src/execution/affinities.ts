@@ -8,7 +8,7 @@ const HOLDER_SERVES = `EXISTS (
   SELECT FROM workers w, calls held WHERE w.id = a.worker_id AND w.alive_until > now()
     AND held.tenant_id = a.tenant_id AND held.id = $2 AND w.offer -> 'tiers' ? held.tier)`;
 
-/** Whether the call `c` must wait for a worker other than the one in this parameter. */
+/** Whether the call `c` must wait for a worker other than `worker`, an SQL parameter. */
 export const heldElsewhere = (worker: string): string => `(c.affinity IS NOT NULL AND EXISTS (
   SELECT FROM affinities a JOIN workers w ON w.id = a.worker_id
   WHERE a.tenant_id = c.tenant_id AND a.key = c.affinity AND w.id <> ${worker}
@@ -24,7 +24,7 @@ interface Holding {
 export class Affinities {
   constructor(private readonly database: Database) {}
 
-  /** Takes a waiting call's affinity unless a live worker has it. Undefined for any other call. */
+  /** Takes a queued call's affinity unless a live worker holds it. Undefined if the call has none or is not queued. */
   async take({ tenantId, id }: CallKey, workerId: string): Promise<Holding | undefined> {
     const { rows } = await this.database.pool.query<Holding>(
       `INSERT INTO affinities AS a

@@ -70,7 +70,7 @@ export class CallContexts {
       : this.catalog.builtin(row.toolId);
     if (!tool) throw new Problem('tool_not_found', `This worker does not know the tool ${row.tool}.`);
     const tenant = await this.tenants.get(row.tenantId);
-    // It parses the arguments, and most tools serialize them again.
+    // Building the context parses the arguments, and most tools serialize them again.
     return runPaced(
       tenant.id,
       () => new CallContext(this, row, tenant, tool, source, signal, restartClock),
@@ -79,7 +79,7 @@ export class CallContexts {
   }
 }
 
-/** Gives a tool its powers, and holds what comes back to the limits with secrets removed. */
+/** The `RunningCall` given to a tool. Also applies size limits and secret masking to the result. */
 export class CallContext implements RunningCall {
   readonly id: string;
   readonly keyId: string;

@@ -63,7 +63,7 @@ export class Dispatcher implements OnApplicationBootstrap {
   private serve(lane: Lane): LaneSlots {
     const { workerTiers, tenantSharePercent, sandboxSlots, inProcessSlots } = this.config;
     const count = lane === 'sandbox' ? sandboxSlots : inProcessSlots;
-    // A call that this worker has no room for, or that belongs to another, is for the others to look for.
+    // Tells other workers of a call that this worker has no slot for, or that belongs to another worker.
     const overflow: Topic<{ tenantId: string; workerId: string }> = { name: `overflow:${lane}` };
     const { workerId } = this;
     const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {

@@ -6,7 +6,7 @@ const MAX_LISTED = 20;
 
 export type RiskAssessment = Pick<Risk, 'rehearsal' | 'prediction'>;
 
-/** A call's stored risk with what was found out since, or undefined if nothing was. */
+/** Adds a rehearsal or prediction to a call's stored risk. Undefined if there is neither. */
 export function mergeAssessment(
   risk: string | null,
   { rehearsal, prediction }: RiskAssessment,
@@ -34,7 +34,7 @@ function describe(rehearsal: Rehearsal): string[] {
   ];
 }
 
-/** Shows what a call would do: by rehearsing it where the tool can, else by the request it would send. */
+/** Reports what a call would do: a rehearsal if the tool supports that, otherwise the request that would be sent. */
 export async function dryRun(
   runtime: Runtime,
   call: RunningCall,

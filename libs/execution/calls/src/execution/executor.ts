@@ -29,7 +29,7 @@ import { timedOut, type StopReason } from './stop-reasons.js';
 /** How long a stopped tool has to hand over its partial output. */
 const STOP_GRACE_MS = 5000;
 const RETRY_MS = 250;
-/** Listeners are not told that a call this quick is running; they hear only that it ended. */
+/** For a call this quick, listeners get the final status only, and no `running`. */
 const QUICK_MS = 50;
 
 type Given = ToolResult & { rehearsal?: Rehearsal };
@@ -66,7 +66,7 @@ export class Executor {
     private readonly predictor: Predictor,
   ) {}
 
-  /** Does nothing unless this worker gets the claim, and says whether it did. */
+  /** Runs the call if this worker wins the claim, and returns whether it won. */
   async execute(key: Claim): Promise<boolean> {
     const askedAt = performance.now();
     const call = await this.writer.claim(key);
@@ -104,7 +104,7 @@ export class Executor {
     const { status, waitFor } = outcome;
     if (waitFor) {
       await this.parents.park(call, outcome.waitMs);
-      // Its last child may have ended while it was still running.
+      // The last child may have ended while the parent was still running.
       if (waitFor === 'children') await this.parents.wake(call);
       return;
     }
@@ -158,14 +158,14 @@ export class Executor {
     }
   }
 
-  /** Asked for beside the call, never ahead of it. One that was held has its prediction already. */
+  /** The prediction runs alongside the call and never delays it. A held call already has a prediction. */
   private async predict({ call, controller }: Lease): Promise<string | undefined> {
     if (call.risk === null) return undefined;
     return (JSON.parse(call.risk) as Risk).prediction ?? this.predictor.predict(call, controller.signal);
   }
 
   private async run(lease: Lease, context: CallContext): Promise<Given> {
-    // The process may have been frozen since the claim, and the call ended without it.
+    // The process may have been frozen since the claim, and the sweeper may have ended the call.
     stopIfLapsed(lease);
     context.signal.throwIfAborted();
     const runtime = this.runtimes.forBinding(context.tool.binding);

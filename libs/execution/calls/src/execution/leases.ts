@@ -23,7 +23,7 @@ interface Renewal {
   isRenewed: boolean;
 }
 
-/** Keeps this worker's calls its own, and stops any that it can no longer prove are. */
+/** Renews the leases of this worker's calls, and stops a call whose lease could not be renewed. */
 @Injectable()
 export class Leases {
   private readonly held = new Map<string, Lease>();
@@ -63,7 +63,7 @@ export class Leases {
     );
     if (aging.length === 0) return;
     const calls = aging.map(({ call }) => call);
-    // A row that another transaction has locked is passed over this time, or it would hold up every lease.
+    // A locked row is skipped this round, or it would delay every lease.
     const { rows } = await this.database.heartbeats.query<Renewal>(
       `WITH held AS (
          SELECT tenant_id, id, attempt, cancel_requested FROM calls

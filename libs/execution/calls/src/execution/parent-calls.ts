@@ -25,7 +25,7 @@ export class ParentCalls {
     );
   }
 
-  /** Queues a waiting parent again if its children have all ended; with no parent named, every such one. */
+  /** Requeues a waiting parent whose children have all ended. With no `parent`, requeues all such parents. */
   async wake(parent?: { tenantId: string; id: string }): Promise<void> {
     const { rows } = await this.database.pool.query<QueuedCall>(
       `UPDATE calls c SET status = 'queued', queued_at = now()

@@ -20,7 +20,7 @@ export const REHEARSAL_DUE: Topic<null> = { name: 'rehearsal-due' };
 const POLL_MS = 1000;
 const CONCURRENCY = 2;
 
-/** Rehearses held calls and has them predicted, so that a reviewer sees what each would do. One per tenant at a time. */
+/** Rehearses and predicts held calls for their reviewers, one call per tenant at a time. */
 @Injectable()
 export class Rehearsals implements OnApplicationBootstrap {
   private readonly running = new Map<string, Promise<void>>();
@@ -83,7 +83,7 @@ export class Rehearsals implements OnApplicationBootstrap {
       this.predictor.predict(call, signal),
     ]);
     const assessed = mergeAssessment(call.risk, { rehearsal, prediction });
-    // Cut short by our own shutdown: another worker takes it when the time runs out.
+    // This worker is shutting down. Another worker takes the rehearsal when the lease runs out.
     if (this.lifecycle.stopping.aborted) return;
     await this.database.inTenant(tenantId, async (tx) => {
       const risk = assessed ? JSON.stringify(assessed) : call.risk;

@@ -16,54 +16,54 @@ import type {
 import type { EgressRights } from '#platform/egress';
 import type { Scrubber, Secret } from '#security/vault';
 
-/** A call as its tool sees it: who asked for what, and the only powers it has. */
+/** What a tool gets: the request, and the only capabilities that the tool may use. */
 export interface RunningCall {
   id: string;
   tenant: Tenant;
   keyId: string;
   user: string | null;
   session: string | null;
-  /** How many calls stand above it. */
+  /** The number of ancestor calls. */
   depth: number;
   tool: Tool;
-  /** The version it was admitted under. Absent for a built-in. */
+  /** The skill version that the call was admitted under. Absent for a built-in. */
   source?: SkillVersion;
   /** Checked against the tool's schema, with defaults filled in. */
   args: JsonObject;
   timeoutMs: number;
   /** Larger `data` is kept as an artifact. */
   maxDataBytes: number;
-  /** The most that one artifact may hold. */
+  /** The size limit of an artifact. */
   maxFileBytes: number;
   /** Aborts at the timeout, on cancellation and when the lease is lost. The work must really stop. */
   signal: AbortSignal;
   /** Counts the timeout from now, with `extraMs` on top. For a start-up that is not the tool's own work. */
   restartClock(extraMs?: number): void;
-  /** Pass it to the gate with every request. */
+  /** Pass these rights to the gate with every request. */
   egress: EgressRights;
   /** Applied to everything the call gives back. Add any credential that did not come from `secret`. */
   scrubber: Scrubber;
   /** A skill gets only the secrets that it declares. */
   secret(name: string): Promise<Secret | undefined>;
-  /** Streams output to whoever is listening. It is not kept: the result's `output` is. */
+  /** Streams output to listeners. Only the result's `output` is stored. */
   emit(chunk: OutputChunk): void;
   attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
 }
 
 export interface ToolResult {
-  /** Text for the model. If it is over the limit it is cut, and kept whole as an artifact. */
+  /** Text for the model. Text over the limit is cut, and kept whole as an artifact. */
   output: string;
   data?: unknown;
-  /** In place of `data` that is over `maxDataBytes`: its JSON text, which need not be parsed to be kept. */
+  /** Replaces `data` over `maxDataBytes`: the JSON text, which is stored without being parsed. */
   dataJson?: string;
   response?: HttpResponse;
-  /** Makes the call `failed`. After an abort, return one with whatever output there was. */
+  /** Makes the call `failed`. After an abort, return an error together with the partial output. */
   error?: CallError;
   /** The tool itself left something out. */
   truncated?: boolean;
   /** For a resumable tool: give up the slot, and be started again once the child calls end, or shortly. */
   waitFor?: 'children' | 'moment';
-  /** With `waitFor`: the least time before it is started again. */
+  /** With `waitFor`: the minimum wait before the call resumes. */
   waitMs?: number;
 }
 

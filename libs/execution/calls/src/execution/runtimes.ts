@@ -20,7 +20,7 @@ export class Runtimes {
     return runtime;
   }
 
-  /** Keeps a lane's calls queued until then, so that preparing to run them uses none of their time. */
+  /** Keeps a lane's calls queued until `until` resolves, so that worker start-up does not count against their timeouts. */
   holdLane(lane: Lane, until: Promise<void>): void {
     this.holds.set(
       lane,

@@ -1,6 +1,6 @@
 import type { FinalStatus } from '#shared/contracts';
 
-/** Why a call was ended from outside its tool. It is the reason that its abort signal carries. */
+/** Why a call was ended from outside its tool. Used as the `reason` of the call's abort signal. */
 export class StopReason extends Error {
   constructor(
     readonly status: FinalStatus,

@@ -47,7 +47,7 @@ export class Sweeper implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.lifecycle.every(SEAL_MS, 'seal audit', () => this.sealer.sealAll());
-    // Separate jobs, so that one that fails or is slow holds up no other.
+    // Separate jobs, so that a failing or slow job delays no other.
     this.lifecycle.every(SWEEP_MS, 'requeue repeatable calls', () => this.requeueRepeatable());
     this.lifecycle.every(SWEEP_MS, 'end stuck calls', () => this.endStuck());
     this.lifecycle.every(SWEEP_MS, 'cancel orphaned calls', () => this.parents.cancelOrphans());

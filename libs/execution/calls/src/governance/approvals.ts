@@ -33,7 +33,7 @@ function inBoth(shown?: string[], current?: string[]): string[] | undefined {
   return !current || current.includes('*') ? shown : shown.filter((host) => current.includes(host));
 }
 
-/** Decisions on held calls. Each is one conditional write, so of two at once only one counts. */
+/** Decisions on held calls. Each is a conditional write, so only the first of two concurrent decisions counts. */
 @Injectable()
 export class Approvals {
   constructor(
@@ -47,7 +47,7 @@ export class Approvals {
     private readonly updates: Updates,
   ) {}
 
-  /** Queues the call as it was shown, unless its key or the policy no longer allows it: then it is rejected. */
+  /** Queues the call as the reviewer saw it, or rejects it if its key or the policy no longer allows it. */
   async approve(reviewer: Principal, id: string, { reason }: Review): Promise<Call> {
     const call = await this.held(reviewer, id);
     const verdict = await this.judgeAgain(call);
@@ -112,7 +112,7 @@ export class Approvals {
     reason: string | null,
   ): Promise<void> {
     const { tenantId, id, keyId, user, tool } = call;
-    // It keeps the rule that held it, and takes on any narrowing of hosts since.
+    // The call keeps the rule that held it, and takes any later narrowing of hosts.
     const held = JSON.parse(call.decision) as Decision;
     const decision = JSON.stringify({ ...held, hosts: inBoth(held.hosts, verdict.decision.hosts) });
     await this.database.inTenant(tenantId, async (tx) => {

@@ -18,7 +18,7 @@ function toOutcome({
   return { effect, reason, rule, hosts, tier, audited, perHour };
 }
 
-/** Which rule decided, and in what words, is not a change. */
+/** A different rule number or reason is not a changed outcome. */
 const digestOutcome = ({ reason, rule, ...substance }: PolicyOutcome): string => digestJson(substance);
 
 /** Checks a draft policy against the tenant's tools and recent calls, and saves it. */

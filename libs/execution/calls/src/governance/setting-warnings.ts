@@ -17,7 +17,7 @@ import {
 import { Policies } from '#security/policy';
 
 const MAX_WARNINGS = 50;
-/** Beside tools, these may be given private hosts. */
+/** Requesters other than tools that may be given private hosts. */
 const OTHER_REQUESTERS = ['model', 'webhooks'];
 
 /** Collects warnings, and lets other work run between the steps of a long check. */
@@ -78,7 +78,7 @@ function* checkTenant(
     yield keys.has(toolKey(name)) ? undefined : noTool('toolTiers', name, tools);
 }
 
-/** Finds the parts of settings that have no effect. They are not refused: their tools may be installed later. */
+/** Warns of settings that have no effect. Such settings are accepted, since their tools may be installed later. */
 @Injectable()
 export class SettingWarnings {
   constructor(

@@ -22,7 +22,7 @@ export class CallWaiter {
     private readonly updates: Updates,
   ) {}
 
-  /** The row when it is done or time is up; undefined if the credential ended first. */
+  /** Resolves to the row when the call is done or the time is up, or to undefined if the credential ended first. */
   async wait(
     principal: Principal,
     row: CallRow,
@@ -39,7 +39,7 @@ export class CallWaiter {
       while (!isDone(watch.row) && !time.isUp && !listener.isCutOff && !this.lifecycle.stopping.aborted)
         await watch.next();
     } catch (error) {
-      // The call was accepted, so its caller must get its id whatever became of the wait.
+      // The call was accepted, so the caller must get its id even if the wait fails.
       if (!isOutage(error)) throw error;
     } finally {
       clearTimeout(timer);

@@ -48,7 +48,7 @@ export type ClaimedCall = Pick<
 >;
 
 export interface Ending {
-  /** It takes effect only if the call is still in this status and attempt, so a late writer changes nothing. */
+  /** The write applies only if the call still has this status and attempt, so a late writer changes nothing. */
   call: CallKey & Pick<CallRow, 'attempt' | 'audited' | 'tool'>;
   from: CallStatus;
   status: FinalStatus;
@@ -93,17 +93,17 @@ export class CallWriter {
     };
   }
 
-  /** When it was stored, or undefined if its idempotency key is taken. */
+  /** Returns the time of the insert, or undefined if the idempotency key is taken. */
   accept(call: NewCall): Promise<Date | undefined> {
     return this.accepts.add(call);
   }
 
-  /** Undefined unless this very request moved the call from queued to running. */
+  /** Undefined unless this request moved the call from queued to running. */
   claim(call: Claim): Promise<ClaimedCall | undefined> {
     return this.claims.add(call);
   }
 
-  /** Whether this very request ended the call. */
+  /** Returns whether this request ended the call. */
   async end(ending: Ending): Promise<boolean> {
     const { call, result } = ending;
     const serialized = await runPaced(call.tenantId, () => ({
@@ -113,7 +113,7 @@ export class CallWriter {
     return this.endings.add({ ...ending, ...serialized });
   }
 
-  /** For periodic jobs, which go on past a call that cannot be ended and meet it again in their next round. */
+  /** For periodic jobs: a call that cannot be ended is skipped until the next round. */
   async endEach(endings: Ending[]): Promise<void> {
     const outcomes = await Promise.allSettled(endings.map((ending) => this.end(ending)));
     const failures = outcomes.filter((outcome) => outcome.status === 'rejected');
@@ -141,7 +141,7 @@ export class CallWriter {
   }
 
   private async writeEndings(endings: SerializedEnding[]): Promise<boolean[]> {
-    // Of two endings for one call only one can win, and the statement does not say which: send the first.
+    // Only one ending per call can win, and the statement does not say which, so only the first is sent.
     const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
     const rows = [...firsts.values()].map(
       ({ call, from, status, result, json, resultDigest, risk, actor, review }) => ({

@@ -11,7 +11,7 @@ const MAX_INLINE_CHARS = 16 * KIB;
 
 const UPDATES: Topic<Update<Date | string>[]> = { name: 'calls' };
 
-/** Tells waiters what became of their calls: over the bus, with a poll of Postgres behind it. */
+/** Delivers call updates to waiters over the bus, with a poll of Postgres as the fallback. */
 @Injectable()
 export class Updates {
   private readonly calls = new Map<string, WatchedCall>();
@@ -53,7 +53,7 @@ export class Updates {
     return watch;
   }
 
-  /** Most workers never wait for a call, and so never read the others' updates. */
+  /** Subscribes on first use, since most workers never wait for a call. */
   private listen(): void {
     if (this.isListening) return;
     this.isListening = true;

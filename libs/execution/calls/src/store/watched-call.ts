@@ -38,7 +38,7 @@ class SharedRead {
   }
 }
 
-/** This process's one copy of a call that is waited for, however many wait. */
+/** This process's single copy of a call that has waiters. */
 export class WatchedCall {
   readonly watches = new Set<Watch>();
   readonly output: OutputChunk[] = [];

@@ -22,7 +22,7 @@ const MAX_CAUSE_CHARS = 2000;
 
 const PYTEST = ['python3', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', '-p', 'skill_host.async_tests'];
 
-/** Code may read its secrets while it is imported, so each has a value that opens nothing. A setting's parses as a number. */
+/** Code may read its secrets at import, so each secret gets a dummy value. A setting's dummy parses as a number. */
 function dummyValues(secrets: DeclaredSecret[]): Record<string, string> {
   return Object.fromEntries(
     secrets
@@ -84,7 +84,7 @@ export class CodeInspector {
         askHost(candidate.tenant.id, sandbox, hostProgram(host, dummyValues(given)), request);
       const reply = await load(secrets);
       if (reply.error == null || !secrets.some(isSetting)) return reply;
-      // A setting that the code can do without, such as a file's path, may have no stand-in that works.
+      // An optional setting, such as a file path, may have no dummy value that works.
       const unset = await load(secrets.filter((secret) => !isSetting(secret)));
       return unset.error == null ? unset : reply;
     });
@@ -103,7 +103,7 @@ export class CodeInspector {
     return { passed: end === 0, output: text.slice(-MAX_REPORT_CHARS).toWellFormed() };
   }
 
-  /** Gives the work's result, or in a sentence how the code brought it to an end. An abort or a lost sandbox is thrown. */
+  /** Returns the work's result, or a sentence on how the code ended early. Throws on an abort or a lost sandbox. */
   private async within<Result>(
     { tenant, files, signal }: CandidateSkill,
     { dependencies, output, ms }: { dependencies?: Uint8Array; output?: Output; ms: number },

@@ -10,7 +10,7 @@ import { DEPENDENCY_ARCHIVE, DEPENDENCY_FOLDERS, copySkill, SKILL_DIR, SKILL_ENV
 const LOG_TAIL_CHARS = 1500;
 
 interface Step extends Program {
-  /** The file that asks for it. */
+  /** The file that lists the dependencies. */
   file: string;
 }
 

@@ -11,7 +11,7 @@ export const DEPENDENCY_ARCHIVE = 'dependencies.tar.gz';
 /** Where installed dependencies live, under the sandbox's home. */
 export const DEPENDENCY_FOLDERS = { python: 'python', npm: 'skill/node_modules' };
 
-/** What every program that runs a skill's code needs to find it. */
+/** The variables with which a program finds the skill's code and dependencies. */
 export const SKILL_ENVIRONMENT = {
   SKILL_DIR,
   PYTHONUSERBASE: `${SANDBOX_HOME}/${DEPENDENCY_FOLDERS.python}`,

@@ -15,7 +15,7 @@ type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'restartClo
 export interface OpenFile extends Upload {
   name: string;
   contentType: string;
-  /** Where it is stored, unless it is in memory. */
+  /** The stored blob, unless the file is in memory. */
   blob?: BlobInfo;
 }
 export type FileOpener = (file: FileArgument) => Promise<OpenFile>;
@@ -25,7 +25,7 @@ const OCTET_STREAM = 'application/octet-stream';
 /** An id alone, or at the end of an artifact's address. */
 const parseId = (text: string): string | undefined => idSchema.safeParse(text.trim().split('/').at(-1)).data;
 
-/** The files that a running call may use: its user's workspace, and what its key's calls for that user left. */
+/** The files that a running call may use: the user's workspace, and artifacts of the same key and user. */
 @Injectable()
 export class CallFiles {
   constructor(

@@ -1,8 +1,8 @@
 import { FILE_SOURCES, isJsonObject, Problem, type FileReference } from '#shared/contracts';
 
-/** A file argument that is well formed. Whether the caller may read it is decided when it is opened. */
+/** A well-formed file argument. Access is checked when the file is opened. */
 export type FileArgument = {
-  /** The field that it fills, which names a file that has no other name. */
+  /** The argument's name, used as the name of an unnamed file. */
   field: string;
   filename?: string;
   contentType?: string;
@@ -29,7 +29,7 @@ export function parseFileArgument(field: string, value: string | FileReference):
   const refuse = (cause: string): never => {
     throw new Problem('invalid_arguments', `${field}: ${cause}`);
   };
-  // Models fill the members that they do not mean with empty text.
+  // Models fill unused members with empty text.
   const given = FILE_SOURCES.filter((source) => value[source]);
   if (given.length > 1 || (given.length === 0 && value.base64 !== ''))
     refuse('needs exactly one of path, artifact and base64.');

@@ -36,7 +36,7 @@ function absolute(given: string): string {
   );
 }
 
-/** Moves whole files in and out of workspaces. It is the power of `read_file` and `write_file`, and takes their rights. */
+/** Moves whole files in and out of workspaces, under the rights to `read_file` and `write_file`. */
 @Injectable()
 export class WorkspaceFiles {
   constructor(
@@ -115,7 +115,7 @@ export class WorkspaceFiles {
     }
   }
 
-  /** Policy binds agents here too. A transfer cannot be held, so one that would be is refused. */
+  /** Policy applies to transfers too. A transfer cannot wait for approval, so an `ask` decision refuses it. */
   private async permit(principal: Principal, address: FileAddress, toolId: string): Promise<Permit> {
     const tool = this.catalog.builtin(toolId);
     if (!tool) throw new Error(`The built-in ${toolId} is not in the catalog.`);

@@ -18,7 +18,7 @@ function offeredName({ headers }: Response): string | undefined {
   return parse(bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1')).parameters.filename;
 }
 
-/** One step of a path, without hidden characters, and short enough for any disk. Its end is kept, for the extension. */
+/** A single path segment, without hidden characters, and short enough for any disk. The end is kept for the extension. */
 function safeName(name: string): string {
   const characters = Array.from((name.split(/[/\\]/).at(-1) ?? '').replace(/[\p{Cc}\p{Cf}]/gu, '').trim());
   const kept = characters.slice(-MAX_NAME_BYTES);

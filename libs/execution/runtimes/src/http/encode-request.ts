@@ -10,7 +10,7 @@ import type { FileBody, Part } from './request-body.js';
 
 const MAX_FILES = 20;
 
-/** The type that the caller gave; else the file's own if the API takes it; else the first that the API names. */
+/** Picks the content type: the caller's, else the file's own if the API accepts it, else the API's first. */
 async function openTyped({ file, fileTypes = [] }: FileBody, open: FileOpener): Promise<OpenFile> {
   const opened = await open(file);
   const [ownType = ''] = opened.contentType.toLowerCase().split(';');

@@ -43,12 +43,12 @@ function exact(root: JsonObject, value: unknown, path: Path): unknown {
   throw new Problem('invalid_arguments', `${path.join('.')}: is too large to be exact as a number.${advice}`);
 }
 
-/** An integer over 2^53 was rounded when it was read, and is refused. One given as digits becomes a `bigint`. */
+/** An integer over 2^53 was rounded by parsing, and is refused. An integer given as a digit string becomes a `bigint`. */
 export function withExactIntegers(schema: JsonObject, args: JsonObject): JsonObject {
   return exact(schema, args, []) as JsonObject;
 }
 
-/** Node has it, and TypeScript's library does not yet. */
+/** Node has `JSON.rawJSON`, but TypeScript's library does not yet. */
 const { rawJSON } = JSON as JSON & { rawJSON: (text: string) => unknown };
 
 export const exactJson = (value: unknown): string =>

@@ -16,7 +16,7 @@ export interface HttpRequest {
   body?: RequestBody;
 }
 
-/** `encodedFor` gives undefined for an argument that was left out, and a query pair that is only that goes too. */
+/** `encodedFor` returns undefined for an omitted argument. A query pair that holds only that argument is dropped. */
 function filled(template: string, encodedFor: (name: string) => string | undefined): URL {
   const [, origin = '', path = '', query = ''] = /^(\w+:\/\/[^/?]*)?([^?]*)\??(.*)$/s.exec(template) ?? [];
   const fill = (part: string, textFor: (name: string) => string): string =>

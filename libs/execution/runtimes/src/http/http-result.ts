@@ -61,7 +61,7 @@ async function readStart(
   return { chunks, isWhole: size <= maxBytes };
 }
 
-/** One reply, on its way to becoming a result. */
+/** Turns an HTTP reply into a tool result. */
 class Reply {
   readonly contentType: string;
   private readonly decoding;

@@ -60,7 +60,7 @@ export function buildBody(
     return { body: { file: parseFileArgument(argument ?? 'body', value), fileTypes } };
   }
 
-  // A name may be in several choices of a form. The one that takes a file is the last, and wins.
+  // A name may appear in several choices of a form. The choice that takes a file comes last, and wins.
   const fields = new Map(
     (layout.fields ?? given)
       .toSorted((a, b) => Number(a.isFile ?? a.takesFile ?? false) - Number(b.isFile ?? b.takesFile ?? false))

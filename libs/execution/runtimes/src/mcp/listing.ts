@@ -12,7 +12,7 @@ const LISTING_MS = 120_000;
 
 export const toolPageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
-/** Asking a server for its tools has the powers of a call to one of them that names no user. */
+/** Listing a server's tools runs with the rights of a call that names no user. */
 export function toRequester({ tenant, skill, signal }: CandidateSkill, vault: Vault): Requester {
   const scrubber = new Scrubber();
   return {

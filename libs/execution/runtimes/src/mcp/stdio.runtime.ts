@@ -78,7 +78,10 @@ export class StdioMcpRuntime implements Runtime {
     });
   }
 
-  /** Unlike other code, a server has the web and its placeholders here: its tools may depend on its account. */
+  /**
+   * Unlike other code at install, a server gets the web and its placeholders, since its tools may depend on
+   * the account.
+   */
   async describe(candidate: CandidateSkill): Promise<Description> {
     const binding = candidate.skill.discovery?.binding as StdioMcpBinding;
     const dependencies = await this.dependencies.install(candidate);

@@ -75,7 +75,7 @@ export class PythonRuntime implements Runtime {
     const reduced = withoutFeralHost(skill, files, reply.fault?.missingModule ?? '');
     if (reduced) return { skill: reduced };
     assertLoaded(reply, binding.entries[0] ?? '');
-    // A manifest or a fliiq.yaml has said all there is to say.
+    // A manifest or a fliiq.yaml has already declared the tools.
     if (skill.tools.length > 0) return { skill, dependencies };
     if (binding.framework === 'wasp')
       return { skill: completeWaspSkill(skill, files, reply.data), dependencies };

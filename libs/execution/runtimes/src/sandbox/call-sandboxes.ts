@@ -81,7 +81,7 @@ export class CallSandboxes {
     return sandboxed.explain(result);
   }
 
-  /** Pass it to `run` to read it afterwards, however the work ended. */
+  /** Pass the output to `run`, to read it afterwards however the work ended. */
   streamedOutput(call: RunningCall): Output {
     return new Output(this.config.sandboxOutputBytes, (chunk) => call.emit(chunk));
   }
@@ -100,7 +100,7 @@ export class CallSandboxes {
     };
   }
 
-  /** Says how many it left out. */
+  /** Returns the number of files that were not attached. */
   private async attach(call: RunningCall, sandbox: Sandbox, files: FileList): Promise<number> {
     let room = 2 * this.config.maxFileBytes;
     let attached = 0;
@@ -111,7 +111,7 @@ export class CallSandboxes {
         room -= size;
         attached += 1;
       } catch (error) {
-        // Another call may have changed it since.
+        // Another call may have changed the file since.
         if (!(error instanceof Problem)) throw error;
       }
     }

@@ -14,7 +14,7 @@ function missing(name: string): Failure {
   };
 }
 
-/** One call's time in a sandbox. */
+/** A call's sandbox, output and secret placeholders. */
 export class SandboxedCall {
   sandbox!: Sandbox;
   /** Set when the workspace is mounted. */
@@ -23,7 +23,7 @@ export class SandboxedCall {
 
   constructor(
     private readonly call: RunningCall,
-    /** What has been printed. It is already being streamed to the caller. */
+    /** The printed output, which is already being streamed to the caller. */
     readonly output: Output,
     private readonly web: WebAccess,
   ) {}

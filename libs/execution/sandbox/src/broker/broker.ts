@@ -33,7 +33,7 @@ const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `
 /** The containers that a tenant may manage: those labelled with its id, by `run` or by the operator. */
 @Injectable()
 export class Broker implements OnModuleInit {
-  /** Why this worker cannot manage containers. */
+  /** The reason why this worker cannot manage containers. */
   unavailable?: string;
   private opened?: Promise<Docker>;
 
@@ -48,7 +48,7 @@ export class Broker implements OnModuleInit {
     this.lifecycle.every(this.config.leaseMs, 'look for an engine', () => this.lookForEngine());
   }
 
-  /** For a user, those that the user started and those that the operator labelled. */
+  /** For a user: the containers that the user started, and those that the operator labelled. */
   async list({ tenantId, user }: Owner): Promise<BrokerContainer[]> {
     const docker = await this.engine;
     const found = await docker.listContainers({
@@ -105,7 +105,7 @@ export class Broker implements OnModuleInit {
     return this.find(owner, id);
   }
 
-  /** Removes those that `run` started. The operator's own are left. */
+  /** Removes the containers that `run` started, and leaves the operator's. */
   async purge(owner: Owner): Promise<void> {
     await this.lookForEngine();
     if (!this.unavailable) await removeOwned(await this.engine, await this.installation.id(), owner);

@@ -65,7 +65,7 @@ export class WorkspaceSizes implements OnModuleInit {
     for (const key of [[tenantId, user ?? ''], [tenantId]]) this.recorded.invalidate(JSON.stringify(key));
   }
 
-  /** Call it before each use of a sandbox. It also waits for the tenant's workspaces that are being measured. */
+  /** Call before each use of a sandbox. Also waits for measurements of the tenant's workspaces that are under way. */
   async track(owner: Owner, sandbox: Sandbox): Promise<void> {
     await this.whenClosed(owner.tenantId);
     if (this.mounts.has(sandbox)) return;
@@ -100,7 +100,7 @@ export class WorkspaceSizes implements OnModuleInit {
     for (const [closed, owner] of [...this.closing]) if (owner.tenantId === tenantId) await closed;
   }
 
-  /** If it fails, the row stays for `recountAbandoned`. */
+  /** On failure the row stays for `recountAbandoned`. */
   private close(mount: Mount, sandbox?: Sandbox): Promise<void> {
     const { id, tenantId } = mount;
     const settle = async (): Promise<void> => {
@@ -140,7 +140,7 @@ export class WorkspaceSizes implements OnModuleInit {
     }
   }
 
-  /** Takes over the mounts of lost workers, and tries again those of its own that it could not measure. */
+  /** Takes over the mounts of lost workers, and retries this worker's failed measurements. */
   private async recountAbandoned(): Promise<void> {
     await this.launcher.settled;
     if (this.launcher.unavailable) return;

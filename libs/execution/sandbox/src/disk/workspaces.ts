@@ -10,9 +10,9 @@ import type { SandboxSpec } from '../sandboxes.js';
 import type { Meter, Reading } from './meter.js';
 import { WorkspaceSizes } from './workspace-sizes.js';
 
-/** How often a running call records its workspace's size, and learns what the tenant's others leave. */
+/** How often a running call records its workspace's size and reads the sizes of the tenant's other workspaces. */
 const SHARE_MS = 250;
-/** Each call in a full workspace can add a little before it is stopped. This far past a limit, none can. */
+/** Each call in a full workspace can add a little before it is stopped. This far past the limit, no call can write. */
 const MAX_EXCESS_BYTES = 64 * MIB;
 /** A sandbox that holds more in unlinked files is not kept warm, since only its own meter sees them. */
 const MAX_IDLE_UNLINKED_BYTES = MIB;
@@ -22,18 +22,18 @@ export const WORKSPACE_SANDBOX = { reuse: 'workspace', workspace: 'mounted' } as
 
 /** A workspace during one use of a sandbox. */
 export class MeteredWorkspace {
-  /** The files under /data/out that the work wrote. Known once it is over. */
+  /** The files that the work wrote under /data/out. Set when the work ends. */
   written: FileList = [];
-  /** What it held when last measured. */
+  /** The size at the last measurement. */
   bytes: number;
   private readonly initialBytes: number;
-  /** A file that replaces another is beside it for a moment. */
+  /** The size of an upload under way. The old and the new file coexist for a moment. */
   private uploadBytes = 0;
 
   constructor(
     private readonly sandbox: Sandbox,
     private readonly meter: Meter,
-    /** What it may hold: its own limit, or less if the tenant's other workspaces leave less. */
+    /** The workspace's limit, lowered if the tenant's other workspaces leave less room. */
     public limit: number,
     bytes: number,
   ) {
@@ -44,7 +44,7 @@ export class MeteredWorkspace {
     return this.bytes > this.limit;
   }
 
-  /** Work may always leave the workspace as large as it found it. */
+  /** A workspace that was already over its limit may keep its size. */
   get ceiling(): number {
     return Math.max(this.limit, this.initialBytes) + this.uploadBytes;
   }

@@ -35,7 +35,7 @@ const SYSTEM_FILES = [
   '/etc/ssl/openssl.cnf',
 ];
 
-/** Where distributions keep the program itself. What they put on the PATH is a script that needs /etc. */
+/** The paths of the real binary. The `chromium` on the PATH is a script that needs /etc. */
 const CHROMIUMS = [
   '/usr/lib/chromium/chromium-headless-shell',
   '/usr/lib/chromium/chromium',
@@ -45,7 +45,7 @@ const CHROMIUMS = [
 const NO_CHROMIUM =
   'Chromium is not installed. Install it (on Debian: apt install chromium), name it in SKILLYARD_CHROMIUM, or use Docker.';
 
-/** V8 reserves this much without using it, and a process's limit counts that. So `node` is a script that makes room. */
+/** V8 reserves this much address space, which counts against a process's limit. A `node` wrapper adds the room. */
 const NODE_RESERVE_BYTES = 640 * MIB;
 const NODE_PREFIX = '/opt/node';
 const NODE_SCRIPT = `#!/bin/sh\nulimit -S -d "$(ulimit -H -d)"\nexec ${NODE_PREFIX}/real "$@"\n`;
@@ -118,7 +118,7 @@ export class BubblewrapDriver implements Driver {
     if (!started) throw new Error((await text(stderr)).trim());
     const pid = (JSON.parse(started) as { 'child-pid': number })['child-pid'];
     const kill = async (): Promise<void> => {
-      // bwrap outlives the guest, so while bwrap runs this id is no other process's.
+      // bwrap outlives the guest, so while bwrap runs this process id cannot have been reused.
       if (child.exitCode === null && child.signalCode === null)
         await Promise.try(() => process.kill(pid, 'SIGKILL')).catch(() => undefined);
       if (isRoot) block.destroy();

@@ -20,14 +20,14 @@ async function chooseName(config: Config): Promise<string> {
   );
 }
 
-/** The driver that is set, else the one that was remembered, else Docker if an engine answers. */
+/** The configured driver, else the remembered driver, else Docker if an engine answers. */
 export async function chooseDriver(config: Config, installId: string, workerId: string): Promise<Driver> {
   return (await chooseName(config)) === 'docker'
     ? new DockerDriver(await openEngine(), config, installId, workerId)
     : new BubblewrapDriver(join(config.home, 'workspaces'), config.chromium);
 }
 
-/** Workspaces live with the driver, so one that has worked is kept even if an engine comes or goes. */
+/** Workspaces are stored by the driver, so a driver that has worked is kept even if an engine appears or goes. */
 export async function rememberDriver(config: Config, { name }: Driver): Promise<void> {
   if (config.sandbox || existsSync(choiceFile(config))) return;
   try {

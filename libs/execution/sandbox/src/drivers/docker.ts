@@ -149,7 +149,7 @@ export class DockerDriver implements Driver {
     };
   }
 
-  /** Another image has no /data for a new volume to take its owner from. */
+  /** A custom image has no /data from which a new volume could take its owner. */
   private async handOver(volume: Docker.MountSettings, labels: Labels): Promise<void> {
     const container = await this.docker.createContainer({
       Image: this.image,

@@ -4,7 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 export const SANDBOX_UID = 1000;
 
 export interface SandboxLimits {
-  /** Files in /tmp and /sandbox count towards it. */
+  /** Files in /tmp and /sandbox count towards this limit. */
   memoryBytes: number;
   cpus: number;
   processes: number;
@@ -30,7 +30,7 @@ export interface Launch {
   /** With `copy`, the workspace is read-only at /original, and /data starts empty and is not kept. */
   workspace?: 'mounted' | 'copy';
   limits: SandboxLimits;
-  /** Has Chromium in it, once `prepareBrowser` is done. */
+  /** The sandbox needs Chromium. Call `prepareBrowser` first. */
   browser?: boolean;
   /** Python source for the first process. */
   boot: string;
@@ -48,7 +48,7 @@ export interface Peer {
 
 /** The first process of a running sandbox. The sandbox ends with it. */
 export interface Guest extends Peer {
-  /** Soft and hard limits that it must set on itself, where the driver has no other way. */
+  /** Soft and hard limits that the guest sets on itself, where the driver cannot set them. */
   rlimits: Record<string, [number, number]>;
   /**
    * Runs the meter's Python source where the sandbox's code cannot touch it, with the paths of the mounted
@@ -60,11 +60,11 @@ export interface Guest extends Peer {
 /** A way to isolate a process: no network, a read-only root, no privileges, and limits. */
 export interface Driver {
   readonly name: 'docker' | 'bubblewrap';
-  /** Gets whatever `launch` needs, however long that takes. Throws the reason why it cannot. */
+  /** Prepares what `launch` needs, with no time limit. Throws the reason if that is impossible. */
   prepare(signal: AbortSignal): Promise<void>;
-  /** Like `prepare`, for sandboxes with a browser. Gives the path of Chromium in them. */
+  /** Like `prepare`, for browser sandboxes. Returns the path of Chromium inside the sandbox. */
   prepareBrowser(signal: AbortSignal): Promise<string>;
-  /** Why `prepareBrowser` is bound to fail, if it is. */
+  /** The reason why `prepareBrowser` would fail, or undefined. */
   browserUnavailable?(): string | undefined;
   launch(launch: Launch): Promise<Guest>;
   /** The sandboxes of this install that can outlive their worker. */

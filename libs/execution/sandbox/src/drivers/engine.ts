@@ -13,7 +13,7 @@ export const LABELS = {
   worker: 'skillyard.worker',
   /** The id of the tenant whose `broker` may see and manage the container. */
   broker: 'skillyard.broker',
-  /** What the tenant calls a container that its `broker` started. */
+  /** The tenant's name for a container started by `broker`. */
   name: 'skillyard.name',
 } as const;
 
@@ -52,7 +52,7 @@ export function tolerate(...statuses: number[]): (error: unknown) => undefined {
   };
 }
 
-/** Resolves once it is gone, whoever removed it. */
+/** Resolves once the container is gone, whoever removed it. */
 export async function removeContainer(container: Docker.Container): Promise<void> {
   try {
     await container.remove({ force: true, v: true });
@@ -62,7 +62,7 @@ export async function removeContainer(container: Docker.Container): Promise<void
   }
 }
 
-/** What every container that Skillyard starts is held to. */
+/** The limits and security options of every container that Skillyard starts. */
 export function confinement(
   { memoryBytes, cpus, processes }: SandboxLimits,
   runtime?: string,

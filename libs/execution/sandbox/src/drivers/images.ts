@@ -34,7 +34,7 @@ export async function pullIfMissing(docker: Docker, image: string, abortSignal: 
   await follow(await docker.pull(image, { abortSignal }), () => undefined);
 }
 
-/** Gives the tag of our own image, which names its Dockerfile's content, building it if the engine lacks it. */
+/** Returns the tag of Skillyard's image, a digest of the Dockerfile. Builds the image if the engine lacks it. */
 export async function buildIfMissing(
   docker: Docker,
   kind: keyof typeof DOCKERFILES,

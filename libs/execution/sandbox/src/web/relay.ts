@@ -54,7 +54,7 @@ class Connection extends Duplex {
   }
 }
 
-/** Hands a sandbox's proxy connections to whoever is using it. They last no longer than that use. */
+/** Passes a sandbox's proxy connections to the current use, and closes them when that use ends. */
 export class Relay {
   private web?: WebAccess;
   private readonly open = new Map<number, Connection>();

@@ -29,7 +29,10 @@ export class SecretPlaceholders {
   /** Secrets whose placeholder reached a bound host in a body, where it was not swapped. */
   readonly leftInBodies = new Set<Secret>();
 
-  /** What code is given for a secret: a placeholder that is the same for as long as its sandbox lasts, or if exposed the value. */
+  /**
+   * The value that code gets for a secret: a placeholder that is stable for the sandbox's life, or the real
+   * value if exposed.
+   */
   add({ salt }: { salt: Buffer }, secret: Secret): string {
     if (secret.expose) return secret.value;
     const placeholder = `skillyardsecret${createHmac('sha256', salt).update(secret.name).digest('hex').slice(0, 32)}`;
@@ -37,7 +40,7 @@ export class SecretPlaceholders {
     return placeholder;
   }
 
-  /** Puts values where placeholders are. Throws if one is on its way to a host that it is not bound to. */
+  /** Replaces placeholders with values. Throws if a placeholder is sent to a host that its secret is not bound to. */
   swapIn(request: WebRequest): WebRequest {
     if (this.byPlaceholder.size === 0) return request;
     const destination = toDestination(request.url);
@@ -76,7 +79,10 @@ export class SecretPlaceholders {
     return { url, headers, body: Buffer.from(swap(asLatin1(request.body), encode, true), 'latin1') };
   }
 
-  /** Turns values back into placeholders in a reply from this address. Absent if it can have been sent none. */
+  /**
+   * A scrubber that turns values back into placeholders in this address's reply. Undefined if no secret is
+   * bound there.
+   */
   swapOut(url: URL): Scrubber | undefined {
     const destination = toDestination(url);
     const bound = [...this.byPlaceholder].filter(([, { hosts }]) => matchesAnyHost(hosts, destination));

@@ -22,7 +22,7 @@ const CONNECTION_HEADERS = [
   'transfer-encoding',
   'upgrade',
 ];
-/** The gate's client sets these for itself. */
+/** Headers that the gate's client sets itself. */
 const DROPPED_FROM_REQUESTS = new Set([
   ...CONNECTION_HEADERS,
   'host',
@@ -53,7 +53,7 @@ export class Web {
  */
 export class WebAccess {
   readonly secrets = new SecretPlaceholders();
-  /** The first requests that did not get through, by host. The code got each as a reply, and may have hidden it. */
+  /** The first refused requests, by host. The code got each refusal as a reply, and may have hidden it. */
   readonly refusals = new Map<string, Problem>();
   /** Whether a host could not be reached or said that it is down, so that trying later may help. */
   hasMetOutage = false;
@@ -74,7 +74,7 @@ export class WebAccess {
     this.server.emit('connection', connection);
   }
 
-  /** Some clients tunnel plain HTTP too, so the first byte says which it is. */
+  /** Some clients tunnel plain HTTP too, so the first byte decides between TLS and HTTP. */
   private async tunnel(
     { url: authority = '' }: IncomingMessage,
     socket: Duplex,
@@ -175,7 +175,7 @@ export class WebAccess {
     await pipeline(chunks ? (scrubber?.stream(chunks) ?? chunks) : [], response);
   }
 
-  /** Bodies are held whole, so those under way at once share one limit. */
+  /** Bodies are buffered whole, so concurrent requests share a size limit. */
   private async readRequestBody(request: IncomingMessage, done: AbortSignal): Promise<Buffer> {
     const { maxFileBytes } = this.services.config;
     const chunks: Buffer[] = [];

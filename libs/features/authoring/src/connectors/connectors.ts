@@ -45,7 +45,7 @@ export class Connectors {
       }));
   }
 
-  /** Stores what the server lists now as a version, without making it the current one. */
+  /** Stores the server's current listing as a version, without activating the version. */
   async check(principal: Principal, name: string): Promise<UpstreamChanges> {
     const current = await this.own(principal, name);
     const next = await this.installer.prepare(toAuthor(principal), await this.store.files(current), {

@@ -7,7 +7,7 @@ import { log } from '#platform/telemetry';
 const LOADS_AT_ONCE = 3;
 const RETRY_MS = { first: 5000, longest: 300_000 };
 
-/** What a path holds: a stored version, a fault, or neither while it is still loading. */
+/** The state of a path: a stored version, an error, or neither while loading. */
 export interface Finding {
   path: string;
   version?: { name: string; digest: string };
@@ -23,7 +23,7 @@ interface Entry {
   retryAt?: number;
 }
 
-/** Keeps what some folders hold loaded, reading a skill again only when its files change. */
+/** Keeps the skills of some folders loaded, and reloads a skill only when its files change. */
 export class FolderScan {
   private entries = new Map<string, Entry>();
   private readonly limit = pLimit(LOADS_AT_ONCE);
@@ -70,7 +70,7 @@ export class FolderScan {
         log.info({ path, ...finding.version }, 'skill loaded');
       } catch (error) {
         finding.error = errorMessage(error).toWellFormed().replaceAll('\0', '');
-        // No worker yet, or a store or package index that is away: nothing is wrong with the skill.
+        // A missing worker, store or package index is not the skill's fault.
         const isOurFault = bundle && !(error instanceof Problem && error.status < 500);
         if (isOurFault) entry.retryAt = Date.now() + Math.min(RETRY_MS.first * tries, RETRY_MS.longest);
         log[isOurFault ? 'debug' : 'warn']({ path, reason: finding.error }, 'skill not loaded');

@@ -28,7 +28,7 @@ const pickByPrecedence = (sources: SkillSource[]): Map<string, SkillSource> =>
     sources.flatMap((source) => (source.name && !source.shadowed ? [[toolKey(source.name), source]] : [])),
   );
 
-/** A path that is broken or still loading keeps its last good version. The first of a name wins. */
+/** A path that is broken or still loading keeps its last good version. The first skill with a given name wins. */
 function toSources(tenantId: string, findings: Finding[], before: SkillSource[]): SkillSource[] {
   const known = new Map(before.map((source) => [source.path, source]));
   const taken = new Set<string>();
@@ -82,7 +82,7 @@ export class SkillFolders implements OnApplicationBootstrap {
     return existing;
   }
 
-  /** Scans the folders that a tenant's skills come from, and waits until all that they hold is live. */
+  /** Scans a tenant's folders, and waits until their skills are live. */
   async reload(tenantId: string): Promise<void> {
     for (const watch of await this.currentWatches()) {
       const isOwn = watch.author.tenantId === tenantId;
@@ -118,7 +118,7 @@ export class SkillFolders implements OnApplicationBootstrap {
     });
   }
 
-  /** Only a change in the folders is acted on, so an admin's rollback or upload stands until the next one. */
+  /** Only a change in the folders is applied, so an admin's rollback or upload stands until the files change again. */
   private async apply(watch: Watch, restoreRemoved = false): Promise<void> {
     const { author, scan } = watch;
     const { tenantId } = author;
@@ -138,7 +138,7 @@ export class SkillFolders implements OnApplicationBootstrap {
     // A skill that was only moved is still loading at its new path, and would lose its settings.
     const isLoading = findings.some(({ version, error }) => !version && !error);
     for (const [key, { name, path, enabled }] of installed) {
-      // A disabled one stays, or it would be back on once a checkout has replaced its files.
+      // A disabled skill stays, or it would be enabled again when a checkout replaces its files.
       if (path && enabled && !winners.has(key) && !isLoading) await this.store.remove(author, name);
     }
     await this.database.inTenant(tenantId, async (tx) => {

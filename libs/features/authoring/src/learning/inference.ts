@@ -12,7 +12,7 @@ import { findSource, holdsResult, resultCandidates, type Candidate } from './sou
 export interface Sequence {
   inputSchema: JsonObject;
   steps: SequenceStep[];
-  /** What each recorded run would have given the new tool. */
+  /** The new tool's arguments for each recorded run. */
   inputs: JsonObject[];
   /** False if an argument seems to be made from a result in a way that a sequence cannot repeat. */
   followsResults: boolean;

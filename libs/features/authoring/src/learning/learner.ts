@@ -24,7 +24,7 @@ const FIND_PROPOSALS: JobFor<typeof findProposals> = {
   timeoutMs: 10_000,
 };
 
-// Moving a tenant's mark is what gives it to this worker, so each round of learning happens once.
+// Advancing a tenant's cursor claims the tenant for this worker, so each round of learning happens once.
 const TAKE_TENANTS = `
 INSERT INTO learning_marks AS mark
 SELECT t.id, latest.id FROM tenants t, LATERAL (

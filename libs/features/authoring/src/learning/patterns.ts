@@ -6,7 +6,7 @@ const MIN_SESSIONS = 3;
 
 export interface RecordedCall extends StepResult {
   id: string;
-  /** Tells one conversation from another. */
+  /** Identifies the conversation. */
   session: string;
   tool: string;
   succeeded: boolean;
@@ -15,13 +15,16 @@ export interface RecordedCall extends StepResult {
 
 export interface Pattern {
   tools: string[];
-  /** One run from each session that has it. */
+  /** A run from each session that shows the pattern. */
   runs: RecordedCall[][];
 }
 
 const patternKey = (tools: string[]): string => `\n${tools.join('\n')}\n`;
 
-/** Runs of successful calls that repeat across sessions. One seen only inside a longer one is left out. */
+/**
+ * Sequences of successful calls that repeat across sessions. A sequence seen only inside a longer sequence is
+ * left out.
+ */
 export function findPatterns(calls: RecordedCall[]): Pattern[] {
   const found = new Map<string, Pattern>();
   for (const [session, made] of Map.groupBy(calls, (call) => call.session)) {

@@ -16,7 +16,7 @@ export interface CallRow {
   id: string;
   session: string;
   tool: string;
-  /** Null unless it succeeded and is small enough to learn from. */
+  /** Null unless the call succeeded and is small enough to learn from. */
   payload: [args: string, result: string, risk: string | null] | null;
 }
 
@@ -52,7 +52,7 @@ function propose(pattern: Pattern, schemas: History['schemas']): Proposal | unde
   const { tools, runs } = pattern;
   const sequence = inferSequence(pattern, (tool) => schemas.get(tool) ?? {});
   const { inputSchema, steps } = sequence;
-  // One tool used over and over is a habit, not a procedure, unless each use feeds the next.
+  // Repeated calls of a single tool count as a sequence only if each result feeds the next call.
   const isLinked = steps.some(({ args }) => Object.values(args).some((source) => 'step' in source));
   if (new Set(tools).size === 1 && !isLinked) return undefined;
   if (!sequence.followsResults || !reproduces(sequence, runs)) return undefined;

@@ -93,7 +93,7 @@ export function findSource(
   return fits.toSorted((a, b) => a.cost - b.cost)[0]?.source;
 }
 
-/** Words such as `ord_81f2` or `2031-04-05`, which no caller makes up twice. */
+/** Identifiers such as `ord_81f2` or `2031-04-05`, which do not repeat by chance. */
 function identifiersIn(value: unknown): string[] {
   const words =
     value === undefined
@@ -105,15 +105,15 @@ function identifiersIn(value: unknown): string[] {
 }
 
 /**
- * Whether, in every run, text that the sequence would not take from a result holds something that an earlier
- * result first brought up. `texts` has that text for each run, and `runs` the calls before it.
+ * Whether, in every run, the fixed text contains a value that first appeared in an earlier result. `texts`
+ * has the fixed text of each run, and `runs` the earlier calls.
  */
 export function holdsResult(texts: unknown[], runs: RecordedCall[][], candidates: Candidate[]): boolean {
   if (texts.includes(undefined)) return false;
   const holds = ({ values }: Candidate): boolean =>
     values.every((value, run) => isDistinct(value) && asText(texts[run]).includes(asText(value)));
   if (candidates.filter(isLive).some(holds)) return true;
-  // These also find a value in a result's prose, or past the paths that are candidates.
+  // These checks also find a value in a result's prose, or beyond the candidate paths.
   return runs.every((calls, run) => {
     const wanted = new Set(identifiersIn(texts[run]));
     if (wanted.size === 0) return false;

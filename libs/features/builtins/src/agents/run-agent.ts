@@ -4,7 +4,7 @@ import { RUN_TOOL, runArgumentsSchema } from '#shared/contracts';
 import { AgentLoop, RunEngine } from '#features/runs';
 import { defineTool, type CallOf } from '../builtin.js';
 
-/** One stretch between waits is at most a turn of the model. The run's own budgets bound the whole. */
+/** The timeout covers a single turn of the model. The run's budgets bound the whole run. */
 export const AGENT_TRAITS = {
   tier: 'CONTROLLED',
   resumable: true,

@@ -10,7 +10,7 @@ export function toCallAuthor({ tenant }: RunningCall, caller: Principal): Author
   return { tenantId: tenant.id, actor: actorName(caller) };
 }
 
-/** A skill runs in every user's workspace, so one user's key must not decide what it does. */
+/** A skill runs in every user's workspace, so a key fixed to a user must not change skills. */
 export function assertTenantWide({ user }: Principal): void {
   if (user !== null)
     throw new Problem('forbidden', "A key that is fixed to one user cannot change the tenant's skills.");

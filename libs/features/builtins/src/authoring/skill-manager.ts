@@ -42,7 +42,7 @@ function creation(name: string, { description = name, params = '', code, instruc
   return { name, files };
 }
 
-/** What is not given stays as it is. */
+/** Omitted fields are unchanged. */
 function edit(base: OwnSkill, args: Args): Change {
   const { name, format, tools } = base.skill;
   const params =

@@ -31,7 +31,7 @@ function dedent(code: string): string[] {
   return lines.map((line) => (line.startsWith(margin) ? line.slice(margin.length) : line));
 }
 
-/** A skill.py from a whole class, or from the body of its `execute`. JSON's strings are Python's too. */
+/** Builds a skill.py from a whole class, or from the body of `execute`. JSON strings are valid Python strings. */
 export function skillSource({ name, description, params }: Outline, code: string): string {
   const lines = dedent(code);
   if (lines.some((line) => /^class \w+ ?\(.*\bSkillBase\b/.test(line))) return `${lines.join('\n')}\n`;
@@ -55,7 +55,7 @@ ${BODY_MARK}${lines.map((line) => line && INDENT + line).join('\n')}
 `;
 }
 
-/** The body that `skillSource` wrapped, if it did. */
+/** The body that `skillSource` wrapped, or undefined for other source. */
 export function bodyIn(source: string): string | undefined {
   return source.split(BODY_MARK)[1];
 }

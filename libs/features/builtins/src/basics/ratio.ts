@@ -25,7 +25,7 @@ export class Ratio {
     return Math.sign(Number(this.top));
   }
 
-  /** A measure of what it costs to work with. */
+  /** A measure of the cost of arithmetic on this ratio. */
   get hexDigits(): number {
     return this.top.toString(16).length + this.bottom.toString(16).length;
   }

@@ -14,7 +14,7 @@ export interface SessionKey {
 }
 
 export interface SavedSession {
-  /** The call that left it so. */
+  /** The id of the call that saved this state. */
   revision: string;
   url?: string;
   cookies: JsonObject[];
@@ -22,7 +22,7 @@ export interface SavedSession {
 
 const encryptionContext = ({ user, name }: SessionKey): string => JSON.stringify(['browser', name, user]);
 
-/** What outlives a session's page, and whose turn it is to use that page. */
+/** Stores each browser session's cookies and address, and serializes the calls on a session. */
 @Injectable()
 export class BrowserSessions implements OnApplicationBootstrap {
   private readonly lastTurns = new Map<string, Promise<unknown>>();

@@ -23,7 +23,7 @@ const accountSchema = z.strictObject({
 });
 export type Account = z.infer<typeof accountSchema> & { secret: Secret };
 
-/** `secure` is TLS from the first byte. Otherwise it starts with STARTTLS. */
+/** `secure` means TLS from the first byte. Otherwise STARTTLS is used. */
 export type Server = Destination & { secure: boolean };
 
 export function parseServer(address: string): Server {
@@ -49,7 +49,7 @@ function parse(value: string): z.infer<typeof accountSchema> {
   );
 }
 
-/** An account that names no server of its own uses both of the operator's. */
+/** An account that names no server uses the operator's SMTP and IMAP servers. */
 export async function loadAccount(
   call: Pick<RunningCall, 'secret' | 'scrubber'>,
   { smtpUrl, imapUrl }: Config,

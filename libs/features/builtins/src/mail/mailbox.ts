@@ -123,7 +123,7 @@ export class Mailbox {
     return { total: matches?.size ?? 0, messages: found.map(toSummary).reverse() };
   }
 
-  /** Marks it as read. */
+  /** Also marks the message as read. */
   async read(id: string, maxBytes: number): Promise<Summary & { source: Buffer }> {
     const message = await this.fetch(id, { ...SUMMARY, source: { maxLength: maxBytes } });
     if ((message.size ?? 0) > maxBytes)

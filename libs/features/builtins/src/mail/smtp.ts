@@ -50,7 +50,7 @@ export async function send(
   const transport = createTransport({
     ...server,
     connection,
-    // Otherwise it greets with this machine's name.
+    // Otherwise Nodemailer greets the server with this machine's name.
     name: 'skillyard.invalid',
     requireTLS: !allowPlaintext,
     tls: { ca },

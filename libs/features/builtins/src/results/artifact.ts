@@ -38,7 +38,7 @@ function inMemory(name: string, contentType: string, text: string): OpenFile {
   return { name, contentType, size: bytes.length, read: () => [bytes] };
 }
 
-/** Which of a call's results its id stands for: an artifact's id, or a file made of its output or data. */
+/** Resolves a call's id to an artifact's id, or to a file made from the call's output or data. */
 function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): string | OpenFile {
   const overflow = (name: string): string | undefined =>
     call.truncated ? call.artifacts.findLast((artifact) => artifact.name === name)?.id : undefined;

@@ -21,7 +21,7 @@ async function* decode({ name, contentType, read }: OpenFile): AsyncGenerator<st
       const text = decoder.decode(bytes, { stream: bytes !== undefined });
       if (!decoder.fatal || !text.includes('\0')) return text;
     } catch {
-      // It is not UTF-8.
+      // The file is not UTF-8.
     }
     throw new Problem(
       'invalid_arguments',

@@ -3,7 +3,7 @@ import type { Observation } from '#features/schedules';
 import type { Fetcher, Pages } from '../web/pages.js';
 import type { Feed } from '../web/readers/feed.js';
 
-/** Well above the items in a feed, so that one which drops out and comes back is still known. */
+/** Well above the size of a feed, so that an item that drops out and returns is still known. */
 const MAX_SEEN = 5000;
 
 interface Validators {

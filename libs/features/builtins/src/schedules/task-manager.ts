@@ -99,7 +99,7 @@ export class TaskManagerTool implements Runtime {
 
   private async update(call: TaskCall, scope: UserScope, task: ScheduleInfo): Promise<ScheduleInfo> {
     const { new_name: name, interval: repeat, at_time: at, timezone } = call.args;
-    // A new time alone would quietly turn a repeating task into a single one.
+    // A new time alone would silently turn a repeating task into a one-off task.
     if ((at || timezone) && task.when !== 'once') needed('interval', repeat);
     if (timezone) needed('interval or at_time', repeat || at);
     return this.schedules.update(scope, task.id, {
@@ -110,7 +110,7 @@ export class TaskManagerTool implements Runtime {
     });
   }
 
-  /** What could never run is refused now, while there is someone to tell. */
+  /** A task that could never run is refused now, while the caller can be told. */
   private async buildDetails(call: TaskCall, before?: TaskDetails): Promise<TaskDetails> {
     const { instruction, tool: given } = call.args;
     if (instruction && given) throw new Problem('invalid_arguments', 'Give tool or instruction, not both.');

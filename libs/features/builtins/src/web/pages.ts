@@ -26,7 +26,7 @@ export const withScheme = (url: string): string =>
 export const cutNote = ({ truncated }: Page): string =>
   truncated ? '\n[Only the start of this very large page was read.]' : '';
 
-/** Fetches documents and reads them on other threads, where one that is huge or deeply nested can be stopped. */
+/** Fetches documents and parses them on threads, where a huge or deeply nested document can be stopped. */
 @Injectable()
 export class Pages {
   constructor(

@@ -97,7 +97,7 @@ export class WebSearchTool implements Runtime {
       format: 'json',
       ...(language && { language }),
     }).toString();
-    // The operator named this host, and a SearXNG is usually a private one.
+    // The operator configured this host, and a SearXNG host is usually private.
     const egress = { ...call.egress, privateHosts: [hostLabel(url.href)] };
     const page = await this.ask({ egress }, url, { headers: { 'user-agent': USER_AGENT } });
     const { results, unresponsive_engines: failures } = parseReply(page, searxngSchema);

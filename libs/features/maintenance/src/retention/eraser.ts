@@ -34,7 +34,7 @@ export class Eraser {
     private readonly calls: Calls,
   ) {}
 
-  /** From every table that has an `end_user` column, so that a new table is covered without being named here. */
+  /** Erases from every table that has an `end_user` column, so that new tables are covered automatically. */
   async eraseUser(admin: Principal, user: string): Promise<void> {
     const { tenantId } = admin;
     await this.clearOut(tenantId, userFor(admin, user));
@@ -45,7 +45,7 @@ export class Eraser {
     this.keys.forgetAll();
   }
 
-  /** Its audit chain is kept. */
+  /** The tenant's audit chain is kept. */
   async eraseTenant(tenantId: string): Promise<void> {
     const { slug } = await this.tenants.getCustomer(tenantId);
     await this.clearOut(tenantId, null);
@@ -64,7 +64,7 @@ export class Eraser {
     this.tenants.forget(tenantId);
   }
 
-  /** In short transactions, since a long one would hold back every tenant's events. */
+  /** Uses short transactions, since a long transaction would delay every tenant's events. */
   private async deleteRows(tenantId: string, column: string, value: string): Promise<void> {
     for (const name of await this.database.inTenant(tenantId, (tx) => listTables(tx, column))) {
       const rows = Prisma.sql`${Prisma.raw(name)} WHERE ${Prisma.raw(column)} = ${value}`;
@@ -101,7 +101,7 @@ export class Eraser {
       await this.registry.assertServed('sandbox');
       await this.rpc.request(PURGE_SANDBOXES, { tenantId, user });
     } catch (error) {
-      // An install with no sandbox has nothing there to remove.
+      // An install with no sandbox has no workspaces to remove.
       if (workspaces > 0 || !(error instanceof Problem) || !error.code.endsWith('unavailable')) throw error;
     }
   }

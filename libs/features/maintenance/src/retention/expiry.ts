@@ -48,7 +48,7 @@ const EXPIRIES = {
   versions: deleteFrom('skill_versions', UNUSED_VERSIONS),
 };
 
-/** Deletes what is past its time, in short transactions. */
+/** Deletes expired rows, in short transactions. */
 @Injectable()
 export class Expiry implements OnApplicationBootstrap {
   constructor(

@@ -13,7 +13,7 @@ import { Database, type Transaction } from '#platform/database';
 import { Tenants } from '#security/identity';
 import { Policies } from '#security/policy';
 
-/** Keeps the reading quick. A limit that is larger than this reads as less used than it is. */
+/** Keeps the query quick. The use of a larger limit is under-reported. */
 const MAX_LIMITED_CALLS = 100_000;
 
 function countUnfinished(tx: Transaction): Promise<QueueDepth[]> {
@@ -42,7 +42,7 @@ function countLimited(tx: Transaction, tenantId: string): Promise<BucketUse[]> {
     GROUP BY bucket`;
 }
 
-/** What is waiting now, and how near the limits are. */
+/** Reports queue depths and the use of hourly limits. */
 @Injectable()
 export class Load {
   constructor(
@@ -53,7 +53,7 @@ export class Load {
     private readonly tenants: Tenants,
   ) {}
 
-  /** The platform's are those of all tenants together. */
+  /** For the platform, the depths of all tenants together. */
   async queues(tenantId: string): Promise<QueueDepth[]> {
     const depths = await (tenantId === PLATFORM_TENANT
       ? this.database.acrossTenants(countUnfinished)

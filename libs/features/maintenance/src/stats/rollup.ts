@@ -62,7 +62,7 @@ export class Rollup {
     return rows[0]?.events === BATCH;
   }
 
-  /** Tenants take turns, so that a busy one delays no other. */
+  /** Tenants take turns, so that a busy tenant delays no other. */
   async advanceAll(stopping: AbortSignal): Promise<void> {
     const { pool } = this.database;
     const { rows: behind } = await pool.query<{ id: string }>(TENANTS_BEHIND);

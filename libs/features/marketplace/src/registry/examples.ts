@@ -18,7 +18,7 @@ import { Keyring } from '#platform/keyring';
 import { listPermissions } from '../permissions.js';
 import { toRow } from './rows.js';
 
-/** No tenant's slug can be this. */
+/** Not a valid slug, so no tenant can publish under this name. */
 const PUBLISHER = 'Skillyard examples';
 
 /** For a skill that describes itself only in its code. */
@@ -49,7 +49,7 @@ export class Examples {
     const root = shippedPath('examples/skills');
     for (const folder of await readdir(root)) {
       await this.add(folder, await readSkillAt(join(root, folder), this.config)).catch((error: unknown) => {
-        // One that must be built first does not load.
+        // An example that needs a build step does not load.
         if (!(error instanceof Problem && error.code === 'invalid_skill')) throw error;
       });
     }

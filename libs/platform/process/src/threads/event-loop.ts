@@ -42,14 +42,17 @@ async function runInTurn<Result>(tenantId: string, work: () => Result): Promise<
   return turn;
 }
 
-/** Resolves for one of a tenant's callers in each iteration of the event loop, so that others' I/O runs between them. */
+/**
+ * Resolves for a single caller per tenant in each iteration of the event loop, so that other tenants' I/O
+ * runs in between.
+ */
 export function takeTurn(tenantId: string): Promise<void> {
   return runInTurn(tenantId, () => undefined);
 }
 
 /**
- * For work that is linear in a value of the tenant's, such as parsing or hashing it. It runs at once while the
- * tenant is within its share of the event loop, and otherwise when the tenant is again.
+ * For work that is linear in a tenant's value, such as parsing or hashing. Runs at once while the tenant is
+ * within its share of the event loop, and otherwise waits until the tenant is within its share again.
  */
 export async function runPaced<Result>(tenantId: string, work: () => Result, weight = 1): Promise<Result> {
   const metered = (): Result => runMetered(tenantId, work, weight);

@@ -10,7 +10,7 @@ export interface ThreadJob<Input, Output> {
   timeoutMs: number;
   /** The input and output are JSON values, and cross as text: many small values clone five times more slowly. */
   isJson?: boolean;
-  /** Never set; it only carries the types. */
+  /** Never set; only carries the types. */
   types?: [Input, Output];
 }
 

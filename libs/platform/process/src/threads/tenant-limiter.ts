@@ -7,7 +7,7 @@ export interface TenantLimits {
   perTenant: number;
   /** For all tenants together. */
   total?: number;
-  /** How many of one tenant's may wait before the next is refused. */
+  /** How many requests of a tenant may wait before the next is refused. */
   maxWaiting: number;
 }
 

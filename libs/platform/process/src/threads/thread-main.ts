@@ -10,7 +10,7 @@ export interface JobRequest extends ThreadJob<unknown, unknown> {
   input: unknown;
 }
 
-/** What a pool thread does with each job. Here `module` is a file URL. */
+/** The entry point of a pool thread. `module` is a file URL. */
 export default async function run({
   module,
   name,

@@ -13,7 +13,7 @@ import {
 export interface Invocation {
   program: string;
   args: string[];
-  /** The programs, such as `sudo` and `xargs`, that it is run through. */
+  /** The programs, such as `sudo` and `xargs`, through which the program is run. */
   wrappers: string[];
 }
 

@@ -13,12 +13,12 @@ import {
 type Node = ReturnType<typeof parser.parse>['topNode'];
 
 interface PythonCall {
-  /** Its dotted name with imports resolved, such as `shutil.rmtree`. */
+  /** The callee's dotted name with imports resolved, such as `shutil.rmtree`. */
   name: string;
   argumentsAt: number;
-  /** The string literals in its arguments, in order. */
+  /** The string literals in the arguments, in order. */
   strings: string[];
-  /** Whether it acts on a path or command that is written out, not computed. */
+  /** Whether the path or command is a literal, not computed. */
   isLiteral: boolean;
   text: string;
   isInLoop: boolean;
@@ -53,7 +53,7 @@ function callsIn(source: string): PythonCall[] {
       if (name === 'ImportStatement')
         for (const [alias, full] of parseAliases(sourceText(node))) aliases.set(alias, full);
       if (name === 'String' || name === 'FormatString') {
-        // Not those in a callee, such as the "os" of __import__("os").system(...).
+        // Skips strings in a callee, such as the "os" of __import__("os").system(...).
         for (const call of open.slice(-2))
           if (node.from >= call.argumentsAt) call.strings.push(unquoted(sourceText(node)));
       }

@@ -39,9 +39,9 @@ const CHILD_FIELDS = [
   ],
 ];
 
-/** A `cd` inside one of these ends with it. */
+/** A `cd` inside these nodes ends with the node. */
 const SUBSHELLS = ['Subshell', 'CommandExpansion', 'ProcessSubstitution', 'Pipeline', 'Coproc'];
-/** A `cd` inside one of these may or may not have happened. */
+/** A `cd` inside these nodes may or may not have happened. */
 const BRANCHES = ['If', 'Case', 'While', 'For', 'ArithmeticFor', 'Select', 'Function'];
 
 /** Visits every node in source order, through substitutions and here-documents. */
@@ -68,7 +68,7 @@ function nodesIn(root: SyntaxNode): SyntaxNode[] {
   return nodes;
 }
 
-/** Where a command leaves the shell. When that cannot be told it is the workspace, where a loss counts. */
+/** The working folder after a command. If unknown, the workspace is assumed, where a deletion matters most. */
 function folderAfter({ program, args }: Invocation, folder: string): string {
   if (!['cd', 'pushd', 'popd'].includes(program)) return folder;
   const target = args.find((arg) => !/^[-+]/.test(arg));

@@ -3,7 +3,7 @@ import { isJsonObject, listSubschemas, asObject, resolveRef, type JsonObject } f
 /** The schemas that a reference may be relative to, the likeliest first. */
 export type Scopes = JsonObject[];
 
-/** What these hold describes the same value as the schema that holds them. */
+/** Subschemas under these keywords describe the same value as their parent. */
 const SAME_VALUE = ['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', 'dependentSchemas'];
 const DEFINITIONS = ['$defs', 'definitions'];
 

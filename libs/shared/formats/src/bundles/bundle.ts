@@ -15,7 +15,7 @@ export interface Source {
 
 const MAX_PATH_BYTES = 1024;
 
-/** The path in its one spelling, or a refusal if it leads outside the skill. */
+/** The normalized path. Throws if the path leads outside the skill. */
 export function insidePath(given: string): string {
   const parts = given.split(/[/\\]/).filter((part) => part !== '' && part !== '.');
   if (/^([/\\]|[a-z]:)/i.test(given) || parts.includes('..'))

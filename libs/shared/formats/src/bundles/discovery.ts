@@ -15,7 +15,7 @@ export async function isFolder(path: string): Promise<boolean> {
 /** The paths of the skills in a folder, in order. The folder may also be one skill itself. */
 export async function findSkills(folder: string, depth = 0): Promise<string[]> {
   const listed = await readdir(folder).catch(() => undefined);
-  // Loading it will say why it cannot be read, and the other skills carry on.
+  // Loading the folder will report the error, and the other skills still load.
   if (!listed) return [folder];
   const names = listed.filter((name) => !isIgnoredPath(name)).sort();
   if (names.includes(VENV_MARKER)) return [];

@@ -6,7 +6,7 @@ import { isArchive, unpack } from './archive.js';
 import { Allowance, type BundleLimits } from './bundle.js';
 
 export interface FileOnDisk {
-  /** Its path in the bundle. */
+  /** The file's path in the bundle. */
   path: string;
   location: string;
   /** Differs after every change to the file. */

@@ -1,6 +1,6 @@
 import { createPrivateKey, createPublicKey, hash, sign, verify, type KeyObject } from 'node:crypto';
 
-/** PKCS #8 for an Ed25519 key is this, then its 32-byte seed. */
+/** The PKCS #8 form of an Ed25519 key is this prefix and the 32-byte seed. */
 const SEED_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 
 /** FERAL signs the hex digits of the SHA-256, not its bytes. */

@@ -2,7 +2,7 @@ import type { HttpAuth, HttpBinding, PythonBinding, Tool, WasmBinding } from '#s
 import type { Endpoint, Manifest } from './manifest-schema.js';
 import { paramsToSchema } from './params.js';
 
-/** What serves all of a manifest's endpoints, when it comes with code. */
+/** The code that serves all of a manifest's endpoints. */
 export type Implementation = PythonBinding | WasmBinding;
 
 const HTTP_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'];

@@ -1,7 +1,7 @@
 import { isOfType, type JsonObject } from '#shared/contracts';
 import type { Param } from './manifest-schema.js';
 
-/** Manifests write defaults and enums as strings whatever the type. One that does not fit gives undefined. */
+/** Manifests write defaults and enums as strings whatever the type. A value that does not fit gives undefined. */
 function typed(type: string, value: unknown): unknown {
   if (value === undefined) return undefined;
   if (type === 'string') return typeof value === 'string' ? value : JSON.stringify(value);
@@ -39,7 +39,7 @@ export function paramsToSchema(params: Param[], url: string): JsonObject {
     ...params.map((param): [string, JsonObject] => [param.name, toProperty(param)]),
   ]);
   const needed = new Set([
-    // Only one in the query can be left out, and only if it is declared so.
+    // Only a placeholder in the query can be optional, and only if declared so.
     ...placeholdersIn(url.split('?')[0] ?? ''),
     ...placeholders.filter((name) => !params.some((param) => param.name === name)),
     ...params.filter(({ required }) => required).map(({ name }) => name),
@@ -48,7 +48,7 @@ export function paramsToSchema(params: Param[], url: string): JsonObject {
     type: 'object',
     properties: Object.fromEntries(properties),
     required: [...needed].filter((name) => properties.get(name)?.default === undefined),
-    // With nothing declared there is nothing to hold the arguments to.
+    // With no declared parameters, any arguments are accepted.
     additionalProperties: properties.size === 0 ? true : undefined,
   };
 }

@@ -54,7 +54,7 @@ class Media {
     this.schema = requestSchema(this.inlined);
   }
 
-  /** Its fields, or undefined if the body is not a list of fields. */
+  /** The fields, or undefined if the body is not a list of fields. */
   fields(): { properties: JsonObject; required: Set<string> } | undefined {
     const { properties, required } = plainObject(this.schema);
     if (isOpen(this.inlined) || Object.keys(properties).length === 0) return undefined;

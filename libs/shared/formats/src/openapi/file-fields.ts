@@ -54,7 +54,7 @@ export interface FileField {
   marks: Pick<FormField, 'isFile' | 'takesFile' | 'fileTypes'>;
 }
 
-/** A multipart field as one that takes files, or undefined if nothing marks it as one. */
+/** A multipart field's file form, or undefined if nothing marks the field as a file. */
 export function fileField(
   document: JsonObject,
   schema: JsonObject,

@@ -68,7 +68,7 @@ function isReadOnly(field: unknown): boolean {
 const readOnlyFields = ({ properties }: JsonObject): string[] =>
   Object.entries(asObject(properties)).flatMap(([name, field]) => (isReadOnly(field) ? name : []));
 
-/** Leaves out the fields that only replies hold. A choice may require one that the schema around it defines. */
+/** Leaves out read-only fields. A choice may require a field that the enclosing schema defines. */
 function withoutReadOnly(schema: JsonObject, inherited: string[]): JsonObject {
   const { properties, required, anyOf } = schema;
   const own = new Set([...inherited, ...readOnlyFields(schema)]);

@@ -1,12 +1,12 @@
 import type { DeclaredSecret } from '#shared/contracts';
 import { decodeText, type File } from './files.js';
 
-/** Leaves room for those that a skill declares. */
+/** Leaves room for the secrets that a skill declares. */
 const MAX_INFERRED = 50;
 
 const NAME = String.raw`(?<name>[A-Za-z_]\w{0,127})`;
 const SHELL_NAME = String.raw`[A-Z][A-Z\d_]{1,127}\b`;
-/** Any value but an empty one, and not another variable. */
+/** Matches any default except an empty value or another variable. */
 const FALLBACK = String.raw`(?<fallback>(?!["']["']|None|null|undefined|os\.|process\.|\$)[^\s)}])`;
 
 const PYTHON_READ = new RegExp(

@@ -27,7 +27,7 @@ export function filesLike(files: Bundle, pattern: RegExp): File[] {
   return [...files].filter(([path]) => pattern.test(path)).map(([path, content]) => ({ path, content }));
 }
 
-/** The host that a URL or URL template names, as a host pattern. One that the caller picks freely has none. */
+/** The host of a URL or URL template, as a host pattern. Undefined if the caller picks the host freely. */
 export function parseHost(url: string): string | undefined {
   const authority = /^https?:\/\/(?:[^/?#@]*@)?([^/?#]+)/i.exec(url)?.[1]?.toLowerCase() ?? '';
   const host = authority

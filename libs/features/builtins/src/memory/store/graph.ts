@@ -16,7 +16,7 @@ export interface Entity {
   properties: JsonObject;
 }
 
-/** `isPartial` says that there is more than was looked at. */
+/** `isPartial` means that the search stopped at a limit. */
 export interface Edges {
   edges: Edge[];
   isPartial: boolean;
@@ -41,7 +41,7 @@ const toEntity = ({ name, type, properties }: EntityRow): Entity => ({
 });
 
 async function ensure(tx: Transaction, owner: Owner, ...names: string[]): Promise<void> {
-  // In one order, so that two writers cannot each wait for the other.
+  // Sorted, so that two writers cannot deadlock.
   const data = names
     .map((name) => ({ ...owner, key: normalizeName(name), name }))
     .sort((a, b) => (a.key < b.key ? -1 : 1));
@@ -76,7 +76,7 @@ export class Graph {
     private readonly quota: Quota,
   ) {}
 
-  /** Properties are added to those that it has. */
+  /** The properties are merged into the existing properties. */
   async addEntity(owner: Owner, name: string, type?: string, added: JsonObject = {}): Promise<Entity> {
     await this.quota.assertRoom(owner, 'entities');
     const where = { tenantId_user_key: { ...owner, key: normalizeName(name) } };
@@ -99,7 +99,7 @@ export class Graph {
     });
   }
 
-  /** Its relations go with it. */
+  /** Also removes the entity's relations. */
   async removeEntity(owner: Owner, name: string): Promise<void> {
     await this.database.inTenant(owner.tenantId, async (tx) =>
       tx.entity.deleteMany({ where: { ...owner, key: await requireEntityKey(tx, owner, name) } }),
@@ -113,7 +113,7 @@ export class Graph {
     if (count === 0) throw new Problem('not_found', 'There is no such relation.');
   }
 
-  /** Those whose name starts with `prefix`. */
+  /** The entities whose name starts with `prefix`. */
   async entities(
     owner: Owner,
     { prefix = '', type }: { prefix?: string; type?: string },
@@ -130,7 +130,7 @@ export class Graph {
     return rows.map(toEntity);
   }
 
-  /** With `prefix`, those that have such a name at either end. */
+  /** With `prefix`, the relations whose source or target name starts with it. */
   relations(
     owner: Owner,
     { source, relation, target, prefix }: Partial<Edge> & { prefix?: string },

@@ -11,7 +11,7 @@ export type MemoryKind = (typeof MEMORY_KINDS)[number];
 const MAX_QUERY_WORDS = 24;
 /** The best matches, which recency may then reorder. */
 const CANDIDATES = 200;
-/** The age at which an entry has half of a new one's bonus. Events fade sooner than facts. */
+/** The age at which an entry's recency bonus is halved. Events fade sooner than facts. */
 const HALF_LIFE_DAYS: Record<MemoryKind, number> = { episodic: 30, semantic: 365 };
 
 export interface Memory {
@@ -37,7 +37,7 @@ export class Memories {
     );
   }
 
-  /** Best first. Without words to look for, newest first. Stop words count only if there is no other. */
+  /** Best match first, or newest first with no query. Stop words count only if the query has no other word. */
   search(owner: Owner, query: string, limit: number, kind?: MemoryKind): Promise<Memory[]> {
     const kinds = kind ? [kind] : [...MEMORY_KINDS];
     const words = [...new Set(storable(query).toLowerCase().match(/\S+/g))].slice(0, MAX_QUERY_WORDS);
@@ -65,7 +65,7 @@ export class Memories {
     );
   }
 
-  /** Whether there was such an entry. */
+  /** Returns whether the entry existed. */
   async forget(owner: Owner, id: string): Promise<boolean> {
     const { count } = await this.database.inTenant(owner.tenantId, (tx) =>
       tx.memory.deleteMany({ where: { ...owner, id } }),

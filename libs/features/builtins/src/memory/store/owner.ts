@@ -1,4 +1,4 @@
-/** Whose memory it is. `user` is empty for the tenant's own, which its users do not see. */
+/** The owner of a memory. `user` is empty for the tenant's own memory, which users do not see. */
 export interface Owner {
   tenantId: string;
   user: string;

@@ -1,17 +1,17 @@
 import { decodeBuffer } from 'encoding-sniffer';
 
-/** A document as it arrived. */
+/** A downloaded document. */
 export interface Page {
-  /** Where it came from, after redirects. */
+  /** The final address, after redirects. */
   url: string;
   status: number;
   headers: Partial<Record<string, string>>;
   bytes: Uint8Array;
-  /** Only its start was downloaded. */
+  /** Only the start was downloaded. */
   truncated: boolean;
 }
 
-/** In the character set that its byte-order mark, its header or its own markup names. */
+/** Decodes with the character set named by the byte-order mark, the header or the markup. */
 export function decodePage({ bytes, headers }: Page): string {
   const transportLayerEncodingLabel = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
   return decodeBuffer(Buffer.from(bytes), { transportLayerEncodingLabel, defaultEncoding: 'utf8' });

@@ -17,7 +17,7 @@ interface Extraction {
 /** The matching elements within a part of the page, and the part itself if it matches. */
 const within = (part: Nodes, selector: string): Nodes => select(part, selector).addBack(selector);
 
-/** `a.title@href` is an attribute of the first match, and `@id` one of the item itself. */
+/** `a.title@href` is an attribute of the first match, and `@id` an attribute of the item. */
 function extractField(item: Nodes, field: string): string | null {
   const [, selector = '', attribute] = /^(.*?)(?:@([\w:-]+))?$/s.exec(field.trim()) ?? [];
   const found = selector ? select(item, selector).first() : item;
