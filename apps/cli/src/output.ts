@@ -5,7 +5,7 @@ export function useJson(): void {
 }
 
 /** Removes control characters, so that text from tools and pages cannot control the terminal. */
-function harmless(text: string): string {
+function stripControls(text: string): string {
   return text.replace(
     /(?![\n\t]|\r\n)\p{Cc}/gu,
     (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`,
@@ -15,12 +15,12 @@ function harmless(text: string): string {
 /** Prints a command's result: `value` under --json, else the readable text. */
 export function show(value: unknown, readable: string): void {
   if (isJson) console.log(JSON.stringify(value, null, 2));
-  else if (readable) console.log(harmless(readable).replace(/\n$/, ''));
+  else if (readable) console.log(stripControls(readable).replace(/\n$/, ''));
 }
 
 /** Prints to stderr, so that stdout holds only the result. */
 export function note(text: string): void {
-  console.error(harmless(text));
+  console.error(stripControls(text));
 }
 
 export function warn({ warnings = [] }: { warnings?: string[] }): void {
@@ -49,7 +49,7 @@ export function table(header: string[], rows: string[][]): string {
 }
 
 /** The start of a text, on one line. */
-export function brief(text: string, length = 80): string {
+export function abbreviate(text: string, length = 80): string {
   const line = text.replace(/\s+/g, ' ').trim();
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;
 }

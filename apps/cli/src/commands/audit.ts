@@ -10,10 +10,10 @@ import {
 } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { openInput, readJson, save } from '../io.js';
-import { brief, note, show, table } from '../output.js';
+import { abbreviate, note, show, table } from '../output.js';
 
 /** Reads a checkpoint from a file, from JSON text, or from a log line that holds the JSON. */
-async function checkpointFrom(given: string): Promise<Checkpoint> {
+async function readCheckpoint(given: string): Promise<Checkpoint> {
   const json: unknown = given.trimStart().startsWith('{') ? JSON.parse(given) : await readJson(given);
   const parsed = checkpointSchema.safeParse((isJsonObject(json) && json.checkpoint) || json);
   if (!parsed.success)
@@ -33,7 +33,7 @@ export function auditCommand(program: Command): void {
         String(seq),
         at,
         action,
-        brief(JSON.stringify(details), 60),
+        abbreviate(JSON.stringify(details), 60),
       ]);
       show(page, table(['SEQ', 'AT', 'ACTION', 'DETAILS'], rows));
     });
@@ -63,7 +63,7 @@ export function auditCommand(program: Command): void {
         throw new Error('--public-key must be 64 hex digits.');
       const trust = {
         publicKey,
-        checkpoint: checkpoint === undefined ? undefined : await checkpointFrom(checkpoint),
+        checkpoint: checkpoint === undefined ? undefined : await readCheckpoint(checkpoint),
       };
       const verdict = await verifyChain(
         parseAuditLines(createInterface({ input: openInput(file), crlfDelay: Infinity })),

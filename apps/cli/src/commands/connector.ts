@@ -10,7 +10,7 @@ import {
 } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect } from '../io.js';
-import { brief, note, show, table } from '../output.js';
+import { abbreviate, note, show, table } from '../output.js';
 
 interface AddOptions {
   openapi?: string;
@@ -39,7 +39,7 @@ function showInstalled(skill: InstalledSkill): void {
   show(
     skill,
     [
-      `Installed ${skill.name}: ${brief(skill.tools.map(({ name }) => name).join(', '), 400)}`,
+      `Installed ${skill.name}: ${abbreviate(skill.tools.map(({ name }) => name).join(', '), 400)}`,
       ...secrets,
     ].join('\n'),
   );
@@ -107,7 +107,7 @@ export function connectorCommand(program: Command): void {
             name,
             format,
             String(tools.length),
-            brief(description),
+            abbreviate(description),
           ]),
         ),
       );

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DraftInfo } from '#shared/contracts';
 import { connect } from '../connect.js';
-import { brief, show, table } from '../output.js';
+import { abbreviate, show, table } from '../output.js';
 
 export function draftsCommand(program: Command): void {
   const drafts = program.command('drafts').description('review learned, generated and proposed skills');
@@ -14,7 +14,7 @@ export function draftsCommand(program: Command): void {
         id,
         name,
         origin,
-        brief(description, 60),
+        abbreviate(description, 60),
       ]);
       show(
         { items, nextCursor: null },

@@ -13,7 +13,7 @@ import type {
 } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { defaultKeyFile, ensureKey, multipart, readKey, signedArchive } from '../marketplace/publishing.js';
-import { brief, note, show, table } from '../output.js';
+import { abbreviate, note, show, table } from '../output.js';
 import { describeSkill } from '../skills/reports.js';
 
 interface Signing {
@@ -70,7 +70,7 @@ function addInstalling(market: Command): void {
         name,
         version,
         publisher,
-        brief(description, 60),
+        abbreviate(description, 60),
       ]);
       show(
         reply,

@@ -18,7 +18,7 @@ interface LogLine {
 }
 
 /** Prints the log lines that matter at a terminal. Until `isUp`, broken skills are left to the summary. */
-function tell(line: string, isUp: boolean): void {
+function printLogLine(line: string, isUp: boolean): void {
   const { level, msg, driver, path, reason, progress, err } = line.startsWith('{"level"')
     ? (JSON.parse(line) as LogLine)
     : { level: 'error', msg: line };
@@ -45,7 +45,7 @@ export function serveCommand(program: Command): void {
         env: { ...process.env, SKILLYARD_SKILL_FOLDERS: folders.join(',') },
         gatewayMain: shippedPath('dist/apps/gateway/src/main.js'),
         workerMain: shippedPath('dist/apps/worker/src/main.js'),
-        onLog: verbose ? console.log : (line) => tell(line, isUp),
+        onLog: verbose ? console.log : (line) => printLogLine(line, isUp),
       });
       const stopped = new Promise((resolve) => {
         for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);

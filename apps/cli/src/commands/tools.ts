@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ToolListing } from '#shared/contracts';
 import { connect } from '../connect.js';
-import { brief, show, table } from '../output.js';
+import { abbreviate, show, table } from '../output.js';
 
 function describe({ name, tier, description, inputSchema, unavailable }: ToolListing): string {
   const { properties = {}, required = [] } = inputSchema as {
@@ -34,7 +34,7 @@ export function toolsCommand(program: Command): void {
       const rows = tools.map(({ name, tier, description, unavailable }) => [
         name,
         tier,
-        brief(unavailable ? `Unavailable: ${unavailable}` : description),
+        abbreviate(unavailable ? `Unavailable: ${unavailable}` : description),
       ]);
       const list = rows.length > 0 ? table(['TOOL', 'TIER', 'DESCRIPTION'], rows) : 'No tool matches.';
       show({ items: tools, nextCursor: null }, named ? describe(named) : list);

@@ -12,7 +12,7 @@ const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 /** Passes messages between stdio and the gateway as they are, until stdin ends. */
 export async function bridge(url: URL, headers: Record<string, string>): Promise<void> {
   const near = new StdioServerTransport();
-  const far = new StreamableHTTPClientTransport(url, { requestInit: { headers } });
+  const remote = new StreamableHTTPClientTransport(url, { requestInit: { headers } });
   const open = new Map<RequestId, { method: string; stream?: AbortController }>();
 
   const fail = (id: RequestId, cause: string): void => {
@@ -34,7 +34,7 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
         requestSignal: stream?.signal,
         onRequestStreamEnd: () => fail(id, 'the connection was lost.'),
       };
-      return far.send(message, options).catch((error: unknown) => fail(id, errorMessage(error)));
+      return remote.send(message, options).catch((error: unknown) => fail(id, errorMessage(error)));
     }
     if ('method' in message && message.method === 'notifications/cancelled') {
       const id = message.params?.requestId as RequestId;
@@ -44,21 +44,21 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
       if (stream) return;
     }
     // A notification has no one to report a failure to.
-    await far.send(message).catch(() => undefined);
+    await remote.send(message).catch(() => undefined);
   };
 
-  far.onmessage = (message) => {
+  remote.onmessage = (message) => {
     if (!('method' in message) && message.id !== undefined) {
       if (open.get(message.id)?.method === 'initialize' && 'result' in message)
-        far.setProtocolVersion(String(message.result.protocolVersion));
+        remote.setProtocolVersion(String(message.result.protocolVersion));
       if (!open.delete(message.id)) return;
     }
     near.send(message).catch(() => undefined);
   };
   near.onmessage = (message) => void forward(message);
   const closed = new Promise<void>((resolve) => (near.onclose = resolve));
-  await far.start();
+  await remote.start();
   await near.start();
   await closed;
-  await far.close();
+  await remote.close();
 }

@@ -1,5 +1,5 @@
 import type { InstalledSkill, SkillList, SkillListing } from '#shared/contracts';
-import { brief, table } from '../output.js';
+import { abbreviate, table } from '../output.js';
 
 export function describeSkill({
   name,
@@ -12,7 +12,7 @@ export function describeSkill({
   const rows = tools.map(({ name, tier, description, unavailable }) => [
     name,
     tier,
-    unavailable ? `Unavailable. ${unavailable}` : brief(description),
+    unavailable ? `Unavailable. ${unavailable}` : abbreviate(description),
   ]);
   return [
     `${name} ${version} (${format})`,
@@ -62,7 +62,7 @@ export function describeStart(list: SkillList, scanned: string[]): string {
   return [
     'Skill folders:',
     ...scanned.map((folder) => `  ${folder}${list.folders.includes(folder) ? '' : ' (not there)'}`),
-    `Skills loaded: ${names.length > 0 ? `${names.length} (${brief(names.join(', '), 300)})` : 'none'}`,
+    `Skills loaded: ${names.length > 0 ? `${names.length} (${abbreviate(names.join(', '), 300)})` : 'none'}`,
     ...troubleLines(list),
   ].join('\n');
 }

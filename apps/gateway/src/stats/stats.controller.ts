@@ -11,14 +11,14 @@ import {
   type Stats,
   type StatsQuery,
 } from '#shared/contracts';
-import { CallStats, Load } from '#features/maintenance';
+import { CallStats, LoadStats } from '#features/maintenance';
 import { Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
 
 @Controller('v1/stats')
 export class StatsController {
   constructor(
     private readonly stats: CallStats,
-    private readonly load: Load,
+    private readonly load: LoadStats,
   ) {}
 
   @Get('calls')

@@ -26,7 +26,7 @@ import { ModelResults } from './model-results.js';
 import { SettingWarnings } from './governance/setting-warnings.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
-import { Updates } from './store/updates.js';
+import { CallUpdates } from './store/call-updates.js';
 import { ToolDirectory } from './tool-directory.js';
 
 /** Admitting, reading and cancelling calls: for any process. */
@@ -47,7 +47,7 @@ import { ToolDirectory } from './tool-directory.js';
     Runtimes,
     SettingWarnings,
     ToolDirectory,
-    Updates,
+    CallUpdates,
   ],
   exports: [
     Admission,
@@ -63,7 +63,7 @@ import { ToolDirectory } from './tool-directory.js';
     Runtimes,
     SettingWarnings,
     ToolDirectory,
-    Updates,
+    CallUpdates,
   ],
 })
 export class CallsModule {}

@@ -1,5 +1,5 @@
 import { invalid, KIB, Problem, type FieldIssue, type JsonObject } from '#shared/contracts';
-import { remembered } from '#shared/dialects';
+import { memoize } from '#shared/dialects';
 import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
 import {
   checkValue,
@@ -25,7 +25,7 @@ const THREAD_CHECK: JobFor<typeof checkOnThread> = {
   isJson: true,
 };
 
-const toJson = remembered((schema) => JSON.stringify(schema));
+const toJson = memoize((schema) => JSON.stringify(schema));
 
 /** Null for a schema that is too large for the event loop. */
 type Compilations = WeakMap<JsonObject, CompiledSchema | null>;

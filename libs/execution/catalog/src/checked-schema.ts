@@ -11,7 +11,7 @@ import {
 export const METER = 'skillyard:meter';
 
 /** The steps that a subschema takes for each member of its value, not counting those of its own subschemas. */
-export interface Weight {
+export interface StepCost {
   steps: number;
   countsCharacters: boolean;
   comparesItems: boolean;
@@ -30,7 +30,7 @@ const UNCHECKED = [
 ];
 const OPEN_ENDED = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', 'if', '$ref'];
 
-function weigh(node: JsonObject): Weight {
+function weigh(node: JsonObject): StepCost {
   const lists = JSON.stringify([node.const, node.required, node.dependentRequired]);
   return {
     // Ajv copies its list of errors after each reference that fails.

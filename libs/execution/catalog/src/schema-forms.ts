@@ -3,7 +3,7 @@ import {
   adoptAllForms,
   listArgumentNames,
   portableSchema,
-  remembered,
+  memoize,
   withoutArgumentAliases,
   type deriveAllForms,
 } from '#shared/dialects';
@@ -25,7 +25,7 @@ interface WithSchemas {
   outputSchema?: JsonObject;
 }
 
-const isLarge = remembered((schema) => JSON.stringify(schema).length > MAX_INLINE_CHARS);
+const isLarge = memoize((schema) => JSON.stringify(schema).length > MAX_INLINE_CHARS);
 const derivations = new WeakMap<JsonObject, Promise<void>>();
 
 /** Rewrites a large schema on a thread, once. A small schema is rewritten on first use. */

@@ -8,7 +8,7 @@ import {
 import { stringify } from 'safe-stable-stringify';
 import { RE2JS } from 're2js';
 import { isJsonObject, type JsonObject } from '#shared/contracts';
-import { METER, type Weight } from './checked-schema.js';
+import { METER, type StepCost } from './checked-schema.js';
 
 export class OverBudgetError extends Error {}
 
@@ -46,7 +46,10 @@ function compilePattern(pattern: string): RE2JS | null {
   }
 }
 
-function countSteps({ steps, countsCharacters, comparesItems, readsWhole }: Weight, value: unknown): number {
+function countSteps(
+  { steps, countsCharacters, comparesItems, readsWhole }: StepCost,
+  value: unknown,
+): number {
   if (readsWhole && typeof value === 'object') steps += JSON.stringify(value).length / 2;
   if (typeof value === 'string') return steps + (countsCharacters ? value.length / 50 : 0);
   if (isJsonObject(value)) return steps * (1 + Object.keys(value).length);
@@ -101,7 +104,7 @@ export class Validator {
         before: '$ref',
         errors: false,
         valid: true,
-        validate: (weight: Weight, value: unknown) => {
+        validate: (weight: StepCost, value: unknown) => {
           this.budget.spend(countSteps(weight, value));
           return true;
         },

@@ -128,13 +128,13 @@ export class Launcher implements OnModuleInit {
   }
 
   private async reap(): Promise<void> {
-    const survivors = await this.working?.driver.survivors().catch((error: unknown) => {
+    const existing = await this.working?.driver.listSandboxes().catch((error: unknown) => {
       this.isSuspect = true;
       throw error;
     });
-    if (!survivors?.length) return;
+    if (!existing?.length) return;
     const workers = await this.installation.liveWorkers();
-    const orphans = survivors.filter(({ id, workerId }) =>
+    const orphans = existing.filter(({ id, workerId }) =>
       workerId === this.installation.workerId ? !this.live.has(id) : !workers.has(workerId),
     );
     await Promise.all(orphans.map((orphan) => orphan.remove()));

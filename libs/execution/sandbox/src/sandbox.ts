@@ -118,7 +118,7 @@ export class Sandbox {
   }
 
   /** Like `destroy`, after a resident program has had its moment to clean up. */
-  async retire(): Promise<void> {
+  async shutDown(): Promise<void> {
     const timer = setTimeout(() => void this.destroy(), RETIRE_MS);
     await this.channel
       .tell('retire')

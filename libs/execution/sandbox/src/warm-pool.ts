@@ -41,7 +41,7 @@ export class WarmPool {
 
   private evict(entry: Idle): Promise<void> {
     this.forget(entry);
-    return entry.sandbox.retire();
+    return entry.sandbox.shutDown();
   }
 
   private forget(entry: Idle): void {

@@ -12,7 +12,7 @@ import { Generator } from './generator.js';
 import { Inspector } from './inspector.js';
 import { Installations } from './installations.js';
 import { Installer } from './installer.js';
-import { Names } from './names.js';
+import { NameGuard } from './name-guard.js';
 import { Proposals } from './proposals.js';
 import { SkillListings } from './skill-listings.js';
 import { InspectionServer } from './inspection-server.js';
@@ -27,7 +27,7 @@ import { InspectionServer } from './inspection-server.js';
     Inspector,
     Installations,
     Installer,
-    Names,
+    NameGuard,
     Proposals,
     SkillListings,
   ],

@@ -6,7 +6,7 @@ import { errorMessage, Problem, type Bundle, type DraftInfo, type TestReport } f
 import { Models, type Prompt } from '#execution/models';
 import { Drafts } from './drafts.js';
 import { Inspector } from './inspector.js';
-import { Names } from './names.js';
+import { NameGuard } from './name-guard.js';
 
 const MAX_FEEDBACK_CHARS = 6000;
 const TURN_TIMEOUT_MS = 180_000;
@@ -52,7 +52,7 @@ export class Generator {
     private readonly drafts: Drafts,
     private readonly inspector: Inspector,
     private readonly models: Models,
-    private readonly names: Names,
+    private readonly names: NameGuard,
   ) {}
 
   /** Queues the last attempt that loaded, whether or not its tests passed. */

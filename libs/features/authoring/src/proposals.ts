@@ -6,7 +6,7 @@ import { runInThread, type JobFor } from '#platform/process';
 import { Drafts, type Approved } from './drafts.js';
 import type { diffBetween } from './edits.js';
 import { Inspector } from './inspector.js';
-import { Names } from './names.js';
+import { NameGuard } from './name-guard.js';
 import { describeWidening } from './widening.js';
 
 const DIFF: JobFor<typeof diffBetween> = {
@@ -44,7 +44,7 @@ export class Proposals {
     private readonly database: Database,
     private readonly drafts: Drafts,
     private readonly inspector: Inspector,
-    private readonly names: Names,
+    private readonly names: NameGuard,
     private readonly store: SkillStore,
   ) {}
 

@@ -1,7 +1,7 @@
 import { labelSchema, Problem } from '#shared/contracts';
 
 /** For an argument that only some of a tool's actions need, which its schema therefore cannot require. */
-export function needed<Value>(argument: string, value: Value | undefined): Value {
+export function requireArgument<Value>(argument: string, value: Value | undefined): Value {
   if (value === undefined || value === '')
     throw new Problem('invalid_arguments', `${argument}: is required for this action.`);
   return value;

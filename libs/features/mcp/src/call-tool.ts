@@ -13,7 +13,7 @@ import { log } from '#platform/telemetry';
 import type { McpCaller } from './caller.js';
 import type { Waiting } from './mcp-calls.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
-import type { Parts } from './parts.js';
+import type { McpServices } from './mcp-services.js';
 
 const WAIT_BEFORE_TASK_MS = 5000;
 /** Under the minute after which most clients give up. */
@@ -32,7 +32,7 @@ function progressReporter({ mcpReq }: ServerContext): Waiting['onProgress'] {
 
 /** Answers `tools/call`. A refusal is a result that the model can read; only an unknown tool is a protocol error. */
 export function toolCaller(
-  { tools, calls, results, cancellations }: Parts,
+  { tools, calls, results, cancellations }: McpServices,
   caller: McpCaller,
   { server }: McpServer,
   tasks: TasksExtension,

@@ -16,7 +16,7 @@ import { log } from '#platform/telemetry';
 import { type Lifecycle } from '#platform/process';
 import { toolCaller } from './call-tool.js';
 import type { McpCaller } from './caller.js';
-import type { Parts } from './parts.js';
+import type { McpServices } from './mcp-services.js';
 import { ARTIFACT_TEMPLATE } from './results.js';
 import { callsAsTasks } from './tasks.js';
 
@@ -27,25 +27,25 @@ export type Serve = (
   body: unknown,
 ) => Promise<void>;
 
-function serverFor(parts: Parts, caller: McpCaller): McpServer {
-  const tasks = new TasksExtension(callsAsTasks(parts, caller));
+function serverFor(services: McpServices, caller: McpCaller): McpServer {
+  const tasks = new TasksExtension(callsAsTasks(services, caller));
   const mcp = new McpServer(
     { name: 'skillyard', version: VERSION },
     {
       capabilities: { resources: { listChanged: false } },
-      extensions: [tasks, new SkillsExtension({ source: parts.skills.sourceFor(caller) })],
+      extensions: [tasks, new SkillsExtension({ source: services.skills.sourceFor(caller) })],
     },
   );
   const { server } = mcp;
   server.registerCapabilities({ tools: {} });
   server.setRequestHandler('tools/list', ({ params }) =>
-    parts.tools.list(caller, params?.cursor).catch((error: unknown) => {
+    services.tools.list(caller, params?.cursor).catch((error: unknown) => {
       throw error instanceof Problem && error.status < 500
         ? new ProtocolError(ProtocolErrorCode.InvalidParams, error.message)
         : error;
     }),
   );
-  server.setRequestHandler('tools/call', toolCaller(parts, caller, mcp, tasks));
+  server.setRequestHandler('tools/call', toolCaller(services, caller, mcp, tasks));
   mcp.registerResource(
     'artifact',
     new ResourceTemplate(ARTIFACT_TEMPLATE, { list: undefined }),
@@ -53,7 +53,8 @@ function serverFor(parts: Parts, caller: McpCaller): McpServer {
     async (uri, variables) => {
       const [callId, id] = [idSchema.safeParse(variables.callId).data, idSchema.safeParse(variables.id).data];
       try {
-        if (callId && id) return { contents: [await parts.results.artifact(caller.principal, callId, id)] };
+        if (callId && id)
+          return { contents: [await services.results.artifact(caller.principal, callId, id)] };
       } catch (error) {
         if (!(error instanceof Problem) || error.code !== 'not_found') throw error;
       }
@@ -63,11 +64,14 @@ function serverFor(parts: Parts, caller: McpCaller): McpServer {
   return mcp;
 }
 
-export function startServer(parts: Parts, lifecycle: Lifecycle): Serve {
+export function startServer(services: McpServices, lifecycle: Lifecycle): Serve {
   const onerror = (err: Error): void => log.debug({ err }, 'MCP request refused');
-  const handler = createMcpHandler(({ authInfo }) => serverFor(parts, authInfo?.extra?.caller as McpCaller), {
-    onerror,
-  });
+  const handler = createMcpHandler(
+    ({ authInfo }) => serverFor(services, authInfo?.extra?.caller as McpCaller),
+    {
+      onerror,
+    },
+  );
   const serve = toNodeHandler(handler, { onerror });
   return (caller, request, response, body) => {
     // A subscription never ends by itself, and would hold a stopping gateway open.

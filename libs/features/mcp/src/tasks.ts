@@ -1,7 +1,7 @@
 import type { Task, TaskStore } from '@modelcontextprotocol/server/ext/tasks';
 import { isFinal, type Call } from '#shared/contracts';
 import type { McpCaller } from './caller.js';
-import type { Parts } from './parts.js';
+import type { McpServices } from './mcp-services.js';
 
 const POLL_INTERVAL_MS = 1000;
 
@@ -18,7 +18,7 @@ function toTask({ id, status, approval, createdAt, startedAt, finishedAt }: Call
 }
 
 /** A task is a call: it has the call's id, and nothing more is stored. */
-export function callsAsTasks({ calls, results }: Parts, caller: McpCaller): TaskStore {
+export function callsAsTasks({ calls, results }: McpServices, caller: McpCaller): TaskStore {
   const { principal } = caller;
   return {
     create: ({ context }) => Promise.resolve(toTask(context?.call as Call)),

@@ -93,7 +93,7 @@ function describeTool({ name, description, inputSchema }: CatalogTool): OfferedT
 
 /** The agent loop: the model picks tools, sees their results, and goes on until it answers or a budget is spent. */
 @Injectable()
-export class AgentLoop {
+export class AgentPlanner {
   constructor(
     private readonly engine: RunEngine,
     private readonly toolDirectory: ToolDirectory,

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { actorName, notFound, Problem, type AgentInfo, type Principal, type Tier } from '#shared/contracts';
 import { Database, isUniqueViolation, Prisma, type Agent as AgentRow } from '#platform/database';
-import { coversRights, issueKey, Keys, narrowedTo, revokeWithDescendants } from '#security/identity';
+import { coversRights, issueKey, Keys, narrowRights, revokeWithDescendants } from '#security/identity';
 
 const MAX_AGENTS = 1000;
 
@@ -45,7 +45,7 @@ export class Agents {
   ): Promise<AgentInfo> {
     const { tenantId } = creator;
     const actor = actorName(creator);
-    const rights = narrowedTo(creator, {
+    const rights = narrowRights(creator, {
       name: `agent ${name}`,
       role: 'agent',
       maxTier,

@@ -19,7 +19,7 @@ import {
 import { Database, Prisma, type ApiKey, type Transaction } from '#platform/database';
 import { Bus, Caches, type Cache } from '#platform/redis';
 import { CREDENTIAL_ENDED } from './listeners.js';
-import { narrowedTo } from './rights.js';
+import { narrowRights } from './rights.js';
 
 export const OPERATOR: Principal = {
   tenantId: PLATFORM_TENANT,
@@ -142,7 +142,7 @@ export class Keys {
     }
     const { tenantId } = maker;
     return this.database.inTenant(tenantId, (tx) =>
-      issueKey(tx, tenantId, actorName(maker), narrowedTo(maker, request)),
+      issueKey(tx, tenantId, actorName(maker), narrowRights(maker, request)),
     );
   }
 

@@ -35,7 +35,7 @@ export function userFor(principal: Principal, named: string | null | undefined):
 }
 
 /** Fills in a new key's omitted rights. The new key never has more rights than its maker. */
-export function narrowedTo(maker: Principal, key: NewKey): NewKey {
+export function narrowRights(maker: Principal, key: NewKey): NewKey {
   const refuse = (what: string): never => {
     throw new Problem('forbidden', `A new key cannot have ${what} than the key that makes it.`);
   };

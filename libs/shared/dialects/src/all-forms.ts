@@ -1,10 +1,10 @@
 import type { JsonObject } from '#shared/contracts';
 import { geminiParameters } from './gemini.js';
 import { normalizeSchema } from './normalize/normalize.js';
-import type { Outcome, Remembered } from './remembered.js';
+import type { Outcome, Memoized } from './memoize.js';
 import { exportedSchema, listedSchema, mcpOutputSchema, mcpSchema, portableSchema } from './schemas.js';
 
-const FORMS: Remembered<unknown>[] = [
+const FORMS: Memoized<unknown>[] = [
   normalizeSchema,
   listedSchema,
   portableSchema,

@@ -3,9 +3,9 @@ import { asArray, asObject } from '#shared/contracts';
 import { messageAs, type Answer, type Dialect } from './dialect.js';
 import { geminiSchema } from './gemini-schema.js';
 import { captionImage } from './images.js';
-import { remembered } from './remembered.js';
+import { memoize } from './memoize.js';
 
-export const geminiParameters = remembered(geminiSchema);
+export const geminiParameters = memoize(geminiSchema);
 
 const functionCallSchema = z.object({
   id: z.string().optional(),

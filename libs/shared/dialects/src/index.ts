@@ -5,7 +5,7 @@ export * from './images.js';
 export * from './names.js';
 export * from './normalize/normalize.js';
 export { isPortablePattern } from './patterns.js';
-export { remembered } from './remembered.js';
+export { memoize } from './memoize.js';
 export * from './result-data.js';
 export * from './results.js';
 export * from './schemas.js';

@@ -4,7 +4,7 @@ import { withinGrammarLimits } from './grammar-limits.js';
 import { withArgumentAliases } from './names.js';
 import { normalizeSchema } from './normalize/normalize.js';
 import { withPortablePatterns } from './patterns.js';
-import { remembered } from './remembered.js';
+import { memoize } from './memoize.js';
 
 /** OpenAI refuses an array that does not say what it holds. */
 function withItems(schema: JsonObject): JsonObject {
@@ -29,7 +29,7 @@ function rewrite(normal: JsonObject, change: (schema: JsonObject) => JsonObject)
 }
 
 /** A schema that any JSON Schema library accepts, under its own argument names. Undefined if it is beyond repair. */
-export const listedSchema = remembered((schema) => {
+export const listedSchema = memoize((schema) => {
   try {
     return rewrite(normalizeSchema(schema), withPortablePatterns);
   } catch {
@@ -38,17 +38,17 @@ export const listedSchema = remembered((schema) => {
 });
 
 /** A plain object schema with no references. It is for showing: arguments are checked against the original. */
-export const portableSchema = remembered((schema) =>
+export const portableSchema = memoize((schema) =>
   withItems(plainObject(withPortablePatterns(inlineRefs(normalizeSchema(schema))))),
 );
 
 /** What a model's provider is sent. */
-export const exportedSchema = remembered((schema) =>
+export const exportedSchema = memoize((schema) =>
   withinGrammarLimits(withArgumentAliases(portableSchema(schema))),
 );
 
 /** MCP clients follow references, so a schema that needs no other rewriting is shown as it was written. */
-export const mcpSchema = remembered((schema) => {
+export const mcpSchema = memoize((schema) => {
   const [normal, exported] = [normalizeSchema(schema), withArgumentAliases(portableSchema(schema))];
   const isAccepted =
     !('$ref' in normal) &&
@@ -58,7 +58,7 @@ export const mcpSchema = remembered((schema) => {
 });
 
 /** A tool's output schema as MCP clients can compile it, or undefined if it is beyond repair. */
-export const mcpOutputSchema = remembered((schema) => {
+export const mcpOutputSchema = memoize((schema) => {
   const listed = listedSchema(schema);
   return listed && rewrite(listed, withOpenTuples);
 });

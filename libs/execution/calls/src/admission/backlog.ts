@@ -8,7 +8,7 @@ import { log } from '#platform/telemetry';
 
 const RECOUNT_MS = 1000;
 
-interface Tally {
+interface BacklogCount {
   counted: number;
   countedAt: number;
   /** Calls committed by this process since the count. Some may have finished. */
@@ -19,10 +19,10 @@ interface Tally {
 /** Caps each tenant's unfinished calls, and lowers the job priority of a tenant with many. */
 @Injectable()
 export class Backlog {
-  private readonly tallies = new LRUCache<string, Tally>({ max: 10_000 });
+  private readonly tallies = new LRUCache<string, BacklogCount>({ max: 10_000 });
   private readonly counts = new Batcher((tenantIds: string[]) => this.count(tenantIds));
   private readonly enqueues = new Batcher(async (calls: QueuedCall[]) => {
-    await this.queues.enqueue(calls, (tenantId) => this.getTally(tenantId).counted);
+    await this.queues.enqueue(calls, (tenantId) => this.getCount(tenantId).counted);
     return calls;
   });
 
@@ -35,7 +35,7 @@ export class Backlog {
   /** Runs `commit` if the tenant has room. Counting is off the call's path until the cap comes near. */
   async withRoom<Result>(tenant: Tenant, commit: () => Promise<Result>): Promise<Result> {
     const cap = tenant.limits.unfinishedCalls ?? this.config.maxUnfinishedCalls;
-    const tally = this.getTally(tenant.id);
+    const tally = this.getCount(tenant.id);
     const isFull = (): boolean => tally.counted + tally.added + tally.committing >= cap;
     if (isFull() || tally.countedAt === 0) {
       await this.counts.add(tenant.id);
@@ -62,21 +62,21 @@ export class Backlog {
     this.enqueues.add(call).catch((err: unknown) => log.warn({ err, callId: call.id }, 'call not enqueued'));
   }
 
-  private getTally(tenantId: string): Tally {
+  private getCount(tenantId: string): BacklogCount {
     const tally = this.tallies.get(tenantId) ?? { counted: 0, countedAt: 0, added: 0, committing: 0 };
     this.tallies.set(tenantId, tally);
     return tally;
   }
 
   private async count(tenantIds: string[]): Promise<string[]> {
-    const addedBefore = new Map(tenantIds.map((id) => [id, this.getTally(id).added]));
+    const addedBefore = new Map(tenantIds.map((id) => [id, this.getCount(id).added]));
     const { rows } = await this.database.pool.query<{ id: string; count: number }>(
       `SELECT t.id, (SELECT count(*)::int FROM calls WHERE tenant_id = t.id AND finished_at IS NULL) AS count
        FROM unnest($1::uuid[]) AS t (id)`,
       [[...addedBefore.keys()]],
     );
     for (const { id, count } of rows) {
-      const tally = this.getTally(id);
+      const tally = this.getCount(id);
       Object.assign(tally, {
         counted: count,
         countedAt: Date.now(),

@@ -17,7 +17,7 @@ import { inSpan, log } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
 import { failure } from '../store/call-row.js';
 import { CallWriter, type Claim, type Ending } from '../store/call-writer.js';
-import { Updates } from '../store/updates.js';
+import { CallUpdates } from '../store/call-updates.js';
 import { CallContexts, type CallContext } from './call-context.js';
 import { dryRun, mergeAssessment } from './dry-run.js';
 import { ParentCalls } from './parent-calls.js';
@@ -58,7 +58,7 @@ function withinGrace<Result>(work: Promise<Result>, signal: AbortSignal): Promis
 export class Executor {
   constructor(
     private readonly writer: CallWriter,
-    private readonly updates: Updates,
+    private readonly updates: CallUpdates,
     private readonly leases: Leases,
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,

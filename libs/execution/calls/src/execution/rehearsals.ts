@@ -10,7 +10,7 @@ import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import type { CallRow } from '../store/call-row.js';
 import type { CallKey } from '../store/call-writer.js';
-import { Updates } from '../store/updates.js';
+import { CallUpdates } from '../store/call-updates.js';
 import { CallContexts } from './call-context.js';
 import { mergeAssessment } from './dry-run.js';
 import { Runtimes } from './runtimes.js';
@@ -34,7 +34,7 @@ export class Rehearsals implements OnApplicationBootstrap {
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
     private readonly predictor: Predictor,
-    private readonly updates: Updates,
+    private readonly updates: CallUpdates,
   ) {}
 
   onApplicationBootstrap(): void {

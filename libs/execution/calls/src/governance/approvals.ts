@@ -22,7 +22,7 @@ import { Calls } from '../calls.js';
 import { KEY_GONE } from '../execution/stop-reasons.js';
 import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type Ending } from '../store/call-writer.js';
-import { Updates } from '../store/updates.js';
+import { CallUpdates } from '../store/call-updates.js';
 
 const notHeld = (): Problem =>
   new Problem('conflict', 'The call is not waiting for approval: it was decided, ended or has expired.');
@@ -44,7 +44,7 @@ export class Approvals {
     private readonly calls: Calls,
     private readonly backlog: Backlog,
     private readonly writer: CallWriter,
-    private readonly updates: Updates,
+    private readonly updates: CallUpdates,
   ) {}
 
   /** Queues the call as the reviewer saw it, or rejects it if its key or the policy no longer allows it. */

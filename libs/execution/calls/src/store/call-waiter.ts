@@ -4,7 +4,7 @@ import { Listeners } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { isOutage } from '../outage.js';
 import type { CallRow } from './call-row.js';
-import { Updates } from './updates.js';
+import { CallUpdates } from './call-updates.js';
 
 export interface Wait {
   isDone: (row: CallRow) => boolean;
@@ -19,7 +19,7 @@ export class CallWaiter {
   constructor(
     private readonly lifecycle: Lifecycle,
     private readonly listeners: Listeners,
-    private readonly updates: Updates,
+    private readonly updates: CallUpdates,
   ) {}
 
   /** Resolves to the row when the call is done or the time is up, or to undefined if the credential ended first. */

@@ -8,7 +8,7 @@ import { runPaced } from '#platform/process';
 import { countEnding } from '../metrics.js';
 import type { CallRow } from './call-row.js';
 import { ACCEPT, CLAIM, END } from './statements.js';
-import { Updates } from './updates.js';
+import { CallUpdates } from './call-updates.js';
 
 export type CallKey = Pick<CallRow, 'tenantId' | 'id'>;
 
@@ -84,7 +84,7 @@ export class CallWriter {
   constructor(
     private readonly config: Config,
     database: Database,
-    private readonly updates: Updates,
+    private readonly updates: CallUpdates,
   ) {
     this.sql = {
       accept: database.prepare('accept', ACCEPT),

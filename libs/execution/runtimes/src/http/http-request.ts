@@ -17,7 +17,7 @@ export interface HttpRequest {
 }
 
 /** `encodedFor` returns undefined for an omitted argument. A query pair that holds only that argument is dropped. */
-function filled(template: string, encodedFor: (name: string) => string | undefined): URL {
+function fillTemplate(template: string, encodedFor: (name: string) => string | undefined): URL {
   const [, origin = '', path = '', query = ''] = /^(\w+:\/\/[^/?]*)?([^?]*)\??(.*)$/s.exec(template) ?? [];
   const fill = (part: string, textFor: (name: string) => string): string =>
     part.replace(/\{([^{}]+)\}/g, (_, name: string) => textFor(name));
@@ -57,7 +57,7 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
     given(place)
       .flatMap((parameter) => toPairs(parameter, parameter.value))
       .map((pair) => pair.map((text) => encodeURIComponent(text.toWellFormed())).join('='));
-  const url = filled(template, (name) => {
+  const url = fillTemplate(template, (name) => {
     const parameter = given('path').find((candidate) => candidate.name === name);
     return parameter && joined(parameter, parameter.value, encodeURIComponent);
   });
@@ -85,7 +85,7 @@ export function buildRequest(binding: HttpBinding, args: JsonObject): HttpReques
   const { method, argumentsIn } = binding;
   if (typeof argumentsIn === 'object') return laidOut(binding, argumentsIn, args);
   const unused = new Map(Object.entries(args));
-  const url = filled(binding.url, (name) => {
+  const url = fillTemplate(binding.url, (name) => {
     unused.delete(name);
     return Object.hasOwn(args, name) ? encodeURIComponent(toText(args[name])) : undefined;
   });

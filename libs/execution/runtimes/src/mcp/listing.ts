@@ -31,7 +31,7 @@ export function toRequester({ tenant, skill, signal }: CandidateSkill, vault: Va
   };
 }
 
-export async function described(
+export async function describeServer(
   { skill, files }: CandidateSkill,
   scrubber: Scrubber,
   pageAt: (params: { cursor?: string }) => Promise<unknown>,

@@ -12,7 +12,7 @@ import { VERSION } from '#platform/config';
 import { errorMessage, Problem, type JsonObject, type RemoteMcpBinding } from '#shared/contracts';
 import { Vault } from '#security/vault';
 import { SignedFetch, type Requester } from '../http/signed-fetch.js';
-import { described, toRequester, toolPageSchema } from './listing.js';
+import { describeServer, toRequester, toolPageSchema } from './listing.js';
 import { mcpResult } from './mcp-result.js';
 import { prepareReply } from './reply-stream.js';
 
@@ -66,7 +66,7 @@ export class RemoteMcpRuntime implements Runtime {
         requester,
         isUnset ? { ...binding, auth: undefined } : binding,
         (client, signal) =>
-          described(candidate, requester.scrubber, (params) =>
+          describeServer(candidate, requester.scrubber, (params) =>
             client.request({ method: 'tools/list', params }, toolPageSchema, { signal }),
           ),
       );

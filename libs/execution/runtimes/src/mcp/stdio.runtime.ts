@@ -17,7 +17,7 @@ import { hostProgram } from '../code/host-protocol.js';
 import { copySkill, SKILL_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
 import { prepareMessage } from '../messages/prepare-message.js';
-import { described, toRequester } from './listing.js';
+import { describeServer, toRequester } from './listing.js';
 import { mcpResult } from './mcp-result.js';
 
 const RELAY = ['python3', '-P', '-m', 'skill_host.mcp_relay', VERSION];
@@ -101,7 +101,7 @@ export class StdioMcpRuntime implements Runtime {
           // Many servers will not start without the variable, though listing never uses it.
           secrets[name] = secret ? use.web.secrets.add(sandbox, secret) : 'unset';
         }
-        const { skill } = await described(candidate, scrubber, (params) =>
+        const { skill } = await describeServer(candidate, scrubber, (params) =>
           ask(candidate.tenant.id, sandbox, binding, secrets, 'tools/list', params),
         );
         return { skill, dependencies };

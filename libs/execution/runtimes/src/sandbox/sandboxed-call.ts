@@ -55,12 +55,12 @@ export class SandboxedCall {
     return {
       ...result,
       output: [output, ...unsaid.map((note) => `[${note}]`)].join('\n'),
-      error: error && this.explained(error, advice),
+      error: error && this.explainFailure(error, advice),
     };
   }
 
   /** An unset optional secret is the cause only if the failure names it, as a `KeyError` does. */
-  private explained({ code, message }: Failure, advice: string[]): Failure {
+  private explainFailure({ code, message }: Failure, advice: string[]): Failure {
     const unbound = [...this.web.refusals.values()].find((refusal) => refusal.code === 'secret_not_bound');
     const words = new Set(message.match(/\w+/g));
     const named = this.unset.find((name) => words.has(name));

@@ -149,7 +149,7 @@ export class BubblewrapDriver implements Driver {
   }
 
   /** None: a guest ends when its worker's pipe closes. */
-  survivors(): ReturnType<Driver['survivors']> {
+  listSandboxes(): ReturnType<Driver['listSandboxes']> {
     return Promise.resolve([]);
   }
 

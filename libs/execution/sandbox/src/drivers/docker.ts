@@ -58,7 +58,7 @@ export class DockerDriver implements Driver {
       [LABELS.worker]: this.workerId,
     };
     const volume = this.workspaceMount(owner);
-    if (workspace && this.config.sandboxImage) await this.handOver(volume, labels);
+    if (workspace && this.config.sandboxImage) await this.chownVolume(volume, labels);
     const scratch = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
     const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
     const container = await this.docker.createContainer({
@@ -100,7 +100,7 @@ export class DockerDriver implements Driver {
     }
   }
 
-  async survivors(): ReturnType<Driver['survivors']> {
+  async listSandboxes(): ReturnType<Driver['listSandboxes']> {
     const label = [`${LABELS.install}=${this.installId}`, LABELS.sandbox];
     const containers = await this.docker.listContainers({ all: true, filters: { label } });
     return containers.map(({ Id, Labels }) => ({
@@ -150,7 +150,7 @@ export class DockerDriver implements Driver {
   }
 
   /** A custom image has no /data from which a new volume could take its owner. */
-  private async handOver(volume: Docker.MountSettings, labels: Labels): Promise<void> {
+  private async chownVolume(volume: Docker.MountSettings, labels: Labels): Promise<void> {
     const container = await this.docker.createContainer({
       Image: this.image,
       Entrypoint: ['chown', `${SANDBOX_UID}:${SANDBOX_UID}`, WORKSPACE],

@@ -68,7 +68,7 @@ export interface Driver {
   browserUnavailable?(): string | undefined;
   launch(launch: Launch): Promise<Guest>;
   /** The sandboxes of this install that can outlive their worker. */
-  survivors(): Promise<{ id: string; workerId: string; remove(): Promise<void> }[]>;
+  listSandboxes(): Promise<{ id: string; workerId: string; remove(): Promise<void> }[]>;
   /** Removes all that is stored for a user, or with `user` null for the tenant and all its users. */
   purge(owner: Owner): Promise<void>;
 }

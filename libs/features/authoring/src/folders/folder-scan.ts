@@ -8,14 +8,14 @@ const LOADS_AT_ONCE = 3;
 const RETRY_MS = { first: 5000, longest: 300_000 };
 
 /** The state of a path: a stored version, an error, or neither while loading. */
-export interface Finding {
+export interface ScannedPath {
   path: string;
   version?: { name: string; digest: string };
   error?: string;
 }
 
 interface Entry {
-  finding: Finding;
+  finding: ScannedPath;
   stamp: string;
   loaded: Promise<void>;
   /** Loads of these files so far. */
@@ -35,7 +35,7 @@ export class FolderScan {
   ) {}
 
   /** In order of precedence. */
-  get findings(): Finding[] {
+  get findings(): ScannedPath[] {
     return [...this.entries.values()].map(({ finding }) => finding);
   }
 
@@ -60,7 +60,7 @@ export class FolderScan {
   }
 
   private load(path: string, stamp: string, tries: number): Entry {
-    const finding: Finding = { path };
+    const finding: ScannedPath = { path };
     const loaded = this.limit(async () => {
       let bundle: Bundle | undefined;
       try {

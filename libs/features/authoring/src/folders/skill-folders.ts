@@ -9,7 +9,7 @@ import { isFolder } from '#shared/formats';
 import { Lifecycle } from '#platform/process';
 import { defaultTenantId } from '../default-tenant.js';
 import { Installer } from '../installer.js';
-import { FolderScan, type Finding } from './folder-scan.js';
+import { FolderScan, type ScannedPath } from './folder-scan.js';
 
 /** Polled, since change notices miss folders that do not exist yet and do not cross many mounts. */
 const POLL_MS = 400;
@@ -29,7 +29,7 @@ const pickByPrecedence = (sources: SkillSource[]): Map<string, SkillSource> =>
   );
 
 /** A path that is broken or still loading keeps its last good version. The first skill with a given name wins. */
-function toSources(tenantId: string, findings: Finding[], before: SkillSource[]): SkillSource[] {
+function toSources(tenantId: string, findings: ScannedPath[], before: SkillSource[]): SkillSource[] {
   const known = new Map(before.map((source) => [source.path, source]));
   const taken = new Set<string>();
   return findings.map(({ path, version, error }) => {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { SettingWarnings, type Runtime, type ToolResult } from '#execution/calls';
 import { Problem, runArgumentsSchema, tierSchema, type AgentInfo } from '#shared/contracts';
-import { AgentLoop, Agents, RunEngine } from '#features/runs';
+import { AgentPlanner, Agents, RunEngine } from '#features/runs';
 import { label } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { AGENT_TRAITS } from './run-agent.js';
@@ -47,7 +47,7 @@ export class AgentManagerTool implements Runtime {
     private readonly agents: Agents,
     private readonly warnings: SettingWarnings,
     private readonly engine: RunEngine,
-    private readonly loop: AgentLoop,
+    private readonly loop: AgentPlanner,
   ) {}
 
   async run(call: CallOf<typeof input>): Promise<ToolResult> {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { RUN_TOOL, runArgumentsSchema } from '#shared/contracts';
-import { AgentLoop, RunEngine } from '#features/runs';
+import { AgentPlanner, RunEngine } from '#features/runs';
 import { defineTool, type CallOf } from '../builtin.js';
 
 /** The timeout covers a single turn of the model. The run's budgets bound the whole run. */
@@ -24,7 +24,7 @@ export class RunAgentTool implements Runtime {
 
   constructor(
     private readonly engine: RunEngine,
-    private readonly loop: AgentLoop,
+    private readonly loop: AgentPlanner,
   ) {}
 
   async run(call: CallOf<typeof runArgumentsSchema>): Promise<ToolResult> {

@@ -15,7 +15,7 @@ import { SkillStore, staleBase } from '#execution/catalog';
 import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
 import { maskCredentials } from '#shared/formats';
-import { label, needed } from '../arguments.js';
+import { label, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
 
@@ -49,15 +49,16 @@ function locate(args: Args): Args {
 }
 
 async function changedFiles({ skill, files }: OwnSkill, args: Args): Promise<Bundle> {
-  if (args.action === 'install') return withDependency(skill, files, needed('package', args.package));
+  if (args.action === 'install')
+    return withDependency(skill, files, requireArgument('package', args.package));
   if (args.diff) return withDiff(files, args.diff, args.file);
-  const file = needed('file', args.file);
+  const file = requireArgument('file', args.file);
   if (args.content !== undefined) return withText(files, file, args.content);
   return withReplaced(
     files,
     file,
-    needed('old_text', args.old_text),
-    args.new_text === '' ? '' : needed('new_text', args.new_text),
+    requireArgument('old_text', args.old_text),
+    args.new_text === '' ? '' : requireArgument('new_text', args.new_text),
   );
 }
 
@@ -106,7 +107,7 @@ export class SelfImproveTool implements Runtime {
       return installedResult(
         await this.proposals.commit(author, await this.buildChange(tenant.id, args), signal),
       );
-    const id = needed('proposal_id', args.proposal_id);
+    const id = requireArgument('proposal_id', args.proposal_id);
     if (action === 'apply') return installedResult(await this.proposals.apply(author, id, signal));
     await this.proposals.reject(author, id);
     return { output: `Rejected proposal ${id}.`, data: { id } };

@@ -5,11 +5,11 @@ import { Config } from '#platform/config';
 import { Problem, type JsonObject } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { Sandboxes, type Sandbox } from '#execution/sandbox';
-import { needed } from '../arguments.js';
+import { requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { takeExcerpt, offsetSchema, pageSetUp } from '../web/excerpt.js';
 import { withScheme } from '../web/pages.js';
-import { act, copySkill, type Visit } from './host.js';
+import { act, copyBrowserHost, type Visit } from './host.js';
 import { BrowserSessions, type SessionKey } from './sessions.js';
 
 const BUILD_MS = 1_800_000;
@@ -80,10 +80,10 @@ function toRequest({ args }: BrowserCall): JsonObject & { action: string; url?: 
   const url = args.url ? withScheme(args.url) : undefined;
   if (url && !isWebAddress(url))
     throw new Problem('egress_refused', 'Only an http:// or https:// address can be opened.');
-  if (action === 'navigate') needed('url', url);
-  if (action === 'click') needed('selector or text', selector || text);
-  if (action === 'type') needed('selector and text', text === undefined ? text : selector);
-  if (action === 'execute_js') needed('script', script);
+  if (action === 'navigate') requireArgument('url', url);
+  if (action === 'click') requireArgument('selector or text', selector || text);
+  if (action === 'type') requireArgument('selector and text', text === undefined ? text : selector);
+  if (action === 'execute_js') requireArgument('script', script);
   return { action, url, selector, text, submit, script, direction, fullPage, file: `/tmp/${SCREENSHOT}` };
 }
 
@@ -158,14 +158,14 @@ export class BrowserTool implements Runtime {
       reuse: `browser:${key.name}`,
       limits: { memoryBytes: this.config.browserMemoryBytes, processes: this.config.browserProcesses },
     };
-    return this.sessions.inTurn(key, async () => {
+    return this.sessions.serialize(key, async () => {
       if (request.action === 'close')
         return this.callSandboxes.run(call, spec, ({ sandbox }) => this.close(key, sandbox));
       const saved = await this.sessions.load(key);
       if (!request.url && !saved?.url)
         throw new Problem('invalid_arguments', `The session "${key.name}" has no page open. Navigate first.`);
       if (!saved) await this.sessions.assertRoom(key);
-      return this.callSandboxes.run(call, { ...spec, setUp: copySkill }, async ({ sandbox }) => {
+      return this.callSandboxes.run(call, { ...spec, setUp: copyBrowserHost }, async ({ sandbox }) => {
         const visit = await act(sandbox, chromium, { ...request, saved, revision: call.id });
         const url = isWebAddress(visit.url) ? visit.url : saved?.url;
         await this.sessions.save(key, { revision: call.id, url, cookies: visit.cookies });

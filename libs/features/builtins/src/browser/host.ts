@@ -26,7 +26,7 @@ const visitSchema = z.object({
 export type Visit = z.infer<typeof visitSchema>;
 
 /** Puts the host program and Playwright, without its viewers and types, in a new sandbox. */
-export async function copySkill(sandbox: Sandbox): Promise<void> {
+export async function copyBrowserHost(sandbox: Sandbox): Promise<void> {
   const files = new Map<string, Uint8Array>();
   for (const path of HOST_FILES) files.set(path, await readFile(shippedPath('infra/sandbox', path)));
   const root = dirname(findPackageJSON('playwright-core', import.meta.url) ?? '');

@@ -42,7 +42,7 @@ export class BrowserSessions implements OnApplicationBootstrap {
   }
 
   /** All of a session's calls come to one worker, which runs them one after another. */
-  async inTurn<Result>(key: SessionKey, work: () => Promise<Result>): Promise<Result> {
+  async serialize<Result>(key: SessionKey, work: () => Promise<Result>): Promise<Result> {
     const id = key.tenantId + encryptionContext(key);
     const turn = (this.lastTurns.get(id) ?? Promise.resolve()).then(work, work);
     this.lastTurns.set(id, turn);

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { Gate, formatDestination } from '#platform/egress';
-import { needed } from '../arguments.js';
+import { requireArgument } from '../arguments.js';
 import { defineTool, type CallOf, type SetUp } from '../builtin.js';
 import { Pages } from '../web/pages.js';
 import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
@@ -42,7 +42,7 @@ const input = z.strictObject({
 type MailCall = CallOf<typeof input>;
 
 function requireMessageId({ args }: MailCall): string {
-  const id = String(needed('email_id', args.email_id));
+  const id = String(requireArgument('email_id', args.email_id));
   if (!/^[1-9]\d{0,9}$/.test(id))
     throw new Problem('invalid_arguments', 'email_id: must be an id that inbox or search gave.');
   return id;
@@ -92,13 +92,13 @@ export class GmailTool implements Runtime {
       case 'search':
         return toListResult(
           await this.inMailbox(call, account, (mailbox) =>
-            mailbox.search(needed('query', query?.trim()), count),
+            mailbox.search(requireArgument('query', query?.trim()), count),
           ),
         );
       case 'read':
         return this.read(call, account);
       case 'send':
-        return this.send(call, account, { to: needed('to', to), subject });
+        return this.send(call, account, { to: requireArgument('to', to), subject });
       case 'reply': {
         const thread = await this.inMailbox(call, account, (mailbox) =>
           mailbox.fetchReplyHeaders(requireMessageId(call)),
@@ -141,7 +141,7 @@ export class GmailTool implements Runtime {
     );
     if (sources.length > MAX_ATTACHMENTS)
       throw new Problem('invalid_arguments', `attachments: may be ${MAX_ATTACHMENTS} at most.`);
-    const text = sources.length > 0 ? (body ?? '') : needed('body', body);
+    const text = sources.length > 0 ? (body ?? '') : requireArgument('body', body);
     const letter = { ...head, cc, text, attachments: await this.attachments.load(call, sources) };
     const receipt = await withConnection(this.gate, call, account, 'smtp', (socket, server) =>
       send(socket, server, account, letter),

@@ -58,7 +58,7 @@ function parseQuery(query: string): SearchObject[] {
 }
 
 /** Makes ImapFlow use the gate's connection instead of opening its own. */
-function over(socket: Socket): ImapTransport {
+function useSocket(socket: Socket): ImapTransport {
   const upgrade: NonNullable<ImapTransport['upgrade']> = (_, { host, servername, tls }, done) =>
     startTls({ ...tls, host, servername, socket }, done);
   return {
@@ -85,7 +85,7 @@ export class Mailbox {
     const { ImapFlow } = await import('imapflow');
     const client = new ImapFlow({
       ...server,
-      transport: over(socket),
+      transport: useSocket(socket),
       doSTARTTLS: server.secure || allowPlaintext ? undefined : true,
       tls: { ca },
       auth: { user, pass },

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { idSchema } from '#shared/contracts';
 import { Memories, MEMORY_KINDS, type Memory } from './store/memories.js';
 import { toOwner } from './store/owner.js';
-import { needed } from '../arguments.js';
+import { requireArgument } from '../arguments.js';
 import { defineTool, failed, type CallOf } from '../builtin.js';
 
 const querySchema = z.string().max(1000).describe('Words to look for. Small typos are forgiven.');
@@ -52,13 +52,17 @@ export class MemoryTool implements Runtime {
     const owner = toOwner(call);
     switch (action) {
       case 'store': {
-        const stored = await this.memories.store(owner, kind ?? 'semantic', needed('text', text?.trim()));
+        const stored = await this.memories.store(
+          owner,
+          kind ?? 'semantic',
+          requireArgument('text', text?.trim()),
+        );
         return { output: `Stored, with id ${stored.id}.`, data: { id: stored.id, kind: stored.kind } };
       }
       case 'search':
         return toResult(await this.memories.search(owner, query, limit, kind));
       case 'forget':
-        return (await this.memories.forget(owner, needed('id', id)))
+        return (await this.memories.forget(owner, requireArgument('id', id)))
           ? { output: 'Forgotten.', data: { id } }
           : failed('not_found', 'There is no memory with that id.');
     }

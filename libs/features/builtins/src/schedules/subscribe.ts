@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import type { ScheduleInfo } from '#shared/contracts';
 import { readTiming, Schedules, type UserScope } from '#features/schedules';
-import { label, needed } from '../arguments.js';
+import { label, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { Pages } from '../web/pages.js';
 import { formatSchedule, toListResult, phraseSchema, toResult } from './common.js';
@@ -72,9 +72,9 @@ export class SubscribeTool implements Runtime {
   }
 
   private async watchFeed(call: SubscribeCall, scope: UserScope): Promise<ToolResult> {
-    const url = needed('url', call.args.url);
+    const url = requireArgument('url', call.args.url);
     const timing = await readTiming({
-      repeat: needed('interval', call.args.interval),
+      repeat: requireArgument('interval', call.args.interval),
       timeZone: this.config.timeZone,
     });
     const feed = await readFeed(this.pages, call, url);
@@ -124,8 +124,11 @@ export class SubscribeTool implements Runtime {
       interval,
     } = call.args;
     const symbol = label('symbol', call.args.symbol).toUpperCase();
-    needed('above or below', above ?? below);
-    const timing = await readTiming({ repeat: needed('interval', interval), timeZone: this.config.timeZone });
+    requireArgument('above or below', above ?? below);
+    const timing = await readTiming({
+      repeat: requireArgument('interval', interval),
+      timeZone: this.config.timeZone,
+    });
     const url = source.replaceAll('{symbol}', encodeURIComponent(symbol));
     const alert: PriceAlert = { symbol, url, path: path.replaceAll('{symbol}', symbol), above, below };
     const price = await readPrice(this.pages, call, alert);

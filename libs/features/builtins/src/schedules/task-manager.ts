@@ -8,7 +8,7 @@ import { coversRights, Keys } from '#security/identity';
 import { Models, NO_MODEL } from '#execution/models';
 import { RunEngine } from '#features/runs';
 import { readTiming, Schedules, type TaskDetails, type UserScope } from '#features/schedules';
-import { label, needed } from '../arguments.js';
+import { label, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
 
@@ -88,7 +88,7 @@ export class TaskManagerTool implements Runtime {
 
   private async create(call: TaskCall, scope: UserScope): Promise<ScheduleInfo> {
     const { name, interval: repeat, at_time: at, timezone: timeZone = this.config.timeZone } = call.args;
-    needed('interval or at_time', repeat?.trim() || at?.trim());
+    requireArgument('interval or at_time', repeat?.trim() || at?.trim());
     return this.schedules.create(scope, {
       kind: 'task',
       name: label('name', name),
@@ -100,8 +100,8 @@ export class TaskManagerTool implements Runtime {
   private async update(call: TaskCall, scope: UserScope, task: ScheduleInfo): Promise<ScheduleInfo> {
     const { new_name: name, interval: repeat, at_time: at, timezone } = call.args;
     // A new time alone would silently turn a repeating task into a one-off task.
-    if ((at || timezone) && task.when !== 'once') needed('interval', repeat);
-    if (timezone) needed('interval or at_time', repeat || at);
+    if ((at || timezone) && task.when !== 'once') requireArgument('interval', repeat);
+    if (timezone) requireArgument('interval or at_time', repeat || at);
     return this.schedules.update(scope, task.id, {
       name: name && label('new_name', name),
       timing:
@@ -117,7 +117,7 @@ export class TaskManagerTool implements Runtime {
     const principal = await this.engine.loadPrincipal(call);
     const tool = await this.toolDirectory.resolve(
       principal,
-      instruction ? RUN_TOOL : needed('tool or instruction', given ?? before?.tool),
+      instruction ? RUN_TOOL : requireArgument('tool or instruction', given ?? before?.tool),
     );
     if (!(await this.toolDirectory.tools(principal)).some(({ name }) => name === tool.name))
       throw new Problem('tool_not_allowed', `This key may not call ${tool.name}, so it cannot schedule it.`);

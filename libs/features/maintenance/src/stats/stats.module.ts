@@ -4,15 +4,15 @@ import { IdentityModule } from '#security/identity';
 import { PolicyModule } from '#security/policy';
 import { Lifecycle } from '#platform/process';
 import { CallStats } from './call-stats.js';
-import { Load } from './load.js';
+import { LoadStats } from './load-stats.js';
 import { Rollup } from './rollup.js';
 
 const ROLLUP_MS = 5000;
 
 @Module({
   imports: [CatalogModule, IdentityModule, PolicyModule],
-  providers: [CallStats, Load, Rollup],
-  exports: [CallStats, Load],
+  providers: [CallStats, LoadStats, Rollup],
+  exports: [CallStats, LoadStats],
 })
 export class StatsModule {}
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mapSubschemas, asObject, type JsonObject } from '#shared/contracts';
-import { remembered } from '../remembered.js';
+import { memoize } from '../memoize.js';
 import { normalizeKeywords } from './keywords.js';
 import {
   assertReachable,
@@ -76,4 +76,4 @@ function normalize(root: JsonObject): JsonObject {
  * Whatever is checked against a tool's schema, or shown of it, starts from this. It throws only for a reference
  * that leads nowhere, and past its limits on size.
  */
-export const normalizeSchema = remembered(normalize);
+export const normalizeSchema = memoize(normalize);

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { errorMessage, isIgnoredPath, Problem, withoutVenvs, type Bundle } from '#shared/contracts';
 import { badFile, decodeText } from '../reading/files.js';
-import { Allowance, insidePath, type BundleLimits } from './bundle.js';
+import { BundleQuota, insidePath, type BundleLimits } from './bundle.js';
 
 interface Entry {
   path: string;
@@ -76,7 +76,7 @@ function linkedFrom(found: ReadonlyMap<string, Found>, path: string, link: Found
 }
 
 async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Promise<Bundle> {
-  const walked = new Allowance({ ...limits, maxBundleFiles: limits.maxBundleFiles * ENTRIES_PER_FILE });
+  const walked = new BundleQuota({ ...limits, maxBundleFiles: limits.maxBundleFiles * ENTRIES_PER_FILE });
   const found = new Map<string, Found>();
   for await (const entry of entries) {
     walked.spend(entry.size);
@@ -87,7 +87,7 @@ async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Pro
     found.set(path, { kind: entry.kind, content: await entry.read() });
   }
   // A virtual environment's marker may come after its links and its thousands of files.
-  const kept = new Allowance(limits);
+  const kept = new BundleQuota(limits);
   const files = new Map<string, Uint8Array>();
   for (const [path, entry] of withoutVenvs(found)) {
     const content = entry.kind === 'file' ? entry.content : linkedFrom(found, path, entry);

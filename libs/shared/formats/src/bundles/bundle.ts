@@ -28,7 +28,7 @@ export function insidePath(given: string): string {
 }
 
 /** Counts files against the limits before they are read. */
-export class Allowance {
+export class BundleQuota {
   private files = 0;
   private bytes = 0;
 
@@ -75,7 +75,7 @@ export function unwrap(bundle: Bundle): Source {
 }
 
 export function bundleFromJson({ files }: SkillFiles, limits: BundleLimits): Bundle {
-  const allowance = new Allowance(limits);
+  const allowance = new BundleQuota(limits);
   return new Map(
     Object.entries(files).map(([path, file]) => {
       const content = typeof file === 'string' ? Buffer.from(file) : Buffer.from(file.base64, 'base64');

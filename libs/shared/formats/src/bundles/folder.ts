@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import { isIgnoredPath, VENV_MARKER, type Bundle } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
 import { isArchive, unpack } from './archive.js';
-import { Allowance, type BundleLimits } from './bundle.js';
+import { BundleQuota, type BundleLimits } from './bundle.js';
 
 export interface FileOnDisk {
   /** The file's path in the bundle. */
@@ -24,7 +24,7 @@ async function modulesBeside(manifest: string): Promise<string[]> {
 export async function listSkillFiles(given: string, limits: BundleLimits): Promise<FileOnDisk[]> {
   const top = resolve(given);
   const root = await realpath(top);
-  const allowance = new Allowance(limits);
+  const allowance = new BundleQuota(limits);
   const files: FileOnDisk[] = [];
   const visit = async (location: string, path: string): Promise<void> => {
     const info = await stat(location);

@@ -2,7 +2,7 @@ import { isOfType, type JsonObject } from '#shared/contracts';
 import type { Param } from './manifest-schema.js';
 
 /** Manifests write defaults and enums as strings whatever the type. A value that does not fit gives undefined. */
-function typed(type: string, value: unknown): unknown {
+function coerce(type: string, value: unknown): unknown {
   if (value === undefined) return undefined;
   if (type === 'string') return typeof value === 'string' ? value : JSON.stringify(value);
   if (typeof value !== 'string') return isOfType(type, value) ? value : undefined;
@@ -16,8 +16,8 @@ function typed(type: string, value: unknown): unknown {
 }
 
 function toProperty({ type, description, default: fallback, enum: words, items }: Param): JsonObject {
-  const choices: unknown[] = words.map((word) => typed(type, word)).filter((choice) => choice !== undefined);
-  const value = typed(type, fallback);
+  const choices: unknown[] = words.map((word) => coerce(type, word)).filter((choice) => choice !== undefined);
+  const value = coerce(type, fallback);
   return {
     type,
     description,

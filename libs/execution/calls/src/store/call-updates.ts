@@ -13,7 +13,7 @@ const UPDATES: Topic<Update<Date | string>[]> = { name: 'calls' };
 
 /** Delivers call updates to waiters over the bus, with a poll of Postgres as the fallback. */
 @Injectable()
-export class Updates {
+export class CallUpdates {
   private readonly calls = new Map<string, WatchedCall>();
   private isListening = false;
 

@@ -5,7 +5,7 @@ import type { McpTools } from './mcp-tools.js';
 import type { McpResults } from './results.js';
 
 /** The providers, handed to the files that load the MCP SDK. Those files load at the first request. */
-export interface Parts {
+export interface McpServices {
   tools: McpTools;
   calls: McpCalls;
   results: McpResults;

@@ -2,7 +2,7 @@ import { errorMessage, type JsonObject } from '#shared/contracts';
 
 export type Outcome<Result> = { result: Result } | { error: string };
 
-export interface Remembered<Result> {
+export interface Memoized<Result> {
   (schema: JsonObject): Result;
   outcome(schema: JsonObject): Outcome<Result>;
   /** Takes an outcome that was worked out on another thread. */
@@ -10,7 +10,7 @@ export interface Remembered<Result> {
 }
 
 /** Agents list their tools at every turn, and a catalog's schemas never change. A failure is remembered too. */
-export function remembered<Result>(derive: (schema: JsonObject) => Result): Remembered<Result> {
+export function memoize<Result>(derive: (schema: JsonObject) => Result): Memoized<Result> {
   const outcomes = new WeakMap<JsonObject, Outcome<Result>>();
   const adopt = (schema: JsonObject, known: Outcome<Result>): void => void outcomes.set(schema, known);
   const outcome = (schema: JsonObject): Outcome<Result> => {

@@ -4,7 +4,7 @@ import { PLATFORM_TENANT, Problem, publicName, toolKey, type Skill } from '#shar
 
 /** Refuses a model-written skill that would shadow a built-in or another skill. Only an admin may do that. */
 @Injectable()
-export class Names {
+export class NameGuard {
   constructor(
     private readonly catalog: Catalog,
     private readonly store: SkillStore,

@@ -44,7 +44,7 @@ function countLimited(tx: Transaction, tenantId: string): Promise<BucketUse[]> {
 
 /** Reports queue depths and the use of hourly limits. */
 @Injectable()
-export class Load {
+export class LoadStats {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
