@@ -230,10 +230,12 @@ test('a list reads on across pages, and a page of large calls ends early', async
   const ids = [];
   for (let index = 0; index < 80; index++)
     ids.unshift((await own.call('echo', { message: 'a'.repeat(index < 10 ? 1_000_000 : 1) })).id);
-  const first = await own.get('/v1/calls?limit=1000');
-  const second = await own.get(`/v1/calls?limit=1000&cursor=${first.nextCursor}`);
-  expect([...first.items, ...second.items].map(({ id }) => id)).toEqual(ids);
-  expect([second.items.length > 0, second.nextCursor]).toEqual([true, null]);
+  const pages = [await own.get('/v1/calls?limit=1000')];
+  while (pages.at(-1).nextCursor)
+    pages.push(await own.get(`/v1/calls?limit=1000&cursor=${pages.at(-1).nextCursor}`));
+  expect(pages.flatMap(({ items }) => items).map(({ id }) => id)).toEqual(ids);
+  expect(pages[0].items.length).toBeGreaterThan(70);
+  expect(pages.length).toBeGreaterThan(1);
   expect((await own.get('/v1/calls?limit=34')).nextCursor).toBe(ids[33]);
 });
 

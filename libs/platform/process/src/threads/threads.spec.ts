@@ -1,7 +1,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
-import { OverrunError, runInlineFirst, runInThread, takeTurn, TenantLimiter } from './index.js';
+import { OverrunError, runInlineFirst, runInThread, takeTurn, TenantLimiter } from '../index.js';
 
 const module = 'node_modules/.cache/thread-jobs.mjs';
 const job = (name: string, timeoutMs: number) => ({ module, name, timeoutMs });
