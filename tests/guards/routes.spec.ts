@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
-import { BODIES, seedTenant, MARK, takeSnapshot } from './seeded-tenant.js';
+import { MARK, seedTenant, takeSnapshot } from './seeded-tenant.js';
 
 interface Route {
   method: string;
@@ -12,6 +12,9 @@ interface Route {
 const stack = Stack.shared();
 const nobody = new Api(stack.url);
 const UNKNOWN_ID = '01a2ae05-0000-7000-8000-000000000000';
+const PUBLISHED_ITEM = 'GET /api/v1/item/{ref}';
+/** These remove what other routes need. */
+const DONE_LAST = ['DELETE /api/marketplace/uninstall/{name}', 'DELETE /v1/keys/{id}'];
 let routes: Route[];
 
 beforeAll(async () => {
@@ -142,26 +145,31 @@ test('keys are limited by tier, tools, user and expiry, and make no stronger key
 
 test("P5: no route shows or changes another tenant's things", async () => {
   const [owner, stranger] = [await stack.tenant(), await stack.tenant()];
-  const fixtures = await seedTenant(owner);
+  const address = await seedTenant(stack, owner);
   const before = await takeSnapshot(stack, owner);
   const ids = [...new Set(Object.values(before).flatMap((rows) => rows.map(({ id }: any) => id)))].filter(
     (id) => typeof id === 'string',
   );
   const wrong = [];
+  const candidates = ({ path }: Route) => (path.includes('{id}') ? ids : [UNKNOWN_ID]);
+  const send = (api: Api, { method, path }: Route, id: string) =>
+    api.send(method, ...address(method, path, id));
   // Reads go first, or they would find what the stranger's own writes made.
-  const readsFirst = routes.toSorted((a, b) => Number(b.method === 'GET') - Number(a.method === 'GET'));
-  for (const route of readsFirst.filter(({ access }) => access!.includes('admin'))) {
-    const isById = route.path.includes('{id}');
-    for (const id of isById ? ids : [UNKNOWN_ID]) {
-      const path = route.path.replace(/\{(\w+)\}/g, (_, name) => ({ ...fixtures, id })[name as 'id']!);
-      const { status, bytes } = await stranger.send(
-        route.method,
-        path,
-        route.method === 'GET' ? undefined : (BODIES[routeName(route)] ?? {}),
-      );
-      const mustBeUnknown = isById || (route.path.includes('{') && route.method === 'GET');
+  const rank = (route: Route) =>
+    DONE_LAST.includes(routeName(route))
+      ? 9 + DONE_LAST.indexOf(routeName(route))
+      : ['GET', 'PUT', 'POST', 'PATCH', 'DELETE'].indexOf(route.method);
+  const walk = routes.filter(({ access }) => access!.includes('admin')).sort((a, b) => rank(a) - rank(b));
+  const refused = new Set<Route>();
+  for (const route of walk) {
+    const isRead = route.path.includes('{') && route.method === 'GET';
+    const mustBeUnknown = route.path.includes('{id}') || (isRead && routeName(route) !== PUBLISHED_ITEM);
+    for (const { status, bytes } of await Promise.all(
+      candidates(route).map((id) => send(stranger, route, id)),
+    )) {
       if (bytes.includes(MARK) || (mustBeUnknown && status !== 404))
-        wrong.push(`${route.method} ${path}: ${status}`);
+        wrong.push(`${routeName(route)}: ${status}`);
+      if (status >= 400 && route.path.includes('{')) refused.add(route);
     }
   }
   for (const [tool, args] of [
@@ -173,5 +181,21 @@ test("P5: no route shows or changes another tenant's things", async () => {
   }
   expect(wrong).toEqual([]);
   expect(await takeSnapshot(stack, owner)).toEqual(before);
-  expect(await owner.get(`/v1/files/${fixtures.path}`)).toBe(MARK);
+  expect(await owner.get('/v1/files/owned.txt')).toBe(MARK);
+
+  // The positive control: a refusal counts only if the same request works for the owner.
+  const failing = [];
+  for (const route of refused) {
+    const statuses = new Set<number>();
+    for (const id of candidates(route)) {
+      const [path, body] = address(route.method, route.path, id);
+      const response = await owner.fetch(route.method, path, body);
+      await response.body?.cancel();
+      statuses.add(response.status);
+      if (response.ok) break;
+    }
+    if (![...statuses].some((status) => status < 300)) failing.push(`${routeName(route)}: ${[...statuses]}`);
+  }
+  expect(failing).toEqual([]);
+  expect(refused.size).toBeGreaterThan(30);
 }, 120_000);
