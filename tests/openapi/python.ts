@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 
 const REQUIREMENTS = 'tests/openapi/requirements.txt';
 
-/** A Python that has the validator and FastAPI. The first use installs them. */
+/** A Python that has the validator, schemathesis and FastAPI. The first use installs them. */
 export function pythonWithPackages() {
   const folder = resolve(
     `node_modules/.cache/python-${hash('sha256', readFileSync(REQUIREMENTS)).slice(0, 12)}`,

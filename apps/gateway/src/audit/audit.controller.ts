@@ -73,7 +73,7 @@ export class AuditController {
     summary: "Download a tenant's chain, which outlives the tenant",
     produces: CHAIN,
   })
-  exportTenantAudit(
+  exportOfTenant(
     @Caller() caller: Principal,
     @Id() tenantId: string,
     @Res() reply: FastifyReply,

@@ -23,6 +23,7 @@ export class McpController {
     reply: mcpMessageSchema,
     produces: { 'text/event-stream': TEXT },
     accepted: null,
+    protocolError: mcpMessageSchema,
   })
   handle(
     @Caller() principal: Principal,

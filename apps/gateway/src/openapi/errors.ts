@@ -53,8 +53,16 @@ function listCommonErrors({ security, parameters = [], requestBody }: OperationO
 
 /** Adds the common errors to an operation's own, and makes each a reference to its named response. */
 export function addErrors(operation: OperationObject): void {
+  const { default: given } = operation.responses;
+  const protocolError = given && 'content' in given ? given.content : undefined;
   const own = Object.keys(operation.responses).map(Number);
   for (const status of [...own, ...listCommonErrors(operation)].filter((status) => status >= 400))
     operation.responses[status] = { $ref: `#/components/responses/${NAMES[status] ?? 'OtherError'}` };
   operation.responses.default = { $ref: '#/components/responses/OtherError' };
+  if (!protocolError) return;
+  const either = {
+    description: "A problem, or an error of the route's protocol.",
+    content: { ...content, ...protocolError },
+  };
+  Object.assign(operation.responses, { 400: either, default: either });
 }

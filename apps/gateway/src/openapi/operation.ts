@@ -20,6 +20,8 @@ export interface Operation {
   accepted?: z.ZodType | null;
   /** The route's own errors. Those that follow from its access and inputs are added for it. */
   errors?: ProblemCode[];
+  /** The JSON body of errors that the route's own protocol words, in place of a problem. */
+  protocolError?: z.ZodType;
 }
 
 function describeReply(status: number, reply?: z.ZodType | null, produces?: Content): MethodDecorator {
@@ -36,6 +38,14 @@ export function describeOperation(operation: Operation): MethodDecorator[] {
     describeReply(status, reply, produces),
     ...(accepted === undefined ? [] : [describeReply(202, accepted)]),
     ...[...errorStatuses].map((errorStatus) => describeReply(errorStatus)),
+    ...(operation.protocolError
+      ? [
+          ApiResponse({
+            status: 'default',
+            content: describeContent({ 'application/json': operation.protocolError }),
+          }),
+        ]
+      : []),
     ...(idempotent
       ? [
           ApiHeader({
