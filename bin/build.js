@@ -1,9 +1,9 @@
 // Compiles what changed into dist/. SWC, because Nest needs decorator metadata.
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { transformFile } from '@swc/core';
-import { outputPath, staleSources } from './sources.js';
+import { CONSOLE_PAGE, outputPath, staleSources } from './sources.js';
 
 if (staleSources('.').prisma) {
   // Generating never runs the schema engine; naming any executable keeps Prisma from downloading one.
@@ -25,6 +25,12 @@ await Promise.all(
 );
 
 if (staleSources('.').vite) {
-  const { build } = await import('vite');
-  await build({ configFile: 'apps/console/vite.config.js' });
+  const { status, stdout, stderr } = spawnSync('node_modules/.bin/nx', [
+    'run',
+    'console:build',
+    '--output-style=static',
+  ]);
+  if (status !== 0) throw new Error(`The console could not be built.\n${stdout}${stderr}`);
+  // A page from Nx's cache may be older than the sources that were just checked out.
+  utimesSync(CONSOLE_PAGE, new Date(), new Date());
 }

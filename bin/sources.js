@@ -5,7 +5,7 @@ const COMPILED = ['apps', 'libs', 'tests', 'tools'];
 const PRISMA_CLIENT = 'libs/platform/database/src/generated/client.ts';
 const CONSOLE = 'apps/console';
 const CONSOLE_INPUTS = [CONSOLE, 'libs/shared/contracts/src', 'libs/shared/sdk/src'];
-const CONSOLE_PAGE = 'dist/console/index.html';
+export const CONSOLE_PAGE = 'dist/console/index.html';
 
 function filesUnder(root, folder) {
   if (!existsSync(join(root, folder))) return [];
