@@ -1,22 +1,27 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { globSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { settingsSchema, variableName } from '#platform/config';
 
-test('the generated pages match the code', () => {
+test('the generated files match the code', () => {
   const folder = mkdtempSync(join(tmpdir(), 'skillyard-docs-'));
-  execFileSync(process.execPath, ['tools/docs/generate.ts', folder]);
-  const pages = readdirSync(folder);
-  const stale = pages.filter(
-    (name) => readFileSync(join(folder, name), 'utf8') !== readFileSync(join('docs', name), 'utf8'),
+  execFileSync(process.execPath, ['dist/tools/docs/generate.js', folder]);
+  const files = globSync('**/*.*', { cwd: folder }).sort();
+  const stale = files.filter(
+    (name) => readFileSync(join(folder, name), 'utf8') !== readFileSync(name, 'utf8'),
   );
   rmSync(folder, { recursive: true });
-  expect(pages).toEqual(['builtins.md', 'openapi.json', 'settings.md']);
-  expect(
-    stale.map((name) => `docs/${name} is out of date. Run "npm run docs" and commit the result.`),
-  ).toEqual([]);
+  expect(files).toEqual([
+    'docs/builtins.md',
+    'docs/openapi.json',
+    'docs/settings.md',
+    'libs/shared/sdk/src/openapi.ts',
+  ]);
+  expect(stale.map((name) => `${name} is out of date. Run "npm run docs" and commit the result.`)).toEqual(
+    [],
+  );
 });
 
 test('no setting is missing from the reference', () => {

@@ -44,5 +44,6 @@ echo "import { Skillyard } from 'skillyard';
   const call = await new Skillyard().call('echo', { message: 'from the SDK' });
   console.log(call.output.toUpperCase());" | tee sdk.js >sdk.ts
 must_show "$(command node sdk.js)" 'FROM THE SDK'
-command node "$root/node_modules/typescript/bin/tsc" --noEmit --strict --module nodenext --skipLibCheck sdk.ts
+sed "s/#shared\/sdk/skillyard/" "$root/tests/sdk/types.ts" >types.ts
+command node "$root/node_modules/typescript/bin/tsc" --noEmit --strict --module nodenext --skipLibCheck sdk.ts types.ts
 echo "Installed and ran from ${source%%:*}"

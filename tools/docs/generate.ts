@@ -1,12 +1,14 @@
-// Writes the reference pages and the OpenAPI document from the code. With a folder as its argument, writes them there instead of docs/.
+// Writes the reference pages, the OpenAPI document and the SDK's types from the code.
+// With a folder as its argument, writes them under that folder instead of the repository.
 import { execFileSync } from 'node:child_process';
-import { writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { BUILTINS } from '#features/builtins';
 import { loadConfig, SETTING_GROUPS, shippedPath, variableName } from '#platform/config';
 import { MIB } from '#shared/contracts';
+import { generateSdkTypes } from './sdk-types.js';
 
 interface Schema {
   type?: string | string[];
@@ -118,14 +120,18 @@ function settingsPage(): string[] {
 
 const markdown = (blocks: string[]): string => [NOTICE, ...blocks].join('\n\n');
 
-for (const [name, source] of Object.entries({
-  'builtins.md': markdown(builtinsPage()),
-  'settings.md': markdown(settingsPage()),
-  'openapi.json': execFileSync(process.execPath, [shippedPath('dist/apps/gateway/src/openapi/print.js')], {
-    encoding: 'utf8',
-  }),
+const openApiJson = execFileSync(process.execPath, [shippedPath('dist/apps/gateway/src/openapi/print.js')], {
+  encoding: 'utf8',
+});
+
+for (const [path, source] of Object.entries({
+  'docs/builtins.md': markdown(builtinsPage()),
+  'docs/settings.md': markdown(settingsPage()),
+  'docs/openapi.json': openApiJson,
+  'libs/shared/sdk/src/openapi.ts': await generateSdkTypes(openApiJson),
 })) {
-  const filepath = shippedPath('docs', name);
-  const text = await format(source, { ...(await resolveConfig(filepath)), filepath });
-  await writeFile(join(process.argv[2] ?? shippedPath('docs'), name), text);
+  const filepath = shippedPath(path);
+  const target = join(process.argv[2] ?? shippedPath(), path);
+  await mkdir(dirname(target), { recursive: true });
+  await writeFile(target, await format(source, { ...(await resolveConfig(filepath)), filepath }));
 }

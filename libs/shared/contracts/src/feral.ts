@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { testReportSchema } from './catalog.js';
 import { newSecretSchema } from './secrets.js';
 
 // The shapes of FERAL's skill routes, which is why they are not in camelCase.
@@ -53,11 +54,11 @@ export const generationRequestSchema = z
   .default({});
 export type GenerationRequest = z.infer<typeof generationRequestSchema>;
 
-export const feralManifestSchema = z.looseObject({ skill_id: z.string() });
+export const feralManifestSchema = z.looseObject({ skill_id: z.string(), draft_id: z.string() });
 
 export const generatedDraftSchema = z.object({
   ok: z.literal(true),
-  manifest: feralManifestSchema,
+  manifest: feralManifestSchema.extend({ evidence: z.looseObject({ tests: testReportSchema }) }),
   needs_approval: z.literal(true),
 });
 

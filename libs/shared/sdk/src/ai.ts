@@ -1,5 +1,4 @@
 import { dynamicTool, jsonSchema, type JSONSchema7, type ToolResultPart, type ToolSet } from 'ai';
-import type { Turn } from '#shared/contracts';
 import type { Skillyard } from './skillyard.js';
 
 export interface AiToolOptions {
@@ -52,12 +51,12 @@ export async function aiTools(
 ): Promise<ToolSet> {
   const run = async (name: string, input: unknown, signal?: AbortSignal): Promise<AiToolOutput> => {
     const body = {
-      format: 'anthropic',
+      format: 'anthropic' as const,
       message: [{ type: 'tool_use', id: 'call', name, input }],
       waitMs,
       ...options,
     };
-    const { calls, messages } = await client.request<Turn>('POST', '/v1/turns', {
+    const { calls, messages } = await client.post('/v1/turns', {
       body,
       idempotencyKey: crypto.randomUUID(),
       signal,

@@ -9,7 +9,8 @@ import type {
   ToolListing,
 } from '#shared/contracts';
 import { withDefaults } from './defaults.js';
-import { isPassing, pause, SkillyardError, Transport, type ClientOptions } from './transport.js';
+import { isPassing, pause, SkillyardError, type ClientOptions } from './transport.js';
+import { TypedClient } from './typed-client.js';
 
 const POLL_MS = 25_000;
 const OUTAGE_MS = 120_000;
@@ -21,15 +22,10 @@ export interface CallOptions extends Omit<CallRequest, 'tool' | 'args'> {
   signal?: AbortSignal;
 }
 
-const filePath = (path: string): string =>
-  `/v1/files/${path
-    .replace(/^\/(data\/)?/, '')
-    .split('/')
-    .map(encodeURIComponent)
-    .join('/')}`;
+const toFileParams = (path: string): { path: string } => ({ path: path.replace(/^\/(data\/)?/, '') });
 
-/** The client. Routes without a method of their own are reached with `request`. */
-export class Skillyard extends Transport {
+/** The client. Routes without a method of their own are reached with `get`, `post` and the like. */
+export class Skillyard extends TypedClient {
   /** `url` and `key` default to SKILLYARD_URL and SKILLYARD_KEY, and then to the server of the local home. */
   constructor(options: Partial<ClientOptions> = {}) {
     super(withDefaults(options));
@@ -53,7 +49,7 @@ export class Skillyard extends Transport {
     options: CallOptions & { waitMs?: number } = {},
   ): Promise<Call> {
     const { idempotencyKey = crypto.randomUUID(), signal, waitMs = 0, ...rest } = options;
-    return this.request('POST', '/v1/calls', {
+    return this.post('/v1/calls', {
       body: { tool, args, waitMs, ...rest },
       idempotencyKey,
       signal,
@@ -67,11 +63,14 @@ export class Skillyard extends Transport {
   ): Promise<Call> {
     if (typeof call !== 'string' && call.finishedAt !== null) return call;
     const callId = typeof call === 'string' ? call : call.id;
-    const path = `/v1/calls/${encodeURIComponent(callId)}`;
     let awaySince: number | undefined;
     for (;;) {
       try {
-        const latest = await this.request<Call>('GET', path, { query: { waitMs: POLL_MS }, signal });
+        const latest = await this.get('/v1/calls/{id}', {
+          params: { id: callId },
+          query: { waitMs: POLL_MS },
+          signal,
+        });
         if (latest.finishedAt !== null) return latest;
         awaySince = undefined;
       } catch (error) {
@@ -84,28 +83,28 @@ export class Skillyard extends Transport {
   }
 
   getCall(id: string): Promise<Call> {
-    return this.request('GET', `/v1/calls/${encodeURIComponent(id)}`);
+    return this.get('/v1/calls/{id}', { params: { id } });
   }
 
   calls(filter: Partial<CallFilter> = {}): Promise<Page<Call>> {
-    return this.request('GET', '/v1/calls', { query: filter });
+    return this.get('/v1/calls', { query: filter });
   }
 
   /** A call's statuses and output as they happen. */
   follow(id: string, signal?: AbortSignal): AsyncGenerator<CallEvent> {
-    return this.stream(`/v1/calls/${encodeURIComponent(id)}/events`, { signal });
+    return this.events('/v1/calls/{id}/events', { params: { id }, signal });
   }
 
   cancel(id: string): Promise<Call> {
-    return this.request('POST', `/v1/calls/${encodeURIComponent(id)}/cancel`);
+    return this.post('/v1/calls/{id}/cancel', { params: { id } });
   }
 
   approve(id: string, reason?: string): Promise<Call> {
-    return this.request('POST', `/v1/calls/${encodeURIComponent(id)}/approve`, { body: { reason } });
+    return this.post('/v1/calls/{id}/approve', { params: { id }, body: { reason } });
   }
 
   reject(id: string, reason?: string): Promise<Call> {
-    return this.request('POST', `/v1/calls/${encodeURIComponent(id)}/reject`, { body: { reason } });
+    return this.post('/v1/calls/{id}/reject', { params: { id }, body: { reason } });
   }
 
   download(artifact: Artifact): Promise<Response> {
@@ -113,17 +112,18 @@ export class Skillyard extends Transport {
   }
 
   async putFile(path: string, content: Blob | string, user?: string): Promise<void> {
-    await this.fetch('PUT', filePath(path), {
+    await this.send('PUT', '/v1/files/{path}', {
+      params: toFileParams(path),
       body: typeof content === 'string' ? new Blob([content]) : content,
       query: { user },
     });
   }
 
   getFile(path: string, user?: string): Promise<Response> {
-    return this.fetch('GET', filePath(path), { query: { user } });
+    return this.send('GET', '/v1/files/{path}', { params: toFileParams(path), query: { user } });
   }
 
   async deleteFile(path: string, user?: string): Promise<void> {
-    await this.fetch('DELETE', filePath(path), { query: { user } });
+    await this.delete('/v1/files/{path}', { params: toFileParams(path), query: { user } });
   }
 }

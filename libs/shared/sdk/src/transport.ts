@@ -13,7 +13,7 @@ export interface ClientOptions {
 
 export interface RequestOptions {
   query?: Record<string, string | number | boolean | undefined>;
-  /** A Blob is sent as it is, anything else as JSON. */
+  /** A Blob or FormData is sent as it is, anything else as JSON. */
   body?: unknown;
   headers?: Record<string, string>;
   idempotencyKey?: string;
@@ -56,7 +56,7 @@ async function readError(response: Response): Promise<SkillyardError> {
   return new SkillyardError(status, problem.code ?? 'http_error', problem.error, problem as ProblemBody);
 }
 
-/** Any route of the API, with errors as exceptions and retries where they are safe. */
+/** Untyped requests, with errors as exceptions and retries where they are safe. */
 export class Transport {
   constructor(protected readonly options: ClientOptions) {}
 
@@ -95,7 +95,8 @@ export class Transport {
     path: string,
     options: RequestOptions = {},
   ): AsyncGenerator<Event> {
-    const { body } = await this.fetch('GET', path, { ...options, headers: { accept: 'text/event-stream' } });
+    const headers = { ...options.headers, accept: 'text/event-stream' };
+    const { body } = await this.fetch('GET', path, { ...options, headers });
     for await (const { event, data } of body
       ?.pipeThrough(new TextDecoderStream())
       .pipeThrough(new EventSourceParserStream()) ?? []) {
@@ -119,7 +120,7 @@ export class Transport {
     const url = new URL(this.options.url.replace(/\/$/, '') + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
-    const isJson = body !== undefined && !(body instanceof Blob);
+    const isJson = body !== undefined && !(body instanceof Blob || body instanceof FormData);
     const response = await fetch(url, {
       method,
       signal,

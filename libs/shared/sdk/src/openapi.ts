@@ -1,0 +1,6052 @@
+// Generated from docs/openapi.json by `npm run docs`. Change the routes, not this file.
+
+export interface paths {
+  '/v1/calls/{id}/approve': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Approve a held call */
+    post: operations['ApprovalsController_approve'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/calls/{id}/reject': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Reject a held call */
+    post: operations['ApprovalsController_reject'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/audit': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List audit entries, newest first */
+    get: operations['AuditController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/audit/export': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Download the chain with its checkpoints, as JSON Lines */
+    get: operations['AuditController_export'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/audit/export.csv': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Download the matching entries for a spreadsheet, newest first */
+    get: operations['AuditController_exportCsv'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/tenants/{id}/audit': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Download a tenant's chain, which outlives the tenant */
+    get: operations['AuditController_exportTenantAudit'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/audit/checkpoint': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Get a signed checkpoint over the chain so far, to keep elsewhere */
+    get: operations['AuditController_checkpoint'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/audit/verify': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Check the stored chain */
+    get: operations['AuditController_verify'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/skills': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List skills */
+    get: operations['SkillsController_list'];
+    put?: never;
+    /** Install a skill */
+    post: operations['AuthoringController_install'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/installations/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read the state of a slow install */
+    get: operations['AuthoringController_installation'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/skills/check': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Load a skill without installing it */
+    post: operations['AuthoringController_check'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/skills/test': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Run a skill's own tests in a sandbox */
+    post: operations['AuthoringController_test'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/calls': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List calls, newest first */
+    get: operations['CallsController_list'];
+    put?: never;
+    /** Call a tool */
+    post: operations['CallsController_submit'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/calls/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read a call, waiting up to waitMs for it to end */
+    get: operations['CallsController_get'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/calls/{id}/cancel': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Cancel a call */
+    post: operations['CallsController_cancel'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/calls/{id}/events': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Follow a call's status and output as server-sent events */
+    get: operations['CallsController_events'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/calls/{id}/artifacts/{artifactId}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Download an artifact */
+    get: operations['CallsController_artifact'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/connectors': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the skills that are connectors */
+    get: operations['ConnectorsController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/connectors/{name}/check': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Compare an MCP server's tools with the pinned ones */
+    post: operations['ConnectorsController_check'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/connectors/{name}/accept': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Pin the tools that a check showed */
+    post: operations['ConnectorsController_accept'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/users/{user}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    /** Delete an end user's keys, secrets, workspace, calls and other data */
+    delete: operations['ErasureController_deleteUser'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/tenants/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    /** Delete a tenant and everything it has but its audit chain */
+    delete: operations['ErasureController_deleteTenant'];
+    options?: never;
+    head?: never;
+    /** Set a tenant's limits, private hosts and tiers */
+    patch: operations['TenantsController_update'];
+    trace?: never;
+  };
+  '/v1/events': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read events, oldest first; with "Accept: text/event-stream", follow them */
+    get: operations['EventsController_read'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/skills/keys': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the skills that take a key, as FERAL does */
+    get: operations['FeralKeysController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/skills/{name}/key': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Set a skill's key, as FERAL does */
+    post: operations['FeralKeysController_set'];
+    /** Remove a skill's key, as FERAL does */
+    delete: operations['FeralKeysController_remove'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/skills': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the skills that this key may call, as FERAL does */
+    get: operations['FeralSkillsController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/skills/reload': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Scan the watched folders now */
+    post: operations['FeralSkillsController_reload'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/files/{path}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Download a workspace file */
+    get: operations['FilesController_get'];
+    /** Upload the body as a workspace file */
+    put: operations['FilesController_put'];
+    post?: never;
+    /** Delete a workspace file */
+    delete: operations['FilesController_remove'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/skills/generate': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Have the tenant's model write a skill, and queue it for review */
+    post: operations['GenerationController_generate'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/healthz': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** The process is alive */
+    get: operations['HealthController_alive'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/readyz': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Postgres and Redis answer and, under `serve`, the worker has started */
+    get: operations['HealthController_ready'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/workers': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the live workers */
+    get: operations['HealthController_workers'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/me': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Describe this key */
+    get: operations['KeysController_me'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/keys': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List keys */
+    get: operations['KeysController_list'];
+    put?: never;
+    /** Create a key */
+    post: operations['KeysController_create'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/keys/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    /** Revoke a key */
+    delete: operations['KeysController_revoke'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/search': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Search the marketplace */
+    get: operations['MarketplaceController_search'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/catalog': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Browse the marketplace */
+    get: operations['MarketplaceController_catalog'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/installed': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the skills installed from the marketplace */
+    get: operations['MarketplaceController_installed'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/preview': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Verify an item and show what it can reach */
+    post: operations['MarketplaceController_preview'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/install': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Install a previewed item */
+    post: operations['MarketplaceController_install'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/update/{name}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Update a skill; one that asks for more needs an install_token */
+    post: operations['MarketplaceController_update'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/uninstall/{name}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    /** Remove a skill that came from the marketplace */
+    delete: operations['MarketplaceController_uninstall'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/marketplace/pins/{publisher}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    /** Forget a publisher's pinned key */
+    delete: operations['MarketplaceController_unpin'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/master-key/rotate': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Move every stored key under the current master key */
+    post: operations['MasterKeyController_rotate'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/mcp': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Tells MCP clients that there is no stream to open */
+    get: operations['McpController_stream'];
+    put?: never;
+    /** The MCP server (Streamable HTTP) */
+    post: operations['McpController_handle'];
+    /** Tells MCP clients that there is no session to end */
+    delete: operations['McpController_end'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/model': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read the model's settings, without its key */
+    get: operations['ModelController_get'];
+    /** Set the tenant's language model */
+    put: operations['ModelController_set'];
+    post?: never;
+    /** Remove the model and its key */
+    delete: operations['ModelController_remove'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/oauth/providers': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the OAuth providers that skills name */
+    get: operations['OAuthController_listProviders'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/oauth/connections': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List OAuth connections, without their tokens */
+    get: operations['OAuthController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/oauth/connections/{name}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Make a link that connects an account */
+    post: operations['OAuthController_start'];
+    /** Forget a connection's tokens */
+    delete: operations['OAuthController_remove'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/oauth/connect/{token}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Send the holder of a link to the provider */
+    get: operations['OAuthController_connect'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/oauth/callback': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Where the provider sends the browser back */
+    get: operations['OAuthController_callback'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/policy': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read the policy */
+    get: operations['PolicyController_current'];
+    /** Replace the policy with a new version */
+    put: operations['PolicyController_save'];
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/policy/versions': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the policy's versions, newest first */
+    get: operations['PolicyController_versions'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/policy/test': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Replay a draft over recent calls and show what would change */
+    post: operations['PolicyController_replay'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/catalog': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the registry's approved items */
+    get: operations['RegistryController_catalog'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/item/{ref}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read an item with its signature */
+    get: operations['RegistryController_item'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/blobs/{sha256}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Download a bundle */
+    get: operations['RegistryController_blob'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/auth/github/register_pubkey': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Register the tenant's signing key */
+    post: operations['RegistryController_registerKey'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/publish': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Submit a signed bundle for review */
+    post: operations['RegistryController_publish'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/publisher/submissions': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the tenant's submissions */
+    get: operations['RegistryController_submissions'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/review/queue': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the submissions that wait for review */
+    get: operations['RegistryController_queue'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/review/{id}/approve': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Make a submission public */
+    post: operations['RegistryController_approve'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/review/{id}/reject': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Turn a submission down */
+    post: operations['RegistryController_reject'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/v1/review/{id}/quarantine': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Withdraw an item */
+    post: operations['RegistryController_quarantine'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/drafts': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the drafts that wait for review */
+    get: operations['ReviewController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/drafts/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read a draft with its files */
+    get: operations['ReviewController_get'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/skills/pending': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the drafts, as FERAL does */
+    get: operations['ReviewController_pending'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/skills/approve': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Install a draft */
+    post: operations['ReviewController_approve'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/skills/reject': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Discard a draft */
+    post: operations['ReviewController_reject'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/runs': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List runs, newest first */
+    get: operations['RunsController_list'];
+    put?: never;
+    /** Start an agent run: 200 when it has ended, 202 when not */
+    post: operations['RunsController_start'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/runs/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read a run with its steps */
+    get: operations['RunsController_get'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/runs/{id}/events': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Follow a run's progress as server-sent events */
+    get: operations['RunsController_events'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/runs/{id}/cancel': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Cancel a run and the calls it is waiting for */
+    post: operations['RunsController_cancel'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/agents': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List sub-agents */
+    get: operations['RunsController_listAgents'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/agents/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    /** Pause, resume or archive a sub-agent */
+    patch: operations['RunsController_updateAgent'];
+    trace?: never;
+  };
+  '/v1/schedules': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List reminders, tasks, subscriptions and skills' crons */
+    get: operations['SchedulesController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/schedules/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read a schedule */
+    get: operations['SchedulesController_get'];
+    put?: never;
+    post?: never;
+    /** Delete a schedule */
+    delete: operations['SchedulesController_remove'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/schedules/{id}/pause': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Pause a schedule */
+    post: operations['SchedulesController_pause'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/schedules/{id}/resume': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Resume a schedule */
+    post: operations['SchedulesController_resume'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/secrets/{name}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    /** Set a secret */
+    put: operations['SecretsController_set'];
+    post?: never;
+    /** Delete a secret */
+    delete: operations['SecretsController_remove'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/secrets': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List secrets, without their values */
+    get: operations['SecretsController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/session': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Trade the key for a session cookie */
+    post: operations['SessionsController_open'];
+    /** End the session */
+    delete: operations['SessionsController_close'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/session/links': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Make a link that signs in to the console once */
+    post: operations['SessionsController_link'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/session/redeem': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Trade a link's token for a session cookie */
+    post: operations['SessionsController_redeem'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/skills/{name}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Get a skill */
+    get: operations['SkillsController_get'];
+    put?: never;
+    post?: never;
+    /** Remove a skill */
+    delete: operations['SkillsController_remove'];
+    options?: never;
+    head?: never;
+    /** Enable or disable a skill, or mark it repeatable */
+    patch: operations['SkillsController_update'];
+    trace?: never;
+  };
+  '/v1/skills/{name}/rollback': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Make an earlier version the current one */
+    post: operations['SkillsController_rollBack'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/skills/{name}/versions': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List a skill's versions, newest first */
+    get: operations['SkillsController_versions'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/skills/{name}/versions/{digest}/files': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Get a version's files */
+    get: operations['SkillsController_files'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/stats/calls': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Count calls, errors and latency over time */
+    get: operations['StatsController_calls'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/stats/queues': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Count unfinished calls by tier; for the operator, every tenant's */
+    get: operations['StatsController_queues'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/stats/limits': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the limits in use, fullest first */
+    get: operations['StatsController_limits'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/tenants': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List tenants */
+    get: operations['TenantsController_list'];
+    put?: never;
+    /** Create a tenant */
+    post: operations['TenantsController_create'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/tenants/{id}/keys': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Issue a new admin key for a tenant */
+    post: operations['TenantsController_issueAdminKey'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/tools': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the tools that this key may call */
+    get: operations['ToolsController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/turns': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Run the tool calls in a model's reply */
+    post: operations['TurnsController_run'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/webhooks': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List webhooks, with how their deliveries stand */
+    get: operations['WebhooksController_list'];
+    put?: never;
+    /** Send events to an address, as Standard Webhooks */
+    post: operations['WebhooksController_create'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/webhooks/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    /** Delete a webhook */
+    delete: operations['WebhooksController_remove'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+}
+export type webhooks = Record<string, never>;
+export interface components {
+  schemas: {
+    AcceptChanges: {
+      digest: components['schemas']['Label'];
+    };
+    Agent: {
+      id: components['schemas']['Id'];
+      name: string;
+      description: string;
+      instructions: string;
+      /** @enum {string} */
+      status: 'active' | 'paused' | 'archived';
+      user: string | null;
+      /** @description Its own key, derived from its creator’s. Its calls are listed under it. */
+      keyId: components['schemas']['Id'];
+      maxTier: components['schemas']['Tier'];
+      tools: string[] | null;
+      createdAt: components['schemas']['Time'];
+    };
+    AgentPage: {
+      items: components['schemas']['Agent'][];
+      nextCursor: string | null;
+    };
+    AgentPatch: {
+      /** @enum {string} */
+      status: 'active' | 'paused' | 'archived';
+    };
+    Artifact: {
+      id: components['schemas']['Id'];
+      name: string;
+      contentType: string;
+      size: number;
+      /** @description Its path on the gateway. */
+      url: string;
+    };
+    AuditEntry: {
+      tenantId: components['schemas']['Id'];
+      seq: number;
+      at: components['schemas']['Time'];
+      actor: string;
+      action: string;
+      callId?: components['schemas']['Id'];
+      details: components['schemas']['JsonObject'];
+      hash: string;
+    };
+    AuditEntryPage: {
+      items: components['schemas']['AuditEntry'][];
+      nextCursor: string | null;
+    };
+    AuditLine:
+      | {
+          tenantId: components['schemas']['Id'];
+          seq: number;
+          at: components['schemas']['Time'];
+          actor: string;
+          action: string;
+          callId?: components['schemas']['Id'];
+          details: components['schemas']['JsonObject'];
+          hash: string;
+          /** @constant */
+          type: 'entry';
+        }
+      | {
+          tenantId: components['schemas']['Id'];
+          seq: number;
+          hash: string;
+          at: components['schemas']['Time'];
+          /** @description Ed25519, as 64 hex digits. */
+          publicKey: string;
+          signature: string;
+          /** @constant */
+          type: 'checkpoint';
+          /** @constant */
+          last?: true;
+          exportedAt?: components['schemas']['Time'];
+          exportSignature?: string;
+        };
+    AuditVerdict:
+      | {
+          /** @constant */
+          intact: true;
+          entries: number;
+          checkpoint: components['schemas']['Checkpoint'];
+          /** @description It holds every entry committed before this. */
+          exportedAt: components['schemas']['Time'];
+        }
+      | {
+          /** @constant */
+          intact: false;
+          firstBadSeq: number;
+          error: string;
+        };
+    Call: {
+      id: components['schemas']['Id'];
+      tool: string;
+      tier: components['schemas']['Tier'];
+      status: components['schemas']['CallStatus'];
+      /** @description Text for the model. */
+      output: string;
+      /** @description The structured result. */
+      data: unknown;
+      error: components['schemas']['CallError'] | null;
+      truncated: boolean;
+      artifacts: components['schemas']['Artifact'][];
+      /** @description The hosts it contacted. */
+      hosts: string[];
+      /** @description For an HTTP tool that got a reply. */
+      response?: components['schemas']['HttpResponse'];
+      args: components['schemas']['JsonObject'];
+      risk: components['schemas']['Risk'] | null;
+      decision: components['schemas']['Decision'];
+      approval: {
+        url: string;
+        expiresAt: components['schemas']['Time'];
+        decidedBy: string | null;
+        decidedAt: components['schemas']['Time'] | null;
+        reason: string | null;
+      } | null;
+      keyId: components['schemas']['Id'];
+      user: string | null;
+      session: string | null;
+      parentId: components['schemas']['Id'] | null;
+      /** @description The skill version it is pinned to. */
+      skillDigest: string | null;
+      dryRun: boolean;
+      attempt: number;
+      createdAt: components['schemas']['Time'];
+      startedAt: components['schemas']['Time'] | null;
+      finishedAt: components['schemas']['Time'] | null;
+    };
+    CallError: {
+      code: string;
+      message: string;
+    };
+    CallEvent:
+      | {
+          /** @constant */
+          event: 'status';
+          data: components['schemas']['Call'];
+        }
+      | {
+          /** @constant */
+          event: 'output';
+          data: components['schemas']['OutputChunk'];
+        };
+    CallPage: {
+      items: components['schemas']['Call'][];
+      nextCursor: string | null;
+    };
+    CallRequest: {
+      tool: components['schemas']['Label'];
+      /** @default {} */
+      args?: components['schemas']['JsonObject'];
+      /** @description The agent's end user. */
+      user?: components['schemas']['Label'];
+      /** @description Groups the calls of one conversation. */
+      session?: components['schemas']['Label'];
+      /** @default 30000 */
+      waitMs?: number;
+      timeoutMs?: number;
+      dryRun?: boolean;
+    };
+    /** @enum {string} */
+    CallStatus:
+      | 'awaiting_approval'
+      | 'queued'
+      | 'running'
+      | 'succeeded'
+      | 'failed'
+      | 'timed_out'
+      | 'cancelled'
+      | 'rejected'
+      | 'interrupted';
+    CallSummary: {
+      /** @description Calls that ended. */
+      calls: number;
+      /** @description Those that failed, timed out or were interrupted. */
+      errors: number;
+      /** @description From queueing to the end, to within 10%. */
+      p50Ms: number | null;
+      p95Ms: number | null;
+    };
+    Checkpoint: {
+      tenantId: components['schemas']['Id'];
+      seq: number;
+      hash: string;
+      at: components['schemas']['Time'];
+      /** @description Ed25519, as 64 hex digits. */
+      publicKey: string;
+      signature: string;
+    };
+    Connector: {
+      name: string;
+      format: string;
+      description: string;
+      digest: string;
+      tools: string[];
+    };
+    ConnectorPage: {
+      items: components['schemas']['Connector'][];
+      nextCursor: string | null;
+    };
+    CreatedTenant: {
+      id: components['schemas']['Id'];
+      slug: string;
+      createdAt: components['schemas']['Time'];
+      limits: components['schemas']['TenantLimits'];
+      /** @description Non-public hosts that the named tools (globs) of this tenant may reach. */
+      privateHosts: {
+        host: components['schemas']['HostPattern'];
+        tools: components['schemas']['Label'][];
+      }[];
+      /** @description Replaces tier defaults for this tenant, and may loosen them. */
+      tiers: components['schemas']['TierOverrides'];
+      /** @description Tool name to tier; may lower it. */
+      toolTiers: {
+        [key: string]: components['schemas']['Tier'];
+      };
+      adminKey: string;
+    };
+    CreatedWebhook: {
+      id: components['schemas']['Id'];
+      url: string;
+      types: string[];
+      createdAt: components['schemas']['Time'];
+      /** @description Deliveries still being tried. */
+      pending: number;
+      /** @description Deliveries that were given up. */
+      failed: number;
+      lastError: string | null;
+      /** @description When it answered 410 Gone. Nothing more is sent to it. */
+      disabledAt: components['schemas']['Time'] | null;
+      warnings: components['schemas']['Warnings'];
+      /** @description Verifies the Standard Webhooks signature. Shown once. */
+      secret: string;
+    };
+    Decision: {
+      /** @enum {string} */
+      effect: 'allow' | 'ask' | 'deny';
+      reason: string;
+      /** @description Index of the deciding rule; null when a default decided. */
+      rule: number | null;
+      policyVersion: number;
+      /** @description The only hosts the call may reach. */
+      hosts?: string[];
+    };
+    /** @enum {string} */
+    DialectName: 'openai' | 'openai-responses' | 'anthropic' | 'gemini' | 'wasp';
+    Digest: string;
+    Draft: {
+      id: components['schemas']['Id'];
+      name: string;
+      /** @description What made it: `learned`, `generated` or `proposed`. */
+      origin: string;
+      /** @enum {string} */
+      status: 'pending' | 'approved' | 'rejected';
+      description: string;
+      format: string;
+      version: string;
+      tools: {
+        id: string;
+        description: string;
+        tier: components['schemas']['Tier'];
+        inputSchema: components['schemas']['JsonObject'];
+      }[];
+      secrets: {
+        name: string;
+        hosts: string[];
+      }[];
+      /** @description Why it is proposed, and how it was checked. */
+      evidence: components['schemas']['JsonObject'];
+      /** @description The version that it changes. */
+      baseDigest: string | null;
+      /** @description Why its last approval failed. */
+      lastError: string | null;
+      createdBy: string;
+      createdAt: components['schemas']['Time'];
+    };
+    DraftChoice: {
+      /** @description The draft's name, or its id. */
+      skill_id?: unknown;
+    };
+    DraftDecision: {
+      /** @constant */
+      ok: true;
+      skill_id: string;
+      /** @constant */
+      registered?: true;
+      /** @constant */
+      rejected?: true;
+    };
+    DraftDetail: {
+      id: components['schemas']['Id'];
+      name: string;
+      /** @description What made it: `learned`, `generated` or `proposed`. */
+      origin: string;
+      /** @enum {string} */
+      status: 'pending' | 'approved' | 'rejected';
+      description: string;
+      format: string;
+      version: string;
+      tools: {
+        id: string;
+        description: string;
+        tier: components['schemas']['Tier'];
+        inputSchema: components['schemas']['JsonObject'];
+      }[];
+      secrets: {
+        name: string;
+        hosts: string[];
+      }[];
+      /** @description Why it is proposed, and how it was checked. */
+      evidence: components['schemas']['JsonObject'];
+      /** @description The version that it changes. */
+      baseDigest: string | null;
+      /** @description Why its last approval failed. */
+      lastError: string | null;
+      createdBy: string;
+      createdAt: components['schemas']['Time'];
+      files: {
+        [key: string]: string;
+      };
+    };
+    DraftPage: {
+      items: components['schemas']['Draft'][];
+      nextCursor: string | null;
+    };
+    Event: {
+      /** @description Also a cursor: pass it back to read on from here. */
+      id: string;
+      type: string;
+      at: components['schemas']['Time'];
+      user: string | null;
+      data: components['schemas']['JsonObject'];
+    };
+    EventPage: {
+      items: components['schemas']['Event'][];
+      nextCursor: string | null;
+    };
+    FeralKeyList: {
+      /** @constant */
+      ok: true;
+      needs_key: {
+        skill_id: string;
+        name: string;
+        auth_type: string;
+        has_key: boolean;
+      }[];
+      configured: string[];
+    };
+    FeralKeyState: {
+      /** @constant */
+      ok: true;
+      skill_id: string;
+      has_key: boolean;
+    } & {
+      [key: string]: unknown;
+    };
+    FeralManifest: {
+      skill_id: string;
+      draft_id: string;
+    } & {
+      [key: string]: unknown;
+    };
+    FeralReload: {
+      /** @constant */
+      ok: true;
+      skill_id?: string;
+      broken?: {
+        path: string;
+        error: string;
+      }[];
+    };
+    FeralSkill: {
+      skill_id: string;
+      name: string;
+      description: string;
+      version: string;
+      categories: string[];
+      trigger_phrases: string[];
+      endpoint_count: number;
+      endpoints: {
+        id: string;
+        method: string;
+        description: string;
+        read_only: boolean;
+      }[];
+    };
+    FeralSkillList: components['schemas']['FeralSkill'][];
+    FileInfo: {
+      /** @description Where tools find it. */
+      path: string;
+      size: number;
+      sha256: string;
+    };
+    GeneratedDraft: {
+      /** @constant */
+      ok: true;
+      manifest: {
+        skill_id: string;
+        draft_id: string;
+        evidence: {
+          tests: components['schemas']['TestReport'];
+        } & {
+          [key: string]: unknown;
+        };
+      } & {
+        [key: string]: unknown;
+      };
+      /** @constant */
+      needs_approval: true;
+    };
+    /** @default {} */
+    GenerationRequest: {
+      /** @description What the skill should do. */
+      capability?: string | null;
+      /** @description The service that it should use. */
+      service?: string | null;
+    };
+    Health: {
+      /** @constant */
+      status: 'ok';
+    };
+    HostPattern: string;
+    HttpResponse: {
+      status: number;
+      /** @description By lower-case name, without cookies or credentials. */
+      headers: {
+        [key: string]: string;
+      };
+      /** @description The headers that the API's document describes. */
+      declared?: string[];
+    };
+    /** Format: uuid */
+    Id: string;
+    Identity: {
+      tenant: {
+        id: components['schemas']['Id'];
+        slug: string;
+      };
+      keyId: components['schemas']['Id'];
+      name: string;
+      /** @enum {string} */
+      role: 'agent' | 'reviewer' | 'admin' | 'operator';
+      maxTier: components['schemas']['Tier'];
+      user: string | null;
+    };
+    Installation: {
+      id: components['schemas']['Id'];
+      /** @enum {string} */
+      status: 'installing' | 'installed' | 'failed';
+      skill?: components['schemas']['InstalledSkill'];
+      error?: {
+        code: string;
+        message: string;
+      };
+    };
+    InstalledSkill: {
+      name: string;
+      version: string;
+      /** @description Identifies this version by its content. */
+      digest: string;
+      format: string;
+      description: string;
+      tools: {
+        name: string;
+        tier: components['schemas']['Tier'];
+        description: string;
+        /** @description Why it cannot be called. */
+        unavailable?: string;
+      }[];
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      warnings: string[];
+    };
+    IssuedKey: {
+      id: components['schemas']['Id'];
+      name: string;
+      role: components['schemas']['Role'];
+      maxTier: components['schemas']['Tier'];
+      tools: string[] | null;
+      user: string | null;
+      createdAt: components['schemas']['Time'];
+      expiresAt: components['schemas']['Time'] | null;
+      revokedAt: components['schemas']['Time'] | null;
+      /** @description Shown once; only a hash is kept. */
+      key: string;
+    };
+    IssuedKeyWithWarnings: {
+      id: components['schemas']['Id'];
+      name: string;
+      role: components['schemas']['Role'];
+      maxTier: components['schemas']['Tier'];
+      tools: string[] | null;
+      user: string | null;
+      createdAt: components['schemas']['Time'];
+      expiresAt: components['schemas']['Time'] | null;
+      revokedAt: components['schemas']['Time'] | null;
+      /** @description Shown once; only a hash is kept. */
+      key: string;
+      warnings: components['schemas']['Warnings'];
+    };
+    JsonObject: {
+      [key: string]: unknown;
+    };
+    Key: {
+      id: components['schemas']['Id'];
+      name: string;
+      role: components['schemas']['Role'];
+      maxTier: components['schemas']['Tier'];
+      tools: string[] | null;
+      user: string | null;
+      createdAt: components['schemas']['Time'];
+      expiresAt: components['schemas']['Time'] | null;
+      revokedAt: components['schemas']['Time'] | null;
+    };
+    KeyPage: {
+      items: components['schemas']['Key'][];
+      nextCursor: string | null;
+    };
+    Label: string;
+    /** @enum {string} */
+    Lane: 'in-process' | 'sandbox';
+    LimitUse: {
+      /**
+       * @description Those of tools and skills are hourly.
+       * @enum {string}
+       */
+      kind: 'tool' | 'skill' | 'unfinished';
+      name: string;
+      used: number;
+      limit: number;
+    };
+    LimitUsePage: {
+      items: components['schemas']['LimitUse'][];
+      nextCursor: string | null;
+    };
+    LinkToken: {
+      /** @description From a sign-in link. */
+      token: components['schemas']['Label'];
+    };
+    MarketCatalog: {
+      items: components['schemas']['MarketItem'][];
+      total: number;
+    };
+    /** @default {} */
+    MarketChoice: {
+      /** @description Only `skill`. */
+      kind?: string;
+      /** @description The item's name or id. */
+      id?: components['schemas']['Label'];
+      /** @description Another name for `id`. */
+      skill_id?: components['schemas']['Label'];
+      /** @description From the preview. */
+      install_token?: unknown;
+      /** @description Always refused. */
+      source_url?: unknown;
+    };
+    MarketInstall: {
+      name: string;
+      version: string;
+      /** @description Identifies this version by its content. */
+      digest: string;
+      format: string;
+      description: string;
+      tools: {
+        name: string;
+        tier: components['schemas']['Tier'];
+        description: string;
+        /** @description Why it cannot be called. */
+        unavailable?: string;
+      }[];
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      warnings: string[];
+      /** @constant */
+      success: true;
+      skill_id: string;
+      hosts: string[];
+    };
+    MarketItem: {
+      id: components['schemas']['Label'];
+      /** @default skill */
+      kind: string;
+      name: components['schemas']['Label'];
+      version: components['schemas']['Label'];
+      /** @default  */
+      description: string;
+      publisher: components['schemas']['Label'];
+      /** @default 0 */
+      downloads: number;
+      /**
+       * @description The registry's badge. It says nothing of the signature.
+       * @default false
+       */
+      verified: boolean;
+      /** @default  */
+      created_at: string;
+      /**
+       * @description `submitted`, `approved`, `rejected` or `quarantined`.
+       * @default approved
+       */
+      status: string;
+      /** @default public */
+      visibility: string;
+    };
+    MarketPreview: {
+      /** @constant */
+      success: true;
+      /** @default skill */
+      kind: string;
+      id: components['schemas']['Label'];
+      name: components['schemas']['Label'];
+      version: components['schemas']['Label'];
+      /** @default  */
+      description: string;
+      publisher: components['schemas']['Label'];
+      permissions: string[];
+      permission_details: {
+        id: string;
+        label: string;
+        description: string;
+        known: boolean;
+      }[];
+      /** @description The only hosts that its calls can reach. */
+      hosts: string[];
+      /** @description The only secrets that its calls can use. */
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      /** @constant */
+      permissions_source: 'bundle';
+      changes: components['schemas']['PermissionChanges'] | null;
+      warnings: string[];
+      signature: {
+        verified: boolean;
+        sha256: string;
+        publisher: string;
+        publisher_key: string;
+        reason: string;
+      };
+      install_token: string;
+      /** @description Seconds. */
+      expires_in: number;
+    };
+    MarketResults: {
+      results: components['schemas']['MarketItem'][];
+    };
+    MarketSkill: {
+      permissions: string[];
+      permission_details: {
+        id: string;
+        label: string;
+        description: string;
+        known: boolean;
+      }[];
+      /** @description The only hosts that its calls can reach. */
+      hosts: string[];
+      /** @description The only secrets that its calls can use. */
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      skill_id: string;
+      name: string;
+      version: string;
+      description: string;
+      publisher: string;
+      publisher_key: string;
+      sha256: string;
+      installed_at: string;
+    };
+    MarketSkillList: {
+      skills: components['schemas']['MarketSkill'][];
+    };
+    MarketSuccess: {
+      /** @constant */
+      success: true;
+    };
+    MarketUpdate: {
+      /** @constant */
+      success: true;
+      skill_id: string;
+      version: string;
+      /** @description False if there is no newer version. */
+      updated: boolean;
+      changes: components['schemas']['PermissionChanges'] | null;
+    };
+    /** @description A JSON-RPC message, as the Model Context Protocol defines it. */
+    McpMessage: {
+      /** @constant */
+      jsonrpc: '2.0';
+    } & {
+      [key: string]: unknown;
+    };
+    Model: {
+      provider: components['schemas']['Provider'];
+      model: string;
+      baseUrl: string;
+      predict: boolean;
+      options?: components['schemas']['JsonObject'];
+    };
+    NewFeralKey: {
+      key: string;
+    };
+    NewKey: {
+      name: components['schemas']['Label'];
+      role: components['schemas']['Role'];
+      /** @description CONTROLLED for an agent, unless given. */
+      maxTier?: components['schemas']['Tier'];
+      /** @description Globs of the tools it may call. */
+      tools?: components['schemas']['Label'][];
+      /** @description Fixes the key to one end user. */
+      user?: components['schemas']['Label'];
+      expiresAt?: components['schemas']['Time'];
+    };
+    NewModel: {
+      /** @description `openai` and `openai-compatible` both mean any Chat Completions API, and `openai-responses` any Responses API. */
+      provider: components['schemas']['Provider'];
+      model: components['schemas']['Label'];
+      /**
+       * Format: uri
+       * @description Default: the provider's own.
+       */
+      baseUrl?: string;
+      /** @description Kept in the vault. Leave it out to keep the stored one. */
+      apiKey?: string;
+      /**
+       * @description Predict the consequences of RESTRICTED and PRIVILEGED calls.
+       * @default true
+       */
+      predict?: boolean;
+      /** @description Fields merged into every request, under the provider's own names. `null` removes a field. */
+      options?: components['schemas']['JsonObject'];
+    };
+    NewOAuthLink: {
+      /** @description Without a user, the connection serves the whole tenant. */
+      user?: components['schemas']['Label'];
+    };
+    NewPublisherKey: {
+      pubkey_hex: components['schemas']['PublicKey'];
+    };
+    NewSecret: {
+      value: string;
+      /** @description Default: those in the skills that declare it. */
+      hosts?: components['schemas']['HostPattern'][];
+      /** @description Makes it one user's own, which wins over the tenant's. */
+      user?: components['schemas']['Label'];
+      /**
+       * @description Allows it in request bodies.
+       * @default false
+       */
+      inBody?: boolean;
+      /**
+       * @description Hands code the real value instead of a placeholder.
+       * @default false
+       */
+      expose?: boolean;
+    };
+    NewTenant: {
+      slug: string;
+    };
+    NewWebhook: {
+      /** Format: uri */
+      url: string;
+      /**
+       * @description The event types to send; empty for all.
+       * @default []
+       */
+      types?: components['schemas']['Label'][];
+    };
+    OAuthConnection: {
+      name: string;
+      /** @description Null for the whole tenant. */
+      user: string | null;
+      updatedAt: components['schemas']['Time'];
+    };
+    OAuthConnectionPage: {
+      items: components['schemas']['OAuthConnection'][];
+      nextCursor: string | null;
+    };
+    OAuthLink: {
+      /** @description Whoever opens it connects their account. */
+      url: string;
+      expiresAt: components['schemas']['Time'];
+    };
+    OAuthProvider: {
+      /** @description Also the secret that holds its client, as `ID:SECRET`. */
+      name: string;
+      skill: string;
+      /** @enum {string} */
+      grant: 'authorization_code' | 'client_credentials';
+      scopes: string[];
+      /** @description Whether that secret is set. */
+      hasClient: boolean;
+      /** @description To register with the provider. */
+      redirectUri: string;
+    };
+    OAuthProviderPage: {
+      items: components['schemas']['OAuthProvider'][];
+      nextCursor: string | null;
+    };
+    OutputChunk: {
+      /** @enum {string} */
+      stream: 'stdout' | 'stderr';
+      text: string;
+    };
+    PendingDrafts: {
+      pending: components['schemas']['FeralManifest'][];
+    };
+    /** @description Against the installed skill: permission words, `host:NAME`, `secret:NAME`, and what is held less tightly, such as `tier:TOOL`. */
+    PermissionChanges: {
+      from_version: string;
+      added: string[];
+      removed: string[];
+    };
+    PolicyDraft: {
+      /**
+       * @description Tightens the tier defaults.
+       * @default {}
+       */
+      tiers?: components['schemas']['TierOverrides'];
+      /** @description The first that matches decides. */
+      rules: components['schemas']['Rule'][];
+      /** @description 0 until a policy is first set. */
+      version?: number;
+      createdBy?: string | null;
+      createdAt?: components['schemas']['Time'] | null;
+      warnings?: components['schemas']['Warnings'];
+    };
+    PolicyOutcome: {
+      /** @enum {string} */
+      effect: 'allow' | 'ask' | 'deny';
+      reason: string;
+      /** @description Index of the deciding rule; null when a default decided. */
+      rule: number | null;
+      /** @description The only hosts the call may reach. */
+      hosts?: string[];
+      tier: components['schemas']['Tier'];
+      audited: boolean;
+      perHour: number | null;
+    };
+    PolicyVersion: {
+      /**
+       * @description Tightens the tier defaults.
+       * @default {}
+       */
+      tiers: components['schemas']['TierOverrides'];
+      /** @description The first that matches decides. */
+      rules: components['schemas']['Rule'][];
+      /** @description 0 until a policy is first set. */
+      version: number;
+      createdBy: string | null;
+      createdAt: components['schemas']['Time'] | null;
+    };
+    PolicyVersionPage: {
+      items: components['schemas']['PolicyVersion'][];
+      nextCursor: string | null;
+    };
+    PolicyVersionWithWarnings: {
+      /**
+       * @description Tightens the tier defaults.
+       * @default {}
+       */
+      tiers: components['schemas']['TierOverrides'];
+      /** @description The first that matches decides. */
+      rules: components['schemas']['Rule'][];
+      /** @description 0 until a policy is first set. */
+      version: number;
+      createdBy: string | null;
+      createdAt: components['schemas']['Time'] | null;
+      warnings: components['schemas']['Warnings'];
+    };
+    Problem: {
+      type: string;
+      title: string;
+      status: number;
+      detail: string;
+      /** @description Stable; programs branch on it. */
+      code: string;
+      /** @description The cause, as a sentence. */
+      error: string;
+    } & {
+      [key: string]: unknown;
+    };
+    /** @enum {string} */
+    Provider: 'openai' | 'openai-compatible' | 'openai-responses' | 'anthropic' | 'gemini';
+    PublicKey: string;
+    PublicationForm: {
+      /**
+       * Format: binary
+       * @description The skill, as a .tar.gz archive.
+       */
+      bundle: string;
+      /** @description The publisher's Ed25519 signature, in base64. */
+      signature: string;
+      /** @description Catalogue metadata as JSON: `kind`, `name`, `version` and `description`. */
+      manifest_json: string;
+    };
+    Published: {
+      id: components['schemas']['Label'];
+      sha256: components['schemas']['Digest'];
+      download_url: string;
+      /**
+       * @description The registry's badge. It says nothing of the signature.
+       * @default false
+       */
+      verified: boolean;
+      /**
+       * @description `submitted`, `approved`, `rejected` or `quarantined`.
+       * @default approved
+       */
+      status: string;
+      /** @default public */
+      visibility: string;
+      message: string;
+    };
+    PublisherKey: {
+      pubkey_hex: components['schemas']['Digest'];
+    };
+    QueueDepth: {
+      tier: components['schemas']['Tier'];
+      held: number;
+      queued: number;
+      running: number;
+    };
+    QueueDepthPage: {
+      items: components['schemas']['QueueDepth'][];
+      nextCursor: string | null;
+    };
+    RefusedCall: {
+      id: null;
+      tool: string;
+      /** @constant */
+      status: 'refused';
+      error: components['schemas']['CallError'];
+    };
+    Rehearsal: {
+      created: {
+        path: string;
+        diff?: string;
+      }[];
+      modified: {
+        path: string;
+        diff?: string;
+      }[];
+      deleted: {
+        path: string;
+        diff?: string;
+      }[];
+      /** @description Hosts it tried to reach; each was refused. */
+      hosts: string[];
+      exitCode: number | null;
+      /** @description Why this may not be the whole story. */
+      incomplete: string | null;
+      at: components['schemas']['Time'];
+    };
+    ReplayWithWarnings: {
+      /** @description How many recent calls were replayed. */
+      checked: number;
+      changes: {
+        callId: components['schemas']['Id'];
+        tool: string;
+        at: components['schemas']['Time'];
+        before: components['schemas']['PolicyOutcome'];
+        after: components['schemas']['PolicyOutcome'];
+      }[];
+      warnings: components['schemas']['Warnings'];
+    };
+    Review: {
+      /** @description The agent receives it. */
+      reason?: string;
+    };
+    /** @default {} */
+    ReviewNotes: {
+      notes?: string | null;
+    };
+    Risk: {
+      /** @enum {string} */
+      level: 'low' | 'medium' | 'high';
+      reasons: string[];
+      rehearsal?: components['schemas']['Rehearsal'];
+      /** @description The model's guess at its consequences. It never changes the level. */
+      prediction?: string;
+    };
+    /** @enum {string} */
+    Role: 'agent' | 'reviewer' | 'admin';
+    /** @default {} */
+    Rollback: {
+      /** @description A digest, its first 8 digits or more, or a version. Default: the one before. */
+      to?: components['schemas']['Label'];
+    };
+    Rotation: {
+      /** @description Keys that were under another master key. */
+      moved: number;
+    };
+    Rule: {
+      /** @description A glob of tool names. */
+      tool: components['schemas']['Label'];
+      /** @description A CEL condition over `args`, `user` and `key`. */
+      when?: string;
+      /**
+       * @description Without one, the tool's default applies.
+       * @enum {string}
+       */
+      effect?: 'allow' | 'ask' | 'deny';
+      /** @description Shown to the agent and the reviewer. */
+      reason?: components['schemas']['Label'];
+      /** @description Raises the tool to this tier. */
+      tier?: components['schemas']['Tier'];
+      /** @description Calls of each matching tool in a rolling hour. */
+      perHour?: number;
+      /** @description The only hosts it may reach; empty for none. */
+      hosts?: components['schemas']['HostPattern'][];
+    };
+    Run: {
+      id: components['schemas']['Id'];
+      tool: string;
+      tier: components['schemas']['Tier'];
+      status: components['schemas']['CallStatus'];
+      /** @description Text for the model. */
+      output: string;
+      /** @description The structured result. */
+      data: unknown;
+      error: components['schemas']['CallError'] | null;
+      truncated: boolean;
+      artifacts: components['schemas']['Artifact'][];
+      /** @description The hosts it contacted. */
+      hosts: string[];
+      /** @description For an HTTP tool that got a reply. */
+      response?: components['schemas']['HttpResponse'];
+      args: components['schemas']['JsonObject'];
+      risk: components['schemas']['Risk'] | null;
+      decision: components['schemas']['Decision'];
+      approval: {
+        url: string;
+        expiresAt: components['schemas']['Time'];
+        decidedBy: string | null;
+        decidedAt: components['schemas']['Time'] | null;
+        reason: string | null;
+      } | null;
+      keyId: components['schemas']['Id'];
+      user: string | null;
+      session: string | null;
+      parentId: components['schemas']['Id'] | null;
+      /** @description The skill version it is pinned to. */
+      skillDigest: string | null;
+      dryRun: boolean;
+      attempt: number;
+      createdAt: components['schemas']['Time'];
+      startedAt: components['schemas']['Time'] | null;
+      finishedAt: components['schemas']['Time'] | null;
+      steps: {
+        /** @description What the model said. */
+        text: string;
+        tokens: number;
+        calls: {
+          id: components['schemas']['Id'] | null;
+          tool: string;
+          args: unknown;
+          status: string;
+        }[];
+      }[];
+    };
+    RunRequest: {
+      /** @description What the agent should do. */
+      prompt: string;
+      /** @description Added to its system prompt. */
+      instructions?: string;
+      /** @description Globs of the tools to offer it. Default: all of the key's. */
+      tools?: string[];
+      /**
+       * @description Turns of the model.
+       * @default 20
+       */
+      maxSteps?: number;
+      /**
+       * @description Tokens in and out, over all turns.
+       * @default 500000
+       */
+      maxTokens?: number;
+      /**
+       * @description Time in the model and in tools; waiting for approval is free.
+       * @default 600
+       */
+      maxSeconds?: number;
+      user?: components['schemas']['Label'];
+      session?: components['schemas']['Label'];
+      /** @default 30000 */
+      waitMs?: number;
+    };
+    Schedule: {
+      id: components['schemas']['Id'];
+      kind: components['schemas']['ScheduleKind'];
+      name: string;
+      status: components['schemas']['ScheduleStatus'];
+      /** @description Its timing, in words. */
+      when: string;
+      timeZone: string;
+      /** @description A reminder's `text`, a task's `tool` and `args`, or what a subscription watches. */
+      details: components['schemas']['JsonObject'];
+      /** @description The key whose rights it has. */
+      keyId: components['schemas']['Id'];
+      user: string | null;
+      /** @description The skill whose manifest declares it. */
+      skill: string | null;
+      nextAt: components['schemas']['Time'] | null;
+      lastFiredAt: components['schemas']['Time'] | null;
+      lastCallId: components['schemas']['Id'] | null;
+      lastError: string | null;
+      createdAt: components['schemas']['Time'];
+    };
+    /** @enum {string} */
+    ScheduleKind: 'reminder' | 'task' | 'feed' | 'price' | 'cron';
+    SchedulePage: {
+      items: components['schemas']['Schedule'][];
+      nextCursor: string | null;
+    };
+    /**
+     * @description `done` has fired for the last time; `stopped` cannot fire, and `lastError` says why.
+     * @enum {string}
+     */
+    ScheduleStatus: 'active' | 'paused' | 'done' | 'stopped';
+    Secret: {
+      name: string;
+      user: string | null;
+      hosts: string[];
+      inBody: boolean;
+      expose: boolean;
+      updatedAt: components['schemas']['Time'];
+    };
+    SecretName: string;
+    SecretPage: {
+      items: components['schemas']['Secret'][];
+      nextCursor: string | null;
+    };
+    SecretWithWarnings: {
+      name: string;
+      user: string | null;
+      hosts: string[];
+      inBody: boolean;
+      expose: boolean;
+      updatedAt: components['schemas']['Time'];
+      warnings: components['schemas']['Warnings'];
+    };
+    SignInLink: {
+      /** @description Opens the console signed in, once. */
+      url: string;
+      expiresAt: components['schemas']['Time'];
+    };
+    SignedItem: {
+      id: components['schemas']['Label'];
+      /** @default skill */
+      kind: string;
+      name: components['schemas']['Label'];
+      version: components['schemas']['Label'];
+      /** @default  */
+      description: string;
+      publisher: components['schemas']['Label'];
+      /** @default 0 */
+      downloads: number;
+      /**
+       * @description The registry's badge. It says nothing of the signature.
+       * @default false
+       */
+      verified: boolean;
+      /** @default  */
+      created_at: string;
+      /**
+       * @description `submitted`, `approved`, `rejected` or `quarantined`.
+       * @default approved
+       */
+      status: string;
+      /** @default public */
+      visibility: string;
+      /**
+       * @description Catalogue metadata. It is not signed.
+       * @default {}
+       */
+      manifest: components['schemas']['JsonObject'];
+      /** @default  */
+      publisher_pubkey: string;
+      sha256: components['schemas']['Digest'];
+      /** @default 0 */
+      size_bytes: number;
+      /** @default  */
+      signature_b64: string;
+      download_url: string;
+    };
+    SkillDetail: {
+      name: string;
+      version: string;
+      /** @description Identifies this version by its content. */
+      digest: string;
+      format: string;
+      description: string;
+      tools: {
+        name: string;
+        tier: components['schemas']['Tier'];
+        description: string;
+        /** @description Why it cannot be called. */
+        unavailable?: string;
+      }[];
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      warnings: string[];
+      brand: {
+        name: string;
+        icon?: string;
+        color?: string;
+      } | null;
+      categories: string[];
+      triggerPhrases: string[];
+      permissions: string[];
+      /** @description The operator's, offered to every tenant. */
+      shared: boolean;
+      /** @description Where it was found, if it came from a watched folder. */
+      path: string | null;
+      enabled: boolean;
+      repeatable: boolean;
+      /** @description Hidden by the tenant's own skill of the same name. */
+      shadowed: boolean;
+      /** @description What it hides: a path, a shared skill or a built-in tool. */
+      shadows: {
+        /** @enum {string} */
+        kind: 'folder' | 'shared' | 'builtin';
+        name: string;
+      }[];
+      missingSecrets: string[];
+      /** @description Why its folder no longer loads. This version is the last good one. */
+      error: string | null;
+      updatedAt: components['schemas']['Time'];
+      /** @description By tool name. */
+      inputSchemas: {
+        [key: string]: components['schemas']['JsonObject'];
+      };
+    };
+    SkillFiles: {
+      /** @description By path: text, or `{base64}` for a binary file. */
+      files: {
+        [key: string]:
+          | string
+          | {
+              /** Format: base64 */
+              base64: string;
+            };
+      };
+    };
+    SkillList: {
+      items: components['schemas']['SkillListing'][];
+      nextCursor: string | null;
+      /** @description The watched folders that exist; the first wins. */
+      folders: string[];
+      /** @description What failed to load from them. */
+      broken: {
+        path: string;
+        error: string;
+      }[];
+    };
+    SkillListing: {
+      name: string;
+      version: string;
+      /** @description Identifies this version by its content. */
+      digest: string;
+      format: string;
+      description: string;
+      tools: {
+        name: string;
+        tier: components['schemas']['Tier'];
+        description: string;
+        /** @description Why it cannot be called. */
+        unavailable?: string;
+      }[];
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      warnings: string[];
+      brand: {
+        name: string;
+        icon?: string;
+        color?: string;
+      } | null;
+      categories: string[];
+      triggerPhrases: string[];
+      permissions: string[];
+      /** @description The operator's, offered to every tenant. */
+      shared: boolean;
+      /** @description Where it was found, if it came from a watched folder. */
+      path: string | null;
+      enabled: boolean;
+      repeatable: boolean;
+      /** @description Hidden by the tenant's own skill of the same name. */
+      shadowed: boolean;
+      /** @description What it hides: a path, a shared skill or a built-in tool. */
+      shadows: {
+        /** @enum {string} */
+        kind: 'folder' | 'shared' | 'builtin';
+        name: string;
+      }[];
+      missingSecrets: string[];
+      /** @description Why its folder no longer loads. This version is the last good one. */
+      error: string | null;
+      updatedAt: components['schemas']['Time'];
+    };
+    SkillPatch: {
+      enabled?: boolean;
+      /** @description Lets its calls start again after a lost worker. */
+      repeatable?: boolean;
+    };
+    SkillVersion: {
+      digest: string;
+      version: string;
+      current: boolean;
+      createdBy: string;
+      createdAt: components['schemas']['Time'];
+    };
+    SkillVersionPage: {
+      items: components['schemas']['SkillVersion'][];
+      nextCursor: string | null;
+    };
+    SourcedCatalog: {
+      items: components['schemas']['MarketItem'][];
+      total: number;
+      kind: string;
+      source: string;
+      tried: string[];
+    };
+    Stats: {
+      total: components['schemas']['CallSummary'];
+      series: {
+        /** @description Calls that ended. */
+        calls: number;
+        /** @description Those that failed, timed out or were interrupted. */
+        errors: number;
+        /** @description From queueing to the end, to within 10%. */
+        p50Ms: number | null;
+        p95Ms: number | null;
+        at: components['schemas']['Time'];
+        byTier: {
+          [key: string]: number;
+        };
+      }[];
+      /** @description Busiest first. */
+      tools: {
+        /** @description Calls that ended. */
+        calls: number;
+        /** @description Those that failed, timed out or were interrupted. */
+        errors: number;
+        /** @description From queueing to the end, to within 10%. */
+        p50Ms: number | null;
+        p95Ms: number | null;
+        tool: string;
+        tier: components['schemas']['Tier'];
+      }[];
+    };
+    StreamedEvent: {
+      event: string;
+      id?: string;
+      data: components['schemas']['Event'];
+    };
+    Submission: {
+      id: components['schemas']['Label'];
+      /** @default skill */
+      kind: string;
+      name: components['schemas']['Label'];
+      version: components['schemas']['Label'];
+      /** @default  */
+      description: string;
+      publisher: components['schemas']['Label'];
+      /** @default 0 */
+      downloads: number;
+      /**
+       * @description The registry's badge. It says nothing of the signature.
+       * @default false
+       */
+      verified: boolean;
+      /** @default  */
+      created_at: string;
+      /**
+       * @description `submitted`, `approved`, `rejected` or `quarantined`.
+       * @default approved
+       */
+      status: string;
+      /** @default public */
+      visibility: string;
+      /**
+       * @description Catalogue metadata. It is not signed.
+       * @default {}
+       */
+      manifest: components['schemas']['JsonObject'];
+      /** @default  */
+      publisher_pubkey: string;
+      sha256: components['schemas']['Digest'];
+      /** @default 0 */
+      size_bytes: number;
+      /** @default  */
+      signature_b64: string;
+      download_url: string;
+      permissions: string[];
+      permission_details: {
+        id: string;
+        label: string;
+        description: string;
+        known: boolean;
+      }[];
+      /** @description The only hosts that its calls can reach. */
+      hosts: string[];
+      /** @description The only secrets that its calls can use. */
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      /** @description The reviewer's. */
+      notes: string | null;
+    };
+    Submissions: {
+      items: components['schemas']['Submission'][];
+      total: number;
+    };
+    Tenant: {
+      id: components['schemas']['Id'];
+      slug: string;
+      createdAt: components['schemas']['Time'];
+      limits: components['schemas']['TenantLimits'];
+      /** @description Non-public hosts that the named tools (globs) of this tenant may reach. */
+      privateHosts: {
+        host: components['schemas']['HostPattern'];
+        tools: components['schemas']['Label'][];
+      }[];
+      /** @description Replaces tier defaults for this tenant, and may loosen them. */
+      tiers: components['schemas']['TierOverrides'];
+      /** @description Tool name to tier; may lower it. */
+      toolTiers: {
+        [key: string]: components['schemas']['Tier'];
+      };
+    };
+    TenantLimits: {
+      unfinishedCalls?: number;
+      warmSandboxes?: number;
+      workspaceBytes?: number;
+      diskBytes?: number;
+    };
+    TenantPage: {
+      items: components['schemas']['Tenant'][];
+      nextCursor: string | null;
+    };
+    TenantPatch: {
+      limits?: components['schemas']['TenantLimits'];
+      /** @description Non-public hosts that the named tools (globs) of this tenant may reach. */
+      privateHosts?: {
+        host: components['schemas']['HostPattern'];
+        tools: components['schemas']['Label'][];
+      }[];
+      /** @description Replaces tier defaults for this tenant, and may loosen them. */
+      tiers?: components['schemas']['TierOverrides'];
+      /** @description Tool name to tier; may lower it. */
+      toolTiers?: {
+        [key: string]: components['schemas']['Tier'];
+      };
+    };
+    TenantWithWarnings: {
+      id: components['schemas']['Id'];
+      slug: string;
+      createdAt: components['schemas']['Time'];
+      limits: components['schemas']['TenantLimits'];
+      /** @description Non-public hosts that the named tools (globs) of this tenant may reach. */
+      privateHosts: {
+        host: components['schemas']['HostPattern'];
+        tools: components['schemas']['Label'][];
+      }[];
+      /** @description Replaces tier defaults for this tenant, and may loosen them. */
+      tiers: components['schemas']['TierOverrides'];
+      /** @description Tool name to tier; may lower it. */
+      toolTiers: {
+        [key: string]: components['schemas']['Tier'];
+      };
+      warnings: components['schemas']['Warnings'];
+    };
+    TestReport: {
+      passed: boolean;
+      output: string;
+    };
+    /** @enum {string} */
+    Tier: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
+    TierOverrides: {
+      [key: string]: {
+        audited?: boolean;
+        riskCheck?: boolean;
+        perHour?: number | null;
+      };
+    };
+    /** Format: date-time */
+    Time: string;
+    ToolExport: {
+      items: unknown[];
+      nextCursor: string | null;
+      /** @description Tools whose schema is broken. */
+      omitted: {
+        name: string;
+        reason: string;
+      }[];
+      /** @description For `wasp`: the call syntax and the items, for a system prompt. */
+      prompt?: string;
+    };
+    ToolListing: {
+      name: string;
+      description: string;
+      tier: components['schemas']['Tier'];
+      inputSchema: components['schemas']['JsonObject'];
+      outputSchema?: components['schemas']['JsonObject'];
+      /** @description Null for a built-in. */
+      skill: string | null;
+      /** @description Why it cannot be called now. */
+      unavailable?: string;
+    };
+    ToolListingPage: {
+      items: components['schemas']['ToolListing'][];
+      nextCursor: string | null;
+    };
+    ToolsReply: components['schemas']['ToolListingPage'] | components['schemas']['ToolExport'];
+    Turn: {
+      /** @description In the order the model wrote them. */
+      calls: (components['schemas']['Call'] | components['schemas']['RefusedCall'])[];
+      /** @description To send back to the model. Empty when it called nothing. */
+      messages: unknown[];
+      /** @description For `wasp`: the reply without its calls. */
+      text?: string;
+    };
+    TurnRequest: {
+      /** @description The agent's end user. */
+      user?: components['schemas']['Label'];
+      /** @description Groups the calls of one conversation. */
+      session?: components['schemas']['Label'];
+      /** @default 30000 */
+      waitMs?: number;
+      format: components['schemas']['DialectName'];
+      /** @description The model's reply as its provider gave it; for `wasp`, text. */
+      message: unknown;
+      /** @description Whether results hold images, besides their names. Default: true, but false for `openai` and `wasp`. */
+      images?: boolean;
+    };
+    UpstreamChanges: {
+      /** @description Pass it to `accept`, which installs exactly what was shown. */
+      digest: string;
+      added: unknown[];
+      changed: {
+        before: unknown;
+        after: unknown;
+      }[];
+      removed: string[];
+    };
+    /** @description Parts that were accepted, but have no effect as things are. */
+    Warnings: string[];
+    Webhook: {
+      id: components['schemas']['Id'];
+      url: string;
+      types: string[];
+      createdAt: components['schemas']['Time'];
+      /** @description Deliveries still being tried. */
+      pending: number;
+      /** @description Deliveries that were given up. */
+      failed: number;
+      lastError: string | null;
+      /** @description When it answered 410 Gone. Nothing more is sent to it. */
+      disabledAt: components['schemas']['Time'] | null;
+      warnings: components['schemas']['Warnings'];
+    };
+    WebhookPage: {
+      items: components['schemas']['Webhook'][];
+      nextCursor: string | null;
+    };
+    Worker: {
+      id: components['schemas']['Id'];
+      host: string;
+      version: string;
+      lanes: components['schemas']['Lane'][];
+      tiers: components['schemas']['Tier'][];
+      /** @description The runtimes it cannot offer, each with the reason. */
+      missing: {
+        [key: string]: string;
+      };
+    };
+    WorkerPage: {
+      items: components['schemas']['Worker'][];
+      nextCursor: string | null;
+    };
+  };
+  responses: never;
+  parameters: never;
+  requestBodies: never;
+  headers: never;
+  pathItems: never;
+}
+export type $defs = Record<string, never>;
+export interface operations {
+  ApprovalsController_approve: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['Review'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Call'];
+        };
+      };
+    };
+  };
+  ApprovalsController_reject: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['Review'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Call'];
+        };
+      };
+    };
+  };
+  AuditController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+        /** @description Text in the action, actor or details. A page may be short or empty before the last. */
+        q?: string;
+        action?: string;
+        actor?: string;
+        callId?: string;
+        since?: string;
+        until?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['AuditEntryPage'];
+        };
+      };
+    };
+  };
+  AuditController_export: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/x-ndjson': components['schemas']['AuditLine'];
+        };
+      };
+    };
+  };
+  AuditController_exportCsv: {
+    parameters: {
+      query?: {
+        /** @description Text in the action, actor or details. A page may be short or empty before the last. */
+        q?: string;
+        action?: string;
+        actor?: string;
+        callId?: string;
+        since?: string;
+        until?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'text/csv': string;
+        };
+      };
+    };
+  };
+  AuditController_exportTenantAudit: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/x-ndjson': components['schemas']['AuditLine'];
+        };
+      };
+    };
+  };
+  AuditController_checkpoint: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Checkpoint'];
+        };
+      };
+    };
+  };
+  AuditController_verify: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['AuditVerdict'];
+        };
+      };
+    };
+  };
+  SkillsController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SkillList'];
+        };
+      };
+    };
+  };
+  AuthoringController_install: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['SkillFiles'];
+        'application/gzip': string;
+        'application/zip': string;
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['InstalledSkill'];
+        };
+      };
+      /** @description Accepted */
+      202: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Installation'];
+        };
+      };
+    };
+  };
+  AuthoringController_installation: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Installation'];
+        };
+      };
+    };
+  };
+  AuthoringController_check: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['SkillFiles'];
+        'application/gzip': string;
+        'application/zip': string;
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['InstalledSkill'];
+        };
+      };
+    };
+  };
+  AuthoringController_test: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['SkillFiles'];
+        'application/gzip': string;
+        'application/zip': string;
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['TestReport'];
+        };
+      };
+    };
+  };
+  CallsController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+        tool?: string;
+        tier?: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
+        status?:
+          | 'awaiting_approval'
+          | 'queued'
+          | 'running'
+          | 'succeeded'
+          | 'failed'
+          | 'timed_out'
+          | 'cancelled'
+          | 'rejected'
+          | 'interrupted';
+        keyId?: string;
+        user?: string;
+        session?: string;
+        parentId?: string;
+        since?: string;
+        until?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['CallPage'];
+        };
+      };
+    };
+  };
+  CallsController_submit: {
+    parameters: {
+      query?: never;
+      header?: {
+        /** @description A request repeated with the same key takes effect once. */
+        'Idempotency-Key'?: string;
+      };
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['CallRequest'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Call'];
+        };
+      };
+      /** @description Accepted */
+      202: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Call'];
+        };
+      };
+    };
+  };
+  CallsController_get: {
+    parameters: {
+      query?: {
+        waitMs?: number;
+      };
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Call'];
+        };
+      };
+    };
+  };
+  CallsController_cancel: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Call'];
+        };
+      };
+    };
+  };
+  CallsController_events: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'text/event-stream': components['schemas']['CallEvent'];
+        };
+      };
+    };
+  };
+  CallsController_artifact: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+        artifactId: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          '*/*': string;
+        };
+      };
+    };
+  };
+  ConnectorsController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['ConnectorPage'];
+        };
+      };
+    };
+  };
+  ConnectorsController_check: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['UpstreamChanges'];
+        };
+      };
+    };
+  };
+  ConnectorsController_accept: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['AcceptChanges'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['InstalledSkill'];
+        };
+      };
+    };
+  };
+  ErasureController_deleteUser: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        user: components['schemas']['Label'];
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  ErasureController_deleteTenant: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  TenantsController_update: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['TenantPatch'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['TenantWithWarnings'];
+        };
+      };
+    };
+  };
+  EventsController_read: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+        type?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['EventPage'];
+          'text/event-stream': components['schemas']['StreamedEvent'];
+        };
+      };
+    };
+  };
+  FeralKeysController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['FeralKeyList'];
+        };
+      };
+    };
+  };
+  FeralKeysController_set: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: components['schemas']['SecretName'];
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewFeralKey'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['FeralKeyState'];
+        };
+      };
+    };
+  };
+  FeralKeysController_remove: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: components['schemas']['SecretName'];
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['FeralKeyState'];
+        };
+      };
+    };
+  };
+  FeralSkillsController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['FeralSkillList'];
+        };
+      };
+    };
+  };
+  FeralSkillsController_reload: {
+    parameters: {
+      query?: {
+        skill_id?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['FeralReload'];
+        };
+      };
+    };
+  };
+  FilesController_get: {
+    parameters: {
+      query?: {
+        /** @description Whose workspace. Without it, the tenant's own. */
+        user?: string;
+      };
+      header?: never;
+      path: {
+        /** @description Relative to /data. It may hold slashes. */
+        path: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          '*/*': string;
+        };
+      };
+    };
+  };
+  FilesController_put: {
+    parameters: {
+      query?: {
+        /** @description Whose workspace. Without it, the tenant's own. */
+        user?: string;
+      };
+      header?: never;
+      path: {
+        /** @description Relative to /data. It may hold slashes. */
+        path: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/octet-stream': string;
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['FileInfo'];
+        };
+      };
+    };
+  };
+  FilesController_remove: {
+    parameters: {
+      query?: {
+        /** @description Whose workspace. Without it, the tenant's own. */
+        user?: string;
+      };
+      header?: never;
+      path: {
+        /** @description Relative to /data. It may hold slashes. */
+        path: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  GenerationController_generate: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['GenerationRequest'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['GeneratedDraft'];
+        };
+      };
+    };
+  };
+  HealthController_alive: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Health'];
+        };
+      };
+    };
+  };
+  HealthController_ready: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Health'];
+        };
+      };
+    };
+  };
+  HealthController_workers: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['WorkerPage'];
+        };
+      };
+    };
+  };
+  KeysController_me: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Identity'];
+        };
+      };
+    };
+  };
+  KeysController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['KeyPage'];
+        };
+      };
+    };
+  };
+  KeysController_create: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewKey'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['IssuedKeyWithWarnings'];
+        };
+      };
+    };
+  };
+  KeysController_revoke: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  MarketplaceController_search: {
+    parameters: {
+      query?: {
+        kind?: string;
+        q?: string;
+        sort?: 'newest' | 'popular';
+        limit?: number;
+        offset?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketResults'];
+        };
+      };
+    };
+  };
+  MarketplaceController_catalog: {
+    parameters: {
+      query?: {
+        kind?: string;
+        q?: string;
+        sort?: 'newest' | 'popular';
+        limit?: number;
+        offset?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SourcedCatalog'];
+        };
+      };
+    };
+  };
+  MarketplaceController_installed: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketSkillList'];
+        };
+      };
+    };
+  };
+  MarketplaceController_preview: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['MarketChoice'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketPreview'];
+        };
+      };
+    };
+  };
+  MarketplaceController_install: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['MarketChoice'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketInstall'];
+        };
+      };
+    };
+  };
+  MarketplaceController_update: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['MarketChoice'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketUpdate'];
+        };
+      };
+    };
+  };
+  MarketplaceController_uninstall: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketSuccess'];
+        };
+      };
+    };
+  };
+  MarketplaceController_unpin: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        publisher: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketSuccess'];
+        };
+      };
+    };
+  };
+  MasterKeyController_rotate: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Rotation'];
+        };
+      };
+    };
+  };
+  McpController_stream: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: never;
+  };
+  McpController_handle: {
+    parameters: {
+      query?: {
+        /** @description `search` lists only `search_tools` and `call_tool`. */
+        tools?: 'all' | 'search';
+        /** @description How long a call may take before it is handed back to be collected. */
+        waitMs?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['McpMessage'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['McpMessage'];
+          'text/event-stream': string;
+        };
+      };
+      /** @description Accepted */
+      202: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  McpController_end: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: never;
+  };
+  ModelController_get: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Model'];
+        };
+      };
+    };
+  };
+  ModelController_set: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewModel'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Model'];
+        };
+      };
+    };
+  };
+  ModelController_remove: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  OAuthController_listProviders: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['OAuthProviderPage'];
+        };
+      };
+    };
+  };
+  OAuthController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['OAuthConnectionPage'];
+        };
+      };
+    };
+  };
+  OAuthController_start: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: components['schemas']['SecretName'];
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewOAuthLink'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['OAuthLink'];
+        };
+      };
+    };
+  };
+  OAuthController_remove: {
+    parameters: {
+      query?: {
+        user?: string;
+      };
+      header?: never;
+      path: {
+        name: components['schemas']['SecretName'];
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  OAuthController_connect: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        token: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description Found */
+      302: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  OAuthController_callback: {
+    parameters: {
+      query: {
+        state: string;
+        code?: string;
+        error?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'text/plain': string;
+        };
+      };
+    };
+  };
+  PolicyController_current: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['PolicyVersionWithWarnings'];
+        };
+      };
+    };
+  };
+  PolicyController_save: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['PolicyDraft'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['PolicyVersionWithWarnings'];
+        };
+      };
+    };
+  };
+  PolicyController_versions: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['PolicyVersionPage'];
+        };
+      };
+    };
+  };
+  PolicyController_replay: {
+    parameters: {
+      query?: {
+        limit?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['PolicyDraft'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['ReplayWithWarnings'];
+        };
+      };
+    };
+  };
+  RegistryController_catalog: {
+    parameters: {
+      query?: {
+        kind?: string;
+        q?: string;
+        sort?: 'newest' | 'popular';
+        limit?: number;
+        offset?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['MarketCatalog'];
+        };
+      };
+    };
+  };
+  RegistryController_item: {
+    parameters: {
+      query?: {
+        kind?: string;
+        version?: string;
+      };
+      header?: never;
+      path: {
+        ref: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SignedItem'];
+        };
+      };
+    };
+  };
+  RegistryController_blob: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        sha256: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/gzip': string;
+        };
+      };
+    };
+  };
+  RegistryController_registerKey: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewPublisherKey'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['PublisherKey'];
+        };
+      };
+    };
+  };
+  RegistryController_publish: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'multipart/form-data': components['schemas']['PublicationForm'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Published'];
+        };
+      };
+    };
+  };
+  RegistryController_submissions: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Submissions'];
+        };
+      };
+    };
+  };
+  RegistryController_queue: {
+    parameters: {
+      query?: {
+        status?: 'submitted' | 'approved' | 'rejected' | 'quarantined';
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Submissions'];
+        };
+      };
+    };
+  };
+  RegistryController_approve: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['ReviewNotes'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Submission'];
+        };
+      };
+    };
+  };
+  RegistryController_reject: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['ReviewNotes'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Submission'];
+        };
+      };
+    };
+  };
+  RegistryController_quarantine: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['ReviewNotes'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Submission'];
+        };
+      };
+    };
+  };
+  ReviewController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['DraftPage'];
+        };
+      };
+    };
+  };
+  ReviewController_get: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['DraftDetail'];
+        };
+      };
+    };
+  };
+  ReviewController_pending: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['PendingDrafts'];
+        };
+      };
+    };
+  };
+  ReviewController_approve: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['DraftChoice'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['DraftDecision'];
+        };
+      };
+    };
+  };
+  ReviewController_reject: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['DraftChoice'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['DraftDecision'];
+        };
+      };
+    };
+  };
+  RunsController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+        tier?: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
+        status?:
+          | 'awaiting_approval'
+          | 'queued'
+          | 'running'
+          | 'succeeded'
+          | 'failed'
+          | 'timed_out'
+          | 'cancelled'
+          | 'rejected'
+          | 'interrupted';
+        keyId?: string;
+        user?: string;
+        session?: string;
+        parentId?: string;
+        since?: string;
+        until?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['CallPage'];
+        };
+      };
+    };
+  };
+  RunsController_start: {
+    parameters: {
+      query?: never;
+      header?: {
+        /** @description A request repeated with the same key takes effect once. */
+        'Idempotency-Key'?: string;
+      };
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['RunRequest'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Run'];
+        };
+      };
+      /** @description Accepted */
+      202: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Run'];
+        };
+      };
+    };
+  };
+  RunsController_get: {
+    parameters: {
+      query?: {
+        waitMs?: number;
+      };
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Run'];
+        };
+      };
+    };
+  };
+  RunsController_events: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'text/event-stream': components['schemas']['CallEvent'];
+        };
+      };
+    };
+  };
+  RunsController_cancel: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Call'];
+        };
+      };
+    };
+  };
+  RunsController_listAgents: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['AgentPage'];
+        };
+      };
+    };
+  };
+  RunsController_updateAgent: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['AgentPatch'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Agent'];
+        };
+      };
+    };
+  };
+  SchedulesController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+        kind?: 'reminder' | 'task' | 'feed' | 'price' | 'cron';
+        /** @description `done` has fired for the last time; `stopped` cannot fire, and `lastError` says why. */
+        status?: 'active' | 'paused' | 'done' | 'stopped';
+        user?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SchedulePage'];
+        };
+      };
+    };
+  };
+  SchedulesController_get: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Schedule'];
+        };
+      };
+    };
+  };
+  SchedulesController_remove: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  SchedulesController_pause: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Schedule'];
+        };
+      };
+    };
+  };
+  SchedulesController_resume: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Schedule'];
+        };
+      };
+    };
+  };
+  SecretsController_set: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: components['schemas']['SecretName'];
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewSecret'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SecretWithWarnings'];
+        };
+      };
+    };
+  };
+  SecretsController_remove: {
+    parameters: {
+      query?: {
+        user?: string;
+      };
+      header?: never;
+      path: {
+        name: components['schemas']['SecretName'];
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  SecretsController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SecretPage'];
+        };
+      };
+    };
+  };
+  SessionsController_open: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  SessionsController_close: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  SessionsController_link: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SignInLink'];
+        };
+      };
+    };
+  };
+  SessionsController_redeem: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['LinkToken'];
+      };
+    };
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  SkillsController_get: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SkillDetail'];
+        };
+      };
+    };
+  };
+  SkillsController_remove: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  SkillsController_update: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['SkillPatch'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SkillDetail'];
+        };
+      };
+    };
+  };
+  SkillsController_rollBack: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['Rollback'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SkillDetail'];
+        };
+      };
+    };
+  };
+  SkillsController_versions: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SkillVersionPage'];
+        };
+      };
+    };
+  };
+  SkillsController_files: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+        digest: components['schemas']['Digest'];
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['SkillFiles'];
+        };
+      };
+    };
+  };
+  StatsController_calls: {
+    parameters: {
+      query?: {
+        range?: '1h' | '24h' | '7d';
+        tier?: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
+        tool?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Stats'];
+        };
+      };
+    };
+  };
+  StatsController_queues: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['QueueDepthPage'];
+        };
+      };
+    };
+  };
+  StatsController_limits: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['LimitUsePage'];
+        };
+      };
+    };
+  };
+  TenantsController_list: {
+    parameters: {
+      query?: {
+        /** @description The `nextCursor` of the page before. */
+        cursor?: string;
+        limit?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['TenantPage'];
+        };
+      };
+    };
+  };
+  TenantsController_create: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewTenant'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['CreatedTenant'];
+        };
+      };
+    };
+  };
+  TenantsController_issueAdminKey: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['IssuedKey'];
+        };
+      };
+    };
+  };
+  ToolsController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+        /** @description Words to search for; the best match comes first. */
+        q?: string;
+        /** @description Gives the items in that provider's shape. */
+        format?: 'openai' | 'openai-responses' | 'anthropic' | 'gemini' | 'wasp';
+        /** @description With `format`: also lists `get_call_result`. */
+        collect?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['ToolsReply'];
+        };
+      };
+    };
+  };
+  TurnsController_run: {
+    parameters: {
+      query?: never;
+      header?: {
+        /** @description A request repeated with the same key takes effect once. */
+        'Idempotency-Key'?: string;
+      };
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['TurnRequest'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Turn'];
+        };
+      };
+    };
+  };
+  WebhooksController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['WebhookPage'];
+        };
+      };
+    };
+  };
+  WebhooksController_create: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewWebhook'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['CreatedWebhook'];
+        };
+      };
+    };
+  };
+  WebhooksController_remove: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+}
