@@ -79,4 +79,18 @@ export default defineConfig(
       '@typescript-eslint/no-non-null-assertion': 'off',
     },
   },
+  globalIgnores(['libs/shared/sdk/src/openapi.ts']),
+  {
+    files: ['apps/{cli,console}/src/**'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['request', 'fetch', 'all', 'stream'].map((property) => ({
+          property,
+          allowObjects: ['Promise'],
+          message: "Use the SDK's typed methods: get, post, put, patch, delete, list, events or send.",
+        })),
+      ],
+    },
+  },
 );

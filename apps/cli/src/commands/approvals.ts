@@ -31,7 +31,7 @@ export function approvalsCommand(program: Command): void {
     .command('list', { isDefault: true })
     .description('show each held call with its arguments, risk and rehearsal')
     .action(async () => {
-      const items = await connect().all<Call>('/v1/calls', { status: 'awaiting_approval' });
+      const items = await connect().list('/v1/calls', { query: { status: 'awaiting_approval' } });
       show(
         { items, nextCursor: null },
         items.map(describe).join('\n\n') || 'No call is waiting for approval.',

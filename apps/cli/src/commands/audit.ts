@@ -1,13 +1,8 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
+import { unchecked } from '#shared/sdk';
 import { parseAuditLines, verifyChain } from '#shared/audit-chain';
-import {
-  checkpointSchema,
-  isJsonObject,
-  type AuditEntry,
-  type Checkpoint,
-  type Page,
-} from '#shared/contracts';
+import { checkpointSchema, isJsonObject, type Checkpoint } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { openInput, readJson, save } from '../io.js';
 import { abbreviate, note, show, table } from '../output.js';
@@ -27,8 +22,8 @@ export function auditCommand(program: Command): void {
     .command('list')
     .description('show the latest entries')
     .option('--limit <count>', 'how many', '20')
-    .action(async (query: { limit: string }) => {
-      const page = await connect().request<Page<AuditEntry>>('GET', '/v1/audit', { query });
+    .action(async ({ limit }: { limit: string }) => {
+      const page = await connect().get('/v1/audit', { query: { limit: unchecked(limit) } });
       const rows = page.items.map(({ seq, at, action, details }) => [
         String(seq),
         at,
@@ -41,13 +36,13 @@ export function auditCommand(program: Command): void {
     .command('export [file]')
     .description('write the chain as JSON Lines, to stdout unless a file is named')
     .action(async (file: string | undefined) =>
-      save(await connect().fetch('GET', '/v1/audit/export'), file ?? '-'),
+      save(await connect().send('GET', '/v1/audit/export'), file ?? '-'),
     );
   audit
     .command('checkpoint')
     .description('print a signed checkpoint over the chain so far, to keep somewhere else')
     .action(async () => {
-      const checkpoint = await connect().request('GET', '/v1/audit/checkpoint');
+      const checkpoint = await connect().get('/v1/audit/checkpoint');
       show(checkpoint, JSON.stringify(checkpoint));
     });
   audit

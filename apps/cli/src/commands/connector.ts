@@ -2,8 +2,6 @@ import { readFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import {
   CONNECTOR_FILE,
-  type Connector,
-  type Installation,
   type InstalledSkill,
   type JsonObject,
   type UpstreamChanges,
@@ -20,8 +18,6 @@ interface AddOptions {
   exclude?: string[];
   bearer?: boolean;
 }
-
-const connectorPath = (name: string): string => `/v1/connectors/${encodeURIComponent(name)}`;
 
 /** `url` is where a fetched document was found, without the query, which may hold a token. */
 async function readDocument(source: string): Promise<{ content: Uint8Array; url?: string }> {
@@ -62,7 +58,7 @@ async function add(name: string, { openapi, mcp, bearer, ...rest }: AddOptions):
       /^\s*\{/.test(decodeText(document.content)) ? 'openapi.json' : 'openapi.yaml',
       document.content,
     );
-  const reply = await connect().request<InstalledSkill | Installation>('POST', '/v1/skills', {
+  const reply = await connect().post('/v1/skills', {
     body: new Blob([await pack(files)]),
   });
   if ('tools' in reply) showInstalled(reply);
@@ -98,7 +94,7 @@ export function connectorCommand(program: Command): void {
     .command('list')
     .description('list connectors')
     .action(async () => {
-      const items = await connect().all<Connector>('/v1/connectors');
+      const items = await connect().list('/v1/connectors');
       show(
         items,
         table(
@@ -116,13 +112,15 @@ export function connectorCommand(program: Command): void {
     .command('check <name>')
     .description("show how an MCP server's tools differ from the pinned ones")
     .action(async (name: string) => {
-      const changes = await connect().request<UpstreamChanges>('POST', `${connectorPath(name)}/check`);
+      const changes = await connect().post('/v1/connectors/{name}/check', { params: { name } });
       show(changes, changesText(name, changes));
     });
   connector
     .command('accept <name> <digest>')
     .description('pin the tools that a check showed')
     .action(async (name: string, digest: string) => {
-      showInstalled(await connect().request('POST', `${connectorPath(name)}/accept`, { body: { digest } }));
+      showInstalled(
+        await connect().post('/v1/connectors/{name}/accept', { params: { name }, body: { digest } }),
+      );
     });
 }

@@ -9,10 +9,10 @@ import { note } from '../output.js';
 
 /** Never reuses a tenant: one called "demo" may hold real work. */
 async function newTenant(operator: Skillyard): Promise<CreatedTenant> {
-  const taken = new Set((await operator.all<Tenant>('/v1/tenants')).map(({ slug }) => slug));
+  const taken = new Set((await operator.list('/v1/tenants')).map(({ slug }) => slug));
   let slug = 'demo';
   for (let number = 2; taken.has(slug); number++) slug = `demo-${number}`;
-  return operator.request('POST', '/v1/tenants', { body: { slug } });
+  return operator.post('/v1/tenants', { body: { slug } });
 }
 
 export function demoCommand(program: Command): void {
@@ -27,7 +27,7 @@ export function demoCommand(program: Command): void {
       note(`Made the tenant ${slug}. Its admin key is ${adminKey}`);
       const model = await startScriptedModel();
       const openHosts = (privateHosts: Tenant['privateHosts']): Promise<Tenant> =>
-        operator.request('PATCH', `/v1/tenants/${id}`, { body: { privateHosts } });
+        operator.patch('/v1/tenants/{id}', { params: { id }, body: { privateHosts } });
       try {
         await openHosts([{ host: model.host, tools: ['model', 'webhooks'] }]);
         for (const [title, step] of STEPS) {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig, settingsSchema, variableName, type Config } from '#platform/config';
-import { LANES, TIERS, type Identity, type WorkerInfo } from '#shared/contracts';
+import { LANES, TIERS } from '#shared/contracts';
 import { examine, probePort, probePostgres, probeProgram, probeRedis, type Finding } from '../local/index.js';
 import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
 import { show, table } from '../output.js';
@@ -21,7 +21,7 @@ function probeSettings(): string {
 }
 
 async function probeWorkers(): Promise<string> {
-  const workers = await connectAsOperator().all<WorkerInfo>('/v1/workers');
+  const workers = await connectAsOperator().list('/v1/workers');
   for (const lane of LANES) {
     const unserved = TIERS.filter(
       (tier) => !workers.some(({ lanes, tiers }) => lanes.includes(lane) && tiers.includes(tier)),
@@ -54,11 +54,11 @@ function probeDriver({ sandbox }: Config): string {
 const ofRunningServer = (): Promise<Finding>[] => [
   examine(
     'gateway',
-    async () => (await new Skillyard({ url: gatewayUrl(), retries: 0 }).fetch('GET', '/readyz')).url,
+    async () => (await new Skillyard({ url: gatewayUrl(), retries: 0 }).send('GET', '/readyz')).url,
   ),
   examine(
     'key',
-    async () => `for the tenant ${(await connect().request<Identity>('GET', '/v1/me')).tenant.slug}`,
+    async () => `for the tenant ${(await connect().get('/v1/me')).tenant.slug}`,
     'Check SKILLYARD_KEY.',
   ),
   examine('workers', probeWorkers),

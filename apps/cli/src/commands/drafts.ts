@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import type { DraftInfo } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { abbreviate, show, table } from '../output.js';
 
@@ -9,7 +8,7 @@ export function draftsCommand(program: Command): void {
     .command('list', { isDefault: true })
     .description('list the drafts that wait for review')
     .action(async () => {
-      const items = await connect().all<DraftInfo>('/v1/drafts');
+      const items = await connect().list('/v1/drafts');
       const rows = items.map(({ id, name, origin, description }) => [
         id,
         name,
@@ -25,22 +24,19 @@ export function draftsCommand(program: Command): void {
     .command('show <id>')
     .description("print a draft's evidence and files")
     .action(async (id: string) => {
-      const draft = await connect().request<DraftInfo & { files: Record<string, string> }>(
-        'GET',
-        `/v1/drafts/${encodeURIComponent(id)}`,
-      );
+      const draft = await connect().get('/v1/drafts/{id}', { params: { id } });
       const files = Object.entries(draft.files).map(([path, text]) => `--- ${path}\n${text}`);
       show(draft, [`Evidence: ${JSON.stringify(draft.evidence, null, 2)}`, ...files].join('\n\n'));
     });
   for (const [verb, done] of [
     ['approve', 'Installed'],
     ['reject', 'Rejected'],
-  ]) {
+  ] as const) {
     drafts
       .command(`${verb} <name>`)
       .description(`${verb} a draft, by name or id`)
       .action(async (name: string) => {
-        const reply = await connect().request<{ skill_id: string }>('POST', `/api/skills/${verb}`, {
+        const reply = await connect().post(`/api/skills/${verb}`, {
           body: { skill_id: name },
         });
         show(reply, `${done} ${reply.skill_id}.`);

@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
+import type { Schemas } from '#shared/sdk';
 import { loadConfig } from '#platform/config';
-import type { IssuedKey, Key, Warned } from '#shared/contracts';
+import type { Key } from '#shared/contracts';
 import { connect, localHome, ownAdminKey } from '../connect.js';
 import { collect } from '../io.js';
 import { note, show, table, warn } from '../output.js';
+
+type CreateOptions = Omit<Schemas['NewKey'], 'name' | 'tools'> & { tool?: string[] };
 
 function describeState({ revokedAt, expiresAt }: Key): string {
   if (revokedAt) return 'revoked';
@@ -37,8 +40,8 @@ export function keyCommand(program: Command): void {
     .option('--tool <glob>', 'only such tools; may be repeated', collect)
     .option('--user <name>', 'fix it to one end user')
     .option('--expires-at <time>', 'an ISO time, such as 2030-01-31T00:00:00Z')
-    .action(async (name: string, { tool, ...options }: { tool?: string[] }) => {
-      const issued = await connect().request<Warned<IssuedKey>>('POST', '/v1/keys', {
+    .action(async (name: string, { tool, ...options }: CreateOptions) => {
+      const issued = await connect().post('/v1/keys', {
         body: { name, tools: tool, ...options },
       });
       note(`Created the ${issued.role} key ${issued.id}, up to ${issued.maxTier}. It is not shown again.`);
@@ -49,7 +52,7 @@ export function keyCommand(program: Command): void {
     .command('list')
     .description("list the tenant's keys")
     .action(async () => {
-      const items = await connect().all<Key>('/v1/keys');
+      const items = await connect().list('/v1/keys');
       const rows = items.map((item) => [
         item.id,
         item.name,
@@ -64,7 +67,7 @@ export function keyCommand(program: Command): void {
     .command('revoke <id>')
     .description('revoke a key; its waiting calls will not run')
     .action(async (id: string) => {
-      await connect().request('DELETE', `/v1/keys/${encodeURIComponent(id)}`);
+      await connect().delete('/v1/keys/{id}', { params: { id } });
       show({ id }, 'Revoked.');
     });
 }

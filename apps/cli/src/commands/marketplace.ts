@@ -2,17 +2,9 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig } from '#platform/config';
-import type {
-  InstalledSkill,
-  MarketInstall,
-  MarketItem,
-  MarketPreview,
-  Published,
-  Submission,
-  Submissions,
-} from '#shared/contracts';
+import type { MarketPreview } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
-import { defaultKeyFile, ensureKey, multipart, readKey, signedArchive } from '../marketplace/publishing.js';
+import { defaultKeyFile, ensureKey, readKey, signedArchive, toForm } from '../marketplace/publishing.js';
 import { abbreviate, note, show, table } from '../output.js';
 import { describeSkill } from '../skills/reports.js';
 
@@ -63,7 +55,7 @@ function addInstalling(market: Command): void {
     .command('search [words...]')
     .description('find skills in the registry')
     .action(async (words: string[]) => {
-      const reply = await connect().request<{ results: MarketItem[] }>('GET', '/api/marketplace/search', {
+      const reply = await connect().get('/api/marketplace/search', {
         query: { q: words.join(' '), limit: 200 },
       });
       const rows = reply.results.map(({ name, version, publisher, description }) => [
@@ -83,23 +75,20 @@ function addInstalling(market: Command): void {
     .option('-y, --yes', 'do not ask')
     .action(async (id: string, { yes }: { yes?: boolean }) => {
       const client = connect();
-      const preview = await client.request<MarketPreview>('POST', '/api/marketplace/preview', {
+      const preview = await client.post('/api/marketplace/preview', {
         body: { id },
       });
       note(describePreview(preview));
       if (!yes && !(await isConfirmed())) throw new Error('Nothing was installed.');
       const body = { id, install_token: preview.install_token };
-      const installed = await client.request<MarketInstall>('POST', '/api/marketplace/install', { body });
+      const installed = await client.post('/api/marketplace/install', { body });
       show(installed, `Installed ${describeSkill(installed)}`);
     });
   market
     .command('unpin <publisher>')
     .description("forget a publisher's pinned key, after they have changed it")
     .action(async (publisher: string) => {
-      const reply = await connect().request(
-        'DELETE',
-        `/api/marketplace/pins/${encodeURIComponent(publisher)}`,
-      );
+      const reply = await connect().delete('/api/marketplace/pins/{publisher}', { params: { publisher } });
       show(reply, `The next install from ${publisher} pins its key anew.`);
     });
 }
@@ -117,7 +106,7 @@ function addPublishing(market: Command): void {
       const { key: file = defaultKeyFile() } = options;
       const isNew = await ensureKey(file);
       const publicKey = (await import('#shared/formats')).exportPublicKey(await readKey(file));
-      await registryFor(options).request('POST', '/api/v1/auth/github/register_pubkey', {
+      await registryFor(options).post('/api/v1/auth/github/register_pubkey', {
         body: { pubkey_hex: publicKey },
       });
       show(
@@ -130,18 +119,12 @@ function addPublishing(market: Command): void {
     .option('--as <version>', 'its version in the registry (default: the one in its files)')
     .action(async (path: string, options: Signing & { as?: string }) => {
       const { bundle, signature } = await signedArchive(path, await readKey(options.key ?? defaultKeyFile()));
-      const { name, description, ...skill } = await connect().request<InstalledSkill>(
-        'POST',
-        '/v1/skills/check',
-        { body: bundle },
-      );
+      const { name, description, ...skill } = await connect().post('/v1/skills/check', { body: bundle });
       const version = options.as ?? skill.version;
       const manifest = JSON.stringify({ kind: 'skill', name, skill_id: name, version, description });
-      const published = await registryFor(options).request<Published>(
-        'POST',
-        '/api/v1/publish',
-        await multipart(bundle, { signature, manifest_json: manifest }),
-      );
+      const published = await registryFor(options).post('/api/v1/publish', {
+        body: toForm(bundle, { signature, manifest_json: manifest }),
+      });
       show(published, `Submitted ${name} ${version} as ${published.id}. ${published.message}`);
     });
 }
@@ -152,7 +135,7 @@ function addReviewing(market: Command): void {
     .command('list', { isDefault: true })
     .description('list the submissions that wait')
     .action(async () => {
-      const reply = await connectAsOperator().request<Submissions>('GET', '/api/v1/review/queue');
+      const reply = await connectAsOperator().get('/api/v1/review/queue');
       const rows = reply.items.map(({ id, name, version, publisher, permissions, hosts }) => [
         id,
         name,
@@ -167,17 +150,13 @@ function addReviewing(market: Command): void {
           : 'No submission is waiting.',
       );
     });
-  for (const verb of ['approve', 'reject', 'quarantine']) {
+  for (const verb of ['approve', 'reject', 'quarantine'] as const) {
     review
       .command(`${verb} <id>`)
       .description(`${verb} a submission`)
       .option('--notes <text>', 'for its publisher')
       .action(async (id: string, body: { notes?: string }) => {
-        const item = await connectAsOperator().request<Submission>(
-          'POST',
-          `/api/v1/review/${encodeURIComponent(id)}/${verb}`,
-          { body },
-        );
+        const item = await connectAsOperator().post(`/api/v1/review/{id}/${verb}`, { params: { id }, body });
         show(item, `${item.name} ${item.version} is ${item.status}.`);
       });
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Option, type Command } from 'commander';
 import { loadConfig } from '#platform/config';
-import { errorMessage, TIERS } from '#shared/contracts';
+import { errorMessage, TIERS, type Tier } from '#shared/contracts';
 import { connect, gatewayUrl, localHome } from '../connect.js';
 import { agentKey } from '../mcp/agent-key.js';
 import { ensureServer } from '../mcp/local-server.js';
@@ -11,7 +11,7 @@ interface Options {
   skills?: string;
   search?: boolean;
   user?: string;
-  maxTier?: string;
+  maxTier?: Tier;
 }
 
 /** A broken skill must not stop the other installs. */
@@ -20,7 +20,7 @@ async function installAll(folder: string): Promise<void> {
   for (const path of await findSkills(folder)) {
     try {
       const body = new Blob([await pack(await readSkillAt(path, loadConfig()))]);
-      await connect().request('POST', '/v1/skills', { body });
+      await connect().post('/v1/skills', { body });
     } catch (error) {
       note(`${path} is not installed. ${errorMessage(error)}`);
     }

@@ -1,9 +1,6 @@
 import type { Command } from 'commander';
-import type { OAuthConnection, OAuthLink } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { show, table } from '../output.js';
-
-const connectionPath = (name: string): string => `/v1/oauth/connections/${encodeURIComponent(name)}`;
 
 export function oauthCommand(program: Command): void {
   const oauth = program.command('oauth').description('manage the accounts that skills act for');
@@ -11,7 +8,7 @@ export function oauthCommand(program: Command): void {
     .command('list')
     .description('list connections')
     .action(async () => {
-      const items = await connect().all<OAuthConnection>('/v1/oauth/connections');
+      const items = await connect().list('/v1/oauth/connections');
       show(
         items,
         table(
@@ -25,7 +22,7 @@ export function oauthCommand(program: Command): void {
     .description('print a link that connects an account')
     .option('--user <name>', 'for one user, not the whole tenant')
     .action(async (name: string, { user }: { user?: string }) => {
-      const link = await connect().request<OAuthLink>('POST', connectionPath(name), { body: { user } });
+      const link = await connect().post('/v1/oauth/connections/{name}', { params: { name }, body: { user } });
       show(link, link.url);
     });
   oauth
@@ -33,7 +30,7 @@ export function oauthCommand(program: Command): void {
     .description("forget a connection's tokens")
     .option('--user <name>', "one user's, not the tenant's")
     .action(async (name: string, { user }: { user?: string }) => {
-      await connect().request('DELETE', connectionPath(name), { query: { user } });
+      await connect().delete('/v1/oauth/connections/{name}', { params: { name }, query: { user } });
       show({ name, user }, `Removed ${name}.`);
     });
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import type { PolicyOutcome, PolicyVersion, Replay, Warned } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
+import type { PolicyOutcome } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { readJson } from '../io.js';
 import { show, table, warn } from '../output.js';
@@ -16,7 +17,7 @@ export function policyCommand(program: Command): void {
     .command('show', { isDefault: true })
     .description('print the policy as JSON')
     .action(async () => {
-      const current = await connect().request<Warned<PolicyVersion>>('GET', '/v1/policy');
+      const current = await connect().get('/v1/policy');
       warn(current);
       show(current, JSON.stringify({ ...current, warnings: undefined }, null, 2));
     });
@@ -24,8 +25,8 @@ export function policyCommand(program: Command): void {
     .command('test <file>')
     .description('show which recent calls a draft would decide differently')
     .action(async (file: string) => {
-      const replay = await connect().request<Warned<Replay>>('POST', '/v1/policy/test', {
-        body: await readJson(file),
+      const replay = await connect().post('/v1/policy/test', {
+        body: unchecked(await readJson(file)),
       });
       const rows = replay.changes.map(({ callId, tool, before, after }) => [
         callId,
@@ -41,8 +42,8 @@ export function policyCommand(program: Command): void {
     .command('set <file>')
     .description('replace the policy from a JSON file, or stdin for "-"')
     .action(async (file: string) => {
-      const saved = await connect().request<Warned<PolicyVersion>>('PUT', '/v1/policy', {
-        body: await readJson(file),
+      const saved = await connect().put('/v1/policy', {
+        body: unchecked(await readJson(file)),
       });
       warn(saved);
       show(saved, `Saved policy version ${saved.version}.`);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { ModelInfo, Run } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
+import type { ModelInfo } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect, readSecret } from '../io.js';
 import { note, show } from '../output.js';
@@ -25,7 +26,7 @@ export function runCommand(program: Command): void {
     .action(async (prompt: string, { tool, ...options }: { tool?: string[] }) => {
       const client = connect();
       const body = { prompt, tools: tool, waitMs: 0, ...options };
-      const { id } = await client.request<Run>('POST', '/v1/runs', { body, idempotencyKey: randomUUID() });
+      const { id } = await client.post('/v1/runs', { body, idempotencyKey: randomUUID() });
       process.once('SIGINT', () => void client.cancel(id).catch(() => process.exit(130)));
       try {
         for await (const { event, data } of client.follow(id))
@@ -34,7 +35,7 @@ export function runCommand(program: Command): void {
         note('The progress stream broke. Still waiting for the run.');
       }
       await client.wait(id);
-      const run = await client.request<Run>('GET', `/v1/runs/${id}`);
+      const run = await client.get('/v1/runs/{id}', { params: { id } });
       show(run, run.output);
       if (run.status !== 'succeeded') process.exitCode = 1;
     });
@@ -48,7 +49,7 @@ export function runCommand(program: Command): void {
   model
     .command('show', { isDefault: true })
     .description('print its settings')
-    .action(async () => describe(await connect().request('GET', '/v1/model')));
+    .action(async () => describe(await connect().get('/v1/model')));
   model
     .command('set <provider> <model>')
     .description(
@@ -64,7 +65,9 @@ export function runCommand(program: Command): void {
     .action(async (provider: string, name: string, options: object) => {
       const apiKey = (await readSecret('API key (empty to keep the stored one): ')) || undefined;
       describe(
-        await connect().request('PUT', '/v1/model', { body: { provider, model: name, apiKey, ...options } }),
+        await connect().put('/v1/model', {
+          body: { provider: unchecked(provider), model: name, apiKey, ...options },
+        }),
       );
     });
 }

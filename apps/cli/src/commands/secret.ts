@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import type { Rotation, SecretInfo } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { collect, readSecret } from '../io.js';
 import { show, table } from '../output.js';
@@ -38,7 +37,7 @@ export function secretCommand(program: Command): void {
     .command('list')
     .description('list secrets, without their values')
     .action(async () => {
-      const secrets = await connect().all<SecretInfo>('/v1/secrets');
+      const secrets = await connect().list('/v1/secrets');
       const rows = secrets.map(({ name, user, hosts, inBody, expose }) => [
         name,
         user ?? '',
@@ -52,14 +51,14 @@ export function secretCommand(program: Command): void {
     .description('delete a secret')
     .option('--user <name>', "one user's own")
     .action(async (name: string, { user }: { user?: string }) => {
-      await connect().request('DELETE', `/v1/secrets/${encodeURIComponent(name)}`, { query: { user } });
+      await connect().delete('/v1/secrets/{name}', { params: { name }, query: { user } });
       show({ removed: name }, `Removed ${name}.`);
     });
   secret
     .command('rotate-master-key')
     .description('as the operator, move everything stored under the master key that the server now has')
     .action(async () => {
-      const rotation = await connectAsOperator().request<Rotation>('POST', '/v1/master-key/rotate');
+      const rotation = await connectAsOperator().post('/v1/master-key/rotate');
       show(rotation, `Moved ${rotation.moved} keys. The spare master keys are no longer needed.`);
     });
 }

@@ -1,14 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import type { Skillyard } from '#shared/sdk';
-import type {
-  Installation,
-  InstalledSkill,
-  Page,
-  SkillDetail,
-  SkillVersionInfo,
-  TestReport,
-} from '#shared/contracts';
+import type { InstalledSkill } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { note, show, table } from '../output.js';
 import { checkSkill, packSkill } from '../skills/bundles.js';
@@ -18,26 +11,21 @@ import { scaffold, TEMPLATES } from '../skills/scaffold.js';
 
 const POLL_MS = 1000;
 
-interface Generated {
-  manifest: { skill_id: string; draft_id: string; evidence: { tests: TestReport } };
-}
-
 interface Scope {
   shared?: boolean;
 }
 
 const clientFor = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
-const skillPath = (name: string): string => `/v1/skills/${encodeURIComponent(name)}`;
 
 async function install(client: Skillyard, path: string): Promise<InstalledSkill> {
-  let reply = await client.request<InstalledSkill | Installation>('POST', '/v1/skills', {
+  let reply = await client.post('/v1/skills', {
     body: await packSkill(path),
   });
   if (!('status' in reply)) return reply;
   note('Still installing its dependencies...');
   while (reply.status === 'installing') {
     await sleep(POLL_MS);
-    reply = await client.request<Installation>('GET', `/v1/installations/${reply.id}`);
+    reply = await client.get('/v1/installations/{id}', { params: { id: reply.id } });
   }
   if (!reply.skill) throw Object.assign(new Error(reply.error?.message), { code: reply.error?.code });
   return reply.skill;
@@ -58,7 +46,7 @@ function addAuthoring(skill: Command): void {
     .description("have the tenant's model write and test a skill, as a draft for review")
     .option('--service <name>', 'the service that it should use')
     .action(async (capability: string, { service }: { service?: string }) => {
-      const reply = await connect().request<Generated>('POST', '/api/skills/generate', {
+      const reply = await connect().post('/api/skills/generate', {
         body: { capability, service },
       });
       const { skill_id: name, draft_id: id, evidence } = reply.manifest;
@@ -82,7 +70,7 @@ function addAuthoring(skill: Command): void {
     .command('test <path>')
     .description("run a skill's own tests (test_main.py, or *.test.js) in the sandbox")
     .action(async (path: string) => {
-      const report = await connect().request<TestReport>('POST', '/v1/skills/test', {
+      const report = await connect().post('/v1/skills/test', {
         body: await packSkill(path),
       });
       show(report, report.output);
@@ -98,7 +86,7 @@ function addCatalog(skill: Command): void {
     async (path: string, scope: Scope) => {
       const client = clientFor(scope);
       const installed = await install(client, path);
-      const detail = await client.request<SkillDetail>('GET', skillPath(installed.name));
+      const detail = await client.get('/v1/skills/{name}', { params: { name: installed.name } });
       const disabled = detail.enabled ? [] : [`It is disabled. Run: skillyard skill enable ${detail.name}`];
       show(
         installed,
@@ -111,15 +99,12 @@ function addCatalog(skill: Command): void {
     show(list, describeList(list));
   });
   command('show <name>', "show a skill's tools and secrets").action(async (name: string, scope: Scope) => {
-    const detail = await clientFor(scope).request<SkillDetail>('GET', skillPath(name));
+    const detail = await clientFor(scope).get('/v1/skills/{name}', { params: { name } });
     show(detail, [describeSkill(detail), ...missingSecretLines([detail])].join('\n'));
   });
   command('versions <name>', "list a skill's versions, newest first").action(
     async (name: string, scope: Scope) => {
-      const { items } = await clientFor(scope).request<Page<SkillVersionInfo>>(
-        'GET',
-        `${skillPath(name)}/versions`,
-      );
+      const { items } = await clientFor(scope).get('/v1/skills/{name}/versions', { params: { name } });
       const rows = items.map((item) => [
         item.digest.slice(0, 12),
         item.version,
@@ -133,7 +118,8 @@ function addCatalog(skill: Command): void {
     'rollback <name> [version]',
     'go back to the version before, or to a named version or digest',
   ).action(async (name: string, to: string | undefined, scope: Scope) => {
-    const detail = await clientFor(scope).request<SkillDetail>('POST', `${skillPath(name)}/rollback`, {
+    const detail = await clientFor(scope).post('/v1/skills/{name}/rollback', {
+      params: { name },
       body: { to },
     });
     show(detail, `${detail.name} is now at ${detail.version} (${detail.digest.slice(0, 12)}).`);
@@ -144,7 +130,7 @@ function addCatalog(skill: Command): void {
   ] as const) {
     command(`${verb} <name>`, `${verb} a skill`).action(async (name: string, scope: Scope) => {
       show(
-        await clientFor(scope).request('PATCH', skillPath(name), { body: { enabled } }),
+        await clientFor(scope).patch('/v1/skills/{name}', { params: { name }, body: { enabled } }),
         `${name} is ${verb}d.`,
       );
     });
@@ -152,16 +138,19 @@ function addCatalog(skill: Command): void {
   command('repeatable <name>', "let a skill's calls start again when their worker is lost")
     .option('--off', 'take that back')
     .action(async (name: string, { off, ...scope }: Scope & { off?: boolean }) => {
-      const detail = await clientFor(scope).request('PATCH', skillPath(name), { body: { repeatable: !off } });
+      const detail = await clientFor(scope).patch('/v1/skills/{name}', {
+        params: { name },
+        body: { repeatable: !off },
+      });
       show(detail, `${name} is ${off ? 'not ' : ''}repeatable.`);
     });
   command('remove <name>', 'remove a skill').action(async (name: string, scope: Scope) => {
-    await clientFor(scope).request('DELETE', skillPath(name));
+    await clientFor(scope).delete('/v1/skills/{name}', { params: { name } });
     show({ removed: name }, `Removed ${name}.`);
   });
   command('reload', 'scan the watched folders now').action(async (scope: Scope) => {
     const client = clientFor(scope);
-    await client.request('POST', '/api/skills/reload');
+    await client.post('/api/skills/reload');
     const list = await listSkills(client);
     show(list, describeList(list));
   });

@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
-import type { CreatedTenant, IssuedKey, Tenant, Warned } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
+import type { Tenant } from '#shared/contracts';
 import { connectAsOperator } from '../connect.js';
 import { readJson } from '../io.js';
 import { note, show, table, warn } from '../output.js';
 
-const tenantPath = ({ id }: Tenant): string => `/v1/tenants/${id}`;
-
 async function find(slug: string): Promise<Tenant> {
-  const tenant = (await connectAsOperator().all<Tenant>('/v1/tenants')).find(
+  const tenant = (await connectAsOperator().list('/v1/tenants')).find(
     (item) => item.slug === slug || item.id === slug,
   );
   if (!tenant) throw new Error(`There is no tenant "${slug}".`);
@@ -20,7 +19,7 @@ export function tenantCommand(program: Command): void {
     .command('create <slug>')
     .description('create a tenant and print its admin key')
     .action(async (slug: string) => {
-      const created = await connectAsOperator().request<CreatedTenant>('POST', '/v1/tenants', {
+      const created = await connectAsOperator().post('/v1/tenants', {
         body: { slug },
       });
       note(`Created the tenant ${slug}. Its admin key is not shown again.`);
@@ -30,7 +29,7 @@ export function tenantCommand(program: Command): void {
     .command('list')
     .description('list the tenants')
     .action(async () => {
-      const items = await connectAsOperator().all<Tenant>('/v1/tenants');
+      const items = await connectAsOperator().list('/v1/tenants');
       show(
         { items, nextCursor: null },
         table(
@@ -43,13 +42,11 @@ export function tenantCommand(program: Command): void {
     .command('set <slug> <file>')
     .description('set limits, privateHosts, tiers or toolTiers from a JSON file, or stdin for "-"')
     .action(async (slug: string, file: string) => {
-      const updated = await connectAsOperator().request<Warned<Tenant>>(
-        'PATCH',
-        tenantPath(await find(slug)),
-        {
-          body: await readJson(file),
-        },
-      );
+      const { id } = await find(slug);
+      const updated = await connectAsOperator().patch('/v1/tenants/{id}', {
+        params: { id },
+        body: unchecked(await readJson(file)),
+      });
       warn(updated);
       show(updated, JSON.stringify({ ...updated, warnings: undefined }, null, 2));
     });
@@ -65,7 +62,8 @@ export function tenantCommand(program: Command): void {
         .flatMap(({ tools }) => tools);
       const tools = [...new Set([...earlier, ...added])];
       const privateHosts = [...found.privateHosts.filter((opened) => opened.host !== host), { host, tools }];
-      const updated = await connectAsOperator().request<Warned<Tenant>>('PATCH', tenantPath(found), {
+      const updated = await connectAsOperator().patch('/v1/tenants/{id}', {
+        params: { id: found.id },
         body: { privateHosts },
       });
       warn(updated);
@@ -75,10 +73,8 @@ export function tenantCommand(program: Command): void {
     .command('key <slug>')
     .description('issue a new admin key for a tenant')
     .action(async (slug: string) => {
-      const issued = await connectAsOperator().request<IssuedKey>(
-        'POST',
-        `${tenantPath(await find(slug))}/keys`,
-      );
+      const { id } = await find(slug);
+      const issued = await connectAsOperator().post('/v1/tenants/{id}/keys', { params: { id } });
       show(issued, issued.key);
     });
   tenant
@@ -86,7 +82,8 @@ export function tenantCommand(program: Command): void {
     .description('delete a tenant with its secrets, workspaces and data; its audit chain is kept')
     .requiredOption('--yes', 'confirm that this cannot be undone')
     .action(async (slug: string) => {
-      await connectAsOperator().request('DELETE', tenantPath(await find(slug)));
+      const { id } = await find(slug);
+      await connectAsOperator().delete('/v1/tenants/{id}', { params: { id } });
       show({ slug }, `Deleted ${slug}.`);
     });
 }

@@ -1,18 +1,19 @@
 import type { Command } from 'commander';
-import type { ToolListing } from '#shared/contracts';
+import { asArray, asObject, type ToolListing } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { abbreviate, show, table } from '../output.js';
 
 function describe({ name, tier, description, inputSchema, unavailable }: ToolListing): string {
-  const { properties = {}, required = [] } = inputSchema as {
-    properties?: Record<string, { type?: string | string[]; enum?: string[]; description?: string }>;
-    required?: string[];
-  };
-  const rows = Object.entries(properties).map(([argument, schema]) => [
-    argument + (required.includes(argument) ? '*' : ''),
-    [schema.enum ?? schema.type ?? 'any'].flat().join('|'),
-    schema.description ?? '',
-  ]);
+  const required = asArray(inputSchema.required);
+  const rows = Object.entries(asObject(inputSchema.properties)).map(([argument, property]) => {
+    const schema = asObject(property);
+    const type: unknown = schema.enum ?? schema.type ?? 'any';
+    return [
+      argument + (required.includes(argument) ? '*' : ''),
+      [type].flat().join('|'),
+      typeof schema.description === 'string' ? schema.description : '',
+    ];
+  });
   const parts = [
     `${name} (${tier})`,
     description,

@@ -1,19 +1,19 @@
 import { readFile } from 'node:fs/promises';
-import { Skillyard } from '#shared/sdk';
+import { Skillyard, type Schemas } from '#shared/sdk';
 import { shippedPath } from '#platform/config';
-import type { IssuedKey, NewKey } from '#shared/contracts';
+import type { NewKey } from '#shared/contracts';
 import { gatewayUrl } from '../connect.js';
 
 const quickstart = (file: string): Promise<string> =>
   readFile(shippedPath('examples/quickstart', file), 'utf8');
 
 async function withNewKey(admin: Skillyard, body: NewKey): Promise<Skillyard> {
-  const { key } = await admin.request<IssuedKey>('POST', '/v1/keys', { body });
+  const { key } = await admin.post('/v1/keys', { body });
   return new Skillyard({ url: gatewayUrl(), key });
 }
 
 export async function setPolicy(admin: Skillyard): Promise<void> {
-  const rules = [
+  const rules: Schemas['Rule'][] = [
     {
       tool: 'write_file',
       when: 'args.path.endsWith(".yaml")',
@@ -22,7 +22,7 @@ export async function setPolicy(admin: Skillyard): Promise<void> {
     },
     { tool: 'datetime', perHour: 30 },
   ];
-  await admin.request('PUT', '/v1/policy', { body: { rules } });
+  await admin.put('/v1/policy', { body: { rules } });
 }
 
 /** The same two steps in several sessions also become a draft. */

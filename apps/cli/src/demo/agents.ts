@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Skillyard } from '#shared/sdk';
-import type { WebhookInfo } from '#shared/contracts';
 
 const DELIVERY_CHECKS = 20;
 const CHECK_MS = 250;
 
 export async function runAgents(admin: Skillyard, modelUrl: string): Promise<void> {
-  const model = { provider: 'openai-compatible', model: 'demo-script', baseUrl: modelUrl, predict: false };
-  await admin.request('PUT', '/v1/model', { body: model });
+  await admin.put('/v1/model', {
+    body: { provider: 'openai-compatible', model: 'demo-script', baseUrl: modelUrl, predict: false },
+  });
   try {
     const name = 'bookkeeper';
     await admin.call('agent_manager', {
@@ -23,12 +23,12 @@ export async function runAgents(admin: Skillyard, modelUrl: string): Promise<voi
     if (error) throw new Error(error.message);
     await admin.call('agent_manager', { action: 'message', name, message: 'Add 21% tax: 600 * 1.21' });
   } finally {
-    await admin.request('DELETE', '/v1/model');
+    await admin.delete('/v1/model');
   }
 }
 
 export async function addWebhook(admin: Skillyard, modelUrl: string): Promise<void> {
-  await admin.request('POST', '/v1/webhooks', {
+  await admin.post('/v1/webhooks', {
     body: { url: `${modelUrl}/demo`, types: ['approval.requested'] },
   });
 }
@@ -37,6 +37,6 @@ export async function addWebhook(admin: Skillyard, modelUrl: string): Promise<vo
 export async function awaitDeliveries(admin: Skillyard): Promise<void> {
   for (let check = 0; check < DELIVERY_CHECKS; check++) {
     await sleep(CHECK_MS);
-    if ((await admin.all<WebhookInfo>('/v1/webhooks')).every(({ pending }) => pending === 0)) return;
+    if ((await admin.list('/v1/webhooks')).every(({ pending }) => pending === 0)) return;
   }
 }

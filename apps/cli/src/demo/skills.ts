@@ -20,7 +20,7 @@ const CALENDAR = {
 };
 
 async function installManifest(admin: Skillyard, manifest: object): Promise<void> {
-  await admin.request('POST', '/v1/skills', {
+  await admin.post('/v1/skills', {
     body: { files: { 'manifest.json': JSON.stringify(manifest, null, 2) } },
   });
 }
@@ -32,7 +32,8 @@ export async function installHttpSkills(admin: Skillyard): Promise<void> {
   await installManifest(admin, github);
   await installManifest(admin, { ...github, version: '1.1.0', max_calls_per_hour: 200 });
   await installManifest(admin, CALENDAR);
-  await admin.request('PUT', '/v1/secrets/billing_token', {
+  await admin.put('/v1/secrets/{name}', {
+    params: { name: 'billing_token' },
     body: { value: crypto.randomUUID(), hosts: ['billing.example'] },
   });
 }
@@ -40,7 +41,7 @@ export async function installHttpSkills(admin: Skillyard): Promise<void> {
 /** These examples have no dependencies to fetch. */
 export async function installCodeSkills(admin: Skillyard): Promise<void> {
   for (const name of ['release-notes', 'todo_list', 'unit_converter', 'csv_summary']) {
-    await admin.request('POST', '/v1/skills', {
+    await admin.post('/v1/skills', {
       body: await packSkill(shippedPath('examples/skills', name)),
     });
   }

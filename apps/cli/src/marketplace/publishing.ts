@@ -2,6 +2,7 @@ import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:cryp
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { Schemas } from '#shared/sdk';
 import { loadConfig } from '#platform/config';
 import type { Bundle } from '#shared/contracts';
 import { readSkill } from '../skills/bundles.js';
@@ -53,13 +54,9 @@ export async function signedArchive(
   return { bundle: new Blob([archive]), signature: signArchive(archive, key) };
 }
 
-export async function multipart(
-  bundle: Blob,
-  fields: Record<string, string>,
-): Promise<{ body: Blob; headers: Record<string, string> }> {
+export function toForm(bundle: Blob, fields: Omit<Schemas['PublicationForm'], 'bundle'>): FormData {
   const form = new FormData();
   form.set('bundle', bundle, 'bundle.tar.gz');
   for (const [name, value] of Object.entries(fields)) form.set(name, value);
-  const encoded = new Response(form);
-  return { headers: Object.fromEntries(encoded.headers), body: await encoded.blob() };
+  return form;
 }

@@ -19,8 +19,7 @@ export async function packSkill(path: string): Promise<Blob> {
 /** Checks on the server, which has the sandbox. With no server, only the files are checked. */
 export async function checkSkill(path: string): Promise<Omit<InstalledSkill, 'digest'>> {
   try {
-    if (tenantKey())
-      return await connect().request('POST', '/v1/skills/check', { body: await packSkill(path) });
+    if (tenantKey()) return await connect().post('/v1/skills/check', { body: await packSkill(path) });
   } catch (error) {
     if (!(error instanceof SkillyardError) || error.code !== 'unreachable') throw error;
   }

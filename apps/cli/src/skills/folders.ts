@@ -28,6 +28,6 @@ export function foldersToWatch(given: string[]): string[] {
 }
 
 export async function reportFolders(client: Skillyard, folders: string[]): Promise<string> {
-  await client.request('POST', '/api/skills/reload');
+  await client.post('/api/skills/reload');
   return describeStart(await listSkills(client), folders);
 }

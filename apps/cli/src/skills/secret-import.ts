@@ -44,9 +44,7 @@ export async function importSecrets(
     items.filter(isLive).flatMap(({ secrets }) => secrets),
     ({ name }) => name,
   );
-  const existing = (await client.all<SecretInfo>('/v1/secrets')).filter(
-    (secret) => secret.user === (user ?? null),
-  );
+  const existing = (await client.list('/v1/secrets')).filter((secret) => secret.user === (user ?? null));
 
   const plan = new Map<string, NewSecret & { hosts: string[] }>();
   for (const [name, value] of variables) {

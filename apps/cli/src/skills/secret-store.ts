@@ -1,15 +1,13 @@
-import type { Skillyard } from '#shared/sdk';
-import { commandToSet, isLikeSetting, type NewSecret, type SecretInfo, type Warned } from '#shared/contracts';
+import type { Skillyard, Schemas } from '#shared/sdk';
+import { commandToSet, isLikeSetting, type SecretInfo } from '#shared/contracts';
 import { note, warn } from '../output.js';
 
 export async function storeSecret(
   client: Skillyard,
   name: string,
-  body: Pick<NewSecret, 'value'> & Partial<NewSecret>,
+  body: Schemas['NewSecret'],
 ): Promise<SecretInfo> {
-  const stored = await client.request<Warned<SecretInfo>>('PUT', `/v1/secrets/${encodeURIComponent(name)}`, {
-    body,
-  });
+  const stored = await client.put('/v1/secrets/{name}', { params: { name }, body });
   warn(stored);
   const sign = isLikeSetting(body.value) ? 'very short' : /^https?:\/\//.test(body.value) && 'a URL';
   if (sign && !stored.expose) {

@@ -30,7 +30,7 @@ export const queryClient = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
 
-/** A template tag for paths, which keeps each value to one segment. */
+/** A template tag for links, which keeps each value to one segment. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
   return String.raw(parts, ...values.map(encodeURIComponent));
 }

@@ -9,45 +9,72 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import type { RequestOptions } from '#shared/sdk';
-import type { Page } from '#shared/contracts';
+import {
+  unchecked,
+  type Argument,
+  type Item,
+  type JsonPath,
+  type ListPath,
+  type Reply,
+  type UrlInput,
+} from '#shared/sdk';
+import type { ToolListing } from '#shared/contracts';
 import { api, queryClient } from './client';
 
 export const LIVE_MS = 2000;
 const PAGE_SIZE = 50;
 
-type Options<Reply> = Pick<RequestOptions, 'query'> &
-  Pick<UseQueryOptions<Reply>, 'enabled' | 'refetchInterval' | 'placeholderData'>;
+type Refresh<Data> = Pick<UseQueryOptions<Data>, 'enabled' | 'refetchInterval' | 'placeholderData'>;
+type Options<P extends JsonPath<'GET'>, Data> = Argument<UrlInput<'GET', P> & Refresh<Data>>;
 
-export function useGet<Reply>(
-  path: string,
-  { query, ...options }: Options<Reply> = {},
-): UseQueryResult<Reply> {
+/** Separates the request from the refresh settings. Each hook's signature has checked the request. */
+function splitOptions<Data>([options]: [(Refresh<Data> & { params?: unknown; query?: unknown })?]): [
+  request: object,
+  refresh: Refresh<Data>,
+] {
+  const { params, query, ...refresh } = options ?? {};
+  return [{ params, query }, refresh];
+}
+
+export function useGet<P extends JsonPath<'GET'>>(
+  path: P,
+  ...options: Options<P, Reply<'GET', P>>
+): UseQueryResult<Reply<'GET', P>> {
+  const [request, refresh] = splitOptions<Reply<'GET', P>>(options);
   return useQuery({
-    queryKey: ['one', path, query],
-    queryFn: ({ signal }) => api.request<Reply>('GET', path, { query, signal }),
-    ...options,
+    queryKey: ['one', path, request],
+    queryFn: ({ signal }) => api.get(path, ...unchecked([{ ...request, signal }])),
+    ...refresh,
   });
 }
 
 /** A short list, whole. */
-export function useAll<Item>(
-  path: string,
-  { query, ...options }: Options<Item[]> = {},
-): UseQueryResult<Item[]> {
-  return useQuery({ queryKey: ['all', path, query], queryFn: () => api.all<Item>(path, query), ...options });
+export function useAll<P extends ListPath>(
+  path: P,
+  ...options: Options<P, Item<P>[]>
+): UseQueryResult<Item<P>[]> {
+  const [request, refresh] = splitOptions<Item<P>[]>(options);
+  return useQuery({
+    queryKey: ['all', path, request],
+    queryFn: () => api.list(path, ...unchecked([request])),
+    ...refresh,
+  });
+}
+
+export function useTools(): UseQueryResult<ToolListing[]> {
+  return useQuery({ queryKey: ['tools'], queryFn: () => api.tools() });
 }
 
 /** A long list, a page at a time. A live list stops refreshing once older pages are open. */
-export function usePages<Item>(
-  path: string,
-  query: RequestOptions['query'],
+export function usePages<P extends ListPath>(
+  path: P,
+  query: UrlInput<'GET', P>['query'],
   isLive = false,
-): UseInfiniteQueryResult<Item[]> {
+): UseInfiniteQueryResult<Item<P>[]> {
   return useInfiniteQuery({
     queryKey: ['pages', path, query],
     queryFn: ({ pageParam: cursor, signal }) =>
-      api.request<Page<Item>>('GET', path, { query: { limit: PAGE_SIZE, ...query, cursor }, signal }),
+      api.page(path, ...unchecked([{ query: { limit: PAGE_SIZE, ...query, cursor }, signal }])),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: ({ nextCursor }) => nextCursor,
     select: ({ pages }) => pages.flatMap(({ items }) => items),

@@ -2,7 +2,7 @@ import { Button, Drawer, Menu, Text, UnstyledButton } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Download, SearchX, ShieldCheck } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
-import type { AuditEntry, AuditVerdict } from '#shared/contracts';
+import type { AuditEntry } from '#shared/contracts';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
 import { Actor } from '../calls/actor';
@@ -27,9 +27,9 @@ function describeSubject({ details }: AuditEntry): string {
 
 export default function AuditPage(): ReactNode {
   const { values, isSet, clear, bind } = useFilters('q', 'action', 'actor', 'callId', 'since', 'until');
-  const entries = usePages<AuditEntry>('/v1/audit', values);
+  const entries = usePages('/v1/audit', values);
   const [shown, show] = useState<AuditEntry>();
-  const check = useMutation({ mutationFn: () => api.request<AuditVerdict>('GET', '/v1/audit/verify') });
+  const check = useMutation({ mutationFn: () => api.get('/v1/audit/verify') });
 
   // A text search scans part of the chain per request, so fetching continues until there are enough rows.
   const { data, hasNextPage, isFetching, isError, fetchNextPage } = entries;

@@ -17,7 +17,7 @@ const COLORS = { active: 'teal', paused: 'yellow', archived: 'gray' };
 
 function Actions({ agent: { id, name, status } }: { agent: AgentInfo }): ReactNode {
   const set = (status: AgentInfo['status']): Promise<unknown> =>
-    api.request('PATCH', `/v1/agents/${id}`, { body: { status } });
+    api.patch('/v1/agents/{id}', { params: { id }, body: { status } });
   const toggle = useAction(set, 'Saved.');
   if (!useHasRole('admin') || status === 'archived') return null;
   return (
@@ -41,7 +41,7 @@ export default function AgentsPage(): ReactNode {
   return (
     <Page title="Agents" about="Named sub-agents. None holds more rights than the key that made it.">
       <ListTable
-        query={useAll<AgentInfo>('/v1/agents')}
+        query={useAll('/v1/agents')}
         rowKey={({ id }) => id}
         empty={
           <Empty icon={Bot} title="No sub-agents yet">

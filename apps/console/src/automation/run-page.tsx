@@ -1,13 +1,13 @@
 import { Badge, Group, Stack, Text, Timeline } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { CallStatus, Run } from '#shared/contracts';
+import type { Run } from '#shared/contracts';
 import { Arguments } from '../calls/arguments';
 import { CallFacts } from '../calls/call-facts';
 import { CancelButton } from '../calls/cancel-button';
 import { Result } from '../calls/result';
-import { useCall } from '../calls/use-call';
-import { StatusBadge, STATUSES } from '../ui/badges';
+import { useRun } from '../calls/use-call';
+import { isCallStatus, StatusBadge } from '../ui/badges';
 import { plural } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { Loaded } from '../ui/loaded';
@@ -28,7 +28,7 @@ function Steps({ steps }: Pick<Run, 'steps'>): ReactNode {
           {calls.map(({ id, tool, status }, index) => (
             <Group key={index} gap="xs" mt={4}>
               {id ? <TextLink to={`/calls/${id}`}>{tool}</TextLink> : tool}
-              {status in STATUSES ? <StatusBadge status={status as CallStatus} /> : <Badge>{status}</Badge>}
+              {isCallStatus(status) ? <StatusBadge status={status} /> : <Badge>{status}</Badge>}
             </Group>
           ))}
         </Timeline.Item>
@@ -39,7 +39,7 @@ function Steps({ steps }: Pick<Run, 'steps'>): ReactNode {
 
 export default function RunPage(): ReactNode {
   return (
-    <Loaded query={useCall<Run>(useParams().id, '/v1/runs')}>
+    <Loaded query={useRun(useParams().id)}>
       {(run) => (
         <Page
           parent="Runs"

@@ -2,7 +2,6 @@ import { Textarea } from '@mantine/core';
 import { Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import type { Call, Run } from '#shared/contracts';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
 import { CALLER, STATUS, TOOK, WHEN } from '../calls/call-columns';
@@ -18,8 +17,8 @@ import { Page } from '../ui/page';
 function StartRun(): ReactNode {
   const navigate = useNavigate();
   const start = async (fields: Fields): Promise<void> => {
-    const { id } = await api.request<Run>('POST', '/v1/runs', {
-      body: { prompt: fields.text('prompt'), waitMs: 0 },
+    const { id } = await api.post('/v1/runs', {
+      body: { prompt: fields.text('prompt') ?? '', waitMs: 0 },
     });
     await navigate(id);
   };
@@ -46,7 +45,7 @@ export default function RunsPage(): ReactNode {
       actions={useHasRole('agent', 'admin') && <StartRun />}
     >
       <ListTable
-        query={usePages<Call>('/v1/runs', {}, true)}
+        query={usePages('/v1/runs', {}, true)}
         clickable
         rowKey={({ id }) => id}
         empty={

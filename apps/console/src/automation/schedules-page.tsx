@@ -19,7 +19,7 @@ const COLORS = { active: 'teal', paused: 'yellow', done: 'gray', stopped: 'red' 
 function Actions({ schedule: { id, name, status, skill } }: { schedule: ScheduleInfo }): ReactNode {
   const isActive = status === 'active';
   const toggle = useAction(
-    () => api.request('POST', `/v1/schedules/${id}/${isActive ? 'pause' : 'resume'}`),
+    () => api.post(`/v1/schedules/{id}/${isActive ? 'pause' : 'resume'}`, { params: { id } }),
     'Saved.',
   );
   if (!useHasRole('agent', 'admin')) return null;
@@ -31,7 +31,7 @@ function Actions({ schedule: { id, name, status, skill } }: { schedule: Schedule
         </Button>
       )}
       {!skill && (
-        <RemoveButton name={name} path={`/v1/schedules/${id}`}>
+        <RemoveButton name={name} remove={() => api.delete('/v1/schedules/{id}', { params: { id } })}>
           It will not fire again.
         </RemoveButton>
       )}
@@ -49,7 +49,7 @@ export default function SchedulesPage(): ReactNode {
   return (
     <Page title="Schedules" about="Reminders, recurring tasks, subscriptions and skills' own timers.">
       <ListTable
-        query={usePages<ScheduleInfo>('/v1/schedules', {}, true)}
+        query={usePages('/v1/schedules', {}, true)}
         rowKey={({ id }) => id}
         empty={
           <Empty icon={CalendarClock} title="Nothing is scheduled">

@@ -6,7 +6,7 @@ import { useHasRole, useIdentity } from '../session/identity';
 /** The keys whose names this session may read: all keys for an admin, otherwise the session's own key. */
 export function useKnownKeys(): Pick<Key, 'id' | 'name'>[] {
   const { keyId: id, name, user } = useIdentity();
-  return useAll<Key>('/v1/keys', { enabled: useHasRole('admin') && user === null }).data ?? [{ id, name }];
+  return useAll('/v1/keys', { enabled: useHasRole('admin') && user === null }).data ?? [{ id, name }];
 }
 
 /** An actor of the audit chain, with `key:ID` shown by the key's name. */

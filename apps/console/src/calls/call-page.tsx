@@ -1,7 +1,7 @@
 import { Badge, Button, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
-import type { Call, Page as PageOf } from '#shared/contracts';
+import type { Call } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { StatusBadge, TierBadge } from '../ui/badges';
@@ -20,7 +20,7 @@ import { CallTimeline } from './timeline';
 import { useCall } from './use-call';
 
 function Children({ parent: { id: parentId, finishedAt } }: { parent: Call }): ReactNode {
-  const children = useGet<PageOf<Call>>('/v1/calls', {
+  const children = useGet('/v1/calls', {
     query: { parentId },
     refetchInterval: !finishedAt && 1000,
   });

@@ -2,7 +2,7 @@ import { Button, Switch } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Activity, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Call } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
 import { usePages } from '../api/hooks';
 import { STATUSES, TIERS } from '../ui/badges';
 import { ListTable } from '../ui/data-table';
@@ -28,7 +28,8 @@ export default function CallsPage(): ReactNode {
     'until',
   );
   const [isLive, { toggle }] = useDisclosure(true);
-  const calls = usePages<Call>('/v1/calls', values, isLive);
+  const query = { ...values, tier: unchecked(values.tier), status: unchecked(values.status) };
+  const calls = usePages('/v1/calls', query, isLive);
   const keys = new Map(useKnownKeys().map(({ id, name }) => [id, name]));
   for (const id of [values.keyId, ...(calls.data ?? []).map(({ keyId }) => keyId)]) {
     if (id && !keys.has(id)) keys.set(id, `key …${id.slice(-8)}`);

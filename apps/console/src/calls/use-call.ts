@@ -1,13 +1,17 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Call } from '#shared/contracts';
-import { path } from '../api/client';
+import type { Call, Run } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 
+const pollUntilFinished = ({ state }: { state: { data?: Call } }): number | false =>
+  state.data?.finishedAt === null && 1000;
+
 /** A call, kept up to date until it ends. */
-export function useCall<Reply extends Call = Call>(id = '', route = '/v1/calls'): UseQueryResult<Reply> {
-  return useGet<Reply>(route + path`/${id}`, {
-    refetchInterval: ({ state: { data } }) => data?.finishedAt === null && 1000,
-  });
+export function useCall(id = ''): UseQueryResult<Call> {
+  return useGet('/v1/calls/{id}', { params: { id }, refetchInterval: pollUntilFinished });
+}
+
+export function useRun(id = ''): UseQueryResult<Run> {
+  return useGet('/v1/runs/{id}', { params: { id }, refetchInterval: pollUntilFinished });
 }
 
 export function callDuration({ startedAt, finishedAt }: Call): number | null {

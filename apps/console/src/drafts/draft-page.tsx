@@ -1,8 +1,8 @@
 import { Badge, Button, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { DraftInfo, SkillFiles } from '#shared/contracts';
-import { api, path } from '../api/client';
+import type { Schemas } from '#shared/sdk';
+import { api } from '../api/client';
 import { useAction, useGet } from '../api/hooks';
 import { Actor } from '../calls/actor';
 import { useHasRole } from '../session/identity';
@@ -16,20 +16,14 @@ import { Section } from '../ui/section';
 import { Time } from '../ui/time';
 import { Evidence } from './evidence';
 
-type Draft = DraftInfo & SkillFiles;
+type Draft = Schemas['DraftDetail'];
 
 const NO_FILES = {};
 
 function Decision({ id }: { id: string }): ReactNode {
   const body = { skill_id: id };
-  const approve = useAction(
-    () => api.request('POST', '/api/skills/approve', { body }),
-    'The skill is installed.',
-  );
-  const reject = useAction(
-    () => api.request('POST', '/api/skills/reject', { body }),
-    'The draft is discarded.',
-  );
+  const approve = useAction(() => api.post('/api/skills/approve', { body }), 'The skill is installed.');
+  const reject = useAction(() => api.post('/api/skills/reject', { body }), 'The draft is discarded.');
   return (
     <>
       <Button variant="default" loading={reject.isPending} onClick={() => reject.mutate()}>
@@ -109,6 +103,8 @@ function DraftView({ draft }: { draft: Draft }): ReactNode {
 export default function DraftPage(): ReactNode {
   const { id = '' } = useParams();
   return (
-    <Loaded query={useGet<Draft>(path`/v1/drafts/${id}`)}>{(draft) => <DraftView draft={draft} />}</Loaded>
+    <Loaded query={useGet('/v1/drafts/{id}', { params: { id } })}>
+      {(draft) => <DraftView draft={draft} />}
+    </Loaded>
   );
 }

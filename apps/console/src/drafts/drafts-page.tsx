@@ -1,7 +1,6 @@
 import { Badge, Text } from '@mantine/core';
 import { FilePen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { DraftInfo } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';
@@ -16,7 +15,7 @@ export default function DraftsPage(): ReactNode {
       about="Skills that were learned, generated or proposed. None runs before it is approved."
     >
       <ListTable
-        query={useAll<DraftInfo>('/v1/drafts', { refetchInterval: 5000 })}
+        query={useAll('/v1/drafts', { refetchInterval: 5000 })}
         clickable
         rowKey={({ id }) => id}
         empty={

@@ -2,7 +2,7 @@ import { Badge, Button, Modal, SimpleGrid } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { MarketCatalog, MarketItem, MarketSkill } from '#shared/contracts';
+import type { MarketItem, MarketSkill } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { Empty } from '../ui/empty';
@@ -41,11 +41,11 @@ function ItemTile({ item, installed, onChoose }: ItemProps): ReactNode {
 
 export default function MarketplacePage(): ReactNode {
   const { values, bind } = useFilters('q');
-  const catalog = useGet<MarketCatalog>('/api/marketplace/catalog', {
+  const catalog = useGet('/api/marketplace/catalog', {
     query: { ...values, limit: 200 },
     placeholderData: keepPreviousData,
   });
-  const installed = useGet<{ skills: MarketSkill[] }>('/api/marketplace/installed').data?.skills;
+  const installed = useGet('/api/marketplace/installed').data?.skills;
   const [chosen, choose] = useState<MarketItem>();
   return (
     <Page title="Marketplace" about="Signed skills. You see what each can reach before you install it.">

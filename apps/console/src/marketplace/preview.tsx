@@ -1,7 +1,7 @@
 import { Alert, Button, Stack, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { MarketInstall, MarketPreview, PermissionChanges } from '#shared/contracts';
+import type { MarketPreview, PermissionChanges } from '#shared/contracts';
 import { api } from '../api/client';
 import { useChange } from '../api/hooks';
 import { Installed } from '../skills/upload';
@@ -24,9 +24,7 @@ function Changes({
 
 function Offer({ id, preview }: { id: string; preview: MarketPreview }): ReactNode {
   const { description, changes, warnings, signature, install_token } = preview;
-  const install = useChange(() =>
-    api.request<MarketInstall>('POST', '/api/marketplace/install', { body: { id, install_token } }),
-  );
+  const install = useChange(() => api.post('/api/marketplace/install', { body: { id, install_token } }));
   if (install.data) return <Installed skill={install.data} />;
   return (
     <>
@@ -56,7 +54,7 @@ export function Preview({ id }: { id: string }): ReactNode {
   // Read once, so that the token installs exactly what was shown.
   const preview = useQuery({
     queryKey: ['preview', id],
-    queryFn: () => api.request<MarketPreview>('POST', '/api/marketplace/preview', { body: { id } }),
+    queryFn: () => api.post('/api/marketplace/preview', { body: { id } }),
     staleTime: 'static',
     gcTime: 0,
   });

@@ -1,7 +1,8 @@
 import { Anchor, Group, Paper, SegmentedControl, Text, TextInput } from '@mantine/core';
 import { PackageCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Submission, Submissions } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
+import type { Submission } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useGet } from '../api/hooks';
 import { Reach } from '../marketplace/reach';
@@ -20,7 +21,14 @@ const STATUSES = [
   { value: 'quarantined', label: 'Withdrawn' },
 ];
 
-const VERDICTS = [
+interface Verdict {
+  route: 'approve' | 'reject' | 'quarantine';
+  label: string;
+  from: string[];
+  effect: string;
+}
+
+const VERDICTS: Verdict[] = [
   { route: 'reject', label: 'Reject', from: ['submitted'], effect: 'It stays private to its publisher.' },
   {
     route: 'quarantine',
@@ -45,7 +53,7 @@ function SubmissionCard({ item }: { item: Submission }): ReactNode {
       title={`${label} ${name} ${version}?`}
       button={route === 'approve' ? { size: 'xs' } : { size: 'xs', variant: 'light', color: 'red' }}
       submit={(fields) =>
-        api.request('POST', `/api/v1/review/${id}/${route}`, { body: { notes: fields.text('notes') } })
+        api.post(`/api/v1/review/{id}/${route}`, { params: { id }, body: { notes: fields.text('notes') } })
       }
     >
       <Text size="sm">{effect}</Text>
@@ -83,7 +91,7 @@ export default function RegistryPage(): ReactNode {
         <SegmentedControl aria-label="Status" size="xs" data={STATUSES} value={status} onChange={onChange} />
       }
     >
-      <Loaded query={useGet<Submissions>('/api/v1/review/queue', { query: { status } })}>
+      <Loaded query={useGet('/api/v1/review/queue', { query: { status: unchecked(status) } })}>
         {({ items }) =>
           items.length > 0 ? items.map((item) => <SubmissionCard key={item.id} item={item} />) : none
         }

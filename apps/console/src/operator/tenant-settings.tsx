@@ -1,6 +1,7 @@
 import { SimpleGrid, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Tenant, TenantLimits, Warned } from '#shared/contracts';
+import type { Schemas } from '#shared/sdk';
+import type { Tenant, TenantLimits } from '#shared/contracts';
 import { api } from '../api/client';
 import { DialogButton, IN_ROW } from '../ui/dialog-button';
 import { parseJson, type Fields } from '../ui/form';
@@ -28,7 +29,7 @@ const DOCUMENTS = [
   { name: 'toolTiers', label: 'Tiers of tools', example: '{"shell": "CONTROLLED"}', blank: '{}' },
 ] as const;
 
-function toSettings(fields: Fields): object {
+function toSettings(fields: Fields): Schemas['TenantPatch'] {
   const limits = LIMITS.filter(({ name }) => fields.text(name)).map(
     ({ name, unit }) => [name, Math.round(Number(fields.text(name)) * unit)] as const,
   );
@@ -41,7 +42,7 @@ function toSettings(fields: Fields): object {
 export function TenantSettings({ tenant }: { tenant: Tenant }): ReactNode {
   const save = async (fields: Fields): Promise<void> => {
     const body = toSettings(fields);
-    showWarnings(await api.request<Warned<Tenant>>('PATCH', `/v1/tenants/${tenant.id}`, { body }));
+    showWarnings(await api.patch('/v1/tenants/{id}', { params: { id: tenant.id }, body }));
   };
   return (
     <DialogButton

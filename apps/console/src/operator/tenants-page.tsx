@@ -1,7 +1,7 @@
 import { Group, Text, TextInput } from '@mantine/core';
 import { Building2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CreatedTenant, IssuedKey, Tenant } from '#shared/contracts';
+import type { Tenant } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
@@ -19,9 +19,7 @@ function NewTenant(): ReactNode {
     <DialogButton
       label="Create a tenant"
       confirm="Create"
-      submit={(fields) =>
-        api.request<CreatedTenant>('POST', '/v1/tenants', { body: { slug: fields.text('slug') } })
-      }
+      submit={(fields) => api.post('/v1/tenants', { body: { slug: fields.text('slug') ?? '' } })}
       result={({ adminKey }) => <ShownOnce what="admin key" value={adminKey} />}
     >
       <TextInput
@@ -39,7 +37,7 @@ function Actions({ tenant }: { tenant: Tenant }): ReactNode {
   const { id, slug } = tenant;
   const remove = async (fields: Fields): Promise<void> => {
     if (fields.text('slug') !== slug) throw new Error(`That is not "${slug}".`);
-    await api.request('DELETE', `/v1/tenants/${id}`);
+    await api.delete('/v1/tenants/{id}', { params: { id } });
   };
   return (
     <Group gap={0} justify="flex-end">
@@ -48,7 +46,7 @@ function Actions({ tenant }: { tenant: Tenant }): ReactNode {
         label="New admin key"
         confirm="Issue"
         button={IN_ROW}
-        submit={() => api.request<IssuedKey>('POST', `/v1/tenants/${id}/keys`)}
+        submit={() => api.post('/v1/tenants/{id}/keys', { params: { id } })}
         result={({ key }) => <ShownOnce what="admin key" value={key} />}
       >
         The key can do everything in {slug}, and its making is audited there.
@@ -71,7 +69,7 @@ export default function TenantsPage(): ReactNode {
       actions={<NewTenant />}
     >
       <ListTable
-        query={useAll<Tenant>('/v1/tenants')}
+        query={useAll('/v1/tenants')}
         rowKey={({ id }) => id}
         empty={<Empty icon={Building2} title="No tenants" />}
         columns={[

@@ -36,7 +36,7 @@ export default function WorkersPage(): ReactNode {
     >
       <div className="columns">
         <ListTable
-          query={useAll<WorkerInfo>('/v1/workers', { refetchInterval: 5000 })}
+          query={useAll('/v1/workers', { refetchInterval: 5000 })}
           rowKey={({ id }) => id}
           empty={
             <Empty icon={ServerOff} title="No worker is running">

@@ -1,6 +1,5 @@
 import { Group, Progress, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { LimitUse } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { formatCount } from '../ui/format';
 import { Loaded } from '../ui/loaded';
@@ -14,7 +13,7 @@ function usageColor(share: number): string {
 }
 
 export function Limits(): ReactNode {
-  const limits = useAll<LimitUse>('/v1/stats/limits', { refetchInterval: 10_000 });
+  const limits = useAll('/v1/stats/limits', { refetchInterval: 10_000 });
   return (
     <Section title="Nearest limits">
       <Loaded query={limits}>

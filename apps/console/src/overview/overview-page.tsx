@@ -1,7 +1,7 @@
 import { Group, SegmentedControl, SimpleGrid } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Call, Page as PageOf, Stats } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
 import { useGet } from '../api/hooks';
 import { ToolFilter } from '../calls/tool-filter';
 import { TIERS } from '../ui/badges';
@@ -23,8 +23,8 @@ const RANGES = [
 
 function Dashboard(): ReactNode {
   const { values, bind } = useFilters('range', 'tier', 'tool');
-  const stats = useGet<Stats>('/v1/stats/calls', {
-    query: values,
+  const stats = useGet('/v1/stats/calls', {
+    query: { ...values, range: unchecked(values.range), tier: unchecked(values.tier) },
     refetchInterval: 5000,
     placeholderData: keepPreviousData,
   });
@@ -67,7 +67,7 @@ function Dashboard(): ReactNode {
 }
 
 export default function OverviewPage(): ReactNode {
-  const latest = useGet<PageOf<Call>>('/v1/calls', {
+  const latest = useGet('/v1/calls', {
     query: { limit: 1 },
     refetchInterval: ({ state: { data } }) => data?.items.length === 0 && 2000,
   });

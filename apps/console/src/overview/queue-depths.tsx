@@ -15,7 +15,7 @@ const COLUMNS: Column<QueueDepth>[] = [
 ];
 
 export function QueueDepths(): ReactNode {
-  const depths = useAll<QueueDepth>('/v1/stats/queues', { refetchInterval: LIVE_MS });
+  const depths = useAll('/v1/stats/queues', { refetchInterval: LIVE_MS });
   return (
     <Section title="Queue depth" flush>
       <Loaded query={depths}>

@@ -34,10 +34,10 @@ function toParameter(name: string, schema: JsonObject, isRequired: boolean): Par
 }
 
 export function listParameters(inputSchema: JsonObject): Parameter[] {
-  const { properties = {}, required = [] } = inputSchema as { properties?: JsonObject; required?: string[] };
+  const { properties, required } = inputSchema;
   // A schema may also be `true` or `false`.
-  return Object.entries(properties).map(([name, schema]) =>
-    toParameter(name, Object(schema) as JsonObject, required.includes(name)),
+  return Object.entries(properties ?? {}).map(([name, schema]) =>
+    toParameter(name, Object(schema) as JsonObject, Array.isArray(required) && required.includes(name)),
   );
 }
 

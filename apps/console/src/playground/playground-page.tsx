@@ -2,7 +2,7 @@ import { Select } from '@mantine/core';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ToolListing } from '#shared/contracts';
-import { useAll } from '../api/hooks';
+import { useTools } from '../api/hooks';
 import { Empty } from '../ui/empty';
 import { useFilters } from '../ui/filters';
 import { Loaded } from '../ui/loaded';
@@ -41,7 +41,7 @@ function Playground({ tools }: { tools: ToolListing[] }): ReactNode {
 export default function PlaygroundPage(): ReactNode {
   return (
     <Page title="Playground" about="Call a tool as an agent would.">
-      <Loaded query={useAll<ToolListing>('/v1/tools')}>{(tools) => <Playground tools={tools} />}</Loaded>
+      <Loaded query={useTools()}>{(tools) => <Playground tools={tools} />}</Loaded>
     </Page>
   );
 }

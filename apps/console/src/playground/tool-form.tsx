@@ -2,7 +2,8 @@ import { Alert, Button, Checkbox, Group, Paper, SimpleGrid, Switch, Text, TextIn
 import { useDisclosure } from '@mantine/hooks';
 import { FlaskConical, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Call, JsonObject, ToolListing } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
+import type { ToolListing } from '#shared/contracts';
 import { api } from '../api/client';
 import { useChange } from '../api/hooks';
 import { TierBadge } from '../ui/badges';
@@ -20,7 +21,7 @@ export function ToolForm({ tool }: { tool: ToolListing }): ReactNode {
   const [isJson, { toggle }] = useDisclosure();
   const call = useChange(async (fields: Fields) => {
     const args = isJson
-      ? (parseJson(fields.text('json') ?? '{}', 'The text') as JsonObject)
+      ? unchecked(parseJson(fields.text('json') ?? '{}', 'The text'))
       : toArguments(parameters, fields);
     const body = {
       tool: tool.name,
@@ -29,7 +30,7 @@ export function ToolForm({ tool }: { tool: ToolListing }): ReactNode {
       dryRun: fields.flag('dryRun'),
       waitMs: 1000,
     };
-    return api.request<Call>('POST', '/v1/calls', { body });
+    return api.post('/v1/calls', { body });
   });
   return (
     <SimpleGrid cols={{ base: 1, md: 2 }} style={{ alignItems: 'start' }}>

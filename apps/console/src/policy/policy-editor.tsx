@@ -3,7 +3,7 @@ import { useListState } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import { History, Plus, Scale } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Policy, PolicyVersion, Replay, Rule, Warned } from '#shared/contracts';
+import type { Policy, PolicyVersion, Rule } from '#shared/contracts';
 import { api } from '../api/client';
 import { useChange } from '../api/hooks';
 import { useHasRole } from '../session/identity';
@@ -27,9 +27,9 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
   const [tiers, setTiers] = useState(start.tiers);
   const draft = { tiers, rules };
   const canEdit = useHasRole('admin');
-  const save = useChange((body: Policy) => api.request<PolicyVersion>('PUT', '/v1/policy', { body }));
+  const save = useChange((body: Policy) => api.put('/v1/policy', { body }));
   const replay = useMutation({
-    mutationFn: (body: Policy) => api.request<Warned<Replay>>('POST', '/v1/policy/test', { body }),
+    mutationFn: (body: Policy) => api.post('/v1/policy/test', { body }),
   });
   // A result is shown only while the draft that produced it is unchanged.
   const matchesDraft = ({ variables }: { variables?: Policy }): boolean =>

@@ -1,6 +1,6 @@
 import { Select } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import type { Page as PageOf, PolicyVersion, Warned } from '#shared/contracts';
+import type { PolicyVersion, Warned } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { formatRelative } from '../ui/format';
 import { Loaded } from '../ui/loaded';
@@ -13,7 +13,7 @@ function versionLabel({ version, createdAt }: PolicyVersion): string {
 }
 
 function Versioned({ current }: { current: Warned<PolicyVersion> }): ReactNode {
-  const versions = useGet<PageOf<PolicyVersion>>('/v1/policy/versions').data?.items ?? [];
+  const versions = useGet('/v1/policy/versions').data?.items ?? [];
   const [shown, show] = useState<PolicyVersion>(current);
   const choices = versions.map((policy) => ({ value: String(policy.version), label: versionLabel(policy) }));
   const choose = (value: string | null): void =>
@@ -41,9 +41,5 @@ function Versioned({ current }: { current: Warned<PolicyVersion> }): ReactNode {
 }
 
 export default function PolicyPage(): ReactNode {
-  return (
-    <Loaded query={useGet<Warned<PolicyVersion>>('/v1/policy')}>
-      {(current) => <Versioned current={current} />}
-    </Loaded>
-  );
+  return <Loaded query={useGet('/v1/policy')}>{(current) => <Versioned current={current} />}</Loaded>;
 }

@@ -10,9 +10,9 @@ addEventListener('hashchange', () => location.hash.startsWith('#link=') && locat
 export async function readIdentity(): Promise<Identity | null> {
   const token = linkToken;
   linkToken = null;
-  if (token) await api.request('POST', '/v1/session/redeem', { body: { token } });
+  if (token) await api.post('/v1/session/redeem', { body: { token } });
   try {
-    return await api.request<Identity>('GET', '/v1/me');
+    return await api.get('/v1/me');
   } catch (error) {
     if (hasStatus(error, 401)) return null;
     throw error;
@@ -23,11 +23,11 @@ export async function readIdentity(): Promise<Identity | null> {
 
 export async function signIn(key: string): Promise<void> {
   if (!/^[!-~]+$/.test(key)) throw new Error('A key is one word, with no spaces or accents.');
-  await api.request('POST', '/v1/session', { headers: { authorization: `Bearer ${key}` } });
+  await api.post('/v1/session', { headers: { authorization: `Bearer ${key}` } });
   location.reload();
 }
 
 export async function signOut(): Promise<void> {
-  await api.request('DELETE', '/v1/session');
+  await api.delete('/v1/session');
   location.assign('/console');
 }

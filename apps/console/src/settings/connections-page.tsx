@@ -1,7 +1,7 @@
 import { Anchor, Paper, Text, TextInput } from '@mantine/core';
 import { Link2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { OAuthConnection, OAuthLink, OAuthProvider } from '#shared/contracts';
+import type { OAuthConnection, OAuthProvider } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useAll } from '../api/hooks';
 import { CodeBlock } from '../ui/code-block';
@@ -24,9 +24,7 @@ function Connect({ name }: { name: string }): ReactNode {
       confirm="Make a link"
       button={{ size: 'xs' }}
       submit={(fields) =>
-        api.request<OAuthLink>('POST', path`/v1/oauth/connections/${name}`, {
-          body: { user: fields.text('user') },
-        })
+        api.post('/v1/oauth/connections/{name}', { params: { name }, body: { user: fields.text('user') } })
       }
       result={({ url, expiresAt }) => (
         <>
@@ -90,8 +88,12 @@ function Accounts({ connections }: { connections: OAuthConnection[] }): ReactNod
               <RemoveButton
                 verb="Disconnect"
                 name={name}
-                path={path`/v1/oauth/connections/${name}`}
-                query={{ user: user ?? undefined }}
+                remove={() =>
+                  api.delete('/v1/oauth/connections/{name}', {
+                    params: { name },
+                    query: { user: user ?? undefined },
+                  })
+                }
               >
                 Its tokens will be forgotten.
               </RemoveButton>
@@ -114,7 +116,7 @@ const none = (
 export default function ConnectionsPage(): ReactNode {
   return (
     <Page title="Connections" about="Accounts that skills act for, through OAuth.">
-      <Loaded query={useAll<OAuthProvider>('/v1/oauth/providers')}>
+      <Loaded query={useAll('/v1/oauth/providers')}>
         {(providers) =>
           providers.length > 0
             ? providers.map((provider) => (
@@ -123,7 +125,7 @@ export default function ConnectionsPage(): ReactNode {
             : none
         }
       </Loaded>
-      <Loaded query={useAll<OAuthConnection>('/v1/oauth/connections')}>
+      <Loaded query={useAll('/v1/oauth/connections')}>
         {(connections) => <Accounts connections={connections} />}
       </Loaded>
     </Page>

@@ -1,6 +1,7 @@
 import { Badge, Select, TextInput } from '@mantine/core';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { unchecked, type Schemas } from '#shared/sdk';
 import type { IssuedKey, Key, Warned } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
@@ -25,15 +26,15 @@ const ROLES = [
 
 function create(fields: Fields): Promise<Warned<IssuedKey>> {
   const expiry = fields.text('expiry');
-  const body = {
-    name: fields.text('label'),
-    role: fields.text('access'),
-    maxTier: fields.text('maxTier'),
+  const body: Schemas['NewKey'] = {
+    name: fields.text('label') ?? '',
+    role: unchecked(fields.text('access')),
+    maxTier: unchecked(fields.text('maxTier')),
     tools: fields.list('tools'),
     user: fields.text('user'),
     expiresAt: expiry && new Date(expiry).toISOString(),
   };
-  return api.request('POST', '/v1/keys', { body });
+  return api.post('/v1/keys', { body });
 }
 
 function NewKey(): ReactNode {
@@ -70,7 +71,7 @@ function Ending({ apiKey: { id, name, revokedAt, expiresAt } }: { apiKey: Key })
   if (revokedAt) return <Badge>Revoked</Badge>;
   if (expiresAt && new Date(expiresAt) < new Date()) return <Badge>Expired</Badge>;
   return (
-    <RemoveButton verb="Revoke" name={name} path={`/v1/keys/${id}`}>
+    <RemoveButton verb="Revoke" name={name} remove={() => api.delete('/v1/keys/{id}', { params: { id } })}>
       Its waiting calls will not run, and its sessions end.{isOwn && <b>You are signed in with this key.</b>}
     </RemoveButton>
   );
@@ -84,7 +85,7 @@ export default function KeysPage(): ReactNode {
       actions={<NewKey />}
     >
       <ListTable
-        query={useAll<Key>('/v1/keys')}
+        query={useAll('/v1/keys')}
         rowKey={({ id }) => id}
         empty={<Empty icon={KeyRound} title="No keys" />}
         columns={[

@@ -1,6 +1,7 @@
 import { Badge, Button, Paper, PasswordInput, Select, Switch, TextInput } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
+import { unchecked, type Schemas } from '#shared/sdk';
 import type { ModelInfo } from '#shared/contracts';
 import { api, hasStatus } from '../api/client';
 import { useAction } from '../api/hooks';
@@ -20,7 +21,7 @@ const PROVIDERS: Record<ModelInfo['provider'], string> = {
 
 async function readModel(): Promise<ModelInfo | null> {
   try {
-    return await api.request<ModelInfo>('GET', '/v1/model');
+    return await api.get('/v1/model');
   } catch (error) {
     if (hasStatus(error, 404)) return null;
     throw error;
@@ -29,15 +30,15 @@ async function readModel(): Promise<ModelInfo | null> {
 
 function saveModel(fields: Fields): Promise<ModelInfo> {
   const options = fields.text('options');
-  const body = {
-    provider: fields.text('provider'),
-    model: fields.text('model'),
+  const body: Schemas['NewModel'] = {
+    provider: unchecked(fields.text('provider')),
+    model: fields.text('model') ?? '',
     baseUrl: fields.text('baseUrl'),
     apiKey: fields.text('apiKey'),
     predict: fields.flag('predict'),
-    options: options && parseJson(options, 'Options'),
+    options: unchecked(options && parseJson(options, 'Options')),
   };
-  return api.request('PUT', '/v1/model', { body });
+  return api.put('/v1/model', { body });
 }
 
 function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
@@ -103,7 +104,7 @@ export default function ModelPage(): ReactNode {
           badges={!model && <Badge>Not set</Badge>}
           actions={
             model && (
-              <RemoveButton verb="Remove" name="the model" path="/v1/model">
+              <RemoveButton verb="Remove" name="the model" remove={() => api.delete('/v1/model')}>
                 Its key is deleted, and runs stop working.
               </RemoveButton>
             )

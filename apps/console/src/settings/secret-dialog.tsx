@@ -1,22 +1,21 @@
 import { Checkbox, Textarea, TextInput, type ButtonProps } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { SecretInfo, Warned } from '#shared/contracts';
-import { api, path } from '../api/client';
+import type { Schemas } from '#shared/sdk';
+import type { SecretInfo } from '#shared/contracts';
+import { api } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import type { Fields } from '../ui/form';
 import { showWarnings } from '../ui/warnings';
 
 async function save(fields: Fields): Promise<void> {
-  const body = {
-    value: fields.exact('value'),
+  const body: Schemas['NewSecret'] = {
+    value: fields.exact('value') ?? '',
     hosts: fields.list('hosts'),
     user: fields.text('user'),
     inBody: fields.flag('inBody'),
     expose: fields.flag('expose'),
   };
-  showWarnings(
-    await api.request<Warned<SecretInfo>>('PUT', path`/v1/secrets/${fields.text('secret') ?? ''}`, { body }),
-  );
+  showWarnings(await api.put('/v1/secrets/{name}', { params: { name: fields.text('secret') ?? '' }, body }));
 }
 
 export function SecretDialog({

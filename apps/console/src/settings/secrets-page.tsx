@@ -2,7 +2,7 @@ import { Badge, Group } from '@mantine/core';
 import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { SecretInfo } from '#shared/contracts';
-import { path } from '../api/client';
+import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
 import { IN_ROW } from '../ui/dialog-button';
@@ -19,7 +19,12 @@ function Actions({ secret }: { secret: SecretInfo }): ReactNode {
   return (
     <Group gap={0} justify="flex-end">
       <SecretDialog label="Replace" button={IN_ROW} {...secret} />
-      <RemoveButton name={name} path={path`/v1/secrets/${name}`} query={{ user: user ?? undefined }}>
+      <RemoveButton
+        name={name}
+        remove={() =>
+          api.delete('/v1/secrets/{name}', { params: { name }, query: { user: user ?? undefined } })
+        }
+      >
         Skills that need it will fail until it is set again.
       </RemoveButton>
     </Group>
@@ -34,7 +39,7 @@ export default function SecretsPage(): ReactNode {
       actions={<SecretDialog label="Set a secret" />}
     >
       <ListTable
-        query={useAll<SecretInfo>('/v1/secrets')}
+        query={useAll('/v1/secrets')}
         rowKey={({ name, user }) => `${name} ${user ?? ''}`}
         empty={
           <Empty icon={Lock} title="No secrets are set">

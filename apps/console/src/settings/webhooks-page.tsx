@@ -1,7 +1,6 @@
 import { TextInput } from '@mantine/core';
 import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CreatedWebhook, WebhookInfo } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
@@ -19,8 +18,8 @@ function NewWebhook(): ReactNode {
       label="Add a webhook"
       confirm="Add"
       submit={(fields) =>
-        api.request<CreatedWebhook>('POST', '/v1/webhooks', {
-          body: { url: fields.text('url'), types: fields.list('types') },
+        api.post('/v1/webhooks', {
+          body: { url: fields.text('url') ?? '', types: fields.list('types') },
         })
       }
       result={({ secret, warnings }) => (
@@ -49,7 +48,7 @@ export default function WebhooksPage(): ReactNode {
       actions={<NewWebhook />}
     >
       <ListTable
-        query={useAll<WebhookInfo>('/v1/webhooks', { refetchInterval: 5000 })}
+        query={useAll('/v1/webhooks', { refetchInterval: 5000 })}
         rowKey={({ id }) => id}
         empty={
           <Empty icon={Webhook} title="No webhooks">
@@ -75,7 +74,10 @@ export default function WebhooksPage(): ReactNode {
           { title: 'Given up', wide: true, right: true, cell: ({ failed }) => failed },
           {
             cell: ({ id }) => (
-              <RemoveButton name="this webhook" path={`/v1/webhooks/${id}`}>
+              <RemoveButton
+                name="this webhook"
+                remove={() => api.delete('/v1/webhooks/{id}', { params: { id } })}
+              >
                 No more events will be sent to it.
               </RemoveButton>
             ),

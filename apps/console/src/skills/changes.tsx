@@ -3,7 +3,6 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { structuredPatch } from 'diff';
 import { memo, type ReactNode } from 'react';
 import type { SkillFiles } from '#shared/contracts';
-import { path } from '../api/client';
 import { useGet } from '../api/hooks';
 import { Diff } from '../ui/diff';
 
@@ -12,7 +11,7 @@ type Files = SkillFiles['files'];
 const DIFF_TIMEOUT_MS = 500;
 
 export function useFiles(name: string, digest: string): UseQueryResult<SkillFiles> {
-  return useGet(path`/v1/skills/${name}/versions/${digest}/files`);
+  return useGet('/v1/skills/{name}/versions/{digest}/files', { params: { name, digest } });
 }
 
 function FileChange({

@@ -1,10 +1,4 @@
-import {
-  isIgnoredPath,
-  withoutVenvs,
-  type Installation,
-  type InstalledSkill,
-  type SkillFiles,
-} from '#shared/contracts';
+import { isIgnoredPath, withoutVenvs, type InstalledSkill, type SkillFiles } from '#shared/contracts';
 import { api } from '../api/client';
 
 const POLL_MS = 2000;
@@ -22,12 +16,12 @@ async function readUpload(files: File[]): Promise<Blob | SkillFiles> {
 
 /** Also waits out an install that outlasts its request. */
 export async function install(files: File[]): Promise<InstalledSkill> {
-  const reply = await api.request<InstalledSkill | Installation>('POST', '/v1/skills', {
+  const reply = await api.post('/v1/skills', {
     body: await readUpload(files),
   });
   if ('name' in reply) return reply;
   for (;;) {
-    const { skill, error } = await api.request<Installation>('GET', `/v1/installations/${reply.id}`);
+    const { skill, error } = await api.get('/v1/installations/{id}', { params: { id: reply.id } });
     if (error) throw new Error(error.message);
     if (skill) return skill;
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));

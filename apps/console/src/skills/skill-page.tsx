@@ -2,7 +2,7 @@ import { Alert, Stack, Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import type { SkillDetail, SkillPatch } from '#shared/contracts';
-import { api, path } from '../api/client';
+import { api } from '../api/client';
 import { useAction, useGet } from '../api/hooks';
 import { useIdentity } from '../session/identity';
 import { SecretDialog } from '../settings/secret-dialog';
@@ -20,11 +20,11 @@ import { Versions } from './versions';
 function Settings({ skill: { name, enabled, repeatable } }: { skill: SkillDetail }): ReactNode {
   const navigate = useNavigate();
   const update = useAction(
-    (body: SkillPatch) => api.request('PATCH', path`/v1/skills/${name}`, { body }),
+    (body: SkillPatch) => api.patch('/v1/skills/{name}', { params: { name }, body }),
     'Saved.',
   );
   const remove = async (): Promise<void> => {
-    await api.request('DELETE', path`/v1/skills/${name}`);
+    await api.delete('/v1/skills/{name}', { params: { name } });
     await navigate('/skills');
   };
   return (
@@ -113,7 +113,7 @@ function SkillView({ skill }: { skill: SkillDetail }): ReactNode {
 export default function SkillPage(): ReactNode {
   const { id: name = '' } = useParams();
   return (
-    <Loaded query={useGet<SkillDetail>(path`/v1/skills/${name}`)}>
+    <Loaded query={useGet('/v1/skills/{name}', { params: { name } })}>
       {(skill) => <SkillView skill={skill} />}
     </Loaded>
   );

@@ -1,7 +1,7 @@
 import { Badge, Paper, SimpleGrid } from '@mantine/core';
 import { Blocks, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { SkillList, SkillListing } from '#shared/contracts';
+import type { SkillListing } from '#shared/contracts';
 import { path } from '../api/client';
 import { useAll, useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
@@ -75,8 +75,8 @@ function Catalog({ skills }: { skills: SkillListing[] }): ReactNode {
 }
 
 export default function SkillsPage(): ReactNode {
-  const skills = useAll<SkillListing>('/v1/skills');
-  const broken = useGet<SkillList>('/v1/skills', { query: { limit: 1 } }).data?.broken;
+  const skills = useAll('/v1/skills');
+  const broken = useGet('/v1/skills', { query: { limit: 1 } }).data?.broken;
   const about = useHasRole('operator')
     ? 'Skills installed here are shared with every tenant.'
     : 'What agents can use, beside the built-in tools.';

@@ -1,7 +1,7 @@
 import { Badge, Button, Drawer, Group, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { SkillDetail, SkillVersionInfo } from '#shared/contracts';
-import { api, path } from '../api/client';
+import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { Actor } from '../calls/actor';
 import { DataTable } from '../ui/data-table';
@@ -30,7 +30,7 @@ export function Versions({
   skill: SkillDetail;
   canRollBack: boolean;
 }): ReactNode {
-  const versions = useAll<SkillVersionInfo>(path`/v1/skills/${name}/versions`);
+  const versions = useAll('/v1/skills/{name}/versions', { params: { name } });
   const [compared, compare] = useState<SkillVersionInfo>();
   const renderActions = (version: SkillVersionInfo): ReactNode => (
     <Group gap={0} justify="flex-end">
@@ -43,7 +43,7 @@ export function Versions({
           title={`Roll back to ${version.version}?`}
           button={IN_ROW}
           submit={() =>
-            api.request('POST', path`/v1/skills/${name}/rollback`, { body: { to: version.digest } })
+            api.post('/v1/skills/{name}/rollback', { params: { name }, body: { to: version.digest } })
           }
         >
           New calls will use it at once. Calls already accepted keep their version.

@@ -23,6 +23,8 @@ export const STATUSES: Record<CallStatus, { label: string; color: string }> = {
   interrupted: { label: 'Interrupted', color: 'red' },
 };
 
+export const isCallStatus = (status: string): status is CallStatus => status in STATUSES;
+
 export function TierBadge({ tier }: { tier: Tier }): ReactNode {
   return (
     <Badge variant="dot" size="sm" color={TIER_COLORS[tier]}>
