@@ -56,6 +56,22 @@ test("P5: a tenant's stuck queries leave connections for the others", async () =
   await Promise.all(saves);
 });
 
+test.each([
+  ['/v1/audit', 'SELECT FROM audit_heads WHERE tenant_id = ID FOR UPDATE'],
+  ['/v1/audit/checkpoint', 'SELECT FROM audit_heads WHERE tenant_id = ID FOR UPDATE'],
+  ['/v1/stats/calls', 'UPDATE call_count_cursors SET event_id = event_id WHERE tenant_id = ID'],
+])("P5: a tenant's stuck reads of %s leave the connections that look up keys", async (path, lock) => {
+  const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
+  await noisy.get(path);
+  let reads: Promise<unknown>[] = [];
+  await whileLocked(lock.replace('ID', `'${noisy.tenantId}'`), async () => {
+    reads = Array.from({ length: 30 }, () => noisy.get(path));
+    await until(async () => (await blockedQueries('%')).length > 0);
+    expect((await (await quiet.withKey({ role: 'admin' })).get('/v1/keys')).items).toHaveLength(2);
+  });
+  await Promise.all(reads);
+});
+
 test("P5: a locked call does not keep another tenant's lease from being renewed", async () => {
   const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
   const [theirs, mine] = [await installEffects(noisy), await installEffects(quiet)];

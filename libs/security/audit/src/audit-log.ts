@@ -12,11 +12,13 @@ import {
   type Checkpoint,
   type Page,
 } from '#shared/contracts';
-import { Database, Prisma } from '#platform/database';
+import { Database, Prisma, type Transaction } from '#platform/database';
+import { TenantLimiter } from '#platform/process';
 import { toCheckpoint, toEntry, MAX_SEQ } from './rows.js';
 import { Sealer } from './sealer.js';
 
-const EXPORT_BATCH = 2000;
+/** A batch is read and hashed without a pause, so it is short. */
+const EXPORT_BATCH = 500;
 /** How many entries one page of a text search looks through, which keeps it quick on any chain. */
 const SEARCH_WINDOW = 50_000;
 
@@ -34,6 +36,9 @@ function mentions(text: string): Prisma.AuditEntryWhereInput {
 /** Reads a tenant's chain. Each read seals first, so that it shows everything committed before it. */
 @Injectable()
 export class AuditLog {
+  /** A tenant's exports and checks take turns, so that other requests are served between their batches. */
+  private readonly batches = new TenantLimiter({ what: 'audit exports', perTenant: 1, maxWaiting: 1000 });
+
   constructor(
     private readonly database: Database,
     private readonly sealer: Sealer,
@@ -44,7 +49,7 @@ export class AuditLog {
     tenantId: string,
     { cursor, limit, since, until, q, ...equal }: AuditFilter,
   ): Promise<Page<AuditEntry>> {
-    if (!cursor) await this.sealer.trySeal(tenantId);
+    if (!cursor) await this.sealer.sealBeforeReading(tenantId);
     return this.database.inTenant(tenantId, async (tx) => {
       const below = cursor ? Number(cursor) : Prisma.skip;
       // Not `aggregate`, which Prisma writes so that it reads every row.
@@ -75,7 +80,8 @@ export class AuditLog {
   async *pages(tenantId: string, search: AuditSearch): AsyncGenerator<AuditEntry[]> {
     let cursor: string | undefined;
     do {
-      const page = await this.list(tenantId, { ...search, cursor, limit: EXPORT_BATCH });
+      const filter = { ...search, cursor, limit: EXPORT_BATCH };
+      const page = await this.batches.run(tenantId, () => this.list(tenantId, filter));
       yield page.items;
       cursor = page.nextCursor ?? undefined;
     } while (cursor);
@@ -109,14 +115,16 @@ export class AuditLog {
     const { tenantId } = closing;
     let after: bigint | null | undefined;
     do {
-      const { entries, checkpoints, last } = await this.database.inTenant(tenantId, async (tx) => {
+      const { entries, checkpoints, last } = await this.readBatch(tenantId, async (tx) => {
         const gt = after ?? Prisma.skip;
         const entries = await tx.auditEntry.findMany({
           where: { tenantId, seq: { gt, lte: closing.seq } },
           orderBy: { seq: 'asc' },
-          take: EXPORT_BATCH,
+          take: EXPORT_BATCH + 1,
         });
         const last = entries[EXPORT_BATCH - 1]?.seq;
+        // The next batch starts above `last`, and would pass over a forged row of the same number.
+        if (entries[EXPORT_BATCH]?.seq !== last) entries.splice(EXPORT_BATCH);
         const checkpoints = await tx.auditCheckpoint.findMany({
           where: { tenantId, seq: { gt, lte: last ?? closing.seq } },
         });
@@ -132,6 +140,10 @@ export class AuditLog {
     } while (after != null);
     yield { type: 'checkpoint', ...closing, last: true };
     yield* await this.linesPastHead(tenantId);
+  }
+
+  private readBatch<Result>(tenantId: string, read: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    return this.batches.run(tenantId, () => this.database.inTenant(tenantId, read));
   }
 
   /** None, unless rows were forged or the head was moved back. Entries sealed meanwhile are not past the head. */

@@ -4,6 +4,7 @@ import { Config } from '#platform/config';
 import { PLATFORM_TENANT, type Checkpoint } from '#shared/contracts';
 import { Database, Prisma, type AuditEntry as AuditRow, type Transaction } from '#platform/database';
 import { Keyring } from '#platform/keyring';
+import { TenantLimiter } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { toCheckpoint, readEntry } from './rows.js';
 
@@ -18,6 +19,8 @@ interface Head {
 @Injectable()
 export class Sealer implements OnModuleInit {
   private signer!: CheckpointSigner;
+  /** Requests wait here: at the head's lock, each would hold a connection that all tenants need. */
+  private readonly requests = new TenantLimiter({ what: 'audit requests', perTenant: 1, maxWaiting: 1000 });
 
   constructor(
     private readonly config: Config,
@@ -45,13 +48,17 @@ export class Sealer implements OnModuleInit {
       [this.config.checkpointMs],
     );
     for (const { id: tenantId } of due.rows)
-      await this.checkpoint(tenantId).catch((err: unknown) =>
+      await this.sign(tenantId).catch((err: unknown) =>
         log.warn({ err, tenantId }, 'audit chain not signed'),
       );
   }
 
-  /** For work that goes on even if this chain cannot grow. */
-  async trySeal(tenantId: string): Promise<void> {
+  /** For a request that goes on even if this chain cannot grow. */
+  sealBeforeReading(tenantId: string): Promise<void> {
+    return this.requests.run(tenantId, () => this.trySeal(tenantId));
+  }
+
+  private async trySeal(tenantId: string): Promise<void> {
     await this.seal(tenantId).catch((err: unknown) =>
       log.warn({ err, tenantId }, 'audit entries not sealed'),
     );
@@ -71,7 +78,11 @@ export class Sealer implements OnModuleInit {
   }
 
   /** A checkpoint over everything committed so far. */
-  async checkpoint(tenantId: string): Promise<Checkpoint> {
+  checkpoint(tenantId: string): Promise<Checkpoint> {
+    return this.requests.run(tenantId, () => this.sign(tenantId));
+  }
+
+  private async sign(tenantId: string): Promise<Checkpoint> {
     await this.seal(tenantId);
     const { checkpoint, isNew } = await this.database.acrossTenants(async (tx) => {
       const { seq, hash } = await lockHead(tx, tenantId);

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Stats, StatsQuery, Tier } from '#shared/contracts';
 import { Database } from '#platform/database';
+import { TenantLimiter } from '#platform/process';
 import { summarize, sumBins, type Bin } from './histogram.js';
 import { Rollup } from './rollup.js';
 
@@ -26,13 +27,16 @@ function countByTier(rows: Row[]): Partial<Record<Tier, number>> {
 /** Calls, errors and latency over time. The cost follows the number of tools, not of calls. */
 @Injectable()
 export class CallStats {
+  /** Counting uses the connections that all tenants share. */
+  private readonly counting = new TenantLimiter({ what: 'stats requests', perTenant: 1, maxWaiting: 1000 });
+
   constructor(
     private readonly database: Database,
     private readonly rollup: Rollup,
   ) {}
 
   async read(tenantId: string, { range, tier, tool }: StatsQuery): Promise<Stats> {
-    await this.rollup.advance(tenantId);
+    await this.counting.run(tenantId, () => this.rollup.advance(tenantId));
     const { grain, stepMs, steps } = RANGES[range];
     const start = (Math.floor(Date.now() / stepMs) - steps + 1) * stepMs;
     const rows = await this.database.inTenant(
