@@ -41,10 +41,33 @@ function jsonSpellings(value: string): string[] {
   ];
 }
 
+/** Outside JavaScript, encoders also escape `!'()*`. Some keep `/`, write a space as `+`, or escape `~`. */
+function strictUrlSpellings(value: string): string[] {
+  const encoded = encodeURIComponent(value).replace(
+    /[!'()*]/g,
+    (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+  const inForm = encoded.replaceAll('%20', '+');
+  return [encoded, encoded.replaceAll('%2F', '/'), inForm, inForm.replaceAll('~', '%7E')];
+}
+
+const gsonSpelling = (value: string): string => escapeJson(value).replace(/[<>&'=]/g, escapeUnit);
+
+/** The signs that HTML templates escape beside `&<>`, and how. */
+const MARKUP_ESCAPES: Record<string, string>[] = [
+  {},
+  ...["'", '&#39;', '&#039;', '&#x27;', '&apos;'].map((quote) => ({ '"': '&quot;', "'": quote })),
+  // Jinja, Go, ASP.NET, Handlebars and Mustache.
+  { '"': '&#34;', "'": '&#39;' },
+  { '"': '&#34;', "'": '&#39;', '+': '&#43;' },
+  { '"': '&quot;', "'": '&#x27;', '+': '&#x2B;' },
+  { '"': '&quot;', "'": '&#x27;', '`': '&#x60;', '=': '&#x3D;' },
+  { '"': '&quot;', "'": '&#39;', '`': '&#x60;', '=': '&#x3D;', '/': '&#x2F;' },
+];
+
 function markupSpellings(value: string): string[] {
   const text = value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-  const attribute = text.replaceAll('"', '&quot;');
-  return [text, ...["'", '&#39;', '&#x27;', '&apos;'].map((quote) => attribute.replaceAll("'", quote))];
+  return MARKUP_ESCAPES.map((escapes) => text.replace(/["'`+=/]/g, (sign) => escapes[sign] ?? sign));
 }
 
 const toBase64 = (value: string): string => Buffer.from(value).toString('base64').replace(/=+$/, '');
@@ -86,7 +109,7 @@ export function encodedForms(given: string): string[] {
     ...[...texts].flatMap((text) => [text, asLatin1(text), ...urlSpellings(text), ...jsonSpellings(text)]),
     toBase64(given),
     toBase64(value),
-    ...(isToken ? markupSpellings(value) : []),
+    ...(isToken ? [...markupSpellings(value), ...strictUrlSpellings(value), gsonSpelling(value)] : []),
     ...(isToken && !isLikeSetting(value) ? looseSpellings(value) : []),
   ];
   return [...new Set([...new Set(spellings)].flatMap((spelling) => [spelling, asLatin1(spelling)]))];

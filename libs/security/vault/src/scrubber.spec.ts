@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
+import { runMetered } from '#platform/process';
 import { Scrubber } from './scrubber.js';
 import { StringSearch } from './string-search.js';
 
@@ -28,6 +29,31 @@ test.each([
   const scrubber = new Scrubber();
   scrubber.add(value, { expose });
   expect(scrubber.text(`is ${value}`)).toBe(shown);
+});
+
+test.each([
+  ["Python's quote", 'pa%2Ass%21%20w~o/r%2Bd%27%3D'],
+  ["Go's QueryEscape", 'pa%2Ass%21+w~o%2Fr%2Bd%27%3D'],
+  ["PHP's urlencode", 'pa%2Ass%21+w%7Eo%2Fr%2Bd%27%3D'],
+  ['Gson', 'pa*ss! w~o/r+d\\u0027\\u003d'],
+  ["PHP's htmlspecialchars", 'pa*ss! w~o/r+d&#039;='],
+  ["Go's html/template", 'pa*ss! w~o/r&#43;d&#39;='],
+  ['Handlebars', 'pa*ss! w~o/r+d&#x27;&#x3D;'],
+])('a value is masked as %s writes it', (_, written) => {
+  expect(scrubberFor("pa*ss! w~o/r+d'=").text(`is ${written}.`)).toBe('is [secret].');
+});
+
+test("a long value's search is built in its tenant's turn", async () => {
+  const scrubber = scrubberFor('a "long" välue/'.repeat(1000));
+  runMetered('busy', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2), 50);
+  const order: string[] = [];
+  await Promise.all([
+    scrubber.prepare('busy').then(() => order.push('busy')),
+    scrubberFor('short')
+      .prepare('quiet')
+      .then(() => order.push('quiet')),
+  ]);
+  expect(order).toEqual(['quiet', 'busy']);
 });
 
 test('a planted value is masked in every form, wherever it is embedded and however it is split', async () => {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem } from '#shared/contracts';
+import { runPaced } from '#platform/process';
 import { asLatin1, encodedForms } from './encoded-forms.js';
 import { StringSearch } from './string-search.js';
 
@@ -48,6 +49,11 @@ export class Scrubber {
     this.spansLines ||= spellings.some((spelling) => spelling.includes('\n'));
     this.isMaskOnly &&= replacement === MASK;
     this.built = undefined;
+  }
+
+  /** Builds the search now and in the tenant's turn. For a long secret that takes up to 200 ms. */
+  async prepare(tenantId: string): Promise<void> {
+    if (!this.isEmpty && !this.built) await runPaced(tenantId, () => this.search);
   }
 
   /** For short text, such as a name or a message. `json` takes long text without holding the event loop. */

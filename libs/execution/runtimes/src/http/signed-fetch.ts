@@ -112,8 +112,8 @@ export class SignedFetch {
     return { auth, secret, value };
   }
 
-  private send(
-    { egress }: Requester,
+  private async send(
+    { tenant, egress, scrubber }: Requester,
     target: string | URL,
     init: GateInit,
     credentials: Credential[],
@@ -124,10 +124,12 @@ export class SignedFetch {
       const destination = toDestination(url);
       for (const credential of credentials) {
         const { secret, value } = credential;
-        if (encodedForms(value).some((spelling) => href.includes(spelling))) assertBound(secret, destination);
         if (matchesAnyHost(secret.hosts, destination)) sign(url, headers, credential);
+        else if (encodedForms(value).some((spelling) => href.includes(spelling)))
+          assertBound(secret, destination);
       }
     };
+    await scrubber.prepare(tenant.id);
     return this.gate.fetch(target, { ...init, substitute }, egress);
   }
 }
