@@ -23,6 +23,11 @@ test.each([
   expect([parameters.access_type, parameters.prompt]).toEqual(wanted);
 });
 
+test.each(['dropbox.com', 'www.dropbox.com'])('%s is asked for offline access', async (host) => {
+  const { parameters } = await startConnecting(`https://${host}/oauth2/authorize`, await startUpstream());
+  expect(parameters.token_access_type).toBe('offline');
+});
+
 test("Slack's user token is used and renewed, and a dead refresh token asks for a new connection", async () => {
   const replies = [
     { ok: true, authed_user: { id: 'U1', access_token: 'user-token-1', refresh_token: 'refresh-1' } },

@@ -3,7 +3,7 @@ import { asObject, type JsonObject } from '#shared/contracts';
 /** By the host of the consent page. These give no refresh token unless asked, and Google only with a new consent. */
 const OFFLINE_PARAMETERS = new Map<string, Record<string, string>>([
   ['accounts.google.com', { access_type: 'offline', prompt: 'consent' }],
-  ['www.dropbox.com', { token_access_type: 'offline' }],
+  ['dropbox.com', { token_access_type: 'offline' }],
 ]);
 
 /** How providers say that a refresh token will never work again: the standard, then GitHub, then Slack. */
@@ -18,7 +18,8 @@ export const GRANT_WITHDRAWN = [
 export function withOfflineAccess(authorizeUrl: string): URL {
   const url = new URL(authorizeUrl);
   const { searchParams } = url;
-  for (const [name, value] of Object.entries(OFFLINE_PARAMETERS.get(url.hostname) ?? {})) {
+  const host = url.hostname.replace(/^www\./, '');
+  for (const [name, value] of Object.entries(OFFLINE_PARAMETERS.get(host) ?? {})) {
     // Google refuses `prompt` beside its older spelling.
     const isSet = searchParams.has(name) || (name === 'prompt' && searchParams.has('approval_prompt'));
     if (!isSet) searchParams.set(name, value);
