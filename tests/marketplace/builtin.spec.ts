@@ -45,6 +45,27 @@ test('the first search finds the examples, and one installs, runs and uninstalls
   expect(await admin.get('/api/marketplace/installed')).toEqual({ skills: [] });
 });
 
+test('an API that is listed under the name that the first release made of its title installs under it', async () => {
+  const { admin, release, submit } = await newPublisher();
+  const word = uniqueName();
+  const files = {
+    'openapi.json': {
+      openapi: '3.0.0',
+      info: { title: `La Nación ${word}` },
+      servers: [{ url: 'http://127.0.0.1:1' }],
+      paths: { '/': { get: { operationId: 'news' } } },
+    },
+  };
+  const name = `la_naci_n_${word}`;
+  await release(name, files);
+  expect((await install(admin, name)).body).toMatchObject({
+    skill_id: name,
+    tools: [{ name: `${name}__news` }],
+  });
+  expect((await admin.get('/api/marketplace/installed')).skills).toMatchObject([{ skill_id: name }]);
+  expect((await submit(word, files)).body.code).toBe('bad_bundle');
+});
+
 test('a submission is private until approved, and gone once quarantined', async () => {
   const [{ admin, submit }, rival] = [await newPublisher(), await newPublisher()];
   const name = uniqueName();

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   Catalog,
+  readVersion,
   SkillStore,
   type Activation,
   type Author,
@@ -30,6 +31,8 @@ export function summarizeSkill({ skill, digest }: Pick<SkillVersion, 'skill' | '
 export interface Preparation {
   /** The skill gets only the hosts and secrets that its files name. */
   confined?: boolean;
+  /** The name for an API, in place of the one from its title. */
+  name?: string;
   /** A connector with unchanged files keeps its tools, and its server is not asked. */
   pinned?: boolean;
   /** Throws to refuse the version, before it is stored and can be rolled back to. */
@@ -58,10 +61,10 @@ export class Installer {
   async prepare(
     author: Author,
     bundle: Bundle,
-    { confined = false, pinned = false, veto }: Preparation = {},
+    { confined = false, pinned = false, name, veto }: Preparation = {},
   ): Promise<SkillVersion> {
     const owner = author.tenantId;
-    const read = await this.store.read(owner, bundle);
+    const read = await (name ? readVersion(owner, bundle, name) : this.store.read(owner, bundle));
     const known = pinned && read.skill.discovery?.volatile && (await this.store.pinned(author, read));
     const digest = known || (confined ? confinedDigest(read) : read.digest);
     if (await this.store.has({ owner, digest })) {

@@ -22,7 +22,10 @@ export async function openArchive(
   limits: BundleLimits,
 ): Promise<NewVersion & { bundle: Bundle }> {
   const bundle = await readArchive(tenantId, archive, limits).catch(asBadBundle);
-  const read = await readVersion(tenantId, bundle).catch(asBadBundle);
+  let read = await readVersion(tenantId, bundle).catch(asBadBundle);
+  const { formerName } = read.skill;
+  if (formerName && toolKey(formerName) === toolKey(name))
+    read = await readVersion(tenantId, bundle, formerName);
   // A Python class gives its name only when it runs.
   if (read.skill.name) assertNamed(name, read.skill.name);
   return { ...read, bundle };

@@ -91,6 +91,7 @@ export class Marketplace {
     const version = await this.installer
       .prepare(author, read.bundle, {
         confined: true,
+        name: read.skill.name,
         veto: async (loaded) => {
           assertNamed(item.name, loaded.skill.name);
           await this.pins.check(author.tenantId, item);

@@ -86,6 +86,8 @@ export interface Skill {
   name: string;
   /** The name that the files give today, if an earlier loader installed the skill under another name. */
   preferredName?: string;
+  /** The name that the first loader made of the same title, if that differs. */
+  formerName?: string;
   version: string;
   format: string;
   description: string;

@@ -20,7 +20,7 @@ import { filterWarnings, isKept, secretsFor, readConnectorSettings } from '../co
 import { findDocument, follow, followIfSound, readDocument, asString } from './document.js';
 import { rewriteExtensions } from './extensions.js';
 import { buildLayout } from './layout.js';
-import { nameFromTitle, slugify } from './names.js';
+import { formerNameFromTitle, nameFromTitle, slugify } from './names.js';
 import { securityReader } from './security.js';
 import { findServer } from './servers.js';
 import { upgradedOperation } from './swagger.js';
@@ -94,6 +94,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   rewriteExtensions(document);
   const info = asObject(document.info);
   const preferredName = settings.name ?? nameFromTitle(info.title);
+  const formerName = settings.name ?? formerNameFromTitle(asString(info.title));
   const name = installedName ?? preferredName;
   if (!name)
     throw badFile(file, `has no info.title to name the skill after. Give "name" in ${CONNECTOR_FILE}.`);
@@ -149,6 +150,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   return {
     name,
     ...(name !== preferredName && { preferredName }),
+    ...(formerName && formerName !== name && { formerName }),
     version: z.coerce
       .string()
       .regex(/^[\w.+-]{1,64}$/)

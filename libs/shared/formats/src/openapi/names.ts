@@ -6,6 +6,9 @@ const MAX_SKILL_NAME = 40;
 export const slugify = (text: string, length: number): string =>
   (text.match(/[a-z\d]+/gi) ?? []).join('_').slice(0, length);
 
+/** The first loader kept only a title's ASCII letters and digits. Registries still list such names. */
+export const formerNameFromTitle = (title: string): string => slugify(title, MAX_SKILL_NAME).toLowerCase();
+
 /** A skill's name from a title in any script. Symbols such as ™ count only when there is nothing else. */
 export function nameFromTitle(title: unknown): string {
   const text = typeof title === 'string' || typeof title === 'number' ? String(title).slice(0, 1000) : '';
