@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import {
   CONNECTOR_FILE,
   connectorSettingsSchema,
   matchesToolGlob,
+  tierSchema,
   unknownNameWarning,
   type Bundle,
   type ConnectorSettings,
@@ -13,9 +15,13 @@ import { findFile } from './reading/files.js';
 
 const MAX_FILTER_WARNINGS = 10;
 
+const typedSettingsSchema = connectorSettingsSchema.extend({
+  tier: z.string().trim().toUpperCase().pipe(tierSchema).optional(),
+});
+
 export function readConnectorSettings(bundle: Bundle): ConnectorSettings | undefined {
   const file = findFile(bundle, CONNECTOR_FILE);
-  return file && validateDocument(readJson(file), connectorSettingsSchema);
+  return file && validateDocument(readJson(file), typedSettingsSchema);
 }
 
 /** Whether the filter keeps a tool that goes by any of these names. */

@@ -1,4 +1,3 @@
-import { parse as parseYaml } from 'yaml';
 import {
   CONNECTOR_FILE,
   errorMessage,
@@ -9,6 +8,7 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { SKILL_MARKER } from '../bundles/bundle.js';
+import { parseTypedYaml } from '../reading/documents.js';
 import { badFile, decodeText } from '../reading/files.js';
 
 const MAX_HOPS = 20;
@@ -54,13 +54,11 @@ export function findDocument(bundle: Bundle, settings: ConnectorSettings | undef
 }
 
 function parsed(file: string, text: string): unknown {
-  const isJson = /\.json$/i.test(file);
+  const yaml = /\.json$/i.test(file) ? undefined : parseTypedYaml(file, text.replace(/\r\n?/g, '\n'));
   try {
-    if (isJson) return JSON.parse(text);
-    // The check for repeated keys takes quadratic time.
-    return parseYaml(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+    return yaml ? yaml.toJS() : JSON.parse(text);
   } catch (error) {
-    throw badFile(file, `is not ${isJson ? 'JSON' : 'YAML'}. ${errorMessage(error)}`);
+    throw badFile(file, `is not ${yaml ? 'YAML' : 'JSON'}. ${errorMessage(error)}`);
   }
 }
 

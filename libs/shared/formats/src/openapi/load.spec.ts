@@ -104,3 +104,37 @@ test('Swagger 2 files, list values and reply headers are read', () => {
     { body: { fileTypes: ['application/octet-stream'] } },
   ]);
 });
+
+const YAML = `openapi: 3.0.3
+info:
+  title: api
+servers:
+  - url: https://a.example
+security:
+  - key: []
+components:
+  securitySchemes:
+    key: { type: apiKey, in: header, name: X-Key }
+paths:
+  /a:
+    get: {}
+`;
+const loadYaml = (text: string) => loadOpenApi(new Map([['openapi.yaml', Buffer.from(text)]]));
+
+test.each([
+  ['old Mac line ends', YAML.replaceAll('\n', '\r')],
+  ['a line indented with a tab', YAML.replace('  title', '\ttitle')],
+  ['a no-break space after a key', YAML.replace('openapi: ', 'openapi:\u00a0')],
+  ["a scheme's words in another case", YAML.replace('apiKey, in: header', 'apikey, in: Header')],
+])('a document with %s reads like a clean one', (_, text) => {
+  expect(loadYaml(text)).toEqual(loadYaml(YAML));
+  expect(loadYaml(text)!.secrets).toHaveLength(1);
+});
+
+test('a document that is not YAML is refused with its line', () => {
+  expect(() => loadYaml(YAML.replace('title: api', 'title: a: b'))).toThrow('openapi.yaml:3: is not YAML');
+});
+
+test("a connector's tier may be in any letter case", () => {
+  expect(load(servers('https://a.example'), { tier: 'restricted' }).tools[0].tier).toBe('RESTRICTED');
+});

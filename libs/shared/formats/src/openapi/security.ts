@@ -18,13 +18,13 @@ function readAuth(
   scopes: string[],
   baseUrl: string | undefined,
 ): HttpAuth | undefined {
-  const { type, in: place } = scheme;
-  if (type === 'apiKey' && (place === 'header' || place === 'query' || place === 'cookie'))
+  const [type, place] = [scheme.type, scheme.in].map((word) => asString(word).trim().toLowerCase());
+  if (type === 'apikey' && (place === 'header' || place === 'query' || place === 'cookie'))
     return { type: place, name: asString(scheme.name), secret };
   const httpScheme = asString(scheme.scheme).toLowerCase();
   if (type === 'http')
     return httpScheme === 'basic' || httpScheme === 'bearer' ? { type: httpScheme, secret } : undefined;
-  if (type !== 'oauth2' && type !== 'openIdConnect') return undefined;
+  if (type !== 'oauth2' && type !== 'openidconnect') return undefined;
   const { authorizationCode, clientCredentials } = asObject(scheme.flows);
   const flow = asObject(authorizationCode ?? clientCredentials);
   const absolute = (url: unknown): string | undefined =>

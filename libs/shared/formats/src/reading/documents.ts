@@ -59,21 +59,28 @@ export function readJson(file: File): Document {
 
 const MAX_YAML_CHARS = MIB / 4;
 
+// The check for repeated keys takes quadratic time.
 const parseYaml = (text: string): ReturnType<typeof parseDocument> =>
   parseDocument(text, { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' });
 
 /** Text that is copied from a web page has no-break spaces, which YAML takes for letters. */
 const toPlainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ').replaceAll('\t', '  ');
 
-export function readYaml(file: string, text: string): Document {
-  if (text.length > MAX_YAML_CHARS)
-    throw badFile(file, `has more than ${MAX_YAML_CHARS} characters of YAML.`);
+/** Parses YAML as people type it, or names the line that is not YAML. */
+export function parseTypedYaml(file: string, text: string): ReturnType<typeof parseDocument> {
   const asTyped = parseYaml(text.replace(/^[ \u00a0]*(?:- )?[\w-]+:[ \u00a0]?/gm, toPlainSpaces));
   // YAML forbids tabs in indentation, and editors insert them.
   const hasTabs = asTyped.errors.some(({ code }) => code === 'TAB_AS_INDENT');
   const document = hasTabs ? parseYaml(text.replace(/^[ \t]+/gm, toPlainSpaces)) : asTyped;
   const [error] = document.errors;
   if (error) throw badFile(file, `is not YAML. ${error.message}.`, lineAt(text, error.pos[0]));
+  return document;
+}
+
+export function readYaml(file: string, text: string): Document {
+  if (text.length > MAX_YAML_CHARS)
+    throw badFile(file, `has more than ${MAX_YAML_CHARS} characters of YAML.`);
+  const document = parseTypedYaml(file, text);
   const findLine = (path: Path): number | undefined => {
     const node: unknown = document.getIn(path, true);
     return lineAt(text, isNode(node) ? node.range?.[0] : undefined);
