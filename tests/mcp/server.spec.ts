@@ -73,7 +73,9 @@ describe.each([
     });
     expect(tools.map(({ name }) => name)).not.toContain('http_request');
     const result = await call(client, { name: 'up__weather', arguments: { city: 'Oslo' } });
-    expect(result.content).toEqual([{ type: 'text', text: 'Mild' }, image]);
+    const { artifacts } = await agent.get(`/v1/calls/${callId(result)}`);
+    const ids = { type: 'text', text: expect.stringContaining(`artifact ${artifacts[0].id}`) };
+    expect(result.content).toEqual([{ type: 'text', text: 'Mild' }, image, ids]);
     expect(result.structuredContent).toEqual({ celsius: 12 });
   });
 

@@ -20,6 +20,7 @@ import {
 } from '#shared/contracts';
 import {
   describeCall,
+  describeFiles,
   findOverflow,
   isTextOfData,
   mcpOutputSchema,
@@ -79,7 +80,7 @@ export class McpResults {
     const say = caller.tools === 'search' ? describeIndirectCall : describeCall;
     const files = await this.loadContent(principal, call);
     const data = call.data ?? (outputSchema ? await this.readCutData(principal, call) : null);
-    // An MCP server's result arrives as it was sent, with a note only of what was cut or left as a link.
+    // An MCP server's result arrives as it was sent. The ids of its files follow in a block of their own.
     const unnamed = call.artifacts.filter((_, index) => isRelayed && files[index]?.type !== 'resource_link');
     const isStructured = call.status === 'succeeded' && (outputSchema ? data !== null : isJsonObject(data));
     const binding = isRelayed && isStructured ? undefined : tool?.binding;
@@ -87,8 +88,10 @@ export class McpResults {
     const text = isFinal(call.status)
       ? rendered.text
       : `${rendered.text} To collect the result, use ${say(GET_CALL_RESULT.name, { id: call.id })}.`;
+    const blocks: ContentBlock[] = text || files.length === 0 ? [{ type: 'text', text }, ...files] : files;
+    const ids = describeFiles(unnamed, say).map((note): ContentBlock => ({ type: 'text', text: note }));
     const result: CallToolResult = {
-      content: text || files.length === 0 ? [{ type: 'text', text }, ...files] : files,
+      content: [...blocks, ...ids],
       ...(isStructured && {
         structuredContent: isRelayed || outputSchema ? data : withText(asObject(data), call, rendered),
       }),

@@ -60,7 +60,7 @@ function describeResponse({ response, output }: Call): string[] {
   return headers.length > 0 || !output ? [`[${[`HTTP ${response.status}`, ...headers].join('\n')}]`] : [];
 }
 
-function describeFiles(files: Artifact[], say: typeof describeCall): string[] {
+export function describeFiles(files: Artifact[], say: typeof describeCall): string[] {
   if (files.length === 0) return [];
   const lines = files
     .slice(0, MAX_NAMED_FILES)
