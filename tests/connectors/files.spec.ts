@@ -114,6 +114,23 @@ test.each(Object.keys(MARKS))(
   },
 );
 
+test("a model's reference that is written as JSON text sends the file, and a program's text stays text", async () => {
+  const quoted = JSON.stringify({ path: 'out/chart.png' });
+  const sentByModel = async (name: string, input: object) => {
+    await admin.ok('POST', '/v1/turns', {
+      format: 'anthropic',
+      message: [{ type: 'tool_use', id: 'c', name, input }],
+    });
+    return api.requests.at(-1)!.bytes;
+  };
+  expect(await sentByModel('api__raw', { body: quoted })).toEqual(BYTES);
+  const album = await sentByModel('api__album', { files: [quoted], note: quoted });
+  expect([album.includes(BYTES), album.includes(quoted)]).toEqual([true, true]);
+  const other = '{"path":"a","size":1}';
+  expect(String(await sentByModel('api__raw', { body: other }))).toBe(other);
+  expect((await sent('api__raw', { body: quoted })).body).toBe(quoted);
+});
+
 test('a form holds several files beside its other fields', async () => {
   const files = [{ path: 'out/chart.png' }, { base64: '', filename: 'empty.txt' }];
   const request = await sent('api__album', { files, about: { a: 1 }, note: 'hi' });

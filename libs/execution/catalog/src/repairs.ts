@@ -1,10 +1,13 @@
 import type { ErrorObject } from 'ajv/dist/2020.js';
 import { parse } from 'secure-json-parse';
 import {
+  FILE_SOURCES,
+  fileReferenceSchema,
   findInexactNumber,
   isJsonObject,
   isOfType,
   asArray,
+  asObject,
   markRoundedIntegers,
   measureNesting,
   type JsonObject,
@@ -102,6 +105,32 @@ const wrapInList: Repair = ({ value, holder, types, hasBadPart }) => {
 /** A program's wrong type is a bug to report, so programs get only the repairs that cannot hide a bug. */
 const REPAIRS = [unquote, dropDefault, dropNull];
 const MODEL_REPAIRS = [...REPAIRS, dropBlank, matchCase, quote, wrapInList];
+
+function takesFile(schema: unknown, budget: Budget): boolean {
+  budget.spend(5);
+  const { properties, items, anyOf } = asObject(schema);
+  return (
+    FILE_SOURCES.every((source) => source in asObject(properties)) ||
+    [...asArray(anyOf), ...(items ? [items] : [])].some((part) => takesFile(part, budget))
+  );
+}
+
+/**
+ * Models write an object as JSON text where text is allowed too. No schema refuses that for a file, whose
+ * reference would then be sent as its content.
+ */
+export function unquoteFiles(args: JsonObject, { properties }: JsonObject, budget: Budget): void {
+  const unquoteFile = (value: unknown): unknown => {
+    if (typeof value !== 'string' || !value.startsWith('{')) return value;
+    budget.spend(50 + value.length / 5);
+    const file = fileReferenceSchema.safeParse(parseQuoted(value)).data;
+    return file && FILE_SOURCES.some((source) => file[source]) ? file : value;
+  };
+  for (const [name, value] of Object.entries(args)) {
+    if (takesFile(asObject(properties)[name], budget))
+      args[name] = Array.isArray(value) ? value.map(unquoteFile) : unquoteFile(value);
+  }
+}
 
 /** The refused values and the values that hold them, by pointer. */
 function collectRefused(args: JsonObject, errors: ErrorObject[], budget: Budget): Refused[] {

@@ -4,7 +4,7 @@ import { asArray, errorMessage, MIB, Problem, type FieldIssue, type JsonObject }
 import { normalizeSchema } from '#shared/dialects';
 import { prepareForChecking } from './checked-schema.js';
 import { Defaults } from './defaults.js';
-import { repairArguments, splitPath } from './repairs.js';
+import { repairArguments, splitPath, unquoteFiles } from './repairs.js';
 import { Budget, Validator } from './validator.js';
 
 const MAX_REPAIR_ROUNDS = 10;
@@ -89,6 +89,7 @@ export function checkValue(
   }
   const args = copy(value, budget) as JsonObject;
   const repairing = { defaults: new Defaults(normal, budget), budget, isFromModel: sender === 'model' };
+  if (repairing.isFromModel) unquoteFiles(args, normal, budget);
   for (let round = 0; ; round++) {
     repairing.defaults.fill(args);
     const errors = validator.findErrors(args, budget);
