@@ -14,6 +14,8 @@ const rows = Array.from({ length: 30_000 }, (_, id) => ({
 }));
 const REPLIES: Record<string, [type: string, body: string | Buffer]> = {
   '/rows': ['application/json', `{"next":1234567890123456789,"rows":${JSON.stringify(rows)}}`],
+  '/short.csv': ['text/csv', 'a,b\r\n1,2\r\n'],
+  '/long.csv': ['text/csv', 'é,2\r\n'.repeat(5000)],
   '/a.png': ['image/png', PNG],
   '/notes.bin': ['application/octet-stream', 'é'.repeat(600_000) + 'the end'],
 };
@@ -88,6 +90,21 @@ test('select picks from JSON of any size, and says what is wrong with an express
   });
   expect((await pick('a', (await get('/a.png')).artifacts[0].id)).error.message).toContain('not JSON');
   expect((await pick(`body${' | [@, @]'.repeat(12)}`)).error.code).toBe('too_large');
+});
+
+test("http_request's text is saved and sent on without its status line", async () => {
+  const [short, long] = [await get('/short.csv'), await get('/long.csv')];
+  const artifact = long.artifacts[0].id;
+  for (const [id, path] of [
+    [short.id, '/short.csv'],
+    [long.id, '/long.csv'],
+    [artifact, '/long.csv'],
+  ]) {
+    await admin.call('artifact', { id, saveTo: 'report.csv' });
+    expect(await admin.get('/v1/files/report.csv')).toBe(REPLIES[path]![1]);
+  }
+  await admin.call('http_request', { url: `${api.url}/a.png`, method: 'PUT', file: { artifact } });
+  expect(api.requests.at(-1)!.body).toBe(REPLIES['/long.csv']![1]);
 });
 
 test('saveTo copies into the workspace with the rights of write_file, and is audited', async () => {

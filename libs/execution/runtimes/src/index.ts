@@ -1,5 +1,6 @@
 export * from './files/call-files.js';
 export { parseFileArgument } from './files/file-argument.js';
+export { statusLine } from './files/reply-body.js';
 export * from './files/workspace-files.js';
 export * from './http/encode-request.js';
 export type { HttpRequest } from './http/http-request.js';

@@ -4,10 +4,12 @@ import mime from 'mime';
 import { ArtifactsModule, Blobs, type BlobInfo } from '#platform/storage';
 import { Calls, CallsModule, type RunningCall } from '#execution/calls';
 import { idSchema, notFound, Problem, type Call, type FileInfo, type Principal } from '#shared/contracts';
+import { findOverflow } from '#shared/dialects';
 import type { Upload } from '#platform/egress';
 import { IdentityModule, Keys } from '#security/identity';
 import { GET_FILE } from '#execution/sandbox';
 import type { FileArgument } from './file-argument.js';
+import { withoutStatusLine } from './reply-body.js';
 import { WorkspaceFiles, WorkspaceFilesModule } from './workspace-files.js';
 
 type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'restartClock'>;
@@ -17,6 +19,8 @@ export interface OpenFile extends Upload {
   contentType: string;
   /** The stored blob, unless the file is in memory. */
   blob?: BlobInfo;
+  /** The call whose output this file is. */
+  outputOf?: Call;
 }
 export type FileOpener = (file: FileArgument) => Promise<OpenFile>;
 
@@ -44,7 +48,7 @@ export class CallFiles {
       if (file.source === 'artifact') {
         const found = await this.findArtifact(call, file.id);
         if (!found) throw notFound('artifact');
-        return describe(file, found);
+        return describe(file, toPassedOn(found));
       }
       const address = { path: file.path, user: call.user ?? undefined, callId: call.id };
       // Starting a sandbox and copying from it are not the request's own time.
@@ -65,9 +69,10 @@ export class CallFiles {
   async findArtifact(call: Caller, given: string): Promise<OpenFile | undefined> {
     const id = parseId(given);
     const blob = id && (await this.blobs.find(call.tenant.id, id));
-    return blob && blob.callId && (await this.findCall(call, blob.callId))
-      ? this.openBlob(call, blob)
-      : undefined;
+    const earlier = blob && blob.callId && (await this.findCall(call, blob.callId));
+    if (!earlier) return undefined;
+    const isOutput = findOverflow(earlier).text?.id === blob.id;
+    return { ...this.openBlob(call, blob), ...(isOutput && { outputOf: earlier }) };
   }
 
   async findCall(call: Caller, given: string): Promise<Call | undefined> {
@@ -80,7 +85,8 @@ export class CallFiles {
   }
 
   /** Copies a file into the workspace. A path that ends in `/` is a folder, in which the file keeps its name. */
-  async save(call: Caller, file: OpenFile, target: string): Promise<FileInfo> {
+  async save(call: Caller, given: OpenFile, target: string): Promise<FileInfo> {
+    const file = toPassedOn(given);
     const path = target.endsWith('/') ? target + posix.basename(file.name) : target;
     const address = { path, user: call.user ?? undefined, callId: call.id };
     const principal = await this.principal(call);
@@ -99,6 +105,12 @@ export class CallFiles {
     if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
     return principal;
   }
+}
+
+/** A file as it is saved or sent. */
+function toPassedOn(file: OpenFile): OpenFile {
+  const { name, contentType, outputOf } = file;
+  return outputOf ? { name, contentType, ...withoutStatusLine(outputOf, file) } : file;
 }
 
 /** The name and type that the caller gave go before the file's own. */

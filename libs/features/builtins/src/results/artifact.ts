@@ -6,7 +6,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { ARTIFACT_TOOL, notFound, Problem, type Call } from '#shared/contracts';
 import { CallFiles, type OpenFile } from '#execution/runtimes';
-import { OverrunError, runInThread, type JobFor } from '#platform/process';
+import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
 import { defineTool, type CallOf, type SetUp } from '../builtin.js';
 import { offsetSchema } from '../web/excerpt.js';
 import type { selectJson } from './select.js';
@@ -52,7 +52,7 @@ function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): strin
       throw new Problem('invalid_arguments', "id: this call left several files. Give one's own id.");
     return file.id;
   }
-  return wholeOutput ?? inMemory('output.txt', 'text/plain', call.output);
+  return wholeOutput ?? { ...inMemory('output.txt', 'text/plain', call.output), outputOf: call };
 }
 
 @Injectable()
@@ -69,6 +69,9 @@ export class ArtifactTool implements Runtime {
   static setUp({ maxOutputChars }: Config): SetUp {
     return { maxOutputChars: maxOutputChars + NOTE_CHARS };
   }
+
+  /** A select holds its whole file in memory, so it reads the file only when a thread can take it. */
+  private readonly selects = new TenantLimiter({ what: 'selects', perTenant: 2, maxWaiting: 1000 });
 
   constructor(
     private readonly config: Config,
@@ -111,9 +114,11 @@ export class ArtifactTool implements Runtime {
     file: OpenFile,
     expression: string,
   ): Promise<string> {
-    const bytes = await buffer(Readable.from(file.read()));
     try {
-      return await runInThread(SELECT, tenant.id, { bytes, expression, maxChars: maxFileBytes }, signal);
+      return await this.selects.run(tenant.id, async () => {
+        const bytes = await buffer(Readable.from(file.read(), { signal }));
+        return runInThread(SELECT, tenant.id, { bytes, expression, maxChars: maxFileBytes }, signal);
+      });
     } catch (error) {
       if (!(error instanceof OverrunError)) throw error;
       throw new Problem('too_large', `select was stopped. ${error.message}. Try a simpler expression.`);

@@ -9,6 +9,7 @@ import {
   httpResult,
   parseFileArgument,
   previewRequest,
+  statusLine,
   summarizeResponse,
   type HttpRequest,
 } from '#execution/runtimes';
@@ -69,7 +70,7 @@ async function readReply(call: CallOf<typeof input>, response: Response): Promis
   const result = await httpResult(call, response);
   return {
     ...result,
-    output: `HTTP ${status}\n${result.output}`,
+    output: statusLine(status) + result.output,
     data: { ...head, body: result.data },
     dataJson: result.dataJson && `${JSON.stringify(head).slice(0, -1)},"body":${result.dataJson}}`,
     response: summarizeResponse(response),
