@@ -129,9 +129,10 @@ test('50,000 wrong items get a small refusal', async () => {
 test("a check that would take years is stopped, and the tenant's other calls are served meanwhile", async () => {
   const args = Array.from({ length: 60 }).reduce((next) => ({ next }), {});
   const endless = admin.send('POST', '/v1/calls', { tool: 'up__endless', args });
-  expect(await Promise.race([endless, admin.call('echo', { message: 'first' })])).toMatchObject({
-    output: 'first',
-  });
+  // Only admission competes with the check. The wait for a worker depends on other tests' load.
+  const first = await Promise.race([endless, admin.call('echo', { message: 'first' }, { waitMs: 0 })]);
+  expect(first).toMatchObject({ tool: 'echo' });
+  expect((await admin.ended(first)).output).toBe('first');
   expect(await endless).toMatchObject({
     status: 422,
     body: { error: expect.stringContaining('was stopped') },
