@@ -199,6 +199,12 @@ test('a stopping worker finishes what it runs and leaves the rest; with none lef
       'tool_unavailable',
   );
   await until(() => stack.logs().includes(`"pid":${worker.child.pid},"service":"worker","msg":"stopping"`));
+  // The heartbeat goes on, or other workers would remove this worker's sandboxes.
+  await until(
+    async () =>
+      (await stack.sql(`SELECT FROM workers WHERE alive_until > now() AND offer -> 'lanes' = '[]'`)).length >
+      0,
+  );
   effects.release('draining');
   await stopped;
   expect(worker.child.exitCode).toBe(0);

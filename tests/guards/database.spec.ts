@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -15,7 +16,7 @@ test('P5: every table is under a forced tenant policy, but for those that hold n
     `SELECT relname FROM ${TABLES} AND NOT (relrowsecurity AND relforcerowsecurity
        AND EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid AND polname = 'own_tenant'))`,
   );
-  expect(names(open)).toEqual(['installation', 'migrations', 'sandbox_owners', 'workers']);
+  expect(names(open)).toEqual(['installation', 'migrations', 'workers']);
 });
 
 test('every tenant table goes with its tenant, but for the audit chain', async () => {
@@ -62,6 +63,23 @@ test.each(['skillyard_tenant', 'skillyard_system'])(
     expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: true, entries: 2 });
   },
 );
+
+test("a first-release worker's sandbox heartbeat keeps it alive in the registry, where it offers nothing", async () => {
+  const id = randomUUID();
+  const url = `${stack.env.SKILLYARD_DATABASE_URL}&options=${encodeURIComponent('-c role=skillyard_system')}`;
+  for (const seconds of [0, 60])
+    await query(
+      url,
+      `INSERT INTO sandbox_owners VALUES ('${id}', now() + interval '${seconds} s')
+       ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until`,
+    );
+  expect(
+    await stack.sql(
+      `DELETE FROM workers WHERE id = $1 AND alive_until > now() RETURNING offer -> 'lanes' AS lanes`,
+      [id],
+    ),
+  ).toEqual([{ lanes: [] }]);
+});
 
 test('migrations run once from several processes, without a superuser, and an older build refuses a newer database', async () => {
   const [owner, database] = [uniqueName('owner'), uniqueName('db')];

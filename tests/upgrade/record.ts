@@ -109,7 +109,6 @@ const dump = execFileSync(
     '--column-inserts',
     '--exclude-table=migrations',
     '--exclude-table=workers',
-    '--exclude-table=sandbox_owners',
     stack.env.SKILLYARD_DATABASE_URL!,
   ],
   { encoding: 'utf8' },

@@ -1,5 +1,4 @@
 import { Controller, Get } from '@nestjs/common';
-import { WorkerRegistry } from '#execution/calls';
 import { Config } from '#platform/config';
 import {
   healthSchema,
@@ -9,7 +8,7 @@ import {
   type Page,
   type WorkerInfo,
 } from '#shared/contracts';
-import { Readiness } from '#platform/service';
+import { Readiness, WorkerRegistry } from '#platform/service';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
 
 @Controller()

@@ -6,6 +6,7 @@ import { IdentityModule } from '#security/identity';
 import { ModelsModule } from '#execution/models';
 import { PolicyModule } from '#security/policy';
 import { VaultModule } from '#security/vault';
+import { HeartbeatModule } from '#platform/service';
 import { Admission } from './admission/admission.js';
 import { Backlog } from './admission/backlog.js';
 import { HourlyLimits } from './admission/hourly-limits.js';
@@ -19,7 +20,6 @@ import { Leases } from './execution/leases.js';
 import { Rehearsals } from './execution/rehearsals.js';
 import { Runtimes } from './execution/runtimes.js';
 import { Sweeper } from './execution/sweeper.js';
-import { WorkerRegistry } from './worker-registry.js';
 import { Approvals } from './governance/approvals.js';
 import { PolicyEditor } from './governance/policy-editor.js';
 import { ModelResults } from './model-results.js';
@@ -40,7 +40,6 @@ import { ToolDirectory } from './tool-directory.js';
     CallWaiter,
     CallWriter,
     ParentCalls,
-    WorkerRegistry,
     HourlyLimits,
     ModelResults,
     PolicyEditor,
@@ -56,7 +55,6 @@ import { ToolDirectory } from './tool-directory.js';
     Calls,
     CallWriter,
     ParentCalls,
-    WorkerRegistry,
     ModelResults,
     HourlyLimits,
     PolicyEditor,
@@ -75,6 +73,7 @@ export class CallsModule {}
     AuditModule,
     CallsModule,
     CatalogModule,
+    HeartbeatModule,
     IdentityModule,
     ModelsModule,
     VaultModule,

@@ -3,7 +3,6 @@ export * from './calls.js';
 export * from './calls.module.js';
 export * from './execution/runtime.js';
 export * from './execution/runtimes.js';
-export * from './worker-registry.js';
 export * from './governance/approvals.js';
 export * from './governance/policy-editor.js';
 export * from './tool-directory.js';

@@ -16,7 +16,8 @@ import { Models, NO_MODEL } from '#execution/models';
 import { Policies, type PolicyEvaluator } from '#security/policy';
 import { runPaced } from '#platform/process';
 import { secretMissing, Vault } from '#security/vault';
-import { WorkerRegistry, whyUnavailable } from './worker-registry.js';
+import { WorkerRegistry } from '#platform/service';
+import { whyUnavailable } from './availability.js';
 
 function filterPermitted(
   tools: CatalogTool[],

@@ -4,6 +4,7 @@ import { Config } from '#platform/config';
 import { errorMessage, PLATFORM_TENANT, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
+import { Heartbeat, WorkerRegistry } from '#platform/service';
 import { chooseDriver, rememberDriver } from './drivers/choice.js';
 import type { Driver, Launch, Owner, SandboxLimits } from './drivers/driver.js';
 import { GuestProgram } from './guest.js';
@@ -37,6 +38,8 @@ export class Launcher implements OnModuleInit {
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
     private readonly installation: Installation,
+    private readonly heartbeat: Heartbeat,
+    private readonly registry: WorkerRegistry,
     private readonly authority: CertificateAuthority,
   ) {}
 
@@ -47,7 +50,6 @@ export class Launcher implements OnModuleInit {
       this.firstTry.resolve(undefined);
       return;
     }
-    this.lifecycle.every(leaseMs / 4, 'keep sandboxes', () => this.installation.stayAlive());
     this.lifecycle.every(leaseMs, 'tend sandboxes', async () => {
       if (this.isSuspect) await this.prepare();
       this.firstTry.resolve(undefined);
@@ -108,10 +110,10 @@ export class Launcher implements OnModuleInit {
 
   /** Proves the driver by starting a sandbox, since much can be wrong that only then shows. */
   private async prepare(): Promise<void> {
-    const { config, installation, lifecycle } = this;
+    const { config, heartbeat, installation, lifecycle } = this;
     try {
       const driver =
-        this.working?.driver ?? (await chooseDriver(config, await installation.id(), installation.workerId));
+        this.working?.driver ?? (await chooseDriver(config, await installation.id(), heartbeat.workerId));
       await driver.prepare(lifecycle.stopping);
       const guest = new GuestProgram(await this.authority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
@@ -133,9 +135,9 @@ export class Launcher implements OnModuleInit {
       throw error;
     });
     if (!existing?.length) return;
-    const workers = await this.installation.liveWorkers();
+    const workers = await this.registry.liveIds();
     const orphans = existing.filter(({ id, workerId }) =>
-      workerId === this.installation.workerId ? !this.live.has(id) : !workers.has(workerId),
+      workerId === this.heartbeat.workerId ? !this.live.has(id) : !workers.has(workerId),
     );
     await Promise.all(orphans.map((orphan) => orphan.remove()));
   }

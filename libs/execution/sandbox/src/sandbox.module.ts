@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '#platform/storage';
 import { EgressModule } from '#platform/egress';
 import { IdentityModule } from '#security/identity';
+import { HeartbeatModule } from '#platform/service';
 import { Broker } from './broker/broker.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { Workspaces } from './disk/workspaces.js';
@@ -15,7 +16,7 @@ import { Web } from './web/web-access.js';
 
 /** For workers only. Other processes reach them through `WorkerRpc`. */
 @Module({
-  imports: [ArtifactsModule, EgressModule, IdentityModule],
+  imports: [ArtifactsModule, EgressModule, HeartbeatModule, IdentityModule],
   providers: [
     CertificateAuthority,
     Broker,

@@ -1,11 +1,11 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import { Blobs, type BlobInfo } from '#platform/storage';
-import { WorkerRegistry } from '#execution/calls';
 import { readVersion, type NewVersion } from '#execution/catalog';
 import { Problem, type Bundle, type Lane, type TestReport } from '#shared/contracts';
 import { bundleDigest, pack } from '#shared/formats';
 import { WorkerRpc, type RpcMethod } from '#platform/redis';
+import { WorkerRegistry } from '#platform/service';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
 import { vet } from './install-checks.js';
 

@@ -15,11 +15,22 @@ import {
 import { Lifecycle } from '#platform/process';
 import { log, serveMetrics, startTracing } from '#platform/telemetry';
 import { Readiness } from './readiness.js';
+import { WorkerRegistry } from './worker-registry.js';
 
 /** Beyond the drain, how long stopping may take before the process just ends. */
 const STOP_SLACK_MS = 15_000;
 
-const STORES = [RedisConnection, Bus, Caches, CallQueues, WorkerRpc, OutputLog, RollingLimits, Readiness];
+const STORES = [
+  RedisConnection,
+  Bus,
+  Caches,
+  CallQueues,
+  WorkerRpc,
+  OutputLog,
+  RollingLimits,
+  Readiness,
+  WorkerRegistry,
+];
 
 @Module({})
 class StoresModule {}

@@ -1,12 +1,10 @@
-import { hostname } from 'node:os';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { v7 as uuid } from 'uuid';
-import { Config, VERSION } from '#platform/config';
+import { Config } from '#platform/config';
 import type { Lane } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Bus, CallQueues, type Topic } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
-import { WorkerRegistry } from '../worker-registry.js';
+import { Heartbeat } from '#platform/service';
 import { KEY_IS_LIVE } from '../store/statements.js';
 import { Affinities, heldElsewhere } from './affinities.js';
 import { Executor } from './executor.js';
@@ -15,20 +13,16 @@ import { Leases } from './leases.js';
 import { Runtimes } from './runtimes.js';
 import { WORKER_STOPPED } from './stop-reasons.js';
 
-const ANNOUNCE_MS = 1000;
-
 /** Connects this worker to the queues of the lanes and tiers it serves, and drains it at the end. */
 @Injectable()
 export class Dispatcher implements OnApplicationBootstrap {
-  private readonly workerId = uuid();
-
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
     private readonly database: Database,
     private readonly bus: Bus,
     private readonly queues: CallQueues,
-    private readonly registry: WorkerRegistry,
+    private readonly heartbeat: Heartbeat,
     private readonly runtimes: Runtimes,
     private readonly executor: Executor,
     private readonly leases: Leases,
@@ -37,26 +31,16 @@ export class Dispatcher implements OnApplicationBootstrap {
 
   async onApplicationBootstrap(): Promise<void> {
     const lanes = this.config.workerLanes.map((lane) => this.serve(lane));
-    await this.announce();
-    this.lifecycle.every(Math.min(ANNOUNCE_MS, this.config.leaseMs / 4), 'announce worker', () =>
-      this.announce(),
-    );
+    const { workerLanes, workerTiers } = this.config;
+    await this.heartbeat.offer(() => ({
+      lanes: workerLanes,
+      tiers: workerTiers,
+      missing: this.runtimes.missing(),
+    }));
     this.lifecycle.onStop('drain', async () => {
       const deadline = setTimeout(() => this.leases.stopAll(WORKER_STOPPED), this.config.drainMs);
-      await Promise.allSettled([this.registry.withdraw(this.workerId), ...lanes.map((lane) => lane.drain())]);
+      await Promise.allSettled(lanes.map((lane) => lane.drain()));
       clearTimeout(deadline);
-    });
-  }
-
-  private async announce(): Promise<void> {
-    if (this.lifecycle.stopping.aborted) return;
-    const { workerLanes: lanes, workerTiers: tiers } = this.config;
-    await this.registry.announce(this.workerId, {
-      host: hostname(),
-      version: VERSION,
-      lanes,
-      tiers,
-      missing: this.runtimes.missing(),
     });
   }
 
@@ -65,7 +49,7 @@ export class Dispatcher implements OnApplicationBootstrap {
     const count = lane === 'sandbox' ? sandboxSlots : inProcessSlots;
     // Tells other workers of a call that this worker has no slot for, or that belongs to another worker.
     const overflow: Topic<{ tenantId: string; workerId: string }> = { name: `overflow:${lane}` };
-    const { workerId } = this;
+    const { workerId } = this.heartbeat;
     const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {
       execute: async (tenantId, id) => {
         await this.runtimes.holdOn(lane);

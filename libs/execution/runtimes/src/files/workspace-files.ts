@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { Injectable, Module } from '@nestjs/common';
 import { ArtifactsModule, Blobs, type BlobInfo } from '#platform/storage';
 import { recordAudit } from '#security/audit';
-import { CallsModule, WorkerRegistry, HourlyLimits, rollingLimits, toRefusal } from '#execution/calls';
+import { CallsModule, HourlyLimits, rollingLimits, toRefusal } from '#execution/calls';
 import { Catalog, CatalogModule } from '#execution/catalog';
 import { actorName, Problem, type FileInfo, type JsonObject, type Principal } from '#shared/contracts';
 import { Database } from '#platform/database';
@@ -11,6 +11,7 @@ import { userFor } from '#security/identity';
 import { Policies, PolicyModule } from '#security/policy';
 import { WorkerRpc } from '#platform/redis';
 import { DELETE_FILE, GET_FILE, PUT_FILE, WORKSPACE, type WorkspaceFile } from '#execution/sandbox';
+import { WorkerRegistry } from '#platform/service';
 
 export interface FileAddress {
   path: string;

@@ -5,8 +5,8 @@ import { Database, Prisma } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
+import { Heartbeat, LIVE_WORKER_IDS } from '#platform/service';
 import type { Owner } from '../drivers/driver.js';
-import { Installation } from '../installation.js';
 import { defaultLimits, Launcher } from '../launcher.js';
 import type { Sandbox } from '../sandbox.js';
 
@@ -29,7 +29,7 @@ export class WorkspaceSizes implements OnModuleInit {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
-    private readonly installation: Installation,
+    private readonly heartbeat: Heartbeat,
     private readonly launcher: Launcher,
     private readonly lifecycle: Lifecycle,
     caches: Caches,
@@ -76,7 +76,7 @@ export class WorkspaceSizes implements OnModuleInit {
       await this.database.inTenant(owner.tenantId, async (tx) => {
         await tx.workspace.createMany({ data: { ...key, bytes: 0 }, skipDuplicates: true });
         await tx.workspaceMount.createMany({
-          data: { ...key, id: mount.id, workerId: this.installation.workerId },
+          data: { ...key, id: mount.id, workerId: this.heartbeat.workerId },
         });
       });
       sandbox.channel.closed.throwIfAborted();
@@ -147,10 +147,10 @@ export class WorkspaceSizes implements OnModuleInit {
     const { rows } = await this.database.pool.query<Mount>(
       `UPDATE workspace_mounts SET worker_id = $1 WHERE id IN (
          SELECT id FROM workspace_mounts
-         WHERE id <> ALL ($2) AND (worker_id = $1 OR worker_id NOT IN (SELECT id FROM sandbox_owners WHERE alive_until > now()))
+         WHERE id <> ALL ($2) AND (worker_id = $1 OR worker_id NOT IN (${LIVE_WORKER_IDS}))
          ORDER BY random() LIMIT $3 FOR UPDATE SKIP LOCKED)
        RETURNING id, tenant_id AS "tenantId", nullif(end_user, '') AS "user"`,
-      [this.installation.workerId, [...this.open], RECOUNTS_IN_A_ROUND],
+      [this.heartbeat.workerId, [...this.open], RECOUNTS_IN_A_ROUND],
     );
     for (const mount of rows) if (!this.open.has(mount.id)) await this.close(mount);
   }

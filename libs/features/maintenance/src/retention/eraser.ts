@@ -1,11 +1,12 @@
 import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { Calls, CallsModule, WorkerRegistry } from '#execution/calls';
+import { Calls, CallsModule } from '#execution/calls';
 import { actorName, PLATFORM_TENANT, Problem, type Principal } from '#shared/contracts';
 import { Database, deleteInBatches, Prisma, type Transaction } from '#platform/database';
 import { IdentityModule, Keys, OPERATOR, Tenants, userFor } from '#security/identity';
 import { WorkerRpc } from '#platform/redis';
 import { PURGE_SANDBOXES } from '#execution/sandbox';
+import { WorkerRegistry } from '#platform/service';
 
 const ERASE_TIMEOUT_MS = 600_000;
 

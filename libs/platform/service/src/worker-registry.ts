@@ -1,36 +1,39 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
-import {
-  Problem,
-  type Lane,
-  type Tier,
-  type Tool,
-  type WorkerInfo,
-  type WorkerOffer,
-} from '#shared/contracts';
+import { Problem, type Lane, type WorkerInfo, type WorkerOffer } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
+
+/** The ids of the workers that run, including those that are starting or draining. */
+export const LIVE_WORKER_IDS = 'SELECT id FROM workers WHERE alive_until > now()';
 
 /** The live workers and what each serves. Stored in Postgres, so that a flushed Redis causes no refusals. */
 @Injectable()
 export class WorkerRegistry {
-  private readonly live: Cache<WorkerInfo[]>;
+  private readonly serving: Cache<WorkerInfo[]>;
 
   constructor(
     private readonly config: Config,
     private readonly database: Database,
     caches: Caches,
   ) {
-    this.live = caches.create('workers', async () => {
+    this.serving = caches.create('workers', async () => {
       const { rows } = await database.pool.query<{ id: string; offer: WorkerOffer }>(
-        'SELECT id, offer FROM workers WHERE alive_until > now() ORDER BY id',
+        `SELECT id, offer FROM workers WHERE alive_until > now() AND offer -> 'lanes' <> '[]' ORDER BY id`,
       );
       return rows.map(({ id, offer }) => ({ id, ...offer }));
     });
   }
 
+  /** The workers that take calls. */
   workers(): Promise<WorkerInfo[]> {
-    return this.live.get('all');
+    return this.serving.get('all');
+  }
+
+  /** Never cached: what a worker outside this set left behind is removed. */
+  async liveIds(): Promise<Set<string>> {
+    const { rows } = await this.database.pool.query<{ id: string }>(LIVE_WORKER_IDS);
+    return new Set(rows.map(({ id }) => id));
   }
 
   /** For work that needs a worker of some lane but is not a call. */
@@ -50,21 +53,6 @@ export class WorkerRegistry {
        SELECT FROM unchanged`,
       [id, offer, this.config.leaseMs],
     );
-    if (rows.length === 0) this.live.invalidate();
+    if (rows.length === 0) this.serving.invalidate();
   }
-
-  async withdraw(id: string): Promise<void> {
-    await this.database.pool.query('DELETE FROM workers WHERE id = $1', [id]);
-    this.live.invalidate();
-  }
-}
-
-/** The reason why no worker can run the tool at this tier, or undefined. */
-export function whyUnavailable(workers: WorkerInfo[], tool: Tool, tier: Tier): string | undefined {
-  if (tool.unavailable) return tool.unavailable;
-  const reasons = workers
-    .filter(({ lanes, tiers }) => lanes.includes(tool.lane) && tiers.includes(tier))
-    .map(({ missing }) => missing[tool.binding.runtime]);
-  if (reasons.includes(undefined)) return undefined;
-  return reasons[0] ?? `No worker serves ${tier} calls in the ${tool.lane} lane.`;
 }
