@@ -8,6 +8,7 @@ import { privateHostsFor, Tenants } from '#security/identity';
 import { Keyring } from '#platform/keyring';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
+import { consumeEvents } from '#platform/events';
 import { secretContext } from './webhooks.js';
 
 const POLL_MS = 500;
@@ -22,22 +23,12 @@ const GONE = 'HTTP 410: the endpoint is gone, so nothing more is sent to it';
 const IS_OPEN = 'disabled_at IS NULL AND (paused_until IS NULL OR paused_until <= now())';
 
 const FAN_OUT = `
-WITH hooks AS (SELECT * FROM webhooks WHERE disabled_at IS NULL FOR NO KEY UPDATE SKIP LOCKED),
-fresh AS (
-  SELECT w.id AS webhook_id, w.types, e.* FROM hooks w, LATERAL (
-    SELECT * FROM events WHERE tenant_id = w.tenant_id AND (txid, id) > (w.after_txid, w.after_id)
-      AND txid < pg_snapshot_xmin(pg_current_snapshot())
-    ORDER BY txid, id LIMIT 2000) e
-), queued AS (
-  INSERT INTO webhook_deliveries (tenant_id, webhook_id, event_id, end_user, payload)
-  SELECT tenant_id, webhook_id, txid || '-' || id, end_user,
-    json_build_object('id', txid || '-' || id, 'type', type, 'timestamp', at, 'user', end_user, 'data', data::json)
-  FROM fresh WHERE types = '{}' OR type = ANY (types)
-  ON CONFLICT DO NOTHING
-)
-UPDATE webhooks w SET after_txid = last.txid, after_id = last.id
-FROM (SELECT DISTINCT ON (webhook_id) * FROM fresh ORDER BY webhook_id, txid DESC, id DESC) last
-WHERE w.tenant_id = last.tenant_id AND w.id = last.webhook_id`;
+WITH ${consumeEvents('webhooks', 'disabled_at IS NULL', 2000)}
+INSERT INTO webhook_deliveries (tenant_id, webhook_id, event_id, end_user, payload)
+SELECT e.tenant_id, w.id, cursor, end_user,
+  json_build_object('id', cursor, 'type', type, 'timestamp', at, 'user', end_user, 'data', data::json)
+FROM consumed e JOIN consumers w ON w.id = e.consumer WHERE types = '{}' OR type = ANY (types)
+ON CONFLICT DO NOTHING`;
 
 // The tenants with the fewest endpoints being served go first.
 const NEXT_ENDPOINTS = `

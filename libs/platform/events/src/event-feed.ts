@@ -1,23 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import type { EventFilter, Principal, TenantEvent } from '#shared/contracts';
-import { Database } from '#platform/database';
 import { Lifecycle, takeTurn } from '#platform/process';
-import { Outbox, toEvent, type EventRow } from './outbox.js';
+import { Outbox, type KeyedEvent } from './outbox.js';
 
 const POLL_MS = 250;
 /** How many of a tenant's events are read at a time, and kept. A stream that is further behind reads the table. */
 const RECENT = 1000;
 
-interface RecentEvent {
-  event: TenantEvent;
-  keyId: string | null;
-}
-
 /** One tenant's latest events: all those after `start`, up to and including `end`. */
 interface Feed {
   start: string;
   end: string;
-  recent: RecentEvent[];
+  recent: KeyedEvent[];
   wakers: Set<() => void>;
 }
 
@@ -28,7 +22,7 @@ function isAfter(cursor: string, other: string): boolean {
 }
 
 /** The same test as `Outbox.read` makes in SQL. */
-function isFor(reader: Principal, { type }: EventFilter, { event, keyId }: RecentEvent): boolean {
+function isFor(reader: Principal, { type }: EventFilter, { event, keyId }: KeyedEvent): boolean {
   return (
     (reader.role !== 'agent' || keyId === reader.keyId) &&
     (reader.user === null || event.user === reader.user) &&
@@ -42,7 +36,6 @@ export class EventFeed {
   private readonly feeds = new Map<string, Feed>();
 
   constructor(
-    private readonly database: Database,
     private readonly outbox: Outbox,
     lifecycle: Lifecycle,
   ) {
@@ -108,20 +101,12 @@ export class EventFeed {
   private async poll(): Promise<void> {
     const feeds = new Map(this.feeds);
     if (feeds.size === 0) return;
-    const { rows } = await this.database.pool.query<EventRow & { tenantId: string; keyId: string | null }>(
-      `SELECT f.tenant_id AS "tenantId", e.txid || '-' || e.id AS cursor, type, at, key_id AS "keyId", end_user AS "user", data
-       FROM unnest($1::uuid[], $2::text[]) AS f (tenant_id, cursor), LATERAL (
-         SELECT * FROM events WHERE tenant_id = f.tenant_id AND txid < pg_snapshot_xmin(pg_current_snapshot())
-           AND (txid, id) > (split_part(f.cursor, '-', 1)::xid8, split_part(f.cursor, '-', 2)::bigint)
-         ORDER BY txid, id LIMIT ${RECENT}) e
-       ORDER BY e.txid, e.id`,
-      [[...feeds.keys()], [...feeds.values()].map(({ end }) => end)],
-    );
-    const byTenant = Map.groupBy(rows, ({ tenantId }) => tenantId);
+    const cursors = new Map([...feeds].map(([tenantId, { end }]) => [tenantId, end]));
+    const byTenant = await this.outbox.readForTenants(cursors, RECENT);
     for (const [tenantId, feed] of feeds) {
       const added = byTenant.get(tenantId);
       if (!added) continue;
-      const all = [...feed.recent, ...added.map((row) => ({ event: toEvent(row), keyId: row.keyId }))];
+      const all = [...feed.recent, ...added];
       feed.start = all.at(-RECENT - 1)?.event.id ?? feed.start;
       feed.end = all.at(-1)?.event.id ?? feed.end;
       feed.recent = all.slice(-RECENT);

@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { EventFilter, EventType, JsonObject, Page, Principal, TenantEvent } from '#shared/contracts';
 import { Database, type Transaction } from '#platform/database';
+import { RESET_AFTER_RESTORE, selectEvents } from './statements.js';
 
 export interface NewEvent {
   tenantId: string;
@@ -24,7 +25,30 @@ export async function emitEvent(
 
 type Reader = Pick<Principal, 'tenantId'> & Partial<Principal>;
 
-export interface EventRow {
+/** An event, with the agent key that may read it. */
+export interface KeyedEvent {
+  event: TenantEvent;
+  keyId: string | null;
+}
+
+const COLUMNS = `e.tenant_id AS "tenantId", e.cursor, type, at, key_id AS "keyId", end_user AS "user", data`;
+
+const READ_PAGE = `SELECT ${COLUMNS} FROM (${selectEvents({
+  tenantId: '$1',
+  after: ['$2::xid8', '$3::bigint'],
+  limit: '$4',
+  filter:
+    '($5::uuid IS NULL OR key_id = $5) AND ($6::text IS NULL OR end_user = $6) AND ($7::text IS NULL OR type = $7)',
+})}) e ORDER BY txid, id`;
+
+const READ_FOR_TENANTS = `
+SELECT ${COLUMNS} FROM unnest($1::uuid[], $2::xid8[], $3::bigint[]) AS f (tenant_id, after_txid, after_id),
+  LATERAL (${selectEvents({ tenantId: 'f.tenant_id', after: ['f.after_txid', 'f.after_id'], limit: '$4' })}) e
+ORDER BY txid, id`;
+
+interface EventRow {
+  tenantId: string;
+  keyId: string | null;
   cursor: string;
   type: string;
   at: Date;
@@ -32,7 +56,12 @@ export interface EventRow {
   data: string;
 }
 
-export function toEvent({ cursor, type, at, user, data }: EventRow): TenantEvent {
+function splitCursor(cursor: string): [txid: string, id: string] {
+  const [txid = '0', id = '0'] = cursor.split('-');
+  return [txid, id];
+}
+
+function toEvent({ cursor, type, at, user, data }: EventRow): TenantEvent {
   return { id: cursor, type, at: at.toISOString(), user, data: JSON.parse(data) as JsonObject };
 }
 
@@ -40,40 +69,36 @@ export function toEvent({ cursor, type, at, user, data }: EventRow): TenantEvent
 export class Outbox implements OnModuleInit {
   constructor(private readonly database: Database) {}
 
-  /** A dump restored into a new server brings transaction numbers from its future, which would hide the events. */
   async onModuleInit(): Promise<void> {
-    await this.database.pool.query(`
-      WITH restored AS (
-        SELECT id FROM tenants t WHERE EXISTS (
-          SELECT FROM events WHERE tenant_id = t.id AND txid > pg_snapshot_xmax(pg_current_snapshot()))
-      ), hooks AS (
-        UPDATE webhooks SET after_txid = '0'
-        WHERE tenant_id IN (SELECT id FROM restored) OR after_txid > pg_snapshot_xmax(pg_current_snapshot())
-      )
-      UPDATE events SET txid = '0' WHERE tenant_id IN (SELECT id FROM restored)`);
+    await this.database.pool.query(RESET_AFTER_RESTORE);
   }
 
-  /**
-   * Oldest first. Events wait until every older transaction has ended, so a cursor never skips one.
-   * `nextCursor` is where to read on, even when this page is the last for now.
-   */
+  /** Oldest first. `nextCursor` is where to read on, even when this page is the last for now. */
   async read(reader: Reader, { cursor, limit, type }: EventFilter): Promise<Page<TenantEvent>> {
-    const [txid, id] = (cursor ?? '0-0').split('-');
-    const keyId = reader.role === 'agent' ? reader.keyId : null;
-    const user = reader.user ?? null;
-    const rows = await this.database.inTenant(
-      reader.tenantId,
-      (tx) => tx.$queryRaw<EventRow[]>`
-        SELECT txid || '-' || id AS cursor, type, at, end_user AS "user", data FROM events
-        WHERE tenant_id = ${reader.tenantId}::uuid
-          AND (txid, id) > (${txid}::xid8, ${id}::bigint) AND txid < pg_snapshot_xmin(pg_current_snapshot())
-          AND (${keyId}::uuid IS NULL OR key_id = ${keyId}::uuid)
-          AND (${user}::text IS NULL OR end_user = ${user})
-          AND (${type ?? null}::text IS NULL OR type = ${type ?? null})
-        ORDER BY txid, id LIMIT ${limit}`,
-    );
-    const items = rows.map(toEvent);
+    const { tenantId, role, keyId, user } = reader;
+    const values = [
+      tenantId,
+      ...splitCursor(cursor ?? '0-0'),
+      limit,
+      role === 'agent' ? keyId : null,
+      user,
+      type,
+    ];
+    const items = (await this.database.queryInTenant<EventRow>(tenantId, READ_PAGE, values)).map(toEvent);
     return { items, nextCursor: items.at(-1)?.id ?? null };
+  }
+
+  /** The events after each tenant's cursor, oldest first and at most `limit` for a tenant. */
+  async readForTenants(cursors: Map<string, string>, limit: number): Promise<Map<string, KeyedEvent[]>> {
+    const parts = [...cursors.values()].map(splitCursor);
+    const { rows } = await this.database.pool.query<EventRow>(READ_FOR_TENANTS, [
+      [...cursors.keys()],
+      parts.map(([txid]) => txid),
+      parts.map(([, id]) => id),
+      limit,
+    ]);
+    const events = rows.map((row) => ({ event: toEvent(row), tenantId: row.tenantId, keyId: row.keyId }));
+    return Map.groupBy(events, ({ tenantId }) => tenantId);
   }
 
   /** The cursor after which only events from now on follow. */

@@ -1,29 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '#platform/database';
 import { log } from '#platform/telemetry';
+import { consumeEvents, selectEvents } from '#platform/events';
 import { BINS_PER_DOUBLING, NEVER_STARTED } from './histogram.js';
 
 const BATCH = 5000;
 
-// An event is read only when every earlier transaction has ended, so that the cursor passes none by.
-const SETTLED = 'e.txid < pg_snapshot_xmin(pg_current_snapshot())';
+const FIRST_UNCOUNTED = selectEvents({
+  tenantId: 't.id',
+  after: [`coalesce(k.txid, '0')`, 'coalesce(k.event_id, 0)'],
+  limit: 1,
+});
 
 const TENANTS_BEHIND = `
-SELECT t.id FROM tenants t LEFT JOIN call_count_cursors k ON k.tenant_id = t.id,
-  LATERAL (SELECT txid, id FROM events e WHERE tenant_id = t.id AND ${SETTLED} ORDER BY txid DESC, id DESC LIMIT 1) e
-WHERE k.tenant_id IS NULL OR (e.txid, e.id) > (k.txid, k.event_id)`;
+SELECT t.id FROM tenants t LEFT JOIN call_count_cursors k ON k.tenant_id = t.id, LATERAL (${FIRST_UNCOUNTED}) e`;
 
-// The cursor's row lock lets one process at a time count for a tenant.
 const ADVANCE = `
-WITH mark AS (
-  SELECT txid, event_id FROM call_count_cursors WHERE tenant_id = $1 FOR UPDATE SKIP LOCKED
-), batch AS (
-  SELECT e.* FROM mark, LATERAL (
-    SELECT txid, id, type, data FROM events e
-    WHERE tenant_id = $1 AND (txid, id) > (mark.txid, mark.event_id) AND ${SETTLED}
-    ORDER BY txid, id LIMIT ${BATCH}) e
-), finished AS MATERIALIZED (
-  SELECT (data::json ->> 'callId')::uuid AS id FROM batch WHERE type = 'call.finished'
+WITH ${consumeEvents('call_count_cursors', 'tenant_id = $1', BATCH)}, finished AS MATERIALIZED (
+  SELECT (data::json ->> 'callId')::uuid AS id FROM consumed WHERE type = 'call.finished'
 ), counted AS (
   INSERT INTO call_counts AS old
   SELECT $1, grain, date_trunc(grain, finished_at), tool, tier, latency,
@@ -36,11 +30,8 @@ WITH mark AS (
   GROUP BY 2, 3, 4, 5, 6
   ON CONFLICT (tenant_id, grain, at, tool, tier, latency)
   DO UPDATE SET calls = old.calls + excluded.calls, errors = old.errors + excluded.errors
-), moved AS (
-  UPDATE call_count_cursors SET txid = last.txid, event_id = last.id
-  FROM (SELECT txid, id FROM batch ORDER BY txid DESC, id DESC LIMIT 1) last WHERE tenant_id = $1
 )
-SELECT count(*)::int AS events FROM batch`;
+SELECT count(*)::int AS events FROM consumed`;
 
 const FORGET = `
 DELETE FROM call_counts WHERE tenant_id = $1

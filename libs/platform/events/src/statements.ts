@@ -1,0 +1,57 @@
+// All the SQL that reads the outbox. Every argument is SQL text, never a value from outside.
+
+interface Reading {
+  tenantId: string;
+  /** A transaction number and an event id. */
+  after: [txid: string, id: string];
+  limit: number | string;
+  filter?: string;
+}
+
+/**
+ * A tenant's next events, oldest first. An event waits until every older transaction has ended, so a
+ * cursor never skips an event.
+ */
+export function selectEvents({ tenantId, after: [txid, id], limit, filter = 'true' }: Reading): string {
+  return `SELECT *, txid || '-' || id AS cursor FROM events
+    WHERE tenant_id = ${tenantId} AND (txid, id) > (${txid}, ${id})
+      AND txid < pg_snapshot_xmin(pg_current_snapshot()) AND ${filter}
+    ORDER BY txid, id LIMIT ${limit}`;
+}
+
+/** The tables whose rows each consume a tenant's events, with the columns of a row's key and cursor. */
+const CONSUMERS = {
+  webhooks: { key: 'id', txid: 'after_txid', id: 'after_id' },
+  call_count_cursors: { key: 'tenant_id', txid: 'txid', id: 'event_id' },
+};
+
+/**
+ * Common table expressions that move cursors on, in the commit of whatever the statement does with the events.
+ * `consumers` is the rows that match `filter` and that no other process holds. `consumed` is their next
+ * events, each with its consumer's key as `consumer`.
+ */
+export function consumeEvents(table: keyof typeof CONSUMERS, filter: string, limit: number): string {
+  const { key, txid, id } = CONSUMERS[table];
+  const next = selectEvents({ tenantId: 'c.tenant_id', after: [`c.${txid}`, `c.${id}`], limit });
+  return `
+consumers AS (SELECT * FROM ${table} WHERE ${filter} FOR NO KEY UPDATE SKIP LOCKED),
+consumed AS (SELECT c.${key} AS consumer, e.* FROM consumers c, LATERAL (${next}) e),
+moved AS (
+  UPDATE ${table} c SET ${txid} = last.txid, ${id} = last.id
+  FROM (SELECT DISTINCT ON (consumer) consumer, tenant_id, txid, id FROM consumed ORDER BY consumer, txid DESC, id DESC) last
+  WHERE c.tenant_id = last.tenant_id AND c.${key} = last.consumer)`;
+}
+
+const NEXT_TXID = 'pg_snapshot_xmax(pg_current_snapshot())';
+
+const RESET_CURSORS = Object.entries(CONSUMERS).map(
+  ([table, { txid }]) => `reset_${table} AS (
+  UPDATE ${table} SET ${txid} = '0' WHERE tenant_id IN (SELECT id FROM restored) OR ${txid} > ${NEXT_TXID})`,
+);
+
+/** A dump restored into a new server brings transaction numbers from its future, which would hide the events. */
+export const RESET_AFTER_RESTORE = `
+WITH restored AS (
+  SELECT id FROM tenants t WHERE EXISTS (SELECT FROM events WHERE tenant_id = t.id AND txid > ${NEXT_TXID})
+), ${RESET_CURSORS.join(', ')}
+UPDATE events SET txid = '0' WHERE tenant_id IN (SELECT id FROM restored)`;
