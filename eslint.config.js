@@ -4,6 +4,7 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
+import { databaseRules } from './tools/eslint/database.js';
 
 /** Highest first. A lib imports only from its own group and the groups after it. */
 const GROUPS = ['features', 'execution', 'security', 'platform', 'shared'];
@@ -49,6 +50,7 @@ export default defineConfig(
     ),
   ),
   forbidGroups(['apps/console/**'], GROUPS.slice(0, -1), 'The console can import only libs/shared.'),
+  databaseRules,
   {
     files: ['apps/console/src/**'],
     plugins: { 'react-hooks': reactHooks },

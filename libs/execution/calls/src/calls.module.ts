@@ -28,6 +28,8 @@ import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { CallUpdates } from './store/call-updates.js';
 import { ToolDirectory } from './tool-directory.js';
+import { HeldCallStore } from './store/held-calls.js';
+import { RunningCallStore } from './store/running-calls.js';
 
 /** Admitting, reading and cancelling calls: for any process. */
 @Module({
@@ -39,6 +41,8 @@ import { ToolDirectory } from './tool-directory.js';
     Calls,
     CallWaiter,
     CallWriter,
+    HeldCallStore,
+    RunningCallStore,
     ParentCalls,
     HourlyLimits,
     ModelResults,
@@ -54,6 +58,8 @@ import { ToolDirectory } from './tool-directory.js';
     Backlog,
     Calls,
     CallWriter,
+    HeldCallStore,
+    RunningCallStore,
     ParentCalls,
     ModelResults,
     HourlyLimits,

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { SpanKind } from '@opentelemetry/api';
 import { Blobs, type BlobInfo } from '#platform/storage';
-import { recordAudit } from '#security/audit';
 import { Config, resolvePublicUrl } from '#platform/config';
 import {
   actorName,
@@ -30,6 +29,7 @@ import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { matching, visibleTo } from './store/filters.js';
 import { newestCalls } from './store/newest.js';
+import { RunningCallStore } from './store/running-calls.js';
 
 /** How long a cancellation waits to show the call stopped. */
 const CANCEL_WAIT_MS = 10_000;
@@ -52,6 +52,7 @@ export class Calls {
     private readonly blobs: Blobs,
     private readonly admission: Admission,
     private readonly writer: CallWriter,
+    private readonly running: RunningCallStore,
     private readonly waiter: CallWaiter,
     private readonly parents: ParentCalls,
   ) {}
@@ -173,17 +174,9 @@ export class Calls {
         : { event: 'status', data: await this.view(principal, item) };
   }
 
-  private async requestStop({ tenantId, id, audited }: CallRow, actor: string): Promise<boolean> {
-    const isRunning = await this.database.inTenant(tenantId, async (tx) => {
-      const { count } = await tx.call.updateMany({
-        where: { tenantId, id, status: 'running' },
-        data: { cancelRequested: true },
-      });
-      if (count > 0 && audited)
-        await recordAudit(tx, { tenantId, actor, action: 'call.cancel_requested', callId: id });
-      return count > 0;
-    });
-    if (isRunning) this.bus.publish(CANCELLATIONS, id);
+  private async requestStop(call: CallRow, actor: string): Promise<boolean> {
+    const isRunning = await this.running.requestStop(call, actor);
+    if (isRunning) this.bus.publish(CANCELLATIONS, call.id);
     return isRunning;
   }
 }

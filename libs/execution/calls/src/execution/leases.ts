@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
-import { Database } from '#platform/database';
 import { Bus, type Topic } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
-import { keyColumns, type ClaimedCall } from '../store/call-writer.js';
+import type { ClaimedCall } from '../store/call-writer.js';
 import { CANCELLED, WORKER_LOST, type StopReason } from './stop-reasons.js';
+import { RunningCallStore } from '../store/running-calls.js';
 
 export const CANCELLATIONS: Topic<string> = { name: 'cancel' };
 
@@ -17,12 +17,6 @@ export interface Lease {
   until: number;
 }
 
-interface Renewal {
-  id: string;
-  cancelRequested: boolean;
-  isRenewed: boolean;
-}
-
 /** Renews the leases of this worker's calls, and stops a call whose lease could not be renewed. */
 @Injectable()
 export class Leases {
@@ -30,7 +24,7 @@ export class Leases {
 
   constructor(
     private readonly config: Config,
-    private readonly database: Database,
+    private readonly store: RunningCallStore,
     bus: Bus,
     lifecycle: Lifecycle,
   ) {
@@ -62,22 +56,7 @@ export class Leases {
       ({ until }) => until > askedAt && until - askedAt < leaseMs * 0.9,
     );
     if (aging.length === 0) return;
-    const calls = aging.map(({ call }) => call);
-    // A locked row is skipped this round, or it would delay every lease.
-    const { rows } = await this.database.heartbeats.query<Renewal>(
-      `WITH held AS (
-         SELECT tenant_id, id, attempt, cancel_requested FROM calls
-         WHERE tenant_id = ANY ($1) AND id = ANY ($2) AND attempt = ($3::int[])[array_position($2, id)]
-           AND status = 'running' AND lease_until > now()
-       ), free AS (
-         SELECT tenant_id, id FROM calls c JOIN held USING (tenant_id, id, attempt)
-         WHERE status = 'running' AND lease_until > now() FOR NO KEY UPDATE OF c SKIP LOCKED
-       ), renewed AS (
-         UPDATE calls c SET lease_until = now() + $4 * interval '1 ms' FROM free
-         WHERE c.tenant_id = free.tenant_id AND c.id = free.id RETURNING c.id)
-       SELECT id, cancel_requested AS "cancelRequested", id IN (SELECT id FROM renewed) AS "isRenewed" FROM held`,
-      [...keyColumns(calls), calls.map(({ attempt }) => attempt), leaseMs],
-    );
+    const rows = await this.store.renewLeases(aging.map(({ call }) => call));
     const renewed = new Map(rows.map((row) => [row.id, row]));
     for (const lease of aging) {
       const row = renewed.get(lease.call.id);

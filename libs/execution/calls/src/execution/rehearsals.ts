@@ -1,7 +1,4 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { recordAudit } from '#security/audit';
-import { digestJson } from '#shared/audit-chain';
-import { Config } from '#platform/config';
 import { errorMessage, type Rehearsal } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Predictor } from '#execution/models';
@@ -10,10 +7,10 @@ import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import type { CallRow } from '../store/call-row.js';
 import type { CallKey } from '../store/call-writer.js';
-import { CallUpdates } from '../store/call-updates.js';
 import { CallContexts } from './call-context.js';
 import { mergeAssessment } from './dry-run.js';
 import { Runtimes } from './runtimes.js';
+import { HeldCallStore } from '../store/held-calls.js';
 
 export const REHEARSAL_DUE: Topic<null> = { name: 'rehearsal-due' };
 
@@ -27,14 +24,13 @@ export class Rehearsals implements OnApplicationBootstrap {
   private taking = Promise.resolve();
 
   constructor(
-    private readonly config: Config,
     private readonly lifecycle: Lifecycle,
     private readonly database: Database,
     private readonly bus: Bus,
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
     private readonly predictor: Predictor,
-    private readonly updates: CallUpdates,
+    private readonly held: HeldCallStore,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -52,16 +48,7 @@ export class Rehearsals implements OnApplicationBootstrap {
 
   private async take(): Promise<void> {
     if (this.running.size >= CONCURRENCY || this.lifecycle.stopping.aborted) return;
-    const { rows } = await this.database.pool.query<CallKey>(
-      `UPDATE calls SET rehearse_at = now() + (timeout_ms + $3) * interval '1 ms'
-       WHERE (tenant_id, id) = (
-         SELECT tenant_id, id FROM calls
-         WHERE finished_at IS NULL AND rehearse_at <= now() AND tier = ANY ($1) AND lane = ANY ($4) AND tenant_id <> ALL ($2)
-         ORDER BY rehearse_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
-       RETURNING tenant_id AS "tenantId", id`,
-      [this.config.workerTiers, [...this.running.keys()], this.config.leaseMs, this.config.workerLanes],
-    );
-    for (const key of rows) {
+    for (const key of await this.held.takeRehearsal([...this.running.keys()])) {
       const work = this.rehearse(key)
         .catch((err: unknown) => log.warn({ err, callId: key.id }, 'rehearsal not recorded'))
         .then(() => {
@@ -85,17 +72,7 @@ export class Rehearsals implements OnApplicationBootstrap {
     const assessed = mergeAssessment(call.risk, { rehearsal, prediction });
     // This worker is shutting down. Another worker takes the rehearsal when the lease runs out.
     if (this.lifecycle.stopping.aborted) return;
-    await this.database.inTenant(tenantId, async (tx) => {
-      const risk = assessed ? JSON.stringify(assessed) : call.risk;
-      await tx.call.updateMany({
-        where: { tenantId, id, status: 'awaiting_approval' },
-        data: { risk, rehearseAt: null },
-      });
-      if (!rehearsal) return;
-      const details = { tool: call.tool, rehearsalDigest: digestJson(rehearsal) };
-      await recordAudit(tx, { tenantId, actor: 'worker', action: 'call.rehearsed', callId: id, details });
-    });
-    this.updates.publish([{ id }]);
+    await this.held.recordAssessment(call, assessed, rehearsal);
   }
 }
 

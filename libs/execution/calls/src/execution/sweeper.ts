@@ -17,6 +17,7 @@ import {
   NEVER_STARTED,
   WORKER_LOST,
 } from './stop-reasons.js';
+import { RunningCallStore } from '../store/running-calls.js';
 
 const SWEEP_MS = 1000;
 const SEAL_MS = 400;
@@ -41,6 +42,7 @@ export class Sweeper implements OnApplicationBootstrap {
     private readonly database: Database,
     private readonly queues: CallQueues,
     private readonly writer: CallWriter,
+    private readonly running: RunningCallStore,
     private readonly parents: ParentCalls,
     private readonly sealer: Sealer,
   ) {}
@@ -48,19 +50,11 @@ export class Sweeper implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.lifecycle.every(SEAL_MS, 'seal audit', () => this.sealer.sealAll());
     // Separate jobs, so that a failing or slow job delays no other.
-    this.lifecycle.every(SWEEP_MS, 'requeue repeatable calls', () => this.requeueRepeatable());
+    this.lifecycle.every(SWEEP_MS, 'requeue repeatable calls', () => this.running.requeueRepeatable());
     this.lifecycle.every(SWEEP_MS, 'end stuck calls', () => this.endStuck());
     this.lifecycle.every(SWEEP_MS, 'cancel orphaned calls', () => this.parents.cancelOrphans());
     this.lifecycle.every(SWEEP_MS, 'wake waiting parents', () => this.parents.wake());
     this.lifecycle.every(SWEEP_MS, 'enqueue forgotten calls', () => this.enqueueForgotten());
-  }
-
-  private async requeueRepeatable(): Promise<void> {
-    await this.database.pool.query(
-      `UPDATE calls SET status = 'queued', lease_until = NULL
-       WHERE finished_at IS NULL AND status = 'running' AND lease_until < now()
-         AND attempt < max_attempts AND NOT cancel_requested`,
-    );
   }
 
   private async endStuck(): Promise<void> {

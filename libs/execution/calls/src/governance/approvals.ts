@@ -1,6 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { recordAudit } from '#security/audit';
-import { digestJson } from '#shared/audit-chain';
 import { Catalog } from '#execution/catalog';
 import {
   actorName,
@@ -12,8 +10,6 @@ import {
   type Principal,
   type Review,
 } from '#shared/contracts';
-import { Database } from '#platform/database';
-import { emitEvent } from '#platform/events';
 import { Keys } from '#security/identity';
 import { Policies, type Verdict } from '#security/policy';
 import { toRefusal } from '../admission/admission.js';
@@ -22,7 +18,7 @@ import { Calls } from '../calls.js';
 import { KEY_GONE } from '../execution/stop-reasons.js';
 import { failure, type CallRow } from '../store/call-row.js';
 import { CallWriter, type Ending } from '../store/call-writer.js';
-import { CallUpdates } from '../store/call-updates.js';
+import { HeldCallStore } from '../store/held-calls.js';
 
 const notHeld = (): Problem =>
   new Problem('conflict', 'The call is not waiting for approval: it was decided, ended or has expired.');
@@ -37,14 +33,13 @@ function inBoth(shown?: string[], current?: string[]): string[] | undefined {
 @Injectable()
 export class Approvals {
   constructor(
-    private readonly database: Database,
     private readonly catalog: Catalog,
     private readonly keys: Keys,
     private readonly policies: Policies,
     private readonly calls: Calls,
     private readonly backlog: Backlog,
     private readonly writer: CallWriter,
-    private readonly updates: CallUpdates,
+    private readonly store: HeldCallStore,
   ) {}
 
   /** Queues the call as the reviewer saw it, or rejects it if its key or the policy no longer allows it. */
@@ -111,41 +106,11 @@ export class Approvals {
     actor: string,
     reason: string | null,
   ): Promise<void> {
-    const { tenantId, id, keyId, user, tool } = call;
     // The call keeps the rule that held it, and takes any later narrowing of hosts.
     const held = JSON.parse(call.decision) as Decision;
-    const decision = JSON.stringify({ ...held, hosts: inBoth(held.hosts, verdict.decision.hosts) });
-    await this.database.inTenant(tenantId, async (tx) => {
-      const now = new Date();
-      const { count } = await tx.call.updateMany({
-        where: { tenantId, id, status: 'awaiting_approval' },
-        data: {
-          status: 'queued',
-          queuedAt: now,
-          decision,
-          decidedBy: actor,
-          decidedAt: now,
-          decisionReason: reason,
-          rehearseAt: null,
-        },
-      });
-      if (count === 0) throw notHeld();
-      const details = {
-        tool,
-        reason,
-        argsDigest: digestJson(JSON.parse(call.args)),
-        policyVersion: verdict.decision.policyVersion,
-      };
-      await recordAudit(tx, { tenantId, actor, action: 'call.approved', callId: id, details });
-      await emitEvent(tx, {
-        tenantId,
-        type: 'approval.decided',
-        keyId,
-        user,
-        data: { callId: id, tool, approved: true },
-      });
-    });
-    this.updates.publish([{ id }]);
+    const decision = { ...held, hosts: inBoth(held.hosts, verdict.decision.hosts) };
+    const { policyVersion } = verdict.decision;
+    if (!(await this.store.release(call, { actor, reason, decision, policyVersion }))) throw notHeld();
     this.backlog.enqueue(call);
   }
 }
