@@ -62,7 +62,8 @@ const GAUGES: [name: string, help: string, labelNames: string[], sql: string][] 
 export class InstallGauges {
   readonly gauges: Gauge[];
 
-  constructor({ pool }: Database) {
+  constructor(database: Database) {
+    const { pool } = database.allTenants;
     this.gauges = GAUGES.map(
       ([name, help, labelNames, sql]) =>
         new Gauge({

@@ -9,6 +9,6 @@ export class Installation {
   constructor(private readonly database: Database) {}
 
   async id(): Promise<string> {
-    return (this.known ??= (await this.database.system.installation.findFirstOrThrow()).id);
+    return (this.known ??= (await this.database.allTenants.prisma.installation.findFirstOrThrow()).id);
   }
 }

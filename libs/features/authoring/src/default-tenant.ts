@@ -2,5 +2,5 @@ import type { Database } from '#platform/database';
 
 /** The tenant that owns this machine's folders and environment keys. Created after the first start. */
 export async function defaultTenantId(database: Database): Promise<string | undefined> {
-  return (await database.system.tenant.findUnique({ where: { slug: 'default' } }))?.id;
+  return (await database.allTenants.prisma.tenant.findUnique({ where: { slug: 'default' } }))?.id;
 }

@@ -97,13 +97,15 @@ export class Scheduler implements OnApplicationBootstrap {
     });
     this.lifecycle.every(DAY_MS, 'expire schedules', () => {
       const lt = new Date(Date.now() - this.config.retentionDays * DAY_MS);
-      return this.database.system.schedule.deleteMany({ where: { status: 'done', lastFiredAt: { lt } } });
+      return this.database.allTenants.prisma.schedule.deleteMany({
+        where: { status: 'done', lastFiredAt: { lt } },
+      });
     });
   }
 
   /** Tenants take turns, so that a tenant's backlog delays no other tenant. */
   private async fireDue(): Promise<number> {
-    const { rows } = await this.database.pool.query<Key>(
+    const { rows } = await this.database.allTenants.pool.query<Key>(
       `WITH next AS (
          SELECT tenant_id, id FROM schedules WHERE ${IS_DUE}
          ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY due_at), due_at LIMIT $1),
@@ -119,9 +121,9 @@ export class Scheduler implements OnApplicationBootstrap {
   }
 
   private async fire(claimed: Key): Promise<void> {
-    const row = (await this.database.system.schedule.findFirst({
-      where: { ...claimed, status: 'active' },
-    })) as Due | null;
+    const row = (await this.database.inTenant(claimed.tenantId, (tx) =>
+      tx.schedule.findFirst({ where: { ...claimed, status: 'active' } }),
+    )) as Due | null;
     if (!row) return;
     const principal = await this.keys.current(row.tenantId, row.keyId);
     if (!principal) {
@@ -184,7 +186,7 @@ export class Scheduler implements OnApplicationBootstrap {
   }
 
   private async reportEnded(): Promise<number> {
-    const { rows } = await this.database.pool.query<
+    const { rows } = await this.database.allTenants.pool.query<
       Key & { callId: string; status: string | null; result: string | null }
     >(
       `SELECT s.tenant_id AS "tenantId", s.id, s.last_call_id AS "callId", c.status, c.result

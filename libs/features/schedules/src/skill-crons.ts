@@ -77,7 +77,7 @@ export class SkillCrons implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.lifecycle.every(SYNC_MS, 'read crons', async () => {
-      const { rows } = await this.database.pool.query<ChangedSkill>(
+      const { rows } = await this.database.allTenants.pool.query<ChangedSkill>(
         `SELECT tenant_id AS "tenantId", name, digest, enabled, installed_by AS "installedBy", updated_at AS "updatedAt"
          FROM skills WHERE crons_read_at IS DISTINCT FROM updated_at ORDER BY random() LIMIT 200`,
       );

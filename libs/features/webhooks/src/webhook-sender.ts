@@ -91,14 +91,14 @@ export class WebhookSender implements OnApplicationBootstrap {
     if (!this.config.workerLanes.includes('in-process')) return;
     this.lifecycle.every(POLL_MS, 'deliver webhooks', () => this.tick());
     this.lifecycle.every(this.config.expiryMs, 'give up old deliveries', () =>
-      this.database.pool.query(GIVE_UP),
+      this.database.allTenants.pool.query(GIVE_UP),
     );
     this.lifecycle.onStop('drain', () => Promise.all(this.serving.values()));
   }
 
   private async tick(): Promise<void> {
-    await this.database.pool.query(FAN_OUT);
-    const { rows } = await this.database.pool.query<Endpoint>(NEXT_ENDPOINTS, [
+    await this.database.allTenants.pool.query(FAN_OUT);
+    const { rows } = await this.database.allTenants.pool.query<Endpoint>(NEXT_ENDPOINTS, [
       [...this.serving.keys()],
       ENDPOINTS_AT_ONCE - this.serving.size,
     ]);
@@ -116,7 +116,7 @@ export class WebhookSender implements OnApplicationBootstrap {
       await this.keyring.decrypt(tenantId, secretContext(id), endpoint.sealedSecret),
     );
     while (!this.lifecycle.stopping.aborted) {
-      const { rows } = await this.database.pool.query<Delivery>(TAKE, [tenantId, id]);
+      const rows = await this.database.queryInTenant<Delivery>(tenantId, TAKE, [tenantId, id]);
       const delivered = await Promise.all(rows.map((delivery) => this.attempt(endpoint, signer, delivery)));
       // With no free slot, a busy endpoint yields its slot, or it could starve the other endpoints.
       if (!delivered.includes(true) || this.serving.size >= ENDPOINTS_AT_ONCE) return;

@@ -1,3 +1,4 @@
+export type { Statement } from './all-tenants.js';
 export * from './batcher.js';
 export * from './database.js';
 export * from './errors.js';

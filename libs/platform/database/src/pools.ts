@@ -2,6 +2,7 @@ import pg from 'pg';
 import { log } from '#platform/telemetry';
 
 export const CONNECT_TIMEOUT_MS = 3000;
+export const TRANSACTION_TIMEOUT_MS = 15_000;
 export const TENANT_ROLE = 'skillyard_tenant';
 export const SYSTEM_ROLE = 'skillyard_system';
 

@@ -70,7 +70,7 @@ export class Outbox implements OnModuleInit {
   constructor(private readonly database: Database) {}
 
   async onModuleInit(): Promise<void> {
-    await this.database.pool.query(RESET_AFTER_RESTORE);
+    await this.database.allTenants.pool.query(RESET_AFTER_RESTORE);
   }
 
   /** Oldest first. `nextCursor` is where to read on, even when this page is the last for now. */
@@ -91,7 +91,7 @@ export class Outbox implements OnModuleInit {
   /** The events after each tenant's cursor, oldest first and at most `limit` for a tenant. */
   async readForTenants(cursors: Map<string, string>, limit: number): Promise<Map<string, KeyedEvent[]>> {
     const parts = [...cursors.values()].map(splitCursor);
-    const { rows } = await this.database.pool.query<EventRow>(READ_FOR_TENANTS, [
+    const { rows } = await this.database.allTenants.pool.query<EventRow>(READ_FOR_TENANTS, [
       [...cursors.keys()],
       parts.map(([txid]) => txid),
       parts.map(([, id]) => id),

@@ -63,12 +63,15 @@ export class Keyring implements OnModuleInit {
 
   /** Moves every stored key under the current master key, and says how many moved. */
   async rewrap(): Promise<number> {
-    const { dataKey } = this.database.system;
-    const rows = await dataKey.findMany({ where: { masterId: { not: this.master.id } } });
+    const rows = await this.database.allTenants.prisma.dataKey.findMany({
+      where: { masterId: { not: this.master.id } },
+    });
     for (const row of rows) {
       const { tenantId, purpose } = row;
       const wrapped = seal(this.master.key, `${tenantId}/${purpose}`, this.unwrap(row));
-      await dataKey.updateMany({ where: { tenantId, purpose }, data: { masterId: this.master.id, wrapped } });
+      await this.database.inTenant(tenantId, (tx) =>
+        tx.dataKey.updateMany({ where: { tenantId, purpose }, data: { masterId: this.master.id, wrapped } }),
+      );
     }
     return rows.length;
   }

@@ -15,6 +15,6 @@ export class Readiness {
   /** Throws unless this process can take work. */
   async check(): Promise<void> {
     if (this.lifecycle.stopping.aborted) throw new Problem('unavailable', 'This process is shutting down.');
-    await Promise.all([this.database.pool.query('SELECT 1'), this.redis.commands.ping()]);
+    await Promise.all([this.database.ping(), this.redis.commands.ping()]);
   }
 }

@@ -18,7 +18,7 @@ export class WorkerRegistry {
     caches: Caches,
   ) {
     this.serving = caches.create('workers', async () => {
-      const { rows } = await database.pool.query<{ id: string; offer: WorkerOffer }>(
+      const { rows } = await database.allTenants.pool.query<{ id: string; offer: WorkerOffer }>(
         `SELECT id, offer FROM workers WHERE alive_until > now() AND offer -> 'lanes' <> '[]' ORDER BY id`,
       );
       return rows.map(({ id, offer }) => ({ id, ...offer }));
@@ -32,7 +32,7 @@ export class WorkerRegistry {
 
   /** Never cached: what a worker outside this set left behind is removed. */
   async liveIds(): Promise<Set<string>> {
-    const { rows } = await this.database.pool.query<{ id: string }>(LIVE_WORKER_IDS);
+    const { rows } = await this.database.allTenants.pool.query<{ id: string }>(LIVE_WORKER_IDS);
     return new Set(rows.map(({ id }) => id));
   }
 
@@ -44,7 +44,7 @@ export class WorkerRegistry {
 
   /** Call this again within the lease time to stay listed. */
   async announce(id: string, offer: WorkerOffer): Promise<void> {
-    const { rows } = await this.database.heartbeats.query(
+    const { rows } = await this.database.allTenants.heartbeats.query(
       `WITH unchanged AS (SELECT FROM workers WHERE id = $1 AND offer = $2 AND alive_until > now()),
        forgotten AS (DELETE FROM workers WHERE id <> $1 AND alive_until < now() - interval '1 hour'),
        renewed AS (

@@ -38,7 +38,7 @@ export class Sealer implements OnModuleInit {
 
   /** The periodic job: seals every chain that has grown, and signs those that are due. */
   async sealAll(): Promise<void> {
-    const { pool } = this.database;
+    const { pool } = this.database.allTenants;
     const grown = await pool.query<{ id: string }>(
       'SELECT DISTINCT tenant_id AS id FROM audit_entries WHERE seq IS NULL',
     );
@@ -66,7 +66,7 @@ export class Sealer implements OnModuleInit {
 
   private async seal(tenantId: string): Promise<void> {
     let sealed;
-    do sealed = await this.database.acrossTenants((tx) => sealBatch(tx, tenantId));
+    do sealed = await this.database.allTenants.transaction((tx) => sealBatch(tx, tenantId));
     while (sealed === BATCH);
   }
 
@@ -84,7 +84,7 @@ export class Sealer implements OnModuleInit {
 
   private async sign(tenantId: string): Promise<Checkpoint> {
     await this.seal(tenantId);
-    const { checkpoint, isNew } = await this.database.acrossTenants(async (tx) => {
+    const { checkpoint, isNew } = await this.database.allTenants.transaction(async (tx) => {
       const { seq, hash } = await lockHead(tx, tenantId);
       const stored = await tx.auditCheckpoint.findFirst({ where: { tenantId, seq } });
       if (stored) return { checkpoint: toCheckpoint(stored), isNew: false };

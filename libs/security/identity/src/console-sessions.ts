@@ -30,7 +30,7 @@ export class ConsoleSessions {
   }
 
   async redeem(token: string): Promise<SignInToken> {
-    const [link] = await this.database.system.$queryRaw<{ keyHash: string }[]>`
+    const [link] = await this.database.allTenants.prisma.$queryRaw<{ keyHash: string }[]>`
       DELETE FROM sign_ins WHERE token_hash = ${hashKey(token)} AND kind = 'link' AND expires_at > now()
       RETURNING key_hash AS "keyHash"`;
     if (!link) throw new Problem('unauthenticated', 'This sign-in link was already used or has expired.');
@@ -38,7 +38,7 @@ export class ConsoleSessions {
   }
 
   async authenticate(token: string): Promise<Principal> {
-    const session = await this.database.system.signIn.findUnique({
+    const session = await this.database.allTenants.prisma.signIn.findUnique({
       where: { tokenHash: hashKey(token), kind: 'session', expiresAt: { gt: new Date() } },
     });
     if (!session) throw new Problem('unauthenticated', 'The session has ended. Sign in again.');
@@ -46,7 +46,7 @@ export class ConsoleSessions {
   }
 
   async close(token: string): Promise<void> {
-    await this.database.system.signIn.deleteMany({ where: { tokenHash: hashKey(token) } });
+    await this.database.allTenants.prisma.signIn.deleteMany({ where: { tokenHash: hashKey(token) } });
   }
 
   private async issue(kind: keyof typeof LIFETIME_MS, keyHash: string): Promise<SignInToken> {

@@ -110,7 +110,7 @@ export class Keys {
   ) {
     this.operatorHash = config.operatorKey && hashKey(config.operatorKey);
     this.byHash = caches.create('keys', async (hash) =>
-      toPrincipal(await database.system.apiKey.findUnique({ where: { hash } })),
+      toPrincipal(await database.allTenants.prisma.apiKey.findUnique({ where: { hash } })),
     );
   }
 

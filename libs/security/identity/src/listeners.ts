@@ -69,7 +69,7 @@ export class Listeners {
     const distinct = (field: 'tenantId' | 'keyId' | 'sessionHash'): unknown[] => [
       ...new Set(listeners.map(({ principal }) => principal[field])),
     ];
-    const { rows } = await this.database.pool.query<{ id: string }>(
+    const { rows } = await this.database.allTenants.pool.query<{ id: string }>(
       `SELECT id::text FROM api_keys WHERE tenant_id = ANY ($1) AND id = ANY ($2)
          AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
        UNION ALL SELECT token_hash FROM sign_ins WHERE token_hash = ANY ($3) AND expires_at > now()`,

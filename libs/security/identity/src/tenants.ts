@@ -48,7 +48,8 @@ export class Tenants {
     caches: Caches,
   ) {
     this.byId = caches.create('tenants', async (id) => {
-      const row = await database.system.tenant.findUnique({ where: { id } });
+      // Every request needs this row, so the read must not queue for the tenant's own connections.
+      const row = await database.allTenants.prisma.tenant.findUnique({ where: { id } });
       if (!row) throw notFound('tenant');
       return toTenant(row);
     });
@@ -59,7 +60,7 @@ export class Tenants {
   }
 
   async list({ cursor, limit }: PageQuery): Promise<Page<Tenant>> {
-    const rows = await this.database.system.tenant.findMany({
+    const rows = await this.database.allTenants.prisma.tenant.findMany({
       where: { id: { not: PLATFORM_TENANT }, slug: { gt: cursor ?? Prisma.skip } },
       orderBy: { slug: 'asc' },
       take: limit + 1,

@@ -70,7 +70,7 @@ export class Backlog {
 
   private async count(tenantIds: string[]): Promise<string[]> {
     const addedBefore = new Map(tenantIds.map((id) => [id, this.getCount(id).added]));
-    const { rows } = await this.database.pool.query<{ id: string; count: number }>(
+    const { rows } = await this.database.allTenants.pool.query<{ id: string; count: number }>(
       `SELECT t.id, (SELECT count(*)::int FROM calls WHERE tenant_id = t.id AND finished_at IS NULL) AS count
        FROM unnest($1::uuid[]) AS t (id)`,
       [[...addedBefore.keys()]],

@@ -26,7 +26,7 @@ export class Affinities {
 
   /** Takes a queued call's affinity unless a live worker holds it. Undefined if the call has none or is not queued. */
   async take({ tenantId, id }: CallKey, workerId: string): Promise<Holding | undefined> {
-    const { rows } = await this.database.pool.query<Holding>(
+    const { rows } = await this.database.allTenants.pool.query<Holding>(
       `INSERT INTO affinities AS a
        SELECT tenant_id, affinity, $3 FROM calls
        WHERE tenant_id = $1 AND id = $2 AND status = 'queued' AND affinity IS NOT NULL

@@ -59,7 +59,7 @@ export class Dispatcher implements OnApplicationBootstrap {
         else if (held) this.bus.publish(overflow, { tenantId, workerId });
       },
       queued: async (tenantId, limit, except) => {
-        const { rows } = await this.database.pool.query<{ id: string }>(
+        const { rows } = await this.database.allTenants.pool.query<{ id: string }>(
           `SELECT id FROM calls c
            WHERE tenant_id = $1 AND finished_at IS NULL AND status = 'queued' AND lane = $2 AND tier = ANY ($3)
              AND id <> ALL ($4) AND ${KEY_IS_LIVE} AND NOT ${heldElsewhere('$6')}

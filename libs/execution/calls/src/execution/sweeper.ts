@@ -58,7 +58,7 @@ export class Sweeper implements OnApplicationBootstrap {
   }
 
   private async endStuck(): Promise<void> {
-    const { rows } = await this.database.pool.query<StuckCall>(
+    const { rows } = await this.database.allTenants.pool.query<StuckCall>(
       `SELECT * FROM (
          SELECT tenant_id AS "tenantId", id, tool, attempt, audited, status, CASE
            WHEN status = 'running' THEN CASE
@@ -84,7 +84,7 @@ export class Sweeper implements OnApplicationBootstrap {
 
   /** Offers each tenant's oldest waiting calls again. More than a lane holds, so workers go on to the rest. */
   private async enqueueForgotten(): Promise<void> {
-    const { rows } = await this.database.pool.query<QueuedCall>(
+    const { rows } = await this.database.allTenants.pool.query<QueuedCall>(
       `SELECT tenant_id AS "tenantId", lane, tier, unnest((array_agg(id ORDER BY id))[:$1]) AS id
        FROM calls WHERE finished_at IS NULL AND status = 'queued' AND queued_at < now() - interval '1 second'
        GROUP BY tenant_id, lane, tier`,

@@ -66,7 +66,7 @@ export class CallUpdates {
   private async poll(): Promise<void> {
     const calls = [...this.calls.values()];
     if (calls.length === 0) return;
-    const { rows } = await this.database.pool.query<{ id: string; status: string }>(
+    const { rows } = await this.database.allTenants.pool.query<{ id: string; status: string }>(
       'SELECT id, status FROM calls WHERE tenant_id = ANY ($1) AND id = ANY ($2)',
       [[...new Set(calls.map(({ row }) => row.tenantId))], [...this.calls.keys()]],
     );

@@ -87,9 +87,9 @@ export class CallWriter {
     private readonly updates: CallUpdates,
   ) {
     this.sql = {
-      accept: database.prepare('accept', ACCEPT),
-      claim: database.prepare('claim', CLAIM),
-      end: database.prepare('end', END),
+      accept: database.allTenants.prepare('accept', ACCEPT),
+      claim: database.allTenants.prepare('claim', CLAIM),
+      end: database.allTenants.prepare('end', END),
     };
   }
 

@@ -30,7 +30,7 @@ export class HeldCallStore {
   /** Leases at most one rehearsal that is due and that this worker can run. */
   async takeRehearsal(exceptTenants: string[]): Promise<CallKey[]> {
     const { workerTiers, leaseMs, workerLanes } = this.config;
-    const { rows } = await this.database.pool.query<CallKey>(
+    const { rows } = await this.database.allTenants.pool.query<CallKey>(
       `UPDATE calls SET rehearse_at = now() + (timeout_ms + $3) * interval '1 ms'
        WHERE (tenant_id, id) = (
          SELECT tenant_id, id FROM calls

@@ -32,7 +32,7 @@ export class RunningCallStore {
   /** Gives a row for each call whose lease is still held. */
   async renewLeases(calls: ClaimedCall[]): Promise<Renewal[]> {
     // A locked row is skipped this round, or it would delay every lease.
-    const { rows } = await this.database.heartbeats.query<Renewal>(
+    const { rows } = await this.database.allTenants.heartbeats.query<Renewal>(
       `WITH held AS (
          SELECT tenant_id, id, attempt, cancel_requested FROM calls
          WHERE tenant_id = ANY ($1) AND id = ANY ($2) AND attempt = ($3::int[])[array_position($2, id)]
@@ -51,7 +51,7 @@ export class RunningCallStore {
 
   /** Queues the calls whose lease has run out and that may be started again. */
   async requeueRepeatable(): Promise<void> {
-    await this.database.pool.query(
+    await this.database.allTenants.pool.query(
       `UPDATE calls SET status = 'queued', lease_until = NULL
        WHERE finished_at IS NULL AND status = 'running' AND lease_until < now()
          AND attempt < max_attempts AND NOT cancel_requested`,
@@ -60,7 +60,8 @@ export class RunningCallStore {
 
   /** Gives up a parent's lease, for at least `waitMs`. */
   async park({ tenantId, id, attempt }: ClaimedCall, waitMs?: number): Promise<void> {
-    await this.database.pool.query(
+    await this.database.queryInTenant(
+      tenantId,
       `UPDATE calls SET lease_until = NULL, resume_at = now() + $4 * interval '1 ms'
        WHERE tenant_id = $1 AND id = $2 AND status = 'running' AND attempt = $3`,
       [tenantId, id, attempt, waitMs],
@@ -68,15 +69,13 @@ export class RunningCallStore {
   }
 
   /** Queues a parked parent if its wait is over. */
-  async wake({ tenantId, id }: CallKey): Promise<QueuedCall[]> {
-    return (
-      await this.database.pool.query<QueuedCall>(wakeParents('tenant_id = $1 AND id = $2'), [tenantId, id])
-    ).rows;
+  wake({ tenantId, id }: CallKey): Promise<QueuedCall[]> {
+    return this.database.queryInTenant(tenantId, wakeParents('tenant_id = $1 AND id = $2'), [tenantId, id]);
   }
 
   /** Queues every parked parent whose wait is over. */
   async wakeAll(): Promise<QueuedCall[]> {
-    return (await this.database.pool.query<QueuedCall>(wakeParents('true'))).rows;
+    return (await this.database.allTenants.pool.query<QueuedCall>(wakeParents('true'))).rows;
   }
 
   /** Returns whether the call was still running. */
@@ -94,7 +93,7 @@ export class RunningCallStore {
 
   /** Marks and returns the unfinished children of calls that were stopped. */
   async requestStopOfOrphans(): Promise<Orphan[]> {
-    const { rows } = await this.database.pool.query<Orphan>(
+    const { rows } = await this.database.allTenants.pool.query<Orphan>(
       `UPDATE calls c SET cancel_requested = true
        WHERE finished_at IS NULL AND parent_id IS NOT NULL AND (status <> 'running' OR NOT cancel_requested)
          AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'interrupted')

@@ -144,7 +144,7 @@ export class WorkspaceSizes implements OnModuleInit {
   private async recountAbandoned(): Promise<void> {
     await this.launcher.settled;
     if (this.launcher.unavailable) return;
-    const { rows } = await this.database.pool.query<Mount>(
+    const { rows } = await this.database.allTenants.pool.query<Mount>(
       `UPDATE workspace_mounts SET worker_id = $1 WHERE id IN (
          SELECT id FROM workspace_mounts
          WHERE id <> ALL ($2) AND (worker_id = $1 OR worker_id NOT IN (${LIVE_WORKER_IDS}))

@@ -47,7 +47,7 @@ export class Learner implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     if (!this.config.workerLanes.includes('in-process')) return;
     this.lifecycle.every(this.config.learnMs, 'learn sequences', async () => {
-      const { rows } = await this.database.pool.query<{ id: string }>(TAKE_TENANTS);
+      const { rows } = await this.database.allTenants.pool.query<{ id: string }>(TAKE_TENANTS);
       await pLimit(TENANTS_AT_ONCE).map(rows, ({ id }) =>
         this.learn(id).catch((err: unknown) => log.warn({ err, tenantId: id }, 'nothing learned')),
       );

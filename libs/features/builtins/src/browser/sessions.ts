@@ -37,7 +37,7 @@ export class BrowserSessions implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.lifecycle.every(DAY_MS, 'expire browser sessions', () => {
       const lt = new Date(Date.now() - this.config.retentionDays * DAY_MS);
-      return this.database.system.browserSession.deleteMany({ where: { updatedAt: { lt } } });
+      return this.database.allTenants.prisma.browserSession.deleteMany({ where: { updatedAt: { lt } } });
     });
   }
 

@@ -51,7 +51,7 @@ export class Eraser {
     const { slug } = await this.tenants.getCustomer(tenantId);
     await this.clearOut(tenantId, null);
     const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } };
-    await this.database.acrossTenants(async (tx) => {
+    await this.database.allTenants.transaction(async (tx) => {
       await recordAudit(tx, { ...entry, tenantId });
       await recordAudit(tx, { ...entry, tenantId: PLATFORM_TENANT });
     });

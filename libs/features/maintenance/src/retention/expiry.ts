@@ -62,7 +62,7 @@ export class Expiry implements OnApplicationBootstrap {
     this.lifecycle.every(expiryMs, 'expire old data', async () => {
       for (const [what, statement] of Object.entries(EXPIRIES)) {
         const deleteUpTo = async (limit: number): Promise<number> =>
-          (await this.database.pool.query(statement, [retentionDays, limit])).rowCount ?? 0;
+          (await this.database.allTenants.pool.query(statement, [retentionDays, limit])).rowCount ?? 0;
         await deleteInBatches(deleteUpTo, this.lifecycle.stopping).catch((err: unknown) =>
           log.warn({ err, what }, 'not expired'),
         );

@@ -56,7 +56,7 @@ export class LoadStats {
   /** For the platform, the depths of all tenants together. */
   async queues(tenantId: string): Promise<QueueDepth[]> {
     const depths = await (tenantId === PLATFORM_TENANT
-      ? this.database.acrossTenants(countUnfinished)
+      ? this.database.allTenants.transaction(countUnfinished)
       : this.database.inTenant(tenantId, countUnfinished));
     return TIERS.map(
       (tier) => depths.find((depth) => depth.tier === tier) ?? { tier, held: 0, queued: 0, running: 0 },

@@ -44,23 +44,22 @@ export class Rollup {
 
   /** Counts one batch, and says whether more may be waiting. */
   async advance(tenantId: string): Promise<boolean> {
-    const { pool } = this.database;
-    await pool.query(
+    await this.database.queryInTenant(
+      tenantId,
       'INSERT INTO call_count_cursors SELECT id FROM tenants WHERE id = $1 ON CONFLICT DO NOTHING',
       [tenantId],
     );
-    const { rows } = await pool.query<{ events: number }>(ADVANCE, [tenantId]);
+    const rows = await this.database.queryInTenant<{ events: number }>(tenantId, ADVANCE, [tenantId]);
     return rows[0]?.events === BATCH;
   }
 
   /** Tenants take turns, so that a busy tenant delays no other. */
   async advanceAll(stopping: AbortSignal): Promise<void> {
-    const { pool } = this.database;
-    const { rows: behind } = await pool.query<{ id: string }>(TENANTS_BEHIND);
+    const { rows: behind } = await this.database.allTenants.pool.query<{ id: string }>(TENANTS_BEHIND);
     for (let tenant; !stopping.aborted && (tenant = behind.shift());) {
       try {
         if (await this.advance(tenant.id)) behind.push(tenant);
-        else await pool.query(FORGET, [tenant.id]);
+        else await this.database.queryInTenant(tenant.id, FORGET, [tenant.id]);
       } catch (err) {
         log.warn({ err, tenantId: tenant.id }, 'calls not counted');
       }

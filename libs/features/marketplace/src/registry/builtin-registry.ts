@@ -55,7 +55,7 @@ export class BuiltinRegistry implements Registry {
   }
 
   async download({ sha256 }: Pick<SignedItem, 'sha256'>): Promise<Uint8Array> {
-    const { registryItem } = this.database.system;
+    const { registryItem } = this.database.allTenants.prisma;
     const where = { sha256, status: 'approved' };
     const row = digestSchema.safeParse(sha256).success && (await registryItem.findFirst({ where }));
     if (!row) throw notFound('bundle');
@@ -65,7 +65,7 @@ export class BuiltinRegistry implements Registry {
 
   private async approved(where: Prisma.RegistryItemWhereInput): Promise<ItemRow[]> {
     await this.examples.seeded();
-    return this.database.system.registryItem.findMany({
+    return this.database.allTenants.prisma.registryItem.findMany({
       where: { ...where, status: 'approved' },
       omit: { archive: true },
     });

@@ -14,7 +14,7 @@ import {
   type ReviewQuery,
   type Submission,
 } from '#shared/contracts';
-import { Database, type Transaction } from '#platform/database';
+import { Database, type RegistryItem, type Transaction } from '#platform/database';
 import { isSignedBy } from '#shared/formats';
 import { openArchive } from '../archives.js';
 import { listPermissions } from '../permissions.js';
@@ -86,7 +86,7 @@ export class Publishing {
       archive,
     });
     await this.examples.seeded();
-    await assertNameIsFree(this.database.system, data);
+    await assertNameIsFree(this.database.allTenants.prisma, data);
     const store = async (tx: Transaction): Promise<Submission> => {
       if ((await tx.registryItem.count({ where: { status: 'submitted' } })) >= MAX_WAITING)
         throw new Problem('conflict', `${MAX_WAITING} of your submissions are already waiting for review.`);
@@ -118,7 +118,7 @@ export class Publishing {
   /** Oldest first. */
   async queue({ status }: ReviewQuery): Promise<Submission[]> {
     await this.examples.seeded();
-    const rows = await this.database.system.registryItem.findMany({
+    const rows = await this.database.allTenants.prisma.registryItem.findMany({
       where: { status },
       omit: { archive: true },
       orderBy: { id: 'asc' },
@@ -129,8 +129,12 @@ export class Publishing {
   /** A bundle that is not public, for its publisher or the operator. */
   async privateArchive(tenantId: string, sha256: string): Promise<Uint8Array | undefined> {
     if (!digestSchema.safeParse(sha256).success) return undefined;
-    const where = { sha256, status: { not: 'approved' }, ...(tenantId !== PLATFORM_TENANT && { tenantId }) };
-    return (await this.database.system.registryItem.findFirst({ where }))?.archive;
+    const find = (tx: Transaction): Promise<RegistryItem | null> =>
+      tx.registryItem.findFirst({ where: { sha256, status: { not: 'approved' } } });
+    const row = await (tenantId === PLATFORM_TENANT
+      ? find(this.database.allTenants.prisma)
+      : this.database.inTenant(tenantId, find, STORE_TIMEOUT_MS));
+    return row?.archive;
   }
 
   decide(
@@ -140,7 +144,7 @@ export class Publishing {
     given?: string | null,
   ): Promise<Submission> {
     const notes = given ? storable(given) : null;
-    return this.database.acrossTenants(async (tx) => {
+    return this.database.allTenants.transaction(async (tx) => {
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('registry reviews'))`;
       const row = await tx.registryItem.findFirst({ where: { id }, omit: { archive: true } });
       if (!row) throw notFound('submission');
