@@ -1,11 +1,13 @@
 import pg from 'pg';
 import { Prisma } from './generated/client.js';
 
+/** SQLSTATE classes, sessions that the server timed out, Prisma's codes and the socket's. */
 const OUTAGE_CODE =
-  /^(08|53|57|P10|P2024|P2028|P2037|ECONN|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|EHOST)/;
+  /^(08|53|57|25P0[34]|P10|P2024|P2028|P2037|ECONN|ENOENT|ENOTFOUND|EAI_AGAIN|EPIPE|ETIMEDOUT|EHOST)/;
 const OUTAGE_KINDS = ['ConnectionClosed', 'DatabaseNotReachable', 'SocketTimeout', 'TooManyConnections'];
-const OUTAGE_MESSAGE =
-  /Connection terminated|Query read timeout|timeout exceeded when trying to connect|not queryable|database system is|terminating connection|Can't reach database|closed the connection/i;
+/** The `pg` driver throws these as plain errors, with no type or code. */
+const DRIVER_OUTAGE_TEXT =
+  /Connection terminated|Query read timeout|timeout exceeded when trying to connect|not queryable/;
 
 /** A statement was sent and no answer came, so it may have been committed. */
 export class UnconfirmedWriteError extends Error {
@@ -24,12 +26,10 @@ export function isDatabaseOutage(error: unknown): boolean {
     string,
     string | undefined
   >;
-  return (
-    OUTAGE_KINDS.includes(kind) ||
-    OUTAGE_CODE.test(code) ||
-    OUTAGE_CODE.test(originalCode) ||
-    OUTAGE_MESSAGE.test(error.message)
-  );
+  if (OUTAGE_KINDS.includes(kind) || OUTAGE_CODE.test(code) || OUTAGE_CODE.test(originalCode)) return true;
+  // The server's own messages can quote a caller's text.
+  const isFromServer = error instanceof pg.DatabaseError || originalCode !== '';
+  return !isFromServer && DRIVER_OUTAGE_TEXT.test(error.message);
 }
 
 const STATEMENT_TIMEOUT = '57014';

@@ -10,13 +10,12 @@ import { log } from '#platform/telemetry';
 const RECONNECT_MS = 250;
 const WARN_AGAIN_MS = 10_000;
 
+/** ioredis throws these as plain errors, with no type or code. */
+const OUTAGE_TEXT = /Stream isn't writeable|Connection is closed|Command timed out/;
+
 export function isRedisOutage(error: unknown): boolean {
-  return (
-    error instanceof Error &&
-    /Stream isn't writeable|Connection is closed|Command timed out|max retries per request/.test(
-      error.message,
-    )
-  );
+  if (!(error instanceof Error)) return false;
+  return error.name === 'MaxRetriesPerRequestError' || OUTAGE_TEXT.test(error.message);
 }
 
 /** Makes every Redis connection, queue and queue worker, so that all have the same settings. */

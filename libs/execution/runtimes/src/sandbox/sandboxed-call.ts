@@ -59,7 +59,7 @@ export class SandboxedCall {
     };
   }
 
-  /** An unset optional secret is the cause only if the failure names it, as a `KeyError` does. */
+  /** A skill's code fails with text only. An unset optional secret is the cause if that text names it, as a `KeyError` does. */
   private explainFailure({ code, message }: Failure, advice: string[]): Failure {
     const unbound = [...this.web.refusals.values()].find((refusal) => refusal.code === 'secret_not_bound');
     const words = new Set(message.match(/\w+/g));

@@ -1,0 +1,8 @@
+import { expect, test } from '@jest/globals';
+import { compareVersions } from './registry.js';
+
+test('versions keep the order of the first release, whether or not they are SemVer', () => {
+  const ordered =
+    '1 1.0.0-beta 1.0.0-RC1 1.0.0-rc9 1.0.0-rc10 1.0.0 1.0.0+2 1.0.0.1 1.9 1.10.0 2024.01.15'.split(' ');
+  expect(ordered.toReversed().sort(compareVersions)).toEqual(ordered);
+});
