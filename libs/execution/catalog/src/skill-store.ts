@@ -3,6 +3,7 @@ import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
   notFound,
+  parseStored,
   Problem,
   toolKey,
   type Bundle,
@@ -17,6 +18,7 @@ import { readVersion } from './reading.js';
 import { readFiles, writeFiles } from './skill-files.js';
 import type { SkillVersion } from './tool-index.js';
 import { DEPENDENCIES, STORE_TIMEOUT_MS, VersionModels } from './version-models.js';
+import { storedSkill } from './stored-skill.js';
 
 const MAX_HISTORY = 100;
 const MAX_PINNED = 10;
@@ -240,7 +242,7 @@ async function listVersions(tx: Transaction, current: SkillRow): Promise<SkillVe
   });
   return rows.map(({ digest, model, createdBy, createdAt }) => ({
     digest,
-    version: (JSON.parse(model) as Skill).version,
+    version: parseStored(storedSkill, model).version,
     current: digest === current.digest,
     createdBy,
     createdAt: createdAt.toISOString(),

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Problem, type Bundle, type Skill } from '#shared/contracts';
+import { parseStored, Problem, type Bundle, type Skill } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
 import { loaderVersion, type rereadSkill } from '#shared/formats';
 import { log } from '#platform/telemetry';
 import { OverrunError, runInThread, type JobFor } from '#platform/process';
 import { readFiles } from './skill-files.js';
+import { storedSkill } from './stored-skill.js';
 
 export const STORE_TIMEOUT_MS = 120_000;
 
@@ -36,10 +37,10 @@ export class VersionModels {
     const unread = digests.filter((digest) => !found.has(digest));
     if (unread.length === 0) return found;
     for (const { digest, loader, model: storedModel } of await this.newestModels(owner, unread)) {
-      const stored = JSON.parse(storedModel) as Skill;
+      const stored = parseStored(storedSkill, storedModel);
       const model =
         loader < loaderVersion(stored) ? await this.rereadOnce(owner, digest, stored) : storedModel;
-      const skill = model === storedModel ? stored : (JSON.parse(model) as Skill);
+      const skill = model === storedModel ? stored : parseStored(storedSkill, model);
       this.cache.set(owner + digest, skill, { size: model.length });
       found.set(digest, skill);
     }

@@ -6,6 +6,8 @@ import {
   errorMessage,
   MIB,
   notFound,
+  opaqueObject,
+  parseStored,
   Problem,
   type JsonObject,
   type ModelInfo,
@@ -72,7 +74,7 @@ export class Models {
       if (!row) return undefined;
       return {
         ...row,
-        options: row.options ? (JSON.parse(row.options) as JsonObject) : undefined,
+        options: row.options ? parseStored(opaqueObject, row.options) : undefined,
       } as ModelInfo;
     });
   }

@@ -1,19 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
+import type { z } from 'zod';
 import { recordAudit } from '#security/audit';
 import { readArchive, SkillStore, staleBase, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
+  draftSchema,
   notFound,
+  parseStored,
   Problem,
+  storable,
+  toolKey,
   type Bundle,
   type DraftInfo,
   type InstalledSkill,
   type JsonObject,
   type Skill,
   type TestReport,
-  storable,
-  toolKey,
 } from '#shared/contracts';
 import { Database, Prisma, type Draft as DraftRow } from '#platform/database';
 import { emitEvent } from '#platform/events';
@@ -44,7 +47,15 @@ export interface NewDraft {
   baseDigest?: string;
 }
 
-type Summary = Pick<DraftInfo, 'description' | 'format' | 'version' | 'tools' | 'secrets' | 'evidence'>;
+const summarySchema = draftSchema.pick({
+  description: true,
+  format: true,
+  version: true,
+  tools: true,
+  secrets: true,
+  evidence: true,
+});
+type Summary = z.infer<typeof summarySchema>;
 
 function toDraftInfo({
   id,
@@ -62,7 +73,7 @@ function toDraftInfo({
     name,
     origin,
     status: status as DraftInfo['status'],
-    ...(JSON.parse(summary) as Summary),
+    ...parseStored(summarySchema, summary),
     baseDigest,
     lastError,
     createdBy,

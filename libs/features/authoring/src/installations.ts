@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import {
+  installationSchema,
   notFound,
+  parseStored,
   Problem,
   type Bundle,
   type Installation,
@@ -16,6 +18,7 @@ import { Installer } from './installer.js';
 
 const DAY_MS = 86_400_000;
 
+const outcomeSchema = installationSchema.omit({ id: true });
 type Outcome = Omit<Installation, 'id'>;
 
 function toFailure(err: unknown): Outcome {
@@ -66,7 +69,7 @@ export class Installations {
       tx.skillInstallation.findFirst({ where: { id } }),
     );
     if (!row) throw notFound('installation');
-    if (row.outcome) return { id, ...(JSON.parse(row.outcome) as Outcome) };
+    if (row.outcome) return { id, ...parseStored(outcomeSchema, row.outcome) };
     if (Date.now() - row.createdAt.getTime() < INSPECTION_TIMEOUT_MS) return { id, status: 'installing' };
     return {
       id,

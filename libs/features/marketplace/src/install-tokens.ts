@@ -1,6 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Problem, type SignedItem } from '#shared/contracts';
+import { parseStored, Problem, signedItemSchema, type SignedItem } from '#shared/contracts';
 import { Database } from '#platform/database';
 
 export const TOKEN_SECONDS = 300;
@@ -39,6 +39,6 @@ export class InstallTokens {
         WHERE token_hash = ${hash('sha256', token)} AND ${ref} = ANY (refs) AND expires_at > now() RETURNING item`,
     );
     if (!row) throw previewRequired('The install_token is used, expired or for another item.');
-    return JSON.parse(row.item) as SignedItem;
+    return parseStored(signedItemSchema, row.item);
   }
 }

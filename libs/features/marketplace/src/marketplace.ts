@@ -5,6 +5,8 @@ import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/ca
 import { Config } from '#platform/config';
 import {
   notFound,
+  parseStored,
+  permissionsSchema,
   Problem,
   runsCode,
   toolKey,
@@ -155,7 +157,7 @@ export class Marketplace {
         publisher_key: publicKey,
         sha256,
         installed_at: createdAt.toISOString(),
-        ...(JSON.parse(permissions) as Permissions),
+        ...parseStored(permissionsSchema, permissions),
       };
     });
   }
@@ -176,7 +178,7 @@ export class Marketplace {
     if (!current) return null;
     const origin = (await this.pins.origins(tenantId)).get(current.digest);
     const installed = { skill: current.skill, files: await this.store.files(current) };
-    const before = origin ? (JSON.parse(origin.permissions) as Permissions) : listPermissions(installed);
+    const before = origin ? parseStored(permissionsSchema, origin.permissions) : listPermissions(installed);
     const { added, removed } = changesBetween(before, permissions);
     return {
       from_version: origin?.version ?? current.skill.version,

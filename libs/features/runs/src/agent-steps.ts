@@ -1,30 +1,44 @@
-import { predictionNote, type Artifact, type JsonObject } from '#shared/contracts';
+import { z } from 'zod';
+import { isJsonObject, opaqueObject, predictionNote, type Artifact } from '#shared/contracts';
 import { captionImage, type Image } from '#shared/dialects';
-import type { Completion, ModelMessage } from '#execution/models';
-import type { DoneStep, Plan, PlannedCall } from './engine.js';
+import type { ModelMessage } from '#execution/models';
+import type { DoneStep } from './engine.js';
+import { costSchema, plannedCallSchema, planSchema } from './steps.js';
 
 /** A tool as a run's model knows it. */
-export interface OfferedTool {
-  name: string;
-  description: string;
+const offeredToolSchema = z.object({
+  name: z.string(),
+  description: z.string(),
   /** The schema as sent, with aliases for argument names that providers refuse. */
-  inputSchema: JsonObject;
-  argumentNames: string[];
-}
+  inputSchema: opaqueObject,
+  argumentNames: z.array(z.string()),
+});
+export type OfferedTool = z.infer<typeof offeredToolSchema>;
 
 /** One turn of the model, as it is stored. */
-export interface AgentStep extends Plan, Omit<Completion, 'toolCalls' | 'tokens'> {
-  calls: (PlannedCall & { id: string; name: string })[];
-  ms: number;
-  tokens: number;
+const agentStepSchema = planSchema.extend({
+  ...costSchema.shape,
+  calls: z.array(plannedCallSchema.extend({ id: z.string(), name: z.string() })),
+  text: z.string(),
+  /** The reply as it must be sent back in the next turn. */
+  messages: z.array(z.custom<ModelMessage>(isJsonObject)),
+  /** The reason why the reply was cut short. */
+  cutBy: z.string().optional(),
   /**
    * Set on the first step and then fixed: Claude refuses earlier thinking once the tools change, and provider
    * caches miss.
    */
-  tools?: OfferedTool[];
+  tools: z.array(offeredToolSchema).optional(),
   /** The model failed on the images of the step before, so those and all later ones are only named. */
-  refusedImages?: boolean;
-}
+  refusedImages: z.boolean().optional(),
+});
+export type AgentStep = z.infer<typeof agentStepSchema>;
+
+/** The stored step of a run that waits out a rate limit. */
+const pauseSchema = planSchema.required({ pauseMs: true });
+export type Pause = z.infer<typeof pauseSchema>;
+
+export const agentStepOrPauseSchema = z.union([agentStepSchema, pauseSchema]);
 
 /**
  * The images that the model has accepted or has yet to see. Earlier images stay, since removing any changes

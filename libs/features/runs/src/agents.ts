@@ -1,12 +1,23 @@
 import { Injectable } from '@nestjs/common';
+import type { z } from 'zod';
 import { recordAudit } from '#security/audit';
-import { actorName, notFound, Problem, type AgentInfo, type Principal, type Tier } from '#shared/contracts';
+import {
+  actorName,
+  agentSchema,
+  notFound,
+  parseStored,
+  Problem,
+  type AgentInfo,
+  type Principal,
+  type Tier,
+} from '#shared/contracts';
 import { Database, isUniqueViolation, Prisma, type Agent as AgentRow } from '#platform/database';
 import { coversRights, issueKey, Keys, narrowRights, revokeWithDescendants } from '#security/identity';
 
 const MAX_AGENTS = 1000;
 
-type Profile = Pick<AgentInfo, 'description' | 'instructions' | 'maxTier' | 'tools'>;
+const profileSchema = agentSchema.pick({ description: true, instructions: true, maxTier: true, tools: true });
+type Profile = z.infer<typeof profileSchema>;
 
 export interface NewAgent {
   /** Creating an agent with the same id again has no effect. */
@@ -23,7 +34,7 @@ function toAgentInfo({ id, name, status, user, keyId, profile, createdAt }: Agen
   return {
     id,
     name,
-    ...(JSON.parse(profile) as Profile),
+    ...parseStored(profileSchema, profile),
     status: status as AgentInfo['status'],
     user: user || null,
     keyId,

@@ -1,53 +1,19 @@
 import { Injectable } from '@nestjs/common';
+import type { z } from 'zod';
 import { Calls, isImage, isOutage, ModelResults, type RunningCall, type ToolResult } from '#execution/calls';
 import {
   isFinal,
   isJsonObject,
+  parseStored,
   Problem,
   withoutPrediction,
-  type Artifact,
   type Call,
-  type CallError,
   type Principal,
   type RefusedCall,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Keys } from '#security/identity';
-
-export interface PlannedCall {
-  tool: string;
-  args: unknown;
-  /** The reason why the call cannot be made. The step gets this as the call's failure. */
-  flaw?: string;
-  sender?: 'model';
-}
-
-/** Time in models and tools, which leaves out every wait, and the models' tokens. */
-export interface Cost {
-  ms: number;
-  tokens: number;
-}
-
-/** A step's planned calls. The cost is that of the planning. */
-export interface Plan extends Partial<Cost> {
-  /** Made at once, side by side. */
-  calls: PlannedCall[];
-  /** In a step with no calls: how long the run gives up its slot before it plans again. */
-  pauseMs?: number;
-}
-
-export interface Outcome extends Cost {
-  id: string | null;
-  status: string;
-  /** The outcome as text for a model. */
-  text: string;
-  output: string;
-  /** Kept out of `text` and `output`, which later steps take as values. */
-  prediction?: string;
-  data: unknown;
-  images?: Artifact[];
-  error: CallError | null;
-}
+import { outcomesSchema, planSchema, type Cost, type Outcome, type Plan, type PlannedCall } from './steps.js';
 
 export interface DoneStep<StepPlan extends Plan> {
   plan: StepPlan;
@@ -88,14 +54,18 @@ export class RunEngine {
     return principal;
   }
 
-  /** Advances the run until it must wait. The steps' calls are made with the rights of `principal`. */
+  /**
+   * Advances the run until it must wait. The steps' calls are made with the rights of `principal`, and stored
+   * plans are read with `schema`.
+   */
   async advance<StepPlan extends Plan>(
     call: RunningCall,
     principal: Principal,
+    schema: z.ZodType<StepPlan>,
     plan: Planner<StepPlan>,
   ): Promise<ToolResult> {
     try {
-      return await this.takeSteps(call, principal, plan);
+      return await this.takeSteps(call, principal, schema, plan);
     } catch (error) {
       if (isOutage(error)) return { output: '', waitFor: 'moment' };
       throw error;
@@ -105,6 +75,7 @@ export class RunEngine {
   private async takeSteps<StepPlan extends Plan>(
     call: RunningCall,
     principal: Principal,
+    schema: z.ZodType<StepPlan>,
     planNext: Planner<StepPlan>,
   ): Promise<ToolResult> {
     const key = { tenantId: call.tenant.id, callId: call.id };
@@ -114,10 +85,10 @@ export class RunEngine {
     const done: DoneStep<StepPlan>[] = [];
     for (let position = 0; ; position++) {
       const row = stored[position];
-      const plan = row ? (JSON.parse(row.plan) as StepPlan) : await planNext(done);
+      const plan = row ? parseStored(schema, row.plan) : await planNext(done);
       if (!('calls' in plan)) return plan;
       if (row?.outcomes) {
-        done.push({ plan, outcomes: JSON.parse(row.outcomes) as Outcome[] });
+        done.push({ plan, outcomes: parseStored(outcomesSchema, row.outcomes) });
         continue;
       }
       call.signal.throwIfAborted();
@@ -155,8 +126,8 @@ export class RunEngine {
       const steps = rows
         .filter(({ callId }) => callId === child.id)
         .map((row) => ({
-          plan: JSON.parse(row.plan) as Plan,
-          outcomes: JSON.parse(row.outcomes ?? '[]') as Outcome[],
+          plan: parseStored(planSchema, row.plan),
+          outcomes: parseStored(outcomesSchema, row.outcomes ?? '[]'),
         }));
       return { ...(await this.toOutcome(tenantId, child)), ...(steps.length > 0 && totalCost(steps)) };
     });

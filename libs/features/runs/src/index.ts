@@ -3,4 +3,5 @@ export * from './agents.js';
 export * from './engine.js';
 export * from './runs.js';
 export * from './runs.module.js';
+export * from './steps.js';
 export * from './turns.js';

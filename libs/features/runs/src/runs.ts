@@ -1,9 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { Calls, type Origin } from '#execution/calls';
-import { notFound, RUN_TOOL, type Call, type Principal, type Run, type RunRequest } from '#shared/contracts';
+import {
+  notFound,
+  parseStored,
+  RUN_TOOL,
+  type Call,
+  type Principal,
+  type Run,
+  type RunRequest,
+} from '#shared/contracts';
 import { Database } from '#platform/database';
-import type { AgentStep } from './agent-steps.js';
-import type { Outcome } from './engine.js';
+import { agentStepOrPauseSchema } from './agent-steps.js';
+import { outcomesSchema } from './steps.js';
 
 /** Agent runs as their callers see them: a call, with its steps. */
 @Injectable()
@@ -38,9 +46,10 @@ export class Runs {
       }),
     }));
     const steps = rows.flatMap((row) => {
-      const { text, tokens, calls, pauseMs } = JSON.parse(row.plan) as AgentStep;
-      if (pauseMs) return [];
-      const outcomes = JSON.parse(row.outcomes ?? '[]') as Outcome[];
+      const plan = parseStored(agentStepOrPauseSchema, row.plan);
+      if (!('text' in plan)) return [];
+      const { text, tokens, calls } = plan;
+      const outcomes = parseStored(outcomesSchema, row.outcomes ?? '[]');
       return {
         text,
         tokens,

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { argumentsFor, type JsonObject, type SequenceBinding } from '#shared/contracts';
-import { RunEngine, type DoneStep, type Plan } from './engine.js';
+import { RunEngine, type DoneStep } from './engine.js';
+import { planSchema, type Plan } from './steps.js';
 
 function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | ToolResult {
   const { steps } = tool.binding as SequenceBinding;
@@ -27,7 +28,9 @@ export class SequenceRuntime implements Runtime {
   }
 
   async run(call: RunningCall): Promise<ToolResult> {
-    return this.engine.advance(call, await this.engine.loadPrincipal(call), (done) => planNext(call, done));
+    return this.engine.advance(call, await this.engine.loadPrincipal(call), planSchema, (done) =>
+      planNext(call, done),
+    );
   }
 
   preview({ tool, args }: RunningCall): JsonObject {

@@ -1,12 +1,20 @@
-import type { EventType, JsonObject, ScheduleInfo } from '#shared/contracts';
+import { z } from 'zod';
+import {
+  opaqueObject,
+  parseStored,
+  type EventType,
+  type JsonObject,
+  type ScheduleInfo,
+} from '#shared/contracts';
 import type { Schedule, Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
-import { inWords, type Timing } from './timing.js';
+import { inWords, timingSchema, type Timing } from './timing.js';
 
 /** The details of a task or a cron. */
-export type TaskDetails = JsonObject & { tool: string; args: JsonObject };
+export const taskDetailsSchema = z.looseObject({ tool: z.string(), args: opaqueObject });
+export type TaskDetails = z.infer<typeof taskDetailsSchema>;
 
-export const parseTiming = ({ timing }: Schedule): Timing => JSON.parse(timing) as Timing;
+export const parseTiming = ({ timing }: Schedule): Timing => parseStored(timingSchema, timing);
 
 export function toScheduleInfo(row: Schedule): ScheduleInfo {
   const { id, name, keyId, skill, lastCallId, lastError } = row;
@@ -18,7 +26,7 @@ export function toScheduleInfo(row: Schedule): ScheduleInfo {
     status: row.status as ScheduleInfo['status'],
     when: inWords(timing),
     timeZone: timing.timeZone,
-    details: JSON.parse(row.details) as JsonObject,
+    details: parseStored(opaqueObject, row.details),
     keyId,
     user: row.user || null,
     skill,

@@ -2,8 +2,11 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Calls } from '#execution/calls';
 import { Config } from '#platform/config';
 import {
+  opaqueObject,
+  parseStored,
   Problem,
   storable,
+  storedResult,
   type CallRequest,
   type CallResult,
   type JsonObject,
@@ -13,7 +16,7 @@ import { Database, type Prisma, type Schedule, type Transaction } from '#platfor
 import { Keys } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { announce, parseTiming, type TaskDetails } from './rows.js';
+import { announce, parseTiming, taskDetailsSchema } from './rows.js';
 import { nextAfter } from './timing.js';
 
 const TICK_MS = 500;
@@ -34,7 +37,7 @@ const isSubscription = ({ kind }: Schedule): boolean => kind === 'feed' || kind 
 function toRequest(row: Schedule): CallRequest {
   const { tool, args } = isSubscription(row)
     ? { tool: 'subscribe', args: { action: 'check', name: row.id } }
-    : (JSON.parse(row.details) as TaskDetails);
+    : parseStored(taskDetailsSchema, row.details);
   return { tool, args, user: row.user || undefined };
 }
 
@@ -131,7 +134,7 @@ export class Scheduler implements OnApplicationBootstrap {
         announce(tx, row, 'schedule.stopped', { reason: KEY_GONE }),
       );
     } else if (row.kind === 'reminder') {
-      const reminder = { ...(JSON.parse(row.details) as JsonObject), dueAt: row.dueAt };
+      const reminder = { ...parseStored(opaqueObject, row.details), dueAt: row.dueAt };
       await this.advance(row, {}, (tx) => announce(tx, row, 'reminder.fired', reminder));
     } else await this.call(row, principal);
   }
@@ -199,7 +202,8 @@ export class Scheduler implements OnApplicationBootstrap {
       rows,
       'end of a task not reported',
       async ({ tenantId, id, callId, status, result }) => {
-        const { output = '', error = null } = JSON.parse(result ?? '{}') as Partial<CallResult>;
+        const { output, error } =
+          result === null ? { output: '', error: null } : parseStored(storedResult, result);
         await this.database.inTenant(tenantId, async (tx) => {
           const where = { id, lastCallId: callId, awaitsCall: true };
           const row = await tx.schedule.findFirst({ where });

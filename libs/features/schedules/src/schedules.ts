@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
+import type { z } from 'zod';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
   actorName,
   idSchema,
   notFound,
-  toPage,
+  parseStored,
   Problem,
+  toPage,
   type JsonObject,
   type Page,
   type Principal,
@@ -221,20 +223,21 @@ export class Schedules {
     });
   }
 
-  async loadState<State>(scope: Scope, id: string): Promise<State> {
+  async loadState<State>(scope: Scope, id: string, schema: z.ZodType<State>): Promise<State> {
     const { state } = await this.database.inTenant(scope.tenantId, (tx) => findRow(tx, scope, id));
-    return JSON.parse(state) as State;
+    return parseStored(schema, state);
   }
 
   /** Commits a subscription's hits together with the state that keeps them from repeating. */
   observe<State>(
     scope: Scope,
     id: string,
+    schema: z.ZodType<State>,
     compare: (state: State) => Observation<State>,
   ): Promise<JsonObject[]> {
     return this.database.inTenant(scope.tenantId, async (tx) => {
       const row = await findRow(tx, scope, id);
-      const { state, hits } = compare(JSON.parse(row.state) as State);
+      const { state, hits } = compare(parseStored(schema, row.state));
       await tx.schedule.updateMany({ where: { id }, data: { state: JSON.stringify(state) } });
       for (const hit of hits) await announce(tx, row, 'subscription.hit', { kind: row.kind, ...hit });
       return hits;

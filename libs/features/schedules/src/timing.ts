@@ -1,21 +1,21 @@
 import { Cron } from 'croner';
 import { Temporal } from 'temporal-polyfill';
+import { z } from 'zod';
 import { isInDateRange, errorMessage, Problem } from '#shared/contracts';
 
 /** Seconds are elapsed time. Days and months keep the time on the clock when daylight saving changes. */
-export interface Interval {
-  count: number;
-  unit: 'seconds' | 'days' | 'months';
-}
+const intervalSchema = z.object({ count: z.number(), unit: z.enum(['seconds', 'days', 'months']) });
+export type Interval = z.infer<typeof intervalSchema>;
 
 /** A timing with none of the optional parts never fires. */
-export interface Timing {
-  timeZone: string;
+export const timingSchema = z.object({
+  timeZone: z.string(),
   /** The first firing, in milliseconds. A cron fires no earlier. */
-  start?: number;
-  every?: Interval;
-  cron?: string;
-}
+  start: z.number().optional(),
+  every: intervalSchema.optional(),
+  cron: z.string().optional(),
+});
+export type Timing = z.infer<typeof timingSchema>;
 
 export function zoned(ms: number, timeZone: string): Temporal.ZonedDateTime {
   try {

@@ -1,5 +1,14 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { EventFilter, EventType, JsonObject, Page, Principal, TenantEvent } from '#shared/contracts';
+import {
+  opaqueObject,
+  parseStored,
+  type EventFilter,
+  type EventType,
+  type JsonObject,
+  type Page,
+  type Principal,
+  type TenantEvent,
+} from '#shared/contracts';
 import { Database, type Transaction } from '#platform/database';
 import { RESET_AFTER_RESTORE, selectEvents } from './statements.js';
 
@@ -62,7 +71,7 @@ function splitCursor(cursor: string): [txid: string, id: string] {
 }
 
 function toEvent({ cursor, type, at, user, data }: EventRow): TenantEvent {
-  return { id: cursor, type, at: at.toISOString(), user, data: JSON.parse(data) as JsonObject };
+  return { id: cursor, type, at: at.toISOString(), user, data: parseStored(opaqueObject, data) };
 }
 
 @Injectable()

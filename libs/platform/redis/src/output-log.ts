@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { OutputChunk } from '#shared/contracts';
+import { outputChunkSchema, parseStored, type OutputChunk } from '#shared/contracts';
 import { Bus, type Topic } from './bus.js';
 import { RedisConnection } from './connection.js';
 
@@ -25,7 +25,7 @@ export class OutputLog {
   /** Ids go on rising when a quiet call's log has expired and begins again, as positions would not. */
   async read(callId: string, afterId = '0'): Promise<{ id: string; chunk: OutputChunk }[]> {
     const entries = await this.redis.commands.xrange(this.redis.key(`output:${callId}`), `(${afterId}`, '+');
-    return entries.map(([id, [, json = '']]) => ({ id, chunk: JSON.parse(json) as OutputChunk }));
+    return entries.map(([id, [, json = '']]) => ({ id, chunk: parseStored(outputChunkSchema, json) }));
   }
 
   onGrowth(listener: (callId: string) => void): void {

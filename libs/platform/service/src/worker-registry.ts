@@ -1,6 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
-import { Problem, type Lane, type WorkerInfo, type WorkerOffer } from '#shared/contracts';
+import {
+  checkStored,
+  Problem,
+  workerSchema,
+  type JsonObject,
+  type Lane,
+  type WorkerInfo,
+  type WorkerOffer,
+} from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
 
@@ -18,10 +26,10 @@ export class WorkerRegistry {
     caches: Caches,
   ) {
     this.serving = caches.create('workers', async () => {
-      const { rows } = await database.allTenants.pool.query<{ id: string; offer: WorkerOffer }>(
+      const { rows } = await database.allTenants.pool.query<{ id: string; offer: JsonObject }>(
         `SELECT id, offer FROM workers WHERE alive_until > now() AND offer -> 'lanes' <> '[]' ORDER BY id`,
       );
-      return rows.map(({ id, offer }) => ({ id, ...offer }));
+      return rows.map(({ id, offer }) => checkStored(workerSchema, { id, ...offer }));
     });
   }
 

@@ -2,11 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#security/audit';
 import {
+  checkStored,
   matchesToolGlob,
   notFound,
-  toPage,
   PLATFORM_TENANT,
   Problem,
+  tenantPatchSchema,
+  toPage,
   type CreatedTenant,
   type IssuedKey,
   type Page,
@@ -28,7 +30,7 @@ function toTenant({ id, slug, createdAt, settings }: TenantRow): Tenant {
     slug,
     createdAt: createdAt.toISOString(),
     ...NO_SETTINGS,
-    ...(settings as Partial<TenantSettings>),
+    ...checkStored(tenantPatchSchema, settings),
   };
 }
 

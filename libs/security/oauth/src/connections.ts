@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { actorName, notFound, type OAuthConnection, type Principal } from '#shared/contracts';
+import { actorName, notFound, parseStored, type OAuthConnection, type Principal } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
 import { Keyring } from '#platform/keyring';
-import { GRANT_TIMEOUT_MS, type Tokens } from './grants.js';
+import { GRANT_TIMEOUT_MS, tokensSchema, type Tokens } from './grants.js';
 
 /** `user` is empty for the whole tenant. */
 export interface ConnectionId {
@@ -67,7 +67,7 @@ export class OAuthConnections {
     if (!row) return undefined;
     const id = { tenantId, name, user: row.user };
     const text = row.sealed && (await this.keyring.decrypt(tenantId, encryptionContext(id), row.sealed));
-    return { id, revision: row.revision, tokens: text ? (JSON.parse(text) as Tokens) : undefined };
+    return { id, revision: row.revision, tokens: text ? parseStored(tokensSchema, text) : undefined };
   }
 
   /** Makes a row with no tokens, for workers to contend over. */

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ClientAuth, CustomFetch } from 'openid-client';
+import { z } from 'zod';
 import { digestJson } from '#shared/audit-chain';
 import { errorMessage, MIB, asObject, Problem, type JsonObject, type OAuthAuth } from '#shared/contracts';
 import { toDestination, Gate, readBody, type EgressRights } from '#platform/egress';
@@ -15,13 +16,14 @@ export interface Client {
   secret: Secret;
 }
 
-export interface Tokens {
-  accessToken: string;
-  refreshToken?: string;
-  renewAt?: number;
+export const tokensSchema = z.object({
+  accessToken: z.string(),
+  refreshToken: z.string().optional(),
+  renewAt: z.number().optional(),
   /** See `grantKey`. */
-  purpose: string;
-}
+  purpose: z.string(),
+});
+export type Tokens = z.infer<typeof tokensSchema>;
 
 export class GrantRefused extends Problem {
   constructor(

@@ -1,7 +1,15 @@
 import { createHmac, hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
 import { Config, resolvePublicUrl } from '#platform/config';
-import { idSchema, Problem, type OAuthAuth, type OAuthCallback, type OAuthLink } from '#shared/contracts';
+import {
+  idSchema,
+  parseStored,
+  Problem,
+  type OAuthAuth,
+  type OAuthCallback,
+  type OAuthLink,
+} from '#shared/contracts';
 import { Database } from '#platform/database';
 import type { EgressRights } from '#platform/egress';
 import { Keys } from '#security/identity';
@@ -17,8 +25,21 @@ export interface LinkTerms {
   auth: OAuthAuth;
   /** Who asked for the link. */
   actor: string;
-  privateHosts: EgressRights['privateHosts'];
+  privateHosts?: EgressRights['privateHosts'];
 }
+
+const termsSchema: z.ZodType<LinkTerms> = z.object({
+  auth: z.object({
+    type: z.literal('oauth2'),
+    secret: z.string(),
+    authorizeUrl: z.string().optional(),
+    tokenUrl: z.string(),
+    scopes: z.array(z.string()),
+    resource: z.string().optional(),
+  }),
+  actor: z.string(),
+  privateHosts: z.array(z.string()).optional(),
+});
 
 /** The authorization code grant. A link's token is also its `state`, and the seed of its PKCE verifier. */
 @Injectable()
@@ -117,7 +138,7 @@ export class OAuthLinks {
       ));
     if (!row) throw new Problem('not_found', 'This link has expired or was already used. Ask for a new one.');
     const { tenantId, name, user } = row;
-    const terms = JSON.parse(row.terms) as LinkTerms;
+    const terms = parseStored(termsSchema, row.terms);
     if (!(await this.mayConnect(tenantId, user, terms.actor)))
       throw new Problem(
         'not_found',

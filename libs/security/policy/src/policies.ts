@@ -3,6 +3,8 @@ import { recordAudit } from '#security/audit';
 import { digestJson } from '#shared/audit-chain';
 import {
   actorName,
+  parseStored,
+  policySchema,
   toPage,
   type Page,
   type PageQuery,
@@ -18,7 +20,7 @@ import { PolicyEvaluator } from './policy-evaluator.js';
 const NO_POLICY: PolicyVersion = { version: 0, tiers: {}, rules: [], createdBy: null, createdAt: null };
 
 function toVersion({ version, document, createdBy, createdAt }: PolicyRow): PolicyVersion {
-  return { version, ...(JSON.parse(document) as Policy), createdBy, createdAt: createdAt.toISOString() };
+  return { version, ...parseStored(policySchema, document), createdBy, createdAt: createdAt.toISOString() };
 }
 
 /** Each tenant's policy, with every version kept. */

@@ -26,6 +26,7 @@ export * from './sequence-arguments.js';
 export * from './sessions.js';
 export * from './skills.js';
 export * from './stats.js';
+export * from './stored.js';
 export * from './tiers.js';
 export * from './tools.js';
 export * from './turns.js';

@@ -4,8 +4,11 @@ import { Blobs, type ByteSource } from '#platform/storage';
 import { Catalog, type SkillVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
+  decisionSchema,
   isConnector,
   MIB,
+  opaqueObject,
+  parseStored,
   Problem,
   type Artifact,
   type CallResult,
@@ -115,8 +118,8 @@ export class CallContext implements RunningCall {
     this.timeoutMs = row.timeoutMs;
     this.maxDataBytes = services.config.maxDataBytes;
     this.maxFileBytes = services.config.maxFileBytes;
-    this.args = JSON.parse(row.args) as JsonObject;
-    this.decision = JSON.parse(row.decision) as Decision;
+    this.args = parseStored(opaqueObject, row.args);
+    this.decision = parseStored(decisionSchema, row.decision);
     this.isDryRun = row.dryRun;
     if (source && isConnector(source.skill))
       for (const value of findCredentials(tool.binding)) this.scrubber.add(value, { expose: true });

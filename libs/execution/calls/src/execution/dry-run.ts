@@ -1,4 +1,4 @@
-import type { Decision, Rehearsal, Risk } from '#shared/contracts';
+import { parseStored, riskSchema, type Decision, type Rehearsal, type Risk } from '#shared/contracts';
 import type { RunningCall, Runtime, ToolResult } from './runtime.js';
 
 const OUTLOOK = { allow: 'would run', ask: 'would be held for approval', deny: 'would be denied' };
@@ -12,7 +12,13 @@ export function mergeAssessment(
   { rehearsal, prediction }: RiskAssessment,
 ): Risk | undefined {
   if (!rehearsal && !prediction) return undefined;
-  return { level: 'low', reasons: [], rehearsal, prediction, ...(JSON.parse(risk ?? '{}') as Partial<Risk>) };
+  return {
+    level: 'low',
+    reasons: [],
+    rehearsal,
+    prediction,
+    ...(risk !== null && parseStored(riskSchema, risk)),
+  };
 }
 
 function describe(rehearsal: Rehearsal): string[] {

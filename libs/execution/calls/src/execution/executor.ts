@@ -2,14 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
 import {
+  errorMessage,
   isDeeperThan,
   MAX_RESULT_DEPTH,
-  errorMessage,
+  parseStored,
   predictionNote,
   Problem,
+  riskSchema,
   type CallError,
   type Rehearsal,
-  type Risk,
 } from '#shared/contracts';
 import { isDatabaseOutage } from '#platform/database';
 import { Predictor } from '#execution/models';
@@ -161,7 +162,7 @@ export class Executor {
   /** The prediction runs alongside the call and never delays it. A held call already has a prediction. */
   private async predict({ call, controller }: Lease): Promise<string | undefined> {
     if (call.risk === null) return undefined;
-    return (JSON.parse(call.risk) as Risk).prediction ?? this.predictor.predict(call, controller.signal);
+    return parseStored(riskSchema, call.risk).prediction ?? this.predictor.predict(call, controller.signal);
   }
 
   private async run(lease: Lease, context: CallContext): Promise<Given> {

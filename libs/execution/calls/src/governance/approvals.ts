@@ -2,11 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '#execution/catalog';
 import {
   actorName,
+  decisionSchema,
+  opaqueObject,
+  parseStored,
   Problem,
   type Call,
   type CallError,
-  type Decision,
-  type JsonObject,
   type Principal,
   type Review,
 } from '#shared/contracts';
@@ -82,7 +83,7 @@ export class Approvals {
     const tool = (await this.catalog.forTenant(tenantId)).find(name);
     if (!tool)
       return { code: 'tool_not_found', message: `${name} was disabled or removed while the call waited.` };
-    const policyRequest = { principal, tool, args: JSON.parse(args) as JsonObject, user };
+    const policyRequest = { principal, tool, args: parseStored(opaqueObject, args), user };
     const verdict = await (await this.policies.evaluator(tenantId)).decide(policyRequest);
     return toRefusal(policyRequest, verdict) ?? verdict;
   }
@@ -107,7 +108,7 @@ export class Approvals {
     reason: string | null,
   ): Promise<void> {
     // The call keeps the rule that held it, and takes any later narrowing of hosts.
-    const held = JSON.parse(call.decision) as Decision;
+    const held = parseStored(decisionSchema, call.decision);
     const decision = { ...held, hosts: inBoth(held.hosts, verdict.decision.hosts) };
     const { policyVersion } = verdict.decision;
     if (!(await this.store.release(call, { actor, reason, decision, policyVersion }))) throw notHeld();

@@ -2,7 +2,15 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { digestJson } from '#shared/audit-chain';
 import { Catalog } from '#execution/catalog';
-import type { JsonObject, Policy, PolicyOutcome, PolicyVersion, Principal, Replay } from '#shared/contracts';
+import {
+  opaqueObject,
+  parseStored,
+  type Policy,
+  type PolicyOutcome,
+  type PolicyVersion,
+  type Principal,
+  type Replay,
+} from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Keys, Tenants } from '#security/identity';
 import { assertPolicyCompiles, Policies, PolicyEvaluator, type Verdict } from '#security/policy';
@@ -52,7 +60,7 @@ export class PolicyEditor {
       const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;
-      const args = await runPaced(tenantId, () => JSON.parse(call.args) as JsonObject);
+      const args = await runPaced(tenantId, () => parseStored(opaqueObject, call.args));
       const policyRequest = { principal, tool, args, user: call.user };
       const [before, after] = [
         toOutcome(await current.decide(policyRequest)),

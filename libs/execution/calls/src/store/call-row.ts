@@ -1,13 +1,15 @@
-import type {
-  Call,
-  CallError,
-  CallResult,
-  CallStatus,
-  Decision,
-  JsonObject,
-  Lane,
-  Risk,
-  Tier,
+import {
+  decisionSchema,
+  opaqueObject,
+  parseStored,
+  riskSchema,
+  storedResult,
+  type Call,
+  type CallError,
+  type CallResult,
+  type CallStatus,
+  type Lane,
+  type Tier,
 } from '#shared/contracts';
 import type { Call as StoredCall } from '#platform/database';
 
@@ -38,10 +40,10 @@ export function toCall(row: CallRow, publicUrl: string): Call {
     tool: row.tool,
     tier: row.tier,
     status: row.status,
-    ...(row.result === null ? NO_RESULT : (JSON.parse(row.result) as CallResult)),
-    args: JSON.parse(row.args) as JsonObject,
-    risk: row.risk === null ? null : (JSON.parse(row.risk) as Risk),
-    decision: JSON.parse(row.decision) as Decision,
+    ...(row.result === null ? NO_RESULT : parseStored(storedResult, row.result)),
+    args: parseStored(opaqueObject, row.args),
+    risk: row.risk === null ? null : parseStored(riskSchema, row.risk),
+    decision: parseStored(decisionSchema, row.decision),
     approval: row.heldUntil && {
       url: `${publicUrl}/console/approvals/${row.id}`,
       expiresAt: row.heldUntil.toISOString(),

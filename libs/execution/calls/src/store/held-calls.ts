@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { digestJson } from '#shared/audit-chain';
 import { Config } from '#platform/config';
-import type { Decision, Rehearsal, Risk } from '#shared/contracts';
+import { opaqueObject, parseStored, type Decision, type Rehearsal, type Risk } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import type { CallRow } from './call-row.js';
@@ -75,7 +75,12 @@ export class HeldCallStore {
         },
       });
       if (count === 0) return false;
-      const details = { tool, reason, argsDigest: digestJson(JSON.parse(call.args)), policyVersion };
+      const details = {
+        tool,
+        reason,
+        argsDigest: digestJson(parseStored(opaqueObject, call.args)),
+        policyVersion,
+      };
       await recordAudit(tx, { tenantId, actor, action: 'call.approved', callId: id, details });
       await emitEvent(tx, {
         tenantId,

@@ -1,9 +1,11 @@
 import { digestJson } from '#shared/audit-chain';
 import {
+  opaqueObject,
+  parseStored,
+  riskSchema,
+  storedResult,
   withoutPrediction,
-  type CallResult,
   type JsonObject,
-  type Risk,
   type SequenceStep,
 } from '#shared/contracts';
 import { inferSequence, reproduces } from './inference.js';
@@ -37,12 +39,14 @@ export interface Proposal {
 }
 
 function parseCall({ payload, ...call }: CallRow): RecordedCall {
-  const { output = '', data } = JSON.parse(payload?.[1] ?? '{}') as Partial<CallResult>;
-  const { prediction } = JSON.parse(payload?.[2] ?? '{}') as Partial<Risk>;
+  if (!payload) return { ...call, succeeded: false, args: {}, output: '', data: undefined };
+  const [args, result, risk] = payload;
+  const { output, data } = parseStored(storedResult, result);
+  const prediction = risk === null ? undefined : parseStored(riskSchema, risk).prediction;
   return {
     ...call,
-    succeeded: payload !== null,
-    args: JSON.parse(payload?.[0] ?? '{}') as JsonObject,
+    succeeded: true,
+    args: parseStored(opaqueObject, args),
     output: withoutPrediction(output, prediction),
     data,
   };

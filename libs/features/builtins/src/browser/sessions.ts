@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { z } from 'zod';
 import { Config } from '#platform/config';
-import { MIB, Problem, type JsonObject } from '#shared/contracts';
+import { MIB, opaqueObject, parseStored, Problem } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { Lifecycle } from '#platform/process';
@@ -13,12 +14,13 @@ export interface SessionKey {
   name: string;
 }
 
-export interface SavedSession {
+const savedSessionSchema = z.object({
   /** The id of the call that saved this state. */
-  revision: string;
-  url?: string;
-  cookies: JsonObject[];
-}
+  revision: z.string(),
+  url: z.string().optional(),
+  cookies: z.array(opaqueObject),
+});
+export type SavedSession = z.infer<typeof savedSessionSchema>;
 
 const encryptionContext = ({ user, name }: SessionKey): string => JSON.stringify(['browser', name, user]);
 
@@ -57,11 +59,9 @@ export class BrowserSessions implements OnApplicationBootstrap {
     const row = await this.database.inTenant(key.tenantId, (tx) =>
       tx.browserSession.findFirst({ where: key }),
     );
-    return row
-      ? (JSON.parse(
-          await this.keyring.decrypt(key.tenantId, encryptionContext(key), row.sealed),
-        ) as SavedSession)
-      : undefined;
+    if (!row) return undefined;
+    const json = await this.keyring.decrypt(key.tenantId, encryptionContext(key), row.sealed);
+    return parseStored(savedSessionSchema, json);
   }
 
   async assertRoom({ tenantId }: SessionKey): Promise<void> {

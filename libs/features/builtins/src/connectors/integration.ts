@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, toolKey } from '#shared/contracts';
-import { RunEngine } from '#features/runs';
+import { planSchema, RunEngine } from '#features/runs';
 import { defineTool, type CallOf } from '../builtin.js';
 
 const input = z.object({
@@ -62,7 +62,7 @@ export class IntegrationTool implements Runtime {
       );
     if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return actionList(tools);
 
-    return this.engine.advance(call, principal, ([step]) => {
+    return this.engine.advance(call, principal, planSchema, ([step]) => {
       const child = step?.outcomes[0];
       if (!child) return { calls: [{ tool: `${connector}__${action}`, args: call.args.params }] };
       return { output: child.text, data: child.data, error: child.error ?? undefined };

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { z } from 'zod';
 import type { Observation } from '#features/schedules';
 import type { Fetcher, Pages } from '../web/pages.js';
 import type { Feed } from '../web/readers/feed.js';
@@ -6,14 +7,13 @@ import type { Feed } from '../web/readers/feed.js';
 /** Well above the size of a feed, so that an item that drops out and returns is still known. */
 const MAX_SEEN = 5000;
 
-interface Validators {
-  etag?: string;
-  lastModified?: string;
-}
-
-export interface FeedState extends Validators {
-  seen: string[];
-}
+export const feedStateSchema = z.object({
+  etag: z.string().optional(),
+  lastModified: z.string().optional(),
+  seen: z.array(z.string()),
+});
+export type FeedState = z.infer<typeof feedStateSchema>;
+type Validators = Omit<FeedState, 'seen'>;
 
 /** A feed that has not changed has no items. */
 export async function readFeed(

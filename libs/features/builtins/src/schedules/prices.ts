@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { Problem, type JsonObject } from '#shared/contracts';
 import type { Observation } from '#features/schedules';
 import type { Fetcher, Pages } from '../web/pages.js';
@@ -10,9 +11,8 @@ export type PriceAlert = JsonObject & {
   below?: number;
 };
 
-export interface PriceState {
-  price: number;
-}
+export const priceStateSchema = z.object({ price: z.number() });
+type PriceState = z.infer<typeof priceStateSchema>;
 
 export async function readPrice(pages: Pages, call: Fetcher, { url, path }: PriceAlert): Promise<number> {
   const page = await pages.get(call, url, { accept: 'application/json' });

@@ -8,8 +8,8 @@ import { label, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { Pages } from '../web/pages.js';
 import { formatSchedule, toListResult, phraseSchema, toResult } from './common.js';
-import { newItems, readFeed, type FeedState } from './feeds.js';
-import { crossings, readPrice, type PriceAlert, type PriceState } from './prices.js';
+import { feedStateSchema, newItems, readFeed } from './feeds.js';
+import { crossings, priceStateSchema, readPrice, type PriceAlert } from './prices.js';
 
 const input = z.object({
   action: z
@@ -107,9 +107,9 @@ export class SubscribeTool implements Runtime {
       this.pages,
       call,
       String(details.url),
-      await this.schedules.loadState<FeedState>(scope, id),
+      await this.schedules.loadState(scope, id, feedStateSchema),
     );
-    const items = await this.schedules.observe<FeedState>(scope, id, (state) => newItems(state, feed));
+    const items = await this.schedules.observe(scope, id, feedStateSchema, (state) => newItems(state, feed));
     const lines = items.map(({ title, url }) => `- ${String(title)}: ${String(url)}`);
     return { output: lines.join('\n') || 'Nothing new.', data: { items } };
   }
@@ -159,7 +159,7 @@ export class SubscribeTool implements Runtime {
   ): Promise<ToolResult> {
     const alert = details as PriceAlert;
     const price = await readPrice(this.pages, call, alert);
-    const [hit] = await this.schedules.observe<PriceState>(scope, id, (state) =>
+    const [hit] = await this.schedules.observe(scope, id, priceStateSchema, (state) =>
       crossings(alert, state, price),
     );
     const crossed = hit ? `, and has crossed ${String(hit.threshold)}` : '';

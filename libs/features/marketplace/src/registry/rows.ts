@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
 import { v7 as uuid } from 'uuid';
 import {
+  opaqueObject,
+  parseStored,
+  permissionsSchema,
   PLATFORM_TENANT,
   storable,
   toolKey,
-  type JsonObject,
   type Permissions,
   type SignedItem,
   type Submission,
@@ -56,7 +58,7 @@ export function toSignedItem(row: ItemRow): SignedItem {
     created_at: row.createdAt.toISOString(),
     status,
     visibility: status === 'approved' ? 'public' : 'private',
-    manifest: JSON.parse(row.manifest) as JsonObject,
+    manifest: parseStored(opaqueObject, row.manifest),
     publisher_pubkey: row.publicKey,
     sha256,
     size_bytes: row.size,
@@ -66,5 +68,5 @@ export function toSignedItem(row: ItemRow): SignedItem {
 }
 
 export function toSubmission(row: ItemRow): Submission {
-  return { ...toSignedItem(row), ...(JSON.parse(row.permissions) as Permissions), notes: row.notes };
+  return { ...toSignedItem(row), ...parseStored(permissionsSchema, row.permissions), notes: row.notes };
 }

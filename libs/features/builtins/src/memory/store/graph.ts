@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { KIB, Problem, type JsonObject } from '#shared/contracts';
+import { KIB, opaqueObject, parseStored, Problem, type JsonObject } from '#shared/contracts';
 import { Database, Prisma, type Entity as EntityRow, type Transaction } from '#platform/database';
 import type { Owner } from './owner.js';
 import { Quota } from './quota.js';
@@ -37,7 +37,7 @@ const normalizeEdge = ({ source, relation, target }: Edge): Edge => ({
 const toEntity = ({ name, type, properties }: EntityRow): Entity => ({
   name,
   type,
-  properties: JSON.parse(properties) as JsonObject,
+  properties: parseStored(opaqueObject, properties),
 });
 
 async function ensure(tx: Transaction, owner: Owner, ...names: string[]): Promise<void> {

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { laneSchema, opaqueObject, tierSchema, type Skill } from '#shared/contracts';
+
+/** The fields that every release's loaders wrote. The optional fields of `Skill` pass through. */
+export const storedSkill: z.ZodType<Skill> = z.object({
+  name: z.string(),
+  version: z.string(),
+  format: z.string(),
+  description: z.string(),
+  tools: z.array(
+    z.object({
+      id: z.string(),
+      description: z.string(),
+      inputSchema: opaqueObject,
+      tier: tierSchema,
+      lane: laneSchema,
+      binding: z.object({ runtime: z.string() }),
+    }),
+  ),
+  secrets: z.array(z.object({ name: z.string(), hosts: z.array(z.string()) })),
+  warnings: z.array(z.string()),
+});
