@@ -83,6 +83,8 @@ test('serve keeps its stores private and running, stops cleanly, and a copy of i
 
 test('a dump restored into a new server keeps its calls, events, secrets and audit chain', async () => {
   const settings = { SKILLYARD_WORKER_LANES: 'in-process' };
+  const isCounted = async (stack: Stack, tool: string) =>
+    (await stack.sql('SELECT FROM call_counts WHERE tool = $1', [tool])).length > 0;
   const before = await Stack.start(settings);
   const admin = await before.tenant();
   // Puts this server's transaction numbers well ahead of a new one's.
@@ -97,6 +99,7 @@ test('a dump restored into a new server keeps its calls, events, secrets and aud
   await admin.ok('PUT', '/v1/secrets/api', { value: 'a-kept-token' });
   const call = await admin.call('datetime');
   const checkpoint = await admin.get('/v1/audit/checkpoint');
+  await until(() => isCounted(before, 'datetime'));
   await before.stop();
   const dump = execFileSync('pg_dump', ['--no-owner', before.env.SKILLYARD_DATABASE_URL!], {
     maxBuffer: 1 << 28,
@@ -115,6 +118,7 @@ test('a dump restored into a new server keeps its calls, events, secrets and aud
     expect(await admin.at(after).get('/v1/audit/verify')).toMatchObject({ intact: true, checkpoint });
     await admin.at(after).call('api__get');
     expect(upstream.requests[0]!.headers.authorization).toBe('Bearer a-kept-token');
+    await until(() => isCounted(after, 'api__get'));
   } finally {
     await after.stop();
     await postgres.stop();
