@@ -235,7 +235,7 @@ test('the CLI adds an OpenAPI 3.1 document with a filter', async () => {
 });
 
 test.each([
-  [{ 'openapi.yaml': 'a: [' }, 'openapi.yaml: is not YAML'],
+  [{ 'openapi.yaml': 'a: [' }, 'openapi.yaml:1: is not YAML'],
   [{ 'openapi.json': '{"openapi":"9"}' }, 'is not an OpenAPI 3 or Swagger 2 document'],
   [{ 'openapi.json': '{"openapi":"3.0.0","info":{"title":"t"},"paths":{"/":{"get":{}}}}' }, 'baseUrl'],
   [{ 'openapi.json': `{${' '.repeat(100_000)}` }, 'openapi.json: is not JSON'],
