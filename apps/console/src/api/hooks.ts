@@ -1,11 +1,8 @@
-import { notifications } from '@mantine/notifications';
 import {
   keepPreviousData,
   useInfiniteQuery,
-  useMutation,
   useQuery,
   type UseInfiniteQueryResult,
-  type UseMutationResult,
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
@@ -19,7 +16,7 @@ import {
   type UrlInput,
 } from '#shared/sdk';
 import type { ToolListing } from '#shared/contracts';
-import { api, queryClient } from './client';
+import { api } from './client';
 
 export const LIVE_MS = 2000;
 const PAGE_SIZE = 50;
@@ -81,28 +78,5 @@ export function usePages<P extends ListPath>(
     placeholderData: keepPreviousData,
     gcTime: 0,
     refetchInterval: ({ state }) => isLive && (state.data?.pages.length ?? 0) <= 1 && LIVE_MS,
-  });
-}
-
-/** A change, after which everything on screen is read again. The caller shows its outcome. */
-export function useChange<Result, Input = void>(
-  change: (input: Input) => Promise<Result>,
-): UseMutationResult<Result, Error, Input> {
-  return useMutation({ mutationFn: change, onSettled: () => void queryClient.invalidateQueries() });
-}
-
-/** A change whose outcome is shown as a notification. */
-export function useAction<Input = void>(
-  change: (input: Input) => Promise<unknown>,
-  done: string,
-): UseMutationResult<void, Error, Input> {
-  return useChange(async (input: Input) => {
-    try {
-      await change(input);
-      notifications.show({ color: 'teal', message: done });
-    } catch (error) {
-      notifications.show({ color: 'red', message: (error as Error).message, autoClose: 10_000 });
-      throw error;
-    }
   });
 }

@@ -7,6 +7,7 @@ import { Result } from '../calls/result';
 import { RiskBadge, RiskView } from '../calls/risk';
 import { StatusBadge, TierBadge } from '../ui/badges';
 import { TextLink } from '../ui/links';
+import { Revealed } from '../ui/revealed';
 import { Time } from '../ui/time';
 import { Decision } from './decision';
 
@@ -27,7 +28,7 @@ export function ApprovalCard({ call }: { call: Call }): ReactNode {
           </Group>
           <Text size="sm" c="dimmed">
             Asked <Time at={call.createdAt} /> by <Actor actor={`key:${keyId}`} />
-            {user && ` for ${user}`}
+            <Revealed>{user && ` for ${user}`}</Revealed>
             {isHeld && approval && (
               <>
                 {' '}
@@ -44,7 +45,9 @@ export function ApprovalCard({ call }: { call: Call }): ReactNode {
             <TextLink to={`/calls/${id}`}>details</TextLink>
           </Text>
         </div>
-        <Text size="sm">{call.decision.reason}</Text>
+        <Text size="sm">
+          <Revealed>{call.decision.reason}</Revealed>
+        </Text>
         <Arguments args={call.args} />
         {risk && <RiskView risk={risk} />}
         {isHeld ? (

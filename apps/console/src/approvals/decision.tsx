@@ -1,14 +1,24 @@
-import { Button, Group, TextInput } from '@mantine/core';
+import { Button, Group } from '@mantine/core';
 import { Check, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Call } from '#shared/contracts';
+import { useAction } from '../api/changes';
 import { api } from '../api/client';
-import { useAction } from '../api/hooks';
+import { TextInput } from '../ui/inputs';
 
-export function Decision({ call: { id, tool } }: { call: Call }): ReactNode {
+export function Decision({ call: { id } }: { call: Call }): ReactNode {
   const [reason, setReason] = useState('');
-  const approve = useAction(() => api.approve(id, reason || undefined), `Approved ${tool}.`);
-  const reject = useAction(() => api.reject(id, reason || undefined), `Rejected ${tool}.`);
+  const approve = useAction(
+    () => api.approve(id, reason || undefined),
+    (call) =>
+      call.status === 'rejected'
+        ? { failure: `It could not be approved. ${call.error?.message ?? ''}` }
+        : `Approved ${call.tool}.`,
+  );
+  const reject = useAction(
+    () => api.reject(id, reason || undefined),
+    ({ tool }) => `Rejected ${tool}.`,
+  );
   const isDecided = approve.isSuccess || reject.isSuccess;
   return (
     <Group gap="xs" mt={4}>

@@ -25,7 +25,7 @@ export function EntryDetail({ entry, onLeave }: { entry: AuditEntry; onLeave: ()
           Hash: hash,
         }}
       />
-      {Object.keys(details).length > 0 && <CodeBlock exact>{formatJson(details)}</CodeBlock>}
+      {Object.keys(details).length > 0 && <CodeBlock exact text={formatJson(details)} />}
     </Stack>
   );
 }

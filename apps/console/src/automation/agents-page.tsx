@@ -2,8 +2,9 @@ import { Badge, Button, Group } from '@mantine/core';
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AgentInfo } from '#shared/contracts';
+import { useAction } from '../api/changes';
 import { api } from '../api/client';
-import { useAction, useAll } from '../api/hooks';
+import { useAll } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { Tags, TierBadge } from '../ui/badges';
 import { ListTable } from '../ui/data-table';
@@ -16,13 +17,17 @@ import { Page } from '../ui/page';
 const COLORS = { active: 'teal', paused: 'yellow', archived: 'gray' };
 
 function Actions({ agent: { id, name, status } }: { agent: AgentInfo }): ReactNode {
-  const set = (status: AgentInfo['status']): Promise<unknown> =>
+  const set = (status: AgentInfo['status']): Promise<AgentInfo> =>
     api.patch('/v1/agents/{id}', { params: { id }, body: { status } });
-  const toggle = useAction(set, 'Saved.');
+  const toggle = useAction(set, (agent) => `${agent.name} is ${agent.status}.`);
   if (!useHasRole('admin') || status === 'archived') return null;
   return (
     <Group gap={0} justify="flex-end">
-      <Button {...IN_ROW} onClick={() => toggle.mutate(status === 'active' ? 'paused' : 'active')}>
+      <Button
+        {...IN_ROW}
+        loading={toggle.isPending}
+        onClick={() => toggle.mutate(status === 'active' ? 'paused' : 'active')}
+      >
         {status === 'active' ? 'Pause' : 'Resume'}
       </Button>
       <DialogButton

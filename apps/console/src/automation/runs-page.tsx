@@ -1,4 +1,3 @@
-import { Textarea } from '@mantine/core';
 import { Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
@@ -10,6 +9,7 @@ import { ListTable } from '../ui/data-table';
 import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import type { Fields } from '../ui/form';
+import { Textarea } from '../ui/inputs';
 import { RowLink } from '../ui/links';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';

@@ -2,8 +2,9 @@ import { Badge, Button, Group } from '@mantine/core';
 import { CalendarClock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ScheduleInfo } from '#shared/contracts';
+import { useAction } from '../api/changes';
 import { api } from '../api/client';
-import { useAction, usePages } from '../api/hooks';
+import { usePages } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { ListTable } from '../ui/data-table';
 import { IN_ROW } from '../ui/dialog-button';
@@ -20,13 +21,13 @@ function Actions({ schedule: { id, name, status, skill } }: { schedule: Schedule
   const isActive = status === 'active';
   const toggle = useAction(
     () => api.post(`/v1/schedules/{id}/${isActive ? 'pause' : 'resume'}`, { params: { id } }),
-    'Saved.',
+    (schedule) => `${schedule.name} is ${schedule.status}.`,
   );
   if (!useHasRole('agent', 'admin')) return null;
   return (
     <Group gap={0} justify="flex-end">
       {status !== 'done' && (
-        <Button {...IN_ROW} onClick={() => toggle.mutate()}>
+        <Button {...IN_ROW} loading={toggle.isPending} onClick={() => toggle.mutate()}>
           {isActive ? 'Pause' : 'Resume'}
         </Button>
       )}

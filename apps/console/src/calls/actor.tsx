@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Key } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { useHasRole, useIdentity } from '../session/identity';
+import { Revealed } from '../ui/revealed';
 
 /** The keys whose names this session may read: all keys for an admin, otherwise the session's own key. */
 export function useKnownKeys(): Pick<Key, 'id' | 'name'>[] {
@@ -12,5 +13,9 @@ export function useKnownKeys(): Pick<Key, 'id' | 'name'>[] {
 /** An actor of the audit chain, with `key:ID` shown by the key's name. */
 export function Actor({ actor }: { actor: string }): ReactNode {
   const name = useKnownKeys().find(({ id }) => actor === `key:${id}`)?.name;
-  return <span title={actor}>{name ?? actor.replace(/^key:.*(.{8})$/, 'key …$1')}</span>;
+  return (
+    <span title={actor}>
+      <Revealed>{name ?? actor.replace(/^key:.*(.{8})$/, 'key …$1')}</Revealed>
+    </span>
+  );
 }

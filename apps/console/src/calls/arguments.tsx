@@ -2,7 +2,8 @@ import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { JsonObject } from '#shared/contracts';
 import { CodeBlock } from '../ui/code-block';
-import { formatJson, revealHidden } from '../ui/format';
+import { formatJson } from '../ui/format';
+import { Revealed } from '../ui/revealed';
 
 /** Strings are shown verbatim, so that scripts stay readable. Other values are marked as JSON. */
 export function Arguments({ args }: { args: JsonObject }): ReactNode {
@@ -16,10 +17,10 @@ export function Arguments({ args }: { args: JsonObject }): ReactNode {
   return entries.map(([name, value]) => (
     <div key={name}>
       <Text size="xs" c="dimmed" mb={4}>
-        {revealHidden(name)}
+        <Revealed>{name}</Revealed>
         {typeof value !== 'string' && ' (JSON)'}
       </Text>
-      <CodeBlock exact>{typeof value === 'string' ? value || ' ' : formatJson(value)}</CodeBlock>
+      <CodeBlock exact text={typeof value === 'string' ? value || ' ' : formatJson(value)} />
     </div>
   ));
 }

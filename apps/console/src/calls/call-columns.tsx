@@ -5,6 +5,7 @@ import { StatusBadge, TierBadge } from '../ui/badges';
 import type { Column } from '../ui/data-table';
 import { formatDuration } from '../ui/format';
 import { RowLink } from '../ui/links';
+import { Revealed } from '../ui/revealed';
 import { Time } from '../ui/time';
 import { Actor } from './actor';
 import { callDuration } from './use-call';
@@ -18,7 +19,7 @@ function Summary({ call: { id, tool, args, dryRun } }: { call: Call }): ReactNod
       <RowLink to={`/calls/${id}`}>{tool}</RowLink>
       {dryRun && ' (dry run)'}
       <Text size="xs" c="dimmed" lineClamp={1} maw={380}>
-        {values.join(' · ').slice(0, 200)}
+        <Revealed>{values.join(' · ').slice(0, 200)}</Revealed>
       </Text>
     </>
   );

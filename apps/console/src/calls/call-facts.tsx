@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Call } from '#shared/contracts';
 import { useHasRole } from '../session/identity';
 import { Facts } from '../ui/facts';
+import { formatRule } from '../ui/format';
 import { TextLink, withQuery } from '../ui/links';
 import { Actor } from './actor';
 
@@ -23,7 +24,7 @@ export function CallFacts({ call }: { call: Call }): ReactNode {
         'Decided by':
           decision.rule === null
             ? 'The defaults'
-            : `Rule ${decision.rule} of policy version ${decision.policyVersion}`,
+            : `${formatRule(decision.rule)} of policy version ${decision.policyVersion}`,
         Contacted: hosts.join(', ') || 'No host',
         'HTTP status': call.response?.status,
         'Skill version': skillDigest?.slice(0, 12),

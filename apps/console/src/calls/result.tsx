@@ -46,7 +46,7 @@ export function Result({ call }: { call: Call }): ReactNode {
   return (
     <>
       <Failure error={error} title={error?.code} />
-      {output && output !== error?.message && <CodeBlock>{output}</CodeBlock>}
+      {output && output !== error?.message && <CodeBlock text={output} />}
       {!output && !error && (
         <Text size="sm" c="dimmed">
           It gave no text.
@@ -63,13 +63,13 @@ export function Result({ call }: { call: Call }): ReactNode {
       {call.response && (
         <details>
           <summary>Response headers</summary>
-          <CodeBlock>{formatJson(call.response.headers)}</CodeBlock>
+          <CodeBlock text={formatJson(call.response.headers)} />
         </details>
       )}
       {data != null && (
         <details>
           <summary>Structured data</summary>
-          <CodeBlock>{formatJson(data)}</CodeBlock>
+          <CodeBlock text={formatJson(data)} />
         </details>
       )}
     </>

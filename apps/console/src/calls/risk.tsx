@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Rehearsal, Risk } from '#shared/contracts';
 import { Diff } from '../ui/diff';
 import { Facts } from '../ui/facts';
-import { revealHidden } from '../ui/format';
+import { Revealed } from '../ui/revealed';
 import { Time } from '../ui/time';
 
 const LEVELS = {
@@ -39,7 +39,7 @@ function RehearsalView({ rehearsal }: { rehearsal: Rehearsal }): ReactNode {
           <Group gap="xs" wrap="nowrap">
             <Badge color={color}>{verb}</Badge>
             <Text size="xs" ff="monospace">
-              {revealHidden(path)}
+              <Revealed>{path}</Revealed>
             </Text>
           </Group>
           {diff && <Diff text={diff} />}
@@ -50,7 +50,7 @@ function RehearsalView({ rehearsal }: { rehearsal: Rehearsal }): ReactNode {
       )}
       {incomplete && (
         <Alert color="yellow" title="This may not be the whole story">
-          {incomplete}
+          <Revealed>{incomplete}</Revealed>
         </Alert>
       )}
     </>
@@ -63,14 +63,16 @@ export function RiskView({ risk: { reasons, prediction, rehearsal } }: { risk: R
       {reasons.length > 0 && (
         <List size="sm">
           {reasons.map((reason) => (
-            <List.Item key={reason}>{reason}</List.Item>
+            <List.Item key={reason}>
+              <Revealed>{reason}</Revealed>
+            </List.Item>
           ))}
         </List>
       )}
       {rehearsal && <RehearsalView rehearsal={rehearsal} />}
       {prediction && (
         <Alert color="gray" title="The model's guess">
-          {prediction}
+          <Revealed>{prediction}</Revealed>
         </Alert>
       )}
     </>

@@ -2,8 +2,9 @@ import { Badge, Button, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import type { Schemas } from '#shared/sdk';
+import { useAction } from '../api/changes';
 import { api } from '../api/client';
-import { useAction, useGet } from '../api/hooks';
+import { useGet } from '../api/hooks';
 import { Actor } from '../calls/actor';
 import { useHasRole } from '../session/identity';
 import { Changes, useFiles } from '../skills/changes';
@@ -22,8 +23,14 @@ const NO_FILES = {};
 
 function Decision({ id }: { id: string }): ReactNode {
   const body = { skill_id: id };
-  const approve = useAction(() => api.post('/api/skills/approve', { body }), 'The skill is installed.');
-  const reject = useAction(() => api.post('/api/skills/reject', { body }), 'The draft is discarded.');
+  const approve = useAction(
+    () => api.post('/api/skills/approve', { body }),
+    () => 'The skill is installed.',
+  );
+  const reject = useAction(
+    () => api.post('/api/skills/reject', { body }),
+    () => 'The draft is discarded.',
+  );
   return (
     <>
       <Button variant="default" loading={reject.isPending} onClick={() => reject.mutate()}>

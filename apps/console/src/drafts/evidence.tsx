@@ -23,11 +23,11 @@ function renderValue(name: string, value: unknown): ReactNode {
     ));
   }
   if (isTexts(value)) return value.join(', ');
-  if (typeof value === 'string') return value.includes('\n') ? <CodeBlock>{value}</CodeBlock> : value;
+  if (typeof value === 'string') return value.includes('\n') ? <CodeBlock text={value} /> : value;
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   if (typeof value !== 'object' || value === null) return value as number | null;
   return Array.isArray(value) ? (
-    <CodeBlock>{formatJson(value)}</CodeBlock>
+    <CodeBlock text={formatJson(value)} />
   ) : (
     <Evidence evidence={value as JsonObject} />
   );

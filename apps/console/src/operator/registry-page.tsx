@@ -1,4 +1,4 @@
-import { Anchor, Group, Paper, SegmentedControl, Text, TextInput } from '@mantine/core';
+import { Anchor, Group, Paper, SegmentedControl, Text } from '@mantine/core';
 import { PackageCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { unchecked } from '#shared/sdk';
@@ -10,6 +10,7 @@ import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import { useFilters } from '../ui/filters';
 import { plural } from '../ui/format';
+import { TextInput } from '../ui/inputs';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Section } from '../ui/section';

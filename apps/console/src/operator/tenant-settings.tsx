@@ -1,4 +1,4 @@
-import { SimpleGrid, TextInput } from '@mantine/core';
+import { SimpleGrid } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '#shared/sdk';
 import type { Tenant, TenantLimits } from '#shared/contracts';
@@ -6,8 +6,8 @@ import { api } from '../api/client';
 import { DialogButton, IN_ROW } from '../ui/dialog-button';
 import { parseJson, type Fields } from '../ui/form';
 import { formatJson } from '../ui/format';
+import { TextInput } from '../ui/inputs';
 import { JsonField } from '../ui/json-field';
-import { showWarnings } from '../ui/warnings';
 
 const MIB = 1024 ** 2;
 
@@ -34,15 +34,15 @@ function toSettings(fields: Fields): Schemas['TenantPatch'] {
     ({ name, unit }) => [name, Math.round(Number(fields.text(name)) * unit)] as const,
   );
   const documents = DOCUMENTS.map(
-    ({ name, label, blank }) => [name, parseJson(fields.text(name) ?? blank, label)] as const,
+    ({ name, blank }) => [name, parseJson(fields.text(name) ?? blank, name)] as const,
   );
   return { limits: Object.fromEntries(limits), ...Object.fromEntries(documents) };
 }
 
 export function TenantSettings({ tenant }: { tenant: Tenant }): ReactNode {
-  const save = async (fields: Fields): Promise<void> => {
+  const save = (fields: Fields): Promise<unknown> => {
     const body = toSettings(fields);
-    showWarnings(await api.patch('/v1/tenants/{id}', { params: { id: tenant.id }, body }));
+    return api.patch('/v1/tenants/{id}', { params: { id: tenant.id }, body });
   };
   return (
     <DialogButton

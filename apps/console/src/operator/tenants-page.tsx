@@ -1,4 +1,4 @@
-import { Group, Text, TextInput } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import { Building2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Tenant } from '#shared/contracts';
@@ -8,6 +8,7 @@ import { ListTable } from '../ui/data-table';
 import { DANGER_IN_ROW, DialogButton, IN_ROW } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import type { Fields } from '../ui/form';
+import { TextInput } from '../ui/inputs';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 import { ShownOnce } from '../ui/shown-once';

@@ -25,13 +25,13 @@ export function FirstCall(): ReactNode {
     >
       <Stack>
         <Section title="From a terminal">
-          <CodeBlock>{"skillyard call calculate expression='2 ^ 10'"}</CodeBlock>
+          <CodeBlock text={"skillyard call calculate expression='2 ^ 10'"} />
         </Section>
         <Section title="From any program">
-          <CodeBlock>{CURL}</CodeBlock>
+          <CodeBlock text={CURL} />
         </Section>
         <Section title="Or look around a tenant full of examples">
-          <CodeBlock>skillyard demo</CodeBlock>
+          <CodeBlock text="skillyard demo" />
         </Section>
       </Stack>
     </Page>

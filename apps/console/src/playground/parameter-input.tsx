@@ -1,5 +1,5 @@
-import { Select, Textarea, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { Select, Textarea, TextInput } from '../ui/inputs';
 import { JsonField } from '../ui/json-field';
 import { toText, type Parameter } from './parameters';
 

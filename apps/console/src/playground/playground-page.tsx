@@ -1,10 +1,10 @@
-import { Select } from '@mantine/core';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ToolListing } from '#shared/contracts';
 import { useTools } from '../api/hooks';
 import { Empty } from '../ui/empty';
 import { useFilters } from '../ui/filters';
+import { Select } from '../ui/inputs';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { ToolForm } from './tool-form';

@@ -1,15 +1,16 @@
-import { Alert, Button, Checkbox, Group, Paper, SimpleGrid, Switch, Text, TextInput } from '@mantine/core';
+import { Alert, Button, Checkbox, Group, Paper, SimpleGrid, Switch, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { FlaskConical, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { unchecked } from '#shared/sdk';
 import type { ToolListing } from '#shared/contracts';
+import { useChange } from '../api/changes';
 import { api } from '../api/client';
-import { useChange } from '../api/hooks';
 import { TierBadge } from '../ui/badges';
 import { Empty } from '../ui/empty';
 import { Failure } from '../ui/failure';
 import { Form, parseJson, type Fields } from '../ui/form';
+import { TextInput } from '../ui/inputs';
 import { JsonField } from '../ui/json-field';
 import { Section } from '../ui/section';
 import { Outcome } from './outcome';

@@ -4,8 +4,8 @@ import { useMutation } from '@tanstack/react-query';
 import { History, Plus, Scale } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Policy, PolicyVersion, Rule } from '#shared/contracts';
+import { useChange } from '../api/changes';
 import { api } from '../api/client';
-import { useChange } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { Empty } from '../ui/empty';
 import { Failure } from '../ui/failure';
@@ -27,7 +27,7 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
   const [tiers, setTiers] = useState(start.tiers);
   const draft = { tiers, rules };
   const canEdit = useHasRole('admin');
-  const save = useChange((body: Policy) => api.put('/v1/policy', { body }));
+  const save = useChange(async (body: Policy) => onSaved(await api.put('/v1/policy', { body })));
   const replay = useMutation({
     mutationFn: (body: Policy) => api.post('/v1/policy/test', { body }),
   });
@@ -73,7 +73,7 @@ export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNod
           <Button
             disabled={serializePolicy(draft) === serializePolicy(current)}
             loading={save.isPending}
-            onClick={() => save.mutate(draft, { onSuccess: onSaved })}
+            onClick={() => save.mutate(draft)}
           >
             Save
           </Button>

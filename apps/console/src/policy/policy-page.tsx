@@ -1,8 +1,8 @@
-import { Select } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { PolicyVersion, Warned } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { formatRelative } from '../ui/format';
+import { Select } from '../ui/inputs';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Warnings } from '../ui/warnings';

@@ -2,7 +2,7 @@ import { Alert, Badge, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { PolicyOutcome, Replay } from '#shared/contracts';
 import { DataTable } from '../ui/data-table';
-import { plural } from '../ui/format';
+import { formatRule, plural } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { Section } from '../ui/section';
 import { Time } from '../ui/time';
@@ -11,7 +11,7 @@ const COLORS = { allow: 'teal', ask: 'orange', deny: 'red' };
 
 function Outcome({ effect, rule, tier, audited, perHour, hosts }: PolicyOutcome): ReactNode {
   const terms = [
-    rule !== null && `rule ${rule}`,
+    rule !== null && formatRule(rule).toLowerCase(),
     tier,
     audited && 'audited',
     perHour && `${perHour} an hour`,

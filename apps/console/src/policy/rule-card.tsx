@@ -1,9 +1,11 @@
-import { ActionIcon, Checkbox, Grid, Group, NumberInput, Select, TagsInput, TextInput } from '@mantine/core';
+import { ActionIcon, Checkbox, Grid, Group } from '@mantine/core';
 import type { UseListStateHandlers } from '@mantine/hooks';
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Rule } from '#shared/contracts';
 import { TIERS } from '../ui/badges';
+import { formatRule } from '../ui/format';
+import { NumberInput, Select, TagsInput, TextInput } from '../ui/inputs';
 import { Section } from '../ui/section';
 
 interface RuleProps {
@@ -47,7 +49,7 @@ export function RuleCard(props: RuleProps): ReactNode {
   const set = (change: Partial<Rule>): void => edit.setItem(index, { ...rule, ...change });
   const [full, half] = [{ base: 12 }, { base: 6 }];
   return (
-    <Section title={`Rule ${index}`} actions={<Order {...props} />}>
+    <Section title={formatRule(index)} actions={<Order {...props} />}>
       <Grid gap="xs" align="flex-end">
         <Grid.Col span={{ ...full, md: 3 }}>
           <TextInput
@@ -73,7 +75,7 @@ export function RuleCard(props: RuleProps): ReactNode {
             data={EFFECTS}
             clearable
             value={rule.effect ?? null}
-            onChange={(effect) => set({ effect: effect ?? undefined })}
+            onChange={(effect) => set({ effect: EFFECTS.find((known) => known === effect) })}
           />
         </Grid.Col>
         <Grid.Col span={{ ...half, md: 3 }}>
@@ -83,7 +85,7 @@ export function RuleCard(props: RuleProps): ReactNode {
             data={TIERS}
             clearable
             value={rule.tier ?? null}
-            onChange={(tier) => set({ tier: tier ?? undefined })}
+            onChange={(tier) => set({ tier: TIERS.find((known) => known === tier) })}
           />
         </Grid.Col>
         <Grid.Col span={{ ...full, md: 5 }}>
@@ -98,10 +100,8 @@ export function RuleCard(props: RuleProps): ReactNode {
           <NumberInput
             label="Calls an hour"
             placeholder="Default"
-            min={1}
-            allowDecimal={false}
             value={rule.perHour ?? ''}
-            onChange={(value) => set({ perHour: Number(value) || undefined })}
+            onChange={({ target }) => set({ perHour: target.value ? Number(target.value) : undefined })}
           />
         </Grid.Col>
         <Grid.Col span={{ ...half, md: 2 }}>

@@ -1,8 +1,9 @@
-import { Checkbox, NumberInput, Paper } from '@mantine/core';
+import { Checkbox, Paper } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Tier, TierOverrides } from '#shared/contracts';
 import { TierBadge, TIERS } from '../ui/badges';
 import { DataTable, type Column } from '../ui/data-table';
+import { NumberInput } from '../ui/inputs';
 
 export function TierSettings({
   tiers,
@@ -42,10 +43,10 @@ export function TierSettings({
                 size="xs"
                 w={110}
                 placeholder="Default"
-                min={1}
-                allowDecimal={false}
                 value={tiers[tier]?.perHour ?? ''}
-                onChange={(value) => set(tier, { perHour: Number(value) || undefined })}
+                onChange={({ target }) =>
+                  set(tier, { perHour: target.value ? Number(target.value) : undefined })
+                }
               />
             ),
           },

@@ -1,4 +1,4 @@
-import { Anchor, Paper, Text, TextInput } from '@mantine/core';
+import { Anchor, Paper, Text } from '@mantine/core';
 import { Link2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { OAuthConnection, OAuthProvider } from '#shared/contracts';
@@ -9,6 +9,7 @@ import { DataTable } from '../ui/data-table';
 import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import { Facts } from '../ui/facts';
+import { TextInput } from '../ui/inputs';
 import { TextLink } from '../ui/links';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
@@ -34,7 +35,7 @@ function Connect({ name }: { name: string }): ReactNode {
             </Anchor>
             , or send it to the account's owner. It expires <Time at={expiresAt} />.
           </Text>
-          <CodeBlock>{url}</CodeBlock>
+          <CodeBlock text={url} />
         </>
       )}
     >

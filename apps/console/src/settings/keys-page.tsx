@@ -1,4 +1,4 @@
-import { Badge, Select, TextInput } from '@mantine/core';
+import { Badge } from '@mantine/core';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { unchecked, type Schemas } from '#shared/sdk';
@@ -11,6 +11,7 @@ import { ListTable } from '../ui/data-table';
 import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import type { Fields } from '../ui/form';
+import { Select, TextInput } from '../ui/inputs';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
@@ -50,7 +51,7 @@ function NewKey(): ReactNode {
         </>
       )}
     >
-      <TextInput name="label" label="Name" required data-autofocus />
+      <TextInput name="label" path="name" label="Name" required data-autofocus />
       <Select name="access" label="Role" data={ROLES} defaultValue="agent" allowDeselect={false} />
       <Select
         name="maxTier"
@@ -61,7 +62,7 @@ function NewKey(): ReactNode {
       />
       <TextInput name="tools" label="Tools" description="Globs, separated by commas." placeholder="All" />
       <TextInput name="user" label="Fixed to the user" placeholder="Any" />
-      <TextInput name="expiry" label="Expires" type="datetime-local" />
+      <TextInput name="expiry" path="expiresAt" label="Expires" type="datetime-local" />
     </DialogButton>
   );
 }

@@ -1,13 +1,15 @@
-import { Badge, Button, Paper, PasswordInput, Select, Switch, TextInput } from '@mantine/core';
+import { Badge, Button, Paper, Switch } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { unchecked, type Schemas } from '#shared/sdk';
 import type { ModelInfo } from '#shared/contracts';
+import { useChange } from '../api/changes';
 import { api, hasStatus } from '../api/client';
-import { useAction } from '../api/hooks';
 import { Form, parseJson, type Fields } from '../ui/form';
+import { PasswordInput, Select, TextInput } from '../ui/inputs';
 import { JsonField } from '../ui/json-field';
 import { Loaded } from '../ui/loaded';
+import { notifyOfReply } from '../ui/notify';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 
@@ -36,19 +38,29 @@ function saveModel(fields: Fields): Promise<ModelInfo> {
     baseUrl: fields.text('baseUrl'),
     apiKey: fields.text('apiKey'),
     predict: fields.flag('predict'),
-    options: unchecked(options && parseJson(options, 'Options')),
+    options: unchecked(options && parseJson(options, 'options')),
   };
   return api.put('/v1/model', { body });
 }
 
 function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
-  const save = useAction(saveModel, 'The model is set.');
+  const save = useChange(async (fields: Fields) =>
+    notifyOfReply(await saveModel(fields), (saved) => `The model is set to ${saved.model}.`),
+  );
   const [provider, setProvider] = useState<string | null>(model?.provider ?? 'openai');
   // A stored key must not be sent to another provider's address.
   const kept = provider === model?.provider ? model : undefined;
   return (
     <Paper p="md" maw={560}>
-      <Form onSubmit={save.mutate}>
+      <Form
+        onSubmit={save.mutate}
+        error={save.error}
+        buttons={
+          <Button type="submit" ml="auto" loading={save.isPending}>
+            Save
+          </Button>
+        }
+      >
         <Select
           name="provider"
           label="Provider"
@@ -86,9 +98,6 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
           description="Their arguments are then sent to the model."
           defaultChecked={model?.predict ?? true}
         />
-        <Button type="submit" ml="auto" loading={save.isPending}>
-          Save
-        </Button>
       </Form>
     </Paper>
   );

@@ -1,13 +1,13 @@
-import { Checkbox, Textarea, TextInput, type ButtonProps } from '@mantine/core';
+import { Checkbox, type ButtonProps } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '#shared/sdk';
 import type { SecretInfo } from '#shared/contracts';
 import { api } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import type { Fields } from '../ui/form';
-import { showWarnings } from '../ui/warnings';
+import { Textarea, TextInput } from '../ui/inputs';
 
-async function save(fields: Fields): Promise<void> {
+function save(fields: Fields): Promise<unknown> {
   const body: Schemas['NewSecret'] = {
     value: fields.exact('value') ?? '',
     hosts: fields.list('hosts'),
@@ -15,7 +15,7 @@ async function save(fields: Fields): Promise<void> {
     inBody: fields.flag('inBody'),
     expose: fields.flag('expose'),
   };
-  showWarnings(await api.put('/v1/secrets/{name}', { params: { name: fields.text('secret') ?? '' }, body }));
+  return api.put('/v1/secrets/{name}', { params: { name: fields.text('secret') ?? '' }, body });
 }
 
 export function SecretDialog({
@@ -31,6 +31,7 @@ export function SecretDialog({
     <DialogButton label={label} title="Set a secret" confirm="Save" button={button} submit={save}>
       <TextInput
         name="secret"
+        path="name"
         label="Name"
         defaultValue={name}
         readOnly={name !== undefined}

@@ -1,4 +1,3 @@
-import { TextInput } from '@mantine/core';
 import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '../api/client';
@@ -6,6 +5,7 @@ import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
 import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
+import { TextInput } from '../ui/inputs';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';

@@ -8,7 +8,7 @@ import {
 } from '@mantine/core';
 import { BookOpen, ChevronDown, LogOut, Moon, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useAction } from '../api/hooks';
+import { useAction } from '../api/changes';
 import { useIdentity } from '../session/identity';
 import { signOut } from '../session/session';
 
@@ -16,7 +16,7 @@ export function Account(): ReactNode {
   const { tenant, name, role } = useIdentity();
   const { toggleColorScheme } = useMantineColorScheme();
   const isDark = useComputedColorScheme() === 'dark';
-  const leave = useAction(signOut, 'Signed out.');
+  const leave = useAction(signOut, () => 'Signed out.');
   return (
     <Group ml="auto" gap="xs" wrap="nowrap" miw={0}>
       <ActionIcon

@@ -2,8 +2,9 @@ import { Alert, Stack, Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import type { SkillDetail, SkillPatch } from '#shared/contracts';
+import { useAction } from '../api/changes';
 import { api } from '../api/client';
-import { useAction, useGet } from '../api/hooks';
+import { useGet } from '../api/hooks';
 import { useIdentity } from '../session/identity';
 import { SecretDialog } from '../settings/secret-dialog';
 import { DialogButton } from '../ui/dialog-button';
@@ -21,7 +22,8 @@ function Settings({ skill: { name, enabled, repeatable } }: { skill: SkillDetail
   const navigate = useNavigate();
   const update = useAction(
     (body: SkillPatch) => api.patch('/v1/skills/{name}', { params: { name }, body }),
-    'Saved.',
+    ({ enabled, repeatable }) =>
+      `${name} is ${enabled ? 'enabled' : 'disabled'}, and ${repeatable ? 'safe' : 'not safe'} to repeat.`,
   );
   const remove = async (): Promise<void> => {
     await api.delete('/v1/skills/{name}', { params: { name } });
@@ -29,11 +31,17 @@ function Settings({ skill: { name, enabled, repeatable } }: { skill: SkillDetail
   };
   return (
     <Section title="Settings">
-      <Switch label="Enabled" checked={enabled} onChange={() => update.mutate({ enabled: !enabled })} />
+      <Switch
+        label="Enabled"
+        checked={enabled}
+        disabled={update.isPending}
+        onChange={() => update.mutate({ enabled: !enabled })}
+      />
       <Switch
         label="Repeatable"
         description="A call may start again if its worker is lost."
         checked={repeatable}
+        disabled={update.isPending}
         onChange={() => update.mutate({ repeatable: !repeatable })}
       />
       <DialogButton

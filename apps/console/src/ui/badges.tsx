@@ -1,6 +1,7 @@
 import { Badge, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { CallStatus, Tier } from '#shared/contracts';
+import { Revealed } from './revealed';
 
 export const TIER_COLORS: Record<Tier, string> = {
   SAFE: 'teal',
@@ -42,7 +43,7 @@ export function Tags({ of, color }: { of: string[]; color?: string }): ReactNode
     <Group gap={4}>
       {[...new Set(of)].map((tag) => (
         <Badge key={tag} color={color} miw={0} maw="100%" title={tag}>
-          {tag}
+          <Revealed>{tag}</Revealed>
         </Badge>
       ))}
     </Group>

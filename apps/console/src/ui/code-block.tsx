@@ -1,19 +1,19 @@
 import { ActionIcon, Box, CopyButton } from '@mantine/core';
 import { Check, Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { revealHidden } from './format';
+import { Revealed } from './revealed';
 
 interface CodeBlockProps {
-  children: string;
-  /** For text under review: nothing is scrolled out of sight or invisible. */
+  text: string;
+  /** For text under review: nothing is scrolled out of sight, and line endings are spelled out. */
   exact?: boolean;
 }
 
-export function CodeBlock({ children: text, exact }: CodeBlockProps): ReactNode {
+export function CodeBlock({ text, exact }: CodeBlockProps): ReactNode {
   return (
     <Box pos="relative">
       <Box component="pre" className="code" pr={44} mah={exact ? undefined : 440}>
-        {exact ? revealHidden(text) : text}
+        <Revealed>{exact ? text : text.replaceAll('\r\n', '\n')}</Revealed>
       </Box>
       <CopyButton value={text}>
         {({ copied, copy }) => (

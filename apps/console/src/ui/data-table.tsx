@@ -1,13 +1,17 @@
-import { Button, Paper, Table, VisuallyHidden } from '@mantine/core';
+import { ActionIcon, Button, Paper, Table, VisuallyHidden } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
 import type { UseInfiniteQueryResult } from '@tanstack/react-query';
+import { ChevronDown, ChevronUp } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Facts } from './facts';
 import { Loaded, type Loading } from './loaded';
+import { Revealed } from './revealed';
 
 export interface Column<Row> {
   /** None for a column of buttons. */
   title?: string;
   cell: (row: Row) => ReactNode;
-  /** Left out on a phone. */
+  /** On a phone, shown only when the row is unfolded. */
   wide?: boolean;
   right?: boolean;
 }
@@ -22,6 +26,47 @@ interface TableProps<Row> {
 
 function columnLayout({ title, wide, right = !title }: Column<never>): { visibleFrom?: 'md'; ta?: 'right' } {
   return { visibleFrom: wide ? 'md' : undefined, ta: right ? 'right' : undefined };
+}
+
+function TableRow<Row>({
+  row,
+  columns,
+  clickable,
+}: Omit<TableProps<Row>, 'rowKey'> & { row: Row }): ReactNode {
+  const [isUnfolded, { toggle }] = useDisclosure();
+  const folded = columns.filter(({ wide }) => wide);
+  return (
+    <>
+      <Table.Tr className={clickable ? 'clickable' : undefined}>
+        {columns.map((column, index) => (
+          <Table.Td key={index} {...columnLayout(column)}>
+            <Revealed>{column.cell(row)}</Revealed>
+          </Table.Td>
+        ))}
+        {folded.length > 0 && (
+          <Table.Td hiddenFrom="md" w={36} pl={0} pr={8}>
+            <ActionIcon
+              variant="subtle"
+              color="gray"
+              style={{ zIndex: 1 }}
+              aria-label="More columns"
+              aria-expanded={isUnfolded}
+              onClick={toggle}
+            >
+              {isUnfolded ? <ChevronUp /> : <ChevronDown />}
+            </ActionIcon>
+          </Table.Td>
+        )}
+      </Table.Tr>
+      {isUnfolded && (
+        <Table.Tr hiddenFrom="md" bg="var(--canvas)">
+          <Table.Td colSpan={columns.length - folded.length + 1}>
+            <Facts of={Object.fromEntries(folded.map(({ title = 'Actions', cell }) => [title, cell(row)]))} />
+          </Table.Td>
+        </Table.Tr>
+      )}
+    </>
+  );
 }
 
 export function DataTable<Row>({
@@ -41,17 +86,16 @@ export function DataTable<Row>({
                 {column.title ?? <VisuallyHidden>Actions</VisuallyHidden>}
               </Table.Th>
             ))}
+            {columns.some(({ wide }) => wide) && (
+              <Table.Th hiddenFrom="md" p={0} pos="relative">
+                <VisuallyHidden>More</VisuallyHidden>
+              </Table.Th>
+            )}
           </Table.Tr>
         </Table.Thead>
         <Table.Tbody>
           {rows.map((row) => (
-            <Table.Tr key={rowKey(row)} className={clickable ? 'clickable' : undefined}>
-              {columns.map((column, index) => (
-                <Table.Td key={index} {...columnLayout(column)}>
-                  {column.cell(row)}
-                </Table.Td>
-              ))}
-            </Table.Tr>
+            <TableRow key={rowKey(row)} row={row} columns={columns} clickable={clickable} />
           ))}
         </Table.Tbody>
       </Table>

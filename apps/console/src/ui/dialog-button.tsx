@@ -1,9 +1,10 @@
 import { Button, Group, Modal, Stack, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
-import { useChange } from '../api/hooks';
-import { Failure } from './failure';
+import { useChange } from '../api/changes';
 import { Form, type Fields } from './form';
+import { notifyOfReply, type Notice } from './notify';
+import { Revealed } from './revealed';
 
 interface DialogProps<Result> {
   /** The label of the opening button, and of the submit button unless `confirm` is given. */
@@ -12,8 +13,10 @@ interface DialogProps<Result> {
   confirm?: string;
   button?: ButtonProps;
   submit: (fields: Fields) => Promise<Result>;
-  /** Replaces the form after success. If absent, the dialog closes. */
+  /** Replaces the form after success. If absent, the dialog closes and the reply's warnings are notified. */
   result?: (result: Result) => ReactNode;
+  /** The notification to show as the dialog closes. */
+  describe?: (result: Result) => Notice;
   children: ReactNode;
 }
 
@@ -26,32 +29,47 @@ function Content<Result>({
   button,
   submit,
   result,
+  describe,
   children,
   close,
 }: DialogProps<Result> & { close: () => void }): ReactNode {
-  const change = useChange(submit);
-  if (result && change.isSuccess) {
+  const change = useChange(async (fields: Fields) => {
+    const reply = await submit(fields);
+    if (!result) {
+      notifyOfReply(reply, describe);
+      close();
+    }
+    return { reply };
+  });
+  if (result && change.data) {
+    // The second half of a double click or Enter must not dismiss what is shown only once.
     return (
       <Stack gap="sm">
-        {result(change.data)}
-        <Button ml="auto" onClick={close} autoFocus>
+        <Revealed>{result(change.data.reply)}</Revealed>
+        <Button
+          ml="auto"
+          aria-disabled={change.isPending}
+          onClick={change.isPending ? undefined : close}
+          autoFocus
+        >
           Done
         </Button>
       </Stack>
     );
   }
+  const buttons = (
+    <Group justify="flex-end" gap="xs" mt="xs">
+      <Button variant="default" onClick={close}>
+        Cancel
+      </Button>
+      <Button type="submit" color={button?.color} loading={change.isPending}>
+        {confirm}
+      </Button>
+    </Group>
+  );
   return (
-    <Form onSubmit={(fields) => change.mutate(fields, { onSuccess: result ? undefined : close })}>
+    <Form onSubmit={change.mutate} error={change.error} buttons={buttons}>
       {children}
-      <Failure error={change.error} />
-      <Group justify="flex-end" gap="xs" mt="xs">
-        <Button variant="default" onClick={close}>
-          Cancel
-        </Button>
-        <Button type="submit" color={button?.color} loading={change.isPending}>
-          {confirm}
-        </Button>
-      </Group>
     </Form>
   );
 }
@@ -65,7 +83,13 @@ export function DialogButton<Result>(props: DialogProps<Result>): ReactNode {
       <Button {...button} onClick={open}>
         {label}
       </Button>
-      <Modal opened={isOpen} onClose={close} title={title} size="32rem" closeOnClickOutside={false}>
+      <Modal
+        opened={isOpen}
+        onClose={close}
+        title={<Revealed>{title}</Revealed>}
+        size="32rem"
+        closeOnClickOutside={false}
+      >
         <Content {...props} close={close} />
       </Modal>
     </>

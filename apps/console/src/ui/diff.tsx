@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { revealHidden } from './format';
+import { Revealed } from './revealed';
 
 /** A unified diff, without the two lines that name its file. */
 export function Diff({ text }: { text: string }): ReactNode {
@@ -11,7 +11,7 @@ export function Diff({ text }: { text: string }): ReactNode {
     <pre className="code">
       {lines.map((line, index) => (
         <span key={index} data-sign={line[0] ?? ' '}>
-          {revealHidden(line) || ' '}
+          <Revealed>{line || ' '}</Revealed>
         </span>
       ))}
     </pre>

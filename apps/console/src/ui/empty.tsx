@@ -1,6 +1,7 @@
 import { Stack, Text, ThemeIcon } from '@mantine/core';
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Revealed } from './revealed';
 
 interface EmptyProps {
   icon: LucideIcon;
@@ -15,9 +16,11 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps): Reac
       <ThemeIcon variant="light" size={40} radius="xl">
         <Icon />
       </ThemeIcon>
-      <Text fw={600}>{title}</Text>
+      <Text fw={600}>
+        <Revealed>{title}</Revealed>
+      </Text>
       <Text size="sm" c="dimmed" maw={460}>
-        {children}
+        <Revealed>{children}</Revealed>
       </Text>
       {action}
     </Stack>

@@ -1,4 +1,5 @@
 import { Fragment, type ReactNode } from 'react';
+import { Revealed } from './revealed';
 
 /** Labels with their values. A label with no value is left out. */
 export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
@@ -8,7 +9,9 @@ export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
       {known.map(([label, value]) => (
         <Fragment key={label}>
           <dt>{label}</dt>
-          <dd>{value}</dd>
+          <dd>
+            <Revealed>{value}</Revealed>
+          </dd>
         </Fragment>
       ))}
     </dl>

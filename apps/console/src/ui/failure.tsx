@@ -1,6 +1,8 @@
 import { Alert, Button } from '@mantine/core';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { describeError } from '../api/refusals';
+import { Revealed } from './revealed';
 
 interface FailureProps {
   error: { message: string } | null | undefined;
@@ -11,8 +13,15 @@ interface FailureProps {
 export function Failure({ error, title, retry }: FailureProps): ReactNode {
   if (!error) return null;
   return (
-    <Alert color="red" icon={<CircleAlert />} title={title} style={{ whiteSpace: 'pre-wrap' }}>
-      <div>{error.message}</div>
+    <Alert
+      color="red"
+      icon={<CircleAlert />}
+      title={title && <Revealed>{title}</Revealed>}
+      style={{ whiteSpace: 'pre-wrap' }}
+    >
+      <div>
+        <Revealed>{describeError(error)}</Revealed>
+      </div>
       {retry && (
         <Button variant="default" size="xs" mt="xs" onClick={retry}>
           Try again

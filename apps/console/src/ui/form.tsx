@@ -1,5 +1,9 @@
 import { Stack } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { createContext, use, useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
+import { revealHidden, type FieldIssue } from '#shared/contracts';
+import { describeIssue, FieldError, listIssues } from '../api/refusals';
+import { Failure } from './failure';
+import { Revealed } from './revealed';
 
 /** A submitted form. A field left blank is undefined, which a JSON body leaves out. */
 export class Fields {
@@ -13,6 +17,11 @@ export class Fields {
 
   text(name: string): string | undefined {
     return this.exact(name)?.trim() || undefined;
+  }
+
+  number(name: string): number | undefined {
+    const text = this.text(name);
+    return text === undefined ? undefined : Number(text);
   }
 
   list(name: string): string[] | undefined {
@@ -32,29 +41,71 @@ export class Fields {
   }
 }
 
-export function parseJson(text: string, what: string): unknown {
+/** `path` is that of the field that holds the text. */
+export function parseJson(text: string, path: string): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    throw new Error(`${what} is not JSON: ${(cause as Error).message}`, { cause });
+    throw new FieldError({ path, message: `is not JSON (${(cause as Error).message})` });
   }
 }
 
-export function Form({
-  onSubmit,
-  children,
-}: {
+const IssuesContext = createContext<FieldIssue[]>([]);
+/** An input announces its path through this function, whose result withdraws it. */
+const AnnounceContext = createContext<((path: string) => () => void) | undefined>(undefined);
+
+const isAbout = ({ path }: FieldIssue, field: string): boolean => `${path}.`.startsWith(`${field}.`);
+
+/** What the surrounding form's error says about one field. The form's alert then leaves that out. */
+export function useFieldError(path: string | undefined, label?: string): string | undefined {
+  const announce = use(AnnounceContext);
+  const issues = use(IssuesContext);
+  useEffect(() => (path === undefined ? undefined : announce?.(path)), [announce, path]);
+  if (path === undefined) return undefined;
+  const own = issues
+    .filter((issue) => isAbout(issue, path))
+    .map((issue) => describeIssue({ ...issue, path: issue.path.slice(path.length) }, label));
+  return revealHidden(own.join('; ')) || undefined;
+}
+
+interface FormProps {
   onSubmit: (fields: Fields) => void;
+  /** Its issues are shown beside the inputs of `./inputs` that they name, and the rest above the buttons. */
+  error?: Error | null;
+  buttons?: ReactNode;
   children: ReactNode;
-}): ReactNode {
+}
+
+export function Form({ onSubmit, error, buttons, children }: FormProps): ReactNode {
+  const [paths, setPaths] = useState<string[]>([]);
+  const announce = useCallback((path: string) => {
+    setPaths((known) => [...known, path]);
+    return () => setPaths((known) => known.toSpliced(known.indexOf(path), 1));
+  }, []);
+  const issues = listIssues(error);
+  const rest = issues.filter((issue) => !paths.some((path) => isAbout(issue, path)));
+  const message = rest.map((issue) => describeIssue(issue)).join('\n');
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [error]);
   return (
     <form
+      ref={form}
       onSubmit={(event) => {
         event.preventDefault();
+        // React passes the event of a dialog's form on to the form that holds the dialog's button.
+        event.stopPropagation();
         onSubmit(new Fields(new FormData(event.currentTarget)));
       }}
     >
-      <Stack gap="sm">{children}</Stack>
+      <Stack gap="sm">
+        <AnnounceContext value={announce}>
+          <IssuesContext value={issues}>
+            <Revealed>{children}</Revealed>
+          </IssuesContext>
+        </AnnounceContext>
+        {issues.length === 0 ? <Failure error={error} /> : message && <Failure error={{ message }} />}
+        {buttons}
+      </Stack>
     </form>
   );
 }

@@ -1,5 +1,6 @@
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });
 const relative = new Intl.RelativeTimeFormat('en', { style: 'narrow' });
+const SIZES = ['KB', 'MB', 'GB', 'TB'];
 const UNITS = [
   ['day', 86_400],
   ['hour', 3600],
@@ -29,10 +30,12 @@ export function formatRelative(at: string): string {
   return seconds > 5 ? 'within a minute' : 'just now';
 }
 
-/** Spells out characters that are invisible or reorder text, so that what is read is what runs. */
-export function revealHidden(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (character) => {
-    const code = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
-    return `⟨U+${code.padStart(4, '0')}⟩`;
-  });
+/** In units of 1,024, as the limits are set. */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), SIZES.length);
+  const unit = SIZES[power - 1];
+  return unit ? `${formatCount(Number((bytes / 1024 ** power).toFixed(1)))} ${unit}` : plural(bytes, 'byte');
 }
+
+/** The API counts rules from 0, and people from 1. */
+export const formatRule = (index: number): string => `Rule ${index + 1}`;

@@ -1,7 +1,7 @@
-import { Textarea, type TextareaProps } from '@mantine/core';
-import type { ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
+import { Textarea } from './inputs';
 
-export function JsonField(props: TextareaProps): ReactNode {
+export function JsonField(props: ComponentProps<typeof Textarea>): ReactNode {
   return (
     <Textarea
       autosize

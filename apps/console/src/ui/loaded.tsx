@@ -1,6 +1,7 @@
 import { Skeleton, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Failure } from './failure';
+import { Revealed } from './revealed';
 
 export interface Loading<Data> {
   data: Data | undefined;
@@ -30,7 +31,7 @@ export function Loaded<Data>({
   return (
     <>
       <Failure error={error} retry={() => refetch()} />
-      {data === undefined ? !error && <Placeholder /> : children(data)}
+      {data === undefined ? !error && <Placeholder /> : <Revealed>{children(data)}</Revealed>}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { Revealed } from './revealed';
 
 interface NamedProps {
   name: ReactNode;
@@ -12,13 +13,13 @@ export function Named({ name, note, error }: NamedProps): ReactNode {
   return (
     <>
       <Text size="sm" fw={600} lineClamp={2}>
-        {name}
+        <Revealed>{name}</Revealed>
       </Text>
       <Text size="xs" c="dimmed" lineClamp={2}>
-        {note}
+        <Revealed>{note}</Revealed>
       </Text>
       <Text size="xs" c="red">
-        {error}
+        <Revealed>{error}</Revealed>
       </Text>
     </>
   );

@@ -1,7 +1,9 @@
 import { Anchor, Group, Stack, Text, Title } from '@mantine/core';
 import { ArrowLeft } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { Link } from 'react-router';
+import { useEffect, type ReactNode } from 'react';
+import { Link, useLocation } from 'react-router';
+import { revealHidden } from '#shared/contracts';
+import { Revealed } from './revealed';
 
 interface PageProps {
   title: string;
@@ -13,14 +15,27 @@ interface PageProps {
   children: ReactNode;
 }
 
+/** Each list's last filters, to which the link from one of its items returns. */
+const searches = new Map<string | undefined, string>();
+
 export function Page({ title, about, badges, actions, parent, children }: PageProps): ReactNode {
+  const { pathname, search } = useLocation();
+  const section = pathname.split('/')[1];
+  useEffect(() => {
+    if (!parent) searches.set(section, search);
+  }, [parent, section, search]);
   return (
     <Stack>
-      <title>{`${title} · Skillyard`}</title>
+      <title>{`${revealHidden(title)} · Skillyard`}</title>
       <Group justify="space-between" align="flex-end" gap="sm">
         <Stack gap={2} flex="1 1 18rem">
           {parent && (
-            <Anchor component={Link} to=".." c="dimmed" w="fit-content">
+            <Anchor
+              component={Link}
+              to={{ pathname: '..', search: searches.get(section) }}
+              c="dimmed"
+              w="fit-content"
+            >
               <Group gap={4}>
                 <ArrowLeft />
                 {parent}
@@ -28,18 +43,20 @@ export function Page({ title, about, badges, actions, parent, children }: PagePr
             </Anchor>
           )}
           <Group gap="xs">
-            <Title order={1}>{title}</Title>
-            {badges}
+            <Title order={1}>
+              <Revealed>{title}</Revealed>
+            </Title>
+            <Revealed>{badges}</Revealed>
           </Group>
           {about && (
             <Text size="sm" c="dimmed">
-              {about}
+              <Revealed>{about}</Revealed>
             </Text>
           )}
         </Stack>
         <Group gap="xs">{actions}</Group>
       </Group>
-      {children}
+      <Revealed>{children}</Revealed>
     </Stack>
   );
 }

@@ -1,5 +1,6 @@
 import { Group, Paper, Stack, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { Revealed } from './revealed';
 
 interface SectionProps {
   title: string;
@@ -13,11 +14,13 @@ export function Section({ title, actions, flush, children }: SectionProps): Reac
   return (
     <Paper component="section" aria-label={title} miw={0}>
       <Group justify="space-between" px="md" pt="md" pb="xs" gap="xs">
-        <Title order={2}>{title}</Title>
+        <Title order={2}>
+          <Revealed>{title}</Revealed>
+        </Title>
         {actions}
       </Group>
       <Stack gap="sm" p={flush ? 0 : 'md'} pt={0}>
-        {children}
+        <Revealed>{children}</Revealed>
       </Stack>
     </Paper>
   );

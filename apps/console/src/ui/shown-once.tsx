@@ -6,7 +6,7 @@ export function ShownOnce({ what, value }: { what: string; value: string }): Rea
   return (
     <>
       <Alert color="yellow">Copy the {what} now. It is not shown again.</Alert>
-      <CodeBlock>{value}</CodeBlock>
+      <CodeBlock text={value} />
     </>
   );
 }

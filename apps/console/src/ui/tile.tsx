@@ -1,5 +1,6 @@
 import { Avatar, Group, Paper, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { Revealed } from './revealed';
 
 interface TileProps {
   /** Supplies the initial letter. Logos are never fetched, since that would reveal the viewer to the logo's host. */
@@ -35,18 +36,18 @@ export function Tile({
           />
           <div>
             <Text size="sm" fw={600}>
-              {title}
+              <Revealed>{title}</Revealed>
             </Text>
             <Text size="xs" c="dimmed">
-              {subtitle}
+              <Revealed>{subtitle}</Revealed>
             </Text>
           </div>
         </Group>
         <Text size="sm" lineClamp={2}>
-          {description}
+          <Revealed>{description}</Revealed>
         </Text>
         <Group gap={4} mt="auto">
-          {children}
+          <Revealed>{children}</Revealed>
         </Group>
       </Stack>
     </Paper>

@@ -8,6 +8,7 @@ export * from './events.js';
 export * from './feral.js';
 export * from './file-reference.js';
 export * from './files.js';
+export * from './hidden-characters.js';
 export * from './http-binding.js';
 export * from './http-response.js';
 export * from './identity.js';
