@@ -71,6 +71,16 @@ const CASES: Record<string, (api: Api) => Promise<unknown>> = {
     await atOnce(2, () => api.fetch('GET', '/v1/calls').then((reply) => reply.arrayBuffer()));
     upstream.close();
   },
+  async '30 calls with a secret of 60 KB'(api) {
+    const upstream = await startUpstream();
+    const endpoints = [{ id: 'get', url: upstream.url }];
+    await api.install({
+      'manifest.json': { skill_id: 'api', description: 'An API', auth: { type: 'bearer' }, endpoints },
+    });
+    await api.ok('PUT', '/v1/secrets/api', { value: 'a+b/"c<'.repeat(8500), hosts: [upstream.host] });
+    await atOnce(30, () => call(api, 'api__get', {}));
+    upstream.close();
+  },
   '4 JSON replies of 10 MB with a 64-bit id': (api) =>
     fetchAll(api, 4, `{"id":9223372036854775807,"rows":[${'7,'.repeat(5 * MB)}7]}`),
   '20 JSON replies of 1 MB of empty objects': (api) => fetchAll(api, 20, `[${'{},'.repeat(330_000)}{}]`),

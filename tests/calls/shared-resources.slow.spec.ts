@@ -11,6 +11,7 @@ beforeAll(async () => {
     SKILLYARD_WORKER_LANES: 'in-process',
     SKILLYARD_MAX_LISTENERS: '2',
     SKILLYARD_LEASE_MS: '8000',
+    SKILLYARD_MAX_ARTIFACT_BYTES: '250000',
   });
 });
 afterAll(() => stack.stop());
@@ -60,6 +61,8 @@ test.each([
   ['/v1/audit', 'SELECT FROM audit_heads WHERE tenant_id = ID FOR UPDATE'],
   ['/v1/audit/checkpoint', 'SELECT FROM audit_heads WHERE tenant_id = ID FOR UPDATE'],
   ['/v1/stats/calls', 'UPDATE call_count_cursors SET event_id = event_id WHERE tenant_id = ID'],
+  ['/api/marketplace/search', 'LOCK registry_items'],
+  ['/api/v1/catalog', 'LOCK registry_items'],
 ])("P5: a tenant's stuck reads of %s leave the connections that look up keys", async (path, lock) => {
   const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
   await noisy.get(path);
@@ -114,4 +117,17 @@ test('P5: a tenant is erased in many short transactions', async () => {
   );
   expect(total).toBe(20_000);
   expect(largest).toBeLessThanOrEqual(4096);
+});
+
+test("P5: a tenant's artifacts stop at their limit, and other tenants' do not", async () => {
+  const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
+  const message = 'a'.repeat(100_000);
+  for (let index = 0; index < 2; index++)
+    expect((await noisy.call('echo', { message })).artifacts).toHaveLength(1);
+  expect(await noisy.call('echo', { message })).toMatchObject({
+    status: 'failed',
+    error: { code: 'too_large', message: expect.stringContaining('limit of 250000 bytes') },
+  });
+  expect((await noisy.call('echo', { message: 'short' })).status).toBe('succeeded');
+  expect((await quiet.call('echo', { message })).artifacts).toHaveLength(1);
 });

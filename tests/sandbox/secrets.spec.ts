@@ -119,6 +119,7 @@ for (const [name, describe] of DRIVERS) {
       const [web, output] = [proxy.open({}), new Output(1 << 20)];
       sandbox.connect({ web, output });
       const usual = {
+        tenantId: 'tenant',
         name: 'KEY',
         value: VALUE,
         hosts: ['api.test'],

@@ -22,7 +22,7 @@ import {
   type Principal,
   type SourcedCatalog,
 } from '#shared/contracts';
-import { Marketplace, Pins, Registry } from '#features/marketplace';
+import { Marketplace, Pins, Registry, registryReads } from '#features/marketplace';
 import { ADMINS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
 function toItemRef({ kind = 'skill', id, skill_id: alias, source_url: url }: MarketChoice): string {
@@ -53,9 +53,10 @@ export class MarketplaceController {
     reply: marketResultsSchema,
   })
   async search(
+    @Caller() { tenantId }: Principal,
     @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
   ): Promise<{ results: MarketItem[] }> {
-    return { results: (await this.registry.catalog(query)).items };
+    return { results: (await registryReads.run(tenantId, () => this.registry.catalog(query))).items };
   }
 
   @Get('catalog')
@@ -64,9 +65,17 @@ export class MarketplaceController {
     summary: 'Browse the marketplace',
     reply: sourcedCatalogSchema,
   })
-  async catalog(@Query({ schema: catalogQuerySchema }) query: CatalogQuery): Promise<SourcedCatalog> {
+  async catalog(
+    @Caller() { tenantId }: Principal,
+    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
+  ): Promise<SourcedCatalog> {
     const { source } = this.registry;
-    return { ...(await this.registry.catalog(query)), kind: query.kind ?? 'skill', source, tried: [source] };
+    return {
+      ...(await registryReads.run(tenantId, () => this.registry.catalog(query))),
+      kind: query.kind ?? 'skill',
+      source,
+      tried: [source],
+    };
   }
 
   @Get('installed')

@@ -28,7 +28,7 @@ import {
   type Submission,
   type Submissions,
 } from '#shared/contracts';
-import { BuiltinRegistry, Publishing, REGISTRY_PATH } from '#features/marketplace';
+import { BuiltinRegistry, Publishing, REGISTRY_PATH, registryReads } from '#features/marketplace';
 import { StreamsBody } from '../http/bodies.js';
 import { ADMINS, Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
 import { BYTES } from '../openapi/content.js';
@@ -49,18 +49,22 @@ export class RegistryController {
 
   @Get('catalog')
   @Endpoint({ access: READERS, summary: "List the registry's approved items", reply: marketCatalogSchema })
-  catalog(@Query({ schema: catalogQuerySchema }) query: CatalogQuery): Promise<MarketCatalog> {
-    return this.registry.catalog(query);
+  catalog(
+    @Caller() { tenantId }: Principal,
+    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
+  ): Promise<MarketCatalog> {
+    return registryReads.run(tenantId, () => this.registry.catalog(query));
   }
 
   @Get('item/:ref')
   @Endpoint({ access: READERS, summary: 'Read an item with its signature', reply: signedItemSchema })
   async item(
+    @Caller() { tenantId }: Principal,
     @Param('ref') ref: string,
     @Query({ schema: itemQuerySchema }) { kind, version }: z.infer<typeof itemQuerySchema>,
   ): Promise<SignedItem> {
     if (kind !== 'skill') throw notFound('item in the registry');
-    return this.linked(await this.registry.item(ref, version));
+    return this.linked(await registryReads.run(tenantId, () => this.registry.item(ref, version)));
   }
 
   @Get('blobs/:sha256')
@@ -71,7 +75,8 @@ export class RegistryController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const archive =
-      (await this.publishing.privateArchive(tenantId, sha256)) ?? (await this.registry.download({ sha256 }));
+      (await this.publishing.privateArchive(tenantId, sha256)) ??
+      (await registryReads.run(tenantId, () => this.registry.download({ sha256 })));
     await reply.type('application/gzip').send(Buffer.from(archive));
   }
 

@@ -23,7 +23,7 @@ import { asBadBundle, assertNamed, openArchive } from './archives.js';
 import { InstallTokens, previewRequired, TOKEN_SECONDS } from './install-tokens.js';
 import { changesBetween, listPermissions } from './permissions.js';
 import { Pins, checkSignature } from './pins.js';
-import { compareVersions, Registry } from './registry/registry.js';
+import { compareVersions, Registry, registryReads } from './registry/registry.js';
 
 function assertSigned(item: SignedItem, archive: Uint8Array): void {
   const isIntact = hash('sha256', archive) === item.sha256;
@@ -54,8 +54,8 @@ export class Marketplace {
   ) {}
 
   async preview(tenantId: string, ref: string): Promise<MarketPreview> {
-    const item = await this.registry.item(ref);
-    const archive = await this.registry.download(item);
+    const item = await registryReads.run(tenantId, () => this.registry.item(ref));
+    const archive = await registryReads.run(tenantId, () => this.registry.download(item));
     assertSigned(item, archive);
     await this.pins.check(tenantId, item);
     const read = await openArchive(tenantId, archive, item.name, this.config);
@@ -86,7 +86,7 @@ export class Marketplace {
     veto?: Preparation['veto'],
   ): Promise<MarketInstall> {
     const item = await this.tokens.spend(author.tenantId, ref, token);
-    const archive = await this.registry.download(item);
+    const archive = await registryReads.run(author.tenantId, () => this.registry.download(item));
     if (hash('sha256', archive) !== item.sha256)
       throw previewRequired('The bundle has changed since its preview.');
     const read = await openArchive(author.tenantId, archive, item.name, this.config);
@@ -116,7 +116,7 @@ export class Marketplace {
   async update(author: Author, name: string, token: unknown): Promise<MarketUpdate> {
     const { tenantId } = author;
     const { skill_id, version } = await this.installedAs(tenantId, name);
-    const latest = await this.registry.item(name);
+    const latest = await registryReads.run(tenantId, () => this.registry.item(name));
     if (compareVersions(latest.version, version) <= 0)
       return { success: true, skill_id, version, updated: false, changes: null };
     const preview = await this.preview(tenantId, name);

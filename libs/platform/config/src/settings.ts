@@ -187,6 +187,7 @@ const limits = {
   maxBundleBytes: count(50 * MIB, 'A skill bundle, packed.'),
   maxUnpackedBytes: count(200 * MIB, 'A skill bundle, unpacked.'),
   maxSkillBytes: count(20 * GIB, "All of a tenant's stored skill versions together."),
+  maxArtifactBytes: count(100 * GIB, "All of a tenant's artifacts together, until their calls expire."),
   maxBundleFiles: count(5000, 'Files in a skill bundle.'),
   defaultTimeoutMs: count(30_000, 'A call whose tool names no timeout.'),
   commandTimeoutMs: count(60_000, 'A `shell` or `python_exec` call that names no timeout.'),

@@ -4,6 +4,7 @@ import { v7 as uuid } from 'uuid';
 import { Config } from '#platform/config';
 import { MIB, notFound, Problem } from '#shared/contracts';
 import { Database } from '#platform/database';
+import { ArtifactQuota } from './artifact-quota.js';
 import { freeSpentBuffers } from './spent-buffers.js';
 
 const CHUNK_BYTES = MIB;
@@ -53,6 +54,7 @@ export class Blobs {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
+    private readonly quota: ArtifactQuota,
   ) {}
 
   async put(tenantId: string, blob: NewBlob, source: ByteSource): Promise<BlobInfo> {
@@ -67,6 +69,7 @@ export class Blobs {
     await this.database.inTenant(tenantId, (tx) => tx.blob.createMany({ data: { tenantId, ...info } }));
     try {
       for await (const bytes of this.withinLimit(name, source)) {
+        if (blob.callId) await this.quota.reserve(tenantId, bytes.length);
         const position = info.size;
         info.size += bytes.length;
         await this.database.queryInTenant(tenantId, WRITE_CHUNK, [tenantId, id, position, bytes]);
@@ -122,5 +125,5 @@ export class Blobs {
   }
 }
 
-@Module({ providers: [Blobs], exports: [Blobs] })
+@Module({ providers: [ArtifactQuota, Blobs], exports: [Blobs] })
 export class ArtifactsModule {}

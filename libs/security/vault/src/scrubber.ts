@@ -1,4 +1,6 @@
+import { hash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem } from '#shared/contracts';
 import { runPaced } from '#platform/process';
 import { asLatin1, encodedForms } from './encoded-forms.js';
@@ -9,6 +11,16 @@ const MAX_SPELLING_CHARS = 2 * MIB;
 const PIECE_LENGTH = 64 * KIB;
 /** What a value in JSON counts as, beside its text. */
 const VALUE_LENGTH = 16;
+
+/** From this many characters of spellings, a search takes milliseconds and megabytes to build. */
+const LARGE_SEARCH_CHARS = 64 * KIB;
+
+/** Calls with the same long secrets share a search, by the digest of those secrets. */
+const largeSearches = new LRUCache<string, StringSearch>({
+  maxSize: 2 * MAX_SPELLING_CHARS,
+  ttl: 60_000,
+  ttlAutopurge: true,
+});
 
 /** Masks text that arrives in pieces. Each method gives the masked text that is ready. */
 export interface TextScrubber {
@@ -51,9 +63,9 @@ export class Scrubber {
     this.built = undefined;
   }
 
-  /** Builds the search now and in the tenant's turn. For a long secret that takes up to 200 ms. */
+  /** Call after `add`. Builds a large search in the tenant's turn, since that takes up to 200 ms. */
   async prepare(tenantId: string): Promise<void> {
-    if (!this.isEmpty && !this.built) await runPaced(tenantId, () => this.search);
+    if (this.spellingChars >= LARGE_SEARCH_CHARS && !this.built) await runPaced(tenantId, () => this.search);
   }
 
   /** For short text, such as a name or a message. `json` takes long text without holding the event loop. */
@@ -152,7 +164,16 @@ export class Scrubber {
   }
 
   private get search(): StringSearch {
-    return (this.built ??= new StringSearch([...this.replacements.keys()]));
+    return (this.built ??= this.buildSearch());
+  }
+
+  private buildSearch(): StringSearch {
+    const build = (): StringSearch => new StringSearch([...this.replacements.keys()]);
+    if (this.spellingChars < LARGE_SEARCH_CHARS) return build();
+    const key = hash('sha256', JSON.stringify([...this.values]));
+    const search = largeSearches.get(key) ?? build();
+    largeSearches.set(key, search, { size: this.spellingChars });
+    return search;
   }
 
   /**

@@ -16,6 +16,7 @@ import { formatDestination, matchesAnyHost, type Destination } from '#platform/e
 import { Keyring, KeyringModule } from '#platform/keyring';
 
 export interface Secret extends SecretInfo {
+  tenantId: string;
   value: string;
 }
 
@@ -147,6 +148,7 @@ export class Vault {
     if (!row) return undefined;
     return {
       ...toSecretInfo(row),
+      tenantId,
       value: await this.keyring.decrypt(tenantId, encryptionContext(name, row.user), row.sealed),
     };
   }

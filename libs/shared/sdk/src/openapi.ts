@@ -94,7 +94,7 @@ export interface paths {
       cookie?: never;
     };
     /** Download a tenant's chain, which outlives the tenant */
-    get: operations['AuditController_exportTenantAudit'];
+    get: operations['AuditController_exportOfTenant'];
     put?: never;
     post?: never;
     delete?: never;
@@ -3420,7 +3420,7 @@ export interface operations {
       };
     };
   };
-  AuditController_exportTenantAudit: {
+  AuditController_exportOfTenant: {
     parameters: {
       query?: never;
       header?: never;

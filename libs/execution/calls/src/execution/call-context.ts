@@ -140,7 +140,9 @@ export class CallContext implements RunningCall {
     if (this.source && !this.source.skill.secrets.some((declared) => declared.name === name))
       return undefined;
     const secret = await this.services.vault.find(this.tenant.id, name, this.user);
-    if (secret) this.scrubber.add(secret.value, secret);
+    if (!secret) return undefined;
+    await runPaced(this.tenant.id, () => this.scrubber.add(secret.value, secret));
+    await this.scrubber.prepare(this.tenant.id);
     return secret;
   }
 

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { Problem } from '#shared/contracts';
 import { toDestination, matchesAnyHost } from '#platform/egress';
+import { runPaced } from '#platform/process';
 import { asLatin1, assertBound, encodeForPath, Scrubber, type Secret } from '#security/vault';
 
 /** Letters and digits only, so that no encoding on the way to a request changes it. */
@@ -83,18 +84,21 @@ export class SecretPlaceholders {
    * A scrubber that turns values back into placeholders in this address's reply. Undefined if no secret is
    * bound there.
    */
-  swapOut(url: URL): Scrubber | undefined {
+  async swapOut(url: URL): Promise<Scrubber | undefined> {
     const destination = toDestination(url);
     const bound = [...this.byPlaceholder].filter(([, { hosts }]) => matchesAnyHost(hosts, destination));
-    if (bound.length === 0) return undefined;
+    const tenantId = bound[0]?.[1].tenantId;
+    if (!tenantId) return undefined;
     const key = JSON.stringify([bound.map(([placeholder]) => placeholder), this.basics.size]);
-    if (this.latest?.key !== key) {
-      const scrubber = new Scrubber();
+    if (this.latest?.key === key) return this.latest.scrubber;
+    const scrubber = new Scrubber();
+    await runPaced(tenantId, () => {
       for (const [replacement, { value }] of bound) scrubber.add(value, { replacement });
       for (const [sent, replacement] of this.basics)
         for (const value of [sent, sent.replace(/=+$/, '')]) scrubber.add(value, { replacement });
-      this.latest = { key, scrubber };
-    }
-    return this.latest.scrubber;
+    });
+    await scrubber.prepare(tenantId);
+    this.latest = { key, scrubber };
+    return scrubber;
   }
 }

@@ -153,7 +153,7 @@ export class WebAccess {
     );
 
     this.hasMetOutage ||= reply.status >= 500 || reply.status === 429;
-    const scrubber = this.secrets.swapOut(url);
+    const scrubber = await this.secrets.swapOut(url);
     const encoding = reply.headers.get('content-encoding') ?? 'identity';
     const isDecoded = DECODED.test(encoding);
     if (scrubber && !isDecoded && encoding.toLowerCase() !== 'identity') {

@@ -19,6 +19,7 @@ import { isSignedBy } from '#shared/formats';
 import { openArchive } from '../archives.js';
 import { listPermissions } from '../permissions.js';
 import { Examples } from './examples.js';
+import { registryReads } from './registry.js';
 import { toRow, toSubmission, type ItemRow } from './rows.js';
 
 const MAX_WAITING = 20;
@@ -86,7 +87,7 @@ export class Publishing {
       archive,
     });
     await this.examples.seeded();
-    await assertNameIsFree(this.database.allTenants.prisma, data);
+    await registryReads.run(tenantId, () => assertNameIsFree(this.database.allTenants.prisma, data));
     const store = async (tx: Transaction): Promise<Submission> => {
       if ((await tx.registryItem.count({ where: { status: 'submitted' } })) >= MAX_WAITING)
         throw new Problem('conflict', `${MAX_WAITING} of your submissions are already waiting for review.`);

@@ -1,6 +1,14 @@
+import { TenantLimiter } from '#platform/process';
 import type { CatalogQuery, MarketCatalog, SignedItem } from '#shared/contracts';
 
 export const REGISTRY_PATH = '/api/v1';
+
+/** Read a registry through this: the built-in registry uses the connections that all tenants share. */
+export const registryReads = new TenantLimiter({
+  what: 'reads of the registry',
+  perTenant: 2,
+  maxWaiting: 500,
+});
 
 /** Where the marketplace finds skills. Nothing that it says is trusted before the signature is checked. */
 export abstract class Registry {
