@@ -52,6 +52,24 @@ test("a sequence used in three sessions becomes a draft, and once approved works
   });
 });
 
+test("a draft shows its steps' tiers, and warns of a step that would fail", async () => {
+  const { admin, draft } = await learned();
+  const rules = [
+    { tool: 'calculate', tier: 'RESTRICTED' },
+    { tool: 'echo', effect: 'deny' },
+  ];
+  await admin.ok('PUT', '/v1/policy', { rules });
+  const warnings = ['Step 2 will fail: echo is denied by the policy.'];
+  expect(await admin.get(`/v1/drafts/${draft.draft_id}`)).toMatchObject({
+    steps: [
+      { tool: 'calculate', tier: 'RESTRICTED' },
+      { tool: 'echo', tier: 'SAFE' },
+    ],
+    warnings,
+  });
+  expect((await decide(admin, 'approve', { skill_id: draft.skill_id })).body).toMatchObject({ warnings });
+});
+
 test("the review routes answer as FERAL's do, and a rejected pattern is not proposed again", async () => {
   const { admin, draft } = await learned();
   const { skill_id } = draft;

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { runCli } from '../support/cli.js';
 import { installEffects } from '../support/effects.js';
 import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
 
 const stack = Stack.shared();
 
@@ -55,6 +56,40 @@ test('approval checks the policy again', async () => {
     1,
     { status: 'rejected', error: { code: 'policy_denied' } },
   ]);
+  const { items } = await admin.get(`/v1/audit?callId=${call.id}&action=call.rejected`);
+  expect(items).toMatchObject([
+    {
+      actor: 'gateway',
+      details: {
+        approvedBy: `key:${(await admin.get('/v1/me')).keyId}`,
+        error: 'policy_denied',
+        cause: expect.stringContaining('rule 1 denies'),
+      },
+    },
+  ]);
+});
+
+test('a reviewer pages through held calls from the oldest, and reads the names of their keys', async () => {
+  const { admin, reviewer, call, decide } = await heldCall();
+  const later = await (await admin.withKey({ name: 'billing bot' })).call('effects__now', { tag: 'later' });
+  const list = '/v1/calls?status=awaiting_approval&order=oldest&limit=1';
+  const first = await reviewer.get(list);
+  expect(first.items).toMatchObject([{ id: call.id }]);
+  expect(await reviewer.get(`${list}&cursor=${first.nextCursor}`)).toMatchObject({
+    items: [{ id: later.id, keyName: 'billing bot' }],
+    nextCursor: null,
+  });
+  await decide('reject', {}, admin);
+  expect((await reviewer.get(`/v1/calls/${call.id}`)).approval.decidedByName).toBe('admin');
+});
+
+test('a held call says that it is being rehearsed, and its risk spells out hidden characters', async () => {
+  const admin = await stack.tenant();
+  const call = await admin.call('shell', { command: 'rm -rf /data/\u202epeek\u202c' }, { waitMs: 0 });
+  expect(call.approval.rehearsing).toBe(true);
+  expect(call.risk.reasons.join()).toContain('/data/⟨U+202E⟩peek⟨U+202C⟩');
+  await until(async () => !(await admin.get(`/v1/calls/${call.id}`)).approval.rehearsing);
+  expect((await admin.get(`/v1/calls/${call.id}`)).risk.rehearsal).toBeDefined();
 });
 
 test('approval gives a call no host that it was not shown with', async () => {

@@ -1,26 +1,29 @@
 import type { Command } from 'commander';
-import type { Call } from '#shared/contracts';
+import { revealHidden, type Call } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { show } from '../output.js';
 
-export function describeRisk({ decision, risk }: Call): string {
+export function describeRisk({ decision, risk, approval }: Call): string {
   const rehearsal = risk?.rehearsal;
   const changes = (['created', 'modified', 'deleted'] as const).flatMap(
     (kind) => rehearsal?.[kind].map(({ path }) => `  ${kind} ${path}`) ?? [],
   );
-  return [
+  const lines = [
     decision.reason,
     ...(risk ? [`Risk: ${risk.level}. ${risk.reasons.join(' ')}`] : []),
     ...(rehearsal
       ? [changes.length > 0 ? 'In rehearsal it:' : 'In rehearsal it changed no file.', ...changes]
       : []),
     ...(rehearsal?.incomplete ? [`That may not be all: ${rehearsal.incomplete}`] : []),
-  ].join('\n');
+    ...(approval?.rehearsing ? ['It is still being rehearsed.'] : []),
+  ];
+  return revealHidden(lines.join('\n'));
 }
 
 function describe(call: Call): string {
   const who = call.user === null ? '' : ` for ${call.user}`;
-  return `${call.id}  ${call.tool} (${call.tier})${who}\n${JSON.stringify(call.args, null, 2)}\n${describeRisk(call)}`;
+  const heading = `${call.id}  ${call.tool} (${call.tier}) by ${call.keyName ?? call.keyId}${who}`;
+  return revealHidden([heading, JSON.stringify(call.args, null, 2), describeRisk(call)].join('\n'));
 }
 
 export function approvalsCommand(program: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { connect } from '../connect.js';
-import { abbreviate, show, table } from '../output.js';
+import { abbreviate, show, table, warn } from '../output.js';
 
 export function draftsCommand(program: Command): void {
   const drafts = program.command('drafts').description('review learned, generated and proposed skills');
@@ -26,7 +26,10 @@ export function draftsCommand(program: Command): void {
     .action(async (id: string) => {
       const draft = await connect().get('/v1/drafts/{id}', { params: { id } });
       const files = Object.entries(draft.files).map(([path, text]) => `--- ${path}\n${text}`);
-      show(draft, [`Evidence: ${JSON.stringify(draft.evidence, null, 2)}`, ...files].join('\n\n'));
+      const steps = draft.steps.map(({ tool, tier }, index) => [String(index + 1), tool, tier ?? 'gone']);
+      const tables = steps.length > 0 ? [table(['STEP', 'TOOL', 'TIER'], steps)] : [];
+      warn(draft);
+      show(draft, [`Evidence: ${JSON.stringify(draft.evidence, null, 2)}`, ...tables, ...files].join('\n\n'));
     });
   for (const [verb, done] of [
     ['approve', 'Installed'],
@@ -39,6 +42,7 @@ export function draftsCommand(program: Command): void {
         const reply = await connect().post(`/api/skills/${verb}`, {
           body: { skill_id: name },
         });
+        warn(reply);
         show(reply, `${done} ${reply.skill_id}.`);
       });
   }

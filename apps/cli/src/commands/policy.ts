@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { unchecked } from '#shared/sdk';
-import type { PolicyOutcome } from '#shared/contracts';
+import { ifUnchanged, unchecked } from '#shared/sdk';
+import { asObject, type PolicyOutcome } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { readJson } from '../io.js';
-import { show, table, warn } from '../output.js';
+import { note, show, table, warn } from '../output.js';
 
 function summary({ effect, tier, perHour, hosts, audited }: PolicyOutcome): string {
   return [effect, tier, audited && 'audited', perHour && `${perHour}/h`, hosts && `hosts [${hosts.join()}]`]
@@ -41,10 +41,21 @@ export function policyCommand(program: Command): void {
   policy
     .command('set <file>')
     .description('replace the policy from a JSON file, or stdin for "-"')
-    .action(async (file: string) => {
+    .option('--if-unchanged', 'refuse if the policy has moved on from the "version" in the file')
+    .action(async (file: string, options: { ifUnchanged?: true }) => {
+      const body = await readJson(file);
+      const { version } = asObject(body);
+      const base = typeof version === 'number' ? version : undefined;
+      if (options.ifUnchanged && base === undefined)
+        throw new Error('--if-unchanged needs the "version" that "skillyard policy show" prints.');
       const saved = await connect().put('/v1/policy', {
-        body: unchecked(await readJson(file)),
+        body: unchecked(body),
+        headers: options.ifUnchanged && ifUnchanged(`"${base}"`),
       });
+      if (base !== undefined && base < saved.version - 1)
+        note(
+          `Warning: the file was made from version ${base}, and it replaced version ${saved.version - 1}.`,
+        );
       warn(saved);
       show(saved, `Saved policy version ${saved.version}.`);
     });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { unchecked } from '#shared/sdk';
-import type { Tenant } from '#shared/contracts';
+import { ifUnchanged, SkillyardError, unchecked } from '#shared/sdk';
+import type { Tenant, Warned } from '#shared/contracts';
 import { connectAsOperator } from '../connect.js';
 import { readJson } from '../io.js';
 import { note, show, table, warn } from '../output.js';
@@ -11,6 +11,25 @@ async function find(slug: string): Promise<Tenant> {
   );
   if (!tenant) throw new Error(`There is no tenant "${slug}".`);
   return tenant;
+}
+
+/** Starts again if someone else changes the tenant between the read and the write. */
+async function openHost(id: string, host: string, added: string[], retries = 10): Promise<Warned<Tenant>> {
+  const client = connectAsOperator();
+  const { value: tenant, etag } = await client.getVersioned('/v1/tenants/{id}', { params: { id } });
+  const earlier = tenant.privateHosts.filter((opened) => opened.host === host).flatMap(({ tools }) => tools);
+  const tools = [...new Set([...earlier, ...added])];
+  const privateHosts = [...tenant.privateHosts.filter((opened) => opened.host !== host), { host, tools }];
+  try {
+    return await client.patch('/v1/tenants/{id}', {
+      params: { id },
+      body: { privateHosts },
+      headers: ifUnchanged(etag),
+    });
+  } catch (error) {
+    if (retries === 0 || !(error instanceof SkillyardError) || error.code !== 'stale_edit') throw error;
+    return openHost(id, host, added, retries - 1);
+  }
 }
 
 export function tenantCommand(program: Command): void {
@@ -56,16 +75,8 @@ export function tenantCommand(program: Command): void {
       "open a non-public host, host:port or range to a tenant's named tools (globs), beside those that have it",
     )
     .action(async (slug: string, host: string, added: string[]) => {
-      const found = await find(slug);
-      const earlier = found.privateHosts
-        .filter((opened) => opened.host === host)
-        .flatMap(({ tools }) => tools);
-      const tools = [...new Set([...earlier, ...added])];
-      const privateHosts = [...found.privateHosts.filter((opened) => opened.host !== host), { host, tools }];
-      const updated = await connectAsOperator().patch('/v1/tenants/{id}', {
-        params: { id: found.id },
-        body: { privateHosts },
-      });
+      const updated = await openHost((await find(slug)).id, host, added);
+      const tools = updated.privateHosts.at(-1)?.tools ?? added;
       warn(updated);
       show(updated, `${tools.join(', ')} of ${slug} may reach ${host}.`);
     });

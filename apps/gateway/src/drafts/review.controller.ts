@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
-import { toAuthor, Drafts } from '#features/authoring';
+import { toAuthor, Drafts, DraftSteps } from '#features/authoring';
 import {
   draftChoiceSchema,
   draftDecisionSchema,
@@ -36,7 +36,10 @@ function registrationFailure(error: unknown): never {
 /** The draft queue, in our shapes and in FERAL's. */
 @Controller()
 export class ReviewController {
-  constructor(private readonly drafts: Drafts) {}
+  constructor(
+    private readonly drafts: Drafts,
+    private readonly steps: DraftSteps,
+  ) {}
 
   @Get('v1/drafts')
   @Endpoint({
@@ -58,6 +61,7 @@ export class ReviewController {
     const { draft, files } = await this.drafts.read(tenantId, id);
     return {
       ...draft,
+      ...(await this.steps.check(tenantId, draft, files)),
       files: Object.fromEntries(
         [...maskCredentials(draft, files)].map(([path, content]) => [path, decodeText(content)]),
       ),
@@ -86,8 +90,10 @@ export class ReviewController {
     @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
   ): Promise<DraftDecision> {
     const { id, name } = await this.drafts.findPending(caller.tenantId, nameIn(choice));
+    const { draft, files } = await this.drafts.read(caller.tenantId, id);
+    const { warnings } = await this.steps.check(caller.tenantId, draft, files);
     await this.drafts.approve(toAuthor(caller), id).catch(registrationFailure);
-    return { ok: true, skill_id: name, registered: true };
+    return { ok: true, skill_id: name, registered: true, ...(warnings.length > 0 && { warnings }) };
   }
 
   @Post('api/skills/reject')

@@ -1,10 +1,12 @@
 import { Body, Controller, Get, Patch, Post, Query } from '@nestjs/common';
 import { SettingWarnings } from '#execution/calls';
+import { Config } from '#platform/config';
 import {
   createdTenantSchema,
   issuedKeySchema,
   newTenantSchema,
   pageQuerySchema,
+  tenantDetailSchema,
   tenantPageSchema,
   tenantPatchSchema,
   tenantWithWarningsSchema,
@@ -13,15 +15,18 @@ import {
   type Page,
   type PageQuery,
   type Tenant,
+  type TenantDetail,
   type TenantSettings,
   type Warned,
 } from '#shared/contracts';
 import { Tenants } from '#security/identity';
 import { Endpoint, Id, OPERATOR } from '../http/endpoint.js';
+import { Versioning, type Versions } from '../http/versions.js';
 
 @Controller('v1/tenants')
 export class TenantsController {
   constructor(
+    private readonly config: Config,
     private readonly tenants: Tenants,
     private readonly warnings: SettingWarnings,
   ) {}
@@ -44,17 +49,36 @@ export class TenantsController {
     return this.tenants.list(query);
   }
 
+  @Get(':id')
+  @Endpoint({
+    access: OPERATOR,
+    summary: "Read a tenant's settings",
+    reply: tenantDetailSchema,
+    versioned: 'read',
+  })
+  async get(@Id() id: string, @Versioning() versions: Versions): Promise<TenantDetail> {
+    const defaultLimits = {
+      unfinishedCalls: this.config.maxUnfinishedCalls,
+      warmSandboxes: this.config.warmSandboxes,
+      workspaceBytes: this.config.maxWorkspaceBytes,
+      diskBytes: this.config.maxDiskBytes,
+    };
+    return { ...versions.tag(await this.tenants.getCustomer(id)), defaultLimits };
+  }
+
   @Patch(':id')
   @Endpoint({
     access: OPERATOR,
     summary: "Set a tenant's limits, private hosts and tiers",
     reply: tenantWithWarningsSchema,
+    versioned: 'edit',
   })
   async update(
     @Id() id: string,
     @Body({ schema: tenantPatchSchema }) patch: Partial<TenantSettings>,
+    @Versioning() versions: Versions,
   ): Promise<Warned<Tenant>> {
-    const tenant = await this.tenants.update(id, patch);
+    const tenant = versions.tag(await this.tenants.update(id, patch, versions.precondition));
     return { ...tenant, warnings: await this.warnings.forTenant(tenant) };
   }
 

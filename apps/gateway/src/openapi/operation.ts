@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { ApiHeader, ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { z } from 'zod';
 import { PROBLEM_STATUS, type ProblemCode } from '#shared/contracts';
-import { describeContent, type Content } from './content.js';
+import { describeContent, TEXT, type Content } from './content.js';
 
 /** What OpenAPI says of a route, besides the schemas on its handler's parameters. */
 export interface Operation {
@@ -11,6 +11,8 @@ export interface Operation {
   consumes?: Content;
   /** Takes an `Idempotency-Key`. */
   idempotent?: boolean;
+  /** Its handler uses `Versions`: the reply has an `ETag`, and an edit takes `If-Match`. */
+  versioned?: 'read' | 'edit';
   status?: number;
   /** The JSON reply. */
   reply?: z.ZodType;
@@ -24,9 +26,26 @@ export interface Operation {
   protocolError?: z.ZodType;
 }
 
-function describeReply(status: number, reply?: z.ZodType | null, produces?: Content): MethodDecorator {
+const ETAG = { ETag: { description: 'The version, for `If-Match`.', schema: TEXT } };
+
+const PRECONDITIONS = {
+  'If-Match': 'An `ETag`. If the version is another by now, the edit is refused with `stale_edit`.',
+  'If-None-Match': '`*` refuses the edit with `stale_edit` if the thing exists already.',
+};
+
+function describeReply(
+  status: number,
+  reply?: z.ZodType | null,
+  produces?: Content,
+  headers?: typeof ETAG,
+): MethodDecorator {
   const content = describeContent({ ...(reply && { 'application/json': reply }), ...produces });
-  return ApiResponse({ status, description: STATUS_CODES[status], ...((reply ?? produces) && { content }) });
+  return ApiResponse({
+    status,
+    description: STATUS_CODES[status],
+    headers,
+    ...((reply ?? produces) && { content }),
+  });
 }
 
 export function describeOperation(operation: Operation): MethodDecorator[] {
@@ -35,7 +54,15 @@ export function describeOperation(operation: Operation): MethodDecorator[] {
   const errorStatuses = new Set(errors.map((code) => PROBLEM_STATUS[code]));
   return [
     ApiOperation({ summary, ...(requestBody && { requestBody }) }),
-    describeReply(status, reply, produces),
+    describeReply(status, reply, produces, operation.versioned && reply && ETAG),
+    ...(operation.versioned === 'edit'
+      ? [
+          describeReply(PROBLEM_STATUS.stale_edit),
+          ...Object.entries(PRECONDITIONS).map(([name, description]) =>
+            ApiHeader({ name, required: false, description }),
+          ),
+        ]
+      : []),
     ...(accepted === undefined ? [] : [describeReply(202, accepted)]),
     ...[...errorStatuses].map((errorStatus) => describeReply(errorStatus)),
     ...(operation.protocolError

@@ -7,16 +7,19 @@ import {
   policyVersionPageSchema,
   policyVersionWithWarningsSchema,
   replayWithWarningsSchema,
+  tierDefaultsSchema,
   type Page,
   type PageQuery,
   type Policy,
   type PolicyVersion,
   type Principal,
   type Replay,
+  type TierDefaults,
   type Warned,
 } from '#shared/contracts';
 import { Policies } from '#security/policy';
 import { ADMINS, Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
+import { Versioning, type Versions } from '../http/versions.js';
 
 const versionsQuerySchema = pageQuerySchema.extend({
   cursor: z
@@ -35,9 +38,17 @@ export class PolicyController {
   ) {}
 
   @Get()
-  @Endpoint({ access: REVIEWERS, summary: 'Read the policy', reply: policyVersionWithWarningsSchema })
-  async current(@Caller() { tenantId }: Principal): Promise<Warned<PolicyVersion>> {
-    const policy = await this.policies.current(tenantId);
+  @Endpoint({
+    access: REVIEWERS,
+    summary: 'Read the policy',
+    reply: policyVersionWithWarningsSchema,
+    versioned: 'read',
+  })
+  async current(
+    @Caller() { tenantId }: Principal,
+    @Versioning() versions: Versions,
+  ): Promise<Warned<PolicyVersion>> {
+    const policy = versions.tag(await this.policies.current(tenantId));
     return { ...policy, warnings: await this.warnings.forPolicy(tenantId, policy) };
   }
 
@@ -45,14 +56,26 @@ export class PolicyController {
   @Endpoint({
     access: ADMINS,
     summary: 'Replace the policy with a new version',
+    versioned: 'edit',
     reply: policyVersionWithWarningsSchema,
   })
   async save(
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
+    @Versioning() versions: Versions,
   ): Promise<Warned<PolicyVersion>> {
-    const saved = await this.editor.save(caller, draft);
+    const saved = versions.tag(await this.editor.save(caller, draft, versions.precondition));
     return { ...saved, warnings: await this.warnings.forPolicy(caller.tenantId, saved) };
+  }
+
+  @Get('defaults')
+  @Endpoint({
+    access: REVIEWERS,
+    summary: 'Read the rules of each tier, which the policy may tighten',
+    reply: tierDefaultsSchema,
+  })
+  async defaults(@Caller() { tenantId }: Principal): Promise<TierDefaults> {
+    return (await this.policies.evaluator(tenantId)).defaults;
   }
 
   @Get('versions')

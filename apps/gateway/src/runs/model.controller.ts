@@ -9,15 +9,25 @@ import {
 } from '#shared/contracts';
 import { Models, NO_MODEL } from '#execution/models';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+import { Versioning, type Versions } from '../http/versions.js';
 
 @Controller('v1/model')
 export class ModelController {
   constructor(private readonly models: Models) {}
 
   @Put()
-  @Endpoint({ access: ADMINS, summary: "Set the tenant's language model", reply: modelSchema })
-  set(@Caller() caller: Principal, @Body({ schema: newModelSchema }) model: NewModel): Promise<ModelInfo> {
-    return this.models.set(caller, model);
+  @Endpoint({
+    access: ADMINS,
+    summary: "Set the tenant's language model",
+    reply: modelSchema,
+    versioned: 'edit',
+  })
+  async set(
+    @Caller() caller: Principal,
+    @Body({ schema: newModelSchema }) model: NewModel,
+    @Versioning() versions: Versions,
+  ): Promise<ModelInfo> {
+    return versions.tag(await this.models.set(caller, model, versions.precondition));
   }
 
   @Get()
@@ -25,17 +35,24 @@ export class ModelController {
     access: ADMINS,
     summary: "Read the model's settings, without its key",
     reply: modelSchema,
+    versioned: 'read',
     errors: ['not_found'],
   })
-  async get(@Caller() { tenantId }: Principal): Promise<ModelInfo> {
+  async get(@Caller() { tenantId }: Principal, @Versioning() versions: Versions): Promise<ModelInfo> {
     const model = await this.models.forTenant(tenantId);
     if (!model) throw new Problem('not_found', NO_MODEL);
-    return model;
+    return versions.tag(model);
   }
 
   @Delete()
-  @Endpoint({ access: ADMINS, summary: 'Remove the model and its key', errors: ['not_found'], status: 204 })
-  remove(@Caller() caller: Principal): Promise<void> {
-    return this.models.remove(caller);
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Remove the model and its key',
+    errors: ['not_found'],
+    status: 204,
+    versioned: 'edit',
+  })
+  remove(@Caller() caller: Principal, @Versioning() versions: Versions): Promise<void> {
+    return this.models.remove(caller, versions.precondition);
   }
 }

@@ -16,7 +16,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { Listeners, mayUseTool } from '#security/identity';
+import { Keys, Listeners, mayUseTool } from '#security/identity';
 import { Bus } from '#platform/redis';
 import { inSpan, toTraceparent } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
@@ -24,11 +24,11 @@ import { Admission, type Origin } from './admission/admission.js';
 import { ParentCalls } from './execution/parent-calls.js';
 import { CANCELLATIONS } from './execution/leases.js';
 import { CANCELLED } from './execution/stop-reasons.js';
-import { toCall, failure, type CallRow } from './store/call-row.js';
+import { toCall, failure, type CallRow, type KeyNames } from './store/call-row.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { matching, visibleTo } from './store/filters.js';
-import { newestCalls } from './store/newest.js';
+import { newestCalls, oldestCalls } from './store/newest.js';
 import { RunningCallStore } from './store/running-calls.js';
 
 /** How long a cancellation waits to show the call stopped. */
@@ -48,6 +48,7 @@ export class Calls {
     private readonly config: Config,
     private readonly database: Database,
     private readonly bus: Bus,
+    private readonly keys: Keys,
     private readonly listeners: Listeners,
     private readonly blobs: Blobs,
     private readonly admission: Admission,
@@ -86,12 +87,13 @@ export class Calls {
     return this.view(principal, latest);
   }
 
-  /** Newest first. A page of large calls ends early. */
+  /** A page of large calls ends early. */
   async list(principal: Principal, { limit, ...filter }: CallFilter): Promise<Page<Call>> {
     const where = { AND: [visibleTo(principal), matching(filter)] };
     const items: Call[] = [];
     let chars = 0;
-    for await (const row of newestCalls(this.database, principal.tenantId, where, limit + 1)) {
+    const read = filter.order === 'oldest' ? oldestCalls : newestCalls;
+    for await (const row of read(this.database, principal.tenantId, where, limit + 1)) {
       if (items.length === limit || chars > MAX_PAGE_CHARS)
         return { items, nextCursor: items.at(-1)?.id ?? null };
       items.push(await this.view(principal, row));
@@ -153,9 +155,10 @@ export class Calls {
   }
 
   private async view(viewer: Principal, row: CallRow): Promise<Call> {
+    const names = await this.findKeyNames(viewer, row);
     const call = await runPaced(
       row.tenantId,
-      () => toCall(row, resolvePublicUrl(this.config)),
+      () => toCall(row, resolvePublicUrl(this.config), names),
       PASSES_PER_VIEW,
     );
     const rehearsal = call.risk?.rehearsal;
@@ -165,6 +168,13 @@ export class Calls {
         delete change.diff;
     }
     return call;
+  }
+
+  private async findKeyNames(viewer: Principal, { tenantId, keyId, decidedBy }: CallRow): Promise<KeyNames> {
+    const find = async (id: string): Promise<string | null> =>
+      id === viewer.keyId ? viewer.name : this.keys.findName(tenantId, id);
+    const deciderId = decidedBy?.match(/^key:(.+)/)?.[1];
+    return { keyName: await find(keyId), decidedByName: deciderId ? await find(deciderId) : null };
   }
 
   private async *follow(principal: Principal, row: CallRow, signal: AbortSignal): AsyncGenerator<CallEvent> {

@@ -12,9 +12,10 @@ import {
   type JsonObject,
   type ModelInfo,
   type NewModel,
+  type Precondition,
   type Principal,
 } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { Database, type Transaction } from '#platform/database';
 import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
@@ -57,6 +58,18 @@ const CUTS: Partial<Record<FinishReason, string>> = {
   error: 'an error at the provider',
 };
 
+async function readModel(tx: Transaction): Promise<ModelInfo | undefined> {
+  const row = await tx.model.findFirst({ omit: { tenantId: true } });
+  if (!row) return undefined;
+  return { ...row, options: row.options ? parseStored(opaqueObject, row.options) : undefined } as ModelInfo;
+}
+
+/** Locks the tenant's row, since the model may have no row yet. */
+async function lockModel(tx: Transaction, precondition?: Precondition): Promise<void> {
+  await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+  precondition?.(await readModel(tx));
+}
+
 /** Each tenant's language model. Its key is in the vault, and its traffic passes the gate. */
 @Injectable()
 export class Models {
@@ -69,38 +82,38 @@ export class Models {
     private readonly gate: Gate,
     caches: Caches,
   ) {
-    this.settings = caches.create('models', async (id) => {
-      const row = await database.inTenant(id, (tx) => tx.model.findFirst({ omit: { tenantId: true } }));
-      if (!row) return undefined;
-      return {
-        ...row,
-        options: row.options ? parseStored(opaqueObject, row.options) : undefined,
-      } as ModelInfo;
-    });
+    this.settings = caches.create('models', (id) => database.inTenant(id, readModel));
   }
 
   forTenant(tenantId: string): Promise<ModelInfo | undefined> {
     return this.settings.get(tenantId);
   }
 
-  async set(principal: Principal, { apiKey, ...given }: NewModel): Promise<ModelInfo> {
+  async set(
+    principal: Principal,
+    { apiKey, ...given }: NewModel,
+    precondition?: Precondition,
+  ): Promise<ModelInfo> {
     const { tenantId } = principal;
     const model = { ...given, baseUrl: given.baseUrl ?? DEFAULT_BASE_URLS[given.provider] };
     const hosts = [formatDestination(toDestination(new URL(model.baseUrl)))];
-    if (apiKey)
-      await this.vault.set(principal, KEY_SECRET, { value: apiKey, hosts, inBody: false, expose: false });
     await this.database.inTenant(tenantId, async (tx) => {
+      await lockModel(tx, precondition);
       const row = { ...model, options: model.options ? JSON.stringify(model.options) : null };
       await tx.model.upsert({ where: { tenantId }, create: { tenantId, ...row }, update: row });
       await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.set', details: model });
     });
+    // After the precondition, so that a stale edit replaces no key.
+    if (apiKey)
+      await this.vault.set(principal, KEY_SECRET, { value: apiKey, hosts, inBody: false, expose: false });
     this.settings.invalidate(tenantId);
     return model;
   }
 
-  async remove(principal: Principal): Promise<void> {
+  async remove(principal: Principal, precondition?: Precondition): Promise<void> {
     const { tenantId } = principal;
     await this.database.inTenant(tenantId, async (tx) => {
+      await lockModel(tx, precondition);
       if ((await tx.model.deleteMany()).count === 0) throw notFound('model');
       await tx.secret.deleteMany({ where: { name: KEY_SECRET } });
       await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.removed' });

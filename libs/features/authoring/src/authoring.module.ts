@@ -4,7 +4,9 @@ import { CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
 import { IdentityModule } from '#security/identity';
 import { ModelsModule } from '#execution/models';
+import { PolicyModule } from '#security/policy';
 import { VaultModule } from '#security/vault';
+import { DraftSteps } from './draft-steps.js';
 import { Drafts } from './drafts.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { SkillFolders } from './folders/skill-folders.js';
@@ -19,9 +21,10 @@ import { InspectionServer } from './inspection-server.js';
 
 /** Installing, inspecting and listing skills, from any process. */
 @Module({
-  imports: [ArtifactsModule, CallsModule, CatalogModule, ModelsModule, VaultModule],
+  imports: [ArtifactsModule, CallsModule, CatalogModule, ModelsModule, PolicyModule, VaultModule],
   providers: [
     Drafts,
+    DraftSteps,
     EnvironmentKeys,
     Generator,
     Inspector,
@@ -31,7 +34,7 @@ import { InspectionServer } from './inspection-server.js';
     Proposals,
     SkillListings,
   ],
-  exports: [Drafts, Generator, Inspector, Installations, Installer, Proposals, SkillListings],
+  exports: [Drafts, DraftSteps, Generator, Inspector, Installations, Installer, Proposals, SkillListings],
 })
 export class AuthoringModule {}
 

@@ -9,6 +9,7 @@ export * from './installer.js';
 export * from './proposals.js';
 export * from './reach.js';
 export * from './skill-listings.js';
+export { DraftSteps } from './draft-steps.js';
 export { findLoosenings } from './widening.js';
 export * from './connectors/connectors.js';
 export * from './connectors/connectors.module.js';

@@ -101,6 +101,7 @@ export function revokeWithDescendants(tx: Transaction, id: string): Promise<numb
 export class Keys {
   private readonly operatorHash: string | undefined;
   private readonly byHash: Cache<Principal | undefined>;
+  private readonly names: Cache<string | null>;
 
   constructor(
     config: Config,
@@ -112,6 +113,16 @@ export class Keys {
     this.byHash = caches.create('keys', async (hash) =>
       toPrincipal(await database.allTenants.prisma.apiKey.findUnique({ where: { hash } })),
     );
+    this.names = caches.create('key names', async (path) => {
+      const [tenantId = '', id = ''] = path.split('/');
+      const row = await database.inTenant(tenantId, (tx) => tx.apiKey.findFirst({ where: { id } }));
+      return row?.name ?? null;
+    });
+  }
+
+  /** Also for a key that is revoked or expired. Null for a key that was erased. */
+  findName(tenantId: string, keyId: string): Promise<string | null> {
+    return this.names.get(`${tenantId}/${keyId}`);
   }
 
   authenticate(key: string): Promise<Principal> {

@@ -13,6 +13,7 @@ import {
   type IssuedKey,
   type Page,
   type PageQuery,
+  type Precondition,
   type Tenant,
   type TenantSettings,
   type ToolRef,
@@ -101,14 +102,18 @@ export class Tenants {
   }
 
   /** Replaces each setting that the patch names. */
-  async update(id: string, patch: Partial<TenantSettings>): Promise<Tenant> {
+  async update(id: string, patch: Partial<TenantSettings>, precondition?: Precondition): Promise<Tenant> {
     await this.getCustomer(id);
-    await this.database.inTenant(id, async (tx) => {
+    const updated = await this.database.inTenant(id, async (tx) => {
+      const read = async (): Promise<Tenant> => toTenant(await tx.tenant.findFirstOrThrow());
+      await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+      precondition?.(await read());
       await tx.$executeRaw`UPDATE tenants SET settings = settings || ${JSON.stringify(patch)}::jsonb`;
       await recordAudit(tx, { tenantId: id, actor, action: 'tenant.updated', details: patch });
+      return read();
     });
     this.byId.invalidate(id);
-    return this.get(id);
+    return updated;
   }
 
   forget(id: string): void {

@@ -135,8 +135,9 @@ export function assertConditionsCompile(sources: (string | undefined)[]): void {
     } catch (error) {
       if (!(error instanceof ConditionError)) throw error;
       const column = error.offset + 1;
-      const message = `rules[${rule}].when does not compile at column ${column}: ${error.message}.`;
-      throw new Problem('invalid_policy', message, { rule, column });
+      const message = `does not compile at column ${column}: ${error.message}.`;
+      const issues = [{ path: `rules.${rule}.when`, message }];
+      throw new Problem('invalid_policy', `rules[${rule}].when ${message}`, { rule, column, issues });
     }
   }
 }

@@ -10,6 +10,7 @@ import {
   type PageQuery,
   type Policy,
   type PolicyVersion,
+  type Precondition,
   type Principal,
 } from '#shared/contracts';
 import { Database, Prisma, type Policy as PolicyRow } from '#platform/database';
@@ -67,13 +68,16 @@ export class Policies {
   }
 
   /** Stores a policy that has already been compiled and checked. */
-  async save(principal: Principal, policy: Policy): Promise<PolicyVersion> {
+  async save(principal: Principal, policy: Policy, precondition?: Precondition): Promise<PolicyVersion> {
     const { tenantId } = principal;
     const actor = actorName(principal);
     const row = await this.database.inTenant(tenantId, async (tx) => {
       // One save at a time, so that version numbers do not collide.
       await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
-      const version = (await tx.policy.count()) + 1;
+      const last = await tx.policy.findFirst({ orderBy: { version: 'desc' } });
+      const current = last ? toVersion(last) : NO_POLICY;
+      precondition?.(current);
+      const version = current.version + 1;
       await recordAudit(tx, {
         tenantId,
         actor,

@@ -16,6 +16,7 @@ import {
   type Rule,
   type TenantSettings,
   type Tier,
+  type TierDefaults,
   type TierRules,
   type Tool,
   type ToolRef,
@@ -68,7 +69,7 @@ function decideEffect(
   if (rule?.effect && !(rule.effect === 'allow' && asks === 'always')) {
     return {
       effect: rule.effect,
-      reason: rule.reason ?? `Policy rule ${rule.index} ${VERBS[rule.effect]} this call of ${name}.`,
+      reason: rule.reason ?? `Policy rule ${rule.index + 1} ${VERBS[rule.effect]} this call of ${name}.`,
     };
   }
   if (asks) return { effect: 'ask', reason: `${name} needs approval.` };
@@ -78,14 +79,19 @@ function decideEffect(
 
 /** Evaluates a version of a tenant's policy on top of the operator's settings, which the tenant can only tighten. */
 export class PolicyEvaluator {
+  /** The rules of each tier before the policy tightens them. */
+  readonly defaults: TierDefaults;
   private readonly rules: NumberedRule[];
   private readonly toolTiers: Map<string, Tier>;
 
   constructor(
     private readonly policy: Policy,
     readonly version: number,
-    private readonly operator: Pick<TenantSettings, 'tiers' | 'toolTiers'>,
+    operator: Pick<TenantSettings, 'tiers' | 'toolTiers'>,
   ) {
+    this.defaults = Object.fromEntries(
+      TIERS.map((tier) => [tier, { ...TIER_DEFAULTS[tier], ...operator.tiers[tier] }]),
+    ) as TierDefaults;
     this.rules = policy.rules.map((rule, index) => ({ ...rule, index }));
     this.toolTiers = new Map(Object.entries(operator.toolTiers).map(([name, tier]) => [toolKey(name), tier]));
   }
@@ -138,17 +144,16 @@ export class PolicyEvaluator {
 
   /** Refuses a policy that tries to loosen the operator's settings, which would otherwise be ignored silently. */
   assertTightens(findTool: (name: string) => NamedTool | undefined): void {
-    const refuse = (what: string): never => {
-      throw new Problem(
-        'forbidden',
-        `${what}. A policy may tighten the defaults; only the operator may loosen them.`,
-      );
+    const refuse = (field: string, fault: string): never => {
+      const message = `${fault}. A policy may tighten the defaults; only the operator may loosen them.`;
+      const path = field.replace(/\[(\d+)]/, '.$1');
+      throw new Problem('forbidden', `${field} ${message}`, { issues: [{ path, message }] });
     };
     for (const tier of TIERS) {
       const effective = this.tierRules(tier);
       for (const [name, value] of Object.entries(this.policy.tiers[tier] ?? {})) {
         if (effective[name as keyof TierRules] !== value)
-          refuse(`tiers.${tier}.${name} is looser than the default`);
+          refuse(`tiers.${tier}.${name}`, 'is looser than the default');
       }
     }
     for (const rule of this.rules) {
@@ -156,10 +161,10 @@ export class PolicyEvaluator {
       if (!tool) continue;
       const tier = higherTier(this.baseTier(tool), rule.tier ?? 'SAFE');
       if (rule.tier && rule.tier !== tier)
-        refuse(`rules[${rule.index}].tier would lower ${tool.name} from ${tier}`);
+        refuse(`rules[${rule.index}].tier`, `would lower ${tool.name} from ${tier}`);
       const { perHour } = this.tierRules(tier);
       if (perHour !== null && (rule.perHour ?? 0) > perHour)
-        refuse(`rules[${rule.index}].perHour is over the ${perHour} of ${tier}`);
+        refuse(`rules[${rule.index}].perHour`, `is over the ${perHour} of ${tier}`);
     }
   }
 
@@ -168,7 +173,7 @@ export class PolicyEvaluator {
   }
 
   private tierRules(tier: Tier): TierRules {
-    const base = { ...TIER_DEFAULTS[tier], ...this.operator.tiers[tier] };
+    const base = this.defaults[tier];
     const own = this.policy.tiers[tier];
     return {
       audited: base.audited || own?.audited === true,
@@ -200,7 +205,7 @@ export class PolicyEvaluator {
     const match = await matchConditions(principal.tenantId, sources, facts);
     const rule = match && conditional[match.position];
     if (!rule || match.error === undefined) return rule ?? fallback;
-    const reason = `Policy rule ${rule.index} could not be evaluated, so the call is denied: ${match.error}.`;
+    const reason = `Policy rule ${rule.index + 1} could not be evaluated, so the call is denied: ${match.error}.`;
     return { ...rule, effect: 'deny', reason };
   }
 }

@@ -87,12 +87,15 @@ export const callSchema = z.object({
     .object({
       url: z.string(),
       expiresAt: timeSchema,
+      rehearsing: z.boolean().describe('Its rehearsal or prediction has yet to arrive in `risk`.'),
       decidedBy: z.string().nullable(),
+      decidedByName: z.string().nullable().describe('The name of the key that decided.'),
       decidedAt: timeSchema.nullable(),
       reason: z.string().nullable(),
     })
     .nullable(),
   keyId: idSchema,
+  keyName: z.string().nullable(),
   user: z.string().nullable(),
   session: z.string().nullable(),
   parentId: idSchema.nullable(),
@@ -108,6 +111,7 @@ export const callPageSchema = pageSchema(callSchema);
 
 export const callFilterSchema = pageQuerySchema.extend({
   cursor: idSchema.optional(),
+  order: z.enum(['newest', 'oldest']).optional().describe('Which come first. Default: the newest.'),
   tool: labelSchema.optional(),
   tier: tierSchema.optional(),
   status: callStatusSchema.optional(),

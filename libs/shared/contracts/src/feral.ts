@@ -74,5 +74,6 @@ export const draftDecisionSchema = z.object({
   skill_id: z.string(),
   registered: z.literal(true).optional(),
   rejected: z.literal(true).optional(),
+  warnings: z.array(z.string()).optional().describe('The steps that will fail as things are, if any.'),
 });
 export type DraftDecision = z.infer<typeof draftDecisionSchema>;

@@ -105,6 +105,11 @@ export type Tenant = z.infer<typeof tenantSchema>;
 export const tenantWithWarningsSchema = withWarnings(tenantSchema);
 export const tenantPageSchema = pageSchema(tenantSchema);
 
+export const tenantDetailSchema = tenantSchema.extend({
+  defaultLimits: tenantLimitsSchema.required().describe('What applies where `limits` is silent.'),
+});
+export type TenantDetail = z.infer<typeof tenantDetailSchema>;
+
 export const createdTenantSchema = tenantSchema.extend({ adminKey: z.string() });
 export type CreatedTenant = z.infer<typeof createdTenantSchema>;
 

@@ -25,6 +25,7 @@ export const PROBLEM_STATUS = {
   no_source: 409,
   unloadable: 409,
   no_publisher_key: 412,
+  stale_edit: 412,
   too_large: 413,
   workspace_full: 413,
   output_limit: 413,
@@ -78,6 +79,12 @@ export const problemSchema = z.looseObject({
   error: z.string().describe('The cause, as a sentence.'),
 });
 export type ProblemBody = z.infer<typeof problemSchema>;
+
+/**
+ * Throws if an edit was made from another version than `current`, which is undefined where nothing is stored.
+ * A store calls it while holding the lock under which it writes.
+ */
+export type Precondition = (current: object | undefined) => void;
 
 export interface FieldIssue {
   path: string;

@@ -157,5 +157,11 @@ export const draftSchema = z.object({
 export type DraftInfo = z.infer<typeof draftSchema>;
 export const draftPageSchema = pageSchema(draftSchema);
 
-export const draftDetailSchema = draftSchema.extend({ files: z.record(z.string(), z.string()) });
+export const draftDetailSchema = draftSchema.extend({
+  files: z.record(z.string(), z.string()),
+  steps: z
+    .array(z.object({ tool: z.string(), tier: tierSchema.nullable().describe('Null if the tool is gone.') }))
+    .describe('The tools that a pending sequence calls, in order.'),
+  warnings: z.array(z.string()).describe('The steps that would fail as things are.'),
+});
 export type DraftDetail = z.infer<typeof draftDetailSchema>;

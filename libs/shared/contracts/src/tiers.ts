@@ -9,14 +9,17 @@ export const LANES = ['in-process', 'sandbox'] as const;
 export const laneSchema = z.enum(LANES);
 export type Lane = z.infer<typeof laneSchema>;
 
-export interface TierRules {
-  audited: boolean;
-  riskCheck: boolean;
-  /** Calls in a rolling hour, per tenant and tool. */
-  perHour: number | null;
-}
+export const tierRulesSchema = z.object({
+  audited: z.boolean(),
+  riskCheck: z.boolean(),
+  perHour: z.int().nullable().describe('Calls in a rolling hour, per tenant and tool.'),
+});
+export type TierRules = z.infer<typeof tierRulesSchema>;
 
-export const TIER_DEFAULTS: Record<Tier, TierRules> = {
+export const tierDefaultsSchema = z.record(tierSchema, tierRulesSchema);
+export type TierDefaults = z.infer<typeof tierDefaultsSchema>;
+
+export const TIER_DEFAULTS: TierDefaults = {
   SAFE: { audited: false, riskCheck: false, perHour: null },
   MONITORED: { audited: false, riskCheck: false, perHour: null },
   CONTROLLED: { audited: true, riskCheck: false, perHour: null },

@@ -1,6 +1,6 @@
 export * from './skillyard.js';
 export type { Argument, Input, Item, JsonPath, ListPath, Reply, Schemas, UrlInput } from './routes.js';
-export { unchecked } from './typed-client.js';
+export { ifUnchanged, unchecked, type Versioned } from './typed-client.js';
 export { SkillyardError, Transport, type ClientOptions, type RequestOptions } from './transport.js';
 export type {
   Artifact,

@@ -367,7 +367,8 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    get?: never;
+    /** Read a tenant's settings */
+    get: operations['TenantsController_get'];
     put?: never;
     post?: never;
     /** Delete a tenant and everything it has but its audit chain */
@@ -891,6 +892,23 @@ export interface paths {
     get: operations['PolicyController_current'];
     /** Replace the policy with a new version */
     put: operations['PolicyController_save'];
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/policy/defaults': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read the rules of each tier, which the policy may tighten */
+    get: operations['PolicyController_defaults'];
+    put?: never;
     post?: never;
     delete?: never;
     options?: never;
@@ -1787,11 +1805,16 @@ export interface components {
       approval: {
         url: string;
         expiresAt: components['schemas']['Time'];
+        /** @description Its rehearsal or prediction has yet to arrive in `risk`. */
+        rehearsing: boolean;
         decidedBy: string | null;
+        /** @description The name of the key that decided. */
+        decidedByName: string | null;
         decidedAt: components['schemas']['Time'] | null;
         reason: string | null;
       } | null;
       keyId: components['schemas']['Id'];
+      keyName: string | null;
       user: string | null;
       session: string | null;
       parentId: components['schemas']['Id'] | null;
@@ -1963,6 +1986,8 @@ export interface components {
       registered?: true;
       /** @constant */
       rejected?: true;
+      /** @description The steps that will fail as things are, if any. */
+      warnings?: string[];
     };
     DraftDetail: {
       id: components['schemas']['Id'];
@@ -1995,6 +2020,14 @@ export interface components {
       files: {
         [key: string]: string;
       };
+      /** @description The tools that a pending sequence calls, in order. */
+      steps: {
+        tool: string;
+        /** @description Null if the tool is gone. */
+        tier: components['schemas']['Tier'] | null;
+      }[];
+      /** @description The steps that would fail as things are. */
+      warnings: string[];
     };
     DraftPage: {
       items: components['schemas']['Draft'][];
@@ -2723,11 +2756,16 @@ export interface components {
       approval: {
         url: string;
         expiresAt: components['schemas']['Time'];
+        /** @description Its rehearsal or prediction has yet to arrive in `risk`. */
+        rehearsing: boolean;
         decidedBy: string | null;
+        /** @description The name of the key that decided. */
+        decidedByName: string | null;
         decidedAt: components['schemas']['Time'] | null;
         reason: string | null;
       } | null;
       keyId: components['schemas']['Id'];
+      keyName: string | null;
       user: string | null;
       session: string | null;
       parentId: components['schemas']['Id'] | null;
@@ -3131,6 +3169,30 @@ export interface components {
         [key: string]: components['schemas']['Tier'];
       };
     };
+    TenantDetail: {
+      id: components['schemas']['Id'];
+      slug: string;
+      createdAt: components['schemas']['Time'];
+      limits: components['schemas']['TenantLimits'];
+      /** @description Non-public hosts that the named tools (globs) of this tenant may reach. */
+      privateHosts: {
+        host: components['schemas']['HostPattern'];
+        tools: components['schemas']['Label'][];
+      }[];
+      /** @description Replaces tier defaults for this tenant, and may loosen them. */
+      tiers: components['schemas']['TierOverrides'];
+      /** @description Tool name to tier; may lower it. */
+      toolTiers: {
+        [key: string]: components['schemas']['Tier'];
+      };
+      /** @description What applies where `limits` is silent. */
+      defaultLimits: {
+        unfinishedCalls: number;
+        warmSandboxes: number;
+        workspaceBytes: number;
+        diskBytes: number;
+      };
+    };
     TenantLimits: {
       unfinishedCalls?: number;
       warmSandboxes?: number;
@@ -3179,12 +3241,21 @@ export interface components {
     };
     /** @enum {string} */
     Tier: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
+    TierDefaults: {
+      [key: string]: components['schemas']['TierRules'];
+    };
     TierOverrides: {
       [key: string]: {
         audited?: boolean;
         riskCheck?: boolean;
         perHour?: number | null;
       };
+    };
+    TierRules: {
+      audited: boolean;
+      riskCheck: boolean;
+      /** @description Calls in a rolling hour, per tenant and tool. */
+      perHour: number | null;
     };
     /** Format: date-time */
     Time: string;
@@ -3619,6 +3690,8 @@ export interface operations {
       query?: {
         cursor?: string;
         limit?: number;
+        /** @description Which come first. Default: the newest. */
+        order?: 'newest' | 'oldest';
         tool?: string;
         tier?: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
         status?:
@@ -3870,6 +3943,30 @@ export interface operations {
       };
     };
   };
+  TenantsController_get: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          /** @description The version, for `If-Match`. */
+          ETag?: string;
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['TenantDetail'];
+        };
+      };
+    };
+  };
   ErasureController_deleteTenant: {
     parameters: {
       query?: never;
@@ -3893,7 +3990,12 @@ export interface operations {
   TenantsController_update: {
     parameters: {
       query?: never;
-      header?: never;
+      header?: {
+        /** @description An `ETag`. If the version is another by now, the edit is refused with `stale_edit`. */
+        'If-Match'?: string;
+        /** @description `*` refuses the edit with `stale_edit` if the thing exists already. */
+        'If-None-Match'?: string;
+      };
       path: {
         id: string;
       };
@@ -3908,6 +4010,8 @@ export interface operations {
       /** @description OK */
       200: {
         headers: {
+          /** @description The version, for `If-Match`. */
+          ETag?: string;
           [name: string]: unknown;
         };
         content: {
@@ -4581,6 +4685,8 @@ export interface operations {
       /** @description OK */
       200: {
         headers: {
+          /** @description The version, for `If-Match`. */
+          ETag?: string;
           [name: string]: unknown;
         };
         content: {
@@ -4592,7 +4698,12 @@ export interface operations {
   ModelController_set: {
     parameters: {
       query?: never;
-      header?: never;
+      header?: {
+        /** @description An `ETag`. If the version is another by now, the edit is refused with `stale_edit`. */
+        'If-Match'?: string;
+        /** @description `*` refuses the edit with `stale_edit` if the thing exists already. */
+        'If-None-Match'?: string;
+      };
       path?: never;
       cookie?: never;
     };
@@ -4605,6 +4716,8 @@ export interface operations {
       /** @description OK */
       200: {
         headers: {
+          /** @description The version, for `If-Match`. */
+          ETag?: string;
           [name: string]: unknown;
         };
         content: {
@@ -4616,7 +4729,12 @@ export interface operations {
   ModelController_remove: {
     parameters: {
       query?: never;
-      header?: never;
+      header?: {
+        /** @description An `ETag`. If the version is another by now, the edit is refused with `stale_edit`. */
+        'If-Match'?: string;
+        /** @description `*` refuses the edit with `stale_edit` if the thing exists already. */
+        'If-None-Match'?: string;
+      };
       path?: never;
       cookie?: never;
     };
@@ -4775,6 +4893,8 @@ export interface operations {
       /** @description OK */
       200: {
         headers: {
+          /** @description The version, for `If-Match`. */
+          ETag?: string;
           [name: string]: unknown;
         };
         content: {
@@ -4786,7 +4906,12 @@ export interface operations {
   PolicyController_save: {
     parameters: {
       query?: never;
-      header?: never;
+      header?: {
+        /** @description An `ETag`. If the version is another by now, the edit is refused with `stale_edit`. */
+        'If-Match'?: string;
+        /** @description `*` refuses the edit with `stale_edit` if the thing exists already. */
+        'If-None-Match'?: string;
+      };
       path?: never;
       cookie?: never;
     };
@@ -4799,10 +4924,32 @@ export interface operations {
       /** @description OK */
       200: {
         headers: {
+          /** @description The version, for `If-Match`. */
+          ETag?: string;
           [name: string]: unknown;
         };
         content: {
           'application/json': components['schemas']['PolicyVersionWithWarnings'];
+        };
+      };
+    };
+  };
+  PolicyController_defaults: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['TierDefaults'];
         };
       };
     };
@@ -5212,6 +5359,8 @@ export interface operations {
       query?: {
         cursor?: string;
         limit?: number;
+        /** @description Which come first. Default: the newest. */
+        order?: 'newest' | 'oldest';
         tier?: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
         status?:
           | 'awaiting_approval'

@@ -32,9 +32,20 @@ function toRequest(template: string, [input = {}]: unknown[]): [path: string, op
   return [fillPath(template, params), options];
 }
 
+/** The headers of an edit that must start from this version. Null stands for a thing that did not exist. */
+export function ifUnchanged(etag: string | null): Record<string, string> {
+  return etag === null ? { 'if-none-match': '*' } : { 'if-match': etag };
+}
+
 /** Lets a value of unknown shape, such as a user's input, into a typed request. The gateway validates it. */
 export function unchecked(value: unknown): never {
   return value as never;
+}
+
+/** A resource with its version. Send `etag` as `If-Match` to edit it only if nobody else has. */
+export interface Versioned<Value> {
+  value: Value;
+  etag: string | null;
 }
 
 /** Every route of the OpenAPI document. The path template selects the types of the input and the reply. */
@@ -44,6 +55,14 @@ export class TypedClient extends Transport {
     ...input: Argument<Input<'GET', P>>
   ): Promise<Reply<'GET', P>> {
     return this.request('GET', ...toRequest(path, input));
+  }
+
+  async getVersioned<P extends JsonPath<'GET'>>(
+    path: P,
+    ...input: Argument<Input<'GET', P>>
+  ): Promise<Versioned<Reply<'GET', P>>> {
+    const response = await this.fetch('GET', ...toRequest(path, input));
+    return { value: (await response.json()) as Reply<'GET', P>, etag: response.headers.get('etag') };
   }
 
   async post<P extends JsonPath<'POST'>>(

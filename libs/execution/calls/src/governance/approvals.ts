@@ -47,8 +47,14 @@ export class Approvals {
   async approve(reviewer: Principal, id: string, { reason }: Review): Promise<Call> {
     const call = await this.held(reviewer, id);
     const verdict = await this.judgeAgain(call);
-    if ('code' in verdict) await this.refuse(call, verdict, { actor: actorName(reviewer) });
-    else await this.release(call, verdict, actorName(reviewer), reason ?? null);
+    const approvedBy = actorName(reviewer);
+    // The reviewer said yes, so the audit must not name the reviewer as the one who refused.
+    if ('code' in verdict)
+      await this.refuse(call, verdict, {
+        actor: 'gateway',
+        auditDetails: { approvedBy, reason, cause: verdict.message },
+      });
+    else await this.release(call, verdict, approvedBy, reason ?? null);
     return this.calls.get(reviewer, id);
   }
 
@@ -88,7 +94,11 @@ export class Approvals {
     return toRefusal(policyRequest, verdict) ?? verdict;
   }
 
-  private async refuse(call: CallRow, error: CallError, by: Pick<Ending, 'actor' | 'review'>): Promise<void> {
+  private async refuse(
+    call: CallRow,
+    error: CallError,
+    by: Pick<Ending, 'actor' | 'review' | 'auditDetails'>,
+  ): Promise<void> {
     if (
       !(await this.writer.end({
         call,

@@ -8,6 +8,7 @@ import {
   type Policy,
   type PolicyOutcome,
   type PolicyVersion,
+  type Precondition,
   type Principal,
   type Replay,
 } from '#shared/contracts';
@@ -40,9 +41,9 @@ export class PolicyEditor {
     private readonly policies: Policies,
   ) {}
 
-  async save(principal: Principal, draft: Policy): Promise<PolicyVersion> {
+  async save(principal: Principal, draft: Policy, precondition?: Precondition): Promise<PolicyVersion> {
     await this.compile(principal.tenantId, draft);
-    return this.policies.save(principal, draft);
+    return this.policies.save(principal, draft, precondition);
   }
 
   /** Decides the latest calls again, under the current policy and under the draft. Nothing runs. */

@@ -33,8 +33,11 @@ export function failure({ code, message }: CallError): CallResult {
   return { ...NO_RESULT, output: message, error: { code, message } };
 }
 
+/** The names of the keys that made and decided a call. */
+export type KeyNames = Record<'keyName' | 'decidedByName', string | null>;
+
 /** The public shape of a call. `publicUrl` is where its approval page is served. */
-export function toCall(row: CallRow, publicUrl: string): Call {
+export function toCall(row: CallRow, publicUrl: string, { keyName, decidedByName }: KeyNames): Call {
   return {
     id: row.id,
     tool: row.tool,
@@ -47,11 +50,14 @@ export function toCall(row: CallRow, publicUrl: string): Call {
     approval: row.heldUntil && {
       url: `${publicUrl}/console/approvals/${row.id}`,
       expiresAt: row.heldUntil.toISOString(),
+      rehearsing: row.status === 'awaiting_approval' && row.rehearseAt !== null,
       decidedBy: row.decidedBy,
+      decidedByName,
       decidedAt: row.decidedAt?.toISOString() ?? null,
       reason: row.decisionReason,
     },
     keyId: row.keyId,
+    keyName,
     user: row.user,
     session: row.session,
     parentId: row.parentId,

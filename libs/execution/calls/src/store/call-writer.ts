@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { digestJson } from '#shared/audit-chain';
 import { Config } from '#platform/config';
-import type { CallResult, CallStatus, FinalStatus, Review, Risk } from '#shared/contracts';
+import type { CallResult, CallStatus, FinalStatus, JsonObject, Review, Risk } from '#shared/contracts';
 import { Batcher, Database, type Statement } from '#platform/database';
 import { log } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
@@ -57,6 +57,8 @@ export interface Ending {
   actor: string;
   /** Set when the actor ends a held call by rejecting it. */
   review?: Review;
+  /** More for the audit entry. */
+  auditDetails?: JsonObject;
 }
 
 type SerializedEnding = Ending & { json: string; resultDigest?: string };
@@ -144,7 +146,7 @@ export class CallWriter {
     // Only one ending per call can win, and the statement does not say which, so only the first is sent.
     const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
     const rows = [...firsts.values()].map(
-      ({ call, from, status, result, json, resultDigest, risk, actor, review }) => ({
+      ({ call, from, status, result, json, resultDigest, risk, actor, review, auditDetails }) => ({
         id: call.id,
         from,
         attempt: call.attempt,
@@ -161,6 +163,7 @@ export class CallWriter {
               reason: review?.reason,
               hosts: result.hosts,
               resultDigest,
+              ...auditDetails,
             })
           : null,
       }),

@@ -21,6 +21,7 @@ const idAt = (time: string, slackMs: number): string =>
 /** A list's filter, said in the terms of the indexes. */
 export function matching({
   cursor,
+  order,
   since,
   until,
   status,
@@ -29,7 +30,7 @@ export function matching({
   const conditions = [
     equal,
     status && withStatus(status),
-    cursor && { id: { lt: cursor } },
+    cursor && { id: order === 'oldest' ? { gt: cursor } : { lt: cursor } },
     since && { createdAt: { gte: since }, id: { gt: idAt(since, -CLOCK_SLACK_MS) } },
     until && { createdAt: { lt: until }, id: { lt: idAt(until, CLOCK_SLACK_MS) } },
   ];

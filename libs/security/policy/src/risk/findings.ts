@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Risk } from '#shared/contracts';
+import { revealHidden, type Risk } from '#shared/contracts';
 
 export interface Finding {
   level: 'medium' | 'high';
@@ -14,7 +14,9 @@ const MAX_REASON_CHARS = 200;
 
 export function summarizeRisk(findings: Finding[]): Risk {
   const worstFirst = findings.toSorted((a, b) => Number(b.level === 'high') - Number(a.level === 'high'));
-  const reasons = new Set(worstFirst.map(({ reason }) => reason.slice(0, MAX_REASON_CHARS).toWellFormed()));
+  const reasons = new Set(
+    worstFirst.map(({ reason }) => revealHidden(reason.slice(0, MAX_REASON_CHARS).toWellFormed())),
+  );
   return { level: worstFirst[0]?.level ?? 'low', reasons: [...reasons].slice(0, MAX_REASONS) };
 }
 
