@@ -1,3 +1,8 @@
+import { findDeparture } from './contract.js';
+
+/** The benchmark and the chaos run use this class too, and must not spend time on checks. */
+const checksReplies = process.env.JEST_WORKER_ID !== undefined;
+
 export interface Reply {
   status: number;
   headers: Headers;
@@ -30,9 +35,15 @@ export class Api {
     });
   }
 
+  /** Fails if the reply is not as the OpenAPI document describes. */
   async send(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<Reply> {
     const response = await this.fetch(method, path, body, headers);
     const bytes = Buffer.from(await response.arrayBuffer());
+    const departure = checksReplies && findDeparture(method, path, response, bytes);
+    if (departure)
+      throw new Error(
+        `${method} ${path}: the ${response.status} reply departs from docs/openapi.json: ${departure}`,
+      );
     const isJson = bytes.length > 0 && /[/+]json\b/.test(response.headers.get('content-type') ?? '');
     return {
       status: response.status,

@@ -10,7 +10,7 @@ import {
 
 export const auditEntrySchema = z.object({
   tenantId: idSchema,
-  seq: z.int().min(1),
+  seq: z.int().describe('Counts from 1. Only a forged entry has a lower number.'),
   at: timeSchema,
   actor: z.string(),
   action: z.string(),

@@ -2,9 +2,12 @@ import { z } from 'zod';
 import { idSchema, jsonObjectSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import { tierSchema } from './tiers.js';
 
+/** Zod's own pattern overflows the stack of a JavaScript validator on a large file. */
+const base64Schema = z.base64().meta({ pattern: '^[A-Za-z0-9+/]*={0,2}$' });
+
 export const skillFilesSchema = z.strictObject({
   files: z
-    .record(z.string(), z.union([z.string(), z.strictObject({ base64: z.base64() })]))
+    .record(z.string(), z.union([z.string(), z.strictObject({ base64: base64Schema })]))
     .describe('By path: text, or `{base64}` for a binary file.'),
 });
 export type SkillFiles = z.infer<typeof skillFilesSchema>;

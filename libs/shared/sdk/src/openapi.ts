@@ -1728,6 +1728,7 @@ export interface components {
     };
     AuditEntry: {
       tenantId: components['schemas']['Id'];
+      /** @description Counts from 1. Only a forged entry has a lower number. */
       seq: number;
       at: components['schemas']['Time'];
       actor: string;
@@ -1743,6 +1744,7 @@ export interface components {
     AuditLine:
       | {
           tenantId: components['schemas']['Id'];
+          /** @description Counts from 1. Only a forged entry has a lower number. */
           seq: number;
           at: components['schemas']['Time'];
           actor: string;
