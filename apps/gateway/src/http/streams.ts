@@ -3,6 +3,8 @@ import { create as contentDisposition } from 'content-disposition';
 import type { FastifyReply } from 'fastify';
 
 const KEEP_ALIVE_MS = 15_000;
+/** Shared, since thousands of streams may close at once and each new error takes a stack trace. */
+const CLIENT_LEFT = new DOMException('The client left.', 'AbortError');
 
 export interface ServerEvent {
   event: string;
@@ -13,7 +15,7 @@ export interface ServerEvent {
 /** Aborts when the client leaves or the process begins to stop. */
 export function whileConnected(reply: FastifyReply, stopping: AbortSignal): AbortSignal {
   const left = new AbortController();
-  reply.raw.on('close', () => left.abort());
+  reply.raw.on('close', () => left.abort(CLIENT_LEFT));
   return AbortSignal.any([left.signal, stopping]);
 }
 
