@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { Api } from '../support/api.js';
 
-const node = (...args: string[]) => execFileSync(process.execPath, args, { encoding: 'utf8' });
+const node = async (...args: string[]) => (await promisify(execFile)(process.execPath, args)).stdout;
 
 function listValues(schema: any): unknown[] {
   if ('const' in schema) return [schema.const];
@@ -51,17 +52,17 @@ function listRoutes(document: any): string[] {
   );
 }
 
-function listCommands(words: string[] = []): string[] {
-  const help = node('dist/apps/cli/src/main.js', ...words, '--help');
+async function listCommands(words: string[] = []): Promise<string[]> {
+  const help = await node('dist/apps/cli/src/main.js', ...words, '--help');
   const [options = '', commands = ''] = help.split(/^Commands:$/m);
   const name = ['skillyard', ...words].join(' ');
-  return [
+  const lines = [
     name,
     ...[...options.matchAll(/^ {2}(?:-\w, )?(--[\w-]+)/gm)].map(([, flag]) => `${name} ${flag}`),
-    ...[...commands.matchAll(/^ {2}(?!help\b)([a-z][\w-]*)/gm)].flatMap(([, word]) =>
-      listCommands([...words, word!]),
-    ),
   ];
+  for (const [, word] of commands.matchAll(/^ {2}(?!help\b)([a-z][\w-]*)/gm))
+    lines.push(...(await listCommands([...words, word!])));
+  return lines;
 }
 
 const LIST_EXPORTS = `
@@ -82,8 +83,8 @@ export async function readSurface(admin: Api): Promise<string[]> {
   return [
     ...new Set([
       ...listRoutes(await new Api(admin.url).get('/openapi.json')),
-      ...listCommands(),
-      ...node('--input-type=module', '-e', LIST_EXPORTS).trim().split('\n'),
+      ...(await listCommands()),
+      ...(await node('--input-type=module', '-e', LIST_EXPORTS)).trim().split('\n'),
       ...readFileSync('docs/settings.md', 'utf8').match(/SKILLYARD_[A-Z_]*[A-Z]/g)!,
       ...tools
         .filter(({ skill }: any) => skill === null)
