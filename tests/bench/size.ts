@@ -5,13 +5,21 @@ import { until } from '../support/until.js';
 import { CALCULATE, drive, heading, median, repeat, report, residentMib, timed } from './load.js';
 import { newAgent, startProduct } from './product.js';
 
+const UNUSED_KEY = '01a2ae05-0000-7000-8000-000000000000';
+
 const PAGES = [
   '/v1/calls',
   '/v1/calls?tool=calculate',
   '/v1/calls?status=interrupted',
   '/v1/calls?tier=PRIVILEGED',
   '/v1/calls?session=s7',
+  '/v1/activity',
+  '/v1/activity?status=refused',
+  '/v1/activity?user=u7',
+  `/v1/activity?keyId=${UNUSED_KEY}`,
   '/v1/audit',
+  '/v1/audit?seq=7',
+  `/v1/audit?actor=key:${UNUSED_KEY}`,
   '/v1/audit?action=key.created',
   '/v1/audit?q=nowhere',
   '/v1/events',
@@ -22,7 +30,7 @@ const PAGES = [
   '/v1/tenants',
 ];
 
-/** Adds `units` of the usual size: 100,000 calls and audit entries, 1,000 tools and 100 tenants each. All but the tenants go to one tenant. */
+/** Adds `units` of the usual size: 100,000 calls and audit entries, 5,000 refusals, 1,000 tools and 100 tenants each. All but the tenants go to one tenant. */
 async function grow(stack: Stack, admin: Api, units: number, label: string) {
   await repeat(100 * units, () => stack.tenant());
   for (let skill = 0; skill < 10 * units; skill++) {
@@ -40,12 +48,16 @@ async function grow(stack: Stack, admin: Api, units: number, label: string) {
   // Ids start with their time, so these count up from a day ago.
   await stack.sql(
     `WITH added AS (
-       INSERT INTO calls (tenant_id, id, key_id, tool, tool_id, tier, lane, status, args, result, decision, session, depth,
+       INSERT INTO calls (tenant_id, id, key_id, tool, tool_id, tier, lane, status, args, result, decision, session, end_user, depth,
          dry_run, audited, timeout_ms, max_attempts, created_at, started_at, finished_at)
        SELECT tenant_id, (lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || '7000800000' || lpad(to_hex(n), 10, '0'))::uuid,
-         key_id, tool, tool_id, tier, lane, status, args, result, decision, 's' || n % 100, 0, false, true, 1000, 1, at, at, at
+         key_id, tool, tool_id, tier, lane, status, args, result, decision, 's' || n % 100, 'u' || n % 100, 0, false, true, 1000, 1, at, at, at
        FROM calls, generate_series(1, $2) n, LATERAL (SELECT now() - interval '1 day' + n * interval '10 ms' AS at) t WHERE id = $1
        RETURNING *
+     ), refused AS (
+       INSERT INTO refusals (tenant_id, id, key_id, tool, tier, args, code, message, end_user, dry_run, created_at)
+       SELECT tenant_id, overlay(id::text placing '9' from 20)::uuid, key_id, tool, tier, args, 'policy_denied', 'No.', end_user, false, created_at
+       FROM added WHERE session IN ('s3', 's7', 's11', 's15', 's19')
      ), announced AS (INSERT INTO events (tenant_id, type, data) SELECT tenant_id, 'call.finished', '{}' FROM added)
      INSERT INTO audit_entries (tenant_id, actor, action, call_id, details) SELECT tenant_id, 'worker', 'call.succeeded', id, '{"tool":"echo"}' FROM added`,
     [id, 100_000 * units],

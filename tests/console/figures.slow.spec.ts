@@ -31,6 +31,7 @@ test('counts each call once, by tier and tool, however many read at a time', asy
   expect((await other.get('/v1/stats/calls')).total).toEqual({
     calls: 0,
     errors: 0,
+    refused: 0,
     p50Ms: null,
     p95Ms: null,
   });
@@ -43,8 +44,8 @@ test('percentiles leave out calls that never started', () => {
     [40, 6],
     [-1, 500],
     [8, 94],
-  ].map(([latency, calls]) => ({ latency: latency!, calls: calls!, errors: 0 }));
-  expect(summarize(bins)).toEqual({ calls: 600, errors: 0, p50Ms: 4, p95Ms: 1020 });
+  ].map(([latency, calls]) => ({ latency: latency!, calls: calls!, errors: 0, refused: 0 }));
+  expect(summarize(bins)).toEqual({ calls: 600, errors: 0, refused: 0, p50Ms: 4, p95Ms: 1020 });
 });
 
 test('shows what waits and which limits are nearly used', async () => {

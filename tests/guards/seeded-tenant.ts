@@ -60,6 +60,7 @@ export async function seedTenant(stack: Stack, owner: Api) {
   // Each run waits for a held call: one each to approve, to reject and to cancel, and one for cancelling a run.
   for (let runs = 0; runs < 4; runs++) await owner.ok('POST', '/v1/runs', { prompt: MARK, waitMs: 0 });
   await until(async () => (await owner.get('/v1/calls?status=awaiting_approval')).items.length === 4);
+  await owner.send('POST', '/v1/calls', { tool: 'echo', args: { unknown: MARK }, user: 'ada' });
   await owner.call('agent_manager', { action: 'create', name: MARK });
   await owner.call('create_reminder', { text: MARK, due: '2999-01-01' });
   await owner.call('memory', { action: 'store', text: MARK });

@@ -13,7 +13,7 @@ const SEE_ALL_TENANTS = [
 
   // One statement serves many tenants' calls, waits or streams.
   'libs/execution/calls/src/admission/backlog.ts',
-  'libs/execution/calls/src/store/{call-updates,call-writer,held-calls,running-calls}.ts',
+  'libs/execution/calls/src/store/{call-updates,call-writer,held-calls,refusals,running-calls}.ts',
   'libs/platform/events/src/outbox.ts',
   'libs/security/identity/src/listeners.ts',
 
@@ -34,7 +34,7 @@ const SEE_ALL_TENANTS = [
 
   // The operator's work, and the registry that all tenants share.
   'libs/execution/calls/src/metrics.ts',
-  'libs/features/maintenance/src/{retention/eraser,stats/load-stats}.ts',
+  'libs/features/maintenance/src/{retention/eraser,stats/load-stats,stats/queue-contents}.ts',
   'libs/features/marketplace/src/registry/{builtin-registry,publishing}.ts',
   'libs/platform/keyring/src/keyring.ts',
 ];

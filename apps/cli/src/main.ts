@@ -4,6 +4,7 @@ import { errorMessage } from '#shared/contracts';
 import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
+import { callsCommand } from './commands/calls.js';
 import { connectorCommand } from './commands/connector.js';
 import { doctorCommand } from './commands/doctor.js';
 import { consoleCommand } from './commands/console.js';
@@ -30,6 +31,7 @@ const COMMANDS = [
   mcpCommand,
   toolsCommand,
   callCommand,
+  callsCommand,
   fileCommand,
   approvalsCommand,
   skillCommand,

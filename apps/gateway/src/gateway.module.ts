@@ -18,6 +18,7 @@ import { SchedulesModule } from '#features/schedules';
 import { VaultModule } from '#security/vault';
 import { WebhooksModule } from '#features/webhooks';
 import { AuditController } from './audit/audit.controller.js';
+import { ActivityController } from './calls/activity.controller.js';
 import { ApprovalsController } from './calls/approvals.controller.js';
 import { CallsController } from './calls/calls.controller.js';
 import { ConnectorsController } from './connectors/connectors.controller.js';
@@ -83,6 +84,7 @@ import { TurnsController } from './turns/turns.controller.js';
     AuditController,
     AuthoringController,
     CallsController,
+    ActivityController,
     ConnectorsController,
     ErasureController,
     EventsController,

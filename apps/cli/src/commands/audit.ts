@@ -1,11 +1,44 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { unchecked } from '#shared/sdk';
 import { parseAuditLines, verifyChain } from '#shared/audit-chain';
-import { checkpointSchema, isJsonObject, type Checkpoint } from '#shared/contracts';
+import {
+  checkpointSchema,
+  isJsonObject,
+  revealHidden,
+  type AuditSearch,
+  type Checkpoint,
+} from '#shared/contracts';
 import { connect } from '../connect.js';
 import { openInput, readJson, save } from '../io.js';
 import { abbreviate, note, show, table } from '../output.js';
+import { readUpTo } from '../paging.js';
+import { withPeriod } from '../periods.js';
+
+const OMISSIONS =
+  'The chain leaves out calls of unaudited tiers and most refusals, and lists outcomes under the worker. See "skillyard calls".';
+
+interface Filters extends Pick<AuditSearch, 'action' | 'since' | 'until'> {
+  key?: string;
+  entry?: string;
+  search?: string;
+}
+
+function withFilters(command: Command): Command {
+  return withPeriod(command)
+    .option('--key <id>', 'done with this key')
+    .option('--action <name>', 'such as key.created')
+    .option('--entry <number>', 'only this entry')
+    .option('--search <text>', 'in the action, actor or details');
+}
+
+function toSearch({ key, entry, search, ...filters }: Filters): AuditSearch {
+  return {
+    ...filters,
+    q: search,
+    actor: key && `key:${key}`,
+    seq: entry === undefined ? undefined : Number(entry),
+  };
+}
 
 /** Reads a checkpoint from a file, from JSON text, or from a log line that holds the JSON. */
 async function readCheckpoint(given: string): Promise<Checkpoint> {
@@ -18,19 +51,31 @@ async function readCheckpoint(given: string): Promise<Checkpoint> {
 
 export function auditCommand(program: Command): void {
   const audit = program.command('audit').description('read, export and verify the audit chain');
-  audit
-    .command('list')
+  withFilters(audit.command('list'))
     .description('show the latest entries')
     .option('--limit <count>', 'how many', '20')
-    .action(async ({ limit }: { limit: string }) => {
-      const page = await connect().get('/v1/audit', { query: { limit: unchecked(limit) } });
+    .action(async ({ limit, ...filters }: Filters & { limit: string }) => {
+      const client = connect();
+      const page = await readUpTo(limit, (query) =>
+        client.get('/v1/audit', { query: { ...toSearch(filters), ...query } }),
+      );
       const rows = page.items.map(({ seq, at, action, details }) => [
         String(seq),
         at,
         action,
-        abbreviate(JSON.stringify(details), 60),
+        abbreviate(revealHidden(JSON.stringify(details)), 60),
       ]);
       show(page, table(['SEQ', 'AT', 'ACTION', 'DETAILS'], rows));
+      if (filters.key) note(OMISSIONS);
+    });
+  withFilters(audit.command('csv [file]'))
+    .description('write the entries that match as CSV, to stdout unless a file is named')
+    .action(async (file: string | undefined, filters: Filters) => {
+      await save(
+        await connect().send('GET', '/v1/audit/export.csv', { query: toSearch(filters) }),
+        file ?? '-',
+      );
+      note(OMISSIONS);
     });
   audit
     .command('export [file]')

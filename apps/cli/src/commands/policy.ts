@@ -23,19 +23,20 @@ export function policyCommand(program: Command): void {
     });
   policy
     .command('test <file>')
-    .description('show which recent calls a draft would decide differently')
+    .description('show which recent calls and refusals a draft would decide differently')
     .action(async (file: string) => {
       const replay = await connect().post('/v1/policy/test', {
         body: unchecked(await readJson(file)),
       });
-      const rows = replay.changes.map(({ callId, tool, before, after }) => [
+      const rows = replay.changes.map(({ callId, refused, tool, before, after }) => [
         callId,
-        tool,
+        refused ? `${tool} (refused)` : tool,
         summary(before),
         summary(after),
       ]);
       const changes = rows.length > 0 ? `\n${table(['CALL', 'TOOL', 'NOW', 'WITH THE DRAFT'], rows)}` : '';
       warn(replay);
+      if (replay.skipped > 0) note(`Refusals whose arguments were not kept are left out: ${replay.skipped}.`);
       show(replay, `${rows.length} of ${replay.checked} recent calls would change.${changes}`);
     });
   policy

@@ -62,7 +62,7 @@ export function useTools(): UseQueryResult<ToolListing[]> {
   return useQuery({ queryKey: ['tools'], queryFn: () => api.tools() });
 }
 
-/** A long list, a page at a time. A live list stops refreshing once older pages are open. */
+/** A long list, a page at a time. A live list reads all its open pages again, so the more, the less often. */
 export function usePages<P extends ListPath>(
   path: P,
   query: UrlInput<'GET', P>['query'],
@@ -77,6 +77,6 @@ export function usePages<P extends ListPath>(
     select: ({ pages }) => pages.flatMap(({ items }) => items),
     placeholderData: keepPreviousData,
     gcTime: 0,
-    refetchInterval: ({ state }) => isLive && (state.data?.pages.length ?? 0) <= 1 && LIVE_MS,
+    refetchInterval: ({ state }) => isLive && LIVE_MS * (state.data?.pages.length ?? 1),
   });
 }

@@ -3,18 +3,22 @@ import { useMutation } from '@tanstack/react-query';
 import { Download, SearchX, ShieldCheck } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
 import type { AuditEntry } from '#shared/contracts';
+import { unchecked } from '#shared/sdk';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
 import { Actor } from '../calls/actor';
+import { KeyFilter } from '../calls/key-filter';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';
-import { FilterBar, TextFilter, TimeFilter, useFilters } from '../ui/filters';
+import { FilterBar, TextFilter, useFilters } from '../ui/filters';
 import { formatCount } from '../ui/format';
 import { withQuery } from '../ui/links';
 import { Placeholder } from '../ui/loaded';
 import { Page } from '../ui/page';
+import { PeriodFilter } from '../ui/period-filter';
 import { Time } from '../ui/time';
 import { EntryDetail } from './entry-detail';
+import { Omissions } from './omissions';
 import { Verdict } from './verdict';
 
 const ENOUGH_MATCHES = 50;
@@ -26,8 +30,18 @@ function describeSubject({ details }: AuditEntry): string {
 }
 
 export default function AuditPage(): ReactNode {
-  const { values, isSet, clear, bind } = useFilters('q', 'action', 'actor', 'callId', 'since', 'until');
-  const entries = usePages('/v1/audit', values);
+  const { values, isSet, clear, bind } = useFilters(
+    'q',
+    'seq',
+    'action',
+    'actor',
+    'callId',
+    'since',
+    'until',
+  );
+  // An entry's number may be copied as the page shows it, with separators.
+  const search = { ...values, seq: values.seq?.replace(/[,#\s]/g, '') };
+  const entries = usePages('/v1/audit', { ...search, seq: unchecked(search.seq) });
   const [shown, show] = useState<AuditEntry>();
   const check = useMutation({ mutationFn: () => api.get('/v1/audit/verify') });
 
@@ -59,7 +73,7 @@ export default function AuditPage(): ReactNode {
               <Menu.Item component="a" href="/v1/audit/export" download>
                 JSON Lines: the whole chain
               </Menu.Item>
-              <Menu.Item component="a" href={withQuery('/v1/audit/export.csv', values)} download>
+              <Menu.Item component="a" href={withQuery('/v1/audit/export.csv', search)} download>
                 CSV: the matching entries
               </Menu.Item>
             </Menu.Dropdown>
@@ -74,9 +88,11 @@ export default function AuditPage(): ReactNode {
       <FilterBar>
         <TextFilter label="Search" {...bind('q')} />
         <TextFilter label="Action, such as key.created" {...bind('action')} />
-        <TimeFilter label="From" {...bind('since')} />
-        <TimeFilter label="Until" {...bind('until')} />
+        <KeyFilter prefix="key:" {...bind('actor')} />
+        <TextFilter label="Entry number" {...bind('seq')} />
+        <PeriodFilter bind={bind} />
       </FilterBar>
+      <Omissions {...values} />
       <ListTable
         query={entries}
         clickable

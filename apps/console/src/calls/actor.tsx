@@ -1,13 +1,17 @@
 import type { ReactNode } from 'react';
-import type { Key } from '#shared/contracts';
+import type { KeyName } from '#shared/contracts';
 import { useAll } from '../api/hooks';
 import { useHasRole, useIdentity } from '../session/identity';
 import { Revealed } from '../ui/revealed';
 
-/** The keys whose names this session may read: all keys for an admin, otherwise the session's own key. */
-export function useKnownKeys(): Pick<Key, 'id' | 'name'>[] {
+/** The keys whose names this session may read: all keys for a reviewer or admin, otherwise the session's own key. */
+export function useKnownKeys(): KeyName[] {
   const { keyId: id, name, user } = useIdentity();
-  return useAll('/v1/keys', { enabled: useHasRole('admin') && user === null }).data ?? [{ id, name }];
+  return (
+    useAll('/v1/keys/names', { enabled: useHasRole('reviewer', 'admin') && user === null }).data ?? [
+      { id, name },
+    ]
+  );
 }
 
 /** An actor of the audit chain, with `key:ID` shown by the key's name. */

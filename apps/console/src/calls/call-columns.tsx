@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Call } from '#shared/contracts';
+import type { ActivityItem } from '#shared/contracts';
 import { StatusBadge, TierBadge } from '../ui/badges';
 import type { Column } from '../ui/data-table';
 import { formatDuration } from '../ui/format';
@@ -10,8 +10,8 @@ import { Time } from '../ui/time';
 import { Actor } from './actor';
 import { callDuration } from './use-call';
 
-function Summary({ call: { id, tool, args, dryRun } }: { call: Call }): ReactNode {
-  const values = Object.values(args)
+function Summary({ call: { id, tool, args, dryRun, error } }: { call: ActivityItem }): ReactNode {
+  const values = Object.values(args ?? {})
     .filter((value) => value !== '')
     .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
   return (
@@ -21,21 +21,26 @@ function Summary({ call: { id, tool, args, dryRun } }: { call: Call }): ReactNod
       <Text size="xs" c="dimmed" lineClamp={1} maw={380}>
         <Revealed>{values.join(' · ').slice(0, 200)}</Revealed>
       </Text>
+      {error && (
+        <Text size="xs" c="var(--mantine-color-red-light-color)" lineClamp={2} maw={380}>
+          <Revealed>{error.message.slice(0, 200)}</Revealed>
+        </Text>
+      )}
     </>
   );
 }
 
-export const CALL: Column<Call> = { title: 'Tool', cell: (call) => <Summary call={call} /> };
-export const STATUS: Column<Call> = {
+export const CALL: Column<ActivityItem> = { title: 'Tool', cell: (call) => <Summary call={call} /> };
+export const STATUS: Column<ActivityItem> = {
   title: 'Status',
   cell: ({ status }) => <StatusBadge status={status} />,
 };
-export const TIER: Column<Call> = {
+export const TIER: Column<ActivityItem> = {
   title: 'Tier',
   wide: true,
-  cell: ({ tier }) => <TierBadge tier={tier} />,
+  cell: ({ tier }) => tier && <TierBadge tier={tier} />,
 };
-export const CALLER: Column<Call> = {
+export const CALLER: Column<ActivityItem> = {
   title: 'Caller',
   wide: true,
   cell: ({ keyId, user }) => (
@@ -47,13 +52,13 @@ export const CALLER: Column<Call> = {
     </>
   ),
 };
-export const TOOK: Column<Call> = {
+export const TOOK: Column<ActivityItem> = {
   title: 'Took',
   wide: true,
   right: true,
-  cell: (call) => formatDuration(callDuration(call)),
+  cell: (call) => formatDuration(call.status === 'refused' ? null : callDuration(call)),
 };
-export const WHEN: Column<Call> = {
+export const WHEN: Column<ActivityItem> = {
   title: 'When',
   right: true,
   cell: ({ createdAt }) => <Time at={createdAt} />,

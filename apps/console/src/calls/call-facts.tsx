@@ -1,25 +1,31 @@
 import type { ReactNode } from 'react';
-import type { Call } from '#shared/contracts';
+import type { ActivityItem, Call } from '#shared/contracts';
 import { useHasRole } from '../session/identity';
 import { Facts } from '../ui/facts';
 import { formatRule } from '../ui/format';
 import { TextLink, withQuery } from '../ui/links';
 import { Actor } from './actor';
 
+export function callerFacts({ keyId, user, session, parentId }: ActivityItem): Record<string, ReactNode> {
+  return {
+    Key: (
+      <TextLink to={withQuery('/calls', { keyId })}>
+        <Actor actor={`key:${keyId}`} />
+      </TextLink>
+    ),
+    User: user && <TextLink to={withQuery('/calls', { user })}>{user}</TextLink>,
+    Session: session && <TextLink to={withQuery('/calls', { session })}>{session}</TextLink>,
+    Parent: parentId && <TextLink to={`/calls/${parentId}`}>The call that made this one</TextLink>,
+  };
+}
+
 export function CallFacts({ call }: { call: Call }): ReactNode {
-  const { id, keyId, user, session, parentId, hosts, decision, skillDigest } = call;
+  const { id, hosts, decision, skillDigest } = call;
   const isReviewer = useHasRole('reviewer', 'admin');
   return (
     <Facts
       of={{
-        Key: (
-          <TextLink to={withQuery('/calls', { keyId })}>
-            <Actor actor={`key:${keyId}`} />
-          </TextLink>
-        ),
-        User: user && <TextLink to={withQuery('/calls', { user })}>{user}</TextLink>,
-        Session: session && <TextLink to={withQuery('/calls', { session })}>{session}</TextLink>,
-        Parent: parentId && <TextLink to={`/calls/${parentId}`}>The call that made this one</TextLink>,
+        ...callerFacts(call),
         Decision: decision.reason,
         'Decided by':
           decision.rule === null

@@ -14,13 +14,15 @@ import { Arguments } from './arguments';
 import { CALL, STATUS, TOOK } from './call-columns';
 import { CallFacts } from './call-facts';
 import { CancelButton } from './cancel-button';
+import { LiveOutput } from './live-output';
+import { RefusalView } from './refusal-view';
 import { Result } from './result';
 import { RiskBadge, RiskView } from './risk';
 import { CallTimeline } from './timeline';
-import { useCall } from './use-call';
+import { useCallOrRefusal } from './use-call';
 
 function Children({ parent: { id: parentId, finishedAt } }: { parent: Call }): ReactNode {
-  const children = useGet('/v1/calls', {
+  const children = useGet('/v1/activity', {
     query: { parentId },
     refetchInterval: !finishedAt && 1000,
   });
@@ -78,6 +80,7 @@ function CallView({ call }: { call: Call }): ReactNode {
           </Section>
           <Section title="Output">
             <Result call={call} />
+            {status === 'running' && <LiveOutput id={id} />}
           </Section>
           {risk && (
             <Section title="Risk" actions={<RiskBadge risk={risk} />}>
@@ -100,5 +103,9 @@ function CallView({ call }: { call: Call }): ReactNode {
 }
 
 export default function CallPage(): ReactNode {
-  return <Loaded query={useCall(useParams().id)}>{(call) => <CallView call={call} />}</Loaded>;
+  return (
+    <Loaded query={useCallOrRefusal(useParams().id)}>
+      {(item) => (item.status === 'refused' ? <RefusalView refusal={item} /> : <CallView call={item} />)}
+    </Loaded>
+  );
 }

@@ -1,16 +1,18 @@
 import { Button, Switch } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { Activity, SearchX } from 'lucide-react';
+import { Activity, Download, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { unchecked } from '#shared/sdk';
 import { usePages } from '../api/hooks';
 import { STATUSES, TIERS } from '../ui/badges';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';
-import { ChoiceFilter, FilterBar, TextFilter, TimeFilter, useFilters } from '../ui/filters';
+import { ChoiceFilter, FilterBar, TextFilter, useFilters } from '../ui/filters';
+import { withQuery } from '../ui/links';
 import { Page } from '../ui/page';
-import { useKnownKeys } from './actor';
+import { PeriodFilter } from '../ui/period-filter';
 import { CALL, CALLER, STATUS, TIER, TOOK, WHEN } from './call-columns';
+import { KeyFilter } from './key-filter';
 import { ToolFilter } from './tool-filter';
 
 const STATUS_CHOICES = Object.entries(STATUSES).map(([value, { label }]) => ({ value, label }));
@@ -29,15 +31,11 @@ export default function CallsPage(): ReactNode {
   );
   const [isLive, { toggle }] = useDisclosure(true);
   const query = { ...values, tier: unchecked(values.tier), status: unchecked(values.status) };
-  const calls = usePages('/v1/calls', query, isLive);
-  const keys = new Map(useKnownKeys().map(({ id, name }) => [id, name]));
-  for (const id of [values.keyId, ...(calls.data ?? []).map(({ keyId }) => keyId)]) {
-    if (id && !keys.has(id)) keys.set(id, `key …${id.slice(-8)}`);
-  }
+  const calls = usePages('/v1/activity', query, isLive);
   return (
     <Page
       title="Calls"
-      about="Every use of a tool, newest first."
+      about="Every use of a tool and every refusal, newest first, for as long as they are kept."
       actions={
         <>
           {isSet && (
@@ -46,6 +44,15 @@ export default function CallsPage(): ReactNode {
             </Button>
           )}
           <Switch label="Live" checked={isLive} onChange={toggle} />
+          <Button
+            component="a"
+            href={withQuery('/v1/activity/export.csv', values)}
+            download
+            variant="default"
+            leftSection={<Download />}
+          >
+            Export CSV
+          </Button>
         </>
       }
     >
@@ -53,15 +60,10 @@ export default function CallsPage(): ReactNode {
         <ToolFilter {...bind('tool')} />
         <ChoiceFilter label="Tier" data={TIERS} {...bind('tier')} />
         <ChoiceFilter label="Status" data={STATUS_CHOICES} {...bind('status')} />
-        <ChoiceFilter
-          label="Key"
-          data={[...keys].map(([value, label]) => ({ value, label }))}
-          {...bind('keyId')}
-        />
+        <KeyFilter {...bind('keyId')} />
         <TextFilter label="User" {...bind('user')} />
         <TextFilter label="Session" {...bind('session')} />
-        <TimeFilter label="From" {...bind('since')} />
-        <TimeFilter label="Until" {...bind('until')} />
+        <PeriodFilter bind={bind} />
       </FilterBar>
       <ListTable
         query={calls}

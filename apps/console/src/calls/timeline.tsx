@@ -19,6 +19,7 @@ function listEvents({
   createdAt,
   startedAt,
   finishedAt,
+  cancelledBy,
 }: Call): TimelineEvent[] {
   const wasRefused = status === 'rejected' && approval?.decidedAt === finishedAt;
   const reviewer = <Actor actor={approval?.decidedBy ?? ''} />;
@@ -35,7 +36,16 @@ function listEvents({
       note: approval?.reason,
     },
     { at: startedAt, title: 'Started', note: attempt > 1 ? `Taken up ${attempt} times` : null },
-    { at: wasRefused ? null : finishedAt, title: STATUSES[status].label },
+    {
+      at: wasRefused ? null : finishedAt,
+      title: cancelledBy ? (
+        <>
+          Cancelled by <Actor actor={cancelledBy} />
+        </>
+      ) : (
+        STATUSES[status].label
+      ),
+    },
   ];
 }
 

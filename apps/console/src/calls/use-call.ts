@@ -1,13 +1,17 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { Call, Run } from '#shared/contracts';
+import type { ActivityItem, Call, Run } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 
-const pollUntilFinished = ({ state }: { state: { data?: Call } }): number | false =>
-  state.data?.finishedAt === null && 1000;
+const pollUntilFinished = ({ state }: { state: { data?: ActivityItem } }): number | false =>
+  state.data?.status !== 'refused' && state.data?.finishedAt === null && 1000;
 
 /** A call, kept up to date until it ends. */
 export function useCall(id = ''): UseQueryResult<Call> {
   return useGet('/v1/calls/{id}', { params: { id }, refetchInterval: pollUntilFinished });
+}
+
+export function useCallOrRefusal(id = ''): UseQueryResult<ActivityItem> {
+  return useGet('/v1/activity/{id}', { params: { id }, refetchInterval: pollUntilFinished });
 }
 
 export function useRun(id = ''): UseQueryResult<Run> {

@@ -7,7 +7,10 @@ import { formatCompact, formatDuration } from '../ui/format';
 import { Section } from '../ui/section';
 
 const BY_TIER = TIERS.map((name) => ({ name, color: `${TIER_COLORS[name]}.5` }));
-const ERRORS = [{ name: 'errors', label: 'Errors', color: 'red.5' }];
+const ERRORS = [
+  { name: 'errors', label: 'Errors', color: 'red.5' },
+  { name: 'refused', label: 'Refused', color: 'yellow.5' },
+];
 const LATENCY = [
   { name: 'p95Ms', label: '95th percentile', color: 'indigo.3' },
   { name: 'p50Ms', label: 'Median', color: 'indigo.7' },
@@ -48,8 +51,8 @@ export function Charts({ series, showsDays }: { series: Stats['series']; showsDa
         />
       </Section>
       <Stack>
-        <Section title="Errors">
-          <BarChart {...counts} h={112} series={ERRORS} />
+        <Section title="Errors and refusals">
+          <BarChart {...counts} h={112} type="stacked" series={ERRORS} />
         </Section>
         <Section title="Latency">
           <LineChart

@@ -6,6 +6,7 @@ import { useGet } from '../api/hooks';
 import { ToolFilter } from '../calls/tool-filter';
 import { TIERS } from '../ui/badges';
 import { ChoiceFilter, useFilters } from '../ui/filters';
+import { withQuery } from '../ui/links';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Charts } from './charts';
@@ -50,7 +51,15 @@ function Dashboard(): ReactNode {
       <Loaded query={stats}>
         {({ total, series, tools }) => (
           <>
-            <Totals total={total} />
+            <Totals
+              total={total}
+              refusalsLink={withQuery('/calls', {
+                status: 'refused',
+                tier: values.tier,
+                tool: values.tool,
+                since: series[0]?.at,
+              })}
+            />
             <Charts series={series} showsDays={range === '7d'} />
             <div className="columns">
               <ToolStats tools={tools} />
@@ -67,7 +76,7 @@ function Dashboard(): ReactNode {
 }
 
 export default function OverviewPage(): ReactNode {
-  const latest = useGet('/v1/calls', {
+  const latest = useGet('/v1/activity', {
     query: { limit: 1 },
     refetchInterval: ({ state: { data } }) => data?.items.length === 0 && 2000,
   });

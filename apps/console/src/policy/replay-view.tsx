@@ -27,7 +27,7 @@ function Outcome({ effect, rule, tier, audited, perHour, hosts }: PolicyOutcome)
   );
 }
 
-export function ReplayView({ replay: { checked, changes } }: { replay: Replay }): ReactNode {
+function Changes({ checked, changes }: Replay): ReactNode {
   const calls = plural(checked, 'recent call');
   if (changes.length === 0) return <Alert color="teal">None of {calls} would be decided otherwise.</Alert>;
   return (
@@ -38,7 +38,12 @@ export function ReplayView({ replay: { checked, changes } }: { replay: Replay })
         columns={[
           {
             title: 'Call',
-            cell: ({ callId, tool }) => <TextLink to={`/calls/${callId}`}>{tool}</TextLink>,
+            cell: ({ callId, tool, refused }) => (
+              <>
+                <TextLink to={`/calls/${callId}`}>{tool}</TextLink>
+                {refused && ' (refused)'}
+              </>
+            ),
           },
           { title: 'Now', cell: ({ before }) => <Outcome {...before} /> },
           { title: 'With this draft', cell: ({ after }) => <Outcome {...after} /> },
@@ -46,5 +51,18 @@ export function ReplayView({ replay: { checked, changes } }: { replay: Replay })
         ]}
       />
     </Section>
+  );
+}
+
+export function ReplayView({ replay }: { replay: Replay }): ReactNode {
+  return (
+    <>
+      <Changes {...replay} />
+      {replay.skipped > 0 && (
+        <Alert color="yellow">
+          This leaves out {plural(replay.skipped, 'refused call')} whose arguments were too large to keep.
+        </Alert>
+      )}
+    </>
   );
 }

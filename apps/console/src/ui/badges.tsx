@@ -1,6 +1,6 @@
 import { Badge, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { CallStatus, Tier } from '#shared/contracts';
+import type { ActivityItem, Tier } from '#shared/contracts';
 import { Revealed } from './revealed';
 
 export const TIER_COLORS: Record<Tier, string> = {
@@ -12,7 +12,9 @@ export const TIER_COLORS: Record<Tier, string> = {
 };
 export const TIERS = Object.keys(TIER_COLORS) as Tier[];
 
-export const STATUSES: Record<CallStatus, { label: string; color: string }> = {
+type Status = ActivityItem['status'];
+
+export const STATUSES: Record<Status, { label: string; color: string }> = {
   awaiting_approval: { label: 'Held', color: 'orange' },
   queued: { label: 'Queued', color: 'gray' },
   running: { label: 'Running', color: 'blue' },
@@ -22,9 +24,10 @@ export const STATUSES: Record<CallStatus, { label: string; color: string }> = {
   cancelled: { label: 'Cancelled', color: 'gray' },
   rejected: { label: 'Rejected', color: 'gray' },
   interrupted: { label: 'Interrupted', color: 'red' },
+  refused: { label: 'Refused', color: 'yellow' },
 };
 
-export const isCallStatus = (status: string): status is CallStatus => status in STATUSES;
+export const isCallStatus = (status: string): status is Status => status in STATUSES;
 
 export function TierBadge({ tier }: { tier: Tier }): ReactNode {
   return (
@@ -34,7 +37,7 @@ export function TierBadge({ tier }: { tier: Tier }): ReactNode {
   );
 }
 
-export function StatusBadge({ status }: { status: CallStatus }): ReactNode {
+export function StatusBadge({ status }: { status: Status }): ReactNode {
   return <Badge color={STATUSES[status].color}>{STATUSES[status].label}</Badge>;
 }
 

@@ -1,4 +1,4 @@
-import { Button, Select, SimpleGrid, TextInput, type ComboboxData } from '@mantine/core';
+import { Button, Group, Select, TextInput, type ComboboxData } from '@mantine/core';
 import { useDebouncedCallback, useDisclosure } from '@mantine/hooks';
 import { ListFilter } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -50,17 +50,14 @@ export function FilterBar({ children }: { children: ReactNode }): ReactNode {
       >
         Filters
       </Button>
-      <SimpleGrid
-        role="search"
-        cols={{ base: 1, xs: 2, md: 4 }}
-        spacing="xs"
-        visibleFrom={isOpen ? undefined : 'sm'}
-      >
+      <Group role="search" gap="xs" visibleFrom={isOpen ? undefined : 'sm'}>
         {children}
-      </SimpleGrid>
+      </Group>
     </>
   );
 }
+
+const FLEX = '1 1 9rem';
 
 type FilterProps = Binding & { label: string };
 
@@ -74,6 +71,7 @@ export function ChoiceFilter({
     <Select
       aria-label={label}
       placeholder={label}
+      flex={FLEX}
       data={data}
       value={value ?? null}
       onChange={onChange}
@@ -92,6 +90,7 @@ export function TextFilter({ label, value, onChange }: FilterProps): ReactNode {
       type="search"
       aria-label={label}
       placeholder={label}
+      flex={FLEX}
       maxLength={200}
       value={typed ?? value ?? ''}
       onChange={({ currentTarget }) => {
@@ -102,30 +101,6 @@ export function TextFilter({ label, value, onChange }: FilterProps): ReactNode {
         apply.flush();
         setTyped(undefined);
       }}
-    />
-  );
-}
-
-function toLocalInput(at: string | undefined): string {
-  const date = new Date(at ?? NaN);
-  if (Number.isNaN(date.getTime())) return '';
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
-
-export function TimeFilter({ label, value, onChange }: FilterProps): ReactNode {
-  return (
-    <TextInput
-      type="datetime-local"
-      aria-label={label}
-      leftSection={label}
-      leftSectionWidth={52}
-      max="9999-12-31T23:59"
-      key={String(value === undefined)}
-      defaultValue={toLocalInput(value)}
-      onBlur={({ currentTarget }) => onChange(new Date(currentTarget.value).toJSON())}
-      onKeyDown={({ key, currentTarget }) =>
-        key === 'Enter' && onChange(new Date(currentTarget.value).toJSON())
-      }
     />
   );
 }

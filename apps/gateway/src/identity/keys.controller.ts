@@ -4,12 +4,14 @@ import {
   identitySchema,
   idSchema,
   issuedKeyWithWarningsSchema,
+  keyNamePageSchema,
   keyPageSchema,
   newKeySchema,
   pageQuerySchema,
   type Identity,
   type IssuedKey,
   type Key,
+  type KeyName,
   type NewKey,
   type Page,
   type PageQuery,
@@ -17,7 +19,9 @@ import {
   type Warned,
 } from '#shared/contracts';
 import { Keys, Tenants } from '#security/identity';
-import { ADMINS, Caller, Endpoint, Id } from '../http/endpoint.js';
+import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
+
+const keyQuerySchema = pageQuerySchema.extend({ cursor: idSchema.optional() });
 
 @Controller('v1')
 export class KeysController {
@@ -56,11 +60,18 @@ export class KeysController {
 
   @Get('keys')
   @Endpoint({ access: ADMINS, summary: 'List keys', reply: keyPageSchema })
-  list(
-    @Caller() caller: Principal,
-    @Query({ schema: pageQuerySchema.extend({ cursor: idSchema.optional() }) }) query: PageQuery,
-  ): Promise<Page<Key>> {
+  list(@Caller() caller: Principal, @Query({ schema: keyQuerySchema }) query: PageQuery): Promise<Page<Key>> {
     return this.keys.list(caller, query);
+  }
+
+  @Get('keys/names')
+  @Endpoint({ access: REVIEWERS, summary: 'List the ids and names of keys', reply: keyNamePageSchema })
+  async listNames(
+    @Caller() caller: Principal,
+    @Query({ schema: keyQuerySchema }) query: PageQuery,
+  ): Promise<Page<KeyName>> {
+    const { items, nextCursor } = await this.keys.list(caller, query);
+    return { items: items.map(({ id, name }) => ({ id, name })), nextCursor };
   }
 
   @Delete('keys/:id')

@@ -94,7 +94,7 @@ export class PolicyController {
   @Post('test')
   @Endpoint({
     access: ADMINS,
-    summary: 'Replay a draft over recent calls and show what would change',
+    summary: 'Replay a draft over recent calls and refusals, and show what would change',
     reply: replayWithWarningsSchema,
   })
   async replay(

@@ -1,15 +1,16 @@
 import { createBullBoard } from '@bull-board/api';
-import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { FastifyAdapter } from '@bull-board/fastify';
 import fastify, { type FastifyInstance } from 'fastify';
+import type { QueueContents } from '#features/maintenance';
 import type { CallQueues } from '#platform/redis';
+import { CallAdapter } from './call-adapter.js';
 
 /** Bull Board as an app of its own, which listens on no port. */
-export async function createBoard(queues: CallQueues): Promise<FastifyInstance> {
+export async function createBoard(queues: CallQueues, contents: QueueContents): Promise<FastifyInstance> {
   const serverAdapter = new FastifyAdapter();
   createBullBoard({
     serverAdapter,
-    queues: queues.all().map((queue) => new BullMQAdapter(queue, { readOnlyMode: true })),
+    queues: queues.all().map(({ queue, ...key }) => new CallAdapter(queue, key, contents)),
     options: { uiConfig: { boardTitle: 'Skillyard', miscLinks: [{ text: 'Console', url: '/console' }] } },
   });
   const board = fastify();

@@ -22,7 +22,11 @@ export class StatsController {
   ) {}
 
   @Get('calls')
-  @Endpoint({ access: REVIEWERS, summary: 'Count calls, errors and latency over time', reply: statsSchema })
+  @Endpoint({
+    access: REVIEWERS,
+    summary: 'Count calls, errors, refusals and latency over time',
+    reply: statsSchema,
+  })
   calls(
     @Caller() { tenantId }: Principal,
     @Query({ schema: statsQuerySchema }) query: StatsQuery,

@@ -7,6 +7,7 @@ import { ModelsModule } from '#execution/models';
 import { PolicyModule } from '#security/policy';
 import { VaultModule } from '#security/vault';
 import { HeartbeatModule } from '#platform/service';
+import { Activity } from './activity/activity.js';
 import { Admission } from './admission/admission.js';
 import { Backlog } from './admission/backlog.js';
 import { HourlyLimits } from './admission/hourly-limits.js';
@@ -29,12 +30,14 @@ import { CallWriter } from './store/call-writer.js';
 import { CallUpdates } from './store/call-updates.js';
 import { ToolDirectory } from './tool-directory.js';
 import { HeldCallStore } from './store/held-calls.js';
+import { RefusalStore } from './store/refusals.js';
 import { RunningCallStore } from './store/running-calls.js';
 
 /** Admitting, reading and cancelling calls: for any process. */
 @Module({
   imports: [ArtifactsModule, CatalogModule, IdentityModule, ModelsModule, PolicyModule, VaultModule],
   providers: [
+    Activity,
     Admission,
     Approvals,
     Backlog,
@@ -42,6 +45,7 @@ import { RunningCallStore } from './store/running-calls.js';
     CallWaiter,
     CallWriter,
     HeldCallStore,
+    RefusalStore,
     RunningCallStore,
     ParentCalls,
     HourlyLimits,
@@ -53,6 +57,7 @@ import { RunningCallStore } from './store/running-calls.js';
     CallUpdates,
   ],
   exports: [
+    Activity,
     Admission,
     Approvals,
     Backlog,

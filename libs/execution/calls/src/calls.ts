@@ -116,6 +116,7 @@ export class Calls {
             status: 'cancelled',
             result: failure(CANCELLED),
             actor,
+            cancelledBy: actor,
           });
       if (!took) continue;
       const stopped = await this.get(
@@ -170,11 +171,17 @@ export class Calls {
     return call;
   }
 
-  private async findKeyNames(viewer: Principal, { tenantId, keyId, decidedBy }: CallRow): Promise<KeyNames> {
-    const find = async (id: string): Promise<string | null> =>
-      id === viewer.keyId ? viewer.name : this.keys.findName(tenantId, id);
-    const deciderId = decidedBy?.match(/^key:(.+)/)?.[1];
-    return { keyName: await find(keyId), decidedByName: deciderId ? await find(deciderId) : null };
+  private async findKeyNames(viewer: Principal, row: CallRow): Promise<KeyNames> {
+    const find = async (actor: string | null): Promise<string | null> => {
+      const id = actor?.match(/^key:(.+)/)?.[1];
+      if (!id) return null;
+      return id === viewer.keyId ? viewer.name : this.keys.findName(row.tenantId, id);
+    };
+    return {
+      keyName: await find(`key:${row.keyId}`),
+      decidedByName: await find(row.decidedBy),
+      cancelledByName: await find(row.cancelledBy),
+    };
   }
 
   private async *follow(principal: Principal, row: CallRow, signal: AbortSignal): AsyncGenerator<CallEvent> {

@@ -1,3 +1,5 @@
+export * from './activity/activity.js';
+export * from './activity/csv.js';
 export * from './admission/admission.js';
 export * from './calls.js';
 export * from './calls.module.js';

@@ -72,7 +72,7 @@ const worker = {
   approvalMs: count(86_400_000, 'How long a held call waits for a decision.'),
   retentionDays: count(
     30,
-    'How long calls, artifacts and events are kept. The audit chain is kept for ever.',
+    'How long calls, refusals, artifacts and events are kept. The audit chain is kept for ever.',
   ),
   expiryMs: count(60_000, 'Time between deletions of what is older than that.'),
   learnMs: count(10_000, 'Time between looks for repeated sequences of calls.'),
@@ -193,6 +193,7 @@ const limits = {
   commandTimeoutMs: count(60_000, 'A `shell` or `python_exec` call that names no timeout.'),
   maxTimeoutMs: count(120_000, 'The longest timeout a caller may ask for, unless the tool allows more.'),
   maxUnfinishedCalls: count(10_000, 'Unfinished calls per tenant.'),
+  maxRefusals: count(50_000, 'Refused calls that are kept per tenant. The oldest go first.'),
   maxListeners: count(5000, 'Open waits and streams per tenant, on each gateway.'),
   maxWorkspaceBytes: count(GIB, 'One workspace.'),
   maxDiskBytes: count(10 * GIB, "All of a tenant's workspaces together."),

@@ -25,8 +25,10 @@ const REOFFER_MS = 3000;
 export class CallQueues {
   constructor(private readonly redis: RedisConnection) {}
 
-  all(): Queue<CallJob>[] {
-    return LANES.flatMap((lane) => TIERS.map((tier) => this.redis.queue<CallJob>(queueName(lane, tier))));
+  all(): { lane: Lane; tier: Tier; queue: Queue<CallJob> }[] {
+    return LANES.flatMap((lane) =>
+      TIERS.map((tier) => ({ lane, tier, queue: this.redis.queue<CallJob>(queueName(lane, tier)) })),
+    );
   }
 
   /** The larger a tenant's backlog, the later its jobs are taken. */

@@ -47,7 +47,7 @@ export class AuditLog {
   /** Newest first. */
   async list(
     tenantId: string,
-    { cursor, limit, since, until, q, ...equal }: AuditFilter,
+    { cursor, limit, since, until, q, seq, ...equal }: AuditFilter,
   ): Promise<Page<AuditEntry>> {
     if (!cursor) await this.sealer.sealBeforeReading(tenantId);
     return this.database.inTenant(tenantId, async (tx) => {
@@ -58,13 +58,13 @@ export class AuditLog {
         orderBy: { seq: 'desc' },
       });
       if (!last) return { items: [], nextCursor: null };
-      const from = q ? Math.min(Number(last.seq), MAX_SEQ) + 1 - SEARCH_WINDOW : 1;
+      const from = q && !seq ? Math.min(Number(last.seq), MAX_SEQ) + 1 - SEARCH_WINDOW : 1;
       const rows = await tx.auditEntry.findMany({
         where: {
           ...equal,
           ...(q && mentions(q)),
           tenantId,
-          seq: { not: null, gte: from > 1 ? from : Prisma.skip, lt: below },
+          seq: { not: null, equals: seq ?? Prisma.skip, gte: from > 1 ? from : Prisma.skip, lt: below },
           at: { gte: since ?? Prisma.skip, lt: until ?? Prisma.skip },
         },
         orderBy: { seq: 'desc' },

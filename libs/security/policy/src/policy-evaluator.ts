@@ -168,7 +168,8 @@ export class PolicyEvaluator {
     }
   }
 
-  private baseTier(tool: NamedTool): Tier {
+  /** A tool's tier before any rule raises it. */
+  baseTier(tool: NamedTool): Tier {
     return toolKeys(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
   }
 

@@ -64,8 +64,9 @@ export const auditFilterSchema = pageQuerySchema.extend({
   q: labelSchema
     .optional()
     .describe('Text in the action, actor or details. A page may be short or empty before the last.'),
+  seq: z.coerce.number().int().min(1).optional().describe("An entry's number."),
   action: labelSchema.optional(),
-  actor: labelSchema.optional(),
+  actor: labelSchema.optional().describe('Such as `key:ID`.'),
   callId: idSchema.optional(),
   since: timeSchema.optional(),
   until: timeSchema.optional(),

@@ -94,6 +94,11 @@ export const callSchema = z.object({
       reason: z.string().nullable(),
     })
     .nullable(),
+  cancelledBy: z
+    .string()
+    .nullable()
+    .describe('Who cancelled it, or the call that made it: `key:ID` or `operator`.'),
+  cancelledByName: z.string().nullable().describe('The name of that key.'),
   keyId: idSchema,
   keyName: z.string().nullable(),
   user: z.string().nullable(),

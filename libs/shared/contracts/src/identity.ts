@@ -53,6 +53,9 @@ export const keySchema = z.object({
   revokedAt: timeSchema.nullable(),
 });
 export type Key = z.infer<typeof keySchema>;
+export const keyNameSchema = keySchema.pick({ id: true, name: true });
+export type KeyName = z.infer<typeof keyNameSchema>;
+export const keyNamePageSchema = pageSchema(keyNameSchema);
 export const keyPageSchema = pageSchema(keySchema);
 
 export const issuedKeySchema = keySchema.extend({

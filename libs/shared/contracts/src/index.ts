@@ -1,3 +1,4 @@
+export * from './activity.js';
 export * from './audit.js';
 export * from './calls.js';
 export * from './catalog.js';
@@ -17,6 +18,7 @@ export * from './json-schema.js';
 export * from './marketplace.js';
 export * from './mcp.js';
 export * from './oauth.js';
+export * from './periods.js';
 export * from './policy.js';
 export * from './problem.js';
 export * from './risk.js';

@@ -51,10 +51,12 @@ export const policyOutcomeSchema = decisionSchema
 export type PolicyOutcome = z.infer<typeof policyOutcomeSchema>;
 
 export const replaySchema = z.object({
-  checked: z.int().describe('How many recent calls were replayed.'),
+  checked: z.int().describe('How many recent calls and refusals were replayed.'),
+  skipped: z.int().describe('Refusals that could not be, because their arguments were not kept.'),
   changes: z.array(
     z.object({
       callId: idSchema,
+      refused: z.boolean().describe('The id is that of a refusal, at `/v1/activity/ID`.'),
       tool: z.string(),
       at: timeSchema,
       before: policyOutcomeSchema,

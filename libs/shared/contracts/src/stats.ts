@@ -12,6 +12,7 @@ export type StatsQuery = z.infer<typeof statsQuerySchema>;
 export const callSummarySchema = z.object({
   calls: z.int().describe('Calls that ended.'),
   errors: z.int().describe('Those that failed, timed out or were interrupted.'),
+  refused: z.int().describe('Calls that were refused, which `calls` does not include.'),
   p50Ms: z.number().nullable().describe('From queueing to the end, to within 10%.'),
   p95Ms: z.number().nullable(),
 });

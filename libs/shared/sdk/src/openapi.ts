@@ -292,6 +292,57 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/v1/activity': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List calls and refusals, newest first */
+    get: operations['ActivityController_list'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/activity/export.csv': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Download the matching calls and refusals for a spreadsheet, newest first */
+    get: operations['ActivityController_exportCsv'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/activity/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read a call or a refusal */
+    get: operations['ActivityController_get'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/v1/connectors': {
     parameters: {
       query?: never;
@@ -581,6 +632,23 @@ export interface paths {
     put?: never;
     /** Create a key */
     post: operations['KeysController_create'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/keys/names': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List the ids and names of keys */
+    get: operations['KeysController_listNames'];
+    put?: never;
+    post?: never;
     delete?: never;
     options?: never;
     head?: never;
@@ -942,7 +1010,7 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Replay a draft over recent calls and show what would change */
+    /** Replay a draft over recent calls and refusals, and show what would change */
     post: operations['PolicyController_replay'];
     delete?: never;
     options?: never;
@@ -1541,7 +1609,7 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Count calls, errors and latency over time */
+    /** Count calls, errors, refusals and latency over time */
     get: operations['StatsController_calls'];
     put?: never;
     post?: never;
@@ -1696,6 +1764,11 @@ export interface components {
     AcceptChanges: {
       digest: components['schemas']['Label'];
     };
+    ActivityItem: components['schemas']['Call'] | components['schemas']['Refusal'];
+    ActivityPage: {
+      items: components['schemas']['ActivityItem'][];
+      nextCursor: string | null;
+    };
     Agent: {
       id: components['schemas']['Id'];
       name: string;
@@ -1815,6 +1888,10 @@ export interface components {
         decidedAt: components['schemas']['Time'] | null;
         reason: string | null;
       } | null;
+      /** @description Who cancelled it, or the call that made it: `key:ID` or `operator`. */
+      cancelledBy: string | null;
+      /** @description The name of that key. */
+      cancelledByName: string | null;
       keyId: components['schemas']['Id'];
       keyName: string | null;
       user: string | null;
@@ -1876,6 +1953,8 @@ export interface components {
       calls: number;
       /** @description Those that failed, timed out or were interrupted. */
       errors: number;
+      /** @description Calls that were refused, which `calls` does not include. */
+      refused: number;
       /** @description From queueing to the end, to within 10%. */
       p50Ms: number | null;
       p95Ms: number | null;
@@ -2227,6 +2306,14 @@ export interface components {
       createdAt: components['schemas']['Time'];
       expiresAt: components['schemas']['Time'] | null;
       revokedAt: components['schemas']['Time'] | null;
+    };
+    KeyName: {
+      id: components['schemas']['Id'];
+      name: string;
+    };
+    KeyNamePage: {
+      items: components['schemas']['KeyName'][];
+      nextCursor: string | null;
     };
     KeyPage: {
       items: components['schemas']['Key'][];
@@ -2651,6 +2738,24 @@ export interface components {
       items: components['schemas']['QueueDepth'][];
       nextCursor: string | null;
     };
+    Refusal: {
+      id: components['schemas']['Id'];
+      tool: string;
+      keyId: components['schemas']['Id'];
+      keyName: string | null;
+      user: string | null;
+      session: string | null;
+      parentId: components['schemas']['Id'] | null;
+      dryRun: boolean;
+      createdAt: components['schemas']['Time'];
+      /** @constant */
+      status: 'refused';
+      /** @description Null if the tool was not found. */
+      tier: components['schemas']['Tier'] | null;
+      /** @description Null if they were over 8 KiB, or held an inexact number. */
+      args: components['schemas']['JsonObject'] | null;
+      error: components['schemas']['CallError'];
+    };
     RefusedCall: {
       id: null;
       tool: string;
@@ -2679,10 +2784,14 @@ export interface components {
       at: components['schemas']['Time'];
     };
     ReplayWithWarnings: {
-      /** @description How many recent calls were replayed. */
+      /** @description How many recent calls and refusals were replayed. */
       checked: number;
+      /** @description Refusals that could not be, because their arguments were not kept. */
+      skipped: number;
       changes: {
         callId: components['schemas']['Id'];
+        /** @description The id is that of a refusal, at `/v1/activity/ID`. */
+        refused: boolean;
         tool: string;
         at: components['schemas']['Time'];
         before: components['schemas']['PolicyOutcome'];
@@ -2766,6 +2875,10 @@ export interface components {
         decidedAt: components['schemas']['Time'] | null;
         reason: string | null;
       } | null;
+      /** @description Who cancelled it, or the call that made it: `key:ID` or `operator`. */
+      cancelledBy: string | null;
+      /** @description The name of that key. */
+      cancelledByName: string | null;
       keyId: components['schemas']['Id'];
       keyName: string | null;
       user: string | null;
@@ -3067,6 +3180,8 @@ export interface components {
         calls: number;
         /** @description Those that failed, timed out or were interrupted. */
         errors: number;
+        /** @description Calls that were refused, which `calls` does not include. */
+        refused: number;
         /** @description From queueing to the end, to within 10%. */
         p50Ms: number | null;
         p95Ms: number | null;
@@ -3081,6 +3196,8 @@ export interface components {
         calls: number;
         /** @description Those that failed, timed out or were interrupted. */
         errors: number;
+        /** @description Calls that were refused, which `calls` does not include. */
+        refused: number;
         /** @description From queueing to the end, to within 10%. */
         p50Ms: number | null;
         p95Ms: number | null;
@@ -3422,7 +3539,10 @@ export interface operations {
         limit?: number;
         /** @description Text in the action, actor or details. A page may be short or empty before the last. */
         q?: string;
+        /** @description An entry's number. */
+        seq?: number;
         action?: string;
+        /** @description Such as `key:ID`. */
         actor?: string;
         callId?: string;
         since?: string;
@@ -3470,7 +3590,10 @@ export interface operations {
       query?: {
         /** @description Text in the action, actor or details. A page may be short or empty before the last. */
         q?: string;
+        /** @description An entry's number. */
+        seq?: number;
         action?: string;
+        /** @description Such as `key:ID`. */
         actor?: string;
         callId?: string;
         since?: string;
@@ -3853,6 +3976,110 @@ export interface operations {
         };
         content: {
           '*/*': string;
+        };
+      };
+    };
+  };
+  ActivityController_list: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+        tool?: string;
+        tier?: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
+        status?:
+          | 'awaiting_approval'
+          | 'queued'
+          | 'running'
+          | 'succeeded'
+          | 'failed'
+          | 'timed_out'
+          | 'cancelled'
+          | 'rejected'
+          | 'interrupted'
+          | 'refused';
+        keyId?: string;
+        user?: string;
+        session?: string;
+        parentId?: string;
+        since?: string;
+        until?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['ActivityPage'];
+        };
+      };
+    };
+  };
+  ActivityController_exportCsv: {
+    parameters: {
+      query?: {
+        tool?: string;
+        tier?: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
+        status?:
+          | 'awaiting_approval'
+          | 'queued'
+          | 'running'
+          | 'succeeded'
+          | 'failed'
+          | 'timed_out'
+          | 'cancelled'
+          | 'rejected'
+          | 'interrupted'
+          | 'refused';
+        keyId?: string;
+        user?: string;
+        session?: string;
+        parentId?: string;
+        since?: string;
+        until?: string;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'text/csv': string;
+        };
+      };
+    };
+  };
+  ActivityController_get: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['ActivityItem'];
         };
       };
     };
@@ -4384,6 +4611,29 @@ export interface operations {
         };
         content: {
           'application/json': components['schemas']['IssuedKeyWithWarnings'];
+        };
+      };
+    };
+  };
+  KeysController_listNames: {
+    parameters: {
+      query?: {
+        cursor?: string;
+        limit?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['KeyNamePage'];
         };
       };
     };

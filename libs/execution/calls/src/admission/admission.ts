@@ -22,10 +22,11 @@ import { REHEARSAL_DUE } from '../execution/rehearsals.js';
 
 import type { CallRow } from '../store/call-row.js';
 import { CallWriter, type NewCall } from '../store/call-writer.js';
+import { RefusalStore, type CallAttempt } from '../store/refusals.js';
 import { ToolDirectory } from '../tool-directory.js';
 import { Backlog } from './backlog.js';
 import { HourlyLimits, rollingLimits } from './hourly-limits.js';
-import { toAuditDetails, newCall, digestRequest, type Origin } from './new-call.js';
+import { toAttempt, toAuditDetails, newCall, digestRequest, type Origin } from './new-call.js';
 
 export type { Origin };
 
@@ -74,16 +75,32 @@ export class Admission {
     private readonly backlog: Backlog,
     private readonly hourlyLimits: HourlyLimits,
     private readonly writer: CallWriter,
+    private readonly refusals: RefusalStore,
   ) {}
 
-  /**
-   * Commits and enqueues a call, or finds the call that has the same idempotency key. The lookup is usually
-   * skipped, because the insert shows whether the key is taken.
-   */
+  /** Commits and enqueues a call, or finds the call that has the same idempotency key, or records the refusal. */
   async admit(principal: Principal, request: CallRequest, origin: Origin = {}): Promise<CallRow> {
+    const attempt = toAttempt(principal, request, origin);
+    try {
+      return await this.admitOnce(principal, request, origin, attempt);
+    } catch (error) {
+      // An outage decides nothing about the call, which may even have been stored.
+      if (error instanceof Problem && error.code !== 'unavailable')
+        await this.refusals.record(attempt, error);
+      throw error;
+    }
+  }
+
+  /** The lookup of the idempotency key is usually skipped, because the insert shows whether the key is taken. */
+  private async admitOnce(
+    principal: Principal,
+    request: CallRequest,
+    origin: Origin,
+    attempt: CallAttempt,
+  ): Promise<CallRow> {
     const findEarlier = (): Promise<CallRow | undefined> => this.findEarlier(principal, request, origin);
     try {
-      const call = await this.admitNew(principal, request, origin, findEarlier);
+      const call = await this.admitNew(principal, request, origin, attempt);
       if (call) return call;
     } catch (error) {
       const earlier = error instanceof Problem && (await findEarlier());
@@ -95,29 +112,34 @@ export class Admission {
     return earlier;
   }
 
+  /** Fills in `attempt` as the tool and its tier become known. */
   private async admitNew(
     principal: Principal,
     request: CallRequest,
     origin: Origin,
-    findEarlier: () => Promise<CallRow | undefined>,
+    attempt: CallAttempt,
   ): Promise<CallRow | undefined> {
     if ((origin.parent?.depth ?? 0) >= MAX_DEPTH) {
       throw new Problem('forbidden', `Calls may make calls only ${MAX_DEPTH} levels deep.`);
     }
     const user = userFor(principal, request.user);
     const tool = await this.toolDirectory.resolve(principal, request.tool);
-    await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
     const evaluator = await this.policies.evaluator(principal.tenantId);
+    attempt.tool = tool.name;
+    attempt.tier = evaluator.baseTier(tool);
+    await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
     // A key that may not call a tool gets no argument errors, which would reveal the schema.
     const args = evaluator.isWithinRights(principal, tool)
       ? await checkArguments(principal.tenantId, tool, request.args, origin.sender)
       : request.args;
     const policyRequest = { principal, tool, args, user };
     const verdict = await evaluator.decide(policyRequest);
+    attempt.args = args;
+    attempt.tier = verdict.tier;
     const refusal = toRefusal(policyRequest, verdict, request.dryRun);
     const limits = request.dryRun ? [] : rollingLimits(tool, verdict.perHour);
 
-    const earlier = (refusal || limits.length > 0) && (await findEarlier());
+    const earlier = (refusal || limits.length > 0) && (await this.findEarlier(principal, request, origin));
     if (earlier) return earlier;
     if (refusal) throw await this.audited(refusal, policyRequest, verdict);
     const unavailable = await this.toolDirectory.whyUnavailable(principal.tenantId, tool, user, verdict.tier);

@@ -2,10 +2,11 @@ import { v7 as uuid } from 'uuid';
 import { digestJson } from '#shared/audit-chain';
 import type { Config } from '#platform/config';
 import type { CatalogTool } from '#execution/catalog';
-import { invalid, type CallRequest, type JsonObject } from '#shared/contracts';
+import { invalid, type CallRequest, type JsonObject, type Principal } from '#shared/contracts';
 import type { PolicyRequest, Verdict } from '#security/policy';
 import type { RollingLimit } from '#platform/redis';
 import type { NewCall } from '../store/call-writer.js';
+import type { CallAttempt } from '../store/refusals.js';
 
 const REPEATABLE_ATTEMPTS = 3;
 /** Every wake-up of a resumable call is an attempt, so this only ends a loop of crashes. */
@@ -32,6 +33,20 @@ export interface AdmittedCall extends PolicyRequest {
 
 export function digestRequest({ tool, args, user, session, timeoutMs, dryRun = false }: CallRequest): string {
   return digestJson({ tool, args, user, session, timeoutMs, dryRun });
+}
+
+export function toAttempt(principal: Principal, request: CallRequest, origin: Origin): CallAttempt {
+  return {
+    tenantId: principal.tenantId,
+    keyId: principal.keyId,
+    tool: request.tool,
+    tier: null,
+    args: request.args,
+    user: principal.user ?? request.user ?? null,
+    session: request.session ?? null,
+    parentId: origin.parent?.id ?? null,
+    dryRun: request.dryRun ?? false,
+  };
 }
 
 function allowedAttempts({ resumable, pure, source }: CatalogTool): number {
@@ -109,6 +124,7 @@ export function newCall(config: Config, admitted: AdmittedCall): NewCall {
     traceparent: origin.traceparent ?? null,
     affinity: tool.affinityArgument ? digestJson([tool.name, user, args[tool.affinityArgument]]) : null,
     cancelRequested: false,
+    cancelledBy: null,
     leaseUntil: null,
     heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,
     rehearseAt: isHeld && (verdict.risk || (tool.lane === 'sandbox' && !tool.source)) ? now : null,

@@ -10,6 +10,7 @@ import {
   type PolicyVersion,
   type Precondition,
   type Principal,
+  type ProblemCode,
   type Replay,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
@@ -17,6 +18,15 @@ import { Keys, Tenants } from '#security/identity';
 import { assertPolicyCompiles, Policies, PolicyEvaluator, type Verdict } from '#security/policy';
 import { runPaced } from '#platform/process';
 import { newestCalls } from '../store/newest.js';
+import { RefusalStore, type RefusalRow } from '../store/refusals.js';
+
+/** The refusals that another policy could have prevented. */
+const POLICY_REFUSALS: ProblemCode[] = ['policy_denied', 'tier_not_allowed', 'rate_limited'];
+const REFUSALS_PER_READ = 200;
+
+type PastRequest = Pick<RefusalRow, 'id' | 'keyId' | 'tool' | 'args' | 'user' | 'createdAt'> & {
+  refused: boolean;
+};
 
 function toOutcome({
   tier,
@@ -39,6 +49,7 @@ export class PolicyEditor {
     private readonly keys: Keys,
     private readonly tenants: Tenants,
     private readonly policies: Policies,
+    private readonly refusals: RefusalStore,
   ) {}
 
   async save(principal: Principal, draft: Policy, precondition?: Precondition): Promise<PolicyVersion> {
@@ -46,7 +57,7 @@ export class PolicyEditor {
     return this.policies.save(principal, draft, precondition);
   }
 
-  /** Decides the latest calls again, under the current policy and under the draft. Nothing runs. */
+  /** Decides the latest calls and refusals again, under the current policy and under the draft. Nothing runs. */
   async replay({ tenantId }: Principal, draft: Policy, limit: number): Promise<Replay> {
     const [drafted, current, index] = await Promise.all([
       this.compile(tenantId, draft),
@@ -54,14 +65,19 @@ export class PolicyEditor {
       this.catalog.forTenant(tenantId),
     ]);
     const principals = new Map<string, Principal | undefined>();
-    const replay: Replay = { checked: 0, changes: [] };
-    for await (const call of newestCalls(this.database, tenantId, { tenantId }, limit)) {
+    const replay: Replay = { checked: 0, skipped: 0, changes: [] };
+    for await (const call of this.readRecent(tenantId, limit)) {
       if (!principals.has(call.keyId))
         principals.set(call.keyId, await this.keys.current(tenantId, call.keyId));
       const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;
-      const args = await runPaced(tenantId, () => parseStored(opaqueObject, call.args));
+      const json = call.args;
+      if (json === null) {
+        replay.skipped += 1;
+        continue;
+      }
+      const args = await runPaced(tenantId, () => parseStored(opaqueObject, json));
       const policyRequest = { principal, tool, args, user: call.user };
       const [before, after] = [
         toOutcome(await current.decide(policyRequest)),
@@ -71,6 +87,7 @@ export class PolicyEditor {
       if (digestOutcome(before) !== digestOutcome(after)) {
         replay.changes.push({
           callId: call.id,
+          refused: call.refused,
           tool: call.tool,
           at: call.createdAt.toISOString(),
           before,
@@ -79,7 +96,23 @@ export class PolicyEditor {
       }
       await breathe();
     }
+    replay.changes.sort((a, b) => b.at.localeCompare(a.at));
     return replay;
+  }
+
+  /** Up to `limit` of each, so that a flood of refusals does not crowd out the calls. */
+  private async *readRecent(tenantId: string, limit: number): AsyncGenerator<PastRequest> {
+    for await (const call of newestCalls(this.database, tenantId, { tenantId }, limit))
+      yield { ...call, refused: false };
+    let older = {};
+    for (let left = limit; left > 0; left -= REFUSALS_PER_READ) {
+      const where = { ...older, code: { in: POLICY_REFUSALS } };
+      const rows = await this.refusals.readNewest(tenantId, where, Math.min(left, REFUSALS_PER_READ));
+      yield* rows.map((row) => ({ ...row, refused: true }));
+      const last = rows[REFUSALS_PER_READ - 1];
+      if (!last) return;
+      older = { id: { lt: last.id } };
+    }
   }
 
   private async compile(tenantId: string, draft: Policy): Promise<PolicyEvaluator> {

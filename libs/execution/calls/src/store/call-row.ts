@@ -33,11 +33,14 @@ export function failure({ code, message }: CallError): CallResult {
   return { ...NO_RESULT, output: message, error: { code, message } };
 }
 
-/** The names of the keys that made and decided a call. */
-export type KeyNames = Record<'keyName' | 'decidedByName', string | null>;
+/** The names of the keys that made, decided and cancelled a call. */
+export type KeyNames = Record<'keyName' | 'decidedByName' | 'cancelledByName', string | null>;
 
 /** The public shape of a call. `publicUrl` is where its approval page is served. */
-export function toCall(row: CallRow, publicUrl: string, { keyName, decidedByName }: KeyNames): Call {
+export function toCall(row: CallRow, publicUrl: string, names: KeyNames): Call {
+  const { keyName, decidedByName, cancelledByName } = names;
+  // A call may finish its work despite a request to cancel it.
+  const isCancelled = row.status === 'cancelled';
   return {
     id: row.id,
     tool: row.tool,
@@ -56,6 +59,8 @@ export function toCall(row: CallRow, publicUrl: string, { keyName, decidedByName
       decidedAt: row.decidedAt?.toISOString() ?? null,
       reason: row.decisionReason,
     },
+    cancelledBy: isCancelled ? row.cancelledBy : null,
+    cancelledByName: isCancelled ? cancelledByName : null,
     keyId: row.keyId,
     keyName,
     user: row.user,

@@ -57,6 +57,8 @@ export interface Ending {
   actor: string;
   /** Set when the actor ends a held call by rejecting it. */
   review?: Review;
+  /** Set when the actor ends the call by cancelling it. */
+  cancelledBy?: string;
   /** More for the audit entry. */
   auditDetails?: JsonObject;
 }
@@ -146,7 +148,19 @@ export class CallWriter {
     // Only one ending per call can win, and the statement does not say which, so only the first is sent.
     const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
     const rows = [...firsts.values()].map(
-      ({ call, from, status, result, json, resultDigest, risk, actor, review, auditDetails }) => ({
+      ({
+        call,
+        from,
+        status,
+        result,
+        json,
+        resultDigest,
+        risk,
+        actor,
+        review,
+        cancelledBy,
+        auditDetails,
+      }) => ({
         id: call.id,
         from,
         attempt: call.attempt,
@@ -156,6 +170,7 @@ export class CallWriter {
         actor,
         reviewer: review && actor,
         reason: review?.reason,
+        cancelledBy,
         auditDetails: call.audited
           ? JSON.stringify({
               tool: call.tool,
@@ -174,7 +189,9 @@ export class CallWriter {
     this.updates.publish(
       rows.flatMap(({ id, status, attempt, result, risk }) => {
         const { startedAt, finishedAt } = ended.get(id) ?? {};
-        return finishedAt ? { id, startedAt, finishedAt, status, attempt, result, risk } : [];
+        if (!finishedAt) return [];
+        // Only the row says who cancelled a call, so waiters read it again.
+        return status === 'cancelled' ? { id } : { id, startedAt, finishedAt, status, attempt, result, risk };
       }),
     );
     return Promise.all(

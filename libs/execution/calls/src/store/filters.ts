@@ -5,8 +5,11 @@ import { Prisma } from '#platform/database';
 /** An id starts with the time on the gateway that made it, which may be this far from Postgres's. */
 const CLOCK_SLACK_MS = 60_000;
 
-/** An agent sees its own calls, and a key fixed to a user sees that user's. */
-export function visibleTo({ tenantId, role, keyId, user }: Principal): Prisma.CallWhereInput {
+type Owner = Record<'tenantId' | 'keyId' | 'user', string | typeof Prisma.skip>;
+type Range = Partial<Record<'id' | 'createdAt', { gt?: string; gte?: string; lt?: string }>>;
+
+/** An agent sees its own calls and refusals, and a key fixed to a user sees that user's. */
+export function visibleTo({ tenantId, role, keyId, user }: Principal): Owner {
   return { tenantId, keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
 }
 
@@ -18,6 +21,21 @@ function withStatus(status: CallStatus): Prisma.CallWhereInput {
 const idAt = (time: string, slackMs: number): string =>
   uuid({ msecs: Math.max(0, Date.parse(time) + slackMs) });
 
+/** The conditions for a page's cursor and period, on calls or refusals. */
+export function withinRange({
+  cursor,
+  order,
+  since,
+  until,
+}: Pick<CallFilter, 'cursor' | 'order' | 'since' | 'until'>): Range[] {
+  const conditions = [
+    cursor && { id: order === 'oldest' ? { gt: cursor } : { lt: cursor } },
+    since && { createdAt: { gte: since }, id: { gt: idAt(since, -CLOCK_SLACK_MS) } },
+    until && { createdAt: { lt: until }, id: { lt: idAt(until, CLOCK_SLACK_MS) } },
+  ];
+  return conditions.filter((condition) => typeof condition === 'object');
+}
+
 /** A list's filter, said in the terms of the indexes. */
 export function matching({
   cursor,
@@ -27,12 +45,5 @@ export function matching({
   status,
   ...equal
 }: Omit<CallFilter, 'limit'>): Prisma.CallWhereInput {
-  const conditions = [
-    equal,
-    status && withStatus(status),
-    cursor && { id: order === 'oldest' ? { gt: cursor } : { lt: cursor } },
-    since && { createdAt: { gte: since }, id: { gt: idAt(since, -CLOCK_SLACK_MS) } },
-    until && { createdAt: { lt: until }, id: { lt: idAt(until, CLOCK_SLACK_MS) } },
-  ];
-  return { AND: conditions.filter((condition) => typeof condition === 'object') };
+  return { AND: [equal, status ? withStatus(status) : {}, ...withinRange({ cursor, order, since, until })] };
 }

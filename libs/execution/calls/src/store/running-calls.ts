@@ -79,11 +79,11 @@ export class RunningCallStore {
   }
 
   /** Returns whether the call was still running. */
-  requestStop({ tenantId, id, audited }: CallRow, actor: string): Promise<boolean> {
+  requestStop({ tenantId, id, audited, cancelledBy }: CallRow, actor: string): Promise<boolean> {
     return this.database.inTenant(tenantId, async (tx) => {
       const { count } = await tx.call.updateMany({
         where: { tenantId, id, status: 'running' },
-        data: { cancelRequested: true },
+        data: { cancelRequested: true, cancelledBy: cancelledBy ?? actor },
       });
       if (count > 0 && audited)
         await recordAudit(tx, { tenantId, actor, action: 'call.cancel_requested', callId: id });
@@ -94,7 +94,8 @@ export class RunningCallStore {
   /** Marks and returns the unfinished children of calls that were stopped. */
   async requestStopOfOrphans(): Promise<Orphan[]> {
     const { rows } = await this.database.allTenants.pool.query<Orphan>(
-      `UPDATE calls c SET cancel_requested = true
+      `UPDATE calls c SET cancel_requested = true, cancelled_by = coalesce(cancelled_by,
+         (SELECT cancelled_by FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id))
        WHERE finished_at IS NULL AND parent_id IS NOT NULL AND (status <> 'running' OR NOT cancel_requested)
          AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'interrupted')
        RETURNING tenant_id AS "tenantId", id, tool, attempt, audited, status`,

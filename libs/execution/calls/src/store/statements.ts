@@ -56,10 +56,11 @@ WITH ended AS (
   UPDATE calls c
   SET status = r.status, result = r.result, risk = coalesce(r.risk, c.risk), finished_at = now(), lease_until = NULL,
     decided_by = coalesce(r.reviewer, c.decided_by), decision_reason = coalesce(r.reason, c.decision_reason),
-    decided_at = CASE WHEN r.reviewer IS NULL THEN c.decided_at ELSE now() END
+    decided_at = CASE WHEN r.reviewer IS NULL THEN c.decided_at ELSE now() END,
+    cancelled_by = coalesce(c.cancelled_by, r."cancelledBy")
   FROM json_to_recordset($3) AS r (
     id uuid, "from" text, attempt int, status text, result text, risk text, actor text, "auditDetails" text,
-    reviewer text, reason text)
+    reviewer text, reason text, "cancelledBy" text)
   WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.id = r.id AND c.status = r."from" AND c.attempt = r.attempt
   RETURNING c.tenant_id, c.id, c.key_id, c.end_user, c.tool, c.tier, c.lane, c.status, c.audited, c.started_at, c.finished_at,
     r.actor, r."auditDetails", r.reviewer

@@ -36,6 +36,12 @@ const UNUSED_VERSIONS = `
 // A call takes its artifacts and steps with it. The audit chain holds only digests of them, and stays.
 const EXPIRIES = {
   calls: oldestFirst('calls', 'id', 'created_at', 'finished_at IS NOT NULL'),
+  refusals: oldestFirst('refusals', 'id', 'created_at'),
+  refusalCounts: deleteFrom(
+    'refusal_counts',
+    `SELECT ctid FROM refusal_counts
+     WHERE at < greatest(${CUTOFF}, now() - CASE grain WHEN 'minute' THEN interval '2 hours' ELSE interval '8 days' END)`,
+  ),
   events: oldestFirst('events', 'txid, id', 'at'),
   deliveries: deleteFrom(
     'webhook_deliveries',
@@ -48,6 +54,14 @@ const EXPIRIES = {
   versions: deleteFrom('skill_versions', UNUSED_VERSIONS),
 };
 
+/** All but each tenant's newest `$1`. */
+const SURPLUS_REFUSALS = deleteFrom(
+  'refusals',
+  `SELECT batch.ctid FROM tenants t,
+     LATERAL (SELECT id FROM refusals WHERE tenant_id = t.id ORDER BY id DESC OFFSET $1 LIMIT 1) newest,
+     LATERAL (SELECT ctid FROM refusals WHERE tenant_id = t.id AND id <= newest.id ORDER BY id LIMIT $2) batch`,
+);
+
 /** Deletes expired rows, in short transactions. */
 @Injectable()
 export class Expiry implements OnApplicationBootstrap {
@@ -58,16 +72,20 @@ export class Expiry implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    const { expiryMs, retentionDays } = this.config;
+    const { expiryMs, retentionDays, maxRefusals } = this.config;
     this.lifecycle.every(expiryMs, 'expire old data', async () => {
-      for (const [what, statement] of Object.entries(EXPIRIES)) {
-        const deleteUpTo = async (limit: number): Promise<number> =>
-          (await this.database.allTenants.pool.query(statement, [retentionDays, limit])).rowCount ?? 0;
-        await deleteInBatches(deleteUpTo, this.lifecycle.stopping).catch((err: unknown) =>
-          log.warn({ err, what }, 'not expired'),
-        );
-      }
+      await this.expire('surplus refusals', SURPLUS_REFUSALS, maxRefusals);
+      for (const [what, statement] of Object.entries(EXPIRIES))
+        await this.expire(what, statement, retentionDays);
     });
+  }
+
+  private async expire(what: string, statement: string, kept: number): Promise<void> {
+    const deleteUpTo = async (limit: number): Promise<number> =>
+      (await this.database.allTenants.pool.query(statement, [kept, limit])).rowCount ?? 0;
+    await deleteInBatches(deleteUpTo, this.lifecycle.stopping).catch((err: unknown) =>
+      log.warn({ err, what }, 'not expired'),
+    );
   }
 }
 

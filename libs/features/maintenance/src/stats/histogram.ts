@@ -8,9 +8,10 @@ export interface Bin {
   latency: number;
   calls: number;
   errors: number;
+  refused: number;
 }
 
-export function sumBins(bins: Bin[], field: 'calls' | 'errors'): number {
+export function sumBins(bins: Bin[], field: 'calls' | 'errors' | 'refused'): number {
   return bins.reduce((sum, bin) => sum + bin[field], 0);
 }
 
@@ -25,6 +26,7 @@ export function summarize(bins: Bin[]): CallSummary {
   return {
     calls: sumBins(bins, 'calls'),
     errors: sumBins(bins, 'errors'),
+    refused: sumBins(bins, 'refused'),
     p50Ms: percentileMs(bins, 0.5),
     p95Ms: percentileMs(bins, 0.95),
   };

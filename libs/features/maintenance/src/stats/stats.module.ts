@@ -5,14 +5,15 @@ import { PolicyModule } from '#security/policy';
 import { Lifecycle } from '#platform/process';
 import { CallStats } from './call-stats.js';
 import { LoadStats } from './load-stats.js';
+import { QueueContents } from './queue-contents.js';
 import { Rollup } from './rollup.js';
 
 const ROLLUP_MS = 5000;
 
 @Module({
   imports: [CatalogModule, IdentityModule, PolicyModule],
-  providers: [CallStats, LoadStats, Rollup],
-  exports: [CallStats, LoadStats],
+  providers: [CallStats, LoadStats, QueueContents, Rollup],
+  exports: [CallStats, LoadStats, QueueContents],
 })
 export class StatsModule {}
 

@@ -1,0 +1,48 @@
+import { Badge, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { MAX_REFUSED_ARGS_BYTES, type Refusal } from '#shared/contracts';
+import { StatusBadge, TierBadge } from '../ui/badges';
+import { Facts } from '../ui/facts';
+import { Failure } from '../ui/failure';
+import { formatBytes, formatMoment } from '../ui/format';
+import { Page } from '../ui/page';
+import { Section } from '../ui/section';
+import { Arguments } from './arguments';
+import { callerFacts } from './call-facts';
+
+export function RefusalView({ refusal }: { refusal: Refusal }): ReactNode {
+  const { id, tool, tier, status, error, args, createdAt } = refusal;
+  return (
+    <Page
+      parent="Calls"
+      title={tool}
+      badges={
+        <>
+          <StatusBadge status={status} />
+          {tier && <TierBadge tier={tier} />}
+          {refusal.dryRun && <Badge>Dry run</Badge>}
+        </>
+      }
+    >
+      <div className="columns">
+        <Stack>
+          <Section title="Why nothing ran">
+            <Failure error={error} title={error.code} />
+          </Section>
+          <Section title="Arguments">
+            {args ? (
+              <Arguments args={args} />
+            ) : (
+              <Text size="sm" c="dimmed">
+                Not kept: they were over {formatBytes(MAX_REFUSED_ARGS_BYTES)}, or held an inexact number.
+              </Text>
+            )}
+          </Section>
+        </Stack>
+        <Section title="Details">
+          <Facts of={{ When: formatMoment(createdAt), ...callerFacts(refusal), Id: id }} />
+        </Section>
+      </div>
+    </Page>
+  );
+}
