@@ -1,4 +1,4 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, createServer, type AddressInfo } from 'node:net';
@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { SMTPServer } from 'smtp-server';
 import { until } from '../support/until.js';
+import type { makeCertificate } from '../support/certificate.js';
 
 export const PASSWORD = 'open-sesame-42';
 
@@ -14,14 +15,6 @@ export const PASSWORD = 'open-sesame-42';
 export const hasDovecot =
   process.getuid?.() === 0 && /^2\.3\./.test(String(spawnSync('dovecot', ['--version']).stdout));
 
-export function makeCertificate() {
-  const subject = '-subj /CN=mail -addext subjectAltName=IP:127.0.0.1';
-  const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 ${subject} -keyout - -out -`;
-  const [key, cert] = execFileSync('openssl', args.split(' '), { encoding: 'utf8', stdio: 'pipe' }).split(
-    /(?=-----BEGIN CERT)/,
-  );
-  return { key: key!, cert: cert! };
-}
 type Certificate = ReturnType<typeof makeCertificate>;
 
 export async function startSmtp(options: object) {

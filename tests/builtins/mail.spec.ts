@@ -2,9 +2,10 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { ImapFlow } from 'imapflow';
 import PostalMime from 'postal-mime';
 import type { Api } from '../support/api.js';
+import { makeCertificate } from '../support/certificate.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
-import { hasDovecot, makeCertificate, PASSWORD, startDovecot, startSmtp } from './mail-servers.js';
+import { hasDovecot, PASSWORD, startDovecot, startSmtp } from './mail-servers.js';
 
 const certificate = makeCertificate();
 const letter = { action: 'send', to: 'Bo <bo@example.org>', subject: 'Hello', body: 'Hi there' };

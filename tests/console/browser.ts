@@ -5,10 +5,13 @@ import { chromium, type Browser, type BrowserContextOptions } from 'playwright-c
 import type { Api } from '../support/api.js';
 import { describeIf } from '../support/needs.js';
 
+export const findProgram = (...names: string[]) =>
+  names
+    .flatMap((name) => process.env.PATH!.split(delimiter).map((folder) => join(folder, name)))
+    .find(existsSync);
+
 // The headless shell is the same engine for much less work.
-const executablePath = ['chromium-headless-shell', 'chromium']
-  .flatMap((name) => process.env.PATH!.split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync);
+const executablePath = findProgram('chromium-headless-shell', 'chromium');
 
 const QUIET = [
   '--disable-gpu',

@@ -55,7 +55,8 @@ function tints(
 export const cssVariables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
   light: {
-    ...tints(colors, 12, (shades) => darken(shades[9], 0.15)),
+    ...tints(colors, 12, (shades) => darken(shades[9], 0.27)),
+    '--mantine-color-anchor': colors.indigo[8],
     '--canvas': '#f7f8fa',
     '--mantine-color-dimmed': '#667085',
     '--mantine-color-placeholder': '#7d8696',
