@@ -112,6 +112,8 @@ test('a run waits for an approval without a worker, and cancelling one stops its
   expect(await admin.ok('POST', `/v1/runs/${id}/cancel`)).toMatchObject({ status: 'cancelled' });
   await until(() => effects.held.size === 0);
   expect(effects.tags()).toEqual(['held', 'slow']);
+  const [child] = (await admin.get(`/v1/calls?parentId=${id}`)).items;
+  expect((await admin.ended(child)).cancelledBy).toBe(`key:${child.keyId}`);
 });
 
 test('a run whose worker is killed mid-way finishes with no call repeated', async () => {

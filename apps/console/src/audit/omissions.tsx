@@ -14,13 +14,15 @@ export function Omissions({
   const keyId = actor?.match(/^key:(.+)/)?.[1];
   if (useHasRole('operator')) return null;
   return (
-    <Alert color="gray" role="note" icon={<Info />} py="xs">
+    <Alert variant="default" role="note" icon={<Info />} py="xs">
       This list and its exports leave out the calls of unaudited tiers (by default SAFE and MONITORED), and
       calls refused for anything but rights or policy.
-      {keyId && ' A worker records how a call ended, so most outcomes are not listed under the key.'}{' '}
-      <TextLink to={withQuery('/calls', { keyId, since, until })}>
-        See {keyId ? "this key's calls" : 'all calls'} and how they ended
-      </TextLink>
+      {keyId && ' A worker records how a call ended, so most outcomes are not listed under the key.'}
+      <div>
+        <TextLink to={withQuery('/calls', { keyId, since, until })}>
+          See {keyId ? "this key's calls" : 'all calls'} and how they ended
+        </TextLink>
+      </div>
     </Alert>
   );
 }

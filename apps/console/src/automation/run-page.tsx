@@ -5,6 +5,7 @@ import type { Run } from '#shared/contracts';
 import { Arguments } from '../calls/arguments';
 import { CallFacts } from '../calls/call-facts';
 import { CancelButton } from '../calls/cancel-button';
+import { LiveOutput } from '../calls/live-output';
 import { Result } from '../calls/result';
 import { useRun } from '../calls/use-call';
 import { isCallStatus, StatusBadge } from '../ui/badges';
@@ -59,6 +60,7 @@ export default function RunPage(): ReactNode {
               )}
               <Section title="Answer">
                 <Result call={run} />
+                <LiveOutput call={run} />
               </Section>
             </Stack>
             <Section title="Details">

@@ -80,7 +80,7 @@ function CallView({ call }: { call: Call }): ReactNode {
           </Section>
           <Section title="Output">
             <Result call={call} />
-            {status === 'running' && <LiveOutput id={id} />}
+            <LiveOutput call={call} />
           </Section>
           {risk && (
             <Section title="Risk" actions={<RiskBadge risk={risk} />}>

@@ -1,6 +1,7 @@
 import { Box, Text } from '@mantine/core';
 import { useDocumentVisibility } from '@mantine/hooks';
 import { useEffect, useState, type ReactNode } from 'react';
+import type { Call } from '#shared/contracts';
 import { api } from '../api/client';
 import { LIVE_MS } from '../api/hooks';
 import { Revealed } from '../ui/revealed';
@@ -34,8 +35,7 @@ function useOutput(id: string): string {
   return output;
 }
 
-/** What a running call has written so far. */
-export function LiveOutput({ id }: { id: string }): ReactNode {
+function OutputSoFar({ id }: { id: string }): ReactNode {
   const output = useOutput(id);
   if (!output) return null;
   return (
@@ -58,4 +58,9 @@ export function LiveOutput({ id }: { id: string }): ReactNode {
       </Box>
     </div>
   );
+}
+
+/** What a running call has written so far. It holds a connection, so it is not for lists. */
+export function LiveOutput({ call: { id, status } }: { call: Pick<Call, 'id' | 'status'> }): ReactNode {
+  return status === 'running' && <OutputSoFar key={id} id={id} />;
 }

@@ -1,5 +1,6 @@
 import { Group } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { LiveOutput } from '../calls/live-output';
 import { Result } from '../calls/result';
 import { RiskView } from '../calls/risk';
 import { useCall } from '../calls/use-call';
@@ -22,6 +23,7 @@ export function Outcome({ id }: { id: string }): ReactNode {
           }
         >
           <Result call={call} />
+          <LiveOutput call={call} />
           {call.risk && <RiskView risk={call.risk} />}
         </Section>
       )}

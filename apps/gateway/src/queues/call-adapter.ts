@@ -47,7 +47,7 @@ export class CallAdapter extends BullMQAdapter {
 
   override async getJobCounts(): Promise<Counts> {
     const { running = 0, queued = 0 } = await this.contents.count(this.key);
-    return { active: running, waiting: queued } as Counts;
+    return { active: running, waiting: queued };
   }
 
   override async getJobs(states: JobState[], start = 0, end = start): Promise<Job[]> {
