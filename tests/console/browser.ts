@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
-import { chromium, type Browser, type BrowserContextOptions } from 'playwright-core';
+import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
 import type { Api } from '../support/api.js';
 import { describeIf } from '../support/needs.js';
 
@@ -24,6 +24,11 @@ const QUIET = [
 ];
 
 export const describeInChromium = describeIf(executablePath !== undefined, 'chromium is not on the PATH');
+
+export const press = (scope: Page | Locator, name: string) =>
+  scope.getByRole('button', { name, exact: true }).click();
+export const see = (scope: Page | Locator, words: string | RegExp) =>
+  scope.getByText(words).first().waitFor();
 
 /** One browser for a file. A test fails if any of its pages throws, opens an alert or breaks the security policy. */
 export function useBrowser() {

@@ -3,19 +3,16 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
-import type { Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { writeFiles } from '../skills/support.js';
 import { Stack } from '../support/stack.js';
-import { describeInChromium, useBrowser } from './browser.js';
+import { describeInChromium, press, see, useBrowser } from './browser.js';
 
 const stack = Stack.shared();
 const PHONE = { viewport: { width: 375, height: 720 } };
 
-const press = (scope: Page | Locator, name: string) =>
-  scope.getByRole('button', { name, exact: true }).click();
 const menuLinks = (page: Page) => page.getByRole('navigation').getByRole('link');
 const go = (page: Page, name: string) => menuLinks(page).filter({ hasText: name }).click();
-const see = (scope: Page | Locator, words: string | RegExp) => scope.getByText(words).first().waitFor();
 
 function manifest(version: string, description = 'Reads notes.') {
   const endpoint = { id: 'get', method: 'GET', url: 'http://127.0.0.1/notes', description };

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig } from '#platform/config';
-import type { MarketPreview } from '#shared/contracts';
+import { describePermissions, type MarketPreview } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { defaultKeyFile, ensureKey, readKey, signedArchive, toForm } from '../marketplace/publishing.js';
 import { abbreviate, note, show, table } from '../output.js';
@@ -32,7 +32,7 @@ function describePreview({
     ...(powers.length > 0 ? powers : ['  It reaches nothing outside itself.']),
     ...(changes
       ? [
-          `Since ${changes.from_version}: adds ${changes.added.join(', ') || 'nothing'}; drops ${changes.removed.join(', ') || 'nothing'}.`,
+          `Since ${changes.from_version}: adds ${describePermissions(changes.added) || 'nothing'}; drops ${describePermissions(changes.removed) || 'nothing'}.`,
         ]
       : []),
     ...warnings.map((warning) => `Warning: ${warning}`),

@@ -14,6 +14,7 @@ import {
   type ListPath,
   type Reply,
   type UrlInput,
+  type Versioned,
 } from '#shared/sdk';
 import type { ToolListing } from '#shared/contracts';
 import { api } from './client';
@@ -42,6 +43,18 @@ export function useGet<P extends JsonPath<'GET'>>(
     queryKey: ['one', path, request],
     queryFn: ({ signal }) => api.get(path, ...unchecked([{ ...request, signal }])),
     ...refresh,
+  });
+}
+
+/** Something to edit, with the version that `useConflict` needs. A form never starts from a cached copy. */
+export function useVersioned<P extends JsonPath<'GET'>>(
+  path: P,
+  ...input: Argument<UrlInput<'GET', P>>
+): UseQueryResult<Versioned<Reply<'GET', P>>> {
+  return useQuery({
+    queryKey: ['versioned', path, input],
+    queryFn: () => api.getVersioned(path, ...unchecked(input)),
+    gcTime: 0,
   });
 }
 

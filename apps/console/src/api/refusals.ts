@@ -20,12 +20,13 @@ const PHRASES: [RegExp, string][] = [
   [/^Invalid string: must /, 'must '],
 ];
 
-/** A message of the API in a person's words. */
+/** A message or warning of the API in a person's words. */
 export function reword(message: string): string {
-  return PHRASES.reduce((text, [phrase, words]) => text.replace(phrase, words), message).replace(
-    /\b(\d{4,}) bytes\b/g,
-    (_, bytes: string) => formatBytes(Number(bytes)),
-  );
+  return PHRASES.reduce((text, [phrase, words]) => text.replace(phrase, words), message)
+    .replace(/\b(\d{4,}) bytes\b/g, (_, bytes: string) => formatBytes(Number(bytes)))
+    .replace(/\brules\[(\d+)](\.\w+)?/g, (_, index: string, field?: string) =>
+      describePath(`rules.${index}${field ?? ''}`, ''),
+    );
 }
 
 /** `rules.0.perHour` becomes "Rule 1, per hour". A label stands in front, for the part of the path before this. */

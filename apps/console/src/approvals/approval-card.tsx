@@ -4,52 +4,64 @@ import type { Call } from '#shared/contracts';
 import { Actor } from '../calls/actor';
 import { Arguments } from '../calls/arguments';
 import { Result } from '../calls/result';
-import { RiskBadge, RiskView } from '../calls/risk';
+import { RiskBadge, RiskReasons } from '../calls/risk';
 import { StatusBadge, TierBadge } from '../ui/badges';
 import { TextLink } from '../ui/links';
 import { Revealed } from '../ui/revealed';
 import { Time } from '../ui/time';
 import { Decision } from './decision';
+import { Forecast } from './forecast';
+
+function Byline({
+  call: { id, status, keyId, keyName, user, approval, createdAt },
+}: {
+  call: Call;
+}): ReactNode {
+  return (
+    <Text size="sm" c="dimmed">
+      Asked <Time at={createdAt} /> by <Actor actor={`key:${keyId}`} name={keyName} />
+      <Revealed>{user && ` for ${user}`}</Revealed>
+      {status === 'awaiting_approval' && approval && (
+        <>
+          {' '}
+          · expires <Time at={approval.expiresAt} />
+        </>
+      )}
+      {approval?.decidedBy && (
+        <>
+          {' '}
+          · decided by <Actor actor={approval.decidedBy} name={approval.decidedByName} />
+        </>
+      )}
+      {' · '}
+      <TextLink to={`/calls/${id}`}>details</TextLink>
+    </Text>
+  );
+}
 
 export function ApprovalCard({ call }: { call: Call }): ReactNode {
-  const { id, tool, tier, status, risk, keyId, user, approval } = call;
+  const { tool, tier, status, risk } = call;
   const isHeld = status === 'awaiting_approval';
   return (
     <Paper component="article" aria-label={tool} p="md" maw={900}>
       <Stack gap="sm">
-        <div>
+        <Stack gap={4}>
+          <Title order={2} fz="lg">
+            {tool}
+          </Title>
           <Group gap="xs">
-            <Title order={2} fz="lg">
-              {tool}
-            </Title>
-            {!isHeld && <StatusBadge status={status} />}
-            <RiskBadge risk={risk} />
             <TierBadge tier={tier} />
+            <RiskBadge risk={risk} />
+            {!isHeld && <StatusBadge status={status} />}
           </Group>
-          <Text size="sm" c="dimmed">
-            Asked <Time at={call.createdAt} /> by <Actor actor={`key:${keyId}`} />
-            <Revealed>{user && ` for ${user}`}</Revealed>
-            {isHeld && approval && (
-              <>
-                {' '}
-                · expires <Time at={approval.expiresAt} />
-              </>
-            )}
-            {approval?.decidedBy && (
-              <>
-                {' '}
-                · decided by <Actor actor={approval.decidedBy} />
-              </>
-            )}
-            {' · '}
-            <TextLink to={`/calls/${id}`}>details</TextLink>
-          </Text>
-        </div>
+          <Byline call={call} />
+        </Stack>
         <Text size="sm">
           <Revealed>{call.decision.reason}</Revealed>
         </Text>
         <Arguments args={call.args} />
-        {risk && <RiskView risk={risk} />}
+        {risk && <RiskReasons risk={risk} />}
+        <Forecast call={call} />
         {isHeld ? (
           <Decision call={call} />
         ) : (

@@ -2,22 +2,29 @@ import { Paper, Text } from '@mantine/core';
 import { ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Call } from '#shared/contracts';
-import { useCall } from '../calls/use-call';
+import { useGet } from '../api/hooks';
 import { Empty } from '../ui/empty';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { ApprovalCard } from './approval-card';
 import { useHeldCalls } from './held-calls';
 
-function DecidedCard({ lastSeen }: { lastSeen: Call }): ReactNode {
-  return <ApprovalCard call={useCall(lastSeen.id).data ?? lastSeen} />;
+/** A call that has left the list of held calls is followed by itself, in the same card. */
+function QueuedCard({ lastSeen, isHeld }: { lastSeen: Call; isHeld: boolean }): ReactNode {
+  const { data } = useGet('/v1/calls/{id}', {
+    params: { id: lastSeen.id },
+    enabled: !isHeld,
+    refetchInterval: ({ state }) => !state.data?.finishedAt && 1000,
+  });
+  return <ApprovalCard call={isHeld ? lastSeen : (data ?? lastSeen)} />;
 }
 
 /** New calls join at the end and decided calls stay, so that the call being read never moves. */
 function Queue({ held }: { held: Call[] }): ReactNode {
-  const [seen, setSeen] = useState<Call[]>([]);
-  const arrivals = held.filter((call) => !seen.some(({ id }) => id === call.id));
-  if (arrivals.length > 0) setSeen([...seen, ...arrivals.toReversed()]);
+  const [byId, setById] = useState(new Map<string, Call>());
+  if (held.some((call) => byId.get(call.id) !== call))
+    setById(new Map([...byId, ...held.map((call) => [call.id, call] as const)]));
+  const seen = [...byId.values()];
   if (seen.length === 0) {
     return (
       <Paper>
@@ -27,14 +34,7 @@ function Queue({ held }: { held: Call[] }): ReactNode {
       </Paper>
     );
   }
-  return seen.map((lastSeen) => {
-    const call = held.find(({ id }) => id === lastSeen.id);
-    return call ? (
-      <ApprovalCard key={call.id} call={call} />
-    ) : (
-      <DecidedCard key={lastSeen.id} lastSeen={lastSeen} />
-    );
-  });
+  return seen.map((call) => <QueuedCard key={call.id} lastSeen={call} isHeld={held.includes(call)} />);
 }
 
 export default function ApprovalsPage(): ReactNode {
@@ -44,7 +44,7 @@ export default function ApprovalsPage(): ReactNode {
       <Loaded query={held}>{({ items }) => <Queue held={items} />}</Loaded>
       {held.data?.nextCursor && (
         <Text size="sm" c="dimmed">
-          More are waiting, and appear as these are decided.
+          Newer calls are waiting too, and appear as these are decided.
         </Text>
       )}
     </Page>

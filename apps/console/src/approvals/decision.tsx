@@ -1,27 +1,33 @@
 import { Button, Group } from '@mantine/core';
 import { Check, X } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Call } from '#shared/contracts';
 import { useAction } from '../api/changes';
 import { api } from '../api/client';
 import { TextInput } from '../ui/inputs';
+import type { Notice } from '../ui/notify';
+import { useKept } from '../ui/use-kept';
+
+function describeDecision({ tool, approval, status, error }: Call): Notice {
+  if (!approval?.decidedAt) return { failure: `It could not be approved. ${error?.message ?? ''}` };
+  return error?.code === 'rejected' && status === 'rejected' ? `Rejected ${tool}.` : `Approved ${tool}.`;
+}
 
 export function Decision({ call: { id } }: { call: Call }): ReactNode {
-  const [reason, setReason] = useState('');
-  const approve = useAction(
-    () => api.approve(id, reason || undefined),
-    (call) =>
-      call.status === 'rejected'
-        ? { failure: `It could not be approved. ${call.error?.message ?? ''}` }
-        : `Approved ${call.tool}.`,
+  const [reason = '', setReason] = useKept<string>(`reason for ${id}`);
+  const decide = useAction(
+    (verb: 'approve' | 'reject') => api[verb](id, reason || undefined),
+    describeDecision,
   );
-  const reject = useAction(
-    () => api.reject(id, reason || undefined),
-    ({ tool }) => `Rejected ${tool}.`,
-  );
-  const isDecided = approve.isSuccess || reject.isSuccess;
+  const bind = (
+    verb: 'approve' | 'reject',
+  ): { disabled: boolean; loading: boolean; onClick: () => void } => ({
+    disabled: decide.isSuccess,
+    loading: decide.isPending && decide.variables === verb,
+    onClick: () => decide.mutate(verb),
+  });
   return (
-    <Group gap="xs" mt={4}>
+    <Group gap="xs" className="in-reach">
       <TextInput
         aria-label="Reason"
         placeholder="A reason for the agent (optional)"
@@ -32,24 +38,10 @@ export function Decision({ call: { id } }: { call: Call }): ReactNode {
         onChange={({ currentTarget }) => setReason(currentTarget.value)}
       />
       <Group gap="xs" grow flex="1 0 17rem">
-        <Button
-          size="md"
-          variant="default"
-          leftSection={<X />}
-          disabled={isDecided}
-          loading={reject.isPending}
-          onClick={() => reject.mutate()}
-        >
+        <Button size="md" variant="default" leftSection={<X />} {...bind('reject')}>
           Reject
         </Button>
-        <Button
-          size="md"
-          px="sm"
-          leftSection={<Check />}
-          disabled={isDecided}
-          loading={approve.isPending}
-          onClick={() => approve.mutate()}
-        >
+        <Button size="md" px="sm" leftSection={<Check />} {...bind('approve')}>
           Approve
         </Button>
       </Group>

@@ -15,8 +15,9 @@ export function useKnownKeys(): KeyName[] {
 }
 
 /** An actor of the audit chain, with `key:ID` shown by the key's name. */
-export function Actor({ actor }: { actor: string }): ReactNode {
-  const name = useKnownKeys().find(({ id }) => actor === `key:${id}`)?.name;
+export function Actor({ actor, name: given }: { actor: string; name?: string | null }): ReactNode {
+  const keys = useKnownKeys();
+  const name = given ?? keys.find(({ id }) => actor === `key:${id}`)?.name;
   return (
     <span title={actor}>
       <Revealed>{name ?? actor.replace(/^key:.*(.{8})$/, 'key …$1')}</Revealed>

@@ -1,9 +1,8 @@
-import { Badge, Button, Stack, Text } from '@mantine/core';
+import { Badge, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import type { Schemas } from '#shared/sdk';
-import { useAction } from '../api/changes';
-import { api } from '../api/client';
+import { path } from '../api/client';
 import { useGet } from '../api/hooks';
 import { Actor } from '../calls/actor';
 import { useHasRole } from '../session/identity';
@@ -11,37 +10,19 @@ import { Changes, useFiles } from '../skills/changes';
 import { ToolList } from '../skills/tool-list';
 import { Facts } from '../ui/facts';
 import { Failure } from '../ui/failure';
+import { TextLink } from '../ui/links';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Section } from '../ui/section';
 import { Time } from '../ui/time';
+import { Warnings } from '../ui/warnings';
+import { Decision } from './decision';
 import { Evidence } from './evidence';
+import { Steps } from './steps';
 
 type Draft = Schemas['DraftDetail'];
 
 const NO_FILES = {};
-
-function Decision({ id }: { id: string }): ReactNode {
-  const body = { skill_id: id };
-  const approve = useAction(
-    () => api.post('/api/skills/approve', { body }),
-    () => 'The skill is installed.',
-  );
-  const reject = useAction(
-    () => api.post('/api/skills/reject', { body }),
-    () => 'The draft is discarded.',
-  );
-  return (
-    <>
-      <Button variant="default" loading={reject.isPending} onClick={() => reject.mutate()}>
-        Reject
-      </Button>
-      <Button loading={approve.isPending} onClick={() => approve.mutate()}>
-        Approve and install
-      </Button>
-    </>
-  );
-}
 
 function AgainstBase({ draft, digest }: { draft: Draft; digest: string }): ReactNode {
   return (
@@ -52,7 +33,7 @@ function AgainstBase({ draft, digest }: { draft: Draft; digest: string }): React
 }
 
 function DraftView({ draft }: { draft: Draft }): ReactNode {
-  const { id, name, status, baseDigest, lastError, secrets } = draft;
+  const { name, status, baseDigest, lastError, secrets } = draft;
   const isPending = status === 'pending';
   return (
     <Page
@@ -60,11 +41,13 @@ function DraftView({ draft }: { draft: Draft }): ReactNode {
       title={name}
       about={draft.description}
       badges={<Badge color={isPending ? 'orange' : 'gray'}>{status}</Badge>}
-      actions={useHasRole('admin') && isPending && <Decision id={id} />}
+      actions={useHasRole('admin') && isPending && <Decision draft={draft} />}
     >
       {lastError && <Failure title="Its last approval failed" error={{ message: lastError }} />}
+      <Warnings warnings={draft.warnings} />
       <div className="columns">
         <Stack>
+          <Steps steps={draft.steps} />
           <Section title="Evidence">
             <Evidence evidence={draft.evidence} />
           </Section>
@@ -82,6 +65,9 @@ function DraftView({ draft }: { draft: Draft }): ReactNode {
           <Section title="Details">
             <Facts
               of={{
+                Skill: (status === 'approved' || baseDigest) && (
+                  <TextLink to={path`/skills/${name}`}>{name}</TextLink>
+                ),
                 Origin: draft.origin,
                 Format: draft.format,
                 By: <Actor actor={draft.createdBy} />,

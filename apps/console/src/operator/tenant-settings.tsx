@@ -1,21 +1,24 @@
 import { SimpleGrid } from '@mantine/core';
-import type { ReactNode } from 'react';
-import type { Schemas } from '#shared/sdk';
-import type { Tenant, TenantLimits } from '#shared/contracts';
+import { useState, type ReactNode } from 'react';
+import type { Schemas, Versioned } from '#shared/sdk';
+import type { Tenant, TenantDetail, TenantLimits, TenantSettings as Settings } from '#shared/contracts';
 import { api } from '../api/client';
-import { DialogButton, IN_ROW } from '../ui/dialog-button';
+import { useVersioned } from '../api/hooks';
+import { DialogForm, IN_ROW, ModalButton } from '../ui/dialog-button';
 import { parseJson, type Fields } from '../ui/form';
-import { formatJson } from '../ui/format';
-import { TextInput } from '../ui/inputs';
+import { formatCount, formatJson } from '../ui/format';
+import { NumberInput } from '../ui/inputs';
 import { JsonField } from '../ui/json-field';
+import { Loaded } from '../ui/loaded';
+import { useConflict } from '../ui/use-conflict';
 
-const MIB = 1024 ** 2;
+const MB = 1024 ** 2;
 
 const LIMITS: { name: keyof TenantLimits; label: string; unit: number }[] = [
   { name: 'unfinishedCalls', label: 'Unfinished calls', unit: 1 },
   { name: 'warmSandboxes', label: 'Warm sandboxes', unit: 1 },
-  { name: 'workspaceBytes', label: 'One workspace, MiB', unit: MIB },
-  { name: 'diskBytes', label: 'All workspaces, MiB', unit: MIB },
+  { name: 'workspaceBytes', label: 'One workspace, MB', unit: MB },
+  { name: 'diskBytes', label: 'All workspaces, MB', unit: MB },
 ];
 
 const DOCUMENTS = [
@@ -29,38 +32,54 @@ const DOCUMENTS = [
   { name: 'toolTiers', label: 'Tiers of tools', example: '{"shell": "CONTROLLED"}', blank: '{}' },
 ] as const;
 
-function toSettings(fields: Fields): Schemas['TenantPatch'] {
-  const limits = LIMITS.filter(({ name }) => fields.text(name)).map(
-    ({ name, unit }) => [name, Math.round(Number(fields.text(name)) * unit)] as const,
-  );
+function pickSettings({ limits, privateHosts, tiers, toolTiers }: Settings): Settings {
+  return { limits, privateHosts, tiers, toolTiers };
+}
+
+function readLimits(fields: Fields): TenantLimits {
+  const limits = LIMITS.map(({ name, unit }) => {
+    const typed = fields.number(name);
+    // A fraction of a MB is a fair size, and a fraction of a call is for the server to refuse.
+    return [name, typed !== undefined && unit === MB ? Math.round(typed * unit) : typed] as const;
+  });
+  return Object.fromEntries(limits);
+}
+
+/** Only the settings that differ from `start`, so that saving over another change replaces as little as it can. */
+function toPatch(fields: Fields, start: Settings): Schemas['TenantPatch'] {
+  const limits = readLimits(fields);
   const documents = DOCUMENTS.map(
     ({ name, blank }) => [name, parseJson(fields.text(name) ?? blank, name)] as const,
   );
-  return { limits: Object.fromEntries(limits), ...Object.fromEntries(documents) };
+  return {
+    ...(LIMITS.some(({ name }) => limits[name] !== start.limits[name]) && { limits }),
+    ...Object.fromEntries(documents.filter(([name, value]) => formatJson(value) !== formatJson(start[name]))),
+  };
 }
 
-export function TenantSettings({ tenant }: { tenant: Tenant }): ReactNode {
-  const save = (fields: Fields): Promise<unknown> => {
-    const body = toSettings(fields);
-    return api.patch('/v1/tenants/{id}', { params: { id: tenant.id }, body });
-  };
+function SettingsForm({ read, close }: { read: Versioned<TenantDetail>; close: () => void }): ReactNode {
+  const [base] = useState(read);
+  const tenant = base.value;
+  const { send, notice } = useConflict<Settings>(base, pickSettings);
+  const save = (fields: Fields): Promise<Tenant> =>
+    send((headers) =>
+      api.patch('/v1/tenants/{id}', { params: { id: tenant.id }, body: toPatch(fields, tenant), headers }),
+    );
   return (
-    <DialogButton
-      label="Settings"
-      title={`Settings of ${tenant.slug}`}
-      confirm="Save"
-      button={IN_ROW}
+    <DialogForm
+      label="Save"
       submit={save}
+      describe={({ slug }) => `Saved the settings of ${slug}.`}
+      close={close}
     >
       <SimpleGrid cols={2} spacing="sm">
         {LIMITS.map(({ name, label, unit }) => (
-          <TextInput
+          <NumberInput
             key={name}
             name={name}
+            path={`limits.${name}`}
             label={label}
-            type="number"
-            step="any"
-            placeholder="Default"
+            placeholder={`Default: ${formatCount(tenant.defaultLimits[name] / unit)}`}
             defaultValue={tenant.limits[name] && tenant.limits[name] / unit}
           />
         ))}
@@ -75,6 +94,23 @@ export function TenantSettings({ tenant }: { tenant: Tenant }): ReactNode {
           defaultValue={formatJson(tenant[name])}
         />
       ))}
-    </DialogButton>
+      {notice}
+    </DialogForm>
+  );
+}
+
+function LoadedForm({ id, close }: { id: string; close: () => void }): ReactNode {
+  return (
+    <Loaded query={useVersioned('/v1/tenants/{id}', { params: { id } })}>
+      {(read) => <SettingsForm read={read} close={close} />}
+    </Loaded>
+  );
+}
+
+export function TenantSettings({ tenant: { id, slug } }: { tenant: Tenant }): ReactNode {
+  return (
+    <ModalButton label="Settings" title={`Settings of ${slug}`} button={IN_ROW}>
+      {(close) => <LoadedForm id={id} close={close} />}
+    </ModalButton>
   );
 }

@@ -1,22 +1,38 @@
-import type { ReactNode } from 'react';
-import { Select, Textarea, TextInput } from '../ui/inputs';
+import type { ChangeEvent, ReactNode } from 'react';
+import { NumberInput, Select, Textarea } from '../ui/inputs';
 import { JsonField } from '../ui/json-field';
 import { toText, type Parameter } from './parameters';
 
-export function ParameterInput({ parameter, name }: { parameter: Parameter; name: string }): ReactNode {
-  const { kind, choices, description, fallback, isRequired } = parameter;
-  const props = { name, description, label: parameter.name, placeholder: fallback, required: isRequired };
+interface InputProps {
+  parameter: Parameter;
+  value: string;
+  onChange: (value: string) => void;
+}
+
+export function ParameterInput({ parameter, value, onChange }: InputProps): ReactNode {
+  const { name, kind, choices, description, fallback, isRequired } = parameter;
+  const props = {
+    path: name,
+    label: name,
+    description,
+    placeholder: fallback,
+    required: isRequired,
+    value,
+    onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => onChange(target.value),
+  };
   switch (kind) {
     case 'text':
       return <Textarea {...props} autosize maxRows={16} spellCheck={false} />;
     case 'number':
-      return <TextInput {...props} type="number" step="any" />;
+      return <NumberInput {...props} />;
     case 'choice':
       return (
         <Select
           {...props}
           clearable
-          data={choices.map((value) => ({ value, label: toText(JSON.parse(value)) }))}
+          data={choices.map((choice) => ({ value: choice, label: toText(JSON.parse(choice)) }))}
+          value={value || null}
+          onChange={(choice) => onChange(choice ?? '')}
         />
       );
     case 'json':

@@ -1,5 +1,4 @@
 import type { JsonObject } from '#shared/contracts';
-import { parseJson, type Fields } from '../ui/form';
 
 export interface Parameter {
   name: string;
@@ -39,17 +38,4 @@ export function listParameters(inputSchema: JsonObject): Parameter[] {
   return Object.entries(properties ?? {}).map(([name, schema]) =>
     toParameter(name, Object(schema) as JsonObject, Array.isArray(required) && required.includes(name)),
   );
-}
-
-/** Inputs are named by position, since a parameter's name could hide a property of the form. */
-export const inputName = (index: number): string => `argument-${index}`;
-
-export function toArguments(parameters: Parameter[], fields: Fields): JsonObject {
-  const entries = parameters.flatMap(({ name, kind }, index): [string, unknown][] => {
-    const text = fields.exact(inputName(index));
-    if (text === undefined) return [];
-    if (kind === 'text') return [[name, text]];
-    return [[name, kind === 'number' ? Number(text) : parseJson(text, name)]];
-  });
-  return Object.fromEntries(entries);
 }

@@ -1,88 +1,134 @@
 import { Button, Fieldset, Group, Paper, Stack } from '@mantine/core';
-import { useListState } from '@mantine/hooks';
-import { useMutation } from '@tanstack/react-query';
 import { History, Plus, Scale } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Policy, PolicyVersion, Rule } from '#shared/contracts';
+import type { Versioned } from '#shared/sdk';
+import type { Policy, PolicyVersion } from '#shared/contracts';
 import { useChange } from '../api/changes';
-import { api } from '../api/client';
+import { api, queryClient } from '../api/client';
+import { useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
+import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
-import { Failure } from '../ui/failure';
+import { Form } from '../ui/form';
+import { notify } from '../ui/notify';
+import { useConflict } from '../ui/use-conflict';
 import { Warnings } from '../ui/warnings';
 import { ReplayView } from './replay-view';
 import { RuleCard } from './rule-card';
 import { TierSettings } from './tier-settings';
+import { isSamePolicy, pickPolicy, usePolicyDraft } from './use-policy-draft';
 
 interface EditorProps {
-  start: Policy;
-  current: Policy;
-  onSaved: (policy: PolicyVersion) => void;
+  current: Versioned<Policy>;
+  /** The version to start from, in place of the current one. */
+  earlier?: PolicyVersion;
+  onSaved: () => void;
 }
 
-const serializePolicy = ({ tiers, rules }: Policy): string => JSON.stringify({ tiers, rules });
+const noRules = (
+  <Paper>
+    <Empty icon={Scale} title="No rules">
+      High-risk calls ask for approval, and the rest are allowed up to each key's tier.
+    </Empty>
+  </Paper>
+);
 
-export function PolicyEditor({ start, current, onSaved }: EditorProps): ReactNode {
-  const [rules, edit] = useListState<Rule>(start.rules);
-  const [tiers, setTiers] = useState(start.tiers);
-  const draft = { tiers, rules };
+export function PolicyEditor({ current, earlier, onSaved }: EditorProps): ReactNode {
+  const draft = usePolicyDraft(current, earlier);
+  const { policy, edit } = draft;
+  const { rules, tiers } = policy;
   const canEdit = useHasRole('admin');
-  const save = useChange(async (body: Policy) => onSaved(await api.put('/v1/policy', { body })));
-  const replay = useMutation({
-    mutationFn: (body: Policy) => api.post('/v1/policy/test', { body }),
+  const defaults = useGet('/v1/policy/defaults').data;
+  const conflict = useConflict(draft.base, pickPolicy);
+  const save = useChange(async (body: Policy) => {
+    const { version } = await conflict.send((headers) => api.put('/v1/policy', { body, headers }));
+    // The draft stays until the page has the saved policy to show in its place.
+    await queryClient.invalidateQueries();
+    notify(`Saved as version ${version}.`);
+    draft.discard();
+    onSaved();
   });
-  // A result is shown only while the draft that produced it is unchanged.
-  const matchesDraft = ({ variables }: { variables?: Policy }): boolean =>
-    variables !== undefined && serializePolicy(variables) === serializePolicy(draft);
+  const replay = useChange(async (body: Policy) =>
+    draft.keepReplay(body, await api.post('/v1/policy/test', { body })),
+  );
+  const [lastTried, setLastTried] = useState<'save' | 'replay'>('save');
+  const attempt = (name: typeof lastTried): void => {
+    setLastTried(name);
+    ({ save, replay })[name].mutate(policy);
+  };
+  // An issue names a rule by position, so it holds only for the draft that was sent.
+  const { error, variables: sent } = { save, replay }[lastTried];
+  const buttons = (
+    <Group gap="xs">
+      <Button
+        variant="default"
+        mr="auto"
+        leftSection={<Plus />}
+        onClick={() => edit({ rules: [...rules, { tool: '', effect: 'ask' }] })}
+      >
+        Add a rule
+      </Button>
+      {draft.isEdited && (
+        <DialogButton
+          label="Discard"
+          title="Discard your edit?"
+          button={{ variant: 'subtle', color: 'red' }}
+          submit={() => Promise.resolve(draft.discard())}
+        >
+          It has not been saved.
+        </DialogButton>
+      )}
+      <Button type="submit" variant="default" leftSection={<History />} loading={replay.isPending}>
+        Replay recent calls
+      </Button>
+      <Button
+        disabled={isSamePolicy(policy, current.value)}
+        loading={save.isPending}
+        onClick={() => attempt('save')}
+      >
+        Save
+      </Button>
+    </Group>
+  );
   return (
     <>
-      <Fieldset variant="unstyled" disabled={!canEdit}>
-        <Stack gap="sm">
-          {rules.length === 0 && (
-            <Paper>
-              <Empty icon={Scale} title="No rules">
-                High-risk calls ask for approval, and the rest are allowed up to each key's tier.
-              </Empty>
-            </Paper>
-          )}
-          {rules.map((rule, index) => (
-            <RuleCard key={index} rule={rule} index={index} isLast={index === rules.length - 1} edit={edit} />
-          ))}
-          <TierSettings tiers={tiers} onChange={setTiers} />
-        </Stack>
-      </Fieldset>
-      <Failure error={[save, replay].filter(matchesDraft).find(({ error }) => error)?.error} />
-      {canEdit && (
-        <Group gap="xs">
-          <Button
-            variant="default"
-            mr="auto"
-            leftSection={<Plus />}
-            onClick={() => edit.append({ tool: '', effect: 'ask' })}
-          >
-            Add a rule
-          </Button>
-          <Button
-            variant="default"
-            leftSection={<History />}
-            loading={replay.isPending}
-            onClick={() => replay.mutate(draft)}
-          >
-            Replay recent calls
-          </Button>
-          <Button
-            disabled={serializePolicy(draft) === serializePolicy(current)}
-            loading={save.isPending}
-            onClick={() => save.mutate(draft)}
-          >
-            Save
-          </Button>
-        </Group>
-      )}
-      {replay.data && matchesDraft(replay) && (
+      <Form
+        onSubmit={() => attempt('replay')}
+        error={sent && isSamePolicy(sent, policy) ? error : null}
+        buttons={
+          canEdit && (
+            <>
+              {conflict.notice}
+              {buttons}
+            </>
+          )
+        }
+      >
+        <Fieldset variant="unstyled" disabled={!canEdit || save.isPending} miw={0}>
+          <Stack gap="sm">
+            {rules.length === 0 && noRules}
+            {rules.map((rule, index) => (
+              <RuleCard
+                key={index}
+                rule={rule}
+                index={index}
+                policy={policy}
+                defaults={defaults}
+                edit={edit}
+              />
+            ))}
+            <TierSettings
+              tiers={tiers}
+              defaults={defaults}
+              onChange={(changed) => edit({ tiers: changed })}
+            />
+          </Stack>
+        </Fieldset>
+      </Form>
+      {draft.replay && (
         <>
-          <Warnings warnings={replay.data.warnings} />
-          <ReplayView replay={replay.data} />
+          <Warnings warnings={draft.replay.warnings} />
+          <ReplayView replay={draft.replay} />
         </>
       )}
     </>

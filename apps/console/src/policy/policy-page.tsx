@@ -1,6 +1,8 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
+import type { Versioned } from '#shared/sdk';
 import type { PolicyVersion, Warned } from '#shared/contracts';
-import { useGet } from '../api/hooks';
+import { useGet, useVersioned } from '../api/hooks';
+import { useFilters } from '../ui/filters';
 import { formatRelative } from '../ui/format';
 import { Select } from '../ui/inputs';
 import { Loaded } from '../ui/loaded';
@@ -12,12 +14,12 @@ function versionLabel({ version, createdAt }: PolicyVersion): string {
   return createdAt ? `Version ${version}, ${formatRelative(createdAt)}` : 'The defaults';
 }
 
-function Versioned({ current }: { current: Warned<PolicyVersion> }): ReactNode {
+function PolicyView({ current }: { current: Versioned<Warned<PolicyVersion>> }): ReactNode {
   const versions = useGet('/v1/policy/versions').data?.items ?? [];
-  const [shown, show] = useState<PolicyVersion>(current);
+  const chosen = useFilters('version').bind('version');
+  const latest = String(current.value.version);
+  const earlier = versions.find(({ version }) => String(version) === chosen.value);
   const choices = versions.map((policy) => ({ value: String(policy.version), label: versionLabel(policy) }));
-  const choose = (value: string | null): void =>
-    show(versions.find(({ version }) => String(version) === value) ?? current);
   return (
     <Page
       title="Policy"
@@ -27,19 +29,24 @@ function Versioned({ current }: { current: Warned<PolicyVersion> }): ReactNode {
           <Select
             aria-label="Version"
             data={choices}
-            value={String(shown.version)}
-            onChange={choose}
+            value={chosen.value ?? latest}
+            onChange={(value) => chosen.onChange(value === latest ? null : value)}
             allowDeselect={false}
           />
         )
       }
     >
-      {shown.version === current.version && <Warnings warnings={current.warnings} />}
-      <PolicyEditor key={shown.version} start={shown} current={current} onSaved={show} />
+      {!earlier && <Warnings warnings={current.value.warnings} />}
+      <PolicyEditor
+        key={earlier?.version}
+        current={current}
+        earlier={earlier}
+        onSaved={() => chosen.onChange(null)}
+      />
     </Page>
   );
 }
 
 export default function PolicyPage(): ReactNode {
-  return <Loaded query={useGet('/v1/policy')}>{(current) => <Versioned current={current} />}</Loaded>;
+  return <Loaded query={useVersioned('/v1/policy')}>{(current) => <PolicyView current={current} />}</Loaded>;
 }

@@ -1,43 +1,51 @@
 import { ActionIcon, Checkbox, Grid, Group } from '@mantine/core';
-import type { UseListStateHandlers } from '@mantine/hooks';
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Rule } from '#shared/contracts';
+import type { Policy, Rule, TierDefaults } from '#shared/contracts';
 import { TIERS } from '../ui/badges';
-import { formatRule } from '../ui/format';
+import { formatCount, formatRule } from '../ui/format';
 import { NumberInput, Select, TagsInput, TextInput } from '../ui/inputs';
 import { Section } from '../ui/section';
 
 interface RuleProps {
   rule: Rule;
   index: number;
-  isLast: boolean;
-  edit: UseListStateHandlers<Rule>;
+  policy: Policy;
+  defaults: TierDefaults | undefined;
+  edit: (change: Partial<Policy>) => void;
 }
 
 const EFFECTS: NonNullable<Rule['effect']>[] = ['allow', 'ask', 'deny'];
 
-function Order({ index, isLast, edit }: RuleProps): ReactNode {
+/** The limits that apply where the rule sets none. They depend on each tool's tier. */
+function describeDefaultLimits({ rule, policy, defaults }: RuleProps): string {
+  if (!defaults) return '';
+  const tiers = TIERS.slice(TIERS.indexOf(rule.tier ?? 'SAFE'));
+  const limits = tiers.flatMap((tier) => {
+    const perHour = policy.tiers[tier]?.perHour ?? defaults[tier].perHour;
+    return perHour === null ? [] : `${formatCount(perHour)} if ${tier}`;
+  });
+  return limits.join(', ') || 'No limit';
+}
+
+function Order({ rule, index, policy: { rules }, edit }: RuleProps): ReactNode {
+  const others = rules.toSpliced(index, 1);
+  const moveTo = (position: number): void => edit({ rules: others.toSpliced(position, 0, rule) });
   const look = { variant: 'subtle', color: 'gray', bg: 'transparent' };
   return (
     <Group gap={2}>
-      <ActionIcon
-        {...look}
-        aria-label="Move up"
-        disabled={index === 0}
-        onClick={() => edit.swap({ from: index, to: index - 1 })}
-      >
+      <ActionIcon {...look} aria-label="Move up" disabled={index === 0} onClick={() => moveTo(index - 1)}>
         <ArrowUp />
       </ActionIcon>
       <ActionIcon
         {...look}
         aria-label="Move down"
-        disabled={isLast}
-        onClick={() => edit.swap({ from: index, to: index + 1 })}
+        disabled={index === others.length}
+        onClick={() => moveTo(index + 1)}
       >
         <ArrowDown />
       </ActionIcon>
-      <ActionIcon {...look} aria-label="Remove" onClick={() => edit.remove(index)}>
+      <ActionIcon {...look} aria-label="Remove" onClick={() => edit({ rules: others })}>
         <Trash2 />
       </ActionIcon>
     </Group>
@@ -45,15 +53,18 @@ function Order({ index, isLast, edit }: RuleProps): ReactNode {
 }
 
 export function RuleCard(props: RuleProps): ReactNode {
-  const { rule, index, edit } = props;
-  const set = (change: Partial<Rule>): void => edit.setItem(index, { ...rule, ...change });
+  const { rule, index, policy, edit } = props;
+  const set = (change: Partial<Rule>): void =>
+    edit({ rules: policy.rules.with(index, { ...rule, ...change }) });
+  const at = (field: keyof Rule): string => `rules.${index}.${field}`;
   const [full, half] = [{ base: 12 }, { base: 6 }];
   return (
     <Section title={formatRule(index)} actions={<Order {...props} />}>
-      <Grid gap="xs" align="flex-end">
+      <Grid gap="xs">
         <Grid.Col span={{ ...full, md: 3 }}>
           <TextInput
             label="Tools"
+            path={at('tool')}
             placeholder="A name, or a glob such as git*"
             value={rule.tool}
             onChange={({ target }) => set({ tool: target.value })}
@@ -62,6 +73,7 @@ export function RuleCard(props: RuleProps): ReactNode {
         <Grid.Col span={{ ...full, md: 7 }}>
           <TextInput
             label="When"
+            path={at('when')}
             placeholder="Always, or CEL over args, user, key and path"
             spellCheck={false}
             value={rule.when ?? ''}
@@ -71,6 +83,7 @@ export function RuleCard(props: RuleProps): ReactNode {
         <Grid.Col span={{ ...half, md: 2 }}>
           <Select
             label="Effect"
+            path={at('effect')}
             placeholder="Default"
             data={EFFECTS}
             clearable
@@ -81,6 +94,7 @@ export function RuleCard(props: RuleProps): ReactNode {
         <Grid.Col span={{ ...half, md: 3 }}>
           <Select
             label="Raise the tier to"
+            path={at('tier')}
             placeholder="Unchanged"
             data={TIERS}
             clearable
@@ -88,26 +102,29 @@ export function RuleCard(props: RuleProps): ReactNode {
             onChange={(tier) => set({ tier: TIERS.find((known) => known === tier) })}
           />
         </Grid.Col>
-        <Grid.Col span={{ ...full, md: 5 }}>
+        <Grid.Col span={{ ...full, md: 4 }}>
           <TextInput
             label="Reason"
+            path={at('reason')}
             placeholder="Shown to the agent and the reviewer"
             value={rule.reason ?? ''}
             onChange={({ target }) => set({ reason: target.value || undefined })}
           />
         </Grid.Col>
-        <Grid.Col span={{ ...half, md: 2 }}>
+        <Grid.Col span={{ base: 7, md: 3 }}>
           <NumberInput
             label="Calls an hour"
-            placeholder="Default"
+            path={at('perHour')}
+            placeholder={describeDefaultLimits(props)}
+            title={`If empty: ${describeDefaultLimits(props)}`}
             value={rule.perHour ?? ''}
             onChange={({ target }) => set({ perHour: target.value ? Number(target.value) : undefined })}
           />
         </Grid.Col>
-        <Grid.Col span={{ ...half, md: 2 }}>
+        <Grid.Col span={{ base: 5, md: 2 }}>
           <Checkbox
             label="Limit hosts"
-            mb={8}
+            mt={33}
             checked={rule.hosts !== undefined}
             onChange={() => set({ hosts: rule.hosts ? undefined : [] })}
           />
@@ -116,6 +133,7 @@ export function RuleCard(props: RuleProps): ReactNode {
       {rule.hosts && (
         <TagsInput
           label="The only hosts it may reach"
+          path={at('hosts')}
           placeholder={rule.hosts.length > 0 ? '' : 'None'}
           value={rule.hosts}
           onChange={(hosts) => set({ hosts })}

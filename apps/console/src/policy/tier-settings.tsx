@@ -1,15 +1,17 @@
 import { Checkbox, Paper } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Tier, TierOverrides } from '#shared/contracts';
+import type { Tier, TierDefaults, TierOverrides } from '#shared/contracts';
 import { TierBadge, TIERS } from '../ui/badges';
 import { DataTable, type Column } from '../ui/data-table';
 import { NumberInput } from '../ui/inputs';
 
 export function TierSettings({
   tiers,
+  defaults,
   onChange,
 }: {
   tiers: TierOverrides;
+  defaults: TierDefaults | undefined;
   onChange: (tiers: TierOverrides) => void;
 }): ReactNode {
   const set = (tier: Tier, change: TierOverrides[Tier]): void =>
@@ -19,7 +21,8 @@ export function TierSettings({
     cell: (tier) => (
       <Checkbox
         aria-label={`${title}: ${tier}`}
-        checked={tiers[tier]?.[name] ?? false}
+        disabled={defaults?.[tier][name]}
+        checked={Boolean(defaults?.[tier][name]) || Boolean(tiers[tier]?.[name])}
         onChange={({ target }) => set(tier, { [name]: target.checked || undefined })}
       />
     ),
@@ -41,8 +44,10 @@ export function TierSettings({
               <NumberInput
                 aria-label={`Calls an hour: ${tier}`}
                 size="xs"
-                w={110}
-                placeholder="Default"
+                miw={76}
+                maw={200}
+                path={`tiers.${tier}.perHour`}
+                placeholder={defaults && String(defaults[tier].perHour ?? 'No limit')}
                 value={tiers[tier]?.perHour ?? ''}
                 onChange={({ target }) =>
                   set(tier, { perHour: target.value ? Number(target.value) : undefined })

@@ -1,14 +1,34 @@
-import { Center, Loader } from '@mantine/core';
+import { Button, Center, Loader } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { Users } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { Identity } from '#shared/contracts';
 import { IDENTITY } from '../api/client';
+import { Empty } from '../ui/empty';
 import { IdentityContext } from './identity';
 import { readIdentity } from './session';
 import { SignIn } from './sign-in';
 
+function Replaced({ by: { tenant, name, role } }: { by: Identity }): ReactNode {
+  const reload = <Button onClick={() => location.assign('/console')}>Continue with that key</Button>;
+  return (
+    <Center component="main" mih="100dvh">
+      <title>Another key signed in · Skillyard</title>
+      <Empty icon={Users} title="Another tab signed in with another key" action={reload}>
+        A browser holds one session. It is now that of{' '}
+        {role === 'operator' ? 'the operator' : `the key “${name}” of ${tenant.slug}`}. Sign in there with
+        this tab's key to go on here.
+      </Empty>
+    </Center>
+  );
+}
+
 /** Asks for a key in place, so that a link to any page still leads there after signing in. */
 export function SessionGate({ children }: { children: ReactNode }): ReactNode {
   const { data: identity, error, isPending } = useQuery({ queryKey: IDENTITY, queryFn: readIdentity });
+  // What this tab has read and typed belongs to the first key that it saw.
+  const [ownKeyId, setOwnKeyId] = useState<string>();
+  if (identity && !ownKeyId) setOwnKeyId(identity.keyId);
   if (isPending)
     return (
       <Center h="100dvh">
@@ -16,5 +36,6 @@ export function SessionGate({ children }: { children: ReactNode }): ReactNode {
       </Center>
     );
   if (!identity) return <SignIn cause={error} />;
+  if (identity.keyId !== ownKeyId) return <Replaced by={identity} />;
   return <IdentityContext value={identity}>{children}</IdentityContext>;
 }

@@ -1,16 +1,21 @@
 import type { Identity } from '#shared/contracts';
-import { api, hasStatus } from '../api/client';
+import { api, hasStatus, IDENTITY, queryClient } from '../api/client';
 
 let linkToken = new URLSearchParams(location.hash.slice(1)).get('link');
-if (linkToken) history.replaceState(null, '', location.pathname);
+if (linkToken) history.replaceState(null, '', location.pathname + location.search);
 // A link pasted into a tab that already shows the console changes only the fragment.
 addEventListener('hashchange', () => location.hash.startsWith('#link=') && location.reload());
+
+// All tabs share the session's cookie, so the others must look again at who they are.
+const tabs = new BroadcastChannel('session');
+tabs.addEventListener('message', () => void queryClient.invalidateQueries({ queryKey: IDENTITY }));
+const tellOtherTabs = (): void => tabs.postMessage('changed');
 
 /** Returns who is signed in. A sign-in link that opened the page is redeemed first. */
 export async function readIdentity(): Promise<Identity | null> {
   const token = linkToken;
   linkToken = null;
-  if (token) await api.post('/v1/session/redeem', { body: { token } });
+  if (token) await api.post('/v1/session/redeem', { body: { token } }).then(tellOtherTabs);
   try {
     return await api.get('/v1/me');
   } catch (error) {
@@ -24,10 +29,12 @@ export async function readIdentity(): Promise<Identity | null> {
 export async function signIn(key: string): Promise<void> {
   if (!/^[!-~]+$/.test(key)) throw new Error('A key is one word, with no spaces or accents.');
   await api.post('/v1/session', { headers: { authorization: `Bearer ${key}` } });
+  tellOtherTabs();
   location.reload();
 }
 
 export async function signOut(): Promise<void> {
   await api.delete('/v1/session');
+  tellOtherTabs();
   location.assign('/console');
 }

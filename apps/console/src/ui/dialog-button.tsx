@@ -23,7 +23,7 @@ interface DialogProps<Result> {
 export const IN_ROW: ButtonProps = { variant: 'subtle', size: 'compact-sm' };
 export const DANGER_IN_ROW: ButtonProps = { ...IN_ROW, color: 'red' };
 
-function Content<Result>({
+export function DialogForm<Result>({
   label,
   confirm = label,
   button,
@@ -74,10 +74,13 @@ function Content<Result>({
   );
 }
 
-/** A button that opens a form, or asks for confirmation. A refusal is shown in it, and loses no input. */
-export function DialogButton<Result>(props: DialogProps<Result>): ReactNode {
+type ModalProps = Pick<DialogProps<unknown>, 'label' | 'title' | 'button'> & {
+  children: (close: () => void) => ReactNode;
+};
+
+/** With `DialogForm`, for a dialog that must load something before it shows its form. */
+export function ModalButton({ label, title = label, button, children }: ModalProps): ReactNode {
   const [isOpen, { open, close }] = useDisclosure();
-  const { label, title = label, button } = props;
   return (
     <>
       <Button {...button} onClick={open}>
@@ -90,8 +93,13 @@ export function DialogButton<Result>(props: DialogProps<Result>): ReactNode {
         size="32rem"
         closeOnClickOutside={false}
       >
-        <Content {...props} close={close} />
+        {children(close)}
       </Modal>
     </>
   );
+}
+
+/** A button that opens a form, or asks for confirmation. A refusal is shown in it, and loses no input. */
+export function DialogButton<Result>(props: DialogProps<Result>): ReactNode {
+  return <ModalButton {...props}>{(close) => <DialogForm {...props} close={close} />}</ModalButton>;
 }

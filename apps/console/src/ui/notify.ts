@@ -1,5 +1,6 @@
 import { notifications } from '@mantine/notifications';
 import { revealHidden } from '#shared/contracts';
+import { reword } from '../api/refusals';
 
 /** Plain text reports a success. */
 export type Notice = string | { warning: string } | { failure: string };
@@ -19,5 +20,5 @@ export function notify(notice: Notice): void {
 export function notifyOfReply<Reply>(reply: Reply, describe?: (reply: Reply) => Notice): void {
   if (describe) notify(describe(reply));
   const { warnings = [] } = (reply ?? {}) as { warnings?: string[] };
-  for (const warning of warnings) notify({ warning });
+  for (const warning of warnings) notify({ warning: reword(warning) });
 }

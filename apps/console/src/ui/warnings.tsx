@@ -1,11 +1,12 @@
 import { Alert } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { reword } from '../api/refusals';
 import { Revealed } from './revealed';
 
 export function Warnings({ warnings }: { warnings: string[] }): ReactNode {
   return warnings.map((warning) => (
     <Alert key={warning} color="yellow">
-      <Revealed>{warning}</Revealed>
+      <Revealed>{reword(warning)}</Revealed>
     </Alert>
   ));
 }

@@ -19,6 +19,7 @@ export * from './marketplace.js';
 export * from './mcp.js';
 export * from './oauth.js';
 export * from './periods.js';
+export * from './permission-words.js';
 export * from './policy.js';
 export * from './problem.js';
 export * from './risk.js';

@@ -16,7 +16,9 @@ export const tierRulesSchema = z.object({
 });
 export type TierRules = z.infer<typeof tierRulesSchema>;
 
-export const tierDefaultsSchema = z.record(tierSchema, tierRulesSchema);
+export const tierDefaultsSchema = z.object(
+  Object.fromEntries(TIERS.map((tier) => [tier, tierRulesSchema])) as Record<Tier, typeof tierRulesSchema>,
+);
 export type TierDefaults = z.infer<typeof tierDefaultsSchema>;
 
 export const TIER_DEFAULTS: TierDefaults = {

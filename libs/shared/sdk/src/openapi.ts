@@ -3361,7 +3361,11 @@ export interface components {
     /** @enum {string} */
     Tier: 'SAFE' | 'MONITORED' | 'CONTROLLED' | 'RESTRICTED' | 'PRIVILEGED';
     TierDefaults: {
-      [key: string]: components['schemas']['TierRules'];
+      SAFE: components['schemas']['TierRules'];
+      MONITORED: components['schemas']['TierRules'];
+      CONTROLLED: components['schemas']['TierRules'];
+      RESTRICTED: components['schemas']['TierRules'];
+      PRIVILEGED: components['schemas']['TierRules'];
     };
     TierOverrides: {
       [key: string]: {

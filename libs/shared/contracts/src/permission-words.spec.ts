@@ -1,0 +1,8 @@
+import { expect, test } from '@jest/globals';
+import { describePermissions } from './permission-words.js';
+
+test('words each permission, and keeps an unknown word', () => {
+  expect(describePermissions(['network', 'tier:order', 'host:a.example:8080', 'camera'])).toBe(
+    'internet access, another tier for order, the host a.example:8080, camera',
+  );
+});
