@@ -1,15 +1,14 @@
 import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
-import type { Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
-import { describeInChromium, useBrowser } from './browser.js';
+import { describeInChromium, see, useBrowser } from './browser.js';
 
 const stack = Stack.shared();
 
-const see = (scope: Page | Locator, words: string | RegExp) => scope.getByText(words).first().waitFor();
 const attempt = (api: Api, tool: string, args: object = {}) => api.send('POST', '/v1/calls', { tool, args });
 const countRows = (page: Page, count: number) =>
   until(async () => (await page.locator('tbody tr').count()) === count);

@@ -43,9 +43,9 @@ export const TIER: Column<ActivityItem> = {
 export const CALLER: Column<ActivityItem> = {
   title: 'Caller',
   wide: true,
-  cell: ({ keyId, user }) => (
+  cell: ({ keyId, keyName, user }) => (
     <>
-      <Actor actor={`key:${keyId}`} />
+      <Actor actor={`key:${keyId}`} name={keyName} />
       <Text size="xs" c="dimmed" truncate maw={180}>
         {user}
       </Text>

@@ -6,11 +6,17 @@ import { formatRule } from '../ui/format';
 import { TextLink, withQuery } from '../ui/links';
 import { Actor } from './actor';
 
-export function callerFacts({ keyId, user, session, parentId }: ActivityItem): Record<string, ReactNode> {
+export function callerFacts({
+  keyId,
+  keyName,
+  user,
+  session,
+  parentId,
+}: ActivityItem): Record<string, ReactNode> {
   return {
     Key: (
       <TextLink to={withQuery('/calls', { keyId })}>
-        <Actor actor={`key:${keyId}`} />
+        <Actor actor={`key:${keyId}`} name={keyName} />
       </TextLink>
     ),
     User: user && <TextLink to={withQuery('/calls', { user })}>{user}</TextLink>,

@@ -20,9 +20,10 @@ function listEvents({
   startedAt,
   finishedAt,
   cancelledBy,
+  cancelledByName,
 }: Call): TimelineEvent[] {
   const wasRefused = status === 'rejected' && approval?.decidedAt === finishedAt;
-  const reviewer = <Actor actor={approval?.decidedBy ?? ''} />;
+  const reviewer = <Actor actor={approval?.decidedBy ?? ''} name={approval?.decidedByName} />;
   return [
     { at: createdAt, title: approval ? 'Held for approval' : 'Accepted' },
     { at: approval && risk?.rehearsal?.at, title: 'Rehearsed' },
@@ -40,7 +41,7 @@ function listEvents({
       at: wasRefused ? null : finishedAt,
       title: cancelledBy ? (
         <>
-          Cancelled by <Actor actor={cancelledBy} />
+          Cancelled by <Actor actor={cancelledBy} name={cancelledByName} />
         </>
       ) : (
         STATUSES[status].label
