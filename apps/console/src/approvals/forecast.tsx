@@ -10,12 +10,12 @@ const HEIGHT = 208;
 /** A held call's rehearsal and prediction, in a box of fixed height, so that their arrival moves no button. */
 export function Forecast({ call: { approval, risk } }: { call: Call }): ReactNode {
   const isRehearsing = approval?.rehearsing;
-  const assessment = (risk?.rehearsal ?? risk?.prediction) && risk && <Assessment risk={risk} />;
+  const assessment = risk && (risk.rehearsal ?? risk.prediction) && <Assessment risk={risk} />;
   const [hadBox] = useState(isRehearsing);
   const [isEnlarged, { toggle }] = useDisclosure();
   if (!hadBox && !assessment) return null;
   return (
-    <Paper component="section" aria-label="What it would do">
+    <Paper>
       <Group justify="space-between" h={36} px="sm">
         <Text size="sm" fw={600}>
           What it would do

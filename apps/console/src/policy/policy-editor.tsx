@@ -73,7 +73,7 @@ export function PolicyEditor({ current, earlier, onSaved }: EditorProps): ReactN
           label="Discard"
           title="Discard your edit?"
           button={{ variant: 'subtle', color: 'red' }}
-          submit={() => Promise.resolve(draft.discard())}
+          submit={() => Promise.resolve().then(draft.discard)}
         >
           It has not been saved.
         </DialogButton>

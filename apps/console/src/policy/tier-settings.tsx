@@ -36,10 +36,10 @@ export function TierSettings({
         rowKey={(tier) => tier}
         columns={[
           { title: 'Tier', cell: (tier) => <TierBadge tier={tier} /> },
-          flag('Always audit', 'audited'),
-          flag('Always check risk', 'riskCheck'),
+          flag('Audit', 'audited'),
+          flag('Check risk', 'riskCheck'),
           {
-            title: 'Calls an hour',
+            title: 'Per hour',
             cell: (tier) => (
               <NumberInput
                 aria-label={`Calls an hour: ${tier}`}

@@ -5,8 +5,9 @@ import { revealHidden } from '#shared/contracts';
 function reveal(node: ReactNode): ReactNode {
   if (typeof node === 'string') return revealHidden(node);
   if (Array.isArray(node)) {
-    const items = (node as ReactNode[]).map(reveal);
-    return items.every((item, index) => item === node[index]) ? node : items;
+    const given = node as ReactNode[];
+    const items = given.map(reveal);
+    return items.every((item, index) => item === given[index]) ? given : items;
   }
   if (!isValidElement<PropsWithChildren>(node)) return node;
   const children = reveal(node.props.children);
