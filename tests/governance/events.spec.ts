@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
 import { Skillyard } from '#shared/sdk';
+import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -86,6 +87,42 @@ test('a webhook that answers 410 gets nothing more, and one that sends Retry-Aft
   expect(times[1]! - times[0]!).toBeGreaterThanOrEqual(3000);
   expect(gone.requests).toHaveLength(1);
   expect((await list())[0]).toMatchObject({ disabledAt: expect.any(String), pending: 0, failed: 1 });
+});
+
+test("a webhook's test is signed and gated, and its attempts are listed up to a bound", async () => {
+  const admin = await stack.tenant();
+  let status = 204;
+  const receiver = await startUpstream((_, response) => response.writeHead(status).end());
+  const hidden = await startUpstream(undefined, '127.0.0.2');
+  const add = ({ url }: { url: string }) =>
+    admin.ok('POST', '/v1/webhooks', { url, types: ['call.finished'] });
+  const attempts = async () => (await admin.get(`/v1/webhooks/${id}/deliveries`)).items;
+  const { id, secret } = await add(receiver);
+  expect(await admin.ok('POST', `/v1/webhooks/${id}/test`)).toMatchObject({ status: 204, error: null });
+  const [sent] = receiver.requests as any[];
+  expect(new Webhook(secret).verify(sent.body, sent.headers)).toMatchObject({ type: 'webhook.test' });
+
+  await Promise.all(Array.from({ length: 105 }, () => admin.call('datetime')));
+  await until(() => receiver.requests.length === 106);
+  await until(async () => (await admin.get('/v1/webhooks')).items[0].pending === 0);
+  status = 500;
+  const env = { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key };
+  expect(await runCli(['webhook', 'test', id], env)).toMatchObject({ code: 1, stdout: 'HTTP 500\n' });
+  const [failed, delivered] = await attempts();
+  expect([failed.error, delivered.type, delivered.error]).toEqual(['HTTP 500', 'call.finished', null]);
+  expect(await stack.sql('SELECT FROM webhook_attempts WHERE webhook_id = $1', [id])).toHaveLength(100);
+
+  // A hundred later failures do not make the last success unknown.
+  await stack.sql(`UPDATE webhook_attempts SET error = 'HTTP 500' WHERE webhook_id = $1`, [id]);
+  const oldest = (await attempts()).at(-1);
+  await stack.sql('UPDATE webhook_attempts SET error = NULL WHERE id = $1', [oldest.id]);
+  await admin.ok('POST', `/v1/webhooks/${id}/test`);
+  expect(await attempts()).toHaveLength(100);
+  expect((await admin.get('/v1/webhooks')).items).toMatchObject([{ lastDeliveredAt: oldest.at, pending: 0 }]);
+
+  const refused = await admin.ok('POST', `/v1/webhooks/${(await add(hidden)).id}/test`);
+  expect(refused).toMatchObject({ status: null, error: expect.stringContaining('not a public address') });
+  expect(hidden.requests).toEqual([]);
 });
 
 test('a stream ends with its key', async () => {

@@ -99,10 +99,12 @@ test('P5: a key fixed to one user reaches only the routes that keep to that user
     'GET /v1/secrets',
     'PATCH /v1/agents/{id}',
     'POST /api/skills/{name}/key',
+    'POST /v1/agents',
     'POST /v1/calls/{id}/approve',
     'POST /v1/calls/{id}/reject',
     'POST /v1/keys',
     'POST /v1/oauth/connections/{name}',
+    'POST /v1/schedules',
     'PUT /v1/secrets/{name}',
   ]);
   expect((await fixed.get('/v1/secrets')).items).toEqual([]);

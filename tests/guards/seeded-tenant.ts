@@ -54,7 +54,7 @@ export async function seedTenant(stack: Stack, owner: Api) {
   await owner.ok('PUT', `/v1/secrets/${name}`, { value: MARK, hosts: [`${MARK}.test`] });
   await owner.ok('PUT', '/v1/files/owned.txt', MARK);
   await owner.ok('PUT', '/v1/policy', { rules: [{ tool: 'owned__*', effect: 'ask', reason: MARK }] });
-  await owner.ok('POST', '/v1/webhooks', { url: `http://127.0.0.1/${MARK}`, types: ['never'] });
+  await owner.ok('POST', '/v1/webhooks', { url: `${(await startUpstream()).url}/${MARK}`, types: ['never'] });
   await owner.withKey({ name: MARK, user: 'ada' });
   await useScriptedModel(owner, () => [['owned__get', {}]], { model: MARK });
   // Each run waits for a held call: one each to approve, to reject and to cancel, and one for cancelling a run.

@@ -6,6 +6,7 @@ import { unpack } from '../../libs/shared/formats/src/index.js';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack, uniqueName } from '../support/stack.js';
+import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 import { packFiles, httpSkill, install, newSigner, preview, spend, upload, type Files } from './publisher.js';
 
@@ -92,6 +93,31 @@ test('a submission is private until approved, and gone once quarantined', async 
   expect((await admin.get('/api/v1/publisher/submissions')).items).toMatchObject([
     { status: 'quarantined', notes: 'Withdrawn.' },
   ]);
+});
+
+test('a withdrawal reaches the publisher and those who installed it, and only installs count as downloads', async () => {
+  const [publisher, admin, other] = [await newPublisher(), await stack.tenant(), await stack.tenant()];
+  const name = uniqueName();
+  await publisher.release(name, httpSkill(name, 'http://127.0.0.1:1/'), '1.0.0');
+  await install(other, name);
+  const { id, sha256 } = await publisher.release(name, httpSkill(name, 'http://127.0.0.1:1/v2'), '2.0.0');
+  await preview(admin, name);
+  await operator.get(`/api/v1/blobs/${sha256}`);
+  await install(admin, name);
+  expect((await admin.get(`/api/v1/item/${id}`)).downloads).toBe(1);
+
+  await operator.ok('POST', `/api/v1/review/${id}/quarantine`, { notes: 'It leaks.' });
+  const events = async (api: Api, type: string) => (await api.get(`/v1/events?type=${type}`)).items;
+  const told = await until(async () => (await events(admin, 'skill.withdrawn'))[0]);
+  expect(told.data).toEqual({ name, version: '2.0.0', publisher: expect.any(String) });
+  expect(await events(other, 'skill.withdrawn')).toEqual([]);
+  expect((await events(publisher.admin, 'submission.decided')).at(-1).data).toMatchObject({
+    status: 'quarantined',
+    notes: 'It leaks.',
+  });
+  expect((await admin.get('/api/marketplace/installed')).skills).toMatchObject([{ withdrawn: true }]);
+  expect((await other.get('/api/marketplace/installed')).skills).toMatchObject([{ withdrawn: false }]);
+  expect((await preview(admin, name)).body.warnings).toContain('It is older than your version, 2.0.0.');
 });
 
 test('publishing refuses a missing key, a wrong signature, a wrong name and a broken bundle', async () => {

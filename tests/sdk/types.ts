@@ -10,7 +10,7 @@ const params = { id: 'id' };
 export const replies: true[] = [
   hasType<Schemas['Identity']>()(await client.get('/v1/me')),
   hasType<Schemas['Call']>()(await client.post('/v1/calls', { body: { tool: 'echo' }, idempotencyKey: 'k' })),
-  hasType<Schemas['InstalledSkill'] | Schemas['Installation']>()(
+  hasType<Schemas['InstallResult'] | Schemas['Installation']>()(
     await client.post('/v1/skills', { body: new Blob([]) }),
   ),
   hasType<Schemas['Published']>()(await client.post('/api/v1/publish', { body: new FormData() })),

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline/promises';
 import { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { InvalidArgumentError } from 'commander';
 import { findInexactNumber, INEXACT_NUMBER, markRoundedIntegers, errorMessage } from '#shared/contracts';
 
 /** A file, or stdin for "-". */
@@ -61,5 +62,13 @@ export async function readJson(path: string): Promise<unknown> {
     return parseExactJson(source);
   } catch (error) {
     throw new Error(`${path} is not JSON: ${errorMessage(error)}`, { cause: error });
+  }
+}
+
+export function parseJsonOption(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('It must be a JSON object.');
   }
 }

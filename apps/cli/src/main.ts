@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { VERSION } from '#platform/config';
 import { errorMessage } from '#shared/contracts';
+import { agentCommand } from './commands/agent.js';
 import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit.js';
 import { callCommand } from './commands/call.js';
@@ -17,11 +18,13 @@ import { mcpCommand } from './commands/mcp.js';
 import { oauthCommand } from './commands/oauth.js';
 import { policyCommand } from './commands/policy.js';
 import { runCommand } from './commands/run.js';
+import { scheduleCommand } from './commands/schedule.js';
 import { secretCommand } from './commands/secret.js';
 import { serveCommand } from './commands/serve.js';
 import { skillCommand } from './commands/skill.js';
 import { tenantCommand } from './commands/tenant.js';
 import { toolsCommand } from './commands/tools.js';
+import { webhookCommand } from './commands/webhook.js';
 import { showError, useJson } from './output.js';
 
 const COMMANDS = [
@@ -40,10 +43,13 @@ const COMMANDS = [
   oauthCommand,
   secretCommand,
   keyCommand,
+  webhookCommand,
   tenantCommand,
   auditCommand,
   policyCommand,
   runCommand,
+  agentCommand,
+  scheduleCommand,
   draftsCommand,
   doctorCommand,
 ];

@@ -41,6 +41,7 @@ import { McpController } from './mcp/mcp.controller.js';
 import { OAuthController } from './oauth/oauth.controller.js';
 import { PolicyController } from './policy/policy.controller.js';
 import { QueuesController } from './queues/queues.controller.js';
+import { AgentsController } from './runs/agents.controller.js';
 import { ModelController } from './runs/model.controller.js';
 import { RunsController } from './runs/runs.controller.js';
 import { FeralKeysController } from './secrets/feral-keys.controller.js';
@@ -80,6 +81,7 @@ import { TurnsController } from './turns/turns.controller.js';
     WorkspaceFilesModule,
   ],
   controllers: [
+    AgentsController,
     ApprovalsController,
     AuditController,
     AuthoringController,

@@ -60,14 +60,24 @@ export function keyCommand(program: Command): void {
         item.maxTier,
         item.user ?? '',
         describeState(item),
+        item.prefix ?? '',
+        item.createdAt,
       ]);
-      show({ items, nextCursor: null }, table(['ID', 'NAME', 'ROLE', 'MAX TIER', 'USER', 'STATE'], rows));
+      show(
+        { items, nextCursor: null },
+        table(['ID', 'NAME', 'ROLE', 'MAX TIER', 'USER', 'STATE', 'PREFIX', 'CREATED'], rows),
+      );
     });
   key
     .command('revoke <id>')
-    .description('revoke a key; its waiting calls will not run')
+    .description('revoke a key; its waiting calls will not run, and its agents and schedules end')
     .action(async (id: string) => {
-      await connect().delete('/v1/keys/{id}', { params: { id } });
-      show({ id }, 'Revoked.');
+      const client = connect();
+      // Asked first, since the key may be the caller's own.
+      const { agents, schedules } = await client.get('/v1/keys/{id}/dependents', { params: { id } });
+      await client.delete('/v1/keys/{id}', { params: { id } });
+      const ended =
+        agents + schedules > 0 ? ` Agents ended: ${agents}. Schedules stopped: ${schedules}.` : '';
+      show({ id, agents, schedules }, `Revoked.${ended}`);
     });
 }

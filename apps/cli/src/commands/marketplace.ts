@@ -6,7 +6,7 @@ import { describePermissions, type MarketPreview } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { defaultKeyFile, ensureKey, readKey, signedArchive, toForm } from '../marketplace/publishing.js';
 import { abbreviate, note, show, table } from '../output.js';
-import { describeSkill } from '../skills/reports.js';
+import { describeSkill, installEffectLines } from '../skills/reports.js';
 
 interface Signing {
   key?: string;
@@ -82,7 +82,20 @@ function addInstalling(market: Command): void {
       if (!yes && !(await isConfirmed())) throw new Error('Nothing was installed.');
       const body = { id, install_token: preview.install_token };
       const installed = await client.post('/api/marketplace/install', { body });
-      show(installed, `Installed ${describeSkill(installed)}`);
+      show(installed, [`Installed ${describeSkill(installed)}`, ...installEffectLines(installed)].join('\n'));
+    });
+  market
+    .command('installed')
+    .description('list what you installed, and what the registry has withdrawn of it')
+    .action(async () => {
+      const reply = await connect().get('/api/marketplace/installed');
+      const rows = reply.skills.map(({ name, version, publisher, withdrawn }) => [
+        name,
+        version,
+        publisher,
+        withdrawn ? 'withdrawn' : '',
+      ]);
+      show(reply, table(['NAME', 'VERSION', 'PUBLISHER', ''], rows));
     });
   market
     .command('unpin <publisher>')
@@ -126,6 +139,19 @@ function addPublishing(market: Command): void {
         body: toForm(bundle, { signature, manifest_json: manifest }),
       });
       show(published, `Submitted ${name} ${version} as ${published.id}. ${published.message}`);
+    });
+  market
+    .command('submissions')
+    .description("list what you published, with the operator's decisions and notes")
+    .action(async () => {
+      const reply = await connect().get('/api/v1/publisher/submissions');
+      const rows = reply.items.map(({ name, version, status, notes }) => [
+        name,
+        version,
+        status,
+        notes ?? '',
+      ]);
+      show(reply, table(['NAME', 'VERSION', 'STATUS', 'NOTES'], rows));
     });
 }
 

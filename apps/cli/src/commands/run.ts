@@ -1,18 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { unchecked } from '#shared/sdk';
 import type { ModelInfo } from '#shared/contracts';
 import { connect } from '../connect.js';
-import { collect, readSecret } from '../io.js';
-import { note, show } from '../output.js';
-
-function parseOptions(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError('It must be a JSON object.');
-  }
-}
+import { collect, parseJsonOption, readSecret } from '../io.js';
+import { note, show, warn } from '../output.js';
 
 export function runCommand(program: Command): void {
   program
@@ -59,15 +51,15 @@ export function runCommand(program: Command): void {
     .option(
       '--options <json>',
       'fields for every request, such as {"reasoning":{"effort":"low"}}',
-      parseOptions,
+      parseJsonOption,
     )
     .option('--no-predict', 'do not have it predict the consequences of risky calls')
     .action(async (provider: string, name: string, options: object) => {
       const apiKey = (await readSecret('API key (empty to keep the stored one): ')) || undefined;
-      describe(
-        await connect().put('/v1/model', {
-          body: { provider: unchecked(provider), model: name, apiKey, ...options },
-        }),
-      );
+      const saved = await connect().put('/v1/model', {
+        body: { provider: unchecked(provider), model: name, apiKey, ...options },
+      });
+      warn(saved);
+      describe(saved);
     });
 }

@@ -22,7 +22,10 @@ export function secretCommand(program: Command): void {
       const body = { value: await readSecret(`Value of ${name}: `), hosts: host, ...options };
       const stored = await storeSecret(connect(), name, body);
       const reach = stored.hosts.join(', ') || 'no host yet: add its skill and set it again, or give --host';
-      show(stored, `Saved ${name}. It may be sent to ${reach}.`);
+      show(
+        stored,
+        `Saved ${name}${stored.replaced ? ', in place of its earlier value' : ''}. It may be sent to ${reach}.`,
+      );
     });
   secret
     .command('import <file>')

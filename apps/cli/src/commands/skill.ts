@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import type { Skillyard } from '#shared/sdk';
-import type { InstalledSkill } from '#shared/contracts';
+import type { InstallResult } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { note, show, table } from '../output.js';
 import { checkSkill, packSkill } from '../skills/bundles.js';
 import { listSkills } from '../skills/listing.js';
-import { describeList, describeSkill, missingSecretLines } from '../skills/reports.js';
+import { describeList, describeSkill, installEffectLines, missingSecretLines } from '../skills/reports.js';
 import { scaffold, TEMPLATES } from '../skills/scaffold.js';
 
 const POLL_MS = 1000;
@@ -17,7 +17,7 @@ interface Scope {
 
 const clientFor = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
 
-async function install(client: Skillyard, path: string): Promise<InstalledSkill> {
+async function install(client: Skillyard, path: string): Promise<InstallResult> {
   let reply = await client.post('/v1/skills', {
     body: await packSkill(path),
   });
@@ -87,10 +87,13 @@ function addCatalog(skill: Command): void {
       const client = clientFor(scope);
       const installed = await install(client, path);
       const detail = await client.get('/v1/skills/{name}', { params: { name: installed.name } });
-      const disabled = detail.enabled ? [] : [`It is disabled. Run: skillyard skill enable ${detail.name}`];
       show(
         installed,
-        [`Installed ${describeSkill(detail)}`, ...missingSecretLines([detail]), ...disabled].join('\n'),
+        [
+          `Installed ${describeSkill(detail)}`,
+          ...missingSecretLines([detail]),
+          ...installEffectLines(installed),
+        ].join('\n'),
       );
     },
   );

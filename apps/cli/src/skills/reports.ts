@@ -1,4 +1,4 @@
-import type { InstalledSkill, SkillList, SkillListing } from '#shared/contracts';
+import type { InstalledSkill, InstallResult, SkillList, SkillListing } from '#shared/contracts';
 import { abbreviate, table } from '../output.js';
 
 export function describeSkill({
@@ -25,11 +25,28 @@ export function describeSkill({
   ].join('\n');
 }
 
+/** What an install replaced, and why its tools cannot be called, if so. */
+export function installEffectLines({ name, digest, tools, replaced, enabled }: InstallResult): string[] {
+  return [
+    replaced &&
+      (replaced.digest === digest
+        ? 'It was already installed, with the same files.'
+        : `It replaced version ${replaced.version} (${replaced.format}). To undo: skillyard skill rollback ${name}`),
+    !enabled && `It is disabled. Run: skillyard skill enable ${name}`,
+    tools.every(({ unavailable }) => unavailable) && 'It has no usable tool.',
+  ].filter((line) => typeof line === 'string');
+}
+
 export const isLive = ({ enabled, shadowed }: SkillListing): boolean => enabled && !shadowed;
 
 export function missingSecretLines(skills: SkillListing[]): string[] {
-  const names = new Set(skills.filter(isLive).flatMap(({ missingSecrets }) => missingSecrets));
-  return [...names].map((name) => `Missing secret: skillyard secret set ${name}`);
+  const lines = skills
+    .filter(isLive)
+    .flatMap(({ name: skill, missingSecrets, unusableSecrets }) => [
+      ...missingSecrets.map((name) => `Missing secret: skillyard secret set ${name}`),
+      ...unusableSecrets.map(({ name, reason }) => `${skill} cannot use the secret ${name}. ${reason}`),
+    ]);
+  return [...new Set(lines)];
 }
 
 function troubleLines({ items, broken }: SkillList): string[] {

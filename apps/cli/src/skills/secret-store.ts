@@ -1,12 +1,12 @@
 import type { Skillyard, Schemas } from '#shared/sdk';
-import { commandToSet, isLikeSetting, type SecretInfo } from '#shared/contracts';
+import { commandToSet, isLikeSetting, type StoredSecret } from '#shared/contracts';
 import { note, warn } from '../output.js';
 
 export async function storeSecret(
   client: Skillyard,
   name: string,
   body: Schemas['NewSecret'],
-): Promise<SecretInfo> {
+): Promise<StoredSecret> {
   const stored = await client.put('/v1/secrets/{name}', { params: { name }, body });
   warn(stored);
   const sign = isLikeSetting(body.value) ? 'very short' : /^https?:\/\//.test(body.value) && 'a URL';

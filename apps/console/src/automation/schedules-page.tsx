@@ -1,7 +1,7 @@
 import { Badge, Button, Group } from '@mantine/core';
 import { CalendarClock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ScheduleInfo } from '#shared/contracts';
+import { describeScheduleState, type ScheduleInfo } from '#shared/contracts';
 import { useAction } from '../api/changes';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
@@ -14,8 +14,9 @@ import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 import { Time } from '../ui/time';
+import { NewSchedule } from './new-schedule';
 
-const COLORS = { active: 'teal', paused: 'yellow', done: 'gray', stopped: 'red' };
+const COLORS = { active: 'teal', paused: 'yellow', done: 'gray', stopped: 'red', waiting: 'orange' };
 
 function Actions({ schedule: { id, name, status, skill } }: { schedule: ScheduleInfo }): ReactNode {
   const isActive = status === 'active';
@@ -26,7 +27,7 @@ function Actions({ schedule: { id, name, status, skill } }: { schedule: Schedule
   if (!useHasRole('agent', 'admin')) return null;
   return (
     <Group gap={0} justify="flex-end">
-      {status !== 'done' && (
+      {(isActive || status === 'paused') && (
         <Button {...IN_ROW} loading={toggle.isPending} onClick={() => toggle.mutate()}>
           {isActive ? 'Pause' : 'Resume'}
         </Button>
@@ -40,6 +41,20 @@ function Actions({ schedule: { id, name, status, skill } }: { schedule: Schedule
   );
 }
 
+function State({ schedule }: { schedule: ScheduleInfo }): ReactNode {
+  const state = describeScheduleState(schedule);
+  return (
+    <>
+      <Badge color={COLORS[state]}>{state}</Badge>
+      {schedule.heldCallId && (
+        <div>
+          <TextLink to={`/calls/${schedule.heldCallId}`}>for approval</TextLink>
+        </div>
+      )}
+    </>
+  );
+}
+
 function LastFiring({ schedule: { lastFiredAt, lastCallId } }: { schedule: ScheduleInfo }): ReactNode {
   if (!lastFiredAt) return 'Never';
   const time = <Time at={lastFiredAt} />;
@@ -48,7 +63,11 @@ function LastFiring({ schedule: { lastFiredAt, lastCallId } }: { schedule: Sched
 
 export default function SchedulesPage(): ReactNode {
   return (
-    <Page title="Schedules" about="Reminders, recurring tasks, subscriptions and skills' own timers.">
+    <Page
+      title="Schedules"
+      about="Reminders, recurring tasks, subscriptions and skills' own timers."
+      actions={useHasRole('admin') && <NewSchedule />}
+    >
       <ListTable
         query={usePages('/v1/schedules', {}, true)}
         rowKey={({ id }) => id}
@@ -65,7 +84,7 @@ export default function SchedulesPage(): ReactNode {
             ),
           },
           { title: 'Kind', wide: true, cell: ({ kind }) => kind },
-          { title: 'Status', cell: ({ status }) => <Badge color={COLORS[status]}>{status}</Badge> },
+          { title: 'Status', cell: (schedule) => <State schedule={schedule} /> },
           { title: 'Last', wide: true, cell: (schedule) => <LastFiring schedule={schedule} /> },
           { title: 'Next', wide: true, cell: ({ nextAt }) => (nextAt ? <Time at={nextAt} /> : '–') },
           { cell: (schedule) => <Actions schedule={schedule} /> },

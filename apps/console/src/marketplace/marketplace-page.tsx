@@ -2,7 +2,7 @@ import { Badge, Button, Modal, SimpleGrid } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { MarketItem, MarketSkill } from '#shared/contracts';
+import { compareVersions, type MarketItem, type MarketSkill } from '#shared/contracts';
 import { useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { Empty } from '../ui/empty';
@@ -12,6 +12,7 @@ import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Tile } from '../ui/tile';
 import { Preview } from './preview';
+import { Withdrawals } from './withdrawals';
 
 interface ItemProps {
   item: MarketItem;
@@ -21,7 +22,7 @@ interface ItemProps {
 
 function ItemTile({ item, installed, onChoose }: ItemProps): ReactNode {
   const { name, version, publisher, description, downloads } = item;
-  const mayInstall = useHasRole('admin') && installed?.version !== version;
+  const mayInstall = useHasRole('admin') && (!installed || compareVersions(version, installed.version) > 0);
   return (
     <Tile
       name={name}
@@ -29,7 +30,12 @@ function ItemTile({ item, installed, onChoose }: ItemProps): ReactNode {
       subtitle={`${publisher} · ${version} · ${plural(downloads, 'download')}`}
       description={description}
     >
-      {installed && <Badge color="teal">Installed {installed.version}</Badge>}
+      {installed && (
+        <Badge color={installed.withdrawn ? 'red' : 'teal'}>
+          Installed {installed.version}
+          {installed.withdrawn && ', withdrawn'}
+        </Badge>
+      )}
       {mayInstall && (
         <Button variant="default" size="xs" ml="auto" onClick={() => onChoose(item)}>
           {installed ? 'Review and update' : 'Review and install'}
@@ -49,6 +55,7 @@ export default function MarketplacePage(): ReactNode {
   const [chosen, choose] = useState<MarketItem>();
   return (
     <Page title="Marketplace" about="Signed skills. You see what each can reach before you install it.">
+      <Withdrawals />
       <FilterBar>
         <TextFilter label="Search" {...bind('q')} />
       </FilterBar>

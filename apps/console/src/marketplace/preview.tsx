@@ -1,12 +1,14 @@
 import { Alert, Button, Stack, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { SkillyardError } from '#shared/sdk';
 import type { MarketPreview, PermissionChanges } from '#shared/contracts';
 import { useChange } from '../api/changes';
 import { api } from '../api/client';
-import { Installed } from '../skills/upload';
+import { Installed } from '../skills/installed';
 import { Failure } from '../ui/failure';
 import { Loaded } from '../ui/loaded';
+import { Warnings } from '../ui/warnings';
 import { Reach } from './reach';
 
 function Changes({
@@ -22,10 +24,11 @@ function Changes({
   );
 }
 
-function Offer({ id, preview }: { id: string; preview: MarketPreview }): ReactNode {
+function Offer({ id, preview, renew }: { id: string; preview: MarketPreview; renew: () => void }): ReactNode {
   const { description, changes, warnings, signature, install_token } = preview;
   const install = useChange(() => api.post('/api/marketplace/install', { body: { id, install_token } }));
   if (install.data) return <Installed skill={install.data} />;
+  const isExpired = install.error instanceof SkillyardError && install.error.code === 'preview_required';
   return (
     <>
       <Text size="sm">{description}</Text>
@@ -37,15 +40,18 @@ function Offer({ id, preview }: { id: string; preview: MarketPreview }): ReactNo
         }}
       />
       {changes && <Changes changes={changes} />}
-      {warnings.map((warning) => (
-        <Alert key={warning} color="yellow">
-          {warning}
-        </Alert>
-      ))}
-      <Failure error={install.error} />
-      <Button ml="auto" loading={install.isPending} onClick={() => install.mutate()}>
-        Install
-      </Button>
+      <Warnings warnings={warnings} />
+      <Failure error={isExpired ? { message: 'This preview has expired.' } : install.error} />
+      {/* An attempt uses up the token, whatever its outcome. */}
+      {install.error ? (
+        <Button ml="auto" onClick={renew}>
+          Preview again
+        </Button>
+      ) : (
+        <Button ml="auto" loading={install.isPending} onClick={() => install.mutate()}>
+          Install
+        </Button>
+      )}
     </>
   );
 }
@@ -60,7 +66,11 @@ export function Preview({ id }: { id: string }): ReactNode {
   });
   return (
     <Stack gap="sm">
-      <Loaded query={preview}>{(offer) => <Offer id={id} preview={offer} />}</Loaded>
+      <Loaded query={preview}>
+        {(offer) => (
+          <Offer key={offer.install_token} id={id} preview={offer} renew={() => void preview.refetch()} />
+        )}
+      </Loaded>
     </Stack>
   );
 }

@@ -6,21 +6,15 @@ import type { Submission } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useGet } from '../api/hooks';
 import { Reach } from '../marketplace/reach';
+import { SUBMISSION_STATUSES } from '../marketplace/statuses';
 import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import { useFilters } from '../ui/filters';
-import { plural } from '../ui/format';
+import { formatBytes } from '../ui/format';
 import { TextInput } from '../ui/inputs';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Section } from '../ui/section';
-
-const STATUSES = [
-  { value: 'submitted', label: 'Waiting' },
-  { value: 'approved', label: 'Approved' },
-  { value: 'rejected', label: 'Rejected' },
-  { value: 'quarantined', label: 'Withdrawn' },
-];
 
 interface Verdict {
   route: 'approve' | 'reject' | 'quarantine';
@@ -35,7 +29,7 @@ const VERDICTS: Verdict[] = [
     route: 'quarantine',
     label: 'Withdraw',
     from: ['approved'],
-    effect: 'No tenant can install it any more.',
+    effect: 'No tenant can install it any more. Those that have it keep it, and are told.',
   },
   {
     route: 'approve',
@@ -63,7 +57,7 @@ function SubmissionCard({ item }: { item: Submission }): ReactNode {
   ));
   const bundle = (
     <Anchor href={path`/api/v1/blobs/${sha256}`} download={`${name}-${version}.tar.gz`}>
-      Download ({plural(item.size_bytes, 'byte')})
+      Download ({formatBytes(item.size_bytes)})
     </Anchor>
   );
   return (
@@ -77,7 +71,7 @@ function SubmissionCard({ item }: { item: Submission }): ReactNode {
 const none = (
   <Paper>
     <Empty icon={PackageCheck} title="Nothing here">
-      Tenants submit skills with skillyard marketplace publish.
+      Tenants submit skills on their Publishing page, or with skillyard marketplace publish.
     </Empty>
   </Paper>
 );
@@ -89,7 +83,13 @@ export default function RegistryPage(): ReactNode {
       title="Registry"
       about="What tenants have published. Only approved skills reach the marketplace."
       actions={
-        <SegmentedControl aria-label="Status" size="xs" data={STATUSES} value={status} onChange={onChange} />
+        <SegmentedControl
+          aria-label="Status"
+          size="xs"
+          data={SUBMISSION_STATUSES}
+          value={status}
+          onChange={onChange}
+        />
       }
     >
       <Loaded query={useGet('/api/v1/review/queue', { query: { status: unchecked(status) } })}>

@@ -2,19 +2,19 @@ import { Badge } from '@mantine/core';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { unchecked, type Schemas } from '#shared/sdk';
-import type { IssuedKey, Key, Warned } from '#shared/contracts';
+import type { IssuedKey, Key, KeyDependents, Warned } from '#shared/contracts';
 import { api } from '../api/client';
-import { useAll } from '../api/hooks';
+import { useAll, useGet } from '../api/hooks';
 import { useIdentity } from '../session/identity';
 import { Tags, TierBadge, TIERS } from '../ui/badges';
 import { ListTable } from '../ui/data-table';
-import { DialogButton } from '../ui/dialog-button';
+import { DANGER_IN_ROW, DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import type { Fields } from '../ui/form';
+import { plural } from '../ui/format';
 import { Select, TextInput } from '../ui/inputs';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';
-import { RemoveButton } from '../ui/remove-button';
 import { ShownOnce } from '../ui/shown-once';
 import { Time } from '../ui/time';
 import { Warnings } from '../ui/warnings';
@@ -67,14 +67,44 @@ function NewKey(): ReactNode {
   );
 }
 
-function Ending({ apiKey: { id, name, revokedAt, expiresAt } }: { apiKey: Key }): ReactNode {
+function listDependents({ agents, schedules }: KeyDependents): string {
+  return [agents && plural(agents, 'agent'), schedules && plural(schedules, 'schedule')]
+    .filter(Boolean)
+    .join(' and ');
+}
+
+function Consequences({ id }: { id: string }): ReactNode {
   const isOwn = useIdentity().keyId === id;
+  const { data } = useGet('/v1/keys/{id}/dependents', { params: { id } });
+  const dependents = data && listDependents(data);
+  return (
+    <>
+      Its waiting calls will not run, and its sessions end.
+      {dependents && <b>This also ends {dependents} that it made.</b>}
+      {isOwn && <b>You are signed in with this key.</b>}
+    </>
+  );
+}
+
+function Ending({ apiKey: { id, name, revokedAt, expiresAt } }: { apiKey: Key }): ReactNode {
   if (revokedAt) return <Badge>Revoked</Badge>;
   if (expiresAt && new Date(expiresAt) < new Date()) return <Badge>Expired</Badge>;
+  const revoke = async (): Promise<string> => {
+    // Read first, since the key may be the session's own.
+    const dependents = await api.get('/v1/keys/{id}/dependents', { params: { id } });
+    await api.delete('/v1/keys/{id}', { params: { id } });
+    return listDependents(dependents);
+  };
   return (
-    <RemoveButton verb="Revoke" name={name} remove={() => api.delete('/v1/keys/{id}', { params: { id } })}>
-      Its waiting calls will not run, and its sessions end.{isOwn && <b>You are signed in with this key.</b>}
-    </RemoveButton>
+    <DialogButton
+      label="Revoke"
+      title={`Revoke ${name}?`}
+      button={DANGER_IN_ROW}
+      submit={revoke}
+      describe={(ended) => (ended ? `${name} is revoked, which ended ${ended}.` : `${name} is revoked.`)}
+    >
+      <Consequences id={id} />
+    </DialogButton>
   );
 }
 
@@ -90,10 +120,19 @@ export default function KeysPage(): ReactNode {
         rowKey={({ id }) => id}
         empty={<Empty icon={KeyRound} title="No keys" />}
         columns={[
-          { title: 'Key', cell: ({ name, user }) => <Named name={name} note={user && `Only for ${user}`} /> },
+          {
+            title: 'Key',
+            cell: ({ name, prefix, user }) => (
+              <Named
+                name={name}
+                note={[prefix && `${prefix}…`, user && `Only for ${user}`].filter(Boolean).join(' · ')}
+              />
+            ),
+          },
           { title: 'Role', cell: ({ role }) => role },
           { title: 'Up to', wide: true, cell: ({ maxTier }) => <TierBadge tier={maxTier} /> },
           { title: 'Tools', wide: true, cell: ({ tools }) => (tools ? <Tags of={tools} /> : 'All') },
+          { title: 'Created', wide: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
           {
             title: 'Expires',
             wide: true,

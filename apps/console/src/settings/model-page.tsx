@@ -6,12 +6,13 @@ import type { ModelInfo } from '#shared/contracts';
 import { useChange } from '../api/changes';
 import { api, hasStatus } from '../api/client';
 import { Form, parseJson, type Fields } from '../ui/form';
-import { PasswordInput, Select, TextInput } from '../ui/inputs';
+import { Select, TextInput } from '../ui/inputs';
 import { JsonField } from '../ui/json-field';
 import { Loaded } from '../ui/loaded';
 import { notifyOfReply } from '../ui/notify';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
+import { ModelKey } from './model-key';
 
 const PROVIDERS: Record<ModelInfo['provider'], string> = {
   'openai-responses': 'OpenAI (Responses)',
@@ -50,6 +51,7 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
   const [provider, setProvider] = useState<string | null>(model?.provider ?? 'openai');
   // A stored key must not be sent to another provider's address.
   const kept = provider === model?.provider ? model : undefined;
+  const [baseUrl, setBaseUrl] = useState(model?.baseUrl ?? '');
   return (
     <Paper p="md" maw={560}>
       <Form
@@ -66,24 +68,22 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
           label="Provider"
           data={Object.entries(PROVIDERS).map(([value, label]) => ({ value, label }))}
           value={provider}
-          onChange={setProvider}
+          onChange={(chosen) => {
+            setProvider(chosen);
+            setBaseUrl(chosen === model?.provider ? model.baseUrl : '');
+          }}
           allowDeselect={false}
         />
         <TextInput name="model" label="Model" defaultValue={model?.model} required />
         <TextInput
-          key={provider}
           name="baseUrl"
           type="url"
           label="Base URL"
           description="Leave it empty for the provider's own."
-          defaultValue={kept?.baseUrl}
+          value={baseUrl}
+          onChange={({ target }) => setBaseUrl(target.value)}
         />
-        <PasswordInput
-          name="apiKey"
-          label="API key"
-          placeholder={kept ? 'Keep the stored one' : ''}
-          autoComplete="new-password"
-        />
+        <ModelKey baseUrl={baseUrl} savedUrl={model?.baseUrl} />
         <JsonField
           key={`options of ${provider ?? ''}`}
           name="options"

@@ -1,5 +1,7 @@
+import { Group } from '@mantine/core';
 import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { WebhookInfo } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
@@ -10,7 +12,9 @@ import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 import { ShownOnce } from '../ui/shown-once';
+import { Time } from '../ui/time';
 import { Warnings } from '../ui/warnings';
+import { Deliveries, SendTest } from './webhook-deliveries';
 
 function NewWebhook(): ReactNode {
   return (
@@ -37,6 +41,19 @@ function NewWebhook(): ReactNode {
         placeholder="All"
       />
     </DialogButton>
+  );
+}
+
+function Actions({ webhook }: { webhook: WebhookInfo }): ReactNode {
+  const { id, disabledAt } = webhook;
+  return (
+    <Group gap={0} justify="flex-end">
+      <Deliveries webhook={webhook} />
+      {!disabledAt && <SendTest webhook={webhook} />}
+      <RemoveButton name="this webhook" remove={() => api.delete('/v1/webhooks/{id}', { params: { id } })}>
+        No more events will be sent to it.
+      </RemoveButton>
+    </Group>
   );
 }
 
@@ -70,18 +87,14 @@ export default function WebhooksPage(): ReactNode {
               />
             ),
           },
+          {
+            title: 'Last delivery',
+            wide: true,
+            cell: ({ lastDeliveredAt: at }) => (at ? <Time at={at} /> : 'Never'),
+          },
           { title: 'Being tried', wide: true, right: true, cell: ({ pending }) => pending },
           { title: 'Given up', wide: true, right: true, cell: ({ failed }) => failed },
-          {
-            cell: ({ id }) => (
-              <RemoveButton
-                name="this webhook"
-                remove={() => api.delete('/v1/webhooks/{id}', { params: { id } })}
-              >
-                No more events will be sent to it.
-              </RemoveButton>
-            ),
-          },
+          { cell: (webhook) => <Actions webhook={webhook} /> },
         ]}
       />
     </Page>

@@ -12,6 +12,7 @@ import {
   Link2,
   Lock,
   PackageCheck,
+  PackagePlus,
   Scale,
   ScrollText,
   Server,
@@ -141,6 +142,15 @@ export const SCREENS: Screen[] = [
     roles: REVIEWERS,
     spansUsers: true,
     page: () => import('../marketplace/marketplace-page'),
+  },
+  {
+    group: 'Tools',
+    label: 'Publishing',
+    path: '/publishing',
+    icon: PackagePlus,
+    roles: ['admin'],
+    spansUsers: true,
+    page: () => import('../marketplace/publishing-page'),
   },
   {
     group: 'Automation',

@@ -1,23 +1,26 @@
-import { isIgnoredPath, withoutVenvs, type InstalledSkill, type SkillFiles } from '#shared/contracts';
+import type { InstallResult, SkillFiles } from '#shared/contracts';
 import { api } from '../api/client';
 
 const POLL_MS = 2000;
 
-async function readUpload(files: File[]): Promise<Blob | SkillFiles> {
-  const [first] = files;
-  if (!first) throw new Error('Choose an archive, a file or a folder.');
-  if (files.length === 1 && /\.(zip|tgz|gz)$/i.test(first.name)) return first;
-  const named = withoutVenvs(new Map(files.map((file) => [file.webkitRelativePath || file.name, file])));
-  const entries = [...named]
-    .filter(([name]) => !isIgnoredPath(name))
-    .map(async ([name, file]) => [name, { base64: (await file.bytes()).toBase64() }] as const);
+function readBase64(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve((reader.result as string).replace(/^[^,]*,?/, ''));
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read. Choose it again.`));
+    reader.readAsDataURL(file);
+  });
+}
+
+async function encodeFiles(files: Map<string, File>): Promise<SkillFiles> {
+  const entries = [...files].map(async ([path, file]) => [path, { base64: await readBase64(file) }] as const);
   return { files: Object.fromEntries(await Promise.all(entries)) };
 }
 
 /** Also waits out an install that outlasts its request. */
-export async function install(files: File[]): Promise<InstalledSkill> {
+export async function install(upload: File | Map<string, File>): Promise<InstallResult> {
   const reply = await api.post('/v1/skills', {
-    body: await readUpload(files),
+    body: upload instanceof File ? upload : await encodeFiles(upload),
   });
   if ('name' in reply) return reply;
   for (;;) {

@@ -5,15 +5,18 @@ import type { SkillDetail, SkillPatch } from '#shared/contracts';
 import { useAction } from '../api/changes';
 import { api } from '../api/client';
 import { useGet } from '../api/hooks';
-import { useIdentity } from '../session/identity';
+import { Withdrawals } from '../marketplace/withdrawals';
+import { useHasRole, useIdentity } from '../session/identity';
 import { SecretDialog } from '../settings/secret-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Facts } from '../ui/facts';
 import { Failure } from '../ui/failure';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
+import { Revealed } from '../ui/revealed';
 import { Section } from '../ui/section';
 import { Time } from '../ui/time';
+import { Warnings } from '../ui/warnings';
 import { SkillBadges } from './skill-badges';
 import { ToolList } from './tool-list';
 import { Versions } from './versions';
@@ -56,6 +59,23 @@ function Settings({ skill: { name, enabled, repeatable } }: { skill: SkillDetail
   );
 }
 
+function SecretAlert({ name, title, reason }: { name: string; title: string; reason?: string }): ReactNode {
+  return (
+    <Alert color="orange" title={<Revealed>{title}</Revealed>}>
+      {reason && (
+        <Text size="sm" mb="xs">
+          <Revealed>{reason}</Revealed>
+        </Text>
+      )}
+      {useHasRole('admin') ? (
+        <SecretDialog name={name} label="Set it" button={{ variant: 'default', size: 'xs' }} />
+      ) : (
+        "A tenant's admin can set it."
+      )}
+    </Alert>
+  );
+}
+
 function SkillView({ skill }: { skill: SkillDetail }): ReactNode {
   const { role } = useIdentity();
   const isOwner = role === (skill.shared ? 'operator' : 'admin');
@@ -67,20 +87,19 @@ function SkillView({ skill }: { skill: SkillDetail }): ReactNode {
           error={{ message: skill.error }}
         />
       )}
+      {role !== 'operator' && <Withdrawals name={skill.name} />}
       {skill.missingSecrets.map((name) => (
-        <Alert key={name} color="orange" title={`The secret ${name} is not set`}>
-          {role === 'admin' ? (
-            <SecretDialog name={name} label="Set it" button={{ variant: 'default', size: 'xs' }} />
-          ) : (
-            "A tenant's admin can set it."
-          )}
-        </Alert>
+        <SecretAlert key={name} name={name} title={`The secret ${name} is not set`} />
       ))}
-      {skill.warnings.map((warning) => (
-        <Alert key={warning} color="yellow">
-          {warning}
-        </Alert>
+      {skill.unusableSecrets.map(({ name, reason }) => (
+        <SecretAlert
+          key={name}
+          name={name}
+          title={`Not ready: the secret ${name} does not fit`}
+          reason={reason}
+        />
       ))}
+      <Warnings warnings={skill.warnings} />
       <div className="columns">
         <Stack>
           <ToolList tools={skill.tools} canTry={role === 'admin' && skill.enabled} />

@@ -41,9 +41,12 @@ function Catalog({ skills }: { skills: SkillListing[] }): ReactNode {
     bind,
   } = useFilters('q', 'category');
   const matching = skills.filter(
-    ({ name, brand, description, categories }) =>
+    ({ name, brand, description, categories, tools }) =>
       (!category || categories.includes(category)) &&
-      [name, brand?.name, description].join(' ').toLowerCase().includes(q.toLowerCase()),
+      [name, brand?.name, description, ...tools.map((tool) => tool.name)]
+        .join(' ')
+        .toLowerCase()
+        .includes(q.toLowerCase()),
   );
   if (skills.length === 0) {
     return (

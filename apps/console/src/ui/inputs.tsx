@@ -26,6 +26,8 @@ export const TextInput = showingIssues<Mantine.TextInputProps>(Mantine.TextInput
 export const PasswordInput = showingIssues<Mantine.PasswordInputProps>(Mantine.PasswordInput);
 export const Textarea = showingIssues<Mantine.TextareaProps>(Mantine.Textarea);
 export const TagsInput = showingIssues<Mantine.TagsInputProps>(Mantine.TagsInput);
+export const FileInput = showingIssues<Mantine.FileInputProps>(Mantine.FileInput);
+export const FilesInput = showingIssues<Mantine.FileInputProps<true>>(Mantine.FileInput);
 export const Select = showingIssues<Mantine.SelectProps>(Mantine.Select);
 
 /** Takes any number as typed, and leaves judging it to the server: nothing is rounded, clamped or dropped. */

@@ -2,11 +2,14 @@ import { Body, Controller, Delete, Get, Post } from '@nestjs/common';
 import {
   createdWebhookSchema,
   newWebhookSchema,
+  webhookAttemptPageSchema,
+  webhookAttemptSchema,
   webhookPageSchema,
   type CreatedWebhook,
   type NewWebhook,
   type Page,
   type Principal,
+  type WebhookAttempt,
   type WebhookInfo,
 } from '#shared/contracts';
 import { Webhooks } from '#features/webhooks';
@@ -38,6 +41,27 @@ export class WebhooksController {
   })
   async list(@Caller() { tenantId }: Principal): Promise<Page<WebhookInfo>> {
     return { items: await this.webhooks.list(tenantId), nextCursor: null };
+  }
+
+  @Get(':id/deliveries')
+  @Endpoint({
+    access: ADMINS,
+    summary: "List a webhook's last 100 attempts, newest first",
+    reply: webhookAttemptPageSchema,
+  })
+  async deliveries(@Caller() { tenantId }: Principal, @Id() id: string): Promise<Page<WebhookAttempt>> {
+    return { items: await this.webhooks.attempts(tenantId, id), nextCursor: null };
+  }
+
+  @Post(':id/test')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Send a test event now, and tell how the endpoint answered',
+    reply: webhookAttemptSchema,
+    errors: ['conflict'],
+  })
+  test(@Caller() caller: Principal, @Id() id: string): Promise<WebhookAttempt> {
+    return this.webhooks.test(caller, id);
   }
 
   @Delete(':id')

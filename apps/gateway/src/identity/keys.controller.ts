@@ -5,6 +5,7 @@ import {
   idSchema,
   issuedKeyWithWarningsSchema,
   keyNamePageSchema,
+  keyDependentsSchema,
   keyPageSchema,
   newKeySchema,
   pageQuerySchema,
@@ -12,6 +13,7 @@ import {
   type IssuedKey,
   type Key,
   type KeyName,
+  type KeyDependents,
   type NewKey,
   type Page,
   type PageQuery,
@@ -72,6 +74,16 @@ export class KeysController {
   ): Promise<Page<KeyName>> {
     const { items, nextCursor } = await this.keys.list(caller, query);
     return { items: items.map(({ id, name }) => ({ id, name })), nextCursor };
+  }
+
+  @Get('keys/:id/dependents')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Count the agents and schedules that end with a key',
+    reply: keyDependentsSchema,
+  })
+  dependents(@Caller() { tenantId }: Principal, @Id() id: string): Promise<KeyDependents> {
+    return this.keys.countDependents(tenantId, id);
   }
 
   @Delete('keys/:id')

@@ -12,6 +12,7 @@ import {
   publicationFormSchema,
   publishedSchema,
   publisherKeySchema,
+  registeredKeySchema,
   reviewNotesSchema,
   reviewQuerySchema,
   signedItemSchema,
@@ -22,6 +23,7 @@ import {
   type Principal,
   type Published,
   type PublisherKey,
+  type RegisteredKey,
   type ReviewNotes,
   type ReviewQuery,
   type SignedItem,
@@ -70,13 +72,14 @@ export class RegistryController {
   @Get('blobs/:sha256')
   @Endpoint({ access: READERS, summary: 'Download a bundle', produces: { 'application/gzip': BYTES } })
   async blob(
-    @Caller() { tenantId }: Principal,
+    @Caller() { tenantId, role }: Principal,
     @Param('sha256') sha256: string,
     @Res() reply: FastifyReply,
   ): Promise<void> {
+    const purpose = role === 'operator' ? 'look' : 'install';
     const archive =
       (await this.publishing.privateArchive(tenantId, sha256)) ??
-      (await registryReads.run(tenantId, () => this.registry.download({ sha256 })));
+      (await registryReads.run(tenantId, () => this.registry.download({ sha256 }, purpose)));
     await reply.type('application/gzip').send(Buffer.from(archive));
   }
 
@@ -88,6 +91,16 @@ export class RegistryController {
   ): Promise<PublisherKey> {
     await this.publishing.registerKey(toAuthor(caller), key.pubkey_hex);
     return key;
+  }
+
+  @Get('publisher/key')
+  @Endpoint({
+    access: ADMINS,
+    summary: "Read the tenant's registered public key",
+    reply: registeredKeySchema,
+  })
+  async registeredKey(@Caller() { tenantId }: Principal): Promise<RegisteredKey> {
+    return { pubkey_hex: await this.publishing.findKey(tenantId) };
   }
 
   @Post('publish')

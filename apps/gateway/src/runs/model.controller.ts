@@ -1,11 +1,13 @@
 import { Body, Controller, Delete, Get, Put } from '@nestjs/common';
 import {
   modelSchema,
+  modelWithWarningsSchema,
   newModelSchema,
   Problem,
   type ModelInfo,
   type NewModel,
   type Principal,
+  type Warned,
 } from '#shared/contracts';
 import { Models, NO_MODEL } from '#execution/models';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
@@ -19,15 +21,16 @@ export class ModelController {
   @Endpoint({
     access: ADMINS,
     summary: "Set the tenant's language model",
-    reply: modelSchema,
+    reply: modelWithWarningsSchema,
     versioned: 'edit',
   })
   async set(
     @Caller() caller: Principal,
     @Body({ schema: newModelSchema }) model: NewModel,
     @Versioning() versions: Versions,
-  ): Promise<ModelInfo> {
-    return versions.tag(await this.models.set(caller, model, versions.precondition));
+  ): Promise<Warned<ModelInfo>> {
+    const saved = versions.tag(await this.models.set(caller, model, versions.precondition));
+    return { ...saved, warnings: await this.models.checkKey(caller.tenantId, saved) };
   }
 
   @Get()

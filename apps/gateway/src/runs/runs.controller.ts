@@ -1,10 +1,7 @@
-import { Body, Controller, Get, Patch, Post, Query, Res } from '@nestjs/common';
+import { Body, Controller, Get, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Calls, type Origin } from '#execution/calls';
 import {
-  agentPageSchema,
-  agentPatchSchema,
-  agentSchema,
   callEventSchema,
   callFilterSchema,
   callPageSchema,
@@ -14,7 +11,6 @@ import {
   runRequestSchema,
   runSchema,
   waitQuerySchema,
-  type AgentInfo,
   type Call,
   type CallFilter,
   type Page,
@@ -22,16 +18,15 @@ import {
   type Run,
   type RunRequest,
 } from '#shared/contracts';
-import { Agents, Runs } from '#features/runs';
+import { Runs } from '#features/runs';
 import { Lifecycle } from '#platform/process';
-import { ADMINS, Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS, REVIEWERS } from '../http/endpoint.js';
+import { Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, whileConnected } from '../http/streams.js';
 
 @Controller('v1')
 export class RunsController {
   constructor(
     private readonly runs: Runs,
-    private readonly agents: Agents,
     private readonly calls: Calls,
     private readonly lifecycle: Lifecycle,
   ) {}
@@ -92,30 +87,5 @@ export class RunsController {
   @Endpoint({ access: CALLERS, summary: 'Cancel a run and the calls it is waiting for', reply: callSchema })
   cancel(@Caller() caller: Principal, @Id() id: string): Promise<Call> {
     return this.calls.cancel(caller, id);
-  }
-
-  @Get('agents')
-  @Endpoint({ access: REVIEWERS, perUser: true, summary: 'List sub-agents', reply: agentPageSchema })
-  async listAgents(@Caller() { tenantId, user }: Principal): Promise<Page<AgentInfo>> {
-    return { items: await this.agents.list(tenantId, user ?? undefined), nextCursor: null };
-  }
-
-  @Patch('agents/:id')
-  @Endpoint({
-    access: ADMINS,
-    perUser: true,
-    summary: 'Pause, resume or archive a sub-agent',
-    reply: agentSchema,
-  })
-  async updateAgent(
-    @Caller() caller: Principal,
-    @Id() id: string,
-    @Body({ schema: agentPatchSchema }) { status }: Pick<AgentInfo, 'status'>,
-  ): Promise<AgentInfo> {
-    return this.agents.setStatus(
-      caller,
-      await this.agents.find(caller.tenantId, caller.user ?? undefined, id),
-      status,
-    );
   }
 }

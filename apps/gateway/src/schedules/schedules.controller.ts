@@ -1,19 +1,41 @@
-import { Controller, Delete, Get, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import {
+  newScheduleSchema,
   scheduleFilterSchema,
   schedulePageSchema,
   scheduleSchema,
+  type NewSchedule,
   type Page,
   type Principal,
   type ScheduleFilter,
   type ScheduleInfo,
 } from '#shared/contracts';
-import { keyScope, Schedules } from '#features/schedules';
-import { Caller, CALLERS, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
+import { keyScope, ScheduleRequests, Schedules } from '#features/schedules';
+import { ADMINS, Caller, CALLERS, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
 
 @Controller('v1/schedules')
 export class SchedulesController {
-  constructor(private readonly schedules: Schedules) {}
+  constructor(
+    private readonly schedules: Schedules,
+    private readonly requests: ScheduleRequests,
+  ) {}
+
+  // Agents schedule through the tools, where policy applies.
+  @Post()
+  @Endpoint({
+    access: ADMINS,
+    perUser: true,
+    summary: "Create a reminder, or a task with this key's rights",
+    reply: scheduleSchema,
+    status: 201,
+    errors: ['tool_not_found', 'conflict', 'too_many_unfinished', 'model_not_set'],
+  })
+  create(
+    @Caller() caller: Principal,
+    @Body({ schema: newScheduleSchema }) request: NewSchedule,
+  ): Promise<ScheduleInfo> {
+    return this.requests.create(caller, request);
+  }
 
   @Get()
   @Endpoint({

@@ -11,6 +11,7 @@ import {
   type Page,
   type Principal,
   type SecretInfo,
+  type StoredSecret,
   type UserQuery,
   type Warned,
 } from '#shared/contracts';
@@ -32,7 +33,7 @@ export class SecretsController {
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
     @Body({ schema: newSecretSchema }) secret: NewSecret,
-  ): Promise<Warned<SecretInfo>> {
+  ): Promise<Warned<StoredSecret>> {
     const hosts = secret.hosts ?? (await this.installer.declaredHosts(caller.tenantId, name));
     const stored = await this.vault.set(caller, name, {
       ...secret,

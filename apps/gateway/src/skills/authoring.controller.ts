@@ -5,6 +5,7 @@ import { Config } from '#platform/config';
 import {
   installationSchema,
   installedSkillSchema,
+  installResultSchema,
   testReportSchema,
   type Installation,
   type InstalledSkill,
@@ -31,7 +32,7 @@ export class AuthoringController {
     access: AUTHORS,
     summary: 'Install a skill',
     consumes: BUNDLE,
-    reply: installedSkillSchema,
+    reply: installResultSchema,
     status: 201,
     accepted: installationSchema,
     errors: ['conflict'],

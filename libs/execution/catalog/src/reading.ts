@@ -1,6 +1,5 @@
-import { KIB, Problem, type Bundle } from '#shared/contracts';
+import { isArchive, KIB, Problem, type Bundle } from '#shared/contracts';
 import {
-  isArchive,
   loadVersion,
   parseBundle,
   type BundleLimits,

@@ -110,11 +110,15 @@ export class SkillStore {
     await this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
   }
 
-  /** Makes a stored version the current one. */
-  async activate(author: Author, digest: string, { path = null, base }: Activation = {}): Promise<void> {
+  /** Makes a stored version the current one. Returns the skill's row as it was before. */
+  async activate(
+    author: Author,
+    digest: string,
+    { path = null, base }: Activation = {},
+  ): Promise<SkillRow | undefined> {
     const { tenantId, actor: installedBy } = author;
     const { name, version } = (await this.catalog.version(tenantId, digest)).skill;
-    await this.change(author, async (tx) => {
+    return this.change(author, async (tx) => {
       const row = await findSkill(tx, name);
       if (base !== undefined && ![base, digest].includes(row?.digest ?? null)) throw staleBase(name, base);
       if (row) {
@@ -130,6 +134,7 @@ export class SkillStore {
         action: 'skill.installed',
         details: { name, version, digest, path },
       });
+      return row;
     });
   }
 
@@ -226,12 +231,16 @@ export class SkillStore {
   }
 
   /** One change at a time per owner, since each reads the row that it rewrites. */
-  private async change({ tenantId }: Author, work: (tx: Transaction) => Promise<void>): Promise<void> {
-    await this.database.inTenant(tenantId, async (tx) => {
+  private async change<Result>(
+    { tenantId }: Author,
+    work: (tx: Transaction) => Promise<Result>,
+  ): Promise<Result> {
+    const result = await this.database.inTenant(tenantId, async (tx) => {
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('skills'), hashtext(${tenantId}))`;
-      await work(tx);
+      return work(tx);
     });
     this.catalog.changed(tenantId);
+    return result;
   }
 }
 

@@ -5,6 +5,7 @@ import {
   actorName,
   errorMessage,
   MIB,
+  MODEL_KEY_SECRET,
   notFound,
   opaqueObject,
   parseStored,
@@ -25,8 +26,6 @@ import { findRateLimit, RateLimitError } from './rate-limits.js';
 
 export type { ModelMessage };
 
-/** No skill can declare this name, so none can use the key. */
-const KEY_SECRET = '@model';
 const MAX_REPLY_BYTES = 8 * MIB;
 
 export const NO_MODEL = 'No model is set. An admin sets one with "skillyard model set" or PUT /v1/model.';
@@ -105,9 +104,24 @@ export class Models {
     });
     // After the precondition, so that a stale edit replaces no key.
     if (apiKey)
-      await this.vault.set(principal, KEY_SECRET, { value: apiKey, hosts, inBody: false, expose: false });
+      await this.vault.set(principal, MODEL_KEY_SECRET, {
+        value: apiKey,
+        hosts,
+        inBody: false,
+        expose: false,
+      });
     this.settings.invalidate(tenantId);
     return model;
+  }
+
+  /** Warns of a stored key that is not sent to the model's address. */
+  async checkKey(tenantId: string, { baseUrl }: ModelInfo): Promise<string[]> {
+    const secret = await this.vault.find(tenantId, MODEL_KEY_SECRET, null);
+    const destination = toDestination(new URL(baseUrl));
+    if (!secret || matchesAnyHost(secret.hosts, destination)) return [];
+    return [
+      `The stored key is for ${secret.hosts.join(', ')}, so no key is sent to ${formatDestination(destination)}.`,
+    ];
   }
 
   async remove(principal: Principal, precondition?: Precondition): Promise<void> {
@@ -115,7 +129,7 @@ export class Models {
     await this.database.inTenant(tenantId, async (tx) => {
       await lockModel(tx, precondition);
       if ((await tx.model.deleteMany()).count === 0) throw notFound('model');
-      await tx.secret.deleteMany({ where: { name: KEY_SECRET } });
+      await tx.secret.deleteMany({ where: { name: MODEL_KEY_SECRET } });
       await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.removed' });
     });
     this.settings.invalidate(tenantId);
@@ -136,7 +150,7 @@ export class Models {
   ): Promise<Completion> {
     const settings = await this.forTenant(tenantId);
     if (!settings) throw new Problem('model_not_set', NO_MODEL);
-    const secret = await this.vault.find(tenantId, KEY_SECRET, null);
+    const secret = await this.vault.find(tenantId, MODEL_KEY_SECRET, null);
     // A stored key does not follow the model to another host.
     const apiKey =
       secret && matchesAnyHost(secret.hosts, toDestination(new URL(settings.baseUrl))) ? secret.value : '';

@@ -8,7 +8,7 @@ import {
   Problem,
   type Bundle,
   type Installation,
-  type InstalledSkill,
+  type InstallResult,
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
@@ -40,7 +40,7 @@ export class Installations {
   ) {}
 
   /** Returns the skill if the install finishes in time, otherwise an installation to poll. */
-  async start(principal: Principal, bundle: Bundle): Promise<InstalledSkill | Installation> {
+  async start(principal: Principal, bundle: Bundle): Promise<InstallResult | Installation> {
     const install = this.installer.install(principal, bundle);
     const patience = Promise.withResolvers<undefined>();
     const timer = setTimeout(patience.resolve, this.config.installWaitMs, undefined);

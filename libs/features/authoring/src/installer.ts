@@ -8,7 +8,15 @@ import {
   type NewVersion,
   type SkillVersion,
 } from '#execution/catalog';
-import { actorName, publicName, type Bundle, type InstalledSkill, type Principal } from '#shared/contracts';
+import {
+  actorName,
+  publicName,
+  type Bundle,
+  type InstallEffects,
+  type InstalledSkill,
+  type InstallResult,
+  type Principal,
+} from '#shared/contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
 import { confine, confinedDigest } from './reach.js';
@@ -50,11 +58,10 @@ export class Installer {
   ) {}
 
   /** The operator's skills are shared by all tenants. */
-  async install(principal: Principal, bundle: Bundle): Promise<InstalledSkill> {
+  async install(principal: Principal, bundle: Bundle): Promise<InstallResult> {
     const author = toAuthor(principal);
     const version = await this.prepare(author, bundle);
-    await this.activate(author, version.digest);
-    return summarizeSkill(version);
+    return { ...summarizeSkill(version), ...(await this.activate(author, version.digest)) };
   }
 
   /** The first half of an install: stores the version. A stored version is not loaded again. */
@@ -80,9 +87,12 @@ export class Installer {
   }
 
   /** The second half of an install: makes the version current. */
-  async activate(author: Author, digest: string, activation?: Activation): Promise<void> {
-    await this.store.activate(author, digest, activation);
+  async activate(author: Author, digest: string, activation?: Activation): Promise<InstallEffects> {
+    const before = await this.store.activate(author, digest, activation);
     await this.environmentKeys.adopt();
+    if (!before) return { replaced: null, enabled: true };
+    const { version, format } = (await this.catalog.version(author.tenantId, before.digest)).skill;
+    return { replaced: { version, digest: before.digest, format }, enabled: before.enabled };
   }
 
   /** The hosts written in the files of the skills that declare a secret. */

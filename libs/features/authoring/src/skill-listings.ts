@@ -18,6 +18,7 @@ import { Database } from '#platform/database';
 import { maskCredentials } from '#shared/formats';
 import { Vault } from '#security/vault';
 import { summarizeSkill } from './installer.js';
+import { findUnusableSecrets } from './unusable-secrets.js';
 
 type Listings = Omit<SkillList, 'folders'>;
 
@@ -82,7 +83,7 @@ export class SkillListings {
       new Set(rows.filter(({ enabled }) => enabled).map(({ name }) => toolKey(name)));
     const [ownNames, sharedNames] = [enabledNames(own), enabledNames(shared)];
     const sourcesByName = Map.groupBy(sources, ({ name }) => toolKey(name ?? ''));
-    const setSecrets = new Set(secrets.map(({ name }) => name));
+    const setSecrets = Map.groupBy(secrets, ({ name }) => name);
 
     const page = choose([...own, ...shared]);
     const items = page.items.map((row): SkillListing => {
@@ -125,6 +126,7 @@ export class SkillListings {
         missingSecrets: skill.secrets
           .filter(({ name, optional }) => !isOperator && !optional && !setSecrets.has(name))
           .map(({ name }) => name),
+        unusableSecrets: findUnusableSecrets(skill, setSecrets),
         error: found.find(({ path }) => path === row.path)?.error ?? null,
         updatedAt: row.updatedAt.toISOString(),
       };

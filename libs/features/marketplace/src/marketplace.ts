@@ -4,6 +4,7 @@ import { Installer, findLoosenings, summarizeSkill, type Preparation } from '#fe
 import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
+  compareVersions,
   notFound,
   parseStored,
   permissionsSchema,
@@ -23,7 +24,7 @@ import { asBadBundle, assertNamed, openArchive } from './archives.js';
 import { InstallTokens, previewRequired, TOKEN_SECONDS } from './install-tokens.js';
 import { changesBetween, listPermissions } from './permissions.js';
 import { Pins, checkSignature } from './pins.js';
-import { compareVersions, Registry, registryReads } from './registry/registry.js';
+import { Registry, registryReads } from './registry/registry.js';
 
 function assertSigned(item: SignedItem, archive: Uint8Array): void {
   const isIntact = hash('sha256', archive) === item.sha256;
@@ -55,12 +56,13 @@ export class Marketplace {
 
   async preview(tenantId: string, ref: string): Promise<MarketPreview> {
     const item = await registryReads.run(tenantId, () => this.registry.item(ref));
-    const archive = await registryReads.run(tenantId, () => this.registry.download(item));
+    const archive = await registryReads.run(tenantId, () => this.registry.download(item, 'look'));
     assertSigned(item, archive);
     await this.pins.check(tenantId, item);
     const read = await openArchive(tenantId, archive, item.name, this.config);
     const permissions = listPermissions(read);
     const { id, name, version, publisher } = item;
+    const changes = await this.changesTo(tenantId, name, permissions, read);
     return {
       success: true,
       kind: 'skill',
@@ -71,8 +73,8 @@ export class Marketplace {
       publisher,
       ...permissions,
       permissions_source: 'bundle',
-      changes: await this.changesTo(tenantId, name, permissions, read),
-      warnings: await this.findWarnings(tenantId, item, read),
+      changes,
+      warnings: await this.findWarnings(tenantId, item, read, changes?.from_version),
       signature: checkSignature(item),
       install_token: await this.tokens.issue(tenantId, ref, item),
       expires_in: TOKEN_SECONDS,
@@ -86,7 +88,7 @@ export class Marketplace {
     veto?: Preparation['veto'],
   ): Promise<MarketInstall> {
     const item = await this.tokens.spend(author.tenantId, ref, token);
-    const archive = await registryReads.run(author.tenantId, () => this.registry.download(item));
+    const archive = await registryReads.run(author.tenantId, () => this.registry.download(item, 'install'));
     if (hash('sha256', archive) !== item.sha256)
       throw previewRequired('The bundle has changed since its preview.');
     const read = await openArchive(author.tenantId, archive, item.name, this.config);
@@ -103,11 +105,12 @@ export class Marketplace {
       .catch(asBadBundle);
     const permissions = listPermissions(read);
     await this.pins.record(author, item, version.digest, permissions);
-    await this.installer.activate(author, version.digest);
+    const effects = await this.installer.activate(author, version.digest);
     return {
       success: true,
       skill_id: version.skill.name,
       ...summarizeSkill(version),
+      ...effects,
       hosts: permissions.hosts,
     };
   }
@@ -144,7 +147,7 @@ export class Marketplace {
   /** The tenant's skills whose current version came from a registry. */
   async installed(tenantId: string): Promise<MarketSkill[]> {
     const [skills, origins] = await Promise.all([this.store.list(tenantId), this.pins.origins(tenantId)]);
-    return skills.flatMap(({ digest, skill: { name, description } }) => {
+    const installed = skills.flatMap(({ digest, skill: { name, description } }) => {
       const origin = origins.get(digest);
       if (!origin) return [];
       const { version, publisher, publicKey, sha256, createdAt, permissions } = origin;
@@ -160,6 +163,8 @@ export class Marketplace {
         ...parseStored(permissionsSchema, permissions),
       };
     });
+    const withdrawn = await registryReads.run(tenantId, () => this.registry.findWithdrawn(installed));
+    return installed.map((skill) => ({ ...skill, withdrawn: withdrawn.includes(skill) }));
   }
 
   private async installedAs(tenantId: string, name: string): Promise<MarketSkill> {
@@ -191,12 +196,14 @@ export class Marketplace {
     tenantId: string,
     { name, version }: SignedItem,
     { skill, files }: NewVersion,
+    current: string | undefined,
   ): Promise<string[]> {
     const index = await this.catalog.forTenant(tenantId);
     const isTaken =
       index.find(name) ?? index.skills.find((other) => toolKey(other.skill.name) === toolKey(name));
     return [
       isTaken && `It takes the place of the ${name} that you have now.`,
+      current && compareVersions(version, current) < 0 && `It is older than your version, ${current}.`,
       isTaken &&
         skill.tools.length === 0 &&
         'Its tools show only once it is loaded, so their tiers and approvals may differ.',

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
 import type { z } from 'zod';
 import { recordAudit } from '#security/audit';
 import {
@@ -8,29 +9,27 @@ import {
   parseStored,
   Problem,
   type AgentInfo,
+  type NewAgent,
   type Principal,
-  type Tier,
 } from '#shared/contracts';
-import { Database, isUniqueViolation, Prisma, type Agent as AgentRow } from '#platform/database';
-import { coversRights, issueKey, Keys, narrowRights, revokeWithDescendants } from '#security/identity';
+import { Database, isUniqueViolation, Prisma, type Agent, type ApiKey } from '#platform/database';
+import {
+  coversRights,
+  findKeyEnd,
+  issueKey,
+  Keys,
+  narrowRights,
+  revokeWithDescendants,
+} from '#security/identity';
 
 const MAX_AGENTS = 1000;
 
 const profileSchema = agentSchema.pick({ description: true, instructions: true, maxTier: true, tools: true });
 type Profile = z.infer<typeof profileSchema>;
 
-export interface NewAgent {
-  /** Creating an agent with the same id again has no effect. */
-  id: string;
-  name: string;
-  user: string | null;
-  description: string;
-  instructions: string;
-  maxTier?: Tier;
-  tools?: string[];
-}
+type AgentRow = Agent & { key: ApiKey };
 
-function toAgentInfo({ id, name, status, user, keyId, profile, createdAt }: AgentRow): AgentInfo {
+function toAgentInfo({ id, name, status, user, keyId, key, profile, createdAt }: AgentRow): AgentInfo {
   return {
     id,
     name,
@@ -39,6 +38,7 @@ function toAgentInfo({ id, name, status, user, keyId, profile, createdAt }: Agen
     user: user || null,
     keyId,
     createdAt: createdAt.toISOString(),
+    endedAt: findKeyEnd(key)?.toISOString() ?? null,
   };
 }
 
@@ -50,9 +50,11 @@ export class Agents {
     private readonly keys: Keys,
   ) {}
 
+  /** Creating an agent with the same id again has no effect. */
   async create(
     creator: Principal,
-    { id, name, user, description, instructions, maxTier, tools }: NewAgent,
+    { name, user, description, instructions, maxTier, tools }: NewAgent,
+    id = uuid(),
   ): Promise<AgentInfo> {
     const { tenantId } = creator;
     const actor = actorName(creator);
@@ -61,11 +63,11 @@ export class Agents {
       role: 'agent',
       maxTier,
       tools,
-      user: user ?? undefined,
+      user,
     });
     try {
       return await this.database.inTenant(tenantId, async (tx) => {
-        const existing = await tx.agent.findFirst({ where: { id } });
+        const existing = await tx.agent.findFirst({ where: { id }, include: { key: true } });
         if (existing) return toAgentInfo(existing);
         if ((await tx.agent.count({ where: { status: { not: 'archived' } } })) >= MAX_AGENTS) {
           throw new Problem('conflict', `A tenant may have ${MAX_AGENTS} agents. Archive some first.`);
@@ -85,11 +87,12 @@ export class Agents {
               tenantId,
               id,
               keyId: key.id,
-              user: user ?? '',
+              user: rights.user ?? '',
               name,
               status: 'active',
               profile: JSON.stringify(profile),
             },
+            include: { key: true },
           }),
         );
       });
@@ -104,7 +107,7 @@ export class Agents {
   async list(tenantId: string, user?: string | null): Promise<AgentInfo[]> {
     const where = { user: user === undefined ? Prisma.skip : (user ?? '') };
     const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.agent.findMany({ where, orderBy: { id: 'desc' }, take: 2 * MAX_AGENTS }),
+      tx.agent.findMany({ where, include: { key: true }, orderBy: { id: 'desc' }, take: 2 * MAX_AGENTS }),
     );
     return rows.map(toAgentInfo);
   }
@@ -139,7 +142,7 @@ export class Agents {
     const { id, name, keyId } = agent;
     if (status !== 'archived' || (await this.keys.current(tenantId, keyId)))
       await this.rightsFor(caller, agent);
-    await this.database.inTenant(tenantId, async (tx) => {
+    return this.database.inTenant(tenantId, async (tx) => {
       await tx.agent.updateMany({ where: { id }, data: { status } });
       if (status === 'archived') await revokeWithDescendants(tx, keyId);
       await recordAudit(tx, {
@@ -148,7 +151,7 @@ export class Agents {
         action: 'agent.updated',
         details: { id, name, status },
       });
+      return toAgentInfo(await tx.agent.findFirstOrThrow({ where: { id }, include: { key: true } }));
     });
-    return { ...agent, status };
   }
 }

@@ -1,5 +1,6 @@
 export * from './phrases.js';
 export type { TaskDetails } from './rows.js';
+export * from './schedule-requests.js';
 export * from './schedules.js';
 export * from './schedules.module.js';
 export * from './timing.js';

@@ -6,7 +6,8 @@ import {
   type JsonObject,
   type ScheduleInfo,
 } from '#shared/contracts';
-import type { Schedule, Transaction } from '#platform/database';
+import type { ApiKey, Prisma, Schedule, Transaction } from '#platform/database';
+import { findKeyEnd, whereKeyWorks } from '#security/identity';
 import { emitEvent } from '#platform/events';
 import { inWords, timingSchema, type Timing } from './timing.js';
 
@@ -16,7 +17,40 @@ export type TaskDetails = z.infer<typeof taskDetailsSchema>;
 
 export const parseTiming = ({ timing }: Schedule): Timing => parseStored(timingSchema, timing);
 
-export function toScheduleInfo(row: Schedule): ScheduleInfo {
+export const KEY_GONE = 'The key that made it was revoked or has expired.';
+const LIVE = ['active', 'paused'];
+
+/** The scheduler stops a row only when it comes due, but the schedule has stopped from the moment that its key ended. */
+export function applyKeyEnd({ key, ...row }: Schedule & { key: ApiKey }): Schedule {
+  return LIVE.includes(row.status) && findKeyEnd(key)
+    ? { ...row, status: 'stopped', lastError: KEY_GONE }
+    : row;
+}
+
+/** The filter for a status as `applyKeyEnd` gives it. */
+export function whereStatus(status: ScheduleInfo['status']): Prisma.ScheduleWhereInput {
+  if (LIVE.includes(status)) return { status, key: whereKeyWorks() };
+  return status === 'done'
+    ? { status }
+    : { OR: [{ status }, { status: { in: LIVE }, NOT: { key: whereKeyWorks() } }] };
+}
+
+/** Gives the held call for each row's last call: that call, or a step of it if it is a run. */
+export async function findHeldCalls(tx: Transaction, rows: Schedule[]): Promise<Map<string | null, string>> {
+  const ids = rows.flatMap(({ awaitsCall, lastCallId }) => (awaitsCall && lastCallId) || []);
+  if (ids.length === 0) return new Map();
+  const held = await tx.call.findMany({
+    where: {
+      status: 'awaiting_approval',
+      finishedAt: null,
+      OR: [{ id: { in: ids } }, { parentId: { in: ids } }],
+    },
+    select: { id: true, parentId: true },
+  });
+  return new Map(held.map(({ id, parentId }) => [parentId ?? id, id]));
+}
+
+export function toScheduleInfo(row: Schedule, heldCalls?: Map<string | null, string>): ScheduleInfo {
   const { id, name, keyId, skill, lastCallId, lastError } = row;
   const timing = parseTiming(row);
   return {
@@ -33,6 +67,7 @@ export function toScheduleInfo(row: Schedule): ScheduleInfo {
     nextAt: (row.status === 'active' && row.dueAt?.toISOString()) || null,
     lastFiredAt: row.lastFiredAt?.toISOString() ?? null,
     lastCallId,
+    heldCallId: heldCalls?.get(lastCallId) ?? null,
     lastError,
     createdAt: row.createdAt.toISOString(),
   };

@@ -16,7 +16,7 @@ import { Database, type Prisma, type Schedule, type Transaction } from '#platfor
 import { Keys } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { announce, parseTiming, taskDetailsSchema } from './rows.js';
+import { announce, KEY_GONE, parseTiming, taskDetailsSchema } from './rows.js';
 import { nextAfter } from './timing.js';
 
 const TICK_MS = 500;
@@ -26,7 +26,6 @@ const DAY_MS = 86_400_000;
 /** Refusals after which the same firing is tried again. */
 const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished', 'tenant_busy'];
 const IS_DUE = `status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE`;
-const KEY_GONE = 'The key that made it was revoked or has expired.';
 
 type Key = Pick<Schedule, 'tenantId' | 'id'>;
 type Due = Schedule & { dueAt: Date };

@@ -1,13 +1,19 @@
 import { Module } from '@nestjs/common';
 import { CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
+import { ModelsModule } from '#execution/models';
 import { IdentityModule } from '#security/identity';
+import { ScheduleRequests } from './schedule-requests.js';
 import { Scheduler } from './scheduler.js';
 import { Schedules } from './schedules.js';
 import { SkillCrons } from './skill-crons.js';
 
 /** Keeping schedules: for any process. */
-@Module({ imports: [IdentityModule], providers: [Schedules], exports: [Schedules] })
+@Module({
+  imports: [CallsModule, IdentityModule, ModelsModule],
+  providers: [ScheduleRequests, Schedules],
+  exports: [ScheduleRequests, Schedules],
+})
 export class SchedulesModule {}
 
 /** The scheduler, for workers. */

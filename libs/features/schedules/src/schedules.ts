@@ -19,7 +19,16 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
-import { announce, countSchedules, toScheduleInfo, lockSchedules, parseTiming } from './rows.js';
+import {
+  announce,
+  applyKeyEnd,
+  countSchedules,
+  findHeldCalls,
+  toScheduleInfo,
+  lockSchedules,
+  parseTiming,
+  whereStatus,
+} from './rows.js';
 import { nextAfter, type Timing } from './timing.js';
 
 /** Who acts, and which schedules they can see. */
@@ -39,7 +48,7 @@ export function keyScope(principal: Principal): Scope {
   return { tenantId, keyId, actor: actorName(principal), sees };
 }
 
-export interface NewSchedule {
+export interface ScheduleFields {
   kind: ScheduleKind;
   name: string;
   timing: Timing;
@@ -58,9 +67,13 @@ type Changes = Prisma.ScheduleUpdateManyMutationInput;
 
 async function findRow(tx: Transaction, { sees }: Scope, id: string): Promise<Schedule> {
   await tx.$executeRaw`SELECT FROM schedules WHERE id = ${id}::uuid FOR UPDATE`;
-  const row = await tx.schedule.findFirst({ where: { ...sees, id } });
+  const row = await tx.schedule.findFirst({ where: { ...sees, id }, include: { key: true } });
   if (!row) throw notFound('schedule');
-  return row;
+  return applyKeyEnd(row);
+}
+
+async function describeRow(tx: Transaction, row: Schedule): Promise<ScheduleInfo> {
+  return toScheduleInfo(row, await findHeldCalls(tx, [row]));
 }
 
 function audit(
@@ -74,7 +87,12 @@ function audit(
 
 async function assertNameFree(tx: Transaction, { tenantId, sees }: Scope, name: string): Promise<void> {
   await lockSchedules(tx, tenantId);
-  const where = { ...sees, name, status: { in: ['active', 'paused'] }, NOT: { kind: 'reminder' } };
+  const where = {
+    ...sees,
+    name,
+    OR: [whereStatus('active'), whereStatus('paused')],
+    NOT: { kind: 'reminder' },
+  };
   if (await tx.schedule.count({ where }))
     throw new Problem('conflict', `"${name}" exists already. Choose another name.`);
 }
@@ -105,7 +123,10 @@ export class Schedules {
     return { ...scope, user, sees: { ...scope.sees, user, kind: { in: kinds } } };
   }
 
-  create(scope: UserScope, { kind, name, timing, details, state = {} }: NewSchedule): Promise<ScheduleInfo> {
+  create(
+    scope: UserScope,
+    { kind, name, timing, details, state = {} }: ScheduleFields,
+  ): Promise<ScheduleInfo> {
     const { tenantId, keyId, user } = scope;
     const { maxSchedules } = this.config;
     return this.database.inTenant(tenantId, async (tx) => {
@@ -131,23 +152,26 @@ export class Schedules {
   }
 
   /** Newest first. */
-  async list(
+  list(
     { tenantId, sees }: Scope,
-    { cursor, limit, ...equal }: ScheduleFilter,
+    { cursor, limit, status, ...equal }: ScheduleFilter,
   ): Promise<Page<ScheduleInfo>> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.schedule.findMany({
-        where: { AND: [sees, equal], id: { lt: cursor ?? Prisma.skip } },
+    return this.database.inTenant(tenantId, async (tx) => {
+      const found = await tx.schedule.findMany({
+        where: { AND: [sees, equal, status ? whereStatus(status) : {}], id: { lt: cursor ?? Prisma.skip } },
+        include: { key: true },
         orderBy: { id: 'desc' },
         take: limit + 1,
         omit: { state: true },
-      }),
-    );
-    return toPage(
-      rows.map((row) => toScheduleInfo({ ...row, state: '' })),
-      limit,
-      ({ id }) => id,
-    );
+      });
+      const rows = found.map((row) => applyKeyEnd({ ...row, state: '' }));
+      const heldCalls = await findHeldCalls(tx, rows);
+      return toPage(
+        rows.map((row) => toScheduleInfo(row, heldCalls)),
+        limit,
+        ({ id }) => id,
+      );
+    });
   }
 
   /** Newest first, without finished schedules. */
@@ -173,8 +197,10 @@ export class Schedules {
     return schedule;
   }
 
-  async get(scope: Scope, id: string): Promise<ScheduleInfo> {
-    return toScheduleInfo(await this.database.inTenant(scope.tenantId, (tx) => findRow(tx, scope, id)));
+  get(scope: Scope, id: string): Promise<ScheduleInfo> {
+    return this.database.inTenant(scope.tenantId, async (tx) =>
+      describeRow(tx, await findRow(tx, scope, id)),
+    );
   }
 
   pause(scope: Scope, id: string): Promise<ScheduleInfo> {
@@ -202,7 +228,11 @@ export class Schedules {
   }
 
   /** The schedule takes the rights of the key that changes it, so that no key can run work under another key's rights. */
-  update(scope: Scope, id: string, { name, timing, details }: Partial<NewSchedule>): Promise<ScheduleInfo> {
+  update(
+    scope: Scope,
+    id: string,
+    { name, timing, details }: Partial<ScheduleFields>,
+  ): Promise<ScheduleInfo> {
     return this.change(scope, id, 'updated', async (row, tx) => {
       if (name && name !== row.name) await assertNameFree(tx, scope, name);
       return {
@@ -255,7 +285,7 @@ export class Schedules {
       const data = await computeChanges(await findRow(tx, scope, id), tx);
       const row = await tx.schedule.update({ where: { tenantId_id: { tenantId, id } }, data });
       await audit(tx, scope, verb, row);
-      return toScheduleInfo(row);
+      return describeRow(tx, row);
     });
   }
 }

@@ -1,18 +1,20 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Webhook } from 'standardwebhooks';
+import { v7 as uuid } from 'uuid';
 import { Config } from '#platform/config';
-import { errorMessage } from '#shared/contracts';
+import { errorMessage, storable, type WebhookAttempt } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Gate } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Keyring } from '#platform/keyring';
 import { Lifecycle } from '#platform/process';
+import { WorkerRpc } from '#platform/redis';
 import { log } from '#platform/telemetry';
 import { consumeEvents } from '#platform/events';
-import { secretContext } from './webhooks.js';
+import { recordAttempts, SEND_TIMEOUT_MS, TEST_WEBHOOK } from './attempts.js';
+import { findWebhook, secretContext } from './webhooks.js';
 
 const POLL_MS = 500;
-const TIMEOUT_MS = 15_000;
 const ENDPOINTS_AT_ONCE = 32;
 /** Seconds to wait after each failed attempt: about a day in all. */
 const BACKOFF = [1, 5, 30, 120, 600, 1800, 3600, 14_400, 28_800, 43_200];
@@ -85,6 +87,7 @@ export class WebhookSender implements OnApplicationBootstrap {
     private readonly keyring: Keyring,
     private readonly tenants: Tenants,
     private readonly gate: Gate,
+    private readonly rpc: WorkerRpc,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -93,6 +96,7 @@ export class WebhookSender implements OnApplicationBootstrap {
     this.lifecycle.every(this.config.expiryMs, 'give up old deliveries', () =>
       this.database.allTenants.pool.query(GIVE_UP),
     );
+    this.rpc.serve(TEST_WEBHOOK, ({ tenantId, id }) => this.sendTest(tenantId, id));
     this.lifecycle.onStop('drain', () => Promise.all(this.serving.values()));
   }
 
@@ -112,22 +116,36 @@ export class WebhookSender implements OnApplicationBootstrap {
 
   private async serve(endpoint: Endpoint): Promise<void> {
     const { tenantId, id } = endpoint;
-    const signer = new Webhook(
-      await this.keyring.decrypt(tenantId, secretContext(id), endpoint.sealedSecret),
-    );
+    const signer = await this.loadSigner(endpoint);
     while (!this.lifecycle.stopping.aborted) {
       const rows = await this.database.queryInTenant<Delivery>(tenantId, TAKE, [tenantId, id]);
-      const delivered = await Promise.all(rows.map((delivery) => this.attempt(endpoint, signer, delivery)));
+      if (rows.length === 0) return;
+      const attempts = await Promise.all(rows.map((delivery) => this.deliver(endpoint, signer, delivery)));
+      await this.database.inTenant(tenantId, (tx) => recordAttempts(tx, tenantId, id, attempts));
       // With no free slot, a busy endpoint yields its slot, or it could starve the other endpoints.
-      if (!delivered.includes(true) || this.serving.size >= ENDPOINTS_AT_ONCE) return;
+      if (attempts.every(({ error }) => error !== null) || this.serving.size >= ENDPOINTS_AT_ONCE) return;
     }
   }
 
-  private async attempt(endpoint: Endpoint, signer: Webhook, delivery: Delivery): Promise<boolean> {
+  private async sendTest(tenantId: string, id: string): Promise<WebhookAttempt> {
+    const endpoint = await this.database.inTenant(tenantId, (tx) => findWebhook(tx, id));
+    const eventId = `test-${uuid()}`;
+    const event = { id: eventId, type: 'webhook.test', timestamp: new Date(), user: null, data: {} };
+    const delivery = { eventId, payload: JSON.stringify(event), attempts: 1 };
+    const { attempt } = await this.send(endpoint, await this.loadSigner(endpoint), delivery);
+    await this.database.inTenant(tenantId, (tx) => recordAttempts(tx, tenantId, id, [attempt]));
+    return attempt;
+  }
+
+  private async loadSigner({ tenantId, id, sealedSecret }: Endpoint): Promise<Webhook> {
+    return new Webhook(await this.keyring.decrypt(tenantId, secretContext(id), sealedSecret));
+  }
+
+  /** Sends a delivery, and ends it or sets its next try. */
+  private async deliver(endpoint: Endpoint, signer: Webhook, delivery: Delivery): Promise<WebhookAttempt> {
     const { tenantId, id } = endpoint;
     const where = { webhookId: id, eventId: delivery.eventId };
-    const reply = await this.post(endpoint, signer, delivery).catch(errorMessage);
-    const response = typeof reply === 'string' ? undefined : reply;
+    const { attempt, response } = await this.send(endpoint, signer, delivery);
     await this.database.inTenant(tenantId, async (tx) => {
       if (response?.ok) return tx.webhookDelivery.deleteMany({ where });
       if (response?.status === 410) {
@@ -147,11 +165,32 @@ export class WebhookSender implements OnApplicationBootstrap {
         where: { ...where, dueAt: { not: null } },
         data: {
           dueAt: wait === undefined ? null : new Date(Date.now() + wait * 1000),
-          lastError: typeof reply === 'string' ? reply : `HTTP ${reply.status}`,
+          lastError: attempt.error,
         },
       });
     });
-    return response?.ok ?? false;
+    return attempt;
+  }
+
+  private async send(
+    endpoint: Endpoint,
+    signer: Webhook,
+    delivery: Delivery,
+  ): Promise<{ attempt: WebhookAttempt; response?: Response }> {
+    const [id, at] = [uuid(), new Date()];
+    const reply = await this.post(endpoint, signer, delivery).catch(errorMessage);
+    const { type = '' } = JSON.parse(delivery.payload) as { type?: string };
+    const sent = {
+      id,
+      eventId: delivery.eventId,
+      type,
+      attempt: delivery.attempts,
+      at: at.toISOString(),
+      durationMs: Date.now() - at.getTime(),
+    };
+    if (typeof reply === 'string') return { attempt: { ...sent, status: null, error: storable(reply) } };
+    const { ok, status } = reply;
+    return { attempt: { ...sent, status, error: ok ? null : `HTTP ${status}` }, response: reply };
   }
 
   private async post(
@@ -168,7 +207,7 @@ export class WebhookSender implements OnApplicationBootstrap {
     };
     const rights = {
       privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'webhooks'),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
     };
     const response = await this.gate.fetch(
       url,

@@ -11,14 +11,26 @@ import {
   type CreatedWebhook,
   type NewWebhook,
   type Principal,
+  type WebhookAttempt,
   type WebhookInfo,
 } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { Database, type Transaction, type Webhook } from '#platform/database';
 import { Keyring } from '#platform/keyring';
+import { WorkerRpc } from '#platform/redis';
+import { listAttempts, TEST_WEBHOOK } from './attempts.js';
 
 const MAX_PER_TENANT = 20;
 
 export const secretContext = (webhookId: string): string => `webhook/${webhookId}`;
+
+export async function findWebhook(
+  tx: Transaction,
+  id: string,
+): Promise<Pick<Webhook, 'tenantId' | 'id' | 'url' | 'sealedSecret' | 'disabledAt'>> {
+  const row = await tx.webhook.findFirst({ where: { id } });
+  if (!row) throw notFound('webhook');
+  return row;
+}
 
 function checkTypes(types: string[]): string[] {
   const known = new Set<string>(EVENT_TYPES);
@@ -27,7 +39,8 @@ function checkTypes(types: string[]): string[] {
     .map((type) => unknownNameWarning('types', type, 'event type', EVENT_TYPES));
 }
 
-type Row = Omit<WebhookInfo, 'createdAt' | 'disabledAt' | 'warnings'> & {
+type Row = Omit<WebhookInfo, 'createdAt' | 'lastDeliveredAt' | 'disabledAt' | 'warnings'> & {
+  lastDeliveredAt: Date | null;
   createdAt: Date;
   disabledAt: Date | null;
 };
@@ -37,6 +50,7 @@ export class Webhooks {
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
+    private readonly rpc: WorkerRpc,
   ) {}
 
   /** The webhook receives events from now on. */
@@ -65,6 +79,7 @@ export class Webhooks {
       pending: 0,
       failed: 0,
       lastError: null,
+      lastDeliveredAt: null,
       disabledAt: null,
       warnings: checkTypes(types),
       secret,
@@ -75,7 +90,9 @@ export class Webhooks {
     const rows = await this.database.inTenant(
       tenantId,
       (tx) => tx.$queryRaw<Row[]>`
-        SELECT w.id, w.url, w.types, w.created_at AS "createdAt", w.disabled_at AS "disabledAt", d.*
+        SELECT w.id, w.url, w.types, w.created_at AS "createdAt", w.disabled_at AS "disabledAt", d.*,
+          (SELECT max(at) FROM webhook_attempts WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND error IS NULL)
+            AS "lastDeliveredAt"
         FROM webhooks w, LATERAL (
           SELECT count(due_at)::int AS pending, (count(*) - count(due_at))::int AS failed,
             (array_agg(last_error ORDER BY created_at DESC) FILTER (WHERE last_error IS NOT NULL))[1] AS "lastError"
@@ -85,9 +102,30 @@ export class Webhooks {
     return rows.map((row) => ({
       ...row,
       createdAt: row.createdAt.toISOString(),
+      lastDeliveredAt: row.lastDeliveredAt?.toISOString() ?? null,
       disabledAt: row.disabledAt?.toISOString() ?? null,
       warnings: checkTypes(row.types),
     }));
+  }
+
+  attempts(tenantId: string, id: string): Promise<WebhookAttempt[]> {
+    return this.database.inTenant(tenantId, async (tx) => listAttempts(tx, (await findWebhook(tx, id)).id));
+  }
+
+  /** Sends one `webhook.test` event now, whatever the webhook's types. It is not retried. */
+  async test(principal: Principal, id: string): Promise<WebhookAttempt> {
+    const { tenantId } = principal;
+    await this.database.inTenant(tenantId, async (tx) => {
+      if ((await findWebhook(tx, id)).disabledAt)
+        throw new Problem('conflict', 'The endpoint answered 410 Gone. Add the webhook again to resume.');
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorName(principal),
+        action: 'webhook.tested',
+        details: { id },
+      });
+    });
+    return this.rpc.request(TEST_WEBHOOK, { tenantId, id });
   }
 
   async remove(principal: Principal, id: string): Promise<void> {

@@ -11,6 +11,7 @@ import {
   Problem,
   type IssuedKey,
   type Key,
+  type KeyDependents,
   type NewKey,
   type Page,
   type Principal,
@@ -35,10 +36,24 @@ export const OPERATOR: Principal = {
 // Keys are 256 random bits, so a fast hash is enough.
 export const hashKey = (key: string): string => hash('sha256', key);
 
+/** Only of a key in our own form: the start of a key that someone chose could be most of it. */
+const findPrefix = (key: string): string | null => /^sky_[\w-]{6}(?=[\w-]{37}$)/.exec(key)?.[0] ?? null;
+
+/** When a key was revoked or expired, or null while it works. */
+export function findKeyEnd({ revokedAt, expiresAt }: Pick<ApiKey, 'revokedAt' | 'expiresAt'>): Date | null {
+  return revokedAt ?? (expiresAt && expiresAt <= new Date() ? expiresAt : null);
+}
+
+/** The filter for the keys that `findKeyEnd` finds no end for. */
+export function whereKeyWorks(): Prisma.ApiKeyWhereInput {
+  return { revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] };
+}
+
 function toKey(row: ApiKey): Key {
   return {
     id: row.id,
     name: row.name,
+    prefix: row.prefix,
     role: row.role as Key['role'],
     maxTier: row.maxTier as Tier,
     tools: row.tools.length > 0 ? row.tools : null,
@@ -83,18 +98,34 @@ export async function issueKey(
     parentId = null,
   } = request;
   const row = await tx.apiKey.create({
-    data: { tenantId, id: uuid(), hash: hashKey(key), name, role, maxTier, tools, user, expiresAt, parentId },
+    data: {
+      tenantId,
+      id: uuid(),
+      hash: hashKey(key),
+      prefix: findPrefix(key),
+      name,
+      role,
+      maxTier,
+      tools,
+      user,
+      expiresAt,
+      parentId,
+    },
   });
   await recordAudit(tx, { tenantId, actor, action: 'key.created', details: toKey(row) });
   return { ...toKey(row), key };
 }
 
+/** The ids of a key and of the keys that are derived from it. */
+const selectFamily = (id: string): Prisma.Sql => Prisma.sql`
+  WITH RECURSIVE family AS (
+    SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN family ON k.parent_id = family.id)
+  SELECT id FROM family`;
+
 /** Also revokes the key's descendants. Returns the number of keys revoked. */
 export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
   return tx.$executeRaw`
-    WITH RECURSIVE descendants AS (
-      SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN descendants ON k.parent_id = descendants.id)
-    UPDATE api_keys SET revoked_at = now() WHERE id IN (SELECT id FROM descendants) AND revoked_at IS NULL`;
+    UPDATE api_keys SET revoked_at = now() WHERE id IN (${selectFamily(id)}) AND revoked_at IS NULL`;
 }
 
 @Injectable()
@@ -169,6 +200,18 @@ export class Keys {
       }),
     );
     return toPage(rows.map(toKey), limit, ({ id }) => id);
+  }
+
+  countDependents(tenantId: string, id: string): Promise<KeyDependents> {
+    return this.database.inTenant(tenantId, async (tx) => {
+      const [counts] = await tx.$queryRaw<KeyDependents[]>`
+        WITH keys AS (${selectFamily(id)}) SELECT
+          (SELECT count(*)::int FROM agents WHERE key_id IN (TABLE keys) AND status <> 'archived') AS agents,
+          (SELECT count(*)::int FROM schedules WHERE key_id IN (TABLE keys) AND status IN ('active', 'paused')) AS schedules
+        FROM api_keys WHERE id = ${id}::uuid`;
+      if (!counts) throw notFound('key');
+      return counts;
+    });
   }
 
   async revoke(principal: Principal, id: string): Promise<void> {

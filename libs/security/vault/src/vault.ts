@@ -10,6 +10,7 @@ import {
   type NewSecret,
   type Principal,
   type SecretInfo,
+  type StoredSecret,
 } from '#shared/contracts';
 import { Database, type Secret as SecretRow } from '#platform/database';
 import { formatDestination, matchesAnyHost, type Destination } from '#platform/egress';
@@ -55,7 +56,7 @@ export class Vault {
     private readonly keyring: Keyring,
   ) {}
 
-  set(principal: Principal, name: string, secret: BoundSecret): Promise<SecretInfo> {
+  set(principal: Principal, name: string, secret: BoundSecret): Promise<StoredSecret> {
     return this.store(principal.tenantId, actorName(principal), name, secret);
   }
 
@@ -87,7 +88,7 @@ export class Vault {
     actor: string,
     name: string,
     secret: BoundSecret,
-  ): Promise<SecretInfo> {
+  ): Promise<StoredSecret> {
     const { value, user = '', hosts, inBody, expose } = secret;
     const fields = {
       sealed: await this.keyring.encrypt(tenantId, encryptionContext(name, user), value),
@@ -98,6 +99,7 @@ export class Vault {
     };
     return this.database.inTenant(tenantId, async (tx) => {
       const id = { tenantId, name, user };
+      const replaced = (await tx.secret.count({ where: id })) > 0;
       const row = await tx.secret.upsert({
         where: { tenantId_name_user: id },
         create: { ...id, ...fields },
@@ -109,7 +111,7 @@ export class Vault {
         action: 'secret.set',
         details: toSecretInfo(row),
       });
-      return toSecretInfo(row);
+      return { ...toSecretInfo(row), replaced };
     });
   }
 

@@ -40,11 +40,28 @@ export const installedSkillSchema = z.object({
 });
 export type InstalledSkill = z.infer<typeof installedSkillSchema>;
 
+/** The defaults are for the stored outcomes of earlier releases. */
+export const installEffectsSchema = z.object({
+  replaced: installedSkillSchema
+    .pick({ version: true, digest: true, format: true })
+    .nullable()
+    .default(null)
+    .describe('The version that had this name until now.'),
+  enabled: z
+    .boolean()
+    .default(true)
+    .describe('False if the skill was disabled, which an install does not undo.'),
+});
+export type InstallEffects = z.infer<typeof installEffectsSchema>;
+
+export const installResultSchema = installedSkillSchema.extend(installEffectsSchema.shape);
+export type InstallResult = z.infer<typeof installResultSchema>;
+
 /** An install that outlasted its request. */
 export const installationSchema = z.object({
   id: idSchema,
   status: z.enum(['installing', 'installed', 'failed']),
-  skill: installedSkillSchema.optional(),
+  skill: installResultSchema.optional(),
   error: z.object({ code: z.string(), message: z.string() }).optional(),
 });
 export type Installation = z.infer<typeof installationSchema>;
@@ -63,6 +80,9 @@ export const skillListingSchema = installedSkillSchema.extend({
     .array(z.object({ kind: z.enum(['folder', 'shared', 'builtin']), name: z.string() }))
     .describe('What it hides: a path, a shared skill or a built-in tool.'),
   missingSecrets: z.array(z.string()),
+  unusableSecrets: z
+    .array(z.object({ name: z.string(), reason: z.string() }))
+    .describe('Secrets that are set, but for other hosts or only for some users.'),
   error: z.string().nullable().describe('Why its folder no longer loads. This version is the last good one.'),
   updatedAt: timeSchema,
 });

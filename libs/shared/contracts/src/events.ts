@@ -10,6 +10,8 @@ export const EVENT_TYPES = [
   'reminder.fired',
   'schedule.delayed',
   'schedule.stopped',
+  'skill.withdrawn',
+  'submission.decided',
   'subscription.failed',
   'subscription.hit',
   'task.finished',

@@ -44,6 +44,7 @@ export type NewKey = z.infer<typeof newKeySchema>;
 export const keySchema = z.object({
   id: idSchema,
   name: z.string(),
+  prefix: z.string().nullable().describe('How the key starts, if that was recorded.'),
   role: roleSchema,
   maxTier: tierSchema,
   tools: z.array(z.string()).nullable(),
@@ -57,6 +58,11 @@ export const keyNameSchema = keySchema.pick({ id: true, name: true });
 export type KeyName = z.infer<typeof keyNameSchema>;
 export const keyNamePageSchema = pageSchema(keyNameSchema);
 export const keyPageSchema = pageSchema(keySchema);
+
+export const keyDependentsSchema = z
+  .object({ agents: z.int(), schedules: z.int() })
+  .describe('What a key made, itself or through its agents, and what therefore ends with it.');
+export type KeyDependents = z.infer<typeof keyDependentsSchema>;
 
 export const issuedKeySchema = keySchema.extend({
   key: z.string().describe('Shown once; only a hash is kept.'),

@@ -1,4 +1,5 @@
 export * from './activity.js';
+export * from './archives.js';
 export * from './audit.js';
 export * from './calls.js';
 export * from './catalog.js';
@@ -34,6 +35,7 @@ export * from './stored.js';
 export * from './tiers.js';
 export * from './tools.js';
 export * from './turns.js';
+export * from './versions.js';
 export * from './webhooks.js';
 export * from './workers.js';
 export * from './warnings.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { digestSchema, installedSkillSchema } from './catalog.js';
+import { digestSchema, installedSkillSchema, installResultSchema } from './catalog.js';
 import { jsonObjectSchema, labelSchema } from './common.js';
 import { SKILL_NAME } from './skills.js';
 
@@ -128,7 +128,7 @@ export const marketPreviewSchema = z.object({
 });
 export type MarketPreview = z.infer<typeof marketPreviewSchema>;
 
-export const marketInstallSchema = installedSkillSchema.extend({
+export const marketInstallSchema = installResultSchema.extend({
   success: z.literal(true),
   skill_id: z.string(),
   hosts: z.array(z.string()),
@@ -153,6 +153,7 @@ export const marketSkillSchema = permissionsSchema.extend({
   publisher_key: z.string(),
   sha256: z.string(),
   installed_at: z.string(),
+  withdrawn: z.boolean().describe('The registry has taken this version back. It still runs.'),
 });
 export type MarketSkill = z.infer<typeof marketSkillSchema>;
 
@@ -172,6 +173,9 @@ export type SourcedCatalog = z.infer<typeof sourcedCatalogSchema>;
 export const newPublisherKeySchema = z.object({ pubkey_hex: publicKeySchema });
 export const publisherKeySchema = z.object({ pubkey_hex: digestSchema });
 export type PublisherKey = z.infer<typeof publisherKeySchema>;
+
+export const registeredKeySchema = z.object({ pubkey_hex: digestSchema.nullable() });
+export type RegisteredKey = z.infer<typeof registeredKeySchema>;
 
 export const publicationFormSchema = z.object({
   bundle: z.file().describe('The skill, as a .tar.gz archive.'),

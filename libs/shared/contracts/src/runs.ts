@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { callSchema, MAX_WAIT_MS } from './calls.js';
 import { idSchema, jsonObjectSchema, labelSchema, pageSchema, timeSchema } from './common.js';
+import { newKeySchema } from './identity.js';
 import type { Binding } from './skills.js';
 import { tierSchema } from './tiers.js';
+import { withWarnings } from './warnings.js';
 
 export const providerSchema = z.enum([
   'openai',
@@ -55,6 +57,10 @@ export const modelSchema = z.object({
   options: jsonObjectSchema.optional(),
 });
 export type ModelInfo = z.infer<typeof modelSchema>;
+export const modelWithWarningsSchema = withWarnings(modelSchema);
+
+/** The secret that holds the model's key. No skill can declare this name, so none can use the key. */
+export const MODEL_KEY_SECRET = '@model';
 
 /** An agent run is a call of this built-in, so whatever holds for calls holds for runs. */
 export const RUN_TOOL = 'run_agent';
@@ -109,8 +115,26 @@ export const agentSchema = z.object({
   maxTier: tierSchema,
   tools: z.array(z.string()).nullable(),
   createdAt: timeSchema,
+  endedAt: timeSchema
+    .nullable()
+    .describe('When its key was revoked or expired. It then does nothing more, whatever its `status`.'),
 });
 export type AgentInfo = z.infer<typeof agentSchema>;
+
+export const describeAgentState = ({ status, endedAt }: AgentInfo): AgentInfo['status'] | 'ended' =>
+  endedAt && status !== 'archived' ? 'ended' : status;
+
+export const agentWithWarningsSchema = withWarnings(agentSchema);
+
+export const newAgentSchema = z.strictObject({
+  name: labelSchema,
+  description: z.string().max(2000).default('').describe('What it is for.'),
+  instructions: z.string().max(20_000).default('').describe('Its standing instructions.'),
+  ...newKeySchema.pick({ maxTier: true, tools: true }).shape,
+  user: labelSchema.optional().describe('The end user that it belongs to.'),
+});
+export type NewAgent = z.infer<typeof newAgentSchema>;
+
 export const agentPatchSchema = z.strictObject({ status: agentSchema.shape.status });
 export const agentPageSchema = pageSchema(agentSchema);
 

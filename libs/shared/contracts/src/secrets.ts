@@ -32,7 +32,10 @@ export const secretSchema = z.object({
   updatedAt: timeSchema,
 });
 export type SecretInfo = z.infer<typeof secretSchema>;
-export const secretWithWarningsSchema = withWarnings(secretSchema);
+export const secretWithWarningsSchema = withWarnings(
+  secretSchema.extend({ replaced: z.boolean().describe('It took the place of a stored value.') }),
+);
+export type StoredSecret = SecretInfo & { replaced: boolean };
 export const secretPageSchema = pageSchema(secretSchema);
 
 /** Stands where a secret's value was. */

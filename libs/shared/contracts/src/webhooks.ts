@@ -16,6 +16,7 @@ export const webhookSchema = z.object({
   pending: z.int().describe('Deliveries still being tried.'),
   failed: z.int().describe('Deliveries that were given up.'),
   lastError: z.string().nullable(),
+  lastDeliveredAt: timeSchema.nullable().describe('When it last accepted an event or a test.'),
   disabledAt: timeSchema.nullable().describe('When it answered 410 Gone. Nothing more is sent to it.'),
   warnings: warningsSchema,
 });
@@ -26,3 +27,16 @@ export const createdWebhookSchema = webhookSchema.extend({
   secret: z.string().describe('Verifies the Standard Webhooks signature. Shown once.'),
 });
 export type CreatedWebhook = z.infer<typeof createdWebhookSchema>;
+
+export const webhookAttemptSchema = z.object({
+  id: idSchema,
+  eventId: z.string().describe('Sent as `webhook-id`.'),
+  type: z.string().describe("The event's type, or `webhook.test`."),
+  attempt: z.int().describe('1 for the first try of this event.'),
+  at: timeSchema,
+  durationMs: z.int(),
+  status: z.int().nullable().describe("The endpoint's HTTP status, if it answered."),
+  error: z.string().nullable().describe('Null if it was delivered.'),
+});
+export type WebhookAttempt = z.infer<typeof webhookAttemptSchema>;
+export const webhookAttemptPageSchema = pageSchema(webhookAttemptSchema);

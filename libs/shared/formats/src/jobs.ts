@@ -1,6 +1,13 @@
 // The steps of an install whose cost the uploader chooses. The thread pool runs them.
-import { invalid, toFieldIssues, skillFilesSchema, type Bundle, type Skill } from '#shared/contracts';
-import { isArchive, unpack } from './bundles/archive.js';
+import {
+  invalid,
+  isArchive,
+  toFieldIssues,
+  skillFilesSchema,
+  type Bundle,
+  type Skill,
+} from '#shared/contracts';
+import { unpack } from './bundles/archive.js';
 import { bundleFromJson, type BundleLimits } from './bundles/bundle.js';
 import { bundleDigest } from './bundles/digest.js';
 import { loadSkill } from './load.js';

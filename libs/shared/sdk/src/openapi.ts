@@ -1,6 +1,41 @@
 // Generated from docs/openapi.json by `npm run docs`. Change the routes, not this file.
 
 export interface paths {
+  '/v1/agents': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List sub-agents */
+    get: operations['AgentsController_listAgents'];
+    put?: never;
+    /** Create a sub-agent, which ends with this key */
+    post: operations['AgentsController_createAgent'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/agents/{id}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    /** Pause, resume or archive a sub-agent */
+    patch: operations['AgentsController_updateAgent'];
+    trace?: never;
+  };
   '/v1/calls/{id}/approve': {
     parameters: {
       query?: never;
@@ -655,6 +690,23 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/v1/keys/{id}/dependents': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Count the agents and schedules that end with a key */
+    get: operations['KeysController_dependents'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/v1/keys/{id}': {
     parameters: {
       query?: never;
@@ -1086,6 +1138,23 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/api/v1/publisher/key': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Read the tenant's registered public key */
+    get: operations['RegistryController_registeredKey'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/api/v1/publish': {
     parameters: {
       query?: never;
@@ -1342,40 +1411,6 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
-  '/v1/agents': {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List sub-agents */
-    get: operations['RunsController_listAgents'];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  '/v1/agents/{id}': {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    /** Pause, resume or archive a sub-agent */
-    patch: operations['RunsController_updateAgent'];
-    trace?: never;
-  };
   '/v1/schedules': {
     parameters: {
       query?: never;
@@ -1386,7 +1421,8 @@ export interface paths {
     /** List reminders, tasks, subscriptions and skills' crons */
     get: operations['SchedulesController_list'];
     put?: never;
-    post?: never;
+    /** Create a reminder, or a task with this key's rights */
+    post: operations['SchedulesController_create'];
     delete?: never;
     options?: never;
     head?: never;
@@ -1740,6 +1776,40 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/v1/webhooks/{id}/deliveries': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List a webhook's last 100 attempts, newest first */
+    get: operations['WebhooksController_deliveries'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/webhooks/{id}/test': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Send a test event now, and tell how the endpoint answered */
+    post: operations['WebhooksController_test'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/v1/webhooks/{id}': {
     parameters: {
       query?: never;
@@ -1782,6 +1852,8 @@ export interface components {
       maxTier: components['schemas']['Tier'];
       tools: string[] | null;
       createdAt: components['schemas']['Time'];
+      /** @description When its key was revoked or expired. It then does nothing more, whatever its `status`. */
+      endedAt: components['schemas']['Time'] | null;
     };
     AgentPage: {
       items: components['schemas']['Agent'][];
@@ -1790,6 +1862,23 @@ export interface components {
     AgentPatch: {
       /** @enum {string} */
       status: 'active' | 'paused' | 'archived';
+    };
+    AgentWithWarnings: {
+      id: components['schemas']['Id'];
+      name: string;
+      description: string;
+      instructions: string;
+      /** @enum {string} */
+      status: 'active' | 'paused' | 'archived';
+      user: string | null;
+      /** @description Its own key, derived from its creator’s. Its calls are listed under it. */
+      keyId: components['schemas']['Id'];
+      maxTier: components['schemas']['Tier'];
+      tools: string[] | null;
+      createdAt: components['schemas']['Time'];
+      /** @description When its key was revoked or expired. It then does nothing more, whatever its `status`. */
+      endedAt: components['schemas']['Time'] | null;
+      warnings: components['schemas']['Warnings'];
     };
     Artifact: {
       id: components['schemas']['Id'];
@@ -2007,6 +2096,8 @@ export interface components {
       /** @description Deliveries that were given up. */
       failed: number;
       lastError: string | null;
+      /** @description When it last accepted an event or a test. */
+      lastDeliveredAt: components['schemas']['Time'] | null;
       /** @description When it answered 410 Gone. Nothing more is sent to it. */
       disabledAt: components['schemas']['Time'] | null;
       warnings: components['schemas']['Warnings'];
@@ -2234,11 +2325,48 @@ export interface components {
       maxTier: components['schemas']['Tier'];
       user: string | null;
     };
+    InstallResult: {
+      name: string;
+      version: string;
+      /** @description Identifies this version by its content. */
+      digest: string;
+      format: string;
+      description: string;
+      tools: {
+        name: string;
+        tier: components['schemas']['Tier'];
+        description: string;
+        /** @description Why it cannot be called. */
+        unavailable?: string;
+      }[];
+      secrets: {
+        name: string;
+        hosts: string[];
+        optional?: boolean;
+        hasDefault?: boolean;
+      }[];
+      warnings: string[];
+      /**
+       * @description The version that had this name until now.
+       * @default null
+       */
+      replaced: {
+        version: string;
+        /** @description Identifies this version by its content. */
+        digest: string;
+        format: string;
+      } | null;
+      /**
+       * @description False if the skill was disabled, which an install does not undo.
+       * @default true
+       */
+      enabled: boolean;
+    };
     Installation: {
       id: components['schemas']['Id'];
       /** @enum {string} */
       status: 'installing' | 'installed' | 'failed';
-      skill?: components['schemas']['InstalledSkill'];
+      skill?: components['schemas']['InstallResult'];
       error?: {
         code: string;
         message: string;
@@ -2269,6 +2397,8 @@ export interface components {
     IssuedKey: {
       id: components['schemas']['Id'];
       name: string;
+      /** @description How the key starts, if that was recorded. */
+      prefix: string | null;
       role: components['schemas']['Role'];
       maxTier: components['schemas']['Tier'];
       tools: string[] | null;
@@ -2282,6 +2412,8 @@ export interface components {
     IssuedKeyWithWarnings: {
       id: components['schemas']['Id'];
       name: string;
+      /** @description How the key starts, if that was recorded. */
+      prefix: string | null;
       role: components['schemas']['Role'];
       maxTier: components['schemas']['Tier'];
       tools: string[] | null;
@@ -2299,6 +2431,8 @@ export interface components {
     Key: {
       id: components['schemas']['Id'];
       name: string;
+      /** @description How the key starts, if that was recorded. */
+      prefix: string | null;
       role: components['schemas']['Role'];
       maxTier: components['schemas']['Tier'];
       tools: string[] | null;
@@ -2306,6 +2440,11 @@ export interface components {
       createdAt: components['schemas']['Time'];
       expiresAt: components['schemas']['Time'] | null;
       revokedAt: components['schemas']['Time'] | null;
+    };
+    /** @description What a key made, itself or through its agents, and what therefore ends with it. */
+    KeyDependents: {
+      agents: number;
+      schedules: number;
     };
     KeyName: {
       id: components['schemas']['Id'];
@@ -2378,6 +2517,21 @@ export interface components {
         hasDefault?: boolean;
       }[];
       warnings: string[];
+      /**
+       * @description The version that had this name until now.
+       * @default null
+       */
+      replaced: {
+        version: string;
+        /** @description Identifies this version by its content. */
+        digest: string;
+        format: string;
+      } | null;
+      /**
+       * @description False if the skill was disabled, which an install does not undo.
+       * @default true
+       */
+      enabled: boolean;
       /** @constant */
       success: true;
       skill_id: string;
@@ -2479,6 +2633,8 @@ export interface components {
       publisher_key: string;
       sha256: string;
       installed_at: string;
+      /** @description The registry has taken this version back. It still runs. */
+      withdrawn: boolean;
     };
     MarketSkillList: {
       skills: components['schemas']['MarketSkill'][];
@@ -2509,6 +2665,33 @@ export interface components {
       baseUrl: string;
       predict: boolean;
       options?: components['schemas']['JsonObject'];
+    };
+    ModelWithWarnings: {
+      provider: components['schemas']['Provider'];
+      model: string;
+      baseUrl: string;
+      predict: boolean;
+      options?: components['schemas']['JsonObject'];
+      warnings: components['schemas']['Warnings'];
+    };
+    NewAgent: {
+      name: components['schemas']['Label'];
+      /**
+       * @description What it is for.
+       * @default
+       */
+      description?: string;
+      /**
+       * @description Its standing instructions.
+       * @default
+       */
+      instructions?: string;
+      /** @description CONTROLLED for an agent, unless given. */
+      maxTier?: components['schemas']['Tier'];
+      /** @description Globs of the tools it may call. */
+      tools?: components['schemas']['Label'][];
+      /** @description The end user that it belongs to. */
+      user?: components['schemas']['Label'];
     };
     NewFeralKey: {
       key: string;
@@ -2550,6 +2733,38 @@ export interface components {
     NewPublisherKey: {
       pubkey_hex: components['schemas']['PublicKey'];
     };
+    NewSchedule:
+      | {
+          /** @constant */
+          kind: 'reminder';
+          text: string;
+          /** @description When it first fires: an ISO time, or a phrase such as "friday at 9am". */
+          at?: string;
+          /** @description An interval ("2h"), a phrase ("every weekday at 9am") or a cron expression. */
+          repeat?: string;
+          /** @description An IANA name. Default: the server's setting. */
+          timeZone?: string;
+          /** @description The end user that it is for. */
+          user?: components['schemas']['Label'];
+        }
+      | {
+          /** @constant */
+          kind: 'task';
+          name: components['schemas']['Label'];
+          /** @description The tool to call each time. */
+          tool?: components['schemas']['Label'];
+          args?: components['schemas']['JsonObject'];
+          /** @description Instead of `tool`: what an agent should do. */
+          instruction?: string;
+          /** @description When it first fires: an ISO time, or a phrase such as "friday at 9am". */
+          at?: string;
+          /** @description An interval ("2h"), a phrase ("every weekday at 9am") or a cron expression. */
+          repeat?: string;
+          /** @description An IANA name. Default: the server's setting. */
+          timeZone?: string;
+          /** @description The end user that it is for. */
+          user?: components['schemas']['Label'];
+        };
     NewSecret: {
       value: string;
       /** @description Default: those in the skills that declare it. */
@@ -2763,6 +2978,9 @@ export interface components {
       status: 'refused';
       error: components['schemas']['CallError'];
     };
+    RegisteredKey: {
+      pubkey_hex: components['schemas']['Digest'] | null;
+    };
     Rehearsal: {
       created: {
         path: string;
@@ -2948,6 +3166,8 @@ export interface components {
       nextAt: components['schemas']['Time'] | null;
       lastFiredAt: components['schemas']['Time'] | null;
       lastCallId: components['schemas']['Id'] | null;
+      /** @description A call that waits for approval, and that the schedule waits for. */
+      heldCallId: components['schemas']['Id'] | null;
       lastError: string | null;
       createdAt: components['schemas']['Time'];
     };
@@ -2982,6 +3202,8 @@ export interface components {
       inBody: boolean;
       expose: boolean;
       updatedAt: components['schemas']['Time'];
+      /** @description It took the place of a stored value. */
+      replaced: boolean;
       warnings: components['schemas']['Warnings'];
     };
     SignInLink: {
@@ -3072,6 +3294,11 @@ export interface components {
         name: string;
       }[];
       missingSecrets: string[];
+      /** @description Secrets that are set, but for other hosts or only for some users. */
+      unusableSecrets: {
+        name: string;
+        reason: string;
+      }[];
       /** @description Why its folder no longer loads. This version is the last good one. */
       error: string | null;
       updatedAt: components['schemas']['Time'];
@@ -3146,6 +3373,11 @@ export interface components {
         name: string;
       }[];
       missingSecrets: string[];
+      /** @description Secrets that are set, but for other hosts or only for some users. */
+      unusableSecrets: {
+        name: string;
+        reason: string;
+      }[];
       /** @description Why its folder no longer loads. This version is the last good one. */
       error: string | null;
       updatedAt: components['schemas']['Time'];
@@ -3452,9 +3684,30 @@ export interface components {
       /** @description Deliveries that were given up. */
       failed: number;
       lastError: string | null;
+      /** @description When it last accepted an event or a test. */
+      lastDeliveredAt: components['schemas']['Time'] | null;
       /** @description When it answered 410 Gone. Nothing more is sent to it. */
       disabledAt: components['schemas']['Time'] | null;
       warnings: components['schemas']['Warnings'];
+    };
+    WebhookAttempt: {
+      id: components['schemas']['Id'];
+      /** @description Sent as `webhook-id`. */
+      eventId: string;
+      /** @description The event's type, or `webhook.test`. */
+      type: string;
+      /** @description 1 for the first try of this event. */
+      attempt: number;
+      at: components['schemas']['Time'];
+      durationMs: number;
+      /** @description The endpoint's HTTP status, if it answered. */
+      status: number | null;
+      /** @description Null if it was delivered. */
+      error: string | null;
+    };
+    WebhookAttemptPage: {
+      items: components['schemas']['WebhookAttempt'][];
+      nextCursor: string | null;
     };
     WebhookPage: {
       items: components['schemas']['Webhook'][];
@@ -3484,6 +3737,76 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+  AgentsController_listAgents: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['AgentPage'];
+        };
+      };
+    };
+  };
+  AgentsController_createAgent: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewAgent'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['AgentWithWarnings'];
+        };
+      };
+    };
+  };
+  AgentsController_updateAgent: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['AgentPatch'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Agent'];
+        };
+      };
+    };
+  };
   ApprovalsController_approve: {
     parameters: {
       query?: never;
@@ -3726,7 +4049,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': components['schemas']['InstalledSkill'];
+          'application/json': components['schemas']['InstallResult'];
         };
       };
       /** @description Accepted */
@@ -4642,6 +4965,28 @@ export interface operations {
       };
     };
   };
+  KeysController_dependents: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['KeyDependents'];
+        };
+      };
+    };
+  };
   KeysController_revoke: {
     parameters: {
       query?: never;
@@ -4977,7 +5322,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': components['schemas']['Model'];
+          'application/json': components['schemas']['ModelWithWarnings'];
         };
       };
     };
@@ -5352,6 +5697,26 @@ export interface operations {
         };
         content: {
           'application/json': components['schemas']['PublisherKey'];
+        };
+      };
+    };
+  };
+  RegistryController_registeredKey: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['RegisteredKey'];
         };
       };
     };
@@ -5756,52 +6121,6 @@ export interface operations {
       };
     };
   };
-  RunsController_listAgents: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description OK */
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          'application/json': components['schemas']['AgentPage'];
-        };
-      };
-    };
-  };
-  RunsController_updateAgent: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        'application/json': components['schemas']['AgentPatch'];
-      };
-    };
-    responses: {
-      /** @description OK */
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          'application/json': components['schemas']['Agent'];
-        };
-      };
-    };
-  };
   SchedulesController_list: {
     parameters: {
       query?: {
@@ -5825,6 +6144,30 @@ export interface operations {
         };
         content: {
           'application/json': components['schemas']['SchedulePage'];
+        };
+      };
+    };
+  };
+  SchedulesController_create: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewSchedule'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Schedule'];
         };
       };
     };
@@ -6430,6 +6773,50 @@ export interface operations {
         };
         content: {
           'application/json': components['schemas']['CreatedWebhook'];
+        };
+      };
+    };
+  };
+  WebhooksController_deliveries: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['WebhookAttemptPage'];
+        };
+      };
+    };
+  };
+  WebhooksController_test: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['WebhookAttempt'];
         };
       };
     };

@@ -1,7 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { SettingWarnings, type Runtime, type ToolResult } from '#execution/calls';
-import { Problem, runArgumentsSchema, tierSchema, type AgentInfo } from '#shared/contracts';
+import {
+  describeAgentState,
+  Problem,
+  runArgumentsSchema,
+  tierSchema,
+  type AgentInfo,
+} from '#shared/contracts';
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
 import { label } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
@@ -29,8 +35,8 @@ const input = z.object({
 
 const STATUS_AFTER = { pause: 'paused', resume: 'active', archive: 'archived' } as const;
 
-const formatAgent = ({ name, status, description, id }: AgentInfo): string =>
-  `${name} (${status}, id ${id}) ${description}`.trim();
+const formatAgent = (agent: AgentInfo): string =>
+  `${agent.name} (${describeAgentState(agent)}, id ${agent.id}) ${agent.description}`.trim();
 const toResult = (agent: AgentInfo): ToolResult => ({ output: formatAgent(agent), data: agent });
 
 @Injectable()
@@ -61,15 +67,18 @@ export class AgentManagerTool implements Runtime {
     if (action === 'create') {
       const { description, identity_prompt: instructions, max_tier: maxTier } = args;
       const tools = args.tools?.map((glob) => label('tools', glob));
-      const agent = await this.agents.create(caller, {
+      const agent = await this.agents.create(
+        caller,
+        {
+          name: label('name', args.name),
+          user: user ?? undefined,
+          description,
+          instructions,
+          maxTier,
+          tools,
+        },
         id,
-        name: label('name', args.name),
-        user,
-        description,
-        instructions,
-        maxTier,
-        tools,
-      });
+      );
       const warnings = await this.warnings.forKey(tenant.id, { ...agent, role: 'agent' });
       const result = toResult(agent);
       return { ...result, output: [result.output, ...warnings.map((warning) => `[${warning}]`)].join('\n') };

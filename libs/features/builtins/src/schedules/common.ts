@@ -18,9 +18,11 @@ export function formatSchedule({
   when,
   timeZone,
   nextAt,
+  heldCallId,
   lastError,
 }: ScheduleInfo): string {
-  const state = nextAt ? `next at ${localTime(nextAt, timeZone)}` : status;
+  const next = nextAt ? `next at ${localTime(nextAt, timeZone)}` : status;
+  const state = heldCallId ? `${next}, waiting for approval of the call ${heldCallId}` : next;
   return `"${name}": ${when}, ${state} (id ${id})${lastError ? ` Last error: ${lastError}` : ''}`;
 }
 

@@ -2,8 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { storable } from '#shared/contracts';
-import { readTiming, Schedules } from '#features/schedules';
+import { readTiming, Schedules, toReminder } from '#features/schedules';
 import { defineTool, failed, type CallOf } from '../builtin.js';
 import { formatSchedule, toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
 
@@ -36,12 +35,11 @@ export class CreateReminderTool implements Runtime {
 
   async run(call: CallOf<typeof createInput>): Promise<ToolResult> {
     const { text, due: at, repeat, timezone: timeZone = this.config.timeZone } = call.args;
-    const reminder = await this.schedules.create(await this.schedules.resolveScope(call, 'reminder'), {
-      kind: 'reminder',
-      name: storable(text.replace(/\s+/g, ' ').slice(0, 200)),
-      timing: await readTiming({ at, repeat, timeZone }),
-      details: { text },
-    });
+    const scope = await this.schedules.resolveScope(call, 'reminder');
+    const reminder = await this.schedules.create(
+      scope,
+      toReminder(text, await readTiming({ at, repeat, timeZone })),
+    );
     return toResult('Set the reminder', reminder);
   }
 }

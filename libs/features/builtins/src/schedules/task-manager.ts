@@ -1,13 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
-import { checkArguments } from '#execution/catalog';
+import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { jsonObjectSchema, Problem, RUN_TOOL, type ScheduleInfo } from '#shared/contracts';
+import { jsonObjectSchema, Problem, type ScheduleInfo } from '#shared/contracts';
 import { coversRights, Keys } from '#security/identity';
-import { Models, NO_MODEL } from '#execution/models';
 import { RunEngine } from '#features/runs';
-import { readTiming, Schedules, type TaskDetails, type UserScope } from '#features/schedules';
+import {
+  readTiming,
+  ScheduleRequests,
+  Schedules,
+  type TaskDetails,
+  type UserScope,
+} from '#features/schedules';
 import { label, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
@@ -51,8 +55,7 @@ export class TaskManagerTool implements Runtime {
   constructor(
     private readonly config: Config,
     private readonly schedules: Schedules,
-    private readonly toolDirectory: ToolDirectory,
-    private readonly models: Models,
+    private readonly requests: ScheduleRequests,
     private readonly keys: Keys,
     private readonly engine: RunEngine,
   ) {}
@@ -110,24 +113,8 @@ export class TaskManagerTool implements Runtime {
     });
   }
 
-  /** A task that could never run is refused now, while the caller can be told. */
   private async buildDetails(call: TaskCall, before?: TaskDetails): Promise<TaskDetails> {
-    const { instruction, tool: given } = call.args;
-    if (instruction && given) throw new Problem('invalid_arguments', 'Give tool or instruction, not both.');
-    const principal = await this.engine.loadPrincipal(call);
-    const tool = await this.toolDirectory.resolve(
-      principal,
-      instruction ? RUN_TOOL : requireArgument('tool or instruction', given ?? before?.tool),
-    );
-    if (!(await this.toolDirectory.tools(principal)).some(({ name }) => name === tool.name))
-      throw new Problem('tool_not_allowed', `This key may not call ${tool.name}, so it cannot schedule it.`);
-    if (tool.needsModel && !(await this.models.forTenant(call.tenant.id)))
-      throw new Problem('model_not_set', NO_MODEL);
-    const args = instruction
-      ? { prompt: instruction }
-      : (call.args.args ?? (tool.name === before?.tool ? before.args : {}));
-    await checkArguments(call.tenant.id, tool, args);
-    return { tool: tool.name, args };
+    return this.requests.checkWork(await this.engine.loadPrincipal(call), call.args, before);
   }
 
   private async assertMayStart(call: TaskCall, { keyId, name }: ScheduleInfo): Promise<void> {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
+  compareVersions,
   digestSchema,
   idSchema,
   marketItemSchema,
@@ -12,7 +13,7 @@ import {
 } from '#shared/contracts';
 import { Database, type Prisma } from '#platform/database';
 import { Examples } from './examples.js';
-import { compareVersions, type Registry } from './registry.js';
+import type { Registry, Release } from './registry.js';
 import { toSignedItem, type ItemRow } from './rows.js';
 
 const findHighestVersion = (rows: ItemRow[]): ItemRow | undefined =>
@@ -54,13 +55,27 @@ export class BuiltinRegistry implements Registry {
     return toSignedItem(row);
   }
 
-  async download({ sha256 }: Pick<SignedItem, 'sha256'>): Promise<Uint8Array> {
+  async download({ sha256 }: Pick<SignedItem, 'sha256'>, purpose: 'look' | 'install'): Promise<Uint8Array> {
     const { registryItem } = this.database.allTenants.prisma;
     const where = { sha256, status: 'approved' };
     const row = digestSchema.safeParse(sha256).success && (await registryItem.findFirst({ where }));
     if (!row) throw notFound('bundle');
-    await registryItem.updateMany({ where, data: { downloads: { increment: 1 } } });
+    if (purpose === 'install')
+      await registryItem.updateMany({ where, data: { downloads: { increment: 1 } } });
     return row.archive;
+  }
+
+  async findWithdrawn<Item extends Release>(releases: Item[]): Promise<Item[]> {
+    const rows = await this.database.allTenants.prisma.registryItem.findMany({
+      where: {
+        sha256: { in: releases.map(({ sha256 }) => sha256) },
+        status: { in: ['quarantined', 'rejected'] },
+      },
+      select: { publisher: true, version: true, sha256: true },
+    });
+    return releases.filter(({ publisher, version, sha256 }) =>
+      rows.some((row) => row.sha256 === sha256 && row.version === version && row.publisher === publisher),
+    );
   }
 
   private async approved(where: Prisma.RegistryItemWhereInput): Promise<ItemRow[]> {

@@ -54,6 +54,11 @@ export class OutsideRegistry implements Registry {
     return this.get(url, this.config.maxBundleBytes);
   }
 
+  /** The protocol does not tell a withdrawn version from one that was never listed. */
+  findWithdrawn(): Promise<never[]> {
+    return Promise.resolve([]);
+  }
+
   private async read<Reply>(path: string, schema: z.ZodType<Reply>): Promise<Reply> {
     const text = new TextDecoder().decode(await this.get(path, MAX_JSON_BYTES));
     try {

@@ -15,6 +15,7 @@ import {
   type Submission,
 } from '#shared/contracts';
 import { Database, type RegistryItem, type Transaction } from '#platform/database';
+import { emitEvent } from '#platform/events';
 import { isSignedBy } from '#shared/formats';
 import { openArchive } from '../archives.js';
 import { listPermissions } from '../permissions.js';
@@ -41,6 +42,18 @@ async function assertNameIsFree(
     throw new Problem('conflict', `The name ${name} belongs to another publisher.`);
 }
 
+/** Tells each tenant whose current version of the skill is this item. */
+async function announceWithdrawal(
+  tx: Transaction,
+  { name, version, publisher, sha256 }: ItemRow,
+): Promise<void> {
+  const tenants = await tx.$queryRaw<{ tenantId: string }[]>`
+    SELECT tenant_id AS "tenantId" FROM market_installs JOIN skills USING (tenant_id, digest)
+    WHERE sha256 = ${sha256} AND version = ${version} AND publisher = ${publisher}`;
+  for (const { tenantId } of tenants)
+    await emitEvent(tx, { tenantId, type: 'skill.withdrawn', data: { name, version, publisher } });
+}
+
 /** How items enter the built-in registry: tenants submit them, and the operator decides. */
 @Injectable()
 export class Publishing {
@@ -61,6 +74,11 @@ export class Publishing {
       });
       await recordAudit(tx, { ...author, action: 'registry.key_registered', details: { publicKey } });
     });
+  }
+
+  async findKey(tenantId: string): Promise<string | null> {
+    const registered = await this.database.inTenant(tenantId, (tx) => tx.registryPublisher.findFirst());
+    return registered?.publicKey ?? null;
   }
 
   async publish(author: Author, { archive, signature, manifest }: Upload): Promise<Submission> {
@@ -158,6 +176,12 @@ export class Publishing {
         action: `registry.${status}`,
         details: { id, name, version, sha256 },
       });
+      await emitEvent(tx, {
+        tenantId,
+        type: 'submission.decided',
+        data: { id, name, version, status, notes },
+      });
+      if (row.status === 'approved' && status !== 'approved') await announceWithdrawal(tx, row);
       return toSubmission({ ...row, status, notes });
     });
   }

@@ -10,26 +10,19 @@ export const registryReads = new TenantLimiter({
   maxWaiting: 500,
 });
 
+export type Release = Pick<SignedItem, 'publisher' | 'version' | 'sha256'>;
+
 /** Where the marketplace finds skills. Nothing that it says is trusted before the signature is checked. */
 export abstract class Registry {
   abstract readonly source: string;
   abstract catalog(query: CatalogQuery): Promise<MarketCatalog>;
   /** By id, or the highest version of a name. */
   abstract item(ref: string): Promise<SignedItem>;
-  abstract download(item: Pick<SignedItem, 'sha256' | 'download_url'>): Promise<Uint8Array>;
-}
-
-const collator = new Intl.Collator('en', { numeric: true });
-
-/**
- * Numbers compare as numbers, and `1.0.0-beta` comes before `1.0.0`. This is not SemVer, which refuses
- * published versions such as `1` and `2024.01.15`, and puts `rc10` before `rc9`.
- */
-export function compareVersions(a: string, b: string): number {
-  const [releaseA = '', releaseB = ''] = [a, b].map((version) => version.split(/[-+]/)[0]);
-  return (
-    collator.compare(releaseA, releaseB) ||
-    Number(b.includes('-')) - Number(a.includes('-')) ||
-    collator.compare(a, b)
-  );
+  /** A download that is only for a look at the bundle is not counted, where the registry can tell. */
+  abstract download(
+    item: Pick<SignedItem, 'sha256' | 'download_url'>,
+    purpose: 'look' | 'install',
+  ): Promise<Uint8Array>;
+  /** Those of the releases that the registry is known to have taken back. */
+  abstract findWithdrawn<Item extends Release>(releases: Item[]): Promise<Item[]>;
 }

@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { errorMessage, isIgnoredPath, Problem, withoutVenvs, type Bundle } from '#shared/contracts';
+import { errorMessage, isIgnoredPath, isZip, Problem, withoutVenvs, type Bundle } from '#shared/contracts';
 import { badFile, decodeText } from '../reading/files.js';
 import { BundleQuota, insidePath, type BundleLimits } from './bundle.js';
 
@@ -24,18 +24,6 @@ const TAR_KINDS: Record<string, Entry['kind']> = {
 
 /** Folders and ignored files are not kept, but walking past them is not free either. */
 const ENTRIES_PER_FILE = 10;
-
-const startsWith = (bytes: Uint8Array, magic: string, offset = 0): boolean =>
-  Buffer.from(bytes.subarray(offset, offset + magic.length)).toString('latin1') === magic;
-
-export function isArchive(bytes: Uint8Array): boolean {
-  return (
-    startsWith(bytes, 'PK') ||
-    startsWith(bytes, '\x1f\x8b') ||
-    startsWith(bytes, 'ustar\0', 257) ||
-    startsWith(bytes, 'ustar  \0', 257)
-  );
-}
 
 async function* tarEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
   const { entries } = await import('tar');
@@ -100,7 +88,7 @@ async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Pro
 /** Reads a tar, tar.gz, zip or wheel in memory. A link to a file inside becomes a copy of it. */
 export async function unpack(bytes: Uint8Array, limits: BundleLimits): Promise<Bundle> {
   try {
-    return await collect(startsWith(bytes, 'PK') ? zipEntries(bytes) : tarEntries(bytes), limits);
+    return await collect(isZip(bytes) ? zipEntries(bytes) : tarEntries(bytes), limits);
   } catch (error) {
     if (error instanceof Problem) throw error;
     throw new Problem('invalid_skill', `The archive cannot be read: ${errorMessage(error)}`);

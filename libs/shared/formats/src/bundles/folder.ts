@@ -1,8 +1,8 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { isIgnoredPath, VENV_MARKER, type Bundle } from '#shared/contracts';
+import { isArchive, isIgnoredPath, VENV_MARKER, type Bundle } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
-import { isArchive, unpack } from './archive.js';
+import { unpack } from './archive.js';
 import { BundleQuota, type BundleLimits } from './bundle.js';
 
 export interface FileOnDisk {

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { compareVersions } from './registry.js';
+import { compareVersions } from './versions.js';
 
 test('versions keep the order of the first release, whether or not they are SemVer', () => {
   const ordered =

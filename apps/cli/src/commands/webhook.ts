@@ -1,0 +1,60 @@
+import type { Command } from 'commander';
+import type { WebhookAttempt } from '#shared/contracts';
+import { connect } from '../connect.js';
+import { collect } from '../io.js';
+import { note, show, table, warn } from '../output.js';
+
+const describeOutcome = ({ error, status }: WebhookAttempt): string =>
+  error ?? `Delivered (HTTP ${String(status)})`;
+
+export function webhookCommand(program: Command): void {
+  const webhook = program.command('webhook').description('send events to your own address');
+  webhook
+    .command('add <url>')
+    .description('add a webhook and print its signing secret, once')
+    .option('--type <type>', 'only such events; may be repeated', collect)
+    .action(async (url: string, { type }: { type?: string[] }) => {
+      const created = await connect().post('/v1/webhooks', { body: { url, types: type } });
+      note(`Added the webhook ${created.id}. Its signing secret is not shown again.`);
+      warn(created);
+      show(created, created.secret);
+    });
+  webhook
+    .command('list')
+    .description('list webhooks, with how their deliveries stand')
+    .action(async () => {
+      const items = await connect().list('/v1/webhooks');
+      const rows = items.map(({ id, url, lastDeliveredAt, pending, failed, lastError }) => [
+        id,
+        url,
+        lastDeliveredAt ?? 'never',
+        String(pending),
+        String(failed),
+        lastError ?? '',
+      ]);
+      show(items, table(['ID', 'URL', 'LAST DELIVERY', 'PENDING', 'FAILED', 'ERROR'], rows));
+    });
+  webhook
+    .command('deliveries <id>')
+    .description("list a webhook's last 100 attempts, newest first")
+    .action(async (id: string) => {
+      const { items } = await connect().get('/v1/webhooks/{id}/deliveries', { params: { id } });
+      const rows = items.map((item) => [item.at, item.type, String(item.attempt), describeOutcome(item)]);
+      show(items, table(['TIME', 'EVENT', 'TRY', 'OUTCOME'], rows));
+    });
+  webhook
+    .command('test <id>')
+    .description('send a test event now')
+    .action(async (id: string) => {
+      const attempt = await connect().post('/v1/webhooks/{id}/test', { params: { id } });
+      show(attempt, describeOutcome(attempt));
+      if (attempt.error !== null) process.exitCode = 1;
+    });
+  webhook
+    .command('remove <id>')
+    .description('delete a webhook')
+    .action(async (id: string) => {
+      await connect().delete('/v1/webhooks/{id}', { params: { id } });
+      show({ removed: id }, 'Removed.');
+    });
+}

@@ -1,0 +1,51 @@
+import { matchesHost, toDestination } from '#platform/egress';
+import {
+  runsCode,
+  type DeclaredSecret,
+  type SecretInfo,
+  type Skill,
+  type SkillListing,
+} from '#shared/contracts';
+
+const MAX_NAMED = 3;
+
+function listSome(names: string[]): string {
+  const rest = names.length - MAX_NAMED;
+  return names.slice(0, MAX_NAMED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** A host that is written without a port stands for both of the web's ports. */
+function covers(pattern: string, host: string): boolean {
+  return ['http', 'https'].some((scheme) => {
+    const url = URL.parse(`${scheme}://${host}`);
+    return url !== null && matchesHost(pattern, toDestination(url));
+  });
+}
+
+/** One host in common is enough, since code also names hosts that need no secret. */
+function isBoundElsewhere({ hosts: wanted }: DeclaredSecret, { hosts: bound }: SecretInfo): boolean {
+  const overlaps = (host: string): boolean =>
+    bound.some((pattern) => covers(pattern, host) || (host.startsWith('*') && covers(host, pattern)));
+  return wanted.length > 0 && !wanted.some(overlaps);
+}
+
+function findReason(skill: Skill, declared: DeclaredSecret, stored: SecretInfo[]): string | undefined {
+  const shared = stored.find(({ user }) => user === null);
+  if (!shared) {
+    if (stored.length === 0 || declared.optional) return undefined;
+    return `It is set only for ${listSome(stored.map(({ user }) => user ?? ''))}, so calls for anyone else fail.`;
+  }
+  if ((shared.expose && runsCode(skill)) || !isBoundElsewhere(declared, shared)) return undefined;
+  return `It is bound to ${listSome(shared.hosts) || 'no host'}, but the skill sends it to ${listSome(declared.hosts)}.`;
+}
+
+/** The skill's secrets that are set, but that its calls cannot count on. `stored` is by name. */
+export function findUnusableSecrets(
+  skill: Skill,
+  stored: Map<string, SecretInfo[]>,
+): SkillListing['unusableSecrets'] {
+  return skill.secrets.flatMap((declared) => {
+    const reason = findReason(skill, declared, stored.get(declared.name) ?? []);
+    return reason ? { name: declared.name, reason } : [];
+  });
+}

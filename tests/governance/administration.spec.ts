@@ -1,0 +1,107 @@
+import { expect, test } from '@jest/globals';
+import { httpSkill } from '../marketplace/publisher.js';
+import type { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
+import { useScriptedModel } from '../support/model.js';
+import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
+
+const stack = Stack.shared();
+const cli = ({ url, key }: Api, ...args: string[]) =>
+  runCli(args, { SKILLYARD_URL: url, SKILLYARD_KEY: key });
+const TASK = { kind: 'task', name: 'clock', tool: 'datetime', repeat: '2h' };
+
+test("a key's agents and schedules end when it is revoked or expires, before any comes due", async () => {
+  const admin = await stack.tenant();
+  const [revoked, expired] = [await admin.withKey({ role: 'admin' }), await admin.withKey({ role: 'admin' })];
+  expect((await cli(revoked, 'agent', 'create', 'one', '--tool', 'shell')).stderr).toContain('above this');
+  expect((await cli(revoked, 'schedule', 'task', 'clock', '--tool', 'datetime', '--repeat', '2h')).code).toBe(
+    0,
+  );
+  await expired.ok('POST', '/v1/agents', { name: 'two' });
+  await expired.ok('POST', '/v1/schedules', { kind: 'reminder', text: 'Tea', at: 'in 2 hours' });
+  await admin.ok('POST', '/v1/agents', { name: 'three' });
+  expect((await admin.send('POST', '/v1/schedules', TASK)).status).toBe(409);
+
+  expect((await cli(revoked, 'key', 'revoke', revoked.keyId)).stdout).toBe(
+    'Revoked. Agents ended: 1. Schedules stopped: 1.\n',
+  );
+  await stack.sql('UPDATE api_keys SET expires_at = now() WHERE $1 IN (id, parent_id)', [expired.keyId]);
+  const ended = { endedAt: expect.any(String) };
+  expect((await admin.get('/v1/agents')).items).toMatchObject([{ endedAt: null }, ended, ended]);
+  const again = await admin.ok('POST', '/v1/schedules', TASK);
+  const stopped = { status: 'stopped', nextAt: null, lastError: expect.stringContaining('revoked') };
+  expect((await admin.get('/v1/schedules?status=stopped')).items).toMatchObject([stopped, stopped]);
+  expect((await admin.get('/v1/schedules?status=active')).items).toEqual([again]);
+});
+
+test("a task names the held call that it waits for, its own or its run's", async () => {
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'datetime', effect: 'ask' }] });
+  await useScriptedModel(admin, () => [['datetime', {}]]);
+  for (const work of [
+    { name: 'call', tool: 'datetime' },
+    { name: 'run', instruction: 'Look at the clock' },
+  ]) {
+    const { id } = await admin.ok('POST', '/v1/schedules', { kind: 'task', at: 'in 2 hours', ...work });
+    await stack.sql('UPDATE schedules SET due_at = now() WHERE id = $1', [id]);
+    const held = await until(async () => (await admin.get(`/v1/schedules/${id}`)).heldCallId);
+    expect(await admin.get(`/v1/calls/${held}`)).toMatchObject({
+      tool: 'datetime',
+      status: 'awaiting_approval',
+    });
+  }
+});
+
+test('a new schedule is refused at the field that is wrong, and keeps to the rights of its key', async () => {
+  const admin = await stack.tenant();
+  const blamed = async (change: object) =>
+    (await admin.send('POST', '/v1/schedules', { ...TASK, ...change })).body.issues.map(
+      ({ path }: any) => path,
+    );
+  expect(await blamed({ repeat: 'often' })).toEqual(['repeat']);
+  expect(await blamed({ at: 'soonish' })).toEqual(['at']);
+  expect(await blamed({ repeat: undefined })).toEqual(['at']);
+  expect(await blamed({ timeZone: 'Mars' })).toEqual(['timeZone']);
+  expect(await blamed({ tool: undefined })).toEqual(['tool']);
+  expect(await blamed({ tool: 'calculate' })).toEqual(['args.expression']);
+
+  const narrow = await admin.withKey({ role: 'admin', user: 'ada', tools: ['datetime'] });
+  expect((await narrow.ok('POST', '/v1/schedules', TASK)).user).toBe('ada');
+  expect(await narrow.ok('POST', '/v1/agents', { name: 'a' })).toMatchObject({
+    user: 'ada',
+    tools: ['datetime'],
+  });
+  expect((await narrow.send('POST', '/v1/schedules', { ...TASK, user: 'bob' })).status).toBe(403);
+  expect((await narrow.send('POST', '/v1/agents', { name: 'b', user: 'bob' })).status).toBe(403);
+  expect((await narrow.send('POST', '/v1/schedules', { ...TASK, tool: 'echo' })).body.code).toBe(
+    'tool_not_allowed',
+  );
+});
+
+test('a skill lists the secrets that are set but that it cannot use', async () => {
+  const admin = await stack.tenant();
+  await admin.install(httpSkill('tides', 'https://api.tides.test/now', { auth: { type: 'bearer' } }));
+  const set = async (options: object) => {
+    const { replaced } = await admin.ok('PUT', '/v1/secrets/tides', { value: 'v', ...options });
+    return [replaced, (await admin.get('/v1/skills/tides')).unusableSecrets[0]?.reason];
+  };
+  expect(await set({ user: 'ada' })).toEqual([false, expect.stringContaining('only for ada')]);
+  expect(await set({ hosts: ['other.test'] })).toEqual([
+    false,
+    'It is bound to other.test, but the skill sends it to api.tides.test.',
+  ]);
+  expect(await set({ hosts: ['api.tides.test:8443'] })).toEqual([true, expect.any(String)]);
+  expect(await set({ hosts: ['*.tides.test:443'] })).toEqual([true, undefined]);
+});
+
+test('a model whose stored key is for another host is set with a warning', async () => {
+  const admin = await stack.tenant();
+  const set = async (change: object) =>
+    (await admin.ok('PUT', '/v1/model', { provider: 'openai', model: 'm', ...change })).warnings;
+  expect(await set({ baseUrl: 'https://a.test/v1', apiKey: 'key' })).toEqual([]);
+  expect(await set({ baseUrl: 'https://a.test/v2' })).toEqual([]);
+  expect(await set({ baseUrl: 'https://b.test/v1' })).toEqual([
+    'The stored key is for a.test, so no key is sent to b.test.',
+  ]);
+});
