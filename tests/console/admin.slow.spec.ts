@@ -58,6 +58,11 @@ describeInChromium("the console's admin", () => {
     await page.getByLabel('This address needs no key').check();
     await press(page, 'Save');
     await see(page, 'no key is sent to b.test');
+
+    await page.getByLabel('This address needs no key').waitFor({ state: 'detached' });
+    await admin.ok('PUT', '/v1/model', { provider: 'openai', model: 'theirs', baseUrl: 'https://b.test/' });
+    await press(page, 'Save');
+    await see(page, /^\+\s+"model": "theirs"/);
   });
 
   test('makes one key with a double click, creates an agent and a task, and sees them end with their key', async () => {

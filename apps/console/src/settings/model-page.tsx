@@ -1,7 +1,7 @@
 import { Badge, Button, Paper, Switch } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { unchecked, type Schemas } from '#shared/sdk';
+import { unchecked, type Schemas, type Versioned } from '#shared/sdk';
 import type { ModelInfo } from '#shared/contracts';
 import { useChange } from '../api/changes';
 import { api, hasStatus } from '../api/client';
@@ -12,6 +12,7 @@ import { Loaded } from '../ui/loaded';
 import { notifyOfReply } from '../ui/notify';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
+import { useConflict } from '../ui/use-conflict';
 import { ModelKey } from './model-key';
 
 const PROVIDERS: Record<ModelInfo['provider'], string> = {
@@ -22,16 +23,18 @@ const PROVIDERS: Record<ModelInfo['provider'], string> = {
   gemini: 'Gemini',
 };
 
-async function readModel(): Promise<ModelInfo | null> {
+type Stored = Versioned<ModelInfo | null>;
+
+async function readModel(): Promise<Stored> {
   try {
-    return await api.get('/v1/model');
+    return await api.getVersioned('/v1/model');
   } catch (error) {
-    if (hasStatus(error, 404)) return null;
+    if (hasStatus(error, 404)) return { value: null, etag: null };
     throw error;
   }
 }
 
-function saveModel(fields: Fields): Promise<ModelInfo> {
+function saveModel(fields: Fields, headers: Record<string, string>): Promise<ModelInfo> {
   const options = fields.text('options');
   const body: Schemas['NewModel'] = {
     provider: unchecked(fields.text('provider')),
@@ -41,13 +44,18 @@ function saveModel(fields: Fields): Promise<ModelInfo> {
     predict: fields.flag('predict'),
     options: unchecked(options && parseJson(options, 'options')),
   };
-  return api.put('/v1/model', { body });
+  return api.put('/v1/model', { body, headers });
 }
 
-function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
-  const save = useChange(async (fields: Fields) =>
-    notifyOfReply(await saveModel(fields), (saved) => `The model is set to ${saved.model}.`),
-  );
+function ModelForm({ stored }: { stored: Stored }): ReactNode {
+  const [base, setBase] = useState(stored);
+  const model = base.value;
+  const { send, notice } = useConflict(base, (value) => value ?? null);
+  const save = useChange(async (fields: Fields) => {
+    const reply = await send((headers) => saveModel(fields, headers));
+    notifyOfReply(reply, (saved) => `The model is set to ${saved.model}.`);
+    setBase(await readModel());
+  });
   const [provider, setProvider] = useState<string | null>(model?.provider ?? 'openai');
   // A stored key must not be sent to another provider's address.
   const kept = provider === model?.provider ? model : undefined;
@@ -98,6 +106,7 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
           description="Their arguments are then sent to the model."
           defaultChecked={model?.predict ?? true}
         />
+        {notice}
       </Form>
     </Paper>
   );
@@ -105,21 +114,21 @@ function ModelForm({ model }: { model: ModelInfo | null }): ReactNode {
 
 export default function ModelPage(): ReactNode {
   return (
-    <Loaded<ModelInfo | null> query={useQuery({ queryKey: ['model'], queryFn: readModel })}>
-      {(model) => (
+    <Loaded<Stored> query={useQuery({ queryKey: ['model'], queryFn: readModel, gcTime: 0 })}>
+      {(stored) => (
         <Page
           title="Model"
           about="Drives runs, sub-agents and generated skills. Its key is kept in the vault."
-          badges={!model && <Badge>Not set</Badge>}
+          badges={!stored.value && <Badge>Not set</Badge>}
           actions={
-            model && (
+            stored.value && (
               <RemoveButton verb="Remove" name="the model" remove={() => api.delete('/v1/model')}>
                 Its key is deleted, and runs stop working.
               </RemoveButton>
             )
           }
         >
-          <ModelForm key={JSON.stringify(model)} model={model} />
+          <ModelForm key={stored.value ? 'set' : 'unset'} stored={stored} />
         </Page>
       )}
     </Loaded>
