@@ -67,6 +67,17 @@ test('refusals of every kind are listed among the calls and counted, and are no 
   }
 });
 
+test('arguments that no schema has accepted are not stored', async () => {
+  const admin = await stack.tenant();
+  const args = { message: 'hi', password: 'hunter2' };
+  await attempt(admin, 'echo', args);
+  await attempt(admin, 'no_such_tool', args);
+  await attempt(await admin.withKey({ tools: ['datetime'] }), 'echo', args);
+  const rows = await stack.sql('SELECT * FROM refusals WHERE tenant_id = $1', [admin.tenantId]);
+  expect(rows).toHaveLength(3);
+  expect(JSON.stringify(rows)).not.toContain('hunter2');
+});
+
 test('pages of any size give each call and refusal once, in order', async () => {
   const admin = await stack.tenant();
   for (const kind of 'rrrcccrcrrc') await attempt(admin, 'echo', kind === 'c' ? { message: 'hi' } : {});

@@ -5,22 +5,17 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import type { Locator, Page } from 'playwright-core';
 import { httpSkill, newSigner, packFiles } from '../marketplace/publisher.js';
 import { makeCertificate } from '../support/certificate.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
-import { describeInChromium, useBrowser } from './browser.js';
+import { describeInChromium, press, see, useBrowser } from './browser.js';
 
 const TRUSTING = { ignoreHTTPSErrors: true };
 let stack: Stack;
 let proxy: Server;
 let publicUrl: string;
-
-const press = (scope: Page | Locator, name: string) =>
-  scope.getByRole('button', { name, exact: true }).click();
-const see = (scope: Page | Locator, words: string | RegExp) => scope.getByText(words).first().waitFor();
 
 /** Ends TLS, and sends each request to the next gateway in turn. */
 async function startProxy() {

@@ -34,7 +34,8 @@ export function RefusalView({ refusal }: { refusal: Refusal }): ReactNode {
               <Arguments args={args} />
             ) : (
               <Text size="sm" c="dimmed">
-                Not kept: they were over {formatBytes(MAX_REFUSED_ARGS_BYTES)}, or held an inexact number.
+                Not kept: they were over {formatBytes(MAX_REFUSED_ARGS_BYTES)}, or had not passed the tool's
+                schema.
               </Text>
             )}
           </Section>

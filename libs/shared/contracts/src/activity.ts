@@ -21,7 +21,9 @@ export const refusalSchema = callSchema
   .extend({
     status: z.literal('refused'),
     tier: tierSchema.nullable().describe('Null if the tool was not found.'),
-    args: jsonObjectSchema.nullable().describe('Null if they were over 8 KiB, or held an inexact number.'),
+    args: jsonObjectSchema
+      .nullable()
+      .describe("Null if they were over 8 KiB, or the tool's schema had not accepted them."),
     error: callErrorSchema,
   });
 export type Refusal = z.infer<typeof refusalSchema>;

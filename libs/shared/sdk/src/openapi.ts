@@ -2967,7 +2967,7 @@ export interface components {
       status: 'refused';
       /** @description Null if the tool was not found. */
       tier: components['schemas']['Tier'] | null;
-      /** @description Null if they were over 8 KiB, or held an inexact number. */
+      /** @description Null if they were over 8 KiB, or the tool's schema had not accepted them. */
       args: components['schemas']['JsonObject'] | null;
       error: components['schemas']['CallError'];
     };

@@ -129,12 +129,13 @@ export class Admission {
     attempt.tier = evaluator.baseTier(tool);
     await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
     // A key that may not call a tool gets no argument errors, which would reveal the schema.
-    const args = evaluator.isWithinRights(principal, tool)
+    const isWithinRights = evaluator.isWithinRights(principal, tool);
+    const args = isWithinRights
       ? await checkArguments(principal.tenantId, tool, request.args, origin.sender)
       : request.args;
     const policyRequest = { principal, tool, args, user };
     const verdict = await evaluator.decide(policyRequest);
-    attempt.args = args;
+    if (isWithinRights) attempt.args = args;
     attempt.tier = verdict.tier;
     const refusal = toRefusal(policyRequest, verdict, request.dryRun);
     const limits = request.dryRun ? [] : rollingLimits(tool, verdict.perHour);

@@ -41,7 +41,7 @@ export function toAttempt(principal: Principal, request: CallRequest, origin: Or
     keyId: principal.keyId,
     tool: request.tool,
     tier: null,
-    args: request.args,
+    args: null,
     user: principal.user ?? request.user ?? null,
     session: request.session ?? null,
     parentId: origin.parent?.id ?? null,

@@ -1,12 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
-import {
-  findInexactNumber,
-  MAX_REFUSED_ARGS_BYTES,
-  storable,
-  type JsonObject,
-  type Problem,
-} from '#shared/contracts';
+import { MAX_REFUSED_ARGS_BYTES, storable, type JsonObject, type Problem } from '#shared/contracts';
 import { Batcher, Database, type Prisma, type Refusal as RefusalRow } from '#platform/database';
 import { runPaced } from '#platform/process';
 import { log } from '#platform/telemetry';
@@ -21,7 +15,8 @@ type NewRefusal = Omit<RefusalRow, 'createdAt'>;
 
 /** What is known of a request for a call by the time that it is refused. */
 export interface CallAttempt extends Omit<NewRefusal, 'id' | 'args' | 'code' | 'message'> {
-  args: JsonObject;
+  /** Null until the tool's schema has accepted them: a schema may refuse a password so that it is never stored. */
+  args: JsonObject | null;
 }
 
 // The counts are written in the order of their key, so that two processes cannot deadlock.
@@ -44,10 +39,9 @@ function shorten(text: string, maxChars: number): string {
   return storable(text.length > maxChars ? `${text.slice(0, maxChars)}…` : text);
 }
 
-/** Null unless the arguments can be kept as they were sent. */
-function serializeArguments(args: JsonObject): string | null {
-  const json = JSON.stringify(args);
-  return Buffer.byteLength(json) > MAX_REFUSED_ARGS_BYTES || findInexactNumber(args) ? null : json;
+function serializeArguments(args: JsonObject | null): string | null {
+  const json = args && JSON.stringify(args);
+  return json && Buffer.byteLength(json) <= MAX_REFUSED_ARGS_BYTES ? json : null;
 }
 
 /** The record of refused calls. Concurrent refusals share a commit, on a connection that accepted calls do not use. */
