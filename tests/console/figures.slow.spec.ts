@@ -103,7 +103,7 @@ test('no cell of the CSV can start a formula', async () => {
       },
     ];
   }
-  expect(await Array.fromAsync(auditCsv(pages()))).toEqual([
+  expect(await Array.fromAsync(auditCsv('tenant', pages()))).toEqual([
     '\ufeff"seq","at","actor","action","callId","details","hash"\r\n',
     `1,"now","'=1+1","'@a;=b",,"{""name"":""é,\\""""}","'-2"\r\n`,
   ]);

@@ -125,6 +125,16 @@ test("a webhook's test is signed and gated, and its attempts are listed up to a 
   expect(hidden.requests).toEqual([]);
 });
 
+test("the credentials in a webhook's address are sent as Basic credentials", async () => {
+  const [admin, receiver] = [await stack.tenant(), await startUpstream()];
+  await admin.ok('POST', '/v1/webhooks', {
+    url: `http://hook:p%40ss@${receiver.host}/`,
+    types: ['call.finished'],
+  });
+  await admin.call('datetime');
+  expect((await until(() => receiver.requests[0]))!.headers.authorization).toBe(`Basic ${btoa('hook:p@ss')}`);
+});
+
 test('a stream ends with its key', async () => {
   const admin = await stack.tenant();
   const reviewer = await admin.withKey({ role: 'reviewer' });

@@ -67,6 +67,21 @@ test('a stale edit of the model neither creates it twice, nor replaces its key, 
   expect(await secrets()).toEqual(stored);
 });
 
+test("a new key alone is a new version of the model, and the audit holds no credential of the model's address", async () => {
+  const admin = await stack.tenant();
+  const body = {
+    ...model('m'),
+    baseUrl: 'http://127.0.0.1:1/v1?key=in-the-query',
+    options: { token: 'in-an-option' },
+  };
+  const etag = (await admin.send('PUT', '/v1/model', { ...body, apiKey: 'first-key' })).headers.get('etag')!;
+  await admin.ok('PUT', '/v1/model', { ...body, apiKey: 'second-key' });
+  expect((await admin.send('DELETE', '/v1/model', undefined, { 'if-match': etag })).status).toBe(412);
+  const { items } = await admin.get('/v1/audit?action=model.set');
+  expect(items[0].details.baseUrl).toBe('http://127.0.0.1:1/v1');
+  expect(JSON.stringify(items)).not.toMatch(/in-the-query|in-an-option/);
+});
+
 test('concurrent "tenant allow" commands all take effect', async () => {
   const { tenantId } = await stack.tenant();
   const env = { SKILLYARD_URL: stack.url, SKILLYARD_OPERATOR_KEY: stack.operator.key };

@@ -2,7 +2,7 @@ import { Alert, Button, Stack, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { SkillyardError } from '#shared/sdk';
-import type { MarketPreview, PermissionChanges } from '#shared/contracts';
+import { describePermissions, type MarketPreview, type PermissionChanges } from '#shared/contracts';
 import { useChange } from '../api/changes';
 import { api } from '../api/client';
 import { Installed } from '../skills/installed';
@@ -18,8 +18,10 @@ function Changes({
 }): ReactNode {
   return (
     <Alert color={added.length > 0 ? 'orange' : 'gray'} title={`Compared with ${from}`}>
-      <div>{added.length > 0 ? `It also asks for ${added.join(', ')}.` : 'It asks for nothing more.'}</div>
-      {removed.length > 0 && `It no longer needs ${removed.join(', ')}.`}
+      <div>
+        {added.length > 0 ? `It also asks for ${describePermissions(added)}.` : 'It asks for nothing more.'}
+      </div>
+      {removed.length > 0 && `It no longer needs ${describePermissions(removed)}.`}
     </Alert>
   );
 }

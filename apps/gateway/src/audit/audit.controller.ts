@@ -63,7 +63,7 @@ export class AuditController {
     @Query({ schema: auditSearchQuerySchema }) search: AuditSearch,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const bytes = auditCsv(this.audit.pages(tenantId, search));
+    const bytes = auditCsv(tenantId, this.audit.pages(tenantId, search));
     await sendFile(reply, { name: 'audit.csv', contentType: 'text/csv; charset=utf-8', bytes });
   }
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { FinishReason, ModelMessage } from 'ai';
+import { digestJson } from '#shared/audit-chain';
 import { recordAudit } from '#security/audit';
 import {
   actorName,
@@ -60,7 +61,8 @@ const CUTS: Partial<Record<FinishReason, string>> = {
 async function readModel(tx: Transaction): Promise<ModelInfo | undefined> {
   const row = await tx.model.findFirst({ omit: { tenantId: true } });
   if (!row) return undefined;
-  return { ...row, options: row.options ? parseStored(opaqueObject, row.options) : undefined } as ModelInfo;
+  const options = row.options ? parseStored(opaqueObject, row.options) : undefined;
+  return { ...row, options, updatedAt: row.updatedAt.toISOString() } as ModelInfo;
 }
 
 /** Locks the tenant's row, since the model may have no row yet. */
@@ -95,23 +97,26 @@ export class Models {
   ): Promise<ModelInfo> {
     const { tenantId } = principal;
     const model = { ...given, baseUrl: given.baseUrl ?? DEFAULT_BASE_URLS[given.provider] };
-    const hosts = [formatDestination(toDestination(new URL(model.baseUrl)))];
+    const [actor, url, updatedAt] = [actorName(principal), new URL(model.baseUrl), new Date()];
+    const key = { hosts: [formatDestination(toDestination(url))], inBody: false, expose: false };
+    const storeKey = apiKey
+      ? await this.vault.prepare(tenantId, actor, MODEL_KEY_SECRET, { ...key, value: apiKey })
+      : undefined;
+    // The chain is kept for ever, and an address or an option may hold a credential.
+    const details = {
+      ...model,
+      baseUrl: url.origin + url.pathname,
+      options: model.options && digestJson(model.options),
+    };
     await this.database.inTenant(tenantId, async (tx) => {
       await lockModel(tx, precondition);
-      const row = { ...model, options: model.options ? JSON.stringify(model.options) : null };
+      const row = { ...model, updatedAt, options: model.options ? JSON.stringify(model.options) : null };
       await tx.model.upsert({ where: { tenantId }, create: { tenantId, ...row }, update: row });
-      await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.set', details: model });
+      await recordAudit(tx, { tenantId, actor, action: 'model.set', details });
+      await storeKey?.(tx);
     });
-    // After the precondition, so that a stale edit replaces no key.
-    if (apiKey)
-      await this.vault.set(principal, MODEL_KEY_SECRET, {
-        value: apiKey,
-        hosts,
-        inBody: false,
-        expose: false,
-      });
     this.settings.invalidate(tenantId);
-    return model;
+    return { ...model, updatedAt: updatedAt.toISOString() };
   }
 
   /** Warns of a stored key that is not sent to the model's address. */

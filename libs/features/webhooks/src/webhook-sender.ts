@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Webhook } from 'standardwebhooks';
 import { v7 as uuid } from 'uuid';
@@ -199,7 +200,12 @@ export class WebhookSender implements OnApplicationBootstrap {
     { eventId, payload }: Delivery,
   ): Promise<Response> {
     const now = new Date();
+    const target = new URL(url);
+    // `fetch` refuses an address with credentials.
+    const credentials = unescape(`${target.username}:${target.password}`);
+    target.username = target.password = '';
     const headers = {
+      ...(credentials !== ':' && { authorization: `Basic ${Buffer.from(credentials).toString('base64')}` }),
       'content-type': 'application/json',
       'webhook-id': eventId,
       'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
@@ -210,7 +216,7 @@ export class WebhookSender implements OnApplicationBootstrap {
       signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
     };
     const response = await this.gate.fetch(
-      url,
+      target,
       { method: 'POST', headers, body: payload, redirect: 'manual' },
       rights,
     );

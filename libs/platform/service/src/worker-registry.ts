@@ -38,7 +38,7 @@ export class WorkerRegistry {
     return this.serving.get('all');
   }
 
-  /** Never cached: what a worker outside this set left behind is removed. */
+  /** Never cached: callers delete the sandboxes and mounts of unlisted workers. */
   async liveIds(): Promise<Set<string>> {
     const { rows } = await this.database.allTenants.pool.query<{ id: string }>(LIVE_WORKER_IDS);
     return new Set(rows.map(({ id }) => id));

@@ -18,21 +18,33 @@ export class ArtifactQuota {
       (await this.database.queryInTenant<{ bytes: number }>(tenantId, SUM, []))[0],
   });
 
+  /** The bytes of this process's unfinished artifacts, which the sum does not include. */
+  private readonly unfinished = new Map<string, number>();
+
   constructor(
     private readonly config: Config,
     private readonly database: Database,
   ) {}
 
-  /** Counts bytes that are about to be stored, or refuses them. */
+  /** Counts bytes that are about to be stored, or refuses them. Call `release` when the artifact is finished or dropped. */
   async reserve(tenantId: string, bytes: number): Promise<void> {
     const { maxArtifactBytes } = this.config;
     const usage = await this.usage.forceFetch(tenantId);
-    if (usage.bytes + bytes > maxArtifactBytes) {
+    const unfinished = (this.unfinished.get(tenantId) ?? 0) + bytes;
+    if (usage.bytes + unfinished > maxArtifactBytes) {
       throw new Problem(
         'too_large',
         `The tool ran, but a file or long result could not be kept: the tenant's artifacts are at their limit of ${maxArtifactBytes} bytes.`,
       );
     }
-    usage.bytes += bytes;
+    this.unfinished.set(tenantId, unfinished);
+  }
+
+  release(tenantId: string, bytes: number, isStored: boolean): void {
+    const unfinished = (this.unfinished.get(tenantId) ?? 0) - bytes;
+    if (unfinished > 0) this.unfinished.set(tenantId, unfinished);
+    else this.unfinished.delete(tenantId);
+    const usage = this.usage.peek(tenantId);
+    if (usage && isStored) usage.bytes += bytes;
   }
 }

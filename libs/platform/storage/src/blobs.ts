@@ -75,12 +75,14 @@ export class Blobs {
         await this.database.queryInTenant(tenantId, WRITE_CHUNK, [tenantId, id, position, bytes]);
         freeSpentBuffers(bytes.length);
       }
+      const data = { size: info.size, callId: blob.callId ?? null };
+      await this.database.inTenant(tenantId, (tx) => tx.blob.updateMany({ where: { id }, data }));
     } catch (error) {
+      if (blob.callId) this.quota.release(tenantId, info.size, false);
       await this.remove(tenantId, id);
       throw error;
     }
-    const data = { size: info.size, callId: blob.callId ?? null };
-    await this.database.inTenant(tenantId, (tx) => tx.blob.updateMany({ where: { id }, data }));
+    if (blob.callId) this.quota.release(tenantId, info.size, true);
     return info;
   }
 

@@ -12,7 +12,7 @@ import {
   type SecretInfo,
   type StoredSecret,
 } from '#shared/contracts';
-import { Database, type Secret as SecretRow } from '#platform/database';
+import { Database, type Secret as SecretRow, type Transaction } from '#platform/database';
 import { formatDestination, matchesAnyHost, type Destination } from '#platform/egress';
 import { Keyring, KeyringModule } from '#platform/keyring';
 
@@ -56,8 +56,9 @@ export class Vault {
     private readonly keyring: Keyring,
   ) {}
 
-  set(principal: Principal, name: string, secret: BoundSecret): Promise<StoredSecret> {
-    return this.store(principal.tenantId, actorName(principal), name, secret);
+  async set(principal: Principal, name: string, secret: BoundSecret): Promise<StoredSecret> {
+    const { tenantId } = principal;
+    return this.database.inTenant(tenantId, await this.prepare(tenantId, actorName(principal), name, secret));
   }
 
   /** A value from the environment follows the environment, but never replaces one that an admin set. */
@@ -66,7 +67,8 @@ export class Vault {
       tx.secret.findFirst({ where: { name, user: '' } }),
     );
     if (row && (!row.fromEnvironment || (await this.find(tenantId, name, null))?.value === value)) return;
-    await this.store(tenantId, ENVIRONMENT, name, { value, hosts, inBody: false, expose: false });
+    const secret = { value, hosts, inBody: false, expose: false };
+    await this.database.inTenant(tenantId, await this.prepare(tenantId, ENVIRONMENT, name, secret));
   }
 
   /** Finishes a change of master key. No secret is decrypted: only the keys above them move. */
@@ -83,12 +85,13 @@ export class Vault {
     return rotation;
   }
 
-  private async store(
+  /** Encrypts now, and returns the write, for a secret that must commit with another change. */
+  async prepare(
     tenantId: string,
     actor: string,
     name: string,
     secret: BoundSecret,
-  ): Promise<StoredSecret> {
+  ): Promise<(tx: Transaction) => Promise<StoredSecret>> {
     const { value, user = '', hosts, inBody, expose } = secret;
     const fields = {
       sealed: await this.keyring.encrypt(tenantId, encryptionContext(name, user), value),
@@ -97,7 +100,7 @@ export class Vault {
       expose,
       fromEnvironment: actor === ENVIRONMENT,
     };
-    return this.database.inTenant(tenantId, async (tx) => {
+    return async (tx) => {
       const id = { tenantId, name, user };
       const replaced = (await tx.secret.count({ where: id })) > 0;
       const row = await tx.secret.upsert({
@@ -112,7 +115,7 @@ export class Vault {
         details: toSecretInfo(row),
       });
       return { ...toSecretInfo(row), replaced };
-    });
+    };
   }
 
   async remove(principal: Principal, name: string, user: string | null): Promise<void> {

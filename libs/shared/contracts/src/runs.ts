@@ -55,6 +55,7 @@ export const modelSchema = z.object({
   baseUrl: z.string(),
   predict: z.boolean(),
   options: jsonObjectSchema.optional(),
+  updatedAt: timeSchema.describe('Changes with every save, also of the key alone.'),
 });
 export type ModelInfo = z.infer<typeof modelSchema>;
 export const modelWithWarningsSchema = withWarnings(modelSchema);

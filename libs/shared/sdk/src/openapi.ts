@@ -2665,6 +2665,8 @@ export interface components {
       baseUrl: string;
       predict: boolean;
       options?: components['schemas']['JsonObject'];
+      /** @description Changes with every save, also of the key alone. */
+      updatedAt: components['schemas']['Time'];
     };
     ModelWithWarnings: {
       provider: components['schemas']['Provider'];
@@ -2672,6 +2674,8 @@ export interface components {
       baseUrl: string;
       predict: boolean;
       options?: components['schemas']['JsonObject'];
+      /** @description Changes with every save, also of the key alone. */
+      updatedAt: components['schemas']['Time'];
       warnings: components['schemas']['Warnings'];
     };
     NewAgent: {

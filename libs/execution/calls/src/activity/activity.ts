@@ -11,13 +11,13 @@ import {
   type Tier,
 } from '#shared/contracts';
 import type { Prisma } from '#platform/database';
-import { runPaced } from '#platform/process';
+import { runPaced, TenantLimiter } from '#platform/process';
 import { Keys } from '#security/identity';
 import { Calls } from '../calls.js';
 import { visibleTo, withinRange } from '../store/filters.js';
 import { RefusalStore, type RefusalRow } from '../store/refusals.js';
 
-/** This many of the largest refusals are about as much as a full page of calls. */
+/** This many refusals of 8 KiB stay under the 2 MiB limit of a page of calls. */
 const MAX_PAGE_ITEMS = 200;
 
 const NO_CALLS: Page<ActivityItem> = { items: [], nextCursor: null };
@@ -44,6 +44,8 @@ function toRefusalView(row: RefusalRow, keyName: string | null): Refusal {
 /** Calls and refusals as one list. The ids of both start with their time, so a cursor serves both. */
 @Injectable()
 export class Activity {
+  private readonly exports = new TenantLimiter({ what: 'exports of calls', perTenant: 1, maxWaiting: 1000 });
+
   constructor(
     private readonly keys: Keys,
     private readonly calls: Calls,
@@ -74,7 +76,10 @@ export class Activity {
   async *pages(principal: Principal, search: ActivitySearch): AsyncGenerator<ActivityItem[]> {
     let cursor: string | undefined;
     do {
-      const page = await this.list(principal, { ...search, cursor, limit: MAX_PAGE_ITEMS });
+      const filter = { ...search, cursor, limit: MAX_PAGE_ITEMS };
+      const page: Page<ActivityItem> = await this.exports.run(principal.tenantId, () =>
+        this.list(principal, filter),
+      );
       yield page.items;
       cursor = page.nextCursor ?? undefined;
     } while (cursor);

@@ -55,5 +55,5 @@ export function activityCsv(tenantId: string, pages: AsyncIterable<ActivityItem[
   async function* rows(): AsyncGenerator<Cells[]> {
     for await (const items of pages) yield await runPaced(tenantId, () => items.map(toCells));
   }
-  return toCsv(COLUMNS, rows());
+  return toCsv(tenantId, COLUMNS, rows());
 }

@@ -36,7 +36,7 @@ export function withinRange({
   return conditions.filter((condition) => typeof condition === 'object');
 }
 
-/** A list's filter, said in the terms of the indexes. */
+/** Converts a list's filter to conditions that use the indexes. */
 export function matching({
   cursor,
   order,

@@ -7,7 +7,7 @@ const BURST_MS = 40;
 /** Shorter work is ordinary, and is not counted. */
 const FREE_MS = 1;
 
-/** For each tenant, the time by which its share will have paid for its work so far. */
+/** For each tenant, when its use of the event loop so far falls back within its share. */
 const paidUntil = new LRUCache<string, number>({ max: 10_000 });
 
 /** How long until the tenant may do costly work on the event loop again. */
