@@ -10,7 +10,7 @@ import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { loadConfig } from '#platform/config';
 import { Gate, Network } from '#platform/egress';
-import { Output, Web, type Command, type Sandbox } from '#execution/sandbox';
+import { Output, WebProxy, type Command, type Sandbox } from '#execution/sandbox';
 import type { Secret } from '#security/vault';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choice.js';
 import { GuestProgram } from '../../libs/execution/sandbox/src/guest.js';
@@ -100,7 +100,7 @@ for (const [name, describe] of DRIVERS) {
   describe(name, () => {
     const config = loadConfig({ ...Stack.shared().env, SKILLYARD_SANDBOX: name });
     const authority = new CertificateAuthority();
-    const proxy = new Web(config, new Gate(config, new Loopback()), authority);
+    const proxy = new WebProxy(config, new Gate(config, new Loopback()), authority);
     let sandbox: Sandbox;
 
     beforeAll(async () => {

@@ -28,7 +28,7 @@ const SEE_ALL_TENANTS = [
 
   // They need tables or rights that the tenant role lacks.
   'libs/execution/calls/src/execution/{affinities,dispatcher}.ts',
-  'libs/execution/sandbox/src/installation.ts',
+  'libs/execution/sandbox/src/install-id.ts',
   'libs/platform/service/src/worker-registry.ts',
   'libs/security/audit/src/sealer.ts',
 

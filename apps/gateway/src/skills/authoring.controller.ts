@@ -1,6 +1,6 @@
 import { Controller, Get, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Inspector, Installations, summarizeSkill } from '#features/authoring';
+import { Inspector, BackgroundInstalls, summarizeSkill } from '#features/authoring';
 import { Config } from '#platform/config';
 import {
   installationSchema,
@@ -23,7 +23,7 @@ export class AuthoringController {
   constructor(
     private readonly config: Config,
     private readonly inspector: Inspector,
-    private readonly installations: Installations,
+    private readonly installations: BackgroundInstalls,
   ) {}
 
   @Post('skills')

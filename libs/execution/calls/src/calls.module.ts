@@ -18,7 +18,7 @@ import { Dispatcher } from './execution/dispatcher.js';
 import { Executor } from './execution/executor.js';
 import { ParentCalls } from './execution/parent-calls.js';
 import { Leases } from './execution/leases.js';
-import { Rehearsals } from './execution/rehearsals.js';
+import { HeldCallRehearser } from './execution/held-call-rehearser.js';
 import { Runtimes } from './execution/runtimes.js';
 import { Sweeper } from './execution/sweeper.js';
 import { Approvals } from './governance/approvals.js';
@@ -89,6 +89,6 @@ export class CallsModule {}
     ModelsModule,
     VaultModule,
   ],
-  providers: [Affinities, CallContexts, Dispatcher, Executor, Leases, Rehearsals, Sweeper],
+  providers: [Affinities, CallContexts, Dispatcher, Executor, Leases, HeldCallRehearser, Sweeper],
 })
 export class ExecutionModule {}

@@ -8,7 +8,7 @@ import { Heartbeat, WorkerRegistry } from '#platform/service';
 import { chooseDriver, rememberDriver } from './drivers/choice.js';
 import type { Driver, Launch, Owner, SandboxLimits } from './drivers/driver.js';
 import { GuestProgram } from './guest.js';
-import { Installation } from './installation.js';
+import { InstallId } from './install-id.js';
 import type { Sandbox } from './sandbox.js';
 import { CertificateAuthority } from './web/certificate-authority.js';
 
@@ -37,7 +37,7 @@ export class Launcher implements OnModuleInit {
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
-    private readonly installation: Installation,
+    private readonly installation: InstallId,
     private readonly heartbeat: Heartbeat,
     private readonly registry: WorkerRegistry,
     private readonly authority: CertificateAuthority,

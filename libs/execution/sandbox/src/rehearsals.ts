@@ -4,7 +4,7 @@ import { Config } from '#platform/config';
 import { errorMessage, Problem, rehearsalSchema, type Rehearsal } from '#shared/contracts';
 import type { Sandbox } from './sandbox.js';
 import { Sandboxes, type SandboxSpec } from './sandboxes.js';
-import { Web } from './web/web-access.js';
+import { WebProxy } from './web/web-access.js';
 
 /** The share of the remaining time for the work. The rest is for finding the changes. */
 const WORK_SHARE = 0.75;
@@ -27,7 +27,7 @@ export class Rehearsals {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
-    private readonly web: Web,
+    private readonly web: WebProxy,
   ) {}
 
   async run({ tenant, user, signal, timeoutMs }: RehearsalRequest, work: RehearsedWork): Promise<Rehearsal> {

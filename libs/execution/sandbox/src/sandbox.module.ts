@@ -7,12 +7,12 @@ import { Broker } from './broker/broker.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { Workspaces } from './disk/workspaces.js';
 import { WorkspaceServer } from './workspace-server.js';
-import { Installation } from './installation.js';
+import { InstallId } from './install-id.js';
 import { Launcher } from './launcher.js';
 import { Rehearsals } from './rehearsals.js';
 import { Sandboxes } from './sandboxes.js';
 import { CertificateAuthority } from './web/certificate-authority.js';
-import { Web } from './web/web-access.js';
+import { WebProxy } from './web/web-access.js';
 
 /** For workers only. Other processes reach them through `WorkerRpc`. */
 @Module({
@@ -21,14 +21,14 @@ import { Web } from './web/web-access.js';
     CertificateAuthority,
     Broker,
     WorkspaceServer,
-    Installation,
+    InstallId,
     Launcher,
     Rehearsals,
     Sandboxes,
-    Web,
+    WebProxy,
     Workspaces,
     WorkspaceSizes,
   ],
-  exports: [Broker, Rehearsals, Sandboxes, Web, Workspaces],
+  exports: [Broker, Rehearsals, Sandboxes, WebProxy, Workspaces],
 })
 export class SandboxModule {}

@@ -32,7 +32,7 @@ export interface SandboxUse {
   signal: AbortSignal;
   /** Collects what programs print. If absent, output is dropped. */
   output?: Output;
-  /** From `Web.open`. If absent, the sandbox has no network. */
+  /** From `WebProxy.open`. If absent, the sandbox has no network. */
   web?: WebAccess;
 }
 

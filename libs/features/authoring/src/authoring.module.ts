@@ -12,7 +12,7 @@ import { EnvironmentKeys } from './environment-keys.js';
 import { SkillFolders } from './folders/skill-folders.js';
 import { Generator } from './generator.js';
 import { Inspector } from './inspector.js';
-import { Installations } from './installations.js';
+import { BackgroundInstalls } from './background-installs.js';
 import { Installer } from './installer.js';
 import { NameGuard } from './name-guard.js';
 import { Proposals } from './proposals.js';
@@ -28,13 +28,22 @@ import { InspectionServer } from './inspection-server.js';
     EnvironmentKeys,
     Generator,
     Inspector,
-    Installations,
+    BackgroundInstalls,
     Installer,
     NameGuard,
     Proposals,
     SkillListings,
   ],
-  exports: [Drafts, DraftSteps, Generator, Inspector, Installations, Installer, Proposals, SkillListings],
+  exports: [
+    Drafts,
+    DraftSteps,
+    Generator,
+    Inspector,
+    BackgroundInstalls,
+    Installer,
+    Proposals,
+    SkillListings,
+  ],
 })
 export class AuthoringModule {}
 

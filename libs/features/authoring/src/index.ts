@@ -4,7 +4,7 @@ export * from './edits.js';
 export * from './folders/skill-folders.js';
 export * from './generator.js';
 export * from './inspector.js';
-export * from './installations.js';
+export * from './background-installs.js';
 export * from './installer.js';
 export * from './proposals.js';
 export * from './reach.js';

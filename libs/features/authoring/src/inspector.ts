@@ -7,7 +7,7 @@ import { bundleDigest, pack } from '#shared/formats';
 import { WorkerRpc, type RpcMethod } from '#platform/redis';
 import { WorkerRegistry } from '#platform/service';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
-import { vet } from './install-checks.js';
+import { checkSkill } from './install-checks.js';
 
 /** Loads and tests a bundle without installing it. */
 @Injectable()
@@ -30,10 +30,10 @@ export class Inspector {
 
   async complete(tenantId: string, version: NewVersion): Promise<NewVersion> {
     const { discovery } = version.skill;
-    if (!discovery) return { ...version, skill: await vet(tenantId, version.skill) };
+    if (!discovery) return { ...version, skill: await checkSkill(tenantId, version.skill) };
     const found = await this.send(describeSkillMethod(discovery.lane), discovery.lane, tenantId, version);
     const dependencies = found.dependencies && (await this.take(tenantId, found.dependencies));
-    const skill = await vet(tenantId, found.skill);
+    const skill = await checkSkill(tenantId, found.skill);
     const digest = discovery.volatile ? bundleDigest(version.files, JSON.stringify(skill)) : version.digest;
     return { ...version, digest, skill, dependencies };
   }

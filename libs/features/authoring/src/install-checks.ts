@@ -53,7 +53,7 @@ function assertNames({ name, tools }: Skill): void {
 }
 
 /** The checks that every format shares. A tool with a broken schema is refused alone. */
-export async function vet(tenantId: string, skill: Skill): Promise<Skill> {
+export async function checkSkill(tenantId: string, skill: Skill): Promise<Skill> {
   assertNames(skill);
   const faults: string[] = [];
   const warnings = [...skill.warnings];

@@ -7,7 +7,7 @@ export function requireArgument<Value>(argument: string, value: Value | undefine
   return value;
 }
 
-export function label(argument: string, value: string | undefined): string {
+export function requireLabel(argument: string, value: string | undefined): string {
   const parsed = labelSchema.safeParse(value?.trim());
   if (!parsed.success) throw new Problem('invalid_arguments', `${argument}: is required, as one short line.`);
   return parsed.data;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EventFilter, Principal, TenantEvent } from '#shared/contracts';
-import { Lifecycle, takeTurn } from '#platform/process';
+import { Lifecycle, yieldToOtherTenants } from '#platform/process';
 import { Outbox, type KeyedEvent } from './outbox.js';
 
 const POLL_MS = 250;
@@ -73,7 +73,7 @@ export class EventFeed {
         for (const event of events) if (isOpen()) yield event;
         if (isAfter(readUpTo, cursor)) cursor = readUpTo;
         if (!hasMore && isOpen()) await changed.promise;
-        await takeTurn(tenantId);
+        await yieldToOtherTenants(tenantId);
       }
     } finally {
       feed.wakers.delete(wake);

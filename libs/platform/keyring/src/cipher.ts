@@ -4,14 +4,14 @@ const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
 /** AES-256-GCM, stored as nonce, tag, ciphertext. `context` ties the result to the row it is for. */
-export function seal(key: Uint8Array, context: string, plain: Uint8Array): Buffer<ArrayBuffer> {
+export function encrypt(key: Uint8Array, context: string, plain: Uint8Array): Buffer<ArrayBuffer> {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(Buffer.from(context));
   const body = Buffer.concat([cipher.update(plain), cipher.final()]);
   return Buffer.concat([nonce, cipher.getAuthTag(), body]);
 }
 
-export function unseal(key: Uint8Array, context: string, sealed: Uint8Array): Buffer {
+export function decrypt(key: Uint8Array, context: string, sealed: Uint8Array): Buffer {
   const decipher = createDecipheriv('aes-256-gcm', key, sealed.subarray(0, NONCE_BYTES))
     .setAAD(Buffer.from(context))
     .setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));

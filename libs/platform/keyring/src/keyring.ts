@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Config, required } from '#platform/config';
 import { PLATFORM_TENANT } from '#shared/contracts';
 import { Database, type DataKey } from '#platform/database';
-import { seal, unseal } from './cipher.js';
+import { encrypt, decrypt } from './cipher.js';
 
 interface MasterKey {
   id: string;
@@ -41,7 +41,7 @@ export class Keyring implements OnModuleInit {
     const context = `${tenantId}/${purpose}`;
     let key = this.opened.get(context);
     if (!key) {
-      const wrapped = seal(this.master.key, context, randomBytes(32));
+      const wrapped = encrypt(this.master.key, context, randomBytes(32));
       const row = await this.database.inTenant(tenantId, async (tx) => {
         const data = { tenantId, purpose, masterId: this.master.id, wrapped };
         await tx.dataKey.createMany({ data, skipDuplicates: true });
@@ -54,11 +54,11 @@ export class Keyring implements OnModuleInit {
   }
 
   async encrypt(tenantId: string, context: string, text: string): Promise<Buffer<ArrayBuffer>> {
-    return seal(await this.key(tenantId, 'data'), context, Buffer.from(text));
+    return encrypt(await this.key(tenantId, 'data'), context, Buffer.from(text));
   }
 
   async decrypt(tenantId: string, context: string, sealed: Uint8Array): Promise<string> {
-    return unseal(await this.key(tenantId, 'data'), context, sealed).toString();
+    return decrypt(await this.key(tenantId, 'data'), context, sealed).toString();
   }
 
   /** Moves every stored key under the current master key, and says how many moved. */
@@ -68,7 +68,7 @@ export class Keyring implements OnModuleInit {
     });
     for (const row of rows) {
       const { tenantId, purpose } = row;
-      const wrapped = seal(this.master.key, `${tenantId}/${purpose}`, this.unwrap(row));
+      const wrapped = encrypt(this.master.key, `${tenantId}/${purpose}`, this.unwrap(row));
       await this.database.inTenant(tenantId, (tx) =>
         tx.dataKey.updateMany({ where: { tenantId, purpose }, data: { masterId: this.master.id, wrapped } }),
       );
@@ -83,7 +83,7 @@ export class Keyring implements OnModuleInit {
         'The database was encrypted with another master key. Give it as SKILLYARD_MASTER_KEY, or in SKILLYARD_SPARE_MASTER_KEYS to rotate away from it.',
       );
     }
-    return unseal(master.key, `${tenantId}/${purpose}`, wrapped);
+    return decrypt(master.key, `${tenantId}/${purpose}`, wrapped);
   }
 }
 

@@ -18,15 +18,15 @@ import { mayUseTool, rightsToCall, Tenants, userFor } from '#security/identity';
 import { Policies, type PolicyRequest, type Verdict } from '#security/policy';
 import { Bus, RedisConnection } from '#platform/redis';
 import { runPaced } from '#platform/process';
-import { REHEARSAL_DUE } from '../execution/rehearsals.js';
+import { REHEARSAL_DUE } from '../execution/held-call-rehearser.js';
 
 import type { CallRow } from '../store/call-row.js';
 import { CallWriter, type NewCall } from '../store/call-writer.js';
-import { RefusalStore, type CallAttempt } from '../store/refusals.js';
+import { RefusalStore, type RequestedCall } from '../store/refusals.js';
 import { ToolDirectory } from '../tool-directory.js';
 import { Backlog } from './backlog.js';
 import { HourlyLimits, rollingLimits } from './hourly-limits.js';
-import { toAttempt, toAuditDetails, newCall, digestRequest, type Origin } from './new-call.js';
+import { toRequestedCall, toAuditDetails, newCall, digestRequest, type Origin } from './new-call.js';
 
 export type { Origin };
 
@@ -80,13 +80,13 @@ export class Admission {
 
   /** Commits and enqueues a call, or finds the call that has the same idempotency key, or records the refusal. */
   async admit(principal: Principal, request: CallRequest, origin: Origin = {}): Promise<CallRow> {
-    const attempt = toAttempt(principal, request, origin);
+    const requested = toRequestedCall(principal, request, origin);
     try {
-      return await this.admitOnce(principal, request, origin, attempt);
+      return await this.admitOnce(principal, request, origin, requested);
     } catch (error) {
       // An outage decides nothing about the call, which may even have been stored.
       if (error instanceof Problem && error.code !== 'unavailable')
-        await this.refusals.record(attempt, error);
+        await this.refusals.record(requested, error);
       throw error;
     }
   }
@@ -96,11 +96,11 @@ export class Admission {
     principal: Principal,
     request: CallRequest,
     origin: Origin,
-    attempt: CallAttempt,
+    requested: RequestedCall,
   ): Promise<CallRow> {
     const findEarlier = (): Promise<CallRow | undefined> => this.findEarlier(principal, request, origin);
     try {
-      const call = await this.admitNew(principal, request, origin, attempt);
+      const call = await this.admitNew(principal, request, origin, requested);
       if (call) return call;
     } catch (error) {
       const earlier = error instanceof Problem && (await findEarlier());
@@ -112,12 +112,12 @@ export class Admission {
     return earlier;
   }
 
-  /** Fills in `attempt` as the tool and its tier become known. */
+  /** Fills in `requested` as the tool and its tier become known. */
   private async admitNew(
     principal: Principal,
     request: CallRequest,
     origin: Origin,
-    attempt: CallAttempt,
+    requested: RequestedCall,
   ): Promise<CallRow | undefined> {
     if ((origin.parent?.depth ?? 0) >= MAX_DEPTH) {
       throw new Problem('forbidden', `Calls may make calls only ${MAX_DEPTH} levels deep.`);
@@ -125,8 +125,8 @@ export class Admission {
     const user = userFor(principal, request.user);
     const tool = await this.toolDirectory.resolve(principal, request.tool);
     const evaluator = await this.policies.evaluator(principal.tenantId);
-    attempt.tool = tool.name;
-    attempt.tier = evaluator.baseTier(tool);
+    requested.tool = tool.name;
+    requested.tier = evaluator.baseTier(tool);
     await runPaced(principal.tenantId, () => assertExactNumbers(tool.name, request.args));
     // A key that may not call a tool gets no argument errors, which would reveal the schema.
     const isWithinRights = evaluator.isWithinRights(principal, tool);
@@ -135,14 +135,14 @@ export class Admission {
       : request.args;
     const policyRequest = { principal, tool, args, user };
     const verdict = await evaluator.decide(policyRequest);
-    if (isWithinRights) attempt.args = args;
-    attempt.tier = verdict.tier;
+    if (isWithinRights) requested.args = args;
+    requested.tier = verdict.tier;
     const refusal = toRefusal(policyRequest, verdict, request.dryRun);
     const limits = request.dryRun ? [] : rollingLimits(tool, verdict.perHour);
 
     const earlier = (refusal || limits.length > 0) && (await this.findEarlier(principal, request, origin));
     if (earlier) return earlier;
-    if (refusal) throw await this.audited(refusal, policyRequest, verdict);
+    if (refusal) throw await this.auditRefusal(refusal, policyRequest, verdict);
     const unavailable = await this.toolDirectory.whyUnavailable(principal.tenantId, tool, user, verdict.tier);
     if (unavailable) throw new Problem('tool_unavailable', `${tool.name} cannot run. ${unavailable}`);
     this.redis.assertReady();
@@ -186,7 +186,11 @@ export class Admission {
     return (row as CallRow | null) ?? undefined;
   }
 
-  private async audited(refusal: Problem, policyRequest: PolicyRequest, verdict: Verdict): Promise<Problem> {
+  private async auditRefusal(
+    refusal: Problem,
+    policyRequest: PolicyRequest,
+    verdict: Verdict,
+  ): Promise<Problem> {
     const { tenantId } = policyRequest.principal;
     const details = {
       ...(await runPaced(tenantId, () => toAuditDetails(policyRequest, verdict))),

@@ -6,7 +6,7 @@ import { invalid, type CallRequest, type JsonObject, type Principal } from '#sha
 import type { PolicyRequest, Verdict } from '#security/policy';
 import type { RollingLimit } from '#platform/redis';
 import type { NewCall } from '../store/call-writer.js';
-import type { CallAttempt } from '../store/refusals.js';
+import type { RequestedCall } from '../store/refusals.js';
 
 const REPEATABLE_ATTEMPTS = 3;
 /** Every wake-up of a resumable call is an attempt, so this only ends a loop of crashes. */
@@ -35,7 +35,7 @@ export function digestRequest({ tool, args, user, session, timeoutMs, dryRun = f
   return digestJson({ tool, args, user, session, timeoutMs, dryRun });
 }
 
-export function toAttempt(principal: Principal, request: CallRequest, origin: Origin): CallAttempt {
+export function toRequestedCall(principal: Principal, request: CallRequest, origin: Origin): RequestedCall {
   return {
     tenantId: principal.tenantId,
     keyId: principal.keyId,

@@ -14,7 +14,7 @@ const MAX_TOOL_CHARS = 200;
 type NewRefusal = Omit<RefusalRow, 'createdAt'>;
 
 /** What is known of a request for a call by the time that it is refused. */
-export interface CallAttempt extends Omit<NewRefusal, 'id' | 'args' | 'code' | 'message'> {
+export interface RequestedCall extends Omit<NewRefusal, 'id' | 'args' | 'code' | 'message'> {
   /** Null until the tool's schema has accepted them: a schema may refuse a password so that it is never stored. */
   args: JsonObject | null;
 }
@@ -58,13 +58,13 @@ export class RefusalStore {
   constructor(private readonly database: Database) {}
 
   /** Never throws: the caller must get the refusal itself. */
-  async record(attempt: CallAttempt, { code, message }: Problem): Promise<void> {
-    const { tenantId } = attempt;
-    const tool = shorten(attempt.tool, MAX_TOOL_CHARS);
+  async record(requested: RequestedCall, { code, message }: Problem): Promise<void> {
+    const { tenantId } = requested;
+    const tool = shorten(requested.tool, MAX_TOOL_CHARS);
     try {
-      const args = await runPaced(tenantId, () => serializeArguments(attempt.args));
+      const args = await runPaced(tenantId, () => serializeArguments(requested.args));
       await this.inserts.add({
-        ...attempt,
+        ...requested,
         id: uuid(),
         tool,
         args,

@@ -1,7 +1,7 @@
 import { notFound, type CallStatus, type OutputChunk } from '#shared/contracts';
 import type { Database } from '#platform/database';
 import type { OutputLog } from '#platform/redis';
-import { takeTurn } from '#platform/process';
+import { yieldToOtherTenants } from '#platform/process';
 import type { CallRow } from './call-row.js';
 
 /** A change to a call. An update with only an id means "read the row again". */
@@ -138,6 +138,6 @@ export class Watch {
 
   /** Thousands may wake at once, each with a large reply to write. */
   private async yieldIfCrowded(): Promise<void> {
-    if (this.call.watches.size > 1) await takeTurn(this.row.tenantId);
+    if (this.call.watches.size > 1) await yieldToOtherTenants(this.row.tenantId);
   }
 }

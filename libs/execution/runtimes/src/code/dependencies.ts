@@ -4,7 +4,7 @@ import type { CandidateSkill } from '#execution/calls';
 import { Config } from '#platform/config';
 import { Problem, type Bundle } from '#shared/contracts';
 import { badFile, needsNpm, findRequirementsFile } from '#shared/formats';
-import { Output, SANDBOX_HOME, Sandboxes, Web, type Program, type Sandbox } from '#execution/sandbox';
+import { Output, SANDBOX_HOME, Sandboxes, WebProxy, type Program, type Sandbox } from '#execution/sandbox';
 import { DEPENDENCY_ARCHIVE, DEPENDENCY_FOLDERS, copySkill, SKILL_DIR, SKILL_ENVIRONMENT } from './layout.js';
 
 const LOG_TAIL_CHARS = 1500;
@@ -20,7 +20,7 @@ export class Dependencies {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
-    private readonly web: Web,
+    private readonly web: WebProxy,
   ) {}
 
   /** Gives an archive for `copySkill`, or nothing if the skill lists no dependencies. */

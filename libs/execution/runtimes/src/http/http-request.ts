@@ -7,7 +7,7 @@ import {
 } from '#shared/contracts';
 import { exactJson } from './exact-integers.js';
 import { buildBody, type RequestBody } from './request-body.js';
-import { joined, toPairs, toText } from './styles.js';
+import { serializePathOrHeader, toPairs, toText } from './styles.js';
 
 export interface HttpRequest {
   method: string;
@@ -59,7 +59,7 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
       .map((pair) => pair.map((text) => encodeURIComponent(text.toWellFormed())).join('='));
   const url = fillTemplate(template, (name) => {
     const parameter = given('path').find((candidate) => candidate.name === name);
-    return parameter && joined(parameter, parameter.value, encodeURIComponent);
+    return parameter && serializePathOrHeader(parameter, parameter.value, encodeURIComponent);
   });
   url.search = [url.search, ...pairsIn('query')].filter(Boolean).join('&');
   const { body, contentType } = buildBody(layout, args);
@@ -68,7 +68,7 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
     ...(layout.accept && { accept: layout.accept }),
   };
   for (const parameter of given('header')) {
-    const text = joined(parameter, parameter.value, String);
+    const text = serializePathOrHeader(parameter, parameter.value, String);
     if (/[^\t\x20-\x7e]/.test(text))
       throw new Problem(
         'invalid_arguments',

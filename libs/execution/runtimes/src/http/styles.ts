@@ -27,7 +27,7 @@ export function toPairs(
 }
 
 /** A value in a path or a header. */
-export function joined(
+export function serializePathOrHeader(
   { name, style, explode }: FormField,
   value: unknown,
   encode: (text: string) => string,

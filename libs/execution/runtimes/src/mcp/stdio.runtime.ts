@@ -10,7 +10,7 @@ import {
 } from '#execution/calls';
 import { Config, VERSION } from '#platform/config';
 import { Problem, type JsonObject, type StdioMcpBinding } from '#shared/contracts';
-import { Output, Sandboxes, Web, type Sandbox } from '#execution/sandbox';
+import { Output, Sandboxes, WebProxy, type Sandbox } from '#execution/sandbox';
 import { Vault } from '#security/vault';
 import { Dependencies } from '../code/dependencies.js';
 import { hostProgram } from '../code/host-protocol.js';
@@ -58,7 +58,7 @@ export class StdioMcpRuntime implements Runtime {
     private readonly dependencies: Dependencies,
     private readonly skillSandboxes: SkillSandboxes,
     private readonly sandboxes: Sandboxes,
-    private readonly web: Web,
+    private readonly web: WebProxy,
     private readonly vault: Vault,
     runtimes: Runtimes,
   ) {

@@ -7,7 +7,7 @@ import {
   Output,
   Sandboxes,
   SandboxModule,
-  Web,
+  WebProxy,
   WORKSPACE,
   Workspaces,
   type FileList,
@@ -30,7 +30,7 @@ export class CallSandboxes {
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
     private readonly workspaces: Workspaces,
-    private readonly web: Web,
+    private readonly web: WebProxy,
     runtimes: Runtimes,
   ) {
     runtimes.holdLane('sandbox', sandboxes.settled);

@@ -16,7 +16,7 @@ import {
   tolerate,
 } from '../drivers/engine.js';
 import { hasImage, pullIfMissing } from '../drivers/images.js';
-import { Installation } from '../installation.js';
+import { InstallId } from '../install-id.js';
 import { defaultLimits } from '../launcher.js';
 import { BrokerContainer } from './container.js';
 
@@ -40,7 +40,7 @@ export class Broker implements OnModuleInit {
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
-    private readonly installation: Installation,
+    private readonly installation: InstallId,
   ) {}
 
   onModuleInit(): void {

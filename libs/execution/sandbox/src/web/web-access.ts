@@ -34,7 +34,7 @@ const DROPPED_FROM_REQUESTS = new Set([
 const DECODED = /^((x-)?gzip|deflate|br|zstd)(\s*,\s*((x-)?gzip|deflate|br|zstd))*$/i;
 
 @Injectable()
-export class Web {
+export class WebProxy {
   constructor(
     readonly config: Config,
     readonly gate: Gate,
@@ -62,7 +62,7 @@ export class WebAccess {
   private heldBytes = 0;
 
   constructor(
-    private readonly services: Web,
+    private readonly services: WebProxy,
     private readonly rights: EgressRights,
   ) {}
 

@@ -9,7 +9,7 @@ import {
   type AgentInfo,
 } from '#shared/contracts';
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
-import { label } from '../arguments.js';
+import { requireLabel } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { AGENT_TRAITS } from './run-agent.js';
 
@@ -66,11 +66,11 @@ export class AgentManagerTool implements Runtime {
     }
     if (action === 'create') {
       const { description, identity_prompt: instructions, max_tier: maxTier } = args;
-      const tools = args.tools?.map((glob) => label('tools', glob));
+      const tools = args.tools?.map((glob) => requireLabel('tools', glob));
       const agent = await this.agents.create(
         caller,
         {
-          name: label('name', args.name),
+          name: requireLabel('name', args.name),
           user: user ?? undefined,
           description,
           instructions,
@@ -83,7 +83,7 @@ export class AgentManagerTool implements Runtime {
       const result = toResult(agent);
       return { ...result, output: [result.output, ...warnings.map((warning) => `[${warning}]`)].join('\n') };
     }
-    const agent = await this.agents.find(tenant.id, user, label('name', args.agent_id ?? args.name));
+    const agent = await this.agents.find(tenant.id, user, requireLabel('name', args.agent_id ?? args.name));
     if (action === 'get')
       return { output: `${formatAgent(agent)}\n${agent.instructions}`.trim(), data: agent };
     if (action !== 'message' && action !== 'send_message')

@@ -15,7 +15,7 @@ import { SkillStore, staleBase } from '#execution/catalog';
 import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
 import { maskCredentials } from '#shared/formats';
-import { label, requireArgument } from '../arguments.js';
+import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
 
@@ -115,7 +115,7 @@ export class SelfImproveTool implements Runtime {
 
   private async read(tenantId: string, { skill, file }: Args): Promise<ToolResult> {
     if (!skill) return listResult(this.store, tenantId);
-    const own = await this.proposals.own(tenantId, label('skill', skill));
+    const own = await this.proposals.own(tenantId, requireLabel('skill', skill));
     const { digest, files } = own;
     if (file) {
       const content = textAt(maskCredentials(own.skill, files), file);
@@ -126,7 +126,7 @@ export class SelfImproveTool implements Runtime {
   }
 
   private async buildChange(tenantId: string, args: Args): Promise<Change> {
-    const base = await this.proposals.own(tenantId, label('skill', args.skill));
+    const base = await this.proposals.own(tenantId, requireLabel('skill', args.skill));
     const { name } = base.skill;
     if (args.base && !base.digest.startsWith(args.base)) throw staleBase(name, args.base);
     return { name, base, files: await changedFiles(base, args), reason: args.change };

@@ -6,7 +6,7 @@ import { SkillStore } from '#execution/catalog';
 import { notFound, asObject, Problem, type Bundle } from '#shared/contracts';
 import { findFile, nameFrom, readSkillPage } from '#shared/formats';
 import { RunEngine } from '#features/runs';
-import { label, requireArgument } from '../arguments.js';
+import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
 import { bodyIn, skillPage, skillSource } from './wasp-source.js';
@@ -94,7 +94,7 @@ export class SkillManagerTool implements Runtime {
     const caller = await this.engine.loadPrincipal(call);
     assertTenantWide(caller);
     const author = toCallAuthor(call, caller);
-    const name = requireArgument('name', nameFrom(label('name', args.name)));
+    const name = requireArgument('name', nameFrom(requireLabel('name', args.name)));
     if (action === 'create' || action === 'edit') {
       const change =
         action === 'create' ? creation(name, args) : edit(await this.proposals.own(tenant.id, name), args);

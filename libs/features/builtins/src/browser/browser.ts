@@ -9,7 +9,7 @@ import { requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { takeExcerpt, offsetSchema, pageSetUp } from '../web/excerpt.js';
 import { withScheme } from '../web/pages.js';
-import { act, copyBrowserHost, type Visit } from './host.js';
+import { runBrowserAction, copyBrowserHost, type Visit } from './host.js';
 import { BrowserSessions, type SessionKey } from './sessions.js';
 
 const BUILD_MS = 1_800_000;
@@ -166,7 +166,7 @@ export class BrowserTool implements Runtime {
         throw new Problem('invalid_arguments', `The session "${key.name}" has no page open. Navigate first.`);
       if (!saved) await this.sessions.assertRoom(key);
       return this.callSandboxes.run(call, { ...spec, setUp: copyBrowserHost }, async ({ sandbox }) => {
-        const visit = await act(sandbox, chromium, { ...request, saved, revision: call.id });
+        const visit = await runBrowserAction(sandbox, chromium, { ...request, saved, revision: call.id });
         const url = isWebAddress(visit.url) ? visit.url : saved?.url;
         await this.sessions.save(key, { revision: call.id, url, cookies: visit.cookies });
         if (visit.hasScreenshot)

@@ -38,7 +38,11 @@ export async function copyBrowserHost(sandbox: Sandbox): Promise<void> {
   await sandbox.folder(SANDBOX_HOME).writeAll(files);
 }
 
-export async function act(sandbox: Sandbox, chromium: string, request: JsonObject): Promise<Visit> {
+export async function runBrowserAction(
+  sandbox: Sandbox,
+  chromium: string,
+  request: JsonObject,
+): Promise<Visit> {
   const reply = await sandbox.ask(
     { argv: ['node', HOST, chromium], cwd: SANDBOX_HOME },
     { op: 'act', ...request },

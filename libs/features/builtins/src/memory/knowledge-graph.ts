@@ -5,7 +5,7 @@ import { jsonObjectSchema, Problem } from '#shared/contracts';
 import { Graph, type Edges, type Entity } from './store/graph.js';
 import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
-import { label } from '../arguments.js';
+import { requireLabel } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 
 const MAX_DEPTH = 6;
@@ -49,12 +49,12 @@ const input = z.object({
 type Args = z.output<typeof input>;
 
 const optionalLabel = (args: Args, name: 'name' | 'type' | keyof Edge): string | undefined =>
-  args[name] ? label(name, args[name]) : undefined;
+  args[name] ? requireLabel(name, args[name]) : undefined;
 
 const toEdge = ({ source, relation, target }: Args): Edge => ({
-  source: label('source', source),
-  relation: label('relation', relation),
-  target: label('target', target),
+  source: requireLabel('source', source),
+  relation: requireLabel('relation', relation),
+  target: requireLabel('target', target),
 });
 
 const edgeLine = ({ source, relation, target }: Edge): string => `${source} -${relation}-> ${target}`;
@@ -96,7 +96,7 @@ export class KnowledgeGraphTool implements Runtime {
       case 'add_entity': {
         const entity = await this.graph.addEntity(
           owner,
-          label('name', args.name),
+          requireLabel('name', args.name),
           optionalLabel(args, 'type'),
           args.properties,
         );
@@ -106,7 +106,7 @@ export class KnowledgeGraphTool implements Runtime {
         await this.graph.addRelation(owner, toEdge(args));
         return { output: `Stored ${edgeLine(toEdge(args))}`, data: toEdge(args) };
       case 'delete_entity':
-        await this.graph.removeEntity(owner, label('name', args.name));
+        await this.graph.removeEntity(owner, requireLabel('name', args.name));
         return { output: 'Deleted the entity and its relations.' };
       case 'delete_relation':
         await this.graph.removeRelation(owner, toEdge(args));
@@ -117,7 +117,7 @@ export class KnowledgeGraphTool implements Runtime {
       case 'neighbors': {
         const found = await this.graph.neighbours(
           owner,
-          label('name', args.name),
+          requireLabel('name', args.name),
           { ...route, depth: args.depth ?? 1 },
           args.max_results,
         );
@@ -127,8 +127,8 @@ export class KnowledgeGraphTool implements Runtime {
         const { depth = MAX_DEPTH } = args;
         const found = await this.graph.path(
           owner,
-          label('source', args.source),
-          label('target', args.target),
+          requireLabel('source', args.source),
+          requireLabel('target', args.target),
           { ...route, depth },
         );
         return toResult(found, `No path was found within ${depth} steps.`);

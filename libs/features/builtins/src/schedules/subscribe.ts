@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import type { ScheduleInfo } from '#shared/contracts';
 import { readTiming, Schedules, type UserScope } from '#features/schedules';
-import { label, requireArgument } from '../arguments.js';
+import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { Pages } from '../web/pages.js';
 import { formatSchedule, toListResult, phraseSchema, toResult } from './common.js';
@@ -55,7 +55,7 @@ export class SubscribeTool implements Runtime {
     if (action === 'rss') return this.watchFeed(call, scope);
     if (action === 'price') return this.watchPrice(call, scope);
     if (action === 'list') return toListResult('subscriptions', await this.schedules.current(scope));
-    const subscription = await this.schedules.named(scope, label('name', name));
+    const subscription = await this.schedules.named(scope, requireLabel('name', name));
     switch (action) {
       case 'check':
         return subscription.kind === 'feed'
@@ -80,7 +80,7 @@ export class SubscribeTool implements Runtime {
     const feed = await readFeed(this.pages, call, url);
     const subscription = await this.schedules.create(scope, {
       kind: 'feed',
-      name: label(
+      name: requireLabel(
         'name',
         call.args.name ??
           (feed.title || url)
@@ -123,7 +123,7 @@ export class SubscribeTool implements Runtime {
       below,
       interval,
     } = call.args;
-    const symbol = label('symbol', call.args.symbol).toUpperCase();
+    const symbol = requireLabel('symbol', call.args.symbol).toUpperCase();
     requireArgument('above or below', above ?? below);
     const timing = await readTiming({
       repeat: requireArgument('interval', interval),
@@ -137,7 +137,7 @@ export class SubscribeTool implements Runtime {
     );
     const subscription = await this.schedules.create(scope, {
       kind: 'price',
-      name: label('name', name ?? `${symbol} ${limits.join(' or ')}`),
+      name: requireLabel('name', name ?? `${symbol} ${limits.join(' or ')}`),
       timing,
       details: alert,
       state: { price },

@@ -12,7 +12,7 @@ import {
   type TaskDetails,
   type UserScope,
 } from '#features/schedules';
-import { label, requireArgument } from '../arguments.js';
+import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
 
@@ -70,7 +70,7 @@ export class TaskManagerTool implements Runtime {
       for (const { id } of tasks) await this.schedules.remove(scope, id);
       return { output: `Tasks deleted: ${tasks.length}.`, data: { deleted: tasks.length } };
     }
-    const task = await this.schedules.named(scope, label('name', name));
+    const task = await this.schedules.named(scope, requireLabel('name', name));
     switch (action) {
       case 'update':
         return toResult('Updated', await this.update(call, scope, task));
@@ -94,7 +94,7 @@ export class TaskManagerTool implements Runtime {
     requireArgument('interval or at_time', repeat?.trim() || at?.trim());
     return this.schedules.create(scope, {
       kind: 'task',
-      name: label('name', name),
+      name: requireLabel('name', name),
       timing: await readTiming({ at, repeat, timeZone }),
       details: await this.buildDetails(call),
     });
@@ -106,7 +106,7 @@ export class TaskManagerTool implements Runtime {
     if ((at || timezone) && task.when !== 'once') requireArgument('interval', repeat);
     if (timezone) requireArgument('interval or at_time', repeat || at);
     return this.schedules.update(scope, task.id, {
-      name: name && label('new_name', name),
+      name: name && requireLabel('new_name', name),
       timing:
         repeat || at ? await readTiming({ at, repeat, timeZone: timezone ?? task.timeZone }) : undefined,
       details: await this.buildDetails(call, task.details as TaskDetails),

@@ -46,7 +46,7 @@ async function runInTurn<Result>(tenantId: string, work: () => Result): Promise<
  * Resolves for a single caller per tenant in each iteration of the event loop, so that other tenants' I/O
  * runs in between.
  */
-export function takeTurn(tenantId: string): Promise<void> {
+export function yieldToOtherTenants(tenantId: string): Promise<void> {
   return runInTurn(tenantId, () => undefined);
 }
 

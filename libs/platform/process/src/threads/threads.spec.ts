@@ -1,7 +1,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
-import { OverrunError, runInlineFirst, runInThread, takeTurn, TenantLimiter } from '../index.js';
+import { OverrunError, runInlineFirst, runInThread, yieldToOtherTenants, TenantLimiter } from '../index.js';
 
 const module = 'node_modules/.cache/thread-jobs.mjs';
 const job = (name: string, timeoutMs: number) => ({ module, name, timeoutMs });
@@ -53,6 +53,6 @@ test("a tenant's surplus waits behind its own work, and past the cap is refused"
 
 test("one tenant's many turns do not go before another's one", async () => {
   const order: string[] = [];
-  await Promise.all([...'aaaab'].map((tenant) => takeTurn(tenant).then(() => order.push(tenant))));
+  await Promise.all([...'aaaab'].map((tenant) => yieldToOtherTenants(tenant).then(() => order.push(tenant))));
   expect(order.join('')).toBe('abaaa');
 });

@@ -19,7 +19,7 @@ const CONCURRENCY = 2;
 
 /** Rehearses and predicts held calls for their reviewers, one call per tenant at a time. */
 @Injectable()
-export class Rehearsals implements OnApplicationBootstrap {
+export class HeldCallRehearser implements OnApplicationBootstrap {
   private readonly running = new Map<string, Promise<void>>();
   private taking = Promise.resolve();
 

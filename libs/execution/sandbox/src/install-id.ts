@@ -3,7 +3,7 @@ import { Database } from '#platform/database';
 
 /** The id that labels this install's containers and volumes, since an engine may be shared. */
 @Injectable()
-export class Installation {
+export class InstallId {
   private known?: string;
 
   constructor(private readonly database: Database) {}

@@ -32,7 +32,7 @@ function toFailure(err: unknown): Outcome {
 
 /** Lets a slow install go on after its request has been answered. */
 @Injectable()
-export class Installations {
+export class BackgroundInstalls {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
