@@ -13,7 +13,7 @@ const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 export async function bridge(url: URL, headers: Record<string, string>): Promise<void> {
   const near = new StdioServerTransport();
   const remote = new StreamableHTTPClientTransport(url, { requestInit: { headers } });
-  const open = new Map<RequestId, { method: string; stream?: AbortController }>();
+  const open = new Map<RequestId, { method: string; controller?: AbortController }>();
 
   const fail = (id: RequestId, cause: string): void => {
     if (open.delete(id))
@@ -28,20 +28,20 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
     if ('method' in message && 'id' in message) {
       const { id, method, params } = message;
       // Since the 2026 protocol, an HTTP request is cancelled by closing its stream.
-      const stream = asObject(params?._meta)[VERSION_KEY] ? new AbortController() : undefined;
-      open.set(id, { method, stream });
+      const controller = asObject(params?._meta)[VERSION_KEY] ? new AbortController() : undefined;
+      open.set(id, { method, controller });
       const options = {
-        requestSignal: stream?.signal,
+        requestSignal: controller?.signal,
         onRequestStreamEnd: () => fail(id, 'the connection was lost.'),
       };
       return remote.send(message, options).catch((error: unknown) => fail(id, errorMessage(error)));
     }
     if ('method' in message && message.method === 'notifications/cancelled') {
       const id = message.params?.requestId as RequestId;
-      const stream = open.get(id)?.stream;
+      const controller = open.get(id)?.controller;
       open.delete(id);
-      stream?.abort();
-      if (stream) return;
+      controller?.abort();
+      if (controller) return;
     }
     // A notification has no one to report a failure to.
     await remote.send(message).catch(() => undefined);
