@@ -5,6 +5,13 @@ import { tierSchema } from './tiers.js';
 /** Zod's own pattern overflows the stack of a JavaScript validator on a large file. */
 const base64Schema = z.base64().meta({ pattern: '^[A-Za-z0-9+/]*={0,2}$' });
 
+export const declaredSecretSchema = z.object({
+  name: z.string(),
+  hosts: z.array(z.string()),
+  optional: z.boolean().optional(),
+  hasDefault: z.boolean().optional(),
+});
+
 export const skillFilesSchema = z.strictObject({
   files: z
     .record(z.string(), z.union([z.string(), z.strictObject({ base64: base64Schema })]))
@@ -28,14 +35,7 @@ export const installedSkillSchema = z.object({
       unavailable: z.string().optional().describe('Why it cannot be called.'),
     }),
   ),
-  secrets: z.array(
-    z.object({
-      name: z.string(),
-      hosts: z.array(z.string()),
-      optional: z.boolean().optional(),
-      hasDefault: z.boolean().optional(),
-    }),
-  ),
+  secrets: z.array(declaredSecretSchema),
   warnings: z.array(z.string()),
 });
 export type InstalledSkill = z.infer<typeof installedSkillSchema>;

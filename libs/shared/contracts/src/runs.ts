@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { callSchema, MAX_WAIT_MS } from './calls.js';
+import { declaredSecretSchema } from './catalog.js';
 import { idSchema, jsonObjectSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import { newKeySchema } from './identity.js';
 import type { Binding } from './skills.js';
@@ -172,7 +173,7 @@ export const draftSchema = z.object({
   tools: z.array(
     z.object({ id: z.string(), description: z.string(), tier: tierSchema, inputSchema: jsonObjectSchema }),
   ),
-  secrets: z.array(z.object({ name: z.string(), hosts: z.array(z.string()) })),
+  secrets: z.array(declaredSecretSchema),
   evidence: jsonObjectSchema.describe('Why it is proposed, and how it was checked.'),
   baseDigest: z.string().nullable().describe('The version that it changes.'),
   lastError: z.string().nullable().describe('Why its last approval failed.'),

@@ -2114,6 +2114,12 @@ export interface components {
       /** @description The only hosts the call may reach. */
       hosts?: string[];
     };
+    DeclaredSecret: {
+      name: string;
+      hosts: string[];
+      optional?: boolean;
+      hasDefault?: boolean;
+    };
     /** @enum {string} */
     DialectName: 'openai' | 'openai-responses' | 'anthropic' | 'gemini' | 'wasp';
     Digest: string;
@@ -2133,10 +2139,7 @@ export interface components {
         tier: components['schemas']['Tier'];
         inputSchema: components['schemas']['JsonObject'];
       }[];
-      secrets: {
-        name: string;
-        hosts: string[];
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       /** @description Why it is proposed, and how it was checked. */
       evidence: components['schemas']['JsonObject'];
       /** @description The version that it changes. */
@@ -2177,10 +2180,7 @@ export interface components {
         tier: components['schemas']['Tier'];
         inputSchema: components['schemas']['JsonObject'];
       }[];
-      secrets: {
-        name: string;
-        hosts: string[];
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       /** @description Why it is proposed, and how it was checked. */
       evidence: components['schemas']['JsonObject'];
       /** @description The version that it changes. */
@@ -2339,12 +2339,7 @@ export interface components {
         /** @description Why it cannot be called. */
         unavailable?: string;
       }[];
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       warnings: string[];
       /**
        * @description The version that had this name until now.
@@ -2386,12 +2381,7 @@ export interface components {
         /** @description Why it cannot be called. */
         unavailable?: string;
       }[];
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       warnings: string[];
     };
     IssuedKey: {
@@ -2510,12 +2500,7 @@ export interface components {
         /** @description Why it cannot be called. */
         unavailable?: string;
       }[];
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       warnings: string[];
       /**
        * @description The version that had this name until now.
@@ -2584,12 +2569,7 @@ export interface components {
       /** @description The only hosts that its calls can reach. */
       hosts: string[];
       /** @description The only secrets that its calls can use. */
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       /** @constant */
       permissions_source: 'bundle';
       changes: components['schemas']['PermissionChanges'] | null;
@@ -2619,12 +2599,7 @@ export interface components {
       /** @description The only hosts that its calls can reach. */
       hosts: string[];
       /** @description The only secrets that its calls can use. */
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       skill_id: string;
       name: string;
       version: string;
@@ -3268,12 +3243,7 @@ export interface components {
         /** @description Why it cannot be called. */
         unavailable?: string;
       }[];
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       warnings: string[];
       brand: {
         name: string;
@@ -3347,12 +3317,7 @@ export interface components {
         /** @description Why it cannot be called. */
         unavailable?: string;
       }[];
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       warnings: string[];
       brand: {
         name: string;
@@ -3494,12 +3459,7 @@ export interface components {
       /** @description The only hosts that its calls can reach. */
       hosts: string[];
       /** @description The only secrets that its calls can use. */
-      secrets: {
-        name: string;
-        hosts: string[];
-        optional?: boolean;
-        hasDefault?: boolean;
-      }[];
+      secrets: components['schemas']['DeclaredSecret'][];
       /** @description The reviewer's. */
       notes: string | null;
     };
