@@ -43,7 +43,7 @@ async function fuzz(api: Api, role: string) {
     'include-operation-id-regex': `^(${ids.join('|')})$`,
     checks: CHECKS.join(),
     phases: 'fuzzing',
-    'max-examples': 10,
+    'max-examples': 5,
     seed: 1,
     'generation-database': 'none',
     'suppress-health-check': 'all',

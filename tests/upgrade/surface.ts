@@ -4,7 +4,10 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { Api } from '../support/api.js';
 
-const node = async (...args: string[]) => (await promisify(execFile)(process.execPath, args)).stdout;
+async function runScript(script: string): Promise<string[]> {
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script]);
+  return stdout.trim().split('\n');
+}
 
 function listValues(schema: any): unknown[] {
   if ('const' in schema) return [schema.const];
@@ -52,18 +55,18 @@ function listRoutes(document: any): string[] {
   );
 }
 
-async function listCommands(words: string[] = []): Promise<string[]> {
-  const help = await node('dist/apps/cli/src/main.js', ...words, '--help');
-  const [options = '', commands = ''] = help.split(/^Commands:$/m);
-  const name = ['skillyard', ...words].join(' ');
-  const lines = [
-    name,
-    ...[...options.matchAll(/^ {2}(?:-\w, )?(--[\w-]+)/gm)].map(([, flag]) => `${name} ${flag}`),
-  ];
-  for (const [, word] of commands.matchAll(/^ {2}(?!help\b)([a-z][\w-]*)/gm))
-    lines.push(...(await listCommands([...words, word!])));
-  return lines;
-}
+/** Loads the CLI with its parser replaced, to print every command and flag in a single process. */
+const LIST_COMMANDS = `
+  import { Command } from 'commander';
+  function print(command, name) {
+    const help = command.createHelp();
+    const flags = [...help.visibleOptions(command), ...(command.parent ? help.visibleOptions(root) : [])];
+    console.log([name, ...flags.map(({ long }) => name + ' ' + long)].join('\\n'));
+    for (const child of command.commands) print(child, name + ' ' + child.name());
+  }
+  let root;
+  Command.prototype.parseAsync = async function () { print((root = this), 'skillyard'); };
+  await import('./dist/apps/cli/src/main.js');`;
 
 const LIST_EXPORTS = `
   for (const path of ['skillyard', 'skillyard/ai'])
@@ -83,8 +86,8 @@ export async function readSurface(admin: Api): Promise<string[]> {
   return [
     ...new Set([
       ...listRoutes(await new Api(admin.url).get('/openapi.json')),
-      ...(await listCommands()),
-      ...(await node('--input-type=module', '-e', LIST_EXPORTS)).trim().split('\n'),
+      ...(await runScript(LIST_COMMANDS)),
+      ...(await runScript(LIST_EXPORTS)),
       ...readFileSync('docs/settings.md', 'utf8').match(/SKILLYARD_[A-Z_]*[A-Z]/g)!,
       ...tools
         .filter(({ skill }: any) => skill === null)

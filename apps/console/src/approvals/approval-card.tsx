@@ -61,15 +61,18 @@ export function ApprovalCard({ call }: { call: Call }): ReactNode {
         </Text>
         <Arguments args={call.args} />
         {risk && <RiskReasons risk={risk} />}
-        <Forecast call={call} />
-        {isHeld ? (
-          <Decision call={call} />
-        ) : (
-          <>
-            <Title order={2}>Outcome</Title>
-            <Result call={call} />
-          </>
-        )}
+        {/* The sticky buttons stay within this stack, so they never show before the arguments do. */}
+        <Stack gap="sm">
+          <Forecast call={call} />
+          {isHeld ? (
+            <Decision call={call} />
+          ) : (
+            <>
+              <Title order={2}>Outcome</Title>
+              <Result call={call} />
+            </>
+          )}
+        </Stack>
       </Stack>
     </Paper>
   );

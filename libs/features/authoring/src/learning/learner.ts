@@ -25,10 +25,12 @@ const FIND_PROPOSALS: JobFor<typeof findProposals> = {
 };
 
 // Advancing a tenant's cursor claims the tenant for this worker, so each round of learning happens once.
+// A child call must not move the cursor: its parent has a lower id and ends later.
 const TAKE_TENANTS = `
 INSERT INTO learning_marks AS mark
 SELECT t.id, latest.id FROM tenants t, LATERAL (
-  SELECT id FROM calls WHERE tenant_id = t.id AND session IS NOT NULL AND finished_at IS NOT NULL ORDER BY id DESC LIMIT 1) latest
+  SELECT id FROM calls WHERE tenant_id = t.id AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL
+  ORDER BY id DESC LIMIT 1) latest
 WHERE NOT EXISTS (SELECT FROM learning_marks WHERE tenant_id = t.id AND call_id = latest.id)
 ON CONFLICT (tenant_id) DO UPDATE SET call_id = excluded.call_id WHERE mark.call_id <> excluded.call_id
 RETURNING tenant_id AS id`;
