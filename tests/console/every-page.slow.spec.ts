@@ -32,18 +32,14 @@ beforeAll(async () => {
   ];
 }, 300_000);
 
-/** Moves within the loaded console, which costs far less than loading it again. */
 async function open(page: Page, path: string) {
-  await page.evaluate(`if (location.pathname !== '/console/${path}') {
-    document.querySelector('h1').dataset.left = '';
-    history.pushState(null, '', '/console/${path}');
-    dispatchEvent(new PopStateEvent('popstate'));
-  }`);
-  await page.locator('h1:not([data-left])').waitFor();
+  await page.goto(`${stack.url}/console/${path}`);
+  await page.getByRole('heading', { level: 1 }).waitFor();
   await page.getByRole('status', { name: 'Loading' }).first().waitFor({ state: 'detached' });
 }
 
 async function findViolations(page: Page): Promise<string[]> {
+  await page.evaluate(AXE);
   const { violations }: any = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
   return violations.flatMap(({ id, nodes }: any) =>
     nodes.slice(0, 2).map(({ html, any }: any) => `${id}: ${html.slice(0, 200)} ${any[0]?.message ?? ''}`),
@@ -68,7 +64,6 @@ describeInChromium('every page of the console', () => {
         `[...document.querySelectorAll('nav a')].map(({ pathname }) => pathname.replace('/console/', ''))`,
       );
       expect(menu.length).toBeGreaterThan(4);
-      await page.evaluate(AXE);
       const faults = [];
       for (const path of role === 'admin' ? [...menu, ...details] : menu) {
         await open(page, path);
