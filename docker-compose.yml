@@ -35,7 +35,7 @@ x-service: &service
     test: [CMD, node, infra/compose/probe.js, 'http://127.0.0.1:9464/readyz']
     interval: 5s
     timeout: 5s
-    start_period: 60s
+    start_period: 180s
 
 x-worker: &worker
   <<: *service
