@@ -26,7 +26,8 @@ FASTEST_WRITE_BYTES = 4096 * MIB
 POLL_SECONDS = (0.005, 0.1)
 # The free space also moves for other reasons, so a smaller change is no cause to pause the programs.
 NOISE_BYTES = 4 * MIB
-CHEAP_SECONDS = 0.002
+# A workspace with fewer files is walked at the start and end of every call.
+MANY_FILES = 500
 FRESH_SECONDS = 10
 WALK_PAUSE_SECONDS = 0.2
 WALK_PAUSE_FACTOR = 20
@@ -243,10 +244,10 @@ class Meter:
             unseen = max(0, self.first[0] + self.first[1] - free - tally.size)
             tally.size += unseen
             tally.unlinked += unseen
+        self.fresh_until = started + FRESH_SECONDS if len(tally.inodes) >= MANY_FILES else 0
         tally.inodes.clear()
         self.tally, self.free_at_walk, self.walked_at = tally, free, time.monotonic()
         self.walk_seconds = self.walked_at - started
-        self.fresh_until = 0 if self.walk_seconds < CHEAP_SECONDS else started + FRESH_SECONDS
 
     def _steps(self, tally: Tally) -> Iterator[None]:
         yield from tally.walk(self.root)
