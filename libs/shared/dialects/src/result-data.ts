@@ -40,7 +40,7 @@ export function isTextOfData(text: string, data: unknown): boolean {
 }
 
 /** A result's data as JSON, if a model would not learn it from the output. */
-export function findUntoldData(
+export function findDataMissingFromOutput(
   { runtime }: Binding,
   { output, data, artifacts }: Result,
 ): string | undefined {

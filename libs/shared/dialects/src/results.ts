@@ -9,7 +9,7 @@ import {
   type JsonObject,
   type RefusedCall,
 } from '#shared/contracts';
-import { findUntoldData, MAX_SHOWN_DATA_CHARS } from './result-data.js';
+import { findDataMissingFromOutput, MAX_SHOWN_DATA_CHARS } from './result-data.js';
 
 const DATA_PREVIEW_CHARS = 2000;
 const MAX_HEADER_CHARS = 4000;
@@ -76,7 +76,7 @@ function writeNotes(
 ): string[] {
   const output = withoutPrediction(call.output, call.risk?.prediction);
   const overflow = findOverflow(call);
-  const untold = binding && findUntoldData(binding, { ...call, output });
+  const untold = binding && findDataMissingFromOutput(binding, { ...call, output });
   // A tool may leave a file of the same name itself.
   const dataFile = untold || (call.data === null && call.truncated) ? overflow.data : undefined;
   const howToPick = ({ id }: Artifact): string =>

@@ -18,7 +18,7 @@ import {
   type Tenant,
   type Tool,
 } from '#shared/contracts';
-import { findUntoldData, MAX_SHOWN_DATA_CHARS } from '#shared/dialects';
+import { findDataMissingFromOutput, MAX_SHOWN_DATA_CHARS } from '#shared/dialects';
 import type { EgressRights } from '#platform/egress';
 import { findCredentials } from '#shared/formats';
 import { privateHostsFor, Tenants } from '#security/identity';
@@ -172,7 +172,10 @@ export class CallContext implements RunningCall {
     let data = await scrubber.json(given.data ?? null);
     let truncated = given.truncated ?? false;
     const result = { output, data, artifacts: this.artifacts };
-    const untold = await runPaced(this.tenant.id, () => findUntoldData(this.tool.binding, result) ?? '');
+    const untold = await runPaced(
+      this.tenant.id,
+      () => findDataMissingFromOutput(this.tool.binding, result) ?? '',
+    );
     if (output.length > outputLimit) {
       await keep('output.txt', output);
       [output, truncated] = [cut(output, outputLimit), true];

@@ -52,7 +52,7 @@ export function assertLoaded({ error, fault }: HostReply, entry: string): void {
 }
 
 /** Marks the tools that the code turned out not to have, and refuses a skill that has none of them. */
-export function withExported(skill: Skill, exported: unknown, entry: string): Skill {
+export function markMissingExports(skill: Skill, exported: unknown, entry: string): Skill {
   const wanted = skill.tools.filter(({ lane }) => lane === 'sandbox').map(({ id }) => id);
   const lacking = wanted.filter((id) => !Array.isArray(exported) || !exported.includes(id));
   const missingExport = (id: string): string => `${entry} exports no function for ${id}.`;

@@ -9,7 +9,7 @@ import {
 } from '#execution/calls';
 import type { JavaScriptBinding, TestReport } from '#shared/contracts';
 import { Dependencies } from '../code/dependencies.js';
-import { assertLoaded, CodeInspector, withExported } from '../code/code-inspector.js';
+import { assertLoaded, CodeInspector, markMissingExports } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
 import { HOSTS_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
@@ -44,7 +44,7 @@ export class JavaScriptRuntime implements Runtime {
     const dependencies = await this.dependencies.install(candidate);
     const reply = await this.inspector.describe(candidate, nodeHost(binding), dependencies);
     assertLoaded(reply, binding.entry);
-    return { skill: withExported(candidate.skill, reply.data, binding.entry), dependencies };
+    return { skill: markMissingExports(candidate.skill, reply.data, binding.entry), dependencies };
   }
 
   test(candidate: CandidateSkill): Promise<TestReport> {

@@ -8,7 +8,7 @@ import {
   type ToolResult,
 } from '#execution/calls';
 import type { WasmBinding } from '#shared/contracts';
-import { assertLoaded, CodeInspector, withExported } from '../code/code-inspector.js';
+import { assertLoaded, CodeInspector, markMissingExports } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
 import { HOSTS_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
@@ -48,6 +48,6 @@ export class WasmRuntime implements Runtime {
     const binding = candidate.skill.discovery?.binding as WasmBinding;
     const reply = await this.inspector.describe(candidate, wasmHost(binding));
     assertLoaded(reply, binding.entry);
-    return { skill: withExported(candidate.skill, reply.data, binding.entry) };
+    return { skill: markMissingExports(candidate.skill, reply.data, binding.entry) };
   }
 }

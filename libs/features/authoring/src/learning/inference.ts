@@ -7,7 +7,7 @@ import {
   type SequenceStep,
 } from '#shared/contracts';
 import type { Pattern, RecordedCall } from './patterns.js';
-import { findSource, holdsResult, resultCandidates, type Candidate } from './sources.js';
+import { findSource, containsEarlierResult, resultCandidates, type Candidate } from './sources.js';
 
 export interface Sequence {
   inputSchema: JsonObject;
@@ -40,7 +40,7 @@ export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string
       (name): [string, ArgumentSource] => {
         const values = calls.map((call) => call.args[name]);
         const known = findSource(name, values, candidates);
-        followsResults &&= !holdsResult(fixedPart(known, values), earlier, candidates);
+        followsResults &&= !containsEarlierResult(fixedPart(known, values), earlier, candidates);
         if (!known || !('step' in known)) sent.push(values);
         if (known) return [name, known];
         const param = parameters.has(name) ? `${name}_${position + 1}` : name;

@@ -108,7 +108,11 @@ function identifiersIn(value: unknown): string[] {
  * Whether, in every run, the fixed text contains a value that first appeared in an earlier result. `texts`
  * has the fixed text of each run, and `runs` the earlier calls.
  */
-export function holdsResult(texts: unknown[], runs: RecordedCall[][], candidates: Candidate[]): boolean {
+export function containsEarlierResult(
+  texts: unknown[],
+  runs: RecordedCall[][],
+  candidates: Candidate[],
+): boolean {
   if (texts.includes(undefined)) return false;
   const holds = ({ values }: Candidate): boolean =>
     values.every((value, run) => isDistinct(value) && asText(texts[run]).includes(asText(value)));

@@ -9,7 +9,7 @@ import { RunEngine } from '#features/runs';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
-import { bodyIn, skillPage, skillSource } from './wasp-source.js';
+import { extractSkillBody, skillPage, skillSource } from './wasp-source.js';
 
 const input = z.object({
   action: z.enum(['create', 'list', 'edit', 'toggle', 'enable', 'disable', 'delete']),
@@ -54,7 +54,7 @@ function edit(base: OwnSkill, args: Args): Change {
   const page = findFile(base.files, 'SKILL.md');
   let files: Bundle = base.files;
   if (format === 'wasp' && files.has('skill.py')) {
-    const code = args.code ?? bodyIn(textAt(files, 'skill.py'));
+    const code = args.code ?? extractSkillBody(textAt(files, 'skill.py'));
     if (code) files = withText(files, 'skill.py', skillSource(outline, code));
     else if (args.description ?? args.params)
       throw new Problem('invalid_arguments', `code: is required, since ${name} is a whole class.`);

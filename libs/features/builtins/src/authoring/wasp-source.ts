@@ -56,7 +56,7 @@ ${BODY_MARK}${lines.map((line) => line && INDENT + line).join('\n')}
 }
 
 /** The body that `skillSource` wrapped, or undefined for other source. */
-export function bodyIn(source: string): string | undefined {
+export function extractSkillBody(source: string): string | undefined {
   return source.split(BODY_MARK)[1];
 }
 
