@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { GIB, hostPatternSchema, LANES, laneSchema, MIB, TIERS, tierSchema } from '#shared/contracts';
 import { commaList, count } from './fields.js';
+import { s3UrlSchema } from './s3-url.js';
 
 const longKey = z.string().min(32, 'must be 32 characters or more');
 
@@ -50,6 +51,9 @@ const server = {
   databaseUrl: z.string().optional().describe('An outside Postgres. `serve` starts a private one.'),
   redisUrl: z.string().optional().describe('An outside Redis. `serve` starts a private one.'),
   redisPrefix: z.string().default('skillyard').describe('Keeps installs apart on one Redis.'),
+  s3Url: s3UrlSchema
+    .optional()
+    .describe('Keeps artifacts and skill bundles in S3: `s3://BUCKET/PREFIX?region=REGION&endpoint=URL`.'),
   logLevel: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'])
     .default('info')

@@ -57,6 +57,7 @@ export const PROBLEM_STATUS = {
   unavailable: 503,
   tool_unavailable: 503,
   sandbox_unavailable: 503,
+  storage_unavailable: 503,
 } as const;
 export type ProblemCode = keyof typeof PROBLEM_STATUS;
 
