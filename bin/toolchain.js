@@ -35,8 +35,8 @@ function requirements({ stores, development, linters }) {
 
 function usesBubblewrap() {
   const { SKILLYARD_SANDBOX: driver, DOCKER_HOST } = process.env;
-  const isDocker = driver ? driver === 'docker' : DOCKER_HOST || existsSync('/var/run/docker.sock');
-  return !isDocker && process.platform === 'linux';
+  const isChosen = driver ? driver === 'bubblewrap' : !DOCKER_HOST && !existsSync('/var/run/docker.sock');
+  return isChosen && process.platform === 'linux';
 }
 
 /** Without Docker, code runs under bubblewrap on the machine's own Python. Skillyard starts without either. */

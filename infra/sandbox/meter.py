@@ -1,7 +1,8 @@
 """Measures one sandbox's workspace, and kills the sandbox's programs if it passes a ceiling.
 
 It is given to `python3 -c`, and runs apart from the guest, where code in the sandbox can neither signal nor
-trace it. Its arguments are the workspace and the sandbox's /proc. It speaks JSON-RPC with the worker.
+trace it. It speaks JSON-RPC with the worker. Its arguments are the workspace and the sandbox's /proc, or
+`pod` if the sandbox is the other container of a pod.
 """
 
 import contextlib
@@ -11,6 +12,7 @@ import os
 import resource
 import select
 import signal
+import socket
 import stat
 import sys
 import time
@@ -33,6 +35,7 @@ WALK_PAUSE_SECONDS = 0.2
 WALK_PAUSE_FACTOR = 20
 ENTRIES_BETWEEN_POLLS = 256
 PIDFD_SEND_SIGNAL = 424
+POD_ADDRESS = "\0skillyard"
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -151,8 +154,15 @@ class Meter:
     def __init__(self, root: str, proc: str) -> None:
         self.root = root
         self.is_inside = proc == "/proc"
-        # Held open, since the path may hold a process id that another process gets later.
-        self.proc = f"/proc/self/fd/{os.open(proc, os.O_RDONLY | os.O_DIRECTORY)}"
+        # No signal crosses from one container to another, so there the sandbox's first process sends them.
+        self.first_process = socket.socket(socket.AF_UNIX) if proc == "pod" else None
+        if self.first_process:
+            self.first_process.connect(POD_ADDRESS)
+            [proc_handle] = socket.recv_fds(self.first_process, 1, 1)[1]
+        else:
+            # Held open, since the path may hold a process id that another process gets later.
+            proc_handle = os.open(proc, os.O_RDONLY | os.O_DIRECTORY)
+        self.proc = f"/proc/self/fd/{proc_handle}"
         self.handle = os.open(root, os.O_PATH)
         self.ceiling: int | None = None
         self.is_in_use = False
@@ -259,6 +269,10 @@ class Meter:
         return [f"{self.proc}/{pid}" for pid in os.listdir(self.proc) if pid.isdigit() and pid not in spared]
 
     def _signal_all(self, number: signal.Signals) -> None:
+        if self.first_process:
+            self.first_process.send(bytes([number]))
+            self.first_process.recv(1)
+            return
         if self.is_inside:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(-1, number)

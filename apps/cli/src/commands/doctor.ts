@@ -5,6 +5,7 @@ import { loadConfig, settingsSchema, variableName, type Config } from '#platform
 import { LANES, TIERS } from '#shared/contracts';
 import { examine, probePort, probePostgres, probeProgram, probeRedis, type Finding } from '../local/index.js';
 import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
+import { probeCluster, probeWorkspacePod } from '../cluster-checks.js';
 import { show, table } from '../output.js';
 
 function probeSettings(): string {
@@ -51,7 +52,7 @@ function probeDriver({ sandbox }: Config): string {
   return 'bubblewrap';
 }
 
-const ofRunningServer = (): Promise<Finding>[] => [
+const ofRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
   examine(
     'gateway',
     async () => (await new Skillyard({ url: gatewayUrl(), retries: 0 }).send('GET', '/readyz')).url,
@@ -63,15 +64,18 @@ const ofRunningServer = (): Promise<Finding>[] => [
   ),
   examine('workers', probeWorkers),
   examine('sandbox', probeShell),
+  ...(sandbox === 'kubernetes' ? [examine('cluster', probeWorkspacePod)] : []),
 ];
 
 const beforeStart = (config: Config): Promise<Finding>[] => [
   examine('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
-  examine(
-    'sandbox',
-    () => probeDriver(config),
-    'Start Docker, or install bubblewrap and allow user namespaces.',
-  ),
+  config.sandbox === 'kubernetes'
+    ? examine('sandbox', () => probeCluster(config))
+    : examine(
+        'sandbox',
+        () => probeDriver(config),
+        'Start Docker, or install bubblewrap and allow user namespaces.',
+      ),
 ];
 
 async function checkEverything(): Promise<Finding[]> {
@@ -101,7 +105,7 @@ async function checkEverything(): Promise<Finding[]> {
       redisUrl ? () => probeRedis(redisUrl) : ownStore('redis-server'),
       suggestFix(redisUrl, 'SKILLYARD_REDIS_URL'),
     ),
-    ...(isRunning ? ofRunningServer() : beforeStart(config)),
+    ...(isRunning ? ofRunningServer(config) : beforeStart(config)),
   ]);
 }
 

@@ -10,10 +10,10 @@ import { Empty } from '../ui/empty';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 
-function Worker({ worker: { host, version, missing } }: { worker: WorkerInfo }): ReactNode {
+function Worker({ worker: { host, version, missing, sandbox } }: { worker: WorkerInfo }): ReactNode {
   return (
     <>
-      <Named name={host} note={`Version ${version}`} />
+      <Named name={host} note={`Version ${version}${sandbox ? `. Sandbox: ${sandbox}` : ''}`} />
       {Object.entries(missing).map(([runtime, reason]) => (
         <Text key={runtime} size="xs" c="dimmed">
           {runtime.replace('builtin:', '')} is unavailable. {reason}

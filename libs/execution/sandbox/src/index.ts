@@ -4,6 +4,7 @@ export * from './broker/container.js';
 export * from './disk/workspaces.js';
 export * from './rpc-methods.js';
 export type { Owner, SandboxLimits } from './drivers/driver.js';
+export { Cluster } from './drivers/kubernetes/cluster.js';
 export * from './files.js';
 export * from './output.js';
 export { SANDBOX_HOME, SITE_DIR, WORKSPACE } from './paths.js';

@@ -6,7 +6,7 @@ import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Heartbeat, WorkerRegistry } from '#platform/service';
 import { chooseDriver, rememberDriver } from './drivers/choice.js';
-import type { Driver, Launch, Owner, SandboxLimits } from './drivers/driver.js';
+import { LaunchRefused, type Driver, type Launch, type Owner, type SandboxLimits } from './drivers/driver.js';
 import { GuestProgram } from './guest.js';
 import { InstallId } from './install-id.js';
 import type { Sandbox } from './sandbox.js';
@@ -82,7 +82,7 @@ export class Launcher implements OnModuleInit {
     try {
       return await this.start(driver, guest, launch);
     } catch (error) {
-      this.needsPrepare = true;
+      this.needsPrepare ||= !(error instanceof LaunchRefused);
       throw new Problem('sandbox_unavailable', `A sandbox could not be started. ${errorMessage(error)}`);
     }
   }
@@ -117,8 +117,10 @@ export class Launcher implements OnModuleInit {
       await driver.prepare(lifecycle.stopping);
       const guest = new GuestProgram(await this.authority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
-      await (await this.start(driver, guest, { owner, limits: defaultLimits(config) })).destroy();
+      const launch = { owner, limits: defaultLimits(config), signal: lifecycle.stopping };
+      await (await this.start(driver, guest, launch)).destroy();
       await rememberDriver(config, driver);
+      heartbeat.sandbox = driver.description ?? driver.name;
       if (!this.working || this.unavailable) log.info({ driver: driver.name }, 'sandbox ready');
       [this.working, this.unavailable, this.needsPrepare] = [{ driver, guest }, undefined, false];
     } catch (error) {

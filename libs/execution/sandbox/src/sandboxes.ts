@@ -84,7 +84,7 @@ export class Sandboxes {
     const key = JSON.stringify([launch, reuse]);
     use.signal.throwIfAborted();
     const warm = this.warm.take(key);
-    const sandbox = warm ?? (await this.launcher.launch(launch));
+    const sandbox = warm ?? (await this.launcher.launch({ ...launch, signal: use.signal }));
     const state = { isReusable: false };
     try {
       return await this.attach(sandbox, use, async () => {
@@ -100,8 +100,8 @@ export class Sandboxes {
   }
 
   /** Starts the sandbox of an instance. The caller keeps it, and passes it to `resume` for each use. */
-  async startInstance(spec: SandboxSpec): Promise<Sandbox> {
-    const sandbox = await this.launcher.launch(this.toLaunch(spec));
+  async startInstance(spec: SandboxSpec, signal?: AbortSignal): Promise<Sandbox> {
+    const sandbox = await this.launcher.launch({ ...this.toLaunch(spec), signal });
     try {
       await spec.setUp?.(sandbox);
     } catch (error) {

@@ -16,3 +16,19 @@ export function commaList<Item>(
     .default([...fallback])
     .describe(description);
 }
+
+export function json<Value>(value: z.ZodType<Value>, description: string): z.ZodType<Value | undefined> {
+  return z
+    .string()
+    .transform((text, context): unknown => {
+      try {
+        return JSON.parse(text);
+      } catch {
+        context.addIssue('must be JSON');
+        return z.NEVER;
+      }
+    })
+    .pipe(value)
+    .optional()
+    .describe(description);
+}

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { GIB, hostPatternSchema, LANES, laneSchema, MIB, TIERS, tierSchema } from '#shared/contracts';
-import { commaList, count } from './fields.js';
+import { commaList, count, json } from './fields.js';
 import { s3UrlSchema } from './s3-url.js';
 
 const longKey = z.string().min(32, 'must be 32 characters or more');
@@ -30,7 +30,7 @@ const server = {
     .min(0)
     .max(65534)
     .optional()
-    .describe("Serves `/metrics` and `/readyz`. Under `serve` the worker's is one higher."),
+    .describe("Serves `/metrics`, `/healthz` and `/readyz`. Under `serve` the worker's is one higher."),
   readyNeedsWorker: z
     .stringbool()
     .default(false)
@@ -121,12 +121,18 @@ const skills = {
 
 const sandbox = {
   sandbox: z
-    .enum(['docker', 'bubblewrap'])
+    .enum(['docker', 'bubblewrap', 'kubernetes'])
     .optional()
     .describe('Default: Docker if an engine answers at the first start, then remembered.'),
-  sandboxImage: z.string().optional().describe('Your own sandbox image. Default: ours, built once.'),
+  sandboxImage: z
+    .string()
+    .optional()
+    .describe('Your own sandbox image. Kubernetes needs one. Default: ours, built once.'),
   buildNetwork: z.string().default('default').describe('Docker network for image builds.'),
-  sandboxRuntime: z.string().optional().describe("The engine's runtime for sandboxes: `runsc` is gVisor."),
+  sandboxRuntime: z
+    .string()
+    .optional()
+    .describe("Docker's runtime for sandboxes (`runsc` is gVisor), or their pods' runtime class."),
   sandboxMemoryBytes: count(512 * MIB, "A sandbox's memory."),
   sandboxCpus: z.coerce.number().min(0.01).default(1).describe("A sandbox's processors."),
   sandboxProcesses: count(256, "A sandbox's processes and threads."),
@@ -141,6 +147,32 @@ const sandbox = {
   rehearsalMs: count(10_000, 'How long a rehearsal lets the work run.'),
   brokerImages: commaList(z.string(), [], 'The images that `broker` may run.'),
   brokerContainers: count(5, 'Containers that `broker` may keep for one tenant.'),
+};
+
+const kubernetes = {
+  kubernetesNamespace: z.string().default('skillyard-sandboxes').describe('The namespace of sandbox pods.'),
+  kubernetesStorageClass: z
+    .string()
+    .optional()
+    .describe("The class of each workspace's claim. Default: the cluster's default class."),
+  kubernetesClaimBytes: count(
+    2 * GIB,
+    "The size of each workspace's claim. Keep it above the workspace limit.",
+  ),
+  kubernetesSharedClaim: z
+    .string()
+    .optional()
+    .describe('A ReadWriteMany claim that holds every workspace as a folder, in place of a claim for each.'),
+  kubernetesStartMs: count(120_000, 'How long a pod may take to be scheduled, get its volume and start.'),
+  kubernetesPod: json(
+    z.strictObject({
+      nodeSelector: z.record(z.string(), z.string()).optional(),
+      tolerations: z.array(z.looseObject({})).optional(),
+      priorityClassName: z.string().optional(),
+      imagePullSecrets: z.array(z.strictObject({ name: z.string() })).optional(),
+    }),
+    'JSON with the `nodeSelector`, `tolerations`, `priorityClassName` or `imagePullSecrets` of sandbox pods.',
+  ),
 };
 
 const builtins = {
@@ -230,6 +262,7 @@ export const SETTING_GROUPS = {
   Clients: client,
   Workers: worker,
   Sandbox: sandbox,
+  Kubernetes: kubernetes,
   Skills: skills,
   'Built-in tools': builtins,
   Limits: limits,
@@ -241,6 +274,7 @@ export const settingsSchema = z.object({
   ...client,
   ...worker,
   ...sandbox,
+  ...kubernetes,
   ...skills,
   ...builtins,
   ...limits,

@@ -19,6 +19,8 @@ const NO_SERVICE: Service = { lanes: [], tiers: [], missing: {} };
 @Injectable()
 export class Heartbeat implements OnModuleInit {
   readonly workerId = uuid();
+  /** What this worker's sandboxes run on. */
+  sandbox?: string;
   private describeService = (): Service => NO_SERVICE;
   private lastBeat = Promise.resolve();
 
@@ -46,6 +48,7 @@ export class Heartbeat implements OnModuleInit {
       this.registry.announce(this.workerId, {
         host: hostname(),
         version: VERSION,
+        sandbox: this.sandbox,
         ...(this.lifecycle.stopping.aborted ? NO_SERVICE : this.describeService()),
       });
     return (this.lastBeat = this.lastBeat.then(announce, announce));

@@ -9,6 +9,7 @@ export const workerSchema = z.object({
   lanes: z.array(laneSchema),
   tiers: z.array(tierSchema),
   missing: z.record(z.string(), z.string()).describe('The runtimes it cannot offer, each with the reason.'),
+  sandbox: z.string().optional().describe('What its sandboxes run on, once it has started one.'),
 });
 export type WorkerInfo = z.infer<typeof workerSchema>;
 export const workerPageSchema = pageSchema(workerSchema);

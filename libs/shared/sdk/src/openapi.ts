@@ -4379,6 +4379,8 @@ export interface components {
       missing: {
         [key: string]: string;
       };
+      /** @description What its sandboxes run on, once it has started one. */
+      sandbox?: string;
     };
     WorkerPage: {
       items: components['schemas']['Worker'][];

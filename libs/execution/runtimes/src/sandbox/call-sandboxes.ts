@@ -83,8 +83,9 @@ export class CallSandboxes {
   ): Promise<ToolResult> {
     const spec = { ...rest, tenant: call.tenant, user: call.user };
     if (!instance) return this.sandboxes.use(spec, use, work);
-    return call.useInstance({ ...instance, start: () => this.sandboxes.startInstance(spec) }, (sandbox) =>
-      this.sandboxes.resume(sandbox, use, () => work(sandbox)),
+    return call.useInstance(
+      { ...instance, start: () => this.sandboxes.startInstance(spec, use.signal) },
+      (sandbox) => this.sandboxes.resume(sandbox, use, () => work(sandbox)),
     );
   }
 

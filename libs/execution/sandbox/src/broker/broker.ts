@@ -116,7 +116,11 @@ export class Broker implements OnModuleInit {
   }
 
   private async lookForEngine(): Promise<void> {
-    this.unavailable = await this.engine.then(assertAnswers).then(() => undefined, errorMessage);
+    const explain = (error: unknown): string =>
+      this.config.sandbox === 'kubernetes'
+        ? 'The broker manages Docker containers, and a worker under Kubernetes has no Docker engine.'
+        : errorMessage(error);
+    this.unavailable = await this.engine.then(assertAnswers).then(() => undefined, explain);
   }
 
   /** A tenant has a fixed set of names. The engine gives each out once, so the cap holds across workers. */

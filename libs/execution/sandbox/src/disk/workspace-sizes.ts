@@ -137,6 +137,7 @@ export class WorkspaceSizes implements OnModuleInit {
       owner,
       workspace: 'mounted',
       limits: defaultLimits(this.config),
+      signal: this.lifecycle.stopping,
     });
     try {
       const reading = await sandbox.meter?.end();

@@ -8,6 +8,8 @@ import { BubblewrapDriver } from './bubblewrap.js';
 import { DockerDriver } from './docker.js';
 import type { Driver } from './driver.js';
 import { assertAnswers, openEngine } from './engine.js';
+import { Cluster } from './kubernetes/cluster.js';
+import { KubernetesDriver } from './kubernetes/kubernetes.js';
 
 const choiceFile = ({ home }: Config): string => join(home, 'sandbox');
 
@@ -22,9 +24,19 @@ async function chooseName(config: Config): Promise<string> {
 
 /** The configured driver, else the remembered driver, else Docker if an engine answers. */
 export async function chooseDriver(config: Config, installId: string, workerId: string): Promise<Driver> {
-  return (await chooseName(config)) === 'docker'
-    ? new DockerDriver(await openEngine(), config, installId, workerId)
-    : new BubblewrapDriver(join(config.home, 'workspaces'), config.chromium);
+  switch (await chooseName(config)) {
+    case 'docker':
+      return new DockerDriver(await openEngine(), config, installId, workerId);
+    case 'kubernetes':
+      return new KubernetesDriver(
+        await Cluster.open(config.kubernetesNamespace),
+        config,
+        installId,
+        workerId,
+      );
+    default:
+      return new BubblewrapDriver(join(config.home, 'workspaces'), config.chromium);
+  }
 }
 
 /** Workspaces are stored by the driver, so a driver that has worked is kept even if an engine appears or goes. */

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
+import type { Config } from '#platform/config';
 
 export const SANDBOX_UID = 1000;
 
@@ -41,7 +42,12 @@ export interface Launch {
   browser?: boolean;
   /** Python source for the first process. */
   boot: string;
+  /** Aborts when the sandbox is no longer wanted. A driver that may wait long then gives up, and says on what. */
+  signal?: AbortSignal;
 }
+
+/** A launch that failed for want of room or time, which says nothing against the next launch. */
+export class LaunchRefused extends Error {}
 
 /** A process that the worker talks to over its standard streams. */
 export interface Peer {
@@ -66,7 +72,9 @@ export interface Guest extends Peer {
 
 /** A way to isolate a process: no network, a read-only root, no privileges, and limits. */
 export interface Driver {
-  readonly name: 'docker' | 'bubblewrap';
+  readonly name: NonNullable<Config['sandbox']>;
+  /** For operators, where the name is not enough. Set by `prepare`. */
+  readonly description?: string;
   /** Prepares what `launch` needs, with no time limit. Throws the reason if that is impossible. */
   prepare(signal: AbortSignal): Promise<void>;
   /** Like `prepare`, for browser sandboxes. Returns the path of Chromium inside the sandbox. */

@@ -1,0 +1,61 @@
+import { PassThrough } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorMessage } from '#shared/contracts';
+import type { Peer } from '../driver.js';
+import type { Cluster } from './cluster.js';
+import { execPython } from './exec.js';
+import { HELPER_CONTAINER, readPodProgram } from './manifests.js';
+import { findEnding } from './pod-status.js';
+
+/** `attach.py` writes a zero byte to stderr every two seconds. */
+const SILENCE_MS = 10_000;
+/** How long a guest has to exit by itself before its pod is deleted under it. */
+const EXIT_MS = 3000;
+const STATUS_POLLS = 6;
+const STATUS_POLL_MS = 400;
+
+/** The node reports an ending a second or so after the streams close. */
+async function explainEnding(cluster: Cluster, pod: string): Promise<string> {
+  try {
+    for (let poll = 0; poll < STATUS_POLLS; poll++) {
+      const ending = findEnding(await cluster.findPod(pod));
+      if (ending) return ending;
+      await sleep(STATUS_POLL_MS);
+    }
+    return 'the connection to its pod was lost.';
+  } catch (error) {
+    return `the connection to its pod was lost. ${errorMessage(error)}`;
+  }
+}
+
+/** Connects to the guest of a running pod. Why the pod ended is written to `stderr`. */
+export async function attach(cluster: Cluster, pod: string): Promise<Peer> {
+  const exec = await execPython(cluster, { pod, container: HELPER_CONTAINER }, readPodProgram('attach.py'));
+  const stderr = new PassThrough();
+  let isExplained = false;
+  const silence = setTimeout(() => {
+    isExplained = true;
+    stderr.write("its pod's node or the Kubernetes API stopped answering.");
+    void exec.kill();
+  }, SILENCE_MS);
+  const stdout = exec.stdout.on('data', () => silence.refresh()).pipe(new PassThrough());
+  exec.stderr.on('data', (chunk: Buffer) => {
+    silence.refresh();
+    const text = String(chunk).replaceAll('\0', '');
+    isExplained ||= text !== '';
+    stderr.write(text);
+  });
+  const ended = exec.ended.then(async () => {
+    clearTimeout(silence);
+    if (!isExplained) stderr.write(await explainEnding(cluster, pod));
+  });
+  const kill = async (): Promise<void> => {
+    isExplained = true;
+    // The guest exits when its input ends, which is far quicker than the node's handling of a deletion.
+    exec.stdin.end();
+    await Promise.race([exec.ended, sleep(EXIT_MS, undefined, { ref: false })]);
+    await exec.kill();
+    await cluster.deletePod(pod);
+  };
+  return { stdin: exec.stdin, stdout, stderr, ended, kill };
+}

@@ -1,0 +1,93 @@
+import { hash } from 'node:crypto';
+import type { V1PersistentVolumeClaim, V1Preconditions } from '@kubernetes/client-node';
+import type { Config } from '#platform/config';
+import { userTag, workspaceTag, type Owner } from '../driver.js';
+import { ownerLabels } from '../engine.js';
+import { tolerate, toSelector, type Cluster } from './cluster.js';
+
+export const WORKSPACE_LABEL = 'skillyard.workspace';
+
+/** Where a workspace is kept: a folder of a claim. */
+export interface Workspace {
+  claim: string;
+  /** The claim holds every workspace, and is not Skillyard's to make or delete. */
+  isShared: boolean;
+  folder: string;
+  /** The value of `WORKSPACE_LABEL` on its pods. */
+  label: string;
+}
+
+/** What the names of a user's folders begin with, or with `user` null those of the tenant and all its users. */
+export function folderPrefix({ tenantId, user }: Owner): string {
+  return `${tenantId}-${user === null ? '' : userTag(user)}`;
+}
+
+/** The PersistentVolumeClaims that hold workspaces. */
+export class Claims {
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly config: Config,
+    private readonly installId: string,
+  ) {}
+
+  locate(owner: Owner): Workspace {
+    const { kubernetesSharedClaim: shared } = this.config;
+    const folder = `${owner.tenantId}-${workspaceTag(owner)}`;
+    const label = hash('sha256', `${this.installId}/${folder}`).slice(0, 32);
+    return { claim: shared ?? `workspace-${label}`, isShared: Boolean(shared), folder, label };
+  }
+
+  async create(owner: Owner): Promise<void> {
+    const { cluster, config } = this;
+    const { claim, isShared } = this.locate(owner);
+    // Looked up first, since a full quota refuses even a claim that exists.
+    if (isShared || (await this.find(claim))) return;
+    const body: V1PersistentVolumeClaim = {
+      metadata: { name: claim, labels: ownerLabels(this.installId, owner) },
+      spec: {
+        accessModes: ['ReadWriteOnce'],
+        storageClassName: config.kubernetesStorageClass,
+        resources: { requests: { storage: String(config.kubernetesClaimBytes) } },
+      },
+    };
+    await cluster
+      .send(cluster.core.createNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, body }))
+      .catch(tolerate(409));
+  }
+
+  async isPending({ claim }: Workspace): Promise<boolean> {
+    return (await this.find(claim))?.status?.phase === 'Pending';
+  }
+
+  /** After a failed start. A claim that never had a volume holds nothing. */
+  async removeIfUnused({ claim, isShared, label }: Workspace): Promise<void> {
+    const found = isShared ? undefined : await this.find(claim);
+    if (found?.status?.phase !== 'Pending') return;
+    if ((await this.cluster.listPods(toSelector({ [WORKSPACE_LABEL]: label }))).length > 0) return;
+    await this.remove(claim, { resourceVersion: found.metadata?.resourceVersion }).catch(tolerate(409));
+  }
+
+  /** Deletes the matching claims, and says whether any were still there. */
+  async removeAll(labelSelector: string): Promise<boolean> {
+    const { cluster } = this;
+    const { items } = await cluster.send(
+      cluster.core.listNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, labelSelector }),
+    );
+    for (const { metadata } of items)
+      if (metadata?.name && !metadata.deletionTimestamp) await this.remove(metadata.name);
+    return items.length > 0;
+  }
+
+  private find(name: string): Promise<V1PersistentVolumeClaim | undefined> {
+    const { cluster } = this;
+    return cluster
+      .send(cluster.core.readNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, name }))
+      .catch(tolerate(404));
+  }
+
+  private async remove(name: string, preconditions?: V1Preconditions): Promise<void> {
+    const { cluster } = this;
+    const request = { namespace: cluster.namespace, name, body: { preconditions } };
+    await cluster.send(cluster.core.deleteNamespacedPersistentVolumeClaim(request)).catch(tolerate(404));
+  }
+}

@@ -1,0 +1,203 @@
+import { randomUUID } from 'node:crypto';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { V1Pod } from '@kubernetes/client-node';
+import { z } from 'zod';
+import { required, type Config } from '#platform/config';
+import { errorMessage } from '#shared/contracts';
+import { WORKSPACE } from '../../paths.js';
+import { LaunchRefused, type Driver, type Guest, type Launch, type Owner } from '../driver.js';
+import { LABELS, ownerLabels } from '../engine.js';
+import { attach } from './attach.js';
+import { Claims, folderPrefix, WORKSPACE_LABEL, type Workspace } from './claims.js';
+import { ClusterError, toSelector, type Cluster } from './cluster.js';
+import { execPython } from './exec.js';
+import {
+  CLAIM_ROOT,
+  claimPod,
+  HELPER_CONTAINER,
+  removalPod,
+  sandboxPod,
+  type PodBasics,
+} from './manifests.js';
+import { describeWait, findFailure, isRunning } from './pod-status.js';
+
+const POLL_MS = 200;
+const FOLDERS_IN_A_POD = 20;
+const NO_BROWSER = 'Under Kubernetes the browser needs its image named in SKILLYARD_BROWSER_IMAGE.';
+const LIST_FOLDERS =
+  'import json, os, sys; print(json.dumps([name for name in os.listdir(sys.argv[1]) if name.startswith(sys.argv[2])]))';
+
+/** Sandboxes are pods in one namespace, reached by exec. Workspaces are folders of claims. */
+export class KubernetesDriver implements Driver {
+  readonly name = 'kubernetes';
+  description?: string;
+  private readonly claims: Claims;
+  /** Pods that are no sandboxes, which the reaper must leave to their work. */
+  private readonly working = new Set<string>();
+  /** Workspaces whose start failed while the API was away, by their label. */
+  private readonly maybeUnused = new Map<string, Workspace>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly config: Config,
+    private readonly installId: string,
+    private readonly workerId: string,
+  ) {
+    this.claims = new Claims(cluster, config, installId);
+  }
+
+  async prepare(): Promise<void> {
+    required(this.config, 'sandboxImage');
+    this.description = await this.cluster.check();
+  }
+
+  prepareBrowser(): Promise<string> {
+    const { browserImage, chromium = '/usr/lib/chromium/chromium-headless-shell' } = this.config;
+    return browserImage ? Promise.resolve(chromium) : Promise.reject(new Error(NO_BROWSER));
+  }
+
+  browserUnavailable(): string | undefined {
+    return this.config.browserImage ? undefined : NO_BROWSER;
+  }
+
+  async launch(launch: Launch): Promise<Guest> {
+    const { cluster } = this;
+    const { id, owner, limits, signal } = launch;
+    const workspace = launch.workspace && this.claims.locate(owner);
+    const basics = this.describePod(id, owner, launch.browser);
+    if (workspace) basics.labels[WORKSPACE_LABEL] = workspace.label;
+    const pod = basics.name;
+    try {
+      if (workspace) await this.claims.create(owner);
+      await cluster.createPod(sandboxPod(basics, launch, workspace));
+      await this.waitFor(pod, isRunning, { signal, workspace });
+      return {
+        ...(await attach(cluster, pod)),
+        rlimits: { NPROC: [limits.processes, limits.processes] },
+        startMeter: (source) =>
+          execPython(cluster, { pod, container: HELPER_CONTAINER }, source, [WORKSPACE, 'pod']),
+      };
+    } catch (error) {
+      if (workspace) this.maybeUnused.set(workspace.label, workspace);
+      // If the API is away, the reaper does both later.
+      await cluster
+        .deletePod(pod)
+        .then(() => this.removeUnusedClaims())
+        .catch(() => undefined);
+      throw error instanceof ClusterError && error.status === 403 ? new LaunchRefused(error.message) : error;
+    }
+  }
+
+  async listSandboxes(): ReturnType<Driver['listSandboxes']> {
+    const pods = await this.cluster.listPods(toSelector({ [LABELS.install]: this.installId }));
+    await this.removeUnusedClaims();
+    return pods
+      .map(({ metadata: { name = '', labels = {} } = {} }) => ({
+        id: labels[LABELS.sandbox] ?? '',
+        workerId: labels[LABELS.worker] ?? '',
+        remove: () => this.cluster.deletePod(name),
+      }))
+      .filter(({ id }) => !this.working.has(id));
+  }
+
+  async purge(owner: Owner): Promise<void> {
+    const { cluster, config, installId } = this;
+    const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
+    const selector = toSelector(owner.user === null ? tenantLabels : ownerLabels(installId, owner));
+    for (const { metadata } of await cluster.listPods(selector))
+      await cluster.deletePod(metadata?.name ?? '');
+    if (config.kubernetesSharedClaim) await this.removeFolders(config.kubernetesSharedClaim, owner);
+    const deadline = performance.now() + config.kubernetesStartMs;
+    while (await this.claims.removeAll(selector)) {
+      if (performance.now() > deadline) throw new Error('The cluster has not yet removed the workspaces.');
+      await sleep(POLL_MS);
+    }
+  }
+
+  private describePod(id: string, owner: Owner, isBrowser = false): PodBasics {
+    const { config } = this;
+    return {
+      name: `sandbox-${id}`,
+      labels: { ...ownerLabels(this.installId, owner), [LABELS.sandbox]: id, [LABELS.worker]: this.workerId },
+      image: required(config, isBrowser ? 'browserImage' : 'sandboxImage'),
+      config,
+    };
+  }
+
+  private async waitFor(
+    name: string,
+    isReady: (pod: V1Pod) => boolean,
+    { signal, workspace }: { signal?: AbortSignal; workspace?: Workspace } = {},
+  ): Promise<void> {
+    const startedAt = performance.now();
+    for (;;) {
+      await sleep(POLL_MS);
+      const pod = await this.cluster.findPod(name);
+      const failure = findFailure(pod);
+      if (failure) throw new Error(failure);
+      if (pod && isReady(pod)) return;
+      const waitedMs = performance.now() - startedAt;
+      if (!signal?.aborted && waitedMs < this.config.kubernetesStartMs) continue;
+      const cause = await this.explainWait(name, pod, workspace);
+      throw new LaunchRefused(`Its pod was not ready after ${Math.round(waitedMs / 1000)} s. ${cause}`);
+    }
+  }
+
+  private async explainWait(name: string, pod?: V1Pod, workspace?: Workspace): Promise<string> {
+    const { cluster } = this;
+    if (!workspace || !(await this.claims.isPending(workspace)))
+      return (await cluster.findWarning(name)) ?? describeWait(pod);
+    const warning = (await cluster.findWarning(workspace.claim)) ?? describeWait(pod);
+    return `The workspace's claim ${workspace.claim} is still pending. ${warning}`;
+  }
+
+  private async removeUnusedClaims(): Promise<void> {
+    for (const [label, workspace] of this.maybeUnused) {
+      await this.claims.removeIfUnused(workspace);
+      this.maybeUnused.delete(label);
+    }
+  }
+
+  private async removeFolders(claim: string, owner: Owner): Promise<void> {
+    const folders = await this.withPod(
+      owner,
+      (basics) => claimPod(basics, claim),
+      async (pod) => {
+        await this.waitFor(pod, isRunning);
+        const target = { pod, container: HELPER_CONTAINER };
+        const { stdout } = await execPython(this.cluster, target, LIST_FOLDERS, [
+          CLAIM_ROOT,
+          folderPrefix(owner),
+        ]);
+        return z.array(z.string()).parse(await json(stdout));
+      },
+    );
+    while (folders.length > 0) {
+      await this.withPod(
+        owner,
+        (basics) => removalPod(basics, claim, folders.splice(0, FOLDERS_IN_A_POD)),
+        (pod) => this.waitFor(pod, ({ status }) => status?.phase === 'Succeeded'),
+      );
+    }
+  }
+
+  private async withPod<Result>(
+    owner: Owner,
+    describe: (basics: PodBasics) => V1Pod,
+    work: (pod: string) => Promise<Result>,
+  ): Promise<Result> {
+    const id = randomUUID();
+    const basics = this.describePod(id, owner);
+    this.working.add(id);
+    try {
+      await this.cluster.createPod(describe(basics));
+      return await work(basics.name);
+    } catch (error) {
+      throw new Error(`The workspaces could not be removed. ${errorMessage(error)}`, { cause: error });
+    } finally {
+      this.working.delete(id);
+      await this.cluster.deletePod(basics.name);
+    }
+  }
+}
