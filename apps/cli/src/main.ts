@@ -17,6 +17,7 @@ import { keyCommand } from './commands/key.js';
 import { loginCommand } from './commands/login.js';
 import { marketplaceCommand } from './commands/marketplace.js';
 import { mcpCommand } from './commands/mcp.js';
+import { migrateCommand } from './commands/migrate.js';
 import { oauthCommand } from './commands/oauth.js';
 import { peopleCommand } from './commands/people.js';
 import { policyCommand } from './commands/policy.js';
@@ -59,6 +60,7 @@ const COMMANDS = [
   instanceCommand,
   scheduleCommand,
   draftsCommand,
+  migrateCommand,
   doctorCommand,
 ];
 

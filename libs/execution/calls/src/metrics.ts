@@ -36,6 +36,14 @@ const GAUGES: [name: string, help: string, labelNames: string[], sql: string][] 
     'SELECT tier, lane, status, count(*) AS value FROM calls WHERE finished_at IS NULL GROUP BY 1, 2, 3',
   ],
   [
+    'skillyard_backlog_calls',
+    'Calls that are queued or held by a worker. It is there at zero too, as an autoscaler needs.',
+    ['lane'],
+    `SELECT lane, count(id) AS value FROM unnest(ARRAY['in-process', 'sandbox']) lane
+     LEFT JOIN (SELECT id, lane FROM calls WHERE finished_at IS NULL AND (status = 'queued' OR lease_until > now())) c
+     USING (lane) GROUP BY 1`,
+  ],
+  [
     'skillyard_oldest_queued_seconds',
     'How long the oldest queued call has waited.',
     ['lane'],

@@ -7,7 +7,7 @@ export { Counter, Gauge, Histogram } from 'prom-client';
 
 export const SECONDS_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300];
 
-/** Serves `/metrics` and `/readyz` apart from the public port. `check` throws if the process cannot work. */
+/** Serves `/metrics`, `/healthz` and `/readyz` apart from the public port. `check` throws if the process cannot work. */
 export async function serveMetrics(
   host: string,
   port: number,
@@ -16,8 +16,8 @@ export async function serveMetrics(
   collectDefaultMetrics();
   const answer = async (url?: string): Promise<[status: number, body: string]> => {
     if (url === '/metrics') return [200, await register.metrics()];
-    if (url !== '/readyz') return [404, 'Try /metrics or /readyz.\n'];
-    await check();
+    if (url === '/readyz') await check();
+    else if (url !== '/healthz') return [404, 'Try /metrics, /healthz or /readyz.\n'];
     return [200, 'ok\n'];
   };
   const server = createServer(({ url }, response) => {
