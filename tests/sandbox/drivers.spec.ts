@@ -168,7 +168,7 @@ unclosed = open('unclosed.txt', 'w'); unclosed.write('kept')`;
 import json, os, socket
 status = dict(line.split(':\\t', 1) for line in open('/proc/self/status').read().splitlines() if ':\\t' in line)
 print(json.dumps({
-  'uid': os.getuid(), 'capabilities': int(status['CapPrm'], 16), 'noNewPrivileges': status['NoNewPrivs'],
+  'uid': os.getuid(), 'isRoot': os.getuid() == 0, 'capabilities': int(status['CapPrm'], 16), 'noNewPrivileges': status['NoNewPrivs'],
   'routes': open('/proc/net/route').read().splitlines()[1:],
   'writable': [p for p in ['/', '/usr/bin', '/etc', '/tmp', '/data'] if os.access(p, os.W_OK)],
   'seen': [p for p in ${JSON.stringify([stack().env.SKILLYARD_HOME, process.cwd(), '/var/run/docker.sock'])} if os.path.exists(p)],
@@ -176,10 +176,12 @@ print(json.dumps({
   'guestIsOpen': os.access('/proc/1/mem', os.R_OK),
 }))`;
       expect(JSON.parse((await python(admin, code)).output)).toEqual({
-        uid: 1000,
+        // A pod has a user of its own, and routes that its NetworkPolicy closes.
+        uid: driver === 'kubernetes' ? expect.any(Number) : 1000,
+        isRoot: false,
         capabilities: 0,
         noNewPrivileges: '1',
-        routes: [],
+        routes: driver === 'kubernetes' ? expect.any(Array) : [],
         writable: ['/tmp', '/data'],
         seen: [],
         settings: [],
@@ -190,7 +192,9 @@ print(json.dumps({
     test('memory', async () => {
       const call = await python(admin, `held = b'x' * (600 << 20)`);
       expect(call.status).toBe('failed');
-      expect(call.error.message + call.output).toMatch(driver === 'docker' ? /out of memory/ : /MemoryError/);
+      expect(call.error.message + call.output).toMatch(
+        driver === 'bubblewrap' ? /MemoryError/ : /out of memory/,
+      );
     });
 
     test('processes', async () => {
@@ -200,7 +204,7 @@ print(json.dumps({
       expect(started).toBeLessThan(256);
     });
 
-    if (driver === 'docker') {
+    if (driver !== 'bubblewrap') {
       test('one processor', async () => {
         const { data } = await shell(
           admin,

@@ -1,23 +1,26 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-
+import { describe } from '@jest/globals';
 import type { Api } from '../support/api.js';
+import { isOnCluster } from '../support/cluster.js';
 import { hasBubblewrap, hasDocker } from '../support/engine.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
 
-export type DriverName = 'docker' | 'bubblewrap';
+export type DriverName = 'docker' | 'bubblewrap' | 'kubernetes';
 
 export const describeDocker = describeIf(hasDocker, 'no Docker engine answers');
-export const DRIVERS = [
-  ['docker', describeDocker],
-  ['bubblewrap', describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')],
-] as const;
+export const DRIVERS: [DriverName, typeof describeDocker][] = isOnCluster
+  ? [['kubernetes', describe]]
+  : [
+      ['docker', describeDocker],
+      ['bubblewrap', describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')],
+    ];
 
 /** Runs one suite under each driver, on that driver's shared stack. */
 export function underEachDriver(suite: (stack: () => Stack, driver: DriverName) => void) {
-  for (const [driver, describe] of DRIVERS) {
-    describe(driver, () => suite(() => Stack.shared(driver), driver));
+  for (const [driver, describeDriver] of DRIVERS) {
+    describeDriver(driver, () => suite(() => Stack.shared(driver), driver));
   }
 }
 

@@ -71,6 +71,7 @@ export class Stack {
       SKILLYARD_EXPIRY_MS: '2000',
       SKILLYARD_SANDBOX: hasDocker ? 'docker' : 'bubblewrap',
       SKILLYARD_BUILD_NETWORK: process.env.SKILLYARD_BUILD_NETWORK ?? 'host',
+      ...JSON.parse(process.env.TEST_CLUSTER_SETTINGS ?? '{}'),
       ...settings,
     });
     await Promise.all([

@@ -1,0 +1,12 @@
+// The tests that need a Kubernetes cluster: the sandbox's own, under that driver, and those of the chart.
+import config, { e2e } from './jest.config.js';
+
+process.env.TEST_ON_CLUSTER = 'true';
+
+const testRegex = [
+  '\\.cluster\\.spec\\.ts$',
+  'sandbox/(drivers|network|secrets|databases|disk|instances|kernels)\\.(slow\\.)?spec\\.ts$',
+  'connectors/stdio\\.spec\\.ts$',
+];
+
+export default { ...config, testTimeout: 120_000, projects: [{ ...e2e, testRegex }] };
