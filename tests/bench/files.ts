@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { MIB } from '#shared/contracts';
 import type { ServiceProcess } from '../../apps/cli/src/local/index.js';
 import { binary, documentWith, takes } from '../connectors/documents.js';
+import { hasSeaweed, startSeaweed } from '../storage/seaweed.js';
 import { heading, report } from './load.js';
 import { startProduct } from './product.js';
 
@@ -59,9 +60,12 @@ export async function files() {
     ['Binary, sent as the body', 'application/zip', 'raw', 'body', randomBytes(SIZE)],
     ['Text, sent in a form', 'text/csv', 'form', 'file', Buffer.from(randomBytes(SIZE / 2).toString('hex'))],
   ] as const;
-  for (const [label, type, tool, argument, file] of cases) {
+  const s3 = hasSeaweed ? await startSeaweed() : undefined;
+  const stores = [['', {}] as const, ...(s3 ? [[', with S3', s3.settings()] as const] : [])];
+  const runs = stores.flatMap((store) => cases.map((each) => [...store, ...each] as const));
+  for (const [store, settings, label, type, tool, argument, file] of runs) {
     // New processes for each, since one that has grown has room to spare.
-    const stack = await startProduct();
+    const stack = await startProduct(settings);
     await stack.sandboxSettled();
     const admin = await stack.tenant();
     await admin.install({
@@ -83,7 +87,8 @@ export async function files() {
     await pass(file.subarray(0, 1000));
     const began = performance.now();
     const growth = await growthDuring([stack.gateways[0]!, stack.workers[0]!], () => pass(file));
-    report(label, (performance.now() - began) / 1000, ...growth);
+    report(label + store, (performance.now() - began) / 1000, ...growth);
     await stack.stop();
   }
+  await s3?.stop();
 }

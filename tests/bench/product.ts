@@ -1,8 +1,8 @@
 import { Stack } from '../support/stack.js';
 
 /** The product with its default settings, where the tests' own would flatter or burden it. */
-export function startProduct() {
-  return Stack.start({ SKILLYARD_LEARN_MS: '', SKILLYARD_EXPIRY_MS: '' });
+export function startProduct(settings: Record<string, string> = {}) {
+  return Stack.start({ SKILLYARD_LEARN_MS: '', SKILLYARD_EXPIRY_MS: '', ...settings });
 }
 
 /** An agent whose every call is judged by a policy with a condition. */

@@ -16,7 +16,7 @@ test('P5: every table is under a forced tenant policy, but for those that hold n
     `SELECT relname FROM ${TABLES} AND NOT (relrowsecurity AND relforcerowsecurity
        AND EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid AND polname = 'own_tenant'))`,
   );
-  expect(names(open)).toEqual(['installation', 'migrations', 'oauth_records', 'workers']);
+  expect(names(open)).toEqual(['installation', 'loose_objects', 'migrations', 'oauth_records', 'workers']);
 });
 
 test('every tenant table goes with its tenant, but for the audit chain', async () => {

@@ -1,10 +1,10 @@
 import { execFile, spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { freePorts } from '../support/ports.js';
 import { until } from '../support/until.js';
 import { pythonWithPackages } from './python.js';
 
@@ -25,19 +25,11 @@ export async function startFastApi() {
   return { url: `http://127.0.0.1:${Number(port)}`, stop: () => stop(child) };
 }
 
-/** Gitea writes its port into its links, so it must know the port before it starts. */
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await promisify(server.close.bind(server))();
-  return port;
-}
-
 /** A new Gitea with the admin `ana`. It is set to contact nobody. */
 export async function startGitea() {
   const folder = mkdtempSync(join(tmpdir(), 'skillyard-gitea-'));
-  const port = await freePort();
+  // Gitea writes its port into its links, so it must know the port before it starts.
+  const [port] = await freePorts(1);
   const url = `http://127.0.0.1:${port}`;
   const config = join(folder, 'app.ini');
   const settings = {

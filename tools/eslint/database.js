@@ -35,6 +35,7 @@ const SEE_ALL_TENANTS = [
   'libs/execution/calls/src/store/instance-store.ts',
   'libs/execution/sandbox/src/install-id.ts',
   'libs/platform/service/src/worker-registry.ts',
+  'libs/platform/storage/src/objects.ts',
   'libs/security/audit/src/sealer.ts',
   'libs/security/oauth/src/server/records.ts',
 

@@ -6,4 +6,4 @@ import { isRedisOutage } from '#platform/redis';
 export const isOutage = (error: unknown): boolean =>
   isDatabaseOutage(error) ||
   isRedisOutage(error) ||
-  (error instanceof Problem && ['unavailable', 'tenant_busy'].includes(error.code));
+  (error instanceof Problem && ['unavailable', 'storage_unavailable', 'tenant_busy'].includes(error.code));

@@ -1,7 +1,13 @@
 import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '#platform/storage';
 import { Catalog } from './catalog.js';
+import { SkillFiles } from './skill-files.js';
 import { SkillStore } from './skill-store.js';
 import { ParsedSkills } from './parsed-skills.js';
 
-@Module({ providers: [Catalog, SkillStore, ParsedSkills], exports: [Catalog, SkillStore] })
+@Module({
+  imports: [ArtifactsModule],
+  providers: [Catalog, SkillFiles, SkillStore, ParsedSkills],
+  exports: [Catalog, SkillStore],
+})
 export class CatalogModule {}

@@ -3,12 +3,11 @@ import { LRUCache } from 'lru-cache';
 import { parseStored, Problem, type Bundle, type Skill } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
 import { loaderVersion, type rereadSkill } from '#shared/formats';
+import { isStorageOutage } from '#platform/storage';
 import { log } from '#platform/telemetry';
 import { OverrunError, runInThread, type JobFor } from '#platform/process';
-import { readFiles } from './skill-files.js';
+import { SkillFiles, STORE_TIMEOUT_MS } from './skill-files.js';
 import { storedSkill } from './stored-skill.js';
-
-export const STORE_TIMEOUT_MS = 120_000;
 
 /** A version's installed dependencies are kept among its files, at a path that no bundle can hold. */
 export const DEPENDENCIES = '.skillyard/dependencies.tar.gz';
@@ -25,7 +24,10 @@ export class ParsedSkills {
   private readonly cache = new LRUCache<string, Skill>({ maxSize: 64 << 20 });
   private readonly rereading = new Map<string, Promise<string>>();
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly skillFiles: SkillFiles,
+  ) {}
 
   /** Keyed by digest. Unknown digests are left out. */
   async get(owner: string, digests: string[]): Promise<Map<string, Skill>> {
@@ -48,7 +50,7 @@ export class ParsedSkills {
   }
 
   files(owner: string, digest: string): Promise<Bundle> {
-    return readFiles(this.database, owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`);
+    return this.skillFiles.read(owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`);
   }
 
   private newestModels(
@@ -76,7 +78,11 @@ export class ParsedSkills {
 
   /** If the newer loader cannot read the files, the stored model is kept. */
   private async reread(tenantId: string, digest: string, stored: Skill): Promise<string> {
-    const files = await this.files(tenantId, digest);
+    const files = await this.files(tenantId, digest).catch((error: unknown) => {
+      // One version's files being out of reach must not take the tenant's whole catalog with it.
+      if (!isStorageOutage(error) && !(error instanceof Problem && error.code === 'not_found')) throw error;
+    });
+    if (!files) return JSON.stringify(stored);
     const skill = await runInThread(REREAD, tenantId, { stored, files }).catch((err: unknown) => {
       if (err instanceof Problem && err.code === 'tenant_busy') throw err;
       log.warn({ err, tenantId, digest }, 'skill version not read again');

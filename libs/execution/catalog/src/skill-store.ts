@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { Config } from '#platform/config';
 import {
   notFound,
   parseStored,
@@ -16,9 +15,9 @@ import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#pla
 import { bundleDigest, loaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
 import { readVersion } from './reading.js';
-import { readFiles, writeFiles } from './skill-files.js';
+import { SkillFiles } from './skill-files.js';
 import type { SkillVersion } from './tool-index.js';
-import { DEPENDENCIES, STORE_TIMEOUT_MS, ParsedSkills } from './parsed-skills.js';
+import { DEPENDENCIES, ParsedSkills } from './parsed-skills.js';
 import { storedSkill } from './stored-skill.js';
 
 const MAX_HISTORY = 100;
@@ -71,10 +70,10 @@ async function getSkill(tx: Transaction, name: string): Promise<SkillRow> {
 @Injectable()
 export class SkillStore {
   constructor(
-    private readonly config: Config,
     private readonly database: Database,
     private readonly catalog: Catalog,
     private readonly models: ParsedSkills,
+    private readonly skillFiles: SkillFiles,
   ) {}
 
   /** Reads a bundle for an owner. An API that an earlier loader named otherwise keeps the name that it is installed under. */
@@ -92,23 +91,17 @@ export class SkillStore {
 
   /** Stores a version without making it current. */
   async add({ tenantId, actor }: Author, { digest, skill, files, dependencies }: NewVersion): Promise<void> {
+    if (await this.has({ owner: tenantId, digest })) return;
     const contents = dependencies ? [...files, [DEPENDENCIES, dependencies] as const] : [...files];
-    const store = async (tx: Transaction): Promise<void> => {
-      const { count } = await tx.skillVersion.createMany({
-        data: {
-          tenantId,
-          digest,
-          name: skill.name,
-          model: JSON.stringify(skill),
-          loader: loaderVersion(skill),
-          createdBy: actor,
-        },
-        skipDuplicates: true,
-      });
-      if (count === 0) return;
-      await writeFiles(tx, { tenantId, digest }, new Map(contents), this.config.maxSkillBytes);
+    const row = {
+      tenantId,
+      digest,
+      name: skill.name,
+      model: JSON.stringify(skill),
+      loader: loaderVersion(skill),
+      createdBy: actor,
     };
-    await this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
+    await this.skillFiles.write(row, new Map(contents));
   }
 
   /** Makes a stored version the current one. Returns the skill's row as it was before. */
@@ -225,7 +218,7 @@ export class SkillStore {
   }
 
   async file({ owner, digest }: VersionKey, path: string): Promise<Uint8Array | undefined> {
-    return (await readFiles(this.database, owner, digest, Prisma.sql`path = ${path}`)).get(path);
+    return (await this.skillFiles.read(owner, digest, Prisma.sql`path = ${path}`)).get(path);
   }
 
   dependencies(version: VersionKey): Promise<Uint8Array | undefined> {

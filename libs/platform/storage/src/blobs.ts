@@ -1,18 +1,22 @@
-import { Injectable, Module } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import mime from 'mime';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { Config } from '#platform/config';
 import { MIB, notFound, Problem } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { ArtifactQuota } from './artifact-quota.js';
+import { ArtifactQuota, type Reservation } from './artifact-quota.js';
+import { isStorageOutage } from './bucket.js';
 import { freeSpentBuffers } from './buffer-gc.js';
+import { Objects } from './objects.js';
 
 const CHUNK_BYTES = MIB;
+const MASKED_NAME = 'The masked file';
 const WRITE_CHUNK = 'INSERT INTO blob_chunks (tenant_id, blob_id, position, bytes) VALUES ($1, $2, $3, $4)';
 /** The driver reads results as text, and base64 is shorter than the default, hex. */
-const READ_CHUNK =
-  "SELECT encode(bytes, 'base64') AS base64 FROM blob_chunks WHERE blob_id = $1 AND position = $2";
+const READ_CHUNK = `
+  SELECT object_key AS "objectKey", encode(bytes, 'base64') AS base64
+  FROM blobs b LEFT JOIN blob_chunks c ON c.tenant_id = b.tenant_id AND blob_id = id AND position = $2 WHERE id = $1`;
 
 export type ByteSource = Uint8Array | AsyncIterable<Uint8Array>;
 
@@ -32,7 +36,12 @@ export interface NewBlob {
   contentType?: string;
   /** Makes the blob an artifact of this call. A blob with no call is temporary, and is removed within the hour. */
   callId?: string;
+  /** Keeps an artifact out of S3. A temporary blob is always in Postgres. */
+  inPostgres?: boolean;
 }
+
+type NewRow = Omit<BlobInfo, 'size'> & { tenantId: string; callId: string | null };
+type ChunkRow = Record<'objectKey' | 'base64', string | null>;
 
 function* slice(bytes: Uint8Array): Generator<Uint8Array> {
   for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
@@ -52,42 +61,50 @@ async function* inChunks(source: ByteSource): AsyncGenerator<Buffer<ArrayBuffer>
   if (size > 0) yield Buffer.concat(pieces);
 }
 
-/** Files in Postgres, written and read a chunk at a time. */
+async function* withinQuota(
+  chunks: AsyncIterable<Uint8Array>,
+  reservation?: Reservation,
+): AsyncGenerator<Uint8Array> {
+  for await (const bytes of chunks) {
+    await reservation?.grow(bytes.length);
+    yield bytes;
+  }
+}
+
+/** Files in Postgres or S3, written and read a chunk at a time. */
 @Injectable()
 export class Blobs {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
     private readonly quota: ArtifactQuota,
+    private readonly objects: Objects,
   ) {}
 
   async put(tenantId: string, blob: NewBlob, source: ByteSource): Promise<BlobInfo> {
     const name = blob.name.toWellFormed().replaceAll('\0', '');
-    const info = {
-      id: uuid(),
-      name,
-      contentType: blob.contentType ?? mime.getType(name) ?? 'application/octet-stream',
-      size: 0,
-    };
-    const { id } = info;
-    await this.database.inTenant(tenantId, (tx) => tx.blob.createMany({ data: { tenantId, ...info } }));
+    const contentType = blob.contentType ?? mime.getType(name) ?? 'application/octet-stream';
+    const info = { id: uuid(), name, contentType };
+    const row = { ...info, tenantId, callId: blob.callId ?? null };
     const reservation = blob.callId ? this.quota.reserve(tenantId) : undefined;
     try {
-      for await (const bytes of this.withinLimit(name, source)) {
-        await reservation?.grow(bytes.length);
-        await this.database.queryInTenant(tenantId, WRITE_CHUNK, [tenantId, id, info.size, bytes]);
-        info.size += bytes.length;
-        freeSpentBuffers(bytes.length);
-      }
-      const data = { size: info.size, callId: blob.callId ?? null };
-      await this.database.inTenant(tenantId, (tx) => tx.blob.updateMany({ where: { id }, data }));
+      const chunks = withinQuota(this.withinLimit(name, source), reservation);
+      const isForS3 = blob.callId && this.objects.isEnabled && !blob.inPostgres;
+      const size = await (isForS3 ? this.writeObject(row, chunks) : this.writeChunks(row, chunks));
       reservation?.commit();
-      return info;
-    } catch (error) {
-      await this.remove(tenantId, id);
-      throw error;
+      return { ...info, size };
     } finally {
       reservation?.release();
+    }
+  }
+
+  /** For a result that was too long for its call's row. That must not fail the call, so Postgres stands in for S3. */
+  async putOverflow(tenantId: string, blob: NewBlob, open: () => ByteSource): Promise<BlobInfo> {
+    try {
+      return await this.put(tenantId, { ...blob, inPostgres: this.objects.isFailing }, open());
+    } catch (error) {
+      if (!isStorageOutage(error)) throw error;
+      return this.put(tenantId, { ...blob, inPostgres: true }, open());
     }
   }
 
@@ -103,7 +120,7 @@ export class Blobs {
     }
   }
 
-  find(tenantId: string, id: string): Promise<StoredBlob | null> {
+  find(tenantId: string, id: string): Promise<(StoredBlob & { objectKey: string | null }) | null> {
     return this.database.inTenant(tenantId, (tx) => tx.blob.findFirst({ where: { id } }));
   }
 
@@ -115,11 +132,9 @@ export class Blobs {
 
   async *read(tenantId: string, { id, size }: Pick<BlobInfo, 'id' | 'size'>): AsyncGenerator<Uint8Array> {
     for (let position = 0; position < size;) {
-      const [chunk] = await this.database.queryInTenant<{ base64: string }>(tenantId, READ_CHUNK, [
-        id,
-        position,
-      ]);
-      if (!chunk) throw notFound('artifact');
+      const [chunk] = await this.database.queryInTenant<ChunkRow>(tenantId, READ_CHUNK, [id, position]);
+      if (chunk?.objectKey) return yield* this.objects.read(chunk.objectKey, position, size);
+      if (!chunk?.base64) throw notFound('artifact');
       const bytes = Buffer.from(chunk.base64, 'base64');
       position += bytes.length;
       yield bytes;
@@ -136,14 +151,10 @@ export class Blobs {
     const reservation = this.quota.reserve(tenantId);
     try {
       if (growth > 0) await reservation.grow(growth);
-      const { id: copyId, size } = await this.put(tenantId, { name: 'The masked file' }, masked);
-      await this.database.inTenant(tenantId, async (tx) => {
-        const { count } = await tx.blob.updateMany({ where: { id }, data: { size, redacted: true } });
-        await tx.blobChunk.deleteMany({ where: { blobId: id } });
-        if (count > 0) await tx.blobChunk.updateMany({ where: { blobId: copyId }, data: { blobId: id } });
-        await tx.blob.deleteMany({ where: { id: copyId } });
-      });
+      const objectKey = (await this.find(tenantId, id))?.objectKey;
+      await (objectKey ? this.replaceObject(tenantId, id, masked) : this.replaceChunks(tenantId, id, masked));
       reservation.commit();
+      if (objectKey) await this.objects.removeLoose(objectKey);
     } finally {
       reservation.release();
     }
@@ -152,7 +163,55 @@ export class Blobs {
   async remove(tenantId: string, id: string): Promise<void> {
     await this.database.inTenant(tenantId, (tx) => tx.blob.deleteMany({ where: { id } }));
   }
-}
 
-@Module({ providers: [ArtifactQuota, Blobs], exports: [Blobs] })
-export class ArtifactsModule {}
+  /** The blob is temporary until its last chunk is written. Returns the size. */
+  private async writeChunks({ callId, ...row }: NewRow, chunks: AsyncIterable<Uint8Array>): Promise<number> {
+    const { tenantId, id } = row;
+    let size = 0;
+    await this.database.inTenant(tenantId, (tx) => tx.blob.createMany({ data: { ...row, size } }));
+    try {
+      for await (const bytes of chunks) {
+        await this.database.queryInTenant(tenantId, WRITE_CHUNK, [tenantId, id, size, bytes]);
+        size += bytes.length;
+        freeSpentBuffers(bytes.length);
+      }
+      const data = { size, callId };
+      await this.database.inTenant(tenantId, (tx) => tx.blob.updateMany({ where: { id }, data }));
+      return size;
+    } catch (error) {
+      await this.remove(tenantId, id);
+      throw error;
+    }
+  }
+
+  private async writeObject(row: NewRow, chunks: AsyncIterable<Uint8Array>): Promise<number> {
+    try {
+      return await this.objects.put('artifacts', chunks, async (objectKey, size) => {
+        const data = { ...row, objectKey, size };
+        await this.database.inTenant(row.tenantId, (tx) => tx.blob.createMany({ data }));
+        return size;
+      });
+    } catch (error) {
+      if (!isStorageOutage(error)) throw error;
+      throw new Problem(error.code, `The tool ran, but ${row.name} could not be kept: ${error.message}`);
+    }
+  }
+
+  private async replaceChunks(tenantId: string, id: string, masked: Uint8Array): Promise<void> {
+    const { id: copyId, size } = await this.put(tenantId, { name: MASKED_NAME }, masked);
+    await this.database.inTenant(tenantId, async (tx) => {
+      const { count } = await tx.blob.updateMany({ where: { id }, data: { size, redacted: true } });
+      await tx.blobChunk.deleteMany({ where: { blobId: id } });
+      if (count > 0) await tx.blobChunk.updateMany({ where: { blobId: copyId }, data: { blobId: id } });
+      await tx.blob.deleteMany({ where: { id: copyId } });
+    });
+  }
+
+  private async replaceObject(tenantId: string, id: string, masked: Uint8Array): Promise<void> {
+    await this.objects.put('artifacts', this.withinLimit(MASKED_NAME, masked), (objectKey, size) =>
+      this.database.inTenant(tenantId, (tx) =>
+        tx.blob.updateMany({ where: { id }, data: { objectKey, size, redacted: true } }),
+      ),
+    );
+  }
+}

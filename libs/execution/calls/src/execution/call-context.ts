@@ -1,6 +1,6 @@
 import { setImmediate as nextIteration } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Blobs, type ByteSource } from '#platform/storage';
+import { Blobs, type BlobInfo, type ByteSource } from '#platform/storage';
 import { Catalog, type SkillVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
@@ -214,12 +214,25 @@ export class CallContext implements RunningCall {
   }
 
   async attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact> {
-    const { blobs } = this.services;
     const { scrubber } = this;
     const name = scrubber.text(file.name);
     const contentType = file.contentType && scrubber.text(file.contentType);
-    const clean = scrubber.isEmpty ? content : scrubber.stream(blobs.withinLimit(name, content));
-    const blob = await blobs.put(this.tenant.id, { name, contentType, callId: this.id }, clean);
+    const blob = { name, contentType, callId: this.id };
+    return this.addArtifact(await this.services.blobs.put(this.tenant.id, blob, this.scrub(name, content)));
+  }
+
+  private async keepOverflow(name: string, text: string): Promise<void> {
+    const { blobs } = this.services;
+    const open = (): ByteSource => this.scrub(name, encodeInPieces(text, this.maxFileBytes));
+    this.addArtifact(await blobs.putOverflow(this.tenant.id, { name, callId: this.id }, open));
+  }
+
+  private scrub(name: string, content: ByteSource): ByteSource {
+    const { scrubber } = this;
+    return scrubber.isEmpty ? content : scrubber.stream(this.services.blobs.withinLimit(name, content));
+  }
+
+  private addArtifact(blob: BlobInfo): Artifact {
     const artifact = { ...blob, url: `/v1/calls/${this.id}/artifacts/${blob.id}` };
     this.artifacts.push(artifact);
     return artifact;
@@ -227,10 +240,8 @@ export class CallContext implements RunningCall {
 
   async conclude(given: ToolResult): Promise<CallResult> {
     const { scrubber } = this;
-    const { maxOutputChars, maxDataBytes, maxFileBytes } = this.services.config;
+    const { maxOutputChars, maxDataBytes } = this.services.config;
     const outputLimit = this.tool.maxOutputChars ?? maxOutputChars;
-    const keep = (name: string, text: string): Promise<Artifact> =>
-      this.attach({ name }, encodeInPieces(text, maxFileBytes));
     let output = await scrubber.json(given.output);
     let data = await scrubber.json(given.data ?? null);
     let truncated = given.truncated ?? false;
@@ -240,14 +251,14 @@ export class CallContext implements RunningCall {
       () => findDataMissingFromOutput(this.tool.binding, result) ?? '',
     );
     if (output.length > outputLimit) {
-      await keep('output.txt', output);
+      await this.keepOverflow('output.txt', output);
       [output, truncated] = [cut(output, outputLimit), true];
     }
     const json = given.dataJson ?? (await runPaced(this.tenant.id, () => JSON.stringify(data)));
     if (given.dataJson || Buffer.byteLength(json) > maxDataBytes) {
-      await keep('data.json', json);
+      await this.keepOverflow('data.json', json);
       [data, truncated] = [null, true];
-    } else if (untold.length > MAX_SHOWN_DATA_CHARS) await keep('data.json', json);
+    } else if (untold.length > MAX_SHOWN_DATA_CHARS) await this.keepOverflow('data.json', json);
     const content = given.content && (await scrubber.json(given.content));
     const hasContent =
       content && (await runPaced(this.tenant.id, () => JSON.stringify(content))).length <= maxDataBytes;

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { isStorageOutage } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { commandToSet, Problem, type DeclaredSecret } from '#shared/contracts';
 import { isSettingName } from '#shared/formats';
@@ -85,6 +86,11 @@ export class SandboxedCall {
         room -= size;
         skipped -= 1;
       } catch (error) {
+        if (isStorageOutage(error)) {
+          const { code, message } = error;
+          const output = `${result.output}\n[${message} The files are in ${OUT}.]`;
+          return { ...result, output, error: result.error ?? { code, message } };
+        }
         // Another call may have changed the file since.
         if (!(error instanceof Problem)) throw error;
       }

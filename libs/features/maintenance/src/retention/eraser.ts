@@ -7,6 +7,7 @@ import { IdentityModule, Keys, OPERATOR, Tenants, userFor } from '#security/iden
 import { WorkerRpc } from '#platform/redis';
 import { PURGE_SANDBOXES } from '#execution/sandbox';
 import { WorkerRegistry } from '#platform/service';
+import { ArtifactsModule, Objects } from '#platform/storage';
 
 const ERASE_TIMEOUT_MS = 600_000;
 
@@ -33,6 +34,7 @@ export class Eraser {
     private readonly tenants: Tenants,
     private readonly registry: WorkerRegistry,
     private readonly calls: Calls,
+    private readonly objects: Objects,
   ) {}
 
   /** Erases from every table that has an `end_user` column, so that new tables are covered automatically. */
@@ -44,6 +46,7 @@ export class Eraser {
     );
     await this.deleteRows(tenantId, 'end_user', user);
     this.keys.forgetTenant(tenantId);
+    await this.objects.removeLoose();
   }
 
   /** The tenant's audit chain is kept. */
@@ -63,6 +66,7 @@ export class Eraser {
     );
     this.keys.forgetTenant(tenantId);
     this.tenants.forget(tenantId);
+    await this.objects.removeLoose();
   }
 
   /** Uses short transactions, since a long transaction would delay every tenant's events. */
@@ -108,5 +112,5 @@ export class Eraser {
   }
 }
 
-@Module({ imports: [CallsModule, IdentityModule], providers: [Eraser], exports: [Eraser] })
+@Module({ imports: [ArtifactsModule, CallsModule, IdentityModule], providers: [Eraser], exports: [Eraser] })
 export class EraserModule {}

@@ -3,6 +3,7 @@ import { Config } from '#platform/config';
 import { Database, deleteInBatches } from '#platform/database';
 import { Lifecycle } from '#platform/process';
 import { LIVE_WORKER_IDS } from '#platform/service';
+import { ArtifactsModule, Objects } from '#platform/storage';
 import { log } from '#platform/telemetry';
 
 const CUTOFF = `now() - $1 * interval '1 day'`;
@@ -97,6 +98,7 @@ export class Expiry implements OnApplicationBootstrap {
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
     private readonly database: Database,
+    private readonly objects: Objects,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -105,6 +107,11 @@ export class Expiry implements OnApplicationBootstrap {
       await this.expire('surplus refusals', SURPLUS_REFUSALS, maxRefusals);
       for (const [what, statement] of Object.entries(EXPIRIES))
         await this.expire(what, statement, retentionDays);
+    });
+    if (!this.objects.isEnabled) return;
+    this.lifecycle.every(expiryMs, 'delete objects from S3', async () => {
+      await this.objects.removeLoose();
+      await this.objects.removeUnknownArtifacts();
     });
   }
 
@@ -117,5 +124,5 @@ export class Expiry implements OnApplicationBootstrap {
   }
 }
 
-@Module({ providers: [Expiry] })
+@Module({ imports: [ArtifactsModule], providers: [Expiry] })
 export class ExpiryModule {}
