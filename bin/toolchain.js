@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
@@ -12,6 +12,7 @@ const REDIS = { program: 'redis-server', label: 'Redis', major: 7 };
 const RUFF = { program: 'ruff', label: 'ruff', major: 0 };
 const MYPY = { program: 'mypy', label: 'mypy', major: 1 };
 const SANDBOX = { label: 'bubblewrap and Python with its libraries' };
+const BUBBLEWRAP = { program: 'bwrap', major: 0, minor: 8 };
 const FONTS = ['font-ttf-noto', 'font-ttf-noto-cjk'];
 
 /** @param {string} file */
@@ -19,9 +20,25 @@ export function digestFile(file) {
   return createHash('sha256').update(readFileSync(file)).digest('hex');
 }
 
-function isInstalled({ program, major }) {
-  const { stdout } = spawnSync(program, ['--version'], { encoding: 'utf8' });
-  return Number(/\d+/.exec(stdout ?? '')?.[0]) >= major;
+/**
+ * Debian and Ubuntu keep each version of Postgres in a folder that is not on the PATH. Newest first.
+ * @param {string} root
+ * @returns {string[]}
+ */
+export function listPostgresFolders(root = '/usr/lib/postgresql') {
+  return (existsSync(root) ? readdirSync(root) : [])
+    .sort((first, second) => Number(second) - Number(first))
+    .map((version) => join(root, version, 'bin'))
+    .filter((folder) => existsSync(join(folder, 'postgres')));
+}
+
+const MACHINE_PATH = [process.env.PATH, ...listPostgresFolders()].join(delimiter);
+
+function isInstalled({ program, major, minor = 0 }) {
+  const env = { ...process.env, PATH: MACHINE_PATH };
+  const { stdout } = spawnSync(program, ['--version'], { encoding: 'utf8', env });
+  const [, foundMajor, foundMinor = 0] = /(\d+)(?:\.(\d+))?/.exec(stdout ?? '') ?? [];
+  return Number(foundMajor) > major || (Number(foundMajor) === major && Number(foundMinor) >= minor);
 }
 
 function requirements({ stores, development, linters }) {
@@ -33,10 +50,16 @@ function requirements({ stores, development, linters }) {
   ];
 }
 
+function hasEngine() {
+  if (process.env.DOCKER_HOST || existsSync('/var/run/docker.sock')) return true;
+  const args = ['context', 'inspect', '--format', '{{.Endpoints.docker.Host}}'];
+  const socket = /^unix:\/\/(.+)/.exec(spawnSync('docker', args, { encoding: 'utf8' }).stdout ?? '')?.[1];
+  return socket !== undefined && existsSync(socket);
+}
+
 function usesBubblewrap() {
-  const { SKILLYARD_SANDBOX: driver, DOCKER_HOST } = process.env;
-  const isChosen = driver ? driver === 'bubblewrap' : !DOCKER_HOST && !existsSync('/var/run/docker.sock');
-  return isChosen && process.platform === 'linux';
+  const { SKILLYARD_SANDBOX: driver } = process.env;
+  return process.platform === 'linux' && (driver ? driver === 'bubblewrap' : !hasEngine());
 }
 
 /** Without Docker, code runs under bubblewrap on the machine's own Python. Skillyard starts without either. */
@@ -44,7 +67,7 @@ function lacksSandbox() {
   if (!usesBubblewrap()) return false;
   const probe =
     'import IPython, matplotlib, pandas, bs4, httpx, psutil, pydantic, pytest, requests, structlog, yaml';
-  return spawnSync('bwrap', ['--version']).status !== 0 || spawnSync('python3', ['-c', probe]).status !== 0;
+  return !isInstalled(BUBBLEWRAP) || spawnSync('python3', ['-c', probe]).status !== 0;
 }
 
 const findInstaller = () =>
@@ -108,9 +131,9 @@ export function toolchainPath(environmentFile, needs) {
   if (!existsSync(join(prefix, '.complete'))) {
     const missing = requirements(needs).filter((requirement) => !isInstalled(requirement));
     if ((needs.stores || needs.development) && findInstaller() && lacksSandbox()) missing.push(SANDBOX);
-    if (missing.length === 0) return process.env.PATH;
+    if (missing.length === 0) return MACHINE_PATH;
     create(prefix, environmentFile, missing);
   }
   if (needs.stores || needs.development) fetchFonts(prefix, needs);
-  return join(prefix, 'bin') + delimiter + process.env.PATH;
+  return join(prefix, 'bin') + delimiter + MACHINE_PATH;
 }

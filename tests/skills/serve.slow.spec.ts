@@ -22,6 +22,7 @@ test("serve finds the frameworks' folders, and says what it loaded and what is m
     PATH: process.env.PATH,
     HOME: join(root, 'home'),
     SKILLYARD_PORT: '0',
+    SKILLYARD_SKILL_FOLDERS: 'mistyped',
     SKILLYARD_DATABASE_URL: await newDatabase(),
     SKILLYARD_REDIS_URL: JSON.parse(process.env.TEST_STORES!).redisUrl,
     SKILLYARD_REDIS_PREFIX: uniqueName(),
@@ -39,9 +40,8 @@ test("serve finds the frameworks' folders, and says what it loaded and what is m
     rmSync(root, { recursive: true });
   }
 
-  expect(printed).toContain(
-    `Skill folders:\n  ${root}/extra\n  ${root}/workspace/skills\n  ${root}/.fliiq/skills (not there)`,
-  );
+  expect(printed).toContain(`Skill folders:\n  ${root}/extra\n  ${root}/workspace/skills\n`);
+  expect(printed.match(/\S+ \(not there\)/g)).toEqual([`${root}/mistyped (not there)`]);
   expect(printed).toMatch(/Skills loaded: .*given, .*of.feral/);
   for (const name of ['of-the-project', 'of-the-user']) expect(printed).toContain(name);
   expect(printed).toContain(`Not loaded: ${root}/extra/broken.json: broken.json:1: is not JSON`);

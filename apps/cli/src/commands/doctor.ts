@@ -3,7 +3,16 @@ import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig, settingsSchema, variableName, type Config } from '#platform/config';
 import { LANES, TIERS } from '#shared/contracts';
-import { examine, probePort, probePostgres, probeProgram, probeRedis, type Finding } from '../local/index.js';
+import {
+  examine,
+  probeLocalDriver,
+  probePort,
+  probePostgres,
+  probeProgram,
+  probeRedis,
+  probeS3,
+  type Finding,
+} from '../local/index.js';
 import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
 import { probeCluster, probeWorkspacePod } from '../cluster-checks.js';
 import { show, table } from '../output.js';
@@ -39,17 +48,10 @@ async function probeShell(): Promise<string> {
   return shell ? 'available' : 'not checked: this key may not call shell';
 }
 
-function probeDriver({ sandbox }: Config): string {
+function probeDriver({ sandbox }: Config): Promise<string> {
   const file = localHome().path('sandbox');
   const chosen = sandbox ?? (existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined);
-  try {
-    if (chosen !== 'bubblewrap')
-      return `Docker ${probeProgram('docker', 'version', '--format', '{{.Server.Version}}')}`;
-  } catch (error) {
-    if (chosen) throw error;
-  }
-  probeProgram('bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true');
-  return 'bubblewrap';
+  return probeLocalDriver(chosen);
 }
 
 const ofRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
@@ -69,20 +71,14 @@ const ofRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
 
 const beforeStart = (config: Config): Promise<Finding>[] => [
   examine('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
-  config.sandbox === 'kubernetes'
-    ? examine('sandbox', () => probeCluster(config))
-    : examine(
-        'sandbox',
-        () => probeDriver(config),
-        'Start Docker, or install bubblewrap and allow user namespaces.',
-      ),
+  examine('sandbox', () => (config.sandbox === 'kubernetes' ? probeCluster(config) : probeDriver(config))),
 ];
 
 async function checkEverything(): Promise<Finding[]> {
   const settings = await examine('settings', probeSettings);
   if (settings.detail.startsWith('Bad settings')) return [settings];
   const config = loadConfig();
-  const { databaseUrl, redisUrl } = config;
+  const { databaseUrl, redisUrl, redisPrefix, s3Url } = config;
   const isRunning =
     Boolean(config.url ?? localHome().running()) ||
     (await fetch(`${gatewayUrl()}/healthz`).then(
@@ -102,9 +98,12 @@ async function checkEverything(): Promise<Finding[]> {
     ),
     examine(
       'redis',
-      redisUrl ? () => probeRedis(redisUrl) : ownStore('redis-server'),
+      redisUrl ? () => probeRedis(redisUrl, redisPrefix) : ownStore('redis-server'),
       suggestFix(redisUrl, 'SKILLYARD_REDIS_URL'),
     ),
+    ...(s3Url
+      ? [examine('s3', () => probeS3(s3Url), 'Check SKILLYARD_S3_URL and the AWS credentials.')]
+      : []),
     ...(isRunning ? ofRunningServer(config) : beforeStart(config)),
   ]);
 }

@@ -56,10 +56,7 @@ export function serveCommand(program: Command): void {
         console.log(`Keys and log: ${home.folder}`);
         console.log(`Try, in another terminal: npx skillyard call calculate expression='2 ^ 10'`);
         // Not awaited: loading code skills may have to wait for the sandbox image.
-        void reportFolders(
-          new Skillyard({ url, key: loadConfig().firstAdminKey ?? home.key('admin') }),
-          folders,
-        )
+        void reportFolders(new Skillyard({ url, key: loadConfig().firstAdminKey ?? home.key('admin') }))
           .then((summary) => show(summary, summary))
           .catch((error: unknown) => note(`The skill folders could not be listed: ${errorMessage(error)}`))
           .finally(() => (isUp = true));

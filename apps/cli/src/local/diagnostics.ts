@@ -26,10 +26,8 @@ export async function examine(
 }
 
 export async function probePostgres(connectionString: string): Promise<string> {
-  const { default: pg } = await import('pg');
-  const client = new pg.Client({ connectionString, connectionTimeoutMillis: TIMEOUT_MS });
-  await client.connect();
-  try {
+  const { withClient } = await import('#platform/database');
+  return withClient(connectionString, async (client) => {
     const { rows } = await client.query<{ major: number; fsync: string; hasRoles: boolean }>(
       `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('fsync') AS fsync,
          rolsuper OR rolcreaterole OR EXISTS (
@@ -42,17 +40,16 @@ export async function probePostgres(connectionString: string): Promise<string> {
       throw new Error('Its user needs CREATEROLE, or membership of skillyard_tenant and skillyard_system.');
     if (fsync !== 'on') throw new Error('fsync is off, so a power cut can lose accepted calls. Turn it on.');
     return `version ${major}`;
-  } finally {
-    await client.end();
-  }
+  });
 }
 
-export async function probeRedis(url: string): Promise<string> {
-  const { Redis } = await import('ioredis');
-  const client = new Redis(url, { lazyConnect: true, retryStrategy: () => null, connectTimeout: TIMEOUT_MS });
+export async function probeRedis(url: string, prefix: string): Promise<string> {
+  const { assertOneServer, openRedis } = await import('#platform/redis');
+  const client = openRedis(url, { lazyConnect: true, retryStrategy: () => null, connectTimeout: TIMEOUT_MS });
   client.on('error', () => undefined);
   try {
     await client.connect();
+    await assertOneServer(client, prefix);
     const info = await client.info();
     if (!info.includes('maxmemory_policy:noeviction'))
       throw new Error('It may evict keys. Set maxmemory-policy to noeviction.');
@@ -60,6 +57,29 @@ export async function probeRedis(url: string): Promise<string> {
   } finally {
     client.disconnect();
   }
+}
+
+export async function probeS3(url: string): Promise<string> {
+  const { Bucket } = await import('#platform/storage');
+  const address = await (await Bucket.open(url)).probe().catch((error: unknown) => {
+    const { cause } = error as Error;
+    throw new Error(`${errorMessage(error)} ${errorMessage(cause).replace(/\.?$/, '.')}`, { cause });
+  });
+  return `${address} can be written, read, listed and deleted from`;
+}
+
+/** Looks for the driver as a worker does. With none chosen, that is Docker if an engine answers. */
+export async function probeLocalDriver(chosen?: string): Promise<string> {
+  const { findBubblewrap, probeEngine } = await import('#execution/sandbox');
+  const engine =
+    chosen !== 'bubblewrap' &&
+    (await probeEngine().catch((error: unknown) => {
+      if (chosen)
+        throw new Error(`${errorMessage(error)} Start Docker, or set DOCKER_HOST.`, { cause: error });
+    }));
+  if (!engine) return `bubblewrap (${await findBubblewrap()})`;
+  if (engine.fault) throw new Error(engine.fault);
+  return engine.name;
 }
 
 export async function probePort(host: string, port: number): Promise<string> {

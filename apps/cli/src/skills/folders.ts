@@ -27,7 +27,8 @@ export function foldersToWatch(given: string[]): string[] {
   return [...new Set(folders)].filter((folder) => !folder.includes(','));
 }
 
-export async function reportFolders(client: Skillyard, folders: string[]): Promise<string> {
+/** A usual folder that is not there is no news. A folder that a setting names is. */
+export async function reportFolders(client: Skillyard): Promise<string> {
   await client.post('/api/skills/reload');
-  return describeStart(await listSkills(client), folders);
+  return describeStart(await listSkills(client), loadConfig().skillFolders);
 }

@@ -76,12 +76,15 @@ export function describeList(list: SkillList): string {
 }
 
 /** The summary that `serve` prints once the folders are loaded. */
-export function describeStart(list: SkillList, scanned: string[]): string {
+export function describeStart(list: SkillList, named: string[]): string {
   const names = list.items.filter(isLive).map(({ name }) => name);
+  const missing = named.filter((folder) => !list.folders.includes(folder));
+  const folders = [...list.folders, ...missing.map((folder) => `${folder} (not there)`)];
   return [
-    'Skill folders:',
-    ...scanned.map((folder) => `  ${folder}${list.folders.includes(folder) ? '' : ' (not there)'}`),
-    `Skills loaded: ${names.length > 0 ? `${names.length} (${abbreviate(names.join(', '), 300)})` : 'none'}`,
+    ...(folders.length > 0 ? ['Skill folders:', ...folders.map((folder) => `  ${folder}`)] : []),
+    names.length > 0
+      ? `Skills loaded: ${names.length} (${abbreviate(names.join(', '), 300)})`
+      : 'Add a skill with: npx skillyard skill add PATH',
     ...troubleLines(list),
   ].join('\n');
 }

@@ -4,6 +4,8 @@ export * from './broker/container.js';
 export * from './disk/workspaces.js';
 export * from './rpc-methods.js';
 export type { Owner, SandboxLimits } from './drivers/driver.js';
+export { findBubblewrap } from './drivers/bubblewrap-program.js';
+export { probeEngine } from './drivers/engine.js';
 export { Cluster } from './drivers/kubernetes/cluster.js';
 export * from './files.js';
 export * from './output.js';

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Queue, Worker, type Processor } from 'bullmq';
-import { Redis, type RedisOptions } from 'ioredis';
+import type { Redis, RedisOptions } from 'ioredis';
 import type { z } from 'zod';
 import { Config, required } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
+import { assertOneServer, openRedis } from './client.js';
 
 const RECONNECT_MS = 250;
 const WARN_AGAIN_MS = 10_000;
@@ -36,6 +37,7 @@ export class RedisConnection implements OnModuleInit {
 
   async onModuleInit(): Promise<void> {
     if (this.commands.status !== 'ready') await once(this.commands, 'ready');
+    await assertOneServer(this.commands, this.config.redisPrefix);
   }
 
   key(name: string): string {
@@ -57,7 +59,7 @@ export class RedisConnection implements OnModuleInit {
   }
 
   open(options: RedisOptions): Redis {
-    const client = new Redis(required(this.config, 'redisUrl'), {
+    const client = openRedis(required(this.config, 'redisUrl'), {
       retryStrategy: () => RECONNECT_MS,
       ...options,
     });

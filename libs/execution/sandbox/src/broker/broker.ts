@@ -12,6 +12,7 @@ import {
   labelFilter,
   LABELS,
   openEngine,
+  readTraits,
   ownerLabels,
   tolerate,
 } from '../drivers/engine.js';
@@ -148,6 +149,7 @@ export class Broker implements OnModuleInit {
     { image, name, command, env = {} }: NewContainer,
   ): Promise<Docker.ContainerCreateOptions> {
     const limits = defaultLimits(this.config);
+    const traits = await readTraits(await this.engine);
     const { Config } = await (await this.engine).getImage(image).inspect();
     // An image's own volumes would be disk without a limit.
     const writable = ['/tmp', ...Object.keys({ ...Config.Volumes })];
@@ -162,8 +164,8 @@ export class Broker implements OnModuleInit {
         ...(name && { [LABELS.name]: name }),
       },
       HostConfig: {
-        ...confinement(limits, this.config.sandboxRuntime),
-        Tmpfs: inMemory(writable, limits.memoryBytes),
+        ...confinement(traits, limits, this.config.sandboxRuntime),
+        Tmpfs: inMemory(traits, writable, limits.memoryBytes),
         Ulimits: [{ Name: 'fsize', Soft: limits.fileBytes, Hard: limits.fileBytes }],
         LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
       },

@@ -9,6 +9,7 @@ import { promisify } from 'node:util';
 import writeAtomically from 'write-file-atomic';
 import { MIB } from '#shared/contracts';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import { findBubblewrap } from './bubblewrap-program.js';
 import {
   SANDBOX_UID,
   userTag,
@@ -63,6 +64,7 @@ export class BubblewrapDriver implements Driver {
   readonly name = 'bubblewrap';
   private toolchain: string[] = [];
   private python = '';
+  private bwrap = '';
 
   constructor(
     private readonly folder: string,
@@ -70,9 +72,7 @@ export class BubblewrapDriver implements Driver {
   ) {}
 
   async prepare(): Promise<void> {
-    await run('bwrap', ['--version']).catch(() => {
-      throw new Error('bubblewrap (bwrap) is not installed. Install it, or start Docker.');
-    });
+    this.bwrap = await findBubblewrap();
     const script = 'import sys; print(sys.executable, sys.prefix, sys.base_prefix, sep="\\n")';
     const { stdout } = await run('python3', ['-c', script]).catch(() => {
       throw new Error('The bubblewrap sandbox needs python3 on the PATH.');
@@ -103,7 +103,7 @@ export class BubblewrapDriver implements Driver {
       ...(await this.mounts(launch)),
       ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', this.python, '-c', boot],
     ];
-    const child = spawn('bwrap', args.map(String), {
+    const child = spawn(this.bwrap, args.map(String), {
       env: { PATH: process.env.PATH },
       stdio: ['pipe', 'pipe', 'pipe', 'pipe', isRoot ? 'pipe' : 'ignore'],
     });

@@ -1,6 +1,7 @@
 import { PassThrough, type Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import type { Config } from '#platform/config';
+import { log } from '#platform/telemetry';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
 import {
   SANDBOX_UID,
@@ -14,12 +15,15 @@ import {
 import {
   assertAnswers,
   confinement,
+  describeMissingLimits,
   inMemory,
   labelFilter,
   LABELS,
   ownerLabels,
+  readTraits,
   removeContainer,
   tolerate,
+  type EngineTraits,
   type Labels,
 } from './engine.js';
 import { buildIfMissing, pullIfMissing } from './images.js';
@@ -29,6 +33,7 @@ export class DockerDriver implements Driver {
   readonly name = 'docker';
   private image = '';
   private browserImage = '';
+  private traits: EngineTraits = { name: 'Docker', isPodman: false, missingLimits: [] };
 
   constructor(
     private readonly docker: Docker,
@@ -40,6 +45,9 @@ export class DockerDriver implements Driver {
   async prepare(signal: AbortSignal): Promise<void> {
     const { sandboxImage, buildNetwork } = this.config;
     await assertAnswers(this.docker);
+    this.traits = await readTraits(this.docker);
+    const warning = describeMissingLimits(this.traits);
+    if (warning) log.warn(warning);
     if (sandboxImage) await pullIfMissing(this.docker, sandboxImage, signal);
     this.image = sandboxImage ?? (await buildIfMissing(this.docker, 'sandbox', buildNetwork, signal));
   }
@@ -76,12 +84,12 @@ export class DockerDriver implements Driver {
       OpenStdin: true,
       StdinOnce: true,
       HostConfig: {
-        ...confinement(limits, this.config.sandboxRuntime),
+        ...confinement(this.traits, limits, this.config.sandboxRuntime),
         CapAdd: workspace === 'mounted' ? ['SETUID'] : [],
         AutoRemove: true,
         Init: false,
         LogConfig: { Type: 'none', Config: {} },
-        Tmpfs: inMemory(scratch, limits.memoryBytes),
+        Tmpfs: inMemory(this.traits, scratch, limits.memoryBytes),
         Mounts: workspace ? [mounts[workspace]] : [],
       },
     });

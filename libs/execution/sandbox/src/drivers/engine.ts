@@ -1,6 +1,7 @@
 import type Docker from 'dockerode';
 import { errorMessage } from '#shared/contracts';
 import { SANDBOX_UID, userTag, type Owner, type SandboxLimits } from './driver.js';
+import { findContextSocket } from './engine-socket.js';
 
 const PING_TIMEOUT_MS = 5000;
 
@@ -21,7 +22,8 @@ export type Labels = Record<string, string>;
 
 export async function openEngine(): Promise<Docker> {
   const { default: Engine } = await import('dockerode');
-  return new Engine();
+  const socketPath = await findContextSocket();
+  return new Engine(socketPath ? { socketPath } : undefined);
 }
 
 export async function assertAnswers(docker: Docker): Promise<void> {
@@ -30,6 +32,39 @@ export async function assertAnswers(docker: Docker): Promise<void> {
   } catch (error) {
     throw new Error(`No Docker engine answers (${errorMessage(error)}).`, { cause: error });
   }
+}
+
+/** How engines differ in what a container may ask for. */
+export interface EngineTraits {
+  /** Such as `Docker 28.1.0`. */
+  name: string;
+  isPodman: boolean;
+  /** The limits that the engine cannot set, as when a rootless engine was not given their cgroup controllers. */
+  missingLimits: ('CPU' | 'memory' | 'processes')[];
+}
+
+export async function readTraits(docker: Docker): Promise<EngineTraits> {
+  const { Components, Version } = await docker.version();
+  // Podman's answers about limits do not follow its cgroups. It refuses a limit that it cannot set.
+  if (Components.some(({ Name }) => Name === 'Podman Engine'))
+    return { name: `Podman ${Version}`, isPodman: true, missingLimits: [] };
+  const info = (await docker.info()) as Record<'CpuCfsQuota' | 'MemoryLimit' | 'PidsLimit', boolean>;
+  const has = { CPU: info.CpuCfsQuota, memory: info.MemoryLimit, processes: info.PidsLimit };
+  const missingLimits = (['CPU', 'memory', 'processes'] as const).filter((limit) => !has[limit]);
+  return { name: `Docker ${Version}`, isPodman: false, missingLimits };
+}
+
+export function describeMissingLimits({ name, missingLimits }: EngineTraits): string | undefined {
+  if (missingLimits.length === 0) return undefined;
+  return `${name} cannot limit sandboxes' ${missingLimits.join(' or ')}. If it is rootless, delegate the cpu, memory and pids cgroup controllers to its user.`;
+}
+
+/** For `doctor`: the engine that a worker would use. */
+export async function probeEngine(): Promise<{ name: string; fault?: string }> {
+  const docker = await openEngine();
+  await assertAnswers(docker);
+  const traits = await readTraits(docker);
+  return { name: traits.name, fault: describeMissingLimits(traits) };
 }
 
 export function ownerLabels(installId: string, { tenantId, user }: Owner): Labels {
@@ -64,6 +99,7 @@ export async function removeContainer(container: Docker.Container): Promise<void
 
 /** The limits and security options of every container that Skillyard starts. */
 export function confinement(
+  { missingLimits }: EngineTraits,
   { memoryBytes, cpus, processes }: SandboxLimits,
   runtime?: string,
 ): Docker.HostConfig {
@@ -75,14 +111,21 @@ export function confinement(
     IpcMode: 'private',
     Memory: memoryBytes,
     MemorySwap: memoryBytes,
-    NanoCpus: Math.round(cpus * 1e9),
+    // Docker drops the other limits that it cannot set, but refuses the container for this one.
+    NanoCpus: missingLimits.includes('CPU') ? undefined : Math.round(cpus * 1e9),
     PidsLimit: processes,
     Runtime: runtime,
   };
 }
 
-export function inMemory(folders: string[], bytes: number): Record<string, string> {
+export function inMemory(
+  { isPodman }: EngineTraits,
+  folders: string[],
+  bytes: number,
+): Record<string, string> {
   // Owned by the user, since the engine gives each the mode that the folder has in the image.
-  const options = `exec,nosuid,nodev,mode=1777,uid=${SANDBOX_UID},gid=${SANDBOX_UID},size=${bytes}`;
+  // Podman refuses `uid` and `gid`; its `U` names the container's user.
+  const owner = isPodman ? 'U' : `uid=${SANDBOX_UID},gid=${SANDBOX_UID}`;
+  const options = `exec,nosuid,nodev,mode=1777,${owner},size=${bytes}`;
   return Object.fromEntries(folders.map((folder) => [folder, options]));
 }
