@@ -66,10 +66,18 @@ function flattenPermissions({ permissions, hosts, tcp = [], secrets }: Reach): s
   ];
 }
 
+/** For the secrets that both have. The skill may have reached such a host already, but without the secret. */
+function listNewSecretHosts(before: Reach, after: Reach): string[] {
+  return after.secrets.flatMap(({ name, hosts }) => {
+    const had = before.secrets.find((secret) => secret.name === name)?.hosts ?? hosts;
+    return hosts.filter((host) => !had.includes(host)).map((host) => `secret:${name}@${host}`);
+  });
+}
+
 export function changesBetween(before: Reach, after: Reach): Omit<PermissionChanges, 'from_version'> {
   const [had, has] = [flattenPermissions(before), flattenPermissions(after)];
   return {
-    added: has.filter((atom) => !had.includes(atom)),
-    removed: had.filter((atom) => !has.includes(atom)),
+    added: [...has.filter((atom) => !had.includes(atom)), ...listNewSecretHosts(before, after)],
+    removed: [...had.filter((atom) => !has.includes(atom)), ...listNewSecretHosts(after, before)],
   };
 }

@@ -98,7 +98,7 @@ export type MarketChoice = z.infer<typeof marketChoiceSchema>;
 export const permissionChangesSchema = z
   .object({ from_version: z.string(), added: z.array(z.string()), removed: z.array(z.string()) })
   .describe(
-    'Against the installed skill: permission words, `host:NAME`, `tcp:ADDRESS`, `secret:NAME`, and what is held less tightly, such as `tier:TOOL`.',
+    'Against the installed skill: permission words, `host:NAME`, `tcp:ADDRESS`, `secret:NAME`, `secret:NAME@HOST`, and what is held less tightly, such as `tier:TOOL`.',
   );
 export type PermissionChanges = z.infer<typeof permissionChangesSchema>;
 

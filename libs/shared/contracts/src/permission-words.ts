@@ -20,7 +20,9 @@ const WORDS = new Map([
 export function describePermissions(permissions: string[]): string {
   const phrases = permissions.map((permission) => {
     const kind = /^[^:]*:?/.exec(permission)?.[0] ?? '';
-    return WORDS.get(kind)?.replace('*', () => permission.slice(kind.length)) ?? permission;
+    const named = permission.slice(kind.length);
+    const subject = kind === 'secret:' ? named.replace('@', ' for the host ') : named;
+    return WORDS.get(kind)?.replace('*', () => subject) ?? permission;
   });
   return phrases.join(', ');
 }
