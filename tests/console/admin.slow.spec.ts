@@ -10,6 +10,7 @@ import { unpack } from '../../libs/shared/formats/src/index.js';
 import { httpSkill, install, packFiles } from '../marketplace/publisher.js';
 import { writeFiles } from '../skills/support.js';
 import { Stack, uniqueName } from '../support/stack.js';
+import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 import { describeInChromium, press, see, useBrowser } from './browser.js';
 
@@ -33,9 +34,10 @@ function makeFolder(files: Record<string, string>) {
 describeInChromium("the console's admin", () => {
   const { signedIn } = useBrowser();
 
-  test('tests a webhook and reads its deliveries, and is asked for the key of a new model address', async () => {
+  test('adds and tests a webhook and reads its deliveries, and is asked for the key of a new model address', async () => {
     const admin = await stack.tenant();
-    await admin.ok('POST', '/v1/webhooks', { url: (await startUpstream()).url, types: ['draft.created'] });
+    const [reviews, siem] = [await startUpstream(), await startUpstream()];
+    await admin.ok('POST', '/v1/webhooks', { url: reviews.url, types: ['draft.created'] });
     await admin.ok('PUT', '/v1/model', {
       provider: 'openai',
       model: 'm',
@@ -49,6 +51,16 @@ describeInChromium("the console's admin", () => {
     await row(page, 'draft.created').locator('time').waitFor();
     await press(page, 'Deliveries');
     await see(row(page, 'webhook.test'), 'Delivered');
+    await page.keyboard.press('Escape');
+
+    await press(page, 'Add a webhook');
+    await page.getByLabel('Address').fill(siem.url);
+    await page.getByLabel('Event types').fill('audit.entry');
+    await page.getByLabel('First audit entry').fill('2');
+    await page.getByLabel('Headers').fill('Authorization: Splunk a-token');
+    await press(page, 'Add');
+    const { body, headers } = await until(() => siem.requests[0]);
+    expect([JSON.parse(body).data.seq, headers.authorization]).toEqual([2, 'Splunk a-token']);
 
     await open(page, 'model');
     await page.getByPlaceholder('Keep the stored one').waitFor();

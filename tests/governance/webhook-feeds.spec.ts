@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
+import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -65,7 +66,13 @@ test('a feed that a 410 stopped is taken up where it stopped', async () => {
 
   for (const bad of [{ types, fromSeq: 1000 }, { types, fromSeq: 0 }, { fromSeq: 1 }])
     expect((await admin.send('POST', '/v1/webhooks', { url: siem.url, ...bad })).status).toBe(422);
-  await admin.ok('POST', '/v1/webhooks', { url: siem.url, types, fromSeq: nextSeq });
+  const add = (seq: string) =>
+    runCli(['webhook', 'add', siem.url, '--type', 'audit.entry', '--from-seq', seq], {
+      SKILLYARD_URL: admin.url,
+      SKILLYARD_KEY: admin.key,
+    });
+  expect(await add('first')).toMatchObject({ code: 1, stderr: expect.stringMatching(/from-?seq/i) });
+  expect((await add(String(nextSeq))).code).toBe(0);
   await until(async () => (await list())[1].nextSeq >= nextSeq + 3);
   const seqs = siem.requests.slice(0, 3).map(({ body }) => JSON.parse(body).data.seq);
   expect(seqs).toEqual([nextSeq, nextSeq + 1, nextSeq + 2]);

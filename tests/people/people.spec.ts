@@ -351,6 +351,29 @@ describe('named approvers', () => {
     expect(statuses).toEqual([403, 403, 200]);
   });
 
+  test.each(['update', 'trigger', 'resume'])(
+    "P10: whoever makes the change '%s' to another's schedule has asked for its calls too",
+    async (action) => {
+      const { admin, person } = await newTeam();
+      const [maker, changer, third] = await Promise.all([
+        person('maker', ['admins', 'sre']),
+        person('changer', ['admins', 'sre']),
+        person('third', ['sre']),
+      ]);
+      await admin.ok('PUT', '/v1/policy', { rules: [ask('datetime', ['group:sre'])] });
+      const task = { name: 'clock', tool: 'datetime', interval: '1d' };
+      await maker.call('task_manager', { action: 'create', ...task });
+      const { id } = (await admin.get('/v1/schedules')).items[0];
+      if (action === 'resume') await admin.ok('POST', `/v1/schedules/${id}/pause`, {});
+      expect((await changer.call('task_manager', { action, ...task })).status).toBe('succeeded');
+      if (action !== 'trigger') await stack.sql('UPDATE schedules SET due_at = now() WHERE id = $1', [id]);
+      const held = await until(async () => (await third.get('/v1/calls?waitingForMe=true')).items[0]);
+      const statuses = [];
+      for (const api of [maker, changer, third]) statuses.push((await decide(api, held)).status);
+      expect(statuses).toEqual([403, 403, 200]);
+    },
+  );
+
   test('P10: keys are named once, and a policy that changes meanwhile can only ask for more', async () => {
     const admin = await stack.tenant();
     const reviewer = (name: string) => admin.withKey({ role: 'reviewer', name });
