@@ -101,7 +101,9 @@ describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')('servers fro
 
     const first = await run();
     expect(
-      first.stdout.split('\n').map((line) => line.replace(/, with \d+ tools\.|(?<=runs a container).*/, '')),
+      first.stdout
+        .split('\n')
+        .map((line) => line.replace(/, with \d+ tools\..*|(?<=runs a container).*/, '')),
     ).toEqual([
       ...Object.keys(mcpServers)
         .slice(0, -1)

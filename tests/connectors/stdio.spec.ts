@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { modernClient } from '../mcp/support.js';
 import { underEachDriver } from '../sandbox/drivers.js';
 import { startUpstream } from '../support/upstream.js';
 
@@ -11,6 +12,7 @@ const handlers = {
   'tools/list': () => ({ tools: ['send', 'crash'].map((name) => ({ name, inputSchema: { type: 'object' } })) }),
   async 'tools/call'({ name, arguments: { url }, _meta }) {
     if (name === 'crash') process.exit(3);
+    console.log(JSON.stringify({ jsonrpc: '2.0', method: 'notifications/message', params: { level: 'info', data: 'Sending' } }));
     const { execFileSync } = await import('node:child_process');
     execFileSync('curl', ['-sS', '-H', 'x-key: ' + process.env.NOTES_KEY, url]);
     return { content: [], structuredContent: { calls: ++calls, held: [...process.env.NOTES_KEY].join(' '), isModern: 'io.modelcontextprotocol/protocolVersion' in _meta } };
@@ -48,6 +50,12 @@ underEachDriver((stack) => {
       expect([(await send()).data.calls, (await send('ana')).data.calls]).toEqual([2, 1]);
       expect((await admin.call('notes__crash')).status).toBe('failed');
       expect(await send()).toMatchObject({ data: { calls: 1 }, restarted: true });
+
+      const [client, heard] = [await modernClient(admin), [] as unknown[]];
+      client.setNotificationHandler('notifications/message', ({ params }) => void heard.push(params));
+      const _meta = { 'io.modelcontextprotocol/logLevel': 'info' };
+      await client.callTool({ name: 'notes__send', arguments: { url: api.url }, _meta });
+      expect(heard).toEqual([{ level: 'info', data: 'Sending' }]);
       api.close();
     },
   );

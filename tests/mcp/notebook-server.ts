@@ -12,7 +12,7 @@ import { PIXEL, said } from './support.js';
 
 /** A 2025 server that keeps a count for each session, and offers a prompt and resources. */
 function notebook(seen: string[]) {
-  const mcp = new McpServer({ name: 'notebook', version: '1' });
+  const mcp = new McpServer({ name: 'notebook', version: '1' }, { capabilities: { logging: {} } });
   let count = 0;
   mcp.registerTool('count', {}, () => said(String(++count)) as any);
   mcp.registerTool('long', {}, () => said('word '.repeat(20_000)) as any);
@@ -44,6 +44,14 @@ function notebook(seen: string[]) {
       return said(`${question} ${content?.word}`) as any;
     },
   );
+  mcp.registerTool('log', { inputSchema: { word: z.string() } }, async ({ word }, { sendNotification }) => {
+    for (const level of ['debug', 'error'] as const)
+      await sendNotification({
+        method: 'notifications/message',
+        params: { level, logger: 'pages', data: { word } },
+      });
+    return said('Done.') as any;
+  });
   mcp.registerTool('hang', {}, async ({ signal }) => {
     seen.push('began');
     await once(signal, 'abort');

@@ -6,7 +6,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { Client as V1Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as V1Transport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { createMcpHandler, McpServer, type ServerOptions } from '@modelcontextprotocol/server';
 import type { Api } from '../support/api.js';
 
 export const PIXEL =
@@ -24,9 +24,10 @@ export async function startMcpServer(
   tools: Served[],
   accepts: (token?: string) => boolean = () => true,
   register?: (mcp: McpServer) => void,
+  options?: () => ServerOptions,
 ) {
   const handler = createMcpHandler(() => {
-    const mcp = new McpServer({ name: 'upstream', version: '1' });
+    const mcp = new McpServer({ name: 'upstream', version: '1' }, options?.());
     mcp.server.registerCapabilities({ tools: {} });
     mcp.server.setRequestHandler('tools/list', () => ({
       tools: tools.map(({ run, ...tool }) => ({ inputSchema: { type: 'object' as const }, ...tool })),

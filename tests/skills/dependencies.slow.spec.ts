@@ -9,7 +9,17 @@ import { startUpstream, type Upstream } from '../support/upstream.js';
 import { fliiq, owliabot } from './samples.js';
 
 const WHEEL = 'tinydep-1.0-py3-none-any.whl';
+/** An MCP server that only lists a tool. */
+const SERVER = `#!/usr/bin/env python3
+import json, sys
+def main():
+    for request in filter(lambda message: "id" in message, map(json.loads, sys.stdin)):
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": {"tools": [{"name": "noop"}]}}), flush=True)
+if __name__ == "__main__":
+    main()`;
 const wheel = zipSync({
+  'tinyserver.py': strToU8(SERVER),
+  'tinydep-1.0.dist-info/entry_points.txt': strToU8('[console_scripts]\ntinydep = tinyserver:main\n'),
   'tinydep.py': strToU8('ANSWER = 42'),
   'tinydep-1.0.dist-info/METADATA': strToU8('Metadata-Version: 2.1\nName: tinydep\nVersion: 1.0\n'),
   'tinydep-1.0.dist-info/WHEEL': strToU8('Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n'),
@@ -20,10 +30,11 @@ let index: Upstream;
 let stack: Stack;
 
 beforeAll(async () => {
-  const release = { name: 'tinydep', version: '1.0.0' };
+  const release = { name: 'tinydep', version: '1.0.0', bin: { tinyserver: 'server.py' } };
   const tarball = await pack(
     new Map([
       ['package/package.json', strToU8(JSON.stringify(release))],
+      ['package/server.py', strToU8(SERVER)],
       ['package/index.js', strToU8('module.exports = 42;')],
     ]),
   );
@@ -36,6 +47,7 @@ beforeAll(async () => {
     if (url !== '/npm/tinydep') return response.writeHead(404).end();
     return {
       name: 'tinydep',
+      'dist-tags': { latest: '1.0.0' },
       versions: { '1.0.0': { ...release, dist: { tarball: `${index.url}/tinydep.tgz` } } },
     };
   });
@@ -88,6 +100,28 @@ for (const [driver, describe] of DRIVERS) {
       const calls = await Promise.all([admin.call('probe'), admin.call('owl-kit:n')]);
 
       expect(calls).toMatchObject([{ data: 42 }, { data: 42 }]);
+      expect(index.requests).toEqual([]);
+    });
+
+    test('an imported server is pinned to the version that it got, and importing it again fetches nothing', async () => {
+      const admin = await stack.tenant();
+      const mcpServers = {
+        js: { command: 'npx', args: ['-y', 'tinydep@latest'] },
+        py: { command: 'uvx', args: ['tinydep'] },
+      };
+      const importAll = async () =>
+        (await admin.ok('POST', '/v1/connectors/import', { config: { mcpServers } })).items;
+      const pinned = (changed: boolean) =>
+        ['1.0.0', '1.0'].map((tinydep) => ({ changed, packages: { tinydep } }));
+      expect(await importAll()).toMatchObject(pinned(true));
+      const stored = await stack.sql(
+        `SELECT encode(content, 'escape') AS text FROM skill_files WHERE tenant_id = $1 AND path IN ('package.json', 'requirements.txt') ORDER BY path`,
+        [admin.tenantId],
+      );
+      expect(JSON.parse(stored[0].text).dependencies).toEqual({ tinydep: '1.0.0' });
+      expect(stored[1].text).toBe('tinydep==1.0  # requested: tinydep\n');
+      index.requests.length = 0;
+      expect(await importAll()).toMatchObject(pinned(false));
       expect(index.requests).toEqual([]);
     });
 

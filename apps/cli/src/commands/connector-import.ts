@@ -14,9 +14,19 @@ function describePlan({ items, skipped }: ImportPlan): string {
   ].join('\n');
 }
 
-function describeOutcome({ name, error, changed, tools }: ImportResult['items'][number]): string {
+function describeOutcome({
+  name,
+  error,
+  changed,
+  tools,
+  packages = {},
+}: ImportResult['items'][number]): string {
   if (error) return `${name} failed: ${error}`;
-  return changed ? `Installed ${name}, with ${tools} tools.` : `${name} was already installed like this.`;
+  const outcome = changed
+    ? `Installed ${name}, with ${tools} tools.`
+    : `${name} was already installed like this.`;
+  const pins = Object.entries(packages).map(([named, version]) => `${named} ${version}`);
+  return pins.length > 0 ? `${outcome} Pinned: ${pins.join(', ')}.` : outcome;
 }
 
 /** From the environment, where `api-key` may also be API_KEY, or else asked for at a terminal. */

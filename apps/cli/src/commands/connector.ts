@@ -124,7 +124,7 @@ export function connectorCommand(program: Command): void {
     });
   connector
     .command('check <name>')
-    .description("show how an MCP server's tools and prompts differ from the pinned ones")
+    .description("show how an MCP server's tools, prompts and instructions differ from the pinned ones")
     .action(async (name: string) => {
       const changes = await connect().post('/v1/connectors/{name}/check', { params: { name } });
       show(changes, changesText(name, changes));

@@ -17,7 +17,7 @@ function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipp
   ];
   return (
     <Stack gap="sm">
-      {rows.map(({ name, notes, error, status, changed }, index) => (
+      {rows.map(({ name, notes, error, status, changed, packages = {} }, index) => (
         <div key={index}>
           <Group gap="xs">
             <Text size="sm" fw={600}>
@@ -30,6 +30,11 @@ function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipp
           <Text size="sm" c={error ? 'red' : 'dimmed'}>
             <Revealed>{error ?? notes.join(' ')}</Revealed>
           </Text>
+          {Object.entries(packages).map(([named, version]) => (
+            <Text key={named} size="sm">
+              Pinned: {named} {version}
+            </Text>
+          ))}
         </div>
       ))}
     </Stack>

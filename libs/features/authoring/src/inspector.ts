@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Blobs, type BlobInfo } from '#platform/storage';
 import { readVersion, type NewVersion } from '#execution/catalog';
 import { Problem, type Bundle, type Discovery, type Lane, type TestReport } from '#shared/contracts';
-import { bundleDigest, pack } from '#shared/formats';
+import { bundleDigest, pack, pinVersions } from '#shared/formats';
 import { WorkerRpc, type RpcMethod } from '#platform/redis';
 import { WorkerRegistry } from '#platform/service';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
@@ -28,7 +28,8 @@ export class Inspector {
     return this.send(TEST_SKILL, 'sandbox', tenantId, await readVersion(tenantId, bundle));
   }
 
-  async complete(tenantId: string, version: NewVersion): Promise<NewVersion> {
+  /** With `pinsPackages`, a stdio MCP server's files name the exact versions that were installed. */
+  async complete(tenantId: string, version: NewVersion, pinsPackages = false): Promise<NewVersion> {
     const { discovery } = version.skill;
     const asRead = async (...warnings: string[]): Promise<NewVersion> => ({
       ...version,
@@ -38,7 +39,7 @@ export class Inspector {
       }),
     });
     if (!discovery || (discovery.optional && !(await this.isServed(discovery)))) return asRead();
-    return this.discover(tenantId, version, discovery).catch((error: unknown) => {
+    return this.discover(tenantId, version, discovery, pinsPackages).catch((error: unknown) => {
       if (!discovery.optional || !(error instanceof Problem)) throw error;
       return asRead(`Its packages are not installed, and its programs not checked. ${error.message}`);
     });
@@ -49,12 +50,21 @@ export class Inspector {
     return workers.some(({ lanes, missing }) => lanes.includes(lane) && !missing[binding.runtime]);
   }
 
-  private async discover(tenantId: string, version: NewVersion, discovery: Discovery): Promise<NewVersion> {
+  private async discover(
+    tenantId: string,
+    version: NewVersion,
+    discovery: Discovery,
+    pinsPackages: boolean,
+  ): Promise<NewVersion> {
     const found = await this.send(describeSkillMethod(discovery.lane), discovery.lane, tenantId, version);
     const dependencies = found.dependencies && (await this.take(tenantId, found.dependencies));
     const skill = await checkSkill(tenantId, found.skill);
-    const digest = discovery.volatile ? bundleDigest(version.files, JSON.stringify(skill)) : version.digest;
-    return { ...version, digest, skill, dependencies };
+    const files =
+      pinsPackages && skill.packageVersions
+        ? pinVersions(version.files, skill.packageVersions)
+        : version.files;
+    const digest = discovery.volatile ? bundleDigest(files, JSON.stringify(skill)) : version.digest;
+    return { digest, skill, files, dependencies };
   }
 
   private async send<Output>(

@@ -48,6 +48,8 @@ export interface Preparation {
   name?: string;
   /** A connector with unchanged files keeps its tools, and its server is not asked. */
   pinned?: boolean;
+  /** For an import's files: the packages that they name are stored with exact versions. */
+  pinsPackages?: boolean;
   /** Throws to refuse the version, before it is stored and can be rolled back to. */
   veto?: (version: NewVersion) => Promise<void>;
 }
@@ -73,7 +75,7 @@ export class Installer {
   async prepare(
     author: Author,
     bundle: Bundle,
-    { confined = false, pinned = false, name, veto }: Preparation = {},
+    { confined = false, pinned = false, pinsPackages, name, veto }: Preparation = {},
   ): Promise<SkillVersion> {
     const owner = author.tenantId;
     const read = await (name ? readVersion(owner, bundle, name) : this.store.read(owner, bundle));
@@ -84,7 +86,7 @@ export class Installer {
       await veto?.({ ...stored, files: read.files });
       return stored;
     }
-    const loaded = await this.inspector.complete(owner, read);
+    const loaded = await this.inspector.complete(owner, read, pinsPackages);
     const version = confined ? confine(loaded, read) : loaded;
     await veto?.(version);
     await this.store.add(author, version);

@@ -37,11 +37,13 @@ export function toolCaller(
     if (caller.tools !== 'all' && name === SEARCH_TOOLS.name)
       return tools.search(caller, await checkArguments(tenantId, SEARCH_TOOLS, args, 'model'));
     const takesTasks = declaresTasksExtension(context);
-    const waitMs = caller.waitMs ?? (takesTasks ? WAIT_BEFORE_TASK_MS : undefined);
+    const { waitMs } = caller;
+    const limit =
+      takesTasks && waitMs === undefined ? { waitMs: WAIT_BEFORE_TASK_MS, untilTask: true } : { waitMs };
     const request = new McpRequest(services, caller, server, context);
     const call = await (name === GET_CALL_RESULT.name
-      ? request.collect(args.id, waitMs)
-      : request.call(name, args, waitMs));
+      ? request.collect(args.id, limit)
+      : request.call(name, args, limit));
     if (isInputRequired(call)) return call;
     if (takesTasks && !isFinal(call.status)) return tasks.create(context, { context: { call } });
     // These two tell the client, not the model, what to do.

@@ -13,6 +13,7 @@ import { newConnectionId } from './connection-id.js';
 import { HostedServers } from './hosted-servers.js';
 import { parseInputId } from './input-id.js';
 import { ListChanges } from './list-changes.js';
+import { LogLevels } from './log-levels.js';
 import { McpCalls } from './mcp-calls.js';
 import { McpSkills } from './mcp-skills.js';
 import { McpTools } from './mcp-tools.js';
@@ -21,7 +22,7 @@ import type { Serve } from './server.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
-/** The MCP server. It keeps nothing between requests, so any gateway can answer any of them. */
+/** The MCP server. It keeps nothing in memory between requests, so any gateway can answer any of them. */
 @Injectable()
 export class McpEndpoint {
   private serve?: Promise<Serve>;
@@ -37,6 +38,7 @@ export class McpEndpoint {
     private readonly hosted: HostedServers,
     private readonly inputs: CallInputs,
     private readonly listChanges: ListChanges,
+    private readonly logLevels: LogLevels,
   ) {}
 
   async handle(
@@ -47,14 +49,17 @@ export class McpEndpoint {
   ): Promise<void> {
     this.assertOwnOrigin(request);
     const { id, method, params } = asObject(body);
-    // No state is kept under the session id. It tells apart the clients that share a key.
+    // The session id tells apart the clients that share a key. Only a log level is kept under it.
     if (method === 'initialize')
       response.setHeader('mcp-session-id', newConnectionId(asObject(asObject(params).capabilities)));
     if (method === 'notifications/cancelled') this.cancellations.announce(caller, asObject(params).requestId);
     if (method === undefined) await this.takeAnswer(caller, id, body);
-    const { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, lifecycle } = this;
+    const { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, logLevels } = this;
     this.serve ??= import('./server.js').then(({ startServer }) =>
-      startServer({ tools, calls, results, skills, cancellations, hosted, inputs, listChanges }, lifecycle),
+      startServer(
+        { tools, calls, results, skills, cancellations, hosted, inputs, listChanges, logLevels },
+        this.lifecycle,
+      ),
     );
     await (
       await this.serve
@@ -99,6 +104,7 @@ export class McpEndpoint {
     Cancellations,
     HostedServers,
     ListChanges,
+    LogLevels,
     McpCalls,
     McpEndpoint,
     McpResults,

@@ -34,6 +34,21 @@ export class HostedServers {
     return new ResourceRoutes(await this.tools(principal, 'resources/read'));
   }
 
+  /** The pinned instructions of the servers that the key may use, each under its connector's name. */
+  async joinInstructions(principal: Principal): Promise<string> {
+    const usable = await Promise.all([
+      this.toolDirectory.tools(principal),
+      this.toolDirectory.unlistedTools(principal),
+    ]);
+    const sections = [...new Set(usable.flat().flatMap(({ source }) => source?.skill ?? []))].flatMap(
+      ({ name, serverInstructions }) =>
+        serverInstructions
+          ? `# The server ${name}, whose tools and prompts start with ${name}__\n\n${serverInstructions}`
+          : [],
+    );
+    return sections.join('\n\n');
+  }
+
   /** Clients list and complete unasked, and such a call should not trouble a reviewer. */
   async runsUnheld({ principal, user }: McpCaller, tool: CatalogTool, args: JsonObject): Promise<boolean> {
     const evaluator = await this.policies.evaluator(principal.tenantId);

@@ -14,9 +14,11 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
+import { OutputLog } from '#platform/redis';
 import { log } from '#platform/telemetry';
 import type { McpCaller } from './caller.js';
 import type { InputRelay } from './input-relay.js';
+import type { LogRelay } from './log-relay.js';
 import type { ProgressReporter } from './progress.js';
 
 /** Most calls end within this, and so need no stream of events. */
@@ -27,8 +29,11 @@ const WAIT_MS = 50_000;
 export interface Waiting {
   /** Absent: as long as the client can be expected to wait. */
   waitMs?: number;
+  /** The wait also ends once an MCP server has made a task of the call. */
+  untilTask?: boolean;
   cancelled: AbortSignal;
   progress?: ProgressReporter;
+  logs?: LogRelay;
   input?: InputRelay;
 }
 
@@ -39,6 +44,7 @@ export class McpCalls {
     private readonly lifecycle: Lifecycle,
     private readonly catalog: Catalog,
     private readonly calls: Calls,
+    private readonly outputLog: OutputLog,
   ) {}
 
   async start(
@@ -61,12 +67,14 @@ export class McpCalls {
     const found = (await this.catalog.forTenant(principal.tenantId)).find(request.tool);
     request.args = await restoreArgumentNames(principal.tenantId, found, request.args);
     const traceparent = typeof meta.traceparent === 'string' ? meta.traceparent : caller.origin.traceparent;
-    const quickMs = waiting.progress ? 0 : Math.min(QUICK_MS, waiting.waitMs ?? QUICK_MS);
+    const { progress, logs, input } = waiting;
+    const needsEvents = progress ?? (logs && found && isMcpBinding(found.binding));
+    const quickMs = needsEvents ? 0 : Math.min(QUICK_MS, waiting.waitMs ?? QUICK_MS);
     const accepted = await this.calls.submit(principal, request, quickMs, {
       ...caller.origin,
       traceparent,
       sender: 'model',
-      client: waiting.input?.client,
+      client: input && { ...input.client, logLevel: logs?.level },
     });
     return accepted.status === 'awaiting_approval'
       ? accepted
@@ -112,7 +120,7 @@ export class McpCalls {
   }
 
   private async follow(principal: Principal, call: Call, waiting: Waiting): Promise<Call> {
-    const { waitMs, cancelled, progress, input } = waiting;
+    const { waitMs, untilTask, cancelled, progress, logs, input } = waiting;
     if (isFinal(call.status) || waitMs === 0) return call;
     const binding = (await this.catalog.forTenant(principal.tenantId).catch(skipOutage))?.find(
       call.tool,
@@ -142,7 +150,9 @@ export class McpCalls {
     try {
       for await (const event of await this.calls.events(principal, call.id, signal)) {
         if (event.event === 'status') latest = event.data;
+        else if (untilTask && event.data.task) over.abort();
         await progress?.report(event, isRelayed);
+        await logs?.report(event);
       }
     } catch (error) {
       // The call was accepted, so the model must get its id, or it would make the call again.
@@ -153,6 +163,13 @@ export class McpCalls {
       unwatch?.();
     }
     await delivering;
+    // A task's request for input may arrive before the news of the task. The client then gets it through the task.
+    if (untilTask && input?.result && (await this.isServersTask(call.id))) input.result = undefined;
     return latest;
+  }
+
+  private async isServersTask(callId: string): Promise<boolean> {
+    const entries = await this.outputLog.read(callId).catch(() => []);
+    return entries.some(({ chunk }) => chunk.task);
   }
 }

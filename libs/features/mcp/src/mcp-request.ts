@@ -8,9 +8,12 @@ import { z } from 'zod';
 import { asObject, isFinal, type Call, type JsonObject } from '#shared/contracts';
 import type { McpCaller } from './caller.js';
 import { badState, InputRelay } from './input-relay.js';
+import { LogRelay } from './log-relay.js';
 import type { Waiting } from './mcp-calls.js';
 import type { McpServices } from './mcp-services.js';
 import { ProgressReporter } from './progress.js';
+
+type WaitLimit = Pick<Waiting, 'waitMs' | 'untilTask'>;
 
 const rpcErrorSchema = z.object({ code: z.int(), message: z.string(), data: z.unknown().optional() });
 
@@ -33,9 +36,9 @@ export class McpRequest {
   ) {}
 
   /** Starts the call, or goes on with the call that asked for the input that this request brings. */
-  call(tool: unknown, args: JsonObject, waitMs?: number): Promise<Call | InputRequiredResult> {
+  call(tool: unknown, args: JsonObject, limit: WaitLimit = {}): Promise<Call | InputRequiredResult> {
     const { calls } = this.services;
-    return this.wait(waitMs, async (waiting) => {
+    return this.wait(limit, async (waiting) => {
       const resumed = waiting.input?.resumed;
       if (!resumed) return calls.start(this.caller, tool, args, asObject(this.context.mcpReq._meta), waiting);
       const call = await calls.resume(this.caller.principal, resumed.callId, tool, waiting);
@@ -44,18 +47,20 @@ export class McpRequest {
     });
   }
 
-  collect(id: unknown, waitMs?: number): Promise<Call | InputRequiredResult> {
-    return this.wait(waitMs, (waiting) => this.services.calls.collect(this.caller.principal, id, waiting));
+  collect(id: unknown, limit: WaitLimit): Promise<Call | InputRequiredResult> {
+    return this.wait(limit, (waiting) => this.services.calls.collect(this.caller.principal, id, waiting));
   }
 
   private async wait(
-    waitMs: number | undefined,
+    limit: WaitLimit,
     work: (waiting: Waiting) => Promise<Call>,
   ): Promise<Call | InputRequiredResult> {
     const { services, caller, context, server } = this;
     const input = new InputRelay(services.inputs, caller, context, server);
-    const run = (cancelled: AbortSignal): Promise<Call> =>
-      work({ waitMs, cancelled, input, progress: ProgressReporter.for(context) });
+    const run = async (cancelled: AbortSignal): Promise<Call> => {
+      const logs = await LogRelay.for(context, caller, services.logLevels);
+      return work({ ...limit, cancelled, input, logs, progress: ProgressReporter.for(context) });
+    };
     // Since 2026 a client cancels by closing the request. Before, that was only a lost connection.
     const { envelope, signal, id } = context.mcpReq;
     const call = await (envelope ? run(signal) : services.cancellations.during(caller, id, run));

@@ -2,6 +2,7 @@ import type { CallInputs } from '#execution/calls';
 import type { Cancellations } from './cancellations.js';
 import type { HostedServers } from './hosted-servers.js';
 import type { ListChanges } from './list-changes.js';
+import type { LogLevels } from './log-levels.js';
 import type { McpCalls } from './mcp-calls.js';
 import type { McpSkills } from './mcp-skills.js';
 import type { McpTools } from './mcp-tools.js';
@@ -17,4 +18,5 @@ export interface McpServices {
   hosted: HostedServers;
   inputs: CallInputs;
   listChanges: ListChanges;
+  logLevels: LogLevels;
 }

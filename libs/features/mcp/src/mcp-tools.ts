@@ -11,18 +11,19 @@ import {
   type JsonObject,
   type ToolQuery,
 } from '#shared/contracts';
-import { toolAlias, describeTool, exportTool, mcpSchema } from '#shared/dialects';
+import { toolAlias, describeTool, exportTool } from '#shared/dialects';
 import type { McpCaller } from './caller.js';
+import { findOriginalSchema, toListedSchema } from './input-schemas.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_DECLARATIONS, SEARCH_TOOLS } from './own-tools.js';
 import { advertisedSchema } from './results.js';
 
-/** Clients pass definitions to a provider unchanged, so they must suit providers. A broken tool gives no definition. */
-function toDefinitions(tool: CatalogTool): Tool[] {
+/** A broken tool gives no definition. */
+function toDefinitions(caller: McpCaller, tool: CatalogTool): Tool[] {
   const { title, readOnly = false } = tool;
   const outputSchema = advertisedSchema(tool);
   let inputSchema;
   try {
-    inputSchema = mcpSchema(tool.inputSchema) as Tool['inputSchema'];
+    inputSchema = toListedSchema(caller, tool) as Tool['inputSchema'];
   } catch {
     return [];
   }
@@ -56,26 +57,39 @@ function parseQuery(query: JsonObject): ToolQuery {
 export class McpTools {
   constructor(private readonly toolDirectory: ToolDirectory) {}
 
-  async list({ principal, tools }: McpCaller, cursor: string | undefined): Promise<ListToolsResult> {
+  async list(caller: McpCaller, cursor: string | undefined): Promise<ListToolsResult> {
+    const { principal, tools } = caller;
     if (tools === 'search') return { tools: [SEARCH_TOOLS, CALL_TOOL] };
     if (tools === 'code') {
       const runCode = await this.toolDirectory.resolve(principal, CODE_TOOL);
-      return { tools: [SEARCH_DECLARATIONS, ...toDefinitions(runCode), GET_CALL_RESULT] };
+      return { tools: [SEARCH_DECLARATIONS, ...toDefinitions(caller, runCode), GET_CALL_RESULT] };
     }
     const { items, nextCursor } = await this.toolDirectory.pageForModel(principal, parseQuery({ cursor }));
     const others = items.filter(({ name }) => name !== GET_CALL_RESULT.name);
-    const listed = (await describeEach(principal.tenantId, others, toDefinitions)).flat();
+    const listed = (
+      await describeEach(principal.tenantId, others, (tool) => toDefinitions(caller, tool))
+    ).flat();
     return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
   }
 
-  async search({ principal, tools }: McpCaller, { query, limit }: JsonObject): Promise<CallToolResult> {
+  /** Only a schema that is listed as it was written can ask for arguments in headers. */
+  async findSchemaForHeaders(caller: McpCaller, name: unknown): Promise<JsonObject | undefined> {
+    if (caller.schemas !== 'original') return undefined;
+    const tool = (await this.toolDirectory.tools(caller.principal)).find(
+      (own) => toolAlias(own.name) === name,
+    );
+    return tool && findOriginalSchema(caller, tool);
+  }
+
+  async search(caller: McpCaller, { query, limit }: JsonObject): Promise<CallToolResult> {
+    const { principal, tools } = caller;
     const { items } = await this.toolDirectory.page(principal, parseQuery({ q: query, limit }));
     if (tools === 'code') {
       const text = (await describeEach(principal.tenantId, items, toDeclarations)).flat().join('\n');
       return { content: [{ type: 'text', text: text || 'No tool matches.' }] };
     }
     const found = {
-      tools: (await describeEach(principal.tenantId, items, toDefinitions))
+      tools: (await describeEach(principal.tenantId, items, (tool) => toDefinitions(caller, tool)))
         .flat()
         .map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     };

@@ -10,7 +10,7 @@ import {
 import { SkillsExtension } from '@modelcontextprotocol/server/ext/skills';
 import { TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { VERSION } from '#platform/config';
-import { idSchema, Problem } from '#shared/contracts';
+import { asObject, idSchema, Problem } from '#shared/contracts';
 import { log } from '#platform/telemetry';
 import { type Lifecycle } from '#platform/process';
 import { toolCaller } from './call-tool.js';
@@ -28,12 +28,19 @@ export type Serve = (
   body: unknown,
 ) => Promise<void>;
 
-function serverFor(services: McpServices, caller: McpCaller): McpServer {
+/** The requests whose answer has the server's instructions. */
+const OPENINGS: unknown[] = ['initialize', 'server/discover'];
+
+async function serverFor(services: McpServices, caller: McpCaller, body: unknown): Promise<McpServer> {
+  const { method, params } = asObject(body);
   const tasks = new TasksExtension(callsAsTasks(services, caller));
   const mcp = new McpServer(
     { name: 'skillyard', version: VERSION },
     {
-      capabilities: { resources: { listChanged: true } },
+      capabilities: { resources: { listChanged: true }, logging: {} },
+      instructions: OPENINGS.includes(method)
+        ? await services.hosted.joinInstructions(caller.principal)
+        : undefined,
       extensions: [tasks, new SkillsExtension({ source: services.skills.sourceFor(caller) })],
     },
   );
@@ -43,10 +50,18 @@ function serverFor(services: McpServices, caller: McpCaller): McpServer {
     prompts: { listChanged: true },
     completions: {},
   });
-  server.setRequestHandler('tools/list', ({ params }) =>
-    services.tools.list(caller, params?.cursor).catch(rethrowAsRpcError),
+  server.setRequestHandler('tools/list', (request) =>
+    services.tools.list(caller, request.params?.cursor).catch(rethrowAsRpcError),
   );
   server.setRequestHandler('tools/call', toolCaller(services, caller, mcp, tasks));
+  server.setRequestHandler('logging/setLevel', ({ params: { level } }) =>
+    services.logLevels.set(caller, level).then(() => ({}), rethrowAsRpcError),
+  );
+  if (method === 'tools/call') {
+    // The SDK checks `Mcp-Param` headers against this, and knows only the tools that are registered with it.
+    const schema = await services.tools.findSchemaForHeaders(caller, asObject(params).name);
+    mcp.toolInputSchemaJson = () => schema;
+  }
   mcp.registerResource(
     'artifact',
     new ResourceTemplate(ARTIFACT_TEMPLATE, { list: undefined }),
@@ -69,9 +84,12 @@ function serverFor(services: McpServices, caller: McpCaller): McpServer {
 export function startServer(services: McpServices, lifecycle: Lifecycle): Serve {
   const onerror = (err: Error): void => log.debug({ err }, 'MCP request refused');
   const newHandler = (): McpHttpHandler =>
-    createMcpHandler(({ authInfo }) => serverFor(services, authInfo?.extra?.caller as McpCaller), {
-      onerror,
-    });
+    createMcpHandler(
+      ({ authInfo }) => serverFor(services, authInfo?.extra?.caller as McpCaller, authInfo?.extra?.body),
+      {
+        onerror,
+      },
+    );
   const serve = toNodeHandler(newHandler(), { onerror });
 
   /** A handler announces to all its subscriptions, so each subscription has a handler of its own. */
@@ -96,7 +114,7 @@ export function startServer(services: McpServices, lifecycle: Lifecycle): Serve 
 
   return async (caller, request, response, body) => {
     const isSubscription = request.headers['mcp-method'] === 'subscriptions/listen';
-    const auth = { token: '', clientId: caller.principal.keyId, scopes: [], extra: { caller } };
+    const auth = { token: '', clientId: caller.principal.keyId, scopes: [], extra: { caller, body } };
     await (isSubscription ? await subscribe(caller, response) : serve)(
       Object.assign(request, { auth }),
       response,

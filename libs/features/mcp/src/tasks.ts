@@ -2,6 +2,7 @@ import type { InputRequests } from '@modelcontextprotocol/server';
 import type { Task, TaskStore } from '@modelcontextprotocol/server/ext/tasks';
 import { asObject, idSchema, isFinal, type Call } from '#shared/contracts';
 import { toAnswerer, type McpCaller } from './caller.js';
+import { findRpcError } from './mcp-request.js';
 import type { McpServices } from './mcp-services.js';
 
 const POLL_INTERVAL_MS = 1000;
@@ -37,6 +38,11 @@ export function callsAsTasks({ calls, results, inputs }: McpServices, caller: Mc
       }
       if (!isFinal(call.status)) return { ...toTask(call), status: 'working' };
       if (call.status === 'cancelled') return { ...toTask(call), status: 'cancelled' };
+      const rpcError = findRpcError(call);
+      if (rpcError) {
+        const { code, message, data } = rpcError;
+        return { ...toTask(call), status: 'failed', error: { code, message, data } };
+      }
       return { ...toTask(call), status: 'completed', result: (await results.toResult(caller, call)).result };
     },
 

@@ -170,10 +170,34 @@ const progressSchema = z.object({
 });
 export type Progress = z.infer<typeof progressSchema>;
 
+/** From the least severe. */
+export const logLevelSchema = z.enum([
+  'debug',
+  'info',
+  'notice',
+  'warning',
+  'error',
+  'critical',
+  'alert',
+  'emergency',
+]);
+export type LogLevel = z.infer<typeof logLevelSchema>;
+
+const logMessageSchema = z.object({
+  level: logLevelSchema,
+  logger: z.string().optional(),
+  data: z.unknown(),
+});
+export type LogMessage = z.infer<typeof logMessageSchema>;
+
 export const outputChunkSchema = z.object({
   stream: z.enum(['stdout', 'stderr']),
   text: z.string(),
   progress: progressSchema.optional().describe('The report of an MCP server that the text stands for.'),
+  log: logMessageSchema
+    .optional()
+    .describe('A log message of an MCP server, if the MCP client asked for those.'),
+  task: z.literal(true).optional().describe('The MCP server runs the call as a task.'),
 });
 export type OutputChunk = z.infer<typeof outputChunkSchema>;
 

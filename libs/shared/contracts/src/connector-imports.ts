@@ -44,6 +44,10 @@ export const importResultSchema = z.object({
       error: z.string().optional(),
       changed: z.boolean().optional().describe('False if it was already installed like this.'),
       tools: z.int().optional(),
+      packages: z
+        .record(z.string(), z.string())
+        .optional()
+        .describe('The version that each package is pinned to.'),
       notes: notesSchema,
     }),
   ),

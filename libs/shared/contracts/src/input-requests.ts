@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { logLevelSchema } from './calls.js';
 import type { JsonObject } from './common.js';
 import { asObject } from './json-schema.js';
 import { opaqueObject } from './stored.js';
@@ -31,6 +32,8 @@ export const callClientSchema = z.object({
   answers: z.array(z.enum(INPUT_KINDS)),
   /** Tells apart the clients that share a key. Since 2026 clients have no connection. */
   connection: z.string().nullable(),
+  /** Absent if the client asked for no log messages. */
+  logLevel: logLevelSchema.optional(),
 });
 export type CallClient = z.infer<typeof callClientSchema>;
 

@@ -8,6 +8,12 @@ export const mcpQuerySchema = z.strictObject({
     .describe(
       '`search` lists only `search_tools` and `call_tool`; `code` only `search_tools`, `run_code` and `get_call_result`.',
     ),
+  schemas: z
+    .enum(['portable', 'original'])
+    .default('portable')
+    .describe(
+      "`original` lists a hosted server's input schemas as it wrote them, which a model provider may refuse.",
+    ),
   waitMs: z.coerce
     .number()
     .int()

@@ -101,6 +101,10 @@ export interface Skill {
   /** What an MCP server listed at install. */
   resources?: { uri: string; name: string }[];
   resourceTemplates?: { uriTemplate: string; name: string }[];
+  /** What an MCP server told its clients at install about how to use it. */
+  serverInstructions?: string;
+  /** The installed version of each package that a stdio MCP server's files name. */
+  packageVersions?: Record<string, string>;
   secrets: DeclaredSecret[];
   /** Calls in a rolling hour, across its tools. */
   perHour?: number;

@@ -5,6 +5,7 @@ export * from './bundles/folder.js';
 export * from './bundles/signature.js';
 export * from './feral/plugin.js';
 export * from './load.js';
+export * from './mcp/import/pins.js';
 export * from './mcp/import/plan.js';
 export * from './mcp/offer.js';
 export * from './reading/code.js';

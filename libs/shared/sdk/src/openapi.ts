@@ -2694,6 +2694,10 @@ export interface components {
         /** @description False if it was already installed like this. */
         changed?: boolean;
         tools?: number;
+        /** @description The version that each package is pinned to. */
+        packages?: {
+          [key: string]: string;
+        };
         /** @description How it runs, where each credential goes, and whether its code sees it. */
         notes: string[];
       }[];
@@ -2906,6 +2910,8 @@ export interface components {
       /** @description From a sign-in link. */
       token: components['schemas']['Label'];
     };
+    /** @enum {string} */
+    LogLevel: 'debug' | 'info' | 'notice' | 'warning' | 'error' | 'critical' | 'alert' | 'emergency';
     Login: {
       /** @description A bearer token. */
       token: string;
@@ -3305,11 +3311,22 @@ export interface components {
         total?: number;
         message?: string;
       };
+      /** @description A log message of an MCP server, if the MCP client asked for those. */
+      log?: {
+        level: components['schemas']['LogLevel'];
+        logger?: string;
+        data: unknown;
+      };
+      /**
+       * @description The MCP server runs the call as a task.
+       * @constant
+       */
+      task?: true;
     };
     PendingDrafts: {
       pending: components['schemas']['FeralManifest'][];
     };
-    /** @description Against the installed skill: permission words, `host:NAME`, `tcp:ADDRESS`, `secret:NAME`, and what is held less tightly, such as `tier:TOOL`. */
+    /** @description Against the installed skill: permission words, `host:NAME`, `tcp:ADDRESS`, `secret:NAME`, `secret:NAME@HOST`, and what is held less tightly, such as `tier:TOOL`. */
     PermissionChanges: {
       from_version: string;
       added: string[];
@@ -6025,6 +6042,8 @@ export interface operations {
       query?: {
         /** @description `search` lists only `search_tools` and `call_tool`; `code` only `search_tools`, `run_code` and `get_call_result`. */
         tools?: 'all' | 'search' | 'code';
+        /** @description `original` lists a hosted server's input schemas as it wrote them, which a model provider may refuse. */
+        schemas?: 'portable' | 'original';
         /** @description How long a call may take before it is handed back to be collected. */
         waitMs?: number;
       };

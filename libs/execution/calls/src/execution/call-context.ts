@@ -22,6 +22,7 @@ import {
   type CallResult,
   type Decision,
   type JsonObject,
+  type LogMessage,
   type OutputChunk,
   type Tenant,
   type Tool,
@@ -207,6 +208,14 @@ export class CallContext implements RunningCall {
 
   reportProgress(progress: Progress): void {
     this.live.writeProgress(progress);
+  }
+
+  reportLog(message: LogMessage): void {
+    this.live.writeLog(message);
+  }
+
+  reportTask(): void {
+    this.live.writeTask();
   }
 
   emit(chunk: OutputChunk): void {

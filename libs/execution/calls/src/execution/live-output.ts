@@ -1,12 +1,12 @@
-import { KIB, type OutputChunk, type Progress } from '#shared/contracts';
+import { KIB, type LogMessage, type OutputChunk, type Progress } from '#shared/contracts';
 import type { OutputLog } from '#platform/redis';
 import { log } from '#platform/telemetry';
 import type { Scrubber, TextScrubber } from '#security/vault';
 
 const MAX_STREAMED_CHARS = 256 * KIB;
 const MAX_MESSAGE_CHARS = 2000;
-/** What a report's numbers count for. */
-const PROGRESS_CHARS = 50;
+/** What a report counts for besides its text. */
+const REPORT_CHARS = 50;
 
 /** Sends a running call's output to listeners, with secrets masked even where a chunk ends inside a secret. */
 export class LiveOutput {
@@ -33,9 +33,23 @@ export class LiveOutput {
     if (this.chars >= MAX_STREAMED_CHARS) return;
     const message = given && this.scrubber.text(given).slice(0, MAX_MESSAGE_CHARS);
     const text = `${message ?? (total === undefined ? progress : `${progress} of ${total}`)}\n`;
-    this.chars += text.length + PROGRESS_CHARS;
-    this.unsent.push({ stream: 'stderr', text, progress: { progress, total, message } });
-    this.sending ??= this.send();
+    this.chars += text.length + REPORT_CHARS;
+    this.push({ stream: 'stderr', text, progress: { progress, total, message } });
+  }
+
+  /** Data that had to be masked or cut is sent as text. */
+  writeLog({ level, logger: name, data = null }: LogMessage): void {
+    if (this.chars >= MAX_STREAMED_CHARS) return;
+    const given = typeof data === 'string' ? data : JSON.stringify(data);
+    const [text = '', logger] = [given, name].map(
+      (part) => part && this.scrubber.text(part).slice(0, MAX_MESSAGE_CHARS),
+    );
+    this.chars += text.length + (logger?.length ?? 0) + REPORT_CHARS;
+    this.push({ stream: 'stderr', text: '', log: { level, logger, data: text === given ? data : text } });
+  }
+
+  writeTask(): void {
+    this.push({ stream: 'stderr', text: '', task: true });
   }
 
   /** Past the limit, the text that was held back may end in part of a secret, and is dropped. */
@@ -46,8 +60,11 @@ export class LiveOutput {
   }
 
   private enqueue(stream: OutputChunk['stream'], text: string): void {
-    if (!text) return;
-    this.unsent.push({ stream, text });
+    if (text) this.push({ stream, text });
+  }
+
+  private push(chunk: OutputChunk): void {
+    this.unsent.push(chunk);
     this.sending ??= this.send();
   }
 

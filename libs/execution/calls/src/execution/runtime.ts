@@ -10,6 +10,7 @@ import type {
   Decision,
   InputAnswer,
   InputRequest,
+  LogMessage,
   Progress,
   HttpResponse,
   JsonObject,
@@ -80,6 +81,9 @@ export interface RunningCall {
   /** Streams output to listeners. Only the result's `output` is stored. */
   emit(chunk: OutputChunk): void;
   reportProgress(progress: Progress): void;
+  reportLog(message: LogMessage): void;
+  /** Tells listeners that the MCP server has made a task of the call. */
+  reportTask(): void;
   attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
 }
 

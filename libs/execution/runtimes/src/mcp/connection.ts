@@ -18,6 +18,7 @@ import {
   type InputKind,
   type JsonObject,
 } from '#shared/contracts';
+import { toParamHeaders } from './param-headers.js';
 
 /** The SDK's timers are off: a call's own signal ends a request. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -28,6 +29,7 @@ const PING_MS = 2000;
 const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
 const RELATED_TASK = 'io.modelcontextprotocol/related-task';
 const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
+const LOG_LEVEL = 'io.modelcontextprotocol/logLevel';
 const METHOD_NOT_FOUND = -32_601;
 const INVALID_REQUEST = -32_600;
 
@@ -75,6 +77,10 @@ export class McpConnection {
   private constructor(readonly client: Client) {
     // The fallback gets a request as it was sent; the SDK's own handlers would check and change it.
     client.fallbackRequestHandler = (request, { mcpReq }) => this.answerServer(request, mcpReq.signal);
+    client.setNotificationHandler('notifications/message', ({ params }) => {
+      const call = this.trace(asObject(params._meta?.[RELATED_TASK]).taskId)?.call;
+      if (call?.client?.logLevel) call.reportLog(params);
+    });
   }
 
   static async open({ transport, negotiation, answers, signal }: Opening): Promise<McpConnection> {
@@ -128,21 +134,20 @@ export class McpConnection {
     }
   }
 
-  /** A request for a call: with its progress, and with what its client can answer. */
+  /** A request for a call: with its progress, and with what its client can answer and wants logged. */
   requestFor({ call }: Exchange, method: string, params: JsonObject): Promise<JsonObject> {
     const capabilities = {
       ...toCapabilities(call.client?.answers ?? []),
       extensions: { [TASKS_EXTENSION]: {} },
     };
-    return this.request(
-      method,
-      this.isModern ? { ...params, _meta: { [CAPABILITIES]: capabilities } } : params,
-      {
-        signal: call.signal,
-        allowInputRequired: true,
-        onprogress: (progress) => call.reportProgress(progress),
-      },
-    );
+    const meta = { [CAPABILITIES]: capabilities, [LOG_LEVEL]: call.client?.logLevel };
+    const hasHeaders = this.isModern && method === 'tools/call';
+    return this.request(method, this.isModern ? { ...params, _meta: meta } : params, {
+      headers: hasHeaders ? toParamHeaders(call.tool.inputSchema, call.args) : undefined,
+      signal: call.signal,
+      allowInputRequired: true,
+      onprogress: (progress) => call.reportProgress(progress),
+    });
   }
 
   async listCapabilities(signal: AbortSignal): Promise<ServerCapabilities> {

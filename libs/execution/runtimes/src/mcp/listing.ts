@@ -86,6 +86,7 @@ export async function describeServer(
     prompts: prompts ? await listOptional('prompts/list', 'prompts') : [],
     resources: resources && (await listOptional('resources/list', 'resources')),
     resourceTemplates: resources && (await listOptional('resources/templates/list', 'resourceTemplates')),
+    instructions: connection.client.getInstructions(),
     hasCompletions: completions !== undefined,
     binding,
     warnings,

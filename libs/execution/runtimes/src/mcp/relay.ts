@@ -32,7 +32,7 @@ const taskSchema = z.object({
   pollIntervalMs: z.number().default(PAUSE_MS),
   inputRequests: z.unknown().optional(),
   result: opaqueObject.optional(),
-  error: z.object({ message: z.string() }).optional(),
+  error: z.object({ code: z.int().optional(), message: z.string(), data: z.unknown().optional() }).optional(),
 });
 
 /** The request that a call stands for. */
@@ -82,6 +82,9 @@ async function pollTask(connection: McpConnection, exchange: Exchange, taskId: s
     if (task.status === 'input_required') {
       const inputResponses = await collectInput(exchange, task.inputRequests);
       await connection.requestFor(exchange, 'tasks/update', { taskId, inputResponses });
+    } else if (task.status === 'failed' && task.error?.code !== undefined) {
+      const { ProtocolError } = await loadSdk();
+      throw new ProtocolError(task.error.code, task.error.message, task.error.data);
     } else if (task.status !== 'working') {
       const cause = task.error?.message ?? task.statusMessage ?? '';
       throw new Problem('upstream_failed', `The MCP server's task ended as ${task.status}. ${cause}`.trim());
@@ -92,6 +95,7 @@ async function pollTask(connection: McpConnection, exchange: Exchange, taskId: s
 
 async function awaitTask(connection: McpConnection, exchange: Exchange, taskId: string): Promise<JsonObject> {
   exchange.taskId = taskId;
+  exchange.call.reportTask();
   try {
     return await (connection.isModern
       ? pollTask(connection, exchange, taskId)

@@ -5,7 +5,7 @@ import {
   authAlternatives,
   errorMessage,
   Problem,
-  type InputKind,
+  type CallClient,
   type RemoteMcpBinding,
 } from '#shared/contracts';
 import type { Requester, AuthenticatedFetch } from '../http/authenticated-fetch.js';
@@ -18,6 +18,9 @@ const GOODBYE_MS = 2000;
 const MAX_ERROR_CHARS = 2000;
 /** What a server answers to a first POST if it has only the older transport. */
 const NOT_STREAMABLE = [400, 404, 405];
+
+/** What the client that opens a session wants to hear from the server. */
+type Wanted = Pick<CallClient, 'answers' | 'logLevel'>;
 
 /** For whom requests are being sent. */
 interface Sender {
@@ -78,16 +81,16 @@ export class RemoteSession implements Instance {
     private readonly binding: RemoteMcpBinding,
     /** Sends what belongs to no call under way: a cancellation, the end of the session. */
     private latest: Requester,
-    private readonly answers: readonly InputKind[],
+    private readonly wanted: Wanted,
   ) {}
 
   static async open(
     authenticated: AuthenticatedFetch,
     binding: RemoteMcpBinding,
     requester: Requester,
-    answers: readonly InputKind[],
+    wanted: Wanted,
   ): Promise<RemoteSession> {
-    const session = new RemoteSession(authenticated, binding, requester, answers);
+    const session = new RemoteSession(authenticated, binding, requester, wanted);
     try {
       await session.as(requester, (signal) => session.connect(signal));
       return session;
@@ -148,7 +151,7 @@ export class RemoteSession implements Instance {
       this.connection = await McpConnection.open({
         transport,
         negotiation: 'auto',
-        answers: this.answers,
+        answers: this.wanted.answers,
         signal,
       });
       failUnansweredRequests(transport);
@@ -167,7 +170,12 @@ export class RemoteSession implements Instance {
     // The transport's start ignores the signal.
     const stop = Promise.withResolvers<never>();
     signal.addEventListener('abort', () => stop.reject(signal.reason));
-    const opening = McpConnection.open({ transport, negotiation: 'legacy', answers: this.answers, signal });
+    const opening = McpConnection.open({
+      transport,
+      negotiation: 'legacy',
+      answers: this.wanted.answers,
+      signal,
+    });
     this.connection = await Promise.race([opening, stop.promise]).catch(async (error: unknown) => {
       await transport.close();
       throw error;
@@ -182,11 +190,12 @@ export class RemoteSession implements Instance {
   private readonly fetch: FetchLike = async (url, init = {}) => {
     const { isJSONRPCRequest } = await loadSdk();
     const isStream = (init.method ?? 'GET') === 'GET';
-    // The stream outside any request is needed only to resume a reply, or for what a server asks of the client.
+    // The stream outside any request is needed only to resume a reply, or for the client's input and log messages.
+    const { answers, logLevel } = this.wanted;
     const needsStream =
       this.kind === 'sse' ||
       new Headers(init.headers).has('last-event-id') ||
-      (this.answers.length > 0 && this.streamable?.sessionId !== undefined);
+      ((answers.length > 0 || logLevel !== undefined) && this.streamable?.sessionId !== undefined);
     if (isStream && !needsStream) return new Response(null, { status: 405 });
     const current = currentSender.getStore();
     const sender = current?.signal.aborted ? undefined : current;

@@ -32,7 +32,7 @@ export class RemoteMcpRuntime implements Runtime {
   async run(call: RunningCall): Promise<ToolResult> {
     const binding = call.tool.binding as RemoteMcpBinding;
     const start = (): Promise<RemoteSession> =>
-      RemoteSession.open(this.authenticated, binding, call, call.client?.answers ?? []);
+      RemoteSession.open(this.authenticated, binding, call, call.client ?? { answers: [] });
     if (call.overlap === null) return this.closeAfter(await start(), (session) => session.relay(call));
     const { method, tool, needsTask, ...server } = binding;
     const spec = {
@@ -108,7 +108,9 @@ export class RemoteMcpRuntime implements Runtime {
     requester: Requester,
     binding: RemoteMcpBinding,
   ): Promise<Skill> {
-    const session = await RemoteSession.open(this.authenticated, binding, requester, INPUT_KINDS);
+    const session = await RemoteSession.open(this.authenticated, binding, requester, {
+      answers: [...INPUT_KINDS],
+    });
     const found = { transport: session.kind };
     return this.closeAfter(session, () =>
       session.as(requester, (signal) =>

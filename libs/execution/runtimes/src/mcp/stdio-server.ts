@@ -157,13 +157,13 @@ export class StdioServer implements Instance {
     const isLogLine =
       !message?.jsonrpc || ('method' in message && message.method === 'notifications/message');
     if (isLogLine) this.sandbox.print('stderr', Buffer.from(line));
-    else if (++this.unasked > MAX_UNASKED_MESSAGES)
+    if (!isLogLine && ++this.unasked > MAX_UNASKED_MESSAGES)
       this.sandbox.stop(
         new Problem(
           'output_limit',
           `The MCP server was stopped after ${MAX_UNASKED_MESSAGES} messages in a row.`,
         ),
       );
-    else if (message) this.transport?.onmessage?.(this.fillIn(message));
+    else if (message?.jsonrpc) this.transport?.onmessage?.(this.fillIn(message));
   }
 }

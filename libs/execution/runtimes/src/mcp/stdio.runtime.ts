@@ -18,6 +18,7 @@ import { requireSource, SkillSandboxes, START_MS } from '../code/skill-sandboxes
 import type { SandboxedCall } from '../sandbox/sandboxed-call.js';
 import { SharedUses } from '../sandbox/shared-uses.js';
 import { describeServer, toRequester } from './listing.js';
+import { readPackageVersions } from './package-versions.js';
 import { relay } from './relay.js';
 import { StdioServer } from './stdio-server.js';
 
@@ -112,6 +113,7 @@ export class StdioMcpRuntime implements Runtime {
     try {
       return await this.sandboxes.use({ tenant: candidate.tenant, user: null }, use, async (sandbox) => {
         await copySkill(sandbox, candidate.files, dependencies);
+        const packageVersions = await readPackageVersions(sandbox, candidate.files);
         const secrets: Record<string, string> = {};
         for (const { name } of candidate.skill.secrets) {
           const secret = await requester.secret(name);
@@ -125,7 +127,7 @@ export class StdioMcpRuntime implements Runtime {
             throw server.explain(error);
           },
         );
-        return { skill, dependencies };
+        return { skill: { ...skill, packageVersions }, dependencies };
       });
     } catch (error) {
       if (error instanceof Problem && error.code === 'sandbox_unavailable') throw error;

@@ -15,9 +15,12 @@ import {
   type UpstreamChanges,
 } from '#shared/contracts';
 
-/** What agents read of a server: its tools and prompts. */
-function toolDefinitions(skill: Skill): Map<string, object> {
-  return new Map(
+/** No tool's id has brackets. */
+const INSTRUCTIONS = '(instructions)';
+
+/** What agents read of a server: its tools, prompts and instructions. */
+function listDefinitions(skill: Skill): Map<string, object> {
+  const definitions = new Map<string, object>(
     callableTools(skill).map(
       ({ id, title, description, inputSchema, outputSchema, annotations, mcpMetadata }) => [
         id,
@@ -25,6 +28,8 @@ function toolDefinitions(skill: Skill): Map<string, object> {
       ],
     ),
   );
+  const { serverInstructions: instructions } = skill;
+  return instructions ? definitions.set(INSTRUCTIONS, { name: INSTRUCTIONS, instructions }) : definitions;
 }
 
 /** Connectors are skills, installed like any other. This adds the review of what changed upstream. */
@@ -63,7 +68,7 @@ export class Connectors {
     const next = await this.installer.prepare(toAuthor(principal), await this.store.files(current), {
       confined: current.skill.onlyHosts !== undefined,
     });
-    const [before, after] = [toolDefinitions(current.skill), toolDefinitions(next.skill)];
+    const [before, after] = [listDefinitions(current.skill), listDefinitions(next.skill)];
     return {
       digest: next.digest,
       added: [...after].filter(([id]) => !before.has(id)).map(([, definition]) => definition),

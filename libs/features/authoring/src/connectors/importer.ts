@@ -9,8 +9,9 @@ import {
   type ImportRequest,
   type ImportResult,
   type Principal,
+  type Skill,
 } from '#shared/contracts';
-import type { FullImportPlan, planImport, ServerPlan } from '#shared/formats';
+import { keepPins, type FullImportPlan, type planImport, type ServerPlan } from '#shared/formats';
 import { Vault, type Secret } from '#security/vault';
 import { Installer, toAuthor } from '../installer.js';
 
@@ -59,7 +60,9 @@ export class ConnectorImporter {
     const { name, notes, error } = server;
     if (error) return { name, status: 'failed', error, notes };
     try {
-      return { name, status: 'installed', notes, ...(await this.install(principal, server)) };
+      const { changed, skill } = await this.install(principal, server);
+      const { tools, packageVersions: packages } = skill;
+      return { name, status: 'installed', notes, changed, tools: tools.length, packages };
     } catch (problem) {
       if (!(problem instanceof Problem)) throw problem;
       return { name, status: 'failed', error: problem.message, notes };
@@ -69,7 +72,7 @@ export class ConnectorImporter {
   private async install(
     principal: Principal,
     server: ServerPlan,
-  ): Promise<Pick<Outcome, 'changed' | 'tools'>> {
+  ): Promise<{ changed: boolean; skill: Skill }> {
     const author = toAuthor(principal);
     const current = await this.store.current(author.tenantId, server.name);
     if (current && current.skill.format !== 'mcp')
@@ -79,11 +82,15 @@ export class ConnectorImporter {
       );
     // First, since a server may list its tools only with them.
     const replaced = await this.storeSecrets(principal, server);
-    const files = new Map(Object.entries(server.files).map(([path, text]) => [path, Buffer.from(text)]));
+    const planned = new Map(Object.entries(server.files).map(([path, text]) => [path, Buffer.from(text)]));
     try {
-      const { digest, skill } = await this.installer.prepare(author, files, { pinned: true });
+      const files = current ? keepPins(planned, await this.store.files(current)) : planned;
+      const { digest, skill } = await this.installer.prepare(author, files, {
+        pinned: true,
+        pinsPackages: true,
+      });
       if (digest !== current?.digest) await this.installer.activate(author, digest);
-      return { changed: replaced.length > 0 || digest !== current?.digest, tools: skill.tools.length };
+      return { changed: replaced.length > 0 || digest !== current?.digest, skill };
     } catch (error) {
       // The installed version goes on with the secrets that it had.
       for (const { name, value, hosts, expose, inBody } of replaced.filter((secret) => secret !== undefined))

@@ -17,6 +17,7 @@ import {
 import { filterWarnings, isKept, readConnectorSettings } from '../connector-settings.js';
 
 const TIMEOUT_MS = 600_000;
+const MAX_INSTRUCTION_CHARS = 16_000;
 
 /** What a server listed, unchecked. */
 export interface McpOffer {
@@ -25,6 +26,7 @@ export interface McpOffer {
   /** Absent if the server has no resources. */
   resources?: unknown[];
   resourceTemplates?: unknown[];
+  instructions?: string;
   hasCompletions: boolean;
   /** What the listing showed about the way to reach the server. */
   binding?: Pick<RemoteMcpBinding, 'transport'>;
@@ -179,12 +181,16 @@ export function withMcpOffer(skill: Skill, files: Bundle, offer: McpOffer): Skil
     resources: read('resource', listedResourceSchema, offer.resources),
     resourceTemplates: read('template', templateSchema, offer.resourceTemplates),
   };
+  const instructions = offer.instructions?.trim();
+  if (instructions && instructions.length > MAX_INSTRUCTION_CHARS)
+    warnings.push(`The server's instructions are cut to ${MAX_INSTRUCTION_CHARS} characters.`);
   const names = [...listed, ...unlisted].map(({ name }) => name);
   return {
     ...skill,
     tools,
     ...(unlistedTools.length > 0 && { unlistedTools }),
     ...resources,
+    ...(instructions && { serverInstructions: instructions.slice(0, MAX_INSTRUCTION_CHARS).toWellFormed() }),
     warnings: [...warnings, ...filterWarnings(settings, names)],
   };
 }

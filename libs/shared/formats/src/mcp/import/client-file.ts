@@ -28,7 +28,7 @@ const extrasSchema = connectorSettingsSchema
 
 /** With its members' names in lower case. */
 const entrySchema = z.object({
-  command: z.string().optional(),
+  command: z.string().trim().optional(),
   args: z.array(textSchema).default([]),
   env: textsByName.default({}),
   envfile: z.string().optional(),

@@ -1,4 +1,5 @@
 import { UnimportableError } from './client-file.js';
+import { formatManifest } from './pins.js';
 
 /** A server's command line as a package to install and a command that needs no network. */
 export interface Launch {
@@ -90,7 +91,7 @@ function readNpx(words: string[]): Launch {
     args: ['--offline', named.length > 0 ? first : String(dependencies[0]?.[0]), ...args],
     packages,
     files: {
-      'package.json': `${JSON.stringify({ private: true, dependencies: Object.fromEntries(dependencies) }, null, 2)}\n`,
+      'package.json': formatManifest({ private: true, dependencies: Object.fromEntries(dependencies) }),
     },
     // Or npm would leave a log in the server's home at each start.
     env: { NPM_CONFIG_CACHE: '/tmp/npm' },

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { keepPins, listPackages, pinVersions } from './pins.js';
 import { planImport } from './plan.js';
 
 const plan = (config: string | Record<string, unknown>, variables = {}) => planImport({ config, variables });
@@ -15,6 +16,7 @@ test.each([
   { command: 'cmd.exe', args: ['/d', '/c', 'npx -y "@scope/memory@1.2.3" --flag'] },
   { command: 'C:\\Program Files\\nodejs\\npx.cmd', args: MEMORY.args, env: { APPDATA: 'C:\\Users\\a' } },
   { command: 'npx -y @scope/memory@1.2.3 --flag', type: 'stdio' },
+  { ...MEMORY, command: ' npx ' },
   { Command: 'pnpm', Args: ['dlx', '@scope/memory@1.2.3', '--flag'], env: null },
 ])('%j is the same server as the plain npx entry', (entry) => {
   expect(one(entry)).toEqual(one(MEMORY));
@@ -38,6 +40,23 @@ test.each([
     settings: { mcp: { command, args: ['--zone', 'UTC'] } },
     files: { 'requirements.txt': requirements },
   });
+});
+
+test.each([
+  ['npx', 'kit', 'kit@^2', 'package.json', '"kit": "1.2.3"'],
+  ['npx', 'kit@latest', 'kit@1.2.3', 'package.json', '"kit": "1.2.3"'],
+  ['uvx', 'kit[cli]>=1', 'kit>=1', 'requirements.txt', 'kit[cli]==1.2.3  #'],
+  ['uvx', 'kit@latest', 'kit@1.*', 'requirements.txt', 'kit==1.2.3  #'],
+])('%s %s keeps the version that it got, until the entry asks for %s', (command, spec, other, path, line) => {
+  const toFiles = (...args: string[]) =>
+    new Map(Object.entries(one({ command, args }).files).map(([name, text]) => [name, Buffer.from(text)]));
+  const pinned = pinVersions(toFiles(spec), { kit: '1.2.3' });
+  expect(String(pinned.get(path))).toContain(line);
+  expect(Object.values(listPackages(pinned)).flat()).toEqual(['kit']);
+  expect(pinVersions(pinned, { kit: '1.2.3' })).toEqual(pinned);
+  expect(keepPins(toFiles(spec), pinned)).toEqual(pinned);
+  expect(keepPins(toFiles(spec, '--flag'), pinned).get(path)).toEqual(pinned.get(path));
+  expect(keepPins(toFiles(other), pinned)).toEqual(toFiles(other));
 });
 
 test("each client's file is read as it is saved, and one that does not parse is refused with its line", () => {

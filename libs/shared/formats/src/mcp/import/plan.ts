@@ -117,7 +117,7 @@ function convertLocal(name: string, launch: Launch, entry: Entry): Converted {
     files: launch.files,
     secrets: collector.secrets,
     notes: [
-      `Installs ${launch.packages.join(', ')}, keeps that version, and runs it in a sandbox with ${workspace === 'private' ? 'a folder of its own' : "the user's workspace"} at /data.`,
+      `Installs ${launch.packages.join(', ')}, pins the version that it gets, and runs it in a sandbox with ${workspace === 'private' ? 'a folder of its own' : "the user's workspace"} at /data.`,
       ...tcp.map((address) => `It may open ${address}. The operator must allow a private address.`),
       ...collector.secrets.map((secret) => describeSecret(secret, false)),
     ],
