@@ -1,8 +1,7 @@
-"""Gives one session to a command, or to a URL with a key and a prefix, and prints the answers as JSON."""
+"""Makes the requests in its JSON argument, to a command or a URL, and prints the answers as JSON."""
 
 import asyncio
 import json
-import os
 import sys
 from typing import Any
 
@@ -10,25 +9,20 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+COMPARED = {"content", "structured_content", "is_error", "messages", "contents"}
 
-async def observe(server: Any, prefix: str) -> None:  # noqa: ANN401 (the SDK takes many kinds of server)
+
+async def observe(server: Any, requests: list[list[Any]]) -> None:  # noqa: ANN401 (the SDK takes many kinds of server)
     async with Client(server) as client:
-        image = await client.call_tool(f"{prefix}get-tiny-image", {})
-        data = await client.call_tool(f"{prefix}get-structured-content", {"location": "Chicago"})
-        prompt = await client.get_prompt(f"{prefix}args-prompt", {"city": "Oslo"})
-        uri = "demo://resource/static/document/architecture.md"
-        resource = await client.read_resource(uri)
-    blocks = [
-        block.model_dump(mode="json") for block in [*image.content, *prompt.messages, *resource.contents]
-    ]
-    print(json.dumps([data.structured_content, blocks]))
+        answers = [await getattr(client, method)(*args) for method, *args in requests]
+    print(json.dumps([answer.model_dump(mode="json", include=COMPARED) for answer in answers]))
 
 
-async def main(target: str, key: str = "", prefix: str = "") -> None:
-    if not key:
-        return await observe(StdioServerParameters(command=target, env=dict(os.environ)), "")
-    async with httpx2.AsyncClient(headers={"authorization": f"Bearer {key}"}, timeout=60) as http:
-        await observe(streamable_http_client(target, http_client=http), prefix)
+async def main(given: dict[str, Any]) -> None:
+    if "stdio" in given:
+        return await observe(StdioServerParameters(**given["stdio"]), given["requests"])
+    async with httpx2.AsyncClient(headers={"authorization": f"Bearer {given['key']}"}, timeout=60) as http:
+        await observe(streamable_http_client(given["url"], http_client=http), given["requests"])
 
 
-asyncio.run(main(*sys.argv[1:]))
+asyncio.run(main(json.loads(sys.argv[1])))

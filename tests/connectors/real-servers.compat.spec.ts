@@ -314,15 +314,63 @@ describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')('servers fro
     expect(JSON.stringify(answers)).toMatch(/"result":5.*Explain sums.*49/);
   }, 300_000);
 
-  test('the Python client', async () => {
-    const env = { ...(await unpackPackages('sums')), PATH: (await unpackPackages('everything')).PATH };
-    const run = async (...args: string[]) =>
-      (await promisify(execFile)('python3', ['tests/connectors/mcp_client.py', ...args], { env })).stdout;
-    const [direct, relayed] = await Promise.all([
-      run('mcp-server-everything'),
-      run(`${admin.url}/mcp`, admin.key, 'everything__'),
-    ]);
-    expect(direct).toContain('Oslo');
-    expect(JSON.parse(relayed)).toEqual(JSON.parse(direct));
-  }, 180_000);
+  test('the Python client, with each server', async () => {
+    const work = join(folder, 'work');
+    const call = (name: string, args = {}) => ['call_tool', `PREFIX${name}`, args];
+    const entities = [{ name: 'Bo', entityType: 'person', observations: [] }];
+    const sessions: [name: string, argv: string[], requests: unknown[], seen: string][] = [
+      [
+        'everything',
+        ['mcp-server-everything'],
+        [
+          call('get-tiny-image'),
+          call('get-structured-content', { location: 'Chicago' }),
+          ['get_prompt', 'PREFIXargs-prompt', { city: 'Oslo' }],
+          ['read_resource', 'demo://resource/static/document/architecture.md'],
+        ],
+        'Oslo',
+      ],
+      ['memory', ['mcp-server-memory'], [call('create_entities', { entities }), call('read_graph')], 'Bo'],
+      [
+        'filesystem',
+        ['mcp-server-filesystem', work],
+        [call('list_directory', { path: 'ROOT/repository' })],
+        'numbers.txt',
+      ],
+      [
+        'git',
+        ['python3', '-m', 'mcp_server_git'],
+        [call('git_status', { repo_path: 'ROOT/repository' })],
+        'numbers.txt',
+      ],
+      [
+        'time',
+        ['python3', '-m', 'mcp_server_time', '--local-timezone=UTC'],
+        [call('convert_time', { source_timezone: 'UTC', time: '12:00', target_timezone: 'Asia/Tokyo' })],
+        '21:00',
+      ],
+      ['postgres', ['mcp-server-postgres', databaseUrl], [call('query', { sql: 'SELECT 6 * 7 AS n' })], '42'],
+      [
+        'sums',
+        ['python3', '-c', FASTMCP],
+        [call('add', { a: 2, b: 3 }), ['read_resource', 'sums://square/7']],
+        '49',
+      ],
+    ];
+    const withClient = { env: await unpackPackages('sums') };
+    const run = async (given: object, prefix: string, root: string) => {
+      const json = JSON.stringify(given).replaceAll('PREFIX', prefix).replaceAll('ROOT', root);
+      return (await promisify(execFile)('python3', ['tests/connectors/mcp_client.py', json], withClient))
+        .stdout;
+    };
+    for (const [name, [command, ...args], requests, seen] of sessions) {
+      const env = { ...(await unpackPackages(name)), MEMORY_FILE_PATH: join(folder, 'python.jsonl') };
+      const [direct, relayed] = await Promise.all([
+        run({ stdio: { command, args, env }, requests }, '', work),
+        run({ url: `${admin.url}/mcp`, key: admin.key, requests }, `${name}__`, '/data'),
+      ]);
+      expect(direct).toContain(seen);
+      expect(JSON.parse(relayed)).toEqual(JSON.parse(direct));
+    }
+  }, 600_000);
 });

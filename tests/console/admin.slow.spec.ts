@@ -10,6 +10,7 @@ import { unpack } from '../../libs/shared/formats/src/index.js';
 import { httpSkill, install, packFiles } from '../marketplace/publisher.js';
 import { writeFiles } from '../skills/support.js';
 import { Stack, uniqueName } from '../support/stack.js';
+import { startMcpServer } from '../mcp/support.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 import { describeInChromium, press, see, useBrowser } from './browser.js';
@@ -75,6 +76,27 @@ describeInChromium("the console's admin", () => {
     await admin.ok('PUT', '/v1/model', { provider: 'openai', model: 'theirs', baseUrl: 'https://b.test/' });
     await press(page, 'Save');
     await see(page, /^\+\s+"model": "theirs"/);
+  });
+
+  test("imports a client's file, and is told where its credential will go", async () => {
+    const admin = await stack.tenant();
+    const { url } = await startMcpServer([{ name: 'ping' }], (token) => token === 'a-typed-token');
+    const servers = {
+      up: { url, headers: { Authorization: 'Bearer ${input:token}' } },
+      boxed: { command: 'docker' },
+    };
+    const page = await signedIn(admin, 'skills');
+    await press(page, 'Import MCP servers');
+    const buffer = Buffer.from(`\ufeff// Ours\r\n${JSON.stringify({ servers })}`);
+    await page
+      .locator('input[type=file]')
+      .setInputFiles({ name: 'mcp.json', mimeType: 'application/json', buffer });
+    await page.getByLabel('token', { exact: true }).fill('a-typed-token');
+    await see(page, 'is kept as the secret up_Authorization');
+    await press(page, 'Import');
+    await page.getByText('installed', { exact: true }).waitFor();
+    await see(page, 'It runs a container');
+    expect((await admin.call('up__ping')).status).toBe('succeeded');
   });
 
   test('makes one key with a double click, creates an agent and a task, and sees them end with their key', async () => {

@@ -1,14 +1,22 @@
 import { Badge, Group, Stack, Text } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { ImportPlan, ImportResult } from '#shared/contracts';
 import { api } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import { Failure } from '../ui/failure';
+import type { Fields } from '../ui/form';
 import { FileInput, PasswordInput } from '../ui/inputs';
 import { Revealed } from '../ui/hidden-characters';
 
 type Item = ImportPlan['items'][number] & Partial<ImportResult['items'][number]>;
+
+function withoutEmpty(values: Record<string, string | undefined>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
+}
 
 function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipped'] }): ReactNode {
   const rows: Item[] = [
@@ -44,7 +52,8 @@ function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipp
 /** Shows what will be done as soon as a file is chosen, and asks for its placeholders. */
 function ImportFields(): ReactNode {
   const [config, setConfig] = useState<string>();
-  const [variables, setVariables] = useState<Record<string, string>>({});
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const [variables] = useDebouncedValue(typed, 300);
   const plan = useQuery({
     queryKey: ['import-plan', config, variables],
     queryFn: () => api.post('/v1/connectors/import/plan', { body: { config: config ?? '', variables } }),
@@ -68,12 +77,27 @@ function ImportFields(): ReactNode {
           name={`variables.${name}`}
           label={name}
           autoComplete="off"
-          onBlur={({ target: { value } }) => value && setVariables({ ...variables, [name]: value })}
+          onChange={({ target: { value } }) => setTyped(withoutEmpty({ ...typed, [name]: value }))}
         />
       ))}
       {plan.data && <Servers {...plan.data} />}
     </>
   );
+}
+
+async function importFile(fields: Fields): Promise<ImportResult> {
+  const config = (await fields.files('config')[0]?.text()) ?? '';
+  const plan = await api.post('/v1/connectors/import/plan', { body: { config } });
+  const variables = withoutEmpty(
+    Object.fromEntries(plan.variables.map((name) => [name, fields.exact(`variables.${name}`)])),
+  );
+  const items = [];
+  // One request for each, so that none outlasts a proxy's timeout.
+  for (const { name } of plan.items)
+    items.push(
+      ...(await api.post('/v1/connectors/import', { body: { config, variables, only: [name] } })).items,
+    );
+  return { items, skipped: plan.skipped };
 }
 
 export function ImportServers(): ReactNode {
@@ -82,15 +106,7 @@ export function ImportServers(): ReactNode {
       label="Import MCP servers"
       confirm="Import"
       button={{ variant: 'default' }}
-      submit={async (fields) => {
-        const config = (await fields.files('config')[0]?.text()) ?? '';
-        const plan = await api.post('/v1/connectors/import/plan', { body: { config } });
-        const given = plan.variables.map((name) => [name, fields.exact(`variables.${name}`)] as const);
-        const variables = Object.fromEntries(
-          given.flatMap(([name, value]) => (value ? [[name, value]] : [])),
-        );
-        return api.post('/v1/connectors/import', { body: { config, variables } });
-      }}
+      submit={importFile}
       result={(result) => <Servers {...result} />}
     >
       <ImportFields />
