@@ -141,9 +141,9 @@ describeIf(hasSeaweed, 'weed is not installed (TEST_SEAWEEDFS may name it)')('Wi
     const failed = { status: 'failed', error: { code: 'storage_unavailable' } };
     expect(await readGuide(admin, unused, 'table.txt')).toMatchObject(failed);
     expect(await download(admin, 10)).toMatchObject({ ...failed, artifacts: [] });
-    expect(await admin.call('shell', { command: 'mkdir out; echo kept | tee out/a.txt' })).toMatchObject({
+    expect(await admin.call('shell', { command: 'echo kept | tee out/a.txt' })).toMatchObject({
       ...failed,
-      output: expect.stringMatching(/^kept[^]*The tool ran, but a.txt could not be kept/),
+      output: expect.stringMatching(/kept\n[^]*The tool ran, but a.txt could not be kept/),
     });
     expect(await admin.get('/v1/files/out/a.txt')).toBe('kept\n');
     const refusal = await admin.send('GET', earlier.artifacts[0].url);
