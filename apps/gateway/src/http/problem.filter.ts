@@ -34,6 +34,8 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
     reply.raw.destroy();
     return;
   }
+  // A download that failed before its first byte must not be saved under the file's name.
+  reply.removeHeader('content-disposition').raw.removeHeader('content-disposition');
   if (extra.retryAfter) reply.header('retry-after', extra.retryAfter);
   if (status === 401 && !reply.hasHeader('www-authenticate')) reply.header('www-authenticate', 'Bearer');
   const body: ProblemBody = {
