@@ -72,7 +72,7 @@ export class Objects implements OnModuleInit {
   }
 
   /** From `start`, in whole ranges, until `end` is reached. */
-  async *read(key: string, start: number, end: number): AsyncGenerator<Uint8Array> {
+  async *read(key: string, start: number, end: number): AsyncGenerator<Uint8Array, void> {
     for (let position = start; position < end;) {
       const bytes = await this.requireBucket().read(key, position, RANGE_BYTES).catch(logOutage);
       position += bytes.length;
