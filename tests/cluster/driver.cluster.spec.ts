@@ -82,19 +82,8 @@ except BlockingIOError: print(select.select([], [raw], [], 1)[1])`;
     expect(await may('create', 'pods', '-n', 'default')).toBe(false);
     expect(await may('get', 'secrets', '-n', namespace)).toBe(false);
     expect(await may('delete', 'networkpolicies', '-n', namespace)).toBe(false);
-    const privileged = [
-      'run',
-      'root',
-      '--image',
-      'none',
-      '--privileged',
-      '--dry-run=server',
-      '-n',
-      namespace,
-    ];
-    await expect(kubectl('--kubeconfig', stack.env.KUBECONFIG!, ...privileged)).rejects.toThrow(
-      'PodSecurity',
-    );
+    const asRoot = ['run', 'root', '--image', 'none', '--dry-run=server', '-n', namespace];
+    await expect(kubectl('--kubeconfig', stack.env.KUBECONFIG!, ...asRoot)).rejects.toThrow('PodSecurity');
 
     const doctor = (env: object) =>
       runCli(['doctor'], { ...stack.env, SKILLYARD_DATABASE_URL: '', SKILLYARD_REDIS_URL: '', ...env });

@@ -1,7 +1,9 @@
 import { PassThrough } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage } from '#shared/contracts';
-import type { Peer } from '../driver.js';
+import { WORKSPACE } from '../../paths.js';
+import type { Guest, Peer } from '../driver.js';
 import type { Cluster } from './cluster.js';
 import { execPython } from './exec.js';
 import { HELPER_CONTAINER, readPodProgram } from './manifests.js';
@@ -29,8 +31,9 @@ async function explainEnding(cluster: Cluster, pod: string): Promise<string> {
 }
 
 /** Connects to the guest of a running pod. Why the pod ended is written to `stderr`. */
-export async function attach(cluster: Cluster, pod: string): Promise<Peer> {
-  const exec = await execPython(cluster, { pod, container: HELPER_CONTAINER }, readPodProgram('attach.py'));
+export async function attach(cluster: Cluster, pod: string): Promise<Omit<Guest, 'rlimits'>> {
+  const helper = { pod, container: HELPER_CONTAINER };
+  const exec = await execPython(cluster, helper, readPodProgram('attach.py'));
   const stderr = new PassThrough();
   let isExplained = false;
   const silence = setTimeout(() => {
@@ -48,14 +51,23 @@ export async function attach(cluster: Cluster, pod: string): Promise<Peer> {
   const ended = exec.ended.then(async () => {
     clearTimeout(silence);
     if (!isExplained) stderr.write(await explainEnding(cluster, pod));
+    await finished(stderr.end());
   });
-  const kill = async (): Promise<void> => {
-    isExplained = true;
-    // The guest exits when its input ends, which is far quicker than the node's handling of a deletion.
+  // The guest exits when its input ends, which is far quicker than the node's handling of a deletion.
+  const hangUp = async (): Promise<void> => {
     exec.stdin.end();
     await Promise.race([exec.ended, sleep(EXIT_MS, undefined, { ref: false })]);
     await exec.kill();
+  };
+  const kill = async (): Promise<void> => {
+    isExplained = true;
+    await hangUp();
     await cluster.deletePod(pod);
   };
-  return { stdin: exec.stdin, stdout, stderr, ended, kill };
+  const startMeter = async (source: string): Promise<Peer> => {
+    const meter = await execPython(cluster, helper, source, [WORKSPACE, 'pod']);
+    // What ends a pod ends its meter too, and only the guest's ending has the cause.
+    return { ...meter, ended: meter.ended.then(hangUp).then(() => ended) };
+  };
+  return { stdin: exec.stdin, stdout, stderr, ended, kill, startMeter };
 }

@@ -5,7 +5,6 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { required, type Config } from '#platform/config';
 import { errorMessage } from '#shared/contracts';
-import { WORKSPACE } from '../../paths.js';
 import { LaunchRefused, type Driver, type Guest, type Launch, type Owner } from '../driver.js';
 import { LABELS, ownerLabels } from '../engine.js';
 import { attach } from './attach.js';
@@ -72,12 +71,7 @@ export class KubernetesDriver implements Driver {
       if (workspace) await this.claims.create(owner);
       await cluster.createPod(sandboxPod(basics, launch, workspace));
       await this.waitFor(pod, isRunning, { signal, workspace });
-      return {
-        ...(await attach(cluster, pod)),
-        rlimits: { NPROC: [limits.processes, limits.processes] },
-        startMeter: (source) =>
-          execPython(cluster, { pod, container: HELPER_CONTAINER }, source, [WORKSPACE, 'pod']),
-      };
+      return { ...(await attach(cluster, pod)), rlimits: { NPROC: [limits.processes, limits.processes] } };
     } catch (error) {
       if (workspace) this.maybeUnused.set(workspace.label, workspace);
       // If the API is away, the reaper does both later.
