@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import pg from 'pg';
 import { startService, type ServiceProcess } from '../../apps/cli/src/local/index.js';
@@ -74,6 +74,7 @@ export class Stack {
       ...JSON.parse(process.env.TEST_CLUSTER_SETTINGS ?? '{}'),
       ...settings,
     });
+    writeFileSync(stack.logFile, '');
     await Promise.all([
       ...Array.from({ length: gateways }, () => stack.addGateway()),
       ...Array.from({ length: workers }, () => stack.addWorker()),
