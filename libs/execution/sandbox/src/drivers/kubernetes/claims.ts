@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import type { V1PersistentVolumeClaim, V1Preconditions } from '@kubernetes/client-node';
 import type { Config } from '#platform/config';
-import { userTag, workspaceTag, type Owner } from '../driver.js';
-import { ownerLabels } from '../engine.js';
+import { LaunchRefused, userTag, workspaceTag, type Owner } from '../driver.js';
+import { LABELS, ownerLabels } from '../engine.js';
 import { tolerate, toSelector, type Cluster } from './cluster.js';
 
 export const WORKSPACE_LABEL = 'skillyard.workspace';
@@ -42,6 +42,11 @@ export class Claims {
     const { claim, isShared } = this.locate(owner);
     // Looked up first, since a full quota refuses even a claim that exists.
     if (isShared || (await this.find(claim))) return;
+    const held = await this.list(toSelector({ [LABELS.install]: this.installId, [LABELS.tenant]: owner.tenantId }));
+    if (held.length >= config.kubernetesTenantClaims)
+      throw new LaunchRefused(
+        `This tenant has ${held.length} workspaces, the most that it may have. Erase a user, or ask the operator.`,
+      );
     const body: V1PersistentVolumeClaim = {
       metadata: { name: claim, labels: ownerLabels(this.installId, owner) },
       spec: {
@@ -69,13 +74,16 @@ export class Claims {
 
   /** Deletes the matching claims, and says whether any were still there. */
   async removeAll(labelSelector: string): Promise<boolean> {
-    const { cluster } = this;
-    const { items } = await cluster.send(
-      cluster.core.listNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, labelSelector }),
-    );
+    const items = await this.list(labelSelector);
     for (const { metadata } of items)
       if (metadata?.name && !metadata.deletionTimestamp) await this.remove(metadata.name);
     return items.length > 0;
+  }
+
+  private async list(labelSelector: string): Promise<V1PersistentVolumeClaim[]> {
+    const { cluster } = this;
+    const request = { namespace: cluster.namespace, labelSelector };
+    return (await cluster.send(cluster.core.listNamespacedPersistentVolumeClaim(request))).items;
   }
 
   private find(name: string): Promise<V1PersistentVolumeClaim | undefined> {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Pod } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { required, type Config } from '#platform/config';
-import { errorMessage } from '#shared/contracts';
+import { errorMessage, PLATFORM_TENANT } from '#shared/contracts';
 import { LaunchRefused, type Driver, type Guest, type Launch, type Owner } from '../driver.js';
 import { LABELS, ownerLabels } from '../engine.js';
 import { attach } from './attach.js';
@@ -49,6 +49,9 @@ export class KubernetesDriver implements Driver {
   async prepare(): Promise<void> {
     required(this.config, 'sandboxImage');
     this.description = await this.cluster.check();
+    const { kubernetesSharedClaim: claim } = this.config;
+    // Some classes bind a claim only when a pod mounts it, and `helm install --wait` waits for that.
+    if (claim) await this.withClaimMounted(claim, { tenantId: PLATFORM_TENANT, user: null }, () => undefined);
   }
 
   prepareBrowser(): Promise<string> {
@@ -154,19 +157,11 @@ export class KubernetesDriver implements Driver {
   }
 
   private async removeFolders(claim: string, owner: Owner): Promise<void> {
-    const folders = await this.withPod(
-      owner,
-      (basics) => claimPod(basics, claim),
-      async (pod) => {
-        await this.waitFor(pod, isRunning);
-        const target = { pod, container: HELPER_CONTAINER };
-        const { stdout } = await execPython(this.cluster, target, LIST_FOLDERS, [
-          CLAIM_ROOT,
-          folderPrefix(owner),
-        ]);
-        return z.array(z.string()).parse(await json(stdout));
-      },
-    );
+    const folders = await this.withClaimMounted(claim, owner, async (pod) => {
+      const args = [CLAIM_ROOT, folderPrefix(owner)];
+      const { stdout } = await execPython(this.cluster, { pod, container: HELPER_CONTAINER }, LIST_FOLDERS, args);
+      return z.array(z.string()).parse(await json(stdout));
+    });
     while (folders.length > 0) {
       await this.withPod(
         owner,
@@ -174,6 +169,18 @@ export class KubernetesDriver implements Driver {
         (pod) => this.waitFor(pod, ({ status }) => status?.phase === 'Succeeded'),
       );
     }
+  }
+
+  private withClaimMounted<Result>(
+    claim: string,
+    owner: Owner,
+    work: (pod: string) => Result | Promise<Result>,
+  ): Promise<Result> {
+    return this.withPod(
+      owner,
+      (basics) => claimPod(basics, claim),
+      (pod) => this.waitFor(pod, isRunning).then(() => work(pod)),
+    );
   }
 
   private async withPod<Result>(
@@ -188,7 +195,7 @@ export class KubernetesDriver implements Driver {
       await this.cluster.createPod(describe(basics));
       return await work(basics.name);
     } catch (error) {
-      throw new Error(`The workspaces could not be removed. ${errorMessage(error)}`, { cause: error });
+      throw new Error(`A pod for the shared claim failed. ${errorMessage(error)}`, { cause: error });
     } finally {
       this.working.delete(id);
       await this.cluster.deletePod(basics.name);
