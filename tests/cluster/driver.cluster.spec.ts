@@ -162,11 +162,13 @@ describe('a cluster with faults', () => {
     expect(await reasonFor('broker')).toContain('a worker under Kubernetes has no Docker engine');
   });
 
-  test('a full quota refuses new sandboxes, and warm ones go on; so does a tenant\'s cap on claims', async () => {
+  test("a full quota refuses new sandboxes, and warm ones go on; so does a tenant's cap on claims", async () => {
     await addWorker({ SKILLYARD_KUBERNETES_TENANT_CLAIMS: '1' });
     const warm = admin;
     await shell(warm, 'true');
-    expect((await shell(warm, 'true', { user: 'second' })).error.message).toContain('the most that it may have');
+    expect((await shell(warm, 'true', { user: 'second' })).error.message).toContain(
+      'the most that it may have',
+    );
     admin = await trustingTenant(stack);
     await kubectl('create', 'quota', 'full', '--hard', 'pods=1', '-n', namespace.name);
     try {

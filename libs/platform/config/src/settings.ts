@@ -159,7 +159,10 @@ const kubernetes = {
     2 * GIB,
     "The size of each workspace's claim. Keep it above the workspace limit.",
   ),
-  kubernetesTenantClaims: count(100, 'Such claims per tenant, since each reserves its size however empty it is.'),
+  kubernetesTenantClaims: count(
+    100,
+    'Such claims per tenant, since each reserves its size however empty it is.',
+  ),
   kubernetesSharedClaim: z
     .string()
     .optional()

@@ -42,7 +42,9 @@ export class Claims {
     const { claim, isShared } = this.locate(owner);
     // Looked up first, since a full quota refuses even a claim that exists.
     if (isShared || (await this.find(claim))) return;
-    const held = await this.list(toSelector({ [LABELS.install]: this.installId, [LABELS.tenant]: owner.tenantId }));
+    const held = await this.list(
+      toSelector({ [LABELS.install]: this.installId, [LABELS.tenant]: owner.tenantId }),
+    );
     if (held.length >= config.kubernetesTenantClaims)
       throw new LaunchRefused(
         `This tenant has ${held.length} workspaces, the most that it may have. Erase a user, or ask the operator.`,

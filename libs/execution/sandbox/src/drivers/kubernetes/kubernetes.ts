@@ -159,7 +159,12 @@ export class KubernetesDriver implements Driver {
   private async removeFolders(claim: string, owner: Owner): Promise<void> {
     const folders = await this.withClaimMounted(claim, owner, async (pod) => {
       const args = [CLAIM_ROOT, folderPrefix(owner)];
-      const { stdout } = await execPython(this.cluster, { pod, container: HELPER_CONTAINER }, LIST_FOLDERS, args);
+      const { stdout } = await execPython(
+        this.cluster,
+        { pod, container: HELPER_CONTAINER },
+        LIST_FOLDERS,
+        args,
+      );
       return z.array(z.string()).parse(await json(stdout));
     });
     while (folders.length > 0) {
