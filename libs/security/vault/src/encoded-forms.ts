@@ -112,5 +112,8 @@ export function encodedForms(given: string): string[] {
     ...(isToken ? [...markupSpellings(value), ...strictUrlSpellings(value), gsonSpelling(value)] : []),
     ...(isToken && !isLikeSetting(value) ? looseSpellings(value) : []),
   ];
-  return [...new Set([...new Set(spellings)].flatMap((spelling) => [spelling, asLatin1(spelling)]))];
+  // Structured data and log messages are written out as JSON before they are masked. They hold no UTF-16 bytes.
+  const inJson = isToken ? spellings.filter((spelling) => !spelling.includes('\0')) : jsonSpellings(value);
+  const all = new Set([...spellings, ...inJson.map(escapeJson)]);
+  return [...new Set([...all].flatMap((spelling) => [spelling, asLatin1(spelling)]))];
 }

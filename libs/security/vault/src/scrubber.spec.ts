@@ -164,3 +164,30 @@ test('secrets that are too long to mask are refused', () => {
   const values = Array.from({ length: 20 }, (_, index) => `${index}é/`.repeat(16_000));
   expect(() => scrubberFor(...values)).toThrow('too long');
 });
+
+test('an excerpt is a start of the masked text, wherever the cut falls', () => {
+  fc.assert(
+    fc.property(word(2, 6), word(0, 300), fc.nat(100), (secret, text, maxChars) => {
+      const scrubber = scrubberFor(secret);
+      const excerpt = scrubber.excerpt(text, maxChars);
+      expect(excerpt).toBe(scrubber.text(text).slice(0, Math.min(maxChars, excerpt.length)));
+    }),
+    { seed: 1 },
+  );
+  const scrubber = scrubberFor('aaaaaaaaaaaa');
+  expect(scrubber.excerpt('a'.repeat(19e6), 2000)).toBe('[secret]');
+  expect(scrubber.excerpt('b'.repeat(19e6), 2000)).toBe('b'.repeat(2000));
+});
+
+test('a long key is masked', async () => {
+  const padding = 'x'.repeat(200_000);
+  const masked = await scrubberFor('hunter-two').json({ [`${padding}hunter-two`]: 1 });
+  expect(Object.keys(masked)).toEqual([`${padding}[secret]`]);
+});
+
+test.each(['key\\/with=sign', 'key/with\\u003dsign'])(
+  'the spelling %s is masked inside JSON of our own',
+  (spelling) => {
+    expect(scrubberFor('key/with=sign').text(JSON.stringify({ body: spelling }))).toBe('{"body":"[secret]"}');
+  },
+);

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem } from '#shared/contracts';
+import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem, type JsonObject } from '#shared/contracts';
 import { runPaced } from '#platform/process';
 import { asLatin1, encodedForms } from './encoded-forms.js';
 import { StringSearch } from './string-search.js';
@@ -73,6 +73,13 @@ export class Scrubber {
     return this.isEmpty ? text : this.replace(text, text.length, { covered: 0 });
   }
 
+  /** The masked start of a text of any length, in a time that does not depend on that length. */
+  excerpt(text: string, maxChars: number): string {
+    const length = maxChars + (this.isEmpty ? 0 : this.search.longest);
+    const start = text.length > length ? this.dropOpenEnd(text.slice(0, length)) : text;
+    return this.text(start).slice(0, maxChars);
+  }
+
   /** Where the secrets are in the text: the start and the end of each, in turn. */
   find(text: string): number[] {
     return this.isEmpty ? [] : this.search.find(text);
@@ -101,11 +108,12 @@ export class Scrubber {
     for (let parent = unmasked.pop(); parent; parent = unmasked.pop()) {
       for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
         const item = parent[key];
-        work += VALUE_LENGTH + (typeof item === 'string' ? item.length : 0);
+        work += VALUE_LENGTH + String(key).length + (typeof item === 'string' ? item.length : 0);
         if (typeof item === 'string')
           parent[key] = item.length > PIECE_LENGTH ? await this.longText(item) : this.text(item);
         else if (typeof item === 'number') parent[key] = this.replacements.get(String(item)) ?? item;
-        else if (Array.isArray(item) || isJsonObject(item)) unmasked.push((parent[key] = this.copy(item)));
+        else if (Array.isArray(item)) unmasked.push((parent[key] = item.slice() as object as JsonObject));
+        else if (isJsonObject(item)) unmasked.push((parent[key] = await this.maskKeys(item)));
         if (work < PIECE_LENGTH) continue;
         work = 0;
         await nextTurn();
@@ -162,10 +170,18 @@ export class Scrubber {
     return clean + scrubber.end();
   }
 
-  /** One level deep, with the keys masked. */
-  private copy(item: object): Record<string, unknown> {
-    if (Array.isArray(item)) return item.slice() as object as Record<string, unknown>;
-    return Object.fromEntries(Object.entries(item).map(([key, value]) => [this.text(key), value]));
+  /** A copy, one level deep. */
+  private async maskKeys(item: JsonObject): Promise<JsonObject> {
+    const entries = Object.entries(item);
+    let work = 0;
+    for (const entry of entries) {
+      const [key] = entry;
+      entry[0] = key.length > PIECE_LENGTH ? await this.longText(key) : this.text(key);
+      if ((work += key.length) < PIECE_LENGTH) continue;
+      work = 0;
+      await nextTurn();
+    }
+    return Object.fromEntries(entries);
   }
 
   private get search(): StringSearch {

@@ -26,12 +26,12 @@ export class LiveOutput {
   write({ stream, text }: OutputChunk): void {
     if (this.chars >= MAX_STREAMED_CHARS) return;
     this.chars += text.length;
-    this.enqueue(stream, this.scrubbers[stream].write(text));
+    this.enqueue(stream, this.scrubbers[stream].write(text.slice(0, MAX_STREAMED_CHARS)));
   }
 
   writeProgress({ progress, total, message: given }: Progress): void {
     if (this.chars >= MAX_STREAMED_CHARS) return;
-    const message = given && this.scrubber.text(given).slice(0, MAX_MESSAGE_CHARS);
+    const message = given && this.scrubber.excerpt(given, MAX_MESSAGE_CHARS);
     const text = `${message ?? (total === undefined ? progress : `${progress} of ${total}`)}\n`;
     this.chars += text.length + REPORT_CHARS;
     this.push({ stream: 'stderr', text, progress: { progress, total, message } });
@@ -42,7 +42,7 @@ export class LiveOutput {
     if (this.chars >= MAX_STREAMED_CHARS) return;
     const given = typeof data === 'string' ? data : JSON.stringify(data);
     const [text = '', logger] = [given, name].map(
-      (part) => part && this.scrubber.text(part).slice(0, MAX_MESSAGE_CHARS),
+      (part) => part && this.scrubber.excerpt(part, MAX_MESSAGE_CHARS),
     );
     this.chars += text.length + (logger?.length ?? 0) + REPORT_CHARS;
     this.push({ stream: 'stderr', text: '', log: { level, logger, data: text === given ? data : text } });

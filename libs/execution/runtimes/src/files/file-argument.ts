@@ -1,4 +1,5 @@
 import { FILE_SOURCES, isJsonObject, Problem, type FileReference } from '#shared/contracts';
+import { decodeBase64 } from './base64.js';
 
 /** A well-formed file argument. Access is checked when the file is opened. */
 export type FileArgument = {
@@ -10,18 +11,10 @@ export type FileArgument = {
   { source: 'bytes'; bytes: Buffer } | { source: 'path'; path: string } | { source: 'artifact'; id: string }
 );
 
-const DATA_URL = /^data:([^,;]{0,200})(?:;[^,;]{1,200}){0,5};base64,/i;
 const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+ *(;[\x20-\x7e]*)?$/;
 
 export const isFileReference = (value: unknown): value is FileReference =>
   isJsonObject(value) && FILE_SOURCES.some((source) => source in value);
-
-/** `Buffer.from` skips what is not base64, and would send other bytes than were meant. */
-function decodeBase64(text: string): Buffer | undefined {
-  const code = text.replace(/[\r\n]/g, '').trim();
-  const isWhole = code.endsWith('=') ? code.length % 4 === 0 : code.length % 4 !== 1;
-  return isWhole && /^[\w+/-]*={0,2}$/.test(code) ? Buffer.from(code, 'base64') : undefined;
-}
 
 /** Reads the text of a file, or a reference to one. */
 export function parseFileArgument(field: string, value: string | FileReference): FileArgument {
@@ -33,16 +26,14 @@ export function parseFileArgument(field: string, value: string | FileReference):
   const given = FILE_SOURCES.filter((source) => value[source]);
   if (given.length > 1 || (given.length === 0 && value.base64 !== ''))
     refuse('needs exactly one of path, artifact and base64.');
-  const [prefix = '', typeInUrl] = DATA_URL.exec(value.base64 ?? '') ?? [];
-  const contentType = value.contentType || typeInUrl || undefined;
+  const { bytes, mediaType } = decodeBase64(value.base64 ?? '');
+  const contentType = value.contentType || mediaType;
   if (contentType && !MEDIA_TYPE.test(contentType))
     refuse('contentType must be a media type, such as image/png.');
   const about = { field, filename: value.filename?.toWellFormed() || undefined, contentType };
   if (value.path) return { ...about, source: 'path', path: value.path };
   if (value.artifact) return { ...about, source: 'artifact', id: value.artifact };
-  const bytes =
-    decodeBase64((value.base64 ?? '').slice(prefix.length)) ?? refuse('base64 is not valid base64.');
-  return { ...about, source: 'bytes', bytes };
+  return { ...about, source: 'bytes', bytes: bytes ?? refuse('base64 is not valid base64.') };
 }
 
 /** For a dry run, which reads no file. */

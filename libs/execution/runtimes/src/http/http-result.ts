@@ -106,8 +106,7 @@ class Reply {
     if (this.isUndecodable(head.subarray(0, head.findLastIndex((byte) => byte < 0x80) + 1)))
       return { ...this.describeUndecodable(file), truncated: room < 0 };
     const preview = call.scrubber
-      .text(call.scrubber.dropOpenEnd(decodeBuffer(head, this.decoding)))
-      .slice(0, PREVIEW_CHARS)
+      .excerpt(call.scrubber.dropOpenEnd(decodeBuffer(head, this.decoding)), PREVIEW_CHARS)
       .toWellFormed();
     return { output: `${describeFile(file)}${loss} It begins:\n${preview}`, truncated: true };
   }

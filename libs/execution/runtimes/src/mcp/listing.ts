@@ -78,7 +78,7 @@ export async function describeServer(
     listAll(connection, method, field, signal).catch((error: unknown) => {
       if (!(error instanceof ProtocolError || error instanceof Problem)) throw error;
       if (error.code !== ProtocolErrorCode.MethodNotFound)
-        warnings.push(`${method} failed: ${scrubber.text(error.message).slice(0, MAX_WARNING_CHARS)}`);
+        warnings.push(`${method} failed: ${scrubber.excerpt(error.message, MAX_WARNING_CHARS)}`);
       return [];
     });
   const offer: McpOffer = {

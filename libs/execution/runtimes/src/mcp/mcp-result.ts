@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { Problem, type JsonObject } from '#shared/contracts';
 import { isTextOfData, stringifyWithoutFiles } from '#shared/dialects';
+import { decodeBase64 } from '../files/base64.js';
 import { findSerializedData } from '../messages/large-data.js';
 
 const MAX_FILES = 50;
@@ -35,19 +36,27 @@ const resultSchema = z.object({
 const findText = ({ text, uri, resource }: Partial<Block>): string | [] =>
   text ?? uri ?? resource?.text ?? [];
 
+interface BlockFile {
+  mimeType?: string;
+  bytes: Buffer;
+}
+
+function decodeFile(base64: string, mimeType?: string): BlockFile {
+  const { bytes, mediaType } = decodeBase64(base64);
+  if (!bytes)
+    throw new Problem('upstream_failed', 'The MCP server answered with a file that is not valid base64.');
+  return { mimeType: mimeType ?? fileShape.mimeType.parse(mediaType), bytes };
+}
+
 /** A block's file, and the block without the file's bytes. */
-function splitFile({
-  data,
-  resource,
-  ...block
-}: Block): [{ mimeType?: string; bytes: Buffer }, JsonObject] | undefined {
-  if (data !== undefined) return [{ mimeType: block.mimeType, bytes: Buffer.from(data, 'base64') }, block];
+function splitFile({ data, resource, ...block }: Block): [BlockFile, JsonObject] | undefined {
+  if (data !== undefined) return [decodeFile(data, block.mimeType), block];
   if (!resource) return undefined;
   const { blob, ...rest } = resource;
   const file =
     blob === undefined
       ? { mimeType: rest.mimeType ?? 'text/plain', bytes: Buffer.from(rest.text ?? '') }
-      : { mimeType: rest.mimeType, bytes: Buffer.from(blob, 'base64') };
+      : decodeFile(blob, rest.mimeType);
   return [file, { ...block, resource: rest }];
 }
 

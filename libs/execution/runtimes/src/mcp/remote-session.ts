@@ -125,7 +125,7 @@ export class RemoteSession implements Instance {
       this.closed.throwIfAborted();
       const isPage = error instanceof SdkHttpError && /<\/?(html|body)/i.test(error.message);
       const message = `The MCP server failed: ${isPage ? `it answered HTTP ${error.status} with a web page.` : errorMessage(error)}`;
-      throw new Problem('upstream_failed', requester.scrubber.text(message).slice(0, MAX_ERROR_CHARS));
+      throw new Problem('upstream_failed', requester.scrubber.excerpt(message, MAX_ERROR_CHARS));
     } finally {
       over.abort();
     }

@@ -1,4 +1,4 @@
-import { asObject, type Bundle, type JsonObject } from '#shared/contracts';
+import { asObject, KIB, type Bundle, type JsonObject } from '#shared/contracts';
 import { readNpmManifest } from '../../reading/dependencies.js';
 import { decodeText } from '../../reading/files.js';
 
@@ -6,12 +6,17 @@ import { decodeText } from '../../reading/files.js';
 
 const REQUIREMENTS = 'requirements.txt';
 const MANIFEST = 'package.json';
+/** An import writes a few lines. A longer list is somebody's own, and too long to read on the event loop. */
+const MAX_REQUIREMENTS_BYTES = 64 * KIB;
 const REQUIREMENT = /^([\w.-]+)(\[[\w,.-]+\])?(?:[<>~!=][\w.,<>=!*+-]+)?$/gm;
 const PINNED_REQUIREMENT = /^\S+ {2}# requested: (\S+)$/gm;
 
 export const formatManifest = (manifest: JsonObject): string => `${JSON.stringify(manifest, null, 2)}\n`;
 
-const readRequirements = (files: Bundle): string => decodeText(files.get(REQUIREMENTS) ?? new Uint8Array());
+function readRequirements(files: Bundle): string {
+  const content = files.get(REQUIREMENTS);
+  return content && content.length <= MAX_REQUIREMENTS_BYTES ? decodeText(content) : '';
+}
 
 const readUnpinned = (files: Bundle): string => readRequirements(files).replaceAll(PINNED_REQUIREMENT, '$1');
 
@@ -38,14 +43,12 @@ export function pinVersions(files: Bundle, versions: Record<string, string> = {}
       Buffer.from(formatManifest({ ...manifest, dependencies, requested: manifest.dependencies })),
     );
   }
-  if (!files.has(REQUIREMENTS)) return pinned;
-  const requirements = readRequirements(files).replaceAll(
-    REQUIREMENT,
-    (line, name: string, extras?: string) => {
-      const exact = `${name}${extras ?? ''}==${installed.get(name) ?? ''}`;
-      return installed.has(name) && exact !== line ? `${exact}  # requested: ${line}` : line;
-    },
-  );
+  const given = readRequirements(files);
+  if (!given) return pinned;
+  const requirements = given.replaceAll(REQUIREMENT, (line, name: string, extras?: string) => {
+    const exact = `${name}${extras ?? ''}==${installed.get(name) ?? ''}`;
+    return installed.has(name) && exact !== line ? `${exact}  # requested: ${line}` : line;
+  });
   return pinned.set(REQUIREMENTS, Buffer.from(requirements));
 }
 
