@@ -14,9 +14,9 @@ test('the generated files match the code', () => {
   );
   rmSync(folder, { recursive: true });
   expect(files).toEqual([
-    'docs/builtins.md',
     'docs/openapi.json',
-    'docs/settings.md',
+    'docs/reference/builtins.md',
+    'docs/reference/settings.md',
     'libs/shared/sdk/src/openapi.ts',
   ]);
   expect(stale.map((name) => `${name} is out of date. Run "npm run docs" and commit the result.`)).toEqual(
@@ -25,7 +25,7 @@ test('the generated files match the code', () => {
 });
 
 test('no setting is missing from the reference', () => {
-  const page = readFileSync('docs/settings.md', 'utf8');
+  const page = readFileSync('docs/reference/settings.md', 'utf8');
   expect(
     Object.keys(settingsSchema.shape).filter((name) => !page.includes(`\`${variableName(name)}\``)),
   ).toEqual([]);

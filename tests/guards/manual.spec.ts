@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 
 const read = (path: string) => readFileSync(path, 'utf8');
 
 test('every promise names tests, and they exist', () => {
-  const promises = read('docs/promises.md').split('\n## ').slice(1);
+  const promises = read('docs/reference/promises.md').split('\n## ').slice(1);
   const citations = promises.map((text) => [...text.matchAll(/^- `(.+)`: (.+)$/gm)]);
   expect(citations.map(({ length }) => length > 0)).toEqual(Array(10).fill(true));
   expect(
@@ -17,9 +17,7 @@ test('every promise names tests, and they exist', () => {
 });
 
 test("the manual's links lead somewhere, and the README lists every page", () => {
-  const pages = readdirSync('docs')
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`);
+  const pages = globSync('docs/**/*.md');
   const links = ['README.md', ...pages].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!http)([^)#]+)/g)].map(([, target]) => join(dirname(page), target!)),
   );

@@ -46,6 +46,6 @@ test('the official conformance suite passes, but for the scenarios that do not a
   const failures = [await findFailures('2025-11-25'), await findFailures('2026-07-28')];
   upstream.close();
   proxy.close().closeAllConnections();
-  // docs/mcp-servers.md gives the part of the specification that excuses each.
+  // docs/reference/mcp-servers.md gives the part of the specification that excuses each.
   expect(failures).toEqual([['resources-subscribe', 'resources-unsubscribe'], ['tasks-required-task-error']]);
 }, 180_000);

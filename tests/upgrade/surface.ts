@@ -88,7 +88,7 @@ export async function readSurface(admin: Api): Promise<string[]> {
       ...listRoutes(await new Api(admin.url).get('/openapi.json')),
       ...(await runScript(LIST_COMMANDS)),
       ...(await runScript(LIST_EXPORTS)),
-      ...readFileSync('docs/settings.md', 'utf8').match(/SKILLYARD_[A-Z_]*[A-Z]/g)!,
+      ...readFileSync('docs/reference/settings.md', 'utf8').match(/SKILLYARD_[A-Z_]*[A-Z]/g)!,
       ...tools
         .filter(({ skill }: any) => skill === null)
         .flatMap(({ name, inputSchema }: any) =>

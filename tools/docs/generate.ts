@@ -125,8 +125,8 @@ const openApiJson = execFileSync(process.execPath, [shippedPath('dist/apps/gatew
 });
 
 for (const [path, source] of Object.entries({
-  'docs/builtins.md': markdown(builtinsPage()),
-  'docs/settings.md': markdown(settingsPage()),
+  'docs/reference/builtins.md': markdown(builtinsPage()),
+  'docs/reference/settings.md': markdown(settingsPage()),
   'docs/openapi.json': openApiJson,
   'libs/shared/sdk/src/openapi.ts': await generateSdkTypes(openApiJson),
 })) {

@@ -26,7 +26,7 @@ function probeSettings(): string {
     (name) => name.startsWith('SKILLYARD_') && !known.includes(name),
   );
   if (unknown.length > 0)
-    throw new Error(`No setting is named ${unknown.join(' or ')}. See docs/settings.md.`);
+    throw new Error(`No setting is named ${unknown.join(' or ')}. See docs/reference/settings.md.`);
   return 'all valid';
 }
 

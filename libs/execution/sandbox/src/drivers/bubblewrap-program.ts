@@ -10,7 +10,7 @@ const PROGRAMS = ['bwrap', '/usr/bin/bwrap'];
 const PROBE = ['--unshare-all', '--unshare-user', '--ro-bind', '/', '/', 'true'];
 const NAMESPACE_FIX =
   'Allow user namespaces, or start Docker. On Ubuntu 24.04 or later, install the bubblewrap package and load an ' +
-  'AppArmor profile for /usr/bin/bwrap: see docs/operating.md#systems.';
+  'AppArmor profile for /usr/bin/bwrap: see docs/reference/operating.md#systems.';
 
 /** The first bubblewrap that is new enough and can make a sandbox. */
 export async function findBubblewrap(programs = PROGRAMS): Promise<string> {
