@@ -17,6 +17,7 @@ test('the generated files match the code', () => {
     'docs/openapi.json',
     'docs/reference/builtins.md',
     'docs/reference/settings.md',
+    'docs/tenant.schema.json',
     'libs/shared/sdk/src/openapi.ts',
   ]);
   expect(stale.map((name) => `${name} is out of date. Run "npm run docs" and commit the result.`)).toEqual(

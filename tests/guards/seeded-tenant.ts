@@ -57,6 +57,7 @@ export async function seedTenant(stack: Stack, owner: Api) {
   await owner.ok('PUT', '/v1/files/owned.txt', MARK);
   await owner.ok('PUT', '/v1/policy', { rules: [{ tool: 'owned__*', effect: 'ask', reason: MARK }] });
   await owner.ok('POST', '/v1/webhooks', { url: `${(await startUpstream()).url}/${MARK}`, types: ['never'] });
+  await owner.ok('POST', '/v1/applied', { kind: 'skill', name: MARK });
   await owner.withKey({ name: MARK, user: 'ada' });
   const { person } = await (await startIssuer()).connect(stack, owner, { clientId: MARK });
   await (await person(MARK, ['staff'])).get('/v1/me');

@@ -1,4 +1,4 @@
-// Writes the reference pages, the OpenAPI document and the SDK's types from the code.
+// Writes the reference pages, the OpenAPI document, the tenant file's schema and the SDKs' types from the code.
 // With a folder as its argument, writes them under that folder instead of the repository.
 import { execFileSync } from 'node:child_process';
 import { mkdir, writeFile } from 'node:fs/promises';
@@ -8,6 +8,7 @@ import { z } from 'zod';
 import { BUILTINS } from '#features/builtins';
 import { loadConfig, SETTING_GROUPS, shippedPath, variableName } from '#platform/config';
 import { MIB } from '#shared/contracts';
+import { describeTenantFile } from '#shared/tenant-file';
 import { generateSdkTypes } from './sdk-types.js';
 
 interface Schema {
@@ -128,6 +129,7 @@ for (const [path, source] of Object.entries({
   'docs/reference/builtins.md': markdown(builtinsPage()),
   'docs/reference/settings.md': markdown(settingsPage()),
   'docs/openapi.json': openApiJson,
+  'docs/tenant.schema.json': JSON.stringify(describeTenantFile()),
   'libs/shared/sdk/src/openapi.ts': await generateSdkTypes(openApiJson),
 })) {
   const filepath = shippedPath(path);

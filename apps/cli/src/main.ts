@@ -28,6 +28,7 @@ import { serveCommand } from './commands/serve.js';
 import { skillCommand } from './commands/skill.js';
 import { ssoCommand } from './commands/sso.js';
 import { tenantCommand } from './commands/tenant.js';
+import { tenantFileCommands } from './commands/tenant-file.js';
 import { toolsCommand } from './commands/tools.js';
 import { webhookCommand } from './commands/webhook.js';
 import { showError, useJson } from './output.js';
@@ -53,6 +54,7 @@ const COMMANDS = [
   peopleCommand,
   webhookCommand,
   tenantCommand,
+  tenantFileCommands,
   auditCommand,
   policyCommand,
   runCommand,

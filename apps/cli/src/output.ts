@@ -18,6 +18,11 @@ export function show(value: unknown, readable: string): void {
   else if (readable) console.log(stripControls(readable).replace(/\n$/, ''));
 }
 
+/** Prints a part of the readable result early. Under --json, only `show` prints. */
+export function showProgress(readable: string): void {
+  if (!isJson) show(undefined, readable);
+}
+
 /** Prints to stderr, so that stdout holds only the result. */
 export function note(text: string): void {
   console.error(stripControls(text));

@@ -13,6 +13,7 @@ import { ModelsModule } from '#execution/models';
 import { AuthorizationServerModule } from '#security/oauth';
 import { PolicyModule } from '#security/policy';
 import { EraserModule, StatsModule } from '#features/maintenance';
+import { ProvisioningModule } from '#features/provisioning';
 import { RunsModule, TurnsModule } from '#features/runs';
 import { WorkspaceFilesModule } from '#execution/runtimes';
 import { SchedulesModule } from '#features/schedules';
@@ -43,6 +44,7 @@ import { McpController } from './mcp/mcp.controller.js';
 import { ConsentController } from './oauth/consent.controller.js';
 import { OAuthController } from './oauth/oauth.controller.js';
 import { PolicyController } from './policy/policy.controller.js';
+import { AppliedController } from './provisioning/applied.controller.js';
 import { QueuesController } from './queues/queues.controller.js';
 import { AgentsController } from './runs/agents.controller.js';
 import { ModelController } from './runs/model.controller.js';
@@ -78,6 +80,7 @@ import { TurnsController } from './turns/turns.controller.js';
     McpModule,
     ModelsModule,
     PolicyModule,
+    ProvisioningModule,
     RunsModule,
     SchedulesModule,
     SkillFoldersModule,
@@ -89,6 +92,7 @@ import { TurnsController } from './turns/turns.controller.js';
   ],
   controllers: [
     AgentsController,
+    AppliedController,
     ApprovalsController,
     AuditController,
     AuthoringController,

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import type { Skillyard } from '#shared/sdk';
 import type { InstallResult } from '#shared/contracts';
@@ -9,8 +8,6 @@ import { listSkills } from '../skills/listing.js';
 import { describeList, describeSkill, installEffectLines, missingSecretLines } from '../skills/reports.js';
 import { scaffold, TEMPLATES } from '../skills/scaffold.js';
 
-const POLL_MS = 1000;
-
 interface Scope {
   shared?: boolean;
 }
@@ -18,17 +15,9 @@ interface Scope {
 const clientFor = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
 
 async function install(client: Skillyard, path: string): Promise<InstallResult> {
-  let reply = await client.post('/v1/skills', {
-    body: await packSkill(path),
+  return client.installSkill(await packSkill(path), {
+    onSlow: () => note('Still installing its dependencies...'),
   });
-  if (!('status' in reply)) return reply;
-  note('Still installing its dependencies...');
-  while (reply.status === 'installing') {
-    await sleep(POLL_MS);
-    reply = await client.get('/v1/installations/{id}', { params: { id: reply.id } });
-  }
-  if (!reply.skill) throw Object.assign(new Error(reply.error?.message), { code: reply.error?.code });
-  return reply.skill;
 }
 
 function addAuthoring(skill: Command): void {

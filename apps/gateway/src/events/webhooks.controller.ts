@@ -1,16 +1,19 @@
-import { Body, Controller, Delete, Get, Post } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Patch, Post } from '@nestjs/common';
 import {
   createdWebhookSchema,
   newWebhookSchema,
   webhookAttemptPageSchema,
   webhookAttemptSchema,
   webhookPageSchema,
+  webhookPatchSchema,
+  webhookSchema,
   type CreatedWebhook,
   type NewWebhook,
   type Page,
   type Principal,
   type WebhookAttempt,
   type WebhookInfo,
+  type WebhookPatch,
 } from '#shared/contracts';
 import { Webhooks } from '#features/webhooks';
 import { ADMINS, Caller, Endpoint, Id } from '../http/endpoint.js';
@@ -62,6 +65,16 @@ export class WebhooksController {
   })
   test(@Caller() caller: Principal, @Id() id: string): Promise<WebhookAttempt> {
     return this.webhooks.test(caller, id);
+  }
+
+  @Patch(':id')
+  @Endpoint({ access: ADMINS, summary: 'Change a webhook, which keeps its deliveries', reply: webhookSchema })
+  update(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Body({ schema: webhookPatchSchema }) patch: WebhookPatch,
+  ): Promise<WebhookInfo> {
+    return this.webhooks.update(caller, id, patch);
   }
 
   @Delete(':id')

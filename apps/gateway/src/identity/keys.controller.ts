@@ -1,4 +1,4 @@
-import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Patch, Post, Query } from '@nestjs/common';
 import { SettingWarnings } from '#execution/calls';
 import {
   actorName,
@@ -8,6 +8,8 @@ import {
   keyNamePageSchema,
   keyDependentsSchema,
   keyPageSchema,
+  keyPatchSchema,
+  keyWithWarningsSchema,
   newKeySchema,
   pageQuerySchema,
   type Identity,
@@ -15,6 +17,7 @@ import {
   type Key,
   type KeyName,
   type KeyDependents,
+  type KeyPatch,
   type NewKey,
   type Page,
   type PageQuery,
@@ -89,6 +92,22 @@ export class KeysController {
   })
   dependents(@Caller() { tenantId }: Principal, @Id() id: string): Promise<KeyDependents> {
     return this.keys.countDependents(tenantId, id);
+  }
+
+  @Patch('keys/:id')
+  @Endpoint({
+    access: ADMINS,
+    summary: "Change a key's rights, which ends its sub-agents that have more",
+    reply: keyWithWarningsSchema,
+    errors: ['conflict'],
+  })
+  async update(
+    @Caller() caller: Principal,
+    @Id() id: string,
+    @Body({ schema: keyPatchSchema }) patch: KeyPatch,
+  ): Promise<Warned<Key>> {
+    const key = await this.keys.update(caller, id, patch);
+    return { ...key, warnings: await this.warnings.forKey(caller.tenantId, key) };
   }
 
   @Delete('keys/:id')

@@ -1,14 +1,16 @@
-import { Controller, Get, Post, Req, Res } from '@nestjs/common';
+import { Controller, Get, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Inspector, BackgroundInstalls, summarizeSkill } from '#features/authoring';
 import { Config } from '#platform/config';
 import {
   installationSchema,
   installedSkillSchema,
+  installQuerySchema,
   installResultSchema,
   testReportSchema,
   type Installation,
   type InstalledSkill,
+  type InstallQuery,
   type Principal,
   type TestReport,
 } from '#shared/contracts';
@@ -39,11 +41,12 @@ export class AuthoringController {
   })
   async install(
     @Caller() caller: Principal,
+    @Query({ schema: installQuerySchema }) { confined }: InstallQuery,
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const outcome = await withBundle(caller.tenantId, request, this.config, (bundle) =>
-      this.installations.start(caller, bundle),
+      this.installations.start(caller, bundle, { confined }),
     );
     if ('status' in outcome) reply.status(202).header('location', `/v1/installations/${outcome.id}`);
     await reply.send(outcome);

@@ -5,6 +5,7 @@ import { digestJson } from '#shared/audit-chain';
 import { recordAudit } from '#security/audit';
 import {
   actorName,
+  DEFAULT_BASE_URLS,
   errorMessage,
   MIB,
   MODEL_KEY_SECRET,
@@ -23,7 +24,7 @@ import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
 import { Scrubber, Vault } from '#security/vault';
-import { DEFAULT_BASE_URLS, languageModel, PROVIDER_OPTIONS } from './providers.js';
+import { languageModel, PROVIDER_OPTIONS } from './providers.js';
 import { findRateLimit, RateLimitError } from './rate-limits.js';
 
 export type { ModelMessage };

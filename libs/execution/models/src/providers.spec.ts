@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { generateText, jsonSchema } from 'ai';
-import { DEFAULT_BASE_URLS, languageModel } from './providers.js';
+import { DEFAULT_BASE_URLS } from '#shared/contracts';
+import { languageModel } from './providers.js';
 
 const hello = () => Response.json({ choices: [{ message: { content: 'Hello' }, finish_reason: 'stop' }] });
 

@@ -4,14 +4,6 @@ import { readError } from './rate-limits.js';
 
 type Provider = ModelInfo['provider'];
 
-export const DEFAULT_BASE_URLS: Record<Provider, string> = {
-  openai: 'https://api.openai.com/v1',
-  'openai-compatible': 'https://api.openai.com/v1',
-  'openai-responses': 'https://api.openai.com/v1',
-  anthropic: 'https://api.anthropic.com/v1',
-  gemini: 'https://generativelanguage.googleapis.com/v1beta',
-};
-
 /** A run's steps are stored here, so OpenAI keeps nothing, and hands its reasoning back encrypted. */
 export const PROVIDER_OPTIONS: Partial<Record<Provider, Record<string, Record<string, JSONValue>>>> = {
   'openai-responses': { openai: { store: false } },

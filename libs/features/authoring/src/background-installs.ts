@@ -14,7 +14,7 @@ import {
 import { Database } from '#platform/database';
 import { log } from '#platform/telemetry';
 import { INSPECTION_TIMEOUT_MS } from './rpc-methods.js';
-import { Installer } from './installer.js';
+import { Installer, type Preparation } from './installer.js';
 
 const DAY_MS = 86_400_000;
 
@@ -40,8 +40,12 @@ export class BackgroundInstalls {
   ) {}
 
   /** Returns the skill if the install finishes in time, otherwise an installation to poll. */
-  async start(principal: Principal, bundle: Bundle): Promise<InstallResult | Installation> {
-    const install = this.installer.install(principal, bundle);
+  async start(
+    principal: Principal,
+    bundle: Bundle,
+    preparation: Preparation,
+  ): Promise<InstallResult | Installation> {
+    const install = this.installer.install(principal, bundle, preparation);
     const patience = Promise.withResolvers<undefined>();
     const timer = setTimeout(patience.resolve, this.config.installWaitMs, undefined);
     const skill = await Promise.race([install, patience.promise]).finally(() => clearTimeout(timer));

@@ -65,9 +65,9 @@ export class Installer {
   ) {}
 
   /** The operator's skills are shared by all tenants. */
-  async install(principal: Principal, bundle: Bundle): Promise<InstallResult> {
+  async install(principal: Principal, bundle: Bundle, preparation?: Preparation): Promise<InstallResult> {
     const author = toAuthor(principal);
-    const version = await this.prepare(author, bundle);
+    const version = await this.prepare(author, bundle, preparation);
     return { ...summarizeSkill(version), ...(await this.activate(author, version.digest)) };
   }
 

@@ -111,6 +111,7 @@ export class SkillListings {
         path: isOwn ? row.path : null,
         enabled,
         repeatable,
+        confined: skill.onlyHosts !== undefined,
         crons: (skill.crons ?? []).map(({ id, schedule }) => ({ id, schedule })),
         schedules: isOwn ? !isOperator : sharedCrons.some(({ name }) => name === row.name),
         shadowed,

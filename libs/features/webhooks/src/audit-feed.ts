@@ -46,10 +46,11 @@ export async function findFeedStart(
 
 /** Queues the next entry, once the one before it has been delivered. */
 export async function queueNextEntry(tx: Transaction, tenantId: string, webhookId: string): Promise<void> {
-  const [locked] = await tx.$queryRaw<{ seq: bigint }[]>`
+  const [locked] = await tx.$queryRaw<{ seq: bigint | null }[]>`
     SELECT audit_seq AS seq FROM webhooks WHERE id = ${webhookId}::uuid AND disabled_at IS NULL FOR NO KEY UPDATE`;
   if (
     !locked ||
+    locked.seq === null ||
     (await tx.webhookDelivery.count({ where: { webhookId, eventId: `${ID_PREFIX}${locked.seq}` } }))
   )
     return;
@@ -71,4 +72,8 @@ export async function queueNextEntry(tx: Transaction, tenantId: string, webhookI
     INSERT INTO webhook_deliveries (tenant_id, webhook_id, event_id, payload)
     VALUES (${tenantId}::uuid, ${webhookId}::uuid, ${eventId}, ${payload})`;
   await tx.webhook.updateMany({ where: { id: webhookId }, data: { auditSeq: row.seq } });
+}
+
+export async function dropQueuedEntry(tx: Transaction, webhookId: string): Promise<void> {
+  await tx.webhookDelivery.deleteMany({ where: { webhookId, eventId: { startsWith: ID_PREFIX } } });
 }

@@ -14,6 +14,18 @@ export type StoredEndpoint = Pick<
   'tenantId' | 'id' | 'url' | 'format' | 'sealedSecret' | 'sealedHeaders' | 'auditSeq'
 >;
 
+export interface Credentials {
+  secret: string;
+  headers: Record<string, string>;
+}
+
+export async function decryptCredentials(keyring: Keyring, stored: StoredEndpoint): Promise<Credentials> {
+  const { tenantId, id, sealedSecret, sealedHeaders } = stored;
+  const secret = await keyring.decrypt(tenantId, secretContext(id), sealedSecret);
+  const headers = sealedHeaders ? await keyring.decrypt(tenantId, headersContext(id), sealedHeaders) : '{}';
+  return { secret, headers: parseStored(z.record(z.string(), z.string()), headers) };
+}
+
 /** A webhook with its credentials decrypted, which makes its requests. */
 export class Endpoint {
   private constructor(
@@ -23,10 +35,8 @@ export class Endpoint {
   ) {}
 
   static async open(keyring: Keyring, stored: StoredEndpoint): Promise<Endpoint> {
-    const { tenantId, id, sealedSecret, sealedHeaders } = stored;
-    const secret = await keyring.decrypt(tenantId, secretContext(id), sealedSecret);
-    const headers = sealedHeaders ? await keyring.decrypt(tenantId, headersContext(id), sealedHeaders) : '{}';
-    return new Endpoint(stored, new Signer(secret), parseStored(z.record(z.string(), z.string()), headers));
+    const { secret, headers } = await decryptCredentials(keyring, stored);
+    return new Endpoint(stored, new Signer(secret), headers);
   }
 
   toRequest(eventId: string, payload: string): { url: URL; headers: Headers; body: string } {

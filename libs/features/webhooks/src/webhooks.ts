@@ -6,6 +6,7 @@ import {
   actorName,
   AUDIT_ENTRY_EVENT,
   EVENT_TYPES,
+  MAX_WEBHOOKS,
   notFound,
   Problem,
   unknownNameWarning,
@@ -14,15 +15,14 @@ import {
   type Principal,
   type WebhookAttempt,
   type WebhookInfo,
+  type WebhookPatch,
 } from '#shared/contracts';
 import { Database, Prisma, type Transaction, type Webhook } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { WorkerRpc } from '#platform/redis';
 import { listAttempts, TEST_WEBHOOK } from './attempts.js';
-import { findFeedStart, NEXT_SEQ, UNQUEUED_ENTRIES } from './audit-feed.js';
-import { headersContext, secretContext } from './endpoint.js';
-
-const MAX_PER_TENANT = 20;
+import { dropQueuedEntry, findFeedStart, NEXT_SEQ, UNQUEUED_ENTRIES } from './audit-feed.js';
+import { decryptCredentials, headersContext, secretContext, type Credentials } from './endpoint.js';
 
 export async function findWebhook(tx: Transaction, id: string): Promise<Webhook> {
   const row = await tx.webhook.findFirst({ where: { id } });
@@ -54,20 +54,22 @@ export class Webhooks {
   /** The webhook receives events from now on, and audit entries from `fromSeq`. */
   async create(
     principal: Principal,
-    { url, types, format, headers, fromSeq }: NewWebhook,
+    {
+      url,
+      types,
+      format,
+      headers,
+      fromSeq,
+      secret = `whsec_${randomBytes(32).toString('base64')}`,
+    }: NewWebhook,
   ): Promise<CreatedWebhook> {
     const { tenantId } = principal;
     const id = uuid();
-    const secret = `whsec_${randomBytes(32).toString('base64')}`;
     const sealedSecret = await this.keyring.encrypt(tenantId, secretContext(id), secret);
-    const headerNames = Object.keys(headers);
-    const sealedHeaders =
-      headerNames.length > 0
-        ? await this.keyring.encrypt(tenantId, headersContext(id), JSON.stringify(headers))
-        : null;
+    const { headerNames, sealedHeaders } = await this.sealHeaders(tenantId, id, headers);
     const created = await this.database.inTenant(tenantId, async (tx) => {
-      if ((await tx.webhook.count()) >= MAX_PER_TENANT)
-        throw new Problem('conflict', `A tenant may have ${MAX_PER_TENANT} webhooks.`);
+      if ((await tx.webhook.count()) >= MAX_WEBHOOKS)
+        throw new Problem('conflict', `A tenant may have ${MAX_WEBHOOKS} webhooks.`);
       const auditSeq = await findFeedStart(tx, tenantId, { types, fromSeq });
       // Only the host: the rest of a webhook's address is often a credential.
       await recordAudit(tx, {
@@ -96,6 +98,39 @@ export class Webhooks {
       warnings: checkTypes(types),
       secret,
     };
+  }
+
+  /** The deliveries that wait are kept. An audit feed keeps its place, and a new feed starts at the next entry. */
+  async update(principal: Principal, id: string, patch: WebhookPatch): Promise<WebhookInfo> {
+    const { tenantId } = principal;
+    const { headers, secret, ...settings } = patch;
+    const sealed = {
+      ...(headers && (await this.sealHeaders(tenantId, id, headers))),
+      ...(secret && { sealedSecret: await this.keyring.encrypt(tenantId, secretContext(id), secret) }),
+    };
+    await this.database.inTenant(tenantId, async (tx) => {
+      const before = await findWebhook(tx, id);
+      const { types = before.types, format = before.format } = settings;
+      const keepsFeed = types.includes(AUDIT_ENTRY_EVENT) === (before.auditSeq !== null);
+      const feed = keepsFeed ? {} : { auditSeq: await findFeedStart(tx, tenantId, { types }) };
+      await tx.webhook.updateMany({ where: { id }, data: { types, format, ...sealed, ...feed } });
+      if (!keepsFeed) await dropQueuedEntry(tx, id);
+      await recordAudit(tx, {
+        tenantId,
+        actor: actorName(principal),
+        action: 'webhook.updated',
+        details: { id, types, changed: Object.keys(patch) },
+      });
+    });
+    const updated = (await this.list(tenantId)).find((webhook) => webhook.id === id);
+    if (!updated) throw notFound('webhook');
+    return updated;
+  }
+
+  /** Only to compare with. No route reads them back. */
+  async readCredentials(tenantId: string, id: string): Promise<Credentials> {
+    const stored = await this.database.inTenant(tenantId, (tx) => findWebhook(tx, id));
+    return decryptCredentials(this.keyring, stored);
   }
 
   async list(tenantId: string): Promise<WebhookInfo[]> {
@@ -154,5 +189,18 @@ export class Webhooks {
         details: { id },
       });
     });
+  }
+
+  private async sealHeaders(
+    tenantId: string,
+    id: string,
+    headers: Credentials['headers'],
+  ): Promise<Pick<Webhook, 'headerNames' | 'sealedHeaders'>> {
+    const headerNames = Object.keys(headers);
+    const sealedHeaders =
+      headerNames.length > 0
+        ? await this.keyring.encrypt(tenantId, headersContext(id), JSON.stringify(headers))
+        : null;
+    return { headerNames, sealedHeaders };
   }
 }

@@ -13,6 +13,7 @@ import {
   type Key,
   type KeyDependents,
   type KeyName,
+  type KeyPatch,
   type NewKey,
   type Page,
   type PageQuery,
@@ -23,7 +24,7 @@ import { Database, Prisma, type ApiKey, type Transaction } from '#platform/datab
 import { Bus, Caches, type Cache } from '#platform/redis';
 import { CREDENTIAL_ENDED } from './listeners.js';
 import { OPERATOR, toPrincipal } from './principals.js';
-import { narrowRights } from './rights.js';
+import { coversRights, narrowRights } from './rights.js';
 
 // Keys are 256 random bits, so a fast hash is enough.
 export const hashKey = (key: string): string => hash('sha256', key);
@@ -59,6 +60,7 @@ function toKey(row: ApiKey): Key {
     tools: row.tools.length > 0 ? row.tools : null,
     user: row.user,
     createdBy: row.makerIds[0] ? `key:${row.makerIds[0]}` : null,
+    parentId: row.parentId,
     clientId: row.clientId,
     createdAt: row.createdAt.toISOString(),
     expiresAt: row.expiresAt?.toISOString() ?? null,
@@ -136,6 +138,26 @@ export function revokeWithDescendants(tx: Transaction, id: string): Promise<numb
     UPDATE api_keys SET revoked_at = now() WHERE id IN (${selectFamily(id)}) AND revoked_at IS NULL`;
 }
 
+function assertNotPast(expiresAt: string | null | undefined): void {
+  if (expiresAt && new Date(expiresAt) <= new Date())
+    throw new Problem('invalid_request', 'expiresAt is in the past.');
+}
+
+/** A sub-agent's rights were copied from its creator's, and must not outlast them. Returns the revoked keys' ids. */
+async function revokeStrongerChildren(tx: Transaction, row: ApiKey): Promise<string[]> {
+  const parent = await toPrincipal(tx, row);
+  const revoked: string[] = [];
+  for (const childRow of await tx.apiKey.findMany({ where: { parentId: row.id } })) {
+    const child = await toPrincipal(tx, childRow);
+    if (!parent || !child) continue;
+    const outlasts = (child.expiresAt ?? Infinity) > (parent.expiresAt ?? Infinity);
+    if (coversRights(parent, child) && !outlasts) continue;
+    await revokeWithDescendants(tx, child.keyId);
+    revoked.push(child.keyId);
+  }
+  return revoked;
+}
+
 @Injectable()
 export class Keys {
   private readonly operatorHash: string | undefined;
@@ -188,13 +210,48 @@ export class Keys {
   }
 
   create(maker: Principal, request: NewKey): Promise<IssuedKey> {
-    if (request.expiresAt && new Date(request.expiresAt) <= new Date()) {
-      throw new Problem('invalid_request', 'expiresAt is in the past.');
-    }
+    assertNotPast(request.expiresAt);
     const { tenantId } = maker;
     return this.database.inTenant(tenantId, (tx) =>
       issueKey(tx, tenantId, actorName(maker), narrowRights(maker, request)),
     );
+  }
+
+  /** Changes a key's rights and keeps its value. As with a new key, the editor's own rights are the most. */
+  async update(editor: Principal, id: string, patch: KeyPatch): Promise<Key> {
+    assertNotPast(patch.expiresAt);
+    const { tenantId } = editor;
+    const updated = await this.database.inTenant(tenantId, async (tx) => {
+      await tx.$executeRaw`SELECT FROM api_keys WHERE id = ${id}::uuid FOR UPDATE`;
+      const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
+      if (!row) throw notFound('key');
+      if (findKeyEnd(row) ?? row.parentId ?? row.clientId)
+        throw new Problem(
+          'conflict',
+          "A key that has ended, a grant and a sub-agent's key cannot be changed.",
+        );
+      const { name, role, ...wanted } = { ...toKey(row), ...patch };
+      const {
+        maxTier,
+        tools = [],
+        expiresAt = null,
+      } = narrowRights(editor, {
+        name,
+        role,
+        maxTier: wanted.maxTier,
+        tools: wanted.tools ?? undefined,
+        expiresAt: wanted.expiresAt ?? undefined,
+      });
+      const saved = await tx.apiKey.update({
+        where: { hash: row.hash },
+        data: { maxTier, tools, expiresAt },
+      });
+      const details = { ...toKey(saved), revokedKeys: await revokeStrongerChildren(tx, saved) };
+      await recordAudit(tx, { tenantId, actor: actorName(editor), action: 'key.updated', details });
+      return toKey(saved);
+    });
+    this.forgetTenant(tenantId);
+    return updated;
   }
 
   list({ tenantId }: Principal, query: PageQuery): Promise<Page<Key>> {

@@ -2,16 +2,13 @@ import {
   ARTIFACT_TOOL,
   higherTier,
   isAbove,
-  matchesToolGlob,
+  mayUseTool,
   Problem,
-  type NewKey,
   type Principal,
   type ToolRef,
 } from '#shared/contracts';
 
-export function mayUseTool({ tools }: Principal, tool: ToolRef): boolean {
-  return tools === null || tools.some((glob) => matchesToolGlob(glob, tool));
-}
+export { mayUseTool, narrowRights, userFor } from '#shared/contracts';
 
 /** A key's rights for one call. Any key may read its own results with the built-in `artifact`, though not a skill of that name. */
 export function rightsToCall(principal: Principal, tool: Exclude<ToolRef, string>): Principal {
@@ -24,31 +21,6 @@ export function coversRights(principal: Principal, other: Principal): boolean {
     !isAbove(other.maxTier, principal.maxTier) &&
     (other.tools ?? ['*']).every((glob) => mayUseTool(principal, glob))
   );
-}
-
-/** The end user that a request acts for: the key's own if it is fixed to one. */
-export function userFor(principal: Principal, named: string | null | undefined): string | null {
-  if (principal.user !== null && named != null && named !== principal.user) {
-    throw new Problem('forbidden', `This key is fixed to the user "${principal.user}".`);
-  }
-  return principal.user ?? named ?? null;
-}
-
-/** Fills in a new key's omitted rights. The new key never has more rights than its maker. */
-export function narrowRights(maker: Principal, key: NewKey): NewKey {
-  const refuse = (what: string): never => {
-    throw new Problem('forbidden', `A new key cannot have ${what} than the key that makes it.`);
-  };
-  const usual = key.role === 'agent' && isAbove(maker.maxTier, 'CONTROLLED') ? 'CONTROLLED' : maker.maxTier;
-  const {
-    maxTier = usual,
-    tools = maker.tools ?? undefined,
-    expiresAt = maker.expiresAt?.toISOString(),
-  } = key;
-  if (isAbove(maxTier, maker.maxTier)) refuse('a higher maxTier');
-  if (tools?.some((glob) => !mayUseTool(maker, glob))) refuse('more tools');
-  if (maker.expiresAt && new Date(expiresAt ?? 0) > maker.expiresAt) refuse('a later expiry');
-  return { ...key, maxTier, tools, expiresAt, user: userFor(maker, key.user) ?? undefined };
 }
 
 /** Child calls, file arguments and schedules act with the person's rights, which a narrow token must not reach. */

@@ -64,6 +64,11 @@ export type InstallEffects = z.infer<typeof installEffectsSchema>;
 export const installResultSchema = installedSkillSchema.extend(installEffectsSchema.shape);
 export type InstallResult = z.infer<typeof installResultSchema>;
 
+export const installQuerySchema = z.object({
+  confined: z.stringbool().optional().describe('Limits it to the hosts and secrets that its files name.'),
+});
+export type InstallQuery = z.infer<typeof installQuerySchema>;
+
 /** An install that outlasted its request. */
 export const installationSchema = z.object({
   id: idSchema,
@@ -82,6 +87,7 @@ export const skillListingSchema = installedSkillSchema.extend({
   path: z.string().nullable().describe('Where it was found, if it came from a watched folder.'),
   enabled: z.boolean(),
   repeatable: z.boolean(),
+  confined: z.boolean().describe('Limited to the hosts and secrets that its files name.'),
   crons: z
     .array(z.object({ id: z.string(), schedule: z.string() }))
     .describe('What it asks to run on a schedule.'),

@@ -34,6 +34,13 @@ export const newKeySchema = z.strictObject({
 });
 export type NewKey = z.infer<typeof newKeySchema>;
 
+export const keyPatchSchema = z.strictObject({
+  maxTier: tierSchema.optional(),
+  tools: newKeySchema.shape.tools.nullable().describe('Null for every tool.'),
+  expiresAt: timeSchema.nullable().optional().describe('Null for no expiry.'),
+});
+export type KeyPatch = z.infer<typeof keyPatchSchema>;
+
 export const keySchema = z.object({
   id: idSchema,
   name: z.string(),
@@ -46,12 +53,14 @@ export const keySchema = z.object({
     .string()
     .nullable()
     .describe('`key:ID` of the key or person that made it, if that was recorded.'),
+  parentId: idSchema.nullable().describe('The key or person that it ends with, if it is derived from one.'),
   clientId: z.string().nullable().describe('The OAuth client, if this is a grant.'),
   createdAt: timeSchema,
   expiresAt: timeSchema.nullable(),
   revokedAt: timeSchema.nullable(),
 });
 export type Key = z.infer<typeof keySchema>;
+export const keyWithWarningsSchema = withWarnings(keySchema);
 export const keyNameSchema = keySchema.pick({ id: true, name: true });
 export type KeyName = z.infer<typeof keyNameSchema>;
 export const keyNamePageSchema = pageSchema(keyNameSchema);

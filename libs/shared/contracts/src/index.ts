@@ -1,4 +1,5 @@
 export * from './activity.js';
+export * from './applied.js';
 export * from './approvals.js';
 export * from './archives.js';
 export * from './audit.js';
@@ -36,6 +37,7 @@ export * from './problem.js';
 export * from './programs.js';
 export * from './redaction.js';
 export * from './redaction-words.js';
+export * from './rights.js';
 export * from './risk.js';
 export * from './runs.js';
 export * from './schedules.js';

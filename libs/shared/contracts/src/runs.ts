@@ -15,6 +15,14 @@ export const providerSchema = z.enum([
   'gemini',
 ]);
 
+export const DEFAULT_BASE_URLS: Record<z.infer<typeof providerSchema>, string> = {
+  openai: 'https://api.openai.com/v1',
+  'openai-compatible': 'https://api.openai.com/v1',
+  'openai-responses': 'https://api.openai.com/v1',
+  anthropic: 'https://api.anthropic.com/v1',
+  gemini: 'https://generativelanguage.googleapis.com/v1beta',
+};
+
 /** What Skillyard itself puts in a request, by each provider's name for it. */
 const OWN_FIELDS = 'model messages input contents system systemInstruction instructions tools stream'.split(
   ' ',

@@ -6,21 +6,28 @@ import { warningsSchema } from './warnings.js';
 /** Sent only to a webhook that names it. It is not among the events of `/v1/events`. */
 export const AUDIT_ENTRY_EVENT = 'audit.entry';
 
+export const MAX_WEBHOOKS = 20;
+
 const formatSchema = z.enum(['standard', 'slack']);
+
+const typesSchema = z.array(labelSchema).max(50);
+const signingSecretSchema = z
+  .string()
+  .regex(
+    /^whsec_(?:[A-Za-z\d+/]{4}){8,21}(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/,
+    'must be whsec_ and then 24 to 64 random bytes in base64',
+  );
 
 export const newWebhookSchema = z.strictObject({
   url: z.url({ protocol: /^https?$/, normalize: true }).max(2000),
-  types: z
-    .array(labelSchema)
-    .max(50)
-    .default([])
-    .describe('The event types to send; empty for all but `audit.entry`.'),
+  types: typesSchema.default([]).describe('The event types to send; empty for all but `audit.entry`.'),
   format: formatSchema
     .default('standard')
     .describe('`slack` sends readable messages, for an incoming webhook.'),
   headers: headersSchema
     .default({})
     .describe('Sent with each request. The values are encrypted, and never shown.'),
+  secret: signingSecretSchema.optional().describe('The signing secret. Default: a new one.'),
   fromSeq: z
     .int()
     .min(1)
@@ -28,6 +35,14 @@ export const newWebhookSchema = z.strictObject({
     .describe('With `audit.entry`: the first entry to send. Default: the next that is made.'),
 });
 export type NewWebhook = z.infer<typeof newWebhookSchema>;
+
+export const webhookPatchSchema = z.strictObject({
+  types: typesSchema.optional(),
+  format: formatSchema.optional(),
+  headers: headersSchema.optional().describe('Replaces all of them.'),
+  secret: signingSecretSchema.optional(),
+});
+export type WebhookPatch = z.infer<typeof webhookPatchSchema>;
 
 export const webhookSchema = z.object({
   id: idSchema,

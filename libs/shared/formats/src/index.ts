@@ -3,6 +3,7 @@ export * from './bundles/bundle.js';
 export * from './bundles/discovery.js';
 export * from './bundles/folder.js';
 export * from './bundles/signature.js';
+export * from './content.js';
 export * from './feral/plugin.js';
 export * from './load.js';
 export * from './mcp/import/pins.js';

@@ -36,6 +36,58 @@ export interface paths {
     patch: operations['AgentsController_updateAgent'];
     trace?: never;
   };
+  '/v1/applied': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** List what `skillyard apply` made */
+    get: operations['AppliedController_list'];
+    put?: never;
+    /** Record that `skillyard apply` makes an item, and may prune it */
+    post: operations['AppliedController_record'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/applied/forget': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Delete an item's record, so that it is never pruned */
+    post: operations['AppliedController_forget'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/v1/applied/compare': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Tell whether a value that cannot be read back has a given digest */
+    post: operations['AppliedController_compare'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/v1/calls/{id}/approve': {
     parameters: {
       query?: never;
@@ -790,7 +842,8 @@ export interface paths {
     delete: operations['KeysController_revoke'];
     options?: never;
     head?: never;
-    patch?: never;
+    /** Change a key's rights, which ends its sub-agents that have more */
+    patch: operations['KeysController_update'];
     trace?: never;
   };
   '/api/marketplace/search': {
@@ -2066,7 +2119,8 @@ export interface paths {
     delete: operations['WebhooksController_remove'];
     options?: never;
     head?: never;
-    patch?: never;
+    /** Change a webhook, which keeps its deliveries */
+    patch: operations['WebhooksController_update'];
     trace?: never;
   };
 }
@@ -2121,6 +2175,21 @@ export interface components {
       /** @description When its key was revoked or expired. It then does nothing more, whatever its `status`. */
       endedAt: components['schemas']['Time'] | null;
       warnings: components['schemas']['Warnings'];
+    };
+    AppliedItem: {
+      /** @enum {string} */
+      kind: 'key' | 'secret' | 'skill' | 'webhook' | 'model' | 'sso';
+      name: components['schemas']['Label'];
+      /** @description Of one user's secret. */
+      user?: components['schemas']['Label'];
+      /** @description Of a key or webhook, once it is complete. */
+      id?: components['schemas']['Id'];
+      createdBy: string;
+      createdAt: components['schemas']['Time'];
+    };
+    AppliedItemPage: {
+      items: components['schemas']['AppliedItem'][];
+      nextCursor: string | null;
     };
     ApprovalDecision: {
       /** @description `key:ID`. */
@@ -2337,6 +2406,38 @@ export interface components {
       grant_types: string[];
       response_types: string[];
       token_endpoint_auth_method: string;
+    };
+    Comparison:
+      | {
+          /** @constant */
+          kind: 'secret';
+          name: components['schemas']['Label'];
+          user?: components['schemas']['Label'];
+          /** @description The SHA-256 of the value as JSON, with its keys sorted. */
+          digest: components['schemas']['Digest'];
+        }
+      | {
+          /** @constant */
+          kind: 'skill';
+          name: components['schemas']['Label'];
+          /** @description The SHA-256 of the value as JSON, with its keys sorted. */
+          digest: components['schemas']['Digest'];
+        }
+      | {
+          /** @enum {string} */
+          kind: 'webhook-secret' | 'webhook-headers';
+          id: components['schemas']['Id'];
+          /** @description The SHA-256 of the value as JSON, with its keys sorted. */
+          digest: components['schemas']['Digest'];
+        }
+      | {
+          /** @constant */
+          kind: 'sso-secret';
+          /** @description The SHA-256 of the value as JSON, with its keys sorted. */
+          digest: components['schemas']['Digest'];
+        };
+    ComparisonResult: {
+      matches: boolean;
     };
     Connector: {
       name: string;
@@ -2813,6 +2914,8 @@ export interface components {
       user: string | null;
       /** @description `key:ID` of the key or person that made it, if that was recorded. */
       createdBy: string | null;
+      /** @description The key or person that it ends with, if it is derived from one. */
+      parentId: components['schemas']['Id'] | null;
       /** @description The OAuth client, if this is a grant. */
       clientId: string | null;
       createdAt: components['schemas']['Time'];
@@ -2832,6 +2935,8 @@ export interface components {
       user: string | null;
       /** @description `key:ID` of the key or person that made it, if that was recorded. */
       createdBy: string | null;
+      /** @description The key or person that it ends with, if it is derived from one. */
+      parentId: components['schemas']['Id'] | null;
       /** @description The OAuth client, if this is a grant. */
       clientId: string | null;
       createdAt: components['schemas']['Time'];
@@ -2866,6 +2971,8 @@ export interface components {
       user: string | null;
       /** @description `key:ID` of the key or person that made it, if that was recorded. */
       createdBy: string | null;
+      /** @description The key or person that it ends with, if it is derived from one. */
+      parentId: components['schemas']['Id'] | null;
       /** @description The OAuth client, if this is a grant. */
       clientId: string | null;
       createdAt: components['schemas']['Time'];
@@ -2888,6 +2995,33 @@ export interface components {
     KeyPage: {
       items: components['schemas']['Key'][];
       nextCursor: string | null;
+    };
+    KeyPatch: {
+      maxTier?: components['schemas']['Tier'];
+      /** @description Null for every tool. */
+      tools?: components['schemas']['Label'][] | null;
+      /** @description Null for no expiry. */
+      expiresAt?: components['schemas']['Time'] | null;
+    };
+    KeyWithWarnings: {
+      id: components['schemas']['Id'];
+      name: string;
+      /** @description How the key starts, if that was recorded. */
+      prefix: string | null;
+      role: components['schemas']['Role'];
+      maxTier: components['schemas']['Tier'];
+      tools: string[] | null;
+      user: string | null;
+      /** @description `key:ID` of the key or person that made it, if that was recorded. */
+      createdBy: string | null;
+      /** @description The key or person that it ends with, if it is derived from one. */
+      parentId: components['schemas']['Id'] | null;
+      /** @description The OAuth client, if this is a grant. */
+      clientId: string | null;
+      createdAt: components['schemas']['Time'];
+      expiresAt: components['schemas']['Time'] | null;
+      revokedAt: components['schemas']['Time'] | null;
+      warnings: components['schemas']['Warnings'];
     };
     Label: string;
     /** @enum {string} */
@@ -3138,6 +3272,15 @@ export interface components {
       /** @description The end user that it belongs to. */
       user?: components['schemas']['Label'];
     };
+    NewAppliedItem: {
+      /** @enum {string} */
+      kind: 'key' | 'secret' | 'skill' | 'webhook' | 'model' | 'sso';
+      name: components['schemas']['Label'];
+      /** @description Of one user's secret. */
+      user?: components['schemas']['Label'];
+      /** @description Of a key or webhook, once it is complete. */
+      id?: components['schemas']['Id'];
+    };
     NewFeralKey: {
       key: string;
     };
@@ -3267,6 +3410,8 @@ export interface components {
        * @default {}
        */
       headers?: components['schemas']['Headers'];
+      /** @description The signing secret. Default: a new one. */
+      secret?: string;
       /** @description With `audit.entry`: the first entry to send. Default: the next that is made. */
       fromSeq?: number;
     };
@@ -3873,6 +4018,8 @@ export interface components {
       path: string | null;
       enabled: boolean;
       repeatable: boolean;
+      /** @description Limited to the hosts and secrets that its files name. */
+      confined: boolean;
       /** @description What it asks to run on a schedule. */
       crons: {
         id: string;
@@ -3962,6 +4109,8 @@ export interface components {
       path: string | null;
       enabled: boolean;
       repeatable: boolean;
+      /** @description Limited to the hosts and secrets that its files name. */
+      confined: boolean;
       /** @description What it asks to run on a schedule. */
       crons: {
         id: string;
@@ -4386,6 +4535,14 @@ export interface components {
       items: components['schemas']['Webhook'][];
       nextCursor: string | null;
     };
+    WebhookPatch: {
+      types?: components['schemas']['Label'][];
+      /** @enum {string} */
+      format?: 'standard' | 'slack';
+      /** @description Replaces all of them. */
+      headers?: components['schemas']['Headers'];
+      secret?: string;
+    };
     Worker: {
       id: components['schemas']['Id'];
       host: string;
@@ -4478,6 +4635,94 @@ export interface operations {
         };
         content: {
           'application/json': components['schemas']['Agent'];
+        };
+      };
+    };
+  };
+  AppliedController_list: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['AppliedItemPage'];
+        };
+      };
+    };
+  };
+  AppliedController_record: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewAppliedItem'];
+      };
+    };
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  AppliedController_forget: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewAppliedItem'];
+      };
+    };
+    responses: {
+      /** @description No Content */
+      204: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content?: never;
+      };
+    };
+  };
+  AppliedController_compare: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['Comparison'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['ComparisonResult'];
         };
       };
     };
@@ -4709,7 +4954,10 @@ export interface operations {
   };
   AuthoringController_install: {
     parameters: {
-      query?: never;
+      query?: {
+        /** @description Limits it to the hosts and secrets that its files name. */
+        confined?: string;
+      };
       header?: never;
       path?: never;
       cookie?: never;
@@ -5804,6 +6052,32 @@ export interface operations {
           [name: string]: unknown;
         };
         content?: never;
+      };
+    };
+  };
+  KeysController_update: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['KeyPatch'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['KeyWithWarnings'];
+        };
       };
     };
   };
@@ -7961,6 +8235,32 @@ export interface operations {
           [name: string]: unknown;
         };
         content?: never;
+      };
+    };
+  };
+  WebhooksController_update: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['WebhookPatch'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Webhook'];
+        };
       };
     };
   };

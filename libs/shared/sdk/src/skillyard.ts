@@ -4,6 +4,7 @@ import type {
   CallEvent,
   CallFilter,
   CallRequest,
+  InstallResult,
   JsonObject,
   Page,
   ToolListing,
@@ -15,6 +16,7 @@ import { TypedClient } from './typed-client.js';
 const POLL_MS = 25_000;
 const OUTAGE_MS = 120_000;
 const RECONNECT_MS = 500;
+const INSTALL_POLL_MS = 1000;
 
 export interface CallOptions extends Omit<CallRequest, 'tool' | 'args'> {
   /** Generated unless given. Give your own to get the same call back after your process restarts. */
@@ -115,6 +117,27 @@ export class Skillyard extends TypedClient {
 
   reject(id: string, reason?: string): Promise<Call> {
     return this.post('/v1/calls/{id}/reject', { params: { id }, body: { reason } });
+  }
+
+  /** Installs a packed skill. `onSlow` is called if the install outlasts its request, and the wait goes on. */
+  async installSkill(
+    archive: Blob,
+    { confined, onSlow }: { confined?: boolean; onSlow?: () => void } = {},
+  ): Promise<InstallResult> {
+    const query = { confined: confined ? 'true' : undefined };
+    let reply = await this.post('/v1/skills', { body: archive, query });
+    if (!('status' in reply)) return reply;
+    onSlow?.();
+    while (reply.status === 'installing') {
+      await pause(INSTALL_POLL_MS);
+      reply = await this.get('/v1/installations/{id}', { params: { id: reply.id } });
+    }
+    if (reply.skill) return reply.skill;
+    throw new SkillyardError(
+      422,
+      reply.error?.code ?? 'internal',
+      reply.error?.message ?? 'The install failed.',
+    );
   }
 
   download(artifact: Artifact): Promise<Response> {

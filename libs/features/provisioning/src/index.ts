@@ -1,0 +1,3 @@
+export * from './applied-items.js';
+export * from './comparisons.js';
+export * from './provisioning.module.js';

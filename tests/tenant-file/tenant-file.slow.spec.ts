@@ -1,0 +1,394 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { afterAll, expect, test } from '@jest/globals';
+import { Ajv } from 'ajv';
+import { Webhook } from 'standardwebhooks';
+import { parse, stringify } from 'yaml';
+import { Skillyard, SkillyardError } from '#shared/sdk';
+import { exportTenant, formatTenantFile, Plan, Source, type IssuedValue } from '#shared/tenant-file';
+import { httpSkill, install, newSigner, packFiles, upload } from '../marketplace/publisher.js';
+import { addConnector, startMcpServer } from '../mcp/support.js';
+import { startIssuer } from '../people/issuer.js';
+import { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
+import { Stack, uniqueName } from '../support/stack.js';
+import { startUpstream } from '../support/upstream.js';
+
+const stack = Stack.shared();
+const root = mkdtempSync(join(tmpdir(), 'skillyard-tenant-file-'));
+afterAll(() => rmSync(root, { recursive: true }));
+
+const LIMITS = { maxBundleFiles: 100, maxUnpackedBytes: 1e6 };
+const SIGNING_SECRET = `whsec_${Buffer.alloc(32, 7).toString('base64')}`;
+const note = (name: string, text = 'Text.') => ({
+  'SKILL.md': `---\nname: ${name}\ndescription: A note.\n---\n${text}`,
+});
+const connect = ({ url, key }: Api) => new Skillyard({ url, key });
+const summarize = (changes: any[]) =>
+  changes.map(({ action, kind, name }) => `${action} ${kind} ${name}`.trim());
+const listKeys = async (admin: Api) =>
+  (await admin.get('/v1/keys')).items.filter((key: any) => !key.revokedAt);
+
+const cli = ({ url, key }: Api, args: string[], env = {}) =>
+  runCli(args, { SKILLYARD_URL: url, SKILLYARD_KEY: key, SKILLYARD_HOME: join(root, 'home'), ...env });
+
+function plan(client: Skillyard, file: object | string, { env = {}, prune = false } = {}) {
+  const source = new Source('t.yaml', typeof file === 'string' ? file : stringify(file), env);
+  return Plan.make(client, source, { prune, folder: root, limits: LIMITS });
+}
+
+async function apply(client: Skillyard, file: object | string, options = {}, saved: IssuedValue[] = []) {
+  const made = await plan(client, file, options);
+  await made.apply({ save: async (value) => void saved.push(value), onChange: () => undefined });
+  return { changes: summarize(made.changes), details: made.changes.map(({ details }) => details), saved };
+}
+
+async function publish(publisher: Api, name: string, versions: string[]) {
+  const signer = newSigner();
+  await publisher.ok('POST', '/api/v1/auth/github/register_pubkey', { pubkey_hex: signer.key });
+  const ids = [];
+  for (const version of versions) {
+    const archive = await packFiles(httpSkill(name, 'http://127.0.0.1:1/', { version }));
+    const { body } = await upload(publisher, archive, signer.sign(archive), {
+      name,
+      skill_id: name,
+      version,
+    });
+    await stack.operator.ok('POST', `/api/v1/review/${body.id}/approve`);
+    ids.push(body.id);
+  }
+  return ids;
+}
+
+test('an export, applied to an empty tenant, gives the same tenant and then an empty plan', async () => {
+  const [source, target, issuer, hook] = [
+    await stack.tenant(),
+    await stack.tenant(),
+    await startIssuer(),
+    await startUpstream(),
+  ];
+  const server = await startMcpServer([{ name: 'find' }], (token) => token === 'token-of-the-server');
+  const env = {
+    SECRET_NOTES: 'token-of-the-server',
+    SECRET_CRM_ADA: 'secret-of-ada',
+    MODEL_API_KEY: 'key-of-the-model',
+    SSO_CLIENT_SECRET: 'secret-of-the-client',
+    WEBHOOK_1_AUTHORIZATION: 'Bearer token-of-the-hook',
+    WEBHOOK_2_URL: `${hook.url}/services/path-of-slack`,
+    CONNECTOR_OPEN_MCP_URL: `${(await startMcpServer([{ name: 'read' }])).url}?token=token-in-the-address`,
+  };
+  const market = uniqueName();
+  await install(source, (await publish(source, market, ['1.0.0', '2.0.0']))[0]);
+  await source.ok('PUT', '/v1/secrets/notes', { value: env.SECRET_NOTES, hosts: [server.host] });
+  await source.ok('PUT', '/v1/secrets/crm', { value: env.SECRET_CRM_ADA, user: 'ada', inBody: true });
+  await addConnector(source, 'notes', server, { auth: { type: 'bearer' } });
+  await addConnector(source, 'open', { url: env.CONNECTOR_OPEN_MCP_URL });
+  await source.install({
+    'api.json': {
+      openapi: '3.1.0',
+      info: { title: 'Pets' },
+      servers: [{ url: hook.url }],
+      paths: { '/pets': { get: {} } },
+    },
+  });
+  await source.ok('POST', '/v1/skills?confined=true', {
+    files: {
+      ...note('guide'),
+      'odd.txt': '\ufeff a\r\n\u00a0b:\u00a0c\n\n',
+      'tabs.txt': '\tx\n',
+      'logo.bin': { base64: '/wD+' },
+    },
+  });
+  await source.ok('PATCH', '/v1/skills/guide', { enabled: false, repeatable: true });
+  await source.withKey({ name: 'lead', role: 'reviewer' });
+  await source.withKey({ name: 'bot', tools: ['notes__*'], user: 'ada', expiresAt: '2999-01-01T00:00:00Z' });
+  await source.withKey({ name: 'bot' });
+  await source.ok('PUT', '/v1/policy', {
+    rules: [{ tool: 'notes__*', effect: 'ask', approval: { from: ['key:lead'] } }],
+    redact: { detect: ['card'] },
+  });
+  await source.ok('POST', '/v1/webhooks', {
+    url: `${hook.url}/in`,
+    headers: { Authorization: env.WEBHOOK_1_AUTHORIZATION },
+  });
+  await source.ok('POST', '/v1/webhooks', {
+    url: env.WEBHOOK_2_URL,
+    format: 'slack',
+    types: ['approval.requested'],
+  });
+  await source.ok('PUT', '/v1/sso', {
+    issuer: issuer.url,
+    clientId: 'c',
+    clientSecret: env.SSO_CLIENT_SECRET,
+    roles: { sre: 'reviewer' },
+  });
+  await source.ok('PUT', '/v1/model', {
+    provider: 'openai',
+    model: 'm',
+    baseUrl: hook.url,
+    apiKey: env.MODEL_API_KEY,
+    predict: false,
+  });
+  await source.call('agent_manager', { action: 'create', name: 'helper' });
+
+  const [file, keysFile] = [join(root, 'git/tenant.yaml'), join(root, 'keys.env')];
+  const exported = await cli(source, ['export', file]);
+  const text = readFileSync(file, 'utf8');
+  expect(readFileSync(join(root, 'git/skills/guide/logo.bin'), 'base64')).toBe('/wD+');
+  expect(parse(text).connectors).toContainEqual({ name: 'pets', openapi: 'connectors/pets.json' });
+  const validate = new Ajv({ strict: false, logger: false }).compile(
+    JSON.parse(readFileSync('docs/tenant.schema.json', 'utf8')),
+  );
+  expect([validate(parse(text)), validate({ secrets: [{ name: 'a', value: 'b' }] })]).toEqual([true, false]);
+
+  const audited = (await target.get('/v1/audit')).items;
+  const planned = await cli(target, ['plan', file], env);
+  expect(planned).toMatchObject({ code: 2, stdout: expect.stringContaining('+ connector notes') });
+  expect((await target.get('/v1/audit')).items).toEqual(audited);
+  const applied = await cli(target, ['apply', file, '--keys-file', keysFile, '--json'], env);
+  expect(applied.code).toBe(0);
+  expect(JSON.parse(applied.stdout).saved.variables).toEqual([
+    'KEY_LEAD',
+    'KEY_BOT',
+    'KEY_BOT_2',
+    expect.stringMatching(/^WEBHOOK_/),
+  ]);
+  for (const tenant of [source, target])
+    expect(await cli(tenant, ['plan', file, '--prune'], env)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^No changes/),
+    });
+
+  const inline = formatTenantFile((await exportTenant(connect(source), true)).content);
+  expect((await cli(target, ['export'])).stdout).toBe(inline);
+  expect((await plan(connect(target), inline, { env })).changes).toEqual([]);
+
+  const issued = parseEnv(readFileSync(keysFile, 'utf8')) as Record<string, string>;
+  expect(statSync(keysFile).mode & 0o777).toBe(0o600);
+  const printed = JSON.stringify([exported, planned, applied, text, inline]);
+  expect(
+    [...Object.values({ ...env, ...issued }), 'token-in-the-address'].filter((value) =>
+      printed.includes(value),
+    ),
+  ).toEqual([]);
+  const held = await new Api(stack.url, issued.KEY_BOT).call('notes__find');
+  await new Api(stack.url, issued.KEY_LEAD).ok('POST', `/v1/calls/${held.id}/approve`, {});
+  expect(await target.ended(held)).toMatchObject({ status: 'succeeded' });
+
+  writeFileSync(join(root, 'git/skills/guide/stale.txt'), '');
+  writeFileSync(join(root, 'git/skills/guide/.env'), '');
+  expect((await cli(source, ['export', file])).stderr).toContain('add --force');
+  await cli(source, ['export', file, '--force']);
+  expect(['stale.txt', '.env'].map((name) => existsSync(join(root, 'git/skills/guide', name)))).toEqual([
+    false,
+    true,
+  ]);
+}, 120_000);
+
+test('every fault is named by its line, and nothing changes', async () => {
+  const admin = await stack.tenant();
+  const file = join(root, 'bad.yaml');
+  writeFileSync(
+    file,
+    `keys:
+  - { name: bot, role: agent, tool: [echo] }
+secrets:
+  - name: one
+    value: { env: NOT_THERE }
+  - name: two
+    value: a-pasted-password
+`,
+  );
+  expect(await cli(admin, ['apply', file])).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: `${file}:2: keys.0.tool: is not a known field
+${file}:5: secrets.0.value: the variable NOT_THERE is not set
+${file}:7: secrets.1.value: must be { env: NAME }, since a secret value does not belong in this file
+Nothing was changed.
+`,
+  });
+
+  mkdirSync(join(root, 'empty'));
+  const deputy = await admin.withKey({ name: 'deputy', role: 'admin', maxTier: 'MONITORED' });
+  const faults = await plan(
+    connect(deputy),
+    `keys:
+  - { name: fine, role: agent }
+  - { name: strong, role: agent, maxTier: PRIVILEGED }
+  - { name: deputy, role: agent }
+policy:
+  rules:
+    - tool: echo
+      when: 'args.message =='
+skills:
+  - path: nowhere
+  - path: empty
+  - { name: unheard-of, marketplace: 1.0.0 }
+  - { name: other, files: { SKILL.md: ${JSON.stringify(note('guide')['SKILL.md'])} } }
+connectors:
+  - { name: down, mcp: { url: { env: URL } } }
+`,
+    { env: { URL: 'http://127.0.0.1:1/private-path' } },
+  ).catch((error) => error);
+  expect(faults.issues.map(({ line }: any) => line)).toEqual([3, 4, 8, 10, 11, 12, 13, 15]);
+  expect(faults.message).not.toContain('private-path');
+  expect(await listKeys(admin)).toHaveLength(2);
+});
+
+test('changes are made in place: keys keep their values, and changed variables are noticed', async () => {
+  const [admin, issuer, hook] = [await stack.tenant(), await startIssuer(), await startUpstream()];
+  const client = connect(admin);
+  const value = { env: 'VALUE' };
+  const build = (tools: string[], types: string[], text: string) => ({
+    keys: [{ name: 'bot', role: 'agent', maxTier: 'PRIVILEGED', tools }],
+    skills: [{ files: note('guide', text) }],
+    secrets: [{ name: 'token', value, hosts: ['a.test'] }],
+    webhooks: [{ url: hook.url, types, headers: { 'X-Token': value }, secret: { env: 'SIGNING' } }],
+    model: { provider: 'openai', model: 'm', baseUrl: hook.url, apiKey: value, predict: false },
+    sso: { issuer: issuer.url, clientId: 'c', clientSecret: value, roles: {} },
+  });
+  const first = { VALUE: 'first-value', SIGNING: `whsec_${Buffer.alloc(24, 1).toString('base64')}` };
+  const { saved } = await apply(client, build(['echo', 'agent_manager', 'calculate'], ['never'], 'Old.'), {
+    env: first,
+  });
+  const bot = new Api(stack.url, saved[0]!.value);
+  for (const tool of ['echo', 'calculate'])
+    await admin.ended(await bot.call('agent_manager', { action: 'create', name: tool, tools: [tool] }));
+
+  const [next, env] = [
+    build(['echo'], ['audit.entry'], 'New.'),
+    { VALUE: 'second-value', SIGNING: SIGNING_SECRET },
+  ];
+  expect((await apply(client, next, { env })).details).toEqual([
+    ['its client secret changes'],
+    ['tools: ["agent_manager","calculate","echo"] -> ["echo"]'],
+    ['its value changes'],
+    ['changed: SKILL.md'],
+    ['its key changes'],
+    ['types: ["never"] -> ["audit.entry"]', "a header's value changes", 'its signing secret changes'],
+  ]);
+  expect((await plan(client, next, { env })).changes).toEqual([]);
+  expect((await bot.get('/v1/tools')).items.map(({ name }: any) => name)).toEqual(['echo']);
+  const agents = (await admin.get('/v1/agents')).items;
+  expect(Object.fromEntries(agents.map(({ name, endedAt }: any) => [name, endedAt !== null]))).toEqual({
+    echo: false,
+    calculate: true,
+  });
+  const [webhook] = (await admin.get('/v1/webhooks')).items;
+  await admin.ok('POST', `/v1/webhooks/${webhook.id}/test`);
+  const { headers, body } = hook.requests.at(-1)!;
+  expect([headers['x-token'], webhook.nextSeq]).toEqual(['second-value', expect.any(Number)]);
+  expect(new Webhook(SIGNING_SECRET).verify(body, headers as any)).toHaveProperty('type');
+
+  await admin.ok('PUT', '/v1/secrets/token', { value: 'set-by-hand', hosts: ['a.test'] });
+  expect(summarize((await plan(client, next, { env })).changes)).toEqual(['update secret token']);
+  const deputy = await admin.withKey({ role: 'admin', tools: ['echo'] });
+  expect((await deputy.send('PATCH', `/v1/keys/${deputy.keyId}`, { tools: ['*'] })).status).toBe(403);
+});
+
+test('--prune removes only what apply made', async () => {
+  const admin = await stack.tenant();
+  const [client, env] = [connect(admin), { VALUE: 'a-value' }];
+  await admin.install(note('by-hand'));
+  await admin.withKey({ name: 'by-hand' });
+  const names = ['by-hand', 'applied', 'made-again'];
+  const rule = { tool: 'echo', effect: 'ask', approval: { from: ['key:lead'] } };
+  const file = {
+    policy: { rules: [rule] },
+    skills: names.map((name) => ({ files: note(name, 'From the file.') })),
+    keys: [
+      { name: 'by-hand', role: 'agent', tools: ['echo'] },
+      { name: 'lead', role: 'reviewer' },
+    ],
+    secrets: names.slice(1).map((name) => ({ name, value: { env: 'VALUE' } })),
+    model: { provider: 'openai', model: 'm', baseUrl: 'http://127.0.0.1:1/' },
+  };
+  await apply(client, file, { env });
+  await admin.ok('DELETE', '/v1/skills/made-again');
+  await admin.install(note('made-again'));
+  await admin.ok('DELETE', '/v1/secrets/made-again');
+  await admin.ok('PUT', '/v1/secrets/made-again', { value: 'by hand' });
+
+  const smaller = { policy: file.policy, keys: [{ name: 'lead', role: 'admin' }] };
+  await expect(plan(client, smaller)).rejects.toThrow('With --prune, a new key replaces it');
+  const removals = ['remove skill applied', 'remove secret applied', 'remove model', 'remove key lead'];
+  expect((await apply(client, {})).changes).toEqual([]);
+  expect(summarize((await plan(client, {})).kept)).toEqual(removals);
+  expect((await apply(client, smaller, { prune: true })).changes).toEqual([
+    'create key lead',
+    'update policy',
+    ...removals,
+  ]);
+
+  const keys = await listKeys(admin);
+  expect(keys.map(({ name, role }: any) => `${name} ${role}`)).toEqual([
+    'admin admin',
+    'by-hand agent',
+    'lead admin',
+  ]);
+  expect((await admin.get('/v1/policy')).rules[0].approval.from).toEqual([`key:${keys[2].id}`]);
+  expect((await admin.get('/v1/skills')).items.filter(({ shared }: any) => !shared)).toHaveLength(2);
+  expect((await admin.get('/v1/secrets')).items).toMatchObject([{ name: 'made-again' }]);
+});
+
+/** Loses the reply to its nth write, and sends nothing after that, as a killed process would. */
+class DyingClient extends Skillyard {
+  writesLeft = Infinity;
+
+  override async fetch(method: string, path: string, options?: object) {
+    const response = this.writesLeft > 0 && (await super.fetch(method, path, options));
+    if (method !== 'GET' && !/\/(compare|check|test)$/.test(path)) this.writesLeft -= 1;
+    if (!response || this.writesLeft <= 0) throw new SkillyardError(0, 'unreachable', 'Killed.');
+    return response;
+  }
+}
+
+test('an apply that is interrupted at any write is finished by the next, and can be pruned', async () => {
+  const env = { VALUE: 'a-value' };
+  const file = {
+    keys: [{ name: 'lead', role: 'reviewer' }],
+    policy: { rules: [{ tool: 'guide', effect: 'ask', approval: { from: ['key:lead'] } }] },
+    secrets: [{ name: 'token', value: { env: 'VALUE' } }],
+    skills: [{ files: note('guide'), enabled: false }],
+    webhooks: [{ url: 'http://127.0.0.1:1/', types: ['never'] }],
+  };
+  const interruptAt = async (write: number) => {
+    const [admin, saved] = [await stack.tenant(), [] as IssuedValue[]];
+    const dying = Object.assign(new DyingClient({ url: admin.url, key: admin.key }), { writesLeft: write });
+    const wasInterrupted = await apply(dying, file, { env }, saved).then(
+      () => false,
+      ({ code }) => code === 'unreachable',
+    );
+    const client = connect(admin);
+    await apply(client, file, { env }, saved);
+    expect((await plan(client, file, { env, prune: true })).changes).toEqual([]);
+    const lead = await new Api(
+      stack.url,
+      saved.findLast(({ variable }) => variable === 'KEY_LEAD')!.value,
+    ).get('/v1/me');
+    expect((await admin.get('/v1/policy')).rules[0].approval.from).toEqual([`key:${lead.keyId}`]);
+    const { changes } = await apply(client, {}, { prune: true });
+    expect(changes).toEqual([
+      'remove skill guide',
+      'remove secret token',
+      'remove webhook 127.0.0.1:1',
+      'remove key lead',
+    ]);
+    expect(await listKeys(admin)).toHaveLength(1);
+    return wasInterrupted;
+  };
+  const outcomes = await Promise.all(Array.from({ length: 13 }, (_, index) => interruptAt(index + 1)));
+  expect(outcomes).toEqual([...Array(12).fill(true), false]);
+}, 120_000);
+
+test("a secret's value cannot be found by trying candidates", async () => {
+  const admin = await stack.tenant();
+  const body = { kind: 'secret', name: 'pin', digest: '0'.repeat(64) };
+  const tryMany = () =>
+    Promise.all(Array.from({ length: 100 }, () => admin.ok('POST', '/v1/applied/compare', body)));
+  for (let round = 0; round < 10; round++) await tryMany();
+  expect((await admin.send('POST', '/v1/applied/compare', body)).body.code).toBe('rate_limited');
+}, 120_000);
