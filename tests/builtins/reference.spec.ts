@@ -19,6 +19,9 @@ test('the generated files match the code', () => {
     'docs/reference/settings.md',
     'docs/tenant.schema.json',
     'libs/shared/sdk/src/openapi.ts',
+    ...['_async/routes', '_sync/client', '_sync/routes', '_sync/transport', 'errors', 'models'].map(
+      (name) => `sdk/python/src/skillyard/${name}.py`,
+    ),
   ]);
   expect(stale.map((name) => `${name} is out of date. Run "npm run docs" and commit the result.`)).toEqual(
     [],

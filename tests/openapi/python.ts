@@ -11,15 +11,9 @@ export function pythonWithPackages(requirements = 'tests/openapi/requirements.tx
   const python = `${folder}/bin/python`;
   if (!existsSync(`${folder}/installed`)) {
     execFileSync('python3', ['-m', 'venv', folder]);
-    execFileSync(python, [
-      '-m',
-      'pip',
-      'install',
-      '--quiet',
-      '--disable-pip-version-check',
-      '-r',
-      requirements,
-    ]);
+    // uv installs in seconds what takes pip a minute.
+    execFileSync(python, ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', 'uv==0.13.15']);
+    execFileSync(python, ['-m', 'uv', 'pip', 'install', '--quiet', '--system-certs', '-r', requirements]);
     writeFileSync(`${folder}/installed`, '');
   }
   return python;

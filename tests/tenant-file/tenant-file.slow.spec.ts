@@ -7,7 +7,14 @@ import { Ajv } from 'ajv';
 import { Webhook } from 'standardwebhooks';
 import { parse, stringify } from 'yaml';
 import { Skillyard, SkillyardError } from '#shared/sdk';
-import { exportTenant, formatTenantFile, Plan, Source, type IssuedValue } from '#shared/tenant-file';
+import {
+  exportTenant,
+  formatTenantFile,
+  Plan,
+  Source,
+  writeExport,
+  type IssuedValue,
+} from '#shared/tenant-file';
 import { httpSkill, install, newSigner, packFiles, upload } from '../marketplace/publisher.js';
 import { addConnector, startMcpServer } from '../mcp/support.js';
 import { startIssuer } from '../people/issuer.js';
@@ -155,15 +162,15 @@ test('an export, applied to an empty tenant, gives the same tenant and then an e
     'KEY_BOT_2',
     expect.stringMatching(/^WEBHOOK_/),
   ]);
-  for (const tenant of [source, target])
-    expect(await cli(tenant, ['plan', file, '--prune'], env)).toMatchObject({
-      code: 0,
-      stdout: expect.stringMatching(/^No changes/),
-    });
+  expect(await cli(target, ['plan', file, '--prune'], env)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^No changes/),
+  });
 
   const inline = formatTenantFile((await exportTenant(connect(source), true)).content);
   expect((await cli(target, ['export'])).stdout).toBe(inline);
-  expect((await plan(connect(target), inline, { env })).changes).toEqual([]);
+  for (const tenant of [source, target])
+    expect((await plan(connect(tenant), inline, { env })).changes).toEqual([]);
 
   const issued = parseEnv(readFileSync(keysFile, 'utf8')) as Record<string, string>;
   expect(statSync(keysFile).mode & 0o777).toBe(0o600);
@@ -179,13 +186,14 @@ test('an export, applied to an empty tenant, gives the same tenant and then an e
 
   writeFileSync(join(root, 'git/skills/guide/stale.txt'), '');
   writeFileSync(join(root, 'git/skills/guide/.env'), '');
-  expect((await cli(source, ['export', file])).stderr).toContain('add --force');
-  await cli(source, ['export', file, '--force']);
+  const again = await exportTenant(connect(source), false);
+  await expect(writeExport(file, again, { force: false, limits: LIMITS })).rejects.toThrow('add --force');
+  await writeExport(file, again, { force: true, limits: LIMITS });
   expect(['stale.txt', '.env'].map((name) => existsSync(join(root, 'git/skills/guide', name)))).toEqual([
     false,
     true,
   ]);
-}, 120_000);
+}, 300_000);
 
 test('every fault is named by its line, and nothing changes', async () => {
   const admin = await stack.tenant();

@@ -9,6 +9,7 @@ import { BUILTINS } from '#features/builtins';
 import { loadConfig, SETTING_GROUPS, shippedPath, variableName } from '#platform/config';
 import { MIB } from '#shared/contracts';
 import { describeTenantFile } from '#shared/tenant-file';
+import { generatePythonSdk } from './python-sdk.js';
 import { generateSdkTypes } from './sdk-types.js';
 
 interface Schema {
@@ -131,9 +132,11 @@ for (const [path, source] of Object.entries({
   'docs/openapi.json': openApiJson,
   'docs/tenant.schema.json': JSON.stringify(describeTenantFile()),
   'libs/shared/sdk/src/openapi.ts': await generateSdkTypes(openApiJson),
+  ...generatePythonSdk(openApiJson),
 })) {
   const filepath = shippedPath(path);
   const target = join(process.argv[2] ?? shippedPath(), path);
   await mkdir(dirname(target), { recursive: true });
-  await writeFile(target, await format(source, { ...(await resolveConfig(filepath)), filepath }));
+  const options = { ...(await resolveConfig(filepath)), filepath };
+  await writeFile(target, path.endsWith('.py') ? source : await format(source, options));
 }

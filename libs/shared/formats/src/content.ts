@@ -22,8 +22,8 @@ export function splitConnector(
   const settingsPath = findFile(files, CONNECTOR_FILE)?.path;
   const others = [...files].flatMap(([path, content]) => (path === settingsPath ? [] : { path, content }));
   if (others.length > (skill.format === 'openapi' ? 1 : 0)) return undefined;
-  const { openapi, ...settings } = readConnectorSettings(files) ?? { exclude: [] };
-  return { settings: { ...settings, name: skill.name }, document: others[0] };
+  const { openapi, name, ...settings }: ConnectorSettings = readConnectorSettings(files) ?? { exclude: [] };
+  return { settings: { name: skill.name, ...settings }, document: others[0] };
 }
 
 /** The reverse of `splitConnector`. */

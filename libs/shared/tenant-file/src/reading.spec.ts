@@ -18,6 +18,7 @@ test.each([
   ['# nothing yet\n', 't.yaml:1: is empty'],
   [`${CLEAN}keys: []`, 't.yaml:7: keys: is given twice'],
   ['keys:\n  - name: [bot\n', 'is not YAML'],
+  ['keys:\n\t- name: bot\n\t\t\trole: agent\n', 'Indent with spaces, not tabs.'],
   ['keys:\n  - name: bot\n', 't.yaml:2: keys.0.role: is required'],
   [CLEAN.replace('TOKEN', 'EMPTY'), 't.yaml:6: secrets.0.value: the variable EMPTY is empty'],
   ['skills:\n  - name: a\n', 't.yaml:2: skills.0: needs exactly one of path, files, marketplace, shared'],
@@ -30,7 +31,7 @@ test.each([
   expect(() => read(text)).toThrow(message);
 });
 
-test("an inline file's text is read back exactly", () => {
+test("an inline file's text is read back exactly", async () => {
   const unit = fc.constantFrom(
     'a',
     ': ',
@@ -47,7 +48,7 @@ test("an inline file's text is read back exactly", () => {
     '\0',
     'é',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit }), (text) => {
       const skills = [{ files: { 'a.txt': text } }];
       expect(read(formatTenantFile({ skills })).skills).toEqual(skills);

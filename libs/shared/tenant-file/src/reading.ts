@@ -37,8 +37,9 @@ function parseYaml(file: string, text: string): Document {
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const line = Number(error.extra.line);
+    const advice = /^ *\t/m.test(text) ? ' Indent with spaces, not tabs.' : '';
     throw new TenantFileError(file, [
-      { line, path: '', message: error.message.slice(`${file}:${line}: `.length) },
+      { line, path: '', message: error.message.slice(`${file}:${line}: `.length) + advice },
     ]);
   }
 }

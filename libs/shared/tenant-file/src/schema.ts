@@ -53,8 +53,10 @@ const CONNECTOR_SOURCES: Sources = { ...FILE_SOURCES, mcp: SETTINGS, openapi: SE
 function checkSource(sources: Sources): (entry: JsonObject, context: z.RefinementCtx) => void {
   return (entry, context) => {
     const [source, another] = Object.keys(sources).filter((name) => name in entry);
-    if (!source || another)
-      return context.addIssue(`needs exactly one of ${Object.keys(sources).join(', ')}`);
+    if (!source || another) {
+      context.addIssue(`needs exactly one of ${Object.keys(sources).join(', ')}`);
+      return;
+    }
     if (!entry.name && !(source in FILE_SOURCES)) context.addIssue('needs a name');
     for (const field of Object.keys(entry)) {
       if (![source, 'name', ...(sources[source] ?? [])].includes(field))
@@ -79,7 +81,7 @@ const skillSchema = z
   .superRefine(checkSource(SKILL_SOURCES));
 
 /** The file's schema, which replaces each `{ env: NAME }` with what `readVariable` gives. */
-// eslint-disable-next-line @typescript-eslint/explicit-function-return-type, @typescript-eslint/explicit-module-boundary-types -- the file's types are inferred from it
+// eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the file's types are inferred from it
 export function createFileSchema(readVariable: (name: string) => string | undefined) {
   const resolve = (given: string | Variable, context: z.RefinementCtx): string => {
     if (typeof given === 'string') return given;
@@ -129,7 +131,7 @@ export function createFileSchema(readVariable: (name: string) => string | undefi
     })
     .refine(({ fromSeq, types }) => !fromSeq || types.includes(AUDIT_ENTRY_EVENT), {
       path: ['fromSeq'],
-      message: `needs the type ${AUDIT_ENTRY_EVENT}`,
+      error: `needs the type ${AUDIT_ENTRY_EVENT}`,
     });
 
   return z
