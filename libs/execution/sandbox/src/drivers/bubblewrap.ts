@@ -9,6 +9,7 @@ import { promisify } from 'node:util';
 import writeAtomically from 'write-file-atomic';
 import { MIB } from '#shared/contracts';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import { killOrphans } from './bubblewrap-orphans.js';
 import { findBubblewrap } from './bubblewrap-program.js';
 import {
   SANDBOX_UID,
@@ -81,8 +82,9 @@ export class BubblewrapDriver implements Driver {
     this.python = python;
     this.toolchain = [...new Set([...prefixes, dirname(dirname(process.execPath))])];
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await writeAtomically(join(this.folder, 'node'), NODE_SCRIPT);
-    await chmod(join(this.folder, 'node'), 0o755);
+    await writeAtomically(this.nodeScript, NODE_SCRIPT);
+    await chmod(this.nodeScript, 0o755);
+    await killOrphans(this.nodeScript);
   }
 
   prepareBrowser(): Promise<string> {
@@ -108,7 +110,9 @@ export class BubblewrapDriver implements Driver {
       stdio: ['pipe', 'pipe', 'pipe', 'pipe', isRoot ? 'pipe' : 'ignore'],
     });
     await once(child, 'spawn');
-    const ended = once(child, 'exit');
+    const ended = once(child, 'exit').then(async () => {
+      if (child.signalCode) await killOrphans(this.nodeScript).catch(() => undefined);
+    });
     const [stdin, stdout, stderr, info, block] = child.stdio as [
       Writable,
       Readable,
@@ -179,6 +183,11 @@ export class BubblewrapDriver implements Driver {
     return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, kill };
   }
 
+  /** Every sandbox of this install has this path among bwrap's arguments. */
+  private get nodeScript(): string {
+    return join(this.folder, 'node');
+  }
+
   private get chromium(): string | undefined {
     return (this.namedChromium ? [this.namedChromium] : CHROMIUMS).find((path) => existsSync(path));
   }
@@ -205,7 +214,7 @@ export class BubblewrapDriver implements Driver {
       ...['--proc', '/proc', '--dev', '/dev'],
       ...scratch.flatMap((path) => ['--perms', '1777', '--size', limits.memoryBytes, '--tmpfs', path]),
       ...[...shown, ...SYSTEM_FILES].flatMap((path) => ['--dir', dirname(path), '--ro-bind-try', path, path]),
-      ...['--dir', `${NODE_PREFIX}/bin`, '--ro-bind', join(this.folder, 'node'), `${NODE_PREFIX}/bin/node`],
+      ...['--dir', `${NODE_PREFIX}/bin`, '--ro-bind', this.nodeScript, `${NODE_PREFIX}/bin/node`],
       ...['--symlink', process.execPath, `${NODE_PREFIX}/real`],
       ...(workspace === 'mounted' ? ['--bind', folder, WORKSPACE] : []),
       ...(workspace === 'copy' ? ['--ro-bind', folder, ORIGINAL] : []),
