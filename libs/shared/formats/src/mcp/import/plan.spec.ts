@@ -162,3 +162,8 @@ test.each([
 ])('%j fails with the way forward', (entry, message) => {
   expect(one(entry).error).toContain(message);
 });
+
+test.each([{ command: { toString: 1 } }, { command: 'npx', args: [{ toString: 1 }] }])(
+  '%j, which cannot be turned into text, fails alone',
+  (entry) => expect(one(entry).error).toMatch(/^(command|args\.0): /),
+);

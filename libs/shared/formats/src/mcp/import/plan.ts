@@ -157,7 +157,7 @@ function planServer(name: string, given: JsonObject, variables: Variables): Serv
 
 function findReasonToSkip({ disabled, enabled, command, args }: JsonObject): string | undefined {
   if (disabled === true || enabled === false) return 'It is disabled.';
-  const words = [command, args].flat().map((word) => programName(String(word)));
+  const words = [command, args].flat().flatMap((word) => (typeof word === 'string' ? programName(word) : []));
   return words.includes('mcp') && words.some((word) => /^skillyard(\.js)?$/.test(word))
     ? 'It is Skillyard itself.'
     : undefined;
