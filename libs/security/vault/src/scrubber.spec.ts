@@ -165,8 +165,8 @@ test('secrets that are too long to mask are refused', () => {
   expect(() => scrubberFor(...values)).toThrow('too long');
 });
 
-test('an excerpt is a start of the masked text, wherever the cut falls', () => {
-  fc.assert(
+test('an excerpt is a start of the masked text, wherever the cut falls', async () => {
+  await fc.assert(
     fc.property(word(2, 6), word(0, 300), fc.nat(100), (secret, text, maxChars) => {
       const scrubber = scrubberFor(secret);
       const excerpt = scrubber.excerpt(text, maxChars);
