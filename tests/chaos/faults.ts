@@ -3,44 +3,48 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../support/api.js';
 import { containersLabelled, engine, hasDocker } from '../support/engine.js';
-import type { Stack } from '../support/stack.js';
-import type { Stores } from '../support/stores.js';
 import { until } from '../support/until.js';
+import { LEASE_MS, type Deployment, type Replica } from './deployment.js';
+import type { Ledger } from './ledger.js';
+import type { Link } from './link.js';
+import type { Pick } from './options.js';
+import type { Outside } from './servers.js';
 
-export const LEASE_MS = 3000;
-
-export interface Scene {
-  stack: Stack;
-  stores: Stores;
-  /** Seeded; gives a whole number below `limit`. */
-  pick(limit: number): number;
+export interface Scene extends Deployment {
+  outside: Outside;
+  ledger: Ledger;
+  pick: Pick;
   probe: Api;
-  /** How each request fared that was sent while a store was down. */
-  refusals: { status: number; ms: number }[];
 }
 
-const alive = (services: Stack['workers']) =>
-  services.filter(({ child }) => child.exitCode === null && child.signalCode === null);
+type Store = 'postgres' | 'redis';
 
-async function kill({ stack, pick }: Scene, kind: 'gateways' | 'workers') {
-  const victims = alive(stack[kind]);
-  const victim = victims[pick(victims.length)]!;
-  await victim.stop('SIGKILL');
-  await (kind === 'workers'
-    ? stack.addWorker()
-    : stack.addGateway({ SKILLYARD_PORT: new URL(victim.url).port }));
+function pickReplica({ replicas, pick }: Scene, kind: Replica['kind']) {
+  const victims = replicas.filter((replica) => replica.kind === kind);
+  return victims[pick(victims.length)]!;
 }
 
-/** Sometimes for less than a lease, and sometimes for more. */
-async function freeze({ stack, pick }: Scene, kind: 'gateways' | 'workers') {
-  const victims = alive(stack[kind]);
-  const { child } = victims[pick(victims.length)]!;
+/** Sometimes less than a lease, and sometimes more. */
+const pickDuration = ({ pick }: Scene) => pick(2 * LEASE_MS);
+
+const awaitRecovery = ({ probe }: Scene) =>
+  until(async () => (await probe.call('datetime')).status === 'succeeded');
+
+async function kill(scene: Scene, kind: Replica['kind']) {
+  const victim = pickReplica(scene, kind);
+  await victim.process.stop('SIGKILL');
+  await scene.relaunch(victim);
+}
+
+async function freeze(scene: Scene, kind: Replica['kind']) {
+  const { child } = pickReplica(scene, kind).process;
   child.kill('SIGSTOP');
-  await sleep(pick(2 * LEASE_MS));
+  await sleep(pickDuration(scene));
   child.kill('SIGCONT');
 }
 
-async function outage({ stores, probe, refusals, pick }: Scene, store: 'postgres' | 'redis') {
+async function crash(scene: Scene, store: Store) {
+  const { stores, probe, ledger, pick } = scene;
   // SIGQUIT is a crash to Postgres: it writes nothing more, and recovers from its log.
   if (store === 'postgres')
     process.kill(parseInt(readFileSync(join(stores.folder, 'postgres/postmaster.pid'), 'utf8')), 'SIGQUIT');
@@ -49,25 +53,74 @@ async function outage({ stores, probe, refusals, pick }: Scene, store: 'postgres
     await sleep(200);
     const startedAt = performance.now();
     const { status } = await probe.send('POST', '/v1/calls', { tool: 'datetime', waitMs: 0 });
-    refusals.push({ status, ms: performance.now() - startedAt });
+    const ms = performance.now() - startedAt;
+    if (status !== 503 || ms > 2000)
+      ledger.report('answers other than a 503 within 2 s while a store was down', { store, status, ms });
   }
   await stores.restart(store);
-  await until(async () => (await probe.call('datetime')).status === 'succeeded');
+  await awaitRecovery(scene);
 }
 
-async function killSandboxes({ stack }: Scene) {
-  const docker = await engine();
-  const containers = await containersLabelled(await stack.engineLabel());
-  await Promise.allSettled(containers.map(({ Id }) => docker.getContainer(Id).kill()));
+/** In one zone, or in both. */
+async function breakLinks(scene: Scene, store: Store, harm: (link: Link, ms: number) => Promise<void>) {
+  const [spared, ms] = [scene.pick(scene.zones.length + 1), pickDuration(scene)];
+  await Promise.all(scene.zones.filter((_, index) => index !== spared).map((zone) => harm(zone[store], ms)));
+  await awaitRecovery(scene);
+}
+
+const listLinkFaults = (name: string, store: Store): typeof FAULTS => ({
+  [`${name} link cut`]: (scene) => breakLinks(scene, store, (link, ms) => link.cut(ms)),
+  [`${name} link silent`]: (scene) => breakLinks(scene, store, (link, ms) => link.silence(ms)),
+  [`${name} link delayed`]: (scene) =>
+    breakLinks(scene, store, (link, ms) => link.delay(ms, 20 + scene.pick(400))),
+});
+
+async function restartInTurn({ replicas, relaunch }: Scene) {
+  for (const replica of replicas) {
+    await replica.process.stop();
+    await relaunch(replica);
+  }
+}
+
+/** As `docker compose up` does with new images, the stores' included. */
+async function restartAtOnce({ replicas, relaunch, stores }: Scene) {
+  await Promise.all(replicas.map(({ process }) => process.stop()));
+  for (const store of ['postgres', 'redis'] as const) {
+    await stores[store].stop();
+    await stores.restart(store);
+  }
+  await Promise.all(replicas.map(relaunch));
+}
+
+async function killSandboxes({ stack, replicas }: Scene) {
+  if (hasDocker) {
+    const docker = await engine();
+    const containers = await containersLabelled(await stack.engineLabel());
+    await Promise.allSettled(containers.map(({ Id }) => docker.getContainer(Id).kill()));
+    return;
+  }
+  // Under bubblewrap, a worker's children are its sandboxes.
+  const children = replicas
+    .filter(({ kind }) => kind === 'worker')
+    .flatMap(
+      ({ process: { child } }) =>
+        readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8').match(/\d+/g) ?? [],
+    );
+  await Promise.allSettled(children.map(async (pid) => process.kill(Number(pid), 'SIGKILL')));
 }
 
 /** Each breaks something, and puts back whatever an operator's supervisor would. */
-export const FAULTS: Record<string, (scene: Scene) => Promise<void>> = {
-  'worker killed': (scene) => kill(scene, 'workers'),
-  'gateway killed': (scene) => kill(scene, 'gateways'),
-  'worker frozen': (scene) => freeze(scene, 'workers'),
-  'gateway frozen': (scene) => freeze(scene, 'gateways'),
-  'Redis restarted empty': (scene) => outage(scene, 'redis'),
-  'Postgres crashed': (scene) => outage(scene, 'postgres'),
-  ...(hasDocker && { 'sandboxes killed': killSandboxes }),
+export const FAULTS: Record<string, (scene: Scene) => Promise<void> | void> = {
+  'worker killed': (scene) => kill(scene, 'worker'),
+  'gateway killed': (scene) => kill(scene, 'gateway'),
+  'worker frozen': (scene) => freeze(scene, 'worker'),
+  'gateway frozen': (scene) => freeze(scene, 'gateway'),
+  'Redis restarted empty': (scene) => crash(scene, 'redis'),
+  'Postgres crashed': (scene) => crash(scene, 'postgres'),
+  ...listLinkFaults('Postgres', 'postgres'),
+  ...listLinkFaults('Redis', 'redis'),
+  'sandboxes killed': killSandboxes,
+  'outside servers restarted': ({ outside }) => outside.restart(),
+  'upgrade in turn': restartInTurn,
+  'upgrade at once': restartAtOnce,
 };

@@ -1,195 +1,128 @@
-// npm run chaos [-- --seed 1 --seconds 120 --calls 10000]
-import { hash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+// npm run chaos [-- --seed 1 --calls 10000 --seconds 0 --rounds 1 --connections 24 --gap 1 --faults PATTERN]
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual, parseArgs } from 'node:util';
-import { Skillyard, SkillyardError } from '#shared/sdk';
-import { writeRandomProgram } from '../programs/random-program.js';
-import type { Api } from '../support/api.js';
-import { installEffects } from '../support/effects.js';
-import { containersLabelled, hasDocker } from '../support/engine.js';
-import { Stack } from '../support/stack.js';
 import { startStores } from '../support/stores.js';
 import { until } from '../support/until.js';
-import { FAULTS, LEASE_MS, type Scene } from './faults.js';
+import { checkChains, checkRecords, checkSecrets, checkShutdown, toFinding } from './checks.js';
+import { Client, openPools } from './client.js';
+import { deploy } from './deployment.js';
+import { FAULTS, type Scene } from './faults.js';
+import { Ledger } from './ledger.js';
+import { options, seeded } from './options.js';
+import { startOutside } from './servers.js';
+import { createTenants } from './tenants.js';
+import { listWorkloads, type Workload } from './workloads.js';
 
-const option = (fallback: number) => ({ type: 'string', default: String(fallback) }) as const;
-const { values } = parseArgs({ options: { seed: option(1), seconds: option(120), calls: option(10_000) } });
-const [seconds, leastCalls] = [Number(values.seconds), Number(values.calls)];
+/** How long calls may take to end after the last fault, and how long the run may go without one ending. */
+const PATIENCE_MS = 90_000;
 
-function seeded(stream: string) {
-  let draws = 0;
-  return (limit: number) =>
-    hash('sha256', `${values.seed} ${stream} ${draws++}`, 'buffer').readUInt32BE() % limit;
-}
-
-/** Whatever its services started outside a sandbox has their home in its environment. */
-function listProcesses({ env }: Stack) {
-  const isOurs = (pid: string) => {
-    try {
-      return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`=${env.SKILLYARD_HOME}\0`);
-    } catch {
-      return false;
-    }
-  };
-  return readdirSync('/proc').filter(isOurs);
-}
+const faultNames = Object.keys(FAULTS).filter((name) => options.faults.test(name));
+if (faultNames.length === 0) throw new Error(`--faults matches none of: ${Object.keys(FAULTS).join(', ')}.`);
 
 const stores = await startStores();
-const stack = await Stack.start({ SKILLYARD_LEASE_MS: String(LEASE_MS) }, { gateways: 2, workers: 3 });
-await stack.sandboxSettled();
-const urls = stack.gateways.map(({ url }) => url);
-const tenants = await Promise.all(
-  [1, 2, 3].map(async () => {
-    const admin = await stack.tenant();
-    return { admin, effects: await installEffects(admin) };
-  }),
-);
+const ledger = new Ledger(stores.folder);
+const outside = await startOutside(ledger);
+const deployment = await deploy(stores, ledger);
+const { stack } = deployment;
+const tenants = await createTenants(stack, outside);
+const scene: Scene = { ...deployment, outside, ledger, pick: seeded('faults'), probe: await stack.tenant() };
+const pools = openPools(deployment.urls);
+const workloads = listWorkloads(tenants, outside, ledger);
 
-/** By tag, the id of every call that a gateway said it had accepted. */
-const accepted = new Map<string, Set<string>>();
-const surprises: string[] = [];
-let isOver = false;
-
-/** Retries under one key, at either gateway, until the call is accepted; now and then once more for luck. */
-async function send(
-  admin: Api,
-  tool: string,
-  args: Record<string, unknown>,
-  tag: string,
-  pick: Scene['pick'],
-) {
-  const ids = new Set<string>();
-  while (ids.size === 0 || pick(10) === 0) {
-    const client = new Skillyard({ url: urls[pick(2)], key: admin.key, retries: 0 });
-    try {
-      const options = { idempotencyKey: tag, session: tag, waitMs: 1000, signal: AbortSignal.timeout(2000) };
-      accepted.set(tag, ids.add((await client.submit(tool, args, options)).id));
-    } catch (error) {
-      if (error instanceof SkillyardError && ![0, 503].includes(error.status))
-        surprises.push(`${error.status} ${error.message}`);
-      await sleep(100);
-    }
-  }
-}
-
-async function client(number: number) {
-  const { admin, effects } = tenants[number % tenants.length]!;
-  const pick = seeded(`client ${number}`);
-  for (let count = 0; !isOver; count++) {
-    const tag = `${number}-${count}`;
-    const command = `curl -sf -d '{"tag":"${tag}"}' ${effects.upstream.url}/now`;
-    await (number < 2
-      ? send(admin, 'shell', { command }, tag, pick)
-      : send(admin, 'effects__now', { tag }, tag, pick));
-    await sleep(20);
-  }
-}
-
-/** Runs one random program after another. The tags of a program's effects start with its own tag. */
-async function programmer(number: number) {
-  // The other tenants' sandbox calls wait behind their shell clients' backlog.
-  const { admin } = tenants[2]!;
-  const pick = seeded(`programmer ${number}`);
-  for (let count = 0; !isOver; count++) {
-    const name = `program-${number}-${count}`;
-    await send(admin, 'run_code', { code: writeRandomProgram(pick, 6), args: { name } }, name, pick);
-    const isRunning = async () =>
-      (await stack.sql('SELECT FROM calls WHERE session = $1 AND finished_at IS NULL', [name])).length > 0;
-    do await sleep(500);
-    while (!isOver && (await isRunning().catch(() => true)));
-  }
-}
-
-const scene: Scene = { stack, stores, pick: seeded('faults'), probe: await stack.tenant(), refusals: [] };
-const clients = Array.from({ length: 24 }, (_, number) => client(number));
-clients.push(programmer(0), programmer(1));
-const done: string[] = [];
 const startedAt = Date.now();
 const elapsed = () => (Date.now() - startedAt) / 1000;
-// Every round has each fault once, in a new order.
-while (elapsed() < seconds || (accepted.size < leastCalls && elapsed() < 5 * seconds)) {
-  for (const left = Object.keys(FAULTS); left.length > 0; await sleep(500 + scene.pick(1500))) {
-    const [name] = left.splice(scene.pick(left.length), 1) as [string];
-    console.error(`${elapsed().toFixed(0).padStart(4)} s, ${accepted.size} calls: ${name}`);
-    await FAULTS[name]!(scene);
-    done.push(name);
+const ending = new AbortController();
+const busy = new Set<Workload>();
+let lastStepAt = startedAt;
+
+function printProgress(event: string) {
+  const { accepted, effects } = ledger;
+  const rate = Math.round(accepted.count / Math.max(elapsed(), 1));
+  console.error(
+    `${elapsed().toFixed(0).padStart(4)} s, ${accepted.count} calls (${rate}/s), ${effects.count} effects: ${event}`,
+  );
+}
+
+async function repeat(workload: Workload, number: number) {
+  const { kind, caller, pauseMs } = workload;
+  const client = new Client(pools, ledger, kind, caller.key, seeded(`client ${number}`));
+  busy.add(workload);
+  for (let count = 0; !ending.signal.aborted; count++) {
+    await workload.step(client, `${kind}-${number}-${count}`);
+    lastStepAt = Date.now();
+    if (pauseMs) await sleep(client.pick(2 * pauseMs), undefined, ending).catch(() => undefined);
+  }
+  busy.delete(workload);
+}
+
+/** Every round has each fault once, in a new order. Gives the faults' names, and the error that ended the run early. */
+async function injectFaults() {
+  const done: string[] = [];
+  const left: string[] = [];
+  try {
+    // So that there is state to lose, and even a short run shows that each kind works.
+    await until(() => workloads.every(({ kind }) => ledger.successes.has(kind)), PATIENCE_MS);
+    while (
+      elapsed() < options.seconds ||
+      ledger.accepted.count < options.calls ||
+      done.length < options.rounds * faultNames.length
+    ) {
+      await sleep(options.gapMs / 2 + scene.pick(options.gapMs + 1));
+      if (Date.now() - lastStepAt > PATIENCE_MS) throw new Error('Calls no longer end.');
+      if (left.length === 0) left.push(...faultNames);
+      const [name] = left.splice(scene.pick(left.length), 1) as [string];
+      printProgress(name);
+      done.push(name);
+      await FAULTS[name]!(scene);
+    }
+    return { done, errors: [] };
+  } catch (error) {
+    console.error(error);
+    return { done, errors: [`${done.at(-1) ?? 'Before any fault'}: ${String(error)}`] };
   }
 }
-isOver = true;
-await Promise.all(clients);
-await until(
-  async () => (await stack.sql('SELECT FROM calls WHERE finished_at IS NULL')).length === 0,
-  60_000,
-).catch(() => undefined);
 
-// First, since verifying seals the newest entries.
-const verdicts = await Promise.all(tenants.map(({ admin }) => admin.get('/v1/audit/verify')));
-const rows = await stack.sql(
-  `SELECT id, CASE WHEN parent_id IS NULL THEN session ELSE args::json ->> 'tag' END AS tag, status, attempt,
-     CASE tool WHEN 'run_code' THEN coalesce(result, '{}') END AS program,
-     EXISTS (SELECT FROM audit_entries WHERE tenant_id = c.tenant_id AND call_id = c.id AND action = 'call.accepted' AND seq IS NOT NULL) AS audited
-   FROM calls c WHERE session IS NOT NULL`,
-);
-const programs = rows
-  .filter(({ program }) => program)
-  .map(({ tag, status, program }) => ({ tag, status, ...JSON.parse(program) }));
-const calls = rows.filter(({ program }) => !program);
-const rowsByTag = Map.groupBy(rows, ({ tag }) => tag);
-const effectsByTag = Map.groupBy(
-  tenants.flatMap(({ effects }) => effects.tags()),
-  (tag) => tag,
-);
-const label = await stack.engineLabel();
-const services = [...stack.gateways, ...stack.workers];
-const died = services.filter(({ child }) => child.exitCode !== null).length;
-await Promise.all(services.map((service) => service.stop()));
+workloads.forEach((workload, number) => void repeat(workload, number));
+const { done, errors } = await injectFaults();
+ending.abort();
+printProgress('waiting for the last calls');
+const isIdle = async () =>
+  busy.size === 0 && (await stack.sql('SELECT FROM calls WHERE finished_at IS NULL LIMIT 1')).length === 0;
+await until(isIdle, PATIENCE_MS).catch(() => undefined);
+const seconds = elapsed();
 
-const violations = {
-  'calls lost or unfinished': [...accepted].filter(
-    ([tag, ids]) =>
-      !rowsByTag.get(tag)?.some(({ id, status }) => ids.has(id) && !['queued', 'running'].includes(status)),
-  ).length,
-  'keys with two calls': [...accepted].filter(
-    ([tag, ids]) => ids.size > 1 || (rowsByTag.get(tag)?.length ?? 0) > 1,
-  ).length,
-  'calls started twice': calls.filter(({ attempt }) => attempt > 1).length,
-  'effects repeated': [...effectsByTag.values()].filter(({ length }) => length > 1).length,
-  'successes with no effect': calls.filter(
-    ({ tag, status }) => status === 'succeeded' && !effectsByTag.has(tag),
-  ).length,
-  'effects with no audit entry': [...effectsByTag.keys()].filter((tag) => !rowsByTag.get(tag)?.[0].audited)
-    .length,
-  'programs that did not succeed': programs.filter(({ status }) => status !== 'succeeded').length,
-  'programs that misreport their calls': programs.filter(({ tag: name, data }) => {
-    const children = calls.filter(({ tag, status }) => tag.startsWith(`${name} `) && status === 'succeeded');
-    return (
-      data?.result && !isDeepStrictEqual(children.map(({ tag }) => tag).sort(), data.result.succeeded.sort())
-    );
-  }).length,
-  'audit chains broken': verdicts.filter(({ intact }) => !intact).length,
-  'refusals other than 503': surprises.length + scene.refusals.filter(({ status }) => status !== 503).length,
-  'refusals slower than 2 s': scene.refusals.filter(({ ms }) => ms > 2000).length,
-  'processes that died unaided': died,
-  'processes that did not stop cleanly': services.filter(
-    ({ child }) => child.signalCode !== 'SIGKILL' && child.exitCode !== 0,
-  ).length,
-  'processes left': listProcesses(stack).length,
-  'containers left': hasDocker ? (await containersLabelled(label)).length : 0,
+printProgress('checking');
+const findings = {
+  'faults with no recovery': toFinding(errors),
+  'clients left waiting': toFinding([...busy].map(({ kind }) => kind)),
+  ...(await checkChains([...tenants.all, stack.operator])),
+  ...(await checkShutdown(stack)),
+  ...(await ledger.copyTo(stack).then(() => checkRecords(stack))),
+  ...(await checkSecrets(stack)),
+  ...Object.fromEntries(ledger.violations),
 };
-const tally = (names: string[]) =>
-  [...Map.groupBy(names, (name) => name)].map(([name, { length }]) => `${length} ${name}`).join(', ');
-console.log(
-  `Seed ${values.seed}: ${accepted.size} calls in ${elapsed().toFixed(0)} s: ${tally(rows.map(({ status }) => status))}`,
+const endings = await stack.sql(
+  `SELECT concat_ws(' ', status, CASE WHEN status = 'failed' THEN tool || ' ' || (result::json #>> '{error,code}') END) AS name, count(*)
+   FROM calls GROUP BY 1 ORDER BY 2 DESC`,
 );
-console.log(`Programs: ${tally(programs.map(({ status, error }) => error?.code ?? status))}`);
-console.log(`Faults: ${tally(done)}`);
+printProgress('checked');
+
+const tally = (counts: Iterable<[string, number]>) =>
+  Array.from(counts, ([name, count]) => `${count} ${name}`).join(', ');
 console.log(
-  `Slowest of ${scene.refusals.length} answers while a store was down: ${Math.max(...scene.refusals.map(({ ms }) => ms)).toFixed(0)} ms`,
+  `Seed ${options.seed}: ${ledger.accepted.count} calls and ${ledger.effects.count} effects in ${seconds.toFixed(0)} s`,
 );
-for (const [name, count] of Object.entries(violations)) console.log(`${count} ${name}`);
-if (surprises.length > 0) console.log(`Unexpected: ${tally(surprises)}`);
-for (const line of stack.logs().split('\n')) if (line.includes('took too long')) console.log(line);
+console.log(`Stored, with programs' calls: ${tally(endings.map(({ name, count }) => [name, count]))}`);
+console.log(`Successes: ${tally(ledger.successes)}`);
+console.log(
+  `Faults: ${tally([...Map.groupBy(done, (name) => name)].map(([name, { length }]) => [name, length]))}`,
+);
+for (const [name, { count, examples }] of Object.entries(findings))
+  console.log([`${count} ${name}`, ...examples].join('\n    '));
+
+const hasFailed = Object.values(findings).some(({ count }) => count > 0);
 await stack.stop();
-await stores.stop();
-process.exit(Object.values(violations).some(Boolean) || accepted.size < leastCalls ? 1 : 0);
+if (hasFailed) {
+  await Promise.all([stores.postgres.stop(), stores.redis.stop()]);
+  console.log(`The database, the log and the ledger are kept in ${stores.folder}.`);
+} else await stores.stop();
+process.exit(hasFailed ? 1 : 0);
