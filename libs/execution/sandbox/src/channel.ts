@@ -1,4 +1,11 @@
-import { JSONRPCClient, JSONRPCErrorException, JSONRPCServer, JSONRPCServerAndClient } from 'json-rpc-2.0';
+import {
+  isJSONRPCRequest,
+  isJSONRPCResponse,
+  JSONRPCClient,
+  JSONRPCErrorException,
+  JSONRPCServer,
+  JSONRPCServerAndClient,
+} from 'json-rpc-2.0';
 import { z } from 'zod';
 import type { Peer } from './drivers/driver.js';
 import { MAX_PARSED_VALUES, measureNesting, MIB, Problem } from '#shared/contracts';
@@ -100,10 +107,21 @@ export class Channel {
           this.fail('sent too much at once.');
           return;
         }
-        Promise.try(() => this.rpc.receiveAndSend(JSON.parse(line))).catch(() =>
-          this.fail('sent something that makes no sense.'),
-        );
+        this.receive(line);
       }
     });
+  }
+
+  /** A line that is no message ends the guest before the next is read: a chunk of such lines would take a second. */
+  private receive(line: string): void {
+    const refuse = (): void => this.fail('sent something that makes no sense.');
+    try {
+      const message: unknown = JSON.parse(line);
+      if (isJSONRPCResponse(message) || isJSONRPCRequest(message))
+        this.rpc.receiveAndSend(message).catch(refuse);
+      else refuse();
+    } catch {
+      refuse();
+    }
   }
 }
