@@ -167,3 +167,9 @@ test.each([{ command: { toString: 1 } }, { command: 'npx', args: [{ toString: 1 
   '%j, which cannot be turned into text, fails alone',
   (entry) => expect(one(entry).error).toMatch(/^(command|args\.0): /),
 );
+
+test.each(['npx', 'uvx'])('a credential that %s would take for the package is refused', (command) => {
+  const item = one({ command, args: ['--token', '${input:key}', 'pkg'] }, { key: 'a-long-credential' });
+  expect(item.error).toContain('where the package is named');
+  expect(JSON.stringify(item)).not.toContain('a-long-credential');
+});

@@ -2,6 +2,7 @@ import { unescape } from 'node:querystring';
 import anyAscii from 'any-ascii';
 import {
   CONNECTOR_FILE,
+  isLikeSetting,
   parseHeaderLines,
   toolKey,
   type ConnectorSettings,
@@ -87,7 +88,18 @@ function findDatabases(texts: string[]): string[] {
   return [...new Set(addresses)];
 }
 
+/** A package's name is stored in the open and sent to the registry. A repository's address may need its token. */
+function assertNoCredential({ command, packages }: Launch, credentials = new Set<string>()): void {
+  const names = [command, ...packages.filter((spec) => !spec.startsWith('git+'))].join(' ');
+  if ([...credentials].some((value) => !isLikeSetting(value) && names.includes(value))) {
+    throw new UnimportableError(
+      "A credential or an input stands where the package is named. Write the package's name, and then the server's options.",
+    );
+  }
+}
+
 function convertLocal(name: string, launch: Launch, entry: Entry): Converted {
+  assertNoCredential(launch, entry.keptOutside);
   const { hosts = {}, workspace = 'private', tcp: wanted = [] } = entry.skillyard;
   const env = Object.fromEntries(
     Object.entries(entry.env).filter(([variable]) => !MACHINE_VARIABLES.test(variable)),
