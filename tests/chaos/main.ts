@@ -61,8 +61,9 @@ async function injectFaults() {
   try {
     // So that there is state to lose, and even a short run shows that each kind works.
     await until(() => workloads.every(({ kind }) => ledger.successes.has(kind)), PATIENCE_MS);
+    const endSeconds = elapsed() + options.seconds;
     while (
-      elapsed() < options.seconds ||
+      elapsed() < endSeconds ||
       ledger.accepted.count < options.calls ||
       done.length < options.rounds * faultNames.length
     ) {
