@@ -287,3 +287,19 @@ test('an import that fails leaves the installed connector its secret', async () 
   expect(await importWith(`${url}?again`, 'a-mistyped-token')).toMatchObject([{ status: 'failed' }]);
   expect((await admin.call('up__ping')).status).toBe('succeeded');
 });
+
+test('a lost session is reported again if the call that was to report it ended without its result', async () => {
+  const admin = await tenantWithNotebook();
+  const count = () => admin.call('nb__count', {}, { session: 'one' });
+  await count();
+  await admin.ok('DELETE', `/v1/instances/${(await admin.get('/v1/instances')).items[0].id}`);
+  const first = await count();
+  expect(first).toMatchObject({ output: '1', restarted: true });
+  // As the sweeper leaves a call whose lease has lapsed.
+  await Stack.shared().sql(
+    `UPDATE calls SET status = 'interrupted', result = (result::jsonb - 'restarted')::text WHERE id = $1`,
+    [first.id],
+  );
+  expect(await count()).toMatchObject({ output: '2', restarted: true });
+  expect((await count()).restarted).toBeUndefined();
+});

@@ -128,7 +128,14 @@ export class CallContext implements RunningCall {
     this.signal = signal;
     this.restartClock = restartClock;
     this.releaseSlot = releaseSlot;
-    this.claim = { tenant, signal, affinity: row.affinity, overlap: row.overlap, instanceId: row.instanceId };
+    this.claim = {
+      id: row.id,
+      tenant,
+      signal,
+      affinity: row.affinity,
+      overlap: row.overlap,
+      instanceId: row.instanceId,
+    };
     this.overlap = row.overlap;
     if (row.client !== null) this.client = parseStored(callClientSchema, row.client);
     this.id = row.id;

@@ -21,6 +21,8 @@ interface Started {
   restartedUntil: number;
   /** The loss has not reached a caller yet, since a call that was stopped may have ended without it. */
   isLossUntold: boolean;
+  /** The call that is to report the loss, until its stored result shows whether it did. */
+  reporterId?: string;
 }
 
 /** This worker's side of one affinity. */
@@ -39,7 +41,7 @@ class Holding {
   ) {}
 }
 
-export type InstanceCall = Pick<ClaimedCall, 'affinity' | 'overlap' | 'instanceId'> & {
+export type InstanceCall = Pick<ClaimedCall, 'id' | 'affinity' | 'overlap' | 'instanceId'> & {
   tenant: Tenant;
   signal: AbortSignal;
 };
@@ -80,8 +82,11 @@ export class InstanceHost implements OnModuleInit {
     const holding = this.getHolding(call);
     const arrivedAt = performance.now();
     const run = async (): Promise<Result> => {
-      const started = await holding.change(() => this.findOrStart(holding, call, spec));
+      const started = await holding.change(async () =>
+        this.checkReport(holding, await this.findOrStart(holding, call, spec)),
+      );
       const isRestarted = started.isLossUntold || arrivedAt <= started.restartedUntil;
+      if (started.isLossUntold) started.reporterId = call.id;
       started.isLossUntold &&= call.signal.aborted;
       return work(started.instance as Held, isRestarted);
     };
@@ -142,6 +147,17 @@ export class InstanceHost implements OnModuleInit {
       await this.store.markEnded(tenant.id, id, previousStart);
       throw error;
     }
+  }
+
+  /** A call whose lease lapsed is ended by the sweeper, without `restarted`, while its instance lives on here. */
+  private async checkReport({ tenantId }: Holding, started: Started): Promise<Started> {
+    const { reporterId } = started;
+    const isReported =
+      reporterId === undefined ? undefined : await this.store.hasReportedLoss(tenantId, reporterId);
+    if (isReported === undefined) return started;
+    started.isLossUntold ||= !isReported;
+    started.reporterId = undefined;
+    return started;
   }
 
   private async closeUnwanted(): Promise<void> {

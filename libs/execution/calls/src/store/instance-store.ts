@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { Config } from '#platform/config';
-import { Problem, type InstanceInfo, type Tenant } from '#shared/contracts';
+import { callResultSchema, parseStored, Problem, type InstanceInfo, type Tenant } from '#shared/contracts';
 import { Database, Prisma, type Transaction } from '#platform/database';
 import { Bus, type Topic } from '#platform/redis';
 import { LIVE_WORKER_IDS } from '#platform/service';
@@ -25,6 +25,8 @@ export interface Registration {
   /** When the instance before this one started, if there was one. */
   previousStart: Date | null;
 }
+
+const restartedSchema = callResultSchema.pick({ restarted: true });
 
 type NewInstance = Pick<InstanceInfo, 'kind' | 'name' | 'workerId'> & { affinity: string };
 
@@ -68,6 +70,15 @@ export class InstanceStore {
     await this.database.inTenant(tenantId, (tx) =>
       tx.instance.updateMany({ where: { affinity }, data: { id: null, startedAt: null } }),
     );
+  }
+
+  /** Whether a call ended with `restarted`. Undefined while it runs. */
+  async hasReportedLoss(tenantId: string, id: string): Promise<boolean | undefined> {
+    const call = await this.database.inTenant(tenantId, (tx) =>
+      tx.call.findFirst({ where: { tenantId, id }, select: { finishedAt: true, result: true } }),
+    );
+    if (call?.finishedAt === null) return undefined;
+    return parseStored(restartedSchema, call?.result ?? '{}').restarted === true;
   }
 
   async saveLog({ tenantId, affinity }: InstanceKey, text: string): Promise<void> {
