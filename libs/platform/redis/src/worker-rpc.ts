@@ -3,10 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { DelayedError } from 'bullmq';
 import { z } from 'zod';
 import { checkStored, opaqueObject, Problem, PROBLEM_STATUS, type ProblemCode } from '#shared/contracts';
+import { isDatabaseOutage } from '#platform/database';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Bus, type Topic } from './bus.js';
-import { RedisConnection } from './connection.js';
+import { isRedisOutage, RedisConnection } from './connection.js';
 
 /** A request to a worker that is not a tool call, such as moving a file. */
 export interface RpcMethod<Input, Output> {
@@ -45,6 +46,19 @@ const CONCURRENCY = 6;
 /** How many concurrent requests a tenant may have. Further requests return to the queue for a moment. */
 const TENANT_SHARE = 2;
 const PUT_BACK_MS = 100;
+
+export function toProblem(err: unknown, method: string): Problem {
+  if (err instanceof Problem) return err;
+  const isOutage = isDatabaseOutage(err) || isRedisOutage(err);
+  log[isOutage ? 'warn' : 'error']({ err, method }, 'rpc failed');
+  return isOutage
+    ? new Problem(
+        'unavailable',
+        `The worker could not reach a store during "${method}". Try again shortly.`,
+        { retryAfter: 1 },
+      )
+    : new Problem('internal', `The worker failed at "${method}".`);
+}
 
 /** Request and reply over BullMQ. Requests are not durable, and their input must hold no secret. */
 @Injectable()
@@ -97,9 +111,7 @@ export class WorkerRpc {
         );
         this.bus.publish(topic, { id, output: output ?? null });
       } catch (err) {
-        if (!(err instanceof Problem)) log.error({ err, method: name }, 'rpc failed');
-        const { code, message, extra } =
-          err instanceof Problem ? err : new Problem('internal', `The worker failed at "${name}".`);
+        const { code, message, extra } = toProblem(err, name);
         this.bus.publish(topic, { id, problem: { code, message, extra } });
       }
     };
