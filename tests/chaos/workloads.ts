@@ -64,7 +64,7 @@ export function listWorkloads(tenants: Tenants, outside: Outside, ledger: Ledger
 
   /** The tags of a program's effects start with its own tag. */
   async function runProgram(client: Client, tag: string) {
-    const args = { code: writeRandomProgram(client.pick, 6), args: { name: tag } };
+    const args = { code: writeRandomProgram(client.pick, 1 + client.pick(5)), args: { name: tag } };
     const { id, status, error, data } = await client.call({ tool: 'run_code', args, tag });
     if (status !== 'succeeded') return ledger.report('programs that did not succeed', [id, status, error]);
     const path = `/v1/calls?parentId=${id}&status=succeeded&limit=200`;

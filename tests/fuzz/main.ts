@@ -6,12 +6,14 @@ import { guestChannel } from './channel.js';
 import type { Target } from './inputs.js';
 import { mcpImport } from './mcp-import.js';
 import { webProxy } from './proxy.js';
+import { tenantFile } from './tenant-file.js';
 
 const TARGETS: Record<string, Target> = {
   calls: callSyntax,
   channel: guestChannel,
   proxy: webProxy,
   import: mcpImport,
+  tenant: tenantFile,
 };
 /** No input is much over 100 KB, so only a parser that is not linear takes this long. */
 const MAX_CPU_MS = 500;
