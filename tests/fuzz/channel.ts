@@ -38,9 +38,9 @@ const line = fc.oneof(
 export const guestChannel: Target<[string[], number[]]> = {
   input: fc.tuple(fc.array(line, { maxLength: 6 }), cuts),
   async check([lines, positions]) {
-    const { promise: ended, resolve: end } = Promise.withResolvers<void>();
+    const { promise: ended, resolve: end } = Promise.withResolvers<undefined>();
     const [stdin, stdout, stderr] = [new PassThrough().resume(), new PassThrough(), new PassThrough()];
-    const channel = new Channel({ stdin, stdout, stderr, ended, kill: async () => end() });
+    const channel = new Channel({ stdin, stdout, stderr, ended, kill: async () => end(undefined) });
     new Relay(channel).serve(openOfflineProxy().access, false);
     let outcome: unknown;
     const note = (value: unknown) => void (outcome = value);
@@ -49,7 +49,7 @@ export const guestChannel: Target<[string[], number[]]> = {
       stdout.write(piece);
       await nextTurn();
     }
-    end();
+    end(undefined);
     await nextTurn();
     assert(
       typeof outcome === 'string' || outcome instanceof Problem,
