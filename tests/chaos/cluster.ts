@@ -26,7 +26,7 @@ try {
     sandbox: { sharedClaim: { enabled: true } },
     env: { SKILLYARD_SANDBOX_IDLE_MS: 10_000, SKILLYARD_INSTANCE_IDLE_MS: 30_000 },
   });
-  const admin = await release.api();
+  const admin = await release.api(node);
   const traffic = startTraffic(admin);
   const flow = async () => {
     const before = traffic.count();

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
@@ -95,66 +95,72 @@ test('a tenant is applied from a file, and a kernel, an MCP server and a held ca
   expect(await admin.get('/v1/files/approved')).toBe('yes');
 });
 
-test(
-  'an upgrade under load loses no call and keeps the keys, one of them now from an existing Secret',
-  async () => {
-    const keys = await release.keys();
-    const names = async () =>
-      (await release.list('pods', 'worker-sandbox')).map(({ metadata }) => metadata.name);
-    const before = await names();
-    const operatorKey = 'o'.repeat(32);
-    await kubectl(
-      'create',
-      'secret',
-      'generic',
-      'mine',
-      '-n',
-      release.namespace,
-      `--from-literal=key=${operatorKey}`,
-    );
-    const traffic = startTraffic(admin);
-    await until(() => traffic.count() > 30);
+describe('over time', () => {
+  test(
+    'an upgrade under load loses no call and keeps the keys, one of them now from an existing Secret',
+    async () => {
+      const keys = await release.keys();
+      const names = async () =>
+        (await release.list('pods', 'worker-sandbox')).map(({ metadata }) => metadata.name);
+      const before = await names();
+      const operatorKey = 'o'.repeat(32);
+      await kubectl(
+        'create',
+        'secret',
+        'generic',
+        'mine',
+        '-n',
+        release.namespace,
+        `--from-literal=key=${operatorKey}`,
+      );
+      const traffic = startTraffic(admin);
+      await until(() => traffic.count() > 30);
 
-    await release.deploy({
-      ...SMALL,
-      existingSecrets: { operatorKey: { name: 'mine', key: 'key' } },
-      drainSeconds: 40,
-    });
-    await until(async () => (await names()).every((name) => !before.includes(name)), MINUTES);
+      await release.deploy({
+        ...SMALL,
+        existingSecrets: { operatorKey: { name: 'mine', key: 'key' } },
+        drainSeconds: 40,
+      });
+      await until(async () => (await names()).every((name) => !before.includes(name)), MINUTES);
 
-    const { endings, violations } = await traffic.stop();
-    expect(Object.keys(endings)).toEqual(['succeeded']);
-    expect(Object.entries(violations).filter(([, count]) => count > 0)).toEqual([]);
-    expect(await release.keys()).toEqual(keys);
-    expect(
-      (await admin.send('GET', '/v1/workers', undefined, { authorization: `Bearer ${operatorKey}` })).status,
-    ).toBe(200);
-    await expect(release.deploy({ masterKey: 'm'.repeat(32) })).rejects.toThrow('would be lost');
-  },
-  9 * MINUTES,
-);
+      const { endings, violations } = await traffic.stop();
+      expect(Object.keys(endings)).toEqual(['succeeded']);
+      expect(Object.entries(violations).filter(([, count]) => count > 0)).toEqual([]);
+      expect(await release.keys()).toEqual(keys);
+      expect(
+        (await admin.send('GET', '/v1/workers', undefined, { authorization: `Bearer ${operatorKey}` }))
+          .status,
+      ).toBe(200);
+      await expect(release.deploy({ masterKey: 'm'.repeat(32) })).rejects.toThrow('would be lost');
+    },
+    9 * MINUTES,
+  );
 
-test(
-  'the master key, the database and the workspaces outlast an uninstall',
-  async () => {
-    const keys = await release.keys();
-    await release.helm(['uninstall', 'skillyard', '--wait']);
-    const isRunning = ({ status }: any) => status.phase === 'Running';
-    await until(async () => !(await listObjects(release.sandboxNamespace, 'pods')).some(isRunning), MINUTES);
+  test(
+    'the master key, the database and the workspaces outlast an uninstall',
+    async () => {
+      const keys = await release.keys();
+      await release.helm(['uninstall', 'skillyard', '--wait']);
+      const isRunning = ({ status }: any) => status.phase === 'Running';
+      await until(
+        async () => !(await listObjects(release.sandboxNamespace, 'pods')).some(isRunning),
+        MINUTES,
+      );
 
-    await release.deploy(SMALL);
+      await release.deploy(SMALL);
 
-    admin = await release.api();
-    expect(await release.keys()).toEqual(keys);
-    expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: true });
-    expect(await until(() => admin.get('/v1/files/approved'))).toBe('yes');
-  },
-  9 * MINUTES,
-);
+      await until(() => admin.get('/readyz'));
+      expect(await release.keys()).toEqual(keys);
+      expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: true });
+      expect(await until(() => admin.get('/v1/files/approved'))).toBe('yes');
+    },
+    9 * MINUTES,
+  );
+});
 
 test('values are checked, and the cluster accepts every optional part', async () => {
   const render = (values: object) =>
-    release.helm(['template', 'skillyard', CHART, '--set', 'image=a,sandbox.image=b', '-f', '-'], values);
+    release.helm(['template', 'other', CHART, '--set', 'image=a,sandbox.image=b', '-f', '-'], values);
   await expect(render({ gateway: { replica: 3 } })).rejects.toThrow('replica');
   await expect(render({ operatorKey: 'short' })).rejects.toThrow('operatorKey');
 
@@ -166,13 +172,13 @@ test('values are checked, and the cluster accepts every optional part', async ()
     ingress: { enabled: true, host: 'skillyard.test', tlsSecret: 'tls' },
     gateway: { autoscaling },
     workers: { sandbox: { autoscaling } },
-    sandbox: { quota: { pods: 100 }, sharedClaim: { enabled: true } },
+    sandbox: { namespace: release.sandboxNamespace, quota: { pods: 100 }, sharedClaim: { enabled: true } },
   });
   expect(manifests).toContain('value: "17179869184"');
   expect(manifests).not.toMatch(/StatefulSet|redis-server/);
   const accepted = await runProgram(
     'kubectl',
-    ['apply', '--dry-run=server', '-o', 'name', '-f', '-'],
+    ['apply', '--server-side', '--force-conflicts', '--dry-run=server', '-o', 'name', '-f', '-'],
     manifests,
   );
   expect(accepted).toMatch(/horizontalpodautoscaler.*worker-sandbox/);

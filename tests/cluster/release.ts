@@ -3,7 +3,7 @@ import { CHART, IMAGES, kubectl, listObjects, runProgram } from '../support/clus
 import { uniqueName } from '../support/stack.js';
 import { until } from '../support/until.js';
 
-/** An install of the chart in a namespace of its own. This machine must be able to reach the cluster's Services. */
+/** An install of the chart in a namespace of its own. This machine must be able to reach the cluster's nodes. */
 export class Release {
   readonly namespace = uniqueName('release');
   readonly sandboxNamespace = `${this.namespace}-skillyard-sandboxes`;
@@ -35,9 +35,15 @@ export class Release {
     return Object.fromEntries(Object.entries<string>(data).map(([name, value]) => [name, atob(value)]));
   }
 
-  async api(key = 'adminKey') {
-    const [{ spec }] = await this.list('services', 'gateway');
-    const api = new Api(`http://${spec.clusterIP}:9090`, (await this.keys())[key]);
+  /** The first tenant's admin, through a port of `node`. */
+  async api(node?: string) {
+    const nodes = await listObjects('default', 'nodes');
+    const { status } = nodes.find(({ metadata }) => metadata.name === node) ?? nodes[0];
+    const { address } = status.addresses.find(({ type }: any) => type === 'InternalIP');
+    const expose = ['expose', 'service/skillyard-gateway', '--type', 'NodePort', '--target-port', 'http'];
+    const service = await kubectl(...expose, '--name', uniqueName(), '-n', this.namespace, '-o', 'json');
+    const url = `http://${address}:${JSON.parse(service).spec.ports[0].nodePort}`;
+    const api = new Api(url, (await this.keys()).adminKey);
     await until(() => api.get('/readyz'));
     return api;
   }
