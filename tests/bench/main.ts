@@ -1,6 +1,7 @@
-// npm run bench [-- throughput credentials sandbox mcp programs fairness noisy install memory files tcp size]
+// npm run bench [-- throughput credentials sandbox mcp programs fairness noisy install memory files tcp size cluster]
 import { cpus } from 'node:os';
 import { startStores } from '../support/stores.js';
+import { cluster } from './cluster.js';
 import { credentials } from './credentials.js';
 import { files } from './files.js';
 import { noisy } from './noisy.js';
@@ -24,6 +25,7 @@ try {
     await stack.stop();
   }
   for (const part of [memory, files, tcp, size].filter(wanted)) await part();
+  if (named.includes('cluster')) await cluster();
 } finally {
   await stores.stop();
 }

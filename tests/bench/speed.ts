@@ -44,7 +44,8 @@ const printingOne = (tool: string, args: object): Work => ({
   request: () => ({ tool, args }),
   check: ({ data }) => assert.equal(data.stdout, '1\n'),
 });
-const SHELL = printingOne('shell', { command: 'echo 1' });
+export const SHELL = printingOne('shell', { command: 'echo 1' });
+export const PYTHON = printingOne('python_exec', { code: 'print(1)' });
 
 export async function sandbox(stack: Stack) {
   if (!hasDocker) return console.log('\nNo Docker engine answers, so sandboxes were not measured.');
@@ -56,7 +57,7 @@ export async function sandbox(stack: Stack) {
     'main.py': handler,
   });
   const cases: [name: string, work: Work, command: string[], target?: string][] = [
-    ['`python_exec`', printingOne('python_exec', { code: 'print(1)' }), ['python3', '-c', 'print(1)']],
+    ['`python_exec`', PYTHON, ['python3', '-c', 'print(1)']],
     [
       "A kernel's `1 + 1`",
       {
@@ -116,12 +117,11 @@ export async function mcp(stack: Stack) {
     request: () => ({ tool: 's0__pid' }),
     check: ({ output }) => assert.match(output, /^\d+$/),
   };
-  const python = printingOne('python_exec', { code: 'print(1)' });
   const p50 = async (work: Work) => {
     await drive(agent, work, 1, 300);
     return median(await repeat(3, async () => (await drive(agent, work, 1, 200)).p50));
   };
-  const [warm, plain] = [await p50(pid), await p50(python)];
+  const [warm, plain] = [await p50(pid), await p50(PYTHON)];
   report('A warm call against a warm `python_exec`, p50 ms', warm, plain, warm / plain, '2 or less');
 
   const pids = new Set<string>();
