@@ -2,11 +2,16 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import { loadConfig } from '#platform/config';
+import { Claims } from '../../libs/execution/sandbox/src/drivers/kubernetes/claims.js';
+import { Cluster } from '../../libs/execution/sandbox/src/drivers/kubernetes/cluster.js';
+import { claimPod } from '../../libs/execution/sandbox/src/drivers/kubernetes/manifests.js';
 import { python, shell, trustingTenant } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import {
   createSandboxNamespace,
+  IMAGES,
   kubectl,
   listObjects,
   runProgram,
@@ -182,6 +187,27 @@ describe('a cluster with faults', () => {
     } finally {
       await kubectl('delete', 'quota', 'full', '-n', namespace.name);
     }
+  });
+
+  test("a lost worker's pod that fills the quota is removed, and a claim that was restored is kept", async () => {
+    const [{ id }] = await stack.sql('SELECT id FROM installation');
+    const config = loadConfig({ ...stack.env, SKILLYARD_KUBERNETES_STORAGE_CLASS: 'none' });
+    const cluster = await Cluster.open(namespace.name);
+    const labels = { 'skillyard.install': id, 'skillyard.sandbox': 'lost', 'skillyard.worker': 'lost' };
+    await cluster.createPod(claimPod({ name: 'lost', labels, image: IMAGES.sandbox, config }, 'workspaces'));
+    await kubectl('create', 'quota', 'one', '--hard', 'pods=1', '-n', namespace.name);
+    try {
+      await until(async () => (await listObjects(namespace.name, 'quota'))[0].status.used);
+      await addWorker();
+      await until(() => stack.logs().split('exceeded quota: one').at(-1)?.includes('sandbox ready'), 90_000);
+      await until(async () => !(await reasonFor('shell')));
+    } finally {
+      await kubectl('delete', 'quota', 'one', '-n', namespace.name);
+    }
+
+    await new Claims(cluster, config, id).create({ tenantId: admin.tenantId, user: null });
+    expect((await admin.call('shell', { command: 'true', timeout: 1 })).status).toBe('timed_out');
+    expect(await leftOver()).toMatchObject([{ kind: 'PersistentVolumeClaim' }]);
   });
 
   test('while the API server is away calls say so, and afterwards nothing is left', async () => {

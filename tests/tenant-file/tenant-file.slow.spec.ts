@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -77,19 +78,22 @@ test('an export, applied to an empty tenant, gives the same tenant and then an e
     await startUpstream(),
   ];
   const server = await startMcpServer([{ name: 'find' }], (token) => token === 'token-of-the-server');
+  const [signed, slack] = [`${hook.url}/in`, `${hook.url}/services/path-of-slack`];
+  const [token, adasSecret] = ['Bearer token-of-the-hook', 'secret-of-ada'];
+  const mark = (...identity: string[]) => hash('sha256', JSON.stringify(identity)).slice(0, 6).toUpperCase();
   const env = {
     SECRET_NOTES: 'token-of-the-server',
-    SECRET_CRM_ADA: 'secret-of-ada',
+    [`SECRET_CRM_ADA_${mark('ada')}`]: adasSecret,
     MODEL_API_KEY: 'key-of-the-model',
     SSO_CLIENT_SECRET: 'secret-of-the-client',
-    WEBHOOK_1_AUTHORIZATION: 'Bearer token-of-the-hook',
-    WEBHOOK_2_URL: `${hook.url}/services/path-of-slack`,
+    [`WEBHOOK_${mark(signed)}_AUTHORIZATION`]: token,
+    [`WEBHOOK_${mark(slack)}_URL`]: slack,
     CONNECTOR_OPEN_MCP_URL: `${(await startMcpServer([{ name: 'read' }])).url}?token=token-in-the-address`,
   };
   const market = uniqueName();
   await install(source, (await publish(source, market, ['1.0.0', '2.0.0']))[0]);
   await source.ok('PUT', '/v1/secrets/notes', { value: env.SECRET_NOTES, hosts: [server.host] });
-  await source.ok('PUT', '/v1/secrets/crm', { value: env.SECRET_CRM_ADA, user: 'ada', inBody: true });
+  await source.ok('PUT', '/v1/secrets/crm', { value: adasSecret, user: 'ada', inBody: true });
   await addConnector(source, 'notes', server, { auth: { type: 'bearer' } });
   await addConnector(source, 'open', { url: env.CONNECTOR_OPEN_MCP_URL });
   await source.install({
@@ -117,11 +121,11 @@ test('an export, applied to an empty tenant, gives the same tenant and then an e
     redact: { detect: ['card'] },
   });
   await source.ok('POST', '/v1/webhooks', {
-    url: `${hook.url}/in`,
-    headers: { Authorization: env.WEBHOOK_1_AUTHORIZATION },
+    url: signed,
+    headers: { Authorization: token },
   });
   await source.ok('POST', '/v1/webhooks', {
-    url: env.WEBHOOK_2_URL,
+    url: slack,
     format: 'slack',
     types: ['approval.requested'],
   });
@@ -158,8 +162,8 @@ test('an export, applied to an empty tenant, gives the same tenant and then an e
   expect(applied.code).toBe(0);
   expect(JSON.parse(applied.stdout).saved.variables).toEqual([
     'KEY_LEAD',
-    'KEY_BOT',
-    'KEY_BOT_2',
+    `KEY_BOT_${mark('bot', 'agent', 'ada')}`,
+    expect.stringMatching(/^KEY_BOT_\w{6}$/),
     expect.stringMatching(/^WEBHOOK_/),
   ]);
   expect(await cli(target, ['plan', file, '--prune'], env)).toMatchObject({
@@ -180,7 +184,7 @@ test('an export, applied to an empty tenant, gives the same tenant and then an e
       printed.includes(value),
     ),
   ).toEqual([]);
-  const held = await new Api(stack.url, issued.KEY_BOT).call('notes__find');
+  const held = await new Api(stack.url, issued[`KEY_BOT_${mark('bot', 'agent', 'ada')}`]).call('notes__find');
   await new Api(stack.url, issued.KEY_LEAD).ok('POST', `/v1/calls/${held.id}/approve`, {});
   expect(await target.ended(held)).toMatchObject({ status: 'succeeded' });
 
@@ -295,6 +299,9 @@ test('changes are made in place: keys keep their values, and changed variables a
   expect(summarize((await plan(client, next, { env })).changes)).toEqual(['update secret token']);
   const deputy = await admin.withKey({ role: 'admin', tools: ['echo'] });
   expect((await deputy.send('PATCH', `/v1/keys/${deputy.keyId}`, { tools: ['*'] })).status).toBe(403);
+  const expiresAt = new Date(Date.now() + 3_600_000).toISOString();
+  const [brief, lasting] = [await admin.withKey({ role: 'admin', expiresAt }), await admin.withKey({})];
+  expect((await brief.send('PATCH', `/v1/keys/${lasting.keyId}`, { maxTier: 'SAFE' })).status).toBe(403);
 });
 
 test('--prune removes only what apply made', async () => {

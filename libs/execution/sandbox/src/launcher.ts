@@ -29,6 +29,7 @@ export class Launcher implements OnModuleInit {
   private readonly firstTry = Promise.withResolvers<undefined>();
   /** Resolves once the first attempt to get the driver working is over, which may include building an image. */
   readonly settled = this.firstTry.promise;
+  private chosen?: Driver;
   private working?: { driver: Driver; guest: GuestProgram };
   private needsPrepare = true;
   private preparingBrowser?: Promise<string>;
@@ -53,7 +54,9 @@ export class Launcher implements OnModuleInit {
     this.lifecycle.every(leaseMs, 'tend sandboxes', async () => {
       if (this.needsPrepare) await this.prepare();
       this.firstTry.resolve(undefined);
-      if (!this.unavailable) await this.reap();
+      // Orphans may be why no sandbox starts, as when they fill a quota.
+      if (this.unavailable) await this.reap().catch(() => undefined);
+      else await this.reap();
     });
   }
 
@@ -114,6 +117,7 @@ export class Launcher implements OnModuleInit {
     try {
       const driver =
         this.working?.driver ?? (await chooseDriver(config, await installation.id(), heartbeat.workerId));
+      this.chosen = driver;
       await driver.prepare(lifecycle.stopping);
       const guest = new GuestProgram(await this.authority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
@@ -132,7 +136,7 @@ export class Launcher implements OnModuleInit {
   }
 
   private async reap(): Promise<void> {
-    const existing = await this.working?.driver.listSandboxes().catch((error: unknown) => {
+    const existing = await this.chosen?.listSandboxes().catch((error: unknown) => {
       this.needsPrepare = true;
       throw error;
     });

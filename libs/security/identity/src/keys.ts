@@ -230,21 +230,20 @@ export class Keys {
           'conflict',
           "A key that has ended, a grant and a sub-agent's key cannot be changed.",
         );
-      const { name, role, ...wanted } = { ...toKey(row), ...patch };
-      const {
-        maxTier,
-        tools = [],
-        expiresAt = null,
-      } = narrowRights(editor, {
-        name,
-        role,
-        maxTier: wanted.maxTier,
-        tools: wanted.tools ?? undefined,
-        expiresAt: wanted.expiresAt ?? undefined,
-      });
+      // The editor may have been narrowed while this waited for the lock.
+      const rights = editor.keyId === id ? await toPrincipal(tx, row) : editor;
+      const { name, role, maxTier, tools, expiresAt } = { ...toKey(row), ...patch };
+      const wanted = { name, role, maxTier, tools: tools ?? undefined, expiresAt: expiresAt ?? undefined };
+      // Where the key has no limit and the editor has one, a new key would be given the editor's.
+      const allowed = rights && narrowRights(rights, wanted);
+      if (!allowed || allowed.tools !== wanted.tools || allowed.expiresAt !== wanted.expiresAt)
+        throw new Problem(
+          'forbidden',
+          'A key cannot be left with more tools or a later expiry than its editor.',
+        );
       const saved = await tx.apiKey.update({
         where: { hash: row.hash },
-        data: { maxTier, tools, expiresAt },
+        data: { maxTier, tools: tools ?? [], expiresAt },
       });
       const details = { ...toKey(saved), revokedKeys: await revokeStrongerChildren(tx, saved) };
       await recordAudit(tx, { tenantId, actor: actorName(editor), action: 'key.updated', details });

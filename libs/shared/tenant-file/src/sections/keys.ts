@@ -10,7 +10,7 @@ import {
 import type { Skillyard } from '#shared/sdk';
 import { describeFields, pairUp, toSet, type Planning, type Step } from '../planning.js';
 import type { Written } from '../schema.js';
-import { VariableNames } from '../variables.js';
+import { toFingerprint, toVariableName, VariableNames } from '../variables.js';
 
 /** A key that a policy may name. A key that is still to be made gets its id when its step runs. */
 export interface NamedKey {
@@ -140,7 +140,14 @@ export async function planKeys(
   const variables = new VariableNames();
   for (const [index, entry] of entries.entries()) {
     const [key, path, { name }] = [pairs[index], ['keys', index], entry];
-    const { env } = variables.add('KEY', name);
+    const hasNamesake = entries.some(
+      (other) => other !== entry && toVariableName(other.name) === toVariableName(name),
+    );
+    const { env } = variables.add(
+      'KEY',
+      name,
+      hasNamesake ? toFingerprint(name, entry.role, entry.user) : null,
+    );
     if (hasExpired(entry)) {
       if (key) planning.refuse([...path, 'expiresAt'], 'is in the past. To end the key now, revoke it');
       else planning.warnings.push(`The key "${name}" has expired, so it is left out.`);
@@ -159,6 +166,8 @@ export async function planKeys(
     try {
       const wanted = narrowRights(ownRights, entry);
       const body = toPatch(wanted);
+      if (key && !key.expiresAt && !entry.expiresAt && wanted.expiresAt)
+        throw new Error('the key never expires, so only an admin key that never expires can change it');
       const details = key ? describeFields(toPatch(key), body) : [];
       if (!key) steps.push({ ...createKey(planning, wanted, named, env), path });
       else if (details.length > 0) {

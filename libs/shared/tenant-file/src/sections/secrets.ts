@@ -7,6 +7,7 @@ import {
 import type { Exporting } from '../exporting.js';
 import { describeFields, toSet, type Planning, type Step } from '../planning.js';
 import type { Wanted, Written } from '../schema.js';
+import { toFingerprint } from '../variables.js';
 
 interface Named {
   name: string;
@@ -77,7 +78,7 @@ export function exportSecrets({ variables }: Exporting, secrets: SecretInfo[]): 
       name,
       user: user ?? undefined,
       // With a prefix, a secret such as `path` or `user` cannot take the shell's variable for its value.
-      value: variables.add('SECRET', name, user),
+      value: variables.add('SECRET', name, user, user && toFingerprint(user)),
       hosts,
       inBody: inBody || undefined,
       expose: expose || undefined,

@@ -4,7 +4,7 @@ import { findCredentials } from '#shared/formats';
 import type { Exporting } from '../exporting.js';
 import { describeFields, pairUp, toSet, type Planning, type Step } from '../planning.js';
 import type { Wanted, Written } from '../schema.js';
-import { VariableNames } from '../variables.js';
+import { toFingerprint, VariableNames } from '../variables.js';
 
 type Entry = Wanted<'webhooks'>[number];
 
@@ -93,7 +93,7 @@ export async function planWebhooks(
   const variables = new VariableNames();
   for (const [index, entry] of entries.entries()) {
     const current = pairs[index];
-    const { env } = variables.add('WEBHOOK', findHost(entry), 'SECRET');
+    const { env } = variables.add('WEBHOOK', toFingerprint(entry.url), 'SECRET');
     const step = current
       ? await updateWebhook(planning, entry, current)
       : createWebhook(planning, entry, env);
@@ -121,8 +121,8 @@ export function mayHoldCredential(url: string): boolean {
 }
 
 export async function exportWebhooks({ client, variables }: Exporting): Promise<Written<'webhooks'>> {
-  return (await client.list('/v1/webhooks')).map(({ url, types, format, headerNames }, index) => {
-    const stem = `WEBHOOK_${index + 1}`;
+  return (await client.list('/v1/webhooks')).map(({ url, types, format, headerNames }) => {
+    const stem = `WEBHOOK_${toFingerprint(url)}`;
     const headers = headerNames.map((name) => [name, variables.add(stem, name)] as const);
     return {
       url: format === 'slack' || mayHoldCredential(url) ? variables.add(stem, 'URL') : url,

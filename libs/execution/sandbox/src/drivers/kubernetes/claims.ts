@@ -3,7 +3,7 @@ import type { V1PersistentVolumeClaim, V1Preconditions } from '@kubernetes/clien
 import type { Config } from '#platform/config';
 import { LaunchRefused, userTag, workspaceTag, type Owner } from '../driver.js';
 import { LABELS, ownerLabels } from '../engine.js';
-import { tolerate, toSelector, type Cluster } from './cluster.js';
+import { tolerate, toSelector, type Cluster, type ClusterError } from './cluster.js';
 
 export const WORKSPACE_LABEL = 'skillyard.workspace';
 
@@ -37,11 +37,12 @@ export class Claims {
     return { claim: shared ?? `workspace-${label}`, isShared: Boolean(shared), folder, label };
   }
 
-  async create(owner: Owner): Promise<void> {
+  /** Says whether this call made the claim. */
+  async create(owner: Owner): Promise<boolean> {
     const { cluster, config } = this;
     const { claim, isShared } = this.locate(owner);
     // Looked up first, since a full quota refuses even a claim that exists.
-    if (isShared || (await this.find(claim))) return;
+    if (isShared || (await this.find(claim))) return false;
     const held = await this.list(
       toSelector({ [LABELS.install]: this.installId, [LABELS.tenant]: owner.tenantId }),
     );
@@ -57,21 +58,31 @@ export class Claims {
         resources: { requests: { storage: String(config.kubernetesClaimBytes) } },
       },
     };
-    await cluster
-      .send(cluster.core.createNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, body }))
-      .catch(tolerate(409));
+    try {
+      await cluster.create(() =>
+        cluster.core.createNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, body }),
+      );
+      return true;
+    } catch (error) {
+      if ((error as ClusterError).reason === 'AlreadyExists') return false;
+      throw error;
+    }
   }
 
   async isPending({ claim }: Workspace): Promise<boolean> {
     return (await this.find(claim))?.status?.phase === 'Pending';
   }
 
-  /** After a failed start. A claim that never had a volume holds nothing. */
-  async removeIfUnused({ claim, isShared, label }: Workspace): Promise<void> {
-    const found = isShared ? undefined : await this.find(claim);
-    if (found?.status?.phase !== 'Pending') return;
-    if ((await this.cluster.listPods(toSelector({ [WORKSPACE_LABEL]: label }))).length > 0) return;
+  /**
+   * Only for a claim that this worker made, since a restored claim is pending too until its first use.
+   * Returns false if that must be decided later, because another pod is waiting for the claim.
+   */
+  async removeIfUnused({ claim, label }: Workspace): Promise<boolean> {
+    const found = await this.find(claim);
+    if (found?.status?.phase !== 'Pending') return true;
+    if ((await this.cluster.listPods(toSelector({ [WORKSPACE_LABEL]: label }))).length > 0) return false;
     await this.remove(claim, { resourceVersion: found.metadata?.resourceVersion }).catch(tolerate(409));
+    return true;
   }
 
   /** Deletes the matching claims, and says whether any were still there. */

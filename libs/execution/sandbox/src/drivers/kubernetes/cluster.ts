@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { errorMessage } from '#shared/contracts';
 
 const REQUEST_TIMEOUT_MS = 10_000;
+const CREATE_ATTEMPTS = 8;
 /** What the client takes when it finds no configuration. */
 const FALLBACK_SERVER = 'http://localhost:8080';
 
@@ -14,13 +15,15 @@ const RIGHTS = {
   events: ['list'],
 };
 
-const statusSchema = z.object({ message: z.string() });
+const statusSchema = z.object({ message: z.string(), reason: z.string().optional() });
 
 /** A request that the API refused, or with no `status` did not answer. */
 export class ClusterError extends Error {
   constructor(
     message: string,
     readonly status?: number,
+    /** Tells `Conflict` from `AlreadyExists`, which are both 409. */
+    readonly reason?: string,
   ) {
     super(message);
   }
@@ -90,6 +93,18 @@ export class Cluster {
     }
   }
 
+  /** Creations that count against one ResourceQuota at the same moment can conflict, even with room to spare. */
+  async create(request: () => Promise<unknown>): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await this.send(request());
+        return;
+      } catch (error) {
+        if ((error as ClusterError).reason !== 'Conflict' || attempt === CREATE_ATTEMPTS) throw error;
+      }
+    }
+  }
+
   /** Describes the cluster in a few words. Throws if a right is missing. */
   async check(): Promise<string> {
     const { client, configuration, namespace } = this;
@@ -127,7 +142,7 @@ export class Cluster {
   }
 
   async createPod(body: Kubernetes.V1Pod): Promise<void> {
-    await this.send(this.core.createNamespacedPod({ namespace: this.namespace, body }));
+    await this.create(() => this.core.createNamespacedPod({ namespace: this.namespace, body }));
   }
 
   /** Does not wait for the node, which may be cut off. The node kills the pod when it hears of this. */
@@ -146,11 +161,11 @@ export class Cluster {
 }
 
 function toRefusal(status: number, body: string): ClusterError {
-  let message = `status ${status}`;
   try {
-    ({ message } = statusSchema.parse(JSON.parse(body)));
+    const { message, reason } = statusSchema.parse(JSON.parse(body));
+    return new ClusterError(`Kubernetes refused: ${message}`, status, reason);
   } catch {
     // A proxy in front of the API has answered.
+    return new ClusterError(`Kubernetes refused: status ${status}`, status);
   }
-  return new ClusterError(`Kubernetes refused: ${message}`, status);
 }

@@ -34,7 +34,7 @@ export class KubernetesDriver implements Driver {
   private readonly claims: Claims;
   /** Pods that are no sandboxes, which the reaper must leave to their work. */
   private readonly working = new Set<string>();
-  /** Workspaces whose start failed while the API was away, by their label. */
+  /** Workspaces whose claim was made for a start that failed, by their label. */
   private readonly maybeUnused = new Map<string, Workspace>();
 
   constructor(
@@ -70,13 +70,14 @@ export class KubernetesDriver implements Driver {
     const basics = this.describePod(id, owner, launch.browser);
     if (workspace) basics.labels[WORKSPACE_LABEL] = workspace.label;
     const pod = basics.name;
+    let isClaimNew = false;
     try {
-      if (workspace) await this.claims.create(owner);
+      if (workspace) isClaimNew = await this.claims.create(owner);
       await cluster.createPod(sandboxPod(basics, launch, workspace));
       await this.waitFor(pod, isRunning, { signal, workspace });
       return { ...(await attach(cluster, pod)), rlimits: { NPROC: [limits.processes, limits.processes] } };
     } catch (error) {
-      if (workspace) this.maybeUnused.set(workspace.label, workspace);
+      if (workspace && isClaimNew) this.maybeUnused.set(workspace.label, workspace);
       // If the API is away, the reaper does both later.
       await cluster
         .deletePod(pod)
@@ -150,10 +151,8 @@ export class KubernetesDriver implements Driver {
   }
 
   private async removeUnusedClaims(): Promise<void> {
-    for (const [label, workspace] of this.maybeUnused) {
-      await this.claims.removeIfUnused(workspace);
-      this.maybeUnused.delete(label);
-    }
+    for (const [label, workspace] of this.maybeUnused)
+      if (await this.claims.removeIfUnused(workspace)) this.maybeUnused.delete(label);
   }
 
   private async removeFolders(claim: string, owner: Owner): Promise<void> {
