@@ -16,6 +16,8 @@ test('the generated files match the code', () => {
   expect(files).toEqual([
     'docs/openapi.json',
     'docs/reference/builtins.md',
+    'docs/reference/cli.md',
+    'docs/reference/errors.md',
     'docs/reference/settings.md',
     'docs/tenant.schema.json',
     'libs/shared/sdk/src/openapi.ts',
@@ -33,4 +35,19 @@ test('no setting is missing from the reference', () => {
   expect(
     Object.keys(settingsSchema.shape).filter((name) => !page.includes(`\`${variableName(name)}\``)),
   ).toEqual([]);
+});
+
+// Tools write the codes of their failures in place, so no type lists them.
+test('no error code is missing from the reference', () => {
+  const page = readFileSync('docs/reference/errors.md', 'utf8');
+  const codes = globSync('libs/{execution,features}/**/*.ts', { exclude: ['**/*.spec.ts'] })
+    .flatMap((file) => [
+      ...readFileSync(file, 'utf8').matchAll(
+        /(?:\bcode: |\bfailed\(|ProgramFailure\(|StopReason\(\s*'\w+',)\s*'([a-z_]+)'/g,
+      ),
+    ])
+    .map(([, code]) => code);
+  expect(codes).toEqual(expect.arrayContaining(['http_error', 'not_text', 'call_limit', 'worker_lost']));
+  // The executor replaces `stopped` with the reason for the stop, so no caller sees it.
+  expect(codes.filter((code) => code !== 'stopped' && !page.includes(`| \`${code}\``))).toEqual([]);
 });

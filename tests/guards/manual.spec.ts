@@ -16,11 +16,37 @@ test('every promise names tests, and they exist', () => {
   ).toEqual([]);
 });
 
-test("the manual's links lead somewhere, and the README lists every page", () => {
-  const pages = globSync('docs/**/*.md');
-  const links = ['README.md', ...pages].flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!http)([^)#]+)/g)].map(([, target]) => join(dirname(page), target!)),
+const PAGES = ['README.md', ...globSync('docs/**/*.md')];
+
+const readProse = (page: string) => read(page).replace(/^```.*?^```$/gms, '');
+
+const listLinks = (page: string) =>
+  [...readProse(page).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+    page,
+    target: path ? join(dirname(page), path) : page,
+    anchor,
+  }));
+
+/** The anchors that GitHub gives a page's headings. */
+const listAnchors = (page: string) =>
+  [...readProse(page).matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+    heading!
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
   );
-  expect(links.filter((target) => !existsSync(target))).toEqual([]);
-  expect(pages.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+
+test("the manual's links lead to files and headings that exist", () => {
+  const links = PAGES.flatMap(listLinks);
+  expect(links.some(({ anchor }) => anchor)).toBe(true);
+  expect(
+    links.filter(
+      ({ target, anchor }) => !existsSync(target) || (anchor && !listAnchors(target).includes(anchor)),
+    ),
+  ).toEqual([]);
+});
+
+test("the manual's contents list every page", () => {
+  const listed = ['docs/README.md', ...listLinks('docs/README.md').map(({ target }) => target)];
+  expect(PAGES.filter((page) => !listed.includes(page))).toEqual([]);
 });
