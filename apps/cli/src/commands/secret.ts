@@ -21,11 +21,12 @@ export function secretCommand(program: Command): void {
     .action(async (name: string, { host, ...options }: { host?: string[] }) => {
       const body = { value: await readSecret(`Value of ${name}: `), hosts: host, ...options };
       const stored = await storeSecret(connect(), name, body);
-      const reach = stored.hosts.join(', ') || 'no host yet: add its skill and set it again, or give --host';
-      show(
-        stored,
-        `Saved ${name}${stored.replaced ? ', in place of its earlier value' : ''}. It may be sent to ${reach}.`,
-      );
+      const hosts = stored.hosts.join(', ') || 'no host yet: add its skill and set it again, or give --host';
+      const reach =
+        stored.expose && stored.hosts.length === 0
+          ? 'Code that is granted it gets the value'
+          : `It may be sent to ${hosts}`;
+      show(stored, `Saved ${name}${stored.replaced ? ', in place of its earlier value' : ''}. ${reach}.`);
     });
   secret
     .command('import <file>')
