@@ -65,7 +65,7 @@ export class RunEngine {
     try {
       return await work(await this.steps.list(call));
     } catch (error) {
-      if (isOutage(error)) return { output: '', waitFor: 'moment', awaitedChildren: 0, waitMs: 0 };
+      if (isOutage(error)) return { output: '', waitFor: 'delay', awaitedChildren: 0, waitMs: 0 };
       throw error;
     }
   }
@@ -101,7 +101,7 @@ export class RunEngine {
       }
       call.signal.throwIfAborted();
       if (!row) await this.steps.add(call, position, plan);
-      if (plan.pauseMs && !row) return { output: '', waitFor: 'moment', waitMs: plan.pauseMs };
+      if (plan.pauseMs && !row) return { output: '', waitFor: 'delay', waitMs: plan.pauseMs };
       const children = await Promise.all(
         plan.calls.map((planned, index) =>
           this.children.admit(call, principal, planned, `${position}:${index}`, (child) =>

@@ -100,8 +100,8 @@ export interface ToolResult {
   error?: CallError;
   /** The tool itself left something out. */
   truncated?: boolean;
-  /** For a resumable tool: give up the slot, and be started again once the child calls end, or shortly. */
-  waitFor?: 'children' | 'moment';
+  /** For a resumable tool: give up the slot, and be started again once the child calls end, or after `waitMs`. */
+  waitFor?: 'children' | 'delay';
   /** With `waitFor`: the minimum wait before the call resumes. */
   waitMs?: number;
   /** With `waitFor`: how many children are unfinished. The call then resumes once any ends, or after `waitMs` at the latest. */
@@ -119,7 +119,8 @@ export interface CandidateSkill {
   signal: AbortSignal;
 }
 
-export interface Description {
+/** A skill with what only running it shows, such as an MCP server's tools. */
+export interface DiscoveredSkill {
   skill: Skill;
   /** An archive that is kept with the version, for the runtime's own use. */
   dependencies?: Uint8Array;
@@ -135,7 +136,7 @@ export interface Runtime {
   /** For a dry run of a tool that cannot be rehearsed: the request it would send, without credentials. */
   preview?(call: RunningCall): JsonObject;
   /** Completes a skill whose `discovery` names this runtime, at install time. A `Problem` refuses the skill. */
-  describe?(candidate: CandidateSkill): Promise<Description>;
+  describe?(candidate: CandidateSkill): Promise<DiscoveredSkill>;
   /** Runs the tests that come with a skill. */
   test?(candidate: CandidateSkill): Promise<TestReport>;
 }

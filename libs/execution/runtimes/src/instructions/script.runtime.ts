@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
-  type Description,
+  type DiscoveredSkill,
   type CandidateSkill,
   type RunningCall,
   type Runtime,
@@ -115,7 +115,7 @@ export class ScriptRuntime implements Runtime {
     });
   }
 
-  async describe(candidate: CandidateSkill): Promise<Description> {
+  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const { skill } = candidate;
     const { needs = { programs: [], modules: [], inline: [] } } = skill.discovery?.binding as ScriptBinding;
     const [unchecked] = warnAboutPrograms(needs);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
-  type Description,
+  type DiscoveredSkill,
   type CandidateSkill,
   type RunningCall,
   type Runtime,
@@ -44,7 +44,7 @@ export class JavaScriptRuntime implements Runtime {
     });
   }
 
-  async describe(candidate: CandidateSkill): Promise<Description> {
+  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const binding = candidate.skill.discovery?.binding as JavaScriptBinding;
     const dependencies = await this.dependencies.install(candidate);
     const reply = await this.inspector.describe(candidate, nodeHost(binding), dependencies);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
-  type Description,
+  type DiscoveredSkill,
   type CandidateSkill,
   type RunningCall,
   type Runtime,
@@ -52,7 +52,7 @@ export class RemoteMcpRuntime implements Runtime {
     return { url: (call.tool.binding as RemoteMcpBinding).url, ...toRequest(call) };
   }
 
-  async describe(candidate: CandidateSkill): Promise<Description> {
+  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const requester = toRequester(candidate, this.vault);
     const binding = candidate.skill.discovery?.binding as RemoteMcpBinding;
     const [secret] = candidate.skill.secrets;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
-  type Description,
+  type DiscoveredSkill,
   type CandidateSkill,
   type RunningCall,
   type Runtime,
@@ -100,7 +100,7 @@ export class StdioMcpRuntime implements Runtime {
    * Unlike other code at install, a server gets the web and its placeholders, since its tools may depend on
    * the account.
    */
-  async describe(candidate: CandidateSkill): Promise<Description> {
+  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const binding = candidate.skill.discovery?.binding as StdioMcpBinding;
     const dependencies = await this.dependencies.install(candidate);
     const requester = toRequester(candidate, this.vault);

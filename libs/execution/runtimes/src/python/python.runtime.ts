@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
-  type Description,
+  type DiscoveredSkill,
   type CandidateSkill,
   type RunningCall,
   type Runtime,
@@ -67,7 +67,7 @@ export class PythonRuntime implements Runtime {
       : result;
   }
 
-  async describe(candidate: CandidateSkill): Promise<Description> {
+  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const { skill, files } = candidate;
     const binding = skill.discovery?.binding as PythonBinding;
     const dependencies = await this.dependencies.install(candidate);

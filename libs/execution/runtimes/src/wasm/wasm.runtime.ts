@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   Runtimes,
-  type Description,
+  type DiscoveredSkill,
   type CandidateSkill,
   type RunningCall,
   type Runtime,
@@ -44,7 +44,7 @@ export class WasmRuntime implements Runtime {
     return this.sandboxes.call(call, wasmHost(call.tool.binding as WasmBinding));
   }
 
-  async describe(candidate: CandidateSkill): Promise<Description> {
+  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const binding = candidate.skill.discovery?.binding as WasmBinding;
     const reply = await this.inspector.describe(candidate, wasmHost(binding));
     assertLoaded(reply, binding.entry);

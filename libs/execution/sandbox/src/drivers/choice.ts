@@ -13,12 +13,13 @@ import { KubernetesDriver } from './kubernetes/kubernetes.js';
 
 const choiceFile = ({ home }: Config): string => join(home, 'sandbox');
 
-async function chooseName(config: Config): Promise<string> {
+async function chooseName(config: Config): Promise<Driver['name']> {
   if (config.sandbox) return config.sandbox;
-  if (existsSync(choiceFile(config))) return (await readFile(choiceFile(config), 'utf8')).trim();
+  if (existsSync(choiceFile(config)))
+    return (await readFile(choiceFile(config), 'utf8')).trim() === 'docker' ? 'docker' : 'bubblewrap';
   return assertAnswers(await openEngine()).then(
-    () => 'docker',
-    () => 'bubblewrap',
+    () => 'docker' as const,
+    () => 'bubblewrap' as const,
   );
 }
 
@@ -34,7 +35,7 @@ export async function chooseDriver(config: Config, installId: string, workerId: 
         installId,
         workerId,
       );
-    default:
+    case 'bubblewrap':
       return new BubblewrapDriver(join(config.home, 'workspaces'), config.chromium);
   }
 }
