@@ -26,6 +26,7 @@ const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
   cutJson: send(json, '{"rows":[1,2,3'),
   deepJson: send(json, '['.repeat(9000) + ']'.repeat(9000)),
   latin1: send({}, Buffer.from('café', 'latin1')),
+  badShiftJis: send({ 'content-type': 'text/csv; charset=shift_jis' }, Buffer.from([0x41, 0xff, 0x82])),
   longLatin1: send({}, Buffer.alloc(11 << 20, 'café ', 'latin1')),
   latin1File: send({ 'content-disposition': 'attachment' }, Buffer.from('["café"]', 'latin1')),
   labelledFile: send(
@@ -57,6 +58,7 @@ test.each([
   ['cutJson', /JSON stops before the end/],
   ['deepJson', /nested 9000 levels deep/],
   ['latin1', /not UTF-8/],
+  ['badShiftJis', /character set that it names/],
   ['longLatin1', /not UTF-8/],
 ])('P8: a cut or undecodable reply fails and names the cause: %s', async (name, cause) => {
   expect(await get(name)).toMatchObject({

@@ -191,3 +191,14 @@ test.each(['key\\/with=sign', 'key/with\\u003dsign'])(
     expect(scrubberFor('key/with=sign').text(JSON.stringify({ body: spelling }))).toBe('{"body":"[secret]"}');
   },
 );
+
+test.each(['Bearer abcDEF123456xyz', 'alice:abcDEF123456xyz'])(
+  'the secret part of %s is masked alone too',
+  (value) => {
+    const scrubber = new Scrubber();
+    scrubber.add(value, { replacement: 'PLACEHOLDER' });
+    expect(scrubber.text(`${value}, bad abcDEF123456xyz for alice`)).toBe(
+      'PLACEHOLDER, bad [secret] for alice',
+    );
+  },
+);

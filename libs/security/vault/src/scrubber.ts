@@ -1,7 +1,16 @@
 import { hash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { isJsonObject, isLikeSetting, KIB, MASK, MIB, Problem, type JsonObject } from '#shared/contracts';
+import {
+  isJsonObject,
+  isLikeSetting,
+  KIB,
+  MASK,
+  MIB,
+  Problem,
+  splitScheme,
+  type JsonObject,
+} from '#shared/contracts';
 import { runPaced } from '#platform/process';
 import { asLatin1, encodedForms } from './encoded-forms.js';
 import { StringSearch } from './string-search.js';
@@ -21,6 +30,8 @@ const largeSearches = new LRUCache<string, StringSearch>({
   ttl: 60_000,
   ttlAutopurge: true,
 });
+
+const USER_AND_PASSWORD = /^[^\s:"]{1,200}:(?!\/\/)(\S{1,2000})$/;
 
 /** Masks text that arrives in pieces. Each method gives the masked text that is ready. */
 export interface TextScrubber {
@@ -50,17 +61,11 @@ export class Scrubber {
 
   /** `mayBeSetting` leaves a short, plain value alone: masking every `1` would ruin the result, and hide nothing. */
   add(value: string, { mayBeSetting = false, replacement = MASK } = {}): void {
-    if (!value || this.values.has(value) || (mayBeSetting && isLikeSetting(value))) return;
-    const spellings = encodedForms(value);
-    const chars = spellings.reduce((sum, { length }) => sum + length, this.spellingChars);
-    if (chars > MAX_SPELLING_CHARS)
-      throw new Problem('too_large', 'The secrets of this call are too long, together, to be masked.');
-    for (const spelling of spellings) this.replacements.set(spelling, replacement);
-    this.values.add(value);
-    this.spellingChars = chars;
-    this.spansLines ||= spellings.some((spelling) => spelling.includes('\n'));
-    this.isMaskOnly &&= replacement === MASK;
-    this.built = undefined;
+    this.addSpellings(value, mayBeSetting, replacement);
+    // A host may echo a token without its scheme, or a password without its user.
+    const [, password = ''] = USER_AND_PASSWORD.exec(value.trim()) ?? [];
+    for (const part of [splitScheme(value.trim()).token, password])
+      if (part !== value.trim()) this.addSpellings(part, true, MASK);
   }
 
   /** Call after `add`. Builds a large search in the tenant's turn, since that takes up to 200 ms. */
@@ -182,6 +187,20 @@ export class Scrubber {
       await nextTurn();
     }
     return Object.fromEntries(entries);
+  }
+
+  private addSpellings(value: string, mayBeSetting: boolean, replacement: string): void {
+    if (!value || this.values.has(value) || (mayBeSetting && isLikeSetting(value))) return;
+    const spellings = encodedForms(value);
+    const chars = spellings.reduce((sum, { length }) => sum + length, this.spellingChars);
+    if (chars > MAX_SPELLING_CHARS)
+      throw new Problem('too_large', 'The secrets of this call are too long, together, to be masked.');
+    for (const spelling of spellings) this.replacements.set(spelling, replacement);
+    this.values.add(value);
+    this.spellingChars = chars;
+    this.spansLines ||= spellings.some((spelling) => spelling.includes('\n'));
+    this.isMaskOnly &&= replacement === MASK;
+    this.built = undefined;
   }
 
   private get search(): StringSearch {

@@ -46,6 +46,12 @@ const MIN_CREDENTIAL_CHARS = 12;
 /** A value such as `1` or `eu`, which turns up in any text and is hardly a credential. */
 export const isLikeSetting = (value: string): boolean => value.length < MIN_CREDENTIAL_CHARS;
 
+/** Only the token is secret, and a server may repeat it without the scheme before it. */
+export function splitScheme(credential: string): { scheme: string; token: string } {
+  const [, scheme = '', token = credential] = /^((?:Bearer|Basic|Token) )(.+)/is.exec(credential) ?? [];
+  return { scheme, token };
+}
+
 const shellWord = (text: string): string =>
   /^[\w.:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 

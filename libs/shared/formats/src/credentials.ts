@@ -8,6 +8,7 @@ import {
   type Skill,
   type RemoteMcpBinding,
   type StdioServer,
+  splitScheme,
 } from '#shared/contracts';
 import { readJson } from './reading/documents.js';
 import { findFile, decodeText } from './reading/files.js';
@@ -34,12 +35,6 @@ const URL_KEY = /(\/)((?=[a-z_=-]{0,200}\d)[\w=-]{32,500})(?=[/?]|$)/gi;
 const DOCUMENT_URL = /(?<=\b(?:url|\w{1,20}Url)["']?: {0,4}["']?)https?:\/\/[^\s"']{1,2000}/g;
 
 export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name);
-
-/** Only the token is secret, and a server may repeat it without the scheme before it. */
-export function splitScheme(credential: string): { scheme: string; token: string } {
-  const [, scheme = '', token = credential] = /^((?:Bearer|Basic|Token) )(.+)/is.exec(credential) ?? [];
-  return { scheme, token };
-}
 
 /** Receives each credential and its location. If it gives text, that replaces the value in place of the mask. */
 type Report = (value: string, where: string) => unknown;

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import type { ByteSource } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
@@ -102,8 +101,7 @@ class Reply {
     }
     const file = await this.keep(withinLimit());
     const loss = room < 0 ? ' That is only its start, since a file may be no larger.' : '';
-    // The head may end inside a character, and no character spans an ASCII byte.
-    if (this.isUndecodable(head.subarray(0, head.findLastIndex((byte) => byte < 0x80) + 1)))
+    if (this.isUndecodable(head, { isCut: true }))
       return { ...this.describeUndecodable(file), truncated: room < 0 };
     const preview = call.scrubber
       .excerpt(call.scrubber.dropOpenEnd(decodeBuffer(head, this.decoding)), PREVIEW_CHARS)
@@ -124,12 +122,18 @@ class Reply {
     return { output, ...reply, error, truncated };
   }
 
-  private isUndecodable(bytes: Buffer): boolean {
-    return /^utf-?8$/i.test(getEncoding(bytes, this.decoding)) && !isUtf8(bytes);
+  private isUndecodable(bytes: Buffer, { isCut = false } = {}): boolean {
+    try {
+      new TextDecoder(getEncoding(bytes, this.decoding), { fatal: true }).decode(bytes, { stream: isCut });
+      return false;
+    } catch (error) {
+      return (error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA';
+    }
   }
 
   private describeUndecodable(file: Artifact): ToolResult {
-    const cause = 'It is not UTF-8 and names no other character set. Its bytes are kept as an artifact.';
+    const cause =
+      'It is not UTF-8, or not in the other character set that it names. Its bytes are kept as an artifact.';
     const isError = this.contentType !== '' && !isDownload(this.response);
     return { output: describeFile(file), error: isError ? badReply(cause) : undefined };
   }

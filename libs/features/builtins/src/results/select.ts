@@ -4,6 +4,7 @@ import {
   measureNesting,
   MAX_RESULT_DEPTH,
   errorMessage,
+  findInexactNumber,
   Problem,
   quoteLongIntegers,
 } from '#shared/contracts';
@@ -34,7 +35,10 @@ function parse({ bytes, contentType }: Selection): JSONValue {
 
 function evaluate(value: JSONValue, expression: string): JSONValue {
   try {
-    return search(value, expression);
+    return search(
+      value,
+      expression.replace(/`[^`]*`/g, (literal) => `\`${quoteLongIntegers(literal.slice(1, -1))}\``),
+    );
   } catch (error) {
     if (error instanceof RangeError) throw error;
     throw new Problem('invalid_arguments', `select: is not usable as JMESPath here. ${errorMessage(error)}`);
@@ -43,9 +47,15 @@ function evaluate(value: JSONValue, expression: string): JSONValue {
 
 /** Runs on a thread. Gives JSON text, which costs less to hand over than a large value. */
 export function selectJson(input: Selection): string {
+  const picked = evaluate(parse(input), input.expression);
   // Wrapped, so that what JSON cannot hold becomes null.
-  const json = JSON.stringify([evaluate(parse(input), input.expression)]).slice(1, -1);
+  const json = JSON.stringify([picked]).slice(1, -1);
   if (json.length > input.maxChars || measureNesting(json).deepest >= MAX_RESULT_DEPTH)
     throw new Problem('too_large', 'What select picks is too large or too deeply nested. Pick less.');
+  if (findInexactNumber(JSON.parse(json)))
+    throw new Problem(
+      'invalid_arguments',
+      'select: the result has an integer that is too large to be exact.',
+    );
   return json;
 }

@@ -1,4 +1,5 @@
-import { replaceCredentials, splitScheme } from '../../credentials.js';
+import { splitScheme } from '#shared/contracts';
+import { replaceCredentials } from '../../credentials.js';
 
 /** The hosts for the variables that well-known servers read a key from, so that those servers get only a placeholder. */
 const KNOWN_HOSTS = new Map([

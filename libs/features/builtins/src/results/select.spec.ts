@@ -1,0 +1,13 @@
+import { expect, test } from '@jest/globals';
+import { selectJson } from './select.js';
+
+const bytes = Buffer.from('{"items":[{"id":1234567890123456789}],"n":[9007199254740991,2]}');
+const select = (expression: string) =>
+  selectJson({ bytes, contentType: 'application/json', expression, maxChars: 1000 });
+
+test('P8: long integers are matched exactly, and a rounded result is refused', () => {
+  expect(select('items[?id==`1234567890123456789`]')).toBe('[{"id":"1234567890123456789"}]');
+  expect(select('n[?@==`2`]')).toBe('[2]');
+  expect(() => select('items[0].id | to_number(@)')).toThrow('too large to be exact');
+  expect(() => select('sum(n)')).toThrow('too large to be exact');
+});
