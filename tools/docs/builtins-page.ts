@@ -46,8 +46,8 @@ function describeArguments({ properties = {}, required = [] }: Schema): string {
 
 export function generateBuiltinsPage(): string {
   const defaults = loadConfig({});
-  const tools = BUILTINS.map((builtin) => ({ ...builtin.tool, ...builtin.setUp?.(defaults) })).sort((a, b) =>
-    a.id < b.id ? -1 : 1,
+  const tools = BUILTINS.map((builtin) => ({ ...builtin.tool, ...builtin.readSettings?.(defaults) })).sort(
+    (a, b) => (a.id < b.id ? -1 : 1),
   );
   const overview = tools.map(
     ({ id, tier, lane, needsModel, secrets = [], timeoutMs = defaults.defaultTimeoutMs }) => [

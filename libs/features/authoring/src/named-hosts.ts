@@ -59,7 +59,7 @@ export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files
   return wantsAny ? [ANY_HOST] : [...hosts].sort();
 }
 
-/** The same files with and without a bound are two versions. */
+/** The same files are two versions: one that `confine` has limited, and one that it has not. */
 export const confinedDigest = ({ files, digest }: NewVersion): string =>
   bundleDigest(files, `confined ${digest}`);
 

@@ -25,7 +25,7 @@ export type OperatorSettings = Pick<Tool, 'secrets' | 'unavailable' | 'timeoutMs
 
 export interface BuiltinClass {
   tool: Tool;
-  setUp?(config: Config): OperatorSettings;
+  readSettings?(config: Config): OperatorSettings;
   new (...dependencies: never[]): Runtime;
 }
 

@@ -94,7 +94,8 @@ export const BUILTINS: BuiltinClass[] = [
 @Module({ imports: [CatalogModule] })
 export class BuiltinCatalogModule {
   constructor(catalog: Catalog, config: Config) {
-    for (const builtin of BUILTINS) catalog.addBuiltin({ ...builtin.tool, ...builtin.setUp?.(config) });
+    for (const builtin of BUILTINS)
+      catalog.addBuiltin({ ...builtin.tool, ...builtin.readSettings?.(config) });
   }
 }
 

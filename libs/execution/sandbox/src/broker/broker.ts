@@ -8,7 +8,7 @@ import { SANDBOX_UID, userTag, type Owner } from '../drivers/driver.js';
 import {
   assertAnswers,
   confinement,
-  inMemory,
+  describeTmpfsMounts,
   labelFilter,
   LABELS,
   openEngine,
@@ -165,7 +165,7 @@ export class Broker implements OnModuleInit {
       },
       HostConfig: {
         ...confinement(traits, limits, this.config.sandboxRuntime),
-        Tmpfs: inMemory(traits, writable, limits.memoryBytes),
+        Tmpfs: describeTmpfsMounts(traits, writable, limits.memoryBytes),
         Ulimits: [{ Name: 'fsize', Soft: limits.fileBytes, Hard: limits.fileBytes }],
         LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
       },

@@ -16,7 +16,7 @@ import {
   assertAnswers,
   confinement,
   describeMissingLimits,
-  inMemory,
+  describeTmpfsMounts,
   labelFilter,
   LABELS,
   ownerLabels,
@@ -89,7 +89,7 @@ export class DockerDriver implements Driver {
         AutoRemove: true,
         Init: false,
         LogConfig: { Type: 'none', Config: {} },
-        Tmpfs: inMemory(this.traits, scratch, limits.memoryBytes),
+        Tmpfs: describeTmpfsMounts(this.traits, scratch, limits.memoryBytes),
         Mounts: workspace ? [mounts[workspace]] : [],
       },
     });

@@ -118,7 +118,7 @@ export function confinement(
   };
 }
 
-export function inMemory(
+export function describeTmpfsMounts(
   { isPodman }: EngineTraits,
   folders: string[],
   bytes: number,

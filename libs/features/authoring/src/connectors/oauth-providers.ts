@@ -26,8 +26,11 @@ export class OAuthProviders {
   ) {}
 
   async list(tenantId: string): Promise<OAuthProvider[]> {
-    const [uses, secrets] = await Promise.all([this.uses(tenantId), this.vault.list(tenantId)]);
-    return [...uses].map(([name, { auth, tool }]) => ({
+    const [declared, secrets] = await Promise.all([
+      this.findToolsBySecret(tenantId),
+      this.vault.list(tenantId),
+    ]);
+    return [...declared].map(([name, { auth, tool }]) => ({
       name,
       skill: tool.source?.skill.name ?? '',
       grant: auth.authorizeUrl ? 'authorization_code' : 'client_credentials',
@@ -39,19 +42,26 @@ export class OAuthProviders {
 
   async start(principal: Principal, name: string, user: string | null): Promise<OAuthLink> {
     const { tenantId } = principal;
-    const use = (await this.uses(tenantId)).get(name);
-    if (!use) throw notFound('OAuth provider');
-    if (!use.auth.authorizeUrl)
+    const declared = (await this.findToolsBySecret(tenantId)).get(name);
+    if (!declared) throw notFound('OAuth provider');
+    if (!declared.auth.authorizeUrl)
       throw new Problem(
         'conflict',
         `${name} uses client credentials, so it connects by itself once its secret is set.`,
       );
     if (!(await this.vault.find(tenantId, name, user))) throw secretMissing(name);
-    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), use.tool);
-    return this.links.create(tenantId, user, { auth: use.auth, actor: actorName(principal), privateHosts });
+    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), declared.tool);
+    return this.links.create(tenantId, user, {
+      auth: declared.auth,
+      actor: actorName(principal),
+      privateHosts,
+    });
   }
 
-  private async uses(tenantId: string): Promise<Map<string, { auth: OAuthAuth; tool: CatalogTool }>> {
+  /** For each OAuth client's secret, a tool that declares it. */
+  private async findToolsBySecret(
+    tenantId: string,
+  ): Promise<Map<string, { auth: OAuthAuth; tool: CatalogTool }>> {
     const { callable: tools } = await this.catalog.forTenant(tenantId);
     return new Map(
       tools.flatMap((tool) =>

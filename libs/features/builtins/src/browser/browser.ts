@@ -7,7 +7,7 @@ import { CallSandboxes, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
 import { requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
-import { takeExcerpt, offsetSchema, pageSetUp } from '../web/excerpt.js';
+import { takeExcerpt, offsetSchema, readPageSettings } from '../web/excerpt.js';
 import { withScheme } from '../web/pages.js';
 import { runBrowserAction, copyBrowserHost, type Visit } from './host.js';
 import { BrowserSessions, type SessionKey } from './sessions.js';
@@ -133,7 +133,7 @@ export class BrowserTool implements Runtime {
     timeoutMs: 120_000,
     input,
   });
-  static readonly setUp = pageSetUp;
+  static readonly readSettings = readPageSettings;
 
   constructor(
     private readonly config: Config,

@@ -68,7 +68,7 @@ export class GmailTool implements Runtime {
     input,
   });
 
-  static setUp({ smtpUrl, imapUrl }: Config): OperatorSettings {
+  static readSettings({ smtpUrl, imapUrl }: Config): OperatorSettings {
     return {
       secrets: [
         { name: ACCOUNT_SECRET, hosts: [smtpUrl, imapUrl].map((url) => formatDestination(parseServer(url))) },

@@ -33,7 +33,7 @@ const input = z.object({
 });
 type ArtifactCall = CallOf<typeof input>;
 
-function inMemory(name: string, contentType: string, text: string): OpenFile {
+function openText(name: string, contentType: string, text: string): OpenFile {
   const bytes = Buffer.from(text);
   return { name, contentType, size: bytes.length, read: () => [bytes] };
 }
@@ -45,14 +45,14 @@ function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): strin
   const [wholeOutput, wholeData] = [overflow('output.txt'), overflow('data.json')];
   const [file, another] = call.artifacts.filter(({ id }) => id !== wholeOutput && id !== wholeData);
   if (select && call.data !== null)
-    return inMemory('data.json', 'application/json', JSON.stringify(call.data));
+    return openText('data.json', 'application/json', JSON.stringify(call.data));
   if (select && wholeData) return wholeData;
   if ((select || saveTo) && file) {
     if (another)
       throw new Problem('invalid_arguments', "id: this call left several files. Give one's own id.");
     return file.id;
   }
-  return wholeOutput ?? { ...inMemory('output.txt', 'text/plain', call.output), outputOf: call };
+  return wholeOutput ?? { ...openText('output.txt', 'text/plain', call.output), outputOf: call };
 }
 
 @Injectable()
@@ -66,7 +66,7 @@ export class ArtifactTool implements Runtime {
     input,
   });
 
-  static setUp({ maxOutputChars }: Config): OperatorSettings {
+  static readSettings({ maxOutputChars }: Config): OperatorSettings {
     return { maxOutputChars: maxOutputChars + NOTE_CHARS };
   }
 
@@ -86,7 +86,7 @@ export class ArtifactTool implements Runtime {
     const json = select && (await this.select(call, file, select));
     if (saveTo) {
       assertUnmasked(file);
-      const source = json ? inMemory('data.json', 'application/json', json) : file;
+      const source = json ? openText('data.json', 'application/json', json) : file;
       const saved = await this.files.save(call, source, saveTo);
       return { output: `Saved ${saved.size} bytes to ${saved.path}`, data: saved };
     }

@@ -3,7 +3,9 @@ import type { Config } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import type { OperatorSettings } from '../builtin.js';
 
-export const pageSetUp = (config: Config): OperatorSettings => ({ maxOutputChars: config.maxPageChars });
+export const readPageSettings = (config: Config): OperatorSettings => ({
+  maxOutputChars: config.maxPageChars,
+});
 
 export const offsetSchema = z
   .int()

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { defineTool, type CallOf } from '../builtin.js';
-import { takeExcerpt, offsetSchema, pageSetUp } from './excerpt.js';
+import { takeExcerpt, offsetSchema, readPageSettings } from './excerpt.js';
 import { cutNote, Pages } from './pages.js';
 
 /** Room for the notes that follow the text. */
@@ -30,7 +30,7 @@ export class FetchUrlTool implements Runtime {
     readOnly: true,
     input,
   });
-  static readonly setUp = pageSetUp;
+  static readonly readSettings = readPageSettings;
 
   constructor(
     private readonly config: Config,

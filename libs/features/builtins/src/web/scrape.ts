@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { defineTool, type CallOf } from '../builtin.js';
-import { pageSetUp } from './excerpt.js';
+import { readPageSettings } from './excerpt.js';
 import { cutNote, Pages } from './pages.js';
 
 const selectorSchema = z.string().max(1000);
@@ -36,7 +36,7 @@ export class ScrapeTool implements Runtime {
     readOnly: true,
     input,
   });
-  static readonly setUp = pageSetUp;
+  static readonly readSettings = readPageSettings;
 
   constructor(private readonly pages: Pages) {}
 

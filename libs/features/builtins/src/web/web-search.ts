@@ -57,7 +57,7 @@ export class WebSearchTool implements Runtime {
     input,
   });
 
-  static setUp({ searchProvider, searxngUrl, braveUrl }: Config): OperatorSettings {
+  static readSettings({ searchProvider, searxngUrl, braveUrl }: Config): OperatorSettings {
     if (searchProvider === 'brave') return { secrets: [{ name: BRAVE_KEY, hosts: [hostLabel(braveUrl)] }] };
     return searchProvider === 'searxng' && !searxngUrl
       ? { unavailable: 'The operator must set SKILLYARD_SEARXNG_URL.' }

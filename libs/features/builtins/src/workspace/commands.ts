@@ -20,7 +20,9 @@ export const COMMAND_TOOL = {
   timeoutArgument: 'timeout',
 } as const;
 
-export const commandSetUp = (config: Config): OperatorSettings => ({ timeoutMs: config.commandTimeoutMs });
+export const readCommandSettings = (config: Config): OperatorSettings => ({
+  timeoutMs: config.commandTimeoutMs,
+});
 
 export const timeoutSchema = z
   .number()

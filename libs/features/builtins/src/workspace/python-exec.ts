@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { defineTool, type CallOf } from '../builtin.js';
-import { COMMAND_TOOL, Commands, commandSetUp, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL, Commands, readCommandSettings, timeoutSchema } from './commands.js';
 import { Kernels, toLoneCell } from './kernels.js';
 
 const input = z.object({
@@ -30,7 +30,7 @@ export class PythonExecTool implements Runtime {
     instanceArgument: 'kernel',
     input,
   });
-  static readonly setUp = commandSetUp;
+  static readonly readSettings = readCommandSettings;
 
   constructor(
     private readonly commands: Commands,

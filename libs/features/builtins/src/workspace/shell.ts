@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { bashArguments, type Command } from '#execution/sandbox';
 import { defineTool, type CallOf } from '../builtin.js';
-import { COMMAND_TOOL, Commands, commandSetUp, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL, Commands, readCommandSettings, timeoutSchema } from './commands.js';
 
 const input = z.object({ command: z.string().describe('A Bash command line.'), timeout: timeoutSchema });
 type Call = CallOf<typeof input>;
@@ -20,7 +20,7 @@ export class ShellTool implements Runtime {
       'Runs a Bash command in a sandbox, starting in /data. Only files under /data last between calls, and those written under /data/out come back as artifacts.',
     input,
   });
-  static readonly setUp = commandSetUp;
+  static readonly readSettings = readCommandSettings;
 
   constructor(private readonly commands: Commands) {}
 

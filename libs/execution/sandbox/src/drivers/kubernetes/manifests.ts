@@ -25,6 +25,9 @@ const HELPER_RESOURCES = {
   limits: { cpu: '1', memory: '256Mi' },
 };
 
+/** The client declares its models as classes, but takes plain objects. */
+type Fields<Model> = { [Name in keyof Model]: Model[Name] };
+
 export interface PodBasics {
   name: string;
   labels: Labels;
@@ -43,7 +46,7 @@ export function deriveUid(name: string): number {
   return FIRST_UID + (hash('sha256', name, 'buffer').readUInt32BE() % UIDS);
 }
 
-function container(image: string, uid: number, fields: V1Container): V1Container {
+function container(image: string, uid: number, fields: Fields<V1Container>): V1Container {
   return {
     image,
     imagePullPolicy: 'IfNotPresent',
@@ -61,7 +64,7 @@ function container(image: string, uid: number, fields: V1Container): V1Container
   };
 }
 
-function pod({ name, labels, config }: PodBasics, spec: V1PodSpec, annotations?: Labels): V1Pod {
+function pod({ name, labels, config }: PodBasics, spec: Fields<V1PodSpec>, annotations?: Labels): V1Pod {
   return {
     metadata: { name, labels, annotations },
     spec: {
