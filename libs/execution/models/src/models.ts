@@ -19,6 +19,7 @@ import {
   type Precondition,
   type Principal,
 } from '#shared/contracts';
+import { runPaced } from '#platform/process';
 import { Database, type Transaction } from '#platform/database';
 import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
@@ -26,6 +27,7 @@ import { Caches, type Cache } from '#platform/redis';
 import { Scrubber, Vault } from '#security/vault';
 import { languageModel, PROVIDER_OPTIONS } from './providers.js';
 import { findRateLimit, RateLimitError } from './rate-limits.js';
+import { prepareReply } from './reply-text.js';
 
 export type { ModelMessage };
 
@@ -210,7 +212,7 @@ export class Models {
       const body = await scrubber.json(bytes.toString());
       const rateLimit = waitsElsewhere && findRateLimit(response, body);
       if (rateLimit) throw rateLimit;
-      return new Response(body, response);
+      return new Response(await runPaced(tenantId, () => prepareReply(body), 2), response);
     };
   }
 }

@@ -90,6 +90,8 @@ test.each([
   [{ repeat: '999999999 years' }, 'longest interval'],
   [{ repeat: '10s' }, 'shortest interval'],
   [{ repeat: '0 days' }, 'shortest interval'],
+  [{ repeat: 'daily at 9am, at 5pm' }, 'one time of day'],
+  [{ repeat: 'every day at 9am on monday' }, 'put its days first'],
   [{ repeat: 'every other fortnight' }, 'is not an interval'],
   [{ repeat: '* * * * * *' }, 'five-field'],
   [{ repeat: '0 0 31 2 *' }, 'never comes'],

@@ -123,6 +123,8 @@ async function timeOfDay(clock: string, now: Temporal.ZonedDateTime): Promise<Te
   const found = await readPhrase(clock, now);
   if (found.isCertain('timezoneOffset'))
     refuse(`Write "${clock}" as a time of day, and name its zone in timezone.`);
+  if (found.isCertain('weekday') || found.isCertain('day'))
+    refuse(`Write "${clock}" as a time of day, and put its days first, as in "every monday at 9am".`);
   return new Temporal.PlainTime(found.get('hour') ?? 0, found.get('minute') ?? 0);
 }
 
@@ -154,10 +156,11 @@ async function parseRepetition(
     phrase ? parseMoment(phrase, now, time) : undefined;
   if (/^@|^[\d*][\d*,/-]* [\d*][\d*,/-]* \S+ \S+/.test(text))
     return { cron: text, start: await parseStart(at, new Temporal.PlainTime()) };
-  const [period = '', clock] = text
+  const [period = '', clock, another] = text
     .toLowerCase()
     .replace(/^(every|each|on|cada) /, '')
     .split(/ (?:at|a las) /);
+  if (another !== undefined) refuse('Give one time of day, or a cron expression such as "0 9,17 * * *".');
   const isTimeOfDay = !clock && /^(\d\d?(:\d\d)? ?([ap]m)?|noon|midnight)$/i.test(at ?? '');
   const cronClock = isTimeOfDay ? at : clock;
   const interval = parseInterval(period);

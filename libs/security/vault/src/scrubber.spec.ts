@@ -192,13 +192,16 @@ test.each(['key\\/with=sign', 'key/with\\u003dsign'])(
   },
 );
 
-test.each(['Bearer abcDEF123456xyz', 'alice:abcDEF123456xyz'])(
-  'the secret part of %s is masked alone too',
-  (value) => {
-    const scrubber = new Scrubber();
-    scrubber.add(value, { replacement: 'PLACEHOLDER' });
-    expect(scrubber.text(`${value}, bad abcDEF123456xyz for alice`)).toBe(
-      'PLACEHOLDER, bad [secret] for alice',
-    );
-  },
-);
+test.each([
+  'Bearer abcDEF123456xyz',
+  'alice:abcDEF123456xyz',
+  'abcDEF123456xyz:',
+  'abcDEF123456xyz:X',
+  'abcDEF123456xyz:x-oauth-basic',
+])('the secret part of %s is masked alone too', (value) => {
+  const scrubber = new Scrubber();
+  scrubber.add(value, { replacement: 'PLACEHOLDER' });
+  expect(scrubber.text(`${value}, bad abcDEF123456xyz for alice`)).toBe(
+    'PLACEHOLDER, bad [secret] for alice',
+  );
+});

@@ -31,7 +31,14 @@ const largeSearches = new LRUCache<string, StringSearch>({
   ttlAutopurge: true,
 });
 
-const USER_AND_PASSWORD = /^[^\s:"]{1,200}:(?!\/\/)(\S{1,2000})$/;
+const USER_AND_PASSWORD = /^([^:"\n]{0,2000}):(?!\/\/)(.{0,2000})$/;
+
+/** What a host may echo alone: a token without its scheme, a password, or a key that is sent as the user. */
+function findSecretParts(value: string): string[] {
+  const [, user = '', password = ''] = USER_AND_PASSWORD.exec(value) ?? [];
+  const isFiller = isLikeSetting(password) || password === 'x-oauth-basic';
+  return [splitScheme(value).token, isFiller ? user : password].filter((part) => part !== value);
+}
 
 /** Masks text that arrives in pieces. Each method gives the masked text that is ready. */
 export interface TextScrubber {
@@ -62,10 +69,7 @@ export class Scrubber {
   /** `mayBeSetting` leaves a short, plain value alone: masking every `1` would ruin the result, and hide nothing. */
   add(value: string, { mayBeSetting = false, replacement = MASK } = {}): void {
     this.addSpellings(value, mayBeSetting, replacement);
-    // A host may echo a token without its scheme, or a password without its user.
-    const [, password = ''] = USER_AND_PASSWORD.exec(value.trim()) ?? [];
-    for (const part of [splitScheme(value.trim()).token, password])
-      if (part !== value.trim()) this.addSpellings(part, true, MASK);
+    for (const part of findSecretParts(value.trim())) this.addSpellings(part, true, MASK);
   }
 
   /** Call after `add`. Builds a large search in the tenant's turn, since that takes up to 200 ms. */

@@ -23,12 +23,6 @@ interface ResolvedAuth {
   value: string;
 }
 
-/** Some APIs take their key as the name, with no password. */
-function passwordIn(credentials: string): string {
-  const [name = '', password = ''] = credentials.split(/:(.*)/s);
-  return password.trim() || name;
-}
-
 function applyAuth(url: URL, headers: Headers, { auth, value }: ResolvedAuth): void {
   if (auth.type === 'reference') {
     const values = { [auth.secret]: value };
@@ -114,8 +108,6 @@ export class AuthenticatedFetch {
     { auth, secret }: Omit<ResolvedAuth, 'value'>,
     rejected?: string,
   ): Promise<ResolvedAuth> {
-    // A host reads Basic credentials as a name and a password, and may echo the password alone.
-    if (auth.type === 'basic') requester.scrubber.add(passwordIn(secret.value), { mayBeSetting: true });
     if (auth.type !== 'oauth2') return { auth, secret, value: secret.value };
     const { tenant, keyId, user, egress, scrubber } = requester;
     const value = await this.oauth.accessToken({

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { Problem } from '#shared/contracts';
+import { MIB, Problem } from '#shared/contracts';
 import { toDestination, matchesAnyHost } from '#platform/egress';
 import { runPaced } from '#platform/process';
 import { asLatin1, assertBound, encodeForPath, Scrubber, type Secret } from '#security/vault';
@@ -8,6 +8,10 @@ import { asLatin1, assertBound, encodeForPath, Scrubber, type Secret } from '#se
 const PLACEHOLDER = /skillyardsecret[\da-f]{32}/g;
 
 const MAX_BASICS = 100;
+/** For one request, since a short placeholder may stand for a long value. */
+const MAX_SWAPPED_CHARS = MIB;
+/** What a short value counts for, which bounds the number of swaps. */
+const MIN_SWAP_CHARS = 100;
 
 export interface WebRequest {
   url: URL;
@@ -45,10 +49,14 @@ export class SecretPlaceholders {
   swapIn(request: WebRequest): WebRequest {
     if (this.byPlaceholder.size === 0) return request;
     const destination = toDestination(request.url);
+    let swappedChars = 0;
     const swap = (text: string, encode: (value: string) => string, isBody = false): string =>
       text.replace(PLACEHOLDER, (placeholder) => {
         const secret = this.byPlaceholder.get(placeholder);
         if (!secret) return placeholder;
+        swappedChars += Math.max(secret.value.length, MIN_SWAP_CHARS);
+        if (swappedChars > MAX_SWAPPED_CHARS)
+          throw new Problem('too_large', 'The request repeats the placeholders of secrets too often.');
         if (isBody && !secret.inBody) {
           if (matchesAnyHost(secret.hosts, destination)) this.leftInBodies.add(secret);
           return placeholder;

@@ -1,0 +1,15 @@
+import { expect, test } from '@jest/globals';
+import { MAX_PARSED_VALUES } from '#shared/contracts';
+import { prepareReply } from './reply-text.js';
+
+const ARGS = '{"id":1234567890123450001,"count":2,"note":"a \\"b\\""}';
+const EXACT = { id: '1234567890123450001', count: 2, note: 'a "b"' };
+
+test("P8: a long integer in a model's tool call keeps its digits", () => {
+  expect(JSON.parse(prepareReply(`{"input":${ARGS}}`)).input).toEqual(EXACT);
+  expect(JSON.parse(JSON.parse(prepareReply(JSON.stringify({ arguments: ARGS }))).arguments)).toEqual(EXACT);
+});
+
+test('P5: a reply with too many values is not parsed', () => {
+  expect(() => prepareReply(`[${'{},'.repeat(MAX_PARSED_VALUES)}{}]`)).toThrow('values');
+});

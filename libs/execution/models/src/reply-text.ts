@@ -1,0 +1,17 @@
+import { MAX_PARSED_VALUES, measureNesting, quoteLongIntegers } from '#shared/contracts';
+
+/** OpenAI's formats give a call's arguments as JSON inside a string. */
+const ARGUMENTS = /(?<="arguments" ?: ?)"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
+function assertParsable(json: string): string {
+  if (json.length > MAX_PARSED_VALUES && measureNesting(json).values > MAX_PARSED_VALUES)
+    throw new Error(`Its reply has more than ${MAX_PARSED_VALUES} values.`);
+  return json;
+}
+
+/** A model's reply, before the SDK parses it. Long integers become strings, since parsing would round them. */
+export function prepareReply(json: string): string {
+  return quoteLongIntegers(assertParsable(json)).replace(ARGUMENTS, (text) =>
+    JSON.stringify(quoteLongIntegers(assertParsable(JSON.parse(text) as string))),
+  );
+}
