@@ -17,8 +17,8 @@ export const CREDENTIAL_ENDED: Topic<string> = {
 };
 
 /** The ids of the keys that work, the hashes of the tokens that do, and `ID ROLE` for people. */
-const LIVE_FACTS = `
-  SELECT id::text AS fact FROM api_keys WHERE tenant_id = ANY ($1) AND id = ANY ($2)
+const SELECT_VALID_IDENTIFIERS = `
+  SELECT id::text AS identifier FROM api_keys WHERE tenant_id = ANY ($1) AND id = ANY ($2)
     AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
   UNION ALL SELECT token_hash FROM sign_ins WHERE token_hash = ANY ($3) AND expires_at > now()
   UNION ALL SELECT id || ' ' || unnest(roles) FROM people WHERE tenant_id = ANY ($1) AND id = ANY ($2)`;
@@ -92,12 +92,11 @@ export class Listeners {
     const distinct = (read: (principal: Principal) => string | undefined): unknown[] => [
       ...new Set(listeners.map(({ principal }) => read(principal))),
     ];
-    const { rows } = await this.database.allTenants.pool.query<{ fact: string }>(LIVE_FACTS, [
-      distinct(({ tenantId }) => tenantId),
-      distinct(({ keyId }) => keyId),
-      distinct(findTokenHash),
-    ]);
-    const live = new Set(rows.map(({ fact }) => fact));
+    const { rows } = await this.database.allTenants.pool.query<{ identifier: string }>(
+      SELECT_VALID_IDENTIFIERS,
+      [distinct(({ tenantId }) => tenantId), distinct(({ keyId }) => keyId), distinct(findTokenHash)],
+    );
+    const live = new Set(rows.map(({ identifier }) => identifier));
     for (const listener of listeners.filter(({ principal }) => !isLive(principal, live))) {
       listener.isCutOff = true;
       listener.onCutOff();

@@ -31,11 +31,11 @@ function applyAuth(url: URL, headers: Headers, { auth, value }: ResolvedAuth): v
   } else if (auth.type === 'query') url.searchParams.set(auth.name, value);
   else if (auth.type === 'header') headers.set(auth.name, value);
   else if (auth.type === 'cookie') headers.append('cookie', `${auth.name}=${value}`);
-  else
-    headers.set(
-      'authorization',
-      auth.type === 'basic' ? `Basic ${Buffer.from(value).toString('base64')}` : `Bearer ${value}`,
-    );
+  else headers.set('authorization', toAuthorization(auth.type, value));
+}
+
+function toAuthorization(type: 'basic' | 'bearer' | 'oauth2', value: string): string {
+  return type === 'basic' ? `Basic ${Buffer.from(value).toString('base64')}` : `Bearer ${value}`;
 }
 
 function describeAuth(auth: HttpAuth): string {
@@ -56,9 +56,9 @@ function noCredentials(alternatives: HttpAuth[][]): Problem {
 
 async function chosenSecrets(
   requester: Requester,
-  secured: AuthRequirements,
+  requirements: AuthRequirements,
 ): Promise<Omit<ResolvedAuth, 'value'>[]> {
-  const alternatives = authAlternatives(secured);
+  const alternatives = authAlternatives(requirements);
   let missing = '';
   for (const alternative of alternatives) {
     const found = [];
@@ -82,12 +82,12 @@ export class AuthenticatedFetch {
 
   async fetch(
     requester: Requester,
-    secured: AuthRequirements,
+    requirements: AuthRequirements,
     url: string | URL,
     init: GateInit,
   ): Promise<Response> {
     const credentials: ResolvedAuth[] = [];
-    for (const chosen of await chosenSecrets(requester, secured)) {
+    for (const chosen of await chosenSecrets(requester, requirements)) {
       assertBound(chosen.secret, toDestination(new URL(url)));
       credentials.push(await this.credential(requester, chosen));
     }
