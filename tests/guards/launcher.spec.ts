@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { globSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
@@ -17,7 +17,11 @@ test('with no stores and no installer, the launcher names exactly what is missin
     stderr: expect.stringMatching(`needs ${names} on the PATH.\n.*micromamba`),
   });
 
-  expect(launch(['bin/dev.js', 'true'])).toMatchObject(needs('PostgreSQL 15 or later, Redis 7 or later'));
+  // The launcher also looks where Debian keeps Postgres, whatever the PATH.
+  const hasPostgres = globSync('/usr/lib/postgresql/{1[5-9],[2-9][0-9]}/bin/postgres').length > 0;
+  expect(launch(['bin/dev.js', 'true'])).toMatchObject(
+    needs(`${hasPostgres ? '' : 'PostgreSQL 15 or later, '}Redis 7 or later`),
+  );
   expect(launch(['bin/skillyard.js', 'serve'], { SKILLYARD_DATABASE_URL: 'given' })).toMatchObject(
     needs('Redis 7 or later'),
   );

@@ -54,7 +54,7 @@ function probeDriver({ sandbox }: Config): Promise<string> {
   return probeLocalDriver(chosen);
 }
 
-const ofRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
+const checkRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
   examine(
     'gateway',
     async () => (await new Skillyard({ url: gatewayUrl(), retries: 0 }).send('GET', '/readyz')).url,
@@ -69,7 +69,7 @@ const ofRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
   ...(sandbox === 'kubernetes' ? [examine('cluster', probeWorkspacePod)] : []),
 ];
 
-const beforeStart = (config: Config): Promise<Finding>[] => [
+const checkBeforeStart = (config: Config): Promise<Finding>[] => [
   examine('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
   examine('sandbox', () => (config.sandbox === 'kubernetes' ? probeCluster(config) : probeDriver(config))),
 ];
@@ -104,7 +104,7 @@ async function checkEverything(): Promise<Finding[]> {
     ...(s3Url
       ? [examine('s3', () => probeS3(s3Url), 'Check SKILLYARD_S3_URL and the AWS credentials.')]
       : []),
-    ...(isRunning ? ofRunningServer(config) : beforeStart(config)),
+    ...(isRunning ? checkRunningServer(config) : checkBeforeStart(config)),
   ]);
 }
 
