@@ -100,6 +100,13 @@ test('read_file refuses lines that are not UTF-8, and gives the others', async (
   });
 });
 
+test('read_file goes on at the first line that it did not give', async () => {
+  await admin.ok('PUT', '/v1/files/long.txt', `${'x'.repeat(1023)}\n`.repeat(300));
+  const { data, artifacts } = await admin.call('read_file', { path: 'long.txt' });
+  expect(data.content).toHaveLength(128 * 1024);
+  expect(await admin.get(artifacts[0].url)).toMatch(/x\n\[Continue with start_line=129.\]$/);
+});
+
 test("a request, a model's reply and an MCP server's reply that are not UTF-8 fail", async () => {
   const latin1 = (value: object) => Buffer.from(JSON.stringify(value), 'latin1');
   const owner = await Stack.shared().tenant();

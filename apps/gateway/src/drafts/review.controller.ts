@@ -18,7 +18,8 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { maskCredentials, decodeText } from '#shared/formats';
+import { maskForReaders } from '#execution/catalog';
+import { decodeText } from '#shared/formats';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { toProblem } from '../http/problem.filter.js';
 import { toManifest } from './manifest.js';
@@ -82,7 +83,10 @@ export class ReviewController {
       ...draft,
       ...(await this.steps.check(tenantId, draft, files)),
       files: Object.fromEntries(
-        [...maskCredentials(draft, files)].map(([path, content]) => [path, decodeText(content)]),
+        [...(await maskForReaders(tenantId, draft, files))].map(([path, content]) => [
+          path,
+          decodeText(content),
+        ]),
       ),
     };
   }

@@ -11,10 +11,20 @@ const MAX_PAGES = 1024;
 const PARAMETER_OFFSET = PAGE_BYTES;
 const ABSENT = -1;
 
+/**
+ * Keeps the digits of an integer that a number cannot hold.
+ * @param {string} json
+ */
+function parseExactly(json) {
+  return JSON.parse(json, (_, value, { source = '' }) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? JSON.rawJSON(source) : value,
+  );
+}
+
 /** @param {string} text */
 function parsed(text) {
   try {
-    return JSON.parse(text);
+    return parseExactly(text);
   } catch {
     return text;
   }
@@ -26,7 +36,7 @@ function parsed(text) {
  */
 function answerRequest(request) {
   try {
-    const { body, ...rest } = URL.canParse(request) ? { url: request } : JSON.parse(request);
+    const { body, ...rest } = URL.canParse(request) ? { url: request } : parseExactly(request);
     const reply = send({
       ...rest,
       body: body == null || typeof body === 'string' ? (body ?? undefined) : JSON.stringify(body),
@@ -119,7 +129,7 @@ class Run {
     const packed = BigInt.asUintN(64, BigInt(this.findEntry(tool)(pointer, input.length)));
     const text = this.#text(Number(packed & 0xffffffffn), Number(packed >> 32n));
     try {
-      return toReply(JSON.parse(text));
+      return toReply(parseExactly(text));
     } catch (error) {
       return { error: `The skill returned something that is not JSON: ${error.message}` };
     }

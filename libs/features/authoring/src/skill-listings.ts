@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
+import { Catalog, maskForReaders, SkillStore, type SkillVersion } from '#execution/catalog';
 import {
   notFound,
   PLATFORM_TENANT,
@@ -15,7 +15,6 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { maskCredentials } from '#shared/formats';
 import { Vault } from '#security/vault';
 import { summarizeSkill } from './installer.js';
 import { findUnusableSecrets } from './unusable-secrets.js';
@@ -60,7 +59,7 @@ export class SkillListings {
   async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
     const version: SkillVersion = await this.catalog.version(await this.findOwner(tenantId, name), digest);
     if (toolKey(version.skill.name) !== toolKey(name)) throw notFound('skill version');
-    return maskCredentials(version.skill, await this.store.files(version));
+    return maskForReaders(tenantId, version.skill, await this.store.files(version));
   }
 
   private async findOwner(tenantId: string, name: string): Promise<string> {

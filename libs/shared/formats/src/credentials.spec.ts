@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { maskCredentials } from './credentials.js';
+import { findCredentials, maskCredentials } from './credentials.js';
 
 function masked(path: string, content: string) {
   return String(
@@ -11,6 +11,9 @@ test.each<[object, object?]>([
   [{ args: ['postgres://postgres:postgres@db/app'] }, { args: ['postgres://postgres:[secret]@db/app'] }],
   [{ args: ['redis://:p@ss/w@db:6379'] }, { args: ['redis://:[secret]@db:6379'] }],
   [{ args: ['--api-key', 'abc', '--port', '80'] }, { args: ['--api-key', '[secret]', '--port', '80'] }],
+  [{ args: ['DB_PASSWORD=Tr0ub&dor3;x'] }, { args: ['DB_PASSWORD=[secret]'] }],
+  [{ args: ['Password=abc;User Id=me'] }, { args: ['Password=[secret];User Id=me'] }],
+  [{ args: ['Server=db;Password="correct horse"'] }, { args: ['Server=db;Password="[secret]"'] }],
   [{ args: ['--token=abc'] }, { args: ['--token=[secret]'] }],
   [{ args: ['--header', 'Authorization: Bearer abc'] }, { args: ['--header', 'Authorization: [secret]'] }],
   [{ args: ['Server=db;Password=abc;User=me'] }, { args: ['Server=db;Password=[secret];User=me'] }],
@@ -34,4 +37,8 @@ test("a password in an OpenAPI document's server is masked, and its prose is lef
   const document = (password: string) =>
     `servers:\n  - url: https://me:${password}@a.test\ndescription: Send token=yours\n`;
   expect(masked('openapi.yaml', document('abc'))).toBe(document('[secret]'));
+});
+
+test("a URL's password is found as it is written and as the server reads it", () => {
+  expect(findCredentials({ args: ['postgres://u:p%40ss@db/x'] } as object)).toEqual(['p%40ss', 'p@ss']);
 });

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import {
   CONNECTOR_FILE,
   isConnector,
@@ -30,6 +31,12 @@ const PATTERNS = [
 /** In a query, a connection string, an option, a header or JSON. */
 const NAME_AND_SIGN = /(?<![\w.-])([\w.-]{1,100})"?(?:=|: ?)["']?/g;
 const VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s&;"']+/iy;
+/** In an assignment that begins the text, `&` and `;` end the value only before another assignment. */
+const FIRST_VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s&;"']+(?:[&;](?![\w. -]{1,40}=)[^\s&;"']+){0,100}/iy;
+const QUOTED_VALUES: Partial<Record<string, RegExp>> = {
+  '"': /[^"\n]{1,2000}(?=")/y,
+  "'": /[^'\n]{1,2000}(?=')/y,
+};
 /** Some hosted servers take a key as a part of their address. */
 const URL_KEY = /(\/)((?=[a-z_=-]{0,200}\d)[\w=-]{32,500})(?=[/?]|$)/gi;
 const DOCUMENT_URL = /(?<=\b(?:url|\w{1,20}Url)["']?: {0,4}["']?)https?:\/\/[^\s"']{1,2000}/g;
@@ -40,6 +47,12 @@ export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(
 type Report = (value: string, where: string) => unknown;
 
 const toReplacement = (given: unknown): string => (typeof given === 'string' ? given : MASK);
+
+function matchAt(sticky: RegExp | undefined, text: string, start: number): string | undefined {
+  if (!sticky) return undefined;
+  sticky.lastIndex = start;
+  return sticky.exec(text)?.[0];
+}
 
 function maskText(text: string, where: string, report: Report): string {
   const hide = (value: string): string => {
@@ -55,8 +68,11 @@ function maskText(text: string, where: string, report: Report): string {
   let [clean, position] = ['', 0];
   for (const { index, 0: whole, 1: name = '' } of masked.matchAll(NAME_AND_SIGN)) {
     if (index < position || !CREDENTIAL_NAME.test(name)) continue;
-    const start = (VALUE.lastIndex = index + whole.length);
-    const [value] = VALUE.exec(masked) ?? [''];
+    const start = index + whole.length;
+    const isFirst = index === 0 || masked[index - 1] === '\n';
+    const value =
+      matchAt(QUOTED_VALUES[whole.slice(-1)], masked, start) ??
+      matchAt(isFirst ? FIRST_VALUE : VALUE, masked, start);
     if (value)
       [clean, position] = [clean + masked.slice(position, start) + hide(value), start + value.length];
   }
@@ -91,7 +107,8 @@ export function findCredentials(binding: Partial<Binding>): string[] {
   >;
   const found: string[] = [];
   maskValue({ url, headers, command, args, env }, '', '', (value) => found.push(splitScheme(value).token));
-  return found;
+  // A server that was given a password in a URL echoes it decoded.
+  return [...new Set(found.flatMap((value) => [value, unescape(value)]))];
 }
 
 function maskFiles(files: Bundle, report: Report): Bundle {
@@ -119,7 +136,12 @@ function maskFiles(files: Bundle, report: Report): Bundle {
 
 /** A skill's files as readers may see them: those of a connector with their credentials masked. */
 export function maskCredentials(skill: Pick<Skill, 'format'>, files: Bundle): Bundle {
-  return isConnector(skill) ? maskFiles(files, () => undefined) : files;
+  return isConnector(skill) ? maskConnectorFiles(files) : files;
+}
+
+/** `maskCredentials` for a connector, with the one argument that a thread's job takes. */
+export function maskConnectorFiles(files: Bundle): Bundle {
+  return maskFiles(files, () => undefined);
 }
 
 export function credentialWarnings(skill: Skill, files: Bundle): string[] {

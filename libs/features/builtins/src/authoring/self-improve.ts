@@ -11,10 +11,9 @@ import {
   type OwnSkill,
 } from '#features/authoring';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { SkillStore, staleBase } from '#execution/catalog';
+import { maskForReaders, SkillStore, staleBase } from '#execution/catalog';
 import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
-import { maskCredentials } from '#shared/formats';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
@@ -118,7 +117,7 @@ export class SelfImproveTool implements Runtime {
     const own = await this.proposals.own(tenantId, requireLabel('skill', skill));
     const { digest, files } = own;
     if (file) {
-      const content = textAt(maskCredentials(own.skill, files), file);
+      const content = textAt(await maskForReaders(tenantId, own.skill, files), file);
       return { output: content, data: { digest, file, content } };
     }
     const paths = [...files.keys()];

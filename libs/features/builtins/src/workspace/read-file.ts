@@ -53,6 +53,12 @@ async function readExcerpt(
   }
 }
 
+/** Whole lines, unless the first is too long by itself. */
+function cutAtLine(content: string): string {
+  if (content.length <= MAX_CHARS) return content;
+  return content.slice(0, content.lastIndexOf('\n', MAX_CHARS - 1) + 1 || MAX_CHARS);
+}
+
 @Injectable()
 export class ReadFileTool implements Runtime {
   static readonly tool = defineTool({
@@ -86,13 +92,17 @@ export class ReadFileTool implements Runtime {
       if (!excerpt)
         return failed('not_text', `${path} is not UTF-8 text. Read it with python_exec, or download it.`);
       const { content, lines } = excerpt;
-      const next = first + count;
-      const more = next <= lines ? `[Continue with start_line=${next}.]` : '';
-      const shown = content.slice(0, MAX_CHARS);
+      const shown = cutAtLine(content);
+      const isMidLine = shown !== content && !shown.endsWith('\n');
+      const next = first + (shown === content ? count : Math.max(1, shown.split('\n').length - 1));
+      const more = [
+        isMidLine ? `\n[Line ${first} is cut, since it is too long.]` : '',
+        next <= lines ? `[Continue with start_line=${next}.]` : '',
+      ].join('');
       return {
         output: `File: ${path} (${lines} lines)\n${shown}${more}`,
         data: { path, lines, content: shown },
-        truncated: Boolean(more) || shown !== content,
+        truncated: Boolean(more),
       };
     });
   }
