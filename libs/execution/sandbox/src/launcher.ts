@@ -29,8 +29,10 @@ export class Launcher implements OnModuleInit {
   private readonly firstTry = Promise.withResolvers<undefined>();
   /** Resolves once the first attempt to get the driver working is over, which may include building an image. */
   readonly settled = this.firstTry.promise;
-  private chosen?: Driver;
-  private working?: { driver: Driver; guest: GuestProgram };
+  /** Set even if the driver cannot start a sandbox, so that its orphans can be removed. */
+  private selectedDriver?: Driver;
+  /** Set once the driver has started a sandbox. */
+  private verified?: { driver: Driver; guest: GuestProgram };
   private needsPrepare = true;
   private preparingBrowser?: Promise<string>;
   private readonly live = new Map<string, { owner: Owner; starting: Promise<Sandbox> }>();
@@ -61,11 +63,11 @@ export class Launcher implements OnModuleInit {
   }
 
   async driver(): Promise<Driver> {
-    return (await this.whenWorking()).driver;
+    return (await this.whenVerified()).driver;
   }
 
   browserUnavailable(): string | undefined {
-    return this.unavailable ?? this.working?.driver.browserUnavailable?.();
+    return this.unavailable ?? this.verified?.driver.browserUnavailable?.();
   }
 
   /** Checks each time, since an image may be pruned. Calls that arrive during a build share the build. */
@@ -81,7 +83,7 @@ export class Launcher implements OnModuleInit {
   }
 
   async launch(launch: Omit<Launch, 'id' | 'boot'>): Promise<Sandbox> {
-    const { driver, guest } = await this.whenWorking();
+    const { driver, guest } = await this.whenVerified();
     try {
       return await this.start(driver, guest, launch);
     } catch (error) {
@@ -96,9 +98,9 @@ export class Launcher implements OnModuleInit {
     await Promise.allSettled(doomed.map(async ({ starting }) => (await starting).destroy()));
   }
 
-  private async whenWorking(): Promise<{ driver: Driver; guest: GuestProgram }> {
+  private async whenVerified(): Promise<{ driver: Driver; guest: GuestProgram }> {
     await this.settled;
-    if (this.working && !this.unavailable) return this.working;
+    if (this.verified && !this.unavailable) return this.verified;
     throw new Problem('sandbox_unavailable', this.unavailable ?? 'The worker is stopping.');
   }
 
@@ -116,8 +118,8 @@ export class Launcher implements OnModuleInit {
     const { config, heartbeat, installation, lifecycle } = this;
     try {
       const driver =
-        this.working?.driver ?? (await chooseDriver(config, await installation.id(), heartbeat.workerId));
-      this.chosen = driver;
+        this.verified?.driver ?? (await chooseDriver(config, await installation.id(), heartbeat.workerId));
+      this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
       const guest = new GuestProgram(await this.authority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
@@ -125,8 +127,8 @@ export class Launcher implements OnModuleInit {
       await (await this.start(driver, guest, launch)).destroy();
       await rememberDriver(config, driver);
       heartbeat.sandbox = driver.description ?? driver.name;
-      if (!this.working || this.unavailable) log.info({ driver: driver.name }, 'sandbox ready');
-      [this.working, this.unavailable, this.needsPrepare] = [{ driver, guest }, undefined, false];
+      if (!this.verified || this.unavailable) log.info({ driver: driver.name }, 'sandbox ready');
+      [this.verified, this.unavailable, this.needsPrepare] = [{ driver, guest }, undefined, false];
     } catch (error) {
       if (lifecycle.stopping.aborted) return;
       const reason = `No sandbox is available. ${errorMessage(error)}`;
@@ -136,7 +138,7 @@ export class Launcher implements OnModuleInit {
   }
 
   private async reap(): Promise<void> {
-    const existing = await this.chosen?.listSandboxes().catch((error: unknown) => {
+    const existing = await this.selectedDriver?.listSandboxes().catch((error: unknown) => {
       this.needsPrepare = true;
       throw error;
     });

@@ -33,7 +33,7 @@ export class KubernetesDriver implements Driver {
   description?: string;
   private readonly claims: Claims;
   /** Pods that are no sandboxes, which the reaper must leave to their work. */
-  private readonly working = new Set<string>();
+  private readonly maintenancePods = new Set<string>();
   /** Workspaces whose claim was made for a start that failed, by their label. */
   private readonly maybeUnused = new Map<string, Workspace>();
 
@@ -96,7 +96,7 @@ export class KubernetesDriver implements Driver {
         workerId: labels[LABELS.worker] ?? '',
         remove: () => this.cluster.deletePod(name),
       }))
-      .filter(({ id }) => !this.working.has(id));
+      .filter(({ id }) => !this.maintenancePods.has(id));
   }
 
   async purge(owner: Owner): Promise<void> {
@@ -194,14 +194,14 @@ export class KubernetesDriver implements Driver {
   ): Promise<Result> {
     const id = randomUUID();
     const basics = this.describePod(id, owner);
-    this.working.add(id);
+    this.maintenancePods.add(id);
     try {
       await this.cluster.createPod(describe(basics));
       return await work(basics.name);
     } catch (error) {
       throw new Error(`A pod for the shared claim failed. ${errorMessage(error)}`, { cause: error });
     } finally {
-      this.working.delete(id);
+      this.maintenancePods.delete(id);
       await this.cluster.deletePod(basics.name);
     }
   }
