@@ -5,7 +5,7 @@ import { constants } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { staleSources } from './sources.js';
-import { digestFile, toolchainPath } from './toolchain.js';
+import { digestFile, ensureToolchain } from './toolchain.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -34,7 +34,7 @@ function installPackages(env) {
 export function launch(program, args, needs) {
   const env = { ...process.env, CHECKPOINT_DISABLE: '1' };
   try {
-    env.PATH = toolchainPath(join(ROOT, 'environment.yml'), needs);
+    env.PATH = ensureToolchain(join(ROOT, 'environment.yml'), needs);
     if (needs.development) env.PATH += delimiter + join(ROOT, 'node_modules/.bin');
     const isClone = existsSync(join(ROOT, 'nx.json'));
     if (isClone) {

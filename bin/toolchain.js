@@ -11,6 +11,7 @@ const POSTGRES = { program: 'postgres', label: 'PostgreSQL', major: 15 };
 const REDIS = { program: 'redis-server', label: 'Redis', major: 7 };
 const RUFF = { program: 'ruff', label: 'ruff', major: 0 };
 const MYPY = { program: 'mypy', label: 'mypy', major: 1 };
+/** Stands in the list of what is missing. `lacksSandbox` does the check. */
 const SANDBOX = { label: 'bubblewrap and Python with its libraries' };
 const BUBBLEWRAP = { program: 'bwrap', major: 0, minor: 8 };
 const FONTS = ['font-ttf-noto', 'font-ttf-noto-cjk'];
@@ -41,7 +42,7 @@ function isInstalled({ program, major, minor = 0 }) {
   return Number(foundMajor) > major || (Number(foundMajor) === major && Number(foundMinor) >= minor);
 }
 
-function requirements({ stores, development, linters }) {
+function listRequirements({ stores, development, linters }) {
   if (development) return [NODE, POSTGRES, REDIS, ...(linters ? [RUFF, MYPY] : [])];
   return [
     NODE,
@@ -50,7 +51,7 @@ function requirements({ stores, development, linters }) {
   ];
 }
 
-function hasEngine() {
+function hasDockerEngine() {
   if (process.env.DOCKER_HOST || existsSync('/var/run/docker.sock')) return true;
   const args = ['context', 'inspect', '--format', '{{.Endpoints.docker.Host}}'];
   const socket = /^unix:\/\/(.+)/.exec(spawnSync('docker', args, { encoding: 'utf8' }).stdout ?? '')?.[1];
@@ -59,7 +60,7 @@ function hasEngine() {
 
 function usesBubblewrap() {
   const { SKILLYARD_SANDBOX: driver } = process.env;
-  return process.platform === 'linux' && (driver ? driver === 'bubblewrap' : !hasEngine());
+  return process.platform === 'linux' && (driver ? driver === 'bubblewrap' : !hasDockerEngine());
 }
 
 /** Without Docker, code runs under bubblewrap on the machine's own Python. Skillyard starts without either. */
@@ -74,20 +75,22 @@ const findInstaller = () =>
   ['micromamba', 'mamba', 'conda'].find((name) => !spawnSync(name, ['--version']).error);
 
 /** Named one by one, because the three installers share no way to mark a package as Linux only. */
-function packagesIn(environmentFile) {
+function readPackages(environmentFile) {
   const [, list] = readFileSync(environmentFile, 'utf8').split('dependencies:');
   return [...list.matchAll(/- (\S+)( # Linux only)?/g)]
     .filter(([, , isLinuxOnly]) => !isLinuxOnly || process.platform === 'linux')
     .map(([, name]) => name);
 }
 
-function createArguments(prefix, packages) {
+function buildCreateArguments(prefix, packages) {
   const options = ['--quiet', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
   return ['create', ...options, ...packages];
 }
 
-function create(prefix, environmentFile, missing) {
-  const names = missing.map(({ label, major }) => (major ? `${label} ${major} or later` : label)).join(', ');
+function installToolchain(prefix, environmentFile, missingRequirements) {
+  const names = missingRequirements
+    .map(({ label, major }) => (major ? `${label} ${major} or later` : label))
+    .join(', ');
   const installer = findInstaller();
   if (!installer) {
     throw new Error(
@@ -97,7 +100,7 @@ function create(prefix, environmentFile, missing) {
   }
   console.error(`Not found: ${names}. Installing the toolchain once into ${prefix}...`);
   rmSync(prefix, { recursive: true, force: true });
-  const args = createArguments(prefix, packagesIn(environmentFile));
+  const args = buildCreateArguments(prefix, readPackages(environmentFile));
   if (spawnSync(installer, args, { stdio: ['ignore', 2, 2] }).status !== 0) {
     throw new Error(`${installer} could not install the toolchain. Install ${names} and run this again.`);
   }
@@ -110,29 +113,31 @@ function create(prefix, environmentFile, missing) {
  */
 function fetchFonts(toolchain, { development }) {
   const prefix = join(toolchain, 'lib/noto');
-  const isWanted = development ? process.platform === 'linux' : usesBubblewrap();
-  const installer = isWanted && !existsSync(join(prefix, '.complete')) && findInstaller();
+  const needsFonts = development ? process.platform === 'linux' : usesBubblewrap();
+  const installer = needsFonts && !existsSync(join(prefix, '.complete')) && findInstaller();
   if (!installer) return;
   const script = 'rm -rf "$0" && nice "$@" && touch "$0/.complete"';
-  const command = ['sh', '-c', script, prefix, installer, ...createArguments(prefix, FONTS)];
+  const command = ['sh', '-c', script, prefix, installer, ...buildCreateArguments(prefix, FONTS)];
   spawn('flock', ['--nonblock', `${prefix}.lock`, ...command], { stdio: 'ignore', detached: true })
     .on('error', () => undefined)
     .unref();
 }
 
 /**
- * A PATH on which the needed programs are found: the machine's own, or one made from environment.yml.
+ * Returns a PATH with the needed programs: the machine's own, or one installed from environment.yml.
+ * `stores` asks for what a local server needs: Postgres and Redis, unless their URLs are set, and a sandbox.
  * @param {string} environmentFile
  * @param {{ stores?: boolean, development?: boolean, linters?: boolean }} needs
  * @returns {string}
  */
-export function toolchainPath(environmentFile, needs) {
+export function ensureToolchain(environmentFile, needs) {
   const prefix = join(CACHE, `toolchain-${digestFile(environmentFile).slice(0, 12)}`);
   if (!existsSync(join(prefix, '.complete'))) {
-    const missing = requirements(needs).filter((requirement) => !isInstalled(requirement));
-    if ((needs.stores || needs.development) && findInstaller() && lacksSandbox()) missing.push(SANDBOX);
-    if (missing.length === 0) return MACHINE_PATH;
-    create(prefix, environmentFile, missing);
+    const missingRequirements = listRequirements(needs).filter((requirement) => !isInstalled(requirement));
+    if ((needs.stores || needs.development) && findInstaller() && lacksSandbox())
+      missingRequirements.push(SANDBOX);
+    if (missingRequirements.length === 0) return MACHINE_PATH;
+    installToolchain(prefix, environmentFile, missingRequirements);
   }
   if (needs.stores || needs.development) fetchFonts(prefix, needs);
   return join(prefix, 'bin') + delimiter + MACHINE_PATH;

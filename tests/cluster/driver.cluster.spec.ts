@@ -5,7 +5,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/gl
 import { loadConfig } from '#platform/config';
 import { Claims } from '../../libs/execution/sandbox/src/drivers/kubernetes/claims.js';
 import { Cluster } from '../../libs/execution/sandbox/src/drivers/kubernetes/cluster.js';
-import { claimPod } from '../../libs/execution/sandbox/src/drivers/kubernetes/manifests.js';
+import { buildClaimPod } from '../../libs/execution/sandbox/src/drivers/kubernetes/manifests.js';
 import { python, shell, trustingTenant } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
@@ -194,7 +194,9 @@ describe('a cluster with faults', () => {
     const config = loadConfig({ ...stack.env, SKILLYARD_KUBERNETES_STORAGE_CLASS: 'none' });
     const cluster = await Cluster.open(namespace.name);
     const labels = { 'skillyard.install': id, 'skillyard.sandbox': 'lost', 'skillyard.worker': 'lost' };
-    await cluster.createPod(claimPod({ name: 'lost', labels, image: IMAGES.sandbox, config }, 'workspaces'));
+    await cluster.createPod(
+      buildClaimPod({ name: 'lost', labels, image: IMAGES.sandbox, config }, 'workspaces'),
+    );
     await kubectl('create', 'quota', 'one', '--hard', 'pods=1', '-n', namespace.name);
     try {
       await until(async () => (await listObjects(namespace.name, 'quota'))[0].status.used);

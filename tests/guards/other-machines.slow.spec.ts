@@ -10,7 +10,7 @@ import { openRedis } from '#platform/redis';
 import { probePostgres, probeRedis, startPostgres } from '../../apps/cli/src/local/index.js';
 import { findBubblewrap } from '../../libs/execution/sandbox/src/drivers/bubblewrap-program.js';
 import { findContextSocket } from '../../libs/execution/sandbox/src/drivers/engine-socket.js';
-import { confinement, describeTmpfsMounts } from '../../libs/execution/sandbox/src/drivers/engine.js';
+import { describeConfinement, describeTmpfsMounts } from '../../libs/execution/sandbox/src/drivers/engine.js';
 import { migrate, readMigration } from '../../libs/platform/database/src/migrate.js';
 import { makeCertificate } from '../support/certificate.js';
 import { hasBubblewrap } from '../support/engine.js';
@@ -64,8 +64,10 @@ test('an engine is asked only for what it accepts', () => {
   expect(describeTmpfsMounts(podman, ['/tmp'], 1000)).toEqual({
     '/tmp': 'exec,nosuid,nodev,mode=1777,U,size=1000',
   });
-  expect(confinement(podman, limits).NanoCpus).toBe(1e9);
-  expect(confinement({ name: 'Docker', isPodman: false, missingLimits: ['CPU'] }, limits)).toMatchObject({
+  expect(describeConfinement(podman, limits).NanoCpus).toBe(1e9);
+  expect(
+    describeConfinement({ name: 'Docker', isPodman: false, missingLimits: ['CPU'] }, limits),
+  ).toMatchObject({
     NanoCpus: undefined,
     Memory: 1000,
   });

@@ -4,7 +4,7 @@ import { Skillyard } from '#shared/sdk';
 import { loadConfig, settingsSchema, variableName, type Config } from '#platform/config';
 import { LANES, TIERS } from '#shared/contracts';
 import {
-  examine,
+  runCheck,
   probeLocalDriver,
   probePort,
   probePostgres,
@@ -19,25 +19,27 @@ import { show, table } from '../output.js';
 
 function probeSettings(): string {
   loadConfig();
-  const known = [...Object.keys(settingsSchema.shape), 'dockerSocket']
+  const knownVariables = [...Object.keys(settingsSchema.shape), 'dockerSocket']
     .map(variableName)
     .flatMap((name) => [name, `${name}_FILE`]);
-  const unknown = Object.keys(process.env).filter(
-    (name) => name.startsWith('SKILLYARD_') && !known.includes(name),
+  const unknownVariables = Object.keys(process.env).filter(
+    (name) => name.startsWith('SKILLYARD_') && !knownVariables.includes(name),
   );
-  if (unknown.length > 0)
-    throw new Error(`No setting is named ${unknown.join(' or ')}. See docs/reference/settings.md.`);
+  if (unknownVariables.length > 0)
+    throw new Error(`No setting is named ${unknownVariables.join(' or ')}. See docs/reference/settings.md.`);
   return 'all valid';
 }
 
 async function probeWorkers(): Promise<string> {
   const workers = await connectAsOperator().list('/v1/workers');
   for (const lane of LANES) {
-    const unserved = TIERS.filter(
+    const unservedTiers = TIERS.filter(
       (tier) => !workers.some(({ lanes, tiers }) => lanes.includes(lane) && tiers.includes(tier)),
     );
-    if (unserved.length > 0)
-      throw new Error(`None serves ${unserved.join(', ')} in the ${lane} lane. Start a worker that does.`);
+    if (unservedTiers.length > 0)
+      throw new Error(
+        `None serves ${unservedTiers.join(', ')} in the ${lane} lane. Start a worker that does.`,
+      );
   }
   return `${workers.length}, serving every lane and tier`;
 }
@@ -50,32 +52,32 @@ async function probeShell(): Promise<string> {
 
 function probeDriver({ sandbox }: Config): Promise<string> {
   const file = localHome().path('sandbox');
-  const chosen = sandbox ?? (existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined);
-  return probeLocalDriver(chosen);
+  const driverName = sandbox ?? (existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined);
+  return probeLocalDriver(driverName);
 }
 
 const checkRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
-  examine(
+  runCheck(
     'gateway',
     async () => (await new Skillyard({ url: gatewayUrl(), retries: 0 }).send('GET', '/readyz')).url,
   ),
-  examine(
+  runCheck(
     'key',
     async () => `for the tenant ${(await connect().get('/v1/me')).tenant.slug}`,
     'Check SKILLYARD_KEY.',
   ),
-  examine('workers', probeWorkers),
-  examine('sandbox', probeShell),
-  ...(sandbox === 'kubernetes' ? [examine('cluster', probeWorkspacePod)] : []),
+  runCheck('workers', probeWorkers),
+  runCheck('sandbox', probeShell),
+  ...(sandbox === 'kubernetes' ? [runCheck('cluster', probeWorkspacePod)] : []),
 ];
 
 const checkBeforeStart = (config: Config): Promise<Finding>[] => [
-  examine('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
-  examine('sandbox', () => (config.sandbox === 'kubernetes' ? probeCluster(config) : probeDriver(config))),
+  runCheck('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
+  runCheck('sandbox', () => (config.sandbox === 'kubernetes' ? probeCluster(config) : probeDriver(config))),
 ];
 
 async function checkEverything(): Promise<Finding[]> {
-  const settings = await examine('settings', probeSettings);
+  const settings = await runCheck('settings', probeSettings);
   if (settings.detail.startsWith('Bad settings')) return [settings];
   const config = loadConfig();
   const { databaseUrl, redisUrl, redisPrefix, s3Url } = config;
@@ -85,24 +87,24 @@ async function checkEverything(): Promise<Finding[]> {
       ({ ok }) => ok,
       () => false,
     ));
-  const ownStore = (program: string) => (): string =>
+  const createLocalStoreProbe = (program: string) => (): string =>
     isRunning ? "the server's own" : probeProgram(program, '--version');
   const suggestFix = (url: string | undefined, variable: string): string =>
     url ? `Check ${variable}.` : '"skillyard serve" fetches it if micromamba is installed.';
   return Promise.all([
     Promise.resolve(settings),
-    examine(
+    runCheck(
       'postgres',
-      databaseUrl ? () => probePostgres(databaseUrl) : ownStore('postgres'),
+      databaseUrl ? () => probePostgres(databaseUrl) : createLocalStoreProbe('postgres'),
       suggestFix(databaseUrl, 'SKILLYARD_DATABASE_URL'),
     ),
-    examine(
+    runCheck(
       'redis',
-      redisUrl ? () => probeRedis(redisUrl, redisPrefix) : ownStore('redis-server'),
+      redisUrl ? () => probeRedis(redisUrl, redisPrefix) : createLocalStoreProbe('redis-server'),
       suggestFix(redisUrl, 'SKILLYARD_REDIS_URL'),
     ),
     ...(s3Url
-      ? [examine('s3', () => probeS3(s3Url), 'Check SKILLYARD_S3_URL and the AWS credentials.')]
+      ? [runCheck('s3', () => probeS3(s3Url), 'Check SKILLYARD_S3_URL and the AWS credentials.')]
       : []),
     ...(isRunning ? checkRunningServer(config) : checkBeforeStart(config)),
   ]);

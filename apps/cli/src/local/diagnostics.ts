@@ -13,15 +13,15 @@ export interface Finding {
 const TIMEOUT_MS = 5000;
 
 /** `probe` returns a description, or throws the fault. */
-export async function examine(
+export async function runCheck(
   subject: string,
   probe: () => string | Promise<string>,
-  fix = '',
+  fixHint = '',
 ): Promise<Finding> {
   try {
     return { subject, ok: true, detail: await probe() };
   } catch (error) {
-    return { subject, ok: false, detail: `${errorMessage(error) || 'No answer.'} ${fix}`.trim() };
+    return { subject, ok: false, detail: `${errorMessage(error) || 'No answer.'} ${fixHint}`.trim() };
   }
 }
 
@@ -69,12 +69,12 @@ export async function probeS3(url: string): Promise<string> {
 }
 
 /** Looks for the driver as a worker does. With none chosen, that is Docker if an engine answers. */
-export async function probeLocalDriver(chosen?: string): Promise<string> {
+export async function probeLocalDriver(driverName?: string): Promise<string> {
   const { findBubblewrap, probeEngine } = await import('#execution/sandbox');
   const engine =
-    chosen !== 'bubblewrap' &&
+    driverName !== 'bubblewrap' &&
     (await probeEngine().catch((error: unknown) => {
-      if (chosen)
+      if (driverName)
         throw new Error(`${errorMessage(error)} Start Docker, or set DOCKER_HOST.`, { cause: error });
     }));
   if (!engine) return `bubblewrap (${await findBubblewrap()})`;

@@ -9,8 +9,8 @@ import { assertNotForged, readBearerToken, readSessionToken } from '../sessions/
 import { ACCESS, PER_USER, TAKES_OAUTH, type Access } from './endpoint.js';
 
 function wrongRole(principal: Principal, access: readonly Role[]): Problem {
-  const held = `${isPerson(principal) ? 'your' : "the key's"} role is ${listRoles(principal).join(' and ')}`;
-  return new Problem('forbidden', `This needs the role ${access.join(' or ')}, and ${held}.`);
+  const heldRolesText = `${isPerson(principal) ? 'your' : "the key's"} role is ${listRoles(principal).join(' and ')}`;
+  return new Problem('forbidden', `This needs the role ${access.join(' or ')}, and ${heldRolesText}.`);
 }
 
 @Injectable()
@@ -35,6 +35,7 @@ export class AccessGuard implements CanActivate {
     });
     if (caller.credential?.kind === 'oauth' && !takesOAuth)
       throw new Problem('unauthenticated', 'This token was issued for /mcp alone.');
+    // The same caller, in the role that this route takes.
     const principal = actInRole(caller, access);
     if (!principal) throw wrongRole(caller, access);
     if (principal.user !== null && !this.reflector.get<boolean>(PER_USER, handler))
@@ -44,9 +45,9 @@ export class AccessGuard implements CanActivate {
   }
 
   private async authenticate(request: FastifyRequest): Promise<Principal> {
-    const { authorization, 'skillyard-tenant': tenant } = request.headers;
+    const { authorization, 'skillyard-tenant': tenantSlug } = request.headers;
     const cookie = authorization ? undefined : readSessionToken(request);
-    if (!cookie) return this.bearers.authenticate(readBearerToken(request), tenant as string | undefined);
+    if (!cookie) return this.bearers.authenticate(readBearerToken(request), tenantSlug as string | undefined);
     assertNotForged(request);
     return this.sessions.authenticateCookie(cookie);
   }

@@ -65,7 +65,7 @@ export class TenantsController {
       instances: this.config.maxInstances,
       maxTimeoutMs: this.config.maxTimeoutMs,
     };
-    return { ...versions.tag(await this.tenants.getCustomer(id)), defaultLimits };
+    return { ...versions.tag(await this.tenants.getUnlessPlatform(id)), defaultLimits };
   }
 
   @Patch(':id')

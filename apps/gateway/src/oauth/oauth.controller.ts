@@ -90,7 +90,7 @@ export class OAuthController {
   @Get('oauth/connect/:token')
   @Endpoint({ access: 'public', summary: 'Send the holder of a link to the provider', status: 302 })
   async connect(@Param('token') token: string, @Res() reply: FastifyReply): Promise<void> {
-    await reply.headers(PRIVATE).redirect(await this.links.authorizationUrl(token), 302);
+    await reply.headers(PRIVATE).redirect(await this.links.buildAuthorizationUrl(token), 302);
   }
 
   @Get(CLIENT_METADATA_PATH)

@@ -36,7 +36,7 @@ export class FeralKeysController {
     reply: feralKeyListSchema,
   })
   async list(@Caller() { tenantId }: Principal): Promise<FeralKeyList> {
-    const stored = new Set((await this.vault.list(tenantId)).map(({ name }) => name));
+    const secretNames = new Set((await this.vault.list(tenantId)).map(({ name }) => name));
     const skills = (await this.catalog.forTenant(tenantId)).skills
       .map(({ skill }) => skill)
       .filter(({ name, secrets }) => secrets.some((secret) => secret.name === name));
@@ -46,9 +46,9 @@ export class FeralKeysController {
         skill_id: skill.name,
         name: skill.brand?.name ?? skill.name,
         auth_type: findAuthType(skill),
-        has_key: stored.has(skill.name),
+        has_key: secretNames.has(skill.name),
       })),
-      configured: skills.map(({ name }) => name).filter((name) => stored.has(name)),
+      configured: skills.map(({ name }) => name).filter((name) => secretNames.has(name)),
     };
   }
 

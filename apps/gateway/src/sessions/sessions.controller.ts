@@ -45,7 +45,7 @@ export class SessionsController {
     status: 201,
   })
   async link(@Caller() caller: Principal): Promise<SignInLink> {
-    const { token, expiresAt } = await this.sessions.link(caller);
+    const { token, expiresAt } = await this.sessions.issueLink(caller);
     // A fragment reaches no server's log.
     return {
       url: `${resolvePublicUrl(this.config)}/console/#link=${token}`,

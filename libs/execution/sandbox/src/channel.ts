@@ -7,7 +7,7 @@ import {
   JSONRPCServerAndClient,
 } from 'json-rpc-2.0';
 import { z } from 'zod';
-import type { Peer } from './drivers/driver.js';
+import type { PipedProcess } from './drivers/driver.js';
 import { MAX_PARSED_VALUES, measureNesting, MIB, Problem } from '#shared/contracts';
 
 /** Above anything that an honest guest sends. */
@@ -38,7 +38,7 @@ export class Channel {
   readonly closed = this.closing.signal;
   private killed?: Promise<void>;
 
-  constructor(private readonly guest: Peer) {
+  constructor(private readonly guest: PipedProcess) {
     const quiet = { errorListener: () => undefined };
     const client = new JSONRPCClient((message) => void guest.stdin.write(`${JSON.stringify(message)}\n`));
     this.rpc = new JSONRPCServerAndClient(new JSONRPCServer(quiet), client, quiet);

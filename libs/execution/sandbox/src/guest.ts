@@ -4,16 +4,16 @@ import { shippedPath } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { Channel } from './channel.js';
 import { Meter } from './disk/meter.js';
-import type { Driver, Guest, Launch } from './drivers/driver.js';
+import type { Driver, Guest, LaunchSpec } from './drivers/driver.js';
 import { SITE_DIR, SANDBOX_HOME } from './paths.js';
 import { Sandbox } from './sandbox.js';
 
 const START_TIMEOUT_MS = 60_000;
-const PACKAGE = 'skillyard_guest';
+const GUEST_PACKAGE = 'skillyard_guest';
 const PROXY_PORT = 3128;
-const CERTIFICATE = 'authority.pem';
+const CERTIFICATE_FILE = 'authority.pem';
 
-const each = (names: string[], value: string): Record<string, string> =>
+const mapAllTo = (names: string[], value: string): Record<string, string> =>
   Object.fromEntries(names.map((name) => [name, value]));
 
 const ENVIRONMENT = {
@@ -35,34 +35,37 @@ const ENVIRONMENT = {
   SSL_CERT_DIR: '/etc/ssl/certs',
   NODE_USE_ENV_PROXY: '1',
   NODE_OPTIONS: '--disable-warning=UNDICI-EHPA',
-  ...each(['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'], `http://127.0.0.1:${PROXY_PORT}`),
-  ...each(
+  ...mapAllTo(['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'], `http://127.0.0.1:${PROXY_PORT}`),
+  ...mapAllTo(
     ['SSL_CERT_FILE', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO', 'NODE_EXTRA_CA_CERTS'],
-    `${SANDBOX_HOME}/${CERTIFICATE}`,
+    `${SANDBOX_HOME}/${CERTIFICATE_FILE}`,
   ),
 };
 
-const shipped = (path: string): string => readFileSync(shippedPath('infra/sandbox', path), 'utf8');
+const readShippedFile = (path: string): string => readFileSync(shippedPath('infra/sandbox', path), 'utf8');
 
 /** The guest program. It is handed to each sandbox at its start, so any image with Python will do. */
 export class GuestProgram {
-  private readonly boot = shipped('boot.py');
-  private readonly meter = shipped('meter.py');
+  private readonly bootSource = readShippedFile('boot.py');
+  private readonly meterSource = readShippedFile('meter.py');
   private readonly files: Record<string, string>;
 
   constructor(authorityPem: string) {
-    const modules = readdirSync(shippedPath('infra/sandbox', PACKAGE))
+    const modules = readdirSync(shippedPath('infra/sandbox', GUEST_PACKAGE))
       .filter((name) => name.endsWith('.py'))
-      .map((name): [string, string] => [`${PACKAGE}/${name}`, shipped(`${PACKAGE}/${name}`)]);
+      .map((name): [string, string] => [
+        `${GUEST_PACKAGE}/${name}`,
+        readShippedFile(`${GUEST_PACKAGE}/${name}`),
+      ]);
     this.files = {
       ...Object.fromEntries(modules),
-      [`${SITE_DIR}/sitecustomize.py`]: shipped(`${PACKAGE}/fonts.py`),
-      [CERTIFICATE]: authorityPem,
+      [`${SITE_DIR}/sitecustomize.py`]: readShippedFile(`${GUEST_PACKAGE}/fonts.py`),
+      [CERTIFICATE_FILE]: authorityPem,
     };
   }
 
-  async start(driver: Driver, launch: Omit<Launch, 'boot'>): Promise<Sandbox> {
-    const guest = await driver.launch({ ...launch, boot: this.boot });
+  async start(driver: Driver, launch: Omit<LaunchSpec, 'boot'>): Promise<Sandbox> {
+    const guest = await driver.launch({ ...launch, boot: this.bootSource });
     const channel = new Channel(guest);
     const isMounted = launch.workspace === 'mounted';
     const timer = setTimeout(
@@ -72,14 +75,14 @@ export class GuestProgram {
     await new Promise((resolve) => {
       channel.on('ready', z.unknown(), resolve);
       channel.closed.addEventListener('abort', resolve);
-      const start = {
+      const startMessage = {
         files: this.files,
         env: ENVIRONMENT,
         rlimits: guest.rlimits,
         proxy_port: PROXY_PORT,
         is_mounted: isMounted,
       };
-      guest.stdin.write(`${JSON.stringify(start)}\n`);
+      guest.stdin.write(`${JSON.stringify(startMessage)}\n`);
     });
     clearTimeout(timer);
     channel.closed.throwIfAborted();
@@ -89,7 +92,7 @@ export class GuestProgram {
   /** The sandbox and its meter end together, so a workspace is never mounted without being watched. */
   private async startMeter(guest: Guest, channel: Channel): Promise<Meter> {
     try {
-      const meter = new Channel(await guest.startMeter(this.meter));
+      const meter = new Channel(await guest.startMeter(this.meterSource));
       meter.closed.addEventListener('abort', () => void channel.close(meter.closed.reason));
       channel.closed.addEventListener('abort', () => void meter.close(channel.closed.reason));
       if (channel.closed.aborted) await meter.close(channel.closed.reason);

@@ -6,7 +6,13 @@ import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Heartbeat, WorkerRegistry } from '#platform/service';
 import { chooseDriver, rememberDriver } from './drivers/choice.js';
-import { LaunchRefused, type Driver, type Launch, type Owner, type SandboxLimits } from './drivers/driver.js';
+import {
+  LaunchRefused,
+  type Driver,
+  type LaunchSpec,
+  type Owner,
+  type SandboxLimits,
+} from './drivers/driver.js';
 import { GuestProgram } from './guest.js';
 import { InstallId } from './install-id.js';
 import type { Sandbox } from './sandbox.js';
@@ -26,21 +32,21 @@ export function defaultLimits(config: Config): SandboxLimits {
 export class Launcher implements OnModuleInit {
   /** Why no sandbox can start here. */
   unavailable?: string;
-  private readonly firstTry = Promise.withResolvers<undefined>();
+  private readonly firstAttempt = Promise.withResolvers<undefined>();
   /** Resolves once the first attempt to get the driver working is over, which may include building an image. */
-  readonly settled = this.firstTry.promise;
+  readonly firstAttemptEnded = this.firstAttempt.promise;
   /** Set even if the driver cannot start a sandbox, so that its orphans can be removed. */
   private selectedDriver?: Driver;
   /** Set once the driver has started a sandbox. */
-  private verified?: { driver: Driver; guest: GuestProgram };
+  private verifiedSetup?: { driver: Driver; guestProgram: GuestProgram };
   private needsPrepare = true;
-  private preparingBrowser?: Promise<string>;
-  private readonly live = new Map<string, { owner: Owner; starting: Promise<Sandbox> }>();
+  private browserPreparation?: Promise<string>;
+  private readonly liveSandboxes = new Map<string, { owner: Owner; sandboxPromise: Promise<Sandbox> }>();
 
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
-    private readonly installation: InstallId,
+    private readonly installId: InstallId,
     private readonly heartbeat: Heartbeat,
     private readonly registry: WorkerRegistry,
     private readonly authority: CertificateAuthority,
@@ -50,42 +56,42 @@ export class Launcher implements OnModuleInit {
     const { workerLanes, leaseMs } = this.config;
     if (!workerLanes.includes('sandbox')) {
       this.unavailable = 'This worker does not serve the sandbox lane.';
-      this.firstTry.resolve(undefined);
+      this.firstAttempt.resolve(undefined);
       return;
     }
     this.lifecycle.every(leaseMs, 'tend sandboxes', async () => {
       if (this.needsPrepare) await this.prepare();
-      this.firstTry.resolve(undefined);
+      this.firstAttempt.resolve(undefined);
       // Orphans may be why no sandbox starts, as when they fill a quota.
-      if (this.unavailable) await this.reap().catch(() => undefined);
-      else await this.reap();
+      if (this.unavailable) await this.reapOrphans().catch(() => undefined);
+      else await this.reapOrphans();
     });
   }
 
-  async driver(): Promise<Driver> {
+  async getDriver(): Promise<Driver> {
     return (await this.whenVerified()).driver;
   }
 
   browserUnavailable(): string | undefined {
-    return this.unavailable ?? this.verified?.driver.browserUnavailable?.();
+    return this.unavailable ?? this.verifiedSetup?.driver.browserUnavailable?.();
   }
 
   /** Checks each time, since an image may be pruned. Calls that arrive during a build share the build. */
   async prepareBrowser(): Promise<string> {
-    const driver = await this.driver();
+    const driver = await this.getDriver();
     try {
-      return await (this.preparingBrowser ??= driver.prepareBrowser(this.lifecycle.stopping));
+      return await (this.browserPreparation ??= driver.prepareBrowser(this.lifecycle.stopping));
     } catch (error) {
       throw new Problem('sandbox_unavailable', errorMessage(error));
     } finally {
-      this.preparingBrowser = undefined;
+      this.browserPreparation = undefined;
     }
   }
 
-  async launch(launch: Omit<Launch, 'id' | 'boot'>): Promise<Sandbox> {
-    const { driver, guest } = await this.whenVerified();
+  async launch(launch: Omit<LaunchSpec, 'id' | 'boot'>): Promise<Sandbox> {
+    const { driver, guestProgram } = await this.whenVerified();
     try {
-      return await this.start(driver, guest, launch);
+      return await this.start(driver, guestProgram, launch);
     } catch (error) {
       this.needsPrepare ||= !(error instanceof LaunchRefused);
       throw new Problem('sandbox_unavailable', `A sandbox could not be started. ${errorMessage(error)}`);
@@ -94,41 +100,51 @@ export class Launcher implements OnModuleInit {
 
   /** Destroys this worker's matching sandboxes, including busy sandboxes. */
   async destroy(matches: (owner: Owner) => boolean): Promise<void> {
-    const doomed = [...this.live.values()].filter(({ owner }) => matches(owner));
-    await Promise.allSettled(doomed.map(async ({ starting }) => (await starting).destroy()));
+    const matchingSandboxes = [...this.liveSandboxes.values()].filter(({ owner }) => matches(owner));
+    await Promise.allSettled(
+      matchingSandboxes.map(async ({ sandboxPromise }) => (await sandboxPromise).destroy()),
+    );
   }
 
-  private async whenVerified(): Promise<{ driver: Driver; guest: GuestProgram }> {
-    await this.settled;
-    if (this.verified && !this.unavailable) return this.verified;
+  private async whenVerified(): Promise<{ driver: Driver; guestProgram: GuestProgram }> {
+    await this.firstAttemptEnded;
+    if (this.verifiedSetup && !this.unavailable) return this.verifiedSetup;
     throw new Problem('sandbox_unavailable', this.unavailable ?? 'The worker is stopping.');
   }
 
-  private start(driver: Driver, guest: GuestProgram, launch: Omit<Launch, 'id' | 'boot'>): Promise<Sandbox> {
+  private start(
+    driver: Driver,
+    guestProgram: GuestProgram,
+    launch: Omit<LaunchSpec, 'id' | 'boot'>,
+  ): Promise<Sandbox> {
     const id = randomUUID();
-    const starting = guest.start(driver, { ...launch, id });
-    const forget = (): void => void this.live.delete(id);
-    this.live.set(id, { owner: launch.owner, starting });
-    starting.then(({ channel }) => channel.closed.addEventListener('abort', forget), forget);
-    return starting;
+    const sandboxPromise = guestProgram.start(driver, { ...launch, id });
+    const forget = (): void => void this.liveSandboxes.delete(id);
+    this.liveSandboxes.set(id, { owner: launch.owner, sandboxPromise });
+    sandboxPromise.then(({ channel }) => channel.closed.addEventListener('abort', forget), forget);
+    return sandboxPromise;
   }
 
   /** Proves the driver by starting a sandbox, since much can be wrong that only then shows. */
   private async prepare(): Promise<void> {
-    const { config, heartbeat, installation, lifecycle } = this;
+    const { config, heartbeat, installId, lifecycle } = this;
     try {
       const driver =
-        this.verified?.driver ?? (await chooseDriver(config, await installation.id(), heartbeat.workerId));
+        this.verifiedSetup?.driver ?? (await chooseDriver(config, await installId.id(), heartbeat.workerId));
       this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
-      const guest = new GuestProgram(await this.authority.pem());
+      const guestProgram = new GuestProgram(await this.authority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
       const launch = { owner, limits: defaultLimits(config), signal: lifecycle.stopping };
-      await (await this.start(driver, guest, launch)).destroy();
+      await (await this.start(driver, guestProgram, launch)).destroy();
       await rememberDriver(config, driver);
       heartbeat.sandbox = driver.description ?? driver.name;
-      if (!this.verified || this.unavailable) log.info({ driver: driver.name }, 'sandbox ready');
-      [this.verified, this.unavailable, this.needsPrepare] = [{ driver, guest }, undefined, false];
+      if (!this.verifiedSetup || this.unavailable) log.info({ driver: driver.name }, 'sandbox ready');
+      [this.verifiedSetup, this.unavailable, this.needsPrepare] = [
+        { driver, guestProgram },
+        undefined,
+        false,
+      ];
     } catch (error) {
       if (lifecycle.stopping.aborted) return;
       const reason = `No sandbox is available. ${errorMessage(error)}`;
@@ -137,15 +153,15 @@ export class Launcher implements OnModuleInit {
     }
   }
 
-  private async reap(): Promise<void> {
-    const existing = await this.selectedDriver?.listSandboxes().catch((error: unknown) => {
+  private async reapOrphans(): Promise<void> {
+    const listedSandboxes = await this.selectedDriver?.listSandboxes().catch((error: unknown) => {
       this.needsPrepare = true;
       throw error;
     });
-    if (!existing?.length) return;
-    const workers = await this.registry.liveIds();
-    const orphans = existing.filter(({ id, workerId }) =>
-      workerId === this.heartbeat.workerId ? !this.live.has(id) : !workers.has(workerId),
+    if (!listedSandboxes?.length) return;
+    const liveWorkerIds = await this.registry.liveIds();
+    const orphans = listedSandboxes.filter(({ id, workerId }) =>
+      workerId === this.heartbeat.workerId ? !this.liveSandboxes.has(id) : !liveWorkerIds.has(workerId),
     );
     await Promise.all(orphans.map((orphan) => orphan.remove()));
   }

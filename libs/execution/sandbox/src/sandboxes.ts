@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import type { Tenant } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
-import type { Launch, Owner, SandboxLimits } from './drivers/driver.js';
+import type { LaunchSpec, Owner, SandboxLimits } from './drivers/driver.js';
 import { defaultLimits, Launcher } from './launcher.js';
 import { Output } from './output.js';
 import type { Sandbox } from './sandbox.js';
@@ -18,7 +18,7 @@ export interface SandboxSpec {
    */
   reuse?: string;
   /** `mounted` makes /data the workspace of the user, or of the tenant. Run such work in `Workspaces.within`. */
-  workspace?: Launch['workspace'];
+  workspace?: LaunchSpec['workspace'];
   folder?: Owner['folder'];
   limits?: Partial<SandboxLimits>;
   /** With Chromium. Await `prepareBrowser` first. */
@@ -55,8 +55,8 @@ export class Sandboxes {
   }
 
   /** Resolves once this worker knows whether it has a sandbox. */
-  get settled(): Promise<void> {
-    return this.launcher.settled;
+  get firstAttemptEnded(): Promise<void> {
+    return this.launcher.firstAttemptEnded;
   }
 
   /** For `Runtime.unavailable`. While there is a reason, `use` rejects with `sandbox_unavailable`. */
@@ -129,7 +129,7 @@ export class Sandboxes {
     workspace,
     browser,
     limits,
-  }: SandboxSpec): Omit<Launch, 'id' | 'boot'> {
+  }: SandboxSpec): Omit<LaunchSpec, 'id' | 'boot'> {
     const owner = { tenantId: tenant.id, user, folder };
     return { owner, workspace, limits: { ...defaultLimits(this.config), ...limits }, browser };
   }

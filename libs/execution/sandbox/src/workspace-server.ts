@@ -53,7 +53,7 @@ export class WorkspaceServer implements OnModuleInit {
       this.bus.publish(PURGED, owner);
       await this.destroySandboxes(owner);
       await this.broker.purge(owner);
-      await (await this.launcher.driver()).purge(owner);
+      await (await this.launcher.getDriver()).purge(owner);
       return null;
     });
     this.bus.subscribe(PURGED, (owner) => void this.destroySandboxes(owner));

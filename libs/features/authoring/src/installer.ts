@@ -78,16 +78,19 @@ export class Installer {
     { confined = false, pinned = false, pinsPackages, name, veto }: Preparation = {},
   ): Promise<SkillVersion> {
     const owner = author.tenantId;
-    const read = await (name ? readVersion(owner, bundle, name) : this.store.read(owner, bundle));
-    const known = pinned && read.skill.discovery?.volatile && (await this.store.pinned(author, read));
-    const digest = known || (confined ? confinedDigest(read) : read.digest);
+    const versionFromFiles = await (name ? readVersion(owner, bundle, name) : this.store.read(owner, bundle));
+    const pinnedDigest =
+      pinned &&
+      versionFromFiles.skill.discovery?.volatile &&
+      (await this.store.pinned(author, versionFromFiles));
+    const digest = pinnedDigest || (confined ? confinedDigest(versionFromFiles) : versionFromFiles.digest);
     if (await this.store.has({ owner, digest })) {
       const stored = await this.catalog.version(owner, digest);
-      await veto?.({ ...stored, files: read.files });
+      await veto?.({ ...stored, files: versionFromFiles.files });
       return stored;
     }
-    const loaded = await this.inspector.complete(owner, read, pinsPackages);
-    const version = confined ? confine(loaded, read) : loaded;
+    const versionAfterDiscovery = await this.inspector.complete(owner, versionFromFiles, pinsPackages);
+    const version = confined ? confine(versionAfterDiscovery, versionFromFiles) : versionAfterDiscovery;
     await veto?.(version);
     await this.store.add(author, version);
     return this.catalog.version(owner, version.digest);

@@ -26,7 +26,7 @@ const findCommandFiles = (files: Bundle): File[] =>
     content: Buffer.from(findCommands(decodeText(content)).join('\n')),
   }));
 
-function bindingHosts(binding: Binding): string[] {
+function listBindingHosts(binding: Binding): string[] {
   // A command fetches its own code, so its files say nothing of where it goes.
   if (binding.runtime === 'mcp-stdio') return [ANY_HOST];
   if (!['http', 'mcp'].includes(binding.runtime)) return [];
@@ -38,8 +38,8 @@ function bindingHosts(binding: Binding): string[] {
 }
 
 /** The hosts that a skill's files name. A skill that asks for the network and names no host gets any host. */
-export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files'>): string[] {
-  const code = runsCode(skill)
+export function listNamedHosts({ skill, files }: Pick<NewVersion, 'skill' | 'files'>): string[] {
+  const filesToSearch = runsCode(skill)
     ? [
         ...codeFiles(files),
         ...(skill.format === 'agent-skill' ? findCommandFiles(files) : []),
@@ -48,39 +48,39 @@ export function hostsNamedBy({ skill, files }: Pick<NewVersion, 'skill' | 'files
     : [];
   const hosts = new Set([
     ...[...skill.tools, ...(skill.discovery ? [skill.discovery] : [])].flatMap(({ binding }) =>
-      bindingHosts(binding),
+      listBindingHosts(binding),
     ),
     ...skill.secrets.flatMap((secret) => secret.hosts),
     ...(skill.tcp ?? []),
-    ...hostsIn(code),
+    ...hostsIn(filesToSearch),
   ]);
-  const wantsAny =
+  const wantsAnyHost =
     hosts.has(ANY_HOST) || (hosts.size === 0 && runsCode(skill) && skill.permissions?.includes('network'));
-  return wantsAny ? [ANY_HOST] : [...hosts].sort();
+  return wantsAnyHost ? [ANY_HOST] : [...hosts].sort();
 }
 
 /** The same files are two versions: one that `confine` has limited, and one that it has not. */
 export const confinedDigest = ({ files, digest }: NewVersion): string =>
   bundleDigest(files, `confined ${digest}`);
 
-/** Limits a loaded version to the hosts and secrets that its files showed before any code ran. */
-export function confine(loaded: NewVersion, read: NewVersion): NewVersion {
-  const { skill } = loaded;
-  const { secrets } = read.skill;
-  const withheld = skill.secrets
-    .filter(({ name }) => !secrets.some((shown) => shown.name === name))
+/** Limits a version to the hosts and secrets that its files showed before any code ran. */
+export function confine(versionAfterDiscovery: NewVersion, versionFromFiles: NewVersion): NewVersion {
+  const { skill } = versionAfterDiscovery;
+  const { secrets } = versionFromFiles.skill;
+  const withheldSecretWarnings = skill.secrets
+    .filter(({ name }) => !secrets.some((secretInFiles) => secretInFiles.name === name))
     .map(({ name }) => `It does not get the secret ${name}, which its files do not show.`);
   return {
-    ...loaded,
-    digest: confinedDigest(loaded),
+    ...versionAfterDiscovery,
+    digest: confinedDigest(versionAfterDiscovery),
     skill: {
       ...skill,
-      onlyHosts: hostsNamedBy(read),
-      crons: read.skill.crons,
+      onlyHosts: listNamedHosts(versionFromFiles),
+      crons: versionFromFiles.skill.crons,
       secrets: secrets.filter(
         ({ name }, index) => secrets.findIndex((first) => first.name === name) === index,
       ),
-      warnings: [...skill.warnings, ...withheld],
+      warnings: [...skill.warnings, ...withheldSecretWarnings],
     },
   };
 }

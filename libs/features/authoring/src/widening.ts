@@ -1,7 +1,7 @@
 import type { NewVersion } from '#execution/catalog';
 import { higherTier, toolKey, type Bundle, type Cron, type Skill, type Tool } from '#shared/contracts';
 import { findPackageSources } from '#shared/formats';
-import { hostsNamedBy } from './named-hosts.js';
+import { listNamedHosts } from './named-hosts.js';
 
 /** A lock file may name thousands of sources, and the diff shows them all. */
 const MAX_SOURCES = 10;
@@ -21,9 +21,9 @@ export function addedSecrets(before: Skill['secrets'], after: Skill['secrets']):
 }
 
 function addedHosts(before: Version, after: Version): string[] {
-  const had = before.skill.onlyHosts ?? hostsNamedBy(before);
+  const had = before.skill.onlyHosts ?? listNamedHosts(before);
   if (had.includes('*')) return [];
-  return hostsNamedBy(after)
+  return listNamedHosts(after)
     .filter((host) => !had.includes(host) && !after.skill.tcp?.includes(host))
     .map((host) => `It reaches ${host === '*' ? 'any host' : host}.`);
 }

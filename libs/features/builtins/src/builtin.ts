@@ -10,6 +10,7 @@ export interface BuiltinDefinition<Input extends z.ZodObject> extends Omit<
   name: string;
   /** Becomes the JSON Schema that arguments are checked against, so use nothing JSON Schema cannot say. */
   input: Input;
+  /** `in-process` unless set. A built-in that starts a sandbox needs `sandbox`. */
   lane?: Tool['lane'];
 }
 
@@ -21,11 +22,13 @@ export interface BuiltinCall<Args> extends Omit<RunningCall, 'args'> {
 export type CallOf<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
 
 /** The parts of a built-in's definition that come from the operator's settings. */
-export type OperatorSettings = Pick<Tool, 'secrets' | 'unavailable' | 'timeoutMs' | 'maxOutputChars'>;
+export type ConfiguredToolFields = Pick<Tool, 'secrets' | 'unavailable' | 'timeoutMs' | 'maxOutputChars'>;
 
+/** The static side of a built-in's class. */
 export interface BuiltinClass {
   tool: Tool;
-  readSettings?(config: Config): OperatorSettings;
+  /** Its result replaces those fields of `tool`. */
+  readSettings?(config: Config): ConfiguredToolFields;
   new (...dependencies: never[]): Runtime;
 }
 
@@ -39,6 +42,7 @@ export function defineTool<Input extends z.ZodObject>({
   return { ...rest, id: name, lane, inputSchema, binding: { runtime: `builtin:${name}` } };
 }
 
+/** The result of a call that has failed with this error. */
 export function failed(code: string, message: string): ToolResult {
   return { output: message, error: { code, message } };
 }

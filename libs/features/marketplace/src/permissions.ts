@@ -1,4 +1,4 @@
-import { hostsNamedBy } from '#features/authoring';
+import { listNamedHosts } from '#features/authoring';
 import type { NewVersion } from '#execution/catalog';
 import { runsCode, type PermissionChanges, type Permissions, type Skill } from '#shared/contracts';
 
@@ -13,7 +13,7 @@ const HOST_POWERS =
 /** Permissions are derived from the skill's files, not from what the author declared. */
 export function listPermissions(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
   const { skill } = version;
-  const hosts = hostsNamedBy(version);
+  const hosts = listNamedHosts(version);
   const powers: [id: string, isHeld: unknown, label: string, description: string][] = [
     [
       'network',

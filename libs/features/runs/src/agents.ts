@@ -122,7 +122,7 @@ export class Agents {
 
   /** The agent's rights. A caller may use or change only an agent that can do nothing the caller cannot. */
   async rightsFor(caller: Principal, agent: AgentInfo): Promise<Principal> {
-    const rights = await this.keys.current(caller.tenantId, agent.keyId);
+    const rights = await this.keys.findCurrent(caller.tenantId, agent.keyId);
     if (!rights)
       throw new Problem(
         'conflict',
@@ -140,7 +140,7 @@ export class Agents {
   async setStatus(caller: Principal, agent: AgentInfo, status: AgentInfo['status']): Promise<AgentInfo> {
     const { tenantId } = caller;
     const { id, name, keyId } = agent;
-    if (status !== 'archived' || (await this.keys.current(tenantId, keyId)))
+    if (status !== 'archived' || (await this.keys.findCurrent(tenantId, keyId)))
       await this.rightsFor(caller, agent);
     return this.database.inTenant(tenantId, async (tx) => {
       await tx.agent.updateMany({ where: { id }, data: { status } });

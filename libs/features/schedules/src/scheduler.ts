@@ -138,7 +138,7 @@ export class Scheduler implements OnApplicationBootstrap {
       tx.schedule.findFirst({ where: { ...claimed, status: 'active' } }),
     )) as Due | null;
     if (!row) return;
-    const principal = await this.keys.current(row.tenantId, row.keyId);
+    const principal = await this.keys.findCurrent(row.tenantId, row.keyId);
     if (!principal) {
       await this.settle(row, { status: 'stopped', lastError: KEY_GONE }, (tx) =>
         announce(tx, row, 'schedule.stopped', { reason: KEY_GONE }),

@@ -129,7 +129,7 @@ export class Schedules {
     call: { id: string; tenant: { id: string }; keyId: string; user: string | null },
     ...kinds: ScheduleKind[]
   ): Promise<UserScope> {
-    const principal = await this.keys.current(call.tenant.id, call.keyId);
+    const principal = await this.keys.findCurrent(call.tenant.id, call.keyId);
     if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
     const scope = keyScope(principal);
     const user = call.user ?? '';

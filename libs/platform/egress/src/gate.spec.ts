@@ -66,11 +66,11 @@ test('it dials only an address that it checked, and checks each redirect', async
 });
 
 test('credentials do not follow a redirect to another origin', async () => {
-  const substitute = (url: URL, headers: Headers) =>
+  const addCredentials = (url: URL, headers: Headers) =>
     void (url.host === 'public.test' && headers.set('x-key', 'k'));
   const response = await gateWith().gate.fetch(
     'http://public.test/?to=http://other.test',
-    { headers: { authorization: 'a' }, substitute },
+    { headers: { authorization: 'a' }, addCredentials },
     {},
   );
   expect(

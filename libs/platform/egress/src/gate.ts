@@ -52,7 +52,7 @@ export interface GateInit extends RequestInit {
   /** In place of `body`. */
   upload?: Upload;
   /** Adds credentials. Runs on a clean copy for each redirect, so credentials follow only where the callback allows. */
-  substitute?: (url: URL, headers: Headers, hop: number) => void;
+  addCredentials?: (url: URL, headers: Headers, redirectCount: number) => void;
 }
 
 /** The machine's resolver and dialer. Tests put their own in its place. */
@@ -103,13 +103,13 @@ export class Gate {
 
   /** Whether a connection that was made to this address under other rights may serve these. */
   allows(destination: Destination, address: string, rights: EgressRights): boolean {
-    return isListed(destination, rights) && this.isOpen(destination, address, rights);
+    return isHostListed(destination, rights) && this.isAddressAllowed(destination, address, rights);
   }
 
   /** Like `fetch`, with every redirect checked again. A stream as `body` cannot follow a redirect. */
   async fetch(
     target: string | URL,
-    { substitute, ...init }: GateInit,
+    { addCredentials, ...init }: GateInit,
     rights: EgressRights,
   ): Promise<Response> {
     let url = parseUrl(target);
@@ -117,13 +117,13 @@ export class Gate {
     const headers = new Headers(init.headers);
     if (!headers.has('accept-encoding') && !headers.has('range'))
       headers.set('accept-encoding', ACCEPTED_ENCODINGS);
-    const signal = AbortSignal.any([init.signal, rights.signal].filter((given) => given != null));
-    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      const sent = { url: new URL(url), headers: new Headers(headers) };
-      substitute?.(sent.url, sent.headers, hop);
+    const signal = AbortSignal.any([init.signal, rights.signal].filter((source) => source != null));
+    for (let redirectCount = 0; redirectCount <= MAX_REDIRECTS; redirectCount++) {
+      const outgoingRequest = { url: new URL(url), headers: new Headers(headers) };
+      addCredentials?.(outgoingRequest.url, outgoingRequest.headers, redirectCount);
       const response = await this.send(
-        sent.url,
-        { ...init, method, body, upload, headers: sent.headers, signal },
+        outgoingRequest.url,
+        { ...init, method, body, upload, headers: outgoingRequest.headers, signal },
         rights,
       );
       const location =
@@ -131,20 +131,20 @@ export class Gate {
       if (!location || init.redirect === 'manual') return response;
       await response.body?.cancel();
       if (init.redirect === 'error') break;
-      const next = parseUrl(location, url);
-      if (next.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
+      const nextUrl = parseUrl(location, url);
+      if (nextUrl.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
       if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {
         [method, body, upload] = ['GET', undefined, undefined];
         for (const name of ['content-type', 'content-disposition']) headers.delete(name);
       }
-      url = next;
+      url = nextUrl;
     }
     throw new Problem('upstream_failed', `${url.host} redirected too many times.`);
   }
 
   private async send(url: URL, init: GateInit, rights: EgressRights): Promise<Response> {
     const destination = toDestination(url);
-    const agent = this.agentFor(await this.resolveAllowed(destination, rights));
+    const agent = this.getAgent(await this.resolveAllowed(destination, rights));
     const attributes = {
       'http.request.method': init.method,
       'server.address': destination.host,
@@ -159,7 +159,7 @@ export class Gate {
             ...(init as UndiciInit),
             redirect: 'manual',
             duplex: 'half',
-            ...sentBy(agent, init),
+            ...buildDispatchOptions(agent, init),
           });
           span.setAttribute('http.response.status_code', response.status);
           return withNamedBodyErrors(response, destination, init.signal);
@@ -176,7 +176,7 @@ export class Gate {
     const { host } = destination;
     const label = formatDestination(destination);
     rights.signal?.throwIfAborted();
-    if (!isListed(destination, rights)) {
+    if (!isHostListed(destination, rights)) {
       throw new Problem('egress_refused', `${label} is not among the hosts that this call may reach.`);
     }
     const addresses = isIP(host)
@@ -184,23 +184,29 @@ export class Gate {
       : await this.network.resolve(host).catch((error: unknown) => {
           throw unreachable(destination, error);
         });
-    const allowed = addresses.filter((address) => this.isOpen(destination, address, rights));
-    if (allowed.length === 0) {
+    const allowedAddresses = addresses.filter((address) =>
+      this.isAddressAllowed(destination, address, rights),
+    );
+    if (allowedAddresses.length === 0) {
       throw new Problem(
         'egress_refused',
         `${label} is not a public address. The operator can open it with SKILLYARD_EGRESS_ALLOW=${label}.`,
       );
     }
     rights.onContact?.(label);
-    return allowed;
+    return allowedAddresses;
   }
 
-  private isOpen(destination: Destination, address: string, { privateHosts = [] }: EgressRights): boolean {
-    const opened = [...this.config.egressAllow, ...privateHosts];
+  private isAddressAllowed(
+    destination: Destination,
+    address: string,
+    { privateHosts = [] }: EgressRights,
+  ): boolean {
+    const openedHosts = [...this.config.egressAllow, ...privateHosts];
     return (
-      matchesAnyHost(opened, destination) ||
+      matchesAnyHost(openedHosts, destination) ||
       isPublicAddress(address) ||
-      matchesAnyHost(opened, { ...destination, host: address })
+      matchesAnyHost(openedHosts, { ...destination, host: address })
     );
   }
 
@@ -213,7 +219,7 @@ export class Gate {
     }
   }
 
-  private agentFor(addresses: string[]): Dispatcher {
+  private getAgent(addresses: string[]): Dispatcher {
     const key = addresses.toSorted().join();
     let agent = this.agents.get(key);
     if (!agent) {
@@ -233,7 +239,7 @@ export class Gate {
   }
 }
 
-function isListed(destination: Destination, { onlyHosts, skillHosts }: EgressRights): boolean {
+function isHostListed(destination: Destination, { onlyHosts, skillHosts }: EgressRights): boolean {
   return [onlyHosts, skillHosts].every((hosts) => !hosts || matchesAnyHost(hosts, destination));
 }
 
@@ -248,7 +254,7 @@ function withUpload(upload: Upload): Dispatcher.DispatcherComposeInterceptor {
 }
 
 /** HTTP lets a GET have a body, and search APIs rely on it. `fetch` does not, so it is told of a POST. */
-function sentBy(agent: Dispatcher, { method = 'GET', body, upload }: GateInit): UndiciInit {
+function buildDispatchOptions(agent: Dispatcher, { method = 'GET', body, upload }: GateInit): UndiciInit {
   if (upload) return { dispatcher: agent.compose(withUpload(upload)) };
   if (body == null || method !== 'GET') return { dispatcher: agent };
   return {

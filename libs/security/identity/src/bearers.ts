@@ -15,9 +15,9 @@ export class Bearers {
     private readonly jwts: Jwts,
   ) {}
 
-  /** `tenant` is a slug. Only a JWT needs it, since every other credential belongs to one tenant. */
-  async authenticate(token: string, tenant?: string): Promise<Principal> {
-    if (JWT.test(token)) return this.jwts.authenticate(token, tenant);
+  /** Only a JWT needs `tenantSlug`, since every other credential belongs to one tenant. */
+  async authenticate(token: string, tenantSlug?: string): Promise<Principal> {
+    if (JWT.test(token)) return this.jwts.authenticate(token, tenantSlug);
     const hash = hashKey(token);
     const key = await this.keys.findByHash(hash);
     if (key) return { ...key, credential: { kind: 'key', hash } };

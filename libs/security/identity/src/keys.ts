@@ -87,6 +87,7 @@ async function traceMaker(
   };
 }
 
+/** Stores a new key. With `parentId` the key is derived from another, and with `clientId` it is an OAuth grant. */
 export async function issueKey(
   tx: Transaction,
   tenantId: string,
@@ -127,15 +128,15 @@ export async function issueKey(
 }
 
 /** The ids of a key and of the keys that are derived from it. */
-const selectFamily = (id: string): Prisma.Sql => Prisma.sql`
-  WITH RECURSIVE family AS (
-    SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN family ON k.parent_id = family.id)
-  SELECT id FROM family`;
+const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
+  WITH RECURSIVE lineage AS (
+    SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN lineage ON k.parent_id = lineage.id)
+  SELECT id FROM lineage`;
 
 /** Also revokes the key's descendants. Returns the number of keys revoked. */
 export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
   return tx.$executeRaw`
-    UPDATE api_keys SET revoked_at = now() WHERE id IN (${selectFamily(id)}) AND revoked_at IS NULL`;
+    UPDATE api_keys SET revoked_at = now() WHERE id IN (${selectWithDescendants(id)}) AND revoked_at IS NULL`;
 }
 
 function assertNotPast(expiresAt: string | null | undefined): void {
@@ -146,16 +147,16 @@ function assertNotPast(expiresAt: string | null | undefined): void {
 /** A sub-agent's rights were copied from its creator's, and must not outlast them. Returns the revoked keys' ids. */
 async function revokeStrongerChildren(tx: Transaction, row: ApiKey): Promise<string[]> {
   const parent = await toPrincipal(tx, row);
-  const revoked: string[] = [];
+  const revokedIds: string[] = [];
   for (const childRow of await tx.apiKey.findMany({ where: { parentId: row.id } })) {
     const child = await toPrincipal(tx, childRow);
     if (!parent || !child) continue;
     const outlasts = (child.expiresAt ?? Infinity) > (parent.expiresAt ?? Infinity);
     if (coversRights(parent, child) && !outlasts) continue;
     await revokeWithDescendants(tx, child.keyId);
-    revoked.push(child.keyId);
+    revokedIds.push(child.keyId);
   }
-  return revoked;
+  return revokedIds;
 }
 
 @Injectable()
@@ -163,7 +164,7 @@ export class Keys {
   private readonly operatorHash: string | undefined;
   /** A revoked key keeps its tenant, since a person's row can be restored. */
   private readonly byHash: Cache<{ tenantId?: string; principal?: Principal }>;
-  private readonly names: Cache<string | null>;
+  private readonly namesById: Cache<string | null>;
 
   constructor(
     config: Config,
@@ -181,7 +182,7 @@ export class Keys {
       },
       ({ tenantId }) => tenantId,
     );
-    this.names = caches.create('key names', async (path) => {
+    this.namesById = caches.create('key names', async (path) => {
       const [tenantId = '', id = ''] = path.split('/');
       const row = await database.inTenant(tenantId, (tx) => tx.apiKey.findFirst({ where: { id } }));
       return row?.name ?? null;
@@ -190,7 +191,7 @@ export class Keys {
 
   /** Also for a key that is revoked or expired. Null for a key that was erased. */
   findName(tenantId: string, keyId: string): Promise<string | null> {
-    return this.names.get(`${tenantId}/${keyId}`);
+    return this.namesById.get(`${tenantId}/${keyId}`);
   }
 
   /** Undefined if no key has this hash, or it was revoked. */
@@ -202,7 +203,7 @@ export class Keys {
   }
 
   /** A key's rights as they are now, for work that outlives its request. Undefined once it is revoked or expired. */
-  current(tenantId: string, keyId: string): Promise<Principal | undefined> {
+  findCurrent(tenantId: string, keyId: string): Promise<Principal | undefined> {
     return this.database.inTenant(tenantId, async (tx) => {
       const principal = await toPrincipal(tx, await tx.apiKey.findFirst({ where: { id: keyId } }));
       return principal && !hasExpired(principal) ? principal : undefined;
@@ -221,7 +222,7 @@ export class Keys {
   async update(editor: Principal, id: string, patch: KeyPatch): Promise<Key> {
     assertNotPast(patch.expiresAt);
     const { tenantId } = editor;
-    const updated = await this.database.inTenant(tenantId, async (tx) => {
+    const updatedKey = await this.database.inTenant(tenantId, async (tx) => {
       await tx.$executeRaw`SELECT FROM api_keys WHERE id = ${id}::uuid FOR UPDATE`;
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
@@ -231,26 +232,36 @@ export class Keys {
           "A key that has ended, a grant and a sub-agent's key cannot be changed.",
         );
       // The editor may have been narrowed while this waited for the lock.
-      const rights = editor.keyId === id ? await toPrincipal(tx, row) : editor;
+      const editorRights = editor.keyId === id ? await toPrincipal(tx, row) : editor;
       const { name, role, maxTier, tools, expiresAt } = { ...toKey(row), ...patch };
-      const wanted = { name, role, maxTier, tools: tools ?? undefined, expiresAt: expiresAt ?? undefined };
+      const wantedRights = {
+        name,
+        role,
+        maxTier,
+        tools: tools ?? undefined,
+        expiresAt: expiresAt ?? undefined,
+      };
       // Where the key has no limit and the editor has one, a new key would be given the editor's.
-      const allowed = rights && narrowRights(rights, wanted);
-      if (!allowed || allowed.tools !== wanted.tools || allowed.expiresAt !== wanted.expiresAt)
+      const allowedRights = editorRights && narrowRights(editorRights, wantedRights);
+      if (
+        !allowedRights ||
+        allowedRights.tools !== wantedRights.tools ||
+        allowedRights.expiresAt !== wantedRights.expiresAt
+      )
         throw new Problem(
           'forbidden',
           'A key cannot be left with more tools or a later expiry than its editor.',
         );
-      const saved = await tx.apiKey.update({
+      const savedRow = await tx.apiKey.update({
         where: { hash: row.hash },
         data: { maxTier, tools: tools ?? [], expiresAt },
       });
-      const details = { ...toKey(saved), revokedKeys: await revokeStrongerChildren(tx, saved) };
+      const details = { ...toKey(savedRow), revokedKeys: await revokeStrongerChildren(tx, savedRow) };
       await recordAudit(tx, { tenantId, actor: actorName(editor), action: 'key.updated', details });
-      return toKey(saved);
+      return toKey(savedRow);
     });
     this.forgetTenant(tenantId);
-    return updated;
+    return updatedKey;
   }
 
   list({ tenantId }: Principal, query: PageQuery): Promise<Page<Key>> {
@@ -266,7 +277,7 @@ export class Keys {
   countDependents(tenantId: string, id: string): Promise<KeyDependents> {
     return this.database.inTenant(tenantId, async (tx) => {
       const [counts] = await tx.$queryRaw<KeyDependents[]>`
-        WITH keys AS (${selectFamily(id)}) SELECT
+        WITH keys AS (${selectWithDescendants(id)}) SELECT
           (SELECT count(*)::int FROM agents WHERE key_id IN (TABLE keys) AND status <> 'archived') AS agents,
           (SELECT count(*)::int FROM schedules WHERE key_id IN (TABLE keys) AND status IN ('active', 'paused')) AS schedules
         FROM api_keys WHERE id = ${id}::uuid`;

@@ -8,7 +8,7 @@ import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { isPerson } from './principals.js';
 
-const CHECK_MS = 1000;
+const CHECK_INTERVAL_MS = 1000;
 
 /** Carries a tenant's id. */
 export const CREDENTIAL_ENDED: Topic<string> = {
@@ -27,11 +27,16 @@ function findTokenHash({ credential }: Principal): string | undefined {
   return credential && credential.kind !== 'key' && credential.kind !== 'jwt' ? credential.hash : undefined;
 }
 
-function isLive(principal: Principal, live: Set<string>): boolean {
+function hasValidCredential(principal: Principal, validIdentifiers: Set<string>): boolean {
   const { keyId, role, credential } = principal;
   if (credential?.kind === 'jwt' && credential.expiresAt <= new Date()) return false;
-  if (isPerson(principal) && !live.has(`${keyId} ${role}`) && !live.has(`${keyId} admin`)) return false;
-  return live.has(keyId) && live.has(findTokenHash(principal) ?? keyId);
+  if (
+    isPerson(principal) &&
+    !validIdentifiers.has(`${keyId} ${role}`) &&
+    !validIdentifiers.has(`${keyId} admin`)
+  )
+    return false;
+  return validIdentifiers.has(keyId) && validIdentifiers.has(findTokenHash(principal) ?? keyId);
 }
 
 /** An open wait or stream. */
@@ -41,7 +46,9 @@ export class Listener {
 
   constructor(
     readonly principal: Principal,
+    /** Ends the wait or stream. Called when its credential has ended. */
     readonly onCutOff: () => void,
+    /** Frees the listener's place under its tenant's cap. */
     readonly close: () => void,
   ) {}
 }
@@ -57,9 +64,11 @@ export class Listeners {
     bus: Bus,
     lifecycle: Lifecycle,
   ) {
-    lifecycle.every(CHECK_MS, 'check listeners', () => this.cutOffEnded(null));
+    lifecycle.every(CHECK_INTERVAL_MS, 'check listeners', () => this.cutOffEndedCredentials(null));
     bus.subscribe(CREDENTIAL_ENDED, (tenantId) => {
-      this.cutOffEnded(tenantId).catch((err: unknown) => log.warn({ err }, 'listeners not checked'));
+      this.cutOffEndedCredentials(tenantId).catch((err: unknown) =>
+        log.warn({ err }, 'listeners not checked'),
+      );
     });
   }
 
@@ -84,20 +93,26 @@ export class Listeners {
     return listener;
   }
 
-  private async cutOffEnded(tenantId: string | null): Promise<void> {
+  private async cutOffEndedCredentials(tenantId: string | null): Promise<void> {
     const listeners = [...this.byTenant]
-      .flatMap(([id, own]) => (tenantId === null || id === tenantId ? [...own] : []))
+      .flatMap(([id, tenantListeners]) => (tenantId === null || id === tenantId ? [...tenantListeners] : []))
       .filter(({ principal }) => principal.role !== 'operator');
     if (listeners.length === 0) return;
-    const distinct = (read: (principal: Principal) => string | undefined): unknown[] => [
+    const listDistinct = (read: (principal: Principal) => string | undefined): unknown[] => [
       ...new Set(listeners.map(({ principal }) => read(principal))),
     ];
     const { rows } = await this.database.allTenants.pool.query<{ identifier: string }>(
       SELECT_VALID_IDENTIFIERS,
-      [distinct(({ tenantId }) => tenantId), distinct(({ keyId }) => keyId), distinct(findTokenHash)],
+      [
+        listDistinct(({ tenantId }) => tenantId),
+        listDistinct(({ keyId }) => keyId),
+        listDistinct(findTokenHash),
+      ],
     );
-    const live = new Set(rows.map(({ identifier }) => identifier));
-    for (const listener of listeners.filter(({ principal }) => !isLive(principal, live))) {
+    const validIdentifiers = new Set(rows.map(({ identifier }) => identifier));
+    for (const listener of listeners.filter(
+      ({ principal }) => !hasValidCredential(principal, validIdentifiers),
+    )) {
       listener.isCutOff = true;
       listener.onCutOff();
     }

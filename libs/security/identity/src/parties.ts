@@ -31,13 +31,13 @@ export function isSameParty(one: Party, other: Party): boolean {
 
 @Injectable()
 export class Parties {
-  private readonly byPath: Cache<Party>;
+  private readonly byTenantAndKey: Cache<Party>;
 
   constructor(
     private readonly database: Database,
     caches: Caches,
   ) {
-    this.byPath = caches.create('parties', (path) => {
+    this.byTenantAndKey = caches.create('parties', (path) => {
       const [tenantId = '', keyId = ''] = path.split('/');
       return this.read(tenantId, keyId);
     });
@@ -45,7 +45,7 @@ export class Parties {
 
   /** May be some seconds old, so it serves only to show things. */
   findCached(tenantId: string, keyId: string): Promise<Party> {
-    return this.byPath.get(`${tenantId}/${keyId}`);
+    return this.byTenantAndKey.get(`${tenantId}/${keyId}`);
   }
 
   read(tenantId: string, keyId: string): Promise<Party> {
@@ -56,9 +56,9 @@ export class Parties {
       const person = await findPerson(tx, tenantId, personId);
       // A sub-agent from before makers were recorded still has its root.
       const root = await findRootKey(tx, key);
-      const hasRole = person?.id === keyId ? isReviewer(person) : key.role !== 'agent';
+      const hasReviewingRole = person?.id === keyId ? isReviewer(person) : key.role !== 'agent';
       const makerIds = root ? [...key.makerIds, root.keyId] : key.makerIds;
-      return { keyId, mayReview: hasRole && !findKeyEnd(key), makerIds, personId, person };
+      return { keyId, mayReview: hasReviewingRole && !findKeyEnd(key), makerIds, personId, person };
     });
   }
 }

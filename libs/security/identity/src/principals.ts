@@ -78,8 +78,12 @@ export function listRoles(principal: Principal): Role[] {
  * The principal in the role that serves a route, if it holds one. An agent who also reviews is fixed to their
  * own user only on the routes that are closed to reviewers.
  */
-export function actInRole(principal: Principal, allowed: readonly Role[]): Principal | undefined {
-  if (principal.role === 'agent' && allowed.includes('reviewer') && listRoles(principal).includes('reviewer'))
+export function actInRole(principal: Principal, allowedRoles: readonly Role[]): Principal | undefined {
+  if (
+    principal.role === 'agent' &&
+    allowedRoles.includes('reviewer') &&
+    listRoles(principal).includes('reviewer')
+  )
     return { ...principal, role: 'reviewer', user: null };
-  return allowed.includes(principal.role) ? principal : undefined;
+  return allowedRoles.includes(principal.role) ? principal : undefined;
 }

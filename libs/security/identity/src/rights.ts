@@ -16,6 +16,7 @@ export function rightsToCall(principal: Principal, tool: Exclude<ToolRef, string
   return { ...principal, tools: null, maxTier: higherTier(principal.maxTier, 'MONITORED') };
 }
 
+/** Whether `principal` has every tier and tool that `other` has. */
 export function coversRights(principal: Principal, other: Principal): boolean {
   return (
     !isAbove(other.maxTier, principal.maxTier) &&
@@ -23,9 +24,9 @@ export function coversRights(principal: Principal, other: Principal): boolean {
   );
 }
 
-/** Child calls, file arguments and schedules act with the person's rights, which a narrow token must not reach. */
+/** Child calls, file arguments and schedules act with the person's rights, which a token with a lesser role must not reach. */
 export function assertMayStartWork({ credential }: Principal): void {
-  if (credential?.kind === 'jwt' && credential.isNarrow)
+  if (credential?.kind === 'jwt' && credential.hasLesserRole)
     throw new Problem(
       'forbidden',
       'This token gives a lesser role than its person has now, so it cannot call or schedule tools. Get a new token with their groups.',

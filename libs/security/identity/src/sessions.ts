@@ -9,7 +9,7 @@ import { hashKey, syntheticKeyHash, Keys } from './keys.js';
 const HOUR_MS = 3_600_000;
 /** A browser trades a link for a session, and the CLI trades a code for a login. */
 const LIFETIME_MS = { link: 5 * 60_000, session: 12 * HOUR_MS, code: 60_000, login: 12 * HOUR_MS };
-type Kind = keyof typeof LIFETIME_MS;
+type SignInKind = keyof typeof LIFETIME_MS;
 
 export interface SignInToken {
   token: string;
@@ -28,14 +28,14 @@ function findKeyHash({ credential, keyId }: Principal): string {
 /** Tokens that stand for a key or a person, who is checked on every use. So a session ends with its key. */
 @Injectable()
 export class Sessions {
-  private readonly bearers: Cache<SignIn | null>;
+  private readonly bearerSignIns: Cache<SignIn | null>;
 
   constructor(
     private readonly database: Database,
     private readonly keys: Keys,
     caches: Caches,
   ) {
-    this.bearers = caches.create(
+    this.bearerSignIns = caches.create(
       'bearer tokens',
       (tokenHash) =>
         database.allTenants.prisma.signIn.findUnique({
@@ -45,18 +45,19 @@ export class Sessions {
     );
   }
 
+  /** Opens a console session, and returns its cookie's token. */
   open(principal: Principal): Promise<SignInToken> {
     return this.issue('session', findKeyHash(principal));
   }
 
   /** A token that `redeemLink` trades for a session, so that the key itself stays out of URLs. */
-  link(principal: Principal): Promise<SignInToken> {
+  issueLink(principal: Principal): Promise<SignInToken> {
     return this.issue('link', findKeyHash(principal));
   }
 
   /** For a person whom the provider has just signed in: a link, or with a PKCE challenge a code. */
-  issueSignInToken(personId: string, challenge?: string): Promise<SignInToken> {
-    return this.issue(challenge ? 'code' : 'link', syntheticKeyHash(personId), challenge);
+  issueSignInToken(personId: string, pkceChallenge?: string): Promise<SignInToken> {
+    return this.issue(pkceChallenge ? 'code' : 'link', syntheticKeyHash(personId), pkceChallenge);
   }
 
   async redeemLink(token: string): Promise<SignInToken> {
@@ -88,13 +89,13 @@ export class Sessions {
       where: { tokenHash: hashKey(token), kind: 'session' },
     });
     if (!session) throw sessionEnded();
-    return this.resolve(session);
+    return this.resolvePrincipal(session);
   }
 
   /** Undefined if no login or access token has this hash. */
   async findBearer(tokenHash: string): Promise<Principal | undefined> {
-    const session = await this.bearers.get(tokenHash);
-    return session ? this.resolve(session) : undefined;
+    const session = await this.bearerSignIns.get(tokenHash);
+    return session ? this.resolvePrincipal(session) : undefined;
   }
 
   async close({ tenantId, credential }: Principal): Promise<void> {
@@ -102,30 +103,31 @@ export class Sessions {
     await this.database.inTenant(tenantId, (tx) =>
       tx.signIn.deleteMany({ where: { tokenHash: credential.hash } }),
     );
-    this.bearers.invalidate(credential.hash);
+    this.bearerSignIns.invalidate(credential.hash);
   }
 
   /** Forgets a tenant's cached sessions, after some were deleted. */
   forgetTenant(tenantId: string): void {
-    this.bearers.invalidateTenant(tenantId);
+    this.bearerSignIns.invalidateTenant(tenantId);
   }
 
-  private async resolve({ kind, tokenHash, keyHash, expiresAt }: SignIn): Promise<Principal> {
+  private async resolvePrincipal({ kind, tokenHash, keyHash, expiresAt }: SignIn): Promise<Principal> {
     const principal = expiresAt.getTime() > Date.now() && (await this.keys.findByHash(keyHash));
     if (!principal) throw sessionEnded();
     return { ...principal, credential: { kind: kind as 'session' | 'login' | 'oauth', hash: tokenHash } };
   }
 
   /** Returns the hash of the key that the token stood for. */
-  private async consumeToken(kind: Kind, token: string): Promise<string> {
-    const [spent] = await this.database.allTenants.prisma.$queryRaw<{ keyHash: string }[]>`
+  private async consumeToken(kind: SignInKind, token: string): Promise<string> {
+    const [consumedRow] = await this.database.allTenants.prisma.$queryRaw<{ keyHash: string }[]>`
       DELETE FROM sign_ins WHERE token_hash = ${hashKey(token)} AND kind = ${kind} AND expires_at > now()
       RETURNING key_hash AS "keyHash"`;
-    if (!spent) throw new Problem('unauthenticated', `This sign-in ${kind} was already used or has expired.`);
-    return spent.keyHash;
+    if (!consumedRow)
+      throw new Problem('unauthenticated', `This sign-in ${kind} was already used or has expired.`);
+    return consumedRow.keyHash;
   }
 
-  private async issue(kind: Kind, keyHash: string, challenge = ''): Promise<SignInToken> {
+  private async issue(kind: SignInKind, keyHash: string, pkceChallenge = ''): Promise<SignInToken> {
     const principal = await this.keys.findByHash(keyHash);
     if (!principal) throw sessionEnded();
     const { tenantId } = principal;
@@ -134,7 +136,7 @@ export class Sessions {
     await this.database.inTenant(tenantId, async (tx) => {
       await tx.signIn.deleteMany({ where: { expiresAt: { lt: new Date() } } });
       await tx.signIn.create({
-        data: { tenantId, tokenHash: hashKey(token + challenge), kind, keyHash, expiresAt },
+        data: { tenantId, tokenHash: hashKey(token + pkceChallenge), kind, keyHash, expiresAt },
       });
       if (kind === 'session' || kind === 'login')
         await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'session.opened' });

@@ -91,14 +91,14 @@ export class Tenants {
   async create(slug: string, adminKey?: string): Promise<CreatedTenant> {
     const id = uuid();
     try {
-      const created = await this.database.inTenant(id, async (tx) => {
+      const createdTenant = await this.database.inTenant(id, async (tx) => {
         const row = await tx.tenant.create({ data: { id, slug, settings: {} } });
         await recordAudit(tx, { tenantId: id, actor, action: 'tenant.created', details: { slug } });
         const { key } = await issueKey(tx, id, actor, { name: 'admin', role: 'admin' }, adminKey);
         return { ...toTenant(row), adminKey: key };
       });
       this.forget(id);
-      return created;
+      return createdTenant;
     } catch (error) {
       throw isUniqueViolation(error)
         ? new Problem('conflict', `The tenant "${slug}" already exists.`)
@@ -108,24 +108,24 @@ export class Tenants {
 
   /** For a tenant that has lost its admin keys. */
   async issueAdminKey(id: string): Promise<IssuedKey> {
-    await this.getCustomer(id);
+    await this.getUnlessPlatform(id);
     return this.database.inTenant(id, (tx) => issueKey(tx, id, actor, { name: 'admin', role: 'admin' }));
   }
 
   /** Replaces each setting that the patch names. */
   async update(id: string, patch: Partial<TenantSettings>, precondition?: Precondition): Promise<Tenant> {
-    await this.getCustomer(id);
-    for (const binding of patch.jwtBindings ?? []) await this.assertUnbound(id, binding);
-    const updated = await this.database.inTenant(id, async (tx) => {
-      const read = async (): Promise<Tenant> => toTenant(await tx.tenant.findFirstOrThrow());
+    await this.getUnlessPlatform(id);
+    for (const binding of patch.jwtBindings ?? []) await this.assertJwtBindingFree(id, binding);
+    const updatedTenant = await this.database.inTenant(id, async (tx) => {
+      const readTenant = async (): Promise<Tenant> => toTenant(await tx.tenant.findFirstOrThrow());
       await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
-      precondition?.(await read());
+      precondition?.(await readTenant());
       await tx.$executeRaw`UPDATE tenants SET settings = settings || ${JSON.stringify(patch)}::jsonb`;
       await recordAudit(tx, { tenantId: id, actor, action: 'tenant.updated', details: patch });
-      return read();
+      return readTenant();
     });
     this.forget(id);
-    return updated;
+    return updatedTenant;
   }
 
   forget(id: string): void {
@@ -134,16 +134,22 @@ export class Tenants {
   }
 
   /** Any tenant but the platform's own. */
-  async getCustomer(id: string): Promise<Tenant> {
+  async getUnlessPlatform(id: string): Promise<Tenant> {
     if (id === PLATFORM_TENANT) throw notFound('tenant');
     return this.get(id);
   }
 
-  private async assertUnbound(id: string, binding: TenantSettings['jwtBindings'][number]): Promise<void> {
-    const other = await this.database.allTenants.prisma.tenant.findFirst({
+  private async assertJwtBindingFree(
+    id: string,
+    binding: TenantSettings['jwtBindings'][number],
+  ): Promise<void> {
+    const otherTenant = await this.database.allTenants.prisma.tenant.findFirst({
       where: { id: { not: id }, settings: { path: ['jwtBindings'], array_contains: [binding] } },
     });
-    if (other)
-      throw new Problem('conflict', `That issuer and audience are bound to the tenant "${other.slug}".`);
+    if (otherTenant)
+      throw new Problem(
+        'conflict',
+        `That issuer and audience are bound to the tenant "${otherTenant.slug}".`,
+      );
   }
 }

@@ -9,17 +9,19 @@ import { GRANT_TIMEOUT_MS, tokensSchema, type Tokens } from './token-client.js';
 /** `user` is empty for the whole tenant. */
 export interface ConnectionId {
   tenantId: string;
+  /** The name of the secret that holds the OAuth client. */
   name: string;
   user: string;
 }
 
 export interface Connection {
   id: ConnectionId;
+  /** Changes whenever the tokens do. */
   revision: string;
   tokens?: Tokens;
 }
 
-const RENEWAL_SECONDS = (2 * GRANT_TIMEOUT_MS) / 1000;
+const RENEWAL_LEASE_SECONDS = (2 * GRANT_TIMEOUT_MS) / 1000;
 
 const encryptionContext = ({ name, user }: ConnectionId): string => JSON.stringify(['oauth', name, user]);
 
@@ -99,11 +101,11 @@ export class OAuthConnections {
   }
 
   /** Says whether this process won the right to renew this revision. */
-  async claim({ id, revision }: Connection): Promise<boolean> {
+  async claimRenewal({ id, revision }: Connection): Promise<boolean> {
     const count = await this.database.inTenant(
       id.tenantId,
       (tx) => tx.$executeRaw`
-        UPDATE oauth_connections SET renewing_until = now() + make_interval(secs => ${RENEWAL_SECONDS})
+        UPDATE oauth_connections SET renewing_until = now() + make_interval(secs => ${RENEWAL_LEASE_SECONDS})
         WHERE name = ${id.name} AND end_user = ${id.user} AND revision = ${revision}::uuid
           AND (renewing_until IS NULL OR renewing_until < now())`,
     );
@@ -111,9 +113,9 @@ export class OAuthConnections {
   }
 
   /** Ends a claim. `tokens` replace the stored tokens, and null drops them. */
-  async release({ id, revision }: Connection, tokens?: Tokens | null): Promise<void> {
-    const dropped = tokens === null && { sealed: null, revision: randomUUID() };
-    const data = tokens ? await this.buildFields(id, tokens) : { ...dropped, renewingUntil: null };
+  async releaseRenewal({ id, revision }: Connection, tokens?: Tokens | null): Promise<void> {
+    const clearedFields = tokens === null && { sealed: null, revision: randomUUID() };
+    const data = tokens ? await this.buildFields(id, tokens) : { ...clearedFields, renewingUntil: null };
     await this.database.inTenant(id.tenantId, (tx) =>
       tx.oauthConnection.updateMany({ where: { ...id, revision }, data }),
     );

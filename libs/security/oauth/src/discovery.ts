@@ -29,7 +29,7 @@ interface ProtectedServer {
   egress: EgressRights;
 }
 
-export interface Discovered {
+export interface DiscoveredAuth {
   auth: OAuthAuth;
   secret: DeclaredSecret;
 }
@@ -58,7 +58,7 @@ export class OAuthDiscovery {
   }
 
   /** Undefined if the server publishes no OAuth metadata. */
-  async discover(server: ProtectedServer): Promise<Discovered | undefined> {
+  async discover(server: ProtectedServer): Promise<DiscoveredAuth | undefined> {
     try {
       return await this.findAndRegister(server);
     } catch (error) {
@@ -68,7 +68,7 @@ export class OAuthDiscovery {
     }
   }
 
-  private async findAndRegister(server: ProtectedServer): Promise<Discovered | undefined> {
+  private async findAndRegister(server: ProtectedServer): Promise<DiscoveredAuth | undefined> {
     const { tenantId, url, secret: name } = server;
     const sdk = await import('@modelcontextprotocol/client');
     const { resourceMetadataUrl, scope } = sdk.extractWWWAuthenticateParams(server.challenge);
@@ -76,7 +76,7 @@ export class OAuthDiscovery {
       url,
       {
         resourceMetadataUrl,
-        fetchFn: this.fetcher(server.egress),
+        fetchFn: this.createFetch(server.egress),
       },
     );
     if (!provider) return undefined;
@@ -84,28 +84,30 @@ export class OAuthDiscovery {
     // Or a server could collect tokens that are meant for another.
     if (!sdk.checkResourceAllowed({ requestedResource: url, configuredResource: resource }))
       throw new Error(`its metadata is for another server, ${resource}.`);
-    const wanted = scope?.split(' ') ?? resourceMetadata?.scopes_supported ?? [];
-    const offline =
-      wanted.length > 0 && provider.scopes_supported?.includes('offline_access') ? ['offline_access'] : [];
+    const wantedScopes = scope?.split(' ') ?? resourceMetadata?.scopes_supported ?? [];
+    const offlineScopes =
+      wantedScopes.length > 0 && provider.scopes_supported?.includes('offline_access')
+        ? ['offline_access']
+        : [];
     const auth: OAuthAuth = {
       type: 'oauth2',
       secret: name,
       authorizeUrl: httpUrlSchema.parse(provider.authorization_endpoint),
       tokenUrl: httpUrlSchema.parse(provider.token_endpoint),
-      scopes: [...new Set([...wanted, ...offline])],
+      scopes: [...new Set([...wantedScopes, ...offlineScopes])],
       resource,
       issuer: provider.issuer,
     };
     const hosts = [...new Set([url, auth.tokenUrl].map((address) => new URL(address).host))];
     if (!(await this.vault.find(tenantId, name, null))) {
       const value = await this.obtainClient(provider, server);
-      const store = await this.vault.prepare(tenantId, 'installer', name, {
+      const storeSecret = await this.vault.prepare(tenantId, 'installer', name, {
         value,
         hosts,
         inBody: false,
         expose: false,
       });
-      await this.database.inTenant(tenantId, store);
+      await this.database.inTenant(tenantId, storeSecret);
     }
     return { auth, secret: { name, hosts, optional: true } };
   }
@@ -133,12 +135,12 @@ export class OAuthDiscovery {
     const client = await registerClient(provider.issuer, {
       metadata: provider,
       clientMetadata,
-      fetchFn: this.fetcher(egress),
+      fetchFn: this.createFetch(egress),
     });
     return [encodeURIComponent(client.client_id), client.client_secret].filter(Boolean).join(':');
   }
 
-  private fetcher(egress: EgressRights): FetchLike {
+  private createFetch(egress: EgressRights): FetchLike {
     return async (url, init = {}) => {
       const response = await this.gate.fetch(url, { ...init, signal: egress.signal }, egress);
       const { bytes } = await readBody(response, MIB);

@@ -21,6 +21,7 @@ import { withOfflineAccess } from './providers.js';
 
 const LINK_LIFE_MS = 3_600_000;
 
+/** What is stored with a link, for the exchange that completes it. */
 export interface LinkTerms {
   auth: OAuthAuth;
   /** Who asked for the link. */
@@ -51,7 +52,7 @@ export class OAuthLinks {
     private readonly keys: Keys,
     private readonly keyring: Keyring,
     private readonly vault: Vault,
-    private readonly grants: TokenClient,
+    private readonly tokenClient: TokenClient,
     private readonly connections: OAuthConnections,
   ) {}
 
@@ -66,7 +67,7 @@ export class OAuthLinks {
   /** A key must still be good, and only an admin's may connect the whole tenant. Only admins install. */
   async mayConnect(tenantId: string, user: string | null, actor: string): Promise<boolean> {
     if (!actor.startsWith('key:')) return true;
-    const key = await this.keys.current(tenantId, actor.slice('key:'.length));
+    const key = await this.keys.findCurrent(tenantId, actor.slice('key:'.length));
     return user ? key !== undefined : key?.role === 'admin';
   }
 
@@ -93,8 +94,8 @@ export class OAuthLinks {
   }
 
   /** Where a link sends the browser. */
-  async authorizationUrl(token: string): Promise<string> {
-    const { client, verifier } = await this.open(token);
+  async buildAuthorizationUrl(token: string): Promise<string> {
+    const { client, verifier } = await this.resolveLink(token);
     const { authorizeUrl = '', scopes, resource } = client.auth;
     const url = withOfflineAccess(authorizeUrl);
     const parameters = {
@@ -112,7 +113,7 @@ export class OAuthLinks {
   }
 
   async complete({ state, code, error, iss }: OAuthCallback): Promise<ConnectionId> {
-    const { id, client, verifier, terms } = await this.open(state);
+    const { id, client, verifier, terms } = await this.resolveLink(state);
     // RFC 9207: another provider's code must not be sent to this provider.
     if (iss !== undefined && iss !== (client.auth.issuer ?? iss))
       throw new Problem('forbidden', 'The answer came from another provider than the one that was asked.');
@@ -122,14 +123,14 @@ export class OAuthLinks {
         `The provider gave no access (${error ?? 'no code'}). Open the link again to retry.`,
       );
     const parameters = { code, redirect_uri: this.redirectUri, code_verifier: verifier };
-    const tokens = await this.grants.request(client, 'authorization_code', parameters, {
+    const tokens = await this.tokenClient.request(client, 'authorization_code', parameters, {
       privateHosts: terms.privateHosts,
     });
     await this.connections.connect(id, tokens, terms.actor);
     return id;
   }
 
-  private async open(
+  private async resolveLink(
     token: string,
   ): Promise<{ id: ConnectionId; client: Client; verifier: string; terms: LinkTerms }> {
     const claimedTenant = idSchema.safeParse(token.split('_')[0]).data;

@@ -7,7 +7,7 @@ const OFFLINE_PARAMETERS = new Map<string, Record<string, string>>([
 ]);
 
 /** How providers say that a refresh token will never work again: the standard, then GitHub, then Slack. */
-export const GRANT_WITHDRAWN = [
+export const WITHDRAWN_GRANT_ERRORS = [
   'invalid_grant',
   'bad_refresh_token',
   'invalid_refresh_token',

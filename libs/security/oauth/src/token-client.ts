@@ -9,7 +9,7 @@ import { assertBound, type Secret } from '#security/vault';
 import { findTokenFields } from './providers.js';
 
 export const GRANT_TIMEOUT_MS = 15_000;
-const MAX_EARLY_MS = 30_000;
+const MAX_EARLY_RENEWAL_MS = 30_000;
 
 /** A provider as a skill describes it, with the tenant's client there. */
 export interface Client {
@@ -20,8 +20,9 @@ export interface Client {
 export const tokensSchema = z.object({
   accessToken: z.string(),
   refreshToken: z.string().optional(),
+  /** Shortly before the access token expires, in epoch milliseconds. */
   renewAt: z.number().optional(),
-  /** See `grantKey`. */
+  /** The `digestGrant` of the client that the tokens were issued to. */
   purpose: z.string(),
 });
 export type Tokens = z.infer<typeof tokensSchema>;
@@ -29,6 +30,7 @@ export type Tokens = z.infer<typeof tokensSchema>;
 export class GrantRefused extends Problem {
   constructor(
     host: string,
+    /** The provider's error code, such as `invalid_grant`, or else the HTTP status. */
     readonly reason: string,
   ) {
     super('upstream_failed', `${host} refused to issue a token: ${reason}.`);
@@ -42,7 +44,7 @@ export function parseCredentials({ auth, secret }: Client): { id: string; passwo
 }
 
 /** Tokens serve only the provider, client and scopes that they were issued for. */
-export function grantKey(client: Client): string {
+export function digestGrant(client: Client): string {
   const { auth } = client;
   return digestJson([
     auth.tokenUrl,
@@ -73,7 +75,7 @@ export class TokenClient {
 
   async request(
     client: Client,
-    type: string,
+    grantType: string,
     parameters: Record<string, string>,
     rights: EgressRights,
   ): Promise<Tokens> {
@@ -83,20 +85,20 @@ export class TokenClient {
     const oauth = await import('openid-client');
     const { id, password } = parseCredentials(client);
     // A single-use token is spent once it is sent, so the exchange outlives a cancelled call.
-    const send = this.fetcher({ ...rights, signal: AbortSignal.timeout(GRANT_TIMEOUT_MS) });
+    const send = this.createFetch({ ...rights, signal: AbortSignal.timeout(GRANT_TIMEOUT_MS) });
 
-    const attempt = async (authenticate: ClientAuth): Promise<Tokens> => {
+    const requestWith = async (clientAuth: ClientAuth): Promise<Tokens> => {
       const config = new oauth.Configuration(
         { issuer: url.origin, token_endpoint: tokenUrl },
         id,
         undefined,
-        authenticate,
+        clientAuth,
       );
       config[oauth.customFetch] = send;
       // eslint-disable-next-line @typescript-eslint/no-deprecated -- the gate and the secret's hosts decide what may be reached
       oauth.allowInsecureRequests(config);
       const reply = await oauth
-        .genericGrantRequest(config, type, { ...parameters, ...(resource && { resource }) })
+        .genericGrantRequest(config, grantType, { ...parameters, ...(resource && { resource }) })
         .catch((error: unknown) => {
           const { cause } = error as Error;
           throw cause instanceof Problem
@@ -107,21 +109,21 @@ export class TokenClient {
       return {
         accessToken: reply.access_token,
         refreshToken: reply.refresh_token ?? parameters.refresh_token,
-        renewAt: lifeMs ? Date.now() + lifeMs - Math.min(MAX_EARLY_MS, lifeMs / 10) : undefined,
-        purpose: grantKey(client),
+        renewAt: lifeMs ? Date.now() + lifeMs - Math.min(MAX_EARLY_RENEWAL_MS, lifeMs / 10) : undefined,
+        purpose: digestGrant(client),
       };
     };
 
-    if (!password) return attempt(oauth.None());
+    if (!password) return requestWith(oauth.None());
     // No manifest says which of the two ways a provider takes.
-    return attempt(oauth.ClientSecretPost(password)).catch((error: unknown) => {
+    return requestWith(oauth.ClientSecretPost(password)).catch((error: unknown) => {
       if (error instanceof GrantRefused && error.reason === 'invalid_client')
-        return attempt(oauth.ClientSecretBasic(password));
+        return requestWith(oauth.ClientSecretBasic(password));
       throw error;
     });
   }
 
-  private fetcher(rights: EgressRights): CustomFetch {
+  private createFetch(rights: EgressRights): CustomFetch {
     return async (url, { method, headers, body }) => {
       const response = await this.gate.fetch(
         url,

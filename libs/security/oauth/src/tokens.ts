@@ -3,9 +3,9 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '#shared/contracts';
 import type { EgressRights } from '#platform/egress';
 import { OAuthConnections, type Connection } from './connections.js';
-import { GrantRefused, TokenClient, grantKey, type Client, type Tokens } from './token-client.js';
+import { GrantRefused, TokenClient, digestGrant, type Client, type Tokens } from './token-client.js';
 import { OAuthLinks } from './links.js';
-import { GRANT_WITHDRAWN } from './providers.js';
+import { WITHDRAWN_GRANT_ERRORS } from './providers.js';
 
 const POLL_MS = 100;
 
@@ -15,7 +15,7 @@ export interface TokenRequest extends Client {
   actor: string;
   egress: EgressRights;
   /** A token that the API has just turned down. */
-  rejected?: string;
+  rejectedToken?: string;
 }
 
 /** Access tokens for calls. Of all the workers that find one expired, one renews it and the rest wait. */
@@ -23,12 +23,12 @@ export interface TokenRequest extends Client {
 export class OAuthTokens {
   constructor(
     private readonly connections: OAuthConnections,
-    private readonly grants: TokenClient,
+    private readonly tokenClient: TokenClient,
     private readonly links: OAuthLinks,
   ) {}
 
-  async accessToken(request: TokenRequest): Promise<string> {
-    const { tenantId, auth, secret, egress, rejected } = request;
+  async obtainAccessToken(request: TokenRequest): Promise<string> {
+    const { tenantId, auth, secret, egress, rejectedToken } = request;
     const needsPerson = Boolean(auth.authorizeUrl);
     // Client credentials speak for whoever owns the client.
     const id = { tenantId, name: auth.secret, user: (needsPerson ? request.user : secret.user) ?? '' };
@@ -38,13 +38,14 @@ export class OAuthTokens {
         await this.connections.reserve(id);
         continue;
       }
-      const tokens = connection?.tokens?.purpose === grantKey(request) ? connection.tokens : undefined;
-      if (tokens && tokens.accessToken !== rejected && Date.now() < (tokens.renewAt ?? Infinity))
+      const tokens = connection?.tokens?.purpose === digestGrant(request) ? connection.tokens : undefined;
+      if (tokens && tokens.accessToken !== rejectedToken && Date.now() < (tokens.renewAt ?? Infinity))
         return tokens.accessToken;
-      if (!connection || (needsPerson && !tokens?.refreshToken)) throw await this.notConnected(request);
-      if (await this.connections.claim(connection)) {
-        const renewed = await this.renew(request, connection, needsPerson ? tokens : undefined);
-        if (renewed) return renewed.accessToken;
+      if (!connection || (needsPerson && !tokens?.refreshToken))
+        throw await this.explainNotConnected(request);
+      if (await this.connections.claimRenewal(connection)) {
+        const renewedTokens = await this.renew(request, connection, needsPerson ? tokens : undefined);
+        if (renewedTokens) return renewedTokens.accessToken;
       } else await sleep(POLL_MS, undefined, { signal: egress.signal });
     }
   }
@@ -53,31 +54,37 @@ export class OAuthTokens {
   private async renew(
     request: TokenRequest,
     connection: Connection,
-    old?: Tokens,
+    oldTokens?: Tokens,
   ): Promise<Tokens | undefined> {
     const { auth, egress } = request;
-    let next: Tokens | null | undefined;
+    let newTokens: Tokens | null | undefined;
     try {
-      next = await (old?.refreshToken
-        ? this.grants.request(request, 'refresh_token', { refresh_token: old.refreshToken }, egress)
-        : this.grants.request(
+      newTokens = await (oldTokens?.refreshToken
+        ? this.tokenClient.request(
+            request,
+            'refresh_token',
+            { refresh_token: oldTokens.refreshToken },
+            egress,
+          )
+        : this.tokenClient.request(
             request,
             'client_credentials',
             auth.scopes.length > 0 ? { scope: auth.scopes.join(' ') } : {},
             egress,
           ));
-      return next;
+      return newTokens;
     } catch (error) {
-      if (!old || !(error instanceof GrantRefused) || !GRANT_WITHDRAWN.includes(error.reason)) throw error;
+      if (!oldTokens || !(error instanceof GrantRefused) || !WITHDRAWN_GRANT_ERRORS.includes(error.reason))
+        throw error;
       // The row stays, or this user's calls would fall through to the tenant's account.
-      next = null;
+      newTokens = null;
       return undefined;
     } finally {
-      await this.connections.release(connection, next);
+      await this.connections.releaseRenewal(connection, newTokens);
     }
   }
 
-  private async notConnected({ tenantId, user, auth, actor, egress }: TokenRequest): Promise<Problem> {
+  private async explainNotConnected({ tenantId, user, auth, actor, egress }: TokenRequest): Promise<Problem> {
     if (!(await this.links.mayConnect(tenantId, user, actor))) {
       const { consoleUrl } = this.links;
       return new Problem(

@@ -14,6 +14,7 @@ export interface OAuthAuth {
   issuer?: string;
 }
 
+/** How a credential is sent. `secret` is a secret's name, and `name` that of the header, parameter or cookie. */
 export type HttpAuth =
   | { type: 'bearer'; secret: string }
   /** The secret is `USER:PASSWORD`. */
@@ -29,6 +30,7 @@ export interface AuthRequirements {
   security?: HttpAuth[][];
 }
 
+/** The ways to authenticate. Each lists credentials that are sent together. */
 export function authAlternatives({ auth, security }: AuthRequirements): HttpAuth[][] {
   return security ?? [auth ? [auth] : []];
 }
@@ -50,6 +52,7 @@ export interface FormField {
 
 /** One argument's place in a request. */
 export interface HttpParameter extends FormField {
+  /** The tool's name for the value. `name` is the request's. */
   argument: string;
   in: 'path' | 'query' | 'header' | 'cookie' | 'body';
 }
@@ -67,9 +70,11 @@ export interface HttpBody {
   fileTypes?: string[];
 }
 
+/** Where each of a tool's arguments goes in its request. */
 export interface HttpLayout {
   parameters: HttpParameter[];
   body?: HttpBody;
+  /** The `Accept` header. */
   accept?: string;
   /** The reply headers that the document declares, in lower case. */
   replyHeaders?: string[];

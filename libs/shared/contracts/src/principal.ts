@@ -3,12 +3,12 @@ import type { Person, Role } from './identity.js';
 import type { Tier } from './tiers.js';
 
 /**
- * What a request presented. A `session` is a browser's sign-in, and a `login` the CLI's. `hash` is the hash of the key or
- * token. A narrow JWT gives a lesser role than its person has.
+ * What a request presented. A `session` is a browser's sign-in, a `login` the CLI's, and `oauth` an MCP client's
+ * access token. `hash` is the hash of the key or token. With `hasLesserRole`, the JWT gives a lesser role than its person has.
  */
 export type Credential =
   | { kind: 'key' | 'session' | 'login' | 'oauth'; hash: string }
-  | { kind: 'jwt'; expiresAt: Date; isNarrow: boolean };
+  | { kind: 'jwt'; expiresAt: Date; hasLesserRole: boolean };
 
 export interface Rights {
   /** The role that the request acts in. A person may hold others. */
@@ -16,6 +16,7 @@ export interface Rights {
   maxTier: Tier;
   /** Globs of the tools that may be called; null for all. */
   tools: string[] | null;
+  /** The one end user that the principal is fixed to, or null if it may act for any. */
   user: string | null;
   expiresAt: Date | null;
 }
@@ -25,6 +26,7 @@ export interface Principal extends Rights {
   tenantId: string;
   /** A key's id, or a person's, which is the same through all their sessions and tokens. */
   keyId: string;
+  /** The key's name, or the person's email or subject. */
   name: string;
   /** Null for work that outlives its request. */
   credential: Credential | null;
@@ -41,15 +43,20 @@ export function actorName({ role, keyId }: Principal): string {
   return role === 'operator' ? 'operator' : `key:${keyId}`;
 }
 
+/** The key's id in an `actorName`. */
 export function findActorKey(actor: string | null): string | undefined {
   return actor?.match(/^key:([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/)?.[1];
 }
 
-type Named = Pick<Person, 'id' | 'email' | 'emailVerified'>;
+type PersonIdentity = Pick<Person, 'id' | 'email' | 'emailVerified'>;
 
 /** The details that name the people behind an audit entry's actor. */
-export function namePeople({ person, maker }: Record<'person' | 'maker', Named | null>): JsonObject {
-  const pick = ({ id, email, emailVerified }: Named): Named => ({ id, email, emailVerified });
+export function namePeople({ person, maker }: Record<'person' | 'maker', PersonIdentity | null>): JsonObject {
+  const pick = ({ id, email, emailVerified }: PersonIdentity): PersonIdentity => ({
+    id,
+    email,
+    emailVerified,
+  });
   if (person) return { person: pick(person) };
   return maker ? { keyMaker: pick(maker) } : {};
 }

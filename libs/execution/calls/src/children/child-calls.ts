@@ -35,7 +35,7 @@ export class ChildCalls {
 
   /** The rights that a call has now. */
   async loadPrincipal({ tenant, keyId }: Pick<RunningCall, 'tenant' | 'keyId'>): Promise<Principal> {
-    const principal = await this.keys.current(tenant.id, keyId);
+    const principal = await this.keys.findCurrent(tenant.id, keyId);
     if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
     return principal;
   }

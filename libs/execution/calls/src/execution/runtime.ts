@@ -27,8 +27,11 @@ import type { Instance, InstanceSpec } from '../instances/instance.js';
 export interface RunningCall {
   id: string;
   tenant: Tenant;
+  /** The key or person that made the call. */
   keyId: string;
+  /** The end user whose workspace and secrets the call uses. Null for the whole tenant. */
   user: string | null;
+  /** The caller's label for a conversation. */
   session: string | null;
   /** The number of ancestor calls. */
   depth: number;
@@ -39,6 +42,7 @@ export interface RunningCall {
   source?: SkillVersion;
   /** Checked against the tool's schema, with defaults filled in. */
   args: JsonObject;
+  /** What policy decided for the call. */
   decision: Decision;
   timeoutMs: number;
   /** Larger `data` is kept as an artifact. */
@@ -55,15 +59,15 @@ export interface RunningCall {
    */
   releaseSlot: (when?: Promise<unknown>) => void;
   /** Runs `work` with the instance that admission chose for the call (see `findAffinity`). */
-  useInstance<Held extends Instance, Result>(
-    spec: InstanceSpec<Held>,
-    work: (instance: Held) => Promise<Result>,
+  useInstance<InstanceKind extends Instance, Result>(
+    spec: InstanceSpec<InstanceKind>,
+    work: (instance: InstanceKind) => Promise<Result>,
   ): Promise<Result>;
   /** Closes that instance because the caller asked to. */
   forgetInstance(): Promise<void>;
   /** Set once `useInstance` has had to replace an instance that was lost. */
   isRestarted: boolean;
-  /** Equal for the calls that may share an instance at one time. */
+  /** A digest that is equal for the calls that may share an instance at one time. */
   overlap: string | null;
   /** Set for a call to an MCP server from an MCP client. */
   client?: CallClient;
@@ -84,15 +88,18 @@ export interface RunningCall {
   reportLog(message: LogMessage): void;
   /** Tells listeners that the MCP server has made a task of the call. */
   reportTask(): void;
+  /** Stores a file as an artifact of the call. */
   attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
 }
 
 export interface ToolResult {
   /** Text for the model. Text over the limit is cut, and kept whole as an artifact. */
   output: string;
+  /** The result as JSON, for programs. */
   data?: unknown;
   /** Replaces `data` over `maxDataBytes`: the JSON text, which is stored without being parsed. */
   dataJson?: string;
+  /** Set by a tool that is one HTTP request: the reply's status and headers. */
   response?: HttpResponse;
   /** An MCP tool's content blocks. They are left out if they are over `maxDataBytes`. */
   content?: JsonObject[];

@@ -125,7 +125,7 @@ export class Approvals {
     args,
     user,
   }: CallRow): Promise<Verdict | CallError> {
-    const principal = await this.keys.current(tenantId, keyId);
+    const principal = await this.keys.findCurrent(tenantId, keyId);
     if (!principal) return KEY_GONE;
     if (principal.user !== null && principal.user !== user)
       return { code: 'forbidden', message: "Whoever asked is now fixed to another user than the call's." };

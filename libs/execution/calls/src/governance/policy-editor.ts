@@ -74,7 +74,7 @@ export class PolicyEditor {
     const replay: Replay = { checked: 0, skipped: 0, changes: [] };
     for await (const call of this.readRecent(tenantId, limit)) {
       if (!principals.has(call.keyId))
-        principals.set(call.keyId, await this.keys.current(tenantId, call.keyId));
+        principals.set(call.keyId, await this.keys.findCurrent(tenantId, call.keyId));
       const [principal, tool] = [principals.get(call.keyId), index.find(call.tool)];
       // A call whose key or tool is gone could not be made again.
       if (!principal || !tool) continue;

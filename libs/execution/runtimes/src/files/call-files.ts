@@ -112,7 +112,7 @@ export class CallFiles {
   }
 
   private async principal({ tenant, keyId }: Caller): Promise<Principal> {
-    const principal = await this.keys.current(tenant.id, keyId);
+    const principal = await this.keys.findCurrent(tenant.id, keyId);
     if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
     return principal;
   }

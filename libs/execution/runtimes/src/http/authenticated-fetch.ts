@@ -11,7 +11,7 @@ import { toDestination, Gate, matchesAnyHost, type GateInit } from '#platform/eg
 import { OAuthTokens } from '#security/oauth';
 import { assertBound, secretMissing, encodedForms, type Secret } from '#security/vault';
 
-/** The powers of a call that a request needs. */
+/** The parts of a call that a request needs. There is no `keyId` while a skill is being installed. */
 export type Requester = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
   keyId?: string;
 };
@@ -42,8 +42,12 @@ function describeAuth(auth: HttpAuth): string {
   if (auth.type === 'reference') return auth.secret;
   if ('name' in auth)
     return `${auth.secret} (the ${auth.type === 'query' ? 'parameter' : auth.type} ${auth.name})`;
-  const holds = { basic: 'USER:PASSWORD', bearer: 'a bearer token', oauth2: 'an OAuth client, as ID:SECRET' };
-  return `${auth.secret} (${holds[auth.type]})`;
+  const contentByType = {
+    basic: 'USER:PASSWORD',
+    bearer: 'a bearer token',
+    oauth2: 'an OAuth client, as ID:SECRET',
+  };
+  return `${auth.secret} (${contentByType[auth.type]})`;
 }
 
 function noCredentials(alternatives: HttpAuth[][]): Problem {
@@ -54,22 +58,22 @@ function noCredentials(alternatives: HttpAuth[][]): Problem {
   );
 }
 
-async function chosenSecrets(
+async function chooseSecrets(
   requester: Requester,
   requirements: AuthRequirements,
 ): Promise<Omit<ResolvedAuth, 'value'>[]> {
   const alternatives = authAlternatives(requirements);
-  let missing = '';
+  let firstMissingName = '';
   for (const alternative of alternatives) {
-    const found = [];
+    const foundSecrets = [];
     for (const auth of alternative) {
       const secret = await requester.secret(auth.secret);
-      if (secret) found.push({ auth, secret });
-      else missing ||= auth.secret;
+      if (secret) foundSecrets.push({ auth, secret });
+      else firstMissingName ||= auth.secret;
     }
-    if (found.length === alternative.length) return found;
+    if (foundSecrets.length === alternative.length) return foundSecrets;
   }
-  throw alternatives.length > 1 ? noCredentials(alternatives) : secretMissing(missing);
+  throw alternatives.length > 1 ? noCredentials(alternatives) : secretMissing(firstMissingName);
 }
 
 /** Requests through the gate that carry a binding's credentials, to their bound hosts only. */
@@ -87,9 +91,9 @@ export class AuthenticatedFetch {
     init: GateInit,
   ): Promise<Response> {
     const credentials: ResolvedAuth[] = [];
-    for (const chosen of await chosenSecrets(requester, requirements)) {
-      assertBound(chosen.secret, toDestination(new URL(url)));
-      credentials.push(await this.credential(requester, chosen));
+    for (const choice of await chooseSecrets(requester, requirements)) {
+      assertBound(choice.secret, toDestination(new URL(url)));
+      credentials.push(await this.resolveCredential(requester, choice));
     }
     const response = await this.send(requester, url, init, credentials);
     if (response.status !== 401 || !credentials.some(({ auth }) => auth.type === 'oauth2')) return response;
@@ -99,25 +103,29 @@ export class AuthenticatedFetch {
       requester,
       url,
       init,
-      await Promise.all(credentials.map((old) => this.credential(requester, old, old.value))),
+      await Promise.all(
+        credentials.map((sentCredential) =>
+          this.resolveCredential(requester, sentCredential, sentCredential.value),
+        ),
+      ),
     );
   }
 
-  private async credential(
+  private async resolveCredential(
     requester: Requester,
     { auth, secret }: Omit<ResolvedAuth, 'value'>,
-    rejected?: string,
+    rejectedToken?: string,
   ): Promise<ResolvedAuth> {
     if (auth.type !== 'oauth2') return { auth, secret, value: secret.value };
     const { tenant, keyId, user, egress, scrubber } = requester;
-    const value = await this.oauth.accessToken({
+    const value = await this.oauth.obtainAccessToken({
       tenantId: tenant.id,
       user,
       actor: keyId ? `key:${keyId}` : 'installer',
       auth,
       secret,
       egress,
-      rejected,
+      rejectedToken,
     });
     scrubber.add(value);
     return { auth, secret, value };
@@ -130,7 +138,7 @@ export class AuthenticatedFetch {
     credentials: ResolvedAuth[],
   ): Promise<Response> {
     // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.
-    const substitute: GateInit['substitute'] = (url, headers) => {
+    const addCredentials: GateInit['addCredentials'] = (url, headers) => {
       const { href } = url;
       const destination = toDestination(url);
       for (const credential of credentials) {
@@ -141,6 +149,6 @@ export class AuthenticatedFetch {
       }
     };
     await scrubber.prepare(tenant.id);
-    return this.gate.fetch(target, { ...init, substitute }, egress);
+    return this.gate.fetch(target, { ...init, addCredentials }, egress);
   }
 }

@@ -38,7 +38,7 @@ export class CallSandboxes {
     private readonly web: WebProxy,
     runtimes: Runtimes,
   ) {
-    runtimes.holdLane('sandbox', sandboxes.settled);
+    runtimes.holdLane('sandbox', sandboxes.firstAttemptEnded);
   }
 
   /** For `Runtime.unavailable`. */

@@ -3,11 +3,11 @@ import type Docker from 'dockerode';
 import { Config } from '#platform/config';
 import { errorMessage, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
-import { removeOwned } from '../drivers/docker.js';
+import { removeContainersAndVolumes } from '../drivers/docker.js';
 import { SANDBOX_UID, userTag, type Owner } from '../drivers/driver.js';
 import {
-  assertAnswers,
-  confinement,
+  assertEngineAnswers,
+  describeConfinement,
   describeTmpfsMounts,
   labelFilter,
   LABELS,
@@ -36,12 +36,12 @@ const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `
 export class Broker implements OnModuleInit {
   /** The reason why this worker cannot manage containers. */
   unavailable?: string;
-  private opened?: Promise<Docker>;
+  private enginePromise?: Promise<Docker>;
 
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
-    private readonly installation: InstallId,
+    private readonly installId: InstallId,
   ) {}
 
   onModuleInit(): void {
@@ -52,49 +52,49 @@ export class Broker implements OnModuleInit {
   /** For a user: the containers that the user started, and those that the operator labelled. */
   async list({ tenantId, user }: Owner): Promise<BrokerContainer[]> {
     const docker = await this.engine;
-    const found = await docker.listContainers({
+    const containers = await docker.listContainers({
       all: true,
       filters: labelFilter({ [LABELS.broker]: tenantId }),
     });
-    return found
+    return containers
       .filter(({ Labels }) => user === null || [undefined, userTag(user)].includes(Labels[LABELS.user]))
       .map((info) => new BrokerContainer(docker, info));
   }
 
   /** Picks from the owner's list, so the caller's text never reaches the engine. */
   async find(owner: Owner, nameOrId: string): Promise<BrokerContainer> {
-    const [found, another] = (await this.list(owner)).filter(
+    const [match, secondMatch] = (await this.list(owner)).filter(
       ({ summary }) =>
         summary.name === nameOrId || summary.id === nameOrId.replace(/^([\da-f]{12})[\da-f]+$/, '$1'),
     );
-    if (!found)
+    if (!match)
       throw new Problem('not_found', `There is no container "${nameOrId}". The action ps lists them.`);
-    if (another) throw new Problem('conflict', `Several containers are named "${nameOrId}". Give an id.`);
-    return found;
+    if (secondMatch) throw new Problem('conflict', `Several containers are named "${nameOrId}". Give an id.`);
+    return match;
   }
 
-  async images(): Promise<{ image: string; pulled: boolean }[]> {
+  async listImages(): Promise<{ image: string; pulled: boolean }[]> {
     const docker = await this.engine;
     return Promise.all(
       this.config.brokerImages.map(async (image) => ({ image, pulled: await hasImage(docker, image) })),
     );
   }
 
-  async run(owner: Owner, wanted: NewContainer, signal: AbortSignal): Promise<BrokerContainer> {
+  async run(owner: Owner, request: NewContainer, signal: AbortSignal): Promise<BrokerContainer> {
     const { brokerImages } = this.config;
-    const image = brokerImages.map(withTag).find((listed) => listed === withTag(wanted.image));
+    const image = brokerImages.map(withTag).find((allowedImage) => allowedImage === withTag(request.image));
     if (!image) {
-      const listed = brokerImages.join(', ') || 'none';
+      const allowedImages = brokerImages.join(', ') || 'none';
       throw new Problem(
         'forbidden',
-        `${wanted.image} is not among the images in SKILLYARD_BROKER_IMAGES (${listed}).`,
+        `${request.image} is not among the images in SKILLYARD_BROKER_IMAGES (${allowedImages}).`,
       );
     }
-    if ((await this.list(owner)).some(({ summary }) => summary.name === wanted.name)) {
-      throw new Problem('conflict', `A container is already named "${String(wanted.name)}".`);
+    if ((await this.list(owner)).some(({ summary }) => summary.name === request.name)) {
+      throw new Problem('conflict', `A container is already named "${String(request.name)}".`);
     }
     await pullIfMissing(await this.engine, image, signal);
-    const { id } = await this.create(owner, await this.optionsFor(owner, { ...wanted, image }));
+    const { id } = await this.create(owner, await this.buildCreateOptions(owner, { ...request, image }));
     const container = await this.find(owner, id);
     try {
       signal.throwIfAborted();
@@ -109,11 +109,12 @@ export class Broker implements OnModuleInit {
   /** Removes the containers that `run` started, and leaves the operator's. */
   async purge(owner: Owner): Promise<void> {
     await this.lookForEngine();
-    if (!this.unavailable) await removeOwned(await this.engine, await this.installation.id(), owner);
+    if (!this.unavailable)
+      await removeContainersAndVolumes(await this.engine, await this.installId.id(), owner);
   }
 
   private get engine(): Promise<Docker> {
-    return (this.opened ??= openEngine());
+    return (this.enginePromise ??= openEngine());
   }
 
   private async lookForEngine(): Promise<void> {
@@ -121,7 +122,7 @@ export class Broker implements OnModuleInit {
       this.config.sandbox === 'kubernetes'
         ? 'The broker manages Docker containers, and a worker under Kubernetes has no Docker engine.'
         : errorMessage(error);
-    this.unavailable = await this.engine.then(assertAnswers).then(() => undefined, explain);
+    this.unavailable = await this.engine.then(assertEngineAnswers).then(() => undefined, explain);
   }
 
   /** A tenant has a fixed set of names. The engine gives each out once, so the cap holds across workers. */
@@ -131,12 +132,12 @@ export class Broker implements OnModuleInit {
   ): Promise<Docker.Container> {
     const { brokerContainers } = this.config;
     const docker = await this.engine;
-    const prefix = `skillyard-broker-${(await this.installation.id()).slice(0, 8)}-${tenantId}`;
+    const prefix = `skillyard-broker-${(await this.installId.id()).slice(0, 8)}-${tenantId}`;
     for (let slot = 1; slot <= brokerContainers; slot++) {
-      const created = await docker
+      const container = await docker
         .createContainer({ ...options, name: `${prefix}-${slot}` })
         .catch(tolerate(409));
-      if (created) return created;
+      if (container) return container;
     }
     throw new Problem(
       'conflict',
@@ -144,7 +145,7 @@ export class Broker implements OnModuleInit {
     );
   }
 
-  private async optionsFor(
+  private async buildCreateOptions(
     owner: Owner,
     { image, name, command, env = {} }: NewContainer,
   ): Promise<Docker.ContainerCreateOptions> {
@@ -152,20 +153,20 @@ export class Broker implements OnModuleInit {
     const traits = await readTraits(await this.engine);
     const { Config } = await (await this.engine).getImage(image).inspect();
     // An image's own volumes would be disk without a limit.
-    const writable = ['/tmp', ...Object.keys({ ...Config.Volumes })];
+    const writableFolders = ['/tmp', ...Object.keys({ ...Config.Volumes })];
     return {
       Image: image,
       Cmd: command,
       Env: Object.entries(env).map((entry) => entry.join('=')),
       User: `${SANDBOX_UID}:${SANDBOX_UID}`,
       Labels: {
-        ...ownerLabels(await this.installation.id(), owner),
+        ...ownerLabels(await this.installId.id(), owner),
         [LABELS.broker]: owner.tenantId,
         ...(name && { [LABELS.name]: name }),
       },
       HostConfig: {
-        ...confinement(traits, limits, this.config.sandboxRuntime),
-        Tmpfs: describeTmpfsMounts(traits, writable, limits.memoryBytes),
+        ...describeConfinement(traits, limits, this.config.sandboxRuntime),
+        Tmpfs: describeTmpfsMounts(traits, writableFolders, limits.memoryBytes),
         Ulimits: [{ Name: 'fsize', Soft: limits.fileBytes, Hard: limits.fileBytes }],
         LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
       },

@@ -150,7 +150,7 @@ export class WorkspaceSizes implements OnModuleInit {
 
   /** Takes over the mounts of lost workers, and retries this worker's failed measurements. */
   private async recountAbandoned(): Promise<void> {
-    await this.launcher.settled;
+    await this.launcher.firstAttemptEnded;
     if (this.launcher.unavailable) return;
     const { rows } = await this.database.allTenants.pool.query<Mount>(
       `UPDATE workspace_mounts SET worker_id = $1 WHERE id = ANY (ARRAY(

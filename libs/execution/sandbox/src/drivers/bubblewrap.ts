@@ -17,15 +17,17 @@ import {
   workspaceTag,
   type Driver,
   type Guest,
-  type Launch,
+  type LaunchSpec,
   type Owner,
-  type Peer,
+  type PipedProcess,
 } from './driver.js';
 
 const run = promisify(execFile);
 
-const NOBODY = 65534;
+const NOBODY_UID = 65534;
+/** bwrap writes the guest's process id to this descriptor. */
 const INFO_FD = 3;
+/** bwrap waits on this descriptor until the user ids are mapped. */
 const BLOCK_FD = 4;
 const FONT_FOLDERS = ['etc/fonts', 'fonts', 'share/fontconfig'];
 const PROGRAM_FOLDERS = ['bin', 'sbin', 'lib', 'lib64', 'libexec', 'pyvenv.cfg', ...FONT_FOLDERS];
@@ -40,7 +42,7 @@ const SYSTEM_FILES = [
 ];
 
 /** The paths of the real binary. The `chromium` on the PATH is a script that needs /etc. */
-const CHROMIUMS = [
+const CHROMIUM_PATHS = [
   '/usr/lib/chromium/chromium-headless-shell',
   '/usr/lib/chromium/chromium',
   '/usr/lib64/chromium-browser/chromium-browser',
@@ -56,89 +58,89 @@ const NODE_SCRIPT = `#!/bin/sh\nulimit -S -d "$(ulimit -H -d)"\nexec ${NODE_PREF
 
 /** Root is exempt from process limits, so the guest of a root worker is given the means to become nobody. */
 const isRoot = process.getuid?.() === 0;
-const IDENTITY = isRoot
+const USER_ARGS = isRoot
   ? ['--userns-block-fd', BLOCK_FD, '--cap-add', 'CAP_SETUID', '--cap-add', 'CAP_SETGID']
   : ['--uid', SANDBOX_UID, '--gid', SANDBOX_UID, '--disable-userns'];
 
 /** Sandboxes are namespaces on this machine, and workspaces are folders. Limits are per process. */
 export class BubblewrapDriver implements Driver {
   readonly name = 'bubblewrap';
-  private toolchain: string[] = [];
-  private python = '';
-  private bwrap = '';
+  private toolchainPrefixes: string[] = [];
+  private pythonPath = '';
+  private bwrapPath = '';
 
   constructor(
-    private readonly folder: string,
-    private readonly namedChromium?: string,
+    private readonly workspacesRoot: string,
+    private readonly configuredChromiumPath?: string,
   ) {}
 
   async prepare(): Promise<void> {
-    this.bwrap = await findBubblewrap();
+    this.bwrapPath = await findBubblewrap();
     const script = 'import sys; print(sys.executable, sys.prefix, sys.base_prefix, sep="\\n")';
     const { stdout } = await run('python3', ['-c', script]).catch(() => {
       throw new Error('The bubblewrap sandbox needs python3 on the PATH.');
     });
-    const [python = '', ...prefixes] = stdout.trim().split('\n');
-    this.python = python;
-    this.toolchain = [...new Set([...prefixes, dirname(dirname(process.execPath))])];
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await writeAtomically(this.nodeScript, NODE_SCRIPT);
-    await chmod(this.nodeScript, 0o755);
-    await killOrphans(this.nodeScript);
+    const [pythonPath = '', ...prefixes] = stdout.trim().split('\n');
+    this.pythonPath = pythonPath;
+    this.toolchainPrefixes = [...new Set([...prefixes, dirname(dirname(process.execPath))])];
+    await mkdir(this.workspacesRoot, { recursive: true, mode: 0o700 });
+    await writeAtomically(this.nodeScriptPath, NODE_SCRIPT);
+    await chmod(this.nodeScriptPath, 0o755);
+    await killOrphans(this.nodeScriptPath);
   }
 
   prepareBrowser(): Promise<string> {
-    const { chromium } = this;
-    return chromium ? Promise.resolve(chromium) : Promise.reject(new Error(NO_CHROMIUM));
+    const { chromiumPath } = this;
+    return chromiumPath ? Promise.resolve(chromiumPath) : Promise.reject(new Error(NO_CHROMIUM));
   }
 
   browserUnavailable(): string | undefined {
-    return this.chromium ? undefined : NO_CHROMIUM;
+    return this.chromiumPath ? undefined : NO_CHROMIUM;
   }
 
-  async launch(launch: Launch): Promise<Guest> {
+  async launch(launch: LaunchSpec): Promise<Guest> {
     const { limits, boot } = launch;
     const args = [
       ...['--unshare-all', '--unshare-user', '--as-pid-1', '--new-session', '--die-with-parent'],
-      ...['--cap-drop', 'ALL', ...IDENTITY, '--info-fd', INFO_FD, '--hostname', 'sandbox', '--clearenv'],
+      ...['--cap-drop', 'ALL', ...USER_ARGS, '--info-fd', INFO_FD, '--hostname', 'sandbox', '--clearenv'],
       ...['--setenv', 'PATH', [NODE_PREFIX, ...this.prefixes].map((prefix) => join(prefix, 'bin')).join(':')],
-      ...(await this.mounts(launch)),
-      ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', this.python, '-c', boot],
+      ...(await this.prepareMounts(launch)),
+      ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', this.pythonPath, '-c', boot],
     ];
-    const child = spawn(this.bwrap, args.map(String), {
+    const child = spawn(this.bwrapPath, args.map(String), {
       env: { PATH: process.env.PATH },
       stdio: ['pipe', 'pipe', 'pipe', 'pipe', isRoot ? 'pipe' : 'ignore'],
     });
     await once(child, 'spawn');
     const ended = once(child, 'exit').then(async () => {
-      if (child.signalCode) await killOrphans(this.nodeScript).catch(() => undefined);
+      if (child.signalCode) await killOrphans(this.nodeScriptPath).catch(() => undefined);
     });
-    const [stdin, stdout, stderr, info, block] = child.stdio as [
+    const [stdin, stdout, stderr, infoPipe, blockPipe] = child.stdio as [
       Writable,
       Readable,
       Readable,
       Readable,
       Writable,
     ];
-    const started = await text(info);
-    if (!started) throw new Error((await text(stderr)).trim());
-    const pid = (JSON.parse(started) as { 'child-pid': number })['child-pid'];
+    const infoJson = await text(infoPipe);
+    if (!infoJson) throw new Error((await text(stderr)).trim());
+    const pid = (JSON.parse(infoJson) as { 'child-pid': number })['child-pid'];
     const kill = async (): Promise<void> => {
       // bwrap outlives the guest, so while bwrap runs this process id cannot have been reused.
       if (child.exitCode === null && child.signalCode === null)
         await Promise.try(() => process.kill(pid, 'SIGKILL')).catch(() => undefined);
-      if (isRoot) block.destroy();
+      if (isRoot) blockPipe.destroy();
       await ended;
     };
     if (isRoot) {
       try {
         for (const map of ['uid_map', 'gid_map'])
-          await writeFile(`/proc/${pid}/${map}`, `0 0 1\n${SANDBOX_UID} ${NOBODY} 1\n`);
+          await writeFile(`/proc/${pid}/${map}`, `0 0 1\n${SANDBOX_UID} ${NOBODY_UID} 1\n`);
       } catch (error) {
         await kill();
         throw error;
       }
-      block.on('error', () => undefined).end('go');
+      blockPipe.on('error', () => undefined).end('go');
     }
     return {
       stdin,
@@ -161,9 +163,9 @@ export class BubblewrapDriver implements Driver {
 
   async purge({ tenantId, user }: Owner): Promise<void> {
     for await (const name of glob(user === null ? tenantId : `${tenantId}/${userTag(user)}*`, {
-      cwd: this.folder,
+      cwd: this.workspacesRoot,
     })) {
-      const folder = join(this.folder, name);
+      const folder = join(this.workspacesRoot, name);
       // Code may have left folders that even their owner cannot write.
       await run('chmod', ['-R', 'u+rwX', folder]).catch(() => undefined);
       await rm(folder, { recursive: true, force: true, maxRetries: 5 });
@@ -171,9 +173,9 @@ export class BubblewrapDriver implements Driver {
   }
 
   /** The meter runs outside the sandbox, as the worker's own user. */
-  private async startMeter(source: string, owner: Owner, guestPid: number): Promise<Peer> {
+  private async startMeter(source: string, owner: Owner, guestPid: number): Promise<PipedProcess> {
     const args = ['-I', '-S', '-c', source, this.workspacePath(owner), `/proc/${guestPid}/root/proc`];
-    const child = spawn(this.python, args, { env: {}, detached: true });
+    const child = spawn(this.pythonPath, args, { env: {}, detached: true });
     await once(child, 'spawn');
     const ended = once(child, 'close');
     const kill = async (): Promise<void> => {
@@ -184,37 +186,58 @@ export class BubblewrapDriver implements Driver {
   }
 
   /** Every sandbox of this install has this path among bwrap's arguments. */
-  private get nodeScript(): string {
-    return join(this.folder, 'node');
+  private get nodeScriptPath(): string {
+    return join(this.workspacesRoot, 'node');
   }
 
-  private get chromium(): string | undefined {
-    return (this.namedChromium ? [this.namedChromium] : CHROMIUMS).find((path) => existsSync(path));
+  private get chromiumPath(): string | undefined {
+    return (this.configuredChromiumPath ? [this.configuredChromiumPath] : CHROMIUM_PATHS).find((path) =>
+      existsSync(path),
+    );
   }
 
+  /** The install prefixes, such as /usr, whose programs a sandbox sees. */
   private get prefixes(): string[] {
-    return [...new Set([...this.toolchain, '/usr/local', '/usr', '/'])];
+    return [...new Set([...this.toolchainPrefixes, '/usr/local', '/usr', '/'])];
   }
 
   private workspacePath(owner: Owner): string {
-    return join(this.folder, owner.tenantId, workspaceTag(owner));
+    return join(this.workspacesRoot, owner.tenantId, workspaceTag(owner));
   }
 
-  private async mounts({ owner, workspace, limits, browser }: Launch): Promise<(string | number)[]> {
+  private async prepareMounts({
+    owner,
+    workspace,
+    limits,
+    browser,
+  }: LaunchSpec): Promise<(string | number)[]> {
     // Only the program folders of a prefix, since the prefix itself may be someone's home.
-    const shown = this.prefixes.flatMap((prefix) => PROGRAM_FOLDERS.map((folder) => join(prefix, folder)));
-    if (browser && this.chromium) shown.push(dirname(this.chromium));
-    const scratch = ['/tmp', '/dev/shm', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
+    const readOnlyPaths = this.prefixes.flatMap((prefix) =>
+      PROGRAM_FOLDERS.map((folder) => join(prefix, folder)),
+    );
+    if (browser && this.chromiumPath) readOnlyPaths.push(dirname(this.chromiumPath));
+    const scratchFolders = [
+      '/tmp',
+      '/dev/shm',
+      SANDBOX_HOME,
+      ...(workspace === 'mounted' ? [] : [WORKSPACE]),
+    ];
     const folder = this.workspacePath(owner);
     if (workspace) {
       await mkdir(folder, { recursive: true });
-      if (isRoot) await chown(folder, NOBODY, NOBODY);
+      if (isRoot) await chown(folder, NOBODY_UID, NOBODY_UID);
     }
     return [
       ...['--proc', '/proc', '--dev', '/dev'],
-      ...scratch.flatMap((path) => ['--perms', '1777', '--size', limits.memoryBytes, '--tmpfs', path]),
-      ...[...shown, ...SYSTEM_FILES].flatMap((path) => ['--dir', dirname(path), '--ro-bind-try', path, path]),
-      ...['--dir', `${NODE_PREFIX}/bin`, '--ro-bind', this.nodeScript, `${NODE_PREFIX}/bin/node`],
+      ...scratchFolders.flatMap((path) => ['--perms', '1777', '--size', limits.memoryBytes, '--tmpfs', path]),
+      ...[...readOnlyPaths, ...SYSTEM_FILES].flatMap((path) => [
+        '--dir',
+        dirname(path),
+        '--ro-bind-try',
+        path,
+        path,
+      ]),
+      ...['--dir', `${NODE_PREFIX}/bin`, '--ro-bind', this.nodeScriptPath, `${NODE_PREFIX}/bin/node`],
       ...['--symlink', process.execPath, `${NODE_PREFIX}/real`],
       ...(workspace === 'mounted' ? ['--bind', folder, WORKSPACE] : []),
       ...(workspace === 'copy' ? ['--ro-bind', folder, ORIGINAL] : []),

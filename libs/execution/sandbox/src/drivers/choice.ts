@@ -2,22 +2,29 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeAtomically from 'write-file-atomic';
-import type { Config } from '#platform/config';
+import { settingsSchema, type Config } from '#platform/config';
 import { log } from '#platform/telemetry';
 import { BubblewrapDriver } from './bubblewrap.js';
 import { DockerDriver } from './docker.js';
 import type { Driver } from './driver.js';
-import { assertAnswers, openEngine } from './engine.js';
+import { assertEngineAnswers, openEngine } from './engine.js';
 import { Cluster } from './kubernetes/cluster.js';
 import { KubernetesDriver } from './kubernetes/kubernetes.js';
 
+/** Holds the name of the remembered driver. */
 const choiceFile = ({ home }: Config): string => join(home, 'sandbox');
+
+async function readRememberedName(file: string): Promise<Driver['name']> {
+  const names = settingsSchema.shape.sandbox.unwrap();
+  const { data: name } = names.safeParse((await readFile(file, 'utf8')).trim().toLowerCase());
+  if (!name) throw new Error(`${file} must hold one of: ${names.options.join(', ')}.`);
+  return name;
+}
 
 async function chooseName(config: Config): Promise<Driver['name']> {
   if (config.sandbox) return config.sandbox;
-  if (existsSync(choiceFile(config)))
-    return (await readFile(choiceFile(config), 'utf8')).trim() === 'docker' ? 'docker' : 'bubblewrap';
-  return assertAnswers(await openEngine()).then(
+  if (existsSync(choiceFile(config))) return readRememberedName(choiceFile(config));
+  return assertEngineAnswers(await openEngine()).then(
     () => 'docker' as const,
     () => 'bubblewrap' as const,
   );

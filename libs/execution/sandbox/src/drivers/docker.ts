@@ -8,13 +8,13 @@ import {
   workspaceTag,
   type Driver,
   type Guest,
-  type Launch,
+  type LaunchSpec,
   type Owner,
-  type Peer,
+  type PipedProcess,
 } from './driver.js';
 import {
-  assertAnswers,
-  confinement,
+  assertEngineAnswers,
+  describeConfinement,
   describeMissingLimits,
   describeTmpfsMounts,
   labelFilter,
@@ -44,7 +44,7 @@ export class DockerDriver implements Driver {
 
   async prepare(signal: AbortSignal): Promise<void> {
     const { sandboxImage, buildNetwork } = this.config;
-    await assertAnswers(this.docker);
+    await assertEngineAnswers(this.docker);
     this.traits = await readTraits(this.docker);
     const warning = describeMissingLimits(this.traits);
     if (warning) log.warn(warning);
@@ -59,7 +59,7 @@ export class DockerDriver implements Driver {
     return (browserImage && chromium) ?? '/usr/lib/chromium/chromium-headless-shell';
   }
 
-  async launch({ id, owner, workspace, limits, browser, boot }: Launch): Promise<Guest> {
+  async launch({ id, owner, workspace, limits, browser, boot }: LaunchSpec): Promise<Guest> {
     const labels = {
       ...ownerLabels(this.installId, owner),
       [LABELS.sandbox]: id,
@@ -67,7 +67,7 @@ export class DockerDriver implements Driver {
     };
     const volume = this.workspaceMount(owner);
     if (workspace && this.config.sandboxImage) await this.chownVolume(volume, labels);
-    const scratch = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
+    const scratchFolders = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
     const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
     const container = await this.docker.createContainer({
       name: `skillyard-sandbox-${id}`,
@@ -84,17 +84,17 @@ export class DockerDriver implements Driver {
       OpenStdin: true,
       StdinOnce: true,
       HostConfig: {
-        ...confinement(this.traits, limits, this.config.sandboxRuntime),
+        ...describeConfinement(this.traits, limits, this.config.sandboxRuntime),
         CapAdd: workspace === 'mounted' ? ['SETUID'] : [],
         AutoRemove: true,
         Init: false,
         LogConfig: { Type: 'none', Config: {} },
-        Tmpfs: describeTmpfsMounts(this.traits, scratch, limits.memoryBytes),
+        Tmpfs: describeTmpfsMounts(this.traits, scratchFolders, limits.memoryBytes),
         Mounts: workspace ? [mounts[workspace]] : [],
       },
     });
     try {
-      const streams = this.split(await this.attach(container));
+      const streams = this.demultiplex(await this.attach(container));
       await container.start();
       return {
         ...streams,
@@ -119,11 +119,11 @@ export class DockerDriver implements Driver {
   }
 
   async purge(owner: Owner): Promise<void> {
-    await removeOwned(this.docker, this.installId, owner);
+    await removeContainersAndVolumes(this.docker, this.installId, owner);
   }
 
   /** The meter runs in the sandbox's container as another user, and ends with the container. */
-  private async startMeter(container: Docker.Container, source: string): Promise<Peer> {
+  private async startMeter(container: Docker.Container, source: string): Promise<PipedProcess> {
     const exec = await container.exec({
       Cmd: ['python3', '-I', '-S', '-c', source, WORKSPACE, '/proc'],
       User: `0:${SANDBOX_UID}`,
@@ -131,11 +131,11 @@ export class DockerDriver implements Driver {
       AttachStdout: true,
       AttachStderr: true,
     });
-    const streams = this.split(await exec.start({ hijack: true, stdin: true }));
+    const streams = this.demultiplex(await exec.start({ hijack: true, stdin: true }));
     return { ...streams, kill: () => Promise.resolve(void streams.stdin.destroy()) };
   }
 
-  private split(stdin: Duplex): Omit<Peer, 'kill'> {
+  private demultiplex(stdin: Duplex): Omit<PipedProcess, 'kill'> {
     const ended = new Promise((resolve) =>
       stdin.on('end', resolve).on('close', resolve).on('error', resolve),
     );
@@ -192,7 +192,11 @@ export class DockerDriver implements Driver {
 }
 
 /** Removes the containers and volumes that this install made for a user, or for a tenant and all its users. */
-export async function removeOwned(docker: Docker, installId: string, owner: Owner): Promise<void> {
+export async function removeContainersAndVolumes(
+  docker: Docker,
+  installId: string,
+  owner: Owner,
+): Promise<void> {
   const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
   const filters = labelFilter(owner.user === null ? tenantLabels : ownerLabels(installId, owner));
   const containers = await docker.listContainers({ all: true, filters });

@@ -31,7 +31,8 @@ export function workspaceTag({ user, folder }: Owner): string {
   return folder ? `${userTag(user)}-${hash('sha256', folder).slice(0, 16)}` : userTag(user);
 }
 
-export interface Launch {
+/** What a driver needs to start one sandbox. */
+export interface LaunchSpec {
   /** Unique to this sandbox. */
   id: string;
   owner: Owner;
@@ -50,7 +51,7 @@ export interface Launch {
 export class LaunchRefused extends Error {}
 
 /** A process that the worker talks to over its standard streams. */
-export interface Peer {
+export interface PipedProcess {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
@@ -60,14 +61,14 @@ export interface Peer {
 }
 
 /** The first process of a running sandbox. The sandbox ends with it. */
-export interface Guest extends Peer {
+export interface Guest extends PipedProcess {
   /** Soft and hard limits that the guest sets on itself, where the driver cannot set them. */
   rlimits: Record<string, [number, number]>;
   /**
    * Runs the meter's Python source where the sandbox's code cannot touch it, with the paths of the mounted
    * workspace and of the sandbox's /proc as arguments. Call it once the guest is ready.
    */
-  startMeter(source: string): Promise<Peer>;
+  startMeter(source: string): Promise<PipedProcess>;
 }
 
 /** A way to isolate a process: no network, a read-only root, no privileges, and limits. */
@@ -81,7 +82,8 @@ export interface Driver {
   prepareBrowser(signal: AbortSignal): Promise<string>;
   /** The reason why `prepareBrowser` would fail, or undefined. */
   browserUnavailable?(): string | undefined;
-  launch(launch: Launch): Promise<Guest>;
+  /** Starts a sandbox, and returns its first process. */
+  launch(launch: LaunchSpec): Promise<Guest>;
   /** The sandboxes of this install that can outlive their worker. */
   listSandboxes(): Promise<{ id: string; workerId: string; remove(): Promise<void> }[]>;
   /** Removes all that is stored for a user, or with `user` null for the tenant and all its users. */

@@ -13,13 +13,13 @@ const USUAL_SOCKETS = [join(homedir(), '.docker/run/docker.sock'), '/var/run/doc
  */
 export async function findContextSocket(
   env = process.env,
-  usual = USUAL_SOCKETS,
+  usualSockets = USUAL_SOCKETS,
 ): Promise<string | undefined> {
   if (env.DOCKER_HOST) return undefined;
-  const checks = await Promise.allSettled(usual.map((path) => access(path, constants.W_OK)));
+  const checks = await Promise.allSettled(usualSockets.map((path) => access(path, constants.W_OK)));
   if (checks.some(({ status }) => status === 'fulfilled')) return undefined;
   const args = ['context', 'inspect', '--format', '{{.Endpoints.docker.Host}}'];
-  const inspect = promisify(execFile)('docker', args, { env, timeout: 5000 });
-  const { stdout } = await inspect.catch(() => ({ stdout: '' }));
+  const inspection = promisify(execFile)('docker', args, { env, timeout: 5000 });
+  const { stdout } = await inspection.catch(() => ({ stdout: '' }));
   return /^unix:\/\/(.+)/.exec(stdout)?.[1];
 }

@@ -26,7 +26,7 @@ export async function openEngine(): Promise<Docker> {
   return new Engine(socketPath ? { socketPath } : undefined);
 }
 
-export async function assertAnswers(docker: Docker): Promise<void> {
+export async function assertEngineAnswers(docker: Docker): Promise<void> {
   try {
     await docker.listContainers({ limit: 1, abortSignal: AbortSignal.timeout(PING_TIMEOUT_MS) });
   } catch (error) {
@@ -49,8 +49,8 @@ export async function readTraits(docker: Docker): Promise<EngineTraits> {
   if (Components.some(({ Name }) => Name === 'Podman Engine'))
     return { name: `Podman ${Version}`, isPodman: true, missingLimits: [] };
   const info = (await docker.info()) as Record<'CpuCfsQuota' | 'MemoryLimit' | 'PidsLimit', boolean>;
-  const has = { CPU: info.CpuCfsQuota, memory: info.MemoryLimit, processes: info.PidsLimit };
-  const missingLimits = (['CPU', 'memory', 'processes'] as const).filter((limit) => !has[limit]);
+  const canLimit = { CPU: info.CpuCfsQuota, memory: info.MemoryLimit, processes: info.PidsLimit };
+  const missingLimits = (['CPU', 'memory', 'processes'] as const).filter((limit) => !canLimit[limit]);
   return { name: `Docker ${Version}`, isPodman: false, missingLimits };
 }
 
@@ -62,7 +62,7 @@ export function describeMissingLimits({ name, missingLimits }: EngineTraits): st
 /** For `doctor`: the engine that a worker would use. */
 export async function probeEngine(): Promise<{ name: string; fault?: string }> {
   const docker = await openEngine();
-  await assertAnswers(docker);
+  await assertEngineAnswers(docker);
   const traits = await readTraits(docker);
   return { name: traits.name, fault: describeMissingLimits(traits) };
 }
@@ -98,10 +98,10 @@ export async function removeContainer(container: Docker.Container): Promise<void
 }
 
 /** The limits and security options of every container that Skillyard starts. */
-export function confinement(
+export function describeConfinement(
   { missingLimits }: EngineTraits,
   { memoryBytes, cpus, processes }: SandboxLimits,
-  runtime?: string,
+  ociRuntime?: string,
 ): Docker.HostConfig {
   return {
     NetworkMode: 'none',
@@ -114,7 +114,7 @@ export function confinement(
     // Docker drops the other limits that it cannot set, but refuses the container for this one.
     NanoCpus: missingLimits.includes('CPU') ? undefined : Math.round(cpus * 1e9),
     PidsLimit: processes,
-    Runtime: runtime,
+    Runtime: ociRuntime,
   };
 }
 

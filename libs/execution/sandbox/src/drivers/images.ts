@@ -7,19 +7,22 @@ import { shippedPath } from '#platform/config';
 import { log } from '#platform/telemetry';
 import { tolerate } from './engine.js';
 
-const PROGRESS_MS = 3000;
+const PROGRESS_INTERVAL_MS = 3000;
 const REBUILD_PAUSE_MS = 300_000;
 
 const DOCKERFILES = { sandbox: 'Dockerfile', browser: 'browser.Dockerfile' };
 
-const failedBuilds = new Map<string, { error: Error; at: number }>();
+const failedBuilds = new Map<string, { error: Error; failedAt: number }>();
 
 export async function hasImage(docker: Docker, image: string): Promise<boolean> {
   return Boolean(await docker.getImage(image).inspect().catch(tolerate(404)));
 }
 
 /** Reads a build or a pull to its end. The engine reports a failure as one more event. */
-async function follow(input: NodeJS.ReadableStream, onProgress: (text: string) => void): Promise<void> {
+async function followProgress(
+  input: NodeJS.ReadableStream,
+  onProgress: (text: string) => void,
+): Promise<void> {
   for await (const line of createInterface({ input })) {
     const { error, stream, status } = JSON.parse(line || '{}') as Partial<Record<string, string>>;
     if (error) throw new Error(error);
@@ -31,7 +34,7 @@ async function follow(input: NodeJS.ReadableStream, onProgress: (text: string) =
 export async function pullIfMissing(docker: Docker, image: string, abortSignal: AbortSignal): Promise<void> {
   if (await hasImage(docker, image)) return;
   log.info({ progress: `Pulling ${image}` }, 'sandbox image');
-  await follow(await docker.pull(image, { abortSignal }), () => undefined);
+  await followProgress(await docker.pull(image, { abortSignal }), () => undefined);
 }
 
 /** Returns the tag of Skillyard's image, a digest of the Dockerfile. Builds the image if the engine lacks it. */
@@ -46,18 +49,18 @@ export async function buildIfMissing(
   const tag = `skillyard-${kind}:${hash('sha256', await readFile(`${context}/${dockerfile}`)).slice(0, 16)}`;
   if (await hasImage(docker, tag)) return tag;
   const failedBuild = failedBuilds.get(tag);
-  if (failedBuild && Date.now() - failedBuild.at < REBUILD_PAUSE_MS) throw failedBuild.error;
+  if (failedBuild && Date.now() - failedBuild.failedAt < REBUILD_PAUSE_MS) throw failedBuild.error;
   log.info({ progress: `Building ${tag}, once. Calls that need it wait.` }, 'sandbox image');
   const options = { t: tag, dockerfile, networkmode: network, forcerm: true, abortSignal };
-  let shownAt = 0;
-  await follow(await docker.buildImage({ context, src: [dockerfile] }, options), (progress) => {
-    if (!progress.startsWith('Step') && Date.now() - shownAt < PROGRESS_MS) return;
-    shownAt = Date.now();
+  let loggedAt = 0;
+  await followProgress(await docker.buildImage({ context, src: [dockerfile] }, options), (progress) => {
+    if (!progress.startsWith('Step') && Date.now() - loggedAt < PROGRESS_INTERVAL_MS) return;
+    loggedAt = Date.now();
     log.info({ progress }, 'sandbox image');
   }).catch((error: unknown) => {
     const hint = 'If builds have no network here, set SKILLYARD_BUILD_NETWORK=host.';
     const failure = new Error(`The ${kind} image could not be built. ${hint} ${String(error)}`);
-    failedBuilds.set(tag, { error: failure, at: Date.now() });
+    failedBuilds.set(tag, { error: failure, failedAt: Date.now() });
     throw failure;
   });
   return tag;

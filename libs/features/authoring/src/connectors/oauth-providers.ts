@@ -26,11 +26,11 @@ export class OAuthProviders {
   ) {}
 
   async list(tenantId: string): Promise<OAuthProvider[]> {
-    const [declared, secrets] = await Promise.all([
+    const [toolsBySecret, secrets] = await Promise.all([
       this.findToolsBySecret(tenantId),
       this.vault.list(tenantId),
     ]);
-    return [...declared].map(([name, { auth, tool }]) => ({
+    return [...toolsBySecret].map(([name, { auth, tool }]) => ({
       name,
       skill: tool.source?.skill.name ?? '',
       grant: auth.authorizeUrl ? 'authorization_code' : 'client_credentials',
@@ -40,19 +40,20 @@ export class OAuthProviders {
     }));
   }
 
+  /** Makes the link at which a person connects the provider whose client is in the secret `name`. */
   async start(principal: Principal, name: string, user: string | null): Promise<OAuthLink> {
     const { tenantId } = principal;
-    const declared = (await this.findToolsBySecret(tenantId)).get(name);
-    if (!declared) throw notFound('OAuth provider');
-    if (!declared.auth.authorizeUrl)
+    const declaration = (await this.findToolsBySecret(tenantId)).get(name);
+    if (!declaration) throw notFound('OAuth provider');
+    if (!declaration.auth.authorizeUrl)
       throw new Problem(
         'conflict',
         `${name} uses client credentials, so it connects by itself once its secret is set.`,
       );
     if (!(await this.vault.find(tenantId, name, user))) throw secretMissing(name);
-    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), declared.tool);
+    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), declaration.tool);
     return this.links.create(tenantId, user, {
-      auth: declared.auth,
+      auth: declaration.auth,
       actor: actorName(principal),
       privateHosts,
     });

@@ -63,7 +63,7 @@ export class BrokerTool implements Runtime {
     const owner = toOwner(call);
     if (action === 'ps')
       return shown({ containers: (await this.broker.list(owner)).map(({ summary }) => summary) });
-    if (action === 'images') return shown({ images: await this.broker.images() });
+    if (action === 'images') return shown({ images: await this.broker.listImages() });
     if (action === 'run') return this.create(call);
 
     const container = await this.broker.find(owner, needed(call, 'container'));

@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { Gate, formatDestination } from '#platform/egress';
 import { requireArgument } from '../arguments.js';
-import { defineTool, type CallOf, type OperatorSettings } from '../builtin.js';
+import { defineTool, type CallOf, type ConfiguredToolFields } from '../builtin.js';
 import { Pages } from '../web/pages.js';
 import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
 import { Attachments } from './attachments.js';
@@ -68,7 +68,7 @@ export class GmailTool implements Runtime {
     input,
   });
 
-  static readSettings({ smtpUrl, imapUrl }: Config): OperatorSettings {
+  static readSettings({ smtpUrl, imapUrl }: Config): ConfiguredToolFields {
     return {
       secrets: [
         { name: ACCOUNT_SECRET, hosts: [smtpUrl, imapUrl].map((url) => formatDestination(parseServer(url))) },

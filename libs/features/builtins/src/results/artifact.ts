@@ -7,7 +7,7 @@ import { Config } from '#platform/config';
 import { ARTIFACT_TOOL, notFound, Problem, type Call } from '#shared/contracts';
 import { assertUnmasked, CallFiles, type OpenFile } from '#execution/runtimes';
 import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
-import { defineTool, type CallOf, type OperatorSettings } from '../builtin.js';
+import { defineTool, type CallOf, type ConfiguredToolFields } from '../builtin.js';
 import { offsetSchema } from '../web/excerpt.js';
 import type { selectJson } from './select.js';
 import { readTextPage } from './text-page.js';
@@ -66,7 +66,7 @@ export class ArtifactTool implements Runtime {
     input,
   });
 
-  static readSettings({ maxOutputChars }: Config): OperatorSettings {
+  static readSettings({ maxOutputChars }: Config): ConfiguredToolFields {
     return { maxOutputChars: maxOutputChars + NOTE_CHARS };
   }
 

@@ -118,7 +118,7 @@ export class TaskManagerTool implements Runtime {
   }
 
   private async assertMayStart(call: TaskCall, { keyId, name }: ScheduleInfo): Promise<void> {
-    const maker = await this.keys.current(call.tenant.id, keyId);
+    const maker = await this.keys.findCurrent(call.tenant.id, keyId);
     if (maker && !coversRights(await this.engine.loadPrincipal(call), maker))
       throw new Problem(
         'forbidden',

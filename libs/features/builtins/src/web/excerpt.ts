@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Config } from '#platform/config';
 import { Problem } from '#shared/contracts';
-import type { OperatorSettings } from '../builtin.js';
+import type { ConfiguredToolFields } from '../builtin.js';
 
-export const readPageSettings = (config: Config): OperatorSettings => ({
+export const readPageSettings = (config: Config): ConfiguredToolFields => ({
   maxOutputChars: config.maxPageChars,
 });
 

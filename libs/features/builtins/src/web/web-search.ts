@@ -5,7 +5,7 @@ import { Config, required } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { toDestination, Gate, formatDestination, type GateInit } from '#platform/egress';
 import { assertBound, secretMissing } from '#security/vault';
-import { defineTool, type CallOf, type OperatorSettings } from '../builtin.js';
+import { defineTool, type CallOf, type ConfiguredToolFields } from '../builtin.js';
 import { parseLocale, toBraveLanguage } from './locale.js';
 import { Pages, USER_AGENT } from './pages.js';
 import { parseJsonPage } from './readers/json.js';
@@ -57,7 +57,7 @@ export class WebSearchTool implements Runtime {
     input,
   });
 
-  static readSettings({ searchProvider, searxngUrl, braveUrl }: Config): OperatorSettings {
+  static readSettings({ searchProvider, searxngUrl, braveUrl }: Config): ConfiguredToolFields {
     if (searchProvider === 'brave') return { secrets: [{ name: BRAVE_KEY, hosts: [hostLabel(braveUrl)] }] };
     return searchProvider === 'searxng' && !searxngUrl
       ? { unavailable: 'The operator must set SKILLYARD_SEARXNG_URL.' }
@@ -125,7 +125,7 @@ export class WebSearchTool implements Runtime {
     }).toString();
     const page = await this.ask(call, url, {
       headers: { accept: 'application/json' },
-      substitute: (target, headers) => {
+      addCredentials: (target, headers) => {
         assertBound(key, toDestination(target));
         headers.set('x-subscription-token', key.value);
       },

@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import type { Rehearsal } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#execution/sandbox';
-import type { OperatorSettings } from '../builtin.js';
+import type { ConfiguredToolFields } from '../builtin.js';
 import { installsEnvironment, isInstalling } from './installs.js';
 
 const HINTS: Partial<Record<number, string>> = {
@@ -20,7 +20,7 @@ export const COMMAND_TOOL = {
   timeoutArgument: 'timeout',
 } as const;
 
-export const readCommandSettings = (config: Config): OperatorSettings => ({
+export const readCommandSettings = (config: Config): ConfiguredToolFields => ({
   timeoutMs: config.commandTimeoutMs,
 });
 

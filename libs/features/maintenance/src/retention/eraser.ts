@@ -51,7 +51,7 @@ export class Eraser {
 
   /** The tenant's audit chain is kept. */
   async eraseTenant(tenantId: string): Promise<void> {
-    const { slug } = await this.tenants.getCustomer(tenantId);
+    const { slug } = await this.tenants.getUnlessPlatform(tenantId);
     await this.clearOut(tenantId, null);
     const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } };
     await this.database.allTenants.transaction(async (tx) => {

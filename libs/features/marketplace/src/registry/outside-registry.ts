@@ -83,13 +83,13 @@ export class OutsideRegistry implements Registry {
   private async get(target: string, maxBytes: number, headers: Record<string, string> = {}): Promise<Buffer> {
     const { registryToken } = this.config;
     // Bundles may be kept elsewhere, and the token is for the registry alone.
-    const substitute: GateInit['substitute'] = ({ origin }, sent) => {
+    const addCredentials: GateInit['addCredentials'] = ({ origin }, sent) => {
       if (registryToken && origin === this.base.origin) sent.set('authorization', `Bearer ${registryToken}`);
     };
     try {
       const response = await this.gate.fetch(
         new URL(target, this.base),
-        { headers, substitute },
+        { headers, addCredentials },
         { signal: AbortSignal.timeout(TIMEOUT_MS) },
       );
       const { bytes, truncated } = await readBody(response, maxBytes);

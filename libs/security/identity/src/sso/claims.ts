@@ -32,7 +32,7 @@ function readSubject({ sub, oid, tid, uid, cid }: JsonObject): string {
 }
 
 /** Entra ID has `xms_edov` in place of `email_verified`, and some providers send either as text. */
-function readVerified({ email_verified, xms_edov }: JsonObject): boolean | undefined {
+function readEmailVerified({ email_verified, xms_edov }: JsonObject): boolean | undefined {
   const claim = email_verified ?? xms_edov;
   return claim === undefined ? undefined : [true, 'true', '1', 1].includes(claim as boolean);
 }
@@ -58,18 +58,18 @@ function tooManyGroups(): Problem {
   );
 }
 
-function readGroups(token: JsonObject, claim: string): string[] | undefined {
-  const value = readPath(token, claim);
+function readGroups(token: JsonObject, claimPath: string): string[] | undefined {
+  const value = readPath(token, claimPath);
   if (value == null) {
     // Entra ID's two ways of saying that it left the groups out.
-    if (claim in asObject(token._claim_names) || (claim === 'groups' && token.hasgroups))
+    if (claimPath in asObject(token._claim_names) || (claimPath === 'groups' && token.hasgroups))
       throw tooManyGroups();
     return undefined;
   }
-  const listed: unknown[] = [value].flat();
-  if (listed.length > MAX_GROUPS) throw tooManyGroups();
+  const listedGroups: unknown[] = [value].flat();
+  if (listedGroups.length > MAX_GROUPS) throw tooManyGroups();
   const groups = new Set(
-    listed.flatMap((group) => labelSchema.safeParse(group).data ?? []).flatMap(withParents),
+    listedGroups.flatMap((group) => labelSchema.safeParse(group).data ?? []).flatMap(withParents),
   );
   if (groups.size > MAX_GROUPS) throw tooManyGroups();
   return [...groups].sort();
@@ -77,7 +77,7 @@ function readGroups(token: JsonObject, claim: string): string[] | undefined {
 
 export function readClaims(token: JsonObject, { groupsClaim = 'groups' }: SsoSettings): Claims {
   const email = labelSchema.safeParse(token.email).data;
-  const emailVerified = readVerified(token);
+  const emailVerified = readEmailVerified(token);
   return {
     subject: readSubject(token),
     email: email && normalizeEmail(email),
@@ -93,10 +93,10 @@ export function findRoles(
   person: Pick<Person, 'groups' | 'email' | 'emailVerified'>,
   { roles }: SsoSettings,
 ): Person['roles'] {
-  const held = Object.entries(roles)
+  const heldRoles = Object.entries(roles)
     .filter(([name]) => isInGroup(person, name) || hasVerifiedEmail(person, name))
     .map(([, role]) => role);
-  return roleSchema.options.filter((role) => held.includes(role));
+  return roleSchema.options.filter((role) => heldRoles.includes(role));
 }
 
 export function noRole({ groups }: Claims, { groupsClaim = 'groups' }: SsoSettings): Problem {

@@ -41,7 +41,7 @@ const refuseToken = (cause: string): Problem =>
 /** One tenant's view of an OpenID Connect provider. */
 export class Issuer {
   readonly metadata = new RemoteDocument(() => this.discover());
-  private readonly keys = new RemoteDocument(() => this.fetchKeys());
+  private readonly signingKeys = new RemoteDocument(() => this.fetchKeys());
 
   constructor(
     private readonly url: string,
@@ -54,12 +54,12 @@ export class Issuer {
     const findKey: JWTVerifyGetKey = async (header, input) => {
       try {
         return await (
-          await this.keys.get()
+          await this.signingKeys.get()
         )(header, input);
       } catch (error) {
         // The provider may have rotated its keys.
         if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
-        return (await this.keys.renew())(header, input);
+        return (await this.signingKeys.renew())(header, input);
       }
     };
     const options = { audience, requiredClaims: ['exp'], clockTolerance: CLOCK_SLACK_SECONDS };
@@ -87,18 +87,22 @@ export class Issuer {
     return createLocalJWKSet(await this.fetchJson(jwks_uri, keySetSchema, 'a set of keys'));
   }
 
-  private async fetchJson<Value>(url: string, schema: z.ZodType<Value>, what: string): Promise<Value> {
+  private async fetchJson<Value>(
+    url: string,
+    schema: z.ZodType<Value>,
+    expectedContent: string,
+  ): Promise<Value> {
     const response = await this.fetch(url);
     const { data } = schema.safeParse(await response.json().catch(() => undefined));
     if (response.ok && data) return data;
-    throw new Problem('upstream_failed', `${url} did not give ${what} (HTTP ${response.status}).`);
+    throw new Problem('upstream_failed', `${url} did not give ${expectedContent} (HTTP ${response.status}).`);
   }
 }
 
 /** Tenants share nothing here, since each may reach other hosts under the same name. */
 @Injectable()
 export class Issuers {
-  private readonly known = new LRUCache<string, Issuer>({ max: 1000 });
+  private readonly byTenantAndUrl = new LRUCache<string, Issuer>({ max: 1000 });
 
   constructor(
     private readonly gate: Gate,
@@ -108,8 +112,8 @@ export class Issuers {
   get(tenantId: string, url: string): Issuer {
     const name = `${tenantId} ${url}`;
     const issuer =
-      this.known.get(name) ?? new Issuer(url, (target, init) => this.fetch(tenantId, target, init));
-    this.known.set(name, issuer);
+      this.byTenantAndUrl.get(name) ?? new Issuer(url, (target, init) => this.fetch(tenantId, target, init));
+    this.byTenantAndUrl.set(name, issuer);
     return issuer;
   }
 

@@ -16,57 +16,57 @@ interface VerifiedToken {
   expiresAt: Date;
   settings: SsoSettings;
   claims: Claims;
-  /** What its own groups give. */
+  /** The roles that the token's own groups give. */
   roles: Person['roles'];
 }
 
 const refuse = (cause: string): Problem => new Problem('unauthenticated', cause);
 
 /** A token has no role that its own groups do not give, and none that its person has lost since. */
-function narrowRoles(own: Person['roles'], current: Person['roles']): Person['roles'] {
-  if (current.includes('admin')) return own;
-  return own.includes('admin') ? current : own.filter((role) => current.includes(role));
+function narrowRoles(tokenRoles: Person['roles'], personRoles: Person['roles']): Person['roles'] {
+  if (personRoles.includes('admin')) return tokenRoles;
+  return tokenRoles.includes('admin') ? personRoles : tokenRoles.filter((role) => personRoles.includes(role));
 }
 
 /** A provider's JWTs as bearer tokens. */
 @Injectable()
 export class Jwts {
   /** By `TOKEN SLUG`. Checking a signature costs about as much as the rest of a call. */
-  private readonly verified: Cache<VerifiedToken>;
+  private readonly verifiedTokens: Cache<VerifiedToken>;
 
   constructor(
     private readonly keys: Keys,
-    private readonly finder: TenantFinder,
+    private readonly tenantFinder: TenantFinder,
     private readonly providers: SsoProviders,
     private readonly issuers: Issuers,
     private readonly people: People,
     caches: Caches,
   ) {
-    this.verified = caches.create(
+    this.verifiedTokens = caches.create(
       VERIFIED_JWTS,
       (name) => {
-        const [token = '', slug] = name.split(' ');
-        return this.verify(token, slug);
+        const [token = '', tenantSlug] = name.split(' ');
+        return this.verify(token, tenantSlug);
       },
       ({ tenantId }) => tenantId,
     );
   }
 
-  async authenticate(token: string, slug?: string): Promise<Principal> {
-    const verified = await this.verified.get(slug ? `${token} ${slug}` : token);
-    const { expiresAt, settings } = verified;
+  async authenticate(token: string, tenantSlug?: string): Promise<Principal> {
+    const verifiedToken = await this.verifiedTokens.get(tenantSlug ? `${token} ${tenantSlug}` : token);
+    const { expiresAt, settings } = verifiedToken;
     if (expiresAt.getTime() <= Date.now()) throw refuse('The token is refused: it has expired.');
-    const principal = await this.keys.findByHash(verified.keyHash);
+    const principal = await this.keys.findByHash(verifiedToken.keyHash);
     if (!principal?.person) throw refuse('This person was disabled, or has lost their roles.');
-    const person = { ...principal.person, roles: narrowRoles(verified.roles, principal.person.roles) };
-    if (person.roles.length === 0) throw noRole(verified.claims, settings);
+    const person = { ...principal.person, roles: narrowRoles(verifiedToken.roles, principal.person.roles) };
+    if (person.roles.length === 0) throw noRole(verifiedToken.claims, settings);
     const rights = toRights(person, settings);
-    const isNarrow = rights.role !== principal.role;
-    return { ...principal, ...rights, person, credential: { kind: 'jwt', expiresAt, isNarrow } };
+    const hasLesserRole = rights.role !== principal.role;
+    return { ...principal, ...rights, person, credential: { kind: 'jwt', expiresAt, hasLesserRole } };
   }
 
-  private async verify(token: string, slug?: string): Promise<VerifiedToken> {
-    const tenant = slug ? await this.finder.find(slug) : await this.inferTenant(token);
+  private async verify(token: string, tenantSlug?: string): Promise<VerifiedToken> {
+    const tenant = tenantSlug ? await this.tenantFinder.find(tenantSlug) : await this.inferTenant(token);
     const settings = tenant && (await this.providers.findSettings(tenant.id));
     if (!tenant || !settings?.audience) throw refuse('That tenant accepts no JWTs.');
     const payload = await this.issuers.get(tenant.id, settings.issuer).verify(token, settings.audience);
@@ -79,17 +79,18 @@ export class Jwts {
   }
 
   private async inferTenant(token: string): Promise<SsoTenant | undefined> {
-    const { iss, aud } = await peek(token);
+    const { iss, aud } = await decodeUnverified(token);
     const tenant =
-      (await this.finder.findBound(normalizeIssuer(iss), [aud].flat())) ?? (await this.finder.find());
-    if (!tenant && (await this.finder.needsSlug()))
+      (await this.tenantFinder.findByJwtBinding(normalizeIssuer(iss), [aud].flat())) ??
+      (await this.tenantFinder.find());
+    if (!tenant && (await this.tenantFinder.needsSlug()))
       throw refuse('With a JWT, name the tenant in the header "Skillyard-Tenant".');
     return tenant;
   }
 }
 
 /** The issuer and audience of a token that is not verified yet. */
-async function peek(token: string): Promise<Pick<JWTPayload, 'iss' | 'aud'>> {
+async function decodeUnverified(token: string): Promise<Pick<JWTPayload, 'iss' | 'aud'>> {
   const { decodeJwt } = await import('jose');
   try {
     const { iss, aud } = decodeJwt(token);

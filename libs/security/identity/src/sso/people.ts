@@ -25,13 +25,13 @@ import { lockSettings } from './stored-settings.js';
 type Profile = Pick<Person, 'email' | 'emailVerified' | 'groups' | 'roles'>;
 
 /** An access token often says less than an ID token, so what it leaves out stays as it was. */
-function mergeProfile(known: PersonRow | null, claims: Claims, settings: SsoSettings): Profile {
-  const email = claims.email ?? known?.email ?? null;
-  const wasVerified = known?.email === email && known.emailVerified;
+function mergeProfile(storedRow: PersonRow | null, claims: Claims, settings: SsoSettings): Profile {
+  const email = claims.email ?? storedRow?.email ?? null;
+  const wasVerified = storedRow?.email === email && storedRow.emailVerified;
   const profile = {
     email,
     emailVerified: claims.email === undefined ? wasVerified : (claims.emailVerified ?? wasVerified),
-    groups: claims.groups ?? known?.groups ?? [],
+    groups: claims.groups ?? storedRow?.groups ?? [],
   };
   return { ...profile, roles: findRoles(profile, settings) };
 }
@@ -42,8 +42,9 @@ function hasProfile({ email, emailVerified, groups, roles }: PersonRow, profile:
 
 /** Their email, unless that could lead to the files and secrets of someone else. */
 async function chooseUser(tx: Transaction, id: string, { email, emailVerified }: Profile): Promise<string> {
-  const isFree = email !== null && emailVerified && !(await tx.person.findFirst({ where: { user: email } }));
-  return isFree ? email : `person-${id}`;
+  const isEmailFree =
+    email !== null && emailVerified && !(await tx.person.findFirst({ where: { user: email } }));
+  return isEmailFree ? email : `person-${id}`;
 }
 
 /** The people whom a tenant's provider has signed in. Their rights follow the newest token that was seen. */
@@ -71,10 +72,11 @@ export class People {
     // Derived, so that a person who is erased and returns still counts as the same approver.
     const id = uuidFromName(JSON.stringify([settings.issuer, claims.subject]), tenantId);
     const { row, hasChanged } = await this.database.inTenant(tenantId, async (tx) => {
-      const known = await tx.person.findFirst({ where: { id } });
-      const isCurrent = known && claims.issuedAt <= known.lastSeenAt;
-      if (isCurrent && hasProfile(known, mergeProfile(known, claims, settings))) return { row: known };
-      return this.store(tx, { tenantId, id, issuer: settings.issuer }, claims);
+      const storedRow = await tx.person.findFirst({ where: { id } });
+      const isNoNewerToken = storedRow && claims.issuedAt <= storedRow.lastSeenAt;
+      if (isNoNewerToken && hasProfile(storedRow, mergeProfile(storedRow, claims, settings)))
+        return { row: storedRow };
+      return this.storePerson(tx, { tenantId, id, issuer: settings.issuer }, claims);
     });
     if (hasChanged) this.forgetRights(tenantId);
     if (row?.disabled) throw new Problem('unauthenticated', 'An admin has disabled this person.');
@@ -86,29 +88,29 @@ export class People {
     const { tenantId } = admin;
     const row = await this.database.inTenant(tenantId, async (tx) => {
       const settings = await lockSettings(tx);
-      const [updated] = await tx.person.updateManyAndReturn({ where: { id }, data: { disabled } });
-      if (!updated) throw notFound('person');
-      await storeRights(tx, updated, settings);
+      const [updatedRow] = await tx.person.updateManyAndReturn({ where: { id }, data: { disabled } });
+      if (!updatedRow) throw notFound('person');
+      await storeRights(tx, updatedRow, settings);
       const action = disabled ? 'person.disabled' : 'person.enabled';
       await recordAudit(tx, {
         tenantId,
         actor: actorName(admin),
         action,
-        details: { id, email: updated.email },
+        details: { id, email: updatedRow.email },
       });
-      return updated;
+      return updatedRow;
     });
     this.forgetRights(tenantId);
     return toPerson(row);
   }
 
   /** Gives everyone the rights of new settings, under their lock. Call `forgetRights` after the commit. */
-  async reassign(tx: Transaction, before?: SsoSettings, after?: SsoSettings): Promise<void> {
+  async reassignRoles(tx: Transaction, oldSettings?: SsoSettings, newSettings?: SsoSettings): Promise<void> {
     for (const person of await tx.person.findMany()) {
-      const roles = after?.issuer === person.issuer ? findRoles(person, after) : [];
-      if (isDeepStrictEqual(roles, person.roles) && before?.maxTier === after?.maxTier) continue;
+      const roles = newSettings?.issuer === person.issuer ? findRoles(person, newSettings) : [];
+      if (isDeepStrictEqual(roles, person.roles) && oldSettings?.maxTier === newSettings?.maxTier) continue;
       await tx.person.updateMany({ where: { id: person.id }, data: { roles } });
-      await storeRights(tx, { ...person, roles }, after);
+      await storeRights(tx, { ...person, roles }, newSettings);
     }
   }
 
@@ -117,7 +119,7 @@ export class People {
     this.sessions.forgetTenant(tenantId);
   }
 
-  private async store(
+  private async storePerson(
     tx: Transaction,
     { tenantId, id, issuer }: Pick<PersonRow, 'tenantId' | 'id' | 'issuer'>,
     claims: Claims,
@@ -125,25 +127,26 @@ export class People {
     const settings = await lockSettings(tx);
     if (settings?.issuer !== issuer)
       throw new Problem('unauthenticated', 'The provider has just been changed.');
-    const known = await tx.person.findFirst({ where: { id } });
-    const profile = mergeProfile(known, claims, settings);
-    if (known ? claims.issuedAt < known.lastSeenAt : profile.roles.length === 0) return { row: known };
+    const storedRow = await tx.person.findFirst({ where: { id } });
+    const profile = mergeProfile(storedRow, claims, settings);
+    if (storedRow ? claims.issuedAt < storedRow.lastSeenAt : profile.roles.length === 0)
+      return { row: storedRow };
     const fields = { ...profile, lastSeenAt: claims.issuedAt };
-    const user = known?.user ?? (await chooseUser(tx, id, profile));
+    const user = storedRow?.user ?? (await chooseUser(tx, id, profile));
     const row = await tx.person.upsert({
       where: { tenantId_id: { tenantId, id } },
       create: { tenantId, id, issuer, subject: claims.subject, user, ...fields },
       update: fields,
     });
-    if (known && hasProfile(known, profile)) return { row };
+    if (storedRow && hasProfile(storedRow, profile)) return { row };
     await storeRights(tx, row, settings);
     const details = { id, issuer, subject: row.subject, email: row.email, roles: row.roles };
     await recordAudit(tx, {
       tenantId,
       actor: 'sso',
-      action: known ? 'person.updated' : 'person.created',
+      action: storedRow ? 'person.updated' : 'person.created',
       details,
     });
-    return { row, hasChanged: known !== null };
+    return { row, hasChanged: storedRow !== null };
   }
 }

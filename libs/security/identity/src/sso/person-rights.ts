@@ -16,19 +16,19 @@ export function toRights(
     : { role: 'reviewer', maxTier, user: null };
 }
 
-const CALLING_POWER = ['reviewer', 'agent', 'admin'];
+const ROLES_WEAKEST_FIRST = ['reviewer', 'agent', 'admin'];
 
 /** Writes a person's rights to their row among the keys. What they derived from rights that they have lost is revoked. */
 export async function storeRights(tx: Transaction, person: PersonRow, settings?: SsoSettings): Promise<void> {
   const { tenantId, id, roles, user } = person;
   const rights = toRights({ roles: roles as Person['roles'], user }, settings);
   const maySignIn = roles.length > 0 && !person.disabled;
-  const before = await tx.apiKey.findFirst({ where: { id } });
-  const hasLost =
-    before !== null &&
-    (CALLING_POWER.indexOf(rights.role) < CALLING_POWER.indexOf(before.role) ||
-      isAbove(before.maxTier as Tier, rights.maxTier));
-  if (hasLost || !maySignIn) await revokeWithDescendants(tx, id);
+  const storedKey = await tx.apiKey.findFirst({ where: { id } });
+  const hasLostRights =
+    storedKey !== null &&
+    (ROLES_WEAKEST_FIRST.indexOf(rights.role) < ROLES_WEAKEST_FIRST.indexOf(storedKey.role) ||
+      isAbove(storedKey.maxTier as Tier, rights.maxTier));
+  if (hasLostRights || !maySignIn) await revokeWithDescendants(tx, id);
   if (!maySignIn) await tx.signIn.deleteMany({ where: { keyHash: syntheticKeyHash(id) } });
   const fields = {
     ...rights,

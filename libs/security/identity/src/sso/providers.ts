@@ -67,14 +67,14 @@ export class SsoProviders {
   }
 
   /** Each tenant has its own, so that one tenant's provider cannot be sent a code of another's. */
-  async redirectUri(tenantId: string): Promise<string> {
+  async buildRedirectUri(tenantId: string): Promise<string> {
     return `${resolvePublicUrl(this.config)}/sso/${(await this.tenants.get(tenantId)).slug}/callback`;
   }
 
   async get(tenantId: string): Promise<Sso> {
     const row = await this.database.inTenant(tenantId, (tx) => tx.ssoProvider.findFirst());
     if (!row) throw notFound('provider');
-    return toSso(row, await this.redirectUri(tenantId));
+    return toSso(row, await this.buildRedirectUri(tenantId));
   }
 
   /** The settings and the secret from one read, so that a secret never goes to the provider that replaced its own. */
@@ -95,38 +95,44 @@ export class SsoProviders {
     const { tenantId } = admin;
     if ((await this.findSettings(tenantId))?.issuer !== settings.issuer)
       await this.issuers.get(tenantId, settings.issuer).metadata.renew();
-    const sealed = clientSecret ? await this.keyring.encrypt(tenantId, SECRET_CONTEXT, clientSecret) : null;
-    const row = await this.change(tenantId, settings, precondition, async (tx, before) => {
-      const isSameClient = before?.issuer === settings.issuer && before.clientId === settings.clientId;
+    const newSealedSecret = clientSecret
+      ? await this.keyring.encrypt(tenantId, SECRET_CONTEXT, clientSecret)
+      : null;
+    const row = await this.changeSettings(tenantId, settings, precondition, async (tx, oldSettings) => {
+      const isSameClient =
+        oldSettings?.issuer === settings.issuer && oldSettings.clientId === settings.clientId;
       const keepsSecret = clientSecret === undefined && isSameClient;
-      const fields = { settings: JSON.stringify(settings), ...(!keepsSecret && { sealedSecret: sealed }) };
+      const fields = {
+        settings: JSON.stringify(settings),
+        ...(!keepsSecret && { sealedSecret: newSealedSecret }),
+      };
       await recordAudit(tx, { tenantId, actor: actorName(admin), action: 'sso.set', details: settings });
       return tx.ssoProvider.upsert({ where: { tenantId }, create: { tenantId, ...fields }, update: fields });
     });
-    return toSso(row, await this.redirectUri(tenantId));
+    return toSso(row, await this.buildRedirectUri(tenantId));
   }
 
   async remove(admin: Principal, precondition?: Precondition): Promise<void> {
     const { tenantId } = admin;
-    await this.change(tenantId, undefined, precondition, async (tx) => {
+    await this.changeSettings(tenantId, undefined, precondition, async (tx) => {
       if ((await tx.ssoProvider.deleteMany()).count === 0) throw notFound('provider');
       await recordAudit(tx, { tenantId, actor: actorName(admin), action: 'sso.removed' });
     });
   }
 
-  private async change<Result>(
+  private async changeSettings<Result>(
     tenantId: string,
-    after: SsoSettings | undefined,
+    newSettings: SsoSettings | undefined,
     precondition: Precondition | undefined,
-    write: (tx: Transaction, before?: SsoSettings) => Promise<Result>,
+    write: (tx: Transaction, oldSettings?: SsoSettings) => Promise<Result>,
   ): Promise<Result> {
-    const redirectUri = await this.redirectUri(tenantId);
+    const redirectUri = await this.buildRedirectUri(tenantId);
     const work = async (tx: Transaction): Promise<Result> => {
-      const before = await lockSettings(tx);
+      const oldSettings = await lockSettings(tx);
       const row = await tx.ssoProvider.findFirst();
       precondition?.(row ? toSso(row, redirectUri) : undefined);
-      await this.people.reassign(tx, before, after);
-      return write(tx, before);
+      await this.people.reassignRoles(tx, oldSettings, newSettings);
+      return write(tx, oldSettings);
     };
     const result = await this.database.inTenant(tenantId, work, SAVE_TIMEOUT_MS);
     this.byTenant.invalidate(tenantId);

@@ -20,6 +20,7 @@ import { People } from './people.js';
 import { SsoProviders } from './providers.js';
 import { TenantFinder } from './tenant-finder.js';
 
+/** How long a person has to finish a sign-in. */
 export const SIGN_IN_MS = 15 * 60_000;
 const ATTEMPT_CONTEXT = 'sso attempt';
 
@@ -33,6 +34,7 @@ const attemptSchema = ssoStartQuerySchema.extend({
 });
 type Attempt = z.infer<typeof attemptSchema>;
 
+/** Skillyard as the client of one tenant's provider. */
 interface Client {
   openId: typeof OpenId;
   configuration: OpenId.Configuration;
@@ -43,8 +45,12 @@ interface Client {
 
 /** Okta and Dex send groups only for a scope that Google and Keycloak refuse. */
 function listScopes({ settings, metadata }: Client): string[] {
-  const usual = ['email', 'profile', ...(metadata.scopes_supported?.includes('groups') ? ['groups'] : [])];
-  return [...new Set(['openid', ...(settings.scopes ?? usual)])];
+  const defaultScopes = [
+    'email',
+    'profile',
+    ...(metadata.scopes_supported?.includes('groups') ? ['groups'] : []),
+  ];
+  return [...new Set(['openid', ...(settings.scopes ?? defaultScopes)])];
 }
 
 function toProblem(error: unknown): Problem {
@@ -61,7 +67,7 @@ export class SsoSignIns {
   constructor(
     private readonly config: Config,
     private readonly keyring: Keyring,
-    private readonly finder: TenantFinder,
+    private readonly tenantFinder: TenantFinder,
     private readonly providers: SsoProviders,
     private readonly issuers: Issuers,
     private readonly people: People,
@@ -69,18 +75,18 @@ export class SsoSignIns {
   ) {}
 
   async describeOptions(slug?: string): Promise<SignInOptions> {
-    const tenant = await this.finder.find(slug);
+    const tenant = await this.tenantFinder.find(slug);
     return {
       url: tenant ? `${resolvePublicUrl(this.config)}/sso/${tenant.slug}/start` : null,
-      needsTenant: await this.finder.needsSlug(),
+      needsTenant: await this.tenantFinder.needsSlug(),
     };
   }
 
-  /** Gives the provider's page, and the attempt that the browser must bring back with its `state`. */
+  /** Gives the provider's page, and in `sealed` the encrypted attempt that the browser must bring back with its `state`. */
   async start(slug: string, request: SsoStart): Promise<{ url: string; state: string; sealed: string }> {
     if ((request.port === undefined) !== (request.challenge === undefined))
       throw new Problem('invalid_request', 'port and challenge go together.');
-    const tenantId = await this.findTenant(slug);
+    const tenantId = await this.findTenantId(slug);
     const client = await this.openClient(tenantId);
     const { openId, configuration, settings } = client;
     const [state, nonce, verifier] = [
@@ -89,7 +95,7 @@ export class SsoSignIns {
       openId.randomPKCECodeVerifier(),
     ];
     const { href: url } = openId.buildAuthorizationUrl(configuration, {
-      redirect_uri: await this.providers.redirectUri(tenantId),
+      redirect_uri: await this.providers.buildRedirectUri(tenantId),
       scope: listScopes(client).join(' '),
       state,
       nonce,
@@ -98,38 +104,43 @@ export class SsoSignIns {
     });
     const expiresAt = Date.now() + SIGN_IN_MS;
     const attempt: Attempt = { ...request, issuer: settings.issuer, state, nonce, verifier, expiresAt };
-    const sealed = await this.keyring.encrypt(tenantId, ATTEMPT_CONTEXT, JSON.stringify(attempt));
-    return { url, state, sealed: sealed.toString('base64url') };
+    const sealedAttempt = await this.keyring.encrypt(tenantId, ATTEMPT_CONTEXT, JSON.stringify(attempt));
+    return { url, state, sealed: sealedAttempt.toString('base64url') };
   }
 
   /** Takes the query that the provider sent the browser back with, and gives the browser's next address. */
-  async finish(slug: string, query: string, sealed = ''): Promise<string> {
-    const tenantId = await this.findTenant(slug);
-    const attempt = await this.unseal(tenantId, sealed);
+  async finish(slug: string, query: string, sealedAttempt = ''): Promise<string> {
+    const tenantId = await this.findTenantId(slug);
+    const attempt = await this.unseal(tenantId, sealedAttempt);
     const { port, challenge, next = '/console/' } = attempt;
-    const toProgram = (result: Record<string, string>): string =>
+    const toCliUrl = (result: Record<string, string>): string =>
       `http://127.0.0.1:${port}/?${new URLSearchParams({ ...result, state: challenge ?? '' }).toString()}`;
     try {
       const client = await this.openClient(tenantId);
-      const claims = await this.exchange(tenantId, client, attempt, query);
+      const claims = await this.exchangeCode(tenantId, client, attempt, query);
       // Providers leave the claim out for a person who is in no group.
       const person = await this.people.signIn(tenantId, client.settings, {
         ...claims,
         groups: claims.groups ?? [],
       });
       const { token } = await this.sessions.issueSignInToken(person.id, challenge);
-      return port ? toProgram({ code: token }) : `${resolvePublicUrl(this.config)}${next}#link=${token}`;
+      return port ? toCliUrl({ code: token }) : `${resolvePublicUrl(this.config)}${next}#link=${token}`;
     } catch (error) {
-      if (port && error instanceof Problem) return toProgram({ error: error.message });
+      if (port && error instanceof Problem) return toCliUrl({ error: error.message });
       throw error;
     }
   }
 
-  private async exchange(tenantId: string, client: Client, attempt: Attempt, query: string): Promise<Claims> {
+  private async exchangeCode(
+    tenantId: string,
+    client: Client,
+    attempt: Attempt,
+    query: string,
+  ): Promise<Claims> {
     const { openId, configuration, settings, issuer, metadata } = client;
     if (attempt.issuer !== settings.issuer)
       throw new Problem('unauthenticated', 'The provider has just been changed.');
-    const url = new URL(`${await this.providers.redirectUri(tenantId)}?${query}`);
+    const url = new URL(`${await this.providers.buildRedirectUri(tenantId)}?${query}`);
     const checks = {
       expectedState: attempt.state,
       expectedNonce: attempt.nonce,
@@ -140,30 +151,30 @@ export class SsoSignIns {
     });
     const idToken = await issuer.verify(tokens.id_token ?? '', settings.clientId);
     const claims = readClaims(idToken, settings);
-    const isWhole = claims.groups && claims.email && claims.emailVerified !== undefined;
-    if (isWhole || !metadata.userinfo_endpoint) return claims;
+    const hasAllClaims = claims.groups && claims.email && claims.emailVerified !== undefined;
+    if (hasAllClaims || !metadata.userinfo_endpoint) return claims;
     // Okta and others keep the ID token small, and give the rest here.
-    const more: JsonObject = await openId
+    const userInfo: JsonObject = await openId
       .fetchUserInfo(configuration, tokens.access_token, idToken.sub ?? '')
       .catch((error: unknown) => {
         if (!claims.groups) throw toProblem(error);
         return {};
       });
     // An email and the word that it is verified must come from the same source.
-    const source = 'email_verified' in more || !claims.email ? more : idToken;
-    const { email, email_verified, xms_edov } = source;
-    return readClaims({ ...more, ...idToken, email, email_verified, xms_edov }, settings);
+    const emailSource = 'email_verified' in userInfo || !claims.email ? userInfo : idToken;
+    const { email, email_verified, xms_edov } = emailSource;
+    return readClaims({ ...userInfo, ...idToken, email, email_verified, xms_edov }, settings);
   }
 
-  private async findTenant(slug: string): Promise<string> {
-    const tenant = await this.finder.find(slug);
+  private async findTenantId(slug: string): Promise<string> {
+    const tenant = await this.tenantFinder.find(slug);
     if (!tenant) throw new Problem('not_found', 'There is no tenant of that name with single sign-on.');
     return tenant.id;
   }
 
-  private async unseal(tenantId: string, sealed: string): Promise<Attempt> {
+  private async unseal(tenantId: string, sealedAttempt: string): Promise<Attempt> {
     const text = await this.keyring
-      .decrypt(tenantId, ATTEMPT_CONTEXT, Buffer.from(sealed, 'base64url'))
+      .decrypt(tenantId, ATTEMPT_CONTEXT, Buffer.from(sealedAttempt, 'base64url'))
       .catch(() => undefined);
     const attempt = text && parseStored(attemptSchema, text);
     if (attempt && attempt.expiresAt > Date.now()) return attempt;
@@ -180,8 +191,8 @@ export class SsoSignIns {
     const metadata = await issuer.metadata.get();
     const takesPost = metadata.token_endpoint_auth_methods_supported?.includes('client_secret_post');
     const sendSecret = takesPost ? openId.ClientSecretPost : openId.ClientSecretBasic;
-    const authenticate = secret ? sendSecret(secret) : openId.None();
-    const configuration = new openId.Configuration(metadata, settings.clientId, undefined, authenticate);
+    const clientAuth = secret ? sendSecret(secret) : openId.None();
+    const configuration = new openId.Configuration(metadata, settings.clientId, undefined, clientAuth);
     configuration[openId.customFetch] = (url, init) => issuer.fetch(url, init);
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- an issuer without TLS is warned of when it is set
     if (settings.issuer.startsWith('http:')) openId.allowInsecureRequests(configuration);

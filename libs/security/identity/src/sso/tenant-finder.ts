@@ -7,6 +7,7 @@ import { SSO_TENANTS } from '../tenants.js';
 export interface SsoTenant {
   id: string;
   slug: string;
+  /** The operator has assigned JWTs with these issuers and audiences to the tenant. */
   jwtBindings: { issuer: string; audience: string }[];
 }
 
@@ -36,11 +37,11 @@ export class TenantFinder {
   }
 
   /** The tenant that the operator bound the issuer and one of the audiences to, if there is just one. */
-  async findBound(issuer: unknown, audiences: unknown[]): Promise<SsoTenant | undefined> {
-    const bound = [...(await this.directory.get('')).bySlug.values()].filter(({ jwtBindings }) =>
+  async findByJwtBinding(issuer: unknown, audiences: unknown[]): Promise<SsoTenant | undefined> {
+    const boundTenants = [...(await this.directory.get('')).bySlug.values()].filter(({ jwtBindings }) =>
       jwtBindings.some((binding) => binding.issuer === issuer && audiences.includes(binding.audience)),
     );
-    return bound.length === 1 ? bound[0] : undefined;
+    return boundTenants.length === 1 ? boundTenants[0] : undefined;
   }
 
   async needsSlug(): Promise<boolean> {
@@ -56,7 +57,7 @@ export class TenantFinder {
       return { id, slug, jwtBindings };
     });
     return {
-      bySlug: new Map(tenants.map((found) => [found.slug, found])),
+      bySlug: new Map(tenants.map((ssoTenant) => [ssoTenant.slug, ssoTenant])),
       hasOneTenant: (await tenant.count({ where: { id: { not: PLATFORM_TENANT } }, take: 2 })) === 1,
     };
   }

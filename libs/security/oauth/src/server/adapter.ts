@@ -19,10 +19,10 @@ export class RecordAdapter implements Adapter {
     private readonly stores: Stores,
   ) {}
 
-  async upsert(id: string, payload: AdapterPayload, seconds = UNUSED_CLIENT_SECONDS): Promise<void> {
+  async upsert(id: string, payload: AdapterPayload, lifetimeSeconds = UNUSED_CLIENT_SECONDS): Promise<void> {
     // With no session to remember an earlier consent, every request shows the consent page.
     if (this.kind === 'Session') return;
-    const expiresAt = new Date(Date.now() + seconds * 1000);
+    const expiresAt = new Date(Date.now() + lifetimeSeconds * 1000);
     await this.stores.records.save(this.kind, id, payload, expiresAt);
     if (this.kind === 'AccessToken')
       await this.stores.sessions.addAccessToken(...parseGrantId(payload.grantId), { token: id, expiresAt });
@@ -60,12 +60,12 @@ export class RecordAdapter implements Adapter {
   private async endGrant(id?: string): Promise<void> {
     const { keys } = this.stores;
     const [tenantId, keyId] = parseGrantId(id);
-    if (id && (await keys.current(tenantId, keyId)))
-      await keys.revoke(tenantId, keyId, 'oauth', describeCause());
+    if (id && (await keys.findCurrent(tenantId, keyId)))
+      await keys.revoke(tenantId, keyId, 'oauth', describeRevocationCause());
   }
 }
 
-function describeCause(): string {
+function describeRevocationCause(): string {
   const isRevocation = Provider.ctx?.oidc.route === 'revocation';
   return isRevocation ? 'Its client gave it up.' : 'A code or refresh token was used twice.';
 }

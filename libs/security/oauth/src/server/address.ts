@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 
 /** A proxy appends its client's address to the header. Without a proxy, the sender would choose it. */
-export function findAddress({ headers, socket }: IncomingMessage, trustProxy: boolean): string {
-  const forwarded = trustProxy ? String(headers['x-forwarded-for'] ?? '') : '';
-  return forwarded.split(',').at(-1)?.trim().slice(0, 45) || (socket.remoteAddress ?? '');
+export function findClientAddress({ headers, socket }: IncomingMessage, trustProxy: boolean): string {
+  const forwardedFor = trustProxy ? String(headers['x-forwarded-for'] ?? '') : '';
+  return forwardedFor.split(',').at(-1)?.trim().slice(0, 45) || (socket.remoteAddress ?? '');
 }

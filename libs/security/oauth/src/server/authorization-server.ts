@@ -8,24 +8,25 @@ import { Gate } from '#platform/egress';
 import { Keyring } from '#platform/keyring';
 import { HOUR_MS, RollingLimits } from '#platform/redis';
 import { Keys, Sessions } from '#security/identity';
-import { findAddress } from './address.js';
+import { findClientAddress } from './address.js';
 import { MCP_SCOPE, OAUTH_ROUTES } from './metadata.js';
 import { OAuthRecords } from './records.js';
 
 /** Anyone may make these requests, and each stores a row. The figures multiply `maxRegistrations`. */
-const LIMITED = new Map([
+const LIMIT_FACTORS = new Map([
   [OAUTH_ROUTES.registration, 1],
   [OAUTH_ROUTES.authorization, 10],
 ]);
+/** All addresses together may make this many times one address's requests. */
 const ADDRESSES_AT_LIMIT = 20;
 
 /** Shows that a request for consent began in this browser, so that nobody can be sent the page of another's request. */
-export const consentCookieName = (request: string): string => `skillyard_consent_${request}`;
+export const consentCookieName = (requestId: string): string => `skillyard_consent_${requestId}`;
 
 /** The OAuth server that MCP clients get their tokens from. Its library is loaded at first use. */
 @Injectable()
 export class AuthorizationServer {
-  private loading?: Promise<Provider>;
+  private providerPromise?: Promise<Provider>;
 
   constructor(
     private readonly config: Config,
@@ -38,31 +39,31 @@ export class AuthorizationServer {
   ) {}
 
   load(): Promise<Provider> {
-    return (this.loading ??= this.create().catch((error: unknown) => {
-      this.loading = undefined;
+    return (this.providerPromise ??= this.create().catch((error: unknown) => {
+      this.providerPromise = undefined;
       throw error;
     }));
   }
 
   /** Throws a `Problem` only before anything is sent. */
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const own = new URL(resolvePublicUrl(this.config));
-    const url = new URL(request.url ?? '', own);
-    await this.takeLimit(url.pathname, findAddress(request, this.config.trustProxy));
+    const publicUrl = new URL(resolvePublicUrl(this.config));
+    const url = new URL(request.url ?? '', publicUrl);
+    await this.takeLimit(url.pathname, findClientAddress(request, this.config.trustProxy));
     const provider = await this.load();
     // The consent page decides what is granted, whatever scope a client names or leaves out.
     if (url.pathname === OAUTH_ROUTES.authorization) url.searchParams.set('scope', MCP_SCOPE);
     request.url = url.pathname + url.search;
     // The library builds its addresses, and marks cookies as secure, by these.
     Object.assign(request.headers, {
-      'x-forwarded-host': own.host,
-      'x-forwarded-proto': own.protocol.slice(0, -1),
+      'x-forwarded-host': publicUrl.host,
+      'x-forwarded-proto': publicUrl.protocol.slice(0, -1),
     });
     await provider.callback()(request, response);
   }
 
   private async takeLimit(path: string, address: string): Promise<void> {
-    const allowance = (LIMITED.get(path) ?? 0) * this.config.maxRegistrations;
+    const allowance = (LIMIT_FACTORS.get(path) ?? 0) * this.config.maxRegistrations;
     if (allowance === 0) return;
     const limits = [
       { bucket: path, allowance: allowance * ADDRESSES_AT_LIMIT, windowMs: HOUR_MS },

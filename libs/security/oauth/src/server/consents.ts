@@ -39,13 +39,13 @@ export class Consents {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
-    private readonly providers: SsoProviders,
+    private readonly ssoProviders: SsoProviders,
     private readonly server: AuthorizationServer,
     private readonly records: OAuthRecords,
   ) {}
 
-  async describe(caller: Principal, request: string, cookies: Cookies): Promise<ConsentRequest> {
-    const { interaction, client } = await this.open(caller, request, cookies);
+  async describe(caller: Principal, requestId: string, cookies: Cookies): Promise<ConsentRequest> {
+    const { interaction, client } = await this.findRequest(caller, requestId, cookies);
     return {
       clientId: client.clientId,
       clientName: client.clientName ?? null,
@@ -55,7 +55,7 @@ export class Consents {
   }
 
   async decide(caller: Principal, consent: Consent, cookies: Cookies): Promise<ConsentResult> {
-    const { interaction, client } = await this.open(caller, consent.request, cookies);
+    const { interaction, client } = await this.findRequest(caller, consent.request, cookies);
     interaction.result = consent.allow
       ? await this.grant(caller, consent, interaction, client)
       : { error: 'access_denied', error_description: 'Consent was refused.' };
@@ -84,9 +84,9 @@ export class Consents {
     });
     const key = await this.database.inTenant(tenantId, async (tx) => {
       // A person who is disabled or demoted at this moment must not be left with a grant.
-      const [stored] = await tx.$queryRaw<{ role: string }[]>`
+      const [storedKey] = await tx.$queryRaw<{ role: string }[]>`
         SELECT role FROM api_keys WHERE id = ${caller.keyId}::uuid AND revoked_at IS NULL FOR SHARE`;
-      if (stored?.role !== caller.role) throw new Problem('forbidden', 'Your rights have just changed.');
+      if (storedKey?.role !== caller.role) throw new Problem('forbidden', 'Your rights have just changed.');
       return issueKey(tx, tenantId, actorName(caller), { ...rights, clientId, parentId: person?.id });
     });
     const accountId = formatGrantId(tenantId, key.id);
@@ -97,22 +97,22 @@ export class Consents {
     return { login: { accountId, remember: false }, consent: { grantId: await grant.save() } };
   }
 
-  private async open(
+  private async findRequest(
     caller: Principal,
-    request: string,
+    requestId: string,
     cookies: Cookies,
   ): Promise<{ interaction: Interaction; client: Client }> {
-    if (!cookies[consentCookieName(request)]) throw requestEnded();
+    if (!cookies[consentCookieName(requestId)]) throw requestEnded();
     await this.assertMayConsent(caller);
     const provider = await this.server.load();
-    const interaction = await provider.Interaction.find(request);
+    const interaction = await provider.Interaction.find(requestId);
     const client = interaction && (await provider.Client.find(String(interaction.params.client_id)));
     if (!interaction || interaction.result || !client) throw requestEnded();
     return { interaction, client };
   }
 
   private async assertMayConsent(caller: Principal): Promise<void> {
-    if (await this.providers.findSettings(caller.tenantId)) {
+    if (await this.ssoProviders.findSettings(caller.tenantId)) {
       // A JWT is short-lived, and must not be traded for a grant that lasts.
       if (isPerson(caller) && caller.credential?.kind !== 'jwt') return;
       throw new Problem(

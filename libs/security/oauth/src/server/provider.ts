@@ -29,12 +29,12 @@ const CLIENT_FIELDS = new Set([
 
 function trimClient(metadata: ClientMetadata): void {
   for (const name of Object.keys(metadata)) if (!CLIENT_FIELDS.has(name)) metadata[name] = undefined;
-  const asked: unknown = metadata.grant_types;
-  const refreshes = !Array.isArray(asked) || asked.includes('refresh_token');
+  const askedGrantTypes: unknown = metadata.grant_types;
+  const wantsRefresh = !Array.isArray(askedGrantTypes) || askedGrantTypes.includes('refresh_token');
   Object.assign(metadata, {
     // The rules for native clients are those of MCP: https, loopback on any port, or an app's own scheme.
     application_type: 'native',
-    grant_types: ['authorization_code', ...(refreshes ? ['refresh_token'] : [])],
+    grant_types: ['authorization_code', ...(wantsRefresh ? ['refresh_token'] : [])],
     response_types: ['code'],
     id_token_signed_response_alg: 'ES256',
   });
@@ -54,19 +54,23 @@ function describeFeatures(config: Config): Configuration['features'] {
     clientIdMetadataDocument: { enabled: true, ack: 'draft-03' },
     revocation: { enabled: true, allowedPolicy: (_, client, token) => token.clientId === client.clientId },
     resourceIndicators: {
-      defaultResource: (_ctx, _client, granted) => granted?.[0] ?? `${resolvePublicUrl(config)}/mcp`,
+      defaultResource: (_ctx, _client, grantedResources) =>
+        grantedResources?.[0] ?? `${resolvePublicUrl(config)}/mcp`,
       useGrantedResource: () => true,
       getResourceServerInfo(_, resource) {
         const [address = ''] = resource.split('?');
-        const isOwn = listOwnOrigins(config).some((origin) => address.replace(/\/$/, '') === `${origin}/mcp`);
-        if (!isOwn) throw new errors.InvalidTarget(`the resource must be ${resolvePublicUrl(config)}/mcp`);
+        const isOwnResource = listOwnOrigins(config).some(
+          (origin) => address.replace(/\/$/, '') === `${origin}/mcp`,
+        );
+        if (!isOwnResource)
+          throw new errors.InvalidTarget(`the resource must be ${resolvePublicUrl(config)}/mcp`);
         return { scope: MCP_SCOPE, accessTokenFormat: 'opaque' };
       },
     },
   };
 }
 
-interface Parts extends Stores {
+interface ProviderOptions extends Stores {
   config: Config;
   gate: Gate;
   cookieKey: Buffer;
@@ -74,7 +78,13 @@ interface Parts extends Stores {
   beginConsent: NonNullable<NonNullable<Configuration['interactions']>['url']>;
 }
 
-export function createProvider({ config, gate, cookieKey, beginConsent, ...stores }: Parts): Provider {
+export function createProvider({
+  config,
+  gate,
+  cookieKey,
+  beginConsent,
+  ...stores
+}: ProviderOptions): Provider {
   const grantSeconds = config.grantDays * 24 * 3600;
   const provider = new Provider(resolvePublicUrl(config), {
     adapter: (kind) => new RecordAdapter(kind, stores),
@@ -103,7 +113,7 @@ export function createProvider({ config, gate, cookieKey, beginConsent, ...store
     },
     interactions: { url: beginConsent },
     findAccount: async (_, accountId) =>
-      (await stores.keys.current(...parseGrantId(accountId))) && {
+      (await stores.keys.findCurrent(...parseGrantId(accountId))) && {
         accountId,
         claims: () => ({ sub: accountId }),
       },

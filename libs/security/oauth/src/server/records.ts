@@ -4,7 +4,7 @@ import { opaqueObject, parseStored, PLATFORM_TENANT, type JsonObject } from '#sh
 import { Database } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 
-const toKey = (kind: string, id: string): { kind: string; idHash: string } => ({
+const toRowKey = (kind: string, id: string): { kind: string; idHash: string } => ({
   kind,
   idHash: hash('sha256', id),
 });
@@ -18,7 +18,7 @@ export class OAuthRecords {
   ) {}
 
   async save(kind: string, id: string, payload: JsonObject, expiresAt: Date): Promise<void> {
-    const key = toKey(kind, id);
+    const key = toRowKey(kind, id);
     const sealed = await this.keyring.encrypt(
       PLATFORM_TENANT,
       kind,
@@ -32,7 +32,9 @@ export class OAuthRecords {
   }
 
   async find(kind: string, id: string): Promise<JsonObject | undefined> {
-    const row = await this.table.findFirst({ where: { ...toKey(kind, id), expiresAt: { gt: new Date() } } });
+    const row = await this.table.findFirst({
+      where: { ...toRowKey(kind, id), expiresAt: { gt: new Date() } },
+    });
     if (!row) return undefined;
     const payload = parseStored(opaqueObject, await this.keyring.decrypt(PLATFORM_TENANT, kind, row.sealed));
     return { ...payload, jti: id, consumed: row.consumed };
@@ -40,19 +42,19 @@ export class OAuthRecords {
 
   /** Of concurrent uses, only one gets true. */
   async consume(kind: string, id: string): Promise<boolean> {
-    const where = { ...toKey(kind, id), consumed: false };
+    const where = { ...toRowKey(kind, id), consumed: false };
     return (await this.table.updateMany({ where, data: { consumed: true } })).count > 0;
   }
 
   async keepUntil(kind: string, id: string, expiresAt: Date): Promise<void> {
     await this.table.updateMany({
-      where: { ...toKey(kind, id), expiresAt: { lt: expiresAt } },
+      where: { ...toRowKey(kind, id), expiresAt: { lt: expiresAt } },
       data: { expiresAt },
     });
   }
 
   async remove(kind: string, id: string): Promise<void> {
-    await this.table.deleteMany({ where: toKey(kind, id) });
+    await this.table.deleteMany({ where: toRowKey(kind, id) });
   }
 
   private get table(): Database['allTenants']['prisma']['oauthRecord'] {

@@ -31,10 +31,10 @@ export class Claims {
   ) {}
 
   locate(owner: Owner): Workspace {
-    const { kubernetesSharedClaim: shared } = this.config;
+    const { kubernetesSharedClaim: sharedClaim } = this.config;
     const folder = `${owner.tenantId}-${workspaceTag(owner)}`;
     const label = hash('sha256', `${this.installId}/${folder}`).slice(0, 32);
-    return { claim: shared ?? `workspace-${label}`, isShared: Boolean(shared), folder, label };
+    return { claim: sharedClaim ?? `workspace-${label}`, isShared: Boolean(sharedClaim), folder, label };
   }
 
   /** Says whether this call made the claim. */
@@ -43,12 +43,12 @@ export class Claims {
     const { claim, isShared } = this.locate(owner);
     // Looked up first, since a full quota refuses even a claim that exists.
     if (isShared || (await this.find(claim))) return false;
-    const held = await this.list(
+    const tenantClaims = await this.list(
       toSelector({ [LABELS.install]: this.installId, [LABELS.tenant]: owner.tenantId }),
     );
-    if (held.length >= config.kubernetesTenantClaims)
+    if (tenantClaims.length >= config.kubernetesTenantClaims)
       throw new LaunchRefused(
-        `This tenant has ${held.length} workspaces, the most that it may have. Erase a user, or ask the operator.`,
+        `This tenant has ${tenantClaims.length} workspaces, the most that it may have. Erase a user, or ask the operator.`,
       );
     const body: V1PersistentVolumeClaim = {
       metadata: { name: claim, labels: ownerLabels(this.installId, owner) },
@@ -59,7 +59,7 @@ export class Claims {
       },
     };
     try {
-      await cluster.create(() =>
+      await cluster.createWithRetry(() =>
         cluster.core.createNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, body }),
       );
       return true;
@@ -78,10 +78,10 @@ export class Claims {
    * Returns false if that must be decided later, because another pod is waiting for the claim.
    */
   async removeIfUnused({ claim, label }: Workspace): Promise<boolean> {
-    const found = await this.find(claim);
-    if (found?.status?.phase !== 'Pending') return true;
+    const storedClaim = await this.find(claim);
+    if (storedClaim?.status?.phase !== 'Pending') return true;
     if ((await this.cluster.listPods(toSelector({ [WORKSPACE_LABEL]: label }))).length > 0) return false;
-    await this.remove(claim, { resourceVersion: found.metadata?.resourceVersion }).catch(tolerate(409));
+    await this.remove(claim, { resourceVersion: storedClaim.metadata?.resourceVersion }).catch(tolerate(409));
     return true;
   }
 

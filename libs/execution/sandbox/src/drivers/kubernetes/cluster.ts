@@ -8,7 +8,7 @@ const CREATE_ATTEMPTS = 8;
 const FALLBACK_SERVER = 'http://localhost:8080';
 
 /** All that a worker may do, in the sandbox namespace alone. The chart's Role grants the same. */
-const RIGHTS = {
+const WORKER_RIGHTS = {
   pods: ['create', 'get', 'list', 'delete'],
   'pods/exec': ['create', 'get'],
   persistentvolumeclaims: ['create', 'get', 'list', 'delete'],
@@ -45,6 +45,7 @@ export function toSelector(labels: Record<string, string>): string {
 
 /** The sandbox namespace of the cluster that `KUBECONFIG` names, or that this process runs in. */
 export class Cluster {
+  /** The API for pods, claims and events. Pass each of its requests to `send`. */
   readonly core: Kubernetes.CoreV1Api;
   private readonly configuration: Kubernetes.Configuration;
   private dispatcher: ReturnType<Kubernetes.RequestContext['getDispatcher']>;
@@ -52,6 +53,7 @@ export class Cluster {
   private constructor(
     private readonly client: typeof Kubernetes,
     readonly kubeConfig: Kubernetes.KubeConfig,
+    /** The API server's URL. */
     readonly server: string,
     readonly namespace: string,
   ) {
@@ -60,7 +62,7 @@ export class Cluster {
       authMethods: { default: kubeConfig },
       promiseMiddleware: [
         {
-          pre: (request) => Promise.resolve(this.prepare(request)),
+          pre: (request) => Promise.resolve(this.configureRequest(request)),
           post: async (response) => {
             if (response.httpStatusCode < 400) return response;
             throw toRefusal(response.httpStatusCode, await response.body.text());
@@ -94,7 +96,7 @@ export class Cluster {
   }
 
   /** Creations that count against one ResourceQuota at the same moment can conflict, even with room to spare. */
-  async create(request: () => Promise<unknown>): Promise<void> {
+  async createWithRetry(request: () => Promise<unknown>): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       try {
         await this.send(request());
@@ -110,17 +112,17 @@ export class Cluster {
     const { client, configuration, namespace } = this;
     const { gitVersion } = await this.send(new client.VersionApi(configuration).getCode());
     const authorization = new client.AuthorizationV1Api(configuration);
-    const missing = [];
-    for (const [path, verbs] of Object.entries(RIGHTS)) {
+    const missingRights = [];
+    for (const [path, verbs] of Object.entries(WORKER_RIGHTS)) {
       const [resource, subresource] = path.split('/');
       for (const verb of verbs) {
         const body = { spec: { resourceAttributes: { namespace, resource, subresource, verb } } };
         const { status } = await this.send(authorization.createSelfSubjectAccessReview({ body }));
-        if (!status?.allowed) missing.push(`${verb} ${path}`);
+        if (!status?.allowed) missingRights.push(`${verb} ${path}`);
       }
     }
-    if (missing.length > 0)
-      throw new Error(`The worker lacks rights in the namespace ${namespace}: ${missing.join(', ')}.`);
+    if (missingRights.length > 0)
+      throw new Error(`The worker lacks rights in the namespace ${namespace}: ${missingRights.join(', ')}.`);
     return `Kubernetes ${gitVersion}, in the namespace ${namespace}`;
   }
 
@@ -142,7 +144,7 @@ export class Cluster {
   }
 
   async createPod(body: Kubernetes.V1Pod): Promise<void> {
-    await this.create(() => this.core.createNamespacedPod({ namespace: this.namespace, body }));
+    await this.createWithRetry(() => this.core.createNamespacedPod({ namespace: this.namespace, body }));
   }
 
   /** Does not wait for the node, which may be cut off. The node kills the pod when it hears of this. */
@@ -151,7 +153,7 @@ export class Cluster {
     await this.send(this.core.deleteNamespacedPod(request)).catch(tolerate(404));
   }
 
-  private prepare(request: Kubernetes.RequestContext): Kubernetes.RequestContext {
+  private configureRequest(request: Kubernetes.RequestContext): Kubernetes.RequestContext {
     request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
     // The client would make a new TLS connection for each request.
     this.dispatcher ??= request.getDispatcher();

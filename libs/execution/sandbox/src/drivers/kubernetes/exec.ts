@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { PassThrough, Writable } from 'node:stream';
 import { WebSocket, type ClientOptions } from 'ws';
 import { errorMessage } from '#shared/contracts';
-import type { Peer } from '../driver.js';
+import type { PipedProcess } from '../driver.js';
 import { ClusterError, type Cluster } from './cluster.js';
 
 /** The first version that can close the input alone. Kubernetes has it since 1.30. */
@@ -14,7 +14,7 @@ const HANDSHAKE_TIMEOUT_MS = 10_000;
 const PING_MS = 20_000;
 
 /** Takes the source from the input, since a command goes into the URL and the cluster's audit log. */
-const LOADER = 'import json; exec(json.loads(open(0, "rb", 0, closefd=False).readline()))';
+const LOADER_SOURCE = 'import json; exec(json.loads(open(0, "rb", 0, closefd=False).readline()))';
 
 /**
  * Runs Python source in a container. `kill` drops the connection, and the process sees its input end.
@@ -25,9 +25,9 @@ export async function execPython(
   { pod, container }: { pod: string; container: string },
   source: string,
   args: string[] = [],
-): Promise<Peer> {
+): Promise<PipedProcess> {
   const query = new URLSearchParams({ container, stdin: 'true', stdout: 'true', stderr: 'true' });
-  for (const word of ['python3', '-I', '-S', '-c', LOADER, ...args]) query.append('command', word);
+  for (const word of ['python3', '-I', '-S', '-c', LOADER_SOURCE, ...args]) query.append('command', word);
   const options: ClientOptions = { handshakeTimeout: HANDSHAKE_TIMEOUT_MS, perMessageDeflate: false };
   await cluster.kubeConfig.applyToHTTPSOptions(options);
   const url = `${cluster.server}/api/v1/namespaces/${cluster.namespace}/pods/${pod}/exec?${String(query)}`;
@@ -41,9 +41,9 @@ export async function execPython(
   await once(socket, 'open').catch((error: unknown) => {
     throw new ClusterError(`The pod could not be reached by exec (${errorMessage(error)}).`);
   });
-  const pings = setInterval(() => socket.ping(), PING_MS);
+  const pingTimer = setInterval(() => socket.ping(), PING_MS);
   const ended = new Promise<void>((resolve) => socket.on('close', () => resolve())).then(() => {
-    clearInterval(pings);
+    clearInterval(pingTimer);
     stdout.end();
   });
   const stdin = new Writable({

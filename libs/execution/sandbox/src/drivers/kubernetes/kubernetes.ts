@@ -5,7 +5,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { required, type Config } from '#platform/config';
 import { errorMessage, PLATFORM_TENANT } from '#shared/contracts';
-import { LaunchRefused, type Driver, type Guest, type Launch, type Owner } from '../driver.js';
+import { LaunchRefused, type Driver, type Guest, type LaunchSpec, type Owner } from '../driver.js';
 import { LABELS, ownerLabels } from '../engine.js';
 import { attach } from './attach.js';
 import { Claims, folderPrefix, WORKSPACE_LABEL, type Workspace } from './claims.js';
@@ -13,18 +13,18 @@ import { ClusterError, toSelector, type Cluster } from './cluster.js';
 import { execPython } from './exec.js';
 import {
   CLAIM_ROOT,
-  claimPod,
+  buildClaimPod,
   HELPER_CONTAINER,
-  removalPod,
-  sandboxPod,
+  buildRemovalPod,
+  buildSandboxPod,
   type PodBasics,
 } from './manifests.js';
 import { describeWait, findFailure, isRunning } from './pod-status.js';
 
 const POLL_MS = 200;
-const FOLDERS_IN_A_POD = 20;
+const FOLDERS_PER_REMOVAL_POD = 20;
 const NO_BROWSER = 'Under Kubernetes the browser needs its image named in SKILLYARD_BROWSER_IMAGE.';
-const LIST_FOLDERS =
+const LIST_FOLDERS_SOURCE =
   'import json, os, sys; print(json.dumps([name for name in os.listdir(sys.argv[1]) if name.startswith(sys.argv[2])]))';
 
 /** Sandboxes are pods in one namespace, reached by exec. Workspaces are folders of claims. */
@@ -35,7 +35,7 @@ export class KubernetesDriver implements Driver {
   /** Pods that are no sandboxes, which the reaper must leave to their work. */
   private readonly maintenancePods = new Set<string>();
   /** Workspaces whose claim was made for a start that failed, by their label. */
-  private readonly maybeUnused = new Map<string, Workspace>();
+  private readonly failedStartWorkspaces = new Map<string, Workspace>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -63,7 +63,7 @@ export class KubernetesDriver implements Driver {
     return this.config.browserImage ? undefined : NO_BROWSER;
   }
 
-  async launch(launch: Launch): Promise<Guest> {
+  async launch(launch: LaunchSpec): Promise<Guest> {
     const { cluster } = this;
     const { id, owner, limits, signal } = launch;
     const workspace = launch.workspace && this.claims.locate(owner);
@@ -73,11 +73,11 @@ export class KubernetesDriver implements Driver {
     let isClaimNew = false;
     try {
       if (workspace) isClaimNew = await this.claims.create(owner);
-      await cluster.createPod(sandboxPod(basics, launch, workspace));
-      await this.waitFor(pod, isRunning, { signal, workspace });
+      await cluster.createPod(buildSandboxPod(basics, launch, workspace));
+      await this.waitForPod(pod, isRunning, { signal, workspace });
       return { ...(await attach(cluster, pod)), rlimits: { NPROC: [limits.processes, limits.processes] } };
     } catch (error) {
-      if (workspace && isClaimNew) this.maybeUnused.set(workspace.label, workspace);
+      if (workspace && isClaimNew) this.failedStartWorkspaces.set(workspace.label, workspace);
       // If the API is away, the reaper does both later.
       await cluster
         .deletePod(pod)
@@ -123,7 +123,7 @@ export class KubernetesDriver implements Driver {
     };
   }
 
-  private async waitFor(
+  private async waitForPod(
     name: string,
     isReady: (pod: V1Pod) => boolean,
     { signal, workspace }: { signal?: AbortSignal; workspace?: Workspace } = {},
@@ -151,8 +151,8 @@ export class KubernetesDriver implements Driver {
   }
 
   private async removeUnusedClaims(): Promise<void> {
-    for (const [label, workspace] of this.maybeUnused)
-      if (await this.claims.removeIfUnused(workspace)) this.maybeUnused.delete(label);
+    for (const [label, workspace] of this.failedStartWorkspaces)
+      if (await this.claims.removeIfUnused(workspace)) this.failedStartWorkspaces.delete(label);
   }
 
   private async removeFolders(claim: string, owner: Owner): Promise<void> {
@@ -161,16 +161,16 @@ export class KubernetesDriver implements Driver {
       const { stdout } = await execPython(
         this.cluster,
         { pod, container: HELPER_CONTAINER },
-        LIST_FOLDERS,
+        LIST_FOLDERS_SOURCE,
         args,
       );
       return z.array(z.string()).parse(await json(stdout));
     });
     while (folders.length > 0) {
-      await this.withPod(
+      await this.withMaintenancePod(
         owner,
-        (basics) => removalPod(basics, claim, folders.splice(0, FOLDERS_IN_A_POD)),
-        (pod) => this.waitFor(pod, ({ status }) => status?.phase === 'Succeeded'),
+        (basics) => buildRemovalPod(basics, claim, folders.splice(0, FOLDERS_PER_REMOVAL_POD)),
+        (pod) => this.waitForPod(pod, ({ status }) => status?.phase === 'Succeeded'),
       );
     }
   }
@@ -180,23 +180,23 @@ export class KubernetesDriver implements Driver {
     owner: Owner,
     work: (pod: string) => Result | Promise<Result>,
   ): Promise<Result> {
-    return this.withPod(
+    return this.withMaintenancePod(
       owner,
-      (basics) => claimPod(basics, claim),
-      (pod) => this.waitFor(pod, isRunning).then(() => work(pod)),
+      (basics) => buildClaimPod(basics, claim),
+      (pod) => this.waitForPod(pod, isRunning).then(() => work(pod)),
     );
   }
 
-  private async withPod<Result>(
+  private async withMaintenancePod<Result>(
     owner: Owner,
-    describe: (basics: PodBasics) => V1Pod,
+    buildPod: (basics: PodBasics) => V1Pod,
     work: (pod: string) => Promise<Result>,
   ): Promise<Result> {
     const id = randomUUID();
     const basics = this.describePod(id, owner);
     this.maintenancePods.add(id);
     try {
-      await this.cluster.createPod(describe(basics));
+      await this.cluster.createPod(buildPod(basics));
       return await work(basics.name);
     } catch (error) {
       throw new Error(`A pod for the shared claim failed. ${errorMessage(error)}`, { cause: error });

@@ -4,7 +4,7 @@ import type { V1Container, V1Pod, V1PodSpec, V1Volume, V1VolumeMount } from '@ku
 import { shippedPath, type Config } from '#platform/config';
 import { MIB } from '#shared/contracts';
 import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../../paths.js';
-import { SANDBOX_UID, type Launch } from '../driver.js';
+import { SANDBOX_UID, type LaunchSpec } from '../driver.js';
 import type { Labels } from '../engine.js';
 import { WORKSPACE_LABEL, type Workspace } from './claims.js';
 
@@ -15,9 +15,9 @@ export const HELPER_CONTAINER = 'helper';
 export const CLAIM_ROOT = '/claim';
 
 /** `attach.py` sends the signal when the sandbox ends, so that a lost worker's pod ends by itself. */
-const WAIT = ['sh', '-c', 'trap "exit 0" TERM; sleep infinity & wait'];
+const IDLE_COMMAND = ['sh', '-c', 'trap "exit 0" TERM; sleep infinity & wait'];
 const FIRST_UID = 1_000_000;
-const UIDS = 1_000_000_000;
+const UID_COUNT = 1_000_000_000;
 /** Requests are what an idle sandbox uses. At its limits, a few warm pods would fill a node. */
 const SANDBOX_REQUESTS = { cpu: 0.01, memoryBytes: 64 * MIB };
 const HELPER_RESOURCES = {
@@ -28,6 +28,7 @@ const HELPER_RESOURCES = {
 /** The client declares its models as classes, but takes plain objects. */
 type Fields<Model> = { [Name in keyof Model]: Model[Name] };
 
+/** What every kind of Skillyard's pods is built from. */
 export interface PodBasics {
   name: string;
   labels: Labels;
@@ -43,10 +44,10 @@ export const readPodProgram = (name: string): string =>
  * So each workspace, and each sandbox without one, runs as a user of its own.
  */
 export function deriveUid(name: string): number {
-  return FIRST_UID + (hash('sha256', name, 'buffer').readUInt32BE() % UIDS);
+  return FIRST_UID + (hash('sha256', name, 'buffer').readUInt32BE() % UID_COUNT);
 }
 
-function container(image: string, uid: number, fields: Fields<V1Container>): V1Container {
+function buildContainer(image: string, uid: number, fields: Fields<V1Container>): V1Container {
   return {
     image,
     imagePullPolicy: 'IfNotPresent',
@@ -64,7 +65,7 @@ function container(image: string, uid: number, fields: Fields<V1Container>): V1C
   };
 }
 
-function pod({ name, labels, config }: PodBasics, spec: Fields<V1PodSpec>, annotations?: Labels): V1Pod {
+function buildPod({ name, labels, config }: PodBasics, spec: Fields<V1PodSpec>, annotations?: Labels): V1Pod {
   return {
     metadata: { name, labels, annotations },
     spec: {
@@ -94,10 +95,10 @@ const claimVolume = (claimName: string): V1Volume => ({
   name: 'claim',
   persistentVolumeClaim: { claimName },
 });
-const WHOLE_CLAIM: V1VolumeMount = { name: 'claim', mountPath: CLAIM_ROOT };
+const WHOLE_CLAIM_MOUNT: V1VolumeMount = { name: 'claim', mountPath: CLAIM_ROOT };
 
 /** A claim of one workspace attaches to one node at a time, so the workspace's pods stay together. */
-function sameNode({ label, isShared }: Workspace): V1PodSpec['affinity'] {
+function buildSameNodeAffinity({ label, isShared }: Workspace): V1PodSpec['affinity'] {
   if (isShared) return undefined;
   const term = {
     topologyKey: 'kubernetes.io/hostname',
@@ -106,15 +107,15 @@ function sameNode({ label, isShared }: Workspace): V1PodSpec['affinity'] {
   return { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
 }
 
-export function sandboxPod(basics: PodBasics, launch: Launch, workspace?: Workspace): V1Pod {
+export function buildSandboxPod(basics: PodBasics, launch: LaunchSpec, workspace?: Workspace): V1Pod {
   const { image } = basics;
   const { memoryBytes, cpus } = launch.limits;
   const uid = deriveUid(workspace?.folder ?? launch.id);
   const isMounted = launch.workspace === 'mounted';
-  const scratch = ['/tmp', '/dev/shm', SANDBOX_HOME, ...(isMounted ? [] : [WORKSPACE])].map(
+  const scratchMounts = ['/tmp', '/dev/shm', SANDBOX_HOME, ...(isMounted ? [] : [WORKSPACE])].map(
     (mountPath, index) => ({ name: `scratch-${index}`, mountPath }),
   );
-  const folder = (workspace ? [workspace.folder] : []).map((subPath) => ({
+  const workspaceMounts = (workspace ? [workspace.folder] : []).map((subPath) => ({
     name: 'claim',
     subPath,
     mountPath: isMounted ? WORKSPACE : ORIGINAL,
@@ -122,9 +123,9 @@ export function sandboxPod(basics: PodBasics, launch: Launch, workspace?: Worksp
   }));
   const passwd = { path: 'passwd', fieldRef: { fieldPath: "metadata.annotations['skillyard.passwd']" } };
   const spec: V1PodSpec = {
-    affinity: workspace && sameNode(workspace),
+    affinity: workspace && buildSameNodeAffinity(workspace),
     volumes: [
-      ...scratch.map(({ name }) => ({
+      ...scratchMounts.map(({ name }) => ({
         name,
         emptyDir: { medium: 'Memory', sizeLimit: String(memoryBytes) },
       })),
@@ -133,17 +134,21 @@ export function sandboxPod(basics: PodBasics, launch: Launch, workspace?: Worksp
     ],
     // The kubelet would make a missing folder as root.
     initContainers: workspace && [
-      container(image, uid, {
+      buildContainer(image, uid, {
         name: 'folder',
         command: ['mkdir', '-p', `${CLAIM_ROOT}/${workspace.folder}`],
-        volumeMounts: [WHOLE_CLAIM],
+        volumeMounts: [WHOLE_CLAIM_MOUNT],
       }),
     ],
     containers: [
-      container(image, uid, {
+      buildContainer(image, uid, {
         name: SANDBOX_CONTAINER,
         command: ['python3', '-c', readPodProgram('first_process.py'), launch.boot, isMounted ? 'meter' : ''],
-        volumeMounts: [...scratch, ...folder, { name: 'user', subPath: 'passwd', mountPath: '/etc/passwd' }],
+        volumeMounts: [
+          ...scratchMounts,
+          ...workspaceMounts,
+          { name: 'user', subPath: 'passwd', mountPath: '/etc/passwd' },
+        ],
         resources: {
           requests: {
             cpu: String(Math.min(SANDBOX_REQUESTS.cpu, cpus)),
@@ -152,31 +157,35 @@ export function sandboxPod(basics: PodBasics, launch: Launch, workspace?: Worksp
           limits: { cpu: String(cpus), memory: String(memoryBytes) },
         },
       }),
-      container(image, uid, { name: HELPER_CONTAINER, command: WAIT, volumeMounts: folder }),
+      buildContainer(image, uid, {
+        name: HELPER_CONTAINER,
+        command: IDLE_COMMAND,
+        volumeMounts: workspaceMounts,
+      }),
     ],
   };
-  return pod(basics, spec, { 'skillyard.passwd': `sandbox:x:${uid}:${SANDBOX_UID}::/tmp:/bin/bash\n` });
+  return buildPod(basics, spec, { 'skillyard.passwd': `sandbox:x:${uid}:${SANDBOX_UID}::/tmp:/bin/bash\n` });
 }
 
 /** A pod that waits for an exec, with a whole claim mounted. */
-export function claimPod(basics: PodBasics, claim: string): V1Pod {
-  const fields = { name: HELPER_CONTAINER, command: WAIT, volumeMounts: [WHOLE_CLAIM] };
-  return pod(basics, {
+export function buildClaimPod(basics: PodBasics, claim: string): V1Pod {
+  const fields = { name: HELPER_CONTAINER, command: IDLE_COMMAND, volumeMounts: [WHOLE_CLAIM_MOUNT] };
+  return buildPod(basics, {
     volumes: [claimVolume(claim)],
-    containers: [container(basics.image, SANDBOX_UID, fields)],
+    containers: [buildContainer(basics.image, SANDBOX_UID, fields)],
   });
 }
 
 /** A pod that removes folders of a claim, each as its owner, and then ends. */
-export function removalPod(basics: PodBasics, claim: string, folders: string[]): V1Pod {
+export function buildRemovalPod(basics: PodBasics, claim: string, folders: string[]): V1Pod {
   // Code may have left folders that even their owner cannot write. Errors would name its files in the node's logs.
   const script = 'exec 2>/dev/null; chmod -R u+rwX "$0"; rm -rf "$0"';
   const containers = folders.map((folder, index) =>
-    container(basics.image, deriveUid(folder), {
+    buildContainer(basics.image, deriveUid(folder), {
       name: `remove-${index}`,
       command: ['sh', '-c', script, `${CLAIM_ROOT}/${folder}`],
-      volumeMounts: [WHOLE_CLAIM],
+      volumeMounts: [WHOLE_CLAIM_MOUNT],
     }),
   );
-  return pod(basics, { volumes: [claimVolume(claim)], containers });
+  return buildPod(basics, { volumes: [claimVolume(claim)], containers });
 }

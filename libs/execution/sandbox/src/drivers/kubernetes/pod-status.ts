@@ -13,7 +13,7 @@ export function isRunning({ status }: V1Pod): boolean {
 }
 
 /** Why the cluster has taken a pod away, as the end of a sentence about its sandbox. */
-export function findRemoval(pod: V1Pod | undefined): string | undefined {
+export function findRemovalCause(pod: V1Pod | undefined): string | undefined {
   const disruption = pod?.status?.conditions?.find(
     ({ type, status }) => type === 'DisruptionTarget' && status === 'True',
   );
@@ -24,7 +24,7 @@ export function findRemoval(pod: V1Pod | undefined): string | undefined {
 
 /** Why a pod will never start or has failed, as a sentence. */
 export function findFailure(pod: V1Pod | undefined): string | undefined {
-  const removal = findRemoval(pod);
+  const removal = findRemovalCause(pod);
   if (!pod || removal) return `The cluster ended it: ${removal}`;
   for (const { name, image, state } of listContainers(pod)) {
     const { reason = '', message = reason } = state?.waiting ?? {};
@@ -49,9 +49,9 @@ export function describeWait(pod: V1Pod | undefined): string {
 }
 
 /** Why a running sandbox ended, as the end of a sentence. Undefined until its node has reported. */
-export function findEnding(pod: V1Pod | undefined): string | undefined {
+export function findEndingCause(pod: V1Pod | undefined): string | undefined {
   const ending = pod?.status?.containerStatuses?.find(({ name }) => name === SANDBOX_CONTAINER)?.state
     ?.terminated;
   if (ending?.reason === 'OOMKilled') return 'it ran out of memory.';
-  return findRemoval(pod) ?? (ending && 'the connection to its pod was lost.');
+  return findRemovalCause(pod) ?? (ending && 'the connection to its pod was lost.');
 }
