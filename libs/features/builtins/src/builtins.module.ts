@@ -46,7 +46,7 @@ import { ReadFileTool } from './workspace/read-file.js';
 import { ShellTool } from './workspace/shell.js';
 import { WriteFileTool } from './workspace/write-file.js';
 
-/** A built-in is one file and one line here. */
+/** `docs/architecture.md` has the steps for adding a built-in. */
 export const BUILTINS: BuiltinClass[] = [
   // Basics
   CalculateTool,

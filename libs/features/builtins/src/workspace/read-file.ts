@@ -30,7 +30,7 @@ async function readExcerpt(
   count: number,
 ): Promise<{ content: string; lines: number } | undefined> {
   const kept: Buffer[] = [];
-  let [size, line, isOpen] = [0, 1, false];
+  let [size, line, isLineUnterminated] = [0, 1, false];
   for await (const chunk of chunks) {
     for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, start) + 1;
@@ -39,15 +39,15 @@ async function readExcerpt(
         kept.push(piece);
         size += piece.length;
       }
-      isOpen = end === 0;
-      if (isOpen) break;
+      isLineUnterminated = end === 0;
+      if (isLineUnterminated) break;
       [start, line] = [end, line + 1];
     }
   }
   try {
     // An excerpt that is cut may end inside a character.
     const content = createStrictDecoder().decode(Buffer.concat(kept), { stream: size > MAX_BYTES });
-    return content.includes('\0') ? undefined : { content, lines: line - 1 + Number(isOpen) };
+    return content.includes('\0') ? undefined : { content, lines: line - 1 + Number(isLineUnterminated) };
   } catch {
     return undefined;
   }

@@ -8,9 +8,9 @@ import {
   assessWrite,
   type Finding,
 } from './findings.js';
-import { cellFindings } from './ipython.js';
-import { pythonFindings } from './python.js';
-import { shellFindings } from './shell.js';
+import { assessKernelCode } from './ipython.js';
+import { assessPython } from './python.js';
+import { assessShell } from './shell.js';
 
 const MAX_SOURCE_CHARS = 128 * KIB;
 const MAX_NESTING = 5;
@@ -18,17 +18,24 @@ const MAX_NESTING = 5;
 const UNREADABLE = high('It is too long or too nested to inspect.');
 export const UNREADABLE_RISK = summarizeRisk([UNREADABLE]);
 
-export interface Readers {
+/** Each finds the risks in source code of its language. */
+export interface Analyzers {
   shell(source: string): Finding[];
   python(source: string): Finding[];
-  cell(source: string): Finding[];
+  kernelCode(source: string): Finding[];
 }
 
-/** Shell can run Python and Python can run shell, so each reader is handed both, one level deeper. */
-function readers(depth = 0): Readers {
-  const bounded = (read: (source: string, inner: Readers) => Finding[]) => (source: string) =>
-    source.length > MAX_SOURCE_CHARS || depth > MAX_NESTING ? [UNREADABLE] : read(source, readers(depth + 1));
-  return { shell: bounded(shellFindings), python: bounded(pythonFindings), cell: bounded(cellFindings) };
+/** Shell can run Python and Python can run shell, so each analyzer is handed both, one level deeper. */
+function createAnalyzers(depth = 0): Analyzers {
+  const bounded = (read: (source: string, inner: Analyzers) => Finding[]) => (source: string) =>
+    source.length > MAX_SOURCE_CHARS || depth > MAX_NESTING
+      ? [UNREADABLE]
+      : read(source, createAnalyzers(depth + 1));
+  return {
+    shell: bounded(assessShell),
+    python: bounded(assessPython),
+    kernelCode: bounded(assessKernelCode),
+  };
 }
 
 const READ_ONLY_ACTIONS = ['ps', 'logs', 'inspect', 'stats', 'images', 'list', 'read'];
@@ -43,9 +50,9 @@ function findRisks({ binding, tier, args }: AssessedCall): Finding[] {
   const text = (name: string): string => (typeof args[name] === 'string' ? args[name] : '');
   switch (binding.runtime) {
     case 'builtin:shell':
-      return readers().shell(text('command'));
+      return createAnalyzers().shell(text('command'));
     case 'builtin:python_exec':
-      return readers()[text('kernel') ? 'cell' : 'python'](text('code'));
+      return createAnalyzers()[text('kernel') ? 'kernelCode' : 'python'](text('code'));
     case 'builtin:http_request':
       return assessRequest(text('method') || 'GET', text('url'));
     case 'builtin:read_file':

@@ -1,4 +1,4 @@
-import type { Readers } from './assess.js';
+import type { Analyzers } from './assess.js';
 import { assessWrite, medium, type Finding } from './findings.js';
 
 const CELL_MAGIC = /^\s*%%(\S+)(.*)\n?([^]*)/;
@@ -9,14 +9,14 @@ const SHELL_MAGICS = ['sx', 'sc', 'system', '!', 'bash', 'sh', 'script', 'alias'
 /** Magics that run the program of the same name. */
 const PROGRAM_MAGICS = ['rm', 'rmdir', 'mv', 'cp', 'mkdir', 'cat', 'pip', 'uv', 'conda'];
 
-function assessLine(magic: string | undefined, rest: string, inner: Readers): Finding[] {
+function assessLine(magic: string | undefined, rest: string, inner: Analyzers): Finding[] {
   if (magic === undefined || SHELL_MAGICS.includes(magic)) return inner.shell(rest);
   if (PROGRAM_MAGICS.includes(magic)) return inner.shell(magic + rest);
   return magic === 'run' ? [medium('Runs a script, which is not inspected.')] : inner.python(rest.trim());
 }
 
 /** A cell is Python, with lines or a first line that hand text to the shell or to a magic. */
-export function cellFindings(cell: string, inner: Readers): Finding[] {
+export function assessKernelCode(cell: string, inner: Analyzers): Finding[] {
   const source = cell.replaceAll(/\r\n?/g, '\n');
   const [, magic, options = '', body = ''] = CELL_MAGIC.exec(source) ?? [];
   if (magic === 'writefile') return assessWrite(options.trim().split(/\s+/).at(-1) ?? '');
@@ -24,7 +24,7 @@ export function cellFindings(cell: string, inner: Readers): Finding[] {
   if (magic !== undefined)
     return SHELL_MAGICS.includes(magic)
       ? inner.shell(body)
-      : [...inner.python(options.trim()), ...inner.cell(body)];
+      : [...inner.python(options.trim()), ...inner.kernelCode(body)];
   const lines = [...source.replaceAll('\\\n', ' ').matchAll(ESCAPED_LINE)];
   return [...inner.python(source), ...lines.flatMap(([, name, rest = '']) => assessLine(name, rest, inner))];
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Readers } from './assess.js';
+import type { Analyzers } from './assess.js';
 import {
   high,
   isDisposable,
@@ -20,7 +20,7 @@ export interface Invocation {
 interface Setting {
   folder: string;
   input?: string;
-  inner: Readers;
+  inner: Analyzers;
 }
 
 export const INTERPRETERS = /^((ba|da|z)?sh|python[\d.]*|node|perl|ruby)$/;

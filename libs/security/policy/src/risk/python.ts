@@ -1,5 +1,5 @@
 import { parser } from '@lezer/python';
-import type { Readers } from './assess.js';
+import type { Analyzers } from './assess.js';
 import {
   high,
   isDisposable,
@@ -77,7 +77,7 @@ function callsIn(source: string): PythonCall[] {
   return calls;
 }
 
-function assessCall({ name, strings, isLiteral, text, isInLoop }: PythonCall, inner: Readers): Finding[] {
+function assessCall({ name, strings, isLiteral, text, isInLoop }: PythonCall, inner: Analyzers): Finding[] {
   const [first = ''] = strings;
   const target = isLiteral ? first : 'a computed path';
   const isHarmless = isLiteral && isDisposable(first);
@@ -115,6 +115,6 @@ function assessCall({ name, strings, isLiteral, text, isInLoop }: PythonCall, in
   return [];
 }
 
-export function pythonFindings(source: string, inner: Readers): Finding[] {
+export function assessPython(source: string, inner: Analyzers): Finding[] {
   return callsIn(source).flatMap((call) => assessCall(call, inner));
 }
