@@ -3,11 +3,12 @@ import type { HttpBinding, JsonObject, Principal, Tier, Tool, ToolRef } from '#s
 import type { Facts } from './condition.js';
 import { WORKSPACE } from './risk/findings.js';
 
-export type NamedTool = Tool & Exclude<ToolRef, string> & { source?: { skill: { tcp?: string[] } } };
+/** A tool as the catalog lists it: under its public name, with the skill that it comes from, if any. */
+export type ToolWithSource = Tool & Exclude<ToolRef, string> & { source?: { skill: { tcp?: string[] } } };
 
 export interface PolicyRequest {
   principal: Principal;
-  tool: NamedTool;
+  tool: ToolWithSource;
   args: JsonObject;
   user: string | null;
 }
@@ -28,7 +29,7 @@ function findMethod({ binding }: Tool, { method }: JsonObject): string | null {
 }
 
 /** As in MCP, a tool that says nothing of itself counts as destructive. */
-function describeTool(tool: NamedTool, tier: Tier, args: JsonObject): Facts['tool'] {
+function describeTool(tool: ToolWithSource, tier: Tier, args: JsonObject): Facts['tool'] {
   const method = findMethod(tool, args);
   const { readOnlyHint, destructiveHint } = tool.annotations ?? {};
   const readOnly = tool.readOnly === true || readOnlyHint === true || READING_METHODS.includes(method ?? '');

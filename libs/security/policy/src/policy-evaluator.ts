@@ -20,7 +20,7 @@ import {
   type ToolRef,
 } from '#shared/contracts';
 import { mayUseTool, rightsToCall } from '#security/identity';
-import { gatherFacts, type NamedTool, type PolicyRequest } from './facts.js';
+import { gatherFacts, type ToolWithSource, type PolicyRequest } from './facts.js';
 import { findGrants } from './call-permissions.js';
 import { checkRisk, matchConditions } from './jobs.js';
 import { combineVerdicts, toShellRequest } from './skill-commands.js';
@@ -74,7 +74,7 @@ const findSharedLimit = (rule?: Rule): number | undefined => (rule?.per ? undefi
 const VERBS = { allow: 'allows', ask: 'asks for approval of', deny: 'denies' };
 
 function decideEffect(
-  { name, asks }: NamedTool,
+  { name, asks }: ToolWithSource,
   risk: Risk | null,
   rule?: NumberedRule,
 ): Pick<Decision, 'effect' | 'reason'> {
@@ -112,7 +112,7 @@ export class PolicyEvaluator {
   }
 
   /** Whether the key's own rights let it call the tool, whatever the arguments. */
-  isWithinRights(principal: Principal, tool: NamedTool): boolean {
+  isWithinRights(principal: Principal, tool: ToolWithSource): boolean {
     const rights = rightsToCall(principal, tool);
     return mayUseTool(rights, tool) && !isAbove(this.baseTier(tool), rights.maxTier);
   }
@@ -149,7 +149,7 @@ export class PolicyEvaluator {
   }
 
   /** A tool's tier as far as it can be told without a call; undefined if every call of it is denied. */
-  listedTier(tool: NamedTool): Tier | undefined {
+  listedTier(tool: ToolWithSource): Tier | undefined {
     const first = this.rules.find((rule) => matchesToolGlob(rule.tool, tool));
     const always = first?.when ? undefined : first;
     return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
@@ -166,7 +166,7 @@ export class PolicyEvaluator {
   }
 
   /** Refuses a policy that tries to loosen the operator's settings, which would otherwise be ignored silently. */
-  assertTightens(findTool: (name: string) => NamedTool | undefined): void {
+  assertTightens(findTool: (name: string) => ToolWithSource | undefined): void {
     const refuse = (field: string, fault: string): never => {
       const message = `${fault}. A policy may tighten the defaults; only the operator may loosen them.`;
       const path = field.replace(/\[(\d+)]/, '.$1');
@@ -192,7 +192,7 @@ export class PolicyEvaluator {
   }
 
   /** A tool's tier before any rule raises it. */
-  baseTier(tool: NamedTool): Tier {
+  baseTier(tool: ToolWithSource): Tier {
     return toolKeys(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
   }
 
