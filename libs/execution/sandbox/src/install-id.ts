@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '#platform/database';
+import { Database, isDatabaseOutage } from '#platform/database';
+
+const ATTEMPTS = 4;
 
 /** The id that labels this install's containers and volumes, since an engine may be shared. */
 @Injectable()
@@ -8,7 +10,15 @@ export class InstallId {
 
   constructor(private readonly database: Database) {}
 
+  /** Tries again, since a start on a busy machine can time out connecting, which would leave a worker with no sandbox. */
   async id(): Promise<string> {
-    return (this.known ??= (await this.database.allTenants.prisma.installation.findFirstOrThrow()).id);
+    for (let attempt = 1; this.known === undefined; attempt++) {
+      try {
+        this.known = (await this.database.allTenants.prisma.installation.findFirstOrThrow()).id;
+      } catch (error) {
+        if (!isDatabaseOutage(error) || attempt === ATTEMPTS) throw error;
+      }
+    }
+    return this.known;
   }
 }
