@@ -340,7 +340,10 @@ print(json.dumps({
       const upstream = await startUpstream();
       const code = `import os, time\nos.system('curl -s ${upstream.url}')\nos.remove('gone')\ntime.sleep(100)`;
 
-      expect(await rehearse('python_exec', { code, timeout: 5 })).toMatchObject({
+      // The seconds that a pod takes to start count against the timeout.
+      const timeout = driver === 'kubernetes' ? 60 : 5;
+
+      expect(await rehearse('python_exec', { code, timeout })).toMatchObject({
         deleted: [{ path: '/data/gone' }],
         hosts: [upstream.host],
         exitCode: null,
