@@ -1,11 +1,10 @@
-import { MAX_PARSED_VALUES, measureNesting, quoteLongIntegers } from '#shared/contracts';
+import { hasTooManyValues, MAX_PARSED_VALUES, quoteLongIntegers } from '#shared/contracts';
 
 /** OpenAI's formats give a call's arguments as JSON inside a string. */
 const ARGUMENTS = /(?<="arguments" ?: ?)"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 function assertParsable(json: string): string {
-  if (json.length > MAX_PARSED_VALUES && measureNesting(json).values > MAX_PARSED_VALUES)
-    throw new Error(`Its reply has more than ${MAX_PARSED_VALUES} values.`);
+  if (hasTooManyValues(json)) throw new Error(`Its reply has more than ${MAX_PARSED_VALUES} values.`);
   return json;
 }
 

@@ -97,3 +97,8 @@ export function findInexactNumber(value: unknown): string[] | undefined {
   }
   return undefined;
 }
+
+/** Whether JSON text has too many values to be parsed on the event loop. */
+export function hasTooManyValues(json: string): boolean {
+  return json.length > MAX_PARSED_VALUES && measureNesting(json).values > MAX_PARSED_VALUES;
+}
