@@ -126,11 +126,11 @@ class Tally:
                 self.unlinked += self.size - before
 
     def _add_mappings(self, task: str) -> bool:
-        lines = read(f"{task}/maps").splitlines()
-        for line in lines:
+        maps = read(f"{task}/maps")
+        for line in maps.splitlines() if b" (deleted)" in maps else ():
             if line.endswith(b" (deleted)") and b" /data/" in line:
                 self.has_hidden_files |= int(line.split()[4]) not in self.inodes
-        return bool(lines)
+        return bool(maps)
 
 
 def read(path: str) -> bytes:

@@ -4,7 +4,12 @@ import { z } from 'zod';
 import { LANES, TIERS, type Lane, type Tier } from '#shared/contracts';
 import { RedisConnection } from './connection.js';
 
-const callJobSchema = z.object({ tenantId: z.guid(), callIds: z.array(z.guid()) });
+const callJobSchema = z.object({
+  tenantId: z.guid(),
+  callIds: z.array(z.guid()),
+  /** Set if the calls are known to run in instances, which saves trying the plain claim first. */
+  hasAffinity: z.boolean().optional(),
+});
 /** Calls of a tenant that were committed together. A call starts only after its claim in Postgres. */
 export type CallJob = z.infer<typeof callJobSchema>;
 
@@ -13,6 +18,7 @@ export interface QueuedCall {
   id: string;
   lane: Lane;
   tier: Tier;
+  affinity?: string | null;
 }
 
 /** Up to this backlog a tenant's jobs go first, in arrival order. */
@@ -46,14 +52,15 @@ export class CallQueues {
   }
 
   private async add(calls: QueuedCall[], getOptions: (first: QueuedCall) => JobsOptions): Promise<void> {
-    const groups = Map.groupBy(calls, ({ tenantId, lane, tier }) => tenantId + lane + tier);
+    const groups = Map.groupBy(calls, ({ tenantId, lane, tier, affinity }) =>
+      [tenantId, lane, tier, !affinity].join(),
+    );
     await Promise.all(
       groups.values().map(async (group) => {
         const [first] = group as [QueuedCall];
-        const { tenantId, lane, tier } = first;
-        await this.redis
-          .queue<CallJob>(queueName(lane, tier))
-          .add('calls', { tenantId, callIds: group.map((call) => call.id) }, getOptions(first));
+        const { tenantId, lane, tier, affinity } = first;
+        const job = { tenantId, callIds: group.map((call) => call.id), hasAffinity: Boolean(affinity) };
+        await this.redis.queue<CallJob>(queueName(lane, tier)).add('calls', job, getOptions(first));
       }),
     );
   }

@@ -1,7 +1,7 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import { errorMessage, MIB, Problem, type JsonObject } from '#shared/contracts';
+import { errorMessage, KIB, MIB, Problem, type JsonObject } from '#shared/contracts';
 
 export interface Facts {
   args: JsonObject;
@@ -110,10 +110,10 @@ function compileCondition(source: string): Condition {
   return condition;
 }
 
+// With a `max`, taking out the only entry would reset arrays of that length, for every call.
 const conditions = new LRUCache<string, Condition>({
-  max: 5000,
   maxSize: MAX_CACHED_SIZE,
-  sizeCalculation: (_, source) => source.length,
+  sizeCalculation: (_, source) => Math.max(source.length, KIB),
 });
 
 function evaluate(source: string, facts: Facts): boolean {

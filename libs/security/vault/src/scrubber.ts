@@ -147,7 +147,7 @@ export class Scrubber {
         const isDue = held.length >= 2 * this.search.longest || (!this.spansLines && text.includes('\n'));
         return isDue ? release(this.settledLength(held)) : '';
       },
-      end: () => release(held.length),
+      end: () => held && release(held.length),
     };
   }
 

@@ -1,4 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { Config } from '#platform/config';
 import type { Lane } from '#shared/contracts';
@@ -16,6 +17,9 @@ import { LaneSlots } from './lane.js';
 import { Leases } from './leases.js';
 import { Runtimes } from './runtimes.js';
 import { WORKER_STOPPED } from './stop-reasons.js';
+
+/** Longer than the sweeper takes to offer a waiting call again, which renews its hint. */
+const HINT_MS = 10_000;
 
 /** Connects this worker to the queues of the lanes and tiers it serves, and drains it at the end. */
 @Injectable()
@@ -62,18 +66,24 @@ export class Dispatcher implements OnApplicationBootstrap {
       schema: z.object({ tenantId: z.guid(), workerId: z.string() }),
     };
     const { workerId } = this.heartbeat;
+    // Only these tenants can have a call that waits for another to leave its instance.
+    const hinted = new LRUCache<string, true>({ max: 10_000, ttl: HINT_MS });
+    const announceOverflow = (tenantId: string): void => {
+      hinted.set(tenantId, true);
+      this.bus.publish(overflow, { tenantId, workerId });
+    };
     const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {
-      execute: async (tenantId, id, releaseSlot) => {
+      execute: async ({ tenantId, id, hasAffinity }, releaseSlot) => {
         await this.runtimes.holdOn(lane);
         if (this.lifecycle.stopping.aborted) return false;
         const askedAt = performance.now();
         const call =
-          (await this.writer.claim({ tenantId, id })) ??
+          (hasAffinity ? undefined : await this.writer.claim({ tenantId, id })) ??
           (await this.writer.claimOnInstance({ tenantId, id, workerId }));
         if (!call) return false;
-        if (call === 'waiting') this.bus.publish(overflow, { tenantId, workerId });
+        if (call === 'waiting') announceOverflow(tenantId);
         else await this.executor.execute(call, askedAt, releaseSlot);
-        return call === 'waiting' || call.affinity !== null;
+        return call === 'waiting' || (call.affinity !== null && hinted.has(tenantId));
       },
       queued: async (tenantId, limit, except) => {
         const { rows } = await this.database.allTenants.pool.query<{ id: string }>(
@@ -88,12 +98,13 @@ export class Dispatcher implements OnApplicationBootstrap {
     });
 
     this.bus.subscribe(overflow, (hint) => {
+      hinted.set(hint.tenantId, true);
       if (hint.workerId !== workerId) slots.noteBacklog(hint.tenantId);
     });
     for (const tier of workerTiers) {
       // More takers than slots, so that a full lane still hears of a tenant with nothing running.
       this.queues.consume(lane, tier, count + 1, (job) =>
-        slots.offer(job, () => this.bus.publish(overflow, { tenantId: job.tenantId, workerId })),
+        slots.offer(job, () => announceOverflow(job.tenantId)),
       );
     }
     return slots;

@@ -1,10 +1,13 @@
 import type { CallJob } from '#platform/redis';
 import { log } from '#platform/telemetry';
+import type { CallKey } from '../store/call-row.js';
 import type { RunningCall } from './runtime.js';
+
+type OfferedCall = CallKey & Pick<CallJob, 'hasAffinity'>;
 
 export interface LaneWork {
   /** Resolves to true if queued calls of the tenant may have been waiting for this call. */
-  execute(tenantId: string, id: string, releaseSlot: RunningCall['releaseSlot']): Promise<boolean>;
+  execute(call: OfferedCall, releaseSlot: RunningCall['releaseSlot']): Promise<boolean>;
   /** A tenant's oldest queued calls. */
   queued(tenantId: string, limit: number, except: string[]): Promise<string[]>;
 }
@@ -29,9 +32,9 @@ export class LaneSlots {
   ) {}
 
   /** Starts the calls that fit. `overflowed` is told, before any finishes, if some did not. */
-  async offer({ tenantId, callIds }: CallJob, overflowed: () => void): Promise<void> {
+  async offer({ tenantId, callIds, hasAffinity }: CallJob, overflowed: () => void): Promise<void> {
     const room = this.roomForNew(tenantId);
-    const started = callIds.slice(0, room).map((id) => this.start(tenantId, id));
+    const started = callIds.slice(0, room).map((id) => this.start({ tenantId, id, hasAffinity }));
     if (room < callIds.length) {
       this.noteBacklog(tenantId);
       overflowed();
@@ -42,7 +45,7 @@ export class LaneSlots {
   /** Starts the call if it fits, and says whether it did. */
   tryStart(tenantId: string, id: string): boolean {
     const fits = this.roomForNew(tenantId) > 0;
-    if (fits) void this.start(tenantId, id);
+    if (fits) void this.start({ tenantId, id });
     return fits;
   }
 
@@ -73,14 +76,15 @@ export class LaneSlots {
   }
 
   /** Resolves when the call's slot is free again. */
-  private async start(tenantId: string, id: string): Promise<void> {
+  private async start(call: OfferedCall): Promise<void> {
+    const { tenantId, id } = call;
     const calls = this.running.get(tenantId) ?? new Set<string>();
     if (calls.has(id)) return;
     this.used += 1;
     this.running.set(tenantId, calls.add(id));
     const { promise: released, resolve: release } = Promise.withResolvers<unknown>();
     const done: Promise<void> = this.work
-      .execute(tenantId, id, release)
+      .execute(call, release)
       .catch((err: unknown) => log.warn({ err, callId: id }, 'call left to the sweeper'))
       .then(async (hasWaiters) => {
         release(undefined);
@@ -116,7 +120,7 @@ export class LaneSlots {
         });
       const room = this.roomFor(tenantId);
       if (ids.length === wanted || ids.length > room) this.backlogged.add(tenantId);
-      for (const id of ids.slice(0, room)) void this.start(tenantId, id);
+      for (const id of ids.slice(0, room)) void this.start({ tenantId, id });
     }
     this.isRefilling = false;
   }

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#platform/redis';
 import { Backlog } from '../admission/backlog.js';
-import { failure } from '../store/call-row.js';
-import { CallWriter, type CallKey, type ClaimedCall } from '../store/call-writer.js';
+import { failure, type CallKey } from '../store/call-row.js';
+import { CallWriter, type ClaimedCall } from '../store/call-writer.js';
 import { CANCELLATIONS } from './leases.js';
 import type { ResumeCondition } from './runtime.js';
 import { CANCELLED } from './stop-reasons.js';

@@ -15,7 +15,7 @@ import type { StoredBlob } from '#platform/storage';
 import { log } from '#platform/telemetry';
 import { Redactors } from '#security/policy';
 import { joinValues, type FoundValues, type Redactor } from '#security/vault';
-import type { CallKey } from '../store/call-writer.js';
+import type { CallKey } from '../store/call-row.js';
 import {
   CONTENT_COLUMNS,
   RedactionStore,

@@ -20,6 +20,12 @@ export interface CallRow extends Omit<StoredCall, 'unsuccessfulStatus'> {
   lane: Lane;
 }
 
+export type CallKey = Pick<CallRow, 'tenantId' | 'id'>;
+
+export function keyColumns(calls: CallKey[]): [tenantIds: string[], ids: string[]] {
+  return [[...new Set(calls.map(({ tenantId }) => tenantId))], calls.map(({ id }) => id)];
+}
+
 const NO_RESULT: CallResult = {
   output: '',
   data: null,

@@ -4,7 +4,7 @@ import { callStatusSchema, KIB } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Bus, OutputLog, type Topic } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
-import type { CallRow } from './call-row.js';
+import { keyColumns, type CallRow } from './call-row.js';
 import { Watch, WatchedCall, type Update } from './watched-call.js';
 
 const POLL_MS = 1000;
@@ -78,7 +78,9 @@ export class CallUpdates {
   }
 
   private async poll(): Promise<void> {
-    const calls = [...this.calls.values()];
+    // A new call's status differs from its row's while an update is on its way, and reading the row again is costly.
+    const newest = performance.now() - POLL_MS / 2;
+    const calls = [...this.calls.values()].filter(({ watchedAt }) => watchedAt < newest);
     if (calls.length === 0) return;
     const { rows } = await this.database.allTenants.pool.query<{
       id: string;
@@ -86,7 +88,7 @@ export class CallUpdates {
       rehearseAt: Date | null;
     }>(
       'SELECT id, status, rehearse_at AS "rehearseAt" FROM calls WHERE tenant_id = ANY ($1) AND id = ANY ($2)',
-      [[...new Set(calls.map(({ row }) => row.tenantId))], [...this.calls.keys()]],
+      keyColumns(calls.map(({ row }) => row)),
     );
     const stored = new Map(rows.map((row) => [row.id, row]));
     for (const call of calls) {

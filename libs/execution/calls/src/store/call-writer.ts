@@ -16,12 +16,10 @@ import { log } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
 import { Redactors } from '#security/policy';
 import { countEnding } from '../metrics.js';
-import type { CallRow } from './call-row.js';
+import { keyColumns, type CallKey, type CallRow } from './call-row.js';
 import { CLAIM_ON_INSTANCES } from './instance-statements.js';
 import { ACCEPT, CLAIM, END } from './statements.js';
 import { CallUpdates } from './call-updates.js';
-
-export type CallKey = Pick<CallRow, 'tenantId' | 'id'>;
 
 export interface NewCall extends CallRow {
   auditDetails: string | null;
@@ -244,8 +242,4 @@ function matchOnce<Row extends { id: string }>(calls: CallKey[], rows: Row[]): (
     unmatched.delete(id);
     return row;
   });
-}
-
-export function keyColumns(calls: CallKey[]): [tenantIds: string[], ids: string[]] {
-  return [[...new Set(calls.map(({ tenantId }) => tenantId))], calls.map(({ id }) => id)];
 }

@@ -16,9 +16,8 @@ import {
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { emitEvent } from '#platform/events';
-import type { CallRow } from './call-row.js';
+import type { CallKey, CallRow } from './call-row.js';
 import { CallUpdates } from './call-updates.js';
-import type { CallKey } from './call-writer.js';
 
 interface Approval {
   reviewer: Principal;

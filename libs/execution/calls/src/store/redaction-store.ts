@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '#platform/database';
 import type { StoredBlob } from '#platform/storage';
-import type { CallRow } from './call-row.js';
-import type { CallKey } from './call-writer.js';
+import type { CallKey, CallRow } from './call-row.js';
 
 /** Time for a caller to fetch the real result and its artifacts. */
 const GRACE_SECONDS = 20;

@@ -4,8 +4,8 @@ import { Config } from '#platform/config';
 import { Database } from '#platform/database';
 import type { QueuedCall } from '#platform/redis';
 import type { ResumeCondition } from '../execution/runtime.js';
-import type { CallRow } from './call-row.js';
-import { keyColumns, type CallKey, type ClaimedCall, type Ending } from './call-writer.js';
+import { keyColumns, type CallKey, type CallRow } from './call-row.js';
+import type { ClaimedCall, Ending } from './call-writer.js';
 
 interface Renewal {
   id: string;

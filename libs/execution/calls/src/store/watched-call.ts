@@ -41,6 +41,7 @@ class SharedRead {
 /** This process's single copy of a call that has waiters. */
 export class WatchedCall {
   readonly watches = new Set<Watch>();
+  readonly watchedAt = performance.now();
   readonly output: OutputChunk[] = [];
   readonly rowRead = new SharedRead(() => this.readRow());
   readonly outputRead = new SharedRead(() => this.readOutput());

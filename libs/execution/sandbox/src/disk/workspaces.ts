@@ -89,10 +89,13 @@ export class Workspaces {
     const { workspaceBytes = this.config.maxWorkspaceBytes, diskBytes = this.config.maxDiskBytes } =
       tenant.limits;
     const room = (others: number): number => Math.min(workspaceBytes, diskBytes - others);
-    await Promise.all([this.sizes.track(owner, sandbox), channel.tell('workspace.begin')]);
+    await this.sizes.track(owner, sandbox);
     const { own, others } = await this.sizes.get(owner);
     const limit = Math.max(0, room(others));
-    const first = await meter.begin(limit);
+    const prepared = channel.tell('workspace.begin');
+    // Preparing may make /data/out, which in a full workspace must not count as growth.
+    if (own + MIB > limit) await prepared;
+    const [first] = await Promise.all([meter.begin(limit), prepared]);
     const workspace = new MeteredWorkspace(sandbox, meter, limit, first.bytes);
     const isOverfull = first.isTooDeep || first.bytes - room(others) > MAX_EXCESS_BYTES;
     sandbox.overfull = isOverfull ? workspace.full() : undefined;
