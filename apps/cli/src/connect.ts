@@ -3,7 +3,7 @@ import { loadConfig, localUrl } from '#platform/config';
 import { Home } from './local/index.js';
 import { readLogin, type SavedLogin } from './login/saved-login.js';
 
-function clientWith(key: string | undefined, variable: string, url: string): Skillyard {
+function createClient(key: string | undefined, variable: string, url: string): Skillyard {
   if (key) return new Skillyard({ url, key, tenant: loadConfig().tenant, retries: 3 });
   throw new Error(
     loadConfig().url
@@ -16,13 +16,13 @@ export function localHome(): Home {
   return new Home(loadConfig().home);
 }
 
-const ownUrl = (): string => localHome().running()?.url ?? localUrl(loadConfig());
+const findLocalGatewayUrl = (): string => localHome().running()?.url ?? localUrl(loadConfig());
 const canonicalOrigin = (url: string): string =>
   new URL(url).origin.replace(/\/\/localhost(?=:|$)/, '//127.0.0.1');
 
 /** The gateway that the settings name, whoever has logged in. Keys go to no other. */
 export function configuredUrl(): string {
-  return loadConfig().url ?? ownUrl();
+  return loadConfig().url ?? findLocalGatewayUrl();
 }
 
 /** The saved login, unless the settings name a key or another server. */
@@ -39,7 +39,7 @@ export function gatewayUrl(): string {
 /** This install's own keys are sent to no other server. */
 function isOwnGateway(): boolean {
   const { publicUrl } = loadConfig();
-  return [ownUrl(), publicUrl].some(
+  return [findLocalGatewayUrl(), publicUrl].some(
     (own) => own && canonicalOrigin(own) === canonicalOrigin(configuredUrl()),
   );
 }
@@ -53,11 +53,11 @@ export function tenantKey(): string | undefined {
 }
 
 export function connect(): Skillyard {
-  return clientWith(tenantKey(), 'SKILLYARD_KEY', gatewayUrl());
+  return createClient(tenantKey(), 'SKILLYARD_KEY', gatewayUrl());
 }
 
 export function connectAsOperator(): Skillyard {
   const { operatorKey, url, key } = loadConfig();
   const own = isOwnGateway() ? localHome().key('operator') : undefined;
-  return clientWith(operatorKey ?? (url && key ? key : own), 'SKILLYARD_OPERATOR_KEY', configuredUrl());
+  return createClient(operatorKey ?? (url && key ? key : own), 'SKILLYARD_OPERATOR_KEY', configuredUrl());
 }

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { parsePeriodBound, type PeriodBound } from '#shared/contracts';
 
-function parserFor(bound: PeriodBound): (text: string) => string {
+function createBoundParser(bound: PeriodBound): (text: string) => string {
   return (text) => {
     const value = parsePeriodBound(bound, text);
     if (value) return value;
@@ -15,7 +15,7 @@ export function withPeriod(command: Command): Command {
     .option(
       '--since <time>',
       'from this date or time, which is local unless it names a zone',
-      parserFor('since'),
+      createBoundParser('since'),
     )
-    .option('--until <time>', 'up to this time, or to the end of this date', parserFor('until'));
+    .option('--until <time>', 'up to this time, or to the end of this date', createBoundParser('until'));
 }

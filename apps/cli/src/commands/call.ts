@@ -62,7 +62,7 @@ async function waitOrCancel(
 }
 
 /** Makes an empty file of the wanted name, numbered if that is taken, so that no file is overwritten. */
-async function claimPath(folder: string, wanted: string): Promise<string> {
+async function reserveFilePath(folder: string, wanted: string): Promise<string> {
   const { base, name: stem, ext } = parse(wanted);
   for (let copy = 1; ; copy++) {
     const path = join(folder, copy === 1 ? base : `${stem}-${copy}${ext}`);
@@ -82,7 +82,7 @@ async function deliverArtifacts(client: Skillyard, { artifacts }: Call, folder?:
       continue;
     }
     await mkdir(folder, { recursive: true });
-    const path = await claimPath(folder, artifact.name);
+    const path = await reserveFilePath(folder, artifact.name);
     try {
       await save(await client.download(artifact), path);
     } catch (error) {

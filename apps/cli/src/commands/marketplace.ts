@@ -46,7 +46,7 @@ async function isConfirmed(): Promise<boolean> {
   return /^y/i.test(await terminal.question('Install it? [y/N] ').finally(() => terminal.close()));
 }
 
-function registryFor({ registry }: Signing): Skillyard {
+function connectToRegistry({ registry }: Signing): Skillyard {
   return registry ? new Skillyard({ url: registry, key: loadConfig().registryToken ?? '' }) : connect();
 }
 
@@ -119,7 +119,7 @@ function addPublishing(market: Command): void {
       const { key: file = defaultKeyFile() } = options;
       const isNew = await ensureKey(file);
       const publicKey = (await import('#shared/formats')).exportPublicKey(await readKey(file));
-      await registryFor(options).post('/api/v1/auth/github/register_pubkey', {
+      await connectToRegistry(options).post('/api/v1/auth/github/register_pubkey', {
         body: { pubkey_hex: publicKey },
       });
       show(
@@ -135,7 +135,7 @@ function addPublishing(market: Command): void {
       const { name, description, ...skill } = await connect().post('/v1/skills/check', { body: bundle });
       const version = options.as ?? skill.version;
       const manifest = JSON.stringify({ kind: 'skill', name, skill_id: name, version, description });
-      const published = await registryFor(options).post('/api/v1/publish', {
+      const published = await connectToRegistry(options).post('/api/v1/publish', {
         body: toForm(bundle, { signature, manifest_json: manifest }),
       });
       show(published, `Submitted ${name} ${version} as ${published.id}. ${published.message}`);

@@ -5,7 +5,7 @@ import { connect } from '../connect.js';
 import { readJson } from '../io.js';
 import { note, show, table, warn } from '../output.js';
 
-function summary({
+function summarizeOutcome({
   effect,
   approval,
   tier,
@@ -44,8 +44,8 @@ export function policyCommand(program: Command): void {
       const rows = replay.changes.map(({ callId, refused, tool, before, after }) => [
         callId,
         refused ? `${tool} (refused)` : tool,
-        summary(before),
-        summary(after),
+        summarizeOutcome(before),
+        summarizeOutcome(after),
       ]);
       const changes = rows.length > 0 ? `\n${table(['CALL', 'TOOL', 'NOW', 'WITH THE DRAFT'], rows)}` : '';
       warn(replay);

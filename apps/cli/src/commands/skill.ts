@@ -12,7 +12,7 @@ interface Scope {
   shared?: boolean;
 }
 
-const clientFor = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
+const connectToScope = ({ shared }: Scope): Skillyard => (shared ? connectAsOperator() : connect());
 
 async function install(client: Skillyard, path: string): Promise<InstallResult> {
   return client.installSkill(await packSkill(path), {
@@ -73,7 +73,7 @@ function addCatalog(skill: Command): void {
 
   command('add <path>', 'install a skill from a folder, a file or an archive').action(
     async (path: string, scope: Scope) => {
-      const client = clientFor(scope);
+      const client = connectToScope(scope);
       const installed = await install(client, path);
       const detail = await client.get('/v1/skills/{name}', { params: { name: installed.name } });
       show(
@@ -87,16 +87,16 @@ function addCatalog(skill: Command): void {
     },
   );
   command('list', 'list skills, and what is wrong with any').action(async (scope: Scope) => {
-    const list = await listSkills(clientFor(scope));
+    const list = await listSkills(connectToScope(scope));
     show(list, describeList(list));
   });
   command('show <name>', "show a skill's tools and secrets").action(async (name: string, scope: Scope) => {
-    const detail = await clientFor(scope).get('/v1/skills/{name}', { params: { name } });
+    const detail = await connectToScope(scope).get('/v1/skills/{name}', { params: { name } });
     show(detail, [describeSkill(detail), ...missingSecretLines([detail])].join('\n'));
   });
   command('versions <name>', "list a skill's versions, newest first").action(
     async (name: string, scope: Scope) => {
-      const { items } = await clientFor(scope).get('/v1/skills/{name}/versions', { params: { name } });
+      const { items } = await connectToScope(scope).get('/v1/skills/{name}/versions', { params: { name } });
       const rows = items.map((item) => [
         item.digest.slice(0, 12),
         item.version,
@@ -110,7 +110,7 @@ function addCatalog(skill: Command): void {
     'rollback <name> [version]',
     'go back to the version before, or to a named version or digest',
   ).action(async (name: string, to: string | undefined, scope: Scope) => {
-    const detail = await clientFor(scope).post('/v1/skills/{name}/rollback', {
+    const detail = await connectToScope(scope).post('/v1/skills/{name}/rollback', {
       params: { name },
       body: { to },
     });
@@ -122,7 +122,7 @@ function addCatalog(skill: Command): void {
   ] as const) {
     command(`${verb} <name>`, `${verb} a skill`).action(async (name: string, scope: Scope) => {
       show(
-        await clientFor(scope).patch('/v1/skills/{name}', { params: { name }, body: { enabled } }),
+        await connectToScope(scope).patch('/v1/skills/{name}', { params: { name }, body: { enabled } }),
         `${name} is ${verb}d.`,
       );
     });
@@ -130,7 +130,7 @@ function addCatalog(skill: Command): void {
   command('repeatable <name>', "let a skill's calls start again when their worker is lost")
     .option('--off', 'take that back')
     .action(async (name: string, { off, ...scope }: Scope & { off?: boolean }) => {
-      const detail = await clientFor(scope).patch('/v1/skills/{name}', {
+      const detail = await connectToScope(scope).patch('/v1/skills/{name}', {
         params: { name },
         body: { repeatable: !off },
       });
@@ -150,11 +150,11 @@ function addCatalog(skill: Command): void {
       show(detail, `The crons of ${name} are ${off ? 'off' : 'on'}: ${crons}.`);
     });
   command('remove <name>', 'remove a skill').action(async (name: string, scope: Scope) => {
-    await clientFor(scope).delete('/v1/skills/{name}', { params: { name } });
+    await connectToScope(scope).delete('/v1/skills/{name}', { params: { name } });
     show({ removed: name }, `Removed ${name}.`);
   });
   command('reload', 'scan the watched folders now').action(async (scope: Scope) => {
-    const client = clientFor(scope);
+    const client = connectToScope(scope);
     await client.post('/api/skills/reload');
     const list = await listSkills(client);
     show(list, describeList(list));

@@ -26,7 +26,7 @@ export async function setPolicy(admin: Skillyard): Promise<void> {
 }
 
 /** The same two steps in several sessions also become a draft. */
-export async function everydayCalls(admin: Skillyard): Promise<void> {
+export async function makeEverydayCalls(admin: Skillyard): Promise<void> {
   const agent = await withNewKey(admin, { name: 'support-agent', role: 'agent' });
   for (let ticket = 1; ticket <= 12; ticket++) {
     const options = { user: `customer-${(ticket % 4) + 1}`, session: `ticket-${ticket}` };
@@ -37,7 +37,7 @@ export async function everydayCalls(admin: Skillyard): Promise<void> {
   }
 }
 
-export async function automate(admin: Skillyard): Promise<void> {
+export async function createSchedules(admin: Skillyard): Promise<void> {
   await admin.call('create_reminder', { text: 'Review the held calls', repeat: 'every weekday at 9am' });
   await admin.call('task_manager', {
     action: 'create',
@@ -60,7 +60,7 @@ export async function useCodeSkills(admin: Skillyard): Promise<void> {
   await agent.call('python_exec', { code: await quickstart('chart.py') });
 }
 
-export async function riskyCalls(admin: Skillyard): Promise<void> {
+export async function makeRiskyCalls(admin: Skillyard): Promise<void> {
   const agent = await withNewKey(admin, { name: 'ops-agent', role: 'agent', maxTier: 'PRIVILEGED' });
   const reviewer = await withNewKey(admin, { name: 'on-call', role: 'reviewer' });
   const configure = (replicas: number, level: string): ReturnType<Skillyard['call']> =>

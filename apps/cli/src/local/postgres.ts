@@ -18,7 +18,7 @@ async function initialise(dataFolder: string): Promise<void> {
 }
 
 /** A data folder opens only under the major version that created it, which may not be first on the PATH. */
-function serverFor(dataFolder: string): string {
+function findServerProgram(dataFolder: string): string {
   const major = readFileSync(join(dataFolder, 'PG_VERSION'), 'utf8').trim();
   const server = (process.env.PATH ?? '')
     .split(delimiter)
@@ -46,7 +46,7 @@ export async function startPostgres(
     ...settings,
   ].flatMap((setting) => ['-c', setting]);
   const server = await startServer(
-    [...AS_NON_ROOT, serverFor(dataFolder), '-D', dataFolder, ...flags],
+    [...AS_NON_ROOT, findServerProgram(dataFolder), '-D', dataFolder, ...flags],
     /ready to accept connections/,
   );
   return {

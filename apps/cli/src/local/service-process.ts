@@ -36,7 +36,7 @@ export async function startService(
   }
   const { url = '' } = await new Promise<{ url?: string }>((resolve, reject) => {
     child.once('message', resolve);
-    child.once('close', () => reject(new Error(causeIn(recent))));
+    child.once('close', () => reject(new Error(findExitCause(recent))));
   });
   return {
     child,
@@ -49,7 +49,7 @@ export async function startService(
   };
 }
 
-function causeIn(lines: string[]): string {
+function findExitCause(lines: string[]): string {
   const fatal = lines.findLast((line) => line.startsWith('{"level":"fatal"'));
   return fatal ? (JSON.parse(fatal) as { msg: string }).msg : lines.join('\n');
 }

@@ -51,7 +51,7 @@ export function missingSecretLines(skills: SkillListing[]): string[] {
   return [...new Set(lines)];
 }
 
-function troubleLines({ items, broken }: SkillList): string[] {
+function listSkillProblems({ items, broken }: SkillList): string[] {
   return [...broken.map(({ path, error }) => `Not loaded: ${path}: ${error}`), ...missingSecretLines(items)];
 }
 
@@ -72,7 +72,7 @@ export function describeList(list: SkillList): string {
   ]);
   const skills =
     rows.length > 0 ? table(['NAME', 'VERSION', 'FORMAT', 'FROM', 'STATE'], rows) : 'No skills yet.';
-  return [skills, ...troubleLines(list)].join('\n');
+  return [skills, ...listSkillProblems(list)].join('\n');
 }
 
 /** The summary that `serve` prints once the folders are loaded. */
@@ -85,6 +85,6 @@ export function describeStart(list: SkillList, named: string[]): string {
     names.length > 0
       ? `Skills loaded: ${names.length} (${abbreviate(names.join(', '), 300)})`
       : 'Add a skill with: npx skillyard skill add PATH',
-    ...troubleLines(list),
+    ...listSkillProblems(list),
   ].join('\n');
 }

@@ -1,5 +1,5 @@
 import type { Skillyard, Schemas } from '#shared/sdk';
-import { commandToSet, isLikeSetting, type StoredSecret } from '#shared/contracts';
+import { formatSetCommand, isLikeSetting, type StoredSecret } from '#shared/contracts';
 import { note, warn } from '../output.js';
 
 export async function storeSecret(
@@ -12,7 +12,7 @@ export async function storeSecret(
   const sign = isLikeSetting(body.value) ? 'very short' : /^https?:\/\//.test(body.value) && 'a URL';
   if (sign && !stored.expose) {
     note(
-      `Warning: ${name} is ${sign}, so it is probably a setting. As it is, code gets a placeholder, and its value is masked wherever a result has it. If it is no credential: ${commandToSet({ ...stored, expose: true })}`,
+      `Warning: ${name} is ${sign}, so it is probably a setting. As it is, code gets a placeholder, and its value is masked wherever a result has it. If it is no credential: ${formatSetCommand({ ...stored, expose: true })}`,
     );
   }
   return stored;

@@ -3,7 +3,7 @@ import { loadConfig } from '#platform/config';
 import {
   exportTenant,
   formatTenantFile,
-  nameChange,
+  labelChange,
   Plan,
   Source,
   TenantFileError,
@@ -19,7 +19,7 @@ const EXIT_DIFFERS = 2;
 const SIGNS = { create: '+', update: '~', remove: '-' };
 
 const describeChange = (change: Change): string =>
-  [`${SIGNS[change.action]} ${nameChange(change)}`, ...change.details.map((line) => `    ${line}`)].join(
+  [`${SIGNS[change.action]} ${labelChange(change)}`, ...change.details.map((line) => `    ${line}`)].join(
     '\n',
   );
 
@@ -27,7 +27,7 @@ const count = ({ length }: Change[]): string => `${length} ${length === 1 ? 'cha
 
 function describeKept({ kept }: Plan): string[] {
   if (kept.length === 0) return [];
-  return [`No longer in the file, and kept until you add --prune: ${kept.map(nameChange).join(', ')}.`];
+  return [`No longer in the file, and kept until you add --prune: ${kept.map(labelChange).join(', ')}.`];
 }
 
 /** Reports a file's faults with their lines. `changes` are those that were made before the fault. */

@@ -24,7 +24,7 @@ import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { toProblem } from '../http/problem.filter.js';
 import { toManifest } from './manifest.js';
 
-function nameIn({ skill_id: name }: DraftChoice): string {
+function readDraftName({ skill_id: name }: DraftChoice): string {
   if (typeof name !== 'string' || !name.trim()) throw new Problem('bad_request', 'skill_id is required');
   return name.trim();
 }
@@ -112,7 +112,7 @@ export class ReviewController {
     @Caller() caller: Principal,
     @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
   ): Promise<DraftDecision> {
-    const { id, name } = await this.drafts.findPending(caller.tenantId, nameIn(choice));
+    const { id, name } = await this.drafts.findPending(caller.tenantId, readDraftName(choice));
     const { draft, files } = await this.drafts.read(caller.tenantId, id);
     const { warnings } = await this.steps.check(caller.tenantId, draft, files);
     await this.drafts.approve(toAuthor(caller), id).catch(registrationFailure);
@@ -130,7 +130,7 @@ export class ReviewController {
     @Caller() caller: Principal,
     @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
   ): Promise<DraftDecision> {
-    const { id, name } = await this.drafts.findPending(caller.tenantId, nameIn(choice));
+    const { id, name } = await this.drafts.findPending(caller.tenantId, readDraftName(choice));
     await this.drafts.reject(toAuthor(caller), id);
     return { ok: true, skill_id: name, rejected: true };
   }

@@ -16,7 +16,7 @@ import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';
 
-const onlyPost = (): Problem =>
+const methodNotAllowed = (): Problem =>
   new Problem(
     'method_not_allowed',
     'This MCP server has no session to end, and a stream only for a client with a session id.',
@@ -79,7 +79,7 @@ export class McpController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<FastifyReply> {
-    if (!request.headers['mcp-session-id']) throw onlyPost();
+    if (!request.headers['mcp-session-id']) throw methodNotAllowed();
     const messages = await this.mcp.listen(
       principal,
       request.raw,
@@ -99,6 +99,6 @@ export class McpController {
     status: 405,
   })
   end(): never {
-    throw onlyPost();
+    throw methodNotAllowed();
   }
 }

@@ -19,7 +19,7 @@ import {
   type Principal,
   type UserQuery,
 } from '#shared/contracts';
-import { userFor } from '#security/identity';
+import { resolveEndUser } from '#security/identity';
 import { CLIENT_METADATA_PATH, OAuthConnections, OAuthDiscovery, OAuthLinks } from '#security/oauth';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 import { TEXT } from '../openapi/content.js';
@@ -74,7 +74,7 @@ export class OAuthController {
     @Param('name', { schema: secretNameSchema }) name: string,
     @Body({ schema: newOAuthLinkSchema }) { user }: UserQuery,
   ): Promise<OAuthLink> {
-    return this.providers.start(caller, name, userFor(caller, user));
+    return this.providers.start(caller, name, resolveEndUser(caller, user));
   }
 
   @Delete('v1/oauth/connections/:name')
@@ -84,7 +84,7 @@ export class OAuthController {
     @Param('name', { schema: secretNameSchema }) name: string,
     @Query({ schema: userQuerySchema }) { user }: UserQuery,
   ): Promise<void> {
-    return this.connections.remove(caller, name, userFor(caller, user));
+    return this.connections.remove(caller, name, resolveEndUser(caller, user));
   }
 
   @Get('oauth/connect/:token')

@@ -10,7 +10,7 @@ import {
   type ScheduleFilter,
   type ScheduleInfo,
 } from '#shared/contracts';
-import { keyScope, ScheduleRequests, Schedules } from '#features/schedules';
+import { toKeyScope, ScheduleRequests, Schedules } from '#features/schedules';
 import { ADMINS, Caller, CALLERS, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
 
 @Controller('v1/schedules')
@@ -47,30 +47,30 @@ export class SchedulesController {
     @Caller() caller: Principal,
     @Query({ schema: scheduleFilterSchema }) filter: ScheduleFilter,
   ): Promise<Page<ScheduleInfo>> {
-    return this.schedules.list(keyScope(caller), filter);
+    return this.schedules.list(toKeyScope(caller), filter);
   }
 
   @Get(':id')
   @Endpoint({ access: MEMBERS, summary: 'Read a schedule', reply: scheduleSchema })
   get(@Caller() caller: Principal, @Id() id: string): Promise<ScheduleInfo> {
-    return this.schedules.get(keyScope(caller), id);
+    return this.schedules.get(toKeyScope(caller), id);
   }
 
   @Post(':id/pause')
   @Endpoint({ access: CALLERS, summary: 'Pause a schedule', reply: scheduleSchema })
   pause(@Caller() caller: Principal, @Id() id: string): Promise<ScheduleInfo> {
-    return this.schedules.pause(keyScope(caller), id);
+    return this.schedules.pause(toKeyScope(caller), id);
   }
 
   @Post(':id/resume')
   @Endpoint({ access: CALLERS, summary: 'Resume a schedule', reply: scheduleSchema })
   resume(@Caller() caller: Principal, @Id() id: string): Promise<ScheduleInfo> {
-    return this.schedules.resume(keyScope(caller), id);
+    return this.schedules.resume(toKeyScope(caller), id);
   }
 
   @Delete(':id')
   @Endpoint({ access: CALLERS, summary: 'Delete a schedule', status: 204 })
   remove(@Caller() caller: Principal, @Id() id: string): Promise<void> {
-    return this.schedules.remove(keyScope(caller), id);
+    return this.schedules.remove(toKeyScope(caller), id);
   }
 }

@@ -15,7 +15,7 @@ import {
   type UserQuery,
   type Warned,
 } from '#shared/contracts';
-import { userFor } from '#security/identity';
+import { resolveEndUser } from '#security/identity';
 import { Vault } from '#security/vault';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 
@@ -38,7 +38,7 @@ export class SecretsController {
     const stored = await this.vault.set(caller, name, {
       ...secret,
       hosts,
-      user: userFor(caller, secret.user) ?? undefined,
+      user: resolveEndUser(caller, secret.user) ?? undefined,
     });
     return { ...stored, warnings: await this.warnings.forSecret(caller.tenantId, name) };
   }
@@ -62,6 +62,6 @@ export class SecretsController {
     @Param('name', { schema: secretNameSchema }) name: string,
     @Query({ schema: userQuerySchema }) { user }: UserQuery,
   ): Promise<void> {
-    return this.vault.remove(caller, name, userFor(caller, user));
+    return this.vault.remove(caller, name, resolveEndUser(caller, user));
   }
 }

@@ -7,7 +7,7 @@ import {
   findActorKey,
   isFinal,
   MIB,
-  namePeople,
+  toPeopleDetails,
   notFound,
   Problem,
   type Call,
@@ -30,7 +30,7 @@ import { Approvers } from './governance/approvers.js';
 import { toCall, failure, type CallRow, type KeyNames } from './store/call-row.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
-import { matching, visibleTo } from './store/filters.js';
+import { whereMatches, visibleTo } from './store/filters.js';
 import { newestCalls, oldestCalls } from './store/newest.js';
 import { RunningCallStore } from './store/running-calls.js';
 
@@ -107,8 +107,8 @@ export class Calls {
   /** A page of large calls ends early, and so does a long search for the calls that wait for the reader. */
   async list(principal: Principal, { limit, waitingForMe, ...filter }: CallFilter): Promise<Page<Call>> {
     if (waitingForMe && principal.role === 'agent') return { items: [], nextCursor: null };
-    const held = waitingForMe ? matching({ status: 'awaiting_approval' }) : {};
-    const where = { AND: [visibleTo(principal), matching(filter), held] };
+    const held = waitingForMe ? whereMatches({ status: 'awaiting_approval' }) : {};
+    const where = { AND: [visibleTo(principal), whereMatches(filter), held] };
     const mostRead = waitingForMe ? MAX_SEARCHED_CALLS : limit;
     const items: Call[] = [];
     let [chars, seen, lastId] = [0, 0, ''];
@@ -139,7 +139,7 @@ export class Calls {
             result: failure(CANCELLED),
             actor,
             cancelledBy: actor,
-            auditDetails: namePeople(principal),
+            auditDetails: toPeopleDetails(principal),
           });
       if (!took) continue;
       const stopped = await this.get(

@@ -30,7 +30,7 @@ const UNCHECKED = [
 ];
 const OPEN_ENDED = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', 'if', '$ref'];
 
-function weigh(node: JsonObject): StepCost {
+function estimateStepCost(node: JsonObject): StepCost {
   const lists = JSON.stringify([node.const, node.required, node.dependentRequired]);
   return {
     // Ajv copies its list of errors after each reference that fails.
@@ -91,7 +91,7 @@ export function prepareForChecking(
       definitions.set(key, definition);
       node.$ref = `#/$defs/${definition.name}`;
     }
-    return { ...node, [METER]: weigh(own) };
+    return { ...node, [METER]: estimateStepCost(own) };
   };
   const schema = prepare(isArguments ? asArguments(root) : root, false);
   const $defs: JsonObject = {};

@@ -42,7 +42,7 @@ function splitFile([path, file]: [string, Uint8Array]): NewPart[] {
 }
 
 /** The parts of files that stand end to end in an object. The smallest files are copied. */
-function placeInObject(files: Bundle): NewPart[] {
+function layOutObjectParts(files: Bundle): NewPart[] {
   let room = COPIED_BYTES;
   const bySize = [...files].sort(([, first], [, second]) => first.length - second.length);
   const copied = new Map(bySize.filter(([, { length }]) => (room -= length) >= 0));
@@ -70,7 +70,7 @@ export class SkillFiles {
       this.database.inTenant(row.tenantId, (tx) => this.insert(tx, row, parts), STORE_TIMEOUT_MS);
     if (!this.objects.isEnabled) return store(version, [...files].flatMap(splitFile));
     return this.objects.put(`bundles/${version.tenantId}`, files.values(), (objectKey) =>
-      store({ ...version, objectKey }, placeInObject(files)),
+      store({ ...version, objectKey }, layOutObjectParts(files)),
     );
   }
 

@@ -9,7 +9,7 @@ import {
   notFound,
   parseStored,
   Problem,
-  storable,
+  toStorableText,
   toolKey,
   type Bundle,
   type DraftInfo,
@@ -91,7 +91,7 @@ function assertAsShown(draft: DraftInfo, { name, secrets }: Skill): void {
 }
 
 const notPending = (): Problem => new Problem('not_pending', 'That draft is not waiting for review.');
-const undecided = (id: string): Prisma.DraftWhereInput => ({
+const whereUndecided = (id: string): Prisma.DraftWhereInput => ({
   id,
   status: 'pending',
   OR: [{ lockedUntil: null }, { lockedUntil: { lt: new Date() } }],
@@ -199,7 +199,10 @@ export class Drafts {
   ): Promise<Approved> {
     const { tenantId } = author;
     const { draft, files } = await this.read(tenantId, id);
-    const lock = { where: undecided(id), data: { lockedUntil: new Date(Date.now() + APPROVAL_LOCK_MS) } };
+    const lock = {
+      where: whereUndecided(id),
+      data: { lockedUntil: new Date(Date.now() + APPROVAL_LOCK_MS) },
+    };
     if ((await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany(lock))).count === 0)
       throw notPending();
     try {
@@ -216,14 +219,14 @@ export class Drafts {
       return { ...summarizeSkill(version), tests };
     } catch (error) {
       const cause = error instanceof Problem ? error.message : 'An internal error; the log has the cause.';
-      const data = { lockedUntil: null, lastError: storable(cause) };
+      const data = { lockedUntil: null, lastError: toStorableText(cause) };
       await this.database.inTenant(tenantId, (tx) => tx.draft.updateMany({ where: { id }, data }));
       throw error;
     }
   }
 
   async reject(author: Author, id: string): Promise<void> {
-    await this.close(author, (await this.read(author.tenantId, id)).draft, 'rejected', undecided(id));
+    await this.close(author, (await this.read(author.tenantId, id)).draft, 'rejected', whereUndecided(id));
   }
 
   /** A change must apply to the current version, and pass the skill's tests. */

@@ -8,21 +8,28 @@ import {
   type Bundle,
   type Skill,
 } from '#shared/contracts';
-import { filesLike, findFile, insidePath, findRequirementsFile, readJson, decodeText } from '#shared/formats';
+import {
+  filterFiles,
+  findFile,
+  normalizeBundlePath,
+  findRequirementsFile,
+  readJson,
+  decodeText,
+} from '#shared/formats';
 
 const MAX_FILE_BYTES = 200 * KIB;
 const DIFF_TIMEOUT_MS = 1000;
 const PYTHON_REQUIREMENT = /^([a-z\d][\w.-]*)(\[[\w,.-]+\])?([<>=!~]=?[\w.*+!,<>=~-]+)?$/i;
 const NPM_PACKAGE = /^((?:@[\w.-]+\/)?\w[\w.-]*)(?:@([\w^~<>=*][\w.^~<>=*+-]*))?$/;
 
-const bad = (message: string): Problem => new Problem('invalid_arguments', message);
+const badArguments = (message: string): Problem => new Problem('invalid_arguments', message);
 
-export function textAt(files: Bundle, path: string): string {
-  const content = files.get(insidePath(path));
+export function readFileText(files: Bundle, path: string): string {
+  const content = files.get(normalizeBundlePath(path));
   if (!content)
     throw new Problem('not_found', `The skill has no file ${path}. It has: ${[...files.keys()].join(', ')}.`);
   if (content.length > MAX_FILE_BYTES || !isUtf8(content))
-    throw bad(`${path} is not a text file of at most ${MAX_FILE_BYTES} bytes.`);
+    throw badArguments(`${path} is not a text file of at most ${MAX_FILE_BYTES} bytes.`);
   return decodeText(content);
 }
 
@@ -30,15 +37,15 @@ export function withText(files: Bundle, path: string, text: string): Bundle {
   const content = Buffer.from(text);
   if (content.length > MAX_FILE_BYTES)
     throw new Problem('too_large', `${path} would be over the limit of ${MAX_FILE_BYTES} bytes.`);
-  return new Map(files).set(insidePath(path), content);
+  return new Map(files).set(normalizeBundlePath(path), content);
 }
 
 export function withReplaced(files: Bundle, path: string, oldText: string, newText: string): Bundle {
-  const text = textAt(files, path);
+  const text = readFileText(files, path);
   const asSaved = (given: string): string => given.replace(/\r?\n/g, text.includes('\r\n') ? '\r\n' : '\n');
   const parts = text.split(asSaved(oldText));
   if (parts.length !== 2)
-    throw bad(`old_text must occur once in ${path}, and occurs ${parts.length - 1} times.`);
+    throw badArguments(`old_text must occur once in ${path}, and occurs ${parts.length - 1} times.`);
   return withText(files, path, parts.join(asSaved(newText)));
 }
 
@@ -49,13 +56,14 @@ export async function withDiff(files: Bundle, diff: string, path?: string): Prom
   try {
     patches = parsePatch(diff);
   } catch (error) {
-    throw bad(`diff: is not a unified diff: ${errorMessage(error)}`);
+    throw badArguments(`diff: is not a unified diff: ${errorMessage(error)}`);
   }
   return patches.reduce((changed, patch) => {
     const target = path && patches.length === 1 ? path : patch.newFileName?.replace(/^b\//, '');
-    if (!target || patch.hunks.length === 0) throw bad('diff: must be a unified diff that names its files.');
-    if (patch.newFileName === '/dev/null') throw bad('diff: cannot remove a file.');
-    const text = applyPatch(changed.has(target) ? textAt(changed, target) : '', patch);
+    if (!target || patch.hunks.length === 0)
+      throw badArguments('diff: must be a unified diff that names its files.');
+    if (patch.newFileName === '/dev/null') throw badArguments('diff: cannot remove a file.');
+    const text = applyPatch(changed.has(target) ? readFileText(changed, target) : '', patch);
     if (text === false)
       throw new Problem('stale_base', `The diff does not fit ${target} as it is now. Read it again.`);
     return withText(changed, target, text);
@@ -84,7 +92,8 @@ export async function diffBetween({ before, after }: { before: Bundle; after: Bu
 
 function withNpmPackage(files: Bundle, wanted: string): Bundle {
   const [, name, range = '*'] = NPM_PACKAGE.exec(wanted) ?? [];
-  if (!name) throw bad('package: must be a name from the registry, such as left-pad or left-pad@1.3.0.');
+  if (!name)
+    throw badArguments('package: must be a name from the registry, such as left-pad or left-pad@1.3.0.');
   const file = findFile(files, 'package.json');
   const manifest = asObject(file && readJson(file).value);
   const dependencies = { ...asObject(manifest.dependencies), [name]: range };
@@ -97,13 +106,14 @@ function withNpmPackage(files: Bundle, wanted: string): Bundle {
 
 function withRequirement(files: Bundle, wanted: string): Bundle {
   const [, name] = PYTHON_REQUIREMENT.exec(wanted) ?? [];
-  if (!name) throw bad('package: must be a name from the index, such as tabulate or tabulate==0.9.0.');
+  if (!name)
+    throw badArguments('package: must be a name from the index, such as tabulate or tabulate==0.9.0.');
   const path = findRequirementsFile(files)?.path;
   if (path && !/\.txt$/i.test(path))
-    throw bad(`This skill lists its dependencies in ${path}. Patch that file.`);
+    throw badArguments(`This skill lists its dependencies in ${path}. Patch that file.`);
   const readKey = (line: string): string | undefined =>
     /^[\w.-]+/.exec(line.trim())?.[0].toLowerCase().replace(/[_.]/g, '-');
-  const kept = (path ? textAt(files, path) : '')
+  const kept = (path ? readFileText(files, path) : '')
     .split(/\r?\n/)
     .filter((line) => line.trim() && readKey(line) !== readKey(name));
   return withText(files, path ?? 'requirements.txt', `${[...kept, wanted].join('\n')}\n`);
@@ -112,9 +122,9 @@ function withRequirement(files: Bundle, wanted: string): Bundle {
 /** Only names are taken: a URL or an installer's option could fetch anything. */
 export function withDependency(skill: Skill, files: Bundle, wanted: string): Bundle {
   const runtime = findCodeBinding(skill)?.runtime ?? '';
-  const hasScript = (kind: RegExp): boolean => runtime === 'script' && filesLike(files, kind).length > 0;
+  const hasScript = (kind: RegExp): boolean => runtime === 'script' && filterFiles(files, kind).length > 0;
   if (runtime === 'javascript' || (hasScript(/\.[cm]?[jt]s$/i) && !hasScript(/\.py$/i)))
     return withNpmPackage(files, wanted.trim());
   if (['python', 'script'].includes(runtime)) return withRequirement(files, wanted.replaceAll(' ', ''));
-  throw bad(`${skill.name} has no Python or JavaScript code that could use a package.`);
+  throw badArguments(`${skill.name} has no Python or JavaScript code that could use a package.`);
 }

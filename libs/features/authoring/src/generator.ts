@@ -31,7 +31,7 @@ const replySchema = z.object({
 /** The errors that the model can fix by writing the skill again. */
 const REPAIRABLE = ['invalid_skill', 'conflict', 'stale_base', 'too_large'];
 
-function filesIn(reply: string): Bundle {
+function parseGeneratedFiles(reply: string): Bundle {
   try {
     // Models wrap their JSON in a code fence or a sentence, whatever they are told.
     const { files } = replySchema.parse(
@@ -100,7 +100,7 @@ export class Generator {
 
   private async check(tenantId: string, reply: string): Promise<{ version?: NewVersion; tests: TestReport }> {
     try {
-      const version = await this.inspector.inspect(tenantId, filesIn(reply));
+      const version = await this.inspector.inspect(tenantId, parseGeneratedFiles(reply));
       await this.names.assertFree(tenantId, version.skill);
       return { version, tests: await this.inspector.test(tenantId, version.files) };
     } catch (error) {

@@ -19,7 +19,7 @@ import {
 } from '#shared/contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
-import { confine, confinedDigest } from './named-hosts.js';
+import { confineToInspectedHosts, confinedDigest } from './named-hosts.js';
 
 export function toAuthor(principal: Principal): Author {
   return { tenantId: principal.tenantId, actor: actorName(principal) };
@@ -90,7 +90,9 @@ export class Installer {
       return stored;
     }
     const versionAfterDiscovery = await this.inspector.complete(owner, versionFromFiles, pinsPackages);
-    const version = confined ? confine(versionAfterDiscovery, versionFromFiles) : versionAfterDiscovery;
+    const version = confined
+      ? confineToInspectedHosts(versionAfterDiscovery, versionFromFiles)
+      : versionAfterDiscovery;
     await veto?.(version);
     await this.store.add(author, version);
     return this.catalog.version(owner, version.digest);

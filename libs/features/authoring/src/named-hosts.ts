@@ -3,11 +3,11 @@ import {
   bundleDigest,
   codeFiles,
   decodeText,
-  filesLike,
+  filterFiles,
   findCommands,
-  hostsIn,
+  findHosts,
   parseHost,
-  searchable,
+  truncateForSearch,
   type File,
 } from '#shared/formats';
 import { runsCode, authAlternatives, type Binding, type Bundle, type HttpBinding } from '#shared/contracts';
@@ -21,7 +21,7 @@ const withoutZeros = ({ path, content }: File): File => ({
 });
 
 const findCommandFiles = (files: Bundle): File[] =>
-  searchable(filesLike(files, /^SKILL\.md$/i)).map(({ path, content }) => ({
+  truncateForSearch(filterFiles(files, /^SKILL\.md$/i)).map(({ path, content }) => ({
     path,
     content: Buffer.from(findCommands(decodeText(content)).join('\n')),
   }));
@@ -43,7 +43,7 @@ export function listNamedHosts({ skill, files }: Pick<NewVersion, 'skill' | 'fil
     ? [
         ...codeFiles(files),
         ...(skill.format === 'agent-skill' ? findCommandFiles(files) : []),
-        ...searchable(filesLike(files, /\.wasm$/i)).map(withoutZeros),
+        ...truncateForSearch(filterFiles(files, /\.wasm$/i)).map(withoutZeros),
       ]
     : [];
   const hosts = new Set([
@@ -52,19 +52,22 @@ export function listNamedHosts({ skill, files }: Pick<NewVersion, 'skill' | 'fil
     ),
     ...skill.secrets.flatMap((secret) => secret.hosts),
     ...(skill.tcp ?? []),
-    ...hostsIn(filesToSearch),
+    ...findHosts(filesToSearch),
   ]);
   const wantsAnyHost =
     hosts.has(ANY_HOST) || (hosts.size === 0 && runsCode(skill) && skill.permissions?.includes('network'));
   return wantsAnyHost ? [ANY_HOST] : [...hosts].sort();
 }
 
-/** The same files are two versions: one that `confine` has limited, and one that it has not. */
+/** The same files are two versions: one that `confineToInspectedHosts` has limited, and one that it has not. */
 export const confinedDigest = ({ files, digest }: NewVersion): string =>
   bundleDigest(files, `confined ${digest}`);
 
 /** Limits a version to the hosts and secrets that its files showed before any code ran. */
-export function confine(versionAfterDiscovery: NewVersion, versionFromFiles: NewVersion): NewVersion {
+export function confineToInspectedHosts(
+  versionAfterDiscovery: NewVersion,
+  versionFromFiles: NewVersion,
+): NewVersion {
   const { skill } = versionAfterDiscovery;
   const { secrets } = versionFromFiles.skill;
   const withheldSecretWarnings = skill.secrets

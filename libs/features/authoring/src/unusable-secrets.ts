@@ -15,7 +15,7 @@ function listSome(names: string[]): string {
 }
 
 /** A host that is written without a port stands for both of the web's ports. */
-function covers(pattern: string, host: string): boolean {
+function patternCoversHost(pattern: string, host: string): boolean {
   return ['http', 'https'].some((scheme) => {
     const url = URL.parse(`${scheme}://${host}`);
     return url !== null && matchesHost(pattern, toDestination(url));
@@ -25,7 +25,10 @@ function covers(pattern: string, host: string): boolean {
 /** One host in common is enough, since code also names hosts that need no secret. */
 function isBoundElsewhere({ hosts: wanted }: DeclaredSecret, { hosts: bound }: SecretInfo): boolean {
   const overlaps = (host: string): boolean =>
-    bound.some((pattern) => covers(pattern, host) || (host.startsWith('*') && covers(host, pattern)));
+    bound.some(
+      (pattern) =>
+        patternCoversHost(pattern, host) || (host.startsWith('*') && patternCoversHost(host, pattern)),
+    );
   return wanted.length > 0 && !wanted.some(overlaps);
 }
 

@@ -39,13 +39,14 @@ export interface Widening {
   sentence: string;
 }
 
-const when = (isSo: unknown, id: string, sentence: string): Widening[] => (isSo ? [{ id, sentence }] : []);
+const wideningIf = (isSo: unknown, id: string, sentence: string): Widening[] =>
+  isSo ? [{ id, sentence }] : [];
 
 /**
  * A higher tier means more power and a lower tier less oversight, so both count. A new tool is compared with
  * the strictest tool.
  */
-function widenedTools({ tools }: Skill, after: Skill): Widening[] {
+function findToolWidenings({ tools }: Skill, after: Skill): Widening[] {
   const strictest = {
     tier: tools.map(({ tier }) => tier).reduce(higherTier, 'SAFE'),
     asks: tools.toSorted((a, b) => approvalRank(b) - approvalRank(a))[0]?.asks,
@@ -57,14 +58,14 @@ function widenedTools({ tools }: Skill, after: Skill): Widening[] {
     const { id, tier } = tool;
     const was = byKey.get(toolKey(id)) ?? strictest;
     return [
-      ...when(tier !== was.tier, `tier:${id}`, `${id} is ${tier}, not ${was.tier}.`),
-      ...when(approvalRank(tool) < approvalRank(was), `unasked:${id}`, `${id} asks for less approval.`),
-      ...when(
+      ...wideningIf(tier !== was.tier, `tier:${id}`, `${id} is ${tier}, not ${was.tier}.`),
+      ...wideningIf(approvalRank(tool) < approvalRank(was), `unasked:${id}`, `${id} asks for less approval.`),
+      ...wideningIf(
         (tool.cooldownMs ?? 0) < (was.cooldownMs ?? 0),
         `cooldown:${id}`,
         `${id} has a shorter cooldown.`,
       ),
-      ...when(
+      ...wideningIf(
         was.unavailable && !tool.unavailable,
         `available:${id}`,
         `${id} can be called, where a tool was unavailable.`,
@@ -73,19 +74,19 @@ function widenedTools({ tools }: Skill, after: Skill): Widening[] {
   });
 }
 
-function loosenedPace(before: Skill, { perHour = Infinity, crons = [] }: Skill): Widening[] {
+function findRateWidenings(before: Skill, { perHour = Infinity, crons = [] }: Skill): Widening[] {
   const cronKey = ({ schedule, tool, flow }: Cron): string => JSON.stringify([schedule, tool, flow]);
   const had = Map.groupBy(before.crons ?? [], cronKey);
   const limit = perHour === Infinity ? 'unlimited' : perHour;
   return [
-    ...when(
+    ...wideningIf(
       perHour > (before.perHour ?? Infinity),
       `calls_per_hour:${limit}`,
       `It allows ${limit} calls an hour.`,
     ),
     // Each old cron accounts for a single new cron.
     ...crons.flatMap((cron) =>
-      when(!had.get(cronKey(cron))?.pop(), `cron:${cron.id}`, `It runs ${cron.id} on a schedule.`),
+      wideningIf(!had.get(cronKey(cron))?.pop(), `cron:${cron.id}`, `It runs ${cron.id} on a schedule.`),
     ),
   ];
 }
@@ -105,7 +106,11 @@ function addedSources(before: Bundle, after: Bundle): Widening[] {
 export function findLoosenings(before: Version, after: Version): Widening[] {
   const sources = addedSources(before.files, after.files);
   if (after.skill.tools.length === 0) return sources;
-  return [...widenedTools(before.skill, after.skill), ...loosenedPace(before.skill, after.skill), ...sources];
+  return [
+    ...findToolWidenings(before.skill, after.skill),
+    ...findRateWidenings(before.skill, after.skill),
+    ...sources,
+  ];
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Author } from '#execution/catalog';
 import {
   notFound,
   Problem,
-  storable,
+  toStorableText,
   toolKey,
   type MarketPreview,
   type Permissions,
@@ -84,7 +84,7 @@ export class Pins {
 
   async unpin(author: Author, publisher: string): Promise<void> {
     await this.database.inTenant(author.tenantId, async (tx) => {
-      const where = { publisher: storable(publisher), pinned: true };
+      const where = { publisher: toStorableText(publisher), pinned: true };
       if ((await tx.marketInstall.updateMany({ where, data: { pinned: false } })).count === 0)
         throw notFound('pinned publisher');
       await recordAudit(tx, { ...author, action: 'marketplace.unpinned', details: { publisher } });

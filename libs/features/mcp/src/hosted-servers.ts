@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ToolDirectory } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { toolKey, type JsonObject, type McpBinding, type McpMethod, type Principal } from '#shared/contracts';
-import { userFor } from '#security/identity';
+import { resolveEndUser } from '#security/identity';
 import { Policies } from '#security/policy';
 import type { McpCaller } from './caller.js';
 import { ResourceRoutes } from './resource-routes.js';
@@ -52,7 +52,12 @@ export class HostedServers {
   /** Clients list and complete unasked, and such a call should not trouble a reviewer. */
   async runsUnheld({ principal, user }: McpCaller, tool: CatalogTool, args: JsonObject): Promise<boolean> {
     const evaluator = await this.policies.evaluator(principal.tenantId);
-    const { decision } = await evaluator.decide({ principal, tool, args, user: userFor(principal, user) });
+    const { decision } = await evaluator.decide({
+      principal,
+      tool,
+      args,
+      user: resolveEndUser(principal, user),
+    });
     return decision.effect === 'allow';
   }
 }

@@ -12,7 +12,7 @@ import { toAnswerer, type McpCaller } from './caller.js';
 import { readInputKinds } from './connection-id.js';
 import { formatInputId, parseInputId } from './input-id.js';
 
-export const badState = (): ProtocolError =>
+export const badRequestState = (): ProtocolError =>
   new ProtocolError(
     ProtocolErrorCode.InvalidParams,
     'The requestState is not one that this key was given for this request.',
@@ -47,7 +47,7 @@ export class InputRelay {
     };
     const state = requestState<string>();
     this.resumed = parseInputId(state);
-    if (state !== undefined && !this.resumed) throw badState();
+    if (state !== undefined && !this.resumed) throw badRequestState();
   }
 
   watch(callId: string, listener: () => void): () => void {

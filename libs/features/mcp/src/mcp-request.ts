@@ -7,7 +7,7 @@ import {
 import { z } from 'zod';
 import { asObject, isFinal, type Call, type JsonObject } from '#shared/contracts';
 import type { McpCaller } from './caller.js';
-import { badState, InputRelay } from './input-relay.js';
+import { badRequestState, InputRelay } from './input-relay.js';
 import { LogRelay } from './log-relay.js';
 import type { Waiting } from './mcp-calls.js';
 import type { McpServices } from './mcp-services.js';
@@ -42,7 +42,7 @@ export class McpRequest {
       const resumed = waiting.input?.resumed;
       if (!resumed) return calls.start(this.caller, tool, args, asObject(this.context.mcpReq._meta), waiting);
       const call = await calls.resume(this.caller.principal, resumed.callId, tool, waiting);
-      if (!call) throw badState();
+      if (!call) throw badRequestState();
       return call;
     });
   }

@@ -19,7 +19,7 @@ import type { McpServices } from './mcp-services.js';
 import { ARTIFACT_TEMPLATE } from './results.js';
 import { rethrowAsRpcError } from './rpc-errors.js';
 import { serveHosted } from './serve-hosted.js';
-import { callsAsTasks } from './tasks.js';
+import { createTaskStore } from './tasks.js';
 
 export type Serve = (
   caller: McpCaller,
@@ -31,9 +31,9 @@ export type Serve = (
 /** The requests whose answer has the server's instructions. */
 const OPENINGS: unknown[] = ['initialize', 'server/discover'];
 
-async function serverFor(services: McpServices, caller: McpCaller, body: unknown): Promise<McpServer> {
+async function createServer(services: McpServices, caller: McpCaller, body: unknown): Promise<McpServer> {
   const { method, params } = asObject(body);
-  const tasks = new TasksExtension(callsAsTasks(services, caller));
+  const tasks = new TasksExtension(createTaskStore(services, caller));
   const mcp = new McpServer(
     { name: 'skillyard', version: VERSION },
     {
@@ -85,7 +85,7 @@ export function startServer(services: McpServices, lifecycle: Lifecycle): Serve 
   const onerror = (err: Error): void => log.debug({ err }, 'MCP request refused');
   const newHandler = (): McpHttpHandler =>
     createMcpHandler(
-      ({ authInfo }) => serverFor(services, authInfo?.extra?.caller as McpCaller, authInfo?.extra?.body),
+      ({ authInfo }) => createServer(services, authInfo?.extra?.caller as McpCaller, authInfo?.extra?.body),
       {
         onerror,
       },

@@ -21,7 +21,7 @@ function toTask({ id, status, approval, createdAt, startedAt, finishedAt }: Call
 }
 
 /** A task is a call: it has the call's id, and nothing more is stored. */
-export function callsAsTasks({ calls, results, inputs }: McpServices, caller: McpCaller): TaskStore {
+export function createTaskStore({ calls, results, inputs }: McpServices, caller: McpCaller): TaskStore {
   const { principal } = caller;
   return {
     create: ({ context }) => Promise.resolve(toTask(context?.call as Call)),

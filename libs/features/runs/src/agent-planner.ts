@@ -56,7 +56,7 @@ function planPause(done: DoneStep<Step>[], limit: RateLimitError): Pause {
 
 const cutShort = (cause: string): string => `The model's reply was cut short by ${cause}.`;
 
-function flawAt(index: number, cutBy: string | undefined): string | undefined {
+function findReasonToSkipCall(index: number, cutBy: string | undefined): string | undefined {
   // Arguments that were cut can still be well formed.
   if (cutBy) return `${cutShort(cutBy)} None of its calls was made.`;
   return index < MAX_CALLS_PER_STEP ? undefined : `Make at most ${MAX_CALLS_PER_STEP} calls at once.`;
@@ -79,7 +79,7 @@ function plannedCalls({ toolCalls, cutBy }: Completion, offered: OfferedTool[]):
       tool: tool.name,
       args: isJsonObject(args) ? withoutArgumentAliases(tool.argumentNames, args) : args,
       sender: 'model',
-      flaw: flawAt(index, cutBy),
+      flaw: findReasonToSkipCall(index, cutBy),
     };
   });
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
-import { argumentsFor, type JsonObject, type SequenceBinding } from '#shared/contracts';
+import { resolveStepArguments, type JsonObject, type SequenceBinding } from '#shared/contracts';
 import { RunEngine, type DoneStep } from './engine.js';
 import { planSchema, type Plan } from './steps.js';
 
@@ -14,7 +14,7 @@ function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | T
   }
   const step = steps[done.length];
   if (!step) return { output: last?.text ?? '', data: last?.data };
-  return { calls: [{ tool: step.tool, args: argumentsFor(step, args, outcomes) }] };
+  return { calls: [{ tool: step.tool, args: resolveStepArguments(step, args, outcomes) }] };
 }
 
 /** Runs sequences and FERAL flows: each step is an ordinary call with the caller's rights. */

@@ -33,7 +33,7 @@ import {
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { toolAlias, DIALECTS, type Answer, type WrittenCall } from '#shared/dialects';
-import { userFor } from '#security/identity';
+import { resolveEndUser } from '#security/identity';
 import { PolicyModule, Redactors } from '#security/policy';
 import { log } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
@@ -47,17 +47,17 @@ interface Result {
 const isUnfinished = ({ call, fault }: Result): boolean =>
   call.status === 'refused' ? fault !== undefined : !isFinal(call.status);
 
-function refused({ name }: WrittenCall, code: string, message: string): RefusedCall {
+function toRefusedCall({ name }: WrittenCall, code: string, message: string): RefusedCall {
   return { id: null, tool: name, status: 'refused', error: { code, message } };
 }
 
 /** For a call that failed through no fault of the model's. */
-function faulted(written: WrittenCall, error: unknown): RefusedCall {
-  if (error instanceof Problem) return refused(written, error.code, error.message);
+function toRefusedByError(written: WrittenCall, error: unknown): RefusedCall {
+  if (error instanceof Problem) return toRefusedCall(written, error.code, error.message);
   if (isOutage(error))
-    return refused(written, 'unavailable', 'A store cannot be reached. Try again shortly.');
+    return toRefusedCall(written, 'unavailable', 'A store cannot be reached. Try again shortly.');
   log.error({ err: error }, 'a call of a turn failed');
-  return refused(written, 'internal', 'Something went wrong on our side. The log has the cause.');
+  return toRefusedCall(written, 'internal', 'Something went wrong on our side. The log has the cause.');
 }
 
 const callIdempotencyKey = (turnKey: string, index: number): string => `turn:${digestJson(turnKey)}:${index}`;
@@ -76,7 +76,7 @@ export class Turns {
 
   async run(principal: Principal, request: TurnRequest, origin: Origin = {}): Promise<Turn> {
     const { format, message, session } = request;
-    const user = userFor(principal, request.user);
+    const user = resolveEndUser(principal, request.user);
     const reading = await runPaced(principal.tenantId, () => DIALECTS[format].read(message));
     if (reading.steps.flat().length > this.config.maxTurnCalls)
       throw new Problem('too_large', `A turn may hold at most ${this.config.maxTurnCalls} calls.`);
@@ -93,7 +93,7 @@ export class Turns {
         step.map(async (written, index): Promise<Result> => {
           if (unfinished) {
             const cause = `Not started, because ${unfinished.tool} before it has not ended.`;
-            return { written, call: refused(written, 'not_started', cause) };
+            return { written, call: toRefusedCall(written, 'not_started', cause) };
           }
           const idempotencyKey = turnKey && callIdempotencyKey(turnKey, done.length + index);
           return this.submit(principal, written, request, {
@@ -103,7 +103,7 @@ export class Turns {
             sender: 'model',
           }).then(
             (call) => ({ written, call }),
-            (error: unknown) => ({ written, call: faulted(written, error), fault: { error } }),
+            (error: unknown) => ({ written, call: toRefusedByError(written, error), fault: { error } }),
           );
         }),
       );
@@ -162,7 +162,7 @@ export class Turns {
     } catch (error) {
       if (!(error instanceof Problem) || isOutage(error) || error.code === 'idempotency_conflict')
         throw error;
-      return refused(written, error.code, error.message);
+      return toRefusedCall(written, error.code, error.message);
     }
   }
 

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { Problem } from '#shared/contracts';
 import { readTiming } from './phrases.js';
-import { nextAfter } from './timing.js';
+import { findNextFiring } from './timing.js';
 
 // Madrid's clocks go forward on 28 March 2027 and back on 31 October.
 const SPRING = '2027-03-26T12:00Z';
@@ -11,7 +11,10 @@ const AUTUMN = '2027-10-29T12:00Z';
 async function firings(given: object, now: string, count: number) {
   const timing = await readTiming({ timeZone: 'Europe/Madrid', ...given }, Date.parse(now));
   const times = [];
-  for (let at: Date | null = new Date(now); times.length < count && (at = nextAfter(timing, at.getTime()));)
+  for (
+    let at: Date | null = new Date(now);
+    times.length < count && (at = findNextFiring(timing, at.getTime()));
+  )
     times.push(at.toISOString().slice(5, 16));
   return times;
 }
@@ -116,10 +119,10 @@ test('any phrase is refused, or fires later and later', async () => {
         if (!(error instanceof Problem)) throw error;
       },
     );
-    const first = timing && nextAfter(timing, Date.parse(SPRING));
+    const first = timing && findNextFiring(timing, Date.parse(SPRING));
     if (!first) return;
     expect(first.getTime()).toBeGreaterThan(Date.parse(SPRING));
-    expect(nextAfter(timing, first.getTime())?.getTime() ?? Infinity).toBeGreaterThan(first.getTime());
+    expect(findNextFiring(timing, first.getTime())?.getTime() ?? Infinity).toBeGreaterThan(first.getTime());
   });
   await fc.assert(property, { seed: 1, numRuns: 1000 });
 });

@@ -1,7 +1,7 @@
 import type { ParsedResult } from 'chrono-node';
 import { Temporal } from 'temporal-polyfill';
 import { isInDateRange, Problem } from '#shared/contracts';
-import { nextAfter, zoned, type Interval, type Timing } from './timing.js';
+import { findNextFiring, toZonedTime, type Interval, type Timing } from './timing.js';
 
 const MIN_INTERVAL_SECONDS = 60;
 const DEFAULT_HOUR = 9;
@@ -129,9 +129,9 @@ async function timeOfDay(clock: string, now: Temporal.ZonedDateTime): Promise<Te
 }
 
 /** The first time that the clock shows `clock`, from `at` on. */
-async function firstAt(clock: string, at: string, now: Temporal.ZonedDateTime): Promise<number> {
+async function findFirstOccurrence(clock: string, at: string, now: Temporal.ZonedDateTime): Promise<number> {
   const time = await timeOfDay(clock, now);
-  const from = zoned(await parseMoment(at, now, time), now.timeZoneId);
+  const from = toZonedTime(await parseMoment(at, now, time), now.timeZoneId);
   const isTooEarly = from.withPlainTime(time).epochMilliseconds < from.epochMilliseconds;
   return from.add({ days: isTooEarly ? 1 : 0 }).withPlainTime(time).epochMilliseconds;
 }
@@ -180,7 +180,7 @@ async function parseRepetition(
     );
   if (every.count < (every.unit === 'seconds' ? MIN_INTERVAL_SECONDS : 1))
     refuse(`The shortest interval is ${MIN_INTERVAL_SECONDS} seconds.`);
-  const start = at && clock ? await firstAt(clock, at, now) : await parseStart(at ?? clock);
+  const start = at && clock ? await findFirstOccurrence(clock, at, now) : await parseStart(at ?? clock);
   return { every, start: start ?? now.add({ [every.unit]: every.count }).epochMilliseconds };
 }
 
@@ -189,7 +189,7 @@ export async function readTiming(
   given: { at?: string; repeat?: string; timeZone: string },
   nowMs = Date.now(),
 ): Promise<Timing> {
-  const now = zoned(nowMs, given.timeZone);
+  const now = toZonedTime(nowMs, given.timeZone);
   const timeZone = now.timeZoneId;
   const [at, repeat] = [given.at, given.repeat].map((text) => text?.trim().replace(/\s+/g, ' ') || undefined);
   let timing: Timing;
@@ -199,7 +199,7 @@ export async function readTiming(
   else timing = { timeZone, start: await parseMoment(at, now) };
   if (timing.start !== undefined && !isInDateRange(timing.start))
     refuse(`"${at ?? ''}" is not in the years 0001 to 9999.`);
-  if (!nextAfter(timing, nowMs))
+  if (!findNextFiring(timing, nowMs))
     refuse(repeat ? `"${repeat}" never comes.` : `"${at ?? ''}" is in the past.`);
   return timing;
 }

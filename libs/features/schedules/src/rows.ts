@@ -9,7 +9,7 @@ import {
 import type { ApiKey, Prisma, Schedule, Transaction } from '#platform/database';
 import { findKeyEnd, whereKeyWorks } from '#security/identity';
 import { emitEvent } from '#platform/events';
-import { inWords, timingSchema, type Timing } from './timing.js';
+import { describeTiming, timingSchema, type Timing } from './timing.js';
 
 /** The details of a task or a cron. */
 export const taskDetailsSchema = z.looseObject({ tool: z.string(), args: opaqueObject });
@@ -58,7 +58,7 @@ export function toScheduleInfo(row: Schedule, heldCalls?: Map<string | null, str
     kind: row.kind as ScheduleInfo['kind'],
     name,
     status: row.status as ScheduleInfo['status'],
-    when: inWords(timing),
+    when: describeTiming(timing),
     timeZone: timing.timeZone,
     details: parseStored(opaqueObject, row.details),
     keyId,
@@ -74,7 +74,12 @@ export function toScheduleInfo(row: Schedule, heldCalls?: Map<string | null, str
 }
 
 /** An event for the key and user that a schedule belongs to. */
-export function announce(tx: Transaction, row: Schedule, type: EventType, data: JsonObject): Promise<void> {
+export function emitScheduleEvent(
+  tx: Transaction,
+  row: Schedule,
+  type: EventType,
+  data: JsonObject,
+): Promise<void> {
   const { tenantId, keyId, id, name, user } = row;
   return emitEvent(tx, {
     tenantId,

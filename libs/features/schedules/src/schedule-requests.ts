@@ -3,12 +3,12 @@ import { ToolDirectory } from '#execution/calls';
 import { checkArguments } from '#execution/catalog';
 import { Models, NO_MODEL } from '#execution/models';
 import { Config } from '#platform/config';
-import { assertMayStartWork, userFor } from '#security/identity';
+import { assertMayStartWork, resolveEndUser } from '#security/identity';
 import {
   invalid,
   Problem,
   RUN_TOOL,
-  storable,
+  toStorableText,
   type FieldIssue,
   type JsonObject,
   type NewSchedule,
@@ -17,7 +17,7 @@ import {
 } from '#shared/contracts';
 import { readTiming } from './phrases.js';
 import type { TaskDetails } from './rows.js';
-import { keyScope, Schedules, type ScheduleFields } from './schedules.js';
+import { toKeyScope, Schedules, type ScheduleFields } from './schedules.js';
 import type { Timing } from './timing.js';
 
 interface Work {
@@ -29,7 +29,7 @@ interface Work {
 export function toReminder(text: string, timing: Timing): ScheduleFields {
   return {
     kind: 'reminder',
-    name: storable(text.replace(/\s+/g, ' ').slice(0, 200)),
+    name: toStorableText(text.replace(/\s+/g, ' ').slice(0, 200)),
     timing,
     details: { text },
   };
@@ -38,7 +38,7 @@ export function toReminder(text: string, timing: Timing): ScheduleFields {
 const badSchedule = (issues: FieldIssue[]): Problem => invalid('invalid_request', 'Bad schedule', issues);
 
 /** Restates a tool's refusal of its arguments as a refusal of a request's field. */
-function blame(field: string): (error: unknown) => never {
+function rethrowForField(field: string): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof Problem) || error.code !== 'invalid_arguments') throw error;
     const issues = error.extra.issues as FieldIssue[] | undefined;
@@ -62,12 +62,12 @@ export class ScheduleRequests {
 
   async create(principal: Principal, request: NewSchedule): Promise<ScheduleInfo> {
     assertMayStartWork(principal);
-    const user = userFor(principal, request.user) ?? '';
-    const scope = keyScope(principal);
+    const user = resolveEndUser(principal, request.user) ?? '';
+    const scope = toKeyScope(principal);
     const own = { ...scope, user, sees: { ...scope.sees, user, kind: request.kind } };
     const timing = await this.checkTiming(request);
     if (request.kind === 'reminder') return this.schedules.create(own, toReminder(request.text, timing));
-    const details = await this.checkWork(principal, request).catch(blame('tool'));
+    const details = await this.checkWork(principal, request).catch(rethrowForField('tool'));
     return this.schedules.create(own, { kind: 'task', name: request.name, timing, details });
   }
 
@@ -100,8 +100,8 @@ export class ScheduleRequests {
   }: NewSchedule): Promise<Timing> {
     if (kind === 'task' && !at?.trim() && !repeat?.trim())
       throw badSchedule([{ path: 'at', message: 'is required for a task that does not repeat' }]);
-    await readTiming({ timeZone }).catch(blame('timeZone'));
-    await readTiming({ repeat, timeZone }).catch(blame('repeat'));
-    return readTiming({ at, repeat, timeZone }).catch(blame('at'));
+    await readTiming({ timeZone }).catch(rethrowForField('timeZone'));
+    await readTiming({ repeat, timeZone }).catch(rethrowForField('repeat'));
+    return readTiming({ at, repeat, timeZone }).catch(rethrowForField('at'));
   }
 }

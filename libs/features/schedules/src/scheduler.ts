@@ -5,7 +5,7 @@ import {
   opaqueObject,
   parseStored,
   Problem,
-  storable,
+  toStorableText,
   storedResult,
   type CallRequest,
   type CallResult,
@@ -17,8 +17,8 @@ import { Keys } from '#security/identity';
 import { Redactors } from '#security/policy';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { announce, KEY_GONE, parseTiming, taskDetailsSchema } from './rows.js';
-import { nextAfter } from './timing.js';
+import { emitScheduleEvent, KEY_GONE, parseTiming, taskDetailsSchema } from './rows.js';
+import { findNextFiring } from './timing.js';
 
 const TICK_MS = 500;
 const BATCH = 50;
@@ -57,9 +57,9 @@ async function report(
   outcome: JsonObject & Pick<CallResult, 'error'>,
 ): Promise<void> {
   if (!isSubscription(row))
-    await announce(tx, row, 'task.finished', { tool: toRequest(row).tool, ...outcome });
+    await emitScheduleEvent(tx, row, 'task.finished', { tool: toRequest(row).tool, ...outcome });
   else if (outcome.error && outcome.error.message !== row.lastError)
-    await announce(tx, row, 'subscription.failed', { error: outcome.error });
+    await emitScheduleEvent(tx, row, 'subscription.failed', { error: outcome.error });
 }
 
 /**
@@ -141,11 +141,11 @@ export class Scheduler implements OnApplicationBootstrap {
     const principal = await this.keys.findCurrent(row.tenantId, row.keyId);
     if (!principal) {
       await this.settle(row, { status: 'stopped', lastError: KEY_GONE }, (tx) =>
-        announce(tx, row, 'schedule.stopped', { reason: KEY_GONE }),
+        emitScheduleEvent(tx, row, 'schedule.stopped', { reason: KEY_GONE }),
       );
     } else if (row.kind === 'reminder') {
       const reminder = { ...parseStored(opaqueObject, row.details), dueAt: row.dueAt };
-      await this.advance(row, {}, (tx) => announce(tx, row, 'reminder.fired', reminder));
+      await this.advance(row, {}, (tx) => emitScheduleEvent(tx, row, 'reminder.fired', reminder));
     } else await this.call(row, principal);
   }
 
@@ -160,7 +160,7 @@ export class Scheduler implements OnApplicationBootstrap {
       await this.advance(row, { lastCallId: id, awaitsCall: true });
     } catch (problem) {
       if (!(problem instanceof Problem)) throw problem;
-      const error = { code: problem.code, message: storable(await this.maskRefusal(row, problem)) };
+      const error = { code: problem.code, message: toStorableText(await this.maskRefusal(row, problem)) };
       const lastError = error.message;
       if (!PASSING.includes(error.code)) {
         await this.advance(row, { lastError }, (tx) =>
@@ -168,7 +168,7 @@ export class Scheduler implements OnApplicationBootstrap {
         );
       } else if (lastError !== row.lastError) {
         await this.settle(row, { lastError, claimedUntil: row.claimedUntil }, (tx) =>
-          announce(tx, row, 'schedule.delayed', { error }),
+          emitScheduleEvent(tx, row, 'schedule.delayed', { error }),
         );
       }
     }
@@ -176,7 +176,7 @@ export class Scheduler implements OnApplicationBootstrap {
 
   /** Moves to the first due time after now, so that missed firings collapse into a single firing. */
   private advance(row: Due, changes: Changes, tell?: (tx: Transaction) => Promise<void>): Promise<void> {
-    const dueAt = nextAfter(parseTiming(row), Math.max(Date.now(), row.dueAt.getTime()));
+    const dueAt = findNextFiring(parseTiming(row), Math.max(Date.now(), row.dueAt.getTime()));
     return this.settle(
       row,
       { ...changes, dueAt, lastFiredAt: new Date(), ...(!dueAt && { status: 'done' }) },
@@ -234,7 +234,7 @@ export class Scheduler implements OnApplicationBootstrap {
       await this.database.inTenant(tenantId, async (tx) => {
         const where = { id, lastCallId: callId, awaitsCall: true };
         const row = await tx.schedule.findFirst({ where });
-        const data = { awaitsCall: false, lastError: error && storable(error.message) };
+        const data = { awaitsCall: false, lastError: error && toStorableText(error.message) };
         const { count } = await tx.schedule.updateMany({ where, data });
         if (row && count > 0 && status) await report(tx, row, { callId, status, output, error });
       });

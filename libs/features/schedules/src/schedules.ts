@@ -21,7 +21,7 @@ import {
 import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
 import {
-  announce,
+  emitScheduleEvent,
   applyKeyEnd,
   countSchedules,
   findHeldCalls,
@@ -30,7 +30,7 @@ import {
   parseTiming,
   whereStatus,
 } from './rows.js';
-import { nextAfter, type Timing } from './timing.js';
+import { findNextFiring, type Timing } from './timing.js';
 
 /** Who acts, and which schedules they can see. */
 export interface Scope {
@@ -45,7 +45,7 @@ export interface Scope {
 export type UserScope = Scope & { user: string };
 
 /** As with calls, an agent sees its own, and a key fixed to a user sees that user's. */
-export function keyScope(principal: Principal): Scope {
+export function toKeyScope(principal: Principal): Scope {
   const { tenantId, keyId, role, user } = principal;
   const sees = { keyId: role === 'agent' ? keyId : Prisma.skip, user: user ?? Prisma.skip };
   return { tenantId, keyId, actor: actorName(principal), sees };
@@ -79,7 +79,7 @@ async function describeRow(tx: Transaction, row: Schedule): Promise<ScheduleInfo
   return toScheduleInfo(row, await findHeldCalls(tx, [row]));
 }
 
-function audit(
+function recordScheduleAudit(
   tx: Transaction,
   { tenantId, actor }: Scope,
   verb: string,
@@ -131,7 +131,7 @@ export class Schedules {
   ): Promise<UserScope> {
     const principal = await this.keys.findCurrent(call.tenant.id, call.keyId);
     if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
-    const scope = keyScope(principal);
+    const scope = toKeyScope(principal);
     const user = call.user ?? '';
     return { ...scope, callId: call.id, user, sees: { ...scope.sees, user, kind: { in: kinds } } };
   }
@@ -157,10 +157,10 @@ export class Schedules {
           details: JSON.stringify(details),
           state: JSON.stringify(state),
           // The due time may have passed since the phrase was parsed.
-          dueAt: nextAfter(timing, Date.now()) ?? nextAfter(timing, 0),
+          dueAt: findNextFiring(timing, Date.now()) ?? findNextFiring(timing, 0),
         },
       });
-      await audit(tx, scope, 'created', row);
+      await recordScheduleAudit(tx, scope, 'created', row);
       return toScheduleInfo(row);
     });
   }
@@ -228,7 +228,7 @@ export class Schedules {
   resume(scope: Scope, id: string): Promise<ScheduleInfo> {
     return this.change(scope, id, 'resumed', async (row, tx) => {
       assertLive(row);
-      const next = row.status === 'paused' ? nextAfter(parseTiming(row), Date.now()) : null;
+      const next = row.status === 'paused' ? findNextFiring(parseTiming(row), Date.now()) : null;
       return { status: 'active', dueAt: next ?? row.dueAt, askerIds: await addAskers(tx, scope, row) };
     });
   }
@@ -256,14 +256,14 @@ export class Schedules {
         details: details ? JSON.stringify(details) : row.details,
         status: row.status === 'paused' ? 'paused' : 'active',
         lastError: null,
-        ...(timing && { timing: JSON.stringify(timing), dueAt: nextAfter(timing, Date.now()) }),
+        ...(timing && { timing: JSON.stringify(timing), dueAt: findNextFiring(timing, Date.now()) }),
       };
     });
   }
 
   async remove(scope: Scope, id: string): Promise<void> {
     await this.database.inTenant(scope.tenantId, async (tx) => {
-      await audit(tx, scope, 'deleted', await findRow(tx, scope, id));
+      await recordScheduleAudit(tx, scope, 'deleted', await findRow(tx, scope, id));
       await tx.schedule.deleteMany({ where: { id } });
     });
   }
@@ -284,7 +284,8 @@ export class Schedules {
       const row = await findRow(tx, scope, id);
       const { state, hits } = compare(parseStored(schema, row.state));
       await tx.schedule.updateMany({ where: { id }, data: { state: JSON.stringify(state) } });
-      for (const hit of hits) await announce(tx, row, 'subscription.hit', { kind: row.kind, ...hit });
+      for (const hit of hits)
+        await emitScheduleEvent(tx, row, 'subscription.hit', { kind: row.kind, ...hit });
       return hits;
     });
   }
@@ -299,7 +300,7 @@ export class Schedules {
     return this.database.inTenant(tenantId, async (tx) => {
       const data = await computeChanges(await findRow(tx, scope, id), tx);
       const row = await tx.schedule.update({ where: { tenantId_id: { tenantId, id } }, data });
-      await audit(tx, scope, verb, row);
+      await recordScheduleAudit(tx, scope, verb, row);
       return describeRow(tx, row);
     });
   }

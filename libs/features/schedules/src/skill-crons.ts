@@ -6,7 +6,7 @@ import {
   errorMessage,
   PLATFORM_TENANT,
   publicName,
-  storable,
+  toStorableText,
   type Cron,
   type Skill,
 } from '#shared/contracts';
@@ -15,7 +15,7 @@ import { issueKey } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { countSchedules, lockSchedules } from './rows.js';
-import { nextAfter } from './timing.js';
+import { findNextFiring } from './timing.js';
 
 const SYNC_MS = 1000;
 
@@ -57,9 +57,14 @@ function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
   };
   try {
     if (!tool) throw new Error('It names no endpoint or flow of its skill.');
-    return { ...stored, status: 'active', dueAt: nextAfter({ timeZone, cron }, Date.now()), lastError: null };
+    return {
+      ...stored,
+      status: 'active',
+      dueAt: findNextFiring({ timeZone, cron }, Date.now()),
+      lastError: null,
+    };
   } catch (error) {
-    return { ...stored, status: 'stopped', dueAt: null, lastError: storable(errorMessage(error)) };
+    return { ...stored, status: 'stopped', dueAt: null, lastError: toStorableText(errorMessage(error)) };
   }
 }
 
@@ -67,7 +72,7 @@ function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
  * The installer's key, unless it was erased with its user. A skill from a folder gets a new key limited to
  * the skill's tools.
  */
-async function keyFor(
+async function findOrCreateCronKey(
   tx: Transaction,
   { tenantId, installedBy }: Holder,
   skill: Skill,
@@ -140,7 +145,7 @@ export class SkillCrons implements OnApplicationBootstrap {
 
   /** With no skill, removes the schedules. */
   private async replace(tx: Transaction, changed: Holder, declarer: Declarer, skill?: Skill): Promise<void> {
-    const keyId = skill && (await keyFor(tx, changed, skill));
+    const keyId = skill && (await findOrCreateCronKey(tx, changed, skill));
     const kept = skill && keyId ? await this.store(tx, changed, declarer, keyId, skill) : [];
     await tx.schedule.deleteMany({ where: { ...declarer, id: { notIn: kept } } });
   }
@@ -161,7 +166,7 @@ export class SkillCrons implements OnApplicationBootstrap {
     const lastError = `A tenant may have ${maxSchedules} schedules, so this cron and those after it do not run.`;
     const kept = [];
     for (const [index, cron] of (skill.crons ?? []).slice(0, room + 1).entries()) {
-      const label = storable(`${name}: ${cron.id}`);
+      const label = toStorableText(`${name}: ${cron.id}`);
       const id = idFrom('skill' in declarer ? label : `shared ${label}`, tenantId);
       const plan = {
         ...toPlan(skill, cron, timeZone),

@@ -17,7 +17,7 @@ export const timingSchema = z.object({
 });
 export type Timing = z.infer<typeof timingSchema>;
 
-export function zoned(ms: number, timeZone: string): Temporal.ZonedDateTime {
+export function toZonedTime(ms: number, timeZone: string): Temporal.ZonedDateTime {
   try {
     return Temporal.Instant.fromEpochMilliseconds(ms).toZonedDateTimeISO(timeZone);
   } catch {
@@ -43,7 +43,7 @@ function nextCronTime(cron: string, timezone: string, after: number): number | u
 
 /** Counted from the start each time, so that neither a late firing nor a short month shifts the rest. */
 function nextIntervalTime(start: Temporal.ZonedDateTime, { count, unit }: Interval, after: number): number {
-  const elapsed = start.until(zoned(after, start.timeZoneId), { largestUnit: unit })[unit];
+  const elapsed = start.until(toZonedTime(after, start.timeZoneId), { largestUnit: unit })[unit];
   for (let steps = Math.floor(elapsed / count); ; steps++) {
     const next = start.add({ [unit]: steps * count }).epochMilliseconds;
     if (next > after) return next;
@@ -51,20 +51,20 @@ function nextIntervalTime(start: Temporal.ZonedDateTime, { count, unit }: Interv
 }
 
 /** The first firing later than `after`, if there is one. */
-export function nextAfter({ timeZone, start, every, cron }: Timing, after: number): Date | null {
+export function findNextFiring({ timeZone, start, every, cron }: Timing, after: number): Date | null {
   let next;
   if (cron) next = nextCronTime(cron, timeZone, Math.max(after, (start ?? 0) - 1000));
   else if (start === undefined || start > after) next = start;
-  else if (every) next = nextIntervalTime(zoned(start, timeZone), every, after);
+  else if (every) next = nextIntervalTime(toZonedTime(start, timeZone), every, after);
   return next === undefined || !isInDateRange(next) ? null : new Date(next);
 }
 
 export function localTime(time: Date | string, timeZone: string): string {
-  const clock = zoned(new Date(time).getTime(), timeZone).toPlainDateTime();
+  const clock = toZonedTime(new Date(time).getTime(), timeZone).toPlainDateTime();
   return `${clock.toString({ smallestUnit: 'minute' }).replace('T', ' ')} ${timeZone}`;
 }
 
-export function inWords({ start, every, cron }: Timing): string {
+export function describeTiming({ start, every, cron }: Timing): string {
   if (cron) return `cron ${cron}`;
   if (!every) return start === undefined ? 'no time set' : 'once';
   let { count, unit }: { count: number; unit: string } = every;

@@ -24,7 +24,7 @@ export const WANTS_NEXT_ENTRY = `(${UNQUEUED_ENTRIES} > 0 AND NOT EXISTS (
 export const NEXT_SEQ = `(w.audit_seq + 1 - (
   SELECT count(*) FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND ${IS_AUDIT_DELIVERY}))`;
 
-const badStart = (message: string): Problem =>
+const badFromSeq = (message: string): Problem =>
   invalid('invalid_request', 'Bad webhook', [{ path: 'fromSeq', message }]);
 
 /** The entry after which a new webhook's feed begins. Null if it takes none. */
@@ -34,13 +34,13 @@ export async function findFeedStart(
   { types, fromSeq }: Pick<NewWebhook, 'types' | 'fromSeq'>,
 ): Promise<bigint | null> {
   if (!types.includes(AUDIT_ENTRY_EVENT)) {
-    if (fromSeq !== undefined) throw badStart(`needs the type ${AUDIT_ENTRY_EVENT}`);
+    if (fromSeq !== undefined) throw badFromSeq(`needs the type ${AUDIT_ENTRY_EVENT}`);
     return null;
   }
   const { _max: last } = await tx.auditEntry.aggregate({ where: { tenantId }, _max: { seq: true } });
   const lastSeq = last.seq ?? 0n;
   if (fromSeq === undefined) return lastSeq;
-  if (fromSeq > lastSeq + 1n) throw badStart(`must be at most ${lastSeq + 1n}, the next entry`);
+  if (fromSeq > lastSeq + 1n) throw badFromSeq(`must be at most ${lastSeq + 1n}, the next entry`);
   return BigInt(fromSeq - 1);
 }
 

@@ -7,7 +7,7 @@ import { parseStored } from '#shared/contracts';
 import { toSlackMessage } from './slack.js';
 
 export const secretContext = (webhookId: string): string => `webhook/${webhookId}`;
-export const headersContext = (webhookId: string): string => `webhook-headers/${webhookId}`;
+export const headersEncryptionContext = (webhookId: string): string => `webhook-headers/${webhookId}`;
 
 export type StoredEndpoint = Pick<
   Webhook,
@@ -22,7 +22,9 @@ export interface Credentials {
 export async function decryptCredentials(keyring: Keyring, stored: StoredEndpoint): Promise<Credentials> {
   const { tenantId, id, sealedSecret, sealedHeaders } = stored;
   const secret = await keyring.decrypt(tenantId, secretContext(id), sealedSecret);
-  const headers = sealedHeaders ? await keyring.decrypt(tenantId, headersContext(id), sealedHeaders) : '{}';
+  const headers = sealedHeaders
+    ? await keyring.decrypt(tenantId, headersEncryptionContext(id), sealedHeaders)
+    : '{}';
   return { secret, headers: parseStored(z.record(z.string(), z.string()), headers) };
 }
 

@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { Config } from '#platform/config';
-import { errorMessage, storable, type WebhookAttempt } from '#shared/contracts';
+import { errorMessage, toStorableText, type WebhookAttempt } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Gate } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
@@ -189,7 +189,8 @@ export class WebhookSender implements OnApplicationBootstrap {
       at: at.toISOString(),
       durationMs: Date.now() - at.getTime(),
     };
-    if (typeof reply === 'string') return { attempt: { ...sent, status: null, error: storable(reply) } };
+    if (typeof reply === 'string')
+      return { attempt: { ...sent, status: null, error: toStorableText(reply) } };
     const { ok, status } = reply;
     return { attempt: { ...sent, status, error: ok ? null : `HTTP ${status}` }, response: reply };
   }

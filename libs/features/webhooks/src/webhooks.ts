@@ -22,7 +22,7 @@ import { Keyring } from '#platform/keyring';
 import { WorkerRpc } from '#platform/redis';
 import { listAttempts, TEST_WEBHOOK } from './attempts.js';
 import { dropQueuedEntry, findFeedStart, NEXT_SEQ, UNQUEUED_ENTRIES } from './audit-feed.js';
-import { decryptCredentials, headersContext, secretContext, type Credentials } from './endpoint.js';
+import { decryptCredentials, headersEncryptionContext, secretContext, type Credentials } from './endpoint.js';
 
 export async function findWebhook(tx: Transaction, id: string): Promise<Webhook> {
   const row = await tx.webhook.findFirst({ where: { id } });
@@ -199,7 +199,7 @@ export class Webhooks {
     const headerNames = Object.keys(headers);
     const sealedHeaders =
       headerNames.length > 0
-        ? await this.keyring.encrypt(tenantId, headersContext(id), JSON.stringify(headers))
+        ? await this.keyring.encrypt(tenantId, headersEncryptionContext(id), JSON.stringify(headers))
         : null;
     return { headerNames, sealedHeaders };
   }

@@ -7,7 +7,7 @@ const TRUST_MS = 5000;
 const invalidationSchema = z.object({ key: z.string().optional(), tenantId: z.string().optional() });
 type Invalidation = z.infer<typeof invalidationSchema>;
 
-const invalidations = (name: string): Topic<Invalidation> => ({
+const invalidationTopic = (name: string): Topic<Invalidation> => ({
   name: `invalidate:${name}`,
   schema: invalidationSchema,
 });
@@ -58,7 +58,7 @@ export class Caches {
       return entry;
     };
     this.forgetters.set(name, forget);
-    this.bus.subscribe(invalidations(name), forget);
+    this.bus.subscribe(invalidationTopic(name), forget);
     return {
       get(key) {
         const entry = read(key);
@@ -85,6 +85,6 @@ export class Caches {
 
   private announce(name: string, change: Invalidation): void {
     this.forgetters.get(name)?.(change);
-    this.bus.publish(invalidations(name), change);
+    this.bus.publish(invalidationTopic(name), change);
   }
 }

@@ -24,7 +24,7 @@ const EXPORT_BATCH = 500;
 /** How many entries one page of a text search looks through, which keeps it quick on any chain. */
 const SEARCH_WINDOW = 50_000;
 
-function mentions(text: string): Prisma.AuditEntryWhereInput {
+function whereMentions(text: string): Prisma.AuditEntryWhereInput {
   const like = (part: string): Prisma.StringFilter => ({
     contains: part.replace(/[\\%_]/g, '\\$&'),
     mode: 'insensitive',
@@ -75,7 +75,7 @@ export class AuditLog {
       const rows = await tx.auditEntry.findMany({
         where: {
           ...equal,
-          ...(q && mentions(q)),
+          ...(q && whereMentions(q)),
           AND: person ? { actor: { in: await listActors(tx, person) } } : {},
           tenantId,
           seq: { not: null, equals: seq ?? Prisma.skip, gte: from > 1 ? from : Prisma.skip, lt: below },

@@ -1,4 +1,4 @@
-import { findActorKey, namePeople, type JsonObject } from '#shared/contracts';
+import { findActorKey, toPeopleDetails, type JsonObject } from '#shared/contracts';
 import type { Transaction } from '#platform/database';
 
 export interface NewAuditEntry {
@@ -20,7 +20,7 @@ async function findPeople(tx: Transaction, { tenantId, actor }: NewAuditEntry): 
     SELECT p.id, p.email, p.email_verified AS "emailVerified", k.person_id IS NOT NULL AS acts
     FROM api_keys k JOIN people p ON p.tenant_id = k.tenant_id AND p.id = coalesce(k.person_id, k.maker_person_id)
     WHERE k.tenant_id = ${tenantId}::uuid AND k.id = ${keyId}::uuid`;
-  return found ? namePeople({ person: found.acts ? found : null, maker: found }) : {};
+  return found ? toPeopleDetails({ person: found.acts ? found : null, maker: found }) : {};
 }
 
 /** Records a change in the transaction that makes it, naming the person behind the actor. The sealer chains it shortly after. */

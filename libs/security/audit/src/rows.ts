@@ -13,16 +13,16 @@ const readTime = (at: Date): string | undefined => timeSchema.safeParse(at.toJSO
 /** Undefined if the row holds what Skillyard cannot have written. */
 export function readEntry(row: AuditRow): AuditEntry | undefined {
   const [at, details] = [readTime(row.at), parseAuditObject(row.details)];
-  return at && details ? { ...plainFields(row), at, details } : undefined;
+  return at && details ? { ...toBaseEntry(row), at, details } : undefined;
 }
 
 /** An unreadable row is shown with its stored text as `details.unreadable`, and so does not match its hash. */
 export function toEntry(row: AuditRow): AuditEntry {
   const details = { unreadable: row.details.slice(0, MAX_UNREADABLE_CHARS) };
-  return readEntry(row) ?? { ...plainFields(row), at: readTime(row.at) ?? NO_TIME, details };
+  return readEntry(row) ?? { ...toBaseEntry(row), at: readTime(row.at) ?? NO_TIME, details };
 }
 
-function plainFields({ tenantId, seq, actor, action, callId, hash }: AuditRow): AuditEntry {
+function toBaseEntry({ tenantId, seq, actor, action, callId, hash }: AuditRow): AuditEntry {
   return {
     tenantId,
     seq: readSeq(seq),

@@ -111,7 +111,7 @@ async function lockHead(tx: Transaction, tenantId: string): Promise<Head> {
 }
 
 /** A forged entry past the head keeps its number, where a check finds it, and does not stop the chain. */
-async function freeNumbers(
+async function findUnusedSeqs(
   tx: Transaction,
   tenantId: string,
   head: number,
@@ -138,7 +138,7 @@ async function sealBatch(tx: Transaction, tenantId: string): Promise<number> {
     take: BATCH,
   });
   if (rows.length === 0) return 0;
-  const numbers = await freeNumbers(tx, tenantId, seq, rows.length);
+  const numbers = await findUnusedSeqs(tx, tenantId, seq, rows.length);
   const hashes = rows.map((row, index) => {
     seq = numbers[index] ?? 0;
     const entry = readEntry(row);

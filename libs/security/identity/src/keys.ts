@@ -30,7 +30,7 @@ import { coversRights, narrowRights } from './rights.js';
 export const hashKey = (key: string): string => hash('sha256', key);
 
 /** Stands for the hash of a person's or grant's row, which sessions and tokens refer to and no key opens. */
-export const syntheticKeyHash = (id: string): string => `keyless:${id}`;
+export const keylessHashPlaceholder = (id: string): string => `keyless:${id}`;
 
 /** Only of a key in our own form: the start of a key that someone chose could be most of it. */
 const findPrefix = (key: string): string | null => /^sky_[\w-]{6}(?=[\w-]{37}$)/.exec(key)?.[0] ?? null;
@@ -72,7 +72,7 @@ const hasExpired = ({ expiresAt }: Principal): boolean =>
   expiresAt !== null && expiresAt.getTime() <= Date.now();
 
 /** Who a new key comes from. A derived key also acts for its maker's person. */
-async function traceMaker(
+async function findKeyMakers(
   tx: Transaction,
   actor: string,
   isDerived: boolean,
@@ -110,7 +110,7 @@ export async function issueKey(
     data: {
       tenantId,
       id,
-      hash: clientId ? syntheticKeyHash(id) : hashKey(key),
+      hash: clientId ? keylessHashPlaceholder(id) : hashKey(key),
       prefix: clientId ? null : findPrefix(key),
       name,
       role,
@@ -120,7 +120,7 @@ export async function issueKey(
       expiresAt,
       parentId,
       clientId,
-      ...(await traceMaker(tx, actor, parentId !== null)),
+      ...(await findKeyMakers(tx, actor, parentId !== null)),
     },
   });
   await recordAudit(tx, { tenantId, actor, action: 'key.created', details: toKey(row) });

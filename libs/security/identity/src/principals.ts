@@ -38,11 +38,11 @@ export async function findPerson(
 export async function findRootKey(tx: Transaction, key: ApiKey): Promise<Principal['root']> {
   if (!key.parentId || key.clientId) return undefined;
   const [root] = await tx.$queryRaw<Principal['root'][]>`
-    WITH RECURSIVE line AS (
+    WITH RECURSIVE ancestors AS (
       SELECT * FROM api_keys WHERE tenant_id = ${key.tenantId}::uuid AND id = ${key.parentId}::uuid
-      UNION ALL SELECT k.* FROM api_keys k JOIN line ON (k.tenant_id, k.id) = (line.tenant_id, line.parent_id)
-      WHERE line.client_id IS NULL)
-    SELECT id AS "keyId", name, max_tier AS "maxTier" FROM line WHERE parent_id IS NULL OR client_id IS NOT NULL`;
+      UNION ALL SELECT k.* FROM api_keys k JOIN ancestors ON (k.tenant_id, k.id) = (ancestors.tenant_id, ancestors.parent_id)
+      WHERE ancestors.client_id IS NULL)
+    SELECT id AS "keyId", name, max_tier AS "maxTier" FROM ancestors WHERE parent_id IS NULL OR client_id IS NOT NULL`;
   return root;
 }
 

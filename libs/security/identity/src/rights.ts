@@ -8,7 +8,7 @@ import {
   type ToolRef,
 } from '#shared/contracts';
 
-export { mayUseTool, narrowRights, userFor } from '#shared/contracts';
+export { mayUseTool, narrowRights, resolveEndUser } from '#shared/contracts';
 
 /** A key's rights for one call. Any key may read its own results with the built-in `artifact`, though not a skill of that name. */
 export function rightsToCall(principal: Principal, tool: Exclude<ToolRef, string>): Principal {

@@ -4,7 +4,7 @@ import { recordAudit } from '#security/audit';
 import { actorName, Problem, type LoginCode, type Principal } from '#shared/contracts';
 import { Database, type SignIn } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
-import { hashKey, syntheticKeyHash, Keys } from './keys.js';
+import { hashKey, keylessHashPlaceholder, Keys } from './keys.js';
 
 const HOUR_MS = 3_600_000;
 /** A browser trades a link for a session, and the CLI trades a code for a login. */
@@ -21,7 +21,7 @@ const sessionEnded = (): Problem => new Problem('unauthenticated', 'The session 
 /** A cookie cannot be traded for another, so that no session prolongs itself. */
 function requireSessionKeyHash({ credential, keyId }: Principal): string {
   if (credential?.kind === 'key') return credential.hash;
-  if (credential?.kind === 'login') return syntheticKeyHash(keyId);
+  if (credential?.kind === 'login') return keylessHashPlaceholder(keyId);
   throw new Problem('unauthenticated', 'This takes a key, or the token of "skillyard login".');
 }
 
@@ -57,7 +57,7 @@ export class Sessions {
 
   /** For a person whom the provider has just signed in: a link, or with a PKCE challenge a code. */
   issueSignInToken(personId: string, pkceChallenge?: string): Promise<SignInToken> {
-    return this.issue(pkceChallenge ? 'code' : 'link', syntheticKeyHash(personId), pkceChallenge);
+    return this.issue(pkceChallenge ? 'code' : 'link', keylessHashPlaceholder(personId), pkceChallenge);
   }
 
   async redeemLink(token: string): Promise<SignInToken> {
@@ -77,7 +77,7 @@ export class Sessions {
           tenantId,
           tokenHash: hashKey(token),
           kind: 'oauth',
-          keyHash: syntheticKeyHash(grantId),
+          keyHash: keylessHashPlaceholder(grantId),
           expiresAt,
         },
       });

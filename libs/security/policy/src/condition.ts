@@ -56,11 +56,11 @@ interface Node {
   start: number;
 }
 
-function* nodesIn(value: unknown): Generator<Node> {
-  if (Array.isArray(value)) for (const item of value) yield* nodesIn(item);
+function* listNodes(value: unknown): Generator<Node> {
+  if (Array.isArray(value)) for (const item of value) yield* listNodes(item);
   else if (typeof value === 'object' && value !== null && 'op' in value) {
     yield value as Node;
-    yield* nodesIn((value as Node).args);
+    yield* listNodes((value as Node).args);
   }
 }
 
@@ -87,7 +87,7 @@ function compileCondition(source: string): Condition {
     throw new ConditionError(`It gives ${String(type)}, not true or false`, 0);
 
   const program = environment.parse(source);
-  const methods = [...nodesIn(program.ast)]
+  const methods = [...listNodes(program.ast)]
     .filter(({ op }) => op === 'rcall')
     .map(({ args }) => args as [string, Node, Node[]]);
   for (const method of methods.filter(([name]) => name === 'matches')) {
@@ -106,7 +106,7 @@ function compileCondition(source: string): Condition {
     if (typeof result !== 'boolean') throw new Error('It did not give true or false');
     return result;
   };
-  if ([...nodesIn(program.ast)].every(hasFixedCost)) fixedCostConditions.add(condition);
+  if ([...listNodes(program.ast)].every(hasFixedCost)) fixedCostConditions.add(condition);
   return condition;
 }
 

@@ -81,7 +81,7 @@ function embeddedBase64(value: string): string[] {
 }
 
 /** Forms that would match ordinary text by chance if the value were short. */
-function looseSpellings(value: string): string[] {
+function listLongValueSpellings(value: string): string[] {
   return [
     // Header names, host names and media types change case.
     value.toLowerCase(),
@@ -110,7 +110,7 @@ export function encodedForms(given: string): string[] {
     toBase64(given),
     toBase64(value),
     ...(isToken ? [...markupSpellings(value), ...strictUrlSpellings(value), gsonSpelling(value)] : []),
-    ...(isToken && !isLikeSetting(value) ? looseSpellings(value) : []),
+    ...(isToken && !isLikeSetting(value) ? listLongValueSpellings(value) : []),
   ];
   // Structured data and log messages are written out as JSON before they are masked. They hold no UTF-16 bytes.
   const inJson = isToken ? spellings.filter((spelling) => !spelling.includes('\0')) : jsonSpellings(value);

@@ -2,7 +2,7 @@ import { Injectable, Module } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import {
   actorName,
-  commandToSet,
+  formatSetCommand,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -41,7 +41,7 @@ export function secretMissing(name: string): Problem {
 export function assertBound(secret: SecretInfo, destination: Destination): void {
   if (matchesAnyHost(secret.hosts, destination)) return;
   const label = formatDestination(destination);
-  const command = commandToSet({ ...secret, hosts: [...secret.hosts, label] });
+  const command = formatSetCommand({ ...secret, hosts: [...secret.hosts, label] });
   throw new Problem(
     'secret_not_bound',
     `The secret ${secret.name} is not bound to ${label}. If it should be: ${command}`,

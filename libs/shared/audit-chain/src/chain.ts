@@ -29,7 +29,7 @@ export interface ExportEnd {
   exportSignature: string;
 }
 
-function closingBytes({ tenantId, seq, hash }: Head, exportedAt: string): Buffer {
+function encodeExportEnd({ tenantId, seq, hash }: Head, exportedAt: string): Buffer {
   return Buffer.from(`skillyard-export-v1\n${tenantId}\n${seq}\n${hash}\n${exportedAt}`);
 }
 
@@ -54,12 +54,12 @@ export class CheckpointSigner {
   }
 
   close(head: Head, exportedAt: string): ExportEnd {
-    const exportSignature = sign(null, closingBytes(head, exportedAt), this.privateKey).toString('base64');
+    const exportSignature = sign(null, encodeExportEnd(head, exportedAt), this.privateKey).toString('base64');
     return { exportedAt, exportSignature };
   }
 }
 
-function verifies(publicKey: string, bytes: Buffer, signature: string): boolean {
+function isValidSignature(publicKey: string, bytes: Buffer, signature: string): boolean {
   if (!/^[\da-f]{64}$/.test(publicKey)) return false;
   const x = Buffer.from(publicKey, 'hex').toString('base64url');
   const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
@@ -68,7 +68,8 @@ function verifies(publicKey: string, bytes: Buffer, signature: string): boolean 
 
 export function isSignedBy(publicKey: string, checkpoint: Checkpoint): boolean {
   return (
-    checkpoint.publicKey === publicKey && verifies(publicKey, signedBytes(checkpoint), checkpoint.signature)
+    checkpoint.publicKey === publicKey &&
+    isValidSignature(publicKey, signedBytes(checkpoint), checkpoint.signature)
   );
 }
 
@@ -77,5 +78,5 @@ export function isClosedBy(
   head: Head,
   { exportedAt, exportSignature }: ExportEnd,
 ): boolean {
-  return verifies(publicKey, closingBytes(head, exportedAt), exportSignature);
+  return isValidSignature(publicKey, encodeExportEnd(head, exportedAt), exportSignature);
 }

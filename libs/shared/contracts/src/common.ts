@@ -38,7 +38,7 @@ export const labelSchema = z
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not hold control characters');
 
 /** Text as a Postgres column can hold it. */
-export const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '');
+export const toStorableText = (text: string): string => text.toWellFormed().replaceAll('\0', '');
 
 export const idSchema = z.guid();
 

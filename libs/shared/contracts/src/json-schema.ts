@@ -113,7 +113,9 @@ export function inlineRefs(schema: JsonObject, root: JsonObject = schema): JsonO
 }
 
 /** Folds `allOf`, `anyOf` and `oneOf` into one object schema that allows at least what they do. */
-export function plainObject(schema: JsonObject): JsonObject & { properties: JsonObject; required: string[] } {
+export function flattenToObjectSchema(
+  schema: JsonObject,
+): JsonObject & { properties: JsonObject; required: string[] } {
   const {
     allOf,
     anyOf,
@@ -126,8 +128,8 @@ export function plainObject(schema: JsonObject): JsonObject & { properties: Json
     const: value,
     ...own
   } = schema;
-  const plainParts = (list: unknown): ReturnType<typeof plainObject>[] =>
-    asArray(list).map((part) => plainObject(asObject(part)));
+  const plainParts = (list: unknown): ReturnType<typeof flattenToObjectSchema>[] =>
+    asArray(list).map((part) => flattenToObjectSchema(asObject(part)));
   const [all, choices] = [plainParts(allOf), [...plainParts(anyOf), ...plainParts(oneOf)]];
   const variants = new Map<string, Map<string, unknown>>();
   for (const [name, variant] of choices.flatMap(({ properties }) => Object.entries(properties)))

@@ -51,7 +51,10 @@ export function findActorKey(actor: string | null): string | undefined {
 type PersonIdentity = Pick<Person, 'id' | 'email' | 'emailVerified'>;
 
 /** The details that name the people behind an audit entry's actor. */
-export function namePeople({ person, maker }: Record<'person' | 'maker', PersonIdentity | null>): JsonObject {
+export function toPeopleDetails({
+  person,
+  maker,
+}: Record<'person' | 'maker', PersonIdentity | null>): JsonObject {
   const pick = ({ id, email, emailVerified }: PersonIdentity): PersonIdentity => ({
     id,
     email,

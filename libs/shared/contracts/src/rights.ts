@@ -9,7 +9,7 @@ export function mayUseTool({ tools }: Rights, tool: ToolRef): boolean {
 }
 
 /** The end user that a request acts for: the key's own if it is fixed to one. */
-export function userFor(principal: Rights, named: string | null | undefined): string | null {
+export function resolveEndUser(principal: Rights, named: string | null | undefined): string | null {
   if (principal.user !== null && named != null && named !== principal.user) {
     throw new Problem('forbidden', `This key is fixed to the user "${principal.user}".`);
   }
@@ -30,5 +30,5 @@ export function narrowRights(maker: Rights, key: NewKey): NewKey {
   if (isAbove(maxTier, maker.maxTier)) refuse('a higher maxTier');
   if (tools?.some((glob) => !mayUseTool(maker, glob))) refuse('more tools');
   if (maker.expiresAt && new Date(expiresAt ?? 0) > maker.expiresAt) refuse('a later expiry');
-  return { ...key, maxTier, tools, expiresAt, user: userFor(maker, key.user) ?? undefined };
+  return { ...key, maxTier, tools, expiresAt, user: resolveEndUser(maker, key.user) ?? undefined };
 }

@@ -56,7 +56,13 @@ const shellWord = (text: string): string =>
   /^[\w.:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Setting a secret replaces all its options, so advice to change one must repeat the rest. */
-export function commandToSet({ name, hosts, user, inBody, expose }: Omit<SecretInfo, 'updatedAt'>): string {
+export function formatSetCommand({
+  name,
+  hosts,
+  user,
+  inBody,
+  expose,
+}: Omit<SecretInfo, 'updatedAt'>): string {
   return [
     `skillyard secret set ${name}`,
     ...hosts.map((host) => `--host ${shellWord(host)}`),

@@ -31,7 +31,11 @@ function resolve(source: ArgumentSource, input: JsonObject, earlier: StepResult[
 }
 
 /** A step's arguments. One whose parameter was not given is left out. */
-export function argumentsFor({ args }: SequenceStep, input: JsonObject, earlier: StepResult[]): JsonObject {
+export function resolveStepArguments(
+  { args }: SequenceStep,
+  input: JsonObject,
+  earlier: StepResult[],
+): JsonObject {
   const values = Object.entries(args).map(
     ([name, source]) => [name, resolve(source, input, earlier)] as const,
   );

@@ -40,10 +40,10 @@ export function toolKeys(tool: ToolRef): string[] {
 
 /** Whether one of a tool's names fits a glob, in which `*` is any run of characters. Linear in the name. */
 export function matchesToolGlob(glob: string, tool: ToolRef): boolean {
-  return toolKeys(tool).some((key) => fits(glob, key));
+  return toolKeys(tool).some((key) => matchesGlob(glob, key));
 }
 
-function fits(glob: string, text: string): boolean {
+function matchesGlob(glob: string, text: string): boolean {
   const [first = '', ...middle] = toolKey(glob).split('*');
   const last = middle.pop();
   if (last === undefined) return text === first;

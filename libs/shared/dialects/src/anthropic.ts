@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asObject } from '#shared/contracts';
-import { messageAs, type Answer, type Dialect } from './dialect.js';
+import { parseMessage, type Answer, type Dialect } from './dialect.js';
 
 const blocksSchema = z.array(z.looseObject({ type: z.string() }));
 const toolUseSchema = z.object({ id: z.string(), name: z.string(), input: z.unknown().optional() });
@@ -22,9 +22,9 @@ export const anthropic: Dialect = {
   read(reply) {
     const { content = reply } = asObject(reply);
     const isText = typeof content === 'string' && !asObject(reply).tool_calls;
-    const calls = messageAs('an Anthropic message', blocksSchema, isText ? [] : content)
+    const calls = parseMessage('an Anthropic message', blocksSchema, isText ? [] : content)
       .filter(({ type }) => type === 'tool_use')
-      .map((block) => messageAs('a tool_use block', toolUseSchema, block));
+      .map((block) => parseMessage('a tool_use block', toolUseSchema, block));
     return {
       steps: [calls.map(({ id, name, input }) => ({ id, name, args: input }))],
       showsImages: true,

@@ -46,7 +46,7 @@ export interface Dialect {
   prompt?(items: unknown[]): string;
 }
 
-export function messageAs<Shape>(what: string, schema: z.ZodType<Shape>, message: unknown): Shape {
+export function parseMessage<Shape>(what: string, schema: z.ZodType<Shape>, message: unknown): Shape {
   const parsed = schema.safeParse(message);
   if (parsed.success) return parsed.data;
   throw invalid('invalid_request', `The message is not ${what}`, toFieldIssues(parsed.error));

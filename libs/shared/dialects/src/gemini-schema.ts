@@ -1,4 +1,4 @@
-import { asArray, mapValues, asObject, plainObject, type JsonObject } from '#shared/contracts';
+import { asArray, mapValues, asObject, flattenToObjectSchema, type JsonObject } from '#shared/contracts';
 
 const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems', 'pattern'];
 
@@ -29,7 +29,7 @@ function convertChoices(schema: JsonObject, spend: Spend): JsonObject[] {
   const parts = asArray(allOf).map(asObject);
   const branches = [...asArray(anyOf), ...asArray(oneOf)].map(asObject);
   if ((own.properties && branches.length > 0) || parts.some((part) => part.properties ?? part.allOf))
-    return [plainObject(schema)];
+    return [flattenToObjectSchema(schema)];
   if (parts.length > 0)
     return convertChoices(Object.assign({ anyOf, oneOf }, ...parts, own) as JsonObject, spend);
   if (branches.length > 0) return branches.flatMap((branch) => convertChoices({ ...own, ...branch }, spend));
@@ -43,13 +43,13 @@ function itemSchema({ prefixItems, items }: JsonObject): JsonObject {
   return { anyOf: [...new Map(places.map((place) => [JSON.stringify(place), place])).values()] };
 }
 
-function rewritten(schema: JsonObject, spend: Spend): JsonObject {
+function rewriteKeywords(schema: JsonObject, spend: Spend): JsonObject {
   spend(schema);
   const { type, description } = schema;
   const noted = (note: string): string => (typeof description === 'string' ? `${description} ${note}` : note);
   if (type === 'object') {
     const properties = mapValues(asObject(schema.properties), (property) =>
-      converted(asObject(property), spend),
+      convertSchema(asObject(property), spend),
     );
     // Gemini refuses an object with no properties. Admission reads JSON inside a string as that object.
     if (Object.keys(properties).length === 0)
@@ -62,7 +62,7 @@ function rewritten(schema: JsonObject, spend: Spend): JsonObject {
     description,
     ...Object.fromEntries(Object.entries(schema).filter(([key]) => BOUNDS.includes(key))),
   };
-  if (type === 'array') return { ...plain, items: converted(itemSchema(schema), spend) };
+  if (type === 'array') return { ...plain, items: convertSchema(itemSchema(schema), spend) };
   const values = allowedValues(schema).filter(
     (value) => value !== null && (typeof value === 'string') === (type === 'string'),
   );
@@ -74,11 +74,11 @@ function rewritten(schema: JsonObject, spend: Spend): JsonObject {
   };
 }
 
-function converted(schema: JsonObject, spend: Spend): JsonObject {
+function convertSchema(schema: JsonObject, spend: Spend): JsonObject {
   const choices = convertChoices(schema, spend);
   const [first = { type: 'string' }, ...others] = choices
     .filter(({ type }) => type !== 'null')
-    .map((choice) => rewritten(choice, spend));
+    .map((choice) => rewriteKeywords(choice, spend));
   const nullable = choices.some(({ type }) => type === 'null') && { nullable: true };
   // `anyOf` may have no other keyword beside it.
   return others.length > 0 ? { anyOf: [{ ...first, ...nullable }, ...others] } : { ...first, ...nullable };
@@ -87,7 +87,7 @@ function converted(schema: JsonObject, spend: Spend): JsonObject {
 /** A schema without references, in the subset of OpenAPI 3.0 that Gemini accepts. */
 export function geminiSchema(schema: JsonObject): JsonObject {
   let room = Math.min(MAX_READINGS * JSON.stringify(schema).length, MAX_READ_CHARS);
-  return converted(schema, (part) => {
+  return convertSchema(schema, (part) => {
     room -= JSON.stringify(part).length;
     if (room < 0)
       throw new Error('Its schema is too large, or has too many nested alternatives, for Gemini.');

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asArray, asObject } from '#shared/contracts';
-import { messageAs, type Answer, type Dialect } from './dialect.js';
+import { parseMessage, type Answer, type Dialect } from './dialect.js';
 import { geminiSchema } from './gemini-schema.js';
 import { captionImage } from './images.js';
 import { memoize } from './memoize.js';
@@ -47,7 +47,7 @@ export const gemini: Dialect = {
   },
 
   read(reply) {
-    const { parts } = messageAs('Gemini content', contentSchema, findContent(reply));
+    const { parts } = parseMessage('Gemini content', contentSchema, findContent(reply));
     return {
       steps: [
         parts

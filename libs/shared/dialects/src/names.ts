@@ -4,19 +4,20 @@ import { asArray, asObject, toolKey, type JsonObject } from '#shared/contracts';
 const MAX_LENGTH = 64;
 const DIGEST_LENGTH = 10;
 
-function respelled(name: string): string {
+function toSafeName(name: string): string {
   const stem = name.replace(/\W/g, '_').replace(/^(?![a-z])/i, 't_');
   return `${stem.slice(0, MAX_LENGTH - DIGEST_LENGTH - 1)}_${hash('sha256', name).slice(0, DIGEST_LENGTH)}`;
 }
 
 /** A name that every provider accepts. It depends on the tool's own name alone, so it never changes. */
 export function toolAlias(name: string): string {
-  return /^[a-z][\w-]{0,63}$/i.test(name) ? name : respelled(toolKey(name));
+  return /^[a-z][\w-]{0,63}$/i.test(name) ? name : toSafeName(toolKey(name));
 }
 
-const argumentAlias = (name: string): string => (/^[a-z_][\w.-]{0,63}$/i.test(name) ? name : respelled(name));
+const argumentAlias = (name: string): string =>
+  /^[a-z_][\w.-]{0,63}$/i.test(name) ? name : toSafeName(name);
 
-function renamed(object: JsonObject, rename: (key: string) => string): JsonObject {
+function renameKeys(object: JsonObject, rename: (key: string) => string): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [rename(key), value]));
 }
 
@@ -24,7 +25,7 @@ function renamed(object: JsonObject, rename: (key: string) => string): JsonObjec
 export function withArgumentAliases(schema: JsonObject): JsonObject {
   return {
     ...schema,
-    properties: renamed(asObject(schema.properties), argumentAlias),
+    properties: renameKeys(asObject(schema.properties), argumentAlias),
     required: (asArray(schema.required) as string[]).map(argumentAlias),
   };
 }
@@ -33,5 +34,5 @@ export const listArgumentNames = (schema: JsonObject): string[] => Object.keys(a
 
 export function withoutArgumentAliases(argumentNames: string[], args: JsonObject): JsonObject {
   const names = new Map(argumentNames.map((name) => [argumentAlias(name), name]));
-  return renamed(args, (key) => names.get(key) ?? key);
+  return renameKeys(args, (key) => names.get(key) ?? key);
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asArray, asObject } from '#shared/contracts';
-import { messageAs, type Answer, type Dialect, type ExportedTool, type ParsedReply } from './dialect.js';
+import { parseMessage, type Answer, type Dialect, type ExportedTool, type ParsedReply } from './dialect.js';
 import { captionImage, type Image } from './images.js';
 
 const chatMessageSchema = z
@@ -53,7 +53,7 @@ function toFunction({ name, description, inputSchema }: ExportedTool): object {
 
 function readChat(reply: unknown): ParsedReply {
   const message = asObject(asArray(asObject(reply).choices)[0]).message ?? reply;
-  const calls = messageAs('a Chat Completions message', chatMessageSchema, message).tool_calls ?? [];
+  const calls = parseMessage('a Chat Completions message', chatMessageSchema, message).tool_calls ?? [];
   return {
     steps: [
       calls.map(({ id, function: called }) => ({ id, name: called?.name ?? '', args: called?.arguments })),
@@ -72,9 +72,9 @@ function readChat(reply: unknown): ParsedReply {
 }
 
 function readResponse(reply: unknown): ParsedReply {
-  const calls = messageAs("a response's output", outputSchema, asObject(reply).output ?? [reply].flat())
+  const calls = parseMessage("a response's output", outputSchema, asObject(reply).output ?? [reply].flat())
     .filter(({ type }) => type === 'function_call')
-    .map((item) => messageAs('a function call', functionCallSchema, item));
+    .map((item) => parseMessage('a function call', functionCallSchema, item));
   return {
     steps: [calls.map((call) => ({ id: call.call_id, name: call.name, args: call.arguments }))],
     showsImages: true,

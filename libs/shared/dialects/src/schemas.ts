@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { inlineRefs, mapSubschemas, plainObject, type JsonObject } from '#shared/contracts';
+import { inlineRefs, mapSubschemas, flattenToObjectSchema, type JsonObject } from '#shared/contracts';
 import { withinGrammarLimits } from './grammar-limits.js';
 import { withArgumentAliases } from './names.js';
 import { normalizeSchema } from './normalize/normalize.js';
@@ -39,7 +39,7 @@ export const listedSchema = memoize((schema) => {
 
 /** A plain object schema with no references. It is for showing: arguments are checked against the original. */
 export const portableSchema = memoize((schema) =>
-  withItems(plainObject(withPortablePatterns(inlineRefs(normalizeSchema(schema))))),
+  withItems(flattenToObjectSchema(withPortablePatterns(inlineRefs(normalizeSchema(schema))))),
 );
 
 /** What a model's provider is sent. */

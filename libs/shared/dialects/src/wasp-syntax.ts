@@ -19,7 +19,7 @@ function search(
 }
 
 /** Undefined if the value's quote is never closed. */
-function valueAt(text: string, start: number): { value: string; end: number } | undefined {
+function readValue(text: string, start: number): { value: string; end: number } | undefined {
   const quote = text[start];
   if (quote !== '"' && quote !== "'") {
     const value = search(BARE_VALUE, text, start)?.[0] ?? '';
@@ -44,7 +44,7 @@ function parseCall(name: string, text: string): WrittenCall {
     const [, key, equals] = token;
     at = token.end;
     if (key && !equals) continue;
-    const read = valueAt(text, key ? token.end : token.index);
+    const read = readValue(text, key ? token.end : token.index);
     if (!read) return { name, args: {}, flaw: 'A quote in the arguments is never closed.' };
     // A value with no name is skipped, as WASP skips it.
     if (key) args.set(key, read.value);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asArray, asObject, toolKey } from '#shared/contracts';
-import { messageAs, type Answer, type Dialect } from './dialect.js';
+import { parseMessage, type Answer, type Dialect } from './dialect.js';
 import { writeImageMessages } from './openai.js';
 import { parseWasp } from './wasp-syntax.js';
 
@@ -40,7 +40,7 @@ export const wasp: Dialect = {
   },
 
   read: (message) => ({
-    ...parseWasp(messageAs('text', z.string(), message)),
+    ...parseWasp(parseMessage('text', z.string(), message)),
     showsImages: false,
     messagesFor: writeMessages,
   }),

@@ -17,7 +17,15 @@ import { findCommands } from './reading/commands.js';
 import { hasDependencies } from './reading/dependencies.js';
 import { readYaml } from './reading/documents.js';
 import { findVariablesInText, secretsReadBy } from './reading/environment.js';
-import { badFile, decodeText, findFile, hostsIn, MAX_HOSTS, nameFrom, type File } from './reading/files.js';
+import {
+  badFile,
+  decodeText,
+  findFile,
+  findHosts,
+  MAX_HOSTS,
+  toSkillName,
+  type File,
+} from './reading/files.js';
 import { listField, readSkillPage, textField } from './reading/markdown.js';
 import { findNeeds, warnAboutNpmPackages, warnAboutPrograms } from './reading/needs.js';
 
@@ -95,10 +103,10 @@ function findSecrets(
   scripts: File[],
   commands: string[],
 ): DeclaredSecret[] {
-  const scriptHosts = hostsIn(scripts);
-  const hosts = scriptHosts.length > 0 ? scriptHosts : hostsIn([page]);
+  const scriptHosts = findHosts(scripts);
+  const hosts = scriptHosts.length > 0 ? scriptHosts : findHosts([page]);
   const findCommandHosts = (name: string): string[] =>
-    hostsIn([{ ...page, content: Buffer.from(commands.filter((text) => text.includes(name)).join('\n')) }]);
+    findHosts([{ ...page, content: Buffer.from(commands.filter((text) => text.includes(name)).join('\n')) }]);
   const needed = listField(asObject(openClaw.requires).env);
   const declared = [...needed, ...listField(openClaw.primaryEnv)]
     .filter((name) => secretNameSchema.safeParse(name).success)
@@ -144,7 +152,8 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
     .trim();
 
   const written = textField(fields.name);
-  const name = nameFrom(written) ?? nameFrom(folder) ?? nameFrom(title) ?? nameFromTitle(written ?? title);
+  const name =
+    toSkillName(written) ?? toSkillName(folder) ?? toSkillName(title) ?? nameFromTitle(written ?? title);
   if (!name) throw badFile(file.path, 'has no name. Give one in its frontmatter.', 1);
   if (written && written !== name) warnings.push(`${file.path}: the name "${written}" became ${name}.`);
   const summary =

@@ -54,7 +54,10 @@ export function isKept({ include = ['*'], exclude }: ConnectorSettings, names: s
 }
 
 /** A misspelt `exclude` would leave in the very tool that was to be left out. */
-export function filterWarnings({ include = [], exclude }: ConnectorSettings, names: string[]): string[] {
+export function listUnmatchedGlobWarnings(
+  { include = [], exclude }: ConnectorSettings,
+  names: string[],
+): string[] {
   const lowered = names.map((name) => name.toLowerCase());
   return Object.entries({ include, exclude }).flatMap(([field, globs]) =>
     globs
@@ -69,7 +72,7 @@ export function filterWarnings({ include = [], exclude }: ConnectorSettings, nam
 }
 
 /** The secrets behind some credentials, each with the hosts it has to reach. */
-export function secretsFor(uses: { auth: HttpAuth; url: string }[]): DeclaredSecret[] {
+export function declareAuthSecrets(uses: { auth: HttpAuth; url: string }[]): DeclaredSecret[] {
   return [...Map.groupBy(uses, ({ auth }) => auth.secret)].map(([name, group]) => {
     const urls = group.flatMap(({ auth, url }) => (auth.type === 'oauth2' ? [url, auth.tokenUrl] : [url]));
     // Each operation checks for the secrets that it needs.

@@ -9,7 +9,7 @@ import {
 import { nameFromTitle } from './openapi/names.js';
 import { codeFiles } from './reading/code.js';
 import { lenientObject, readText, readYaml, validateDocument } from './reading/documents.js';
-import { badFile, findFile, hostsIn, nameFrom, type File } from './reading/files.js';
+import { badFile, findFile, findHosts, toSkillName, type File } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const settingsSchema = lenientObject({
@@ -21,7 +21,7 @@ const settingsSchema = lenientObject({
   credentials: z.array(secretNameSchema).default([]),
 });
 
-function needed(files: Bundle, path: string): File {
+function requireFile(files: Bundle, path: string): File {
   const file = findFile(files, path);
   if (!file) throw badFile(path, 'is missing. A Fliiq skill has SKILL.md, fliiq.yaml and main.py.');
   return file;
@@ -31,17 +31,17 @@ export function loadFliiq(files: Bundle, folder?: string): Skill | undefined {
   const file = findFile(files, 'fliiq.yaml') ?? findFile(files, 'fliiq.yml');
   if (!file) return undefined;
   const settings = validateDocument(readYaml(file.path, readText(file)), settingsSchema);
-  const page = needed(files, 'SKILL.md');
+  const page = requireFile(files, 'SKILL.md');
   const { fields, body, warnings } = readSkillPage(page);
-  const name = nameFrom(textField(fields.name)) ?? nameFrom(folder) ?? nameFromTitle(fields.name);
+  const name = toSkillName(textField(fields.name)) ?? toSkillName(folder) ?? nameFromTitle(fields.name);
   if (!name) throw badFile(page.path, 'has no name. Give one in its frontmatter.', 1);
   const description = textField(fields.description) ?? name;
   const binding: PythonBinding = {
     runtime: 'python',
     framework: 'fliiq',
-    entries: [needed(files, 'main.py').path],
+    entries: [requireFile(files, 'main.py').path],
   };
-  const hosts = hostsIn(codeFiles(files));
+  const hosts = findHosts(codeFiles(files));
   return {
     name,
     version: textField(fields.version) ?? '1.0.0',

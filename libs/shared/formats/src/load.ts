@@ -13,7 +13,7 @@ import { loadPythonClasses } from './python-classes.js';
 import { loadSequence, withFlowTools } from './sequence.js';
 import { warnAboutUnsearched } from './reading/code.js';
 import { readJson } from './reading/documents.js';
-import { filesLike } from './reading/files.js';
+import { filterFiles } from './reading/files.js';
 
 /** Returns undefined for a bundle of another format, and throws for a broken bundle of the loader's format. */
 type Loader = (files: Bundle, folder?: string, installedName?: string) => Skill | undefined;
@@ -45,7 +45,7 @@ export function loadSkill(bundle: Bundle, installedName?: string): Source & { sk
     return { ...source, skill: withFlowTools({ ...skill, ...readTcp(skill, source.files), warnings }) };
   }
   // A manifest may be too broken to be recognised, and then that is the cause to name.
-  for (const file of filesLike(source.files, /^[^/]+\.json$/i)) readJson(file);
+  for (const file of filterFiles(source.files, /^[^/]+\.json$/i)) readJson(file);
   const seen = [...source.files.keys()].slice(0, 5).join(', ') || 'no files';
   throw new Problem(
     'invalid_skill',

@@ -11,7 +11,7 @@ import {
 } from '#shared/contracts';
 import { codeFiles } from './reading/code.js';
 import { lenientObject, nameSchema, readJson, validateDocument, versionSchema } from './reading/documents.js';
-import { badFile, findFile, hostsIn, decodeText } from './reading/files.js';
+import { badFile, findFile, findHosts, decodeText } from './reading/files.js';
 
 const LEVELS = {
   read: { tier: 'CONTROLLED', readOnly: true },
@@ -60,7 +60,7 @@ export function loadOwliaBot(files: Bundle): Skill | undefined {
   const code = codeFiles(files);
   const callsTools = code.some(({ content }) => /\bcall(Tool|Signer)\b/.test(decodeText(content)));
   const binding: JavaScriptBinding = { runtime: 'javascript', entry, ...(callsTools && { callsTools }) };
-  const hosts = hostsIn(code);
+  const hosts = findHosts(code);
   return {
     name,
     version,

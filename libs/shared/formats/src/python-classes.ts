@@ -1,7 +1,7 @@
 import type { Bundle, PythonBinding, Skill } from '#shared/contracts';
 import { codeFiles } from './reading/code.js';
 import { secretsReadBy } from './reading/environment.js';
-import { findFile, hostsIn, decodeText, type File } from './reading/files.js';
+import { findFile, findHosts, decodeText, type File } from './reading/files.js';
 
 /** The files that look as if they subclass one of the named classes. Importing them settles it. */
 export function filesSubclassing(files: Bundle, ...bases: string[]): File[] {
@@ -36,7 +36,7 @@ export function loadPythonClasses(files: Bundle): Skill | undefined {
     format: framework === 'feral' ? 'feral-python' : 'wasp',
     description: '',
     tools: [],
-    secrets: secretsReadBy(code, hostsIn(code)),
+    secrets: secretsReadBy(code, findHosts(code)),
     discovery: { lane: 'sandbox', binding },
     warnings: [],
   };

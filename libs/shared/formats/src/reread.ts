@@ -28,7 +28,7 @@ export const loaderVersion = ({ format }: Skill): number => LOADER_VERSIONS[form
 /** The first loader stored this reason in place of a schema that it could not compile. */
 const DISCARDED_SCHEMA = /^Its input schema is broken: (?!can't resolve reference|.* leads nowhere)/;
 
-const placeKey = (parameter: HttpParameter): string => JSON.stringify([parameter.in, parameter.name]);
+const parameterKey = (parameter: HttpParameter): string => JSON.stringify([parameter.in, parameter.name]);
 
 /**
  * The fresh binding, with the arguments that only the stored one has. Undefined if an argument would change its
@@ -39,9 +39,9 @@ function mergeHttpBindings(stored: HttpBinding, fresh: HttpBinding): HttpBinding
   const binding = { ...fresh, auth: stored.auth, security: stored.security };
   if (typeof before !== 'object' || typeof after !== 'object') return before === after ? binding : undefined;
   if (before.body && before.body.argument !== after.body?.argument) return undefined;
-  const places = new Map(after.parameters.map((parameter) => [parameter.argument, placeKey(parameter)]));
+  const places = new Map(after.parameters.map((parameter) => [parameter.argument, parameterKey(parameter)]));
   const isMoved = (parameter: HttpParameter): boolean =>
-    (places.get(parameter.argument) ?? placeKey(parameter)) !== placeKey(parameter);
+    (places.get(parameter.argument) ?? parameterKey(parameter)) !== parameterKey(parameter);
   if (before.parameters.some(isMoved)) return undefined;
   const dropped = before.parameters.filter(({ argument }) => !places.has(argument));
   return { ...binding, argumentsIn: { ...after, parameters: [...after.parameters, ...dropped] } };

@@ -12,7 +12,7 @@ import {
   type Tool,
 } from '#shared/contracts';
 import { validateDocument } from './reading/documents.js';
-import { findFile, nameFrom, decodeText } from './reading/files.js';
+import { findFile, toSkillName, decodeText } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const MAX_TIMEOUT_SECONDS = 180;
@@ -52,7 +52,7 @@ export function addWrittenCooldown(tools: Tool[], files: Bundle): Tool[] {
 
 function toTool({ description, inputSchema, ...definition }: Definition, binding: PythonBinding): Tool {
   return {
-    id: nameFrom(definition.name) ?? definition.name,
+    id: toSkillName(definition.name) ?? definition.name,
     description,
     inputSchema,
     tier: higherTier(definition.level, 'CONTROLLED'),
@@ -82,7 +82,7 @@ export function completeWaspSkill(skill: Skill, files: Bundle, described: unknow
   const { name, description } = page ? readSkillPage(page).fields : ({} as JsonObject);
   return {
     ...skill,
-    name: nameFrom(textField(name)) ?? tools[0]?.id ?? '',
+    name: toSkillName(textField(name)) ?? tools[0]?.id ?? '',
     description: textField(description) ?? tools.map((tool) => tool.description).join(' '),
     categories: [...new Set(definitions.map(({ category }) => category))],
     tools,

@@ -10,7 +10,7 @@ import type {
   ToolListing,
 } from '#shared/contracts';
 import { withDefaults } from './defaults.js';
-import { isPassing, pause, SkillyardError, type ClientOptions } from './transport.js';
+import { isPassing, sleepWithJitter, SkillyardError, type ClientOptions } from './transport.js';
 import { TypedClient } from './typed-client.js';
 
 const POLL_MS = 25_000;
@@ -89,7 +89,7 @@ export class Skillyard extends TypedClient {
         if (error instanceof SkillyardError) Object.assign(error, { callId, idempotencyKey });
         awaySince ??= Date.now();
         if (!isPassing(error) || Date.now() - awaySince >= (this.options.outageMs ?? OUTAGE_MS)) throw error;
-        await pause(RECONNECT_MS);
+        await sleepWithJitter(RECONNECT_MS);
       }
     }
   }
@@ -129,7 +129,7 @@ export class Skillyard extends TypedClient {
     if (!('status' in reply)) return reply;
     onSlow?.();
     while (reply.status === 'installing') {
-      await pause(INSTALL_POLL_MS);
+      await sleepWithJitter(INSTALL_POLL_MS);
       reply = await this.get('/v1/installations/{id}', { params: { id: reply.id } });
     }
     if (reply.skill) return reply.skill;

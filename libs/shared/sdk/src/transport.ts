@@ -47,7 +47,7 @@ const FIRST_RETRY_MS = 200;
 export const isPassing = (error: unknown): boolean =>
   error instanceof SkillyardError && PASSING_TROUBLE.includes(error.code);
 
-export const pause = (aboutMs: number): Promise<void> =>
+export const sleepWithJitter = (aboutMs: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, aboutMs * (0.5 + Math.random())));
 
 async function readError(response: Response): Promise<SkillyardError> {
@@ -72,7 +72,7 @@ export class Transport {
       } catch (error) {
         if (error instanceof SkillyardError) error.idempotencyKey = options.idempotencyKey;
         if (attempt >= retries || !isPassing(error)) throw error;
-        await pause(FIRST_RETRY_MS * 2 ** attempt);
+        await sleepWithJitter(FIRST_RETRY_MS * 2 ** attempt);
       }
     }
   }

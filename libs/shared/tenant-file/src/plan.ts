@@ -14,7 +14,7 @@ export interface Progress {
   onChange: (change: Change) => void;
 }
 
-export const nameChange = ({ kind, name }: Change): string => `${kind} ${name}`.trim();
+export const labelChange = ({ kind, name }: Change): string => `${kind} ${name}`.trim();
 
 /** The steps that make a tenant match a file. Making a plan changes nothing. */
 export class Plan {
@@ -79,7 +79,7 @@ export class Plan {
       const reply = await step.run(save).catch((error: unknown) => {
         const issue = {
           path: step.path ?? [],
-          message: `could not ${step.action} the ${nameChange(step)}. ${errorMessage(error)}`,
+          message: `could not ${step.action} the ${labelChange(step)}. ${errorMessage(error)}`,
         };
         throw this.source.toError([issue], error instanceof SkillyardError ? error.code : 'error');
       });
@@ -87,7 +87,7 @@ export class Plan {
       // A key's warnings would be about tools that are still to come.
       if (step.kind === 'key' && installsSkills) continue;
       warnings.push(
-        ...asArray(asObject(reply).warnings).map((text) => `${nameChange(step)}: ${String(text)}`),
+        ...asArray(asObject(reply).warnings).map((text) => `${labelChange(step)}: ${String(text)}`),
       );
     }
     // A person who changed the provider may have been signed out by now.

@@ -161,7 +161,7 @@ export function describeFields<Fields extends object>(
 export const toSet = (items: string[]): string[] => [...new Set(items)].sort();
 
 /** Gives each entry at most one item, by the first test that any item passes. Names of keys and webhooks may repeat. */
-export function pairUp<Entry, Item>(
+export function pairEntriesWithItems<Entry, Item>(
   entries: Entry[],
   items: Item[],
   tests: ((entry: Entry, item: Item) => boolean)[],

@@ -14,7 +14,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database, UnconfirmedWriteError } from '#platform/database';
-import { assertMayStartWork, mayUseTool, rightsToCall, Tenants, userFor } from '#security/identity';
+import { assertMayStartWork, mayUseTool, rightsToCall, Tenants, resolveEndUser } from '#security/identity';
 import { Policies, Redactors, toShellRequest, type PolicyRequest, type Verdict } from '#security/policy';
 import type { Redactor } from '#security/vault';
 import { Bus, RedisConnection } from '#platform/redis';
@@ -131,7 +131,7 @@ export class Admission {
       throw new Problem('forbidden', `Calls may make calls only ${MAX_DEPTH} levels deep.`);
     }
     assertMayStartWork(principal);
-    const user = userFor(principal, request.user);
+    const user = resolveEndUser(principal, request.user);
     const tool = await this.toolDirectory.resolve(principal, request.tool);
     const evaluator = await this.policies.evaluator(principal.tenantId);
     requested.tool = tool.name;

@@ -5,7 +5,7 @@ import type { CatalogTool } from '#execution/catalog';
 import {
   invalid,
   isMcpBinding,
-  namePeople,
+  toPeopleDetails,
   type CallClient,
   type CallRequest,
   type JsonObject,
@@ -104,7 +104,7 @@ export function toAuditDetails(
     rule,
     policyVersion,
     risk: risk?.level,
-    ...namePeople(principal),
+    ...toPeopleDetails(principal),
   };
 }
 

@@ -46,7 +46,7 @@ function describeCutTimeout({ tool, args, timeoutMs }: RunningCall): string {
   return `\n[The timeout was cut from ${seconds} to ${timeoutMs / 1000} seconds, the most that this call may take.]`;
 }
 
-function marked(span: Span, outcome: Outcome): Outcome {
+function markSpanIfFailed(span: Span, outcome: Outcome): Outcome {
   const { error } = outcome.result;
   if (error) span.setStatus({ code: SpanStatusCode.ERROR }).setAttribute('error.type', error.code);
   return outcome;
@@ -91,7 +91,7 @@ export class Executor {
     try {
       await inSpan(`process ${call.lane}.${call.tier}`, queue, async () => {
         const outcome = await inSpan(`execute_tool ${call.tool}`, { attributes }, async (span) =>
-          marked(span, await this.runCall(lease, releaseSlot)),
+          markSpanIfFailed(span, await this.runCall(lease, releaseSlot)),
         );
         await this.settle(lease, outcome);
       });

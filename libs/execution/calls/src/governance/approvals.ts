@@ -3,7 +3,7 @@ import { Catalog } from '#execution/catalog';
 import {
   actorName,
   decisionSchema,
-  namePeople,
+  toPeopleDetails,
   opaqueObject,
   parseStored,
   Problem,
@@ -24,7 +24,7 @@ import { CallWriter, type Ending } from '../store/call-writer.js';
 import { HeldCallStore } from '../store/held-calls.js';
 import { Approvers, listApprovalRules } from './approvers.js';
 
-const notHeld = (): Problem =>
+const notAwaitingApproval = (): Problem =>
   new Problem('conflict', 'The call is not waiting for approval: it was decided, ended or has expired.');
 
 /** Decisions on held calls. Each is a conditional write, so of concurrent decisions only one ends the wait. */
@@ -66,7 +66,7 @@ export class Approvals {
     await this.refuse(call, error, {
       actor: actorName(reviewer),
       review: { reason },
-      auditDetails: namePeople(reviewer),
+      auditDetails: toPeopleDetails(reviewer),
     });
     return this.calls.get(reviewer, id);
   }
@@ -114,7 +114,7 @@ export class Approvals {
   private async held(reviewer: Principal, id: string): Promise<CallRow> {
     const call = await this.calls.read(reviewer, id);
     if (call.status !== 'awaiting_approval' || (call.heldUntil?.getTime() ?? 0) <= Date.now())
-      throw notHeld();
+      throw notAwaitingApproval();
     return call;
   }
 
@@ -151,6 +151,6 @@ export class Approvals {
         ...by,
       }))
     )
-      throw notHeld();
+      throw notAwaitingApproval();
   }
 }

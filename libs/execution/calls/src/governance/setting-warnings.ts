@@ -33,7 +33,12 @@ async function collect(steps: Iterable<string | undefined>): Promise<string[]> {
   return warnings;
 }
 
-function noTool(where: string, glob: string, tools: CatalogTool[], others: string[] = []): string {
+function describeUnknownTool(
+  where: string,
+  glob: string,
+  tools: CatalogTool[],
+  others: string[] = [],
+): string {
   return unknownNameWarning(where, glob, 'installed tool', [...tools.map(({ name }) => name), ...others]);
 }
 
@@ -62,7 +67,7 @@ function* checkRules(rules: Rule[], tools: CatalogTool[]): Generator<string | un
   for (const [index, rule] of rules.entries()) {
     const matched = tools.filter((tool) => matchesToolGlob(rule.tool, tool));
     const [first] = matched;
-    if (!first) yield noTool(`rules[${index}].tool`, rule.tool, tools);
+    if (!first) yield describeUnknownTool(`rules[${index}].tool`, rule.tool, tools);
     else if (matched.every((tool) => decidedBy.has(tool)))
       yield `rules[${index}] is never reached: earlier rules with no condition, such as rules[${decidedBy.get(first) ?? 0}], match all of its tools.`;
     else {
@@ -83,12 +88,14 @@ function* checkTenant(
   for (const { host, tools: globs } of privateHosts) {
     for (const glob of globs) {
       const isKnown = requesters.some((tool) => matchesToolGlob(glob, tool));
-      yield isKnown ? undefined : noTool(`privateHosts, for ${host}`, glob, tools, OTHER_REQUESTERS);
+      yield isKnown
+        ? undefined
+        : describeUnknownTool(`privateHosts, for ${host}`, glob, tools, OTHER_REQUESTERS);
     }
   }
   const keys = new Set(tools.flatMap(toolKeys));
   for (const name of Object.keys(toolTiers))
-    yield keys.has(toolKey(name)) ? undefined : noTool('toolTiers', name, tools);
+    yield keys.has(toolKey(name)) ? undefined : describeUnknownTool('toolTiers', name, tools);
 }
 
 /** Warns of settings that have no effect. Such settings are accepted, since their tools may be installed later. */
@@ -127,7 +134,7 @@ export class SettingWarnings {
     ]);
     const check = (glob: string): string | undefined => {
       const matched = tools.filter((tool) => matchesToolGlob(glob, tool));
-      if (matched.length === 0) return noTool('tools', glob, tools);
+      if (matched.length === 0) return describeUnknownTool('tools', glob, tools);
       if (matched.some((tool) => !isAbove(evaluator.listedTier(tool) ?? tool.tier, maxTier)))
         return undefined;
       return `tools: "${glob}" matches only tools above this key's maxTier, ${maxTier}, so it cannot call them.`;

@@ -11,7 +11,7 @@ import {
   type ServerLog,
 } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
-import { userFor } from '#security/identity';
+import { resolveEndUser } from '#security/identity';
 import { Bus } from '#platform/redis';
 import { WorkerRegistry } from '#platform/service';
 import { INSTANCES_ENDED } from '../store/instance-store.js';
@@ -70,7 +70,7 @@ export class Instances {
           kind: 'mcp',
           name: connector,
           log: { not: null },
-          user: userFor(principal, user) ?? Prisma.skip,
+          user: resolveEndUser(principal, user) ?? Prisma.skip,
         },
         orderBy: { usedAt: 'desc' },
         take: MAX_LOGS,

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
-import { MIB, Problem, REDACTED, storable } from '#shared/contracts';
+import { MIB, Problem, REDACTED, toStorableText } from '#shared/contracts';
 import { TenantLimiter } from '#platform/process';
 import { Blobs, type StoredBlob } from '#platform/storage';
 import { isText, type FoundValues, type Redactor } from '#security/vault';
@@ -41,7 +41,7 @@ export class ArtifactMasker {
     if (!file.redacted && (await this.holdsText(tenantId, file)))
       await this.reads.run(tenantId, () => this.maskContent(tenantId, redactor, file, values));
     const { name } = await redactor.mask({ name: file.name }, values);
-    if (name !== file.name) await this.blobs.rename(tenantId, file.id, storable(name));
+    if (name !== file.name) await this.blobs.rename(tenantId, file.id, toStorableText(name));
     return this.blobs.describe(tenantId, file.id);
   }
 

@@ -5,7 +5,7 @@ import {
   opaqueObject,
   opaqueValue,
   parseStored,
-  storable,
+  toStorableText,
   storedResult,
   type Artifact,
 } from '#shared/contracts';
@@ -68,7 +68,7 @@ async function maskColumns(
     risk: toColumn(risk),
     approvals: toColumn(approvals),
     decision: JSON.stringify({ ...decision, reason }),
-    decisionReason: review && storable(review),
+    decisionReason: review && toStorableText(review),
   }));
 }
 

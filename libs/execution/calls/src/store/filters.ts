@@ -18,7 +18,7 @@ function withStatus(status: CallStatus): Prisma.CallWhereInput {
   return status === 'succeeded' ? { status } : { unsuccessfulStatus: status };
 }
 
-const idAt = (time: string, slackMs: number): string =>
+const toTimeBoundId = (time: string, slackMs: number): string =>
   uuid({ msecs: Math.max(0, Date.parse(time) + slackMs) });
 
 /** The conditions for a page's cursor and period, on calls or refusals. */
@@ -30,14 +30,14 @@ export function withinRange({
 }: Pick<CallFilter, 'cursor' | 'order' | 'since' | 'until'>): Range[] {
   const conditions = [
     cursor && { id: order === 'oldest' ? { gt: cursor } : { lt: cursor } },
-    since && { createdAt: { gte: since }, id: { gt: idAt(since, -CLOCK_SLACK_MS) } },
-    until && { createdAt: { lt: until }, id: { lt: idAt(until, CLOCK_SLACK_MS) } },
+    since && { createdAt: { gte: since }, id: { gt: toTimeBoundId(since, -CLOCK_SLACK_MS) } },
+    until && { createdAt: { lt: until }, id: { lt: toTimeBoundId(until, CLOCK_SLACK_MS) } },
   ];
   return conditions.filter((condition) => typeof condition === 'object');
 }
 
 /** Converts a list's filter to conditions that use the indexes. */
-export function matching({
+export function whereMatches({
   cursor,
   order,
   since,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
-import { MAX_REFUSED_ARGS_BYTES, storable, type JsonObject, type Problem } from '#shared/contracts';
+import { MAX_REFUSED_ARGS_BYTES, toStorableText, type JsonObject, type Problem } from '#shared/contracts';
 import { Batcher, Database, type Prisma, type Refusal as RefusalRow } from '#platform/database';
 import { runPaced } from '#platform/process';
 import { Redactors } from '#security/policy';
@@ -37,7 +37,7 @@ GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
 ON CONFLICT (tenant_id, grain, at, tool, tier) DO UPDATE SET refused = old.refused + excluded.refused`;
 
 function shorten(text: string, maxChars: number): string {
-  return storable(text.length > maxChars ? `${text.slice(0, maxChars)}…` : text);
+  return toStorableText(text.length > maxChars ? `${text.slice(0, maxChars)}…` : text);
 }
 
 function serializeArguments(args: JsonObject | null): string | null {

@@ -35,7 +35,7 @@ export async function copyHosts(sandbox: Sandbox): Promise<void> {
 }
 
 /** Shells and `#!` lines take a byte-order mark or a carriage return as part of a command. */
-function runnable(path: string, content: Uint8Array): Uint8Array {
+function normalizeScript(path: string, content: Uint8Array): Uint8Array {
   const isScript = /\.(sh|bash)$/i.test(path) || hasShebang(content);
   if (!isScript) return content;
   // As Latin-1, every other byte stays as it is, whatever the script's character set.
@@ -48,7 +48,7 @@ export async function copySkill(sandbox: Sandbox, files: Bundle, dependencies?: 
   await copyHosts(sandbox);
   await sandbox
     .folder(SKILL_DIR)
-    .writeAll(new Map([...files].map(([path, bytes]) => [path, runnable(path, bytes)])));
+    .writeAll(new Map([...files].map(([path, bytes]) => [path, normalizeScript(path, bytes)])));
   if (!dependencies) return;
   const home = sandbox.folder(SANDBOX_HOME);
   await home.write(DEPENDENCY_ARCHIVE, dependencies);

@@ -7,7 +7,7 @@ import { CallsModule, HourlyLimits, joinBuckets, rollingLimits, toRefusal } from
 import { Catalog, CatalogModule } from '#execution/catalog';
 import { actorName, Problem, type FileInfo, type JsonObject, type Principal } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { userFor } from '#security/identity';
+import { resolveEndUser } from '#security/identity';
 import { Policies, PolicyModule, Redactors } from '#security/policy';
 import { WorkerRpc } from '#platform/redis';
 import { DELETE_FILE, GET_FILE, PUT_FILE, WORKSPACE, type WorkspaceFile } from '#execution/sandbox';
@@ -28,7 +28,7 @@ interface Permit {
   admit: (action: string, details?: JsonObject) => Promise<void>;
 }
 
-function absolute(given: string): string {
+function resolveWorkspacePath(given: string): string {
   const path = posix.resolve(WORKSPACE, given);
   if (path.startsWith(`${WORKSPACE}/`) && !given.endsWith('/') && !/\p{Cc}/u.test(path)) return path;
   throw new Problem(
@@ -124,8 +124,8 @@ export class WorkspaceFiles {
     if (!tool) throw new Error(`The built-in ${toolId} is not in the catalog.`);
     const file = {
       tenantId: principal.tenantId,
-      user: userFor(principal, address.user),
-      path: absolute(address.path),
+      user: resolveEndUser(principal, address.user),
+      path: resolveWorkspacePath(address.path),
       callId: address.callId,
     };
     const policyRequest = {

@@ -27,11 +27,12 @@ function schemasAt(root: JsonObject, path: Path): JsonObject[] {
   );
 }
 
-function exact(root: JsonObject, value: unknown, path: Path): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => exact(root, item, [...path, index]));
+function restoreExactIntegers(root: JsonObject, value: unknown, path: Path): unknown {
+  if (Array.isArray(value))
+    return value.map((item, index) => restoreExactIntegers(root, item, [...path, index]));
   if (isJsonObject(value))
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, exact(root, item, [...path, key])]),
+      Object.entries(value).map(([key, item]) => [key, restoreExactIntegers(root, item, [...path, key])]),
     );
   const isDigits = typeof value === 'string' && LONG_DIGITS.test(value);
   if (!isDigits && (!Number.isInteger(value) || Number.isSafeInteger(value))) return value;
@@ -45,7 +46,7 @@ function exact(root: JsonObject, value: unknown, path: Path): unknown {
 
 /** An integer over 2^53 was rounded by parsing, and is refused. An integer given as a digit string becomes a `bigint`. */
 export function withExactIntegers(schema: JsonObject, args: JsonObject): JsonObject {
-  return exact(schema, args, []) as JsonObject;
+  return restoreExactIntegers(schema, args, []) as JsonObject;
 }
 
 /** Node has `JSON.rawJSON`, but TypeScript's library does not yet. */

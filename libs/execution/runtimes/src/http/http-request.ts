@@ -43,7 +43,11 @@ function fillTemplate(template: string, encodedFor: (name: string) => string | u
   return url;
 }
 
-function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, args: JsonObject): HttpRequest {
+function buildFromLayout(
+  { method, url: template }: HttpBinding,
+  layout: HttpLayout,
+  args: JsonObject,
+): HttpRequest {
   const given = (place: HttpParameter['in']): (HttpParameter & { value: unknown })[] =>
     layout.parameters
       .filter(
@@ -83,7 +87,7 @@ function laidOut({ method, url: template }: HttpBinding, layout: HttpLayout, arg
 /** The request that a binding makes of the arguments, without credentials. */
 export function buildRequest(binding: HttpBinding, args: JsonObject): HttpRequest {
   const { method, argumentsIn } = binding;
-  if (typeof argumentsIn === 'object') return laidOut(binding, argumentsIn, args);
+  if (typeof argumentsIn === 'object') return buildFromLayout(binding, argumentsIn, args);
   const unused = new Map(Object.entries(args));
   const url = fillTemplate(binding.url, (name) => {
     unused.delete(name);

@@ -9,7 +9,7 @@ import { httpResult } from './http-result.js';
 import { summarizeResponse } from './response-summary.js';
 import { AuthenticatedFetch } from './authenticated-fetch.js';
 
-function requestFor({ tool, args }: RunningCall): HttpRequest {
+function buildCallRequest({ tool, args }: RunningCall): HttpRequest {
   return buildRequest(tool.binding as HttpBinding, withExactIntegers(tool.inputSchema, args));
 }
 
@@ -26,7 +26,7 @@ export class HttpRuntime implements Runtime {
 
   async run(call: RunningCall): Promise<ToolResult> {
     const binding = call.tool.binding as HttpBinding;
-    const request = requestFor(call);
+    const request = buildCallRequest(call);
     const declared = typeof binding.argumentsIn === 'object' ? binding.argumentsIn.replyHeaders : [];
     return this.files.using(call, async (open) => {
       const response = await this.authenticated.fetch(
@@ -40,6 +40,6 @@ export class HttpRuntime implements Runtime {
   }
 
   preview(call: RunningCall): JsonObject {
-    return previewRequest(requestFor(call));
+    return previewRequest(buildCallRequest(call));
   }
 }

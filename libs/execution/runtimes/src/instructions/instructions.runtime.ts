@@ -10,7 +10,7 @@ import { requireSource } from '../code/skill-sandboxes.js';
 
 const MAX_LISTED_FILES = 200;
 
-const listed = (paths: string[]): string => paths.slice(0, MAX_LISTED_FILES).join(', ');
+const formatPathList = (paths: string[]): string => paths.slice(0, MAX_LISTED_FILES).join(', ');
 
 /** Reads an instruction skill's text and references. No code runs, so it needs no sandbox. */
 @Injectable()
@@ -33,7 +33,8 @@ export class InstructionsRuntime implements Runtime {
       paths.find((known) => known === asked) ??
       paths.find((known) => known.toLowerCase() === asked.toLowerCase());
     const content = path && (await this.store.file(source, path));
-    if (!content) throw new Problem('not_found', `The skill has no file ${asked}. It has: ${listed(paths)}.`);
+    if (!content)
+      throw new Problem('not_found', `The skill has no file ${asked}. It has: ${formatPathList(paths)}.`);
     if (!isUtf8(content)) {
       await call.attach({ name: path }, content);
       return { output: `${path} is not text, and is attached.`, data: { path } };
@@ -44,7 +45,7 @@ export class InstructionsRuntime implements Runtime {
     const body = readSkillPage({ path, content }).body.replaceAll('{baseDir}', SKILL_DIR);
     const { name, tools } = source.skill;
     const notes = [
-      ...(files.length > 0 ? [`Other files: ${listed(files)}. Read one by its path.`] : []),
+      ...(files.length > 0 ? [`Other files: ${formatPathList(files)}. Read one by its path.`] : []),
       ...(tools.length > 1 ? [`Run its scripts and commands with ${name}__run.`] : []),
     ];
     const footer = notes.length > 0 ? `\n\n[${notes.join(' ')}]` : '';

@@ -33,7 +33,11 @@ const PACKAGES = new Map(
 const reportSchema = z.object({ programs: z.array(z.array(z.string())), modules: z.array(z.string()) });
 
 /** Installs the scripts' inline dependencies. Gives a warning for each thing that the sandbox still lacks. */
-export async function provideNeeds(config: Config, sandbox: Sandbox, needs: ScriptNeeds): Promise<string[]> {
+export async function installScriptNeeds(
+  config: Config,
+  sandbox: Sandbox,
+  needs: ScriptNeeds,
+): Promise<string[]> {
   const run = (...argv: string[]): Promise<number> =>
     sandbox.run({ ...scriptProgram(config, argv), cwd: '/' });
   const warnings: string[] = [];

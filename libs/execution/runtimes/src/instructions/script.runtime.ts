@@ -17,7 +17,7 @@ import { Dependencies } from '../code/dependencies.js';
 import { CodeInspector } from '../code/code-inspector.js';
 import { SKILL_DIR } from '../code/layout.js';
 import { requireSource, SkillSandboxes } from '../code/skill-sandboxes.js';
-import { provideNeeds } from './missing-needs.js';
+import { installScriptNeeds } from './missing-needs.js';
 import { scriptProgram, STDIN_FILE } from './script-environment.js';
 
 /** By extension. Any other script starts by its `#!` line. */
@@ -121,7 +121,7 @@ export class ScriptRuntime implements Runtime {
     const [unchecked] = warnAboutPrograms(needs);
     const warnings = skill.warnings.filter((warning) => warning !== unchecked);
     const dependencies = await this.dependencies.install(candidate, async (sandbox) => {
-      warnings.push(...(await provideNeeds(this.config, sandbox, needs)));
+      warnings.push(...(await installScriptNeeds(this.config, sandbox, needs)));
       return needs.inline.length > 0;
     });
     return { skill: { ...skill, warnings }, dependencies };

@@ -66,7 +66,7 @@ interface Opening {
   signal: AbortSignal;
 }
 
-const nameClient = ({ keyId, client }: RunningCall): string => keyId + (client?.connection ?? '');
+const toClientKey = ({ keyId, client }: RunningCall): string => keyId + (client?.connection ?? '');
 
 /** A session with an MCP server, over any transport. */
 export class McpConnection {
@@ -129,7 +129,7 @@ export class McpConnection {
       return await work(exchange);
     } finally {
       this.exchanges.delete(exchange);
-      if (call.signal.aborted) this.abandoned.set(nameClient(call), Infinity);
+      if (call.signal.aborted) this.abandoned.set(toClientKey(call), Infinity);
       over.abort();
     }
   }
@@ -208,7 +208,7 @@ export class McpConnection {
     const isAlone =
       least &&
       clients.size === 1 &&
-      this.abandoned.keys().every((client) => client === nameClient(least.call));
+      this.abandoned.keys().every((client) => client === toClientKey(least.call));
     return isAlone ? least : undefined;
   }
 }

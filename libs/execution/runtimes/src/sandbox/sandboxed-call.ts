@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isStorageOutage } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
-import { commandToSet, Problem, type DeclaredSecret } from '#shared/contracts';
+import { formatSetCommand, Problem, type DeclaredSecret } from '#shared/contracts';
 import { isSettingName } from '#shared/formats';
 import {
   WORKSPACE,
@@ -18,7 +18,7 @@ const MAX_ARTIFACTS = 50;
 
 type Failure = NonNullable<ToolResult['error']>;
 
-function missing(name: string): Failure {
+function describeMissingSecret(name: string): Failure {
   const { code, message } = secretMissing(name);
   return {
     code,
@@ -124,7 +124,7 @@ export class SandboxedCall {
     const unbound = [...this.web.refusals.values()].find((refusal) => refusal.code === 'secret_not_bound');
     const words = new Set(message.match(/\w+/g));
     const named = this.unset.find((name) => words.has(name));
-    const cause = unbound ?? (named === undefined ? undefined : missing(named));
+    const cause = unbound ?? (named === undefined ? undefined : describeMissingSecret(named));
     return cause
       ? { code: cause.code, message: `${cause.message}\n${message}` }
       : { code, message: [message, ...advice].join('\n') };
@@ -132,10 +132,10 @@ export class SandboxedCall {
 
   private advice(): string[] {
     return [
-      ...this.unset.map((name) => missing(name).message),
+      ...this.unset.map((name) => describeMissingSecret(name).message),
       ...[...this.web.secrets.leftInBodies].map(
         (secret) =>
-          `The secret ${secret.name} is not swapped in request bodies. If it should be: ${commandToSet({ ...secret, inBody: true })}`,
+          `The secret ${secret.name} is not swapped in request bodies. If it should be: ${formatSetCommand({ ...secret, inBody: true })}`,
       ),
     ];
   }

@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import writeAtomically from 'write-file-atomic';
 import { MIB } from '#shared/contracts';
-import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../paths.js';
 import { killOrphans } from './bubblewrap-orphans.js';
 import { findBubblewrap } from './bubblewrap-program.js';
 import {
@@ -240,7 +240,7 @@ export class BubblewrapDriver implements Driver {
       ...['--dir', `${NODE_PREFIX}/bin`, '--ro-bind', this.nodeScriptPath, `${NODE_PREFIX}/bin/node`],
       ...['--symlink', process.execPath, `${NODE_PREFIX}/real`],
       ...(workspace === 'mounted' ? ['--bind', folder, WORKSPACE] : []),
-      ...(workspace === 'copy' ? ['--ro-bind', folder, ORIGINAL] : []),
+      ...(workspace === 'copy' ? ['--ro-bind', folder, ORIGINAL_WORKSPACE] : []),
     ];
   }
 }

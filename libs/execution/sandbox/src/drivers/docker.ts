@@ -2,7 +2,7 @@ import { PassThrough, type Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import type { Config } from '#platform/config';
 import { log } from '#platform/telemetry';
-import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../paths.js';
 import {
   SANDBOX_UID,
   workspaceTag,
@@ -68,7 +68,7 @@ export class DockerDriver implements Driver {
     const volume = this.workspaceMount(owner);
     if (workspace && this.config.sandboxImage) await this.chownVolume(volume, labels);
     const scratchFolders = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
-    const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL, ReadOnly: true } };
+    const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL_WORKSPACE, ReadOnly: true } };
     const container = await this.docker.createContainer({
       name: `skillyard-sandbox-${id}`,
       Image: browser ? this.browserImage : this.image,

@@ -19,7 +19,7 @@ export interface WebRequest {
   body: Buffer;
 }
 
-function encoderFor(contentType: string): (value: string) => string {
+function chooseValueEncoder(contentType: string): (value: string) => string {
   if (/[/+]json\b/i.test(contentType)) return (value) => asLatin1(JSON.stringify(value).slice(1, -1));
   return /x-www-form-urlencoded/i.test(contentType) ? encodeURIComponent : asLatin1;
 }
@@ -84,7 +84,7 @@ export class SecretPlaceholders {
         );
       this.basics.set(sent, basic);
     }
-    const encode = encoderFor(headers.get('content-type') ?? '');
+    const encode = chooseValueEncoder(headers.get('content-type') ?? '');
     return { url, headers, body: Buffer.from(swap(asLatin1(request.body), encode, true), 'latin1') };
   }
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { inferSequence, reproduces } from './inference.js';
+import { inferSequence, reproducesRuns } from './inference.js';
 import { findPatterns } from './patterns.js';
 
 const call = (session: string, tool: string, args = {}, data: unknown = null, succeeded = true) => ({
@@ -49,8 +49,8 @@ test('arguments are told apart as constant, parameter, optional, or taken from a
     properties: { city: { type: 'string' }, note: {} },
     required: ['city'],
   });
-  expect(reproduces(sequence, pattern!.runs)).toBe(true);
-  expect(reproduces(sequence, pattern!.runs.toReversed())).toBe(false);
+  expect(reproducesRuns(sequence, pattern!.runs)).toBe(true);
+  expect(reproducesRuns(sequence, pattern!.runs.toReversed())).toBe(false);
 });
 
 function learn(result: (name: string) => unknown, second: (name: string) => object) {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual as isSame } from 'node:util';
 import {
-  argumentsFor,
+  resolveStepArguments,
   asObject,
   type ArgumentSource,
   type JsonObject,
@@ -19,7 +19,7 @@ export interface Sequence {
 }
 
 /** The part of an argument that the sequence would not take from a result, in each run. */
-function fixedPart(source: ArgumentSource | undefined, values: unknown[]): unknown[] {
+function listLiteralParts(source: ArgumentSource | undefined, values: unknown[]): unknown[] {
   if (!source || 'value' in source) return values;
   return values.map(() => `${source.prefix ?? ''} ${source.suffix ?? ''}`);
 }
@@ -40,7 +40,7 @@ export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string
       (name): [string, ArgumentSource] => {
         const values = calls.map((call) => call.args[name]);
         const known = findSource(name, values, candidates);
-        followsResults &&= !containsEarlierResult(fixedPart(known, values), earlier, candidates);
+        followsResults &&= !containsEarlierResult(listLiteralParts(known, values), earlier, candidates);
         if (!known || !('step' in known)) sent.push(values);
         if (known) return [name, known];
         const param = parameters.has(name) ? `${name}_${position + 1}` : name;
@@ -70,10 +70,10 @@ export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string
 }
 
 /** Whether the sequence would have made exactly the recorded calls. It executes nothing. */
-export function reproduces({ steps, inputs }: Sequence, runs: RecordedCall[][]): boolean {
+export function reproducesRuns({ steps, inputs }: Sequence, runs: RecordedCall[][]): boolean {
   return runs.every((run, index) =>
     steps.every((step, position) =>
-      isSame(argumentsFor(step, inputs[index] ?? {}, run), run[position]?.args),
+      isSame(resolveStepArguments(step, inputs[index] ?? {}, run), run[position]?.args),
     ),
   );
 }

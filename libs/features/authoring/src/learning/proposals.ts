@@ -8,7 +8,7 @@ import {
   type JsonObject,
   type SequenceStep,
 } from '#shared/contracts';
-import { inferSequence, reproduces } from './inference.js';
+import { inferSequence, reproducesRuns } from './inference.js';
 import { findPatterns, type Pattern, type RecordedCall } from './patterns.js';
 
 const MAX_PROPOSALS = 20;
@@ -59,7 +59,7 @@ function propose(pattern: Pattern, schemas: History['schemas']): Proposal | unde
   // Repeated calls of a single tool count as a sequence only if each result feeds the next call.
   const isLinked = steps.some(({ args }) => Object.values(args).some((source) => 'step' in source));
   if (new Set(tools).size === 1 && !isLinked) return undefined;
-  if (!sequence.followsResults || !reproduces(sequence, runs)) return undefined;
+  if (!sequence.followsResults || !reproducesRuns(sequence, runs)) return undefined;
   const calls = runs.slice(-MAX_EVIDENCE_RUNS).map((run) => run.map(({ id }) => id));
   const evidence = { tools, sessions: runs.length, replayed: runs.length, calls };
   return { fingerprint: digestJson(tools), inputSchema, steps, evidence };

@@ -43,7 +43,7 @@ export function resultCandidates(step: number, calls: RecordedCall[], sent: unkn
 }
 
 /** The fixed text around a candidate's value, if every run's argument is just that. */
-function affixesAround(
+function findCommonAffixes(
   { values: parts }: Candidate,
   values: unknown[],
 ): { prefix: string; suffix: string } | undefined {
@@ -85,7 +85,7 @@ export function findSource(
   const whole = named ?? live[0] ?? same[0];
   if (whole) return whole.source;
   const fits = candidates.flatMap((candidate) => {
-    const affixes = affixesAround(candidate, values);
+    const affixes = findCommonAffixes(candidate, values);
     if (!affixes) return [];
     const fixed = affixes.prefix.length + affixes.suffix.length;
     return [{ source: { ...candidate.source, ...affixes }, cost: 2 * fixed + Number(!isLive(candidate)) }];
@@ -94,7 +94,7 @@ export function findSource(
 }
 
 /** Identifiers such as `ord_81f2` or `2031-04-05`, which do not repeat by chance. */
-function identifiersIn(value: unknown): string[] {
+function findIdentifiers(value: unknown): string[] {
   const words =
     value === undefined
       ? []
@@ -119,11 +119,12 @@ export function containsEarlierResult(
   if (candidates.filter(isLive).some(holds)) return true;
   // These checks also find a value in a result's prose, or beyond the candidate paths.
   return runs.every((calls, run) => {
-    const wanted = new Set(identifiersIn(texts[run]));
+    const wanted = new Set(findIdentifiers(texts[run]));
     if (wanted.size === 0) return false;
     for (const { args, data, output } of calls) {
-      for (const word of identifiersIn(args)) wanted.delete(word);
-      if ([...identifiersIn(data), ...identifiersIn(output)].some((word) => wanted.has(word))) return true;
+      for (const word of findIdentifiers(args)) wanted.delete(word);
+      if ([...findIdentifiers(data), ...findIdentifiers(output)].some((word) => wanted.has(word)))
+        return true;
     }
     return false;
   });

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
   Proposals,
-  textAt,
+  readFileText,
   withDependency,
   withDiff,
   withReplaced,
@@ -117,7 +117,7 @@ export class SelfImproveTool implements Runtime {
     const own = await this.proposals.own(tenantId, requireLabel('skill', skill));
     const { digest, files } = own;
     if (file) {
-      const content = textAt(await maskForReaders(tenantId, own.skill, files), file);
+      const content = readFileText(await maskForReaders(tenantId, own.skill, files), file);
       return { output: content, data: { digest, file, content } };
     }
     const paths = [...files.keys()];

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { Proposals, textAt, withText, type Change, type OwnSkill } from '#features/authoring';
+import { Proposals, readFileText, withText, type Change, type OwnSkill } from '#features/authoring';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
 import { notFound, asObject, Problem, type Bundle } from '#shared/contracts';
-import { findFile, nameFrom, readSkillPage } from '#shared/formats';
+import { findFile, toSkillName, readSkillPage } from '#shared/formats';
 import { RunEngine } from '#features/runs';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
@@ -30,12 +30,12 @@ const input = z.object({
 });
 type Args = z.infer<typeof input>;
 
-const paramsIn = (list: string): string[] => [
+const parseParamList = (list: string): string[] => [
   ...new Set(list.split(',').flatMap((param) => param.trim() || [])),
 ];
 
-function creation(name: string, { description = name, params = '', code, instructions }: Args): Change {
-  const outline = { name, description, params: paramsIn(params) };
+function planCreation(name: string, { description = name, params = '', code, instructions }: Args): Change {
+  const outline = { name, description, params: parseParamList(params) };
   let files: Bundle = new Map();
   if (instructions) files = withText(files, 'SKILL.md', skillPage(outline, instructions));
   if (code || !instructions)
@@ -44,17 +44,17 @@ function creation(name: string, { description = name, params = '', code, instruc
 }
 
 /** Omitted fields are unchanged. */
-function edit(base: OwnSkill, args: Args): Change {
+function planEdit(base: OwnSkill, args: Args): Change {
   const { name, format, tools } = base.skill;
   const params =
     args.params === undefined
       ? Object.keys(asObject(tools[0]?.inputSchema.properties))
-      : paramsIn(args.params);
+      : parseParamList(args.params);
   const outline = { name, description: args.description ?? base.skill.description, params };
   const page = findFile(base.files, 'SKILL.md');
   let files: Bundle = base.files;
   if (format === 'wasp' && files.has('skill.py')) {
-    const code = args.code ?? extractSkillBody(textAt(files, 'skill.py'));
+    const code = args.code ?? extractSkillBody(readFileText(files, 'skill.py'));
     if (code) files = withText(files, 'skill.py', skillSource(outline, code));
     else if (args.description ?? args.params)
       throw new Problem('invalid_arguments', `code: is required, since ${name} is a whole class.`);
@@ -94,10 +94,12 @@ export class SkillManagerTool implements Runtime {
     const caller = await this.engine.loadPrincipal(call);
     assertTenantWide(caller);
     const author = toCallAuthor(call, caller);
-    const name = requireArgument('name', nameFrom(requireLabel('name', args.name)));
+    const name = requireArgument('name', toSkillName(requireLabel('name', args.name)));
     if (action === 'create' || action === 'edit') {
       const change =
-        action === 'create' ? creation(name, args) : edit(await this.proposals.own(tenant.id, name), args);
+        action === 'create'
+          ? planCreation(name, args)
+          : planEdit(await this.proposals.own(tenant.id, name), args);
       return installedResult(await this.proposals.commit(author, change, signal));
     }
     if (action === 'delete') {

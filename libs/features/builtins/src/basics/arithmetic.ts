@@ -1,6 +1,6 @@
 import jsep from 'jsep';
 import {
-  bounded,
+  checkRange,
   FUNCTIONS,
   isHuge,
   negate,
@@ -21,16 +21,16 @@ jsep.addBinaryOp('^', POWER_PRECEDENCE, true);
 jsep.hooks.add('gobble-token', function (env) {
   if (this.char !== '-') return;
   this.index += 1;
-  env.node = { type: 'UnaryExpression', operator: '-', argument: gobblePower(this) };
+  env.node = { type: 'UnaryExpression', operator: '-', argument: parsePower(this) };
 });
 
-function gobblePower(scope: jsep.HookScope): jsep.Expression {
+function parsePower(scope: jsep.HookScope): jsep.Expression {
   const left = scope.gobbleToken() || scope.throwError('Expected a number');
   scope.gobbleSpaces();
   const operator = ['**', '^'].find((text) => scope.expr.startsWith(text, scope.index));
   if (!operator) return left;
   scope.index += operator.length;
-  return { type: 'BinaryExpression', operator, left, right: gobblePower(scope) };
+  return { type: 'BinaryExpression', operator, left, right: parsePower(scope) };
 }
 
 const CONSTANTS = new Map([
@@ -40,7 +40,7 @@ const CONSTANTS = new Map([
 
 function evaluateNode(expression: jsep.Expression): Value {
   const node = expression as jsep.CoreExpression;
-  if (node.type === 'Literal' && typeof node.value === 'number') return bounded(parseLiteral(node.raw));
+  if (node.type === 'Literal' && typeof node.value === 'number') return checkRange(parseLiteral(node.raw));
   if (node.type === 'Identifier') {
     const value = CONSTANTS.get(node.name);
     if (value === undefined) throw new Error(`"${node.name}" is not a known constant`);
@@ -53,7 +53,7 @@ function evaluateNode(expression: jsep.Expression): Value {
   if (node.type === 'BinaryExpression') {
     const operate = OPERATORS.get(node.operator);
     if (!operate) throw new Error(`"${node.operator}" is not an arithmetic operator`);
-    return bounded(operate(evaluateNode(node.left), evaluateNode(node.right)));
+    return checkRange(operate(evaluateNode(node.left), evaluateNode(node.right)));
   }
   if (node.type === 'CallExpression' && node.callee.type === 'Identifier') {
     const { name } = node.callee as jsep.Identifier;
@@ -63,7 +63,7 @@ function evaluateNode(expression: jsep.Expression): Value {
     const count = node.arguments.length;
     if (first === undefined || count < least || count > most)
       throw new Error(`${name} cannot take ${count} arguments`);
-    return bounded(apply(first, ...others));
+    return checkRange(apply(first, ...others));
   }
   throw new Error('it is not one arithmetic expression');
 }

@@ -6,7 +6,7 @@ const input = z.object({
   tz: z.string().max(100).default('UTC').describe('An IANA time zone, such as Europe/Madrid.'),
 });
 
-function timeIn(timeZone: string, now: Date): ToolResult {
+function describeTime(timeZone: string, now: Date): ToolResult {
   const format = new Intl.DateTimeFormat('en-GB', {
     timeZone,
     weekday: 'long',
@@ -48,7 +48,7 @@ export class DatetimeTool implements Runtime {
 
   run({ args: { tz } }: CallOf<typeof input>): Promise<ToolResult> {
     try {
-      return Promise.resolve(timeIn(tz, new Date()));
+      return Promise.resolve(describeTime(tz, new Date()));
     } catch {
       return Promise.resolve(
         failed('invalid_arguments', `tz: "${tz}" is not a time zone. Use a name such as Europe/Madrid.`),

@@ -15,7 +15,7 @@ export const isHuge = (value: Value): boolean => Math.abs(toNumber(value)) > Num
 export const negate = (value: Value): Value => (typeof value === 'number' ? -value : value.negated());
 
 /** Checks the result of each step. */
-export function bounded(value: Value): Value {
+export function checkRange(value: Value): Value {
   const number = toNumber(value);
   if (Number.isNaN(number)) throw new Error('the result is not a real number');
   if (!Number.isFinite(number)) throw new Error('the result is infinite or too large');

@@ -30,9 +30,9 @@ const input = z.strictObject({
 type Call = CallOf<typeof input>;
 
 const toOwner = ({ tenant, user }: Call): Owner => ({ tenantId: tenant.id, user });
-const shown = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
+const toJsonResult = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
 
-function needed({ args }: Call, name: 'container' | 'image'): string {
+function requireArgument({ args }: Call, name: 'container' | 'image'): string {
   const value = args[name];
   if (value) return value;
   throw invalid('invalid_arguments', 'Bad arguments', [
@@ -62,23 +62,23 @@ export class BrokerTool implements Runtime {
     const { action, tail } = call.args;
     const owner = toOwner(call);
     if (action === 'ps')
-      return shown({ containers: (await this.broker.list(owner)).map(({ summary }) => summary) });
-    if (action === 'images') return shown({ images: await this.broker.listImages() });
+      return toJsonResult({ containers: (await this.broker.list(owner)).map(({ summary }) => summary) });
+    if (action === 'images') return toJsonResult({ images: await this.broker.listImages() });
     if (action === 'run') return this.create(call);
 
-    const container = await this.broker.find(owner, needed(call, 'container'));
+    const container = await this.broker.find(owner, requireArgument(call, 'container'));
     switch (action) {
       case 'logs':
         return { output: await container.logs(tail) };
       case 'inspect':
       case 'stats':
-        return shown(await container[action]());
+        return toJsonResult(await container[action]());
       case 'rm':
         await container.remove();
-        return shown({ ...container.summary, state: 'removed', status: 'Removed' });
+        return toJsonResult({ ...container.summary, state: 'removed', status: 'Removed' });
       default:
         await container[action]();
-        return shown((await this.broker.find(owner, container.summary.id)).summary);
+        return toJsonResult((await this.broker.find(owner, container.summary.id)).summary);
     }
   }
 
@@ -89,13 +89,13 @@ export class BrokerTool implements Runtime {
   private async create(call: Call): Promise<ToolResult> {
     const { name, command, env, wait } = call.args;
     const wanted = {
-      image: needed(call, 'image'),
+      image: requireArgument(call, 'image'),
       name,
       env,
       command: typeof command === 'string' ? ['sh', '-c', command] : command,
     };
     const container = await this.broker.run(toOwner(call), wanted, call.signal);
-    return wait ? this.waitForExit(container, call) : shown(container.summary);
+    return wait ? this.waitForExit(container, call) : toJsonResult(container.summary);
   }
 
   private async waitForExit(container: BrokerContainer, { signal, args }: Call): Promise<ToolResult> {

@@ -22,7 +22,7 @@ function connectorList(connectors: Map<string, CatalogTool[]>): ToolResult {
   return { output: lines.join('\n') || 'This key may use no connector.', data: { connectors: items } };
 }
 
-function actionList(tools: CatalogTool[]): ToolResult {
+function listActions(tools: CatalogTool[]): ToolResult {
   const actions = tools.map(({ id, description, inputSchema }) => ({
     action: id,
     description,
@@ -60,7 +60,7 @@ export class IntegrationTool implements Runtime {
         'not_found',
         `This key may use no connector named "${connector}". It may use: ${[...connectors.keys()].join(', ') || 'none'}.`,
       );
-    if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return actionList(tools);
+    if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return listActions(tools);
 
     return this.engine.advance(call, principal, planSchema, ([step]) => {
       const child = step?.outcomes[0];

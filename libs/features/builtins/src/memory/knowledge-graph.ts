@@ -57,9 +57,9 @@ const toEdge = ({ source, relation, target }: Args): Edge => ({
   target: requireLabel('target', target),
 });
 
-const edgeLine = ({ source, relation, target }: Edge): string => `${source} -${relation}-> ${target}`;
+const formatEdge = ({ source, relation, target }: Edge): string => `${source} -${relation}-> ${target}`;
 
-function entityLine({ name, type, properties }: Entity): string {
+function formatEntity({ name, type, properties }: Entity): string {
   return [name, type && `(${type})`, Object.keys(properties).length > 0 && JSON.stringify(properties)]
     .filter(Boolean)
     .join(' ');
@@ -70,7 +70,7 @@ function toResult({ edges, isPartial }: Edges, whenEmpty: string): ToolResult {
     ? '\n[The graph has more than was looked at. Narrow it by relation or direction.]'
     : '';
   return {
-    output: (edges.map(edgeLine).join('\n') || whenEmpty) + more,
+    output: (edges.map(formatEdge).join('\n') || whenEmpty) + more,
     data: { relations: edges },
     truncated: isPartial,
   };
@@ -100,11 +100,11 @@ export class KnowledgeGraphTool implements Runtime {
           optionalLabel(args, 'type'),
           args.properties,
         );
-        return { output: `Stored ${entityLine(entity)}`, data: entity };
+        return { output: `Stored ${formatEntity(entity)}`, data: entity };
       }
       case 'add_relation':
         await this.graph.addRelation(owner, toEdge(args));
-        return { output: `Stored ${edgeLine(toEdge(args))}`, data: toEdge(args) };
+        return { output: `Stored ${formatEdge(toEdge(args))}`, data: toEdge(args) };
       case 'delete_entity':
         await this.graph.removeEntity(owner, requireLabel('name', args.name));
         return { output: 'Deleted the entity and its relations.' };
@@ -155,7 +155,7 @@ export class KnowledgeGraphTool implements Runtime {
     const found = await this.graph.entities(owner, { prefix, type }, limit + 1);
     const entities = found.slice(0, limit);
     return {
-      output: entities.map(entityLine).join('\n') || 'No entity matches.',
+      output: entities.map(formatEntity).join('\n') || 'No entity matches.',
       data: { entities },
       truncated: found.length > limit,
     };

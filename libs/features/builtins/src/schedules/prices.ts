@@ -21,7 +21,7 @@ export async function readPrice(pages: Pages, call: Fetcher, { url, path }: Pric
   throw new Problem('upstream_failed', `The price source has no number at ${path}.`);
 }
 
-export function crossings(
+export function findThresholdCrossings(
   { symbol, above, below }: PriceAlert,
   { price: previous }: PriceState,
   price: number,

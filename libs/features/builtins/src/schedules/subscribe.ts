@@ -9,7 +9,7 @@ import { defineTool, type CallOf } from '../builtin.js';
 import { Pages } from '../web/pages.js';
 import { formatSchedule, toListResult, phraseSchema, toResult } from './common.js';
 import { feedStateSchema, newItems, readFeed } from './feeds.js';
-import { crossings, priceStateSchema, readPrice, type PriceAlert } from './prices.js';
+import { findThresholdCrossings, priceStateSchema, readPrice, type PriceAlert } from './prices.js';
 
 const input = z.object({
   action: z
@@ -160,7 +160,7 @@ export class SubscribeTool implements Runtime {
     const alert = details as PriceAlert;
     const price = await readPrice(this.pages, call, alert);
     const [hit] = await this.schedules.observe(scope, id, priceStateSchema, (state) =>
-      crossings(alert, state, price),
+      findThresholdCrossings(alert, state, price),
     );
     const crossed = hit ? `, and has crossed ${String(hit.threshold)}` : '';
     return {

@@ -3,7 +3,7 @@ import { recordAudit } from '#security/audit';
 import { Calls, CallsModule } from '#execution/calls';
 import { actorName, PLATFORM_TENANT, Problem, type Principal } from '#shared/contracts';
 import { Database, deleteInBatches, Prisma, type Transaction } from '#platform/database';
-import { IdentityModule, Keys, OPERATOR, Tenants, userFor } from '#security/identity';
+import { IdentityModule, Keys, OPERATOR, Tenants, resolveEndUser } from '#security/identity';
 import { WorkerRpc } from '#platform/redis';
 import { PURGE_SANDBOXES } from '#execution/sandbox';
 import { WorkerRegistry } from '#platform/service';
@@ -40,7 +40,7 @@ export class Eraser {
   /** Erases from every table that has an `end_user` column, so that new tables are covered automatically. */
   async eraseUser(admin: Principal, user: string): Promise<void> {
     const { tenantId } = admin;
-    await this.clearOut(tenantId, userFor(admin, user));
+    await this.clearOut(tenantId, resolveEndUser(admin, user));
     await this.database.inTenant(tenantId, (tx) =>
       recordAudit(tx, { tenantId, actor: actorName(admin), action: 'user.deleted', details: { user } }),
     );

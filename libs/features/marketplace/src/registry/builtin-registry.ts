@@ -5,7 +5,7 @@ import {
   idSchema,
   marketItemSchema,
   notFound,
-  storable,
+  toStorableText,
   toolKey,
   type CatalogQuery,
   type MarketCatalog,
@@ -51,7 +51,7 @@ export class BuiltinRegistry implements Registry {
   }
 
   async item(ref: string, version?: string): Promise<SignedItem> {
-    const where = idSchema.safeParse(ref).success ? { id: ref } : { nameKey: toolKey(storable(ref)) };
+    const where = idSchema.safeParse(ref).success ? { id: ref } : { nameKey: toolKey(toStorableText(ref)) };
     const row = findHighestVersion(await this.approved({ ...where, ...(version && { version }) }));
     if (!row) throw notFound('item in the registry');
     return toSignedItem(row);

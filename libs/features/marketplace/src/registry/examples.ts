@@ -22,7 +22,7 @@ import { toRow } from './rows.js';
 const PUBLISHER = 'Skillyard examples';
 
 /** For a skill that describes itself only in its code. */
-function descriptionIn(files: Bundle): string {
+function findDescriptionInCode(files: Bundle): string {
   const code = codeFiles(files).map(({ content }) => decodeText(content));
   return /description ?= ?"([^"]+)"/.exec(code.join('\n'))?.[1] ?? '';
 }
@@ -66,7 +66,11 @@ export class Examples {
       publicKey: exportPublicKey(key),
       signature: signArchive(archive, key),
       status: 'approved',
-      manifest: { name: name || folder, version, description: description || descriptionIn(read.files) },
+      manifest: {
+        name: name || folder,
+        version,
+        description: description || findDescriptionInCode(read.files),
+      },
       permissions: listPermissions(read),
       archive,
     });

@@ -10,7 +10,7 @@ import {
   PLATFORM_TENANT,
   Problem,
   publicationSchema,
-  storable,
+  toStorableText,
   type ReviewQuery,
   type Submission,
 } from '#shared/contracts';
@@ -162,7 +162,7 @@ export class Publishing {
     status: ReviewQuery['status'],
     given?: string | null,
   ): Promise<Submission> {
-    const notes = given ? storable(given) : null;
+    const notes = given ? toStorableText(given) : null;
     return this.database.allTenants.transaction(async (tx) => {
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('registry reviews'))`;
       const row = await tx.registryItem.findFirst({ where: { id }, omit: { archive: true } });

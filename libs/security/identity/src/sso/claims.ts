@@ -99,7 +99,7 @@ export function findRoles(
   return roleSchema.options.filter((role) => heldRoles.includes(role));
 }
 
-export function noRole({ groups }: Claims, { groupsClaim = 'groups' }: SsoSettings): Problem {
+export function refuseWithoutRole({ groups }: Claims, { groupsClaim = 'groups' }: SsoSettings): Problem {
   const cause = groups?.length
     ? 'None of their groups gives one.'
     : `The provider sent no groups in "${groupsClaim}".`;

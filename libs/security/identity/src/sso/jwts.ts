@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { JWTPayload } from 'jose';
 import { Problem, type Person, type Principal, type SsoSettings } from '#shared/contracts';
 import { Caches, type Cache } from '#platform/redis';
-import { syntheticKeyHash, Keys } from '../keys.js';
-import { findRoles, noRole, readClaims, type Claims } from './claims.js';
+import { keylessHashPlaceholder, Keys } from '../keys.js';
+import { findRoles, refuseWithoutRole, readClaims, type Claims } from './claims.js';
 import { Issuers, normalizeIssuer } from './issuers.js';
 import { People } from './people.js';
 import { toRights } from './person-rights.js';
@@ -59,7 +59,7 @@ export class Jwts {
     const principal = await this.keys.findByHash(verifiedToken.keyHash);
     if (!principal?.person) throw refuse('This person was disabled, or has lost their roles.');
     const person = { ...principal.person, roles: narrowRoles(verifiedToken.roles, principal.person.roles) };
-    if (person.roles.length === 0) throw noRole(verifiedToken.claims, settings);
+    if (person.roles.length === 0) throw refuseWithoutRole(verifiedToken.claims, settings);
     const rights = toRights(person, settings);
     const hasLesserRole = rights.role !== principal.role;
     return { ...principal, ...rights, person, credential: { kind: 'jwt', expiresAt, hasLesserRole } };
@@ -75,7 +75,14 @@ export class Jwts {
     const claims = readClaims(payload, settings);
     const person = await this.people.signIn(tenant.id, settings, claims);
     const roles = findRoles({ ...person, groups: claims.groups ?? [] }, settings);
-    return { tenantId: tenant.id, keyHash: syntheticKeyHash(person.id), expiresAt, settings, claims, roles };
+    return {
+      tenantId: tenant.id,
+      keyHash: keylessHashPlaceholder(person.id),
+      expiresAt,
+      settings,
+      claims,
+      roles,
+    };
   }
 
   private async inferTenant(token: string): Promise<SsoTenant | undefined> {

@@ -18,7 +18,7 @@ import { Database, Prisma, type Person as PersonRow, type Transaction } from '#p
 import { Keys } from '../keys.js';
 import { toPerson } from '../principals.js';
 import { Sessions } from '../sessions.js';
-import { findRoles, noRole, type Claims } from './claims.js';
+import { findRoles, refuseWithoutRole, type Claims } from './claims.js';
 import { storeRights } from './person-rights.js';
 import { lockSettings } from './stored-settings.js';
 
@@ -80,7 +80,7 @@ export class People {
     });
     if (hasChanged) this.forgetRights(tenantId);
     if (row?.disabled) throw new Problem('unauthenticated', 'An admin has disabled this person.');
-    if (!row?.roles.length) throw noRole(claims, settings);
+    if (!row?.roles.length) throw refuseWithoutRole(claims, settings);
     return toPerson(row);
   }
 

@@ -50,14 +50,14 @@ export function unwrap(words: string[], wrappers: string[] = []): Invocation {
   return unwrap(args.slice(start), [...wrappers, program]);
 }
 
-const operands = (args: string[]): string[] => args.filter((arg) => !arg.startsWith('-'));
+const listOperands = (args: string[]): string[] => args.filter((arg) => !arg.startsWith('-'));
 const hasFlag = (args: string[], letters: string, long: string): boolean =>
   args.some((arg) => arg.startsWith(`--${long}`) || new RegExp(`^-[a-zA-Z]*[${letters}]`).test(arg));
 
-function removal({ args, wrappers }: Invocation, { folder }: Setting): Finding[] {
+function assessRemoval({ args, wrappers }: Invocation, { folder }: Setting): Finding[] {
   if (wrappers.includes('xargs')) return [high('Deletes whatever another command lists.')];
   const isRecursive = hasFlag(args, 'rR', 'recursive');
-  return operands(args)
+  return listOperands(args)
     .filter((path) => !isDisposable(path, folder))
     .map((path) => {
       if (isRecursive) return high(`Deletes ${path} and everything under it.`);
@@ -100,9 +100,9 @@ function git({ args }: Invocation): Finding[] {
   return discards ? [high('Discards uncommitted work.')] : [];
 }
 
-function transfer({ args }: Invocation): Finding[] {
+function assessTransfer({ args }: Invocation): Finding[] {
   const line = args.join(' ');
-  const url = args.find((arg) => /^https?:/i.test(arg)) ?? operands(args).at(-1) ?? '';
+  const url = args.find((arg) => /^https?:/i.test(arg)) ?? listOperands(args).at(-1) ?? '';
   const uploadsFile =
     /(^| )(-T|--upload-file|--post-file)|(^| )(-d|--data[\w-]*|--json) ?@|(-F|--form) ?[^ =]+=[@<]/.test(
       line,
@@ -116,11 +116,11 @@ function transfer({ args }: Invocation): Finding[] {
   ];
 }
 
-function interpreter({ program, args }: Invocation, { input, inner }: Setting): Finding[] {
+function assessInterpreter({ program, args }: Invocation, { input, inner }: Setting): Finding[] {
   const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
   const source = flag < 0 ? input : args[flag + 1];
   if (source === undefined)
-    return args.includes('-m') || operands(args).length === 0
+    return args.includes('-m') || listOperands(args).length === 0
       ? []
       : [medium('Runs a script, which is not inspected.')];
   if (program.startsWith('python')) return inner.python(source);
@@ -132,17 +132,17 @@ function interpreter({ program, args }: Invocation, { input, inner }: Setting): 
 type Check = (invocation: Invocation, setting: Setting) => Finding[];
 
 const wipes: Check = ({ program, args }, { folder }) =>
-  operands(args).some((path) => !/^\d/.test(path) && !isDisposable(path, folder))
+  listOperands(args).some((path) => !/^\d/.test(path) && !isDisposable(path, folder))
     ? [high(`${program} destroys what files hold.`)]
     : [];
-const writes: Check = ({ args }) => operands(args).flatMap(assessWrite);
+const writes: Check = ({ args }) => listOperands(args).flatMap(assessWrite);
 
 const CHECKS: [RegExp, Check][] = [
-  [/^(rm|unlink)$/, removal],
+  [/^(rm|unlink)$/, assessRemoval],
   [/^find$/, find],
   [/^git$/, git],
-  [/^(curl|wget)$/, transfer],
-  [INTERPRETERS, interpreter],
+  [/^(curl|wget)$/, assessTransfer],
+  [INTERPRETERS, assessInterpreter],
   [/^eval$/, ({ args }, { inner }) => inner.shell(args.join(' '))],
   [/^(shred|truncate)$/, wipes],
   [
@@ -197,6 +197,6 @@ export function programFindings(invocation: Invocation, setting: Setting): Findi
       ? [high('Asks for root.')]
       : []),
     ...(check?.(invocation, setting) ?? []),
-    ...operands(invocation.args).flatMap(assessRead),
+    ...listOperands(invocation.args).flatMap(assessRead),
   ];
 }

@@ -25,7 +25,7 @@ interface PythonCall {
 }
 
 const MAX_CALL_CHARS = 2000;
-const unquoted = (literal: string): string => literal.replace(/^\w*("""|'''|"|')([^]*)\1$/, '$2');
+const unquote = (literal: string): string => literal.replace(/^\w*("""|'''|"|')([^]*)\1$/, '$2');
 
 /** Local name to full name, from the import statements. */
 function parseAliases(statement: string): [string, string][] {
@@ -43,7 +43,7 @@ function isInLoop(node: Node | null): boolean {
   return node !== null && (/^(For|While)Statement$|Comprehension/.test(node.name) || isInLoop(node.parent));
 }
 
-function callsIn(source: string): PythonCall[] {
+function findCalls(source: string): PythonCall[] {
   const sourceText = ({ from, to }: Node): string => source.slice(from, Math.min(to, from + MAX_CALL_CHARS));
   const aliases = new Map<string, string>();
   const open: PythonCall[] = [];
@@ -55,7 +55,7 @@ function callsIn(source: string): PythonCall[] {
       if (name === 'String' || name === 'FormatString') {
         // Skips strings in a callee, such as the "os" of __import__("os").system(...).
         for (const call of open.slice(-2))
-          if (node.from >= call.argumentsAt) call.strings.push(unquoted(sourceText(node)));
+          if (node.from >= call.argumentsAt) call.strings.push(unquote(sourceText(node)));
       }
       if (name !== 'CallExpression' || !node.firstChild) return;
       const text = sourceText(node);
@@ -116,5 +116,5 @@ function assessCall({ name, strings, isLiteral, text, isInLoop }: PythonCall, in
 }
 
 export function assessPython(source: string, inner: Analyzers): Finding[] {
-  return callsIn(source).flatMap((call) => assessCall(call, inner));
+  return findCalls(source).flatMap((call) => assessCall(call, inner));
 }

@@ -59,7 +59,7 @@ function walk(root: SyntaxNode, visit: (node: SyntaxNode, visitChildren: () => v
   enter(root);
 }
 
-function nodesIn(root: SyntaxNode): SyntaxNode[] {
+function listNodes(root: SyntaxNode): SyntaxNode[] {
   const nodes: SyntaxNode[] = [];
   walk(root, (node, visitChildren) => {
     nodes.push(node);
@@ -69,7 +69,7 @@ function nodesIn(root: SyntaxNode): SyntaxNode[] {
 }
 
 /** The working folder after a command. If unknown, the workspace is assumed, where a deletion matters most. */
-function folderAfter({ program, args }: Invocation, folder: string): string {
+function findFolderAfter({ program, args }: Invocation, folder: string): string {
   if (!['cd', 'pushd', 'popd'].includes(program)) return folder;
   const target = args.find((arg) => !/^[-+]/.test(arg));
   return target === undefined || /^~|[$`]/.test(target) ? WORKSPACE : posix.resolve(folder, target);
@@ -79,8 +79,8 @@ function toInvocation({ name, args }: Command): Invocation {
   return unwrap([name?.value ?? '', ...args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text))]);
 }
 
-function programsIn(node: SyntaxNode): string[] {
-  return nodesIn(node).flatMap((inner) => (inner.type === 'Command' ? toInvocation(inner).program : []));
+function listPrograms(node: SyntaxNode): string[] {
+  return listNodes(node).flatMap((inner) => (inner.type === 'Command' ? toInvocation(inner).program : []));
 }
 
 /** The program text that a command is fed by a here-document or here-string. */
@@ -121,22 +121,22 @@ export function assessShell(source: string, inner: Analyzers): Finding[] {
     } else if (node.type === 'Pipeline' && node.commands.slice(1).some(readsProgramFromPipe)) {
       findings.push(high('Pipes text into an interpreter, so what it runs cannot be inspected.'));
     } else if (node.type === 'Function') {
-      const forks = nodesIn(node.body).some(
+      const forks = listNodes(node.body).some(
         (part) => part.type === 'Pipeline' || (part.type === 'Statement' && part.background),
       );
-      if (forks && programsIn(node.body).includes(node.name.value))
+      if (forks && listPrograms(node.body).includes(node.name.value))
         findings.push(high('Looks like a fork bomb.'));
     } else if (node.type === 'Command') {
       const written = toInvocation(node);
       invocation = unwrap([written.program, ...written.args].map(expand), written.wrappers);
       const runsText =
         INTERPRETERS.test(invocation.program) || ['eval', 'source', '.'].includes(invocation.program);
-      if (runsText && programsIn(node).some((program) => FETCHERS.includes(program)))
+      if (runsText && listPrograms(node).some((program) => FETCHERS.includes(program)))
         findings.push(high('Runs downloaded or decoded code.'));
       findings.push(...programFindings(invocation, { folder, input: readStdin(node), inner }));
     }
     visitChildren();
-    if (invocation) folder = folderAfter(invocation, before);
+    if (invocation) folder = findFolderAfter(invocation, before);
     else if (SUBSHELLS.includes(node.type) || (node.type === 'Statement' && node.background)) folder = before;
     else if (BRANCHES.includes(node.type) && folder !== before) folder = WORKSPACE;
   });

@@ -27,7 +27,7 @@ function parsePaths(sources: string[] = []): Path[] {
   });
 }
 
-function descend(paths: Path[], key: string): Path[] {
+function stepIntoKey(paths: Path[], key: string): Path[] {
   return paths.filter(([first]) => first === '*' || first === key).map((path) => path.slice(1));
 }
 
@@ -41,7 +41,7 @@ function* findValues(value: unknown, paths: Path[]): Generator<string> {
   const isInside = isReached(paths);
   if (isInside && (typeof value === 'string' || typeof value === 'number')) yield String(value);
   for (const [key, item] of listEntries(value))
-    yield* findValues(item, isInside ? paths : descend(paths, key));
+    yield* findValues(item, isInside ? paths : stepIntoKey(paths, key));
 }
 
 /** The values at the paths of a call's `args` and `data` that are to be masked in other places too. */
@@ -56,7 +56,7 @@ function maskPayload(value: unknown, paths: Path[], maskText: MaskText): unknown
   if (typeof value === 'string') return maskText(value);
   if (typeof value === 'number') return maskText(String(value)) === String(value) ? value : REDACTED;
   if (Array.isArray(value))
-    return value.map((item, index) => maskPayload(item, descend(paths, String(index)), maskText));
+    return value.map((item, index) => maskPayload(item, stepIntoKey(paths, String(index)), maskText));
   if (!isJsonObject(value)) return value;
   const entries = new Map<string, unknown>();
   for (const [key, item] of Object.entries(value)) {
@@ -64,7 +64,7 @@ function maskPayload(value: unknown, paths: Path[], maskText: MaskText): unknown
     // Two keys may be masked alike.
     entries.set(
       entries.has(name) ? `${name} ${entries.size}` : name,
-      maskPayload(item, descend(paths, key), maskText),
+      maskPayload(item, stepIntoKey(paths, key), maskText),
     );
   }
   return Object.fromEntries(entries);
@@ -92,7 +92,7 @@ export function maskRecord({ record, ...search }: Search & { record: JsonObject 
     path[0] === 'args' ? [path, [...ARGS_IN_MESSAGES, ...path.slice(1)]] : [path],
   );
   return withSearch(search, (maskText) =>
-    mapRecord(record, maskText, (payload, key) => maskPayload(payload, descend(paths, key), maskText)),
+    mapRecord(record, maskText, (payload, key) => maskPayload(payload, stepIntoKey(paths, key), maskText)),
   ) as JsonObject;
 }
 

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { errorMessage, isIgnoredPath, isZip, Problem, withoutVenvs, type Bundle } from '#shared/contracts';
 import { badFile, decodeText } from '../reading/files.js';
-import { BundleQuota, insidePath, type BundleLimits } from './bundle.js';
+import { BundleQuota, normalizeBundlePath, type BundleLimits } from './bundle.js';
 
 interface Entry {
   path: string;
@@ -52,7 +52,7 @@ async function* zipEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
 
 type Found = Pick<Entry, 'kind'> & { content: Uint8Array };
 
-function linkedFrom(found: ReadonlyMap<string, Found>, path: string, link: Found): Uint8Array {
+function readLinkTarget(found: ReadonlyMap<string, Found>, path: string, link: Found): Uint8Array {
   const target = decodeText(link.content);
   const resolved = posix.join(link.kind === 'symlink' ? posix.dirname(path) : '.', target);
   if (posix.isAbsolute(target) || resolved.split('/').includes('..'))
@@ -69,7 +69,7 @@ async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Pro
   for await (const entry of entries) {
     walked.spend(entry.size);
     if (entry.kind === 'folder' && ['.', './', '/'].includes(entry.path)) continue;
-    const path = insidePath(entry.path);
+    const path = normalizeBundlePath(entry.path);
     if (entry.kind === 'folder' || isIgnoredPath(path)) continue;
     if (entry.kind === 'other') throw badFile(path, 'is not a plain file.');
     found.set(path, { kind: entry.kind, content: await entry.read() });
@@ -78,7 +78,7 @@ async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Pro
   const kept = new BundleQuota(limits);
   const files = new Map<string, Uint8Array>();
   for (const [path, entry] of withoutVenvs(found)) {
-    const content = entry.kind === 'file' ? entry.content : linkedFrom(found, path, entry);
+    const content = entry.kind === 'file' ? entry.content : readLinkTarget(found, path, entry);
     kept.spend(content.length);
     files.set(path, content);
   }

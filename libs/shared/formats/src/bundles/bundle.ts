@@ -16,7 +16,7 @@ export interface Source {
 const MAX_PATH_BYTES = 1024;
 
 /** The normalized path. Throws if the path leads outside the skill. */
-export function insidePath(given: string): string {
+export function normalizeBundlePath(given: string): string {
   const parts = given.split(/[/\\]/).filter((part) => part !== '' && part !== '.');
   if (/^([/\\]|[a-z]:)/i.test(given) || parts.includes('..'))
     throw badFile(given, 'leads outside the skill.');
@@ -43,10 +43,10 @@ export class BundleQuota {
   }
 }
 
-function tidy(bundle: Bundle): Bundle {
+function normalizeBundle(bundle: Bundle): Bundle {
   const files = new Map<string, Uint8Array>();
   for (const [given, content] of [...bundle].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    const path = insidePath(given);
+    const path = normalizeBundlePath(given);
     if (files.has(path)) throw badFile(path, 'is given twice.');
     if (!isIgnoredPath(path)) files.set(path, content);
   }
@@ -62,7 +62,7 @@ export const SKILL_MARKER = /^(manifest\.json|package\.json|fliiq\.ya?ml|skill\.
 
 /** Drops ignored files and the folders that wrap a skill. */
 export function unwrap(bundle: Bundle): Source {
-  let source: Source = { files: tidy(bundle) };
+  let source: Source = { files: normalizeBundle(bundle) };
   for (;;) {
     const [first = ''] = source.files.keys();
     const prefix = first.slice(0, first.indexOf('/') + 1);

@@ -14,7 +14,7 @@ export interface FileOnDisk {
 }
 
 /** A manifest that stands alone keeps its WebAssembly module beside it. */
-async function modulesBeside(manifest: string): Promise<string[]> {
+async function findManifestModules(manifest: string): Promise<string[]> {
   const modules = (await readdir(dirname(manifest))).filter((name) => /\.wasm$/i.test(name));
   const text = modules.length > 0 ? await readFile(manifest, 'utf8') : '';
   return modules.filter((name) => text.includes(name));
@@ -48,7 +48,7 @@ export async function listSkillFiles(given: string, limits: BundleLimits): Promi
   };
   await visit(root, basename(top));
   if (/\.json$/i.test(top) && files[0]?.location === root)
-    for (const name of await modulesBeside(top)) await visit(join(dirname(top), name), name);
+    for (const name of await findManifestModules(top)) await visit(join(dirname(top), name), name);
   return files;
 }
 

@@ -4,7 +4,7 @@ import { createPrivateKey, createPublicKey, hash, sign, verify, type KeyObject }
 const SEED_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 
 /** FERAL signs the hex digits of the SHA-256, not its bytes. */
-const messageFor = (archive: Uint8Array): Buffer => Buffer.from(hash('sha256', archive));
+const toSignedMessage = (archive: Uint8Array): Buffer => Buffer.from(hash('sha256', archive));
 
 export function deriveSigningKey(seed: Uint8Array): KeyObject {
   return createPrivateKey({ key: Buffer.concat([SEED_PREFIX, seed]), format: 'der', type: 'pkcs8' });
@@ -17,12 +17,12 @@ export function exportPublicKey(key: KeyObject): string {
 
 /** In base64. */
 export function signArchive(archive: Uint8Array, key: KeyObject): string {
-  return sign(null, messageFor(archive), key).toString('base64');
+  return sign(null, toSignedMessage(archive), key).toString('base64');
 }
 
 export function isSignedBy(archive: Uint8Array, signature: string, publicKey: string): boolean {
   if (!/^[\da-f]{64}$/.test(publicKey)) return false;
   const x = Buffer.from(publicKey, 'hex').toString('base64url');
   const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
-  return verify(null, messageFor(archive), key, Buffer.from(signature, 'base64'));
+  return verify(null, toSignedMessage(archive), key, Buffer.from(signature, 'base64'));
 }

@@ -46,7 +46,7 @@ function whyNotHttp({ method, url }: Endpoint): string | undefined {
 
 type ToolExecution = Pick<Tool, 'tier' | 'lane' | 'binding' | 'readOnly' | 'unavailable'>;
 
-function overHttp(endpoint: Endpoint, auth: HttpAuth | undefined): ToolExecution {
+function toHttpExecution(endpoint: Endpoint, auth: HttpAuth | undefined): ToolExecution {
   const { method, url } = endpoint;
   const unavailable = whyNotHttp(endpoint);
   const readOnly = !unavailable && ['GET', 'HEAD'].includes(method);
@@ -58,7 +58,7 @@ function overHttp(endpoint: Endpoint, auth: HttpAuth | undefined): ToolExecution
 export function toTool(endpoint: Endpoint, manifest: Manifest, auth?: HttpAuth, code?: Implementation): Tool {
   const execution: ToolExecution = code
     ? { tier: 'CONTROLLED', lane: 'sandbox', binding: code }
-    : overHttp(endpoint, auth);
+    : toHttpExecution(endpoint, auth);
   const brand = manifest.brand?.name ? `[${manifest.brand.name}] ` : '';
   const returns = endpoint.returns_description ? ` Returns: ${endpoint.returns_description}` : '';
   return {

@@ -6,11 +6,11 @@ import { readJson, validateDocument } from '../reading/documents.js';
 import { isSettingName, secretsReadBy } from '../reading/environment.js';
 import {
   badFile,
-  filesLike,
+  filterFiles,
   findFile,
-  hostsIn,
+  findHosts,
   parseHosts,
-  nameFrom,
+  toSkillName,
   decodeText,
   type File,
 } from '../reading/files.js';
@@ -20,7 +20,7 @@ import { manifestSchema, type Manifest } from './manifest-schema.js';
 function findManifest(files: Bundle): File | undefined {
   // Beside a SKILL.md, JSON that lists endpoints may be the skill's data.
   const sign = findFile(files, 'SKILL.md') ? /"skill_id"\s*:/ : /"(skill_id|endpoints)"\s*:/;
-  const found = filesLike(files, /^[^/]+\.json$/i).filter(({ content }) => sign.test(decodeText(content)));
+  const found = filterFiles(files, /^[^/]+\.json$/i).filter(({ content }) => sign.test(decodeText(content)));
   const named = found.find(({ path }) => path.toLowerCase() === 'manifest.json');
   if (!named && found[1]) throw badFile(found[1].path, 'is a second manifest. Install one skill at a time.');
   return named ?? found[0] ?? (findFile(files, 'SKILL.md') ? undefined : findFile(files, 'manifest.json'));
@@ -29,7 +29,7 @@ function findManifest(files: Bundle): File | undefined {
 function findWasmModule(files: Bundle, manifest: Manifest, manifestPath: string): string | undefined {
   const named =
     manifest.wasm_path ?? manifest.endpoints.find(({ url }) => url.startsWith('wasm://'))?.url.slice(7);
-  const modules = filesLike(files, /\.wasm$/i).map(({ path }) => path);
+  const modules = filterFiles(files, /\.wasm$/i).map(({ path }) => path);
   if (named === undefined && manifest.runtime !== 'wasm') return modules.find((path) => !path.includes('/'));
   // The templates build into a folder that their manifest does not mention.
   const module =
@@ -63,7 +63,7 @@ function findSecrets(
   const { auth, endpoints } = manifest;
   const sources = code?.runtime === 'python' ? codeFiles(files) : [];
   const urls = [...endpoints.map(({ url }) => url), auth.token_url ?? ''];
-  const hosts = [...new Set([...parseHosts(urls), ...hostsIn(sources)])];
+  const hosts = [...new Set([...parseHosts(urls), ...findHosts(sources)])];
   const others = secretsReadBy(sources, hosts);
   const readsVault = sources.some(({ content }) =>
     /get_api_key|vault(\[|\.get)|FERAL_KEY_/.test(decodeText(content)),
@@ -81,7 +81,7 @@ export function loadFeralManifest(files: Bundle, folder?: string): Skill | undef
   if (!file) return undefined;
   const manifest = validateDocument(readJson(file), manifestSchema);
   const stem = posix.parse(file.path).name;
-  const name = manifest.skill_id ?? nameFrom(stem.toLowerCase() === 'manifest' ? folder : stem);
+  const name = manifest.skill_id ?? toSkillName(stem.toLowerCase() === 'manifest' ? folder : stem);
   if (!name) throw badFile(file.path, 'skill_id: is required.', 1);
   const code = findImplementation(files, manifest, file.path);
   const { brand, max_calls_per_hour: perHour = 0 } = manifest;

@@ -28,19 +28,19 @@ function toProperty({ type, description, default: fallback, enum: words, items }
   };
 }
 
-const placeholdersIn = (text: string): string[] =>
+const listPlaceholders = (text: string): string[] =>
   [...text.matchAll(/\{([^{}]+)\}/g)].map(([, name = '']) => name);
 
 /** The schema of an endpoint's arguments. A placeholder in its URL is an argument, declared or not. */
 export function paramsToSchema(params: Param[], url: string): JsonObject {
-  const placeholders = placeholdersIn(url);
+  const placeholders = listPlaceholders(url);
   const properties = new Map<string, JsonObject>([
     ...placeholders.map((name): [string, JsonObject] => [name, { type: 'string' }]),
     ...params.map((param): [string, JsonObject] => [param.name, toProperty(param)]),
   ]);
   const needed = new Set([
     // Only a placeholder in the query can be optional, and only if declared so.
-    ...placeholdersIn(url.split('?')[0] ?? ''),
+    ...listPlaceholders(url.split('?')[0] ?? ''),
     ...placeholders.filter((name) => !params.some((param) => param.name === name)),
     ...params.filter(({ required }) => required).map(({ name }) => name),
   ]);

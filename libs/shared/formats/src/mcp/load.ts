@@ -7,7 +7,7 @@ import {
   type Skill,
   type StdioMcpBinding,
 } from '#shared/contracts';
-import { secretsFor, readConnectorSettings } from '../connector-settings.js';
+import { declareAuthSecrets, readConnectorSettings } from '../connector-settings.js';
 import { badFile } from '../reading/files.js';
 
 const toDeclaredSecrets = (hostsByName: Record<string, string[]> = {}): DeclaredSecret[] =>
@@ -45,7 +45,7 @@ export function loadMcpServer(bundle: Bundle): Skill | undefined {
     };
     return {
       ...skill,
-      secrets: [...secretsFor(auth ? [{ auth, url: mcp.url }] : []), ...referenced],
+      secrets: [...declareAuthSecrets(auth ? [{ auth, url: mcp.url }] : []), ...referenced],
       discovery: { lane: 'in-process', binding, volatile: true },
     };
   }

@@ -14,7 +14,7 @@ import {
   type Skill,
   type Tool,
 } from '#shared/contracts';
-import { filterWarnings, isKept, readConnectorSettings } from '../connector-settings.js';
+import { listUnmatchedGlobWarnings, isKept, readConnectorSettings } from '../connector-settings.js';
 
 const TIMEOUT_MS = 600_000;
 const MAX_INSTRUCTION_CHARS = 16_000;
@@ -191,6 +191,6 @@ export function withMcpOffer(skill: Skill, files: Bundle, offer: McpOffer): Skil
     ...(unlistedTools.length > 0 && { unlistedTools }),
     ...resources,
     ...(instructions && { serverInstructions: instructions.slice(0, MAX_INSTRUCTION_CHARS).toWellFormed() }),
-    warnings: [...warnings, ...filterWarnings(settings, names)],
+    warnings: [...warnings, ...listUnmatchedGlobWarnings(settings, names)],
   };
 }

@@ -2,14 +2,14 @@ import {
   asArray,
   mapSubschemas,
   asObject,
-  plainObject,
+  flattenToObjectSchema,
   type FormField,
   type HttpBody,
   type JsonObject,
 } from '#shared/contracts';
 import { mergeAllOf } from './composition.js';
 import { defaultValue } from './defaults.js';
-import { follow, asString } from './document.js';
+import { dereference, asString } from './document.js';
 import { FILE_REFERENCE, fileField, fileSchema, isBinary } from './file-fields.js';
 import { withDefault, type Inputs } from './inputs.js';
 import { isFormType, isJsonType, isMultipartType, preferredType } from './media-types.js';
@@ -33,11 +33,11 @@ function isOpen(schema: JsonObject): boolean {
 
 /** The fields of the schemas that extend a base with a discriminator, any of which may be sent in its place. */
 function subtypeFields(document: JsonObject, base: JsonObject): JsonObject {
-  if (!base.$ref || !follow(document, base).discriminator) return {};
+  if (!base.$ref || !dereference(document, base).discriminator) return {};
   const subtypes = Object.values(
     asObject(document.definitions ?? asObject(document.components).schemas),
   ).filter((schema) => asArray(asObject(schema).allOf).some((part) => asObject(part).$ref === base.$ref));
-  return plainObject(requestSchema(inlineSchema(document, { anyOf: subtypes }))).properties;
+  return flattenToObjectSchema(requestSchema(inlineSchema(document, { anyOf: subtypes }))).properties;
 }
 
 /** One content type of a request body. */
@@ -56,7 +56,7 @@ class Media {
 
   /** The fields, or undefined if the body is not a list of fields. */
   fields(): { properties: JsonObject; required: Set<string> } | undefined {
-    const { properties, required } = plainObject(this.schema);
+    const { properties, required } = flattenToObjectSchema(this.schema);
     if (isOpen(this.inlined) || Object.keys(properties).length === 0) return undefined;
     const names = Object.keys(properties);
     if (Number(this.schema.minProperties) >= names.length) required.push(...names);
@@ -201,7 +201,7 @@ export class BodyReader {
     if (!multipart || multipart === type) return new Map();
     const form = this.media(multipart);
     return new Map(
-      Object.entries(plainObject(form.schema).properties).flatMap(([name, given]) => {
+      Object.entries(flattenToObjectSchema(form.schema).properties).flatMap(([name, given]) => {
         const { isFile, takesFile, fileTypes } = form.field(name, asObject(given)).field;
         const schema = asObject(given).items ? { type: 'array', items: FILE_REFERENCE } : FILE_REFERENCE;
         return (isFile ?? takesFile) ? [[name, { field: { name, takesFile: true, fileTypes }, schema }]] : [];

@@ -1,14 +1,14 @@
 import { isJsonObject, asArray, asObject, type JsonObject } from '#shared/contracts';
 
-const allParts = ({ allOf, ...own }: JsonObject): JsonObject[] => [
-  ...asArray(allOf).map(asObject).flatMap(allParts),
+const flattenAllOf = ({ allOf, ...own }: JsonObject): JsonObject[] => [
+  ...asArray(allOf).map(asObject).flatMap(flattenAllOf),
   own,
 ];
 
-const combine = (schemas: unknown[]): unknown => (schemas.length > 1 ? { allOf: schemas } : schemas[0]);
+const toAllOf = (schemas: unknown[]): unknown => (schemas.length > 1 ? { allOf: schemas } : schemas[0]);
 
 /** The values in every list. Lists that share none contradict each other, and then any of their values passes. */
-function commonValues(lists: unknown[][]): unknown[] {
+function intersectValues(lists: unknown[][]): unknown[] {
   const all = [...new Set(lists.flat())];
   const sets = lists.map((list) => new Set(list));
   const common = all.filter((value) => sets.every((set) => set.has(value)));
@@ -22,7 +22,7 @@ function commonValues(lists: unknown[][]): unknown[] {
  */
 export function mergeAllOf(schema: JsonObject): JsonObject {
   if (!('allOf' in schema) && !('oneOf' in schema)) return schema;
-  const parts = allParts(schema);
+  const parts = flattenAllOf(schema);
   const collect = (keyword: string): unknown[] =>
     parts.map((part) => part[keyword]).filter((value) => value !== undefined);
   const { oneOf, anyOf, ...merged } = Object.fromEntries(parts.flatMap((part) => Object.entries(part)));
@@ -33,7 +33,7 @@ export function mergeAllOf(schema: JsonObject): JsonObject {
   );
   if (fields.size > 0)
     merged.properties = Object.fromEntries(
-      [...fields].map(([name, entries]) => [name, combine(entries.map(([, field]) => field))]),
+      [...fields].map(([name, entries]) => [name, toAllOf(entries.map(([, field]) => field))]),
     );
   const forbidsKnownFields = parts.some(
     (part) =>
@@ -41,9 +41,9 @@ export function mergeAllOf(schema: JsonObject): JsonObject {
   );
   if (forbidsKnownFields && merged.additionalProperties === false) delete merged.additionalProperties;
   if ('required' in merged) merged.required = [...new Set(collect('required').flatMap(asArray))];
-  if (isJsonObject(merged.items)) merged.items = combine(collect('items'));
-  if ('enum' in merged) merged.enum = commonValues(collect('enum').map(asArray));
-  if ('type' in merged) merged.type = commonValues(collect('type').map((type) => [type].flat()));
+  if (isJsonObject(merged.items)) merged.items = toAllOf(collect('items'));
+  if ('enum' in merged) merged.enum = intersectValues(collect('enum').map(asArray));
+  if ('type' in merged) merged.type = intersectValues(collect('type').map((type) => [type].flat()));
 
   const [choice, ...moreChoices] = [...collect('oneOf'), ...collect('anyOf')].filter(Array.isArray);
   if (choice) merged.anyOf = choice;

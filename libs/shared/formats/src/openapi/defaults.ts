@@ -38,7 +38,7 @@ export function defaultValue(inlined: JsonObject): unknown {
  * What is sent for a parameter that the caller leaves out. Most defaults are the server's to apply. But a server
  * cannot do without a required parameter, and one that gets no version may answer in another than the document's.
  */
-export function sentDefault({ name, in: place, required }: JsonObject, inlined: JsonObject): unknown {
+export function findDefaultToSend({ name, in: place, required }: JsonObject, inlined: JsonObject): unknown {
   const isNeeded = required === true || place === 'path' || /(^|api[-_]?|-)version$/i.test(String(name));
   if (!isNeeded && place !== 'header') return undefined;
   const schema = mergeAllOf(inlined);

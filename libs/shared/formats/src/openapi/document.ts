@@ -19,7 +19,7 @@ const VERSION_LINE = /(^|["'])(openapi|swagger)["']? *: *["']?\d/m;
 export const asString = (value: unknown): string => (typeof value === 'string' ? value : '');
 
 /** The object itself, or the one that it refers to. */
-export function follow(document: JsonObject, value: unknown): JsonObject {
+export function dereference(document: JsonObject, value: unknown): JsonObject {
   let target = asObject(value);
   for (let hop = 0; typeof target.$ref === 'string'; hop++) {
     if (hop === MAX_HOPS) throw new Error(`The reference ${target.$ref} leads back to itself.`);
@@ -28,10 +28,10 @@ export function follow(document: JsonObject, value: unknown): JsonObject {
   return target;
 }
 
-/** Like `follow`, for a part that a call can do without: a broken reference gives an empty object. */
-export function followIfSound(document: JsonObject, value: unknown): JsonObject {
+/** Like `dereference`, for a part that a call can do without: a broken reference gives an empty object. */
+export function dereferenceOrEmpty(document: JsonObject, value: unknown): JsonObject {
   try {
-    return follow(document, value);
+    return dereference(document, value);
   } catch {
     return {};
   }
@@ -67,7 +67,7 @@ function toExactValue(yaml: Document): unknown {
   return yaml.toJS();
 }
 
-function parsed(file: string, text: string): unknown {
+function parseDocumentText(file: string, text: string): unknown {
   const yaml = /\.json$/i.test(file) ? undefined : parseTypedYaml(file, text.replace(/\r\n?/g, '\n'));
   try {
     return yaml ? toExactValue(yaml) : JSON.parse(quoteLongIntegers(text));
@@ -79,7 +79,7 @@ function parsed(file: string, text: string): unknown {
 export function readDocument(bundle: Bundle, file: string): JsonObject {
   const content = bundle.get(file);
   if (!content) throw badFile(file, 'is not among the files.');
-  const document = asObject(parsed(file, decodeText(content)));
+  const document = asObject(parseDocumentText(file, decodeText(content)));
   if (!/^3(\.|$)/.test(String(document.openapi)) && Number(document.swagger) !== 2)
     throw badFile(file, 'is not an OpenAPI 3 or Swagger 2 document.');
   return document;

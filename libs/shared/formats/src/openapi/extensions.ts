@@ -1,7 +1,7 @@
 import { isJsonObject, asObject, type JsonObject } from '#shared/contracts';
 import { asString } from './document.js';
 
-const lastStep = (ref: unknown): string => asString(ref).split('/').at(-1) ?? '';
+const lastRefSegment = (ref: unknown): string => asString(ref).split('/').at(-1) ?? '';
 
 /** Tells each choice which value of the discriminating field selects it. */
 function spellOutDiscriminator(schema: JsonObject): void {
@@ -9,9 +9,9 @@ function spellOutDiscriminator(schema: JsonObject): void {
   const keyword = Array.isArray(schema.oneOf) ? 'oneOf' : 'anyOf';
   const branches = schema[keyword];
   if (typeof propertyName !== 'string' || !Array.isArray(branches)) return;
-  const mapped = Map.groupBy(Object.entries(asObject(mapping)), ([, target]) => lastStep(target));
+  const mapped = Map.groupBy(Object.entries(asObject(mapping)), ([, target]) => lastRefSegment(target));
   schema[keyword] = branches.map((branch: unknown) => {
-    const name = lastStep(asObject(branch).$ref);
+    const name = lastRefSegment(asObject(branch).$ref);
     if (!name) return branch;
     const values = mapped.get(name)?.map(([value]) => value);
     // Without a mapping the value should be the schema's name, but many servers use another.

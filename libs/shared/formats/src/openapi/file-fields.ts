@@ -8,7 +8,7 @@ export const FILE_REFERENCE: JsonObject = referenceSchema;
 
 const OCTET_STREAM = 'application/octet-stream';
 
-const allows = ({ type }: JsonObject, wanted: string): boolean => [type].flat().includes(wanted);
+const allowsType = ({ type }: JsonObject, wanted: string): boolean => [type].flat().includes(wanted);
 const isUntyped = (schema: JsonObject): boolean => Object.keys(schema).every((key) => key === 'description');
 const isBase64 = ({ format, contentEncoding }: JsonObject): boolean =>
   [format, contentEncoding].some((name) => name === 'byte' || name === 'base64');
@@ -16,14 +16,14 @@ const isBase64 = ({ format, contentEncoding }: JsonObject): boolean =>
 /** Whether a request schema stands for raw bytes, as OpenAPI 3.0 or 3.1 marks that. */
 export function isBinary(schema: JsonObject): boolean {
   const mediaType = asString(schema.contentMediaType);
-  if (allows(schema, 'array') || isBase64(schema)) return false;
+  if (allowsType(schema, 'array') || isBase64(schema)) return false;
   return schema.format === 'binary' || (mediaType !== '' && !isJsonType(mediaType));
 }
 
 /** The schemas of single values, inside any lists and choices. */
 function leafSchemas(schema: JsonObject): JsonObject[] {
   if (schema.anyOf) return asArray(schema.anyOf).map(asObject).flatMap(leafSchemas);
-  if (allows(schema, 'array') || schema.items) return leafSchemas(asObject(schema.items));
+  if (allowsType(schema, 'array') || schema.items) return leafSchemas(asObject(schema.items));
   return schema.type === 'null' ? [] : [schema];
 }
 
@@ -32,7 +32,7 @@ export function fileSchema(schema: JsonObject): JsonObject {
   const text = { type: 'string', description: "The file's text." };
   return {
     ...('description' in schema && { description: schema.description }),
-    anyOf: [FILE_REFERENCE, text, ...(allows(schema, 'null') ? [{ type: 'null' }] : [])],
+    anyOf: [FILE_REFERENCE, text, ...(allowsType(schema, 'null') ? [{ type: 'null' }] : [])],
   };
 }
 
@@ -44,7 +44,7 @@ function mapLeaves(schema: JsonObject, change: (leaf: JsonObject) => JsonObject)
     );
     return { ...schema, anyOf };
   }
-  if (allows(schema, 'array') || schema.items)
+  if (allowsType(schema, 'array') || schema.items)
     return { ...schema, items: mapLeaves(asObject(schema.items), change) };
   return schema.type === 'null' ? schema : change(schema);
 }
@@ -67,7 +67,7 @@ export function fileField(
   const isFile = (leaf: JsonObject): boolean =>
     isBinary(leaf) ||
     (isUntyped(leaf) && (untypedIsBinary || isEncodedAsFile)) ||
-    (isEncodedAsFile && allows(leaf, 'string') && !isBase64(leaf));
+    (isEncodedAsFile && allowsType(leaf, 'string') && !isBase64(leaf));
   const leaves = leafSchemas(schema);
   if (!leaves.some((leaf) => isFile(leaf) || isBase64(leaf))) return undefined;
   const fileTypes = [...encodedAs, ...leaves.map((leaf) => asString(leaf.contentMediaType))].filter(

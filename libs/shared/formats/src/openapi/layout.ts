@@ -1,7 +1,7 @@
 import { asArray, asObject, type HttpLayout, type HttpParameter, type JsonObject } from '#shared/contracts';
 import { BodyReader } from './body.js';
-import { sentDefault } from './defaults.js';
-import { follow, followIfSound, asString } from './document.js';
+import { findDefaultToSend } from './defaults.js';
+import { dereference, dereferenceOrEmpty, asString } from './document.js';
 import { Inputs, withDefault } from './inputs.js';
 import { preferredType } from './media-types.js';
 import { inlineSchema, requestSchema } from './schema.js';
@@ -29,7 +29,7 @@ function addParameter(document: JsonObject, parameter: JsonObject, inputs: Input
       style: hasContent ? 'json' : asString(parameter.style) || undefined,
       explode: parameter.explode as boolean | undefined,
     },
-    withDefault(requestSchema(inlined), sentDefault(parameter, inlined)),
+    withDefault(requestSchema(inlined), findDefaultToSend(parameter, inlined)),
     parameter.required === true || parameter.in === 'path',
   );
 }
@@ -45,12 +45,12 @@ function replyLayout(
 ): Pick<HttpLayout, 'accept' | 'replyHeaders'> {
   const replies = Object.entries(asObject(operation.responses)).map(([status, reply]) => ({
     status,
-    reply: followIfSound(document, reply),
+    reply: dereferenceOrEmpty(document, reply),
   }));
   const offered = preferredType(replies.find(({ status }) => status.startsWith('2'))?.reply.content);
   // Some APIs take their version in `Accept`.
   const parameter = findHeader(operation, 'accept');
-  const asked = parameter && asString(sentDefault(parameter, parameterSchema(document, parameter)));
+  const asked = parameter && asString(findDefaultToSend(parameter, parameterSchema(document, parameter)));
   const headers = replies.flatMap(({ reply }) => Object.keys(asObject(reply.headers)));
   return {
     accept: asked || (offered?.includes('json') ? offered : undefined),
@@ -76,7 +76,7 @@ export function buildLayout(
     if (!inputs.parameters.some((known) => known.in === 'path' && known.name === name))
       inputs.addParameter({ name, in: 'path' }, { type: 'string' }, true);
   }
-  const body = new BodyReader(document, method, follow(document, operation.requestBody), inputs).read();
+  const body = new BodyReader(document, method, dereference(document, operation.requestBody), inputs).read();
   return {
     layout: { parameters: inputs.parameters, body, ...replyLayout(document, operation) },
     inputSchema: inputs.schema,

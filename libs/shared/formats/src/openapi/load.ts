@@ -18,13 +18,13 @@ import {
 } from '#shared/contracts';
 import { badFile } from '../reading/files.js';
 import {
-  filterWarnings,
+  listUnmatchedGlobWarnings,
   isKept,
   isTcpOnly,
-  secretsFor,
+  declareAuthSecrets,
   readConnectorSettings,
 } from '../connector-settings.js';
-import { findDocument, follow, followIfSound, readDocument, asString } from './document.js';
+import { findDocument, dereference, dereferenceOrEmpty, readDocument, asString } from './document.js';
 import { rewriteExtensions } from './extensions.js';
 import { buildLayout } from './layout.js';
 import { formerNameFromTitle, nameFromTitle, slugify } from './names.js';
@@ -55,7 +55,7 @@ function listOperations(document: JsonObject, warnings: string[]): Entry[] {
     if (!path.startsWith('/')) return [];
     let item: JsonObject = {};
     try {
-      item = follow(document, given);
+      item = dereference(document, given);
     } catch (error) {
       warnings.push(`${path} is left out. ${errorMessage(error)}`);
     }
@@ -71,9 +71,9 @@ function listOperations(document: JsonObject, warnings: string[]): Entry[] {
 }
 
 /** The operation as OpenAPI 3 writes it, with the parameters that its path gives it. */
-function wholeOperation(document: JsonObject, { item, operation }: Entry): JsonObject {
+function normalizeOperation(document: JsonObject, { item, operation }: Entry): JsonObject {
   const all = [...asArray(item.parameters), ...asArray(operation.parameters)].map((parameter) =>
-    follow(document, parameter),
+    dereference(document, parameter),
   );
   const parameters = [
     ...new Map(all.map((parameter) => [JSON.stringify([parameter.in, parameter.name]), parameter])).values(),
@@ -110,7 +110,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     warnings.push(`${file} is not UTF-8, so some of its characters are lost. Save it as UTF-8.`);
   const all = listOperations(document, warnings);
   const entries = all.filter((entry) => isKept(settings, filterNames(entry)));
-  warnings.push(...filterWarnings(settings, all.flatMap(filterNames)));
+  warnings.push(...listUnmatchedGlobWarnings(settings, all.flatMap(filterNames)));
   if (entries.length === 0)
     throw badFile(file, given ? 'has no operation that the filter keeps.' : 'has no operations.');
   const securityFor = securityReader(
@@ -133,12 +133,12 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     const tool = { id, description: describeOperation(entry), tier, lane: 'in-process', readOnly } as const;
     const binding = { runtime: 'http', method, url: base.replace(/\/$/, '') + path } as const;
     try {
-      const operation = wholeOperation(document, entry);
+      const operation = normalizeOperation(document, entry);
       const security = settings.auth ? [[{ ...settings.auth, secret: name }]] : securityFor(operation, base);
       const signed = security
         .flat()
         .flatMap((auth) => ('name' in auth ? `${auth.type}:${auth.name.toLowerCase()}` : []));
-      const body = followIfSound(document, operation.requestBody);
+      const body = dereferenceOrEmpty(document, operation.requestBody);
       if (method === 'HEAD' && body.required === true)
         warnings.push(`${id} is sent without its body, which a HEAD request cannot have.`);
       const sendsBody = method !== 'HEAD' && (method !== 'GET' || 'content' in body);
@@ -170,7 +170,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
       settings.description ??
       (asString(info.description) || asString(info.title)).slice(0, MAX_DESCRIPTION).toWellFormed(),
     tools,
-    secrets: secretsFor(
+    secrets: declareAuthSecrets(
       tools.flatMap(({ binding }) =>
         authAlternatives(binding)
           .flat()

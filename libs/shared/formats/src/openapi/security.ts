@@ -6,7 +6,7 @@ import {
   type HttpAuth,
   type JsonObject,
 } from '#shared/contracts';
-import { follow, asString } from './document.js';
+import { dereference, asString } from './document.js';
 import { findHeader } from './layout.js';
 import { upgradedScheme } from './swagger.js';
 
@@ -92,7 +92,12 @@ export function securityReader(
     const usable = [...new Map(requirements.map((each) => [schemeNames(each), each])).values()]
       .map((requirement) =>
         Object.keys(requirement).map((name) =>
-          readAuth(follow(document, schemes[name]), secretName(name), [...(scopes.get(name) ?? [])], baseUrl),
+          readAuth(
+            dereference(document, schemes[name]),
+            secretName(name),
+            [...(scopes.get(name) ?? [])],
+            baseUrl,
+          ),
         ),
       )
       .filter((alternative) => alternative.every((auth) => auth !== undefined));

@@ -1,5 +1,5 @@
 import { asArray, mapValues, asObject, type JsonObject } from '#shared/contracts';
-import { followIfSound, asString } from './document.js';
+import { dereferenceOrEmpty, asString } from './document.js';
 import { isMultipartType } from './media-types.js';
 
 const STYLES: Record<string, string> = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
@@ -62,7 +62,7 @@ export function upgradedOperation(
         }
       : form,
     responses: mapValues({ 200: {}, ...asObject(operation.responses) }, (reply) => ({
-      headers: followIfSound(document, reply).headers,
+      headers: dereferenceOrEmpty(document, reply).headers,
       content: produced,
     })),
   };

@@ -1,5 +1,5 @@
 import { MIB, type Bundle } from '#shared/contracts';
-import { filesLike, decodeText, type File } from './files.js';
+import { filterFiles, decodeText, type File } from './files.js';
 
 const SEARCHED_BYTES = { each: MIB, all: 4 * MIB };
 
@@ -14,7 +14,7 @@ export function isTestSuite(files: Bundle, path: string): boolean {
 }
 
 /** Cuts files to what can be searched in a moment. Those nearest the top come first, before any vendored ones. */
-export function searchable(files: File[]): File[] {
+export function truncateForSearch(files: File[]): File[] {
   const pathDepth = ({ path }: File): number => path.split('/').length;
   let left = SEARCHED_BYTES.all;
   return files
@@ -26,10 +26,10 @@ export function searchable(files: File[]): File[] {
     });
 }
 
-/** Source files and scripts, tests aside, with as much of their content as is `searchable`. */
+/** Source files and scripts, tests aside, cut by `truncateForSearch`. */
 export function codeFiles(files: Bundle): File[] {
-  return searchable(
-    filesLike(files, /./).filter(
+  return truncateForSearch(
+    filterFiles(files, /./).filter(
       ({ path, content }) =>
         (/\.(py|[cm]?[jt]s|sh|bash)$/i.test(path) || hasShebang(content)) &&
         !/(^|\/)(tests?\/|conftest\.py$)|\.test\.[cm]?ts$/i.test(path) &&

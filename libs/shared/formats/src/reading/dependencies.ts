@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { asObject, type Bundle, type JsonObject } from '#shared/contracts';
-import { searchable } from './code.js';
+import { truncateForSearch } from './code.js';
 import { readJson } from './documents.js';
-import { filesLike, decodeText, type File } from './files.js';
+import { filterFiles, decodeText, type File } from './files.js';
 
 const PYTHON_LISTS = [
   /^requirements\.txt$/i,
@@ -15,7 +15,7 @@ const INCLUDE = /^[ \t]{0,80}(?:-[rc]|--requirement|--constraint)[ =]{0,80}(\S+)
 
 /** The one file that says which Python packages a skill needs. */
 export function findRequirementsFile(files: Bundle): File | undefined {
-  return PYTHON_LISTS.flatMap((pattern) => filesLike(files, pattern))[0];
+  return PYTHON_LISTS.flatMap((pattern) => filterFiles(files, pattern))[0];
 }
 
 export function readNpmManifest(files: Bundle): JsonObject {
@@ -46,12 +46,18 @@ function withIncluded(files: Bundle, list: File): File[] {
 /** The addresses, beside the operator's indexes, that installing its dependencies may fetch from. */
 export function findPackageSources(files: Bundle): string[] {
   const lists = new Map(
-    searchable(filesLike(files, /\.(txt|in|toml)$|\/METADATA$/i)).map(({ path, content }) => [path, content]),
+    truncateForSearch(filterFiles(files, /\.(txt|in|toml)$|\/METADATA$/i)).map(({ path, content }) => [
+      path,
+      content,
+    ]),
   );
   const list = findRequirementsFile(lists);
   const { dependencies, optionalDependencies, peerDependencies, overrides } = readNpmManifest(files);
   const specs = JSON.stringify([dependencies, optionalDependencies, peerDependencies, overrides]);
-  const texts = [...(list ? withIncluded(lists, list) : []), ...searchable(filesLike(files, NPM_SETTINGS))];
+  const texts = [
+    ...(list ? withIncluded(lists, list) : []),
+    ...truncateForSearch(filterFiles(files, NPM_SETTINGS)),
+  ];
   return [
     ...new Set([
       ...texts.flatMap(({ content }) => decodeText(content).match(/\b[a-z+]{2,12}:\/\/[^\s"']+/gi) ?? []),

@@ -44,13 +44,13 @@ interface Mention {
   filled?: string;
 }
 
-const mentionsIn = (text: string, pattern: RegExp): Mention[] =>
+const findMentions = (text: string, pattern: RegExp): Mention[] =>
   Array.from(text.matchAll(pattern), ({ groups }) => groups ?? {});
 
 /** A variable comes from the environment if the script reads it before it sets it. */
-function shellReads(text: string): Mention[] {
+function findShellReads(text: string): Mention[] {
   const byVariable = Map.groupBy(
-    mentionsIn(text, SHELL_MENTION),
+    findMentions(text, SHELL_MENTION),
     ({ name, set, filled }) => name ?? set ?? filled,
   );
   return [...byVariable.values()].flatMap(([first]) => first ?? []);
@@ -58,11 +58,11 @@ function shellReads(text: string): Mention[] {
 
 function findVariableReads({ path, content }: File): Mention[] {
   const text = decodeText(content);
-  if (/\.(ba)?sh$/i.test(path) || /^#!.{0,80}\b(ba)?sh\b/.test(text)) return shellReads(text);
+  if (/\.(ba)?sh$/i.test(path) || /^#!.{0,80}\b(ba)?sh\b/.test(text)) return findShellReads(text);
   const destructured = [...text.matchAll(DESTRUCTURING)].flatMap(([, list = '']) =>
-    mentionsIn(list, /(?:^|,)\s*(?<name>\w{1,128})(?<fallback> ?=)?/g),
+    findMentions(list, /(?:^|,)\s*(?<name>\w{1,128})(?<fallback> ?=)?/g),
   );
-  return [...mentionsIn(text, PYTHON_READ), ...mentionsIn(text, JAVASCRIPT_READ), ...destructured];
+  return [...findMentions(text, PYTHON_READ), ...findMentions(text, JAVASCRIPT_READ), ...destructured];
 }
 
 /** For formats with nowhere to declare credentials and settings: the variables that their code reads by name. */

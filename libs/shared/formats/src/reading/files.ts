@@ -23,7 +23,7 @@ export function findFile(files: Bundle, wanted: string): File | undefined {
   return path !== undefined && content ? { path, content } : undefined;
 }
 
-export function filesLike(files: Bundle, pattern: RegExp): File[] {
+export function filterFiles(files: Bundle, pattern: RegExp): File[] {
   return [...files].filter(([path]) => pattern.test(path)).map(([path, content]) => ({ path, content }));
 }
 
@@ -46,7 +46,7 @@ export function parseHosts(urls: string[]): string[] {
 const MAX_URLS = 2000;
 
 /** The hosts of the URLs that are written in some files. */
-export function hostsIn(files: File[]): string[] {
+export function findHosts(files: File[]): string[] {
   const urls = files.flatMap(
     ({ content }) => decodeText(content).match(/https?:\/\/[\w.:@${}-]{1,300}/gi) ?? [],
   );
@@ -54,7 +54,7 @@ export function hostsIn(files: File[]): string[] {
 }
 
 /** A usable skill name from free text, if any of it can be kept. */
-export function nameFrom(text: string | undefined): string | undefined {
+export function toSkillName(text: string | undefined): string | undefined {
   if (text === undefined || SKILL_NAME.test(text)) return text;
   return text.slice(0, 128).toLowerCase().match(/\w+/g)?.join('-');
 }

@@ -8,7 +8,7 @@ import {
   type Rights,
 } from '#shared/contracts';
 import type { Skillyard } from '#shared/sdk';
-import { describeFields, pairUp, toSet, type Planning, type Step } from '../planning.js';
+import { describeFields, pairEntriesWithItems, toSet, type Planning, type Step } from '../planning.js';
 import type { Written } from '../schema.js';
 import { toFingerprint, toVariableName, VariableNames } from '../variables.js';
 
@@ -127,7 +127,7 @@ export async function planKeys(
       (variant) => describeFields(toPatch(key), toPatch(narrowRights(FULL_RIGHTS, variant))).length === 0,
     );
   };
-  const { pairs, unpaired } = pairUp(
+  const { pairs, unpaired } = pairEntriesWithItems(
     entries,
     working.filter(isIssuedByAdmin).sort((a, b) => Number(isApplied(b)) - Number(isApplied(a))),
     [(entry, key) => isSameHolder(entry, key) && isAsWritten(entry, key), isSameHolder],

@@ -21,7 +21,7 @@ function mapApprovers({ tiers, rules, redact }: Policy, replace: (entry: string)
 }
 
 /** Writes each `key:ID` as `key:NAME`, where that names no other key. */
-function nameApprovers(policy: Policy, working: Key[]): Policy {
+function replaceKeyIdsWithNames(policy: Policy, working: Key[]): Policy {
   return mapApprovers(policy, (entry) => {
     const name = working.find(({ id }) => id === findActorKey(entry))?.name;
     return name && working.filter((key) => key.name === name).length === 1 ? `key:${name}` : entry;
@@ -78,7 +78,10 @@ export async function planPolicy(
     action: 'update',
     kind: 'policy',
     name: '',
-    details: describeChanges(nameApprovers(current, working), nameApprovers(wanted, working)),
+    details: describeChanges(
+      replaceKeyIdsWithNames(current, working),
+      replaceKeyIdsWithNames(wanted, working),
+    ),
     path: ['policy'],
     async run() {
       await client.put('/v1/policy', { body: bind(), headers: ifUnchanged(`"${current.version}"`) });
@@ -91,7 +94,7 @@ export async function exportPolicy(
   { client, warnings }: Exporting,
   working: Key[],
 ): Promise<Written<'policy'>> {
-  const { tiers, rules, redact } = nameApprovers(await client.get('/v1/policy'), working);
+  const { tiers, rules, redact } = replaceKeyIdsWithNames(await client.get('/v1/policy'), working);
   for (const entry of new Set(rules.flatMap(({ approval }) => approval?.from ?? []).filter(findActorKey)))
     warnings.push(`The approver ${entry} has no name of its own, so it means nothing in another tenant.`);
   return { tiers: Object.keys(tiers).length > 0 ? tiers : undefined, rules, redact };

@@ -13,13 +13,13 @@ const isDefault = (path: string[], value: unknown): boolean =>
   EMPTY_BY_DEFAULT.includes(path.join('.')) && Object.keys(value as object).length === 0;
 
 /** Leaves out defaults, and names a variable for each text that the gateway masked. */
-function tidySettings(value: unknown, words: string[], exporting: Exporting): unknown {
+function toExportedSettings(value: unknown, words: string[], exporting: Exporting): unknown {
   if (Array.isArray(value))
-    return value.map((item, index) => tidySettings(item, [...words, String(index)], exporting));
+    return value.map((item, index) => toExportedSettings(item, [...words, String(index)], exporting));
   if (isJsonObject(value)) {
     const fields = Object.entries(value).filter(([key, item]) => !isDefault([...words.slice(1), key], item));
     return Object.fromEntries(
-      fields.map(([key, item]) => [key, tidySettings(item, [...words, key], exporting)]),
+      fields.map(([key, item]) => [key, toExportedSettings(item, [...words, key], exporting)]),
     );
   }
   if (typeof value !== 'string' || !value.includes(MASK)) return value;
@@ -39,7 +39,7 @@ function exportFiles(exporting: Exporting, skill: SkillListing, files: Bundle): 
       exporting.warnings.push(`${path} of ${name} has "${MASK}" in place of what seems to be a credential.`);
   };
   if (connector && !(connector.document && exporting.isInline)) {
-    const settings = tidySettings(connector.settings, [name], exporting) as ConnectorEntry;
+    const settings = toExportedSettings(connector.settings, [name], exporting) as ConnectorEntry;
     if (!connector.document) return settings;
     const { path, content } = connector.document;
     const openapi = `${section}/${name}${extname(path)}`;

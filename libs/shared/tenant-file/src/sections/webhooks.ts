@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { MAX_WEBHOOKS, type NewAppliedItem, type WebhookInfo, type WebhookPatch } from '#shared/contracts';
 import { findCredentials } from '#shared/formats';
 import type { Exporting } from '../exporting.js';
-import { describeFields, pairUp, toSet, type Planning, type Step } from '../planning.js';
+import { describeFields, pairEntriesWithItems, toSet, type Planning, type Step } from '../planning.js';
 import type { Wanted, Written } from '../schema.js';
 import { toFingerprint, VariableNames } from '../variables.js';
 
@@ -79,7 +79,7 @@ export async function planWebhooks(
   const stored = (await client.list('/v1/webhooks')).sort(
     (a, b) => Number(isApplied(b)) - Number(isApplied(a)),
   );
-  const { pairs, unpaired } = pairUp(entries, stored, [
+  const { pairs, unpaired } = pairEntriesWithItems(entries, stored, [
     (entry, webhook) => entry.url === webhook.url && describeSettings(webhook, entry).length === 0,
     (entry, webhook) => entry.url === webhook.url,
   ]);

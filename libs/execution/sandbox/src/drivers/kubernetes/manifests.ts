@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { V1Container, V1Pod, V1PodSpec, V1Volume, V1VolumeMount } from '@kubernetes/client-node';
 import { shippedPath, type Config } from '#platform/config';
 import { MIB } from '#shared/contracts';
-import { ORIGINAL, SANDBOX_HOME, WORKSPACE } from '../../paths.js';
+import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../../paths.js';
 import { SANDBOX_UID, type LaunchSpec } from '../driver.js';
 import type { Labels } from '../engine.js';
 import { WORKSPACE_LABEL, type Workspace } from './claims.js';
@@ -118,7 +118,7 @@ export function buildSandboxPod(basics: PodBasics, launch: LaunchSpec, workspace
   const workspaceMounts = (workspace ? [workspace.folder] : []).map((subPath) => ({
     name: 'claim',
     subPath,
-    mountPath: isMounted ? WORKSPACE : ORIGINAL,
+    mountPath: isMounted ? WORKSPACE : ORIGINAL_WORKSPACE,
     readOnly: !isMounted,
   }));
   const passwd = { path: 'passwd', fieldRef: { fieldPath: "metadata.annotations['skillyard.passwd']" } };

@@ -3,7 +3,7 @@ import { KIB, opaqueObject, parseStored, Problem, type JsonObject } from '#share
 import { Database, Prisma, type Entity as EntityRow, type Transaction } from '#platform/database';
 import type { Owner } from './owner.js';
 import { Quota } from './quota.js';
-import { pathTo, walk, type Edge, type Route } from './walk.js';
+import { tracePath, walk, type Edge, type Route } from './walk.js';
 
 export type { Edge, Route };
 
@@ -25,7 +25,7 @@ export interface Edges {
 const normalizeName = (name: string): string => name.normalize().toLowerCase();
 const optionalKey = (name?: string): string | typeof Prisma.skip =>
   name ? normalizeName(name) : Prisma.skip;
-const startingWith = (prefix: string): { gte: string; lt: string } => ({
+const toPrefixRange = (prefix: string): { gte: string; lt: string } => ({
   gte: normalizeName(prefix),
   lt: normalizeName(prefix) + LAST_CHARACTER,
 });
@@ -119,7 +119,7 @@ export class Graph {
     { prefix = '', type }: { prefix?: string; type?: string },
     limit: number,
   ): Promise<Entity[]> {
-    const key = startingWith(prefix);
+    const key = toPrefixRange(prefix);
     const rows = await this.database.inTenant(owner.tenantId, (tx) =>
       tx.entity.findMany({
         where: { ...owner, key, type: optionalKey(type) },
@@ -141,7 +141,7 @@ export class Graph {
       source: optionalKey(source),
       relation: optionalKey(relation),
       target: optionalKey(target),
-      OR: prefix ? [{ source: startingWith(prefix) }, { target: startingWith(prefix) }] : Prisma.skip,
+      OR: prefix ? [{ source: toPrefixRange(prefix) }, { target: toPrefixRange(prefix) }] : Prisma.skip,
     };
     return this.database.inTenant(owner.tenantId, async (tx) => {
       const found = await tx.relation.findMany({ where, orderBy: { source: 'asc' }, take: limit + 1 });
@@ -157,7 +157,7 @@ export class Graph {
         tx,
         owner,
         start,
-        normalised(route),
+        normalizeRoute(route),
         (found) => found.edges.length > limit,
       );
       return {
@@ -172,18 +172,18 @@ export class Graph {
     return this.database.inTenant(owner.tenantId, async (tx) => {
       const [start, goal] = [await requireEntityKey(tx, owner, from), await requireEntityKey(tx, owner, to)];
       if (start === goal) throw new Problem('invalid_arguments', 'source and target are the same entity.');
-      const { reachedBy, isPartial } = await walk(tx, owner, start, normalised(route), (found) =>
+      const { reachedBy, isPartial } = await walk(tx, owner, start, normalizeRoute(route), (found) =>
         found.reachedBy.has(goal),
       );
       return {
-        edges: await withNames(tx, owner, pathTo(goal, reachedBy)),
+        edges: await withNames(tx, owner, tracePath(goal, reachedBy)),
         isPartial: isPartial && !reachedBy.has(goal),
       };
     });
   }
 }
 
-const normalised = (route: Route): Route => ({
+const normalizeRoute = (route: Route): Route => ({
   ...route,
   relation: route.relation && normalizeName(route.relation),
 });

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
-import { storable } from '#shared/contracts';
+import { toStorableText } from '#shared/contracts';
 import { Database } from '#platform/database';
 import type { Owner } from './owner.js';
 import { Quota } from './quota.js';
@@ -33,14 +33,14 @@ export class Memories {
   async store(owner: Owner, kind: MemoryKind, text: string): Promise<Memory> {
     await this.quota.assertRoom(owner, 'memories');
     return this.database.inTenant(owner.tenantId, (tx) =>
-      tx.memory.create({ data: { ...owner, id: uuid(), kind, text: storable(text) }, select: FIELDS }),
+      tx.memory.create({ data: { ...owner, id: uuid(), kind, text: toStorableText(text) }, select: FIELDS }),
     );
   }
 
   /** Best match first, or newest first with no query. Stop words count only if the query has no other word. */
   search(owner: Owner, query: string, limit: number, kind?: MemoryKind): Promise<Memory[]> {
     const kinds = kind ? [kind] : [...MEMORY_KINDS];
-    const words = [...new Set(storable(query).toLowerCase().match(/\S+/g))].slice(0, MAX_QUERY_WORDS);
+    const words = [...new Set(toStorableText(query).toLowerCase().match(/\S+/g))].slice(0, MAX_QUERY_WORDS);
     return this.database.inTenant(owner.tenantId, (tx) =>
       words.length === 0
         ? tx.memory.findMany({

@@ -27,7 +27,7 @@ interface Walk {
 const ENDS = { out: ['source'], in: ['target'], both: ['source', 'target'] } as const;
 
 /** One index lookup for each key, whatever the planner believes of the table. */
-function edgesAt(
+function findEdges(
   tx: Transaction,
   { user }: Owner,
   end: 'source' | 'target',
@@ -56,7 +56,7 @@ export async function walk(
   for (let level = 0; level < depth && frontier.length > 0 && !found.isPartial && !isEnough(found); level++) {
     const next = [];
     for (const end of ENDS[direction]) {
-      for (const edge of await edgesAt(tx, owner, end, frontier, relation ?? null)) {
+      for (const edge of await findEdges(tx, owner, end, frontier, relation ?? null)) {
         const id = JSON.stringify(edge);
         if (known.has(id)) continue;
         known.add(id);
@@ -73,7 +73,7 @@ export async function walk(
   return found;
 }
 
-export function pathTo(key: string, reachedBy: Walk['reachedBy']): Edge[] {
+export function tracePath(key: string, reachedBy: Walk['reachedBy']): Edge[] {
   const edge = reachedBy.get(key);
-  return edge ? [...pathTo(edge.source === key ? edge.target : edge.source, reachedBy), edge] : [];
+  return edge ? [...tracePath(edge.source === key ? edge.target : edge.source, reachedBy), edge] : [];
 }

@@ -21,7 +21,7 @@ const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', b
   })
   .addRule('rows', { filter: ['thead', 'tbody', 'tfoot'], replacement: (content) => content });
 
-const plain = (html: string): string =>
+const htmlToText = (html: string): string =>
   convert(html, {
     wordwrap: false,
     selectors: [
@@ -48,7 +48,7 @@ export function article(
   const parts = selector ? selectSome($, selector) : $(oneLine($('main').text()) ? 'main' : 'body');
   const text = parts
     .toArray()
-    .map((part) => (format === 'markdown' ? markdown.turndown($.html(part)) : plain($.html(part))))
+    .map((part) => (format === 'markdown' ? markdown.turndown($.html(part)) : htmlToText($.html(part))))
     .join('\n\n')
     .trim();
   if (!text)

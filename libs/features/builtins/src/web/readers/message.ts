@@ -1,6 +1,6 @@
 import { convert } from 'html-to-text';
 import PostalMime from 'postal-mime';
-import { storable } from '#shared/contracts';
+import { toStorableText } from '#shared/contracts';
 import type { Page } from './page.js';
 
 interface Message {
@@ -14,7 +14,7 @@ export async function message({ bytes }: Pick<Page, 'bytes'>): Promise<Message> 
   return {
     text: (text ?? convert(html, { wordwrap: false })).trim(),
     files: attachments.map(({ filename, content }) => ({
-      name: storable(filename?.split(/[/\\]/).at(-1)?.slice(0, 200) || 'attachment'),
+      name: toStorableText(filename?.split(/[/\\]/).at(-1)?.slice(0, 200) || 'attachment'),
       content: new Uint8Array(content as ArrayBuffer),
     })),
   };

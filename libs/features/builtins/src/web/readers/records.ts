@@ -15,7 +15,7 @@ interface Extraction {
 }
 
 /** The matching elements within a part of the page, and the part itself if it matches. */
-const within = (part: Nodes, selector: string): Nodes => select(part, selector).addBack(selector);
+const selectWithin = (part: Nodes, selector: string): Nodes => select(part, selector).addBack(selector);
 
 /** `a.title@href` is an attribute of the first match, and `@id` an attribute of the item. */
 function extractField(item: Nodes, field: string): string | null {
@@ -26,7 +26,7 @@ function extractField(item: Nodes, field: string): string | null {
 }
 
 function extractRecord(item: Nodes, fields?: Record<string, string>): object {
-  if (!fields) return { text: oneLine(item.text()), url: within(item, 'a[href]').attr('href') ?? null };
+  if (!fields) return { text: oneLine(item.text()), url: selectWithin(item, 'a[href]').attr('href') ?? null };
   return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, extractField(item, field)]));
 }
 
@@ -69,11 +69,11 @@ function extractItems($: CheerioAPI, { extract, selector, fields }: Extraction):
     case 'records':
       return each(part).map((item) => extractRecord(item, fields));
     case 'tables':
-      return each(within(part, 'table')).map((table) => extractTable($, table));
+      return each(selectWithin(part, 'table')).map((table) => extractTable($, table));
     case 'links':
-      return each(within(part, 'a[href^="http"]')).map((link) => extractRecord(link));
+      return each(selectWithin(part, 'a[href^="http"]')).map((link) => extractRecord(link));
     case 'json_ld':
-      return each(within(part, 'script[type="application/ld+json" i]')).flatMap((script) =>
+      return each(selectWithin(part, 'script[type="application/ld+json" i]')).flatMap((script) =>
         parseJsonLd(script.text()),
       );
   }

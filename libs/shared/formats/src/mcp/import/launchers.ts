@@ -39,7 +39,10 @@ export function unwrap(command: string, args: string[]): { argv: string[]; env: 
 }
 
 /** The words after a launcher's name, if the command line starts with one of these. */
-function after(launchers: string[][], [command = '', ...args]: string[]): string[] | undefined {
+function findLauncherArguments(
+  launchers: string[][],
+  [command = '', ...args]: string[],
+): string[] | undefined {
   const words = [programName(command), ...args];
   const found = launchers.find((launcher) => launcher.every((word, index) => words[index] === word));
   return found && words.slice(found.length);
@@ -127,7 +130,7 @@ function readUvx(words: string[]): Launch {
 }
 
 export function readLaunch(argv: string[]): Launch {
-  const [npx, uvx] = [after(NPX, argv), after(UVX, argv)];
+  const [npx, uvx] = [findLauncherArguments(NPX, argv), findLauncherArguments(UVX, argv)];
   if (npx) return readNpx(npx);
   if (uvx) return readUvx(uvx);
   const program = programName(argv[0] ?? '');
