@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { transformFile } from '@swc/core';
+import { bundleCli } from './bundle-cli.js';
 import { CONSOLE_PAGE, outputPath, staleSources } from './sources.js';
 
 if (staleSources('.').prisma) {
@@ -23,6 +24,8 @@ await Promise.all(
     writeFileSync(outputPath(source), code);
   }),
 );
+
+if (staleSources('.').cli) await bundleCli();
 
 if (staleSources('.').vite) {
   const { status, stdout, stderr } = spawnSync('node_modules/.bin/nx', [

@@ -8,6 +8,8 @@ import { staleSources } from './sources.js';
 import { digestFile, ensureToolchain } from './toolchain.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
+export const ENVIRONMENT_FILE = join(ROOT, 'environment.yml');
+export const isClone = existsSync(join(ROOT, 'nx.json'));
 
 /** Set-up prints to stderr, which leaves stdout to the command itself. */
 function prepare(program, args, env) {
@@ -34,9 +36,8 @@ function installPackages(env) {
 export function launch(program, args, needs) {
   const env = { ...process.env, CHECKPOINT_DISABLE: '1' };
   try {
-    env.PATH = ensureToolchain(join(ROOT, 'environment.yml'), needs);
+    env.PATH = ensureToolchain(ENVIRONMENT_FILE, needs);
     if (needs.development) env.PATH += delimiter + join(ROOT, 'node_modules/.bin');
-    const isClone = existsSync(join(ROOT, 'nx.json'));
     if (isClone) {
       installPackages(env);
       if (staleSources(ROOT).any) prepare('node', ['bin/build.js'], env);

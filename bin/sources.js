@@ -6,6 +6,7 @@ const PRISMA_CLIENT = 'libs/platform/database/src/generated/client.ts';
 const CONSOLE = 'apps/console';
 const CONSOLE_INPUTS = [CONSOLE, 'libs/shared/contracts/src', 'libs/shared/sdk/src'];
 export const CONSOLE_PAGE = 'dist/console/index.html';
+export const CLI_BUNDLE = 'dist/apps/cli/bundle/main.js';
 
 function filesUnder(root, folder) {
   if (!existsSync(join(root, folder))) return [];
@@ -23,13 +24,18 @@ export function outputPath(source) {
  */
 export function staleSources(root) {
   const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const typescript = COMPILED.flatMap((folder) => filesUnder(root, folder))
-    .filter((file) => /(?<!\.spec|\.d)\.ts$/.test(file) && !file.startsWith(CONSOLE))
-    .filter((file) => changedAt(file) > changedAt(outputPath(file)));
+  const sources = COMPILED.flatMap((folder) => filesUnder(root, folder)).filter(
+    (file) => /(?<!\.spec|\.d)\.ts$/.test(file) && !file.startsWith(CONSOLE),
+  );
+  const typescript = sources.filter((file) => changedAt(file) > changedAt(outputPath(file)));
   const prisma = filesUnder(root, 'prisma/schema').some((file) => changedAt(file) > changedAt(PRISMA_CLIENT));
   const consoleBuiltAt = changedAt(CONSOLE_PAGE);
   const vite = CONSOLE_INPUTS.flatMap((folder) => filesUnder(root, folder)).some(
     (file) => changedAt(file) > consoleBuiltAt,
   );
-  return { typescript, prisma, vite, any: prisma || vite || typescript.length > 0 };
+  const bundledAt = changedAt(CLI_BUNDLE);
+  const cli = [...sources.filter((file) => /^(apps\/cli|libs)\//.test(file)), 'package-lock.json'].some(
+    (file) => changedAt(file) > bundledAt,
+  );
+  return { typescript, prisma, vite, cli, any: prisma || vite || cli || typescript.length > 0 };
 }

@@ -4,9 +4,9 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillyard');
+export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillyard');
 
-const NODE = { program: 'node', label: 'Node.js', major: 24 };
+export const NODE = { program: 'node', label: 'Node.js', major: 24 };
 const POSTGRES = { program: 'postgres', label: 'PostgreSQL', major: 15 };
 const REDIS = { program: 'redis-server', label: 'Redis', major: 7 };
 const RUFF = { program: 'ruff', label: 'ruff', major: 0 };
@@ -123,6 +123,21 @@ function fetchFonts(toolchain, { development }) {
     .unref();
 }
 
+const locateToolchain = (environmentFile) =>
+  join(CACHE, `toolchain-${digestFile(environmentFile).slice(0, 12)}`);
+
+/**
+ * Returns the machine's PATH, after the toolchain if that is installed.
+ * @param {string} environmentFile
+ * @returns {string}
+ */
+export function buildPath(environmentFile) {
+  const prefix = locateToolchain(environmentFile);
+  return existsSync(join(prefix, '.complete'))
+    ? join(prefix, 'bin') + delimiter + MACHINE_PATH
+    : MACHINE_PATH;
+}
+
 /**
  * Returns a PATH with the needed programs: the machine's own, or one installed from environment.yml.
  * `stores` asks for what a local server needs: Postgres and Redis, unless their URLs are set, and a sandbox.
@@ -131,7 +146,7 @@ function fetchFonts(toolchain, { development }) {
  * @returns {string}
  */
 export function ensureToolchain(environmentFile, needs) {
-  const prefix = join(CACHE, `toolchain-${digestFile(environmentFile).slice(0, 12)}`);
+  const prefix = locateToolchain(environmentFile);
   if (!existsSync(join(prefix, '.complete'))) {
     const missingRequirements = listRequirements(needs).filter((requirement) => !isInstalled(requirement));
     if ((needs.stores || needs.development) && findInstaller() && lacksSandbox())
@@ -140,5 +155,5 @@ export function ensureToolchain(environmentFile, needs) {
     installToolchain(prefix, environmentFile, missingRequirements);
   }
   if (needs.stores || needs.development) fetchFonts(prefix, needs);
-  return join(prefix, 'bin') + delimiter + MACHINE_PATH;
+  return buildPath(environmentFile);
 }

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { resolve } from 'node:path';
 
-export const CLI = resolve('dist/apps/cli/src/main.js');
+export const CLI = resolve('dist/apps/cli/bundle/main.js');
 
 /** Runs the CLI to its end. */
 export function runCli(args: string[], env: Record<string, string | undefined>, input = '') {

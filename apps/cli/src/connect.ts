@@ -1,6 +1,6 @@
 import { Skillyard } from '#shared/sdk';
 import { loadConfig, localUrl } from '#platform/config';
-import { Home } from './local/index.js';
+import { Home } from './local/home.js';
 import { readLogin, type SavedLogin } from './login/saved-login.js';
 
 function createClient(key: string | undefined, variable: string, url: string): Skillyard {

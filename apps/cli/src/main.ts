@@ -1,70 +1,48 @@
 import { Command } from 'commander';
 import { VERSION } from '#platform/config';
 import { errorMessage } from '#shared/contracts';
-import { agentCommand } from './commands/agent.js';
-import { approvalsCommand } from './commands/approvals.js';
-import { auditCommand } from './commands/audit.js';
-import { callCommand } from './commands/call.js';
-import { callsCommand } from './commands/calls.js';
-import { connectorCommand } from './commands/connector.js';
-import { doctorCommand } from './commands/doctor.js';
-import { consoleCommand } from './commands/console.js';
-import { demoCommand } from './commands/demo.js';
-import { draftsCommand } from './commands/drafts.js';
-import { fileCommand } from './commands/file.js';
-import { instanceCommand } from './commands/instance.js';
-import { keyCommand } from './commands/key.js';
-import { loginCommand } from './commands/login.js';
-import { marketplaceCommand } from './commands/marketplace.js';
-import { mcpCommand } from './commands/mcp.js';
-import { migrateCommand } from './commands/migrate.js';
-import { oauthCommand } from './commands/oauth.js';
-import { peopleCommand } from './commands/people.js';
-import { policyCommand } from './commands/policy.js';
-import { runCommand } from './commands/run.js';
-import { scheduleCommand } from './commands/schedule.js';
-import { secretCommand } from './commands/secret.js';
-import { serveCommand } from './commands/serve.js';
-import { skillCommand } from './commands/skill.js';
-import { ssoCommand } from './commands/sso.js';
-import { tenantCommand } from './commands/tenant.js';
-import { tenantFileCommands } from './commands/tenant-file.js';
-import { toolsCommand } from './commands/tools.js';
-import { webhookCommand } from './commands/webhook.js';
 import { showError, useJson } from './output.js';
 
-const COMMANDS = [
-  serveCommand,
-  loginCommand,
-  consoleCommand,
-  demoCommand,
-  mcpCommand,
-  toolsCommand,
-  callCommand,
-  callsCommand,
-  fileCommand,
-  approvalsCommand,
-  skillCommand,
-  marketplaceCommand,
-  connectorCommand,
-  oauthCommand,
-  secretCommand,
-  keyCommand,
-  ssoCommand,
-  peopleCommand,
-  webhookCommand,
-  tenantCommand,
-  tenantFileCommands,
-  auditCommand,
-  policyCommand,
-  runCommand,
-  agentCommand,
-  instanceCommand,
-  scheduleCommand,
-  draftsCommand,
-  migrateCommand,
-  doctorCommand,
-];
+/** Each module, under the name of a command that it adds, in the order of the help. */
+const COMMANDS = {
+  serve: async () => (await import('./commands/serve.js')).serveCommand,
+  login: async () => (await import('./commands/login.js')).loginCommand,
+  console: async () => (await import('./commands/console.js')).consoleCommand,
+  demo: async () => (await import('./commands/demo.js')).demoCommand,
+  mcp: async () => (await import('./commands/mcp.js')).mcpCommand,
+  tools: async () => (await import('./commands/tools.js')).toolsCommand,
+  call: async () => (await import('./commands/call.js')).callCommand,
+  calls: async () => (await import('./commands/calls.js')).callsCommand,
+  file: async () => (await import('./commands/file.js')).fileCommand,
+  approvals: async () => (await import('./commands/approvals.js')).approvalsCommand,
+  skill: async () => (await import('./commands/skill.js')).skillCommand,
+  marketplace: async () => (await import('./commands/marketplace.js')).marketplaceCommand,
+  connector: async () => (await import('./commands/connector.js')).connectorCommand,
+  oauth: async () => (await import('./commands/oauth.js')).oauthCommand,
+  secret: async () => (await import('./commands/secret.js')).secretCommand,
+  key: async () => (await import('./commands/key.js')).keyCommand,
+  sso: async () => (await import('./commands/sso.js')).ssoCommand,
+  people: async () => (await import('./commands/people.js')).peopleCommand,
+  webhook: async () => (await import('./commands/webhook.js')).webhookCommand,
+  tenant: async () => (await import('./commands/tenant.js')).tenantCommand,
+  apply: async () => (await import('./commands/tenant-file.js')).tenantFileCommands,
+  audit: async () => (await import('./commands/audit.js')).auditCommand,
+  policy: async () => (await import('./commands/policy.js')).policyCommand,
+  run: async () => (await import('./commands/run.js')).runCommand,
+  agent: async () => (await import('./commands/agent.js')).agentCommand,
+  instance: async () => (await import('./commands/instance.js')).instanceCommand,
+  schedule: async () => (await import('./commands/schedule.js')).scheduleCommand,
+  drafts: async () => (await import('./commands/drafts.js')).draftsCommand,
+  migrate: async () => (await import('./commands/migrate.js')).migrateCommand,
+  doctor: async () => (await import('./commands/doctor.js')).doctorCommand,
+};
+
+/** A start is quicker with the named command's module alone. Help, and any other word, get every module. */
+function loadCommands(args: string[]): Promise<((program: Command) => void)[]> {
+  const word = args.find((arg) => arg !== '--json');
+  const named = Object.entries(COMMANDS).find(([name]) => name === word)?.[1];
+  return Promise.all((named ? [named] : Object.values(COMMANDS)).map((load) => load()));
+}
 
 const program = new Command('skillyard')
   .description(
@@ -75,7 +53,7 @@ const program = new Command('skillyard')
   .on('option:json', useJson)
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError('Add --help to see how it is used.');
-for (const addTo of COMMANDS) addTo(program);
+for (const addTo of await loadCommands(process.argv.slice(2))) addTo(program);
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on('error', () => process.exit());

@@ -14,7 +14,7 @@ export async function ensureServer(home: Home): Promise<void> {
   if (!home.running()) {
     mkdirSync(home.folder, { recursive: true, mode: 0o700 });
     const output = openSync(outputFile, 'w', 0o600);
-    child = spawn(process.execPath, [shippedPath('dist/apps/cli/src/main.js'), 'serve'], {
+    child = spawn(process.execPath, [shippedPath('dist/apps/cli/bundle/main.js'), 'serve'], {
       detached: true,
       stdio: ['ignore', output, output],
     });
