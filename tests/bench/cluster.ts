@@ -1,5 +1,5 @@
 import { createSandboxNamespace } from '../support/cluster.js';
-import { drive, heading, median, repeat, report, residentMib, timed } from './load.js';
+import { drive, heading, report, residentMib, takeTurns, timed } from './load.js';
 import { newAgent, startProduct } from './product.js';
 import { PYTHON, SHELL } from './speed.js';
 
@@ -15,9 +15,8 @@ export async function cluster() {
     measure: (agent: (typeof agents)[0]) => Promise<number>,
     target = '',
   ) => {
-    const rounds = await repeat(3, async () => [await measure(agents[0]!), await measure(agents[1]!)]);
-    const [inPod, inContainer] = [0, 1].map((column) => median(rounds.map((round) => round[column]!)));
-    report(name, inPod!, inContainer!, inPod! / inContainer!, target);
+    const [inPod, inContainer] = await takeTurns(3, [() => measure(agents[0]!), () => measure(agents[1]!)]);
+    report(name, inPod, inContainer, inPod / inContainer, target);
   };
   heading('Kubernetes against Docker', 'Work', 'Kubernetes', 'Docker', 'Ratio', 'Target');
   for (const [name, work] of [['python_exec', PYTHON] as const, ['shell', SHELL] as const]) {
@@ -32,7 +31,7 @@ export async function cluster() {
   await compare("A new user's first call, ms", (agent) =>
     timed(() => agent.call('shell', { command: 'true' }, { user: `u${users++}` })),
   );
-  report('An idle worker, MiB', idle[0]!, idle[1]!, idle[0]! / idle[1]!, '');
+  report('An idle worker, MiB', idle[0]!, idle[1]!, idle[0]! / idle[1]!, 'Each under 250');
   await Promise.all(stacks.map((stack) => stack.stop()));
   await namespace.remove();
 }

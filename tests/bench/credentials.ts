@@ -6,7 +6,7 @@ import type { Stack } from '../support/stack.js';
 import { CALCULATE, drive, heading, median, repeat, report, type Work } from './load.js';
 import { newAgent } from './product.js';
 
-const CALLS = 4000;
+const CALLS = 2500;
 
 const OVER_MCP: Work = {
   path: '/mcp',

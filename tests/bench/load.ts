@@ -1,13 +1,14 @@
 import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { Pool } from 'undici';
+import { Client } from 'undici';
 import type { ServiceProcess } from '../../apps/cli/src/local/index.js';
 import type { Api } from '../support/api.js';
 
 export interface Work {
   /** Default: `/v1/calls`. */
   path?: string;
+  headers?(connection: number): Record<string, string>;
   request(index: number): object;
   check(reply: any, index: number): void;
 }
@@ -17,7 +18,9 @@ export const CALCULATE: Work = {
   check: ({ data }, index) => assert.equal(data.value, index * 2 + 1),
 };
 
-export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
+const percentile = (values: number[], share: number) =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]!;
+export const median = (values: number[]) => percentile(values, 0.5);
 
 export async function repeat<Value>(times: number, work: () => Promise<Value>) {
   const values: Value[] = [];
@@ -31,19 +34,36 @@ export async function timed(work: () => Promise<unknown>) {
   return performance.now() - startedAt;
 }
 
-/** Makes `calls` calls over `connections` closed loops, as the SDK would, and checks every reply. */
-export async function drive(api: Api, work: Work, connections: number, calls: number) {
-  const pool = new Pool(api.url, { connections });
+/** Measures each contender in turn, so that a change in the machine's speed falls on all. Gives each one's median. */
+export async function takeTurns<const Measures extends (() => Promise<number>)[]>(
+  rounds: number,
+  measures: Measures,
+) {
+  const figures = measures.map((): number[] => []);
+  await repeat(rounds, async () => {
+    for (const [index, measure] of measures.entries()) figures[index]!.push(await measure());
+  });
+  return figures.map(median) as { [Index in keyof Measures]: number };
+}
+
+/** Makes calls over `connections` closed loops, as the SDK would, and checks every reply. `limit` is a count or a time. */
+export async function drive(
+  api: Pick<Api, 'url' | 'key'>,
+  work: Work,
+  connections: number,
+  limit: number | { seconds: number },
+) {
   const latencies: number[] = [];
   let next = 0;
-  const call = async (index: number) => {
+  const call = async (client: Client, connection: number, index: number) => {
     const headers = {
       authorization: `Bearer ${api.key}`,
       'content-type': 'application/json',
       accept: 'application/json, text/event-stream',
       'idempotency-key': randomUUID(),
+      ...work.headers?.(connection),
     };
-    const { body } = await pool.request({
+    const { body } = await client.request({
       method: 'POST',
       path: work.path ?? '/v1/calls',
       headers,
@@ -55,12 +75,17 @@ export async function drive(api: Api, work: Work, connections: number, calls: nu
     if (reply.id === undefined || reply.error) assert.fail(JSON.stringify(reply));
     work.check(reply, index);
   };
-  const loop = async () => {
-    while (next < calls) latencies.push(await timed(() => call(next++)));
+  const startedAt = performance.now();
+  const hasMore = () =>
+    typeof limit === 'number' ? next < limit : performance.now() - startedAt < limit.seconds * 1000;
+  const loop = async (_: unknown, connection: number) => {
+    const client = new Client(api.url);
+    while (hasMore()) latencies.push(await timed(() => call(client, connection, next++)));
+    await client.close();
   };
-  const ms = await timed(() => Promise.all(Array.from({ length: connections }, loop)));
-  await pool.close();
-  return { perSecond: (calls / ms) * 1000, p50: median(latencies) };
+  await Promise.all(Array.from({ length: connections }, loop));
+  const perSecond = (next / (performance.now() - startedAt)) * 1000;
+  return { calls: next, perSecond, p50: median(latencies), p99: percentile(latencies, 0.99) };
 }
 
 export function residentMib({ child }: ServiceProcess) {

@@ -6,7 +6,7 @@ import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import type { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
-import { CALCULATE, drive, heading, median, repeat, report, timed } from './load.js';
+import { CALCULATE, drive, heading, report, takeTurns, timed } from './load.js';
 import { newAgent } from './product.js';
 
 const CALLS = 100;
@@ -17,15 +17,11 @@ async function compareSpeed(agent: Api) {
     for (let n = 0; n < ${CALLS}; n++) sum += (await tools.calculate({ expression: n + ' * 2 + 1' })).data.value;
     return sum;`;
   const program = async () => assert.equal((await agent.call('run_code', { code })).data.result, CALLS ** 2);
-  const round = async () => [await timed(program), await timed(() => drive(agent, CALCULATE, 1, CALLS))];
-  await repeat(3, round);
-  const rounds = await repeat(7, round);
-  const [inside, outside] = [0, 1].map((side) => median(rounds.map((times) => times[side]!))) as [
-    number,
-    number,
-  ];
-  heading(`${CALLS} sequential calls`, 'In one program, ms', 'Over REST, ms', 'Ratio');
-  report(inside, outside, inside / outside);
+  const sides = [() => timed(program), () => timed(() => drive(agent, CALCULATE, 1, CALLS))] as const;
+  await takeTurns(3, [...sides]);
+  const [inside, outside] = await takeTurns(7, [...sides]);
+  heading(`${CALLS} sequential calls`, 'In one program, ms', 'Over REST, ms', 'Ratio', 'Target');
+  report(inside, outside, inside / outside, '1 or less');
 }
 
 /** An MCP client that counts the characters which a model would write and read. */

@@ -27,12 +27,36 @@ const PAGES = [
   '/v1/tools?q=invoice+7',
   // The usual size has only ten skills, and both pages should be full.
   '/v1/skills?limit=10',
+  '/v1/instances?limit=50',
+  '/v1/instances?user=u7',
+  '/v1/people',
   '/v1/tenants',
 ];
 
-/** Adds `units` of the usual size: 100,000 calls and audit entries, 5,000 refusals, 1,000 tools and 100 tenants each. All but the tenants go to one tenant. */
+/** One instance in 100 lives. The rest have ended, and stay until retention removes them. No process is behind any. */
+async function addInstancesAndPeople(stack: Stack, admin: Api, units: number, label: string) {
+  await stack.sql(
+    `INSERT INTO instances (tenant_id, affinity, end_user, worker_id, key_id, id, kind, name, started_at)
+     SELECT $1, $2::text || n, 'u' || n / 100 % 50, (SELECT id FROM workers), (SELECT id FROM api_keys WHERE tenant_id = $1 LIMIT 1),
+       CASE WHEN n % 100 = 0 THEN gen_random_uuid() END, 'kernel', $2::text || n, now()
+     FROM generate_series(1, $3) n`,
+    [admin.tenantId, label, 5000 * units],
+  );
+  await stack.sql(
+    `INSERT INTO people (tenant_id, id, issuer, subject, email, email_verified, groups, roles, end_user, last_seen_at)
+     SELECT $1, gen_random_uuid(), 'http://127.0.0.1', email, email, true, '{staff}', '{agent}', email, now()
+     FROM generate_series(1, $3) n, concat($2::text, n, '@example.com') email`,
+    [admin.tenantId, label, 1000 * units],
+  );
+}
+
+/**
+ * Adds `units` of the usual size, which is 100 tenants and, in one tenant, 100,000 calls and audit entries,
+ * 5,000 refusals, 5,000 instances, 1,000 people and 1,000 tools.
+ */
 async function grow(stack: Stack, admin: Api, units: number, label: string) {
-  await repeat(100 * units, () => stack.tenant());
+  await Promise.all(Array.from({ length: 4 }, () => repeat(25 * units, () => stack.tenant())));
+  await addInstancesAndPeople(stack, admin, units, label);
   for (let skill = 0; skill < 10 * units; skill++) {
     const endpoints = Array.from({ length: 100 }, (_, index) => ({
       id: `get_${index}`,
@@ -76,12 +100,14 @@ export async function size() {
   const measure = async () => {
     await drive(agent, CALCULATE, 64, 5000);
     const figures = [
-      median(await repeat(3, async () => (await drive(agent, CALCULATE, 64, 10_000)).perSecond)),
+      median(await repeat(3, async () => (await drive(agent, CALCULATE, 64, { seconds: 4 })).perSecond)),
     ];
     for (const path of PAGES) {
       const api = path === '/v1/tenants' ? stack.operator : admin;
       figures.push(median(await repeat(31, () => timed(() => api.get(path)))));
     }
+    for (const list of ['instances', 'people'])
+      assert.equal((await admin.get(`/v1/${list}?limit=50`)).items.length, 50);
     return figures;
   };
   await grow(stack, admin, 1, 'a');
@@ -118,19 +144,5 @@ export async function size() {
     'Gateway at most, MiB',
   );
   report(bytes / 2 ** 20, exportMs / 1000, verifyMs / 1000, before, peak);
-  await stack.stop();
-}
-
-export async function memory() {
-  const stack = await startProduct();
-  await stack.sandboxSettled();
-  const { agent } = await newAgent(stack, { tier: 'CONTROLLED' });
-  const row = (when: string) => report(when, residentMib(stack.gateways[0]!), residentMib(stack.workers[0]!));
-  heading('Resident memory', 'When', 'Gateway, MiB', 'Worker, MiB');
-  row('Idle, after start');
-  for (let calls = 50_000; calls <= 200_000; calls += 50_000) {
-    await drive(agent, CALCULATE, 64, 50_000);
-    row(`After ${calls.toLocaleString('en')} calls`);
-  }
   await stack.stop();
 }

@@ -1,43 +1,34 @@
 import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { stringify } from 'yaml';
+import type { Api } from '../support/api.js';
 import { containersLabelled, hasDocker } from '../support/engine.js';
 import { installEffects } from '../support/effects.js';
 import type { Stack } from '../support/stack.js';
 import type { Stores } from '../support/stores.js';
 import { until } from '../support/until.js';
 import { inNewContainer, startTextbook } from './baselines.js';
-import { CALCULATE, drive, heading, median, repeat, report, timed, type Work } from './load.js';
+import { CALCULATE, drive, heading, median, repeat, report, takeTurns, timed, type Work } from './load.js';
 import { newAgent } from './product.js';
 
 export async function throughput(stack: Stack, stores: Stores) {
   const textbook = await startTextbook(stores.redis.url);
-  const callers = [
-    textbook.api,
-    (await newAgent(stack)).agent,
-    (await newAgent(stack, { tier: 'CONTROLLED' })).agent,
-  ];
-  // The three take turns, so that a change in the machine's mood falls on all of them.
-  const measure = async (connections: number, calls: number, figure: 'perSecond' | 'p50') => {
-    const rounds = await repeat(3, async () => {
-      const figures = [];
-      for (const api of callers) figures.push((await drive(api, CALCULATE, connections, calls))[figure]);
-      return figures;
-    });
-    return callers.map((_, index) => median(rounds.map((figures) => figures[index]!))) as [
-      number,
-      number,
-      number,
-    ];
-  };
-  for (const api of callers) await drive(api, CALCULATE, 64, 5000);
-  const [baseline, plain, audited] = await measure(64, 10_000, 'perSecond');
-  const [baselineMs, plainMs] = await measure(1, 1000, 'p50');
+  const { agent: plainAgent } = await newAgent(stack);
+  const { agent: auditedAgent } = await newAgent(stack, { tier: 'CONTROLLED' });
+  const rate = (api: Api) => async () => (await drive(api, CALCULATE, 64, { seconds: 3 })).perSecond;
+  const p50 = (api: Api) => async () => (await drive(api, CALCULATE, 1, 300)).p50;
+  for (const api of [textbook.api, plainAgent, auditedAgent]) await drive(api, CALCULATE, 64, 5000);
+  const [baseline, plain, audited] = await takeTurns(5, [
+    rate(textbook.api),
+    rate(plainAgent),
+    rate(auditedAgent),
+  ]);
+  const [baselineMs, plainMs] = await takeTurns(5, [p50(textbook.api), p50(plainAgent)]);
   await textbook.stop();
   heading('In-process calls', 'Work', 'Skillyard', 'Textbook', 'Ratio', 'Target');
-  report('`calculate`, 64 connections, calls/s', plain, baseline, plain / baseline, '2.5 or more');
-  report('The same, audited', audited, baseline, audited / baseline, '2 or more');
-  report('`calculate`, 1 connection, p50 ms', plainMs, baselineMs, plainMs / baselineMs, '0.8 or less');
+  report('`calculate`, 64 connections, calls/s', plain, baseline, plain / baseline, '3 or more');
+  report('The same, audited', audited, baseline, audited / baseline, '3 or more');
+  report('`calculate`, 1 connection, p50 ms', plainMs, baselineMs, plainMs / baselineMs, '1 or less');
 }
 
 const printingOne = (tool: string, args: object): Work => ({
@@ -65,24 +56,25 @@ export async function sandbox(stack: Stack) {
         check: ({ output }) => assert.equal(output, '2\n'),
       },
       ['python3', '-c', 'print(2 - 1)'],
-      '0.025 or less',
+      '40 or more',
     ],
     ['`shell`', SHELL, ['bash', '-c', 'echo 1']],
     [
       'A Python skill',
       printingOne('one', {}),
       ['python3', '-c', `import asyncio\n${handler}print(asyncio.run(handler({}))["stdout"])`],
+      '',
     ],
   ];
-  heading('Warm sandboxes', 'Work', 'Skillyard, p50 ms', 'New container, p50 ms', 'Ratio', 'Target');
-  for (const [name, work, command, target = '0.1 or less'] of cases) {
-    await drive(agent, work, 1, 300);
+  heading('Warm sandboxes', 'Work', 'Skillyard, p50 ms', 'New container, p50 ms', 'Times faster', 'Target');
+  for (const [name, work, command, target = '25 or more'] of cases) {
+    await drive(agent, work, 1, 200);
     const { Image } = (await containersLabelled(await stack.engineLabel()))[0]!;
-    const warm = median(await repeat(3, async () => (await drive(agent, work, 1, 200)).p50));
-    const cold = median(
-      await repeat(3, async () => median(await repeat(5, () => inNewContainer(Image, command)))),
-    );
-    report(name, warm, cold, warm / cold, target);
+    const [warm, cold] = await takeTurns(3, [
+      async () => (await drive(agent, work, 1, 100)).p50,
+      async () => median(await repeat(3, () => inNewContainer(Image, command))),
+    ]);
+    report(name, warm, cold, cold / warm, target);
   }
 }
 
@@ -97,15 +89,17 @@ createInterface({ input: process.stdin }).on('line', (line) => {
   if (method === 'tools/call') params.arguments.ms ? setTimeout(answer, params.arguments.ms) : answer();
 });`;
 
+/** Installs a stdio MCP server whose tool `pid` gives its process id, after `ms` if that is given. */
+export const installStdioServer = (admin: Api, name: string) =>
+  admin.install({
+    'connector.json': { name, mcp: { command: 'node', args: ['s.mjs'] } },
+    's.mjs': STDIO_SERVER,
+  });
+
 export async function mcp(stack: Stack) {
   const { admin, agent } = await newAgent(stack);
-  const install = (name: string) =>
-    admin.install({
-      'connector.json': { name, mcp: { command: 'node', args: ['s.mjs'] } },
-      's.mjs': STDIO_SERVER,
-    });
   const count = async () => (await admin.get('/v1/instances')).items.length;
-  for (let n = 0; n < 50; n++) await install(`s${n}`);
+  for (let n = 0; n < 50; n++) await installStdioServer(admin, `s${n}`);
   const listed = (await agent.get('/v1/tools?limit=1000')).items.filter(({ name }: any) =>
     name.endsWith('__pid'),
   );
@@ -117,11 +111,9 @@ export async function mcp(stack: Stack) {
     request: () => ({ tool: 's0__pid' }),
     check: ({ output }) => assert.match(output, /^\d+$/),
   };
-  const p50 = async (work: Work) => {
-    await drive(agent, work, 1, 300);
-    return median(await repeat(3, async () => (await drive(agent, work, 1, 200)).p50));
-  };
-  const [warm, plain] = [await p50(pid), await p50(PYTHON)];
+  const p50 = (work: Work) => async () => (await drive(agent, work, 1, 100)).p50;
+  for (const work of [pid, PYTHON]) await p50(work)();
+  const [warm, plain] = await takeTurns(3, [p50(pid), p50(PYTHON)]);
   report('A warm call against a warm `python_exec`, p50 ms', warm, plain, warm / plain, '2 or less');
 
   const pids = new Set<string>();
