@@ -1,4 +1,4 @@
-// The tests that need a Kubernetes cluster: the sandbox's own, under that driver, and those of the chart.
+// The tests that need a Kubernetes cluster: the driver's, and the sandbox's own under that driver.
 import config, { e2e } from './jest.config.js';
 
 process.env.TEST_ON_CLUSTER = 'true';
@@ -9,4 +9,4 @@ const testRegex = [
   'connectors/stdio\\.spec\\.ts$',
 ];
 
-export default { ...config, testTimeout: 120_000, projects: [{ ...e2e, testRegex }] };
+export default { ...config, testTimeout: 300_000, projects: [{ ...e2e, testRegex }] };

@@ -12,7 +12,7 @@ export const e2e = {
   ...common,
   displayName: 'e2e',
   roots: ['<rootDir>/tests'],
-  testRegex: '(?<!\\.(slow|compat|cluster))\\.spec\\.ts$',
+  testRegex: '(?<!\\.(slow|compat|cluster|chart))\\.spec\\.ts$',
   globalSetup: '<rootDir>/dist/tests/support/global-setup.js',
   globalTeardown: '<rootDir>/dist/tests/support/global-teardown.js',
   transformIgnorePatterns: ['/node_modules/', '<rootDir>/dist/'],

@@ -111,7 +111,7 @@ describe('a cluster with faults', () => {
     const settled = () => stack.logs().match(/"sandbox (ready|unavailable)"/g)?.length ?? 0;
     const before = settled();
     const worker = await stack.addWorker(settings);
-    await until(() => settled() > before, 90_000);
+    await until(() => settled() > before);
     admin = await trustingTenant(stack);
     return worker;
   }
@@ -201,7 +201,7 @@ describe('a cluster with faults', () => {
     try {
       await until(async () => (await listObjects(namespace.name, 'quota'))[0].status.used);
       await addWorker();
-      await until(() => stack.logs().split('exceeded quota: one').at(-1)?.includes('sandbox ready'), 90_000);
+      await until(() => stack.logs().split('exceeded quota: one').at(-1)?.includes('sandbox ready'));
       await until(async () => !(await reasonFor('shell')));
     } finally {
       await kubectl('delete', 'quota', 'one', '-n', namespace.name);

@@ -1,4 +1,5 @@
 import { findDeparture } from './contract.js';
+import { WAIT_MS } from './until.js';
 
 /** The benchmark and the chaos run use this class too, and must not spend time on checks. */
 const checksReplies = process.env.JEST_WORKER_ID !== undefined;
@@ -66,12 +67,12 @@ export class Api {
 
   /** A call that must be accepted. */
   call(tool: string, args: object = {}, options: object = {}) {
-    return this.ok('POST', '/v1/calls', { tool, args, ...options });
+    return this.ok('POST', '/v1/calls', { tool, args, waitMs: WAIT_MS, ...options });
   }
 
   /** The call once it has ended. */
   ended(call: { id: string }) {
-    return this.get(`/v1/calls/${call.id}?waitMs=50000`);
+    return this.get(`/v1/calls/${call.id}?waitMs=${WAIT_MS + 10_000}`);
   }
 
   /** Another key of the same tenant. */

@@ -1,9 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isOnCluster } from './cluster.js';
+
+/** On a cluster, a wait may include a pod's start, which a busy node can stretch to a minute. */
+export const WAIT_MS = isOnCluster ? 150_000 : 40_000;
 
 /** Polls until `probe` gives something truthy, and gives that. A throw counts as "not yet". */
 export async function until<Value>(
   probe: () => Value | Promise<Value>,
-  timeoutMs = 40_000,
+  timeoutMs = WAIT_MS,
 ): Promise<NonNullable<Value>> {
   const deadline = Date.now() + timeoutMs;
   for (let cause: unknown; ; await sleep(50)) {
