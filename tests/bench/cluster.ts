@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createSandboxNamespace } from '../support/cluster.js';
-import { drive, heading, report, residentMib, takeTurns, timed } from './load.js';
+import { drive, heading, IDLE_AFTER_MS, report, residentMib, takeTurns, timed } from './load.js';
 import { newAgent, startProduct } from './product.js';
 import { PYTHON, SHELL } from './speed.js';
 
@@ -8,6 +9,7 @@ export async function cluster() {
   const namespace = await createSandboxNamespace();
   const stacks = await Promise.all([namespace.settings, {}].map((settings) => startProduct(settings)));
   await Promise.all(stacks.map((stack) => stack.sandboxSettled()));
+  await sleep(IDLE_AFTER_MS);
   const idle = stacks.map(({ workers }) => residentMib(workers[0]!));
   const agents = await Promise.all(stacks.map(async (stack) => (await newAgent(stack)).agent));
   const compare = async (

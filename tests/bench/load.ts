@@ -88,6 +88,9 @@ export async function drive(
   return { calls: next, perSecond, p50: median(latencies), p99: percentile(latencies, 0.99) };
 }
 
+/** A process counts as idle this long after its start, when V8 has given back what the start left over. */
+export const IDLE_AFTER_MS = 20_000;
+
 export function residentMib({ child }: ServiceProcess) {
   return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))![1]) / 1024;
 }

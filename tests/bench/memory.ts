@@ -1,7 +1,8 @@
 import assert from 'node:assert';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startIssuer } from '../people/issuer.js';
 import type { Api } from '../support/api.js';
-import { CALCULATE, drive, heading, report, residentMib } from './load.js';
+import { CALCULATE, drive, heading, IDLE_AFTER_MS, report, residentMib } from './load.js';
 import { newAgent, startProduct } from './product.js';
 import { installStdioServer } from './speed.js';
 
@@ -23,7 +24,9 @@ export async function memory() {
   const row = (when: string, target = '') =>
     report(when, residentMib(stack.gateways[0]!), residentMib(stack.workers[0]!), target);
   heading('Resident memory', 'When', 'Gateway, MiB', 'Worker, MiB', 'Target');
-  row('Idle, after start', 'Each under 250');
+  row('Just after the start');
+  await sleep(IDLE_AFTER_MS);
+  row('Idle', 'Each under 250');
 
   const { admin, agent } = await newAgent(stack, { tier: 'CONTROLLED' });
   await installStdioServer(admin, 'stdio');
