@@ -2,8 +2,11 @@ import { dirname, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { CLI_BUNDLE, outputPath } from './sources.js';
 
-/** Files that an included module imports by path, and what every command imports. All else is imported as usual. */
-const INCLUDED = /^(\.|\/|zod$|#shared\/(contracts|sdk)$|#platform\/config$)/;
+/**
+ * The CLI's own files, and the modules that are slow to load. Other libs keep their own copy of these modules,
+ * so none may have a class that is checked with `instanceof` across that line, as the SDK's error is.
+ */
+const INCLUDED = /^(\.|\/|zod$|#shared\/contracts$|#platform\/config$)/;
 
 /**
  * Joins the compiled CLI into a few files for each command, without the code that the command does not use.

@@ -34,8 +34,10 @@ export function staleSources(root) {
     (file) => changedAt(file) > consoleBuiltAt,
   );
   const bundledAt = changedAt(CLI_BUNDLE);
-  const cli = [...sources.filter((file) => /^(apps\/cli|libs)\//.test(file)), 'package-lock.json'].some(
-    (file) => changedAt(file) > bundledAt,
-  );
+  const cli = [
+    ...sources.filter((file) => /^(apps\/cli|libs)\//.test(file)),
+    'package-lock.json',
+    'bin/bundle-cli.js',
+  ].some((file) => changedAt(file) > bundledAt);
   return { typescript, prisma, vite, cli, any: prisma || vite || cli || typescript.length > 0 };
 }
