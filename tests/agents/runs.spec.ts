@@ -88,6 +88,14 @@ test.each([
   });
 });
 
+test("P6: an error that quotes the model's key is masked", async () => {
+  const admin = await stack.tenant();
+  await useScriptedModel(admin, playing('Unreached'), { apiKey: 'planted-first\nplanted-second' });
+  const run = await admin.ok('POST', '/v1/runs', { prompt: 'Go' });
+  expect(run.error.code).toBe('model_failed');
+  expect(JSON.stringify(run)).not.toContain('planted');
+});
+
 test('a run waits for an approval without a worker, and cancelling one stops its calls', async () => {
   const admin = await stack.tenant();
   const effects = await installEffects(admin);

@@ -67,6 +67,11 @@ test.each([
   });
 });
 
+test('fetch_url refuses an undecodable page too', async () => {
+  const { error } = await admin.call('fetch_url', { url: `${upstream.url}/latin1` });
+  expect(error.message).toContain('not UTF-8');
+});
+
 test('an artifact is read in its character set, or not at all', async () => {
   const [unlabelled, labelled] = [
     (await get('latin1File')).artifacts[0],

@@ -252,6 +252,18 @@ print(json.dumps({
   });
 
   describe('files', () => {
+    test("a tenant's files in transit are limited", async () => {
+      const tenant = await trustingTenant(stack());
+      const upload = () => tenant.send('PUT', '/v1/files/a', randomBytes(3 << 20));
+      await stack().sql(
+        `INSERT INTO blobs (tenant_id, id, name, content_type, size) VALUES ($1, $1, 'stalled', '', 999 << 20)`,
+        [tenant.tenantId],
+      );
+      expect(await upload()).toMatchObject({ status: 429, body: { code: 'tenant_busy' } });
+      await stack().sql('UPDATE blobs SET size = 990 << 20 WHERE id = $1', [tenant.tenantId]);
+      expect((await upload()).status).toBe(200);
+    });
+
     test('tenants and users each have a workspace of their own', async () => {
       const other = await trustingTenant(stack());
       const ann = await admin.withKey({ user: 'ann', maxTier: 'RESTRICTED' });

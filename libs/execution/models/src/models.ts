@@ -163,12 +163,19 @@ export class Models {
     // A stored key does not follow the model to another host.
     const apiKey =
       secret && matchesAnyHost(secret.hosts, toDestination(new URL(settings.baseUrl))) ? secret.value : '';
+    const scrubber = new Scrubber();
+    // Local servers are often given a word such as "none" for a key, which their answers must keep.
+    if (apiKey.length >= 8) scrubber.add(apiKey);
     const { generateText, jsonSchema } = await import('ai');
     // Strict mode, the default of the Responses API, would make every optional argument required.
     const strictness = settings.provider === 'openai-responses' && { strict: false };
     try {
       const result = await generateText({
-        model: await languageModel(settings, apiKey, await this.fetchFor(tenantId, apiKey, waitsElsewhere)),
+        model: await languageModel(
+          settings,
+          apiKey,
+          await this.createFetch(tenantId, scrubber, waitsElsewhere),
+        ),
         instructions,
         messages,
         tools: Object.fromEntries(
@@ -196,15 +203,16 @@ export class Models {
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof RateLimitError) throw error;
-      throw new Problem('model_failed', `The model failed: ${errorMessage(error)}`);
+      throw new Problem('model_failed', `The model failed: ${await scrubber.json(errorMessage(error))}`);
     }
   }
 
-  private async fetchFor(tenantId: string, apiKey: string, waitsElsewhere: boolean): Promise<typeof fetch> {
+  private async createFetch(
+    tenantId: string,
+    scrubber: Scrubber,
+    waitsElsewhere: boolean,
+  ): Promise<typeof fetch> {
     const rights = { privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
-    const scrubber = new Scrubber();
-    // Local servers are often given a word such as "none" for a key, which their answers must keep.
-    if (apiKey.length >= 8) scrubber.add(apiKey);
     return async (url, init) => {
       const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
       const { bytes } = await readBody(response, MAX_REPLY_BYTES);

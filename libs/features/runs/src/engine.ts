@@ -151,6 +151,7 @@ export class RunEngine {
     const images = call.artifacts.filter(isImage);
     const ms =
       call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
-    return { id, status, error, text, output, prediction, data: call.data, images, ms, tokens: 0 };
+    const { data, truncated } = call;
+    return { id, status, error, text, output, prediction, data, truncated, images, ms, tokens: 0 };
   }
 }

@@ -13,7 +13,7 @@ function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | T
     return { output: message, error: { code: 'step_failed', message } };
   }
   const step = steps[done.length];
-  if (!step) return { output: last?.text ?? '', data: last?.data };
+  if (!step) return { output: last?.text ?? '', data: last?.data, truncated: last?.truncated };
   return { calls: [{ tool: step.tool, args: resolveStepArguments(step, args, outcomes) }] };
 }
 

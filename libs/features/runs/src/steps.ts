@@ -32,6 +32,7 @@ const outcomeSchema = costSchema.extend({
   /** Kept out of `text` and `output`, which later steps take as values. */
   prediction: z.string().optional(),
   data: opaqueValue,
+  truncated: z.boolean().optional(),
   images: z.array(artifactSchema).optional(),
   error: callErrorSchema.nullable(),
 });

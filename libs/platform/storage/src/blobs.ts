@@ -13,6 +13,11 @@ import { Objects } from './objects.js';
 const CHUNK_BYTES = MIB;
 const MASKED_NAME = 'The masked file';
 const WRITE_CHUNK = 'INSERT INTO blob_chunks (tenant_id, blob_id, position, bytes) VALUES ($1, $2, $3, $4)';
+/** A tenant's temporary blobs may hold as much as this many of the largest file. */
+const MAX_TEMPORARY_FILES = 20;
+const GROW_TEMPORARY = `
+  WITH grown AS (UPDATE blobs SET size = $2 WHERE id = $1)
+  SELECT coalesce(sum(size), 0)::float8 AS others FROM blobs WHERE call_id IS NULL AND id <> $1`;
 /** The driver reads results as text, and base64 is shorter than the default, hex. */
 const READ_CHUNK = `
   SELECT object_key AS "objectKey", encode(bytes, 'base64') AS base64
@@ -171,6 +176,8 @@ export class Blobs {
     await this.database.inTenant(tenantId, (tx) => tx.blob.createMany({ data: { ...row, size } }));
     try {
       for await (const bytes of chunks) {
+        // A small file is over in a moment, and is spared the count.
+        if (!callId && size > 0) await this.growTemporary(tenantId, id, size + bytes.length);
         await this.database.queryInTenant(tenantId, WRITE_CHUNK, [tenantId, id, size, bytes]);
         size += bytes.length;
         freeSpentBuffers(bytes.length);
@@ -182,6 +189,15 @@ export class Blobs {
       await this.remove(tenantId, id);
       throw error;
     }
+  }
+
+  /** A stalled upload or an unread download keeps its blob, so those need a limit of their own. */
+  private async growTemporary(tenantId: string, id: string, size: number): Promise<void> {
+    const limit = MAX_TEMPORARY_FILES * this.config.maxFileBytes;
+    const [row] = await this.database.queryInTenant<{ others: number }>(tenantId, GROW_TEMPORARY, [id, size]);
+    if ((row?.others ?? 0) + size <= limit) return;
+    const message = `This tenant has ${limit} bytes of files in transit, the most it may.`;
+    throw new Problem('tenant_busy', message, { retryAfter: 1 });
   }
 
   private async writeObject(row: NewRow, chunks: AsyncIterable<Uint8Array>): Promise<number> {

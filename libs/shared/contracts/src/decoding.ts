@@ -16,3 +16,13 @@ export function decodeStrictly(bytes: Uint8Array, contentType?: string): string 
     return undefined;
   }
 }
+
+/** With `isCut`, the bytes may end inside a character. An encoding that the platform lacks counts as decodable. */
+export function isUndecodable(bytes: Uint8Array, encoding: string, isCut = false): boolean {
+  try {
+    new TextDecoder(encoding, { fatal: true }).decode(bytes, { stream: isCut });
+    return false;
+  } catch (error) {
+    return (error as { code?: string }).code === 'ERR_ENCODING_INVALID_ENCODED_DATA';
+  }
+}

@@ -5,6 +5,7 @@ import type { ArgumentSource, SequenceStep } from './runs.js';
 export interface StepResult {
   output: string;
   data: unknown;
+  truncated?: boolean;
 }
 
 export function valueAt(root: unknown, path: (string | number)[]): unknown {
@@ -19,8 +20,15 @@ export function valueAt(root: unknown, path: (string | number)[]): unknown {
 
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
+/** Data that was too large is dropped whole, so any data that is left can be used. */
+function assertWhole({ step, path }: { step: number; path: (string | number)[] }, result?: StepResult): void {
+  if (result?.truncated && (path[0] !== 'data' || result.data === null))
+    throw new Error(`The result of step ${step + 1} was cut short, so it cannot be passed on.`);
+}
+
 function resolve(source: ArgumentSource, input: JsonObject, earlier: StepResult[]): unknown {
   if ('value' in source) return source.value;
+  if ('step' in source) assertWhole(source, earlier[source.step]);
   const value =
     'param' in source ? valueAt(input, [source.param]) : valueAt(earlier[source.step], source.path);
   if (value === undefined && 'step' in source)

@@ -50,6 +50,6 @@ export async function dryRun(
   const rehearsal = decision.effect === 'deny' ? undefined : await runtime.rehearse?.(call);
   if (rehearsal)
     return { output: [heading, ...describe(rehearsal)].join('\n'), data: { decision }, rehearsal };
-  const request = runtime.preview?.(call) ?? { tool: call.tool.id, args: call.args };
+  const request = (await runtime.preview?.(call)) ?? { tool: call.tool.id, args: call.args };
   return { output: `${heading}\nIt would send: ${JSON.stringify(request)}`, data: { decision, request } };
 }

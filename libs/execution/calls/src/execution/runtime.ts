@@ -141,7 +141,7 @@ export interface Runtime {
   /** Finds out what a call would do, on a throwaway copy, changing nothing. Undefined if it cannot be rehearsed. */
   rehearse?(call: RunningCall): Promise<Rehearsal | undefined>;
   /** For a dry run of a tool that cannot be rehearsed: the request it would send, without credentials. */
-  preview?(call: RunningCall): JsonObject;
+  preview?(call: RunningCall): JsonObject | Promise<JsonObject>;
   /** Completes a skill whose `discovery` names this runtime, at install time. A `Problem` refuses the skill. */
   describe?(candidate: CandidateSkill): Promise<DiscoveredSkill>;
   /** Runs the tests that come with a skill. */

@@ -8,7 +8,9 @@ export type FileArgument = {
   filename?: string;
   contentType?: string;
 } & (
-  { source: 'bytes'; bytes: Buffer } | { source: 'path'; path: string } | { source: 'artifact'; id: string }
+  | { source: 'bytes'; bytes: Uint8Array }
+  | { source: 'path'; path: string }
+  | { source: 'artifact'; id: string }
 );
 
 const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+ *(;[\x20-\x7e]*)?$/;

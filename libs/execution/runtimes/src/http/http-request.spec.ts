@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { buildRequest } from './http-request.js';
+import { buildBoundedRequest, buildRequest } from './http-request.js';
 
 const buildUrl = (url: string, args: any) =>
   buildRequest({ runtime: 'http', method: 'GET', url, argumentsIn: 'query' }, args).url;
@@ -21,3 +21,13 @@ test.each(['a b', 'other.example/', 'other.example:80', 'me@other.example#', '']
     );
   },
 );
+
+test('arguments that a query would multiply are refused', () => {
+  const parameters = [{ name: 'filter', argument: 'filter', in: 'query', style: 'deepObject' }];
+  const binding: any = { method: 'GET', url: 'http://a.example/', argumentsIn: { parameters } };
+  const build = (key: string) =>
+    buildBoundedRequest({ binding, inputSchema: {}, args: { filter: { [key]: Array(1000).fill(0) } } });
+
+  expect(build('a').url).toContain('filter%5Ba%5D%5B999%5D=0');
+  expect(() => build('a'.repeat(2000))).toThrow(expect.objectContaining({ code: 'too_large' }));
+});

@@ -1,13 +1,19 @@
 import {
+  MIB,
   Problem,
   type HttpBinding,
   type HttpLayout,
   type HttpParameter,
   type JsonObject,
 } from '#shared/contracts';
-import { exactJson } from './exact-integers.js';
+import { exactJson, withExactIntegers } from './exact-integers.js';
 import { buildBody, type RequestBody } from './request-body.js';
 import { serializePathOrHeader, toPairs, toText } from './styles.js';
+
+/** How many times larger than its arguments a request may be, beyond its first MiB. */
+const MAX_GROWTH = 16;
+/** About the length of a multipart boundary and the headers after it. */
+const PART_CHARS = 100;
 
 export interface HttpRequest {
   method: string;
@@ -103,4 +109,29 @@ export function buildRequest(binding: HttpBinding, args: JsonObject): HttpReques
   for (const [name, value] of unused)
     for (const item of [value].flat()) url.searchParams.append(name, toText(item));
   return { method, url: url.href, headers: {} };
+}
+
+function countChars({ url, headers, body = '' }: HttpRequest): number {
+  const head = url.length + Object.values(headers).reduce((sum, { length }) => sum + length, 0);
+  if (!Array.isArray(body)) return head + (typeof body === 'string' ? body.length : 0);
+  return body.reduce(
+    (sum, part) => sum + PART_CHARS + part.name.length + ('text' in part ? part.text.length : 0),
+    head,
+  );
+}
+
+/** Queries and forms repeat a name for each of its values, so small arguments can make a vast request. */
+export function buildBoundedRequest({
+  binding,
+  inputSchema,
+  args,
+}: {
+  binding: HttpBinding;
+  inputSchema: JsonObject;
+  args: JsonObject;
+}): HttpRequest {
+  const request = buildRequest(binding, withExactIntegers(inputSchema, args));
+  const chars = countChars(request);
+  if (chars <= MIB || chars <= MIB + MAX_GROWTH * JSON.stringify(args).length) return request;
+  throw new Problem('too_large', `The request would be over ${MAX_GROWTH} times the size of its arguments.`);
 }

@@ -1,7 +1,7 @@
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import type { ByteSource } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
-import { KIB, MIB, type Artifact, type CallError } from '#shared/contracts';
+import { isUndecodable, KIB, MIB, type Artifact, type CallError } from '#shared/contracts';
 import { runInThread, runPaced, type JobFor } from '#platform/process';
 import { downloadName, isDownload } from './download-name.js';
 import { readJsonReply, type compactJsonReply } from './json-reply.js';
@@ -123,12 +123,7 @@ class Reply {
   }
 
   private isUndecodable(bytes: Buffer, { isCut = false } = {}): boolean {
-    try {
-      new TextDecoder(getEncoding(bytes, this.decoding), { fatal: true }).decode(bytes, { stream: isCut });
-      return false;
-    } catch (error) {
-      return (error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA';
-    }
+    return isUndecodable(bytes, getEncoding(bytes, this.decoding), isCut);
   }
 
   private describeUndecodable(file: Artifact): ToolResult {

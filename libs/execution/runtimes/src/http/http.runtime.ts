@@ -3,15 +3,10 @@ import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#exec
 import type { HttpBinding, JsonObject } from '#shared/contracts';
 import { CallFiles } from '../files/call-files.js';
 import { encodeRequest, previewRequest } from './encode-request.js';
-import { withExactIntegers } from './exact-integers.js';
-import { buildRequest, type HttpRequest } from './http-request.js';
 import { httpResult } from './http-result.js';
+import { buildCallRequest } from './request-job.js';
 import { summarizeResponse } from './response-summary.js';
 import { AuthenticatedFetch } from './authenticated-fetch.js';
-
-function buildCallRequest({ tool, args }: RunningCall): HttpRequest {
-  return buildRequest(tool.binding as HttpBinding, withExactIntegers(tool.inputSchema, args));
-}
 
 /** Runs tools that are one HTTP request. */
 @Injectable()
@@ -26,7 +21,7 @@ export class HttpRuntime implements Runtime {
 
   async run(call: RunningCall): Promise<ToolResult> {
     const binding = call.tool.binding as HttpBinding;
-    const request = buildCallRequest(call);
+    const request = await buildCallRequest(call);
     const declared = typeof binding.argumentsIn === 'object' ? binding.argumentsIn.replyHeaders : [];
     return this.files.using(call, async (open) => {
       const response = await this.authenticated.fetch(
@@ -39,7 +34,7 @@ export class HttpRuntime implements Runtime {
     });
   }
 
-  preview(call: RunningCall): JsonObject {
-    return previewRequest(buildCallRequest(call));
+  async preview(call: RunningCall): Promise<JsonObject> {
+    return previewRequest(await buildCallRequest(call));
   }
 }

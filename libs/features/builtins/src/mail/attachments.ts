@@ -12,7 +12,6 @@ const MAX_TOTAL_BYTES = 25 * MIB;
 const ARTIFACT = /(?:^|\/artifacts\/)([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
 
 type Caller = Pick<RunningCall, 'tenant' | 'keyId' | 'user'>;
-type File = BlobInfo & { bytes: AsyncIterable<Uint8Array> };
 
 /** A call may attach only what its key could read for itself. */
 @Injectable()
@@ -31,21 +30,26 @@ export class Attachments {
     for (const source of sources) {
       const principal = await this.engine.loadPrincipal(call);
       const id = ARTIFACT.exec(source)?.[1];
-      const { name, contentType, size, bytes } = id
-        ? await this.artifact(principal, call, id)
-        : await this.files.get(principal, { path: source, user: call.user ?? undefined });
-      if ((room -= size) < 0)
-        throw new Problem('too_large', `Attachments may take ${MAX_TOTAL_BYTES / MIB} MiB in all.`);
-      attachments.push({ filename: posix.basename(name), contentType, content: await buffer(bytes) });
+      const blob = id
+        ? await this.findArtifact(principal, call, id)
+        : await this.files.copyOut(principal, { path: source, user: call.user ?? undefined });
+      try {
+        if ((room -= blob.size) < 0)
+          throw new Problem('too_large', `Attachments may take ${MAX_TOTAL_BYTES / MIB} MiB in all.`);
+        const content = await buffer(this.blobs.read(principal.tenantId, blob));
+        attachments.push({ filename: posix.basename(blob.name), contentType: blob.contentType, content });
+      } finally {
+        if (!id) await this.blobs.remove(principal.tenantId, blob.id);
+      }
     }
     return attachments;
   }
 
-  private async artifact(principal: Principal, { user }: Caller, id: string): Promise<File> {
+  private async findArtifact(principal: Principal, { user }: Caller, id: string): Promise<BlobInfo> {
     const blob = await this.blobs.describe(principal.tenantId, id);
     const { callId } = blob;
     if (!callId || (await this.calls.read(principal, callId)).user !== user) throw notFound('artifact');
     assertUnmasked(blob);
-    return this.calls.artifact(principal, callId, id);
+    return blob;
   }
 }

@@ -22,9 +22,9 @@ export interface Feed {
 type ParsedEntry = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>>;
 
 function parseEntries(page: Page): { title?: string; entries?: ParsedEntry[] } {
+  const text = decodePage(page).trim();
   let parsed;
   try {
-    const text = decodePage(page).trim();
     // Rounded, two items' numeric ids could be equal, and the second would never be reported.
     parsed = parseFeed(text.startsWith('{') ? quoteLongIntegers(text) : text, { maxItems: MAX_ITEMS });
   } catch {
