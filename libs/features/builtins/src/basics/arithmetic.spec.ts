@@ -30,7 +30,8 @@ test.each([
   ['round(-2.5)', -3],
   ['ceil(-1.5) + floor(-sqrt(2))', -3],
   ['10 ** 30', 1e30],
-  ['1e-99999999', 0],
+  ['0e-99999999 + 0 * pi + 0 / pi + 0 ** 0.5 + sin(0) + log(1)', 0],
+  ['1e-200 * 1e-200 * 1e300', 1e-100],
   ['round(log((1.0001 ** 1000) ** 1000))', 100],
 ])('%s = %d', (expression, value) => {
   expect(evaluate(expression).value).toBe(value);
@@ -40,6 +41,16 @@ test.each([
   ['1 / 0', 'division by zero'],
   ['9 ** 9 ** 9', 'exponent'],
   ['10 ** 400', 'too large'],
+  ...[
+    '1e-400',
+    '1e-99999999',
+    '1e-200 * 1e-200',
+    'pi * 1e-200 * 1e-200',
+    'pi / 1e200 / 1e200',
+    'exp(-1000)',
+    'sqrt(1e-400)',
+    '(pi / 10) ** 1000',
+  ].map((expression) => [expression, 'too close to zero']),
   ['sqrt(2) ** 200 % 13', 'digits that were lost'],
   ['pi + 1e20 - 1e20', 'digits that were lost'],
   ['sin(10 ** 30)', 'digits that were lost'],

@@ -6,6 +6,7 @@ import {
   negate,
   OPERATORS,
   parseLiteral,
+  refuseUnderflow,
   toNumber,
   type Value,
 } from './operations.js';
@@ -77,7 +78,7 @@ export interface Calculation {
 /** Arithmetic on decimals is exact, and is rounded once, at the end, if the result is no integer. */
 export function evaluate(expression: string): Calculation {
   const result = evaluateNode(jsep(expression));
-  const value = toNumber(result) + 0;
+  const value = refuseUnderflow(toNumber(result), result) + 0;
   if (!isHuge(value)) return { value, text: String(value) };
   if (typeof result === 'number' || !result.isInteger)
     return { value, text: `about ${value.toExponential()}` };

@@ -13,17 +13,28 @@ type Operation = (a: Value, b: Value) => Value;
 export const toNumber = (value: Value): number => (typeof value === 'number' ? value : value.toNumber());
 export const isHuge = (value: Value): boolean => Math.abs(toNumber(value)) > Number.MAX_SAFE_INTEGER;
 export const negate = (value: Value): Value => (typeof value === 'number' ? -value : value.negated());
+const isZero = (value: Value): boolean => (typeof value === 'number' ? value : value.sign) === 0;
+
+/** For a result that can be zero only if one of `factors` is. */
+export function refuseUnderflow<Result extends Value>(result: Result, ...factors: Value[]): Result {
+  if (isZero(result) && !factors.some(isZero)) throw new Error('the result is too close to zero');
+  return result;
+}
 
 /** Checks the result of each step. */
 export function checkRange(value: Value): Value {
   const number = toNumber(value);
   if (Number.isNaN(number)) throw new Error('the result is not a real number');
   if (!Number.isFinite(number)) throw new Error('the result is infinite or too large');
-  return typeof value !== 'number' && value.hexDigits > MAX_HEX_DIGITS ? number : value;
+  return typeof value !== 'number' && value.hexDigits > MAX_HEX_DIGITS
+    ? refuseUnderflow(number, value)
+    : value;
 }
 
 export function parseLiteral(text: string): Value {
-  return Math.abs(Number(text.split(/e/i)[1] ?? 0)) > MAX_EXPONENT ? Number(text) : Ratio.parse(text);
+  const [digits = '', exponent = '0'] = text.split(/e/i);
+  if (Math.abs(Number(exponent)) <= MAX_EXPONENT) return Ratio.parse(text);
+  return refuseUnderflow(Number(text), Ratio.parse(digits));
 }
 
 function refuseRounded(): never {
@@ -39,10 +50,10 @@ const operation =
     typeof a === 'number' || typeof b === 'number' ? rounded(toNumber(a), toNumber(b)) : exact(a, b);
 
 const dividing =
-  (divide: Operation): Operation =>
+  (operate: Operation): Operation =>
   (a, b) => {
-    if ((typeof b === 'number' ? b : b.sign) === 0) throw new Error('division by zero');
-    return divide(a, b);
+    if (isZero(b)) throw new Error('division by zero');
+    return operate(a, b);
   };
 
 const add = operation(
@@ -50,36 +61,31 @@ const add = operation(
   (a, b) => (isHuge(a) && Math.abs(a + b) < Math.abs(a) * CANCELLATION ? refuseRounded() : a + b),
 );
 const subtract: Operation = (a, b) => add(a, negate(b));
+const multiply = operation(
+  (a, b) => a.times(b),
+  (a, b) => a * b,
+);
+const divide = operation(
+  (a, b) => a.over(b),
+  (a, b) => a / b,
+);
 
 const power: Operation = (base, given) => {
   const exponent = toNumber(given);
   if (Math.abs(exponent) > MAX_EXPONENT) throw new Error(`an exponent may be at most ${MAX_EXPONENT}`);
+  const approximate = (): number => refuseUnderflow(toNumber(base) ** exponent, base);
   if (typeof base === 'number' || typeof given === 'number' || !given.isInteger || base.sign === 0)
-    return toNumber(base) ** exponent;
+    return approximate();
   const isShort = (base.hexDigits - 1) * Math.abs(exponent) <= MAX_HEX_DIGITS;
-  return isShort ? base.toPower(exponent) : toNumber(base) ** exponent;
+  return isShort ? base.toPower(exponent) : approximate();
 };
 
 // `//` and `%` round down, as in Python, which is what models write.
 export const OPERATORS = new Map<string, Operation>([
   ['+', add],
   ['-', subtract],
-  [
-    '*',
-    operation(
-      (a, b) => a.times(b),
-      (a, b) => a * b,
-    ),
-  ],
-  [
-    '/',
-    dividing(
-      operation(
-        (a, b) => a.over(b),
-        (a, b) => a / b,
-      ),
-    ),
-  ],
+  ['*', (a, b) => refuseUnderflow(multiply(a, b), a, b)],
+  ['/', dividing((a, b) => refuseUnderflow(divide(a, b), a))],
   [
     '//',
     dividing(
@@ -121,13 +127,17 @@ const isBelow = (a: Value, b: Value): boolean =>
 type Signature = [apply: (first: Value, ...others: Value[]) => Value, least: number, most: number];
 
 export const FUNCTIONS = new Map<string, Signature>([
-  ...(['sqrt', 'exp', 'log10', 'log2', 'asin', 'acos', 'atan'] as const).map((name): [string, Signature] => [
+  ...(['sqrt', 'exp', 'asin', 'atan'] as const).map((name): [string, Signature] => [
+    name,
+    [(value) => refuseUnderflow(Math[name](toNumber(value)), value), 1, 1],
+  ]),
+  ...(['log10', 'log2', 'acos'] as const).map((name): [string, Signature] => [
     name,
     [(value) => Math[name](toNumber(value)), 1, 1],
   ]),
   ...(['sin', 'cos', 'tan'] as const).map((name): [string, Signature] => [
     name,
-    [(value) => Math[name](withAllDigits(toNumber(value))), 1, 1],
+    [(value) => refuseUnderflow(Math[name](withAllDigits(toNumber(value))), value), 1, 1],
   ]),
   ['abs', [(value) => (typeof value === 'number' ? Math.abs(value) : value.abs()), 1, 1]],
   ['floor', [floor, 1, 1]],
