@@ -103,6 +103,21 @@ test('P8: a 503 for a write that Postgres never confirmed says that the call may
   });
 });
 
+test('P8: a tool that loses Postgres fails as unavailable, in plain words', async () => {
+  const admin = await stack.tenant();
+  await whileLocked('LOCK memories', async () => {
+    const call = admin.call('memory', { action: 'store', text: 'The key is under the mat.' });
+    const { pid } = await until(async () => (await blockedQueries('%memories%'))[0]);
+    await stack.sql('SELECT pg_terminate_backend($1)', [pid]);
+    const message = 'Postgres cannot be reached. The effect may or may not have happened.';
+    expect(await call).toMatchObject({
+      status: 'failed',
+      output: message,
+      error: { code: 'unavailable', message },
+    });
+  });
+});
+
 test('P5: a tenant is erased in many short transactions', async () => {
   const admin = await stack.tenant();
   await stack.sql(`

@@ -5,6 +5,7 @@ import { Config, required } from '#platform/config';
 import { Lifecycle, TenantLimiter } from '#platform/process';
 import { PrismaClient, type Prisma } from './generated/client.js';
 import { CONNECT_TIMEOUT_MS, openPool, TENANT_ROLE, TRANSACTION_TIMEOUT_MS } from './pools.js';
+import { DatabaseOutageError, isDatabaseOutage } from './errors.js';
 import { AllTenants } from './all-tenants.js';
 
 export type Transaction = Prisma.TransactionClient;
@@ -45,7 +46,7 @@ export class Database {
     work: (tx: Transaction) => Promise<Result>,
     timeout = TRANSACTION_TIMEOUT_MS,
   ): Promise<Result> {
-    return this.connections.run(tenantId, () =>
+    return this.useConnection(tenantId, () =>
       this.isolated.$transaction(
         async (tx) => {
           // The role is set with the tenant, so isolation holds even on a session that lost its settings.
@@ -65,7 +66,7 @@ export class Database {
     text: string,
     values: unknown[],
   ): Promise<Row[]> {
-    return this.connections.run(tenantId, async () => {
+    return this.useConnection(tenantId, async () => {
       const client = await this.tenantPool.connect();
       try {
         await client.query(`BEGIN; SET LOCAL role = ${TENANT_ROLE}; SET LOCAL statement_timeout = ${TRANSACTION_TIMEOUT_MS};
@@ -79,5 +80,13 @@ export class Database {
         throw error;
       }
     });
+  }
+
+  private async useConnection<Result>(tenantId: string, work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await this.connections.run(tenantId, work);
+    } catch (error) {
+      throw isDatabaseOutage(error) ? new DatabaseOutageError(error) : error;
+    }
   }
 }

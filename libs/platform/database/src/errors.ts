@@ -16,10 +16,17 @@ export class UnconfirmedWriteError extends Error {
   }
 }
 
+/** Stands for the drivers' errors of an outage, some of which any other socket or file could throw too. */
+export class DatabaseOutageError extends Error {
+  constructor(cause: unknown) {
+    super('Postgres cannot be reached.', { cause });
+  }
+}
+
 /** Whether Postgres could not be reached, as opposed to having refused a statement. */
 export function isDatabaseOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
-  if (error instanceof UnconfirmedWriteError) return true;
+  if (error instanceof UnconfirmedWriteError || error instanceof DatabaseOutageError) return true;
   // Prisma passes on the driver's error in one of two wrappings, depending on where in a transaction it struck.
   const { code = '', meta } = error as { code?: string; meta?: { driverAdapterError?: Error } };
   const { kind = '', originalCode = '' } = ((meta?.driverAdapterError ?? error).cause ?? {}) as Record<

@@ -12,7 +12,7 @@ import {
   type CallError,
   type Rehearsal,
 } from '#shared/contracts';
-import { isDatabaseOutage } from '#platform/database';
+import { DatabaseOutageError, isDatabaseOutage } from '#platform/database';
 import { Predictor } from '#execution/models';
 import { inSpan, log } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
@@ -37,6 +37,8 @@ type Given = ToolResult & { rehearsal?: Rehearsal };
 type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor'> & ResumeCondition;
 
 function toCallError(error: unknown): CallError {
+  if (error instanceof DatabaseOutageError)
+    return { code: 'unavailable', message: `${error.message} The effect may or may not have happened.` };
   return { code: error instanceof Problem ? error.code : 'tool_error', message: errorMessage(error) };
 }
 
@@ -133,7 +135,7 @@ export class Executor {
       const context = await this.contexts.open(call, { signal, restartClock, releaseSlot });
       const predicting = this.predict(lease);
       const given = await withinGrace(this.run(lease, context), signal).catch((error: unknown): Given => ({
-        output: signal.aborted ? '' : errorMessage(error),
+        output: signal.aborted ? '' : toCallError(error).message,
         error: toCallError(error),
       }));
       // A tool that finished its work despite a late stop has succeeded.
