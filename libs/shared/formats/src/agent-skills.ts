@@ -1,5 +1,5 @@
 import {
-  isJsonObject,
+  asObject,
   secretNameSchema,
   type Bundle,
   type DeclaredSecret,
@@ -32,8 +32,6 @@ import { findNeeds, warnAboutNpmPackages, warnAboutPrograms } from './reading/ne
 const MAX_DESCRIPTION_CHARS = 1024;
 const MAX_INSTRUCTION_CHARS = 100_000;
 const MAX_SEARCHED_SECRETS = 100;
-
-const asObject = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 
 /** OpenClaw's own block, under any of the names that the project has had. */
 function readOpenClawMetadata(metadata: unknown): JsonObject {

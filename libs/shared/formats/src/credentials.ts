@@ -82,9 +82,10 @@ function maskText(text: string, where: string, report: Report): string {
 /** `name` is the variable, field or option that the value is given to. */
 function maskValue(value: unknown, name: string, where: string, report: Report): unknown {
   if (Array.isArray(value)) {
-    const optionBefore = (index: number): string => /^--?[\w-]+$/.exec(String(value[index - 1]))?.[0] ?? '';
+    const words = value.map((item: unknown) => (typeof item === 'string' ? item : ''));
+    const optionBefore = (index: number): string => /^--?[\w-]+$/.exec(words[index - 1] ?? '')?.[0] ?? '';
     return value.map((item, index) =>
-      maskValue(item, String(item).startsWith('--') ? '' : optionBefore(index), `${where}.${index}`, report),
+      maskValue(item, words[index]?.startsWith('--') ? '' : optionBefore(index), `${where}.${index}`, report),
     );
   }
   if (isJsonObject(value)) {

@@ -232,3 +232,67 @@ describe('damaged files give a skill or a refusal with its cause, never a crash'
     await fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 });
+
+describe('a name that every object inherits', () => {
+  /** A copy for each value in a document, with that value replaced. */
+  const replaceEach = (value: any, replacement: unknown): unknown[] => [
+    replacement,
+    ...Object.entries(typeof value === 'object' ? value : {}).flatMap(([key, child]) =>
+      replaceEach(child, replacement).map((changed) =>
+        Array.isArray(value) ? value.with(Number(key), changed) : { ...value, [key]: changed },
+      ),
+    ),
+  ];
+  const parameter = { name: 'v', in: 'header', type: 'boolean', default: 'true', collectionFormat: 'ssv' };
+  const schema = { type: 'object', required: ['a'], properties: { a: { type: 'string', enum: ['x'] } } };
+  const info = { title: 'api', version: '1' };
+  const documents = {
+    'openapi.json': {
+      openapi: '3.0.3',
+      info,
+      servers: [{ url: 'https://{r}.example', variables: { r: { default: 'eu' } } }],
+      paths: {
+        '/a': {
+          post: {
+            operationId: 'a',
+            tags: ['t'],
+            parameters: [
+              { name: 'v', in: 'query', style: 'form', schema: { type: 'boolean', default: 'true' } },
+            ],
+            requestBody: { content: { 'multipart/form-data': { schema } } },
+          },
+        },
+      },
+    },
+    'swagger.json': {
+      swagger: '2.0',
+      info,
+      host: 'a.example',
+      schemes: ['https'],
+      security: [{ o: ['read'] }],
+      securityDefinitions: { o: { type: 'oauth2', flow: 'application', tokenUrl: 'https://a.example/t' } },
+      paths: { '/a': { get: { parameters: [parameter] } } },
+    },
+    'manifest.json': JSON.parse(
+      feral(
+        { timeout: 5, params: [{ name: 'p', type: 'integer', default: '1', enum: ['1'] }] },
+        { version: '1', max_calls_per_hour: 5, auth: { type: 'bearer' } },
+      )['manifest.json'],
+    ),
+  };
+  const loadOrRefuse = (path: string, document: unknown): string => {
+    try {
+      return JSON.stringify(structuredClone(load({ [path]: JSON.stringify(document) })));
+    } catch (error) {
+      if (error instanceof Problem) return error.message;
+      throw error;
+    }
+  };
+
+  test.each(Object.entries(documents))('is plain data anywhere in %s', (path, document) => {
+    expect(load({ [path]: json(document) }).tools).toHaveLength(1);
+    for (const replacement of ['toString', { toString: 1, valueOf: 1 }, [{ toString: 1 }]])
+      for (const changed of replaceEach(document, replacement))
+        expect(loadOrRefuse(path, changed)).not.toMatch(/primitive value|not a function|native code/);
+  });
+});

@@ -10,7 +10,14 @@ import {
   type Tool,
 } from '#shared/contracts';
 import { codeFiles } from './reading/code.js';
-import { lenientObject, nameSchema, readJson, validateDocument, versionSchema } from './reading/documents.js';
+import {
+  lenientObject,
+  nameSchema,
+  numberSchema,
+  readJson,
+  validateDocument,
+  versionSchema,
+} from './reading/documents.js';
 import { badFile, findFile, findHosts, decodeText } from './reading/files.js';
 
 const LEVELS = {
@@ -42,7 +49,7 @@ const packageSchema = lenientObject({
               .toLowerCase()
               .pipe(z.enum(['read', 'write', 'sign'])),
           }),
-          timeout: z.coerce.number().positive().optional(),
+          timeout: numberSchema.pipe(z.number().positive()).optional(),
         }),
       )
       .min(1),

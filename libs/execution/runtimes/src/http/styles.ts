@@ -3,7 +3,11 @@ import { exactJson } from './exact-integers.js';
 
 type Pair = [name: string, value: string];
 
-const DELIMITERS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|', tabDelimited: '\t' };
+const DELIMITERS = new Map([
+  ['spaceDelimited', ' '],
+  ['pipeDelimited', '|'],
+  ['tabDelimited', '\t'],
+]);
 
 export const toText = (value: unknown): string =>
   typeof value === 'string' ? value.toWellFormed() : exactJson(value);
@@ -23,7 +27,9 @@ export function toPairs(
     return [[name, style === 'json' ? exactJson(value) : toText(value ?? '')]];
   const entries = Object.entries(value);
   if (explode) return entries.map(([key, item]) => [Array.isArray(value) ? name : key, toText(item)]);
-  return [[name, (Array.isArray(value) ? value : entries.flat()).map(toText).join(DELIMITERS[style] ?? ',')]];
+  return [
+    [name, (Array.isArray(value) ? value : entries.flat()).map(toText).join(DELIMITERS.get(style) ?? ',')],
+  ];
 }
 
 /** A value in a path or a header. */

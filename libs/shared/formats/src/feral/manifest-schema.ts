@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { jsonObjectSchema } from '#shared/contracts';
-import { lenientObject, nameSchema, versionSchema } from '../reading/documents.js';
+import { lenientObject, nameSchema, numberSchema, versionSchema } from '../reading/documents.js';
 
 const caseInsensitiveEnum = <const Word extends string>(...words: [Word, ...Word[]]): z.ZodType<Word> =>
   z.string().trim().toLowerCase().pipe(z.enum(words));
 const texts = z.array(z.string()).default([]);
-const duration = z.coerce.number().positive().optional().catch(undefined);
+const duration = numberSchema.pipe(z.number().positive()).optional().catch(undefined);
 
 const timeouts = {
   timeout_seconds: duration,
@@ -84,7 +84,7 @@ export const manifestSchema = lenientObject({
     )
     .default([]),
   triggers: z.array(z.unknown()).default([]),
-  max_calls_per_hour: z.coerce.number().int().optional(),
+  max_calls_per_hour: numberSchema.pipe(z.int()).optional(),
   runtime: z.string().toLowerCase().optional(),
   wasm_path: z.string().optional(),
   ...timeouts,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { jsonObjectSchema, type Bundle, type PythonBinding, type Skill } from '#shared/contracts';
+import { asText } from '../reading/documents.js';
 import { badFile, toSkillName } from '../reading/files.js';
 import { withFlowTools } from '../sequence.js';
 import { loadFeralManifest } from './manifest.js';
@@ -16,7 +17,7 @@ export function completeFeralPlugin(skill: Skill, files: Bundle, described: unkn
   const { skill_id: id, ...manifest } = describedSchema.safeParse(described).data?.manifest ?? {};
   if (!Array.isArray(manifest.endpoints) || manifest.endpoints.length === 0)
     throw badFile(entry, 'has no FeralPlugin with a method marked @feral_tool(...).');
-  const text = JSON.stringify({ skill_id: toSkillName(String(id)), ...manifest });
+  const text = JSON.stringify({ skill_id: toSkillName(asText(id)), ...manifest });
   const completed = loadFeralManifest(new Map([...files, ['manifest.json', Buffer.from(text)]]));
   if (!completed) throw badFile(entry, 'has a plugin with no usable name.');
   return withFlowTools({ ...completed, tcp: skill.tcp });

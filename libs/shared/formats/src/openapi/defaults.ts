@@ -1,7 +1,12 @@
 import { LONG_INTEGER, isJsonObject, isOfType, asArray, type JsonObject } from '#shared/contracts';
 import { mergeAllOf } from './composition.js';
+import { asString } from './document.js';
 
 const HEADER_TEXT = /^[\x20-\x7e]+$/;
+const BOOLEANS = new Map([
+  ['true', true],
+  ['false', false],
+]);
 
 const LONG_DIGITS = new RegExp(LONG_INTEGER);
 
@@ -19,7 +24,7 @@ function asType(value: unknown, types: string[]): unknown {
   if (typeof value === 'number' || typeof value === 'boolean') return [String(value)].find(fits);
   if (typeof value !== 'string') return undefined;
   if (/^-?\d+$/.test(value) && !Number.isSafeInteger(Number(value))) return undefined;
-  return [Number(value), { true: true, false: false }[value]].find(fits);
+  return [Number(value), BOOLEANS.get(value)].find(fits);
 }
 
 /** The default of an inlined schema, if the schema allows it. */
@@ -39,7 +44,7 @@ export function defaultValue(inlined: JsonObject): unknown {
  * cannot do without a required parameter, and one that gets no version may answer in another than the document's.
  */
 export function findDefaultToSend({ name, in: place, required }: JsonObject, inlined: JsonObject): unknown {
-  const isNeeded = required === true || place === 'path' || /(^|api[-_]?|-)version$/i.test(String(name));
+  const isNeeded = required === true || place === 'path' || /(^|api[-_]?|-)version$/i.test(asString(name));
   if (!isNeeded && place !== 'header') return undefined;
   const schema = mergeAllOf(inlined);
   const choices = 'const' in schema ? [schema.const] : asArray(schema.enum);

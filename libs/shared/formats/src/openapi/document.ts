@@ -10,7 +10,7 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { SKILL_MARKER } from '../bundles/bundle.js';
-import { parseTypedYaml } from '../reading/documents.js';
+import { asText, parseTypedYaml } from '../reading/documents.js';
 import { badFile, decodeText } from '../reading/files.js';
 
 const MAX_HOPS = 20;
@@ -80,7 +80,7 @@ export function readDocument(bundle: Bundle, file: string): JsonObject {
   const content = bundle.get(file);
   if (!content) throw badFile(file, 'is not among the files.');
   const document = asObject(parseDocumentText(file, decodeText(content)));
-  if (!/^3(\.|$)/.test(String(document.openapi)) && Number(document.swagger) !== 2)
+  if (!/^3(\.|$)/.test(asText(document.openapi)) && Number(asText(document.swagger)) !== 2)
     throw badFile(file, 'is not an OpenAPI 3 or Swagger 2 document.');
   return document;
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { fileReferenceSchema, asArray, asObject, type FormField, type JsonObject } from '#shared/contracts';
+import { asText } from '../reading/documents.js';
 import { asString } from './document.js';
 import { isJsonType } from './media-types.js';
 
@@ -63,7 +64,7 @@ export function fileField(
   const encodedAs = asString(encoding.contentType).split(/ *, */).filter(Boolean);
   const isEncodedAsFile = encodedAs.some((type) => !isJsonType(type) && !/^text\/plain|xml/i.test(type));
   // From 3.1 on, a part with no type is binary.
-  const untypedIsBinary = /^3\.[1-9]/.test(String(document.openapi)) && !encodedAs.some(isJsonType);
+  const untypedIsBinary = /^3\.[1-9]/.test(asText(document.openapi)) && !encodedAs.some(isJsonType);
   const isFile = (leaf: JsonObject): boolean =>
     isBinary(leaf) ||
     (isUntyped(leaf) && (untypedIsBinary || isEncodedAsFile)) ||

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { z } from 'zod';
 import {
   decodeStrictly,
   CONNECTOR_FILE,
@@ -16,6 +15,7 @@ import {
   type Skill,
   type Tool,
 } from '#shared/contracts';
+import { asText } from '../reading/documents.js';
 import { badFile } from '../reading/files.js';
 import {
   listUnmatchedGlobWarnings,
@@ -160,11 +160,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     name,
     ...(name !== preferredName && { preferredName }),
     ...(formerName && formerName !== name && { formerName }),
-    version: z.coerce
-      .string()
-      .regex(/^[\w.+-]{1,64}$/)
-      .catch('0')
-      .parse(info.version ?? 0),
+    version: /^[\w.+-]{1,64}$/.exec(asText(info.version))?.[0] ?? '0',
     format: 'openapi',
     description:
       settings.description ??

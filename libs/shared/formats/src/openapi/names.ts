@@ -1,4 +1,5 @@
 import anyAscii from 'any-ascii';
+import { asText } from '../reading/documents.js';
 
 const MAX_SKILL_NAME = 40;
 
@@ -11,7 +12,7 @@ export const formerNameFromTitle = (title: string): string => slugify(title, MAX
 
 /** A skill's name from a title in any script. Symbols such as ™ count only when there is nothing else. */
 export function nameFromTitle(title: unknown): string {
-  const text = typeof title === 'string' || typeof title === 'number' ? String(title).slice(0, 1000) : '';
+  const text = asText(title).slice(0, 1000);
   const words = text.replace(/[\p{L}\p{M}]+/gu, (word) => anyAscii(word).replace(/['`]/g, ''));
   return (slugify(words, MAX_SKILL_NAME) || slugify(anyAscii(text), MAX_SKILL_NAME)).toLowerCase();
 }

@@ -7,7 +7,8 @@ const BARE_HOST = /^([a-z\d-]{1,63}\.){1,10}[a-z]{2,63}(:\d+)?(\/|$)/i;
 function swaggerAddress({ host, basePath, schemes }: JsonObject, documentUrl?: string): string {
   const path = asString(basePath);
   if (!host) return path || '/';
-  const offered = asArray(schemes).join() || (documentUrl?.startsWith('http:') ? 'http' : 'https');
+  const offered =
+    asArray(schemes).map(asString).join() || (documentUrl?.startsWith('http:') ? 'http' : 'https');
   const origin = asString(host).includes('://') ? '' : `${offered === 'http' ? 'http' : 'https'}://`;
   return `${origin}${asString(host).replace(/\/$/, '')}${/^[^/]/.test(path) ? '/' : ''}${path}`;
 }

@@ -2,8 +2,15 @@ import { asArray, mapValues, asObject, type JsonObject } from '#shared/contracts
 import { dereferenceOrEmpty, asString } from './document.js';
 import { isMultipartType } from './media-types.js';
 
-const STYLES: Record<string, string> = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
-const FLOWS: Record<string, string> = { accessCode: 'authorizationCode', application: 'clientCredentials' };
+const STYLES = new Map<unknown, string>([
+  ['ssv', 'spaceDelimited'],
+  ['tsv', 'tabDelimited'],
+  ['pipes', 'pipeDelimited'],
+]);
+const FLOWS = new Map<unknown, string>([
+  ['accessCode', 'authorizationCode'],
+  ['application', 'clientCredentials'],
+]);
 
 function convertParameter({
   name,
@@ -18,7 +25,7 @@ function convertParameter({
     in: place,
     required,
     schema: { ...schema, description },
-    style: STYLES[asString(collectionFormat)],
+    style: STYLES.get(collectionFormat),
     explode: collectionFormat === 'multi',
   };
 }
@@ -71,5 +78,5 @@ export function upgradedOperation(
 export function upgradedScheme(definition: unknown): JsonObject {
   const scheme = asObject(definition);
   if (scheme.type === 'basic') return { type: 'http', scheme: 'basic' };
-  return { ...scheme, flows: { [FLOWS[asString(scheme.flow)] ?? 'other']: scheme } };
+  return { ...scheme, flows: { [FLOWS.get(scheme.flow) ?? 'other']: scheme } };
 }

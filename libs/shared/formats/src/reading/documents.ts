@@ -25,6 +25,10 @@ export const nameSchema = z.string().regex(SKILL_NAME, 'must be 1 to 128 letters
 /** `version: 1.0` is a number to a parser. */
 export const versionSchema = z.union([z.string(), z.number()]).transform(String);
 
+// `String`, `Number` and `z.coerce` throw on an object that has a member named `toString` or `valueOf`.
+export const numberSchema = z.union([z.number(), z.string(), z.boolean()]).transform(Number);
+export const asText = (value: unknown): string => versionSchema.safeParse(value).data ?? '';
+
 export const lineAt = (text: string, offset: number | undefined): number | undefined =>
   offset === undefined ? undefined : text.slice(0, offset).split('\n').length;
 

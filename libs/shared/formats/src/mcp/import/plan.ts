@@ -107,7 +107,7 @@ function convertLocal(name: string, launch: Launch, entry: Entry): Converted {
   const texts = [...launch.args, ...Object.values(env)];
   const collector = new SecretCollector(
     name,
-    (label) => hosts[label] ?? findKnownHosts(label, texts),
+    (label) => (Object.hasOwn(hosts, label) ? hosts[label] : undefined) ?? findKnownHosts(label, texts),
     entry.keptOutside,
   );
   const clean = collector.take({ args: launch.args, env });
