@@ -62,6 +62,15 @@ describeInChromium("the console's admin", () => {
     await press(page, 'Add');
     const { body, headers } = await until(() => siem.requests[0]);
     expect([JSON.parse(body).data.seq, headers.authorization]).toEqual([2, 'Splunk a-token']);
+    await press(page, 'Done');
+    await press(row(page, 'audit.entry'), 'Edit');
+    await page.getByRole('dialog').getByLabel('Event types').fill('audit.entry, call.finished');
+    await press(page, 'Save');
+    await see(page, 'The webhook is changed.');
+    expect((await admin.get('/v1/webhooks')).items[1]).toMatchObject({
+      types: ['audit.entry', 'call.finished'],
+      headerNames: [expect.stringMatching(/authorization/i)],
+    });
 
     await open(page, 'model');
     await page.getByPlaceholder('Keep the stored one').waitFor();
@@ -133,6 +142,16 @@ describeInChromium("the console's admin", () => {
     await see(row(page, 'twice'), `${key.slice(0, 10)}…`);
     await row(page, 'twice').locator('time').waitFor();
     expect((await admin.get('/v1/keys')).items.filter(({ name }: any) => name === 'twice')).toHaveLength(1);
+    await press(row(page, 'twice'), 'Edit');
+    await dialog.getByLabel('Tools').fill('');
+    await dialog.getByLabel('Expires').fill('2999-01-01T12:00');
+    await press(dialog, 'Save');
+    await see(page, 'twice is changed.');
+    expect((await admin.get('/v1/keys')).items.find(({ name }: any) => name === 'twice')).toMatchObject({
+      maxTier: 'CONTROLLED',
+      tools: null,
+      expiresAt: expect.stringMatching(/^2999-/),
+    });
 
     await press(page.getByRole('row', { name: /^deputy / }), 'Revoke');
     await see(dialog, 'This also ends 1 agent and 1 schedule');

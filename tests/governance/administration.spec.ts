@@ -11,6 +11,23 @@ const cli = ({ url, key }: Api, ...args: string[]) =>
   runCli(args, { SKILLYARD_URL: url, SKILLYARD_KEY: key });
 const TASK = { kind: 'task', name: 'clock', tool: 'datetime', repeat: '2h' };
 
+test('the CLI changes only what it is told of a key or a webhook', async () => {
+  const admin = await stack.tenant();
+  const { keyId } = await admin.withKey({ name: 'bot', tools: ['echo'], expiresAt: '2999-01-01T00:00:00Z' });
+  const changeKey = async (...flags: string[]) => (await cli(admin, 'key', 'change', keyId, ...flags)).stdout;
+  expect(await changeKey('--max-tier', 'safe', '--never-expires')).toBe(
+    'bot may call echo, up to SAFE, with no expiry.\n',
+  );
+  expect(await changeKey('--all-tools')).toBe('bot may call all tools, up to SAFE, with no expiry.\n');
+
+  const webhook = { url: 'http://127.0.0.1:1/', types: ['draft.created'], headers: { token: 'a' } };
+  const { id } = await admin.ok('POST', '/v1/webhooks', webhook);
+  await cli(admin, 'webhook', 'change', id, '--format', 'slack', '--clear-headers');
+  expect((await admin.get('/v1/webhooks')).items).toMatchObject([
+    { types: webhook.types, format: 'slack', headerNames: [] },
+  ]);
+});
+
 test("a key's agents and schedules end when it is revoked or expires, before any comes due", async () => {
   const admin = await stack.tenant();
   const [revoked, expired] = [await admin.withKey({ role: 'admin' }), await admin.withKey({ role: 'admin' })];

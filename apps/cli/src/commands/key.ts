@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Schemas } from '#shared/sdk';
 import { loadConfig } from '#platform/config';
 import type { Key } from '#shared/contracts';
@@ -7,6 +7,12 @@ import { collect } from '../io.js';
 import { note, show, table, warn } from '../output.js';
 
 type CreateOptions = Omit<Schemas['NewKey'], 'name' | 'tools'> & { tool?: string[] };
+type ChangeOptions = Pick<CreateOptions, 'maxTier' | 'tool' | 'expiresAt'> & {
+  allTools?: true;
+  neverExpires?: true;
+};
+
+const toUpperCase = (text: string): string => text.toUpperCase();
 
 function describeState({ revokedAt, expiresAt }: Key): string {
   if (revokedAt) return 'revoked';
@@ -15,7 +21,7 @@ function describeState({ revokedAt, expiresAt }: Key): string {
 }
 
 export function keyCommand(program: Command): void {
-  const key = program.command('key').description('create, list and revoke API keys');
+  const key = program.command('key').description('create, list, change and revoke API keys');
   key
     .command('show')
     .description("print this install's first keys")
@@ -34,9 +40,7 @@ export function keyCommand(program: Command): void {
     .command('create <name>')
     .description('create a key and print it, once')
     .option('--role <role>', 'agent, reviewer or admin', 'agent')
-    .option('--max-tier <tier>', 'the highest tier it may call (CONTROLLED for an agent)', (tier) =>
-      tier.toUpperCase(),
-    )
+    .option('--max-tier <tier>', 'the highest tier it may call (CONTROLLED for an agent)', toUpperCase)
     .option('--tool <glob>', 'only such tools; may be repeated', collect)
     .option('--user <name>', 'fix it to one end user')
     .option('--expires-at <time>', 'an ISO time, such as 2030-01-31T00:00:00Z')
@@ -66,6 +70,28 @@ export function keyCommand(program: Command): void {
       show(
         { items, nextCursor: null },
         table(['ID', 'NAME', 'ROLE', 'MAX TIER', 'USER', 'STATE', 'PREFIX', 'CREATED'], rows),
+      );
+    });
+  key
+    .command('change <id>')
+    .description("change a key's rights; its sub-agents that have more end")
+    .option('--max-tier <tier>', 'the highest tier it may call', toUpperCase)
+    .option('--tool <glob>', 'only such tools, in place of its present ones; may be repeated', collect)
+    .addOption(new Option('--all-tools', 'lift its limit on tools').conflicts('tool'))
+    .option('--expires-at <time>', 'an ISO time, such as 2030-01-31T00:00:00Z')
+    .addOption(new Option('--never-expires', 'lift its expiry').conflicts('expiresAt'))
+    .action(async (id: string, options: ChangeOptions) => {
+      if (Object.keys(options).length === 0) throw new Error('Say what to change. See --help.');
+      const { maxTier, tool, allTools, expiresAt, neverExpires } = options;
+      const changed = await connect().patch('/v1/keys/{id}', {
+        params: { id },
+        body: { maxTier, tools: allTools ? null : tool, expiresAt: neverExpires ? null : expiresAt },
+      });
+      warn(changed);
+      const tools = changed.tools?.join(', ') ?? 'all tools';
+      show(
+        changed,
+        `${changed.name} may call ${tools}, up to ${changed.maxTier}, ${changed.expiresAt ? `until ${changed.expiresAt}` : 'with no expiry'}.`,
       );
     });
   key

@@ -1,8 +1,17 @@
-import type { Command } from 'commander';
-import { parseHeaderLines, type WebhookAttempt } from '#shared/contracts';
+import { Option, type Command } from 'commander';
+import { parseHeaderLines, type WebhookAttempt, type WebhookInfo } from '#shared/contracts';
 import { connect } from '../connect.js';
-import { collect } from '../io.js';
+import { collect, readSecret } from '../io.js';
 import { note, show, table, warn } from '../output.js';
+
+interface ChangeOptions {
+  type?: string[];
+  allTypes?: true;
+  header?: string[];
+  clearHeaders?: true;
+  format?: WebhookInfo['format'];
+  secret?: true;
+}
 
 const describeOutcome = ({ error, status }: WebhookAttempt): string =>
   error ?? `Delivered (HTTP ${String(status)})`;
@@ -54,6 +63,28 @@ export function webhookCommand(program: Command): void {
         lastError ?? '',
       ]);
       show(items, table(['ID', 'URL', 'LAST DELIVERY', 'PENDING', 'FAILED', 'NEXT SEQ', 'ERROR'], rows));
+    });
+  webhook
+    .command('change <id>')
+    .description('change a webhook, which keeps its deliveries')
+    .option('--type <type>', 'only such events, in place of its present ones; may be repeated', collect)
+    .addOption(new Option('--all-types', 'every event but audit.entry').conflicts('type'))
+    .option('--header <line>', '"Name: value", in place of all its headers; may be repeated', collect)
+    .addOption(new Option('--clear-headers', 'remove its headers').conflicts('header'))
+    .option('--format <format>', 'standard or slack')
+    .option('--secret', 'ask for a new signing secret, or read it from stdin')
+    .action(async (id: string, options: ChangeOptions) => {
+      if (Object.keys(options).length === 0) throw new Error('Say what to change. See --help.');
+      const { type, allTypes, header, clearHeaders, format, secret } = options;
+      const body = {
+        types: allTypes ? [] : type,
+        headers: clearHeaders ? {} : header && parseHeaderLines(header),
+        format,
+        secret: secret && (await readSecret('Signing secret: ')),
+      };
+      const changed = await connect().patch('/v1/webhooks/{id}', { params: { id }, body });
+      warn(changed);
+      show(changed, 'Changed.');
     });
   webhook
     .command('deliveries <id>')

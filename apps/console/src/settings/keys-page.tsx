@@ -1,72 +1,20 @@
-import { Badge } from '@mantine/core';
+import { Badge, Group } from '@mantine/core';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { unchecked, type Schemas } from '#shared/sdk';
-import type { IssuedKey, Key, KeyDependents, Warned } from '#shared/contracts';
+import type { Key, KeyDependents } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll, useGet } from '../api/hooks';
 import { Actor } from '../calls/actor';
 import { useIdentity } from '../session/identity';
-import { Tags, TierBadge, TIERS } from '../ui/badges';
+import { Tags, TierBadge } from '../ui/badges';
 import { ListTable } from '../ui/data-table';
 import { DANGER_IN_ROW, DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
-import type { Fields } from '../ui/form';
 import { plural } from '../ui/format';
-import { Select, TextInput } from '../ui/inputs';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';
-import { ShownOnce } from '../ui/shown-once';
 import { Time } from '../ui/time';
-import { Warnings } from '../ui/warnings';
-
-const ROLES = [
-  { value: 'agent', label: 'Agent: calls tools' },
-  { value: 'reviewer', label: 'Reviewer: reads, and decides approvals' },
-  { value: 'admin', label: 'Admin: does everything in this tenant' },
-];
-
-function create(fields: Fields): Promise<Warned<IssuedKey>> {
-  const expiry = fields.text('expiry');
-  const body: Schemas['NewKey'] = {
-    name: fields.text('label') ?? '',
-    role: unchecked(fields.text('access')),
-    maxTier: unchecked(fields.text('maxTier')),
-    tools: fields.list('tools'),
-    user: fields.text('user'),
-    expiresAt: expiry && new Date(expiry).toISOString(),
-  };
-  return api.post('/v1/keys', { body });
-}
-
-function NewKey(): ReactNode {
-  return (
-    <DialogButton
-      label="Create a key"
-      confirm="Create"
-      submit={create}
-      result={({ key, warnings }) => (
-        <>
-          <Warnings warnings={warnings} />
-          <ShownOnce what="key" value={key} />
-        </>
-      )}
-    >
-      <TextInput name="label" path="name" label="Name" required data-autofocus />
-      <Select name="access" label="Role" data={ROLES} defaultValue="agent" allowDeselect={false} />
-      <Select
-        name="maxTier"
-        label="Highest tier"
-        placeholder="CONTROLLED for an agent"
-        data={TIERS}
-        clearable
-      />
-      <TextInput name="tools" label="Tools" description="Globs, separated by commas." placeholder="All" />
-      <TextInput name="user" label="Fixed to the user" placeholder="Any" />
-      <TextInput name="expiry" path="expiresAt" label="Expires" type="datetime-local" />
-    </DialogButton>
-  );
-}
+import { EditKey, NewKey } from './key-dialogs';
 
 function listDependents({ agents, schedules }: KeyDependents): string {
   return [agents && plural(agents, 'agent'), schedules && plural(schedules, 'schedule')]
@@ -87,7 +35,8 @@ function Consequences({ id }: { id: string }): ReactNode {
   );
 }
 
-function Ending({ apiKey: { id, name, revokedAt, expiresAt } }: { apiKey: Key }): ReactNode {
+function Actions({ apiKey }: { apiKey: Key }): ReactNode {
+  const { id, name, revokedAt, expiresAt, parentId, clientId } = apiKey;
   if (revokedAt) return <Badge>Revoked</Badge>;
   if (expiresAt && new Date(expiresAt) < new Date()) return <Badge>Expired</Badge>;
   const revoke = async (): Promise<string> => {
@@ -97,15 +46,18 @@ function Ending({ apiKey: { id, name, revokedAt, expiresAt } }: { apiKey: Key })
     return listDependents(dependents);
   };
   return (
-    <DialogButton
-      label="Revoke"
-      title={`Revoke ${name}?`}
-      button={DANGER_IN_ROW}
-      submit={revoke}
-      describe={(ended) => (ended ? `${name} is revoked, which ended ${ended}.` : `${name} is revoked.`)}
-    >
-      <Consequences id={id} />
-    </DialogButton>
+    <Group gap={0} justify="flex-end">
+      {!parentId && !clientId && <EditKey apiKey={apiKey} />}
+      <DialogButton
+        label="Revoke"
+        title={`Revoke ${name}?`}
+        button={DANGER_IN_ROW}
+        submit={revoke}
+        describe={(ended) => (ended ? `${name} is revoked, which ended ${ended}.` : `${name} is revoked.`)}
+      >
+        <Consequences id={id} />
+      </DialogButton>
+    </Group>
   );
 }
 
@@ -138,7 +90,7 @@ export default function KeysPage(): ReactNode {
             wide: true,
             cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : 'Never'),
           },
-          { cell: (key) => <Ending apiKey={key} /> },
+          { cell: (key) => <Actions apiKey={key} /> },
         ]}
       />
     </Page>

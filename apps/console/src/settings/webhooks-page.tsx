@@ -1,79 +1,17 @@
 import { Group } from '@mantine/core';
 import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { parseHeaderLines, type WebhookInfo } from '#shared/contracts';
+import type { WebhookInfo } from '#shared/contracts';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
-import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
-import { Select, Textarea, TextInput } from '../ui/inputs';
 import { Named } from '../ui/named';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
-import { ShownOnce } from '../ui/shown-once';
 import { Time } from '../ui/time';
-import { Warnings } from '../ui/warnings';
 import { Deliveries, SendTest } from './webhook-deliveries';
-
-function NewWebhook(): ReactNode {
-  return (
-    <DialogButton
-      label="Add a webhook"
-      confirm="Add"
-      submit={(fields) =>
-        api.post('/v1/webhooks', {
-          body: {
-            url: fields.text('url') ?? '',
-            types: fields.list('types'),
-            fromSeq: fields.text('fromSeq') ? Number(fields.text('fromSeq')) : undefined,
-            format: fields.text('format') === 'slack' ? 'slack' : 'standard',
-            headers: parseHeaderLines((fields.text('headers') ?? '').split('\n')),
-          },
-        })
-      }
-      result={({ secret, warnings }) => (
-        <>
-          <Warnings warnings={warnings} />
-          <ShownOnce what="signing secret" value={secret} />
-        </>
-      )}
-    >
-      <TextInput name="url" type="url" label="Address" placeholder="https://" required data-autofocus />
-      <TextInput
-        name="types"
-        label="Event types"
-        description="Such as approval.requested, call.finished or audit.entry."
-        placeholder="All but audit.entry"
-      />
-      <TextInput
-        name="fromSeq"
-        type="number"
-        min={1}
-        label="First audit entry"
-        description="The seq at which audit.entry starts."
-        placeholder="The next"
-      />
-      <Select
-        defaultValue="standard"
-        allowDeselect={false}
-        name="format"
-        label="Format"
-        data={[
-          { value: 'standard', label: 'JSON events' },
-          { value: 'slack', label: 'Slack messages' },
-        ]}
-      />
-      <Textarea
-        name="headers"
-        label="Headers"
-        description="One to a line. Their values are not shown again."
-        placeholder="Authorization: Bearer …"
-        autoComplete="off"
-      />
-    </DialogButton>
-  );
-}
+import { EditWebhook, NewWebhook } from './webhook-dialogs';
 
 function Actions({ webhook }: { webhook: WebhookInfo }): ReactNode {
   const { id, disabledAt } = webhook;
@@ -81,6 +19,7 @@ function Actions({ webhook }: { webhook: WebhookInfo }): ReactNode {
     <Group gap={0} justify="flex-end">
       <Deliveries webhook={webhook} />
       {!disabledAt && <SendTest webhook={webhook} />}
+      {!disabledAt && <EditWebhook webhook={webhook} />}
       <RemoveButton name="this webhook" remove={() => api.delete('/v1/webhooks/{id}', { params: { id } })}>
         No more events will be sent to it.
       </RemoveButton>
