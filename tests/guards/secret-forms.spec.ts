@@ -102,3 +102,19 @@ for await (const line of createInterface({ input: process.stdin })) {
   expect(files + JSON.stringify(await reviewer.get('/v1/skills/db'))).not.toMatch(STEM);
   expect((await admin.call('db__query')).output).toBe('Cannot reach postgres://app:[secret]@db.test/app');
 });
+
+test('P6: a connector so large that a thread masks it is masked too', async () => {
+  const admin = await stack.tenant();
+  const { digest } = await admin.install({
+    'openapi.json': {
+      openapi: '3.1.0',
+      info: { title: 'large' },
+      servers: [{ url: 'https://a.test' }],
+      externalDocs: { url: `https://app:${VALUE}@docs.test/`, description: 'Words. '.repeat(50_000) },
+      paths: { '/a': { get: {} } },
+    },
+  });
+  const files = JSON.stringify(await admin.get(`/v1/skills/large/versions/${digest}/files`));
+  expect(files.match(/https:[^"\\]*docs\.test/g)).toEqual(['https://app:[secret]@docs.test']);
+  expect(files.length).toBeGreaterThan(350_000);
+});

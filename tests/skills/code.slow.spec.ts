@@ -261,6 +261,11 @@ async def handler(params):
       hosts: [api.host],
     });
     expect((await admin.call('wasm:forward', { url: api.url })).data).toMatchObject({ method: 'POST' });
+    const ids = await startUpstream((_, response) => response.end('{"id": 1234567890123456789, "n": 1}'));
+    expect((await admin.call('wasm:request', { url: ids.url })).data).toEqual({
+      id: '1234567890123456789',
+      n: 1,
+    });
     await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'wasm__*', hosts: [] }] });
     expect((await admin.call('wasm:request', request)).output).toMatch(/HTTP 403.*not among the hosts/s);
 
