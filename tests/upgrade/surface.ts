@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { Api } from '../support/api.js';
@@ -83,12 +83,14 @@ export async function readSurface(admin: Api): Promise<string[]> {
   const migrations = readdirSync('prisma/migrations').map(
     (name) => `migration ${name} ${hash('sha256', readFileSync(`prisma/migrations/${name}/migration.sql`))}`,
   );
+  // Version 1 has the page at the top of its manual.
+  const settingsPage = existsSync('docs/settings.md') ? 'docs/settings.md' : 'docs/reference/settings.md';
   return [
     ...new Set([
       ...listRoutes(await new Api(admin.url).get('/openapi.json')),
       ...(await runScript(LIST_COMMANDS)),
       ...(await runScript(LIST_EXPORTS)),
-      ...readFileSync('docs/reference/settings.md', 'utf8').match(/SKILLYARD_[A-Z_]*[A-Z]/g)!,
+      ...readFileSync(settingsPage, 'utf8').match(/SKILLYARD_[A-Z_]*[A-Z]/g)!,
       ...tools
         .filter(({ skill }: any) => skill === null)
         .flatMap(({ name, inputSchema }: any) =>
