@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig, settingsSchema, variableName, type Config } from '#platform/config';
@@ -50,12 +49,6 @@ async function probeShell(): Promise<string> {
   return shell ? 'available' : 'not checked: this key may not call shell';
 }
 
-function probeDriver({ sandbox }: Config): Promise<string> {
-  const file = localHome().path('sandbox');
-  const driverName = sandbox ?? (existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined);
-  return probeLocalDriver(driverName);
-}
-
 const checkRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
   runCheck(
     'gateway',
@@ -73,7 +66,9 @@ const checkRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
 
 const checkBeforeStart = (config: Config): Promise<Finding>[] => [
   runCheck('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
-  runCheck('sandbox', () => (config.sandbox === 'kubernetes' ? probeCluster(config) : probeDriver(config))),
+  runCheck('sandbox', () =>
+    config.sandbox === 'kubernetes' ? probeCluster(config) : probeLocalDriver(config),
+  ),
 ];
 
 async function checkEverything(): Promise<Finding[]> {

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import type { Config } from '#platform/config';
 import { errorMessage } from '#shared/contracts';
 
 export interface Finding {
@@ -69,8 +70,9 @@ export async function probeS3(url: string): Promise<string> {
 }
 
 /** Looks for the driver as a worker does. With none chosen, that is Docker if an engine answers. */
-export async function probeLocalDriver(driverName?: string): Promise<string> {
-  const { findBubblewrap, probeEngine } = await import('#execution/sandbox');
+export async function probeLocalDriver(config: Config): Promise<string> {
+  const { findBubblewrap, findChosenDriver, probeEngine } = await import('#execution/sandbox');
+  const driverName = await findChosenDriver(config);
   const engine =
     driverName !== 'bubblewrap' &&
     (await probeEngine().catch((error: unknown) => {

@@ -1,6 +1,14 @@
 import type { ErrorObject } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
-import { asArray, errorMessage, MIB, Problem, type FieldIssue, type JsonObject } from '#shared/contracts';
+import {
+  asArray,
+  errorMessage,
+  MIB,
+  Problem,
+  shorten,
+  type FieldIssue,
+  type JsonObject,
+} from '#shared/contracts';
 import { normalizeSchema } from '#shared/dialects';
 import { prepareForChecking } from './checked-schema.js';
 import { Defaults } from './defaults.js';
@@ -45,9 +53,6 @@ export function compileSchema(
   const prepared = prepareForChecking(normal, { isArguments: sender !== 'tool', maxParts });
   return prepared && { normal, validator: new Validator(prepared) };
 }
-
-const shorten = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 
 function describeError({ instancePath, params, message = 'is not valid' }: ErrorObject): FieldIssue {
   const { additionalProperty, missingProperty, allowedValues, allowedValue } = params as JsonObject;

@@ -1,5 +1,6 @@
 import { matchesHost, toDestination } from '#platform/egress';
 import {
+  listFirst,
   runsCode,
   type DeclaredSecret,
   type SecretInfo,
@@ -8,11 +9,6 @@ import {
 } from '#shared/contracts';
 
 const MAX_NAMED = 3;
-
-function listSome(names: string[]): string {
-  const rest = names.length - MAX_NAMED;
-  return names.slice(0, MAX_NAMED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-}
 
 /** A host that is written without a port stands for both of the web's ports. */
 function patternCoversHost(pattern: string, host: string): boolean {
@@ -36,10 +32,13 @@ function findReason(skill: Skill, declared: DeclaredSecret, stored: SecretInfo[]
   const shared = stored.find(({ user }) => user === null);
   if (!shared) {
     if (stored.length === 0 || declared.optional) return undefined;
-    return `It is set only for ${listSome(stored.map(({ user }) => user ?? ''))}, so calls for anyone else fail.`;
+    return `It is set only for ${listFirst(
+      stored.map(({ user }) => user ?? ''),
+      MAX_NAMED,
+    )}, so calls for anyone else fail.`;
   }
   if ((shared.expose && runsCode(skill)) || !isBoundElsewhere(declared, shared)) return undefined;
-  return `It is bound to ${listSome(shared.hosts) || 'no host'}, but the skill sends it to ${listSome(declared.hosts)}.`;
+  return `It is bound to ${listFirst(shared.hosts, MAX_NAMED) || 'no host'}, but the skill sends it to ${listFirst(declared.hosts, MAX_NAMED)}.`;
 }
 
 /** The skill's secrets that are set, but that its calls cannot count on. `stored` is by name. */

@@ -1,2 +1,1 @@
 export * from './endpoint.js';
-export type { McpCaller } from './caller.js';

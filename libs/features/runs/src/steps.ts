@@ -8,7 +8,6 @@ export const plannedCallSchema = z.object({
   flaw: z.string().optional(),
   sender: z.literal('model').optional(),
 });
-export type PlannedCall = z.infer<typeof plannedCallSchema>;
 
 /** Time in models and tools, which leaves out every wait, and the models' tokens. */
 export const costSchema = z.object({ ms: z.number(), tokens: z.number() });

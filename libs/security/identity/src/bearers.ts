@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Problem, type Principal } from '#shared/contracts';
-import { hashKey, Keys } from './keys.js';
+import { hashKey } from './key-rows.js';
+import { Keys } from './keys.js';
 import { Sessions } from './sessions.js';
 import { Jwts } from './sso/jwts.js';
 

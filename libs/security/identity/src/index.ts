@@ -1,4 +1,5 @@
 export * from './identity.module.js';
+export * from './key-rows.js';
 export * from './keys.js';
 export * from './rights.js';
 export * from './bearers.js';

@@ -1,11 +1,8 @@
-import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
   actorName,
-  findActorKey,
   notFound,
   toPage,
   Problem,
@@ -18,145 +15,29 @@ import {
   type Page,
   type PageQuery,
   type Principal,
-  type Tier,
 } from '#shared/contracts';
-import { Database, Prisma, type ApiKey, type Transaction } from '#platform/database';
+import { Database, Prisma } from '#platform/database';
 import { Bus, Caches, type Cache } from '#platform/redis';
+import {
+  findKeyEnd,
+  hashKey,
+  issueKey,
+  revokeStrongerChildren,
+  revokeWithDescendants,
+  selectWithDescendants,
+  toKey,
+  WHERE_NOT_PERSON,
+} from './key-rows.js';
 import { CREDENTIAL_ENDED } from './listeners.js';
 import { OPERATOR, toPrincipal } from './principals.js';
-import { coversRights, narrowRights } from './rights.js';
-
-// Keys are 256 random bits, so a fast hash is enough.
-export const hashKey = (key: string): string => hash('sha256', key);
-
-/** Stands for the hash of a person's or grant's row, which sessions and tokens refer to and no key opens. */
-export const keylessHashPlaceholder = (id: string): string => `keyless:${id}`;
-
-/** Only of a key in our own form: the start of a key that someone chose could be most of it. */
-const findPrefix = (key: string): string | null => /^sky_[\w-]{6}(?=[\w-]{37}$)/.exec(key)?.[0] ?? null;
-
-/** When a key was revoked or expired, or null while it works. */
-export function findKeyEnd({ revokedAt, expiresAt }: Pick<ApiKey, 'revokedAt' | 'expiresAt'>): Date | null {
-  return revokedAt ?? (expiresAt && expiresAt <= new Date() ? expiresAt : null);
-}
-
-/** The filter for the keys that `findKeyEnd` finds no end for. */
-export function whereKeyWorks(): Prisma.ApiKeyWhereInput {
-  return { revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] };
-}
-
-/** The filter that leaves out people's own rows. */
-export const WHERE_NOT_PERSON: Prisma.ApiKeyWhereInput = {
-  OR: [{ personId: null }, { parentId: { not: null } }],
-};
-
-function toKey(row: ApiKey): Key {
-  return {
-    id: row.id,
-    name: row.name,
-    prefix: row.prefix,
-    role: row.role as Key['role'],
-    maxTier: row.maxTier as Tier,
-    tools: row.tools.length > 0 ? row.tools : null,
-    user: row.user,
-    createdBy: row.makerIds[0] ? `key:${row.makerIds[0]}` : null,
-    parentId: row.parentId,
-    clientId: row.clientId,
-    createdAt: row.createdAt.toISOString(),
-    expiresAt: row.expiresAt?.toISOString() ?? null,
-    revokedAt: row.revokedAt?.toISOString() ?? null,
-  };
-}
+import { narrowRights } from './rights.js';
 
 const hasExpired = ({ expiresAt }: Principal): boolean =>
   expiresAt !== null && expiresAt.getTime() <= Date.now();
 
-/** Who a new key comes from. A derived key also acts for its maker's person. */
-async function findKeyMakers(
-  tx: Transaction,
-  actor: string,
-  isDerived: boolean,
-): Promise<Pick<ApiKey, 'makerIds' | 'makerPersonId' | 'personId'>> {
-  const id = findActorKey(actor);
-  const maker = id && (await tx.apiKey.findFirst({ where: { id } }));
-  if (!maker) return { makerIds: [], makerPersonId: null, personId: null };
-  return {
-    makerIds: [maker.id, ...maker.makerIds],
-    makerPersonId: maker.personId ?? maker.makerPersonId,
-    personId: isDerived ? maker.personId : null,
-  };
-}
-
-/** Stores a new key. With `parentId` the key is derived from another, and with `clientId` it is an OAuth grant. */
-export async function issueKey(
-  tx: Transaction,
-  tenantId: string,
-  actor: string,
-  request: NewKey & { parentId?: string; clientId?: string },
-  key = `sky_${randomBytes(32).toString('base64url')}`,
-): Promise<IssuedKey> {
-  const {
-    name,
-    role,
-    maxTier = 'PRIVILEGED',
-    tools = [],
-    user = null,
-    expiresAt = null,
-    parentId = null,
-    clientId = null,
-  } = request;
-  const id = uuid();
-  const row = await tx.apiKey.create({
-    data: {
-      tenantId,
-      id,
-      hash: clientId ? keylessHashPlaceholder(id) : hashKey(key),
-      prefix: clientId ? null : findPrefix(key),
-      name,
-      role,
-      maxTier,
-      tools,
-      user,
-      expiresAt,
-      parentId,
-      clientId,
-      ...(await findKeyMakers(tx, actor, parentId !== null)),
-    },
-  });
-  await recordAudit(tx, { tenantId, actor, action: 'key.created', details: toKey(row) });
-  return { ...toKey(row), key };
-}
-
-/** The ids of a key and of the keys that are derived from it. */
-const selectWithDescendants = (id: string): Prisma.Sql => Prisma.sql`
-  WITH RECURSIVE lineage AS (
-    SELECT ${id}::uuid AS id UNION SELECT k.id FROM api_keys k JOIN lineage ON k.parent_id = lineage.id)
-  SELECT id FROM lineage`;
-
-/** Also revokes the key's descendants. Returns the number of keys revoked. */
-export function revokeWithDescendants(tx: Transaction, id: string): Promise<number> {
-  return tx.$executeRaw`
-    UPDATE api_keys SET revoked_at = now() WHERE id IN (${selectWithDescendants(id)}) AND revoked_at IS NULL`;
-}
-
 function assertNotPast(expiresAt: string | null | undefined): void {
   if (expiresAt && new Date(expiresAt) <= new Date())
     throw new Problem('invalid_request', 'expiresAt is in the past.');
-}
-
-/** A sub-agent's rights were copied from its creator's, and must not outlast them. Returns the revoked keys' ids. */
-async function revokeStrongerChildren(tx: Transaction, row: ApiKey): Promise<string[]> {
-  const parent = await toPrincipal(tx, row);
-  const revokedIds: string[] = [];
-  for (const childRow of await tx.apiKey.findMany({ where: { parentId: row.id } })) {
-    const child = await toPrincipal(tx, childRow);
-    if (!parent || !child) continue;
-    const outlasts = (child.expiresAt ?? Infinity) > (parent.expiresAt ?? Infinity);
-    if (coversRights(parent, child) && !outlasts) continue;
-    await revokeWithDescendants(tx, child.keyId);
-    revokedIds.push(child.keyId);
-  }
-  return revokedIds;
 }
 
 @Injectable()

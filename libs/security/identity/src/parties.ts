@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Person } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
-import { findKeyEnd } from './keys.js';
+import { findKeyEnd } from './key-rows.js';
 import { findPerson, findRootKey } from './principals.js';
 
 /** A key or person, with whoever it counts as when approvers are told apart. */

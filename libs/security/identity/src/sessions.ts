@@ -4,7 +4,8 @@ import { recordAudit } from '#security/audit';
 import { actorName, Problem, type LoginCode, type Principal } from '#shared/contracts';
 import { Database, type SignIn } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
-import { hashKey, keylessHashPlaceholder, Keys } from './keys.js';
+import { hashKey, keylessHashPlaceholder } from './key-rows.js';
+import { Keys } from './keys.js';
 
 const HOUR_MS = 3_600_000;
 /** A browser trades a link for a session, and the CLI trades a code for a login. */

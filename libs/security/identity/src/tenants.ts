@@ -20,7 +20,7 @@ import {
 } from '#shared/contracts';
 import { Database, isUniqueViolation, Prisma, type Tenant as TenantRow } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
-import { issueKey } from './keys.js';
+import { issueKey } from './key-rows.js';
 
 const NO_SETTINGS: TenantSettings = {
   limits: {},

@@ -44,6 +44,7 @@ export * from './schedules.js';
 export * from './secrets.js';
 export * from './sequence-arguments.js';
 export * from './sessions.js';
+export * from './shortening.js';
 export * from './skills.js';
 export * from './stats.js';
 export * from './stored.js';

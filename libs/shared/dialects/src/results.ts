@@ -62,7 +62,7 @@ function describeResponse({ response, output }: Call): string[] {
   return headers.length > 0 || !output ? [`[${[`HTTP ${response.status}`, ...headers].join('\n')}]`] : [];
 }
 
-export function describeFiles(files: Artifact[], say: typeof describeCall): string[] {
+function describeFiles(files: Artifact[], say: typeof describeCall): string[] {
   if (files.length === 0) return [];
   const lines = files
     .slice(0, MAX_NAMED_FILES)

@@ -3,6 +3,7 @@ import {
   asObject,
   inlineRefs,
   isJsonObject,
+  shorten,
   type Binding,
   type JsonObject,
 } from '#shared/contracts';
@@ -49,7 +50,7 @@ function writeComment(text: string): string {
 
 function writeNote({ description, default: fallback }: JsonObject): string {
   const text = typeof description === 'string' ? description : '';
-  const cut = text.length > MAX_NOTE_CHARS ? `${text.slice(0, MAX_NOTE_CHARS).toWellFormed()}…` : text;
+  const cut = shorten(text, MAX_NOTE_CHARS);
   const isWorthSaying = fallback !== undefined && fallback !== '';
   return writeComment(
     isWorthSaying ? `${cut} Default: ${writeLiteral(fallback).slice(0, MAX_NOTE_CHARS)}` : cut,

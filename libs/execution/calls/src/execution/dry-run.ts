@@ -1,4 +1,11 @@
-import { parseStored, riskSchema, type Decision, type Rehearsal, type Risk } from '#shared/contracts';
+import {
+  listFirst,
+  parseStored,
+  riskSchema,
+  type Decision,
+  type Rehearsal,
+  type Risk,
+} from '#shared/contracts';
 import type { RunningCall, Runtime, ToolResult } from './runtime.js';
 
 const OUTLOOK = { allow: 'would run', ask: 'would be held for approval', deny: 'would be denied' };
@@ -22,10 +29,8 @@ export function mergeAssessment(
 }
 
 function describe(rehearsal: Rehearsal): string[] {
-  const listed = (label: string, names: string[]): string[] => {
-    const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : '';
-    return names.length > 0 ? [`${label}: ${names.slice(0, MAX_LISTED).join(', ')}${more}`] : [];
-  };
+  const listed = (label: string, names: string[]): string[] =>
+    names.length > 0 ? [`${label}: ${listFirst(names, MAX_LISTED)}`] : [];
   const changes = (['created', 'modified', 'deleted'] as const).flatMap((kind) =>
     listed(
       `In rehearsal it ${kind}`,

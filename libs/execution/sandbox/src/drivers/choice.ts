@@ -14,7 +14,10 @@ import { KubernetesDriver } from './kubernetes/kubernetes.js';
 /** Holds the name of the remembered driver. */
 const choiceFile = ({ home }: Config): string => join(home, 'sandbox');
 
-async function readRememberedName(file: string): Promise<Driver['name']> {
+/** The configured driver, else the remembered driver, if there is either. */
+export async function findChosenDriver(config: Config): Promise<Driver['name'] | undefined> {
+  const file = choiceFile(config);
+  if (config.sandbox || !existsSync(file)) return config.sandbox;
   const names = settingsSchema.shape.sandbox.unwrap();
   const { data: name } = names.safeParse((await readFile(file, 'utf8')).trim().toLowerCase());
   if (!name) throw new Error(`${file} must hold one of: ${names.options.join(', ')}.`);
@@ -22,8 +25,8 @@ async function readRememberedName(file: string): Promise<Driver['name']> {
 }
 
 async function chooseName(config: Config): Promise<Driver['name']> {
-  if (config.sandbox) return config.sandbox;
-  if (existsSync(choiceFile(config))) return readRememberedName(choiceFile(config));
+  const chosen = await findChosenDriver(config);
+  if (chosen) return chosen;
   return assertEngineAnswers(await openEngine()).then(
     () => 'docker' as const,
     () => 'bubblewrap' as const,

@@ -4,6 +4,7 @@ import type { Config } from '#platform/config';
 import { log } from '#platform/telemetry';
 import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../paths.js';
 import {
+  IMAGE_CHROMIUM,
   SANDBOX_UID,
   workspaceTag,
   type Driver,
@@ -56,7 +57,7 @@ export class DockerDriver implements Driver {
     const { browserImage, buildNetwork, chromium } = this.config;
     if (browserImage) await pullIfMissing(this.docker, browserImage, signal);
     this.browserImage = browserImage ?? (await buildIfMissing(this.docker, 'browser', buildNetwork, signal));
-    return (browserImage && chromium) ?? '/usr/lib/chromium/chromium-headless-shell';
+    return (browserImage && chromium) ?? IMAGE_CHROMIUM;
   }
 
   async launch({ id, owner, workspace, limits, browser, boot }: LaunchSpec): Promise<Guest> {

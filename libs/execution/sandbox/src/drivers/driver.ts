@@ -3,6 +3,8 @@ import type { Readable, Writable } from 'node:stream';
 import type { Config } from '#platform/config';
 
 export const SANDBOX_UID = 1000;
+/** Where the browser image has Chromium. */
+export const IMAGE_CHROMIUM = '/usr/lib/chromium/chromium-headless-shell';
 
 export interface SandboxLimits {
   /** Files in /tmp and /sandbox count towards this limit. */

@@ -9,5 +9,6 @@ test('P8: long integers are matched exactly, and a rounded result is refused', (
   expect(select('items[?id==`1234567890123456789`]')).toBe('[{"id":"1234567890123456789"}]');
   expect(select('n[?@==`2`]')).toBe('[2]');
   expect(() => select('items[0].id | to_number(@)')).toThrow('too large to be exact');
+  expect(() => select('`1e300` * `1e300`')).toThrow('too large to be exact');
   expect(() => select('sum(n)')).toThrow('too large to be exact');
 });

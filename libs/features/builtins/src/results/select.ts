@@ -52,7 +52,7 @@ export function selectJson(input: Selection): string {
   const json = JSON.stringify([picked]).slice(1, -1);
   if (json.length > input.maxChars || measureNesting(json).deepest >= MAX_RESULT_DEPTH)
     throw new Problem('too_large', 'What select picks is too large or too deeply nested. Pick less.');
-  if (findInexactNumber(JSON.parse(json)))
+  if (findInexactNumber(picked))
     throw new Problem(
       'invalid_arguments',
       'select: the result has an integer that is too large to be exact.',

@@ -1,6 +1,6 @@
 import { isAbove, type Person, type Rights, type SsoSettings, type Tier } from '#shared/contracts';
 import type { Person as PersonRow, Transaction } from '#platform/database';
-import { keylessHashPlaceholder, revokeWithDescendants } from '../keys.js';
+import { keylessHashPlaceholder, revokeWithDescendants } from '../key-rows.js';
 
 export type PersonRights = Pick<Rights, 'role' | 'maxTier' | 'user'>;
 

@@ -6,6 +6,7 @@ import {
   CONNECTOR_FILE,
   describePermissions,
   isConnector,
+  listFirst,
   MASK,
   toolKey,
   type Bundle,
@@ -68,8 +69,7 @@ async function readBundle(entry: SkillEntry, { folder, limits }: PlanOptions): P
 }
 
 function listSome(label: string, names: string[]): string[] {
-  const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : '';
-  return names.length > 0 ? [`${label}: ${names.slice(0, MAX_LISTED).join(', ')}${more}`] : [];
+  return names.length > 0 ? [`${label}: ${listFirst(names, MAX_LISTED)}`] : [];
 }
 
 function describeTools(before: SkillListing | undefined, after: InstalledSkill): string[] {

@@ -5,7 +5,14 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { required, type Config } from '#platform/config';
 import { errorMessage, PLATFORM_TENANT } from '#shared/contracts';
-import { LaunchRefused, type Driver, type Guest, type LaunchSpec, type Owner } from '../driver.js';
+import {
+  IMAGE_CHROMIUM,
+  LaunchRefused,
+  type Driver,
+  type Guest,
+  type LaunchSpec,
+  type Owner,
+} from '../driver.js';
 import { LABELS, ownerLabels } from '../engine.js';
 import { attach } from './attach.js';
 import { Claims, folderPrefix, WORKSPACE_LABEL, type Workspace } from './claims.js';
@@ -55,7 +62,7 @@ export class KubernetesDriver implements Driver {
   }
 
   prepareBrowser(): Promise<string> {
-    const { browserImage, chromium = '/usr/lib/chromium/chromium-headless-shell' } = this.config;
+    const { browserImage, chromium = IMAGE_CHROMIUM } = this.config;
     return browserImage ? Promise.resolve(chromium) : Promise.reject(new Error(NO_BROWSER));
   }
 

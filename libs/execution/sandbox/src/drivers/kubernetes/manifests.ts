@@ -43,7 +43,7 @@ export const readPodProgram = (name: string): string =>
  * A pod cannot ask for a process limit, and the kernel's own limit counts a user's processes on the whole node.
  * So each workspace, and each sandbox without one, runs as a user of its own.
  */
-export function deriveUid(name: string): number {
+function deriveUid(name: string): number {
   return FIRST_UID + (hash('sha256', name, 'buffer').readUInt32BE() % UID_COUNT);
 }
 

@@ -13,7 +13,7 @@ export function isRunning({ status }: V1Pod): boolean {
 }
 
 /** Why the cluster has taken a pod away, as the end of a sentence about its sandbox. */
-export function findRemovalCause(pod: V1Pod | undefined): string | undefined {
+function findRemovalCause(pod: V1Pod | undefined): string | undefined {
   const disruption = pod?.status?.conditions?.find(
     ({ type, status }) => type === 'DisruptionTarget' && status === 'True',
   );
