@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { RedisConnection } from '#platform/redis';
+import { Caches, RedisConnection, type Cache } from '#platform/redis';
 import { logLevelSchema, type LogLevel } from '#shared/contracts';
 import type { McpCaller } from './caller.js';
 
@@ -8,36 +8,40 @@ const KEEP_SECONDS = 7 * 24 * 3600;
 /** Clients choose their session ids, so a key's levels are forgotten together past this number. */
 const MAX_PER_KEY = 1000;
 
+const toCacheKey = (keyId: string, connection: string): string => `${keyId} ${hash('sha256', connection)}`;
+
 /** A 2025 client sets its log level once, and any gateway may get its calls. */
 @Injectable()
 export class LogLevels {
-  constructor(private readonly redis: RedisConnection) {}
+  private readonly levels: Cache<LogLevel | undefined>;
 
-  async set(caller: McpCaller, level: LogLevel): Promise<void> {
-    if (!caller.connection) return;
+  constructor(
+    private readonly redis: RedisConnection,
+    caches: Caches,
+  ) {
+    this.levels = caches.create('mcp-log-levels', async (cacheKey) => {
+      const [keyId = '', field = ''] = cacheKey.split(' ');
+      return logLevelSchema.safeParse(await redis.commands.hget(this.toRedisKey(keyId), field)).data;
+    });
+  }
+
+  async set({ principal, connection }: McpCaller, level: LogLevel): Promise<void> {
+    if (!connection) return;
     const { commands } = this.redis;
-    const key = this.toKey(caller);
+    const key = this.toRedisKey(principal.keyId);
     this.redis.assertReady();
     if ((await commands.hlen(key)) >= MAX_PER_KEY) await commands.del(key);
-    await commands
-      .multi()
-      .hset(key, hash('sha256', caller.connection), level)
-      .expire(key, KEEP_SECONDS)
-      .exec();
+    await commands.multi().hset(key, hash('sha256', connection), level).expire(key, KEEP_SECONDS).exec();
+    this.levels.invalidate(toCacheKey(principal.keyId, connection));
   }
 
   /** Undefined while Redis is down too, since a call does not depend on its log messages. */
-  async find(caller: McpCaller): Promise<LogLevel | undefined> {
-    if (!caller.connection) return undefined;
-    try {
-      const level = await this.redis.commands.hget(this.toKey(caller), hash('sha256', caller.connection));
-      return logLevelSchema.safeParse(level).data;
-    } catch {
-      return undefined;
-    }
+  async find({ principal, connection }: McpCaller): Promise<LogLevel | undefined> {
+    if (!connection) return undefined;
+    return this.levels.get(toCacheKey(principal.keyId, connection)).catch(() => undefined);
   }
 
-  private toKey({ principal }: McpCaller): string {
-    return this.redis.key(`mcp-log-levels:${principal.keyId}`);
+  private toRedisKey(keyId: string): string {
+    return this.redis.key(`mcp-log-levels:${keyId}`);
   }
 }

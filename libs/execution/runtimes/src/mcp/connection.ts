@@ -40,8 +40,12 @@ const KNOWN_MODERN: PriorDiscovery = {
 
 const anyResult = z.looseObject({});
 
-export const loadSdk = (): Promise<typeof import('@modelcontextprotocol/client')> =>
-  import('@modelcontextprotocol/client');
+/** Shared, since each new error takes a stack trace. */
+export const EXCHANGE_OVER = new DOMException('The call has its result.', 'AbortError');
+
+let sdk: Promise<typeof import('@modelcontextprotocol/client')> | undefined;
+
+export const loadSdk = (): NonNullable<typeof sdk> => (sdk ??= import('@modelcontextprotocol/client'));
 
 /** One call while it is with the server. */
 export interface Exchange {
@@ -130,7 +134,7 @@ export class McpConnection {
     } finally {
       this.exchanges.delete(exchange);
       if (call.signal.aborted) this.abandoned.set(toClientKey(call), Infinity);
-      over.abort();
+      over.abort(EXCHANGE_OVER);
     }
   }
 

@@ -9,7 +9,7 @@ import {
   type RemoteMcpBinding,
 } from '#shared/contracts';
 import type { Requester, AuthenticatedFetch } from '../http/authenticated-fetch.js';
-import { loadSdk, McpConnection, streamOwner } from './connection.js';
+import { EXCHANGE_OVER, loadSdk, McpConnection, streamOwner } from './connection.js';
 import { relay } from './relay.js';
 import { prepareReply } from './reply-stream.js';
 
@@ -127,7 +127,7 @@ export class RemoteSession implements Instance {
       const message = `The MCP server failed: ${isPage ? `it answered HTTP ${error.status} with a web page.` : errorMessage(error)}`;
       throw new Problem('upstream_failed', requester.scrubber.excerpt(message, MAX_ERROR_CHARS));
     } finally {
-      over.abort();
+      over.abort(EXCHANGE_OVER);
     }
   }
 

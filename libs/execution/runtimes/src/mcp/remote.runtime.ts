@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import {
   Runtimes,
   type DiscoveredSkill,
@@ -17,9 +18,19 @@ import { describeServer, toRequester } from './listing.js';
 import { toRequest } from './relay.js';
 import { RemoteSession, SessionLostError, SignInRequiredError } from './remote-session.js';
 
+/** How long a handshake with a server that has no sessions is trusted. */
+const HANDSHAKE_MS = 30_000;
+
 /** Tools of an MCP server over HTTP. The calls of one user and `session` share an instance; others get a session each. */
 @Injectable()
 export class RemoteMcpRuntime implements Runtime {
+  /** Connections to servers without sessions. They hold no state or socket, so dropping one needs no goodbye. */
+  private readonly stateless = new LRUCache<string, RemoteSession>({
+    max: 1000,
+    ttl: HANDSHAKE_MS,
+    ttlAutopurge: true,
+  });
+
   constructor(
     private readonly authenticated: AuthenticatedFetch,
     private readonly vault: Vault,
@@ -33,7 +44,7 @@ export class RemoteMcpRuntime implements Runtime {
     const binding = call.tool.binding as RemoteMcpBinding;
     const start = (): Promise<RemoteSession> =>
       RemoteSession.open(this.authenticated, binding, call, call.client ?? { answers: [] });
-    if (call.overlap === null) return this.closeAfter(await start(), (session) => session.relay(call));
+    if (call.overlap === null) return this.relayAlone(call, start);
     const { method, tool, needsTask, ...server } = binding;
     const spec = {
       kind: 'mcp',
@@ -76,6 +87,21 @@ export class RemoteMcpRuntime implements Runtime {
         `Its tools could not be listed without the secret ${secret.name}. Set it with: skillyard secret set ${secret.name} ${flags}`,
       );
     }
+  }
+
+  /** For a call that shares no state with others. */
+  private async relayAlone(call: RunningCall, start: () => Promise<RemoteSession>): Promise<ToolResult> {
+    const { tenant, keyId, user, client } = call;
+    const key = JSON.stringify([tenant.id, keyId, user, requireSource(call).digest, client?.answers]);
+    const known = this.stateless.get(key);
+    const session = known ?? (await start());
+    if (session.kind !== 'stateless') return this.closeAfter(session, () => session.relay(call));
+    if (!known) this.stateless.set(key, session);
+    // The server may have been replaced by one that needs another handshake.
+    return session.relay(call).catch((error: unknown) => {
+      this.stateless.delete(key);
+      throw error;
+    });
   }
 
   /** Fails as `not_connected`, with the link to open, until someone has signed in. */
