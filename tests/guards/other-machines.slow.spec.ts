@@ -10,7 +10,7 @@ import { openRedis } from '#platform/redis';
 import { probePostgres, probeRedis, startPostgres } from '../../apps/cli/src/local/index.js';
 import { findBubblewrap } from '../../libs/execution/sandbox/src/drivers/bubblewrap-program.js';
 import { findContextSocket } from '../../libs/execution/sandbox/src/drivers/engine-socket.js';
-import { describeConfinement, describeTmpfsMounts } from '../../libs/execution/sandbox/src/drivers/engine.js';
+import { buildConfinement, buildTmpfsMounts } from '../../libs/execution/sandbox/src/drivers/engine.js';
 import { migrate, readMigration } from '../../libs/platform/database/src/migrate.js';
 import { makeCertificate } from '../support/certificate.js';
 import { hasBubblewrap } from '../support/engine.js';
@@ -61,16 +61,16 @@ describeIf(spawnSync('docker', ['--version']).status === 0, 'docker is not insta
 test('an engine is asked only for what it accepts', () => {
   const limits = { memoryBytes: 1000, cpus: 1, processes: 10, fileBytes: 10 } as any;
   const podman = { name: 'Podman', isPodman: true, missingLimits: [] };
-  expect(describeTmpfsMounts(podman, ['/tmp'], 1000)).toEqual({
+  expect(buildTmpfsMounts(podman, ['/tmp'], 1000)).toEqual({
     '/tmp': 'exec,nosuid,nodev,mode=1777,U,size=1000',
   });
-  expect(describeConfinement(podman, limits).NanoCpus).toBe(1e9);
-  expect(
-    describeConfinement({ name: 'Docker', isPodman: false, missingLimits: ['CPU'] }, limits),
-  ).toMatchObject({
-    NanoCpus: undefined,
-    Memory: 1000,
-  });
+  expect(buildConfinement(podman, limits).NanoCpus).toBe(1e9);
+  expect(buildConfinement({ name: 'Docker', isPodman: false, missingLimits: ['CPU'] }, limits)).toMatchObject(
+    {
+      NanoCpus: undefined,
+      Memory: 1000,
+    },
+  );
 });
 
 test('a checkout that converts line ends leaves the scripts with LF', () => {

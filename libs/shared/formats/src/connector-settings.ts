@@ -20,13 +20,13 @@ const MAX_FILTER_WARNINGS = 10;
 
 const MCP_SETTINGS = ['timeoutMs', 'headers', 'secrets', 'workspace'] as const;
 
-const typedSettingsSchema = connectorSettingsSchema.extend({
+const lenientSettingsSchema = connectorSettingsSchema.extend({
   tier: z.string().trim().toUpperCase().pipe(tierSchema).optional(),
 });
 
 export function readConnectorSettings(bundle: Bundle): ConnectorSettings | undefined {
   const file = findFile(bundle, CONNECTOR_FILE);
-  const settings = file && validateDocument(readJson(file), typedSettingsSchema);
+  const settings = file && validateDocument(readJson(file), lenientSettingsSchema);
   const stray = !settings?.mcp && MCP_SETTINGS.find((name) => settings?.[name] !== undefined);
   if (stray) throw badFile(CONNECTOR_FILE, `${stray}: is for an MCP server.`);
   return settings;

@@ -8,7 +8,7 @@ export * from './feral/plugin.js';
 export * from './load.js';
 export * from './mcp/import/pins.js';
 export * from './mcp/import/plan.js';
-export * from './mcp/offer.js';
+export * from './mcp/listing.js';
 export * from './reading/code.js';
 export * from './reading/dependencies.js';
 export * from './reading/documents.js';

@@ -1,6 +1,6 @@
 import type { CandidateSkill } from '#execution/calls';
 import { Problem, type JsonObject, type Skill } from '#shared/contracts';
-import { findCredentials, withMcpOffer, type McpOffer } from '#shared/formats';
+import { findCredentials, applyMcpListing, type McpListing } from '#shared/formats';
 import { privateHostsFor } from '#security/identity';
 import { Scrubber, type Vault } from '#security/vault';
 import type { Requester } from '../http/authenticated-fetch.js';
@@ -69,7 +69,7 @@ export async function describeServer(
   { scrubber }: Requester,
   connection: McpConnection,
   signal: AbortSignal,
-  binding?: McpOffer['binding'],
+  binding?: McpListing['binding'],
 ): Promise<Skill> {
   const { ProtocolError, ProtocolErrorCode } = await loadSdk();
   const { tools, prompts, resources, completions } = await connection.listCapabilities(signal);
@@ -81,7 +81,7 @@ export async function describeServer(
         warnings.push(`${method} failed: ${scrubber.excerpt(error.message, MAX_WARNING_CHARS)}`);
       return [];
     });
-  const offer: McpOffer = {
+  const listing: McpListing = {
     tools: (tools ?? !(prompts ?? resources)) ? await listAll(connection, 'tools/list', 'tools', signal) : [],
     prompts: prompts ? await listOptional('prompts/list', 'prompts') : [],
     resources: resources && (await listOptional('resources/list', 'resources')),
@@ -91,5 +91,5 @@ export async function describeServer(
     binding,
     warnings,
   };
-  return withMcpOffer(skill, files, await scrubber.json(offer));
+  return applyMcpListing(skill, files, await scrubber.json(listing));
 }

@@ -7,8 +7,8 @@ import { removeContainersAndVolumes } from '../drivers/docker.js';
 import { SANDBOX_UID, userTag, type Owner } from '../drivers/driver.js';
 import {
   assertEngineAnswers,
-  describeConfinement,
-  describeTmpfsMounts,
+  buildConfinement,
+  buildTmpfsMounts,
   labelFilter,
   LABELS,
   openEngine,
@@ -165,8 +165,8 @@ export class Broker implements OnModuleInit {
         ...(name && { [LABELS.name]: name }),
       },
       HostConfig: {
-        ...describeConfinement(traits, limits, this.config.sandboxRuntime),
-        Tmpfs: describeTmpfsMounts(traits, writableFolders, limits.memoryBytes),
+        ...buildConfinement(traits, limits, this.config.sandboxRuntime),
+        Tmpfs: buildTmpfsMounts(traits, writableFolders, limits.memoryBytes),
         Ulimits: [{ Name: 'fsize', Soft: limits.fileBytes, Hard: limits.fileBytes }],
         LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
       },

@@ -15,9 +15,9 @@ import {
 } from './driver.js';
 import {
   assertEngineAnswers,
-  describeConfinement,
+  buildConfinement,
   describeMissingLimits,
-  describeTmpfsMounts,
+  buildTmpfsMounts,
   labelFilter,
   LABELS,
   ownerLabels,
@@ -85,12 +85,12 @@ export class DockerDriver implements Driver {
       OpenStdin: true,
       StdinOnce: true,
       HostConfig: {
-        ...describeConfinement(this.traits, limits, this.config.sandboxRuntime),
+        ...buildConfinement(this.traits, limits, this.config.sandboxRuntime),
         CapAdd: workspace === 'mounted' ? ['SETUID'] : [],
         AutoRemove: true,
         Init: false,
         LogConfig: { Type: 'none', Config: {} },
-        Tmpfs: describeTmpfsMounts(this.traits, scratchFolders, limits.memoryBytes),
+        Tmpfs: buildTmpfsMounts(this.traits, scratchFolders, limits.memoryBytes),
         Mounts: workspace ? [mounts[workspace]] : [],
       },
     });

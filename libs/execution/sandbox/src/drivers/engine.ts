@@ -98,7 +98,7 @@ export async function removeContainer(container: Docker.Container): Promise<void
 }
 
 /** The limits and security options of every container that Skillyard starts. */
-export function describeConfinement(
+export function buildConfinement(
   { missingLimits }: EngineTraits,
   { memoryBytes, cpus, processes }: SandboxLimits,
   ociRuntime?: string,
@@ -118,7 +118,7 @@ export function describeConfinement(
   };
 }
 
-export function describeTmpfsMounts(
+export function buildTmpfsMounts(
   { isPodman }: EngineTraits,
   folders: string[],
   bytes: number,

@@ -13,7 +13,7 @@ import { badFile } from '../reading/files.js';
 const toDeclaredSecrets = (hostsByName: Record<string, string[]> = {}): DeclaredSecret[] =>
   Object.entries(hostsByName).map(([name, hosts]) => ({ name, hosts }));
 
-/** An MCP server named in `connector.json`. Its tools are asked for at install: see `withMcpOffer`. */
+/** An MCP server named in `connector.json`. Its tools are asked for at install: see `applyMcpListing`. */
 export function loadMcpServer(bundle: Bundle): Skill | undefined {
   const settings = readConnectorSettings(bundle);
   if (!settings?.mcp) return undefined;

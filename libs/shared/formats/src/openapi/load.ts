@@ -28,7 +28,7 @@ import { findDocument, dereference, dereferenceOrEmpty, readDocument, asString }
 import { rewriteExtensions } from './extensions.js';
 import { buildLayout } from './layout.js';
 import { formerNameFromTitle, nameFromTitle, slugify } from './names.js';
-import { securityReader } from './security.js';
+import { createSecurityReader } from './security.js';
 import { findServer } from './servers.js';
 import { upgradedOperation } from './swagger.js';
 
@@ -113,7 +113,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   warnings.push(...listUnmatchedGlobWarnings(settings, all.flatMap(filterNames)));
   if (entries.length === 0)
     throw badFile(file, given ? 'has no operation that the filter keeps.' : 'has no operations.');
-  const securityFor = securityReader(
+  const securityFor = createSecurityReader(
     document,
     name,
     entries.map(({ operation }) => operation),

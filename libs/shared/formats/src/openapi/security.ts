@@ -66,7 +66,7 @@ function neededScopes(requirementsByOperation: JsonObject[][]): Map<string, Set<
 }
 
 /** Gives each operation its alternatives. */
-export function securityReader(
+export function createSecurityReader(
   document: JsonObject,
   skillName: string,
   operations: JsonObject[],

@@ -20,7 +20,7 @@ const TIMEOUT_MS = 600_000;
 const MAX_INSTRUCTION_CHARS = 16_000;
 
 /** What a server listed, unchecked. */
-export interface McpOffer {
+export interface McpListing {
   tools: unknown[];
   prompts: unknown[];
   /** Absent if the server has no resources. */
@@ -132,10 +132,10 @@ const COMPLETION_REQUEST = defineRequest(
 );
 
 /** Pins what the server listed. What it says of its own tools never lowers their tier. */
-export function withMcpOffer(skill: Skill, files: Bundle, offer: McpOffer): Skill {
+export function applyMcpListing(skill: Skill, files: Bundle, listing: McpListing): Skill {
   const settings = readConnectorSettings(files) ?? connectorSettingsSchema.parse({});
   const { lane = 'in-process', binding = { runtime: 'mcp' } } = skill.discovery ?? {};
-  const warnings = [...skill.warnings, ...offer.warnings];
+  const warnings = [...skill.warnings, ...listing.warnings];
   const read = <Item extends { name: string }>(
     what: string,
     schema: z.ZodType<Item>,
@@ -165,23 +165,23 @@ export function withMcpOffer(skill: Skill, files: Bundle, offer: McpOffer): Skil
           id,
           tier: higherTier('CONTROLLED', settings.tier ?? 'SAFE'),
           lane,
-          binding: { ...request, ...binding, ...offer.binding },
+          binding: { ...request, ...binding, ...listing.binding },
           timeoutMs: settings.timeoutMs ?? TIMEOUT_MS,
         };
       });
 
-  const listed = read('tool', toolSchema, offer.tools).map(defineTool);
+  const listed = read('tool', toolSchema, listing.tools).map(defineTool);
   const unlisted = [
-    ...read('prompt', promptSchema, offer.prompts).map(definePrompt),
-    ...(offer.resources ? RESOURCE_REQUESTS : []),
-    ...(offer.hasCompletions ? [COMPLETION_REQUEST] : []),
+    ...read('prompt', promptSchema, listing.prompts).map(definePrompt),
+    ...(listing.resources ? RESOURCE_REQUESTS : []),
+    ...(listing.hasCompletions ? [COMPLETION_REQUEST] : []),
   ];
   const [tools, unlistedTools] = [pin(listed), pin(unlisted)];
-  const resources = offer.resources && {
-    resources: read('resource', listedResourceSchema, offer.resources),
-    resourceTemplates: read('template', templateSchema, offer.resourceTemplates),
+  const resources = listing.resources && {
+    resources: read('resource', listedResourceSchema, listing.resources),
+    resourceTemplates: read('template', templateSchema, listing.resourceTemplates),
   };
-  const instructions = offer.instructions?.trim();
+  const instructions = listing.instructions?.trim();
   if (instructions && instructions.length > MAX_INSTRUCTION_CHARS)
     warnings.push(`The server's instructions are cut to ${MAX_INSTRUCTION_CHARS} characters.`);
   const names = [...listed, ...unlisted].map(({ name }) => name);
