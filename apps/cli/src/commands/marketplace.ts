@@ -8,7 +8,7 @@ import { defaultKeyFile, ensureKey, readKey, signedArchive, toForm } from '../ma
 import { abbreviate, note, show, table } from '../output.js';
 import { describeSkill, installEffectLines } from '../skills/reports.js';
 
-interface Signing {
+interface SigningOptions {
   key?: string;
   registry?: string;
 }
@@ -46,7 +46,7 @@ async function isConfirmed(): Promise<boolean> {
   return /^y/i.test(await terminal.question('Install it? [y/N] ').finally(() => terminal.close()));
 }
 
-function connectToRegistry({ registry }: Signing): Skillyard {
+function connectToRegistry({ registry }: SigningOptions): Skillyard {
   return registry ? new Skillyard({ url: registry, key: loadConfig().registryToken ?? '' }) : connect();
 }
 
@@ -115,7 +115,7 @@ function addPublishing(market: Command): void {
       .option('--registry <url>', 'an outside registry, with SKILLYARD_REGISTRY_TOKEN');
 
   command('keygen', 'make a signing key if there is none, and register it').action(
-    async (options: Signing) => {
+    async (options: SigningOptions) => {
       const { key: file = defaultKeyFile() } = options;
       const isNew = await ensureKey(file);
       const publicKey = (await import('#shared/formats')).exportPublicKey(await readKey(file));
@@ -130,7 +130,7 @@ function addPublishing(market: Command): void {
   );
   command('publish <path>', 'sign a skill and submit it for review')
     .option('--as <version>', 'its version in the registry (default: the one in its files)')
-    .action(async (path: string, options: Signing & { as?: string }) => {
+    .action(async (path: string, options: SigningOptions & { as?: string }) => {
       const { bundle, signature } = await signedArchive(path, await readKey(options.key ?? defaultKeyFile()));
       const { name, description, ...skill } = await connect().post('/v1/skills/check', { body: bundle });
       const version = options.as ?? skill.version;

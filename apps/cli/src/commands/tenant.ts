@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ifUnchanged, SkillyardError, unchecked } from '#shared/sdk';
-import type { Tenant, Warned } from '#shared/contracts';
+import type { Tenant, WithWarnings } from '#shared/contracts';
 import { connectAsOperator } from '../connect.js';
 import { readJson } from '../io.js';
 import { note, show, table, warn } from '../output.js';
@@ -14,7 +14,12 @@ async function find(slug: string): Promise<Tenant> {
 }
 
 /** Starts again if someone else changes the tenant between the read and the write. */
-async function openHost(id: string, host: string, added: string[], retries = 10): Promise<Warned<Tenant>> {
+async function openHost(
+  id: string,
+  host: string,
+  added: string[],
+  retries = 10,
+): Promise<WithWarnings<Tenant>> {
   const client = connectAsOperator();
   const { value: tenant, etag } = await client.getVersioned('/v1/tenants/{id}', { params: { id } });
   const earlier = tenant.privateHosts.filter((opened) => opened.host === host).flatMap(({ tools }) => tools);

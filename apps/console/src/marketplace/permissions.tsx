@@ -9,7 +9,10 @@ interface ReachProps {
   more: Record<string, ReactNode>;
 }
 
-export function Reach({ of: { hosts, secrets, permission_details: details }, more }: ReachProps): ReactNode {
+export function SkillAccess({
+  of: { hosts, secrets, permission_details: details },
+  more,
+}: ReachProps): ReactNode {
   const noted = (title: string, note: string): ReactNode => (
     <div key={title}>
       {title}

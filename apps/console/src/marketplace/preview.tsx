@@ -9,7 +9,7 @@ import { Installed } from '../skills/installed';
 import { Failure } from '../ui/failure';
 import { Loaded } from '../ui/loaded';
 import { Warnings } from '../ui/warnings';
-import { Reach } from './permissions';
+import { SkillAccess } from './permissions';
 
 function Changes({
   changes: { from_version: from, added, removed },
@@ -34,7 +34,7 @@ function Offer({ id, preview, renew }: { id: string; preview: MarketPreview; ren
   return (
     <>
       <Text size="sm">{description}</Text>
-      <Reach
+      <SkillAccess
         of={preview}
         more={{
           Signature: signature.verified ? `Verified, by ${signature.publisher}` : signature.reason,

@@ -5,7 +5,7 @@ import { unchecked } from '#shared/sdk';
 import type { Submission } from '#shared/contracts';
 import { api, path } from '../api/client';
 import { useGet } from '../api/hooks';
-import { Reach } from '../marketplace/permissions';
+import { SkillAccess } from '../marketplace/permissions';
 import { SUBMISSION_STATUSES } from '../marketplace/statuses';
 import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
@@ -63,7 +63,7 @@ function SubmissionCard({ item }: { item: Submission }): ReactNode {
   return (
     <Section title={`${name} ${version}`} actions={<Group gap="xs">{verdicts}</Group>}>
       <Text size="sm">{item.description}</Text>
-      <Reach of={item} more={{ Publisher: publisher, Bundle: bundle, Notes: notes }} />
+      <SkillAccess of={item} more={{ Publisher: publisher, Bundle: bundle, Notes: notes }} />
     </Section>
   );
 }

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { unchecked, type Schemas, type Versioned } from '#shared/sdk';
-import type { Sso, Warned } from '#shared/contracts';
+import type { Sso, WithWarnings } from '#shared/contracts';
 import { api } from '../api/client';
 import { FieldError } from '../api/refusals';
 import { TIERS } from '../ui/badges';
@@ -40,7 +40,7 @@ export function ProviderForm({
     reviewer: listGroups(sso, 'reviewer'),
     agent: listGroups(sso, 'agent'),
   });
-  const save = (fields: Fields): Promise<Warned<Sso>> => {
+  const save = (fields: Fields): Promise<WithWarnings<Sso>> => {
     const body: Schemas['NewSso'] = {
       issuer: fields.text('issuer') ?? '',
       clientId: fields.text('clientId') ?? '',

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Versioned } from '#shared/sdk';
-import type { PolicyVersion, Warned } from '#shared/contracts';
+import type { PolicyVersion, WithWarnings } from '#shared/contracts';
 import { useGet, useVersioned } from '../api/hooks';
 import { useFilters } from '../ui/filters';
 import { formatRelative } from '../ui/format';
@@ -14,7 +14,7 @@ function versionLabel({ version, createdAt }: PolicyVersion): string {
   return createdAt ? `Version ${version}, ${formatRelative(createdAt)}` : 'The defaults';
 }
 
-function PolicyView({ current }: { current: Versioned<Warned<PolicyVersion>> }): ReactNode {
+function PolicyView({ current }: { current: Versioned<WithWarnings<PolicyVersion>> }): ReactNode {
   const versions = useGet('/v1/policy/versions').data?.items ?? [];
   const chosen = useFilters('version').bind('version');
   const latest = String(current.value.version);

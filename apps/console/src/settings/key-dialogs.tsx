@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { unchecked, type Schemas } from '#shared/sdk';
-import type { IssuedKey, Key, Warned } from '#shared/contracts';
+import type { IssuedKey, Key, WithWarnings } from '#shared/contracts';
 import { api } from '../api/client';
 import { TIERS } from '../ui/badges';
 import { DialogButton, IN_ROW } from '../ui/dialog-button';
@@ -15,7 +15,7 @@ const ROLES = [
   { value: 'admin', label: 'Admin: does everything in this tenant' },
 ];
 
-function create(fields: Fields): Promise<Warned<IssuedKey>> {
+function create(fields: Fields): Promise<WithWarnings<IssuedKey>> {
   const expiry = fields.text('expiry');
   const body: Schemas['NewKey'] = {
     name: fields.text('label') ?? '',
@@ -70,7 +70,7 @@ export function EditKey({ apiKey: { id, name, maxTier, tools, expiresAt } }: { a
     tools: tools?.join(', '),
     expiry: expiresAt ? toLocalMinute(expiresAt) : undefined,
   };
-  const save = (fields: Fields): Promise<Warned<Key>> => {
+  const save = (fields: Fields): Promise<WithWarnings<Key>> => {
     // A field that was left alone is not sent, so it cannot undo another admin's change.
     const isEdited = (field: keyof typeof shown): boolean => fields.text(field) !== shown[field];
     const expiry = fields.text('expiry');

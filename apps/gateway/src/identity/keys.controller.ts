@@ -22,7 +22,7 @@ import {
   type Page,
   type PageQuery,
   type Principal,
-  type Warned,
+  type WithWarnings,
 } from '#shared/contracts';
 import { Keys, listRoles, Tenants } from '#security/identity';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
@@ -60,7 +60,7 @@ export class KeysController {
   async create(
     @Caller() caller: Principal,
     @Body({ schema: newKeySchema }) key: NewKey,
-  ): Promise<Warned<IssuedKey>> {
+  ): Promise<WithWarnings<IssuedKey>> {
     const issued = await this.keys.create(caller, key);
     return { ...issued, warnings: await this.warnings.forKey(caller.tenantId, issued) };
   }
@@ -105,7 +105,7 @@ export class KeysController {
     @Caller() caller: Principal,
     @Id() id: string,
     @Body({ schema: keyPatchSchema }) patch: KeyPatch,
-  ): Promise<Warned<Key>> {
+  ): Promise<WithWarnings<Key>> {
     const key = await this.keys.update(caller, id, patch);
     return { ...key, warnings: await this.warnings.forKey(caller.tenantId, key) };
   }

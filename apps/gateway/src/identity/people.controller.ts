@@ -14,7 +14,7 @@ import {
   type PersonPatch,
   type Principal,
   type Sso,
-  type Warned,
+  type WithWarnings,
 } from '#shared/contracts';
 import { listSsoWarnings, People, SsoProviders } from '#security/identity';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
@@ -51,7 +51,7 @@ export class PeopleController {
     @Caller() caller: Principal,
     @Body({ schema: newSsoSchema }) provider: NewSso,
     @Versioning() versions: Versions,
-  ): Promise<Warned<Sso>> {
+  ): Promise<WithWarnings<Sso>> {
     const saved = versions.tag(await this.providers.set(caller, provider, versions.precondition));
     return { ...saved, warnings: listSsoWarnings(saved) };
   }

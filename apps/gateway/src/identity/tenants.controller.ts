@@ -17,7 +17,7 @@ import {
   type Tenant,
   type TenantDetail,
   type TenantSettings,
-  type Warned,
+  type WithWarnings,
 } from '#shared/contracts';
 import { Tenants } from '#security/identity';
 import { Endpoint, Id, OPERATOR } from '../http/endpoint.js';
@@ -79,7 +79,7 @@ export class TenantsController {
     @Id() id: string,
     @Body({ schema: tenantPatchSchema }) patch: Partial<TenantSettings>,
     @Versioning() versions: Versions,
-  ): Promise<Warned<Tenant>> {
+  ): Promise<WithWarnings<Tenant>> {
     const tenant = versions.tag(await this.tenants.update(id, patch, versions.precondition));
     return { ...tenant, warnings: await this.warnings.forTenant(tenant) };
   }

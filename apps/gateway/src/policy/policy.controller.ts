@@ -15,7 +15,7 @@ import {
   type Principal,
   type Replay,
   type TierDefaults,
-  type Warned,
+  type WithWarnings,
 } from '#shared/contracts';
 import { Policies } from '#security/policy';
 import { ADMINS, Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
@@ -47,7 +47,7 @@ export class PolicyController {
   async current(
     @Caller() { tenantId }: Principal,
     @Versioning() versions: Versions,
-  ): Promise<Warned<PolicyVersion>> {
+  ): Promise<WithWarnings<PolicyVersion>> {
     const policy = versions.tag(await this.policies.current(tenantId));
     return { ...policy, warnings: await this.warnings.forPolicy(tenantId, policy) };
   }
@@ -63,7 +63,7 @@ export class PolicyController {
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
     @Versioning() versions: Versions,
-  ): Promise<Warned<PolicyVersion>> {
+  ): Promise<WithWarnings<PolicyVersion>> {
     const saved = versions.tag(await this.editor.save(caller, draft, versions.precondition));
     return { ...saved, warnings: await this.warnings.forPolicy(caller.tenantId, saved) };
   }
@@ -101,7 +101,7 @@ export class PolicyController {
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
     @Query({ schema: replayQuerySchema }) { limit }: { limit: number },
-  ): Promise<Warned<Replay>> {
+  ): Promise<WithWarnings<Replay>> {
     const replay = await this.editor.replay(caller, draft, limit);
     return { ...replay, warnings: await this.warnings.forDraft(caller.tenantId, draft) };
   }

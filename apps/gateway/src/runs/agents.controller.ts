@@ -10,7 +10,7 @@ import {
   type NewAgent,
   type Page,
   type Principal,
-  type Warned,
+  type WithWarnings,
 } from '#shared/contracts';
 import { Agents } from '#features/runs';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
@@ -34,7 +34,7 @@ export class AgentsController {
   async createAgent(
     @Caller() caller: Principal,
     @Body({ schema: newAgentSchema }) request: NewAgent,
-  ): Promise<Warned<AgentInfo>> {
+  ): Promise<WithWarnings<AgentInfo>> {
     const agent = await this.agents.create(caller, request);
     return { ...agent, warnings: await this.warnings.forKey(caller.tenantId, { ...agent, role: 'agent' }) };
   }

@@ -7,7 +7,7 @@ import {
   type ModelInfo,
   type NewModel,
   type Principal,
-  type Warned,
+  type WithWarnings,
 } from '#shared/contracts';
 import { Models, NO_MODEL } from '#execution/models';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
@@ -28,7 +28,7 @@ export class ModelController {
     @Caller() caller: Principal,
     @Body({ schema: newModelSchema }) model: NewModel,
     @Versioning() versions: Versions,
-  ): Promise<Warned<ModelInfo>> {
+  ): Promise<WithWarnings<ModelInfo>> {
     const saved = versions.tag(await this.models.set(caller, model, versions.precondition));
     return { ...saved, warnings: await this.models.checkKey(caller.tenantId, saved) };
   }

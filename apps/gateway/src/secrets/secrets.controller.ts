@@ -13,7 +13,7 @@ import {
   type SecretInfo,
   type StoredSecret,
   type UserQuery,
-  type Warned,
+  type WithWarnings,
 } from '#shared/contracts';
 import { resolveEndUser } from '#security/identity';
 import { Vault } from '#security/vault';
@@ -33,7 +33,7 @@ export class SecretsController {
     @Caller() caller: Principal,
     @Param('name', { schema: secretNameSchema }) name: string,
     @Body({ schema: newSecretSchema }) secret: NewSecret,
-  ): Promise<Warned<StoredSecret>> {
+  ): Promise<WithWarnings<StoredSecret>> {
     const hosts = secret.hosts ?? (await this.installer.declaredHosts(caller.tenantId, name));
     const stored = await this.vault.set(caller, name, {
       ...secret,

@@ -73,7 +73,7 @@ export class FeralSkillsController {
     const {
       items: [skill],
       broken,
-    } = await this.listings.named(tenantId, skill_id ?? '');
+    } = await this.listings.findByName(tenantId, skill_id ?? '');
     if (skill_id === undefined) return { ok: true, broken };
     const error = skill
       ? skill.error

@@ -4,7 +4,7 @@ import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/proc
 import {
   checkValue,
   compileSchema,
-  type Checked,
+  type CheckResult,
   type checkOnThread,
   type CompiledSchema,
   type Sender,
@@ -37,7 +37,7 @@ function tryCheck(
   value: unknown,
   sender: Sender,
   steps: number,
-): Checked | undefined {
+): CheckResult | undefined {
   try {
     return checkValue(compiled, value, sender, new Budget(steps));
   } catch (error) {
@@ -52,7 +52,7 @@ async function checkInline(
   schema: JsonObject,
   value: unknown,
   sender: Sender,
-): Promise<Checked | undefined> {
+): Promise<CheckResult | undefined> {
   const compilations = sender === 'tool' ? forResults : forArguments;
   const known = compilations.get(schema);
   if (known === null) return undefined;
@@ -68,7 +68,12 @@ async function checkInline(
   });
 }
 
-async function check(tenantId: string, schema: JsonObject, value: unknown, sender: Sender): Promise<Checked> {
+async function check(
+  tenantId: string,
+  schema: JsonObject,
+  value: unknown,
+  sender: Sender,
+): Promise<CheckResult> {
   return (
     (await checkInline(tenantId, schema, value, sender)) ??
     runInThread(THREAD_CHECK, tenantId, { schemaJson: toJson(schema), value, sender })

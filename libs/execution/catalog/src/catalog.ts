@@ -7,7 +7,7 @@ import { ToolIndex, type ActiveSkill, type SkillVersion } from './tool-index.js'
 import { ParsedSkills } from './parsed-skills.js';
 
 /** An owner's enabled skills, and the folder versions that are shadowed by a skill of the same name. */
-interface Layer {
+interface OwnerSkills {
   active: ActiveSkill[];
   hidden: SkillVersion[];
 }
@@ -16,7 +16,7 @@ interface Layer {
 @Injectable()
 export class Catalog {
   private readonly builtins = new Map<string, Tool>();
-  private readonly active: Cache<Layer>;
+  private readonly active: Cache<OwnerSkills>;
   private readonly indexes: Cache<ToolIndex>;
   private readonly lastBuilt = new LRUCache<string, { fingerprint: string; index: ToolIndex }>({ max: 2000 });
 
@@ -96,7 +96,7 @@ export class Catalog {
     return index;
   }
 
-  private async loadActive(owner: string): Promise<Layer> {
+  private async loadActive(owner: string): Promise<OwnerSkills> {
     const [active, sources] = await this.database.inTenant(
       owner,
       async (tx) =>

@@ -19,7 +19,7 @@ const MAX_QUOTED_DEPTH = 64;
 const LEAVE_OUT = Symbol('leave out');
 
 /** A value that the schema refuses, and what the schema would have taken there. */
-interface Refused {
+interface RefusedValue {
   value: unknown;
   holder: JsonObject;
   name: string;
@@ -31,7 +31,7 @@ interface Refused {
 }
 
 /** Returns the intended value, `LEAVE_OUT`, or undefined if the repair does not apply. */
-type Repair = (refused: Refused, defaults: Defaults) => unknown;
+type Repair = (refused: RefusedValue, defaults: Defaults) => unknown;
 
 export function splitPath(pointer: string): string[] {
   return pointer
@@ -133,9 +133,9 @@ export function unquoteFiles(args: JsonObject, { properties }: JsonObject, budge
 }
 
 /** The refused values and the values that hold them, by pointer. */
-function collectRefused(args: JsonObject, errors: ErrorObject[], budget: Budget): Refused[] {
-  const found = new Map<string, Refused>();
-  const find = (pointer: string): Refused => {
+function collectRefused(args: JsonObject, errors: ErrorObject[], budget: Budget): RefusedValue[] {
+  const found = new Map<string, RefusedValue>();
+  const find = (pointer: string): RefusedValue => {
     let refused = found.get(pointer);
     if (refused) return refused;
     budget.spend(10 + pointer.length / 10);

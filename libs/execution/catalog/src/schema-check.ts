@@ -24,7 +24,7 @@ const MAX_LISTED_VALUES = 100;
 /** Who produced the value: a program or a model (arguments), or a tool (a result). */
 export type Sender = 'program' | 'model' | 'tool';
 
-export interface Checked {
+export interface CheckResult {
   /** The arguments as the tool will get them. Absent if there are issues. */
   args?: JsonObject;
   issues: FieldIssue[];
@@ -87,7 +87,7 @@ export function checkValue(
   value: unknown,
   sender: Sender,
   budget: Budget,
-): Checked {
+): CheckResult {
   if (sender === 'tool') {
     const errors = validator.findErrors(value, budget);
     return { issues: describeErrors(errors.filter(({ keyword }) => keyword !== 'additionalProperties')) };
@@ -113,7 +113,7 @@ export interface ThreadCheck {
 const compiledOnThread = new LRUCache<string, CompiledSchema>({ max: 500, maxSize: 8 * MIB });
 
 /** The thread's entry point. Runs under a deadline, with no step budget. */
-export function checkOnThread({ schemaJson, value, sender }: ThreadCheck): Checked {
+export function checkOnThread({ schemaJson, value, sender }: ThreadCheck): CheckResult {
   const key = `${sender === 'tool' ? 'result' : 'arguments'}:${schemaJson}`;
   const compiled =
     compiledOnThread.get(key) ?? compileSchema(JSON.parse(schemaJson) as JsonObject, sender, Infinity);

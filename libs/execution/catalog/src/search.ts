@@ -41,7 +41,7 @@ class Column {
   }
 
   /** The positions of the values that hold the word. */
-  having(word: string): number[] {
+  findWithWord(word: string): number[] {
     const { text, ends } = this;
     const found = [];
     let index = 0;
@@ -67,7 +67,7 @@ export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] 
   const scores = keys.map((key): number => (key === wanted ? EXACT_NAME_SCORE : 0));
   for (const word of [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS)) {
     for (const column of columns)
-      for (const index of column.having(word)) scores[index] = (scores[index] ?? 0) + column.weight;
+      for (const index of column.findWithWord(word)) scores[index] = (scores[index] ?? 0) + column.weight;
   }
   const byScore: CatalogTool[][] = [];
   tools.forEach((tool, index) => {

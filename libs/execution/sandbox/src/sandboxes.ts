@@ -93,7 +93,7 @@ export class Sandboxes {
         return work(sandbox);
       });
     } finally {
-      if (state.isReusable && this.rest(sandbox))
+      if (state.isReusable && this.freezeIfKept(sandbox))
         this.warm.put(key, tenant.id, sandbox, tenant.limits.warmSandboxes ?? this.config.warmSandboxes);
       else await sandbox.destroy();
     }
@@ -118,7 +118,7 @@ export class Sandboxes {
     try {
       return await this.attach(sandbox, use, work);
     } finally {
-      if (!this.rest(sandbox)) await sandbox.destroy();
+      if (!this.freezeIfKept(sandbox)) await sandbox.destroy();
     }
   }
 
@@ -153,7 +153,7 @@ export class Sandboxes {
   }
 
   /** Freezes a sandbox between uses. Returns false if the sandbox cannot be kept. */
-  private rest(sandbox: Sandbox): boolean {
+  private freezeIfKept(sandbox: Sandbox): boolean {
     if (!sandbox.mayStayWarm || sandbox.closed.aborted) return false;
     // Not awaited: the guest takes requests in order, so this comes before any next use.
     sandbox.channel.tell('rest').catch(() => sandbox.destroy());

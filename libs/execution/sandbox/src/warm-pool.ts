@@ -1,6 +1,6 @@
 import type { Sandbox } from './sandbox.js';
 
-interface Idle {
+interface IdleSandbox {
   key: string;
   tenantId: string;
   sandbox: Sandbox;
@@ -9,7 +9,7 @@ interface Idle {
 
 /** Idle sandboxes, oldest first. The number of busy sandboxes is bounded by the worker's slots. */
 export class WarmPool {
-  private idle: Idle[] = [];
+  private idle: IdleSandbox[] = [];
 
   constructor(
     private readonly capacity: number,
@@ -23,7 +23,7 @@ export class WarmPool {
   }
 
   put(key: string, tenantId: string, sandbox: Sandbox, tenantCapacity: number): void {
-    const entry: Idle = {
+    const entry: IdleSandbox = {
       key,
       tenantId,
       sandbox,
@@ -39,12 +39,12 @@ export class WarmPool {
     await Promise.all(this.idle.map((idle) => this.evict(idle)));
   }
 
-  private evict(entry: Idle): Promise<void> {
+  private evict(entry: IdleSandbox): Promise<void> {
     this.forget(entry);
     return entry.sandbox.shutDown();
   }
 
-  private forget(entry: Idle): void {
+  private forget(entry: IdleSandbox): void {
     clearTimeout(entry.timer);
     this.idle = this.idle.filter((idle) => idle !== entry);
   }

@@ -14,7 +14,7 @@ import {
 import { Database } from '#platform/database';
 import { log } from '#platform/telemetry';
 import { INSPECTION_TIMEOUT_MS } from './rpc-methods.js';
-import { Installer, type Preparation } from './installer.js';
+import { Installer, type PrepareOptions } from './installer.js';
 
 const DAY_MS = 86_400_000;
 
@@ -43,7 +43,7 @@ export class BackgroundInstalls {
   async start(
     principal: Principal,
     bundle: Bundle,
-    preparation: Preparation,
+    preparation: PrepareOptions,
   ): Promise<InstallResult | Installation> {
     const install = this.installer.install(principal, bundle, preparation);
     const patience = Promise.withResolvers<undefined>();

@@ -31,7 +31,7 @@ const APPROVAL_LOCK_MS = 15 * 60_000;
 
 const MAX_CAUSE_CHARS = 1500;
 
-export interface Approved extends InstalledSkill {
+export interface ApprovedSkill extends InstalledSkill {
   /** Absent if none were run. */
   tests?: TestReport;
 }
@@ -196,7 +196,7 @@ export class Drafts {
     author: Author,
     id: string,
     veto?: (version: NewVersion) => Promise<void>,
-  ): Promise<Approved> {
+  ): Promise<ApprovedSkill> {
     const { tenantId } = author;
     const { draft, files } = await this.read(tenantId, id);
     const lock = {

@@ -41,7 +41,7 @@ export function summarizeSkill({ skill, digest }: Pick<SkillVersion, 'skill' | '
   return { name, version, digest, format, description, tools, unlistedTools, secrets, tcp, warnings };
 }
 
-export interface Preparation {
+export interface PrepareOptions {
   /** The skill gets only the hosts and secrets that its files name. */
   confined?: boolean;
   /** The name for an API, in place of the one from its title. */
@@ -65,7 +65,7 @@ export class Installer {
   ) {}
 
   /** The operator's skills are shared by all tenants. */
-  async install(principal: Principal, bundle: Bundle, preparation?: Preparation): Promise<InstallResult> {
+  async install(principal: Principal, bundle: Bundle, preparation?: PrepareOptions): Promise<InstallResult> {
     const author = toAuthor(principal);
     const version = await this.prepare(author, bundle, preparation);
     return { ...summarizeSkill(version), ...(await this.activate(author, version.digest)) };
@@ -75,7 +75,7 @@ export class Installer {
   async prepare(
     author: Author,
     bundle: Bundle,
-    { confined = false, pinned = false, pinsPackages, name, veto }: Preparation = {},
+    { confined = false, pinned = false, pinsPackages, name, veto }: PrepareOptions = {},
   ): Promise<SkillVersion> {
     const owner = author.tenantId;
     const versionFromFiles = await (name ? readVersion(owner, bundle, name) : this.store.read(owner, bundle));

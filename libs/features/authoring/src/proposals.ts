@@ -3,7 +3,7 @@ import { Catalog, SkillStore, type Author, type NewVersion, type SkillVersion } 
 import { asArray, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { runInThread, type JobFor } from '#platform/process';
-import { Drafts, type Approved } from './drafts.js';
+import { Drafts, type ApprovedSkill } from './drafts.js';
 import type { diffBetween } from './edits.js';
 import { Inspector } from './inspector.js';
 import { NameGuard } from './name-guard.js';
@@ -48,7 +48,7 @@ export class Proposals {
     private readonly store: SkillStore,
   ) {}
 
-  async own(tenantId: string, name: string): Promise<OwnSkill> {
+  async loadOwn(tenantId: string, name: string): Promise<OwnSkill> {
     const version = await this.store.current(tenantId, name);
     if (!version) throw notFound('skill of your own');
     return { ...version, files: await this.store.files(version) };
@@ -82,7 +82,7 @@ export class Proposals {
     });
   }
 
-  async apply(author: Author, id: string, signal: AbortSignal): Promise<Approved> {
+  async apply(author: Author, id: string, signal: AbortSignal): Promise<ApprovedSkill> {
     const { tenantId } = author;
     const draft = await this.find(tenantId, id);
     assertUnwidened(draft, asArray(draft.evidence.widens));
@@ -96,7 +96,7 @@ export class Proposals {
   }
 
   /** Proposes and applies a change. A draft remains only if an admin must review it. */
-  async commit(author: Author, change: Change, signal: AbortSignal): Promise<Approved> {
+  async commit(author: Author, change: Change, signal: AbortSignal): Promise<ApprovedSkill> {
     const { id } = await this.propose(author, change);
     return this.apply(author, id, signal).catch(async (error: unknown) => {
       if (!(error instanceof Problem && ['review_required', 'not_pending'].includes(error.code)))
@@ -117,7 +117,7 @@ export class Proposals {
 
   private async widening(tenantId: string, next: NewVersion, base?: OwnSkill): Promise<string[]> {
     return describeWidening(
-      base ?? (await this.removedNamesake(tenantId, next)),
+      base ?? (await this.findRemovedSkill(tenantId, next)),
       next,
       base?.skill.secrets ?? [],
       base?.skill.tcp,
@@ -125,7 +125,7 @@ export class Proposals {
   }
 
   /** Otherwise deleting and recreating a skill would bypass review. */
-  private async removedNamesake(tenantId: string, { skill }: NewVersion): Promise<OwnSkill | undefined> {
+  private async findRemovedSkill(tenantId: string, { skill }: NewVersion): Promise<OwnSkill | undefined> {
     const [last] = await this.database.inTenant(
       tenantId,
       (tx) => tx.$queryRaw<{ digest: string }[]>`

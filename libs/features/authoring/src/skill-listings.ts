@@ -37,7 +37,7 @@ export class SkillListings {
   }
 
   /** The skills of that name: the tenant's own first, then the shared skill. */
-  named(tenantId: string, name: string): Promise<Listings> {
+  findByName(tenantId: string, name: string): Promise<Listings> {
     return this.describe(tenantId, (rows) => ({
       items: rows.filter((row) => toolKey(row.name) === toolKey(name)),
       nextCursor: null,
@@ -45,7 +45,7 @@ export class SkillListings {
   }
 
   async get(tenantId: string, name: string): Promise<SkillDetail> {
-    const [listing] = (await this.named(tenantId, name)).items;
+    const [listing] = (await this.findByName(tenantId, name)).items;
     if (!listing) throw notFound('skill');
     const { skill } = await this.catalog.version(listing.shared ? PLATFORM_TENANT : tenantId, listing.digest);
     const schemas = skill.tools.map((tool) => [publicName(skill, tool), tool.inputSchema] as const);

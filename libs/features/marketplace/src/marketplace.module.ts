@@ -9,7 +9,7 @@ import { Marketplace } from './marketplace.js';
 import { OutsideWithdrawals } from './outside-withdrawals.js';
 import { Pins } from './pins.js';
 import { BuiltinRegistry } from './registry/builtin-registry.js';
-import { Examples } from './registry/examples.js';
+import { ExampleSeeder } from './registry/examples.js';
 import { OutsideRegistry } from './registry/outside-registry.js';
 import { Publishing } from './registry/publishing.js';
 import { Registry } from './registry/registry.js';
@@ -18,7 +18,7 @@ import { Registry } from './registry/registry.js';
   imports: [AuthoringModule, CatalogModule, EgressModule, KeyringModule],
   providers: [
     BuiltinRegistry,
-    Examples,
+    ExampleSeeder,
     InstallTokens,
     Marketplace,
     OutsideWithdrawals,

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Installer, findLoosenings, summarizeSkill, type Preparation } from '#features/authoring';
+import { Installer, findLoosenings, summarizeSkill, type PrepareOptions } from '#features/authoring';
 import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
@@ -87,7 +87,7 @@ export class Marketplace {
     author: Author,
     ref: string,
     token: unknown,
-    veto?: Preparation['veto'],
+    veto?: PrepareOptions['veto'],
   ): Promise<MarketInstall> {
     const item = await this.tokens.consume(author.tenantId, ref, token);
     const archive = await registryReads.run(author.tenantId, () => this.registry.download(item, 'install'));

@@ -21,7 +21,7 @@ export class Cancellations {
     if (caller.connection) this.bus.publish(CANCELLED, requestKey(caller, requestId));
   }
 
-  async during<Result>(
+  async runCancellable<Result>(
     caller: McpCaller,
     requestId: unknown,
     work: (cancelled: AbortSignal) => Promise<Result>,

@@ -50,7 +50,11 @@ export class HostedServers {
   }
 
   /** Clients list and complete unasked, and such a call should not trouble a reviewer. */
-  async runsUnheld({ principal, user }: McpCaller, tool: CatalogTool, args: JsonObject): Promise<boolean> {
+  async runsWithoutApproval(
+    { principal, user }: McpCaller,
+    tool: CatalogTool,
+    args: JsonObject,
+  ): Promise<boolean> {
     const evaluator = await this.policies.evaluator(principal.tenantId);
     const { decision } = await evaluator.decide({
       principal,

@@ -7,7 +7,7 @@ import { Policies } from '#security/policy';
 
 const CHECK_MS = 500;
 
-interface Watched {
+interface WatchedLists {
   fingerprint: string;
   wakers: Set<() => void>;
 }
@@ -15,7 +15,7 @@ interface Watched {
 /** Notices when a tenant's skills or policy change, from the caches that calls use. All its streams share one check. */
 @Injectable()
 export class ListChanges {
-  private readonly tenants = new Map<string, Watched>();
+  private readonly tenants = new Map<string, WatchedLists>();
 
   constructor(
     private readonly catalog: Catalog,
@@ -58,7 +58,7 @@ export class ListChanges {
     }
   }
 
-  private async check(tenantId: string, watched: Watched): Promise<void> {
+  private async check(tenantId: string, watched: WatchedLists): Promise<void> {
     const fingerprint = await this.takeFingerprint(tenantId);
     if (fingerprint === watched.fingerprint) return;
     watched.fingerprint = fingerprint;

@@ -26,7 +26,7 @@ const QUICK_MS = 250;
 /** Under the minute after which most clients give up. */
 const WAIT_MS = 50_000;
 
-export interface Waiting {
+export interface WaitOptions {
   /** Absent: as long as the client can be expected to wait. */
   waitMs?: number;
   /** The wait also ends once an MCP server has made a task of the call. */
@@ -52,7 +52,7 @@ export class McpCalls {
     tool: unknown,
     args: unknown,
     meta: JsonObject,
-    waiting: Waiting,
+    waiting: WaitOptions,
   ): Promise<Call> {
     const { principal } = caller;
     const parsed = callRequestSchema.safeParse({
@@ -82,7 +82,12 @@ export class McpCalls {
   }
 
   /** For a request that is sent again with input. Undefined unless this key made that call, to that tool. */
-  async resume(principal: Principal, id: string, tool: unknown, waiting: Waiting): Promise<Call | undefined> {
+  async resume(
+    principal: Principal,
+    id: string,
+    tool: unknown,
+    waiting: WaitOptions,
+  ): Promise<Call | undefined> {
     const call = await this.find(principal, id);
     const named = (await this.catalog.forTenant(principal.tenantId)).find(String(tool));
     if (call?.keyId !== principal.keyId || call.tool !== named?.name) return undefined;
@@ -90,7 +95,7 @@ export class McpCalls {
   }
 
   /** Abandoning this wait does not cancel the call. */
-  async collect(principal: Principal, id: unknown, waiting: Waiting): Promise<Call> {
+  async collect(principal: Principal, id: unknown, waiting: WaitOptions): Promise<Call> {
     const call = await this.find(principal, id);
     if (!call) throw new Problem('not_found', 'This key made no call with that id.');
     return this.follow(principal, call, waiting);
@@ -113,13 +118,13 @@ export class McpCalls {
     });
   }
 
-  private async followOrCancel(principal: Principal, accepted: Call, waiting: Waiting): Promise<Call> {
+  private async followOrCancel(principal: Principal, accepted: Call, waiting: WaitOptions): Promise<Call> {
     const call = await this.follow(principal, accepted, waiting);
     const isAbandoned = waiting.cancelled.aborted && !this.lifecycle.stopping.aborted;
     return isAbandoned && !isFinal(call.status) ? this.cancel(principal, call.id) : call;
   }
 
-  private async follow(principal: Principal, call: Call, waiting: Waiting): Promise<Call> {
+  private async follow(principal: Principal, call: Call, waiting: WaitOptions): Promise<Call> {
     const { waitMs, untilTask, cancelled, progress, logs, input } = waiting;
     if (isFinal(call.status) || waitMs === 0) return call;
     const binding = (await this.catalog.forTenant(principal.tenantId).catch(skipOutage))?.find(

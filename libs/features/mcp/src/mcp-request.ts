@@ -9,11 +9,11 @@ import { asObject, isFinal, type Call, type JsonObject } from '#shared/contracts
 import type { McpCaller } from './caller.js';
 import { badRequestState, InputRelay } from './input-relay.js';
 import { LogRelay } from './log-relay.js';
-import type { Waiting } from './mcp-calls.js';
+import type { WaitOptions } from './mcp-calls.js';
 import type { McpServices } from './mcp-services.js';
 import { ProgressReporter } from './progress.js';
 
-type WaitLimit = Pick<Waiting, 'waitMs' | 'untilTask'>;
+type WaitLimit = Pick<WaitOptions, 'waitMs' | 'untilTask'>;
 
 const rpcErrorSchema = z.object({ code: z.int(), message: z.string(), data: z.unknown().optional() });
 
@@ -53,7 +53,7 @@ export class McpRequest {
 
   private async wait(
     limit: WaitLimit,
-    work: (waiting: Waiting) => Promise<Call>,
+    work: (waiting: WaitOptions) => Promise<Call>,
   ): Promise<Call | InputRequiredResult> {
     const { services, caller, context, server } = this;
     const input = new InputRelay(services.inputs, caller, context, server);
@@ -63,7 +63,7 @@ export class McpRequest {
     };
     // Since 2026 a client cancels by closing the request. Before, that was only a lost connection.
     const { envelope, signal, id } = context.mcpReq;
-    const call = await (envelope ? run(signal) : services.cancellations.during(caller, id, run));
+    const call = await (envelope ? run(signal) : services.cancellations.runCancellable(caller, id, run));
     return input.result && !isFinal(call.status) ? input.result : call;
   }
 }

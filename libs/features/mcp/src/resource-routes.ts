@@ -4,15 +4,15 @@ import type { Skill } from '#shared/contracts';
 const OWN_SCHEMES = /^(skill|skillyard):/;
 const MAX_PREFIXES = 200;
 
-interface Known {
+interface KnownResources {
   uris: Set<string>;
   /** The schemes of its addresses, and its templates up to their first variable. */
   prefixes: string[];
 }
 
-const knownBySkill = new WeakMap<Skill, Known>();
+const knownBySkill = new WeakMap<Skill, KnownResources>();
 
-function listKnown(skill: Skill): Known {
+function listKnown(skill: Skill): KnownResources {
   let known = knownBySkill.get(skill);
   if (!known) {
     const templates = (skill.resourceTemplates ?? []).map(({ uriTemplate }) => uriTemplate);

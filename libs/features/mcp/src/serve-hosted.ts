@@ -140,7 +140,7 @@ class HostedHandlers {
     // An idempotency key stands for one call, and a list makes several.
     const caller = { ...this.caller, origin: { traceparent: this.caller.origin.traceparent } };
     try {
-      if (!(await hosted.runsUnheld(caller, tool, args))) return undefined;
+      if (!(await hosted.runsWithoutApproval(caller, tool, args))) return undefined;
       const waiting = { waitMs: LIST_WAIT_MS, cancelled: mcpReq.signal };
       return await this.readData(await calls.start(caller, tool.name, args, asObject(mcpReq._meta), waiting));
     } catch (error) {

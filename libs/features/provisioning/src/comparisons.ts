@@ -38,7 +38,7 @@ export class Comparisons {
     }
     const stored = await this.reads.run(tenantId, () => this.read(tenantId, comparison));
     const matches = stored !== undefined && digestJson(stored) === comparison.digest;
-    if (matches) await this.limits.giveBack(tenantId, [MISMATCHES], ticket);
+    if (matches) await this.limits.refund(tenantId, [MISMATCHES], ticket);
     return matches;
   }
 

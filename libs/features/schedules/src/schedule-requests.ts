@@ -20,7 +20,7 @@ import type { TaskDetails } from './rows.js';
 import { toKeyScope, Schedules, type ScheduleFields } from './schedules.js';
 import type { Timing } from './timing.js';
 
-interface Work {
+interface ScheduledWork {
   tool?: string;
   args?: JsonObject;
   instruction?: string;
@@ -72,7 +72,7 @@ export class ScheduleRequests {
   }
 
   /** What a task calls. For a task that is being changed, `before` fills in what is left out. */
-  async checkWork(principal: Principal, work: Work, before?: TaskDetails): Promise<TaskDetails> {
+  async checkWork(principal: Principal, work: ScheduledWork, before?: TaskDetails): Promise<TaskDetails> {
     const { tenantId } = principal;
     const { instruction } = work;
     if (instruction && work.tool)

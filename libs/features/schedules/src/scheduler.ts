@@ -38,7 +38,7 @@ const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished', 'tena
 const IS_DUE = `status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE`;
 
 type Key = Pick<Schedule, 'tenantId' | 'id'>;
-type Due = Schedule & { dueAt: Date };
+type DueSchedule = Schedule & { dueAt: Date };
 type Changes = Prisma.ScheduleUpdateManyMutationInput;
 
 const isSubscription = ({ kind }: Schedule): boolean => kind === 'feed' || kind === 'price';
@@ -136,7 +136,7 @@ export class Scheduler implements OnApplicationBootstrap {
   private async fire(claimed: Key): Promise<void> {
     const row = (await this.database.inTenant(claimed.tenantId, (tx) =>
       tx.schedule.findFirst({ where: { ...claimed, status: 'active' } }),
-    )) as Due | null;
+    )) as DueSchedule | null;
     if (!row) return;
     const principal = await this.keys.findCurrent(row.tenantId, row.keyId);
     if (!principal) {
@@ -149,7 +149,7 @@ export class Scheduler implements OnApplicationBootstrap {
     } else await this.call(row, principal);
   }
 
-  private async call(row: Due, principal: Principal): Promise<void> {
+  private async call(row: DueSchedule, principal: Principal): Promise<void> {
     try {
       const idempotencyKey = `schedule:${row.id}:${row.dueAt.toISOString()}`;
       const { id } = await this.calls.submit(principal, toRequest(row), 0, {
@@ -175,7 +175,11 @@ export class Scheduler implements OnApplicationBootstrap {
   }
 
   /** Moves to the first due time after now, so that missed firings collapse into a single firing. */
-  private advance(row: Due, changes: Changes, tell?: (tx: Transaction) => Promise<void>): Promise<void> {
+  private advance(
+    row: DueSchedule,
+    changes: Changes,
+    tell?: (tx: Transaction) => Promise<void>,
+  ): Promise<void> {
     const dueAt = findNextFiring(parseTiming(row), Math.max(Date.now(), row.dueAt.getTime()));
     return this.settle(
       row,
@@ -186,7 +190,7 @@ export class Scheduler implements OnApplicationBootstrap {
 
   /** Does nothing if another worker has dealt with this due time. */
   private settle(
-    { tenantId, id, dueAt }: Due,
+    { tenantId, id, dueAt }: DueSchedule,
     changes: Changes,
     tell?: (tx: Transaction) => Promise<void>,
   ): Promise<void> {
@@ -199,7 +203,7 @@ export class Scheduler implements OnApplicationBootstrap {
     });
   }
 
-  private async maskRefusal(row: Due, { message }: Problem): Promise<string> {
+  private async maskRefusal(row: DueSchedule, { message }: Problem): Promise<string> {
     const redactor = await this.redactors.findCurrent(row.tenantId);
     if (!redactor) return message;
     const values = await redactor.findValues(() => ({ args: toRequest(row).args }));

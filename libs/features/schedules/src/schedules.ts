@@ -195,7 +195,7 @@ export class Schedules {
   }
 
   /** Finds a current schedule by id, or by name in any letter case. */
-  async named(scope: Scope, wanted: string): Promise<ScheduleInfo> {
+  async getByName(scope: Scope, wanted: string): Promise<ScheduleInfo> {
     const having = (fields: Scope['sees']): Promise<ScheduleInfo[]> =>
       this.current({ ...scope, sees: { ...scope.sees, ...fields } });
     let found = await having(idSchema.safeParse(wanted).success ? { id: wanted } : { name: wanted });

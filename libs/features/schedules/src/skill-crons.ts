@@ -28,16 +28,16 @@ interface ChangedSkill {
   updatedAt: Date;
 }
 
-type Holder = Pick<ChangedSkill, 'tenantId' | 'name' | 'installedBy'>;
+type CronOwner = Pick<ChangedSkill, 'tenantId' | 'name' | 'installedBy'>;
 
 /** A tenant's use of a shared skill's crons, whose schedules were made from another version. */
-interface ChangedShare extends Holder {
+interface ChangedShare extends CronOwner {
   /** Empty if the tenant cannot call the skill now. */
   digest: string;
 }
 
 /** The column that ties a schedule to its skill. */
-type Declarer = { skill: string } | { sharedSkill: string };
+type DeclaringSkill = { skill: string } | { sharedSkill: string };
 
 const CHANGED_SHARES = `
   SELECT crons.tenant_id AS "tenantId", crons.name, turned_on_by AS "installedBy", coalesce(shared.digest, '') AS digest
@@ -74,7 +74,7 @@ function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
  */
 async function findOrCreateCronKey(
   tx: Transaction,
-  { tenantId, installedBy }: Holder,
+  { tenantId, installedBy }: CronOwner,
   skill: Skill,
 ): Promise<string | undefined> {
   if (installedBy?.startsWith('key:'))
@@ -89,7 +89,7 @@ async function findOrCreateCronKey(
   ).id;
 }
 
-function warnOfFailure({ tenantId, name }: Holder): (err: unknown) => void {
+function warnOfFailure({ tenantId, name }: CronOwner): (err: unknown) => void {
   return (err) => log.warn({ err, tenantId, skill: name }, 'crons not read');
 }
 
@@ -144,7 +144,12 @@ export class SkillCrons implements OnApplicationBootstrap {
   }
 
   /** With no skill, removes the schedules. */
-  private async replace(tx: Transaction, changed: Holder, declarer: Declarer, skill?: Skill): Promise<void> {
+  private async replace(
+    tx: Transaction,
+    changed: CronOwner,
+    declarer: DeclaringSkill,
+    skill?: Skill,
+  ): Promise<void> {
     const keyId = skill && (await findOrCreateCronKey(tx, changed, skill));
     const kept = skill && keyId ? await this.store(tx, changed, declarer, keyId, skill) : [];
     await tx.schedule.deleteMany({ where: { ...declarer, id: { notIn: kept } } });
@@ -153,8 +158,8 @@ export class SkillCrons implements OnApplicationBootstrap {
   /** Gives the ids. The first cron that the tenant has no room for is kept as stopped, to say so. */
   private async store(
     tx: Transaction,
-    { tenantId, name }: Holder,
-    declarer: Declarer,
+    { tenantId, name }: CronOwner,
+    declarer: DeclaringSkill,
     keyId: string,
     skill: Skill,
   ): Promise<string[]> {

@@ -68,7 +68,7 @@ export class RollingLimits {
     }
   }
 
-  async giveBack(tenantId: string, limits: RollingLimit[], ticket: string): Promise<void> {
+  async refund(tenantId: string, limits: RollingLimit[], ticket: string): Promise<void> {
     await Promise.all(
       limits.map(({ bucket }) => this.redis.commands.zrem(this.bucketKey(tenantId, bucket), ticket)),
     );

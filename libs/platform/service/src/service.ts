@@ -49,7 +49,7 @@ export interface ServiceContext {
   nestOptions: { logger: LoggerService; abortOnError: false };
 }
 
-interface Started {
+interface StartedService {
   app: INestApplicationContext;
   /** The fields to log and to send to a supervising parent. */
   ready: object;
@@ -58,7 +58,7 @@ interface Started {
 /** Runs a server process: configuration, stores, metrics and shutdown. */
 export async function runService(
   name: string,
-  start: (context: ServiceContext) => Promise<Started>,
+  start: (context: ServiceContext) => Promise<StartedService>,
 ): Promise<void> {
   const lifecycle = new Lifecycle();
   try {

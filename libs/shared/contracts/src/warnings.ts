@@ -6,13 +6,13 @@ const NEAREST = 3;
 export const warningsSchema = z
   .array(z.string())
   .describe('Parts that were accepted, but have no effect as things are.');
-export type Warned<Value> = Value & { warnings: string[] };
+export type WithWarnings<Value> = Value & { warnings: string[] };
 
 export function withWarnings<Shape extends z.ZodRawShape>(
   schema: z.ZodObject<Shape>,
-): z.ZodType<Warned<z.output<z.ZodObject<Shape>>>> {
+): z.ZodType<WithWarnings<z.output<z.ZodObject<Shape>>>> {
   return schema.extend({ warnings: warningsSchema }) as z.ZodType as z.ZodType<
-    Warned<z.output<z.ZodObject<Shape>>>
+    WithWarnings<z.output<z.ZodObject<Shape>>>
   >;
 }
 

@@ -16,16 +16,16 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   wasp,
 };
 
-type Listed = DeclaredTool & { unavailable?: string };
+type ListedTool = DeclaredTool & { unavailable?: string };
 
-export function describeTool({ description, unavailable }: Listed): string {
+export function describeTool({ description, unavailable }: ListedTool): string {
   return unavailable ? `Unavailable: ${unavailable} ${description}` : description;
 }
 
-type Exported = { item: unknown } | { omitted: ToolExport['omitted'][number] };
+type ExportOutcome = { item: unknown } | { omitted: ToolExport['omitted'][number] };
 
 /** A provider refuses a whole request for one bad schema, so a broken tool is left out and named. */
-export function exportTool(format: ExportFormat, tool: Listed): Exported {
+export function exportTool(format: ExportFormat, tool: ListedTool): ExportOutcome {
   try {
     if (format === 'typescript')
       return {
@@ -44,7 +44,7 @@ export function exportTool(format: ExportFormat, tool: Listed): Exported {
   }
 }
 
-export function joinExports(format: ExportFormat, exports: Exported[]): Omit<ToolExport, 'nextCursor'> {
+export function joinExports(format: ExportFormat, exports: ExportOutcome[]): Omit<ToolExport, 'nextCursor'> {
   const items = exports.flatMap((entry) => ('item' in entry ? [entry.item] : []));
   const omitted = exports.flatMap((entry) => ('omitted' in entry ? entry.omitted : []));
   return { items, omitted, prompt: format === 'typescript' ? undefined : DIALECTS[format].prompt?.(items) };

@@ -7,7 +7,7 @@ const MAX_READINGS = 100;
 const MAX_READ_CHARS = 5_000_000;
 
 /** Counts a schema as read once more, and throws when too much has been. */
-type Spend = (schema: JsonObject) => void;
+type ChargeBudget = (schema: JsonObject) => void;
 
 const allowedValues = (schema: JsonObject): unknown[] =>
   'const' in schema ? [schema.const] : asArray(schema.enum);
@@ -23,7 +23,7 @@ function inferType(schema: JsonObject): unknown {
 }
 
 /** The schema as a list of alternatives, each of one type. */
-function convertChoices(schema: JsonObject, spend: Spend): JsonObject[] {
+function convertChoices(schema: JsonObject, spend: ChargeBudget): JsonObject[] {
   spend(schema);
   const { anyOf, oneOf, allOf, ...own } = schema;
   const parts = asArray(allOf).map(asObject);
@@ -43,7 +43,7 @@ function itemSchema({ prefixItems, items }: JsonObject): JsonObject {
   return { anyOf: [...new Map(places.map((place) => [JSON.stringify(place), place])).values()] };
 }
 
-function rewriteKeywords(schema: JsonObject, spend: Spend): JsonObject {
+function rewriteKeywords(schema: JsonObject, spend: ChargeBudget): JsonObject {
   spend(schema);
   const { type, description } = schema;
   const noted = (note: string): string => (typeof description === 'string' ? `${description} ${note}` : note);
@@ -74,7 +74,7 @@ function rewriteKeywords(schema: JsonObject, spend: Spend): JsonObject {
   };
 }
 
-function convertSchema(schema: JsonObject, spend: Spend): JsonObject {
+function convertSchema(schema: JsonObject, spend: ChargeBudget): JsonObject {
   const choices = convertChoices(schema, spend);
   const [first = { type: 'string' }, ...others] = choices
     .filter(({ type }) => type !== 'null')

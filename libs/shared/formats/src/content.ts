@@ -11,11 +11,11 @@ import {
 import { readConnectorSettings } from './connector-settings.js';
 import { findFile, type File } from './reading/files.js';
 
-type Named = Pick<Skill, 'name' | 'format'>;
+type SkillIdentity = Pick<Skill, 'name' | 'format'>;
 
 /** A connector that is only its settings and at most one document. Undefined for any other skill. */
 export function splitConnector(
-  skill: Named,
+  skill: SkillIdentity,
   files: Bundle,
 ): { settings: Omit<ConnectorSettings, 'openapi'>; document?: File } | undefined {
   if (!isConnector(skill)) return undefined;
@@ -36,7 +36,7 @@ export function joinConnector(settings: object, document?: File): Bundle {
 }
 
 /** A skill's parts by name, for comparing. How a connector's settings are written, and its document named, is left out. */
-export function summarizeContent(skill: Named, files: Bundle): JsonObject {
+export function summarizeContent(skill: SkillIdentity, files: Bundle): JsonObject {
   const connector = splitConnector(skill, files);
   if (!connector) return Object.fromEntries([...files].map(([path, bytes]) => [path, hash('sha256', bytes)]));
   return { ...connector.settings, openapi: connector.document && hash('sha256', connector.document.content) };

@@ -1,7 +1,7 @@
 import { Document, Scalar, visit } from 'yaml';
 import type { Bundle } from '#shared/contracts';
 import type { Skillyard } from '#shared/sdk';
-import { Exporting } from './exporting.js';
+import { ExportContext } from './exporting.js';
 import type { WrittenFile } from './schema.js';
 import { exportKeys, listWorkingKeys } from './sections/keys.js';
 import { exportPolicy } from './sections/policy.js';
@@ -21,7 +21,7 @@ export interface TenantExport {
 
 /** With `isInline`, skills' files are part of `content`. */
 export async function exportTenant(client: Skillyard, isInline: boolean): Promise<TenantExport> {
-  const exporting = new Exporting(client, isInline);
+  const exporting = new ExportContext(client, isInline);
   const [keys, secrets] = await Promise.all([listWorkingKeys(client), client.list('/v1/secrets')]);
   const content: WrittenFile = {
     policy: await exportPolicy(exporting, keys),

@@ -3,7 +3,7 @@ import type { Skillyard } from '#shared/sdk';
 import { VariableNames } from './variables.js';
 
 /** What the sections share while a tenant is exported. */
-export class Exporting {
+export class ExportContext {
   readonly variables = new VariableNames();
   readonly warnings: string[] = [];
   /** Skills' folders and connectors' documents, by their paths from the tenant file. */

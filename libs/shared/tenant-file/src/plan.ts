@@ -1,6 +1,6 @@
 import { asArray, asObject, errorMessage } from '#shared/contracts';
 import { SkillyardError, type Skillyard } from '#shared/sdk';
-import { Planning, type Change, type PlanOptions, type SaveValue, type Step } from './planning.js';
+import { PlanContext, type Change, type PlanOptions, type SaveValue, type Step } from './planning.js';
 import type { Source } from './reading.js';
 import { planKeys } from './sections/keys.js';
 import { planPolicy } from './sections/policy.js';
@@ -20,7 +20,7 @@ export const labelChange = ({ kind, name }: Change): string => `${kind} ${name}`
 export class Plan {
   private constructor(
     private readonly source: Source,
-    private readonly planning: Planning,
+    private readonly planning: PlanContext,
     private readonly steps: Step[],
     private readonly removals: Step[],
     private readonly policyWarnings: string[],
@@ -30,7 +30,7 @@ export class Plan {
   static async make(client: Skillyard, source: Source, options: PlanOptions): Promise<Plan> {
     const file = source.content;
     const [me, applied] = await Promise.all([client.get('/v1/me'), client.list('/v1/applied')]);
-    const planning = new Planning(client, options, me, applied);
+    const planning = new PlanContext(client, options, me, applied);
     const keys = await planKeys(planning, file.keys);
     const policy = await planPolicy(planning, file.policy, keys);
     const skills = await planSkills(planning, file);

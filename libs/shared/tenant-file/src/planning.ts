@@ -56,7 +56,7 @@ const isRefusal = (error: unknown): boolean =>
   !['unreachable', 'unavailable', 'internal'].includes(error.code);
 
 /** What the sections share while a plan is made. */
-export class Planning {
+export class PlanContext {
   readonly issues: Issue[] = [];
   readonly warnings: string[] = [];
 

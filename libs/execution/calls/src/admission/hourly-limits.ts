@@ -85,7 +85,7 @@ export class HourlyLimits {
       return await commit();
     } catch (error) {
       await this.limits
-        .giveBack(tenantId, limits, ticket)
+        .refund(tenantId, limits, ticket)
         .catch((err: unknown) => log.warn({ err }, 'limit not given back'));
       throw error;
     }

@@ -44,7 +44,7 @@ import type { RunningCall, ToolResult } from './runtime.js';
 const MAX_ERROR_CHARS = 2000;
 const MAX_HOSTS = 100;
 
-type Controls = Pick<RunningCall, 'signal' | 'restartClock' | 'releaseSlot'>;
+type CallControls = Pick<RunningCall, 'signal' | 'restartClock' | 'releaseSlot'>;
 
 /** Cuts text without splitting a character in two. */
 const cut = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
@@ -75,7 +75,7 @@ export class CallContexts {
     private readonly tenants: Tenants,
   ) {}
 
-  async open(row: ClaimedCall, controls: Controls): Promise<CallContext> {
+  async open(row: ClaimedCall, controls: CallControls): Promise<CallContext> {
     const source =
       row.skillOwner && row.skillDigest
         ? await this.catalog.version(row.skillOwner, row.skillDigest)
@@ -107,8 +107,8 @@ export class CallContext implements RunningCall {
   readonly egress: EgressRights;
   readonly scrubber = new Scrubber();
   readonly signal: AbortSignal;
-  readonly restartClock: Controls['restartClock'];
-  readonly releaseSlot: Controls['releaseSlot'];
+  readonly restartClock: CallControls['restartClock'];
+  readonly releaseSlot: CallControls['releaseSlot'];
   readonly overlap: string | null;
   readonly client?: CallClient;
   isRestarted = false;
@@ -123,7 +123,7 @@ export class CallContext implements RunningCall {
     readonly tenant: Tenant,
     readonly tool: Tool,
     readonly source: SkillVersion | undefined,
-    { signal, restartClock, releaseSlot }: Controls,
+    { signal, restartClock, releaseSlot }: CallControls,
   ) {
     this.signal = signal;
     this.restartClock = restartClock;

@@ -74,7 +74,7 @@ export class Dispatcher implements OnApplicationBootstrap {
     };
     const slots = new LaneSlots(count, Math.max(1, Math.floor((count * tenantSharePercent) / 100)), {
       execute: async ({ tenantId, id, hasAffinity }, releaseSlot) => {
-        await this.runtimes.holdOn(lane);
+        await this.runtimes.whenLaneOpens(lane);
         if (this.lifecycle.stopping.aborted) return false;
         const askedAt = performance.now();
         const call =

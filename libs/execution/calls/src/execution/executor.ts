@@ -33,7 +33,7 @@ const RETRY_MS = 250;
 /** For a call this quick, listeners get the final status only, and no `running`. */
 const QUICK_MS = 50;
 
-type Given = ToolResult & { rehearsal?: Rehearsal };
+type RuntimeResult = ToolResult & { rehearsal?: Rehearsal };
 type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor'> & ResumeCondition;
 
 function toCallError(error: unknown): CallError {
@@ -134,10 +134,12 @@ export class Executor {
     try {
       const context = await this.contexts.open(call, { signal, restartClock, releaseSlot });
       const predicting = this.predict(lease);
-      const given = await withinGrace(this.run(lease, context), signal).catch((error: unknown): Given => ({
-        output: signal.aborted ? '' : toCallError(error).message,
-        error: toCallError(error),
-      }));
+      const given = await withinGrace(this.run(lease, context), signal).catch(
+        (error: unknown): RuntimeResult => ({
+          output: signal.aborted ? '' : toCallError(error).message,
+          error: toCallError(error),
+        }),
+      );
       // A tool that finished its work despite a late stop has succeeded.
       const stop = given.error && signal.aborted ? (signal.reason as StopReason) : undefined;
       const result = await context.conclude(
@@ -172,7 +174,7 @@ export class Executor {
     return parseStored(riskSchema, call.risk).prediction ?? this.predictor.predict(call, controller.signal);
   }
 
-  private async run(lease: Lease, context: CallContext): Promise<Given> {
+  private async run(lease: Lease, context: CallContext): Promise<RuntimeResult> {
     // The process may have been frozen since the claim, and the sweeper may have ended the call.
     stopIfLapsed(lease);
     context.signal.throwIfAborted();

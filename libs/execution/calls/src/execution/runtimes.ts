@@ -28,7 +28,7 @@ export class Runtimes {
     );
   }
 
-  holdOn(lane: Lane): Promise<void> | undefined {
+  whenLaneOpens(lane: Lane): Promise<void> | undefined {
     return this.holds.get(lane);
   }
 

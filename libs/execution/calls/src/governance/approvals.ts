@@ -72,7 +72,7 @@ export class Approvals {
   }
 
   private async tryApproving(reviewer: Principal, call: CallRow, { reason }: Review): Promise<boolean> {
-    const verdict = await this.judgeAgain(call);
+    const verdict = await this.reevaluatePolicy(call);
     const held = parseStored(decisionSchema, call.decision);
     // A policy that was changed meanwhile can add to what the call needs, and takes nothing away.
     const rules = [held, ...('code' in verdict ? [] : [verdict.decision])].flatMap(listApprovalRules);
@@ -118,7 +118,7 @@ export class Approvals {
     return call;
   }
 
-  private async judgeAgain({
+  private async reevaluatePolicy({
     tenantId,
     keyId,
     tool: name,

@@ -12,7 +12,7 @@ import type { Instance, InstanceSpec } from './instance.js';
 
 const CHECK_MS = 1000;
 
-interface Started {
+interface StartedInstance {
   id: string;
   instance: Instance;
   version?: string;
@@ -31,7 +31,7 @@ class Holding {
   readonly change = pLimit(1);
   /** For calls that may not overlap. Their claims see to that, unless this worker was frozen past a lease. */
   readonly exclusive = pLimit(1);
-  started?: Started;
+  started?: StartedInstance;
   users = 0;
   usedAt = performance.now();
 
@@ -117,7 +117,7 @@ export class InstanceHost implements OnModuleInit {
     holding: Holding,
     { tenant, instanceId }: InstanceCall,
     spec: InstanceSpec<Instance>,
-  ): Promise<Started> {
+  ): Promise<StartedInstance> {
     const { workerId } = this.heartbeat;
     const { started } = holding;
     if (started && !started.instance.closed.aborted && started.version === spec.version) {
@@ -150,7 +150,7 @@ export class InstanceHost implements OnModuleInit {
   }
 
   /** A call whose lease lapsed is ended by the sweeper, without `restarted`, while its instance lives on here. */
-  private async checkReport({ tenantId }: Holding, started: Started): Promise<Started> {
+  private async checkReport({ tenantId }: Holding, started: StartedInstance): Promise<StartedInstance> {
     const { reporterId } = started;
     const isReported =
       reporterId === undefined ? undefined : await this.store.hasReportedLoss(tenantId, reporterId);
@@ -185,7 +185,7 @@ export class InstanceHost implements OnModuleInit {
   }
 
   /** Closes `started` unless it has been replaced by its turn. */
-  private closeLater(holding: Holding, started: Started | undefined): Promise<void> {
+  private closeLater(holding: Holding, started: StartedInstance | undefined): Promise<void> {
     return holding
       .change(() => (holding.started === started ? this.close(holding) : undefined))
       .catch((err: unknown) => log.warn({ err, tenantId: holding.tenantId }, 'instance not closed'));
@@ -202,7 +202,7 @@ export class InstanceHost implements OnModuleInit {
     await this.store.markEnded(tenantId, started.id);
   }
 
-  private async saveLog(holding: Holding, started: Started): Promise<void> {
+  private async saveLog(holding: Holding, started: StartedInstance): Promise<void> {
     const { log: text } = started.instance;
     if (!text || text === started.savedLog) return;
     started.savedLog = text;

@@ -30,7 +30,7 @@ const parseColumn = (json: string | null): unknown => (json === null ? null : pa
 const toColumn = (value: unknown): string | null => (value === null ? null : JSON.stringify(value));
 
 /** What a tree of calls is masked by. */
-interface Masking {
+interface MaskingContext {
   tenantId: string;
   redactor: Redactor;
   values: FoundValues;
@@ -42,7 +42,7 @@ function describeArtifact(artifact: Artifact, files: StoredBlob[]): Artifact {
 }
 
 async function maskColumns(
-  { tenantId, redactor, values }: Masking,
+  { tenantId, redactor, values }: MaskingContext,
   row: ContentColumns,
   files: StoredBlob[],
 ): Promise<ContentColumns> {
@@ -114,7 +114,7 @@ export class CallMasker {
     return values;
   }
 
-  private async maskCall(masking: Masking, call: CallKey): Promise<void> {
+  private async maskCall(masking: MaskingContext, call: CallKey): Promise<void> {
     const { tenantId, redactor, values } = masking;
     const content = await this.store.readContent(call);
     if (!content) return;
@@ -131,7 +131,7 @@ export class CallMasker {
   }
 
   /** Returns whether any step was changed. */
-  private async maskSteps({ tenantId, redactor, values }: Masking, call: CallKey): Promise<boolean> {
+  private async maskSteps({ tenantId, redactor, values }: MaskingContext, call: CallKey): Promise<boolean> {
     let isChanged = false;
     for await (const step of this.store.readSteps(call)) {
       const record = await runPaced(tenantId, () => ({

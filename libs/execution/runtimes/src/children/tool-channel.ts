@@ -32,7 +32,7 @@ export const wantedCallsSchema = z
   .max(MAX_CHILD_CALLS + 1);
 type WantedCall = z.infer<typeof wantedCallsSchema>[number];
 
-type Ask<Reply> = (request: { op: 'piece' | 'step' } & JsonObject) => Promise<Reply>;
+type ChannelRequester<Reply> = (request: { op: 'piece' | 'step' } & JsonObject) => Promise<Reply>;
 
 /** The worker's end of `infra/sandbox/hosts/node/tool-channel.js`: what sandboxed code asks for, and what it gets. */
 @Injectable()
@@ -52,7 +52,7 @@ export class ToolChannel {
   /** Sends a `step` that settles the child with this index. `more` joins the request. */
   async deliver<Reply>(
     tenantId: string,
-    ask: Ask<Reply>,
+    ask: ChannelRequester<Reply>,
     index: number,
     child: Call | RefusedCall,
     more: JsonObject = {},

@@ -18,7 +18,7 @@ const COMPACT_JSON: JobFor<typeof compactJsonReply> = {
   timeoutMs: 30_000,
 };
 
-type Receiver = Pick<
+type ReceivingCall = Pick<
   RunningCall,
   'attach' | 'tenant' | 'signal' | 'scrubber' | 'maxDataBytes' | 'maxFileBytes'
 >;
@@ -30,7 +30,7 @@ const badReply = (cause: string): CallError => ({
 
 /** A value that is too large to be a call's `data` is never built on the event loop. Other text is its own value. */
 async function parseReply(
-  { tenant, signal, maxDataBytes }: Receiver,
+  { tenant, signal, maxDataBytes }: ReceivingCall,
   text: string,
   isLabelledJson: boolean,
 ): Promise<Pick<ToolResult, 'data' | 'dataJson'> | { fault: string }> {
@@ -66,7 +66,7 @@ class Reply {
   private readonly decoding;
 
   constructor(
-    private readonly call: Receiver,
+    private readonly call: ReceivingCall,
     private readonly response: Response,
   ) {
     this.contentType = response.headers.get('content-type') ?? '';
@@ -138,7 +138,7 @@ class Reply {
  * A reply as a result: its text, and as `data` its JSON if it is JSON. A download, and whatever is not text,
  * becomes an artifact. Anything but a 2xx is a failure.
  */
-export async function httpResult(call: Receiver, response: Response): Promise<ToolResult> {
+export async function httpResult(call: ReceivingCall, response: Response): Promise<ToolResult> {
   const { ok, body } = response;
   const reply = new Reply(call, response);
   if (ok && body && !TEXT_TYPES.test(reply.contentType))

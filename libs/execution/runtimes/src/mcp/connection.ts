@@ -61,7 +61,7 @@ export interface Exchange {
 /** The exchange whose HTTP reply is being read. A request on that stream belongs to that exchange. */
 export const streamOwner = new AsyncLocalStorage<Exchange | undefined>();
 
-interface Opening {
+interface ConnectionOptions {
   transport: Transport;
   /** The 2025 handshake, the 2026 revision, or whichever the server turns out to speak. */
   negotiation: 'legacy' | 'modern' | 'auto';
@@ -87,7 +87,7 @@ export class McpConnection {
     });
   }
 
-  static async open({ transport, negotiation, answers, signal }: Opening): Promise<McpConnection> {
+  static async open({ transport, negotiation, answers, signal }: ConnectionOptions): Promise<McpConnection> {
     const { Client } = await loadSdk();
     const client = new Client(
       { name: 'skillyard', version: VERSION },

@@ -20,7 +20,7 @@ const MAX_ERROR_CHARS = 2000;
 const NOT_STREAMABLE = [400, 404, 405];
 
 /** What the client that opens a session wants to hear from the server. */
-type Wanted = Pick<CallClient, 'answers' | 'logLevel'>;
+type ClientInterests = Pick<CallClient, 'answers' | 'logLevel'>;
 
 /** For whom requests are being sent. */
 interface Sender {
@@ -81,14 +81,14 @@ export class RemoteSession implements Instance {
     private readonly binding: RemoteMcpBinding,
     /** Sends what belongs to no call under way: a cancellation, the end of the session. */
     private latest: Requester,
-    private readonly wanted: Wanted,
+    private readonly wanted: ClientInterests,
   ) {}
 
   static async open(
     authenticated: AuthenticatedFetch,
     binding: RemoteMcpBinding,
     requester: Requester,
-    wanted: Wanted,
+    wanted: ClientInterests,
   ): Promise<RemoteSession> {
     const session = new RemoteSession(authenticated, binding, requester, wanted);
     try {
@@ -133,10 +133,10 @@ export class RemoteSession implements Instance {
 
   close(cause: unknown): Promise<void> {
     this.closing.abort(cause);
-    return (this.ending ??= this.sayGoodbye());
+    return (this.ending ??= this.endOnServer());
   }
 
-  private async sayGoodbye(): Promise<void> {
+  private async endOnServer(): Promise<void> {
     await Promise.all(this.goodbyes);
     await this.streamable?.terminateSession().catch(() => undefined);
     await (this.connection as McpConnection | undefined)?.client.close();

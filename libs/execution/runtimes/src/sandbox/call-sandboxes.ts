@@ -68,14 +68,14 @@ export class CallSandboxes {
     const { signal } = call;
     const web = this.web.open({ ...call.egress, traceparent: activeTraceparent() });
     const sandboxed = new SandboxedCall(call, output, web);
-    const result = await this.lend(call, spec, { signal, output, web }, (sandbox) => {
+    const result = await this.withSandbox(call, spec, { signal, output, web }, (sandbox) => {
       sandboxed.sandbox = sandbox;
       return spec.workspace === 'mounted' ? this.inWorkspace(call, sandboxed, work) : work(sandboxed);
     }).catch((error: unknown) => sandboxed.toFailure(error));
     return sandboxed.explain(result);
   }
 
-  private lend(
+  private withSandbox(
     call: RunningCall,
     { instance, ...rest }: CallSandboxSpec,
     use: SandboxUse,

@@ -107,7 +107,7 @@ export class SandboxedCall {
   explain(result: ToolResult): ToolResult {
     const { output, error } = result;
     const refusals = [...this.web.refusals.values()];
-    const advice = error ? this.advice() : [];
+    const advice = error ? this.listAdvice() : [];
     const unsaid = [...refusals.map(({ message }) => message), ...advice].filter(
       (note) => !output.includes(note),
     );
@@ -130,7 +130,7 @@ export class SandboxedCall {
       : { code, message: [message, ...advice].join('\n') };
   }
 
-  private advice(): string[] {
+  private listAdvice(): string[] {
     return [
       ...this.unset.map((name) => describeMissingSecret(name).message),
       ...[...this.web.secrets.leftInBodies].map(

@@ -31,7 +31,7 @@ interface SharedUse {
   ended: Promise<unknown>;
 }
 
-interface Lent extends Pick<SandboxSpec, 'folder'> {
+interface SharedSandbox extends Pick<SandboxSpec, 'folder'> {
   sandbox: Sandbox;
   /** Called as a use begins. The function that it gives is told what the program prints. */
   startLog(call: RunningCall): (chunk: OutputChunk) => void;
@@ -55,7 +55,7 @@ export class SharedUses {
   /** Unlike `CallSandboxes.run`, a stop leaves the sandbox alone: `work` must heed the call's signal. */
   async run(
     call: RunningCall,
-    lent: Lent,
+    lent: SharedSandbox,
     work: (sandboxed: SandboxedCall) => Promise<ToolResult>,
   ): Promise<ToolResult> {
     const use = await this.join(call, lent);
@@ -70,7 +70,7 @@ export class SharedUses {
     return sandboxed.explain(await finish().catch((error: unknown) => sandboxed.toFailure(error)));
   }
 
-  private async join(call: RunningCall, lent: Lent): Promise<SharedUse> {
+  private async join(call: RunningCall, lent: SharedSandbox): Promise<SharedUse> {
     for (let use; (use = this.current.get(lent.sandbox)); await use.ended) {
       if (use.calls.size === 0 || use.overlap === null || use.overlap !== call.overlap) continue;
       use.calls.add(call);
@@ -82,7 +82,7 @@ export class SharedUses {
     return this.begin(call, lent);
   }
 
-  private begin(first: RunningCall, lent: Lent): SharedUse {
+  private begin(first: RunningCall, lent: SharedSandbox): SharedUse {
     const { sandbox, folder } = lent;
     const calls = new Set([first]);
     const log = lent.startLog(first);

@@ -64,7 +64,7 @@ export class Connectors {
 
   /** Stores the server's current listing as a version, without activating the version. */
   async check(principal: Principal, name: string): Promise<UpstreamChanges> {
-    const current = await this.own(principal, name);
+    const current = await this.loadOwn(principal, name);
     const next = await this.installer.prepare(toAuthor(principal), await this.store.files(current), {
       confined: current.skill.onlyHosts !== undefined,
     });
@@ -80,14 +80,17 @@ export class Connectors {
   }
 
   async accept(principal: Principal, name: string, digest: string): Promise<InstalledSkill> {
-    const current = await this.own(principal, name);
+    const current = await this.loadOwn(principal, name);
     const next = await this.catalog.version(principal.tenantId, digest);
     if (next.skill.name !== current.skill.name) throw notFound('version of this connector');
     await this.installer.activate(toAuthor(principal), digest, { path: current.path ?? undefined });
     return summarizeSkill(next);
   }
 
-  private async own({ tenantId }: Principal, name: string): Promise<SkillVersion & { path: string | null }> {
+  private async loadOwn(
+    { tenantId }: Principal,
+    name: string,
+  ): Promise<SkillVersion & { path: string | null }> {
     const found = (await this.store.list(tenantId)).find(
       ({ skill }) => skill.format === 'mcp' && toolKey(skill.name) === toolKey(name),
     );

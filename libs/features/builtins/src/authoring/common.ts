@@ -1,4 +1,4 @@
-import type { Approved } from '#features/authoring';
+import type { ApprovedSkill } from '#features/authoring';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import type { Author, SkillStore } from '#execution/catalog';
 import { actorName, Problem, type Principal } from '#shared/contracts';
@@ -16,7 +16,7 @@ export function assertTenantWide({ user }: Principal): void {
     throw new Problem('forbidden', "A key that is fixed to one user cannot change the tenant's skills.");
 }
 
-export function installedResult(skill: Approved): ToolResult {
+export function installedResult(skill: ApprovedSkill): ToolResult {
   const { name, digest, tools, tests } = skill;
   const checked = tests ? 'Its tests passed.' : 'It has no tests.';
   return {

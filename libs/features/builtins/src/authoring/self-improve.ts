@@ -114,7 +114,7 @@ export class SelfImproveTool implements Runtime {
 
   private async read(tenantId: string, { skill, file }: Args): Promise<ToolResult> {
     if (!skill) return listResult(this.store, tenantId);
-    const own = await this.proposals.own(tenantId, requireLabel('skill', skill));
+    const own = await this.proposals.loadOwn(tenantId, requireLabel('skill', skill));
     const { digest, files } = own;
     if (file) {
       const content = readFileText(await maskForReaders(tenantId, own.skill, files), file);
@@ -125,7 +125,7 @@ export class SelfImproveTool implements Runtime {
   }
 
   private async buildChange(tenantId: string, args: Args): Promise<Change> {
-    const base = await this.proposals.own(tenantId, requireLabel('skill', args.skill));
+    const base = await this.proposals.loadOwn(tenantId, requireLabel('skill', args.skill));
     const { name } = base.skill;
     if (args.base && !base.digest.startsWith(args.base)) throw staleBase(name, args.base);
     return { name, base, files: await changedFiles(base, args), reason: args.change };

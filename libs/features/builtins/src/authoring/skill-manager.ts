@@ -99,7 +99,7 @@ export class SkillManagerTool implements Runtime {
       const change =
         action === 'create'
           ? planCreation(name, args)
-          : planEdit(await this.proposals.own(tenant.id, name), args);
+          : planEdit(await this.proposals.loadOwn(tenant.id, name), args);
       return installedResult(await this.proposals.commit(author, change, signal));
     }
     if (action === 'delete') {

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 
-export interface Outline {
+export interface SkillOutline {
   name: string;
   description: string;
   params: string[];
@@ -32,7 +32,7 @@ function dedent(code: string): string[] {
 }
 
 /** Builds a skill.py from a whole class, or from the body of `execute`. JSON strings are valid Python strings. */
-export function skillSource({ name, description, params }: Outline, code: string): string {
+export function skillSource({ name, description, params }: SkillOutline, code: string): string {
   const lines = dedent(code);
   if (lines.some((line) => /^class \w+ ?\(.*\bSkillBase\b/.test(line))) return `${lines.join('\n')}\n`;
   const definitions = params.map((param) => `SkillParam(name=${JSON.stringify(param)}, required=False)`);
@@ -60,6 +60,10 @@ export function extractSkillBody(source: string): string | undefined {
   return source.split(BODY_MARK)[1];
 }
 
-export function skillPage({ name, description }: Outline, instructions: string, fields: object = {}): string {
+export function skillPage(
+  { name, description }: SkillOutline,
+  instructions: string,
+  fields: object = {},
+): string {
   return `---\n${stringify({ ...fields, name, description })}---\n\n${instructions.trim()}\n`;
 }

@@ -66,7 +66,7 @@ const multiply = operation(
   (a, b) => a * b,
 );
 const divide = operation(
-  (a, b) => a.over(b),
+  (a, b) => a.dividedBy(b),
   (a, b) => a / b,
 );
 
@@ -90,7 +90,7 @@ export const OPERATORS = new Map<string, Operation>([
     '//',
     dividing(
       operation(
-        (a, b) => a.over(b).floor(),
+        (a, b) => a.dividedBy(b).floor(),
         (a, b) => floor(a / b).toNumber(),
       ),
     ),
@@ -99,7 +99,7 @@ export const OPERATORS = new Map<string, Operation>([
     '%',
     dividing(
       operation(
-        (a, b) => a.minus(a.over(b).floor().times(b)),
+        (a, b) => a.minus(a.dividedBy(b).floor().times(b)),
         (a, b) => (withAllDigits(a) % b) + (a % b !== 0 && a < 0 !== b < 0 ? b : 0),
       ),
     ),

@@ -42,7 +42,7 @@ export class Ratio {
     return new Ratio(this.top * top, this.bottom * bottom);
   }
 
-  over({ top, bottom }: Ratio): Ratio {
+  dividedBy({ top, bottom }: Ratio): Ratio {
     return new Ratio(this.top * bottom, this.bottom * top);
   }
 
@@ -66,7 +66,7 @@ export class Ratio {
   /** Halves round away from zero. */
   round(digits: number): Ratio {
     const scale = new Ratio(10n).toPower(digits);
-    const size = this.abs().times(scale).plus(new Ratio(1n, 2n)).floor().over(scale);
+    const size = this.abs().times(scale).plus(new Ratio(1n, 2n)).floor().dividedBy(scale);
     return this.sign < 0 ? size.negated() : size;
   }
 

@@ -9,7 +9,7 @@ import { requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { takeExcerpt, offsetSchema, readPageSettings } from '../web/excerpt.js';
 import { withScheme } from '../web/pages.js';
-import { runBrowserAction, copyBrowserHost, type Visit } from './host.js';
+import { runBrowserAction, copyBrowserHost, type PageReport } from './host.js';
 import { BrowserSessions, type SessionKey } from './sessions.js';
 
 const BUILD_MS = 1_800_000;
@@ -89,7 +89,7 @@ function toRequest({ args }: BrowserCall): JsonObject & { action: string; url?: 
 
 function toResult(
   { args }: BrowserCall,
-  { cookies, text, failure, hasScreenshot, ...visit }: Visit,
+  { cookies, text, failure, hasScreenshot, ...visit }: PageReport,
   maxPageChars: number,
 ): ToolResult {
   const { url, title, status = 200, restored, links = [], totalLinks = 0, value } = visit;

@@ -23,7 +23,7 @@ const visitSchema = z.object({
   value: z.unknown().optional(),
   hasScreenshot: z.boolean().optional(),
 });
-export type Visit = z.infer<typeof visitSchema>;
+export type PageReport = z.infer<typeof visitSchema>;
 
 /** Puts the host program and Playwright, without its viewers and types, in a new sandbox. */
 export async function copyBrowserHost(sandbox: Sandbox): Promise<void> {
@@ -42,7 +42,7 @@ export async function runBrowserAction(
   sandbox: Sandbox,
   chromium: string,
   request: JsonObject,
-): Promise<Visit> {
+): Promise<PageReport> {
   const reply = await sandbox.ask(
     { argv: ['node', HOST, chromium], cwd: SANDBOX_HOME },
     { op: 'act', ...request },

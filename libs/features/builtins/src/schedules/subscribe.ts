@@ -55,7 +55,7 @@ export class SubscribeTool implements Runtime {
     if (action === 'rss') return this.watchFeed(call, scope);
     if (action === 'price') return this.watchPrice(call, scope);
     if (action === 'list') return toListResult('subscriptions', await this.schedules.current(scope));
-    const subscription = await this.schedules.named(scope, requireLabel('name', name));
+    const subscription = await this.schedules.getByName(scope, requireLabel('name', name));
     switch (action) {
       case 'check':
         return subscription.kind === 'feed'

@@ -70,7 +70,7 @@ export class TaskManagerTool implements Runtime {
       for (const { id } of tasks) await this.schedules.remove(scope, id);
       return { output: `Tasks deleted: ${tasks.length}.`, data: { deleted: tasks.length } };
     }
-    const task = await this.schedules.named(scope, requireLabel('name', name));
+    const task = await this.schedules.getByName(scope, requireLabel('name', name));
     switch (action) {
       case 'update':
         return toResult('Updated', await this.update(call, scope, task));

@@ -40,7 +40,7 @@ export class Eraser {
   /** Erases from every table that has an `end_user` column, so that new tables are covered automatically. */
   async eraseUser(admin: Principal, user: string): Promise<void> {
     const { tenantId } = admin;
-    await this.clearOut(tenantId, resolveEndUser(admin, user));
+    await this.purgeOwner(tenantId, resolveEndUser(admin, user));
     await this.database.inTenant(tenantId, (tx) =>
       recordAudit(tx, { tenantId, actor: actorName(admin), action: 'user.deleted', details: { user } }),
     );
@@ -52,7 +52,7 @@ export class Eraser {
   /** The tenant's audit chain is kept. */
   async eraseTenant(tenantId: string): Promise<void> {
     const { slug } = await this.tenants.getUnlessPlatform(tenantId);
-    await this.clearOut(tenantId, null);
+    await this.purgeOwner(tenantId, null);
     const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } };
     await this.database.allTenants.transaction(async (tx) => {
       await recordAudit(tx, { ...entry, tenantId });
@@ -86,7 +86,7 @@ export class Eraser {
   }
 
   /** Ends the owner's keys, calls, containers and workspaces. `user` null means the whole tenant. */
-  private async clearOut(tenantId: string, user: string | null): Promise<void> {
+  private async purgeOwner(tenantId: string, user: string | null): Promise<void> {
     const owned = { user: user ?? Prisma.skip };
     const { unfinished, workspaces } = await this.database.inTenant(tenantId, async (tx) => {
       await tx.apiKey.updateMany({ where: { ...owned, revokedAt: null }, data: { revokedAt: new Date() } });

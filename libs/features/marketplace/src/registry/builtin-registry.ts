@@ -12,7 +12,7 @@ import {
   type SignedItem,
 } from '#shared/contracts';
 import { Database, type Prisma } from '#platform/database';
-import { Examples } from './examples.js';
+import { ExampleSeeder } from './examples.js';
 import type { Registry } from './registry.js';
 import { toSignedItem, type ItemRow } from './rows.js';
 
@@ -28,7 +28,7 @@ export class BuiltinRegistry implements Registry {
 
   constructor(
     private readonly database: Database,
-    private readonly examples: Examples,
+    private readonly examples: ExampleSeeder,
   ) {}
 
   /** Each name once, at its highest version. */
@@ -82,7 +82,7 @@ export class BuiltinRegistry implements Registry {
   }
 
   private async approved(where: Prisma.RegistryItemWhereInput): Promise<ItemRow[]> {
-    await this.examples.seeded();
+    await this.examples.ensureSeeded();
     return this.database.allTenants.prisma.registryItem.findMany({
       where: { ...where, status: 'approved' },
       omit: { archive: true },

@@ -29,7 +29,7 @@ function findDescriptionInCode(files: Bundle): string {
 
 /** Puts the example skills in the built-in registry, at first need. */
 @Injectable()
-export class Examples {
+export class ExampleSeeder {
   private seeding?: Promise<void>;
 
   constructor(
@@ -38,7 +38,7 @@ export class Examples {
     private readonly keyring: Keyring,
   ) {}
 
-  seeded(): Promise<void> {
+  ensureSeeded(): Promise<void> {
     return (this.seeding ??= this.seed().catch((error: unknown) => {
       this.seeding = undefined;
       throw error;

@@ -19,7 +19,7 @@ import { emitEvent } from '#platform/events';
 import { isSignedBy } from '#shared/formats';
 import { openArchive } from '../archives.js';
 import { listPermissions } from '../permissions.js';
-import { Examples } from './examples.js';
+import { ExampleSeeder } from './examples.js';
 import { registryReads } from './registry.js';
 import { toRow, toSubmission, type ItemRow } from './rows.js';
 
@@ -60,7 +60,7 @@ export class Publishing {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
-    private readonly examples: Examples,
+    private readonly examples: ExampleSeeder,
   ) {}
 
   /** Earlier items keep the key that signed them. */
@@ -104,7 +104,7 @@ export class Publishing {
       permissions: listPermissions(read),
       archive,
     });
-    await this.examples.seeded();
+    await this.examples.ensureSeeded();
     await registryReads.run(tenantId, () => assertNameIsFree(this.database.allTenants.prisma, data));
     const store = async (tx: Transaction): Promise<Submission> => {
       if ((await tx.registryItem.count({ where: { status: 'submitted' } })) >= MAX_WAITING)
@@ -136,7 +136,7 @@ export class Publishing {
 
   /** Oldest first. */
   async queue({ status }: ReviewQuery): Promise<Submission[]> {
-    await this.examples.seeded();
+    await this.examples.ensureSeeded();
     const rows = await this.database.allTenants.prisma.registryItem.findMany({
       where: { status },
       omit: { archive: true },

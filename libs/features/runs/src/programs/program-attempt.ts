@@ -35,7 +35,7 @@ export interface ProgramSource {
   args: JsonObject;
 }
 
-export type Returned = NonNullable<HostReply['returned']>;
+export type ProgramResult = NonNullable<HostReply['returned']>;
 
 function countTokens(child: Call | RefusedCall): number | undefined {
   const { tokens } = child.status !== 'refused' && child.tool === RUN_TOOL ? asObject(child.data) : {};
@@ -64,7 +64,7 @@ export class ProgramAttempt {
   ) {}
 
   /** Gives what the program returned, or how to park it. Throws a `ProgramFailure` if it failed. */
-  async run(host: ProgramHost): Promise<Returned | ToolResult> {
+  async run(host: ProgramHost): Promise<ProgramResult | ToolResult> {
     let reply = await this.replay(host);
     this.isReplaying = false;
     reply ??= await this.takeStep(host, { type: 'start', seed: randomBytes(16).toString('hex') });

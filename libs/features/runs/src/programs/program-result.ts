@@ -1,6 +1,6 @@
 import type { ChildEnding, ToolResult } from '#execution/calls';
 import type { CallError } from '#shared/contracts';
-import type { Returned } from './program-attempt.js';
+import type { ProgramResult } from './program-attempt.js';
 
 const MAX_NAMED = 20;
 
@@ -24,7 +24,7 @@ function listUnawaited(unawaited: ChildEnding[]): {
 /** A large value stays text, since parsing it would hold the event loop. */
 export function toSuccess(
   output: string,
-  { resultJson, pendingTimers }: Returned,
+  { resultJson, pendingTimers }: ProgramResult,
   unawaited: ChildEnding[],
   maxDataBytes: number,
 ): ToolResult {

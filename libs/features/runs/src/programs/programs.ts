@@ -18,7 +18,7 @@ import { RunEngine } from '../engine.js';
 import { RunsModule } from '../runs.module.js';
 import { StepStore } from '../step-store.js';
 import { Journal } from './journal.js';
-import { ProgramAttempt, type ProgramSource, type Returned } from './program-attempt.js';
+import { ProgramAttempt, type ProgramSource, type ProgramResult } from './program-attempt.js';
 import { ProgramHost } from './program-host.js';
 import { toFailure, toSuccess } from './program-result.js';
 import { ProgramFailure, programStepSchema, type ProgramStep } from './program-steps.js';
@@ -113,7 +113,7 @@ export class Programs implements Runtime {
     attempt: ProgramAttempt,
     children: LiveChildren,
     output: Output,
-  ): Promise<Returned | ToolResult> {
+  ): Promise<ProgramResult | ToolResult> {
     const { tenant, user, keyId, source, signal } = call;
     // A program that took over the process could act for the next one, so only a key's own programs share it.
     const spec = { tenant, user, reuse: `program ${keyId} ${source?.digest ?? ''}`, setUp: copyHosts };

@@ -11,7 +11,7 @@ export interface SsoTenant {
   jwtBindings: { issuer: string; audience: string }[];
 }
 
-interface Directory {
+interface SsoTenants {
   /** The tenants that have a provider. */
   bySlug: Map<string, SsoTenant>;
   hasOneTenant: boolean;
@@ -20,7 +20,7 @@ interface Directory {
 /** Finds the tenant that a sign-in or a JWT is meant for. Any tenant can claim any issuer, so that alone never decides. */
 @Injectable()
 export class TenantFinder {
-  private readonly directory: Cache<Directory>;
+  private readonly directory: Cache<SsoTenants>;
 
   constructor(
     private readonly database: Database,
@@ -49,7 +49,7 @@ export class TenantFinder {
     return bySlug.size > 0 && !hasOneTenant;
   }
 
-  private async readDirectory(): Promise<Directory> {
+  private async readDirectory(): Promise<SsoTenants> {
     const { tenant } = this.database.allTenants.prisma;
     const rows = await tenant.findMany({ where: { ssoProvider: { isNot: null } } });
     const tenants = rows.map(({ id, slug, settings }) => {

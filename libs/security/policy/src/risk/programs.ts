@@ -17,7 +17,7 @@ export interface Invocation {
   wrappers: string[];
 }
 
-interface Setting {
+interface CommandContext {
   folder: string;
   input?: string;
   inner: Analyzers;
@@ -54,7 +54,7 @@ const listOperands = (args: string[]): string[] => args.filter((arg) => !arg.sta
 const hasFlag = (args: string[], letters: string, long: string): boolean =>
   args.some((arg) => arg.startsWith(`--${long}`) || new RegExp(`^-[a-zA-Z]*[${letters}]`).test(arg));
 
-function assessRemoval({ args, wrappers }: Invocation, { folder }: Setting): Finding[] {
+function assessRemoval({ args, wrappers }: Invocation, { folder }: CommandContext): Finding[] {
   if (wrappers.includes('xargs')) return [high('Deletes whatever another command lists.')];
   const isRecursive = hasFlag(args, 'rR', 'recursive');
   return listOperands(args)
@@ -65,7 +65,7 @@ function assessRemoval({ args, wrappers }: Invocation, { folder }: Setting): Fin
     });
 }
 
-function find({ args }: Invocation, setting: Setting): Finding[] {
+function find({ args }: Invocation, setting: CommandContext): Finding[] {
   const exec = args.findIndex((arg) => /^-(exec|execdir|ok)$/.test(arg));
   const action = exec < 0 ? undefined : unwrap(args.slice(exec + 1));
   if (!args.includes('-delete') && action?.program !== 'rm')
@@ -116,7 +116,7 @@ function assessTransfer({ args }: Invocation): Finding[] {
   ];
 }
 
-function assessInterpreter({ program, args }: Invocation, { input, inner }: Setting): Finding[] {
+function assessInterpreter({ program, args }: Invocation, { input, inner }: CommandContext): Finding[] {
   const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
   const source = flag < 0 ? input : args[flag + 1];
   if (source === undefined)
@@ -129,7 +129,7 @@ function assessInterpreter({ program, args }: Invocation, { input, inner }: Sett
     : [medium(`Runs ${program} code, which is not inspected.`)];
 }
 
-type Check = (invocation: Invocation, setting: Setting) => Finding[];
+type Check = (invocation: Invocation, setting: CommandContext) => Finding[];
 
 const wipes: Check = ({ program, args }, { folder }) =>
   listOperands(args).some((path) => !/^\d/.test(path) && !isDisposable(path, folder))
@@ -190,7 +190,7 @@ const CHECKS: [RegExp, Check][] = [
   [/[$`]/, () => [high('The program it runs is worked out at run time.')]],
 ];
 
-export function programFindings(invocation: Invocation, setting: Setting): Finding[] {
+export function programFindings(invocation: Invocation, setting: CommandContext): Finding[] {
   const check = CHECKS.find(([name]) => name.test(invocation.program))?.[1];
   return [
     ...(invocation.wrappers.some((wrapper) => ['sudo', 'doas'].includes(wrapper))

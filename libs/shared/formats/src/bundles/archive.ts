@@ -50,9 +50,13 @@ async function* zipEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
   }
 }
 
-type Found = Pick<Entry, 'kind'> & { content: Uint8Array };
+type ArchiveMember = Pick<Entry, 'kind'> & { content: Uint8Array };
 
-function readLinkTarget(found: ReadonlyMap<string, Found>, path: string, link: Found): Uint8Array {
+function readLinkTarget(
+  found: ReadonlyMap<string, ArchiveMember>,
+  path: string,
+  link: ArchiveMember,
+): Uint8Array {
   const target = decodeText(link.content);
   const resolved = posix.join(link.kind === 'symlink' ? posix.dirname(path) : '.', target);
   if (posix.isAbsolute(target) || resolved.split('/').includes('..'))
@@ -65,7 +69,7 @@ function readLinkTarget(found: ReadonlyMap<string, Found>, path: string, link: F
 
 async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Promise<Bundle> {
   const walked = new BundleQuota({ ...limits, maxBundleFiles: limits.maxBundleFiles * ENTRIES_PER_FILE });
-  const found = new Map<string, Found>();
+  const found = new Map<string, ArchiveMember>();
   for await (const entry of entries) {
     walked.spend(entry.size);
     if (entry.kind === 'folder' && ['.', './', '/'].includes(entry.path)) continue;

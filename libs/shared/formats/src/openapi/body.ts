@@ -174,7 +174,7 @@ export class BodyReader {
   }
 
   private addFields(media: Media, properties: JsonObject, required: Set<string>): void {
-    const uploads = this.uploadsBeside(media);
+    const uploads = this.findAlternativeUploads(media);
     const declared = asObject(mergeAllOf(media.inlined).properties);
     for (const [name, given] of Object.entries(properties)) {
       const { field, schema } = media.field(name, asObject(given));
@@ -196,7 +196,7 @@ export class BodyReader {
   }
 
   /** The files of a multipart form that is offered beside another type. The form is sent when a file is given. */
-  private uploadsBeside({ type }: Media): Map<string, { field: FormField; schema: JsonObject }> {
+  private findAlternativeUploads({ type }: Media): Map<string, { field: FormField; schema: JsonObject }> {
     const multipart = this.types.find(isMultipartType);
     if (!multipart || multipart === type) return new Map();
     const form = this.media(multipart);

@@ -8,7 +8,7 @@ import {
   type Rights,
 } from '#shared/contracts';
 import type { Skillyard } from '#shared/sdk';
-import { describeFields, pairEntriesWithItems, toSet, type Planning, type Step } from '../planning.js';
+import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../planning.js';
 import type { Written } from '../schema.js';
 import { toFingerprint, toVariableName, VariableNames } from '../variables.js';
 
@@ -50,13 +50,13 @@ function toPatch({ maxTier, tools, expiresAt }: Key | NewKey): KeyPatch {
 const isSameHolder = (entry: NewKey, key: Key): boolean =>
   entry.name === key.name && entry.role === key.role && (entry.user ?? null) === key.user;
 
-function readOwnRights({ me }: Planning, keys: Key[]): Rights {
+function readOwnRights({ me }: PlanContext, keys: Key[]): Rights {
   const own = keys.find(({ id }) => id === me.keyId);
   const expiresAt = own?.expiresAt ? new Date(own.expiresAt) : null;
   return { ...FULL_RIGHTS, maxTier: me.maxTier, tools: own?.tools ?? null, expiresAt };
 }
 
-function createKey(planning: Planning, body: NewKey, named: NamedKey, variable: string): Step {
+function createKey(planning: PlanContext, body: NewKey, named: NamedKey, variable: string): Step {
   const { name, role, user } = body;
   return {
     action: 'create',
@@ -76,7 +76,7 @@ function createKey(planning: Planning, body: NewKey, named: NamedKey, variable: 
   };
 }
 
-function revokeKey(planning: Planning, key: Key, details: string[] = []): Step {
+function revokeKey(planning: PlanContext, key: Key, details: string[] = []): Step {
   return {
     action: 'remove',
     kind: 'key',
@@ -91,7 +91,7 @@ function revokeKey(planning: Planning, key: Key, details: string[] = []): Step {
 
 /** Why an entry cannot be applied, given the keys of its name that no entry stands for. */
 function findClash(
-  planning: Planning,
+  planning: PlanContext,
   entry: NewKey,
   key: Key | undefined,
   namesakes: Key[],
@@ -110,7 +110,7 @@ function findClash(
 }
 
 export async function planKeys(
-  planning: Planning,
+  planning: PlanContext,
   entries: NewKey[] = [],
 ): Promise<{ steps: Step[]; removals: Step[]; declared: NamedKey[]; working: Key[] }> {
   const { client, me } = planning;

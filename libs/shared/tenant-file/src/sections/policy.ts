@@ -3,8 +3,8 @@ import { stringify } from 'yaml';
 import { digestJson } from '#shared/audit-chain';
 import { findActorKey, PLATFORM_TENANT, policySchema, type Key, type Policy } from '#shared/contracts';
 import { ifUnchanged } from '#shared/sdk';
-import type { Exporting } from '../exporting.js';
-import type { Planning, Step } from '../planning.js';
+import type { ExportContext } from '../exporting.js';
+import type { PlanContext, Step } from '../planning.js';
 import type { Written } from '../schema.js';
 import type { NamedKey } from './keys.js';
 
@@ -60,7 +60,7 @@ function describeChanges(before: Policy, after: Policy): string[] {
 }
 
 export async function planPolicy(
-  planning: Planning,
+  planning: PlanContext,
   wanted: Policy | undefined,
   { declared, working }: { declared: NamedKey[]; working: Key[] },
 ): Promise<{ steps: Step[]; warnings: string[] }> {
@@ -91,7 +91,7 @@ export async function planPolicy(
 }
 
 export async function exportPolicy(
-  { client, warnings }: Exporting,
+  { client, warnings }: ExportContext,
   working: Key[],
 ): Promise<Written<'policy'>> {
   const { tiers, rules, redact } = replaceKeyIdsWithNames(await client.get('/v1/policy'), working);

@@ -2,8 +2,8 @@
 import { DEFAULT_BASE_URLS, MASK, MODEL_KEY_SECRET, type SecretInfo } from '#shared/contracts';
 import { replaceCredentials } from '#shared/formats';
 import { SkillyardError } from '#shared/sdk';
-import type { Exporting } from '../exporting.js';
-import { describeFields, listChangedFields, type Planning, type Step } from '../planning.js';
+import type { ExportContext } from '../exporting.js';
+import { describeFields, listChangedFields, type PlanContext, type Step } from '../planning.js';
 import type { Wanted, Written } from '../schema.js';
 import { mayHoldCredential } from './webhooks.js';
 
@@ -17,14 +17,14 @@ function ignoreNotFound(error: unknown): undefined {
   throw error;
 }
 
-function planRemoval(planning: Planning, kind: 'model' | 'sso'): Steps {
+function planRemoval(planning: PlanContext, kind: 'model' | 'sso'): Steps {
   const run = (): Promise<void> => planning.client.delete(`/v1/${kind}`);
   const isApplied = planning.isApplied({ kind, name: kind });
   return { steps: [], removals: isApplied ? [{ action: 'remove', kind, name: '', details: [], run }] : [] };
 }
 
 function planSave(
-  planning: Planning,
+  planning: PlanContext,
   kind: 'model' | 'sso',
   exists: boolean,
   details: string[],
@@ -38,7 +38,7 @@ function planSave(
   return { steps: details.length > 0 ? [save] : [], removals: [] };
 }
 
-export async function planModel(planning: Planning, wanted?: Wanted<'model'>): Promise<Steps> {
+export async function planModel(planning: PlanContext, wanted?: Wanted<'model'>): Promise<Steps> {
   const current = await planning.client.get('/v1/model').catch(ignoreNotFound);
   if (!wanted) return current ? planRemoval(planning, 'model') : { steps: [], removals: [] };
   const { provider, model, predict, apiKey, options, baseUrl = DEFAULT_BASE_URLS[provider] } = wanted;
@@ -60,7 +60,7 @@ export async function planModel(planning: Planning, wanted?: Wanted<'model'>): P
   );
 }
 
-export async function planSso(planning: Planning, wanted?: Wanted<'sso'>): Promise<Steps> {
+export async function planSso(planning: PlanContext, wanted?: Wanted<'sso'>): Promise<Steps> {
   const current = await planning.client.get('/v1/sso').catch(ignoreNotFound);
   if (!wanted) return current ? planRemoval(planning, 'sso') : { steps: [], removals: [] };
   const { issuer, clientId, audience, groupsClaim, scopes, roles, maxTier, clientSecret } = wanted;
@@ -81,7 +81,7 @@ export async function planSso(planning: Planning, wanted?: Wanted<'sso'>): Promi
 }
 
 export async function exportModel(
-  { client, variables, warnings }: Exporting,
+  { client, variables, warnings }: ExportContext,
   secrets: SecretInfo[],
 ): Promise<Written<'model'> | undefined> {
   const current = await client.get('/v1/model').catch(ignoreNotFound);
@@ -104,7 +104,7 @@ export async function exportModel(
   };
 }
 
-export async function exportSso({ client, variables }: Exporting): Promise<Written<'sso'> | undefined> {
+export async function exportSso({ client, variables }: ExportContext): Promise<Written<'sso'> | undefined> {
   const current = await client.get('/v1/sso').catch(ignoreNotFound);
   if (!current) return undefined;
   const { hasClientSecret, redirectUri, updatedAt, ...settings } = current;

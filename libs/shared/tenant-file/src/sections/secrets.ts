@@ -4,26 +4,26 @@ import {
   type NewAppliedItem,
   type SecretInfo,
 } from '#shared/contracts';
-import type { Exporting } from '../exporting.js';
-import { describeFields, toSet, type Planning, type Step } from '../planning.js';
+import type { ExportContext } from '../exporting.js';
+import { describeFields, toSet, type PlanContext, type Step } from '../planning.js';
 import type { Wanted, Written } from '../schema.js';
 import { toFingerprint } from '../variables.js';
 
-interface Named {
+interface SecretKey {
   name: string;
   user?: string | null;
 }
 
-const toItem = ({ name, user }: Named): NewAppliedItem & { kind: 'secret' } => ({
+const toItem = ({ name, user }: SecretKey): NewAppliedItem & { kind: 'secret' } => ({
   kind: 'secret',
   name,
   user: user ?? undefined,
 });
-const toLabel = ({ name, user }: Named): string => (user ? `${name} of ${user}` : name);
+const toLabel = ({ name, user }: SecretKey): string => (user ? `${name} of ${user}` : name);
 
 /** `declared` are the secrets of the file's skills, which are installed after the secrets that they may need. */
 export async function planSecrets(
-  planning: Planning,
+  planning: PlanContext,
   entries: Wanted<'secrets'>,
   declared: DeclaredSecret[],
 ): Promise<{ steps: Step[]; removals: Step[] }> {
@@ -71,7 +71,7 @@ export async function planSecrets(
   return { steps, removals };
 }
 
-export function exportSecrets({ variables }: Exporting, secrets: SecretInfo[]): Written<'secrets'> {
+export function exportSecrets({ variables }: ExportContext, secrets: SecretInfo[]): Written<'secrets'> {
   return secrets
     .filter(({ name }) => name !== MODEL_KEY_SECRET)
     .map(({ name, user, hosts, inBody, expose }) => ({

@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { isConnector, isJsonObject, MASK, type Bundle, type SkillListing } from '#shared/contracts';
 import { bundleToJson, decodeText, joinConnector, splitConnector } from '#shared/formats';
-import type { Exporting } from '../exporting.js';
+import type { ExportContext } from '../exporting.js';
 import type { Written } from '../schema.js';
 import { downloadFiles } from './skill-sources.js';
 
@@ -13,7 +13,7 @@ const isDefault = (path: string[], value: unknown): boolean =>
   EMPTY_BY_DEFAULT.includes(path.join('.')) && Object.keys(value as object).length === 0;
 
 /** Leaves out defaults, and names a variable for each text that the gateway masked. */
-function toExportedSettings(value: unknown, words: string[], exporting: Exporting): unknown {
+function toExportedSettings(value: unknown, words: string[], exporting: ExportContext): unknown {
   if (Array.isArray(value))
     return value.map((item, index) => toExportedSettings(item, [...words, String(index)], exporting));
   if (isJsonObject(value)) {
@@ -30,7 +30,7 @@ function toExportedSettings(value: unknown, words: string[], exporting: Exportin
   return variable;
 }
 
-function exportFiles(exporting: Exporting, skill: SkillListing, files: Bundle): ConnectorEntry {
+function exportFiles(exporting: ExportContext, skill: SkillListing, files: Bundle): ConnectorEntry {
   const { name } = skill;
   const section = isConnector(skill) ? 'connectors' : 'skills';
   const connector = splitConnector(skill, files);
@@ -55,7 +55,7 @@ function exportFiles(exporting: Exporting, skill: SkillListing, files: Bundle): 
 }
 
 export async function exportSkills(
-  exporting: Exporting,
+  exporting: ExportContext,
 ): Promise<{ skills: Written<'skills'>; connectors: Written<'connectors'> }> {
   const { client } = exporting;
   const { skills: origins } = await client.get('/api/marketplace/installed');

@@ -27,7 +27,7 @@ import {
   summarizeContent,
 } from '#shared/formats';
 import type { Skillyard } from '#shared/sdk';
-import { describeFields, listChangedFields, type Planning, type PlanOptions } from '../planning.js';
+import { describeFields, listChangedFields, type PlanContext, type PlanOptions } from '../planning.js';
 import type { Wanted } from '../schema.js';
 
 export type SkillEntry = Wanted<'skills'>[number] & Wanted<'connectors'>[number];
@@ -85,7 +85,7 @@ function describeTools(before: SkillListing | undefined, after: InstalledSkill):
 
 /** `pendingSecrets` are the file's secrets. A server that needs any of them cannot be tried before they are set. */
 export async function readFromFiles(
-  planning: Planning,
+  planning: PlanContext,
   entry: SkillEntry,
   findInstalled: FindInstalled,
   pendingSecrets: string[],
@@ -148,7 +148,7 @@ async function previewVersion(client: Skillyard, name: string, version: string):
 }
 
 export async function readFromMarketplace(
-  { client }: Planning,
+  { client }: PlanContext,
   { name = '', marketplace: version = '', publisher }: SkillEntry,
   origins: MarketSkill[],
 ): Promise<Candidate> {

@@ -5,7 +5,7 @@ import {
   type NewAppliedItem,
   type SkillListing,
 } from '#shared/contracts';
-import { describeFields, type Planning, type Step } from '../planning.js';
+import { describeFields, type PlanContext, type Step } from '../planning.js';
 import type { TenantFile } from '../schema.js';
 import { readFromFiles, readFromMarketplace, type Candidate, type SkillEntry } from './skill-sources.js';
 
@@ -17,7 +17,7 @@ const findNamed = (skills: SkillListing[], name: string): SkillListing | undefin
   skills.find((skill) => toolKey(skill.name) === toolKey(name));
 
 function planOwnSkill(
-  planning: Planning,
+  planning: PlanContext,
   target: Target,
   { enabled = true, repeatable = false }: SkillEntry,
   { name, details, install }: Candidate,
@@ -37,7 +37,7 @@ function planOwnSkill(
 }
 
 function planSharedSkill(
-  planning: Planning,
+  planning: PlanContext,
   target: Target,
   { name = '', schedules = false }: SkillEntry,
   current: SkillListing | undefined,
@@ -52,7 +52,7 @@ function planSharedSkill(
 
 /** Connectors are skills, and share their names. */
 export async function planSkills(
-  planning: Planning,
+  planning: PlanContext,
   { skills = [], connectors = [], secrets = [] }: TenantFile,
 ): Promise<{ steps: Step[]; removals: Step[]; declared: DeclaredSecret[] }> {
   const { client } = planning;

@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import { MAX_WEBHOOKS, type NewAppliedItem, type WebhookInfo, type WebhookPatch } from '#shared/contracts';
 import { findCredentials } from '#shared/formats';
-import type { Exporting } from '../exporting.js';
-import { describeFields, pairEntriesWithItems, toSet, type Planning, type Step } from '../planning.js';
+import type { ExportContext } from '../exporting.js';
+import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../planning.js';
 import type { Wanted, Written } from '../schema.js';
 import { toFingerprint, VariableNames } from '../variables.js';
 
@@ -27,7 +27,7 @@ function describeSettings(
   );
 }
 
-function createWebhook(planning: Planning, entry: Entry, variable: string): Step {
+function createWebhook(planning: PlanContext, entry: Entry, variable: string): Step {
   // Slack checks no signature, so nobody needs that secret.
   const issuesValue = !entry.secret && entry.format !== 'slack';
   return {
@@ -51,7 +51,7 @@ function createWebhook(planning: Planning, entry: Entry, variable: string): Step
 }
 
 async function updateWebhook(
-  planning: Planning,
+  planning: PlanContext,
   entry: Entry,
   current: WebhookInfo,
 ): Promise<Step | undefined> {
@@ -70,7 +70,7 @@ async function updateWebhook(
 }
 
 export async function planWebhooks(
-  planning: Planning,
+  planning: PlanContext,
   entries: Entry[] = [],
 ): Promise<{ steps: Step[]; removals: Step[] }> {
   const { client } = planning;
@@ -120,7 +120,7 @@ export function mayHoldCredential(url: string): boolean {
   return Boolean(username || search) || hasToken || findCredentials({ url } as object).length > 0;
 }
 
-export async function exportWebhooks({ client, variables }: Exporting): Promise<Written<'webhooks'>> {
+export async function exportWebhooks({ client, variables }: ExportContext): Promise<Written<'webhooks'>> {
   return (await client.list('/v1/webhooks')).map(({ url, types, format, headerNames }) => {
     const stem = `WEBHOOK_${toFingerprint(url)}`;
     const headers = headerNames.map((name) => [name, variables.add(stem, name)] as const);

@@ -41,7 +41,7 @@ export interface FullImportPlan extends Omit<ImportPlan, 'items'> {
   items: ServerPlan[];
 }
 
-type Converted = Pick<ServerPlan, 'notes' | 'secrets'> & {
+type ConvertedServer = Pick<ServerPlan, 'notes' | 'secrets'> & {
   settings: Partial<ConnectorSettings>;
   files?: ServerPlan['files'];
 };
@@ -58,7 +58,7 @@ function convertRemote(
   address: string,
   given: Record<string, string>,
   known?: Set<string>,
-): Converted {
+): ConvertedServer {
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol))
     throw new UnimportableError('Its "url" is not an http:// or https:// address.');
@@ -98,7 +98,7 @@ function assertNoCredential({ command, packages }: Launch, credentials = new Set
   }
 }
 
-function convertLocal(name: string, launch: Launch, entry: Entry): Converted {
+function convertLocal(name: string, launch: Launch, entry: Entry): ConvertedServer {
   assertNoCredential(launch, entry.keptOutside);
   const { hosts = {}, workspace = 'private', tcp: wanted = [] } = entry.skillyard;
   const env = Object.fromEntries(
@@ -136,7 +136,7 @@ function convertLocal(name: string, launch: Launch, entry: Entry): Converted {
   };
 }
 
-function convert(name: string, entry: Entry): Converted {
+function convert(name: string, entry: Entry): ConvertedServer {
   if (entry.url) return convertRemote(name, entry.url, entry.headers, entry.keptOutside);
   if (!entry.command) throw new UnimportableError('It has neither a "command" nor a "url".');
   if (entry.envfile)
