@@ -109,3 +109,36 @@ test('a 2025 server that lists in pages works too', async () => {
     error: { code: 'tool_error', message: 'No luck.' },
   });
 });
+
+test("a server without sessions gets one handshake for a user's calls, and another after a failure", async () => {
+  const admin = await Stack.shared().tenant();
+  const results: Record<string, object> = {
+    initialize: {
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {} },
+      serverInfo: { name: 'plain', version: '1' },
+    },
+    'tools/list': { tools: [{ name: 'ping', inputSchema: { type: 'object' } }] },
+    'tools/call': said('pong'),
+  };
+  let handshakes = 0;
+  const server = await startUpstream(({ body }, response) => {
+    const { id, method, params } = JSON.parse(body);
+    if (id === undefined || params?.arguments?.fail) return response.writeHead(id ? 500 : 202).end();
+    if (method === 'initialize') handshakes++;
+    const result = results[method];
+    return { jsonrpc: '2.0', id, ...(result ? { result } : { error: { code: -32601, message: 'No' } }) };
+  });
+  await addConnector(admin, 'plain', server);
+  handshakes = 0;
+  const ping = async (user: string, args = {}) => [
+    (await admin.call('plain__ping', args, { user })).status,
+    handshakes,
+  ];
+
+  expect(await ping('ann')).toEqual(['succeeded', 1]);
+  expect(await ping('ann')).toEqual(['succeeded', 1]);
+  expect(await ping('bob')).toEqual(['succeeded', 2]);
+  expect(await ping('ann', { fail: true })).toEqual(['failed', 2]);
+  expect(await ping('ann')).toEqual(['succeeded', 3]);
+});
