@@ -4,7 +4,7 @@ import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 
 const stack = Stack.shared();
-beforeAll(() => stack.sandboxSettled(), 900_000);
+beforeAll(() => stack.waitForSandboxStatus(), 900_000);
 
 function answer(factor: number) {
   const files = {

@@ -21,7 +21,7 @@ beforeAll(async () => {
       : response.setHeader('content-type', 'text/html').end(`<a href="/${WHEEL}">${WHEEL}</a>`),
   );
   stack = await Stack.start({ SKILLYARD_PYTHON_INDEX_URL: `${index.url}/simple` });
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
 }, 900_000);
 afterAll(() => stack.stop());
 

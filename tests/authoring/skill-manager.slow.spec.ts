@@ -3,7 +3,7 @@ import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 
 const stack = Stack.shared();
-beforeAll(() => stack.sandboxSettled(), 900_000);
+beforeAll(() => stack.waitForSandboxStatus(), 900_000);
 
 const manage = (api: Api, action: string, name?: string, rest: object = {}) =>
   api.call('skill_manager', { action, name, ...rest }, { waitMs: 60_000 });

@@ -8,7 +8,7 @@ import { PYTHON, SHELL } from './speed.js';
 export async function cluster() {
   const namespace = await createSandboxNamespace();
   const stacks = await Promise.all([namespace.settings, {}].map((settings) => startProduct(settings)));
-  await Promise.all(stacks.map((stack) => stack.sandboxSettled()));
+  await Promise.all(stacks.map((stack) => stack.waitForSandboxStatus()));
   await sleep(IDLE_AFTER_MS);
   const idle = stacks.map(({ workers }) => residentMib(workers[0]!));
   const agents = await Promise.all(stacks.map(async (stack) => (await newAgent(stack)).agent));

@@ -66,7 +66,7 @@ export async function files() {
   for (const [store, settings, label, type, tool, argument, file] of runs) {
     // New processes for each, since one that has grown has room to spare.
     const stack = await startProduct(settings);
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
     const admin = await stack.tenant();
     await admin.install({
       'openapi.json': documentWith(url, operations),

@@ -41,7 +41,7 @@ try {
   ].filter(wanted);
   if (speeds.length > 0) {
     const stack = await startProduct();
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
     for (const part of speeds) await run<[Stack, Stores]>(part, stack, stores);
     await stack.stop();
   }

@@ -20,7 +20,7 @@ async function work(person: Api, owner: Api) {
 /** An agent makes half of the calls, and people who sign in for the first time make the rest. */
 export async function memory() {
   const stack = await startProduct();
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
   const row = (when: string, target = '') =>
     report(when, residentMib(stack.gateways[0]!), residentMib(stack.workers[0]!), target);
   heading('Resident memory', 'When', 'Gateway, MiB', 'Worker, MiB', 'Target');

@@ -16,7 +16,7 @@ export async function tcp() {
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const { port } = server.address() as AddressInfo;
   const stack = await startProduct();
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
   const admin = await stack.tenant();
   await admin.ok('PUT', '/v1/policy', {
     rules: [{ tool: 'shell', effect: 'allow', tcp: [`127.0.0.1:${port}`] }],

@@ -50,7 +50,7 @@ export async function deploy(stores: Stores, ledger: Ledger) {
       return { kind, settings, process };
     }),
   );
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
   return {
     stack,
     stores,

@@ -71,7 +71,7 @@ describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')('servers fro
       ]),
     ]);
     admin = await trustingTenant(stack);
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
   }, 180_000);
   afterAll(async () => {
     await Promise.all([stack.stop(), postgres.stop()]);

@@ -89,7 +89,7 @@ describeInChromium('the console, for an auditor', () => {
   });
 
   test('stays live with older calls shown, and follows a running call until it is cancelled', async () => {
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
     const admin = await stack.tenant();
     await Promise.all(Array.from({ length: 55 }, () => attempt(admin, 'echo')));
     const page = await signedIn(await admin.withKey({ role: 'admin', name: 'on-call' }), 'calls');

@@ -61,7 +61,7 @@ describeInChromium('the console behind an HTTPS proxy, with two gateways and two
     publicUrl = await startProxy();
     const settings = { SKILLYARD_PUBLIC_URL: publicUrl, SKILLYARD_REGISTRY_URL: (await startRegistry()).url };
     stack = await Stack.start(settings, { gateways: 2, workers: 2 });
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
   }, 300_000);
   afterAll(async () => {
     proxy.close().closeAllConnections();

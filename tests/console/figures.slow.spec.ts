@@ -110,7 +110,7 @@ test('no cell of the CSV can start a formula', async () => {
 });
 
 test('skillyard demo fills a tenant of its own, and contacts no host', async () => {
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
   const { code, stdout, stderr } = await runCli(['demo'], {
     SKILLYARD_URL: stack.url,
     SKILLYARD_OPERATOR_KEY: stack.operator.key,

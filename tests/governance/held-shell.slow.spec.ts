@@ -5,7 +5,7 @@ import { Stack } from '../support/stack.js';
 let stack: Stack;
 beforeAll(async () => {
   stack = await Stack.start();
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
 }, 300_000);
 afterAll(() => stack.stop());
 

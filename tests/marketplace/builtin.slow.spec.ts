@@ -12,7 +12,7 @@ import { packFiles, httpSkill, install, newSigner, preview, spend, upload, type 
 
 const stack = Stack.shared();
 const { operator } = stack;
-beforeAll(() => stack.sandboxSettled(), 900_000);
+beforeAll(() => stack.waitForSandboxStatus(), 900_000);
 
 async function newPublisher(given?: Api) {
   const admin = given ?? (await stack.tenant());

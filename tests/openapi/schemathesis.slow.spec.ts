@@ -24,7 +24,7 @@ beforeAll(async () => {
   python = pythonWithPackages();
   stack = await Stack.start({ NODE_OPTIONS: `--import ${resolve('dist/tests/support/no-network.js')}` });
   writeFileSync(join(stack.env.SKILLYARD_HOME!, 'schemathesis.toml'), CONFIG);
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
 }, 300_000);
 afterAll(() => stack.stop());
 

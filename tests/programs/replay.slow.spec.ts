@@ -27,7 +27,7 @@ beforeAll(async () => {
     SKILLYARD_SANDBOX_MEMORY_BYTES: String(192 * 2 ** 20),
     SKILLYARD_LEASE_MS: '3000',
   });
-  await stack.sandboxSettled();
+  await stack.waitForSandboxStatus();
   admin = await stack.tenant();
 }, 900_000);
 afterAll(() => stack.stop());

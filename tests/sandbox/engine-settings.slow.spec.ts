@@ -27,7 +27,7 @@ describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
         SKILLYARD_SANDBOX_RUNTIME: 'runsc',
         SKILLYARD_SANDBOX_IMAGE: image,
       });
-      await stack.sandboxSettled();
+      await stack.waitForSandboxStatus();
     });
     afterAll(async () => {
       await stack.stop();

@@ -23,7 +23,7 @@ describeDocker('containers', () => {
   afterAll(() => stack.stop());
 
   test('Docker is chosen when an engine answers, and remembered', async () => {
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
     expect(readFileSync(join(stack.env.SKILLYARD_HOME!, 'sandbox'), 'utf8')).toBe('docker\n');
   });
 

@@ -128,7 +128,7 @@ describeIf(hasSeaweed, 'weed is not installed (TEST_SEAWEEDFS may name it)')('Wi
     const used = await installGuide(admin, 'used', { 'table.txt': TABLE });
     const unused = await installGuide(admin, 'unused', { 'table.txt': TABLE });
     await readGuide(admin, used, 'table.txt');
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
     s3.setDown(true);
 
     const message = 'long '.repeat(5000);

@@ -14,7 +14,7 @@ export default async function setUp() {
   const local = hasDocker ? ['docker', ...(hasBubblewrap ? ['bubblewrap'] : [])] : ['bubblewrap'];
   const drivers = isOnCluster ? ['kubernetes'] : local;
   const stacks = await Promise.all(drivers.map((driver) => Stack.start({ SKILLYARD_SANDBOX: driver })));
-  await Promise.all(stacks.map((stack) => stack.sandboxSettled()));
+  await Promise.all(stacks.map((stack) => stack.waitForSandboxStatus()));
   process.env.TEST_SHARED_STACKS = JSON.stringify(stacks.map(({ url, env }) => ({ url, env })));
   Object.assign(globalThis, {
     async tearDown() {

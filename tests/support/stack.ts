@@ -122,7 +122,7 @@ export class Stack {
   }
 
   /** Waits until a worker has said whether it has a sandbox. The first time, that builds the image. */
-  async sandboxSettled() {
+  async waitForSandboxStatus() {
     await until(() => /"sandbox (ready|unavailable)"/.test(this.logs()), 900_000);
   }
 

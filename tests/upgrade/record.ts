@@ -21,7 +21,7 @@ const keys = {
 };
 const stores = await startStores();
 const stack = await Stack.start({ ...keys, SKILLYARD_SANDBOX: 'docker' });
-await stack.sandboxSettled();
+await stack.waitForSandboxStatus();
 const admin = await stack.tenant();
 writeFileSync(join(folder, 'surface.txt'), `${(await readSurface(admin)).join('\n')}\n`);
 

@@ -60,7 +60,7 @@ describe.each(VERSIONS)('format %s', (version) => {
       SKILLYARD_RETENTION_DAYS: '36500',
     });
     [admin, ada] = [new Api(stack.url, recording.admin), new Api(stack.url, recording.ada)];
-    await stack.sandboxSettled();
+    await stack.waitForSandboxStatus();
   });
   afterAll(() => stack.stop());
 

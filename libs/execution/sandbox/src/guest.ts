@@ -64,8 +64,8 @@ export class GuestProgram {
     };
   }
 
-  async start(driver: Driver, launch: Omit<LaunchSpec, 'boot'>): Promise<Sandbox> {
-    const guest = await driver.launch({ ...launch, boot: this.bootSource });
+  async start(driver: Driver, launch: Omit<LaunchSpec, 'bootSource'>): Promise<Sandbox> {
+    const guest = await driver.launch({ ...launch, bootSource: this.bootSource });
     const channel = new Channel(guest);
     const isMounted = launch.workspace === 'mounted';
     const timer = setTimeout(

@@ -88,7 +88,7 @@ export class Launcher implements OnModuleInit {
     }
   }
 
-  async launch(launch: Omit<LaunchSpec, 'id' | 'boot'>): Promise<Sandbox> {
+  async launch(launch: Omit<LaunchSpec, 'id' | 'bootSource'>): Promise<Sandbox> {
     const { driver, guestProgram } = await this.whenVerified();
     try {
       return await this.start(driver, guestProgram, launch);
@@ -115,7 +115,7 @@ export class Launcher implements OnModuleInit {
   private start(
     driver: Driver,
     guestProgram: GuestProgram,
-    launch: Omit<LaunchSpec, 'id' | 'boot'>,
+    launch: Omit<LaunchSpec, 'id' | 'bootSource'>,
   ): Promise<Sandbox> {
     const id = randomUUID();
     const sandboxPromise = guestProgram.start(driver, { ...launch, id });

@@ -129,7 +129,7 @@ export class Sandboxes {
     workspace,
     browser,
     limits,
-  }: SandboxSpec): Omit<LaunchSpec, 'id' | 'boot'> {
+  }: SandboxSpec): Omit<LaunchSpec, 'id' | 'bootSource'> {
     const owner = { tenantId: tenant.id, user, folder };
     return { owner, workspace, limits: { ...defaultLimits(this.config), ...limits }, browser };
   }

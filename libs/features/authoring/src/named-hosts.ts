@@ -15,7 +15,7 @@ import { runsCode, authAlternatives, type Binding, type Bundle, type HttpBinding
 const ANY_HOST = '*';
 
 /** AssemblyScript keeps its text as UTF-16. */
-const withoutZeros = ({ path, content }: File): File => ({
+const stripNullBytes = ({ path, content }: File): File => ({
   path,
   content: content.filter((byte) => byte !== 0),
 });
@@ -43,7 +43,7 @@ export function listNamedHosts({ skill, files }: Pick<NewVersion, 'skill' | 'fil
     ? [
         ...codeFiles(files),
         ...(skill.format === 'agent-skill' ? findCommandFiles(files) : []),
-        ...truncateForSearch(filterFiles(files, /\.wasm$/i)).map(withoutZeros),
+        ...truncateForSearch(filterFiles(files, /\.wasm$/i)).map(stripNullBytes),
       ]
     : [];
   const hosts = new Set([

@@ -4,7 +4,7 @@ import { recordAudit } from '#security/audit';
 import { actorName, Problem, type LoginCode, type Principal } from '#shared/contracts';
 import { Database, type SignIn } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
-import { hashKey, toSyntheticKeyHash } from './key-rows.js';
+import { hashKey, toKeylessRowLookup } from './key-rows.js';
 import { Keys } from './keys.js';
 
 const HOUR_MS = 3_600_000;
@@ -22,7 +22,7 @@ const sessionEnded = (): Problem => new Problem('unauthenticated', 'The session 
 /** A cookie cannot be traded for another, so that no session prolongs itself. */
 function requireSessionKeyHash({ credential, keyId }: Principal): string {
   if (credential?.kind === 'key') return credential.hash;
-  if (credential?.kind === 'login') return toSyntheticKeyHash(keyId);
+  if (credential?.kind === 'login') return toKeylessRowLookup(keyId);
   throw new Problem('unauthenticated', 'This takes a key, or the token of "skillyard login".');
 }
 
@@ -58,7 +58,7 @@ export class Sessions {
 
   /** For a person whom the provider has just signed in: a link, or with a PKCE challenge a code. */
   issueSignInToken(personId: string, pkceChallenge?: string): Promise<SignInToken> {
-    return this.issue(pkceChallenge ? 'code' : 'link', toSyntheticKeyHash(personId), pkceChallenge);
+    return this.issue(pkceChallenge ? 'code' : 'link', toKeylessRowLookup(personId), pkceChallenge);
   }
 
   async redeemLink(token: string): Promise<SignInToken> {
@@ -78,7 +78,7 @@ export class Sessions {
           tenantId,
           tokenHash: hashKey(token),
           kind: 'oauth',
-          keyHash: toSyntheticKeyHash(grantId),
+          keyHash: toKeylessRowLookup(grantId),
           expiresAt,
         },
       });

@@ -99,13 +99,13 @@ export class BubblewrapDriver implements Driver {
   }
 
   async launch(launch: LaunchSpec): Promise<Guest> {
-    const { limits, boot } = launch;
+    const { limits, bootSource } = launch;
     const args = [
       ...['--unshare-all', '--unshare-user', '--as-pid-1', '--new-session', '--die-with-parent'],
       ...['--cap-drop', 'ALL', ...USER_ARGS, '--info-fd', INFO_FD, '--hostname', 'sandbox', '--clearenv'],
       ...['--setenv', 'PATH', [NODE_PREFIX, ...this.prefixes].map((prefix) => join(prefix, 'bin')).join(':')],
       ...(await this.prepareMounts(launch)),
-      ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', this.pythonPath, '-c', boot],
+      ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', this.pythonPath, '-c', bootSource],
     ];
     const child = spawn(this.bwrapPath, args.map(String), {
       env: { PATH: process.env.PATH },

@@ -60,7 +60,7 @@ export class DockerDriver implements Driver {
     return (browserImage && chromium) ?? IMAGE_CHROMIUM;
   }
 
-  async launch({ id, owner, workspace, limits, browser, boot }: LaunchSpec): Promise<Guest> {
+  async launch({ id, owner, workspace, limits, browser, bootSource }: LaunchSpec): Promise<Guest> {
     const labels = {
       ...ownerLabels(this.installId, owner),
       [LABELS.sandbox]: id,
@@ -73,7 +73,7 @@ export class DockerDriver implements Driver {
     const container = await this.docker.createContainer({
       name: `skillyard-sandbox-${id}`,
       Image: browser ? this.browserImage : this.image,
-      Entrypoint: ['python3', '-c', boot],
+      Entrypoint: ['python3', '-c', bootSource],
       // The meter needs a user of its own, and some engines let a process change user only in a container that
       // starts as root. The guest leaves root before it reads any input.
       User: `${workspace === 'mounted' ? 0 : SANDBOX_UID}:${SANDBOX_UID}`,

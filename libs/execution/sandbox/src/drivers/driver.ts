@@ -44,7 +44,7 @@ export interface LaunchSpec {
   /** The sandbox needs Chromium. Call `prepareBrowser` first. */
   browser?: boolean;
   /** Python source for the first process. */
-  boot: string;
+  bootSource: string;
   /** Aborts when the sandbox is no longer wanted. A driver that may wait long then gives up, and says on what. */
   signal?: AbortSignal;
 }

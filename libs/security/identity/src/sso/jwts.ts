@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { JWTPayload } from 'jose';
 import { Problem, type Person, type Principal, type SsoSettings } from '#shared/contracts';
 import { Caches, type Cache } from '#platform/redis';
-import { toSyntheticKeyHash } from '../key-rows.js';
+import { toKeylessRowLookup } from '../key-rows.js';
 import { Keys } from '../keys.js';
 import { findRoles, refuseWithoutRole, readClaims, type Claims } from './claims.js';
 import { Issuers, normalizeIssuer } from './issuers.js';
@@ -45,8 +45,8 @@ export class Jwts {
   ) {
     this.verifiedTokens = caches.create(
       VERIFIED_JWTS,
-      (name) => {
-        const [token = '', tenantSlug] = name.split(' ');
+      (cacheKey) => {
+        const [token = '', tenantSlug] = cacheKey.split(' ');
         return this.verify(token, tenantSlug);
       },
       ({ tenantId }) => tenantId,
@@ -78,7 +78,7 @@ export class Jwts {
     const roles = findRoles({ ...person, groups: claims.groups ?? [] }, settings);
     return {
       tenantId: tenant.id,
-      keyHash: toSyntheticKeyHash(person.id),
+      keyHash: toKeylessRowLookup(person.id),
       expiresAt,
       settings,
       claims,
@@ -89,7 +89,7 @@ export class Jwts {
   private async inferTenant(token: string): Promise<SsoTenant | undefined> {
     const { iss, aud } = await decodeUnverified(token);
     const tenant =
-      (await this.tenantFinder.findByJwtBinding(normalizeIssuer(iss), [aud].flat())) ??
+      (await this.tenantFinder.findByIssuerAndAudience(normalizeIssuer(iss), [aud].flat())) ??
       (await this.tenantFinder.find());
     if (!tenant && (await this.tenantFinder.needsSlug()))
       throw refuse('With a JWT, name the tenant in the header "Skillyard-Tenant".');

@@ -37,7 +37,7 @@ export class TenantFinder {
   }
 
   /** The tenant that the operator bound the issuer and one of the audiences to, if there is just one. */
-  async findByJwtBinding(issuer: unknown, audiences: unknown[]): Promise<SsoTenant | undefined> {
+  async findByIssuerAndAudience(issuer: unknown, audiences: unknown[]): Promise<SsoTenant | undefined> {
     const boundTenants = [...(await this.directory.get('')).bySlug.values()].filter(({ jwtBindings }) =>
       jwtBindings.some((binding) => binding.issuer === issuer && audiences.includes(binding.audience)),
     );

@@ -45,7 +45,7 @@ function readAuth(
  * The scopes to ask for, by scheme. One connection serves every operation, so it needs some for each. Of alternatives
  * that differ only in their scopes, one is enough: the first that adds the fewest to those already needed.
  */
-function neededScopes(requirementsByOperation: JsonObject[][]): Map<string, Set<string>> {
+function chooseScopes(requirementsByOperation: JsonObject[][]): Map<string, Set<string>> {
   const scopes = new Map<string, Set<string>>();
   const missing = (requirement: JsonObject): [scheme: string, scope: string][] =>
     Object.entries(requirement).flatMap(([scheme, wanted]) =>
@@ -76,7 +76,7 @@ export function createSecurityReader(
     : asObject(asObject(document.components).securitySchemes);
   const listRequirements = (operation: JsonObject): JsonObject[] =>
     asArray(operation.security ?? document.security).map(asObject);
-  const scopes = neededScopes(operations.map(listRequirements));
+  const scopes = chooseScopes(operations.map(listRequirements));
   const secretName = (name: string): string =>
     Object.keys(schemes).length > 1
       ? `${skillName}.${name.replace(/[^\w.-]/g, '_').slice(0, 60)}`

@@ -143,7 +143,13 @@ export function buildSandboxPod(basics: PodBasics, launch: LaunchSpec, workspace
     containers: [
       buildContainer(image, uid, {
         name: SANDBOX_CONTAINER,
-        command: ['python3', '-c', readPodProgram('first_process.py'), launch.boot, isMounted ? 'meter' : ''],
+        command: [
+          'python3',
+          '-c',
+          readPodProgram('first_process.py'),
+          launch.bootSource,
+          isMounted ? 'meter' : '',
+        ],
         volumeMounts: [
           ...scratchMounts,
           ...workspaceMounts,
