@@ -120,7 +120,7 @@ export class RegistryController {
   })
   async publish(@Caller() caller: Principal, @Req() request: FastifyRequest): Promise<Published> {
     const item = await uploads.run(caller.tenantId, async () =>
-      this.publishing.publish(toAuthor(caller), await readUpload(request, this.config)),
+      this.publishing.publish(toAuthor(caller), await readUpload(caller.tenantId, request, this.config)),
     );
     return publishedSchema.parse({ ...this.linked(item), message: "It waits for the operator's review." });
   }

@@ -130,14 +130,16 @@ export class SkillFiles {
     ]);
   }
 
-  /** Refuses files that would take all of the tenant's stored versions past their limit. */
+  /** Refuses a version that would take the tenant's stored files and models past their limit. */
   private async insert(tx: Transaction, version: NewRow, parts: NewPart[]): Promise<void> {
     const { tenantId, digest } = version;
     const { maxSkillBytes } = this.config;
     const { count } = await tx.skillVersion.createMany({ data: version, skipDuplicates: true });
     if (count === 0) return;
     const [stored] = await tx.$queryRaw<{ size: number }[]>`
-      SELECT coalesce(sum(coalesce(object_size, octet_length(content))), 0)::float8 AS size FROM skill_files`;
+      SELECT sum(size)::float8 AS size FROM (
+        SELECT coalesce(object_size, octet_length(content)) AS size FROM skill_files
+        UNION ALL SELECT octet_length(model) FROM skill_versions) stored`;
     if (parts.reduce((sum, { size }) => sum + size, stored?.size ?? 0) > maxSkillBytes)
       throw new Problem(
         'too_large',

@@ -12,7 +12,8 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#platform/database';
-import { bundleDigest, loaderVersion } from '#shared/formats';
+import { runPaced } from '#platform/process';
+import { assertSkillFits, bundleDigest, loaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
 import { readVersion } from './reading.js';
 import { SkillFiles } from './skill-files.js';
@@ -92,12 +93,14 @@ export class SkillStore {
   /** Stores a version without making it current. */
   async add({ tenantId, actor }: Author, { digest, skill, files, dependencies }: NewVersion): Promise<void> {
     if (await this.has({ owner: tenantId, digest })) return;
+    // Running a skill's code or asking its server may have added tools since it was loaded.
+    await runPaced(tenantId, () => assertSkillFits(skill));
     const contents = dependencies ? [...files, [DEPENDENCIES, dependencies] as const] : [...files];
     const row = {
       tenantId,
       digest,
       name: skill.name,
-      model: JSON.stringify(skill),
+      model: await runPaced(tenantId, () => JSON.stringify(skill)),
       loader: loaderVersion(skill),
       createdBy: actor,
     };

@@ -9,6 +9,9 @@ import {
   type Tool,
 } from '#shared/contracts';
 
+/** Well over the longest name that a call may give. */
+const MAX_NAME_CHARS = 1000;
+
 export interface SkillVersion {
   /** The tenant that stores the version: the platform for a shared skill. */
   owner: string;
@@ -73,9 +76,11 @@ export class ToolIndex {
   }
 
   find(name: string): CatalogTool | undefined {
+    if (name.length > MAX_NAME_CHARS) return undefined;
     const key = toolKey(name);
     // A skill's only tool also answers to its long name.
-    return this.byKey.get(key) ?? this.byKey.get(/^(.+)__\1$/.exec(key)?.[1] ?? '');
+    const half = key.slice(0, key.length / 2 - 1);
+    return this.byKey.get(key) ?? (key === `${half}__${half}` ? this.byKey.get(half) : undefined);
   }
 
   /** The hosts written in the skills and built-ins that declare a secret, or undefined if none does. */

@@ -40,7 +40,7 @@ export function withText(files: Bundle, path: string, text: string): Bundle {
   return new Map(files).set(normalizeBundlePath(path), content);
 }
 
-export function withReplaced(files: Bundle, path: string, oldText: string, newText: string): Bundle {
+function withReplaced(files: Bundle, path: string, oldText: string, newText: string): Bundle {
   const text = readFileText(files, path);
   const asSaved = (given: string): string => given.replace(/\r?\n/g, text.includes('\r\n') ? '\r\n' : '\n');
   const parts = text.split(asSaved(oldText));
@@ -50,7 +50,7 @@ export function withReplaced(files: Bundle, path: string, oldText: string, newTe
 }
 
 /** Applies a unified diff. `path` is for a diff without file headers. */
-export async function withDiff(files: Bundle, diff: string, path?: string): Promise<Bundle> {
+async function withDiff(files: Bundle, diff: string, path?: string): Promise<Bundle> {
   const { applyPatch, parsePatch } = await import('diff');
   let patches;
   try {
@@ -68,6 +68,15 @@ export async function withDiff(files: Bundle, diff: string, path?: string): Prom
       throw new Problem('stale_base', `The diff does not fit ${target} as it is now. Read it again.`);
     return withText(changed, target, text);
   }, files);
+}
+
+export type Edit = { diff: string; path?: string } | { path: string; oldText: string; newText: string };
+
+/** Finding where an edit fits can take quadratic time, so this runs on a thread. */
+export async function applyEdit({ files, edit }: { files: Bundle; edit: Edit }): Promise<Bundle> {
+  return 'diff' in edit
+    ? withDiff(files, edit.diff, edit.path)
+    : withReplaced(files, edit.path, edit.oldText, edit.newText);
 }
 
 export async function diffBetween({ before, after }: { before: Bundle; after: Bundle }): Promise<string> {

@@ -1,10 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, SkillStore, type Author, type NewVersion, type SkillVersion } from '#execution/catalog';
-import { asArray, notFound, Problem, toolKey, type Bundle, type DraftInfo } from '#shared/contracts';
+import {
+  asArray,
+  notFound,
+  Problem,
+  toolKey,
+  isConnector,
+  type Skill,
+  type Bundle,
+  type DraftInfo,
+} from '#shared/contracts';
 import { Database } from '#platform/database';
-import { runInThread, type JobFor } from '#platform/process';
+import { OverrunError, runInThread, type JobFor } from '#platform/process';
 import { Drafts, type ApprovedSkill } from './drafts.js';
-import type { diffBetween } from './edits.js';
+import type { applyEdit, diffBetween, Edit } from './edits.js';
 import { Inspector } from './inspector.js';
 import { NameGuard } from './name-guard.js';
 import { describeWidening } from './widening.js';
@@ -15,6 +24,8 @@ const DIFF: JobFor<typeof diffBetween> = {
   timeoutMs: 30_000,
 };
 
+const EDIT: JobFor<typeof applyEdit> = { module: DIFF.module, name: 'applyEdit', timeoutMs: 10_000 };
+
 export interface OwnSkill extends SkillVersion {
   files: Bundle;
 }
@@ -22,10 +33,15 @@ export interface OwnSkill extends SkillVersion {
 export interface Change {
   /** The skill's new name. */
   name: string;
-  /** Absent for a new skill. */
+  /** From `loadBase`. Absent for a new skill. */
   base?: OwnSkill;
   files: Bundle;
   reason?: string;
+}
+
+/** A connector's files may hold credentials, which a diff or a failed edit would reveal. Listing its tools uses them. */
+function assertNotConnector(skill: Skill): void {
+  if (isConnector(skill)) throw new Problem('forbidden', 'Only an admin can change a connector.');
 }
 
 function assertUnwidened({ id, name }: DraftInfo, causes: unknown[]): void {
@@ -54,6 +70,20 @@ export class Proposals {
     return { ...version, files: await this.store.files(version) };
   }
 
+  /** The version that a change starts from. */
+  async loadBase(tenantId: string, name: string): Promise<OwnSkill> {
+    const base = await this.loadOwn(tenantId, name);
+    assertNotConnector(base.skill);
+    return base;
+  }
+
+  edit({ owner, files }: OwnSkill, edit: Edit): Promise<Bundle> {
+    return runInThread(EDIT, owner, { files, edit }).catch((error: unknown) => {
+      if (!(error instanceof OverrunError)) throw error;
+      throw new Problem('too_large', "The change takes too long to apply. Give the file's whole content.");
+    });
+  }
+
   async pending(tenantId: string): Promise<DraftInfo[]> {
     return (await this.drafts.pending(tenantId)).filter(({ origin }) => origin === 'proposed');
   }
@@ -63,8 +93,7 @@ export class Proposals {
     const diff = await runInThread(DIFF, tenantId, { before: base?.files ?? new Map(), after: files });
     if (!diff) throw new Problem('invalid_arguments', 'That changes nothing.');
     const read = await this.store.read(tenantId, files);
-    // Even listing a connector's tools uses its secrets.
-    if (read.skill.format === 'mcp') throw new Problem('forbidden', 'Only an admin can change a connector.');
+    assertNotConnector(read.skill);
     const next = await this.inspector.complete(tenantId, read);
     if (toolKey(next.skill.name) !== toolKey(name))
       throw new Problem(

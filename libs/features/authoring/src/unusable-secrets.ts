@@ -2,6 +2,7 @@ import { matchesHost, toDestination } from '#platform/egress';
 import {
   listFirst,
   runsCode,
+  parseUrl,
   type DeclaredSecret,
   type SecretInfo,
   type Skill,
@@ -13,7 +14,7 @@ const MAX_NAMED = 3;
 /** A host that is written without a port stands for both of the web's ports. */
 function patternCoversHost(pattern: string, host: string): boolean {
   return ['http', 'https'].some((scheme) => {
-    const url = URL.parse(`${scheme}://${host}`);
+    const url = parseUrl(`${scheme}://${host}`);
     return url !== null && matchesHost(pattern, toDestination(url));
   });
 }

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
+import { Config } from '#platform/config';
+import { runPaced } from '#platform/process';
 import { resolveStepArguments, type JsonObject, type SequenceBinding } from '#shared/contracts';
 import { RunEngine, type DoneStep } from './engine.js';
 import { planSchema, type Plan } from './steps.js';
 
-function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | ToolResult {
+function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[], maxBytes: number): Plan | ToolResult {
   const { steps } = tool.binding as SequenceBinding;
   const outcomes = done.flatMap((step) => step.outcomes);
   const last = outcomes.at(-1);
@@ -14,13 +16,14 @@ function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[]): Plan | T
   }
   const step = steps[done.length];
   if (!step) return { output: last?.text ?? '', data: last?.data, truncated: last?.truncated };
-  return { calls: [{ tool: step.tool, args: resolveStepArguments(step, args, outcomes) }] };
+  return { calls: [{ tool: step.tool, args: resolveStepArguments(step, args, outcomes, maxBytes) }] };
 }
 
 /** Runs sequences and FERAL flows: each step is an ordinary call with the caller's rights. */
 @Injectable()
 export class SequenceRuntime implements Runtime {
   constructor(
+    private readonly config: Config,
     private readonly engine: RunEngine,
     runtimes: Runtimes,
   ) {
@@ -29,7 +32,7 @@ export class SequenceRuntime implements Runtime {
 
   async run(call: RunningCall): Promise<ToolResult> {
     return this.engine.advance(call, await this.engine.loadPrincipal(call), planSchema, (done) =>
-      planNext(call, done),
+      runPaced(call.tenant.id, () => planNext(call, done, this.config.maxBodyBytes)),
     );
   }
 

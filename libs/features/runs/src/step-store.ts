@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { RunningCall } from '#execution/calls';
 import { Database, type Statement } from '#platform/database';
 import { runPaced } from '#platform/process';
-import { Problem } from '#shared/contracts';
+import { Problem, KIB } from '#shared/contracts';
 import type { Outcome, Plan } from './steps.js';
 
 // A step with calls waits for the disk: were it lost in a crash after which its calls were made, the run could make
@@ -13,6 +13,9 @@ SELECT $1::uuid, $2::uuid, $3::int, $4::text
 FROM set_config('synchronous_commit', CASE WHEN $5::boolean THEN current_setting('synchronous_commit') ELSE 'off' END, true)
 WHERE $3 = 0 OR EXISTS (SELECT FROM run_steps WHERE tenant_id = $1 AND call_id = $2 AND position = $3 - 1)
 ON CONFLICT DO NOTHING RETURNING position`;
+
+/** A longer plan is written on the tenant's own connections, so that it holds up no batch of calls. */
+const MAX_SHARED_CHARS = 64 * KIB;
 
 export interface StoredStep {
   plan: string;
@@ -37,8 +40,11 @@ export class StepStore {
   /** Of two workers that hold one run, the first to store a step goes on, and the other gets an outage. */
   async add({ tenant, id }: RunningCall, position: number, plan: Plan): Promise<void> {
     const json = await runPaced(tenant.id, () => JSON.stringify(plan));
-    if ((await this.insert([tenant.id, id, position, json, plan.calls.length > 0])).length === 0)
-      throw new Problem('unavailable', "The run's stored steps have changed.");
+    const values = [tenant.id, id, position, json, plan.calls.length > 0];
+    const added = await (json.length <= MAX_SHARED_CHARS
+      ? this.insert(values)
+      : this.database.queryInTenant(tenant.id, ADD, values));
+    if (added.length === 0) throw new Problem('unavailable', "The run's stored steps have changed.");
   }
 
   async finish(

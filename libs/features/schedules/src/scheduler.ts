@@ -36,6 +36,8 @@ interface EndedTask extends Key {
 /** Refusals after which the same firing is tried again. */
 const PASSING = ['unavailable', 'tool_unavailable', 'too_many_unfinished', 'tenant_busy'];
 const IS_DUE = `status = 'active' AND due_at <= now() AND NOT awaits_call AND (claimed_until > now()) IS NOT TRUE`;
+const ENDED_TASKS = `schedules s LEFT JOIN calls c ON c.tenant_id = s.tenant_id AND c.id = s.last_call_id
+  WHERE s.awaits_call AND (c.id IS NULL OR c.finished_at IS NOT NULL)`;
 
 type Key = Pick<Schedule, 'tenantId' | 'id'>;
 type DueSchedule = Schedule & { dueAt: Date };
@@ -62,27 +64,19 @@ async function report(
     await emitScheduleEvent(tx, row, 'subscription.failed', { error: outcome.error });
 }
 
-/**
- * Runs tenants concurrently, so that a tenant's slow or failing rows delay no other tenant. Returns the
- * number of successes.
- */
-async function forEachByTenant<Row extends Key>(
+/** Goes on past a row that fails. Returns the number of successes. */
+async function forEachRow<Row extends Key>(
   rows: Row[],
   failure: string,
   work: (row: Row) => Promise<void>,
 ): Promise<number> {
   let succeeded = 0;
-  const tenants = Map.groupBy(rows, ({ tenantId }) => tenantId).values();
-  await Promise.all(
-    tenants.map(async (own) => {
-      for (const row of own) {
-        await work(row).then(
-          () => succeeded++,
-          (err: unknown) => log.warn({ err, scheduleId: row.id }, failure),
-        );
-      }
-    }),
-  );
+  for (const row of rows) {
+    await work(row).then(
+      () => succeeded++,
+      (err: unknown) => log.warn({ err, scheduleId: row.id }, failure),
+    );
+  }
   return succeeded;
 }
 
@@ -102,12 +96,17 @@ export class Scheduler implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.lifecycle.every(TICK_MS, 'fire schedules', async () => {
-      while (
-        !this.lifecycle.stopping.aborted &&
-        Math.max(await this.reportEnded(), await this.fireDue()) === BATCH
-      );
-    });
+    this.lifecycle.everyForTenants(
+      TICK_MS,
+      'fire schedules',
+      () => this.listDueTenants(),
+      async (tenantId) => {
+        while (
+          !this.lifecycle.stopping.aborted &&
+          Math.max(await this.reportEnded(tenantId), await this.fireDue(tenantId)) === BATCH
+        );
+      },
+    );
     this.lifecycle.every(DAY_MS, 'expire schedules', () => {
       const lt = new Date(Date.now() - this.config.retentionDays * DAY_MS);
       return this.database.allTenants.prisma.schedule.deleteMany({
@@ -116,20 +115,23 @@ export class Scheduler implements OnApplicationBootstrap {
     });
   }
 
-  /** Tenants take turns, so that a tenant's backlog delays no other tenant. */
-  private async fireDue(): Promise<number> {
-    const { rows } = await this.database.allTenants.pool.query<Key>(
-      `WITH next AS (
-         SELECT tenant_id, id FROM schedules WHERE ${IS_DUE}
-         ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY due_at), due_at LIMIT $1),
-       due AS (
-         SELECT tenant_id, id FROM schedules s JOIN next USING (tenant_id, id)
-         WHERE ${IS_DUE} FOR UPDATE OF s SKIP LOCKED)
+  private async listDueTenants(): Promise<string[]> {
+    const { rows } = await this.database.allTenants.pool.query<Pick<Key, 'tenantId'>>(
+      `SELECT tenant_id AS "tenantId" FROM schedules WHERE ${IS_DUE} UNION SELECT s.tenant_id FROM ${ENDED_TASKS}`,
+    );
+    return rows.map(({ tenantId }) => tenantId);
+  }
+
+  private async fireDue(tenantId: string): Promise<number> {
+    const rows = await this.database.queryInTenant<Key>(
+      tenantId,
+      `WITH due AS MATERIALIZED (
+         SELECT tenant_id, id FROM schedules WHERE ${IS_DUE} ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED)
        UPDATE schedules s SET claimed_until = now() + $2 * interval '1 ms' FROM due
        WHERE s.tenant_id = due.tenant_id AND s.id = due.id RETURNING s.tenant_id AS "tenantId", s.id, s.due_at AS "dueAt"`,
       [BATCH, this.config.leaseMs],
     );
-    await forEachByTenant(rows, 'firing put off', (key) => this.fire(key));
+    await forEachRow(rows, 'firing put off', (key) => this.fire(key));
     return rows.length;
   }
 
@@ -223,17 +225,16 @@ export class Scheduler implements OnApplicationBootstrap {
     return redactor.maskNow({ output, error }, values);
   }
 
-  private async reportEnded(): Promise<number> {
-    const { rows } = await this.database.allTenants.pool.query<EndedTask>(
+  private async reportEnded(tenantId: string): Promise<number> {
+    const rows = await this.database.queryInTenant<EndedTask>(
+      tenantId,
       `SELECT s.tenant_id AS "tenantId", s.id, s.last_call_id AS "callId", c.status, c.result,
          c.redact_version AS "redactVersion", CASE WHEN c.redact_version IS NOT NULL THEN c.args END AS args
-       FROM schedules s LEFT JOIN calls c ON c.tenant_id = s.tenant_id AND c.id = s.last_call_id
-       WHERE s.awaits_call AND (c.id IS NULL OR c.finished_at IS NOT NULL)
-       ORDER BY row_number() OVER (PARTITION BY s.tenant_id) LIMIT $1`,
+       FROM ${ENDED_TASKS} LIMIT $1`,
       [BATCH],
     );
-    return forEachByTenant(rows, 'end of a task not reported', async (task) => {
-      const { tenantId, id, callId, status } = task;
+    return forEachRow(rows, 'end of a task not reported', async (task) => {
+      const { id, callId, status } = task;
       const { output, error } = await this.readOutcome(task);
       await this.database.inTenant(tenantId, async (tx) => {
         const where = { id, lastCallId: callId, awaitsCall: true };

@@ -7,10 +7,10 @@ import { Config } from '#platform/config';
 import {
   actorName,
   idSchema,
+  MIB,
   notFound,
   parseStored,
   Problem,
-  toPage,
   type JsonObject,
   type Page,
   type Principal,
@@ -20,6 +20,7 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
+import { readPage } from './pages.js';
 import {
   emitScheduleEvent,
   applyKeyEnd,
@@ -31,6 +32,11 @@ import {
   whereStatus,
 } from './rows.js';
 import { findNextFiring, type Timing } from './timing.js';
+
+const MAX_PAGE_CHARS = 2 * MIB;
+/** Room for 5,000 reminders of the greatest length. */
+const MAX_CURRENT_CHARS = 24 * MIB;
+const UNFINISHED = { status: { not: 'done' } };
 
 /** Who acts, and which schedules they can see. */
 export interface Scope {
@@ -165,42 +171,44 @@ export class Schedules {
     });
   }
 
-  /** Newest first. */
-  list(
-    { tenantId, sees }: Scope,
-    { cursor, limit, status, ...equal }: ScheduleFilter,
-  ): Promise<Page<ScheduleInfo>> {
-    return this.database.inTenant(tenantId, async (tx) => {
-      const found = await tx.schedule.findMany({
-        where: { AND: [sees, equal, status ? whereStatus(status) : {}], id: { lt: cursor ?? Prisma.skip } },
-        include: { key: true },
-        orderBy: { id: 'desc' },
-        take: limit + 1,
-        omit: { state: true },
-      });
-      const rows = found.map((row) => applyKeyEnd({ ...row, state: '' }));
-      const heldCalls = await findHeldCalls(tx, rows);
-      return toPage(
-        rows.map((row) => toScheduleInfo(row, heldCalls)),
-        limit,
-        ({ id }) => id,
-      );
-    });
+  /** Newest first. A page of large schedules ends early. */
+  list(scope: Scope, { cursor, limit, status, ...equal }: ScheduleFilter): Promise<Page<ScheduleInfo>> {
+    const where = {
+      AND: [scope.sees, equal, status ? whereStatus(status) : {}],
+      id: { lt: cursor ?? Prisma.skip },
+    };
+    return readPage(this.database, scope.tenantId, where, limit, MAX_PAGE_CHARS);
   }
 
-  /** Newest first, without finished schedules. */
-  async current(scope: Scope): Promise<ScheduleInfo[]> {
-    const sees = { ...scope.sees, status: { not: 'done' } };
-    return (await this.list({ ...scope, sees }, { limit: this.config.maxSchedules })).items;
+  /** Newest first, without finished schedules. With a `nextCursor`, the rest were too large to read. */
+  current({ tenantId, sees }: Scope): Promise<Page<ScheduleInfo>> {
+    return readPage(this.database, tenantId, { AND: [sees, UNFINISHED] }, Infinity, MAX_CURRENT_CHARS);
+  }
+
+  /** Every current schedule, newest first, without the details that can make a row large. */
+  async listNames(
+    { tenantId, sees }: Scope,
+    where: Scope['sees'] = {},
+  ): Promise<Pick<Schedule, 'id' | 'name' | 'status'>[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.schedule.findMany({
+        where: { AND: [sees, UNFINISHED, where] },
+        include: { key: true },
+        orderBy: { id: 'desc' },
+        omit: { state: true, details: true },
+      }),
+    );
+    return rows.map((row) => applyKeyEnd({ ...row, state: '', details: '' }));
   }
 
   /** Finds a current schedule by id, or by name in any letter case. */
   async getByName(scope: Scope, wanted: string): Promise<ScheduleInfo> {
-    const having = (fields: Scope['sees']): Promise<ScheduleInfo[]> =>
-      this.current({ ...scope, sees: { ...scope.sees, ...fields } });
-    let found = await having(idSchema.safeParse(wanted).success ? { id: wanted } : { name: wanted });
+    let found = await this.listNames(
+      scope,
+      idSchema.safeParse(wanted).success ? { id: wanted } : { name: wanted },
+    );
     if (found.length === 0)
-      found = (await having({})).filter(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+      found = (await this.listNames(scope)).filter(({ name }) => name.toLowerCase() === wanted.toLowerCase());
     // A name is free again once its schedule has stopped.
     const live = found.filter(({ status }) => status !== 'stopped');
     if (live.length > 1)
@@ -208,7 +216,7 @@ export class Schedules {
     const schedule = live[0] ?? found[0];
     if (!schedule)
       throw new Problem('not_found', `Nothing is named "${wanted}". The action list shows what there is.`);
-    return schedule;
+    return this.get(scope, schedule.id);
   }
 
   get(scope: Scope, id: string): Promise<ScheduleInfo> {

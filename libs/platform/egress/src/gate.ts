@@ -7,7 +7,7 @@ import { SpanKind } from '@opentelemetry/api';
 import { LRUCache } from 'lru-cache';
 import { Agent, buildConnector, fetch, type Dispatcher, type RequestInit as UndiciInit } from 'undici';
 import { Config } from '#platform/config';
-import { errorMessage, Problem } from '#shared/contracts';
+import { errorMessage, Problem, parseUrl } from '#shared/contracts';
 import { inSpan } from '#platform/telemetry';
 import {
   toDestination,
@@ -112,7 +112,7 @@ export class Gate {
     { addCredentials, ...init }: GateInit,
     rights: EgressRights,
   ): Promise<Response> {
-    let url = parseUrl(target);
+    let url = parseWebUrl(target);
     let { method = 'GET', body, upload } = init;
     const headers = new Headers(init.headers);
     if (!headers.has('accept-encoding') && !headers.has('range'))
@@ -131,7 +131,7 @@ export class Gate {
       if (!location || init.redirect === 'manual') return response;
       await response.body?.cancel();
       if (init.redirect === 'error') break;
-      const nextUrl = parseUrl(location, url);
+      const nextUrl = parseWebUrl(location, url);
       if (nextUrl.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
       if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {
         [method, body, upload] = ['GET', undefined, undefined];
@@ -263,8 +263,8 @@ function buildDispatchOptions(agent: Dispatcher, { method = 'GET', body, upload 
   };
 }
 
-function parseUrl(target: string | URL, base?: URL): URL {
-  const url = URL.parse(String(target), base?.href);
+function parseWebUrl(target: string | URL, base?: URL): URL {
+  const url = parseUrl(String(target), base?.href);
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
   throw new Problem('egress_refused', 'Only a full http:// or https:// address can be requested.');
 }

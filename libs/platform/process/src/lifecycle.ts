@@ -34,6 +34,26 @@ export class Lifecycle {
     });
   }
 
+  /** Like `every`, with one run at a time for each tenant that has work. A slow or failing tenant delays no other. */
+  everyForTenants(
+    pauseMs: number,
+    job: string,
+    listDueTenants: () => Promise<string[]>,
+    run: (tenantId: string) => Promise<unknown>,
+  ): void {
+    const running = new Map<string, Promise<unknown>>();
+    this.every(pauseMs, job, async () => {
+      for (const tenantId of await listDueTenants()) {
+        if (running.has(tenantId) || this.stopping.aborted) continue;
+        const work = run(tenantId)
+          .catch((err: unknown) => log.warn({ err, job, tenantId }, 'periodic job failed'))
+          .finally(() => running.delete(tenantId));
+        running.set(tenantId, work);
+      }
+    });
+    this.onStop('drain', () => Promise.all(running.values()));
+  }
+
   async stop(): Promise<void> {
     if (this.stopping.aborted) return;
     this.stopController.abort();

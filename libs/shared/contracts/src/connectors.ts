@@ -5,6 +5,7 @@ import type { AuthRequirements } from './http-binding.js';
 import { secretNameSchema } from './secrets.js';
 import type { Binding, Skill } from './skills.js';
 import { tierSchema } from './tiers.js';
+import { buildUrlSchema } from './urls.js';
 
 export const MAX_TOOL_TIMEOUT_MS = 3_600_000;
 
@@ -13,7 +14,7 @@ export function isConnector({ format }: Pick<Skill, 'format'>): boolean {
   return format === 'openapi' || format === 'mcp';
 }
 
-export const httpUrlSchema = z.url({ protocol: /^https?$/ });
+export const httpUrlSchema = buildUrlSchema({ protocol: /^https?$/ });
 
 const authSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.enum(['bearer', 'basic']) }),

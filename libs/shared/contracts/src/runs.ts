@@ -6,6 +6,7 @@ import { newKeySchema } from './identity.js';
 import type { Binding } from './skills.js';
 import { tierSchema } from './tiers.js';
 import { withWarnings } from './warnings.js';
+import { buildUrlSchema } from './urls.js';
 
 export const providerSchema = z.enum([
   'openai',
@@ -42,8 +43,7 @@ export const newModelSchema = z.strictObject({
     '`openai` and `openai-compatible` both mean any Chat Completions API, and `openai-responses` any Responses API.',
   ),
   model: labelSchema,
-  baseUrl: z
-    .url({ protocol: /^https?$/, normalize: true })
+  baseUrl: buildUrlSchema({ protocol: /^https?$/, normalize: true })
     .max(2000)
     .optional()
     .describe("Default: the provider's own."),

@@ -11,3 +11,29 @@ test('a step takes no part of a result that was cut', () => {
   expect(() => take(['output'], { id: 7 })).toThrow('step 1 was cut short');
   expect(() => take(['data'], null)).toThrow('step 1 was cut short');
 });
+
+test('a step takes no field that its tool cut, and may take the others', () => {
+  const data = { exitCode: 0, stdout: 'start', truncatedFields: ['stdout'] };
+  const take = (...path: string[]) =>
+    resolveStepArguments({ tool: 'echo', args: { message: { step: 0, path } } }, {}, [
+      { output: '', data, truncated: true },
+    ]);
+
+  expect(take('data', 'exitCode')).toEqual({ message: 0 });
+  expect(() => take('data', 'stdout')).toThrow('cut short');
+  expect(() => take('data')).toThrow('cut short');
+});
+
+test("a step's arguments are held to a size, counting each use of a value", () => {
+  const resolve = (maxBytes: number) =>
+    resolveStepArguments(
+      { tool: 'echo', args: { a: { param: 'x' }, b: { param: 'x' } } },
+      { x: 'é' },
+      [],
+      maxBytes,
+    );
+  const size = Buffer.byteLength('{"a":"é","b":"é"}');
+
+  expect(resolve(size)).toEqual({ a: 'é', b: 'é' });
+  expect(() => resolve(size - 1)).toThrow(`over ${size - 1} bytes`);
+});

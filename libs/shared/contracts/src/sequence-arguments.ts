@@ -1,5 +1,7 @@
 import type { JsonObject } from './common.js';
+import { Problem } from './problem.js';
 import type { ArgumentSource, SequenceStep } from './runs.js';
+import { listTruncatedFields } from './truncated-fields.js';
 
 /** What later steps can take from an earlier one. */
 export interface StepResult {
@@ -20,9 +22,15 @@ export function valueAt(root: unknown, path: (string | number)[]): unknown {
 
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
-/** Data that was too large is dropped whole, so any data that is left can be used. */
+/** Data that was too large is dropped whole, and a tool that cuts a field of its data names that field. */
+function isCut([part, field]: (string | number)[], { truncated, data }: StepResult): boolean {
+  if (!truncated) return false;
+  if (part !== 'data' || data === null) return true;
+  return listTruncatedFields(data).some((name) => field === undefined || name === field);
+}
+
 function assertWhole({ step, path }: { step: number; path: (string | number)[] }, result?: StepResult): void {
-  if (result?.truncated && (path[0] !== 'data' || result.data === null))
+  if (result && isCut(path, result))
     throw new Error(`The result of step ${step + 1} was cut short, so it cannot be passed on.`);
 }
 
@@ -38,14 +46,25 @@ function resolve(source: ArgumentSource, input: JsonObject, earlier: StepResult[
   return `${prefix ?? ''}${asText(value)}${suffix ?? ''}`;
 }
 
-/** A step's arguments. One whose parameter was not given is left out. */
+/** A step's arguments, of at most `maxBytes` as JSON. An argument whose parameter was not given is left out. */
 export function resolveStepArguments(
-  { args }: SequenceStep,
+  { tool, args }: SequenceStep,
   input: JsonObject,
   earlier: StepResult[],
+  maxBytes = Infinity,
 ): JsonObject {
-  const values = Object.entries(args).map(
-    ([name, source]) => [name, resolve(source, input, earlier)] as const,
-  );
-  return Object.fromEntries(values.filter(([, value]) => value !== undefined));
+  const values: [string, unknown][] = [];
+  let bytes = '{'.length;
+  for (const [name, source] of Object.entries(args)) {
+    const value = resolve(source, input, earlier);
+    if (value === undefined) continue;
+    bytes += new TextEncoder().encode(`${JSON.stringify(name)}:${JSON.stringify(value)},`).length;
+    if (bytes > maxBytes)
+      throw new Problem(
+        'too_large',
+        `The arguments for ${tool} are over ${maxBytes} bytes. Pass a file as an artifact.`,
+      );
+    values.push([name, value]);
+  }
+  return Object.fromEntries(values);
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { idSchema, labelSchema, pageSchema, timeSchema } from './common.js';
 import { headersSchema } from './headers.js';
 import { warningsSchema } from './warnings.js';
+import { buildUrlSchema } from './urls.js';
 
 /** Sent only to a webhook that names it. It is not among the events of `/v1/events`. */
 export const AUDIT_ENTRY_EVENT = 'audit.entry';
@@ -19,7 +20,7 @@ const signingSecretSchema = z
   );
 
 export const newWebhookSchema = z.strictObject({
-  url: z.url({ protocol: /^https?$/, normalize: true }).max(2000),
+  url: buildUrlSchema({ protocol: /^https?$/, normalize: true }).max(2000),
   types: typesSchema.default([]).describe('The event types to send; empty for all but `audit.entry`.'),
   format: formatSchema
     .default('standard')

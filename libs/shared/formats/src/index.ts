@@ -14,6 +14,7 @@ export * from './reading/dependencies.js';
 export * from './reading/documents.js';
 export { isSettingName } from './reading/environment.js';
 export * from './reading/files.js';
+export * from './reading/form.js';
 export * from './reading/markdown.js';
 export * from './reread.js';
 export * from './wasp.js';

@@ -1,4 +1,4 @@
-import { Problem, type Bundle, type Skill } from '#shared/contracts';
+import { Problem, isLargerThan, MIB, type Bundle, type Skill } from '#shared/contracts';
 import { loadAgentSkill } from './agent-skills.js';
 import { unwrap, type Source } from './bundles/bundle.js';
 import { readTcp } from './connector-settings.js';
@@ -31,6 +31,17 @@ const LOADERS: Loader[] = [
   loadProgram,
 ];
 
+const MAX_SKILL_MIB = 32;
+
+/** Small files can describe a large skill, since each tool may repeat a description or a schema. */
+export function assertSkillFits(skill: Skill): void {
+  if (isLargerThan(skill, MAX_SKILL_MIB * MIB))
+    throw new Problem(
+      'too_large',
+      `The skill's tools, with their descriptions and schemas, are over the limit of ${MAX_SKILL_MIB} MiB. Shorten them, or split the skill.`,
+    );
+}
+
 /** Reads a bundle as it was uploaded. It runs none of the skill's code. `installedName` is a name that it must keep. */
 export function loadSkill(bundle: Bundle, installedName?: string): Source & { skill: Skill } {
   const source = unwrap(bundle);
@@ -42,7 +53,9 @@ export function loadSkill(bundle: Bundle, installedName?: string): Source & { sk
       ...warnAboutUnsearched(source.files),
       ...credentialWarnings(skill, source.files),
     ];
-    return { ...source, skill: withFlowTools({ ...skill, ...readTcp(skill, source.files), warnings }) };
+    const whole = withFlowTools({ ...skill, ...readTcp(skill, source.files), warnings });
+    assertSkillFits(whole);
+    return { ...source, skill: whole };
   }
   // A manifest may be too broken to be recognised, and then that is the cause to name.
   for (const file of filterFiles(source.files, /^[^/]+\.json$/i)) readJson(file);

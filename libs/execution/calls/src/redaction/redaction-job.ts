@@ -13,8 +13,6 @@ const TREES_AT_ONCE = 2;
 /** Masks the calls that are due. Each tenant has a loop of its own, so a slow or failing tenant delays no other. */
 @Injectable()
 export class RedactionJob implements OnApplicationBootstrap {
-  private readonly running = new Map<string, Promise<void>>();
-
   constructor(
     private readonly lifecycle: Lifecycle,
     private readonly store: RedactionStore,
@@ -23,19 +21,13 @@ export class RedactionJob implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.lifecycle.every(POLL_MS, 'redact ended calls', () => this.startDue());
+    this.lifecycle.everyForTenants(
+      POLL_MS,
+      'redact ended calls',
+      () => this.store.listDueTenants(),
+      (tenantId) => this.maskDue(tenantId),
+    );
     this.lifecycle.every(POLL_MS, 'remove streamed output', () => this.outputLog.retryRemovals());
-    this.lifecycle.onStop('drain', () => Promise.all(this.running.values()));
-  }
-
-  private async startDue(): Promise<void> {
-    for (const tenantId of await this.store.listDueTenants()) {
-      if (this.running.has(tenantId)) continue;
-      const work = this.maskDue(tenantId)
-        .catch((err: unknown) => log.warn({ err, tenantId }, 'calls not redacted'))
-        .finally(() => this.running.delete(tenantId));
-      this.running.set(tenantId, work);
-    }
   }
 
   /** A tree that fails keeps its lease, and is tried again when that runs out. */

@@ -9,6 +9,7 @@ import { ArtifactsModule, Blobs } from '#platform/storage';
 import {
   errorMessage,
   labelSchema,
+  listTruncatedFields,
   MAX_CHILD_CALLS,
   measureNesting,
   MIB,
@@ -95,7 +96,7 @@ export class ToolChannel {
       ...outcome,
       output: (await read(overflow.text)) ?? output,
       dataJson: await read(dataFile),
-      truncated: call.truncated && !overflow.text && !dataFile,
+      truncated: call.truncated && ((!overflow.text && !dataFile) || listTruncatedFields(data).length > 0),
     };
   }
 }

@@ -15,6 +15,9 @@ export interface Host {
   serveCalls?: (first: HostReply, ask: AskHost) => Promise<HostReply>;
 }
 
+/** Searching for a longer text can take quadratic time. */
+const MAX_SOUGHT_CHARS = 200;
+
 const replySchema = z.object({
   data: z.unknown().optional(),
   output: z.string().optional(),
@@ -58,6 +61,6 @@ export function toResult({ data = null, output, error }: HostReply): ToolResult 
   const text = output ?? dataJson ?? (typeof data === 'string' ? data : JSON.stringify(data));
   if (error == null) return { output: text, ...value };
   const detail = output ?? (data === null ? '' : text);
-  const said = detail.includes(error) ? detail : `${error}\n${detail}`.trim();
+  const said = detail.includes(error.slice(0, MAX_SOUGHT_CHARS)) ? detail : `${error}\n${detail}`.trim();
   return { output: said, ...value, error: { code: 'tool_error', message: error } };
 }

@@ -1,6 +1,7 @@
 import {
   MIB,
   Problem,
+  parseUrl,
   type HttpBinding,
   type HttpLayout,
   type HttpParameter,
@@ -44,7 +45,7 @@ function fillTemplate(template: string, encodedFor: (name: string) => string | u
     })
     .map((pair) => fill(pair, (name) => encodedFor(name) ?? ''))
     .join('&');
-  const url = URL.parse(host + fill(path, segmentFor) + (pairs && `?${pairs}`));
+  const url = parseUrl(host + fill(path, segmentFor) + (pairs && `?${pairs}`));
   if (!url) throw new Problem('invalid_arguments', `${host} is not a valid address.`);
   return url;
 }

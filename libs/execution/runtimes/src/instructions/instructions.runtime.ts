@@ -4,7 +4,8 @@ import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
 import { Problem, type InstructionsBinding } from '#shared/contracts';
-import { readSkillPage, decodeText } from '#shared/formats';
+import { splitSkillPage, decodeText } from '#shared/formats';
+import { runPaced } from '#platform/process';
 import { SKILL_DIR } from '../code/layout.js';
 import { requireSource } from '../code/skill-sandboxes.js';
 
@@ -42,7 +43,9 @@ export class InstructionsRuntime implements Runtime {
     if (path !== entry) return { output: decodeText(content), data: { path } };
 
     const files = paths.filter((known) => known !== entry);
-    const body = readSkillPage({ path, content }).body.replaceAll('{baseDir}', SKILL_DIR);
+    const body = await runPaced(call.tenant.id, () =>
+      splitSkillPage({ path, content }).body.replaceAll('{baseDir}', SKILL_DIR),
+    );
     const { name, tools } = source.skill;
     const notes = [
       ...(files.length > 0 ? [`Other files: ${formatPathList(files)}. Read one by its path.`] : []),

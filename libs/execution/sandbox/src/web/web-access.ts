@@ -11,7 +11,7 @@ import { pipeline } from 'node:stream/promises';
 import { TLSSocket } from 'node:tls';
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
-import { Problem } from '#shared/contracts';
+import { Problem, parseUrl } from '#shared/contracts';
 import { toDestination, formatAddress, Gate, type Destination, type EgressRights } from '#platform/egress';
 import { CertificateAuthority } from './certificate-authority.js';
 import { Refusals } from './refusals.js';
@@ -171,7 +171,7 @@ export class WebAccess {
   /** Undefined unless it is a web address. */
   private findUrl({ socket, url: target = '' }: IncomingMessage): URL | undefined {
     const origin = this.tunnels.get(socket);
-    const url = URL.parse(origin && target.startsWith('/') ? origin + target : target.replace(/^ws/, 'http'));
+    const url = parseUrl(origin && target.startsWith('/') ? origin + target : target.replace(/^ws/, 'http'));
     return url && /^https?:$/.test(url.protocol) ? url : undefined;
   }
 

@@ -4,8 +4,6 @@ import {
   Proposals,
   readFileText,
   withDependency,
-  withDiff,
-  withReplaced,
   withText,
   type Change,
   type OwnSkill,
@@ -45,20 +43,6 @@ function locate(args: Args): Args {
   if (args.skill || !args.file) return args;
   const [skill, ...path] = args.file.replace(/^\/?(data\/skills\/)?/, '').split('/');
   return { ...args, skill, file: path.join('/') || undefined };
-}
-
-async function changedFiles({ skill, files }: OwnSkill, args: Args): Promise<Bundle> {
-  if (args.action === 'install')
-    return withDependency(skill, files, requireArgument('package', args.package));
-  if (args.diff) return withDiff(files, args.diff, args.file);
-  const file = requireArgument('file', args.file);
-  if (args.content !== undefined) return withText(files, file, args.content);
-  return withReplaced(
-    files,
-    file,
-    requireArgument('old_text', args.old_text),
-    args.new_text === '' ? '' : requireArgument('new_text', args.new_text),
-  );
 }
 
 function formatDraft({ id, name, evidence }: DraftInfo): string {
@@ -125,9 +109,22 @@ export class SelfImproveTool implements Runtime {
   }
 
   private async buildChange(tenantId: string, args: Args): Promise<Change> {
-    const base = await this.proposals.loadOwn(tenantId, requireLabel('skill', args.skill));
+    const base = await this.proposals.loadBase(tenantId, requireLabel('skill', args.skill));
     const { name } = base.skill;
     if (args.base && !base.digest.startsWith(args.base)) throw staleBase(name, args.base);
-    return { name, base, files: await changedFiles(base, args), reason: args.change };
+    return { name, base, files: await this.changeFiles(base, args), reason: args.change };
+  }
+
+  private async changeFiles(base: OwnSkill, args: Args): Promise<Bundle> {
+    if (args.action === 'install')
+      return withDependency(base.skill, base.files, requireArgument('package', args.package));
+    if (args.diff) return this.proposals.edit(base, { diff: args.diff, path: args.file });
+    const path = requireArgument('file', args.file);
+    if (args.content !== undefined) return withText(base.files, path, args.content);
+    return this.proposals.edit(base, {
+      path,
+      oldText: requireArgument('old_text', args.old_text),
+      newText: args.new_text === '' ? '' : requireArgument('new_text', args.new_text),
+    });
   }
 }

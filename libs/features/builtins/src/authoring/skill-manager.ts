@@ -4,12 +4,19 @@ import { Proposals, readFileText, withText, type Change, type OwnSkill } from '#
 import type { Runtime, ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
 import { notFound, asObject, Problem, type Bundle } from '#shared/contracts';
-import { findFile, toSkillName, readSkillPage } from '#shared/formats';
+import { findFile, toSkillName, type readSkillPage } from '#shared/formats';
 import { RunEngine } from '#features/runs';
+import { runInThread, type JobFor } from '#platform/process';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallOf } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
 import { extractSkillBody, skillPage, skillSource } from './wasp-source.js';
+
+const READ_PAGE: JobFor<typeof readSkillPage> = {
+  module: 'dist/libs/shared/formats/src/reading/markdown.js',
+  name: 'readSkillPage',
+  timeoutMs: 30_000,
+};
 
 const input = z.object({
   action: z.enum(['create', 'list', 'edit', 'toggle', 'enable', 'disable', 'delete']),
@@ -44,7 +51,7 @@ function planCreation(name: string, { description = name, params = '', code, ins
 }
 
 /** Omitted fields are unchanged. */
-function planEdit(base: OwnSkill, args: Args): Change {
+async function planEdit(base: OwnSkill, args: Args): Promise<Change> {
   const { name, format, tools } = base.skill;
   const params =
     args.params === undefined
@@ -61,7 +68,7 @@ function planEdit(base: OwnSkill, args: Args): Change {
     if (args.instructions)
       files = withText(files, page?.path ?? 'SKILL.md', skillPage(outline, args.instructions));
   } else if (page && files.size === 1 && !args.code) {
-    const { fields, body } = readSkillPage(page);
+    const { fields, body } = await runInThread(READ_PAGE, base.owner, page);
     files = withText(files, page.path, skillPage(outline, args.instructions ?? body, fields));
   } else
     throw new Problem(
@@ -99,7 +106,7 @@ export class SkillManagerTool implements Runtime {
       const change =
         action === 'create'
           ? planCreation(name, args)
-          : planEdit(await this.proposals.loadOwn(tenant.id, name), args);
+          : await planEdit(await this.proposals.loadBase(tenant.id, name), args);
       return installedResult(await this.proposals.commit(author, change, signal));
     }
     if (action === 'delete') {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { Problem, type JsonObject } from '#shared/contracts';
+import { Problem, parseUrl, type JsonObject } from '#shared/contracts';
 import { CallSandboxes, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
 import { requireArgument } from '../arguments.js';
@@ -72,7 +72,7 @@ const input = z.object({
 });
 type BrowserCall = CallOf<typeof input>;
 
-const isWebAddress = (url: string): boolean => /^https?:$/.test(URL.parse(url)?.protocol ?? '');
+const isWebAddress = (url: string): boolean => /^https?:$/.test(parseUrl(url)?.protocol ?? '');
 
 function toRequest({ args }: BrowserCall): JsonObject & { action: string; url?: string } {
   const { selector, text, submit, script, direction, full_page: fullPage } = args;

@@ -5,6 +5,7 @@ import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, toolKey } from '#shared/contracts';
 import { planSchema, RunEngine } from '#features/runs';
 import { defineTool, type CallOf } from '../builtin.js';
+import { requireLabel } from '../arguments.js';
 
 const input = z.object({
   connector: z.string().optional().describe('Leave it out to list the connectors.'),
@@ -62,10 +63,16 @@ export class IntegrationTool implements Runtime {
       );
     if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return listActions(tools);
 
+    const tool = `${connector}__${requireLabel('action', action)}`;
     return this.engine.advance(call, principal, planSchema, ([step]) => {
       const child = step?.outcomes[0];
-      if (!child) return { calls: [{ tool: `${connector}__${action}`, args: call.args.params }] };
-      return { output: child.text, data: child.data, error: child.error ?? undefined };
+      if (!child) return { calls: [{ tool, args: call.args.params }] };
+      return {
+        output: child.text,
+        data: child.data,
+        truncated: child.truncated,
+        error: child.error ?? undefined,
+      };
     });
   }
 }

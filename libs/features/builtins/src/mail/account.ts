@@ -3,7 +3,7 @@ import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
 import type { RunningCall } from '#execution/calls';
 import type { Config } from '#platform/config';
-import { toFieldIssues, errorMessage, Problem } from '#shared/contracts';
+import { toFieldIssues, errorMessage, Problem, buildUrlSchema } from '#shared/contracts';
 import type { Destination, Gate } from '#platform/egress';
 import { assertBound, secretMissing, type Secret } from '#security/vault';
 
@@ -15,8 +15,8 @@ const accountSchema = z.strictObject({
   address: z.string().min(3),
   user: z.string().optional(),
   password: z.string().optional(),
-  smtp: z.url({ protocol: /^smtps?$/ }).optional(),
-  imap: z.url({ protocol: /^imaps?$/ }).optional(),
+  smtp: buildUrlSchema({ protocol: /^smtps?$/ }).optional(),
+  imap: buildUrlSchema({ protocol: /^imaps?$/ }).optional(),
   /** The certificate, as PEM, of a server that no public authority vouches for. */
   ca: z.string().optional(),
   allowPlaintext: z.boolean().default(false),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ToolResult } from '#execution/calls';
-import type { ScheduleInfo } from '#shared/contracts';
+import { markTruncated, type Page, type ScheduleInfo } from '#shared/contracts';
 import { localTime } from '#features/schedules';
 
 export const phraseSchema = z.string().max(200);
@@ -30,10 +30,14 @@ export function toResult(verb: string, schedule: ScheduleInfo): ToolResult {
   return { output: `${verb} ${formatSchedule(schedule)}`, data: schedule };
 }
 
-export function toListResult(what: string, schedules: ScheduleInfo[]): ToolResult {
+export function toListResult(what: string, { items, nextCursor }: Page<ScheduleInfo>): ToolResult {
+  const truncated = nextCursor !== null;
+  const lines = items.map((schedule) => `- ${formatSchedule(schedule)}`);
+  if (truncated)
+    lines.unshift(`[The ${what} are too large to list whole. These are the newest ${items.length}.]`);
   return {
-    output:
-      schedules.map((schedule) => `- ${formatSchedule(schedule)}`).join('\n') || `There are no ${what}.`,
-    data: { [what]: schedules },
+    output: lines.join('\n') || `There are no ${what}.`,
+    data: { [what]: items, ...markTruncated({ [what]: truncated }) },
+    truncated,
   };
 }

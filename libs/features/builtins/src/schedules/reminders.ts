@@ -82,7 +82,7 @@ export class DeleteReminderTool implements Runtime {
   async run(call: CallOf<typeof deleteInput>): Promise<ToolResult> {
     const scope = await this.schedules.resolveScope(call, 'reminder');
     const keyword = call.args.keyword.toLowerCase();
-    const matches = (await this.schedules.current(scope)).filter(
+    const matches = (await this.schedules.current(scope)).items.filter(
       ({ id, details }) => id === keyword || String(details.text).toLowerCase().includes(keyword),
     );
     const [reminder, another] = matches;

@@ -66,7 +66,7 @@ export class TaskManagerTool implements Runtime {
     if (action === 'create') return toResult('Created the task', await this.create(call, scope));
     if (action === 'list') return toListResult('tasks', await this.schedules.current(scope));
     if (action === 'delete_all') {
-      const tasks = await this.schedules.current(scope);
+      const tasks = await this.schedules.listNames(scope);
       for (const { id } of tasks) await this.schedules.remove(scope, id);
       return { output: `Tasks deleted: ${tasks.length}.`, data: { deleted: tasks.length } };
     }

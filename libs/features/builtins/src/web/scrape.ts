@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
+import { markTruncated } from '#shared/contracts';
 import { defineTool, type CallOf } from '../builtin.js';
 import { readPageSettings } from './excerpt.js';
 import { cutNote, Pages } from './pages.js';
@@ -45,7 +46,7 @@ export class ScrapeTool implements Runtime {
     const selector = call.args.selector || undefined;
     const { extract = selector || fields ? 'records' : 'links' } = call.args;
     const page = await this.pages.get(call, url);
-    const { items, total } = await this.pages.read(call, 'records', page, {
+    const { items, total, hasCutTable } = await this.pages.read(call, 'records', page, {
       extract,
       selector,
       fields,
@@ -53,10 +54,12 @@ export class ScrapeTool implements Runtime {
       limit,
     });
     const heading = `Found ${total}${total > limit ? `, of which the first ${limit} follow` : ''}.`;
+    const notes = hasCutTable ? ['[Only the first 1,000 rows and 100 columns of a table are read.]'] : [];
+    const isCut = page.truncated || hasCutTable;
     return {
-      output: [heading, ...items.map((item) => JSON.stringify(item))].join('\n') + cutNote(page),
-      data: { url: page.url, extract, total, items },
-      truncated: page.truncated || total > limit,
+      output: [heading, ...notes, ...items.map((item) => JSON.stringify(item))].join('\n') + cutNote(page),
+      data: { url: page.url, extract, total, items, ...markTruncated({ items: isCut }) },
+      truncated: isCut || total > limit,
     };
   }
 }

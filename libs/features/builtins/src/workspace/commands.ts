@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import type { Rehearsal } from '#shared/contracts';
+import { markTruncated, type Rehearsal } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#execution/sandbox';
 import type { ConfiguredToolFields } from '../builtin.js';
@@ -30,15 +30,22 @@ export const timeoutSchema = z
   .optional()
   .describe('Seconds. Unless the operator has set others, 60 by default and an hour at most.');
 
-/** Both streams, cut until they fit. The result's `output` has the whole of them. */
-export function capStreams({ stdout, stderr }: Output, maxBytes: number): { stdout: string; stderr: string } {
+/** The result with both streams as its data, cut until they fit. Its `output` has the whole of them. */
+export function withStreams(
+  result: ToolResult,
+  exitCode: number | null,
+  { stdout, stderr }: Pick<Output, 'stdout' | 'stderr'>,
+  maxBytes: number,
+): ToolResult {
   for (let length = maxBytes; ; length = Math.floor(length / 2)) {
-    const streams = {
+    const data = {
+      exitCode,
       stdout: stdout.slice(0, length).toWellFormed(),
       stderr: stderr.slice(0, length).toWellFormed(),
+      ...markTruncated({ stdout: stdout.length > length, stderr: stderr.length > length }),
     };
-    if (length === 0 || Buffer.byteLength(JSON.stringify({ exitCode: null, ...streams })) <= maxBytes)
-      return streams;
+    if (length === 0 || Buffer.byteLength(JSON.stringify(data)) <= maxBytes)
+      return { ...result, data, ...(data.truncatedFields && { truncated: true }) };
   }
 }
 
@@ -88,6 +95,6 @@ export class Commands {
       },
       output,
     );
-    return { ...result, data: { exitCode, ...capStreams(output, this.config.maxDataBytes) } };
+    return withStreams(result, exitCode, output, this.config.maxDataBytes);
   }
 }

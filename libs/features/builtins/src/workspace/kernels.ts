@@ -7,7 +7,7 @@ import { Config, shippedPath } from '#platform/config';
 import { MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
 import { CallSandboxes, type SandboxedCall } from '#execution/runtimes';
 import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
-import { capStreams } from './commands.js';
+import { withStreams } from './commands.js';
 import { installsEnvironment } from './installs.js';
 
 const PROGRAM = 'kernel.py';
@@ -73,11 +73,8 @@ export class Kernels {
         ? '[The kernel has ended, and its variables are gone.]'
         : call.signal.aborted && sandbox && '[The variables are kept.]',
     ];
-    return {
-      ...result,
-      output: lines.filter(Boolean).join('\n'),
-      data: { exitCode: result.error ? 1 : 0, ...capStreams(output, this.config.maxDataBytes) },
-    };
+    const noted = { ...result, output: lines.filter(Boolean).join('\n') };
+    return withStreams(noted, result.error ? 1 : 0, output, this.config.maxDataBytes);
   }
 
   private async runCell(call: RunningCall, sandboxed: SandboxedCall, code: string): Promise<ToolResult> {

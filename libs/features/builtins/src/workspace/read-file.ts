@@ -3,11 +3,12 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { createStrictDecoder, KIB } from '#shared/contracts';
+import { createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { WORKSPACE, WORKSPACE_SANDBOX } from '#execution/sandbox';
 import { defineTool, failed, type CallOf } from '../builtin.js';
 
+const DEFAULT_LINES = 200;
 const MAX_LINES = 500;
 const MAX_CHARS = 128 * KIB;
 /** Enough for more than `MAX_CHARS` of any text. */
@@ -16,7 +17,7 @@ const NEWLINE = 0x0a;
 
 const input = z.object({
   path: z.string().min(1).describe('Under /data, or relative to it.'),
-  max_lines: z.int().min(1).default(200).describe(`At most ${MAX_LINES} are given.`),
+  max_lines: z.int().min(1).default(DEFAULT_LINES).describe(`At most ${MAX_LINES} are given.`),
   start_line: z.int().min(1).default(1).describe('The first line to give.'),
 });
 
@@ -99,9 +100,12 @@ export class ReadFileTool implements Runtime {
         isMidLine ? `\n[Line ${first} is cut, since it is too long.]` : '',
         next <= lines ? `[Continue with start_line=${next}.]` : '',
       ].join('');
+      // A caller who chose how many lines to read has the whole of what was asked for.
+      const isChosen = max_lines !== DEFAULT_LINES && max_lines <= MAX_LINES;
+      const isCut = shown !== content || (next <= lines && !isChosen);
       return {
         output: `File: ${path} (${lines} lines)\n${shown}${more}`,
-        data: { path, lines, content: shown },
+        data: { path, lines, content: shown, ...markTruncated({ content: isCut }) },
         truncated: Boolean(more),
       };
     });

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { errorMessage, KIB, Problem } from '#shared/contracts';
+import { errorMessage, KIB, Problem, buildUrlSchema } from '#shared/contracts';
 import { Gate, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '../tenants.js';
 import { RemoteDocument } from './remote-document.js';
@@ -15,7 +15,7 @@ const MAX_REPLY_BYTES = 256 * KIB;
 const CLOCK_SLACK_SECONDS = 30;
 const GOOGLE = 'https://accounts.google.com';
 
-const endpointSchema = z.url({ protocol: /^https?$/ });
+const endpointSchema = buildUrlSchema({ protocol: /^https?$/ });
 const metadataSchema = z.object({
   issuer: z.string(),
   authorization_endpoint: endpointSchema,

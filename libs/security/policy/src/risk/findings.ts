@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { revealHidden, type Risk } from '#shared/contracts';
+import { revealHidden, parseUrl, type Risk } from '#shared/contracts';
 
 export interface Finding {
   level: 'medium' | 'high';
@@ -45,7 +45,7 @@ export function assessWrite(path: string): Finding[] {
 }
 
 export function assessRequest(method: string, url: string): Finding[] {
-  const host = URL.parse(url)?.hostname ?? url;
+  const host = parseUrl(url)?.hostname ?? url;
   const verb = method.toUpperCase();
   const findings = /^[\d.]+$|^\[|^localhost$|\.(internal|local)$/.test(host)
     ? [medium(`Contacts ${host}, a bare address or internal name.`)]

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { parseUrl } from '#shared/contracts';
 import type { Analyzers } from './assess.js';
 import {
   high,
@@ -111,7 +112,7 @@ function assessTransfer({ args }: Invocation): Finding[] {
     /(?:^| )(?:-[a-zA-Z]*X|--request|--method)[ =]?(\w+)/.exec(line)?.[1] ??
     (/(^| )(-d|-F|--data|--json|--form|--post)/.test(line) ? 'POST' : 'GET');
   return [
-    ...(uploadsFile ? [high(`Uploads a file to ${URL.parse(url)?.host ?? url}.`)] : []),
+    ...(uploadsFile ? [high(`Uploads a file to ${parseUrl(url)?.host ?? url}.`)] : []),
     ...assessRequest(method, url),
   ];
 }

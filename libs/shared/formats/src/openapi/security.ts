@@ -3,6 +3,7 @@ import {
   asArray,
   mapValues,
   asObject,
+  parseUrl,
   type HttpAuth,
   type JsonObject,
 } from '#shared/contracts';
@@ -28,7 +29,7 @@ function readAuth(
   const { authorizationCode, clientCredentials } = asObject(scheme.flows);
   const flow = asObject(authorizationCode ?? clientCredentials);
   const absolute = (url: unknown): string | undefined =>
-    url ? httpUrlSchema.safeParse(URL.parse(asString(url), baseUrl)?.href).data : undefined;
+    url ? httpUrlSchema.safeParse(parseUrl(asString(url), baseUrl)?.href).data : undefined;
   const tokenUrl = absolute(flow.tokenUrl);
   // For the other flows, the admin gets a token and sets it as the secret.
   if (!tokenUrl) return { type: 'bearer', secret };

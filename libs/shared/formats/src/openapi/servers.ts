@@ -1,4 +1,4 @@
-import { httpUrlSchema, asArray, asObject, type JsonObject } from '#shared/contracts';
+import { httpUrlSchema, asArray, asObject, parseUrl, type JsonObject } from '#shared/contracts';
 import { asString } from './document.js';
 
 /** `api.example.com/v1` is a relative path by the standard, but is never meant as one. */
@@ -28,7 +28,7 @@ function resolveAddress(address: string, documentUrl?: string): string | undefin
   if (address.includes('{')) return undefined;
   if (BARE_HOST.test(address)) return `https://${address}`;
   const base = documentUrl ?? (address.startsWith('//') ? 'https://host' : undefined);
-  const resolved = URL.parse(address) ? address : URL.parse(address || '/', base)?.href;
+  const resolved = parseUrl(address) ? address : parseUrl(address || '/', base)?.href;
   return httpUrlSchema.safeParse(resolved).data;
 }
 

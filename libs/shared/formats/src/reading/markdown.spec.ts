@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { loadSkill } from '../load.js';
-import { readSkillPage } from './markdown.js';
+import { readSkillPage, splitSkillPage } from './markdown.js';
 
 const read = (text: string) => readSkillPage({ path: 'SKILL.md', content: Buffer.from(text) });
 const METADATA = 'metadata:\n  openclaw:\n    requires:\n      env: [API_KEY]';
@@ -54,4 +54,12 @@ test('a version keeps its zeros', () => {
 test('a name in another script gives a usable one', () => {
   const files = new Map([['SKILL.md', Buffer.from('---\nname: Погода\n---\nText')]]);
   expect(loadSkill(files).skill.name).toBe('pogoda');
+});
+
+test('the body is split off with the frontmatter unparsed', () => {
+  const content = Buffer.from('---\r\na: [\r\n---\r\nText\r\n');
+  expect(splitSkillPage({ path: 'SKILL.md', content })).toMatchObject({
+    frontmatter: ['', 'a: ['],
+    body: 'Text',
+  });
 });

@@ -28,8 +28,8 @@ function findEnd(lines: string[], start: number): { end: number; isClosed: boole
   return { end: blank < 0 ? lines.length : blank, isClosed: false };
 }
 
-/** Splits a SKILL.md into frontmatter and body. */
-export function readSkillPage(file: File): SkillPage {
+/** Splits a SKILL.md in linear time. `frontmatter` holds its lines, unparsed. */
+export function splitSkillPage(file: File): { frontmatter?: string[]; isClosed?: boolean; body: string } {
   const lines = readText(file).split('\n');
   const start = lines.findIndex((line) => line.trim() !== '');
   if (start < 0) throw badFile(file.path, 'is empty.');
@@ -38,10 +38,16 @@ export function readSkillPage(file: File): SkillPage {
     .slice(end + 1)
     .join('\n')
     .trim();
-  if (end < 0) return { fields: {}, body, warnings: [`${file.path} has no frontmatter.`] };
-
+  if (end < 0) return { body };
   // Blank lines stand in for the fence, so that line numbers hold.
-  const { fields, warnings } = readFrontmatter(file.path, lines.slice(0, end).fill('', start, start + 1));
+  return { frontmatter: lines.slice(0, end).fill('', start, start + 1), isClosed, body };
+}
+
+/** Reads a SKILL.md's frontmatter and body. */
+export function readSkillPage(file: File): SkillPage {
+  const { frontmatter, isClosed, body } = splitSkillPage(file);
+  if (!frontmatter) return { fields: {}, body, warnings: [`${file.path} has no frontmatter.`] };
+  const { fields, warnings } = readFrontmatter(file.path, frontmatter);
   if (!isClosed)
     warnings.push(`${file.path}: its frontmatter has no closing ---, and was read to the first blank line.`);
   return { fields, body, warnings };

@@ -1,4 +1,4 @@
-import { Problem } from '#shared/contracts';
+import { Problem, parseUrl } from '#shared/contracts';
 import { parse } from './html.js';
 import { oneLine, type Page } from './page.js';
 
@@ -18,7 +18,7 @@ export function duckduckgo(page: Page): SearchResult[] {
       const href = link.attr('href') ?? '';
       return {
         title: oneLine(link.text()),
-        url: URL.parse(href)?.searchParams.get('uddg') ?? href,
+        url: parseUrl(href)?.searchParams.get('uddg') ?? href,
         snippet: oneLine($('.result__snippet', result).text()),
       };
     });

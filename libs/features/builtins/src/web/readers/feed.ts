@@ -1,6 +1,6 @@
 import { parseFeed } from 'feedsmith';
 import { convert } from 'html-to-text';
-import { Problem, quoteLongIntegers } from '#shared/contracts';
+import { Problem, quoteLongIntegers, parseUrl } from '#shared/contracts';
 import { oneLine, decodePage, type Page } from './page.js';
 
 const MAX_ITEMS = 1000;
@@ -83,7 +83,7 @@ export function feed(page: Page): Feed {
     items: entries.map(({ id, title, url, date = '', summary = '' }) => ({
       id: (id ?? url ?? `${title ?? summary} ${date}`).slice(0, 4 * MAX_CHARS),
       title: oneLine(title).slice(0, MAX_CHARS),
-      url: (url && URL.parse(url, page.url)?.href.slice(0, 4 * MAX_CHARS)) ?? '',
+      url: (url && parseUrl(url, page.url)?.href.slice(0, 4 * MAX_CHARS)) ?? '',
       publishedAt: Number.isNaN(Date.parse(date)) ? null : new Date(date).toISOString(),
       summary: oneLine(convert(summary)).slice(0, MAX_CHARS),
     })),

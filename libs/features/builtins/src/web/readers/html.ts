@@ -1,5 +1,5 @@
 import { load, type Cheerio, type CheerioAPI } from 'cheerio';
-import { errorMessage, Problem } from '#shared/contracts';
+import { errorMessage, Problem, parseUrl } from '#shared/contracts';
 import { decodePage, type Page } from './page.js';
 
 export type Nodes = ReturnType<CheerioAPI>;
@@ -9,9 +9,9 @@ const URL_ATTRIBUTES = ['href', 'src'];
 /** With every address made absolute. */
 export function parse(page: Page): CheerioAPI {
   const $ = load(decodePage(page), { scriptingEnabled: false });
-  const base = URL.parse($('base[href]').attr('href') ?? '', page.url)?.href ?? page.url;
+  const base = parseUrl($('base[href]').attr('href') ?? '', page.url)?.href ?? page.url;
   for (const name of URL_ATTRIBUTES)
-    $(`[${name}]`).attr(name, (_, value) => URL.parse(value, base)?.href ?? value);
+    $(`[${name}]`).attr(name, (_, value) => parseUrl(value, base)?.href ?? value);
   return $;
 }
 

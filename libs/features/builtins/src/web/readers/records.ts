@@ -1,5 +1,5 @@
 import type { CheerioAPI } from 'cheerio';
-import { quoteLongIntegers } from '#shared/contracts';
+import { quoteLongIntegers, asObject } from '#shared/contracts';
 import { dropUnreadable, parse, select, selectSome, type Nodes } from './html.js';
 import { oneLine, type Page } from './page.js';
 
@@ -37,10 +37,12 @@ function extractTable($: CheerioAPI, table: Nodes): object {
     .slice(0, MAX_ROWS)
     .toArray()
     .map((row) => ({ row, texts: [] as (string | undefined)[] }));
+  let cellsLeftOut = 0;
   for (const [y, { row, texts }] of grid.entries()) {
     let x = 0;
     for (const cell of $(row).children('th, td')) {
       while (texts[x] !== undefined) x += 1;
+      if (x >= MAX_COLUMNS) cellsLeftOut += 1;
       const [height = 1, width = 1] = ['rowspan', 'colspan'].map((span) =>
         Math.max(1, parseInt(cell.attribs[span] ?? '') || 1),
       );
@@ -50,7 +52,12 @@ function extractTable($: CheerioAPI, table: Nodes): object {
   }
   const lines = grid.map(({ texts }) => Array.from(texts, (text) => text ?? ''));
   const headers = (rows.first().children('td').length === 0 && lines.shift()) || [];
-  return { headers, rows: lines, ...(rows.length > MAX_ROWS && { rowsLeftOut: rows.length - MAX_ROWS }) };
+  return {
+    headers,
+    rows: lines,
+    ...(rows.length > MAX_ROWS && { rowsLeftOut: rows.length - MAX_ROWS }),
+    ...(cellsLeftOut > 0 && { cellsLeftOut }),
+  };
 }
 
 function parseJsonLd(script: string): unknown[] {
@@ -79,7 +86,13 @@ function extractItems($: CheerioAPI, { extract, selector, fields }: Extraction):
   }
 }
 
-export function records(page: Page, wanted: Extraction): { items: unknown[]; total: number } {
+const isCutTable = (table: unknown): boolean =>
+  ['rowsLeftOut', 'cellsLeftOut'].some((key) => key in asObject(table));
+
+export function records(
+  page: Page,
+  wanted: Extraction,
+): { items: unknown[]; total: number; hasCutTable: boolean } {
   const keyword = wanted.keyword?.toLowerCase();
   const items = extractItems(parse(page), wanted).filter(
     (item) =>
@@ -88,5 +101,10 @@ export function records(page: Page, wanted: Extraction): { items: unknown[]; tot
         .toLowerCase()
         .includes(keyword),
   );
-  return { items: items.slice(0, wanted.limit), total: items.length };
+  const given = items.slice(0, wanted.limit);
+  return {
+    items: given,
+    total: items.length,
+    hasCutTable: wanted.extract === 'tables' && given.some(isCutTable),
+  };
 }

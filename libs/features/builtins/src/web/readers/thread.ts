@@ -1,3 +1,4 @@
+import { isLargerThan, MIB, Problem } from '#shared/contracts';
 import { article } from './article.js';
 import { duckduckgo } from './duckduckgo.js';
 import { feed } from './feed.js';
@@ -5,15 +6,25 @@ import { jsonNumber } from './json.js';
 import { message } from './message.js';
 import { records } from './records.js';
 
+const MAX_RESULT_CHARS = 16 * MIB;
+
 const READERS = { article, duckduckgo, feed, jsonNumber, message, records };
 export type Readers = typeof READERS;
 
 export interface ReadRequest {
   reader: keyof Readers;
-  page: unknown;
+  page: { bytes: Uint8Array };
   options: unknown;
 }
 
-export function read({ reader, page, options }: ReadRequest): unknown {
-  return (READERS[reader] as (page: unknown, options: unknown) => unknown)(page, options);
+/** A small page can repeat a text many times over, and the event loop would have to copy each repeat. */
+export async function read({ reader, page, options }: ReadRequest): Promise<unknown> {
+  const result = await (READERS[reader] as (page: unknown, options: unknown) => unknown)(page, options);
+  const maxChars = Math.max(MAX_RESULT_CHARS, 2 * page.bytes.length);
+  if (isLargerThan(result, maxChars))
+    throw new Problem(
+      'too_large',
+      `What was read from the document is over the limit of ${maxChars} characters.`,
+    );
+  return result;
 }

@@ -1,4 +1,4 @@
-import { splitScheme } from '#shared/contracts';
+import { splitScheme, parseUrl } from '#shared/contracts';
 import { replaceCredentials } from '../../credentials.js';
 
 /** The hosts for the variables that well-known servers read a key from, so that those servers get only a placeholder. */
@@ -85,7 +85,7 @@ export class SecretCollector {
 /** An entry that also names an address may be for a host of its own, as with GitHub Enterprise. */
 export function findKnownHosts(variable: string, texts: string[]): string[] {
   const known = KNOWN_HOSTS.get(variable);
-  const named = texts.flatMap((text) => (/^https?:/i.test(text) ? (URL.parse(text)?.host ?? []) : []));
+  const named = texts.flatMap((text) => (/^https?:/i.test(text) ? (parseUrl(text)?.host ?? []) : []));
   return known ? [...new Set([...known, ...named])] : [];
 }
 

@@ -5,6 +5,7 @@ import {
   isLikeSetting,
   parseHeaderLines,
   toolKey,
+  parseUrl,
   type ConnectorSettings,
   type ImportPlan,
   type ImportRequest,
@@ -59,7 +60,7 @@ function convertRemote(
   given: Record<string, string>,
   known?: Set<string>,
 ): ConvertedServer {
-  const url = URL.parse(address);
+  const url = parseUrl(address);
   if (!url || !/^https?:$/.test(url.protocol))
     throw new UnimportableError('Its "url" is not an http:// or https:// address.');
   const basic = url.username && Buffer.from(unescape(`${url.username}:${url.password}`)).toString('base64');
@@ -81,7 +82,7 @@ function convertRemote(
 
 function findDatabases(texts: string[]): string[] {
   const addresses = texts.flatMap((text) => {
-    const url = URL.parse(text.replace(/^--[\w-]+=/, ''));
+    const url = parseUrl(text.replace(/^--[\w-]+=/, ''));
     const usual = url && DATABASE_PORTS.get(url.protocol);
     return usual && url.hostname ? `${url.hostname.toLowerCase()}:${url.port || usual}` : [];
   });
