@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { Problem, type Principal, type Role } from '#shared/contracts';
 import { actInRole, Bearers, isPerson, listRoles, Sessions } from '#security/identity';
 import { describeChallenge } from '#security/oauth';
-import { assertNotForged, readBearerToken, readSessionToken } from '../sessions/credentials.js';
+import { assertNoCsrf, readBearerToken, readSessionToken } from '../sessions/credentials.js';
 import { ACCESS, PER_USER, TAKES_OAUTH, type Access } from './endpoint.js';
 
 function wrongRole(principal: Principal, access: readonly Role[]): Problem {
@@ -48,7 +48,7 @@ export class AccessGuard implements CanActivate {
     const { authorization, 'skillyard-tenant': tenantSlug } = request.headers;
     const cookie = authorization ? undefined : readSessionToken(request);
     if (!cookie) return this.bearers.authenticate(readBearerToken(request), tenantSlug as string | undefined);
-    assertNotForged(request);
+    assertNoCsrf(request);
     return this.sessions.authenticateCookie(cookie);
   }
 }

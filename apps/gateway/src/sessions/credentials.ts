@@ -37,7 +37,7 @@ export function setSessionCookie(reply: FastifyReply, session?: SignInToken): vo
  * SameSite lets other ports and subdomains through, and any form can post a body that we read as JSON.
  * A page of another origin cannot add a header, though, since the gateway grants no CORS.
  */
-export function assertNotForged({ method, headers }: FastifyRequest): void {
+export function assertNoCsrf({ method, headers }: FastifyRequest): void {
   const isForeign = ['same-site', 'cross-site'].includes(headers['sec-fetch-site'] ?? '');
   const isRead = method === 'GET' || method === 'HEAD';
   if (isForeign || !(isRead || headers[CSRF_HEADER])) {

@@ -13,7 +13,7 @@ import {
 } from '#shared/contracts';
 import { Sessions } from '#security/identity';
 import { Caller, Endpoint, type Access } from '../http/endpoint.js';
-import { assertNotForged, setSessionCookie } from './credentials.js';
+import { assertNoCsrf, setSessionCookie } from './credentials.js';
 
 const access: Access = ['agent', 'reviewer', 'admin', 'operator'];
 
@@ -64,7 +64,7 @@ export class SessionsController {
     @Body({ schema: linkTokenSchema }) { token }: { token: string },
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<void> {
-    assertNotForged(reply.request);
+    assertNoCsrf(reply.request);
     setSessionCookie(reply, await this.sessions.redeemLink(token));
   }
 

@@ -11,7 +11,7 @@ import {
   type ToolQuery,
 } from '#shared/contracts';
 import { listedSchema } from '#shared/dialects';
-import { mayUseTool, rightsToCall } from '#security/identity';
+import { mayUseTool, resolveRightsForTool } from '#security/identity';
 import { Models, NO_MODEL } from '#execution/models';
 import { Policies, type PolicyEvaluator } from '#security/policy';
 import { runPaced } from '#platform/process';
@@ -87,7 +87,10 @@ export class ToolDirectory {
     const evaluator = await this.policies.evaluator(principal.tenantId);
     return {
       ...page,
-      items: [...page.items, ...filterPermitted([reader], rightsToCall(principal, reader), evaluator)],
+      items: [
+        ...page.items,
+        ...filterPermitted([reader], resolveRightsForTool(principal, reader), evaluator),
+      ],
     };
   }
 

@@ -19,7 +19,7 @@ export interface BuiltinCall<Args> extends Omit<RunningCall, 'args'> {
 }
 
 /** The call that a built-in with this input receives. */
-export type CallOf<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
+export type CallWithInput<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
 
 /** The parts of a built-in's definition that come from the operator's settings. */
 export type ConfiguredToolFields = Pick<Tool, 'secrets' | 'unavailable' | 'timeoutMs' | 'maxOutputChars'>;

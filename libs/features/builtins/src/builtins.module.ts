@@ -36,10 +36,10 @@ import { SubscribeTool } from './schedules/subscribe.js';
 import { TaskManagerTool } from './schedules/task-manager.js';
 import { FetchUrlTool } from './web/fetch-url.js';
 import { HttpRequestTool } from './web/http-request.js';
-import { Pages } from './web/pages.js';
+import { PageFetcher } from './web/page-fetcher.js';
 import { ScrapeTool } from './web/scrape.js';
 import { WebSearchTool } from './web/web-search.js';
-import { Commands } from './workspace/commands.js';
+import { CommandRunner } from './workspace/commands.js';
 import { Kernels } from './workspace/kernels.js';
 import { PythonExecTool } from './workspace/python-exec.js';
 import { ReadFileTool } from './workspace/read-file.js';
@@ -119,7 +119,7 @@ export class BuiltinCatalogModule {
     ProgramsModule,
     RunsModule,
   ],
-  providers: [...BUILTINS, Attachments, BrowserSessions, Commands, Kernels, Pages],
+  providers: [...BUILTINS, Attachments, BrowserSessions, CommandRunner, Kernels, PageFetcher],
 })
 export class BuiltinsModule implements OnModuleInit {
   constructor(

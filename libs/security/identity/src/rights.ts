@@ -11,7 +11,7 @@ import {
 export { mayUseTool, narrowRights, resolveEndUser } from '#shared/contracts';
 
 /** A key's rights for one call. Any key may read its own results with the built-in `artifact`, though not a skill of that name. */
-export function rightsToCall(principal: Principal, tool: Exclude<ToolRef, string>): Principal {
+export function resolveRightsForTool(principal: Principal, tool: Exclude<ToolRef, string>): Principal {
   if (tool.name !== ARTIFACT_TOOL || tool.source) return principal;
   return { ...principal, tools: null, maxTier: higherTier(principal.maxTier, 'MONITORED') };
 }

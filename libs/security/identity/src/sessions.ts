@@ -20,7 +20,7 @@ export interface SignInToken {
 const sessionEnded = (): Problem => new Problem('unauthenticated', 'The session has ended. Sign in again.');
 
 /** A cookie cannot be traded for another, so that no session prolongs itself. */
-function requireSessionKeyHash({ credential, keyId }: Principal): string {
+function requireKeyHashToOpenSession({ credential, keyId }: Principal): string {
   if (credential?.kind === 'key') return credential.hash;
   if (credential?.kind === 'login') return toKeylessRowLookup(keyId);
   throw new Problem('unauthenticated', 'This takes a key, or the token of "skillyard login".');
@@ -48,12 +48,12 @@ export class Sessions {
 
   /** Opens a console session, and returns its cookie's token. */
   open(principal: Principal): Promise<SignInToken> {
-    return this.issue('session', requireSessionKeyHash(principal));
+    return this.issue('session', requireKeyHashToOpenSession(principal));
   }
 
   /** A token that `redeemLink` trades for a session, so that the key itself stays out of URLs. */
   issueLink(principal: Principal): Promise<SignInToken> {
-    return this.issue('link', requireSessionKeyHash(principal));
+    return this.issue('link', requireKeyHashToOpenSession(principal));
   }
 
   /** For a person whom the provider has just signed in: a link, or with a PKCE challenge a code. */

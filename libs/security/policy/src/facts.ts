@@ -42,12 +42,12 @@ export function gatherFacts({ principal, tool, args, user }: PolicyRequest, tier
   const { keyId: id, name, maxTier } = principal.root ?? principal;
   const { person, role } = principal;
   // A person's name is an email, which they may have chosen themselves unless it is verified.
-  const isUnproven = person?.id === id && !person.emailVerified;
+  const isEmailUnverified = person?.id === id && !person.emailVerified;
   return {
     args,
     user,
     path: resolveFilePath(tool, args),
-    key: { id, name: isUnproven ? `person-${id}` : name, role, maxTier },
+    key: { id, name: isEmailUnverified ? `person-${id}` : name, role, maxTier },
     person: person && { email: person.emailVerified ? person.email : null, groups: person.groups },
     tool: describeTool(tool, tier, args),
   };

@@ -19,7 +19,7 @@ import {
   type TierRules,
   type ToolRef,
 } from '#shared/contracts';
-import { mayUseTool, rightsToCall } from '#security/identity';
+import { mayUseTool, resolveRightsForTool } from '#security/identity';
 import { gatherFacts, type ToolWithSource, type PolicyRequest } from './facts.js';
 import { findGrants } from './call-permissions.js';
 import { checkRisk, matchConditions } from './jobs.js';
@@ -113,7 +113,7 @@ export class PolicyEvaluator {
 
   /** Whether the key's own rights let it call the tool, whatever the arguments. */
   isWithinRights(principal: Principal, tool: ToolWithSource): boolean {
-    const rights = rightsToCall(principal, tool);
+    const rights = resolveRightsForTool(principal, tool);
     return mayUseTool(rights, tool) && !isAbove(this.baseTier(tool), rights.maxTier);
   }
 

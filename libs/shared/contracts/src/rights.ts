@@ -21,9 +21,10 @@ export function narrowRights(maker: Rights, key: NewKey): NewKey {
   const refuse = (what: string): never => {
     throw new Problem('forbidden', `A new key cannot have ${what} than the key that makes it.`);
   };
-  const usual = key.role === 'agent' && isAbove(maker.maxTier, 'CONTROLLED') ? 'CONTROLLED' : maker.maxTier;
+  const defaultMaxTier =
+    key.role === 'agent' && isAbove(maker.maxTier, 'CONTROLLED') ? 'CONTROLLED' : maker.maxTier;
   const {
-    maxTier = usual,
+    maxTier = defaultMaxTier,
     tools = maker.tools ?? undefined,
     expiresAt = maker.expiresAt?.toISOString(),
   } = key;

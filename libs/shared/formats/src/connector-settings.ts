@@ -27,8 +27,8 @@ const lenientSettingsSchema = connectorSettingsSchema.extend({
 export function readConnectorSettings(bundle: Bundle): ConnectorSettings | undefined {
   const file = findFile(bundle, CONNECTOR_FILE);
   const settings = file && validateDocument(readJson(file), lenientSettingsSchema);
-  const stray = !settings?.mcp && MCP_SETTINGS.find((name) => settings?.[name] !== undefined);
-  if (stray) throw badFile(CONNECTOR_FILE, `${stray}: is for an MCP server.`);
+  const misplacedSetting = !settings?.mcp && MCP_SETTINGS.find((name) => settings?.[name] !== undefined);
+  if (misplacedSetting) throw badFile(CONNECTOR_FILE, `${misplacedSetting}: is for an MCP server.`);
   return settings;
 }
 
@@ -47,7 +47,7 @@ export function readTcp(skill: Skill, bundle: Bundle): Pick<Skill, 'tcp'> {
 }
 
 /** Whether the filter keeps a tool that goes by any of these names. */
-export function isKept({ include = ['*'], exclude }: ConnectorSettings, names: string[]): boolean {
+export function passesToolFilter({ include = ['*'], exclude }: ConnectorSettings, names: string[]): boolean {
   const fits = (glob: string): boolean =>
     names.some((name) => matchesToolGlob(glob.toLowerCase(), name.toLowerCase()));
   return include.some(fits) && !exclude.some(fits);

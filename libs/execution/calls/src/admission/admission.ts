@@ -14,7 +14,13 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database, UnconfirmedWriteError } from '#platform/database';
-import { assertMayStartWork, mayUseTool, rightsToCall, Tenants, resolveEndUser } from '#security/identity';
+import {
+  assertMayStartWork,
+  mayUseTool,
+  resolveRightsForTool,
+  Tenants,
+  resolveEndUser,
+} from '#security/identity';
 import { Policies, Redactors, toShellRequest, type PolicyRequest, type Verdict } from '#security/policy';
 import type { Redactor } from '#security/vault';
 import { Bus, RedisConnection } from '#platform/redis';
@@ -40,7 +46,7 @@ export function toRefusal(
   dryRun = false,
 ): Problem | undefined {
   const { principal, tool } = policyRequest;
-  const rights = rightsToCall(principal, tool);
+  const rights = resolveRightsForTool(principal, tool);
   if (!mayUseTool(rights, tool))
     return new Problem('tool_not_allowed', `This key may not call ${tool.name}.`);
   const shell = toShellRequest(policyRequest)?.tool;

@@ -14,7 +14,7 @@ import {
   openEngine,
   readTraits,
   ownerLabels,
-  tolerate,
+  ignoreStatuses,
 } from '../drivers/engine.js';
 import { hasImage, pullIfMissing } from '../drivers/images.js';
 import { InstallId } from '../install-id.js';
@@ -136,7 +136,7 @@ export class Broker implements OnModuleInit {
     for (let slot = 1; slot <= brokerContainers; slot++) {
       const container = await docker
         .createContainer({ ...options, name: `${prefix}-${slot}` })
-        .catch(tolerate(409));
+        .catch(ignoreStatuses(409));
       if (container) return container;
     }
     throw new Problem(

@@ -2,7 +2,7 @@ import { Writable, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import type { JsonObject } from '#shared/contracts';
-import { LABELS, removeContainer, tolerate } from '../drivers/engine.js';
+import { LABELS, removeContainer, ignoreStatuses } from '../drivers/engine.js';
 
 const STOP_SECONDS = 5;
 
@@ -30,11 +30,11 @@ export class BrokerContainer {
   }
 
   async start(): Promise<void> {
-    await this.container.start().catch(tolerate(304));
+    await this.container.start().catch(ignoreStatuses(304));
   }
 
   async stop(): Promise<void> {
-    await this.container.stop({ t: STOP_SECONDS }).catch(tolerate(304));
+    await this.container.stop({ t: STOP_SECONDS }).catch(ignoreStatuses(304));
   }
 
   async restart(): Promise<void> {

@@ -12,11 +12,11 @@ import { Cluster } from './kubernetes/cluster.js';
 import { KubernetesDriver } from './kubernetes/kubernetes.js';
 
 /** Holds the name of the remembered driver. */
-const choiceFile = ({ home }: Config): string => join(home, 'sandbox');
+const rememberedDriverPath = ({ home }: Config): string => join(home, 'sandbox');
 
 /** The configured driver, else the remembered driver, if there is either. */
 export async function findChosenDriver(config: Config): Promise<Driver['name'] | undefined> {
-  const file = choiceFile(config);
+  const file = rememberedDriverPath(config);
   if (config.sandbox || !existsSync(file)) return config.sandbox;
   const names = settingsSchema.shape.sandbox.unwrap();
   const { data: name } = names.safeParse((await readFile(file, 'utf8')).trim().toLowerCase());
@@ -52,10 +52,10 @@ export async function chooseDriver(config: Config, installId: string, workerId: 
 
 /** Workspaces are stored by the driver, so a driver that has worked is kept even if an engine appears or goes. */
 export async function rememberDriver(config: Config, { name }: Driver): Promise<void> {
-  if (config.sandbox || existsSync(choiceFile(config))) return;
+  if (config.sandbox || existsSync(rememberedDriverPath(config))) return;
   try {
     await mkdir(config.home, { recursive: true, mode: 0o700 });
-    await writeAtomically(choiceFile(config), `${name}\n`);
+    await writeAtomically(rememberedDriverPath(config), `${name}\n`);
   } catch (err) {
     log.warn({ err }, 'sandbox driver not remembered');
   }

@@ -23,7 +23,7 @@ import {
   ownerLabels,
   readTraits,
   removeContainer,
-  tolerate,
+  ignoreStatuses,
   type EngineTraits,
   type Labels,
 } from './engine.js';
@@ -203,5 +203,5 @@ export async function removeContainersAndVolumes(
   const containers = await docker.listContainers({ all: true, filters });
   await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
   const { Volumes } = await docker.listVolumes({ filters });
-  for (const { Name } of Volumes) await docker.getVolume(Name).remove().catch(tolerate(404));
+  for (const { Name } of Volumes) await docker.getVolume(Name).remove().catch(ignoreStatuses(404));
 }

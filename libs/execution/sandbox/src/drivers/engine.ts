@@ -80,7 +80,7 @@ export function errorStatus(error: unknown): number | undefined {
 }
 
 /** For `catch`: lets these answers from the engine pass. */
-export function tolerate(...statuses: number[]): (error: unknown) => undefined {
+export function ignoreStatuses(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     if (!statuses.includes(errorStatus(error) ?? 0)) throw error;
     return undefined;
@@ -92,8 +92,8 @@ export async function removeContainer(container: Docker.Container): Promise<void
   try {
     await container.remove({ force: true, v: true });
   } catch (error) {
-    tolerate(404, 409)(error);
-    if (errorStatus(error) === 409) await container.wait({ condition: 'removed' }).catch(tolerate(404));
+    ignoreStatuses(404, 409)(error);
+    if (errorStatus(error) === 409) await container.wait({ condition: 'removed' }).catch(ignoreStatuses(404));
   }
 }
 

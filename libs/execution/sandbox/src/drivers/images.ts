@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type Docker from 'dockerode';
 import { shippedPath } from '#platform/config';
 import { log } from '#platform/telemetry';
-import { tolerate } from './engine.js';
+import { ignoreStatuses } from './engine.js';
 
 const PROGRESS_INTERVAL_MS = 3000;
 const REBUILD_PAUSE_MS = 300_000;
@@ -15,7 +15,7 @@ const DOCKERFILES = { sandbox: 'Dockerfile', browser: 'browser.Dockerfile' };
 const failedBuilds = new Map<string, { error: Error; failedAt: number }>();
 
 export async function hasImage(docker: Docker, image: string): Promise<boolean> {
-  return Boolean(await docker.getImage(image).inspect().catch(tolerate(404)));
+  return Boolean(await docker.getImage(image).inspect().catch(ignoreStatuses(404)));
 }
 
 /** Reads a build or a pull to its end. The engine reports a failure as one more event. */

@@ -10,7 +10,7 @@ import {
 } from '#shared/contracts';
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
 import { requireLabel } from '../arguments.js';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 import { AGENT_TRAITS } from './run-agent.js';
 
 const input = z.object({
@@ -56,7 +56,7 @@ export class AgentManagerTool implements Runtime {
     private readonly loop: AgentPlanner,
   ) {}
 
-  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const { id, tenant, user, args } = call;
     const { action } = args;
     const caller = await this.engine.loadPrincipal(call);

@@ -8,7 +8,7 @@ import { findFile, toSkillName, type readSkillPage } from '#shared/formats';
 import { RunEngine } from '#features/runs';
 import { runInThread, type JobFor } from '#platform/process';
 import { requireLabel, requireArgument } from '../arguments.js';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
 import { extractSkillBody, skillPage, skillSource } from './wasp-source.js';
 
@@ -94,7 +94,7 @@ export class SkillManagerTool implements Runtime {
     private readonly store: SkillStore,
   ) {}
 
-  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const { tenant, args, signal } = call;
     const { action } = args;
     if (action === 'list') return listResult(this.store, tenant.id);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { errorMessage } from '#shared/contracts';
-import { defineTool, failed, type CallOf } from '../builtin.js';
+import { defineTool, failed, type CallWithInput } from '../builtin.js';
 import { evaluate } from './arithmetic.js';
 
 const input = z.object({
@@ -19,7 +19,7 @@ export class CalculateTool implements Runtime {
     input,
   });
 
-  run({ args: { expression } }: CallOf<typeof input>): Promise<ToolResult> {
+  run({ args: { expression } }: CallWithInput<typeof input>): Promise<ToolResult> {
     try {
       const { value, text } = evaluate(expression);
       return Promise.resolve({ output: `${expression} = ${text}`, data: { value } });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { invalid, type JsonObject } from '#shared/contracts';
 import { Broker, type BrokerContainer, type Owner } from '#execution/sandbox';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 
 const input = z.strictObject({
   action: z
@@ -27,7 +27,7 @@ const input = z.strictObject({
     .describe('run: environment variables.'),
   wait: z.boolean().default(false).describe('run: wait for it to exit, give its output, and remove it.'),
 });
-type Call = CallOf<typeof input>;
+type Call = CallWithInput<typeof input>;
 
 const toOwner = ({ tenant, user }: Call): Owner => ({ tenantId: tenant.id, user });
 const toJsonResult = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });

@@ -6,9 +6,9 @@ import { Problem, parseUrl, type JsonObject } from '#shared/contracts';
 import { CallSandboxes, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
 import { requireArgument } from '../arguments.js';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 import { takeExcerpt, offsetSchema, readPageSettings } from '../web/excerpt.js';
-import { withScheme } from '../web/pages.js';
+import { withScheme } from '../web/page-fetcher.js';
 import { runBrowserAction, copyBrowserHost, type PageReport } from './host.js';
 import { BrowserSessions, type SessionKey } from './sessions.js';
 
@@ -70,7 +70,7 @@ const input = z.object({
   full_page: z.boolean().default(false).describe('For screenshot: the whole page, not just what is in view.'),
   offset: offsetSchema,
 });
-type BrowserCall = CallOf<typeof input>;
+type BrowserCall = CallWithInput<typeof input>;
 
 const isWebAddress = (url: string): boolean => /^https?:$/.test(parseUrl(url)?.protocol ?? '');
 

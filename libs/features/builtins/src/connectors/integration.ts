@@ -4,7 +4,7 @@ import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, toolKey } from '#shared/contracts';
 import { planSchema, RunEngine } from '#features/runs';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 import { requireLabel } from '../arguments.js';
 
 const input = z.object({
@@ -12,7 +12,7 @@ const input = z.object({
   action: z.string().optional().describe("One of the connector's tools. Leave it out to list them."),
   params: jsonObjectSchema.default({}).describe("The action's arguments."),
 });
-type IntegrationCall = CallOf<typeof input>;
+type IntegrationCall = CallWithInput<typeof input>;
 
 function connectorList(connectors: Map<string, CatalogTool[]>): ToolResult {
   const items = [...connectors.values()].map((tools) => ({

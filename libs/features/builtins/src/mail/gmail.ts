@@ -5,8 +5,8 @@ import { Config } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { Gate, formatDestination } from '#platform/egress';
 import { requireArgument } from '../arguments.js';
-import { defineTool, type CallOf, type ConfiguredToolFields } from '../builtin.js';
-import { Pages } from '../web/pages.js';
+import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
+import { PageFetcher } from '../web/page-fetcher.js';
 import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
 import { Attachments } from './attachments.js';
 import { Mailbox, type Summary } from './mailbox.js';
@@ -39,7 +39,7 @@ const input = z.strictObject({
     .optional()
     .describe("Workspace paths, or artifacts' ids or addresses: a list, or text with commas."),
 });
-type MailCall = CallOf<typeof input>;
+type MailCall = CallWithInput<typeof input>;
 
 function requireMessageId({ args }: MailCall): string {
   const id = String(requireArgument('email_id', args.email_id));
@@ -79,7 +79,7 @@ export class GmailTool implements Runtime {
   constructor(
     private readonly config: Config,
     private readonly gate: Gate,
-    private readonly pages: Pages,
+    private readonly pages: PageFetcher,
     private readonly attachments: Attachments,
   ) {}
 

@@ -7,7 +7,7 @@ import { Config } from '#platform/config';
 import { ARTIFACT_TOOL, notFound, Problem, type Call } from '#shared/contracts';
 import { assertUnmasked, CallFiles, type OpenFile } from '#execution/runtimes';
 import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
-import { defineTool, type CallOf, type ConfiguredToolFields } from '../builtin.js';
+import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
 import { offsetSchema } from '../web/excerpt.js';
 import type { selectJson } from './select.js';
 import { readTextPage } from './text-page.js';
@@ -31,7 +31,7 @@ const input = z.object({
     .describe('A JMESPath expression that picks from JSON, such as items[?open].title or keys(@).'),
   saveTo: z.string().optional().describe('A path in the workspace, /data, to copy it to.'),
 });
-type ArtifactCall = CallOf<typeof input>;
+type ArtifactCall = CallWithInput<typeof input>;
 
 function openText(name: string, contentType: string, text: string): OpenFile {
   const bytes = Buffer.from(text);

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import type { Observation } from '#features/schedules';
-import type { Fetcher, Pages } from '../web/pages.js';
+import type { FetchingCall, PageFetcher } from '../web/page-fetcher.js';
 import type { Feed } from '../web/readers/feed.js';
 
 /** Well above the size of a feed, so that an item that drops out and returns is still known. */
@@ -17,8 +17,8 @@ type Validators = Omit<FeedState, 'seen'>;
 
 /** A feed that has not changed has no items. */
 export async function readFeed(
-  pages: Pages,
-  call: Fetcher,
+  pages: PageFetcher,
+  call: FetchingCall,
   url: string,
   { etag, lastModified }: Validators = {},
 ): Promise<Feed & Validators> {

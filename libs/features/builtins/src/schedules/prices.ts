@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Problem, type JsonObject } from '#shared/contracts';
 import type { Observation } from '#features/schedules';
-import type { Fetcher, Pages } from '../web/pages.js';
+import type { FetchingCall, PageFetcher } from '../web/page-fetcher.js';
 
 export type PriceAlert = JsonObject & {
   symbol: string;
@@ -14,7 +14,11 @@ export type PriceAlert = JsonObject & {
 export const priceStateSchema = z.object({ price: z.number() });
 type PriceState = z.infer<typeof priceStateSchema>;
 
-export async function readPrice(pages: Pages, call: Fetcher, { url, path }: PriceAlert): Promise<number> {
+export async function readPrice(
+  pages: PageFetcher,
+  call: FetchingCall,
+  { url, path }: PriceAlert,
+): Promise<number> {
   const page = await pages.get(call, url, { accept: 'application/json' });
   const price = await pages.read(call, 'jsonNumber', page, path);
   if (price !== undefined) return price;

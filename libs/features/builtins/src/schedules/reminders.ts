@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { readTiming, Schedules, toReminder } from '#features/schedules';
-import { defineTool, failed, type CallOf } from '../builtin.js';
+import { defineTool, failed, type CallWithInput } from '../builtin.js';
 import { formatSchedule, toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const createInput = z.object({
@@ -33,7 +33,7 @@ export class CreateReminderTool implements Runtime {
     private readonly schedules: Schedules,
   ) {}
 
-  async run(call: CallOf<typeof createInput>): Promise<ToolResult> {
+  async run(call: CallWithInput<typeof createInput>): Promise<ToolResult> {
     const { text, due: at, repeat, timezone: timeZone = this.config.timeZone } = call.args;
     const scope = await this.schedules.resolveScope(call, 'reminder');
     const reminder = await this.schedules.create(
@@ -79,7 +79,7 @@ export class DeleteReminderTool implements Runtime {
 
   constructor(private readonly schedules: Schedules) {}
 
-  async run(call: CallOf<typeof deleteInput>): Promise<ToolResult> {
+  async run(call: CallWithInput<typeof deleteInput>): Promise<ToolResult> {
     const scope = await this.schedules.resolveScope(call, 'reminder');
     const keyword = call.args.keyword.toLowerCase();
     const matches = (await this.schedules.current(scope)).items.filter(

@@ -5,8 +5,8 @@ import { Config } from '#platform/config';
 import type { ScheduleInfo } from '#shared/contracts';
 import { readTiming, Schedules, type UserScope } from '#features/schedules';
 import { requireLabel, requireArgument } from '../arguments.js';
-import { defineTool, type CallOf } from '../builtin.js';
-import { Pages } from '../web/pages.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
+import { PageFetcher } from '../web/page-fetcher.js';
 import { formatSchedule, toListResult, phraseSchema, toResult } from './common.js';
 import { feedStateSchema, newItems, readFeed } from './feeds.js';
 import { findThresholdCrossings, priceStateSchema, readPrice, type PriceAlert } from './prices.js';
@@ -31,7 +31,7 @@ const input = z.object({
     .default('30m')
     .describe('Time between checks, a minute or more. A bare number is minutes.'),
 });
-type SubscribeCall = CallOf<typeof input>;
+type SubscribeCall = CallWithInput<typeof input>;
 
 @Injectable()
 export class SubscribeTool implements Runtime {
@@ -46,7 +46,7 @@ export class SubscribeTool implements Runtime {
   constructor(
     private readonly config: Config,
     private readonly schedules: Schedules,
-    private readonly pages: Pages,
+    private readonly pages: PageFetcher,
   ) {}
 
   async run(call: SubscribeCall): Promise<ToolResult> {

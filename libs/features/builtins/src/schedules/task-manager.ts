@@ -13,7 +13,7 @@ import {
   type UserScope,
 } from '#features/schedules';
 import { requireLabel, requireArgument } from '../arguments.js';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 import { toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const input = z.object({
@@ -39,7 +39,7 @@ const input = z.object({
   timezone: timezoneSchema,
   new_name: phraseSchema.optional().describe('For update.'),
 });
-type TaskCall = CallOf<typeof input>;
+type TaskCall = CallWithInput<typeof input>;
 
 @Injectable()
 export class TaskManagerTool implements Runtime {

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 import { takeExcerpt, offsetSchema, readPageSettings } from './excerpt.js';
-import { cutNote, Pages } from './pages.js';
+import { cutNote, PageFetcher } from './page-fetcher.js';
 
 /** Room for the notes that follow the text. */
 const NOTE_CHARS = 200;
@@ -34,10 +34,10 @@ export class FetchUrlTool implements Runtime {
 
   constructor(
     private readonly config: Config,
-    private readonly pages: Pages,
+    private readonly pages: PageFetcher,
   ) {}
 
-  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const { url, selector, format, max_chars: wanted = Infinity, offset } = call.args;
     const maxChars = Math.min(wanted, this.config.maxPageChars - NOTE_CHARS);
     const page = await this.pages.get(call, url);

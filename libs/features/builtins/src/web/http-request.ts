@@ -13,7 +13,7 @@ import {
   summarizeResponse,
   type HttpRequest,
 } from '#execution/runtimes';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
 const CONTENT_TYPES = {
@@ -64,7 +64,7 @@ function buildRequest(args: Args): HttpRequest {
   return { url, method, headers: Object.fromEntries(headers), body };
 }
 
-async function readReply(call: CallOf<typeof input>, response: Response): Promise<ToolResult> {
+async function readReply(call: CallWithInput<typeof input>, response: Response): Promise<ToolResult> {
   const { status } = response;
   const head = { status, headers: Object.fromEntries(response.headers) };
   const result = await httpResult(call, response);
@@ -91,14 +91,14 @@ export class HttpRequestTool implements Runtime {
     private readonly files: CallFiles,
   ) {}
 
-  run(call: CallOf<typeof input>): Promise<ToolResult> {
+  run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const request = buildRequest(call.args);
     return this.files.using(call, async (open) =>
       readReply(call, await this.gate.fetch(request.url, await encodeRequest(request, open), call.egress)),
     );
   }
 
-  preview({ args }: CallOf<typeof input>): JsonObject {
+  preview({ args }: CallWithInput<typeof input>): JsonObject {
     return previewRequest(buildRequest(args));
   }
 }

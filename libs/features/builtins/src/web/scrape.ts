@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { markTruncated } from '#shared/contracts';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 import { readPageSettings } from './excerpt.js';
-import { cutNote, Pages } from './pages.js';
+import { cutNote, PageFetcher } from './page-fetcher.js';
 
 const selectorSchema = z.string().max(1000);
 
@@ -39,9 +39,9 @@ export class ScrapeTool implements Runtime {
   });
   static readonly readSettings = readPageSettings;
 
-  constructor(private readonly pages: Pages) {}
+  constructor(private readonly pages: PageFetcher) {}
 
-  async run(call: CallOf<typeof input>): Promise<ToolResult> {
+  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const { url, fields, keyword, max_results: limit } = call.args;
     const selector = call.args.selector || undefined;
     const { extract = selector || fields ? 'records' : 'links' } = call.args;

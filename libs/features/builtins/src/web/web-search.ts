@@ -5,9 +5,9 @@ import { Config, required } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { toDestination, Gate, formatDestination, type GateInit } from '#platform/egress';
 import { assertBound, secretMissing } from '#security/vault';
-import { defineTool, type CallOf, type ConfiguredToolFields } from '../builtin.js';
+import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
 import { parseLocale, toBraveLanguage } from './locale.js';
-import { Pages, USER_AGENT } from './pages.js';
+import { PageFetcher, USER_AGENT } from './page-fetcher.js';
 import { parseJsonPage } from './readers/json.js';
 import type { SearchResult } from './readers/duckduckgo.js';
 import type { Page } from './readers/page.js';
@@ -24,7 +24,7 @@ const input = z.object({
     .optional()
     .describe('A language tag such as en or en-US, or region and language as in us-en.'),
 });
-type SearchCall = CallOf<typeof input>;
+type SearchCall = CallWithInput<typeof input>;
 
 const text = z.string().nullish();
 const searxngSchema = z.object({
@@ -67,7 +67,7 @@ export class WebSearchTool implements Runtime {
   constructor(
     private readonly config: Config,
     private readonly gate: Gate,
-    private readonly pages: Pages,
+    private readonly pages: PageFetcher,
   ) {}
 
   async run(call: SearchCall): Promise<ToolResult> {

@@ -51,7 +51,7 @@ export function withStreams(
 
 /** Runs one command in the caller's workspace. */
 @Injectable()
-export class Commands {
+export class CommandRunner {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: CallSandboxes,

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
-import { defineTool, type CallOf } from '../builtin.js';
-import { COMMAND_TOOL, Commands, readCommandSettings, timeoutSchema } from './commands.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
+import { COMMAND_TOOL, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
 import { Kernels, toLoneCell } from './kernels.js';
 
 const input = z.object({
@@ -18,7 +18,7 @@ const input = z.object({
       'Any name. Calls with the same name run in one IPython kernel, as cells of a notebook: variables last, the last expression is shown, and figures come back as images.',
     ),
 });
-type Call = CallOf<typeof input>;
+type Call = CallWithInput<typeof input>;
 
 @Injectable()
 export class PythonExecTool implements Runtime {
@@ -33,7 +33,7 @@ export class PythonExecTool implements Runtime {
   static readonly readSettings = readCommandSettings;
 
   constructor(
-    private readonly commands: Commands,
+    private readonly commands: CommandRunner,
     private readonly kernels: Kernels,
   ) {}
 

@@ -6,7 +6,7 @@ import { Config } from '#platform/config';
 import { createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { WORKSPACE, WORKSPACE_SANDBOX } from '#execution/sandbox';
-import { defineTool, failed, type CallOf } from '../builtin.js';
+import { defineTool, failed, type CallWithInput } from '../builtin.js';
 
 const DEFAULT_LINES = 200;
 const MAX_LINES = 500;
@@ -80,7 +80,7 @@ export class ReadFileTool implements Runtime {
     return this.sandboxes.unavailable();
   }
 
-  run(call: CallOf<typeof input>): Promise<ToolResult> {
+  run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const { start_line: first, max_lines } = call.args;
     const count = Math.min(max_lines, MAX_LINES);
     const path = posix.resolve(WORKSPACE, call.args.path);

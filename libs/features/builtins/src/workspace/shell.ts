@@ -3,11 +3,11 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { bashArguments, type Command } from '#execution/sandbox';
-import { defineTool, type CallOf } from '../builtin.js';
-import { COMMAND_TOOL, Commands, readCommandSettings, timeoutSchema } from './commands.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
+import { COMMAND_TOOL, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
 
 const input = z.object({ command: z.string().describe('A Bash command line.'), timeout: timeoutSchema });
-type Call = CallOf<typeof input>;
+type Call = CallWithInput<typeof input>;
 
 const toCommand = ({ args }: Call): Command => ({ argv: bashArguments(args.command) });
 
@@ -22,7 +22,7 @@ export class ShellTool implements Runtime {
   });
   static readonly readSettings = readCommandSettings;
 
-  constructor(private readonly commands: Commands) {}
+  constructor(private readonly commands: CommandRunner) {}
 
   unavailable(): string | undefined {
     return this.commands.unavailable();

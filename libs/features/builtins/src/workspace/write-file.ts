@@ -5,13 +5,13 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX } from '#execution/sandbox';
-import { defineTool, type CallOf } from '../builtin.js';
+import { defineTool, type CallWithInput } from '../builtin.js';
 
 const input = z.object({
   path: z.string().min(1).describe('Under /data, or relative to it. Missing folders are made.'),
   content: z.string().describe('The text to write.'),
 });
-type Call = CallOf<typeof input>;
+type Call = CallWithInput<typeof input>;
 
 @Injectable()
 export class WriteFileTool implements Runtime {

@@ -14,7 +14,7 @@ import {
   type Skill,
   type Tool,
 } from '#shared/contracts';
-import { listUnmatchedGlobWarnings, isKept, readConnectorSettings } from '../connector-settings.js';
+import { listUnmatchedGlobWarnings, passesToolFilter, readConnectorSettings } from '../connector-settings.js';
 
 const TIMEOUT_MS = 600_000;
 const MAX_INSTRUCTION_CHARS = 16_000;
@@ -151,7 +151,7 @@ export function applyMcpListing(skill: Skill, files: Bundle, listing: McpListing
   const takenKeys = new Set<string>();
   const pin = (definitions: Definition[]): Tool[] =>
     definitions
-      .filter(({ name }) => isKept(settings, [name]))
+      .filter(({ name }) => passesToolFilter(settings, [name]))
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
       .flatMap(({ name, request, ...definition }) => {
         const isUsable = SKILL_NAME.test(name) && !takenKeys.has(toolKey(name));

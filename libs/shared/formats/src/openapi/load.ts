@@ -19,7 +19,7 @@ import { asText } from '../reading/documents.js';
 import { badFile } from '../reading/files.js';
 import {
   listUnmatchedGlobWarnings,
-  isKept,
+  passesToolFilter,
   isTcpOnly,
   declareAuthSecrets,
   readConnectorSettings,
@@ -109,7 +109,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   if (decodeStrictly(bundle.get(file) ?? new Uint8Array()) === undefined)
     warnings.push(`${file} is not UTF-8, so some of its characters are lost. Save it as UTF-8.`);
   const all = listOperations(document, warnings);
-  const entries = all.filter((entry) => isKept(settings, filterNames(entry)));
+  const entries = all.filter((entry) => passesToolFilter(settings, filterNames(entry)));
   warnings.push(...listUnmatchedGlobWarnings(settings, all.flatMap(filterNames)));
   if (entries.length === 0)
     throw badFile(file, given ? 'has no operation that the filter keeps.' : 'has no operations.');

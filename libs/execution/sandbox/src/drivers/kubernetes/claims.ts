@@ -3,7 +3,7 @@ import type { V1PersistentVolumeClaim, V1Preconditions } from '@kubernetes/clien
 import type { Config } from '#platform/config';
 import { LaunchRefused, userTag, workspaceTag, type Owner } from '../driver.js';
 import { LABELS, ownerLabels } from '../engine.js';
-import { tolerate, toSelector, type Cluster, type ClusterError } from './cluster.js';
+import { ignoreStatuses, toSelector, type Cluster, type ClusterError } from './cluster.js';
 
 export const WORKSPACE_LABEL = 'skillyard.workspace';
 
@@ -81,7 +81,9 @@ export class Claims {
     const storedClaim = await this.find(claim);
     if (storedClaim?.status?.phase !== 'Pending') return true;
     if ((await this.cluster.listPods(toSelector({ [WORKSPACE_LABEL]: label }))).length > 0) return false;
-    await this.remove(claim, { resourceVersion: storedClaim.metadata?.resourceVersion }).catch(tolerate(409));
+    await this.remove(claim, { resourceVersion: storedClaim.metadata?.resourceVersion }).catch(
+      ignoreStatuses(409),
+    );
     return true;
   }
 
@@ -103,12 +105,14 @@ export class Claims {
     const { cluster } = this;
     return cluster
       .send(cluster.core.readNamespacedPersistentVolumeClaim({ namespace: cluster.namespace, name }))
-      .catch(tolerate(404));
+      .catch(ignoreStatuses(404));
   }
 
   private async remove(name: string, preconditions?: V1Preconditions): Promise<void> {
     const { cluster } = this;
     const request = { namespace: cluster.namespace, name, body: { preconditions } };
-    await cluster.send(cluster.core.deleteNamespacedPersistentVolumeClaim(request)).catch(tolerate(404));
+    await cluster
+      .send(cluster.core.deleteNamespacedPersistentVolumeClaim(request))
+      .catch(ignoreStatuses(404));
   }
 }

@@ -30,7 +30,7 @@ export class ClusterError extends Error {
 }
 
 /** For `catch`: lets these answers from the API pass. */
-export function tolerate(...statuses: number[]): (error: unknown) => undefined {
+export function ignoreStatuses(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof ClusterError && statuses.includes(error.status ?? 0)) return undefined;
     throw error;
@@ -127,7 +127,9 @@ export class Cluster {
   }
 
   findPod(name: string): Promise<Kubernetes.V1Pod | undefined> {
-    return this.send(this.core.readNamespacedPod({ namespace: this.namespace, name })).catch(tolerate(404));
+    return this.send(this.core.readNamespacedPod({ namespace: this.namespace, name })).catch(
+      ignoreStatuses(404),
+    );
   }
 
   async listPods(labelSelector: string): Promise<Kubernetes.V1Pod[]> {
@@ -150,7 +152,7 @@ export class Cluster {
   /** Does not wait for the node, which may be cut off. The node kills the pod when it hears of this. */
   async deletePod(name: string): Promise<void> {
     const request = { namespace: this.namespace, name, gracePeriodSeconds: 0 };
-    await this.send(this.core.deleteNamespacedPod(request)).catch(tolerate(404));
+    await this.send(this.core.deleteNamespacedPod(request)).catch(ignoreStatuses(404));
   }
 
   private configureRequest(request: Kubernetes.RequestContext): Kubernetes.RequestContext {

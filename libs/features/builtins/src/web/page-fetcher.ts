@@ -15,7 +15,7 @@ const READ: ThreadJob<ReadRequest, unknown> = {
 
 type ResultOf<Name extends keyof Readers> = Awaited<ReturnType<Readers[Name]>>;
 
-export type Fetcher = Pick<RunningCall, 'tenant' | 'egress' | 'signal'>;
+export type FetchingCall = Pick<RunningCall, 'tenant' | 'egress' | 'signal'>;
 
 export const USER_AGENT = `Mozilla/5.0 (compatible; Skillyard/${VERSION})`;
 
@@ -28,14 +28,14 @@ export const cutNote = ({ truncated }: Page): string =>
 
 /** Fetches documents and parses them on threads, where a huge or deeply nested document can be stopped. */
 @Injectable()
-export class Pages {
+export class PageFetcher {
   constructor(
     private readonly config: Config,
     private readonly gate: Gate,
   ) {}
 
   /** A status from 400 up is a failure. */
-  async get({ egress }: Fetcher, url: string, headers: Record<string, string> = {}): Promise<Page> {
+  async get({ egress }: FetchingCall, url: string, headers: Record<string, string> = {}): Promise<Page> {
     const page = await this.load(
       await this.gate.fetch(withScheme(url), { headers: { 'user-agent': USER_AGENT, ...headers } }, egress),
     );
@@ -55,7 +55,7 @@ export class Pages {
   }
 
   async read<Name extends keyof Readers>(
-    { tenant, signal }: Fetcher,
+    { tenant, signal }: FetchingCall,
     reader: Name,
     page: Parameters<Readers[Name]>[0],
     options: Parameters<Readers[Name]>[1],
