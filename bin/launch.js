@@ -31,7 +31,7 @@ function installPackages(env) {
 /**
  * @param {string} program
  * @param {string[]} args
- * @param {{ stores?: boolean, development?: boolean, linters?: boolean }} needs
+ * @param {{ localServer?: boolean, development?: boolean, linters?: boolean }} needs
  */
 export function launch(program, args, needs) {
   const env = { ...process.env, CHECKPOINT_DISABLE: '1' };

@@ -42,12 +42,12 @@ function isInstalled({ program, major, minor = 0 }) {
   return Number(foundMajor) > major || (Number(foundMajor) === major && Number(foundMinor) >= minor);
 }
 
-function listRequirements({ stores, development, linters }) {
+function listRequirements({ localServer, development, linters }) {
   if (development) return [NODE, POSTGRES, REDIS, ...(linters ? [RUFF, MYPY] : [])];
   return [
     NODE,
-    ...(stores && !process.env.SKILLYARD_DATABASE_URL ? [POSTGRES] : []),
-    ...(stores && !process.env.SKILLYARD_REDIS_URL ? [REDIS] : []),
+    ...(localServer && !process.env.SKILLYARD_DATABASE_URL ? [POSTGRES] : []),
+    ...(localServer && !process.env.SKILLYARD_REDIS_URL ? [REDIS] : []),
   ];
 }
 
@@ -140,20 +140,20 @@ export function buildPath(environmentFile) {
 
 /**
  * Returns a PATH with the needed programs: the machine's own, or one installed from environment.yml.
- * `stores` asks for what a local server needs: Postgres and Redis, unless their URLs are set, and a sandbox.
+ * `localServer` asks for what a local server needs: Postgres and Redis, unless their URLs are set, and a sandbox.
  * @param {string} environmentFile
- * @param {{ stores?: boolean, development?: boolean, linters?: boolean }} needs
+ * @param {{ localServer?: boolean, development?: boolean, linters?: boolean }} needs
  * @returns {string}
  */
 export function ensureToolchain(environmentFile, needs) {
   const prefix = locateToolchain(environmentFile);
   if (!existsSync(join(prefix, '.complete'))) {
     const missingRequirements = listRequirements(needs).filter((requirement) => !isInstalled(requirement));
-    if ((needs.stores || needs.development) && findInstaller() && lacksSandbox())
+    if ((needs.localServer || needs.development) && findInstaller() && lacksSandbox())
       missingRequirements.push(SANDBOX);
     if (missingRequirements.length === 0) return MACHINE_PATH;
     installToolchain(prefix, environmentFile, missingRequirements);
   }
-  if (needs.stores || needs.development) fetchFonts(prefix, needs);
+  if (needs.localServer || needs.development) fetchFonts(prefix, needs);
   return buildPath(environmentFile);
 }

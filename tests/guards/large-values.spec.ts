@@ -48,14 +48,15 @@ test("a sequence stores a large step, and refuses a step over a request's size",
 
 test("an edit is applied to a skill, but reveals nothing of a connector's files", async () => {
   await admin.install({ 'SKILL.md': '---\nname: notes\ndescription: Notes.\n---\nold\n' });
+  const document = {
+    openapi: '3.0.0',
+    info: { title: 'shop', version: '1' },
+    servers: [{ url: 'https://a.test' }],
+    paths: { '/a': { get: { responses: {} } } },
+  };
   await admin.install({
     'connector.json': { name: 'shop', documentUrl: 'https://a.test/doc?key=hunter2hunter2' },
-    'openapi.json': {
-      openapi: '3.0.0',
-      info: { title: 'shop', version: '1' },
-      servers: [{ url: 'https://a.test' }],
-      paths: { '/a': { get: { responses: {} } } },
-    },
+    'openapi.json': document,
   });
   const propose = (args: object) => admin.call('self_improve', { action: 'propose', ...args });
 
@@ -65,6 +66,9 @@ test("an edit is applied to a skill, but reveals nothing of a connector's files"
     const refused = await propose({ skill: 'shop', file: 'connector.json', old_text, new_text: 'a' });
     expect(refused.error).toMatchObject({ code: 'forbidden' });
   }
+  await admin.install({ 'connector.json': { name: 'open' }, 'openapi.json': document });
+  const change = { skill: 'open', file: 'openapi.json', old_text: '/a"', new_text: '/b"' };
+  expect((await propose(change)).data.evidence.diff).toContain('/b');
 });
 
 test("a publication's form is read, and a missing part is named", async () => {

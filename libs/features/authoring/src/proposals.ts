@@ -1,11 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, SkillStore, type Author, type NewVersion, type SkillVersion } from '#execution/catalog';
+import {
+  Catalog,
+  maskForReaders,
+  SkillStore,
+  type Author,
+  type NewVersion,
+  type SkillVersion,
+} from '#execution/catalog';
 import {
   asArray,
   notFound,
   Problem,
   toolKey,
-  isConnector,
   type Skill,
   type Bundle,
   type DraftInfo,
@@ -39,9 +45,19 @@ export interface Change {
   reason?: string;
 }
 
-/** A connector's files may hold credentials, which a diff or a failed edit would reveal. Listing its tools uses them. */
-function assertNotConnector(skill: Skill): void {
-  if (isConnector(skill)) throw new Problem('forbidden', 'Only an admin can change a connector.');
+const connectorRefusal = (which: string): Problem =>
+  new Problem('forbidden', `Only an admin can change ${which}.`);
+
+/** Even listing an MCP server's tools uses its secrets. */
+function assertNotMcp({ format }: Skill): void {
+  if (format === 'mcp') throw connectorRefusal('a connector');
+}
+
+/** A diff would show the credentials, and so would trying edits until one applies. */
+async function assertNoCredentials({ owner, skill, files }: OwnSkill): Promise<void> {
+  const masked = await maskForReaders(owner, skill, files);
+  if ([...files].some(([path, content]) => Buffer.compare(content, masked.get(path) ?? content) !== 0))
+    throw connectorRefusal('a connector whose files hold credentials');
 }
 
 function assertUnwidened({ id, name }: DraftInfo, causes: unknown[]): void {
@@ -73,7 +89,8 @@ export class Proposals {
   /** The version that a change starts from. */
   async loadBase(tenantId: string, name: string): Promise<OwnSkill> {
     const base = await this.loadOwn(tenantId, name);
-    assertNotConnector(base.skill);
+    assertNotMcp(base.skill);
+    await assertNoCredentials(base);
     return base;
   }
 
@@ -93,7 +110,7 @@ export class Proposals {
     const diff = await runInThread(DIFF, tenantId, { before: base?.files ?? new Map(), after: files });
     if (!diff) throw new Problem('invalid_arguments', 'That changes nothing.');
     const read = await this.store.read(tenantId, files);
-    assertNotConnector(read.skill);
+    assertNotMcp(read.skill);
     const next = await this.inspector.complete(tenantId, read);
     if (toolKey(next.skill.name) !== toolKey(name))
       throw new Problem(

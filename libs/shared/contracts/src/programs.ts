@@ -12,7 +12,7 @@ export interface ProgramBinding extends Binding {
 }
 
 /** A program's `timeoutMs` bounds each stretch in memory. Its limits on calls and computing bound the whole. */
-export const PROGRAM_TRAITS = {
+export const PROGRAM_TOOL_FIELDS = {
   tier: 'CONTROLLED',
   lane: 'sandbox',
   resumable: true,

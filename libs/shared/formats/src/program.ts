@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import {
   jsonObjectSchema,
-  PROGRAM_TRAITS,
+  PROGRAM_TOOL_FIELDS,
   type Bundle,
   type ProgramBinding,
   type Skill,
@@ -23,6 +23,6 @@ export function loadProgram(files: Bundle): Skill | undefined {
   if (!manifest || !code) return undefined;
   const { name, version, description, inputSchema } = validateDocument(readJson(manifest), manifestSchema);
   const binding: ProgramBinding = { runtime: 'program', code: decodeText(code.content) };
-  const tools = [{ id: name, description, inputSchema, ...PROGRAM_TRAITS, binding }];
+  const tools = [{ id: name, description, inputSchema, ...PROGRAM_TOOL_FIELDS, binding }];
   return { name, version, format: 'program', description, tools, secrets: [], warnings: [] };
 }

@@ -12,7 +12,7 @@ import {
   labelFilter,
   LABELS,
   openEngine,
-  readTraits,
+  readEngineFeatures,
   ownerLabels,
   ignoreStatuses,
 } from '../drivers/engine.js';
@@ -150,7 +150,7 @@ export class Broker implements OnModuleInit {
     { image, name, command, env = {} }: NewContainer,
   ): Promise<Docker.ContainerCreateOptions> {
     const limits = defaultLimits(this.config);
-    const traits = await readTraits(await this.engine);
+    const engineFeatures = await readEngineFeatures(await this.engine);
     const { Config } = await (await this.engine).getImage(image).inspect();
     // An image's own volumes would be disk without a limit.
     const writableFolders = ['/tmp', ...Object.keys({ ...Config.Volumes })];
@@ -165,8 +165,8 @@ export class Broker implements OnModuleInit {
         ...(name && { [LABELS.name]: name }),
       },
       HostConfig: {
-        ...buildConfinement(traits, limits, this.config.sandboxRuntime),
-        Tmpfs: buildTmpfsMounts(traits, writableFolders, limits.memoryBytes),
+        ...buildConfinement(engineFeatures, limits, this.config.sandboxRuntime),
+        Tmpfs: buildTmpfsMounts(engineFeatures, writableFolders, limits.memoryBytes),
         Ulimits: [{ Name: 'fsize', Soft: limits.fileBytes, Hard: limits.fileBytes }],
         LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
       },

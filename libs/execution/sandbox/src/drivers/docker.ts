@@ -21,10 +21,10 @@ import {
   labelFilter,
   LABELS,
   ownerLabels,
-  readTraits,
+  readEngineFeatures,
   removeContainer,
   ignoreStatuses,
-  type EngineTraits,
+  type EngineFeatures,
   type Labels,
 } from './engine.js';
 import { buildIfMissing, pullIfMissing } from './images.js';
@@ -34,7 +34,7 @@ export class DockerDriver implements Driver {
   readonly name = 'docker';
   private image = '';
   private browserImage = '';
-  private traits: EngineTraits = { name: 'Docker', isPodman: false, missingLimits: [] };
+  private engineFeatures: EngineFeatures = { name: 'Docker', isPodman: false, missingLimits: [] };
 
   constructor(
     private readonly docker: Docker,
@@ -46,8 +46,8 @@ export class DockerDriver implements Driver {
   async prepare(signal: AbortSignal): Promise<void> {
     const { sandboxImage, buildNetwork } = this.config;
     await assertEngineAnswers(this.docker);
-    this.traits = await readTraits(this.docker);
-    const warning = describeMissingLimits(this.traits);
+    this.engineFeatures = await readEngineFeatures(this.docker);
+    const warning = describeMissingLimits(this.engineFeatures);
     if (warning) log.warn(warning);
     if (sandboxImage) await pullIfMissing(this.docker, sandboxImage, signal);
     this.image = sandboxImage ?? (await buildIfMissing(this.docker, 'sandbox', buildNetwork, signal));
@@ -85,12 +85,12 @@ export class DockerDriver implements Driver {
       OpenStdin: true,
       StdinOnce: true,
       HostConfig: {
-        ...buildConfinement(this.traits, limits, this.config.sandboxRuntime),
+        ...buildConfinement(this.engineFeatures, limits, this.config.sandboxRuntime),
         CapAdd: workspace === 'mounted' ? ['SETUID'] : [],
         AutoRemove: true,
         Init: false,
         LogConfig: { Type: 'none', Config: {} },
-        Tmpfs: buildTmpfsMounts(this.traits, scratchFolders, limits.memoryBytes),
+        Tmpfs: buildTmpfsMounts(this.engineFeatures, scratchFolders, limits.memoryBytes),
         Mounts: workspace ? [mounts[workspace]] : [],
       },
     });

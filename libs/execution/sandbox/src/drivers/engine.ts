@@ -35,7 +35,7 @@ export async function assertEngineAnswers(docker: Docker): Promise<void> {
 }
 
 /** How engines differ in what a container may ask for. */
-export interface EngineTraits {
+export interface EngineFeatures {
   /** Such as `Docker 28.1.0`. */
   name: string;
   isPodman: boolean;
@@ -43,7 +43,7 @@ export interface EngineTraits {
   missingLimits: ('CPU' | 'memory' | 'processes')[];
 }
 
-export async function readTraits(docker: Docker): Promise<EngineTraits> {
+export async function readEngineFeatures(docker: Docker): Promise<EngineFeatures> {
   const { Components, Version } = await docker.version();
   // Podman's answers about limits do not follow its cgroups. It refuses a limit that it cannot set.
   if (Components.some(({ Name }) => Name === 'Podman Engine'))
@@ -54,7 +54,7 @@ export async function readTraits(docker: Docker): Promise<EngineTraits> {
   return { name: `Docker ${Version}`, isPodman: false, missingLimits };
 }
 
-export function describeMissingLimits({ name, missingLimits }: EngineTraits): string | undefined {
+export function describeMissingLimits({ name, missingLimits }: EngineFeatures): string | undefined {
   if (missingLimits.length === 0) return undefined;
   return `${name} cannot limit sandboxes' ${missingLimits.join(' or ')}. If it is rootless, delegate the cpu, memory and pids cgroup controllers to its user.`;
 }
@@ -63,8 +63,8 @@ export function describeMissingLimits({ name, missingLimits }: EngineTraits): st
 export async function probeEngine(): Promise<{ name: string; fault?: string }> {
   const docker = await openEngine();
   await assertEngineAnswers(docker);
-  const traits = await readTraits(docker);
-  return { name: traits.name, fault: describeMissingLimits(traits) };
+  const engineFeatures = await readEngineFeatures(docker);
+  return { name: engineFeatures.name, fault: describeMissingLimits(engineFeatures) };
 }
 
 export function ownerLabels(installId: string, { tenantId, user }: Owner): Labels {
@@ -99,7 +99,7 @@ export async function removeContainer(container: Docker.Container): Promise<void
 
 /** The limits and security options of every container that Skillyard starts. */
 export function buildConfinement(
-  { missingLimits }: EngineTraits,
+  { missingLimits }: EngineFeatures,
   { memoryBytes, cpus, processes }: SandboxLimits,
   ociRuntime?: string,
 ): Docker.HostConfig {
@@ -119,7 +119,7 @@ export function buildConfinement(
 }
 
 export function buildTmpfsMounts(
-  { isPodman }: EngineTraits,
+  { isPodman }: EngineFeatures,
   folders: string[],
   bytes: number,
 ): Record<string, string> {

@@ -11,7 +11,7 @@ import {
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
 import { requireLabel } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
-import { AGENT_TRAITS } from './run-agent.js';
+import { AGENT_TOOL_FIELDS } from './run-agent.js';
 
 const input = z.object({
   action: z
@@ -45,7 +45,7 @@ export class AgentManagerTool implements Runtime {
     name: 'agent_manager',
     description:
       'Creates and manages named sub-agents, and hands them tasks. A sub-agent never has more rights than its creator.',
-    ...AGENT_TRAITS,
+    ...AGENT_TOOL_FIELDS,
     input,
   });
 

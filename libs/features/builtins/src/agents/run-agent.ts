@@ -5,7 +5,7 @@ import { AgentPlanner, RunEngine } from '#features/runs';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
 /** The timeout covers a single turn of the model. The run's budgets bound the whole run. */
-export const AGENT_TRAITS = {
+export const AGENT_TOOL_FIELDS = {
   tier: 'CONTROLLED',
   resumable: true,
   needsModel: true,
@@ -18,7 +18,7 @@ export class RunAgentTool implements Runtime {
     name: RUN_TOOL,
     description:
       "Hands a task to an agent that works on it with this key's tools, and gives its final answer.",
-    ...AGENT_TRAITS,
+    ...AGENT_TOOL_FIELDS,
     input: runArgumentsSchema,
   });
 

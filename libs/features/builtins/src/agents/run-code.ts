@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Programs } from '#features/runs';
-import { CODE_TOOL, MAX_CHILD_CALLS, PROGRAM_TRAITS } from '#shared/contracts';
+import { CODE_TOOL, MAX_CHILD_CALLS, PROGRAM_TOOL_FIELDS } from '#shared/contracts';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
 const input = z.object({
@@ -19,7 +19,7 @@ export class RunCodeTool implements Runtime {
       'error with a `code`. You see only what the program returns and logs, so loop, filter and pass data on inside it. ' +
       `Promise.all and timers work; there is no network, file system or import. At most ${MAX_CHILD_CALLS} calls. ` +
       'A call that needs approval pauses the program.',
-    ...PROGRAM_TRAITS,
+    ...PROGRAM_TOOL_FIELDS,
     input,
   });
 

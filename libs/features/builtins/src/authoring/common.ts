@@ -4,7 +4,11 @@ import type { Author, SkillStore } from '#execution/catalog';
 import { actorName, Problem, type Principal } from '#shared/contracts';
 
 /** Long enough to install dependencies and run tests. */
-export const AUTHORING_TRAITS = { tier: 'PRIVILEGED', timeoutMs: 300_000, maxTimeoutMs: 600_000 } as const;
+export const AUTHORING_TOOL_FIELDS = {
+  tier: 'PRIVILEGED',
+  timeoutMs: 300_000,
+  maxTimeoutMs: 600_000,
+} as const;
 
 export function toCallAuthor({ tenant }: RunningCall, caller: Principal): Author {
   return { tenantId: tenant.id, actor: actorName(caller) };

@@ -14,7 +14,13 @@ import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
-import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
+import {
+  assertTenantWide,
+  AUTHORING_TOOL_FIELDS,
+  toCallAuthor,
+  installedResult,
+  listResult,
+} from './common.js';
 
 const input = z.object({
   action: z.enum(['read', 'propose', 'list', 'apply', 'reject', 'patch', 'install']),
@@ -57,7 +63,7 @@ export class SelfImproveTool implements Runtime {
     name: 'self_improve',
     description:
       "Reads and changes the source of your own skills. `propose` queues a change and `apply` installs it once the skill's tests pass; `patch` does both, and `install` adds a dependency. A change that widens secrets, hosts or tier waits for an admin.",
-    ...AUTHORING_TRAITS,
+    ...AUTHORING_TOOL_FIELDS,
     input,
   });
 

@@ -9,7 +9,13 @@ import { RunEngine } from '#features/runs';
 import { runInThread, type JobFor } from '#platform/process';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
-import { assertTenantWide, AUTHORING_TRAITS, toCallAuthor, installedResult, listResult } from './common.js';
+import {
+  assertTenantWide,
+  AUTHORING_TOOL_FIELDS,
+  toCallAuthor,
+  installedResult,
+  listResult,
+} from './common.js';
 import { extractSkillBody, skillPage, skillSource } from './wasp-source.js';
 
 const READ_PAGE: JobFor<typeof readSkillPage> = {
@@ -84,7 +90,7 @@ export class SkillManagerTool implements Runtime {
     name: 'skill_manager',
     description:
       'Creates, lists, edits, toggles and deletes your own skills. A new skill can be called at once, unless it needs a secret: then an admin reviews it first.',
-    ...AUTHORING_TRAITS,
+    ...AUTHORING_TOOL_FIELDS,
     input,
   });
 

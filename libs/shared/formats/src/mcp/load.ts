@@ -46,6 +46,7 @@ export function loadMcpServer(bundle: Bundle): Skill | undefined {
     return {
       ...skill,
       secrets: [...declareAuthSecrets(auth ? [{ auth, url: mcp.url }] : []), ...referenced],
+      // A server's tools can change while its settings do not, so a volatile discovery runs at every install.
       discovery: { lane: 'in-process', binding, volatile: true },
     };
   }
