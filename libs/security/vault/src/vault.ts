@@ -25,6 +25,12 @@ type BoundSecret = NewSecret & { hosts: string[] };
 
 const ENVIRONMENT = 'environment';
 
+// Every call that uses a secret runs both, and Prisma would cost more than the rest of the call.
+const HAS = `SELECT FROM secrets WHERE name = $1 AND ($2 OR end_user IN ('', $3)) LIMIT 1`;
+const FIND = `
+  SELECT name, end_user AS "user", sealed, hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
+  FROM secrets WHERE name = $1 AND end_user IN ('', $2) ORDER BY end_user DESC LIMIT 1`;
+
 const encryptionContext = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
 
 function toSecretInfo({ name, user, hosts, inBody, expose, updatedAt }: SecretRow): SecretInfo {
@@ -141,15 +147,13 @@ export class Vault {
 
   /** Whether `find` would return a secret for this user or, with `user` undefined, for any user. */
   async has(tenantId: string, name: string, user?: string | null): Promise<boolean> {
-    const where = { name, ...(user !== undefined && { user: { in: ['', user ?? ''] } }) };
-    return (await this.database.inTenant(tenantId, (tx) => tx.secret.count({ where, take: 1 }))) > 0;
+    const rows = await this.database.queryInTenant(tenantId, HAS, [name, user === undefined, user ?? '']);
+    return rows.length > 0;
   }
 
   /** The user's own secret, or else the tenant's. Tools use `RunningCall.secret`. */
   async find(tenantId: string, name: string, user: string | null): Promise<Secret | undefined> {
-    const row = await this.database.inTenant(tenantId, (tx) =>
-      tx.secret.findFirst({ where: { name, user: { in: ['', user ?? ''] } }, orderBy: { user: 'desc' } }),
-    );
+    const [row] = await this.database.queryInTenant<SecretRow>(tenantId, FIND, [name, user ?? '']);
     if (!row) return undefined;
     return {
       ...toSecretInfo(row),

@@ -78,9 +78,7 @@ export class CallUpdates {
   }
 
   private async poll(): Promise<void> {
-    // A new call's status differs from its row's while an update is on its way, and reading the row again is costly.
-    const newest = performance.now() - POLL_MS / 2;
-    const calls = [...this.calls.values()].filter(({ watchedAt }) => watchedAt < newest);
+    const calls = [...this.calls.values()];
     if (calls.length === 0) return;
     const { rows } = await this.database.allTenants.pool.query<{
       id: string;
@@ -95,7 +93,10 @@ export class CallUpdates {
       const { id, status, rehearseAt } = call.row;
       const row = stored.get(id);
       const isRehearsed = rehearseAt && !row?.rehearseAt;
-      if (row?.status !== status || isRehearsed) call.apply({ id });
+      const isBehind = row?.status !== status || Boolean(isRehearsed);
+      // The first time, the update is usually on its way, and reading each such row would slow a busy gateway further.
+      if (isBehind && call.wasBehind) call.apply({ id });
+      call.wasBehind = isBehind;
     }
   }
 }

@@ -41,10 +41,11 @@ class SharedRead {
 /** This process's single copy of a call that has waiters. */
 export class WatchedCall {
   readonly watches = new Set<Watch>();
-  readonly watchedAt = performance.now();
   readonly output: OutputChunk[] = [];
   readonly rowRead = new SharedRead(() => this.readRow());
   readonly outputRead = new SharedRead(() => this.readOutput());
+  /** Whether the last poll found a newer state in Postgres. */
+  wasBehind = false;
   private lastOutputId?: string;
 
   constructor(
