@@ -63,7 +63,9 @@ test('a redirect that repeats a query key is not followed to another host', asyn
 
 test('versions are kept, compared, rolled back, disabled and removed', async () => {
   const [admin, stranger] = await Promise.all([stack.tenant(), stack.tenant()]);
-  const install = (version: string) => admin.install({ 'manifest.json': manifest('notes', { version }) });
+  const description = 'Text that Postgres cannot hold: \0 and \ud800.';
+  const install = (version: string) =>
+    admin.install({ 'manifest.json': manifest('notes', { version, description }) });
   const first = await install('1');
   await install('2');
   await install('3');

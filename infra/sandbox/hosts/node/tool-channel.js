@@ -41,7 +41,10 @@ export class ToolChannel {
   /** @param {string} text An outcome as JSON, or its last piece. */
   settle(text) {
     const { index, dataJson, ...outcome } = this.parse(this.#pieces.splice(0).join('') + text);
-    if (dataJson !== undefined) outcome.data = this.parse(dataJson);
+    if (dataJson !== undefined) {
+      outcome.data = this.parse(dataJson);
+      outcome.truncated ||= outcome.data?.truncatedFields?.length > 0;
+    }
     const onEnd = this.waiting.get(index);
     this.waiting.delete(index);
     onEnd(outcome);

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import {
   notFound,
-  parseStored,
   PLATFORM_TENANT,
   Problem,
   toolKey,
@@ -19,10 +18,11 @@ import { readVersion } from './reading.js';
 import { SkillFiles } from './skill-files.js';
 import type { SkillVersion } from './tool-index.js';
 import { DEPENDENCIES, ParsedSkills } from './parsed-skills.js';
-import { storedSkill } from './stored-skill.js';
 
 const MAX_HISTORY = 100;
 const MAX_PINNED = 10;
+/** JSON's escapes for NUL and for half a surrogate pair, without their backslash. */
+const ESCAPES_POSTGRES_REFUSES = String.raw`(?<=\\)u(0000|d[89a-f][0-9a-f]{2})`;
 const MIN_DIGEST_PREFIX = 8;
 
 /** Who changes whose skills. The platform tenant's skills are shared by all. */
@@ -270,13 +270,15 @@ export class SkillStore {
 }
 
 async function listVersions(tx: Transaction, current: SkillRow): Promise<SkillVersionInfo[]> {
-  const rows = await tx.skillVersion.findMany({
-    where: { OR: [{ name: current.name }, { digest: { in: [current.digest, ...current.history] } }] },
-    orderBy: { createdAt: 'desc' },
-  });
-  return rows.map(({ digest, model, createdBy, createdAt }) => ({
+  // Models can be megabytes each, so Postgres picks out the version.
+  const rows = await tx.$queryRaw<{ digest: string; version: string; createdBy: string; createdAt: Date }[]>`
+    SELECT digest, created_by AS "createdBy", created_at AS "createdAt",
+      regexp_replace(model, ${ESCAPES_POSTGRES_REFUSES}, 'ufffd', 'g')::json ->> 'version' AS version
+    FROM skill_versions WHERE name = ${current.name} OR digest = ANY(${[current.digest, ...current.history]})
+    ORDER BY created_at DESC`;
+  return rows.map(({ digest, version, createdBy, createdAt }) => ({
     digest,
-    version: parseStored(storedSkill, model).version,
+    version,
     current: digest === current.digest,
     createdBy,
     createdAt: createdAt.toISOString(),

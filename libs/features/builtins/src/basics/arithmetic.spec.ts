@@ -32,6 +32,9 @@ test.each([
   ['10 ** 30', 1e30],
   ['0e-99999999 + 0 * pi + 0 / pi + 0 ** 0.5 + sin(0) + log(1)', 0],
   ['1e-200 * 1e-200 * 1e300', 1e-100],
+  ['1 / (1 + 2 * exp(-1000))', 1],
+  ['floor(-exp(-1000))', -1],
+  ['1e-310', 1e-310],
   ['round(log((1.0001 ** 1000) ** 1000))', 100],
 ])('%s = %d', (expression, value) => {
   expect(evaluate(expression).value).toBe(value);
@@ -42,15 +45,12 @@ test.each([
   ['9 ** 9 ** 9', 'exponent'],
   ['10 ** 400', 'too large'],
   ...[
-    '1e-400',
-    '1e-99999999',
-    '1e-200 * 1e-200',
-    'pi * 1e-200 * 1e-200',
-    'pi / 1e200 / 1e200',
-    'exp(-1000)',
+    'exp(-1000) * exp(700) * exp(700)',
+    'exp(-1000) / exp(-999)',
+    'pi * 1e-200 * 1e-200 * 1e300',
     'sqrt(1e-400)',
-    '(pi / 10) ** 1000',
-  ].map((expression) => [expression, 'too close to zero']),
+    'log(exp(-1000))',
+  ].map((expression) => [expression, 'a very small number was rounded']),
   ['sqrt(2) ** 200 % 13', 'digits that were lost'],
   ['pi + 1e20 - 1e20', 'digits that were lost'],
   ['sin(10 ** 30)', 'digits that were lost'],
@@ -87,3 +87,10 @@ test('a sum of products has the value that it was built from', async () => {
   });
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+test.each(['1e-400', '1e-99999999', 'pi / 1e200 / 1e200', 'exp(-1000)', '(pi / 10) ** 1000'])(
+  '%s is said to be only about zero',
+  (expression) => {
+    expect(evaluate(expression)).toEqual({ value: 0, text: 'about 0' });
+  },
+);

@@ -3,10 +3,10 @@ import {
   checkRange,
   FUNCTIONS,
   isHuge,
+  isTiny,
   negate,
   OPERATORS,
   parseLiteral,
-  refuseUnderflow,
   toNumber,
   type Value,
 } from './operations.js';
@@ -78,7 +78,9 @@ export interface Calculation {
 /** Arithmetic on decimals is exact, and is rounded once, at the end, if the result is no integer. */
 export function evaluate(expression: string): Calculation {
   const result = evaluateNode(jsep(expression));
-  const value = refuseUnderflow(toNumber(result), result) + 0;
+  const isLost = typeof result === 'number' || result.toNumber() === 0;
+  if (isTiny(result) && isLost) return { value: 0, text: 'about 0' };
+  const value = toNumber(result) + 0;
   if (!isHuge(value)) return { value, text: String(value) };
   if (typeof result === 'number' || !result.isInteger)
     return { value, text: `about ${value.toExponential()}` };

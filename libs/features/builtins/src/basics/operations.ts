@@ -5,19 +5,28 @@ const MAX_EXPONENT = 1000;
 const MAX_HEX_DIGITS = 4000;
 /** A sum that is this much smaller than its huge terms has lost most of its digits. */
 const CANCELLATION = 1e-6;
+/** Below this, a floating-point number has lost digits. */
+const MIN_NORMAL = 2 ** -1022;
 
 /** Exact, or a number that was rounded on the way. */
 export type Value = Ratio | number;
 type Operation = (a: Value, b: Value) => Value;
 
-export const toNumber = (value: Value): number => (typeof value === 'number' ? value : value.toNumber());
+export const toNumber = (value: Value): number =>
+  typeof value === 'number' ? value : value.toNumber() || value.sign * Number.MIN_VALUE;
 export const isHuge = (value: Value): boolean => Math.abs(toNumber(value)) > Number.MAX_SAFE_INTEGER;
 export const negate = (value: Value): Value => (typeof value === 'number' ? -value : value.negated());
 const isZero = (value: Value): boolean => (typeof value === 'number' ? value : value.sign) === 0;
+export const isTiny = (value: Value): boolean => !isZero(value) && Math.abs(toNumber(value)) < MIN_NORMAL;
 
-/** For a result that can be zero only if one of `factors` is. */
-export function refuseUnderflow<Result extends Value>(result: Result, ...factors: Value[]): Result {
-  if (isZero(result) && !factors.some(isZero)) throw new Error('the result is too close to zero');
+/**
+ * For a result that scales with its factors. One that underflows stays tiny, not zero, so that it can still be added to
+ * something, but not scaled back up.
+ */
+function checkScaled(result: Value, ...factors: Value[]): Value {
+  if (typeof result !== 'number' || factors.some(isZero)) return result;
+  if (result === 0) return Object.is(result, -0) ? -Number.MIN_VALUE : Number.MIN_VALUE;
+  if (factors.some(isTiny) && !isTiny(result)) refuseRounded('small');
   return result;
 }
 
@@ -26,23 +35,22 @@ export function checkRange(value: Value): Value {
   const number = toNumber(value);
   if (Number.isNaN(number)) throw new Error('the result is not a real number');
   if (!Number.isFinite(number)) throw new Error('the result is infinite or too large');
-  return typeof value !== 'number' && value.hexDigits > MAX_HEX_DIGITS
-    ? refuseUnderflow(number, value)
-    : value;
+  return typeof value !== 'number' && value.hexDigits > MAX_HEX_DIGITS ? number : value;
 }
 
 export function parseLiteral(text: string): Value {
   const [digits = '', exponent = '0'] = text.split(/e/i);
   if (Math.abs(Number(exponent)) <= MAX_EXPONENT) return Ratio.parse(text);
-  return refuseUnderflow(Number(text), Ratio.parse(digits));
+  return checkScaled(Number(text), Ratio.parse(digits));
 }
 
-function refuseRounded(): never {
-  throw new Error('the result depends on digits that were lost when a very large number was rounded');
+function refuseRounded(size: 'large' | 'small' = 'large'): never {
+  throw new Error(`the result depends on digits that were lost when a very ${size} number was rounded`);
 }
 
 /** For a result that depends on the last digits of its operand. */
 const withAllDigits = (value: number): number => (isHuge(value) ? refuseRounded() : value);
+const notTiny = (value: Value): number => (isTiny(value) ? refuseRounded('small') : toNumber(value));
 
 const operation =
   (exact: (a: Ratio, b: Ratio) => Value, rounded: (a: number, b: number) => number): Operation =>
@@ -73,7 +81,7 @@ const divide = operation(
 const power: Operation = (base, given) => {
   const exponent = toNumber(given);
   if (Math.abs(exponent) > MAX_EXPONENT) throw new Error(`an exponent may be at most ${MAX_EXPONENT}`);
-  const approximate = (): number => refuseUnderflow(toNumber(base) ** exponent, base);
+  const approximate = (): Value => checkScaled(toNumber(base) ** exponent, base);
   if (typeof base === 'number' || typeof given === 'number' || !given.isInteger || base.sign === 0)
     return approximate();
   const isShort = (base.hexDigits - 1) * Math.abs(exponent) <= MAX_HEX_DIGITS;
@@ -84,14 +92,14 @@ const power: Operation = (base, given) => {
 export const OPERATORS = new Map<string, Operation>([
   ['+', add],
   ['-', subtract],
-  ['*', (a, b) => refuseUnderflow(multiply(a, b), a, b)],
-  ['/', dividing((a, b) => refuseUnderflow(divide(a, b), a))],
+  ['*', (a, b) => checkScaled(multiply(a, b), a, b)],
+  ['/', dividing((a, b) => checkScaled(divide(a, b), a, b))],
   [
     '//',
     dividing(
       operation(
         (a, b) => a.dividedBy(b).floor(),
-        (a, b) => floor(a / b).toNumber(),
+        (a, b) => floor(checkScaled(a / b, a, b)).toNumber(),
       ),
     ),
   ],
@@ -127,18 +135,20 @@ const isBelow = (a: Value, b: Value): boolean =>
 type Signature = [apply: (first: Value, ...others: Value[]) => Value, least: number, most: number];
 
 export const FUNCTIONS = new Map<string, Signature>([
-  ...(['sqrt', 'exp', 'asin', 'atan'] as const).map((name): [string, Signature] => [
+  ...(['sqrt', 'asin', 'atan'] as const).map((name): [string, Signature] => [
     name,
-    [(value) => refuseUnderflow(Math[name](toNumber(value)), value), 1, 1],
+    [(value) => checkScaled(Math[name](toNumber(value)), value), 1, 1],
   ]),
-  ...(['log10', 'log2', 'acos'] as const).map((name): [string, Signature] => [
+  ...(['log10', 'log2'] as const).map((name): [string, Signature] => [
     name,
-    [(value) => Math[name](toNumber(value)), 1, 1],
+    [(value) => Math[name](notTiny(value)), 1, 1],
   ]),
   ...(['sin', 'cos', 'tan'] as const).map((name): [string, Signature] => [
     name,
-    [(value) => refuseUnderflow(Math[name](withAllDigits(toNumber(value))), value), 1, 1],
+    [(value) => Math[name](withAllDigits(toNumber(value))), 1, 1],
   ]),
+  ['exp', [(value) => checkScaled(Math.exp(toNumber(value))), 1, 1]],
+  ['acos', [(value) => Math.acos(toNumber(value)), 1, 1]],
   ['abs', [(value) => (typeof value === 'number' ? Math.abs(value) : value.abs()), 1, 1]],
   ['floor', [floor, 1, 1]],
   ['ceil', [(value) => floor(negate(value)).negated(), 1, 1]],
@@ -146,5 +156,5 @@ export const FUNCTIONS = new Map<string, Signature>([
   ['min', [(...values) => values.reduce((a, b) => (isBelow(b, a) ? b : a)), 1, Infinity]],
   ['max', [(...values) => values.reduce((a, b) => (isBelow(a, b) ? b : a)), 1, Infinity]],
   ['pow', [(base, exponent = 1) => power(base, exponent), 2, 2]],
-  ['log', [(value, base = Math.E) => Math.log(toNumber(value)) / Math.log(toNumber(base)), 1, 2]],
+  ['log', [(value, base = Math.E) => Math.log(notTiny(value)) / Math.log(notTiny(base)), 1, 2]],
 ]);
