@@ -97,7 +97,7 @@ class Tally:
                 os.close(folder)
 
     def add_held_files(self, process: str, device: int) -> Iterator[None]:
-        """Files with no name left: open in any thread, mapped, or on their way through a socket."""
+        """Files and folders with no name left: open in any thread, mapped, or on their way through a socket."""
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             is_mapped = False
             for thread in os.listdir(f"{process}/task"):
@@ -106,6 +106,7 @@ class Tally:
                     for number in os.listdir(f"{task}/fd"):
                         self._add_descriptor(task, number, device)
                         yield
+                    self._add_linked(f"{task}/cwd", device)
                     # Threads share their mappings, but one that has exited shows none.
                     is_mapped = is_mapped or self._add_mappings(task)
                 except (FileNotFoundError, ProcessLookupError):
@@ -115,15 +116,18 @@ class Tally:
 
     def _add_descriptor(self, task: str, number: str, device: int) -> None:
         with contextlib.suppress(FileNotFoundError):
-            status = os.stat(link := f"{task}/fd/{number}")
-            if stat.S_ISSOCK(status.st_mode):
+            if stat.S_ISSOCK(self._add_linked(f"{task}/fd/{number}", device).st_mode):
                 facts = read(f"{task}/fdinfo/{number}")
                 self.has_hidden_files |= b"scm_fds:" in facts and b"scm_fds: 0\n" not in facts
-            is_uncounted = status.st_dev == device and status.st_ino not in self.inodes
-            if is_uncounted and stat.S_ISREG(status.st_mode) and os.readlink(link).startswith("/data/"):
-                before = self.size
-                self.add(status)
-                self.unlinked += self.size - before
+
+    def _add_linked(self, link: str, device: int) -> os.stat_result:
+        status = os.stat(link)
+        is_uncounted = status.st_dev == device and status.st_ino not in self.inodes
+        if is_uncounted and os.readlink(link).startswith("/data/"):
+            before = self.size
+            self.add(status)
+            self.unlinked += self.size - before
+        return status
 
     def _add_mappings(self, task: str) -> bool:
         maps = read(f"{task}/maps")

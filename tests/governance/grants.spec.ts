@@ -43,6 +43,19 @@ test('a rule gives a command addresses and placeholders, and a rehearsal gets ne
   expect([api.requests.slice(2).map(({ url }) => url), other.requests]).toEqual([['/'], []]);
 });
 
+test("P6: the proxy's refusal does not quote the secret that it swapped in", async () => {
+  const [admin, api] = await Promise.all([stack.tenant(), startUpstream()]);
+  await admin.ok('PUT', '/v1/secrets/TOKEN', { value: 'open-sesame', hosts: [api.host] });
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'shell', effect: 'allow', secrets: ['TOKEN'] }] });
+  // Reversed, so that the masking of the call's output cannot hide what the code saw.
+  const command = `curl -s --request-target "http://ada:pass@${api.host}/?key=$TOKEN" ${api.url} | rev`;
+
+  const seen = [...(await shell(admin, command)).data.stdout].reverse().join('');
+
+  expect(seen.trim()).toBe('An address cannot hold a user or password. Send them in a header.');
+  expect(api.requests).toEqual([]);
+});
+
 test('an approved call has only the grants that it was shown with and still has', async () => {
   const admin = await stack.tenant();
   const ask = (grants: object) =>

@@ -60,6 +60,13 @@ underEachDriver((stack) => {
     expect(await shell(admin, 'echo free >again')).toMatchObject({ status: 'succeeded' });
   });
 
+  test('removed folders count while they are held, and Landlock cannot hold anything', async () => {
+    const admin = await trustingTenant(stack(), { workspaceBytes: MIB });
+    const hold = `for _ in range(500): os.mkdir('a'); os.open('a', os.O_RDONLY); os.rmdir('a')\ntime.sleep(20)`;
+    expect(await python(admin, PRELUDE + hold)).toMatchObject(FULL);
+    expect((await python(admin, `${PRELUDE}print(libc.syscall(444, None, 0, 1))`)).output).toBe('-1\n');
+  });
+
   test('a sparse file counts by its length, and a file with two names once', async () => {
     const admin = await smallTenant();
     expect(await shell(admin, 'fallocate -l 15M a && ln a b && stat -c %s b')).toMatchObject({

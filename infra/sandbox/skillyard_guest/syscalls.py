@@ -13,6 +13,7 @@ _NUMBERS = {
     "fallocate": (285, 47),
     "ioctl": (16, 29),
     "io_uring_setup": (425, 425),
+    "landlock_create_ruleset": (444, 444),
     "open": (2, None),
     "openat": (257, 56),
     "openat2": (437, 437),
@@ -63,12 +64,15 @@ def forbid_preallocation() -> None:
             _Rule("fallocate", errno.EOPNOTSUPP, (1, _IF_ANY_BIT, _PUNCH_HOLE), fails_if_met=False),
             *(_Rule("ioctl", errno.EOPNOTSUPP, (1, _IF_EQUAL, code)) for code in _RESERVING_IOCTLS),
             _Rule("io_uring_setup", errno.ENOSYS),
+            # A rule keeps an unlinked file where the meter cannot see it.
+            _Rule("landlock_create_ruleset", errno.ENOSYS),
         ]
     )
 
 
 def forbid_new_files() -> None:
-    others = _NUMBERS.keys() - {"fallocate", "ioctl", "io_uring_setup", "open", "openat", "openat2"}
+    handled = {"fallocate", "ioctl", "io_uring_setup", "landlock_create_ruleset", "open", "openat", "openat2"}
+    others = _NUMBERS.keys() - handled
     _install(
         [
             _Rule("open", errno.EDQUOT, (1, _IF_ANY_BIT, _CREATING_FLAGS)),

@@ -6,6 +6,7 @@ import { readArchive, SkillStore, staleBase, type Author, type NewVersion } from
 import { Config } from '#platform/config';
 import {
   draftSchema,
+  MIB,
   notFound,
   parseStored,
   Problem,
@@ -18,14 +19,17 @@ import {
   type Skill,
   type TestReport,
 } from '#shared/contracts';
-import { Database, Prisma, type Draft as DraftRow } from '#platform/database';
+import { Database, Prisma, type Draft as DraftRow, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
+import { runPaced } from '#platform/process';
 import { isTestSuite, pack } from '#shared/formats';
 import { Inspector } from './inspector.js';
 import { Installer, summarizeSkill } from './installer.js';
 import { addedSecrets } from './widening.js';
 
 const MAX_PENDING = 200;
+/** The queue is read and sent whole. */
+const MAX_PENDING_BYTES = 4 * MIB;
 /** Longer than any install, so that only a dead process's approval is ever taken over. */
 const APPROVAL_LOCK_MS = 15 * 60_000;
 
@@ -90,6 +94,19 @@ function assertAsShown(draft: DraftInfo, { name, secrets }: Skill): void {
     throw new Problem('invalid_skill', `It no longer loads as the draft shows it. ${surprises.join(' ')}`);
 }
 
+async function assertRoomInQueue(tx: Transaction, tenantId: string, summaryBytes: number): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('drafts'), hashtext(${tenantId}))`;
+  const [{ count, bytes } = { count: 0, bytes: 0 }] = await tx.$queryRaw<{ count: number; bytes: number }[]>`
+    SELECT count(*)::int AS count, coalesce(sum(octet_length(summary)), 0)::float8 AS bytes
+    FROM drafts WHERE status = 'pending'`;
+  if (count >= MAX_PENDING) throw new Problem('conflict', `${MAX_PENDING} drafts are already waiting for review.`);
+  if (bytes + summaryBytes > MAX_PENDING_BYTES)
+    throw new Problem(
+      'too_large',
+      `With this draft, the schemas and diffs that wait for review are over ${MAX_PENDING_BYTES} bytes.`,
+    );
+}
+
 const notPending = (): Problem => new Problem('not_pending', 'That draft is not waiting for review.');
 const whereUndecided = (id: string): Prisma.DraftWhereInput => ({
   id,
@@ -134,9 +151,7 @@ export class Drafts {
     const id = uuid();
     const archive = new Uint8Array(await pack(files));
     return this.database.inTenant(tenantId, async (tx) => {
-      if ((await tx.draft.count({ where: { status: 'pending' } })) >= MAX_PENDING) {
-        throw new Problem('conflict', `${MAX_PENDING} drafts are already waiting for review.`);
-      }
+      await assertRoomInQueue(tx, tenantId, Buffer.byteLength(summary));
       const [row] = await tx.draft.createManyAndReturn({
         data: {
           tenantId,
@@ -165,7 +180,7 @@ export class Drafts {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.draft.findMany({ where: { status: 'pending' }, omit: { archive: true }, orderBy: { id: 'asc' } }),
     );
-    return rows.map(toDraftInfo);
+    return runPaced(tenantId, () => rows.map(toDraftInfo));
   }
 
   async findPending(tenantId: string, nameOrId: string): Promise<DraftInfo> {
@@ -186,7 +201,7 @@ export class Drafts {
     const row = await this.database.inTenant(tenantId, (tx) => tx.draft.findFirst({ where: { id } }));
     if (!row) throw notFound('draft');
     return {
-      draft: toDraftInfo(row),
+      draft: await runPaced(tenantId, () => toDraftInfo(row)),
       files: row.archive ? await readArchive(tenantId, row.archive, this.config) : new Map(),
     };
   }

@@ -143,6 +143,9 @@ export class Gate {
   }
 
   private async send(url: URL, init: GateInit, rights: EgressRights): Promise<Response> {
+    // `fetch` would refuse it with a message that quotes the whole address, secrets included.
+    if (url.username || url.password)
+      throw new Problem('egress_refused', 'An address cannot hold a user or password. Send them in a header.');
     const destination = toDestination(url);
     const agent = this.getAgent(await this.resolveAllowed(destination, rights));
     const attributes = {

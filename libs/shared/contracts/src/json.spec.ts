@@ -42,9 +42,16 @@ test.each([
   ['9007199254740993', true],
   ['10000000000000000001', true],
   ['1152921504606846976', true],
+  ['1000000000000000001.0', true],
+  ['1000000000000000000.0', false],
   ['1e999', true],
 ])('%s is inexact: %s', (json, isInexact) => {
   expect(findInexactNumber(JSON.parse(markRoundedIntegers(json))) !== undefined).toBe(isInexact);
+});
+
+test('a number in a reply that parsing would change is kept as text, however it is written', () => {
+  const json = '[1234567890123456789.0,-1e400,1.0000000000000000000,9500000000000000.0,1e300]';
+  expect(JSON.parse(quoteLongIntegers(json))).toEqual(['1234567890123456789.0', '-1e400', 1, 95e14, 1e300]);
 });
 
 test('brackets in strings are not nesting', () => {

@@ -30,6 +30,11 @@ export function measureNesting(json: string): { deepest: number; values: number;
   return { deepest, values, unclosed };
 }
 
+/** A long integer that is written with a point, or a number that is too large to have a value at all. */
+const isLongFloat = (number: string): boolean =>
+  (number.length > MIN_LONG_DIGITS && /^-?\d+\.0+$/.test(number) && isRounded(number)) ||
+  Math.abs(Number(number)) === Infinity;
+
 /** JSON text with each integer of 16 or more digits replaced. One pass, where a reviver takes a second a megabyte. */
 function replaceLongIntegers(json: string, replace: (digits: string) => string): string {
   const pieces: string[] = [];
@@ -46,8 +51,9 @@ function replaceLongIntegers(json: string, replace: (digits: string) => string):
         if (!FLOAT_MARKS.includes(next)) break;
         isInteger = false;
       }
-      if (!isInteger || at + 1 - start < MIN_LONG_DIGITS) continue;
-      pieces.push(json.slice(copied, start), replace(json.slice(start, at + 1)));
+      const number = json.slice(start, at + 1);
+      if (isInteger ? number.length < MIN_LONG_DIGITS : !isLongFloat(number)) continue;
+      pieces.push(json.slice(copied, start), replace(number));
       copied = at + 1;
     }
   }
@@ -68,11 +74,14 @@ function significantDigits(number: string): string {
   return mantissa.slice(0, end);
 }
 
+/** Whether parsing changes the digits of a long integer. */
+export function isRounded(digits: string): boolean {
+  return significantDigits(String(Number(digits))) !== significantDigits(digits);
+}
+
 /** For JSON that a caller sends: an integer that parsing would round becomes Infinity, for `findInexactNumber` to find. */
 export function markRoundedIntegers(json: string): string {
-  return replaceLongIntegers(json, (digits) =>
-    significantDigits(String(Number(digits))) === significantDigits(digits) ? digits : '1e999',
-  );
+  return replaceLongIntegers(json, (digits) => (isRounded(digits) ? '1e999' : digits));
 }
 
 /** From here up a number is written with an exponent, and is taken for a measurement and not an id. */

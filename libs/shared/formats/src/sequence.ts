@@ -2,6 +2,9 @@ import { z } from 'zod';
 import {
   jsonObjectSchema,
   asObject,
+  findInexactNumber,
+  INEXACT_NUMBER,
+  markRoundedIntegers,
   sequenceStepSchema,
   type Bundle,
   type Flow,
@@ -11,7 +14,7 @@ import {
   type Skill,
   type Tool,
 } from '#shared/contracts';
-import { nameSchema, readJson, validateDocument, versionSchema } from './reading/documents.js';
+import { nameSchema, readJson, readText, validateDocument, versionSchema } from './reading/documents.js';
 import { badFile, findFile } from './reading/files.js';
 
 export const SEQUENCE_FILE = 'sequence.json';
@@ -33,6 +36,8 @@ export function loadSequence(files: Bundle): Skill | undefined {
   const file = findFile(files, SEQUENCE_FILE);
   if (!file) return undefined;
   const { name, version, description, inputSchema, steps } = validateDocument(readJson(file), sequenceSchema);
+  const inexact = findInexactNumber(asObject(JSON.parse(markRoundedIntegers(readText(file)))).steps);
+  if (inexact) throw badFile(file.path, `steps.${inexact.join('.')}: ${INEXACT_NUMBER}.`);
   for (const [index, { args }] of steps.entries()) {
     for (const [argument, source] of Object.entries(args)) {
       const refuse = (cause: string): Error =>

@@ -239,7 +239,9 @@ export class CallContext implements RunningCall {
 
   private async keepOverflow(name: string, text: string): Promise<void> {
     const { blobs } = this.services;
-    const open = (): ByteSource => this.scrub(name, encodeInPieces(text, this.maxFileBytes));
+    // A secret that is cut in two would no longer be recognised.
+    const whole = Buffer.byteLength(text) > this.maxFileBytes ? await this.scrubber.json(text) : text;
+    const open = (): ByteSource => this.scrub(name, encodeInPieces(whole, this.maxFileBytes));
     this.addArtifact(await blobs.putOverflow(this.tenant.id, { name, callId: this.id }, open));
   }
 

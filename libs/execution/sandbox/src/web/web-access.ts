@@ -139,7 +139,7 @@ export class WebAccess {
       await this.forward(url, request, response);
     } catch (error) {
       if (response.headersSent || response.destroyed) return void response.destroy();
-      const problem = this.recordRefusal(url, error);
+      const problem = await this.recordRefusal(url, error);
       response.writeHead(problem.status, {
         'content-type': 'text/plain; charset=utf-8',
         'skillyard-error': problem.code,
@@ -162,7 +162,7 @@ export class WebAccess {
       const socket = await this.services.gate.connect(toDestination(url), this.rights);
       await relayWebSocket(upgrade, handshake, socket, scrubber);
     } catch (error) {
-      const { status, code, message } = this.recordRefusal(url, error);
+      const { status, code, message } = await this.recordRefusal(url, error);
       const headers = `connection: close\r\nskillyard-error: ${code}\r\ncontent-length: ${Buffer.byteLength(message)}`;
       client.end(`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n${headers}\r\n\r\n${message}`);
     }
@@ -175,11 +175,16 @@ export class WebAccess {
     return url && /^https?:$/.test(url.protocol) ? url : undefined;
   }
 
-  private recordRefusal(url: URL | undefined, error: unknown): Problem {
-    // Other errors may quote a header, with a secret in it.
+  /** An error may quote the request as it was sent, with secrets in it. */
+  private async recordRefusal(url: URL | undefined, error: unknown): Promise<Problem> {
     const problem =
       error instanceof Problem ? error : new Problem('bad_request', 'The gate could not send this request.');
-    if (url) this.refusals.add(toDestination(url), problem);
+    if (!url) return problem;
+    problem.message = await this.secrets.swapOut(url).then(
+      (scrubber) => scrubber?.text(problem.message) ?? problem.message,
+      () => problem.code,
+    );
+    this.refusals.add(toDestination(url), problem);
     return problem;
   }
 

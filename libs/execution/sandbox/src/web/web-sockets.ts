@@ -23,6 +23,8 @@ export interface Upgrade {
   head: Buffer;
 }
 
+const splitList = (header?: string | null): string[] => header?.split(',').map((item) => item.trim()) ?? [];
+
 function send(to: WebSocket, message: Buffer, binary: boolean): Promise<void> {
   return new Promise((resolve, reject) =>
     to.send(message, { binary }, (error) => (error ? reject(error) : resolve())),
@@ -68,7 +70,7 @@ export async function relayWebSocket(
   });
   const { WebSocket, WebSocketServer } = await import('ws');
   const { host } = toDestination(url);
-  const protocols = headers.get('sec-websocket-protocol')?.split(/\s*,\s*/) ?? [];
+  const protocols = splitList(headers.get('sec-websocket-protocol'));
   const server = new WebSocket(url, protocols, {
     ...OPTIONS,
     handshakeTimeout: HANDSHAKE_MS,
@@ -80,15 +82,14 @@ export async function relayWebSocket(
   });
   server.once('open', () => server.pause()).on('error', () => undefined);
   await once(server, 'open').catch((error: unknown) => {
-    const cause = scrubber?.text(errorMessage(error)) ?? errorMessage(error);
-    throw new Problem('upstream_failed', `The WebSocket to ${url.host} did not open: ${cause}`);
+    throw new Problem('upstream_failed', `The WebSocket to ${url.host} did not open: ${errorMessage(error)}`);
   });
-  const offered = request.headers['sec-websocket-protocol']?.split(/\s*,\s*/);
+  const offered = splitList(request.headers['sec-websocket-protocol']);
   const acceptor = new WebSocketServer({
     ...OPTIONS,
     noServer: true,
     // As the sandbox wrote it, since a protocol may carry a token.
-    handleProtocols: () => offered?.[protocols.indexOf(server.protocol)] ?? false,
+    handleProtocols: () => offered[protocols.indexOf(server.protocol)] ?? false,
   });
   acceptor.handleUpgrade(request, client, head, (program) => {
     isPassing = true;

@@ -44,6 +44,7 @@ test.each([
   ['1 / 0', 'division by zero'],
   ['9 ** 9 ** 9', 'exponent'],
   ['10 ** 400', 'too large'],
+  ['log(5, 0)', 'not a real number'],
   ...[
     'exp(-1000) * exp(700) * exp(700)',
     'exp(-1000) / exp(-999)',

@@ -129,6 +129,10 @@ function round(value: Value, given: Value = 0): Value {
   return isHuge(value) ? rounded.toNumber() : rounded;
 }
 
+function logarithm(value: Value, base: Value = Math.E): number {
+  return isZero(base) ? NaN : Math.log(notTiny(value)) / Math.log(notTiny(base));
+}
+
 const isBelow = (a: Value, b: Value): boolean =>
   typeof a === 'number' || typeof b === 'number' ? toNumber(a) < toNumber(b) : a.minus(b).sign < 0;
 
@@ -156,5 +160,5 @@ export const FUNCTIONS = new Map<string, Signature>([
   ['min', [(...values) => values.reduce((a, b) => (isBelow(b, a) ? b : a)), 1, Infinity]],
   ['max', [(...values) => values.reduce((a, b) => (isBelow(a, b) ? b : a)), 1, Infinity]],
   ['pow', [(base, exponent = 1) => power(base, exponent), 2, 2]],
-  ['log', [(value, base = Math.E) => Math.log(notTiny(value)) / Math.log(notTiny(base)), 1, 2]],
+  ['log', [logarithm, 1, 2]],
 ]);

@@ -80,6 +80,11 @@ const EXPIRIES = {
     'call_inputs',
     `SELECT ctid FROM call_inputs WHERE created_at < greatest(${CUTOFF}, now() - interval '10 minutes')`,
   ),
+  drafts: deleteFrom(
+    'drafts',
+    // A fingerprint stays, so that a learned pattern is not proposed again.
+    `SELECT ctid FROM drafts WHERE status <> 'pending' AND fingerprint IS NULL AND created_at < ${CUTOFF}`,
+  ),
   versions: deleteFrom('skill_versions', UNUSED_VERSIONS),
 };
 

@@ -33,8 +33,8 @@ function parseAliases(statement: string): [string, string][] {
   return names.split(',').map((item) => {
     const [name = '', alias = name] = item
       .replace(/[()]/g, '')
-      .trim()
-      .split(/\s+as\s+/);
+      .split(/\sas\s/)
+      .map((part) => part.trim());
     return [alias, module ? `${module}.${name}` : name];
   });
 }

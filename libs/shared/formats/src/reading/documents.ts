@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { findNodeAtLocation, parseTree, type ParseError } from 'jsonc-parser';
-import { isNode, parseDocument } from 'yaml';
+import { isNode, isScalar, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
 import {
   isJsonObject,
+  isRounded,
   toFieldIssues,
   errorMessage,
   MIB,
@@ -39,6 +40,13 @@ export function readText({ path, content }: File): string {
   return decodeText(content).replace(/\r\n?/g, '\n');
 }
 
+/** A default that parsing would round is left out, since a call would send the wrong number. */
+const isRoundedDefault = (key: unknown, source = ''): boolean =>
+  key === 'default' && /^-?\d{16,}$/.test(source) && isRounded(source);
+
+const withoutRoundedDefaults = (key: string, value: unknown, context?: { source?: string }): unknown =>
+  isRoundedDefault(key, context?.source) ? undefined : value;
+
 export function readJson(file: File): Document {
   const text = readText(file);
   const errors: ParseError[] = [];
@@ -54,7 +62,9 @@ export function readJson(file: File): Document {
     return lineAt(text, root && findNodeAtLocation(root, path)?.offset);
   };
   try {
-    return { file: file.path, value: JSON.parse(text), findLine };
+    // A reviver is slow, and few files need it.
+    const reviver = /\d{16}/.test(text) ? withoutRoundedDefaults : undefined;
+    return { file: file.path, value: JSON.parse(text, reviver), findLine };
   } catch (error) {
     tree();
     throw badFile(file.path, `is not JSON. ${errorMessage(error)}`, lineAt(text, errors[0]?.offset));
@@ -90,6 +100,12 @@ export function readYaml(file: string, text: string): Document {
     return lineAt(text, isNode(node) ? node.range?.[0] : undefined);
   };
   try {
+    visit(document, {
+      Pair: (_, { key, value }) =>
+        isScalar(key) && isScalar(value) && value.type === 'PLAIN' && isRoundedDefault(key.value, value.source)
+          ? visit.REMOVE
+          : undefined,
+    });
     // By way of JSON, which refuses an alias that contains itself.
     return { file, value: JSON.parse(JSON.stringify(document.toJS() ?? {})), findLine };
   } catch (cause) {
