@@ -135,8 +135,7 @@ export class Schedules {
     call: { id: string; tenant: { id: string }; keyId: string; user: string | null },
     ...kinds: ScheduleKind[]
   ): Promise<UserScope> {
-    const principal = await this.keys.findCurrent(call.tenant.id, call.keyId);
-    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    const principal = await this.keys.getCurrent(call.tenant.id, call.keyId);
     const scope = toKeyScope(principal);
     const user = call.user ?? '';
     return { ...scope, callId: call.id, user, sees: { ...scope.sees, user, kind: { in: kinds } } };

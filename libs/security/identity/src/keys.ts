@@ -91,6 +91,13 @@ export class Keys {
     });
   }
 
+  /** Like `findCurrent`, but refuses a key that is revoked or expired. */
+  async getCurrent(tenantId: string, keyId: string): Promise<Principal> {
+    const principal = await this.findCurrent(tenantId, keyId);
+    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
+    return principal;
+  }
+
   create(maker: Principal, request: NewKey): Promise<IssuedKey> {
     assertNotPast(request.expiresAt);
     const { tenantId } = maker;

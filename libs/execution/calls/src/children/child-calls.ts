@@ -34,10 +34,8 @@ export class ChildCalls {
   ) {}
 
   /** The rights that a call has now. */
-  async loadPrincipal({ tenant, keyId }: Pick<RunningCall, 'tenant' | 'keyId'>): Promise<Principal> {
-    const principal = await this.keys.findCurrent(tenant.id, keyId);
-    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
-    return principal;
+  loadPrincipal({ tenant, keyId }: Pick<RunningCall, 'tenant' | 'keyId'>): Promise<Principal> {
+    return this.keys.getCurrent(tenant.id, keyId);
   }
 
   /** A child is keyed by its parent and `place`, so that asking again gives the same call to `then`. */

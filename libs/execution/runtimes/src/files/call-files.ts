@@ -111,10 +111,8 @@ export class CallFiles {
     return { name, contentType, size, blob, read: () => this.blobs.read(tenant.id, blob) };
   }
 
-  private async principal({ tenant, keyId }: Caller): Promise<Principal> {
-    const principal = await this.keys.findCurrent(tenant.id, keyId);
-    if (!principal) throw new Problem('unauthenticated', 'The key has been revoked or has expired.');
-    return principal;
+  private principal({ tenant, keyId }: Caller): Promise<Principal> {
+    return this.keys.getCurrent(tenant.id, keyId);
   }
 }
 
