@@ -20,7 +20,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { runPaced } from '#platform/process';
-import { Database, type Transaction } from '#platform/database';
+import { Database, lockTenant, type Transaction } from '#platform/database';
 import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
@@ -71,7 +71,7 @@ async function readModel(tx: Transaction): Promise<ModelInfo | undefined> {
 
 /** Locks the tenant's row, since the model may have no row yet. */
 async function lockModel(tx: Transaction, precondition?: Precondition): Promise<void> {
-  await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+  await lockTenant(tx);
   precondition?.(await readModel(tx));
 }
 

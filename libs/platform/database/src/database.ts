@@ -90,3 +90,8 @@ export class Database {
     }
   }
 }
+
+/** Within `inTenant`, locks the tenant's row until the transaction ends. */
+export async function lockTenant(tx: Transaction): Promise<void> {
+  await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+}

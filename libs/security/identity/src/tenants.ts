@@ -18,7 +18,13 @@ import {
   type TenantSettings,
   type ToolRef,
 } from '#shared/contracts';
-import { Database, isUniqueViolation, Prisma, type Tenant as TenantRow } from '#platform/database';
+import {
+  Database,
+  isUniqueViolation,
+  lockTenant,
+  Prisma,
+  type Tenant as TenantRow,
+} from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
 import { issueKey } from './key-rows.js';
 
@@ -118,7 +124,7 @@ export class Tenants {
     for (const binding of patch.jwtBindings ?? []) await this.assertJwtBindingFree(id, binding);
     const updatedTenant = await this.database.inTenant(id, async (tx) => {
       const readTenant = async (): Promise<Tenant> => toTenant(await tx.tenant.findFirstOrThrow());
-      await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+      await lockTenant(tx);
       precondition?.(await readTenant());
       await tx.$executeRaw`UPDATE tenants SET settings = settings || ${JSON.stringify(patch)}::jsonb`;
       await recordAudit(tx, { tenantId: id, actor, action: 'tenant.updated', details: patch });

@@ -13,7 +13,7 @@ import {
   type Precondition,
   type Principal,
 } from '#shared/contracts';
-import { Database, Prisma, type Policy as PolicyRow } from '#platform/database';
+import { Database, lockTenant, Prisma, type Policy as PolicyRow } from '#platform/database';
 import { Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
 import { PolicyEvaluator } from './policy-evaluator.js';
@@ -73,7 +73,7 @@ export class Policies {
     const actor = actorName(principal);
     const row = await this.database.inTenant(tenantId, async (tx) => {
       // One save at a time, so that version numbers do not collide.
-      await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+      await lockTenant(tx);
       const last = await tx.policy.findFirst({ orderBy: { version: 'desc' } });
       const current = last ? toVersion(last) : NO_POLICY;
       precondition?.(current);

@@ -1,5 +1,5 @@
 import { parseStored, ssoSettingsSchema, type SsoSettings } from '#shared/contracts';
-import type { Transaction } from '#platform/database';
+import { lockTenant, type Transaction } from '#platform/database';
 
 export async function readSettings(tx: Transaction): Promise<SsoSettings | undefined> {
   const row = await tx.ssoProvider.findFirst();
@@ -8,6 +8,6 @@ export async function readSettings(tx: Transaction): Promise<SsoSettings | undef
 
 /** People's rights follow from the settings, so whoever writes either takes this lock first. */
 export async function lockSettings(tx: Transaction): Promise<SsoSettings | undefined> {
-  await tx.$executeRaw`SELECT FROM tenants FOR NO KEY UPDATE`;
+  await lockTenant(tx);
   return readSettings(tx);
 }
