@@ -1,6 +1,6 @@
 import type { JsonObject } from './common.js';
 import { Problem } from './problem.js';
-import type { ArgumentSource, SequenceStep } from './runs.js';
+import type { ArgumentSource, SequenceStep } from './sequences.js';
 import { listTruncatedFields } from './truncated-fields.js';
 
 /** What later steps can take from an earlier one. */
