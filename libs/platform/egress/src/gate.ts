@@ -1,6 +1,4 @@
-import { lookup } from 'node:dns/promises';
-import { once } from 'node:events';
-import { connect, isIP, type Socket } from 'node:net';
+import { isIP, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { Injectable, Module } from '@nestjs/common';
 import { SpanKind } from '@opentelemetry/api';
@@ -16,10 +14,10 @@ import {
   matchesAnyHost,
   type Destination,
 } from './addresses.js';
+import { Network } from './network.js';
 import { strictDecompression, withNamedBodyErrors } from './replies.js';
 
 const MAX_REDIRECTS = 5;
-const CONNECT_TIMEOUT_MS = 10_000;
 /** Not `deflate`, which servers frame in two ways. */
 const ACCEPTED_ENCODINGS = 'gzip, br, zstd';
 
@@ -53,25 +51,6 @@ export interface GateInit extends RequestInit {
   upload?: Upload;
   /** Adds credentials. Runs on a clean copy for each redirect, so credentials follow only where the callback allows. */
   addCredentials?: (url: URL, headers: Headers, redirectCount: number) => void;
-}
-
-/** The machine's resolver and dialer. Tests put their own in its place. */
-@Injectable()
-export class Network {
-  async resolve(host: string): Promise<string[]> {
-    return (await lookup(host, { all: true, order: 'ipv4first' })).map(({ address }) => address);
-  }
-
-  async dial(address: string, port: number): Promise<Socket> {
-    const socket = connect({ host: address, port, noDelay: true });
-    try {
-      await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
-      return socket;
-    } catch (error) {
-      socket.destroy();
-      throw error;
-    }
-  }
 }
 
 /** Every outbound connection passes here: it resolves the name, checks the address, and dials that address. */

@@ -1,3 +1,4 @@
 export * from './addresses.js';
 export * from './gate.js';
+export * from './network.js';
 export * from './read-body.js';
