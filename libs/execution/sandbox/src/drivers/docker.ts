@@ -21,6 +21,7 @@ import {
   labelFilter,
   LABELS,
   ownerLabels,
+  purgeLabels,
   readEngineFeatures,
   removeContainer,
   ignoreStatuses,
@@ -198,8 +199,7 @@ export async function removeContainersAndVolumes(
   installId: string,
   owner: Owner,
 ): Promise<void> {
-  const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
-  const filters = labelFilter(owner.user === null ? tenantLabels : ownerLabels(installId, owner));
+  const filters = labelFilter(purgeLabels(installId, owner));
   const containers = await docker.listContainers({ all: true, filters });
   await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
   const { Volumes } = await docker.listVolumes({ filters });

@@ -71,6 +71,12 @@ export function ownerLabels(installId: string, { tenantId, user }: Owner): Label
   return { [LABELS.install]: installId, [LABELS.tenant]: tenantId, [LABELS.user]: userTag(user) };
 }
 
+/** The labels that select what a purge removes. `user` null means the whole tenant. */
+export function purgeLabels(installId: string, owner: Owner): Labels {
+  const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
+  return owner.user === null ? tenantLabels : ownerLabels(installId, owner);
+}
+
 export function labelFilter(labels: Labels): { label: string[] } {
   return { label: Object.entries(labels).map(([name, value]) => `${name}=${value}`) };
 }

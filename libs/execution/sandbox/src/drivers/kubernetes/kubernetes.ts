@@ -13,7 +13,7 @@ import {
   type LaunchSpec,
   type Owner,
 } from '../driver.js';
-import { LABELS, ownerLabels } from '../engine.js';
+import { LABELS, ownerLabels, purgeLabels } from '../engine.js';
 import { attach } from './attach.js';
 import { Claims, folderPrefix, WORKSPACE_LABEL, type Workspace } from './claims.js';
 import { ClusterError, toSelector, type Cluster } from './cluster.js';
@@ -108,8 +108,7 @@ export class KubernetesDriver implements Driver {
 
   async purge(owner: Owner): Promise<void> {
     const { cluster, config, installId } = this;
-    const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
-    const selector = toSelector(owner.user === null ? tenantLabels : ownerLabels(installId, owner));
+    const selector = toSelector(purgeLabels(installId, owner));
     for (const { metadata } of await cluster.listPods(selector))
       await cluster.deletePod(metadata?.name ?? '');
     if (config.kubernetesSharedClaim) await this.removeFolders(config.kubernetesSharedClaim, owner);
