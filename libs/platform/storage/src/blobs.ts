@@ -3,7 +3,7 @@ import mime from 'mime';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { Config } from '#platform/config';
-import { MIB, notFound, Problem } from '#shared/contracts';
+import { MIB, notFound, Problem, toStorableText } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { ArtifactQuota, type Reservation } from './artifact-quota.js';
 import { isStorageOutage } from './bucket.js';
@@ -87,7 +87,7 @@ export class Blobs {
   ) {}
 
   async put(tenantId: string, blob: NewBlob, source: ByteSource): Promise<BlobInfo> {
-    const name = blob.name.toWellFormed().replaceAll('\0', '');
+    const name = toStorableText(blob.name);
     const contentType = blob.contentType ?? mime.getType(name) ?? 'application/octet-stream';
     const info = { id: uuid(), name, contentType };
     const row = { ...info, tenantId, callId: blob.callId ?? null };

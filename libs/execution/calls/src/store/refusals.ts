@@ -1,6 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
-import { MAX_REFUSED_ARGS_BYTES, toStorableText, type JsonObject, type Problem } from '#shared/contracts';
+import {
+  MAX_REFUSED_ARGS_BYTES,
+  shorten,
+  toStorableText,
+  type JsonObject,
+  type Problem,
+} from '#shared/contracts';
 import { Batcher, Database, type Prisma, type Refusal as RefusalRow } from '#platform/database';
 import { runPaced } from '#platform/process';
 import { Redactors } from '#security/policy';
@@ -36,10 +42,6 @@ FROM refused, unnest(ARRAY['minute', 'hour']) grain
 GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
 ON CONFLICT (tenant_id, grain, at, tool, tier) DO UPDATE SET refused = old.refused + excluded.refused`;
 
-function shorten(text: string, maxChars: number): string {
-  return toStorableText(text.length > maxChars ? `${text.slice(0, maxChars)}…` : text);
-}
-
 function serializeArguments(args: JsonObject | null): string | null {
   const json = args && JSON.stringify(args);
   return json && Buffer.byteLength(json) <= MAX_REFUSED_ARGS_BYTES ? json : null;
@@ -71,10 +73,10 @@ export class RefusalStore {
         ...requested,
         id: uuid(),
         // A tool that exists is named by the catalog, and not by the caller.
-        tool: shorten(requested.tier ? requested.tool : kept.tool, MAX_TOOL_CHARS),
+        tool: toStorableText(shorten(requested.tier ? requested.tool : kept.tool, MAX_TOOL_CHARS)),
         args,
         code,
-        message: shorten(kept.message, MAX_MESSAGE_CHARS),
+        message: toStorableText(shorten(kept.message, MAX_MESSAGE_CHARS)),
       });
     } catch (err) {
       log.warn({ err, tenantId }, 'refusal not recorded');

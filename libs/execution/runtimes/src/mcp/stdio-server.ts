@@ -5,6 +5,7 @@ import {
   fillReferences,
   INPUT_KINDS,
   KIB,
+  mapValues,
   Problem,
   type OutputChunk,
   type StdioMcpBinding,
@@ -102,7 +103,7 @@ export class StdioServer implements Instance {
     const fill = (text: string): string => fillReferences(text, secrets);
     const variables = {
       ...(workspace === 'private' && { HOME: WORKSPACE }),
-      ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
+      ...mapValues(env, fill),
       ...secrets,
     };
     const program = { ...hostProgram({ argv: [command, ...args.map(fill)] }, variables), cwd: SKILL_DIR };

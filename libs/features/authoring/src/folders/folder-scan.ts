@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { SkillVersion } from '#execution/catalog';
-import { errorMessage, Problem, type Bundle } from '#shared/contracts';
+import { errorMessage, Problem, toStorableText, type Bundle } from '#shared/contracts';
 import { findSkills, isFolder, listSkillFiles, readSkillAt, type BundleLimits } from '#shared/formats';
 import { log } from '#platform/telemetry';
 
@@ -69,7 +69,7 @@ export class FolderScan {
         finding.version = { name: skill.name, digest };
         log.info({ path, ...finding.version }, 'skill loaded');
       } catch (error) {
-        finding.error = errorMessage(error).toWellFormed().replaceAll('\0', '');
+        finding.error = toStorableText(errorMessage(error));
         // A missing worker, store or package index is not the skill's fault.
         const isOurFault = bundle && !(error instanceof Problem && error.status < 500);
         if (isOurFault) entry.retryAt = Date.now() + Math.min(RETRY_MS.first * tries, RETRY_MS.longest);

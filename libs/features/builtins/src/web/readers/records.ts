@@ -1,5 +1,5 @@
 import type { CheerioAPI } from 'cheerio';
-import { quoteLongIntegers, asObject } from '#shared/contracts';
+import { quoteLongIntegers, asObject, mapValues } from '#shared/contracts';
 import { dropUnreadable, parse, select, selectSome, type Nodes } from './html.js';
 import { oneLine, type Page } from './page.js';
 
@@ -27,7 +27,7 @@ function extractField(item: Nodes, field: string): string | null {
 
 function extractRecord(item: Nodes, fields?: Record<string, string>): object {
   if (!fields) return { text: oneLine(item.text()), url: selectWithin(item, 'a[href]').attr('href') ?? null };
-  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, extractField(item, field)]));
+  return mapValues(fields, (field) => extractField(item, field));
 }
 
 /** A cell that spans rows or columns is repeated in each, so that columns line up. */

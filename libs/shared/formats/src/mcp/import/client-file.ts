@@ -3,6 +3,7 @@ import { z } from 'zod';
 import {
   asObject,
   hostPatternSchema,
+  mapValues,
   MAX_IMPORTED_SERVERS,
   Problem,
   connectorSettingsSchema,
@@ -117,7 +118,7 @@ export class Variables {
         return given ?? fallback ?? '';
       });
     const fillAll = (texts: Record<string, string>, isHeader = false): Record<string, string> =>
-      Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, fill(text, { isHeader })]));
+      mapValues(texts, (text) => fill(text, { isHeader }));
     const env = fillAll(entry.env);
     // Elsewhere `$WORD` is taken for a variable's name. No client here expands it.
     for (const [name, value] of Object.entries(env))
