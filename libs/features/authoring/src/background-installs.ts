@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import {
+  DAY_MS,
   installationSchema,
   notFound,
   parseStored,
@@ -15,8 +16,6 @@ import { Database } from '#platform/database';
 import { log } from '#platform/telemetry';
 import { INSPECTION_TIMEOUT_MS } from './rpc-methods.js';
 import { Installer, type PrepareOptions } from './installer.js';
-
-const DAY_MS = 86_400_000;
 
 const outcomeSchema = installationSchema.omit({ id: true });
 type Outcome = Omit<Installation, 'id'>;

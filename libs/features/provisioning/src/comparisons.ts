@@ -5,9 +5,9 @@ import { SkillStore } from '#execution/catalog';
 import { SsoProviders } from '#security/identity';
 import { Vault } from '#security/vault';
 import { TenantLimiter } from '#platform/process';
-import { HOUR_MS, RollingLimits } from '#platform/redis';
+import { RollingLimits } from '#platform/redis';
 import { digestJson } from '#shared/audit-chain';
-import { Problem, type Comparison } from '#shared/contracts';
+import { HOUR_MS, Problem, type Comparison } from '#shared/contracts';
 import { summarizeContent } from '#shared/formats';
 
 /** Without a limit, an admin could find a short value by trying every candidate. */

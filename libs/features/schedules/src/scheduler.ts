@@ -2,6 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Calls } from '#execution/calls';
 import { Config } from '#platform/config';
 import {
+  DAY_MS,
   opaqueObject,
   parseStored,
   Problem,
@@ -22,7 +23,6 @@ import { findNextFiring } from './timing.js';
 
 const TICK_MS = 500;
 const BATCH = 50;
-const DAY_MS = 86_400_000;
 
 interface EndedTask extends Key {
   callId: string;

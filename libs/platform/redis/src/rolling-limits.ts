@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import { HOUR_MS } from '#shared/contracts';
 import { RedisConnection } from './connection.js';
-
-export const HOUR_MS = 3_600_000;
 
 export interface RollingLimit {
   bucket: string;

@@ -5,13 +5,12 @@ import { Config } from '#platform/config';
 import { Database } from '#platform/database';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { MIB, Problem } from '#shared/contracts';
+import { DAY_MS, MIB, Problem } from '#shared/contracts';
 import { Bucket, isStorageOutage, type Chunks } from './bucket.js';
 import { freeSpentBuffers } from './buffer-gc.js';
 
 /** An object is read by ranges, so that a slow reader holds no connection to S3. */
 const RANGE_BYTES = 2 * MIB;
-const DAY_MS = 86_400_000;
 const FAILING_MS = 30_000;
 const DELETIONS_AT_ONCE = 8;
 

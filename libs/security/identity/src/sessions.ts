@@ -1,13 +1,12 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
-import { actorName, Problem, type LoginCode, type Principal } from '#shared/contracts';
+import { actorName, HOUR_MS, Problem, type LoginCode, type Principal } from '#shared/contracts';
 import { Database, type SignIn } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
 import { hashKey, toKeylessRowLookup } from './key-rows.js';
 import { Keys } from './keys.js';
 
-const HOUR_MS = 3_600_000;
 /** A browser trades a link for a session, and the CLI trades a code for a login. */
 const LIFETIME_MS = { link: 5 * 60_000, session: 12 * HOUR_MS, code: 60_000, login: 12 * HOUR_MS };
 type SignInKind = keyof typeof LIFETIME_MS;

@@ -4,6 +4,9 @@ export const KIB = 1024;
 export const MIB = 1024 * KIB;
 export const GIB = 1024 * MIB;
 
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
 export type JsonObject = Record<string, unknown>;
 export const jsonObjectSchema = z.record(z.string(), z.unknown());
 

@@ -2,10 +2,10 @@ import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
-import { parseStored, Problem, toolKey } from '#shared/contracts';
+import { HOUR_MS, parseStored, Problem, toolKey } from '#shared/contracts';
 import type { HourlyAllowance, OwnLimit, Verdict } from '#security/policy';
 import { Database } from '#platform/database';
-import { HOUR_MS, RollingLimits, type RollingLimit, type Use } from '#platform/redis';
+import { RollingLimits, type RollingLimit, type Use } from '#platform/redis';
 import { log } from '#platform/telemetry';
 import type { CallRow } from '../store/call-row.js';
 

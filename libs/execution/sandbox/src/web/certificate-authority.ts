@@ -3,10 +3,10 @@ import { isIP } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { DAY_MS } from '#shared/contracts';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const NAME = 'CN=Skillyard sandbox gate';
-const DAY_MS = 86_400_000;
 
 interface Issuer {
   pem: string;

@@ -1,12 +1,10 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { z } from 'zod';
 import { Config } from '#platform/config';
-import { MIB, opaqueObject, parseStored, Problem } from '#shared/contracts';
+import { DAY_MS, MIB, opaqueObject, parseStored, Problem } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { Lifecycle } from '#platform/process';
-
-const DAY_MS = 86_400_000;
 
 export interface SessionKey {
   tenantId: string;

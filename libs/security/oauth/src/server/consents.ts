@@ -3,6 +3,7 @@ import type { Client, Interaction, InteractionResults } from 'oidc-provider';
 import { Config } from '#platform/config';
 import {
   actorName,
+  DAY_MS,
   Problem,
   type Consent,
   type ConsentRequest,
@@ -16,7 +17,6 @@ import { formatGrantId } from './grant-id.js';
 import { MCP_SCOPE } from './metadata.js';
 import { OAuthRecords } from './records.js';
 
-const DAY_MS = 86_400_000;
 /** A client keeps its registration, and returns with it when its grant has ended. */
 const CLIENT_OUTLIVES_GRANT_MS = 365 * DAY_MS;
 
