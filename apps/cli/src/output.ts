@@ -4,7 +4,7 @@ export function useJson(): void {
   isJson = true;
 }
 
-/** Removes control characters, so that text from tools and pages cannot control the terminal. */
+/** Escapes control characters, so that text from tools and pages cannot control the terminal. */
 function stripControls(text: string): string {
   return text.replace(
     /(?![\n\t]|\r\n)\p{Cc}/gu,

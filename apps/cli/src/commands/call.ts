@@ -119,7 +119,7 @@ export function callCommand(program: Command): void {
       const timeoutMs = timeout === undefined ? undefined : Math.round(Number(timeout) * 1000);
       const args = await parseArguments(pairs);
       const request = { idempotencyKey: randomUUID(), ...options, timeoutMs };
-      // Not waited for, so that Ctrl-C has an id to cancel. Asked again, a held call comes back once rehearsed.
+      // Submitted without waiting, so that Ctrl-C has an id to cancel. A second submit waits for the rehearsal.
       const accepted = await client.submit(tool, args, request);
       if (!wait) {
         show(accepted, accepted.id);

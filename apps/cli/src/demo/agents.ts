@@ -33,7 +33,7 @@ export async function addWebhook(admin: Skillyard, modelUrl: string): Promise<vo
   });
 }
 
-/** The stand-in ends with the demo. */
+/** Waits for the webhook deliveries, since the server that receives them ends with the demo. */
 export async function awaitDeliveries(admin: Skillyard): Promise<void> {
   for (let check = 0; check < DELIVERY_CHECKS; check++) {
     await sleep(CHECK_MS);

@@ -27,7 +27,7 @@ export function foldersToWatch(given: string[]): string[] {
   return [...new Set(folders)].filter((folder) => !folder.includes(','));
 }
 
-/** A usual folder that is not there is no news. A folder that a setting names is. */
+/** A missing folder is reported only if a setting names it. */
 export async function reportFolders(client: Skillyard): Promise<string> {
   await client.post('/api/skills/reload');
   return describeStart(await listSkills(client), loadConfig().skillFolders);

@@ -27,7 +27,7 @@ export function setSessionCookie(reply: FastifyReply, session?: SignInToken): vo
     path: '/',
     httpOnly: true,
     sameSite: 'strict',
-    // The browser's word, because TLS usually ends at a proxy.
+    // Read from the Origin header, because TLS usually ends at a proxy.
     secure: reply.request.headers.origin?.startsWith('https:'),
   });
   reply.header('set-cookie', cookie);

@@ -12,7 +12,6 @@ import {
 } from '#shared/contracts';
 import { normalizeSchema, portableSchema } from '#shared/dialects';
 
-/** A skill may not keep a worker's slot for longer, whatever it declares. */
 const MAX_SECRETS = 100;
 
 function findSchemaError(
@@ -60,6 +59,7 @@ export async function checkSkill(tenantId: string, skill: Skill): Promise<Skill>
   const tools = await describeEach(tenantId, skill.tools, (given): Tool => {
     const tool = {
       ...given,
+      // A skill may not keep a worker's slot for longer, whatever it declares.
       timeoutMs: given.timeoutMs && Math.min(Math.ceil(given.timeoutMs), MAX_TOOL_TIMEOUT_MS),
     };
     const outputFault = tool.outputSchema && findSchemaError(tool.outputSchema, normalizeSchema);

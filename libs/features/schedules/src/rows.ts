@@ -95,6 +95,6 @@ export async function lockSchedules(tx: Transaction, tenantId: string): Promise<
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('schedules'), hashtext(${tenantId}))`;
 }
 
-/** How many of the tenant's count against `maxSchedules`. */
+/** How many of the tenant's schedules count against `maxSchedules`. */
 export const countSchedules = (tx: Transaction): Promise<number> =>
   tx.schedule.count({ where: { status: { not: 'done' } } });

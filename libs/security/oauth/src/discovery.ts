@@ -81,7 +81,7 @@ export class OAuthDiscovery {
     );
     if (!provider) return undefined;
     const resource = resourceMetadata?.resource ?? url;
-    // Or a server could collect tokens that are meant for another.
+    // Without this check, a server could collect tokens that are meant for another.
     if (!sdk.checkResourceAllowed({ requestedResource: url, configuredResource: resource }))
       throw new Error(`its metadata is for another server, ${resource}.`);
     const wantedScopes = scope?.split(' ') ?? resourceMetadata?.scopes_supported ?? [];

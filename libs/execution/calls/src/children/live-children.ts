@@ -66,7 +66,7 @@ export class LiveChildren {
   private readonly watches = new Set<Watch>();
   private readonly endings: ChildEnding[] = [];
   private readonly rows = new Map<string, CallRow>();
-  /** Their watches learn of it a moment later. */
+  /** Ids of the held children that were cancelled. Their watches still show them as held for a moment. */
   private readonly cancelled = new Set<string>();
   private principal?: { loading: Promise<Principal>; until: number };
   private fault?: { error: unknown };

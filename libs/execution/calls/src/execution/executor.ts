@@ -187,7 +187,7 @@ export class Executor {
     return { ...given, data: null, error: given.error ?? { code: 'bad_reply', message } };
   }
 
-  /** Rides out a short outage: the result is worth more than `interrupted`. */
+  /** Retries through a database outage while the lease lasts, so that the call does not end `interrupted`. */
   private async record({ call, until }: Lease, outcome: Outcome): Promise<void> {
     for (;;) {
       try {

@@ -31,7 +31,7 @@ export class Leases {
   ) {
     bus.subscribe(CANCELLATIONS, (id) => this.held.get(id)?.controller.abort(CANCELLED));
     lifecycle.every(config.leaseMs / 4, 'renew leases', () => this.renew());
-    // Apart from the renewal, which may itself hang.
+    // This has a timer of its own, because the renewal may hang.
     setInterval(() => this.held.forEach(stopIfLapsed), WATCHDOG_MS).unref();
   }
 

@@ -88,7 +88,7 @@ export class ApproverNames {
     return { ...policy, rules };
   }
 
-  /** Gives the warnings of one rule at a time. */
+  /** Checks lazily. An `undefined` follows each rule's warnings, so that the caller can pause between rules. */
   async check(tenantId: string, { rules }: Policy): Promise<Iterable<string | undefined>> {
     if (!rules.some(({ approval }) => approval)) return [];
     const keys = await this.readKeys(tenantId);

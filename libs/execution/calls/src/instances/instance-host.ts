@@ -29,7 +29,7 @@ interface StartedInstance {
 class Holding {
   /** Starts and closes happen one at a time, so that there is never a second copy. */
   readonly change = pLimit(1);
-  /** For calls that may not overlap. Their claims see to that, unless this worker was frozen past a lease. */
+  /** Queues calls that may not overlap. Claims keep them apart too, unless this worker froze past a lease. */
   readonly exclusive = pLimit(1);
   started?: StartedInstance;
   users = 0;

@@ -5,12 +5,12 @@ import type { CallKey, CallRow } from './call-row.js';
 
 /** Time for a caller to fetch the real result and its artifacts. */
 const GRACE_SECONDS = 20;
-/** With the grace, this leaves a second worker time within the minute. */
+/** Masking is promised within a minute. After the grace and a lost lease, a second worker still has time. */
 const LEASE_SECONDS = 25;
 const TREES_PER_LEASE = 20;
 const STEPS_PER_READ = 20;
 
-/** A call whose parent is done with. That is a topmost call, or a child that outlasted its parent. */
+/** A call is due only if it has no unmasked parent: a topmost call, or a child that outlasted its parent. */
 const IS_DUE = `
   c.redact_version IS NOT NULL AND c.redacted IS NULL AND c.finished_at < now() - interval '${GRACE_SECONDS} s'
   AND (c.redact_lease_until IS NULL OR c.redact_lease_until < now())

@@ -24,7 +24,7 @@ const HANDSHAKE_MS = 30_000;
 /** Tools of an MCP server over HTTP. The calls of one user and `session` share an instance; others get a session each. */
 @Injectable()
 export class RemoteMcpRuntime implements Runtime {
-  /** Connections to servers without sessions. They hold no state or socket, so dropping one needs no goodbye. */
+  /** Connections to servers without sessions. They hold no state or socket, so they need no closing. */
   private readonly stateless = new LRUCache<string, RemoteSession>({
     max: 1000,
     ttl: HANDSHAKE_MS,

@@ -95,7 +95,7 @@ export class WorkspaceSizes implements OnModuleInit {
     sandbox.channel.closed.addEventListener('abort', () => void this.close(mount, sandbox));
   }
 
-  /** Before a purge, since measuring a workspace would make it anew. `user` null means the whole tenant. */
+  /** Call before a purge, or a measurement would recreate the workspace. `user` null means the whole tenant. */
   async forget({ tenantId, user }: Owner): Promise<void> {
     await this.database.inTenant(tenantId, (tx) =>
       tx.workspaceMount.deleteMany({ where: { user: user ?? Prisma.skip } }),

@@ -80,7 +80,7 @@ export class ConnectorImporter {
         'conflict',
         `${server.name} is the name of a skill that is not an MCP server. Rename the entry.`,
       );
-    // First, since a server may list its tools only with them.
+    // Secrets are stored first, since a server may need them to list its tools.
     const replaced = await this.storeSecrets(principal, server);
     const planned = new Map(Object.entries(server.files).map(([path, text]) => [path, Buffer.from(text)]));
     try {

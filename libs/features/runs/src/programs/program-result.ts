@@ -28,6 +28,7 @@ export function toSuccess(
   unawaited: ChildEnding[],
   maxDataBytes: number,
 ): ToolResult {
+  // `resultJson` replaces the final `0` as text, so that a large result is never parsed here.
   const json = `${JSON.stringify({ ...listUnawaited(unawaited), result: 0 }).slice(0, -'0}'.length)}${resultJson}}`;
   const data = json.length > maxDataBytes ? { dataJson: json } : { data: JSON.parse(json) as unknown };
   const dropped =

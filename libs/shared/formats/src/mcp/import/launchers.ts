@@ -96,7 +96,7 @@ function readNpx(words: string[]): Launch {
     files: {
       'package.json': formatManifest({ private: true, dependencies: Object.fromEntries(dependencies) }),
     },
-    // Or npm would leave a log in the server's home at each start.
+    // With its default cache, npm would leave a log in the server's home at each start.
     env: { NPM_CONFIG_CACHE: '/tmp/npm' },
   };
 }
