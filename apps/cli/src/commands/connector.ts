@@ -8,7 +8,7 @@ import {
 } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect } from '../io.js';
-import { abbreviate, note, show, table } from '../output.js';
+import { abbreviate, show, table, warn } from '../output.js';
 import { addImportCommand } from './connector-import.js';
 
 interface AddOptions {
@@ -30,7 +30,7 @@ async function readDocument(source: string): Promise<{ content: Uint8Array; url?
 }
 
 function showInstalled(skill: InstalledSkill): void {
-  for (const warning of skill.warnings) note(`Warning: ${warning}`);
+  warn(skill);
   const lead = skill.secrets.length > 1 ? 'A credential goes in' : 'Its credential goes in';
   const secrets = skill.secrets.map(({ name }) => `${lead}: skillyard secret set ${name}`);
   show(
