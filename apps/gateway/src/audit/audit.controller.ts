@@ -16,12 +16,12 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
+import { Caller, Endpoint, Id, OPERATOR, READERS } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';
 
 /** The operator reads the platform's chain: shared skills and deleted tenants. */
-const access: Access = ['reviewer', 'admin', 'operator'];
+const access = READERS;
 
 const CHAIN = { 'application/x-ndjson': auditLineSchema };
 

@@ -21,9 +21,7 @@ import {
   type Principal,
   type UpstreamChanges,
 } from '#shared/contracts';
-import { ADMINS, Caller, Endpoint, type Access } from '../http/endpoint.js';
-
-const OWNERS: Access = ['admin', 'operator'];
+import { ADMINS, AUTHORS, Caller, Endpoint, READERS } from '../http/endpoint.js';
 
 @Controller('v1/connectors')
 export class ConnectorsController {
@@ -35,7 +33,7 @@ export class ConnectorsController {
 
   @Get()
   @Endpoint({
-    access: ['reviewer', 'admin', 'operator'],
+    access: READERS,
     summary: 'List the skills that are connectors',
     reply: connectorPageSchema,
   })
@@ -87,7 +85,7 @@ export class ConnectorsController {
 
   @Post(':name/check')
   @Endpoint({
-    access: OWNERS,
+    access: AUTHORS,
     summary: "Compare an MCP server's tools and prompts with the pinned ones",
     reply: upstreamChangesSchema,
     errors: ['upstream_failed'],
@@ -98,7 +96,7 @@ export class ConnectorsController {
 
   @Post(':name/accept')
   @Endpoint({
-    access: OWNERS,
+    access: AUTHORS,
     summary: 'Pin what a check showed',
     reply: installedSkillSchema,
     errors: ['conflict', 'upstream_failed'],

@@ -15,6 +15,9 @@ export const REVIEWERS: Access = ['reviewer', 'admin'];
 export const MEMBERS: Access = ['agent', 'reviewer', 'admin'];
 export const ADMINS: Access = ['admin'];
 export const OPERATOR: Access = ['operator'];
+export const AUTHORS: Access = ['admin', 'operator'];
+export const READERS: Access = ['reviewer', 'admin', 'operator'];
+export const ANY_ROLE: Access = ['agent', 'reviewer', 'admin', 'operator'];
 
 declare module 'fastify' {
   interface FastifyRequest {

@@ -25,7 +25,7 @@ import {
   type WithWarnings,
 } from '#shared/contracts';
 import { Keys, listRoles, Tenants } from '#security/identity';
-import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
+import { ADMINS, ANY_ROLE, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 
 const keyQuerySchema = pageQuerySchema.extend({ cursor: idSchema.optional() });
 
@@ -39,7 +39,7 @@ export class KeysController {
 
   @Get('me')
   @Endpoint({
-    access: ['agent', 'reviewer', 'admin', 'operator'],
+    access: ANY_ROLE,
     summary: 'Describe this key or person',
     reply: identitySchema,
   })

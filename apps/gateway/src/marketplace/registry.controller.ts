@@ -38,12 +38,11 @@ import {
   registryReads,
 } from '#features/marketplace';
 import { StreamsBody } from '../http/bodies.js';
-import { ADMINS, Caller, Endpoint, Id, OPERATOR, type Access } from '../http/endpoint.js';
+import { ADMINS, ANY_ROLE, Caller, Endpoint, Id, OPERATOR } from '../http/endpoint.js';
 import { BYTES } from '../openapi/content.js';
 import { uploads } from '../skills/bundle-body.js';
 import { readUpload } from './upload-body.js';
 
-const READERS: Access = ['agent', 'reviewer', 'admin', 'operator'];
 const itemQuerySchema = z.object({ kind: labelSchema.default('skill'), version: labelSchema.optional() });
 
 /** The built-in registry, in FERAL's protocol. */
@@ -56,7 +55,7 @@ export class RegistryController {
   ) {}
 
   @Get('catalog')
-  @Endpoint({ access: READERS, summary: "List the registry's approved items", reply: marketCatalogSchema })
+  @Endpoint({ access: ANY_ROLE, summary: "List the registry's approved items", reply: marketCatalogSchema })
   catalog(
     @Caller() { tenantId }: Principal,
     @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
@@ -65,7 +64,7 @@ export class RegistryController {
   }
 
   @Get('item/:ref')
-  @Endpoint({ access: READERS, summary: 'Read an item with its signature', reply: signedItemSchema })
+  @Endpoint({ access: ANY_ROLE, summary: 'Read an item with its signature', reply: signedItemSchema })
   async item(
     @Caller() { tenantId }: Principal,
     @Param('ref') ref: string,
@@ -76,7 +75,7 @@ export class RegistryController {
   }
 
   @Get('blobs/:sha256')
-  @Endpoint({ access: READERS, summary: 'Download a bundle', produces: { 'application/gzip': BYTES } })
+  @Endpoint({ access: ANY_ROLE, summary: 'Download a bundle', produces: { 'application/gzip': BYTES } })
   async blob(
     @Caller() { tenantId, role }: Principal,
     @Param('sha256') sha256: string,

@@ -12,10 +12,10 @@ import {
   type SignInLink,
 } from '#shared/contracts';
 import { Sessions } from '#security/identity';
-import { Caller, Endpoint, type Access } from '../http/endpoint.js';
+import { ANY_ROLE, Caller, Endpoint } from '../http/endpoint.js';
 import { assertNoCsrf, setSessionCookie } from './credentials.js';
 
-const access: Access = ['agent', 'reviewer', 'admin', 'operator'];
+const access = ANY_ROLE;
 
 @Controller('v1/session')
 export class SessionsController {

@@ -15,10 +15,8 @@ import {
   type TestReport,
 } from '#shared/contracts';
 import { StreamsBody } from '../http/bodies.js';
-import { Caller, Endpoint, Id, type Access } from '../http/endpoint.js';
+import { AUTHORS, Caller, Endpoint, Id } from '../http/endpoint.js';
 import { BUNDLE, withBundle } from './bundle-body.js';
-
-export const AUTHORS: Access = ['admin', 'operator'];
 
 @Controller('v1')
 export class AuthoringController {

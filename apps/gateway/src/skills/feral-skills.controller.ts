@@ -13,8 +13,7 @@ import {
   type HttpBinding,
   type Principal,
 } from '#shared/contracts';
-import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
-import { AUTHORS } from './authoring.controller.js';
+import { AUTHORS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 
 const reloadQuerySchema = z.object({ skill_id: labelSchema.optional() });
 

@@ -23,10 +23,7 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { bundleToJson } from '#shared/formats';
-import { Caller, Endpoint, type Access } from '../http/endpoint.js';
-import { AUTHORS } from './authoring.controller.js';
-
-const READERS: Access = ['reviewer', 'admin', 'operator'];
+import { AUTHORS, Caller, Endpoint, READERS } from '../http/endpoint.js';
 
 const Name = (): ParameterDecorator =>
   Param('name', {
