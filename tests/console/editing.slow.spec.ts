@@ -57,12 +57,13 @@ describeInChromium('editing in the console', () => {
     const privateHosts = [{ host: 'db.internal', tools: ['echo'] }];
     await stack.operator.ok('PATCH', path, { privateHosts });
     await warm.fill('3');
+    await dialog.getByLabel('Longest timeout, seconds').fill('600');
     await press(dialog, 'Save');
     await see(dialog, /^\+\s+"host": "db.internal",$/);
     await dialog.getByLabel('Save my edit over it').check();
     await press(dialog, 'Save');
     await see(page, 'Saved the settings');
-    expect(await stack.operator.get(path)).toMatchObject({ privateHosts, limits: { warmSandboxes: 3 } });
+    expect(await stack.operator.get(path)).toMatchObject({ privateHosts, limits: { warmSandboxes: 3, maxTimeoutMs: 600_000 } });
   });
 
   test('the playground keeps its arguments as JSON and across pages, and a double click calls once', async () => {

@@ -7,9 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { InvalidArgumentError } from 'commander';
 import {
   decodeStrictly,
-  findInexactNumber,
-  INEXACT_NUMBER,
-  markRoundedIntegers,
+  parseExactJson,
   errorMessage,
 } from '#shared/contracts';
 
@@ -56,14 +54,6 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** The value is sent on as JSON, so a number that parsing rounded would arrive changed. */
-export function parseExactJson(source: string): unknown {
-  const value: unknown = JSON.parse(markRoundedIntegers(source));
-  const path = findInexactNumber(value);
-  if (path) throw new Error(`${path.join('.') || source} ${INEXACT_NUMBER}.`);
-  return value;
-}
-
 export async function readJson(path: string): Promise<unknown> {
   const source = await readText(path);
   try {
@@ -75,8 +65,8 @@ export async function readJson(path: string): Promise<unknown> {
 
 export function parseJsonOption(text: string): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError('It must be a JSON object.');
+    return parseExactJson(text);
+  } catch (error) {
+    throw new InvalidArgumentError(error instanceof SyntaxError ? 'It must be a JSON object.' : errorMessage(error));
   }
 }

@@ -9,11 +9,12 @@ import {
   REDACTED_NOTE,
   RESTARTED_NOTE,
   errorMessage,
+  parseExactJson,
   type Call,
   type JsonObject,
 } from '#shared/contracts';
 import { connect } from '../connect.js';
-import { parseExactJson, readText, save } from '../io.js';
+import { readText, save } from '../io.js';
 import { note, show } from '../output.js';
 import { describeRisk } from './approvals.js';
 

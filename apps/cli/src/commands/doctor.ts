@@ -18,7 +18,7 @@ import { show, table } from '../output.js';
 
 function probeSettings(): string {
   loadConfig();
-  const knownVariables = [...Object.keys(settingsSchema.shape), 'dockerSocket']
+  const knownVariables = [...Object.keys(settingsSchema.shape), 'dockerSocket', 'demoHost']
     .map(variableName)
     .flatMap((name) => [name, `${name}_FILE`]);
   const unknownVariables = Object.keys(process.env).filter(

@@ -47,8 +47,8 @@ function pickSettings({ limits, privateHosts, tiers, toolTiers, jwtBindings }: S
 function readLimits(fields: Fields): TenantLimits {
   const limits = LIMITS.map(({ name, unit }) => {
     const typed = fields.number(name);
-    // A fraction of a MB is a fair size, and a fraction of a call is for the server to refuse.
-    return [name, typed !== undefined && unit === MB ? Math.round(typed * unit) : typed] as const;
+    // A fraction of a MB or of a second is valid, and a fraction of a call is for the server to refuse.
+    return [name, typed !== undefined && unit !== 1 ? Math.round(typed * unit) : typed] as const;
   });
   return Object.fromEntries(limits);
 }

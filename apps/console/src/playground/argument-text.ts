@@ -22,7 +22,9 @@ export function toArguments(parameters: Parameter[], typed: ArgumentText): JsonO
     const text = typed[index];
     if (!text) return [];
     if (kind === 'text') return [[name, text]];
-    return [[name, kind === 'number' ? Number(text) : parseJson(text, name)]];
+    // A long integer is parsed as JSON, which refuses to round it.
+    const isPlainNumber = kind === 'number' && !/^-?[1-9]\d{15,}$/.test(text);
+    return [[name, isPlainNumber ? Number(text) : parseJson(text, name)]];
   });
   return Object.fromEntries(entries);
 }

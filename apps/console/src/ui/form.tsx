@@ -1,6 +1,6 @@
 import { Stack } from '@mantine/core';
 import { createContext, use, useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
-import { revealHidden, type FieldIssue } from '#shared/contracts';
+import { parseExactJson, revealHidden, type FieldIssue } from '#shared/contracts';
 import { describeIssue, FieldError, listIssues } from '../api/refusals';
 import { Failure } from './failure';
 import { Revealed } from './hidden-characters';
@@ -44,9 +44,10 @@ export class Fields {
 /** `path` is that of the field that holds the text. */
 export function parseJson(text: string, path: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactJson(text);
   } catch (cause) {
-    throw new FieldError({ path, message: `is not JSON (${(cause as Error).message})` });
+    const { message } = cause as Error;
+    throw new FieldError({ path, message: cause instanceof SyntaxError ? `is not JSON (${message})` : message });
   }
 }
 

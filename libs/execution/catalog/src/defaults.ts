@@ -49,7 +49,7 @@ export class Defaults {
   private fillProperties(holder: JsonObject, schema: JsonObject, nesting: number): void {
     for (const [name, property] of Object.entries(asObject(schema.properties)) as [string, JsonObject][]) {
       this.budget.spend(1);
-      const isMissing = !(name in holder) && !this.isDefault(holder, name);
+      const isMissing = name !== '__proto__' && !Object.hasOwn(holder, name) && !this.isDefault(holder, name);
       if (isMissing && 'default' in property && nesting < MAX_DEFAULTS_IN_DEFAULTS)
         this.insert(holder, name, property.default);
       if (Object.hasOwn(holder, name))

@@ -109,7 +109,8 @@ export class Gate {
         [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('location');
       if (!location || init.redirect === 'manual') return response;
       await response.body?.cancel();
-      if (init.redirect === 'error') break;
+      if (init.redirect === 'error')
+        throw new Problem('upstream_failed', `${url.host} redirected the request. Give the address that it leads to.`);
       const nextUrl = parseWebUrl(location, url);
       if (nextUrl.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
       if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {

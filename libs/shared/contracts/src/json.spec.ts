@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { findInexactNumber, markRoundedIntegers, measureNesting, quoteLongIntegers } from './json.js';
+import { findInexactNumber, markRoundedIntegers, measureNesting, parseExactJson, quoteLongIntegers } from './json.js';
 
 const seeded = { seed: 1, numRuns: 300 };
 const longIntegers = fc.bigInt(-(10n ** 25n), 10n ** 25n);
@@ -52,6 +52,11 @@ test.each([
 test('a number in a reply that parsing would change is kept as text, however it is written', () => {
   const json = '[1234567890123456789.0,-1e400,1.0000000000000000000,9500000000000000.0,1e300]';
   expect(JSON.parse(quoteLongIntegers(json))).toEqual(['1234567890123456789.0', '-1e400', 1, 95e14, 1e300]);
+});
+
+test('JSON that is sent on is refused rather than rounded', () => {
+  expect(parseExactJson('{"id":9007199254740991}')).toEqual({ id: 9007199254740991 });
+  expect(() => parseExactJson('{"id":9007199254740993}')).toThrow('id is too large');
 });
 
 test('brackets in strings are not nesting', () => {

@@ -107,6 +107,14 @@ export function findInexactNumber(value: unknown): string[] | undefined {
   return undefined;
 }
 
+/** For a value that is sent on as JSON, where a number that parsing rounded would arrive changed. */
+export function parseExactJson(source: string): unknown {
+  const value: unknown = JSON.parse(markRoundedIntegers(source));
+  const path = findInexactNumber(value);
+  if (path) throw new Error(`${path.join('.') || source} ${INEXACT_NUMBER}.`);
+  return value;
+}
+
 /** Whether JSON text has too many values to be parsed on the event loop. */
 export function hasTooManyValues(json: string): boolean {
   return json.length > MAX_PARSED_VALUES && measureNesting(json).values > MAX_PARSED_VALUES;

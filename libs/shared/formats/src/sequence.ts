@@ -43,7 +43,7 @@ export function loadSequence(files: Bundle): Skill | undefined {
       const refuse = (cause: string): Error =>
         badFile(file.path, `steps.${index}.args.${argument}: ${cause}`);
       if ('step' in source && source.step >= index) throw refuse('must come from an earlier step.');
-      if ('param' in source && !(source.param in asObject(inputSchema.properties)))
+      if ('param' in source && !Object.hasOwn(asObject(inputSchema.properties), source.param))
         throw refuse(`inputSchema has no "${source.param}".`);
     }
   }

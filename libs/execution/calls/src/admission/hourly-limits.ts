@@ -75,7 +75,7 @@ export class HourlyLimits {
       const retryAfter = Math.max(1, Math.ceil(refusal.waitMs / 1000));
       const pace =
         refusal.windowMs === HOUR_MS
-          ? `${refusal.allowance} calls an hour`
+          ? `${refusal.allowance} ${refusal.allowance === 1 ? 'call' : 'calls'} an hour`
           : `one call in ${refusal.windowMs / 1000} s`;
       const [, per] = /^(user|key):/.exec(refusal.bucket) ?? [];
       const message = `${call.tool} has reached its limit of ${pace}${per ? ` for this ${per}` : ''}. Try again in ${retryAfter} s.`;

@@ -74,8 +74,10 @@ export class LoadStats {
     ]);
     const hourly = buckets.flatMap(({ bucket, tool, tiers, used }): LimitUse[] => {
       if (bucket.startsWith('tool:')) {
-        const limit = evaluator.tightestLimit(index.find(tool) ?? tool, tiers);
-        return limit === null ? [] : [{ kind: 'tool', name: tool, used, limit }];
+        // A skill's commands count against the limit of `shell` too.
+        const name = bucket === 'tool:shell' ? 'shell' : tool;
+        const limit = evaluator.tightestLimit(index.find(name) ?? name, tiers);
+        return limit === null ? [] : [{ kind: 'tool', name, used, limit }];
       }
       const skill = index.skills.find((entry) => bucket === `skill:${toolKey(entry.skill.name)}`)?.skill;
       return skill?.perHour ? [{ kind: 'skill', name: skill.name, used, limit: skill.perHour }] : [];
