@@ -15,7 +15,7 @@ const SEE_ALL_TENANTS = [
   'libs/execution/calls/src/admission/backlog.ts',
   'libs/execution/calls/src/store/{call-updates,call-writer,held-calls,refusals,running-calls}.ts',
   'libs/platform/events/src/outbox.ts',
-  'libs/security/identity/src/listeners.ts',
+  'libs/security/identity/src/open-requests.ts',
 
   // One round trip for each step of a program, where a tenant's transaction takes three.
   'libs/features/runs/src/step-store.ts',
@@ -33,7 +33,7 @@ const SEE_ALL_TENANTS = [
   // They need tables or rights that the tenant role lacks.
   'libs/execution/calls/src/execution/dispatcher.ts',
   'libs/execution/calls/src/store/instance-store.ts',
-  'libs/execution/sandbox/src/install-id.ts',
+  'libs/execution/sandbox/src/deployment-id.ts',
   'libs/platform/service/src/worker-registry.ts',
   'libs/platform/storage/src/objects.ts',
   'libs/security/audit/src/sealer.ts',

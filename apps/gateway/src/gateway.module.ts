@@ -3,7 +3,7 @@ import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { AuditModule } from '#security/audit';
 import { AuthoringModule, ConnectorsModule, SkillFoldersModule } from '#features/authoring';
 import { BuiltinCatalogModule } from '#features/builtins';
-import { InstallGauges, CallsModule } from '#execution/calls';
+import { DeploymentGauges, CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
 import { EventsModule } from '#platform/events';
 import { AuthenticationModule, IdentityModule } from '#security/identity';
@@ -136,7 +136,7 @@ import { TurnsController } from './turns/turns.controller.js';
     { provide: APP_GUARD, useClass: LargeBodyReader },
     { provide: APP_PIPE, useClass: SchemaPipe },
     { provide: APP_FILTER, useClass: ProblemFilter },
-    InstallGauges,
+    DeploymentGauges,
   ],
 })
 export class GatewayModule {}

@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { useRef, useState } from 'react';
 import { notify, notifyOfReply, type Notice } from '../ui/notify';
 import { queryClient } from './client';
-import { describeError } from './refusals';
+import { describeError } from './error-wording';
 
 /** The server often answers between the two clicks of a double click. */
 const DOUBLE_CLICK_MS = 500;

@@ -13,7 +13,7 @@ import { TextLink } from '../ui/links';
 import { Revealed } from '../ui/hidden-characters';
 import { Time } from '../ui/time';
 import { Decision } from './decision';
-import { Forecast } from './forecast';
+import { ExpectedEffects } from './expected-effects';
 import { Progress } from './progress';
 
 function Byline({
@@ -70,7 +70,7 @@ export function ApprovalCard({ call }: { call: Call }): ReactNode {
         {risk && <RiskReasons risk={risk} />}
         {/* The sticky buttons stay within this stack, so they never show before the arguments do. */}
         <Stack gap="sm">
-          <Forecast call={call} />
+          <ExpectedEffects call={call} />
           {isHeld ? (
             <Decision call={call} />
           ) : (

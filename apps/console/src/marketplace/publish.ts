@@ -2,7 +2,7 @@ import ignore from 'ignore';
 import { create, WriteEntry } from 'tar/core';
 import type { InstalledSkill } from '#shared/contracts';
 import { api, hasStatus } from '../api/client';
-import { FieldError } from '../api/refusals';
+import { FieldError } from '../api/error-wording';
 import type { SigningKey } from './signing';
 
 type Files = [path: string, content: Uint8Array][];

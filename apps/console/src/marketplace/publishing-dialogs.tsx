@@ -2,7 +2,7 @@ import { Alert, Button, Text } from '@mantine/core';
 import { Download, KeyRound } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { api } from '../api/client';
-import { FieldError } from '../api/refusals';
+import { FieldError } from '../api/error-wording';
 import { readSkillFiles, SkillFilesInput } from '../skills/skill-files';
 import { DialogButton } from '../ui/dialog-button';
 import type { Fields } from '../ui/form';

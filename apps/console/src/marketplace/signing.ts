@@ -1,5 +1,5 @@
 // The private key stays in the browser: only its public half and signatures leave this file.
-import { FieldError } from '../api/refusals';
+import { FieldError } from '../api/error-wording';
 
 const ALGORITHM = 'Ed25519';
 const PEM = /-----BEGIN PRIVATE KEY-----([\w+/=\s]+)-----END PRIVATE KEY-----/;

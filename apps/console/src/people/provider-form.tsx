@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { unchecked, type Schemas, type Versioned } from '#shared/sdk';
 import type { Sso, WithWarnings } from '#shared/contracts';
 import { api } from '../api/client';
-import { FieldError } from '../api/refusals';
+import { FieldError } from '../api/error-wording';
 import { TIERS } from '../ui/badges';
 import { DialogForm } from '../ui/dialog-button';
 import type { Fields } from '../ui/form';

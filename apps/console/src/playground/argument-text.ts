@@ -1,5 +1,5 @@
 import type { JsonObject } from '#shared/contracts';
-import { FieldError } from '../api/refusals';
+import { FieldError } from '../api/error-wording';
 import { parseJson } from '../ui/form';
 import { formatJson } from '../ui/format';
 import type { Parameter } from './parameters';

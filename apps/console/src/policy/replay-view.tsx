@@ -1,6 +1,6 @@
 import { Alert, Badge, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { PolicyOutcome, Replay } from '#shared/contracts';
+import type { PolicyOutcome, PolicyReplay } from '#shared/contracts';
 import { DataTable } from '../ui/data-table';
 import { formatRule, plural } from '../ui/format';
 import { TextLink } from '../ui/links';
@@ -31,7 +31,7 @@ function Outcome(outcome: PolicyOutcome): ReactNode {
   );
 }
 
-function Changes({ checked, changes }: Replay): ReactNode {
+function Changes({ checked, changes }: PolicyReplay): ReactNode {
   const calls = plural(checked, 'recent call');
   if (changes.length === 0) return <Alert color="teal">None of {calls} would be decided otherwise.</Alert>;
   return (
@@ -58,7 +58,7 @@ function Changes({ checked, changes }: Replay): ReactNode {
   );
 }
 
-export function ReplayView({ replay }: { replay: Replay }): ReactNode {
+export function ReplayView({ replay }: { replay: PolicyReplay }): ReactNode {
   return (
     <>
       <Changes {...replay} />

@@ -1,5 +1,5 @@
 import type { Versioned } from '#shared/sdk';
-import type { Policy, PolicyVersion, Replay, WithWarnings } from '#shared/contracts';
+import type { Policy, PolicyVersion, PolicyReplay, WithWarnings } from '#shared/contracts';
 import { useRetainedState } from '../ui/use-retained-state';
 
 interface Draft {
@@ -11,9 +11,9 @@ interface Draft {
 interface PolicyDraft extends Draft {
   isEdited: boolean;
   /** The last replay, for as long as the draft is the one that was replayed. */
-  replay: WithWarnings<Replay> | undefined;
+  replay: WithWarnings<PolicyReplay> | undefined;
   edit: (change: Partial<Policy>) => void;
-  keepReplay: (policy: Policy, replay: WithWarnings<Replay>) => void;
+  keepReplay: (policy: Policy, replay: WithWarnings<PolicyReplay>) => void;
   discard: () => void;
 }
 
@@ -31,7 +31,7 @@ export function isSamePolicy(one: Policy, other: Policy): boolean {
 export function usePolicyDraft(current: Versioned<Policy>, earlier?: PolicyVersion): PolicyDraft {
   const name = `policy ${earlier?.version ?? 'in force'}`;
   const [draft, setDraft] = useRetainedState<Draft>(name);
-  const [replayed, setReplayed] = useRetainedState<{ policy: Policy; replay: WithWarnings<Replay> }>(
+  const [replayed, setReplayed] = useRetainedState<{ policy: Policy; replay: WithWarnings<PolicyReplay> }>(
     `replay of ${name}`,
   );
   const { base, policy } = draft ?? { base: current, policy: pickPolicy(earlier ?? current.value) };

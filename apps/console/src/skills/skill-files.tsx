@@ -1,7 +1,7 @@
 import { FileArchive, Folder } from 'lucide-react';
 import { useState, type InputHTMLAttributes, type ReactNode } from 'react';
 import { ARCHIVE_HEAD_BYTES, isArchive, isIgnoredPath, withoutVenvs } from '#shared/contracts';
-import { FieldError } from '../api/refusals';
+import { FieldError } from '../api/error-wording';
 import type { Fields } from '../ui/form';
 import { FilesInput } from '../ui/inputs';
 

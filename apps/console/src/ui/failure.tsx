@@ -1,7 +1,7 @@
 import { Alert, Button } from '@mantine/core';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeError } from '../api/refusals';
+import { describeError } from '../api/error-wording';
 import { Revealed } from './hidden-characters';
 
 interface FailureProps {

@@ -1,7 +1,7 @@
 import { Stack } from '@mantine/core';
 import { createContext, use, useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
 import { parseExactJson, revealHidden, type FieldIssue } from '#shared/contracts';
-import { describeIssue, FieldError, listIssues } from '../api/refusals';
+import { describeIssue, FieldError, listIssues } from '../api/error-wording';
 import { Failure } from './failure';
 import { Revealed } from './hidden-characters';
 

@@ -1,6 +1,6 @@
 import { notifications } from '@mantine/notifications';
 import { revealHidden } from '#shared/contracts';
-import { reword } from '../api/refusals';
+import { reword } from '../api/error-wording';
 
 /** Plain text reports a success. */
 export type Notice = string | { warning: string } | { failure: string };

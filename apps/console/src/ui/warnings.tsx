@@ -1,6 +1,6 @@
 import { Alert } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { reword } from '../api/refusals';
+import { reword } from '../api/error-wording';
 import { Revealed } from './hidden-characters';
 
 export function Warnings({ warnings }: { warnings: string[] }): ReactNode {

@@ -1,5 +1,5 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { toAuthor, Generator } from '#features/authoring';
+import { toAuthor, SkillGenerator } from '#features/authoring';
 import {
   generatedDraftSchema,
   generationRequestSchema,
@@ -19,7 +19,7 @@ function generationFailure(error: unknown): never {
 
 @Controller()
 export class GenerationController {
-  constructor(private readonly generator: Generator) {}
+  constructor(private readonly generator: SkillGenerator) {}
 
   @Post('api/skills/generate')
   @Endpoint({

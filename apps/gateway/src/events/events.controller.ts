@@ -10,7 +10,7 @@ import {
   type TenantEvent,
 } from '#shared/contracts';
 import { EventFeed, Outbox } from '#platform/events';
-import { Listeners } from '#security/identity';
+import { OpenRequests } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
@@ -24,7 +24,7 @@ export class EventsController {
   constructor(
     private readonly outbox: Outbox,
     private readonly feed: EventFeed,
-    private readonly listeners: Listeners,
+    private readonly openRequests: OpenRequests,
     private readonly lifecycle: Lifecycle,
   ) {}
 
@@ -47,14 +47,14 @@ export class EventsController {
       return;
     }
     const cursor = eventCursorSchema.safeParse(headers['last-event-id']).data ?? filter.cursor;
-    this.listeners.assertRoom(caller.tenantId);
+    this.openRequests.assertRoom(caller.tenantId);
     const cutOff = new AbortController();
-    const listener = this.listeners.open(caller, () => cutOff.abort());
+    const openRequest = this.openRequests.open(caller, () => cutOff.abort());
     const signal = AbortSignal.any([whileConnected(reply, this.lifecycle.stopping), cutOff.signal]);
     try {
       await sendEvents(reply, toFrames(await this.feed.follow(caller, { ...filter, cursor }, signal)));
     } finally {
-      listener.close();
+      openRequest.close();
     }
   }
 }

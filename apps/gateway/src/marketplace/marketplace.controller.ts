@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { toAuthor } from '#features/authoring';
 import {
-  catalogQuerySchema,
+  marketCatalogQuerySchema,
   marketChoiceSchema,
   marketInstallSchema,
   marketPreviewSchema,
@@ -11,7 +11,7 @@ import {
   marketUpdateSchema,
   Problem,
   sourcedCatalogSchema,
-  type CatalogQuery,
+  type MarketCatalogQuery,
   type MarketChoice,
   type MarketInstall,
   type MarketItem,
@@ -54,7 +54,7 @@ export class MarketplaceController {
   })
   async search(
     @Caller() { tenantId }: Principal,
-    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
+    @Query({ schema: marketCatalogQuerySchema }) query: MarketCatalogQuery,
   ): Promise<{ results: MarketItem[] }> {
     return { results: (await registryReads.run(tenantId, () => this.registry.catalog(query))).items };
   }
@@ -67,7 +67,7 @@ export class MarketplaceController {
   })
   async catalog(
     @Caller() { tenantId }: Principal,
-    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
+    @Query({ schema: marketCatalogQuerySchema }) query: MarketCatalogQuery,
   ): Promise<SourcedCatalog> {
     const { source } = this.registry;
     return {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { toAuthor } from '#features/authoring';
 import { Config, resolvePublicUrl } from '#platform/config';
 import {
-  catalogQuerySchema,
+  marketCatalogQuerySchema,
   labelSchema,
   marketCatalogSchema,
   newPublisherKeySchema,
@@ -18,7 +18,7 @@ import {
   signedItemSchema,
   submissionSchema,
   submissionsSchema,
-  type CatalogQuery,
+  type MarketCatalogQuery,
   type MarketCatalog,
   type Principal,
   type Published,
@@ -58,7 +58,7 @@ export class RegistryController {
   @Endpoint({ access: ANY_ROLE, summary: "List the registry's approved items", reply: marketCatalogSchema })
   catalog(
     @Caller() { tenantId }: Principal,
-    @Query({ schema: catalogQuerySchema }) query: CatalogQuery,
+    @Query({ schema: marketCatalogQuerySchema }) query: MarketCatalogQuery,
   ): Promise<MarketCatalog> {
     return registryReads.run(tenantId, () => this.registry.catalog(query));
   }

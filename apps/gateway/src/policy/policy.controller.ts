@@ -13,7 +13,7 @@ import {
   type Policy,
   type PolicyVersion,
   type Principal,
-  type Replay,
+  type PolicyReplay,
   type TierDefaults,
   type WithWarnings,
 } from '#shared/contracts';
@@ -101,7 +101,7 @@ export class PolicyController {
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
     @Query({ schema: replayQuerySchema }) { limit }: { limit: number },
-  ): Promise<WithWarnings<Replay>> {
+  ): Promise<WithWarnings<PolicyReplay>> {
     const replay = await this.editor.replay(caller, draft, limit);
     return { ...replay, warnings: await this.warnings.forDraft(caller.tenantId, draft) };
   }

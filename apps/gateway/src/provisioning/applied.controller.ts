@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
-import { AppliedItems, Comparisons } from '#features/provisioning';
+import { AppliedItems, StoredValueComparer } from '#features/provisioning';
 import {
   appliedItemPageSchema,
   comparisonResultSchema,
@@ -18,7 +18,7 @@ import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 export class AppliedController {
   constructor(
     private readonly items: AppliedItems,
-    private readonly comparisons: Comparisons,
+    private readonly comparer: StoredValueComparer,
   ) {}
 
   @Get()
@@ -61,6 +61,6 @@ export class AppliedController {
     @Caller() { tenantId }: Principal,
     @Body({ schema: comparisonSchema }) comparison: Comparison,
   ): Promise<ComparisonResult> {
-    return { matches: await this.comparisons.matches(tenantId, comparison) };
+    return { matches: await this.comparer.matches(tenantId, comparison) };
   }
 }

@@ -1,6 +1,6 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { toListing, ToolDirectory } from '#execution/calls';
-import { describeEach } from '#execution/catalog';
+import { describeToolsPaced } from '#execution/catalog';
 import {
   exportQuerySchema,
   RESULT_TOOL_DEFINITION,
@@ -31,11 +31,11 @@ export class ToolsController {
     const { format, collect } = query;
     if (!format) {
       const { items, nextCursor } = await this.toolDirectory.page(caller, query);
-      return { items: await describeEach(caller.tenantId, items, toListing), nextCursor };
+      return { items: await describeToolsPaced(caller.tenantId, items, toListing), nextCursor };
     }
     const { items, nextCursor } = await this.toolDirectory.pageForModel(caller, query);
     const extras = collect && !nextCursor ? [RESULT_TOOL_DEFINITION] : [];
-    const exports = await describeEach(caller.tenantId, [...items, ...extras], (tool) =>
+    const exports = await describeToolsPaced(caller.tenantId, [...items, ...extras], (tool) =>
       exportTool(format, tool),
     );
     return { ...joinExports(format, exports), nextCursor };

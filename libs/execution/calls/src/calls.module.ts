@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { ArtifactsModule } from '#platform/storage';
+import { StorageModule } from '#platform/storage';
 import { AuditModule } from '#security/audit';
 import { CatalogModule } from '#execution/catalog';
 import { IdentityModule } from '#security/identity';
@@ -46,7 +46,7 @@ import { RunningCallStore } from './store/running-calls.js';
 
 /** Admitting, reading and cancelling calls: for any process. */
 @Module({
-  imports: [ArtifactsModule, CatalogModule, IdentityModule, ModelsModule, PolicyModule, VaultModule],
+  imports: [StorageModule, CatalogModule, IdentityModule, ModelsModule, PolicyModule, VaultModule],
   providers: [
     Activity,
     Admission,
@@ -101,7 +101,7 @@ export class CallsModule {}
 /** Call execution, for workers. */
 @Module({
   imports: [
-    ArtifactsModule,
+    StorageModule,
     AuditModule,
     CallsModule,
     CatalogModule,

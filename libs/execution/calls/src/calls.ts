@@ -18,7 +18,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { Keys, Listeners, mayUseTool } from '#security/identity';
+import { Keys, OpenRequests, mayUseTool } from '#security/identity';
 import { Bus } from '#platform/redis';
 import { inSpan, toTraceparent } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
@@ -53,7 +53,7 @@ export class Calls {
     private readonly database: Database,
     private readonly bus: Bus,
     private readonly keys: Keys,
-    private readonly listeners: Listeners,
+    private readonly openRequests: OpenRequests,
     private readonly blobs: Blobs,
     private readonly admission: Admission,
     private readonly writer: CallWriter,
@@ -67,7 +67,7 @@ export class Calls {
   submit(principal: Principal, request: CallRequest, waitMs: number, origin: Origin = {}): Promise<Call> {
     return this.admit(principal, request, origin, async (row) => {
       // An accepted call is never refused. With no room to wait, or a revoked key, its current state is returned.
-      if (waitMs === 0 || needsNoMoreWork(row) || !this.listeners.hasRoom(principal.tenantId))
+      if (waitMs === 0 || needsNoMoreWork(row) || !this.openRequests.hasRoom(principal.tenantId))
         return this.view(principal, row);
       const wait = { isDone: needsNoMoreWork, waitMs, mayBeStale: false };
       return this.view(principal, (await this.waiter.wait(principal, row, wait)) ?? row);
@@ -98,7 +98,7 @@ export class Calls {
   async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
     const row = await this.read(principal, id);
     if (waitMs === 0 || hasEnded(row)) return this.view(principal, row);
-    this.listeners.assertRoom(principal.tenantId);
+    this.openRequests.assertRoom(principal.tenantId);
     const latest = await this.waiter.wait(principal, row, { isDone: hasEnded, waitMs, mayBeStale: true });
     if (!latest) throw new Problem('unauthenticated', 'The key or session ended during the wait.');
     return this.view(principal, latest);
@@ -145,7 +145,7 @@ export class Calls {
       const stopped = await this.get(
         principal,
         id,
-        this.listeners.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
+        this.openRequests.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
       );
       if (call.maxAttempts > 1) await this.parents.cancelOrphans();
       return stopped;
@@ -155,7 +155,7 @@ export class Calls {
   /** The call's statuses and output, from the start, until it ends or `signal` aborts. */
   async events(principal: Principal, id: string, signal: AbortSignal): Promise<AsyncGenerator<CallEvent>> {
     const row = await this.read(principal, id);
-    this.listeners.assertRoom(principal.tenantId);
+    this.openRequests.assertRoom(principal.tenantId);
     return this.follow(principal, row, signal);
   }
 

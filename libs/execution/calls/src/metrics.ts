@@ -67,7 +67,7 @@ const GAUGES: [name: string, help: string, labelNames: string[], sql: string][] 
 
 /** The state of the whole install, read from Postgres at each scrape. Every gateway reports the same. */
 @Injectable()
-export class InstallGauges {
+export class DeploymentGauges {
   readonly gauges: Gauge[];
 
   constructor(database: Database) {

@@ -18,7 +18,7 @@ const MAX_TOTAL_BYTES = 10 * MIB;
 const MAX_IMAGES = 20;
 
 /** A call's id and result must reach the model even when the extras cannot be read. */
-export function skipOutage(error: unknown): undefined {
+export function ignoreOutage(error: unknown): undefined {
   if (!isOutage(error)) throw error;
 }
 
@@ -34,7 +34,7 @@ export class ModelResults {
   ) {}
 
   async findTool(tenantId: string, { tool }: Call | RefusedCall): Promise<CatalogTool | undefined> {
-    return (await this.catalog.forTenant(tenantId).catch(skipOutage))?.find(tool);
+    return (await this.catalog.forTenant(tenantId).catch(ignoreOutage))?.find(tool);
   }
 
   async render(

@@ -1,12 +1,12 @@
 import { Module } from '@nestjs/common';
-import { ArtifactsModule } from '#platform/storage';
+import { StorageModule } from '#platform/storage';
 import { Catalog } from './catalog.js';
 import { SkillFiles } from './skill-files.js';
 import { SkillStore } from './skill-store.js';
 import { ParsedSkills } from './parsed-skills.js';
 
 @Module({
-  imports: [ArtifactsModule],
+  imports: [StorageModule],
   providers: [Catalog, SkillFiles, SkillStore, ParsedSkills],
   exports: [Catalog, SkillStore],
 })

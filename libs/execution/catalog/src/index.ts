@@ -2,7 +2,7 @@ export * from './arguments.js';
 export * from './catalog.js';
 export * from './catalog.module.js';
 export * from './masked-files.js';
-export * from './schema-forms.js';
+export * from './schema-variants.js';
 export * from './search.js';
 export * from './skill-store.js';
 export * from './tool-index.js';

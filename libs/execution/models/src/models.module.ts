@@ -3,11 +3,11 @@ import { EgressModule } from '#platform/egress';
 import { IdentityModule } from '#security/identity';
 import { VaultModule } from '#security/vault';
 import { Models } from './models.js';
-import { Predictor } from './predictor.js';
+import { ConsequencePredictor } from './predictor.js';
 
 @Module({
   imports: [EgressModule, IdentityModule, VaultModule],
-  providers: [Models, Predictor],
-  exports: [Models, Predictor],
+  providers: [Models, ConsequencePredictor],
+  exports: [Models, ConsequencePredictor],
 })
 export class ModelsModule {}

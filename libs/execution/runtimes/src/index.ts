@@ -1,5 +1,5 @@
 export * from './children/tool-channel.js';
-export { copyHosts, HOSTS_DIR } from './code/layout.js';
+export { copyHostPrograms, HOST_PROGRAMS_DIR } from './code/layout.js';
 export * from './files/call-files.js';
 export { parseFileArgument } from './files/file-argument.js';
 export { statusLine } from './files/reply-body.js';

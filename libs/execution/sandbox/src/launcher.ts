@@ -14,7 +14,7 @@ import {
   type SandboxLimits,
 } from './drivers/driver.js';
 import { GuestProgram } from './guest.js';
-import { InstallId } from './install-id.js';
+import { DeploymentId } from './deployment-id.js';
 import type { Sandbox } from './sandbox.js';
 import { CertificateAuthority } from './web/certificate-authority.js';
 
@@ -46,7 +46,7 @@ export class Launcher implements OnModuleInit {
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
-    private readonly installId: InstallId,
+    private readonly deploymentId: DeploymentId,
     private readonly heartbeat: Heartbeat,
     private readonly registry: WorkerRegistry,
     private readonly authority: CertificateAuthority,
@@ -127,10 +127,10 @@ export class Launcher implements OnModuleInit {
 
   /** Proves the driver by starting a sandbox, since much can be wrong that only then shows. */
   private async prepare(): Promise<void> {
-    const { config, heartbeat, installId, lifecycle } = this;
+    const { config, heartbeat, deploymentId, lifecycle } = this;
     try {
       const driver =
-        this.verifiedSetup?.driver ?? (await chooseDriver(config, await installId.id(), heartbeat.workerId));
+        this.verifiedSetup?.driver ?? (await chooseDriver(config, await deploymentId.id(), heartbeat.workerId));
       this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
       const guestProgram = new GuestProgram(await this.authority.pem());

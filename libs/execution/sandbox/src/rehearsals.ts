@@ -66,7 +66,7 @@ export class Rehearsals {
       if (!(error instanceof Problem) && !signal.aborted) throw error;
       doubts.push(`Its changes are unknown. ${errorMessage(error)}`);
     }
-    const hosts = [...web.refusals.keys()];
+    const hosts = [...web.blocked.keys()];
     if (hosts.length > 0) doubts.push('Its web requests were refused, so the real run may do more.');
     return { ...found, hosts, incomplete: doubts.join(' ') || null, at: new Date().toISOString() };
   }

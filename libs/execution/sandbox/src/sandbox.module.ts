@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { ArtifactsModule } from '#platform/storage';
+import { StorageModule } from '#platform/storage';
 import { EgressModule } from '#platform/egress';
 import { IdentityModule } from '#security/identity';
 import { HeartbeatModule } from '#platform/service';
@@ -7,7 +7,7 @@ import { Broker } from './broker/broker.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { Workspaces } from './disk/workspaces.js';
 import { WorkspaceServer } from './workspace-server.js';
-import { InstallId } from './install-id.js';
+import { DeploymentId } from './deployment-id.js';
 import { Launcher } from './launcher.js';
 import { Rehearsals } from './rehearsals.js';
 import { Sandboxes } from './sandboxes.js';
@@ -16,12 +16,12 @@ import { WebProxy } from './web/web-access.js';
 
 /** For workers only. Other processes reach them through `WorkerRpc`. */
 @Module({
-  imports: [ArtifactsModule, EgressModule, HeartbeatModule, IdentityModule],
+  imports: [StorageModule, EgressModule, HeartbeatModule, IdentityModule],
   providers: [
     CertificateAuthority,
     Broker,
     WorkspaceServer,
-    InstallId,
+    DeploymentId,
     Launcher,
     Rehearsals,
     Sandboxes,

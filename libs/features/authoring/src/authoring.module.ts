@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { ArtifactsModule } from '#platform/storage';
+import { StorageModule } from '#platform/storage';
 import { CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
 import { IdentityModule } from '#security/identity';
@@ -10,7 +10,7 @@ import { DraftSteps } from './draft-steps.js';
 import { Drafts } from './drafts.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { SkillFolders } from './folders/skill-folders.js';
-import { Generator } from './generator.js';
+import { SkillGenerator } from './generator.js';
 import { Inspector } from './inspector.js';
 import { BackgroundInstalls } from './background-installs.js';
 import { Installer } from './installer.js';
@@ -22,12 +22,12 @@ import { InspectionServer } from './inspection-server.js';
 
 /** Installing, inspecting and listing skills, from any process. */
 @Module({
-  imports: [ArtifactsModule, CallsModule, CatalogModule, ModelsModule, PolicyModule, VaultModule],
+  imports: [StorageModule, CallsModule, CatalogModule, ModelsModule, PolicyModule, VaultModule],
   providers: [
     Drafts,
     DraftSteps,
     EnvironmentKeys,
-    Generator,
+    SkillGenerator,
     Inspector,
     BackgroundInstalls,
     Installer,
@@ -39,7 +39,7 @@ import { InspectionServer } from './inspection-server.js';
   exports: [
     Drafts,
     DraftSteps,
-    Generator,
+    SkillGenerator,
     Inspector,
     BackgroundInstalls,
     Installer,
@@ -55,5 +55,5 @@ export class AuthoringModule {}
 export class SkillFoldersModule {}
 
 /** For workers, which are where the runtimes are. */
-@Module({ imports: [ArtifactsModule, CallsModule, IdentityModule], providers: [InspectionServer] })
+@Module({ imports: [StorageModule, CallsModule, IdentityModule], providers: [InspectionServer] })
 export class InspectionModule {}

@@ -46,7 +46,7 @@ function parseGeneratedFiles(reply: string): Bundle {
 
 /** Has the tenant's model write a skill, and repair it until its tests pass. */
 @Injectable()
-export class Generator {
+export class SkillGenerator {
   constructor(
     private readonly config: Config,
     private readonly drafts: Drafts,

@@ -1,4 +1,4 @@
-import { describeEach } from '#execution/catalog';
+import { describeToolsPaced } from '#execution/catalog';
 import {
   errorMessage,
   MAX_TOOL_TIMEOUT_MS,
@@ -56,7 +56,7 @@ export async function checkSkill(tenantId: string, skill: Skill): Promise<Skill>
   assertNames(skill);
   const faults: string[] = [];
   const warnings = [...skill.warnings];
-  const tools = await describeEach(tenantId, skill.tools, (given): Tool => {
+  const tools = await describeToolsPaced(tenantId, skill.tools, (given): Tool => {
     const tool = {
       ...given,
       // A skill may not keep a worker's slot for longer, whatever it declares.

@@ -103,7 +103,7 @@ function addedSources(before: Bundle, after: Bundle): Widening[] {
  * What a version may do beyond the previous version, apart from hosts and secrets. An unloaded class is
  * judged by its files.
  */
-export function findLoosenings(before: Version, after: Version): Widening[] {
+export function findWidenings(before: Version, after: Version): Widening[] {
   const sources = addedSources(before.files, after.files);
   if (after.skill.tools.length === 0) return sources;
   return [
@@ -127,7 +127,7 @@ export function describeWidening(
     ...addedSecrets(heldSecrets, after.skill.secrets),
     ...addedTcp(heldTcp, after.skill),
     ...(before
-      ? [...addedHosts(before, after), ...findLoosenings(before, after).map(({ sentence }) => sentence)]
+      ? [...addedHosts(before, after), ...findWidenings(before, after).map(({ sentence }) => sentence)]
       : []),
   ];
 }

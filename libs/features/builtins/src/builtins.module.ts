@@ -1,6 +1,6 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
-import { ArtifactsModule } from '#platform/storage';
+import { StorageModule } from '#platform/storage';
 import { AuthoringModule } from '#features/authoring';
 import { CallsModule, Runtimes } from '#execution/calls';
 import { Catalog, CatalogModule } from '#execution/catalog';
@@ -102,7 +102,7 @@ export class BuiltinCatalogModule {
 /** Lists and runs the built-ins, for workers. */
 @Module({
   imports: [
-    ArtifactsModule,
+    StorageModule,
     AuthoringModule,
     BuiltinCatalogModule,
     CatalogModule,

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Installer, findLoosenings, summarizeSkill, type PrepareOptions } from '#features/authoring';
+import { Installer, findWidenings, summarizeSkill, type PrepareOptions } from '#features/authoring';
 import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import {
@@ -193,7 +193,7 @@ export class Marketplace {
     );
     return {
       from_version: origin?.version ?? current.skill.version,
-      added: [...added, ...findLoosenings(installed, next).map(({ id }) => id)],
+      added: [...added, ...findWidenings(installed, next).map(({ id }) => id)],
       removed,
     };
   }

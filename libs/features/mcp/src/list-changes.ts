@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '#execution/catalog';
 import { Lifecycle } from '#platform/process';
 import type { Principal } from '#shared/contracts';
-import { Listeners } from '#security/identity';
+import { OpenRequests } from '#security/identity';
 import { Policies } from '#security/policy';
 
 const CHECK_MS = 500;
@@ -20,7 +20,7 @@ export class ListChanges {
   constructor(
     private readonly catalog: Catalog,
     private readonly policies: Policies,
-    private readonly listeners: Listeners,
+    private readonly openRequests: OpenRequests,
     lifecycle: Lifecycle,
   ) {
     lifecycle.every(CHECK_MS, 'notice changed lists', () =>
@@ -30,7 +30,7 @@ export class ListChanges {
 
   /** Yields after each change from now on, until `signal` aborts or the credential ends. */
   async open(principal: Principal, signal: AbortSignal): Promise<AsyncGenerator<void>> {
-    this.listeners.assertRoom(principal.tenantId);
+    this.openRequests.assertRoom(principal.tenantId);
     return this.follow(principal, await this.takeFingerprint(principal.tenantId), signal);
   }
 
@@ -39,12 +39,12 @@ export class ListChanges {
     const watched = this.tenants.get(tenantId) ?? { fingerprint: first, wakers: new Set() };
     let resume: (() => void) | undefined;
     const wake = (): void => resume?.();
-    const listener = this.listeners.open(principal, wake);
+    const openRequest = this.openRequests.open(principal, wake);
     this.tenants.set(tenantId, watched);
     watched.wakers.add(wake);
     signal.addEventListener('abort', wake);
     try {
-      for (let seen = first; !signal.aborted && !listener.isCutOff;) {
+      for (let seen = first; !signal.aborted && !openRequest.isCutOff;) {
         if (seen === watched.fingerprint) await new Promise<void>((resolve) => (resume = resolve));
         else {
           seen = watched.fingerprint;
@@ -52,7 +52,7 @@ export class ListChanges {
         }
       }
     } finally {
-      listener.close();
+      openRequest.close();
       watched.wakers.delete(wake);
       if (watched.wakers.size === 0) this.tenants.delete(tenantId);
     }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Calls, isOutage, skipOutage } from '#execution/calls';
+import { Calls, isOutage, ignoreOutage } from '#execution/calls';
 import { Catalog, restoreArgumentNames } from '#execution/catalog';
 import {
   callRequestSchema,
@@ -127,7 +127,7 @@ export class McpCalls {
   private async follow(principal: Principal, call: Call, waiting: WaitOptions): Promise<Call> {
     const { waitMs, untilTask, cancelled, progress, logs, input } = waiting;
     if (isFinal(call.status) || waitMs === 0) return call;
-    const binding = (await this.catalog.forTenant(principal.tenantId).catch(skipOutage))?.find(
+    const binding = (await this.catalog.forTenant(principal.tenantId).catch(ignoreOutage))?.find(
       call.tool,
     )?.binding;
     const isRelayed = binding !== undefined && isMcpBinding(binding);

@@ -1,7 +1,7 @@
 import type { CallToolResult, ListToolsResult, Tool } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { ToolDirectory } from '#execution/calls';
-import { describeEach, type CatalogTool } from '#execution/catalog';
+import { describeToolsPaced, type CatalogTool } from '#execution/catalog';
 import {
   asObject,
   CODE_TOOL,
@@ -67,7 +67,7 @@ export class McpTools {
     const { items, nextCursor } = await this.toolDirectory.pageForModel(principal, parseQuery({ cursor }));
     const others = items.filter(({ name }) => name !== GET_CALL_RESULT.name);
     const listed = (
-      await describeEach(principal.tenantId, others, (tool) => toDefinitions(caller, tool))
+      await describeToolsPaced(principal.tenantId, others, (tool) => toDefinitions(caller, tool))
     ).flat();
     return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
   }
@@ -85,11 +85,11 @@ export class McpTools {
     const { principal, tools } = caller;
     const { items } = await this.toolDirectory.page(principal, parseQuery({ q: query, limit }));
     if (tools === 'code') {
-      const text = (await describeEach(principal.tenantId, items, toDeclarations)).flat().join('\n');
+      const text = (await describeToolsPaced(principal.tenantId, items, toDeclarations)).flat().join('\n');
       return { content: [{ type: 'text', text: text || 'No tool matches.' }] };
     }
     const found = {
-      tools: (await describeEach(principal.tenantId, items, (tool) => toDefinitions(caller, tool)))
+      tools: (await describeToolsPaced(principal.tenantId, items, (tool) => toDefinitions(caller, tool)))
         .flat()
         .map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     };

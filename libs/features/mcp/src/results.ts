@@ -6,8 +6,8 @@ import type {
   TextResourceContents,
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
-import { Calls, ModelResults, skipOutage } from '#execution/calls';
-import { deriveFormsIfLarge, type CatalogTool } from '#execution/catalog';
+import { Calls, ModelResults, ignoreOutage } from '#execution/calls';
+import { deriveVariantsIfLarge, type CatalogTool } from '#execution/catalog';
 import {
   CODE_TOOL,
   decodeStrictly,
@@ -90,7 +90,7 @@ export class McpResults {
   ): Promise<{ result: CallToolResult; outputSchema?: Record<string, unknown> }> {
     const { principal } = caller;
     const tool = await this.results.findTool(principal.tenantId, call);
-    await deriveFormsIfLarge(principal.tenantId, tool?.outputSchema);
+    await deriveVariantsIfLarge(principal.tenantId, tool?.outputSchema);
     const outputSchema = advertisedSchema(tool);
     const skill = tool?.source?.skill;
     const isRelayed = skill?.format === 'mcp';
@@ -99,7 +99,7 @@ export class McpResults {
     const say = CALL_WORDINGS[caller.tools];
     const rendered = renderResult(call, { binding: tool?.binding, describeCall: say });
     const relayed =
-      isRelayed && isRelayedWhole(call) && (await this.restore(principal, call, skill).catch(skipOutage));
+      isRelayed && isRelayedWhole(call) && (await this.restore(principal, call, skill).catch(ignoreOutage));
     const listed = relayed ? listOtherFiles(call, tool?.binding) : call.artifacts;
     const files = await this.loadContent(principal, call, listed);
     const text = isFinal(call.status)
@@ -140,7 +140,7 @@ export class McpResults {
     if (!file || file.size > MAX_STRUCTURED_BYTES) return null;
     const read = async (): Promise<string> =>
       readText((await this.calls.artifact(principal, call.id, file.id)).bytes);
-    const json = await read().catch(skipOutage);
+    const json = await read().catch(ignoreOutage);
     if (!json) return null;
     const parse = (): unknown => (measureNesting(json).values > MAX_PARSED_VALUES ? null : JSON.parse(json));
     // The weight stands for writing the data out again, in the reply.
@@ -150,7 +150,7 @@ export class McpResults {
   /** The model must be able to tell its user where to approve. */
   private async describeHeldChildren(principal: Principal, { id: parentId }: Call): Promise<string> {
     const filter = { parentId, status: 'awaiting_approval', limit: MAX_NAMED_HOLDS } as const;
-    const { items = [] } = (await this.calls.list(principal, filter).catch(skipOutage)) ?? {};
+    const { items = [] } = (await this.calls.list(principal, filter).catch(ignoreOutage)) ?? {};
     return items
       .map(
         ({ tool, approval }) =>
@@ -179,7 +179,7 @@ export class McpResults {
         ? size <= MAX_INLINE_TEXT_BYTES
         : /^(image\/(png|jpeg|gif|webp)|audio\/)/.test(mimeType);
       const resource =
-        isShown && size <= room && (await this.artifact(principal, call.id, id).catch(skipOutage));
+        isShown && size <= room && (await this.artifact(principal, call.id, id).catch(ignoreOutage));
       if (!resource) return { type: 'resource_link', uri: artifactUri(call.id, id), name, mimeType, size };
       room -= size;
       if (isText(mimeType) || !('blob' in resource)) return { type: 'resource', resource };

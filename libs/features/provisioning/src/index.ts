@@ -1,3 +1,3 @@
 export * from './applied-items.js';
-export * from './comparisons.js';
+export * from './stored-value-comparer.js';
 export * from './provisioning.module.js';

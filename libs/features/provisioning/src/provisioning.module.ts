@@ -4,12 +4,12 @@ import { CatalogModule } from '#execution/catalog';
 import { AuthenticationModule } from '#security/identity';
 import { VaultModule } from '#security/vault';
 import { AppliedItems } from './applied-items.js';
-import { Comparisons } from './comparisons.js';
+import { StoredValueComparer } from './stored-value-comparer.js';
 
 /** What `plan` and `apply` need of a gateway, beside the routes of each thing that they manage. */
 @Module({
   imports: [AuthenticationModule, CatalogModule, VaultModule, WebhooksModule],
-  providers: [AppliedItems, Comparisons],
-  exports: [AppliedItems, Comparisons],
+  providers: [AppliedItems, StoredValueComparer],
+  exports: [AppliedItems, StoredValueComparer],
 })
 export class ProvisioningModule {}

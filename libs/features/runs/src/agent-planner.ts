@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ModelResults, ToolDirectory, type RunningCall, type ToolResult } from '#execution/calls';
-import { describeEach, searchTools, type CatalogTool } from '#execution/catalog';
+import { describeToolsPaced, searchTools, type CatalogTool } from '#execution/catalog';
 import {
   ARTIFACT_TOOL,
   isJsonObject,
@@ -206,6 +206,6 @@ export class AgentPlanner {
     const readers = wanted.length > 0 ? items.filter(isReader) : [];
     const others = [...new Set([...matches, ...wanted])].filter((tool) => !isReader(tool));
     const offered = [...others.slice(0, MAX_TOOLS - readers.length), ...readers];
-    return (await describeEach(principal.tenantId, offered, describeTool)).flat();
+    return (await describeToolsPaced(principal.tenantId, offered, describeTool)).flat();
   }
 }

@@ -15,7 +15,7 @@ import {
 import { Database, isUniqueViolation, Prisma, type Agent, type ApiKey } from '#platform/database';
 import {
   coversRights,
-  findKeyEnd,
+  findKeyEndTime,
   issueKey,
   Keys,
   narrowRights,
@@ -38,7 +38,7 @@ function toAgentInfo({ id, name, status, user, keyId, key, profile, createdAt }:
     user: user || null,
     keyId,
     createdAt: createdAt.toISOString(),
-    endedAt: findKeyEnd(key)?.toISOString() ?? null,
+    endedAt: findKeyEndTime(key)?.toISOString() ?? null,
   };
 }
 

@@ -6,7 +6,7 @@ import {
   CallsModule,
   isOutage,
   ModelResults,
-  skipOutage,
+  ignoreOutage,
   ToolDirectory,
   type Origin,
 } from '#execution/calls';
@@ -128,7 +128,7 @@ export class Turns {
   ): Promise<Answer[]> {
     const listFiles = ({ call }: Result): Artifact[] =>
       showsImages && call.status !== 'refused' ? call.artifacts : [];
-    const loaded = await this.results.loadImages(tenantId, results.flatMap(listFiles)).catch(skipOutage);
+    const loaded = await this.results.loadImages(tenantId, results.flatMap(listFiles)).catch(ignoreOutage);
     const { describeCall } = DIALECTS[format];
     return Promise.all(
       results.map(async (result) => ({

@@ -7,7 +7,7 @@ import {
   type ScheduleInfo,
 } from '#shared/contracts';
 import type { ApiKey, Prisma, Schedule, Transaction } from '#platform/database';
-import { findKeyEnd, whereKeyWorks } from '#security/identity';
+import { findKeyEndTime, whereKeyWorks } from '#security/identity';
 import { emitEvent } from '#platform/events';
 import { describeTiming, timingSchema, type Timing } from './timing.js';
 
@@ -22,7 +22,7 @@ const LIVE = ['active', 'paused'];
 
 /** The scheduler stops a row only when it comes due, but the schedule has stopped from the moment that its key ended. */
 export function applyKeyEnd({ key, ...row }: Schedule & { key: ApiKey }): Schedule {
-  return LIVE.includes(row.status) && findKeyEnd(key)
+  return LIVE.includes(row.status) && findKeyEndTime(key)
     ? { ...row, status: 'stopped', lastError: KEY_GONE }
     : row;
 }

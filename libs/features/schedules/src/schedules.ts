@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import type { z } from 'zod';
-import { listAskers } from '#execution/calls';
+import { listRequesterKeys } from '#execution/calls';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
@@ -67,7 +67,7 @@ export interface ScheduleFields {
 }
 
 /** The result of a subscription's check, given the previous state. */
-export interface Observation<State> {
+export interface SubscriptionCheckResult<State> {
   state: State;
   hits: JsonObject[];
 }
@@ -112,8 +112,8 @@ async function addAskers(
   { tenantId, keyId, callId }: Scope,
   row?: Schedule,
 ): Promise<string[]> {
-  const askers = callId ? await listAskers(tx, tenantId, callId) : [];
-  return [...new Set([...(row ? [row.keyId, ...row.askerIds] : []), keyId, ...askers])];
+  const requesters = callId ? await listRequesterKeys(tx, tenantId, callId) : [];
+  return [...new Set([...(row ? [row.keyId, ...row.askerIds] : []), keyId, ...requesters])];
 }
 
 function assertLive({ name, status, lastError }: Schedule): void {
@@ -285,7 +285,7 @@ export class Schedules {
     scope: Scope,
     id: string,
     schema: z.ZodType<State>,
-    compare: (state: State) => Observation<State>,
+    compare: (state: State) => SubscriptionCheckResult<State>,
   ): Promise<JsonObject[]> {
     return this.database.inTenant(scope.tenantId, async (tx) => {
       const row = await findRow(tx, scope, id);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EventFilter, Principal, TenantEvent } from '#shared/contracts';
 import { Lifecycle, yieldToOtherTenants } from '#platform/process';
-import { Outbox, type KeyedEvent } from './outbox.js';
+import { Outbox, type EventWithReader } from './outbox.js';
 
 const POLL_MS = 250;
 /** How many of a tenant's events are read at a time, and kept. A stream that is further behind reads the table. */
@@ -11,7 +11,7 @@ const RECENT = 1000;
 interface Feed {
   start: string;
   end: string;
-  recent: KeyedEvent[];
+  recent: EventWithReader[];
   wakers: Set<() => void>;
 }
 
@@ -22,7 +22,7 @@ function isAfter(cursor: string, other: string): boolean {
 }
 
 /** The same test as `Outbox.read` makes in SQL. */
-function isFor(reader: Principal, { type }: EventFilter, { event, keyId }: KeyedEvent): boolean {
+function isFor(reader: Principal, { type }: EventFilter, { event, keyId }: EventWithReader): boolean {
   return (
     (reader.role !== 'agent' || keyId === reader.keyId) &&
     (reader.user === null || event.user === reader.user) &&

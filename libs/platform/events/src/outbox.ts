@@ -35,7 +35,7 @@ export async function emitEvent(
 type Reader = Pick<Principal, 'tenantId'> & Partial<Principal>;
 
 /** An event, with the agent key that may read it. */
-export interface KeyedEvent {
+export interface EventWithReader {
   event: TenantEvent;
   keyId: string | null;
 }
@@ -98,7 +98,7 @@ export class Outbox implements OnModuleInit {
   }
 
   /** The events after each tenant's cursor, oldest first and at most `limit` for a tenant. */
-  async readForTenants(cursors: Map<string, string>, limit: number): Promise<Map<string, KeyedEvent[]>> {
+  async readForTenants(cursors: Map<string, string>, limit: number): Promise<Map<string, EventWithReader[]>> {
     const parts = [...cursors.values()].map(splitCursor);
     const { rows } = await this.database.allTenants.pool.query<EventRow>(READ_FOR_TENANTS, [
       [...cursors.keys()],

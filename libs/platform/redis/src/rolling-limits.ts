@@ -9,7 +9,7 @@ export interface RollingLimit {
   windowMs: number;
 }
 
-export interface Use {
+export interface LimitEntry {
   ticket: string;
   at: number;
 }
@@ -47,7 +47,7 @@ export class RollingLimits {
     tenantId: string,
     limits: RollingLimit[],
     ticket: string,
-    history: (limit: RollingLimit) => Promise<Use[]>,
+    history: (limit: RollingLimit) => Promise<LimitEntry[]>,
   ): Promise<(RollingLimit & { waitMs: number }) | undefined> {
     const keys = limits.map(({ bucket }) => this.bucketKey(tenantId, bucket));
     const terms = limits.flatMap(({ allowance, windowMs }) => [allowance, windowMs]);

@@ -2,13 +2,13 @@ import { hostname } from 'node:os';
 import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { Config, VERSION } from '#platform/config';
-import type { WorkerOffer } from '#shared/contracts';
+import type { WorkerAnnouncement } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { WorkerRegistry } from './worker-registry.js';
 
 const BEAT_MS = 1000;
 
-type Service = Pick<WorkerOffer, 'lanes' | 'tiers' | 'missing'>;
+type Service = Pick<WorkerAnnouncement, 'lanes' | 'tiers' | 'missing'>;
 
 const NO_SERVICE: Service = { lanes: [], tiers: [], missing: {} };
 

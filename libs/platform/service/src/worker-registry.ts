@@ -7,7 +7,7 @@ import {
   type JsonObject,
   type Lane,
   type WorkerInfo,
-  type WorkerOffer,
+  type WorkerAnnouncement,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
@@ -51,7 +51,7 @@ export class WorkerRegistry {
   }
 
   /** Call this again within the lease time to stay listed. */
-  async announce(id: string, offer: WorkerOffer): Promise<void> {
+  async announce(id: string, offer: WorkerAnnouncement): Promise<void> {
     const { rows } = await this.database.allTenants.heartbeats.query(
       `WITH unchanged AS (SELECT FROM workers WHERE id = $1 AND offer = $2 AND alive_until > now()),
        forgotten AS (DELETE FROM workers WHERE id <> $1 AND alive_until < now() - interval '1 hour'),

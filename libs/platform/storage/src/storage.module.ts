@@ -5,4 +5,4 @@ import { ObjectCache } from './object-cache.js';
 import { Objects } from './objects.js';
 
 @Module({ providers: [ArtifactQuota, Blobs, Objects, ObjectCache], exports: [Blobs, Objects, ObjectCache] })
-export class ArtifactsModule {}
+export class StorageModule {}

@@ -3,7 +3,7 @@ import { EgressModule } from '#platform/egress';
 import { KeyringModule } from '#platform/keyring';
 import { Bearers } from './bearers.js';
 import { Keys } from './keys.js';
-import { Listeners } from './listeners.js';
+import { OpenRequests } from './open-requests.js';
 import { Parties } from './parties.js';
 import { Sessions } from './sessions.js';
 import { Issuers } from './sso/issuers.js';
@@ -14,7 +14,7 @@ import { SsoSignIns } from './sso/sign-ins.js';
 import { TenantFinder } from './sso/tenant-finder.js';
 import { Tenants } from './tenants.js';
 
-@Module({ providers: [Keys, Listeners, Parties, Tenants], exports: [Keys, Listeners, Parties, Tenants] })
+@Module({ providers: [Keys, OpenRequests, Parties, Tenants], exports: [Keys, OpenRequests, Parties, Tenants] })
 export class IdentityModule {}
 
 /** Every way to sign in, for gateways. */

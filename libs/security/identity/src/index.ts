@@ -11,4 +11,4 @@ export * from './sso/providers.js';
 export * from './sso/sign-ins.js';
 export { SSO_REQUESTER } from './sso/issuers.js';
 export * from './tenants.js';
-export * from './listeners.js';
+export * from './open-requests.js';

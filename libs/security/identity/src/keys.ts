@@ -19,7 +19,7 @@ import {
 import { Database, Prisma } from '#platform/database';
 import { Bus, Caches, type Cache } from '#platform/redis';
 import {
-  findKeyEnd,
+  findKeyEndTime,
   hashKey,
   issueKey,
   revokeStrongerChildren,
@@ -28,7 +28,7 @@ import {
   toKey,
   WHERE_NOT_PERSON,
 } from './key-rows.js';
-import { CREDENTIAL_ENDED } from './listeners.js';
+import { CREDENTIAL_ENDED } from './open-requests.js';
 import { OPERATOR, toPrincipal } from './principals.js';
 import { narrowRights } from './rights.js';
 
@@ -114,7 +114,7 @@ export class Keys {
       await tx.$executeRaw`SELECT FROM api_keys WHERE id = ${id}::uuid FOR UPDATE`;
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');
-      if (findKeyEnd(row) ?? row.parentId ?? row.clientId)
+      if (findKeyEndTime(row) ?? row.parentId ?? row.clientId)
         throw new Problem(
           'conflict',
           "A key that has ended, a grant and a sub-agent's key cannot be changed.",

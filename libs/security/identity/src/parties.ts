@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Person } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
-import { findKeyEnd } from './key-rows.js';
+import { findKeyEndTime } from './key-rows.js';
 import { findPerson, findRootKey } from './principals.js';
 
 /** A key or person, with whoever it counts as when approvers are told apart. */
@@ -58,7 +58,7 @@ export class Parties {
       const root = await findRootKey(tx, key);
       const hasReviewingRole = person?.id === keyId ? isReviewer(person) : key.role !== 'agent';
       const makerIds = root ? [...key.makerIds, root.keyId] : key.makerIds;
-      return { keyId, mayReview: hasReviewingRole && !findKeyEnd(key), makerIds, personId, person };
+      return { keyId, mayReview: hasReviewingRole && !findKeyEndTime(key), makerIds, personId, person };
     });
   }
 }

@@ -22,14 +22,14 @@ import { withOfflineAccess } from './providers.js';
 const LINK_LIFE_MS = 3_600_000;
 
 /** What is stored with a link, for the exchange that completes it. */
-export interface LinkTerms {
+export interface PendingAuthorization {
   auth: OAuthAuth;
   /** Who asked for the link. */
   actor: string;
   privateHosts?: EgressRights['privateHosts'];
 }
 
-const termsSchema: z.ZodType<LinkTerms> = z.object({
+const termsSchema: z.ZodType<PendingAuthorization> = z.object({
   auth: z.object({
     type: z.literal('oauth2'),
     secret: z.string(),
@@ -71,7 +71,7 @@ export class OAuthLinks {
     return user ? key !== undefined : key?.role === 'admin';
   }
 
-  async create(tenantId: string, user: string | null, terms: LinkTerms): Promise<OAuthLink> {
+  async create(tenantId: string, user: string | null, terms: PendingAuthorization): Promise<OAuthLink> {
     const token = `${tenantId}_${randomBytes(24).toString('hex')}`;
     const expiresAt = new Date(Date.now() + LINK_LIFE_MS);
     await this.database.inTenant(tenantId, async (tx) => {
@@ -132,7 +132,7 @@ export class OAuthLinks {
 
   private async resolveLink(
     token: string,
-  ): Promise<{ id: ConnectionId; client: Client; verifier: string; terms: LinkTerms }> {
+  ): Promise<{ id: ConnectionId; client: Client; verifier: string; terms: PendingAuthorization }> {
     const claimedTenant = idSchema.safeParse(token.split('_')[0]).data;
     const row =
       claimedTenant &&

@@ -10,7 +10,7 @@ const keepWithinHosts = (tcp?: string[], hosts?: string[]): string[] | undefined
   tcp?.filter((address) => !hosts || matchesAnyHost(hosts, parseAddress(address)));
 
 /** A rule's `tcp` stands in place of the addresses that the skill asked for, and a rule's `hosts` narrows those. */
-export function findGrants({ lane, binding }: Tool, skillTcp?: string[], rule?: Rule): CallPermissions {
+export function findCallPermissions({ lane, binding }: Tool, skillTcp?: string[], rule?: Rule): CallPermissions {
   return {
     hosts: rule?.hosts,
     tcp: lane === 'sandbox' ? (rule?.tcp ?? keepWithinHosts(skillTcp, rule?.hosts)) : undefined,
@@ -25,7 +25,7 @@ function intersectHosts(first?: string[], second?: string[]): string[] | undefin
 }
 
 /** What both grant. Without `hosts` a call may reach any host, but without `tcp` or `secrets` it has none. */
-export function intersectGrants(first: CallPermissions, second: CallPermissions): CallPermissions {
+export function intersectCallPermissions(first: CallPermissions, second: CallPermissions): CallPermissions {
   return {
     hosts: intersectHosts(first.hosts, second.hosts),
     tcp: first.tcp?.filter((address) => second.tcp?.includes(address)),
@@ -36,5 +36,5 @@ export function intersectGrants(first: CallPermissions, second: CallPermissions)
 /** A skill's command keeps the skill's grants, as far as the rule for `shell` sets no narrower ones. */
 export function narrowByShell(own: CallPermissions, shell: CallPermissions): CallPermissions {
   const tcp = shell.tcp ?? keepWithinHosts(own.tcp, shell.hosts);
-  return intersectGrants(own, { hosts: shell.hosts, tcp });
+  return intersectCallPermissions(own, { hosts: shell.hosts, tcp });
 }

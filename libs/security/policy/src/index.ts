@@ -3,5 +3,5 @@ export * from './policy-evaluator.js';
 export * from './policy.module.js';
 export * from './redactors.js';
 export { assertPolicyCompiles } from './jobs.js';
-export { findGrants, intersectGrants } from './call-permissions.js';
+export { findCallPermissions, intersectCallPermissions } from './call-permissions.js';
 export { toShellRequest } from './skill-commands.js';

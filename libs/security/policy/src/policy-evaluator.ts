@@ -21,14 +21,14 @@ import {
 } from '#shared/contracts';
 import { mayUseTool, resolveRightsForTool } from '#security/identity';
 import { gatherFacts, type ToolWithSource, type PolicyRequest } from './facts.js';
-import { findGrants } from './call-permissions.js';
+import { findCallPermissions } from './call-permissions.js';
 import { checkRisk, matchConditions } from './jobs.js';
 import { combineVerdicts, toShellRequest } from './skill-commands.js';
 
 export type { PolicyRequest };
 
 /** An hourly limit that each user or key has to itself. */
-export interface OwnLimit {
+export interface PerCallerLimit {
   per: NonNullable<Rule['per']>;
   holder: string;
   perHour: number;
@@ -37,7 +37,7 @@ export interface OwnLimit {
 export interface HourlyAllowance {
   /** The limit that the whole tenant shares. */
   perHour: number | null;
-  ownLimit?: OwnLimit;
+  ownLimit?: PerCallerLimit;
 }
 
 export interface Verdict extends HourlyAllowance {
@@ -62,7 +62,7 @@ function lowest(...limits: (number | null | undefined)[]): number | null {
 function findOwnLimit(
   { principal, user }: PolicyRequest,
   { per, perHour }: Partial<Rule> = {},
-): OwnLimit | undefined {
+): PerCallerLimit | undefined {
   if (!per || !perHour) return undefined;
   const holder =
     per === 'user' ? (user ?? '') : (principal.person?.id ?? (principal.root ?? principal).keyId);
@@ -143,7 +143,7 @@ export class PolicyEvaluator {
         rule: rule?.index ?? null,
         policyVersion: this.version,
         approval: rule?.approval,
-        ...findGrants(tool, tool.source?.skill.tcp, rule),
+        ...findCallPermissions(tool, tool.source?.skill.tcp, rule),
       },
     };
   }

@@ -1,4 +1,4 @@
-import { isLikeSetting, KIB } from '#shared/contracts';
+import { isTooShortForCredential, KIB } from '#shared/contracts';
 
 /** No header, URL or page echoes a longer value, so the rarer spellings would only cost time. */
 const MAX_TOKEN_CHARS = 8 * KIB;
@@ -110,7 +110,7 @@ export function encodedForms(given: string): string[] {
     toBase64(given),
     toBase64(value),
     ...(isToken ? [...markupSpellings(value), ...strictUrlSpellings(value), gsonSpelling(value)] : []),
-    ...(isToken && !isLikeSetting(value) ? listLongValueSpellings(value) : []),
+    ...(isToken && !isTooShortForCredential(value) ? listLongValueSpellings(value) : []),
   ];
   // Structured data and log messages are written out as JSON before they are masked. They hold no UTF-16 bytes.
   const inJson = isToken ? spellings.filter((spelling) => !spelling.includes('\0')) : jsonSpellings(value);

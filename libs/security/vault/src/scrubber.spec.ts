@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { runMetered } from '#platform/process';
+import { runChargedToTenant } from '#platform/process';
 import { Scrubber } from './scrubber.js';
 import { StringSearch } from './string-search.js';
 
@@ -45,7 +45,7 @@ test.each([
 
 test("a long value's search is built in its tenant's turn", async () => {
   const scrubber = scrubberFor('a "long" välue/'.repeat(1000));
-  runMetered('busy', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2), 50);
+  runChargedToTenant('busy', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2), 50);
   const order: string[] = [];
   await Promise.all([
     scrubber.prepare('busy').then(() => order.push('busy')),

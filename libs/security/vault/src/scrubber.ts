@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import {
   isJsonObject,
-  isLikeSetting,
+  isTooShortForCredential,
   KIB,
   MASK,
   MIB,
@@ -36,7 +36,7 @@ const USER_AND_PASSWORD = /^([^:"\n]{0,2000}):(?!\/\/)(.{0,2000})$/;
 /** What a host may echo alone: a token without its scheme, a password, or a key that is sent as the user. */
 function findSecretParts(value: string): string[] {
   const [, user = '', password = ''] = USER_AND_PASSWORD.exec(value) ?? [];
-  const isFiller = isLikeSetting(password) || password === 'x-oauth-basic';
+  const isFiller = isTooShortForCredential(password) || password === 'x-oauth-basic';
   return [splitScheme(value).token, isFiller ? user : password].filter((part) => part !== value);
 }
 
@@ -194,7 +194,7 @@ export class Scrubber {
   }
 
   private addSpellings(value: string, mayBeSetting: boolean, replacement: string): void {
-    if (!value || this.values.has(value) || (mayBeSetting && isLikeSetting(value))) return;
+    if (!value || this.values.has(value) || (mayBeSetting && isTooShortForCredential(value))) return;
     const spellings = encodedForms(value);
     const chars = spellings.reduce((sum, { length }) => sum + length, this.spellingChars);
     if (chars > MAX_SPELLING_CHARS)

@@ -73,7 +73,7 @@ export function isSignedBy(publicKey: string, checkpoint: Checkpoint): boolean {
   );
 }
 
-export function isClosedBy(
+export function isExportEndSignedBy(
   publicKey: string,
   head: Head,
   { exportedAt, exportSignature }: ExportEnd,

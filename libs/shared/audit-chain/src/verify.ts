@@ -1,5 +1,5 @@
 import type { AuditEntry, AuditLine, AuditVerdict, Checkpoint } from '#shared/contracts';
-import { entryHash, GENESIS_HASH, isClosedBy, isSignedBy } from './chain.js';
+import { entryHash, GENESIS_HASH, isExportEndSignedBy, isSignedBy } from './chain.js';
 
 /** What the verifier holds from outside the export. */
 export interface TrustAnchors {
@@ -83,7 +83,7 @@ export async function verifyChain(
       );
     }
     signedSeq = seq;
-    const isClosed = last && isClosedBy(key, checkpoint, { exportedAt, exportSignature });
+    const isClosed = last && isExportEndSignedBy(key, checkpoint, { exportedAt, exportSignature });
     closing = isClosed ? { checkpoint, exportedAt } : undefined;
   }
   if (held && held.seq > seq) {

@@ -7,14 +7,14 @@ import { SKILL_NAME } from './skills.js';
 
 export const publicKeySchema = z.string().toLowerCase().pipe(digestSchema);
 
-export const catalogQuerySchema = z.object({
+export const marketCatalogQuerySchema = z.object({
   kind: labelSchema.optional(),
   q: z.string().max(200).default(''),
   sort: z.enum(['newest', 'popular']).default('newest'),
   limit: z.coerce.number().int().min(1).max(200).default(50),
   offset: z.coerce.number().int().min(0).default(0),
 });
-export type CatalogQuery = z.infer<typeof catalogQuerySchema>;
+export type MarketCatalogQuery = z.infer<typeof marketCatalogQuerySchema>;
 
 /** An outside registry may leave out what has a fallback here. */
 export const marketItemSchema = z.object({

@@ -96,7 +96,7 @@ export const replaySchema = z.object({
     }),
   ),
 });
-export type Replay = z.infer<typeof replaySchema>;
+export type PolicyReplay = z.infer<typeof replaySchema>;
 export const replayWithWarningsSchema = withWarnings(replaySchema);
 
 export const reviewSchema = z.strictObject({

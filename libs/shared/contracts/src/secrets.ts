@@ -44,7 +44,7 @@ export const MASK = '[secret]';
 const MIN_CREDENTIAL_CHARS = 12;
 
 /** A value such as `1` or `eu`, which turns up in any text and is hardly a credential. */
-export const isLikeSetting = (value: string): boolean => value.length < MIN_CREDENTIAL_CHARS;
+export const isTooShortForCredential = (value: string): boolean => value.length < MIN_CREDENTIAL_CHARS;
 
 /** Only the token is secret, and a server may repeat it without the scheme before it. */
 export function splitScheme(credential: string): { scheme: string; token: string } {

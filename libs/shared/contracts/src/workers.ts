@@ -13,7 +13,7 @@ export const workerSchema = z.object({
 });
 export type WorkerInfo = z.infer<typeof workerSchema>;
 export const workerPageSchema = pageSchema(workerSchema);
-export type WorkerOffer = Omit<WorkerInfo, 'id'>;
+export type WorkerAnnouncement = Omit<WorkerInfo, 'id'>;
 
 export const healthSchema = z.object({ status: z.literal('ok') });
 export type Health = z.infer<typeof healthSchema>;

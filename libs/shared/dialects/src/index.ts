@@ -1,4 +1,4 @@
-export * from './all-forms.js';
+export * from './schema-variants.js';
 export * from './dialect.js';
 export * from './dialects.js';
 export * from './images.js';

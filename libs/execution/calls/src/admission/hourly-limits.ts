@@ -3,9 +3,9 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
 import { HOUR_MS, parseStored, Problem, toolKey } from '#shared/contracts';
-import type { HourlyAllowance, OwnLimit, Verdict } from '#security/policy';
+import type { HourlyAllowance, PerCallerLimit, Verdict } from '#security/policy';
 import { Database } from '#platform/database';
-import { RollingLimits, type RollingLimit, type Use } from '#platform/redis';
+import { RollingLimits, type RollingLimit, type LimitEntry } from '#platform/redis';
 import { log } from '#platform/telemetry';
 import type { CallRow } from '../store/call-row.js';
 
@@ -15,7 +15,7 @@ const TRANSFER_ACTIONS = ['file.read', 'file.written', 'file.deleted'];
 const transferSchema = z.object({ limitBuckets: z.string() });
 
 /** A user's name may hold spaces, which separate stored buckets. */
-function nameOwnBucket(tool: string, { per, holder }: OwnLimit): string {
+function nameOwnBucket(tool: string, { per, holder }: PerCallerLimit): string {
   return `${per}:${hash('sha256', holder).slice(0, 32)}:${toolKey(tool)}`;
 }
 
@@ -91,7 +91,7 @@ export class HourlyLimits {
     }
   }
 
-  private history(tenantId: string, { bucket, windowMs }: RollingLimit): Promise<Use[]> {
+  private history(tenantId: string, { bucket, windowMs }: RollingLimit): Promise<LimitEntry[]> {
     const since = { gt: new Date(Date.now() - windowMs) };
     return this.database.inTenant(tenantId, async (tx) => {
       const calls = await tx.call.findMany({

@@ -13,7 +13,7 @@ import {
   type Rehearsal,
 } from '#shared/contracts';
 import { DatabaseOutageError, isDatabaseOutage } from '#platform/database';
-import { Predictor } from '#execution/models';
+import { ConsequencePredictor } from '#execution/models';
 import { inSpan, log } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
 import { failure } from '../store/call-row.js';
@@ -72,7 +72,7 @@ export class Executor {
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
     private readonly parents: ParentCalls,
-    private readonly predictor: Predictor,
+    private readonly predictor: ConsequencePredictor,
   ) {}
 
   /** `askedAt` is when the claim was sent. */

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { z } from 'zod';
 import { errorMessage, type Rehearsal } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { Predictor } from '#execution/models';
+import { ConsequencePredictor } from '#execution/models';
 import { Bus, type Topic } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
@@ -29,7 +29,7 @@ export class HeldCallRehearser implements OnApplicationBootstrap {
     private readonly bus: Bus,
     private readonly contexts: CallContexts,
     private readonly runtimes: Runtimes,
-    private readonly predictor: Predictor,
+    private readonly predictor: ConsequencePredictor,
     private readonly held: HeldCallStore,
   ) {}
 

@@ -14,7 +14,7 @@ import {
   type Review,
 } from '#shared/contracts';
 import { Keys } from '#security/identity';
-import { intersectGrants, Policies, type Verdict } from '#security/policy';
+import { intersectCallPermissions, Policies, type Verdict } from '#security/policy';
 import { toRefusal } from '../admission/admission.js';
 import { Backlog } from '../admission/backlog.js';
 import { Calls } from '../calls.js';
@@ -90,7 +90,7 @@ export class Approvals {
       reviewer,
       reason: reason ?? null,
       // The call keeps the rule that held it, and takes any later narrowing of its grants.
-      decision: { ...held, ...intersectGrants(held, verdict.decision), approval: progress?.rule },
+      decision: { ...held, ...intersectCallPermissions(held, verdict.decision), approval: progress?.rule },
       policyVersion: verdict.decision.policyVersion,
       remaining: progress?.remaining,
     });

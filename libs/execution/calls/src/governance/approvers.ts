@@ -13,7 +13,7 @@ import { Database } from '#platform/database';
 import { Keys, Parties, type Party } from '#security/identity';
 import type { CallRow } from '../store/call-row.js';
 import { readApprovals } from '../store/held-calls.js';
-import { listAskers } from './askers.js';
+import { listRequesterKeys } from './requester-keys.js';
 import { Tally } from './tally.js';
 
 export function listApprovalRules({ approval, shellApproval }: Decision): ApprovalRule[] {
@@ -80,10 +80,10 @@ export class Approvers {
   ): Promise<Tally> {
     const { tenantId, keyId, askerIds, parentId } = call;
     const above = parentId
-      ? await this.database.inTenant(tenantId, (tx) => listAskers(tx, tenantId, parentId))
+      ? await this.database.inTenant(tenantId, (tx) => listRequesterKeys(tx, tenantId, parentId))
       : [];
-    const askers = await Promise.all([keyId, ...askerIds, ...above].map(find));
-    return new Tally(rules, askers, await Promise.all(readApprovals(call).map(({ keyId }) => find(keyId))));
+    const requesters = await Promise.all([keyId, ...askerIds, ...above].map(find));
+    return new Tally(rules, requesters, await Promise.all(readApprovals(call).map(({ keyId }) => find(keyId))));
   }
 
   private async findName({ tenantId }: CallRow, actor: string): Promise<string | null> {

@@ -11,7 +11,7 @@ import {
   type Precondition,
   type Principal,
   type ProblemCode,
-  type Replay,
+  type PolicyReplay,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Keys, Tenants } from '#security/identity';
@@ -63,7 +63,7 @@ export class PolicyEditor {
   }
 
   /** Decides the latest calls and refusals again, under the current policy and under the draft. Nothing runs. */
-  async replay({ tenantId }: Principal, draft: Policy, limit: number): Promise<Replay> {
+  async replay({ tenantId }: Principal, draft: Policy, limit: number): Promise<PolicyReplay> {
     const policy = await this.approverNames.resolve(tenantId, draft);
     const [drafted, current, index] = await Promise.all([
       this.compile(tenantId, policy),
@@ -71,7 +71,7 @@ export class PolicyEditor {
       this.catalog.forTenant(tenantId),
     ]);
     const principals = new Map<string, Principal | undefined>();
-    const replay: Replay = { checked: 0, skipped: 0, changes: [] };
+    const replay: PolicyReplay = { checked: 0, skipped: 0, changes: [] };
     for await (const call of this.readRecent(tenantId, limit)) {
       if (!principals.has(call.keyId))
         principals.set(call.keyId, await this.keys.findCurrent(tenantId, call.keyId));

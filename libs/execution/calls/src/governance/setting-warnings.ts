@@ -15,7 +15,7 @@ import {
   type Tenant,
 } from '#shared/contracts';
 import { SSO_REQUESTER } from '#security/identity';
-import { findGrants, Policies } from '#security/policy';
+import { findCallPermissions, Policies } from '#security/policy';
 import { ApproverNames } from './approver-names.js';
 
 const MAX_WARNINGS = 50;
@@ -55,7 +55,7 @@ function* checkCondition(where: string, { when = '' }: Rule, tools: CatalogTool[
 }
 
 function* checkGrants(where: string, rule: Rule, tools: CatalogTool[]): Generator<string> {
-  const grants = tools.map((tool) => findGrants(tool, undefined, rule));
+  const grants = tools.map((tool) => findCallPermissions(tool, undefined, rule));
   if (rule.tcp?.length && !grants.some(({ tcp }) => tcp))
     yield `${where}.tcp has no effect: none of the rule's tools runs in a sandbox.`;
   if (rule.secrets?.length && !grants.some(({ secrets }) => secrets))

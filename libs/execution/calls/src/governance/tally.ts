@@ -17,7 +17,7 @@ export class Tally {
 
   constructor(
     private readonly rules: ApprovalRule[],
-    private readonly askers: Party[],
+    private readonly requesters: Party[],
     approvers: Party[],
   ) {
     for (const party of approvers) if (!this.refuseApproval(party)) this.counted.push(party);
@@ -33,14 +33,14 @@ export class Tally {
 
   /** The entries that can still bring an approval. */
   listOpenEntries(): string[] {
-    const spent = [...this.askers, ...this.counted];
+    const spent = [...this.requesters, ...this.counted];
     const isSpent = (entry: string): boolean =>
       spent.some((party) => isNamedBy(entry, party) || party.makerIds.some((id) => entry === `key:${id}`));
     return (this.rules[0]?.from ?? []).filter((entry) => entry.startsWith('group:') || !isSpent(entry));
   }
 
   refuseDecision(party: Party): Problem | undefined {
-    if (this.askers.some((asker) => isSameParty(asker, party)))
+    if (this.requesters.some((asker) => isSameParty(asker, party)))
       return new Problem('forbidden', 'You asked for this call, so others must decide on it.');
     const isNamed = this.rules.every(({ from }) => from.some((entry) => isNamedBy(entry, party)));
     if (isNamed && party.mayReview) return undefined;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { OutputChunk, Principal } from '#shared/contracts';
-import { Listeners } from '#security/identity';
+import { OpenRequests } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { isOutage } from '../outage.js';
 import type { CallRow } from './call-row.js';
@@ -18,7 +18,7 @@ export interface Wait {
 export class CallWaiter {
   constructor(
     private readonly lifecycle: Lifecycle,
-    private readonly listeners: Listeners,
+    private readonly openRequests: OpenRequests,
     private readonly updates: CallUpdates,
   ) {}
 
@@ -29,24 +29,24 @@ export class CallWaiter {
     { isDone, waitMs, mayBeStale }: Wait,
   ): Promise<CallRow | undefined> {
     const watch = this.updates.watch(row, mayBeStale);
-    const listener = this.listeners.open(principal, () => watch.wake());
+    const openRequest = this.openRequests.open(principal, () => watch.wake());
     const time = { isUp: false };
     const timer = setTimeout(() => {
       time.isUp = true;
       watch.wake();
     }, waitMs);
     try {
-      while (!isDone(watch.row) && !time.isUp && !listener.isCutOff && !this.lifecycle.stopping.aborted)
+      while (!isDone(watch.row) && !time.isUp && !openRequest.isCutOff && !this.lifecycle.stopping.aborted)
         await watch.next();
     } catch (error) {
       // The call was accepted, so the caller must get its id even if the wait fails.
       if (!isOutage(error)) throw error;
     } finally {
       clearTimeout(timer);
-      listener.close();
+      openRequest.close();
       watch.dispose();
     }
-    return listener.isCutOff ? undefined : watch.row;
+    return openRequest.isCutOff ? undefined : watch.row;
   }
 
   /** Each new status and all output, from the start. The final status comes last. */
@@ -56,9 +56,9 @@ export class CallWaiter {
     signal: AbortSignal,
   ): AsyncGenerator<CallRow | OutputChunk> {
     const watch = this.updates.watch(row, true);
-    const listener = this.listeners.open(principal, () => watch.wake());
+    const openRequest = this.openRequests.open(principal, () => watch.wake());
     signal.addEventListener('abort', () => watch.wake());
-    const isOpen = (): boolean => !signal.aborted && !listener.isCutOff;
+    const isOpen = (): boolean => !signal.aborted && !openRequest.isCutOff;
     try {
       let shownStatus;
       for (let position = 0; isOpen();) {
@@ -72,7 +72,7 @@ export class CallWaiter {
         await watch.next();
       }
     } finally {
-      listener.close();
+      openRequest.close();
       watch.dispose();
     }
   }

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { ChildRequest } from '#execution/calls';
 import { Config } from '#platform/config';
 import { runPaced } from '#platform/process';
-import { ArtifactsModule, Blobs } from '#platform/storage';
+import { StorageModule, Blobs } from '#platform/storage';
 import {
   errorMessage,
   labelSchema,
@@ -108,5 +108,5 @@ function describeTooLarge({ id, size }: Artifact): CallError {
   };
 }
 
-@Module({ imports: [ArtifactsModule], providers: [ToolChannel], exports: [ToolChannel] })
+@Module({ imports: [StorageModule], providers: [ToolChannel], exports: [ToolChannel] })
 export class ToolChannelModule {}

@@ -47,9 +47,9 @@ export class Dependencies {
       for (const { file, argv, env } of steps) {
         if ((await sandbox.run({ argv, cwd: SKILL_DIR, env: { ...SKILL_ENVIRONMENT, ...env } })) === 0)
           continue;
-        const refusals = [...web.refusals.values()].map(({ message }) => message);
+        const blocked = [...web.blocked.values()].map(({ message }) => message);
         const log = output.text.slice(-LOG_TAIL_CHARS).trim();
-        const cause = ['its dependencies could not be installed.', ...refusals, log].join('\n');
+        const cause = ['its dependencies could not be installed.', ...blocked, log].join('\n');
         throw web.hasMetOutage ? new Problem('upstream_failed', `${file}: ${cause}`) : badFile(file, cause);
       }
       const hasMore = await finish?.(sandbox);

@@ -6,7 +6,7 @@ import { hasShebang } from '#shared/formats';
 import { SANDBOX_HOME, SITE_DIR, type Sandbox } from '#execution/sandbox';
 
 export const SKILL_DIR = `${SANDBOX_HOME}/skill`;
-export const HOSTS_DIR = `${SANDBOX_HOME}/hosts`;
+export const HOST_PROGRAMS_DIR = `${SANDBOX_HOME}/hosts`;
 export const DEPENDENCY_ARCHIVE = 'dependencies.tar.gz';
 /** Where installed dependencies live, under the sandbox's home. */
 export const DEPENDENCY_FOLDERS = { python: 'python', npm: 'skill/node_modules' };
@@ -15,7 +15,7 @@ export const DEPENDENCY_FOLDERS = { python: 'python', npm: 'skill/node_modules' 
 export const SKILL_ENVIRONMENT = {
   SKILL_DIR,
   PYTHONUSERBASE: `${SANDBOX_HOME}/${DEPENDENCY_FOLDERS.python}`,
-  PYTHONPATH: `${SITE_DIR}:${HOSTS_DIR}/python`,
+  PYTHONPATH: `${SITE_DIR}:${HOST_PROGRAMS_DIR}/python`,
 };
 
 let hosts: Bundle | undefined;
@@ -30,8 +30,8 @@ function hostFiles(): Bundle {
   ));
 }
 
-export async function copyHosts(sandbox: Sandbox): Promise<void> {
-  await sandbox.folder(HOSTS_DIR).writeAll(hostFiles());
+export async function copyHostPrograms(sandbox: Sandbox): Promise<void> {
+  await sandbox.folder(HOST_PROGRAMS_DIR).writeAll(hostFiles());
 }
 
 /** Shells and `#!` lines take a byte-order mark or a carriage return as part of a command. */
@@ -45,7 +45,7 @@ function normalizeScript(path: string, content: Uint8Array): Uint8Array {
 
 /** Puts a skill, its dependencies and the host programs in a new sandbox. */
 export async function copySkill(sandbox: Sandbox, files: Bundle, dependencies?: Uint8Array): Promise<void> {
-  await copyHosts(sandbox);
+  await copyHostPrograms(sandbox);
   await sandbox
     .folder(SKILL_DIR)
     .writeAll(new Map([...files].map(([path, bytes]) => [path, normalizeScript(path, bytes)])));

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Injectable, Module } from '@nestjs/common';
 import mime from 'mime';
-import { ArtifactsModule, Blobs, type BlobInfo } from '#platform/storage';
+import { StorageModule, Blobs, type BlobInfo } from '#platform/storage';
 import { Calls, CallsModule, type RunningCall } from '#execution/calls';
 import { idSchema, notFound, Problem, type Call, type FileInfo, type Principal } from '#shared/contracts';
 import { findOverflow } from '#shared/dialects';
@@ -132,7 +132,7 @@ function describe(file: FileArgument, content: Upload & Partial<OpenFile>): Open
 }
 
 @Module({
-  imports: [ArtifactsModule, CallsModule, IdentityModule, WorkspaceFilesModule],
+  imports: [StorageModule, CallsModule, IdentityModule, WorkspaceFilesModule],
   providers: [CallFiles],
   exports: [CallFiles],
 })

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { Injectable, Module } from '@nestjs/common';
-import { ArtifactsModule, Blobs, type BlobInfo } from '#platform/storage';
+import { StorageModule, Blobs, type BlobInfo } from '#platform/storage';
 import { recordAudit } from '#security/audit';
 import { CallsModule, HourlyLimits, joinBuckets, rollingLimits, toRefusal } from '#execution/calls';
 import { Catalog, CatalogModule } from '#execution/catalog';
@@ -182,7 +182,7 @@ export class WorkspaceFiles {
 }
 
 @Module({
-  imports: [ArtifactsModule, CallsModule, CatalogModule, PolicyModule],
+  imports: [StorageModule, CallsModule, CatalogModule, PolicyModule],
   providers: [WorkspaceFiles],
   exports: [WorkspaceFiles],
 })

@@ -1,10 +1,10 @@
 import type { Config } from '#platform/config';
 import type { ProcessSpec } from '#execution/sandbox';
 import { hostProgram } from '../code/host-protocol.js';
-import { HOSTS_DIR, SKILL_DIR, SKILL_ENVIRONMENT } from '../code/layout.js';
+import { HOST_PROGRAMS_DIR, SKILL_DIR, SKILL_ENVIRONMENT } from '../code/layout.js';
 
 const PROGRAM_FOLDERS = [
-  `${HOSTS_DIR}/bin`,
+  `${HOST_PROGRAMS_DIR}/bin`,
   `${SKILL_ENVIRONMENT.PYTHONUSERBASE}/bin`,
   `${SKILL_DIR}/node_modules/.bin`,
 ];
@@ -21,7 +21,7 @@ export function scriptProgram(
   // Only the sandbox knows the rest of its PATH.
   const start = `PATH="${PROGRAM_FOLDERS.join(':')}:$PATH"; exec "$@"${hasStdin ? ` < ${STDIN_FILE}` : ''}`;
   const env = (): Record<string, string> => ({
-    PYTHONPATH: `${SKILL_ENVIRONMENT.PYTHONPATH}:${HOSTS_DIR}/python/scripts_api`,
+    PYTHONPATH: `${SKILL_ENVIRONMENT.PYTHONPATH}:${HOST_PROGRAMS_DIR}/python/scripts_api`,
     ...(pythonIndexUrl && { PIP_INDEX_URL: pythonIndexUrl }),
   });
   // Not `sh`, which drops variables whose names hold a hyphen.

@@ -11,13 +11,13 @@ import type { JavaScriptBinding, TestReport } from '#shared/contracts';
 import { Dependencies } from '../code/dependencies.js';
 import { assertLoaded, CodeInspector, markMissingExports } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
-import { HOSTS_DIR } from '../code/layout.js';
+import { HOST_PROGRAMS_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
 import { SkillToolCalls } from './skill-tool-calls.js';
 
 /** OwliaBot's skills are ES modules without saying so, which Node works out and then warns of. */
 const nodeHost = ({ entry }: JavaScriptBinding): Host => ({
-  argv: ['node', '--disable-warning=MODULE_TYPELESS_PACKAGE_JSON', `${HOSTS_DIR}/node/owliabot.js`, entry],
+  argv: ['node', '--disable-warning=MODULE_TYPELESS_PACKAGE_JSON', `${HOST_PROGRAMS_DIR}/node/owliabot.js`, entry],
 });
 
 /** Runs OwliaBot skills. */

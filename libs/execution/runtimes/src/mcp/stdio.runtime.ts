@@ -134,7 +134,7 @@ export class StdioMcpRuntime implements Runtime {
       if (!(error instanceof Problem) && !use.signal.aborted) throw error;
       const cause =
         error instanceof Problem && !use.signal.aborted ? error.message : 'It did not answer in time.';
-      const refused = [...use.web.refusals].map(([address, { message }]) =>
+      const refused = [...use.web.blocked].map(([address, { message }]) =>
         use.web.tcp.isUngranted(address)
           ? `If it needs TCP to ${address}, list that under tcp in connector.json.`
           : message,

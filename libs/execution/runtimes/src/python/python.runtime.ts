@@ -13,7 +13,7 @@ import { completeFeralPlugin, completeWaspSkill, withoutFeralHost } from '#share
 import { Dependencies } from '../code/dependencies.js';
 import { assertLoaded, CodeInspector } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
-import { HOSTS_DIR, SKILL_ENVIRONMENT } from '../code/layout.js';
+import { HOST_PROGRAMS_DIR, SKILL_ENVIRONMENT } from '../code/layout.js';
 import { SkillSandboxes, requireSource } from '../code/skill-sandboxes.js';
 
 const MAX_MISMATCHES = 5;
@@ -22,7 +22,7 @@ function pythonHost({ name }: Skill, { framework, entries }: PythonBinding): Hos
   return {
     argv: ['python3', '-P', '-m', 'skill_host', framework, ...entries],
     env: (secrets) => ({
-      PYTHONPATH: `${SKILL_ENVIRONMENT.PYTHONPATH}:${HOSTS_DIR}/python/${framework}_api`,
+      PYTHONPATH: `${SKILL_ENVIRONMENT.PYTHONPATH}:${HOST_PROGRAMS_DIR}/python/${framework}_api`,
       ...(framework === 'feral' && Object.hasOwn(secrets, name) && { [`FERAL_KEY_${name}`]: secrets[name] }),
     }),
   };

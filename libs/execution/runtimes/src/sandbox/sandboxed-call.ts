@@ -106,9 +106,9 @@ export class SandboxedCall {
   /** Adds what the code cannot know or may have swallowed: why requests were refused, and how to fix a secret. */
   explain(result: ToolResult): ToolResult {
     const { output, error } = result;
-    const refusals = [...this.web.refusals.values()];
+    const blocked = [...this.web.blocked.values()];
     const advice = error ? this.listAdvice() : [];
-    const unsaid = [...refusals.map(({ message }) => message), ...advice].filter(
+    const unsaid = [...blocked.map(({ message }) => message), ...advice].filter(
       (note) => !output.includes(note),
     );
     return {
@@ -121,7 +121,7 @@ export class SandboxedCall {
 
   /** A skill's code fails with text only. An unset optional secret is the cause if that text names it, as a `KeyError` does. */
   private explainFailure({ code, message }: Failure, advice: string[]): Failure {
-    const unbound = [...this.web.refusals.values()].find((refusal) => refusal.code === 'secret_not_bound');
+    const unbound = [...this.web.blocked.values()].find((refusal) => refusal.code === 'secret_not_bound');
     const words = new Set(message.match(/\w+/g));
     const named = this.unset.find((name) => words.has(name));
     const cause = unbound ?? (named === undefined ? undefined : describeMissingSecret(named));

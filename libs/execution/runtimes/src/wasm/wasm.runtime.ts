@@ -10,7 +10,7 @@ import {
 import type { WasmBinding } from '#shared/contracts';
 import { assertLoaded, CodeInspector, markMissingExports } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
-import { HOSTS_DIR } from '../code/layout.js';
+import { HOST_PROGRAMS_DIR } from '../code/layout.js';
 import { SkillSandboxes } from '../code/skill-sandboxes.js';
 
 const NODE_FLAGS = [
@@ -22,7 +22,7 @@ const NODE_FLAGS = [
 ];
 
 const wasmHost = ({ entry }: WasmBinding): Host => ({
-  argv: ['node', ...NODE_FLAGS, `${HOSTS_DIR}/node/wasm.js`, entry],
+  argv: ['node', ...NODE_FLAGS, `${HOST_PROGRAMS_DIR}/node/wasm.js`, entry],
 });
 
 /** Runs FERAL's WebAssembly skills. Their store is in the caller's workspace. */

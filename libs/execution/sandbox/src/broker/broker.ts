@@ -17,7 +17,7 @@ import {
   ignoreStatuses,
 } from '../drivers/engine.js';
 import { hasImage, pullIfMissing } from '../drivers/images.js';
-import { InstallId } from '../install-id.js';
+import { DeploymentId } from '../deployment-id.js';
 import { defaultLimits } from '../launcher.js';
 import { BrokerContainer } from './container.js';
 
@@ -41,7 +41,7 @@ export class Broker implements OnModuleInit {
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
-    private readonly installId: InstallId,
+    private readonly deploymentId: DeploymentId,
   ) {}
 
   onModuleInit(): void {
@@ -110,7 +110,7 @@ export class Broker implements OnModuleInit {
   async purge(owner: Owner): Promise<void> {
     await this.lookForEngine();
     if (!this.unavailable)
-      await removeContainersAndVolumes(await this.engine, await this.installId.id(), owner);
+      await removeContainersAndVolumes(await this.engine, await this.deploymentId.id(), owner);
   }
 
   private get engine(): Promise<Docker> {
@@ -132,7 +132,7 @@ export class Broker implements OnModuleInit {
   ): Promise<Docker.Container> {
     const { brokerContainers } = this.config;
     const docker = await this.engine;
-    const prefix = `skillyard-broker-${(await this.installId.id()).slice(0, 8)}-${tenantId}`;
+    const prefix = `skillyard-broker-${(await this.deploymentId.id()).slice(0, 8)}-${tenantId}`;
     for (let slot = 1; slot <= brokerContainers; slot++) {
       const container = await docker
         .createContainer({ ...options, name: `${prefix}-${slot}` })
@@ -160,7 +160,7 @@ export class Broker implements OnModuleInit {
       Env: Object.entries(env).map((entry) => entry.join('=')),
       User: `${SANDBOX_UID}:${SANDBOX_UID}`,
       Labels: {
-        ...ownerLabels(await this.installId.id(), owner),
+        ...ownerLabels(await this.deploymentId.id(), owner),
         [LABELS.broker]: owner.tenantId,
         ...(name && { [LABELS.name]: name }),
       },

@@ -34,15 +34,15 @@ async function chooseName(config: Config): Promise<Driver['name']> {
 }
 
 /** The configured driver, else the remembered driver, else Docker if an engine answers. */
-export async function chooseDriver(config: Config, installId: string, workerId: string): Promise<Driver> {
+export async function chooseDriver(config: Config, deploymentId: string, workerId: string): Promise<Driver> {
   switch (await chooseName(config)) {
     case 'docker':
-      return new DockerDriver(await openEngine(), config, installId, workerId);
+      return new DockerDriver(await openEngine(), config, deploymentId, workerId);
     case 'kubernetes':
       return new KubernetesDriver(
         await Cluster.open(config.kubernetesNamespace),
         config,
-        installId,
+        deploymentId,
         workerId,
       );
     case 'bubblewrap':

@@ -40,7 +40,7 @@ export class DockerDriver implements Driver {
   constructor(
     private readonly docker: Docker,
     private readonly config: Config,
-    private readonly installId: string,
+    private readonly deploymentId: string,
     private readonly workerId: string,
   ) {}
 
@@ -63,7 +63,7 @@ export class DockerDriver implements Driver {
 
   async launch({ id, owner, workspace, limits, browser, bootSource }: LaunchSpec): Promise<Guest> {
     const labels = {
-      ...ownerLabels(this.installId, owner),
+      ...ownerLabels(this.deploymentId, owner),
       [LABELS.sandbox]: id,
       [LABELS.worker]: this.workerId,
     };
@@ -111,7 +111,7 @@ export class DockerDriver implements Driver {
   }
 
   async listSandboxes(): ReturnType<Driver['listSandboxes']> {
-    const label = [`${LABELS.install}=${this.installId}`, LABELS.sandbox];
+    const label = [`${LABELS.install}=${this.deploymentId}`, LABELS.sandbox];
     const containers = await this.docker.listContainers({ all: true, filters: { label } });
     return containers.map(({ Id, Labels }) => ({
       id: Labels[LABELS.sandbox] ?? '',
@@ -121,7 +121,7 @@ export class DockerDriver implements Driver {
   }
 
   async purge(owner: Owner): Promise<void> {
-    await removeContainersAndVolumes(this.docker, this.installId, owner);
+    await removeContainersAndVolumes(this.docker, this.deploymentId, owner);
   }
 
   /** The meter runs in the sandbox's container as another user, and ends with the container. */
@@ -149,11 +149,11 @@ export class DockerDriver implements Driver {
   private workspaceMount(owner: Owner): Docker.MountSettings {
     return {
       Type: 'volume',
-      Source: `skillyard-${this.installId.slice(0, 8)}-${owner.tenantId}-${workspaceTag(owner)}`,
+      Source: `skillyard-${this.deploymentId.slice(0, 8)}-${owner.tenantId}-${workspaceTag(owner)}`,
       Target: WORKSPACE,
       VolumeOptions: {
         NoCopy: false,
-        Labels: ownerLabels(this.installId, owner),
+        Labels: ownerLabels(this.deploymentId, owner),
         DriverConfig: { Name: 'local', Options: {} },
       },
     };
@@ -196,10 +196,10 @@ export class DockerDriver implements Driver {
 /** Removes the containers and volumes that this install made for a user, or for a tenant and all its users. */
 export async function removeContainersAndVolumes(
   docker: Docker,
-  installId: string,
+  deploymentId: string,
   owner: Owner,
 ): Promise<void> {
-  const filters = labelFilter(purgeLabels(installId, owner));
+  const filters = labelFilter(purgeLabels(deploymentId, owner));
   const containers = await docker.listContainers({ all: true, filters });
   await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
   const { Volumes } = await docker.listVolumes({ filters });

@@ -67,14 +67,14 @@ export async function probeEngine(): Promise<{ name: string; fault?: string }> {
   return { name: engineFeatures.name, fault: describeMissingLimits(engineFeatures) };
 }
 
-export function ownerLabels(installId: string, { tenantId, user }: Owner): Labels {
-  return { [LABELS.install]: installId, [LABELS.tenant]: tenantId, [LABELS.user]: userTag(user) };
+export function ownerLabels(deploymentId: string, { tenantId, user }: Owner): Labels {
+  return { [LABELS.install]: deploymentId, [LABELS.tenant]: tenantId, [LABELS.user]: userTag(user) };
 }
 
 /** The labels that select what a purge removes. `user` null means the whole tenant. */
-export function purgeLabels(installId: string, owner: Owner): Labels {
-  const tenantLabels = { [LABELS.install]: installId, [LABELS.tenant]: owner.tenantId };
-  return owner.user === null ? tenantLabels : ownerLabels(installId, owner);
+export function purgeLabels(deploymentId: string, owner: Owner): Labels {
+  const tenantLabels = { [LABELS.install]: deploymentId, [LABELS.tenant]: owner.tenantId };
+  return owner.user === null ? tenantLabels : ownerLabels(deploymentId, owner);
 }
 
 export function labelFilter(labels: Labels): { label: string[] } {

@@ -9,7 +9,7 @@ import {
   type EgressRights,
   type Gate,
 } from '#platform/egress';
-import type { Refusals } from './refusals.js';
+import type { BlockedRequests } from './blocked-requests.js';
 
 const WEB_PORTS = [80, 443];
 /** A sandbox resolves `localhost` itself, so the guest cannot tell which of these a program wrote. */
@@ -32,7 +32,7 @@ export class TcpAccess {
   constructor(
     private readonly gate: Gate,
     private readonly webRights: EgressRights,
-    private readonly refusals: Refusals,
+    private readonly blocked: BlockedRequests,
   ) {
     this.granted = webRights.tcp ?? [];
     this.rights = { ...webRights, onlyHosts: undefined, skillHosts: undefined };
@@ -55,7 +55,7 @@ export class TcpAccess {
       return { kind: 'web' };
     } catch (error) {
       const problem = error instanceof Problem ? error : new Problem('upstream_failed', errorMessage(error));
-      this.refusals.add(destination, problem);
+      this.blocked.add(destination, problem);
       return undefined;
     }
   }
@@ -70,26 +70,26 @@ export class TcpAccess {
 
   /** Whether this refused address only lacked a grant. */
   isUngranted(address: string): boolean {
-    return this.refusals.get(address) instanceof NotGranted;
+    return this.blocked.get(address) instanceof NotGranted;
   }
 
   recordContact(destination: Destination): void {
     this.rights.onContact?.(formatDestination(destination));
   }
 
-  recordRefusal(destination: Destination): void {
-    this.refusals.add(destination, this.notGranted(destination));
+  recordBlocked(destination: Destination): void {
+    this.blocked.add(destination, this.notGranted(destination));
   }
 
   /** A program that polled for a server of its own was refused only because the server had not started. */
   forgetLocalRefusal(port: number): void {
-    this.refusals.remove({ host: '127.0.0.1', port });
+    this.blocked.remove({ host: '127.0.0.1', port });
   }
 
   refuseAll(): void {
     const message = 'TCP grants do not work in this sandbox: they need Linux 5.9 or later, and not gVisor.';
     for (const address of this.granted.slice(0, 1))
-      this.refusals.add(parseAddress(address), new Problem('sandbox_unavailable', message));
+      this.blocked.add(parseAddress(address), new Problem('sandbox_unavailable', message));
   }
 
   private notGranted(destination: Destination): Problem {

@@ -39,7 +39,7 @@ export class TcpConnection {
     this.isReceiving = true;
     while (!this.use && !this.isClosed) await this.change.promise;
     if (!this.use?.isGranted) {
-      this.use?.access.recordRefusal(destination);
+      this.use?.access.recordBlocked(destination);
       this.destroy();
       return;
     }

@@ -14,7 +14,7 @@ import { Config } from '#platform/config';
 import { Problem, parseUrl } from '#shared/contracts';
 import { toDestination, formatAddress, Gate, type Destination, type EgressRights } from '#platform/egress';
 import { CertificateAuthority } from './certificate-authority.js';
-import { Refusals } from './refusals.js';
+import { BlockedRequests } from './blocked-requests.js';
 import { SecretPlaceholders } from './secret-placeholders.js';
 import { TcpAccess } from './tcp-access.js';
 import { relayWebSocket, type Upgrade } from './web-sockets.js';
@@ -72,7 +72,7 @@ export class WebProxy {
  */
 export class WebAccess {
   readonly secrets = new SecretPlaceholders();
-  readonly refusals = new Refusals();
+  readonly blocked = new BlockedRequests();
   readonly tcp: TcpAccess;
   private readonly tunnels = new WeakMap<Duplex, string>();
   private server?: Server;
@@ -84,12 +84,12 @@ export class WebAccess {
     private readonly services: WebProxy,
     private readonly rights: EgressRights,
   ) {
-    this.tcp = new TcpAccess(services.gate, rights, this.refusals);
+    this.tcp = new TcpAccess(services.gate, rights, this.blocked);
   }
 
   /** Whether a host could not be reached or said that it is down, so that trying later may help. */
   get hasMetOutage(): boolean {
-    return this.hasMetDownHost || this.refusals.hasMetOutage;
+    return this.hasMetDownHost || this.blocked.hasMetOutage;
   }
 
   accept(connection: Duplex): void {
@@ -139,7 +139,7 @@ export class WebAccess {
       await this.forward(url, request, response);
     } catch (error) {
       if (response.headersSent || response.destroyed) return void response.destroy();
-      const problem = await this.recordRefusal(url, error);
+      const problem = await this.recordBlocked(url, error);
       response.writeHead(problem.status, {
         'content-type': 'text/plain; charset=utf-8',
         'skillyard-error': problem.code,
@@ -162,7 +162,7 @@ export class WebAccess {
       const socket = await this.services.gate.connect(toDestination(url), this.rights);
       await relayWebSocket(upgrade, handshake, socket, scrubber);
     } catch (error) {
-      const { status, code, message } = await this.recordRefusal(url, error);
+      const { status, code, message } = await this.recordBlocked(url, error);
       const headers = `connection: close\r\nskillyard-error: ${code}\r\ncontent-length: ${Buffer.byteLength(message)}`;
       client.end(`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n${headers}\r\n\r\n${message}`);
     }
@@ -176,7 +176,7 @@ export class WebAccess {
   }
 
   /** An error may quote the request as it was sent, with secrets in it. */
-  private async recordRefusal(url: URL | undefined, error: unknown): Promise<Problem> {
+  private async recordBlocked(url: URL | undefined, error: unknown): Promise<Problem> {
     const problem =
       error instanceof Problem ? error : new Problem('bad_request', 'The gate could not send this request.');
     if (!url) return problem;
@@ -184,7 +184,7 @@ export class WebAccess {
       (scrubber) => scrubber?.text(problem.message) ?? problem.message,
       () => problem.code,
     );
-    this.refusals.add(toDestination(url), problem);
+    this.blocked.add(toDestination(url), problem);
     return problem;
   }
 

@@ -9,7 +9,7 @@ import { Database } from '#platform/database';
 import { loadSkill, SEQUENCE_FILE } from '#shared/formats';
 import { Lifecycle, runInThread, type JobFor } from '#platform/process';
 import { log } from '#platform/telemetry';
-import type { CallRow, findProposals, Proposal } from './proposals.js';
+import type { CallRow, findRepeatedSequences, RepeatedSequence } from './repeated-sequences.js';
 
 const RECENT_CALLS = 2000;
 const MAX_PAYLOAD_BYTES = 32 * KIB;
@@ -18,9 +18,9 @@ const DRAFTS_PER_ROUND = 5;
 const MAX_PENDING = 50;
 const TENANTS_AT_ONCE = 2;
 
-const FIND_PROPOSALS: JobFor<typeof findProposals> = {
-  module: 'dist/libs/features/authoring/src/learning/proposals.js',
-  name: 'findProposals',
+const FIND_PROPOSALS: JobFor<typeof findRepeatedSequences> = {
+  module: 'dist/libs/features/authoring/src/learning/repeated-sequences.js',
+  name: 'findRepeatedSequences',
   timeoutMs: 10_000,
 };
 
@@ -102,7 +102,7 @@ export class Learner implements OnApplicationBootstrap {
 
   private async addDraft(
     tenantId: string,
-    { fingerprint, inputSchema, steps, evidence }: Proposal,
+    { fingerprint, inputSchema, steps, evidence }: RepeatedSequence,
   ): Promise<boolean> {
     const { tools } = evidence;
     const stem = tools

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import type { Observation } from '#features/schedules';
+import type { SubscriptionCheckResult } from '#features/schedules';
 import type { FetchingCall, PageFetcher } from '../web/page-fetcher.js';
 import type { Feed } from '../web/readers/feed.js';
 
@@ -37,7 +37,7 @@ export async function readFeed(
 export function newItems(
   { seen }: FeedState,
   { items, etag, lastModified }: Feed & Validators,
-): Observation<FeedState> {
+): SubscriptionCheckResult<FeedState> {
   const known = new Set(seen);
   const current = new Map(items.map((item) => [hash('sha256', item.id, 'base64').slice(0, 16), item]));
   return {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Problem, type JsonObject } from '#shared/contracts';
-import type { Observation } from '#features/schedules';
+import type { SubscriptionCheckResult } from '#features/schedules';
 import type { FetchingCall, PageFetcher } from '../web/page-fetcher.js';
 
 export type PriceAlert = JsonObject & {
@@ -29,7 +29,7 @@ export function findThresholdCrossings(
   { symbol, above, below }: PriceAlert,
   { price: previous }: PriceState,
   price: number,
-): Observation<PriceState> {
+): SubscriptionCheckResult<PriceState> {
   const hits = [];
   if (above !== undefined && previous < above && price >= above)
     hits.push({ crossed: 'above', threshold: above });

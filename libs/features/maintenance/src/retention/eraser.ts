@@ -7,7 +7,7 @@ import { IdentityModule, Keys, OPERATOR, Tenants, resolveEndUser } from '#securi
 import { WorkerRpc } from '#platform/redis';
 import { PURGE_SANDBOXES } from '#execution/sandbox';
 import { WorkerRegistry } from '#platform/service';
-import { ArtifactsModule, Objects } from '#platform/storage';
+import { StorageModule, Objects } from '#platform/storage';
 
 const ERASE_TIMEOUT_MS = 600_000;
 
@@ -112,5 +112,5 @@ export class Eraser {
   }
 }
 
-@Module({ imports: [ArtifactsModule, CallsModule, IdentityModule], providers: [Eraser], exports: [Eraser] })
+@Module({ imports: [StorageModule, CallsModule, IdentityModule], providers: [Eraser], exports: [Eraser] })
 export class EraserModule {}

@@ -3,7 +3,7 @@ import { Config } from '#platform/config';
 import { Database, deleteInBatches } from '#platform/database';
 import { Lifecycle } from '#platform/process';
 import { LIVE_WORKER_IDS } from '#platform/service';
-import { ArtifactsModule, Objects } from '#platform/storage';
+import { StorageModule, Objects } from '#platform/storage';
 import { log } from '#platform/telemetry';
 
 const CUTOFF = `now() - $1 * interval '1 day'`;
@@ -129,5 +129,5 @@ export class Expiry implements OnApplicationBootstrap {
   }
 }
 
-@Module({ imports: [ArtifactsModule], providers: [Expiry] })
+@Module({ imports: [StorageModule], providers: [Expiry] })
 export class ExpiryModule {}

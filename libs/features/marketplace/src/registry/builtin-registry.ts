@@ -7,7 +7,7 @@ import {
   notFound,
   toStorableText,
   toolKey,
-  type CatalogQuery,
+  type MarketCatalogQuery,
   type MarketCatalog,
   type SignedItem,
 } from '#shared/contracts';
@@ -32,7 +32,7 @@ export class BuiltinRegistry implements Registry {
   ) {}
 
   /** Each name once, at its highest version. */
-  async catalog({ kind = 'skill', q, sort, limit, offset }: CatalogQuery): Promise<MarketCatalog> {
+  async catalog({ kind = 'skill', q, sort, limit, offset }: MarketCatalogQuery): Promise<MarketCatalog> {
     const words = toolKey(q).toLowerCase().split(/\s+/);
     const byName = Map.groupBy(kind === 'skill' ? await this.approved({}) : [], ({ nameKey }) => nameKey);
     const items = [...byName.values()]

@@ -9,7 +9,7 @@ import {
   notFound,
   Problem,
   signedItemSchema,
-  type CatalogQuery,
+  type MarketCatalogQuery,
   type MarketCatalog,
   type SignedItem,
 } from '#shared/contracts';
@@ -42,7 +42,7 @@ export class OutsideRegistry implements Registry {
     this.source = this.base.origin;
   }
 
-  catalog({ kind = 'skill', q, sort, limit, offset }: CatalogQuery): Promise<MarketCatalog> {
+  catalog({ kind = 'skill', q, sort, limit, offset }: MarketCatalogQuery): Promise<MarketCatalog> {
     const query = new URLSearchParams({ kind, q, sort, limit: String(limit), offset: String(offset) });
     return this.read(`catalog?${query.toString()}`, marketCatalogSchema);
   }

@@ -1,5 +1,5 @@
 import { TenantLimiter } from '#platform/process';
-import type { CatalogQuery, MarketCatalog, SignedItem } from '#shared/contracts';
+import type { MarketCatalogQuery, MarketCatalog, SignedItem } from '#shared/contracts';
 
 export const REGISTRY_PATH = '/api/v1';
 
@@ -16,7 +16,7 @@ export const registryReads = new TenantLimiter({
 /** Where the marketplace finds skills. Nothing that it says is trusted before the signature is checked. */
 export abstract class Registry {
   abstract readonly source: string;
-  abstract catalog(query: CatalogQuery): Promise<MarketCatalog>;
+  abstract catalog(query: MarketCatalogQuery): Promise<MarketCatalog>;
   /** By id, or the highest version of a name. */
   abstract item(ref: string): Promise<SignedItem>;
   /** A download that is only for a look at the bundle is not counted, where the registry can tell. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RunningCall } from '#execution/calls';
-import { HOSTS_DIR, prepareMessage, wantedCallsSchema } from '#execution/runtimes';
+import { HOST_PROGRAMS_DIR, prepareMessage, wantedCallsSchema } from '#execution/runtimes';
 import type { Sandbox } from '#execution/sandbox';
 import { MIB, Problem, type JsonObject } from '#shared/contracts';
 import { ProgramFailure } from './program-steps.js';
@@ -71,7 +71,7 @@ export class ProgramHost {
       '--no-warnings',
       '--disallow-code-generation-from-strings',
       `--max-old-space-size=${this.heapMib}`,
-      `${HOSTS_DIR}/node/program/main.js`,
+      `${HOST_PROGRAMS_DIR}/node/program/main.js`,
     ];
     return this.sandbox.ask({ argv }, request, (text) => prepareMessage(this.call.tenant.id, text));
   }

@@ -9,7 +9,7 @@ import {
   type Runtime,
   type ToolResult,
 } from '#execution/calls';
-import { CallSandboxesModule, copyHosts, ToolChannel, ToolChannelModule } from '#execution/runtimes';
+import { CallSandboxesModule, copyHostPrograms, ToolChannel, ToolChannelModule } from '#execution/runtimes';
 import { Output, Sandboxes } from '#execution/sandbox';
 import { Config } from '#platform/config';
 import { Lifecycle, runPaced } from '#platform/process';
@@ -116,7 +116,7 @@ export class Programs implements Runtime {
   ): Promise<ProgramResult | ToolResult> {
     const { tenant, user, keyId, source, signal } = call;
     // A program that took over the process could act for the next one, so only a key's own programs share it.
-    const spec = { tenant, user, reuse: `program ${keyId} ${source?.digest ?? ''}`, setUp: copyHosts };
+    const spec = { tenant, user, reuse: `program ${keyId} ${source?.digest ?? ''}`, setUp: copyHostPrograms };
     return this.sandboxes.use(spec, { signal, output }, async (sandbox) => {
       const host = new ProgramHost(call, sandbox, this.config.programComputeMs);
       await host.clear();

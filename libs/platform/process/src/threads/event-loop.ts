@@ -16,7 +16,7 @@ export function eventLoopWaitMs(tenantId: string): number {
 }
 
 /** Runs synchronous work and counts its time, times `weight`, against the tenant's share. */
-export function runMetered<Result>(tenantId: string, work: () => Result, weight = 1): Result {
+export function runChargedToTenant<Result>(tenantId: string, work: () => Result, weight = 1): Result {
   const start = performance.now();
   try {
     return work();
@@ -55,6 +55,6 @@ export function yieldToOtherTenants(tenantId: string): Promise<void> {
  * within its share of the event loop, and otherwise waits until the tenant is within its share again.
  */
 export async function runPaced<Result>(tenantId: string, work: () => Result, weight = 1): Promise<Result> {
-  const metered = (): Result => runMetered(tenantId, work, weight);
+  const metered = (): Result => runChargedToTenant(tenantId, work, weight);
   return eventLoopWaitMs(tenantId) === 0 ? metered() : runInTurn(tenantId, metered);
 }

@@ -3,7 +3,7 @@ import type { Piscina } from 'piscina';
 import { shippedPath } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { runWithDeadline } from './deadline.js';
-import { eventLoopWaitMs, runMetered, runPaced } from './event-loop.js';
+import { eventLoopWaitMs, runChargedToTenant, runPaced } from './event-loop.js';
 import { OverrunError, type JobReply, type ThreadJob } from './job.js';
 import { TenantLimiter } from './tenant-limiter.js';
 import type { JobRequest } from './thread-main.js';
@@ -94,7 +94,7 @@ export async function runInlineFirst<Input, Output>(
 ): Promise<Output> {
   if (eventLoopWaitMs(tenantId) === 0) {
     try {
-      return runMetered(tenantId, () => runWithDeadline(INLINE_MS, () => work(input)));
+      return runChargedToTenant(tenantId, () => runWithDeadline(INLINE_MS, () => work(input)));
     } catch (error) {
       if (!(error instanceof OverrunError)) throw error;
     }

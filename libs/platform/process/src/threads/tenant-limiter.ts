@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Problem } from '#shared/contracts';
 
-export interface TenantLimits {
+export interface TenantLimiterOptions {
   /** What is limited, in the plural, for the refusal. */
   what: string;
   perTenant: number;
@@ -16,7 +16,7 @@ export class TenantLimiter {
   private readonly queues = new Map<string, { limit: LimitFunction; size: number }>();
   private readonly shared?: LimitFunction;
 
-  constructor(private readonly limits: TenantLimits) {
+  constructor(private readonly limits: TenantLimiterOptions) {
     if (limits.total) this.shared = pLimit(limits.total);
   }
 

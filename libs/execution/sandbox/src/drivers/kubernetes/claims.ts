@@ -27,13 +27,13 @@ export class Claims {
   constructor(
     private readonly cluster: Cluster,
     private readonly config: Config,
-    private readonly installId: string,
+    private readonly deploymentId: string,
   ) {}
 
   locate(owner: Owner): Workspace {
     const { kubernetesSharedClaim: sharedClaim } = this.config;
     const folder = `${owner.tenantId}-${workspaceTag(owner)}`;
-    const label = hash('sha256', `${this.installId}/${folder}`).slice(0, 32);
+    const label = hash('sha256', `${this.deploymentId}/${folder}`).slice(0, 32);
     return { claim: sharedClaim ?? `workspace-${label}`, isShared: Boolean(sharedClaim), folder, label };
   }
 
@@ -44,14 +44,14 @@ export class Claims {
     // Looked up first, since a full quota refuses even a claim that exists.
     if (isShared || (await this.find(claim))) return false;
     const tenantClaims = await this.list(
-      toSelector({ [LABELS.install]: this.installId, [LABELS.tenant]: owner.tenantId }),
+      toSelector({ [LABELS.install]: this.deploymentId, [LABELS.tenant]: owner.tenantId }),
     );
     if (tenantClaims.length >= config.kubernetesTenantClaims)
       throw new LaunchRefused(
         `This tenant has ${tenantClaims.length} workspaces, the most that it may have. Erase a user, or ask the operator.`,
       );
     const body: V1PersistentVolumeClaim = {
-      metadata: { name: claim, labels: ownerLabels(this.installId, owner) },
+      metadata: { name: claim, labels: ownerLabels(this.deploymentId, owner) },
       spec: {
         accessModes: ['ReadWriteOnce'],
         storageClassName: config.kubernetesStorageClass,

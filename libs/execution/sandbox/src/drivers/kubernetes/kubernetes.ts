@@ -47,10 +47,10 @@ export class KubernetesDriver implements Driver {
   constructor(
     private readonly cluster: Cluster,
     private readonly config: Config,
-    private readonly installId: string,
+    private readonly deploymentId: string,
     private readonly workerId: string,
   ) {
-    this.claims = new Claims(cluster, config, installId);
+    this.claims = new Claims(cluster, config, deploymentId);
   }
 
   async prepare(): Promise<void> {
@@ -95,7 +95,7 @@ export class KubernetesDriver implements Driver {
   }
 
   async listSandboxes(): ReturnType<Driver['listSandboxes']> {
-    const pods = await this.cluster.listPods(toSelector({ [LABELS.install]: this.installId }));
+    const pods = await this.cluster.listPods(toSelector({ [LABELS.install]: this.deploymentId }));
     await this.removeUnusedClaims();
     return pods
       .map(({ metadata: { name = '', labels = {} } = {} }) => ({
@@ -107,8 +107,8 @@ export class KubernetesDriver implements Driver {
   }
 
   async purge(owner: Owner): Promise<void> {
-    const { cluster, config, installId } = this;
-    const selector = toSelector(purgeLabels(installId, owner));
+    const { cluster, config, deploymentId } = this;
+    const selector = toSelector(purgeLabels(deploymentId, owner));
     for (const { metadata } of await cluster.listPods(selector))
       await cluster.deletePod(metadata?.name ?? '');
     if (config.kubernetesSharedClaim) await this.removeFolders(config.kubernetesSharedClaim, owner);
@@ -123,7 +123,7 @@ export class KubernetesDriver implements Driver {
     const { config } = this;
     return {
       name: `sandbox-${id}`,
-      labels: { ...ownerLabels(this.installId, owner), [LABELS.sandbox]: id, [LABELS.worker]: this.workerId },
+      labels: { ...ownerLabels(this.deploymentId, owner), [LABELS.sandbox]: id, [LABELS.worker]: this.workerId },
       image: required(config, isBrowser ? 'browserImage' : 'sandboxImage'),
       config,
     };

@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import anyAscii from 'any-ascii';
 import {
   CONNECTOR_FILE,
-  isLikeSetting,
+  isTooShortForCredential,
   parseHeaderLines,
   toolKey,
   parseUrl,
@@ -92,7 +92,7 @@ function findDatabases(texts: string[]): string[] {
 /** A package's name is stored in the open and sent to the registry. A repository's address may need its token. */
 function assertNoCredential({ command, packages }: Launch, credentials = new Set<string>()): void {
   const names = [command, ...packages.filter((spec) => !spec.startsWith('git+'))].join(' ');
-  if ([...credentials].some((value) => !isLikeSetting(value) && names.includes(value))) {
+  if ([...credentials].some((value) => !isTooShortForCredential(value) && names.includes(value))) {
     throw new UnimportableError(
       "A credential or an input stands where the package is named. Write the package's name, and then the server's options.",
     );

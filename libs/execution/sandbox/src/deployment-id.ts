@@ -3,9 +3,9 @@ import { Database, isDatabaseOutage } from '#platform/database';
 
 const ATTEMPTS = 4;
 
-/** The id that labels this install's containers and volumes, since an engine may be shared. */
+/** The id that labels this deployment's containers and volumes, since an engine may be shared. */
 @Injectable()
-export class InstallId {
+export class DeploymentId {
   private known?: string;
 
   constructor(private readonly database: Database) {}

@@ -1,11 +1,11 @@
 import { KIB, type JsonObject } from '#shared/contracts';
 import {
-  adoptAllForms,
+  cacheSchemaVariants,
   listArgumentNames,
   portableSchema,
   memoize,
   withoutArgumentAliases,
-  type deriveAllForms,
+  type deriveSchemaVariants,
 } from '#shared/dialects';
 import { runPaced, runInThread, type JobFor } from '#platform/process';
 
@@ -14,9 +14,9 @@ const MAX_INLINE_CHARS = 16 * KIB;
 const WEIGHT = 0.5;
 const LOOKS_LIKE_ALIAS = /_[\da-f]{10}$/;
 
-const DERIVE: JobFor<typeof deriveAllForms> = {
-  module: 'dist/libs/shared/dialects/src/all-forms.js',
-  name: 'deriveAllForms',
+const DERIVE: JobFor<typeof deriveSchemaVariants> = {
+  module: 'dist/libs/shared/dialects/src/schema-variants.js',
+  name: 'deriveSchemaVariants',
   timeoutMs: 60_000,
 };
 
@@ -29,11 +29,11 @@ const isLarge = memoize((schema) => JSON.stringify(schema).length > MAX_INLINE_C
 const derivations = new WeakMap<JsonObject, Promise<void>>();
 
 /** Rewrites a large schema on a thread, once. A small schema is rewritten on first use. */
-export async function deriveFormsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
+export async function deriveVariantsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
   if (!schema || !isLarge(schema)) return;
   const derive = async (): Promise<void> => {
-    const forms = await runInThread(DERIVE, tenantId, JSON.stringify(schema));
-    await runPaced(tenantId, () => adoptAllForms(schema, forms), WEIGHT);
+    const variants = await runInThread(DERIVE, tenantId, JSON.stringify(schema));
+    await runPaced(tenantId, () => cacheSchemaVariants(schema, variants), WEIGHT);
   };
   const derivation = derivations.get(schema) ?? derive();
   derivations.set(schema, derivation);
@@ -46,14 +46,14 @@ export async function deriveFormsIfLarge(tenantId: string, schema: JsonObject | 
 }
 
 /** Describes tools one at a time within the tenant's share of the event loop, since that rewrites their schemas. */
-export async function describeEach<Tool extends WithSchemas, Description>(
+export async function describeToolsPaced<Tool extends WithSchemas, Description>(
   tenantId: string,
   tools: Tool[],
   describe: (tool: Tool) => Description,
 ): Promise<Description[]> {
   const descriptions = [];
   for (const tool of tools) {
-    for (const schema of [tool.inputSchema, tool.outputSchema]) await deriveFormsIfLarge(tenantId, schema);
+    for (const schema of [tool.inputSchema, tool.outputSchema]) await deriveVariantsIfLarge(tenantId, schema);
     descriptions.push(await runPaced(tenantId, () => describe(tool), WEIGHT));
   }
   return descriptions;
@@ -66,7 +66,7 @@ export async function restoreArgumentNames(
   args: JsonObject,
 ): Promise<JsonObject> {
   if (!tool || !Object.keys(args).some((name) => LOOKS_LIKE_ALIAS.test(name))) return args;
-  const [outcome] = await describeEach(tenantId, [tool], ({ inputSchema }) =>
+  const [outcome] = await describeToolsPaced(tenantId, [tool], ({ inputSchema }) =>
     portableSchema.outcome(inputSchema),
   );
   return outcome && 'result' in outcome

@@ -40,23 +40,23 @@ function hasValidCredential(principal: Principal, validIdentifiers: Set<string>)
 }
 
 /** An open wait or stream. */
-export class Listener {
-  /** Whether the listener's key or session has since been revoked or has expired. */
+export class OpenRequest {
+  /** Whether the request's key or session has since been revoked or has expired. */
   isCutOff = false;
 
   constructor(
     readonly principal: Principal,
     /** Ends the wait or stream. Called when its credential has ended. */
     readonly onCutOff: () => void,
-    /** Frees the listener's place under its tenant's cap. */
+    /** Frees the request's place under its tenant's cap. */
     readonly close: () => void,
   ) {}
 }
 
 /** Every open wait and stream of this process: capped for each tenant, and cut off when its credential ends. */
 @Injectable()
-export class Listeners {
-  private readonly byTenant = new Map<string, Set<Listener>>();
+export class OpenRequests {
+  private readonly byTenant = new Map<string, Set<OpenRequest>>();
 
   constructor(
     private readonly config: Config,
@@ -64,10 +64,10 @@ export class Listeners {
     bus: Bus,
     lifecycle: Lifecycle,
   ) {
-    lifecycle.every(CHECK_INTERVAL_MS, 'check listeners', () => this.cutOffEndedCredentials(null));
+    lifecycle.every(CHECK_INTERVAL_MS, 'check open requests', () => this.cutOffEndedCredentials(null));
     bus.subscribe(CREDENTIAL_ENDED, (tenantId) => {
       this.cutOffEndedCredentials(tenantId).catch((err: unknown) =>
-        log.warn({ err }, 'listeners not checked'),
+        log.warn({ err }, 'open requests not checked'),
       );
     });
   }
@@ -82,24 +82,24 @@ export class Listeners {
     throw new Problem('tenant_busy', message, { retryAfter: 1 });
   }
 
-  /** The caller must check for room first, and close the listener afterwards. */
-  open(principal: Principal, onCutOff: () => void): Listener {
+  /** The caller must check for room first, and close the request afterwards. */
+  open(principal: Principal, onCutOff: () => void): OpenRequest {
     const { tenantId } = principal;
-    const listeners = this.byTenant.get(tenantId) ?? new Set();
-    const listener = new Listener(principal, onCutOff, () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.byTenant.delete(tenantId);
+    const requests = this.byTenant.get(tenantId) ?? new Set();
+    const request = new OpenRequest(principal, onCutOff, () => {
+      if (requests.delete(request) && requests.size === 0) this.byTenant.delete(tenantId);
     });
-    this.byTenant.set(tenantId, listeners.add(listener));
-    return listener;
+    this.byTenant.set(tenantId, requests.add(request));
+    return request;
   }
 
   private async cutOffEndedCredentials(tenantId: string | null): Promise<void> {
-    const listeners = [...this.byTenant]
-      .flatMap(([id, tenantListeners]) => (tenantId === null || id === tenantId ? [...tenantListeners] : []))
+    const requests = [...this.byTenant]
+      .flatMap(([id, ofTenant]) => (tenantId === null || id === tenantId ? [...ofTenant] : []))
       .filter(({ principal }) => principal.role !== 'operator');
-    if (listeners.length === 0) return;
+    if (requests.length === 0) return;
     const listDistinct = (read: (principal: Principal) => string | undefined): unknown[] => [
-      ...new Set(listeners.map(({ principal }) => read(principal))),
+      ...new Set(requests.map(({ principal }) => read(principal))),
     ];
     const { rows } = await this.database.allTenants.pool.query<{ identifier: string }>(
       SELECT_VALID_IDENTIFIERS,
@@ -110,11 +110,11 @@ export class Listeners {
       ],
     );
     const validIdentifiers = new Set(rows.map(({ identifier }) => identifier));
-    for (const listener of listeners.filter(
+    for (const request of requests.filter(
       ({ principal }) => !hasValidCredential(principal, validIdentifiers),
     )) {
-      listener.isCutOff = true;
-      listener.onCutOff();
+      request.isCutOff = true;
+      request.onCutOff();
     }
   }
 }

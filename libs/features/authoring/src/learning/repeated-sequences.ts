@@ -31,7 +31,7 @@ interface History {
   known: Set<string>;
 }
 
-export interface Proposal {
+export interface RepeatedSequence {
   fingerprint: string;
   inputSchema: JsonObject;
   steps: SequenceStep[];
@@ -52,7 +52,7 @@ function parseCall({ payload, ...call }: CallRow): RecordedCall {
   };
 }
 
-function propose(pattern: Pattern, schemas: History['schemas']): Proposal | undefined {
+function propose(pattern: Pattern, schemas: History['schemas']): RepeatedSequence | undefined {
   const { tools, runs } = pattern;
   const sequence = inferSequence(pattern, (tool) => schemas.get(tool) ?? {});
   const { inputSchema, steps } = sequence;
@@ -66,7 +66,7 @@ function propose(pattern: Pattern, schemas: History['schemas']): Proposal | unde
 }
 
 /** The most repeated first. Runs on a thread: every argument is compared with every earlier value. */
-export function findProposals({ rows, schemas, known }: History): Proposal[] {
+export function findRepeatedSequences({ rows, schemas, known }: History): RepeatedSequence[] {
   return findPatterns(rows.map(parseCall))
     .filter(({ tools }) => tools.every((tool) => schemas.has(tool)) && !known.has(digestJson(tools)))
     .sort((a, b) => b.runs.length - a.runs.length)

@@ -15,7 +15,7 @@ const MISMATCHES = { bucket: 'mismatched comparisons', allowance: 1000, windowMs
 
 /** Tells whether a stored value is the value that the caller has, since no route reads such a value back. */
 @Injectable()
-export class Comparisons {
+export class StoredValueComparer {
   private readonly reads = new TenantLimiter({ what: 'comparisons', perTenant: 2, maxWaiting: 500 });
 
   constructor(

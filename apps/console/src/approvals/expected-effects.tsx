@@ -8,7 +8,7 @@ import { IN_ROW } from '../ui/dialog-button';
 const HEIGHT = 208;
 
 /** A held call's rehearsal and prediction, in a box of fixed height, so that their arrival moves no button. */
-export function Forecast({ call: { approval, risk } }: { call: Call }): ReactNode {
+export function ExpectedEffects({ call: { approval, risk } }: { call: Call }): ReactNode {
   const isRehearsing = approval?.rehearsing;
   const assessment = risk && (risk.rehearsal ?? risk.prediction) && <Assessment risk={risk} />;
   const [hadBox] = useState(isRehearsing);

@@ -1,12 +1,12 @@
 import type { Transaction } from '#platform/database';
 
 /** The keys that asked for a call: its own, and those behind the run or schedule that made it, whoever's sub-agent acted. */
-export async function listAskers(tx: Transaction, tenantId: string, callId: string): Promise<string[]> {
+export async function listRequesterKeys(tx: Transaction, tenantId: string, callId: string): Promise<string[]> {
   const call = await tx.call.findFirst({
     where: { tenantId, id: callId },
     select: { keyId: true, askerIds: true, parentId: true },
   });
   if (!call) return [];
-  const above = call.parentId ? await listAskers(tx, tenantId, call.parentId) : [];
+  const above = call.parentId ? await listRequesterKeys(tx, tenantId, call.parentId) : [];
   return [...new Set([call.keyId, ...call.askerIds, ...above])];
 }
