@@ -95,6 +95,13 @@ test("a user's own connection wins over the tenant's, and admins list and remove
   expect((await who('bo')).error.code).toBe('not_connected');
 });
 
+test("a user's own secret does not use the tenant's connection", async () => {
+  await connect('team');
+  await admin.ok('PUT', '/v1/secrets/notes', { value: CLIENT, user: 'ana' });
+  expect((await who('ana')).error.code).toBe('not_connected');
+  expect((await who('bo')).data.account).toBe('team');
+});
+
 test('20 calls on 2 workers refresh an expired token once, and the new refresh token is kept', async () => {
   provider.tokenSeconds = 1;
   await connect('team');

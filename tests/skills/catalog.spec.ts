@@ -61,6 +61,22 @@ test('a redirect that repeats a query key is not followed to another host', asyn
   expect(other.requests.map(({ url }) => url)).toEqual(['/clean']);
 });
 
+test('nor is one that repeats only the token of a header', async () => {
+  const [admin, other] = await Promise.all([stack.tenant(), startUpstream()]);
+  const location = `${other.url}/?token=abcdef0123456789`;
+  const bound = await startUpstream((_, response) => response.writeHead(302, { location }).end());
+  await admin.install({
+    'manifest.json': manifest('moved', {
+      auth: { type: 'api_key', api_key_header: 'Authorization' },
+      endpoints: [{ id: 'get', url: bound.url }],
+    }),
+  });
+  await admin.ok('PUT', '/v1/secrets/moved', { value: 'Token abcdef0123456789' });
+
+  expect((await admin.call('moved:get')).error.code).toBe('secret_not_bound');
+  expect(other.requests).toEqual([]);
+});
+
 test('versions are kept, compared, rolled back, disabled and removed', async () => {
   const [admin, stranger] = await Promise.all([stack.tenant(), stack.tenant()]);
   const description = 'Text that Postgres cannot hold: \0 and \ud800.';

@@ -1,5 +1,5 @@
 import type { NewVersion } from '#execution/catalog';
-import { higherTier, toolKey, type Bundle, type Cron, type Skill, type Tool } from '#shared/contracts';
+import { authAlternatives, higherTier, toolKey, type Bundle, type Cron, type HttpBinding, type Skill, type Tool } from '#shared/contracts';
 import { findPackageSources } from '#shared/formats';
 import { listNamedHosts } from './named-hosts.js';
 
@@ -91,6 +91,18 @@ function findRateWidenings(before: Skill, { perHour = Infinity, crons = [] }: Sk
   ];
 }
 
+/** A sign-in link shows a secret's client id to whoever opens it, and that is the whole of any other secret. */
+function addedSignIns(before: Skill, after: Skill): Widening[] {
+  const describe = ({ tools, discovery }: Skill): string[] =>
+    [...tools, ...(discovery ? [discovery] : [])]
+      .flatMap(({ binding }) => authAlternatives(binding as HttpBinding).flat())
+      .flatMap((auth) => (auth.type === 'oauth2' && auth.authorizeUrl ? `${auth.secret} at ${auth.authorizeUrl}` : []));
+  return [...new Set(describe(after)).difference(new Set(describe(before)))].map((signIn) => ({
+    id: `sign-in:${signIn}`,
+    sentence: `Its sign-in links show the client id in the secret ${signIn}.`,
+  }));
+}
+
 function addedSources(before: Bundle, after: Bundle): Widening[] {
   const had = new Set(findPackageSources(before));
   return findPackageSources(after)
@@ -105,11 +117,13 @@ function addedSources(before: Bundle, after: Bundle): Widening[] {
  */
 export function findWidenings(before: Version, after: Version): Widening[] {
   const sources = addedSources(before.files, after.files);
-  if (after.skill.tools.length === 0) return sources;
+  const signIns = addedSignIns(before.skill, after.skill);
+  if (after.skill.tools.length === 0) return [...sources, ...signIns];
   return [
     ...findToolWidenings(before.skill, after.skill),
     ...findRateWidenings(before.skill, after.skill),
     ...sources,
+    ...signIns,
   ];
 }
 

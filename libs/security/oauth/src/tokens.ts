@@ -33,7 +33,9 @@ export class OAuthTokens {
     // Client credentials speak for whoever owns the client.
     const id = { tenantId, name: auth.secret, user: (needsPerson ? request.user : secret.user) ?? '' };
     for (;;) {
-      const connection = await this.connections.find(id);
+      const found = await this.connections.find(id);
+      // A user's own secret has its own hosts, which must not decide where the tenant's token goes.
+      const connection = secret.user && found?.id.user !== secret.user ? undefined : found;
       if (!needsPerson && connection?.id.user !== id.user) {
         await this.connections.reserve(id);
         continue;

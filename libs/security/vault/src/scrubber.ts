@@ -34,7 +34,7 @@ const largeSearches = new LRUCache<string, StringSearch>({
 const USER_AND_PASSWORD = /^([^:"\n]{0,2000}):(?!\/\/)(.{0,2000})$/;
 
 /** What a host may echo alone: a token without its scheme, a password, or a key that is sent as the user. */
-function findSecretParts(value: string): string[] {
+export function findSecretParts(value: string): string[] {
   const [, user = '', password = ''] = USER_AND_PASSWORD.exec(value) ?? [];
   const isFiller = isTooShortForCredential(password) || password === 'x-oauth-basic';
   return [splitScheme(value).token, isFiller ? user : password].filter((part) => part !== value);

@@ -4,12 +4,13 @@ import {
   Problem,
   authAlternatives,
   fillReferences,
+  isTooShortForCredential,
   type HttpAuth,
   type AuthRequirements,
 } from '#shared/contracts';
 import { toDestination, Gate, matchesAnyHost, type GateInit } from '#platform/egress';
 import { OAuthTokens } from '#security/oauth';
-import { assertBound, secretMissing, encodedForms, type Secret } from '#security/vault';
+import { assertBound, secretMissing, encodedForms, findSecretParts, type Secret } from '#security/vault';
 
 /** The parts of a call that a request needs. There is no `keyId` while a skill is being installed. */
 export type Requester = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
@@ -36,6 +37,11 @@ function applyAuth(url: URL, headers: Headers, { auth, value }: ResolvedAuth): v
 
 function toAuthorization(type: 'basic' | 'bearer' | 'oauth2', value: string): string {
   return type === 'basic' ? `Basic ${Buffer.from(value).toString('base64')}` : `Bearer ${value}`;
+}
+
+function isRepeatedIn(address: string, value: string): boolean {
+  const parts = findSecretParts(value.trim()).filter((part) => !isTooShortForCredential(part));
+  return [value, ...parts].flatMap(encodedForms).some((spelling) => address.includes(spelling));
 }
 
 function describeAuth(auth: HttpAuth): string {
@@ -144,8 +150,7 @@ export class AuthenticatedFetch {
       for (const credential of credentials) {
         const { secret, value } = credential;
         if (matchesAnyHost(secret.hosts, destination)) applyAuth(url, headers, credential);
-        else if (encodedForms(value).some((spelling) => href.includes(spelling)))
-          assertBound(secret, destination);
+        else if (isRepeatedIn(href, value)) assertBound(secret, destination);
       }
     };
     await scrubber.prepare(tenant.id);

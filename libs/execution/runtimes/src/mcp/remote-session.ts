@@ -121,6 +121,8 @@ export class RemoteSession implements Instance {
       const sender = { requester, signal, refuse: refusal.reject, requests: 0 };
       return await Promise.race([refusal.promise, currentSender.run(sender, work, signal)]);
     } catch (error) {
+      // A refused redirect names its host, which the server chose.
+      if (error instanceof Problem) error.message = requester.scrubber.text(error.message);
       if (error instanceof Problem || (keepsRpcErrors && error instanceof ProtocolError)) throw error;
       this.closed.throwIfAborted();
       const isPage = error instanceof SdkHttpError && /<\/?(html|body)/i.test(error.message);

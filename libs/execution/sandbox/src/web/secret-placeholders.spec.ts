@@ -15,3 +15,16 @@ test('P5: a request cannot grow without bound by repeating a placeholder', () =>
   expect(send(2).body).toHaveLength(2 * 65_536);
   expect(() => send(1500)).toThrow('too often');
 });
+
+test('P6: once a secret is set anew, replies are masked for both of its values', async () => {
+  const secrets = new SecretPlaceholders();
+  const url = new URL('https://api.test/');
+  const set = (value: string) =>
+    secrets.add({ salt: Buffer.alloc(1) }, { tenantId: 't', name: 'KEY', value, hosts: [url.host] } as any);
+  const placeholder = set('the-first-value');
+  await secrets.swapOut(url);
+
+  set('the-second-value');
+
+  expect((await secrets.swapOut(url))!.text('the-first-value the-second-value')).toBe(`${placeholder} ${placeholder}`);
+});

@@ -27,6 +27,8 @@ function chooseValueEncoder(contentType: string): (value: string) => string {
 /** The secrets that code may use, during one call, without ever holding them. */
 export class SecretPlaceholders {
   private readonly byPlaceholder = new Map<string, Secret>();
+  /** Every value that a placeholder has stood for, since a secret may be set anew while calls share a sandbox. */
+  private readonly everSent: [placeholder: string, secret: Secret][] = [];
   /** Basic credentials as they were sent, and as the code wrote them. */
   private readonly basics = new Map<string, string>();
   /** The latest result of `swapOut`, which most replies can share. */
@@ -41,6 +43,9 @@ export class SecretPlaceholders {
   add({ salt }: { salt: Buffer }, secret: Secret): string {
     if (secret.expose) return secret.value;
     const placeholder = `skillyardsecret${createHmac('sha256', salt).update(secret.name).digest('hex').slice(0, 32)}`;
+    const former = this.byPlaceholder.get(placeholder);
+    if (former?.value !== secret.value || String(former.hosts) !== String(secret.hosts))
+      this.everSent.push([placeholder, secret]);
     this.byPlaceholder.set(placeholder, secret);
     return placeholder;
   }
@@ -94,10 +99,10 @@ export class SecretPlaceholders {
    */
   async swapOut(url: URL): Promise<Scrubber | undefined> {
     const destination = toDestination(url);
-    const bound = [...this.byPlaceholder].filter(([, { hosts }]) => matchesAnyHost(hosts, destination));
+    const bound = this.everSent.filter(([, { hosts }]) => matchesAnyHost(hosts, destination));
     const tenantId = bound[0]?.[1].tenantId;
     if (!tenantId) return undefined;
-    const key = JSON.stringify([bound.map(([placeholder]) => placeholder), this.basics.size]);
+    const key = JSON.stringify([bound.map((entry) => this.everSent.indexOf(entry)), this.basics.size]);
     if (this.latest?.key === key) return this.latest.scrubber;
     const scrubber = new Scrubber();
     await runPaced(tenantId, () => {
