@@ -63,7 +63,10 @@ describeInChromium('editing in the console', () => {
     await dialog.getByLabel('Save my edit over it').check();
     await press(dialog, 'Save');
     await see(page, 'Saved the settings');
-    expect(await stack.operator.get(path)).toMatchObject({ privateHosts, limits: { warmSandboxes: 3, maxTimeoutMs: 600_000 } });
+    expect(await stack.operator.get(path)).toMatchObject({
+      privateHosts,
+      limits: { warmSandboxes: 3, maxTimeoutMs: 600_000 },
+    });
   });
 
   test('the playground keeps its arguments as JSON and across pages, and a double click calls once', async () => {

@@ -217,7 +217,12 @@ test('a program that worked is kept as a skill, with declarations that compile l
 test('the review queue holds only so many bytes, and a decided draft frees its room and expires', async () => {
   const owner = await stack.tenant();
   const inputSchema = { type: 'object', description: 'a'.repeat(900_000) };
-  const body = { callId: (await run('return 1', {}, owner)).id, name: 'one', description: 'One.', inputSchema };
+  const body = {
+    callId: (await run('return 1', {}, owner)).id,
+    name: 'one',
+    description: 'One.',
+    inputSchema,
+  };
   const keep = () => owner.send('POST', '/v1/drafts', body);
 
   const replies = await Promise.all([keep(), keep(), keep(), keep(), keep()]);
@@ -226,7 +231,9 @@ test('the review queue holds only so many bytes, and a decided draft frees its r
   const [{ id }] = (await owner.get('/v1/drafts')).items;
   await owner.ok('POST', '/api/skills/reject', { skill_id: id });
   expect((await keep()).body.status).toBe('pending');
-  await stack.sql(`UPDATE drafts SET created_at = now() - interval '31 days' WHERE tenant_id = $1`, [owner.tenantId]);
+  await stack.sql(`UPDATE drafts SET created_at = now() - interval '31 days' WHERE tenant_id = $1`, [
+    owner.tenantId,
+  ]);
   await until(async () => (await owner.send('GET', `/v1/drafts/${id}`)).status === 404);
   expect((await owner.get('/v1/drafts')).items).toHaveLength(4);
 });

@@ -5,11 +5,7 @@ import { Readable, Writable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { InvalidArgumentError } from 'commander';
-import {
-  decodeStrictly,
-  parseExactJson,
-  errorMessage,
-} from '#shared/contracts';
+import { decodeStrictly, parseExactJson, errorMessage } from '#shared/contracts';
 
 /** A file, or stdin for "-". */
 export function openInput(path: string): Readable {
@@ -67,6 +63,8 @@ export function parseJsonOption(text: string): unknown {
   try {
     return parseExactJson(text);
   } catch (error) {
-    throw new InvalidArgumentError(error instanceof SyntaxError ? 'It must be a JSON object.' : errorMessage(error));
+    throw new InvalidArgumentError(
+      error instanceof SyntaxError ? 'It must be a JSON object.' : errorMessage(error),
+    );
   }
 }

@@ -9,7 +9,9 @@ export async function storeSecret(
 ): Promise<StoredSecret> {
   const stored = await client.put('/v1/secrets/{name}', { params: { name }, body });
   warn(stored);
-  const sign = isTooShortForCredential(body.value) ? 'very short' : /^https?:\/\//.test(body.value) && 'a URL';
+  const sign = isTooShortForCredential(body.value)
+    ? 'very short'
+    : /^https?:\/\//.test(body.value) && 'a URL';
   if (sign && !stored.expose) {
     note(
       `Warning: ${name} is ${sign}, so it is probably a setting. As it is, code gets a placeholder, and its value is masked wherever a result has it. If it is no credential: ${formatSetCommand({ ...stored, expose: true })}`,

@@ -47,7 +47,10 @@ export function parseJson(text: string, path: string): unknown {
     return parseExactJson(text);
   } catch (cause) {
     const { message } = cause as Error;
-    throw new FieldError({ path, message: cause instanceof SyntaxError ? `is not JSON (${message})` : message });
+    throw new FieldError({
+      path,
+      message: cause instanceof SyntaxError ? `is not JSON (${message})` : message,
+    });
   }
 }
 

@@ -130,7 +130,8 @@ export class Launcher implements OnModuleInit {
     const { config, heartbeat, deploymentId, lifecycle } = this;
     try {
       const driver =
-        this.verifiedSetup?.driver ?? (await chooseDriver(config, await deploymentId.id(), heartbeat.workerId));
+        this.verifiedSetup?.driver ??
+        (await chooseDriver(config, await deploymentId.id(), heartbeat.workerId));
       this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
       const guestProgram = new GuestProgram(await this.authority.pem());

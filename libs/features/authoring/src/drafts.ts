@@ -99,7 +99,8 @@ async function assertRoomInQueue(tx: Transaction, tenantId: string, summaryBytes
   const [{ count, bytes } = { count: 0, bytes: 0 }] = await tx.$queryRaw<{ count: number; bytes: number }[]>`
     SELECT count(*)::int AS count, coalesce(sum(octet_length(summary)), 0)::float8 AS bytes
     FROM drafts WHERE status = 'pending'`;
-  if (count >= MAX_PENDING) throw new Problem('conflict', `${MAX_PENDING} drafts are already waiting for review.`);
+  if (count >= MAX_PENDING)
+    throw new Problem('conflict', `${MAX_PENDING} drafts are already waiting for review.`);
   if (bytes + summaryBytes > MAX_PENDING_BYTES)
     throw new Problem(
       'too_large',

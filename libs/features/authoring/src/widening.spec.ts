@@ -67,7 +67,8 @@ test('P6: a secret that becomes an OAuth client, or one at another provider, is 
   const oauth = (authorize_url: string) =>
     feral({ auth: { type: 'oauth2', token_url: 'https://a.example/token', authorize_url } });
   const [bearer, first] = [feral({ auth: { type: 'bearer' } }), oauth('https://b.example/')];
-  const causes = (before: typeof first, after: typeof first) => describeWidening(before, after, before.skill.secrets);
+  const causes = (before: typeof first, after: typeof first) =>
+    describeWidening(before, after, before.skill.secrets);
 
   expect(causes(bearer, first)).toEqual([expect.stringContaining('secret s at https://b.example/')]);
   expect(causes(first, oauth('https://c.example/'))).toHaveLength(1);

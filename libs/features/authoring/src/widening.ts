@@ -1,5 +1,14 @@
 import type { NewVersion } from '#execution/catalog';
-import { authAlternatives, higherTier, toolKey, type Bundle, type Cron, type HttpBinding, type Skill, type Tool } from '#shared/contracts';
+import {
+  authAlternatives,
+  higherTier,
+  toolKey,
+  type Bundle,
+  type Cron,
+  type HttpBinding,
+  type Skill,
+  type Tool,
+} from '#shared/contracts';
 import { findPackageSources } from '#shared/formats';
 import { listNamedHosts } from './named-hosts.js';
 
@@ -96,7 +105,9 @@ function addedSignIns(before: Skill, after: Skill): Widening[] {
   const describe = ({ tools, discovery }: Skill): string[] =>
     [...tools, ...(discovery ? [discovery] : [])]
       .flatMap(({ binding }) => authAlternatives(binding as HttpBinding).flat())
-      .flatMap((auth) => (auth.type === 'oauth2' && auth.authorizeUrl ? `${auth.secret} at ${auth.authorizeUrl}` : []));
+      .flatMap((auth) =>
+        auth.type === 'oauth2' && auth.authorizeUrl ? `${auth.secret} at ${auth.authorizeUrl}` : [],
+      );
   return [...new Set(describe(after)).difference(new Set(describe(before)))].map((signIn) => ({
     id: `sign-in:${signIn}`,
     sentence: `Its sign-in links show the client id in the secret ${signIn}.`,

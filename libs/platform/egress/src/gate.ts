@@ -110,7 +110,10 @@ export class Gate {
       if (!location || init.redirect === 'manual') return response;
       await response.body?.cancel();
       if (init.redirect === 'error')
-        throw new Problem('upstream_failed', `${url.host} redirected the request. Give the address that it leads to.`);
+        throw new Problem(
+          'upstream_failed',
+          `${url.host} redirected the request. Give the address that it leads to.`,
+        );
       const nextUrl = parseWebUrl(location, url);
       if (nextUrl.origin !== url.origin) for (const name of ['authorization', 'cookie']) headers.delete(name);
       if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {
@@ -125,7 +128,10 @@ export class Gate {
   private async send(url: URL, init: GateInit, rights: EgressRights): Promise<Response> {
     // `fetch` would refuse it with a message that quotes the whole address, secrets included.
     if (url.username || url.password)
-      throw new Problem('egress_refused', 'An address cannot hold a user or password. Send them in a header.');
+      throw new Problem(
+        'egress_refused',
+        'An address cannot hold a user or password. Send them in a header.',
+      );
     const destination = toDestination(url);
     const agent = this.getAgent(await this.resolveAllowed(destination, rights));
     const attributes = {

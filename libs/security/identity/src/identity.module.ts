@@ -14,7 +14,10 @@ import { SsoSignIns } from './sso/sign-ins.js';
 import { TenantFinder } from './sso/tenant-finder.js';
 import { Tenants } from './tenants.js';
 
-@Module({ providers: [Keys, OpenRequests, Parties, Tenants], exports: [Keys, OpenRequests, Parties, Tenants] })
+@Module({
+  providers: [Keys, OpenRequests, Parties, Tenants],
+  exports: [Keys, OpenRequests, Parties, Tenants],
+})
 export class IdentityModule {}
 
 /** Every way to sign in, for gateways. */

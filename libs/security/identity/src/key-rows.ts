@@ -16,7 +16,10 @@ export const toKeylessRowLookup = (id: string): string => `keyless:${id}`;
 const findPrefix = (key: string): string | null => /^sky_[\w-]{6}(?=[\w-]{37}$)/.exec(key)?.[0] ?? null;
 
 /** When a key was revoked or expired, or null while it works. */
-export function findKeyEndTime({ revokedAt, expiresAt }: Pick<ApiKey, 'revokedAt' | 'expiresAt'>): Date | null {
+export function findKeyEndTime({
+  revokedAt,
+  expiresAt,
+}: Pick<ApiKey, 'revokedAt' | 'expiresAt'>): Date | null {
   return revokedAt ?? (expiresAt && expiresAt <= new Date() ? expiresAt : null);
 }
 

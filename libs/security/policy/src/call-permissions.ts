@@ -10,7 +10,11 @@ const keepWithinHosts = (tcp?: string[], hosts?: string[]): string[] | undefined
   tcp?.filter((address) => !hosts || matchesAnyHost(hosts, parseAddress(address)));
 
 /** A rule's `tcp` stands in place of the addresses that the skill asked for, and a rule's `hosts` narrows those. */
-export function findCallPermissions({ lane, binding }: Tool, skillTcp?: string[], rule?: Rule): CallPermissions {
+export function findCallPermissions(
+  { lane, binding }: Tool,
+  skillTcp?: string[],
+  rule?: Rule,
+): CallPermissions {
   return {
     hosts: rule?.hosts,
     tcp: lane === 'sandbox' ? (rule?.tcp ?? keepWithinHosts(skillTcp, rule?.hosts)) : undefined,

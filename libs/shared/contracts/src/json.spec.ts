@@ -1,6 +1,12 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { findInexactNumber, markRoundedIntegers, measureNesting, parseExactJson, quoteLongIntegers } from './json.js';
+import {
+  findInexactNumber,
+  markRoundedIntegers,
+  measureNesting,
+  parseExactJson,
+  quoteLongIntegers,
+} from './json.js';
 
 const seeded = { seed: 1, numRuns: 300 };
 const longIntegers = fc.bigInt(-(10n ** 25n), 10n ** 25n);

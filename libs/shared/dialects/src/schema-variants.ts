@@ -23,7 +23,10 @@ export function deriveSchemaVariants(schemaJson: string): string {
   const schema = JSON.parse(schemaJson) as JsonObject;
   const exported = exportedSchema.outcome(schema);
   const gemini = 'result' in exported ? geminiParameters.outcome(exported.result) : undefined;
-  return JSON.stringify({ variants: VARIANTS.map((variant) => variant.outcome(schema)), gemini } satisfies SchemaVariants);
+  return JSON.stringify({
+    variants: VARIANTS.map((variant) => variant.outcome(schema)),
+    gemini,
+  } satisfies SchemaVariants);
 }
 
 /** Remembers what `deriveSchemaVariants` gave, so that asking for any variant of the schema costs nothing. */

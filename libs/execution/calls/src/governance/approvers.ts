@@ -83,7 +83,11 @@ export class Approvers {
       ? await this.database.inTenant(tenantId, (tx) => listRequesterKeys(tx, tenantId, parentId))
       : [];
     const requesters = await Promise.all([keyId, ...askerIds, ...above].map(find));
-    return new Tally(rules, requesters, await Promise.all(readApprovals(call).map(({ keyId }) => find(keyId))));
+    return new Tally(
+      rules,
+      requesters,
+      await Promise.all(readApprovals(call).map(({ keyId }) => find(keyId))),
+    );
   }
 
   private async findName({ tenantId }: CallRow, actor: string): Promise<string | null> {

@@ -1,7 +1,11 @@
 import type { Transaction } from '#platform/database';
 
 /** The keys that asked for a call: its own, and those behind the run or schedule that made it, whoever's sub-agent acted. */
-export async function listRequesterKeys(tx: Transaction, tenantId: string, callId: string): Promise<string[]> {
+export async function listRequesterKeys(
+  tx: Transaction,
+  tenantId: string,
+  callId: string,
+): Promise<string[]> {
   const call = await tx.call.findFirst({
     where: { tenantId, id: callId },
     select: { keyId: true, askerIds: true, parentId: true },

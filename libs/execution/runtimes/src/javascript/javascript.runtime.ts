@@ -17,7 +17,12 @@ import { SkillToolCalls } from './skill-tool-calls.js';
 
 /** OwliaBot's skills are ES modules without saying so, which Node works out and then warns of. */
 const nodeHost = ({ entry }: JavaScriptBinding): Host => ({
-  argv: ['node', '--disable-warning=MODULE_TYPELESS_PACKAGE_JSON', `${HOST_PROGRAMS_DIR}/node/owliabot.js`, entry],
+  argv: [
+    'node',
+    '--disable-warning=MODULE_TYPELESS_PACKAGE_JSON',
+    `${HOST_PROGRAMS_DIR}/node/owliabot.js`,
+    entry,
+  ],
 });
 
 /** Runs OwliaBot skills. */

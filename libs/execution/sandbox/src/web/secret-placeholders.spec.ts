@@ -26,5 +26,7 @@ test('P6: once a secret is set anew, replies are masked for both of its values',
 
   set('the-second-value');
 
-  expect((await secrets.swapOut(url))!.text('the-first-value the-second-value')).toBe(`${placeholder} ${placeholder}`);
+  expect((await secrets.swapOut(url))!.text('the-first-value the-second-value')).toBe(
+    `${placeholder} ${placeholder}`,
+  );
 });

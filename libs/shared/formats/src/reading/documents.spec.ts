@@ -14,5 +14,7 @@ test('a default that parsing would round is left out, in JSON and in YAML', () =
 test("a sequence's constant that parsing would round is refused", () => {
   const steps = `[{"tool": "echo", "args": {"id": {"value": ${ROUNDED}}}}]`;
   const content = Buffer.from(`{"name": "a", "description": "A.", "steps": ${steps}}`);
-  expect(() => loadSequence(new Map([['sequence.json', content]]))).toThrow(/steps.0.args.id.value: is too large/);
+  expect(() => loadSequence(new Map([['sequence.json', content]]))).toThrow(
+    /steps.0.args.id.value: is too large/,
+  );
 });

@@ -102,7 +102,10 @@ export function readYaml(file: string, text: string): Document {
   try {
     visit(document, {
       Pair: (_, { key, value }) =>
-        isScalar(key) && isScalar(value) && value.type === 'PLAIN' && isRoundedDefault(key.value, value.source)
+        isScalar(key) &&
+        isScalar(value) &&
+        value.type === 'PLAIN' &&
+        isRoundedDefault(key.value, value.source)
           ? visit.REMOVE
           : undefined,
     });

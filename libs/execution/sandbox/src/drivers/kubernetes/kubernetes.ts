@@ -123,7 +123,11 @@ export class KubernetesDriver implements Driver {
     const { config } = this;
     return {
       name: `sandbox-${id}`,
-      labels: { ...ownerLabels(this.deploymentId, owner), [LABELS.sandbox]: id, [LABELS.worker]: this.workerId },
+      labels: {
+        ...ownerLabels(this.deploymentId, owner),
+        [LABELS.sandbox]: id,
+        [LABELS.worker]: this.workerId,
+      },
       image: required(config, isBrowser ? 'browserImage' : 'sandboxImage'),
       config,
     };
