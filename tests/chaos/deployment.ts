@@ -3,7 +3,7 @@ import type { ServiceProcess } from '../../apps/cli/src/local/index.js';
 import { newDatabase, Stack, uniqueName } from '../support/stack.js';
 import type { Stores } from '../support/stores.js';
 import type { Ledger } from './ledger.js';
-import { startLink } from './link.js';
+import { startLink } from './tcp-proxy.js';
 import { holdsSecret } from './secret.js';
 
 export const LEASE_MS = 3000;

@@ -6,7 +6,7 @@ import { containersLabelled, engine, hasDocker } from '../support/engine.js';
 import { until } from '../support/until.js';
 import { LEASE_MS, type Deployment, type Replica } from './deployment.js';
 import type { Ledger } from './ledger.js';
-import type { Link } from './link.js';
+import type { Link } from './tcp-proxy.js';
 import type { Pick } from './options.js';
 import type { Outside } from './servers.js';
 

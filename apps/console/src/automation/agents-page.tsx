@@ -11,7 +11,7 @@ import { ListTable } from '../ui/data-table';
 import { DANGER_IN_ROW, DialogButton, IN_ROW } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import { TextLink, withQuery } from '../ui/links';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 import { NewAgent } from './new-agent';
 

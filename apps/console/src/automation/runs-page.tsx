@@ -11,7 +11,7 @@ import { Empty } from '../ui/empty';
 import type { Fields } from '../ui/form';
 import { Textarea } from '../ui/inputs';
 import { RowLink } from '../ui/links';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 
 function StartRun(): ReactNode {

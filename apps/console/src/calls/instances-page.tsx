@@ -7,7 +7,7 @@ import { usePages } from '../api/hooks';
 import { useHasRole } from '../session/identity';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 import { Time } from '../ui/time';

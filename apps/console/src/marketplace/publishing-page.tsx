@@ -7,7 +7,7 @@ import { Empty } from '../ui/empty';
 import { Facts } from '../ui/facts';
 import { formatCount } from '../ui/format';
 import { Loaded } from '../ui/loaded';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 import { Time } from '../ui/time';
 import { Publish, RegisterKey } from './publishing-dialogs';

@@ -9,7 +9,7 @@ import { DANGER_IN_ROW, DialogButton, IN_ROW } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import type { Fields } from '../ui/form';
 import { TextInput } from '../ui/inputs';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 import { ShownOnce } from '../ui/shown-once';
 import { Time } from '../ui/time';

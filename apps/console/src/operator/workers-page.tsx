@@ -7,7 +7,7 @@ import { QueueDepths } from '../overview/queue-depths';
 import { Tags, TIERS } from '../ui/badges';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 
 function Worker({ worker: { host, version, missing, sandbox } }: { worker: WorkerInfo }): ReactNode {

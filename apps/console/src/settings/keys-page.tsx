@@ -11,7 +11,7 @@ import { ListTable } from '../ui/data-table';
 import { DANGER_IN_ROW, DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import { plural } from '../ui/format';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 import { Time } from '../ui/time';
 import { EditKey, NewKey } from './key-dialogs';

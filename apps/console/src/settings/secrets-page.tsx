@@ -8,7 +8,7 @@ import { Breakable } from '../ui/breakable';
 import { ListTable } from '../ui/data-table';
 import { IN_ROW } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 import { Time } from '../ui/time';

@@ -10,7 +10,7 @@ import { ListTable } from '../ui/data-table';
 import { IN_ROW } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
 import { formatDuration } from '../ui/format';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Time } from '../ui/time';
 
 export function SendTest({ webhook: { id } }: { webhook: WebhookInfo }): ReactNode {

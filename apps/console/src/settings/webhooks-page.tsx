@@ -6,7 +6,7 @@ import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';
-import { Named } from '../ui/named';
+import { Named } from '../ui/name-cell';
 import { Page } from '../ui/page';
 import { RemoveButton } from '../ui/remove-button';
 import { Time } from '../ui/time';

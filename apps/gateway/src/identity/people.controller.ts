@@ -18,7 +18,7 @@ import {
 } from '#shared/contracts';
 import { listSsoWarnings, People, SsoProviders } from '#security/identity';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
-import { Versioning, type Versions } from '../http/versions.js';
+import { Etags, type EntityTags } from '../http/entity-tags.js';
 
 @Controller('v1')
 export class PeopleController {
@@ -35,8 +35,8 @@ export class PeopleController {
     versioned: 'read',
     errors: ['not_found'],
   })
-  async provider(@Caller() { tenantId }: Principal, @Versioning() versions: Versions): Promise<Sso> {
-    return versions.tag(await this.providers.get(tenantId));
+  async provider(@Caller() { tenantId }: Principal, @Etags() etags: EntityTags): Promise<Sso> {
+    return etags.tag(await this.providers.get(tenantId));
   }
 
   @Put('sso')
@@ -50,9 +50,9 @@ export class PeopleController {
   async setProvider(
     @Caller() caller: Principal,
     @Body({ schema: newSsoSchema }) provider: NewSso,
-    @Versioning() versions: Versions,
+    @Etags() etags: EntityTags,
   ): Promise<WithWarnings<Sso>> {
-    const saved = versions.tag(await this.providers.set(caller, provider, versions.precondition));
+    const saved = etags.tag(await this.providers.set(caller, provider, etags.precondition));
     return { ...saved, warnings: listSsoWarnings(saved) };
   }
 
@@ -64,8 +64,8 @@ export class PeopleController {
     versioned: 'edit',
     errors: ['not_found'],
   })
-  removeProvider(@Caller() caller: Principal, @Versioning() versions: Versions): Promise<void> {
-    return this.providers.remove(caller, versions.precondition);
+  removeProvider(@Caller() caller: Principal, @Etags() etags: EntityTags): Promise<void> {
+    return this.providers.remove(caller, etags.precondition);
   }
 
   @Get('people')

@@ -21,7 +21,7 @@ import {
 } from '#shared/contracts';
 import { Tenants } from '#security/identity';
 import { Endpoint, Id, OPERATOR } from '../http/endpoint.js';
-import { Versioning, type Versions } from '../http/versions.js';
+import { Etags, type EntityTags } from '../http/entity-tags.js';
 
 @Controller('v1/tenants')
 export class TenantsController {
@@ -56,7 +56,7 @@ export class TenantsController {
     reply: tenantDetailSchema,
     versioned: 'read',
   })
-  async get(@Id() id: string, @Versioning() versions: Versions): Promise<TenantDetail> {
+  async get(@Id() id: string, @Etags() etags: EntityTags): Promise<TenantDetail> {
     const defaultLimits = {
       unfinishedCalls: this.config.maxUnfinishedCalls,
       warmSandboxes: this.config.warmSandboxes,
@@ -65,7 +65,7 @@ export class TenantsController {
       instances: this.config.maxInstances,
       maxTimeoutMs: this.config.maxTimeoutMs,
     };
-    return { ...versions.tag(await this.tenants.getUnlessPlatform(id)), defaultLimits };
+    return { ...etags.tag(await this.tenants.getUnlessPlatform(id)), defaultLimits };
   }
 
   @Patch(':id')
@@ -78,9 +78,9 @@ export class TenantsController {
   async update(
     @Id() id: string,
     @Body({ schema: tenantPatchSchema }) patch: Partial<TenantSettings>,
-    @Versioning() versions: Versions,
+    @Etags() etags: EntityTags,
   ): Promise<WithWarnings<Tenant>> {
-    const tenant = versions.tag(await this.tenants.update(id, patch, versions.precondition));
+    const tenant = etags.tag(await this.tenants.update(id, patch, etags.precondition));
     return { ...tenant, warnings: await this.warnings.forTenant(tenant) };
   }
 

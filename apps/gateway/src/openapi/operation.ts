@@ -11,7 +11,7 @@ export interface Operation {
   consumes?: Content;
   /** Takes an `Idempotency-Key`. */
   idempotent?: boolean;
-  /** Its handler uses `Versions`: the reply has an `ETag`, and an edit takes `If-Match`. */
+  /** Its handler uses `EntityTags`: the reply has an `ETag`, and an edit takes `If-Match`. */
   versioned?: 'read' | 'edit';
   status?: number;
   /** The JSON reply. */

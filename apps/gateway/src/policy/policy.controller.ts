@@ -19,7 +19,7 @@ import {
 } from '#shared/contracts';
 import { Policies } from '#security/policy';
 import { ADMINS, Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
-import { Versioning, type Versions } from '../http/versions.js';
+import { Etags, type EntityTags } from '../http/entity-tags.js';
 
 const versionsQuerySchema = pageQuerySchema.extend({
   cursor: z
@@ -46,9 +46,9 @@ export class PolicyController {
   })
   async current(
     @Caller() { tenantId }: Principal,
-    @Versioning() versions: Versions,
+    @Etags() etags: EntityTags,
   ): Promise<WithWarnings<PolicyVersion>> {
-    const policy = versions.tag(await this.policies.current(tenantId));
+    const policy = etags.tag(await this.policies.current(tenantId));
     return { ...policy, warnings: await this.warnings.forPolicy(tenantId, policy) };
   }
 
@@ -62,9 +62,9 @@ export class PolicyController {
   async save(
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
-    @Versioning() versions: Versions,
+    @Etags() etags: EntityTags,
   ): Promise<WithWarnings<PolicyVersion>> {
-    const saved = versions.tag(await this.editor.save(caller, draft, versions.precondition));
+    const saved = etags.tag(await this.editor.save(caller, draft, etags.precondition));
     return { ...saved, warnings: await this.warnings.forPolicy(caller.tenantId, saved) };
   }
 

@@ -11,7 +11,7 @@ import {
 } from '#shared/contracts';
 import { Models, NO_MODEL } from '#execution/models';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
-import { Versioning, type Versions } from '../http/versions.js';
+import { Etags, type EntityTags } from '../http/entity-tags.js';
 
 @Controller('v1/model')
 export class ModelController {
@@ -27,9 +27,9 @@ export class ModelController {
   async set(
     @Caller() caller: Principal,
     @Body({ schema: newModelSchema }) model: NewModel,
-    @Versioning() versions: Versions,
+    @Etags() etags: EntityTags,
   ): Promise<WithWarnings<ModelInfo>> {
-    const saved = versions.tag(await this.models.set(caller, model, versions.precondition));
+    const saved = etags.tag(await this.models.set(caller, model, etags.precondition));
     return { ...saved, warnings: await this.models.checkKey(caller.tenantId, saved) };
   }
 
@@ -41,10 +41,10 @@ export class ModelController {
     versioned: 'read',
     errors: ['not_found'],
   })
-  async get(@Caller() { tenantId }: Principal, @Versioning() versions: Versions): Promise<ModelInfo> {
+  async get(@Caller() { tenantId }: Principal, @Etags() etags: EntityTags): Promise<ModelInfo> {
     const model = await this.models.forTenant(tenantId);
     if (!model) throw new Problem('not_found', NO_MODEL);
-    return versions.tag(model);
+    return etags.tag(model);
   }
 
   @Delete()
@@ -55,7 +55,7 @@ export class ModelController {
     status: 204,
     versioned: 'edit',
   })
-  remove(@Caller() caller: Principal, @Versioning() versions: Versions): Promise<void> {
-    return this.models.remove(caller, versions.precondition);
+  remove(@Caller() caller: Principal, @Etags() etags: EntityTags): Promise<void> {
+    return this.models.remove(caller, etags.precondition);
   }
 }

@@ -9,7 +9,7 @@ import {
   type SignInOptions,
   type SsoStart,
 } from '#shared/contracts';
-import { SIGN_IN_MS, SsoSignIns } from '#security/identity';
+import { SIGN_IN_MS, SsoSignInFlow } from '#security/identity';
 import { Endpoint } from '../http/endpoint.js';
 import { PageProblemFilter } from '../http/page-problem.filter.js';
 
@@ -22,7 +22,7 @@ const cookieName = (state: string): string => `skillyard_sso_${state.replace(/[^
 export class SsoSignInController {
   constructor(
     private readonly config: Config,
-    private readonly signIns: SsoSignIns,
+    private readonly signIns: SsoSignInFlow,
   ) {}
 
   @Get('v1/session/options')

@@ -31,7 +31,7 @@ import { toCall, failure, type CallRow, type KeyNames } from './store/call-row.j
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { whereMatches, visibleTo } from './store/filters.js';
-import { newestCalls, oldestCalls } from './store/newest.js';
+import { newestCalls, oldestCalls } from './store/ordered-calls.js';
 import { RunningCallStore } from './store/running-calls.js';
 
 /** How long a cancellation waits to show the call stopped. */

@@ -6,5 +6,5 @@ export * from './schema-variants.js';
 export * from './search.js';
 export * from './skill-store.js';
 export * from './tool-index.js';
-export * from './reading.js';
+export * from './bundle-reading.js';
 export * from './stored-skill.js';

@@ -6,7 +6,7 @@ import { runInThread, runPaced, type JobFor } from '#platform/process';
 const MAX_INLINE_BYTES = 256 * KIB;
 
 const MASK_FILES: JobFor<typeof maskConnectorFiles> = {
-  module: 'dist/libs/shared/formats/src/credentials.js',
+  module: 'dist/libs/shared/formats/src/credential-detection.js',
   name: 'maskConnectorFiles',
   timeoutMs: 60_000,
 };

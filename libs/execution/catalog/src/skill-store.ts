@@ -14,7 +14,7 @@ import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#pla
 import { runPaced } from '#platform/process';
 import { assertSkillFits, bundleDigest, loaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
-import { readVersion } from './reading.js';
+import { readVersion } from './bundle-reading.js';
 import { SkillFiles } from './skill-files.js';
 import type { SkillVersion } from './tool-index.js';
 import { DEPENDENCIES, ParsedSkills } from './parsed-skills.js';

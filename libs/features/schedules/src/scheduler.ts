@@ -157,7 +157,7 @@ export class Scheduler implements OnApplicationBootstrap {
       const { id } = await this.calls.submit(principal, toRequest(row), 0, {
         idempotencyKey,
         requestDigest: idempotencyKey,
-        askerIds: row.askerIds,
+        requesterIds: row.requesterIds,
       });
       await this.advance(row, { lastCallId: id, awaitsCall: true });
     } catch (problem) {

@@ -20,7 +20,7 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
-import { readPage } from './pages.js';
+import { readPage } from './paging.js';
 import {
   emitScheduleEvent,
   applyKeyEnd,
@@ -107,13 +107,13 @@ async function assertNameFree(tx: Transaction, { tenantId, sees }: Scope, name: 
 }
 
 /** Whoever sets a schedule going asks for its calls, and so may not approve them. */
-async function addAskers(
+async function addRequesters(
   tx: Transaction,
   { tenantId, keyId, callId }: Scope,
   row?: Schedule,
 ): Promise<string[]> {
   const requesters = callId ? await listRequesterKeys(tx, tenantId, callId) : [];
-  return [...new Set([...(row ? [row.keyId, ...row.askerIds] : []), keyId, ...requesters])];
+  return [...new Set([...(row ? [row.keyId, ...row.requesterIds] : []), keyId, ...requesters])];
 }
 
 function assertLive({ name, status, lastError }: Schedule): void {
@@ -157,7 +157,7 @@ export class Schedules {
       const row = await tx.schedule.create({
         data: {
           ...{ tenantId, id: uuid(), keyId, user, kind, name, status: 'active' },
-          askerIds: await addAskers(tx, scope),
+          requesterIds: await addRequesters(tx, scope),
           timing: JSON.stringify(timing),
           details: JSON.stringify(details),
           state: JSON.stringify(state),
@@ -236,7 +236,7 @@ export class Schedules {
     return this.change(scope, id, 'resumed', async (row, tx) => {
       assertLive(row);
       const next = row.status === 'paused' ? findNextFiring(parseTiming(row), Date.now()) : null;
-      return { status: 'active', dueAt: next ?? row.dueAt, askerIds: await addAskers(tx, scope, row) };
+      return { status: 'active', dueAt: next ?? row.dueAt, requesterIds: await addRequesters(tx, scope, row) };
     });
   }
 
@@ -244,7 +244,7 @@ export class Schedules {
     return this.change(scope, id, 'triggered', async (row, tx) => {
       assertLive(row);
       if (row.status === 'paused') throw new Problem('conflict', `"${row.name}" is paused. Resume it first.`);
-      return { dueAt: new Date(), askerIds: await addAskers(tx, scope, row) };
+      return { dueAt: new Date(), requesterIds: await addRequesters(tx, scope, row) };
     });
   }
 
@@ -258,7 +258,7 @@ export class Schedules {
       if (name && name !== row.name) await assertNameFree(tx, scope, name);
       return {
         keyId: scope.keyId,
-        askerIds: await addAskers(tx, scope, row),
+        requesterIds: await addRequesters(tx, scope, row),
         name: name ?? row.name,
         details: details ? JSON.stringify(details) : row.details,
         status: row.status === 'paused' ? 'paused' : 'active',

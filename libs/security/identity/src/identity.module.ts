@@ -10,7 +10,7 @@ import { Issuers } from './sso/issuers.js';
 import { Jwts } from './sso/jwts.js';
 import { People } from './sso/people.js';
 import { SsoProviders } from './sso/providers.js';
-import { SsoSignIns } from './sso/sign-ins.js';
+import { SsoSignInFlow } from './sso/sign-in-flow.js';
 import { TenantFinder } from './sso/tenant-finder.js';
 import { Tenants } from './tenants.js';
 
@@ -23,7 +23,7 @@ export class IdentityModule {}
 /** Every way to sign in, for gateways. */
 @Module({
   imports: [EgressModule, IdentityModule, KeyringModule],
-  providers: [Bearers, Issuers, Jwts, People, Sessions, SsoProviders, SsoSignIns, TenantFinder],
-  exports: [Bearers, People, Sessions, SsoProviders, SsoSignIns],
+  providers: [Bearers, Issuers, Jwts, People, Sessions, SsoProviders, SsoSignInFlow, TenantFinder],
+  exports: [Bearers, People, Sessions, SsoProviders, SsoSignInFlow],
 })
 export class AuthenticationModule {}

@@ -8,7 +8,7 @@ export * from './principals.js';
 export * from './sessions.js';
 export * from './sso/people.js';
 export * from './sso/providers.js';
-export * from './sso/sign-ins.js';
+export * from './sso/sign-in-flow.js';
 export { SSO_REQUESTER } from './sso/issuers.js';
 export * from './tenants.js';
 export * from './open-requests.js';

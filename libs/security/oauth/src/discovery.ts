@@ -13,7 +13,7 @@ import {
   type OAuthAuth,
 } from '#shared/contracts';
 import { Vault } from '#security/vault';
-import { OAuthLinks } from './links.js';
+import { OAuthLinks } from './authorization-links.js';
 
 export const CLIENT_METADATA_PATH = 'oauth/client.json';
 

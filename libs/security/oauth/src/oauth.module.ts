@@ -6,7 +6,7 @@ import { VaultModule } from '#security/vault';
 import { OAuthConnections } from './connections.js';
 import { OAuthDiscovery } from './discovery.js';
 import { TokenClient } from './token-client.js';
-import { OAuthLinks } from './links.js';
+import { OAuthLinks } from './authorization-links.js';
 import { OAuthTokens } from './tokens.js';
 
 @Module({

@@ -4,7 +4,7 @@ import { Problem } from '#shared/contracts';
 import type { EgressRights } from '#platform/egress';
 import { OAuthConnections, type Connection } from './connections.js';
 import { GrantRefused, TokenClient, digestGrant, type Client, type Tokens } from './token-client.js';
-import { OAuthLinks } from './links.js';
+import { OAuthLinks } from './authorization-links.js';
 import { WITHDRAWN_GRANT_ERRORS } from './providers.js';
 
 const POLL_MS = 100;

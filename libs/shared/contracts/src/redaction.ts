@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DETECTORS } from './redaction-words.js';
+import { DETECTORS } from './redaction-constants.js';
 
 const pathSchema = z
   .string()

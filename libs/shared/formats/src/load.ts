@@ -2,7 +2,7 @@ import { Problem, isLargerThan, MIB, type Bundle, type Skill } from '#shared/con
 import { loadAgentSkill } from './agent-skills.js';
 import { unwrap, type Source } from './bundles/bundle.js';
 import { readTcp } from './connector-settings.js';
-import { credentialWarnings } from './credentials.js';
+import { credentialWarnings } from './credential-detection.js';
 import { loadFeralManifest } from './feral/manifest.js';
 import { loadFliiq } from './fliiq.js';
 import { loadMcpServer } from './mcp/load.js';

@@ -1,7 +1,7 @@
 import { Document, Scalar, visit } from 'yaml';
 import type { Bundle } from '#shared/contracts';
 import type { Skillyard } from '#shared/sdk';
-import { ExportContext } from './exporting.js';
+import { ExportContext } from './export-context.js';
 import type { WrittenFile } from './schema.js';
 import { exportKeys, listWorkingKeys } from './sections/keys.js';
 import { exportPolicy } from './sections/policy.js';

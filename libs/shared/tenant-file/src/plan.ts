@@ -1,6 +1,6 @@
 import { asArray, asObject, errorMessage } from '#shared/contracts';
 import { SkillyardError, type Skillyard } from '#shared/sdk';
-import { PlanContext, type Change, type PlanOptions, type SaveValue, type Step } from './planning.js';
+import { PlanContext, type Change, type PlanOptions, type SaveValue, type Step } from './plan-context.js';
 import type { Source } from './reading.js';
 import { planKeys } from './sections/keys.js';
 import { planPolicy } from './sections/policy.js';

@@ -34,7 +34,7 @@ export interface Origin {
   sender?: 'model';
   client?: CallClient;
   /** For a schedule's call: the keys that asked for the schedule. */
-  askerIds?: string[];
+  requesterIds?: string[];
   /** The parent call. */
   parent?: { id: string; depth: number; redactVersion: number | null };
 }
@@ -132,7 +132,7 @@ export function newCall(config: Config, admitted: AdmittedCall): NewCall {
     user,
     session: request.session ?? null,
     parentId: origin.parent?.id ?? null,
-    askerIds: origin.askerIds ?? [],
+    requesterIds: origin.requesterIds ?? [],
     depth: origin.parent ? origin.parent.depth + 1 : 0,
     dryRun,
     audited,

@@ -13,7 +13,7 @@ import {
 } from '#shared/contracts';
 import { Database, type ApiKey } from '#platform/database';
 import { toPerson, WHERE_NOT_PERSON, whereKeyWorks } from '#security/identity';
-import { isNamedBy } from './tally.js';
+import { isNamedBy } from './approval-tally.js';
 
 interface Candidates {
   keys: ApiKey[];

@@ -14,7 +14,7 @@ import { Keys, Parties, type Party } from '#security/identity';
 import type { CallRow } from '../store/call-row.js';
 import { readApprovals } from '../store/held-calls.js';
 import { listRequesterKeys } from './requester-keys.js';
-import { Tally } from './tally.js';
+import { Tally } from './approval-tally.js';
 
 export function listApprovalRules({ approval, shellApproval }: Decision): ApprovalRule[] {
   return [approval, shellApproval].filter((rule) => rule !== undefined);
@@ -78,11 +78,11 @@ export class Approvers {
     rules: ApprovalRule[],
     find: (keyId: string) => Promise<Party>,
   ): Promise<Tally> {
-    const { tenantId, keyId, askerIds, parentId } = call;
+    const { tenantId, keyId, requesterIds, parentId } = call;
     const above = parentId
       ? await this.database.inTenant(tenantId, (tx) => listRequesterKeys(tx, tenantId, parentId))
       : [];
-    const requesters = await Promise.all([keyId, ...askerIds, ...above].map(find));
+    const requesters = await Promise.all([keyId, ...requesterIds, ...above].map(find));
     return new Tally(
       rules,
       requesters,

@@ -17,7 +17,7 @@ import { Database } from '#platform/database';
 import { Keys, Tenants } from '#security/identity';
 import { assertPolicyCompiles, Policies, PolicyEvaluator, type Verdict } from '#security/policy';
 import { runPaced } from '#platform/process';
-import { newestCalls } from '../store/newest.js';
+import { newestCalls } from '../store/ordered-calls.js';
 import { RefusalStore, type RefusalRow } from '../store/refusals.js';
 import { ApproverNames } from './approver-names.js';
 

@@ -8,9 +8,9 @@ export async function listRequesterKeys(
 ): Promise<string[]> {
   const call = await tx.call.findFirst({
     where: { tenantId, id: callId },
-    select: { keyId: true, askerIds: true, parentId: true },
+    select: { keyId: true, requesterIds: true, parentId: true },
   });
   if (!call) return [];
   const above = call.parentId ? await listRequesterKeys(tx, tenantId, call.parentId) : [];
-  return [...new Set([call.keyId, ...call.askerIds, ...above])];
+  return [...new Set([call.keyId, ...call.requesterIds, ...above])];
 }

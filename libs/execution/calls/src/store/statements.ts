@@ -11,7 +11,7 @@ WITH given AS (
   SELECT * FROM json_to_recordset($1) AS r (
     "tenantId" uuid, id uuid, "keyId" uuid, tool text, "toolId" text, "skillOwner" uuid, "skillDigest" text,
     tier text, lane text, status text, args text, risk text, decision text, "user" text, session text,
-    "parentId" uuid, "askerIds" uuid[], depth int, "dryRun" bool, audited bool, "timeoutMs" int, "maxAttempts" int,
+    "parentId" uuid, "requesterIds" uuid[], depth int, "dryRun" bool, audited bool, "timeoutMs" int, "maxAttempts" int,
     "limitBuckets" text, "idempotencyKey" text, "requestDigest" text, traceparent text, affinity text, overlap text, client text, "heldUntil" timestamptz,
     "rehearseAt" timestamptz, "redactVersion" int, "auditDetails" text, "approvalEvent" text)
 ), accepted AS (
@@ -21,7 +21,7 @@ WITH given AS (
     idempotency_key, request_digest, traceparent, affinity, overlap, client, redact_version, held_until, rehearse_at)
   SELECT
     "tenantId", id, "keyId", tool, "toolId", "skillOwner", "skillDigest", tier, lane, status, args, risk, decision,
-    "user", session, "parentId", "askerIds", depth, "dryRun", audited, "timeoutMs", "maxAttempts", "limitBuckets",
+    "user", session, "parentId", "requesterIds", depth, "dryRun", audited, "timeoutMs", "maxAttempts", "limitBuckets",
     "idempotencyKey", "requestDigest", traceparent, affinity, overlap, client, "redactVersion", "heldUntil",
     CASE WHEN "rehearseAt" IS NOT NULL THEN now() - interval '1 ms' END
   FROM given

@@ -26,7 +26,7 @@ import {
 } from '../connector-settings.js';
 import { findDocument, dereference, dereferenceOrEmpty, readDocument, asString } from './document.js';
 import { rewriteExtensions } from './extensions.js';
-import { buildLayout } from './layout.js';
+import { buildLayout } from './request-layout.js';
 import { formerNameFromTitle, nameFromTitle, slugify } from './names.js';
 import { createSecurityReader } from './security.js';
 import { findServer } from './servers.js';

@@ -8,7 +8,7 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { dereference, asString } from './document.js';
-import { findHeader } from './layout.js';
+import { findHeader } from './request-layout.js';
 import { upgradedScheme } from './swagger.js';
 
 const schemeNames = (requirement: JsonObject): string => JSON.stringify(Object.keys(requirement).sort());

@@ -8,7 +8,7 @@ import {
   type Rights,
 } from '#shared/contracts';
 import type { Skillyard } from '#shared/sdk';
-import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../planning.js';
+import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../plan-context.js';
 import type { Written } from '../schema.js';
 import { toFingerprint, toVariableName, VariableNames } from '../variables.js';
 

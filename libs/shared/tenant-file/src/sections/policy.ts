@@ -3,8 +3,8 @@ import { stringify } from 'yaml';
 import { digestJson } from '#shared/audit-chain';
 import { findActorKey, PLATFORM_TENANT, policySchema, type Key, type Policy } from '#shared/contracts';
 import { ifUnchanged } from '#shared/sdk';
-import type { ExportContext } from '../exporting.js';
-import type { PlanContext, Step } from '../planning.js';
+import type { ExportContext } from '../export-context.js';
+import type { PlanContext, Step } from '../plan-context.js';
 import type { Written } from '../schema.js';
 import type { NamedKey } from './keys.js';
 

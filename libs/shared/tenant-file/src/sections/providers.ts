@@ -2,8 +2,8 @@
 import { DEFAULT_BASE_URLS, MASK, MODEL_KEY_SECRET, type SecretInfo } from '#shared/contracts';
 import { replaceCredentials } from '#shared/formats';
 import { SkillyardError } from '#shared/sdk';
-import type { ExportContext } from '../exporting.js';
-import { describeFields, listChangedFields, type PlanContext, type Step } from '../planning.js';
+import type { ExportContext } from '../export-context.js';
+import { describeFields, listChangedFields, type PlanContext, type Step } from '../plan-context.js';
 import type { Wanted, Written } from '../schema.js';
 import { mayHoldCredential } from './webhooks.js';
 

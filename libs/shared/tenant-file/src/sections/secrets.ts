@@ -4,8 +4,8 @@ import {
   type NewAppliedItem,
   type SecretInfo,
 } from '#shared/contracts';
-import type { ExportContext } from '../exporting.js';
-import { describeFields, toSet, type PlanContext, type Step } from '../planning.js';
+import type { ExportContext } from '../export-context.js';
+import { describeFields, toSet, type PlanContext, type Step } from '../plan-context.js';
 import type { Wanted, Written } from '../schema.js';
 import { toFingerprint } from '../variables.js';
 

@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { isConnector, isJsonObject, MASK, type Bundle, type SkillListing } from '#shared/contracts';
 import { bundleToJson, decodeText, joinConnector, splitConnector } from '#shared/formats';
-import type { ExportContext } from '../exporting.js';
+import type { ExportContext } from '../export-context.js';
 import type { Written } from '../schema.js';
 import { downloadFiles } from './skill-sources.js';
 

@@ -27,7 +27,7 @@ import {
   summarizeContent,
 } from '#shared/formats';
 import type { Skillyard } from '#shared/sdk';
-import { describeFields, listChangedFields, type PlanContext, type PlanOptions } from '../planning.js';
+import { describeFields, listChangedFields, type PlanContext, type PlanOptions } from '../plan-context.js';
 import type { Wanted } from '../schema.js';
 
 export type SkillEntry = Wanted<'skills'>[number] & Wanted<'connectors'>[number];

@@ -5,7 +5,7 @@ import {
   type NewAppliedItem,
   type SkillListing,
 } from '#shared/contracts';
-import { describeFields, type PlanContext, type Step } from '../planning.js';
+import { describeFields, type PlanContext, type Step } from '../plan-context.js';
 import type { TenantFile } from '../schema.js';
 import { readFromFiles, readFromMarketplace, type Candidate, type SkillEntry } from './skill-sources.js';
 

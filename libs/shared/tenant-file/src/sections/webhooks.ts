@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import { MAX_WEBHOOKS, type NewAppliedItem, type WebhookInfo, type WebhookPatch } from '#shared/contracts';
 import { findCredentials } from '#shared/formats';
-import type { ExportContext } from '../exporting.js';
-import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../planning.js';
+import type { ExportContext } from '../export-context.js';
+import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../plan-context.js';
 import type { Wanted, Written } from '../schema.js';
 import { toFingerprint, VariableNames } from '../variables.js';
 

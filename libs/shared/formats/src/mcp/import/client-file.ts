@@ -9,7 +9,7 @@ import {
   connectorSettingsSchema,
   type JsonObject,
 } from '#shared/contracts';
-import { isCredentialName } from '../../credentials.js';
+import { isCredentialName } from '../../credential-detection.js';
 import { lineAt } from '../../reading/documents.js';
 
 const textSchema = z.union([z.string(), z.number(), z.boolean()]).transform(String);

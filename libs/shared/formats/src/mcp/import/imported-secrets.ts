@@ -1,5 +1,5 @@
 import { splitScheme, parseUrl } from '#shared/contracts';
-import { replaceCredentials } from '../../credentials.js';
+import { replaceCredentials } from '../../credential-detection.js';
 
 /** The hosts for the variables that well-known servers read a key from, so that those servers get only a placeholder. */
 const KNOWN_HOSTS = new Map([

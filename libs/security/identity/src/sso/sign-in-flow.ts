@@ -63,7 +63,7 @@ function toProblem(error: unknown): Problem {
 
 /** The authorization code flow against a tenant's provider, for the console and the CLI. */
 @Injectable()
-export class SsoSignIns {
+export class SsoSignInFlow {
   constructor(
     private readonly config: Config,
     private readonly keyring: Keyring,

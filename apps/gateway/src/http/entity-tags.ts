@@ -15,7 +15,7 @@ function matches(header: string, etag: string | null): boolean {
 }
 
 /** The versions of the resource that a request reads or edits. Its route is marked `versioned`. */
-export class Versions {
+export class EntityTags {
   constructor(private readonly reply: FastifyReply) {}
 
   /** Sends the resource's version as the `ETag`. */
@@ -36,6 +36,6 @@ export class Versions {
   };
 }
 
-export const Versioning = createParamDecorator(
-  (_, context) => new Versions(context.switchToHttp().getResponse<FastifyReply>()),
+export const Etags = createParamDecorator(
+  (_, context) => new EntityTags(context.switchToHttp().getResponse<FastifyReply>()),
 );

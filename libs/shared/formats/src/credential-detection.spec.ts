@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { findCredentials, maskCredentials } from './credentials.js';
+import { findCredentials, maskCredentials } from './credential-detection.js';
 
 function masked(path: string, content: string) {
   return String(

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { describePermissions } from './permission-words.js';
+import { describePermissions } from './permission-text.js';
 
 test('words each permission, and keeps an unknown word', () => {
   expect(describePermissions(['network', 'tier:order', 'host:a.example:8080', 'camera'])).toBe(
