@@ -56,6 +56,15 @@ test("a run calls tools with its key's rights, and the model can correct its mis
   expect(model.requests[0]!.headers.authorization).toBe('Bearer model-key-123');
 });
 
+test('a run is offered the tools that its globs match, however many globs it has', async () => {
+  const admin = await stack.tenant();
+  const model = await useScriptedModel(admin, playing('Done'));
+  const tools = [...Array.from({ length: 20_000 }, (_, index) => `*z${index}`), 'ec**', 'datetime'];
+  expect(await admin.ok('POST', '/v1/runs', { prompt: 'Go', tools })).toMatchObject({ output: 'Done' });
+  const offered = JSON.parse(model.requests[0]!.body).tools.map((tool: any) => tool.function.name);
+  expect(offered).toEqual(['datetime', 'echo', 'artifact']);
+});
+
 test.each([
   [{ maxSteps: 2 }, '2 steps'],
   [{ maxTokens: 150 }, '150 tokens'],

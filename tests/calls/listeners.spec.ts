@@ -86,3 +86,28 @@ test('streams that share a feed each get their own events, once and in order, fr
   await until(() => fillers.text.match(/^id: /gm)?.length === 2500);
   await Promise.all([all, adas, fillers].map((stream) => stream.close()));
 });
+
+test('a page of large events ends early, and streams still get them all, live or from the table', async () => {
+  const owner = await stack.tenant();
+  const numbersIn = ({ text }: { text: string }) =>
+    [...text.matchAll(/"n":(\d+)/g)].map(([, n]) => Number(n));
+  const live = await follow(owner, '/v1/events');
+  await stack.sql(
+    `INSERT INTO events (tenant_id, type, data)
+      SELECT $1, 'test.large', json_build_object('n', n, 'text', repeat('x', 800000)) FROM generate_series(1, 10) n`,
+    [owner.tenantId],
+  );
+  await until(() => numbersIn(live).length === 10);
+  // The feed has kept only the last five.
+  const late = await follow(owner, '/v1/events?cursor=0-0');
+  await until(() => numbersIn(late).length === 10);
+  for (const stream of [live, late]) expect(numbersIn(stream)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+  await Promise.all([live, late].map((stream) => stream.close()));
+
+  const first = await owner.get('/v1/events?limit=1000');
+  const second = await owner.get(`/v1/events?limit=1000&cursor=${first.nextCursor}`);
+  expect([first, second].map(({ items }) => items.map(({ data }: any) => data.n))).toEqual([
+    [1, 2, 3],
+    [4, 5, 6],
+  ]);
+});

@@ -93,6 +93,23 @@ test('a tenant tightens tiers, and only the operator loosens them', async () => 
   expect((await admin.get('/v1/policy/versions')).items.map(({ version }: any) => version)).toEqual([2, 1]);
 });
 
+test('a page of large versions ends early, and the cursors lead through them all', async () => {
+  const admin = await stack.tenant();
+  const rules = Array.from({ length: 200 }, () => ({ tool: 'none', when: `user == "${'x'.repeat(3900)}"` }));
+  await stack.sql(
+    `INSERT INTO policies (tenant_id, version, document, created_by) SELECT $1, n, $2, 'test' FROM generate_series(1, 6) n`,
+    [admin.tenantId, JSON.stringify({ tiers: {}, rules })],
+  );
+  const read = async (query: string) => {
+    const { items, nextCursor } = await admin.get(`/v1/policy/versions${query}`);
+    return [items.map(({ version }: any) => version), nextCursor];
+  };
+  expect(await read('')).toEqual([[6, 5, 4], '4']);
+  expect(await read('?cursor=4')).toEqual([[3, 2, 1], null]);
+  expect(await read('?cursor=4&limit=2')).toEqual([[3, 2], '2']);
+  expect(await read('?cursor=2&limit=1')).toEqual([[1], null]);
+});
+
 test("a rule narrows hosts, and the operator opens a private one to one tenant's named tools", async () => {
   const [admin, other] = [await stack.tenant(), await stack.tenant()];
   const [open, hidden] = [await startUpstream(), await startUpstream(undefined, '127.0.0.2')];

@@ -1,7 +1,8 @@
+import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Versioned } from '#shared/sdk';
 import type { PolicyVersion, WithWarnings } from '#shared/contracts';
-import { useGet, useVersioned } from '../api/hooks';
+import { usePages, useVersioned } from '../api/hooks';
 import { useFilters } from '../ui/filters';
 import { formatRelative } from '../ui/format';
 import { Select } from '../ui/inputs';
@@ -15,7 +16,8 @@ function versionLabel({ version, createdAt }: PolicyVersion): string {
 }
 
 function PolicyView({ current }: { current: Versioned<WithWarnings<PolicyVersion>> }): ReactNode {
-  const versions = useGet('/v1/policy/versions').data?.items ?? [];
+  const pages = usePages('/v1/policy/versions', { limit: 100 });
+  const versions = pages.data ?? [];
   const chosen = useFilters('version').bind('version');
   const latest = String(current.value.version);
   const earlier = versions.find(({ version }) => String(version) === chosen.value);
@@ -26,13 +28,25 @@ function PolicyView({ current }: { current: Versioned<WithWarnings<PolicyVersion
       about="The first rule that matches a call decides it. With none, the tool's defaults apply."
       actions={
         choices.length > 0 && (
-          <Select
-            aria-label="Version"
-            data={choices}
-            value={chosen.value ?? latest}
-            onChange={(value) => chosen.onChange(value === latest ? null : value)}
-            allowDeselect={false}
-          />
+          <>
+            <Select
+              aria-label="Version"
+              data={choices}
+              value={chosen.value ?? latest}
+              onChange={(value) => chosen.onChange(value === latest ? null : value)}
+              allowDeselect={false}
+            />
+            {pages.hasNextPage && (
+              <Button
+                variant="subtle"
+                size="compact-sm"
+                loading={pages.isFetchingNextPage}
+                onClick={() => void pages.fetchNextPage()}
+              >
+                List older versions
+              </Button>
+            )}
+          </>
         )
       }
     >

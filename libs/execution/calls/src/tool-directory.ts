@@ -14,21 +14,22 @@ import { listedSchema } from '#shared/dialects';
 import { mayUseTool, resolveRightsForTool } from '#security/identity';
 import { Models, NO_MODEL } from '#execution/models';
 import { Policies, type PolicyEvaluator } from '#security/policy';
-import { runPaced } from '#platform/process';
+import { mapPaced, runPaced } from '#platform/process';
 import { secretMissing, Vault } from '#security/vault';
 import { WorkerRegistry } from '#platform/service';
 import { whyUnavailable } from './availability.js';
 
-function filterPermitted(
+async function filterPermitted(
   tools: CatalogTool[],
   principal: Principal,
   evaluator: PolicyEvaluator,
-): CatalogTool[] {
-  return tools.flatMap((tool) => {
+): Promise<CatalogTool[]> {
+  const permitted = await mapPaced(principal.tenantId, tools, (tool) => {
     const tier = mayUseTool(principal, tool) && evaluator.listedTier(tool);
     if (!tier || isAbove(tier, principal.maxTier)) return [];
     return tier === tool.tier ? tool : { ...tool, tier };
   });
+  return permitted.flat();
 }
 
 /** The tools that a key may list and call. */
@@ -36,7 +37,7 @@ function filterPermitted(
 export class ToolDirectory {
   private readonly views = new WeakMap<
     Principal,
-    { tools: CatalogTool[]; evaluator: PolicyEvaluator; permitted: CatalogTool[] }
+    { tools: CatalogTool[]; evaluator: PolicyEvaluator; permitted: Promise<CatalogTool[]> }
   >();
   constructor(
     private readonly catalog: Catalog,
@@ -57,7 +58,7 @@ export class ToolDirectory {
       view = { tools, evaluator, permitted: filterPermitted(tools, principal, evaluator) };
       this.views.set(principal, view);
     }
-    const { permitted } = view;
+    const permitted = await view.permitted;
     return query ? runPaced(principal.tenantId, () => searchTools(permitted, query)) : permitted.slice();
   }
 
@@ -89,7 +90,7 @@ export class ToolDirectory {
       ...page,
       items: [
         ...page.items,
-        ...filterPermitted([reader], resolveRightsForTool(principal, reader), evaluator),
+        ...(await filterPermitted([reader], resolveRightsForTool(principal, reader), evaluator)),
       ],
     };
   }

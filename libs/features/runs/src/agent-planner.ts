@@ -3,10 +3,11 @@ import { ModelResults, ToolDirectory, type RunningCall, type ToolResult } from '
 import { describeToolsPaced, searchTools, type CatalogTool } from '#execution/catalog';
 import {
   ARTIFACT_TOOL,
+  compileToolGlob,
   isJsonObject,
-  matchesToolGlob,
   Problem,
   RUN_TOOL,
+  toolKeys,
   type Principal,
   type RunArguments,
 } from '#shared/contracts';
@@ -19,6 +20,7 @@ import {
   type Image,
 } from '#shared/dialects';
 import { Models, RateLimitError, type Completion, type Prompt } from '#execution/models';
+import { mapPaced, runPaced } from '#platform/process';
 import {
   agentStepOrPauseSchema,
   listShownImages,
@@ -92,6 +94,20 @@ function describeTool({ name, description, inputSchema }: CatalogTool): OfferedT
   } catch {
     return [];
   }
+}
+
+/** Paced, since only the size of a request limits its globs. */
+async function filterByGlobs(
+  tenantId: string,
+  tools: CatalogTool[],
+  globs: string[],
+): Promise<CatalogTool[]> {
+  const matchers = await mapPaced(tenantId, globs, compileToolGlob);
+  const kept = await mapPaced(tenantId, tools, (tool) => {
+    const keys = toolKeys(tool);
+    return matchers.some((matches) => matches(keys)) ? tool : [];
+  });
+  return kept.flat();
 }
 
 /** The agent loop: the model picks tools, sees their results, and goes on until it answers or a budget is spent. */
@@ -195,17 +211,19 @@ export class AgentPlanner {
     principal: Principal,
     { prompt, tools: globs = ['*'] }: RunArguments,
   ): Promise<OfferedTool[]> {
+    const { tenantId } = principal;
     const { items } = await this.toolDirectory.pageForModel(principal, { limit: Number.MAX_SAFE_INTEGER });
     // Any result may be cut, and the list cannot grow later.
     const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
-    const wanted = items.filter(
-      (tool) =>
-        !tool.unavailable && tool.name !== RUN_TOOL && globs.some((glob) => matchesToolGlob(glob, tool)),
-    );
-    const matches = wanted.length < MAX_TOOLS ? [] : searchTools(wanted, prompt.slice(0, 500));
+    const usable = items.filter((tool) => !tool.unavailable && tool.name !== RUN_TOOL);
+    const wanted = await filterByGlobs(tenantId, usable, globs);
+    const matches =
+      wanted.length < MAX_TOOLS
+        ? []
+        : await runPaced(tenantId, () => searchTools(wanted, prompt.slice(0, 500)));
     const readers = wanted.length > 0 ? items.filter(isReader) : [];
     const others = [...new Set([...matches, ...wanted])].filter((tool) => !isReader(tool));
     const offered = [...others.slice(0, MAX_TOOLS - readers.length), ...readers];
-    return (await describeToolsPaced(principal.tenantId, offered, describeTool)).flat();
+    return (await describeToolsPaced(tenantId, offered, describeTool)).flat();
   }
 }

@@ -4,6 +4,7 @@ export * from './client.js';
 export * from './database.js';
 export * from './errors.js';
 export * from './isolation.js';
+export * from './limit-bytes.js';
 export { migrate } from './migrate.js';
 export * from './batched-delete.js';
 export * from './generated/client.js';

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { EventFilter, Principal, TenantEvent } from '#shared/contracts';
+import { MAX_PAGE_BYTES, type EventFilter, type Principal, type TenantEvent } from '#shared/contracts';
 import { Lifecycle, yieldToOtherTenants } from '#platform/process';
 import { Outbox, type EventWithReader } from './outbox.js';
 
 const POLL_MS = 250;
 /** How many of a tenant's events are read at a time, and kept. A stream that is further behind reads the table. */
 const RECENT = 1000;
+/** Fewer are kept if they are large. This leaves room for a page and the event that ends it. */
+const RECENT_CHARS = 2 * MAX_PAGE_BYTES;
 
 /** One tenant's latest events: all those after `start`, up to and including `end`. */
 interface Feed {
@@ -28,6 +30,15 @@ function isFor(reader: Principal, { type }: EventFilter, { event, keyId }: Event
     (reader.user === null || event.user === reader.user) &&
     (type === undefined || event.type === type)
   );
+}
+
+/** The index of the newest event that a feed has no room for, or -1. */
+function findLastDropped(events: EventWithReader[]): number {
+  let chars = 0;
+  return events.findLastIndex((item, index) => {
+    chars += item.chars;
+    return chars > RECENT_CHARS || events.length - index > RECENT;
+  });
 }
 
 /** Serves every event stream of this process from one query. */
@@ -93,9 +104,8 @@ export class EventFeed {
       return { events, readUpTo: end, hasMore: false };
     }
     const { items, nextCursor } = await this.outbox.read(reader, { ...filter, cursor });
-    const hasMore = items.length === filter.limit;
-    const readUpTo = nextCursor && (hasMore || isAfter(nextCursor, end)) ? nextCursor : end;
-    return { events: items, readUpTo, hasMore };
+    // A page may end early, so only an empty one shows that nothing is left up to `end`.
+    return { events: items, readUpTo: nextCursor ?? end, hasMore: nextCursor !== null };
   }
 
   private async poll(): Promise<void> {
@@ -107,9 +117,10 @@ export class EventFeed {
       const added = byTenant.get(tenantId);
       if (!added) continue;
       const all = [...feed.recent, ...added];
-      feed.start = all.at(-RECENT - 1)?.event.id ?? feed.start;
+      const dropped = findLastDropped(all);
+      feed.start = all[dropped]?.event.id ?? feed.start;
       feed.end = all.at(-1)?.event.id ?? feed.end;
-      feed.recent = all.slice(-RECENT);
+      feed.recent = all.slice(dropped + 1);
       for (const wake of feed.wakers) wake();
     }
   }

@@ -9,8 +9,9 @@ import {
   type Principal,
   type TenantEvent,
 } from '#shared/contracts';
-import { Database, type Transaction } from '#platform/database';
-import { RESET_AFTER_RESTORE, selectEvents } from './statements.js';
+import { Database, limitBytes, type Transaction } from '#platform/database';
+import { mapPaced, runChargedToTenant } from '#platform/process';
+import { RESET_AFTER_RESTORE, selectEvents, type Reading } from './statements.js';
 
 export interface NewEvent {
   tenantId: string;
@@ -38,11 +39,15 @@ type Reader = Pick<Principal, 'tenantId'> & Partial<Principal>;
 export interface EventWithReader {
   event: TenantEvent;
   keyId: string | null;
+  /** The length of its data as JSON. */
+  chars: number;
 }
 
 const COLUMNS = `e.tenant_id AS "tenantId", e.cursor, type, at, key_id AS "keyId", end_user AS "user", data`;
 
-const READ_PAGE = `SELECT ${COLUMNS} FROM (${selectEvents({
+const selectPage = (reading: Reading): string => limitBytes(selectEvents(reading), 'data', 'txid, id');
+
+const READ_PAGE = `SELECT ${COLUMNS} FROM (${selectPage({
   tenantId: '$1',
   after: ['$2::xid8', '$3::bigint'],
   limit: '$4',
@@ -52,7 +57,7 @@ const READ_PAGE = `SELECT ${COLUMNS} FROM (${selectEvents({
 
 const READ_FOR_TENANTS = `
 SELECT ${COLUMNS} FROM unnest($1::uuid[], $2::xid8[], $3::bigint[]) AS f (tenant_id, after_txid, after_id),
-  LATERAL (${selectEvents({ tenantId: 'f.tenant_id', after: ['f.after_txid', 'f.after_id'], limit: '$4' })}) e
+  LATERAL (${selectPage({ tenantId: 'f.tenant_id', after: ['f.after_txid', 'f.after_id'], limit: '$4' })}) e
 ORDER BY txid, id`;
 
 interface EventRow {
@@ -74,6 +79,10 @@ function toEvent({ cursor, type, at, user, data }: EventRow): TenantEvent {
   return { id: cursor, type, at: at.toISOString(), user, data: parseStored(opaqueObject, data) };
 }
 
+function toEventWithReader(row: EventRow): EventWithReader {
+  return { event: toEvent(row), keyId: row.keyId, chars: row.data.length };
+}
+
 @Injectable()
 export class Outbox implements OnModuleInit {
   constructor(private readonly database: Database) {}
@@ -82,7 +91,10 @@ export class Outbox implements OnModuleInit {
     await this.database.allTenants.pool.query(RESET_AFTER_RESTORE);
   }
 
-  /** Oldest first. `nextCursor` is where to read on, even when this page is the last for now. */
+  /**
+   * Oldest first. A page of large events ends early. `nextCursor` is where to read on, even when this page is
+   * the last for now.
+   */
   async read(reader: Reader, { cursor, limit, type }: EventFilter): Promise<Page<TenantEvent>> {
     const { tenantId, role, keyId, user } = reader;
     const values = [
@@ -93,11 +105,12 @@ export class Outbox implements OnModuleInit {
       user,
       type,
     ];
-    const items = (await this.database.queryInTenant<EventRow>(tenantId, READ_PAGE, values)).map(toEvent);
+    const rows = await this.database.queryInTenant<EventRow>(tenantId, READ_PAGE, values);
+    const items = await mapPaced(tenantId, rows, toEvent);
     return { items, nextCursor: items.at(-1)?.id ?? null };
   }
 
-  /** The events after each tenant's cursor, oldest first and at most `limit` for a tenant. */
+  /** The events after each tenant's cursor, oldest first and at most a page for a tenant. */
   async readForTenants(cursors: Map<string, string>, limit: number): Promise<Map<string, EventWithReader[]>> {
     const parts = [...cursors.values()].map(splitCursor);
     const { rows } = await this.database.allTenants.pool.query<EventRow>(READ_FOR_TENANTS, [
@@ -106,8 +119,14 @@ export class Outbox implements OnModuleInit {
       parts.map(([, id]) => id),
       limit,
     ]);
-    const events = rows.map((row) => ({ event: toEvent(row), tenantId: row.tenantId, keyId: row.keyId }));
-    return Map.groupBy(events, ({ tenantId }) => tenantId);
+    const byTenant = new Map<string, EventWithReader[]>();
+    // Charged and not paced, since waiting for one tenant's share would delay every tenant's events.
+    for (const [tenantId, own] of Map.groupBy(rows, (row) => row.tenantId))
+      byTenant.set(
+        tenantId,
+        runChargedToTenant(tenantId, () => own.map(toEventWithReader)),
+      );
+    return byTenant;
   }
 
   /** The cursor after which only events from now on follow. */

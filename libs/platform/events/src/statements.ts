@@ -1,6 +1,6 @@
 // All the SQL that reads the outbox. Every argument is SQL text, never a value from outside.
 
-interface Reading {
+export interface Reading {
   tenantId: string;
   /** A transaction number and an event id. */
   after: [txid: string, id: string];

@@ -1,5 +1,6 @@
 export * from './lifecycle.js';
 export * from './threads/event-loop.js';
 export * from './threads/job.js';
+export * from './threads/map-paced.js';
 export * from './threads/pool.js';
 export * from './threads/tenant-limiter.js';

@@ -5,7 +5,6 @@ import {
   actorName,
   parseStored,
   policySchema,
-  toPage,
   type Page,
   type PageQuery,
   type Policy,
@@ -13,15 +12,36 @@ import {
   type Precondition,
   type Principal,
 } from '#shared/contracts';
-import { Database, lockTenant, Prisma, type Policy as PolicyRow } from '#platform/database';
+import {
+  Database,
+  limitBytes,
+  lockTenant,
+  type Policy as PolicyRow,
+  type Transaction,
+} from '#platform/database';
 import { Tenants } from '#security/identity';
+import { mapPaced } from '#platform/process';
 import { Caches, type Cache } from '#platform/redis';
 import { PolicyEvaluator } from './policy-evaluator.js';
 
 const NO_POLICY: PolicyVersion = { version: 0, tiers: {}, rules: [], createdBy: null, createdAt: null };
 
+const READ_VERSIONS = limitBytes(
+  `SELECT tenant_id AS "tenantId", version, document, created_by AS "createdBy", created_at AS "createdAt"
+    FROM policies WHERE tenant_id = $1 AND ($2::bigint IS NULL OR version < $2) ORDER BY version DESC LIMIT $3`,
+  'document',
+  'version DESC',
+);
+
+type ListedRow = PolicyRow & { hasNext: boolean };
+
 function toVersion({ version, document, createdBy, createdAt }: PolicyRow): PolicyVersion {
   return { version, ...parseStored(policySchema, document), createdBy, createdAt: createdAt.toISOString() };
+}
+
+async function readLatest(tx: Transaction): Promise<PolicyVersion> {
+  const last = await tx.policy.findFirst({ orderBy: { version: 'desc' } });
+  return last ? toVersion(last) : NO_POLICY;
 }
 
 /** Each tenant's policy, with every version kept. */
@@ -35,10 +55,7 @@ export class Policies {
     private readonly tenants: Tenants,
     caches: Caches,
   ) {
-    this.latest = caches.create(
-      'policies',
-      async (tenantId) => (await this.versions(tenantId, { limit: 1 })).items[0] ?? NO_POLICY,
-    );
+    this.latest = caches.create('policies', (tenantId) => database.inTenant(tenantId, readLatest));
   }
 
   current(tenantId: string): Promise<PolicyVersion> {
@@ -55,16 +72,16 @@ export class Policies {
     return entry.evaluator;
   }
 
-  /** Newest first. */
+  /** Newest first. A page of large versions ends early. */
   async versions(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<PolicyVersion>> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.policy.findMany({
-        where: { version: { lt: cursor ? Number(cursor) : Prisma.skip } },
-        orderBy: { version: 'desc' },
-        take: limit + 1,
-      }),
-    );
-    return toPage(rows.map(toVersion), limit, ({ version }) => String(version));
+    const values = [tenantId, cursor, limit + 1];
+    const found = await this.database.queryInTenant<ListedRow>(tenantId, READ_VERSIONS, values);
+    const rows = found.slice(0, limit);
+    const last = rows.at(-1);
+    return {
+      items: await mapPaced(tenantId, rows, toVersion),
+      nextCursor: last?.hasNext ? String(last.version) : null,
+    };
   }
 
   /** Stores a policy that has already been compiled and checked. */
@@ -74,8 +91,7 @@ export class Policies {
     const row = await this.database.inTenant(tenantId, async (tx) => {
       // One save at a time, so that version numbers do not collide.
       await lockTenant(tx);
-      const last = await tx.policy.findFirst({ orderBy: { version: 'desc' } });
-      const current = last ? toVersion(last) : NO_POLICY;
+      const current = await readLatest(tx);
       precondition?.(current);
       const version = current.version + 1;
       await recordAudit(tx, {

@@ -1,7 +1,7 @@
 import {
+  compileToolGlob,
   higherTier,
   masksAnything,
-  matchesToolGlob,
   isAbove,
   Problem,
   TIER_DEFAULTS,
@@ -17,6 +17,7 @@ import {
   type Tier,
   type TierDefaults,
   type TierRules,
+  type ToolMatcher,
   type ToolRef,
 } from '#shared/contracts';
 import { mayUseTool, resolveRightsForTool } from '#security/identity';
@@ -51,6 +52,7 @@ export interface Verdict extends HourlyAllowance {
 
 interface NumberedRule extends Rule {
   index: number;
+  matches: ToolMatcher;
 }
 
 function lowest(...limits: (number | null | undefined)[]): number | null {
@@ -107,7 +109,7 @@ export class PolicyEvaluator {
       TIERS.map((tier) => [tier, { ...TIER_DEFAULTS[tier], ...operator.tiers[tier] }]),
     ) as TierDefaults;
     this.redactVersion = masksAnything(policy.redact) ? version : null;
-    this.rules = policy.rules.map((rule, index) => ({ ...rule, index }));
+    this.rules = policy.rules.map((rule, index) => ({ ...rule, index, matches: compileToolGlob(rule.tool) }));
     this.toolTiers = new Map(Object.entries(operator.toolTiers).map(([name, tier]) => [toolKey(name), tier]));
   }
 
@@ -150,7 +152,8 @@ export class PolicyEvaluator {
 
   /** A tool's tier as far as it can be told without a call; undefined if every call of it is denied. */
   listedTier(tool: ToolWithSource): Tier | undefined {
-    const first = this.rules.find((rule) => matchesToolGlob(rule.tool, tool));
+    const keys = toolKeys(tool);
+    const first = this.rules.find(({ matches }) => matches(keys));
     const always = first?.when ? undefined : first;
     return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
   }
@@ -158,7 +161,8 @@ export class PolicyEvaluator {
   /** The lowest hourly limit that a call of the tool at one of these tiers can meet. */
   tightestLimit(tool: ToolRef, tiers: Tier[]): number | null {
     const limits: (number | null | undefined)[] = tiers.map((tier) => this.tierRules(tier).perHour);
-    for (const rule of this.rules.filter(({ tool: glob }) => matchesToolGlob(glob, tool))) {
+    const keys = toolKeys(tool);
+    for (const rule of this.rules.filter(({ matches }) => matches(keys))) {
       limits.push(findSharedLimit(rule));
       if (!rule.when) break;
     }
@@ -208,10 +212,11 @@ export class PolicyEvaluator {
 
   private async match(policyRequest: PolicyRequest): Promise<NumberedRule | undefined> {
     const { tool, principal } = policyRequest;
+    const keys = toolKeys(tool);
     const conditional: NumberedRule[] = [];
     let fallback: NumberedRule | undefined;
     for (const rule of this.rules) {
-      if (!matchesToolGlob(rule.tool, tool)) continue;
+      if (!rule.matches(keys)) continue;
       if (!rule.when) {
         fallback = rule;
         break;

@@ -86,6 +86,9 @@ export const offsetQuerySchema = pageQuerySchema.extend({
     .optional(),
 });
 
+/** A page of large items ends once it holds more than this. */
+export const MAX_PAGE_BYTES = 2 * MIB;
+
 export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;

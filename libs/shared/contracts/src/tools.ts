@@ -38,21 +38,27 @@ export function toolKeys(tool: ToolRef): string[] {
   return tool.source && toolKey(tool.source.skill.name) === key ? [key, `${key}__${key}`] : [key];
 }
 
-/** Whether one of a tool's names fits a glob, in which `*` is any run of characters. Linear in the name. */
-export function matchesToolGlob(glob: string, tool: ToolRef): boolean {
-  return toolKeys(tool).some((key) => matchesGlob(glob, key));
+/** Whether one of a tool's `toolKeys` fits a glob. Linear in the name. */
+export type ToolMatcher = (keys: string[]) => boolean;
+
+/** For a glob that is matched against many tools. In a glob, `*` is any run of characters. */
+export function compileToolGlob(glob: string): ToolMatcher {
+  const [first = '', ...middle] = toolKey(glob).split(/\*+/);
+  const last = middle.pop();
+  if (last === undefined) return (keys) => keys.includes(first);
+  const fits = (key: string): boolean => {
+    if (!key.startsWith(first) || !key.endsWith(last)) return false;
+    let position = first.length;
+    for (const part of middle) {
+      const found = key.indexOf(part, position);
+      if (found < 0) return false;
+      position = found + part.length;
+    }
+    return key.length - last.length >= position;
+  };
+  return (keys) => keys.some(fits);
 }
 
-function matchesGlob(glob: string, text: string): boolean {
-  const [first = '', ...middle] = toolKey(glob).split('*');
-  const last = middle.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const part of middle) {
-    const found = text.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return text.length - last.length >= position && text.endsWith(last);
+export function matchesToolGlob(glob: string, tool: ToolRef): boolean {
+  return compileToolGlob(glob)(toolKeys(tool));
 }

@@ -2,6 +2,7 @@
 import {
   invalid,
   isArchive,
+  limitIssues,
   toFieldIssues,
   skillFilesSchema,
   type Bundle,
@@ -30,7 +31,7 @@ export function parseBundle(input: {
 }): Bundle | Promise<Bundle> {
   const { bytes, limits } = input;
   if (isArchive(bytes)) return unpack(bytes, limits);
-  const parsed = skillFilesSchema.safeParse(parseRequestJson(bytes, limits));
+  const parsed = limitIssues(skillFilesSchema).safeParse(parseRequestJson(bytes, limits));
   if (parsed.success) return bundleFromJson(parsed.data, limits);
   throw invalid(
     'invalid_request',

@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Catalog, type CatalogTool } from '#execution/catalog';
 import {
+  compileToolGlob,
   isAbove,
   isMisspelling,
-  matchesToolGlob,
   asObject,
   toolKey,
   toolKeys,
@@ -13,9 +13,11 @@ import {
   type Policy,
   type Rule,
   type Tenant,
+  type ToolRef,
 } from '#shared/contracts';
 import { SSO_REQUESTER } from '#security/identity';
 import { findCallPermissions, Policies } from '#security/policy';
+import { mapPaced } from '#platform/process';
 import { ApproverNames } from './approver-names.js';
 
 const MAX_WARNINGS = 50;
@@ -31,6 +33,11 @@ async function collect(steps: Iterable<string | undefined>): Promise<string[]> {
     await nextTurn();
   }
   return warnings;
+}
+
+function filterByGlob<Tool extends ToolRef>(tools: Tool[], glob: string): Tool[] {
+  const matches = compileToolGlob(glob);
+  return tools.filter((tool) => matches(toolKeys(tool)));
 }
 
 function describeUnknownTool(
@@ -65,7 +72,7 @@ function* checkGrants(where: string, rule: Rule, tools: CatalogTool[]): Generato
 function* checkRules(rules: Rule[], tools: CatalogTool[]): Generator<string | undefined> {
   const decidedBy = new Map<CatalogTool, number>();
   for (const [index, rule] of rules.entries()) {
-    const matched = tools.filter((tool) => matchesToolGlob(rule.tool, tool));
+    const matched = filterByGlob(tools, rule.tool);
     const [first] = matched;
     if (!first) yield describeUnknownTool(`rules[${index}].tool`, rule.tool, tools);
     else if (matched.every((tool) => decidedBy.has(tool)))
@@ -87,7 +94,7 @@ function* checkTenant(
   const requesters = [...OTHER_REQUESTERS, ...tools];
   for (const { host, tools: globs } of privateHosts) {
     for (const glob of globs) {
-      const isKnown = requesters.some((tool) => matchesToolGlob(glob, tool));
+      const isKnown = filterByGlob(requesters, glob).length > 0;
       yield isKnown
         ? undefined
         : describeUnknownTool(`privateHosts, for ${host}`, glob, tools, OTHER_REQUESTERS);
@@ -132,11 +139,13 @@ export class SettingWarnings {
       this.catalog.forTenant(tenantId),
       this.policies.evaluator(tenantId),
     ]);
+    const tiers = new Map(
+      await mapPaced(tenantId, tools, (tool) => [tool, evaluator.listedTier(tool)] as const),
+    );
     const check = (glob: string): string | undefined => {
-      const matched = tools.filter((tool) => matchesToolGlob(glob, tool));
+      const matched = filterByGlob(tools, glob);
       if (matched.length === 0) return describeUnknownTool('tools', glob, tools);
-      if (matched.some((tool) => !isAbove(evaluator.listedTier(tool) ?? tool.tier, maxTier)))
-        return undefined;
+      if (matched.some((tool) => !isAbove(tiers.get(tool) ?? tool.tier, maxTier))) return undefined;
       return `tools: "${glob}" matches only tools above this key's maxTier, ${maxTier}, so it cannot call them.`;
     };
     return collect(globs.values().map(check));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ToolResult } from '#execution/calls';
-import { Problem } from '#shared/contracts';
+import { limitIssues, Problem } from '#shared/contracts';
 import type { ProcessSpec, Sandbox } from '#execution/sandbox';
 import { wantedCallsSchema } from '../children/tool-channel.js';
 import { findSerializedData } from '../messages/large-data.js';
@@ -48,7 +48,7 @@ export async function askHost(
   program: ProcessSpec,
   request: HostRequest,
 ): Promise<HostReply> {
-  const reply = replySchema.safeParse(
+  const reply = limitIssues(replySchema).safeParse(
     await sandbox.ask(program, request, (text) => prepareMessage(tenantId, text)),
   );
   if (!reply.success) throw new Problem('sandbox_failed', 'The skill broke the program that runs it.');

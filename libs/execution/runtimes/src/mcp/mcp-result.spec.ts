@@ -24,3 +24,9 @@ test.each(['aGVsbG8=', 'aGVs\r\nbG8', 'data:image/png;base64,aGVsbG8='].flatMap(
 test.each(['aGU=bGxv', 'hello, world', '/tmp/a.png'].flatMap(blocks))('%j fails the call', async (block) => {
   await expect(attachedBy(block)).rejects.toThrow('not valid base64');
 });
+
+test('a media type that is not one is dropped, and a block with none stays as it is', async () => {
+  const content = [{ type: 'a', mimeType: 0 }, { type: 'b', mimeType: 'text/plain' }, { type: 'c' }];
+  const result = await toToolResult({} as RunningCall, { content });
+  expect(result.content).toStrictEqual([{ type: 'a', mimeType: undefined }, ...content.slice(1)]);
+});

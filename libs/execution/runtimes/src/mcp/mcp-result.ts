@@ -2,19 +2,19 @@ import { isDeepStrictEqual } from 'node:util';
 import mime from 'mime';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
-import { Problem, type JsonObject } from '#shared/contracts';
+import { limitIssues, Problem, type JsonObject } from '#shared/contracts';
 import { isTextOfData, stringifyWithoutFiles } from '#shared/dialects';
 import { decodeBase64 } from '../files/base64.js';
 import { findSerializedData } from '../messages/large-data.js';
 
 const MAX_FILES = 50;
 
+const toMimeType = (value: unknown): string | undefined =>
+  typeof value === 'string' && /^[\x20-\x7e]{1,200}$/.test(value) ? value : undefined;
+
 const fileShape = {
-  mimeType: z
-    .string()
-    .regex(/^[\x20-\x7e]{1,200}$/)
-    .optional()
-    .catch(undefined),
+  // Not `catch`, which builds an issue for every bad value.
+  mimeType: z.unknown().transform(toMimeType).optional(),
   text: z.string().optional(),
 };
 const blockSchema = z.looseObject({
@@ -45,7 +45,7 @@ function decodeFile(base64: string, mimeType?: string): BlockFile {
   const { bytes, mediaType } = decodeBase64(base64);
   if (!bytes)
     throw new Problem('upstream_failed', 'The MCP server answered with a file that is not valid base64.');
-  return { mimeType: mimeType ?? fileShape.mimeType.parse(mediaType), bytes };
+  return { mimeType: mimeType ?? toMimeType(mediaType), bytes };
 }
 
 /** A block's file, and the block without the file's bytes. */
@@ -62,7 +62,7 @@ function splitFile({ data, resource, ...block }: Block): [BlockFile, JsonObject]
 
 /** An MCP tool's result as ours: its text is `output`, its structured content `data`, and the rest artifacts. */
 export async function toToolResult(call: RunningCall, reply: unknown): Promise<ToolResult> {
-  const parsed = resultSchema.safeParse(reply);
+  const parsed = limitIssues(resultSchema).safeParse(reply);
   if (!parsed.success)
     throw new Problem(
       'upstream_failed',
@@ -112,7 +112,8 @@ export function toOtherResult(
   method: string,
   { resultType, ttlMs, cacheScope, _meta, ...data }: JsonObject,
 ): ToolResult {
-  const { messages, contents, resources, completion } = otherResultSchema.safeParse(data).data ?? {};
+  const { messages, contents, resources, completion } =
+    limitIssues(otherResultSchema).safeParse(data).data ?? {};
   const blocks = messages?.map(({ content }) => content) ?? contents ?? resources;
   const lines = blocks?.flatMap(findText) ?? completion?.values;
   if (!lines) throw new Problem('upstream_failed', `The MCP server's answer to ${method} is malformed.`);

@@ -10,6 +10,7 @@ import {
   type Tier,
 } from '#shared/contracts';
 import { Database, type Transaction } from '#platform/database';
+import { mapPaced } from '#platform/process';
 import { Tenants } from '#security/identity';
 import { Policies } from '#security/policy';
 
@@ -72,7 +73,7 @@ export class LoadStats {
       this.queues(tenantId),
       this.database.inTenant(tenantId, (tx) => countLimited(tx, tenantId)),
     ]);
-    const hourly = buckets.flatMap(({ bucket, tool, tiers, used }): LimitUse[] => {
+    const hourly = await mapPaced(tenantId, buckets, ({ bucket, tool, tiers, used }): LimitUse[] => {
       if (bucket.startsWith('tool:')) {
         // A skill's commands count against the limit of `shell` too.
         const name = bucket === 'tool:shell' ? 'shell' : tool;
@@ -88,6 +89,6 @@ export class LoadStats {
       used: queues.reduce((sum, { held, queued, running }) => sum + held + queued + running, 0),
       limit: tenant.limits.unfinishedCalls ?? this.config.maxUnfinishedCalls,
     };
-    return [...hourly, unfinished].sort((a, b) => b.used / b.limit - a.used / a.limit);
+    return [...hourly.flat(), unfinished].sort((a, b) => b.used / b.limit - a.used / a.limit);
   }
 }

@@ -3,6 +3,7 @@ import type { Config } from '#platform/config';
 import {
   decodeStrictly,
   isJsonObject,
+  limitIssues,
   marketCatalogSchema,
   errorMessage,
   MIB,
@@ -72,7 +73,7 @@ export class OutsideRegistry implements Registry {
     const text = decodeStrictly(await this.get(path, MAX_JSON_BYTES));
     if (text === undefined) throw this.failure('gave a reply that is not UTF-8.');
     try {
-      return schema.parse(JSON.parse(text));
+      return limitIssues(schema).parse(JSON.parse(text));
     } catch (error) {
       throw this.failure(
         `gave a reply that cannot be read: ${error instanceof z.ZodError ? z.prettifyError(error) : 'it is not JSON.'}`,

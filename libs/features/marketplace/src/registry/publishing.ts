@@ -5,6 +5,7 @@ import { Config } from '#platform/config';
 import {
   digestSchema,
   invalid,
+  limitIssues,
   toFieldIssues,
   notFound,
   PLATFORM_TENANT,
@@ -83,7 +84,7 @@ export class Publishing {
 
   async publish(author: Author, { archive, signature, manifest }: Upload): Promise<Submission> {
     const { tenantId } = author;
-    const parsed = publicationSchema.safeParse(manifest);
+    const parsed = limitIssues(publicationSchema).safeParse(manifest);
     if (!parsed.success) throw invalid('bad_request', 'Bad manifest_json', toFieldIssues(parsed.error));
     const { name, version, description, skill_id: skillId = name } = parsed.data;
     if (skillId !== name) throw new Problem('bad_request', 'In manifest_json, name must equal skill_id.');

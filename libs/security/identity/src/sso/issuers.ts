@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { errorMessage, KIB, Problem, buildUrlSchema } from '#shared/contracts';
+import { errorMessage, KIB, limitIssues, Problem, buildUrlSchema } from '#shared/contracts';
 import { Gate, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '../tenants.js';
 import { RemoteDocument } from './remote-document.js';
@@ -93,7 +93,7 @@ export class Issuer {
     expectedContent: string,
   ): Promise<Value> {
     const response = await this.fetch(url);
-    const { data } = schema.safeParse(await response.json().catch(() => undefined));
+    const { data } = limitIssues(schema).safeParse(await response.json().catch(() => undefined));
     if (response.ok && data) return data;
     throw new Problem('upstream_failed', `${url} did not give ${expectedContent} (HTTP ${response.status}).`);
   }

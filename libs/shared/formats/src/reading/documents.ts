@@ -5,6 +5,7 @@ import { z } from 'zod';
 import {
   isJsonObject,
   isRounded,
+  limitIssues,
   toFieldIssues,
   errorMessage,
   MIB,
@@ -128,7 +129,7 @@ export function lenientObject<Shape extends z.ZodRawShape>(
 const MAX_CAUSES = 10;
 
 export function validateDocument<Shape>(document: Document, schema: z.ZodType<Shape>): Shape {
-  const parsed = schema.safeParse(document.value, {
+  const parsed = limitIssues(schema).safeParse(document.value, {
     error: ({ input }) => (input === undefined ? 'is required' : undefined),
   });
   if (parsed.success) return parsed.data;
