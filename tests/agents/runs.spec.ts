@@ -16,6 +16,11 @@ const playing =
   (request: any) =>
     moves[countTurns(request)] ?? toolResults(request).join(' | ');
 
+async function readStoredData({ id }: { id: string }) {
+  const rows = await stack.sql('SELECT outcomes FROM run_steps WHERE call_id = $1 ORDER BY position', [id]);
+  return rows.flatMap(({ outcomes }: any) => JSON.parse(outcomes).map(({ data }: any) => data));
+}
+
 test('with no model, runs and sub-agents are 503 and say how to set one', async () => {
   const admin = await stack.tenant();
   const refusal = { status: 503, body: { error: expect.stringContaining('skillyard model set') } };
@@ -54,6 +59,26 @@ test("a run calls tools with its key's rights, and the model can correct its mis
   });
   expect((await agent.get(`/v1/calls?parentId=${run.id}`)).items).toHaveLength(1);
   expect(model.requests[0]!.headers.authorization).toBe('Bearer model-key-123');
+  expect(run.steps[0].calls).toMatchObject([
+    { id: null, status: 'refused' },
+    { id: null, status: 'refused' },
+  ]);
+  expect(await readStoredData(run)).toEqual([null, null, null]);
+});
+
+test("a sequence stores a step's data only if a later step or its own result takes it", async () => {
+  const admin = await stack.tenant();
+  const calculate = (expression: object) => ({ tool: 'calculate', args: { expression } });
+  const steps = [
+    calculate({ value: '2 + 3' }),
+    calculate({ value: '1 + 1' }),
+    { tool: 'echo', args: { message: { step: 1, path: ['output'] } } },
+    calculate({ step: 0, path: ['data', 'value'], suffix: ' * 2' }),
+  ];
+  await admin.install({ 'sequence.json': { name: 'sums', description: 'Sums', steps } });
+  const call = await admin.call('sums');
+  expect(call.data).toMatchObject({ value: 10 });
+  expect(await readStoredData(call)).toMatchObject([{ value: 5 }, null, null, { value: 10 }]);
 });
 
 test('a run is offered the tools that its globs match, however many globs it has', async () => {
@@ -155,6 +180,25 @@ test('a run whose worker is killed mid-way finishes with no call repeated', asyn
 }, 180_000);
 
 describe('sub-agents', () => {
+  test('with long profiles are listed in pages, and found past the first', async () => {
+    const admin = await stack.tenant();
+    const oldest = await admin.ok('POST', '/v1/agents', {
+      name: 'oldest',
+      instructions: '\u0001'.repeat(20_000),
+    });
+    await stack.sql(
+      `INSERT INTO agents (tenant_id, id, key_id, end_user, name, status, profile)
+       SELECT tenant_id, ('ffffffff-0000-7000-8000-' || lpad(n::text, 12, '0'))::uuid, key_id, '', n, status, profile
+       FROM agents, generate_series(1, 210) n WHERE id = $1`,
+      [oldest.id],
+    );
+    const first = await admin.get('/v1/agents');
+    const rest = await admin.get(`/v1/agents?cursor=${first.nextCursor}`);
+    expect([first.items.length, rest.nextCursor]).toEqual([209, null]);
+    expect(rest.items.map(({ name }: any) => name)).toEqual(['1', 'oldest']);
+    expect((await admin.ok('PATCH', `/v1/agents/${oldest.id}`, { status: 'paused' })).status).toBe('paused');
+  });
+
   test("hold no more than their creator's rights, and end with its key", async () => {
     const admin = await stack.tenant();
     const model = await useScriptedModel(admin, playing([['calculate', { expression: '1 + 1' }]]));

@@ -1,9 +1,17 @@
-import { applyDecorators, createParamDecorator, HttpCode, Param, SetMetadata } from '@nestjs/common';
+import {
+  applyDecorators,
+  createParamDecorator,
+  HttpCode,
+  Param,
+  SetMetadata,
+  UseInterceptors,
+} from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { Origin } from '#execution/calls';
 import { idSchema, labelSchema, notFound, Problem, type Principal, type Role } from '#shared/contracts';
 import { describeOperation, type Operation } from '../openapi/operation.js';
+import { hasList, ListSerializer } from './list-serializer.js';
 
 export type Access = 'public' | readonly Role[];
 export const ACCESS = Symbol('access');
@@ -47,6 +55,7 @@ export function Endpoint({
     HttpCode(operation.status ?? 200),
     ApiExtension('x-access', access),
     ...(access === 'public' ? [] : [ApiBearerAuth()]),
+    ...(hasList(operation.reply) ? [UseInterceptors(new ListSerializer())] : []),
     ...describeOperation(operation),
   );
 }

@@ -1,12 +1,14 @@
-import { Body, Controller, Get, Patch, Post } from '@nestjs/common';
+import { Body, Controller, Get, Patch, Post, Query } from '@nestjs/common';
 import { SettingWarnings } from '#execution/calls';
 import {
   agentPageSchema,
   agentPatchSchema,
+  agentQuerySchema,
   agentSchema,
   agentWithWarningsSchema,
   newAgentSchema,
   type AgentInfo,
+  type AgentQuery,
   type NewAgent,
   type Page,
   type Principal,
@@ -41,8 +43,11 @@ export class AgentsController {
 
   @Get('agents')
   @Endpoint({ access: REVIEWERS, perUser: true, summary: 'List sub-agents', reply: agentPageSchema })
-  async listAgents(@Caller() { tenantId, user }: Principal): Promise<Page<AgentInfo>> {
-    return { items: await this.agents.list(tenantId, user ?? undefined), nextCursor: null };
+  listAgents(
+    @Caller() { tenantId, user }: Principal,
+    @Query({ schema: agentQuerySchema }) { cursor }: AgentQuery,
+  ): Promise<Page<AgentInfo>> {
+    return this.agents.page(tenantId, user ?? undefined, cursor);
   }
 
   @Patch('agents/:id')

@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
+import { runPaced } from '#platform/process';
 import { Blobs } from '#platform/storage';
 import { Catalog, type CatalogTool } from '#execution/catalog';
 import { MIB, type Artifact, type Call, type RefusedCall } from '#shared/contracts';
@@ -42,7 +43,8 @@ export class ModelResults {
     call: Call | RefusedCall,
     options: RenderOptions = {},
   ): Promise<RenderedResult> {
-    return renderResult(call, { ...options, binding: (await this.findTool(tenantId, call))?.binding });
+    const binding = (await this.findTool(tenantId, call))?.binding;
+    return runPaced(tenantId, () => renderResult(call, { ...options, binding }));
   }
 
   /** The first images that fit in one request to a model, by artifact id. */

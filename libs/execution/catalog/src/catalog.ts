@@ -12,13 +12,20 @@ interface OwnerSkills {
   hidden: SkillVersion[];
 }
 
+interface BuiltIndex {
+  fingerprint: string;
+  index: ToolIndex;
+  /** Keeps the shadowed skills in use too, so that a reload parses none again. */
+  layers: OwnerSkills[];
+}
+
 /** The tools of each tenant. Own skills shadow shared skills, which shadow built-ins. */
 @Injectable()
 export class Catalog {
   private readonly builtins = new Map<string, Tool>();
   private readonly active: Cache<OwnerSkills>;
   private readonly indexes: Cache<ToolIndex>;
-  private readonly lastBuilt = new LRUCache<string, { fingerprint: string; index: ToolIndex }>({ max: 2000 });
+  private readonly lastBuilt = new LRUCache<string, BuiltIndex>({ max: 2000 });
 
   constructor(
     private readonly database: Database,
@@ -86,13 +93,15 @@ export class Catalog {
       .concat(hidden.map(({ digest }) => digest))
       .join();
     const last = this.lastBuilt.get(tenantId);
-    if (last?.fingerprint === fingerprint) return last.index;
-    const index = new ToolIndex(
-      [...this.builtins.values()],
-      skills,
-      hidden.map(({ skill }) => skill),
-    );
-    this.lastBuilt.set(tenantId, { fingerprint, index });
+    const index =
+      last?.fingerprint === fingerprint
+        ? last.index
+        : new ToolIndex(
+            [...this.builtins.values()],
+            skills,
+            hidden.map(({ skill }) => skill),
+          );
+    this.lastBuilt.set(tenantId, { fingerprint, index, layers });
     return index;
   }
 

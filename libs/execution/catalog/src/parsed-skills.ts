@@ -5,7 +5,7 @@ import { Database, Prisma } from '#platform/database';
 import { loaderVersion, type rereadSkill } from '#shared/formats';
 import { isStorageOutage } from '#platform/storage';
 import { log } from '#platform/telemetry';
-import { OverrunError, runInThread, type JobFor } from '#platform/process';
+import { mapPaced, OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
 import { SkillFiles, STORE_TIMEOUT_MS } from './skill-files.js';
 import { storedSkill } from './stored-skill.js';
 
@@ -18,10 +18,28 @@ const REREAD: JobFor<typeof rereadSkill> = {
   timeoutMs: 120_000,
 };
 
+const NEWEST_MODELS = `
+SELECT v.digest, coalesce(r.loader, v.loader) AS loader, coalesce(r.model, v.model) AS model
+FROM skill_versions v LEFT JOIN LATERAL (
+  SELECT loader, model FROM skill_readings
+  WHERE tenant_id = v.tenant_id AND digest = v.digest ORDER BY loader DESC LIMIT 1) r ON true
+WHERE v.digest = ANY ($1)`;
+
+interface ModelRow {
+  digest: string;
+  loader: number;
+  model: string;
+}
+
 /** The parsed `Skill` of each stored version. A version parsed by an older loader is parsed again on first use. */
 @Injectable()
 export class ParsedSkills {
   private readonly cache = new LRUCache<string, Skill>({ maxSize: 64 << 20 });
+  /** Finds a skill that has left the cache but is still in use, as by its tenant's catalog. */
+  private readonly inUse = new LRUCache<string, WeakRef<Skill>>({
+    maxSize: 200_000,
+    sizeCalculation: () => 1,
+  });
   private readonly rereading = new Map<string, Promise<string>>();
 
   constructor(
@@ -33,18 +51,25 @@ export class ParsedSkills {
   async get(owner: string, digests: string[]): Promise<Map<string, Skill>> {
     const found = new Map<string, Skill>();
     for (const digest of digests) {
-      const skill = this.cache.get(owner + digest);
+      const skill = this.find(owner + digest);
       if (skill) found.set(digest, skill);
     }
     const unread = digests.filter((digest) => !found.has(digest));
     if (unread.length === 0) return found;
-    for (const { digest, loader, model: storedModel } of await this.newestModels(owner, unread)) {
-      const stored = parseStored(storedSkill, storedModel);
-      const model =
-        loader < loaderVersion(stored) ? await this.rereadOnce(owner, digest, stored) : storedModel;
-      const skill = model === storedModel ? stored : parseStored(storedSkill, model);
-      this.cache.set(owner + digest, skill, { size: model.length });
-      found.set(digest, skill);
+    const rows = await this.database.queryInTenant<ModelRow>(owner, NEWEST_MODELS, [unread]);
+    const outdated: { digest: string; stored: Skill }[] = [];
+    await mapPaced(owner, rows, ({ digest, loader, model }) => {
+      // Another request may have parsed it meanwhile.
+      const known = this.find(owner + digest);
+      const skill = known ?? parseStored(storedSkill, model);
+      if (!known && loader < loaderVersion(skill)) outdated.push({ digest, stored: skill });
+      else found.set(digest, known ?? this.remember(owner + digest, skill, model));
+    });
+    for (const { digest, stored } of outdated) {
+      const model = await this.rereadOnce(owner, digest, stored);
+      const parse = (): Skill =>
+        this.find(owner + digest) ?? this.remember(owner + digest, parseStored(storedSkill, model), model);
+      found.set(digest, await runPaced(owner, parse));
     }
     return found;
   }
@@ -53,19 +78,14 @@ export class ParsedSkills {
     return this.skillFiles.read(owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`);
   }
 
-  private newestModels(
-    owner: string,
-    digests: string[],
-  ): Promise<{ digest: string; loader: number; model: string }[]> {
-    return this.database.inTenant(
-      owner,
-      (tx) => tx.$queryRaw`
-        SELECT v.digest, coalesce(r.loader, v.loader) AS loader, coalesce(r.model, v.model) AS model
-        FROM skill_versions v LEFT JOIN LATERAL (
-          SELECT loader, model FROM skill_readings
-          WHERE tenant_id = v.tenant_id AND digest = v.digest ORDER BY loader DESC LIMIT 1) r ON true
-        WHERE v.digest = ANY (${digests})`,
-    );
+  private find(key: string): Skill | undefined {
+    return this.cache.get(key) ?? this.inUse.get(key)?.deref();
+  }
+
+  private remember(key: string, skill: Skill, model: string): Skill {
+    this.cache.set(key, skill, { size: model.length });
+    this.inUse.set(key, new WeakRef(skill));
+    return skill;
   }
 
   private rereadOnce(owner: string, digest: string, stored: Skill): Promise<string> {
@@ -82,14 +102,14 @@ export class ParsedSkills {
       // One version's files being out of reach must not take the tenant's whole catalog with it.
       if (!isStorageOutage(error) && !(error instanceof Problem && error.code === 'not_found')) throw error;
     });
-    if (!files) return JSON.stringify(stored);
+    if (!files) return runPaced(tenantId, () => JSON.stringify(stored));
     const skill = await runInThread(REREAD, tenantId, { stored, files }).catch((err: unknown) => {
       if (err instanceof Problem && err.code === 'tenant_busy') throw err;
       log.warn({ err, tenantId, digest }, 'skill version not read again');
       // A refusal would only be repeated. Anything else is tried again by the next process.
       return err instanceof Problem || err instanceof OverrunError ? stored : undefined;
     });
-    const model = JSON.stringify(skill ?? stored);
+    const model = await runPaced(tenantId, () => JSON.stringify(skill ?? stored));
     const data = { tenantId, digest, loader: loaderVersion(stored), model };
     if (skill)
       await this.database.inTenant(

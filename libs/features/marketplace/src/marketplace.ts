@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Installer, findWidenings, summarizeSkill, type PrepareOptions } from '#features/authoring';
 import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
+import { mapPaced } from '#platform/process';
 import {
   compareVersions,
   notFound,
@@ -149,9 +150,9 @@ export class Marketplace {
   /** The tenant's skills whose current version came from a registry. */
   async installed(tenantId: string): Promise<MarketSkill[]> {
     const [skills, origins] = await Promise.all([this.store.list(tenantId), this.pins.origins(tenantId)]);
-    const installed = skills.flatMap(({ digest, skill: { name, description } }) => {
+    const found = await mapPaced(tenantId, skills, ({ digest, skill: { name, description } }) => {
       const origin = origins.get(digest);
-      if (!origin) return [];
+      if (!origin) return undefined;
       const { version, publisher, publicKey, sha256, createdAt, permissions } = origin;
       return {
         skill_id: name,
@@ -166,6 +167,7 @@ export class Marketplace {
         withdrawn: origin.isUnlisted,
       };
     });
+    const installed = found.filter((skill) => skill !== undefined);
     const withdrawn = await registryReads.run(tenantId, () => this.builtin.findWithdrawn(installed));
     return installed.map((skill) => ({ ...skill, withdrawn: skill.withdrawn || withdrawn.includes(skill) }));
   }

@@ -6,8 +6,10 @@ import { Calls, ToolDirectory } from '#execution/calls';
 import { SkillStore, type CatalogTool, type SkillVersion } from '#execution/catalog';
 import { DEFAULT_WAIT_MS, Problem, type InstructionsBinding } from '#shared/contracts';
 import { renderResult } from '#shared/dialects';
+import { runPaced } from '#platform/process';
 import { log } from '#platform/telemetry';
 import type { McpCaller } from './caller.js';
+import { assertFitsMessage, fitsAsText, readInTurn } from './inline-files.js';
 
 const ENTRY = 'SKILL.md';
 
@@ -46,9 +48,7 @@ export class McpSkills {
       },
       read: async (uri) => {
         const reader = await readerAt(uri);
-        const bytes =
-          reader && (await this.read(caller, reader, decodeURIComponent(uri.slice(skillUri(reader).length))));
-        return bytes && (isUtf8(bytes) ? { text: Buffer.from(bytes).toString() } : { bytes });
+        return reader && this.read(caller, reader, decodeURIComponent(uri.slice(skillUri(reader).length)));
       },
     };
   }
@@ -58,7 +58,7 @@ export class McpSkills {
     { principal, user, session }: McpCaller,
     { name, source, binding }: Reader,
     wanted: string,
-  ): Promise<Uint8Array | undefined> {
+  ): Promise<{ text: string } | { bytes: Uint8Array } | undefined> {
     const path = wanted === ENTRY ? binding.entry : wanted;
     if (!(await this.store.paths(source)).includes(path)) return undefined;
     const call = await this.calls.submit(
@@ -67,7 +67,16 @@ export class McpSkills {
       DEFAULT_WAIT_MS,
     );
     if (call.status !== 'succeeded') throw new Problem('forbidden', renderResult(call).text);
-    return this.store.file(source, path);
+    const { tenantId } = principal;
+    return readInTurn(tenantId, async () => {
+      const bytes = await this.store.file(source, path);
+      if (!bytes) return undefined;
+      assertFitsMessage(bytes.length, `Use the tool ${name}.`);
+      const text = await runPaced(tenantId, () =>
+        isUtf8(bytes) ? Buffer.from(bytes).toString() : undefined,
+      );
+      return text !== undefined && (await fitsAsText(tenantId, text)) ? { text } : { bytes };
+    });
   }
 
   /** The extension takes only skills that keep to the Agent Skills specification. The others remain tools. */

@@ -1,4 +1,4 @@
-import { buffer, text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import {
   asObject,
@@ -9,8 +9,10 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { findOverflow, findUnshownData } from '#shared/dialects';
+import { toBase64, toText } from './inline-files.js';
 
 interface Sources {
+  tenantId: string;
   read(artifactId: string): Promise<AsyncIterable<Uint8Array>>;
   /** The address of a linked resource, as clients must write it. */
   publish(uri: string): string;
@@ -32,11 +34,15 @@ export function listOtherFiles(call: Call, binding?: Binding): Artifact[] {
   return call.artifacts.filter(({ id }) => !used.includes(id));
 }
 
+async function readText(artifactId: string, sources: Sources): Promise<string> {
+  return toText(sources.tenantId, await buffer(await sources.read(artifactId)));
+}
+
 async function restoreBlock({ artifactId, ...block }: JsonObject, sources: Sources): Promise<JsonObject> {
   if (block.type === 'resource_link') return { ...block, uri: sources.publish(String(block.uri)) };
   const resource = block.resource ? asObject(block.resource) : undefined;
   if (typeof artifactId !== 'string' || resource?.text !== undefined) return block;
-  const base64 = (await buffer(await sources.read(artifactId))).toString('base64');
+  const base64 = await toBase64(sources.tenantId, await buffer(await sources.read(artifactId)));
   return resource ? { ...block, resource: { ...resource, blob: base64 } } : { ...block, data: base64 };
 }
 
@@ -44,7 +50,7 @@ async function restoreBlock({ artifactId, ...block }: JsonObject, sources: Sourc
 export async function restoreContent(call: Call, sources: Sources): Promise<ContentBlock[]> {
   const whole = findOverflow(call).text;
   const given = call.content ?? [
-    { type: 'text', text: whole ? await text(await sources.read(whole.id)) : call.output },
+    { type: 'text', text: whole ? await readText(whole.id, sources) : call.output },
   ];
   const blocks = [];
   for (const block of given) blocks.push(await restoreBlock(block, sources));

@@ -9,6 +9,7 @@ import { Injectable } from '@nestjs/common';
 import { Calls, ModelResults, ignoreOutage } from '#execution/calls';
 import { deriveVariantsIfLarge, type CatalogTool } from '#execution/catalog';
 import {
+  ARTIFACT_TOOL,
   CODE_TOOL,
   decodeStrictly,
   isFinal,
@@ -31,9 +32,11 @@ import {
   renderResult,
   type RenderedResult,
 } from '#shared/dialects';
+import { Config, resolvePublicUrl } from '#platform/config';
 import { runPaced } from '#platform/process';
 import type { McpCaller } from './caller.js';
 import { HostedServers } from './hosted-servers.js';
+import { assertFitsMessage, fitsAsText, readInTurn, toBase64 } from './inline-files.js';
 import { CALL_TOOL, GET_CALL_RESULT } from './own-tools.js';
 import { isRelayedWhole, listOtherFiles, restoreContent } from './relayed-content.js';
 
@@ -79,6 +82,7 @@ function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult)
 @Injectable()
 export class McpResults {
   constructor(
+    private readonly config: Config,
     private readonly calls: Calls,
     private readonly results: ModelResults,
     private readonly hosted: HostedServers,
@@ -126,11 +130,20 @@ export class McpResults {
     callId: string,
     id: string,
   ): Promise<TextResourceContents | BlobResourceContents> {
-    const { contentType, bytes } = await this.calls.artifact(principal, callId, id);
-    const content = await buffer(bytes);
+    const { tenantId } = principal;
+    const { contentType, size, bytes } = await this.calls.artifact(principal, callId, id);
+    const url = `${resolvePublicUrl(this.config)}/v1/calls/${callId}/artifacts/${id}`;
+    assertFitsMessage(size, `Download it from ${url}, or read it in parts with the tool ${ARTIFACT_TOOL}.`);
     const about = { uri: artifactUri(callId, id), mimeType: contentType };
-    const text = isText(contentType) ? decodeStrictly(content, contentType) : undefined;
-    return text === undefined ? { ...about, blob: content.toString('base64') } : { ...about, text };
+    const read = async (): Promise<TextResourceContents | BlobResourceContents> => {
+      const content = await buffer(bytes);
+      const text = isText(contentType)
+        ? await runPaced(tenantId, () => decodeStrictly(content, contentType))
+        : undefined;
+      if (text !== undefined && (await fitsAsText(tenantId, text))) return { ...about, text };
+      return { ...about, blob: await toBase64(tenantId, content) };
+    };
+    return size > MIB ? readInTurn(tenantId, read) : read();
   }
 
   /** A call's data whole, even if it was too large to keep with the call. Null if it is too large to parse. */
@@ -163,6 +176,7 @@ export class McpResults {
     const hasLinks = call.content?.some(({ type }) => type === 'resource_link');
     const routes = hasLinks ? await this.hosted.routes(principal) : undefined;
     return restoreContent(call, {
+      tenantId: principal.tenantId,
       read: async (id) => (await this.calls.artifact(principal, call.id, id)).bytes,
       publish: (uri) => routes?.publish(skill, uri) ?? uri,
     });

@@ -72,7 +72,7 @@ async function createServer(services: McpServices, caller: McpCaller, body: unkn
         if (callId && id)
           return { contents: [await services.results.artifact(caller.principal, callId, id)] };
       } catch (error) {
-        if (!(error instanceof Problem) || error.code !== 'not_found') throw error;
+        if (!(error instanceof Problem) || error.code !== 'not_found') rethrowAsRpcError(error);
       }
       throw new ResourceNotFoundError(uri.href);
     },

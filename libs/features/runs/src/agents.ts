@@ -5,14 +5,24 @@ import { recordAudit } from '#security/audit';
 import {
   actorName,
   agentSchema,
+  idSchema,
   notFound,
   parseStored,
   Problem,
   type AgentInfo,
   type NewAgent,
+  type Page,
   type Principal,
 } from '#shared/contracts';
-import { Database, isUniqueViolation, Prisma, type Agent, type ApiKey } from '#platform/database';
+import {
+  Database,
+  isUniqueViolation,
+  Prisma,
+  readInSlices,
+  type Agent,
+  type ApiKey,
+} from '#platform/database';
+import { mapPaced } from '#platform/process';
 import {
   coversRights,
   findKeyEndTime,
@@ -23,11 +33,18 @@ import {
 } from '#security/identity';
 
 const MAX_AGENTS = 1000;
+const MAX_PAGE_AGENTS = 2 * MAX_AGENTS;
+/** Room for `MAX_AGENTS` profiles of plain text at their longest. */
+const MAX_PAGE_CHARS = 25_000_000;
 
 const profileSchema = agentSchema.pick({ description: true, instructions: true, maxTier: true, tools: true });
 type Profile = z.infer<typeof profileSchema>;
 
 type AgentRow = Agent & { key: ApiKey };
+
+const whereUser = (user?: string | null): Prisma.AgentWhereInput => ({
+  user: user === undefined ? Prisma.skip : (user ?? ''),
+});
 
 function toAgentInfo({ id, name, status, user, keyId, key, profile, createdAt }: AgentRow): AgentInfo {
   return {
@@ -104,20 +121,47 @@ export class Agents {
   }
 
   /** One user's agents (null: those for no user), or with `user` undefined everyone's. Newest first. */
-  async list(tenantId: string, user?: string | null): Promise<AgentInfo[]> {
-    const where = { user: user === undefined ? Prisma.skip : (user ?? '') };
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.agent.findMany({ where, include: { key: true }, orderBy: { id: 'desc' }, take: 2 * MAX_AGENTS }),
-    );
-    return rows.map(toAgentInfo);
+  async page(tenantId: string, user?: string | null, cursor?: string): Promise<Page<AgentInfo>> {
+    const read = (last: AgentRow | undefined, take: number): Promise<AgentRow[]> =>
+      this.database.inTenant(tenantId, (tx) =>
+        tx.agent.findMany({
+          where: { ...whereUser(user), id: { lt: last?.id ?? cursor ?? Prisma.skip } },
+          include: { key: true },
+          orderBy: { id: 'desc' },
+          take,
+        }),
+      );
+    const rows: AgentRow[] = [];
+    let chars = 0;
+    let nextCursor: string | null = null;
+    for await (const row of readInSlices(read)) {
+      if (rows.length === MAX_PAGE_AGENTS || chars > MAX_PAGE_CHARS) {
+        nextCursor = rows.at(-1)?.id ?? null;
+        break;
+      }
+      rows.push(row);
+      chars += row.profile.length;
+    }
+    return { items: await mapPaced(tenantId, rows, toAgentInfo), nextCursor };
   }
 
+  /** The first page. */
+  async list(tenantId: string, user?: string | null): Promise<AgentInfo[]> {
+    return (await this.page(tenantId, user)).items;
+  }
+
+  /** The newest agent with that name or id. */
   async find(tenantId: string, user: string | null | undefined, nameOrId: string): Promise<AgentInfo> {
-    const agent = (await this.list(tenantId, user)).find(
-      ({ id, name }) => id === nameOrId || name === nameOrId,
+    const byId = idSchema.safeParse(nameOrId).success ? [{ id: nameOrId }] : [];
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.agent.findFirst({
+        where: { ...whereUser(user), OR: [{ name: nameOrId }, ...byId] },
+        include: { key: true },
+        orderBy: { id: 'desc' },
+      }),
     );
-    if (!agent) throw notFound(`agent: ${nameOrId}`);
-    return agent;
+    if (!row) throw notFound(`agent: ${nameOrId}`);
+    return toAgentInfo(row);
   }
 
   /** The agent's rights. A caller may use or change only an agent that can do nothing the caller cannot. */

@@ -18,7 +18,7 @@ import {
   type Principal,
   type RefusedCall,
 } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { mapPaced } from '#platform/process';
 import { StepStore, type StoredStep } from './step-store.js';
 import { outcomesSchema, planSchema, type Cost, type Outcome, type Plan } from './steps.js';
 
@@ -31,6 +31,15 @@ export interface DoneStep<StepPlan extends Plan> {
 export type Planner<StepPlan extends Plan> = (
   done: DoneStep<StepPlan>[],
 ) => Promise<StepPlan | ToolResult> | StepPlan | ToolResult;
+
+function parseStep<StepPlan extends Plan>(schema: z.ZodType<StepPlan>, row: StoredStep): DoneStep<StepPlan> {
+  return { plan: parseStored(schema, row.plan), outcomes: parseStored(outcomesSchema, row.outcomes ?? '[]') };
+}
+
+/** A model is shown only an outcome's text and images. */
+function omitUnusedData(outcome: Outcome, planned?: Plan['calls'][number]): Outcome {
+  return planned?.dropsData || planned?.sender === 'model' ? { ...outcome, data: null } : outcome;
+}
 
 export function totalCost(steps: DoneStep<Plan>[]): Cost {
   const cost = { ms: 0, tokens: 0 };
@@ -48,7 +57,6 @@ export function totalCost(steps: DoneStep<Plan>[]): Cost {
 @Injectable()
 export class RunEngine {
   constructor(
-    private readonly database: Database,
     private readonly steps: StepStore,
     private readonly children: ChildCalls,
     private readonly calls: Calls,
@@ -63,7 +71,7 @@ export class RunEngine {
   /** Runs `work` on the steps stored so far. After an outage the run is started again shortly. */
   async resume(call: RunningCall, work: (stored: StoredStep[]) => Promise<ToolResult>): Promise<ToolResult> {
     try {
-      return await work(await this.steps.list(call));
+      return await work(await this.steps.list(call.tenant.id, call.id));
     } catch (error) {
       if (isOutage(error)) return { output: '', waitFor: 'delay', awaitedChildren: 0, waitMs: 0 };
       throw error;
@@ -90,18 +98,19 @@ export class RunEngine {
     schema: z.ZodType<StepPlan>,
     planNext: Planner<StepPlan>,
   ): Promise<ToolResult> {
+    const parsed = await mapPaced(call.tenant.id, stored, (row) => parseStep(schema, row));
     const done: DoneStep<StepPlan>[] = [];
     for (let position = 0; ; position++) {
-      const row = stored[position];
-      const plan = row ? parseStored(schema, row.plan) : await planNext(done);
-      if (!('calls' in plan)) return plan;
-      if (row?.outcomes) {
-        done.push({ plan, outcomes: parseStored(outcomesSchema, row.outcomes) });
+      const step = parsed[position];
+      if (step && stored[position]?.outcomes) {
+        done.push(step);
         continue;
       }
+      const plan = step?.plan ?? (await planNext(done));
+      if (!('calls' in plan)) return plan;
       call.signal.throwIfAborted();
-      if (!row) await this.steps.add(call, position, plan);
-      if (plan.pauseMs && !row) return { output: '', waitFor: 'delay', waitMs: plan.pauseMs };
+      if (!step) await this.steps.add(call, position, plan);
+      if (plan.pauseMs && !step) return { output: '', waitFor: 'delay', waitMs: plan.pauseMs };
       const children = await Promise.all(
         plan.calls.map((planned, index) =>
           this.children.admit(call, principal, planned, `${position}:${index}`, (child) =>
@@ -115,7 +124,7 @@ export class RunEngine {
       for (const child of unfinished)
         if (child.status === 'awaiting_approval') call.emit(describeHold(child));
       if (unfinished.length > 0) return { output: '', waitFor: 'children' };
-      const outcomes = await this.loadOutcomes(call.tenant.id, children);
+      const outcomes = await this.loadOutcomes(call.tenant.id, plan, children);
       await this.steps.finish(call, position, outcomes);
       for (const { tool, status } of children) call.emit({ stream: 'stderr', text: `${tool}: ${status}\n` });
       done.push({ plan, outcomes });
@@ -123,20 +132,32 @@ export class RunEngine {
   }
 
   /** A child that is itself a run costs the sum of its steps, not its elapsed time. */
-  private async loadOutcomes(tenantId: string, children: (Call | RefusedCall)[]): Promise<Outcome[]> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.runStep.findMany({ where: { tenantId, callId: { in: children.flatMap(({ id }) => id ?? []) } } }),
+  private async loadOutcomes(
+    tenantId: string,
+    plan: Plan,
+    children: (Call | RefusedCall)[],
+  ): Promise<Outcome[]> {
+    const runIds = await this.steps.findRuns(
+      tenantId,
+      children.flatMap(({ id }) => id ?? []),
     );
-    const outcomes = children.map(async (child) => {
-      const steps = rows
-        .filter(({ callId }) => callId === child.id)
-        .map((row) => ({
-          plan: parseStored(planSchema, row.plan),
-          outcomes: parseStored(outcomesSchema, row.outcomes ?? '[]'),
-        }));
-      return { ...(await this.toOutcome(tenantId, child)), ...(steps.length > 0 && totalCost(steps)) };
+    const outcomes: Outcome[] = [];
+    for (const [index, child] of children.entries()) {
+      const outcome = omitUnusedData(await this.toOutcome(tenantId, child), plan.calls[index]);
+      const cost =
+        child.id !== null && runIds.includes(child.id) ? await this.loadCost(tenantId, child.id) : {};
+      outcomes.push({ ...outcome, ...cost });
+    }
+    return outcomes;
+  }
+
+  private async loadCost(tenantId: string, callId: string): Promise<Cost> {
+    const stored = await this.steps.list(tenantId, callId);
+    const costs = await mapPaced(tenantId, stored, (row) => totalCost([parseStep(planSchema, row)]));
+    return costs.reduce((sum, { ms, tokens }) => ({ ms: sum.ms + ms, tokens: sum.tokens + tokens }), {
+      ms: 0,
+      tokens: 0,
     });
-    return Promise.all(outcomes);
   }
 
   private async toOutcome(tenantId: string, call: Call | RefusedCall): Promise<Outcome> {

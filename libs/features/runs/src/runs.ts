@@ -10,8 +10,28 @@ import {
   type RunRequest,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
+import { mapPaced } from '#platform/process';
 import { agentStepOrPauseSchema } from './agent-steps.js';
+import { StepStore, type StoredStep } from './step-store.js';
 import { outcomesSchema } from './steps.js';
+
+/** Undefined for a pause. */
+function toRunStep(
+  row: StoredStep,
+  children: Map<string | undefined, { id: string; status: string }>,
+): Run['steps'][number] | undefined {
+  const plan = parseStored(agentStepOrPauseSchema, row.plan);
+  if (!('text' in plan)) return undefined;
+  const { text, tokens } = plan;
+  const made = plan.calls.map((_, index) => children.get(`${row.position}:${index}`));
+  // Only the outcomes tell of a call that was refused, or that has expired.
+  const outcomes = made.includes(undefined) ? parseStored(outcomesSchema, row.outcomes ?? '[]') : [];
+  const calls = plan.calls.map(({ tool, args }, index) => {
+    const child = outcomes[index] ?? made[index];
+    return { id: child?.id ?? null, tool, args, status: child?.status ?? 'planned' };
+  });
+  return { text, tokens, calls };
+}
 
 /** Agent runs as their callers see them: a call, with its steps. */
 @Injectable()
@@ -19,6 +39,7 @@ export class Runs {
   constructor(
     private readonly database: Database,
     private readonly calls: Calls,
+    private readonly steps: StepStore,
   ) {}
 
   async start(
@@ -38,29 +59,18 @@ export class Runs {
   }
 
   private async withSteps({ tenantId }: Principal, call: Call): Promise<Run> {
-    const { rows, children } = await this.database.inTenant(tenantId, async (tx) => ({
-      rows: await tx.runStep.findMany({ where: { tenantId, callId: call.id }, orderBy: { position: 'asc' } }),
-      children: await tx.call.findMany({
+    const rows = await this.steps.list(tenantId, call.id);
+    const children = await this.database.inTenant(tenantId, (tx) =>
+      tx.call.findMany({
         where: { tenantId, parentId: call.id },
         select: { id: true, status: true, idempotencyKey: true },
       }),
-    }));
-    const steps = rows.flatMap((row) => {
-      const plan = parseStored(agentStepOrPauseSchema, row.plan);
-      if (!('text' in plan)) return [];
-      const { text, tokens, calls } = plan;
-      const outcomes = parseStored(outcomesSchema, row.outcomes ?? '[]');
-      return {
-        text,
-        tokens,
-        calls: calls.map(({ tool, args }, index) => {
-          const child =
-            outcomes[index] ??
-            children.find(({ idempotencyKey }) => idempotencyKey?.endsWith(`:${row.position}:${index}`));
-          return { id: child?.id ?? null, tool, args, status: child?.status ?? 'planned' };
-        }),
-      };
-    });
-    return { ...call, steps };
+    );
+    // A child's key ends with its step's position and its own index.
+    const byPlace = new Map(
+      children.map((child) => [child.idempotencyKey?.split(':').slice(-2).join(':'), child]),
+    );
+    const steps = await mapPaced(tenantId, rows, (row) => toRunStep(row, byPlace));
+    return { ...call, steps: steps.filter((step) => step !== undefined) };
   }
 }

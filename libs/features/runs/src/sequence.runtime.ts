@@ -2,9 +2,25 @@ import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { runPaced } from '#platform/process';
-import { resolveStepArguments, type JsonObject, type SequenceBinding } from '#shared/contracts';
+import {
+  resolveStepArguments,
+  type JsonObject,
+  type SequenceBinding,
+  type SequenceStep,
+} from '#shared/contracts';
 import { RunEngine, type DoneStep } from './engine.js';
 import { planSchema, type Plan } from './steps.js';
+
+/** The last step's data is the sequence's own. */
+function isDataUsed(steps: SequenceStep[], index: number): boolean {
+  const sources = steps.flatMap(({ args }) => Object.values(args));
+  return (
+    index === steps.length - 1 ||
+    sources.some(
+      (source) => 'step' in source && source.step === index && (source.path[0] ?? 'data') === 'data',
+    )
+  );
+}
 
 function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[], maxBytes: number): Plan | ToolResult {
   const { steps } = tool.binding as SequenceBinding;
@@ -16,7 +32,10 @@ function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[], maxBytes:
   }
   const step = steps[done.length];
   if (!step) return { output: last?.text ?? '', data: last?.data, truncated: last?.truncated };
-  return { calls: [{ tool: step.tool, args: resolveStepArguments(step, args, outcomes, maxBytes) }] };
+  const dropsData = !isDataUsed(steps, done.length);
+  return {
+    calls: [{ tool: step.tool, args: resolveStepArguments(step, args, outcomes, maxBytes), dropsData }],
+  };
 }
 
 /** Runs sequences and FERAL flows: each step is an ordinary call with the caller's rights. */

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { RunningCall } from '#execution/calls';
 import { Database, type Statement } from '#platform/database';
-import { runPaced } from '#platform/process';
+import { mapPaced, runPaced } from '#platform/process';
 import { Problem, KIB } from '#shared/contracts';
 import type { Outcome, Plan } from './steps.js';
 
@@ -14,10 +14,15 @@ FROM set_config('synchronous_commit', CASE WHEN $5::boolean THEN current_setting
 WHERE $3 = 0 OR EXISTS (SELECT FROM run_steps WHERE tenant_id = $1 AND call_id = $2 AND position = $3 - 1)
 ON CONFLICT DO NOTHING RETURNING position`;
 
+const LIST =
+  'SELECT position, plan, outcomes FROM run_steps WHERE tenant_id = $1 AND call_id = $2 ORDER BY position';
+const FINISH = 'UPDATE run_steps SET outcomes = $4 WHERE tenant_id = $1 AND call_id = $2 AND position = $3';
+
 /** A longer plan is written on the tenant's own connections, so that it holds up no batch of calls. */
 const MAX_SHARED_CHARS = 64 * KIB;
 
 export interface StoredStep {
+  position: number;
   plan: string;
   outcomes: string | null;
 }
@@ -31,10 +36,19 @@ export class StepStore {
     this.insert = database.allTenants.prepare('add-step', ADD);
   }
 
-  list({ tenant: { id: tenantId }, id: callId }: RunningCall): Promise<StoredStep[]> {
-    return this.database.inTenant(tenantId, (tx) =>
-      tx.runStep.findMany({ where: { tenantId, callId }, orderBy: { position: 'asc' } }),
+  list(tenantId: string, callId: string): Promise<StoredStep[]> {
+    return this.database.queryInTenant<StoredStep>(tenantId, LIST, [tenantId, callId]);
+  }
+
+  /** Those of the calls that have steps. */
+  async findRuns(tenantId: string, callIds: string[]): Promise<string[]> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.runStep.findMany({
+        where: { tenantId, callId: { in: callIds }, position: 0 },
+        select: { callId: true },
+      }),
     );
+    return rows.map(({ callId }) => callId);
   }
 
   /** Of two workers that hold one run, the first to store a step goes on, and the other gets an outage. */
@@ -52,11 +66,7 @@ export class StepStore {
     position: number,
     outcomes: Outcome[],
   ): Promise<void> {
-    await this.database.inTenant(tenantId, (tx) =>
-      tx.runStep.updateMany({
-        where: { tenantId, callId, position },
-        data: { outcomes: JSON.stringify(outcomes) },
-      }),
-    );
+    const items = await mapPaced(tenantId, outcomes, (outcome) => JSON.stringify(outcome));
+    await this.database.queryInTenant(tenantId, FINISH, [tenantId, callId, position, `[${items.join()}]`]);
   }
 }

@@ -7,6 +7,8 @@ export const plannedCallSchema = z.object({
   /** The reason why the call cannot be made. The step gets this as the call's failure. */
   flaw: z.string().optional(),
   sender: z.literal('model').optional(),
+  /** Nothing will read the call's `data`, so its outcome is stored without it. */
+  dropsData: z.boolean().optional(),
 });
 
 /** Time in models and tools, which leaves out every wait, and the models' tokens. */

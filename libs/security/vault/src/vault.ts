@@ -15,6 +15,7 @@ import {
 import { Database, type Secret as SecretRow, type Transaction } from '#platform/database';
 import { formatDestination, matchesAnyHost, type Destination } from '#platform/egress';
 import { Keyring, KeyringModule } from '#platform/keyring';
+import { mapPaced } from '#platform/process';
 
 export interface Secret extends SecretInfo {
   tenantId: string;
@@ -31,9 +32,16 @@ const FIND = `
   SELECT name, end_user AS "user", sealed, hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
   FROM secrets WHERE name = $1 AND end_user IN ('', $2) ORDER BY end_user DESC LIMIT 1`;
 
+// Without the values, which may be 64 KiB each.
+const LIST = `
+  SELECT name, end_user AS "user", hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
+  FROM secrets ORDER BY name, end_user`;
+
+type ListedRow = Omit<SecretRow, 'tenantId' | 'sealed' | 'fromEnvironment'>;
+
 const encryptionContext = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
 
-function toSecretInfo({ name, user, hosts, inBody, expose, updatedAt }: SecretRow): SecretInfo {
+function toSecretInfo({ name, user, hosts, inBody, expose, updatedAt }: ListedRow): SecretInfo {
   return { name, user: user || null, hosts, inBody, expose, updatedAt: updatedAt.toISOString() };
 }
 
@@ -139,10 +147,7 @@ export class Vault {
   }
 
   async list(tenantId: string): Promise<SecretInfo[]> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.secret.findMany({ orderBy: [{ name: 'asc' }, { user: 'asc' }] }),
-    );
-    return rows.map(toSecretInfo);
+    return mapPaced(tenantId, await this.database.queryInTenant<ListedRow>(tenantId, LIST, []), toSecretInfo);
   }
 
   /** Whether `find` would return a secret for this user or, with `user` undefined, for any user. */

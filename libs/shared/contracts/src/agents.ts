@@ -36,4 +36,8 @@ export const newAgentSchema = z.strictObject({
 export type NewAgent = z.infer<typeof newAgentSchema>;
 
 export const agentPatchSchema = z.strictObject({ status: agentSchema.shape.status });
+export const agentQuerySchema = z.object({
+  cursor: idSchema.optional().describe('The `nextCursor` of the page before.'),
+});
+export type AgentQuery = z.infer<typeof agentQuerySchema>;
 export const agentPageSchema = pageSchema(agentSchema);

@@ -51,6 +51,12 @@ export const personPatchSchema = z.strictObject({
 });
 export type PersonPatch = z.infer<typeof personPatchSchema>;
 
+/** `isInGroup`, for testing many groups against one person. */
+export function matchGroups({ groups }: Pick<Person, 'groups'>): (group: string) => boolean {
+  const held = new Set(groups);
+  return (group) => held.has(group) || held.has(`/${group}`);
+}
+
 /** A nested group, which Keycloak writes as `/parent/child`, may be named without its first slash. */
 export function isInGroup({ groups }: Pick<Person, 'groups'>, group: string): boolean {
   return groups.includes(group) || groups.includes(`/${group}`);

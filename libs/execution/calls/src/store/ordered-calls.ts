@@ -1,31 +1,21 @@
-import type { Database, Prisma } from '#platform/database';
+import { readInSlices, type Database, type Prisma } from '#platform/database';
 import type { CallRow } from './call-row.js';
 
-/** A row may hold megabytes, so only this many are read at a time. */
-const SLICE = 34;
-
 /** Up to `limit` of a tenant's calls. */
-async function* readInOrder(
+function readInOrder(
   order: Prisma.SortOrder,
   database: Database,
   tenantId: string,
   where: Prisma.CallWhereInput,
   limit: number,
 ): AsyncGenerator<CallRow> {
-  let rest: Prisma.CallWhereInput = {};
-  for (let left = limit; left > 0; left -= SLICE) {
+  return readInSlices<CallRow>(async (last, take) => {
+    const rest = last ? { id: order === 'asc' ? { gt: last.id } : { lt: last.id } } : {};
     const rows = await database.inTenant(tenantId, (tx) =>
-      tx.call.findMany({
-        where: { AND: [where, rest] },
-        orderBy: { id: order },
-        take: Math.min(left, SLICE),
-      }),
+      tx.call.findMany({ where: { AND: [where, rest] }, orderBy: { id: order }, take }),
     );
-    yield* rows as CallRow[];
-    const last = rows[SLICE - 1];
-    if (!last) return;
-    rest = { id: order === 'asc' ? { gt: last.id } : { lt: last.id } };
-  }
+    return rows as CallRow[];
+  }, limit);
 }
 
 export const newestCalls = readInOrder.bind(null, 'desc');

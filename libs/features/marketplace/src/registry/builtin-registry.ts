@@ -3,7 +3,6 @@ import {
   compareVersions,
   digestSchema,
   idSchema,
-  marketItemSchema,
   notFound,
   toStorableText,
   toolKey,
@@ -14,11 +13,11 @@ import {
 import { Database, type Prisma } from '#platform/database';
 import { ExampleSeeder } from './examples.js';
 import type { Registry } from './registry.js';
-import { toSignedItem, type ItemRow } from './rows.js';
+import { toMarketItem, toSignedItem, type ListedRow } from './rows.js';
 
 type Release = Pick<SignedItem, 'publisher' | 'version' | 'sha256'>;
 
-const findHighestVersion = (rows: ItemRow[]): ItemRow | undefined =>
+const findHighestVersion = (rows: ListedRow[]): ListedRow | undefined =>
   rows.toSorted((a, b) => compareVersions(a.version, b.version)).at(-1);
 
 /** The approved items of every tenant. */
@@ -45,14 +44,20 @@ export class BuiltinRegistry implements Registry {
       )
       .sort((a, b) => (sort === 'popular' && b.downloads - a.downloads) || b.id.localeCompare(a.id));
     return {
-      items: items.slice(offset, offset + limit).map((row) => marketItemSchema.parse(toSignedItem(row))),
+      items: items.slice(offset, offset + limit).map(toMarketItem),
       total: items.length,
     };
   }
 
   async item(ref: string, version?: string): Promise<SignedItem> {
     const where = idSchema.safeParse(ref).success ? { id: ref } : { nameKey: toolKey(toStorableText(ref)) };
-    const row = findHighestVersion(await this.approved({ ...where, ...(version && { version }) }));
+    const highest = findHighestVersion(await this.approved({ ...where, ...(version && { version }) }));
+    const row =
+      highest &&
+      (await this.database.allTenants.prisma.registryItem.findFirst({
+        where: { tenantId: highest.tenantId, id: highest.id, status: 'approved' },
+        omit: { archive: true },
+      }));
     if (!row) throw notFound('item in the registry');
     return toSignedItem(row);
   }
@@ -81,11 +86,11 @@ export class BuiltinRegistry implements Registry {
     );
   }
 
-  private async approved(where: Prisma.RegistryItemWhereInput): Promise<ItemRow[]> {
+  private async approved(where: Prisma.RegistryItemWhereInput): Promise<ListedRow[]> {
     await this.examples.ensureSeeded();
     return this.database.allTenants.prisma.registryItem.findMany({
       where: { ...where, status: 'approved' },
-      omit: { archive: true },
+      omit: { archive: true, manifest: true, permissions: true },
     });
   }
 }

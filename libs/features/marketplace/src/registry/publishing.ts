@@ -17,6 +17,7 @@ import {
 } from '#shared/contracts';
 import { Database, type RegistryItem, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
+import { mapPaced } from '#platform/process';
 import { isSignedBy } from '#shared/formats';
 import { openArchive } from '../archives.js';
 import { listPermissions } from '../permissions.js';
@@ -132,7 +133,7 @@ export class Publishing {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.registryItem.findMany({ omit: { archive: true }, orderBy: { id: 'desc' } }),
     );
-    return rows.map(toSubmission);
+    return mapPaced(tenantId, rows, toSubmission);
   }
 
   /** Oldest first. */
@@ -143,7 +144,7 @@ export class Publishing {
       omit: { archive: true },
       orderBy: { id: 'asc' },
     });
-    return rows.map(toSubmission);
+    return mapPaced(PLATFORM_TENANT, rows, toSubmission);
   }
 
   /** A bundle that is not public, for its publisher or the operator. */

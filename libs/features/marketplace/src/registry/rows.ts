@@ -7,6 +7,7 @@ import {
   PLATFORM_TENANT,
   toStorableText,
   toolKey,
+  type MarketItem,
   type Permissions,
   type SignedItem,
   type Submission,
@@ -15,6 +16,8 @@ import type { Prisma, RegistryItem } from '#platform/database';
 import { REGISTRY_PATH } from './registry.js';
 
 export type ItemRow = Omit<RegistryItem, 'archive'>;
+/** Without the columns that may hold a megabyte. */
+export type ListedRow = Omit<ItemRow, 'manifest' | 'permissions'>;
 
 interface NewItem extends Pick<ItemRow, 'tenantId' | 'publisher' | 'publicKey' | 'signature' | 'status'> {
   manifest: { name: string; version: string; description: string };
@@ -44,8 +47,8 @@ export function toRow({
   };
 }
 
-export function toSignedItem(row: ItemRow): SignedItem {
-  const { id, name, version, description, publisher, downloads, status, sha256 } = row;
+export function toMarketItem(row: ListedRow): MarketItem {
+  const { id, name, version, description, publisher, downloads, status } = row;
   return {
     id,
     kind: 'skill',
@@ -58,6 +61,13 @@ export function toSignedItem(row: ItemRow): SignedItem {
     created_at: row.createdAt.toISOString(),
     status,
     visibility: status === 'approved' ? 'public' : 'private',
+  };
+}
+
+export function toSignedItem(row: ItemRow): SignedItem {
+  const { sha256 } = row;
+  return {
+    ...toMarketItem(row),
     manifest: parseStored(opaqueObject, row.manifest),
     publisher_pubkey: row.publicKey,
     sha256,

@@ -12,7 +12,7 @@ import {
 import { CallSandboxesModule, copyHostPrograms, ToolChannel, ToolChannelModule } from '#execution/runtimes';
 import { Output, Sandboxes } from '#execution/sandbox';
 import { Config } from '#platform/config';
-import { Lifecycle, runPaced } from '#platform/process';
+import { Lifecycle, mapPaced, runPaced } from '#platform/process';
 import { parseStored, Problem, type CallError, type ProgramBinding } from '#shared/contracts';
 import { RunEngine } from '../engine.js';
 import { RunsModule } from '../runs.module.js';
@@ -21,7 +21,7 @@ import { Journal } from './journal.js';
 import { ProgramAttempt, type ProgramSource, type ProgramResult } from './program-attempt.js';
 import { ProgramHost } from './program-host.js';
 import { toFailure, toSuccess } from './program-result.js';
-import { ProgramFailure, programStepSchema, type ProgramStep } from './program-steps.js';
+import { ProgramFailure, programStepSchema } from './program-steps.js';
 
 /** A program may be what destroys its sandbox, so it is replayed only this often for that cause. */
 const MAX_LOST_SANDBOXES = 3;
@@ -56,9 +56,9 @@ export class Programs implements Runtime {
 
   runSource(call: RunningCall, source: ProgramSource): Promise<ToolResult> {
     return this.engine.resume(call, async (stored) => {
-      const earlier: ProgramStep[] = [];
-      for (const { plan } of stored)
-        earlier.push(await runPaced(call.tenant.id, () => parseStored(programStepSchema, plan)));
+      const earlier = await mapPaced(call.tenant.id, stored, ({ plan }) =>
+        parseStored(programStepSchema, plan),
+      );
       const journal = new Journal(this.steps, call, earlier);
       return this.parents.withChildren(call, (children) => this.attempt(call, source, journal, children));
     });

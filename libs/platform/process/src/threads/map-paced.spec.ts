@@ -1,14 +1,15 @@
 import { expect, test } from '@jest/globals';
 import { mapPaced } from './map-paced.js';
 
-test('other work runs among many short steps, whose results keep their order', async () => {
-  const items = Array.from({ length: 160 }, (_, index) => index);
-  let hasOtherWorkRun = false;
-  setImmediate(() => (hasOtherWorkRun = true));
-  const results = await mapPaced('tenant', items, (item) => {
-    for (const end = performance.now() + 0.5; performance.now() < end;);
-    return { item, hasOtherWorkRun };
+test('other work runs amid many items that are each too quick to count', async () => {
+  const numbers = Array.from({ length: 200 }, (_, index) => index);
+  let done = 0;
+  const doneAtInterruption = new Promise<number>((resolve) => setImmediate(() => resolve(done)));
+  const results = await mapPaced('many', numbers, (number) => {
+    for (const end = performance.now() + 0.4; performance.now() < end;);
+    done++;
+    return -number;
   });
-  expect(results.map(({ item }) => item)).toEqual(items);
-  expect(results.at(-1)?.hasOtherWorkRun).toBe(true);
+  expect(results).toEqual(numbers.map((number) => -number));
+  expect(await doneAtInterruption).toBeLessThan(numbers.length);
 });

@@ -1,20 +1,20 @@
 import { runPaced } from './event-loop.js';
 
-const SLICE_MS = 5;
+const TURN_MS = 10;
 
-/** For many small steps, each too short for `runPaced` to count: runs them in paced slices of a few milliseconds. */
+/** `runPaced` for each item. Quick items share a turn, since `runPaced` would count none of them alone. */
 export async function mapPaced<Item, Result>(
   tenantId: string,
   items: readonly Item[],
-  map: (item: Item) => Result,
+  work: (item: Item) => Result,
+  weight = 1,
 ): Promise<Result[]> {
   const results: Result[] = [];
-  while (results.length < items.length) {
-    await runPaced(tenantId, () => {
-      const end = performance.now() + SLICE_MS;
-      do results.push(map(items[results.length] as Item));
-      while (results.length < items.length && performance.now() < end);
-    });
-  }
+  const takeTurn = (): void => {
+    const end = performance.now() + TURN_MS;
+    do results.push(work(items[results.length] as Item));
+    while (results.length < items.length && performance.now() < end);
+  };
+  while (results.length < items.length) await runPaced(tenantId, takeTurn, weight);
   return results;
 }

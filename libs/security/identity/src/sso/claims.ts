@@ -2,7 +2,7 @@ import { z } from 'zod';
 import {
   asObject,
   hasVerifiedEmail,
-  isInGroup,
+  matchGroups,
   labelSchema,
   normalizeEmail,
   Problem,
@@ -93,8 +93,9 @@ export function findRoles(
   person: Pick<Person, 'groups' | 'email' | 'emailVerified'>,
   { roles }: SsoSettings,
 ): Person['roles'] {
+  const isInGroup = matchGroups(person);
   const heldRoles = Object.entries(roles)
-    .filter(([name]) => isInGroup(person, name) || hasVerifiedEmail(person, name))
+    .filter(([name]) => isInGroup(name) || hasVerifiedEmail(person, name))
     .map(([, role]) => role);
   return roleSchema.options.filter((role) => heldRoles.includes(role));
 }

@@ -14,7 +14,13 @@ import {
   type Principal,
   type SsoSettings,
 } from '#shared/contracts';
-import { Database, Prisma, type Person as PersonRow, type Transaction } from '#platform/database';
+import {
+  Database,
+  Prisma,
+  readInSlices,
+  type Person as PersonRow,
+  type Transaction,
+} from '#platform/database';
 import { Keys } from '../keys.js';
 import { toPerson } from '../principals.js';
 import { Sessions } from '../sessions.js';
@@ -47,6 +53,10 @@ async function chooseUser(tx: Transaction, id: string, { email, emailVerified }:
   return isEmailFree ? email : `person-${id}`;
 }
 
+function readAfter(tx: Transaction, id: string | undefined, take: number): Promise<PersonRow[]> {
+  return tx.person.findMany({ where: { id: { gt: id ?? Prisma.skip } }, orderBy: { id: 'asc' }, take });
+}
+
 /** The people whom a tenant's provider has signed in. Their rights follow the newest token that was seen. */
 @Injectable()
 export class People {
@@ -57,14 +67,11 @@ export class People {
   ) {}
 
   async list(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<Person>> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.person.findMany({
-        where: { id: { gt: cursor ?? Prisma.skip } },
-        orderBy: { id: 'asc' },
-        take: limit + 1,
-      }),
-    );
-    return toPage(rows.map(toPerson), limit, ({ id }) => id);
+    const read = (last: PersonRow | undefined, take: number): Promise<PersonRow[]> =>
+      this.database.inTenant(tenantId, (tx) => readAfter(tx, last?.id ?? cursor, take));
+    const people: Person[] = [];
+    for await (const row of readInSlices(read, limit + 1)) people.push(toPerson(row));
+    return toPage(people, limit, ({ id }) => id);
   }
 
   /** Records what a verified token says of a person, and refuses a person who has no entry. */
@@ -106,7 +113,7 @@ export class People {
 
   /** Gives everyone the rights of new settings, under their lock. Call `forgetRights` after the commit. */
   async reassignRoles(tx: Transaction, oldSettings?: SsoSettings, newSettings?: SsoSettings): Promise<void> {
-    for (const person of await tx.person.findMany()) {
+    for await (const person of readInSlices<PersonRow>((last, take) => readAfter(tx, last?.id, take))) {
       const roles = newSettings?.issuer === person.issuer ? findRoles(person, newSettings) : [];
       if (isDeepStrictEqual(roles, person.roles) && oldSettings?.maxTier === newSettings?.maxTier) continue;
       await tx.person.updateMany({ where: { id: person.id }, data: { roles } });
