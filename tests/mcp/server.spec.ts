@@ -207,14 +207,6 @@ test('output over the limit is a resource that only its key can read', async () 
   );
 });
 
-test('an artifact that is too large for a message is refused with its download address', async () => {
-  const client = await modernClient(agent);
-  const { content }: any = await client.callTool({ name: 'echo', arguments: { message: 'y'.repeat(9000) } });
-  const { uri } = content[1];
-  await Stack.shared().sql('UPDATE blobs SET size = $2 WHERE id = $1', [uri.split('/').at(-1), 25 << 20]);
-  await expect(client.readResource({ uri })).rejects.toThrow(uri.replace('skillyard:/', '/v1'));
-});
-
 test('a request needs a key, and an origin of our own', async () => {
   expect((await fetch(`${agent.url}/mcp`, { method: 'POST' })).status).toBe(401);
   expect((await agent.send('POST', '/mcp', {}, { origin: 'https://elsewhere.example' })).status).toBe(403);

@@ -6,7 +6,7 @@ import {
   actorName,
   findActorKey,
   isFinal,
-  MIB,
+  MAX_PAGE_BYTES,
   toPeopleDetails,
   notFound,
   Problem,
@@ -36,7 +36,6 @@ import { RunningCallStore } from './store/running-calls.js';
 
 /** How long a cancellation waits to show the call stopped. */
 const CANCEL_WAIT_MS = 10_000;
-const MAX_PAGE_CHARS = 2 * MIB;
 const MAX_SEARCHED_CALLS = 1000;
 /** A stored value is parsed and then serialized for the reply. */
 const PASSES_PER_VIEW = 2;
@@ -114,7 +113,7 @@ export class Calls {
     let [chars, seen, lastId] = [0, 0, ''];
     const read = filter.order === 'oldest' ? oldestCalls : newestCalls;
     for await (const row of read(this.database, principal.tenantId, where, mostRead + 1)) {
-      if (items.length === limit || seen++ === mostRead || chars > MAX_PAGE_CHARS)
+      if (items.length === limit || seen++ === mostRead || chars > MAX_PAGE_BYTES)
         return { items, nextCursor: lastId };
       const call = await this.view(principal, row);
       if (!waitingForMe || !call.approval?.cannotApprove) items.push(call);

@@ -75,9 +75,9 @@ function listNewSecretHosts(before: Reach, after: Reach): string[] {
 }
 
 export function changesBetween(before: Reach, after: Reach): Omit<PermissionChanges, 'from_version'> {
-  const [had, has] = [flattenPermissions(before), flattenPermissions(after)];
+  const [had, has] = [new Set(flattenPermissions(before)), new Set(flattenPermissions(after))];
   return {
-    added: [...has.filter((atom) => !had.includes(atom)), ...listNewSecretHosts(before, after)],
-    removed: [...had.filter((atom) => !has.includes(atom)), ...listNewSecretHosts(after, before)],
+    added: [...[...has].filter((atom) => !had.has(atom)), ...listNewSecretHosts(before, after)],
+    removed: [...[...had].filter((atom) => !has.has(atom)), ...listNewSecretHosts(after, before)],
   };
 }

@@ -3,7 +3,7 @@ import { Injectable, Module } from '@nestjs/common';
 import { CallInputs, CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
 import { Config, resolvePublicUrl } from '#platform/config';
-import { asObject, inputAnswerSchema, Problem, type JsonObject, type Principal } from '#shared/contracts';
+import { limitIssues, asObject, inputAnswerSchema, Problem, type JsonObject, type Principal } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { IdentityModule } from '#security/identity';
 import { PolicyModule } from '#security/policy';
@@ -93,7 +93,7 @@ export class McpEndpoint {
 
   /** A 2025 client answers a request for input with a message of its own. */
   private async takeAnswer(caller: McpCaller, id: unknown, message: unknown): Promise<void> {
-    const [input, answer] = [parseInputId(id), inputAnswerSchema.safeParse(message).data];
+    const [input, answer] = [parseInputId(id), limitIssues(inputAnswerSchema).safeParse(message).data];
     if (input && answer) await this.inputs.answer(toAnswerer(caller), input.callId, input.id, answer);
   }
 }

@@ -1,9 +1,8 @@
 import { mapPaced, runPaced, TenantLimiter } from '#platform/process';
-import { MIB, Problem } from '#shared/contracts';
+import { MIB } from '#shared/contracts';
 
-/** The SDK serializes a message in one step, so a file may take only this much of it. */
-const MAX_ENCODED_CHARS = 32 * MIB;
-const MAX_FILE_BYTES = (MAX_ENCODED_CHARS / 4) * 3;
+/** The SDK serializes a message in one step, so text may take about as much of it as the largest blob. */
+const MAX_ENCODED_CHARS = 64 * MIB;
 /** The weights stand for the SDK's passes over the message, beside which converting bytes is quick. */
 const SERIALIZING_WEIGHT = 3;
 const CONVERSION_WEIGHT = 10;
@@ -14,14 +13,6 @@ const reads = new TenantLimiter({ what: 'reads of files over MCP', perTenant: 1,
 /** Runs `read` once the tenant's earlier reads have ended. */
 export const readInTurn = <Result>(tenantId: string, read: () => Promise<Result>): Promise<Result> =>
   reads.run(tenantId, read);
-
-export function assertFitsMessage(size: number, advice: string): void {
-  if (size > MAX_FILE_BYTES)
-    throw new Problem(
-      'too_large',
-      `The file is over ${MAX_FILE_BYTES / MIB} MiB, the most that an MCP message holds. ${advice}`,
-    );
-}
 
 export const toBase64 = (tenantId: string, bytes: Buffer): Promise<string> =>
   runPaced(tenantId, () => bytes.toString('base64'), CONVERSION_WEIGHT);

@@ -9,7 +9,7 @@ import { renderResult } from '#shared/dialects';
 import { runPaced } from '#platform/process';
 import { log } from '#platform/telemetry';
 import type { McpCaller } from './caller.js';
-import { assertFitsMessage, fitsAsText, readInTurn } from './inline-files.js';
+import { fitsAsText, readInTurn } from './inline-files.js';
 
 const ENTRY = 'SKILL.md';
 
@@ -71,7 +71,6 @@ export class McpSkills {
     return readInTurn(tenantId, async () => {
       const bytes = await this.store.file(source, path);
       if (!bytes) return undefined;
-      assertFitsMessage(bytes.length, `Use the tool ${name}.`);
       const text = await runPaced(tenantId, () =>
         isUtf8(bytes) ? Buffer.from(bytes).toString() : undefined,
       );

@@ -9,7 +9,6 @@ import { Injectable } from '@nestjs/common';
 import { Calls, ModelResults, ignoreOutage } from '#execution/calls';
 import { deriveVariantsIfLarge, type CatalogTool } from '#execution/catalog';
 import {
-  ARTIFACT_TOOL,
   CODE_TOOL,
   decodeStrictly,
   isFinal,
@@ -32,11 +31,10 @@ import {
   renderResult,
   type RenderedResult,
 } from '#shared/dialects';
-import { Config, resolvePublicUrl } from '#platform/config';
 import { runPaced } from '#platform/process';
 import type { McpCaller } from './caller.js';
 import { HostedServers } from './hosted-servers.js';
-import { assertFitsMessage, fitsAsText, readInTurn, toBase64 } from './inline-files.js';
+import { fitsAsText, readInTurn, toBase64 } from './inline-files.js';
 import { CALL_TOOL, GET_CALL_RESULT } from './own-tools.js';
 import { isRelayedWhole, listOtherFiles, restoreContent } from './relayed-content.js';
 
@@ -82,7 +80,6 @@ function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult)
 @Injectable()
 export class McpResults {
   constructor(
-    private readonly config: Config,
     private readonly calls: Calls,
     private readonly results: ModelResults,
     private readonly hosted: HostedServers,
@@ -132,8 +129,6 @@ export class McpResults {
   ): Promise<TextResourceContents | BlobResourceContents> {
     const { tenantId } = principal;
     const { contentType, size, bytes } = await this.calls.artifact(principal, callId, id);
-    const url = `${resolvePublicUrl(this.config)}/v1/calls/${callId}/artifacts/${id}`;
-    assertFitsMessage(size, `Download it from ${url}, or read it in parts with the tool ${ARTIFACT_TOOL}.`);
     const about = { uri: artifactUri(callId, id), mimeType: contentType };
     const read = async (): Promise<TextResourceContents | BlobResourceContents> => {
       const content = await buffer(bytes);

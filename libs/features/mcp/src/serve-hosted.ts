@@ -12,7 +12,7 @@ import {
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
 import { runPaced } from '#platform/process';
-import {
+import { limitIssues,
   asObject,
   Problem,
   type Call,
@@ -64,7 +64,7 @@ class HostedHandlers {
     const route = routes.resolve(uri);
     if (!route) return undefined;
     const result = await this.fetch(route.reader, { uri: route.uri }, context);
-    const contents = contentsSchema.safeParse(result.contents).data;
+    const contents = limitIssues(contentsSchema).safeParse(result.contents).data;
     if (!contents) return result;
     const publish = (given: string): string =>
       given === route.uri ? uri : routes.publish(route.skill, given);

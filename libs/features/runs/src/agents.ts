@@ -9,6 +9,7 @@ import {
   notFound,
   parseStored,
   Problem,
+  toStorableText,
   type AgentInfo,
   type NewAgent,
   type Page,
@@ -155,7 +156,7 @@ export class Agents {
     const byId = idSchema.safeParse(nameOrId).success ? [{ id: nameOrId }] : [];
     const row = await this.database.inTenant(tenantId, (tx) =>
       tx.agent.findFirst({
-        where: { ...whereUser(user), OR: [{ name: nameOrId }, ...byId] },
+        where: { ...whereUser(user), OR: [{ name: toStorableText(nameOrId) }, ...byId] },
         include: { key: true },
         orderBy: { id: 'desc' },
       }),

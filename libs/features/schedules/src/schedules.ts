@@ -7,6 +7,7 @@ import { Config } from '#platform/config';
 import {
   actorName,
   idSchema,
+  MAX_PAGE_BYTES,
   MIB,
   notFound,
   parseStored,
@@ -33,7 +34,6 @@ import {
 } from './rows.js';
 import { findNextFiring, type Timing } from './timing.js';
 
-const MAX_PAGE_CHARS = 2 * MIB;
 /** Room for 5,000 reminders of the greatest length. */
 const MAX_CURRENT_CHARS = 24 * MIB;
 const UNFINISHED = { status: { not: 'done' } };
@@ -176,7 +176,7 @@ export class Schedules {
       AND: [scope.sees, equal, status ? whereStatus(status) : {}],
       id: { lt: cursor ?? Prisma.skip },
     };
-    return readPage(this.database, scope.tenantId, where, limit, MAX_PAGE_CHARS);
+    return readPage(this.database, scope.tenantId, where, limit, MAX_PAGE_BYTES);
   }
 
   /** Newest first, without finished schedules. With a `nextCursor`, the rest were too large to read. */

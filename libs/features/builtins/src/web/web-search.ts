@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config, required } from '#platform/config';
-import { Problem } from '#shared/contracts';
+import { limitIssues, Problem } from '#shared/contracts';
 import { toDestination, Gate, formatDestination, type GateInit } from '#platform/egress';
 import { assertBound, secretMissing } from '#security/vault';
 import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
@@ -41,7 +41,7 @@ const braveSchema = z.object({
 const hostLabel = (url: string): string => formatDestination(toDestination(new URL(url)));
 
 function parseReply<Reply>(page: Page, schema: z.ZodType<Reply>): Reply {
-  const reply = schema.safeParse(parseJsonPage(page));
+  const reply = limitIssues(schema).safeParse(parseJsonPage(page));
   if (!reply.success)
     throw new Problem('upstream_failed', `${hostLabel(page.url)} did not answer with search results.`);
   return reply.data;

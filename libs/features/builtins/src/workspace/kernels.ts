@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config, shippedPath } from '#platform/config';
-import { MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
+import { limitIssues, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
 import { CallSandboxes, type SandboxedCall } from '#execution/runtimes';
 import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
 import { withStreams } from './commands.js';
@@ -117,7 +117,7 @@ export class Kernels {
     const reply = await sandbox.ask(program, { code, env }).catch((error: unknown) => {
       throw error instanceof Problem && error.extra.exitCode === KILLED ? this.outOfMemory() : error;
     });
-    const { data } = replySchema.safeParse(reply);
+    const { data } = limitIssues(replySchema).safeParse(reply);
     if (data) return data;
     await sandbox.destroy();
     throw new Problem('sandbox_failed', 'The kernel gave an answer that makes no sense.');
