@@ -19,6 +19,16 @@ const startSite = () =>
     if (method === 'POST' && body === 'name=ann&password=sesame')
       return response.writeHead(303, { 'set-cookie': `id=${TOKEN}; HttpOnly`, location: '/home' }).end();
     if (url === '/missing') return response.writeHead(404).end('Not here');
+    if (url === '/broken') return response.writeHead(500).end('Broken');
+    if (url === '/empty') return response.writeHead(204).end();
+    if (url === '/long')
+      return response.end(
+        `<pre>${'123456789\n'.repeat(120_000)}The end</pre>${'<a href="/help"></a>'.repeat(201)}`,
+      );
+    if (url.startsWith('/ways?to='))
+      return response.end(`<form method=post action=/broken><input></form><iframe src=/missing></iframe>
+        <a href=/news>News</a> <a href=/empty>Stay</a> <a href=/missing target=_blank>Tab</a>
+        <a href="${url.slice('/ways?to='.length)}">Away</a>`);
     if (url === '/news') return response.end('Fresh news');
     if (url === '/home' && headers.cookie === `id=${TOKEN}`) {
       return response.end(`<title>Home</title><h1>Welcome, Ann</h1><a href="/help">Help</a><p style="height: 5000px">
@@ -114,6 +124,43 @@ describeDocker('in Docker, with two workers', () => {
           'not among the hosts',
         );
       expect(forbidden.requests).toEqual([]);
+    },
+    BUILD_MS,
+  );
+
+  test(
+    'P8: a page that an action leads to is checked, and a long page is read to its end',
+    async () => {
+      const api = await setUpBrowser(stack);
+      const [site, forbidden] = [await startSite(), await startUpstream(undefined, '127.0.0.2')];
+      const url = `${site.url}/ways?to=${forbidden.url}`;
+      expect(await attempt(api, 'type', { url, selector: 'input', text: 'a', submit: true })).toMatchObject({
+        error: { message: 'The page answered HTTP 500.' },
+        data: { status: 500 },
+      });
+      expect((await act(api, 'back')).data.status).toBe(200);
+      expect((await act(api, 'click', { text: 'Stay' })).data.url).toBe(url);
+      expect((await act(api, 'click', { text: 'News' })).data.status).toBe(200);
+      expect((await attempt(api, 'click', { url, text: 'Away' })).error.message).toContain(
+        'not among the hosts',
+      );
+      expect(forbidden.requests).toEqual([]);
+      expect((await attempt(api, 'click', { url, text: 'Tab' })).error.message).toContain('HTTP 404');
+      await act(api, 'navigate', { url });
+      expect((await attempt(api, 'back')).error.message).toContain('HTTP 404');
+
+      expect(await act(api, 'get_text', { url: `${site.url}/long`, offset: 995_000 })).toMatchObject({
+        truncated: true,
+        data: { nextOffset: 1_005_000 },
+      });
+      expect(await act(api, 'get_text', { selector: 'pre', offset: 1_200_000 })).toMatchObject({
+        output: expect.stringMatching(/\)\nThe end$/),
+        truncated: false,
+      });
+      expect((await act(api, 'get_links')).data).toMatchObject({
+        totalLinks: 201,
+        truncatedFields: ['links'],
+      });
     },
     BUILD_MS,
   );

@@ -102,6 +102,12 @@ Content-Transfer-Encoding: quoted-printable\n\n<p>The budget is =A3<b>5</b></p>\
 Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: base64\n\nc3RlcHM=\n--b--\n`;
     for (const raw of [plan, 'From: cy@example.org\nSubject: Lunch\n\nNo budget.\n'])
       await client.append('INBOX', raw.replaceAll('\n', '\r\n'));
+    await client.mailboxCreate('Files');
+    const file = '--b\r\nContent-Disposition: attachment; filename=a.txt\r\n\r\na\r\n';
+    await client.append(
+      'Files',
+      `Content-Type: multipart/mixed; boundary=b\r\n\r\n${file.repeat(22)}--b--\r\n`,
+    );
     await client.logout();
   });
   afterAll(() => dovecot.stop());
@@ -130,6 +136,15 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       inReplyTo: '<2@example.org>',
       references: '<1@example.org> <2@example.org>',
       attachments: [{ filename: 'plan.txt', content: 'steps' }],
+    });
+  });
+
+  test('P8: read says that it left attachments out', async () => {
+    const api = await Stack.shared().tenant();
+    await setAccount(api, { imap: `imaps://127.0.0.1:${dovecot.tlsPort}` });
+    expect(await api.call('gmail', { action: 'read', folder: 'Files', email_id: 1 })).toMatchObject({
+      output: expect.stringContaining('[2 more attachments are left out.]'),
+      data: { truncatedFields: ['attachments'] },
     });
   });
 

@@ -246,3 +246,11 @@ test("another provider's message, or too many calls, is refused whole", async ()
   ).rejects.toMatchObject({ status: 422 });
   await expect(turn('anthropic', Array(65).fill(use('echo')))).rejects.toMatchObject({ status: 413 });
 });
+
+test('P8: the call that a reply was cut in is refused, and those before it run', async () => {
+  const content = [use('echo', { message: 'Whole' }), use('echo', { message: 'Ha' })];
+  expect((await turn('anthropic', { stop_reason: 'max_tokens', content })).calls).toMatchObject([
+    { status: 'succeeded', output: 'Whole' },
+    { status: 'refused', error: { message: expect.stringContaining('cut short (max_tokens)') } },
+  ]);
+});

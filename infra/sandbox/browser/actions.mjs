@@ -7,8 +7,10 @@ const MAX_LINKS = 200;
 const target = (page, { selector, text }) =>
   (selector ? page.locator(selector) : page.getByText(text)).filter({ visible: true }).first();
 
-const readText = async (page, selector) =>
-  (await page.locator(selector || 'body').allInnerTexts()).join('\n').slice(0, MAX_TEXT_CHARS);
+async function readText(page, { selector, offset = 0 } = {}) {
+  const whole = (await page.locator(selector || 'body').allInnerTexts()).join('\n');
+  return { text: whole.slice(offset, offset + MAX_TEXT_CHARS), totalChars: whole.length };
+}
 
 /** A script may be an expression, or the body of a function. */
 function asExpression(script) {
@@ -27,7 +29,7 @@ async function screenshot(page, { selector, fullPage, file: path }) {
 
 /** @type {Record<string, (page: import('playwright-core').Page, request: object) => Promise<object | void>>} */
 export const ACTIONS = {
-  navigate: async (page) => ({ text: await readText(page) }),
+  navigate: (page) => readText(page),
   screenshot,
   capture: screenshot,
   click: (page, request) => target(page, request).click(),
@@ -39,9 +41,9 @@ export const ACTIONS = {
     if (submit) await field.press('Enter');
   },
 
-  async get_text(page, { selector }) {
+  async get_text(page, { selector, offset }) {
     if (selector) await page.locator(selector).first().waitFor({ state: 'attached' });
-    return { text: await readText(page, selector) };
+    return readText(page, { selector, offset });
   },
 
   async get_links(page, { selector }) {

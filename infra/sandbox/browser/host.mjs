@@ -22,7 +22,8 @@ const FLAGS = [
 ];
 
 let browser;
-/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<unknown>, revision?: string }} */
+/** @typedef {import('playwright-core').Request} Request */
+/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<Request>, navigations: Request[], revision?: string }} */
 let live;
 
 async function open(cookies) {
@@ -40,12 +41,16 @@ async function open(cookies) {
   context.setDefaultTimeout(ACTION_MS);
   context.setDefaultNavigationTimeout(NAVIGATION_MS);
   const pending = new Set();
-  context.on('request', (request) => pending.add(request));
+  const navigations = [];
+  context.on('request', (request) => {
+    pending.add(request);
+    if (request.isNavigationRequest()) navigations.push(request);
+  });
   for (const event of ['requestfinished', 'requestfailed'])
     context.on(event, (request) => pending.delete(request));
   await context.addCookies(cookies);
   await context.newPage();
-  live = { context, pending };
+  live = { context, pending, navigations };
 }
 
 /** The newest tab, so that a link which opens one is followed. */
@@ -60,20 +65,46 @@ async function settle() {
   await (await currentPage()).waitForLoadState('domcontentloaded');
 }
 
+/** A navigation that is aborted, as by a download or a 204, leaves the page as it was. */
+const isAborted = (request) => request.failure()?.errorText === 'net::ERR_ABORTED';
+
+function isOfPage(request, page) {
+  try {
+    return request.frame() === page.mainFrame();
+  } catch {
+    // A request for a new tab has no frame until the tab opens.
+    return false;
+  }
+}
+
+/** The status of the page's last navigation since the last check, if any. Throws if no site answered it. */
+async function checkNavigation() {
+  const page = await currentPage();
+  const request = live.navigations.splice(0).findLast((one) => isOfPage(one, page) && !isAborted(one));
+  if (!request) return undefined;
+  const response = await Promise.race([request.response(), sleep(NAVIGATION_MS, null, { ref: false })]);
+  if (isAborted(request)) return undefined;
+  if (!response)
+    throw new Error(`${request.failure()?.errorText ?? 'No answer in time'} at ${request.url()}`);
+  if (response.headers()['skillyard-error']) throw new Error((await response.text()).trim());
+  return response.status();
+}
+
 async function visit(url) {
-  const response = await (await currentPage()).goto(url, { waitUntil: 'domcontentloaded' });
+  await (await currentPage()).goto(url, { waitUntil: 'domcontentloaded' });
   await settle();
-  if (response?.headers()['skillyard-error']) throw new Error((await response.text()).trim());
-  return response?.status();
+  return checkNavigation();
 }
 
 async function perform(request, restoredUrl) {
   const { action, url } = request;
+  live.navigations.length = 0;
   if (restoredUrl && !url) await visit(restoredUrl);
   const status = url && (await visit(url));
   const result = await ACTIONS[action](await currentPage(), request);
-  if (ACTIONS_THAT_CHANGE.includes(action)) await settle();
-  return { status, ...result };
+  if (!ACTIONS_THAT_CHANGE.includes(action)) return { status, ...result };
+  await settle();
+  return { status: status >= 400 ? status : ((await checkNavigation()) ?? status), ...result };
 }
 
 await serve({

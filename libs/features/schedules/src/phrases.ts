@@ -34,7 +34,9 @@ function parseInterval(text: string): Interval | undefined {
     .replace(/^[\d.]+$/, '$&m')
     .replace(/(\d+(?:\.\d+)?)? ?(\p{L}+)/gu, (whole, count: string | undefined, name: string) => {
       const [, size, unit] = UNITS.find(([names]) => names.test(name)) ?? [];
-      if (!size || !unit) return name === 'and' ? '' : whole;
+      if (!size || !unit) return name === 'and' && !count ? '' : whole;
+      // `second hour` and `week day` are not sums.
+      if (!count && parts.length > 0) return whole;
       parts.push({ count: Number(count ?? 1) * size, unit });
       return '';
     });

@@ -37,3 +37,17 @@ test("a step's arguments are held to a size, counting each use of a value", () =
   expect(resolve(size)).toEqual({ a: 'é', b: 'é' });
   expect(() => resolve(size - 1)).toThrow(`over ${size - 1} bytes`);
 });
+
+test('a step may take an item of a list that was cut, unless the items are cut too', () => {
+  const take = (truncatedFields: string[], ...path: (string | number)[]) =>
+    resolveStepArguments(
+      { tool: 'echo', args: { message: { step: 0, path: ['data', 'items', ...path] } } },
+      {},
+      [{ output: '', data: { items: ['a'], truncatedFields }, truncated: true }],
+    );
+
+  expect(take(['items'], 0)).toEqual({ message: 'a' });
+  expect(() => take(['items'])).toThrow('cut short');
+  expect(() => take(['items'], 'length')).toThrow('cut short');
+  expect(() => take(['items', 'items.*'], 0)).toThrow('cut short');
+});

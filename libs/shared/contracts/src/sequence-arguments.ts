@@ -23,10 +23,12 @@ export function valueAt(root: unknown, path: (string | number)[]): unknown {
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 /** Data that was too large is dropped whole, and a tool that cuts a field of its data names that field. */
-function isCut([part, field]: (string | number)[], { truncated, data }: StepResult): boolean {
-  if (!truncated) return false;
+function isCut([part, field, item]: (string | number)[], { truncated, data }: StepResult): boolean {
+  const cutFields = listTruncatedFields(data);
+  if (!truncated) return part !== 'data' && cutFields.includes('output');
   if (part !== 'data' || data === null) return true;
-  return listTruncatedFields(data).some((name) => field === undefined || name === field);
+  if (field === undefined) return cutFields.length > 0;
+  return cutFields.includes(/^\d+$/.test(String(item)) ? `${field}.*` : field);
 }
 
 function assertWhole({ step, path }: { step: number; path: (string | number)[] }, result?: StepResult): void {

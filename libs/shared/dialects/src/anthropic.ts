@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { asObject } from '#shared/contracts';
+import { refuseCutCall } from './cut-reply.js';
 import { parseMessage, type Answer, type Dialect } from './dialect.js';
+
+const CUT_REASONS = ['max_tokens', 'model_context_window_exceeded', 'refusal'];
 
 const blocksSchema = z.array(z.looseObject({ type: z.string() }));
 const toolUseSchema = z.object({ id: z.string(), name: z.string(), input: z.unknown().optional() });
@@ -20,13 +23,15 @@ export const anthropic: Dialect = {
   describe: ({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }),
 
   read(reply) {
-    const { content = reply } = asObject(reply);
+    const { content = reply, stop_reason: reason } = asObject(reply);
     const isText = typeof content === 'string' && !asObject(reply).tool_calls;
-    const calls = parseMessage('an Anthropic message', blocksSchema, isText ? [] : content)
+    const blocks = parseMessage('an Anthropic message', blocksSchema, isText ? [] : content);
+    const calls = blocks
       .filter(({ type }) => type === 'tool_use')
-      .map((block) => parseMessage('a tool_use block', toolUseSchema, block));
+      .map((block) => parseMessage('a tool_use block', toolUseSchema, block))
+      .map(({ id, name, input }) => ({ id, name, args: input }));
     return {
-      steps: [calls.map(({ id, name, input }) => ({ id, name, args: input }))],
+      steps: [refuseCutCall(calls, blocks.at(-1)?.type === 'tool_use' && reason, CUT_REASONS)],
       showsImages: true,
       messagesFor: (answers) => [
         {

@@ -1,11 +1,24 @@
 import { z } from 'zod';
 import { asArray, asObject } from '#shared/contracts';
+import { refuseCutCall } from './cut-reply.js';
 import { parseMessage, type Answer, type Dialect } from './dialect.js';
 import { geminiSchema } from './gemini-schema.js';
 import { captionImage } from './images.js';
 import { memoize } from './memoize.js';
 
 export const geminiParameters = memoize(geminiSchema);
+
+const CUT_REASONS = [
+  'MAX_TOKENS',
+  'CONTINUATION',
+  'SAFETY',
+  'IMAGE_SAFETY',
+  'RECITATION',
+  'BLOCKLIST',
+  'PROHIBITED_CONTENT',
+  'SPII',
+  'MALFORMED_FUNCTION_CALL',
+];
 
 const functionCallSchema = z.object({
   id: z.string().optional(),
@@ -48,12 +61,12 @@ export const gemini: Dialect = {
 
   read(reply) {
     const { parts } = parseMessage('Gemini content', contentSchema, findContent(reply));
+    const callOfPart = parts.map((part) => part.functionCall ?? part.function_call);
+    const calls = callOfPart.flatMap((call) => call ?? []).map(({ id, name, args }) => ({ id, name, args }));
+    const candidate = asObject(asArray(asObject(reply).candidates)[0]);
+    const reason = candidate.finishReason ?? candidate.finish_reason;
     return {
-      steps: [
-        parts
-          .flatMap((part) => part.functionCall ?? part.function_call ?? [])
-          .map(({ id, name, args }) => ({ id, name, args })),
-      ],
+      steps: [refuseCutCall(calls, callOfPart.at(-1) && reason, CUT_REASONS)],
       showsImages: true,
       messagesFor: writeContents,
     };

@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import { asArray, asObject } from '#shared/contracts';
+import { refuseCutCall } from './cut-reply.js';
 import { parseMessage, type Answer, type Dialect, type ExportedTool, type ParsedReply } from './dialect.js';
 import { captionImage, type Image } from './images.js';
+
+const CUT_REASONS = ['length', 'content_filter', 'error'];
+const CUT_STATUSES = ['incomplete', 'failed', 'cancelled'];
 
 const chatMessageSchema = z
   .object({
@@ -52,12 +56,15 @@ function toFunction({ name, description, inputSchema }: ExportedTool): object {
 }
 
 function readChat(reply: unknown): ParsedReply {
-  const message = asObject(asArray(asObject(reply).choices)[0]).message ?? reply;
-  const calls = parseMessage('a Chat Completions message', chatMessageSchema, message).tool_calls ?? [];
+  const choice = asObject(asArray(asObject(reply).choices)[0]);
+  const message = parseMessage('a Chat Completions message', chatMessageSchema, choice.message ?? reply);
+  const calls = (message.tool_calls ?? []).map(({ id, function: called }) => ({
+    id,
+    name: called?.name ?? '',
+    args: called?.arguments,
+  }));
   return {
-    steps: [
-      calls.map(({ id, function: called }) => ({ id, name: called?.name ?? '', args: called?.arguments })),
-    ],
+    steps: [refuseCutCall(calls, choice.finish_reason, CUT_REASONS)],
     // Many servers of this API refuse a request that holds an image.
     showsImages: false,
     messagesFor: (answers) => [
@@ -72,11 +79,18 @@ function readChat(reply: unknown): ParsedReply {
 }
 
 function readResponse(reply: unknown): ParsedReply {
-  const calls = parseMessage("a response's output", outputSchema, asObject(reply).output ?? [reply].flat())
+  const { output, status, incomplete_details: details } = asObject(reply);
+  const items = parseMessage("a response's output", outputSchema, output ?? [reply].flat());
+  const calls = items
     .filter(({ type }) => type === 'function_call')
-    .map((item) => parseMessage('a function call', functionCallSchema, item));
+    .map((item) => parseMessage('a function call', functionCallSchema, item))
+    .map((call) => ({ id: call.call_id, name: call.name, args: call.arguments }));
+  const last = items.at(-1);
+  // A response that was steered stops between two items.
+  const responseStatus = asObject(details).reason === 'steered' ? undefined : status;
+  const reason = last?.status === 'incomplete' ? last.status : responseStatus;
   return {
-    steps: [calls.map((call) => ({ id: call.call_id, name: call.name, args: call.arguments }))],
+    steps: [refuseCutCall(calls, last?.type === 'function_call' && reason, CUT_STATUSES)],
     showsImages: true,
     messagesFor: (answers) =>
       answers.map((answer) => ({

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { Problem, parseUrl, type JsonObject } from '#shared/contracts';
+import { markTruncated, Problem, parseUrl, type JsonObject } from '#shared/contracts';
 import { CallSandboxes, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
 import { requireArgument } from '../arguments.js';
@@ -75,7 +75,7 @@ type BrowserCall = CallWithInput<typeof input>;
 const isWebAddress = (url: string): boolean => /^https?:$/.test(parseUrl(url)?.protocol ?? '');
 
 function toRequest({ args }: BrowserCall): JsonObject & { action: string; url?: string } {
-  const { selector, text, submit, script, direction, full_page: fullPage } = args;
+  const { selector, text, submit, script, direction, offset, full_page: fullPage } = args;
   const action = ALIASES[args.action] ?? args.action;
   const url = args.url ? withScheme(args.url) : undefined;
   if (url && !isWebAddress(url))
@@ -84,40 +84,57 @@ function toRequest({ args }: BrowserCall): JsonObject & { action: string; url?: 
   if (action === 'click') requireArgument('selector or text', selector || text);
   if (action === 'type') requireArgument('selector and text', text === undefined ? text : selector);
   if (action === 'execute_js') requireArgument('script', script);
-  return { action, url, selector, text, submit, script, direction, fullPage, file: `/tmp/${SCREENSHOT}` };
+  return {
+    action,
+    url,
+    selector,
+    text,
+    submit,
+    script,
+    direction,
+    offset,
+    fullPage,
+    file: `/tmp/${SCREENSHOT}`,
+  };
 }
 
 function toResult(
   { args }: BrowserCall,
-  { cookies, text, failure, hasScreenshot, ...visit }: PageReport,
+  { cookies, text, totalChars = 0, failure, hasScreenshot, ...visit }: PageReport,
   maxPageChars: number,
 ): ToolResult {
-  const { url, title, status = 200, restored, links = [], totalLinks = 0, value } = visit;
+  const { url, title, status, restored, links = [], totalLinks = 0, value } = visit;
   const isReading = args.action === 'get_text';
   const excerpt =
     text === undefined
       ? undefined
       : takeExcerpt(
           text,
-          isReading ? args.offset : 0,
+          { offset: isReading ? args.offset : 0, totalChars },
           isReading ? Math.max(PREVIEW_CHARS, maxPageChars - NOTE_CHARS) : PREVIEW_CHARS,
         );
-  const message = failure ?? (status >= 400 ? `The page answered HTTP ${status}.` : undefined);
+  const message = failure ?? (status && status >= 400 ? `The page answered HTTP ${status}.` : undefined);
+  const hasMoreLinks = totalLinks > links.length;
   const lines = [
     message,
     restored && '[The live page was gone. The session was restored from its cookies and address.]',
     `Page: ${title.slice(0, 200)} (${url.slice(0, 500)})`,
     excerpt?.output.replace(/Read on with (?=offset=\d+\.\]$)/, '$&get_text and '),
     ...links.map((link) => `- ${link.text}: ${link.url}`),
-    totalLinks > links.length && `[${totalLinks - links.length} more links. Narrow them with a selector.]`,
+    hasMoreLinks && `[${totalLinks - links.length} more links. Narrow them with a selector.]`,
     value !== undefined && `Result: ${JSON.stringify(value)}`,
     hasScreenshot && `The screenshot is attached as ${SCREENSHOT}.`,
   ];
   return {
     output: lines.filter(Boolean).join('\n'),
-    data: { ...visit, session: args.session, nextOffset: excerpt?.nextOffset },
+    data: {
+      ...visit,
+      session: args.session,
+      nextOffset: excerpt?.nextOffset,
+      ...markTruncated({ links: hasMoreLinks }),
+    },
     error: message === undefined ? undefined : { code: 'browser_failed', message },
-    truncated: Boolean(excerpt?.nextOffset) || totalLinks > links.length,
+    truncated: Boolean(excerpt?.nextOffset) || hasMoreLinks,
   };
 }
 

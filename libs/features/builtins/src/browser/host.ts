@@ -17,7 +17,9 @@ const visitSchema = z.object({
   restored: z.boolean(),
   failure: z.string().optional(),
   status: z.int().optional(),
+  /** The page's text from the offset on, or the start of that. */
   text: z.string().optional(),
+  totalChars: z.int().optional(),
   links: z.array(z.object({ text: z.string(), url: z.string() })).optional(),
   totalLinks: z.int().optional(),
   value: z.unknown().optional(),

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { Problem } from '#shared/contracts';
+import { markTruncated, Problem } from '#shared/contracts';
 import { Gate, formatDestination } from '#platform/egress';
 import { requireArgument } from '../arguments.js';
 import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
@@ -116,17 +116,19 @@ export class GmailTool implements Runtime {
     const attachments = [];
     for (const { name, content } of files.slice(0, MAX_ATTACHMENTS))
       attachments.push(await call.attach({ name }, content));
+    const leftOut = files.length - attachments.length;
     const { from, to, date, subject } = summary;
     const head = [`From: ${from}`, `To: ${to}`, `Date: ${date ?? 'none'}`, `Subject: ${subject}`];
     return {
       output: [
         ...head,
         ...attachments.map(({ name, id }) => `Attachment: ${name} (artifact ${id})`),
+        ...(leftOut > 0 ? [`[${leftOut} more attachments are left out.]`] : []),
         '',
         text,
       ].join('\n'),
-      data: { ...summary, text, attachments },
-      truncated: files.length > MAX_ATTACHMENTS,
+      data: { ...summary, text, attachments, ...markTruncated({ attachments: leftOut > 0 }) },
+      truncated: leftOut > 0,
     };
   }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { jsonObjectSchema, Problem } from '#shared/contracts';
+import { jsonObjectSchema, markTruncated, Problem } from '#shared/contracts';
 import { Graph, type Edges, type Entity } from './store/graph.js';
 import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
@@ -71,7 +71,7 @@ function toResult({ edges, isPartial }: Edges, whenEmpty: string): ToolResult {
     : '';
   return {
     output: (edges.map(formatEdge).join('\n') || whenEmpty) + more,
-    data: { relations: edges },
+    data: { relations: edges, ...markTruncated({ relations: isPartial }) },
     truncated: isPartial,
   };
 }
@@ -154,10 +154,11 @@ export class KnowledgeGraphTool implements Runtime {
     }
     const found = await this.graph.entities(owner, { prefix, type }, limit + 1);
     const entities = found.slice(0, limit);
+    const truncated = found.length > limit;
     return {
       output: entities.map(formatEntity).join('\n') || 'No entity matches.',
-      data: { entities },
-      truncated: found.length > limit,
+      data: { entities, ...markTruncated({ entities: truncated }) },
+      truncated,
     };
   }
 }

@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { ARTIFACT_TOOL, notFound, Problem, type Call } from '#shared/contracts';
+import { ARTIFACT_TOOL, markTruncated, notFound, Problem, type Call } from '#shared/contracts';
 import { assertUnmasked, CallFiles, type OpenFile } from '#execution/runtimes';
 import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
 import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
@@ -96,7 +96,9 @@ export class ArtifactTool implements Runtime {
         : { output: json, data: JSON.parse(json) };
     const { text, nextOffset } = await readTextPage(file, offset, this.config.maxOutputChars);
     const note = nextOffset === null ? '' : `\n[More follows. Read on with offset=${nextOffset}.]`;
-    return { output: text + note, data: { name: file.name, size: file.size, nextOffset } };
+    // Not `truncated`, which would tell a model that a whole page was cut short.
+    const cutFields = markTruncated({ output: nextOffset !== null });
+    return { output: text + note, data: { name: file.name, size: file.size, nextOffset, ...cutFields } };
   }
 
   private async find(call: ArtifactCall): Promise<OpenFile> {

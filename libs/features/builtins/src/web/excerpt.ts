@@ -20,11 +20,14 @@ interface Excerpt {
 }
 
 /** A stretch of a long text, ending with how to read on. */
-export function takeExcerpt(text: string, offset: number, maxChars: number): Excerpt {
-  const totalChars = text.length;
+export function takeExcerpt(
+  textFromOffset: string,
+  { offset, totalChars }: { offset: number; totalChars: number },
+  maxChars: number,
+): Excerpt {
   if (offset > totalChars)
     throw new Problem('invalid_arguments', `offset: the text has only ${totalChars} characters.`);
-  const part = text.slice(offset, offset + Math.max(1, maxChars)).replace(/(?<=.)[\ud800-\udbff]$/s, '');
+  const part = textFromOffset.slice(0, Math.max(1, maxChars)).replace(/(?<=.)[\ud800-\udbff]$/s, '');
   const end = offset + part.length;
   if (end === totalChars) return { output: part, nextOffset: null, totalChars };
   return {

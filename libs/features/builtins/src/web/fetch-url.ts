@@ -45,7 +45,11 @@ export class FetchUrlTool implements Runtime {
       selector: selector || undefined,
       format,
     });
-    const { output, ...position } = takeExcerpt(text, offset, maxChars);
+    const { output, ...position } = takeExcerpt(
+      text.slice(offset),
+      { offset, totalChars: text.length },
+      maxChars,
+    );
     return {
       output: output + cutNote(page),
       data: { url: page.url, title, ...position },

@@ -66,7 +66,13 @@ function buildRequest(args: Args): HttpRequest {
 
 async function readReply(call: CallWithInput<typeof input>, response: Response): Promise<ToolResult> {
   const { status } = response;
-  const head = { status, headers: Object.fromEntries(response.headers) };
+  const headers = Object.fromEntries(response.headers);
+  // Iterating joins every repeated header but this one. A cookie may hold a comma, so they are listed too.
+  const setCookies = response.headers.getSetCookie();
+  const head =
+    setCookies.length > 0
+      ? { status, headers: { ...headers, 'set-cookie': setCookies.join(', ') }, setCookies }
+      : { status, headers };
   const result = await httpResult(call, response);
   return {
     ...result,

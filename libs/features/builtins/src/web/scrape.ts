@@ -6,6 +6,9 @@ import { defineTool, type CallWithInput } from '../builtin.js';
 import { readPageSettings } from './excerpt.js';
 import { cutNote, PageFetcher } from './page-fetcher.js';
 
+const DEFAULT_RESULTS = 15;
+const MAX_RESULTS = 500;
+
 const selectorSchema = z.string().max(1000);
 
 const input = z.object({
@@ -24,7 +27,12 @@ const input = z.object({
       'Names and selectors within a record, with @ for an attribute: {"title": "h2", "link": "a@href"}.',
     ),
   keyword: z.string().max(200).optional().describe('Keep only the items that hold this text.'),
-  max_results: z.int().min(1).max(500).default(15).describe('How many items to give at most.'),
+  max_results: z
+    .int()
+    .min(1)
+    .max(MAX_RESULTS)
+    .default(DEFAULT_RESULTS)
+    .describe('How many items to give at most.'),
 });
 
 @Injectable()
@@ -56,9 +64,12 @@ export class ScrapeTool implements Runtime {
     const heading = `Found ${total}${total > limit ? `, of which the first ${limit} follow` : ''}.`;
     const notes = hasCutTable ? ['[Only the first 1,000 rows and 100 columns of a table are read.]'] : [];
     const isCut = page.truncated || hasCutTable;
+    // A caller who chose how many items to take has the whole of what was asked for.
+    const isChosen = limit !== DEFAULT_RESULTS && limit < MAX_RESULTS;
+    const cutFields = markTruncated({ items: isCut || (total > limit && !isChosen), 'items.*': isCut });
     return {
       output: [heading, ...notes, ...items.map((item) => JSON.stringify(item))].join('\n') + cutNote(page),
-      data: { url: page.url, extract, total, items, ...markTruncated({ items: isCut }) },
+      data: { url: page.url, extract, total, items, ...cutFields },
       truncated: isCut || total > limit,
     };
   }
