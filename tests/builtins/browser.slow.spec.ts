@@ -23,7 +23,7 @@ const startSite = () =>
     if (url === '/empty') return response.writeHead(204).end();
     if (url === '/long')
       return response.end(
-        `<pre>${'123456789\n'.repeat(120_000)}The end</pre>${'<a href="/help"></a>'.repeat(201)}`,
+        `<pre>${'\n'.padStart(1000, 'x').repeat(1200)}The end</pre>${'<a href="/help"></a>'.repeat(201)}`,
       );
     if (url.startsWith('/ways?to='))
       return response.end(`<form method=post action=/broken><input></form><iframe src=/missing></iframe>

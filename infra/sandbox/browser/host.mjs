@@ -82,8 +82,13 @@ async function checkNavigation() {
   const page = await currentPage();
   const request = live.navigations.splice(0).findLast((one) => isOfPage(one, page) && !isAborted(one));
   if (!request) return undefined;
-  const response = await Promise.race([request.response(), sleep(NAVIGATION_MS, null, { ref: false })]);
-  if (isAborted(request)) return undefined;
+  if (!request.existingResponse() && !request.failure()) {
+    await Promise.race([request.response(), sleep(NAVIGATION_MS, null, { ref: false })]);
+    await settle();
+    // A late answer may have been a redirect.
+    if (request.redirectedTo() || isAborted(request)) return checkNavigation();
+  }
+  const response = request.existingResponse();
   if (!response)
     throw new Error(`${request.failure()?.errorText ?? 'No answer in time'} at ${request.url()}`);
   if (response.headers()['skillyard-error']) throw new Error((await response.text()).trim());
