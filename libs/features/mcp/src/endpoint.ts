@@ -3,7 +3,14 @@ import { Injectable, Module } from '@nestjs/common';
 import { CallInputs, CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
 import { Config, resolvePublicUrl } from '#platform/config';
-import { limitIssues, asObject, inputAnswerSchema, Problem, type JsonObject, type Principal } from '#shared/contracts';
+import {
+  limitIssues,
+  asObject,
+  inputAnswerSchema,
+  Problem,
+  type JsonObject,
+  type Principal,
+} from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { IdentityModule } from '#security/identity';
 import { PolicyModule } from '#security/policy';

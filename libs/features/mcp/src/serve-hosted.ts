@@ -12,7 +12,8 @@ import {
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
 import { runPaced } from '#platform/process';
-import { limitIssues,
+import {
+  limitIssues,
   asObject,
   Problem,
   type Call,

@@ -236,7 +236,11 @@ export class Schedules {
     return this.change(scope, id, 'resumed', async (row, tx) => {
       assertLive(row);
       const next = row.status === 'paused' ? findNextFiring(parseTiming(row), Date.now()) : null;
-      return { status: 'active', dueAt: next ?? row.dueAt, requesterIds: await addRequesters(tx, scope, row) };
+      return {
+        status: 'active',
+        dueAt: next ?? row.dueAt,
+        requesterIds: await addRequesters(tx, scope, row),
+      };
     });
   }
 

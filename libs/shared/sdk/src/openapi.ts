@@ -4571,7 +4571,10 @@ export type $defs = Record<string, never>;
 export interface operations {
   AgentsController_listAgents: {
     parameters: {
-      query?: never;
+      query?: {
+        /** @description The `nextCursor` of the page before. */
+        cursor?: string;
+      };
       header?: never;
       path?: never;
       cookie?: never;

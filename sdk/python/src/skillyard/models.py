@@ -2557,6 +2557,11 @@ class WorkerPage(TypedDict):
     nextCursor: str | None
 
 
+class GetAgentsQuery(TypedDict):
+    cursor: NotRequired[str]
+    """The `nextCursor` of the page before."""
+
+
 class PatchAgentsIdParams(TypedDict):
     id: str
 
