@@ -8,11 +8,11 @@ import { credentials } from './credentials.js';
 import { files } from './files.js';
 import { timed } from './load.js';
 import { memory } from './memory.js';
-import { noisy } from './noisy.js';
-import { peer } from './peer.js';
+import { noisy } from './noisy-neighbour.js';
+import { peer } from './context-forge-comparison.js';
 import { startProduct } from './product.js';
 import { programs } from './programs.js';
-import { size } from './size.js';
+import { size } from './large-database.js';
 import { fairness, install, mcp, sandbox, throughput } from './speed.js';
 import { tcp } from './tcp.js';
 

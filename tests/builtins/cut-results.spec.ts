@@ -31,21 +31,22 @@ test('P8: a sequence does not pass on a page of a file as the whole file', async
   expect((await copy('x'.repeat(20_000))).error.message).toContain('step 1 was cut short');
 });
 
-test('P8: knowledge_graph names the list that it cut', async () => {
+test('P8: knowledge_graph names the list that it cut, unless the caller chose its length', async () => {
   const graph = async (action: string, args: object) =>
     (await admin.call('knowledge_graph', { action, ...args })).data;
-  for (const target of ['Bo', 'Cy'])
-    await graph('add_relation', { source: 'Ann', relation: 'knows', target });
-  expect((await graph('query', { max_results: 2 })).truncatedFields).toEqual(['entities']);
-  expect((await graph('neighbours', { name: 'Ann', max_results: 1 })).truncatedFields).toEqual(['relations']);
-  expect((await graph('neighbours', { name: 'Ann' })).truncatedFields).toBeUndefined();
+  for (let index = 0; index <= 50; index++)
+    await graph('add_relation', { source: 'Ann', relation: 'knows', target: `friend ${index}` });
+  expect((await graph('query', {})).truncatedFields).toEqual(['entities']);
+  expect((await graph('neighbours', { name: 'Ann' })).truncatedFields).toEqual(['relations']);
+  for (const max_results of [2, 100])
+    expect((await graph('neighbours', { name: 'Ann', max_results })).truncatedFields).toBeUndefined();
 });
 
 test('P8: scrape names the list that it cut, unless the caller chose its length', async () => {
   const scrape = async (args = {}) =>
     (await admin.call('scrape', { url: site.url, selector: 'p', ...args })).data;
   expect(await scrape()).toMatchObject({ total: 16, truncatedFields: ['items'] });
-  expect((await scrape({ max_results: 3 })).truncatedFields).toBeUndefined();
+  expect((await scrape({ max_results: 15 })).truncatedFields).toBeUndefined();
 });
 
 test('http_request gives every cookie that a reply sets', async () => {

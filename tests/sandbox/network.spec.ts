@@ -98,7 +98,7 @@ for (const [name, describe] of DRIVERS) {
         await sandbox.run({ ...(Array.isArray(command) ? { argv: command } : { python: command }), env });
         return output.text.trim();
       };
-      const refusals = () => [...web.refusals.values()].map(({ message }) => message);
+      const refusals = () => [...web.blocked.values()].map(({ message }) => message);
       return { web, run, refusals, contacted };
     }
 

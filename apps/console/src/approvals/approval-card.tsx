@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 import type { Call } from '#shared/contracts';
 import { Actor } from '../calls/actor';
 import { Arguments } from '../calls/arguments';
-import { grantFacts } from '../calls/call-facts';
+import { grantFacts } from '../calls/call-details';
 import { Result } from '../calls/result';
 import { RiskBadge, RiskReasons } from '../calls/risk';
 import { StatusBadge, TierBadge } from '../ui/badges';
 import { Breakable } from '../ui/breakable';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { TextLink } from '../ui/links';
 import { Revealed } from '../ui/hidden-characters';
 import { Time } from '../ui/time';
@@ -66,7 +66,7 @@ export function ApprovalCard({ call }: { call: Call }): ReactNode {
         </Text>
         <Progress call={call} />
         <Arguments args={call.args} />
-        {Object.values(grants).some(Boolean) && <Facts of={grants} />}
+        {Object.values(grants).some(Boolean) && <DescriptionList of={grants} />}
         {risk && <RiskReasons risk={risk} />}
         {/* The sticky buttons stay within this stack, so they never show before the arguments do. */}
         <Stack gap="sm">

@@ -21,7 +21,7 @@ import { Time } from '../ui/time';
 import { EntryDetail } from './entry-detail';
 import { Omissions } from './omissions';
 import { PersonFilter } from './person-filter';
-import { Verdict } from './verdict';
+import { VerificationResult } from './verification-result';
 
 const ENOUGH_MATCHES = 50;
 
@@ -87,7 +87,7 @@ export default function AuditPage(): ReactNode {
         </>
       }
     >
-      <Verdict check={check} />
+      <VerificationResult check={check} />
       <FilterBar>
         <TextFilter label="Search" {...bind('q')} />
         <TextFilter label="Action, such as key.created" {...bind('action')} />

@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import type { AuditEntry } from '#shared/contracts';
 import { Actor } from '../calls/actor';
 import { CodeBlock } from '../ui/code-block';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { formatCount, formatJson, formatMoment } from '../ui/format';
 import { TextLink, withQuery } from '../ui/links';
 
@@ -12,7 +12,7 @@ export function EntryDetail({ entry, onLeave }: { entry: AuditEntry; onLeave: ()
   const { seq, at, actor, callId, details, hash } = entry;
   return (
     <Stack>
-      <Facts
+      <DescriptionList
         of={{
           Entry: formatCount(seq),
           When: formatMoment(at),

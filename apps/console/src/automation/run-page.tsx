@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import type { Run } from '#shared/contracts';
 import { Arguments } from '../calls/arguments';
-import { CallFacts } from '../calls/call-facts';
+import { CallDetails } from '../calls/call-details';
 import { CancelButton } from '../calls/cancel-button';
 import { LiveOutput } from '../calls/live-output';
 import { Result } from '../calls/result';
@@ -64,7 +64,7 @@ export default function RunPage(): ReactNode {
               </Section>
             </Stack>
             <Section title="Details">
-              <CallFacts call={run} />
+              <CallDetails call={run} />
             </Section>
           </div>
         </Page>

@@ -8,7 +8,7 @@ import { Page } from '../ui/page';
 import { Section } from '../ui/section';
 import { Arguments } from './arguments';
 import { CallBadges } from './call-badges';
-import { CallFacts } from './call-facts';
+import { CallDetails } from './call-details';
 import { CallTree } from './call-tree';
 import { CancelButton } from './cancel-button';
 import { KeepProgram } from './keep-program';
@@ -60,7 +60,7 @@ function CallView({ call }: { call: Call }): ReactNode {
             <CallTimeline call={call} />
           </Section>
           <Section title="Details">
-            <CallFacts call={call} />
+            <CallDetails call={call} />
           </Section>
         </Stack>
       </div>

@@ -1,14 +1,14 @@
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { MAX_REFUSED_ARGS_BYTES, type Refusal } from '#shared/contracts';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { Failure } from '../ui/failure';
 import { formatBytes, formatMoment } from '../ui/format';
 import { Page } from '../ui/page';
 import { Section } from '../ui/section';
 import { Arguments } from './arguments';
 import { CallBadges } from './call-badges';
-import { callerFacts } from './call-facts';
+import { callerFacts } from './call-details';
 
 export function RefusalView({ refusal }: { refusal: Refusal }): ReactNode {
   const { id, tool, error, args, createdAt } = refusal;
@@ -31,7 +31,7 @@ export function RefusalView({ refusal }: { refusal: Refusal }): ReactNode {
           </Section>
         </Stack>
         <Section title="Details">
-          <Facts of={{ When: formatMoment(createdAt), ...callerFacts(refusal), Id: id }} />
+          <DescriptionList of={{ When: formatMoment(createdAt), ...callerFacts(refusal), Id: id }} />
         </Section>
       </div>
     </Page>

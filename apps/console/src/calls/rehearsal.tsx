@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { Rehearsal } from '#shared/contracts';
 import { IN_ROW } from '../ui/dialog-button';
 import { Diff } from '../ui/diff';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { formatCount, plural } from '../ui/format';
 import { Revealed } from '../ui/hidden-characters';
 import { Time } from '../ui/time';
@@ -70,7 +70,7 @@ export function RehearsalView({ rehearsal }: { rehearsal: Rehearsal }): ReactNod
         </Alert>
       )}
       {(hosts.length > 0 || Boolean(exitCode)) && (
-        <Facts of={{ 'Tried to reach': hosts.join(', '), 'Exit code': exitCode }} />
+        <DescriptionList of={{ 'Tried to reach': hosts.join(', '), 'Exit code': exitCode }} />
       )}
       {kinds.map(({ kind, ...look }) => (
         <FileChanges key={kind} {...look} changes={rehearsal[kind]} />

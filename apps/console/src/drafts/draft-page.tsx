@@ -8,7 +8,7 @@ import { Actor } from '../calls/actor';
 import { useHasRole } from '../session/identity';
 import { Changes, useFiles } from '../skills/changes';
 import { ToolList } from '../skills/tool-list';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { Failure } from '../ui/failure';
 import { TextLink } from '../ui/links';
 import { Loaded } from '../ui/loaded';
@@ -63,7 +63,7 @@ function DraftView({ draft }: { draft: Draft }): ReactNode {
         </Stack>
         <Stack>
           <Section title="Details">
-            <Facts
+            <DescriptionList
               of={{
                 Skill: (status === 'approved' || baseDigest) && (
                   <TextLink to={path`/skills/${name}`}>{name}</TextLink>

@@ -2,7 +2,7 @@ import { Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { JsonObject } from '#shared/contracts';
 import { CodeBlock } from '../ui/code-block';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { formatJson } from '../ui/format';
 import { TextLink } from '../ui/links';
 
@@ -40,5 +40,5 @@ export function Evidence({ evidence }: { evidence: JsonObject }): ReactNode {
   const facts = Object.entries(evidence).map(
     ([name, value]) => [name.charAt(0).toUpperCase() + name.slice(1), renderValue(name, value)] as const,
   );
-  return <Facts of={Object.fromEntries(facts)} />;
+  return <DescriptionList of={Object.fromEntries(facts)} />;
 }

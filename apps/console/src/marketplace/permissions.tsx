@@ -1,7 +1,7 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Permissions } from '#shared/contracts';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 
 interface ReachProps {
   of: Permissions;
@@ -22,7 +22,7 @@ export function SkillAccess({
     </div>
   );
   return (
-    <Facts
+    <DescriptionList
       of={{
         'Can reach': hosts.join(', ') || 'No host',
         Secrets:

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useGet } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
 import { Empty } from '../ui/empty';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { formatCount } from '../ui/format';
 import { Loaded } from '../ui/loaded';
 import { Named } from '../ui/name-cell';
@@ -58,7 +58,7 @@ export default function PublishingPage(): ReactNode {
           { title: 'Submitted', wide: true, cell: ({ created_at: at }) => <Time at={at} /> },
         ]}
       />
-      <Loaded query={key}>{() => <Facts of={{ 'Your public key': publicKey }} />}</Loaded>
+      <Loaded query={key}>{() => <DescriptionList of={{ 'Your public key': publicKey }} />}</Loaded>
     </Page>
   );
 }

@@ -5,7 +5,7 @@ import type { Sso } from '#shared/contracts';
 import { api, readIfSet } from '../api/client';
 import { Tags } from '../ui/badges';
 import { IN_ROW, ModalButton } from '../ui/dialog-button';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { Loaded } from '../ui/loaded';
 import { RemoveButton } from '../ui/remove-button';
 import { Section } from '../ui/section';
@@ -17,7 +17,7 @@ function ProviderFacts({ sso }: { sso: Sso }): ReactNode {
     return [ROLE_LABELS[role], groups.length > 0 && <Tags of={groups} />] as const;
   });
   return (
-    <Facts
+    <DescriptionList
       of={{
         Issuer: sso.issuer,
         Client: sso.clientId,

@@ -7,7 +7,7 @@ import { useChange } from '../api/changes';
 import { api } from '../api/client';
 import { useGet, useTools } from '../api/hooks';
 import { TIERS } from '../ui/badges';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { Form } from '../ui/form';
 import { plural } from '../ui/format';
 import { Select, TagsInput } from '../ui/inputs';
@@ -60,7 +60,7 @@ function ConsentForm({ id: request, client }: { id: string; client: ConsentReque
       error={decision.error}
       buttons={buttons}
     >
-      <Facts
+      <DescriptionList
         of={{
           'Calls itself': client.clientName ?? 'No name',
           'Described at': URL.canParse(client.clientId) && client.clientId,

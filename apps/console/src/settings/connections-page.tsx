@@ -8,7 +8,7 @@ import { CodeBlock } from '../ui/code-block';
 import { DataTable } from '../ui/data-table';
 import { DialogButton } from '../ui/dialog-button';
 import { Empty } from '../ui/empty';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { TextInput } from '../ui/inputs';
 import { TextLink } from '../ui/links';
 import { Loaded } from '../ui/loaded';
@@ -61,7 +61,7 @@ function Provider({
         )
       }
     >
-      <Facts
+      <DescriptionList
         of={{
           Skill: <TextLink to={path`/skills/${skill}`}>{skill}</TextLink>,
           Client: hasClient ? 'Set' : 'Not set. Its value is ID:SECRET, from the provider.',

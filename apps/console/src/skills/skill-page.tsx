@@ -9,7 +9,7 @@ import { Withdrawals } from '../marketplace/withdrawals';
 import { useHasRole, useIdentity } from '../session/identity';
 import { SecretDialog } from '../settings/secret-dialog';
 import { DialogButton } from '../ui/dialog-button';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { Failure } from '../ui/failure';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
@@ -128,7 +128,7 @@ function SkillView({ skill }: { skill: SkillDetail }): ReactNode {
         </Stack>
         <Stack>
           <Section title="Details">
-            <Facts
+            <DescriptionList
               of={{
                 Brand: skill.brand?.name,
                 Format: skill.format,

@@ -3,7 +3,7 @@ import { useDisclosure } from '@mantine/hooks';
 import type { UseInfiniteQueryResult } from '@tanstack/react-query';
 import { ChevronDown, ChevronUp } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Facts } from './facts';
+import { DescriptionList } from './description-list';
 import { Loaded, type Loading } from './loaded';
 import { Revealed } from './hidden-characters';
 
@@ -61,7 +61,9 @@ function TableRow<Row>({
       {isUnfolded && (
         <Table.Tr hiddenFrom="md" bg="var(--canvas)">
           <Table.Td colSpan={columns.length - folded.length + 1}>
-            <Facts of={Object.fromEntries(folded.map(({ title = 'Actions', cell }) => [title, cell(row)]))} />
+            <DescriptionList
+              of={Object.fromEntries(folded.map(({ title = 'Actions', cell }) => [title, cell(row)]))}
+            />
           </Table.Td>
         </Table.Tr>
       )}

@@ -13,7 +13,7 @@ import { Backlog } from './admission/backlog.js';
 import { HourlyLimits } from './admission/hourly-limits.js';
 import { Calls } from './calls.js';
 import { ChildCalls } from './children/child-calls.js';
-import { LiveParents } from './children/live-children.js';
+import { InMemoryParents } from './children/in-memory-parents.js';
 import { CallContexts } from './execution/call-context.js';
 import { Dispatcher } from './execution/dispatcher.js';
 import { Executor } from './execution/executor.js';
@@ -57,7 +57,7 @@ import { RunningCallStore } from './store/running-calls.js';
     CallInputs,
     Calls,
     ChildCalls,
-    LiveParents,
+    InMemoryParents,
     CallWaiter,
     CallWriter,
     HeldCallStore,
@@ -81,7 +81,7 @@ import { RunningCallStore } from './store/running-calls.js';
     CallInputs,
     Calls,
     ChildCalls,
-    LiveParents,
+    InMemoryParents,
     CallWriter,
     HeldCallStore,
     RunningCallStore,

@@ -4,7 +4,7 @@ export * from './admission/admission.js';
 export * from './calls.js';
 export * from './calls.module.js';
 export * from './children/child-calls.js';
-export * from './children/live-children.js';
+export * from './children/in-memory-parents.js';
 export * from './execution/runtime.js';
 export * from './execution/runtimes.js';
 export * from './governance/approvals.js';

@@ -8,7 +8,7 @@ import {
 } from '#shared/contracts';
 
 /** The keyword, put on every subschema, that counts a check's steps. */
-export const METER = 'skillyard:meter';
+export const STEP_COST_KEYWORD = 'skillyard:meter';
 
 /** The steps that a subschema takes for each member of its value, not counting those of its own subschemas. */
 export interface StepCost {
@@ -91,7 +91,7 @@ export function prepareForChecking(
       definitions.set(key, definition);
       node.$ref = `#/$defs/${definition.name}`;
     }
-    return { ...node, [METER]: estimateStepCost(own) };
+    return { ...node, [STEP_COST_KEYWORD]: estimateStepCost(own) };
   };
   const schema = prepare(isArguments ? asArguments(root) : root, false);
   const $defs: JsonObject = {};

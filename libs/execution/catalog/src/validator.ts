@@ -8,7 +8,7 @@ import {
 import { stringify } from 'safe-stable-stringify';
 import { RE2JS } from 're2js';
 import { isJsonObject, type JsonObject } from '#shared/contracts';
-import { METER, type StepCost } from './checked-schema.js';
+import { STEP_COST_KEYWORD, type StepCost } from './checked-schema.js';
 
 export class OverBudgetError extends Error {}
 
@@ -100,7 +100,7 @@ export class Validator {
       .removeKeyword('enum')
       .addKeyword(ENUM)
       .addKeyword({
-        keyword: METER,
+        keyword: STEP_COST_KEYWORD,
         before: '$ref',
         errors: false,
         valid: true,

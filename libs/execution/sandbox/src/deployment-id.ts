@@ -14,7 +14,7 @@ export class DeploymentId {
   async id(): Promise<string> {
     for (let attempt = 1; this.known === undefined; attempt++) {
       try {
-        this.known = (await this.database.allTenants.prisma.installation.findFirstOrThrow()).id;
+        this.known = (await this.database.allTenants.prisma.deployment.findFirstOrThrow()).id;
       } catch (error) {
         if (!isDatabaseOutage(error) || attempt === ATTEMPTS) throw error;
       }

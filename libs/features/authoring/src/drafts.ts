@@ -25,7 +25,7 @@ import { runPaced } from '#platform/process';
 import { isTestSuite, pack } from '#shared/formats';
 import { Inspector } from './inspector.js';
 import { Installer, summarizeSkill } from './installer.js';
-import { addedSecrets } from './widening.js';
+import { addedSecrets } from './permission-widening.js';
 
 const MAX_PENDING = 200;
 /** The queue is read and sent whole. */

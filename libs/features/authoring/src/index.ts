@@ -11,7 +11,7 @@ export * from './proposals.js';
 export * from './named-hosts.js';
 export * from './skill-listings.js';
 export { DraftSteps } from './draft-steps.js';
-export { findWidenings } from './widening.js';
+export { findWidenings } from './permission-widening.js';
 export * from './connectors/connectors.js';
 export * from './connectors/connectors.module.js';
 export * from './connectors/importer.js';

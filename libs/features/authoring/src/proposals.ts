@@ -22,7 +22,7 @@ import { Drafts, type ApprovedSkill } from './drafts.js';
 import type { applyEdit, diffBetween, Edit } from './edits.js';
 import { Inspector } from './inspector.js';
 import { NameGuard } from './name-guard.js';
-import { describeWidening } from './widening.js';
+import { describeWidening } from './permission-widening.js';
 
 const DIFF: JobFor<typeof diffBetween> = {
   module: 'dist/libs/features/authoring/src/edits.js',

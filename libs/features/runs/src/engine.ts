@@ -12,6 +12,8 @@ import {
 } from '#execution/calls';
 import {
   isFinal,
+  listTruncatedFields,
+  markTruncated,
   parseStored,
   withoutPrediction,
   type Call,
@@ -36,9 +38,11 @@ function parseStep<StepPlan extends Plan>(schema: z.ZodType<StepPlan>, row: Stor
   return { plan: parseStored(schema, row.plan), outcomes: parseStored(outcomesSchema, row.outcomes ?? '[]') };
 }
 
-/** A model is shown only an outcome's text and images. */
+/** A model is shown only an outcome's text and images. The mark of a cut output stays, for a sequence's next step. */
 function omitUnusedData(outcome: Outcome, planned?: Plan['calls'][number]): Outcome {
-  return planned?.dropsData || planned?.sender === 'model' ? { ...outcome, data: null } : outcome;
+  if (!planned?.dropsData && planned?.sender !== 'model') return outcome;
+  const isPage = listTruncatedFields(outcome.data).includes('output');
+  return { ...outcome, data: isPage ? markTruncated({ output: true }) : null };
 }
 
 export function totalCost(steps: DoneStep<Plan>[]): Cost {

@@ -110,7 +110,7 @@ export class Objects implements OnModuleInit {
     const { bucket } = this;
     if (!bucket) return;
     const { prisma } = this.database.allTenants;
-    const folder = `${(await prisma.installation.findFirstOrThrow()).id}/artifacts/`;
+    const folder = `${(await prisma.deployment.findFirstOrThrow()).id}/artifacts/`;
     const cutoff = Math.max(0, Date.now() - (this.config.retentionDays + 1) * DAY_MS);
     // Names begin with their time, so the listing has the oldest first.
     const end = folder + uuid({ msecs: cutoff });

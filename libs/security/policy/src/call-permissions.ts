@@ -1,10 +1,9 @@
 import type { Decision, Rule, Tool } from '#shared/contracts';
 import { matchesAnyHost, parseAddress } from '#platform/egress';
+import { COMMAND_TOOLS } from './command-tools.js';
 
 /** What a decision lets a call reach and use. */
 export type CallPermissions = Pick<Decision, 'hosts' | 'tcp' | 'secrets'>;
-
-const COMMAND_TOOLS = ['builtin:shell', 'builtin:python_exec'];
 
 const keepWithinHosts = (tcp?: string[], hosts?: string[]): string[] | undefined =>
   tcp?.filter((address) => !hosts || matchesAnyHost(hosts, parseAddress(address)));

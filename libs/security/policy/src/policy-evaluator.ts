@@ -21,10 +21,10 @@ import {
   type ToolRef,
 } from '#shared/contracts';
 import { mayUseTool, resolveRightsForTool } from '#security/identity';
-import { gatherFacts, type ToolWithSource, type PolicyRequest } from './facts.js';
+import { gatherFacts, type ToolWithSource, type PolicyRequest } from './condition-variables.js';
 import { findCallPermissions } from './call-permissions.js';
 import { checkRisk, matchConditions } from './jobs.js';
-import { combineVerdicts, toShellRequest } from './skill-commands.js';
+import { combineEvaluations, toShellRequest } from './skill-commands.js';
 
 export type { PolicyRequest };
 
@@ -41,7 +41,7 @@ export interface HourlyAllowance {
   ownLimit?: PerCallerLimit;
 }
 
-export interface Verdict extends HourlyAllowance {
+export interface PolicyEvaluation extends HourlyAllowance {
   tier: Tier;
   audited: boolean;
   /** For a skill's command: the limits of `shell`, which it counts against too. */
@@ -119,14 +119,14 @@ export class PolicyEvaluator {
     return mayUseTool(rights, tool) && !isAbove(this.baseTier(tool), rights.maxTier);
   }
 
-  async decide(policyRequest: PolicyRequest): Promise<Verdict> {
+  async decide(policyRequest: PolicyRequest): Promise<PolicyEvaluation> {
     const own = await this.decideAlone(policyRequest);
     const asShell = toShellRequest(policyRequest);
-    return asShell ? combineVerdicts(own, await this.decideAlone(asShell)) : own;
+    return asShell ? combineEvaluations(own, await this.decideAlone(asShell)) : own;
   }
 
   /** A call beyond the key's rights is refused anyway, so no condition or risk check is run for it. */
-  private async decideAlone(policyRequest: PolicyRequest): Promise<Verdict> {
+  private async decideAlone(policyRequest: PolicyRequest): Promise<PolicyEvaluation> {
     const { principal, tool, args } = policyRequest;
     const isWithinRights = this.isWithinRights(principal, tool);
     const rule = isWithinRights ? await this.match(policyRequest) : undefined;

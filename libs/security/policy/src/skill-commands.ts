@@ -1,6 +1,6 @@
 import { higherTier } from '#shared/contracts';
 import { narrowByShell } from './call-permissions.js';
-import type { PolicyRequest, Verdict } from './policy-evaluator.js';
+import type { PolicyRequest, PolicyEvaluation } from './policy-evaluator.js';
 
 const STRICTNESS = ['allow', 'ask', 'deny'];
 
@@ -21,11 +21,11 @@ export function toShellRequest(request: PolicyRequest): PolicyRequest | undefine
   return { ...request, tool: SHELL, args: { command } };
 }
 
-/** The stricter of a skill's own verdict on its command and the verdict for `shell`. */
-export function combineVerdicts(own: Verdict, shell: Verdict): Verdict {
-  const rank = ({ decision }: Verdict): number => STRICTNESS.indexOf(decision.effect);
+/** The stricter of a skill's own evaluation on its command and the evaluation for `shell`. */
+export function combineEvaluations(own: PolicyEvaluation, shell: PolicyEvaluation): PolicyEvaluation {
+  const rank = ({ decision }: PolicyEvaluation): number => STRICTNESS.indexOf(decision.effect);
   const { decision } = rank(shell) > rank(own) ? shell : own;
-  const [approval, shellApproval] = [own, shell].flatMap((verdict) => verdict.decision.approval ?? []);
+  const [approval, shellApproval] = [own, shell].flatMap((evaluation) => evaluation.decision.approval ?? []);
   return {
     tier: higherTier(own.tier, shell.tier),
     audited: own.audited || shell.audited,

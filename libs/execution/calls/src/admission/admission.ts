@@ -21,7 +21,13 @@ import {
   Tenants,
   resolveEndUser,
 } from '#security/identity';
-import { Policies, Redactors, toShellRequest, type PolicyRequest, type Verdict } from '#security/policy';
+import {
+  Policies,
+  Redactors,
+  toShellRequest,
+  type PolicyRequest,
+  type PolicyEvaluation,
+} from '#security/policy';
 import type { Redactor } from '#security/vault';
 import { Bus, RedisConnection } from '#platform/redis';
 import { runPaced } from '#platform/process';
@@ -42,7 +48,7 @@ const MAX_DEPTH = 4;
 /** The refusal, if the key or the policy forbids the call. A dry run may report a denial and is not refused for it. */
 export function toRefusal(
   policyRequest: PolicyRequest,
-  { tier, decision }: Verdict,
+  { tier, decision }: PolicyEvaluation,
   dryRun = false,
 ): Problem | undefined {
   const { principal, tool } = policyRequest;
@@ -149,11 +155,11 @@ export class Admission {
       ? await checkArguments(principal.tenantId, tool, request.args, origin.sender)
       : request.args;
     const policyRequest = { principal, tool, args, user };
-    const verdict = await evaluator.decide(policyRequest);
+    const evaluation = await evaluator.decide(policyRequest);
     if (isWithinRights) requested.args = args;
-    requested.tier = verdict.tier;
-    const refusal = toRefusal(policyRequest, verdict, request.dryRun);
-    const limits = request.dryRun ? [] : rollingLimits(tool, verdict);
+    requested.tier = evaluation.tier;
+    const refusal = toRefusal(policyRequest, evaluation, request.dryRun);
+    const limits = request.dryRun ? [] : rollingLimits(tool, evaluation);
 
     const earlier = (refusal || limits.length > 0) && (await this.findEarlier(principal, request, origin));
     if (earlier) return earlier;
@@ -161,8 +167,13 @@ export class Admission {
     const { redactVersion } = origin.parent ?? evaluator;
     const redactor =
       redactVersion === null ? undefined : await this.redactors.load(principal.tenantId, redactVersion);
-    if (refusal) throw await this.auditRefusal(refusal, policyRequest, verdict, redactor);
-    const unavailable = await this.toolDirectory.whyUnavailable(principal.tenantId, tool, user, verdict.tier);
+    if (refusal) throw await this.auditRefusal(refusal, policyRequest, evaluation, redactor);
+    const unavailable = await this.toolDirectory.whyUnavailable(
+      principal.tenantId,
+      tool,
+      user,
+      evaluation.tier,
+    );
     if (unavailable) throw new Problem('tool_unavailable', `${tool.name} cannot run. ${unavailable}`);
     this.redis.assertReady();
 
@@ -173,7 +184,7 @@ export class Admission {
         tenant,
         request,
         origin,
-        verdict,
+        evaluation,
         limits,
         redactVersion,
         redactor,
@@ -222,12 +233,12 @@ export class Admission {
   private async auditRefusal(
     refusal: Problem,
     policyRequest: PolicyRequest,
-    verdict: Verdict,
+    evaluation: PolicyEvaluation,
     redactor: Redactor | undefined,
   ): Promise<Problem> {
     const { tenantId } = policyRequest.principal;
     const details = {
-      ...(await runPaced(tenantId, () => toAuditDetails(policyRequest, verdict, redactor))),
+      ...(await runPaced(tenantId, () => toAuditDetails(policyRequest, evaluation, redactor))),
       code: refusal.code,
     };
     await this.database.inTenant(tenantId, (tx) =>

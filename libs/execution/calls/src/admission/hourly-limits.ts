@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
 import { HOUR_MS, parseStored, Problem, toolKey } from '#shared/contracts';
-import type { HourlyAllowance, PerCallerLimit, Verdict } from '#security/policy';
+import type { HourlyAllowance, PerCallerLimit, PolicyEvaluation } from '#security/policy';
 import { Database } from '#platform/database';
 import { RollingLimits, type RollingLimit, type LimitEntry } from '#platform/redis';
 import { log } from '#platform/telemetry';
@@ -37,11 +37,14 @@ function listPolicyLimits(tool: string, { perHour, ownLimit }: HourlyAllowance):
   ];
 }
 
-export function rollingLimits({ name, source, cooldownMs }: CatalogTool, verdict: Verdict): RollingLimit[] {
+export function rollingLimits(
+  { name, source, cooldownMs }: CatalogTool,
+  evaluation: PolicyEvaluation,
+): RollingLimit[] {
   const skill = source?.skill;
   return [
-    ...listPolicyLimits(name, verdict),
-    ...(verdict.shellAllowance ? listPolicyLimits('shell', verdict.shellAllowance) : []),
+    ...listPolicyLimits(name, evaluation),
+    ...(evaluation.shellAllowance ? listPolicyLimits('shell', evaluation.shellAllowance) : []),
     ...(skill?.perHour ? [hourly(`skill:${toolKey(skill.name)}`, skill.perHour)] : []),
     ...(cooldownMs ? [{ bucket: `cooldown:${toolKey(name)}`, allowance: 1, windowMs: cooldownMs }] : []),
   ];

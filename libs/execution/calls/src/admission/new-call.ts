@@ -12,7 +12,7 @@ import {
   type Principal,
   type Tenant,
 } from '#shared/contracts';
-import type { PolicyRequest, Verdict } from '#security/policy';
+import type { PolicyRequest, PolicyEvaluation } from '#security/policy';
 import type { Redactor } from '#security/vault';
 import type { RollingLimit } from '#platform/redis';
 import { findAffinity } from '../instances/affinity.js';
@@ -44,7 +44,7 @@ export interface AdmittedCall extends PolicyRequest {
   tool: CatalogTool;
   request: CallRequest;
   origin: Origin;
-  verdict: Verdict;
+  evaluation: PolicyEvaluation;
   limits: RollingLimit[];
   redactVersion: number | null;
   redactor: Redactor | undefined;
@@ -92,7 +92,7 @@ function resolveTimeout(config: Config, { tenant, tool, args, request }: Admitte
 
 export function toAuditDetails(
   { principal, tool, args, user }: PolicyRequest,
-  { tier, decision, risk }: Verdict,
+  { tier, decision, risk }: PolicyEvaluation,
   redactor: Redactor | undefined,
 ): JsonObject {
   const { rule, policyVersion } = decision;
@@ -109,10 +109,10 @@ export function toAuditDetails(
 }
 
 export function newCall(config: Config, admitted: AdmittedCall): NewCall {
-  const { principal, tool, args, user, request, origin, verdict, limits, redactor } = admitted;
+  const { principal, tool, args, user, request, origin, evaluation, limits, redactor } = admitted;
   const dryRun = request.dryRun ?? false;
-  const isHeld = verdict.decision.effect === 'ask' && !dryRun;
-  const audited = verdict.audited || isHeld || dryRun;
+  const isHeld = evaluation.decision.effect === 'ask' && !dryRun;
+  const audited = evaluation.audited || isHeld || dryRun;
   const [id, now] = [uuid(), new Date()];
   return {
     tenantId: principal.tenantId,
@@ -122,13 +122,13 @@ export function newCall(config: Config, admitted: AdmittedCall): NewCall {
     toolId: tool.id,
     skillOwner: tool.source?.owner ?? null,
     skillDigest: tool.source?.digest ?? null,
-    tier: verdict.tier,
+    tier: evaluation.tier,
     lane: tool.lane,
     status: isHeld ? 'awaiting_approval' : 'queued',
     args: JSON.stringify(args),
     result: null,
-    risk: verdict.risk && JSON.stringify(verdict.risk),
-    decision: JSON.stringify(verdict.decision),
+    risk: evaluation.risk && JSON.stringify(evaluation.risk),
+    decision: JSON.stringify(evaluation.decision),
     user,
     session: request.session ?? null,
     parentId: origin.parent?.id ?? null,
@@ -138,7 +138,7 @@ export function newCall(config: Config, admitted: AdmittedCall): NewCall {
     audited,
     auditDetails: audited
       ? JSON.stringify({
-          ...toAuditDetails(admitted, verdict, redactor),
+          ...toAuditDetails(admitted, evaluation, redactor),
           skillDigest: tool.source?.digest,
           dryRun,
         })
@@ -149,7 +149,7 @@ export function newCall(config: Config, admitted: AdmittedCall): NewCall {
           tool: tool.name,
           url: approvalUrl(resolvePublicUrl(config), id),
           askedBy: principal.name,
-          reason: verdict.decision.reason,
+          reason: evaluation.decision.reason,
         })
       : null,
     timeoutMs: resolveTimeout(config, admitted),
@@ -170,7 +170,7 @@ export function newCall(config: Config, admitted: AdmittedCall): NewCall {
     cancelledBy: null,
     leaseUntil: null,
     heldUntil: isHeld ? new Date(now.getTime() + config.approvalMs) : null,
-    rehearseAt: isHeld && (verdict.risk || (tool.lane === 'sandbox' && !tool.source)) ? now : null,
+    rehearseAt: isHeld && (evaluation.risk || (tool.lane === 'sandbox' && !tool.source)) ? now : null,
     approvals: null,
     decidedBy: null,
     decidedAt: null,

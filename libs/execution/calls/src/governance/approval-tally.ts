@@ -40,7 +40,7 @@ export class Tally {
   }
 
   refuseDecision(party: Party): Problem | undefined {
-    if (this.requesters.some((asker) => isSameParty(asker, party)))
+    if (this.requesters.some((requester) => isSameParty(requester, party)))
       return new Problem('forbidden', 'You asked for this call, so others must decide on it.');
     const isNamed = this.rules.every(({ from }) => from.some((entry) => isNamedBy(entry, party)));
     if (isNamed && party.mayReview) return undefined;

@@ -14,7 +14,7 @@ import {
   type Review,
 } from '#shared/contracts';
 import { Keys } from '#security/identity';
-import { intersectCallPermissions, Policies, type Verdict } from '#security/policy';
+import { intersectCallPermissions, Policies, type PolicyEvaluation } from '#security/policy';
 import { toRefusal } from '../admission/admission.js';
 import { Backlog } from '../admission/backlog.js';
 import { Calls } from '../calls.js';
@@ -72,16 +72,16 @@ export class Approvals {
   }
 
   private async tryApproving(reviewer: Principal, call: CallRow, { reason }: Review): Promise<boolean> {
-    const verdict = await this.reevaluatePolicy(call);
+    const evaluation = await this.reevaluatePolicy(call);
     const held = parseStored(decisionSchema, call.decision);
     // A policy that was changed meanwhile can add to what the call needs, and takes nothing away.
-    const rules = [held, ...('code' in verdict ? [] : [verdict.decision])].flatMap(listApprovalRules);
+    const rules = [held, ...('code' in evaluation ? [] : [evaluation.decision])].flatMap(listApprovalRules);
     const progress = await this.addApprover(reviewer, call, rules);
-    if ('code' in verdict) {
+    if ('code' in evaluation) {
       // The reviewer said yes, so the audit must not name the reviewer as the one who refused.
-      await this.refuse(call, verdict, {
+      await this.refuse(call, evaluation, {
         actor: 'gateway',
-        auditNotes: { reason, cause: verdict.message },
+        auditNotes: { reason, cause: evaluation.message },
         auditDetails: { approvedBy: actorName(reviewer) },
       });
       return true;
@@ -90,8 +90,8 @@ export class Approvals {
       reviewer,
       reason: reason ?? null,
       // The call keeps the rule that held it, and takes any later narrowing of its grants.
-      decision: { ...held, ...intersectCallPermissions(held, verdict.decision), approval: progress?.rule },
-      policyVersion: verdict.decision.policyVersion,
+      decision: { ...held, ...intersectCallPermissions(held, evaluation.decision), approval: progress?.rule },
+      policyVersion: evaluation.decision.policyVersion,
       remaining: progress?.remaining,
     });
     if (isStored && !progress?.remaining) this.backlog.enqueue(call);
@@ -124,7 +124,7 @@ export class Approvals {
     tool: name,
     args,
     user,
-  }: CallRow): Promise<Verdict | CallError> {
+  }: CallRow): Promise<PolicyEvaluation | CallError> {
     const principal = await this.keys.findCurrent(tenantId, keyId);
     if (!principal) return KEY_GONE;
     if (principal.user !== null && principal.user !== user)
@@ -133,8 +133,8 @@ export class Approvals {
     if (!tool)
       return { code: 'tool_not_found', message: `${name} was disabled or removed while the call waited.` };
     const policyRequest = { principal, tool, args: parseStored(opaqueObject, args), user };
-    const verdict = await (await this.policies.evaluator(tenantId)).decide(policyRequest);
-    return toRefusal(policyRequest, verdict) ?? verdict;
+    const evaluation = await (await this.policies.evaluator(tenantId)).decide(policyRequest);
+    return toRefusal(policyRequest, evaluation) ?? evaluation;
   }
 
   private async refuse(

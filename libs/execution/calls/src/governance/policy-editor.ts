@@ -15,7 +15,7 @@ import {
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Keys, Tenants } from '#security/identity';
-import { assertPolicyCompiles, Policies, PolicyEvaluator, type Verdict } from '#security/policy';
+import { assertPolicyCompiles, Policies, PolicyEvaluator, type PolicyEvaluation } from '#security/policy';
 import { runPaced } from '#platform/process';
 import { newestCalls } from '../store/ordered-calls.js';
 import { RefusalStore, type RefusalRow } from '../store/refusals.js';
@@ -35,7 +35,7 @@ function toOutcome({
   perHour,
   ownLimit,
   decision: { effect, reason, rule, approval, hosts, tcp, secrets },
-}: Verdict): PolicyOutcome {
+}: PolicyEvaluation): PolicyOutcome {
   const limit = { perHour: ownLimit?.perHour ?? perHour, per: ownLimit?.per };
   return { effect, reason, rule, approval, hosts, tcp, secrets, tier, audited, ...limit };
 }

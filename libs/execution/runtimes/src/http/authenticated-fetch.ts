@@ -13,7 +13,7 @@ import { OAuthTokens } from '#security/oauth';
 import { assertBound, secretMissing, encodedForms, findSecretParts, type Secret } from '#security/vault';
 
 /** The parts of a call that a request needs. There is no `keyId` while a skill is being installed. */
-export type Requester = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
+export type OutboundContext = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
   keyId?: string;
 };
 
@@ -65,7 +65,7 @@ function noCredentials(alternatives: HttpAuth[][]): Problem {
 }
 
 async function chooseSecrets(
-  requester: Requester,
+  outbound: OutboundContext,
   requirements: AuthRequirements,
 ): Promise<Omit<ResolvedAuth, 'value'>[]> {
   const alternatives = authAlternatives(requirements);
@@ -73,7 +73,7 @@ async function chooseSecrets(
   for (const alternative of alternatives) {
     const foundSecrets = [];
     for (const auth of alternative) {
-      const secret = await requester.secret(auth.secret);
+      const secret = await outbound.secret(auth.secret);
       if (secret) foundSecrets.push({ auth, secret });
       else firstMissingName ||= auth.secret;
     }
@@ -91,39 +91,39 @@ export class AuthenticatedFetch {
   ) {}
 
   async fetch(
-    requester: Requester,
+    outbound: OutboundContext,
     requirements: AuthRequirements,
     url: string | URL,
     init: GateInit,
   ): Promise<Response> {
     const credentials: ResolvedAuth[] = [];
-    for (const choice of await chooseSecrets(requester, requirements)) {
+    for (const choice of await chooseSecrets(outbound, requirements)) {
       assertBound(choice.secret, toDestination(new URL(url)));
-      credentials.push(await this.resolveCredential(requester, choice));
+      credentials.push(await this.resolveCredential(outbound, choice));
     }
-    const response = await this.send(requester, url, init, credentials);
+    const response = await this.send(outbound, url, init, credentials);
     if (response.status !== 401 || !credentials.some(({ auth }) => auth.type === 'oauth2')) return response;
     // A 401 means that nothing was done, and a token can end before its stated time.
     await response.body?.cancel();
     return this.send(
-      requester,
+      outbound,
       url,
       init,
       await Promise.all(
         credentials.map((sentCredential) =>
-          this.resolveCredential(requester, sentCredential, sentCredential.value),
+          this.resolveCredential(outbound, sentCredential, sentCredential.value),
         ),
       ),
     );
   }
 
   private async resolveCredential(
-    requester: Requester,
+    outbound: OutboundContext,
     { auth, secret }: Omit<ResolvedAuth, 'value'>,
     rejectedToken?: string,
   ): Promise<ResolvedAuth> {
     if (auth.type !== 'oauth2') return { auth, secret, value: secret.value };
-    const { tenant, keyId, user, egress, scrubber } = requester;
+    const { tenant, keyId, user, egress, scrubber } = outbound;
     const value = await this.oauth.obtainAccessToken({
       tenantId: tenant.id,
       user,
@@ -138,7 +138,7 @@ export class AuthenticatedFetch {
   }
 
   private async send(
-    { tenant, egress, scrubber }: Requester,
+    { tenant, egress, scrubber }: OutboundContext,
     target: string | URL,
     init: GateInit,
     credentials: ResolvedAuth[],

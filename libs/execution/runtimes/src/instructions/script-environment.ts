@@ -21,7 +21,7 @@ export function scriptProgram(
   // Only the sandbox knows the rest of its PATH.
   const start = `PATH="${PROGRAM_FOLDERS.join(':')}:$PATH"; exec "$@"${hasStdin ? ` < ${STDIN_FILE}` : ''}`;
   const env = (): Record<string, string> => ({
-    PYTHONPATH: `${SKILL_ENVIRONMENT.PYTHONPATH}:${HOST_PROGRAMS_DIR}/python/scripts_api`,
+    PYTHONPATH: `${SKILL_ENVIRONMENT.PYTHONPATH}:${HOST_PROGRAMS_DIR}/python/script_import_path`,
     ...(pythonIndexUrl && { PIP_INDEX_URL: pythonIndexUrl }),
   });
   // Not `sh`, which drops variables whose names hold a hyphen.

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { LiveParents, type ChildRequest, type LiveChildren, type RunningCall } from '#execution/calls';
+import { InMemoryParents, type ChildRequest, type AwaitedChildren, type RunningCall } from '#execution/calls';
 import { Catalog, type ToolIndex } from '#execution/catalog';
 import { MAX_CHILD_CALLS, Problem, type JavaScriptBinding } from '#shared/contracts';
 import { ToolChannel } from '../children/tool-channel.js';
@@ -28,7 +28,7 @@ function toSignerCall(tools: ToolIndex, request: ChildRequest): ChildRequest {
 export class SkillToolCalls {
   constructor(
     private readonly catalog: Catalog,
-    private readonly parents: LiveParents,
+    private readonly parents: InMemoryParents,
     private readonly channel: ToolChannel,
   ) {}
 
@@ -63,7 +63,7 @@ export class SkillToolCalls {
   }
 
   /** The skill's timeout is for its own work, and starts again after each call. */
-  private async waitForChild(call: RunningCall, children: LiveChildren): Promise<void> {
+  private async waitForChild(call: RunningCall, children: AwaitedChildren): Promise<void> {
     if (children.unfinished === 0) return;
     call.restartClock(MAX_WAIT_MS);
     await children.wait(MAX_WAIT_MS);

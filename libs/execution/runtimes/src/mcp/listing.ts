@@ -3,7 +3,7 @@ import { Problem, type JsonObject, type Skill } from '#shared/contracts';
 import { findCredentials, applyMcpListing, type McpListing } from '#shared/formats';
 import { privateHostsFor } from '#security/identity';
 import { Scrubber, type Vault } from '#security/vault';
-import type { Requester } from '../http/authenticated-fetch.js';
+import type { OutboundContext } from '../http/authenticated-fetch.js';
 import { loadSdk, type McpConnection } from './connection.js';
 
 const MAX_PAGES = 100;
@@ -12,7 +12,7 @@ const MAX_WARNING_CHARS = 500;
 const LISTING_MS = 120_000;
 
 /** Listing a server's tools runs with the rights of a call that names no user. */
-export function toRequester({ tenant, skill, signal }: CandidateSkill, vault: Vault): Requester {
+export function toOutboundContext({ tenant, skill, signal }: CandidateSkill, vault: Vault): OutboundContext {
   const scrubber = new Scrubber();
   for (const value of findCredentials(skill.discovery?.binding ?? {}))
     scrubber.add(value, { mayBeSetting: true });
@@ -66,7 +66,7 @@ export async function listAll(
 /** Pins what the server offers. A list other than its tools that fails gives a warning. */
 export async function describeServer(
   { skill, files }: Pick<CandidateSkill, 'skill' | 'files'>,
-  { scrubber }: Requester,
+  { scrubber }: OutboundContext,
   connection: McpConnection,
   signal: AbortSignal,
   binding?: McpListing['binding'],

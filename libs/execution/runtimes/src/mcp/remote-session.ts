@@ -8,7 +8,7 @@ import {
   type CallClient,
   type RemoteMcpBinding,
 } from '#shared/contracts';
-import type { Requester, AuthenticatedFetch } from '../http/authenticated-fetch.js';
+import type { OutboundContext, AuthenticatedFetch } from '../http/authenticated-fetch.js';
 import { EXCHANGE_OVER, loadSdk, McpConnection, streamOwner } from './connection.js';
 import { relay } from './relay.js';
 import { prepareReply } from './reply-stream.js';
@@ -24,7 +24,7 @@ type ClientInterests = Pick<CallClient, 'answers' | 'logLevel'>;
 
 /** For whom requests are being sent. */
 interface Sender {
-  requester: Requester;
+  outbound: OutboundContext;
   signal: AbortSignal;
   /** The SDK rewords or retries a failed request, and the caller needs our refusal as it is. */
   refuse(problem: unknown): void;
@@ -80,19 +80,19 @@ export class RemoteSession implements Instance {
     private readonly authenticated: AuthenticatedFetch,
     private readonly binding: RemoteMcpBinding,
     /** Sends what belongs to no call under way: a cancellation, the end of the session. */
-    private latest: Requester,
+    private latest: OutboundContext,
     private readonly wanted: ClientInterests,
   ) {}
 
   static async open(
     authenticated: AuthenticatedFetch,
     binding: RemoteMcpBinding,
-    requester: Requester,
+    outbound: OutboundContext,
     wanted: ClientInterests,
   ): Promise<RemoteSession> {
-    const session = new RemoteSession(authenticated, binding, requester, wanted);
+    const session = new RemoteSession(authenticated, binding, outbound, wanted);
     try {
-      await session.as(requester, (signal) => session.connect(signal));
+      await session.as(outbound, (signal) => session.connect(signal));
       return session;
     } catch (error) {
       await session.close(error);
@@ -106,28 +106,28 @@ export class RemoteSession implements Instance {
     );
   }
 
-  /** Runs requests for one requester, and turns whatever fails into a `Problem`. */
+  /** Runs requests in one context, and turns whatever fails into a `Problem`. */
   async as<Result>(
-    requester: Requester,
+    outbound: OutboundContext,
     work: (signal: AbortSignal) => Promise<Result>,
     keepsRpcErrors = false,
   ): Promise<Result> {
     const { ProtocolError, SdkHttpError } = await loadSdk();
     const refusal = Promise.withResolvers<never>();
     const over = new AbortController();
-    const signal = AbortSignal.any([over.signal, this.closed, requester.egress.signal ?? over.signal]);
-    this.latest = requester;
+    const signal = AbortSignal.any([over.signal, this.closed, outbound.egress.signal ?? over.signal]);
+    this.latest = outbound;
     try {
-      const sender = { requester, signal, refuse: refusal.reject, requests: 0 };
+      const sender = { outbound, signal, refuse: refusal.reject, requests: 0 };
       return await Promise.race([refusal.promise, currentSender.run(sender, work, signal)]);
     } catch (error) {
       // A refused redirect names its host, which the server chose.
-      if (error instanceof Problem) error.message = requester.scrubber.text(error.message);
+      if (error instanceof Problem) error.message = outbound.scrubber.text(error.message);
       if (error instanceof Problem || (keepsRpcErrors && error instanceof ProtocolError)) throw error;
       this.closed.throwIfAborted();
       const isPage = error instanceof SdkHttpError && /<\/?(html|body)/i.test(error.message);
       const message = `The MCP server failed: ${isPage ? `it answered HTTP ${error.status} with a web page.` : errorMessage(error)}`;
-      throw new Problem('upstream_failed', requester.scrubber.excerpt(message, MAX_ERROR_CHARS));
+      throw new Problem('upstream_failed', outbound.scrubber.excerpt(message, MAX_ERROR_CHARS));
     } finally {
       over.abort(EXCHANGE_OVER);
     }
@@ -208,14 +208,14 @@ export class RemoteSession implements Instance {
       : isRequest && sender
         ? sender.signal
         : AbortSignal.timeout(GOODBYE_MS);
-    const requester = sender?.requester ?? this.latest;
-    const { tenant, keyId, user, scrubber, egress } = requester;
+    const outbound = sender?.outbound ?? this.latest;
+    const { tenant, keyId, user, scrubber, egress } = outbound;
     const rights = {
       tenant,
       keyId,
       user,
       scrubber,
-      secret: (name: string) => requester.secret(name),
+      secret: (name: string) => outbound.secret(name),
       egress: { ...egress, signal },
     };
     const headers = new Headers(this.binding.headers);

@@ -13,8 +13,8 @@ import { INPUT_KINDS, Problem, type JsonObject, type RemoteMcpBinding, type Skil
 import { OAuthDiscovery } from '#security/oauth';
 import { Vault } from '#security/vault';
 import { requireSource } from '../code/skill-sandboxes.js';
-import { AuthenticatedFetch, type Requester } from '../http/authenticated-fetch.js';
-import { describeServer, toRequester } from './listing.js';
+import { AuthenticatedFetch, type OutboundContext } from '../http/authenticated-fetch.js';
+import { describeServer, toOutboundContext } from './listing.js';
 import { toRequest } from './relay.js';
 import { RemoteSession, SessionLostError, SignInRequiredError } from './remote-session.js';
 
@@ -64,22 +64,22 @@ export class RemoteMcpRuntime implements Runtime {
   }
 
   async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
-    const requester = toRequester(candidate, this.vault);
+    const outbound = toOutboundContext(candidate, this.vault);
     const binding = candidate.skill.discovery?.binding as RemoteMcpBinding;
     const [secret] = candidate.skill.secrets;
-    const isUnset = secret !== undefined && !(await requester.secret(secret.name));
+    const isUnset = secret !== undefined && !(await outbound.secret(secret.name));
     try {
       // Some servers list their tools to anyone.
       return {
         skill: await this.list(
           candidate,
-          requester,
+          outbound,
           isUnset ? { ...binding, auth: undefined, security: undefined } : binding,
         ),
       };
     } catch (error) {
       if (error instanceof SignInRequiredError && !isUnset)
-        return { skill: await this.listWithOAuth(candidate, requester, error) };
+        return { skill: await this.listWithOAuth(candidate, outbound, error) };
       if (!isUnset || (error as Problem).code === 'egress_refused') throw error;
       const flags = secret.hosts.map((host) => `--host ${host}`).join(' ');
       throw new Problem(
@@ -107,7 +107,7 @@ export class RemoteMcpRuntime implements Runtime {
   /** Fails as `not_connected`, with the link to open, until someone has signed in. */
   private async listWithOAuth(
     candidate: CandidateSkill,
-    requester: Requester,
+    outbound: OutboundContext,
     refusal: SignInRequiredError,
   ): Promise<Skill> {
     const { tenant, skill } = candidate;
@@ -117,30 +117,30 @@ export class RemoteMcpRuntime implements Runtime {
       url: given.url,
       secret: `${skill.name}.oauth`,
       challenge: refusal.challenge,
-      egress: requester.egress,
+      egress: outbound.egress,
     });
     if (!found) throw refusal;
     const binding = { ...given, auth: found.auth };
     const discovery = skill.discovery && { ...skill.discovery, binding };
     return this.list(
       { ...candidate, skill: { ...skill, discovery, secrets: [...skill.secrets, found.secret] } },
-      requester,
+      outbound,
       binding,
     );
   }
 
   private async list(
     candidate: CandidateSkill,
-    requester: Requester,
+    outbound: OutboundContext,
     binding: RemoteMcpBinding,
   ): Promise<Skill> {
-    const session = await RemoteSession.open(this.authenticated, binding, requester, {
+    const session = await RemoteSession.open(this.authenticated, binding, outbound, {
       answers: [...INPUT_KINDS],
     });
     const found = { transport: session.kind };
     return this.closeAfter(session, () =>
-      session.as(requester, (signal) =>
-        describeServer(candidate, requester, session.connection, signal, found),
+      session.as(outbound, (signal) =>
+        describeServer(candidate, outbound, session.connection, signal, found),
       ),
     );
   }

@@ -17,7 +17,7 @@ import { copySkill } from '../code/layout.js';
 import { requireSource, SkillSandboxes, START_MS } from '../code/skill-sandboxes.js';
 import type { SandboxedCall } from '../sandbox/sandboxed-call.js';
 import { SharedUses } from '../sandbox/shared-uses.js';
-import { describeServer, toRequester } from './listing.js';
+import { describeServer, toOutboundContext } from './listing.js';
 import { readPackageVersions } from './package-versions.js';
 import { relay } from './relay.js';
 import { StdioServer } from './stdio-server.js';
@@ -103,8 +103,8 @@ export class StdioMcpRuntime implements Runtime {
   async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const binding = candidate.skill.discovery?.binding as StdioMcpBinding;
     const dependencies = await this.dependencies.install(candidate);
-    const requester = toRequester(candidate, this.vault);
-    const { egress, scrubber } = requester;
+    const outbound = toOutboundContext(candidate, this.vault);
+    const { egress, scrubber } = outbound;
     const use = {
       signal: egress.signal ?? candidate.signal,
       web: this.web.open(egress),
@@ -116,13 +116,13 @@ export class StdioMcpRuntime implements Runtime {
         const packageVersions = await readPackageVersions(sandbox, candidate.files);
         const secrets: Record<string, string> = {};
         for (const { name } of candidate.skill.secrets) {
-          const secret = await requester.secret(name);
+          const secret = await outbound.secret(name);
           // Many servers will not start without the variable, though listing never uses it.
           secrets[name] = secret ? use.web.secrets.add(sandbox, secret) : 'unset';
         }
         const server = new StdioServer(sandbox, candidate.tenant.id, binding);
         const connection = await server.connect(secrets, use.signal);
-        const skill = await describeServer(candidate, requester, connection, use.signal).catch(
+        const skill = await describeServer(candidate, outbound, connection, use.signal).catch(
           (error: unknown) => {
             throw server.explain(error);
           },

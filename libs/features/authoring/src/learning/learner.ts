@@ -18,7 +18,7 @@ const DRAFTS_PER_ROUND = 5;
 const MAX_PENDING = 50;
 const TENANTS_AT_ONCE = 2;
 
-const FIND_PROPOSALS: JobFor<typeof findRepeatedSequences> = {
+const FIND_SEQUENCES: JobFor<typeof findRepeatedSequences> = {
   module: 'dist/libs/features/authoring/src/learning/repeated-sequences.js',
   name: 'findRepeatedSequences',
   timeoutMs: 10_000,
@@ -71,7 +71,7 @@ export class Learner implements OnApplicationBootstrap {
         return schema ? [[tool, schema] as const] : [];
       }),
     );
-    for (const proposal of await runInThread(FIND_PROPOSALS, tenantId, { rows, schemas, known })) {
+    for (const proposal of await runInThread(FIND_SEQUENCES, tenantId, { rows, schemas, known })) {
       try {
         if (await this.addDraft(tenantId, proposal)) room -= 1;
       } catch (err) {

@@ -9,6 +9,8 @@ import { requireLabel } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
 const MAX_DEPTH = 6;
+const DEFAULT_RESULTS = 50;
+const MAX_RESULTS = 200;
 const nameSchema = z.string().max(200).optional();
 
 const input = z.object({
@@ -42,9 +44,9 @@ const input = z.object({
   max_results: z
     .int()
     .min(1)
-    .max(200)
-    .default(50)
-    .describe('How many entities or relations to give at most.'),
+    .max(MAX_RESULTS)
+    .optional()
+    .describe(`How many entities or relations to give at most. Default: ${DEFAULT_RESULTS}.`),
 });
 type Args = z.output<typeof input>;
 
@@ -65,13 +67,17 @@ function formatEntity({ name, type, properties }: Entity): string {
     .join(' ');
 }
 
-function toResult({ edges, isPartial }: Edges, whenEmpty: string): ToolResult {
+/** A caller who chose how many items to take has the whole of what was asked for. */
+const isChosenLength = ({ length }: unknown[], { max_results }: Args): boolean =>
+  length === max_results && length < MAX_RESULTS;
+
+function toResult({ edges, isPartial }: Edges, args: Args, whenEmpty: string): ToolResult {
   const more = isPartial
     ? '\n[The graph has more than was looked at. Narrow it by relation or direction.]'
     : '';
   return {
     output: (edges.map(formatEdge).join('\n') || whenEmpty) + more,
-    data: { relations: edges, ...markTruncated({ relations: isPartial }) },
+    data: { relations: edges, ...markTruncated({ relations: isPartial && !isChosenLength(edges, args) }) },
     truncated: isPartial,
   };
 }
@@ -119,9 +125,9 @@ export class KnowledgeGraphTool implements Runtime {
           owner,
           requireLabel('name', args.name),
           { ...route, depth: args.depth ?? 1 },
-          args.max_results,
+          args.max_results ?? DEFAULT_RESULTS,
         );
-        return toResult(found, 'It has no such relations.');
+        return toResult(found, args, 'It has no such relations.');
       }
       case 'path': {
         const { depth = MAX_DEPTH } = args;
@@ -131,7 +137,7 @@ export class KnowledgeGraphTool implements Runtime {
           requireLabel('target', args.target),
           { ...route, depth },
         );
-        return toResult(found, `No path was found within ${depth} steps.`);
+        return toResult(found, args, `No path was found within ${depth} steps.`);
       }
     }
   }
@@ -140,7 +146,7 @@ export class KnowledgeGraphTool implements Runtime {
     const [source, relation, target, prefix, type] = (
       ['source', 'relation', 'target', 'name', 'type'] as const
     ).map((name) => optionalLabel(args, name));
-    const limit = args.max_results;
+    const limit = args.max_results ?? DEFAULT_RESULTS;
     if (source ?? relation ?? target) {
       if (type)
         throw new Problem(
@@ -149,6 +155,7 @@ export class KnowledgeGraphTool implements Runtime {
         );
       return toResult(
         await this.graph.relations(owner, { source, relation, target, prefix }, limit),
+        args,
         'No relation matches.',
       );
     }
@@ -157,7 +164,7 @@ export class KnowledgeGraphTool implements Runtime {
     const truncated = found.length > limit;
     return {
       output: entities.map(formatEntity).join('\n') || 'No entity matches.',
-      data: { entities, ...markTruncated({ entities: truncated }) },
+      data: { entities, ...markTruncated({ entities: truncated && !isChosenLength(entities, args) }) },
       truncated,
     };
   }

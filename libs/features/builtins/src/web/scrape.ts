@@ -31,8 +31,8 @@ const input = z.object({
     .int()
     .min(1)
     .max(MAX_RESULTS)
-    .default(DEFAULT_RESULTS)
-    .describe('How many items to give at most.'),
+    .optional()
+    .describe(`How many items to give at most. Default: ${DEFAULT_RESULTS}.`),
 });
 
 @Injectable()
@@ -50,7 +50,7 @@ export class ScrapeTool implements Runtime {
   constructor(private readonly pages: PageFetcher) {}
 
   async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
-    const { url, fields, keyword, max_results: limit } = call.args;
+    const { url, fields, keyword, max_results: limit = DEFAULT_RESULTS } = call.args;
     const selector = call.args.selector || undefined;
     const { extract = selector || fields ? 'records' : 'links' } = call.args;
     const page = await this.pages.get(call, url);
@@ -65,7 +65,7 @@ export class ScrapeTool implements Runtime {
     const notes = hasCutTable ? ['[Only the first 1,000 rows and 100 columns of a table are read.]'] : [];
     const isCut = page.truncated || hasCutTable;
     // A caller who chose how many items to take has the whole of what was asked for.
-    const isChosen = limit !== DEFAULT_RESULTS && limit < MAX_RESULTS;
+    const isChosen = call.args.max_results !== undefined && limit < MAX_RESULTS;
     const cutFields = markTruncated({ items: isCut || (total > limit && !isChosen), 'items.*': isCut });
     return {
       output: [heading, ...notes, ...items.map((item) => JSON.stringify(item))].join('\n') + cutNote(page),

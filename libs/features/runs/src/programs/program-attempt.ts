@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type {
   ChildEnding,
   ChildRequest,
-  LiveChildren,
-  LiveParents,
+  AwaitedChildren,
+  InMemoryParents,
   RunningCall,
   ToolResult,
 } from '#execution/calls';
@@ -56,11 +56,11 @@ export class ProgramAttempt {
   private childTokens?: number;
 
   constructor(
-    private readonly services: { parents: LiveParents; channel: ToolChannel; stopping: AbortSignal },
+    private readonly services: { parents: InMemoryParents; channel: ToolChannel; stopping: AbortSignal },
     private readonly call: RunningCall,
     private readonly source: ProgramSource,
     private readonly journal: Journal,
-    private readonly children: LiveChildren,
+    private readonly children: AwaitedChildren,
   ) {}
 
   /** Gives what the program returned, or how to park it. Throws a `ProgramFailure` if it failed. */

@@ -2,9 +2,9 @@ import { Injectable, Module } from '@nestjs/common';
 import {
   CallsModule,
   isOutage,
-  LiveParents,
+  InMemoryParents,
   Runtimes,
-  type LiveChildren,
+  type AwaitedChildren,
   type RunningCall,
   type Runtime,
   type ToolResult,
@@ -38,7 +38,7 @@ export class Programs implements Runtime {
     private readonly lifecycle: Lifecycle,
     private readonly engine: RunEngine,
     private readonly steps: StepStore,
-    private readonly parents: LiveParents,
+    private readonly parents: InMemoryParents,
     private readonly channel: ToolChannel,
     private readonly sandboxes: Sandboxes,
     runtimes: Runtimes,
@@ -68,7 +68,7 @@ export class Programs implements Runtime {
     call: RunningCall,
     source: ProgramSource,
     journal: Journal,
-    children: LiveChildren,
+    children: AwaitedChildren,
   ): Promise<ToolResult> {
     const { parents, channel, lifecycle } = this;
     const attempt = new ProgramAttempt(
@@ -111,7 +111,7 @@ export class Programs implements Runtime {
   private runInSandbox(
     call: RunningCall,
     attempt: ProgramAttempt,
-    children: LiveChildren,
+    children: AwaitedChildren,
     output: Output,
   ): Promise<ProgramResult | ToolResult> {
     const { tenant, user, keyId, source, signal } = call;

@@ -1,4 +1,5 @@
 import { KIB, type HttpBinding, type JsonObject, type Risk, type Tier, type Tool } from '#shared/contracts';
+import { COMMAND_TOOLS } from '../command-tools.js';
 import {
   high,
   medium,
@@ -76,5 +77,5 @@ export function assessCall(call: AssessedCall): Risk {
 }
 
 export function inspectsCode({ runtime }: Tool['binding']): boolean {
-  return runtime === 'builtin:shell' || runtime === 'builtin:python_exec';
+  return COMMAND_TOOLS.includes(runtime);
 }

@@ -146,7 +146,7 @@ export function buildSandboxPod(basics: PodBasics, launch: LaunchSpec, workspace
         command: [
           'python3',
           '-c',
-          readPodProgram('first_process.py'),
+          readPodProgram('entrypoint.py'),
           launch.bootSource,
           isMounted ? 'meter' : '',
         ],

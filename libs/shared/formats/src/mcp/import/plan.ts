@@ -13,7 +13,7 @@ import {
 } from '#shared/contracts';
 import { listServers, readEntry, UnimportableError, Variables, type Entry } from './client-file.js';
 import { describeSecret, findKnownHosts, SecretCollector, type ImportedSecret } from './imported-secrets.js';
-import { programName, readBridge, readLaunch, unwrap, type Launch } from './launchers.js';
+import { programName, readBridge, readLaunch, unwrap, type Launch } from './server-command.js';
 
 const LOCAL_PATH =
   /(?:^|=|^file:\/\/|^sqlite:\/\/\/?)((?:~|[a-z]:[\\/]|\\\\|\.\.?[\\/]|\/(?:Users|home|root|mnt|media|Volumes|opt|srv|var|private|etc|usr|path)\b).*)/i;

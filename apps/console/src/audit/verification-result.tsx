@@ -6,7 +6,11 @@ import type { AuditVerdict } from '#shared/contracts';
 import { Failure } from '../ui/failure';
 import { formatCount, formatMoment } from '../ui/format';
 
-export function Verdict({ check }: { check: UseMutationResult<AuditVerdict, Error, void> }): ReactNode {
+export function VerificationResult({
+  check,
+}: {
+  check: UseMutationResult<AuditVerdict, Error, void>;
+}): ReactNode {
   const { data: verdict, error, isPending } = check;
   if (isPending)
     return <Alert color="gray">Checking every hash and signature. A long chain takes a while.</Alert>;

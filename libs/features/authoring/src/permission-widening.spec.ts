@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { expect, test } from '@jest/globals';
 import { loadSkill } from '#shared/formats';
-import { describeWidening } from './widening.js';
+import { describeWidening } from './permission-widening.js';
 
 const load = (files: Record<string, unknown>) =>
   loadSkill(

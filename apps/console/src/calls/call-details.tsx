@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { describeNeeded, type ActivityItem, type Call } from '#shared/contracts';
 import { useHasRole } from '../session/identity';
-import { Facts } from '../ui/facts';
+import { DescriptionList } from '../ui/description-list';
 import { formatRule } from '../ui/format';
 import { TextLink, withQuery } from '../ui/links';
 import { Actor } from './actor';
@@ -29,11 +29,11 @@ export function grantFacts({ tcp, secrets }: Call['decision']): Record<string, R
   return { 'May open over TCP': tcp?.join(', '), 'May use the secrets': secrets?.join(', ') };
 }
 
-export function CallFacts({ call }: { call: Call }): ReactNode {
+export function CallDetails({ call }: { call: Call }): ReactNode {
   const { id, hosts, decision, approval, skillDigest } = call;
   const isReviewer = useHasRole('reviewer', 'admin');
   return (
-    <Facts
+    <DescriptionList
       of={{
         ...callerFacts(call),
         Decision: decision.reason,

@@ -2,7 +2,7 @@ import { Fragment, type ReactNode } from 'react';
 import { Revealed } from './hidden-characters';
 
 /** Labels with their values. A label with no value is left out. */
-export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
+export function DescriptionList({ of }: { of: Record<string, ReactNode> }): ReactNode {
   const known = Object.entries(of).filter(([, value]) => value === 0 || Boolean(value));
   return (
     <dl className="facts">

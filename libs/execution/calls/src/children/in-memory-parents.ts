@@ -24,7 +24,7 @@ export interface ChildEnding {
 
 /** Serves the parents that stay in memory while their children run, and bounds their number. */
 @Injectable()
-export class LiveParents {
+export class InMemoryParents {
   private readonly withoutSlot = new Set<RunningCall>();
 
   constructor(
@@ -36,9 +36,9 @@ export class LiveParents {
 
   async withChildren<Result>(
     parent: RunningCall,
-    work: (children: LiveChildren) => Promise<Result>,
+    work: (children: AwaitedChildren) => Promise<Result>,
   ): Promise<Result> {
-    const children = new LiveChildren(this, parent);
+    const children = new AwaitedChildren(this, parent);
     try {
       return await work(children);
     } finally {
@@ -62,7 +62,7 @@ export class LiveParents {
 }
 
 /** The children of one live parent, from their start until the parent has taken their endings. */
-export class LiveChildren {
+export class AwaitedChildren {
   private readonly watches = new Set<Watch>();
   private readonly endings: ChildEnding[] = [];
   private readonly rows = new Map<string, CallRow>();
@@ -73,7 +73,7 @@ export class LiveChildren {
   private resume?: () => void;
 
   constructor(
-    private readonly services: LiveParents,
+    private readonly services: InMemoryParents,
     private readonly parent: RunningCall,
   ) {}
 

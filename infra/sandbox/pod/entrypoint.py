@@ -1,4 +1,4 @@
-"""The first process of a pod's sandbox container. Its first argument is the source of `boot.py`.
+"""The entry point of a pod's sandbox container. Its first argument is the source of `boot.py`.
 
 A container's own streams go to the node's logs, so it first takes the streams of an exec from `attach.py`.
 """
