@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { Skillyard } from '#shared/sdk';
 import { runCli } from '../support/cli.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { toolResults, useScriptedModel, type Move } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { stringify } from 'yaml';
 import type { Api } from '../support/api.js';
 import { containersLabelled, hasDocker } from '../support/engine.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import type { Stack } from '../support/stack.js';
 import type { Stores } from '../support/stores.js';
 import { until } from '../support/until.js';

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { modernClient } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { startStores, type Stores } from '../support/stores.js';
 import { until } from '../support/until.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 
 test('however decisions and cancellations race, a call ends once and has its effect only if approved', async () => {

@@ -7,7 +7,7 @@ import type { Stack } from '../support/stack.js';
 const BATCH_ROWS = 20_000;
 const MAX_EXAMPLES = 5;
 
-/** A list on disk, since the driver's memory must not grow with the run and Postgres is often away. */
+/** A list on disk, since the test runner's memory must not grow with the run and Postgres is often away. */
 class Journal<Row> {
   count = 0;
   private readonly file: WriteStream;
@@ -40,7 +40,7 @@ class Journal<Row> {
   }
 }
 
-/** What the driver sees go wrong by itself. The rest is found in the database afterwards. */
+/** What the test runner sees go wrong by itself. The rest is found in the database afterwards. */
 const WATCHED = [
   'keys answered with two calls',
   'wrong results',

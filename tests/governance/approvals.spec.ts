@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { runCli } from '../support/cli.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 

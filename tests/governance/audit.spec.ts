@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 

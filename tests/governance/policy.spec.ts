@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
 

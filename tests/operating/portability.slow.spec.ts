@@ -10,7 +10,10 @@ import { openRedis } from '#platform/redis';
 import { probePostgres, probeRedis, startPostgres } from '../../apps/cli/src/local/index.js';
 import { findBubblewrap } from '../../libs/execution/sandbox/src/drivers/bubblewrap-program.js';
 import { findContextSocket } from '../../libs/execution/sandbox/src/drivers/engine-socket.js';
-import { buildConfinement, buildTmpfsMounts } from '../../libs/execution/sandbox/src/drivers/engine.js';
+import {
+  buildConfinement,
+  buildTmpfsMounts,
+} from '../../libs/execution/sandbox/src/drivers/docker-engine.js';
 import { migrate, readMigration } from '../../libs/platform/database/src/migrate.js';
 import { makeCertificate } from '../support/certificate.js';
 import { hasBubblewrap } from '../support/engine.js';

@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Skillyard } from '#shared/sdk';
 import { addConnector, startMcpServer } from '../mcp/support.js';
 import { Api } from '../support/api.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';

@@ -10,7 +10,7 @@ import { describeInChromium, press, see, useBrowser } from '../console/browser.j
 import { pythonWithPackages } from '../openapi/python.js';
 import { Api } from '../support/api.js';
 import { CLI, runCli } from '../support/cli.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { Skillyard } from '#shared/sdk';
 import { modernClient } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
-import { installEffects } from '../support/effects.js';
+import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { writeRandomProgram } from './random-program.js';

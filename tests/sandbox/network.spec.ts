@@ -9,7 +9,7 @@ import { WebSocketServer } from 'ws';
 import { loadConfig } from '#platform/config';
 import { Gate, Network, type EgressRights } from '#platform/egress';
 import { Output, WebProxy, type Sandbox } from '#execution/sandbox';
-import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choice.js';
+import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
 import { GuestProgram } from '../../libs/execution/sandbox/src/guest.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
 import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';

@@ -12,7 +12,7 @@ import { loadConfig } from '#platform/config';
 import { Gate, Network } from '#platform/egress';
 import { Output, WebProxy, type Command, type Sandbox } from '#execution/sandbox';
 import type { Secret } from '#security/vault';
-import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choice.js';
+import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
 import { GuestProgram } from '../../libs/execution/sandbox/src/guest.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
 import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';

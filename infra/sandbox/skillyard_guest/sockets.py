@@ -14,7 +14,7 @@ import os
 import socket
 import struct
 
-from . import channel, names, relay, syscalls
+from . import channel, dns, relay, syscalls
 
 _RECEIVE, _RESPOND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _NOTIFICATION = struct.Struct("QIIiIQ6Q")
@@ -72,7 +72,7 @@ def intercept() -> None:
     global _listener
     _listener = syscalls.report_connects()
     if _listener is not None:
-        asyncio.get_running_loop().add_reader(_listener, _take, _listener, names.listen())
+        asyncio.get_running_loop().add_reader(_listener, _take, _listener, dns.listen())
 
 
 def is_intercepting() -> bool:
@@ -120,7 +120,7 @@ async def _open(
 ) -> None:
     connection = relay.Connection(ours)
     with theirs, contextlib.suppress(OSError):
-        host = names.find_name(address) or address
+        host = dns.find_name(address) or address
         if await channel.request("tcp.open", connection=connection.id, host=host, port=port):
             connection.start()
             attempt.replace_socket(theirs)

@@ -19,7 +19,7 @@ import { Page } from '../ui/page';
 import { PeriodFilter } from '../ui/period-filter';
 import { Time } from '../ui/time';
 import { EntryDetail } from './entry-detail';
-import { Omissions } from './omissions';
+import { Omissions } from './unaudited-calls-notice';
 import { PersonFilter } from './person-filter';
 import { VerificationResult } from './verification-result';
 

@@ -7,7 +7,7 @@ import type { Upload } from '#features/marketplace';
 import { readBytes } from '../http/bodies.js';
 
 const READ_FORM: JobFor<typeof readFormParts> = {
-  module: 'dist/libs/shared/formats/src/reading/form.js',
+  module: 'dist/libs/shared/formats/src/request-bodies/multipart-body.js',
   name: 'readFormParts',
   timeoutMs: 10_000,
 };

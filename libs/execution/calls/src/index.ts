@@ -16,6 +16,6 @@ export * from './instances/instances.js';
 export * from './tool-directory.js';
 export { DeploymentGauges } from './metrics.js';
 export * from './model-results.js';
-export * from './outage.js';
+export * from './transient-errors.js';
 export * from './admission/hourly-limits.js';
 export * from './governance/setting-warnings.js';

@@ -11,7 +11,7 @@ import {
   type RenderedResult,
   type RenderOptions,
 } from '#shared/dialects';
-import { isOutage } from './outage.js';
+import { isTransient } from './transient-errors.js';
 
 /** Anthropic takes 5 MB of base64 for an image, and Gemini 20 MB for a request. */
 const MAX_IMAGE_BYTES = 3.5 * MIB;
@@ -19,8 +19,8 @@ const MAX_TOTAL_BYTES = 10 * MIB;
 const MAX_IMAGES = 20;
 
 /** A call's id and result must reach the model even when the extras cannot be read. */
-export function ignoreOutage(error: unknown): undefined {
-  if (!isOutage(error)) throw error;
+export function ignoreTransient(error: unknown): undefined {
+  if (!isTransient(error)) throw error;
 }
 
 export const isImage = ({ contentType, size }: Artifact): boolean =>
@@ -35,7 +35,7 @@ export class ModelResults {
   ) {}
 
   async findTool(tenantId: string, { tool }: Call | RefusedCall): Promise<CatalogTool | undefined> {
-    return (await this.catalog.forTenant(tenantId).catch(ignoreOutage))?.find(tool);
+    return (await this.catalog.forTenant(tenantId).catch(ignoreTransient))?.find(tool);
   }
 
   async render(

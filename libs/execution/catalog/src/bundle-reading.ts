@@ -11,7 +11,7 @@ import type { NewVersion } from './skill-store.js';
 
 const SMALL_BYTES = 64 * KIB;
 
-const job = { module: 'dist/libs/shared/formats/src/jobs.js', timeoutMs: 120_000 };
+const job = { module: 'dist/libs/shared/formats/src/thread-jobs.js', timeoutMs: 120_000 };
 const UNPACK: JobFor<typeof unpackArchive> = { ...job, name: 'unpackArchive' };
 const PARSE: JobFor<typeof parseBundle> = { ...job, name: 'parseBundle' };
 const LOAD: JobFor<typeof loadVersion> = { ...job, name: 'loadVersion' };

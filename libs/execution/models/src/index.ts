@@ -1,4 +1,4 @@
 export * from './models.js';
-export * from './predictor.js';
+export * from './consequence-predictor.js';
 export * from './models.module.js';
 export * from './rate-limits.js';

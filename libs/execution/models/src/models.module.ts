@@ -3,7 +3,7 @@ import { EgressModule } from '#platform/egress';
 import { IdentityModule } from '#security/identity';
 import { VaultModule } from '#security/vault';
 import { Models } from './models.js';
-import { ConsequencePredictor } from './predictor.js';
+import { ConsequencePredictor } from './consequence-predictor.js';
 
 @Module({
   imports: [EgressModule, IdentityModule, VaultModule],

@@ -8,7 +8,7 @@ export * from './http/encode-request.js';
 export type { HttpRequest } from './http/http-request.js';
 export * from './http/http-result.js';
 export * from './http/response-summary.js';
-export * from './messages/prepare-message.js';
+export * from './incoming-json/prepare-message.js';
 export * from './runtimes.module.js';
 export * from './sandbox/call-sandboxes.js';
 export * from './sandbox/sandboxed-call.js';

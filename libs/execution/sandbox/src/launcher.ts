@@ -5,7 +5,7 @@ import { errorMessage, PLATFORM_TENANT, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Heartbeat, WorkerRegistry } from '#platform/service';
-import { chooseDriver, rememberDriver } from './drivers/choice.js';
+import { chooseDriver, rememberDriver } from './drivers/choose-driver.js';
 import {
   LaunchRefused,
   type Driver,

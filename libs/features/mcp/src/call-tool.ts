@@ -12,7 +12,7 @@ import { checkArguments } from '#execution/catalog';
 import { isFinal, asObject, Problem, type JsonObject } from '#shared/contracts';
 import type { McpCaller } from './caller.js';
 import { findRpcError, isInputRequired, McpRequest } from './mcp-request.js';
-import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './own-tools.js';
+import { CALL_TOOL, GET_CALL_RESULT, SEARCH_TOOLS } from './mcp-only-tools.js';
 import type { McpServices } from './mcp-services.js';
 import { toRpcError } from './rpc-errors.js';
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Calls, isOutage, ignoreOutage } from '#execution/calls';
+import { Calls, isTransient, ignoreTransient } from '#execution/calls';
 import { Catalog, restoreArgumentNames } from '#execution/catalog';
 import {
   callRequestSchema,
@@ -127,7 +127,7 @@ export class McpCalls {
   private async follow(principal: Principal, call: Call, waiting: WaitOptions): Promise<Call> {
     const { waitMs, untilTask, cancelled, progress, logs, input } = waiting;
     if (isFinal(call.status) || waitMs === 0) return call;
-    const binding = (await this.catalog.forTenant(principal.tenantId).catch(ignoreOutage))?.find(
+    const binding = (await this.catalog.forTenant(principal.tenantId).catch(ignoreTransient))?.find(
       call.tool,
     )?.binding;
     const isRelayed = binding !== undefined && isMcpBinding(binding);
@@ -161,7 +161,7 @@ export class McpCalls {
       }
     } catch (error) {
       // The call was accepted, so the model must get its id, or it would make the call again.
-      if (!isOutage(error)) throw error;
+      if (!isTransient(error)) throw error;
     } finally {
       clearTimeout(timer);
       progress?.stop();

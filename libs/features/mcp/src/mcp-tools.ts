@@ -14,7 +14,7 @@ import {
 import { toolAlias, describeTool, exportTool } from '#shared/dialects';
 import type { McpCaller } from './caller.js';
 import { findOriginalSchema, toListedSchema } from './input-schemas.js';
-import { CALL_TOOL, GET_CALL_RESULT, SEARCH_DECLARATIONS, SEARCH_TOOLS } from './own-tools.js';
+import { CALL_TOOL, GET_CALL_RESULT, SEARCH_DECLARATIONS, SEARCH_TOOLS } from './mcp-only-tools.js';
 import { advertisedSchema } from './results.js';
 
 /** A broken tool gives no definition. */

@@ -6,7 +6,7 @@ import type {
   TextResourceContents,
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
-import { Calls, ModelResults, ignoreOutage } from '#execution/calls';
+import { Calls, ModelResults, ignoreTransient } from '#execution/calls';
 import { deriveVariantsIfLarge, type CatalogTool } from '#execution/catalog';
 import {
   CODE_TOOL,
@@ -35,7 +35,7 @@ import { runPaced } from '#platform/process';
 import type { McpCaller } from './caller.js';
 import { HostedServers } from './hosted-servers.js';
 import { fitsAsText, readInTurn, toBase64 } from './inline-files.js';
-import { CALL_TOOL, GET_CALL_RESULT } from './own-tools.js';
+import { CALL_TOOL, GET_CALL_RESULT } from './mcp-only-tools.js';
 import { isRelayedWhole, listOtherFiles, restoreContent } from './relayed-content.js';
 
 export const ARTIFACT_TEMPLATE = 'skillyard://calls/{callId}/artifacts/{id}';
@@ -100,7 +100,9 @@ export class McpResults {
     const say = CALL_WORDINGS[caller.tools];
     const rendered = renderResult(call, { binding: tool?.binding, describeCall: say });
     const relayed =
-      isRelayed && isRelayedWhole(call) && (await this.restore(principal, call, skill).catch(ignoreOutage));
+      isRelayed &&
+      isRelayedWhole(call) &&
+      (await this.restore(principal, call, skill).catch(ignoreTransient));
     const listed = relayed ? listOtherFiles(call, tool?.binding) : call.artifacts;
     const files = await this.loadContent(principal, call, listed);
     const text = isFinal(call.status)
@@ -148,7 +150,7 @@ export class McpResults {
     if (!file || file.size > MAX_STRUCTURED_BYTES) return null;
     const read = async (): Promise<string> =>
       readText((await this.calls.artifact(principal, call.id, file.id)).bytes);
-    const json = await read().catch(ignoreOutage);
+    const json = await read().catch(ignoreTransient);
     if (!json) return null;
     const parse = (): unknown => (measureNesting(json).values > MAX_PARSED_VALUES ? null : JSON.parse(json));
     // The weight stands for writing the data out again, in the reply.
@@ -158,7 +160,7 @@ export class McpResults {
   /** The model must be able to tell its user where to approve. */
   private async describeHeldChildren(principal: Principal, { id: parentId }: Call): Promise<string> {
     const filter = { parentId, status: 'awaiting_approval', limit: MAX_NAMED_HOLDS } as const;
-    const { items = [] } = (await this.calls.list(principal, filter).catch(ignoreOutage)) ?? {};
+    const { items = [] } = (await this.calls.list(principal, filter).catch(ignoreTransient)) ?? {};
     return items
       .map(
         ({ tool, approval }) =>
@@ -188,7 +190,7 @@ export class McpResults {
         ? size <= MAX_INLINE_TEXT_BYTES
         : /^(image\/(png|jpeg|gif|webp)|audio\/)/.test(mimeType);
       const resource =
-        isShown && size <= room && (await this.artifact(principal, call.id, id).catch(ignoreOutage));
+        isShown && size <= room && (await this.artifact(principal, call.id, id).catch(ignoreTransient));
       if (!resource) return { type: 'resource_link', uri: artifactUri(call.id, id), name, mimeType, size };
       room -= size;
       if (isText(mimeType) || !('blob' in resource)) return { type: 'resource', resource };

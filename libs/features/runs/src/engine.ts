@@ -5,7 +5,7 @@ import {
   ChildCalls,
   describeHold,
   isImage,
-  isOutage,
+  isTransient,
   ModelResults,
   type RunningCall,
   type ToolResult,
@@ -77,7 +77,7 @@ export class RunEngine {
     try {
       return await work(await this.steps.list(call.tenant.id, call.id));
     } catch (error) {
-      if (isOutage(error)) return { output: '', waitFor: 'delay', awaitedChildren: 0, waitMs: 0 };
+      if (isTransient(error)) return { output: '', waitFor: 'delay', awaitedChildren: 0, waitMs: 0 };
       throw error;
     }
   }

@@ -4,9 +4,9 @@ import { digestJson } from '#shared/audit-chain';
 import {
   Calls,
   CallsModule,
-  isOutage,
+  isTransient,
   ModelResults,
-  ignoreOutage,
+  ignoreTransient,
   ToolDirectory,
   type Origin,
 } from '#execution/calls';
@@ -54,7 +54,7 @@ function toRefusedCall({ name }: WrittenCall, code: string, message: string): Re
 /** For a call that failed through no fault of the model's. */
 function toRefusedByError(written: WrittenCall, error: unknown): RefusedCall {
   if (error instanceof Problem) return toRefusedCall(written, error.code, error.message);
-  if (isOutage(error))
+  if (isTransient(error))
     return toRefusedCall(written, 'unavailable', 'A store cannot be reached. Try again shortly.');
   log.error({ err: error }, 'a call of a turn failed');
   return toRefusedCall(written, 'internal', 'Something went wrong on our side. The log has the cause.');
@@ -128,7 +128,7 @@ export class Turns {
   ): Promise<Answer[]> {
     const listFiles = ({ call }: Result): Artifact[] =>
       showsImages && call.status !== 'refused' ? call.artifacts : [];
-    const loaded = await this.results.loadImages(tenantId, results.flatMap(listFiles)).catch(ignoreOutage);
+    const loaded = await this.results.loadImages(tenantId, results.flatMap(listFiles)).catch(ignoreTransient);
     const { describeCall } = DIALECTS[format];
     return Promise.all(
       results.map(async (result) => ({
@@ -160,7 +160,7 @@ export class Turns {
         origin,
       );
     } catch (error) {
-      if (!(error instanceof Problem) || isOutage(error) || error.code === 'idempotency_conflict')
+      if (!(error instanceof Problem) || isTransient(error) || error.code === 'idempotency_conflict')
         throw error;
       return toRefusedCall(written, error.code, error.message);
     }

@@ -9,6 +9,6 @@ export * from './sessions.js';
 export * from './sso/people.js';
 export * from './sso/providers.js';
 export * from './sso/sign-in-flow.js';
-export { SSO_REQUESTER } from './sso/issuers.js';
+export { SSO_EGRESS_SOURCE } from './sso/issuers.js';
 export * from './tenants.js';
 export * from './open-requests.js';

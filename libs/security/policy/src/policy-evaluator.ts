@@ -23,7 +23,7 @@ import {
 import { mayUseTool, resolveRightsForTool } from '#security/identity';
 import { gatherFacts, type ToolWithSource, type PolicyRequest } from './condition-variables.js';
 import { findCallPermissions } from './call-permissions.js';
-import { checkRisk, matchConditions } from './jobs.js';
+import { checkRisk, matchConditions } from './thread-jobs.js';
 import { combineEvaluations, toShellRequest } from './skill-commands.js';
 
 export type { PolicyRequest };

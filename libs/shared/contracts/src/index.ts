@@ -1,6 +1,6 @@
 export * from './activity.js';
 export * from './agents.js';
-export * from './applied.js';
+export * from './applied-items.js';
 export * from './approvals.js';
 export * from './archives.js';
 export * from './audit.js';

@@ -10,7 +10,7 @@ import {
 import { Keys } from '#security/identity';
 import { Calls } from '../calls.js';
 import type { RunningCall } from '../execution/runtime.js';
-import { isOutage } from '../outage.js';
+import { isTransient } from '../transient-errors.js';
 import type { CallRow } from '../store/call-row.js';
 
 export interface ChildRequest {
@@ -54,7 +54,7 @@ export class ChildCalls {
       return await this.calls.admit(principal, request, origin, then);
     } catch (error) {
       // After a conflict, another call was made in this place, so the parent must not go on.
-      if (!(error instanceof Problem) || isOutage(error) || error.code === 'idempotency_conflict')
+      if (!(error instanceof Problem) || isTransient(error) || error.code === 'idempotency_conflict')
         throw error;
       return { id: null, tool, status: 'refused', error: { code: error.code, message: error.message } };
     }

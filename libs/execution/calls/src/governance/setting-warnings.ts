@@ -15,14 +15,14 @@ import {
   type Tenant,
   type ToolRef,
 } from '#shared/contracts';
-import { SSO_REQUESTER } from '#security/identity';
+import { SSO_EGRESS_SOURCE } from '#security/identity';
 import { findCallPermissions, Policies } from '#security/policy';
 import { mapPaced } from '#platform/process';
 import { ApproverNames } from './approver-names.js';
 
 const MAX_WARNINGS = 50;
 /** Requesters other than tools that may be given private hosts. */
-const OTHER_REQUESTERS = ['model', 'webhooks', SSO_REQUESTER];
+const OTHER_EGRESS_SOURCES = ['model', 'webhooks', SSO_EGRESS_SOURCE];
 
 /** Collects warnings, and lets other work run between the steps of a long check. */
 async function collect(steps: Iterable<string | undefined>): Promise<string[]> {
@@ -91,13 +91,13 @@ function* checkTenant(
   { privateHosts, toolTiers }: Tenant,
   tools: CatalogTool[],
 ): Generator<string | undefined> {
-  const requesters = [...OTHER_REQUESTERS, ...tools];
+  const sources = [...OTHER_EGRESS_SOURCES, ...tools];
   for (const { host, tools: globs } of privateHosts) {
     for (const glob of globs) {
-      const isKnown = filterByGlob(requesters, glob).length > 0;
+      const isKnown = filterByGlob(sources, glob).length > 0;
       yield isKnown
         ? undefined
-        : describeUnknownTool(`privateHosts, for ${host}`, glob, tools, OTHER_REQUESTERS);
+        : describeUnknownTool(`privateHosts, for ${host}`, glob, tools, OTHER_EGRESS_SOURCES);
     }
   }
   const keys = new Set(tools.flatMap(toolKeys));

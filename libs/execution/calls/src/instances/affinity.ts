@@ -16,7 +16,7 @@ export function findAffinity({
   args,
   user,
   request,
-  verdict,
+  evaluation,
 }: AdmittedCall): Affinity {
   const { binding, source, instanceArgument } = tool;
   const { session, dryRun } = request;
@@ -30,10 +30,10 @@ export function findAffinity({
     return hasSession ? { affinity: digestJson([...connector, session]), overlap: source.digest } : NONE;
   }
   // A process cannot tell its calls apart, so those that share it must have the same rights.
-  const { hosts, tcp } = verdict.decision;
+  const { hosts, tcp } = evaluation.decision;
   const grants = [hosts, tcp, privateHostsFor(tenant, tool)];
   // An approval may narrow the grants.
-  const isHeld = verdict.decision.effect === 'ask';
+  const isHeld = evaluation.decision.effect === 'ask';
   return {
     affinity: digestJson(connector),
     overlap: isHeld ? null : digestJson([source.digest, principal.keyId, session, grants]),

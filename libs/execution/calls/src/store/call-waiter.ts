@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { OutputChunk, Principal } from '#shared/contracts';
 import { OpenRequests } from '#security/identity';
 import { Lifecycle } from '#platform/process';
-import { isOutage } from '../outage.js';
+import { isTransient } from '../transient-errors.js';
 import type { CallRow } from './call-row.js';
 import { CallUpdates } from './call-updates.js';
 
@@ -40,7 +40,7 @@ export class CallWaiter {
         await watch.next();
     } catch (error) {
       // The call was accepted, so the caller must get its id even if the wait fails.
-      if (!isOutage(error)) throw error;
+      if (!isTransient(error)) throw error;
     } finally {
       clearTimeout(timer);
       openRequest.close();

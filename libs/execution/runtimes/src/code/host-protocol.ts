@@ -3,8 +3,8 @@ import type { ToolResult } from '#execution/calls';
 import { limitIssues, Problem } from '#shared/contracts';
 import type { ProcessSpec, Sandbox } from '#execution/sandbox';
 import { wantedCallsSchema } from '../children/tool-channel.js';
-import { findSerializedData } from '../messages/large-data.js';
-import { prepareMessage } from '../messages/prepare-message.js';
+import { findSerializedData } from '../incoming-json/large-data.js';
+import { prepareMessage } from '../incoming-json/prepare-message.js';
 import { SKILL_ENVIRONMENT } from './layout.js';
 
 /** The resident program that runs a skill. `env` gets the skill's secrets by name, and gives more variables. */

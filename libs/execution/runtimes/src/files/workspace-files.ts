@@ -134,11 +134,11 @@ export class WorkspaceFiles {
       args: { path: file.path, content: '' },
       user: file.user,
     };
-    const verdict = await (await this.policies.evaluator(principal.tenantId)).decide(policyRequest);
+    const evaluation = await (await this.policies.evaluator(principal.tenantId)).decide(policyRequest);
     // A rule that names approvers binds admins too.
-    const isExempt = principal.role === 'admin' && !verdict.decision.approval;
-    let refusal = toRefusal(policyRequest, verdict, isExempt);
-    if (verdict.decision.effect === 'ask' && !isExempt) {
+    const isExempt = principal.role === 'admin' && !evaluation.decision.approval;
+    let refusal = toRefusal(policyRequest, evaluation, isExempt);
+    if (evaluation.decision.effect === 'ask' && !isExempt) {
       refusal ??= new Problem('policy_denied', `This needs approval, so it must be a call of ${tool.id}.`);
     }
     if (refusal) {
@@ -146,7 +146,7 @@ export class WorkspaceFiles {
       throw refusal;
     }
     await this.registry.assertServed('sandbox');
-    const limits = rollingLimits(policyRequest.tool, verdict);
+    const limits = rollingLimits(policyRequest.tool, evaluation);
     const use = {
       id: randomUUID(),
       tenantId: file.tenantId,

@@ -5,7 +5,7 @@ import type { RunningCall, ToolResult } from '#execution/calls';
 import { limitIssues, Problem, type JsonObject } from '#shared/contracts';
 import { isTextOfData, stringifyWithoutFiles } from '#shared/dialects';
 import { decodeBase64 } from '../files/base64.js';
-import { findSerializedData } from '../messages/large-data.js';
+import { findSerializedData } from '../incoming-json/large-data.js';
 
 const MAX_FILES = 50;
 

@@ -1,5 +1,5 @@
 import { MIB, Problem } from '#shared/contracts';
-import { prepareMessage } from '../messages/prepare-message.js';
+import { prepareMessage } from '../incoming-json/prepare-message.js';
 
 const MAX_REPLY_BYTES = 20 * MIB;
 const DATA_FIELD = 'data:';

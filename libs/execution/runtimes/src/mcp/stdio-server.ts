@@ -14,7 +14,7 @@ import { WORKSPACE, type Sandbox } from '#execution/sandbox';
 import type { TextScrubber } from '#security/vault';
 import { hostProgram } from '../code/host-protocol.js';
 import { SKILL_DIR } from '../code/layout.js';
-import { prepareMessage } from '../messages/prepare-message.js';
+import { prepareMessage } from '../incoming-json/prepare-message.js';
 import { loadSdk, McpConnection } from './connection.js';
 
 const MAX_LOG_CHARS = 16 * KIB;

@@ -15,7 +15,7 @@ import {
   readEngineFeatures,
   ownerLabels,
   ignoreStatuses,
-} from '../drivers/engine.js';
+} from '../drivers/docker-engine.js';
 import { hasImage, pullIfMissing } from '../drivers/images.js';
 import { DeploymentId } from '../deployment-id.js';
 import { defaultLimits } from '../launcher.js';

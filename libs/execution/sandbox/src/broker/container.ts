@@ -2,7 +2,7 @@ import { Writable, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import type { JsonObject } from '#shared/contracts';
-import { LABELS, removeContainer, ignoreStatuses } from '../drivers/engine.js';
+import { LABELS, removeContainer, ignoreStatuses } from '../drivers/docker-engine.js';
 
 const STOP_SECONDS = 5;
 

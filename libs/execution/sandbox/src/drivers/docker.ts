@@ -27,7 +27,7 @@ import {
   ignoreStatuses,
   type EngineFeatures,
   type Labels,
-} from './engine.js';
+} from './docker-engine.js';
 import { buildIfMissing, pullIfMissing } from './images.js';
 
 /** Sandboxes are containers and workspaces are named volumes, so the worker may itself be a container. */

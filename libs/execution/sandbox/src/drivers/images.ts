@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type Docker from 'dockerode';
 import { shippedPath } from '#platform/config';
 import { log } from '#platform/telemetry';
-import { ignoreStatuses } from './engine.js';
+import { ignoreStatuses } from './docker-engine.js';
 
 const PROGRESS_INTERVAL_MS = 3000;
 const REBUILD_PAUSE_MS = 300_000;

@@ -5,10 +5,10 @@ import { Problem } from '#shared/contracts';
 import { Gate, readBody } from '#platform/egress';
 import { OverrunError, runInThread, type ThreadJob } from '#platform/process';
 import type { Page } from './readers/page.js';
-import type { Readers, ReadRequest } from './readers/thread.js';
+import type { Readers, ReadRequest } from './readers/read-job.js';
 
 const READ: ThreadJob<ReadRequest, unknown> = {
-  module: 'dist/libs/features/builtins/src/web/readers/thread.js',
+  module: 'dist/libs/features/builtins/src/web/readers/read-job.js',
   name: 'read',
   timeoutMs: 10_000,
 };

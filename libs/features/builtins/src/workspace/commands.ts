@@ -6,7 +6,7 @@ import { markTruncated, type Rehearsal } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#execution/sandbox';
 import type { ConfiguredToolFields } from '../builtin.js';
-import { installsEnvironment, isInstalling } from './installs.js';
+import { installsEnvironment, isInstalling } from './package-installs.js';
 
 const HINTS: Partial<Record<number, string>> = {
   137: ' It was killed, as happens when it runs out of memory.',

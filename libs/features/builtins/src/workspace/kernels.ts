@@ -8,7 +8,7 @@ import { limitIssues, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
 import { CallSandboxes, type SandboxedCall } from '#execution/runtimes';
 import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
 import { withStreams } from './commands.js';
-import { installsEnvironment } from './installs.js';
+import { installsEnvironment } from './package-installs.js';
 
 const PROGRAM = 'kernel.py';
 /** Starting the sandbox and importing IPython get this on top of the call's timeout. */

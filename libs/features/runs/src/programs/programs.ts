@@ -1,7 +1,7 @@
 import { Injectable, Module } from '@nestjs/common';
 import {
   CallsModule,
-  isOutage,
+  isTransient,
   InMemoryParents,
   Runtimes,
   type AwaitedChildren,
@@ -94,7 +94,7 @@ export class Programs implements Runtime {
       } catch (error) {
         // The executor puts the reason for the stop in place of this error.
         if (call.signal.aborted) return { output: output.stdout, error: { code: 'stopped', message: '' } };
-        if (isOutage(error) || !(error instanceof ProgramFailure || error instanceof Problem)) throw error;
+        if (isTransient(error) || !(error instanceof ProgramFailure || error instanceof Problem)) throw error;
         const note = { now: Date.now(), calls: [] };
         if (isSandboxLost(error) && journal.lostSandboxes < MAX_LOST_SANDBOXES) {
           await journal.add({ ...note, lostSandbox: true });

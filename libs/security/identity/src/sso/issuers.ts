@@ -8,7 +8,7 @@ import { privateHostsFor, Tenants } from '../tenants.js';
 import { RemoteDocument } from './remote-document.js';
 
 /** The name under which the operator opens a private host for a tenant's provider. */
-export const SSO_REQUESTER = 'sso';
+export const SSO_EGRESS_SOURCE = 'sso';
 
 const TIMEOUT_MS = 10_000;
 const MAX_REPLY_BYTES = 256 * KIB;
@@ -118,7 +118,7 @@ export class Issuers {
   }
 
   private async fetch(tenantId: string, url: string, init: RequestInit = {}): Promise<Response> {
-    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), SSO_REQUESTER);
+    const privateHosts = privateHostsFor(await this.tenants.get(tenantId), SSO_EGRESS_SOURCE);
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     try {
       const response = await this.gate.fetch(url, { ...init, signal }, { privateHosts });

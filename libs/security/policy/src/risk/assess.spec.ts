@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import type { Tool } from '#shared/contracts';
-import { checkRisk } from '../jobs.js';
+import { checkRisk } from '../thread-jobs.js';
 import { assessCall } from './assess.js';
 
 const assess = (name: string, args: Record<string, unknown>) =>

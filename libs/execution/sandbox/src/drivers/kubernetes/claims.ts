@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { V1PersistentVolumeClaim, V1Preconditions } from '@kubernetes/client-node';
 import type { Config } from '#platform/config';
 import { LaunchRefused, userTag, workspaceTag, type Owner } from '../driver.js';
-import { LABELS, ownerLabels } from '../engine.js';
+import { LABELS, ownerLabels } from '../docker-engine.js';
 import { ignoreStatuses, toSelector, type Cluster, type ClusterError } from './cluster.js';
 
 export const WORKSPACE_LABEL = 'skillyard.workspace';

@@ -13,7 +13,7 @@ import {
   type LaunchSpec,
   type Owner,
 } from '../driver.js';
-import { LABELS, ownerLabels, purgeLabels } from '../engine.js';
+import { LABELS, ownerLabels, purgeLabels } from '../docker-engine.js';
 import { attach } from './attach.js';
 import { Claims, folderPrefix, WORKSPACE_LABEL, type Workspace } from './claims.js';
 import { ClusterError, toSelector, type Cluster } from './cluster.js';

@@ -5,7 +5,7 @@ import { shippedPath, type Config } from '#platform/config';
 import { MIB } from '#shared/contracts';
 import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../../paths.js';
 import { SANDBOX_UID, type LaunchSpec } from '../driver.js';
-import type { Labels } from '../engine.js';
+import type { Labels } from '../docker-engine.js';
 import { WORKSPACE_LABEL, type Workspace } from './claims.js';
 
 export const SANDBOX_CONTAINER = 'sandbox';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { feed } from './feed.js';
-import { records } from './records.js';
+import { records } from './html-extraction.js';
 
 const page = (text: string) => ({
   url: 'https://a.test/',

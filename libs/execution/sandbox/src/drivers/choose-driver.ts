@@ -7,7 +7,7 @@ import { log } from '#platform/telemetry';
 import { BubblewrapDriver } from './bubblewrap.js';
 import { DockerDriver } from './docker.js';
 import type { Driver } from './driver.js';
-import { assertEngineAnswers, openEngine } from './engine.js';
+import { assertEngineAnswers, openEngine } from './docker-engine.js';
 import { Cluster } from './kubernetes/cluster.js';
 import { KubernetesDriver } from './kubernetes/kubernetes.js';
 

@@ -3,8 +3,8 @@ import { article } from './article.js';
 import { duckduckgo } from './duckduckgo.js';
 import { feed } from './feed.js';
 import { jsonNumber } from './json.js';
-import { message } from './message.js';
-import { records } from './records.js';
+import { message } from './email.js';
+import { records } from './html-extraction.js';
 
 const MAX_RESULT_CHARS = 16 * MIB;
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { read } from './thread.js';
+import { read } from './read-job.js';
 
 function readTables(rows: string) {
   const page = {

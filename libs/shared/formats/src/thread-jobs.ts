@@ -12,7 +12,7 @@ import { unpack } from './bundles/archive.js';
 import { bundleFromJson, type BundleLimits } from './bundles/bundle.js';
 import { bundleDigest } from './bundles/digest.js';
 import { loadSkill } from './load.js';
-import { parseRequestJson, type JsonRules } from './reading/request-json.js';
+import { parseRequestJson, type JsonRules } from './request-bodies/json-body.js';
 
 export function unpackArchive({
   bytes,

@@ -3,7 +3,7 @@ import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/proc
 import type { serializeData } from './large-data.js';
 
 const SERIALIZE_DATA: JobFor<typeof serializeData> = {
-  module: 'dist/libs/execution/runtimes/src/messages/large-data.js',
+  module: 'dist/libs/execution/runtimes/src/incoming-json/large-data.js',
   name: 'serializeData',
   timeoutMs: 30_000,
 };
