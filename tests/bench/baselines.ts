@@ -7,7 +7,7 @@ import { engine } from '../support/engine.js';
 import { newDatabase, query } from '../support/stack.js';
 
 export async function startTextbook(redisUrl: string) {
-  execFileSync('prisma', ['generate', '--schema=tests/bench/textbook/schema.prisma'], {
+  execFileSync('prisma', ['generate', '--schema=tests/bench/bullmq-baseline/schema.prisma'], {
     env: { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath },
     stdio: 'ignore',
   });
@@ -18,7 +18,7 @@ export async function startTextbook(redisUrl: string) {
   );
   const start = (ROLE: string) =>
     startService(
-      'dist/tests/bench/textbook/server.js',
+      'dist/tests/bench/bullmq-baseline/server.js',
       { ...process.env, ROLE, DATABASE_URL, REDIS_URL: redisUrl },
       console.error,
     );

@@ -10,7 +10,7 @@ import { z } from 'zod';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
-import { startNotebook } from './notebook-server.js';
+import { startNotebook } from './stateful-server.js';
 import { addConnector, modernClient, PIXEL, said, startMcpServer, v1Client } from './support.js';
 
 let notebook: Awaited<ReturnType<typeof startNotebook>>;

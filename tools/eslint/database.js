@@ -26,7 +26,7 @@ const SEE_ALL_TENANTS = [
   'libs/features/authoring/src/learning/learner.ts',
   'libs/features/builtins/src/browser/sessions.ts',
   'libs/features/maintenance/src/{retention/expiry,stats/rollup}.ts',
-  'libs/features/marketplace/src/outside-withdrawals.ts',
+  'libs/features/marketplace/src/withdrawn-version-poller.ts',
   'libs/features/schedules/src/{scheduler,skill-crons}.ts',
   'libs/features/webhooks/src/webhook-sender.ts',
 

@@ -56,7 +56,7 @@ import { MasterKeyController } from './secrets/master-key.controller.js';
 import { SecretsController } from './secrets/secrets.controller.js';
 import { SessionsController } from './sessions/sessions.controller.js';
 import { SsoSignInController } from './sessions/sso-sign-in.controller.js';
-import { AuthoringController } from './skills/authoring.controller.js';
+import { AuthoringController } from './skills/install.controller.js';
 import { FeralSkillsController } from './skills/feral-skills.controller.js';
 import { SkillsController } from './skills/skills.controller.js';
 import { StatsController } from './stats/stats.controller.js';

@@ -19,7 +19,7 @@ export interface Change<Result, Input = void> {
 }
 
 /** A change, after which everything on screen is read again. The caller shows its outcome. */
-export function useChange<Result, Input = void>(
+export function useApiMutation<Result, Input = void>(
   change: (input: Input) => Promise<Result>,
 ): Change<Result, Input> {
   const { mutateAsync, isSuccess, variables, data, error } = useMutation({
@@ -45,11 +45,11 @@ export function useChange<Result, Input = void>(
 }
 
 /** A change whose outcome is a notification: what `describe` makes of the reply, and the reply's warnings. */
-export function useAction<Result, Input = void>(
+export function useMutationWithNotice<Result, Input = void>(
   change: (input: Input) => Promise<Result>,
   describe: (reply: Result) => Notice,
 ): Change<Result, Input> {
-  return useChange(async (input: Input) => {
+  return useApiMutation(async (input: Input) => {
     try {
       const reply = await change(input);
       notifyOfReply(reply, describe);

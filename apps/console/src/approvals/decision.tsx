@@ -2,7 +2,7 @@ import { Button, Group, Text } from '@mantine/core';
 import { Check, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { describeNeeded, type Call } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { TextInput } from '../ui/inputs';
 import type { Notice } from '../ui/notify';
@@ -16,7 +16,7 @@ function describeDecision({ tool, approval, status, error }: Call): Notice {
 
 export function Decision({ call: { id, approval } }: { call: Call }): ReactNode {
   const [reason = '', setReason] = useRetainedState<string>(`reason for ${id}`);
-  const decide = useAction(
+  const decide = useMutationWithNotice(
     (verb: 'approve' | 'reject') => api[verb](id, reason || undefined),
     describeDecision,
   );

@@ -2,7 +2,7 @@ import { Badge, Button, Group } from '@mantine/core';
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { describeAgentState, type AgentInfo } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { useHasRole } from '../session/identity';
@@ -20,7 +20,7 @@ const COLORS = { active: 'teal', paused: 'yellow', archived: 'gray', ended: 'red
 function Actions({ agent: { id, name, status, endedAt } }: { agent: AgentInfo }): ReactNode {
   const set = (status: AgentInfo['status']): Promise<AgentInfo> =>
     api.patch('/v1/agents/{id}', { params: { id }, body: { status } });
-  const toggle = useAction(set, (agent) => `${agent.name} is ${agent.status}.`);
+  const toggle = useMutationWithNotice(set, (agent) => `${agent.name} is ${agent.status}.`);
   if (!useHasRole('admin') || status === 'archived') return null;
   return (
     <Group gap={0} justify="flex-end">

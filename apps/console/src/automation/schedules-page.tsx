@@ -2,7 +2,7 @@ import { Badge, Button, Group } from '@mantine/core';
 import { CalendarClock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { describeScheduleState, type ScheduleInfo } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { usePages } from '../api/hooks';
 import { useHasRole } from '../session/identity';
@@ -20,7 +20,7 @@ const COLORS = { active: 'teal', paused: 'yellow', done: 'gray', stopped: 'red',
 
 function Actions({ schedule: { id, name, status, skill } }: { schedule: ScheduleInfo }): ReactNode {
   const isActive = status === 'active';
-  const toggle = useAction(
+  const toggle = useMutationWithNotice(
     () => api.post(`/v1/schedules/{id}/${isActive ? 'pause' : 'resume'}`, { params: { id } }),
     (schedule) => `${schedule.name} is ${schedule.status}.`,
   );

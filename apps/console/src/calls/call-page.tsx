@@ -11,7 +11,7 @@ import { CallBadges } from './call-badges';
 import { CallDetails } from './call-details';
 import { CallTree } from './call-tree';
 import { CancelButton } from './cancel-button';
-import { KeepProgram } from './keep-program';
+import { KeepProgram } from './save-as-skill';
 import { LiveOutput } from './live-output';
 import { RefusalView } from './refusal-view';
 import { Result } from './result';

@@ -1,7 +1,7 @@
 import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Call } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { useHasRole } from '../session/identity';
 import { STATUSES } from '../ui/badges';
@@ -15,7 +15,7 @@ function describeCancelling({ status, finishedAt }: Call): Notice {
 }
 
 export function CancelButton({ call }: { call: Call }): ReactNode {
-  const cancel = useAction(() => api.cancel(call.id), describeCancelling);
+  const cancel = useMutationWithNotice(() => api.cancel(call.id), describeCancelling);
   if (!useHasRole('agent', 'admin') || call.finishedAt) return null;
   return (
     <Button variant="default" loading={cancel.isPending} onClick={() => cancel.mutate()}>

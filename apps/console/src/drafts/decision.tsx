@@ -1,7 +1,7 @@
 import { Button, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { DraftDecision, DraftDetail } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import { Warnings } from '../ui/warnings';
@@ -15,7 +15,7 @@ function describeDecision({ skill_id: name, registered }: DraftDecision): string
 export function Decision({ draft: { id, name, origin, warnings } }: { draft: DraftDetail }): ReactNode {
   const decide = (verb: 'approve' | 'reject'): Promise<DraftDecision> =>
     api.post(`/api/skills/${verb}`, { body: { skill_id: id } });
-  const approve = useAction(() => decide('approve'), describeDecision);
+  const approve = useMutationWithNotice(() => decide('approve'), describeDecision);
   return (
     <>
       <DialogButton

@@ -3,9 +3,9 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { SkillyardError } from '#shared/sdk';
 import { describePermissions, type MarketPreview, type PermissionChanges } from '#shared/contracts';
-import { useChange } from '../api/changes';
+import { useApiMutation } from '../api/changes';
 import { api } from '../api/client';
-import { Installed } from '../skills/installed';
+import { Installed } from '../skills/install-result';
 import { Failure } from '../ui/failure';
 import { Loaded } from '../ui/loaded';
 import { Warnings } from '../ui/warnings';
@@ -28,7 +28,7 @@ function Changes({
 
 function Offer({ id, preview, renew }: { id: string; preview: MarketPreview; renew: () => void }): ReactNode {
   const { description, changes, warnings, signature, install_token } = preview;
-  const install = useChange(() => api.post('/api/marketplace/install', { body: { id, install_token } }));
+  const install = useApiMutation(() => api.post('/api/marketplace/install', { body: { id, install_token } }));
   if (install.data) return <Installed skill={install.data} />;
   const isExpired = install.error instanceof SkillyardError && install.error.code === 'preview_required';
   return (

@@ -2,7 +2,7 @@ import { Badge, Button } from '@mantine/core';
 import { Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Person } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { useAll } from '../api/hooks';
 import { useHasRole, useIdentity } from '../session/identity';
@@ -24,7 +24,7 @@ function Switch({ person: { id, email, subject, disabled } }: { person: Person }
   const isOwn = useIdentity().keyId === id;
   const toggle = (): Promise<Person> =>
     api.patch('/v1/people/{id}', { params: { id }, body: { disabled: !disabled } });
-  const enable = useAction(toggle, () => `${name} can sign in again.`);
+  const enable = useMutationWithNotice(toggle, () => `${name} can sign in again.`);
   if (!useHasRole('admin')) return null;
   if (disabled)
     return (

@@ -2,7 +2,7 @@ import { Alert, Button, Checkbox, Group, Paper, SimpleGrid, Switch, Text } from 
 import { FlaskConical, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { ToolListing } from '#shared/contracts';
-import { useChange } from '../api/changes';
+import { useApiMutation } from '../api/changes';
 import { api } from '../api/client';
 import { TierBadge } from '../ui/badges';
 import { Empty } from '../ui/empty';
@@ -64,7 +64,7 @@ export function ToolForm({ tool }: { tool: ToolListing }): ReactNode {
   // Shared by all tools, so that a session can go on with the next tool.
   const [options = NO_OPTIONS, setOptions] = useRetainedState<typeof NO_OPTIONS>('playground options');
   const [switchError, setSwitchError] = useState<Error>();
-  const call = useChange(async () => {
+  const call = useApiMutation(async () => {
     setSwitchError(undefined);
     setCallId(undefined);
     const body = {

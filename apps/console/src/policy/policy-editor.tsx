@@ -3,7 +3,7 @@ import { History, Plus, Scale } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Versioned } from '#shared/sdk';
 import type { Policy, PolicyVersion } from '#shared/contracts';
-import { useChange } from '../api/changes';
+import { useApiMutation } from '../api/changes';
 import { api, queryClient } from '../api/client';
 import { useGet } from '../api/hooks';
 import { useHasRole } from '../session/identity';
@@ -41,7 +41,7 @@ export function PolicyEditor({ current, earlier, onSaved }: EditorProps): ReactN
   const canEdit = useHasRole('admin');
   const defaults = useGet('/v1/policy/defaults').data;
   const conflict = useConflict(draft.base, pickPolicy);
-  const save = useChange(async (body: Policy) => {
+  const save = useApiMutation(async (body: Policy) => {
     const { version } = await conflict.send((headers) => api.put('/v1/policy', { body, headers }));
     // The draft stays until the page has the saved policy to show in its place.
     await queryClient.invalidateQueries();
@@ -49,7 +49,7 @@ export function PolicyEditor({ current, earlier, onSaved }: EditorProps): ReactN
     draft.discard();
     onSaved();
   });
-  const replay = useChange(async (body: Policy) =>
+  const replay = useApiMutation(async (body: Policy) =>
     draft.keepReplay(body, await api.post('/v1/policy/test', { body })),
   );
   const [lastTried, setLastTried] = useState<'save' | 'replay'>('save');

@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import { unchecked, type Schemas } from '#shared/sdk';
 import type { ConsentRequest } from '#shared/contracts';
-import { useChange } from '../api/changes';
+import { useApiMutation } from '../api/changes';
 import { api } from '../api/client';
 import { useGet, useTools } from '../api/hooks';
 import { TIERS } from '../ui/badges';
@@ -13,7 +13,7 @@ import { plural } from '../ui/format';
 import { Select, TagsInput } from '../ui/inputs';
 import { Loaded } from '../ui/loaded';
 import { Revealed } from '../ui/hidden-characters';
-import { CardPage } from './card-page';
+import { CardPage } from './standalone-page';
 import { useIdentity } from './identity';
 import { signOut } from './session';
 
@@ -27,7 +27,7 @@ function ConsentForm({ id: request, client }: { id: string; client: ConsentReque
   const names = useTools().data?.map(({ name }) => name);
   const [tools, setTools] = useState<string[]>([]);
   const [typed, setTyped] = useState('');
-  const decision = useChange(decide);
+  const decision = useApiMutation(decide);
   const bind = (allow: boolean): { loading: boolean; disabled: boolean } => ({
     loading: decision.isPending && decision.variables?.allow === allow,
     disabled: decision.isSuccess,

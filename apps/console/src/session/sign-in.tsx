@@ -1,14 +1,14 @@
 import { Button, Code, Divider } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useChange } from '../api/changes';
+import { useApiMutation } from '../api/changes';
 import { useGet } from '../api/hooks';
 import { Form } from '../ui/form';
 import { PasswordInput, TextInput } from '../ui/inputs';
-import { CardPage } from './card-page';
+import { CardPage } from './standalone-page';
 import { recallTenant, signIn, signInAtProvider } from './session';
 
 function ProviderForm({ needsTenant }: { needsTenant: boolean }): ReactNode {
-  const attempt = useChange(signInAtProvider);
+  const attempt = useApiMutation(signInAtProvider);
   return (
     <Form
       onSubmit={(fields) => attempt.mutate(fields.text('tenant'))}
@@ -36,7 +36,7 @@ function ProviderForm({ needsTenant }: { needsTenant: boolean }): ReactNode {
 }
 
 export function SignIn({ cause }: { cause: Error | null }): ReactNode {
-  const attempt = useChange(signIn);
+  const attempt = useApiMutation(signIn);
   const { url, needsTenant = false } = useGet('/v1/session/options').data ?? {};
   const footer = (
     <>

@@ -3,7 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { unchecked, type Schemas, type Versioned } from '#shared/sdk';
 import type { ModelInfo } from '#shared/contracts';
-import { useChange } from '../api/changes';
+import { useApiMutation } from '../api/changes';
 import { api, readIfSet } from '../api/client';
 import { Form, parseJson, type Fields } from '../ui/form';
 import { Select, TextInput } from '../ui/inputs';
@@ -44,7 +44,7 @@ function ModelForm({ stored }: { stored: Stored }): ReactNode {
   const [base, setBase] = useState(stored);
   const model = base.value;
   const { send, notice } = useConflict(base, (value) => value ?? null);
-  const save = useChange(async (fields: Fields) => {
+  const save = useApiMutation(async (fields: Fields) => {
     const reply = await send((headers) => saveModel(fields, headers));
     notifyOfReply(reply, (saved) => `The model is set to ${saved.model}.`);
     setBase(await readModel());

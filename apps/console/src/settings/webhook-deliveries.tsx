@@ -3,7 +3,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { WebhookInfo } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { LIVE_MS, useAll } from '../api/hooks';
 import { ListTable } from '../ui/data-table';
@@ -14,7 +14,7 @@ import { Named } from '../ui/name-cell';
 import { Time } from '../ui/time';
 
 export function SendTest({ webhook: { id } }: { webhook: WebhookInfo }): ReactNode {
-  const test = useAction(
+  const test = useMutationWithNotice(
     () => api.post('/v1/webhooks/{id}/test', { params: { id } }),
     ({ error, status, durationMs }) =>
       error === null

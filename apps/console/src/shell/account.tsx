@@ -8,7 +8,7 @@ import {
 } from '@mantine/core';
 import { BookOpen, ChevronDown, LogOut, Moon, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { useIdentity } from '../session/identity';
 import { signOut } from '../session/session';
 
@@ -16,7 +16,7 @@ export function Account(): ReactNode {
   const { tenant, name, role, roles, person } = useIdentity();
   const { toggleColorScheme } = useMantineColorScheme();
   const isDark = useComputedColorScheme() === 'dark';
-  const leave = useAction(
+  const leave = useMutationWithNotice(
     () => signOut(),
     () => 'Signed out.',
   );

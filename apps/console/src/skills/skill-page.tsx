@@ -2,7 +2,7 @@ import { Alert, Stack, Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import type { SkillDetail, SkillPatch } from '#shared/contracts';
-import { useAction } from '../api/changes';
+import { useMutationWithNotice } from '../api/changes';
 import { api } from '../api/client';
 import { useGet } from '../api/hooks';
 import { Withdrawals } from '../marketplace/withdrawals';
@@ -24,7 +24,7 @@ import { Versions } from './versions';
 
 function Settings({ skill: { name, enabled, repeatable } }: { skill: SkillDetail }): ReactNode {
   const navigate = useNavigate();
-  const update = useAction(
+  const update = useMutationWithNotice(
     (body: SkillPatch) => api.patch('/v1/skills/{name}', { params: { name }, body }),
     ({ enabled, repeatable }) =>
       `${name} is ${enabled ? 'enabled' : 'disabled'}, and ${repeatable ? 'safe' : 'not safe'} to repeat.`,
@@ -61,7 +61,7 @@ function Settings({ skill: { name, enabled, repeatable } }: { skill: SkillDetail
 }
 
 function SharedCrons({ skill: { name, schedules } }: { skill: SkillDetail }): ReactNode {
-  const update = useAction(
+  const update = useMutationWithNotice(
     (body: SkillPatch) => api.patch('/v1/skills/{name}', { params: { name }, body }),
     ({ schedules }) => `The crons of ${name} are ${schedules ? 'on' : 'off'}.`,
   );

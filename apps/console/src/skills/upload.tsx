@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { DialogButton } from '../ui/dialog-button';
 import { install } from './install';
-import { Installed } from './installed';
+import { Installed } from './install-result';
 import { readSkillFiles, SkillFilesInput } from './skill-files';
 
 export function Upload(): ReactNode {

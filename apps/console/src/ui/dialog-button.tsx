@@ -1,7 +1,7 @@
 import { Button, Group, Modal, Stack, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
-import { useChange } from '../api/changes';
+import { useApiMutation } from '../api/changes';
 import { Form, type Fields } from './form';
 import { notifyOfReply, type Notice } from './notify';
 import { Revealed } from './hidden-characters';
@@ -33,7 +33,7 @@ export function DialogForm<Result>({
   children,
   close,
 }: DialogProps<Result> & { close: () => void }): ReactNode {
-  const change = useChange(async (fields: Fields) => {
+  const change = useApiMutation(async (fields: Fields) => {
     const reply = await submit(fields);
     if (!result) {
       notifyOfReply(reply, describe);

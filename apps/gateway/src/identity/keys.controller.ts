@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Patch, Post, Query } from '@nestjs/common';
-import { SettingWarnings } from '#execution/calls';
+import { NoEffectWarnings } from '#execution/calls';
 import {
   actorName,
   identitySchema,
@@ -34,7 +34,7 @@ export class KeysController {
   constructor(
     private readonly keys: Keys,
     private readonly tenants: Tenants,
-    private readonly warnings: SettingWarnings,
+    private readonly warnings: NoEffectWarnings,
   ) {}
 
   @Get('me')

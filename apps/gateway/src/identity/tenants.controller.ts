@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Patch, Post, Query } from '@nestjs/common';
-import { SettingWarnings } from '#execution/calls';
+import { NoEffectWarnings } from '#execution/calls';
 import { Config } from '#platform/config';
 import {
   createdTenantSchema,
@@ -28,7 +28,7 @@ export class TenantsController {
   constructor(
     private readonly config: Config,
     private readonly tenants: Tenants,
-    private readonly warnings: SettingWarnings,
+    private readonly warnings: NoEffectWarnings,
   ) {}
 
   @Post()

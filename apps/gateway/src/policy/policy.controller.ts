@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Post, Put, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { PolicyEditor, SettingWarnings } from '#execution/calls';
+import { PolicyEditor, NoEffectWarnings } from '#execution/calls';
 import {
   pageQuerySchema,
   policyDraftSchema,
@@ -34,7 +34,7 @@ export class PolicyController {
   constructor(
     private readonly policies: Policies,
     private readonly editor: PolicyEditor,
-    private readonly warnings: SettingWarnings,
+    private readonly warnings: NoEffectWarnings,
   ) {}
 
   @Get()

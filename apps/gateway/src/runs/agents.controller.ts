@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Patch, Post, Query } from '@nestjs/common';
-import { SettingWarnings } from '#execution/calls';
+import { NoEffectWarnings } from '#execution/calls';
 import {
   agentPageSchema,
   agentPatchSchema,
@@ -21,7 +21,7 @@ import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 export class AgentsController {
   constructor(
     private readonly agents: Agents,
-    private readonly warnings: SettingWarnings,
+    private readonly warnings: NoEffectWarnings,
   ) {}
 
   @Post('agents')

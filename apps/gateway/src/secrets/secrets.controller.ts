@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
 import { Installer } from '#features/authoring';
-import { SettingWarnings } from '#execution/calls';
+import { NoEffectWarnings } from '#execution/calls';
 import {
   newSecretSchema,
   secretNameSchema,
@@ -24,7 +24,7 @@ export class SecretsController {
   constructor(
     private readonly vault: Vault,
     private readonly installer: Installer,
-    private readonly warnings: SettingWarnings,
+    private readonly warnings: NoEffectWarnings,
   ) {}
 
   @Put(':name')

@@ -30,12 +30,12 @@ import { CallInputs } from './inputs/call-inputs.js';
 import { InstanceHost } from './instances/instance-host.js';
 import { Instances } from './instances/instances.js';
 import { InstanceStore } from './store/instance-store.js';
-import { ModelResults } from './model-results.js';
+import { ResultsForModels } from './results-for-models.js';
 import { ArtifactMasker } from './redaction/artifact-masker.js';
 import { CallMasker } from './redaction/call-masker.js';
 import { RedactionJob } from './redaction/redaction-job.js';
 import { RedactionStore } from './store/redaction-store.js';
-import { SettingWarnings } from './governance/setting-warnings.js';
+import { NoEffectWarnings } from './governance/no-effect-warnings.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { CallUpdates } from './store/call-updates.js';
@@ -66,10 +66,10 @@ import { RunningCallStore } from './store/running-calls.js';
     ParentCalls,
     HourlyLimits,
     Instances,
-    ModelResults,
+    ResultsForModels,
     PolicyEditor,
     Runtimes,
-    SettingWarnings,
+    NoEffectWarnings,
     ToolDirectory,
     CallUpdates,
   ],
@@ -86,12 +86,12 @@ import { RunningCallStore } from './store/running-calls.js';
     HeldCallStore,
     RunningCallStore,
     ParentCalls,
-    ModelResults,
+    ResultsForModels,
     HourlyLimits,
     Instances,
     PolicyEditor,
     Runtimes,
-    SettingWarnings,
+    NoEffectWarnings,
     ToolDirectory,
     CallUpdates,
   ],

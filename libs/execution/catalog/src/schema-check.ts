@@ -10,7 +10,7 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { normalizeSchema } from '#shared/dialects';
-import { prepareForChecking } from './checked-schema.js';
+import { prepareForChecking } from './prepare-schema.js';
 import { Defaults } from './defaults.js';
 import { repairArguments, splitPath, unquoteFiles } from './repairs.js';
 import { Budget, Validator } from './validator.js';

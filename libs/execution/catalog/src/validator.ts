@@ -8,7 +8,7 @@ import {
 import { stringify } from 'safe-stable-stringify';
 import { RE2JS } from 're2js';
 import { isJsonObject, type JsonObject } from '#shared/contracts';
-import { STEP_COST_KEYWORD, type StepCost } from './checked-schema.js';
+import { STEP_COST_KEYWORD, type StepCost } from './prepare-schema.js';
 
 export class OverBudgetError extends Error {}
 

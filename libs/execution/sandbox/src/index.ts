@@ -1,6 +1,6 @@
 export * from './bash.js';
-export * from './broker/broker.js';
-export * from './broker/container.js';
+export * from './containers/tenant-containers.js';
+export * from './containers/container.js';
 export * from './disk/workspaces.js';
 export * from './rpc-methods.js';
 export type { Owner } from './drivers/driver.js';

@@ -3,7 +3,7 @@ import { StorageModule } from '#platform/storage';
 import { EgressModule } from '#platform/egress';
 import { IdentityModule } from '#security/identity';
 import { HeartbeatModule } from '#platform/service';
-import { Broker } from './broker/broker.js';
+import { TenantContainers } from './containers/tenant-containers.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { Workspaces } from './disk/workspaces.js';
 import { WorkspaceServer } from './workspace-server.js';
@@ -19,7 +19,7 @@ import { WebProxy } from './web/web-access.js';
   imports: [StorageModule, EgressModule, HeartbeatModule, IdentityModule],
   providers: [
     CertificateAuthority,
-    Broker,
+    TenantContainers,
     WorkspaceServer,
     DeploymentId,
     Launcher,
@@ -29,6 +29,6 @@ import { WebProxy } from './web/web-access.js';
     Workspaces,
     WorkspaceSizes,
   ],
-  exports: [Broker, Rehearsals, Sandboxes, WebProxy, Workspaces],
+  exports: [TenantContainers, Rehearsals, Sandboxes, WebProxy, Workspaces],
 })
 export class SandboxModule {}

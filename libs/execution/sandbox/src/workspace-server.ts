@@ -4,7 +4,7 @@ import { Blobs } from '#platform/storage';
 import { Config } from '#platform/config';
 import { Tenants } from '#security/identity';
 import { Bus, WorkerRpc, type Topic } from '#platform/redis';
-import { Broker } from './broker/broker.js';
+import { TenantContainers } from './containers/tenant-containers.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { WORKSPACE_SANDBOX, Workspaces, type MeteredWorkspace } from './disk/workspaces.js';
 import type { Owner } from './drivers/driver.js';
@@ -25,7 +25,7 @@ export class WorkspaceServer implements OnModuleInit {
     private readonly bus: Bus,
     private readonly blobs: Blobs,
     private readonly tenants: Tenants,
-    private readonly broker: Broker,
+    private readonly broker: TenantContainers,
     private readonly launcher: Launcher,
     private readonly sandboxes: Sandboxes,
     private readonly workspaces: Workspaces,

@@ -6,11 +6,11 @@ import { EgressModule, Gate } from '#platform/egress';
 import { KeyringModule } from '#platform/keyring';
 import { InstallTokens } from './install-tokens.js';
 import { Marketplace } from './marketplace.js';
-import { OutsideWithdrawals } from './outside-withdrawals.js';
+import { WithdrawnVersionPoller } from './withdrawn-version-poller.js';
 import { Pins } from './pins.js';
 import { BuiltinRegistry } from './registry/builtin-registry.js';
 import { ExampleSeeder } from './registry/examples.js';
-import { OutsideRegistry } from './registry/outside-registry.js';
+import { ExternalRegistry } from './registry/external-registry.js';
 import { Publishing } from './registry/publishing.js';
 import { Registry } from './registry/registry.js';
 
@@ -21,14 +21,14 @@ import { Registry } from './registry/registry.js';
     ExampleSeeder,
     InstallTokens,
     Marketplace,
-    OutsideWithdrawals,
+    WithdrawnVersionPoller,
     Pins,
     Publishing,
     {
       provide: Registry,
       inject: [Config, Gate, BuiltinRegistry],
       useFactory: (config: Config, gate: Gate, builtin: BuiltinRegistry): Registry =>
-        config.registryUrl ? new OutsideRegistry(config.registryUrl, config, gate) : builtin,
+        config.registryUrl ? new ExternalRegistry(config.registryUrl, config, gate) : builtin,
     },
   ],
   exports: [BuiltinRegistry, Marketplace, Pins, Publishing, Registry],

@@ -6,7 +6,7 @@ import type {
   TextResourceContents,
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
-import { Calls, ModelResults, ignoreTransient } from '#execution/calls';
+import { Calls, ResultsForModels, ignoreTransient } from '#execution/calls';
 import { deriveVariantsIfLarge, type CatalogTool } from '#execution/catalog';
 import {
   CODE_TOOL,
@@ -81,7 +81,7 @@ function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult)
 export class McpResults {
   constructor(
     private readonly calls: Calls,
-    private readonly results: ModelResults,
+    private readonly results: ResultsForModels,
     private readonly hosted: HostedServers,
   ) {}
 

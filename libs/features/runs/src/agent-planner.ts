@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ModelResults, ToolDirectory, type RunningCall, type ToolResult } from '#execution/calls';
+import { ResultsForModels, ToolDirectory, type RunningCall, type ToolResult } from '#execution/calls';
 import { describeToolsPaced, searchTools, type CatalogTool } from '#execution/catalog';
 import {
   ARTIFACT_TOOL,
@@ -117,7 +117,7 @@ export class AgentPlanner {
     private readonly engine: RunEngine,
     private readonly toolDirectory: ToolDirectory,
     private readonly models: Models,
-    private readonly results: ModelResults,
+    private readonly results: ResultsForModels,
   ) {}
 
   run(call: RunningCall, principal: Principal, task: RunArguments): Promise<ToolResult> {

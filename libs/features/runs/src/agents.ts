@@ -19,7 +19,7 @@ import {
   Database,
   isUniqueViolation,
   Prisma,
-  readInSlices,
+  readInBatches,
   type Agent,
   type ApiKey,
 } from '#platform/database';
@@ -135,7 +135,7 @@ export class Agents {
     const rows: AgentRow[] = [];
     let chars = 0;
     let nextCursor: string | null = null;
-    for await (const row of readInSlices(read)) {
+    for await (const row of readInBatches(read)) {
       if (rows.length === MAX_PAGE_AGENTS || chars > MAX_PAGE_CHARS) {
         nextCursor = rows.at(-1)?.id ?? null;
         break;

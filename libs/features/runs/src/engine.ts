@@ -6,7 +6,7 @@ import {
   describeHold,
   isImage,
   isTransient,
-  ModelResults,
+  ResultsForModels,
   type RunningCall,
   type ToolResult,
 } from '#execution/calls';
@@ -64,7 +64,7 @@ export class RunEngine {
     private readonly steps: StepStore,
     private readonly children: ChildCalls,
     private readonly calls: Calls,
-    private readonly results: ModelResults,
+    private readonly results: ResultsForModels,
   ) {}
 
   /** The rights that a call has now. */

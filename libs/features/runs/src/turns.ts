@@ -5,7 +5,7 @@ import {
   Calls,
   CallsModule,
   isTransient,
-  ModelResults,
+  ResultsForModels,
   ignoreTransient,
   ToolDirectory,
   type Origin,
@@ -70,7 +70,7 @@ export class Turns {
     private readonly database: Database,
     private readonly toolDirectory: ToolDirectory,
     private readonly calls: Calls,
-    private readonly results: ModelResults,
+    private readonly results: ResultsForModels,
     private readonly redactors: Redactors,
   ) {}
 

@@ -209,7 +209,7 @@ export class Scheduler implements OnApplicationBootstrap {
     const redactor = await this.redactors.findCurrent(row.tenantId);
     if (!redactor) return message;
     const values = await redactor.findValues(() => ({ args: toRequest(row).args }));
-    return (await redactor.maskNow({ message }, values)).message;
+    return (await redactor.maskBeforeStoring({ message }, values)).message;
   }
 
   /** Events are sent on at once, so under `redact` the outcome is masked from the start. */
@@ -222,7 +222,7 @@ export class Scheduler implements OnApplicationBootstrap {
       args: parseStored(opaqueObject, task.args ?? '{}'),
       data,
     }));
-    return redactor.maskNow({ output, error }, values);
+    return redactor.maskBeforeStoring({ output, error }, values);
   }
 
   private async reportEnded(tenantId: string): Promise<number> {

@@ -7,5 +7,5 @@ export * from './isolation.js';
 export * from './limit-bytes.js';
 export { migrate } from './migrate.js';
 export * from './batched-delete.js';
-export * from './slices.js';
+export * from './batched-read.js';
 export * from './generated/client.js';

@@ -24,7 +24,7 @@ export * from './http-response.js';
 export * from './identity.js';
 export * from './input-requests.js';
 export * from './instances.js';
-export * from './issue-limit.js';
+export * from './validation-issue-limit.js';
 export * from './json.js';
 export * from './json-schema.js';
 export * from './marketplace.js';

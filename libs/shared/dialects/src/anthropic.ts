@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asObject } from '#shared/contracts';
-import { refuseCutCall } from './cut-reply.js';
+import { refuseCutCall } from './truncated-reply.js';
 import { parseMessage, type Answer, type Dialect } from './dialect.js';
 
 const CUT_REASONS = ['max_tokens', 'model_context_window_exceeded', 'refusal'];

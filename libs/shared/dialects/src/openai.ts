@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asArray, asObject } from '#shared/contracts';
-import { refuseCutCall } from './cut-reply.js';
+import { refuseCutCall } from './truncated-reply.js';
 import { parseMessage, type Answer, type Dialect, type ExportedTool, type ParsedReply } from './dialect.js';
 import { captionImage, type Image } from './images.js';
 

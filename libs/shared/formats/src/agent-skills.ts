@@ -27,7 +27,7 @@ import {
   type File,
 } from './reading/files.js';
 import { listField, readSkillPage, textField } from './reading/markdown.js';
-import { findNeeds, warnAboutNpmPackages, warnAboutPrograms } from './reading/needs.js';
+import { findNeeds, warnAboutNpmPackages, warnAboutPrograms } from './reading/prerequisites.js';
 
 const MAX_DESCRIPTION_CHARS = 1024;
 const MAX_INSTRUCTION_CHARS = 100_000;

@@ -25,4 +25,4 @@ export * from './bundles/digest.js';
 export * from './thread-jobs.js';
 export * from './credential-detection.js';
 export { findCommands } from './reading/commands.js';
-export { warnAboutPrograms } from './reading/needs.js';
+export { warnAboutPrograms } from './reading/prerequisites.js';

@@ -5,7 +5,7 @@ import { ExportContext } from './export-context.js';
 import type { WrittenFile } from './schema.js';
 import { exportKeys, listWorkingKeys } from './sections/keys.js';
 import { exportPolicy } from './sections/policy.js';
-import { exportModel, exportSso } from './sections/providers.js';
+import { exportModel, exportSso } from './sections/model-and-sso.js';
 import { exportSecrets } from './sections/secrets.js';
 import { exportSkills } from './sections/skill-export.js';
 import { exportWebhooks } from './sections/webhooks.js';

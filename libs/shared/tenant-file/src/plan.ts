@@ -4,7 +4,7 @@ import { PlanContext, type Change, type PlanOptions, type SaveValue, type Step }
 import type { Source } from './reading.js';
 import { planKeys } from './sections/keys.js';
 import { planPolicy } from './sections/policy.js';
-import { planModel, planSso } from './sections/providers.js';
+import { planModel, planSso } from './sections/model-and-sso.js';
 import { planSecrets } from './sections/secrets.js';
 import { planSkills } from './sections/skills.js';
 import { planWebhooks } from './sections/webhooks.js';

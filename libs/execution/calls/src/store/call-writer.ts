@@ -168,7 +168,7 @@ export class CallWriter {
       args: call.args && parseStored(opaqueObject, call.args),
       data: result.data,
     }));
-    return { ...keyed, ...(await redactor.maskNow(notes, values)) };
+    return { ...keyed, ...(await redactor.maskBeforeStoring(notes, values)) };
   }
 
   private async writeAccepts(calls: NewCall[]): Promise<(Date | undefined)[]> {

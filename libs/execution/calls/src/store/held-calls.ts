@@ -123,7 +123,7 @@ export class HeldCallStore {
     const redactor = await this.redactors.find(call);
     if (!redactor) return { reason, argsDigest };
     return {
-      ...(await redactor.maskNow({ reason }, await redactor.findValues(() => ({ args })))),
+      ...(await redactor.maskBeforeStoring({ reason }, await redactor.findValues(() => ({ args })))),
       argsDigest,
     };
   }

@@ -83,7 +83,7 @@ export class InstanceStore {
 
   async saveLog({ tenantId, affinity }: InstanceKey, text: string): Promise<void> {
     const redactor = await this.redactors.findCurrent(tenantId);
-    const masked = await redactor?.maskNow({ text });
+    const masked = await redactor?.maskBeforeStoring({ text });
     // Postgres refuses U+0000 in text.
     const log = (masked?.text ?? text).toWellFormed().replaceAll('\0', '\ufffd');
     await this.database.inTenant(tenantId, (tx) =>

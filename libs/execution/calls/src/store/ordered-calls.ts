@@ -1,4 +1,4 @@
-import { readInSlices, type Database, type Prisma } from '#platform/database';
+import { readInBatches, type Database, type Prisma } from '#platform/database';
 import type { CallRow } from './call-row.js';
 
 /** Up to `limit` of a tenant's calls. */
@@ -9,7 +9,7 @@ function readInOrder(
   where: Prisma.CallWhereInput,
   limit: number,
 ): AsyncGenerator<CallRow> {
-  return readInSlices<CallRow>(async (last, take) => {
+  return readInBatches<CallRow>(async (last, take) => {
     const rest = last ? { id: order === 'asc' ? { gt: last.id } : { lt: last.id } } : {};
     const rows = await database.inTenant(tenantId, (tx) =>
       tx.call.findMany({ where: { AND: [where, rest] }, orderBy: { id: order }, take }),

@@ -98,6 +98,6 @@ export class RefusalStore {
     if (!redactor) return { tool, args, message };
     const isKept = (await runPaced(tenantId, () => serializeArguments(args))) !== null;
     const values = await redactor.findValues(() => ({ args }));
-    return redactor.maskNow({ tool, args: isKept ? args : null, message }, values);
+    return redactor.maskBeforeStoring({ tool, args: isKept ? args : null, message }, values);
   }
 }

@@ -9,7 +9,7 @@ import type { Upload } from '#platform/egress';
 import { IdentityModule, Keys } from '#security/identity';
 import { GET_FILE } from '#execution/sandbox';
 import type { FileArgument } from './file-argument.js';
-import { withoutStatusLine } from './reply-body.js';
+import { withoutStatusLine } from './status-line.js';
 import { WorkspaceFiles, WorkspaceFilesModule } from './workspace-files.js';
 
 type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'restartClock'>;

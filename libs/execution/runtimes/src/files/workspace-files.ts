@@ -168,7 +168,7 @@ export class WorkspaceFiles {
     more: JsonObject = {},
   ): Promise<void> {
     const redactor = await this.redactors.findCurrent(tenantId);
-    const masked = await redactor?.maskNow({ path });
+    const masked = await redactor?.maskBeforeStoring({ path });
     await this.database.inTenant(tenantId, (tx) =>
       recordAudit(tx, {
         tenantId,

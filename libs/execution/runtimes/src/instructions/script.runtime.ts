@@ -17,7 +17,7 @@ import { Dependencies } from '../code/dependencies.js';
 import { CodeInspector } from '../code/code-inspector.js';
 import { SKILL_DIR } from '../code/layout.js';
 import { requireSource, SkillSandboxes } from '../code/skill-sandboxes.js';
-import { installScriptNeeds } from './missing-needs.js';
+import { installScriptNeeds } from './install-prerequisites.js';
 import { scriptProgram, STDIN_FILE } from './script-environment.js';
 
 /** By extension. Any other script starts by its `#!` line. */

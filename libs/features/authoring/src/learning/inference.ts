@@ -7,7 +7,7 @@ import {
   type SequenceStep,
 } from '#shared/contracts';
 import type { Pattern, RecordedCall } from './patterns.js';
-import { findSource, containsEarlierResult, resultCandidates, type Candidate } from './sources.js';
+import { findSource, containsEarlierResult, resultCandidates, type SourceCandidate } from './sources.js';
 
 export interface Sequence {
   inputSchema: JsonObject;
@@ -30,7 +30,7 @@ function listLiteralParts(source: ArgumentSource | undefined, values: unknown[])
  */
 export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string) => JsonObject): Sequence {
   const parameters = new Map<string, { schema: unknown; values: unknown[] }>();
-  const candidates: Candidate[] = [];
+  const candidates: SourceCandidate[] = [];
   const sent: unknown[][] = [];
   let followsResults = true;
   const steps = tools.map((tool, position): SequenceStep => {

@@ -9,7 +9,7 @@ const MAX_AFFIX_TRIES = 10;
 const MIN_DISTINCT_CHARS = 4;
 
 /** A place a value could come from, with what it held in each run. */
-export interface Candidate {
+export interface SourceCandidate {
   source: Exclude<ArgumentSource, { value: unknown }>;
   values: unknown[];
   /** A result that only repeats what the caller had already sent. */
@@ -24,7 +24,7 @@ const isDistinct = (value: unknown): boolean =>
   value !== null &&
   typeof value !== 'boolean' &&
   asText(value).length >= MIN_DISTINCT_CHARS;
-const isLive = ({ source, isEcho }: Candidate): boolean => 'step' in source && !isEcho;
+const isLive = ({ source, isEcho }: SourceCandidate): boolean => 'step' in source && !isEcho;
 
 function* pathsIn(value: unknown, path: Path): Generator<Path> {
   yield path;
@@ -34,7 +34,7 @@ function* pathsIn(value: unknown, path: Path): Generator<Path> {
 }
 
 /** `sent` holds, for each argument that the caller chose so far, its value in each run. */
-export function resultCandidates(step: number, calls: RecordedCall[], sent: unknown[][]): Candidate[] {
+export function resultCandidates(step: number, calls: RecordedCall[], sent: unknown[][]): SourceCandidate[] {
   const paths = [...pathsIn(calls[0]?.data, ['data']).take(MAX_PATHS), ['output']];
   return paths
     .map((path) => ({ source: { step, path }, values: calls.map((call) => valueAt(call, path)) }))
@@ -44,7 +44,7 @@ export function resultCandidates(step: number, calls: RecordedCall[], sent: unkn
 
 /** The fixed text around a candidate's value, if every run's argument is just that. */
 function findCommonAffixes(
-  { values: parts }: Candidate,
+  { values: parts }: SourceCandidate,
   values: unknown[],
 ): { prefix: string; suffix: string } | undefined {
   const [first] = values;
@@ -63,7 +63,7 @@ function findCommonAffixes(
 }
 
 /** Whether an argument such as `account_id` is named after a result's field, such as `id`. */
-function isNamedAfter(name: string, { source }: Candidate): boolean {
+function isNamedAfter(name: string, { source }: SourceCandidate): boolean {
   const field = 'path' in source ? String(source.path.at(-1)).toLowerCase() : '';
   return field.length > 1 && name.toLowerCase().endsWith(field);
 }
@@ -75,7 +75,7 @@ function isNamedAfter(name: string, { source }: Candidate): boolean {
 export function findSource(
   name: string,
   values: unknown[],
-  candidates: Candidate[],
+  candidates: SourceCandidate[],
 ): ArgumentSource | undefined {
   const same = candidates.filter((candidate) => isSame(candidate.values, values));
   const live = same.filter(isLive);
@@ -111,10 +111,10 @@ function findIdentifiers(value: unknown): string[] {
 export function containsEarlierResult(
   texts: unknown[],
   runs: RecordedCall[][],
-  candidates: Candidate[],
+  candidates: SourceCandidate[],
 ): boolean {
   if (texts.includes(undefined)) return false;
-  const holds = ({ values }: Candidate): boolean =>
+  const holds = ({ values }: SourceCandidate): boolean =>
     values.every((value, run) => isDistinct(value) && asText(texts[run]).includes(asText(value)));
   if (candidates.filter(isLive).some(holds)) return true;
   // These checks also find a value in a result's prose, or beyond the candidate paths.

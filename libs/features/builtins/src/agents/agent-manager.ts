@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { SettingWarnings, type Runtime, type ToolResult } from '#execution/calls';
+import { NoEffectWarnings, type Runtime, type ToolResult } from '#execution/calls';
 import {
   describeAgentState,
   Problem,
@@ -51,7 +51,7 @@ export class AgentManagerTool implements Runtime {
 
   constructor(
     private readonly agents: Agents,
-    private readonly warnings: SettingWarnings,
+    private readonly warnings: NoEffectWarnings,
     private readonly engine: RunEngine,
     private readonly loop: AgentPlanner,
   ) {}

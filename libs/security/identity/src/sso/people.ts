@@ -17,7 +17,7 @@ import {
 import {
   Database,
   Prisma,
-  readInSlices,
+  readInBatches,
   type Person as PersonRow,
   type Transaction,
 } from '#platform/database';
@@ -70,7 +70,7 @@ export class People {
     const read = (last: PersonRow | undefined, take: number): Promise<PersonRow[]> =>
       this.database.inTenant(tenantId, (tx) => readAfter(tx, last?.id ?? cursor, take));
     const people: Person[] = [];
-    for await (const row of readInSlices(read, limit + 1)) people.push(toPerson(row));
+    for await (const row of readInBatches(read, limit + 1)) people.push(toPerson(row));
     return toPage(people, limit, ({ id }) => id);
   }
 
@@ -113,7 +113,7 @@ export class People {
 
   /** Gives everyone the rights of new settings, under their lock. Call `forgetRights` after the commit. */
   async reassignRoles(tx: Transaction, oldSettings?: SsoSettings, newSettings?: SsoSettings): Promise<void> {
-    for await (const person of readInSlices<PersonRow>((last, take) => readAfter(tx, last?.id, take))) {
+    for await (const person of readInBatches<PersonRow>((last, take) => readAfter(tx, last?.id, take))) {
       const roles = newSettings?.issuer === person.issuer ? findRoles(person, newSettings) : [];
       if (isDeepStrictEqual(roles, person.roles) && oldSettings?.maxTier === newSettings?.maxTier) continue;
       await tx.person.updateMany({ where: { id: person.id }, data: { roles } });

@@ -8,7 +8,7 @@ import { Gate } from '#platform/egress';
 import { Keyring } from '#platform/keyring';
 import { RollingLimits } from '#platform/redis';
 import { Keys, Sessions } from '#security/identity';
-import { findClientAddress } from './address.js';
+import { findClientAddress } from './client-address.js';
 import { MCP_SCOPE, OAUTH_ROUTES } from './metadata.js';
 import { OAuthRecords } from './records.js';
 

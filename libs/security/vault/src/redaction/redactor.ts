@@ -94,7 +94,7 @@ export class Redactor {
   }
 
   /** Like `mask`, for a small record that is masked before it is stored. */
-  maskNow<Shape extends JsonObject>(record: Shape, values: FoundValues = []): Promise<Shape> {
+  maskBeforeStoring<Shape extends JsonObject>(record: Shape, values: FoundValues = []): Promise<Shape> {
     return this.runMasking(MASK_RECORD_NOW, record, values);
   }
 

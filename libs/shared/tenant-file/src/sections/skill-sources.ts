@@ -33,7 +33,7 @@ import type { Wanted } from '../schema.js';
 export type SkillEntry = Wanted<'skills'>[number] & Wanted<'connectors'>[number];
 
 /** What an entry stands for. Without `install`, the tenant has it already. */
-export interface Candidate {
+export interface CheckedSkill {
   name: string;
   secrets: DeclaredSecret[];
   details: string[];
@@ -89,7 +89,7 @@ export async function readFromFiles(
   entry: SkillEntry,
   findInstalled: FindInstalled,
   pendingSecrets: string[],
-): Promise<Candidate> {
+): Promise<CheckedSkill> {
   const { client } = planning;
   const bundle = await readBundle(entry, planning.options);
   const { skill, files } = loadSkill(bundle);
@@ -151,7 +151,7 @@ export async function readFromMarketplace(
   { client }: PlanContext,
   { name = '', marketplace: version = '', publisher }: SkillEntry,
   origins: MarketSkill[],
-): Promise<Candidate> {
+): Promise<CheckedSkill> {
   const origin = origins.find((skill) => toolKey(skill.name) === toolKey(name));
   if (origin?.version === version && origin.publisher === (publisher ?? origin.publisher))
     return { name, secrets: origin.secrets, details: [] };

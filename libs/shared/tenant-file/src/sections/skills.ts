@@ -7,7 +7,7 @@ import {
 } from '#shared/contracts';
 import { describeFields, type PlanContext, type Step } from '../plan-context.js';
 import type { TenantFile } from '../schema.js';
-import { readFromFiles, readFromMarketplace, type Candidate, type SkillEntry } from './skill-sources.js';
+import { readFromFiles, readFromMarketplace, type CheckedSkill, type SkillEntry } from './skill-sources.js';
 
 type Target = Pick<Step, 'kind' | 'path'>;
 
@@ -20,7 +20,7 @@ function planOwnSkill(
   planning: PlanContext,
   target: Target,
   { enabled = true, repeatable = false }: SkillEntry,
-  { name, details, install }: Candidate,
+  { name, details, install }: CheckedSkill,
   current: SkillListing | undefined,
 ): Step[] {
   const body = { enabled, repeatable };

@@ -4,7 +4,7 @@ import { Database } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { OutsideRegistry } from './registry/outside-registry.js';
+import { ExternalRegistry } from './registry/external-registry.js';
 import { Registry } from './registry/registry.js';
 
 // Moving the time on keeps other gateways from asking too.
@@ -24,7 +24,7 @@ interface Install {
 
 /** An outside registry announces no withdrawal, so it is asked each hour about the versions that are installed. */
 @Injectable()
-export class OutsideWithdrawals implements OnApplicationBootstrap {
+export class WithdrawnVersionPoller implements OnApplicationBootstrap {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -34,11 +34,11 @@ export class OutsideWithdrawals implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     const { registry } = this;
-    if (registry instanceof OutsideRegistry)
+    if (registry instanceof ExternalRegistry)
       this.lifecycle.every(this.config.expiryMs, 'look for withdrawals', () => this.check(registry));
   }
 
-  private async check(registry: OutsideRegistry): Promise<void> {
+  private async check(registry: ExternalRegistry): Promise<void> {
     const { rows } = await this.database.allTenants.pool.query<Install>(TAKE_DUE, [registry.source]);
     for (const [itemId, installs] of Map.groupBy(rows, ({ itemId }) => itemId)) {
       if (this.lifecycle.stopping.aborted) return;

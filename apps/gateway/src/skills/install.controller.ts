@@ -18,6 +18,7 @@ import { StreamsBody } from '../http/bodies.js';
 import { AUTHORS, Caller, Endpoint, Id } from '../http/endpoint.js';
 import { BUNDLE, withBundle } from './bundle-body.js';
 
+// The class's name is part of its routes' released operation ids.
 @Controller('v1')
 export class AuthoringController {
   constructor(

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { readInSlices } from './slices.js';
+import { readInBatches } from './batched-read.js';
 
 test.each([
   [0, Infinity, [34]],
@@ -12,6 +12,6 @@ test.each([
     takes.push(take);
     return Promise.resolve(all.slice(last ? last.index + 1 : 0).slice(0, take));
   };
-  for await (const row of readInSlices(read, limit)) rows.push(row);
+  for await (const row of readInBatches(read, limit)) rows.push(row);
   expect([rows, takes]).toEqual([all.slice(0, limit), slices]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { findClientAddress } from './address.js';
+import { findClientAddress } from './client-address.js';
 
 test('a sender cannot choose its address, with or without a trusted proxy', () => {
   const request: any = {

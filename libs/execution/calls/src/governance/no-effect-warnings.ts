@@ -107,7 +107,7 @@ function* checkTenant(
 
 /** Warns of settings that have no effect. Such settings are accepted, since their tools may be installed later. */
 @Injectable()
-export class SettingWarnings {
+export class NoEffectWarnings {
   constructor(
     private readonly catalog: Catalog,
     private readonly policies: Policies,

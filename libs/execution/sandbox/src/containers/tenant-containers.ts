@@ -33,7 +33,7 @@ const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `
 
 /** The containers that a tenant may manage: those labelled with its id, by `run` or by the operator. */
 @Injectable()
-export class Broker implements OnModuleInit {
+export class TenantContainers implements OnModuleInit {
   /** The reason why this worker cannot manage containers. */
   unavailable?: string;
   private enginePromise?: Promise<Docker>;

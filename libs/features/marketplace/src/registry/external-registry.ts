@@ -30,7 +30,7 @@ const itemSchema = z.preprocess(
 );
 
 /** Any registry that speaks FERAL's protocol. */
-export class OutsideRegistry implements Registry {
+export class ExternalRegistry implements Registry {
   readonly source: string;
   private readonly base: URL;
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
-import { limitIssues } from './issue-limit.js';
+import { limitIssues } from './validation-issue-limit.js';
 import { policyDraftSchema } from './policy.js';
 import { runRequestSchema } from './runs.js';
 

@@ -1,16 +1,16 @@
 /** A row may hold megabytes, so only this many are read at a time. */
-const SLICE = 34;
+const BATCH_ROWS = 34;
 
 /** Up to `limit` rows. `read` gives the `take` rows that follow `last`, in a fixed order. */
-export async function* readInSlices<Row>(
+export async function* readInBatches<Row>(
   read: (last: Row | undefined, take: number) => Promise<Row[]>,
   limit = Infinity,
 ): AsyncGenerator<Row> {
   let last: Row | undefined;
-  for (let left = limit; left > 0; left -= SLICE) {
-    const rows = await read(last, Math.min(left, SLICE));
+  for (let left = limit; left > 0; left -= BATCH_ROWS) {
+    const rows = await read(last, Math.min(left, BATCH_ROWS));
     yield* rows;
-    last = rows[SLICE - 1];
+    last = rows[BATCH_ROWS - 1];
     if (!last) return;
   }
 }

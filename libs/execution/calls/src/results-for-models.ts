@@ -28,7 +28,7 @@ export const isImage = ({ contentType, size }: Artifact): boolean =>
 
 /** Results for models: what `renderResult` needs from the stores. The caller must have the right to the calls. */
 @Injectable()
-export class ModelResults {
+export class ResultsForModels {
   constructor(
     private readonly catalog: Catalog,
     private readonly blobs: Blobs,
