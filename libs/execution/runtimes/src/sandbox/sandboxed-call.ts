@@ -1,5 +1,3 @@
-import { posix } from 'node:path';
-import { isStorageOutage } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { formatSetCommand, Problem, type DeclaredSecret } from '#shared/contracts';
 import { isSettingName } from '#shared/formats';
@@ -12,9 +10,7 @@ import {
   type WebAccess,
 } from '#execution/sandbox';
 import { secretMissing } from '#security/vault';
-
-const OUT = `${WORKSPACE}/out`;
-const MAX_ARTIFACTS = 50;
+import { attachFiles } from './attach-files.js';
 
 type Failure = NonNullable<ToolResult['error']>;
 
@@ -74,33 +70,8 @@ export class SandboxedCall {
     };
   }
 
-  /** Makes artifacts of the files that were written under /data/out, and says how many did not fit. */
-  async attachWritten(result: ToolResult, files: FileList): Promise<ToolResult> {
-    const { call, sandbox } = this;
-    let room = 2 * call.maxFileBytes;
-    let skipped = files.length;
-    for (const { path, size } of files.slice(0, MAX_ARTIFACTS)) {
-      if (size > Math.min(room, call.maxFileBytes)) continue;
-      try {
-        await call.attach({ name: posix.relative(OUT, path) }, sandbox.folder(WORKSPACE).read(path, size));
-        room -= size;
-        skipped -= 1;
-      } catch (error) {
-        if (isStorageOutage(error)) {
-          const { code, message } = error;
-          const output = `${result.output}\n[${message} The files are in ${OUT}.]`;
-          return { ...result, output, error: result.error ?? { code, message } };
-        }
-        // Another call may have changed the file since.
-        if (!(error instanceof Problem)) throw error;
-      }
-    }
-    if (skipped === 0) return result;
-    return {
-      ...result,
-      output: `${result.output}\n[${skipped} more files are in ${OUT}, but not attached.]`,
-      truncated: true,
-    };
+  attachWritten(result: ToolResult, files: FileList): Promise<ToolResult> {
+    return attachFiles(this.call, this.sandbox.folder(WORKSPACE), files, result);
   }
 
   /** Adds what the code cannot know or may have swallowed: why requests were refused, and how to fix a secret. */

@@ -3,6 +3,7 @@ import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { errorMessage, KIB, limitIssues, Problem, buildUrlSchema } from '#shared/contracts';
+import { isDatabaseOutage } from '#platform/database';
 import { Gate, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '../tenants.js';
 import { RemoteDocument } from './remote-document.js';
@@ -65,7 +66,8 @@ export class Issuer {
     const options = { audience, requiredClaims: ['exp'], clockTolerance: CLOCK_SLACK_SECONDS };
     const { payload } = await jwtVerify<{ exp: number }>(token, findKey, options).catch((error: unknown) => {
       if (error instanceof errors.JWTExpired) throw refuseToken('it has expired');
-      throw error instanceof Problem ? error : refuseToken(errorMessage(error));
+      // Fetching the keys reads the tenant, and a 401 would make a client throw a good token away.
+      throw error instanceof Problem || isDatabaseOutage(error) ? error : refuseToken(errorMessage(error));
     });
     if (normalizeIssuer(payload.iss) !== this.url) throw refuseToken('it is from another issuer');
     return payload;

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type * as OpenId from 'openid-client';
 import { z } from 'zod';
 import { Config, resolvePublicUrl } from '#platform/config';
+import { isDatabaseOutage } from '#platform/database';
 import {
   errorMessage,
   parseStored,
@@ -56,6 +57,8 @@ function listScopes({ settings, metadata }: Client): string[] {
 function toProblem(error: unknown): Problem {
   const { cause, error: code } = error as { cause?: unknown; error?: unknown };
   if (cause instanceof Problem) return cause;
+  if (isDatabaseOutage(cause))
+    return new Problem('unavailable', 'Postgres cannot be reached. Sign in again shortly.');
   // The description is left out, since whoever wrote the link may have chosen it.
   const reason = typeof code === 'string' ? (/^\w{1,40}$/.exec(code)?.[0] ?? 'refused') : errorMessage(error);
   return new Problem('unauthenticated', `The provider did not sign you in: ${reason}.`);
