@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { DRIVERS } from '../sandbox/drivers.js';
+import { describeBubblewrap, describeDocker } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
@@ -10,8 +10,6 @@ import { startUpstream } from '../support/upstream.js';
 /** The first call may have to build the image. */
 const BUILD_MS = 900_000;
 const TOKEN = 'ticket-9f3a7c';
-const describeDocker = DRIVERS[0][1];
-const describeBubblewrap = DRIVERS[1][1];
 
 const startSite = () =>
   startUpstream(({ url, method, body, headers }, response) => {

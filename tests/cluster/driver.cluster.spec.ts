@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { loadConfig } from '#platform/config';
-import { Claims } from '../../libs/execution/sandbox/src/drivers/kubernetes/claims.js';
+import { VolumeClaims } from '../../libs/execution/sandbox/src/drivers/kubernetes/volume-claims.js';
 import { Cluster } from '../../libs/execution/sandbox/src/drivers/kubernetes/cluster.js';
 import { buildClaimPod } from '../../libs/execution/sandbox/src/drivers/kubernetes/manifests.js';
 import { python, shell, trustingTenant } from '../sandbox/drivers.js';
@@ -207,7 +207,7 @@ describe('a cluster with faults', () => {
       await kubectl('delete', 'quota', 'one', '-n', namespace.name);
     }
 
-    await new Claims(cluster, config, id).create({ tenantId: admin.tenantId, user: null });
+    await new VolumeClaims(cluster, config, id).create({ tenantId: admin.tenantId, user: null });
     expect((await admin.call('shell', { command: 'true', timeout: 1 })).status).toBe('timed_out');
     expect(await leftOver()).toMatchObject([{ kind: 'PersistentVolumeClaim' }]);
   });

@@ -10,11 +10,12 @@ import { Stack } from '../support/stack.js';
 export type DriverName = 'docker' | 'bubblewrap' | 'kubernetes';
 
 export const describeDocker = describeIf(hasDocker, 'no Docker engine answers');
+export const describeBubblewrap = describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here');
 export const DRIVERS: [DriverName, typeof describeDocker][] = isOnCluster
   ? [['kubernetes', describe]]
   : [
       ['docker', describeDocker],
-      ['bubblewrap', describeIf(hasBubblewrap, 'bubblewrap cannot make namespaces here')],
+      ['bubblewrap', describeBubblewrap],
     ];
 
 /** Runs one suite under each driver, on that driver's shared stack. */

@@ -202,7 +202,7 @@ socket.onopen = () => {
 
     test('a kept connection carries bytes only in a use that grants its address', async () => {
       const granted = { tcp: [`db.test:${ports.echo}`] };
-      const ask = (code: string) => sandbox.ask({ argv: ['python3', '-c', RESIDENT] }, code);
+      const ask = (code: string) => sandbox.requestResident({ argv: ['python3', '-c', RESIDENT] }, code);
       const open = `bool(peer := socket.create_connection(('db.test', ${ports.echo})))`;
       const talk = `peer.sendall(b'hi') or peer.recv(9).decode()`;
       newUse(granted);

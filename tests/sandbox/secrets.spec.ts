@@ -212,10 +212,14 @@ for (const [name, describe] of DRIVERS) {
       const source = `import os\nfor count, line in enumerate(open(3)):\n  if 'exit' in line: os._exit(4)\n  print('asked'); os.write(4, b'%d\\n' % count)`;
       await sandbox.folder('/sandbox/skill').writeAll(new Map([['lib/counter.py', Buffer.from(source)]]));
       const ask = (request: string) =>
-        sandbox.ask({ argv: ['python3', '/sandbox/skill/lib/counter.py'] }, request);
+        sandbox.requestResident({ argv: ['python3', '/sandbox/skill/lib/counter.py'] }, request);
       const { output } = newCall();
 
-      expect([await ask('a'), await sandbox.channel.tell('rest'), await ask('b')]).toEqual([0, undefined, 1]);
+      expect([await ask('a'), await sandbox.channel.requestVoid('suspend'), await ask('b')]).toEqual([
+        0,
+        undefined,
+        1,
+      ]);
       expect(output.stdout).toBe('asked\nasked\n');
       await expect(ask('exit')).rejects.toMatchObject({
         code: 'process_exited',

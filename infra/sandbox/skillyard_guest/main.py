@@ -23,9 +23,9 @@ def main(env: dict[str, str], rlimits: dict[str, tuple[int, int]], proxy_port: i
     asyncio.new_event_loop().run_until_complete(_serve(proxy_port))
 
 
-def _rest() -> None:
+def _suspend() -> None:
     files.discard_uploads()
-    programs.rest()
+    programs.suspend()
 
 
 async def _serve(proxy_port: int) -> None:
@@ -37,13 +37,13 @@ async def _serve(proxy_port: int) -> None:
     await channel.serve(
         {
             "run": programs.run,
-            "ask": programs.ask,
+            "resident.request": programs.request_resident,
             "resident.interrupt": programs.interrupt,
             "server.start": programs.start_server,
             "server.send": programs.send,
-            "retire": programs.retire,
+            "resident.stop": programs.stop_resident,
             "interrupt": processes.kill_all,
-            "rest": _rest,
+            "suspend": _suspend,
             "file.read": files.read,
             "file.write": files.write,
             "file.remove": files.remove,

@@ -8,7 +8,7 @@ import signal
 from . import channel, files, processes, script
 from .channel import Json, Refusal
 
-_RETIRE_SECONDS = 1
+_EXIT_GRACE_SECONDS = 1
 
 
 class Resident:
@@ -25,7 +25,7 @@ class Resident:
         self._requests, _ = await loop.connect_write_pipe(asyncio.Protocol, self._request_pipe)
         self._replies = await channel.lines_from(self._reply_pipe)
 
-    async def ask(self, request: str) -> str:
+    async def request(self, request: str) -> str:
         self._requests.write(request.encode() + b"\n")
         reading = asyncio.ensure_future(self._replies.readline())
         either: list[asyncio.Future[Json]] = [reading, self.process.exited]
@@ -59,7 +59,7 @@ class Resident:
                 else:
                     # Many servers print a banner where only messages belong.
                     channel.notify("output", stream="stdout", data=channel.encode(line))
-            await asyncio.wait([self.process.exited], timeout=_RETIRE_SECONDS)
+            await asyncio.wait([self.process.exited], timeout=_EXIT_GRACE_SECONDS)
             processes.kill_all()
             what = f"exited with code {await self.process.exited}"
         except UnicodeDecodeError:
@@ -87,10 +87,10 @@ async def run(python: str | None = None, **command: Json) -> int:
     return code
 
 
-async def ask(program: Json, request: str, may_restart: bool) -> str:
+async def request_resident(program: Json, request: str, may_restart: bool) -> str:
     global _resident
     if _resident and may_restart and (_resident.program != program or _resident.process.exited.done()):
-        await retire()
+        await stop_resident()
     if not _resident:
         _resident = Resident(program)
         if not may_restart:
@@ -98,9 +98,9 @@ async def ask(program: Json, request: str, may_restart: bool) -> str:
         await _resident.connect()
     processes.signal_all(signal.SIGCONT)
     try:
-        return await _resident.ask(request)
+        return await _resident.request(request)
     except Refusal:
-        await retire()
+        await stop_resident()
         raise
 
 
@@ -131,19 +131,19 @@ def interrupt() -> None:
             os.killpg(_resident.process.pid, signal.SIGINT)
 
 
-async def retire() -> None:
+async def stop_resident() -> None:
     """Ends the resident's input, and gives it a moment to clean up."""
     global _resident
     leaving, _resident = _resident, None
     if leaving:
         leaving.hang_up()
         processes.signal_all(signal.SIGCONT)
-        await asyncio.wait([leaving.process.exited], timeout=_RETIRE_SECONDS)
+        await asyncio.wait([leaving.process.exited], timeout=_EXIT_GRACE_SECONDS)
         processes.kill_all()
         leaving.process.close()
 
 
-def rest() -> None:
+def suspend() -> None:
     """Between calls nothing runs: a resident is frozen, and without one nothing is left behind."""
     if _resident:
         processes.signal_all(signal.SIGSTOP)

@@ -3,7 +3,7 @@ import { Reflector } from '@nestjs/core';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Config } from '#platform/config';
 import { Problem, type Principal, type Role } from '#shared/contracts';
-import { actInRole, Bearers, isPerson, listRoles, Sessions } from '#security/identity';
+import { actInRole, BearerAuthenticator, isPerson, listRoles, SignIns } from '#security/identity';
 import { describeChallenge } from '#security/oauth';
 import { assertNoCsrf, readBearerToken, readSessionToken } from '../sessions/credentials.js';
 import { ACCESS, PER_USER, TAKES_OAUTH, type Access } from './endpoint.js';
@@ -18,8 +18,8 @@ export class AccessGuard implements CanActivate {
   constructor(
     private readonly config: Config,
     private readonly reflector: Reflector,
-    private readonly bearers: Bearers,
-    private readonly sessions: Sessions,
+    private readonly bearers: BearerAuthenticator,
+    private readonly signIns: SignIns,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -49,6 +49,6 @@ export class AccessGuard implements CanActivate {
     const cookie = authorization ? undefined : readSessionToken(request);
     if (!cookie) return this.bearers.authenticate(readBearerToken(request), tenantSlug as string | undefined);
     assertNoCsrf(request);
-    return this.sessions.authenticateCookie(cookie);
+    return this.signIns.authenticateCookie(cookie);
   }
 }

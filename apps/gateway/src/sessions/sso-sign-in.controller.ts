@@ -22,13 +22,13 @@ const cookieName = (state: string): string => `skillyard_sso_${state.replace(/[^
 export class SsoSignInController {
   constructor(
     private readonly config: Config,
-    private readonly signIns: SsoSignInFlow,
+    private readonly flow: SsoSignInFlow,
   ) {}
 
   @Get('v1/session/options')
   @Endpoint({ access: 'public', summary: 'Find out where people sign in', reply: signInOptionsSchema })
   options(@Query({ schema: providerQuerySchema }) { tenant }: { tenant?: string }): Promise<SignInOptions> {
-    return this.signIns.describeOptions(tenant);
+    return this.flow.describeOptions(tenant);
   }
 
   @Get('sso/:tenant/start')
@@ -44,7 +44,7 @@ export class SsoSignInController {
     @Query({ schema: ssoStartQuerySchema }) request: SsoStart,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { url, state, sealed } = await this.signIns.start(tenant, request);
+    const { url, state, sealed } = await this.flow.start(tenant, request);
     this.keepAttempt(reply, state, sealed);
     await reply.redirect(url, 302);
   }
@@ -63,7 +63,7 @@ export class SsoSignInController {
     const state = query.get('state') ?? '';
     const sealed = parseCookie(headers.cookie ?? '')[cookieName(state)];
     this.keepAttempt(reply, state);
-    await reply.redirect(await this.signIns.finish(tenant, query.toString(), sealed), 302);
+    await reply.redirect(await this.flow.finish(tenant, query.toString(), sealed), 302);
   }
 
   /** With no attempt, removes the cookie. It is Lax, since the browser returns from another site. */

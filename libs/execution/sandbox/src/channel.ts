@@ -68,7 +68,7 @@ export class Channel {
   }
 
   /** A request that has no result. */
-  async tell(method: string, params: object = {}): Promise<void> {
+  async requestVoid(method: string, params: object = {}): Promise<void> {
     await this.request(method, params, z.null());
   }
 
@@ -78,7 +78,7 @@ export class Channel {
 
   /** Kills the sandbox, and resolves once nothing in it runs. Waiting requests reject with `cause`. */
   close(cause: unknown): Promise<void> {
-    // The reaper gets whatever the engine could not remove just now.
+    // `Launcher.reapOrphans` removes whatever the engine could not remove just now.
     this.killed ??= this.guest.kill().catch(() => undefined);
     this.closing.abort(cause);
     this.rpc.rejectAllPendingRequests('closed');

@@ -21,7 +21,7 @@ export class SandboxFolder {
   /** Creates missing folders. The write is atomic. */
   async write(path: string, content: ByteSource, { executable = false } = {}): Promise<void> {
     const send = (bytes: Uint8Array, last: boolean): Promise<void> =>
-      this.channel.tell('file.write', {
+      this.channel.requestVoid('file.write', {
         root: this.root,
         path,
         data: Buffer.from(bytes).toString('base64'),
@@ -68,6 +68,6 @@ export class SandboxFolder {
   }
 
   remove(path: string): Promise<void> {
-    return this.channel.tell('file.remove', { root: this.root, path });
+    return this.channel.requestVoid('file.remove', { root: this.root, path });
   }
 }

@@ -79,7 +79,7 @@ export class Rehearsals {
     doubts: string[],
   ): Promise<number | null> {
     const overdue = AbortSignal.timeout(ms);
-    const interrupt = (): void => void sandbox.channel.tell('interrupt').catch(() => undefined);
+    const interrupt = (): void => void sandbox.channel.requestVoid('interrupt').catch(() => undefined);
     overdue.addEventListener('abort', interrupt);
     try {
       const exitCode = await work(sandbox);

@@ -11,7 +11,7 @@ import { WORKSPACE } from './paths.js';
 import { Relay } from './web/relay.js';
 import type { WebAccess } from './web/web-access.js';
 
-const RETIRE_MS = 2000;
+const EXIT_GRACE_MS = 2000;
 const INTERRUPT_PAUSE_MS = 1000;
 const INTERRUPTS = 2;
 
@@ -56,7 +56,7 @@ export class Sandbox {
   /** Set for a resident program that answers its request when it gets SIGINT. */
   isInterruptible = false;
   private stopped?: { cause: unknown };
-  private asking?: Promise<unknown>;
+  private pendingRequest?: Promise<unknown>;
   private readonly relay: Relay;
   private output?: Output;
 
@@ -71,7 +71,7 @@ export class Sandbox {
     channel.on('exited', z.object({ what: z.string().max(200) }), ({ what }) => {
       this.mayStayWarm = false;
       // The answer to a request under way says how the program ended.
-      if (!this.asking) void this.destroy(new Problem('process_exited', `The program ${what}.`));
+      if (!this.pendingRequest) void this.destroy(new Problem('process_exited', `The program ${what}.`));
     });
   }
 
@@ -84,7 +84,7 @@ export class Sandbox {
     if (this.stopped) return;
     this.stopped = { cause };
     if (!this.isInterruptible) void this.destroy(cause);
-    else if (this.asking) void this.interrupt(this.asking, cause);
+    else if (this.pendingRequest) void this.interrupt(this.pendingRequest, cause);
   }
 
   /** Runs a command to its end, kills what it left running, and gives its exit code (128 + n for signal n). */
@@ -114,7 +114,7 @@ export class Sandbox {
    * It is frozen between uses. Before an idle sandbox goes, descriptor 3 ends and it has a second to
    * clean up. If it exits without answering, this rejects with `process_exited`.
    */
-  async ask(
+  async requestResident(
     { argv, cwd = WORKSPACE, env = {}, fileBytes = this.limits.fileBytes }: LongRunningProcess,
     request: unknown,
     prepare?: (reply: string) => Promise<string>,
@@ -123,14 +123,14 @@ export class Sandbox {
     this.throwIfStopped();
     const program = { argv, cwd, env, file_bytes: fileBytes };
     const params = { program, request: JSON.stringify(request), may_restart: !this.isInstance };
-    const asking = this.channel.request('ask', params, z.string());
-    this.asking = asking;
-    const reply = await asking
+    const pendingRequest = this.channel.request('resident.request', params, z.string());
+    this.pendingRequest = pendingRequest;
+    const reply = await pendingRequest
       .catch((error: unknown) => {
         if (this.isInstance) this.mayStayWarm = false;
         throw error;
       })
-      .finally(() => (this.asking = undefined));
+      .finally(() => (this.pendingRequest = undefined));
     await this.relay.flush();
     this.output?.flush();
     this.throwIfStopped();
@@ -139,7 +139,7 @@ export class Sandbox {
       return JSON.parse(json);
     } catch {
       // The program's replies may now be out of step with requests.
-      await this.channel.tell('retire');
+      await this.channel.requestVoid('resident.stop');
       throw new Problem('sandbox_failed', 'The program answered with something that is not JSON.');
     }
   }
@@ -153,14 +153,14 @@ export class Sandbox {
     onLine: (text: string) => Promise<void>,
   ): Promise<void> {
     this.channel.on('line', z.object({ text: z.string() }), ({ text }) => onLine(text));
-    return this.channel.tell('server.start', {
+    return this.channel.requestVoid('server.start', {
       program: { argv, cwd, env, file_bytes: this.limits.fileBytes },
     });
   }
 
   async sendLine(line: string): Promise<void> {
     if (this.overfull) throw this.overfull;
-    await this.channel.tell('server.send', { line });
+    await this.channel.requestVoid('server.send', { line });
   }
 
   /** Adds to the output of the current use, which is stopped at its limit. */
@@ -184,9 +184,9 @@ export class Sandbox {
 
   /** Like `destroy`, after a resident program has had its moment to clean up. */
   async shutDown(): Promise<void> {
-    const timer = setTimeout(() => void this.destroy(), RETIRE_MS);
+    const timer = setTimeout(() => void this.destroy(), EXIT_GRACE_MS);
     await this.channel
-      .tell('retire')
+      .requestVoid('resident.stop')
       .then(() => this.meter?.finish())
       .catch(() => undefined);
     clearTimeout(timer);
@@ -209,11 +209,11 @@ export class Sandbox {
     if (this.stopped) throw this.stopped.cause;
   }
 
-  private async interrupt(asking: Promise<unknown>, cause: unknown): Promise<void> {
+  private async interrupt(pendingRequest: Promise<unknown>, cause: unknown): Promise<void> {
     for (let sent = 0; sent < INTERRUPTS; sent++) {
-      this.channel.tell('resident.interrupt').catch(() => undefined);
+      this.channel.requestVoid('resident.interrupt').catch(() => undefined);
       await sleep(INTERRUPT_PAUSE_MS);
-      if (this.asking !== asking) return;
+      if (this.pendingRequest !== pendingRequest) return;
     }
     await this.destroy(cause);
   }

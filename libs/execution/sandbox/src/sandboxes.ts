@@ -19,7 +19,7 @@ export interface SandboxSpec {
   reuse?: string;
   /** `mounted` makes /data the workspace of the user, or of the tenant. Run such work in `Workspaces.within`. */
   workspace?: LaunchSpec['workspace'];
-  folder?: Owner['folder'];
+  privateWorkspace?: Owner['privateWorkspace'];
   limits?: Partial<SandboxLimits>;
   /** With Chromium. Await `prepareBrowser` first. */
   browser?: boolean;
@@ -125,12 +125,12 @@ export class Sandboxes {
   private toLaunch({
     tenant,
     user,
-    folder,
+    privateWorkspace,
     workspace,
     browser,
     limits,
   }: SandboxSpec): Omit<LaunchSpec, 'id' | 'bootSource'> {
-    const owner = { tenantId: tenant.id, user, folder };
+    const owner = { tenantId: tenant.id, user, privateWorkspace };
     return { owner, workspace, limits: { ...defaultLimits(this.config), ...limits }, browser };
   }
 
@@ -156,7 +156,7 @@ export class Sandboxes {
   private freezeIfKept(sandbox: Sandbox): boolean {
     if (!sandbox.mayStayWarm || sandbox.closed.aborted) return false;
     // Not awaited: the guest takes requests in order, so this comes before any next use.
-    sandbox.channel.tell('rest').catch(() => sandbox.destroy());
+    sandbox.channel.requestVoid('suspend').catch(() => sandbox.destroy());
     return true;
   }
 }

@@ -25,7 +25,7 @@ export class InspectionServer implements OnApplicationBootstrap {
     for (const lane of workerLanes) {
       this.rpc.serve(describeSkillMethod(lane), async (inspection, signal) => {
         const candidate = await this.loadCandidate(inspection, signal);
-        const { skill, dependencies } = (await this.findRuntime(candidate)?.describe?.(candidate)) ?? {
+        const { skill, dependencies } = (await this.findRuntime(candidate)?.discover?.(candidate)) ?? {
           skill: candidate.skill,
         };
         const blob = { name: 'The archive of its dependencies' };

@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
 import { EgressModule } from '#platform/egress';
 import { KeyringModule } from '#platform/keyring';
-import { Bearers } from './bearers.js';
+import { BearerAuthenticator } from './bearer-authenticator.js';
 import { Keys } from './keys.js';
 import { OpenRequests } from './open-requests.js';
 import { Parties } from './parties.js';
-import { Sessions } from './sessions.js';
+import { SignIns } from './sign-ins.js';
 import { Issuers } from './sso/issuers.js';
-import { Jwts } from './sso/jwts.js';
+import { JwtAuthenticator } from './sso/jwt-authenticator.js';
 import { People } from './sso/people.js';
 import { SsoProviders } from './sso/providers.js';
 import { SsoSignInFlow } from './sso/sign-in-flow.js';
@@ -23,7 +23,16 @@ export class IdentityModule {}
 /** Every way to sign in, for gateways. */
 @Module({
   imports: [EgressModule, IdentityModule, KeyringModule],
-  providers: [Bearers, Issuers, Jwts, People, Sessions, SsoProviders, SsoSignInFlow, TenantFinder],
-  exports: [Bearers, People, Sessions, SsoProviders, SsoSignInFlow],
+  providers: [
+    BearerAuthenticator,
+    Issuers,
+    JwtAuthenticator,
+    People,
+    SignIns,
+    SsoProviders,
+    SsoSignInFlow,
+    TenantFinder,
+  ],
+  exports: [BearerAuthenticator, People, SignIns, SsoProviders, SsoSignInFlow],
 })
 export class AuthenticationModule {}

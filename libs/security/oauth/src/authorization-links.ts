@@ -16,8 +16,8 @@ import { Keys } from '#security/identity';
 import { Keyring } from '#platform/keyring';
 import { secretMissing, Vault } from '#security/vault';
 import { OAuthConnections, type ConnectionId } from './connections.js';
-import { parseCredentials, TokenClient, type Client } from './token-client.js';
-import { withOfflineAccess } from './providers.js';
+import { parseCredentials, TokenClient, type ClientRegistration } from './token-client.js';
+import { withOfflineAccess } from './provider-quirks.js';
 
 const LINK_LIFE_MS = 3_600_000;
 
@@ -132,7 +132,12 @@ export class OAuthLinks {
 
   private async resolveLink(
     token: string,
-  ): Promise<{ id: ConnectionId; client: Client; verifier: string; terms: PendingAuthorization }> {
+  ): Promise<{
+    id: ConnectionId;
+    client: ClientRegistration;
+    verifier: string;
+    terms: PendingAuthorization;
+  }> {
     const claimedTenant = idSchema.safeParse(token.split('_')[0]).data;
     const row =
       claimedTenant &&

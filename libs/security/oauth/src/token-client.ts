@@ -6,13 +6,13 @@ import { digestJson } from '#shared/audit-chain';
 import { errorMessage, MIB, asObject, Problem, type JsonObject, type OAuthAuth } from '#shared/contracts';
 import { toDestination, Gate, readBody, type EgressRights } from '#platform/egress';
 import { assertBound, type Secret } from '#security/vault';
-import { findTokenFields } from './providers.js';
+import { findTokenFields } from './provider-quirks.js';
 
 export const GRANT_TIMEOUT_MS = 15_000;
 const MAX_EARLY_RENEWAL_MS = 30_000;
 
 /** A provider as a skill describes it, with the tenant's client there. */
-export interface Client {
+export interface ClientRegistration {
   auth: OAuthAuth;
   secret: Secret;
 }
@@ -22,7 +22,7 @@ export const tokensSchema = z.object({
   refreshToken: z.string().optional(),
   /** Shortly before the access token expires, in epoch milliseconds. */
   renewAt: z.number().optional(),
-  /** The `digestGrant` of the client that the tokens were issued to. */
+  /** The `digestTokenAudience` of the client that the tokens were issued to. Stored under this name. */
   purpose: z.string(),
 });
 export type Tokens = z.infer<typeof tokensSchema>;
@@ -38,13 +38,13 @@ export class GrantRefused extends Problem {
 }
 
 /** A client that discovery stored has its id percent-encoded, since such an id may hold a colon. */
-export function parseCredentials({ auth, secret }: Client): { id: string; password: string } {
+export function parseCredentials({ auth, secret }: ClientRegistration): { id: string; password: string } {
   const [id = '', ...rest] = secret.value.split(':');
   return { id: auth.issuer ? unescape(id) : id, password: rest.join(':') };
 }
 
 /** Tokens serve only the provider, client and scopes that they were issued for. */
-export function digestGrant(client: Client): string {
+export function digestTokenAudience(client: ClientRegistration): string {
   const { auth } = client;
   return digestJson([
     auth.tokenUrl,
@@ -74,7 +74,7 @@ export class TokenClient {
   constructor(private readonly gate: Gate) {}
 
   async request(
-    client: Client,
+    client: ClientRegistration,
     grantType: string,
     parameters: Record<string, string>,
     rights: EgressRights,
@@ -110,7 +110,7 @@ export class TokenClient {
         accessToken: reply.access_token,
         refreshToken: reply.refresh_token ?? parameters.refresh_token,
         renewAt: lifeMs ? Date.now() + lifeMs - Math.min(MAX_EARLY_RENEWAL_MS, lifeMs / 10) : undefined,
-        purpose: digestGrant(client),
+        purpose: digestTokenAudience(client),
       };
     };
 

@@ -3,13 +3,19 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '#shared/contracts';
 import type { EgressRights } from '#platform/egress';
 import { OAuthConnections, type Connection } from './connections.js';
-import { GrantRefused, TokenClient, digestGrant, type Client, type Tokens } from './token-client.js';
+import {
+  GrantRefused,
+  TokenClient,
+  digestTokenAudience,
+  type ClientRegistration,
+  type Tokens,
+} from './token-client.js';
 import { OAuthLinks } from './authorization-links.js';
-import { WITHDRAWN_GRANT_ERRORS } from './providers.js';
+import { WITHDRAWN_GRANT_ERRORS } from './provider-quirks.js';
 
 const POLL_MS = 100;
 
-export interface TokenRequest extends Client {
+export interface TokenRequest extends ClientRegistration {
   tenantId: string;
   user: string | null;
   actor: string;
@@ -30,7 +36,7 @@ export class OAuthTokens {
   async obtainAccessToken(request: TokenRequest): Promise<string> {
     const { tenantId, auth, secret, egress, rejectedToken } = request;
     const needsPerson = Boolean(auth.authorizeUrl);
-    // Client credentials speak for whoever owns the client.
+    // ClientRegistration credentials speak for whoever owns the client.
     const id = { tenantId, name: auth.secret, user: (needsPerson ? request.user : secret.user) ?? '' };
     for (;;) {
       const found = await this.connections.find(id);
@@ -40,7 +46,8 @@ export class OAuthTokens {
         await this.connections.reserve(id);
         continue;
       }
-      const tokens = connection?.tokens?.purpose === digestGrant(request) ? connection.tokens : undefined;
+      const tokens =
+        connection?.tokens?.purpose === digestTokenAudience(request) ? connection.tokens : undefined;
       if (tokens && tokens.accessToken !== rejectedToken && Date.now() < (tokens.renewAt ?? Infinity))
         return tokens.accessToken;
       if (!connection || (needsPerson && !tokens?.refreshToken))

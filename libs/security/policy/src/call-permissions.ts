@@ -1,6 +1,6 @@
 import type { Decision, Rule, Tool } from '#shared/contracts';
 import { matchesAnyHost, parseAddress } from '#platform/egress';
-import { COMMAND_TOOLS } from './command-tools.js';
+import { COMMAND_RUNTIMES } from './command-runtimes.js';
 
 /** What a decision lets a call reach and use. */
 export type CallPermissions = Pick<Decision, 'hosts' | 'tcp' | 'secrets'>;
@@ -17,7 +17,7 @@ export function findCallPermissions(
   return {
     hosts: rule?.hosts,
     tcp: lane === 'sandbox' ? (rule?.tcp ?? keepWithinHosts(skillTcp, rule?.hosts)) : undefined,
-    secrets: COMMAND_TOOLS.includes(binding.runtime) ? rule?.secrets : undefined,
+    secrets: COMMAND_RUNTIMES.includes(binding.runtime) ? rule?.secrets : undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { HttpBinding, JsonObject, Principal, Tier, Tool, ToolRef } from '#shared/contracts';
-import type { Facts } from './condition.js';
+import type { ConditionVariables } from './condition.js';
 import { WORKSPACE } from './risk/findings.js';
 
 /** A tool as the catalog lists it: under its public name, with the skill that it comes from, if any. */
@@ -29,7 +29,7 @@ function findMethod({ binding }: Tool, { method }: JsonObject): string | null {
 }
 
 /** As in MCP, a tool that says nothing of itself counts as destructive. */
-function describeTool(tool: ToolWithSource, tier: Tier, args: JsonObject): Facts['tool'] {
+function describeTool(tool: ToolWithSource, tier: Tier, args: JsonObject): ConditionVariables['tool'] {
   const method = findMethod(tool, args);
   const { readOnlyHint, destructiveHint } = tool.annotations ?? {};
   const readOnly = tool.readOnly === true || readOnlyHint === true || READING_METHODS.includes(method ?? '');
@@ -38,7 +38,10 @@ function describeTool(tool: ToolWithSource, tier: Tier, args: JsonObject): Facts
 }
 
 /** What a rule's condition sees. `tier` is the tool's before any rule raises it. */
-export function gatherFacts({ principal, tool, args, user }: PolicyRequest, tier: Tier): Facts {
+export function buildConditionVariables(
+  { principal, tool, args, user }: PolicyRequest,
+  tier: Tier,
+): ConditionVariables {
   const { keyId: id, name, maxTier } = principal.root ?? principal;
   const { person, role } = principal;
   // A person's name is an email, which they may have chosen themselves unless it is verified.

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { areQuick, findMatch } from './condition.js';
 
-const facts: any = { user: 'ada', args: { n: 1, a: [1], b: [1], text: 'a' }, tool: { readOnly: true } };
+const variables: any = { user: 'ada', args: { n: 1, a: [1], b: [1], text: 'a' }, tool: { readOnly: true } };
 
 test.each([
   ['user == "blocked"', true],
@@ -14,6 +14,6 @@ test.each([
   [`user == "${'a'.repeat(2000)}"`, false],
 ])('P5: only a short comparison with literals runs without a deadline (case %#)', (source, isQuick) => {
   expect(areQuick([source])).toBe(false);
-  expect(findMatch({ sources: [source], facts })?.error).toBeUndefined();
+  expect(findMatch({ sources: [source], variables })?.error).toBeUndefined();
   expect(areQuick([source])).toBe(isQuick);
 });

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { errorMessage, KIB, MIB, Problem, type JsonObject } from '#shared/contracts';
 
-export interface Facts {
+export interface ConditionVariables {
   args: JsonObject;
   user: string | null;
   /** The file that a file tool acts on, spelled one way. */
@@ -15,7 +15,7 @@ export interface Facts {
 }
 
 /** Throws if the condition cannot be evaluated. */
-type Condition = (facts: Facts) => boolean;
+type Condition = (variables: ConditionVariables) => boolean;
 
 class ConditionError extends Error {
   constructor(
@@ -100,9 +100,9 @@ function compileCondition(source: string): Condition {
       throw new ConditionError((cause as Error).message, pattern?.start ?? 0);
     }
   }
-  const condition: Condition = (facts) => {
+  const condition: Condition = (variables) => {
     patterns = own;
-    const result: unknown = program(facts);
+    const result: unknown = program(variables);
     if (typeof result !== 'boolean') throw new Error('It did not give true or false');
     return result;
   };
@@ -116,11 +116,11 @@ const conditions = new LRUCache<string, Condition>({
   sizeCalculation: (_, source) => Math.max(source.length, KIB),
 });
 
-function evaluate(source: string, facts: Facts): boolean {
+function evaluate(source: string, variables: ConditionVariables): boolean {
   const condition = conditions.get(source) ?? compileCondition(source);
   // A deadline may interrupt the condition in any state, so it is cached only after it returns.
   conditions.delete(source);
-  const result = condition(facts);
+  const result = condition(variables);
   conditions.set(source, condition);
   return result;
 }
@@ -143,14 +143,14 @@ export interface ConditionMatch {
 /** The first condition that holds or throws. The caller sets the deadline. */
 export function findMatch({
   sources,
-  facts,
+  variables,
 }: {
   sources: string[];
-  facts: Facts;
+  variables: ConditionVariables;
 }): ConditionMatch | undefined {
   for (const [position, source] of sources.entries()) {
     try {
-      if (evaluate(source, facts)) return { position };
+      if (evaluate(source, variables)) return { position };
     } catch (error) {
       return { position, error: errorMessage(error).split('\n', 1).join('').slice(0, 200) };
     }

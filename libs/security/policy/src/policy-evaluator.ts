@@ -21,7 +21,7 @@ import {
   type ToolRef,
 } from '#shared/contracts';
 import { mayUseTool, resolveRightsForTool } from '#security/identity';
-import { gatherFacts, type ToolWithSource, type PolicyRequest } from './condition-variables.js';
+import { buildConditionVariables, type ToolWithSource, type PolicyRequest } from './condition-variables.js';
 import { findCallPermissions } from './call-permissions.js';
 import { checkRisk, matchConditions } from './thread-jobs.js';
 import { combineEvaluations, toShellRequest } from './skill-commands.js';
@@ -224,9 +224,9 @@ export class PolicyEvaluator {
       conditional.push(rule);
     }
     if (conditional.length === 0) return fallback;
-    const facts = gatherFacts(policyRequest, this.baseTier(tool));
+    const variables = buildConditionVariables(policyRequest, this.baseTier(tool));
     const sources = conditional.flatMap(({ when }) => when ?? []);
-    const match = await matchConditions(principal.tenantId, sources, facts);
+    const match = await matchConditions(principal.tenantId, sources, variables);
     const rule = match && conditional[match.position];
     if (!rule || match.error === undefined) return rule ?? fallback;
     const reason = `Policy rule ${rule.index + 1} could not be evaluated, so the call is denied: ${match.error}.`;

@@ -16,7 +16,7 @@ import {
   assertConditionsCompile,
   findMatch,
   type ConditionMatch,
-  type Facts,
+  type ConditionVariables,
 } from './condition.js';
 import { assessCall, inspectsCode, UNREADABLE_RISK } from './risk/assess.js';
 
@@ -44,12 +44,12 @@ const ASSESS: JobFor<typeof assessCall> = {
 export async function matchConditions(
   tenantId: string,
   sources: string[],
-  facts: Facts,
+  variables: ConditionVariables,
 ): Promise<ConditionMatch | undefined> {
   // A deadline starts a thread, which costs as much as the rest of a call's admission.
-  if (areQuick(sources)) return findMatch({ sources, facts });
+  if (areQuick(sources)) return findMatch({ sources, variables });
   try {
-    return await runInlineFirst(MATCH, findMatch, tenantId, { sources, facts });
+    return await runInlineFirst(MATCH, findMatch, tenantId, { sources, variables });
   } catch (error) {
     if (!(error instanceof OverrunError)) throw error;
     const later = sources.length > 1 ? ', with the conditions after it' : '';

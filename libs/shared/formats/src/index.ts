@@ -12,7 +12,7 @@ export * from './mcp/listing.js';
 export * from './reading/code.js';
 export * from './reading/dependencies.js';
 export * from './reading/documents.js';
-export { isSettingName } from './reading/environment.js';
+export { isNonSecretVariableName } from './reading/environment.js';
 export * from './reading/files.js';
 export * from './request-bodies/multipart-body.js';
 export * from './reading/markdown.js';

@@ -143,7 +143,7 @@ export interface Runtime {
   /** For a dry run of a tool that cannot be rehearsed: the request it would send, without credentials. */
   preview?(call: RunningCall): JsonObject | Promise<JsonObject>;
   /** Completes a skill whose `discovery` names this runtime, at install time. A `Problem` refuses the skill. */
-  describe?(candidate: CandidateSkill): Promise<DiscoveredSkill>;
+  discover?(candidate: CandidateSkill): Promise<DiscoveredSkill>;
   /** Runs the tests that come with a skill. */
   test?(candidate: CandidateSkill): Promise<TestReport>;
 }

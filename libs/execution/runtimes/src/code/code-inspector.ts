@@ -9,7 +9,7 @@ import {
   type Skill,
   type TestReport,
 } from '#shared/contracts';
-import { badFile, isSettingName, isTestSuite } from '#shared/formats';
+import { badFile, isNonSecretVariableName, isTestSuite } from '#shared/formats';
 import { Output, Sandboxes, type Sandbox } from '#execution/sandbox';
 import { Dependencies } from './dependencies.js';
 import { askHost, hostProgram, type Host, type HostReply } from './host-protocol.js';
@@ -31,7 +31,8 @@ function dummyValues(secrets: DeclaredSecret[]): Record<string, string> {
   );
 }
 
-const isSetting = ({ name, optional = false }: DeclaredSecret): boolean => optional && isSettingName(name);
+const isSetting = ({ name, optional = false }: DeclaredSecret): boolean =>
+  optional && isNonSecretVariableName(name);
 
 /** The files are named, or a runner would also take in scripts whose names look like a test's. */
 function testCommandFor(files: Bundle): string[] {
@@ -76,7 +77,7 @@ export class CodeInspector {
     private readonly sandboxes: Sandboxes,
   ) {}
 
-  async describe(candidate: CandidateSkill, host: Host, dependencies?: Uint8Array): Promise<HostReply> {
+  async discover(candidate: CandidateSkill, host: Host, dependencies?: Uint8Array): Promise<HostReply> {
     const { secrets, tools } = candidate.skill;
     const request = { op: 'describe', tools: tools.map(({ id }) => id) } as const;
     const end = await this.within(candidate, { dependencies, ms: LOAD_MS }, async (sandbox) => {

@@ -49,7 +49,7 @@ export async function askHost(
   request: HostRequest,
 ): Promise<HostReply> {
   const reply = limitIssues(replySchema).safeParse(
-    await sandbox.ask(program, request, (text) => prepareMessage(tenantId, text)),
+    await sandbox.requestResident(program, request, (text) => prepareMessage(tenantId, text)),
   );
   if (!reply.success) throw new Problem('sandbox_failed', 'The skill broke the program that runs it.');
   return reply.data;

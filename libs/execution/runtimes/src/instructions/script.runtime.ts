@@ -115,7 +115,7 @@ export class ScriptRuntime implements Runtime {
     });
   }
 
-  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
+  async discover(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const { skill } = candidate;
     const { needs = { programs: [], modules: [], inline: [] } } = skill.discovery?.binding as ScriptBinding;
     const [unchecked] = warnAboutPrograms(needs);

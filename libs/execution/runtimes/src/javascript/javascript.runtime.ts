@@ -49,10 +49,10 @@ export class JavaScriptRuntime implements Runtime {
     });
   }
 
-  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
+  async discover(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const binding = candidate.skill.discovery?.binding as JavaScriptBinding;
     const dependencies = await this.dependencies.install(candidate);
-    const reply = await this.inspector.describe(candidate, nodeHost(binding), dependencies);
+    const reply = await this.inspector.discover(candidate, nodeHost(binding), dependencies);
     assertLoaded(reply, binding.entry);
     return { skill: markMissingExports(candidate.skill, reply.data, binding.entry), dependencies };
   }

@@ -63,7 +63,7 @@ export class RemoteMcpRuntime implements Runtime {
     return { url: (call.tool.binding as RemoteMcpBinding).url, ...toRequest(call) };
   }
 
-  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
+  async discover(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const outbound = toOutboundContext(candidate, this.vault);
     const binding = candidate.skill.discovery?.binding as RemoteMcpBinding;
     const [secret] = candidate.skill.secrets;

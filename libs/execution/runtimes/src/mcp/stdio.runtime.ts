@@ -58,12 +58,12 @@ export class StdioMcpRuntime implements Runtime {
     const source = requireSource(call);
     const { name } = source.skill;
     const binding = call.tool.binding as StdioMcpBinding;
-    const folder = binding.workspace === 'private' ? toolKey(name) : undefined;
+    const privateWorkspace = binding.workspace === 'private' ? toolKey(name) : undefined;
     const start = async (): Promise<StdioServer> => {
       const sandbox = await this.sandboxes.startInstance({
         tenant,
         user,
-        folder,
+        privateWorkspace,
         workspace: 'mounted',
         setUp: (fresh) => this.skillSandboxes.copy(fresh, source),
       });
@@ -73,7 +73,7 @@ export class StdioMcpRuntime implements Runtime {
     return call.useInstance({ kind: 'mcp', name, version: await digestStart(call), start }, (server) => {
       const lent = {
         sandbox: server.sandbox,
-        folder,
+        privateWorkspace,
         startLog: (first: RunningCall) => server.startLog(first),
       };
       return this.sharedUses.run(call, lent, (sandboxed) => this.send(call, server, sandboxed));
@@ -100,7 +100,7 @@ export class StdioMcpRuntime implements Runtime {
    * Unlike other code at install, a server gets the web and its placeholders, since its tools may depend on
    * the account.
    */
-  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
+  async discover(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const binding = candidate.skill.discovery?.binding as StdioMcpBinding;
     const dependencies = await this.dependencies.install(candidate);
     const outbound = toOutboundContext(candidate, this.vault);

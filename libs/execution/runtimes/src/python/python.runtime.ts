@@ -67,11 +67,11 @@ export class PythonRuntime implements Runtime {
       : result;
   }
 
-  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
+  async discover(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const { skill, files } = candidate;
     const binding = skill.discovery?.binding as PythonBinding;
     const dependencies = await this.dependencies.install(candidate);
-    const reply = await this.inspector.describe(candidate, pythonHost(skill, binding), dependencies);
+    const reply = await this.inspector.discover(candidate, pythonHost(skill, binding), dependencies);
     const reduced = withoutFeralHost(skill, files, reply.fault?.missingModule ?? '');
     if (reduced) return { skill: reduced };
     assertLoaded(reply, binding.entries[0] ?? '');

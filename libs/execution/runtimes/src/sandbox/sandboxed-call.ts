@@ -1,6 +1,6 @@
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { formatSetCommand, Problem, type DeclaredSecret } from '#shared/contracts';
-import { isSettingName } from '#shared/formats';
+import { isNonSecretVariableName } from '#shared/formats';
 import {
   WORKSPACE,
   type FileList,
@@ -18,7 +18,9 @@ function describeMissingSecret(name: string): Failure {
   const { code, message } = secretMissing(name);
   return {
     code,
-    message: isSettingName(name) ? `${message} (with --expose, if it is a setting such as a URL)` : message,
+    message: isNonSecretVariableName(name)
+      ? `${message} (with --expose, if it is a setting such as a URL)`
+      : message,
   };
 }
 

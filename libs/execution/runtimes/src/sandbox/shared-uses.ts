@@ -31,7 +31,7 @@ interface SharedUse {
   ended: Promise<unknown>;
 }
 
-interface SharedSandbox extends Pick<SandboxSpec, 'folder'> {
+interface SharedSandbox extends Pick<SandboxSpec, 'privateWorkspace'> {
   sandbox: Sandbox;
   /** Called as a use begins. The function that it gives is told what the program prints. */
   startLog(call: RunningCall): (chunk: OutputChunk) => void;
@@ -83,7 +83,7 @@ export class SharedUses {
   }
 
   private begin(first: RunningCall, lent: SharedSandbox): SharedUse {
-    const { sandbox, folder } = lent;
+    const { sandbox, privateWorkspace } = lent;
     const calls = new Set([first]);
     const log = lent.startLog(first);
     const output = new Output(this.config.sandboxOutputBytes, (chunk) => {
@@ -98,7 +98,7 @@ export class SharedUses {
       onContact: (host) => calls.forEach(({ egress }) => egress.onContact?.(host)),
     });
     const [began, left] = [Promise.withResolvers<undefined>(), Promise.withResolvers<undefined>()];
-    const spec = { tenant: first.tenant, user: first.user, folder };
+    const spec = { tenant: first.tenant, user: first.user, privateWorkspace };
     const using = this.sandboxes.resume(sandbox, { signal: over.signal, output, web }, () =>
       this.workspaces.within(spec, sandbox, async (workspace) => {
         began.resolve(undefined);

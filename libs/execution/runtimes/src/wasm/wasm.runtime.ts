@@ -44,9 +44,9 @@ export class WasmRuntime implements Runtime {
     return this.sandboxes.call(call, wasmHost(call.tool.binding as WasmBinding));
   }
 
-  async describe(candidate: CandidateSkill): Promise<DiscoveredSkill> {
+  async discover(candidate: CandidateSkill): Promise<DiscoveredSkill> {
     const binding = candidate.skill.discovery?.binding as WasmBinding;
-    const reply = await this.inspector.describe(candidate, wasmHost(binding));
+    const reply = await this.inspector.discover(candidate, wasmHost(binding));
     assertLoaded(reply, binding.entry);
     return { skill: markMissingExports(candidate.skill, reply.data, binding.entry) };
   }

@@ -2,7 +2,8 @@ import { Writable, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import type { JsonObject } from '#shared/contracts';
-import { LABELS, removeContainer, ignoreStatuses } from '../drivers/docker-engine.js';
+import { removeContainer, ignoreStatuses } from '../drivers/docker-engine.js';
+import { LABELS } from '../drivers/labels.js';
 
 const STOP_SECONDS = 5;
 

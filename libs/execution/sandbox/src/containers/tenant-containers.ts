@@ -10,12 +10,11 @@ import {
   buildConfinement,
   buildTmpfsMounts,
   labelFilter,
-  LABELS,
   openEngine,
   readEngineFeatures,
-  ownerLabels,
   ignoreStatuses,
 } from '../drivers/docker-engine.js';
+import { LABELS, ownerLabels } from '../drivers/labels.js';
 import { hasImage, pullIfMissing } from '../drivers/images.js';
 import { DeploymentId } from '../deployment-id.js';
 import { defaultLimits } from '../launcher.js';

@@ -12,9 +12,9 @@ import type { Sandbox } from '../sandbox.js';
 
 const RECOUNTS_IN_A_ROUND = 20;
 
-const toKey = ({ user, folder = '' }: Owner): { user: string; folder: string } => ({
+const toKey = ({ user, privateWorkspace }: Owner): { user: string; folder: string } => ({
   user: user ?? '',
-  folder,
+  folder: privateWorkspace ?? '',
 });
 
 interface Mount extends Owner {
@@ -157,7 +157,7 @@ export class WorkspaceSizes implements OnModuleInit {
          SELECT id FROM workspace_mounts
          WHERE id <> ALL ($2) AND (worker_id = $1 OR worker_id NOT IN (${LIVE_WORKER_IDS}))
          ORDER BY random() LIMIT $3 FOR UPDATE SKIP LOCKED))
-       RETURNING id, tenant_id AS "tenantId", nullif(end_user, '') AS "user", folder`,
+       RETURNING id, tenant_id AS "tenantId", nullif(end_user, '') AS "user", folder AS "privateWorkspace"`,
       [this.heartbeat.workerId, [...this.open], RECOUNTS_IN_A_ROUND],
     );
     for (const mount of rows) if (!this.open.has(mount.id)) await this.close(mount);

@@ -79,20 +79,20 @@ export class Workspaces {
 
   /** Rejects with `workspace_full` if the work grows the workspace past its limit. */
   async within<Result>(
-    { tenant, user, folder }: Pick<SandboxSpec, 'tenant' | 'user' | 'folder'>,
+    { tenant, user, privateWorkspace }: Pick<SandboxSpec, 'tenant' | 'user' | 'privateWorkspace'>,
     sandbox: Sandbox,
     work: (workspace: MeteredWorkspace) => Promise<Result>,
   ): Promise<Result> {
     const { channel, meter } = sandbox;
     if (!meter) throw new Error('The sandbox has no workspace mounted.');
-    const owner = { tenantId: tenant.id, user, folder };
+    const owner = { tenantId: tenant.id, user, privateWorkspace };
     const { workspaceBytes = this.config.maxWorkspaceBytes, diskBytes = this.config.maxDiskBytes } =
       tenant.limits;
     const room = (others: number): number => Math.min(workspaceBytes, diskBytes - others);
     await this.sizes.track(owner, sandbox);
     const { own, others } = await this.sizes.get(owner);
     const limit = Math.max(0, room(others));
-    const prepared = channel.tell('workspace.begin');
+    const prepared = channel.requestVoid('workspace.begin');
     // Preparing may make /data/out, which in a full workspace must not count as growth.
     if (own + MIB > limit) await prepared;
     const [first] = await Promise.all([meter.begin(limit), prepared]);

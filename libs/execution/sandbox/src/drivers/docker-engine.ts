@@ -1,24 +1,10 @@
 import type Docker from 'dockerode';
 import { errorMessage } from '#shared/contracts';
-import { SANDBOX_UID, userTag, type Owner, type SandboxLimits } from './driver.js';
+import { SANDBOX_UID, type SandboxLimits } from './driver.js';
 import { findContextSocket } from './engine-socket.js';
+import type { Labels } from './labels.js';
 
 const PING_TIMEOUT_MS = 5000;
-
-export const LABELS = {
-  install: 'skillyard.install',
-  tenant: 'skillyard.tenant',
-  user: 'skillyard.user',
-  /** On a sandbox: its id, and the worker that started it. */
-  sandbox: 'skillyard.sandbox',
-  worker: 'skillyard.worker',
-  /** The id of the tenant whose `broker` may see and manage the container. */
-  broker: 'skillyard.broker',
-  /** The tenant's name for a container started by `broker`. */
-  name: 'skillyard.name',
-} as const;
-
-export type Labels = Record<string, string>;
 
 export async function openEngine(): Promise<Docker> {
   const { default: Engine } = await import('dockerode');
@@ -65,16 +51,6 @@ export async function probeEngine(): Promise<{ name: string; fault?: string }> {
   await assertEngineAnswers(docker);
   const engineFeatures = await readEngineFeatures(docker);
   return { name: engineFeatures.name, fault: describeMissingLimits(engineFeatures) };
-}
-
-export function ownerLabels(deploymentId: string, { tenantId, user }: Owner): Labels {
-  return { [LABELS.install]: deploymentId, [LABELS.tenant]: tenantId, [LABELS.user]: userTag(user) };
-}
-
-/** The labels that select what a purge removes. `user` null means the whole tenant. */
-export function purgeLabels(deploymentId: string, owner: Owner): Labels {
-  const tenantLabels = { [LABELS.install]: deploymentId, [LABELS.tenant]: owner.tenantId };
-  return owner.user === null ? tenantLabels : ownerLabels(deploymentId, owner);
 }
 
 export function labelFilter(labels: Labels): { label: string[] } {

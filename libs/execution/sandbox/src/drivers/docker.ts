@@ -19,15 +19,12 @@ import {
   describeMissingLimits,
   buildTmpfsMounts,
   labelFilter,
-  LABELS,
-  ownerLabels,
-  purgeLabels,
   readEngineFeatures,
   removeContainer,
   ignoreStatuses,
   type EngineFeatures,
-  type Labels,
 } from './docker-engine.js';
+import { LABELS, ownerLabels, purgeLabels, type Labels } from './labels.js';
 import { buildIfMissing, pullIfMissing } from './images.js';
 
 /** Sandboxes are containers and workspaces are named volumes, so the worker may itself be a container. */

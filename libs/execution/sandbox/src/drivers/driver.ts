@@ -20,7 +20,7 @@ export interface Owner {
   tenantId: string;
   user: string | null;
   /** Names a private workspace, such as a connector's, in place of the owner's usual one. */
-  folder?: string;
+  privateWorkspace?: string;
 }
 
 /** Stands for a user in names, paths and labels, whatever characters the user's name has. */
@@ -29,8 +29,10 @@ export function userTag(user: string | null): string {
 }
 
 /** Stands for one of a tenant's workspaces. It begins with the user's tag. */
-export function workspaceTag({ user, folder }: Owner): string {
-  return folder ? `${userTag(user)}-${hash('sha256', folder).slice(0, 16)}` : userTag(user);
+export function workspaceTag({ user, privateWorkspace }: Owner): string {
+  return privateWorkspace
+    ? `${userTag(user)}-${hash('sha256', privateWorkspace).slice(0, 16)}`
+    : userTag(user);
 }
 
 /** What a driver needs to start one sandbox. */
@@ -62,7 +64,7 @@ export interface PipedProcess {
   kill(): Promise<void>;
 }
 
-/** The first process of a running sandbox. The sandbox ends with it. */
+/** The first process of a running sandbox, which must be its PID 1. The sandbox ends with it. */
 export interface Guest extends PipedProcess {
   /** Soft and hard limits that the guest sets on itself, where the driver cannot set them. */
   rlimits: Record<string, [number, number]>;

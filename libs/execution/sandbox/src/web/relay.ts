@@ -51,7 +51,7 @@ export class Relay {
   async flush(): Promise<void> {
     const isWaiting =
       this.web && this.open.values().some((connection) => connection instanceof TcpConnection);
-    if (isWaiting) await this.channel.tell('relay.flush');
+    if (isWaiting) await this.channel.requestVoid('relay.flush');
   }
 
   /** Whether the address is now open. */

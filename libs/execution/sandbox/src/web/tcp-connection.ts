@@ -60,7 +60,7 @@ export class TcpConnection {
     [this.isClosed, this.use] = [true, undefined];
     this.announceChange();
     this.onClose();
-    this.channel.tell('relay.close', { connection: this.connection, reset }).catch(() => undefined);
+    this.channel.requestVoid('relay.close', { connection: this.connection, reset }).catch(() => undefined);
     const socket = this.route.socket.end().unref();
     if (!socket.destroyed) setTimeout(() => socket.destroy(), LINGER_MS).unref();
   }
@@ -71,7 +71,10 @@ export class TcpConnection {
       while (!this.use?.isGranted && !this.isClosed) await this.change.promise;
       if (!this.use) continue;
       this.use.access.recordContact(destination);
-      await this.channel.tell('relay.send', { connection: this.connection, data: bytes.toString('base64') });
+      await this.channel.requestVoid('relay.send', {
+        connection: this.connection,
+        data: bytes.toString('base64'),
+      });
     }
   }
 

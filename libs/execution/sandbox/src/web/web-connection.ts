@@ -37,7 +37,7 @@ export class WebConnection extends Duplex {
 
   override _write(bytes: Buffer, _: unknown, done: (error?: Error) => void): void {
     this.channel
-      .tell('relay.send', { connection: this.connection, data: bytes.toString('base64') })
+      .requestVoid('relay.send', { connection: this.connection, data: bytes.toString('base64') })
       .then(() => done(), done);
   }
 
@@ -48,7 +48,7 @@ export class WebConnection extends Duplex {
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     this.onTaken?.();
-    this.channel.tell('relay.close', { connection: this.connection }).catch(() => undefined);
+    this.channel.requestVoid('relay.close', { connection: this.connection }).catch(() => undefined);
     done(error);
   }
 }

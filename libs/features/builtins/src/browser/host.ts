@@ -45,7 +45,7 @@ export async function runBrowserAction(
   chromium: string,
   request: JsonObject,
 ): Promise<PageReport> {
-  const reply = await sandbox.ask(
+  const reply = await sandbox.requestResident(
     { argv: ['node', HOST, chromium], cwd: SANDBOX_HOME },
     { op: 'act', ...request },
   );

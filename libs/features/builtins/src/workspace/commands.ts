@@ -6,7 +6,7 @@ import { markTruncated, type Rehearsal } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#execution/sandbox';
 import type { ConfiguredToolFields } from '../builtin.js';
-import { installsEnvironment, isInstalling } from './package-installs.js';
+import { buildPackageManagerEnv, isPackageInstall } from './package-installs.js';
 
 const HINTS: Partial<Record<number, string>> = {
   137: ' It was killed, as happens when it runs out of memory.',
@@ -14,7 +14,7 @@ const HINTS: Partial<Record<number, string>> = {
 };
 
 /** What `shell` and `python_exec` have in common. */
-export const COMMAND_TOOL = {
+export const COMMAND_TOOL_DEFAULTS = {
   tier: 'RESTRICTED',
   lane: 'sandbox',
   timeoutArgument: 'timeout',
@@ -64,7 +64,7 @@ export class CommandRunner {
 
   rehearse(call: RunningCall, command: Command): Promise<Rehearsal> {
     return this.rehearsals.run(call, (sandbox) =>
-      sandbox.run({ ...command, env: installsEnvironment(this.config) }),
+      sandbox.run({ ...command, env: buildPackageManagerEnv(this.config) }),
     );
   }
 
@@ -79,10 +79,12 @@ export class CommandRunner {
         const env = await sandboxed.grantedSecrets();
         // In a full workspace, commands may still read and delete.
         const full = workspace?.isFull ? workspace.full() : undefined;
-        const roomy = isInstalling(command) ? Math.max(call.maxFileBytes, workspace?.limit ?? 0) : undefined;
+        const roomy = isPackageInstall(command)
+          ? Math.max(call.maxFileBytes, workspace?.limit ?? 0)
+          : undefined;
         exitCode = await sandbox.run({
           ...command,
-          env: { ...installsEnvironment(this.config), ...env },
+          env: { ...buildPackageManagerEnv(this.config), ...env },
           fileBytes: full ? 0 : roomy,
         });
         if (exitCode === 0 && 'python' in command) return { output: output.text };

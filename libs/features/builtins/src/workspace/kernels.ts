@@ -8,7 +8,7 @@ import { limitIssues, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
 import { CallSandboxes, type SandboxedCall } from '#execution/runtimes';
 import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
 import { withStreams } from './commands.js';
-import { installsEnvironment } from './package-installs.js';
+import { buildPackageManagerEnv } from './package-installs.js';
 
 const PROGRAM = 'kernel.py';
 /** Starting the sandbox and importing IPython get this on top of the call's timeout. */
@@ -108,13 +108,13 @@ export class Kernels {
   ): Promise<z.infer<typeof replySchema>> {
     const program = {
       argv: ['python3', '-P', `${SANDBOX_HOME}/${PROGRAM}`],
-      env: { ...installsEnvironment(this.config), ...ENVIRONMENT },
+      env: { ...buildPackageManagerEnv(this.config), ...ENVIRONMENT },
       fileBytes: Math.max(
         this.config.maxFileBytes,
         tenant.limits.workspaceBytes ?? this.config.maxWorkspaceBytes,
       ),
     };
-    const reply = await sandbox.ask(program, { code, env }).catch((error: unknown) => {
+    const reply = await sandbox.requestResident(program, { code, env }).catch((error: unknown) => {
       throw error instanceof Problem && error.extra.exitCode === KILLED ? this.outOfMemory() : error;
     });
     const { data } = limitIssues(replySchema).safeParse(reply);

@@ -8,7 +8,7 @@ const withoutCredentials = (url: string): string =>
   Object.assign(new URL(url), { username: '', password: '' }).href;
 
 /** Makes `pip install` and `npm install -g` put packages in the workspace, and programs find them there. */
-export function installsEnvironment({ pythonIndexUrl, npmRegistryUrl }: Config): Record<string, string> {
+export function buildPackageManagerEnv({ pythonIndexUrl, npmRegistryUrl }: Config): Record<string, string> {
   return {
     PYTHONUSERBASE: INSTALLS,
     PIP_BREAK_SYSTEM_PACKAGES: '1',
@@ -21,7 +21,7 @@ export function installsEnvironment({ pythonIndexUrl, npmRegistryUrl }: Config):
 }
 
 /** Packages hold libraries that are larger than the usual limit on a file. The workspace's limit still holds. */
-export function isInstalling(command: Command): boolean {
+export function isPackageInstall(command: Command): boolean {
   const text = 'python' in command ? command.python : command.argv.join(' ');
   return /\b(pip3?|npm)\W{1,9}(install|i)\b/.test(text);
 }

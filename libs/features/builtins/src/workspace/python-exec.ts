@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { defineTool, type CallWithInput } from '../builtin.js';
-import { COMMAND_TOOL, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL_DEFAULTS, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
 import { Kernels, toLoneCell } from './kernels.js';
 
 const input = z.object({
@@ -23,7 +23,7 @@ type Call = CallWithInput<typeof input>;
 @Injectable()
 export class PythonExecTool implements Runtime {
   static readonly tool = defineTool({
-    ...COMMAND_TOOL,
+    ...COMMAND_TOOL_DEFAULTS,
     name: 'python_exec',
     description:
       'Runs Python in a sandbox, starting in /data, with numpy, pandas, matplotlib, httpx and requests. Variables last between calls only in a named kernel. Files under /data and packages from pip install always last, and files written under /data/out come back as artifacts.',

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { bashArguments, type Command } from '#execution/sandbox';
 import { defineTool, type CallWithInput } from '../builtin.js';
-import { COMMAND_TOOL, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL_DEFAULTS, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
 
 const input = z.object({ command: z.string().describe('A Bash command line.'), timeout: timeoutSchema });
 type Call = CallWithInput<typeof input>;
@@ -14,7 +14,7 @@ const toCommand = ({ args }: Call): Command => ({ argv: bashArguments(args.comma
 @Injectable()
 export class ShellTool implements Runtime {
   static readonly tool = defineTool({
-    ...COMMAND_TOOL,
+    ...COMMAND_TOOL_DEFAULTS,
     name: 'shell',
     description:
       'Runs a Bash command in a sandbox, starting in /data. Only files under /data last between calls, and those written under /data/out come back as artifacts.',

@@ -73,6 +73,8 @@ export class ProgramHost {
       `--max-old-space-size=${this.heapMib}`,
       `${HOST_PROGRAMS_DIR}/node/program/main.js`,
     ];
-    return this.sandbox.ask({ argv }, request, (text) => prepareMessage(this.call.tenant.id, text));
+    return this.sandbox.requestResident({ argv }, request, (text) =>
+      prepareMessage(this.call.tenant.id, text),
+    );
   }
 }

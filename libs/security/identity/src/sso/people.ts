@@ -23,7 +23,7 @@ import {
 } from '#platform/database';
 import { Keys } from '../keys.js';
 import { toPerson } from '../principals.js';
-import { Sessions } from '../sessions.js';
+import { SignIns } from '../sign-ins.js';
 import { findRoles, refuseWithoutRole, type Claims } from './claims.js';
 import { storeRights } from './person-rights.js';
 import { lockSettings } from './stored-settings.js';
@@ -63,7 +63,7 @@ export class People {
   constructor(
     private readonly database: Database,
     private readonly keys: Keys,
-    private readonly sessions: Sessions,
+    private readonly signIns: SignIns,
   ) {}
 
   async list(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<Person>> {
@@ -123,7 +123,7 @@ export class People {
 
   forgetRights(tenantId: string): void {
     this.keys.forgetTenant(tenantId);
-    this.sessions.forgetTenant(tenantId);
+    this.signIns.forgetTenant(tenantId);
   }
 
   private async storePerson(

@@ -20,7 +20,7 @@ import { Issuers } from './issuers.js';
 import { People } from './people.js';
 import { lockSettings, readSettings } from './stored-settings.js';
 
-/** The cache in `Jwts`, which new settings outdate. */
+/** The cache in `JwtAuthenticator`, which new settings outdate. */
 export const VERIFIED_JWTS = 'verified jwts';
 
 const SECRET_CONTEXT = 'sso client secret';

@@ -1,5 +1,5 @@
 import Provider, { errors, type Adapter, type AdapterPayload } from 'oidc-provider';
-import type { Keys, Sessions } from '#security/identity';
+import type { Keys, SignIns } from '#security/identity';
 import { parseGrantId } from './grant-id.js';
 import type { OAuthRecords } from './records.js';
 
@@ -9,7 +9,7 @@ const UNUSED_CLIENT_SECONDS = 24 * 3600;
 export interface Stores {
   records: OAuthRecords;
   keys: Keys;
-  sessions: Sessions;
+  signIns: SignIns;
 }
 
 /** Stores one kind of the library's models. */
@@ -25,7 +25,7 @@ export class RecordAdapter implements Adapter {
     const expiresAt = new Date(Date.now() + lifetimeSeconds * 1000);
     await this.stores.records.save(this.kind, id, payload, expiresAt);
     if (this.kind === 'AccessToken')
-      await this.stores.sessions.addAccessToken(...parseGrantId(payload.grantId), { token: id, expiresAt });
+      await this.stores.signIns.addAccessToken(...parseGrantId(payload.grantId), { token: id, expiresAt });
   }
 
   find(id: string): Promise<AdapterPayload | undefined> {

@@ -7,7 +7,7 @@ import { HOUR_MS, PLATFORM_TENANT, Problem } from '#shared/contracts';
 import { Gate } from '#platform/egress';
 import { Keyring } from '#platform/keyring';
 import { RollingLimits } from '#platform/redis';
-import { Keys, Sessions } from '#security/identity';
+import { Keys, SignIns } from '#security/identity';
 import { findClientAddress } from './client-address.js';
 import { MCP_SCOPE, OAUTH_ROUTES } from './metadata.js';
 import { OAuthRecords } from './records.js';
@@ -34,7 +34,7 @@ export class AuthorizationServer {
     private readonly keyring: Keyring,
     private readonly limits: RollingLimits,
     private readonly keys: Keys,
-    private readonly sessions: Sessions,
+    private readonly signIns: SignIns,
     private readonly records: OAuthRecords,
   ) {}
 
@@ -79,9 +79,9 @@ export class AuthorizationServer {
 
   private async create(): Promise<Provider> {
     const { createProvider } = await import('./provider.js');
-    const { config, gate, keys, sessions, records } = this;
+    const { config, gate, keys, signIns, records } = this;
     return createProvider({
-      ...{ config, gate, keys, sessions, records },
+      ...{ config, gate, keys, signIns, records },
       cookieKey: await this.keyring.key(PLATFORM_TENANT, 'oauth cookies'),
       beginConsent(ctx, { uid, exp }) {
         const options = {

@@ -1,5 +1,5 @@
 import { KIB, type HttpBinding, type JsonObject, type Risk, type Tier, type Tool } from '#shared/contracts';
-import { COMMAND_TOOLS } from '../command-tools.js';
+import { COMMAND_RUNTIMES } from '../command-runtimes.js';
 import {
   high,
   medium,
@@ -77,5 +77,5 @@ export function assessCall(call: AssessedCall): Risk {
 }
 
 export function inspectsCode({ runtime }: Tool['binding']): boolean {
-  return COMMAND_TOOLS.includes(runtime);
+  return COMMAND_RUNTIMES.includes(runtime);
 }

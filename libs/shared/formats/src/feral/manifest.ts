@@ -3,7 +3,7 @@ import type { Bundle, DeclaredSecret, Skill } from '#shared/contracts';
 import { filesSubclassing } from '../python-classes.js';
 import { codeFiles } from '../reading/code.js';
 import { readJson, validateDocument } from '../reading/documents.js';
-import { isSettingName, secretsReadBy } from '../reading/environment.js';
+import { isNonSecretVariableName, secretsReadBy } from '../reading/environment.js';
 import {
   badFile,
   filterFiles,
@@ -71,7 +71,11 @@ function findSecrets(
   if (code?.runtime === 'wasm' || (auth.type === 'none' && !readsVault)) return others;
   // Code may take its key from a variable of its own instead.
   return [
-    { name, hosts, optional: auth.type === 'none' || others.some((other) => !isSettingName(other.name)) },
+    {
+      name,
+      hosts,
+      optional: auth.type === 'none' || others.some((other) => !isNonSecretVariableName(other.name)),
+    },
     ...others,
   ];
 }

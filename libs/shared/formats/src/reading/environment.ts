@@ -33,7 +33,7 @@ const PROVIDED =
   /^(HOME|PATH|(OLD)?PWD|USER|LANG|TMPDIR|TZ|SHELL|TERM|HOSTNAME|IFS|RANDOM|SECONDS|LINENO|OPT(ARG|IND)|E?UID|PPID|OSTYPE|REPLY|PIPESTATUS|FUNCNAME|SKILL_DIR|SSL_CERT_FILE|\w+_CA_BUNDLE|(HTTPS?|NO|ALL)_PROXY|(LC_|XDG_|BASH|PYTHON|NODE_|FERAL_KEY_)\w*)$/i;
 
 /** By its name, a variable such as `JIRA_URL` or `MAX_TOKENS` holds no credential. */
-export const isSettingName = (name: string): boolean =>
+export const isNonSecretVariableName = (name: string): boolean =>
   name === name.toUpperCase() && !/(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(?![A-Z])/.test(name);
 
 interface Mention {
@@ -75,7 +75,7 @@ export function secretsReadBy(files: File[], hosts: string[]): DeclaredSecret[] 
       optional: true,
       hasDefault: reads.every(({ fallback }) => fallback) || undefined,
     }))
-    .sort((a, b) => Number(isSettingName(a.name)) - Number(isSettingName(b.name)))
+    .sort((a, b) => Number(isNonSecretVariableName(a.name)) - Number(isNonSecretVariableName(b.name)))
     .slice(0, MAX_INFERRED);
 }
 
@@ -85,6 +85,6 @@ const SERVICE_SETTING = /_(URL|HOST|DOMAIN|EMAIL|USERNAME)$/;
 export function findVariablesInText(text: string): string[] {
   const names = new Set(text.match(new RegExp(String.raw`(?<=\$\{?)${SHELL_NAME}`, 'g')));
   return [...names]
-    .filter((name) => !PROVIDED.test(name) && (!isSettingName(name) || SERVICE_SETTING.test(name)))
+    .filter((name) => !PROVIDED.test(name) && (!isNonSecretVariableName(name) || SERVICE_SETTING.test(name)))
     .slice(0, MAX_INFERRED / 2);
 }

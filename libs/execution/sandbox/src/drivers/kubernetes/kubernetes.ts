@@ -13,9 +13,9 @@ import {
   type LaunchSpec,
   type Owner,
 } from '../driver.js';
-import { LABELS, ownerLabels, purgeLabels } from '../docker-engine.js';
+import { LABELS, ownerLabels, purgeLabels } from '../labels.js';
 import { attach } from './attach.js';
-import { Claims, folderPrefix, WORKSPACE_LABEL, type Workspace } from './claims.js';
+import { VolumeClaims, folderPrefix, WORKSPACE_LABEL, type WorkspaceLocation } from './volume-claims.js';
 import { ClusterError, toSelector, type Cluster } from './cluster.js';
 import { execPython } from './exec.js';
 import {
@@ -38,11 +38,11 @@ const LIST_FOLDERS_SOURCE =
 export class KubernetesDriver implements Driver {
   readonly name = 'kubernetes';
   description?: string;
-  private readonly claims: Claims;
-  /** Pods that are no sandboxes, which the reaper must leave to their work. */
+  private readonly claims: VolumeClaims;
+  /** Pods that are no sandboxes, which `Launcher.reapOrphans` must not remove. */
   private readonly maintenancePods = new Set<string>();
   /** Workspaces whose claim was made for a start that failed, by their label. */
-  private readonly failedStartWorkspaces = new Map<string, Workspace>();
+  private readonly failedStartWorkspaces = new Map<string, WorkspaceLocation>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -50,7 +50,7 @@ export class KubernetesDriver implements Driver {
     private readonly deploymentId: string,
     private readonly workerId: string,
   ) {
-    this.claims = new Claims(cluster, config, deploymentId);
+    this.claims = new VolumeClaims(cluster, config, deploymentId);
   }
 
   async prepare(): Promise<void> {
@@ -85,7 +85,7 @@ export class KubernetesDriver implements Driver {
       return { ...(await attach(cluster, pod)), rlimits: { NPROC: [limits.processes, limits.processes] } };
     } catch (error) {
       if (workspace && isClaimNew) this.failedStartWorkspaces.set(workspace.label, workspace);
-      // If the API is away, the reaper does both later.
+      // If the API is away, `Launcher.reapOrphans` does both later.
       await cluster
         .deletePod(pod)
         .then(() => this.removeUnusedClaims())
@@ -136,7 +136,7 @@ export class KubernetesDriver implements Driver {
   private async waitForPod(
     name: string,
     isReady: (pod: V1Pod) => boolean,
-    { signal, workspace }: { signal?: AbortSignal; workspace?: Workspace } = {},
+    { signal, workspace }: { signal?: AbortSignal; workspace?: WorkspaceLocation } = {},
   ): Promise<void> {
     const startedAt = performance.now();
     for (;;) {
@@ -152,7 +152,7 @@ export class KubernetesDriver implements Driver {
     }
   }
 
-  private async explainWait(name: string, pod?: V1Pod, workspace?: Workspace): Promise<string> {
+  private async explainWait(name: string, pod?: V1Pod, workspace?: WorkspaceLocation): Promise<string> {
     const { cluster } = this;
     if (!workspace || !(await this.claims.isPending(workspace)))
       return (await cluster.findWarning(name)) ?? describeWait(pod);

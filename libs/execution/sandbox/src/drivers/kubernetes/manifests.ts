@@ -5,8 +5,8 @@ import { shippedPath, type Config } from '#platform/config';
 import { MIB } from '#shared/contracts';
 import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../../paths.js';
 import { SANDBOX_UID, type LaunchSpec } from '../driver.js';
-import type { Labels } from '../docker-engine.js';
-import { WORKSPACE_LABEL, type Workspace } from './claims.js';
+import type { Labels } from '../labels.js';
+import { WORKSPACE_LABEL, type WorkspaceLocation } from './volume-claims.js';
 
 export const SANDBOX_CONTAINER = 'sandbox';
 /** Runs the attach program and the meter, in a process namespace that the sandbox's code cannot see. */
@@ -98,7 +98,7 @@ const claimVolume = (claimName: string): V1Volume => ({
 const WHOLE_CLAIM_MOUNT: V1VolumeMount = { name: 'claim', mountPath: CLAIM_ROOT };
 
 /** A claim of one workspace attaches to one node at a time, so the workspace's pods stay together. */
-function buildSameNodeAffinity({ label, isShared }: Workspace): V1PodSpec['affinity'] {
+function buildSameNodeAffinity({ label, isShared }: WorkspaceLocation): V1PodSpec['affinity'] {
   if (isShared) return undefined;
   const term = {
     topologyKey: 'kubernetes.io/hostname',
@@ -107,7 +107,7 @@ function buildSameNodeAffinity({ label, isShared }: Workspace): V1PodSpec['affin
   return { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
 }
 
-export function buildSandboxPod(basics: PodBasics, launch: LaunchSpec, workspace?: Workspace): V1Pod {
+export function buildSandboxPod(basics: PodBasics, launch: LaunchSpec, workspace?: WorkspaceLocation): V1Pod {
   const { image } = basics;
   const { memoryBytes, cpus } = launch.limits;
   const uid = deriveUid(workspace?.folder ?? launch.id);

@@ -2,13 +2,13 @@ import { hash } from 'node:crypto';
 import type { V1PersistentVolumeClaim, V1Preconditions } from '@kubernetes/client-node';
 import type { Config } from '#platform/config';
 import { LaunchRefused, userTag, workspaceTag, type Owner } from '../driver.js';
-import { LABELS, ownerLabels } from '../docker-engine.js';
+import { LABELS, ownerLabels } from '../labels.js';
 import { ignoreStatuses, toSelector, type Cluster, type ClusterError } from './cluster.js';
 
 export const WORKSPACE_LABEL = 'skillyard.workspace';
 
 /** Where a workspace is kept: a folder of a claim. */
-export interface Workspace {
+export interface WorkspaceLocation {
   claim: string;
   /** The claim holds every workspace, and is not Skillyard's to make or delete. */
   isShared: boolean;
@@ -23,14 +23,14 @@ export function folderPrefix({ tenantId, user }: Owner): string {
 }
 
 /** The PersistentVolumeClaims that hold workspaces. */
-export class Claims {
+export class VolumeClaims {
   constructor(
     private readonly cluster: Cluster,
     private readonly config: Config,
     private readonly deploymentId: string,
   ) {}
 
-  locate(owner: Owner): Workspace {
+  locate(owner: Owner): WorkspaceLocation {
     const { kubernetesSharedClaim: sharedClaim } = this.config;
     const folder = `${owner.tenantId}-${workspaceTag(owner)}`;
     const label = hash('sha256', `${this.deploymentId}/${folder}`).slice(0, 32);
@@ -69,7 +69,7 @@ export class Claims {
     }
   }
 
-  async isPending({ claim }: Workspace): Promise<boolean> {
+  async isPending({ claim }: WorkspaceLocation): Promise<boolean> {
     return (await this.find(claim))?.status?.phase === 'Pending';
   }
 
@@ -77,7 +77,7 @@ export class Claims {
    * Only for a claim that this worker made, since a restored claim is pending too until its first use.
    * Returns false if that must be decided later, because another pod is waiting for the claim.
    */
-  async removeIfUnused({ claim, label }: Workspace): Promise<boolean> {
+  async removeIfUnused({ claim, label }: WorkspaceLocation): Promise<boolean> {
     const storedClaim = await this.find(claim);
     if (storedClaim?.status?.phase !== 'Pending') return true;
     if ((await this.cluster.listPods(toSelector({ [WORKSPACE_LABEL]: label }))).length > 0) return false;

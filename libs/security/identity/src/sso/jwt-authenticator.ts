@@ -31,7 +31,7 @@ function narrowRoles(tokenRoles: Person['roles'], personRoles: Person['roles']):
 
 /** A provider's JWTs as bearer tokens. */
 @Injectable()
-export class Jwts {
+export class JwtAuthenticator {
   /** By `TOKEN SLUG`. Checking a signature costs about as much as the rest of a call. */
   private readonly verifiedTokens: Cache<VerifiedToken>;
 

@@ -27,7 +27,7 @@ function requireKeyHashToOpenSession({ credential, keyId }: Principal): string {
 
 /** Tokens that stand for a key or a person, who is checked on every use. So a session ends with its key. */
 @Injectable()
-export class Sessions {
+export class SignIns {
   private readonly bearerSignIns: Cache<SignIn | null>;
 
   constructor(
@@ -41,12 +41,12 @@ export class Sessions {
         database.allTenants.prisma.signIn.findUnique({
           where: { tokenHash, kind: { in: ['login', 'oauth'] } },
         }),
-      (session) => session?.tenantId,
+      (signIn) => signIn?.tenantId,
     );
   }
 
   /** Opens a console session, and returns its cookie's token. */
-  open(principal: Principal): Promise<SignInToken> {
+  openSession(principal: Principal): Promise<SignInToken> {
     return this.issue('session', requireKeyHashToOpenSession(principal));
   }
 
@@ -85,17 +85,17 @@ export class Sessions {
   }
 
   async authenticateCookie(token: string): Promise<Principal> {
-    const session = await this.database.allTenants.prisma.signIn.findUnique({
+    const signIn = await this.database.allTenants.prisma.signIn.findUnique({
       where: { tokenHash: hashKey(token), kind: 'session' },
     });
-    if (!session) throw sessionEnded();
-    return this.resolvePrincipal(session);
+    if (!signIn) throw sessionEnded();
+    return this.resolvePrincipal(signIn);
   }
 
   /** Undefined if no login or access token has this hash. */
   async findBearer(tokenHash: string): Promise<Principal | undefined> {
-    const session = await this.bearerSignIns.get(tokenHash);
-    return session ? this.resolvePrincipal(session) : undefined;
+    const signIn = await this.bearerSignIns.get(tokenHash);
+    return signIn ? this.resolvePrincipal(signIn) : undefined;
   }
 
   async close({ tenantId, credential }: Principal): Promise<void> {
@@ -106,7 +106,7 @@ export class Sessions {
     this.bearerSignIns.invalidate(credential.hash);
   }
 
-  /** Forgets a tenant's cached sessions, after some were deleted. */
+  /** Forgets a tenant's cached sign-ins, after some were deleted. */
   forgetTenant(tenantId: string): void {
     this.bearerSignIns.invalidateTenant(tenantId);
   }

@@ -2,18 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { Problem, type Principal } from '#shared/contracts';
 import { hashKey } from './key-rows.js';
 import { Keys } from './keys.js';
-import { Sessions } from './sessions.js';
-import { Jwts } from './sso/jwts.js';
+import { SignIns } from './sign-ins.js';
+import { JwtAuthenticator } from './sso/jwt-authenticator.js';
 
 const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
 
 /** Turns whatever follows `Bearer` into a principal. */
 @Injectable()
-export class Bearers {
+export class BearerAuthenticator {
   constructor(
     private readonly keys: Keys,
-    private readonly sessions: Sessions,
-    private readonly jwts: Jwts,
+    private readonly signIns: SignIns,
+    private readonly jwts: JwtAuthenticator,
   ) {}
 
   /** Only a JWT needs `tenantSlug`, since every other credential belongs to one tenant. */
@@ -22,7 +22,7 @@ export class Bearers {
     const hash = hashKey(token);
     const key = await this.keys.findByHash(hash);
     if (key) return { ...key, credential: { kind: 'key', hash } };
-    const principal = await this.sessions.findBearer(hash);
+    const principal = await this.signIns.findBearer(hash);
     if (!principal) throw new Problem('unauthenticated', 'The key is unknown or was revoked.');
     return principal;
   }
