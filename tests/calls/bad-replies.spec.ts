@@ -143,6 +143,8 @@ test('a 64-bit id keeps its digits in a reply of any size', async () => {
 test.each([
   ['application/json', (json: string) => json],
   ['text/event-stream', (json: string) => `event: message\r\ndata: ${json}\r\n\r\n`],
+  ['text/event-stream; lines=CR', (json: string) => `event: message\rdata: ${json}\r\r`],
+  ['text/event-stream; lines=many', (json: string) => `data: ${json.replaceAll('":', '":\ndata: ')}\n\n`],
 ])("an MCP server's 64-bit id keeps its digits, in %s of any size", async (type, frame) => {
   const server = await startUpstream(({ body }, response) => {
     const { id, method, params } = JSON.parse(body || '{}');

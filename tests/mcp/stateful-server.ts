@@ -69,6 +69,9 @@ function notebook(seen: string[]) {
   return mcp;
 }
 
+/** Part of the SSE endpoint's address, which must come back unchanged. In JSON it would be a long integer. */
+const SHARD = '12345678901234567890';
+
 /** Serves Streamable HTTP at /mcp, and only the older HTTP+SSE at /sse. */
 export async function startNotebook() {
   const sessions = new Map<string, StreamableHTTPServerTransport | SSEServerTransport>();
@@ -77,12 +80,15 @@ export async function startNotebook() {
     const { pathname, searchParams } = new URL(request.url!, 'http://notebook');
     const id = searchParams.get('sessionId') ?? (request.headers['mcp-session-id'] as string | undefined);
     const known = sessions.get(id ?? '');
-    if (known instanceof SSEServerTransport) return known.handlePostMessage(request, response);
+    if (known instanceof SSEServerTransport)
+      return searchParams.get('shard') === SHARD
+        ? known.handlePostMessage(request, response)
+        : response.writeHead(421).end();
     if (known) return known.handleRequest(request, response);
     if (id || (pathname === '/sse' && request.method !== 'GET'))
       return response.writeHead(404).end('<html>No</html>');
     if (pathname === '/sse') {
-      const transport = new SSEServerTransport('/messages', response);
+      const transport = new SSEServerTransport(`/messages?shard=${SHARD}`, response);
       sessions.set(transport.sessionId, transport);
       return notebook(seen).connect(transport);
     }

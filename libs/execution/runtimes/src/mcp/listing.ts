@@ -21,6 +21,7 @@ export function toOutboundContext({ tenant, skill, signal }: CandidateSkill, vau
     user: null,
     scrubber,
     egress: {
+      tenantId: tenant.id,
       tool: `${skill.name}__*`,
       tcp: skill.tcp,
       privateHosts: privateHostsFor(tenant, `${skill.name}__*`),

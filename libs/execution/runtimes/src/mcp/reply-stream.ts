@@ -1,13 +1,59 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { MIB, Problem } from '#shared/contracts';
 import { prepareMessage } from '../incoming-json/prepare-message.js';
 
 const MAX_REPLY_BYTES = 20 * MIB;
-const DATA_FIELD = 'data:';
 
-async function prepareEventLine(tenantId: string, line: string): Promise<string> {
-  return line.startsWith(DATA_FIELD)
-    ? DATA_FIELD + (await prepareMessage(tenantId, line.slice(DATA_FIELD.length)))
-    : line;
+const tooLarge = (): Problem =>
+  new Problem('too_large', `The MCP server's reply is over ${MAX_REPLY_BYTES} bytes.`);
+
+async function* decode(response: Response, maxBytes: number): AsyncGenerator<string> {
+  // An error page may be in any character set, and its status says more.
+  const decoder = new TextDecoder('utf8', { fatal: response.ok });
+  const decodeChunk = (chunk?: Uint8Array): string => {
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      throw new Problem('upstream_failed', "The MCP server's reply is not UTF-8.");
+    }
+  };
+  let size = 0;
+  for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
+    if ((size += chunk.length) > maxBytes) throw tooLarge();
+    yield decodeChunk(chunk);
+  }
+  yield decodeChunk();
+}
+
+async function* prepareBody(tenantId: string, texts: AsyncIterable<string>): AsyncGenerator<string> {
+  let body = '';
+  for await (const text of texts) body += text;
+  yield await prepareMessage(tenantId, body);
+}
+
+async function prepareEvent(tenantId: string, { id, event, data }: EventSourceMessage): Promise<string> {
+  // The data of an `endpoint` event is an address.
+  const prepared = (event ?? 'message') === 'message' ? await prepareMessage(tenantId, data) : data;
+  const fields = Object.entries({ id, event, data: prepared.replaceAll('\n', '\ndata: ') });
+  return `${fields.map(([name, value]) => (value === undefined ? '' : `${name}: ${value}\n`)).join('')}\n`;
+}
+
+/** Events are parsed and written again, since one message may span many lines. */
+async function* prepareEvents(tenantId: string, texts: AsyncIterable<string>): AsyncGenerator<string> {
+  const parsed: (EventSourceMessage | number)[] = [];
+  const parser = createParser({
+    maxBufferSize: MAX_REPLY_BYTES,
+    onEvent: (event) => parsed.push(event),
+    onRetry: (ms) => parsed.push(ms),
+    onError: ({ type }) => {
+      if (type === 'max-buffer-size-exceeded') throw tooLarge();
+    },
+  });
+  for await (const text of texts) {
+    parser.feed(text);
+    for (const item of parsed.splice(0))
+      yield typeof item === 'number' ? `retry: ${item}\n` : await prepareEvent(tenantId, item);
+  }
 }
 
 /** An MCP server's reply, capped, and with each message prepared before the SDK parses it. */
@@ -18,40 +64,17 @@ export function prepareReply(
   /** A stream that outlasts its request is capped by the message. */
   { isLasting = false } = {},
 ): Response {
-  const isEventStream = /event-stream/i.test(response.headers.get('content-type') ?? '');
-  async function* prepare(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-    // An error page may be in any character set, and its status says more.
-    const decoder = new TextDecoder('utf8', { fatal: response.ok });
-    const decode = (chunk?: Uint8Array): string => {
-      try {
-        return decoder.decode(chunk, { stream: chunk !== undefined });
-      } catch {
-        throw new Problem('upstream_failed', "The MCP server's reply is not UTF-8.");
-      }
-    };
-    let [size, pending] = [0, ''];
+  const isEventStream =
+    response.ok && /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
+  async function* prepare(): AsyncGenerator<Uint8Array> {
+    const texts = decode(response, isEventStream && isLasting ? Infinity : MAX_REPLY_BYTES);
     try {
-      for await (const chunk of body) {
-        if ((size += chunk.length) > MAX_REPLY_BYTES)
-          throw new Problem('too_large', `The MCP server's reply is over ${MAX_REPLY_BYTES} bytes.`);
-        const text = decode(chunk);
-        const end = isEventStream ? text.lastIndexOf('\n') + 1 : 0;
-        const lines = end > 0 ? (pending + text.slice(0, end - 1)).split('\n') : [];
-        pending = end > 0 ? text.slice(end) : pending + text;
-        for (const [index, line] of lines.entries()) lines[index] = await prepareEventLine(tenantId, line);
-        if (end > 0 && isLasting) size = pending.length;
-        if (end > 0) yield Buffer.from(`${lines.join('\n')}\n`);
-      }
-      yield Buffer.from(
-        await (isEventStream ? prepareEventLine : prepareMessage)(tenantId, pending + decode()),
-      );
+      for await (const text of (isEventStream ? prepareEvents : prepareBody)(tenantId, texts))
+        yield Buffer.from(text);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       onRefusal(error);
     }
   }
-  return new Response(
-    response.body && ReadableStream.from(prepare(response.body as AsyncIterable<Uint8Array>)),
-    response,
-  );
+  return new Response(response.body && ReadableStream.from(prepare()), response);
 }
