@@ -1,3 +1,7 @@
+import { once } from 'node:events';
+import { createServer, type AddressInfo } from 'node:net';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { ImapFlow } from 'imapflow';
 import PostalMime from 'postal-mime';
@@ -62,6 +66,31 @@ test('SMTP alone is enough to send, and line breaks never become headers', async
     'Sent to bo@example.org. The server refused nobody@example.org.',
   );
   expect((await failure({ action: 'inbox' })).message).toContain('needs "imap"');
+});
+
+test.each([
+  ['rows', '* 1 FETCH (UID 1)\r\n'.repeat(100), 'more messages than were asked for'],
+  ['bytes', `* 1 FETCH (UID 1 X {${1 << 20}}\r\n${'x'.repeat(1 << 20)})\r\n`, 'The mail server sent over'],
+])('P5: an IMAP server that sends endless %s fails the call', async (_, row, cause) => {
+  const server = createServer((socket) => {
+    socket.on('error', () => undefined).write('* PREAUTH [CAPABILITY IMAP4rev1] Ready\r\n');
+    createInterface(socket)
+      .on('error', () => undefined)
+      .on('line', (line) => {
+        if (!line.includes('FETCH')) return socket.write(`* 1 EXISTS\r\n${line.split(' ')[0]} OK Done\r\n`);
+        return new Readable({
+          read() {
+            this.push(row);
+          },
+        }).pipe(socket);
+      });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const api = await Stack.shared().tenant();
+  const imap = `imap://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await setAccount(api, { imap, smtp: 'smtp://127.0.0.1', allowPlaintext: true });
+  expect((await api.call('gmail', { action: 'inbox' })).error.message).toContain(cause);
+  server.close();
 });
 
 test('the password goes only to a bound, verified and encrypted server, and is never shown', async () => {

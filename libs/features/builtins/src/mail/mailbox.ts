@@ -14,6 +14,11 @@ import type { OutgoingMail } from './smtp.js';
 const MAX_TERMS = 10;
 /** A tenant may name its own server, and replies are parsed on the event loop. A line holds a search's million ids. */
 const REPLY_LIMITS = { maxLineLength: 8 * MIB, maxResponseSize: 64 * MIB, maxResponseTokens: 200_000 };
+/** For all the replies of one call. ImapFlow has no such limit, so its count is polled. */
+const MAX_RECEIVED_BYTES = 96 * MIB;
+const POLL_MS = 20;
+/** A server may add rows for flags that changed meanwhile. */
+const MAX_UNASKED_ROWS = 1000;
 const SUMMARY = { uid: true, envelope: true, flags: true, size: true };
 
 export interface Summary {
@@ -94,11 +99,20 @@ export class Mailbox {
       disableCompression: true,
       ...REPLY_LIMITS,
     }).on('error', () => undefined);
-    try {
+    const overLimit = Promise.withResolvers<never>();
+    const poll = setInterval(() => {
+      if (client.stats().received > MAX_RECEIVED_BYTES)
+        overLimit.reject(new Problem('too_large', `The mail server sent over ${MAX_RECEIVED_BYTES} bytes.`));
+    }, POLL_MS);
+    const run = async (): Promise<Result> => {
       await client.connect();
       await client.mailboxOpen(folder);
-      return await work(new Mailbox(client));
+      return work(new Mailbox(client));
+    };
+    try {
+      return await Promise.race([run(), overLimit.promise]);
     } finally {
+      clearInterval(poll);
       client.close();
     }
   }
@@ -106,9 +120,8 @@ export class Mailbox {
   /** Newest first. */
   async newest(count: number): Promise<{ total: number; messages: Summary[] }> {
     const total = this.client.mailbox ? this.client.mailbox.exists : 0;
-    const found =
-      total > 0 ? await this.client.fetchAll(`${Math.max(1, total - count + 1)}:${total}`, SUMMARY) : [];
-    return { total, messages: found.map(toSummary).reverse() };
+    const range = `${Math.max(1, total - count + 1)}:${total}`;
+    return { total, messages: total > 0 ? await this.fetchSummaries(range, count) : [] };
   }
 
   async search(query: string, count: number): Promise<{ total: number; messages: Summary[] }> {
@@ -119,8 +132,8 @@ export class Mailbox {
       matches = matches?.intersection(new Set(uids)) ?? new Set(uids);
     }
     const newest = [...(matches ?? [])].sort((a, b) => a - b).slice(-count);
-    const found = newest.length > 0 ? await this.client.fetchAll(newest, SUMMARY, { uid: true }) : [];
-    return { total: matches?.size ?? 0, messages: found.map(toSummary).reverse() };
+    const messages = newest.length > 0 ? await this.fetchSummaries(newest, count, { uid: true }) : [];
+    return { total: matches?.size ?? 0, messages };
   }
 
   /** Also marks the message as read. */
@@ -146,6 +159,19 @@ export class Mailbox {
         ...(messageId ? [messageId] : []),
       ],
     };
+  }
+
+  private async fetchSummaries(
+    range: string | number[],
+    count: number,
+    options?: { uid: true },
+  ): Promise<Summary[]> {
+    const summaries: Summary[] = [];
+    for await (const row of this.client.fetch(range, SUMMARY, options)) {
+      if (summaries.push(toSummary(row)) > count + MAX_UNASKED_ROWS)
+        throw new Error('it sent more messages than were asked for.');
+    }
+    return summaries.reverse();
   }
 
   private async fetch(id: string, wanted: Parameters<ImapFlow['fetchOne']>[1]): Promise<FetchMessageObject> {
