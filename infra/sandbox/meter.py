@@ -97,7 +97,7 @@ class Tally:
                 os.close(folder)
 
     def add_held_files(self, process: str, device: int) -> Iterator[None]:
-        """Files and folders with no name left: open in any thread, mapped, or in transit on a socket."""
+        """Files and folders with no name left: open in any thread, running, mapped, or in transit on a socket."""
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             is_mapped = False
             for thread in os.listdir(f"{process}/task"):
@@ -107,6 +107,7 @@ class Tally:
                         self._add_descriptor(task, number, device)
                         yield
                     self._add_linked(f"{task}/cwd", device)
+                    self._add_linked(f"{task}/exe", device)
                     # Threads share their mappings, but one that has exited shows none.
                     is_mapped = is_mapped or self._add_mappings(task)
                 except (FileNotFoundError, ProcessLookupError):
@@ -170,6 +171,8 @@ class Meter:
         self.handle = os.open(root, os.O_PATH)
         self.ceiling: int | None = None
         self.is_in_use = False
+        self.idle_free = 0
+        self.run_times: list[bytes] = []
         self.tally = Tally()
         self.walked_at = self.walk_seconds = self.fresh_until = 0.0
         self.free_at_walk = 0
@@ -194,8 +197,15 @@ class Meter:
         """Programs that outlive a call should be frozen, but are still watched."""
         self._measure_unless_fresh(self.ceiling or 0)
         self.is_in_use = False
+        self.idle_free = self._free()
         if not self._processes():
             self.ceiling = None
+        return self._reading()
+
+    def watch_idle(self, ceiling: int) -> object:
+        if not self.is_in_use and self.ceiling is not None:
+            self.ceiling = ceiling
+            self._kill_if_full()
         return self._reading()
 
     def poll_seconds(self) -> float | None:
@@ -207,11 +217,33 @@ class Meter:
 
     def poll(self) -> None:
         pause = max(WALK_PAUSE_SECONDS, self.walk_seconds * WALK_PAUSE_FACTOR)
-        if self.is_in_use and time.monotonic() > self.walked_at + pause:
+        is_due = time.monotonic() > self.walked_at + pause and (
+            self.is_in_use or self._may_have_written_idle()
+        )
+        if is_due:
             self._measure(break_off=self._may_be_full)
             self._kill_if_full()
-        if self._may_be_full():
+        is_near_full = self._may_be_full()
+        if is_near_full:
             self._measure_paused()
+        if (is_due or is_near_full) and not self.is_in_use and self.ceiling is not None:
+            send(method="measured_idle", params=self._reading())
+
+    def _may_have_written_idle(self) -> bool:
+        """Whether free space fell and a thread has run. A frozen program can have a timer send it SIGCONT."""
+        free = self._free()
+        self.idle_free = max(free, self.idle_free)
+        if self.idle_free - free <= NOISE_BYTES:
+            return False
+        before, self.run_times, self.idle_free = self.run_times, self._read_run_times(), free
+        return not before or before != self.run_times
+
+    def _read_run_times(self) -> list[bytes]:
+        times = []
+        for process in self._processes():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                times += [read(f"{process}/task/{id_}/schedstat") for id_ in os.listdir(f"{process}/task")]
+        return times
 
     def _measure_paused(self) -> None:
         """Paused, programs can neither write during a long walk nor move files out of its way."""

@@ -121,6 +121,23 @@ underEachDriver((stack) => {
     expect(calls.map(({ error }) => error?.code)).toContain('workspace_full');
   });
 
+  test("a kernel that wakes itself between calls counts towards the tenant's limit", async () => {
+    const admin = await smallTenant();
+    const code = `${PRELUDE}
+def write_later():
+  while not os.path.exists('go'): time.sleep(0.05)
+  os.write(new('late'), bytes(15 << 20))
+threading.Thread(target=write_later).start()
+timer = ctypes.c_void_p()
+libc.timer_create(1, struct.pack('qii48x', 0, 18, 0), ctypes.byref(timer))
+libc.timer_settime(timer, 0, struct.pack('4q', 0, 50_000_000, 0, 50_000_000), None)`;
+    expect(await admin.call('python_exec', { code, kernel: 'waking' })).toMatchObject({
+      status: 'succeeded',
+    });
+    await shell(admin, 'touch go');
+    await until(async () => (await recordedMib(stack(), admin)) === 15);
+  });
+
   test('far past its limit, a workspace takes no new file, and can still be cleared', async () => {
     const admin = await trustingTenant(stack());
     await shell(admin, 'truncate -s 50M a b');

@@ -20,6 +20,8 @@ export type Reading = z.infer<typeof readingSchema>;
 export class Meter {
   /** Called when the meter has killed the sandbox's programs for passing the ceiling. */
   onFull?: () => void;
+  /** Called with a new reading that was taken between uses, since frozen programs can wake themselves. */
+  onIdleReading?: (reading: Reading) => void;
   /** Whether nothing can have been written since the last reading. */
   isSettled = true;
   /** The size after the sandbox's resident program had its last chance to write. */
@@ -32,6 +34,7 @@ export class Meter {
       this.isSettled = false;
       this.onFull?.();
     });
+    channel.on('measured_idle', readingSchema, (reading) => this.onIdleReading?.(reading));
   }
 
   /** Starts to watch, with the larger of the limit and the present size as the ceiling. */
@@ -43,6 +46,11 @@ export class Meter {
   /** Moves the ceiling, and gives the latest reading. */
   watch(ceiling: number): Promise<Reading> {
     return this.read('watch', { ceiling });
+  }
+
+  /** Like `watch`, between uses. It does nothing once the next use has begun. */
+  watchIdle(ceiling: number): Promise<Reading> {
+    return this.read('watch_idle', { ceiling });
   }
 
   async end(): Promise<Reading> {

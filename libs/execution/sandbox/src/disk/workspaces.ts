@@ -125,6 +125,10 @@ export class Workspaces {
     workspace.written = written;
     sandbox.mayStayWarm &&= last.unlinkedBytes <= MAX_IDLE_UNLINKED_BYTES;
     await share({ bytes: last.bytes - (sandbox.mayStayWarm ? 0 : last.unlinkedBytes) });
+    meter.onIdleReading = (reading) =>
+      void share(reading)
+        .then(() => meter.watchIdle(Math.max(workspace.ceiling, last.bytes)))
+        .catch(() => undefined);
     channel.closed.throwIfAborted();
     if (last.bytes > Math.min(ceiling, workspace.ceiling) || (last.isTooDeep && !first.isTooDeep))
       throw workspace.full();
