@@ -12,6 +12,9 @@ import {
 import { secretMissing } from '#security/vault';
 import { attachFiles } from './attach-files.js';
 
+/** An error's text can be megabytes long, and only its start is kept. */
+const SEARCHED_ERROR_CHARS = 10_000;
+
 type Failure = NonNullable<ToolResult['error']>;
 
 function describeMissingSecret(name: string): Failure {
@@ -95,7 +98,7 @@ export class SandboxedCall {
   /** A skill's code fails with text only. An unset optional secret is the cause if that text names it, as a `KeyError` does. */
   private explainFailure({ code, message }: Failure, advice: string[]): Failure {
     const unbound = [...this.web.blocked.values()].find((refusal) => refusal.code === 'secret_not_bound');
-    const words = new Set(message.match(/\w+/g));
+    const words = new Set(message.slice(0, SEARCHED_ERROR_CHARS).match(/\w+/g));
     const named = this.unset.find((name) => words.has(name));
     const cause = unbound ?? (named === undefined ? undefined : describeMissingSecret(named));
     return cause
