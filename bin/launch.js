@@ -34,7 +34,8 @@ function installPackages(env) {
  * @param {{ localServer?: boolean, development?: boolean, linters?: boolean }} needs
  */
 export function launch(program, args, needs) {
-  const env = { ...process.env, CHECKPOINT_DISABLE: '1' };
+  // Host name lookups get half of these threads. Node's default of four is too few to share among tenants.
+  const env = { UV_THREADPOOL_SIZE: '16', ...process.env, CHECKPOINT_DISABLE: '1' };
   try {
     env.PATH = ensureToolchain(ENVIRONMENT_FILE, needs);
     if (needs.development) env.PATH += delimiter + join(ROOT, 'node_modules/.bin');

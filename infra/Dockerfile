@@ -7,7 +7,7 @@ RUN npm ci --ignore-scripts && node bin/build.js \
 
 FROM node:24-trixie-slim
 WORKDIR /app
-ENV NODE_ENV=production
+ENV NODE_ENV=production UV_THREADPOOL_SIZE=16
 COPY --from=build /app/node_modules node_modules
 COPY package.json ./
 COPY infra infra

@@ -212,7 +212,7 @@ export class Models {
     scrubber: Scrubber,
     waitsElsewhere: boolean,
   ): Promise<typeof fetch> {
-    const rights = { privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
+    const rights = { tenantId, privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
     return async (url, init) => {
       const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
       const { bytes } = await readBody(response, MAX_REPLY_BYTES);

@@ -197,8 +197,10 @@ export class WebhookSender implements OnApplicationBootstrap {
 
   private async post(endpoint: Endpoint, { eventId, payload }: Delivery): Promise<Response> {
     const { url, ...request } = endpoint.toRequest(eventId, payload);
+    const { tenantId } = endpoint.stored;
     const rights = {
-      privateHosts: privateHostsFor(await this.tenants.get(endpoint.stored.tenantId), 'webhooks'),
+      tenantId,
+      privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'webhooks'),
       signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
     };
     const response = await this.gate.fetch(url, { ...request, method: 'POST', redirect: 'manual' }, rights);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect, type AddressInfo } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { loadConfig } from '#platform/config';
@@ -22,10 +23,10 @@ const server = createServer(({ url, headers }, response) => {
 beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
 afterAll(() => void server.close().closeAllConnections());
 
-function gateWith(allow = '') {
+function gateWith(allow = '', resolve = async (host: string) => DNS[host]!) {
   const dialled: string[] = [];
   const gate = new Gate(loadConfig({ SKILLYARD_EGRESS_ALLOW: allow }), {
-    resolve: async (host) => DNS[host]!,
+    resolve,
     async dial(address) {
       dialled.push(address);
       const socket = connect((server.address() as AddressInfo).port, '127.0.0.1');
@@ -83,6 +84,34 @@ test('a kept connection does not serve a call without the right to it', async ()
   await (await gate.fetch('http://private.test', {}, { privateHosts: ['private.test'] })).text();
   await expect(gate.fetch('http://private.test', {}, {})).rejects.toMatchObject({ code: 'egress_refused' });
   expect((await gateWith('10.0.0.0/24').gate.fetch('http://private.test', {}, {})).status).toBe(200);
+});
+
+test('P5: a kept connection serves only its own tenant', async () => {
+  const { gate, dialled } = gateWith();
+  for (const tenantId of ['a', 'a', 'b', 'a']) {
+    await (await gate.fetch('http://public.test', {}, { tenantId })).text();
+    // The connection is free again only in the next turn of the event loop.
+    await setImmediate();
+  }
+  expect(dialled).toHaveLength(2);
+});
+
+test("P5: a tenant's unanswered names do not hold up another's, and are dropped once nobody waits", async () => {
+  const [asked, answer, stop] = [[] as string[], Promise.withResolvers<string[]>(), new AbortController()];
+  const { gate } = gateWith('', async (host) => DNS[host] ?? (asked.push(host), answer.promise));
+  const check = (tenantId: string, host: string, signal?: AbortSignal) =>
+    gate.check({ host, port: 80 }, { tenantId, signal });
+  const stuck = Array.from({ length: 100 }, (_, n) => check('a', `${n >> 1}.silent.test`, stop.signal));
+  await check('b', 'public.test');
+  const started = Array.from(
+    { length: Number(process.env.UV_THREADPOOL_SIZE) / 4 },
+    (_, n) => `${n}.silent.test`,
+  );
+  expect(asked).toEqual(started);
+  stop.abort();
+  answer.reject(new Error('EAI_AGAIN'));
+  await Promise.allSettled(stuck);
+  expect(asked).toEqual(started);
 });
 
 test.each([

@@ -14,6 +14,7 @@ import {
   matchesAnyHost,
   type Destination,
 } from './addresses.js';
+import { NameLookups } from './name-lookups.js';
 import { Network } from './network.js';
 import { strictDecompression, withNamedBodyErrors } from './replies.js';
 
@@ -23,6 +24,8 @@ const ACCEPTED_ENCODINGS = 'gzip, br, zstd';
 
 /** The destinations that a call may reach. */
 export interface EgressRights {
+  /** Tenants share neither connections nor turns at the resolver. */
+  tenantId: string;
   /** If set, the only hosts allowed. */
   onlyHosts?: readonly string[];
   /** If set, the hosts that the call's skill was installed with. A destination must be in both lists. */
@@ -57,15 +60,19 @@ export interface GateInit extends RequestInit {
 @Injectable()
 export class Gate {
   // Pooled by checked address, so a kept connection never serves a request that may not reach that address.
+  // Pooled by tenant, since a server may authenticate the connection itself, as NTLM does.
   private readonly agents = new LRUCache<string, Dispatcher>({
     max: 500,
     dispose: (agent) => void agent.close(),
   });
+  private readonly lookups: NameLookups;
 
   constructor(
     private readonly config: Config,
     private readonly network: Network,
-  ) {}
+  ) {
+    this.lookups = new NameLookups(network);
+  }
 
   /** A plain TCP connection, for protocols other than HTTP. */
   async connect(destination: Destination, rights: EgressRights): Promise<Socket> {
@@ -133,7 +140,7 @@ export class Gate {
         'An address cannot hold a user or password. Send them in a header.',
       );
     const destination = toDestination(url);
-    const agent = this.getAgent(await this.resolveAllowed(destination, rights));
+    const agent = this.getAgent(rights.tenantId, await this.resolveAllowed(destination, rights));
     const attributes = {
       'http.request.method': init.method,
       'server.address': destination.host,
@@ -170,7 +177,8 @@ export class Gate {
     }
     const addresses = isIP(host)
       ? [host]
-      : await this.network.resolve(host).catch((error: unknown) => {
+      : await this.lookups.resolve(rights.tenantId, host, rights.signal).catch((error: unknown) => {
+          rights.signal?.throwIfAborted();
           throw unreachable(destination, error);
         });
     const allowedAddresses = addresses.filter((address) =>
@@ -208,8 +216,8 @@ export class Gate {
     }
   }
 
-  private getAgent(addresses: string[]): Dispatcher {
-    const key = addresses.toSorted().join();
+  private getAgent(tenantId: string, addresses: string[]): Dispatcher {
+    const key = [tenantId, ...addresses.toSorted()].join();
     let agent = this.agents.get(key);
     if (!agent) {
       const startTls = buildConnector({});

@@ -124,15 +124,14 @@ export class OAuthLinks {
       );
     const parameters = { code, redirect_uri: this.redirectUri, code_verifier: verifier };
     const tokens = await this.tokenClient.request(client, 'authorization_code', parameters, {
+      tenantId: id.tenantId,
       privateHosts: terms.privateHosts,
     });
     await this.connections.connect(id, tokens, terms.actor);
     return id;
   }
 
-  private async resolveLink(
-    token: string,
-  ): Promise<{
+  private async resolveLink(token: string): Promise<{
     id: ConnectionId;
     client: ClientRegistration;
     verifier: string;

@@ -154,6 +154,7 @@ export class CallContext implements RunningCall {
       for (const value of findCredentials(tool.binding)) this.scrubber.add(value, { mayBeSetting: true });
     this.live = new LiveOutput(services.outputLog, row.id, this.scrubber);
     this.egress = {
+      tenantId: tenant.id,
       onlyHosts: row.dryRun ? [] : this.decision.hosts,
       tool: row.tool,
       tcp: row.dryRun ? [] : this.decision.tcp,

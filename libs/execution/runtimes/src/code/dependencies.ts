@@ -41,7 +41,7 @@ export class Dependencies {
     const steps = this.stepsFor(files);
     if (steps.length === 0 && !finish) return undefined;
     const output = new Output(this.config.sandboxOutputBytes);
-    const web = this.web.open({ signal });
+    const web = this.web.open({ tenantId: tenant.id, signal });
     return this.sandboxes.use({ tenant, user: null }, { signal, output, web }, async (sandbox) => {
       await copySkill(sandbox, files);
       for (const { file, argv, env } of steps) {

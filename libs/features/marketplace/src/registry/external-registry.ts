@@ -13,6 +13,7 @@ import {
   type MarketCatalogQuery,
   type MarketCatalog,
   type SignedItem,
+  PLATFORM_TENANT,
 } from '#shared/contracts';
 import { readBody, type Gate, type GateInit } from '#platform/egress';
 import { PREVIEW_HEADER, REGISTRY_PATH, type Registry } from './registry.js';
@@ -91,7 +92,7 @@ export class ExternalRegistry implements Registry {
       const response = await this.gate.fetch(
         new URL(target, this.base),
         { headers, addCredentials },
-        { signal: AbortSignal.timeout(TIMEOUT_MS) },
+        { tenantId: PLATFORM_TENANT, signal: AbortSignal.timeout(TIMEOUT_MS) },
       );
       const { bytes, truncated } = await readBody(response, maxBytes);
       if (response.status === 404) throw notFound('item in the registry');

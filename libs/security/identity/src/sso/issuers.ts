@@ -123,7 +123,7 @@ export class Issuers {
     const privateHosts = privateHostsFor(await this.tenants.get(tenantId), SSO_EGRESS_SOURCE);
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     try {
-      const response = await this.gate.fetch(url, { ...init, signal }, { privateHosts });
+      const response = await this.gate.fetch(url, { ...init, signal }, { tenantId, privateHosts, signal });
       const { bytes, truncated } = await readBody(response, MAX_REPLY_BYTES);
       if (truncated)
         throw new Problem('upstream_failed', `The provider's reply is over ${MAX_REPLY_BYTES} bytes.`);

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import Provider, { errors, type ClientMetadata, type Configuration } from 'oidc-provider';
 import { resolvePublicUrl, type Config } from '#platform/config';
-import { KIB } from '#shared/contracts';
+import { KIB, PLATFORM_TENANT } from '#shared/contracts';
 import type { Gate } from '#platform/egress';
 import { log } from '#platform/telemetry';
 import { RecordAdapter, type Stores } from './adapter.js';
@@ -130,7 +130,11 @@ export function createProvider({
     },
     // The library's own dispatcher is left out, since the gate decides what may be reached.
     fetch: (url, { method, headers, redirect, signal } = {}) =>
-      gate.fetch(url as string | URL, { method, headers, redirect, signal }, {}),
+      gate.fetch(
+        url as string | URL,
+        { method, headers, redirect, signal },
+        { tenantId: PLATFORM_TENANT, signal: signal ?? undefined },
+      ),
     fetchResponseBodyLimits: {
       'client_id metadata document': MAX_FETCHED_BYTES,
       jwks_uri: MAX_FETCHED_BYTES,
