@@ -97,7 +97,7 @@ class Tally:
                 os.close(folder)
 
     def add_held_files(self, process: str, device: int) -> Iterator[None]:
-        """Files and folders with no name left: open in any thread, running, mapped, or in transit on a socket."""
+        """Unlinked files and folders: open in any thread, running, mapped, or in transit on a socket."""
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             is_mapped = False
             for thread in os.listdir(f"{process}/task"):

@@ -8,7 +8,7 @@ import { createServer } from 'node:tls';
 import { afterAll, expect, test } from '@jest/globals';
 import { openRedis } from '#platform/redis';
 import { probePostgres, probeRedis, startPostgres } from '../../apps/cli/src/local/index.js';
-import { findBubblewrap } from '../../libs/execution/sandbox/src/drivers/bubblewrap-program.js';
+import { findBubblewrap } from '../../libs/execution/sandbox/src/drivers/find-bubblewrap.js';
 import { findContextSocket } from '../../libs/execution/sandbox/src/drivers/engine-socket.js';
 import {
   buildConfinement,

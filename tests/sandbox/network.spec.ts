@@ -10,7 +10,7 @@ import { loadConfig } from '#platform/config';
 import { Gate, Network, type EgressRights } from '#platform/egress';
 import { Output, WebProxy, type Sandbox } from '#execution/sandbox';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
-import { GuestProgram } from '../../libs/execution/sandbox/src/guest.js';
+import { GuestBootstrap } from '../../libs/execution/sandbox/src/guest-bootstrap.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
 import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';
 import { Stack } from '../support/stack.js';
@@ -85,7 +85,7 @@ for (const [name, describe] of DRIVERS) {
       await driver.prepare(new AbortController().signal);
       const owner = { tenantId: randomUUID(), user: null };
       const launch = { id: randomUUID(), owner, limits: defaultLimits(config) };
-      sandbox = await new GuestProgram(await authority.pem()).start(driver, launch);
+      sandbox = await new GuestBootstrap(await authority.pem()).start(driver, launch);
     });
     afterAll(() => sandbox.destroy());
 

@@ -13,7 +13,7 @@ import { Gate, Network } from '#platform/egress';
 import { Output, WebProxy, type Command, type Sandbox } from '#execution/sandbox';
 import type { Secret } from '#security/vault';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
-import { GuestProgram } from '../../libs/execution/sandbox/src/guest.js';
+import { GuestBootstrap } from '../../libs/execution/sandbox/src/guest-bootstrap.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
 import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';
 import { Stack } from '../support/stack.js';
@@ -111,7 +111,7 @@ for (const [name, describe] of DRIVERS) {
         owner: { tenantId: randomUUID(), user: null },
         limits: defaultLimits(config),
       };
-      sandbox = await new GuestProgram(await authority.pem()).start(driver, launch);
+      sandbox = await new GuestBootstrap(await authority.pem()).start(driver, launch);
     });
     afterAll(() => sandbox.destroy());
 

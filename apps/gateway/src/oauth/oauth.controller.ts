@@ -20,7 +20,12 @@ import {
   type UserQuery,
 } from '#shared/contracts';
 import { resolveEndUser } from '#security/identity';
-import { CLIENT_METADATA_PATH, OAuthConnections, OAuthDiscovery, OAuthLinks } from '#security/oauth';
+import {
+  CLIENT_METADATA_PATH,
+  OAuthConnections,
+  OAuthDiscovery,
+  AuthorizationCodeFlow,
+} from '#security/oauth';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
 import { TEXT } from '../openapi/content.js';
 
@@ -35,7 +40,7 @@ export class OAuthController {
   constructor(
     private readonly providers: OAuthProviders,
     private readonly connections: OAuthConnections,
-    private readonly links: OAuthLinks,
+    private readonly codeFlow: AuthorizationCodeFlow,
     private readonly discovery: OAuthDiscovery,
   ) {}
 
@@ -90,7 +95,7 @@ export class OAuthController {
   @Get('oauth/connect/:token')
   @Endpoint({ access: 'public', summary: 'Send the holder of a link to the provider', status: 302 })
   async connect(@Param('token') token: string, @Res() reply: FastifyReply): Promise<void> {
-    await reply.headers(PRIVATE).redirect(await this.links.buildAuthorizationUrl(token), 302);
+    await reply.headers(PRIVATE).redirect(await this.codeFlow.buildAuthorizationUrl(token), 302);
   }
 
   @Get(CLIENT_METADATA_PATH)
@@ -114,7 +119,7 @@ export class OAuthController {
     @Query({ schema: oauthCallbackQuerySchema }) query: OAuthCallback,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { name, user } = await this.links.complete(query);
+    const { name, user } = await this.codeFlow.complete(query);
     await reply
       .headers(PRIVATE)
       .type('text/plain; charset=utf-8')

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { notFound, PLATFORM_TENANT, toolKey, type Tool } from '#shared/contracts';
+import { notFound, PLATFORM_TENANT, normalizeToolName, type Tool } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
 import { ToolIndex, type ActiveSkill, type SkillVersion } from './tool-index.js';
@@ -81,7 +81,9 @@ export class Catalog {
   private async build(tenantId: string): Promise<ToolIndex> {
     const layers = await Promise.all([this.active.get(PLATFORM_TENANT), this.loadActive(tenantId)]);
     const all = layers.flatMap(({ active }) => active);
-    const winners = new Set(new Map(all.map((active) => [toolKey(active.skill.name), active])).values());
+    const winners = new Set(
+      new Map(all.map((active) => [normalizeToolName(active.skill.name), active])).values(),
+    );
     const skills = [...winners];
     const hidden = [
       ...layers.flatMap((layer) => layer.hidden),

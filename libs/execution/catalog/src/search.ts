@@ -1,13 +1,16 @@
 import { distance } from 'fastest-levenshtein';
-import { toolKey } from '#shared/contracts';
+import { normalizeToolName } from '#shared/contracts';
 import type { CatalogTool } from './tool-index.js';
 
 export function nearestNames(tools: CatalogTool[], name: string): string[] {
-  const key = toolKey(name).toLowerCase();
+  const key = normalizeToolName(name).toLowerCase();
   return tools
     .map((tool) => ({
       tool,
-      away: Math.min(distance(key, toolKey(tool.name)), distance(key, toolKey(tool.id)) + 1),
+      away: Math.min(
+        distance(key, normalizeToolName(tool.name)),
+        distance(key, normalizeToolName(tool.id)) + 1,
+      ),
     }))
     .sort((a, b) => a.away - b.away)
     .slice(0, 3)
@@ -58,12 +61,12 @@ const indexes = new WeakMap<CatalogTool[], { keys: string[]; columns: Column[] }
 /** The tools that match any word of the query, best first. */
 export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
   const { keys, columns } = indexes.get(tools) ?? {
-    keys: tools.map(({ name }) => toolKey(name)),
+    keys: tools.map(({ name }) => normalizeToolName(name)),
     columns: FIELDS.map(([weight, getText]) => new Column(weight, tools.map(getText))),
   };
   indexes.set(tools, { keys, columns });
 
-  const wanted = toolKey(query);
+  const wanted = normalizeToolName(query);
   const scores = keys.map((key): number => (key === wanted ? EXACT_NAME_SCORE : 0));
   for (const word of [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS)) {
     for (const column of columns)

@@ -4,7 +4,7 @@ import {
   notFound,
   PLATFORM_TENANT,
   Problem,
-  toolKey,
+  normalizeToolName,
   type Bundle,
   type Skill,
   type SkillPatch,
@@ -57,7 +57,7 @@ type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
 
 async function findSkill(tx: Transaction, name: string): Promise<SkillRow | undefined> {
   const [found] = await tx.$queryRaw<{ name: string }[]>`
-    SELECT name FROM skills WHERE replace(name, '-', '_') = ${toolKey(name)}`;
+    SELECT name FROM skills WHERE replace(name, '-', '_') = ${normalizeToolName(name)}`;
   return found && tx.skill.findFirstOrThrow({ where: { name: found.name } });
 }
 

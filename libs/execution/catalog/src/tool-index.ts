@@ -3,7 +3,7 @@ import {
   callableTools,
   higherTier,
   publicName,
-  toolKey,
+  normalizeToolName,
   type Skill,
   type Tier,
   type Tool,
@@ -68,16 +68,16 @@ export class ToolIndex {
       }),
     );
     this.callable = [...this.tools, ...this.unlisted];
-    for (const tool of this.tools) this.byKey.set(toolKey(toolAlias(tool.name)), tool);
+    for (const tool of this.tools) this.byKey.set(normalizeToolName(toolAlias(tool.name)), tool);
     for (const { id, alias } of builtins) {
       const tool = this.find(id);
-      if (alias && tool && !this.find(alias)) this.byKey.set(toolKey(alias), tool);
+      if (alias && tool && !this.find(alias)) this.byKey.set(normalizeToolName(alias), tool);
     }
   }
 
   find(name: string): CatalogTool | undefined {
     if (name.length > MAX_NAME_CHARS) return undefined;
-    const key = toolKey(name);
+    const key = normalizeToolName(name);
     // A skill's only tool also answers to its long name.
     const half = key.slice(0, key.length / 2 - 1);
     return this.byKey.get(key) ?? (key === `${half}__${half}` ? this.byKey.get(half) : undefined);
@@ -95,12 +95,12 @@ export class ToolIndex {
   /** A tool keeps at least the tier of whatever it shadows. */
   private add(tool: CatalogTool): void {
     const own = tool.source ? this.raise(`${tool.source.skill.name}__${tool.id}`, tool.tier) : tool.tier;
-    this.byKey.set(toolKey(tool.name), { ...tool, tier: this.raise(tool.name, own) });
+    this.byKey.set(normalizeToolName(tool.name), { ...tool, tier: this.raise(tool.name, own) });
   }
 
   private raise(name: string, tier: Tier): Tier {
-    const highest = higherTier(tier, this.shadowedTiers.get(toolKey(name)) ?? tier);
-    this.shadowedTiers.set(toolKey(name), highest);
+    const highest = higherTier(tier, this.shadowedTiers.get(normalizeToolName(name)) ?? tier);
+    this.shadowedTiers.set(normalizeToolName(name), highest);
     return highest;
   }
 }

@@ -7,13 +7,13 @@ import { log } from '#platform/telemetry';
 import { Heartbeat, WorkerRegistry } from '#platform/service';
 import { chooseDriver, rememberDriver } from './drivers/choose-driver.js';
 import {
-  LaunchRefused,
+  TransientLaunchError,
   type Driver,
   type LaunchSpec,
-  type Owner,
+  type WorkspaceOwner,
   type SandboxLimits,
 } from './drivers/driver.js';
-import { GuestProgram } from './guest.js';
+import { GuestBootstrap } from './guest-bootstrap.js';
 import { DeploymentId } from './deployment-id.js';
 import type { Sandbox } from './sandbox.js';
 import { CertificateAuthority } from './web/certificate-authority.js';
@@ -38,10 +38,13 @@ export class Launcher implements OnModuleInit {
   /** Set even if the driver cannot start a sandbox, so that its orphans can be removed. */
   private selectedDriver?: Driver;
   /** Set once the driver has started a sandbox. */
-  private verifiedSetup?: { driver: Driver; guestProgram: GuestProgram };
+  private verifiedSetup?: { driver: Driver; guestProgram: GuestBootstrap };
   private needsPrepare = true;
   private browserPreparation?: Promise<string>;
-  private readonly liveSandboxes = new Map<string, { owner: Owner; sandboxPromise: Promise<Sandbox> }>();
+  private readonly liveSandboxes = new Map<
+    string,
+    { owner: WorkspaceOwner; sandboxPromise: Promise<Sandbox> }
+  >();
 
   constructor(
     private readonly config: Config,
@@ -93,20 +96,20 @@ export class Launcher implements OnModuleInit {
     try {
       return await this.start(driver, guestProgram, launch);
     } catch (error) {
-      this.needsPrepare ||= !(error instanceof LaunchRefused);
+      this.needsPrepare ||= !(error instanceof TransientLaunchError);
       throw new Problem('sandbox_unavailable', `A sandbox could not be started. ${errorMessage(error)}`);
     }
   }
 
   /** Destroys this worker's matching sandboxes, including busy sandboxes. */
-  async destroy(matches: (owner: Owner) => boolean): Promise<void> {
+  async destroy(matches: (owner: WorkspaceOwner) => boolean): Promise<void> {
     const matchingSandboxes = [...this.liveSandboxes.values()].filter(({ owner }) => matches(owner));
     await Promise.allSettled(
       matchingSandboxes.map(async ({ sandboxPromise }) => (await sandboxPromise).destroy()),
     );
   }
 
-  private async whenVerified(): Promise<{ driver: Driver; guestProgram: GuestProgram }> {
+  private async whenVerified(): Promise<{ driver: Driver; guestProgram: GuestBootstrap }> {
     await this.firstAttemptEnded;
     if (this.verifiedSetup && !this.unavailable) return this.verifiedSetup;
     throw new Problem('sandbox_unavailable', this.unavailable ?? 'The worker is stopping.');
@@ -114,7 +117,7 @@ export class Launcher implements OnModuleInit {
 
   private start(
     driver: Driver,
-    guestProgram: GuestProgram,
+    guestProgram: GuestBootstrap,
     launch: Omit<LaunchSpec, 'id' | 'bootSource'>,
   ): Promise<Sandbox> {
     const id = randomUUID();
@@ -134,7 +137,7 @@ export class Launcher implements OnModuleInit {
         (await chooseDriver(config, await deploymentId.id(), heartbeat.workerId));
       this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
-      const guestProgram = new GuestProgram(await this.authority.pem());
+      const guestProgram = new GuestBootstrap(await this.authority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
       const launch = { owner, limits: defaultLimits(config), signal: lifecycle.stopping };
       await (await this.start(driver, guestProgram, launch)).destroy();

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { blobInfoSchema, type BlobInfo } from '#platform/storage';
 import type { RpcMethod } from '#platform/redis';
-import type { Owner } from './drivers/driver.js';
+import type { PurgeScope, WorkspaceOwner } from './drivers/driver.js';
 
 const TIMEOUT_MS = 120_000;
 
-export interface WorkspaceFile extends Owner {
+export interface WorkspaceFile extends WorkspaceOwner {
   path: string;
 }
 
@@ -39,7 +39,7 @@ export const DELETE_FILE: RpcMethod<WorkspaceFile, null> = {
  * Removes a user's workspace, sandboxes and broker containers; with `user` null, those of the tenant and
  * all its users. It may be repeated, and the tenant need no longer exist.
  */
-export const PURGE_SANDBOXES: RpcMethod<Owner, null> = {
+export const PURGE_SANDBOXES: RpcMethod<PurgeScope, null> = {
   name: 'purge-sandboxes',
   input: ownerSchema,
   output: z.null(),

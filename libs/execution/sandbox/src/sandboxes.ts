@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import type { Tenant } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
-import type { LaunchSpec, Owner, SandboxLimits } from './drivers/driver.js';
+import type { LaunchSpec, WorkspaceOwner, SandboxLimits } from './drivers/driver.js';
 import { defaultLimits, Launcher } from './launcher.js';
 import { Output } from './output.js';
 import type { Sandbox } from './sandbox.js';
@@ -19,7 +19,7 @@ export interface SandboxSpec {
   reuse?: string;
   /** `mounted` makes /data the workspace of the user, or of the tenant. Run such work in `Workspaces.within`. */
   workspace?: LaunchSpec['workspace'];
-  privateWorkspace?: Owner['privateWorkspace'];
+  privateWorkspace?: WorkspaceOwner['privateWorkspace'];
   limits?: Partial<SandboxLimits>;
   /** With Chromium. Await `prepareBrowser` first. */
   browser?: boolean;

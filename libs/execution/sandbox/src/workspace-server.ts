@@ -6,15 +6,15 @@ import { Tenants } from '#security/identity';
 import { Bus, WorkerRpc, type Topic } from '#platform/redis';
 import { TenantContainers } from './containers/tenant-containers.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
-import { WORKSPACE_SANDBOX, Workspaces, type MeteredWorkspace } from './disk/workspaces.js';
-import type { Owner } from './drivers/driver.js';
+import { WORKSPACE_SANDBOX_SPEC, Workspaces, type MeteredWorkspace } from './disk/workspaces.js';
+import type { PurgeScope, WorkspaceOwner } from './drivers/driver.js';
 import { ownerSchema, DELETE_FILE, GET_FILE, PURGE_SANDBOXES, PUT_FILE } from './rpc-methods.js';
 import type { SandboxFolder } from './files.js';
 import { Launcher } from './launcher.js';
 import { WORKSPACE } from './paths.js';
 import { Sandboxes } from './sandboxes.js';
 
-const PURGED: Topic<Owner> = { name: 'sandboxes-purged', schema: ownerSchema };
+const PURGED: Topic<PurgeScope> = { name: 'sandboxes-purged', schema: ownerSchema };
 
 /** Moves files in and out of workspaces, and removes them, for processes that have no sandbox. */
 @Injectable()
@@ -59,18 +59,18 @@ export class WorkspaceServer implements OnModuleInit {
     this.bus.subscribe(PURGED, (owner) => void this.destroySandboxes(owner));
   }
 
-  private destroySandboxes({ tenantId, user }: Owner): Promise<void> {
+  private destroySandboxes({ tenantId, user }: PurgeScope): Promise<void> {
     return this.launcher.destroy(
       (owner) => owner.tenantId === tenantId && (user === null || owner.user === user),
     );
   }
 
   private async inWorkspace<Result>(
-    { tenantId, user }: Owner,
+    { tenantId, user }: WorkspaceOwner,
     signal: AbortSignal,
     work: (folder: SandboxFolder, workspace: MeteredWorkspace) => Promise<Result>,
   ): Promise<Result> {
-    const spec = { ...WORKSPACE_SANDBOX, tenant: await this.tenants.get(tenantId), user };
+    const spec = { ...WORKSPACE_SANDBOX_SPEC, tenant: await this.tenants.get(tenantId), user };
     return this.sandboxes.use(spec, { signal }, (sandbox) =>
       this.workspaces.within(spec, sandbox, (workspace) => work(sandbox.folder(WORKSPACE), workspace)),
     );

@@ -11,7 +11,7 @@ import {
   parseStored,
   Problem,
   toStorableText,
-  toolKey,
+  normalizeToolName,
   type Bundle,
   type DraftInfo,
   type InstalledSkill,
@@ -89,7 +89,7 @@ function toDraftInfo({
 /** Code can describe itself differently each time it loads. */
 function assertAsShown(draft: DraftInfo, { name, secrets }: Skill): void {
   const surprises = addedSecrets(draft.secrets, secrets);
-  if (toolKey(name) !== toolKey(draft.name)) surprises.push(`It calls itself ${name}.`);
+  if (normalizeToolName(name) !== normalizeToolName(draft.name)) surprises.push(`It calls itself ${name}.`);
   if (surprises.length > 0)
     throw new Problem('invalid_skill', `It no longer loads as the draft shows it. ${surprises.join(' ')}`);
 }

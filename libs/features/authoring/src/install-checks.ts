@@ -4,7 +4,7 @@ import {
   MAX_TOOL_TIMEOUT_MS,
   Problem,
   SKILL_NAME,
-  toolKey,
+  normalizeToolName,
   type DeclaredSecret,
   type JsonObject,
   type Skill,
@@ -46,8 +46,9 @@ function assertNames({ name, tools }: Skill): void {
     );
   }
   for (const { id } of tools) {
-    if (keys.has(toolKey(id))) throw new Problem('invalid_skill', `${name} has two tools named ${id}.`);
-    keys.add(toolKey(id));
+    if (keys.has(normalizeToolName(id)))
+      throw new Problem('invalid_skill', `${name} has two tools named ${id}.`);
+    keys.add(normalizeToolName(id));
   }
 }
 

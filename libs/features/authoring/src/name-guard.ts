@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, SkillStore, staleBase } from '#execution/catalog';
-import { PLATFORM_TENANT, Problem, publicName, toolKey, type Skill } from '#shared/contracts';
+import { PLATFORM_TENANT, Problem, publicName, normalizeToolName, type Skill } from '#shared/contracts';
 
 /** Refuses a model-written skill that would shadow a built-in or another skill. Only an admin may do that. */
 @Injectable()
@@ -16,11 +16,11 @@ export class NameGuard {
     if (!base && (await this.store.current(PLATFORM_TENANT, skill.name)))
       throw new Problem('conflict', `${skill.name} is the name of a shared skill. Choose another.`);
     const index = await this.catalog.forTenant(tenantId);
-    const kept = new Set(base?.tools.map((tool) => toolKey(publicName(base, tool))));
+    const kept = new Set(base?.tools.map((tool) => normalizeToolName(publicName(base, tool))));
     const taken = skill.tools
       .map((tool) => publicName(skill, tool))
       .find((name) => {
-        const holder = !kept.has(toolKey(name)) && index.find(name);
+        const holder = !kept.has(normalizeToolName(name)) && index.find(name);
         return holder && !(base && holder.source?.skill.name === base.name);
       });
     if (taken) throw new Problem('conflict', `There is already a tool named ${taken}. Choose another name.`);

@@ -2,7 +2,7 @@ import type { NewVersion } from '#execution/catalog';
 import {
   authAlternatives,
   higherTier,
-  toolKey,
+  normalizeToolName,
   type Bundle,
   type Cron,
   type HttpBinding,
@@ -62,10 +62,10 @@ function findToolWidenings({ tools }: Skill, after: Skill): Widening[] {
     unavailable: tools.find(({ unavailable }) => unavailable)?.unavailable,
     cooldownMs: tools.reduce((most, { cooldownMs = 0 }) => Math.max(most, cooldownMs), 0),
   };
-  const byKey = new Map(tools.map((tool) => [toolKey(tool.id), tool]));
+  const byKey = new Map(tools.map((tool) => [normalizeToolName(tool.id), tool]));
   return after.tools.flatMap((tool) => {
     const { id, tier } = tool;
-    const was = byKey.get(toolKey(id)) ?? strictest;
+    const was = byKey.get(normalizeToolName(id)) ?? strictest;
     return [
       ...wideningIf(tier !== was.tier, `tier:${id}`, `${id} is ${tier}, not ${was.tier}.`),
       ...wideningIf(approvalRank(tool) < approvalRank(was), `unasked:${id}`, `${id} asks for less approval.`),

@@ -11,7 +11,7 @@ import {
   asArray,
   notFound,
   Problem,
-  toolKey,
+  normalizeToolName,
   type Skill,
   type Bundle,
   type DraftInfo,
@@ -112,7 +112,7 @@ export class Proposals {
     const read = await this.store.read(tenantId, files);
     assertNotMcp(read.skill);
     const next = await this.inspector.complete(tenantId, read);
-    if (toolKey(next.skill.name) !== toolKey(name))
+    if (normalizeToolName(next.skill.name) !== normalizeToolName(name))
       throw new Problem(
         'invalid_skill',
         `Its files name the skill ${next.skill.name}, and it must be ${name}.`,
@@ -176,7 +176,7 @@ export class Proposals {
       tenantId,
       (tx) => tx.$queryRaw<{ digest: string }[]>`
         SELECT digest FROM skill_versions
-        WHERE replace(name, '-', '_') = ${toolKey(skill.name)} ORDER BY created_at DESC LIMIT 1`,
+        WHERE replace(name, '-', '_') = ${normalizeToolName(skill.name)} ORDER BY created_at DESC LIMIT 1`,
     );
     return last && this.withFiles(tenantId, last.digest);
   }

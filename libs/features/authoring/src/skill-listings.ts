@@ -3,7 +3,7 @@ import { Catalog, maskForReaders, SkillStore, type SkillVersion } from '#executi
 import {
   notFound,
   PLATFORM_TENANT,
-  toolKey,
+  normalizeToolName,
   publicName,
   paginate,
   type Bundle,
@@ -39,7 +39,7 @@ export class SkillListings {
   /** The skills of that name: the tenant's own first, then the shared skill. */
   findByName(tenantId: string, name: string): Promise<Listings> {
     return this.describe(tenantId, (rows) => ({
-      items: rows.filter((row) => toolKey(row.name) === toolKey(name)),
+      items: rows.filter((row) => normalizeToolName(row.name) === normalizeToolName(name)),
       nextCursor: null,
     }));
   }
@@ -58,7 +58,7 @@ export class SkillListings {
 
   async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
     const version: SkillVersion = await this.catalog.version(await this.findOwner(tenantId, name), digest);
-    if (toolKey(version.skill.name) !== toolKey(name)) throw notFound('skill version');
+    if (normalizeToolName(version.skill.name) !== normalizeToolName(name)) throw notFound('skill version');
     return maskForReaders(tenantId, version.skill, await this.store.files(version));
   }
 
@@ -80,16 +80,16 @@ export class SkillListings {
       this.catalog.forTenant(tenantId),
     ]);
     const enabledNames = (rows: typeof own): Set<string> =>
-      new Set(rows.filter(({ enabled }) => enabled).map(({ name }) => toolKey(name)));
+      new Set(rows.filter(({ enabled }) => enabled).map(({ name }) => normalizeToolName(name)));
     const [ownNames, sharedNames] = [enabledNames(own), enabledNames(shared)];
-    const sourcesByName = Map.groupBy(sources, ({ name }) => toolKey(name ?? ''));
+    const sourcesByName = Map.groupBy(sources, ({ name }) => normalizeToolName(name ?? ''));
     const setSecrets = Map.groupBy(secrets, ({ name }) => name);
 
     const page = choose([...own, ...shared]);
     const items = page.items.map((row): SkillListing => {
       const { skill, enabled, repeatable } = row;
       const isOwn = row.owner === tenantId;
-      const key = toolKey(skill.name);
+      const key = normalizeToolName(skill.name);
       const found = (isOwn && sourcesByName.get(key)) || [];
       const summary = summarizeSkill(row);
       const shadowed = !isOwn && ownNames.has(key);
@@ -122,7 +122,7 @@ export class SkillListings {
           ...hides('shared', isOwn && sharedNames.has(key) ? [skill.name] : []),
           ...hides(
             'builtin',
-            summary.tools.flatMap(({ name }) => this.catalog.builtin(toolKey(name))?.id ?? []),
+            summary.tools.flatMap(({ name }) => this.catalog.builtin(normalizeToolName(name))?.id ?? []),
           ),
         ],
         // The operator holds no secrets: each tenant sets its own for a shared skill.

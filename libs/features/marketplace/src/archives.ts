@@ -1,5 +1,5 @@
 import { readArchive, readVersion, type NewVersion } from '#execution/catalog';
-import { Problem, toolKey, type Bundle } from '#shared/contracts';
+import { Problem, normalizeToolName, type Bundle } from '#shared/contracts';
 import type { BundleLimits } from '#shared/formats';
 
 /** FERAL's clients expect 400 for a bundle that does not load. */
@@ -10,7 +10,7 @@ export function asBadBundle(error: unknown): never {
 
 /** Otherwise a listing could install its bundle over any other skill. */
 export function assertNamed(listed: string, actual: string): void {
-  if (toolKey(actual) !== toolKey(listed))
+  if (normalizeToolName(actual) !== normalizeToolName(listed))
     throw new Problem('bad_bundle', `The item is listed as ${listed}, but its bundle holds ${actual}.`);
 }
 
@@ -24,7 +24,7 @@ export async function openArchive(
   const bundle = await readArchive(tenantId, archive, limits).catch(asBadBundle);
   let read = await readVersion(tenantId, bundle).catch(asBadBundle);
   const { formerName } = read.skill;
-  if (formerName && toolKey(formerName) === toolKey(name))
+  if (formerName && normalizeToolName(formerName) === normalizeToolName(name))
     read = await readVersion(tenantId, bundle, formerName);
   // A Python class gives its name only when it runs.
   if (read.skill.name) assertNamed(name, read.skill.name);

@@ -11,7 +11,7 @@ import {
   permissionsSchema,
   Problem,
   runsCode,
-  toolKey,
+  normalizeToolName,
   type MarketInstall,
   type MarketPreview,
   type MarketSkill,
@@ -173,7 +173,9 @@ export class Marketplace {
   }
 
   private async installedAs(tenantId: string, name: string): Promise<MarketSkill> {
-    const found = (await this.installed(tenantId)).find((skill) => toolKey(skill.name) === toolKey(name));
+    const found = (await this.installed(tenantId)).find(
+      (skill) => normalizeToolName(skill.name) === normalizeToolName(name),
+    );
     if (!found) throw notFound('skill from the marketplace');
     return found;
   }
@@ -208,7 +210,8 @@ export class Marketplace {
   ): Promise<string[]> {
     const index = await this.catalog.forTenant(tenantId);
     const isTaken =
-      index.find(name) ?? index.skills.find((other) => toolKey(other.skill.name) === toolKey(name));
+      index.find(name) ??
+      index.skills.find((other) => normalizeToolName(other.skill.name) === normalizeToolName(name));
     return [
       isTaken && `It takes the place of the ${name} that you have now.`,
       current && compareVersions(version, current) < 0 && `It is older than your version, ${current}.`,

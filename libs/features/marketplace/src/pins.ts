@@ -5,7 +5,7 @@ import {
   notFound,
   Problem,
   toStorableText,
-  toolKey,
+  normalizeToolName,
   type MarketPreview,
   type Permissions,
   type SignedItem,
@@ -24,7 +24,11 @@ export function checkSignature(
 async function assertPinned(tx: Transaction, item: SignedItem): Promise<void> {
   const { name, publisher, publisher_pubkey: key } = item;
   const pin = await tx.marketInstall.findFirst({
-    where: { pinned: true, publicKey: { not: key }, OR: [{ publisher }, { nameKey: toolKey(name) }] },
+    where: {
+      pinned: true,
+      publicKey: { not: key },
+      OR: [{ publisher }, { nameKey: normalizeToolName(name) }],
+    },
   });
   if (!pin) return;
   const fault = `${name} is signed with the key ${key}, but ${pin.publicKey} was pinned for ${pin.publisher}.`;
@@ -53,7 +57,7 @@ export class Pins {
     const signed = { version, publisher, publicKey, sha256 };
     const data = {
       ...signed,
-      nameKey: toolKey(name),
+      nameKey: normalizeToolName(name),
       pinned: true,
       registry: this.registry.source,
       itemId: item.id,

@@ -1,7 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { ToolDirectory } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
-import { toolKey, type JsonObject, type McpBinding, type McpMethod, type Principal } from '#shared/contracts';
+import {
+  normalizeToolName,
+  type JsonObject,
+  type McpBinding,
+  type McpMethod,
+  type Principal,
+} from '#shared/contracts';
 import { resolveEndUser } from '#security/identity';
 import { Policies } from '#security/policy';
 import type { McpCaller } from './caller.js';
@@ -10,7 +16,7 @@ import { ResourceRoutes } from './resource-routes.js';
 /** Like a tool, a prompt that is named after its connector goes by that name alone. */
 export function promptName({ source, binding }: CatalogTool): string {
   const [connector, prompt] = [source?.skill.name ?? '', (binding as McpBinding).tool ?? ''];
-  return toolKey(connector) === toolKey(prompt) ? prompt : `${connector}__${prompt}`;
+  return normalizeToolName(connector) === normalizeToolName(prompt) ? prompt : `${connector}__${prompt}`;
 }
 
 /** What a key may use of MCP servers besides their tools. Each is an unlisted tool, so that using it is a call. */

@@ -7,7 +7,7 @@ import {
   isJsonObject,
   Problem,
   RUN_TOOL,
-  toolKeys,
+  normalizedToolNames,
   type Principal,
   type RunArguments,
 } from '#shared/contracts';
@@ -104,7 +104,7 @@ async function filterByGlobs(
 ): Promise<CatalogTool[]> {
   const matchers = await mapPaced(tenantId, globs, compileToolGlob);
   const kept = await mapPaced(tenantId, tools, (tool) => {
-    const keys = toolKeys(tool);
+    const keys = normalizedToolNames(tool);
     return matchers.some((matches) => matches(keys)) ? tool : [];
   });
   return kept.flat();

@@ -22,7 +22,7 @@ import {
   errorMessage,
   Problem,
   RESULT_TOOL,
-  toolKey,
+  normalizeToolName,
   type Artifact,
   type Call,
   type JsonObject,
@@ -183,7 +183,7 @@ export class Turns {
       return tool.unavailable ? undefined : tool;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      const fold = (text: string): string => toolKey(text).toLowerCase();
+      const fold = (text: string): string => normalizeToolName(text).toLowerCase();
       const tools = ignoresCase ? await this.toolDirectory.tools(principal) : [];
       return tools.find((tool) => fold(toolAlias(tool.name)) === fold(name));
     }

@@ -10,7 +10,7 @@ import { coversRights } from './rights.js';
 export const hashKey = (key: string): string => hash('sha256', key);
 
 /** Stands for the hash of a person's or grant's row, which sessions and tokens refer to and no key opens. */
-export const toKeylessRowLookup = (id: string): string => `keyless:${id}`;
+export const toKeylessRowHash = (id: string): string => `keyless:${id}`;
 
 /** Only of a key in our own form: the start of a key that someone chose could be most of it. */
 const findPrefix = (key: string): string | null => /^sky_[\w-]{6}(?=[\w-]{37}$)/.exec(key)?.[0] ?? null;
@@ -90,7 +90,7 @@ export async function issueKey(
     data: {
       tenantId,
       id,
-      hash: clientId ? toKeylessRowLookup(id) : hashKey(key),
+      hash: clientId ? toKeylessRowHash(id) : hashKey(key),
       prefix: clientId ? null : findPrefix(key),
       name,
       role,

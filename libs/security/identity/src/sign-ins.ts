@@ -4,7 +4,7 @@ import { recordAudit } from '#security/audit';
 import { actorName, HOUR_MS, Problem, type LoginCode, type Principal } from '#shared/contracts';
 import { Database, type SignIn } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
-import { hashKey, toKeylessRowLookup } from './key-rows.js';
+import { hashKey, toKeylessRowHash } from './key-rows.js';
 import { Keys } from './keys.js';
 
 /** A browser trades a link for a session, and the CLI trades a code for a login. */
@@ -21,7 +21,7 @@ const sessionEnded = (): Problem => new Problem('unauthenticated', 'The session 
 /** A cookie cannot be traded for another, so that no session prolongs itself. */
 function requireKeyHashToOpenSession({ credential, keyId }: Principal): string {
   if (credential?.kind === 'key') return credential.hash;
-  if (credential?.kind === 'login') return toKeylessRowLookup(keyId);
+  if (credential?.kind === 'login') return toKeylessRowHash(keyId);
   throw new Problem('unauthenticated', 'This takes a key, or the token of "skillyard login".');
 }
 
@@ -57,7 +57,7 @@ export class SignIns {
 
   /** For a person whom the provider has just signed in: a link, or with a PKCE challenge a code. */
   issueSignInToken(personId: string, pkceChallenge?: string): Promise<SignInToken> {
-    return this.issue(pkceChallenge ? 'code' : 'link', toKeylessRowLookup(personId), pkceChallenge);
+    return this.issue(pkceChallenge ? 'code' : 'link', toKeylessRowHash(personId), pkceChallenge);
   }
 
   async redeemLink(token: string): Promise<SignInToken> {
@@ -77,7 +77,7 @@ export class SignIns {
           tenantId,
           tokenHash: hashKey(token),
           kind: 'oauth',
-          keyHash: toKeylessRowLookup(grantId),
+          keyHash: toKeylessRowHash(grantId),
           expiresAt,
         },
       });

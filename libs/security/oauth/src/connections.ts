@@ -4,7 +4,7 @@ import { recordAudit } from '#security/audit';
 import { actorName, notFound, parseStored, type OAuthConnection, type Principal } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
 import { Keyring } from '#platform/keyring';
-import { GRANT_TIMEOUT_MS, tokensSchema, type Tokens } from './token-client.js';
+import { TOKEN_REQUEST_TIMEOUT_MS, tokensSchema, type Tokens } from './token-client.js';
 
 /** `user` is empty for the whole tenant. */
 export interface ConnectionId {
@@ -21,7 +21,7 @@ export interface Connection {
   tokens?: Tokens;
 }
 
-const RENEWAL_LEASE_SECONDS = (2 * GRANT_TIMEOUT_MS) / 1000;
+const RENEWAL_LEASE_SECONDS = (2 * TOKEN_REQUEST_TIMEOUT_MS) / 1000;
 
 const encryptionContext = ({ name, user }: ConnectionId): string => JSON.stringify(['oauth', name, user]);
 

@@ -13,7 +13,7 @@ import {
   type OAuthAuth,
 } from '#shared/contracts';
 import { Vault } from '#security/vault';
-import { OAuthLinks } from './authorization-links.js';
+import { AuthorizationCodeFlow } from './authorization-code-flow.js';
 
 export const CLIENT_METADATA_PATH = 'oauth/client.json';
 
@@ -42,7 +42,7 @@ export class OAuthDiscovery {
     private readonly database: Database,
     private readonly gate: Gate,
     private readonly vault: Vault,
-    private readonly links: OAuthLinks,
+    private readonly codeFlow: AuthorizationCodeFlow,
   ) {}
 
   /** What Skillyard says of itself as a client, in its metadata document and when it registers. */
@@ -50,7 +50,7 @@ export class OAuthDiscovery {
     return {
       client_id: `${resolvePublicUrl(this.config)}/${CLIENT_METADATA_PATH}`,
       client_name: 'Skillyard',
-      redirect_uris: [this.links.redirectUri],
+      redirect_uris: [this.codeFlow.redirectUri],
       grant_types: ['authorization_code', 'refresh_token'],
       response_types: ['code'],
       token_endpoint_auth_method: 'none',
@@ -127,7 +127,7 @@ export class OAuthDiscovery {
         .join(' ');
       throw new Problem(
         'secret_missing',
-        `${provider.issuer} does not register clients by itself. Register one there with the redirect address ${this.links.redirectUri}, and set it as ID:SECRET with: skillyard secret set ${secret} ${hosts}`,
+        `${provider.issuer} does not register clients by itself. Register one there with the redirect address ${this.codeFlow.redirectUri}, and set it as ID:SECRET with: skillyard secret set ${secret} ${hosts}`,
       );
     }
     const { registerClient } = await import('@modelcontextprotocol/client');

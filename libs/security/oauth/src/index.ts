@@ -1,6 +1,6 @@
 export * from './connections.js';
 export * from './discovery.js';
-export * from './authorization-links.js';
+export * from './authorization-code-flow.js';
 export * from './oauth.module.js';
 export * from './tokens.js';
 export * from './server/authorization-server.js';

@@ -6,12 +6,12 @@ import { VaultModule } from '#security/vault';
 import { OAuthConnections } from './connections.js';
 import { OAuthDiscovery } from './discovery.js';
 import { TokenClient } from './token-client.js';
-import { OAuthLinks } from './authorization-links.js';
+import { AuthorizationCodeFlow } from './authorization-code-flow.js';
 import { OAuthTokens } from './tokens.js';
 
 @Module({
   imports: [EgressModule, IdentityModule, KeyringModule, VaultModule],
-  providers: [TokenClient, OAuthConnections, OAuthDiscovery, OAuthLinks, OAuthTokens],
-  exports: [OAuthConnections, OAuthDiscovery, OAuthLinks, OAuthTokens],
+  providers: [TokenClient, OAuthConnections, OAuthDiscovery, AuthorizationCodeFlow, OAuthTokens],
+  exports: [OAuthConnections, OAuthDiscovery, AuthorizationCodeFlow, OAuthTokens],
 })
 export class OAuthModule {}

@@ -8,11 +8,11 @@ import { toDestination, Gate, readBody, type EgressRights } from '#platform/egre
 import { assertBound, type Secret } from '#security/vault';
 import { findTokenFields } from './provider-quirks.js';
 
-export const GRANT_TIMEOUT_MS = 15_000;
+export const TOKEN_REQUEST_TIMEOUT_MS = 15_000;
 const MAX_EARLY_RENEWAL_MS = 30_000;
 
 /** A provider as a skill describes it, with the tenant's client there. */
-export interface ClientRegistration {
+export interface OAuthClientConfig {
   auth: OAuthAuth;
   secret: Secret;
 }
@@ -22,12 +22,12 @@ export const tokensSchema = z.object({
   refreshToken: z.string().optional(),
   /** Shortly before the access token expires, in epoch milliseconds. */
   renewAt: z.number().optional(),
-  /** The `digestTokenAudience` of the client that the tokens were issued to. Stored under this name. */
+  /** The `digestClientConfig` of the client that the tokens were issued to. Stored under this name. */
   purpose: z.string(),
 });
 export type Tokens = z.infer<typeof tokensSchema>;
 
-export class GrantRefused extends Problem {
+export class TokenRequestRefused extends Problem {
   constructor(
     host: string,
     /** The provider's error code, such as `invalid_grant`, or else the HTTP status. */
@@ -38,13 +38,13 @@ export class GrantRefused extends Problem {
 }
 
 /** A client that discovery stored has its id percent-encoded, since such an id may hold a colon. */
-export function parseCredentials({ auth, secret }: ClientRegistration): { id: string; password: string } {
+export function parseCredentials({ auth, secret }: OAuthClientConfig): { id: string; password: string } {
   const [id = '', ...rest] = secret.value.split(':');
   return { id: auth.issuer ? unescape(id) : id, password: rest.join(':') };
 }
 
 /** Tokens serve only the provider, client and scopes that they were issued for. */
-export function digestTokenAudience(client: ClientRegistration): string {
+export function digestClientConfig(client: OAuthClientConfig): string {
   const { auth } = client;
   return digestJson([
     auth.tokenUrl,
@@ -74,7 +74,7 @@ export class TokenClient {
   constructor(private readonly gate: Gate) {}
 
   async request(
-    client: ClientRegistration,
+    client: OAuthClientConfig,
     grantType: string,
     parameters: Record<string, string>,
     rights: EgressRights,
@@ -85,7 +85,7 @@ export class TokenClient {
     const oauth = await import('openid-client');
     const { id, password } = parseCredentials(client);
     // A single-use token is spent once it is sent, so the exchange outlives a cancelled call.
-    const send = this.createFetch({ ...rights, signal: AbortSignal.timeout(GRANT_TIMEOUT_MS) });
+    const send = this.createFetch({ ...rights, signal: AbortSignal.timeout(TOKEN_REQUEST_TIMEOUT_MS) });
 
     const requestWith = async (clientAuth: ClientAuth): Promise<Tokens> => {
       const config = new oauth.Configuration(
@@ -110,14 +110,14 @@ export class TokenClient {
         accessToken: reply.access_token,
         refreshToken: reply.refresh_token ?? parameters.refresh_token,
         renewAt: lifeMs ? Date.now() + lifeMs - Math.min(MAX_EARLY_RENEWAL_MS, lifeMs / 10) : undefined,
-        purpose: digestTokenAudience(client),
+        purpose: digestClientConfig(client),
       };
     };
 
     if (!password) return requestWith(oauth.None());
     // No manifest says which of the two ways a provider takes.
     return requestWith(oauth.ClientSecretPost(password)).catch((error: unknown) => {
-      if (error instanceof GrantRefused && error.reason === 'invalid_client')
+      if (error instanceof TokenRequestRefused && error.reason === 'invalid_client')
         return requestWith(oauth.ClientSecretBasic(password));
       throw error;
     });
@@ -137,7 +137,7 @@ export class TokenClient {
       const code =
         typeof reply.error === 'string' && /^[a-z_]{1,40}$/.test(reply.error) ? reply.error : undefined;
       if (code ?? !response.ok)
-        throw new GrantRefused(
+        throw new TokenRequestRefused(
           new URL(url).host,
           code ?? (status === 401 ? 'invalid_client' : `HTTP ${status}`),
         );

@@ -4,18 +4,18 @@ import { Problem } from '#shared/contracts';
 import type { EgressRights } from '#platform/egress';
 import { OAuthConnections, type Connection } from './connections.js';
 import {
-  GrantRefused,
+  TokenRequestRefused,
   TokenClient,
-  digestTokenAudience,
-  type ClientRegistration,
+  digestClientConfig,
+  type OAuthClientConfig,
   type Tokens,
 } from './token-client.js';
-import { OAuthLinks } from './authorization-links.js';
+import { AuthorizationCodeFlow } from './authorization-code-flow.js';
 import { WITHDRAWN_GRANT_ERRORS } from './provider-quirks.js';
 
 const POLL_MS = 100;
 
-export interface TokenRequest extends ClientRegistration {
+export interface TokenRequest extends OAuthClientConfig {
   tenantId: string;
   user: string | null;
   actor: string;
@@ -30,13 +30,13 @@ export class OAuthTokens {
   constructor(
     private readonly connections: OAuthConnections,
     private readonly tokenClient: TokenClient,
-    private readonly links: OAuthLinks,
+    private readonly codeFlow: AuthorizationCodeFlow,
   ) {}
 
   async obtainAccessToken(request: TokenRequest): Promise<string> {
     const { tenantId, auth, secret, egress, rejectedToken } = request;
     const needsPerson = Boolean(auth.authorizeUrl);
-    // ClientRegistration credentials speak for whoever owns the client.
+    // Client credentials speak for whoever owns the client.
     const id = { tenantId, name: auth.secret, user: (needsPerson ? request.user : secret.user) ?? '' };
     for (;;) {
       const found = await this.connections.find(id);
@@ -47,7 +47,7 @@ export class OAuthTokens {
         continue;
       }
       const tokens =
-        connection?.tokens?.purpose === digestTokenAudience(request) ? connection.tokens : undefined;
+        connection?.tokens?.purpose === digestClientConfig(request) ? connection.tokens : undefined;
       if (tokens && tokens.accessToken !== rejectedToken && Date.now() < (tokens.renewAt ?? Infinity))
         return tokens.accessToken;
       if (!connection || (needsPerson && !tokens?.refreshToken))
@@ -83,7 +83,11 @@ export class OAuthTokens {
           ));
       return newTokens;
     } catch (error) {
-      if (!oldTokens || !(error instanceof GrantRefused) || !WITHDRAWN_GRANT_ERRORS.includes(error.reason))
+      if (
+        !oldTokens ||
+        !(error instanceof TokenRequestRefused) ||
+        !WITHDRAWN_GRANT_ERRORS.includes(error.reason)
+      )
         throw error;
       // The row stays, or this user's calls would fall through to the tenant's account.
       newTokens = null;
@@ -94,15 +98,15 @@ export class OAuthTokens {
   }
 
   private async explainNotConnected({ tenantId, user, auth, actor, egress }: TokenRequest): Promise<Problem> {
-    if (!(await this.links.mayConnect(tenantId, user, actor))) {
-      const { consoleUrl } = this.links;
+    if (!(await this.codeFlow.mayConnect(tenantId, user, actor))) {
+      const { consoleUrl } = this.codeFlow;
       return new Problem(
         'not_connected',
         `${auth.secret} is not connected. An admin can connect it at ${consoleUrl} or with "skillyard oauth connect ${auth.secret}".`,
         { connectUrl: consoleUrl },
       );
     }
-    const { url } = await this.links.create(tenantId, user, {
+    const { url } = await this.codeFlow.createLink(tenantId, user, {
       auth,
       actor,
       privateHosts: egress.privateHosts,

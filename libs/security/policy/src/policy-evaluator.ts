@@ -6,8 +6,8 @@ import {
   Problem,
   TIER_DEFAULTS,
   TIERS,
-  toolKey,
-  toolKeys,
+  normalizeToolName,
+  normalizedToolNames,
   type Decision,
   type Policy,
   type Principal,
@@ -110,7 +110,9 @@ export class PolicyEvaluator {
     ) as TierDefaults;
     this.redactVersion = masksAnything(policy.redact) ? version : null;
     this.rules = policy.rules.map((rule, index) => ({ ...rule, index, matches: compileToolGlob(rule.tool) }));
-    this.toolTiers = new Map(Object.entries(operator.toolTiers).map(([name, tier]) => [toolKey(name), tier]));
+    this.toolTiers = new Map(
+      Object.entries(operator.toolTiers).map(([name, tier]) => [normalizeToolName(name), tier]),
+    );
   }
 
   /** Whether the key's own rights let it call the tool, whatever the arguments. */
@@ -152,7 +154,7 @@ export class PolicyEvaluator {
 
   /** A tool's tier as far as it can be told without a call; undefined if every call of it is denied. */
   listedTier(tool: ToolWithSource): Tier | undefined {
-    const keys = toolKeys(tool);
+    const keys = normalizedToolNames(tool);
     const first = this.rules.find(({ matches }) => matches(keys));
     const always = first?.when ? undefined : first;
     return always?.effect === 'deny' ? undefined : higherTier(this.baseTier(tool), always?.tier ?? 'SAFE');
@@ -161,7 +163,7 @@ export class PolicyEvaluator {
   /** The lowest hourly limit that a call of the tool at one of these tiers can meet. */
   tightestLimit(tool: ToolRef, tiers: Tier[]): number | null {
     const limits: (number | null | undefined)[] = tiers.map((tier) => this.tierRules(tier).perHour);
-    const keys = toolKeys(tool);
+    const keys = normalizedToolNames(tool);
     for (const rule of this.rules.filter(({ matches }) => matches(keys))) {
       limits.push(findSharedLimit(rule));
       if (!rule.when) break;
@@ -197,7 +199,7 @@ export class PolicyEvaluator {
 
   /** A tool's tier before any rule raises it. */
   baseTier(tool: ToolWithSource): Tier {
-    return toolKeys(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
+    return normalizedToolNames(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
   }
 
   private tierRules(tier: Tier): TierRules {
@@ -212,7 +214,7 @@ export class PolicyEvaluator {
 
   private async match(policyRequest: PolicyRequest): Promise<NumberedRule | undefined> {
     const { tool, principal } = policyRequest;
-    const keys = toolKeys(tool);
+    const keys = normalizedToolNames(tool);
     const conditional: NumberedRule[] = [];
     let fallback: NumberedRule | undefined;
     for (const rule of this.rules) {

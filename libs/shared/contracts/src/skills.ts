@@ -1,6 +1,6 @@
 import type { JsonObject } from './common.js';
 import type { Lane, Tier } from './tiers.js';
-import { toolKey } from './tools.js';
+import { normalizeToolName } from './tools.js';
 
 /** A skill's files by relative path. */
 export type Bundle = ReadonlyMap<string, Uint8Array>;
@@ -127,7 +127,7 @@ export const SKILL_NAME = /^\w[\w.-]{0,127}$/;
 
 /** The name that callers use. */
 export function publicName(skill: Skill, tool: Tool): string {
-  const isNamesake = skill.tools.length === 1 && toolKey(tool.id) === toolKey(skill.name);
+  const isNamesake = skill.tools.length === 1 && normalizeToolName(tool.id) === normalizeToolName(skill.name);
   return isNamesake ? tool.id : `${skill.name}__${tool.id}`;
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { compileToolGlob, toolKeys } from './tools.js';
+import { compileToolGlob, normalizedToolNames } from './tools.js';
 
 test.each([
   ['echo', 'echo', true],
@@ -11,5 +11,5 @@ test.each([
   [`${'*'.repeat(196)}z1`, 'quiz1', true],
   [`${'*'.repeat(196)}z1`, 'quiz10', false],
 ])('the glob %s against %s gives %s', (glob, name, matches) => {
-  expect(compileToolGlob(glob)(toolKeys(name))).toBe(matches);
+  expect(compileToolGlob(glob)(normalizedToolNames(name))).toBe(matches);
 });

@@ -24,26 +24,26 @@ export type ToolQuery = z.infer<typeof toolQuerySchema>;
 export const ARTIFACT_TOOL = 'artifact';
 
 /** The form in which tool names are compared: `skill:tool` is `skill__tool`, and `-` is `_`. */
-export function toolKey(name: string): string {
+export function normalizeToolName(name: string): string {
   return name.replaceAll(':', '__').replaceAll('-', '_');
 }
 
 /** A name alone, or a tool with the skill that it comes from. */
 export type ToolRef = string | { name: string; source?: { skill: { name: string } } };
 
-/** The names that a tool goes by, as `toolKey`s. A skill's only tool has its long name as well as the bare one. */
-export function toolKeys(tool: ToolRef): string[] {
-  if (typeof tool === 'string') return [toolKey(tool)];
-  const key = toolKey(tool.name);
-  return tool.source && toolKey(tool.source.skill.name) === key ? [key, `${key}__${key}`] : [key];
+/** The names that a tool goes by, normalized. A skill's only tool has its long name as well as the bare one. */
+export function normalizedToolNames(tool: ToolRef): string[] {
+  if (typeof tool === 'string') return [normalizeToolName(tool)];
+  const key = normalizeToolName(tool.name);
+  return tool.source && normalizeToolName(tool.source.skill.name) === key ? [key, `${key}__${key}`] : [key];
 }
 
-/** Whether one of a tool's `toolKeys` fits a glob. Linear in the name. */
+/** Whether one of a tool's `normalizedToolNames` fits a glob. Linear in the name. */
 export type ToolMatcher = (keys: string[]) => boolean;
 
 /** For a glob that is matched against many tools. In a glob, `*` is any run of characters. */
 export function compileToolGlob(glob: string): ToolMatcher {
-  const [first = '', ...middle] = toolKey(glob).split(/\*+/);
+  const [first = '', ...middle] = normalizeToolName(glob).split(/\*+/);
   const last = middle.pop();
   if (last === undefined) return (keys) => keys.includes(first);
   const fits = (key: string): boolean => {
@@ -60,5 +60,5 @@ export function compileToolGlob(glob: string): ToolMatcher {
 }
 
 export function matchesToolGlob(glob: string, tool: ToolRef): boolean {
-  return compileToolGlob(glob)(toolKeys(tool));
+  return compileToolGlob(glob)(normalizedToolNames(tool));
 }

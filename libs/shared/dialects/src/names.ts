@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { asArray, asObject, toolKey, type JsonObject } from '#shared/contracts';
+import { asArray, asObject, normalizeToolName, type JsonObject } from '#shared/contracts';
 
 const MAX_LENGTH = 64;
 const DIGEST_LENGTH = 10;
@@ -11,7 +11,7 @@ function toSafeName(name: string): string {
 
 /** A name that every provider accepts. It depends on the tool's own name alone, so it never changes. */
 export function toolAlias(name: string): string {
-  return /^[a-z][\w-]{0,63}$/i.test(name) ? name : toSafeName(toolKey(name));
+  return /^[a-z][\w-]{0,63}$/i.test(name) ? name : toSafeName(normalizeToolName(name));
 }
 
 const argumentAlias = (name: string): string =>

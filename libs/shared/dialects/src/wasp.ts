@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { asArray, asObject, toolKey } from '#shared/contracts';
+import { asArray, asObject, normalizeToolName } from '#shared/contracts';
 import { parseMessage, type Answer, type Dialect } from './dialect.js';
 import { writeImageMessages } from './openai.js';
 import { parseWasp } from './wasp-syntax.js';
@@ -29,7 +29,7 @@ export const wasp: Dialect = {
       ([key, property]) =>
         `${key}${asArray(inputSchema.required).includes(key) ? '' : '?'}: ${typeHint(property)}`,
     );
-    return `${toolKey(name)}(${parameters.join(', ')}): ${description.replace(/\s+/g, ' ')}`;
+    return `${normalizeToolName(name)}(${parameters.join(', ')}): ${description.replace(/\s+/g, ' ')}`;
   },
 
   prompt: (items) => [SYNTAX, ...items].join('\n- '),

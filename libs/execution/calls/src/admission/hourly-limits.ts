@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
-import { HOUR_MS, parseStored, Problem, toolKey } from '#shared/contracts';
+import { HOUR_MS, parseStored, Problem, normalizeToolName } from '#shared/contracts';
 import type { HourlyAllowance, PerCallerLimit, PolicyEvaluation } from '#security/policy';
 import { Database } from '#platform/database';
 import { RollingLimits, type RollingLimit, type LimitEntry } from '#platform/redis';
@@ -16,7 +16,7 @@ const transferSchema = z.object({ limitBuckets: z.string() });
 
 /** A user's name may hold spaces, which separate stored buckets. */
 function nameOwnBucket(tool: string, { per, holder }: PerCallerLimit): string {
-  return `${per}:${hash('sha256', holder).slice(0, 32)}:${toolKey(tool)}`;
+  return `${per}:${hash('sha256', holder).slice(0, 32)}:${normalizeToolName(tool)}`;
 }
 
 /** The form in which a call or a transfer records the limits that it used. */
@@ -32,7 +32,7 @@ const hourly = (bucket: string, allowance: number): RollingLimit => ({
 
 function listPolicyLimits(tool: string, { perHour, ownLimit }: HourlyAllowance): RollingLimit[] {
   return [
-    ...(perHour === null ? [] : [hourly(`tool:${toolKey(tool)}`, perHour)]),
+    ...(perHour === null ? [] : [hourly(`tool:${normalizeToolName(tool)}`, perHour)]),
     ...(ownLimit ? [hourly(nameOwnBucket(tool, ownLimit), ownLimit.perHour)] : []),
   ];
 }
@@ -45,8 +45,10 @@ export function rollingLimits(
   return [
     ...listPolicyLimits(name, evaluation),
     ...(evaluation.shellAllowance ? listPolicyLimits('shell', evaluation.shellAllowance) : []),
-    ...(skill?.perHour ? [hourly(`skill:${toolKey(skill.name)}`, skill.perHour)] : []),
-    ...(cooldownMs ? [{ bucket: `cooldown:${toolKey(name)}`, allowance: 1, windowMs: cooldownMs }] : []),
+    ...(skill?.perHour ? [hourly(`skill:${normalizeToolName(skill.name)}`, skill.perHour)] : []),
+    ...(cooldownMs
+      ? [{ bucket: `cooldown:${normalizeToolName(name)}`, allowance: 1, windowMs: cooldownMs }]
+      : []),
   ];
 }
 

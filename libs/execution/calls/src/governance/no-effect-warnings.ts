@@ -6,8 +6,8 @@ import {
   isAbove,
   isMisspelling,
   asObject,
-  toolKey,
-  toolKeys,
+  normalizeToolName,
+  normalizedToolNames,
   unknownNameWarning,
   type Key,
   type Policy,
@@ -37,7 +37,7 @@ async function collect(steps: Iterable<string | undefined>): Promise<string[]> {
 
 function filterByGlob<Tool extends ToolRef>(tools: Tool[], glob: string): Tool[] {
   const matches = compileToolGlob(glob);
-  return tools.filter((tool) => matches(toolKeys(tool)));
+  return tools.filter((tool) => matches(normalizedToolNames(tool)));
 }
 
 function describeUnknownTool(
@@ -100,9 +100,9 @@ function* checkTenant(
         : describeUnknownTool(`privateHosts, for ${host}`, glob, tools, OTHER_EGRESS_SOURCES);
     }
   }
-  const keys = new Set(tools.flatMap(toolKeys));
+  const keys = new Set(tools.flatMap(normalizedToolNames));
   for (const name of Object.keys(toolTiers))
-    yield keys.has(toolKey(name)) ? undefined : describeUnknownTool('toolTiers', name, tools);
+    yield keys.has(normalizeToolName(name)) ? undefined : describeUnknownTool('toolTiers', name, tools);
 }
 
 /** Warns of settings that have no effect. Such settings are accepted, since their tools may be installed later. */

@@ -1,5 +1,5 @@
 import { digestJson } from '#shared/audit-chain';
-import { isMcpBinding, toolKey } from '#shared/contracts';
+import { isMcpBinding, normalizeToolName } from '#shared/contracts';
 import { privateHostsFor } from '#security/identity';
 import type { AdmittedCall } from '../admission/new-call.js';
 import type { CallRow } from '../store/call-row.js';
@@ -24,7 +24,7 @@ export function findAffinity({
   if (instanceArgument && args[instanceArgument] !== undefined)
     return { affinity: digestJson([tool.name, user, args[instanceArgument]]), overlap: null };
   if (!source || !isMcpBinding(binding)) return NONE;
-  const connector = [binding.runtime, toolKey(source.skill.name), user];
+  const connector = [binding.runtime, normalizeToolName(source.skill.name), user];
   if (binding.runtime === 'mcp') {
     const hasSession = session !== undefined && binding.transport !== 'stateless';
     return hasSession ? { affinity: digestJson([...connector, session]), overlap: source.digest } : NONE;

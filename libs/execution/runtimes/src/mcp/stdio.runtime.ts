@@ -9,7 +9,7 @@ import {
 } from '#execution/calls';
 import { Config } from '#platform/config';
 import { digestJson } from '#shared/audit-chain';
-import { Problem, toolKey, type StdioMcpBinding } from '#shared/contracts';
+import { Problem, normalizeToolName, type StdioMcpBinding } from '#shared/contracts';
 import { Output, Sandboxes, WebProxy } from '#execution/sandbox';
 import { Vault } from '#security/vault';
 import { Dependencies } from '../code/dependencies.js';
@@ -58,7 +58,7 @@ export class StdioMcpRuntime implements Runtime {
     const source = requireSource(call);
     const { name } = source.skill;
     const binding = call.tool.binding as StdioMcpBinding;
-    const privateWorkspace = binding.workspace === 'private' ? toolKey(name) : undefined;
+    const privateWorkspace = binding.workspace === 'private' ? normalizeToolName(name) : undefined;
     const start = async (): Promise<StdioServer> => {
       const sandbox = await this.sandboxes.startInstance({
         tenant,

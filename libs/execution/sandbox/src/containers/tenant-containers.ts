@@ -4,7 +4,7 @@ import { Config } from '#platform/config';
 import { errorMessage, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { removeContainersAndVolumes } from '../drivers/docker.js';
-import { SANDBOX_UID, userTag, type Owner } from '../drivers/driver.js';
+import { SANDBOX_UID, userTag, type PurgeScope, type WorkspaceOwner } from '../drivers/driver.js';
 import {
   assertEngineAnswers,
   buildConfinement,
@@ -49,7 +49,7 @@ export class TenantContainers implements OnModuleInit {
   }
 
   /** For a user: the containers that the user started, and those that the operator labelled. */
-  async list({ tenantId, user }: Owner): Promise<BrokerContainer[]> {
+  async list({ tenantId, user }: WorkspaceOwner): Promise<BrokerContainer[]> {
     const docker = await this.engine;
     const containers = await docker.listContainers({
       all: true,
@@ -61,7 +61,7 @@ export class TenantContainers implements OnModuleInit {
   }
 
   /** Picks from the owner's list, so the caller's text never reaches the engine. */
-  async find(owner: Owner, nameOrId: string): Promise<BrokerContainer> {
+  async find(owner: WorkspaceOwner, nameOrId: string): Promise<BrokerContainer> {
     const [match, secondMatch] = (await this.list(owner)).filter(
       ({ summary }) =>
         summary.name === nameOrId || summary.id === nameOrId.replace(/^([\da-f]{12})[\da-f]+$/, '$1'),
@@ -79,7 +79,7 @@ export class TenantContainers implements OnModuleInit {
     );
   }
 
-  async run(owner: Owner, request: NewContainer, signal: AbortSignal): Promise<BrokerContainer> {
+  async run(owner: WorkspaceOwner, request: NewContainer, signal: AbortSignal): Promise<BrokerContainer> {
     const { brokerImages } = this.config;
     const image = brokerImages.map(withTag).find((allowedImage) => allowedImage === withTag(request.image));
     if (!image) {
@@ -106,7 +106,7 @@ export class TenantContainers implements OnModuleInit {
   }
 
   /** Removes the containers that `run` started, and leaves the operator's. */
-  async purge(owner: Owner): Promise<void> {
+  async purge(owner: PurgeScope): Promise<void> {
     await this.lookForEngine();
     if (!this.unavailable)
       await removeContainersAndVolumes(await this.engine, await this.deploymentId.id(), owner);
@@ -126,7 +126,7 @@ export class TenantContainers implements OnModuleInit {
 
   /** A tenant has a fixed set of names. The engine gives each out once, so the cap holds across workers. */
   private async create(
-    { tenantId }: Owner,
+    { tenantId }: WorkspaceOwner,
     options: Docker.ContainerCreateOptions,
   ): Promise<Docker.Container> {
     const { brokerContainers } = this.config;
@@ -145,7 +145,7 @@ export class TenantContainers implements OnModuleInit {
   }
 
   private async buildCreateOptions(
-    owner: Owner,
+    owner: WorkspaceOwner,
     { image, name, command, env = {} }: NewContainer,
   ): Promise<Docker.ContainerCreateOptions> {
     const limits = defaultLimits(this.config);

@@ -6,18 +6,18 @@ import { Caches, type Cache } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Heartbeat, LIVE_WORKER_IDS } from '#platform/service';
-import type { Owner } from '../drivers/driver.js';
+import type { WorkspaceOwner } from '../drivers/driver.js';
 import { defaultLimits, Launcher } from '../launcher.js';
 import type { Sandbox } from '../sandbox.js';
 
 const RECOUNTS_IN_A_ROUND = 20;
 
-const toKey = ({ user, privateWorkspace }: Owner): { user: string; folder: string } => ({
+const toKey = ({ user, privateWorkspace }: WorkspaceOwner): { user: string; folder: string } => ({
   user: user ?? '',
   folder: privateWorkspace ?? '',
 });
 
-interface Mount extends Owner {
+interface Mount extends WorkspaceOwner {
   id: string;
 }
 
@@ -29,7 +29,7 @@ export class WorkspaceSizes implements OnModuleInit {
   private readonly mounts = new WeakMap<Sandbox, Mount>();
   /** The ids of this worker's mounts whose sandbox runs, or is being measured. */
   private readonly open = new Set<string>();
-  private readonly closing = new Map<Promise<void>, Owner>();
+  private readonly closing = new Map<Promise<void>, WorkspaceOwner>();
 
   constructor(
     private readonly config: Config,
@@ -55,7 +55,7 @@ export class WorkspaceSizes implements OnModuleInit {
   }
 
   /** The bytes in one workspace, and in the tenant's others. */
-  async get(owner: Owner): Promise<{ own: number; others: number }> {
+  async get(owner: WorkspaceOwner): Promise<{ own: number; others: number }> {
     const { tenantId } = owner;
     const [own, all] = await Promise.all([
       this.recorded.get(JSON.stringify([tenantId, toKey(owner)])),
@@ -64,7 +64,7 @@ export class WorkspaceSizes implements OnModuleInit {
     return { own, others: Math.max(0, all - own) };
   }
 
-  async record(owner: Owner, bytes: number): Promise<void> {
+  async record(owner: WorkspaceOwner, bytes: number): Promise<void> {
     const { tenantId } = owner;
     await this.database.inTenant(tenantId, (tx) =>
       tx.workspace.updateMany({ where: toKey(owner), data: { bytes } }),
@@ -73,7 +73,7 @@ export class WorkspaceSizes implements OnModuleInit {
   }
 
   /** Call before each use of a sandbox. Also waits for measurements of the tenant's workspaces that are under way. */
-  async track(owner: Owner, sandbox: Sandbox): Promise<void> {
+  async track(owner: WorkspaceOwner, sandbox: Sandbox): Promise<void> {
     await this.whenClosed(owner.tenantId);
     if (this.mounts.has(sandbox)) return;
     const mount = { ...owner, id: randomUUID() };
@@ -96,7 +96,7 @@ export class WorkspaceSizes implements OnModuleInit {
   }
 
   /** Call before a purge, or a measurement would recreate the workspace. `user` null means the whole tenant. */
-  async forget({ tenantId, user }: Owner): Promise<void> {
+  async forget({ tenantId, user }: WorkspaceOwner): Promise<void> {
     await this.database.inTenant(tenantId, (tx) =>
       tx.workspaceMount.deleteMany({ where: { user: user ?? Prisma.skip } }),
     );

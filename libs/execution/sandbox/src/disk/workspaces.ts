@@ -18,7 +18,7 @@ const MAX_EXCESS_BYTES = 64 * MIB;
 const MAX_IDLE_UNLINKED_BYTES = MIB;
 
 /** The sandbox that shell, Python and file transfers share. */
-export const WORKSPACE_SANDBOX = { reuse: 'workspace', workspace: 'mounted' } as const;
+export const WORKSPACE_SANDBOX_SPEC = { reuse: 'workspace', workspace: 'mounted' } as const;
 
 /** A workspace during one use of a sandbox. */
 export class MeteredWorkspace {

@@ -10,15 +10,16 @@ import writeAtomically from 'write-file-atomic';
 import { MIB } from '#shared/contracts';
 import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../paths.js';
 import { killOrphans } from './bubblewrap-orphans.js';
-import { findBubblewrap } from './bubblewrap-program.js';
+import { findBubblewrap } from './find-bubblewrap.js';
 import {
   SANDBOX_UID,
   userTag,
   workspaceTag,
   type Driver,
-  type Guest,
+  type GuestProcess,
   type LaunchSpec,
-  type Owner,
+  type PurgeScope,
+  type WorkspaceOwner,
   type PipedProcess,
 } from './driver.js';
 
@@ -98,7 +99,7 @@ export class BubblewrapDriver implements Driver {
     return this.chromiumPath ? undefined : NO_CHROMIUM;
   }
 
-  async launch(launch: LaunchSpec): Promise<Guest> {
+  async launch(launch: LaunchSpec): Promise<GuestProcess> {
     const { limits, bootSource } = launch;
     const args = [
       ...['--unshare-all', '--unshare-user', '--as-pid-1', '--new-session', '--die-with-parent'],
@@ -161,7 +162,7 @@ export class BubblewrapDriver implements Driver {
     return Promise.resolve([]);
   }
 
-  async purge({ tenantId, user }: Owner): Promise<void> {
+  async purge({ tenantId, user }: PurgeScope): Promise<void> {
     for await (const name of glob(user === null ? tenantId : `${tenantId}/${userTag(user)}*`, {
       cwd: this.workspacesRoot,
     })) {
@@ -173,7 +174,7 @@ export class BubblewrapDriver implements Driver {
   }
 
   /** The meter runs outside the sandbox, as the worker's own user. */
-  private async startMeter(source: string, owner: Owner, guestPid: number): Promise<PipedProcess> {
+  private async startMeter(source: string, owner: WorkspaceOwner, guestPid: number): Promise<PipedProcess> {
     const args = ['-I', '-S', '-c', source, this.workspacePath(owner), `/proc/${guestPid}/root/proc`];
     const child = spawn(this.pythonPath, args, { env: {}, detached: true });
     await once(child, 'spawn');
@@ -201,7 +202,7 @@ export class BubblewrapDriver implements Driver {
     return [...new Set([...this.toolchainPrefixes, '/usr/local', '/usr', '/'])];
   }
 
-  private workspacePath(owner: Owner): string {
+  private workspacePath(owner: WorkspaceOwner): string {
     return join(this.workspacesRoot, owner.tenantId, workspaceTag(owner));
   }
 

@@ -8,9 +8,10 @@ import {
   SANDBOX_UID,
   workspaceTag,
   type Driver,
-  type Guest,
+  type GuestProcess,
   type LaunchSpec,
-  type Owner,
+  type PurgeScope,
+  type WorkspaceOwner,
   type PipedProcess,
 } from './driver.js';
 import {
@@ -58,7 +59,7 @@ export class DockerDriver implements Driver {
     return (browserImage && chromium) ?? IMAGE_CHROMIUM;
   }
 
-  async launch({ id, owner, workspace, limits, browser, bootSource }: LaunchSpec): Promise<Guest> {
+  async launch({ id, owner, workspace, limits, browser, bootSource }: LaunchSpec): Promise<GuestProcess> {
     const labels = {
       ...ownerLabels(this.deploymentId, owner),
       [LABELS.sandbox]: id,
@@ -117,7 +118,7 @@ export class DockerDriver implements Driver {
     }));
   }
 
-  async purge(owner: Owner): Promise<void> {
+  async purge(owner: PurgeScope): Promise<void> {
     await removeContainersAndVolumes(this.docker, this.deploymentId, owner);
   }
 
@@ -143,7 +144,7 @@ export class DockerDriver implements Driver {
     return { stdin, stdout, stderr, ended };
   }
 
-  private workspaceMount(owner: Owner): Docker.MountSettings {
+  private workspaceMount(owner: WorkspaceOwner): Docker.MountSettings {
     return {
       Type: 'volume',
       Source: `skillyard-${this.deploymentId.slice(0, 8)}-${owner.tenantId}-${workspaceTag(owner)}`,
@@ -194,7 +195,7 @@ export class DockerDriver implements Driver {
 export async function removeContainersAndVolumes(
   docker: Docker,
   deploymentId: string,
-  owner: Owner,
+  owner: WorkspaceOwner,
 ): Promise<void> {
   const filters = labelFilter(purgeLabels(deploymentId, owner));
   const containers = await docker.listContainers({ all: true, filters });

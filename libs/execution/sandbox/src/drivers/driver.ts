@@ -15,13 +15,16 @@ export interface SandboxLimits {
   fileBytes: number;
 }
 
-/** A tenant, or one of its users. */
-export interface Owner {
+/** Whose workspace a sandbox has: a user's, or with `user` null the tenant's own. */
+export interface WorkspaceOwner {
   tenantId: string;
   user: string | null;
   /** Names a private workspace, such as a connector's, in place of the owner's usual one. */
   privateWorkspace?: string;
 }
+
+/** A user's sandboxes and workspaces, or with `user` null those of the tenant and all its users. */
+export type PurgeScope = Pick<WorkspaceOwner, 'tenantId' | 'user'>;
 
 /** Stands for a user in names, paths and labels, whatever characters the user's name has. */
 export function userTag(user: string | null): string {
@@ -29,7 +32,7 @@ export function userTag(user: string | null): string {
 }
 
 /** Stands for one of a tenant's workspaces. It begins with the user's tag. */
-export function workspaceTag({ user, privateWorkspace }: Owner): string {
+export function workspaceTag({ user, privateWorkspace }: WorkspaceOwner): string {
   return privateWorkspace
     ? `${userTag(user)}-${hash('sha256', privateWorkspace).slice(0, 16)}`
     : userTag(user);
@@ -39,7 +42,7 @@ export function workspaceTag({ user, privateWorkspace }: Owner): string {
 export interface LaunchSpec {
   /** Unique to this sandbox. */
   id: string;
-  owner: Owner;
+  owner: WorkspaceOwner;
   /** With `copy`, the workspace is read-only at /original, and /data starts empty and is not kept. */
   workspace?: 'mounted' | 'copy';
   limits: SandboxLimits;
@@ -52,7 +55,7 @@ export interface LaunchSpec {
 }
 
 /** A launch that failed for want of room or time, which says nothing against the next launch. */
-export class LaunchRefused extends Error {}
+export class TransientLaunchError extends Error {}
 
 /** A process that the worker talks to over its standard streams. */
 export interface PipedProcess {
@@ -65,7 +68,7 @@ export interface PipedProcess {
 }
 
 /** The first process of a running sandbox, which must be its PID 1. The sandbox ends with it. */
-export interface Guest extends PipedProcess {
+export interface GuestProcess extends PipedProcess {
   /** Soft and hard limits that the guest sets on itself, where the driver cannot set them. */
   rlimits: Record<string, [number, number]>;
   /**
@@ -87,9 +90,9 @@ export interface Driver {
   /** The reason why `prepareBrowser` would fail, or undefined. */
   browserUnavailable?(): string | undefined;
   /** Starts a sandbox, and returns its first process. */
-  launch(launch: LaunchSpec): Promise<Guest>;
+  launch(launch: LaunchSpec): Promise<GuestProcess>;
   /** The sandboxes of this install that can outlive their worker. */
   listSandboxes(): Promise<{ id: string; workerId: string; remove(): Promise<void> }[]>;
-  /** Removes all that is stored for a user, or with `user` null for the tenant and all its users. */
-  purge(owner: Owner): Promise<void>;
+  /** Removes all that is stored in the scope. */
+  purge(scope: PurgeScope): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { userTag, type Owner } from './driver.js';
+import { userTag, type PurgeScope, type WorkspaceOwner } from './driver.js';
 
 /** The labels of containers, volumes, pods and claims. */
 export const LABELS = {
@@ -16,12 +16,12 @@ export const LABELS = {
 
 export type Labels = Record<string, string>;
 
-export function ownerLabels(deploymentId: string, { tenantId, user }: Owner): Labels {
+export function ownerLabels(deploymentId: string, { tenantId, user }: WorkspaceOwner): Labels {
   return { [LABELS.install]: deploymentId, [LABELS.tenant]: tenantId, [LABELS.user]: userTag(user) };
 }
 
 /** The labels that select what a purge removes. `user` null means the whole tenant. */
-export function purgeLabels(deploymentId: string, owner: Owner): Labels {
+export function purgeLabels(deploymentId: string, owner: PurgeScope): Labels {
   const tenantLabels = { [LABELS.install]: deploymentId, [LABELS.tenant]: owner.tenantId };
   return owner.user === null ? tenantLabels : ownerLabels(deploymentId, owner);
 }

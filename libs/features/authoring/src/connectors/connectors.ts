@@ -6,7 +6,7 @@ import {
   callableTools,
   isConnector,
   notFound,
-  toolKey,
+  normalizeToolName,
   publicName,
   type Connector,
   type InstalledSkill,
@@ -57,7 +57,9 @@ export class Connectors {
   /** A connector's name as it was installed, from any spelling. */
   async findName(tenantId: string, name: string): Promise<string> {
     const { skills } = await this.catalog.forTenant(tenantId);
-    const found = skills.find(({ skill }) => isConnector(skill) && toolKey(skill.name) === toolKey(name));
+    const found = skills.find(
+      ({ skill }) => isConnector(skill) && normalizeToolName(skill.name) === normalizeToolName(name),
+    );
     if (!found) throw notFound('connector');
     return found.skill.name;
   }
@@ -92,7 +94,7 @@ export class Connectors {
     name: string,
   ): Promise<SkillVersion & { path: string | null }> {
     const found = (await this.store.list(tenantId)).find(
-      ({ skill }) => skill.format === 'mcp' && toolKey(skill.name) === toolKey(name),
+      ({ skill }) => skill.format === 'mcp' && normalizeToolName(skill.name) === normalizeToolName(name),
     );
     if (!found) throw notFound('MCP connector of your own');
     return found;

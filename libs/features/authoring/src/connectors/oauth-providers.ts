@@ -12,7 +12,7 @@ import {
   type AuthRequirements,
 } from '#shared/contracts';
 import { privateHostsFor, Tenants } from '#security/identity';
-import { OAuthLinks } from '#security/oauth';
+import { AuthorizationCodeFlow } from '#security/oauth';
 import { secretMissing, Vault } from '#security/vault';
 
 /** The OAuth providers that a tenant's skills name. */
@@ -22,7 +22,7 @@ export class OAuthProviders {
     private readonly catalog: Catalog,
     private readonly tenants: Tenants,
     private readonly vault: Vault,
-    private readonly links: OAuthLinks,
+    private readonly codeFlow: AuthorizationCodeFlow,
   ) {}
 
   async list(tenantId: string): Promise<OAuthProvider[]> {
@@ -36,7 +36,7 @@ export class OAuthProviders {
       grant: auth.authorizeUrl ? 'authorization_code' : 'client_credentials',
       scopes: auth.scopes,
       hasClient: secrets.some((secret) => secret.name === name),
-      redirectUri: this.links.redirectUri,
+      redirectUri: this.codeFlow.redirectUri,
     }));
   }
 
@@ -52,7 +52,7 @@ export class OAuthProviders {
       );
     if (!(await this.vault.find(tenantId, name, user))) throw secretMissing(name);
     const privateHosts = privateHostsFor(await this.tenants.get(tenantId), declaration.tool);
-    return this.links.create(tenantId, user, {
+    return this.codeFlow.createLink(tenantId, user, {
       auth: declaration.auth,
       actor: actorName(principal),
       privateHosts,

@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Catalog, SkillStore, type Author } from '#execution/catalog';
 import { Config } from '#platform/config';
-import { PLATFORM_TENANT, toolKey } from '#shared/contracts';
+import { PLATFORM_TENANT, normalizeToolName } from '#shared/contracts';
 import { Database, type SkillSource } from '#platform/database';
 import { isFolder } from '#shared/formats';
 import { Lifecycle } from '#platform/process';
@@ -25,7 +25,9 @@ interface Watch {
 
 const pickByPrecedence = (sources: SkillSource[]): Map<string, SkillSource> =>
   new Map(
-    sources.flatMap((source) => (source.name && !source.shadowed ? [[toolKey(source.name), source]] : [])),
+    sources.flatMap((source) =>
+      source.name && !source.shadowed ? [[normalizeToolName(source.name), source]] : [],
+    ),
   );
 
 /** A path that is broken or still loading keeps its last good version. The first skill with a given name wins. */
@@ -34,8 +36,8 @@ function toSources(tenantId: string, findings: ScannedPath[], before: SkillSourc
   const taken = new Set<string>();
   return findings.map(({ path, version, error }) => {
     const { name = null, digest = null } = version ?? known.get(path) ?? {};
-    const shadowed = name !== null && taken.has(toolKey(name));
-    if (name) taken.add(toolKey(name));
+    const shadowed = name !== null && taken.has(normalizeToolName(name));
+    if (name) taken.add(normalizeToolName(name));
     return {
       tenantId,
       path,
@@ -129,7 +131,9 @@ export class SkillFolders implements OnApplicationBootstrap {
     const before = await this.database.inTenant(tenantId, (tx) => tx.skillSource.findMany());
     const sources = toSources(tenantId, findings, before);
     const [oldWinners, winners] = [pickByPrecedence(before), pickByPrecedence(sources)];
-    const installed = new Map((await this.store.list(tenantId)).map((row) => [toolKey(row.name), row]));
+    const installed = new Map(
+      (await this.store.list(tenantId)).map((row) => [normalizeToolName(row.name), row]),
+    );
     for (const [key, { path, digest }] of winners) {
       const old = oldWinners.get(key);
       const isNew = old?.path !== path || old.digest !== digest || (restoreRemoved && !installed.has(key));

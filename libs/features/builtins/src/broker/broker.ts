@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { invalid, type JsonObject } from '#shared/contracts';
-import { TenantContainers, type BrokerContainer, type Owner } from '#execution/sandbox';
+import { TenantContainers, type BrokerContainer, type WorkspaceOwner } from '#execution/sandbox';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
 const input = z.strictObject({
@@ -29,7 +29,7 @@ const input = z.strictObject({
 });
 type Call = CallWithInput<typeof input>;
 
-const toOwner = ({ tenant, user }: Call): Owner => ({ tenantId: tenant.id, user });
+const toOwner = ({ tenant, user }: Call): WorkspaceOwner => ({ tenantId: tenant.id, user });
 const toJsonResult = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
 
 function requireArgument({ args }: Call, name: 'container' | 'image'): string {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
-import { isConnector, jsonObjectSchema, Problem, toolKey } from '#shared/contracts';
+import { isConnector, jsonObjectSchema, Problem, normalizeToolName } from '#shared/contracts';
 import { planSchema, RunEngine } from '#features/runs';
 import { defineTool, type CallWithInput } from '../builtin.js';
 import { requireLabel } from '../arguments.js';
@@ -53,9 +53,9 @@ export class IntegrationTool implements Runtime {
     const permitted = (await this.toolDirectory.tools(principal)).filter(
       ({ source }) => source && isConnector(source.skill),
     );
-    const connectors = Map.groupBy(permitted, ({ source }) => toolKey(source?.skill.name ?? ''));
+    const connectors = Map.groupBy(permitted, ({ source }) => normalizeToolName(source?.skill.name ?? ''));
     if (!connector) return connectorList(connectors);
-    const tools = connectors.get(toolKey(connector));
+    const tools = connectors.get(normalizeToolName(connector));
     if (!tools)
       throw new Problem(
         'not_found',

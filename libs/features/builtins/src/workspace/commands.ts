@@ -4,7 +4,7 @@ import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { markTruncated, type Rehearsal } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
-import { Rehearsals, WORKSPACE_SANDBOX, type Command, type Output } from '#execution/sandbox';
+import { Rehearsals, WORKSPACE_SANDBOX_SPEC, type Command, type Output } from '#execution/sandbox';
 import type { ConfiguredToolFields } from '../builtin.js';
 import { buildPackageManagerEnv, isPackageInstall } from './package-installs.js';
 
@@ -73,7 +73,7 @@ export class CommandRunner {
     let exitCode: number | null = null;
     const result = await this.sandboxes.run(
       call,
-      WORKSPACE_SANDBOX,
+      WORKSPACE_SANDBOX_SPEC,
       async (sandboxed) => {
         const { sandbox, workspace } = sandboxed;
         const env = await sandboxed.grantedSecrets();

@@ -5,7 +5,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
-import { WORKSPACE, WORKSPACE_SANDBOX } from '#execution/sandbox';
+import { WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
 import { defineTool, failed, type CallWithInput } from '../builtin.js';
 
 const DEFAULT_LINES = 200;
@@ -84,7 +84,7 @@ export class ReadFileTool implements Runtime {
     const { start_line: first, max_lines } = call.args;
     const count = Math.min(max_lines, MAX_LINES);
     const path = posix.resolve(WORKSPACE, call.args.path);
-    return this.sandboxes.run(call, WORKSPACE_SANDBOX, async ({ sandbox }) => {
+    return this.sandboxes.run(call, WORKSPACE_SANDBOX_SPEC, async ({ sandbox }) => {
       const excerpt = await readExcerpt(
         sandbox.folder(WORKSPACE).read(path, this.config.maxFileBytes),
         first,

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { CallSandboxes } from '#execution/runtimes';
-import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX } from '#execution/sandbox';
+import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
 const input = z.object({
@@ -43,7 +43,7 @@ export class WriteFileTool implements Runtime {
   run(call: Call): Promise<ToolResult> {
     const path = posix.resolve(WORKSPACE, call.args.path);
     const bytes = Buffer.from(call.args.content);
-    return this.sandboxes.run(call, WORKSPACE_SANDBOX, async ({ workspace }) => {
+    return this.sandboxes.run(call, WORKSPACE_SANDBOX_SPEC, async ({ workspace }) => {
       await workspace?.write(path, bytes.length, bytes);
       return { output: `Wrote ${bytes.length} bytes to ${path}`, data: { path, size: bytes.length } };
     });

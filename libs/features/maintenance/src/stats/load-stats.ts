@@ -4,7 +4,7 @@ import { Config } from '#platform/config';
 import {
   PLATFORM_TENANT,
   TIERS,
-  toolKey,
+  normalizeToolName,
   type LimitUse,
   type QueueDepth,
   type Tier,
@@ -80,7 +80,9 @@ export class LoadStats {
         const limit = evaluator.tightestLimit(index.find(name) ?? name, tiers);
         return limit === null ? [] : [{ kind: 'tool', name, used, limit }];
       }
-      const skill = index.skills.find((entry) => bucket === `skill:${toolKey(entry.skill.name)}`)?.skill;
+      const skill = index.skills.find(
+        (entry) => bucket === `skill:${normalizeToolName(entry.skill.name)}`,
+      )?.skill;
       return skill?.perHour ? [{ kind: 'skill', name: skill.name, used, limit: skill.perHour }] : [];
     });
     const unfinished: LimitUse = {

@@ -5,7 +5,7 @@ import {
   idSchema,
   notFound,
   toStorableText,
-  toolKey,
+  normalizeToolName,
   type MarketCatalogQuery,
   type MarketCatalog,
   type SignedItem,
@@ -32,7 +32,7 @@ export class BuiltinRegistry implements Registry {
 
   /** Each name once, at its highest version. */
   async catalog({ kind = 'skill', q, sort, limit, offset }: MarketCatalogQuery): Promise<MarketCatalog> {
-    const words = toolKey(q).toLowerCase().split(/\s+/);
+    const words = normalizeToolName(q).toLowerCase().split(/\s+/);
     const byName = Map.groupBy(kind === 'skill' ? await this.approved({}) : [], ({ nameKey }) => nameKey);
     const items = [...byName.values()]
       .flatMap((versions) => {
@@ -40,7 +40,7 @@ export class BuiltinRegistry implements Registry {
         return row ? { ...row, downloads: versions.reduce((sum, { downloads }) => sum + downloads, 0) } : [];
       })
       .filter(({ name, description }) =>
-        words.every((word) => toolKey(`${name} ${description}`).toLowerCase().includes(word)),
+        words.every((word) => normalizeToolName(`${name} ${description}`).toLowerCase().includes(word)),
       )
       .sort((a, b) => (sort === 'popular' && b.downloads - a.downloads) || b.id.localeCompare(a.id));
     return {
@@ -50,7 +50,9 @@ export class BuiltinRegistry implements Registry {
   }
 
   async item(ref: string, version?: string): Promise<SignedItem> {
-    const where = idSchema.safeParse(ref).success ? { id: ref } : { nameKey: toolKey(toStorableText(ref)) };
+    const where = idSchema.safeParse(ref).success
+      ? { id: ref }
+      : { nameKey: normalizeToolName(toStorableText(ref)) };
     const highest = findHighestVersion(await this.approved({ ...where, ...(version && { version }) }));
     const row =
       highest &&

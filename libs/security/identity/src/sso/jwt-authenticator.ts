@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { JWTPayload } from 'jose';
 import { Problem, type Person, type Principal, type SsoSettings } from '#shared/contracts';
 import { Caches, type Cache } from '#platform/redis';
-import { toKeylessRowLookup } from '../key-rows.js';
+import { toKeylessRowHash } from '../key-rows.js';
 import { Keys } from '../keys.js';
 import { findRoles, refuseWithoutRole, readClaims, type Claims } from './claims.js';
 import { Issuers, normalizeIssuer } from './issuers.js';
@@ -78,7 +78,7 @@ export class JwtAuthenticator {
     const roles = findRoles({ ...person, groups: claims.groups ?? [] }, settings);
     return {
       tenantId: tenant.id,
-      keyHash: toKeylessRowLookup(person.id),
+      keyHash: toKeylessRowHash(person.id),
       expiresAt,
       settings,
       claims,

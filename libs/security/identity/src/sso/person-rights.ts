@@ -1,6 +1,6 @@
 import { isAbove, type Person, type Rights, type SsoSettings, type Tier } from '#shared/contracts';
 import type { Person as PersonRow, Transaction } from '#platform/database';
-import { toKeylessRowLookup, revokeWithDescendants } from '../key-rows.js';
+import { toKeylessRowHash, revokeWithDescendants } from '../key-rows.js';
 
 export type PersonRights = Pick<Rights, 'role' | 'maxTier' | 'user'>;
 
@@ -29,7 +29,7 @@ export async function storeRights(tx: Transaction, person: PersonRow, settings?:
     (ROLES_WEAKEST_FIRST.indexOf(rights.role) < ROLES_WEAKEST_FIRST.indexOf(storedKey.role) ||
       isAbove(storedKey.maxTier as Tier, rights.maxTier));
   if (hasLostRights || !maySignIn) await revokeWithDescendants(tx, id);
-  if (!maySignIn) await tx.signIn.deleteMany({ where: { keyHash: toKeylessRowLookup(id) } });
+  if (!maySignIn) await tx.signIn.deleteMany({ where: { keyHash: toKeylessRowHash(id) } });
   const fields = {
     ...rights,
     name: person.email ?? person.subject,
@@ -37,7 +37,7 @@ export async function storeRights(tx: Transaction, person: PersonRow, settings?:
   };
   await tx.apiKey.upsert({
     where: { tenantId_id: { tenantId, id } },
-    create: { tenantId, id, personId: id, hash: toKeylessRowLookup(id), tools: [], ...fields },
+    create: { tenantId, id, personId: id, hash: toKeylessRowHash(id), tools: [], ...fields },
     update: fields,
   });
 }

@@ -5,7 +5,7 @@ import {
   higherTier,
   jsonObjectSchema,
   SKILL_NAME,
-  toolKey,
+  normalizeToolName,
   type Bundle,
   type JsonObject,
   type McpBinding,
@@ -154,12 +154,12 @@ export function applyMcpListing(skill: Skill, files: Bundle, listing: McpListing
       .filter(({ name }) => passesToolFilter(settings, [name]))
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
       .flatMap(({ name, request, ...definition }) => {
-        const isUsable = SKILL_NAME.test(name) && !takenKeys.has(toolKey(name));
+        const isUsable = SKILL_NAME.test(name) && !takenKeys.has(normalizeToolName(name));
         const id = isUsable
           ? name
           : `${name.replace(/\W/g, '_').slice(0, 100)}_${hash('sha256', name).slice(0, 8)}`;
-        if (takenKeys.has(toolKey(id))) return [];
-        takenKeys.add(toolKey(id));
+        if (takenKeys.has(normalizeToolName(id))) return [];
+        takenKeys.add(normalizeToolName(id));
         return {
           ...definition,
           id,

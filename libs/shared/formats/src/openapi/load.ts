@@ -8,7 +8,7 @@ import {
   errorMessage,
   asObject,
   authAlternatives,
-  toolKey,
+  normalizeToolName,
   type Bundle,
   type HttpBinding,
   type JsonObject,
@@ -63,8 +63,10 @@ function listOperations(document: JsonObject, warnings: string[]): Entry[] {
       const operation = asObject(item[method]);
       const route = `${method} ${path}`;
       const plain = slugify(asString(operation.operationId), 100) || slugify(route, 100);
-      const id = taken.has(toolKey(plain)) ? `${plain}_${hash('sha256', route).slice(0, 8)}` : plain;
-      taken.add(toolKey(id));
+      const id = taken.has(normalizeToolName(plain))
+        ? `${plain}_${hash('sha256', route).slice(0, 8)}`
+        : plain;
+      taken.add(normalizeToolName(id));
       return { id, method: method.toUpperCase(), path, item, operation };
     });
   });

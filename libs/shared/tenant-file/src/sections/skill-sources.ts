@@ -8,7 +8,7 @@ import {
   isConnector,
   listFirst,
   MASK,
-  toolKey,
+  normalizeToolName,
   type Bundle,
   type DeclaredSecret,
   type InstalledSkill,
@@ -103,7 +103,7 @@ export async function readFromFiles(
   let loaded = skill.name || entry.name ? undefined : await load();
   const name = skill.name || (loaded?.name ?? entry.name ?? '');
   const assertNamed = (actual: string): void => {
-    if (toolKey(actual) !== toolKey(entry.name ?? actual))
+    if (normalizeToolName(actual) !== normalizeToolName(entry.name ?? actual))
       throw new Error(`its files name it ${actual}, not ${entry.name}`);
   };
   assertNamed(name);
@@ -152,7 +152,7 @@ export async function readFromMarketplace(
   { name = '', marketplace: version = '', publisher }: SkillEntry,
   origins: MarketSkill[],
 ): Promise<CheckedSkill> {
-  const origin = origins.find((skill) => toolKey(skill.name) === toolKey(name));
+  const origin = origins.find((skill) => normalizeToolName(skill.name) === normalizeToolName(name));
   if (origin?.version === version && origin.publisher === (publisher ?? origin.publisher))
     return { name, secrets: origin.secrets, details: [] };
   const preview = await previewVersion(client, name, version);

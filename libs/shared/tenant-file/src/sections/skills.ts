@@ -1,6 +1,6 @@
 import {
   isConnector,
-  toolKey,
+  normalizeToolName,
   type DeclaredSecret,
   type NewAppliedItem,
   type SkillListing,
@@ -11,10 +11,10 @@ import { readFromFiles, readFromMarketplace, type CheckedSkill, type SkillEntry 
 
 type Target = Pick<Step, 'kind' | 'path'>;
 
-const toItem = (name: string): NewAppliedItem => ({ kind: 'skill', name: toolKey(name) });
+const toItem = (name: string): NewAppliedItem => ({ kind: 'skill', name: normalizeToolName(name) });
 
 const findNamed = (skills: SkillListing[], name: string): SkillListing | undefined =>
-  skills.find((skill) => toolKey(skill.name) === toolKey(name));
+  skills.find((skill) => normalizeToolName(skill.name) === normalizeToolName(name));
 
 function planOwnSkill(
   planning: PlanContext,
@@ -90,14 +90,15 @@ export async function planSkills(
           ),
     );
     if (!candidate) continue;
-    if (seen.has(toolKey(candidate.name))) planning.refuse(path, `${candidate.name} is given twice`);
-    seen.add(toolKey(candidate.name));
+    if (seen.has(normalizeToolName(candidate.name)))
+      planning.refuse(path, `${candidate.name} is given twice`);
+    seen.add(normalizeToolName(candidate.name));
     declared.push(...candidate.secrets);
     steps.push(...planOwnSkill(planning, target, entry, candidate, findNamed(own, candidate.name)));
   }
 
   const removals = own
-    .filter(({ name }) => !seen.has(toolKey(name)) && planning.isApplied(toItem(name)))
+    .filter(({ name }) => !seen.has(normalizeToolName(name)) && planning.isApplied(toItem(name)))
     .map(({ name, format }): Step => ({
       action: 'remove',
       kind: isConnector({ format }) ? 'connector' : 'skill',

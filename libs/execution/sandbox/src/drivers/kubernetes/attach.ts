@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage } from '#shared/contracts';
 import { WORKSPACE } from '../../paths.js';
-import type { Guest, PipedProcess } from '../driver.js';
+import type { GuestProcess, PipedProcess } from '../driver.js';
 import type { Cluster } from './cluster.js';
 import { execPython } from './exec.js';
 import { HELPER_CONTAINER, readPodProgram } from './manifests.js';
@@ -31,7 +31,7 @@ async function explainEnding(cluster: Cluster, pod: string): Promise<string> {
 }
 
 /** Connects to the guest of a running pod. Why the pod ended is written to `stderr`. */
-export async function attach(cluster: Cluster, pod: string): Promise<Omit<Guest, 'rlimits'>> {
+export async function attach(cluster: Cluster, pod: string): Promise<Omit<GuestProcess, 'rlimits'>> {
   const helperContainer = { pod, container: HELPER_CONTAINER };
   const exec = await execPython(cluster, helperContainer, readPodProgram('attach.py'));
   const stderr = new PassThrough();

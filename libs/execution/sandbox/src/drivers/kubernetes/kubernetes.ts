@@ -7,11 +7,12 @@ import { required, type Config } from '#platform/config';
 import { errorMessage, PLATFORM_TENANT } from '#shared/contracts';
 import {
   IMAGE_CHROMIUM,
-  LaunchRefused,
+  TransientLaunchError,
   type Driver,
-  type Guest,
+  type GuestProcess,
   type LaunchSpec,
-  type Owner,
+  type PurgeScope,
+  type WorkspaceOwner,
 } from '../driver.js';
 import { LABELS, ownerLabels, purgeLabels } from '../labels.js';
 import { attach } from './attach.js';
@@ -70,7 +71,7 @@ export class KubernetesDriver implements Driver {
     return this.config.browserImage ? undefined : NO_BROWSER;
   }
 
-  async launch(launch: LaunchSpec): Promise<Guest> {
+  async launch(launch: LaunchSpec): Promise<GuestProcess> {
     const { cluster } = this;
     const { id, owner, limits, signal } = launch;
     const workspace = launch.workspace && this.claims.locate(owner);
@@ -90,7 +91,9 @@ export class KubernetesDriver implements Driver {
         .deletePod(pod)
         .then(() => this.removeUnusedClaims())
         .catch(() => undefined);
-      throw error instanceof ClusterError && error.status === 403 ? new LaunchRefused(error.message) : error;
+      throw error instanceof ClusterError && error.status === 403
+        ? new TransientLaunchError(error.message)
+        : error;
     }
   }
 
@@ -106,7 +109,7 @@ export class KubernetesDriver implements Driver {
       .filter(({ id }) => !this.maintenancePods.has(id));
   }
 
-  async purge(owner: Owner): Promise<void> {
+  async purge(owner: PurgeScope): Promise<void> {
     const { cluster, config, deploymentId } = this;
     const selector = toSelector(purgeLabels(deploymentId, owner));
     for (const { metadata } of await cluster.listPods(selector))
@@ -119,7 +122,7 @@ export class KubernetesDriver implements Driver {
     }
   }
 
-  private describePod(id: string, owner: Owner, isBrowser = false): PodBasics {
+  private describePod(id: string, owner: WorkspaceOwner, isBrowser = false): PodBasics {
     const { config } = this;
     return {
       name: `sandbox-${id}`,
@@ -148,7 +151,9 @@ export class KubernetesDriver implements Driver {
       const waitedMs = performance.now() - startedAt;
       if (!signal?.aborted && waitedMs < this.config.kubernetesStartMs) continue;
       const cause = await this.explainWait(name, pod, workspace);
-      throw new LaunchRefused(`Its pod was not ready after ${Math.round(waitedMs / 1000)} s. ${cause}`);
+      throw new TransientLaunchError(
+        `Its pod was not ready after ${Math.round(waitedMs / 1000)} s. ${cause}`,
+      );
     }
   }
 
@@ -165,7 +170,7 @@ export class KubernetesDriver implements Driver {
       if (await this.claims.removeIfUnused(workspace)) this.failedStartWorkspaces.delete(label);
   }
 
-  private async removeFolders(claim: string, owner: Owner): Promise<void> {
+  private async removeFolders(claim: string, owner: WorkspaceOwner): Promise<void> {
     const folders = await this.withClaimMounted(claim, owner, async (pod) => {
       const args = [CLAIM_ROOT, folderPrefix(owner)];
       const { stdout } = await execPython(
@@ -187,7 +192,7 @@ export class KubernetesDriver implements Driver {
 
   private withClaimMounted<Result>(
     claim: string,
-    owner: Owner,
+    owner: WorkspaceOwner,
     work: (pod: string) => Result | Promise<Result>,
   ): Promise<Result> {
     return this.withMaintenancePod(
@@ -198,7 +203,7 @@ export class KubernetesDriver implements Driver {
   }
 
   private async withMaintenancePod<Result>(
-    owner: Owner,
+    owner: WorkspaceOwner,
     buildPod: (basics: PodBasics) => V1Pod,
     work: (pod: string) => Promise<Result>,
   ): Promise<Result> {

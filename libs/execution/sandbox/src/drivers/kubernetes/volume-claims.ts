@@ -1,7 +1,13 @@
 import { hash } from 'node:crypto';
 import type { V1PersistentVolumeClaim, V1Preconditions } from '@kubernetes/client-node';
 import type { Config } from '#platform/config';
-import { LaunchRefused, userTag, workspaceTag, type Owner } from '../driver.js';
+import {
+  TransientLaunchError,
+  userTag,
+  workspaceTag,
+  type PurgeScope,
+  type WorkspaceOwner,
+} from '../driver.js';
 import { LABELS, ownerLabels } from '../labels.js';
 import { ignoreStatuses, toSelector, type Cluster, type ClusterError } from './cluster.js';
 
@@ -18,7 +24,7 @@ export interface WorkspaceLocation {
 }
 
 /** What the names of a user's folders begin with, or with `user` null those of the tenant and all its users. */
-export function folderPrefix({ tenantId, user }: Owner): string {
+export function folderPrefix({ tenantId, user }: PurgeScope): string {
   return `${tenantId}-${user === null ? '' : userTag(user)}`;
 }
 
@@ -30,7 +36,7 @@ export class VolumeClaims {
     private readonly deploymentId: string,
   ) {}
 
-  locate(owner: Owner): WorkspaceLocation {
+  locate(owner: WorkspaceOwner): WorkspaceLocation {
     const { kubernetesSharedClaim: sharedClaim } = this.config;
     const folder = `${owner.tenantId}-${workspaceTag(owner)}`;
     const label = hash('sha256', `${this.deploymentId}/${folder}`).slice(0, 32);
@@ -38,7 +44,7 @@ export class VolumeClaims {
   }
 
   /** Says whether this call made the claim. */
-  async create(owner: Owner): Promise<boolean> {
+  async create(owner: WorkspaceOwner): Promise<boolean> {
     const { cluster, config } = this;
     const { claim, isShared } = this.locate(owner);
     // Looked up first, since a full quota refuses even a claim that exists.
@@ -47,7 +53,7 @@ export class VolumeClaims {
       toSelector({ [LABELS.install]: this.deploymentId, [LABELS.tenant]: owner.tenantId }),
     );
     if (tenantClaims.length >= config.kubernetesTenantClaims)
-      throw new LaunchRefused(
+      throw new TransientLaunchError(
         `This tenant has ${tenantClaims.length} workspaces, the most that it may have. Erase a user, or ask the operator.`,
       );
     const body: V1PersistentVolumeClaim = {

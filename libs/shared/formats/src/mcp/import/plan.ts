@@ -4,7 +4,7 @@ import {
   CONNECTOR_FILE,
   isTooShortForCredential,
   parseHeaderLines,
-  toolKey,
+  normalizeToolName,
   parseUrl,
   type ConnectorSettings,
   type ImportPlan,
@@ -186,10 +186,10 @@ export function planImport({ config, variables: values, only }: ImportRequest): 
     if (only && !only.includes(name)) continue;
     const reason =
       findReasonToSkip(entry) ??
-      (taken.has(toolKey(name)) ? 'An earlier server has the same name.' : undefined);
+      (taken.has(normalizeToolName(name)) ? 'An earlier server has the same name.' : undefined);
     if (reason) plan.skipped.push({ name, reason });
     else plan.items.push(planServer(name, entry, variables));
-    if (!reason) taken.add(toolKey(name));
+    if (!reason) taken.add(normalizeToolName(name));
   }
   return { ...plan, variables: [...variables.used], missingVariables: [...variables.missing] };
 }

@@ -4,7 +4,7 @@ import { shippedPath } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { Channel } from './channel.js';
 import { Meter } from './disk/meter.js';
-import type { Driver, Guest, LaunchSpec } from './drivers/driver.js';
+import type { Driver, GuestProcess, LaunchSpec } from './drivers/driver.js';
 import { SITE_DIR, SANDBOX_HOME } from './paths.js';
 import { Sandbox } from './sandbox.js';
 
@@ -45,7 +45,7 @@ const ENVIRONMENT = {
 const readShippedFile = (path: string): string => readFileSync(shippedPath('infra/sandbox', path), 'utf8');
 
 /** The guest program. It is handed to each sandbox at its start, so any image with Python will do. */
-export class GuestProgram {
+export class GuestBootstrap {
   private readonly bootSource = readShippedFile('boot.py');
   private readonly meterSource = readShippedFile('meter.py');
   private readonly files: Record<string, string>;
@@ -90,7 +90,7 @@ export class GuestProgram {
   }
 
   /** The sandbox and its meter end together, so a workspace is never mounted without being watched. */
-  private async startMeter(guest: Guest, channel: Channel): Promise<Meter> {
+  private async startMeter(guest: GuestProcess, channel: Channel): Promise<Meter> {
     try {
       const meter = new Channel(await guest.startMeter(this.meterSource));
       meter.closed.addEventListener('abort', () => void channel.close(meter.closed.reason));

@@ -16,7 +16,7 @@ import { Keys } from '#security/identity';
 import { Keyring } from '#platform/keyring';
 import { secretMissing, Vault } from '#security/vault';
 import { OAuthConnections, type ConnectionId } from './connections.js';
-import { parseCredentials, TokenClient, type ClientRegistration } from './token-client.js';
+import { parseCredentials, TokenClient, type OAuthClientConfig } from './token-client.js';
 import { withOfflineAccess } from './provider-quirks.js';
 
 const LINK_LIFE_MS = 3_600_000;
@@ -45,7 +45,7 @@ const termsSchema: z.ZodType<PendingAuthorization> = z.object({
 
 /** The authorization code grant. A link's token is also its `state`, and the seed of its PKCE verifier. */
 @Injectable()
-export class OAuthLinks {
+export class AuthorizationCodeFlow {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -71,7 +71,7 @@ export class OAuthLinks {
     return user ? key !== undefined : key?.role === 'admin';
   }
 
-  async create(tenantId: string, user: string | null, terms: PendingAuthorization): Promise<OAuthLink> {
+  async createLink(tenantId: string, user: string | null, terms: PendingAuthorization): Promise<OAuthLink> {
     const token = `${tenantId}_${randomBytes(24).toString('hex')}`;
     const expiresAt = new Date(Date.now() + LINK_LIFE_MS);
     await this.database.inTenant(tenantId, async (tx) => {
@@ -133,7 +133,7 @@ export class OAuthLinks {
 
   private async resolveLink(token: string): Promise<{
     id: ConnectionId;
-    client: ClientRegistration;
+    client: OAuthClientConfig;
     verifier: string;
     terms: PendingAuthorization;
   }> {
