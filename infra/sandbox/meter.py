@@ -33,6 +33,8 @@ MANY_FILES = 500
 FRESH_SECONDS = 10
 WALK_PAUSE_SECONDS = 0.2
 WALK_PAUSE_FACTOR = 20
+# The processor time that programs may use between the end of a call and their freeze.
+FREEZE_NANOSECONDS = 2_000_000
 ENTRIES_BETWEEN_POLLS = 256
 PIDFD_SEND_SIGNAL = 424
 POD_ADDRESS = "\0skillyard"
@@ -172,7 +174,7 @@ class Meter:
         self.ceiling: int | None = None
         self.is_in_use = False
         self.idle_free = 0
-        self.run_times: list[bytes] = []
+        self.run_times: dict[str, int] = {}
         self.tally = Tally()
         self.walked_at = self.walk_seconds = self.fresh_until = 0.0
         self.free_at_walk = 0
@@ -197,7 +199,7 @@ class Meter:
         """Programs that outlive a call should be frozen, but are still watched."""
         self._measure_unless_fresh(self.ceiling or 0)
         self.is_in_use = False
-        self.idle_free = self._free()
+        self.idle_free, self.run_times = self._free(), self._read_run_times()
         if not self._processes():
             self.ceiling = None
         return self._reading()
@@ -217,32 +219,35 @@ class Meter:
 
     def poll(self) -> None:
         pause = max(WALK_PAUSE_SECONDS, self.walk_seconds * WALK_PAUSE_FACTOR)
-        is_due = time.monotonic() > self.walked_at + pause and (
-            self.is_in_use or self._may_have_written_idle()
-        )
-        if is_due:
+        is_due = time.monotonic() > self.walked_at + pause
+        has_woken = is_due and not self.is_in_use and self._may_have_written_idle()
+        if has_woken or (is_due and self.is_in_use):
             self._measure(break_off=self._may_be_full)
             self._kill_if_full()
-        is_near_full = self._may_be_full()
-        if is_near_full:
+        if self._may_be_full():
             self._measure_paused()
-        if (is_due or is_near_full) and not self.is_in_use and self.ceiling is not None:
+        if has_woken and self.ceiling is not None:
             send(method="measured_idle", params=self._reading())
 
     def _may_have_written_idle(self) -> bool:
-        """Whether free space fell and a thread has run. A frozen program can have a timer send it SIGCONT."""
+        """Whether free space fell and threads have run. A frozen program can have a timer send it SIGCONT."""
         free = self._free()
         self.idle_free = max(free, self.idle_free)
         if self.idle_free - free <= NOISE_BYTES:
             return False
-        before, self.run_times, self.idle_free = self.run_times, self._read_run_times(), free
-        return not before or before != self.run_times
+        self.idle_free, before, now = free, self.run_times, self._read_run_times()
+        if now.keys() == before.keys() and sum(now.values()) - sum(before.values()) < FREEZE_NANOSECONDS:
+            return False
+        self.run_times = now
+        return True
 
-    def _read_run_times(self) -> list[bytes]:
-        times = []
+    def _read_run_times(self) -> dict[str, int]:
+        """Each thread's processor time, in nanoseconds."""
+        times = {}
         for process in self._processes():
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                times += [read(f"{process}/task/{id_}/schedstat") for id_ in os.listdir(f"{process}/task")]
+                for thread in os.listdir(f"{process}/task"):
+                    times[thread] = int(read(f"{process}/task/{thread}/schedstat").split()[0])
         return times
 
     def _measure_paused(self) -> None:

@@ -174,7 +174,7 @@ export class Models {
         model: await languageModel(
           settings,
           apiKey,
-          await this.createFetch(tenantId, scrubber, waitsElsewhere),
+          await this.createFetch(tenantId, settings.provider, scrubber, waitsElsewhere),
         ),
         instructions,
         messages,
@@ -209,6 +209,7 @@ export class Models {
 
   private async createFetch(
     tenantId: string,
+    provider: ModelInfo['provider'],
     scrubber: Scrubber,
     waitsElsewhere: boolean,
   ): Promise<typeof fetch> {
@@ -220,7 +221,7 @@ export class Models {
       const body = await scrubber.json(bytes.toString());
       const rateLimit = waitsElsewhere && findRateLimit(response, body);
       if (rateLimit) throw rateLimit;
-      return new Response(await runPaced(tenantId, () => prepareReply(body), 2), response);
+      return new Response(await runPaced(tenantId, () => prepareReply(body, provider), 2), response);
     };
   }
 }

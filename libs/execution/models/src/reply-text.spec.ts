@@ -6,10 +6,20 @@ const ARGS = '{"id":1234567890123450001,"count":2,"note":"a \\"b\\""}';
 const EXACT = { id: '1234567890123450001', count: 2, note: 'a "b"' };
 
 test("P8: a long integer in a model's tool call keeps its digits", () => {
-  expect(JSON.parse(prepareReply(`{"input":${ARGS}}`)).input).toEqual(EXACT);
-  expect(JSON.parse(JSON.parse(prepareReply(JSON.stringify({ arguments: ARGS }))).arguments)).toEqual(EXACT);
+  expect(JSON.parse(prepareReply(`{"input":${ARGS}}`, 'anthropic')).input).toEqual(EXACT);
+  expect(
+    JSON.parse(JSON.parse(prepareReply(JSON.stringify({ arguments: ARGS }), 'openai')).arguments),
+  ).toEqual(EXACT);
 });
 
+test.each(['anthropic', 'gemini'] as const)(
+  "P8: a tool's own `arguments` from %s stay as they are",
+  (provider) => {
+    const reply = JSON.stringify({ input: { arguments: ARGS } });
+    expect(prepareReply(reply, provider)).toBe(reply);
+  },
+);
+
 test('P5: a reply with too many values is not parsed', () => {
-  expect(() => prepareReply(`[${'{},'.repeat(MAX_PARSED_VALUES)}{}]`)).toThrow('values');
+  expect(() => prepareReply(`[${'{},'.repeat(MAX_PARSED_VALUES)}{}]`, 'openai')).toThrow('values');
 });

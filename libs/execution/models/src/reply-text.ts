@@ -1,4 +1,4 @@
-import { hasTooManyValues, MAX_PARSED_VALUES, quoteLongIntegers } from '#shared/contracts';
+import { hasTooManyValues, MAX_PARSED_VALUES, quoteLongIntegers, type ModelInfo } from '#shared/contracts';
 
 /** OpenAI's formats give a call's arguments as JSON inside a string. */
 const ARGUMENTS = /(?<="arguments" ?: ?)"[^"\\]*(?:\\.[^"\\]*)*"/g;
@@ -9,8 +9,11 @@ function assertParsable(json: string): string {
 }
 
 /** A model's reply, before the SDK parses it. Long integers become strings, since parsing would round them. */
-export function prepareReply(json: string): string {
-  return quoteLongIntegers(assertParsable(json)).replace(ARGUMENTS, (text) =>
+export function prepareReply(json: string, provider: ModelInfo['provider']): string {
+  const prepared = quoteLongIntegers(assertParsable(json));
+  // In these formats `arguments` can only be a tool's own parameter.
+  if (provider === 'anthropic' || provider === 'gemini') return prepared;
+  return prepared.replace(ARGUMENTS, (text) =>
     JSON.stringify(quoteLongIntegers(assertParsable(JSON.parse(text) as string))),
   );
 }

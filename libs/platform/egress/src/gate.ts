@@ -179,7 +179,7 @@ export class Gate {
       ? [host]
       : await this.lookups.resolve(rights.tenantId, host, rights.signal).catch((error: unknown) => {
           rights.signal?.throwIfAborted();
-          throw unreachable(destination, error);
+          throw error instanceof Problem ? error : unreachable(destination, error);
         });
     const allowedAddresses = addresses.filter((address) =>
       this.isAddressAllowed(destination, address, rights),

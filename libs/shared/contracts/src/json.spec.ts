@@ -69,3 +69,10 @@ test('brackets in strings are not nesting', () => {
   expect(measureNesting('{"a":["\\"[[[",{}]}')).toEqual({ deepest: 3, values: 5, unclosed: 0 });
   expect(measureNesting('{"a":[1,"]}')).toEqual({ deepest: 2, values: 4, unclosed: 2 });
 });
+
+test.each(['No such order 12345678901234567890', '/messages?session=ab3e812f', '3e812fa'])(
+  'text that is not JSON stays as it is: %s',
+  (text) => {
+    expect([quoteLongIntegers(text), markRoundedIntegers(text)]).toEqual([text, text]);
+  },
+);

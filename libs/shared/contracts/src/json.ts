@@ -35,8 +35,12 @@ const isLongFloat = (number: string): boolean =>
   (number.length > MIN_LONG_DIGITS && /^-?\d+\.0+$/.test(number) && isRounded(number)) ||
   Math.abs(Number(number)) === Infinity;
 
+/** Other text, such as an error page, is left as it is. */
+const JSON_START = /^\s*(?:[[{]|-?\d[\d.eE+-]*\s*$)/;
+
 /** JSON text with each integer of 16 or more digits replaced. One pass, where a reviver takes a second a megabyte. */
 function replaceLongIntegers(json: string, replace: (digits: string) => string): string {
+  if (!JSON_START.test(json)) return json;
   const pieces: string[] = [];
   let copied = 0;
   for (let at = 0; at < json.length; at++) {
@@ -81,7 +85,8 @@ export function isRounded(digits: string): boolean {
 
 /** For JSON that a caller sends: an integer that parsing would round becomes Infinity, for `findInexactNumber` to find. */
 export function markRoundedIntegers(json: string): string {
-  return replaceLongIntegers(json, (digits) => (isRounded(digits) ? '1e999' : digits));
+  // Padded, so that a syntax error's position holds for the text that was sent.
+  return replaceLongIntegers(json, (digits) => (isRounded(digits) ? '1e999'.padEnd(digits.length) : digits));
 }
 
 /** From here up a number is written with an exponent, and is taken for a measurement and not an id. */

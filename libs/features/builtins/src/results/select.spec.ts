@@ -12,3 +12,7 @@ test('P8: long integers are matched exactly, and a rounded result is refused', (
   expect(() => select('`1e300` * `1e300`')).toThrow('too large to be exact');
   expect(() => select('sum(n)')).toThrow('too large to be exact');
 });
+
+test('backticks inside a raw string are text', () => {
+  expect(select("'run `1234567890123456789`'")).toBe('"run `1234567890123456789`"');
+});

@@ -33,11 +33,16 @@ function parse({ bytes, contentType }: Selection): JSONValue {
   }
 }
 
+/** A raw string, a quoted name or a JSON literal. The first two may hold backticks. */
+const QUOTED = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`/g;
+
 function evaluate(value: JSONValue, expression: string): JSONValue {
   try {
     return search(
       value,
-      expression.replace(/`[^`]*`/g, (literal) => `\`${quoteLongIntegers(literal.slice(1, -1))}\``),
+      expression.replace(QUOTED, (text) =>
+        text.startsWith('`') ? `\`${quoteLongIntegers(text.slice(1, -1))}\`` : text,
+      ),
     );
   } catch (error) {
     if (error instanceof RangeError) throw error;
