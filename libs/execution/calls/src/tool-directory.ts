@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Catalog, nearestNames, searchTools, type CatalogTool } from '#execution/catalog';
 import {
   ARTIFACT_TOOL,
@@ -19,6 +20,14 @@ import { secretMissing, Vault } from '#security/vault';
 import { WorkerRegistry } from '#platform/service';
 import { whyUnavailable } from './availability.js';
 
+const MAX_VIEWS_OF_A_CATALOG = 32;
+
+/** The tools that some rights allow under one version of the policy. */
+interface View {
+  evaluator: PolicyEvaluator;
+  permitted: Promise<CatalogTool[]>;
+}
+
 async function filterPermitted(
   tools: CatalogTool[],
   principal: Principal,
@@ -35,10 +44,9 @@ async function filterPermitted(
 /** The tools that a key may list and call. */
 @Injectable()
 export class ToolDirectory {
-  private readonly views = new WeakMap<
-    Principal,
-    { tools: CatalogTool[]; evaluator: PolicyEvaluator; permitted: Promise<CatalogTool[]> }
-  >();
+  /** By a catalog's tools, and then by rights, since each request has a new `Principal`. */
+  private readonly views = new WeakMap<CatalogTool[], LRUCache<string, View>>();
+
   constructor(
     private readonly catalog: Catalog,
     private readonly policies: Policies,
@@ -53,10 +61,13 @@ export class ToolDirectory {
       this.catalog.forTenant(principal.tenantId),
       this.policies.evaluator(principal.tenantId),
     ]);
-    let view = this.views.get(principal);
-    if (view?.tools !== tools || view.evaluator !== evaluator) {
-      view = { tools, evaluator, permitted: filterPermitted(tools, principal, evaluator) };
-      this.views.set(principal, view);
+    const views = this.views.get(tools) ?? new LRUCache<string, View>({ max: MAX_VIEWS_OF_A_CATALOG });
+    this.views.set(tools, views);
+    const rights = JSON.stringify([principal.maxTier, principal.tools]);
+    let view = views.get(rights);
+    if (view?.evaluator !== evaluator) {
+      view = { evaluator, permitted: filterPermitted(tools, principal, evaluator) };
+      views.set(rights, view);
     }
     const permitted = await view.permitted;
     return query ? runPaced(principal.tenantId, () => searchTools(permitted, query)) : permitted.slice();
