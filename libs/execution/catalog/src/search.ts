@@ -34,7 +34,7 @@ class Column {
   private readonly ends: number[];
 
   constructor(
-    readonly weight: number,
+    private readonly weight: number,
     values: string[],
   ) {
     const lines = values.map((value) => `${value.toLowerCase()}\n`);
@@ -43,34 +43,32 @@ class Column {
     this.text = lines.join('');
   }
 
-  /** The positions of the values that hold the word. */
-  findWithWord(word: string): number[] {
-    const { text, ends } = this;
-    const found = [];
+  /** Adds the weight to the score of each value that holds the word. */
+  score(word: string, scores: Uint16Array): void {
+    const { text, ends, weight } = this;
     let index = 0;
     for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, ends[index])) {
       while ((ends[index] ?? Infinity) <= at) index++;
-      found.push(index);
+      scores[index] = (scores[index] ?? 0) + weight;
     }
-    return found;
   }
 }
 
-const indexes = new WeakMap<CatalogTool[], { keys: string[]; columns: Column[] }>();
+const indexes = new WeakMap<CatalogTool[], { positions: Map<string, number>; columns: Column[] }>();
 
 /** The tools that match any word of the query, best first. */
 export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
-  const { keys, columns } = indexes.get(tools) ?? {
-    keys: tools.map(({ name }) => normalizeToolName(name)),
+  const { positions, columns } = indexes.get(tools) ?? {
+    positions: new Map(tools.map(({ name }, index) => [normalizeToolName(name), index])),
     columns: FIELDS.map(([weight, getText]) => new Column(weight, tools.map(getText))),
   };
-  indexes.set(tools, { keys, columns });
+  indexes.set(tools, { positions, columns });
 
-  const wanted = normalizeToolName(query);
-  const scores = keys.map((key): number => (key === wanted ? EXACT_NAME_SCORE : 0));
+  const scores = new Uint16Array(tools.length);
+  const named = positions.get(normalizeToolName(query));
+  if (named !== undefined) scores[named] = EXACT_NAME_SCORE;
   for (const word of [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS)) {
-    for (const column of columns)
-      for (const index of column.findWithWord(word)) scores[index] = (scores[index] ?? 0) + column.weight;
+    for (const column of columns) column.score(word, scores);
   }
   const byScore: CatalogTool[][] = [];
   tools.forEach((tool, index) => {
