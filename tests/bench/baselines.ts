@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import { startService } from '../../apps/cli/src/local/index.js';
 import { Api } from '../support/api.js';
-import { engine } from '../support/engine.js';
+import { dockerClient } from '../support/engine.js';
 import { newDatabase, query } from '../support/stack.js';
 
 export async function startTextbook(redisUrl: string) {
@@ -28,7 +28,7 @@ export async function startTextbook(redisUrl: string) {
 
 /** A new container for one call, from its creation to its result. Removing it is not counted. */
 export async function inNewContainer(image: string, command: string[]) {
-  const docker = await engine();
+  const docker = await dockerClient();
   const startedAt = performance.now();
   const HostConfig = {
     NetworkMode: 'none',

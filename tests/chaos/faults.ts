@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../support/api.js';
-import { containersLabelled, engine, hasDocker } from '../support/engine.js';
+import { containersLabelled, dockerClient, hasDocker } from '../support/engine.js';
 import { until } from '../support/until.js';
 import { LEASE_MS, type Deployment, type Replica } from './deployment.js';
 import type { Ledger } from './ledger.js';
@@ -94,7 +94,7 @@ async function restartAtOnce({ replicas, relaunch, stores }: Scene) {
 
 async function killSandboxes({ stack, replicas }: Scene) {
   if (hasDocker) {
-    const docker = await engine();
+    const docker = await dockerClient();
     const containers = await containersLabelled(await stack.engineLabel());
     await Promise.allSettled(containers.map(({ Id }) => docker.getContainer(Id).kill()));
     return;

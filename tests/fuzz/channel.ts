@@ -5,7 +5,7 @@ import * as fc from 'fast-check';
 import { z } from 'zod';
 import { Problem } from '#shared/contracts';
 import { Channel } from '../../libs/execution/sandbox/src/channel.js';
-import { Relay } from '../../libs/execution/sandbox/src/web/relay.js';
+import { Relay } from '../../libs/execution/sandbox/src/network/relay.js';
 import { cuts, damaged, jsonFrom, soup, split, type Target } from './inputs.js';
 import { openOfflineProxy } from './proxy.js';
 

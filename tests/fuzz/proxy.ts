@@ -8,7 +8,7 @@ import type { EgressRights, Gate } from '#platform/egress';
 import { KIB, Problem } from '#shared/contracts';
 import { WebProxy } from '#execution/sandbox';
 import type { Secret } from '#security/vault';
-import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';
+import { CertificateAuthority } from '../../libs/execution/sandbox/src/network/certificate-authority.js';
 import { cuts, soup, split, type Target } from './inputs.js';
 
 const VALUE = 'planted0value0of0the0secret';

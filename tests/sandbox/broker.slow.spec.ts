@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
-import { containersLabelled, engine } from '../support/engine.js';
+import { containersLabelled, dockerClient } from '../support/engine.js';
 import { Stack, uniqueName } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { describeDocker, sandboxImage, shell } from './drivers.js';
@@ -45,7 +45,7 @@ describeDocker('broker', () => {
     });
 
     expect(data).toMatchObject({ name: container, state: 'running' });
-    expect(await (await engine()).getContainer(data.id).inspect()).toMatchObject({
+    expect(await (await dockerClient()).getContainer(data.id).inspect()).toMatchObject({
       Mounts: [],
       Config: { User: '1000:1000' },
       HostConfig: {
@@ -99,7 +99,7 @@ describeDocker('broker', () => {
     const admin = await tenant();
     const name = uniqueName('labelled');
     const container = await (
-      await engine()
+      await dockerClient()
     ).createContainer({ name, Image: image, Labels: { 'skillyard.broker': admin.tenantId } });
     try {
       expect((await broker(admin, 'ps')).data.containers).toMatchObject([{ name, state: 'created' }]);

@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { engine, hasDocker } from '../support/engine.js';
+import { dockerClient, hasDocker } from '../support/engine.js';
 import { describeIf } from '../support/needs.js';
 import { Stack, uniqueName } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
 import { python, sandboxImage, shell, trustingTenant } from './drivers.js';
 
-const hasGvisor = hasDocker && 'runsc' in (await (await engine()).info()).Runtimes;
+const hasGvisor = hasDocker && 'runsc' in (await (await dockerClient()).info()).Runtimes;
 
 describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
   "gVisor, with an operator's own image",
@@ -16,7 +16,7 @@ describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
     beforeAll(async () => {
       // Unlike ours, it has no /data and a command of its own.
       const container = await (
-        await engine()
+        await dockerClient()
       ).createContainer({ Image: sandboxImage(), Entrypoint: ['mv', '/data', '/own'] });
       await container.start();
       await container.wait();
@@ -31,7 +31,7 @@ describeIf(hasGvisor, 'the Docker engine has no gVisor (runsc)')(
     });
     afterAll(async () => {
       await stack.stop();
-      await (await engine()).getImage(image).remove();
+      await (await dockerClient()).getImage(image).remove();
     });
 
     test('commands, the workspace and the web work', async () => {

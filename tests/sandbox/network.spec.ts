@@ -12,7 +12,7 @@ import { Output, WebProxy, type Sandbox } from '#execution/sandbox';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
 import { GuestBootstrap } from '../../libs/execution/sandbox/src/guest-bootstrap.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
-import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';
+import { CertificateAuthority } from '../../libs/execution/sandbox/src/network/certificate-authority.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { DRIVERS } from './drivers.js';
@@ -93,7 +93,7 @@ for (const [name, describe] of DRIVERS) {
       const contacted = new Set<string>();
       const web = proxy.open({ tool: 'shell', onContact: (host) => contacted.add(host), ...rights });
       const output = new Output(1 << 20);
-      sandbox.connect({ web, output });
+      sandbox.attachUse({ web, output });
       const run = async (command: string | string[], env = {}) => {
         await sandbox.run({ ...(Array.isArray(command) ? { argv: command } : { python: command }), env });
         return output.text.trim();
@@ -149,7 +149,7 @@ peer.sendall(b'abc'); peer.shutdown(socket.SHUT_WR); print(peer.recv(9).decode()
 socket.create_connection(('db.test', ${ports.count})).sendall(bytes(3_000_000))`);
       (await until(() => peers[0])).resetAndDestroy();
       expect(await running).toBe('reset\n3');
-      sandbox.connect();
+      sandbox.detachUse();
       await until(() => counts.length === 2);
       expect(counts).toEqual([3, 3_000_000]);
     });
@@ -213,7 +213,7 @@ socket.onopen = () => {
       sandbox.keepsConnections = true;
       await ask(open);
       expect(await ask(talk)).toBe('hi');
-      sandbox.connect();
+      sandbox.detachUse();
       peers.at(-1)!.write('news');
       newUse();
       expect(await ask(`peer.settimeout(0.1) or peer.recv(9).decode()`)).toBe('TimeoutError');

@@ -15,7 +15,7 @@ import type { Secret } from '#security/vault';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
 import { GuestBootstrap } from '../../libs/execution/sandbox/src/guest-bootstrap.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
-import { CertificateAuthority } from '../../libs/execution/sandbox/src/web/certificate-authority.js';
+import { CertificateAuthority } from '../../libs/execution/sandbox/src/network/certificate-authority.js';
 import { Stack } from '../support/stack.js';
 import { DRIVERS } from './drivers.js';
 
@@ -117,7 +117,7 @@ for (const [name, describe] of DRIVERS) {
 
     function newCall(secret: Partial<Secret> = {}, holder: { salt: Buffer } = sandbox) {
       const [web, output] = [proxy.open({}), new Output(1 << 20)];
-      sandbox.connect({ web, output });
+      sandbox.attachUse({ web, output });
       const usual = {
         tenantId: 'tenant',
         name: 'KEY',
@@ -203,7 +203,7 @@ for (const [name, describe] of DRIVERS) {
     });
 
     test('with no call running, nothing gets out', async () => {
-      sandbox.connect();
+      sandbox.detachUse();
       expect(await sandbox.run({ argv: ['curl', '-s', origins.http] })).not.toBe(0);
       expect(seen).toEqual([]);
     });

@@ -9,21 +9,21 @@ export const hasDocker =
 export const hasBubblewrap =
   spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0;
 
-export async function engine() {
+export async function dockerClient() {
   const { default: Docker } = await import('dockerode');
   return new Docker();
 }
 
 export async function containersLabelled(...label: string[]) {
-  return (await engine()).listContainers({ all: true, filters: { label } });
+  return (await dockerClient()).listContainers({ all: true, filters: { label } });
 }
 
 export async function volumesLabelled(...label: string[]) {
-  return (await (await engine()).listVolumes({ filters: { label } })).Volumes ?? [];
+  return (await (await dockerClient()).listVolumes({ filters: { label } })).Volumes ?? [];
 }
 
 export async function removeLabelled(label: string) {
-  const docker = await engine();
+  const docker = await dockerClient();
   const containers = (await containersLabelled(label)).map(({ Id }) => docker.getContainer(Id));
   await Promise.allSettled(
     containers.map((container) =>

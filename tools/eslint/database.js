@@ -15,7 +15,7 @@ const SEE_ALL_TENANTS = [
   'libs/execution/calls/src/admission/backlog.ts',
   'libs/execution/calls/src/store/{call-updates,call-writer,held-calls,refusals,running-calls}.ts',
   'libs/platform/events/src/outbox.ts',
-  'libs/security/identity/src/open-requests.ts',
+  'libs/security/identity/src/long-lived-requests.ts',
 
   // One round trip for each step of a program, where a tenant's transaction takes three.
   'libs/features/runs/src/step-store.ts',

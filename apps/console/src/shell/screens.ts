@@ -42,9 +42,9 @@ export interface Screen {
   detail?: Load;
 }
 
-const MEMBERS: Role[] = ['agent', 'reviewer', 'admin'];
+const TENANT_ROLES: Role[] = ['agent', 'reviewer', 'admin'];
 const REVIEWERS: Role[] = ['reviewer', 'admin'];
-const READERS: Role[] = ['reviewer', 'admin', 'operator'];
+const ALL_BUT_AGENTS: Role[] = ['reviewer', 'admin', 'operator'];
 
 /** In the order of the menu. A role's first screen is its home. */
 export const SCREENS: Screen[] = [
@@ -86,7 +86,7 @@ export const SCREENS: Screen[] = [
     label: 'Calls',
     path: '/calls',
     icon: Activity,
-    roles: MEMBERS,
+    roles: TENANT_ROLES,
     page: () => import('../calls/calls-page'),
     detail: () => import('../calls/call-page'),
   },
@@ -104,7 +104,7 @@ export const SCREENS: Screen[] = [
     label: 'Instances',
     path: '/instances',
     icon: Boxes,
-    roles: MEMBERS,
+    roles: TENANT_ROLES,
     page: () => import('../calls/instances-page'),
   },
   {
@@ -112,7 +112,7 @@ export const SCREENS: Screen[] = [
     label: 'Audit',
     path: '/audit',
     icon: ScrollText,
-    roles: READERS,
+    roles: ALL_BUT_AGENTS,
     spansUsers: true,
     page: () => import('../audit/audit-page'),
   },
@@ -121,7 +121,7 @@ export const SCREENS: Screen[] = [
     label: 'Skills',
     path: '/skills',
     icon: Blocks,
-    roles: READERS,
+    roles: ALL_BUT_AGENTS,
     spansUsers: true,
     page: () => import('../skills/skills-page'),
     detail: () => import('../skills/skill-page'),
@@ -175,7 +175,7 @@ export const SCREENS: Screen[] = [
     label: 'Runs',
     path: '/runs',
     icon: Workflow,
-    roles: MEMBERS,
+    roles: TENANT_ROLES,
     page: () => import('../automation/runs-page'),
     detail: () => import('../automation/run-page'),
   },
@@ -184,7 +184,7 @@ export const SCREENS: Screen[] = [
     label: 'Schedules',
     path: '/schedules',
     icon: CalendarClock,
-    roles: MEMBERS,
+    roles: TENANT_ROLES,
     page: () => import('../automation/schedules-page'),
   },
   {

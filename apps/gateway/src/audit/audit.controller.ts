@@ -16,12 +16,12 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { Caller, Endpoint, Id, OPERATOR, READERS } from '../http/endpoint.js';
+import { Caller, Endpoint, Id, OPERATOR, ALL_BUT_AGENTS } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';
 
 /** The operator reads the platform's chain: shared skills and deleted tenants. */
-const access = READERS;
+const access = ALL_BUT_AGENTS;
 
 const CHAIN = { 'application/x-ndjson': auditLineSchema };
 

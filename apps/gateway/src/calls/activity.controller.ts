@@ -12,7 +12,7 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { Caller, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
+import { Caller, Endpoint, Id, TENANT_ROLES } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';
 
@@ -21,7 +21,11 @@ export class ActivityController {
   constructor(private readonly activity: Activity) {}
 
   @Get()
-  @Endpoint({ access: MEMBERS, summary: 'List calls and refusals, newest first', reply: activityPageSchema })
+  @Endpoint({
+    access: TENANT_ROLES,
+    summary: 'List calls and refusals, newest first',
+    reply: activityPageSchema,
+  })
   list(
     @Caller() caller: Principal,
     @Query({ schema: activityFilterSchema }) filter: ActivityFilter,
@@ -31,7 +35,7 @@ export class ActivityController {
 
   @Get('export.csv')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'Download the matching calls and refusals for a spreadsheet, newest first',
     produces: { 'text/csv': TEXT },
   })
@@ -45,7 +49,7 @@ export class ActivityController {
   }
 
   @Get(':id')
-  @Endpoint({ access: MEMBERS, summary: 'Read a call or a refusal', reply: activityItemSchema })
+  @Endpoint({ access: TENANT_ROLES, summary: 'Read a call or a refusal', reply: activityItemSchema })
   get(@Caller() caller: Principal, @Id() id: string): Promise<ActivityItem> {
     return this.activity.get(caller, id);
   }

@@ -17,7 +17,7 @@ import {
 } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { CarriesCalls } from '../http/bodies.js';
-import { Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
+import { Caller, AGENTS_AND_ADMINS, CallOrigin, Endpoint, Id, TENANT_ROLES } from '../http/endpoint.js';
 import { sendEvents, sendFile, whileConnected } from '../http/streams.js';
 import { BYTES } from '../openapi/content.js';
 
@@ -31,7 +31,7 @@ export class CallsController {
   @Post()
   @CarriesCalls()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     summary: 'Call a tool',
     idempotent: true,
     reply: callSchema,
@@ -50,7 +50,7 @@ export class CallsController {
   }
 
   @Get()
-  @Endpoint({ access: MEMBERS, summary: 'List calls, newest first', reply: callPageSchema })
+  @Endpoint({ access: TENANT_ROLES, summary: 'List calls, newest first', reply: callPageSchema })
   list(
     @Caller() caller: Principal,
     @Query({ schema: callFilterSchema }) filter: CallFilter,
@@ -60,7 +60,7 @@ export class CallsController {
 
   @Get(':id')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'Read a call, waiting up to waitMs for it to end',
     reply: callSchema,
   })
@@ -73,14 +73,14 @@ export class CallsController {
   }
 
   @Post(':id/cancel')
-  @Endpoint({ access: CALLERS, summary: 'Cancel a call', reply: callSchema })
+  @Endpoint({ access: AGENTS_AND_ADMINS, summary: 'Cancel a call', reply: callSchema })
   cancel(@Caller() caller: Principal, @Id() id: string): Promise<Call> {
     return this.calls.cancel(caller, id);
   }
 
   @Get(':id/events')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: "Follow a call's status and output as server-sent events",
     produces: { 'text/event-stream': callEventSchema },
   })
@@ -92,7 +92,7 @@ export class CallsController {
   }
 
   @Get(':id/artifacts/:artifactId')
-  @Endpoint({ access: MEMBERS, summary: 'Download an artifact', produces: { '*/*': BYTES } })
+  @Endpoint({ access: TENANT_ROLES, summary: 'Download an artifact', produces: { '*/*': BYTES } })
   async artifact(
     @Caller() caller: Principal,
     @Id() id: string,

@@ -8,7 +8,7 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { Caller, CALLERS, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
+import { Caller, AGENTS_AND_ADMINS, Endpoint, Id, TENANT_ROLES } from '../http/endpoint.js';
 
 @Controller('v1/instances')
 export class InstancesController {
@@ -16,7 +16,7 @@ export class InstancesController {
 
   @Get()
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'List the live kernels, browsers and MCP servers',
     reply: instancePageSchema,
   })
@@ -28,7 +28,11 @@ export class InstancesController {
   }
 
   @Delete(':id')
-  @Endpoint({ access: CALLERS, summary: 'End an instance, and any call that is running in it', status: 204 })
+  @Endpoint({
+    access: AGENTS_AND_ADMINS,
+    summary: 'End an instance, and any call that is running in it',
+    status: 204,
+  })
   end(@Caller() caller: Principal, @Id() id: string): Promise<void> {
     return this.instances.end(caller, id);
   }

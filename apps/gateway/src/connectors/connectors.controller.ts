@@ -21,7 +21,7 @@ import {
   type Principal,
   type UpstreamChanges,
 } from '#shared/contracts';
-import { ADMINS, AUTHORS, Caller, Endpoint, READERS } from '../http/endpoint.js';
+import { ADMINS, ADMINS_AND_OPERATOR, Caller, Endpoint, ALL_BUT_AGENTS } from '../http/endpoint.js';
 
 @Controller('v1/connectors')
 export class ConnectorsController {
@@ -33,7 +33,7 @@ export class ConnectorsController {
 
   @Get()
   @Endpoint({
-    access: READERS,
+    access: ALL_BUT_AGENTS,
     summary: 'List the skills that are connectors',
     reply: connectorPageSchema,
   })
@@ -85,7 +85,7 @@ export class ConnectorsController {
 
   @Post(':name/check')
   @Endpoint({
-    access: AUTHORS,
+    access: ADMINS_AND_OPERATOR,
     summary: "Compare an MCP server's tools and prompts with the pinned ones",
     reply: upstreamChangesSchema,
     errors: ['upstream_failed'],
@@ -96,7 +96,7 @@ export class ConnectorsController {
 
   @Post(':name/accept')
   @Endpoint({
-    access: AUTHORS,
+    access: ADMINS_AND_OPERATOR,
     summary: 'Pin what a check showed',
     reply: installedSkillSchema,
     errors: ['conflict', 'upstream_failed'],

@@ -10,9 +10,9 @@ import {
   type TenantEvent,
 } from '#shared/contracts';
 import { EventFeed, Outbox } from '#platform/events';
-import { OpenRequests } from '#security/identity';
+import { LongLivedRequests } from '#security/identity';
 import { Lifecycle } from '#platform/process';
-import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
+import { Caller, Endpoint, TENANT_ROLES } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
 
 async function* toFrames(events: AsyncIterable<TenantEvent>): AsyncGenerator<ServerEvent> {
@@ -24,13 +24,13 @@ export class EventsController {
   constructor(
     private readonly outbox: Outbox,
     private readonly feed: EventFeed,
-    private readonly openRequests: OpenRequests,
+    private readonly longLivedRequests: LongLivedRequests,
     private readonly lifecycle: Lifecycle,
   ) {}
 
   @Get()
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'Read events, oldest first; with "Accept: text/event-stream", follow them',
     reply: eventPageSchema,
     produces: { 'text/event-stream': streamedEventSchema },
@@ -47,9 +47,9 @@ export class EventsController {
       return;
     }
     const cursor = eventCursorSchema.safeParse(headers['last-event-id']).data ?? filter.cursor;
-    this.openRequests.assertRoom(caller.tenantId);
+    this.longLivedRequests.assertRoom(caller.tenantId);
     const cutOff = new AbortController();
-    const openRequest = this.openRequests.open(caller, () => cutOff.abort());
+    const openRequest = this.longLivedRequests.open(caller, () => cutOff.abort());
     const signal = AbortSignal.any([whileConnected(reply, this.lifecycle.stopping), cutOff.signal]);
     try {
       await sendEvents(reply, toFrames(await this.feed.follow(caller, { ...filter, cursor }, signal)));

@@ -12,7 +12,7 @@ import {
 } from '#shared/contracts';
 import { WorkspaceFiles } from '#execution/runtimes';
 import { StreamsBody } from '../http/bodies.js';
-import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
+import { Caller, AGENTS_AND_ADMINS, Endpoint } from '../http/endpoint.js';
 import { sendFile } from '../http/streams.js';
 import { BYTES } from '../openapi/content.js';
 
@@ -33,7 +33,7 @@ export class FilesController {
   @Put('*')
   @StreamsBody()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     summary: 'Upload the body as a workspace file',
     consumes: { 'application/octet-stream': BYTES },
     reply: fileInfoSchema,
@@ -57,7 +57,7 @@ export class FilesController {
   }
 
   @Get('*')
-  @Endpoint({ access: CALLERS, summary: 'Download a workspace file', produces: { '*/*': BYTES } })
+  @Endpoint({ access: AGENTS_AND_ADMINS, summary: 'Download a workspace file', produces: { '*/*': BYTES } })
   async get(
     @Caller() caller: Principal,
     @FilePath() path: string,
@@ -68,7 +68,7 @@ export class FilesController {
   }
 
   @Delete('*')
-  @Endpoint({ access: CALLERS, summary: 'Delete a workspace file', status: 204 })
+  @Endpoint({ access: AGENTS_AND_ADMINS, summary: 'Delete a workspace file', status: 204 })
   remove(
     @Caller() caller: Principal,
     @FilePath() path: string,

@@ -18,13 +18,13 @@ export const ACCESS = Symbol('access');
 export const PER_USER = Symbol('perUser');
 export const TAKES_OAUTH = Symbol('takesOAuth');
 
-export const CALLERS: Access = ['agent', 'admin'];
+export const AGENTS_AND_ADMINS: Access = ['agent', 'admin'];
 export const REVIEWERS: Access = ['reviewer', 'admin'];
-export const MEMBERS: Access = ['agent', 'reviewer', 'admin'];
+export const TENANT_ROLES: Access = ['agent', 'reviewer', 'admin'];
 export const ADMINS: Access = ['admin'];
 export const OPERATOR: Access = ['operator'];
-export const AUTHORS: Access = ['admin', 'operator'];
-export const READERS: Access = ['reviewer', 'admin', 'operator'];
+export const ADMINS_AND_OPERATOR: Access = ['admin', 'operator'];
+export const ALL_BUT_AGENTS: Access = ['reviewer', 'admin', 'operator'];
 export const ANY_ROLE: Access = ['agent', 'reviewer', 'admin', 'operator'];
 
 declare module 'fastify' {

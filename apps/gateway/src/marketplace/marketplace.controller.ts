@@ -23,7 +23,7 @@ import {
   type SourcedCatalog,
 } from '#shared/contracts';
 import { Marketplace, Pins, Registry, registryReads } from '#features/marketplace';
-import { ADMINS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
+import { ADMINS, Caller, Endpoint, TENANT_ROLES } from '../http/endpoint.js';
 
 function toItemRef({ kind = 'skill', id, skill_id: alias, source_url: url }: MarketChoice): string {
   if (url)
@@ -48,7 +48,7 @@ export class MarketplaceController {
 
   @Get('search')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'Search the marketplace',
     reply: marketResultsSchema,
   })
@@ -61,7 +61,7 @@ export class MarketplaceController {
 
   @Get('catalog')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'Browse the marketplace',
     reply: sourcedCatalogSchema,
   })
@@ -80,7 +80,7 @@ export class MarketplaceController {
 
   @Get('installed')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'List the skills installed from the marketplace',
     reply: marketSkillListSchema,
   })

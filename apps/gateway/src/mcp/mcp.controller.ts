@@ -12,7 +12,7 @@ import {
 import { Lifecycle } from '#platform/process';
 import { McpEndpoint } from '#features/mcp';
 import { CarriesCalls } from '../http/bodies.js';
-import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
+import { Caller, AGENTS_AND_ADMINS, CallOrigin, Endpoint } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';
 
@@ -32,7 +32,7 @@ export class McpController {
   @Post()
   @CarriesCalls()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     takesOAuth: true,
     summary: 'The MCP server (Streamable HTTP)',
     consumes: { 'application/json': mcpMessageSchema },
@@ -68,7 +68,7 @@ export class McpController {
 
   @Get()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     takesOAuth: true,
     summary: "Announces changes of the MCP server's lists to a client that has a session id",
     produces: { 'text/event-stream': mcpEventSchema },
@@ -93,7 +93,7 @@ export class McpController {
 
   @Delete()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     takesOAuth: true,
     summary: 'Tells MCP clients that there is no session to end',
     status: 405,

@@ -12,7 +12,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Consents } from '#security/oauth';
-import { Caller, CALLERS, Endpoint } from '../http/endpoint.js';
+import { Caller, AGENTS_AND_ADMINS, Endpoint } from '../http/endpoint.js';
 
 @Controller('v1/consent')
 export class ConsentController {
@@ -20,7 +20,7 @@ export class ConsentController {
 
   @Get()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     summary: "Read an MCP client's request, in the browser where it began",
     reply: consentRequestSchema,
     errors: ['not_found'],
@@ -35,7 +35,7 @@ export class ConsentController {
 
   @Post()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     summary: "Grant or refuse an MCP client's request",
     reply: consentResultSchema,
     errors: ['not_found'],

@@ -20,7 +20,7 @@ import {
 } from '#shared/contracts';
 import { Runs } from '#features/runs';
 import { Lifecycle } from '#platform/process';
-import { Caller, CALLERS, CallOrigin, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
+import { Caller, AGENTS_AND_ADMINS, CallOrigin, Endpoint, Id, TENANT_ROLES } from '../http/endpoint.js';
 import { sendEvents, whileConnected } from '../http/streams.js';
 
 @Controller('v1')
@@ -33,7 +33,7 @@ export class RunsController {
 
   @Post('runs')
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     summary: 'Start an agent run: 200 when it has ended, 202 when not',
     idempotent: true,
     reply: runSchema,
@@ -52,7 +52,7 @@ export class RunsController {
   }
 
   @Get('runs')
-  @Endpoint({ access: MEMBERS, summary: 'List runs, newest first', reply: callPageSchema })
+  @Endpoint({ access: TENANT_ROLES, summary: 'List runs, newest first', reply: callPageSchema })
   list(
     @Caller() caller: Principal,
     @Query({ schema: callFilterSchema.omit({ tool: true }) }) filter: CallFilter,
@@ -61,7 +61,7 @@ export class RunsController {
   }
 
   @Get('runs/:id')
-  @Endpoint({ access: MEMBERS, summary: 'Read a run with its steps', reply: runSchema })
+  @Endpoint({ access: TENANT_ROLES, summary: 'Read a run with its steps', reply: runSchema })
   get(
     @Caller() caller: Principal,
     @Id() id: string,
@@ -72,7 +72,7 @@ export class RunsController {
 
   @Get('runs/:id/events')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: "Follow a run's progress as server-sent events",
     produces: { 'text/event-stream': callEventSchema },
   })
@@ -84,7 +84,11 @@ export class RunsController {
   }
 
   @Post('runs/:id/cancel')
-  @Endpoint({ access: CALLERS, summary: 'Cancel a run and the calls it is waiting for', reply: callSchema })
+  @Endpoint({
+    access: AGENTS_AND_ADMINS,
+    summary: 'Cancel a run and the calls it is waiting for',
+    reply: callSchema,
+  })
   cancel(@Caller() caller: Principal, @Id() id: string): Promise<Call> {
     return this.calls.cancel(caller, id);
   }

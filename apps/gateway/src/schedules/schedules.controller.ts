@@ -11,7 +11,7 @@ import {
   type ScheduleInfo,
 } from '#shared/contracts';
 import { toKeyScope, ScheduleRequests, Schedules } from '#features/schedules';
-import { ADMINS, Caller, CALLERS, Endpoint, Id, MEMBERS } from '../http/endpoint.js';
+import { ADMINS, Caller, AGENTS_AND_ADMINS, Endpoint, Id, TENANT_ROLES } from '../http/endpoint.js';
 
 @Controller('v1/schedules')
 export class SchedulesController {
@@ -39,7 +39,7 @@ export class SchedulesController {
 
   @Get()
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: "List reminders, tasks, subscriptions and skills' crons",
     reply: schedulePageSchema,
   })
@@ -51,25 +51,25 @@ export class SchedulesController {
   }
 
   @Get(':id')
-  @Endpoint({ access: MEMBERS, summary: 'Read a schedule', reply: scheduleSchema })
+  @Endpoint({ access: TENANT_ROLES, summary: 'Read a schedule', reply: scheduleSchema })
   get(@Caller() caller: Principal, @Id() id: string): Promise<ScheduleInfo> {
     return this.schedules.get(toKeyScope(caller), id);
   }
 
   @Post(':id/pause')
-  @Endpoint({ access: CALLERS, summary: 'Pause a schedule', reply: scheduleSchema })
+  @Endpoint({ access: AGENTS_AND_ADMINS, summary: 'Pause a schedule', reply: scheduleSchema })
   pause(@Caller() caller: Principal, @Id() id: string): Promise<ScheduleInfo> {
     return this.schedules.pause(toKeyScope(caller), id);
   }
 
   @Post(':id/resume')
-  @Endpoint({ access: CALLERS, summary: 'Resume a schedule', reply: scheduleSchema })
+  @Endpoint({ access: AGENTS_AND_ADMINS, summary: 'Resume a schedule', reply: scheduleSchema })
   resume(@Caller() caller: Principal, @Id() id: string): Promise<ScheduleInfo> {
     return this.schedules.resume(toKeyScope(caller), id);
   }
 
   @Delete(':id')
-  @Endpoint({ access: CALLERS, summary: 'Delete a schedule', status: 204 })
+  @Endpoint({ access: AGENTS_AND_ADMINS, summary: 'Delete a schedule', status: 204 })
   remove(@Caller() caller: Principal, @Id() id: string): Promise<void> {
     return this.schedules.remove(toKeyScope(caller), id);
   }

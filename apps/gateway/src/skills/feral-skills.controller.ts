@@ -13,7 +13,7 @@ import {
   type HttpBinding,
   type Principal,
 } from '#shared/contracts';
-import { AUTHORS, Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
+import { ADMINS_AND_OPERATOR, Caller, Endpoint, TENANT_ROLES } from '../http/endpoint.js';
 
 const reloadQuerySchema = z.object({ skill_id: labelSchema.optional() });
 
@@ -28,7 +28,7 @@ export class FeralSkillsController {
 
   @Get('skills')
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'List the skills that this key may call, as FERAL does',
     reply: feralSkillListSchema,
   })
@@ -59,7 +59,7 @@ export class FeralSkillsController {
 
   @Post('api/skills/reload')
   @Endpoint({
-    access: AUTHORS,
+    access: ADMINS_AND_OPERATOR,
     summary: 'Scan the watched folders now',
     reply: feralReloadSchema,
     errors: ['unloadable', 'no_source'],

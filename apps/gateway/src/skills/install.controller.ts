@@ -15,7 +15,7 @@ import {
   type TestReport,
 } from '#shared/contracts';
 import { StreamsBody } from '../http/bodies.js';
-import { AUTHORS, Caller, Endpoint, Id } from '../http/endpoint.js';
+import { ADMINS_AND_OPERATOR, Caller, Endpoint, Id } from '../http/endpoint.js';
 import { BUNDLE, withBundle } from './bundle-body.js';
 
 // The class's name is part of its routes' released operation ids.
@@ -30,7 +30,7 @@ export class AuthoringController {
   @Post('skills')
   @StreamsBody()
   @Endpoint({
-    access: AUTHORS,
+    access: ADMINS_AND_OPERATOR,
     summary: 'Install a skill',
     consumes: BUNDLE,
     reply: installResultSchema,
@@ -52,7 +52,11 @@ export class AuthoringController {
   }
 
   @Get('installations/:id')
-  @Endpoint({ access: AUTHORS, summary: 'Read the state of a slow install', reply: installationSchema })
+  @Endpoint({
+    access: ADMINS_AND_OPERATOR,
+    summary: 'Read the state of a slow install',
+    reply: installationSchema,
+  })
   installation(@Caller() { tenantId }: Principal, @Id() id: string): Promise<Installation> {
     return this.installations.get(tenantId, id);
   }
@@ -60,7 +64,7 @@ export class AuthoringController {
   @Post('skills/check')
   @StreamsBody()
   @Endpoint({
-    access: AUTHORS,
+    access: ADMINS_AND_OPERATOR,
     summary: 'Load a skill without installing it',
     consumes: BUNDLE,
     reply: installedSkillSchema,
@@ -74,7 +78,7 @@ export class AuthoringController {
   @Post('skills/test')
   @StreamsBody()
   @Endpoint({
-    access: AUTHORS,
+    access: ADMINS_AND_OPERATOR,
     summary: "Run a skill's own tests in a sandbox",
     consumes: BUNDLE,
     reply: testReportSchema,

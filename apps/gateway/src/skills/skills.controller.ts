@@ -23,7 +23,7 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { bundleToJson } from '#shared/formats';
-import { AUTHORS, Caller, Endpoint, READERS } from '../http/endpoint.js';
+import { ADMINS_AND_OPERATOR, Caller, Endpoint, ALL_BUT_AGENTS } from '../http/endpoint.js';
 
 const Name = (): ParameterDecorator =>
   Param('name', {
@@ -42,7 +42,7 @@ export class SkillsController {
   ) {}
 
   @Get()
-  @Endpoint({ access: READERS, summary: 'List skills', reply: skillListSchema })
+  @Endpoint({ access: ALL_BUT_AGENTS, summary: 'List skills', reply: skillListSchema })
   async list(
     @Caller() { tenantId }: Principal,
     @Query({ schema: offsetQuerySchema }) query: PageQuery,
@@ -54,14 +54,14 @@ export class SkillsController {
   }
 
   @Get(':name')
-  @Endpoint({ access: READERS, summary: 'Get a skill', reply: skillDetailSchema })
+  @Endpoint({ access: ALL_BUT_AGENTS, summary: 'Get a skill', reply: skillDetailSchema })
   get(@Caller() { tenantId }: Principal, @Name() name: string): Promise<SkillDetail> {
     return this.listings.get(tenantId, name);
   }
 
   @Patch(':name')
   @Endpoint({
-    access: AUTHORS,
+    access: ADMINS_AND_OPERATOR,
     summary: "Enable or disable a skill, mark it repeatable, or turn on a shared skill's crons",
     reply: skillDetailSchema,
   })
@@ -75,13 +75,17 @@ export class SkillsController {
   }
 
   @Delete(':name')
-  @Endpoint({ access: AUTHORS, summary: 'Remove a skill', status: 204 })
+  @Endpoint({ access: ADMINS_AND_OPERATOR, summary: 'Remove a skill', status: 204 })
   remove(@Caller() caller: Principal, @Name() name: string): Promise<void> {
     return this.store.remove(toAuthor(caller), name);
   }
 
   @Post(':name/rollback')
-  @Endpoint({ access: AUTHORS, summary: 'Make an earlier version the current one', reply: skillDetailSchema })
+  @Endpoint({
+    access: ADMINS_AND_OPERATOR,
+    summary: 'Make an earlier version the current one',
+    reply: skillDetailSchema,
+  })
   async rollBack(
     @Caller() caller: Principal,
     @Name() name: string,
@@ -93,7 +97,7 @@ export class SkillsController {
 
   @Get(':name/versions')
   @Endpoint({
-    access: READERS,
+    access: ALL_BUT_AGENTS,
     summary: "List a skill's versions, newest first",
     reply: skillVersionPageSchema,
   })
@@ -102,7 +106,7 @@ export class SkillsController {
   }
 
   @Get(':name/versions/:digest/files')
-  @Endpoint({ access: READERS, summary: "Get a version's files", reply: skillFilesSchema })
+  @Endpoint({ access: ALL_BUT_AGENTS, summary: "Get a version's files", reply: skillFilesSchema })
   async files(
     @Caller() { tenantId }: Principal,
     @Name() name: string,

@@ -12,7 +12,7 @@ import {
   type StatsQuery,
 } from '#shared/contracts';
 import { CallStats, LoadStats } from '#features/maintenance';
-import { Caller, Endpoint, READERS, REVIEWERS } from '../http/endpoint.js';
+import { Caller, Endpoint, ALL_BUT_AGENTS, REVIEWERS } from '../http/endpoint.js';
 
 @Controller('v1/stats')
 export class StatsController {
@@ -36,7 +36,7 @@ export class StatsController {
 
   @Get('queues')
   @Endpoint({
-    access: READERS,
+    access: ALL_BUT_AGENTS,
     summary: "Count unfinished calls by tier; for the operator, every tenant's",
     reply: queueDepthPageSchema,
   })

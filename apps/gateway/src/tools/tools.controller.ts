@@ -12,7 +12,7 @@ import {
   type ToolListing,
 } from '#shared/contracts';
 import { exportTool, joinExports } from '#shared/dialects';
-import { Caller, Endpoint, MEMBERS } from '../http/endpoint.js';
+import { Caller, Endpoint, TENANT_ROLES } from '../http/endpoint.js';
 
 @Controller('v1/tools')
 export class ToolsController {
@@ -20,7 +20,7 @@ export class ToolsController {
 
   @Get()
   @Endpoint({
-    access: MEMBERS,
+    access: TENANT_ROLES,
     summary: 'List the tools that this key may call',
     reply: toolsReplySchema,
   })

@@ -9,7 +9,7 @@ import {
 } from '#shared/contracts';
 import { Turns } from '#features/runs';
 import { CarriesCalls } from '../http/bodies.js';
-import { Caller, CALLERS, CallOrigin, Endpoint } from '../http/endpoint.js';
+import { Caller, AGENTS_AND_ADMINS, CallOrigin, Endpoint } from '../http/endpoint.js';
 
 @Controller('v1/turns')
 export class TurnsController {
@@ -18,7 +18,7 @@ export class TurnsController {
   @Post()
   @CarriesCalls()
   @Endpoint({
-    access: CALLERS,
+    access: AGENTS_AND_ADMINS,
     summary: "Run the tool calls in a model's reply",
     idempotent: true,
     reply: turnSchema,

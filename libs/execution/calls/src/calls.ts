@@ -18,7 +18,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { Keys, OpenRequests, mayUseTool } from '#security/identity';
+import { Keys, LongLivedRequests, mayUseTool } from '#security/identity';
 import { Bus } from '#platform/redis';
 import { inSpan, toTraceparent } from '#platform/telemetry';
 import { runPaced } from '#platform/process';
@@ -52,7 +52,7 @@ export class Calls {
     private readonly database: Database,
     private readonly bus: Bus,
     private readonly keys: Keys,
-    private readonly openRequests: OpenRequests,
+    private readonly longLivedRequests: LongLivedRequests,
     private readonly blobs: Blobs,
     private readonly admission: Admission,
     private readonly writer: CallWriter,
@@ -66,7 +66,7 @@ export class Calls {
   submit(principal: Principal, request: CallRequest, waitMs: number, origin: Origin = {}): Promise<Call> {
     return this.admit(principal, request, origin, async (row) => {
       // An accepted call is never refused. With no room to wait, or a revoked key, its current state is returned.
-      if (waitMs === 0 || needsNoMoreWork(row) || !this.openRequests.hasRoom(principal.tenantId))
+      if (waitMs === 0 || needsNoMoreWork(row) || !this.longLivedRequests.hasRoom(principal.tenantId))
         return this.view(principal, row);
       const wait = { isDone: needsNoMoreWork, waitMs, mayBeStale: false };
       return this.view(principal, (await this.waiter.wait(principal, row, wait)) ?? row);
@@ -97,7 +97,7 @@ export class Calls {
   async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
     const row = await this.read(principal, id);
     if (waitMs === 0 || hasEnded(row)) return this.view(principal, row);
-    this.openRequests.assertRoom(principal.tenantId);
+    this.longLivedRequests.assertRoom(principal.tenantId);
     const latest = await this.waiter.wait(principal, row, { isDone: hasEnded, waitMs, mayBeStale: true });
     if (!latest) throw new Problem('unauthenticated', 'The key or session ended during the wait.');
     return this.view(principal, latest);
@@ -144,7 +144,7 @@ export class Calls {
       const stopped = await this.get(
         principal,
         id,
-        this.openRequests.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
+        this.longLivedRequests.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
       );
       if (call.maxAttempts > 1) await this.parents.cancelOrphans();
       return stopped;
@@ -154,7 +154,7 @@ export class Calls {
   /** The call's statuses and output, from the start, until it ends or `signal` aborts. */
   async events(principal: Principal, id: string, signal: AbortSignal): Promise<AsyncGenerator<CallEvent>> {
     const row = await this.read(principal, id);
-    this.openRequests.assertRoom(principal.tenantId);
+    this.longLivedRequests.assertRoom(principal.tenantId);
     return this.follow(principal, row, signal);
   }
 

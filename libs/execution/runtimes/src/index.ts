@@ -10,5 +10,5 @@ export * from './http/http-result.js';
 export * from './http/response-summary.js';
 export * from './incoming-json/prepare-message.js';
 export * from './runtimes.module.js';
-export * from './sandbox/call-sandboxes.js';
-export * from './sandbox/sandboxed-call.js';
+export * from './sandbox/sandbox-call-runner.js';
+export * from './sandbox/sandbox-call-context.js';

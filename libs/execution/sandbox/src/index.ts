@@ -1,5 +1,5 @@
 export * from './bash.js';
-export * from './containers/tenant-containers.js';
+export * from './containers/broker-containers.js';
 export * from './containers/container.js';
 export * from './disk/workspaces.js';
 export * from './rpc-methods.js';
@@ -15,5 +15,5 @@ export * from './rehearsals.js';
 export * from './sandbox.js';
 export * from './sandbox.module.js';
 export * from './sandboxes.js';
-export * from './web/secret-placeholders.js';
-export * from './web/web-access.js';
+export * from './network/secret-placeholders.js';
+export * from './network/network-access.js';

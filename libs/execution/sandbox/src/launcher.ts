@@ -16,7 +16,7 @@ import {
 import { GuestBootstrap } from './guest-bootstrap.js';
 import { DeploymentId } from './deployment-id.js';
 import type { Sandbox } from './sandbox.js';
-import { CertificateAuthority } from './web/certificate-authority.js';
+import { CertificateAuthority } from './network/certificate-authority.js';
 
 export function defaultLimits(config: Config): SandboxLimits {
   return {
@@ -34,11 +34,11 @@ export class Launcher implements OnModuleInit {
   unavailable?: string;
   private readonly firstAttempt = Promise.withResolvers<undefined>();
   /** Resolves once the first attempt to get the driver working is over, which may include building an image. */
-  readonly firstAttemptEnded = this.firstAttempt.promise;
+  readonly driverChecked = this.firstAttempt.promise;
   /** Set even if the driver cannot start a sandbox, so that its orphans can be removed. */
   private selectedDriver?: Driver;
   /** Set once the driver has started a sandbox. */
-  private verifiedSetup?: { driver: Driver; guestProgram: GuestBootstrap };
+  private verifiedSetup?: { driver: Driver; guestBootstrap: GuestBootstrap };
   private needsPrepare = true;
   private browserPreparation?: Promise<string>;
   private readonly liveSandboxes = new Map<
@@ -62,7 +62,7 @@ export class Launcher implements OnModuleInit {
       this.firstAttempt.resolve(undefined);
       return;
     }
-    this.lifecycle.every(leaseMs, 'tend sandboxes', async () => {
+    this.lifecycle.every(leaseMs, 'check sandboxes', async () => {
       if (this.needsPrepare) await this.prepare();
       this.firstAttempt.resolve(undefined);
       // Orphans may be why no sandbox starts, as when they fill a quota.
@@ -92,9 +92,9 @@ export class Launcher implements OnModuleInit {
   }
 
   async launch(launch: Omit<LaunchSpec, 'id' | 'bootSource'>): Promise<Sandbox> {
-    const { driver, guestProgram } = await this.whenVerified();
+    const { driver, guestBootstrap } = await this.whenVerified();
     try {
-      return await this.start(driver, guestProgram, launch);
+      return await this.start(driver, guestBootstrap, launch);
     } catch (error) {
       this.needsPrepare ||= !(error instanceof TransientLaunchError);
       throw new Problem('sandbox_unavailable', `A sandbox could not be started. ${errorMessage(error)}`);
@@ -109,19 +109,19 @@ export class Launcher implements OnModuleInit {
     );
   }
 
-  private async whenVerified(): Promise<{ driver: Driver; guestProgram: GuestBootstrap }> {
-    await this.firstAttemptEnded;
+  private async whenVerified(): Promise<{ driver: Driver; guestBootstrap: GuestBootstrap }> {
+    await this.driverChecked;
     if (this.verifiedSetup && !this.unavailable) return this.verifiedSetup;
     throw new Problem('sandbox_unavailable', this.unavailable ?? 'The worker is stopping.');
   }
 
   private start(
     driver: Driver,
-    guestProgram: GuestBootstrap,
+    guestBootstrap: GuestBootstrap,
     launch: Omit<LaunchSpec, 'id' | 'bootSource'>,
   ): Promise<Sandbox> {
     const id = randomUUID();
-    const sandboxPromise = guestProgram.start(driver, { ...launch, id });
+    const sandboxPromise = guestBootstrap.start(driver, { ...launch, id });
     const forget = (): void => void this.liveSandboxes.delete(id);
     this.liveSandboxes.set(id, { owner: launch.owner, sandboxPromise });
     sandboxPromise.then(({ channel }) => channel.closed.addEventListener('abort', forget), forget);
@@ -137,15 +137,15 @@ export class Launcher implements OnModuleInit {
         (await chooseDriver(config, await deploymentId.id(), heartbeat.workerId));
       this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
-      const guestProgram = new GuestBootstrap(await this.authority.pem());
+      const guestBootstrap = new GuestBootstrap(await this.authority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
       const launch = { owner, limits: defaultLimits(config), signal: lifecycle.stopping };
-      await (await this.start(driver, guestProgram, launch)).destroy();
+      await (await this.start(driver, guestBootstrap, launch)).destroy();
       await rememberDriver(config, driver);
       heartbeat.sandbox = driver.description ?? driver.name;
       if (!this.verifiedSetup || this.unavailable) log.info({ driver: driver.name }, 'sandbox ready');
       [this.verifiedSetup, this.unavailable, this.needsPrepare] = [
-        { driver, guestProgram },
+        { driver, guestBootstrap },
         undefined,
         false,
       ];

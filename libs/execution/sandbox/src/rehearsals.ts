@@ -4,7 +4,7 @@ import { Config } from '#platform/config';
 import { errorMessage, Problem, rehearsalSchema, type Rehearsal } from '#shared/contracts';
 import type { Sandbox } from './sandbox.js';
 import { Sandboxes, type SandboxSpec } from './sandboxes.js';
-import { WebProxy } from './web/web-access.js';
+import { WebProxy } from './network/network-access.js';
 
 /** The share of the remaining time for the work. The rest is for finding the changes. */
 const WORK_SHARE = 0.75;

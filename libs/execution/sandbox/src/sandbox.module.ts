@@ -3,7 +3,7 @@ import { StorageModule } from '#platform/storage';
 import { EgressModule } from '#platform/egress';
 import { IdentityModule } from '#security/identity';
 import { HeartbeatModule } from '#platform/service';
-import { TenantContainers } from './containers/tenant-containers.js';
+import { BrokerContainers } from './containers/broker-containers.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { Workspaces } from './disk/workspaces.js';
 import { WorkspaceServer } from './workspace-server.js';
@@ -11,15 +11,15 @@ import { DeploymentId } from './deployment-id.js';
 import { Launcher } from './launcher.js';
 import { Rehearsals } from './rehearsals.js';
 import { Sandboxes } from './sandboxes.js';
-import { CertificateAuthority } from './web/certificate-authority.js';
-import { WebProxy } from './web/web-access.js';
+import { CertificateAuthority } from './network/certificate-authority.js';
+import { WebProxy } from './network/network-access.js';
 
 /** For workers only. Other processes reach them through `WorkerRpc`. */
 @Module({
   imports: [StorageModule, EgressModule, HeartbeatModule, IdentityModule],
   providers: [
     CertificateAuthority,
-    TenantContainers,
+    BrokerContainers,
     WorkspaceServer,
     DeploymentId,
     Launcher,
@@ -29,6 +29,6 @@ import { WebProxy } from './web/web-access.js';
     Workspaces,
     WorkspaceSizes,
   ],
-  exports: [TenantContainers, Rehearsals, Sandboxes, WebProxy, Workspaces],
+  exports: [BrokerContainers, Rehearsals, Sandboxes, WebProxy, Workspaces],
 })
 export class SandboxModule {}

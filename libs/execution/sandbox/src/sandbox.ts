@@ -8,8 +8,8 @@ import type { SandboxLimits } from './drivers/driver.js';
 import { SandboxFolder } from './files.js';
 import type { Output } from './output.js';
 import { WORKSPACE } from './paths.js';
-import { Relay } from './web/relay.js';
-import type { WebAccess } from './web/web-access.js';
+import { Relay } from './network/relay.js';
+import type { NetworkAccess } from './network/network-access.js';
 
 const EXIT_GRACE_MS = 2000;
 const INTERRUPT_PAUSE_MS = 1000;
@@ -47,7 +47,7 @@ export class Sandbox {
   /** Known only to the worker. This sandbox's placeholders are derived from it. */
   readonly salt = randomBytes(32);
   /** Set while its workspace is far past a limit. Commands can then make no file, and no resident program runs. */
-  overfull?: Problem;
+  overLimitError?: Problem;
   mayStayWarm = true;
   /** Whether TCP connections stay open between uses. They carry bytes only in a use that grants their address. */
   keepsConnections = false;
@@ -80,7 +80,7 @@ export class Sandbox {
   }
 
   /** Ends the current use with `cause`. An interruptible program is destroyed only if it will not stop. */
-  stop(cause: unknown): void {
+  abortUse(cause: unknown): void {
     if (this.stopped) return;
     this.stopped = { cause };
     if (!this.isInterruptible) void this.destroy(cause);
@@ -95,8 +95,8 @@ export class Sandbox {
         cwd: WORKSPACE,
         env: {},
         ...command,
-        file_bytes: this.overfull ? 0 : fileBytes,
-        may_create: !this.overfull,
+        file_bytes: this.overLimitError ? 0 : fileBytes,
+        may_create: !this.overLimitError,
       },
       z.int(),
     );
@@ -119,7 +119,7 @@ export class Sandbox {
     request: unknown,
     prepare?: (reply: string) => Promise<string>,
   ): Promise<unknown> {
-    if (this.overfull) throw this.overfull;
+    if (this.overLimitError) throw this.overLimitError;
     this.throwIfStopped();
     const program = { argv, cwd, env, file_bytes: fileBytes };
     const params = { program, request: JSON.stringify(request), may_restart: !this.isInstance };
@@ -159,7 +159,7 @@ export class Sandbox {
   }
 
   async sendLine(line: string): Promise<void> {
-    if (this.overfull) throw this.overfull;
+    if (this.overLimitError) throw this.overLimitError;
     await this.channel.requestVoid('server.send', { line });
   }
 
@@ -168,7 +168,7 @@ export class Sandbox {
     try {
       this.output?.add(stream, bytes);
     } catch (error) {
-      this.stop(error);
+      this.abortUse(error);
     }
   }
 
@@ -187,22 +187,25 @@ export class Sandbox {
     const timer = setTimeout(() => void this.destroy(), EXIT_GRACE_MS);
     await this.channel
       .requestVoid('resident.stop')
-      .then(() => this.meter?.finish())
+      .then(() => this.meter?.takeFinalReading())
       .catch(() => undefined);
     clearTimeout(timer);
     await this.destroy();
   }
 
-  /** For an instance. An idle program gets its moment to clean up, and a busy one is killed with `cause`. */
+  /** Implements `Instance.close`. An idle program gets its moment to clean up, and a busy one is killed with `cause`. */
   close(cause: unknown): Promise<void> {
     return this.output ? this.destroy(cause) : this.shutDown();
   }
 
-  /** Attaches the output and web access of a use. With no argument, detaches them. */
-  connect({ output, web }: { output?: Output; web?: WebAccess } = {}): void {
+  attachUse({ output, web }: { output?: Output; web?: NetworkAccess }): void {
     this.output = output;
     this.stopped = undefined;
     this.relay.serve(web, this.keepsConnections);
+  }
+
+  detachUse(): void {
+    this.attachUse({});
   }
 
   private throwIfStopped(): void {

@@ -7,7 +7,7 @@ import { defaultLimits, Launcher } from './launcher.js';
 import { Output } from './output.js';
 import type { Sandbox } from './sandbox.js';
 import { WarmPool } from './warm-pool.js';
-import type { WebAccess } from './web/web-access.js';
+import type { NetworkAccess } from './network/network-access.js';
 
 export interface SandboxSpec {
   tenant: Pick<Tenant, 'id' | 'limits'>;
@@ -34,10 +34,10 @@ export interface SandboxUse {
   /** Collects what programs print. If absent, output is dropped. */
   output?: Output;
   /** From `WebProxy.open`. If absent, the sandbox has no network. */
-  web?: WebAccess;
+  web?: NetworkAccess;
 }
 
-/** Lends sandboxes, each to one user at a time. Code that runs for a call goes through `CallSandboxes`. */
+/** Lends sandboxes, each to one user at a time. Code that runs for a call goes through `SandboxCallRunner`. */
 @Injectable()
 export class Sandboxes {
   private readonly warm: WarmPool;
@@ -55,8 +55,8 @@ export class Sandboxes {
   }
 
   /** Resolves once this worker knows whether it has a sandbox. */
-  get firstAttemptEnded(): Promise<void> {
-    return this.launcher.firstAttemptEnded;
+  get driverChecked(): Promise<void> {
+    return this.launcher.driverChecked;
   }
 
   /** For `Runtime.unavailable`. While there is a reason, `use` rejects with `sandbox_unavailable`. */
@@ -140,15 +140,15 @@ export class Sandboxes {
     work: () => Promise<Result>,
   ): Promise<Result> {
     const { signal, web, output = new Output(this.config.sandboxOutputBytes) } = use;
-    const stop = (): void => sandbox.stop(signal.reason);
+    const stop = (): void => sandbox.abortUse(signal.reason);
     signal.throwIfAborted();
     signal.addEventListener('abort', stop);
-    sandbox.connect({ output, web });
+    sandbox.attachUse({ output, web });
     try {
       return await work();
     } finally {
       signal.removeEventListener('abort', stop);
-      sandbox.connect();
+      sandbox.detachUse();
     }
   }
 

@@ -4,7 +4,7 @@ import { Blobs } from '#platform/storage';
 import { Config } from '#platform/config';
 import { Tenants } from '#security/identity';
 import { Bus, WorkerRpc, type Topic } from '#platform/redis';
-import { TenantContainers } from './containers/tenant-containers.js';
+import { BrokerContainers } from './containers/broker-containers.js';
 import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { WORKSPACE_SANDBOX_SPEC, Workspaces, type MeteredWorkspace } from './disk/workspaces.js';
 import type { PurgeScope, WorkspaceOwner } from './drivers/driver.js';
@@ -25,7 +25,7 @@ export class WorkspaceServer implements OnModuleInit {
     private readonly bus: Bus,
     private readonly blobs: Blobs,
     private readonly tenants: Tenants,
-    private readonly broker: TenantContainers,
+    private readonly broker: BrokerContainers,
     private readonly launcher: Launcher,
     private readonly sandboxes: Sandboxes,
     private readonly workspaces: Workspaces,

@@ -19,7 +19,7 @@ import {
 } from '#shared/contracts';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
-import { confineToInspectedHosts, confinedDigest } from './named-hosts.js';
+import { limitToNamedHosts, hostLimitedDigest } from './named-hosts.js';
 
 export function toAuthor(principal: Principal): Author {
   return { tenantId: principal.tenantId, actor: actorName(principal) };
@@ -83,7 +83,7 @@ export class Installer {
       pinned &&
       versionFromFiles.skill.discovery?.volatile &&
       (await this.store.pinned(author, versionFromFiles));
-    const digest = pinnedDigest || (confined ? confinedDigest(versionFromFiles) : versionFromFiles.digest);
+    const digest = pinnedDigest || (confined ? hostLimitedDigest(versionFromFiles) : versionFromFiles.digest);
     if (await this.store.has({ owner, digest })) {
       const stored = await this.catalog.version(owner, digest);
       await veto?.({ ...stored, files: versionFromFiles.files });
@@ -91,7 +91,7 @@ export class Installer {
     }
     const versionAfterDiscovery = await this.inspector.complete(owner, versionFromFiles, pinsPackages);
     const version = confined
-      ? confineToInspectedHosts(versionAfterDiscovery, versionFromFiles)
+      ? limitToNamedHosts(versionAfterDiscovery, versionFromFiles)
       : versionAfterDiscovery;
     await veto?.(version);
     await this.store.add(author, version);

@@ -59,12 +59,12 @@ export function listNamedHosts({ skill, files }: Pick<NewVersion, 'skill' | 'fil
   return wantsAnyHost ? [ANY_HOST] : [...hosts].sort();
 }
 
-/** The same files are two versions: one that `confineToInspectedHosts` has limited, and one that it has not. */
-export const confinedDigest = ({ files, digest }: NewVersion): string =>
+/** The same files are two versions: one that `limitToNamedHosts` has limited, and one that it has not. */
+export const hostLimitedDigest = ({ files, digest }: NewVersion): string =>
   bundleDigest(files, `confined ${digest}`);
 
 /** Limits a version to the hosts and secrets that its files showed before any code ran. */
-export function confineToInspectedHosts(
+export function limitToNamedHosts(
   versionAfterDiscovery: NewVersion,
   versionFromFiles: NewVersion,
 ): NewVersion {
@@ -75,7 +75,7 @@ export function confineToInspectedHosts(
     .map(({ name }) => `It does not get the secret ${name}, which its files do not show.`);
   return {
     ...versionAfterDiscovery,
-    digest: confinedDigest(versionAfterDiscovery),
+    digest: hostLimitedDigest(versionAfterDiscovery),
     skill: {
       ...skill,
       onlyHosts: listNamedHosts(versionFromFiles),

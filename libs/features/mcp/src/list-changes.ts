@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '#execution/catalog';
 import { Lifecycle } from '#platform/process';
 import type { Principal } from '#shared/contracts';
-import { OpenRequests } from '#security/identity';
+import { LongLivedRequests } from '#security/identity';
 import { Policies } from '#security/policy';
 
 const CHECK_MS = 500;
@@ -20,7 +20,7 @@ export class ListChanges {
   constructor(
     private readonly catalog: Catalog,
     private readonly policies: Policies,
-    private readonly openRequests: OpenRequests,
+    private readonly longLivedRequests: LongLivedRequests,
     lifecycle: Lifecycle,
   ) {
     lifecycle.every(CHECK_MS, 'notice changed lists', () =>
@@ -30,7 +30,7 @@ export class ListChanges {
 
   /** Yields after each change from now on, until `signal` aborts or the credential ends. */
   async open(principal: Principal, signal: AbortSignal): Promise<AsyncGenerator<void>> {
-    this.openRequests.assertRoom(principal.tenantId);
+    this.longLivedRequests.assertRoom(principal.tenantId);
     return this.follow(principal, await this.takeFingerprint(principal.tenantId), signal);
   }
 
@@ -39,7 +39,7 @@ export class ListChanges {
     const watched = this.tenants.get(tenantId) ?? { fingerprint: first, wakers: new Set() };
     let resume: (() => void) | undefined;
     const wake = (): void => resume?.();
-    const openRequest = this.openRequests.open(principal, wake);
+    const openRequest = this.longLivedRequests.open(principal, wake);
     this.tenants.set(tenantId, watched);
     watched.wakers.add(wake);
     signal.addEventListener('abort', wake);

@@ -3,7 +3,7 @@ import { EgressModule } from '#platform/egress';
 import { KeyringModule } from '#platform/keyring';
 import { BearerAuthenticator } from './bearer-authenticator.js';
 import { Keys } from './keys.js';
-import { OpenRequests } from './open-requests.js';
+import { LongLivedRequests } from './long-lived-requests.js';
 import { Parties } from './parties.js';
 import { SignIns } from './sign-ins.js';
 import { Issuers } from './sso/issuers.js';
@@ -15,8 +15,8 @@ import { TenantFinder } from './sso/tenant-finder.js';
 import { Tenants } from './tenants.js';
 
 @Module({
-  providers: [Keys, OpenRequests, Parties, Tenants],
-  exports: [Keys, OpenRequests, Parties, Tenants],
+  providers: [Keys, LongLivedRequests, Parties, Tenants],
+  exports: [Keys, LongLivedRequests, Parties, Tenants],
 })
 export class IdentityModule {}
 

@@ -11,4 +11,4 @@ export * from './sso/providers.js';
 export * from './sso/sign-in-flow.js';
 export { SSO_EGRESS_SOURCE } from './sso/issuers.js';
 export * from './tenants.js';
-export * from './open-requests.js';
+export * from './long-lived-requests.js';

@@ -28,7 +28,7 @@ import {
   toKey,
   WHERE_NOT_PERSON,
 } from './key-rows.js';
-import { CREDENTIAL_ENDED } from './open-requests.js';
+import { CREDENTIAL_ENDED } from './long-lived-requests.js';
 import { OPERATOR, toPrincipal } from './principals.js';
 import { narrowRights } from './rights.js';
 
@@ -148,7 +148,7 @@ export class Keys {
       await recordAudit(tx, { tenantId, actor: actorName(editor), action: 'key.updated', details });
       return toKey(savedRow);
     });
-    this.forgetTenant(tenantId);
+    this.invalidateTenant(tenantId);
     return updatedKey;
   }
 
@@ -188,7 +188,7 @@ export class Keys {
   }
 
   /** Forgets a tenant's cached keys, after some were erased with their user or tenant, or people's rights changed. */
-  forgetTenant(tenantId: string): void {
+  invalidateTenant(tenantId: string): void {
     this.byHash.invalidateTenant(tenantId);
     this.bus.publish(CREDENTIAL_ENDED, tenantId);
   }

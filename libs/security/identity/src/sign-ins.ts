@@ -107,7 +107,7 @@ export class SignIns {
   }
 
   /** Forgets a tenant's cached sign-ins, after some were deleted. */
-  forgetTenant(tenantId: string): void {
+  invalidateTenant(tenantId: string): void {
     this.bearerSignIns.invalidateTenant(tenantId);
   }
 

@@ -188,7 +188,7 @@ export class CallContext implements RunningCall {
     });
   }
 
-  forgetInstance(): Promise<void> {
+  closeInstance(): Promise<void> {
     return this.services.instances.forget(this.claim);
   }
 

@@ -47,7 +47,7 @@ export class Dispatcher implements OnApplicationBootstrap {
     await this.heartbeat.offer(() => ({
       lanes: workerLanes,
       tiers: workerTiers,
-      missing: this.runtimes.missing(),
+      missing: this.runtimes.listUnavailable(),
     }));
     this.lifecycle.onStop('drain', async () => {
       const deadline = setTimeout(() => this.leases.stopAll(WORKER_STOPPED), this.config.drainMs);

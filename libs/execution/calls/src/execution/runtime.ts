@@ -64,7 +64,7 @@ export interface RunningCall {
     work: (instance: InstanceKind) => Promise<Result>,
   ): Promise<Result>;
   /** Closes that instance because the caller asked to. */
-  forgetInstance(): Promise<void>;
+  closeInstance(): Promise<void>;
   /** Set once `useInstance` has had to replace an instance that was lost. */
   isRestarted: boolean;
   /** A digest that is equal for the calls that may share an instance at one time. */

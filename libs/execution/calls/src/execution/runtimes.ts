@@ -33,7 +33,7 @@ export class Runtimes {
   }
 
   /** The runtimes that cannot work here, each with its reason. */
-  missing(): Record<string, string> {
+  listUnavailable(): Record<string, string> {
     const reasons = [...this.byName].map(([name, runtime]) => [name, runtime.unavailable?.()]);
     return Object.fromEntries(reasons.filter(([, reason]) => reason)) as Record<string, string>;
   }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { OutputChunk, Principal } from '#shared/contracts';
-import { OpenRequests } from '#security/identity';
+import { LongLivedRequests } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { isTransient } from '../transient-errors.js';
 import type { CallRow } from './call-row.js';
@@ -18,7 +18,7 @@ export interface Wait {
 export class CallWaiter {
   constructor(
     private readonly lifecycle: Lifecycle,
-    private readonly openRequests: OpenRequests,
+    private readonly longLivedRequests: LongLivedRequests,
     private readonly updates: CallUpdates,
   ) {}
 
@@ -29,7 +29,7 @@ export class CallWaiter {
     { isDone, waitMs, mayBeStale }: Wait,
   ): Promise<CallRow | undefined> {
     const watch = this.updates.watch(row, mayBeStale);
-    const openRequest = this.openRequests.open(principal, () => watch.wake());
+    const openRequest = this.longLivedRequests.open(principal, () => watch.wake());
     const time = { isUp: false };
     const timer = setTimeout(() => {
       time.isUp = true;
@@ -56,7 +56,7 @@ export class CallWaiter {
     signal: AbortSignal,
   ): AsyncGenerator<CallRow | OutputChunk> {
     const watch = this.updates.watch(row, true);
-    const openRequest = this.openRequests.open(principal, () => watch.wake());
+    const openRequest = this.longLivedRequests.open(principal, () => watch.wake());
     signal.addEventListener('abort', () => watch.wake());
     const isOpen = (): boolean => !signal.aborted && !openRequest.isCutOff;
     try {

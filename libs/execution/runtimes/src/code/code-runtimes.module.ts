@@ -9,7 +9,7 @@ import { JavaScriptRuntime } from '../javascript/javascript.runtime.js';
 import { SkillToolCalls } from '../javascript/skill-tool-calls.js';
 import { StdioMcpRuntime } from '../mcp/stdio.runtime.js';
 import { PythonRuntime } from '../python/python.runtime.js';
-import { CallSandboxesModule } from '../sandbox/call-sandboxes.js';
+import { CallSandboxesModule } from '../sandbox/sandbox-call-runner.js';
 import { WasmRuntime } from '../wasm/wasm.runtime.js';
 import { Dependencies } from './dependencies.js';
 import { CodeInspector } from './code-inspector.js';

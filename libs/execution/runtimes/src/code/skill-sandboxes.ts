@@ -3,8 +3,8 @@ import type { RunningCall, ToolResult } from '#execution/calls';
 import { SkillStore, type SkillVersion } from '#execution/catalog';
 import type { PythonBinding } from '#shared/contracts';
 import type { Sandbox } from '#execution/sandbox';
-import { CallSandboxes, type CallSandboxSpec } from '../sandbox/call-sandboxes.js';
-import type { SandboxedCall } from '../sandbox/sandboxed-call.js';
+import { SandboxCallRunner, type CallSandboxSpec } from '../sandbox/sandbox-call-runner.js';
+import type { SandboxCallContext } from '../sandbox/sandbox-call-context.js';
 import { askHost, hostProgram, toResult, type AskHost, type Host } from './host-protocol.js';
 import { copySkill } from './layout.js';
 
@@ -20,7 +20,7 @@ export function requireSource({ source, tool }: RunningCall): SkillVersion {
 @Injectable()
 export class SkillSandboxes {
   constructor(
-    private readonly sandboxes: CallSandboxes,
+    private readonly sandboxes: SandboxCallRunner,
     private readonly store: SkillStore,
   ) {}
 
@@ -31,7 +31,7 @@ export class SkillSandboxes {
   /** `work` gets a placeholder for each secret that is set, and restarts the call's clock once it is ready. */
   use(
     call: RunningCall,
-    work: (sandboxed: SandboxedCall, secrets: Record<string, string>) => Promise<ToolResult>,
+    work: (sandboxed: SandboxCallContext, secrets: Record<string, string>) => Promise<ToolResult>,
     spec: CallSandboxSpec = { workspace: 'mounted' },
   ): Promise<ToolResult> {
     const source = requireSource(call);

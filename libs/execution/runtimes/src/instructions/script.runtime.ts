@@ -90,7 +90,7 @@ export class ScriptRuntime implements Runtime {
     return this.sandboxes.use(
       call,
       async ({ sandbox, output }, secrets) => {
-        const isWatched = isCommand && !sandbox.overfull;
+        const isWatched = isCommand && !sandbox.overLimitError;
         if (isWatched) await sandbox.folder('/tmp').write(STARTED, new Uint8Array());
         call.restartClock();
         const exitCode = await this.start(sandbox, argv, call.args, secrets);

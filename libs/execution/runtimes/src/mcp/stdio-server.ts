@@ -159,7 +159,7 @@ export class StdioServer implements Instance {
       !message?.jsonrpc || ('method' in message && message.method === 'notifications/message');
     if (isLogLine) this.sandbox.print('stderr', Buffer.from(line));
     if (!isLogLine && ++this.unasked > MAX_UNASKED_MESSAGES)
-      this.sandbox.stop(
+      this.sandbox.abortUse(
         new Problem(
           'output_limit',
           `The MCP server was stopped after ${MAX_UNASKED_MESSAGES} messages in a row.`,

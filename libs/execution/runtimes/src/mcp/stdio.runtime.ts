@@ -15,7 +15,7 @@ import { Vault } from '#security/vault';
 import { Dependencies } from '../code/dependencies.js';
 import { copySkill } from '../code/layout.js';
 import { requireSource, SkillSandboxes, START_MS } from '../code/skill-sandboxes.js';
-import type { SandboxedCall } from '../sandbox/sandboxed-call.js';
+import type { SandboxCallContext } from '../sandbox/sandbox-call-context.js';
 import { SharedUses } from '../sandbox/shared-uses.js';
 import { describeServer, toOutboundContext } from './listing.js';
 import { readPackageVersions } from './package-versions.js';
@@ -80,7 +80,11 @@ export class StdioMcpRuntime implements Runtime {
     });
   }
 
-  private async send(call: RunningCall, server: StdioServer, sandboxed: SandboxedCall): Promise<ToolResult> {
+  private async send(
+    call: RunningCall,
+    server: StdioServer,
+    sandboxed: SandboxCallContext,
+  ): Promise<ToolResult> {
     const secrets = await sandboxed.secrets(requireSource(call).skill.secrets);
     const connection = await server.connect(secrets, call.signal);
     call.signal.throwIfAborted();

@@ -10,10 +10,10 @@ import {
   type FileList,
   type Sandbox,
   type SandboxSpec,
-  type WebAccess,
+  type NetworkAccess,
 } from '#execution/sandbox';
 import { activeTraceparent } from '#platform/telemetry';
-import { SandboxedCall } from './sandboxed-call.js';
+import { SandboxCallContext } from './sandbox-call-context.js';
 
 /** Further calls keep their slots, which bounds them. */
 const MAX_CALLS_IN_ONE_SLOT = 256;
@@ -22,7 +22,7 @@ interface SharedUse {
   overlap: string | null;
   calls: Set<RunningCall>;
   output: Output;
-  web: WebAccess;
+  web: NetworkAccess;
   /** Resolves once the sandbox is metered and on the network. */
   ready: Promise<unknown>;
   /** Ends the use, and gives the files that were written under /data/out. */
@@ -52,14 +52,16 @@ export class SharedUses {
     private readonly web: WebProxy,
   ) {}
 
-  /** Unlike `CallSandboxes.run`, a stop leaves the sandbox alone: `work` must heed the call's signal. */
+  /** Unlike `SandboxCallRunner.run`, a stop leaves the sandbox alone: `work` must heed the call's signal. */
   async run(
     call: RunningCall,
     lent: SharedSandbox,
-    work: (sandboxed: SandboxedCall) => Promise<ToolResult>,
+    work: (sandboxed: SandboxCallContext) => Promise<ToolResult>,
   ): Promise<ToolResult> {
     const use = await this.join(call, lent);
-    const sandboxed = Object.assign(new SandboxedCall(call, use.output, use.web), { sandbox: lent.sandbox });
+    const sandboxed = Object.assign(new SandboxCallContext(call, use.output, use.web), {
+      sandbox: lent.sandbox,
+    });
     const working = use.ready.then(() => work(sandboxed));
     await working.catch(() => undefined);
     use.calls.delete(call);

@@ -53,14 +53,14 @@ export class Meter {
     return this.read('watch_idle', { ceiling });
   }
 
-  async end(): Promise<Reading> {
+  async endUse(): Promise<Reading> {
     const reading = await this.read('end', {});
     this.isSettled = !reading.isWatching && !this.hasKilled;
     return reading;
   }
 
-  async finish(): Promise<void> {
-    if (!this.isSettled) this.finalBytes = (await this.end()).bytes;
+  async takeFinalReading(): Promise<void> {
+    if (!this.isSettled) this.finalBytes = (await this.endUse()).bytes;
   }
 
   private async read(method: string, params: object): Promise<Reading> {

@@ -140,7 +140,7 @@ export class WorkspaceSizes implements OnModuleInit {
       signal: this.lifecycle.stopping,
     });
     try {
-      const reading = await sandbox.meter?.end();
+      const reading = await sandbox.meter?.endUse();
       if (reading) await this.record(owner, reading.bytes);
     } finally {
       // Not awaited: the tenant's next calls wait for this method.
@@ -150,7 +150,7 @@ export class WorkspaceSizes implements OnModuleInit {
 
   /** Takes over the mounts of lost workers, and retries this worker's failed measurements. */
   private async recountAbandoned(): Promise<void> {
-    await this.launcher.firstAttemptEnded;
+    await this.launcher.driverChecked;
     if (this.launcher.unavailable) return;
     const { rows } = await this.database.allTenants.pool.query<Mount>(
       `UPDATE workspace_mounts SET worker_id = $1 WHERE id = ANY (ARRAY(

@@ -53,7 +53,7 @@ export class MeteredWorkspace {
   async write(path: string, size: number, content: ByteSource): Promise<void> {
     const folder = this.sandbox.folder(WORKSPACE);
     if (this.bytes + size > this.limit) {
-      if (this.bytes + size - (await folder.fileSize(path)) > this.limit) throw this.full();
+      if (this.bytes + size - (await folder.fileSize(path)) > this.limit) throw this.createFullError();
       this.uploadBytes = size;
       await this.meter.watch(this.ceiling);
     }
@@ -61,7 +61,7 @@ export class MeteredWorkspace {
     this.uploadBytes = 0;
   }
 
-  full(): Problem {
+  createFullError(): Problem {
     return new Problem(
       'workspace_full',
       `The workspace may hold ${this.limit} bytes and has no room left. Delete files from it first.`,
@@ -98,8 +98,8 @@ export class Workspaces {
     const [first] = await Promise.all([meter.begin(limit), prepared]);
     const workspace = new MeteredWorkspace(sandbox, meter, limit, first.bytes);
     const isOverfull = first.isTooDeep || first.bytes - room(others) > MAX_EXCESS_BYTES;
-    sandbox.overfull = isOverfull ? workspace.full() : undefined;
-    meter.onFull = () => void sandbox.destroy(workspace.full());
+    sandbox.overLimitError = isOverfull ? workspace.createFullError() : undefined;
+    meter.onFull = () => void sandbox.destroy(workspace.createFullError());
 
     let recorded = own;
     const share = async ({ bytes }: Pick<Reading, 'bytes'>): Promise<void> => {
@@ -118,7 +118,7 @@ export class Workspaces {
     // A sandbox that was destroyed gives no reading; `WorkspaceSizes` measures its workspace.
     if (channel.closed.aborted) await outcome;
     const [last, written] = await Promise.all([
-      meter.end(),
+      meter.endUse(),
       channel.request('workspace.written', {}, fileListSchema),
     ]);
     const { ceiling } = workspace;
@@ -131,7 +131,7 @@ export class Workspaces {
         .catch(() => undefined);
     channel.closed.throwIfAborted();
     if (last.bytes > Math.min(ceiling, workspace.ceiling) || (last.isTooDeep && !first.isTooDeep))
-      throw workspace.full();
+      throw workspace.createFullError();
     return outcome;
   }
 }

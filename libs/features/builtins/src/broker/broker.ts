@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { invalid, type JsonObject } from '#shared/contracts';
-import { TenantContainers, type BrokerContainer, type WorkspaceOwner } from '#execution/sandbox';
+import { BrokerContainers, type BrokerContainer, type WorkspaceOwner } from '#execution/sandbox';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
 const input = z.strictObject({
@@ -52,7 +52,7 @@ export class BrokerTool implements Runtime {
     input,
   });
 
-  constructor(private readonly broker: TenantContainers) {}
+  constructor(private readonly broker: BrokerContainers) {}
 
   unavailable(): string | undefined {
     return this.broker.unavailable;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { markTruncated, Problem, parseUrl, type JsonObject } from '#shared/contracts';
-import { CallSandboxes, type CallSandboxSpec } from '#execution/runtimes';
+import { SandboxCallRunner, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
 import { requireArgument } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
@@ -155,7 +155,7 @@ export class BrowserTool implements Runtime {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
-    private readonly callSandboxes: CallSandboxes,
+    private readonly callSandboxes: SandboxCallRunner,
     private readonly sessions: BrowserSessions,
   ) {}
 
@@ -198,7 +198,7 @@ export class BrowserTool implements Runtime {
 
   private async close(call: BrowserCall, key: SessionKey): Promise<ToolResult> {
     await this.sessions.remove(key);
-    await call.forgetInstance();
+    await call.closeInstance();
     return { output: `Closed the session "${key.name}".`, data: { session: key.name } };
   }
 }

@@ -4,7 +4,7 @@ import { Config, VERSION } from '#platform/config';
 import { Problem } from '#shared/contracts';
 import { Gate, readBody } from '#platform/egress';
 import { OverrunError, runInThread, type ThreadJob } from '#platform/process';
-import type { Page } from './readers/page.js';
+import type { FetchedPage } from './readers/page.js';
 import type { Readers, ReadRequest } from './readers/read-job.js';
 
 const READ: ThreadJob<ReadRequest, unknown> = {
@@ -23,7 +23,7 @@ export const USER_AGENT = `Mozilla/5.0 (compatible; Skillyard/${VERSION})`;
 export const withScheme = (url: string): string =>
   /^[a-z][\w+.-]*:(?!\d)/i.test(url.trim()) ? url.trim() : `https://${url.trim()}`;
 
-export const cutNote = ({ truncated }: Page): string =>
+export const cutNote = ({ truncated }: FetchedPage): string =>
   truncated ? '\n[Only the start of this very large page was read.]' : '';
 
 /** Fetches documents and parses them on threads, where a huge or deeply nested document can be stopped. */
@@ -35,7 +35,11 @@ export class PageFetcher {
   ) {}
 
   /** A status from 400 up is a failure. */
-  async get({ egress }: FetchingCall, url: string, headers: Record<string, string> = {}): Promise<Page> {
+  async get(
+    { egress }: FetchingCall,
+    url: string,
+    headers: Record<string, string> = {},
+  ): Promise<FetchedPage> {
     const page = await this.load(
       await this.gate.fetch(withScheme(url), { headers: { 'user-agent': USER_AGENT, ...headers } }, egress),
     );
@@ -44,7 +48,7 @@ export class PageFetcher {
     return page;
   }
 
-  async load(response: Response): Promise<Page> {
+  async load(response: Response): Promise<FetchedPage> {
     const { url, status, headers } = response;
     return {
       url,

@@ -10,7 +10,7 @@ import { parseLocale, toBraveLanguage } from './locale.js';
 import { PageFetcher, USER_AGENT } from './page-fetcher.js';
 import { parseJsonPage } from './readers/json.js';
 import type { SearchResult } from './readers/duckduckgo.js';
-import type { Page } from './readers/page.js';
+import type { FetchedPage } from './readers/page.js';
 
 const BRAVE_KEY = 'BRAVE_API_KEY';
 const MAX_SNIPPET_CHARS = 300;
@@ -40,7 +40,7 @@ const braveSchema = z.object({
 
 const hostLabel = (url: string): string => formatDestination(toDestination(new URL(url)));
 
-function parseReply<Reply>(page: Page, schema: z.ZodType<Reply>): Reply {
+function parseReply<Reply>(page: FetchedPage, schema: z.ZodType<Reply>): Reply {
   const reply = limitIssues(schema).safeParse(parseJsonPage(page));
   if (!reply.success)
     throw new Problem('upstream_failed', `${hostLabel(page.url)} did not answer with search results.`);
@@ -138,7 +138,7 @@ export class WebSearchTool implements Runtime {
     }));
   }
 
-  private async ask({ egress }: Pick<SearchCall, 'egress'>, url: URL, init: GateInit): Promise<Page> {
+  private async ask({ egress }: Pick<SearchCall, 'egress'>, url: URL, init: GateInit): Promise<FetchedPage> {
     const page = await this.pages.load(await this.gate.fetch(url, init, egress));
     if (page.status < 400) return page;
     const hints = {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { markTruncated, type Rehearsal } from '#shared/contracts';
-import { CallSandboxes } from '#execution/runtimes';
+import { SandboxCallRunner } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE_SANDBOX_SPEC, type Command, type Output } from '#execution/sandbox';
 import type { ConfiguredToolFields } from '../builtin.js';
 import { buildPackageManagerEnv, isPackageInstall } from './package-installs.js';
@@ -54,7 +54,7 @@ export function withStreams(
 export class CommandRunner {
   constructor(
     private readonly config: Config,
-    private readonly sandboxes: CallSandboxes,
+    private readonly sandboxes: SandboxCallRunner,
     private readonly rehearsals: Rehearsals,
   ) {}
 
@@ -78,7 +78,7 @@ export class CommandRunner {
         const { sandbox, workspace } = sandboxed;
         const env = await sandboxed.grantedSecrets();
         // In a full workspace, commands may still read and delete.
-        const full = workspace?.isFull ? workspace.full() : undefined;
+        const full = workspace?.isFull ? workspace.createFullError() : undefined;
         const roomy = isPackageInstall(command)
           ? Math.max(call.maxFileBytes, workspace?.limit ?? 0)
           : undefined;

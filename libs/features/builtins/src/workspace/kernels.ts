@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config, shippedPath } from '#platform/config';
 import { limitIssues, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
-import { CallSandboxes, type SandboxedCall } from '#execution/runtimes';
+import { SandboxCallRunner, type SandboxCallContext } from '#execution/runtimes';
 import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
 import { withStreams } from './commands.js';
 import { buildPackageManagerEnv } from './package-installs.js';
@@ -44,7 +44,7 @@ export class Kernels {
 
   constructor(
     private readonly config: Config,
-    private readonly sandboxes: CallSandboxes,
+    private readonly sandboxes: SandboxCallRunner,
   ) {}
 
   async run(call: RunningCall, name: string, code: string): Promise<ToolResult> {
@@ -77,7 +77,7 @@ export class Kernels {
     return withStreams(noted, result.error ? 1 : 0, output, this.config.maxDataBytes);
   }
 
-  private async runCell(call: RunningCall, sandboxed: SandboxedCall, code: string): Promise<ToolResult> {
+  private async runCell(call: RunningCall, sandboxed: SandboxCallContext, code: string): Promise<ToolResult> {
     const { sandbox, output } = sandboxed;
     if (!this.started.has(sandbox)) {
       await this.ask(call, sandbox, '', {});

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
-import { CallSandboxes } from '#execution/runtimes';
+import { SandboxCallRunner } from '#execution/runtimes';
 import { WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
 import { defineTool, failed, type CallWithInput } from '../builtin.js';
 
@@ -73,7 +73,7 @@ export class ReadFileTool implements Runtime {
 
   constructor(
     private readonly config: Config,
-    private readonly sandboxes: CallSandboxes,
+    private readonly sandboxes: SandboxCallRunner,
   ) {}
 
   unavailable(): string | undefined {

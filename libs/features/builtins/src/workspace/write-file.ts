@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
-import { CallSandboxes } from '#execution/runtimes';
+import { SandboxCallRunner } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
@@ -25,7 +25,7 @@ export class WriteFileTool implements Runtime {
   });
 
   constructor(
-    private readonly sandboxes: CallSandboxes,
+    private readonly sandboxes: SandboxCallRunner,
     private readonly rehearsals: Rehearsals,
   ) {}
 

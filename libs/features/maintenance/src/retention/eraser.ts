@@ -45,7 +45,7 @@ export class Eraser {
       recordAudit(tx, { tenantId, actor: actorName(admin), action: 'user.deleted', details: { user } }),
     );
     await this.deleteRows(tenantId, 'end_user', user);
-    this.keys.forgetTenant(tenantId);
+    this.keys.invalidateTenant(tenantId);
     await this.objects.removeLoose();
   }
 
@@ -64,7 +64,7 @@ export class Eraser {
       (tx) => tx.tenant.deleteMany({ where: { id: tenantId } }),
       ERASE_TIMEOUT_MS,
     );
-    this.keys.forgetTenant(tenantId);
+    this.keys.invalidateTenant(tenantId);
     this.tenants.forget(tenantId);
     await this.objects.removeLoose();
   }
@@ -98,7 +98,7 @@ export class Eraser {
         workspaces: await tx.workspace.count({ where: owned }),
       };
     });
-    this.keys.forgetTenant(tenantId);
+    this.keys.invalidateTenant(tenantId);
     for (let batch; (batch = unfinished.splice(0, 20)).length > 0;) {
       await Promise.allSettled(batch.map(({ id }) => this.calls.cancel({ ...OPERATOR, tenantId }, id)));
     }

@@ -43,7 +43,7 @@ export class ProgramHost {
     const timer = setTimeout(
       () => {
         const message = `The program was stopped after computing for ${this.maxComputeMs / 1000} s, the most it may.`;
-        this.sandbox.stop(new ProgramFailure('compute_limit', message));
+        this.sandbox.abortUse(new ProgramFailure('compute_limit', message));
       },
       Math.max(0, this.maxComputeMs - this.computedMs),
     );

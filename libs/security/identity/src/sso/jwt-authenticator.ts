@@ -74,7 +74,7 @@ export class JwtAuthenticator {
     const expiresAt = new Date(payload.exp * 1000);
     if (expiresAt.getTime() <= Date.now()) throw refuse('The token is refused: it has expired.');
     const claims = readClaims(payload, settings);
-    const person = await this.people.signIn(tenant.id, settings, claims);
+    const person = await this.people.recordFromClaims(tenant.id, settings, claims);
     const roles = findRoles({ ...person, groups: claims.groups ?? [] }, settings);
     return {
       tenantId: tenant.id,

@@ -75,7 +75,7 @@ export class People {
   }
 
   /** Records what a verified token says of a person, and refuses a person who has no entry. */
-  async signIn(tenantId: string, settings: SsoSettings, claims: Claims): Promise<Person> {
+  async recordFromClaims(tenantId: string, settings: SsoSettings, claims: Claims): Promise<Person> {
     // Derived, so that a person who is erased and returns still counts as the same approver.
     const id = uuidFromName(JSON.stringify([settings.issuer, claims.subject]), tenantId);
     const { row, hasChanged } = await this.database.inTenant(tenantId, async (tx) => {
@@ -122,8 +122,8 @@ export class People {
   }
 
   forgetRights(tenantId: string): void {
-    this.keys.forgetTenant(tenantId);
-    this.signIns.forgetTenant(tenantId);
+    this.keys.invalidateTenant(tenantId);
+    this.signIns.invalidateTenant(tenantId);
   }
 
   private async storePerson(

@@ -122,7 +122,7 @@ export class SsoSignInFlow {
       const client = await this.openClient(tenantId);
       const claims = await this.exchangeCode(tenantId, client, attempt, query);
       // Providers leave the claim out for a person who is in no group.
-      const person = await this.people.signIn(tenantId, client.settings, {
+      const person = await this.people.recordFromClaims(tenantId, client.settings, {
         ...claims,
         groups: claims.groups ?? [],
       });

@@ -2,7 +2,7 @@ import { convert } from 'html-to-text';
 import Turndown from 'turndown';
 import { Problem } from '#shared/contracts';
 import { dropUnreadable, parse, selectSome } from './html.js';
-import { oneLine, decodePage, type Page } from './page.js';
+import { oneLine, decodePage, type FetchedPage } from './page.js';
 
 const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
   .addRule('cell', {
@@ -34,7 +34,7 @@ const htmlToText = (html: string): string =>
 
 /** What a person would read of a page. Text that is not HTML is given as it is. */
 export function article(
-  page: Page,
+  page: FetchedPage,
   { selector, format }: { selector?: string; format: 'text' | 'markdown' },
 ): { title: string; text: string } {
   const type = page.headers['content-type']?.toLowerCase() ?? 'text/html';

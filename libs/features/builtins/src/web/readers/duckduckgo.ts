@@ -1,6 +1,6 @@
 import { Problem, parseUrl } from '#shared/contracts';
 import { parse } from './html.js';
-import { oneLine, type Page } from './page.js';
+import { oneLine, type FetchedPage } from './page.js';
 
 export interface SearchResult {
   title: string;
@@ -9,7 +9,7 @@ export interface SearchResult {
 }
 
 /** A page counts as empty only if it says so: anything else without results is a block, or a changed layout. */
-export function duckduckgo(page: Page): SearchResult[] {
+export function duckduckgo(page: FetchedPage): SearchResult[] {
   const $ = parse(page);
   const results = $('.result:not(.result--ad):has(a.result__a[href])')
     .toArray()

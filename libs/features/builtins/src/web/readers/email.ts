@@ -1,7 +1,7 @@
 import { convert } from 'html-to-text';
 import PostalMime from 'postal-mime';
 import { toStorableText } from '#shared/contracts';
-import type { Page } from './page.js';
+import type { FetchedPage } from './page.js';
 
 interface Message {
   text: string;
@@ -9,7 +9,7 @@ interface Message {
 }
 
 /** An email's text and attachments. */
-export async function message({ bytes }: Pick<Page, 'bytes'>): Promise<Message> {
+export async function message({ bytes }: Pick<FetchedPage, 'bytes'>): Promise<Message> {
   const { text, html = '', attachments } = await PostalMime.parse(bytes);
   return {
     text: (text ?? convert(html, { wordwrap: false })).trim(),

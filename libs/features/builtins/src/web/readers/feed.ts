@@ -1,7 +1,7 @@
 import { parseFeed } from 'feedsmith';
 import { convert } from 'html-to-text';
 import { Problem, quoteLongIntegers, parseUrl } from '#shared/contracts';
-import { oneLine, decodePage, type Page } from './page.js';
+import { oneLine, decodePage, type FetchedPage } from './page.js';
 
 const MAX_ITEMS = 1000;
 const MAX_CHARS = 500;
@@ -21,7 +21,7 @@ export interface Feed {
 
 type ParsedEntry = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>>;
 
-function parseEntries(page: Page): { title?: string; entries?: ParsedEntry[] } {
+function parseEntries(page: FetchedPage): { title?: string; entries?: ParsedEntry[] } {
   const text = decodePage(page).trim();
   let parsed;
   try {
@@ -76,7 +76,7 @@ function parseEntries(page: Page): { title?: string; entries?: ParsedEntry[] } {
   }
 }
 
-export function feed(page: Page): Feed {
+export function feed(page: FetchedPage): Feed {
   const { title, entries = [] } = parseEntries(page);
   return {
     title: oneLine(title),

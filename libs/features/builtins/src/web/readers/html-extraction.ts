@@ -1,7 +1,7 @@
 import type { CheerioAPI } from 'cheerio';
 import { quoteLongIntegers, asObject, mapValues } from '#shared/contracts';
 import { dropUnreadable, parse, select, selectSome, type Nodes } from './html.js';
-import { oneLine, type Page } from './page.js';
+import { oneLine, type FetchedPage } from './page.js';
 
 const MAX_ROWS = 1000;
 const MAX_COLUMNS = 100;
@@ -90,7 +90,7 @@ const isCutTable = (table: unknown): boolean =>
   ['rowsLeftOut', 'cellsLeftOut'].some((key) => key in asObject(table));
 
 export function records(
-  page: Page,
+  page: FetchedPage,
   wanted: Extraction,
 ): { items: unknown[]; total: number; hasCutTable: boolean } {
   const keyword = wanted.keyword?.toLowerCase();

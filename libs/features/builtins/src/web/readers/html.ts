@@ -1,13 +1,13 @@
 import { load, type Cheerio, type CheerioAPI } from 'cheerio';
 import { errorMessage, Problem, parseUrl } from '#shared/contracts';
-import { decodePage, type Page } from './page.js';
+import { decodePage, type FetchedPage } from './page.js';
 
 export type Nodes = ReturnType<CheerioAPI>;
 
 const URL_ATTRIBUTES = ['href', 'src'];
 
 /** With every address made absolute. */
-export function parse(page: Page): CheerioAPI {
+export function parse(page: FetchedPage): CheerioAPI {
   const $ = load(decodePage(page), { scriptingEnabled: false });
   const base = parseUrl($('base[href]').attr('href') ?? '', page.url)?.href ?? page.url;
   for (const name of URL_ATTRIBUTES)

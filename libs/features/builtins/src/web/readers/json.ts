@@ -1,7 +1,7 @@
 import { decodeStrictly, Problem, type JsonObject } from '#shared/contracts';
-import type { Page } from './page.js';
+import type { FetchedPage } from './page.js';
 
-export function parseJsonPage({ url, bytes, headers }: Page): unknown {
+export function parseJsonPage({ url, bytes, headers }: FetchedPage): unknown {
   const text = decodeStrictly(bytes, headers['content-type']);
   if (text === undefined)
     throw new Problem(
@@ -16,7 +16,7 @@ export function parseJsonPage({ url, bytes, headers }: Page): unknown {
 }
 
 /** The number at a dotted path, which may be written as a string. */
-export function jsonNumber(page: Page, path: string): number | undefined {
+export function jsonNumber(page: FetchedPage, path: string): number | undefined {
   const found = path
     .split('.')
     .reduce((value, key) => (value as JsonObject | undefined)?.[key], parseJsonPage(page));

@@ -2,7 +2,7 @@ import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import { isUndecodable, Problem } from '#shared/contracts';
 
 /** A downloaded document. */
-export interface Page {
+export interface FetchedPage {
   /** The final address, after redirects. */
   url: string;
   status: number;
@@ -13,7 +13,7 @@ export interface Page {
 }
 
 /** Decodes with the character set named by the byte-order mark, the header or the markup. */
-export function decodePage({ url, bytes, headers, truncated }: Page): string {
+export function decodePage({ url, bytes, headers, truncated }: FetchedPage): string {
   const transportLayerEncodingLabel = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
   const decoding = { transportLayerEncodingLabel, defaultEncoding: 'utf8' };
   if (isUndecodable(bytes, getEncoding(bytes, decoding), truncated)) {

@@ -19,18 +19,18 @@ import {
   type SandboxUse,
 } from '#execution/sandbox';
 import { activeTraceparent, inSpan } from '#platform/telemetry';
-import { SandboxedCall } from './sandboxed-call.js';
+import { SandboxCallContext } from './sandbox-call-context.js';
 import { SharedUses } from './shared-uses.js';
 
 export interface CallSandboxSpec extends Omit<SandboxSpec, 'tenant' | 'user'> {
   /** In place of `reuse`: the sandbox is the call's instance. */
   instance?: Omit<InstanceSpec<Instance>, 'start'>;
 }
-type Work = (sandboxed: SandboxedCall) => Promise<ToolResult>;
+type Work = (sandboxed: SandboxCallContext) => Promise<ToolResult>;
 
 /** Runs a call's work in a sandbox of its tenant and user, with its web rights, timeout and output stream. */
 @Injectable()
-export class CallSandboxes {
+export class SandboxCallRunner {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
@@ -38,7 +38,7 @@ export class CallSandboxes {
     private readonly web: WebProxy,
     runtimes: Runtimes,
   ) {
-    runtimes.holdLane('sandbox', sandboxes.firstAttemptEnded);
+    runtimes.holdLane('sandbox', sandboxes.driverChecked);
   }
 
   /** For `Runtime.unavailable`. */
@@ -67,7 +67,7 @@ export class CallSandboxes {
   ): Promise<ToolResult> {
     const { signal } = call;
     const web = this.web.open({ ...call.egress, traceparent: activeTraceparent() });
-    const sandboxed = new SandboxedCall(call, output, web);
+    const sandboxed = new SandboxCallContext(call, output, web);
     const result = await this.withSandbox(call, spec, { signal, output, web }, (sandbox) => {
       sandboxed.sandbox = sandbox;
       return spec.workspace === 'mounted' ? this.inWorkspace(call, sandboxed, work) : work(sandboxed);
@@ -94,7 +94,11 @@ export class CallSandboxes {
     return new Output(this.config.sandboxOutputBytes, (chunk) => call.emit(chunk));
   }
 
-  private async inWorkspace(call: RunningCall, sandboxed: SandboxedCall, work: Work): Promise<ToolResult> {
+  private async inWorkspace(
+    call: RunningCall,
+    sandboxed: SandboxCallContext,
+    work: Work,
+  ): Promise<ToolResult> {
     const [result, workspace] = await this.workspaces.within(call, sandboxed.sandbox, async (workspace) => {
       sandboxed.workspace = workspace;
       return [await work(sandboxed), workspace] as const;
@@ -105,7 +109,7 @@ export class CallSandboxes {
 
 @Module({
   imports: [CallsModule, SandboxModule],
-  providers: [CallSandboxes, SharedUses],
-  exports: [CallSandboxes, SharedUses, SandboxModule],
+  providers: [SandboxCallRunner, SharedUses],
+  exports: [SandboxCallRunner, SharedUses, SandboxModule],
 })
 export class CallSandboxesModule {}

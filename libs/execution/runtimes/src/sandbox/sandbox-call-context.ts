@@ -7,7 +7,7 @@ import {
   type MeteredWorkspace,
   type Output,
   type Sandbox,
-  type WebAccess,
+  type NetworkAccess,
 } from '#execution/sandbox';
 import { secretMissing } from '#security/vault';
 import { attachFiles } from './attach-files.js';
@@ -28,7 +28,7 @@ function describeMissingSecret(name: string): Failure {
 }
 
 /** A call's sandbox, output and secret placeholders. */
-export class SandboxedCall {
+export class SandboxCallContext {
   sandbox!: Sandbox;
   /** Set when the workspace is mounted. */
   workspace?: MeteredWorkspace;
@@ -38,7 +38,7 @@ export class SandboxedCall {
     private readonly call: RunningCall,
     /** The printed output, which is already being streamed to the caller. */
     readonly output: Output,
-    private readonly web: WebAccess,
+    private readonly web: NetworkAccess,
   ) {}
 
   /**

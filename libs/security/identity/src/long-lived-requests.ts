@@ -40,7 +40,7 @@ function hasValidCredential(principal: Principal, validIdentifiers: Set<string>)
 }
 
 /** An open wait or stream. */
-export class OpenRequest {
+export class LongLivedRequest {
   /** Whether the request's key or session has since been revoked or has expired. */
   isCutOff = false;
 
@@ -55,8 +55,8 @@ export class OpenRequest {
 
 /** Every open wait and stream of this process: capped for each tenant, and cut off when its credential ends. */
 @Injectable()
-export class OpenRequests {
-  private readonly byTenant = new Map<string, Set<OpenRequest>>();
+export class LongLivedRequests {
+  private readonly byTenant = new Map<string, Set<LongLivedRequest>>();
 
   constructor(
     private readonly config: Config,
@@ -83,10 +83,10 @@ export class OpenRequests {
   }
 
   /** The caller must check for room first, and close the request afterwards. */
-  open(principal: Principal, onCutOff: () => void): OpenRequest {
+  open(principal: Principal, onCutOff: () => void): LongLivedRequest {
     const { tenantId } = principal;
     const requests = this.byTenant.get(tenantId) ?? new Set();
-    const request = new OpenRequest(principal, onCutOff, () => {
+    const request = new LongLivedRequest(principal, onCutOff, () => {
       if (requests.delete(request) && requests.size === 0) this.byTenant.delete(tenantId);
     });
     this.byTenant.set(tenantId, requests.add(request));

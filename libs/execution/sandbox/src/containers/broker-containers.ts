@@ -32,7 +32,7 @@ const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `
 
 /** The containers that a tenant may manage: those labelled with its id, by `run` or by the operator. */
 @Injectable()
-export class TenantContainers implements OnModuleInit {
+export class BrokerContainers implements OnModuleInit {
   /** The reason why this worker cannot manage containers. */
   unavailable?: string;
   private enginePromise?: Promise<Docker>;

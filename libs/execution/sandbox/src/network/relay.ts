@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Destination } from '#platform/egress';
 import type { Channel } from '../channel.js';
 import { TcpConnection } from './tcp-connection.js';
-import type { WebAccess } from './web-access.js';
+import type { NetworkAccess } from './network-access.js';
 import { WebConnection } from './web-connection.js';
 
 const MAX_CONNECTIONS = 128;
@@ -17,7 +17,7 @@ const openSchema = z.object({
 
 /** Passes a sandbox's connections to the current use. They close with that use, unless they are TCP and kept. */
 export class Relay {
-  private web?: WebAccess;
+  private web?: NetworkAccess;
   private readonly open = new Map<number, WebConnection | TcpConnection>();
   private dialling = 0;
   private hasTcp?: Promise<boolean>;
@@ -38,7 +38,7 @@ export class Relay {
     channel.closed.addEventListener('abort', () => this.serve(undefined, false));
   }
 
-  serve(web: WebAccess | undefined, keepsConnections: boolean): void {
+  serve(web: NetworkAccess | undefined, keepsConnections: boolean): void {
     for (const connection of this.open.values()) {
       if (keepsConnections && connection instanceof TcpConnection) connection.serve(web?.tcp);
       else connection.destroy();
@@ -83,7 +83,7 @@ export class Relay {
     return connection;
   }
 
-  private async explainIfUnavailable(web: WebAccess): Promise<void> {
+  private async explainIfUnavailable(web: NetworkAccess): Promise<void> {
     this.hasTcp ??= this.channel.request('tcp.available', {}, z.boolean()).catch(() => true);
     if (!(await this.hasTcp)) web.tcp.refuseAll();
   }

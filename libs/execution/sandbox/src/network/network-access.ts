@@ -61,8 +61,8 @@ export class WebProxy {
   ) {}
 
   /** For one use of a sandbox. */
-  open(rights: EgressRights): WebAccess {
-    return new WebAccess(this, rights);
+  open(rights: EgressRights): NetworkAccess {
+    return new NetworkAccess(this, rights);
   }
 }
 
@@ -70,7 +70,7 @@ export class WebProxy {
  * The HTTP proxy behind a sandbox's loopback port. It ends TLS itself and makes each request anew
  * through the gate, so only HTTP and WebSockets get out, and only to the host that was checked.
  */
-export class WebAccess {
+export class NetworkAccess {
   readonly secrets = new SecretPlaceholders();
   readonly blocked = new BlockedRequests();
   readonly tcp: TcpAccess;
