@@ -230,7 +230,8 @@ describeInChromium('people, in a browser', () => {
     await capture(boss, 'people');
     await press(boss.getByRole('row', { name: 'dev@example.com' }), 'Disable');
     await press(boss.getByRole('dialog'), 'Disable');
-    await see(boss, 'Disabled');
+    // As plain text it would also match a Disable button followed by the row of dev@example.com.
+    await see(boss, /^Disabled$/);
     expect((await admin.get('/v1/keys')).items.at(-1).revokedAt).not.toBeNull();
     await until(() =>
       client.listTools().then(
