@@ -44,3 +44,11 @@ test('a good value parses as it does without the limit, also after a bad one', (
   expect(schema.parse(policy)).toEqual(policyDraftSchema.parse(policy));
   expect(schema.parse(policy).tiers).not.toBe(schema.parse(policy).tiers);
 });
+
+test.each([z.string().max(5), z.array(z.string()).min(1)])(
+  'an object with an odd length is refused, and does not throw',
+  (schema) => {
+    const { error } = limitIssues(z.object({ a: schema })).safeParse({ a: { length: { toString: null } } });
+    expect(error?.issues[0]).toMatchObject({ code: 'invalid_type', path: ['a'] });
+  },
+);

@@ -21,9 +21,20 @@ const copies = new WeakMap<Schema, Schema>();
  * first, and stops neither at a failed format check nor in a record. The schema must not be recursive.
  */
 export function limitIssues<Given extends Schema>(schema: Given): Given {
-  const copy = copies.get(schema) ?? copyWithLimit(schema);
+  const copy = copies.get(schema) ?? guardLength(copyWithLimit(schema));
   copies.set(schema, copy);
   return copy as Given;
+}
+
+/** Zod's length checks also read an object's own `length`, and throw if that cannot become a number. */
+function guardLength(schema: Schema): Schema {
+  const { type, checks = [] } = schema._zod.def;
+  if (!['string', 'array'].includes(type) || checks.length === 0) return schema;
+  return withRun(schema, (payload, context) => {
+    if (typeof (payload.value as { length?: unknown } | null | undefined)?.length === 'object')
+      payload.value = {};
+    return schema._zod.run(payload, context);
+  });
 }
 
 function copyWithLimit(schema: Schema): Schema {

@@ -56,3 +56,7 @@ test("an inline file's text is read back exactly", async () => {
     { seed: 1, numRuns: 500 },
   );
 });
+
+test('nesting that overflows the parser is refused by name', () => {
+  expect(() => read(`a:\n  ${'- '.repeat(30_000)}b\nc: d\n`)).toThrow('t.yaml:1: is nested too deeply.');
+});

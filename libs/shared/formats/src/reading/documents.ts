@@ -75,18 +75,24 @@ export function readJson(file: File): Document {
 const MAX_YAML_CHARS = MIB / 4;
 
 // The check for repeated keys takes quadratic time.
-const parseYaml = (text: string): ReturnType<typeof parseDocument> =>
-  parseDocument(text, { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' });
+function parseYaml(file: string, text: string): ReturnType<typeof parseDocument> {
+  try {
+    return parseDocument(text, { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' });
+  } catch (error) {
+    // The parser overflowed the stack. Any other fault is in the document's `errors`.
+    throw error instanceof RangeError ? badFile(file, 'is nested too deeply.', 1) : error;
+  }
+}
 
 /** Text that is copied from a web page has no-break spaces, which YAML takes for letters. */
 const toPlainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ').replaceAll('\t', '  ');
 
 /** Parses YAML as people type it, or names the line that is not YAML. */
 export function parseTypedYaml(file: string, text: string): ReturnType<typeof parseDocument> {
-  const asTyped = parseYaml(text.replace(/^[ \u00a0]*(?:- )?[\w-]+:[ \u00a0]?/gm, toPlainSpaces));
+  const asTyped = parseYaml(file, text.replace(/^[ \u00a0]*(?:- )?[\w-]+:[ \u00a0]?/gm, toPlainSpaces));
   // YAML forbids tabs in indentation, and editors insert them.
   const hasTabs = asTyped.errors.some(({ code }) => code === 'TAB_AS_INDENT');
-  const document = hasTabs ? parseYaml(text.replace(/^[ \t]+/gm, toPlainSpaces)) : asTyped;
+  const document = hasTabs ? parseYaml(file, text.replace(/^[ \t]+/gm, toPlainSpaces)) : asTyped;
   const [error] = document.errors;
   if (error) throw badFile(file, `is not YAML. ${error.message}.`, lineAt(text, error.pos[0]));
   return document;

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import {
   asObject,
   hostPatternSchema,
+  limitIssues,
   mapValues,
   MAX_IMPORTED_SERVERS,
   Problem,
@@ -56,7 +57,15 @@ function withLowerCaseNames(value: unknown): JsonObject {
 function parseText(given: string): unknown {
   const text = given.replace(/^\ufeff/, '');
   const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  let value: unknown;
+  try {
+    value = parse(text, errors, { allowTrailingComma: true });
+  } catch (error) {
+    // The parser overflowed the stack. Any other fault is in `errors`.
+    throw error instanceof RangeError
+      ? new Problem('invalid_request', 'The file is nested too deeply.')
+      : error;
+  }
   const [first] = errors;
   if (!first) return value;
   const line = lineAt(text, first.offset);
@@ -81,7 +90,7 @@ export function listServers(config: string | JsonObject): [name: string, entry: 
 }
 
 export function readEntry(entry: JsonObject): Entry {
-  const { data, error } = entrySchema.safeParse(entry);
+  const { data, error } = limitIssues(entrySchema).safeParse(entry);
   if (data) return data;
   throw new UnimportableError(
     error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),

@@ -173,3 +173,7 @@ test.each(['npx', 'uvx'])('a credential that %s would take for the package is re
   expect(item.error).toContain('where the package is named');
   expect(JSON.stringify(item)).not.toContain('a-long-credential');
 });
+
+test('nesting that overflows the parser is refused by name', () => {
+  expect(() => plan('['.repeat(100_000))).toThrow('nested too deeply');
+});
