@@ -6,7 +6,7 @@ import readRaw from 'raw-body';
 import { Config } from '#platform/config';
 import { KIB, Problem } from '#shared/contracts';
 import { parseRequestJson } from '#shared/formats';
-import { runPaced, TenantLimiter } from '#platform/process';
+import { JsonMemory, runPaced, TenantLimiter } from '#platform/process';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -15,7 +15,7 @@ declare module 'fastify' {
   }
 }
 
-const SMALL_BODY_BYTES = 16 * KIB;
+const SMALL_BODY_BYTES = 4 * KIB;
 
 /** Marks a route whose body holds tools' arguments. See `JsonRules`. */
 export function CarriesCalls(): MethodDecorator {
@@ -43,9 +43,20 @@ function parseBody(bytes: Buffer, { routeOptions }: FastifyRequest, { maxJsonDep
 }
 
 const UNREAD = Symbol('unread');
+/** For each request with a large body, what frees that body's memory. */
+const reservations = new WeakMap<FastifyRequest, () => void>();
 
 /** Bodies are JSON whatever they are labelled, so that a bare `curl -d` works. */
 export function parseBodies(fastify: FastifyInstance, config: Config): void {
+  // A handler holds its body until it returns, even if the client has left.
+  fastify.addHook('onRoute', (route) => {
+    const { handler } = route;
+    route.handler = function (request, reply) {
+      const result = handler.call(this, request, reply);
+      if (request.body !== UNREAD || !(result instanceof Promise)) return result;
+      return result.finally(() => reservations.get(request)?.());
+    };
+  });
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', async (request: FastifyRequest, payload: Readable) => {
     if (request.routeOptions.config.streamsBody) return undefined;
@@ -56,10 +67,11 @@ export function parseBodies(fastify: FastifyInstance, config: Config): void {
   });
 }
 
-/** Reads a large body once its sender has passed the access guard, within the tenant's share of the event loop. */
+/** Reads a large body once its sender has passed the access guard, within the tenant's share of the event loop and of memory. */
 @Injectable()
 export class LargeBodyReader implements CanActivate {
   private readonly readers = new TenantLimiter({ what: 'large requests', perTenant: 8, maxWaiting: 2000 });
+  private readonly memory = new JsonMemory();
 
   constructor(private readonly config: Config) {}
 
@@ -69,6 +81,8 @@ export class LargeBodyReader implements CanActivate {
     const tenantId = request.principal?.tenantId ?? 'anonymous';
     return this.readers.run(tenantId, async () => {
       const bytes = await readBytes(request.raw, request, this.config.maxBodyBytes);
+      // Any one-byte decoding keeps the punctuation that is counted.
+      reservations.set(request, await this.memory.reserve(tenantId, bytes.toString('latin1')));
       request.body = await runPaced(tenantId, () => parseBody(bytes, request, this.config));
       return true as const;
     });

@@ -17,6 +17,8 @@ import { findWebhook } from './webhooks.js';
 
 const POLL_MS = 500;
 const ENDPOINTS_AT_ONCE = 32;
+/** Up to this many, a tenant with no endpoint being served still gets one, however long others' endpoints hang. */
+const MAX_ENDPOINTS_AT_ONCE = 512;
 /** Seconds to wait after each failed attempt: about a day in all. */
 const BACKOFF = [1, 5, 30, 120, 600, 1800, 3600, 14_400, 28_800, 43_200];
 
@@ -39,11 +41,13 @@ ON CONFLICT DO NOTHING`;
 // The tenants with the fewest endpoints being served go first.
 const NEXT_ENDPOINTS = `
 SELECT tenant_id AS "tenantId", id, url, format, sealed_secret AS "sealedSecret",
-  sealed_headers AS "sealedHeaders", audit_seq AS "auditSeq" FROM webhooks w
+  sealed_headers AS "sealedHeaders", audit_seq AS "auditSeq",
+  ((SELECT count(*) FROM webhooks WHERE tenant_id = w.tenant_id AND id = ANY ($1))
+    + row_number() OVER (PARTITION BY tenant_id ORDER BY random()))::int AS "placeInTenant"
+FROM webhooks w
 WHERE id <> ALL ($1) AND ${IS_OPEN} AND (${WANTS_NEXT_ENTRY} OR EXISTS (
   SELECT FROM webhook_deliveries WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND due_at <= now()))
-ORDER BY (SELECT count(*) FROM webhooks WHERE tenant_id = w.tenant_id AND id = ANY ($1))
-  + row_number() OVER (PARTITION BY tenant_id ORDER BY random()), random()
+ORDER BY "placeInTenant", random()
 LIMIT $2`;
 
 // Moving the due time on is the lease: if this worker dies, the delivery comes due again.
@@ -107,11 +111,12 @@ export class WebhookSender implements OnApplicationBootstrap {
 
   private async tick(): Promise<void> {
     await this.database.allTenants.pool.query(FAN_OUT);
-    const { rows } = await this.database.allTenants.pool.query<StoredEndpoint>(NEXT_ENDPOINTS, [
-      [...this.serving.keys()],
-      ENDPOINTS_AT_ONCE - this.serving.size,
-    ]);
-    for (const endpoint of rows) {
+    const { rows } = await this.database.allTenants.pool.query<StoredEndpoint & { placeInTenant: number }>(
+      NEXT_ENDPOINTS,
+      [[...this.serving.keys()], MAX_ENDPOINTS_AT_ONCE - this.serving.size],
+    );
+    for (const { placeInTenant, ...endpoint } of rows) {
+      if (placeInTenant > 1 && this.serving.size >= ENDPOINTS_AT_ONCE) return;
       const loop = this.serve(endpoint)
         .catch((err: unknown) => log.warn({ err, webhookId: endpoint.id }, 'webhook deliveries postponed'))
         .finally(() => this.serving.delete(endpoint.id));

@@ -4,6 +4,7 @@ import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
 import {
   errorMessage,
   isDeeperThan,
+  KIB,
   MAX_RESULT_DEPTH,
   parseStored,
   predictionNote,
@@ -15,7 +16,7 @@ import {
 import { DatabaseOutageError, isDatabaseOutage } from '#platform/database';
 import { ConsequencePredictor } from '#execution/models';
 import { inSpan, log } from '#platform/telemetry';
-import { runPaced } from '#platform/process';
+import { JsonMemory, runPaced } from '#platform/process';
 import { failure } from '../store/call-row.js';
 import { CallWriter, type ClaimedCall, type Ending } from '../store/call-writer.js';
 import { CallUpdates } from '../store/call-updates.js';
@@ -32,6 +33,7 @@ const STOP_GRACE_MS = 5000;
 const RETRY_MS = 250;
 /** For a call this quick, listeners get the final status only, and no `running`. */
 const QUICK_MS = 50;
+const SMALL_ARGUMENTS_CHARS = 16 * KIB;
 
 type RuntimeResult = ToolResult & { rehearsal?: Rehearsal };
 type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor'> & ResumeCondition;
@@ -65,6 +67,9 @@ function withinGrace<Result>(work: Promise<Result>, signal: AbortSignal): Promis
 /** Takes one call from its claim to a final status. */
 @Injectable()
 export class Executor {
+  /** By depth, since a parent that holds memory must not keep its children from it. */
+  private readonly argumentMemory: JsonMemory[] = [];
+
   constructor(
     private readonly writer: CallWriter,
     private readonly updates: CallUpdates,
@@ -90,7 +95,12 @@ export class Executor {
       'gen_ai.tool.call.id': call.id,
       'skillyard.tier': call.tier,
     };
+    let freeArguments;
     try {
+      if (call.args.length > SMALL_ARGUMENTS_CHARS) {
+        const memory = (this.argumentMemory[call.depth] ??= new JsonMemory());
+        freeArguments = await memory.reserve(call.tenantId, call.args, lease.controller.signal);
+      }
       await inSpan(`process ${call.lane}.${call.tier}`, queue, async () => {
         const outcome = await inSpan(`execute_tool ${call.tool}`, { attributes }, async (span) =>
           markSpanIfFailed(span, await this.runCall(lease, releaseSlot)),
@@ -98,6 +108,7 @@ export class Executor {
         await this.settle(lease, outcome);
       });
     } finally {
+      freeArguments?.();
       clearTimeout(notice);
       this.leases.release(lease);
     }

@@ -2,7 +2,7 @@ import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import type { ByteSource } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { isUndecodable, KIB, MIB, type Artifact, type CallError } from '#shared/contracts';
-import { runInThread, runPaced, type JobFor } from '#platform/process';
+import { runInThread, runPaced, runPacedLast, type JobFor } from '#platform/process';
 import { downloadName, isDownload } from './download-name.js';
 import { readJsonReply, type compactJsonReply } from './json-reply.js';
 
@@ -36,10 +36,10 @@ async function parseReply(
 ): Promise<Pick<ToolResult, 'data' | 'dataJson'> | { fault: string }> {
   const input = { text, isLabelledJson };
   if (text.length <= maxDataBytes)
-    return (await runPaced(tenant.id, () => readJsonReply(input))) ?? { data: text };
+    return (await runPacedLast(tenant.id, () => readJsonReply(input))) ?? { data: text };
   const reply = await runInThread(COMPACT_JSON, tenant.id, input, signal);
   if (!reply || 'fault' in reply || reply.dataJson.length > maxDataBytes) return reply ?? { data: text };
-  return { data: await runPaced<unknown>(tenant.id, () => JSON.parse(reply.dataJson)) };
+  return { data: await runPacedLast<unknown>(tenant.id, () => JSON.parse(reply.dataJson)) };
 }
 
 const describeFile = ({ id, name, contentType, size }: Artifact): string =>

@@ -1,5 +1,5 @@
 import { MAX_PARSED_VALUES, measureNesting, Problem, quoteLongIntegers } from '#shared/contracts';
-import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
+import { OverrunError, runInThread, runPaced, runPacedLast, type JobFor } from '#platform/process';
 import type { serializeData } from './large-data.js';
 
 const SERIALIZE_DATA: JobFor<typeof serializeData> = {
@@ -12,7 +12,7 @@ const SERIALIZE_DATA: JobFor<typeof serializeData> = {
 export async function prepareMessage(tenantId: string, text: string): Promise<string> {
   const { values } = await runPaced(tenantId, () => measureNesting(text));
   // The weight stands for the parse that follows.
-  if (values <= MAX_PARSED_VALUES) return runPaced(tenantId, () => quoteLongIntegers(text), 10);
+  if (values <= MAX_PARSED_VALUES) return runPacedLast(tenantId, () => quoteLongIntegers(text), 10);
   return runInThread(SERIALIZE_DATA, tenantId, text).catch((error: unknown) => {
     if (!(error instanceof OverrunError)) throw error;
     throw new Problem('too_large', `The tool's reply cannot be read. ${error.message}.`);

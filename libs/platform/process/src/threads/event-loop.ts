@@ -6,6 +6,8 @@ const SHARE = 0.25;
 const BURST_MS = 40;
 /** Shorter work is ordinary, and is not counted. */
 const FREE_MS = 1;
+/** More turns than a call takes from parsing its result to storing it. */
+const MAX_TURNS_YIELDED = 20;
 
 /** For each tenant, when its use of the event loop so far falls back within its share. */
 const paidUntil = new LRUCache<string, number>({ max: 10_000 });
@@ -27,19 +29,30 @@ export function runChargedToTenant<Result>(tenantId: string, work: () => Result,
   }
 }
 
-const lastTurns = new Map<string, Promise<unknown>>();
+/** For each tenant, the step that was queued last. */
+type Queues = Map<string, Promise<unknown>>;
+const turns: Queues = new Map();
+const parses: Queues = new Map();
 
-async function runInTurn<Result>(tenantId: string, work: () => Result): Promise<Result> {
-  const turn = (lastTurns.get(tenantId) ?? Promise.resolve()).then(async () => {
+async function enqueue<Result>(
+  queues: Queues,
+  tenantId: string,
+  step: () => Promise<Result>,
+): Promise<Result> {
+  const result = (queues.get(tenantId) ?? Promise.resolve()).then(step);
+  const settled = result.catch(() => undefined);
+  queues.set(tenantId, settled);
+  await settled;
+  if (queues.get(tenantId) === settled) queues.delete(tenantId);
+  return result;
+}
+
+function runInTurn<Result>(tenantId: string, work: () => Result): Promise<Result> {
+  return enqueue(turns, tenantId, async () => {
     await nextIteration();
     for (let waitMs; (waitMs = eventLoopWaitMs(tenantId)) > 0;) await sleep(waitMs);
     return work();
   });
-  const settled = turn.catch(() => undefined);
-  lastTurns.set(tenantId, settled);
-  await settled;
-  if (lastTurns.get(tenantId) === settled) lastTurns.delete(tenantId);
-  return turn;
 }
 
 /**
@@ -57,4 +70,22 @@ export function yieldToOtherTenants(tenantId: string): Promise<void> {
 export async function runPaced<Result>(tenantId: string, work: () => Result, weight = 1): Promise<Result> {
   const metered = (): Result => runChargedToTenant(tenantId, work, weight);
   return eventLoopWaitMs(tenantId) === 0 ? metered() : runInTurn(tenantId, metered);
+}
+
+/**
+ * Like `runPaced`, for a step that builds a large value. While the tenant is over its share, its other steps go first,
+ * so that earlier values are finished with and do not pile up in the heap.
+ */
+export async function runPacedLast<Result>(
+  tenantId: string,
+  work: () => Result,
+  weight = 1,
+): Promise<Result> {
+  if (eventLoopWaitMs(tenantId) === 0) return runChargedToTenant(tenantId, work, weight);
+  return enqueue(parses, tenantId, async () => {
+    let yielded = 0;
+    do await yieldToOtherTenants(tenantId);
+    while (turns.has(tenantId) && ++yielded < MAX_TURNS_YIELDED);
+    return runChargedToTenant(tenantId, work, weight);
+  });
 }

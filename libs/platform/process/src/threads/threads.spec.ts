@@ -1,7 +1,16 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
-import { OverrunError, runInlineFirst, runInThread, yieldToOtherTenants, TenantLimiter } from '../index.js';
+import {
+  JsonMemory,
+  runPaced,
+  runPacedLast,
+  OverrunError,
+  runInlineFirst,
+  runInThread,
+  yieldToOtherTenants,
+  TenantLimiter,
+} from '../index.js';
 
 const module = 'node_modules/.cache/thread-jobs.mjs';
 const job = (name: string, timeoutMs: number) => ({ module, name, timeoutMs });
@@ -55,4 +64,31 @@ test("one tenant's many turns do not go before another's one", async () => {
   const order: string[] = [];
   await Promise.all([...'aaaab'].map((tenant) => yieldToOtherTenants(tenant).then(() => order.push(tenant))));
   expect(order.join('')).toBe('abaaa');
+});
+
+test('P5: a tenant holds only so much parsed JSON, and a stopped request waits no longer', async () => {
+  const memory = new JsonMemory();
+  const json = `[${'{},'.repeat(330_000)}{}]`;
+  const [first] = await Promise.all([memory.reserve('m', json), memory.reserve('m', json)]);
+  const admitted: string[] = [];
+  const stop = new AbortController();
+  const third = memory.reserve('m', json).then(() => admitted.push('third'));
+  const stopped = memory.reserve('m', json, stop.signal).then((free) => (admitted.push('stopped'), free()));
+  await memory.reserve('other', json);
+  stop.abort();
+  await stopped;
+  expect(admitted).toEqual(['stopped']);
+  first();
+  await third;
+});
+
+test('P5: a tenant over its share finishes with one large value before it builds the next', async () => {
+  const order: string[] = [];
+  await runPaced('p', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 80));
+  const handle = async (name: string) => {
+    await runPacedLast('p', () => order.push(`parse ${name}`));
+    await runPaced('p', () => order.push(`store ${name}`));
+  };
+  await Promise.all([handle('a'), handle('b')]);
+  expect(order).toEqual(['parse a', 'store a', 'parse b', 'store b']);
 });
