@@ -146,11 +146,6 @@ export class Agents {
     return { items: await mapPaced(tenantId, rows, toAgentInfo), nextCursor };
   }
 
-  /** The first page. */
-  async list(tenantId: string, user?: string | null): Promise<AgentInfo[]> {
-    return (await this.page(tenantId, user)).items;
-  }
-
   /** The newest agent with that name or id. */
   async find(tenantId: string, user: string | null | undefined, nameOrId: string): Promise<AgentInfo> {
     const byId = idSchema.safeParse(nameOrId).success ? [{ id: nameOrId }] : [];

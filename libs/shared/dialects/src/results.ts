@@ -2,6 +2,7 @@ import {
   ARTIFACT_TOOL,
   headersForModel,
   isFinal,
+  listTruncatedFields,
   REDACTED_NOTE,
   RESTARTED_NOTE,
   withoutPrediction,
@@ -52,6 +53,13 @@ export function findOverflow({ artifacts, truncated, output, risk }: Call): {
     text: truncated && text?.name === 'output.txt' && text.size > shownBytes ? text : undefined,
     data,
   };
+}
+
+/** Whether part of a call's result is gone: the tool cut it, and no artifact holds the whole. */
+export function hasLostContent(call: Call): boolean {
+  const { text, data } = findOverflow(call);
+  const isKeptWhole = text !== undefined || (data !== undefined && call.data === null);
+  return call.truncated && (!isKeptWhole || listTruncatedFields(call.data).length > 0);
 }
 
 function describeResponse({ response, output }: Call): string[] {

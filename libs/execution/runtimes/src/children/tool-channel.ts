@@ -9,7 +9,6 @@ import { StorageModule, Blobs } from '#platform/storage';
 import {
   errorMessage,
   labelSchema,
-  listTruncatedFields,
   MAX_CHILD_CALLS,
   measureNesting,
   MIB,
@@ -20,7 +19,7 @@ import {
   type JsonObject,
   type RefusedCall,
 } from '#shared/contracts';
-import { findOverflow } from '#shared/dialects';
+import { hasLostContent, findOverflow } from '#shared/dialects';
 
 /** For a child's output, and likewise for its data. */
 const MAX_RESULT_BYTES = 16 * MIB;
@@ -96,7 +95,7 @@ export class ToolChannel {
       ...outcome,
       output: (await read(overflow.text)) ?? output,
       dataJson: await read(dataFile),
-      truncated: call.truncated && ((!overflow.text && !dataFile) || listTruncatedFields(data).length > 0),
+      truncated: hasLostContent(call),
     };
   }
 }

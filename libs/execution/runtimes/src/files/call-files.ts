@@ -4,7 +4,7 @@ import mime from 'mime';
 import { StorageModule, Blobs, type BlobInfo } from '#platform/storage';
 import { Calls, CallsModule, type RunningCall } from '#execution/calls';
 import { idSchema, notFound, Problem, type Call, type FileInfo, type Principal } from '#shared/contracts';
-import { findOverflow } from '#shared/dialects';
+import { findOverflow, hasLostContent } from '#shared/dialects';
 import type { Upload } from '#platform/egress';
 import { IdentityModule, Keys } from '#security/identity';
 import { GET_FILE } from '#execution/sandbox';
@@ -12,7 +12,7 @@ import type { FileArgument } from './file-argument.js';
 import { withoutStatusLine } from './status-line.js';
 import { WorkspaceFiles, WorkspaceFilesModule } from './workspace-files.js';
 
-type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'restartClock'>;
+type Caller = Pick<RunningCall, 'id' | 'tenant' | 'keyId' | 'user' | 'restartClock' | 'maxFileBytes'>;
 
 export interface OpenFile extends Upload {
   name: string;
@@ -23,10 +23,14 @@ export interface OpenFile extends Upload {
   outputOf?: Call;
   /** The policy has masked some of its content. */
   redacted?: boolean;
+  /** It holds only part of what its call produced. */
+  isCut?: boolean;
 }
 export type FileOpener = (file: FileArgument) => Promise<OpenFile>;
 
 const OCTET_STREAM = 'application/octet-stream';
+/** Text that is cut at the size limit ends before a character that would not fit. */
+const MAX_CHARACTER_BYTES = 4;
 
 /** An id alone, or at the end of an artifact's address. */
 const parseId = (text: string): string | undefined => idSchema.safeParse(text.trim().split('/').at(-1)).data;
@@ -59,6 +63,11 @@ export class CallFiles {
       if (file.source === 'artifact') {
         const found = await this.findArtifact(call, file.id);
         if (!found) throw notFound('artifact');
+        if (found.isCut)
+          throw new Problem(
+            'too_large',
+            `${found.name} holds only part of a result, so it cannot be sent as a file.`,
+          );
         return describe(file, toPassedOn(found));
       }
       const address = { path: file.path, user: call.user ?? undefined, callId: call.id };
@@ -83,7 +92,15 @@ export class CallFiles {
     const earlier = blob && blob.callId && (await this.findCall(call, blob.callId));
     if (!earlier) return undefined;
     const isOutput = findOverflow(earlier).text?.id === blob.id;
-    return { ...this.openBlob(call, blob), redacted: blob.redacted, ...(isOutput && { outputOf: earlier }) };
+    const isCut =
+      (isOutput && hasLostContent(earlier)) ||
+      (earlier.truncated && blob.size > call.maxFileBytes - MAX_CHARACTER_BYTES);
+    return {
+      ...this.openBlob(call, blob),
+      redacted: blob.redacted,
+      isCut,
+      ...(isOutput && { outputOf: earlier }),
+    };
   }
 
   async findCall(call: Caller, given: string): Promise<Call | undefined> {

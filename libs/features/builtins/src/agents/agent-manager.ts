@@ -11,6 +11,7 @@ import {
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
 import { requireLabel } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
+import { toListResult } from '../list-result.js';
 import { AGENT_TOOL_FIELDS } from './run-agent.js';
 
 const input = z.object({
@@ -60,10 +61,8 @@ export class AgentManagerTool implements Runtime {
     const { id, tenant, user, args } = call;
     const { action } = args;
     const caller = await this.engine.loadPrincipal(call);
-    if (action === 'list') {
-      const agents = await this.agents.list(tenant.id, user);
-      return { output: agents.map(formatAgent).join('\n') || 'There are no agents.', data: { agents } };
-    }
+    if (action === 'list')
+      return toListResult('agents', await this.agents.page(tenant.id, user), formatAgent);
     if (action === 'create') {
       const { description, identity_prompt: instructions, max_tier: maxTier } = args;
       const tools = args.tools?.map((glob) => requireLabel('tools', glob));

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { ARTIFACT_TOOL, markTruncated, notFound, Problem, type Call } from '#shared/contracts';
+import { hasLostContent } from '#shared/dialects';
 import { assertUnmasked, CallFiles, type OpenFile } from '#execution/runtimes';
 import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
 import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
@@ -12,8 +13,9 @@ import { offsetSchema } from '../web/excerpt.js';
 import type { selectJson } from './select.js';
 import { readTextPage } from './text-page.js';
 
-/** Room for the note that says how to read on. */
-const NOTE_CHARS = 100;
+/** Room for the notes after a page. */
+const NOTE_CHARS = 200;
+const CUT_NOTE = '\n[The earlier call was cut short, so this is only part of its result.]';
 
 const SELECT: JobFor<typeof selectJson> = {
   module: 'dist/libs/features/builtins/src/results/select.js',
@@ -44,15 +46,16 @@ function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): strin
     call.truncated ? call.artifacts.findLast((artifact) => artifact.name === name)?.id : undefined;
   const [wholeOutput, wholeData] = [overflow('output.txt'), overflow('data.json')];
   const [file, another] = call.artifacts.filter(({ id }) => id !== wholeOutput && id !== wholeData);
+  const isCut = hasLostContent(call);
   if (select && call.data !== null)
-    return openText('data.json', 'application/json', JSON.stringify(call.data));
+    return { ...openText('data.json', 'application/json', JSON.stringify(call.data)), isCut };
   if (select && wholeData) return wholeData;
   if ((select || saveTo) && file) {
     if (another)
       throw new Problem('invalid_arguments', "id: this call left several files. Give one's own id.");
     return file.id;
   }
-  return wholeOutput ?? { ...openText('output.txt', 'text/plain', call.output), outputOf: call };
+  return wholeOutput ?? { ...openText('output.txt', 'text/plain', call.output), outputOf: call, isCut };
 }
 
 @Injectable()
@@ -83,6 +86,12 @@ export class ArtifactTool implements Runtime {
     if (offset > 0 && (select || saveTo))
       throw new Problem('invalid_arguments', 'offset: is for reading, and cannot go with select or saveTo.');
     const file = await this.find(call);
+    const result = await this.use(call, file);
+    return file.isCut ? { ...result, output: result.output + CUT_NOTE, truncated: true } : result;
+  }
+
+  private async use(call: ArtifactCall, file: OpenFile): Promise<ToolResult> {
+    const { offset, select, saveTo } = call.args;
     const json = select && (await this.select(call, file, select));
     if (saveTo) {
       assertUnmasked(file);

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { ToolResult } from '#execution/calls';
-import { markTruncated, type Page, type ScheduleInfo } from '#shared/contracts';
+import type { Page, ScheduleInfo } from '#shared/contracts';
 import { localTime } from '#features/schedules';
+import { toListResult } from '../list-result.js';
 
 export const phraseSchema = z.string().max(200);
 
@@ -30,14 +31,6 @@ export function toResult(verb: string, schedule: ScheduleInfo): ToolResult {
   return { output: `${verb} ${formatSchedule(schedule)}`, data: schedule };
 }
 
-export function toListResult(what: string, { items, nextCursor }: Page<ScheduleInfo>): ToolResult {
-  const truncated = nextCursor !== null;
-  const lines = items.map((schedule) => `- ${formatSchedule(schedule)}`);
-  if (truncated)
-    lines.unshift(`[The ${what} are too large to list whole. These are the newest ${items.length}.]`);
-  return {
-    output: lines.join('\n') || `There are no ${what}.`,
-    data: { [what]: items, ...markTruncated({ [what]: truncated }) },
-    truncated,
-  };
+export function listSchedules(what: string, page: Page<ScheduleInfo>): ToolResult {
+  return toListResult(what, page, (schedule) => `- ${formatSchedule(schedule)}`);
 }

@@ -4,7 +4,7 @@ import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { readTiming, Schedules, toReminder } from '#features/schedules';
 import { defineTool, failed, type CallWithInput } from '../builtin.js';
-import { formatSchedule, toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
+import { formatSchedule, listSchedules, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const createInput = z.object({
   text: z.string().min(1).max(4000).describe('What to be reminded of.'),
@@ -57,7 +57,7 @@ export class ListRemindersTool implements Runtime {
   constructor(private readonly schedules: Schedules) {}
 
   async run(call: RunningCall): Promise<ToolResult> {
-    return toListResult(
+    return listSchedules(
       'reminders',
       await this.schedules.current(await this.schedules.resolveScope(call, 'reminder')),
     );

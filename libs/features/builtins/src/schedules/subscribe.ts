@@ -7,7 +7,7 @@ import { readTiming, Schedules, type UserScope } from '#features/schedules';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
-import { formatSchedule, toListResult, phraseSchema, toResult } from './common.js';
+import { formatSchedule, listSchedules, phraseSchema, toResult } from './common.js';
 import { feedStateSchema, newItems, readFeed } from './feeds.js';
 import { findThresholdCrossings, priceStateSchema, readPrice, type PriceAlert } from './prices.js';
 
@@ -54,7 +54,7 @@ export class SubscribeTool implements Runtime {
     const scope = await this.schedules.resolveScope(call, 'feed', 'price');
     if (action === 'rss') return this.watchFeed(call, scope);
     if (action === 'price') return this.watchPrice(call, scope);
-    if (action === 'list') return toListResult('subscriptions', await this.schedules.current(scope));
+    if (action === 'list') return listSchedules('subscriptions', await this.schedules.current(scope));
     const subscription = await this.schedules.getByName(scope, requireLabel('name', name));
     switch (action) {
       case 'check':

@@ -14,7 +14,7 @@ import {
 } from '#features/schedules';
 import { requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type CallWithInput } from '../builtin.js';
-import { toListResult, phraseSchema, toResult, timezoneSchema } from './common.js';
+import { listSchedules, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const input = z.object({
   action: z
@@ -64,7 +64,7 @@ export class TaskManagerTool implements Runtime {
     const { action, name } = call.args;
     const scope = await this.schedules.resolveScope(call, 'task');
     if (action === 'create') return toResult('Created the task', await this.create(call, scope));
-    if (action === 'list') return toListResult('tasks', await this.schedules.current(scope));
+    if (action === 'list') return listSchedules('tasks', await this.schedules.current(scope));
     if (action === 'delete_all') {
       const tasks = await this.schedules.listNames(scope);
       for (const { id } of tasks) await this.schedules.remove(scope, id);
