@@ -7,6 +7,7 @@ trace it. It speaks JSON-RPC with the worker. Its arguments are the workspace an
 
 import contextlib
 import ctypes
+import errno
 import json
 import os
 import resource
@@ -35,6 +36,9 @@ WALK_PAUSE_SECONDS = 0.2
 WALK_PAUSE_FACTOR = 20
 # The processor time that programs may use between the end of a call and their freeze.
 FREEZE_NANOSECONDS = 2_000_000
+# Programs that run during this many paused walks in a row are waking themselves.
+PAUSE_ATTEMPTS = 5
+STOP_SECONDS = 1
 ENTRIES_BETWEEN_POLLS = 256
 PIDFD_SEND_SIGNAL = 424
 POD_ADDRESS = "\0skillyard"
@@ -57,9 +61,13 @@ def open_folder(name: str, parent: int | None = None) -> int:
 class Tally:
     """One measure. A file counts once, as the largest of its length, its blocks and one block."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.device = os.stat(root).st_dev
         self.size = 0
         self.unlinked = 0
+        # The part of `unlinked` that is an estimate for hidden files.
+        self.unseen = 0
         self.is_too_deep = False
         # A process holds a file in a way that hides the file's size.
         self.has_hidden_files = False
@@ -70,9 +78,9 @@ class Tally:
         self.size += max(status.st_size, status.st_blocks * 512, BLOCK_BYTES) if is_new else BLOCK_BYTES
         self.inodes.add(status.st_ino)
 
-    def walk(self, root: str) -> Iterator[None]:
+    def walk(self) -> Iterator[None]:
         """Yields after each entry, so that the caller can break off."""
-        top = open_folder(root)
+        top = open_folder(self.root)
         folders = [(top, os.scandir(top), 0)]
         try:
             while folders:
@@ -90,7 +98,8 @@ class Tally:
                         folders.append((child, os.scandir(child), path_length))
                 except (FileNotFoundError, NotADirectoryError):
                     pass
-                except OSError:
+                except OSError as error:
+                    self.is_too_deep |= error.errno == errno.EMFILE
                     self.has_hidden_files = True
                 yield
         finally:
@@ -98,7 +107,7 @@ class Tally:
                 entries.close()
                 os.close(folder)
 
-    def add_held_files(self, process: str, device: int) -> Iterator[None]:
+    def add_held_files(self, process: str) -> Iterator[None]:
         """Unlinked files and folders: open in any thread, running, mapped, or in transit on a socket."""
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             is_mapped = False
@@ -106,10 +115,10 @@ class Tally:
                 task = f"{process}/task/{thread}"
                 try:
                     for number in os.listdir(f"{task}/fd"):
-                        self._add_descriptor(task, number, device)
+                        self._add_descriptor(task, number)
                         yield
-                    self._add_linked(f"{task}/cwd", device)
-                    self._add_linked(f"{task}/exe", device)
+                    self._add_linked(f"{task}/cwd")
+                    self._add_linked(f"{task}/exe")
                     # Threads share their mappings, but one that has exited shows none.
                     is_mapped = is_mapped or self._add_mappings(task)
                 except (FileNotFoundError, ProcessLookupError):
@@ -117,25 +126,33 @@ class Tally:
                 except OSError:
                     self.has_hidden_files |= not has_exited(task)
 
-    def _add_descriptor(self, task: str, number: str, device: int) -> None:
+    def _add_descriptor(self, task: str, number: str) -> None:
         with contextlib.suppress(FileNotFoundError):
-            if stat.S_ISSOCK(self._add_linked(f"{task}/fd/{number}", device).st_mode):
+            if stat.S_ISSOCK(self._add_linked(f"{task}/fd/{number}").st_mode):
                 facts = read(f"{task}/fdinfo/{number}")
                 self.has_hidden_files |= b"scm_fds:" in facts and b"scm_fds: 0\n" not in facts
 
-    def _add_linked(self, link: str, device: int) -> os.stat_result:
+    def _add_linked(self, link: str) -> os.stat_result:
         status = os.stat(link)
-        is_uncounted = status.st_dev == device and status.st_ino not in self.inodes
-        if is_uncounted and os.readlink(link).startswith("/data/"):
+        if status.st_dev != self.device or status.st_ino in self.inodes:
+            return status
+        path = os.readlink(link)
+        # Another mount of the workspace gives its files other paths.
+        if path.startswith("/data/") or status.st_nlink == 0:
             before = self.size
             self.add(status)
             self.unlinked += self.size - before
+            # The kernel also keeps the removed folders above it.
+            self.has_hidden_files |= not os.path.isdir(
+                self.root + os.path.dirname(path).removeprefix("/data")
+            )
         return status
 
     def _add_mappings(self, task: str) -> bool:
         maps = read(f"{task}/maps")
+        device = b" %02x:%02x " % (os.major(self.device), os.minor(self.device))
         for line in maps.splitlines() if b" (deleted)" in maps else ():
-            if line.endswith(b" (deleted)") and b" /data/" in line:
+            if line.endswith(b" (deleted)") and (b" /data/" in line or device in line):
                 self.has_hidden_files |= int(line.split()[4]) not in self.inodes
         return bool(maps)
 
@@ -175,16 +192,22 @@ class Meter:
         self.is_in_use = False
         self.idle_free = 0
         self.run_times: dict[str, int] = {}
-        self.tally = Tally()
+        self.is_cached = False
+        self.tally = Tally(root)
         self.walked_at = self.walk_seconds = self.fresh_until = 0.0
         self.free_at_walk = 0
         # A size and the free space at a moment when no program was running.
-        self.exact = self.first = (0, 0)
+        self.exact = (0, 0)
+        # The measure and the free space from which hidden files are estimated.
+        self.baseline: tuple[Tally, int] | None = None
 
     def begin(self, limit: int) -> object:
-        self.ceiling = None
-        self._measure_unless_fresh(limit)
-        self.exact = self.first = (self.tally.size, self._free())
+        if not self._has_run_idle():
+            # Nothing more is hidden, whatever the file system has lost meanwhile.
+            self.baseline = None
+        if self._measure_unless_fresh(limit):
+            self._signal_all(signal.SIGCONT)
+        self.exact, self.baseline = (self.tally.size, self._free()), (self.tally, self._free())
         if self.tally.is_too_deep:
             self.tally.size = max(self.tally.size, limit + 1)
         self.ceiling, self.is_in_use = max(limit, self.tally.size), True
@@ -197,7 +220,7 @@ class Meter:
 
     def end(self) -> object:
         """Programs that outlive a call should be frozen, but are still watched."""
-        self._measure_unless_fresh(self.ceiling or 0)
+        self._measure_unless_fresh(self.ceiling if self.is_in_use and self.ceiling else 0)
         self.is_in_use = False
         self.idle_free, self.run_times = self._free(), self._read_run_times()
         if not self._processes():
@@ -221,43 +244,72 @@ class Meter:
         pause = max(WALK_PAUSE_SECONDS, self.walk_seconds * WALK_PAUSE_FACTOR)
         is_due = time.monotonic() > self.walked_at + pause
         has_woken = is_due and not self.is_in_use and self._may_have_written_idle()
-        if has_woken or (is_due and self.is_in_use):
+        if is_due and self.is_in_use:
             self._measure(break_off=self._may_be_full)
             self._kill_if_full()
-        if self._may_be_full():
-            self._measure_paused()
-        if has_woken and self.ceiling is not None:
+        if not (has_woken or self._may_be_full()):
+            return
+        self._measure_paused()
+        self._kill_if_full()
+        if self.is_in_use:
+            self._signal_all(signal.SIGCONT)
+        elif self.ceiling is not None:
+            self.run_times = self._read_run_times()
             send(method="measured_idle", params=self._reading())
 
     def _may_have_written_idle(self) -> bool:
-        """Whether free space fell and threads have run. A frozen program can have a timer send it SIGCONT."""
+        """Whether free space fell and threads have run."""
         free = self._free()
         self.idle_free = max(free, self.idle_free)
         if self.idle_free - free <= NOISE_BYTES:
             return False
-        self.idle_free, before, now = free, self.run_times, self._read_run_times()
-        if now.keys() == before.keys() and sum(now.values()) - sum(before.values()) < FREEZE_NANOSECONDS:
-            return False
-        self.run_times = now
-        return True
+        self.idle_free = free
+        return self._has_run_idle()
+
+    def _has_run_idle(self) -> bool:
+        """A frozen program can have a timer send it SIGCONT. One with hidden files was stopped by `end` itself."""
+        before, now = self.run_times, self._read_run_times()
+        allowed = 0 if self.tally.has_hidden_files else FREEZE_NANOSECONDS
+        return now.keys() != before.keys() or sum(now.values()) - sum(before.values()) > allowed
 
     def _read_run_times(self) -> dict[str, int]:
         """Each thread's processor time, in nanoseconds."""
-        times = {}
+        return {task: int(facts.split()[0]) for task, facts in self._read_threads("schedstat")}
+
+    def _is_running(self) -> bool:
+        return any(facts.rpartition(b") ")[2].startswith(b"R") for _, facts in self._read_threads("stat"))
+
+    def _read_threads(self, name: str) -> Iterator[tuple[str, bytes]]:
         for process in self._processes():
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 for thread in os.listdir(f"{process}/task"):
-                    times[thread] = int(read(f"{process}/task/{thread}/schedstat").split()[0])
-        return times
+                    yield thread, read(f"{process}/task/{thread}/{name}")
+
+    def _measure_still(self, break_off: Callable[[], bool] = lambda: False) -> bool:
+        """Whether the walk ended with no thread having run, which could have moved files out of its way."""
+        before = self._read_run_times()
+        # A running thread's time is brought up to date only now and then.
+        return self._measure(break_off) and not self._is_running() and self._read_run_times() == before
 
     def _measure_paused(self) -> None:
-        """Paused, programs can neither write during a long walk nor move files out of its way."""
-        self._signal_all(signal.SIGSTOP)
-        self._measure()
+        """Leaves the programs stopped, or kills them if they will not stay so."""
+        for _ in range(PAUSE_ATTEMPTS):
+            self._stop(signal.SIGSTOP)
+            if self._measure_still():
+                break
+        else:
+            send(method="unstoppable", params={})
+            self._stop(signal.SIGKILL)
+            self._measure()
         self.exact = (self.tally.size, self.free_at_walk)
-        self._kill_if_full()
-        if self.is_in_use:
-            self._signal_all(signal.SIGCONT)
+
+    def _stop(self, number: signal.Signals) -> None:
+        """A thread stops only once it is scheduled, or has finished a long write."""
+        deadline = time.monotonic() + STOP_SECONDS
+        self._signal_all(number)
+        while self._is_running() and time.monotonic() < deadline:
+            time.sleep(0.001)
+            self._signal_all(number)
 
     def _kill_if_full(self) -> None:
         if self.ceiling is not None and self.tally.size > self.ceiling:
@@ -276,34 +328,41 @@ class Meter:
         status = os.statvfs(self.handle)
         return status.f_bfree * status.f_frsize + status.f_ffree * BLOCK_BYTES
 
-    def _measure_unless_fresh(self, limit: int) -> None:
-        """A workspace with many files is walked again only after a while, or once free space has moved."""
-        asked_at = time.monotonic()
-        is_settled = abs(self._free() - self.free_at_walk) < NOISE_BYTES < limit - self.tally.size
-        if not (is_settled and asked_at < self.fresh_until):
-            self._measure(break_off=self._may_be_full)
-            if self.walked_at < asked_at:
-                self._measure_paused()
+    def _measure_unless_fresh(self, limit: int) -> bool:
+        """Returns whether it stopped the programs.
 
-    def _measure(self, break_off: Callable[[], bool] = lambda: False) -> None:
-        started, free, tally = time.monotonic(), self._free(), Tally()
+        A workspace with many files is walked again only after a while, or once free space has moved.
+        """
+        is_settled = abs(self._free() - self.free_at_walk) < NOISE_BYTES < limit - self.tally.size
+        self.is_cached = is_settled and time.monotonic() < self.fresh_until
+        if self.is_cached or (self._measure_still(self._may_be_full) and not self.tally.has_hidden_files):
+            return False
+        self._measure_paused()
+        return True
+
+    def _measure(self, break_off: Callable[[], bool] = lambda: False) -> bool:
+        started, free, tally = time.monotonic(), self._free(), Tally(self.root)
         for count, _ in enumerate(self._steps(tally), 1):
             if count % ENTRIES_BETWEEN_POLLS == 0 and break_off():
-                return
-        if self.ceiling is not None and (tally.has_hidden_files or tally.is_too_deep):
+                return False
+        if tally.has_hidden_files or tally.is_too_deep:
             # What cannot be seen is taken to be all that the file system has lost since the call began.
-            unseen = max(0, self.first[0] + self.first[1] - free - tally.size)
-            tally.size += unseen
-            tally.unlinked += unseen
+            earlier, free_then = self.baseline or (None, 0)
+            tally.unseen = (
+                max(0, earlier.size + free_then - free - tally.size) if earlier else self.tally.unseen
+            )
+            tally.size += tally.unseen
+            tally.unlinked += tally.unseen
         self.fresh_until = started + FRESH_SECONDS if len(tally.inodes) >= MANY_FILES else 0
         tally.inodes.clear()
         self.tally, self.free_at_walk, self.walked_at = tally, free, time.monotonic()
         self.walk_seconds = self.walked_at - started
+        return True
 
     def _steps(self, tally: Tally) -> Iterator[None]:
-        yield from tally.walk(self.root)
+        yield from tally.walk()
         for process in self._processes():
-            yield from tally.add_held_files(process, os.fstat(self.handle).st_dev)
+            yield from tally.add_held_files(process)
 
     def _processes(self) -> list[str]:
         spared = ("1", str(os.getpid())) if self.is_inside else ("1",)
@@ -330,7 +389,7 @@ class Meter:
             "bytes": self.tally.size,
             "unlinkedBytes": self.tally.unlinked,
             "isTooDeep": self.tally.is_too_deep,
-            "isWatching": self.ceiling is not None,
+            "isFinal": self.ceiling is None and not self.is_cached,
         }
 
 

@@ -23,6 +23,10 @@ def new(name): return os.open(str(name), os.O_CREAT | os.O_RDWR)
 def unlinked():
   fd = os.open('.', os.O_TMPFILE | os.O_RDWR); os.write(fd, bytes(10 << 20)); return fd
 libc = ctypes.CDLL(None)
+def wake_every(nanoseconds):
+  timer = ctypes.c_void_p()
+  libc.timer_create(1, struct.pack('qii48x', 0, 18, 0), ctypes.byref(timer))
+  libc.timer_settime(timer, 0, struct.pack('4q', 0, nanoseconds, 0, nanoseconds), None)
 `;
 
 const KEEPERS = {
@@ -38,6 +42,7 @@ const HOLDERS = {
   'open descriptors': `for _ in range(5): unlinked()`,
   'mappings alone': `for _ in range(9): fd = unlinked(); libc.mmap(None, 4096, 1, 1, fd, 0); os.close(fd)`,
   'a socket': `a, b = socket.socketpair()\nfor _ in range(9): fd = unlinked(); socket.send_fds(a, [b'x'], [fd]); os.close(fd)`,
+  'removed folders above a held one': `for _ in range(40):\n  p = 'a/' * 300; os.makedirs(p); os.open(p, os.O_RDONLY); os.removedirs(p)`,
   'a process that cannot be inspected': `libc.prctl(4, 0, 0, 0, 0)\nfor _ in range(9): unlinked()`,
 };
 
@@ -128,14 +133,44 @@ def write_later():
   while not os.path.exists('go'): time.sleep(0.05)
   os.write(new('late'), bytes(15 << 20))
 threading.Thread(target=write_later).start()
-timer = ctypes.c_void_p()
-libc.timer_create(1, struct.pack('qii48x', 0, 18, 0), ctypes.byref(timer))
-libc.timer_settime(timer, 0, struct.pack('4q', 0, 50_000_000, 0, 50_000_000), None)`;
+wake_every(50_000_000)`;
     expect(await admin.call('python_exec', { code, kernel: 'waking' })).toMatchObject({
       status: 'succeeded',
     });
     await shell(admin, 'touch go');
     await until(async () => (await recordedMib(stack(), admin)) === 15);
+  });
+
+  test('a program that wakes itself and moves its files during a measure is stopped', async () => {
+    const admin = await smallTenant();
+    const code = `${PRELUDE}
+os.mkdir('0'); folder = os.open('0', os.O_RDONLY)
+for n in range(400): new(f'other{n}')
+wake_every(100_000)
+if not os.fork():
+  wake_every(100_000)
+  for n in itertools.count(): os.rename(str(n), str(n + 1))
+for n in range(1500):
+  fd = os.open(str(n), os.O_CREAT | os.O_RDWR, dir_fd=folder); os.write(fd, bytes(1 << 20)); os.close(fd); time.sleep(0.01)`;
+    expect(await python(admin, code)).toMatchObject({ status: 'failed' });
+    expect(await keptMib(admin)).toBeLessThan(20 + OVERSHOOT_MIB);
+  });
+
+  test("a workspace that is too deep to walk counts as full towards the tenant's limit", async () => {
+    const admin = await smallTenant();
+    const code = `${PRELUDE}for _ in range(16): os.mkdir('a' * 250); os.chdir('a' * 250)\nos.write(new('f'), bytes(15 << 20))`;
+    expect(await python(admin, code)).toMatchObject(FULL);
+    await until(async () => (await recordedMib(stack(), admin)) === 20);
+    await shell(admin, 'rm -rf a*');
+    expect(await recordedMib(stack(), admin)).toBe(0);
+  });
+
+  test("calls in one workspace count each other's unlinked files", async () => {
+    const admin = await smallTenant();
+    const code = `${PRELUDE}os.write(unlinked(), bytes(5 << 20)); time.sleep(5)`;
+    const calls = await Promise.all([python(admin, code), python(admin, code)]);
+    expect(calls.map(({ error }) => error?.code)).toContain('workspace_full');
+    expect(await shell(admin, 'fallocate -l 15M f')).toMatchObject({ status: 'succeeded' });
   });
 
   test('far past its limit, a workspace takes no new file, and can still be cleared', async () => {
@@ -145,6 +180,7 @@ libc.timer_settime(timer, 0, struct.pack('4q', 0, 50_000_000, 0, 50_000_000), No
       limits: { workspaceBytes: LIMIT },
     });
     await until(async () => (await shell(admin, 'echo >>a')).error?.code === 'workspace_full');
+    await python(admin, `import os; os.rename(__file__, 'kept')`);
     expect((await shell(admin, 'touch c; mkdir d; ln -s a e; ls; rm a b')).data.stdout).toBe('a\nb\nout\n');
     expect(await shell(admin, 'echo free >again')).toMatchObject({ status: 'succeeded' });
   });

@@ -75,10 +75,12 @@ class Resident:
 
 
 _resident: Resident | None = None
+_is_suspended = False
 
 
 async def run(python: str | None = None, **command: Json) -> int:
-    with contextlib.nullcontext() if python is None else script.saved(python, command["cwd"]) as saved:
+    folder = command["cwd"] if command["file_bytes"] > 0 else None
+    with contextlib.nullcontext() if python is None else script.saved(python, folder) as saved:
         process = processes.Process(**command, python=saved)
         code = await process.exited
         if not _resident:
@@ -96,7 +98,7 @@ async def request_resident(program: Json, request: str, may_restart: bool) -> st
         if not may_restart:
             _resident.process.exited.add_done_callback(_report_exit)
         await _resident.connect()
-    processes.signal_all(signal.SIGCONT)
+    _resume()
     try:
         return await _resident.request(request)
     except Refusal:
@@ -119,7 +121,7 @@ async def start_server(program: Json) -> None:
 
 
 def send(line: str) -> None:
-    processes.signal_all(signal.SIGCONT)
+    _resume()
     if _resident:
         _resident.send(line)
 
@@ -143,9 +145,19 @@ async def stop_resident() -> None:
         leaving.process.close()
 
 
+def _resume() -> None:
+    """Only after `suspend`, since any other pause is the meter's."""
+    global _is_suspended
+    if _is_suspended:
+        _is_suspended = False
+        processes.signal_all(signal.SIGCONT)
+
+
 def suspend() -> None:
     """Between calls nothing runs: a resident is frozen, and without one nothing is left behind."""
+    global _is_suspended
     if _resident:
+        _is_suspended = True
         processes.signal_all(signal.SIGSTOP)
         return
     for folder in ("/tmp", "/dev/shm"):

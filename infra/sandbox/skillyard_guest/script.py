@@ -25,11 +25,11 @@ class Script(NamedTuple):
 
 
 @contextlib.contextmanager
-def saved(source: str, cwd: str) -> Iterator[Script]:
+def saved(source: str, cwd: str | None) -> Iterator[Script]:
     """Spawned processes need the script in a file. Code that reads `__file__` finds it beside its data."""
     name = f"script_{os.urandom(4).hex()}.py"
     path = f"{_SCRATCH}/{name}"
-    if "__file__" in source and _save(f"{cwd}/{name}", source):
+    if cwd and "__file__" in source and _save(f"{cwd}/{name}", source):
         path = f"{cwd}/{name}"
     else:
         _save(path, source)

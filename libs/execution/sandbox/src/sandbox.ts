@@ -119,7 +119,7 @@ export class Sandbox {
     request: unknown,
     prepare?: (reply: string) => Promise<string>,
   ): Promise<unknown> {
-    if (this.overLimitError) throw this.overLimitError;
+    this.throwIfOverLimit();
     this.throwIfStopped();
     const program = { argv, cwd, env, file_bytes: fileBytes };
     const params = { program, request: JSON.stringify(request), may_restart: !this.isInstance };
@@ -148,18 +148,19 @@ export class Sandbox {
    * Starts a resident program that speaks in lines on its standard streams, such as an MCP server. Its next line is
    * read once `onLine` has settled. The sandbox ends with the program.
    */
-  startServer(
+  async startServer(
     { argv, cwd = WORKSPACE, env = {} }: ProcessSpec,
     onLine: (text: string) => Promise<void>,
   ): Promise<void> {
+    this.throwIfOverLimit();
     this.channel.on('line', z.object({ text: z.string() }), ({ text }) => onLine(text));
-    return this.channel.requestVoid('server.start', {
+    await this.channel.requestVoid('server.start', {
       program: { argv, cwd, env, file_bytes: this.limits.fileBytes },
     });
   }
 
   async sendLine(line: string): Promise<void> {
-    if (this.overLimitError) throw this.overLimitError;
+    this.throwIfOverLimit();
     await this.channel.requestVoid('server.send', { line });
   }
 
@@ -206,6 +207,13 @@ export class Sandbox {
 
   detachUse(): void {
     this.attachUse({});
+  }
+
+  /** The resident program ends too, since it could wake itself and write. */
+  private throwIfOverLimit(): void {
+    if (!this.overLimitError) return;
+    this.mayStayWarm = false;
+    throw this.overLimitError;
   }
 
   private throwIfStopped(): void {

@@ -11,8 +11,8 @@ const readingSchema = z.object({
   unlinkedBytes: z.int().min(0),
   /** Some paths are too long to name. */
   isTooDeep: z.boolean(),
-  /** Programs may still write. */
-  isWatching: z.boolean(),
+  /** The workspace was walked just now, and no program is left that could write. */
+  isFinal: z.boolean(),
 });
 export type Reading = z.infer<typeof readingSchema>;
 
@@ -20,20 +20,24 @@ export type Reading = z.infer<typeof readingSchema>;
 export class Meter {
   /** Called when the meter has killed the sandbox's programs for passing the ceiling. */
   onFull?: () => void;
+  /** Called when the meter has killed the programs for running on while it had them paused. */
+  onUnstoppable?: () => void;
   /** Called with a new reading that was taken between uses, since frozen programs can wake themselves. */
   onIdleReading?: (reading: Reading) => void;
   /** Whether nothing can have been written since the last reading. */
   isSettled = true;
-  /** The size after the sandbox's resident program had its last chance to write. */
-  finalBytes?: number;
+  /** Taken after the sandbox's resident program had its last chance to write. */
+  finalReading?: Reading;
   private hasKilled = false;
 
   constructor(private readonly channel: Channel) {
-    channel.on('full', z.unknown(), () => {
+    const afterKill = (report?: () => void): void => {
       this.hasKilled = true;
       this.isSettled = false;
-      this.onFull?.();
-    });
+      report?.();
+    };
+    channel.on('full', z.unknown(), () => afterKill(this.onFull));
+    channel.on('unstoppable', z.unknown(), () => afterKill(this.onUnstoppable));
     channel.on('measured_idle', readingSchema, (reading) => this.onIdleReading?.(reading));
   }
 
@@ -55,12 +59,12 @@ export class Meter {
 
   async endUse(): Promise<Reading> {
     const reading = await this.read('end', {});
-    this.isSettled = !reading.isWatching && !this.hasKilled;
+    this.isSettled = reading.isFinal && !this.hasKilled;
     return reading;
   }
 
   async takeFinalReading(): Promise<void> {
-    if (!this.isSettled) this.finalBytes = (await this.endUse()).bytes;
+    if (!this.isSettled) this.finalReading = await this.endUse();
   }
 
   private async read(method: string, params: object): Promise<Reading> {

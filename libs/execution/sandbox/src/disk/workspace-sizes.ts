@@ -6,9 +6,11 @@ import { Caches, type Cache } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Heartbeat, LIVE_WORKER_IDS } from '#platform/service';
+import { Tenants } from '#security/identity';
 import type { WorkspaceOwner } from '../drivers/driver.js';
 import { defaultLimits, Launcher } from '../launcher.js';
 import type { Sandbox } from '../sandbox.js';
+import type { Reading } from './meter.js';
 
 const RECOUNTS_IN_A_ROUND = 20;
 
@@ -19,13 +21,24 @@ const toKey = ({ user, privateWorkspace }: WorkspaceOwner): { user: string; fold
 
 interface Mount extends WorkspaceOwner {
   id: string;
+  /** As last recorded. */
+  unlinkedBytes?: number;
+}
+
+export interface RecordedSizes {
+  /** The files in the workspace. */
+  own: number;
+  /** Its unlinked files that other sandboxes hold. */
+  heldElsewhere: number;
+  /** The tenant's other workspaces. */
+  others: number;
 }
 
 /** The recorded size of each workspace. It is measured again whenever a sandbox ends without a last reading. */
 @Injectable()
 export class WorkspaceSizes implements OnModuleInit {
-  /** Bytes, by the JSON of a tenant's id and, for one workspace, its key. */
-  private readonly recorded: Cache<number>;
+  /** By the JSON of a tenant's id and, for one workspace, its key. */
+  private readonly recorded: Cache<{ linked: number; unlinked: number }>;
   private readonly mounts = new WeakMap<Sandbox, Mount>();
   /** The ids of this worker's mounts whose sandbox runs, or is being measured. */
   private readonly open = new Set<string>();
@@ -36,15 +49,17 @@ export class WorkspaceSizes implements OnModuleInit {
     private readonly database: Database,
     private readonly heartbeat: Heartbeat,
     private readonly launcher: Launcher,
+    private readonly tenants: Tenants,
     private readonly lifecycle: Lifecycle,
     caches: Caches,
   ) {
     this.recorded = caches.create('workspaces', async (key) => {
       const [tenantId, where = {}] = JSON.parse(key) as [string, ReturnType<typeof toKey>?];
-      const { _sum: sum } = await database.inTenant(tenantId, (tx) =>
-        tx.workspace.aggregate({ where, _sum: { bytes: true } }),
-      );
-      return Number(sum.bytes ?? 0);
+      return database.inTenant(tenantId, async (tx) => {
+        const { _sum: files } = await tx.workspace.aggregate({ where, _sum: { bytes: true } });
+        const { _sum: held } = await tx.workspaceMount.aggregate({ where, _sum: { unlinkedBytes: true } });
+        return { linked: Number(files.bytes ?? 0), unlinked: Number(held.unlinkedBytes ?? 0) };
+      });
     });
   }
 
@@ -54,22 +69,26 @@ export class WorkspaceSizes implements OnModuleInit {
       this.lifecycle.every(leaseMs / 2, 'measure abandoned workspaces', () => this.recountAbandoned());
   }
 
-  /** The bytes in one workspace, and in the tenant's others. */
-  async get(owner: WorkspaceOwner): Promise<{ own: number; others: number }> {
-    const { tenantId } = owner;
+  async get(sandbox: Sandbox): Promise<RecordedSizes> {
+    const owner = this.getMount(sandbox);
+    const { tenantId, unlinkedBytes = 0 } = owner;
     const [own, all] = await Promise.all([
       this.recorded.get(JSON.stringify([tenantId, toKey(owner)])),
       this.recorded.get(JSON.stringify([tenantId])),
     ]);
-    return { own, others: Math.max(0, all - own) };
+    return {
+      own: own.linked,
+      heldElsewhere: Math.max(0, own.unlinked - unlinkedBytes),
+      others: Math.max(0, all.linked + all.unlinked - own.linked - own.unlinked),
+    };
   }
 
-  async record(owner: WorkspaceOwner, bytes: number): Promise<void> {
-    const { tenantId } = owner;
-    await this.database.inTenant(tenantId, (tx) =>
-      tx.workspace.updateMany({ where: toKey(owner), data: { bytes } }),
-    );
-    for (const key of [[tenantId, toKey(owner)], [tenantId]]) this.recorded.invalidate(JSON.stringify(key));
+  /** Writes only if the reading differs from `own`, the size that was last read. */
+  async recordIfChanged(sandbox: Sandbox, reading: Reading, own: number): Promise<void> {
+    const mount = this.getMount(sandbox);
+    const { bytes, unlinkedBytes, isTooDeep } = reading;
+    if (isTooDeep || bytes - unlinkedBytes !== own || unlinkedBytes !== (mount.unlinkedBytes ?? 0))
+      await this.record(mount, reading);
   }
 
   /** Call before each use of a sandbox. Also waits for measurements of the tenant's workspaces that are under way. */
@@ -103,6 +122,31 @@ export class WorkspaceSizes implements OnModuleInit {
     await this.whenClosed(tenantId);
   }
 
+  private getMount(sandbox: Sandbox): Mount {
+    const mount = this.mounts.get(sandbox);
+    if (!mount) throw new Error('The sandbox is not tracked.');
+    return mount;
+  }
+
+  /** A workspace that is too deep to walk counts as full. */
+  private async record(mount: Mount, { bytes, unlinkedBytes, isTooDeep }: Reading): Promise<void> {
+    const { id, tenantId } = mount;
+    const { workspaceBytes = this.config.maxWorkspaceBytes } = (await this.tenants.get(tenantId)).limits;
+    const linked = Math.max(bytes - unlinkedBytes, isTooDeep ? workspaceBytes : 0);
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.workspace.updateMany({ where: toKey(mount), data: { bytes: linked } });
+      if (unlinkedBytes !== (mount.unlinkedBytes ?? 0))
+        await tx.workspaceMount.updateMany({ where: { id }, data: { unlinkedBytes } });
+    });
+    mount.unlinkedBytes = unlinkedBytes;
+    this.invalidate(mount);
+  }
+
+  private invalidate(owner: WorkspaceOwner): void {
+    const { tenantId } = owner;
+    for (const key of [[tenantId, toKey(owner)], [tenantId]]) this.recorded.invalidate(JSON.stringify(key));
+  }
+
   private async whenClosed(tenantId: string): Promise<void> {
     for (const [closed, owner] of [...this.closing]) if (owner.tenantId === tenantId) await closed;
   }
@@ -113,8 +157,9 @@ export class WorkspaceSizes implements OnModuleInit {
     const settle = async (): Promise<void> => {
       await sandbox?.destroy();
       if (!sandbox?.meter?.isSettled) await this.recount(mount);
-      else if (sandbox.meter.finalBytes !== undefined) await this.record(mount, sandbox.meter.finalBytes);
+      else if (sandbox.meter.finalReading) await this.record(mount, sandbox.meter.finalReading);
       await this.database.inTenant(tenantId, (tx) => tx.workspaceMount.deleteMany({ where: { id } }));
+      this.invalidate(mount);
     };
     const closed: Promise<void> = settle()
       .catch((err: unknown) => {
@@ -129,19 +174,19 @@ export class WorkspaceSizes implements OnModuleInit {
   }
 
   /** In a new sandbox, which runs nothing but its meter. */
-  private async recount({ id, ...owner }: Mount): Promise<void> {
-    const { tenantId } = owner;
+  private async recount(mount: Mount): Promise<void> {
+    const { id, tenantId, user, privateWorkspace } = mount;
     this.lifecycle.stopping.throwIfAborted();
     if (!(await this.database.inTenant(tenantId, (tx) => tx.workspaceMount.count({ where: { id } })))) return;
     const sandbox = await this.launcher.launch({
-      owner,
+      owner: { tenantId, user, privateWorkspace },
       workspace: 'mounted',
       limits: defaultLimits(this.config),
       signal: this.lifecycle.stopping,
     });
     try {
       const reading = await sandbox.meter?.endUse();
-      if (reading) await this.record(owner, reading.bytes);
+      if (reading) await this.record(mount, reading);
     } finally {
       // Not awaited: the tenant's next calls wait for this method.
       void sandbox.destroy();

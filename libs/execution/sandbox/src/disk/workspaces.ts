@@ -8,7 +8,7 @@ import { WORKSPACE } from '../paths.js';
 import type { Sandbox } from '../sandbox.js';
 import type { SandboxSpec } from '../sandboxes.js';
 import type { Meter, Reading } from './meter.js';
-import { WorkspaceSizes } from './workspace-sizes.js';
+import { WorkspaceSizes, type RecordedSizes } from './workspace-sizes.js';
 
 /** How often a running call records its workspace's size and reads the sizes of the tenant's other workspaces. */
 const SHARE_MS = 250;
@@ -16,6 +16,8 @@ const SHARE_MS = 250;
 const MAX_EXCESS_BYTES = 64 * MIB;
 /** A sandbox that holds more in unlinked files is not kept warm, since only its own meter sees them. */
 const MAX_IDLE_UNLINKED_BYTES = MIB;
+
+const UNSTOPPABLE = 'A program ran on while the sandbox was paused to measure its workspace, and was killed.';
 
 /** The sandbox that shell, Python and file transfers share. */
 export const WORKSPACE_SANDBOX_SPEC = { reuse: 'workspace', workspace: 'mounted' } as const;
@@ -88,26 +90,27 @@ export class Workspaces {
     const owner = { tenantId: tenant.id, user, privateWorkspace };
     const { workspaceBytes = this.config.maxWorkspaceBytes, diskBytes = this.config.maxDiskBytes } =
       tenant.limits;
-    const room = (others: number): number => Math.min(workspaceBytes, diskBytes - others);
+    const room = ({ others, heldElsewhere }: RecordedSizes): number =>
+      Math.min(workspaceBytes, diskBytes - others) - heldElsewhere;
     await this.sizes.track(owner, sandbox);
-    const { own, others } = await this.sizes.get(owner);
-    const limit = Math.max(0, room(others));
+    let recorded = await this.sizes.get(sandbox);
+    const limit = Math.max(0, room(recorded));
+    meter.onUnstoppable = () => void sandbox.destroy(new Problem('sandbox_failed', UNSTOPPABLE));
     const prepared = channel.requestVoid('workspace.begin');
     // Preparing may make /data/out, which in a full workspace must not count as growth.
-    if (own + MIB > limit) await prepared;
+    if (recorded.own + MIB > limit) await prepared;
     const [first] = await Promise.all([meter.begin(limit), prepared]);
     const workspace = new MeteredWorkspace(sandbox, meter, limit, first.bytes);
-    const isOverfull = first.isTooDeep || first.bytes - room(others) > MAX_EXCESS_BYTES;
+    const isOverfull = first.isTooDeep || first.bytes - room(recorded) > MAX_EXCESS_BYTES;
     sandbox.overLimitError = isOverfull ? workspace.createFullError() : undefined;
     meter.onFull = () => void sandbox.destroy(workspace.createFullError());
 
-    let recorded = own;
-    const share = async ({ bytes }: Pick<Reading, 'bytes'>): Promise<void> => {
-      workspace.bytes = bytes;
+    const share = async (reading: Reading): Promise<void> => {
+      workspace.bytes = reading.bytes;
       try {
-        if (bytes !== recorded) await this.sizes.record(owner, bytes);
-        recorded = bytes;
-        workspace.limit = Math.max(0, room((await this.sizes.get(owner)).others));
+        await this.sizes.recordIfChanged(sandbox, reading, recorded.own);
+        recorded = await this.sizes.get(sandbox);
+        workspace.limit = Math.max(0, room(recorded));
       } catch (err) {
         log.warn({ err, tenantId: tenant.id }, 'workspace size not recorded');
       }
@@ -124,11 +127,16 @@ export class Workspaces {
     const { ceiling } = workspace;
     workspace.written = written;
     sandbox.mayStayWarm &&= last.unlinkedBytes <= MAX_IDLE_UNLINKED_BYTES;
-    await share({ bytes: last.bytes - (sandbox.mayStayWarm ? 0 : last.unlinkedBytes) });
-    meter.onIdleReading = (reading) =>
-      void share(reading)
-        .then(() => meter.watchIdle(Math.max(workspace.ceiling, last.bytes)))
-        .catch(() => undefined);
+    await share(
+      sandbox.mayStayWarm ? last : { ...last, bytes: last.bytes - last.unlinkedBytes, unlinkedBytes: 0 },
+    );
+    meter.onIdleReading = (reading) => {
+      if (reading.unlinkedBytes > MAX_IDLE_UNLINKED_BYTES) void sandbox.destroy();
+      else
+        void share(reading)
+          .then(() => meter.watchIdle(Math.max(workspace.ceiling, last.bytes)))
+          .catch(() => undefined);
+    };
     channel.closed.throwIfAborted();
     if (last.bytes > Math.min(ceiling, workspace.ceiling) || (last.isTooDeep && !first.isTooDeep))
       throw workspace.createFullError();
