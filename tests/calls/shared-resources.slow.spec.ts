@@ -1,8 +1,11 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { once } from 'node:events';
+import { get, type IncomingMessage } from 'node:http';
 import pg from 'pg';
 import { installEffects } from '../support/counting-skill.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
 
 let stack: Stack;
 
@@ -11,6 +14,7 @@ beforeAll(async () => {
     SKILLYARD_WORKER_LANES: 'in-process',
     SKILLYARD_MAX_LISTENERS: '2',
     SKILLYARD_LEASE_MS: '8000',
+    SKILLYARD_MAX_TOOLS: '30',
     SKILLYARD_MAX_ARTIFACT_BYTES: '250000',
   });
 });
@@ -156,7 +160,10 @@ test('P5: artifacts count while they are being written, and stop counting twice 
     calls = [store(150_000), store(150_000)];
     await until(async () => (await blockedQueries('%blob%')).length >= 2);
   });
-  expect((await Promise.all(calls)).map(({ status }) => status).sort()).toEqual(['failed', 'succeeded']);
+  // A large call takes more than this stack's two places, so the second did not wait.
+  const ended = [];
+  for (const call of await Promise.all(calls)) ended.push(await admin.ended(call));
+  expect(ended.map(({ status }) => status).sort()).toEqual(['failed', 'succeeded']);
   expect((await store(90_000)).artifacts).toHaveLength(1);
 });
 
@@ -181,4 +188,88 @@ test("P5: masks do not grow a tenant's artifacts past their limit", async () => 
   await stack.sql(`UPDATE calls SET finished_at = finished_at - interval '20 s' WHERE id = $1`, [id]);
   await until(async () => (await admin.get(`/v1/calls/${id}`)).redacted);
   expect((await admin.get(`/v1/calls/${id}`)).artifacts).toMatchObject([{ size: '[redacted]'.length }]);
+});
+
+test('P5: a stream of a large call takes several places under the cap', async () => {
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
+  const { id } = await admin.call('echo', { message: 'x'.repeat(100_000) });
+  const stream = await admin.fetch('GET', `/v1/calls/${id}/events`);
+  await until(async () => (await admin.send('GET', `/v1/calls/${id}?waitMs=1`)).status === 429);
+  await stream.body!.cancel();
+  await until(async () => (await admin.send('GET', `/v1/calls/${id}?waitMs=1`)).status === 200);
+});
+
+test("P5: a tenant's tools stop at their limit, also by way of a rollback", async () => {
+  const admin = await stack.tenant();
+  const files = (name: string, count: number) => ({
+    'manifest.json': JSON.stringify({
+      skill_id: name,
+      description: 'An API',
+      endpoints: Array.from({ length: count }, (_, n) => ({ id: `e${n}`, url: 'https://api.test/' })),
+    }),
+  });
+  for (const count of [20, 5]) await admin.install(files('first', count));
+  await admin.install(files('second', 20));
+  const refused = { code: 'too_large', error: expect.stringContaining('30 tools') };
+  expect((await admin.send('POST', '/v1/skills', { files: files('third', 6) })).body).toMatchObject(refused);
+  expect((await admin.send('POST', '/v1/skills/first/rollback', {})).body).toMatchObject(refused);
+});
+
+test("P5: a skill that takes long to store does not hold up other tenants' events", async () => {
+  const [noisy, quiet] = [await stack.tenant(), await stack.tenant()];
+  const client = new pg.Client(stack.env.SKILLYARD_DATABASE_URL);
+  await client.connect();
+  // This lock blocks writes, and takes no transaction number itself.
+  await client.query('BEGIN; LOCK skill_files IN SHARE MODE');
+  const installing = noisy.install({ 'SKILL.md': '---\nname: slow\ndescription: Slow.\n---\nText.' });
+  try {
+    await until(async () => (await blockedQueries('INSERT INTO%skill_files%')).length === 1);
+    await quiet.call('datetime');
+    await until(async () => (await quiet.get('/v1/events?type=call.finished')).items.length === 1);
+  } finally {
+    await client.end();
+  }
+  await installing;
+});
+
+test("P5: a tenant's hanging webhook endpoints leave a slot for another's", async () => {
+  const hanging = await startUpstream(() => undefined);
+  const receiver = await startUpstream();
+  for (const noisy of [await stack.tenant(), await stack.tenant()]) {
+    for (let n = 0; n < 20; n++)
+      await noisy.ok('POST', '/v1/webhooks', { url: `${hanging.url}/${n}`, types: ['call.finished'] });
+    await noisy.call('datetime');
+  }
+  await until(() => hanging.requests.length >= 32);
+  const quiet = await stack.tenant();
+  await quiet.ok('POST', '/v1/webhooks', { url: receiver.url, types: ['call.finished'] });
+  await quiet.call('datetime');
+  await until(() => receiver.requests.length > 0);
+  // No hanging attempt has timed out and freed its slot.
+  expect(await stack.sql('SELECT FROM webhook_deliveries WHERE last_error IS NOT NULL')).toEqual([]);
+  for (const server of [hanging, receiver]) server.close();
+});
+
+test("P5: connections are closed once too much of a tenant's replies is unread", async () => {
+  const admin = await stack.tenant();
+  const message = 'x'.repeat(1_000_000);
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
+  const { id } = await admin.call('echo', { message });
+  await stack.sql(
+    `UPDATE calls SET args = json_build_object('message', repeat('x', 40000000)) WHERE id = $1`,
+    [id],
+  );
+  const replies: IncomingMessage[] = [];
+  for (let n = 0; n < 10; n++) {
+    const request = get(`${stack.url}/v1/calls/${id}`, { headers: { authorization: `Bearer ${admin.key}` } });
+    replies.push((await once(request, 'response'))[0]);
+  }
+  const isWhole = (reply: IncomingMessage) =>
+    reply.toArray().then(
+      () => true,
+      () => false,
+    );
+  expect([await isWhole(replies[0]!), await isWhole(replies[9]!)]).toEqual([false, true]);
+  for (const reply of replies) reply.destroy();
 });

@@ -9,6 +9,7 @@ import { runService } from '#platform/service';
 import { serveConsole } from './console/serve-console.js';
 import { GatewayModule } from './gateway.module.js';
 import { parseBodies } from './http/bodies.js';
+import { capUnreadReplies } from './http/unread-replies.js';
 import { drainOnStop } from './http/drain.js';
 import { sendProblem } from './http/problem.filter.js';
 import { countRequests } from './http/request-metrics.js';
@@ -33,6 +34,7 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
   );
   if (config.firstAdminKey) await app.get(Tenants).createFirst(config.firstAdminKey);
   parseBodies(adapter.getInstance(), config);
+  capUnreadReplies(adapter.getInstance(), lifecycle);
   if (config.metricsPort !== undefined) countRequests(adapter.getInstance());
   serveOpenApi(app);
   serveConsole(adapter.getInstance());

@@ -27,7 +27,7 @@ import { ParentCalls } from './execution/parent-calls.js';
 import { CANCELLATIONS } from './execution/leases.js';
 import { CANCELLED } from './execution/stop-reasons.js';
 import { Approvers } from './governance/approvers.js';
-import { toCall, failure, type CallRow, type KeyNames } from './store/call-row.js';
+import { countRowChars, toCall, failure, type CallRow, type KeyNames } from './store/call-row.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
 import { whereMatches, visibleTo } from './store/filters.js';
@@ -117,7 +117,7 @@ export class Calls {
         return { items, nextCursor: lastId };
       const call = await this.view(principal, row);
       if (!waitingForMe || !call.approval?.cannotApprove) items.push(call);
-      chars += row.args.length + (row.result?.length ?? 0) + (row.risk?.length ?? 0);
+      chars += countRowChars(row);
       lastId = row.id;
     }
     return { items, nextCursor: null };

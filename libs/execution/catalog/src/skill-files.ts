@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import { Database, type Prisma, type Transaction } from '#platform/database';
+import { declareNoEvents } from '#platform/events';
 import { ObjectCache, Objects } from '#platform/storage';
 import { MIB, Problem, type Bundle } from '#shared/contracts';
 
@@ -134,6 +135,7 @@ export class SkillFiles {
   private async insert(tx: Transaction, version: NewRow, parts: NewPart[]): Promise<void> {
     const { tenantId, digest } = version;
     const { maxSkillBytes } = this.config;
+    await declareNoEvents(tx);
     const { count } = await tx.skillVersion.createMany({ data: version, skipDuplicates: true });
     if (count === 0) return;
     const [stored] = await tx.$queryRaw<{ size: number }[]>`

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
+import { Config } from '#platform/config';
 import {
+  measureChars,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -11,7 +13,7 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#platform/database';
-import { runPaced } from '#platform/process';
+import { mapPaced, runPaced } from '#platform/process';
 import { assertSkillFits, bundleDigest, loaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
 import { readVersion } from './bundle-reading.js';
@@ -53,6 +55,14 @@ export function staleBase(name: string, base: string | null): Problem {
   );
 }
 
+const measuredChars = new WeakMap<Skill, number>();
+
+function measureSkill(skill: Skill): number {
+  const chars = measuredChars.get(skill) ?? measureChars(skill);
+  measuredChars.set(skill, chars);
+  return chars;
+}
+
 type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
 
 async function findSkill(tx: Transaction, name: string): Promise<SkillRow | undefined> {
@@ -71,6 +81,7 @@ async function getSkill(tx: Transaction, name: string): Promise<SkillRow> {
 @Injectable()
 export class SkillStore {
   constructor(
+    private readonly config: Config,
     private readonly database: Database,
     private readonly catalog: Catalog,
     private readonly models: ParsedSkills,
@@ -114,7 +125,9 @@ export class SkillStore {
     { path = null, base }: Activation = {},
   ): Promise<SkillRow | undefined> {
     const { tenantId, actor: installedBy } = author;
-    const { name, version } = (await this.catalog.version(tenantId, digest)).skill;
+    const { skill } = await this.catalog.version(tenantId, digest);
+    const { name, version } = skill;
+    await this.assertRoom(tenantId, skill);
     return this.change(author, async (tx) => {
       const row = await findSkill(tx, name);
       if (base !== undefined && ![base, digest].includes(row?.digest ?? null)) throw staleBase(name, base);
@@ -136,10 +149,11 @@ export class SkillStore {
   }
 
   async rollBack(author: Author, name: string, to?: string): Promise<void> {
+    const { tenantId } = author;
+    const wanted = await this.database.inTenant(tenantId, (tx) => findRollback(tx, name, to));
+    await this.assertRoom(tenantId, (await this.catalog.version(tenantId, wanted.digest)).skill);
     await this.change(author, async (tx) => {
-      const row = await getSkill(tx, name);
-      const digest = to === undefined ? row.history.at(-1) : pick(await listVersions(tx, row), to);
-      if (!digest) throw new Problem('conflict', `${row.name} has no earlier version.`);
+      const { row, digest } = await findRollback(tx, name, to);
       const history =
         to === undefined ? row.history.slice(0, -1) : [...row.history, row.digest].slice(-MAX_HISTORY);
       await tx.skill.updateMany({
@@ -228,6 +242,26 @@ export class SkillStore {
     return this.file(version, DEPENDENCIES);
   }
 
+  /** An owner that is over a limit may still replace a skill with a version that is no larger. */
+  private async assertRoom(owner: string, next: Skill): Promise<void> {
+    const installed = (await this.list(owner)).map(({ skill }) => skill);
+    const name = normalizeToolName(next.name);
+    const replaced = installed.find((skill) => normalizeToolName(skill.name) === name);
+    const limits = [
+      { limit: this.config.maxTools, unit: 'tools', measure: (skill: Skill) => skill.tools.length },
+      { limit: this.config.maxToolBytes, unit: 'bytes of tools', measure: measureSkill },
+    ];
+    for (const { limit, unit, measure } of limits) {
+      const sizes = await mapPaced(owner, installed, measure);
+      const growth = await runPaced(owner, () => measure(next) - (replaced ? measure(replaced) : 0));
+      if (growth > 0 && sizes.reduce((sum, size) => sum + size, growth) > limit)
+        throw new Problem(
+          'too_large',
+          `With ${next.name}, the tenant's skills are over the limit of ${limit} ${unit}. Remove a skill first.`,
+        );
+    }
+  }
+
   private async setSharedCrons(
     author: Author,
     wanted: string,
@@ -267,6 +301,17 @@ export class SkillStore {
     this.catalog.changed(tenantId);
     return result;
   }
+}
+
+async function findRollback(
+  tx: Transaction,
+  name: string,
+  to?: string,
+): Promise<{ row: SkillRow; digest: string }> {
+  const row = await getSkill(tx, name);
+  const digest = to === undefined ? row.history.at(-1) : pick(await listVersions(tx, row), to);
+  if (!digest) throw new Problem('conflict', `${row.name} has no earlier version.`);
+  return { row, digest };
 }
 
 async function listVersions(tx: Transaction, current: SkillRow): Promise<SkillVersionInfo[]> {

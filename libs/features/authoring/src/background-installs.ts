@@ -4,6 +4,7 @@ import { Config } from '#platform/config';
 import {
   DAY_MS,
   installationSchema,
+  MIB,
   notFound,
   parseStored,
   Problem,
@@ -13,9 +14,12 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
+import { TenantLimiter } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { INSPECTION_TIMEOUT_MS } from './rpc-methods.js';
 import { Installer, type PrepareOptions } from './installer.js';
+
+const LARGE_BUNDLE_BYTES = 8 * MIB;
 
 const outcomeSchema = installationSchema.omit({ id: true });
 type Outcome = Omit<Installation, 'id'>;
@@ -32,6 +36,12 @@ function toFailure(err: unknown): Outcome {
 /** Lets a slow install go on after its request has been answered. */
 @Injectable()
 export class BackgroundInstalls {
+  private readonly largeInstalls = new TenantLimiter({
+    what: 'large installs',
+    perTenant: 2,
+    maxWaiting: 500,
+  });
+
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -44,13 +54,19 @@ export class BackgroundInstalls {
     bundle: Bundle,
     preparation: PrepareOptions,
   ): Promise<InstallResult | Installation> {
-    const install = this.installer.install(principal, bundle, preparation);
+    const { tenantId } = principal;
     const patience = Promise.withResolvers<undefined>();
-    const timer = setTimeout(patience.resolve, this.config.installWaitMs, undefined);
+    let timer: NodeJS.Timeout | undefined;
+    const run = (): Promise<InstallResult> => {
+      timer = setTimeout(patience.resolve, this.config.installWaitMs, undefined);
+      return this.installer.install(principal, bundle, preparation);
+    };
+    // A bundle stays in memory after the 202. While it waits for a turn, its request keeps further uploads unread.
+    const isLarge = bundle.values().reduce((sum, { length }) => sum + length, 0) > LARGE_BUNDLE_BYTES;
+    const install = isLarge ? this.largeInstalls.run(tenantId, run) : run();
     const skill = await Promise.race([install, patience.promise]).finally(() => clearTimeout(timer));
     if (skill) return skill;
 
-    const { tenantId } = principal;
     const id = randomUUID();
     await this.database.inTenant(tenantId, async (tx) => {
       await tx.skillInstallation.deleteMany({ where: { createdAt: { lt: new Date(Date.now() - DAY_MS) } } });

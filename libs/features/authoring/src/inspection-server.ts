@@ -5,6 +5,8 @@ import { Runtimes, type CandidateSkill, type Runtime } from '#execution/calls';
 import { readArchive } from '#execution/catalog';
 import { Config } from '#platform/config';
 import { findCodeBinding, Problem } from '#shared/contracts';
+import { assertSkillFits } from '#shared/formats';
+import { runPaced } from '#platform/process';
 import { Tenants } from '#security/identity';
 import { WorkerRpc } from '#platform/redis';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
@@ -28,6 +30,7 @@ export class InspectionServer implements OnApplicationBootstrap {
         const { skill, dependencies } = (await this.findRuntime(candidate)?.discover?.(candidate)) ?? {
           skill: candidate.skill,
         };
+        await runPaced(inspection.tenantId, () => assertSkillFits(skill));
         const blob = { name: 'The archive of its dependencies' };
         return {
           skill,

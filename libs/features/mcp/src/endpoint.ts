@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { finished } from 'node:stream/promises';
 import { Injectable, Module } from '@nestjs/common';
 import { CallInputs, CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
@@ -11,7 +12,7 @@ import {
   type JsonObject,
   type Principal,
 } from '#shared/contracts';
-import { Lifecycle } from '#platform/process';
+import { Lifecycle, TenantLimiter } from '#platform/process';
 import { IdentityModule } from '#security/identity';
 import { PolicyModule } from '#security/policy';
 import { toAnswerer, type McpCaller } from './caller.js';
@@ -33,6 +34,8 @@ const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 @Injectable()
 export class McpEndpoint {
   private serve?: Promise<Serve>;
+  /** The SDK keeps a batch's hundred replies in memory until the client has read them. */
+  private readonly batches = new TenantLimiter({ what: 'MCP batches', perTenant: 4, maxWaiting: 1000 });
 
   constructor(
     private readonly config: Config,
@@ -68,9 +71,12 @@ export class McpEndpoint {
         this.lifecycle,
       ),
     );
-    await (
-      await this.serve
-    )(caller, request, response, body);
+    const serve = await this.serve;
+    if (!Array.isArray(body)) return serve(caller, request, response, body);
+    await this.batches.run(caller.principal.tenantId, async () => {
+      await serve(caller, request, response, body);
+      await finished(response).catch(() => undefined);
+    });
   }
 
   /** The notifications on the stream that a 2025 client keeps open. */

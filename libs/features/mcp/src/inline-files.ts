@@ -1,18 +1,34 @@
 import { mapPaced, runPaced, TenantLimiter } from '#platform/process';
-import { MIB } from '#shared/contracts';
+import { measureChars, MIB, Problem } from '#shared/contracts';
+import type { McpCaller } from './caller.js';
 
 /** The SDK serializes a message in one step, so text may take about as much of it as the largest blob. */
 const MAX_ENCODED_CHARS = 64 * MIB;
 /** The weights stand for the SDK's passes over the message, beside which converting bytes is quick. */
 const SERIALIZING_WEIGHT = 3;
 const CONVERSION_WEIGHT = 10;
+const MAX_BATCH_CHARS = 32 * MIB;
 
 /** A batch may ask for a hundred files at once. */
 const reads = new TenantLimiter({ what: 'reads of files over MCP', perTenant: 1, maxWaiting: 1000 });
 
-/** Runs `read` once the tenant's earlier reads have ended. */
-export const readInTurn = <Result>(tenantId: string, read: () => Promise<Result>): Promise<Result> =>
-  reads.run(tenantId, read);
+/** The characters of files that each HTTP request's reply holds. The SDK keeps them until the client has read them. */
+const repliedChars = new WeakMap<McpCaller, number>();
+
+/** Runs `read` once the tenant's earlier reads have ended, unless the reply to the caller's batch is full. */
+export function readInTurn<Contents>(caller: McpCaller, read: () => Promise<Contents>): Promise<Contents> {
+  return reads.run(caller.principal.tenantId, async () => {
+    const chars = repliedChars.get(caller) ?? 0;
+    if (chars > MAX_BATCH_CHARS)
+      throw new Problem(
+        'too_large',
+        'The reply to this batch is full. Read the file in a request of its own.',
+      );
+    const contents = await read();
+    repliedChars.set(caller, chars + measureChars(contents));
+    return contents;
+  });
+}
 
 export const toBase64 = (tenantId: string, bytes: Buffer): Promise<string> =>
   runPaced(tenantId, () => bytes.toString('base64'), CONVERSION_WEIGHT);

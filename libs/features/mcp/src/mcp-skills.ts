@@ -55,10 +55,11 @@ export class McpSkills {
 
   /** Reading is a call, so policy and the record apply. The bytes come from the store, to match their digest. */
   private async read(
-    { principal, user, session }: McpCaller,
+    caller: McpCaller,
     { name, source, binding }: Reader,
     wanted: string,
   ): Promise<{ text: string } | { bytes: Uint8Array } | undefined> {
+    const { principal, user, session } = caller;
     const path = wanted === ENTRY ? binding.entry : wanted;
     if (!(await this.store.paths(source)).includes(path)) return undefined;
     const call = await this.calls.submit(
@@ -68,7 +69,7 @@ export class McpSkills {
     );
     if (call.status !== 'succeeded') throw new Problem('forbidden', renderResult(call).text);
     const { tenantId } = principal;
-    return readInTurn(tenantId, async () => {
+    return readInTurn(caller, async () => {
       const bytes = await this.store.file(source, path);
       if (!bytes) return undefined;
       const text = await runPaced(tenantId, () =>

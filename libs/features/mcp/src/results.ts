@@ -15,6 +15,7 @@ import {
   isJsonObject,
   MAX_PARSED_VALUES,
   measureNesting,
+  Problem,
   MIB,
   asObject,
   type Artifact,
@@ -77,6 +78,10 @@ function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult)
 }
 
 /** Calls and their artifacts as MCP content. */
+function ignoreFullReply(error: unknown): undefined {
+  if (!(error instanceof Problem && error.code === 'too_large')) throw error;
+}
+
 @Injectable()
 export class McpResults {
   constructor(
@@ -104,7 +109,7 @@ export class McpResults {
       isRelayedWhole(call) &&
       (await this.restore(principal, call, skill).catch(ignoreTransient));
     const listed = relayed ? listOtherFiles(call, tool?.binding) : call.artifacts;
-    const files = await this.loadContent(principal, call, listed);
+    const files = await this.loadContent(caller, call, listed);
     const text = isFinal(call.status)
       ? rendered.text
       : `${rendered.text}${tool?.resumable ? await this.describeHeldChildren(principal, call) : ''} To collect the result, use ${say(GET_CALL_RESULT.name, { id: call.id })}.`;
@@ -125,10 +130,11 @@ export class McpResults {
   }
 
   async artifact(
-    principal: Principal,
+    caller: McpCaller,
     callId: string,
     id: string,
   ): Promise<TextResourceContents | BlobResourceContents> {
+    const { principal } = caller;
     const { tenantId } = principal;
     const { contentType, size, bytes } = await this.calls.artifact(principal, callId, id);
     const about = { uri: artifactUri(callId, id), mimeType: contentType };
@@ -140,7 +146,7 @@ export class McpResults {
       if (text !== undefined && (await fitsAsText(tenantId, text))) return { ...about, text };
       return { ...about, blob: await toBase64(tenantId, content) };
     };
-    return size > MIB ? readInTurn(tenantId, read) : read();
+    return size > MIB ? readInTurn(caller, read) : read();
   }
 
   /** A call's data whole, even if it was too large to keep with the call. Null if it is too large to parse. */
@@ -179,18 +185,16 @@ export class McpResults {
     });
   }
 
-  private async loadContent(
-    principal: Principal,
-    call: Call,
-    artifacts: Artifact[],
-  ): Promise<ContentBlock[]> {
+  private async loadContent(caller: McpCaller, call: Call, artifacts: Artifact[]): Promise<ContentBlock[]> {
     let room = MAX_INLINE_BYTES;
     const loadBlock = async ({ id, name, contentType: mimeType, size }: Artifact): Promise<ContentBlock> => {
       const isShown = isText(mimeType)
         ? size <= MAX_INLINE_TEXT_BYTES
         : /^(image\/(png|jpeg|gif|webp)|audio\/)/.test(mimeType);
       const resource =
-        isShown && size <= room && (await this.artifact(principal, call.id, id).catch(ignoreTransient));
+        isShown &&
+        size <= room &&
+        (await this.artifact(caller, call.id, id).catch(ignoreFullReply).catch(ignoreTransient));
       if (!resource) return { type: 'resource_link', uri: artifactUri(call.id, id), name, mimeType, size };
       room -= size;
       if (isText(mimeType) || !('blob' in resource)) return { type: 'resource', resource };

@@ -69,8 +69,7 @@ async function createServer(services: McpServices, caller: McpCaller, body: unkn
     async (uri, variables) => {
       const [callId, id] = [idSchema.safeParse(variables.callId).data, idSchema.safeParse(variables.id).data];
       try {
-        if (callId && id)
-          return { contents: [await services.results.artifact(caller.principal, callId, id)] };
+        if (callId && id) return { contents: [await services.results.artifact(caller, callId, id)] };
       } catch (error) {
         if (!(error instanceof Problem) || error.code !== 'not_found') rethrowAsRpcError(error);
       }

@@ -12,6 +12,7 @@ import {
 } from '#shared/contracts';
 import { Database, type Schedule, type Transaction } from '#platform/database';
 import { issueKey } from '#security/identity';
+import { declareNoEvents } from '#platform/events';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { countSchedules, lockSchedules } from './rows.js';
@@ -164,6 +165,7 @@ export class SkillCrons implements OnApplicationBootstrap {
     skill: Skill,
   ): Promise<string[]> {
     const { maxSchedules, timeZone } = this.config;
+    await declareNoEvents(tx);
     await lockSchedules(tx, tenantId);
     const before = new Map((await tx.schedule.findMany({ where: declarer })).map((row) => [row.id, row]));
     const own = [...before.values()].filter(({ status }) => status !== 'done').length;

@@ -243,6 +243,11 @@ const limits = {
   maxBundleBytes: count(50 * MIB, 'A skill bundle, packed.'),
   maxUnpackedBytes: count(200 * MIB, 'A skill bundle, unpacked.'),
   maxSkillBytes: count(20 * GIB, "All of a tenant's stored skill versions together."),
+  maxTools: count(25_000, "Tools in a tenant's installed skills, enabled or not."),
+  maxToolBytes: count(
+    128 * MIB,
+    "Those tools' descriptions and schemas together, which every process keeps in memory.",
+  ),
   maxArtifactBytes: count(100 * GIB, "All of a tenant's artifacts together, until their calls expire."),
   maxBundleFiles: count(5000, 'Files in a skill bundle.'),
   defaultTimeoutMs: count(30_000, 'A call whose tool names no timeout.'),

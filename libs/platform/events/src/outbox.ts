@@ -11,7 +11,13 @@ import {
 } from '#shared/contracts';
 import { Database, limitBytes, type Transaction } from '#platform/database';
 import { mapPaced, runChargedToTenant } from '#platform/process';
-import { RESET_AFTER_RESTORE, selectEvents, type Reading } from './statements.js';
+import {
+  DECLARE_NO_EVENTS,
+  OLDEST_OPEN_TXID,
+  RESET_AFTER_RESTORE,
+  selectEvents,
+  type Reading,
+} from './statements.js';
 
 export interface NewEvent {
   tenantId: string;
@@ -23,11 +29,20 @@ export interface NewEvent {
   user?: string | null;
 }
 
+const withoutEvents = new WeakSet<Transaction>();
+
+/** For a write that may take long. Every tenant's later events would otherwise wait for it to end. */
+export async function declareNoEvents(tx: Transaction): Promise<void> {
+  withoutEvents.add(tx);
+  await tx.$executeRawUnsafe(DECLARE_NO_EVENTS);
+}
+
 /** Writes an event in the transaction of its cause. */
 export async function emitEvent(
   tx: Transaction,
   { tenantId, type, data, keyId, user }: NewEvent,
 ): Promise<void> {
+  if (withoutEvents.has(tx)) throw new Error('Readers would skip an event of this transaction.');
   await tx.$executeRaw`
     INSERT INTO events (tenant_id, type, key_id, end_user, data)
     VALUES (${tenantId}::uuid, ${type}, ${keyId ?? null}::uuid, ${user ?? null}, ${JSON.stringify(data)})`;
@@ -131,9 +146,8 @@ export class Outbox implements OnModuleInit {
 
   /** The cursor after which only events from now on follow. */
   async now(tenantId: string): Promise<string> {
-    const [row] = await this.database.inTenant(
-      tenantId,
-      (tx) => tx.$queryRaw<{ txid: string }[]>`SELECT pg_snapshot_xmin(pg_current_snapshot())::text AS txid`,
+    const [row] = await this.database.inTenant(tenantId, (tx) =>
+      tx.$queryRawUnsafe<{ txid: string }[]>(`SELECT ${OLDEST_OPEN_TXID}::text AS txid`),
     );
     return `${row?.txid ?? 0}-0`;
   }

@@ -8,6 +8,18 @@ export interface Reading {
   filter?: string;
 }
 
+/** The first key of the advisory locks that mark transactions as writing no events. The second is the transaction's. */
+const NO_EVENTS_LOCK = 20_250_001;
+const toLockKey = (txid: string): string => `(${txid}::text::bigint % 2147483648)::int`;
+
+export const DECLARE_NO_EVENTS = `SELECT pg_advisory_xact_lock(${NO_EVENTS_LOCK}, ${toLockKey('pg_current_xact_id()')})`;
+
+/** The oldest transaction that may yet commit an event. */
+export const OLDEST_OPEN_TXID = `(
+  SELECT coalesce(min(open), pg_snapshot_xmax(pg_current_snapshot())) FROM pg_snapshot_xip(pg_current_snapshot()) open
+  WHERE ${toLockKey('open')} NOT IN (
+    SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = ${NO_EVENTS_LOCK} AND objsubid = 2))`;
+
 /**
  * A tenant's next events, oldest first. An event waits until every older transaction has ended, so a
  * cursor never skips an event.
@@ -15,7 +27,7 @@ export interface Reading {
 export function selectEvents({ tenantId, after: [txid, id], limit, filter = 'true' }: Reading): string {
   return `SELECT *, txid || '-' || id AS cursor FROM events
     WHERE tenant_id = ${tenantId} AND (txid, id) > (${txid}, ${id})
-      AND txid < pg_snapshot_xmin(pg_current_snapshot()) AND ${filter}
+      AND txid < ${OLDEST_OPEN_TXID} AND ${filter}
     ORDER BY txid, id LIMIT ${limit}`;
 }
 

@@ -14,7 +14,7 @@ import {
   type Checkpoint,
   type Page,
 } from '#shared/contracts';
-import { Database, Prisma, type Transaction } from '#platform/database';
+import { Database, limitBytes, Prisma, type Transaction } from '#platform/database';
 import { TenantLimiter } from '#platform/process';
 import { toCheckpoint, toEntry, MAX_SEQ } from './rows.js';
 import { Sealer } from './sealer.js';
@@ -33,6 +33,18 @@ function whereMentions(text: string): Prisma.AuditEntryWhereInput {
   return {
     OR: [{ action: like(text) }, { actor: like(text) }, { details: like(JSON.stringify(text).slice(1, -1)) }],
   };
+}
+
+/** How many of these entries, in this order, make a page. An entry may hold a whole policy. */
+async function countFitting(tx: Transaction, tenantId: string, ids: { id: bigint }[]): Promise<number> {
+  const given = `SELECT details, place FROM unnest($2::bigint[]) WITH ORDINALITY AS given (id, place)
+    JOIN audit_entries USING (id) WHERE tenant_id = $1::uuid`;
+  const [page] = await tx.$queryRawUnsafe<{ count: number }[]>(
+    `SELECT count(*)::int FROM (${limitBytes(given, 'details', 'place')}) page`,
+    tenantId,
+    ids.map(({ id }) => id),
+  );
+  return page?.count ?? 0;
 }
 
 /** A person, their grants and sub-agents, and the keys that they made. */
@@ -72,7 +84,8 @@ export class AuditLog {
       });
       if (!last) return { items: [], nextCursor: null };
       const from = q && !seq ? Math.min(Number(last.seq), MAX_SEQ) + 1 - SEARCH_WINDOW : 1;
-      const rows = await tx.auditEntry.findMany({
+      const matches = await tx.auditEntry.findMany({
+        select: { id: true },
         where: {
           ...equal,
           ...(q && whereMentions(q)),
@@ -84,7 +97,12 @@ export class AuditLog {
         orderBy: { seq: 'desc' },
         take: limit + 1,
       });
-      const { items, nextCursor } = toPage(rows.map(toEntry), limit, ({ seq }) => String(Math.max(seq, 0)));
+      const size = Math.min(limit, await countFitting(tx, tenantId, matches));
+      const rows = await tx.auditEntry.findMany({
+        where: { tenantId, id: { in: matches.slice(0, size + 1).map(({ id }) => id) } },
+        orderBy: { seq: 'desc' },
+      });
+      const { items, nextCursor } = toPage(rows.map(toEntry), size, ({ seq }) => String(Math.max(seq, 0)));
       if (cursor === '0') return { items, nextCursor: null };
       return { items, nextCursor: nextCursor ?? (from > 1 ? String(from) : null) };
     });
@@ -131,14 +149,14 @@ export class AuditLog {
     do {
       const { entries, checkpoints, last } = await this.readBatch(tenantId, async (tx) => {
         const gt = after ?? Prisma.skip;
-        const entries = await tx.auditEntry.findMany({
-          where: { tenantId, seq: { gt, lte: closing.seq } },
-          orderBy: { seq: 'asc' },
-          take: EXPORT_BATCH + 1,
-        });
-        const last = entries[EXPORT_BATCH - 1]?.seq;
+        const next = { where: { tenantId, seq: { gt, lte: closing.seq } }, orderBy: { seq: 'asc' } } as const;
+        const ids = await tx.auditEntry.findMany({ ...next, select: { id: true }, take: EXPORT_BATCH });
+        const fitting = await countFitting(tx, tenantId, ids);
+        const size = fitting < ids.length ? fitting : EXPORT_BATCH;
+        const entries = await tx.auditEntry.findMany({ ...next, take: size + 1 });
+        const last = entries[size - 1]?.seq;
         // The next batch starts above `last`, and would pass over a forged row of the same number.
-        if (entries[EXPORT_BATCH]?.seq !== last) entries.splice(EXPORT_BATCH);
+        if (entries[size]?.seq !== last) entries.splice(size);
         const checkpoints = await tx.auditCheckpoint.findMany({
           where: { tenantId, seq: { gt, lte: last ?? closing.seq } },
         });

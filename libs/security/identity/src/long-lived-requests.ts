@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Config } from '#platform/config';
-import { Problem, type Principal } from '#shared/contracts';
+import { KIB, Problem, type Principal } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Bus, type Topic } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
@@ -9,6 +9,8 @@ import { log } from '#platform/telemetry';
 import { isPerson } from './principals.js';
 
 const CHECK_INTERVAL_MS = 1000;
+/** A request takes one more place under the cap for each of these that it keeps in memory. */
+const CHARS_PER_PLACE = 64 * KIB;
 
 /** Carries a tenant's id. */
 export const CREDENTIAL_ENDED: Topic<string> = {
@@ -57,6 +59,7 @@ export class LongLivedRequest {
 @Injectable()
 export class LongLivedRequests {
   private readonly byTenant = new Map<string, Set<LongLivedRequest>>();
+  private readonly takenPlaces = new Map<string, number>();
 
   constructor(
     private readonly config: Config,
@@ -73,24 +76,34 @@ export class LongLivedRequests {
   }
 
   hasRoom(tenantId: string): boolean {
-    return (this.byTenant.get(tenantId)?.size ?? 0) < this.config.maxListeners;
+    return (this.takenPlaces.get(tenantId) ?? 0) < this.config.maxListeners;
   }
 
   assertRoom(tenantId: string): void {
     if (this.hasRoom(tenantId)) return;
-    const message = `This tenant has ${this.config.maxListeners} waits and streams open, the most it may.`;
+    const message = `This tenant has as many waits and streams open as it may: ${this.config.maxListeners}, or fewer of large calls.`;
     throw new Problem('tenant_busy', message, { retryAfter: 1 });
   }
 
   /** The caller must check for room first, and close the request afterwards. */
-  open(principal: Principal, onCutOff: () => void): LongLivedRequest {
+  open(principal: Principal, onCutOff: () => void, keptChars = 0): LongLivedRequest {
     const { tenantId } = principal;
     const requests = this.byTenant.get(tenantId) ?? new Set();
+    const places = 1 + Math.floor(keptChars / CHARS_PER_PLACE);
     const request = new LongLivedRequest(principal, onCutOff, () => {
-      if (requests.delete(request) && requests.size === 0) this.byTenant.delete(tenantId);
+      if (!requests.delete(request)) return;
+      this.takePlaces(tenantId, -places);
+      if (requests.size === 0) this.byTenant.delete(tenantId);
     });
+    this.takePlaces(tenantId, places);
     this.byTenant.set(tenantId, requests.add(request));
     return request;
+  }
+
+  private takePlaces(tenantId: string, count: number): void {
+    const taken = (this.takenPlaces.get(tenantId) ?? 0) + count;
+    if (taken > 0) this.takenPlaces.set(tenantId, taken);
+    else this.takenPlaces.delete(tenantId);
   }
 
   private async cutOffEndedCredentials(tenantId: string | null): Promise<void> {

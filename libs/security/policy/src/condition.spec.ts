@@ -17,3 +17,24 @@ test.each([
   expect(findMatch({ sources: [source], variables })?.error).toBeUndefined();
   expect(areQuick([source])).toBe(isQuick);
 });
+
+const run = (source: string, args: object) =>
+  findMatch({ sources: [source], variables: { ...variables, args } });
+
+test.each([
+  'args.a.contains(args.b)',
+  'args.a.indexOf(args.b) == 2 && args.a.indexOf(args.b, 1) == 2',
+  'args.a.lastIndexOf(args.b) == 2 && args.a.lastIndexOf(args.b, 1) < 0',
+  '[1].all(x, args.a.split(args.b) == ["ab", ""] && args.a.split(args.b, 1).size() == 1)',
+])('P5: %s works, and refuses a search that no deadline could stop', (source) => {
+  expect(run(source, { a: 'abc', b: 'c' })).toEqual({ position: 0 });
+  expect(run(source, { a: 'a'.repeat(200_000), b: 'a'.repeat(5000) })?.error).toContain('too costly');
+});
+
+test.each([
+  'cel.bind(b, args.a + args.a, cel.bind(c, b + b, (c + c).split("").size() > 0))',
+  '[1, 2, 3, 4, 5, 6].map(x, "").join(args.a).size() > 0',
+])('P5: %s may not build so long a value', (source) => {
+  expect(run(source, { a: 'a' })).toEqual({ position: 0 });
+  expect(run(source, { a: 'a'.repeat(1_000_000) })?.error).toContain('longer than');
+});

@@ -2,6 +2,7 @@ import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { errorMessage, KIB, MIB, Problem, type JsonObject } from '#shared/contracts';
+import { boundNode, registerBoundedSearches, type ConditionNode as Node } from './condition-bounds.js';
 
 export interface ConditionVariables {
   args: JsonObject;
@@ -49,12 +50,7 @@ const environment = new Environment({ enableOptionalTypes: true, homogeneousAggr
   .registerFunction('string.re2Matches(string): bool', (text: string, pattern: string) =>
     compilePattern(pattern).matcher(text).find(),
   );
-
-interface Node {
-  op: string;
-  args: unknown;
-  start: number;
-}
+registerBoundedSearches(environment);
 
 function* listNodes(value: unknown): Generator<Node> {
   if (Array.isArray(value)) for (const item of value) yield* listNodes(item);
@@ -100,6 +96,7 @@ function compileCondition(source: string): Condition {
       throw new ConditionError((cause as Error).message, pattern?.start ?? 0);
     }
   }
+  for (const node of listNodes(program.ast)) boundNode(node);
   const condition: Condition = (variables) => {
     patterns = own;
     const result: unknown = program(variables);

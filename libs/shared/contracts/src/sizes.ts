@@ -1,3 +1,5 @@
+import { MIB } from './common.js';
+
 const VALUE_CHARS = 8;
 
 /**
@@ -5,6 +7,11 @@ const VALUE_CHARS = 8;
  * counts each time, as it does in a copy. Bytes do not count. Stops at the limit.
  */
 export function isLargerThan(root: unknown, maxChars: number): boolean {
+  return measureChars(root, maxChars) > maxChars;
+}
+
+/** Roughly the length of a value as JSON. Counting stops once it has passed `maxChars`. */
+export function measureChars(root: unknown, maxChars = Infinity): number {
   let chars = 0;
   const unseen = [root];
   while (unseen.length > 0 && chars <= maxChars) {
@@ -17,5 +24,14 @@ export function isLargerThan(root: unknown, maxChars: number): boolean {
       unseen.push(part);
     }
   }
-  return chars > maxChars;
+  return chars;
+}
+
+/** About a tenth of a second at worst: a needle of 256 characters in a mebibyte. */
+const MAX_COMPARED_CHARS = 256 * MIB;
+
+/** No deadline can stop V8's own string search, and its worst case compares the whole needle at every position. */
+export function assertSearchable(text: string, needle: string): void {
+  if ((text.length - needle.length) * needle.length > MAX_COMPARED_CHARS)
+    throw new Error(`A search for ${needle.length} characters among ${text.length} is too costly`);
 }

@@ -92,3 +92,7 @@ export function toCall(
     finishedAt: row.finishedAt?.toISOString() ?? null,
   };
 }
+
+/** The length of a row's large columns. */
+export const countRowChars = ({ args, result, risk }: CallRow): number =>
+  args.length + (result?.length ?? 0) + (risk?.length ?? 0);

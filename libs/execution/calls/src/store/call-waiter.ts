@@ -3,7 +3,7 @@ import type { OutputChunk, Principal } from '#shared/contracts';
 import { LongLivedRequests } from '#security/identity';
 import { Lifecycle } from '#platform/process';
 import { isTransient } from '../transient-errors.js';
-import type { CallRow } from './call-row.js';
+import { countRowChars, type CallRow } from './call-row.js';
 import { CallUpdates } from './call-updates.js';
 
 export interface Wait {
@@ -29,7 +29,7 @@ export class CallWaiter {
     { isDone, waitMs, mayBeStale }: Wait,
   ): Promise<CallRow | undefined> {
     const watch = this.updates.watch(row, mayBeStale);
-    const openRequest = this.longLivedRequests.open(principal, () => watch.wake());
+    const openRequest = this.longLivedRequests.open(principal, () => watch.wake(), countRowChars(row));
     const time = { isUp: false };
     const timer = setTimeout(() => {
       time.isUp = true;
@@ -56,7 +56,7 @@ export class CallWaiter {
     signal: AbortSignal,
   ): AsyncGenerator<CallRow | OutputChunk> {
     const watch = this.updates.watch(row, true);
-    const openRequest = this.longLivedRequests.open(principal, () => watch.wake());
+    const openRequest = this.longLivedRequests.open(principal, () => watch.wake(), countRowChars(row));
     signal.addEventListener('abort', () => watch.wake());
     const isOpen = (): boolean => !signal.aborted && !openRequest.isCutOff;
     try {

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { Config } from '#platform/config';
 import { callResultSchema, parseStored, Problem, type InstanceInfo, type Tenant } from '#shared/contracts';
 import { Database, Prisma, type Transaction } from '#platform/database';
+import { TenantLimiter } from '#platform/process';
 import { Bus, type Topic } from '#platform/redis';
 import { LIVE_WORKER_IDS } from '#platform/service';
 import { Redactors } from '#security/policy';
@@ -33,6 +34,13 @@ type NewInstance = Pick<InstanceInfo, 'kind' | 'name' | 'workerId'> & { affinity
 /** A worker's changes to the rows of its instances. The claim of a call makes the row. */
 @Injectable()
 export class InstanceStore {
+  /** A tenant's registrations share a lock, and each would hold a shared connection while it waited for that. */
+  private readonly registrations = new TenantLimiter({
+    what: 'new instances',
+    perTenant: 1,
+    maxWaiting: 10_000,
+  });
+
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -44,13 +52,15 @@ export class InstanceStore {
   async register(tenant: Tenant, { affinity, workerId, kind, name }: NewInstance): Promise<Registration> {
     const where = { tenantId: tenant.id, affinity, workerId };
     const id = uuid();
-    const { previousStart, evicted } = await this.database.allTenants.transaction(async (tx) => {
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`instances:${tenant.id}`}, 0))`;
-      const row = await tx.instance.findFirst({ where });
-      if (!row) throw new Problem('instance_ended', `The ${kind} "${name}" was ended as this call began.`);
-      await tx.instance.updateMany({ where, data: { id, kind, name, startedAt: new Date() } });
-      return { previousStart: row.startedAt, evicted: await this.evictSurplus(tx, tenant) };
-    });
+    const { previousStart, evicted } = await this.registrations.run(tenant.id, () =>
+      this.database.allTenants.transaction(async (tx) => {
+        await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`instances:${tenant.id}`}, 0))`;
+        const row = await tx.instance.findFirst({ where });
+        if (!row) throw new Problem('instance_ended', `The ${kind} "${name}" was ended as this call began.`);
+        await tx.instance.updateMany({ where, data: { id, kind, name, startedAt: new Date() } });
+        return { previousStart: row.startedAt, evicted: await this.evictSurplus(tx, tenant) };
+      }),
+    );
     if (evicted > 0) this.bus.publish(INSTANCES_ENDED, null);
     return { id, previousStart };
   }

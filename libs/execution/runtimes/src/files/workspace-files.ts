@@ -20,6 +20,8 @@ export interface FileAddress {
   callId?: string;
 }
 
+const MAX_PATH_CHARS = 4096;
+
 type Transfer = WorkspaceFile & Pick<FileAddress, 'callId'>;
 
 interface Permit {
@@ -29,6 +31,8 @@ interface Permit {
 }
 
 function resolveWorkspacePath(given: string): string {
+  if (given.length > MAX_PATH_CHARS)
+    throw new Problem('invalid_request', `The path is longer than ${MAX_PATH_CHARS} characters.`);
   const path = posix.resolve(WORKSPACE, given);
   if (path.startsWith(`${WORKSPACE}/`) && !given.endsWith('/') && !/\p{Cc}/u.test(path)) return path;
   throw new Problem(

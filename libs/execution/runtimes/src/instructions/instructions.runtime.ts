@@ -3,27 +3,42 @@ import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
-import { Problem, type InstructionsBinding } from '#shared/contracts';
+import { Config } from '#platform/config';
+import { MIB, Problem, type InstructionsBinding } from '#shared/contracts';
 import { splitSkillPage, decodeText } from '#shared/formats';
-import { runPaced } from '#platform/process';
+import { runPaced, TenantLimiter } from '#platform/process';
 import { SKILL_DIR } from '../code/layout.js';
 import { requireSource } from '../code/skill-sandboxes.js';
 
 const MAX_LISTED_FILES = 200;
+const MAX_CHARACTER_BYTES = 4;
 
 const formatPathList = (paths: string[]): string => paths.slice(0, MAX_LISTED_FILES).join(', ');
 
 /** Reads an instruction skill's text and references. No code runs, so it needs no sandbox. */
 @Injectable()
 export class InstructionsRuntime implements Runtime {
+  /** A file is read whole, and may be nearly as large as its bundle. */
+  private readonly reads = new TenantLimiter({
+    what: "reads of skills' files",
+    perTenant: 2,
+    maxWaiting: 1000,
+  });
+
   constructor(
+    private readonly config: Config,
     private readonly store: SkillStore,
     runtimes: Runtimes,
   ) {
     runtimes.register('instructions', this);
   }
 
-  async run(call: RunningCall): Promise<ToolResult> {
+  run(call: RunningCall): Promise<ToolResult> {
+    return this.reads.run(call.tenant.id, () => this.read(call));
+  }
+
+  private async read(call: RunningCall): Promise<ToolResult> {
+    call.signal.throwIfAborted();
     const source = requireSource(call);
     const { entry } = call.tool.binding as InstructionsBinding;
     const paths = await this.store.paths(source);
@@ -39,6 +54,12 @@ export class InstructionsRuntime implements Runtime {
     if (!isUtf8(content)) {
       await call.attach({ name: path }, content);
       return { output: `${path} is not text, and is attached.`, data: { path } };
+    }
+    const shownChars = call.tool.maxOutputChars ?? this.config.maxOutputChars;
+    if (path !== entry && content.length > MIB + MAX_CHARACTER_BYTES * shownChars) {
+      await call.attach({ name: 'output.txt' }, content);
+      const start = decodeText(content.subarray(0, MIB + MAX_CHARACTER_BYTES * shownChars));
+      return { output: start.slice(0, shownChars).toWellFormed(), data: { path }, truncated: true };
     }
     if (path !== entry) return { output: decodeText(content), data: { path } };
 

@@ -1,11 +1,12 @@
 import type { CandidateSkill } from '#execution/calls';
-import { Problem, type JsonObject, type Skill } from '#shared/contracts';
+import { measureChars, MIB, Problem, type JsonObject, type Skill } from '#shared/contracts';
 import { findCredentials, applyMcpListing, type McpListing } from '#shared/formats';
 import { privateHostsFor } from '#security/identity';
 import { Scrubber, type Vault } from '#security/vault';
 import type { OutboundContext } from '../http/authenticated-fetch.js';
 import { loadSdk, type McpConnection } from './connection.js';
 
+const MAX_LIST_MIB = 32;
 const MAX_PAGES = 100;
 const MAX_ITEMS = 5000;
 const MAX_WARNING_CHARS = 500;
@@ -45,6 +46,7 @@ export async function listAll(
   const { ProtocolError } = await loadSdk();
   let items: unknown[] = [];
   let previous: JsonObject = {};
+  let chars = 0;
   for (let pages = 0, cursor: string | undefined; pages < MAX_PAGES && items.length <= MAX_ITEMS; pages++) {
     const page = await connection.request(method, { cursor }, { signal }).catch((error: unknown) => {
       if (cursor === '' && error instanceof ProtocolError) return previous;
@@ -54,6 +56,8 @@ export async function listAll(
     if (cursor === '' && nextCursor === '') return items;
     if (!Array.isArray(listed))
       throw new Problem('upstream_failed', `The MCP server did not answer with a list of ${field}.`);
+    if ((chars += measureChars(listed)) > MAX_LIST_MIB * MIB)
+      throw new Problem('too_large', `The MCP server's list of ${field} is over ${MAX_LIST_MIB} MiB.`);
     [items, previous] = [items.concat(listed), page];
     if (typeof nextCursor === 'string') cursor = nextCursor;
     else if (items.length <= MAX_ITEMS) return items;

@@ -16,7 +16,7 @@ const MAX_PAYLOAD_BYTES = 32 * KIB;
 const DRAFTS_PER_ROUND = 5;
 /** Leaves most of the review queue to the drafts that someone asked for. */
 const MAX_PENDING = 50;
-const TENANTS_AT_ONCE = 2;
+const TENANTS_AT_ONCE = 4;
 
 const FIND_SEQUENCES: JobFor<typeof findRepeatedSequences> = {
   module: 'dist/libs/features/authoring/src/learning/repeated-sequences.js',
@@ -24,16 +24,17 @@ const FIND_SEQUENCES: JobFor<typeof findRepeatedSequences> = {
   timeoutMs: 10_000,
 };
 
-// Advancing a tenant's cursor claims the tenant for this worker, so each round of learning happens once.
 // A child call must not move the cursor: its parent has a lower id and ends later.
-const TAKE_TENANTS = `
-INSERT INTO learning_marks AS mark
-SELECT t.id, latest.id FROM tenants t, LATERAL (
+const DUE_TENANTS = `
+SELECT t.id, latest.id AS call_id FROM tenants t, LATERAL (
   SELECT id FROM calls WHERE tenant_id = t.id AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL
   ORDER BY id DESC LIMIT 1) latest
-WHERE NOT EXISTS (SELECT FROM learning_marks WHERE tenant_id = t.id AND call_id = latest.id)
-ON CONFLICT (tenant_id) DO UPDATE SET call_id = excluded.call_id WHERE mark.call_id <> excluded.call_id
-RETURNING tenant_id AS id`;
+WHERE NOT EXISTS (SELECT FROM learning_marks WHERE tenant_id = t.id AND call_id = latest.id)`;
+
+// Advancing a tenant's cursor claims the tenant for this worker, so each round of learning happens once.
+const CLAIM_TENANT = `
+INSERT INTO learning_marks AS mark ${DUE_TENANTS} AND t.id = $1
+ON CONFLICT (tenant_id) DO UPDATE SET call_id = excluded.call_id WHERE mark.call_id <> excluded.call_id`;
 
 /** Proposes a sequence skill for calls that keep being made in the same order. It needs no model. */
 @Injectable()
@@ -48,12 +49,18 @@ export class Learner implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     if (!this.config.workerLanes.includes('in-process')) return;
-    this.lifecycle.every(this.config.learnMs, 'learn sequences', async () => {
-      const { rows } = await this.database.allTenants.pool.query<{ id: string }>(TAKE_TENANTS);
-      await pLimit(TENANTS_AT_ONCE).map(rows, ({ id }) =>
-        this.learn(id).catch((err: unknown) => log.warn({ err, tenantId: id }, 'nothing learned')),
-      );
-    });
+    const { pool } = this.database.allTenants;
+    const inTurn = pLimit(TENANTS_AT_ONCE);
+    this.lifecycle.everyForTenants(
+      this.config.learnMs,
+      'learn sequences',
+      async () => (await pool.query<{ id: string }>(DUE_TENANTS)).rows.map(({ id }) => id),
+      (tenantId) =>
+        inTurn(async () => {
+          if (this.lifecycle.stopping.aborted) return;
+          if ((await pool.query(CLAIM_TENANT, [tenantId])).rowCount) await this.learn(tenantId);
+        }),
+    );
   }
 
   private async learn(tenantId: string): Promise<void> {

@@ -16,3 +16,11 @@ test('P8: long integers are matched exactly, and a rounded result is refused', (
 test('backticks inside a raw string are text', () => {
   expect(select("'run `1234567890123456789`'")).toBe('"run `1234567890123456789`"');
 });
+
+test('P5: string functions that no deadline could stop are bounded', () => {
+  expect(select("contains(pad_left('b', `9`, 'a'), 'ab')")).toBe('true');
+  const search = "contains(pad_left('b', `200000`, 'a'), pad_left('c', `5000`, 'a'))";
+  expect(() => select(search)).toThrow('too costly');
+  expect(() => select(`let $a = n in ${search}`)).toThrow('too costly');
+  expect(() => select("split(pad_left('b', `200000000`, 'a'), '')")).toThrow(RangeError);
+});

@@ -1,13 +1,34 @@
-import { search, type JSONValue } from '@jmespath-community/jmespath';
+import { search, TreeInterpreter, type JSONValue } from '@jmespath-community/jmespath';
 import {
+  assertSearchable,
   decodeStrictly,
   measureNesting,
   MAX_RESULT_DEPTH,
+  MIB,
   errorMessage,
   findInexactNumber,
   Problem,
   quoteLongIntegers,
 } from '#shared/contracts';
+
+/** V8 ends the whole process if a string that is much longer is split into characters. */
+const MAX_BUILT_CHARS = 64 * MIB;
+
+// A thread cannot be stopped inside one of V8's string functions.
+// The check is on the class, since each `let` makes a runtime of its own.
+type Runtime = typeof TreeInterpreter.runtime;
+const runtime = Object.getPrototypeOf(TreeInterpreter.runtime) as {
+  callFunction: (this: Runtime, ...args: Parameters<Runtime['callFunction']>) => JSONValue;
+};
+const { callFunction } = runtime;
+runtime.callFunction = function (name, args) {
+  const [text, needle] = args;
+  if (typeof text === 'string' && typeof needle === 'string' && !name.endsWith('_with'))
+    assertSearchable(text, needle);
+  const value = callFunction.call(this, name, args);
+  if (typeof value === 'string' && value.length > MAX_BUILT_CHARS) throw new RangeError('Too long');
+  return value;
+};
 
 interface Selection {
   bytes: Uint8Array;

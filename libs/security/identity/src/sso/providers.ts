@@ -13,6 +13,7 @@ import {
   type SsoSettings,
 } from '#shared/contracts';
 import { Database, type SsoProvider, type Transaction } from '#platform/database';
+import { declareNoEvents } from '#platform/events';
 import { Keyring } from '#platform/keyring';
 import { Caches, type Cache } from '#platform/redis';
 import { SSO_TENANTS, Tenants } from '../tenants.js';
@@ -128,6 +129,7 @@ export class SsoProviders {
   ): Promise<Result> {
     const redirectUri = await this.buildRedirectUri(tenantId);
     const work = async (tx: Transaction): Promise<Result> => {
+      await declareNoEvents(tx);
       const oldSettings = await lockSettings(tx);
       const row = await tx.ssoProvider.findFirst();
       precondition?.(row ? toSso(row, redirectUri) : undefined);
