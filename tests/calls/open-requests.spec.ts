@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
@@ -41,6 +43,39 @@ test.each([
   await end(reviewer);
   expect(await wait).toMatchObject({ status: 401, body: { code: 'unauthenticated' } });
   await until(() => streams.every(({ isOver }) => isOver));
+});
+
+test.each([
+  ['POST', '/v1/keys', {}],
+  ['POST', '/v1/keys', { 'content-length': 30 }],
+  ['PUT', '/v1/files/late.json', {}],
+  ['POST', '/v1/skills', { 'content-type': 'application/json' }],
+])('P8: %s %s with %j does not outlive its key', async (method, path, headers) => {
+  const key = await admin.withKey({ role: 'admin' });
+  const held = request(stack.url + path, {
+    method,
+    headers: { ...headers, authorization: `Bearer ${key.key}` },
+  });
+  const ending = once(held, 'response').then(
+    ([{ statusCode }]) => statusCode,
+    ({ code }) => code,
+  );
+  await new Promise((sent) => held.write('{"name":"late",', sent));
+  await key.get('/v1/keys');
+  await admin.ok('DELETE', `/v1/keys/${key.keyId}`);
+  // A small body is read before its key is checked.
+  if ('content-length' in headers) held.end('"role":"admin"}');
+  expect([401, 'ECONNRESET']).toContain(await ending);
+  expect((await admin.get('/v1/keys')).items.map(({ name }: any) => name)).not.toContain('late');
+});
+
+test('P8: a download does not outlive its key', async () => {
+  await admin.ok('PUT', '/v1/files/large.bin', Buffer.alloc(40 << 20));
+  const key = await admin.withKey({ role: 'admin' });
+  const [download, events] = [await key.fetch('GET', '/v1/files/large.bin'), await follow(key, '/v1/events')];
+  await admin.ok('DELETE', `/v1/keys/${key.keyId}`);
+  await until(() => events.isOver);
+  await expect(download.arrayBuffer()).rejects.toThrow('terminated');
 });
 
 test("a browser's stream ends when it signs out", async () => {

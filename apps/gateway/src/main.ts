@@ -3,7 +3,7 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { localUrl } from '#platform/config';
-import { Tenants } from '#security/identity';
+import { LongLivedRequests, Tenants } from '#security/identity';
 import { AuthorizationServer } from '#security/oauth';
 import { runService } from '#platform/service';
 import { serveConsole } from './console/serve-console.js';
@@ -32,6 +32,7 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
     },
   );
   if (config.firstAdminKey) await app.get(Tenants).createFirst(config.firstAdminKey);
+  adapter.getInstance().decorate('longLivedRequests', app.get(LongLivedRequests));
   parseBodies(adapter.getInstance(), config);
   if (config.metricsPort !== undefined) countRequests(adapter.getInstance());
   serveOpenApi(app);

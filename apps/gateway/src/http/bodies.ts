@@ -7,6 +7,8 @@ import { Config } from '#platform/config';
 import { KIB, Problem } from '#shared/contracts';
 import { parseRequestJson } from '#shared/formats';
 import { JsonMemory, runPaced, TenantLimiter } from '#platform/process';
+import { AccessGuard } from './access.guard.js';
+import { endWithCredential } from './transfers.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -43,6 +45,7 @@ function parseBody(bytes: Buffer, { routeOptions }: FastifyRequest, { maxJsonDep
 }
 
 const UNREAD = Symbol('unread');
+const STREAMED = Symbol('streamed');
 /** For each request with a large body, what frees that body's memory. */
 const reservations = new WeakMap<FastifyRequest, () => void>();
 
@@ -59,7 +62,7 @@ export function parseBodies(fastify: FastifyInstance, config: Config): void {
   });
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', async (request: FastifyRequest, payload: Readable) => {
-    if (request.routeOptions.config.streamsBody) return undefined;
+    if (request.routeOptions.config.streamsBody) return STREAMED;
     const isSmall = Number(request.headers['content-length']) <= SMALL_BODY_BYTES;
     return isSmall
       ? parseBody(await readBytes(payload, request, config.maxBodyBytes), request, config)
@@ -73,14 +76,24 @@ export class LargeBodyReader implements CanActivate {
   private readonly readers = new TenantLimiter({ what: 'large requests', perTenant: 8, maxWaiting: 2000 });
   private readonly memory = new JsonMemory();
 
-  constructor(private readonly config: Config) {}
+  constructor(
+    private readonly config: Config,
+    private readonly access: AccessGuard,
+  ) {}
 
   canActivate(context: ExecutionContext): true | Promise<true> {
     const request = context.switchToHttp().getRequest<FastifyRequest>();
-    if (request.body !== UNREAD) return true;
+    if (request.body !== UNREAD && request.body !== STREAMED) return true;
+    endWithCredential(request, request.raw);
+    if (request.body === STREAMED) {
+      request.body = undefined;
+      return true;
+    }
     const tenantId = request.principal?.tenantId ?? 'anonymous';
     return this.readers.run(tenantId, async () => {
       const bytes = await readBytes(request.raw, request, this.config.maxBodyBytes);
+      // The sender's rights may have changed while the body arrived.
+      await this.access.canActivate(context);
       // Any one-byte decoding keeps the punctuation that is counted.
       reservations.set(request, await this.memory.reserve(tenantId, bytes.toString('latin1')));
       request.body = await runPaced(tenantId, () => parseBody(bytes, request, this.config));

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { create as contentDisposition } from 'content-disposition';
 import type { FastifyReply } from 'fastify';
+import { endWithCredential } from './transfers.js';
 
 const KEEP_ALIVE_MS = 15_000;
 /** Shared, since thousands of streams may close at once and each new error takes a stack trace. */
@@ -42,6 +43,7 @@ export interface Download {
 
 /** Tenants' files are always downloads, so that none can run as a page of this origin. */
 export function sendFile(reply: FastifyReply, { name, contentType, size, bytes }: Download): FastifyReply {
+  endWithCredential(reply.request, reply.raw);
   if (size !== undefined) reply.header('content-length', size);
   return reply
     .headers({

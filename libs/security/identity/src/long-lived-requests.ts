@@ -39,14 +39,14 @@ function hasValidCredential(principal: Principal, validIdentifiers: Set<string>)
   return validIdentifiers.has(keyId) && validIdentifiers.has(findTokenHash(principal) ?? keyId);
 }
 
-/** An open wait or stream. */
+/** An open wait, stream or transfer. */
 export class LongLivedRequest {
   /** Whether the request's key or session has since been revoked or has expired. */
   isCutOff = false;
 
   constructor(
     readonly principal: Principal,
-    /** Ends the wait or stream. Called when its credential has ended. */
+    /** Ends the request. Called when its credential has ended. */
     readonly onCutOff: () => void,
     /** Frees the request's place under its tenant's cap. */
     readonly close: () => void,
@@ -57,6 +57,7 @@ export class LongLivedRequest {
 @Injectable()
 export class LongLivedRequests {
   private readonly byTenant = new Map<string, Set<LongLivedRequest>>();
+  private readonly transfers = new Set<LongLivedRequest>();
 
   constructor(
     private readonly config: Config,
@@ -93,9 +94,19 @@ export class LongLivedRequests {
     return request;
   }
 
+  /** Like `open`, for an upload or a download, which takes no place under the cap. */
+  openTransfer(principal: Principal, onCutOff: () => void): LongLivedRequest {
+    const request = new LongLivedRequest(principal, onCutOff, () => void this.transfers.delete(request));
+    this.transfers.add(request);
+    return request;
+  }
+
   private async cutOffEndedCredentials(tenantId: string | null): Promise<void> {
     const requests = [...this.byTenant]
       .flatMap(([id, ofTenant]) => (tenantId === null || id === tenantId ? [...ofTenant] : []))
+      .concat(
+        [...this.transfers].filter(({ principal }) => tenantId === null || principal.tenantId === tenantId),
+      )
       .filter(({ principal }) => principal.role !== 'operator');
     if (requests.length === 0) return;
     const listDistinct = (read: (principal: Principal) => string | undefined): unknown[] => [
