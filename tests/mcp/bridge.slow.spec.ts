@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -93,4 +94,31 @@ test('with --code it lists the three tools for programs', async () => {
   await client.connect(new V1Transport(launch(env, '--code')));
   const { tools } = await client.listTools().finally(() => client.close());
   expect(tools.map(({ name }) => name)).toEqual(['search_tools', 'run_code', 'get_call_result']);
+});
+
+test('P8: a long integer reaches the gateway as it was written', async () => {
+  const { url, key } = await Stack.shared().tenant();
+  const { command, args, env } = launch({
+    SKILLYARD_HOME: join(folder, 'exact'),
+    SKILLYARD_URL: url,
+    SKILLYARD_KEY: key,
+  });
+  const bridge = spawn(command, args, { env });
+  let printed = '';
+  bridge.stdout.setEncoding('utf8').on('data', (text) => (printed += text));
+  const call = (id: number, message: string) =>
+    `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"name":"echo","arguments":{"message":${message}}}}\r\n`;
+  bridge.stdin.write(`not JSON\n${call(1, '1234567890123450001')}${call(2, '"a\u2028b"')}`);
+  await until(() => printed.split('\n').length > 2).finally(() => bridge.stdin.end());
+  expect(
+    printed
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+      .sort((a, b) => a.id - b.id),
+  ).toMatchObject([
+    { result: { isError: true, content: [{ text: expect.stringContaining('too large to be exact') }] } },
+    { result: { content: [{ text: 'a\u2028b' }] } },
+  ]);
+  await until(() => bridge.exitCode === 0);
 });

@@ -303,3 +303,28 @@ test('a lost session is reported again if the call that was to report it ended w
   expect(await count()).toMatchObject({ output: '2', restarted: true });
   expect((await count()).restarted).toBeUndefined();
 });
+
+const rawNumber = (digits: string) => (JSON as any).rawJSON(digits);
+
+test('P8: an answer whose integer would be rounded reaches the server as an error', async () => {
+  const client = await modernClient(await tenantWithNotebook(), { capabilities });
+  client.setRequestHandler('elicitation/create', () => accept(Number('1234567890123456789') as any));
+  expect(await client.callTool({ name: 'nb__ask', arguments: { question: 'Id?' } })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining('content.word is too large') }],
+  });
+});
+
+test('P8: call_tool refuses an integer that would be rounded, however large the arguments', async () => {
+  const admin = await Stack.shared().tenant();
+  await addConnector(admin, 'up', await startMcpServer([{ name: 'save' }]));
+  const client = await modernClient(admin, { query: '?tools=search' });
+  const rows = Array.from({ length: 20_000 }, (_, id) => ({ id }));
+  const args = { rows, id: rawNumber('1234567890123450001') };
+  expect(
+    await client.callTool({ name: 'call_tool', arguments: { name: 'up__save', arguments: args } }),
+  ).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining('id: is too large') }],
+  });
+});

@@ -1,23 +1,25 @@
 import {
+  serializeMessage,
   StreamableHTTPClientTransport,
   type JSONRPCMessage,
   type RequestId,
 } from '@modelcontextprotocol/client';
-import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { errorMessage, asObject } from '#shared/contracts';
+import { readMessages } from './stdio-messages.js';
 
 const INTERNAL_ERROR = -32603;
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 
+const write = (message: JSONRPCMessage): void => void process.stdout.write(serializeMessage(message));
+
 /** Passes messages between stdio and the gateway as they are, until stdin ends. */
 export async function bridge(url: URL, headers: Record<string, string>): Promise<void> {
-  const near = new StdioServerTransport();
   const remote = new StreamableHTTPClientTransport(url, { requestInit: { headers } });
   const open = new Map<RequestId, { method: string; controller?: AbortController }>();
 
   const fail = (id: RequestId, cause: string): void => {
     if (open.delete(id))
-      void near.send({
+      write({
         jsonrpc: '2.0',
         id,
         error: { code: INTERNAL_ERROR, message: `Skillyard at ${url.origin} did not answer: ${cause}` },
@@ -53,12 +55,11 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
         remote.setProtocolVersion(String(message.result.protocolVersion));
       if (!open.delete(message.id)) return;
     }
-    near.send(message).catch(() => undefined);
+    write(message);
   };
-  near.onmessage = (message) => void forward(message);
-  const closed = new Promise<void>((resolve) => (near.onclose = resolve));
   await remote.start();
-  await near.start();
-  await closed;
+  for await (const message of readMessages(process.stdin)) void forward(message);
+  // The client has left, so the requests that closing ends get no answer.
+  open.clear();
   await remote.close();
 }

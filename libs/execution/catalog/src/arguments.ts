@@ -1,4 +1,12 @@
-import { invalid, KIB, Problem, type FieldIssue, type JsonObject } from '#shared/contracts';
+import {
+  findInexactNumber,
+  INEXACT_NUMBER,
+  invalid,
+  KIB,
+  Problem,
+  type FieldIssue,
+  type JsonObject,
+} from '#shared/contracts';
 import { memoize } from '#shared/dialects';
 import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
 import {
@@ -74,10 +82,12 @@ async function check(
   value: unknown,
   sender: Sender,
 ): Promise<CheckResult> {
-  return (
-    (await checkInline(tenantId, schema, value, sender)) ??
-    runInThread(THREAD_CHECK, tenantId, { schemaJson: toJson(schema), value, sender })
-  );
+  const checked = await checkInline(tenantId, schema, value, sender);
+  if (checked) return checked;
+  // The thread gets the value as JSON, in which the mark of a rounded integer would become null.
+  const inexact = sender !== 'tool' && (await runPaced(tenantId, () => findInexactNumber(value)));
+  if (inexact) return { issues: [{ path: inexact.join('.'), message: INEXACT_NUMBER }] };
+  return runInThread(THREAD_CHECK, tenantId, { schemaJson: toJson(schema), value, sender });
 }
 
 /** The arguments as the tool will get them, with defaults filled in, or a refusal naming each bad one. */

@@ -83,14 +83,16 @@ export function isRounded(digits: string): boolean {
   return significantDigits(String(Number(digits))) !== significantDigits(digits);
 }
 
-/** For JSON that a caller sends: an integer that parsing would round becomes Infinity, for `findInexactNumber` to find. */
-export function markRoundedIntegers(json: string): string {
-  // Padded, so that a syntax error's position holds for the text that was sent.
-  return replaceLongIntegers(json, (digits) => (isRounded(digits) ? '1e999'.padEnd(digits.length) : digits));
-}
-
 /** From here up a number is written with an exponent, and is taken for a measurement and not an id. */
 const EXPONENT_FROM = 1e21;
+
+/** For JSON that a caller sends: an integer that would be rounded, or sent on as a float, becomes Infinity, for `findInexactNumber` to find. */
+export function markRoundedIntegers(json: string): string {
+  // Padded, so that a syntax error's position holds for the text that was sent.
+  return replaceLongIntegers(json, (digits) =>
+    isRounded(digits) || Math.abs(Number(digits)) >= EXPONENT_FROM ? '1e999'.padEnd(digits.length) : digits,
+  );
+}
 
 /** The second test is for values that another program's parser has already rounded. */
 function isInexact(value: number): boolean {

@@ -3,6 +3,8 @@ import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import {
+  findInexactNumber,
+  INEXACT_NUMBER,
   inputAnswerSchema,
   inputRequestSchema,
   parseStored,
@@ -21,6 +23,7 @@ const POLL_MS = 1000;
 /** A client that is waiting for its call takes a request at once, and one that polls a task within seconds. */
 const DELIVERY_MS = 20_000;
 export const ANSWER_MS = 300_000;
+const INVALID_PARAMS = -32602;
 
 /** The client that made a call. Only that client is given the call's requests. */
 export interface Answerer {
@@ -34,6 +37,12 @@ export interface PendingInput {
   /** The server's key for the request. */
   name: string;
   request: InputRequest;
+}
+
+/** The server gets an error in place of an answer whose number would reach it changed. */
+function refuseInexact(answer: InputAnswer): InputAnswer {
+  const path = 'result' in answer ? findInexactNumber(answer.result) : undefined;
+  return path ? { error: { code: INVALID_PARAMS, message: `${path.join('.')} ${INEXACT_NUMBER}.` } } : answer;
 }
 
 /** Carries an MCP server's requests for input from a worker to the gateway that has the client, and answers back. */
@@ -98,7 +107,7 @@ export class CallInputs {
     await this.database.inTenant(answerer.tenantId, (tx) =>
       tx.callInput.updateMany({
         where: { ...answerer, callId, id, answer: null },
-        data: { answer: JSON.stringify(answer) },
+        data: { answer: JSON.stringify(refuseInexact(answer)) },
       }),
     );
     this.bus.publish(ANSWERED, callId);
