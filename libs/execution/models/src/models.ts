@@ -19,6 +19,7 @@ import {
   type Precondition,
   type Principal,
 } from '#shared/contracts';
+import { findCutReason } from '#shared/dialects';
 import { runPaced } from '#platform/process';
 import { Database, lockTenant, type Transaction } from '#platform/database';
 import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
@@ -61,6 +62,12 @@ const CUTS: Partial<Record<FinishReason, string>> = {
   'content-filter': "the provider's content filter",
   error: 'an error at the provider',
 };
+
+/** The SDK reports as `other` the reasons that it does not know. */
+function describeCut(reason: FinishReason, rawReason: string | undefined): string | undefined {
+  const cutReason = findCutReason(rawReason);
+  return CUTS[reason] ?? (cutReason && `the provider (${cutReason})`);
+}
 
 async function readModel(tx: Transaction): Promise<ModelInfo | undefined> {
   const row = await tx.model.findFirst({ omit: { tenantId: true } });
@@ -198,7 +205,7 @@ export class Models {
         })),
         messages: result.responseMessages.filter(({ role }) => role === 'assistant'),
         tokens: result.usage.totalTokens ?? 0,
-        cutBy: CUTS[result.finishReason],
+        cutBy: describeCut(result.finishReason, result.rawFinishReason),
       };
     } catch (error) {
       signal.throwIfAborted();

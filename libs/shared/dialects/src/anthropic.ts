@@ -3,8 +3,6 @@ import { asObject } from '#shared/contracts';
 import { refuseCutCall } from './truncated-reply.js';
 import { parseMessage, type Answer, type Dialect } from './dialect.js';
 
-const CUT_REASONS = ['max_tokens', 'model_context_window_exceeded', 'refusal'];
-
 const blocksSchema = z.array(z.looseObject({ type: z.string() }));
 const toolUseSchema = z.object({ id: z.string(), name: z.string(), input: z.unknown().optional() });
 
@@ -31,7 +29,7 @@ export const anthropic: Dialect = {
       .map((block) => parseMessage('a tool_use block', toolUseSchema, block))
       .map(({ id, name, input }) => ({ id, name, args: input }));
     return {
-      steps: [refuseCutCall(calls, blocks.at(-1)?.type === 'tool_use' && reason, CUT_REASONS)],
+      steps: [refuseCutCall(calls, blocks.at(-1)?.type === 'tool_use' && reason)],
       showsImages: true,
       messagesFor: (answers) => [
         {

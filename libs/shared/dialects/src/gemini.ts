@@ -8,18 +8,6 @@ import { memoize } from './memoize.js';
 
 export const geminiParameters = memoize(geminiSchema);
 
-const CUT_REASONS = [
-  'MAX_TOKENS',
-  'CONTINUATION',
-  'SAFETY',
-  'IMAGE_SAFETY',
-  'RECITATION',
-  'BLOCKLIST',
-  'PROHIBITED_CONTENT',
-  'SPII',
-  'MALFORMED_FUNCTION_CALL',
-];
-
 const functionCallSchema = z.object({
   id: z.string().optional(),
   name: z.string(),
@@ -66,7 +54,7 @@ export const gemini: Dialect = {
     const candidate = asObject(asArray(asObject(reply).candidates)[0]);
     const reason = candidate.finishReason ?? candidate.finish_reason;
     return {
-      steps: [refuseCutCall(calls, callOfPart.at(-1) && reason, CUT_REASONS)],
+      steps: [refuseCutCall(calls, callOfPart.at(-1) && reason)],
       showsImages: true,
       messagesFor: writeContents,
     };

@@ -9,3 +9,4 @@ export { memoize } from './memoize.js';
 export * from './result-data.js';
 export * from './results.js';
 export * from './schemas.js';
+export { findCutReason } from './truncated-reply.js';

@@ -4,9 +4,6 @@ import { refuseCutCall } from './truncated-reply.js';
 import { parseMessage, type Answer, type Dialect, type ExportedTool, type ParsedReply } from './dialect.js';
 import { captionImage, type Image } from './images.js';
 
-const CUT_REASONS = ['length', 'content_filter', 'error'];
-const CUT_STATUSES = ['incomplete', 'failed', 'cancelled'];
-
 const chatMessageSchema = z
   .object({
     role: z.literal('assistant').optional(),
@@ -64,7 +61,7 @@ function readChat(reply: unknown): ParsedReply {
     args: called?.arguments,
   }));
   return {
-    steps: [refuseCutCall(calls, choice.finish_reason, CUT_REASONS)],
+    steps: [refuseCutCall(calls, choice.finish_reason)],
     // Many servers of this API refuse a request that holds an image.
     showsImages: false,
     messagesFor: (answers) => [
@@ -90,7 +87,7 @@ function readResponse(reply: unknown): ParsedReply {
   const responseStatus = asObject(details).reason === 'steered' ? undefined : status;
   const reason = last?.status === 'incomplete' ? last.status : responseStatus;
   return {
-    steps: [refuseCutCall(calls, last?.type === 'function_call' && reason, CUT_STATUSES)],
+    steps: [refuseCutCall(calls, last?.type === 'function_call' && reason)],
     showsImages: true,
     messagesFor: (answers) =>
       answers.map((answer) => ({

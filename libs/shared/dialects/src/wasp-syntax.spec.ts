@@ -11,7 +11,7 @@ test.each([
   ['a="1\\n2\\t\\"q\\" \\\\ \\d"', { a: '1\n2\t"q" \\\\ \\d' }],
   ['n=5, q="x"', { n: '5', q: 'x' }],
   ['\n a = "two\nlines"\n a="last"', { a: 'last' }],
-  ['"x=1", 7, a=""', { a: '' }],
+  ['{a=""; b=1 },', { a: '', b: '1' }],
   ['code="print(f(1))"', { code: 'print(f(1))' }],
 ])('reads %j', (text, args) => expect(parseArgs(text)).toEqual(args));
 
@@ -22,14 +22,17 @@ test('keeps the order written, groups, and runs a repeated call once', () => {
   expect(text).toBe('Use <skill> tags.  Done.');
 });
 
-test.each(['<skill>f(a="open)</skill>', '<skill>f(a="x"', '<skill>f</skill>'])(
-  '%s is flawed, not dropped',
-  (text) => {
-    expect(parseWasp(text).steps).toEqual([
-      [expect.objectContaining({ name: 'f', flaw: expect.any(String) })],
-    ]);
-  },
-);
+test.each([
+  '<skill>f(a="open)</skill>',
+  '<skill>f(a="x"',
+  '<skill>f</skill>',
+  '<skill>f(expression=2 + 3)</skill>',
+  '<skill>f(content="say "hi" now")</skill>',
+  '<skill>f("Asia/Tokyo")</skill>',
+  '<skill>f("x=1", 7, a="")</skill>',
+])('%s is flawed, not dropped', (text) => {
+  expect(parseWasp(text).steps).toEqual([[expect.objectContaining({ name: 'f', flaw: expect.any(String) })]]);
+});
 
 const pieces = fc.constantFrom(
   '"',

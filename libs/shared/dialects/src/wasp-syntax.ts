@@ -3,10 +3,12 @@ import type { WrittenCall } from './dialect.js';
 // Every search starts where the last one ended, and one that fails ends the reading: so time is linear.
 const MARK = /<\/?parallel>|<skill>\s*([\w.:-]+)\s*(\(|<\/skill>)/g;
 const CALL_END = /\)\s*<\/skill>/g;
-const WORD_OR_QUOTE = /([\w.-]+)(\s*=\s*)?|["']/g;
+const SEPARATORS = /[\s,;{}]*/y;
+const ARGUMENT_NAME = /([\w.-]+)\s*=\s*/y;
 const BARE_VALUE = /[^\s,]*/y;
 const ESCAPE_OR_QUOTE = /\\.|["']/gs;
 const ESCAPES: Record<string, string> = { '\\n': '\n', '\\t': '\t', '\\"': '"', "\\'": "'" };
+const SHOWN_CHARS = 40;
 
 function search(
   pattern: RegExp,
@@ -38,17 +40,21 @@ function readValue(text: string, start: number): { value: string; end: number } 
   };
 }
 
+/** WASP skips text that is no `name=value`, and so runs a call other than the one that was meant. */
 function parseCall(name: string, text: string): WrittenCall {
   const args = new Map<string, string>();
-  for (let at = 0, token; (token = search(WORD_OR_QUOTE, text, at));) {
-    const [, key, equals] = token;
-    at = token.end;
-    if (key && !equals) continue;
-    const read = readValue(text, key ? token.end : token.index);
+  const skipSeparators = (from: number): number => search(SEPARATORS, text, from)?.end ?? from;
+  for (let at = skipSeparators(0); at < text.length;) {
+    const token = search(ARGUMENT_NAME, text, at);
+    if (!token?.[1]) {
+      const rest = text.slice(at, at + SHOWN_CHARS).toWellFormed();
+      const flaw = `The arguments cannot be read from here on: ${rest}\nWrite each as name="value", with \\" for a quote inside it.`;
+      return { name, args: {}, flaw };
+    }
+    const read = readValue(text, token.end);
     if (!read) return { name, args: {}, flaw: 'A quote in the arguments is never closed.' };
-    // A value with no name is skipped, as WASP skips it.
-    if (key) args.set(key, read.value);
-    at = read.end;
+    args.set(token[1], read.value);
+    at = skipSeparators(read.end);
   }
   return { name, args: Object.fromEntries(args) };
 }
