@@ -98,8 +98,13 @@ describeDocker('in Docker, with two workers', () => {
       const [{ sealed }] = await stack.sql('SELECT sealed FROM browser_sessions');
       expect(sealed.includes(TOKEN)).toBe(false);
 
+      const other = await setUpBrowser(stack);
+      await attempt(other, 'navigate', { url: `${url}/missing` });
+
       await Promise.all(stack.workers.map((worker) => worker.stop('SIGKILL')));
       await stack.addWorker({ SKILLYARD_MAX_BROWSER_SESSIONS: '1' });
+      expect((await attempt(other, 'get_text')).error.message).toContain('HTTP 404');
+      await act(other, 'close');
       const restored = await act(api, 'get_text');
       expect(restored).toMatchObject({
         output: expect.stringContaining('Welcome, Ann'),
@@ -113,6 +118,7 @@ describeDocker('in Docker, with two workers', () => {
 
       const failure = async (action: string, args: object) =>
         (await attempt(api, action, args)).error.message;
+      expect(await failure('execute_js', { script: '0 / 0' })).toContain('is NaN');
       expect(await failure('execute_js', { script: 'nothing()' })).toContain('nothing is not defined');
       expect(await failure('navigate', { url: `${url}/missing` })).toContain('HTTP 404');
       expect(await failure('navigate', { url: 'file:///sandbox' })).toContain('Only an http');

@@ -238,6 +238,34 @@ test('the review queue holds only so many bytes, and a decided draft frees its r
   expect((await owner.get('/v1/drafts')).items).toHaveLength(4);
 });
 
+test.each([
+  ['return { mean: 0 / 0 }', '"mean" is NaN'],
+  ['return [new Set([1])]', '"0" is a Set'],
+  ["await tools.echo({ message: new Map([['a', 1]]) })", '"message" is a Map'],
+])('P8: a value that JSON would lose fails the program: %s', async (code, cause) => {
+  expect((await run(code)).error).toEqual({
+    code: 'program_failed',
+    message: expect.stringContaining(cause),
+  });
+});
+
+test('P8: an OwliaBot skill is told of a cut result, and fails if it returns what JSON would lose', async () => {
+  const tools = ['read', 'divide'].map((name) => ({
+    name,
+    description: 'Tests.',
+    security: { level: 'read' },
+  }));
+  await admin.install({
+    'package.json': { name: 'lossy', version: '1.0.0', owliabot: { tools } },
+    'index.js': `export const tools = {
+      read: async (_, { callTool }) => [await callTool('shell', { command: "printf '\\\\351'" })],
+      divide: () => ({ ratio: 1 / 0 }),
+    };`,
+  });
+  expect((await admin.call('lossy__read')).data).toMatchObject([{ success: true, truncated: true }]);
+  expect((await admin.call('lossy__divide')).error.message).toContain('"ratio" is Infinity');
+});
+
 test("OwliaBot's callTool and callSigner are children under policy and approval", async () => {
   const tool = { name: 'pay', description: 'Pays.', security: { level: 'read' } };
   await admin.install({

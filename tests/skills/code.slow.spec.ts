@@ -254,6 +254,10 @@ async def handler(params):
     expect((await admin.call('wasm:swap', { n: 2 })).data).toEqual({ n: 1 });
     expect((await admin.call('wasm:swap', {}, { user: 'ada' })).data).toBeNull();
 
+    const latin = await startUpstream((_, response) => response.end(Buffer.from('é', 'latin1')));
+    expect((await admin.call('wasm:request', { url: latin.url })).error.message).toContain('not UTF-8');
+    latin.close();
+
     const api = await startUpstream(({ method, headers, body }) => ({ method, tag: headers.tag, body }));
     const request = { url: api.url, method: 'put', headers: { tag: 'a' }, body: { word: 'é' } };
     expect(await admin.call('wasm:request', request)).toMatchObject({

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { chromium } from 'playwright-core';
+import { stringifyStrictly } from '../hosts/node/json.js';
 import { serve } from '../hosts/node/serve.js';
 import { ACTIONS } from './actions.mjs';
 
@@ -104,9 +105,11 @@ async function visit(url) {
 async function perform(request, restoredUrl) {
   const { action, url } = request;
   live.navigations.length = 0;
-  if (restoredUrl && !url) await visit(restoredUrl);
-  const status = url && (await visit(url));
+  const address = url || restoredUrl;
+  const status = address && (await visit(address));
   const result = await ACTIONS[action](await currentPage(), request);
+  // Thrown here, it fails the action and the session is still saved.
+  stringifyStrictly(result);
   if (!ACTIONS_THAT_CHANGE.includes(action)) return { status, ...result };
   await settle();
   return { status: status >= 400 ? status : ((await checkNavigation()) ?? status), ...result };

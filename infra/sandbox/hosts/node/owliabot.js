@@ -68,8 +68,12 @@ class Invocation {
    */
   callTool(name, args) {
     return new Promise((resolve) => {
-      this.channel.request(String(name), args, ({ error, data, output }) =>
-        resolve(error ? { success: false, error: error.message } : { success: true, data: data ?? output }),
+      this.channel.request(String(name), args, ({ error, data, output, truncated }) =>
+        resolve(
+          error
+            ? { success: false, error: error.message }
+            : { success: true, data: data ?? output, ...(truncated && { truncated }) },
+        ),
       );
       this.#change.resolve();
     });

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import { stringifyStrictly } from './json.js';
 
 const [REQUESTS, REPLIES] = [3, 4];
 
@@ -24,7 +25,7 @@ export function toReply(result) {
 function encode(reply) {
   try {
     if (['function', 'symbol'].includes(typeof reply.data)) throw new TypeError(`a ${typeof reply.data}`);
-    return JSON.stringify(reply);
+    return reply.data === undefined ? JSON.stringify(reply) : stringifyStrictly(reply);
   } catch (error) {
     return JSON.stringify({ error: `The skill returned something that is not JSON: ${error.message}` });
   }

@@ -1,9 +1,12 @@
+import { stringifyStrictly } from './json.js';
+
 /**
  * @typedef {object} Outcome How a call ended.
  * @property {string} status
  * @property {{ code: string, message: string } | null} error
  * @property {string} [output]
  * @property {unknown} [data]
+ * @property {boolean} [truncated]
  */
 
 /** The calls that sandboxed code has asked the worker for. A call is known by its index, in order of asking. */
@@ -25,7 +28,7 @@ export class ToolChannel {
    * @param {(outcome: Outcome) => void} onEnd
    */
   request(tool, args, onEnd) {
-    this.#unsent.push({ tool, args: JSON.stringify(args ?? {}) ?? 'null' });
+    this.#unsent.push({ tool, args: stringifyStrictly(args ?? {}) ?? 'null' });
     this.waiting.set(this.count++, onEnd);
   }
 

@@ -1,4 +1,5 @@
 // Runs one FERAL WebAssembly skill, in a fresh instance for each call. Its argument is the module's file.
+import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { WASI } from 'node:wasi';
@@ -42,6 +43,10 @@ function answerRequest(request) {
       body: body == null || typeof body === 'string' ? (body ?? undefined) : JSON.stringify(body),
     });
     const error = reply.status >= 400 ? `HTTP ${reply.status}` : null;
+    if (!isUtf8(reply.body)) {
+      const cause = error ?? `HTTP ${reply.status}, but the reply is not UTF-8. http_get gives its bytes.`;
+      return { success: false, status_code: reply.status, data: null, error: cause };
+    }
     return {
       success: reply.status < 300,
       status_code: reply.status,

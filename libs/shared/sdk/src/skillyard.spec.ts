@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { Skillyard } from './skillyard.js';
 
 /** Answers requests in turn; status 0 drops the connection. */
@@ -75,4 +75,13 @@ test('a wait outlasts a restart, and one that gives up says how to get the call 
     { code: 'unreachable', idempotencyKey: seen[2]!.key },
   ]);
   expect(errors[1].callId).toBeUndefined();
+});
+
+test('a value that JSON cannot hold is warned of', async () => {
+  const warn = jest.spyOn(console, 'warn').mockImplementation(() => undefined);
+  const { client } = await scripted([200, {}], [200, {}]);
+  await client.submit('echo', { limit: 1 });
+  await client.submit('echo', { limit: NaN });
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('cannot hold "limit"')]]);
+  warn.mockRestore();
 });

@@ -50,6 +50,21 @@ export const isPassing = (error: unknown): boolean =>
 export const sleepWithJitter = (aboutMs: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, aboutMs * (0.5 + Math.random())));
 
+/** Warns of the first value that JSON cannot hold. It is still sent, since programs rely on `NaN` meaning "not set". */
+function toJson(body: unknown): string {
+  let lostKey: string | undefined;
+  const json = JSON.stringify(body, (key, value: unknown) => {
+    if (typeof value === 'number' ? !Number.isFinite(value) : value instanceof Map || value instanceof Set)
+      lostKey ??= key;
+    return value;
+  });
+  if (lostKey !== undefined)
+    console.warn(
+      `Skillyard: JSON cannot hold "${lostKey}". NaN and Infinity are sent as null, and a Map or Set as {}.`,
+    );
+  return json;
+}
+
 async function readError(response: Response): Promise<SkillyardError> {
   const problem = (await response.json().catch(() => undefined)) as Partial<ProblemBody> | undefined;
   const { status } = response;
@@ -127,7 +142,7 @@ export class Transport {
     const response = await fetch(url, {
       method,
       signal,
-      body: isJson ? JSON.stringify(body) : body,
+      body: isJson ? toJson(body) : body,
       headers: {
         ...(key && { authorization: `Bearer ${key}` }),
         ...(tenant && { 'skillyard-tenant': tenant }),

@@ -1,6 +1,7 @@
 // Runs programs, one at a time. Each request is one event, and its reply says what the program did until it had to wait.
 import { setImmediate } from 'node:timers/promises';
 import { inspect, types } from 'node:util';
+import { stringifyStrictly } from '../json.js';
 import { serve } from '../serve.js';
 import { ToolChannel } from '../tool-channel.js';
 import { Source } from './compile.js';
@@ -38,7 +39,7 @@ class Program {
     }
     Promise.try(main)
       .then((value) => {
-        this.#resultJson = JSON.stringify(value) ?? 'null';
+        this.#resultJson = stringifyStrictly(value) ?? 'null';
         this.#unawaited = [...this.channel.waiting.keys()];
       })
       .catch((error) => this.#fail('program_failed', error));

@@ -7,7 +7,13 @@ import { jsonObjectSchema, Problem, type JsonObject } from '#shared/contracts';
 import { SANDBOX_HOME, type Sandbox } from '#execution/sandbox';
 
 const HOST = 'browser/host.mjs';
-const HOST_FILES = [HOST, 'browser/actions.mjs', 'hosts/node/serve.js', 'hosts/node/package.json'];
+const HOST_FILES = [
+  HOST,
+  'browser/actions.mjs',
+  'hosts/node/serve.js',
+  'hosts/node/json.js',
+  'hosts/node/package.json',
+];
 
 /** A page may have taken the browser over, so nothing in a reply is assumed. */
 const visitSchema = z.object({
