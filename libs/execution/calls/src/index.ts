@@ -5,6 +5,7 @@ export * from './calls.js';
 export * from './calls.module.js';
 export * from './children/child-calls.js';
 export * from './children/in-memory-parents.js';
+export * from './children/whole-result.js';
 export * from './execution/runtime.js';
 export * from './execution/runtimes.js';
 export * from './governance/approvals.js';

@@ -6,3 +6,4 @@ export * from './runs.js';
 export * from './runs.module.js';
 export * from './steps.js';
 export * from './turns.js';
+export * from './child-results.js';

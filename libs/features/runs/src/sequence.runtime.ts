@@ -8,6 +8,7 @@ import {
   type SequenceBinding,
   type SequenceStep,
 } from '#shared/contracts';
+import { ChildResults } from './child-results.js';
 import { RunEngine, type DoneStep } from './engine.js';
 import { planSchema, type Plan } from './steps.js';
 
@@ -22,7 +23,12 @@ function isDataUsed(steps: SequenceStep[], index: number): boolean {
   );
 }
 
-function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[], maxBytes: number): Plan | ToolResult {
+/** Undefined once every step has succeeded. */
+function planNext(
+  { tool, args }: RunningCall,
+  done: DoneStep<Plan>[],
+  maxBytes: number,
+): Plan | ToolResult | undefined {
   const { steps } = tool.binding as SequenceBinding;
   const outcomes = done.flatMap((step) => step.outcomes);
   const last = outcomes.at(-1);
@@ -31,7 +37,7 @@ function planNext({ tool, args }: RunningCall, done: DoneStep<Plan>[], maxBytes:
     return { output: message, error: { code: 'step_failed', message } };
   }
   const step = steps[done.length];
-  if (!step) return { output: last?.text ?? '', data: last?.data, truncated: last?.truncated };
+  if (!step) return undefined;
   const dropsData = !isDataUsed(steps, done.length);
   return {
     calls: [{ tool: step.tool, args: resolveStepArguments(step, args, outcomes, maxBytes), dropsData }],
@@ -44,15 +50,19 @@ export class SequenceRuntime implements Runtime {
   constructor(
     private readonly config: Config,
     private readonly engine: RunEngine,
+    private readonly childResults: ChildResults,
     runtimes: Runtimes,
   ) {
     runtimes.register('sequence', this);
   }
 
   async run(call: RunningCall): Promise<ToolResult> {
-    return this.engine.advance(call, await this.engine.loadPrincipal(call), planSchema, (done) =>
-      runPaced(call.tenant.id, () => planNext(call, done, this.config.maxBodyBytes)),
-    );
+    const principal = await this.engine.loadPrincipal(call);
+    return this.engine.advance(call, principal, planSchema, async (done) => {
+      const next = await runPaced(call.tenant.id, () => planNext(call, done, this.config.maxBodyBytes));
+      const last = done.at(-1)?.outcomes[0];
+      return next ?? (last ? this.childResults.adopt(principal, last) : { output: '' });
+    });
   }
 
   preview({ tool, args }: RunningCall): JsonObject {

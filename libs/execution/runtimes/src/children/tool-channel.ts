@@ -1,8 +1,7 @@
-import { text } from 'node:stream/consumers';
 import { Injectable, Module } from '@nestjs/common';
 import { parse } from 'secure-json-parse';
 import { z } from 'zod';
-import type { ChildRequest } from '#execution/calls';
+import { loadWholeResult, MAX_CHILD_RESULT_BYTES, type ChildRequest } from '#execution/calls';
 import { Config } from '#platform/config';
 import { runPaced } from '#platform/process';
 import { StorageModule, Blobs } from '#platform/storage';
@@ -12,17 +11,13 @@ import {
   MAX_CHILD_CALLS,
   measureNesting,
   MIB,
-  withoutPrediction,
   type Artifact,
   type Call,
   type CallError,
   type JsonObject,
   type RefusedCall,
 } from '#shared/contracts';
-import { hasLostContent, findOverflow } from '#shared/dialects';
 
-/** For a child's output, and likewise for its data. */
-const MAX_RESULT_BYTES = 16 * MIB;
 /** A longer message goes in pieces, so that it holds up no other call. */
 const PIECE_CHARS = MIB;
 
@@ -83,27 +78,16 @@ export class ToolChannel {
   /** With the output and data that were too large to keep with the call. That data stays text, as `dataJson`. */
   private async loadWhole(tenantId: string, call: Call): Promise<JsonObject> {
     const { id, tool, status, data, artifacts, response, restarted } = call;
-    const overflow = findOverflow(call);
-    const dataFile = data === null && call.truncated ? overflow.data : undefined;
-    const output = withoutPrediction(call.output, call.risk?.prediction);
-    const outcome = { id, tool, status, error: call.error, output, data, artifacts, response, restarted };
-    const tooLarge = [overflow.text, dataFile].find((file) => file && file.size > MAX_RESULT_BYTES);
-    if (tooLarge) return { ...outcome, truncated: true, error: call.error ?? describeTooLarge(tooLarge) };
-    const read = async (file: Artifact | undefined): Promise<string | undefined> =>
-      file && text(this.blobs.read(tenantId, file));
-    return {
-      ...outcome,
-      output: (await read(overflow.text)) ?? output,
-      dataJson: await read(dataFile),
-      truncated: hasLostContent(call),
-    };
+    const { output, dataJson, truncated, tooLarge } = await loadWholeResult(this.blobs, tenantId, call);
+    const error = call.error ?? (tooLarge ? describeTooLarge(tooLarge) : null);
+    return { id, tool, status, error, output, data, artifacts, response, restarted, dataJson, truncated };
   }
 }
 
 function describeTooLarge({ id, size }: Artifact): CallError {
   return {
     code: 'too_large',
-    message: `The call succeeded, but its result of ${size} bytes is over the ${MAX_RESULT_BYTES} that code may receive. It is the artifact ${id}.`,
+    message: `The call succeeded, but its result of ${size} bytes is over the ${MAX_CHILD_RESULT_BYTES} that code may receive. It is the artifact ${id}.`,
   };
 }
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, normalizeToolName } from '#shared/contracts';
-import { planSchema, RunEngine } from '#features/runs';
+import { ChildResults, planSchema, RunEngine } from '#features/runs';
 import { defineTool, type CallWithInput } from '../builtin.js';
 import { requireLabel } from '../arguments.js';
 
@@ -45,6 +45,7 @@ export class IntegrationTool implements Runtime {
   constructor(
     private readonly toolDirectory: ToolDirectory,
     private readonly engine: RunEngine,
+    private readonly childResults: ChildResults,
   ) {}
 
   async run(call: IntegrationCall): Promise<ToolResult> {
@@ -67,12 +68,7 @@ export class IntegrationTool implements Runtime {
     return this.engine.advance(call, principal, planSchema, ([step]) => {
       const child = step?.outcomes[0];
       if (!child) return { calls: [{ tool, args: call.args.params }] };
-      return {
-        output: child.text,
-        data: child.data,
-        truncated: child.truncated,
-        error: child.error ?? undefined,
-      };
+      return this.childResults.adopt(principal, child);
     });
   }
 }
