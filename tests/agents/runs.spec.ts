@@ -1,7 +1,9 @@
+import { spawnSync } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { Skillyard } from '#shared/sdk';
-import { runCli } from '../support/cli.js';
+import { CLI, runCli } from '../support/cli.js';
 import { installEffects } from '../support/counting-skill.js';
 import { toolResults, useScriptedModel, type Move } from '../support/model.js';
 import { Stack } from '../support/stack.js';
@@ -108,6 +110,8 @@ test.each([
 test.each([
   ['length', 'its length limit'],
   ['content_filter', 'content filter'],
+  ['error', 'the provider (error)'],
+  ['abort', 'the provider (abort)'],
 ])('P8: a reply cut short (%s) makes no call, and is no answer', async (finishReason, cause) => {
   const admin = await stack.tenant();
   await useScriptedModel(
@@ -120,6 +124,20 @@ test.each([
     error: { code: 'model_failed', message: expect.stringContaining(cause) },
     steps: [{ calls: [{ status: 'refused' }] }, { calls: [] }],
   });
+});
+
+test('P8: the CLI says that an answer was cut, and fails if it cannot print it', async () => {
+  const admin = await stack.tenant();
+  await useScriptedModel(admin, playing('x'.repeat(200_000)));
+  const env = { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key };
+  expect((await runCli(['run', 'Go'], env)).stderr).toMatch(/Artifact: output.txt.*The output was cut/s);
+  const full = openSync('/dev/full', 'w');
+  const { status, stderr } = spawnSync(process.execPath, [CLI, 'call', 'echo', 'message=hi'], {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', full, 'pipe'],
+  });
+  closeSync(full);
+  expect([status, String(stderr)]).toEqual([1, expect.stringContaining('could not be written: ENOSPC')]);
 });
 
 test("P6: an error that quotes the model's key is masked", async () => {
@@ -196,6 +214,11 @@ describe('sub-agents', () => {
     const rest = await admin.get(`/v1/agents?cursor=${first.nextCursor}`);
     expect([first.items.length, rest.nextCursor]).toEqual([209, null]);
     expect(rest.items.map(({ name }: any) => name)).toEqual(['1', 'oldest']);
+    await useScriptedModel(admin, playing('Unreached'));
+    expect(await admin.call('agent_manager', { action: 'list' })).toMatchObject({
+      truncated: true,
+      output: expect.stringMatching(/^\[The agents are too large to list whole. These are the newest 209.\]/),
+    });
     expect((await admin.ok('PATCH', `/v1/agents/${oldest.id}`, { status: 'paused' })).status).toBe('paused');
   });
 

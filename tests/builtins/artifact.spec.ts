@@ -153,3 +153,33 @@ test('a skill named artifact is not open to every key', async () => {
     'tool_not_allowed',
   );
 });
+
+test('P8: what is taken from a call that lost content is marked, and is not sent as a file', async () => {
+  const [short, long] = [
+    await admin.call('shell', { command: "printf '\\351'" }),
+    await admin.call('shell', { command: "seq 3000; printf '\\351'" }),
+  ];
+  const artifact = long.artifacts[0].id;
+  for (const args of [
+    { id: short.id },
+    { id: short.id, select: 'stdout' },
+    { id: short.id, saveTo: 'part.txt' },
+    { id: artifact },
+    { id: long.id, saveTo: 'part.txt' },
+  ])
+    expect(await admin.call('artifact', args)).toMatchObject({
+      status: 'succeeded',
+      truncated: true,
+      output: expect.stringMatching(/only part of its result\.]$/),
+      artifacts: [],
+    });
+  const sent = await admin.call('http_request', {
+    url: `${api.url}/a.png`,
+    method: 'PUT',
+    file: { artifact },
+  });
+  expect(sent.error).toEqual({
+    code: 'too_large',
+    message: expect.stringContaining('only part of a result'),
+  });
+});

@@ -55,3 +55,64 @@ test('http_request gives every cookie that a reply sets', async () => {
     setCookies: COOKIES,
   });
 });
+
+async function installSequence(name: string, ...steps: object[]) {
+  await admin.install({
+    'sequence.json': { name, description: 'Tests', inputSchema: { type: 'object' }, steps },
+  });
+}
+const readArtifact = async ({ artifacts }: any, name: string) =>
+  (await admin.send('GET', artifacts.find((file: any) => file.name === name).url)).bytes.toString();
+
+test("P8: a sequence keeps the whole of its last step's long output and data", async () => {
+  const rows = 'row '.repeat(400_000);
+  const api = await startUpstream(() => ({ rows }));
+  await installSequence('long_text', { tool: 'echo', args: { message: { value: 'x'.repeat(20_000) } } });
+  await installSequence('long_data', { tool: 'http_request', args: { url: { value: api.url } } });
+  expect(await readArtifact(await admin.call('long_text'), 'output.txt')).toBe('x'.repeat(20_000));
+  expect(JSON.parse(await readArtifact(await admin.call('long_data'), 'data.json')).body).toEqual({ rows });
+  api.close();
+});
+
+test('P8: output that is not UTF-8 is marked, and a sequence does not pass it on', async () => {
+  const command = "printf 'caf\\351'";
+  expect(await admin.call('shell', { command })).toMatchObject({
+    output: expect.stringContaining('caf\ufffd\n[Bytes that are not UTF-8'),
+    truncated: true,
+    data: { truncatedFields: ['stdout'] },
+  });
+  expect((await admin.call('shell', { command: "printf '\ufffd'" })).truncated).toBe(false);
+  await installSequence(
+    'latin',
+    { tool: 'shell', args: { command: { value: command } } },
+    { tool: 'echo', args: { message: { step: 0, path: ['data', 'stdout'] } } },
+  );
+  expect((await admin.call('latin')).error.message).toContain('step 1 was cut short');
+});
+
+test('P8: streamed output says once that it stops at its limit', async () => {
+  const { id } = await admin.call('shell', { command: 'seq 100000' });
+  const events = await admin.fetch('GET', `/v1/calls/${id}/events`, undefined, {
+    accept: 'text/event-stream',
+  });
+  expect((await events.text()).match(/The streamed output stops here/g)).toHaveLength(1);
+});
+
+test('P8: a POST that is answered with a 301 fails, and a GET or a 303 is followed', async () => {
+  const api = await startUpstream(({ url }, response) =>
+    url === '/new' ? [] : response.writeHead(Number(url.slice(1)), { location: '/new' }).end(),
+  );
+  const send = (method: string, path: string) => admin.call('http_request', { url: api.url + path, method });
+  const endpoints = [{ id: 'create', method: 'POST', url: `${api.url}/301`, description: 'Creates.' }];
+  await admin.install({ 'manifest.json': { skill_id: 'moved', description: 'Moved.', endpoints } });
+  for (const call of [await send('POST', '/301'), await admin.call('moved__create')])
+    expect(call.error.message).toContain('Give the address that it leads to');
+  for (const call of [await send('GET', '/301'), await send('POST', '/303')]) expect(call.error).toBeNull();
+  api.close();
+});
+
+test("P8: a skill's list of other files says how many it leaves out", async () => {
+  const files = Object.fromEntries(Array.from({ length: 203 }, (_, n) => [`notes/${n}.md`, 'Note']));
+  await admin.install({ 'SKILL.md': '---\nname: many\ndescription: Has notes\n---\nRead on.', ...files });
+  expect((await admin.call('many__read')).output).toContain(' and 3 more. Read one');
+});

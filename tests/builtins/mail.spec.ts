@@ -61,6 +61,8 @@ test('SMTP alone is enough to send, and line breaks never become headers', async
   expect((await failure({ attachments: ['report.csv'] }, await api.withKey({}))).code).toBe(
     'tier_not_allowed',
   );
+  const { artifacts } = await api.call('shell', { command: "seq 3000; printf '\\351'" });
+  expect((await failure({ attachments: [artifacts[0].id] })).message).toContain('only part of a result');
   expect(smtp.received.map(({ to }) => to)).toEqual([['bo@example.org']]);
   expect((await failure({ cc: 'nobody@example.org' })).message).toBe(
     'Sent to bo@example.org. The server refused nobody@example.org.',
@@ -137,6 +139,11 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       'Files',
       `Content-Type: multipart/mixed; boundary=b\r\n\r\n${file.repeat(22)}--b--\r\n`,
     );
+    await client.mailboxCreate('Old');
+    await client.append(
+      'Old',
+      Buffer.from('Content-Type: text/plain; charset=utf-8\r\n\r\ncafé\r\n', 'latin1'),
+    );
     await client.logout();
   });
   afterAll(() => dovecot.stop());
@@ -165,6 +172,16 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       inReplyTo: '<2@example.org>',
       references: '<1@example.org> <2@example.org>',
       attachments: [{ filename: 'plan.txt', content: 'steps' }],
+    });
+  });
+
+  test('P8: read says that it could not decode some text', async () => {
+    const api = await Stack.shared().tenant();
+    await setAccount(api, { imap: `imaps://127.0.0.1:${dovecot.tlsPort}` });
+    expect(await api.call('gmail', { action: 'read', folder: 'Old', email_id: 1 })).toMatchObject({
+      output: expect.stringContaining('could not be decoded'),
+      truncated: true,
+      data: { truncatedFields: ['text'] },
     });
   });
 

@@ -82,7 +82,7 @@ test("a task calls its tool with its maker's rights, and stops when that key is 
   expect((await manage({ action: 'trigger', name: 'sums' }, weaker)).error.code).toBe('forbidden');
   await manage({ action: 'trigger', name: 'sums' });
   const [{ data: result }] = await eventsOnce(agent, 'task.finished');
-  expect(result).toMatchObject({ name: 'sums', status: 'succeeded', output: '6*7 = 42' });
+  expect(result).toMatchObject({ name: 'sums', status: 'succeeded', output: '6*7 = 42', truncated: false });
   expect((await admin.get(`/v1/calls/${result.callId}`)).keyId).toBe(agent.keyId);
 
   expect(await admin.ok('POST', `/v1/schedules/${task.id}/pause`)).toMatchObject({

@@ -131,7 +131,17 @@ describeDocker('broker', () => {
     expect(await broker(admin, 'run', { image, command: 'echo done; exit 2', wait: true })).toMatchObject({
       status: 'failed',
       output: '[exit 2]\ndone\n',
+      truncated: false,
     });
+    for (const [script, note] of [
+      ['seq 101', 'Earlier lines are left out'],
+      ["printf '\\351\\n'", 'not UTF-8'],
+    ] as const)
+      expect(await broker(admin, 'run', { image, command: script, wait: true })).toMatchObject({
+        output: expect.stringContaining(note),
+        truncated: true,
+        data: { exitCode: 0, truncatedFields: ['output'] },
+      });
     expect(await broker(admin, 'run', { image, command, wait: true }, { timeoutMs: 1000 })).toMatchObject({
       status: 'timed_out',
     });

@@ -105,7 +105,12 @@ unclosed = open('unclosed.txt', 'w'); unclosed.write('kept')`;
   describe('output', () => {
     test('characters split across writes to interleaved streams come out whole', async () => {
       const code = `import os, time\nfor a, b in zip('😀'.encode(), '🌍'.encode()):\n  os.write(1, bytes([a])); os.write(2, bytes([b])); time.sleep(0.01)\nos.write(1, b'\\0\\xff')`;
-      expect((await python(admin, code)).data).toEqual({ exitCode: 0, stdout: '😀\0\ufffd', stderr: '🌍' });
+      expect((await python(admin, code)).data).toEqual({
+        exitCode: 0,
+        stdout: '😀\0\ufffd',
+        stderr: '🌍',
+        truncatedFields: ['stdout'],
+      });
     });
 
     test('one character over the cap is cut, flagged and kept as an artifact', async () => {

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { VERSION } from '#platform/config';
 import { errorMessage } from '#shared/contracts';
-import { showError, useJson } from './output.js';
+import { note, showError, useJson } from './output.js';
 
 /** Each module, under the name of a command that it adds, in the order of the help. */
 const COMMANDS = {
@@ -55,8 +55,12 @@ const program = new Command('skillyard')
   .showHelpAfterError('Add --help to see how it is used.');
 for (const addTo of await loadCommands(process.argv.slice(2))) addTo(program);
 
-// A reader such as `head` may leave before the output ends.
-process.stdout.on('error', () => process.exit());
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` may leave before the output ends.
+  if (error.code === 'EPIPE') process.exit();
+  note(`Error: The output could not be written: ${error.message}`);
+  process.exit(1);
+});
 try {
   await program.parseAsync();
 } catch (error) {

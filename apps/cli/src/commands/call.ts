@@ -94,6 +94,14 @@ async function deliverArtifacts(client: Skillyard, { artifacts }: Call, folder?:
   }
 }
 
+/** What a call's printed output does not say. Its artifacts are saved in `folder`, or else listed. */
+export async function addNotes(client: Skillyard, call: Call, folder?: string): Promise<void> {
+  await deliverArtifacts(client, call, folder);
+  if (call.restarted && !call.output.includes(RESTARTED_NOTE)) note(RESTARTED_NOTE);
+  if (call.redacted) note(REDACTED_NOTE);
+  if (call.truncated) note('The output was cut at its limit.');
+}
+
 /** A program's output is only its log, so what it returned follows. A kept program is known by having no output. */
 function describeResult({ tool, output, data, error }: Call): string {
   const { result = null } = asObject(data);
@@ -130,10 +138,7 @@ export function callCommand(program: Command): void {
         client.submit(tool, args, { ...request, waitMs: REHEARSAL_WAIT_MS }),
       );
       show(call, describeResult(call));
-      await deliverArtifacts(client, call, folder);
-      if (call.restarted && !call.output.includes(RESTARTED_NOTE)) note(RESTARTED_NOTE);
-      if (call.redacted) note(REDACTED_NOTE);
-      if (call.truncated) note('The output was cut at its limit.');
+      await addNotes(client, call, folder);
       if (call.status === 'succeeded') return;
       note(`The call ended ${call.status}: ${call.error?.message ?? ''}`);
       process.exitCode = 1;

@@ -5,6 +5,7 @@ import type { ModelInfo } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect, parseJsonOption, readSecret } from '../io.js';
 import { note, show, warn } from '../output.js';
+import { addNotes } from './call.js';
 
 export function runCommand(program: Command): void {
   program
@@ -29,6 +30,7 @@ export function runCommand(program: Command): void {
       await client.wait(id);
       const run = await client.get('/v1/runs/{id}', { params: { id } });
       show(run, run.output);
+      await addNotes(client, run);
       if (run.status !== 'succeeded') process.exitCode = 1;
     });
 

@@ -2,7 +2,7 @@ import { Badge, Group, Stack, Text } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import type { ImportPlan, ImportResult } from '#shared/contracts';
+import { decodeStrictly, type ImportPlan, type ImportResult } from '#shared/contracts';
 import { api } from '../api/client';
 import { DialogButton } from '../ui/dialog-button';
 import { Failure } from '../ui/failure';
@@ -16,6 +16,12 @@ function withoutEmpty(values: Record<string, string | undefined>): Record<string
   return Object.fromEntries(
     Object.entries(values).flatMap(([name, value]) => (value ? [[name, value]] : [])),
   );
+}
+
+async function readConfig(file: File): Promise<string> {
+  const text = decodeStrictly(new Uint8Array(await file.arrayBuffer()));
+  if (text === undefined) throw new Error(`${file.name} is not UTF-8 text. Save it as UTF-8.`);
+  return text;
 }
 
 function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipped'] }): ReactNode {
@@ -51,7 +57,7 @@ function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipp
 
 /** Shows what will be done as soon as a file is chosen, and asks for its placeholders. */
 function ImportFields(): ReactNode {
-  const [config, setConfig] = useState<string>();
+  const [{ config, error }, setChosen] = useState<{ config?: string; error?: Error }>({});
   const [typed, setTyped] = useState<Record<string, string>>({});
   const [variables] = useDebouncedValue(typed, 300);
   const plan = useQuery({
@@ -68,9 +74,15 @@ function ImportFields(): ReactNode {
         label="File"
         description="Such as claude_desktop_config.json, .mcp.json or mcp.json."
         required
-        onChange={(file) => void file?.text().then(setConfig)}
+        onChange={(file) => {
+          if (file)
+            readConfig(file).then(
+              (text) => setChosen({ config: text }),
+              (cause: unknown) => setChosen({ error: cause as Error }),
+            );
+        }}
       />
-      <Failure error={plan.error} />
+      <Failure error={error ?? plan.error} />
       {plan.data?.variables.map((name) => (
         <PasswordInput
           key={name}
@@ -80,13 +92,14 @@ function ImportFields(): ReactNode {
           onChange={({ target: { value } }) => setTyped(withoutEmpty({ ...typed, [name]: value }))}
         />
       ))}
-      {plan.data && <Servers {...plan.data} />}
+      {plan.data && !error && <Servers {...plan.data} />}
     </>
   );
 }
 
 async function importFile(fields: Fields): Promise<ImportResult> {
-  const config = (await fields.files('config')[0]?.text()) ?? '';
+  const [file] = fields.files('config');
+  const config = file ? await readConfig(file) : '';
   const plan = await api.post('/v1/connectors/import/plan', { body: { config } });
   const variables = withoutEmpty(
     Object.fromEntries(plan.variables.map((name) => [name, fields.exact(`variables.${name}`)])),

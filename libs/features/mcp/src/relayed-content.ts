@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import {
   asObject,
+  REDACTED_NOTE,
   RESTARTED_NOTE,
   type Artifact,
   type Binding,
@@ -55,5 +56,6 @@ export async function restoreContent(call: Call, sources: Sources): Promise<Cont
   const blocks = [];
   for (const block of given) blocks.push(await restoreBlock(block, sources));
   if (call.restarted) blocks.push({ type: 'text', text: `[${RESTARTED_NOTE}]` });
+  if (call.redacted) blocks.push({ type: 'text', text: `[${REDACTED_NOTE}]` });
   return blocks as ContentBlock[];
 }

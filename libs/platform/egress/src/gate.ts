@@ -52,6 +52,8 @@ export interface Upload {
 export interface GateInit extends RequestInit {
   /** In place of `body`. */
   upload?: Upload;
+  /** Fails a POST that gets a 301. Nothing was done, and the GET that would follow can succeed. */
+  refusesMovedPost?: boolean;
   /** Adds credentials. Runs on a clean copy for each redirect, so credentials follow only where the callback allows. */
   addCredentials?: (url: URL, headers: Headers, redirectCount: number) => void;
 }
@@ -95,7 +97,7 @@ export class Gate {
   /** Like `fetch`, with every redirect checked again. A stream as `body` cannot follow a redirect. */
   async fetch(
     target: string | URL,
-    { addCredentials, ...init }: GateInit,
+    { addCredentials, refusesMovedPost, ...init }: GateInit,
     rights: EgressRights,
   ): Promise<Response> {
     let url = parseWebUrl(target);
@@ -116,7 +118,7 @@ export class Gate {
         [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('location');
       if (!location || init.redirect === 'manual') return response;
       await response.body?.cancel();
-      if (init.redirect === 'error')
+      if (init.redirect === 'error' || (refusesMovedPost && response.status === 301 && method === 'POST'))
         throw new Problem(
           'upstream_failed',
           `${url.host} redirected the request. Give the address that it leads to.`,

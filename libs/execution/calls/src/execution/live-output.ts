@@ -7,6 +7,7 @@ const MAX_STREAMED_CHARS = 256 * KIB;
 const MAX_MESSAGE_CHARS = 2000;
 /** What a report counts for besides its text. */
 const REPORT_CHARS = 50;
+const LIMIT_NOTE = '\n[The streamed output stops here, at its limit. The call goes on.]\n';
 
 /** Sends a running call's output to listeners, with secrets masked even where a chunk ends inside a secret. */
 export class LiveOutput {
@@ -25,16 +26,16 @@ export class LiveOutput {
 
   write({ stream, text }: OutputChunk): void {
     if (this.chars >= MAX_STREAMED_CHARS) return;
-    this.chars += text.length;
     this.enqueue(stream, this.scrubbers[stream].write(text.slice(0, MAX_STREAMED_CHARS)));
+    this.count(text.length);
   }
 
   writeProgress({ progress, total, message: given }: Progress): void {
     if (this.chars >= MAX_STREAMED_CHARS) return;
     const message = given && this.scrubber.excerpt(given, MAX_MESSAGE_CHARS);
     const text = `${message ?? (total === undefined ? progress : `${progress} of ${total}`)}\n`;
-    this.chars += text.length + REPORT_CHARS;
     this.push({ stream: 'stderr', text, progress: { progress, total, message } });
+    this.count(text.length + REPORT_CHARS);
   }
 
   /** Data that had to be masked or cut is sent as text. */
@@ -44,8 +45,8 @@ export class LiveOutput {
     const [text = '', logger] = [given, name].map(
       (part) => part && this.scrubber.excerpt(part, MAX_MESSAGE_CHARS),
     );
-    this.chars += text.length + (logger?.length ?? 0) + REPORT_CHARS;
     this.push({ stream: 'stderr', text: '', log: { level, logger, data: text === given ? data : text } });
+    this.count(text.length + (logger?.length ?? 0) + REPORT_CHARS);
   }
 
   writeTask(): void {
@@ -57,6 +58,11 @@ export class LiveOutput {
     if (this.chars < MAX_STREAMED_CHARS)
       for (const stream of ['stdout', 'stderr'] as const) this.enqueue(stream, this.scrubbers[stream].end());
     await this.sending;
+  }
+
+  private count(chars: number): void {
+    this.chars += chars;
+    if (this.chars >= MAX_STREAMED_CHARS) this.enqueue('stderr', LIMIT_NOTE);
   }
 
   private enqueue(stream: OutputChunk['stream'], text: string): void {

@@ -44,6 +44,19 @@ export function assertUnmasked({ name, redacted }: Pick<OpenFile, 'name' | 'reda
     );
 }
 
+/** Whether an artifact holds only part of what its call produced. */
+export function isCutArtifact(blob: BlobInfo, earlier: Call, maxFileBytes: number): boolean {
+  return (
+    (findOverflow(earlier).text?.id === blob.id && hasLostContent(earlier)) ||
+    (earlier.truncated && blob.size > maxFileBytes - MAX_CHARACTER_BYTES)
+  );
+}
+
+export function assertWhole({ name, isCut }: Pick<OpenFile, 'name' | 'isCut'>): void {
+  if (isCut)
+    throw new Problem('too_large', `${name} holds only part of a result, so it cannot be sent as a file.`);
+}
+
 /** The files that a running call may use: the user's workspace, and artifacts of the same key and user. */
 @Injectable()
 export class CallFiles {
@@ -63,11 +76,7 @@ export class CallFiles {
       if (file.source === 'artifact') {
         const found = await this.findArtifact(call, file.id);
         if (!found) throw notFound('artifact');
-        if (found.isCut)
-          throw new Problem(
-            'too_large',
-            `${found.name} holds only part of a result, so it cannot be sent as a file.`,
-          );
+        assertWhole(found);
         return describe(file, toPassedOn(found));
       }
       const address = { path: file.path, user: call.user ?? undefined, callId: call.id };
@@ -92,13 +101,10 @@ export class CallFiles {
     const earlier = blob && blob.callId && (await this.findCall(call, blob.callId));
     if (!earlier) return undefined;
     const isOutput = findOverflow(earlier).text?.id === blob.id;
-    const isCut =
-      (isOutput && hasLostContent(earlier)) ||
-      (earlier.truncated && blob.size > call.maxFileBytes - MAX_CHARACTER_BYTES);
     return {
       ...this.openBlob(call, blob),
       redacted: blob.redacted,
-      isCut,
+      isCut: isCutArtifact(blob, earlier, call.maxFileBytes),
       ...(isOutput && { outputOf: earlier }),
     };
   }

@@ -24,12 +24,10 @@ export class HttpRuntime implements Runtime {
     const request = await buildCallRequest(call);
     const declared = typeof binding.argumentsIn === 'object' ? binding.argumentsIn.replyHeaders : [];
     return this.files.using(call, async (open) => {
-      const response = await this.authenticated.fetch(
-        call,
-        binding,
-        request.url,
-        await encodeRequest(request, open),
-      );
+      const response = await this.authenticated.fetch(call, binding, request.url, {
+        ...(await encodeRequest(request, open)),
+        refusesMovedPost: true,
+      });
       return { ...(await httpResult(call, response)), response: summarizeResponse(response, declared) };
     });
   }

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
-import { Problem, type InstructionsBinding } from '#shared/contracts';
+import { listFirst, Problem, type InstructionsBinding } from '#shared/contracts';
 import { splitSkillPage, decodeText } from '#shared/formats';
 import { runPaced } from '#platform/process';
 import { SKILL_DIR } from '../code/layout.js';
@@ -11,7 +11,7 @@ import { requireSource } from '../code/skill-sandboxes.js';
 
 const MAX_LISTED_FILES = 200;
 
-const formatPathList = (paths: string[]): string => paths.slice(0, MAX_LISTED_FILES).join(', ');
+const formatPathList = (paths: string[]): string => listFirst(paths, MAX_LISTED_FILES);
 
 /** Reads an instruction skill's text and references. No code runs, so it needs no sandbox. */
 @Injectable()

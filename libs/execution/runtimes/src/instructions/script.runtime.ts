@@ -10,9 +10,16 @@ import {
   type ToolResult,
 } from '#execution/calls';
 import { Config } from '#platform/config';
-import { KIB, Problem, type Rehearsal, type ScriptBinding, type TestReport } from '#shared/contracts';
+import {
+  markTruncated,
+  KIB,
+  Problem,
+  type Rehearsal,
+  type ScriptBinding,
+  type TestReport,
+} from '#shared/contracts';
 import { warnAboutPrograms } from '#shared/formats';
-import { bashArguments, Rehearsals, WORKSPACE, type Sandbox } from '#execution/sandbox';
+import { UNDECODABLE_NOTE, bashArguments, Rehearsals, WORKSPACE, type Sandbox } from '#execution/sandbox';
 import { Dependencies } from '../code/dependencies.js';
 import { CodeInspector } from '../code/code-inspector.js';
 import { SKILL_DIR } from '../code/layout.js';
@@ -95,9 +102,12 @@ export class ScriptRuntime implements Runtime {
         call.restartClock();
         const exitCode = await this.start(sandbox, argv, call.args, secrets);
         const message = `${script ?? 'The command'} exited with code ${exitCode}.`;
+        const altered = markTruncated(output.undecodable);
+        const printed = altered.truncatedFields ? `${output.text}\n${UNDECODABLE_NOTE}` : output.text;
         return {
-          output: `[exit ${exitCode}]\n${output.text}${isWatched ? await warnAboutWritten(sandbox) : ''}`,
-          data: { exitCode, stdout: output.stdout, stderr: output.stderr },
+          output: `[exit ${exitCode}]\n${printed}${isWatched ? await warnAboutWritten(sandbox) : ''}`,
+          data: { exitCode, stdout: output.stdout, stderr: output.stderr, ...altered },
+          truncated: altered.truncatedFields !== undefined,
           error: exitCode === 0 ? undefined : { code: 'nonzero_exit', message },
         };
       },

@@ -1,8 +1,14 @@
+import { isUtf8 } from 'node:buffer';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { invalid, type JsonObject } from '#shared/contracts';
-import { BrokerContainers, type BrokerContainer, type WorkspaceOwner } from '#execution/sandbox';
+import { invalid, markTruncated, type JsonObject } from '#shared/contracts';
+import {
+  BrokerContainers,
+  UNDECODABLE_NOTE,
+  type BrokerContainer,
+  type WorkspaceOwner,
+} from '#execution/sandbox';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
 const input = z.strictObject({
@@ -10,7 +16,12 @@ const input = z.strictObject({
     .enum(['ps', 'logs', 'inspect', 'stats', 'images', 'run', 'start', 'stop', 'restart', 'rm'])
     .describe('What to do.'),
   container: z.string().optional().describe('A name or id from ps. For every action but ps, images and run.'),
-  tail: z.int().min(1).max(1000).default(100).describe('logs: how many of the last lines.'),
+  tail: z
+    .int()
+    .min(1)
+    .max(1000)
+    .default(100)
+    .describe('logs, and run with wait: how many of the last lines.'),
   image: z.string().optional().describe('run: one of those that images lists.'),
   name: z
     .string()
@@ -31,6 +42,21 @@ type Call = CallWithInput<typeof input>;
 
 const toOwner = ({ tenant, user }: Call): WorkspaceOwner => ({ tenantId: tenant.id, user });
 const toJsonResult = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
+
+/** `hasEarlier` says that the caller expects the whole log, and these are only its last lines. */
+function toLogResult(log: Buffer, hasEarlier = false): ToolResult {
+  const isText = isUtf8(log);
+  const truncated = hasEarlier || !isText;
+  const notes = [
+    hasEarlier && '[Earlier lines are left out. A larger tail gives more.]',
+    !isText && UNDECODABLE_NOTE,
+  ];
+  return {
+    output: [...notes.filter(Boolean), log.toString()].join('\n'),
+    data: truncated ? markTruncated({ output: true }) : undefined,
+    truncated,
+  };
+}
 
 function requireArgument({ args }: Call, name: 'container' | 'image'): string {
   const value = args[name];
@@ -69,7 +95,7 @@ export class BrokerTool implements Runtime {
     const container = await this.broker.find(owner, requireArgument(call, 'container'));
     switch (action) {
       case 'logs':
-        return { output: await container.logs(tail) };
+        return toLogResult(await container.logs(tail));
       case 'inspect':
       case 'stats':
         return toJsonResult(await container[action]());
@@ -104,11 +130,15 @@ export class BrokerTool implements Runtime {
         if (!signal.aborted) throw error;
         return null;
       });
-      const logs = await container.logs(args.tail);
+      const log = await container.logs(args.tail);
+      // Docker counts the pieces of a long line as lines, so they cannot be counted here.
+      const hasEarlier = (await container.logs(args.tail + 1)).length > log.length;
+      const { output, truncated = false } = toLogResult(log, hasEarlier);
       const error = { code: 'nonzero_exit', message: `The container exited with code ${String(exitCode)}.` };
       return {
-        output: exitCode === null ? logs : `[exit ${exitCode}]\n${logs}`,
-        data: { exitCode },
+        output: exitCode === null ? output : `[exit ${exitCode}]\n${output}`,
+        data: { exitCode, ...markTruncated({ output: truncated }) },
+        truncated,
         error: exitCode === 0 ? undefined : error,
       };
     } finally {

@@ -5,13 +5,13 @@ import { Blobs, type BlobInfo } from '#platform/storage';
 import { Calls, type RunningCall } from '#execution/calls';
 import { MIB, notFound, Problem, type Principal } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
-import { assertUnmasked, WorkspaceFiles } from '#execution/runtimes';
+import { assertUnmasked, assertWhole, isCutArtifact, WorkspaceFiles } from '#execution/runtimes';
 import type { OutgoingMail } from './smtp.js';
 
 const MAX_TOTAL_BYTES = 25 * MIB;
 const ARTIFACT = /(?:^|\/artifacts\/)([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
 
-type Caller = Pick<RunningCall, 'tenant' | 'keyId' | 'user'>;
+type Caller = Pick<RunningCall, 'tenant' | 'keyId' | 'user' | 'maxFileBytes'>;
 
 /** A call may attach only what its key could read for itself. */
 @Injectable()
@@ -45,11 +45,16 @@ export class Attachments {
     return attachments;
   }
 
-  private async findArtifact(principal: Principal, { user }: Caller, id: string): Promise<BlobInfo> {
+  private async findArtifact(
+    principal: Principal,
+    { user, maxFileBytes }: Caller,
+    id: string,
+  ): Promise<BlobInfo> {
     const blob = await this.blobs.describe(principal.tenantId, id);
-    const { callId } = blob;
-    if (!callId || (await this.calls.read(principal, callId)).user !== user) throw notFound('artifact');
+    const earlier = blob.callId && (await this.calls.get(principal, blob.callId));
+    if (!earlier || earlier.user !== user) throw notFound('artifact');
     assertUnmasked(blob);
+    assertWhole({ name: blob.name, isCut: isCutArtifact(blob, earlier, maxFileBytes) });
     return blob;
   }
 }

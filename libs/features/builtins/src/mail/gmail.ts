@@ -117,6 +117,8 @@ export class GmailTool implements Runtime {
     for (const { name, content } of files.slice(0, MAX_ATTACHMENTS))
       attachments.push(await call.attach({ name }, content));
     const leftOut = files.length - attachments.length;
+    // The parser replaces such bytes, and does not say that it has.
+    const isAltered = text.includes('\ufffd');
     const { from, to, date, subject } = summary;
     const head = [`From: ${from}`, `To: ${to}`, `Date: ${date ?? 'none'}`, `Subject: ${subject}`];
     return {
@@ -124,11 +126,17 @@ export class GmailTool implements Runtime {
         ...head,
         ...attachments.map(({ name, id }) => `Attachment: ${name} (artifact ${id})`),
         ...(leftOut > 0 ? [`[${leftOut} more attachments are left out.]`] : []),
+        ...(isAltered ? ['[The text has U+FFFD where its characters could not be decoded.]'] : []),
         '',
         text,
       ].join('\n'),
-      data: { ...summary, text, attachments, ...markTruncated({ attachments: leftOut > 0 }) },
-      truncated: leftOut > 0,
+      data: {
+        ...summary,
+        text,
+        attachments,
+        ...markTruncated({ attachments: leftOut > 0, text: isAltered }),
+      },
+      truncated: leftOut > 0 || isAltered,
     };
   }
 

@@ -100,7 +100,14 @@ export class HttpRequestTool implements Runtime {
   run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const request = buildRequest(call.args);
     return this.files.using(call, async (open) =>
-      readReply(call, await this.gate.fetch(request.url, await encodeRequest(request, open), call.egress)),
+      readReply(
+        call,
+        await this.gate.fetch(
+          request.url,
+          { ...(await encodeRequest(request, open)), refusesMovedPost: true },
+          call.egress,
+        ),
+      ),
     );
   }
 

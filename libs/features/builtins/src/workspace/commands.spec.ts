@@ -2,7 +2,13 @@ import { expect, test } from '@jest/globals';
 import { withStreams } from './commands.js';
 
 test('a stream that is cut to fit is named', () => {
-  const finish = (stdout: string) => withStreams({ output: '' }, 0, { stdout, stderr: 'e' }, 200);
+  const finish = (stdout: string) =>
+    withStreams(
+      { output: '' },
+      0,
+      { stdout, stderr: 'e', undecodable: { stdout: false, stderr: false } },
+      200,
+    );
 
   expect(finish('a')).toEqual({ output: '', data: { exitCode: 0, stdout: 'a', stderr: 'e' } });
   expect(finish('a'.repeat(300))).toMatchObject({

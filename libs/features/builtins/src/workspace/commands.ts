@@ -4,7 +4,13 @@ import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { markTruncated, type Rehearsal } from '#shared/contracts';
 import { SandboxCallRunner } from '#execution/runtimes';
-import { Rehearsals, WORKSPACE_SANDBOX_SPEC, type Command, type Output } from '#execution/sandbox';
+import {
+  Rehearsals,
+  UNDECODABLE_NOTE,
+  WORKSPACE_SANDBOX_SPEC,
+  type Command,
+  type Output,
+} from '#execution/sandbox';
 import type { ConfiguredToolFields } from '../builtin.js';
 import { buildPackageManagerEnv, isPackageInstall } from './package-installs.js';
 
@@ -34,18 +40,23 @@ export const timeoutSchema = z
 export function withStreams(
   result: ToolResult,
   exitCode: number | null,
-  { stdout, stderr }: Pick<Output, 'stdout' | 'stderr'>,
+  { stdout, stderr, undecodable }: Pick<Output, 'stdout' | 'stderr' | 'undecodable'>,
   maxBytes: number,
 ): ToolResult {
+  const output =
+    undecodable.stdout || undecodable.stderr ? `${result.output}\n${UNDECODABLE_NOTE}` : result.output;
   for (let length = maxBytes; ; length = Math.floor(length / 2)) {
     const data = {
       exitCode,
       stdout: stdout.slice(0, length).toWellFormed(),
       stderr: stderr.slice(0, length).toWellFormed(),
-      ...markTruncated({ stdout: stdout.length > length, stderr: stderr.length > length }),
+      ...markTruncated({
+        stdout: undecodable.stdout || stdout.length > length,
+        stderr: undecodable.stderr || stderr.length > length,
+      }),
     };
     if (length === 0 || Buffer.byteLength(JSON.stringify(data)) <= maxBytes)
-      return { ...result, data, ...(data.truncatedFields && { truncated: true }) };
+      return { ...result, output, data, ...(data.truncatedFields && { truncated: true }) };
   }
 }
 

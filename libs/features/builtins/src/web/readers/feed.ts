@@ -22,14 +22,15 @@ export interface Feed {
 type ParsedEntry = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>>;
 
 function parseEntries(page: FetchedPage): { title?: string; entries?: ParsedEntry[] } {
+  // XML that is cut between two elements still parses.
+  if (page.truncated) throw new Problem('upstream_failed', `${page.url} is too large to read as a feed.`);
   const text = decodePage(page).trim();
   let parsed;
   try {
     // Rounded, two items' numeric ids could be equal, and the second would never be reported.
     parsed = parseFeed(text.startsWith('{') ? quoteLongIntegers(text) : text, { maxItems: MAX_ITEMS });
   } catch {
-    const cause = page.truncated ? 'is too large to read as a feed' : 'is not an RSS, Atom or JSON feed';
-    throw new Problem('upstream_failed', `${page.url} ${cause}.`);
+    throw new Problem('upstream_failed', `${page.url} is not an RSS, Atom or JSON feed.`);
   }
   const { format, feed } = parsed;
   switch (format) {
