@@ -50,7 +50,7 @@ export class BrokerContainer {
     return ((await this.container.wait({ abortSignal })) as { StatusCode: number }).StatusCode;
   }
 
-  async logs(tail: number): Promise<Buffer> {
+  async logs(tail: number): Promise<string> {
     const { Config } = await this.container.inspect();
     const request = {
       path: `/containers/${this.container.id}/logs?`,
@@ -73,7 +73,7 @@ export class BrokerContainer {
     if (Config.Tty) stream.pipe(collector);
     else this.docker.modem.demuxStream(stream, collector, collector);
     await finished(stream);
-    return Buffer.concat(chunks);
+    return Buffer.concat(chunks).toString();
   }
 
   /** Chosen fields only: labels, mounts and the environment's values may hold credentials. */

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
@@ -44,15 +43,16 @@ const toOwner = ({ tenant, user }: Call): WorkspaceOwner => ({ tenantId: tenant.
 const toJsonResult = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
 
 /** `hasEarlier` says that the caller expects the whole log, and these are only its last lines. */
-function toLogResult(log: Buffer, hasEarlier = false): ToolResult {
-  const isText = isUtf8(log);
+function toLogResult(log: string, hasEarlier = false): ToolResult {
+  // Docker has already replaced any bytes that are not UTF-8.
+  const isText = !log.includes('\ufffd');
   const truncated = hasEarlier || !isText;
   const notes = [
     hasEarlier && '[Earlier lines are left out. A larger tail gives more.]',
     !isText && UNDECODABLE_NOTE,
   ];
   return {
-    output: [...notes.filter(Boolean), log.toString()].join('\n'),
+    output: [...notes.filter(Boolean), log].join('\n'),
     data: truncated ? markTruncated({ output: true }) : undefined,
     truncated,
   };
