@@ -32,7 +32,7 @@ await runService('gateway', async ({ config, lifecycle, stores, nestOptions }) =
     },
   );
   if (config.firstAdminKey) await app.get(Tenants).createFirst(config.firstAdminKey);
-  adapter.getInstance().decorate('longLivedRequests', app.get(LongLivedRequests));
+  adapter.getInstance().decorate('longLivedRequests', app.get<LongLivedRequests>(LongLivedRequests));
   parseBodies(adapter.getInstance(), config);
   if (config.metricsPort !== undefined) countRequests(adapter.getInstance());
   serveOpenApi(app);
