@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
 import { Config } from '#platform/config';
-import { MIB, Problem, type InstructionsBinding } from '#shared/contracts';
+import { listFirst, MIB, Problem, type InstructionsBinding } from '#shared/contracts';
 import { splitSkillPage, decodeText } from '#shared/formats';
 import { runPaced, TenantLimiter } from '#platform/process';
 import { SKILL_DIR } from '../code/layout.js';
@@ -13,7 +13,7 @@ import { requireSource } from '../code/skill-sandboxes.js';
 const MAX_LISTED_FILES = 200;
 const MAX_CHARACTER_BYTES = 4;
 
-const formatPathList = (paths: string[]): string => paths.slice(0, MAX_LISTED_FILES).join(', ');
+const formatPathList = (paths: string[]): string => listFirst(paths, MAX_LISTED_FILES);
 
 /** Reads an instruction skill's text and references. No code runs, so it needs no sandbox. */
 @Injectable()
