@@ -1,21 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Calls, loadWholeResult, ResultsForModels, type ToolResult } from '#execution/calls';
-import { Config } from '#platform/config';
 import { Blobs } from '#platform/storage';
-import {
-  asObject,
-  isJsonObject,
-  listTruncatedFields,
-  markTruncated,
-  type Principal,
-} from '#shared/contracts';
+import type { Principal } from '#shared/contracts';
 import type { Outcome } from './steps.js';
 
 /** For a run whose result is that of one of its calls. */
 @Injectable()
 export class ChildResults {
   constructor(
-    private readonly config: Config,
     private readonly calls: Calls,
     private readonly blobs: Blobs,
     private readonly results: ResultsForModels,
@@ -31,13 +23,6 @@ export class ChildResults {
     const { output, dataJson, truncated, loaded } = await loadWholeResult(this.blobs, tenantId, child);
     const artifacts = child.artifacts.filter((file) => !loaded.includes(file));
     const { text } = await this.results.render(tenantId, { ...child, output, truncated, artifacts });
-    // An output that overflows counts as whole, unless the data names a field that was cut.
-    const needsMark =
-      truncated &&
-      text.length > this.config.maxOutputChars &&
-      listTruncatedFields(data).length === 0 &&
-      (data === null || isJsonObject(data));
-    const marked = needsMark ? { ...asObject(data), ...markTruncated({ output: true }) } : data;
-    return { output: text, data: marked, dataJson, truncated, error };
+    return { output: text, data, dataJson, truncated, error };
   }
 }
