@@ -26,7 +26,7 @@ class Resident:
         self._replies = await channel.lines_from(self._reply_pipe)
 
     async def request(self, request: str) -> str:
-        self._requests.write(request.encode() + b"\n")
+        self.send(request)
         reading = asyncio.ensure_future(self._replies.readline())
         either: list[asyncio.Future[Json]] = [reading, self.process.exited]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
@@ -47,7 +47,9 @@ class Resident:
             raise Refusal("sandbox_failed", "The program's reply is not UTF-8.") from None
 
     def send(self, line: str) -> None:
-        self._requests.write(line.encode() + b"\n")
+        """Writes a line of JSON. Node's readline would split it at a raw U+2028 or U+2029."""
+        escaped = line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+        self._requests.write(escaped.encode() + b"\n")
 
     async def relay_lines(self) -> None:
         """Passes on what a server writes, one line at a time, until the server is gone."""

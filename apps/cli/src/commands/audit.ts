@@ -1,10 +1,10 @@
-import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { parseAuditLines, verifyChain } from '#shared/audit-chain';
 import {
   checkpointSchema,
   findAuditPerson,
   isJsonObject,
+  readLines,
   revealHidden,
   type AuditSearch,
   type Checkpoint,
@@ -108,10 +108,7 @@ export function auditCommand(program: Command): void {
         publicKey,
         checkpoint: checkpoint === undefined ? undefined : await readCheckpoint(checkpoint),
       };
-      const verdict = await verifyChain(
-        parseAuditLines(createInterface({ input: openInput(file), crlfDelay: Infinity })),
-        trust,
-      );
+      const verdict = await verifyChain(parseAuditLines(readLines(openInput(file))), trust);
       show(
         verdict,
         verdict.intact

@@ -1,7 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { readLines } from '#shared/contracts';
 
 /** Without these flags V8 sizes the heap by the machine's memory, not by need. Compose sets the same flags. */
 const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=40'];
@@ -28,12 +28,13 @@ export async function startService(
   });
   const exited = once(child, 'exit');
   const recent: string[] = [];
-  for (const input of [child.stdout, child.stderr] as Readable[]) {
-    createInterface({ input }).on('line', (line) => {
+  const passOnLog = async (input: Readable): Promise<void> => {
+    for await (const line of readLines(input)) {
       if (recent.push(line) > 20) recent.shift();
       onLog(line);
-    });
-  }
+    }
+  };
+  for (const input of [child.stdout, child.stderr] as Readable[]) void passOnLog(input);
   const { url = '' } = await new Promise<{ url?: string }>((resolve, reject) => {
     child.once('message', resolve);
     child.once('close', () => reject(new Error(findExitCause(recent))));

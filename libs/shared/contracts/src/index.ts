@@ -26,6 +26,7 @@ export * from './input-requests.js';
 export * from './instances.js';
 export * from './validation-issue-limit.js';
 export * from './json.js';
+export * from './lines.js';
 export * from './json-schema.js';
 export * from './marketplace.js';
 export * from './mcp.js';
