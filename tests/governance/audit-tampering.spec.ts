@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { entryHash, parseAuditLines, verifyChain } from '#shared/audit-chain';
@@ -57,6 +58,13 @@ async function forge({ admin, sql }: Chain, seq: number | string) {
 
 const renumber = async ({ sql }: Chain, from: number, to: number) =>
   sql('UPDATE audit_entries SET seq = $3 WHERE tenant_id = $1 AND seq = $2', from, to);
+
+const moveHead =
+  (seq: string) =>
+  async ({ sql }: Chain) => {
+    await sql('UPDATE audit_heads SET seq = $2 WHERE tenant_id = $1', seq);
+    return LENGTH + 1;
+  };
 
 /** Each is given an entry's number, and gives the number that a check must name. */
 const TAMPERINGS: Record<string, (chain: Chain, seq: number) => Promise<number>> = {
@@ -119,6 +127,8 @@ const TAMPERINGS: Record<string, (chain: Chain, seq: number) => Promise<number>>
     await sql('UPDATE audit_heads SET seq = 1e14 WHERE tenant_id = $1');
     return LENGTH + 1;
   },
+  'a head at the highest number': moveHead('9223372036854775807'),
+  'a head below zero': moveHead('-5'),
   async 'a new entry that cannot be read'({ sql }) {
     await sql(
       `INSERT INTO audit_entries (tenant_id, actor, action, details) VALUES ($1, 'x', 'forged', '{')`,
@@ -176,4 +186,55 @@ test("a chain that cannot be sealed holds up no other tenant's, and its list sti
   } finally {
     await stuck.sql('UPDATE audit_heads SET seq = $2 WHERE tenant_id = $1', LENGTH);
   }
+});
+
+test('P4: the check names a head that no number can follow, and the chain goes on once it is restored', async () => {
+  const chain = await newChain();
+  const { admin, sql } = chain;
+  await moveHead(String(2 ** 53))(chain);
+  await forge(chain, '9007199254740993');
+  await admin.withKey({});
+  const error = expect.stringContaining("chain's head was changed");
+  expect(await admin.get('/v1/audit/verify')).toMatchObject({
+    intact: false,
+    firstBadSeq: LENGTH + 1,
+    error,
+  });
+  expect(await admin.send('GET', '/v1/audit/checkpoint')).toMatchObject({ status: 409, body: { error } });
+  await sql('DELETE FROM audit_entries WHERE tenant_id = $1 AND seq > $2', LENGTH);
+  await moveHead(String(LENGTH))(chain);
+  expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: true, entries: LENGTH + 1 });
+});
+
+test('P4: an entry too long to index is refused, and one that is stored already is named and stops nothing', async () => {
+  const { admin } = await newChain();
+  const insert = `INSERT INTO audit_entries (tenant_id, actor, action, details)
+    VALUES ('${admin.tenantId}', '${randomBytes(3000).toString('hex')}', 'forged', '{}')`;
+  await expect(stack.sql(insert)).rejects.toThrow('audit_names_fit');
+  const [{ check }] = await stack.sql(
+    `SELECT pg_get_constraintdef(oid) AS check FROM pg_constraint WHERE conname = 'audit_names_fit'`,
+  );
+  await stack.sql(`DO $$ BEGIN
+    ALTER TABLE audit_entries DROP CONSTRAINT audit_names_fit;
+    ${insert};
+    ALTER TABLE audit_entries ADD CONSTRAINT audit_names_fit ${check};
+  END $$`);
+  await admin.withKey({});
+  const broken = { intact: false, firstBadSeq: LENGTH + 2, error: expect.stringContaining('was inserted') };
+  expect(await admin.get('/v1/audit/checkpoint')).toMatchObject({ seq: LENGTH + 1 });
+  expect(await admin.get('/v1/audit/verify')).toMatchObject(broken);
+  const exported = await admin.get('/v1/audit/export');
+  expect(await verifyChain(parseAuditLines(exported.split('\n')))).toMatchObject(broken);
+  await stack.sql('DELETE FROM audit_entries WHERE tenant_id = $1 AND seq IS NULL', [admin.tenantId]);
+});
+
+test('P4: the CLI finds an untouched export intact when it holds U+2028, also with CRLF', async () => {
+  const admin = await stack.tenant();
+  await admin.withKey({ user: 'a\u2028b\u2029c' });
+  const exported = await admin.get('/v1/audit/export');
+  expect(exported).toContain('a\u2028b');
+  expect(await runCli(['audit', 'verify', '-'], {}, exported.replaceAll('\n', '\r\n'))).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('Intact'),
+  });
 });

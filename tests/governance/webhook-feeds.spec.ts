@@ -117,3 +117,22 @@ test.each([{ Host: 'a.test' }, { 'webhook-id': '1' }, { 'X-Key': 'a\r\nb' }, { '
     expect((await admin.send('POST', '/v1/webhooks', { url: 'https://a.test', headers })).status).toBe(422);
   },
 );
+
+test('P4: a row forged past the head is not sent, and moves no feed past the real entries', async () => {
+  const admin = await stack.tenant();
+  const [early, late] = [await startUpstream(), await startUpstream()];
+  const types = ['audit.entry'];
+  await admin.ok('POST', '/v1/webhooks', { url: early.url, types });
+  await stack.sql(
+    `INSERT INTO audit_entries (tenant_id, seq, actor, action, details) VALUES ($1, 1e9, 'x', 'forged', '{}')`,
+    [admin.tenantId],
+  );
+  await admin.ok('POST', '/v1/webhooks', { url: late.url, types });
+  await admin.get('/v1/audit');
+  await until(async () => (await admin.get('/v1/webhooks')).items.every(({ pending }: any) => pending === 0));
+  await admin.withKey({ name: 'afterwards' });
+  for (const { requests } of [early, late]) {
+    await until(() => requests.some(({ body }) => body.includes('afterwards')));
+    expect(requests.filter(({ body }) => body.includes('forged'))).toEqual([]);
+  }
+});

@@ -86,6 +86,7 @@ export class AuditController {
     access,
     summary: 'Get a signed checkpoint over the chain so far, to keep elsewhere',
     reply: checkpointSchema,
+    errors: ['conflict'],
   })
   checkpoint(@Caller() { tenantId }: Principal): Promise<Checkpoint> {
     return this.sealer.checkpoint(tenantId);

@@ -1,5 +1,5 @@
 import { toEntry } from '#security/audit';
-import type { Transaction } from '#platform/database';
+import { Prisma, type Transaction } from '#platform/database';
 import { AUDIT_ENTRY_EVENT, invalid, type NewWebhook, type Problem } from '#shared/contracts';
 
 // A webhook has one audit entry among its deliveries at a time, which keeps them in order. That delivery is never
@@ -12,9 +12,12 @@ export const IS_AUDIT_DELIVERY = `event_id LIKE '${ID_PREFIX}%'`;
 
 export const isAuditDelivery = (eventId: string): boolean => eventId.startsWith(ID_PREFIX);
 
+/** The last entry of the tenant `w.tenant_id`. A row past the head is forged, and would move a feed beyond all real ones. */
+const LAST_SEQ = `(SELECT coalesce(max(seq), 0) FROM audit_entries
+  WHERE tenant_id = w.tenant_id AND seq <= (SELECT seq FROM audit_heads WHERE tenant_id = w.tenant_id))`;
+
 /** The number of entries that are not yet queued for the webhook `w`. Null if it takes none. */
-export const UNQUEUED_ENTRIES = `(CASE WHEN w.audit_seq IS NOT NULL THEN
-  (SELECT coalesce(max(seq), 0) FROM audit_entries WHERE tenant_id = w.tenant_id) - w.audit_seq END)`;
+export const UNQUEUED_ENTRIES = `(CASE WHEN w.audit_seq IS NOT NULL THEN greatest(${LAST_SEQ} - w.audit_seq, 0) END)`;
 
 /** Whether the webhook `w` is ready for its next entry. */
 export const WANTS_NEXT_ENTRY = `(${UNQUEUED_ENTRIES} > 0 AND NOT EXISTS (
@@ -27,6 +30,12 @@ export const NEXT_SEQ = `(w.audit_seq + 1 - (
 const badFromSeq = (message: string): Problem =>
   invalid('invalid_request', 'Bad webhook', [{ path: 'fromSeq', message }]);
 
+async function findLastSeq(tx: Transaction, tenantId: string): Promise<bigint> {
+  const [last] = await tx.$queryRaw<{ seq: bigint }[]>`
+    SELECT ${Prisma.raw(LAST_SEQ)} AS seq FROM (SELECT ${tenantId}::uuid AS tenant_id) w`;
+  return last?.seq ?? 0n;
+}
+
 /** The entry after which a new webhook's feed begins. Null if it takes none. */
 export async function findFeedStart(
   tx: Transaction,
@@ -37,8 +46,7 @@ export async function findFeedStart(
     if (fromSeq !== undefined) throw badFromSeq(`needs the type ${AUDIT_ENTRY_EVENT}`);
     return null;
   }
-  const { _max: last } = await tx.auditEntry.aggregate({ where: { tenantId }, _max: { seq: true } });
-  const lastSeq = last.seq ?? 0n;
+  const lastSeq = await findLastSeq(tx, tenantId);
   if (fromSeq === undefined) return lastSeq;
   if (fromSeq > lastSeq + 1n) throw badFromSeq(`must be at most ${lastSeq + 1n}, the next entry`);
   return BigInt(fromSeq - 1);
@@ -55,7 +63,7 @@ export async function queueNextEntry(tx: Transaction, tenantId: string, webhookI
   )
     return;
   const row = await tx.auditEntry.findFirst({
-    where: { tenantId, seq: { gt: locked.seq } },
+    where: { tenantId, seq: { gt: locked.seq, lte: await findLastSeq(tx, tenantId) } },
     orderBy: { seq: 'asc' },
   });
   if (!row) return;

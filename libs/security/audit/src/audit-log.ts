@@ -16,13 +16,16 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma, type Transaction } from '#platform/database';
 import { TenantLimiter } from '#platform/process';
-import { toCheckpoint, toEntry, MAX_SEQ } from './rows.js';
-import { Sealer } from './sealer.js';
+import { IS_SEALABLE, toCheckpoint, toEntry, MAX_SEQ } from './rows.js';
+import { DamagedHeadError, Sealer } from './sealer.js';
 
 /** A batch is read and hashed without a pause, so it is short. */
 const EXPORT_BATCH = 500;
 /** How many entries one page of a text search looks through, which keeps it quick on any chain. */
 const SEARCH_WINDOW = 50_000;
+
+/** What ends an export, or why nothing can. */
+type Closing = (Checkpoint & ExportEnd) | DamagedHeadError;
 
 function whereMentions(text: string): Prisma.AuditEntryWhereInput {
   const like = (part: string): Prisma.StringFilter => ({
@@ -101,8 +104,12 @@ export class AuditLog {
     } while (cursor);
   }
 
-  /** The whole chain in order with its checkpoints, closed by a fresh one. */
+  /** The whole chain in order with its checkpoints, closed by a fresh one unless the head is damaged. */
   async export(tenantId: string): Promise<AsyncGenerator<AuditLine>> {
+    return this.linesUpTo(tenantId, await this.close(tenantId));
+  }
+
+  private async close(tenantId: string): Promise<Closing> {
     const known = await this.database.inTenant(
       tenantId,
       (tx) => tx.$queryRaw<unknown[]>`
@@ -111,11 +118,19 @@ export class AuditLog {
         UNION ALL SELECT 1 FROM tenants WHERE id = ${tenantId}::uuid LIMIT 1`,
     );
     if (known.length === 0 && tenantId !== PLATFORM_TENANT) throw notFound('audit chain');
-    return this.linesUpTo(await this.sealer.closing(tenantId));
+    return this.sealer.closing(tenantId).catch((error: unknown) => {
+      if (error instanceof DamagedHeadError) return error;
+      throw error;
+    });
   }
 
   async verify(tenantId: string): Promise<AuditVerdict> {
-    const verdict = await verifyChain(await this.export(tenantId), { publicKey: this.sealer.publicKey });
+    const closing = await this.close(tenantId);
+    const verdict = await verifyChain(this.linesUpTo(tenantId, closing), {
+      publicKey: this.sealer.publicKey,
+    });
+    if (!verdict.intact && closing instanceof DamagedHeadError)
+      return { ...verdict, error: `${closing.message} ${verdict.error}` };
     if (!verdict.intact || verdict.entries > 0 || tenantId === PLATFORM_TENANT) return verdict;
     return {
       intact: false,
@@ -125,14 +140,14 @@ export class AuditLog {
   }
 
   /** Yields every stored row, including rows with impossible numbers, so that a check finds them. */
-  private async *linesUpTo(closing: Checkpoint & ExportEnd): AsyncGenerator<AuditLine> {
-    const { tenantId } = closing;
+  private async *linesUpTo(tenantId: string, closing: Closing): AsyncGenerator<AuditLine> {
+    const end = closing instanceof DamagedHeadError ? Prisma.skip : closing.seq;
     let after: bigint | null | undefined;
     do {
       const { entries, checkpoints, last } = await this.readBatch(tenantId, async (tx) => {
         const gt = after ?? Prisma.skip;
         const entries = await tx.auditEntry.findMany({
-          where: { tenantId, seq: { gt, lte: closing.seq } },
+          where: { tenantId, seq: { not: null, gt, lte: end } },
           orderBy: { seq: 'asc' },
           take: EXPORT_BATCH + 1,
         });
@@ -140,7 +155,7 @@ export class AuditLog {
         // The next batch starts above `last`, and would pass over a forged row of the same number.
         if (entries[EXPORT_BATCH]?.seq !== last) entries.splice(EXPORT_BATCH);
         const checkpoints = await tx.auditCheckpoint.findMany({
-          where: { tenantId, seq: { gt, lte: last ?? closing.seq } },
+          where: { tenantId, seq: { gt, lte: last ?? end } },
         });
         return { entries, checkpoints, last };
       });
@@ -148,10 +163,11 @@ export class AuditLog {
       for (const entry of entries.map(toEntry)) {
         yield { type: 'entry', ...entry };
         const checkpoint = checkpointAt.get(entry.seq);
-        if (checkpoint && entry.seq < closing.seq) yield { type: 'checkpoint', ...checkpoint };
+        if (checkpoint && entry.seq !== end) yield { type: 'checkpoint', ...checkpoint };
       }
       after = last;
     } while (after != null);
+    if (closing instanceof DamagedHeadError) return;
     yield { type: 'checkpoint', ...closing, last: true };
     yield* await this.linesPastHead(tenantId);
   }
@@ -164,13 +180,17 @@ export class AuditLog {
   private linesPastHead(tenantId: string): Promise<AuditLine[]> {
     return this.database.inTenant(tenantId, async (tx) => {
       // One statement, so that the head and the rows are read at one moment.
-      const [past] = await tx.$queryRaw<{ entries: bigint[]; checkpoints: bigint[] }[]>`
+      const [past] = await tx.$queryRaw<Record<'entries' | 'unsealable' | 'checkpoints', bigint[]>[]>`
         SELECT
           ARRAY(SELECT seq FROM audit_entries WHERE tenant_id = h.tenant_id AND seq > h.seq ORDER BY seq LIMIT ${EXPORT_BATCH}) AS entries,
+          ARRAY(SELECT id FROM audit_entries WHERE tenant_id = h.tenant_id AND seq IS NULL AND NOT ${IS_SEALABLE} LIMIT ${EXPORT_BATCH}) AS unsealable,
           ARRAY(SELECT seq FROM audit_checkpoints WHERE tenant_id = h.tenant_id AND seq > h.seq ORDER BY seq LIMIT 1) AS checkpoints
         FROM audit_heads h WHERE tenant_id = ${tenantId}::uuid`;
       const entries = await tx.auditEntry.findMany({
-        where: { tenantId, seq: { in: past?.entries ?? [] } },
+        where: {
+          tenantId,
+          OR: [{ seq: { in: past?.entries ?? [] } }, { id: { in: past?.unsealable ?? [] } }],
+        },
         orderBy: { seq: 'asc' },
       });
       const checkpoints = await tx.auditCheckpoint.findMany({

@@ -1,9 +1,11 @@
 import { parseAuditObject } from '#shared/audit-chain';
 import { timeSchema, type AuditEntry, type Checkpoint } from '#shared/contracts';
-import type { AuditCheckpoint, AuditEntry as AuditRow } from '#platform/database';
+import { Prisma, type AuditCheckpoint, type AuditEntry as AuditRow } from '#platform/database';
 
 /** The most that a cursor holds. Only a forged entry has a higher number. */
 export const MAX_SEQ = 999_999_999_999_999;
+/** The constraint `audit_names_fit`. Only a forged row fails it, and the indexes of sealed rows may not hold that row. */
+export const IS_SEALABLE = Prisma.sql`(octet_length(actor) <= 2000 AND octet_length(action) <= 2000)`;
 const NO_TIME = new Date(0).toISOString();
 const MAX_UNREADABLE_CHARS = 10_000;
 

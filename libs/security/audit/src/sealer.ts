@@ -1,18 +1,28 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { CheckpointSigner, entryHash, GENESIS_HASH, type ExportEnd } from '#shared/audit-chain';
 import { Config } from '#platform/config';
-import { PLATFORM_TENANT, type Checkpoint } from '#shared/contracts';
+import { PLATFORM_TENANT, Problem, type Checkpoint } from '#shared/contracts';
 import { Database, Prisma, type AuditEntry as AuditRow, type Transaction } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { TenantLimiter } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { toCheckpoint, readEntry } from './rows.js';
+import { IS_SEALABLE, MAX_SEQ, toCheckpoint, readEntry } from './rows.js';
 
 const BATCH = 2000;
 
 interface Head {
   seq: number;
   hash: string;
+}
+
+/** Nothing can be sealed or signed after a head whose number no entry can have. */
+export class DamagedHeadError extends Problem {
+  constructor() {
+    super(
+      'conflict',
+      "The audit chain's head was changed to an impossible number, so the chain cannot be signed.",
+    );
+  }
 }
 
 /** Numbers and hash-chains new audit entries, and signs checkpoints over them. */
@@ -105,6 +115,7 @@ export class Sealer implements OnModuleInit {
 async function lockHead(tx: Transaction, tenantId: string): Promise<Head> {
   const lock = Prisma.sql`SELECT seq::float8, hash FROM audit_heads WHERE tenant_id = ${tenantId}::uuid FOR UPDATE`;
   const [head] = await tx.$queryRaw<Head[]>(lock);
+  if (head && (head.seq < 0 || head.seq > MAX_SEQ)) throw new DamagedHeadError();
   if (head) return head;
   await tx.$executeRaw`INSERT INTO audit_heads VALUES (${tenantId}::uuid, 0, ${GENESIS_HASH}) ON CONFLICT DO NOTHING`;
   return lockHead(tx, tenantId);
@@ -132,12 +143,14 @@ async function findUnusedSeqs(
 
 async function sealBatch(tx: Transaction, tenantId: string): Promise<number> {
   let { seq, hash } = await lockHead(tx, tenantId);
+  const unsealed = await tx.$queryRaw<{ id: bigint }[]>`
+    SELECT id FROM audit_entries WHERE tenant_id = ${tenantId}::uuid AND seq IS NULL AND ${IS_SEALABLE}
+    ORDER BY id LIMIT ${BATCH}`;
+  if (unsealed.length === 0) return 0;
   const rows: AuditRow[] = await tx.auditEntry.findMany({
-    where: { tenantId, seq: null },
+    where: { tenantId, id: { in: unsealed.map(({ id }) => id) } },
     orderBy: { id: 'asc' },
-    take: BATCH,
   });
-  if (rows.length === 0) return 0;
   const numbers = await findUnusedSeqs(tx, tenantId, seq, rows.length);
   const hashes = rows.map((row, index) => {
     seq = numbers[index] ?? 0;
