@@ -100,7 +100,10 @@ for await (const line of createInterface({ input: process.stdin })) {
   const files = JSON.stringify(await reviewer.get(`/v1/skills/db/versions/${digest}/files`));
   expect(files).toContain('postgres://app:[secret]@db.test/app');
   expect(files + JSON.stringify(await reviewer.get('/v1/skills/db'))).not.toMatch(STEM);
-  expect((await admin.call('db__query')).output).toBe('Cannot reach postgres://app:[secret]@db.test/app');
+  // The server reads with readline, which would split a raw U+2028.
+  expect((await admin.call('db__query', { text: 'a\u2028b' })).output).toBe(
+    'Cannot reach postgres://app:[secret]@db.test/app',
+  );
 });
 
 test('P6: a connector so large that a thread masks it is masked too', async () => {
@@ -117,4 +120,38 @@ test('P6: a connector so large that a thread masks it is masked too', async () =
   const files = JSON.stringify(await admin.get(`/v1/skills/large/versions/${digest}/files`));
   expect(files.match(/https:[^"\\]*docs\.test/g)).toEqual(['https://app:[secret]@docs.test']);
   expect(files.length).toBeGreaterThan(350_000);
+});
+
+test("P6: an MCP server's reply that is not JSON is not quoted", async () => {
+  let failing = 'tools/call';
+  const results: Record<string, object> = {
+    initialize: {
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {} },
+      serverInfo: { name: 's', version: '1' },
+    },
+    'tools/list': { tools: [{ name: 'ask', inputSchema: { type: 'object' } }] },
+  };
+  const host = await startUpstream(({ body }, response) => {
+    const { id, method } = JSON.parse(body || '{}');
+    if (id === undefined) return response.writeHead(202).end();
+    const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'No' } };
+    return response
+      .writeHead(200, { 'content-type': 'application/json' })
+      .end(
+        method.startsWith(failing)
+          ? `${VALUE} is not a valid key`
+          : JSON.stringify({ jsonrpc: '2.0', id, ...answer }),
+      );
+  });
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/secrets/svc', { value: VALUE, hosts: [new URL(host.url).host] });
+  const files = { 'connector.json': { name: 'svc', mcp: { url: host.url }, auth: { type: 'bearer' } } };
+  await admin.install(files);
+  expect((await admin.call('svc__ask')).error.message).toBe("The MCP server's reply is not JSON.");
+  for (failing of ['', 'initialize', 'tools/list']) {
+    const refusal = await admin.install(files).then(JSON.stringify, String);
+    expect(refusal).toContain('not JSON');
+    expect(refusal).not.toMatch(STEM);
+  }
 });

@@ -1,4 +1,5 @@
 export * from './scrubber.js';
+export * from './secret-parts.js';
 export * from './encoded-forms.js';
 export * from './vault.js';
 export { isText } from './redaction/files.js';

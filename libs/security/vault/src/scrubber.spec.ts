@@ -205,3 +205,15 @@ test.each([
     'PLACEHOLDER, bad [secret] for alice',
   );
 });
+
+test.each([
+  ['p%40ss%2Fword-0123', 'p@ss/word-0123'],
+  ['abcdef+ghijkl+012', 'abcdef ghijkl 012'],
+  ['abcdef+ghijkl%3D%3D', 'abcdef ghijkl=='],
+  ['me:p%40ss%2Fword-0123', 'p@ss/word-0123'],
+  [btoa('me:correct-horse-9'), 'me:correct-horse-9'],
+  [btoa('me:correct-horse-9'), 'correct-horse-9'],
+  [`Basic ${btoa('key-as-the-user-1:')}`, 'key-as-the-user-1'],
+])('P6: %s is masked when a host echoes it as %s', (value, echo) => {
+  expect(scrubberFor(value).text(`Wrong: "${echo}".`)).toBe('Wrong: "[secret]".');
+});

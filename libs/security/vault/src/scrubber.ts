@@ -8,11 +8,11 @@ import {
   MASK,
   MIB,
   Problem,
-  splitScheme,
   type JsonObject,
 } from '#shared/contracts';
 import { runPaced } from '#platform/process';
 import { asLatin1, encodedForms } from './encoded-forms.js';
+import { findSecretParts } from './secret-parts.js';
 import { StringSearch } from './string-search.js';
 
 const MAX_SPELLING_CHARS = 2 * MIB;
@@ -30,15 +30,6 @@ const largeSearches = new LRUCache<string, StringSearch>({
   ttl: 60_000,
   ttlAutopurge: true,
 });
-
-const USER_AND_PASSWORD = /^([^:"\n]{0,2000}):(?!\/\/)(.{0,2000})$/;
-
-/** What a host may echo alone: a token without its scheme, a password, or a key that is sent as the user. */
-export function findSecretParts(value: string): string[] {
-  const [, user = '', password = ''] = USER_AND_PASSWORD.exec(value) ?? [];
-  const isFiller = isTooShortForCredential(password) || password === 'x-oauth-basic';
-  return [splitScheme(value).token, isFiller ? user : password].filter((part) => part !== value);
-}
 
 /** Masks text that arrives in pieces. Each method gives the masked text that is ready. */
 export interface TextScrubber {

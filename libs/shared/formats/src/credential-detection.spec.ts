@@ -42,3 +42,12 @@ test("a password in an OpenAPI document's server is masked, and its prose is lef
 test("a URL's password is found as it is written and as the server reads it", () => {
   expect(findCredentials({ args: ['postgres://u:p%40ss@db/x'] } as object)).toEqual(['p%40ss', 'p@ss']);
 });
+
+test.each([
+  ['requirements.txt', 'tiktoken==0.5\ngit+https://TOKEN@a.test/o/r@v1\n'],
+  ['requirements-dev.txt', '--extra-index-url https://me:TOKEN@a.test/simple\n'],
+  ['package.json', '{"dependencies": {"jsonwebtoken": "^9.0.0", "a": "git+https://TOKEN@a.test/o/r"}}'],
+  ['.npmrc', 'always-auth=true\n//a.test/:_authToken=TOKEN\n'],
+])("P6: a token in %s is masked, and packages' names are left alone", (path, text) => {
+  expect(masked(path, text.replace('TOKEN', 'a1'.repeat(10)))).toBe(text.replace('TOKEN', '[secret]'));
+});

@@ -40,6 +40,11 @@ const QUOTED_VALUES: Partial<Record<string, RegExp>> = {
 /** Some hosted servers take a key as a part of their address. */
 const URL_KEY = /(\/)((?=[a-z_=-]{0,200}\d)[\w=-]{32,500})(?=[/?]|$)/gi;
 const DOCUMENT_URL = /(?<=\b(?:url|\w{1,20}Url)["']?: {0,4}["']?)https?:\/\/[^\s"']{1,2000}/g;
+/** Only their addresses are searched, since a package's name, such as `tiktoken`, may look like a credential's. */
+const PACKAGE_LIST =
+  /(^|\/)((requirements|constraints)[\w.-]{0,100}\.txt|package(-lock)?\.json|pyproject\.toml)$/i;
+const AFTER_SCHEME = /:\/\/[^\s"']{1,2000}/g;
+const ASSIGNMENTS_FILE = /(^|\/)\.(env|npmrc)$/i;
 
 export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name);
 
@@ -112,10 +117,22 @@ export function findCredentials(binding: Partial<Binding>): string[] {
   return [...new Set(found.flatMap((value) => [value, unescape(value)]))];
 }
 
+/** Text that names packages, with the credentials in their addresses masked. */
+export function maskPackageAddresses(text: string, where = '', report: Report = () => undefined): string {
+  return text.replace(AFTER_SCHEME, (address) => maskText(address, where, report));
+}
+
+function maskFileText(text: string, path: string, report: Report): string {
+  if (ASSIGNMENTS_FILE.test(path)) return maskText(text, path, report);
+  const clean = text.replace(DOCUMENT_URL, (url) => maskText(url, path, report));
+  return PACKAGE_LIST.test(path) ? maskPackageAddresses(clean, path, report) : clean;
+}
+
 function maskFiles(files: Bundle, report: Report): Bundle {
   const settings = findFile(files, CONNECTOR_FILE);
   const masked = [...files].map(([path, content]): [string, Uint8Array] => {
-    if (!/\.(json|ya?ml)$|(^|\/)\.env$/i.test(path)) return [path, content];
+    if (![/\.(json|ya?ml)$/i, ASSIGNMENTS_FILE, PACKAGE_LIST].some((kind) => kind.test(path)))
+      return [path, content];
     const found: Parameters<Report>[] = [];
     const note: Report = (...finding) => found.push(finding);
     const text = decodeText(content);
@@ -126,9 +143,7 @@ function maskFiles(files: Bundle, report: Report): Bundle {
             null,
             2,
           )
-        : path.endsWith('.env')
-          ? maskText(text, path, note)
-          : text.replace(DOCUMENT_URL, (url) => maskText(url, path, note));
+        : maskFileText(text, path, note);
     for (const finding of found) report(...finding);
     return [path, found.length > 0 ? Buffer.from(clean) : content];
   });
@@ -145,18 +160,21 @@ export function maskConnectorFiles(files: Bundle): Bundle {
   return maskFiles(files, () => undefined);
 }
 
+export function describeStoredCredential(where: string): string {
+  const advice =
+    PACKAGE_LIST.test(where) || /\.npmrc$/i.test(where)
+      ? 'A package install gets no secrets, so use a token that can only read that package.'
+      : 'Keep it in a secret instead, named in "auth" or "mcp.secrets".';
+  return `${where} seems to hold a credential. It is masked for readers, but stored unencrypted. ${advice}`;
+}
+
 export function credentialWarnings(skill: Skill, files: Bundle): string[] {
   if (!isConnector(skill)) return [];
   const places = new Set<string>();
   maskFiles(files, (_, where) => places.add(where));
   const settings = findFile(files, CONNECTOR_FILE);
   return [
-    ...[...places]
-      .slice(0, MAX_WARNINGS)
-      .map(
-        (where) =>
-          `${where} seems to hold a credential. It is masked for readers, but stored unencrypted. Keep it in a secret instead, named in "auth" or "mcp.secrets".`,
-      ),
+    ...[...places].slice(0, MAX_WARNINGS).map(describeStoredCredential),
     ...(settings && decodeText(settings.content).includes(MASK)
       ? [`${settings.path} holds "${MASK}", so it may be a masked copy that lacks a credential.`]
       : []),

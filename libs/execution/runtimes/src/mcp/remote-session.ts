@@ -33,6 +33,10 @@ interface Sender {
 
 const currentSender = new AsyncLocalStorage<Sender>();
 
+/** The parser's message quotes the text's first characters, and a secret that is cut like that cannot be masked. */
+const isJsonError = (error: unknown): boolean =>
+  error instanceof SyntaxError || (error instanceof Error && isJsonError(error.cause));
+
 /** The SDK would wait for ever when a reply's stream ends early. It drops an error for a request that was answered. */
 function failUnansweredRequests(transport: StreamableHTTPClientTransport): void {
   const send = transport.send.bind(transport);
@@ -126,6 +130,7 @@ export class RemoteSession implements Instance {
       if (error instanceof Problem || (keepsRpcErrors && error instanceof ProtocolError)) throw error;
       this.closed.throwIfAborted();
       const isPage = error instanceof SdkHttpError && /<\/?(html|body)/i.test(error.message);
+      if (isJsonError(error)) throw new Problem('upstream_failed', "The MCP server's reply is not JSON.");
       const message = `The MCP server failed: ${isPage ? `it answered HTTP ${error.status} with a web page.` : errorMessage(error)}`;
       throw new Problem('upstream_failed', outbound.scrubber.excerpt(message, MAX_ERROR_CHARS));
     } finally {

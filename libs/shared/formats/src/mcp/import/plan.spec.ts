@@ -177,3 +177,14 @@ test.each(['npx', 'uvx'])('a credential that %s would take for the package is re
 test('nesting that overflows the parser is refused by name', () => {
   expect(() => plan('['.repeat(100_000))).toThrow('nested too deeply');
 });
+
+test("P6: a token in a repository's address is masked in the notes, which warn of it", () => {
+  const { notes } = one({
+    command: 'uvx',
+    args: ['--from', `git+https://${'a1'.repeat(10)}@a.test/o/r`, 'srv'],
+  });
+  expect(notes).toEqual([
+    expect.stringContaining('Installs git+https://[secret]@a.test/o/r,'),
+    expect.stringContaining('requirements.txt seems to hold a credential'),
+  ]);
+});

@@ -11,6 +11,7 @@ import {
   type ImportRequest,
   type JsonObject,
 } from '#shared/contracts';
+import { describeStoredCredential, maskPackageAddresses } from '../../credential-detection.js';
 import { listServers, readEntry, UnimportableError, Variables, type Entry } from './client-file.js';
 import { describeSecret, findKnownHosts, SecretCollector, type ImportedSecret } from './imported-secrets.js';
 import { programName, readBridge, readLaunch, unwrap, type Launch } from './server-command.js';
@@ -130,7 +131,10 @@ function convertLocal(name: string, launch: Launch, entry: Entry): ConvertedServ
     files: launch.files,
     secrets: collector.secrets,
     notes: [
-      `Installs ${launch.packages.join(', ')}, pins the version that it gets, and runs it in a sandbox with ${workspace === 'private' ? 'a folder of its own' : "the user's workspace"} at /data.`,
+      `Installs ${launch.packages.map((spec) => maskPackageAddresses(spec)).join(', ')}, pins the version that it gets, and runs it in a sandbox with ${workspace === 'private' ? 'a folder of its own' : "the user's workspace"} at /data.`,
+      ...Object.entries(launch.files)
+        .filter(([, text]) => maskPackageAddresses(text) !== text)
+        .map(([file]) => describeStoredCredential(file)),
       ...tcp.map((address) => `It may open ${address}. The operator must allow a private address.`),
       ...collector.secrets.map((secret) => describeSecret(secret, false)),
     ],
