@@ -91,6 +91,18 @@ test.each<[string, (name: string) => unknown, (name: string) => object]>([
     (name) => ({ url: `https://eu.test/${name}` }),
   ],
   ['a result inside fixed text', () => ({ region: 'west' }), () => ({ note: 'Moved to west today' })],
+  ['a short number inside fixed text', () => ({ count: 42 }), () => ({ note: 'In stock: 42' })],
+  ['a short number under another name', () => ({ price: 100 }), () => ({ amount: 100 })],
+  ['a short text under another name', () => ({ currency: 'EUR' }), () => ({ to: 'EUR' })],
+  ['a printed line', () => 'production\n', () => ({ target: 'production' })],
+  ['a printed line inside fixed text', () => 'production\n', () => ({ note: 'Deploy to production now' })],
+  ['a number in prose', () => 'Balance: 1250.75 EUR', () => ({ amount: 1250.75 })],
+  ['a formatted number', () => 'Balance: 1,250.70 EUR', () => ({ body: { amount: 1250.7 } })],
+  [
+    'a varying number in prose',
+    (name) => `Left: ${name.charCodeAt(0)}.`,
+    (name) => ({ n: name.charCodeAt(0) }),
+  ],
   [
     'a result inside an object',
     (name) => ({ id: `id-${name}` }),
@@ -103,4 +115,20 @@ test.each<[string, (name: string) => unknown, (name: string) => object]>([
   ],
 ])('P8: a sequence whose argument is made from %s is not proposed', (_, result, second) => {
   expect(learn(result, second)).toBe('not proposed');
+});
+
+test('P8: a fraction follows its result, and ordinary constants stop no proposal', () => {
+  expect(
+    learn(
+      () => ({ rate: 1.5, total: 10, ok: true, at: '2031-04-05T10:30:00Z', text: '{"title":"in english"}' }),
+      () => ({ factor: 1.5, limit: 10, force: true, days: 30, sort: 'title', lang: 'english' }),
+    ),
+  ).toEqual({
+    factor: { step: 0, path: ['data', 'rate'] },
+    limit: { value: 10 },
+    force: { value: true },
+    days: { value: 30 },
+    sort: { value: 'title' },
+    lang: { value: 'english' },
+  });
 });

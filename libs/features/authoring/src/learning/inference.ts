@@ -6,6 +6,7 @@ import {
   type JsonObject,
   type SequenceStep,
 } from '#shared/contracts';
+import { copiesResult } from './copied-values.js';
 import type { Pattern, RecordedCall } from './patterns.js';
 import { findSource, containsEarlierResult, resultCandidates, type SourceCandidate } from './sources.js';
 
@@ -40,7 +41,10 @@ export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string
       (name): [string, ArgumentSource] => {
         const values = calls.map((call) => call.args[name]);
         const known = findSource(name, values, candidates);
-        followsResults &&= !containsEarlierResult(listLiteralParts(known, values), earlier, candidates);
+        const literals = listLiteralParts(known, values);
+        followsResults &&=
+          !containsEarlierResult(literals, earlier, candidates) &&
+          !earlier.every((before, run) => copiesResult(name, literals[run], before));
         if (!known || !('step' in known)) sent.push(values);
         if (known) return [name, known];
         const param = parameters.has(name) ? `${name}_${position + 1}` : name;

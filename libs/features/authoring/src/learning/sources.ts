@@ -23,7 +23,8 @@ const isDistinct = (value: unknown): boolean =>
   value !== undefined &&
   value !== null &&
   typeof value !== 'boolean' &&
-  asText(value).length >= MIN_DISTINCT_CHARS;
+  (asText(value).trim().length >= MIN_DISTINCT_CHARS ||
+    (typeof value === 'number' && !Number.isInteger(value)));
 const isLive = ({ source, isEcho }: SourceCandidate): boolean => 'step' in source && !isEcho;
 
 function* pathsIn(value: unknown, path: Path): Generator<Path> {
@@ -115,7 +116,7 @@ export function containsEarlierResult(
 ): boolean {
   if (texts.includes(undefined)) return false;
   const holds = ({ values }: SourceCandidate): boolean =>
-    values.every((value, run) => isDistinct(value) && asText(texts[run]).includes(asText(value)));
+    values.every((value, run) => isDistinct(value) && asText(texts[run]).includes(asText(value).trim()));
   if (candidates.filter(isLive).some(holds)) return true;
   // These checks also find a value in a result's prose, or beyond the candidate paths.
   return runs.every((calls, run) => {
