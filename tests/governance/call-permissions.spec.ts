@@ -23,6 +23,7 @@ test('a rule gives a command addresses and placeholders, and a rehearsal gets ne
     { tool: 'shell', effect: 'allow' },
   );
   expect(body.warnings).toEqual([
+    expect.stringMatching(/"UNSET" matches no secret/),
     expect.stringMatching(/tcp has no effect/),
     expect.stringMatching(/secrets has no/),
   ]);

@@ -1,5 +1,9 @@
 import { expect, test } from '@jest/globals';
+import { checkVariableNames } from '#platform/config';
+import { TIERS } from '#shared/contracts';
+import { loadSkill } from '#shared/formats';
 import { runCli } from '../support/cli.js';
+import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 
 const stack = Stack.shared();
@@ -59,6 +63,97 @@ test('P8: so is a webhook, a key, a secret or a tenant that names nothing', asyn
   };
   expect((await stack.operator.ok('PATCH', `/v1/tenants/${admin.tenantId}`, settings)).warnings).toEqual(
     like(/db.test: "webhook" .*are: webhooks,/, /^toolTiers: "ecco" .*are: echo,/),
+  );
+});
+
+test('P8: so is a redaction path, a granted secret, a tier, a limit or a host that has no effect', async () => {
+  const admin = await stack.tenant();
+  const secret = await admin.ok('PUT', '/v1/secrets/DEPLOY_TOKEN', {
+    value: 'v',
+    hosts: ['a.test:0', 'a.test'],
+  });
+  expect(secret.warnings).toEqual(like(/^hosts: "a.test:0" has a port outside/));
+  const hosts = [
+    '10.0.0.0/33',
+    'db:99999',
+    '10.0.0.256',
+    '10.0.0.0/8',
+    'db:5432',
+    '[::1]:80',
+    '::1',
+    '*.a.test',
+    '*',
+  ];
+  const rules = [
+    { tool: 'shell', secrets: ['DEPLOY_TOKEN', 'DEPLOY_TOKN'], hosts },
+    { tool: 'python_*', tier: 'SAFE', perHour: 1_000_000 },
+    { tool: '*', tier: 'CONTROLLED', perHour: 1_000_000 },
+  ];
+  const tiers = Object.fromEntries(TIERS.map((tier) => [tier, { perHour: 1 }]));
+  const redact = { paths: ['args.mesage', 'args.message', 'args.*.a', 'data.anything', 'anything'] };
+  expect((await admin.ok('PUT', '/v1/policy', { rules, tiers, redact })).warnings).toEqual(
+    like(
+      /^rules\[0\].secrets: "DEPLOY_TOKN" .*are: DEPLOY_TOKEN/,
+      /^rules\[0\].hosts: "10.0.0.0\/33" is not an address range/,
+      /^rules\[0\].hosts: "db:99999" has a port outside/,
+      /^rules\[0\].hosts: "10.0.0.256" is not an address/,
+      /^rules\[1\].tier has no effect/,
+      /^rules\[1\].perHour has no effect/,
+      /^rules\[2\].perHour has no effect/,
+      /^redact.paths\[0\]: "mesage" .*are: message/,
+    ),
+  );
+  const tightening = {
+    rules: [{ tool: '*', tier: 'CONTROLLED', perHour: 1 }],
+    redact: { paths: ['args.pasword'] },
+  };
+  expect((await admin.ok('PUT', '/v1/policy', tightening)).warnings).toEqual(
+    like(/"pasword" matches no argument/),
+  );
+});
+
+test("P8: so is a run's glob, a task's unused args, a sequence's step and an event filter", async () => {
+  const admin = await stack.tenant();
+  await useScriptedModel(admin, () => 'Done');
+  const env = { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key };
+  const run = await runCli(['--json', 'run', 'Go', '--tool', 'fetch_ulr', '--tool', 'echo'], env);
+  expect(run.stderr).toContain('Warning: tools: "fetch_ulr"');
+  expect(JSON.parse(run.stdout).data.warnings).toEqual(like(/"fetch_ulr" .*are: fetch_url/));
+
+  const task = { kind: 'task', name: 't', at: 'in 2 hours', instruction: 'Go', args: { maxSteps: 1 } };
+  expect((await admin.ok('POST', '/v1/schedules', task)).warnings).toEqual(like(/^args: .*no effect/));
+
+  const steps = ['echo', 'calculat'].map((tool) => ({ tool, args: {} }));
+  const files = { 'sequence.json': JSON.stringify({ name: 'two', description: 'd', steps }) };
+  const warnings = like(/^Step 2 will fail: calculat .*are: calculate/);
+  expect(await admin.install(files)).toMatchObject({ warnings });
+  expect(await stack.operator.ok('POST', '/v1/skills/check', { files })).toMatchObject({ warnings });
+
+  expect((await admin.get('/v1/events?type=call.finshed')).warnings).toEqual(like(/are: call.finished/));
+  expect(await admin.get('/v1/events?type=call.finished')).not.toHaveProperty('warnings');
+});
+
+test("P8: so is a connector's misplaced setting, a flow's branch and an unknown variable", () => {
+  const load = (path: string, value: object) =>
+    loadSkill(new Map([[path, Buffer.from(JSON.stringify(value))]])).skill.warnings;
+  const url = 'https://a.test';
+  expect(load('connector.json', { name: 'a', mcp: { url }, baseUrl: url, workspace: 'shared' })).toEqual(
+    like(/baseUrl: .*no effect/, /workspace: .*no effect/),
+  );
+  expect(load('connector.json', { name: 'a', mcp: { command: 'a' }, workspace: 'shared' })).toEqual([]);
+
+  const flows = [{ condition: 'ok' }, { then_endpoint_id: 'get' }, { condition: null }].map(
+    (branch, index) => ({
+      id: `f${index}`,
+      steps: [{ endpoint_id: 'get', ...branch }],
+    }),
+  );
+  expect(
+    load('manifest.json', { skill_id: 'a', description: 'd', endpoints: [{ id: 'get', url }], flows }),
+  ).toEqual(like(/f0 runs every step/, /f1 runs every step/));
+
+  expect(checkVariableNames({ SKILLYARD_PROT: '1', SKILLYARD_MASTER_KEY_FILE: 'a', PROT: '1' })).toEqual(
+    like(/"SKILLYARD_PROT" .*SKILLYARD_PORT/),
   );
 });
 

@@ -151,7 +151,7 @@ test('doctor names each fault and its fix, and prints no setting', async () => {
     SKILLYARD_KEY: 'wrong',
   });
   expect(stdout).toMatch(
-    /No setting is named SKILLYARD_PROT[^]*redis +FAULT.*SKILLYARD_REDIS_URL[^]*gateway +ok[^]*key +FAULT/,
+    /"SKILLYARD_PROT" matches no setting.*SKILLYARD_PORT[^]*redis +FAULT.*SKILLYARD_REDIS_URL[^]*gateway +ok[^]*key +FAULT/,
   );
 });
 

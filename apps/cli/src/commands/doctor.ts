@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
-import { loadConfig, settingsSchema, variableName, type Config } from '#platform/config';
+import { checkVariableNames, loadConfig, type Config } from '#platform/config';
 import { LANES, TIERS } from '#shared/contracts';
 import {
   runCheck,
@@ -18,14 +18,8 @@ import { show, table } from '../output.js';
 
 function probeSettings(): string {
   loadConfig();
-  const knownVariables = [...Object.keys(settingsSchema.shape), 'dockerSocket', 'demoHost']
-    .map(variableName)
-    .flatMap((name) => [name, `${name}_FILE`]);
-  const unknownVariables = Object.keys(process.env).filter(
-    (name) => name.startsWith('SKILLYARD_') && !knownVariables.includes(name),
-  );
-  if (unknownVariables.length > 0)
-    throw new Error(`No setting is named ${unknownVariables.join(' or ')}. See docs/reference/settings.md.`);
+  const warnings = checkVariableNames();
+  if (warnings.length > 0) throw new Error(`${warnings.join(' ')} See docs/reference/settings.md.`);
   return 'all valid';
 }
 

@@ -3,12 +3,13 @@ import type { Schemas } from '#shared/sdk';
 import { describeScheduleState, type JsonObject } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { parseJsonOption } from '../io.js';
-import { abbreviate, show, table } from '../output.js';
+import { abbreviate, show, table, warn } from '../output.js';
 
 type Timing = Pick<Schemas['NewSchedule'], 'at' | 'repeat' | 'timeZone' | 'user'>;
 
 async function create(body: Schemas['NewSchedule']): Promise<void> {
   const created = await connect().post('/v1/schedules', { body });
+  warn(created);
   const next = created.nextAt ? `, next at ${created.nextAt}` : '';
   show(created, `Created ${created.id}: ${created.when}${next}.`);
 }

@@ -1,6 +1,7 @@
 import { Controller, Get, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import {
+  checkEventTypes,
   eventCursorSchema,
   eventFilterSchema,
   eventPageSchema,
@@ -43,7 +44,11 @@ export class EventsController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     if (!headers.accept?.includes('text/event-stream')) {
-      await reply.send(await this.outbox.read(caller, filter));
+      const warnings = checkEventTypes('type', filter.type ? [filter.type] : []);
+      await reply.send({
+        ...(await this.outbox.read(caller, filter)),
+        ...(warnings.length > 0 && { warnings }),
+      });
       return;
     }
     const cursor = eventCursorSchema.safeParse(headers['last-event-id']).data ?? filter.cursor;

@@ -1,9 +1,11 @@
 import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import {
+  createdScheduleSchema,
   newScheduleSchema,
   scheduleFilterSchema,
   schedulePageSchema,
   scheduleSchema,
+  type CreatedSchedule,
   type NewSchedule,
   type Page,
   type Principal,
@@ -26,14 +28,14 @@ export class SchedulesController {
     access: ADMINS,
     perUser: true,
     summary: "Create a reminder, or a task with this key's rights",
-    reply: scheduleSchema,
+    reply: createdScheduleSchema,
     status: 201,
     errors: ['tool_not_found', 'conflict', 'too_many_unfinished', 'model_not_set'],
   })
   create(
     @Caller() caller: Principal,
     @Body({ schema: newScheduleSchema }) request: NewSchedule,
-  ): Promise<ScheduleInfo> {
+  ): Promise<CreatedSchedule> {
     return this.requests.create(caller, request);
   }
 

@@ -40,7 +40,7 @@ export class SecretsController {
       hosts,
       user: resolveEndUser(caller, secret.user) ?? undefined,
     });
-    return { ...stored, warnings: await this.warnings.forSecret(caller.tenantId, name) };
+    return { ...stored, warnings: await this.warnings.forSecret(caller.tenantId, name, hosts) };
   }
 
   @Get()

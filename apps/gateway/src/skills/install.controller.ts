@@ -1,6 +1,6 @@
 import { Controller, Get, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Inspector, BackgroundInstalls, summarizeSkill } from '#features/authoring';
+import { Inspector, Installer, BackgroundInstalls } from '#features/authoring';
 import { Config } from '#platform/config';
 import {
   installationSchema,
@@ -24,6 +24,7 @@ export class AuthoringController {
   constructor(
     private readonly config: Config,
     private readonly inspector: Inspector,
+    private readonly installer: Installer,
     private readonly installations: BackgroundInstalls,
   ) {}
 
@@ -70,7 +71,8 @@ export class AuthoringController {
     reply: installedSkillSchema,
   })
   async check(@Caller() { tenantId }: Principal, @Req() request: FastifyRequest): Promise<InstalledSkill> {
-    return summarizeSkill(
+    return this.installer.summarize(
+      tenantId,
       await withBundle(tenantId, request, this.config, (bundle) => this.inspector.inspect(tenantId, bundle)),
     );
   }

@@ -17,6 +17,8 @@ import {
   type InstallResult,
   type Principal,
 } from '#shared/contracts';
+import { checkHostPatterns } from '#platform/egress';
+import { DraftSteps } from './draft-steps.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
 import { limitToNamedHosts, hostLimitedDigest } from './named-hosts.js';
@@ -62,13 +64,31 @@ export class Installer {
     private readonly store: SkillStore,
     private readonly inspector: Inspector,
     private readonly environmentKeys: EnvironmentKeys,
+    private readonly steps: DraftSteps,
   ) {}
 
   /** The operator's skills are shared by all tenants. */
   async install(principal: Principal, bundle: Bundle, preparation?: PrepareOptions): Promise<InstallResult> {
     const author = toAuthor(principal);
     const version = await this.prepare(author, bundle, preparation);
-    return { ...summarizeSkill(version), ...(await this.activate(author, version.digest)) };
+    return {
+      ...(await this.summarize(author.tenantId, version)),
+      ...(await this.activate(author, version.digest)),
+    };
+  }
+
+  /** `summarizeSkill`, with warnings of steps that would fail now and of hosts that match nothing. */
+  async summarize(
+    tenantId: string,
+    version: Pick<SkillVersion, 'skill' | 'digest'>,
+  ): Promise<InstalledSkill> {
+    const { skill } = version;
+    const warnings = [
+      ...skill.warnings,
+      ...(await this.steps.checkSkill(tenantId, skill)).warnings,
+      ...skill.secrets.flatMap(({ name, hosts }) => checkHostPatterns(`The secret ${name}`, hosts)),
+    ];
+    return { ...summarizeSkill(version), warnings };
   }
 
   /** The first half of an install: stores the version. A stored version is not loaded again. */

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Installer, findWidenings, summarizeSkill, type PrepareOptions } from '#features/authoring';
+import { Installer, findWidenings, type PrepareOptions } from '#features/authoring';
 import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import { mapPaced } from '#platform/process';
@@ -112,7 +112,7 @@ export class Marketplace {
     return {
       success: true,
       skill_id: version.skill.name,
-      ...summarizeSkill(version),
+      ...(await this.installer.summarize(author.tenantId, version)),
       ...effects,
       hosts: permissions.hosts,
     };

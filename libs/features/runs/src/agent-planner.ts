@@ -8,6 +8,7 @@ import {
   Problem,
   RUN_TOOL,
   normalizedToolNames,
+  unknownNameWarning,
   type Principal,
   type RunArguments,
 } from '#shared/contracts';
@@ -33,6 +34,7 @@ import { totalCost, RunEngine, type DoneStep } from './engine.js';
 
 /** The most that every provider accepts. */
 const MAX_TOOLS = 128;
+const MAX_CHECKED_GLOBS = 50;
 const MAX_CALLS_PER_STEP = 64;
 const MAX_OUTPUT_TOKENS = 8192;
 const FIRST_PAUSE_MS = 1000;
@@ -110,6 +112,16 @@ async function filterByGlobs(
   return kept.flat();
 }
 
+async function checkGlobs(tenantId: string, tools: CatalogTool[], globs: string[] = []): Promise<string[]> {
+  const names = tools.map(({ name }) => name);
+  const warnings = await mapPaced(tenantId, globs.slice(0, MAX_CHECKED_GLOBS), (glob) => {
+    const matches = compileToolGlob(glob);
+    if (tools.some((tool) => matches(normalizedToolNames(tool)))) return [];
+    return unknownNameWarning('tools', glob.slice(0, 200), 'tool that this run can use', names);
+  });
+  return warnings.flat();
+}
+
 /** The agent loop: the model picks tools, sees their results, and goes on until it answers or a budget is spent. */
 @Injectable()
 export class AgentPlanner {
@@ -139,7 +151,8 @@ export class AgentPlanner {
     done: DoneStep<AgentStep>[],
   ): Promise<AgentStep | ToolResult> {
     const { ms, tokens } = totalCost(done);
-    const data = { steps: done.length, tokens };
+    const warnings = done[0]?.plan.warnings;
+    const data = { steps: done.length, tokens, ...(warnings?.length && { warnings }) };
     const last = done.at(-1)?.plan;
     const failed = (code: string, message: string): ToolResult => ({
       output: [last?.text, message].filter(Boolean).join('\n'),
@@ -158,7 +171,10 @@ export class AgentPlanner {
     if (ms >= task.maxSeconds * 1000) return spent(`${task.maxSeconds} seconds`);
 
     const known = done.find(({ plan }) => plan.tools)?.plan.tools;
-    const offered = known ?? (await this.offer(principal, task));
+    const offer = known ? undefined : await this.offer(principal, task);
+    const offered = offer?.tools ?? known ?? [];
+    for (const warning of offer?.warnings ?? [])
+      call.emit({ stream: 'stderr', text: `Warning: ${warning}\n` });
     const timeUp = AbortSignal.timeout(Math.ceil(task.maxSeconds * 1000 - ms));
     const startedAt = Date.now();
     try {
@@ -175,8 +191,8 @@ export class AgentPlanner {
       });
       const { toolCalls, ...said } = completion;
       if (said.text && toolCalls.length > 0) call.emit({ stream: 'stdout', text: `${said.text}\n` });
-      const [calls, tools] = [plannedCalls(completion, offered), known ? undefined : offered];
-      return { ...said, calls, tools, refusedImages, ms: Date.now() - startedAt };
+      const calls = plannedCalls(completion, offered);
+      return { ...said, calls, ...offer, refusedImages, ms: Date.now() - startedAt };
     } catch (error) {
       if (timeUp.aborted) return spent(`${task.maxSeconds} seconds`);
       throw error;
@@ -209,14 +225,14 @@ export class AgentPlanner {
   /** In a catalog too large to offer whole, the tools that best match the prompt. */
   private async offer(
     principal: Principal,
-    { prompt, tools: globs = ['*'] }: RunArguments,
-  ): Promise<OfferedTool[]> {
+    { prompt, tools: globs }: RunArguments,
+  ): Promise<{ tools: OfferedTool[]; warnings: string[] }> {
     const { tenantId } = principal;
     const { items } = await this.toolDirectory.pageForModel(principal, { limit: Number.MAX_SAFE_INTEGER });
     // Any result may be cut, and the list cannot grow later.
     const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
     const usable = items.filter((tool) => !tool.unavailable && tool.name !== RUN_TOOL);
-    const wanted = await filterByGlobs(tenantId, usable, globs);
+    const wanted = await filterByGlobs(tenantId, usable, globs ?? ['*']);
     const matches =
       wanted.length < MAX_TOOLS
         ? []
@@ -224,6 +240,9 @@ export class AgentPlanner {
     const readers = wanted.length > 0 ? items.filter(isReader) : [];
     const others = [...new Set([...matches, ...wanted])].filter((tool) => !isReader(tool));
     const offered = [...others.slice(0, MAX_TOOLS - readers.length), ...readers];
-    return (await describeToolsPaced(tenantId, offered, describeTool)).flat();
+    return {
+      tools: (await describeToolsPaced(tenantId, offered, describeTool)).flat(),
+      warnings: await checkGlobs(tenantId, usable, globs),
+    };
   }
 }

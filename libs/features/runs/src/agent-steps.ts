@@ -29,6 +29,8 @@ const agentStepSchema = planSchema.extend({
    * caches miss.
    */
   tools: z.array(offeredToolSchema).optional(),
+  /** Set on the first step: the globs that offered nothing. */
+  warnings: z.array(z.string()).optional(),
   /** The model failed on the images of the step before, so those and all later ones are only named. */
   refusedImages: z.boolean().optional(),
 });

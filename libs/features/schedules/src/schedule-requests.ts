@@ -9,11 +9,11 @@ import {
   Problem,
   RUN_TOOL,
   toStorableText,
+  type CreatedSchedule,
   type FieldIssue,
   type JsonObject,
   type NewSchedule,
   type Principal,
-  type ScheduleInfo,
 } from '#shared/contracts';
 import { readTiming } from './phrases.js';
 import type { TaskDetails } from './rows.js';
@@ -60,7 +60,7 @@ export class ScheduleRequests {
     private readonly toolDirectory: ToolDirectory,
   ) {}
 
-  async create(principal: Principal, request: NewSchedule): Promise<ScheduleInfo> {
+  async create(principal: Principal, request: NewSchedule): Promise<CreatedSchedule> {
     assertMayStartWork(principal);
     const user = resolveEndUser(principal, request.user) ?? '';
     const scope = toKeyScope(principal);
@@ -68,7 +68,9 @@ export class ScheduleRequests {
     const timing = await this.checkTiming(request);
     if (request.kind === 'reminder') return this.schedules.create(own, toReminder(request.text, timing));
     const details = await this.checkWork(principal, request).catch(rethrowForField('tool'));
-    return this.schedules.create(own, { kind: 'task', name: request.name, timing, details });
+    const task = await this.schedules.create(own, { kind: 'task', name: request.name, timing, details });
+    if (!request.instruction || Object.keys(request.args ?? {}).length === 0) return task;
+    return { ...task, warnings: ['args: is for a tool, so it has no effect beside instruction.'] };
   }
 
   /** What a task calls. For a task that is being changed, `before` fills in what is left out. */

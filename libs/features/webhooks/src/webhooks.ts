@@ -5,11 +5,11 @@ import { recordAudit } from '#security/audit';
 import {
   actorName,
   AUDIT_ENTRY_EVENT,
+  checkEventTypes,
   EVENT_TYPES,
   MAX_WEBHOOKS,
   notFound,
   Problem,
-  unknownNameWarning,
   type CreatedWebhook,
   type NewWebhook,
   type Principal,
@@ -30,12 +30,8 @@ export async function findWebhook(tx: Transaction, id: string): Promise<Webhook>
   return row;
 }
 
-function checkTypes(types: string[]): string[] {
-  const known = [...EVENT_TYPES, AUDIT_ENTRY_EVENT];
-  return types
-    .filter((type) => !known.includes(type))
-    .map((type) => unknownNameWarning('types', type, 'event type', known));
-}
+const checkTypes = (types: string[]): string[] =>
+  checkEventTypes('types', types, [...EVENT_TYPES, AUDIT_ENTRY_EVENT]);
 
 type Row = Omit<WebhookInfo, 'createdAt' | 'lastDeliveredAt' | 'disabledAt' | 'warnings'> & {
   lastDeliveredAt: Date | null;

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { z } from 'zod';
+import { unknownNameWarning } from '#shared/contracts';
 import { settingsSchema } from './settings.js';
 
 export type Settings = z.infer<typeof settingsSchema>;
@@ -25,6 +26,15 @@ export function loadConfig(env: NodeJS.ProcessEnv = process.env): Config {
     ({ path, message }) => `${variableName(String(path[0]))}: ${message}`,
   );
   throw new Error(`Bad settings:\n  ${causes.join('\n  ')}`);
+}
+
+/** Warnings for the `SKILLYARD_` variables that neither a setting nor the compose file reads. */
+export function checkVariableNames(env: NodeJS.ProcessEnv = process.env): string[] {
+  const known = [...Object.keys(settingsSchema.shape), 'dockerSocket', 'demoHost'].map(variableName);
+  return Object.keys(env)
+    .filter((name) => name.startsWith('SKILLYARD_'))
+    .filter((name) => !known.includes(name) && !known.includes(name.replace(/_FILE$/, '')))
+    .map((name) => unknownNameWarning('Environment', name, 'setting', known));
 }
 
 /** A setting that has no default and that this process cannot do without. */

@@ -35,6 +35,14 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_UNICAST));
 }
 
+function splitPattern(pattern: string): { wanted: string; wantedPort?: number } {
+  const [, name = pattern, port] = /^(\[.*\]|[^:]*):(\d+)$/.exec(pattern) ?? [];
+  return {
+    wanted: name.toLowerCase().replace(/^\[|\]$|\.$/g, ''),
+    wantedPort: port ? Number(port) : undefined,
+  };
+}
+
 /** Whether a destination fits a host, `*.domain`, `*` or a range, each but the last with an optional port. */
 export function matchesHost(pattern: string, { host, port }: Destination): boolean {
   const address = ipaddr.isValid(host) ? ipaddr.process(host) : undefined;
@@ -42,9 +50,8 @@ export function matchesHost(pattern: string, { host, port }: Destination): boole
     const range = ipaddr.parseCIDR(pattern);
     return address?.kind() === range[0].kind() && address.match(range);
   }
-  const [, name = pattern, wantedPort] = /^(\[.*\]|[^:]*):(\d+)$/.exec(pattern) ?? [];
-  if (wantedPort && Number(wantedPort) !== port) return false;
-  const wanted = name.toLowerCase().replace(/^\[|\]$|\.$/g, '');
+  const { wanted, wantedPort } = splitPattern(pattern);
+  if (wantedPort !== undefined && wantedPort !== port) return false;
   if (wanted.startsWith('*')) return wanted === '*' || host.endsWith(wanted.slice(1));
   if (address && ipaddr.isValid(wanted)) return ipaddr.process(wanted).toString() === address.toString();
   return wanted === host;
@@ -52,4 +59,19 @@ export function matchesHost(pattern: string, { host, port }: Destination): boole
 
 export function matchesAnyHost(patterns: readonly string[], destination: Destination): boolean {
   return patterns.some((pattern) => matchesHost(pattern, destination));
+}
+
+function findPatternFault(pattern: string): string | undefined {
+  if (pattern.includes('/')) return ipaddr.isValidCIDR(pattern) ? undefined : 'is not an address range';
+  const { wanted, wantedPort = 1 } = splitPattern(pattern);
+  if (wantedPort < 1 || wantedPort > 65_535) return 'has a port outside 1 to 65535';
+  return /:|^[\d.]+$/.test(wanted) && !ipaddr.isValid(wanted) ? 'is not an address' : undefined;
+}
+
+/** Warnings for the patterns that no destination can fit. `where` is their setting. */
+export function checkHostPatterns(where: string, patterns: readonly string[] = []): string[] {
+  return patterns.flatMap((pattern) => {
+    const fault = findPatternFault(pattern);
+    return fault ? `${where}: "${pattern}" ${fault}, so it matches no host.` : [];
+  });
 }

@@ -1,8 +1,9 @@
 import 'reflect-metadata';
 import { Module, type DynamicModule, type INestApplicationContext, type LoggerService } from '@nestjs/common';
-import { Config, loadConfig, required } from '#platform/config';
+import { checkVariableNames, Config, loadConfig, required } from '#platform/config';
 import { errorMessage } from '#shared/contracts';
 import { assertRowSecurity, assertSessionsAreKept, Database, migrate } from '#platform/database';
+import { checkHostPatterns } from '#platform/egress';
 import {
   Bus,
   Caches,
@@ -65,6 +66,8 @@ export async function runService(
     const config = loadConfig();
     log.level = config.logLevel;
     log.setBindings({ service: name });
+    const hostWarnings = checkHostPatterns('SKILLYARD_EGRESS_ALLOW', config.egressAllow);
+    for (const warning of [...checkVariableNames(), ...hostWarnings]) log.warn(warning);
     lifecycle.onStop('telemetry', await startTracing(`skillyard-${name}`));
     await assertSessionsAreKept(required(config, 'databaseUrl'));
     await migrate(required(config, 'databaseUrl'));

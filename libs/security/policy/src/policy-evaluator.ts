@@ -202,7 +202,7 @@ export class PolicyEvaluator {
     return normalizedToolNames(tool).flatMap((key) => this.toolTiers.get(key) ?? [])[0] ?? tool.tier;
   }
 
-  private tierRules(tier: Tier): TierRules {
+  tierRules(tier: Tier): TierRules {
     const base = this.defaults[tier];
     const own = this.policy.tiers[tier];
     return {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { jsonObjectSchema, labelSchema, pageQuerySchema, pageSchema, timeSchema } from './common.js';
+import { jsonObjectSchema, labelSchema, pageQuerySchema, timeSchema } from './common.js';
+import { unknownNameWarning, warningsSchema } from './warnings.js';
 
 export const EVENT_TYPES = [
   'approval.decided',
@@ -18,6 +19,17 @@ export const EVENT_TYPES = [
 ] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 
+/** Warnings for the types in the setting `where` that no event has. */
+export function checkEventTypes(
+  where: string,
+  types: string[],
+  known: readonly string[] = EVENT_TYPES,
+): string[] {
+  return types
+    .filter((type) => !known.includes(type))
+    .map((type) => unknownNameWarning(where, type, 'event type', known));
+}
+
 export const eventSchema = z.object({
   id: z.string().describe('Also a cursor: pass it back to read on from here.'),
   type: z.string(),
@@ -26,7 +38,11 @@ export const eventSchema = z.object({
   data: jsonObjectSchema,
 });
 export type TenantEvent = z.infer<typeof eventSchema>;
-export const eventPageSchema = pageSchema(eventSchema);
+export const eventPageSchema = z.object({
+  items: z.array(eventSchema),
+  nextCursor: z.string().nullable(),
+  warnings: warningsSchema.optional(),
+});
 
 export const streamedEventSchema = z.object({
   event: z.string(),

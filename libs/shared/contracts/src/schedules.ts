@@ -7,6 +7,7 @@ import {
   pageSchema,
   timeSchema,
 } from './common.js';
+import { warningsSchema } from './warnings.js';
 
 export const scheduleKindSchema = z.enum(['reminder', 'task', 'feed', 'price', 'cron']);
 export type ScheduleKind = z.infer<typeof scheduleKindSchema>;
@@ -38,6 +39,8 @@ export const scheduleSchema = z.object({
   createdAt: timeSchema,
 });
 export type ScheduleInfo = z.infer<typeof scheduleSchema>;
+export const createdScheduleSchema = scheduleSchema.extend({ warnings: warningsSchema.optional() });
+export type CreatedSchedule = z.infer<typeof createdScheduleSchema>;
 export const schedulePageSchema = pageSchema(scheduleSchema);
 
 export const describeScheduleState = ({

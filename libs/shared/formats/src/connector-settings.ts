@@ -19,6 +19,7 @@ import { badFile, findFile } from './reading/files.js';
 const MAX_FILTER_WARNINGS = 10;
 
 const MCP_SETTINGS = ['timeoutMs', 'headers', 'secrets', 'workspace'] as const;
+const OPENAPI_SETTINGS = ['openapi', 'documentUrl', 'baseUrl'] as const;
 
 const lenientSettingsSchema = connectorSettingsSchema.extend({
   tier: z.string().trim().toUpperCase().pipe(tierSchema).optional(),
@@ -30,6 +31,18 @@ export function readConnectorSettings(bundle: Bundle): ConnectorSettings | undef
   const misplacedSetting = !settings?.mcp && MCP_SETTINGS.find((name) => settings?.[name] !== undefined);
   if (misplacedSetting) throw badFile(CONNECTOR_FILE, `${misplacedSetting}: is for an MCP server.`);
   return settings;
+}
+
+/** The settings beside `mcp` that its kind of server does not use. */
+export function listUnusedMcpSettingWarnings(settings: ConnectorSettings): string[] {
+  const warnings = OPENAPI_SETTINGS.filter((name) => settings[name] !== undefined).map(
+    (name) => `${CONNECTOR_FILE}, ${name}: is for an OpenAPI document, so it has no effect beside "mcp".`,
+  );
+  if (settings.workspace && settings.mcp && 'url' in settings.mcp)
+    warnings.push(
+      `${CONNECTOR_FILE}, workspace: is for a command, so it has no effect on a server with a URL.`,
+    );
+  return warnings;
 }
 
 /** Such a `connector.json` belongs to a skill of another format. */

@@ -14,7 +14,7 @@ import { addWrittenCooldown } from './wasp.js';
 const LOADER_VERSIONS: Record<string, number> = {
   openapi: 3,
   'agent-skill': 3,
-  feral: 3,
+  feral: 4,
   'feral-python': 2,
   fliiq: 2,
   mcp: 2,

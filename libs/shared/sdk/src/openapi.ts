@@ -2471,6 +2471,30 @@ export interface components {
       /** @description Where the browser goes next. */
       url: string;
     };
+    CreatedSchedule: {
+      id: components['schemas']['Id'];
+      kind: components['schemas']['ScheduleKind'];
+      name: string;
+      status: components['schemas']['ScheduleStatus'];
+      /** @description Its timing, in words. */
+      when: string;
+      timeZone: string;
+      /** @description A reminder's `text`, a task's `tool` and `args`, or what a subscription watches. */
+      details: components['schemas']['JsonObject'];
+      /** @description The key whose rights it has. */
+      keyId: components['schemas']['Id'];
+      user: string | null;
+      /** @description The skill whose manifest declares it. */
+      skill: string | null;
+      nextAt: components['schemas']['Time'] | null;
+      lastFiredAt: components['schemas']['Time'] | null;
+      lastCallId: components['schemas']['Id'] | null;
+      /** @description A call that waits for approval, and that the schedule waits for. */
+      heldCallId: components['schemas']['Id'] | null;
+      lastError: string | null;
+      createdAt: components['schemas']['Time'];
+      warnings?: components['schemas']['Warnings'];
+    };
     CreatedTenant: {
       id: components['schemas']['Id'];
       slug: string;
@@ -2641,6 +2665,7 @@ export interface components {
     EventPage: {
       items: components['schemas']['Event'][];
       nextCursor: string | null;
+      warnings?: components['schemas']['Warnings'];
     };
     FeralKeyList: {
       /** @constant */
@@ -7473,7 +7498,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': components['schemas']['Schedule'];
+          'application/json': components['schemas']['CreatedSchedule'];
         };
       };
     };

@@ -45,7 +45,9 @@ export class Plan {
     // A new provider is contacted only when it is saved, so that goes first, unless it could sign the caller out.
     const steps = (me.person ? [...ordered, sso] : [sso, ...ordered]).flatMap((section) => section.steps);
     const removals = [skills, secrets, model, webhooks, keys, sso].flatMap((section) => section.removals);
-    const namesFutureThings = [keys, skills, sso].some((section) => section.steps.length > 0);
+    const namesFutureThings =
+      [keys, skills, sso].some((section) => section.steps.length > 0) ||
+      secrets.steps.some(({ action }) => action === 'create');
     return new Plan(source, planning, steps, removals, namesFutureThings ? [] : policy.warnings);
   }
 

@@ -501,6 +501,37 @@ class ConsentResult(TypedDict):
     """Where the browser goes next."""
 
 
+ScheduleKind: TypeAlias = Literal["reminder", "task", "feed", "price", "cron"]
+
+
+ScheduleStatus: TypeAlias = Literal["active", "paused", "done", "stopped"]
+
+
+class CreatedSchedule(TypedDict):
+    id: Id
+    kind: ScheduleKind
+    name: str
+    status: ScheduleStatus
+    when: str
+    """Its timing, in words."""
+    timeZone: str
+    details: JsonObject
+    """A reminder's `text`, a task's `tool` and `args`, or what a subscription watches."""
+    keyId: Id
+    """The key whose rights it has."""
+    user: str | None
+    skill: str | None
+    """The skill whose manifest declares it."""
+    nextAt: Time | None
+    lastFiredAt: Time | None
+    lastCallId: Id | None
+    heldCallId: Id | None
+    """A call that waits for approval, and that the schedule waits for."""
+    lastError: str | None
+    createdAt: Time
+    warnings: NotRequired[Warnings]
+
+
 class TenantLimits(TypedDict):
     unfinishedCalls: NotRequired[int]
     warmSandboxes: NotRequired[int]
@@ -686,6 +717,7 @@ class Event(TypedDict):
 class EventPage(TypedDict):
     items: list[Event]
     nextCursor: str | None
+    warnings: NotRequired[Warnings]
 
 
 class FeralKeyListNeedsKeyItem(TypedDict):
@@ -1843,12 +1875,6 @@ class RunRequest(TypedDict):
     user: NotRequired[Label]
     session: NotRequired[Label]
     waitMs: NotRequired[int]
-
-
-ScheduleKind: TypeAlias = Literal["reminder", "task", "feed", "price", "cron"]
-
-
-ScheduleStatus: TypeAlias = Literal["active", "paused", "done", "stopped"]
 
 
 class Schedule(TypedDict):

@@ -2,23 +2,22 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Catalog, type CatalogTool } from '#execution/catalog';
 import {
-  compileToolGlob,
   isAbove,
   isMisspelling,
-  asObject,
   normalizeToolName,
   normalizedToolNames,
   unknownNameWarning,
   type Key,
   type Policy,
-  type Rule,
   type Tenant,
-  type ToolRef,
 } from '#shared/contracts';
-import { SSO_EGRESS_SOURCE } from '#security/identity';
-import { findCallPermissions, Policies } from '#security/policy';
+import { SSO_EGRESS_SOURCE, Tenants } from '#security/identity';
+import { Policies, PolicyEvaluator } from '#security/policy';
+import { Vault } from '#security/vault';
+import { checkHostPatterns } from '#platform/egress';
 import { mapPaced } from '#platform/process';
 import { ApproverNames } from './approver-names.js';
+import { checkPolicy, describeUnknownTool, filterByGlob } from './policy-checks.js';
 
 const MAX_WARNINGS = 50;
 /** Requesters other than tools that may be given private hosts. */
@@ -35,64 +34,13 @@ async function collect(steps: Iterable<string | undefined>): Promise<string[]> {
   return warnings;
 }
 
-function filterByGlob<Tool extends ToolRef>(tools: Tool[], glob: string): Tool[] {
-  const matches = compileToolGlob(glob);
-  return tools.filter((tool) => matches(normalizedToolNames(tool)));
-}
-
-function describeUnknownTool(
-  where: string,
-  glob: string,
-  tools: CatalogTool[],
-  others: string[] = [],
-): string {
-  return unknownNameWarning(where, glob, 'installed tool', [...tools.map(({ name }) => name), ...others]);
-}
-
-/** The arguments that a condition reads and none of the rule's tools declares. */
-function* checkCondition(where: string, { when = '' }: Rule, tools: CatalogTool[]): Generator<string> {
-  const code = when.replace(/"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g, '""');
-  const read = new Set(code.match(/(?<=(?<![\w.])args\.)\w+\b(?!\s*\()/g));
-  const isOpen = ({ inputSchema }: CatalogTool): boolean =>
-    Boolean(inputSchema.additionalProperties) || !inputSchema.properties;
-  if (read.size === 0 || tools.some(isOpen)) return;
-  const declared = new Set(tools.flatMap(({ inputSchema }) => Object.keys(asObject(inputSchema.properties))));
-  for (const name of read.difference(declared))
-    yield unknownNameWarning(where, name, "argument of the rule's tools", [...declared]);
-}
-
-function* checkGrants(where: string, rule: Rule, tools: CatalogTool[]): Generator<string> {
-  const grants = tools.map((tool) => findCallPermissions(tool, undefined, rule));
-  if (rule.tcp?.length && !grants.some(({ tcp }) => tcp))
-    yield `${where}.tcp has no effect: none of the rule's tools runs in a sandbox.`;
-  if (rule.secrets?.length && !grants.some(({ secrets }) => secrets))
-    yield `${where}.secrets has no effect: it is for shell and python_exec. A skill gets the secrets that it declares.`;
-}
-
-function* checkRules(rules: Rule[], tools: CatalogTool[]): Generator<string | undefined> {
-  const decidedBy = new Map<CatalogTool, number>();
-  for (const [index, rule] of rules.entries()) {
-    const matched = filterByGlob(tools, rule.tool);
-    const [first] = matched;
-    if (!first) yield describeUnknownTool(`rules[${index}].tool`, rule.tool, tools);
-    else if (matched.every((tool) => decidedBy.has(tool)))
-      yield `rules[${index}] is never reached: earlier rules with no condition, such as rules[${decidedBy.get(first) ?? 0}], match all of its tools.`;
-    else {
-      yield* checkCondition(`rules[${index}].when`, rule, matched);
-      yield* checkGrants(`rules[${index}]`, rule, matched);
-    }
-    for (const tool of rule.when === undefined ? matched : [])
-      if (!decidedBy.has(tool)) decidedBy.set(tool, index);
-    yield undefined;
-  }
-}
-
 function* checkTenant(
   { privateHosts, toolTiers }: Tenant,
   tools: CatalogTool[],
 ): Generator<string | undefined> {
   const sources = [...OTHER_EGRESS_SOURCES, ...tools];
   for (const { host, tools: globs } of privateHosts) {
+    yield* checkHostPatterns('privateHosts', [host]);
     for (const glob of globs) {
       const isKnown = filterByGlob(sources, glob).length > 0;
       yield isKnown
@@ -112,12 +60,20 @@ export class NoEffectWarnings {
     private readonly catalog: Catalog,
     private readonly policies: Policies,
     private readonly approverNames: ApproverNames,
+    private readonly tenants: Tenants,
+    private readonly vault: Vault,
   ) {}
 
   async forPolicy(tenantId: string, policy: Policy): Promise<string[]> {
     const { callable: tools } = await this.catalog.forTenant(tenantId);
+    const secrets = policy.rules.some((rule) => rule.secrets?.length) ? await this.vault.list(tenantId) : [];
+    const context = {
+      tools,
+      secretNames: [...new Set(secrets.map(({ name }) => name))],
+      evaluator: new PolicyEvaluator(policy, 0, await this.tenants.get(tenantId)),
+    };
     const approvers = await this.approverNames.check(tenantId, policy);
-    return [...(await collect(checkRules(policy.rules, tools))), ...(await collect(approvers))];
+    return [...(await collect(checkPolicy(policy, context))), ...(await collect(approvers))];
   }
 
   /** For a policy that is not saved, and so still names keys by name. */
@@ -151,8 +107,12 @@ export class NoEffectWarnings {
     return collect(globs.values().map(check));
   }
 
+  async forSecret(tenantId: string, name: string, hosts: string[]): Promise<string[]> {
+    return [...(await this.forSecretName(tenantId, name)), ...checkHostPatterns('hosts', hosts)];
+  }
+
   /** Only for a likely misspelling, since a secret is often set before its skill is installed. */
-  async forSecret(tenantId: string, name: string): Promise<string[]> {
+  private async forSecretName(tenantId: string, name: string): Promise<string[]> {
     const { skills, tools } = await this.catalog.forTenant(tenantId);
     const declarations = [
       ...skills.flatMap(({ skill }) => skill.secrets),

@@ -69,7 +69,15 @@ export const manifestSchema = lenientObject({
       lenientObject({
         id: nameSchema,
         description: z.string().default(''),
-        steps: z.array(lenientObject({ endpoint_id: z.string() })).default([]),
+        steps: z
+          .array(
+            lenientObject({
+              endpoint_id: z.string(),
+              condition: z.unknown().optional(),
+              then_endpoint_id: z.unknown().optional(),
+            }),
+          )
+          .default([]),
       }),
     )
     .default([]),

@@ -80,6 +80,19 @@ function findSecrets(
   ];
 }
 
+function listIgnoredPartWarnings({ triggers, flows }: Manifest): string[] {
+  const branching = flows.filter(({ steps }) =>
+    steps.some((step) => [step.condition, step.then_endpoint_id].some(Boolean)),
+  );
+  return [
+    ...(triggers.length > 0 ? ["Its triggers are ignored: they watch the sensors of FERAL's own host."] : []),
+    ...branching.map(
+      ({ id }) =>
+        `The flow ${id} runs every step in order: condition and then_endpoint_id are ignored, as in FERAL.`,
+    ),
+  ];
+}
+
 export function loadFeralManifest(files: Bundle, folder?: string): Skill | undefined {
   const file = findManifest(files);
   if (!file) return undefined;
@@ -113,9 +126,6 @@ export function loadFeralManifest(files: Bundle, folder?: string): Skill | undef
       flow,
     })),
     discovery: code && { lane: 'sandbox', binding: code },
-    warnings:
-      manifest.triggers.length > 0
-        ? ["Its triggers are ignored: they watch the sensors of FERAL's own host."]
-        : [],
+    warnings: listIgnoredPartWarnings(manifest),
   };
 }

@@ -7,7 +7,11 @@ import {
   type Skill,
   type StdioMcpBinding,
 } from '#shared/contracts';
-import { declareAuthSecrets, readConnectorSettings } from '../connector-settings.js';
+import {
+  declareAuthSecrets,
+  listUnusedMcpSettingWarnings,
+  readConnectorSettings,
+} from '../connector-settings.js';
 import { badFile } from '../reading/files.js';
 
 const toDeclaredSecrets = (hostsByName: Record<string, string[]> = {}): DeclaredSecret[] =>
@@ -25,7 +29,7 @@ export function loadMcpServer(bundle: Bundle): Skill | undefined {
     format: 'mcp',
     description: settings.description ?? `The tools of the MCP server ${name}.`,
     tools: [],
-    warnings: [],
+    warnings: listUnusedMcpSettingWarnings(settings),
   };
   const referenced = toDeclaredSecrets(settings.secrets);
   if ('url' in mcp) {
