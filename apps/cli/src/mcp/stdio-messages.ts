@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { deserializeMessage, type JSONRPCMessage } from '@modelcontextprotocol/client';
-import { findInexactNumber, markRoundedIntegers } from '#shared/contracts';
+import { findInexactNumber, markRoundedIntegers, readLines } from '#shared/contracts';
 
 // TypeScript's library does not declare it.
 const { rawJSON } = JSON as unknown as { rawJSON: (text: string) => unknown };
@@ -19,16 +19,10 @@ function parseMessage(line: string): JSONRPCMessage | undefined {
   }
 }
 
-/** Not the SDK's transport, which rounds long integers, nor `readline`, which also ends a line at U+2028. */
+/** Not the SDK's transport, which rounds long integers. */
 export async function* readMessages(input: Readable): AsyncGenerator<JSONRPCMessage> {
-  let line = '';
-  for await (const chunk of input.setEncoding('utf8') as AsyncIterable<string>) {
-    const [first = '', ...others] = chunk.split('\n');
-    line += first;
-    for (const next of others) {
-      const message = parseMessage(line);
-      if (message) yield message;
-      line = next;
-    }
+  for await (const line of readLines(input)) {
+    const message = parseMessage(line);
+    if (message) yield message;
   }
 }
