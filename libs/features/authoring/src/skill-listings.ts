@@ -86,6 +86,11 @@ export class SkillListings {
     const setSecrets = Map.groupBy(secrets, ({ name }) => name);
 
     const page = choose([...own, ...shared]);
+    const unusable = await findUnusableSecrets(
+      tenantId,
+      page.items.map(({ skill }) => skill),
+      setSecrets,
+    );
     const items = page.items.map((row): SkillListing => {
       const { skill, enabled, repeatable } = row;
       const isOwn = row.owner === tenantId;
@@ -129,7 +134,7 @@ export class SkillListings {
         missingSecrets: skill.secrets
           .filter(({ name, optional }) => !isOperator && !optional && !setSecrets.has(name))
           .map(({ name }) => name),
-        unusableSecrets: findUnusableSecrets(skill, setSecrets),
+        unusableSecrets: unusable.get(skill) ?? [],
         error: found.find(({ path }) => path === row.path)?.error ?? null,
         updatedAt: row.updatedAt.toISOString(),
       };

@@ -1,4 +1,5 @@
-import { matchesHost, toDestination } from '#platform/egress';
+import { matchesAnyHost, toDestination, type Destination } from '#platform/egress';
+import { mapPaced } from '#platform/process';
 import {
   listFirst,
   runsCode,
@@ -10,23 +11,21 @@ import {
 } from '#shared/contracts';
 
 const MAX_NAMED = 3;
+/** A secret that is declared for more hosts is not compared with those it is bound to. */
+const MAX_COMPARED_HOSTS = 100;
 
 /** A host that is written without a port stands for both of the web's ports. */
-function patternCoversHost(pattern: string, host: string): boolean {
-  return ['http', 'https'].some((scheme) => {
-    const url = parseUrl(`${scheme}://${host}`);
-    return url !== null && matchesHost(pattern, toDestination(url));
-  });
+function coversAnyHost(patterns: string[], hosts: string[]): boolean {
+  const toDestinations = (host: string): Destination[] =>
+    ['http', 'https'].flatMap((scheme) => parseUrl(`${scheme}://${host}`) ?? []).map(toDestination);
+  return hosts.flatMap(toDestinations).some((destination) => matchesAnyHost(patterns, destination));
 }
 
 /** One host in common is enough, since code also names hosts that need no secret. */
 function isBoundElsewhere({ hosts: wanted }: DeclaredSecret, { hosts: bound }: SecretInfo): boolean {
-  const overlaps = (host: string): boolean =>
-    bound.some(
-      (pattern) =>
-        patternCoversHost(pattern, host) || (host.startsWith('*') && patternCoversHost(host, pattern)),
-    );
-  return wanted.length > 0 && !wanted.some(overlaps);
+  if (wanted.length === 0 || wanted.length > MAX_COMPARED_HOSTS) return false;
+  const wildcards = wanted.filter((host) => host.startsWith('*'));
+  return !coversAnyHost(bound, wanted) && !coversAnyHost(wildcards, bound);
 }
 
 function findReason(skill: Skill, declared: DeclaredSecret, stored: SecretInfo[]): string | undefined {
@@ -42,13 +41,19 @@ function findReason(skill: Skill, declared: DeclaredSecret, stored: SecretInfo[]
   return `It is bound to ${listFirst(shared.hosts, MAX_NAMED) || 'no host'}, but the skill sends it to ${listFirst(declared.hosts, MAX_NAMED)}.`;
 }
 
-/** The skill's secrets that are set, but that its calls cannot count on. `stored` is by name. */
-export function findUnusableSecrets(
-  skill: Skill,
+/** Each skill's secrets that are set, but that its calls cannot count on. `stored` is by name. */
+export async function findUnusableSecrets(
+  tenantId: string,
+  skills: Skill[],
   stored: Map<string, SecretInfo[]>,
-): SkillListing['unusableSecrets'] {
-  return skill.secrets.flatMap((declared) => {
+): Promise<Map<Skill, SkillListing['unusableSecrets']>> {
+  const unusable = new Map<Skill, SkillListing['unusableSecrets']>(skills.map((skill) => [skill, []]));
+  const declarations = [...unusable.keys()].flatMap((skill) =>
+    skill.secrets.map((declared) => ({ skill, declared })),
+  );
+  await mapPaced(tenantId, declarations, ({ skill, declared }) => {
     const reason = findReason(skill, declared, stored.get(declared.name) ?? []);
-    return reason ? { name: declared.name, reason } : [];
+    if (reason) unusable.get(skill)?.push({ name: declared.name, reason });
   });
+  return unusable;
 }

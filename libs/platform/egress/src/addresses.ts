@@ -35,10 +35,16 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_UNICAST));
 }
 
+/** Wider than `net.isIP`, since an IPv4 address may be written in octal, in hexadecimal or as one number. */
+const ADDRESS_SHAPE = /:|^(?:(?:0x[\da-f]+|\d+)(?:\.|$)){1,4}$/i;
+
+/** The library throws and catches an error for each name, which is slow. */
+const isAddress = (text: string): boolean => ADDRESS_SHAPE.test(text) && ipaddr.isValid(text);
+
 /** Whether a destination fits a host, `*.domain`, `*` or a range, each but the last with an optional port. */
 export function matchesHost(pattern: string, { host, port }: Destination): boolean {
-  const address = ipaddr.isValid(host) ? ipaddr.process(host) : undefined;
-  if (ipaddr.isValidCIDR(pattern)) {
+  const address = isAddress(host) ? ipaddr.process(host) : undefined;
+  if (pattern.includes('/') && ipaddr.isValidCIDR(pattern)) {
     const range = ipaddr.parseCIDR(pattern);
     return address?.kind() === range[0].kind() && address.match(range);
   }
@@ -46,7 +52,7 @@ export function matchesHost(pattern: string, { host, port }: Destination): boole
   if (wantedPort && Number(wantedPort) !== port) return false;
   const wanted = name.toLowerCase().replace(/^\[|\]$|\.$/g, '');
   if (wanted.startsWith('*')) return wanted === '*' || host.endsWith(wanted.slice(1));
-  if (address && ipaddr.isValid(wanted)) return ipaddr.process(wanted).toString() === address.toString();
+  if (address && isAddress(wanted)) return ipaddr.process(wanted).toString() === address.toString();
   return wanted === host;
 }
 

@@ -122,6 +122,10 @@ test.each([
   ['example.com:8443', 'example.com', false],
   ['[::1]:443', '::1', true],
   ['10.0.0.0/8', '::1', false],
+  ['10.0.0.0/8', '10.1.2.3', true],
+  ['10.0.0.0/8', '0xa.1', true],
+  ['2130706433', '127.0.0.1', true],
+  ['127.0.0.1', '::ffff:7f00:1', true],
 ])('%s matching %s is %s', (pattern, host, expected) => {
   expect(matchesHost(pattern, { host, port: 443 })).toBe(expected);
 });

@@ -55,6 +55,12 @@ export class SecretPlaceholders {
     if (this.byPlaceholder.size === 0) return request;
     const destination = toDestination(request.url);
     let swappedChars = 0;
+    const verdicts = new Map<Secret, boolean>();
+    const isBound = (secret: Secret): boolean => {
+      const verdict = verdicts.get(secret) ?? matchesAnyHost(secret.hosts, destination);
+      verdicts.set(secret, verdict);
+      return verdict;
+    };
     const swap = (text: string, encode: (value: string) => string, isBody = false): string =>
       text.replace(PLACEHOLDER, (placeholder) => {
         const secret = this.byPlaceholder.get(placeholder);
@@ -63,10 +69,10 @@ export class SecretPlaceholders {
         if (swappedChars > MAX_SWAPPED_CHARS)
           throw new Problem('too_large', 'The request repeats the placeholders of secrets too often.');
         if (isBody && !secret.inBody) {
-          if (matchesAnyHost(secret.hosts, destination)) this.leftInBodies.add(secret);
+          if (isBound(secret)) this.leftInBodies.add(secret);
           return placeholder;
         }
-        assertBound(secret, destination);
+        if (!isBound(secret)) assertBound(secret, destination);
         return encode(secret.value);
       });
 
