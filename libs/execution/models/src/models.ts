@@ -31,7 +31,7 @@ import { prepareReply } from './reply-text.js';
 
 export type { ModelMessage };
 
-const MAX_REPLY_BYTES = 8 * MIB;
+const MAX_REPLY_BYTES = 2 * MIB;
 
 export const NO_MODEL = 'No model is set. An admin sets one with "skillyard model set" or PUT /v1/model.';
 
@@ -216,7 +216,8 @@ export class Models {
     const rights = { tenantId, privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
     return async (url, init) => {
       const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
-      const { bytes } = await readBody(response, MAX_REPLY_BYTES);
+      const { bytes, truncated } = await readBody(response, MAX_REPLY_BYTES);
+      if (response.ok && truncated) throw new Error(`Its reply is over ${MAX_REPLY_BYTES} bytes.`);
       if (response.ok && !isUtf8(bytes)) throw new Error('Its reply is not UTF-8.');
       const body = await scrubber.json(bytes.toString());
       const rateLimit = waitsElsewhere && findRateLimit(response, body);

@@ -1,6 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { MAX_PARSED_VALUES } from '#shared/contracts';
-import { prepareReply } from './reply-text.js';
+import { MAX_REPLY_VALUES, prepareReply } from './reply-text.js';
 
 const ARGS = '{"id":1234567890123450001,"count":2,"note":"a \\"b\\""}';
 const EXACT = { id: '1234567890123450001', count: 2, note: 'a "b"' };
@@ -21,5 +20,11 @@ test.each(['anthropic', 'gemini'] as const)(
 );
 
 test('P5: a reply with too many values is not parsed', () => {
-  expect(() => prepareReply(`[${'{},'.repeat(MAX_PARSED_VALUES)}{}]`, 'openai')).toThrow('values');
+  expect(() => prepareReply(`[${'{},'.repeat(MAX_REPLY_VALUES)}{}]`, 'openai')).toThrow('values');
+});
+
+test("P5: the values in all the calls' arguments count together", () => {
+  const call = { arguments: JSON.stringify({ a: Array(MAX_REPLY_VALUES * 0.6).fill(0) }) };
+  expect(JSON.parse(prepareReply(JSON.stringify([call]), 'openai'))).toEqual([call]);
+  expect(() => prepareReply(JSON.stringify([call, call]), 'openai')).toThrow('values');
 });

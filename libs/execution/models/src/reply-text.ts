@@ -1,19 +1,24 @@
-import { hasTooManyValues, MAX_PARSED_VALUES, quoteLongIntegers, type ModelInfo } from '#shared/contracts';
+import { measureNesting, quoteLongIntegers, type ModelInfo } from '#shared/contracts';
+
+/** The SDK checks and copies each value several times. A value takes a model at least one token to write. */
+export const MAX_REPLY_VALUES = 20_000;
 
 /** OpenAI's formats give a call's arguments as JSON inside a string. */
-const ARGUMENTS = /(?<="arguments" ?: ?)"[^"\\]*(?:\\.[^"\\]*)*"/g;
-
-function assertParsable(json: string): string {
-  if (hasTooManyValues(json)) throw new Error(`Its reply has more than ${MAX_PARSED_VALUES} values.`);
-  return json;
-}
+const ARGUMENTS = /("arguments"\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*")/g;
 
 /** A model's reply, before the SDK parses it. Long integers become strings, since parsing would round them. */
 export function prepareReply(json: string, provider: ModelInfo['provider']): string {
-  const prepared = quoteLongIntegers(assertParsable(json));
+  let values = 0;
+  const prepare = (text: string): string => {
+    values += measureNesting(text).values;
+    if (values > MAX_REPLY_VALUES) throw new Error(`Its reply has more than ${MAX_REPLY_VALUES} values.`);
+    return quoteLongIntegers(text);
+  };
+  const prepared = prepare(json);
   // In these formats `arguments` can only be a tool's own parameter.
   if (provider === 'anthropic' || provider === 'gemini') return prepared;
-  return prepared.replace(ARGUMENTS, (text) =>
-    JSON.stringify(quoteLongIntegers(assertParsable(JSON.parse(text) as string))),
+  return prepared.replace(
+    ARGUMENTS,
+    (_, key: string, text: string) => key + JSON.stringify(prepare(JSON.parse(text) as string)),
   );
 }

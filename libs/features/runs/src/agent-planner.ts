@@ -24,6 +24,8 @@ import { mapPaced, runPaced } from '#platform/process';
 import {
   agentStepOrPauseSchema,
   listShownImages,
+  MAX_CONVERSATION_BYTES,
+  measureConversation,
   writeMessages,
   type AgentStep,
   type OfferedTool,
@@ -64,9 +66,14 @@ function findReasonToSkipCall(index: number, cutBy: string | undefined): string 
   return index < MAX_CALLS_PER_STEP ? undefined : `Make at most ${MAX_CALLS_PER_STEP} calls at once.`;
 }
 
-function plannedCalls({ toolCalls, cutBy }: Completion, offered: OfferedTool[]): AgentStep['calls'] {
-  return toolCalls.map(({ id, name, args }, index) => {
-    const tool = offered.find((candidate) => toolAlias(candidate.name) === name);
+function planCalls(
+  tenantId: string,
+  { toolCalls, cutBy }: Completion,
+  offered: OfferedTool[],
+): Promise<AgentStep['calls']> {
+  const byAlias = new Map(offered.map((tool) => [toolAlias(tool.name), tool]));
+  return mapPaced(tenantId, [...toolCalls.entries()], ([index, { id, name, args }]) => {
+    const tool = byAlias.get(name);
     if (!tool)
       return {
         id,
@@ -75,13 +82,14 @@ function plannedCalls({ toolCalls, cutBy }: Completion, offered: OfferedTool[]):
         args,
         flaw: `There is no tool named "${name}" among those you were given.`,
       };
+    const flaw = findReasonToSkipCall(index, cutBy);
     return {
       id,
       name,
       tool: tool.name,
-      args: isJsonObject(args) ? withoutArgumentAliases(tool.argumentNames, args) : args,
+      args: !flaw && isJsonObject(args) ? withoutArgumentAliases(tool.argumentNames, args) : args,
       sender: 'model',
-      flaw: findReasonToSkipCall(index, cutBy),
+      flaw,
     };
   });
 }
@@ -159,6 +167,8 @@ export class AgentPlanner {
 
     const known = done.find(({ plan }) => plan.tools)?.plan.tools;
     const offered = known ?? (await this.offer(principal, task));
+    if ((await measureConversation(principal.tenantId, offered, done)) > MAX_CONVERSATION_BYTES)
+      return spent(`${MAX_CONVERSATION_BYTES} bytes of conversation`);
     const timeUp = AbortSignal.timeout(Math.ceil(task.maxSeconds * 1000 - ms));
     const startedAt = Date.now();
     try {
@@ -175,7 +185,10 @@ export class AgentPlanner {
       });
       const { toolCalls, ...said } = completion;
       if (said.text && toolCalls.length > 0) call.emit({ stream: 'stdout', text: `${said.text}\n` });
-      const [calls, tools] = [plannedCalls(completion, offered), known ? undefined : offered];
+      const [calls, tools] = [
+        await planCalls(principal.tenantId, completion, offered),
+        known ? undefined : offered,
+      ];
       return { ...said, calls, tools, refusedImages, ms: Date.now() - startedAt };
     } catch (error) {
       if (timeUp.aborted) return spent(`${task.maxSeconds} seconds`);

@@ -1,9 +1,24 @@
 import { z } from 'zod';
-import { isJsonObject, opaqueObject, predictionNote, type Artifact } from '#shared/contracts';
+import {
+  isJsonObject,
+  measureNesting,
+  MIB,
+  opaqueObject,
+  predictionNote,
+  type Artifact,
+} from '#shared/contracts';
 import { captionImage, type Image } from '#shared/dialects';
 import type { ModelMessage } from '#execution/models';
+import { mapPaced } from '#platform/process';
 import type { DoneStep } from './engine.js';
 import { costSchema, plannedCallSchema, planSchema } from './steps.js';
+
+/** More than a model's context holds. A model's own count of tokens is no limit, since a tenant may run the model. */
+export const MAX_CONVERSATION_BYTES = 16 * MIB;
+/** What each JSON value counts for, on top of its text. */
+const VALUE_BYTES = 64;
+/** Stands for the SDK's own passes over the conversation, which follow. */
+const MEASURING_WEIGHT = 4;
 
 /** A tool as a run's model knows it. */
 const offeredToolSchema = z.object({
@@ -73,4 +88,18 @@ export function writeMessages(
   );
   const messages: ModelMessage[] = [...plan.messages, { role: 'tool', content }];
   return pictures.length > 0 ? [...messages, { role: 'user', content: pictures }] : messages;
+}
+
+/** The size of the tools and messages that the next turn would send, without images. */
+export async function measureConversation(
+  tenantId: string,
+  tools: OfferedTool[],
+  steps: DoneStep<AgentStep>[],
+): Promise<number> {
+  const parts = [...tools, ...steps.flatMap((step) => writeMessages(step, new Map()))];
+  const measure = (part: unknown): number => {
+    const json = JSON.stringify(part);
+    return Buffer.byteLength(json) + VALUE_BYTES * measureNesting(json).values;
+  };
+  return (await mapPaced(tenantId, parts, measure, MEASURING_WEIGHT)).reduce((sum, bytes) => sum + bytes, 0);
 }

@@ -32,7 +32,11 @@ export function withArgumentAliases(schema: JsonObject): JsonObject {
 
 export const listArgumentNames = (schema: JsonObject): string[] => Object.keys(asObject(schema.properties));
 
+const namesByAlias = new WeakMap<string[], Map<string, string>>();
+
 export function withoutArgumentAliases(argumentNames: string[], args: JsonObject): JsonObject {
-  const names = new Map(argumentNames.map((name) => [argumentAlias(name), name]));
+  const names =
+    namesByAlias.get(argumentNames) ?? new Map(argumentNames.map((name) => [argumentAlias(name), name]));
+  namesByAlias.set(argumentNames, names);
   return renameKeys(args, (key) => names.get(key) ?? key);
 }
