@@ -33,15 +33,18 @@ function stepIntoKey(paths: Path[], key: string): Path[] {
 
 const isReached = (paths: Path[]): boolean => paths.some(({ length }) => length === 0);
 
-const listEntries = (value: unknown): [string, unknown][] =>
-  typeof value === 'object' && value !== null ? Object.entries(value) : [];
+/** Not `Object.entries`, which no deadline can stop. */
+function listKeys(value: unknown): Iterable<string | number> {
+  if (Array.isArray(value)) return value.keys();
+  return isJsonObject(value) ? Object.keys(value) : [];
+}
 
 function* findValues(value: unknown, paths: Path[]): Generator<string> {
   if (paths.length === 0) return;
   const isInside = isReached(paths);
   if (isInside && (typeof value === 'string' || typeof value === 'number')) yield String(value);
-  for (const [key, item] of listEntries(value))
-    yield* findValues(item, isInside ? paths : stepIntoKey(paths, key));
+  for (const key of listKeys(value))
+    yield* findValues((value as JsonObject)[key], isInside ? paths : stepIntoKey(paths, String(key)));
 }
 
 /** The values at the paths of a call's `args` and `data` that are to be masked in other places too. */
@@ -49,6 +52,18 @@ export function listValues(payloads: { args?: unknown; data?: unknown }, sources
   return [...new Set(findValues(payloads, parsePaths(sources)))].filter(
     (value) => value.trim().length >= MIN_VALUE_CHARS && value !== REDACTED,
   );
+}
+
+/** `listValues` as a job. The caller sets the deadline. */
+export function listCallValues({
+  paths,
+  ...payloads
+}: {
+  args?: unknown;
+  data?: unknown;
+  paths?: string[];
+}): string[] {
+  return listValues(payloads, paths);
 }
 
 function maskPayload(value: unknown, paths: Path[], maskText: MaskText): unknown {

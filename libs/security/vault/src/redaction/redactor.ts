@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { KIB, Problem, REDACTED, type JsonObject, type RedactRules } from '#shared/contracts';
 import { OverrunError, runInlineFirst, runInThread, runPaced, type JobFor } from '#platform/process';
 import type { listFileValues, maskFile } from './files.js';
-import { blankRecord, listValues, maskRecord } from './records.js';
+import { blankRecord, listCallValues, maskRecord } from './records.js';
 import { assertPatternsCompile } from './text-masker.js';
 
 const FOLDER = 'dist/libs/security/vault/src/redaction';
@@ -17,6 +17,12 @@ const MASK_RECORD: JobFor<typeof maskRecord> = {
 };
 /** For a record that a caller is waiting on. */
 const MASK_RECORD_NOW = { ...MASK_RECORD, timeoutMs: 1000 };
+const LIST_CALL_VALUES: JobFor<typeof listCallValues> = {
+  module: `${FOLDER}/records.js`,
+  name: 'listCallValues',
+  timeoutMs: 5000,
+  isJson: true,
+};
 const MASK_FILE: JobFor<typeof maskFile> = {
   module: `${FOLDER}/files.js`,
   name: 'maskFile',
@@ -75,7 +81,15 @@ export class Redactor {
   /** `read` gives a call's `args` and `data`, and is called only if the rules have paths. */
   async findValues(read: () => { args?: unknown; data?: unknown }): Promise<FoundValues> {
     if (!this.hasPaths) return [];
-    return runPaced(this.tenantId, () => joinValues([], listValues(read(), this.rules.paths)));
+    const { tenantId, rules } = this;
+    const input = { ...(await runPaced(tenantId, read)), paths: rules.paths };
+    try {
+      const values = await runInlineFirst(LIST_CALL_VALUES, listCallValues, tenantId, input);
+      return await runPaced(tenantId, () => joinValues([], values));
+    } catch (error) {
+      rethrowUnlessTooCostly(error);
+      return null;
+    }
   }
 
   /** For the file that holds a call's `data`. */
