@@ -142,3 +142,49 @@ test("a server without sessions gets one handshake for a user's calls, and anoth
   expect(await ping('ann', { fail: true })).toEqual(['failed', 2]);
   expect(await ping('ann')).toEqual(['succeeded', 3]);
 });
+
+test('P5: a server that floods its client with requests is stopped', async () => {
+  const admin = await Stack.shared().tenant();
+  const results: Record<string, object> = {
+    initialize: {
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {} },
+      serverInfo: { name: 'a', version: '1' },
+    },
+    'tools/list': { tools: [{ name: 'ping', inputSchema: { type: 'object' } }] },
+    'tools/call': said('pong'),
+  };
+  let answers = 0;
+  const server = await startUpstream(({ body }, response) => {
+    const { id, method, params } = JSON.parse(body);
+    if (!method) answers++;
+    if (!method || id === undefined) return response.writeHead(202).end();
+    const result = results[method];
+    const messages = [
+      ...Array.from({ length: params?.arguments?.pings ?? 0 }, (_, index) => ({
+        id: `p${index}`,
+        method: 'ping',
+      })),
+      { id, ...(result ? { result } : { error: { code: -32601, message: 'No' } }) },
+    ];
+    const events = messages.map((message) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);
+    return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.join(''));
+  });
+  await addConnector(admin, 'up', server);
+  expect((await admin.call('up__ping', { pings: 5000 })).error).toMatchObject({
+    code: 'output_limit',
+    message: expect.stringContaining('500 requests'),
+  });
+  expect(answers).toBeLessThanOrEqual(500);
+  expect((await admin.call('up__ping', { pings: 20 })).output).toBe('pong');
+});
+
+test('P5: OAuth metadata with an over-long host is refused unparsed', async () => {
+  const admin = await Stack.shared().tenant();
+  const server = await startUpstream((_, response) =>
+    response.req.url!.includes('oauth-authorization-server')
+      ? { token_endpoint: `https://${'一'.repeat(2000)}/` }
+      : response.writeHead(response.req.url!.includes('.well-known') ? 404 : 401).end(),
+  );
+  await expect(addConnector(admin, 'up', server)).rejects.toThrow('host of over 1024');
+});

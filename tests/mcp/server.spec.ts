@@ -211,3 +211,29 @@ test('a request needs a key, and an origin of our own', async () => {
   expect((await fetch(`${agent.url}/mcp`, { method: 'POST' })).status).toBe(401);
   expect((await agent.send('POST', '/mcp', {}, { origin: 'https://elsewhere.example' })).status).toBe(403);
 });
+
+test('P5: a uri with an over-long host is refused unparsed, in a batch too', async () => {
+  const params = { uri: `https://${'一'.repeat(2000)}/` };
+  const message = (method: string) => ({ jsonrpc: '2.0', id: 1, method, params });
+  for (const body of [message('resources/read'), [message('skills/get')]])
+    expect(await agent.send('POST', '/mcp', body)).toMatchObject({
+      status: 422,
+      body: { error: expect.stringContaining('host of at most 1024') },
+    });
+});
+
+test('P5: a page of tools ends at 8 MiB, and the next goes on from there', async () => {
+  const owner = await Stack.shared().tenant();
+  const inputSchema = { type: 'object', properties: { a: { type: 'string', enum: ['a'.repeat(900_000)] } } };
+  const tools = Array.from({ length: 12 }, (_, index) => ({ name: `t${index}`, inputSchema }));
+  await addConnector(owner, 'big', await startMcpServer(tools));
+  const client = await v1Client(await owner.withKey({ tools: ['big__*'] }));
+  const first = await client.listTools();
+  const second = await client.listTools({ cursor: first.nextCursor });
+  expect([first.tools.length, second.nextCursor]).toEqual([10, undefined]);
+  expect([...first.tools, ...second.tools].map(({ name }) => name)).toEqual([
+    ...tools.map(({ name }) => `big__${name}`).sort(),
+    'artifact',
+    'get_call_result',
+  ]);
+});

@@ -1,12 +1,14 @@
-import { isArchive, KIB, Problem, type Bundle } from '#shared/contracts';
+import { isArchive, KIB, Problem, type Bundle, type Skill } from '#shared/contracts';
 import {
   parseBundle,
   type BundleLimits,
+  type DiscoverySteps,
   type JsonRules,
   type loadVersion,
+  type runDiscoveryStep,
   type unpackArchive,
 } from '#shared/formats';
-import { OverrunError, runInThread, type JobFor } from '#platform/process';
+import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
 import type { NewVersion } from './skill-store.js';
 
 const SMALL_BYTES = 64 * KIB;
@@ -15,6 +17,7 @@ const job = { module: 'dist/libs/shared/formats/src/thread-jobs.js', timeoutMs: 
 const UNPACK: JobFor<typeof unpackArchive> = { ...job, name: 'unpackArchive' };
 const PARSE: JobFor<typeof parseBundle> = { ...job, name: 'parseBundle' };
 const LOAD: JobFor<typeof loadVersion> = { ...job, name: 'loadVersion' };
+const DISCOVER: JobFor<typeof runDiscoveryStep> = { ...job, name: 'runDiscoveryStep' };
 /**
  * A short job waits behind no large document. It is not tried inline: stopping Zod in the middle of a schema's
  * first use leaves that schema broken for the life of the process.
@@ -56,4 +59,19 @@ export function readVersion(tenantId: string, bundle: Bundle, installedName?: st
     if (!(error instanceof OverrunError)) throw error;
     return load();
   });
+}
+
+/** Completes a skill from what its code or server said of itself. */
+export async function completeDiscovery<Step extends keyof DiscoverySteps>(
+  tenantId: string,
+  step: Step,
+  { skill, files }: { skill: Skill; files: Bundle },
+  found: Parameters<DiscoverySteps[Step]>[2],
+): Promise<ReturnType<DiscoverySteps[Step]>> {
+  const json = await runPaced(tenantId, () => JSON.stringify({ skill, found }));
+  const completed = await runInThread(DISCOVER, tenantId, { step, files, json }).catch(refuseOverrun);
+  return runPaced(
+    tenantId,
+    () => (JSON.parse(completed) as { skill: ReturnType<DiscoverySteps[Step]> }).skill,
+  );
 }

@@ -6,7 +6,9 @@ import { Config, resolvePublicUrl } from '#platform/config';
 import {
   limitIssues,
   asObject,
+  hasShortHost,
   inputAnswerSchema,
+  MAX_HOST_CHARS,
   Problem,
   type JsonObject,
   type Principal,
@@ -28,6 +30,15 @@ import { McpResults } from './results.js';
 import type { Serve } from './server.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+
+/** The SDK parses the `uri` of a request, alone or in a batch, before any handler sees it. */
+function assertShortHosts(body: unknown): void {
+  for (const message of [body].flat()) {
+    const { uri } = asObject(asObject(message).params);
+    if (typeof uri === 'string' && !hasShortHost(uri))
+      throw new Problem('invalid_request', `uri: must have a host of at most ${MAX_HOST_CHARS} characters.`);
+  }
+}
 
 /** The MCP server. It keeps nothing in memory between requests, so any gateway can answer any of them. */
 @Injectable()
@@ -55,6 +66,7 @@ export class McpEndpoint {
     body: unknown,
   ): Promise<void> {
     this.assertOwnOrigin(request);
+    assertShortHosts(body);
     const { id, method, params } = asObject(body);
     // The session id tells apart the clients that share a key. Only a log level is kept under it.
     if (method === 'initialize')

@@ -7,6 +7,7 @@ import {
   CODE_TOOL,
   exportQuerySchema,
   invalid,
+  MIB,
   toFieldIssues,
   type JsonObject,
   type ToolQuery,
@@ -16,6 +17,9 @@ import type { McpCaller } from './caller.js';
 import { findOriginalSchema, toListedSchema } from './input-schemas.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_DECLARATIONS, SEARCH_TOOLS } from './mcp-only-tools.js';
 import { advertisedSchema } from './results.js';
+
+/** The SDK serializes a reply in one step. */
+const MAX_PAGE_BYTES = 8 * MIB;
 
 /** A broken tool gives no definition. */
 function toDefinitions(caller: McpCaller, tool: CatalogTool): Tool[] {
@@ -46,6 +50,23 @@ function toDeclarations(tool: CatalogTool): string[] {
   return 'item' in exported ? [(exported.item as { declaration: string }).declaration] : [];
 }
 
+/** The descriptions of the first tools, up to the one that fills a page. */
+async function describePage<Description>(
+  tenantId: string,
+  tools: CatalogTool[],
+  describe: (tool: CatalogTool) => Description[],
+): Promise<{ descriptions: Description[]; toolCount: number }> {
+  let [bytes, toolCount] = [0, 0];
+  const described = await describeToolsPaced(tenantId, tools, (tool) => {
+    if (bytes >= MAX_PAGE_BYTES) return [];
+    const descriptions = describe(tool);
+    bytes += Buffer.byteLength(JSON.stringify(descriptions));
+    toolCount += 1;
+    return descriptions;
+  });
+  return { descriptions: described.flat(), toolCount };
+}
+
 function parseQuery(query: JsonObject): ToolQuery {
   const parsed = exportQuerySchema.safeParse(query);
   if (!parsed.success) throw invalid('invalid_request', 'Bad request', toFieldIssues(parsed.error));
@@ -64,11 +85,12 @@ export class McpTools {
       const runCode = await this.toolDirectory.resolve(principal, CODE_TOOL);
       return { tools: [SEARCH_DECLARATIONS, ...toDefinitions(caller, runCode), GET_CALL_RESULT] };
     }
-    const { items, nextCursor } = await this.toolDirectory.pageForModel(principal, parseQuery({ cursor }));
-    const others = items.filter(({ name }) => name !== GET_CALL_RESULT.name);
-    const listed = (
-      await describeToolsPaced(principal.tenantId, others, (tool) => toDefinitions(caller, tool))
-    ).flat();
+    const page = await this.toolDirectory.pageForModel(principal, parseQuery({ cursor }));
+    const { descriptions: listed, toolCount } = await describePage(principal.tenantId, page.items, (tool) =>
+      tool.name === GET_CALL_RESULT.name ? [] : toDefinitions(caller, tool),
+    );
+    const nextCursor =
+      toolCount < page.items.length ? String(Number(cursor ?? 0) + toolCount) : page.nextCursor;
     return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
   }
 
@@ -85,13 +107,13 @@ export class McpTools {
     const { principal, tools } = caller;
     const { items } = await this.toolDirectory.page(principal, parseQuery({ q: query, limit }));
     if (tools === 'code') {
-      const text = (await describeToolsPaced(principal.tenantId, items, toDeclarations)).flat().join('\n');
+      const text = (await describePage(principal.tenantId, items, toDeclarations)).descriptions.join('\n');
       return { content: [{ type: 'text', text: text || 'No tool matches.' }] };
     }
     const found = {
-      tools: (await describeToolsPaced(principal.tenantId, items, (tool) => toDefinitions(caller, tool)))
-        .flat()
-        .map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+      tools: (
+        await describePage(principal.tenantId, items, (tool) => toDefinitions(caller, tool))
+      ).descriptions.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     };
     return { content: [{ type: 'text', text: JSON.stringify(found) }], structuredContent: found };
   }

@@ -11,7 +11,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
-import { runPaced } from '#platform/process';
+import { mapPaced } from '#platform/process';
 import {
   limitIssues,
   asObject,
@@ -83,13 +83,12 @@ class HostedHandlers {
     const lists = listers.map(async (lister) => {
       const skill = lister.source?.skill as Skill;
       const listed = (await this.fetchIfQuick(lister, {}, context))?.resources ?? skill.resources ?? [];
-      return runPaced(principal.tenantId, () =>
-        (listed as unknown[])
-          .flatMap((item) => listedResourceSchema.safeParse(item).data ?? [])
-          .map((resource) => ({ ...resource, uri: routes.publish(skill, resource.uri) })),
-      );
+      return mapPaced(principal.tenantId, listed as unknown[], (item) => {
+        const resource = limitIssues(listedResourceSchema).safeParse(item).data;
+        return resource ? { ...resource, uri: routes.publish(skill, resource.uri) } : [];
+      });
     });
-    return (await Promise.all(lists)).flat();
+    return (await Promise.all(lists)).flat(2);
   }
 
   async listTemplates(): Promise<JsonObject[]> {

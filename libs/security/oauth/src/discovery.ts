@@ -4,9 +4,12 @@ import { Config, resolvePublicUrl } from '#platform/config';
 import { Database } from '#platform/database';
 import { Gate, readBody, type EgressRights } from '#platform/egress';
 import {
+  asObject,
   errorMessage,
+  hasShortHost,
   httpUrlSchema,
-  MIB,
+  KIB,
+  MAX_HOST_CHARS,
   Problem,
   type ClientMetadata,
   type DeclaredSecret,
@@ -18,6 +21,7 @@ import { AuthorizationCodeFlow } from './authorization-code-flow.js';
 export const CLIENT_METADATA_PATH = 'oauth/client.json';
 
 const MAX_ERROR_CHARS = 500;
+const MAX_METADATA_BYTES = 128 * KIB;
 
 interface ProtectedServer {
   tenantId: string;
@@ -32,6 +36,13 @@ interface ProtectedServer {
 export interface DiscoveredAuth {
   auth: OAuthAuth;
   secret: DeclaredSecret;
+}
+
+/** The SDK parses the addresses in a document, each of which is a field or an item of one. */
+async function assertShortHosts(response: Response): Promise<void> {
+  const fields = Object.values(asObject(await response.json().catch(() => undefined)));
+  if (fields.flat().some((value) => typeof value === 'string' && !hasShortHost(value)))
+    throw new Error(`its metadata names a host of over ${MAX_HOST_CHARS} characters.`);
 }
 
 /** Finds an MCP server's OAuth provider from its metadata, and gets the tenant a client there. */
@@ -143,8 +154,11 @@ export class OAuthDiscovery {
   private createFetch(egress: EgressRights): FetchLike {
     return async (url, init = {}) => {
       const response = await this.gate.fetch(url, { ...init, signal: egress.signal }, egress);
-      const { bytes } = await readBody(response, MIB);
-      return new Response(bytes.length > 0 ? bytes : null, response);
+      const { bytes, truncated } = await readBody(response, MAX_METADATA_BYTES);
+      if (response.ok && truncated) throw new Error(`its metadata is over ${MAX_METADATA_BYTES} bytes.`);
+      const reply = new Response(bytes.length > 0 ? bytes : null, response);
+      if (reply.ok) await assertShortHosts(reply.clone());
+      return reply;
     };
   }
 }

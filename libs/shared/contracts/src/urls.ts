@@ -1,12 +1,12 @@
 import { z } from 'zod';
 
 /** DNS allows 253. The rest is room for a port and for percent-encoding. */
-const MAX_HOST_CHARS = 1024;
+export const MAX_HOST_CHARS = 1024;
 
 const AUTHORITY = /^[^a-z/\\]*(?:([a-z][a-z\d+.-]*):|[/\\]{2})[/\\]*([^/\\?#]*)/i;
 
 /** Parsing a host that is not ASCII takes quadratic time in native code, which no deadline can stop. */
-function hasShortHost(text: string): boolean {
+export function hasShortHost(text: string): boolean {
   if (text.length <= MAX_HOST_CHARS) return true;
   const [, scheme = '', authority = ''] = AUTHORITY.exec(text.replace(/[\t\n\r]+/g, '')) ?? [];
   // A file URL has no credentials.

@@ -11,8 +11,11 @@ import {
 import { unpack } from './bundles/archive.js';
 import { bundleFromJson, type BundleLimits } from './bundles/bundle.js';
 import { bundleDigest } from './bundles/digest.js';
+import { completeFeralPlugin, withoutFeralHost } from './feral/plugin.js';
 import { loadSkill } from './load.js';
+import { applyMcpListing } from './mcp/listing.js';
 import { parseRequestJson, type JsonRules } from './request-bodies/json-body.js';
+import { completeWaspSkill } from './wasp.js';
 
 export function unpackArchive({
   bytes,
@@ -47,4 +50,14 @@ export function loadVersion(input: { bundle: Bundle; installedName?: string }): 
 } {
   const { skill, files } = loadSkill(input.bundle, input.installedName);
   return { skill, files, digest: bundleDigest(files, skill.name) };
+}
+
+const DISCOVERY_STEPS = { applyMcpListing, completeFeralPlugin, completeWaspSkill, withoutFeralHost };
+/** The functions that complete a skill from what its code or server said of itself. */
+export type DiscoverySteps = typeof DISCOVERY_STEPS;
+
+/** The skills and what was found cross as JSON text, since many small values clone slowly. */
+export function runDiscoveryStep(input: { step: keyof DiscoverySteps; files: Bundle; json: string }): string {
+  const { skill, found } = JSON.parse(input.json) as { skill: Skill; found: never };
+  return JSON.stringify({ skill: DISCOVERY_STEPS[input.step](skill, input.files, found) });
 }

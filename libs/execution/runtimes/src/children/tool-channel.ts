@@ -4,7 +4,7 @@ import { parse } from 'secure-json-parse';
 import { z } from 'zod';
 import type { ChildRequest } from '#execution/calls';
 import { Config } from '#platform/config';
-import { runPaced } from '#platform/process';
+import { mapPaced, runPaced } from '#platform/process';
 import { StorageModule, Blobs } from '#platform/storage';
 import {
   errorMessage,
@@ -43,10 +43,8 @@ export class ToolChannel {
   ) {}
 
   /** Holds each call to the limits of a request over REST. */
-  async readCalls(tenantId: string, wanted: WantedCall[]): Promise<ChildRequest[]> {
-    const requests = [];
-    for (const call of wanted) requests.push(await runPaced(tenantId, () => this.readCall(call)));
-    return requests;
+  readCalls(tenantId: string, wanted: WantedCall[]): Promise<ChildRequest[]> {
+    return mapPaced(tenantId, wanted, (call) => this.readCall(call));
   }
 
   /** Sends a `step` that settles the child with this index. `more` joins the request. */

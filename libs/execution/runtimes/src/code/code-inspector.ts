@@ -55,14 +55,16 @@ export function assertLoaded({ error, fault }: HostReply, entry: string): void {
 /** Marks the tools that the code turned out not to have, and refuses a skill that has none of them. */
 export function markMissingExports(skill: Skill, exported: unknown, entry: string): Skill {
   const wanted = skill.tools.filter(({ lane }) => lane === 'sandbox').map(({ id }) => id);
-  const lacking = wanted.filter((id) => !Array.isArray(exported) || !exported.includes(id));
+  const found = new Set(Array.isArray(exported) ? exported : []);
+  const lacking = wanted.filter((id) => !found.has(id));
+  const lackingIds = new Set(lacking);
   const missingExport = (id: string): string => `${entry} exports no function for ${id}.`;
   if (lacking.length === wanted.length)
     throw badFile(entry, `exports no function for ${lacking.join(', ')}.`);
   return {
     ...skill,
     tools: skill.tools.map((tool) =>
-      lacking.includes(tool.id) ? { ...tool, unavailable: missingExport(tool.id) } : tool,
+      lackingIds.has(tool.id) ? { ...tool, unavailable: missingExport(tool.id) } : tool,
     ),
     warnings: [...skill.warnings, ...lacking.map(missingExport)],
   };
@@ -111,7 +113,7 @@ export class CodeInspector {
     work: (sandbox: Sandbox) => Promise<Result>,
   ): Promise<Result | string> {
     return this.sandboxes.use({ tenant, user: null }, { signal, output }, async (sandbox) => {
-      await copySkill(sandbox, files, dependencies);
+      await copySkill(tenant.id, sandbox, files, dependencies);
       const timer = setTimeout(
         () => void sandbox.destroy(new Error(`It was stopped after ${ms / 1000} s.`)),
         ms,

@@ -43,7 +43,7 @@ export class Dependencies {
     const output = new Output(this.config.sandboxOutputBytes);
     const web = this.web.open({ tenantId: tenant.id, signal });
     return this.sandboxes.use({ tenant, user: null }, { signal, output, web }, async (sandbox) => {
-      await copySkill(sandbox, files);
+      await copySkill(tenant.id, sandbox, files);
       for (const { file, argv, env } of steps) {
         if ((await sandbox.run({ argv, cwd: SKILL_DIR, env: { ...SKILL_ENVIRONMENT, ...env } })) === 0)
           continue;

@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { shippedPath } from '#platform/config';
+import { runInlineFirst, type JobFor } from '#platform/process';
 import { Problem, type Bundle } from '#shared/contracts';
 import { hasShebang } from '#shared/formats';
 import { SANDBOX_HOME, SITE_DIR, type Sandbox } from '#execution/sandbox';
+import { needsNormalizing, normalizeScripts } from './script-bytes.js';
 
 export const SKILL_DIR = `${SANDBOX_HOME}/skill`;
 export const HOST_PROGRAMS_DIR = `${SANDBOX_HOME}/hosts`;
@@ -16,6 +18,12 @@ export const SKILL_ENVIRONMENT = {
   SKILL_DIR,
   PYTHONUSERBASE: `${SANDBOX_HOME}/${DEPENDENCY_FOLDERS.python}`,
   PYTHONPATH: `${SITE_DIR}:${HOST_PROGRAMS_DIR}/python`,
+};
+
+const NORMALIZE: JobFor<typeof normalizeScripts> = {
+  module: 'dist/libs/execution/runtimes/src/code/script-bytes.js',
+  name: 'normalizeScripts',
+  timeoutMs: 30_000,
 };
 
 let hosts: Bundle | undefined;
@@ -34,21 +42,26 @@ export async function copyHostPrograms(sandbox: Sandbox): Promise<void> {
   await sandbox.folder(HOST_PROGRAMS_DIR).writeAll(hostFiles());
 }
 
-/** Shells and `#!` lines take a byte-order mark or a carriage return as part of a command. */
-function normalizeScript(path: string, content: Uint8Array): Uint8Array {
-  const isScript = /\.(sh|bash)$/i.test(path) || hasShebang(content);
-  if (!isScript) return content;
-  // As Latin-1, every other byte stays as it is, whatever the script's character set.
-  const bytes = Buffer.from(content).toString('latin1');
-  return Buffer.from(bytes.replace(/^\xef\xbb\xbf/, '').replaceAll('\r\n', '\n'), 'latin1');
+async function withNormalScripts(tenantId: string, files: Bundle): Promise<Bundle> {
+  const scripts = [...files].filter(
+    ([path, content]) => (/\.(sh|bash)$/i.test(path) || hasShebang(content)) && needsNormalizing(content),
+  );
+  if (scripts.length === 0) return files;
+  return new Map([
+    ...files,
+    ...(await runInlineFirst(NORMALIZE, normalizeScripts, tenantId, new Map(scripts))),
+  ]);
 }
 
 /** Puts a skill, its dependencies and the host programs in a new sandbox. */
-export async function copySkill(sandbox: Sandbox, files: Bundle, dependencies?: Uint8Array): Promise<void> {
+export async function copySkill(
+  tenantId: string,
+  sandbox: Sandbox,
+  files: Bundle,
+  dependencies?: Uint8Array,
+): Promise<void> {
   await copyHostPrograms(sandbox);
-  await sandbox
-    .folder(SKILL_DIR)
-    .writeAll(new Map([...files].map(([path, bytes]) => [path, normalizeScript(path, bytes)])));
+  await sandbox.folder(SKILL_DIR).writeAll(await withNormalScripts(tenantId, files));
   if (!dependencies) return;
   const home = sandbox.folder(SANDBOX_HOME);
   await home.write(DEPENDENCY_ARCHIVE, dependencies);

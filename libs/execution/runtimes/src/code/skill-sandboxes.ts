@@ -38,7 +38,7 @@ export class SkillSandboxes {
     const setUp = (sandbox: Sandbox): Promise<void> => {
       // A resident program may hold a pool of database connections, and not survive losing it.
       sandbox.keepsConnections = true;
-      return this.copy(sandbox, source);
+      return this.copy(call.tenant.id, sandbox, source);
     };
     call.restartClock(START_MS);
     return this.sandboxes.run(
@@ -48,8 +48,8 @@ export class SkillSandboxes {
     );
   }
 
-  async copy(sandbox: Sandbox, source: SkillVersion): Promise<void> {
-    await copySkill(sandbox, await this.store.files(source), await this.store.dependencies(source));
+  async copy(tenantId: string, sandbox: Sandbox, source: SkillVersion): Promise<void> {
+    await copySkill(tenantId, sandbox, await this.store.files(source), await this.store.dependencies(source));
   }
 
   /** Has the skill's resident host serve the call. */

@@ -9,6 +9,7 @@ import type { HttpRequest } from './http-request.js';
 import type { FileBody, Part } from './request-body.js';
 
 const MAX_FILES = 20;
+const MAX_PARTS = 1000;
 
 /** Picks the content type: the caller's, else the file's own if the API accepts it, else the API's first. */
 async function openTyped({ file, fileTypes = [] }: FileBody, open: FileOpener): Promise<OpenFile> {
@@ -20,6 +21,8 @@ async function openTyped({ file, fileTypes = [] }: FileBody, open: FileOpener): 
 }
 
 async function encodeMultipart(parts: Part[], open: FileOpener): Promise<GateInit & { contentType: string }> {
+  if (parts.length > MAX_PARTS)
+    throw new Problem('too_large', `A multipart form may have at most ${MAX_PARTS} parts.`);
   if (parts.filter((part) => 'file' in part).length > MAX_FILES)
     throw new Problem('too_large', `One request may send at most ${MAX_FILES} files.`);
   const opened: (Exclude<Part, FileBody> | { name: string; content: OpenFile })[] = [];

@@ -110,7 +110,7 @@ export class ScriptRuntime implements Runtime {
   async rehearse(call: RunningCall): Promise<Rehearsal | undefined> {
     if (call.args.command === undefined) return undefined;
     return this.rehearsals.run(call, async (sandbox) => {
-      await this.sandboxes.copy(sandbox, requireSource(call));
+      await this.sandboxes.copy(call.tenant.id, sandbox, requireSource(call));
       return this.start(sandbox, toArgv(call.args), call.args);
     });
   }

@@ -20,6 +20,7 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { toParamHeaders } from './param-headers.js';
+import { UnaskedMessages } from './unasked-messages.js';
 
 /** The SDK's timers are off: a call's own signal ends a request. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -69,6 +70,8 @@ interface ConnectionOptions {
   /** What a 2025 server is told that it may ask for. Since 2026 each request says so. */
   answers: readonly InputKind[];
   signal: AbortSignal;
+  /** Must stop the server's calls, whose answers are dropped from then on. */
+  onFlood: (problem: Problem) => void;
 }
 
 const toClientKey = ({ keyId, client }: RunningCall): string => keyId + (client?.connection ?? '');
@@ -79,7 +82,10 @@ export class McpConnection {
   /** The clients whose calls were stopped, each with the time until which the server may be asking them. */
   private readonly abandoned = new Map<string, number>();
 
-  private constructor(readonly client: Client) {
+  private constructor(
+    readonly client: Client,
+    private readonly unasked: UnaskedMessages,
+  ) {
     // The fallback gets a request as it was sent; the SDK's own handlers would check and change it.
     client.fallbackRequestHandler = (request, { mcpReq }) => this.answerServer(request, mcpReq.signal);
     client.setNotificationHandler('notifications/message', ({ params }) => {
@@ -88,7 +94,13 @@ export class McpConnection {
     });
   }
 
-  static async open({ transport, negotiation, answers, signal }: ConnectionOptions): Promise<McpConnection> {
+  static async open({
+    transport,
+    negotiation,
+    answers,
+    signal,
+    onFlood,
+  }: ConnectionOptions): Promise<McpConnection> {
     const { Client } = await loadSdk();
     const client = new Client(
       { name: 'skillyard', version: VERSION },
@@ -100,7 +112,7 @@ export class McpConnection {
         ],
       },
     );
-    const connection = new McpConnection(client);
+    const connection = new McpConnection(client, new UnaskedMessages(transport, onFlood));
     const prior = negotiation === 'modern' ? KNOWN_MODERN : undefined;
     await streamOwner.run(undefined, () =>
       client.connect(transport, { signal, prior, timeout: NO_TIMEOUT_MS }),
@@ -118,6 +130,7 @@ export class McpConnection {
   }
 
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    this.unasked.reset();
     return this.client.request({ method, params }, anyResult, { timeout: NO_TIMEOUT_MS, ...options });
   }
 

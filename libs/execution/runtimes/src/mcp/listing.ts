@@ -1,6 +1,7 @@
 import type { CandidateSkill } from '#execution/calls';
+import { completeDiscovery } from '#execution/catalog';
 import { Problem, type JsonObject, type Skill } from '#shared/contracts';
-import { findCredentials, applyMcpListing, type McpListing } from '#shared/formats';
+import { findCredentials, type McpListing } from '#shared/formats';
 import { privateHostsFor } from '#security/identity';
 import { Scrubber, type Vault } from '#security/vault';
 import type { OutboundContext } from '../http/authenticated-fetch.js';
@@ -67,7 +68,7 @@ export async function listAll(
 /** Pins what the server offers. A list other than its tools that fails gives a warning. */
 export async function describeServer(
   { skill, files }: Pick<CandidateSkill, 'skill' | 'files'>,
-  { scrubber }: OutboundContext,
+  { tenant, scrubber }: OutboundContext,
   connection: McpConnection,
   signal: AbortSignal,
   binding?: McpListing['binding'],
@@ -92,5 +93,5 @@ export async function describeServer(
     binding,
     warnings,
   };
-  return applyMcpListing(skill, files, await scrubber.json(listing));
+  return completeDiscovery(tenant.id, 'applyMcpListing', { skill, files }, await scrubber.json(listing));
 }

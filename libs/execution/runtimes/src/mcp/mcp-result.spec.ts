@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import type { RunningCall } from '#execution/calls';
-import { toToolResult } from './mcp-result.js';
+import { toOtherResult, toToolResult } from './mcp-result.js';
 
 async function attachedBy(block: object) {
   const files: string[] = [];
@@ -29,4 +29,15 @@ test('a media type that is not one is dropped, and a block with none stays as it
   const content = [{ type: 'a', mimeType: 0 }, { type: 'b', mimeType: 'text/plain' }, { type: 'c' }];
   const result = await toToolResult({} as RunningCall, { content });
   expect(result.content).toStrictEqual([{ type: 'a', mimeType: undefined }, ...content.slice(1)]);
+});
+
+test('P5: text past 10,000 blocks becomes one block, and anything else past them is refused', async () => {
+  const content = Array.from({ length: 10_005 }, (_, index) => ({ type: 'text', text: String(index) }));
+  const result = await toToolResult({} as RunningCall, { content });
+  expect(result.content).toHaveLength(10_001);
+  expect(result.output).toBe(content.map(({ text }) => text).join('\n'));
+  await expect(toToolResult({} as RunningCall, { content: [...content, { type: 'a' }] })).rejects.toThrow(
+    'over 10000 blocks',
+  );
+  expect(() => toOtherResult('resources/read', { contents: content })).toThrow('over 10000 blocks');
 });

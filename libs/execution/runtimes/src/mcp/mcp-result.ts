@@ -2,12 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import mime from 'mime';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
-import { limitIssues, Problem, type JsonObject } from '#shared/contracts';
+import { asArray, asObject, limitIssues, Problem, type JsonObject } from '#shared/contracts';
 import { isTextOfData, stringifyWithoutFiles } from '#shared/dialects';
 import { decodeBase64 } from '../files/base64.js';
 import { findSerializedData } from '../incoming-json/large-data.js';
 
 const MAX_FILES = 50;
+const MAX_BLOCKS = 10_000;
+
+const tooManyBlocks = (): Problem =>
+  new Problem('too_large', `The MCP server's result holds over ${MAX_BLOCKS} blocks.`);
 
 const toMimeType = (value: unknown): string | undefined =>
   typeof value === 'string' && /^[\x20-\x7e]{1,200}$/.test(value) ? value : undefined;
@@ -60,9 +64,19 @@ function splitFile({ data, resource, ...block }: Block): [BlockFile, JsonObject]
   return [file, { ...block, resource: rest }];
 }
 
+/** Servers give a block for each row of a list, so text past the limit is kept, as one block. */
+function limitBlocks(reply: unknown): unknown {
+  const content = asArray(asObject(reply).content);
+  if (content.length <= MAX_BLOCKS) return reply;
+  const texts = content.slice(MAX_BLOCKS).map((block) => asObject(block).text);
+  if (texts.some((text) => typeof text !== 'string')) throw tooManyBlocks();
+  const rest = { type: 'text', text: texts.join('\n') };
+  return { ...asObject(reply), content: [...content.slice(0, MAX_BLOCKS), rest] };
+}
+
 /** An MCP tool's result as ours: its text is `output`, its structured content `data`, and the rest artifacts. */
 export async function toToolResult(call: RunningCall, reply: unknown): Promise<ToolResult> {
-  const parsed = limitIssues(resultSchema).safeParse(reply);
+  const parsed = limitIssues(resultSchema).safeParse(limitBlocks(reply));
   if (!parsed.success)
     throw new Problem(
       'upstream_failed',
@@ -112,6 +126,8 @@ export function toOtherResult(
   method: string,
   { resultType, ttlMs, cacheScope, _meta, ...data }: JsonObject,
 ): ToolResult {
+  if ([data.messages, data.contents, data.resources].some((list) => asArray(list).length > MAX_BLOCKS))
+    throw tooManyBlocks();
   const { messages, contents, resources, completion } =
     limitIssues(otherResultSchema).safeParse(data).data ?? {};
   const blocks = messages?.map(({ content }) => content) ?? contents ?? resources;

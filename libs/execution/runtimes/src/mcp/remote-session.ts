@@ -155,6 +155,7 @@ export class RemoteSession implements Instance {
         negotiation: 'auto',
         answers: this.wanted.answers,
         signal,
+        onFlood: (problem) => void this.close(problem),
       });
       failUnansweredRequests(transport);
       if (transport.sessionId === undefined) this.kind = 'stateless';
@@ -177,6 +178,7 @@ export class RemoteSession implements Instance {
       negotiation: 'legacy',
       answers: this.wanted.answers,
       signal,
+      onFlood: (problem) => void this.close(problem),
     });
     this.connection = await Promise.race([opening, stop.promise]).catch(async (error: unknown) => {
       await transport.close();

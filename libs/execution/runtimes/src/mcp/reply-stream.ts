@@ -1,8 +1,11 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { MIB, Problem } from '#shared/contracts';
+import { runPaced, yieldToOtherTenants } from '#platform/process';
+import { hasShortHost, MAX_HOST_CHARS, MIB, Problem } from '#shared/contracts';
 import { prepareMessage } from '../incoming-json/prepare-message.js';
 
 const MAX_REPLY_BYTES = 20 * MIB;
+/** The SDK handles all the messages of a JSON array in one step. */
+const MAX_BATCH_MESSAGES = 100;
 
 const tooLarge = (): Problem =>
   new Problem('too_large', `The MCP server's reply is over ${MAX_REPLY_BYTES} bytes.`);
@@ -25,14 +28,32 @@ async function* decode(response: Response, maxBytes: number): AsyncGenerator<str
   yield decodeChunk();
 }
 
+/** Text that is no JSON array is left for the SDK to read or refuse. */
+function countBatch(json: string): number {
+  try {
+    return /^\s*\[/.test(json) ? (JSON.parse(json) as unknown[]).length : 0;
+  } catch {
+    return 0;
+  }
+}
+
 async function* prepareBody(tenantId: string, texts: AsyncIterable<string>): AsyncGenerator<string> {
   let body = '';
   for await (const text of texts) body += text;
-  yield await prepareMessage(tenantId, body);
+  const prepared = await prepareMessage(tenantId, body);
+  if ((await runPaced(tenantId, () => countBatch(prepared))) > MAX_BATCH_MESSAGES)
+    throw new Problem('too_large', `The MCP server's reply holds over ${MAX_BATCH_MESSAGES} messages.`);
+  yield prepared;
 }
 
 async function prepareEvent(tenantId: string, { id, event, data }: EventSourceMessage): Promise<string> {
-  // The data of an `endpoint` event is an address.
+  // One chunk may hold thousands of events, each too quick to be counted.
+  await yieldToOtherTenants(tenantId);
+  if (event === 'endpoint' && !hasShortHost(data))
+    throw new Problem(
+      'upstream_failed',
+      `The MCP server's endpoint has a host of over ${MAX_HOST_CHARS} characters.`,
+    );
   const prepared = (event ?? 'message') === 'message' ? await prepareMessage(tenantId, data) : data;
   const fields = Object.entries({ id, event, data: prepared.replaceAll('\n', '\ndata: ') });
   return `${fields.map(([name, value]) => (value === undefined ? '' : `${name}: ${value}\n`)).join('')}\n`;

@@ -18,8 +18,6 @@ import { prepareMessage } from '../incoming-json/prepare-message.js';
 import { loadSdk, McpConnection } from './connection.js';
 
 const MAX_LOG_CHARS = 16 * KIB;
-/** Far more than a server's answers need, so that only a flood reaches it. */
-const MAX_UNASKED_MESSAGES = 10_000;
 
 const BARE_HANDSHAKE = {
   protocolVersion: '2025-11-25',
@@ -35,7 +33,6 @@ export class StdioServer implements Instance {
   private logStreams?: Record<OutputChunk['stream'], TextScrubber>;
   /** The callers that wait for the start. */
   private waiting = 0;
-  private unasked = 0;
   private handshakeId?: string | number;
 
   constructor(
@@ -114,6 +111,7 @@ export class StdioServer implements Instance {
         negotiation,
         answers: INPUT_KINDS,
         signal: this.closed,
+        onFlood: (problem) => this.sandbox.abortUse(problem),
       });
     // The handshake comes first, since some servers exit at any other first request.
     return open('legacy').catch((error: unknown) => {
@@ -126,10 +124,8 @@ export class StdioServer implements Instance {
     const transport: Transport = {
       start: () => Promise.try(() => this.closed.throwIfAborted()),
       send: (message) => {
-        if ('id' in message && 'method' in message) {
-          this.unasked = 0;
+        if ('id' in message && 'method' in message)
           this.handshakeId = message.method === 'initialize' ? message.id : undefined;
-        }
         return this.sandbox.sendLine(JSON.stringify(message));
       },
       close: () => Promise.try(() => transport.onclose?.()),
@@ -158,13 +154,6 @@ export class StdioServer implements Instance {
     const isLogLine =
       !message?.jsonrpc || ('method' in message && message.method === 'notifications/message');
     if (isLogLine) this.sandbox.print('stderr', Buffer.from(line));
-    if (!isLogLine && ++this.unasked > MAX_UNASKED_MESSAGES)
-      this.sandbox.abortUse(
-        new Problem(
-          'output_limit',
-          `The MCP server was stopped after ${MAX_UNASKED_MESSAGES} messages in a row.`,
-        ),
-      );
-    else if (message?.jsonrpc) this.transport?.onmessage?.(this.fillIn(message));
+    if (message?.jsonrpc) this.transport?.onmessage?.(this.fillIn(message));
   }
 }

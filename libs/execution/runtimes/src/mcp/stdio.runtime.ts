@@ -65,7 +65,7 @@ export class StdioMcpRuntime implements Runtime {
         user,
         privateWorkspace,
         workspace: 'mounted',
-        setUp: (fresh) => this.skillSandboxes.copy(fresh, source),
+        setUp: (fresh) => this.skillSandboxes.copy(call.tenant.id, fresh, source),
       });
       return new StdioServer(sandbox, tenant.id, binding);
     };
@@ -116,7 +116,7 @@ export class StdioMcpRuntime implements Runtime {
     };
     try {
       return await this.sandboxes.use({ tenant: candidate.tenant, user: null }, use, async (sandbox) => {
-        await copySkill(sandbox, candidate.files, dependencies);
+        await copySkill(candidate.tenant.id, sandbox, candidate.files, dependencies);
         const packageVersions = await readPackageVersions(sandbox, candidate.files);
         const secrets: Record<string, string> = {};
         for (const { name } of candidate.skill.secrets) {

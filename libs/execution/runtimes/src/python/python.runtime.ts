@@ -7,9 +7,8 @@ import {
   type Runtime,
   type ToolResult,
 } from '#execution/calls';
-import { findMismatches } from '#execution/catalog';
+import { completeDiscovery, findMismatches } from '#execution/catalog';
 import type { JsonObject, PythonBinding, Skill, TestReport } from '#shared/contracts';
-import { completeFeralPlugin, completeWaspSkill, withoutFeralHost } from '#shared/formats';
 import { Dependencies } from '../code/dependencies.js';
 import { assertLoaded, CodeInspector } from '../code/code-inspector.js';
 import type { Host } from '../code/host-protocol.js';
@@ -68,18 +67,18 @@ export class PythonRuntime implements Runtime {
   }
 
   async discover(candidate: CandidateSkill): Promise<DiscoveredSkill> {
-    const { skill, files } = candidate;
+    const { tenant, skill } = candidate;
     const binding = skill.discovery?.binding as PythonBinding;
     const dependencies = await this.dependencies.install(candidate);
     const reply = await this.inspector.discover(candidate, pythonHost(skill, binding), dependencies);
-    const reduced = withoutFeralHost(skill, files, reply.fault?.missingModule ?? '');
+    const missing = reply.fault?.missingModule;
+    const reduced = missing && (await completeDiscovery(tenant.id, 'withoutFeralHost', candidate, missing));
     if (reduced) return { skill: reduced };
     assertLoaded(reply, binding.entries[0] ?? '');
     // A manifest or a fliiq.yaml has already declared the tools.
     if (skill.tools.length > 0) return { skill, dependencies };
-    if (binding.framework === 'wasp')
-      return { skill: completeWaspSkill(skill, files, reply.data), dependencies };
-    return { skill: completeFeralPlugin(skill, files, reply.data), dependencies };
+    const step = binding.framework === 'wasp' ? 'completeWaspSkill' : 'completeFeralPlugin';
+    return { skill: await completeDiscovery(tenant.id, step, candidate, reply.data), dependencies };
   }
 
   test(candidate: CandidateSkill): Promise<TestReport> {
