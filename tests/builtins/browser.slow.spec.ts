@@ -114,6 +114,7 @@ describeDocker('in Docker, with two workers', () => {
       const failure = async (action: string, args: object) =>
         (await attempt(api, action, args)).error.message;
       expect(await failure('execute_js', { script: 'nothing()' })).toContain('nothing is not defined');
+      expect(await failure('execute_js', { script: 'Array(600_000).fill(0)' })).toContain('550000 values');
       expect(await failure('navigate', { url: `${url}/missing` })).toContain('HTTP 404');
       expect(await failure('navigate', { url: 'file:///sandbox' })).toContain('Only an http');
       const forbidden = await startUpstream(undefined, '127.0.0.2');

@@ -41,6 +41,11 @@ underEachDriver((stack) => {
     expect((await cell('1 + 1')).artifacts).toEqual([]);
   });
 
+  test('P5: a reply with too many values is not parsed, and ends its kernel', async () => {
+    const forged = 'import os\nos.fdopen(os.dup(4), "w").write("[" + "{}," * 400_000 + "{}]\\n")';
+    expect((await cell(forged, { kernel: 'forged' })).error.code).toBe('too_large');
+  });
+
   test('a timeout, a cancellation and too much output interrupt the code and keep the variables', async () => {
     const timedOut = await cell('count = 0\nwhile True: count += 1', { timeout: 0.3 });
     expect(timedOut).toMatchObject({

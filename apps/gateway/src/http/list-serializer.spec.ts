@@ -1,5 +1,12 @@
 import { expect, test } from '@jest/globals';
-import { agentPageSchema, callSchema, runSchema, submissionsSchema } from '#shared/contracts';
+import {
+  agentPageSchema,
+  callSchema,
+  runSchema,
+  submissionsSchema,
+  turnSchema,
+  replayWithWarningsSchema,
+} from '#shared/contracts';
 import { hasList, serializePaced } from './list-serializer.js';
 
 test('pages and runs are paced, and a call is not', () => {
@@ -21,4 +28,8 @@ test.each([
   },
 ])('%j is serialized as JSON.stringify would', async (reply) => {
   expect((await serializePaced('tenant', reply)).toString()).toBe(JSON.stringify(reply));
+});
+
+test("a turn and a policy's replay are paced", () => {
+  expect([turnSchema, replayWithWarningsSchema].map(hasList)).toEqual([true, true]);
 });

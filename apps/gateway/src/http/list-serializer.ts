@@ -6,7 +6,7 @@ import { mapPaced, runPaced } from '#platform/process';
 import { isJsonObject, type JsonObject } from '#shared/contracts';
 
 /** The fields in which replies list what a tenant has stored. */
-const LIST_FIELDS = ['items', 'skills', 'steps'];
+const LIST_FIELDS = ['items', 'skills', 'steps', 'calls', 'changes'];
 
 export const hasList = (reply: unknown): boolean =>
   reply instanceof z.ZodObject && LIST_FIELDS.some((field) => field in reply.shape);

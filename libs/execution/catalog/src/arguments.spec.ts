@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { checkArguments } from './arguments.js';
+import { compileSchema } from './schema-check.js';
 
 let tenants = 0;
 const check = (inputSchema: any, args: any, sender?: 'model') =>
@@ -114,3 +115,15 @@ test('null does not stand in for a required argument', async () => {
     'value: is required',
   );
 });
+
+test.each(['dependentRequired', 'dependencies'])(
+  'P5: the names in %s count as parts of a schema',
+  async (keyword) => {
+    const needing = (length: number) => ({
+      [keyword]: { a: Array.from({ length }, (_, index) => `n${index}`) },
+    });
+    expect(compileSchema(needing(10), 'program', 100)).toBeDefined();
+    expect(compileSchema(needing(200), 'program', 100)).toBeUndefined();
+    await expect(check(needing(200), { a: 1 })).rejects.toThrow('n0: is required');
+  },
+);

@@ -1,5 +1,6 @@
 import {
   asArray,
+  KIB,
   listSubschemas,
   mapSubschemas,
   asObject,
@@ -41,6 +42,14 @@ function estimateStepCost(node: JsonObject): StepCost {
   };
 }
 
+/** Ajv writes a check for each name in `dependentRequired`, and repeats the name's whole list in it. */
+function countDependencyParts({ dependentRequired }: JsonObject): number {
+  return Object.entries(asObject(dependentRequired)).reduce(
+    (sum, entry) => sum + asArray(entry[1]).length * Math.ceil(JSON.stringify(entry).length / KIB),
+    0,
+  );
+}
+
 /** Arguments are always an object. Unknown names are refused unless the schema allows additional properties. */
 function asArguments(root: JsonObject): JsonObject {
   const isClosed = 'properties' in root && !OPEN_ENDED.some((keyword) => keyword in root);
@@ -80,7 +89,8 @@ export function prepareForChecking(
   let parts = 0;
   // Parts of an `allOf` that each refuse the others' properties would refuse every value, so they are opened.
   const prepare = (given: JsonObject, isPart: boolean): JsonObject => {
-    if (++parts > maxParts) return {};
+    parts += 1 + countDependencyParts(given);
+    if (parts > maxParts) return {};
     const isCombined = isPart || combinesProperties(given, root);
     const entries = Object.entries(loosenChoices(isCombined ? withoutClosure(given) : given));
     const own = Object.fromEntries(entries.filter(([keyword]) => !UNCHECKED.includes(keyword)));

@@ -7,7 +7,7 @@ import {
   withoutArgumentAliases,
   type deriveSchemaVariants,
 } from '#shared/dialects';
-import { runPaced, runInThread, type JobFor } from '#platform/process';
+import { mapPaced, runPaced, runInThread, type JobFor } from '#platform/process';
 
 const MAX_INLINE_CHARS = 16 * KIB;
 /** Rewriting happens once for each schema, and a first listing of a large API should not crawl. */
@@ -45,18 +45,16 @@ export async function deriveVariantsIfLarge(tenantId: string, schema: JsonObject
   }
 }
 
-/** Describes tools one at a time within the tenant's share of the event loop, since that rewrites their schemas. */
+/** Describes tools within the tenant's share of the event loop, since that rewrites their schemas. */
 export async function describeToolsPaced<Tool extends WithSchemas, Description>(
   tenantId: string,
   tools: Tool[],
   describe: (tool: Tool) => Description,
 ): Promise<Description[]> {
-  const descriptions = [];
-  for (const tool of tools) {
-    for (const schema of [tool.inputSchema, tool.outputSchema]) await deriveVariantsIfLarge(tenantId, schema);
-    descriptions.push(await runPaced(tenantId, () => describe(tool), WEIGHT));
-  }
-  return descriptions;
+  const schemas = tools.flatMap(({ inputSchema, outputSchema }) => [inputSchema, outputSchema ?? []].flat());
+  const large = await mapPaced(tenantId, schemas, (schema) => (isLarge(schema) ? schema : []), WEIGHT);
+  for (const schema of large.flat()) await deriveVariantsIfLarge(tenantId, schema);
+  return mapPaced(tenantId, tools, describe, WEIGHT);
 }
 
 /** A model's arguments under the names that the tool has for them. */

@@ -22,6 +22,9 @@ const MAX_WORDS = 32;
 const EXACT_NAME_SCORE = 1000;
 
 /** Where a word counts, and how much. */
+/** Searching for a longer text can take time in proportion to both lengths. */
+const MAX_WORD_CHARS = 200;
+
 const FIELDS: [weight: number, getText: (tool: CatalogTool) => string][] = [
   [4, ({ name }) => name],
   [2, ({ source }) => [source?.skill.triggerPhrases, source?.skill.categories].flat().join(' ')],
@@ -68,7 +71,7 @@ export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] 
   const named = positions.get(normalizeToolName(query));
   if (named !== undefined) scores[named] = EXACT_NAME_SCORE;
   for (const word of [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS)) {
-    for (const column of columns) column.score(word, scores);
+    for (const column of columns) column.score(word.slice(0, MAX_WORD_CHARS), scores);
   }
   const byScore: CatalogTool[][] = [];
   tools.forEach((tool, index) => {

@@ -20,20 +20,19 @@ type Version = Pick<NewVersion, 'skill' | 'files'>;
 const approvalRank = ({ asks }: Pick<Tool, 'asks'>): number => [undefined, 'default', 'always'].indexOf(asks);
 
 export function addedSecrets(before: Skill['secrets'], after: Skill['secrets']): string[] {
+  const hostsByName = new Map(before.map(({ name, hosts }) => [name, new Set(hosts)]));
   return after.flatMap(({ name, hosts }) => {
-    const had = before.find((secret) => secret.name === name);
+    const had = hostsByName.get(name);
     if (!had) return `It asks for the secret ${name}.`;
-    return hosts
-      .filter((host) => !had.hosts.includes(host))
-      .map((host) => `It names ${host} for the secret ${name}.`);
+    return hosts.filter((host) => !had.has(host)).map((host) => `It names ${host} for the secret ${name}.`);
   });
 }
 
 function addedHosts(before: Version, after: Version): string[] {
-  const had = before.skill.onlyHosts ?? listNamedHosts(before);
-  if (had.includes('*')) return [];
+  const had = new Set(before.skill.onlyHosts ?? listNamedHosts(before));
+  if (had.has('*')) return [];
   return listNamedHosts(after)
-    .filter((host) => !had.includes(host) && !after.skill.tcp?.includes(host))
+    .filter((host) => !had.has(host) && !after.skill.tcp?.includes(host))
     .map((host) => `It reaches ${host === '*' ? 'any host' : host}.`);
 }
 

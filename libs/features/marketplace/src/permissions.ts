@@ -68,9 +68,10 @@ function flattenPermissions({ permissions, hosts, tcp = [], secrets }: Reach): s
 
 /** For the secrets that both have. The skill may have reached such a host already, but without the secret. */
 function listNewSecretHosts(before: Reach, after: Reach): string[] {
+  const hostsByName = new Map(before.secrets.map(({ name, hosts }) => [name, new Set(hosts)]));
   return after.secrets.flatMap(({ name, hosts }) => {
-    const had = before.secrets.find((secret) => secret.name === name)?.hosts ?? hosts;
-    return hosts.filter((host) => !had.includes(host)).map((host) => `secret:${name}@${host}`);
+    const had = hostsByName.get(name) ?? new Set(hosts);
+    return hosts.filter((host) => !had.has(host)).map((host) => `secret:${name}@${host}`);
   });
 }
 

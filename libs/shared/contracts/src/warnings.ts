@@ -2,6 +2,11 @@ import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 
 const NEAREST = 3;
+/** A comparison costs the product of two lengths. */
+const MAX_COMPARED_CHARS = 64;
+const MAX_COMPARED_NAMES = 5000;
+
+const toCompared = (name: string): string => name.slice(0, MAX_COMPARED_CHARS).toLowerCase();
 
 export const warningsSchema = z
   .array(z.string())
@@ -19,21 +24,24 @@ export function withWarnings<Shape extends z.ZodRawShape>(
 /** The known names that are spelt most like `given`, which may be a glob or, by mistake, a list. */
 function nearestSpellings(given: string, known: readonly string[]): string[] {
   const parts = given
-    .toLowerCase()
     .split(/[\s,|]+/)
     .filter(Boolean)
-    .slice(0, NEAREST);
+    .slice(0, NEAREST)
+    .map(toCompared);
   const away = (name: string, part: string): number =>
     distance(part.replaceAll('*', ''), part.endsWith('*') ? name.slice(0, part.length - 1) : name);
   return known
-    .map((name) => ({ name, away: Math.min(...parts.map((part) => away(name.toLowerCase(), part))) }))
+    .slice(0, MAX_COMPARED_NAMES)
+    .map((name) => ({ name, away: Math.min(...parts.map((part) => away(toCompared(name), part))) }))
     .sort((a, b) => a.away - b.away)
     .slice(0, NEAREST)
     .map(({ name }) => name);
 }
 
 export const isMisspelling = (given: string, name: string): boolean =>
-  given !== name && distance(given.toLowerCase(), name.toLowerCase()) <= Math.min(2, name.length / 4);
+  given !== name &&
+  Math.max(given.length, name.length) <= MAX_COMPARED_CHARS &&
+  distance(given.toLowerCase(), name.toLowerCase()) <= Math.min(2, name.length / 4);
 
 /** The warning for a name in a setting that stands for nothing. `where` is the setting, and `kind` a noun. */
 export function unknownNameWarning(

@@ -70,10 +70,10 @@ function writeOperand(members: Union): string {
 
 function writeObject(schema: JsonObject, style: Style): string {
   const { additionalProperties: others, patternProperties } = schema;
-  const required = asArray(schema.required);
+  const required = new Set(asArray(schema.required));
   const members = Object.entries(asObject(schema.properties)).map(([name, property]) => {
     const note = style.hasNotes ? writeNote(asObject(property)) : '';
-    return `${note}${writeName(name)}${required.includes(name) ? '' : '?'}: ${writeUnion(listMembers(property, style))}`;
+    return `${note}${writeName(name)}${required.has(name) ? '' : '?'}: ${writeUnion(listMembers(property, style))}`;
   });
   if (members.length === 0)
     return `Record<string, ${isJsonObject(others) && !patternProperties ? writeUnion(listMembers(others, style)) : ANY}>`;

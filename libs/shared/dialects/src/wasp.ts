@@ -25,9 +25,9 @@ function writeMessages(answers: Answer[]): unknown[] {
 
 export const wasp: Dialect = {
   describe({ name, description, inputSchema }) {
+    const required = new Set(asArray(inputSchema.required));
     const parameters = Object.entries(asObject(inputSchema.properties)).map(
-      ([key, property]) =>
-        `${key}${asArray(inputSchema.required).includes(key) ? '' : '?'}: ${typeHint(property)}`,
+      ([key, property]) => `${key}${required.has(key) ? '' : '?'}: ${typeHint(property)}`,
     );
     return `${normalizeToolName(name)}(${parameters.join(', ')}): ${description.replace(/\s+/g, ' ')}`;
   },

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
+import { runPaced } from '#platform/process';
 import { errorMessage } from '#shared/contracts';
 import { defineTool, failed, type CallWithInput } from '../builtin.js';
 import { evaluate } from './arithmetic.js';
@@ -19,14 +20,12 @@ export class CalculateTool implements Runtime {
     input,
   });
 
-  run({ args: { expression } }: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run({ tenant, args: { expression } }: CallWithInput<typeof input>): Promise<ToolResult> {
     try {
-      const { value, text } = evaluate(expression);
-      return Promise.resolve({ output: `${expression} = ${text}`, data: { value } });
+      const { value, text } = await runPaced(tenant.id, () => evaluate(expression));
+      return { output: `${expression} = ${text}`, data: { value } };
     } catch (error) {
-      return Promise.resolve(
-        failed('bad_expression', `Cannot calculate ${expression}: ${errorMessage(error)}.`),
-      );
+      return failed('bad_expression', `Cannot calculate ${expression}: ${errorMessage(error)}.`);
     }
   }
 }

@@ -182,7 +182,11 @@ export class BrowserTool implements Runtime {
       setUp: copyBrowserHost,
     };
     return this.callSandboxes.run(call, spec, async ({ sandbox }) => {
-      const visit = await runBrowserAction(sandbox, chromium, { ...request, saved, revision: call.id });
+      const visit = await runBrowserAction(call.tenant.id, sandbox, chromium, {
+        ...request,
+        saved,
+        revision: call.id,
+      });
       // Chromium may have crashed inside a sandbox that lives on.
       call.isRestarted ||= visit.restored;
       const url = isWebAddress(visit.url) ? visit.url : saved?.url;

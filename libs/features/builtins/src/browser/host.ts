@@ -3,7 +3,15 @@ import { findPackageJSON } from 'node:module';
 import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import { shippedPath } from '#platform/config';
-import { jsonObjectSchema, Problem, type JsonObject } from '#shared/contracts';
+import { runPacedLast } from '#platform/process';
+import {
+  hasTooManyValues,
+  jsonObjectSchema,
+  limitIssues,
+  MAX_PARSED_VALUES,
+  Problem,
+  type JsonObject,
+} from '#shared/contracts';
 import { SANDBOX_HOME, type Sandbox } from '#execution/sandbox';
 
 const HOST = 'browser/host.mjs';
@@ -27,6 +35,14 @@ const visitSchema = z.object({
 });
 export type PageReport = z.infer<typeof visitSchema>;
 
+const replySchema = z.object({ data: visitSchema.optional(), error: z.string().optional() });
+
+/** Not `prepareMessage`, which would turn a script's large numbers into strings. The weight stands for the parse. */
+async function assertParsable(tenantId: string, reply: string): Promise<string> {
+  if (!(await runPacedLast(tenantId, () => hasTooManyValues(reply), 10))) return reply;
+  throw new Problem('too_large', `The page's result holds over ${MAX_PARSED_VALUES} values.`);
+}
+
 /** Puts the host program and Playwright, without its viewers and types, in a new sandbox. */
 export async function copyBrowserHost(sandbox: Sandbox): Promise<void> {
   const files = new Map<string, Uint8Array>();
@@ -41,6 +57,7 @@ export async function copyBrowserHost(sandbox: Sandbox): Promise<void> {
 }
 
 export async function runBrowserAction(
+  tenantId: string,
   sandbox: Sandbox,
   chromium: string,
   request: JsonObject,
@@ -48,9 +65,9 @@ export async function runBrowserAction(
   const reply = await sandbox.requestResident(
     { argv: ['node', HOST, chromium], cwd: SANDBOX_HOME },
     { op: 'act', ...request },
+    (text) => assertParsable(tenantId, text),
   );
-  const { data, error } =
-    z.object({ data: visitSchema.optional(), error: z.string().optional() }).safeParse(reply).data ?? {};
+  const { data, error } = limitIssues(replySchema).safeParse(reply).data ?? {};
   if (data) return data;
   await sandbox.destroy();
   throw new Problem('sandbox_failed', `The browser failed. ${error ?? 'Its answer made no sense.'}`);

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
+import { mapPaced } from '#platform/process';
 import { readTiming, Schedules, toReminder } from '#features/schedules';
 import { defineTool, failed, type CallWithInput } from '../builtin.js';
 import { formatSchedule, listSchedules, phraseSchema, toResult, timezoneSchema } from './common.js';
@@ -82,9 +83,13 @@ export class DeleteReminderTool implements Runtime {
   async run(call: CallWithInput<typeof deleteInput>): Promise<ToolResult> {
     const scope = await this.schedules.resolveScope(call, 'reminder');
     const keyword = call.args.keyword.toLowerCase();
-    const matches = (await this.schedules.current(scope)).items.filter(
+    const { items } = await this.schedules.current(scope);
+    const isMatch = await mapPaced(
+      call.tenant.id,
+      items,
       ({ id, details }) => id === keyword || String(details.text).toLowerCase().includes(keyword),
     );
+    const matches = items.filter((_, index) => isMatch[index]);
     const [reminder, another] = matches;
     if (!reminder) return failed('not_found', `No reminder matches "${call.args.keyword}".`);
     if (another)

@@ -15,6 +15,7 @@ import {
 } from '#execution/runtimes';
 import { defineTool, type CallWithInput } from '../builtin.js';
 
+const MAX_HEADERS = 1000;
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
 const CONTENT_TYPES = {
   json: 'application/json',
@@ -35,7 +36,10 @@ const input = z.object({
   file: fileReferenceSchema
     .optional()
     .describe('A file to send as the body: give one of path, artifact and base64.'),
-  headers: z.record(z.string(), z.string()).optional().describe('Header names and values.'),
+  headers: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(`Header names and values, at most ${MAX_HEADERS}.`),
   content_type: z.enum(['json', 'form', 'text']).default('json').describe('What the body is.'),
 });
 type Args = z.output<typeof input>;
@@ -54,6 +58,8 @@ function buildRequest(args: Args): HttpRequest {
   const { url, file } = args;
   const method = args.method.toUpperCase();
   const text = encode(args);
+  if (Object.keys(args.headers ?? {}).length > MAX_HEADERS)
+    throw new Problem('invalid_arguments', `headers: give at most ${MAX_HEADERS}.`);
   const headers = new Headers(args.headers);
   if (file && text !== undefined) throw new Problem('invalid_arguments', 'Give either body or file.');
   if (file && ['GET', 'HEAD'].includes(method))

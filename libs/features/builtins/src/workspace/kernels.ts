@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config, shippedPath } from '#platform/config';
 import { limitIssues, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
-import { SandboxCallRunner, type SandboxCallContext } from '#execution/runtimes';
+import { prepareMessage, SandboxCallRunner, type SandboxCallContext } from '#execution/runtimes';
 import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
 import { withStreams } from './commands.js';
 import { buildPackageManagerEnv } from './package-installs.js';
@@ -114,7 +114,13 @@ export class Kernels {
         tenant.limits.workspaceBytes ?? this.config.maxWorkspaceBytes,
       ),
     };
-    const reply = await sandbox.requestResident(program, { code, env }).catch((error: unknown) => {
+    // A cell can write a reply of its own, after which the kernel's replies are out of step.
+    const prepare = (text: string): Promise<string> =>
+      prepareMessage(tenant.id, text).catch(async (error: unknown) => {
+        await sandbox.destroy();
+        throw error;
+      });
+    const reply = await sandbox.requestResident(program, { code, env }, prepare).catch((error: unknown) => {
       throw error instanceof Problem && error.extra.exitCode === KILLED ? this.outOfMemory() : error;
     });
     const { data } = limitIssues(replySchema).safeParse(reply);
