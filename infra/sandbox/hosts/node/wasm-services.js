@@ -9,6 +9,16 @@ const STATUS_DIGITS = 3;
 const CURL = ['--silent', '--show-error', '--location', '--globoff', '--proto', '=http,https'];
 
 /**
+ * After a redirect curl repeats a method that `--request` names, and drops the body unless told to keep it.
+ * @param {string} verb
+ * @param {boolean} hasBody
+ */
+function toMethodOptions(verb, hasBody) {
+  if (verb === 'HEAD') return ['--head'];
+  return verb === 'POST' && hasBody ? ['--post301'] : ['--request', verb, '--post301', '--post302'];
+}
+
+/**
  * @param {{ url: string, method?: string, headers?: Record<string, string>, body?: string | Uint8Array }} request
  * @returns {{ status: number, body: Buffer }}
  */
@@ -18,7 +28,7 @@ export function send({ url, method, headers: given, body }) {
   const verb = method?.toUpperCase() ?? (body === undefined ? 'GET' : 'POST');
   const args = [
     ...CURL,
-    ...(verb === 'HEAD' ? ['--head'] : ['--request', verb]),
+    ...toMethodOptions(verb, body !== undefined),
     ...[...headers].flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
     ...(body === undefined ? [] : ['--data-binary', '@-']),
     ...['--write-out', '%{http_code}', '--url', new URL(url).href],

@@ -69,8 +69,8 @@ export class ScheduleRequests {
     if (request.kind === 'reminder') return this.schedules.create(own, toReminder(request.text, timing));
     const details = await this.checkWork(principal, request).catch(rethrowForField('tool'));
     const task = await this.schedules.create(own, { kind: 'task', name: request.name, timing, details });
-    if (!request.instruction || Object.keys(request.args ?? {}).length === 0) return task;
-    return { ...task, warnings: ['args: is for a tool, so it has no effect beside instruction.'] };
+    const warning = checkUnusedArgs(request);
+    return warning ? { ...task, warnings: [warning] } : task;
   }
 
   /** What a task calls. For a task that is being changed, `before` fills in what is left out. */
@@ -106,4 +106,9 @@ export class ScheduleRequests {
     await readTiming({ repeat, timeZone }).catch(rethrowForField('repeat'));
     return readTiming({ at, repeat, timeZone }).catch(rethrowForField('at'));
   }
+}
+
+export function checkUnusedArgs({ instruction, args = {} }: ScheduledWork): string | undefined {
+  if (!instruction || Object.keys(args).length === 0) return undefined;
+  return 'args: is for a tool, so it has no effect beside instruction.';
 }

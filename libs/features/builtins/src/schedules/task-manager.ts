@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { jsonObjectSchema, Problem, type ScheduleInfo } from '#shared/contracts';
 import { coversRights, Keys } from '#security/identity';
 import { RunEngine } from '#features/runs';
-import {
+import { checkUnusedArgs,
   readTiming,
   ScheduleRequests,
   Schedules,
@@ -61,6 +61,12 @@ export class TaskManagerTool implements Runtime {
   ) {}
 
   async run(call: TaskCall): Promise<ToolResult> {
+    const result = await this.act(call);
+    const warning = checkUnusedArgs(call.args);
+    return warning ? { ...result, output: `${result.output}\n[${warning}]` } : result;
+  }
+
+  private async act(call: TaskCall): Promise<ToolResult> {
     const { action, name } = call.args;
     const scope = await this.schedules.resolveScope(call, 'task');
     if (action === 'create') return toResult('Created the task', await this.create(call, scope));
