@@ -96,13 +96,11 @@ describeInChromium("the console's admin", () => {
     };
     const page = await signedIn(admin, 'skills');
     await press(page, 'Import MCP servers');
-    await page
-      .locator('input[type=file]')
-      .setInputFiles({
-        name: 'old.json',
-        mimeType: 'application/json',
-        buffer: Buffer.from('"é"', 'latin1'),
-      });
+    await page.locator('input[type=file]').setInputFiles({
+      name: 'old.json',
+      mimeType: 'application/json',
+      buffer: Buffer.from('"é"', 'latin1'),
+    });
     await see(page, 'old.json is not UTF-8');
     const buffer = Buffer.from(`\ufeff// Ours\r\n${JSON.stringify({ servers })}`);
     await page

@@ -222,6 +222,16 @@ test('P5: a uri with an over-long host is refused unparsed, in a batch too', asy
     });
 });
 
+test('P5: a request with very many values outside its arguments is refused before the SDK checks each', async () => {
+  const owner = await Stack.shared().tenant();
+  const params = { clientInfo: { icons: Array(20_000).fill(0) } };
+  const reply = await owner.send('POST', '/mcp', { jsonrpc: '2.0', id: 1, method: 'initialize', params });
+  expect(reply.body).toMatchObject({
+    code: 'invalid_request',
+    error: expect.stringContaining('10000 values'),
+  });
+});
+
 test('P5: a page of tools ends at 8 MiB, and the next goes on from there', async () => {
   const owner = await Stack.shared().tenant();
   const inputSchema = { type: 'object', properties: { a: { type: 'string', enum: ['a'.repeat(900_000)] } } };

@@ -7,14 +7,12 @@ import { Config, resolvePublicUrl } from '#platform/config';
 import {
   limitIssues,
   asObject,
-  hasShortHost,
   inputAnswerSchema,
-  MAX_HOST_CHARS,
   Problem,
   type JsonObject,
   type Principal,
 } from '#shared/contracts';
-import { Lifecycle, TenantLimiter } from '#platform/process';
+import { Lifecycle, runPaced, TenantLimiter } from '#platform/process';
 import { IdentityModule } from '#security/identity';
 import { PolicyModule } from '#security/policy';
 import { toAnswerer, type McpCaller } from './caller.js';
@@ -27,19 +25,11 @@ import { LogLevels } from './log-levels.js';
 import { McpCalls } from './mcp-calls.js';
 import { McpSkills } from './mcp-skills.js';
 import { McpTools } from './mcp-tools.js';
+import { assertQuickToParse } from './message-limits.js';
 import { McpResults } from './results.js';
 import type { Serve } from './server.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
-
-/** The SDK parses the `uri` of a request, alone or in a batch, before any handler sees it. */
-function assertShortHosts(body: unknown): void {
-  for (const message of [body].flat()) {
-    const { uri } = asObject(asObject(message).params);
-    if (typeof uri === 'string' && !hasShortHost(uri))
-      throw new Problem('invalid_request', `uri: must have a host of at most ${MAX_HOST_CHARS} characters.`);
-  }
-}
 
 /** The MCP server. It keeps nothing in memory between requests, so any gateway can answer any of them. */
 @Injectable()
@@ -69,7 +59,7 @@ export class McpEndpoint {
     body: unknown,
   ): Promise<void> {
     this.assertOwnOrigin(request);
-    assertShortHosts(body);
+    await runPaced(caller.principal.tenantId, () => assertQuickToParse(body));
     const { id, method, params } = asObject(body);
     // The session id tells apart the clients that share a key. Only a log level is kept under it.
     if (method === 'initialize')

@@ -164,7 +164,10 @@ export class AuditLog {
     do {
       const { entries, checkpoints, last } = await this.readBatch(tenantId, async (tx) => {
         const gt = after ?? Prisma.skip;
-        const next = { where: { tenantId, seq: { not: null, gt, lte: end } }, orderBy: { seq: 'asc' } } as const;
+        const next = {
+          where: { tenantId, seq: { not: null, gt, lte: end } },
+          orderBy: { seq: 'asc' },
+        } as const;
         const ids = await tx.auditEntry.findMany({ ...next, select: { id: true }, take: EXPORT_BATCH });
         const fitting = await countFitting(tx, tenantId, ids);
         const size = fitting < ids.length ? fitting : EXPORT_BATCH;

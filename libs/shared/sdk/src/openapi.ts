@@ -2286,6 +2286,8 @@ export interface components {
       data: unknown;
       error: components['schemas']['CallError'] | null;
       truncated: boolean;
+      /** @description True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole. */
+      incomplete?: boolean;
       artifacts: components['schemas']['Artifact'][];
       /** @description The hosts it contacted. */
       hosts: string[];
@@ -3798,6 +3800,8 @@ export interface components {
       data: unknown;
       error: components['schemas']['CallError'] | null;
       truncated: boolean;
+      /** @description True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole. */
+      incomplete?: boolean;
       artifacts: components['schemas']['Artifact'][];
       /** @description The hosts it contacted. */
       hosts: string[];

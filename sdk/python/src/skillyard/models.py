@@ -153,6 +153,8 @@ class Call(TypedDict):
     """The structured result."""
     error: CallError | None
     truncated: bool
+    incomplete: NotRequired[bool]
+    """True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole."""
     artifacts: list[Artifact]
     hosts: list[str]
     """The hosts it contacted."""
@@ -1825,6 +1827,8 @@ class Run(TypedDict):
     """The structured result."""
     error: CallError | None
     truncated: bool
+    incomplete: NotRequired[bool]
+    """True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole."""
     artifacts: list[Artifact]
     hosts: list[str]
     """The hosts it contacted."""

@@ -5,7 +5,8 @@ import { Config } from '#platform/config';
 import { jsonObjectSchema, Problem, type ScheduleInfo } from '#shared/contracts';
 import { coversRights, Keys } from '#security/identity';
 import { RunEngine } from '#features/runs';
-import { checkUnusedArgs,
+import {
+  checkUnusedArgs,
   readTiming,
   ScheduleRequests,
   Schedules,

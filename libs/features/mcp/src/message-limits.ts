@@ -1,0 +1,23 @@
+import { asObject, hasShortHost, MAX_HOST_CHARS, measureNesting, Problem } from '#shared/contracts';
+
+const MAX_ENVELOPE_VALUES = 10_000;
+
+/** What the SDK checks value by value: all but a tool's arguments and a client's answers. */
+function toEnvelope(message: unknown): unknown {
+  const { method, params } = asObject(message);
+  const { inputResponses, arguments: args, ...rest } = asObject(params);
+  return method === 'tools/call' ? rest : { ...rest, args };
+}
+
+/** The SDK parses each `uri` and builds an issue for each bad value, in one step, before any handler sees a request. */
+export function assertQuickToParse(body: unknown): void {
+  const envelopes = [body].flat().map(toEnvelope);
+  if (measureNesting(JSON.stringify(envelopes)).values > MAX_ENVELOPE_VALUES)
+    throw new Problem(
+      'invalid_request',
+      `Apart from a tool's arguments, a request may hold ${MAX_ENVELOPE_VALUES} values.`,
+    );
+  for (const { uri } of envelopes.map(asObject))
+    if (typeof uri === 'string' && !hasShortHost(uri))
+      throw new Problem('invalid_request', `uri: must have a host of at most ${MAX_HOST_CHARS} characters.`);
+}
