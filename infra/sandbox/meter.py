@@ -81,6 +81,8 @@ class Tally:
     def walk(self) -> Iterator[None]:
         """Yields after each entry, so that the caller can break off."""
         top = open_folder(self.root)
+        # A folder keeps its size when it is emptied.
+        self.size += max(0, os.fstat(top).st_size - BLOCK_BYTES)
         folders = [(top, os.scandir(top), 0)]
         try:
             while folders:
@@ -193,6 +195,7 @@ class Meter:
         self.idle_free = 0
         self.run_times: dict[str, int] = {}
         self.is_cached = False
+        self.has_stopped_programs = False
         self.tally = Tally(root)
         self.walked_at = self.walk_seconds = self.fresh_until = 0.0
         self.free_at_walk = 0
@@ -205,8 +208,8 @@ class Meter:
         if not self._has_run_idle():
             # Nothing more is hidden, whatever the file system has lost meanwhile.
             self.baseline = None
-        if self._measure_unless_fresh(limit):
-            self._signal_all(signal.SIGCONT)
+        self._measure_unless_fresh(limit)
+        self._resume()
         self.exact, self.baseline = (self.tally.size, self._free()), (self.tally, self._free())
         if self.tally.is_too_deep:
             self.tally.size = max(self.tally.size, limit + 1)
@@ -249,10 +252,10 @@ class Meter:
             self._kill_if_full()
         if not (has_woken or self._may_be_full()):
             return
-        self._measure_paused()
+        self._measure_paused(ends_if_full=True)
         self._kill_if_full()
         if self.is_in_use:
-            self._signal_all(signal.SIGCONT)
+            self._resume()
         elif self.ceiling is not None:
             self.run_times = self._read_run_times()
             send(method="measured_idle", params=self._reading())
@@ -267,7 +270,7 @@ class Meter:
         return self._has_run_idle()
 
     def _has_run_idle(self) -> bool:
-        """A frozen program can have a timer send it SIGCONT. One with hidden files was stopped by `end` itself."""
+        """A frozen program can have a timer send it SIGCONT. With hidden files, `end` itself stopped it."""
         before, now = self.run_times, self._read_run_times()
         allowed = 0 if self.tally.has_hidden_files else FREEZE_NANOSECONDS
         return now.keys() != before.keys() or sum(now.values()) - sum(before.values()) > allowed
@@ -291,11 +294,13 @@ class Meter:
         # A running thread's time is brought up to date only now and then.
         return self._measure(break_off) and not self._is_running() and self._read_run_times() == before
 
-    def _measure_paused(self) -> None:
+    def _measure_paused(self, ends_if_full: bool = False) -> None:
         """Leaves the programs stopped, or kills them if they will not stay so."""
+        self.has_stopped_programs = True
         for _ in range(PAUSE_ATTEMPTS):
-            self._stop(signal.SIGSTOP)
-            if self._measure_still():
+            # Only SIGKILL breaks off a long write, so the size is watched while one goes on.
+            self._stop(signal.SIGSTOP, lambda: ends_if_full and self._measure() and self._is_full())
+            if (ends_if_full and self._is_full()) or self._measure_still():
                 break
         else:
             send(method="unstoppable", params={})
@@ -303,16 +308,24 @@ class Meter:
             self._measure()
         self.exact = (self.tally.size, self.free_at_walk)
 
-    def _stop(self, number: signal.Signals) -> None:
+    def _stop(self, number: signal.Signals, give_up: Callable[[], bool] = lambda: False) -> None:
         """A thread stops only once it is scheduled, or has finished a long write."""
         deadline = time.monotonic() + STOP_SECONDS
         self._signal_all(number)
-        while self._is_running() and time.monotonic() < deadline:
+        while self._is_running() and time.monotonic() < deadline and not give_up():
             time.sleep(0.001)
             self._signal_all(number)
 
+    def _resume(self) -> None:
+        if self.has_stopped_programs:
+            self.has_stopped_programs = False
+            self._signal_all(signal.SIGCONT)
+
+    def _is_full(self) -> bool:
+        return self.ceiling is not None and self.tally.size > self.ceiling
+
     def _kill_if_full(self) -> None:
-        if self.ceiling is not None and self.tally.size > self.ceiling:
+        if self._is_full():
             send(method="full", params={})
             self._signal_all(signal.SIGKILL)
             self.ceiling, self.is_in_use = None, False
@@ -328,17 +341,13 @@ class Meter:
         status = os.statvfs(self.handle)
         return status.f_bfree * status.f_frsize + status.f_ffree * BLOCK_BYTES
 
-    def _measure_unless_fresh(self, limit: int) -> bool:
-        """Returns whether it stopped the programs.
-
-        A workspace with many files is walked again only after a while, or once free space has moved.
-        """
+    def _measure_unless_fresh(self, limit: int) -> None:
+        """A workspace with many files is walked again only after a while, or once free space has moved."""
         is_settled = abs(self._free() - self.free_at_walk) < NOISE_BYTES < limit - self.tally.size
         self.is_cached = is_settled and time.monotonic() < self.fresh_until
         if self.is_cached or (self._measure_still(self._may_be_full) and not self.tally.has_hidden_files):
-            return False
+            return
         self._measure_paused()
-        return True
 
     def _measure(self, break_off: Callable[[], bool] = lambda: False) -> bool:
         started, free, tally = time.monotonic(), self._free(), Tally(self.root)

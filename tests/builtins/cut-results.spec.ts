@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { owliabot } from '../skills/samples.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
@@ -115,4 +116,23 @@ test("P8: a skill's list of other files says how many it leaves out", async () =
   const files = Object.fromEntries(Array.from({ length: 203 }, (_, n) => [`notes/${n}.md`, 'Note']));
   await admin.install({ 'SKILL.md': '---\nname: many\ndescription: Has notes\n---\nRead on.', ...files });
   expect((await admin.call('many__read')).output).toContain(' and 3 more. Read one');
+});
+
+test("a command's long output can be sent as a file, though its data is cut", async () => {
+  const api = await startUpstream();
+  const long = await admin.call('shell', { command: 'seq 250000' });
+  expect([long.data.truncatedFields, long.incomplete]).toEqual([['stdout'], undefined]);
+  const file = { artifact: long.artifacts[0].id };
+  expect((await admin.call('http_request', { url: api.url, method: 'POST', file })).status).toBe('succeeded');
+  api.close();
+});
+
+test('P8: a JavaScript skill whose result JSON changes still succeeds, and says what changed', async () => {
+  await admin.install(owliabot('export const tools = { of: () => ({ id: 7, mean: 0 / 0 }) };', { of: {} }));
+  expect(await admin.call('owl-kit__of')).toMatchObject({
+    status: 'succeeded',
+    data: { id: 7, mean: null },
+    output: expect.stringContaining('"mean" is NaN'),
+    incomplete: true,
+  });
 });

@@ -72,6 +72,13 @@ underEachDriver((stack) => {
     expect((await python(admin, `${PRELUDE}print(libc.syscall(444, None, 0, 1))`)).output).toBe('-1\n');
   });
 
+  test('the workspace folder itself counts, and keeps counting once it is emptied', async () => {
+    const admin = await trustingTenant(stack());
+    const code = `names = [f'{n:0250}' for n in range(9000)]\nfor n in names: os.close(new(n))\nfor n in names: os.unlink(n)\nprint(os.stat('.').st_size >> 20)`;
+    const { output } = await python(admin, PRELUDE + code);
+    expect(await recordedMib(stack(), admin)).toBe(Number(output));
+  });
+
   test('a sparse file counts by its length, and a file with two names once', async () => {
     const admin = await smallTenant();
     expect(await shell(admin, 'fallocate -l 15M a && ln a b && stat -c %s b')).toMatchObject({
@@ -181,7 +188,9 @@ for n in range(1500):
     });
     await until(async () => (await shell(admin, 'echo >>a')).error?.code === 'workspace_full');
     await python(admin, `import os; os.rename(__file__, 'kept')`);
-    expect((await shell(admin, 'touch c; mkdir d; ln -s a e; ls; rm a b')).data.stdout).toBe('a\nb\nout\n');
+    expect((await shell(admin, 'touch c; mkdir d; ln -s a e; mv a f; ls; rm a b')).data.stdout).toBe(
+      'a\nb\nout\n',
+    );
     expect(await shell(admin, 'echo free >again')).toMatchObject({ status: 'succeeded' });
   });
 });

@@ -18,6 +18,7 @@ declare module 'fastify' {
 }
 
 const SMALL_BODY_BYTES = 4 * KIB;
+const MEMORY_WAIT_MS = 60_000;
 
 /** Marks a route whose body holds tools' arguments. See `JsonRules`. */
 export function CarriesCalls(): MethodDecorator {
@@ -94,10 +95,22 @@ export class LargeBodyReader implements CanActivate {
       const bytes = await readBytes(request.raw, request, this.config.maxBodyBytes);
       // The sender's rights may have changed while the body arrived.
       await this.access.canActivate(context);
-      // Any one-byte decoding keeps the punctuation that is counted.
-      reservations.set(request, await this.memory.reserve(tenantId, bytes.toString('latin1')));
+      reservations.set(request, await this.reserve(tenantId, bytes));
       request.body = await runPaced(tenantId, () => parseBody(bytes, request, this.config));
       return true as const;
     });
+  }
+
+  private async reserve(tenantId: string, bytes: Buffer): Promise<() => void> {
+    const signal = AbortSignal.timeout(MEMORY_WAIT_MS);
+    try {
+      // Any one-byte decoding keeps the punctuation that is counted.
+      return await this.memory.reserve(tenantId, bytes.toString('latin1'), signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      throw new Problem('tenant_busy', "This tenant's open requests hold as much JSON as they may.", {
+        retryAfter: 1,
+      });
+    }
   }
 }

@@ -13,6 +13,12 @@ export function endWithCredential(
   { principal, server, socket }: FastifyRequest,
   body: Readable | Writable,
 ): void {
-  if (principal)
-    finished(body, server.longLivedRequests.openTransfer(principal, () => socket.destroy()).close);
+  if (!principal || socket.destroyed) return;
+  const { close } = server.longLivedRequests.openTransfer(principal, () => socket.destroy());
+  // Node never ends a request's body if the client leaves after an early reply.
+  socket.once('close', close);
+  finished(body, () => {
+    socket.off('close', close);
+    close();
+  });
 }

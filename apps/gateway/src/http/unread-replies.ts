@@ -16,7 +16,8 @@ export function capUnreadReplies(fastify: FastifyInstance, lifecycle: Lifecycle)
   lifecycle.every(CHECK_MS, 'close unread replies', () => {
     const unread = new Map<string | undefined, number>();
     for (const { raw, request } of [...open].toReversed()) {
-      if (raw.writableLength === 0) continue;
+      // A streamed reply holds one buffer's worth at most.
+      if (raw.writableLength <= 2 * raw.writableHighWaterMark) continue;
       const tenantId = request.principal?.tenantId;
       const newer = unread.get(tenantId) ?? 0;
       if (newer > MAX_UNREAD_BYTES) raw.destroy();

@@ -21,11 +21,21 @@ export function toReply(result) {
     : { data, error: String(error?.message ?? (error || 'The skill reported a failure.')) };
 }
 
+/** @param {unknown} data */
+function findAlteration(data) {
+  try {
+    stringifyStrictly(data);
+  } catch (error) {
+    return error.message;
+  }
+}
+
 /** @param {Reply} reply */
 function encode(reply) {
   try {
     if (['function', 'symbol'].includes(typeof reply.data)) throw new TypeError(`a ${typeof reply.data}`);
-    return reply.data === undefined ? JSON.stringify(reply) : stringifyStrictly(reply);
+    // The skill's work is done, so a value that JSON changes is reported and does not fail the call.
+    return JSON.stringify({ ...reply, alteration: findAlteration(reply.data) });
   } catch (error) {
     return JSON.stringify({ error: `The skill returned something that is not JSON: ${error.message}` });
   }

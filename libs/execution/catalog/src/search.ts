@@ -21,10 +21,10 @@ const MAX_WORDS = 32;
 
 const EXACT_NAME_SCORE = 1000;
 
-/** Where a word counts, and how much. */
 /** Searching for a longer text can take time in proportion to both lengths. */
 const MAX_WORD_CHARS = 200;
 
+/** Where a word counts, and how much. */
 const FIELDS: [weight: number, getText: (tool: CatalogTool) => string][] = [
   [4, ({ name }) => name],
   [2, ({ source }) => [source?.skill.triggerPhrases, source?.skill.categories].flat().join(' ')],

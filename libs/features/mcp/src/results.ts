@@ -77,11 +77,11 @@ function withText(data: JsonObject, call: Call, { text, notes }: RenderedResult)
   return missing ? { ...data, [key]: missing } : data;
 }
 
-/** Calls and their artifacts as MCP content. */
 function ignoreFullReply(error: unknown): undefined {
   if (!(error instanceof Problem && error.code === 'too_large')) throw error;
 }
 
+/** Calls and their artifacts as MCP content. */
 @Injectable()
 export class McpResults {
   constructor(

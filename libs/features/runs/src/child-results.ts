@@ -20,9 +20,13 @@ export class ChildResults {
     if (!outcome.truncated || id === null) return { output: outcome.text, data, error };
     const { tenantId } = principal;
     const child = await this.calls.get(principal, id);
-    const { output, dataJson, truncated, loaded } = await loadWholeResult(this.blobs, tenantId, child);
+    const { output, dataJson, truncated, loaded, tooLarge } = await loadWholeResult(
+      this.blobs,
+      tenantId,
+      child,
+    );
     const artifacts = child.artifacts.filter((file) => !loaded.includes(file));
     const { text } = await this.results.render(tenantId, { ...child, output, truncated, artifacts });
-    return { output: text, data, dataJson, truncated, error };
+    return { output: text, data, dataJson, truncated, isOutputWhole: !child.incomplete && !tooLarge, error };
   }
 }

@@ -111,7 +111,10 @@ const skills = {
     .describe('An outside skill registry for the marketplace. Default: the built-in one.'),
   registryToken: z.string().optional().describe('A bearer token for that registry.'),
   generationAttempts: count(3, 'How often a model may try to write a skill whose tests pass.'),
-  installWaitMs: count(30_000, 'How long a request waits for an install before it answers 202.'),
+  installWaitMs: count(
+    30_000,
+    'How long a request waits for an install before it answers 202. Of bundles over 8 MiB, two start at once.',
+  ),
   pythonIndexUrl: z
     .url()
     .optional()

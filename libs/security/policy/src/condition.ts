@@ -149,7 +149,10 @@ export function findMatch({
     try {
       if (evaluate(source, variables)) return { position };
     } catch (error) {
-      return { position, error: errorMessage(error).split('\n', 1).join('').slice(0, 200) };
+      return {
+        position,
+        error: errorMessage(error).split('\n', 1).join('').replace('Bounded(', '(').slice(0, 200),
+      };
     }
   }
   return undefined;

@@ -58,9 +58,9 @@ export class Scrubber {
   }
 
   /** `mayBeSetting` leaves a short, plain value alone: masking every `1` would ruin the result, and hide nothing. */
-  add(value: string, { mayBeSetting = false, replacement = MASK } = {}): void {
+  add(value: string, { mayBeSetting = false, replacement = MASK, hasParts = true } = {}): void {
     this.addSpellings(value, mayBeSetting, replacement);
-    for (const part of findSecretParts(value.trim())) this.addSpellings(part, true, MASK);
+    if (hasParts) for (const part of findSecretParts(value.trim())) this.addSpellings(part, true, MASK);
   }
 
   /** Call after `add`. Builds a large search in the tenant's turn, since that takes up to 200 ms. */

@@ -67,9 +67,7 @@ export const callResultSchema = z.object({
   incomplete: z
     .boolean()
     .optional()
-    .describe(
-      'True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole.',
-    ),
+    .describe('True if the tool itself cut or altered its output, so that no `output.txt` holds the whole.'),
   artifacts: z.array(artifactSchema),
   hosts: z.array(z.string()).describe('The hosts it contacted.'),
   response: httpResponseSchema.optional().describe('For an HTTP tool that got a reply.'),

@@ -2,6 +2,7 @@ import {
   ARTIFACT_TOOL,
   headersForModel,
   isFinal,
+  listTruncatedFields,
   REDACTED_NOTE,
   RESTARTED_NOTE,
   withoutPrediction,
@@ -58,7 +59,7 @@ export function findOverflow({ artifacts, truncated, output, risk }: Call): {
 export function hasLostContent(call: Call): boolean {
   const { text, data } = findOverflow(call);
   const isKeptWhole = text !== undefined || (data !== undefined && call.data === null);
-  return call.incomplete ?? (call.truncated && !isKeptWhole);
+  return call.incomplete ?? (call.truncated && (!isKeptWhole || listTruncatedFields(call.data).length > 0));
 }
 
 function describeResponse({ response, output }: Call): string[] {

@@ -2286,7 +2286,7 @@ export interface components {
       data: unknown;
       error: components['schemas']['CallError'] | null;
       truncated: boolean;
-      /** @description True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole. */
+      /** @description True if the tool itself cut or altered its output, so that no `output.txt` holds the whole. */
       incomplete?: boolean;
       artifacts: components['schemas']['Artifact'][];
       /** @description The hosts it contacted. */
@@ -3800,7 +3800,7 @@ export interface components {
       data: unknown;
       error: components['schemas']['CallError'] | null;
       truncated: boolean;
-      /** @description True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole. */
+      /** @description True if the tool itself cut or altered its output, so that no `output.txt` holds the whole. */
       incomplete?: boolean;
       artifacts: components['schemas']['Artifact'][];
       /** @description The hosts it contacted. */

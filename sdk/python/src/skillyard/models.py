@@ -154,7 +154,7 @@ class Call(TypedDict):
     error: CallError | None
     truncated: bool
     incomplete: NotRequired[bool]
-    """True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole."""
+    """True if the tool itself cut or altered its output, so that no `output.txt` holds the whole."""
     artifacts: list[Artifact]
     hosts: list[str]
     """The hosts it contacted."""
@@ -1828,7 +1828,7 @@ class Run(TypedDict):
     error: CallError | None
     truncated: bool
     incomplete: NotRequired[bool]
-    """True if the tool itself cut or altered its result, so that no `output.txt` or `data.json` holds the whole."""
+    """True if the tool itself cut or altered its output, so that no `output.txt` holds the whole."""
     artifacts: list[Artifact]
     hosts: list[str]
     """The hosts it contacted."""

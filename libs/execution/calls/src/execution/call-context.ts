@@ -292,7 +292,7 @@ export class CallContext implements RunningCall {
       truncated,
       artifacts: this.artifacts,
       hosts: [...this.hosts].map((host) => scrubber.text(host)),
-      ...(given.truncated && { incomplete: true }),
+      ...(given.truncated && !given.isOutputWhole && { incomplete: true }),
       ...(hasContent && { content }),
       ...(this.isRestarted && { restarted: true }),
       ...(given.response && { response: await scrubber.json(given.response) }),

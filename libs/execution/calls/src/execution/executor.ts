@@ -95,12 +95,7 @@ export class Executor {
       'gen_ai.tool.call.id': call.id,
       'skillyard.tier': call.tier,
     };
-    let freeArguments;
     try {
-      if (call.args.length > SMALL_ARGUMENTS_CHARS) {
-        const memory = (this.argumentMemory[call.depth] ??= new JsonMemory());
-        freeArguments = await memory.reserve(call.tenantId, call.args, lease.controller.signal);
-      }
       await inSpan(`process ${call.lane}.${call.tier}`, queue, async () => {
         const outcome = await inSpan(`execute_tool ${call.tool}`, { attributes }, async (span) =>
           markSpanIfFailed(span, await this.runCall(lease, releaseSlot)),
@@ -108,7 +103,6 @@ export class Executor {
         await this.settle(lease, outcome);
       });
     } finally {
-      freeArguments?.();
       clearTimeout(notice);
       this.leases.release(lease);
     }
@@ -142,7 +136,13 @@ export class Executor {
       timer = setTimeout(() => controller.abort(timedOut(call.timeoutMs)), call.timeoutMs + extraMs);
     };
     restartClock();
+    let freeArguments;
     try {
+      if (call.args.length > SMALL_ARGUMENTS_CHARS) {
+        const memory = (this.argumentMemory[call.depth] ??= new JsonMemory());
+        freeArguments = await memory.reserve(call.tenantId, call.args, signal);
+        restartClock();
+      }
       const context = await this.contexts.open(call, { signal, restartClock, releaseSlot });
       const predicting = this.predict(lease);
       const given = await withinGrace(this.run(lease, context), signal).catch(
@@ -167,6 +167,10 @@ export class Executor {
         awaitedChildren: given.awaitedChildren,
       };
     } catch (err) {
+      if (signal.aborted && err === signal.reason) {
+        const { status, code, message } = err as StopReason;
+        return { status, result: failure({ code, message }) };
+      }
       if (err instanceof Problem) return { status: 'failed', result: failure(toCallError(err)) };
       log.error({ err, callId: call.id }, 'call could not be run or its result kept');
       const message = 'The worker failed. The effect may or may not have happened.';
@@ -175,6 +179,7 @@ export class Executor {
         result: failure({ code: 'internal', message }),
       };
     } finally {
+      freeArguments?.();
       clearTimeout(timer);
     }
   }

@@ -107,6 +107,8 @@ export interface ToolResult {
   error?: CallError;
   /** The tool itself left something out. */
   truncated?: boolean;
+  /** With `truncated`: what was left out is no part of the output, or the tool attached the whole as `output.txt`. */
+  isOutputWhole?: boolean;
   /** For a resumable tool: give up the slot, and be started again once the child calls end, or after `waitMs`. */
   waitFor?: 'children' | 'delay';
   /** With `waitFor`: the minimum wait before the call resumes. */

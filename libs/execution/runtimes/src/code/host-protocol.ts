@@ -24,6 +24,8 @@ const replySchema = z.object({
   /** In place of a result: the tool is waiting for these calls, and for any that it asked for before. */
   calls: wantedCallsSchema.optional(),
   error: z.string().nullish(),
+  /** Names a value in `data` that JSON changed. */
+  alteration: z.string().optional(),
   fault: z
     .object({ file: z.string().optional(), line: z.int().nullish(), missingModule: z.string().nullish() })
     .optional()
@@ -55,10 +57,11 @@ export async function askHost(
   return reply.data;
 }
 
-export function toResult({ data = null, output, error }: HostReply): ToolResult {
+export function toResult({ data = null, output, error, alteration }: HostReply): ToolResult {
   const dataJson = findSerializedData(data);
   const value = dataJson ? { dataJson } : { data };
   const text = output ?? dataJson ?? (typeof data === 'string' ? data : JSON.stringify(data));
+  if (error == null && alteration) return { output: `${text}\n[${alteration}]`, ...value, truncated: true };
   if (error == null) return { output: text, ...value };
   const detail = output ?? (data === null ? '' : text);
   const said = detail.includes(error.slice(0, MAX_SOUGHT_CHARS)) ? detail : `${error}\n${detail}`.trim();

@@ -4,7 +4,7 @@ import mime from 'mime';
 import { StorageModule, Blobs, type BlobInfo } from '#platform/storage';
 import { Calls, CallsModule, type RunningCall } from '#execution/calls';
 import { idSchema, notFound, Problem, type Call, type FileInfo, type Principal } from '#shared/contracts';
-import { findOverflow, hasLostContent } from '#shared/dialects';
+import { findOverflow } from '#shared/dialects';
 import type { Upload } from '#platform/egress';
 import { IdentityModule, Keys } from '#security/identity';
 import { GET_FILE } from '#execution/sandbox';
@@ -47,7 +47,7 @@ export function assertUnmasked({ name, redacted }: Pick<OpenFile, 'name' | 'reda
 /** Whether an artifact holds only part of what its call produced. */
 export function isCutArtifact(blob: BlobInfo, earlier: Call, maxFileBytes: number): boolean {
   return (
-    (findOverflow(earlier).text?.id === blob.id && hasLostContent(earlier)) ||
+    (findOverflow(earlier).text?.id === blob.id && earlier.incomplete === true) ||
     (earlier.truncated && blob.size > maxFileBytes - MAX_CHARACTER_BYTES)
   );
 }

@@ -59,7 +59,12 @@ export class InstructionsRuntime implements Runtime {
     if (path !== entry && content.length > MIB + MAX_CHARACTER_BYTES * shownChars) {
       await call.attach({ name: 'output.txt' }, content);
       const start = decodeText(content.subarray(0, MIB + MAX_CHARACTER_BYTES * shownChars));
-      return { output: start.slice(0, shownChars).toWellFormed(), data: { path }, truncated: true };
+      return {
+        output: start.slice(0, shownChars).toWellFormed(),
+        data: { path },
+        truncated: true,
+        isOutputWhole: true,
+      };
     }
     if (path !== entry) return { output: decodeText(content), data: { path } };
 

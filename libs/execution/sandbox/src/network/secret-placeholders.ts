@@ -114,7 +114,8 @@ export class SecretPlaceholders {
     await runPaced(tenantId, () => {
       for (const [replacement, { value }] of bound) scrubber.add(value, { replacement });
       for (const [sent, replacement] of this.basics)
-        for (const value of [sent, sent.replace(/=+$/, '')]) scrubber.add(value, { replacement });
+        for (const value of [sent, sent.replace(/=+$/, '')])
+          scrubber.add(value, { replacement, hasParts: false });
     });
     await scrubber.prepare(tenantId);
     this.latest = { key, scrubber };

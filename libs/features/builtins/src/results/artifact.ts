@@ -46,16 +46,24 @@ function pickResult(call: Call, { select, saveTo }: ArtifactCall['args']): strin
     call.truncated ? call.artifacts.findLast((artifact) => artifact.name === name)?.id : undefined;
   const [wholeOutput, wholeData] = [overflow('output.txt'), overflow('data.json')];
   const [file, another] = call.artifacts.filter(({ id }) => id !== wholeOutput && id !== wholeData);
-  const isCut = hasLostContent(call);
   if (select && call.data !== null)
-    return { ...openText('data.json', 'application/json', JSON.stringify(call.data)), isCut };
+    return {
+      ...openText('data.json', 'application/json', JSON.stringify(call.data)),
+      isCut: hasLostContent(call),
+    };
   if (select && wholeData) return wholeData;
   if ((select || saveTo) && file) {
     if (another)
       throw new Problem('invalid_arguments', "id: this call left several files. Give one's own id.");
     return file.id;
   }
-  return wholeOutput ?? { ...openText('output.txt', 'text/plain', call.output), outputOf: call, isCut };
+  return (
+    wholeOutput ?? {
+      ...openText('output.txt', 'text/plain', call.output),
+      outputOf: call,
+      isCut: call.incomplete,
+    }
+  );
 }
 
 @Injectable()

@@ -14,6 +14,8 @@ import {
 /** V8 ends the whole process if a string that is much longer is split into characters. */
 const MAX_BUILT_CHARS = 64 * MIB;
 
+const SEARCHES = /^(contains|find_|replace|split|trim)/;
+
 // A thread cannot be stopped inside one of V8's string functions.
 // The check is on the class, since each `let` makes a runtime of its own.
 type Runtime = typeof TreeInterpreter.runtime;
@@ -23,7 +25,7 @@ const runtime = Object.getPrototypeOf(TreeInterpreter.runtime) as {
 const { callFunction } = runtime;
 runtime.callFunction = function (name, args) {
   const [text, needle] = args;
-  if (typeof text === 'string' && typeof needle === 'string' && !name.endsWith('_with'))
+  if (typeof text === 'string' && typeof needle === 'string' && SEARCHES.test(name))
     assertSearchable(text, needle);
   const value = callFunction.call(this, name, args);
   if (typeof value === 'string' && value.length > MAX_BUILT_CHARS) throw new RangeError('Too long');

@@ -43,8 +43,9 @@ export function withStreams(
   { stdout, stderr, undecodable }: Pick<Output, 'stdout' | 'stderr' | 'undecodable'>,
   maxBytes: number,
 ): ToolResult {
-  const output =
-    undecodable.stdout || undecodable.stderr ? `${result.output}\n${UNDECODABLE_NOTE}` : result.output;
+  const isAltered = undecodable.stdout || undecodable.stderr;
+  const output = isAltered ? `${result.output}\n${UNDECODABLE_NOTE}` : result.output;
+  const isOutputWhole = !isAltered && (!result.truncated || result.isOutputWhole);
   for (let length = maxBytes; ; length = Math.floor(length / 2)) {
     const data = {
       exitCode,
@@ -56,7 +57,7 @@ export function withStreams(
       }),
     };
     if (length === 0 || Buffer.byteLength(JSON.stringify(data)) <= maxBytes)
-      return { ...result, output, data, ...(data.truncatedFields && { truncated: true }) };
+      return { ...result, output, data, ...(data.truncatedFields && { truncated: true, isOutputWhole }) };
   }
 }
 

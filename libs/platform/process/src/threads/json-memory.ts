@@ -5,16 +5,10 @@ const TENANT_BYTES = 96 * MIB;
 /** What V8 takes for an empty object and the pointer to it. */
 const VALUE_BYTES = 64;
 
-interface Account {
+interface Waiter {
+  tenantId: string;
   bytes: number;
-  waiting: Set<{ bytes: number; admit: () => void }>;
-}
-
-function admitWaiting(account: Account): void {
-  for (const { bytes, admit } of account.waiting) {
-    if (account.bytes + bytes > TENANT_BYTES) return;
-    admit();
-  }
+  admit: () => void;
 }
 
 /**
@@ -22,29 +16,41 @@ function admitWaiting(account: Account): void {
  * and collecting a large heap pauses every tenant. The caller bounds how many reservations wait.
  */
 export class JsonMemory {
-  private readonly accounts = new Map<string, Account>();
+  private readonly usedBytes = new Map<string, number>();
+  private readonly waiters = new Set<Waiter>();
 
-  /** Waits until the tenant has room for the parsed text or `signal` aborts, and gives a function that frees the room. */
-  async reserve(tenantId: string, json: string, signal?: AbortSignal): Promise<() => void> {
+  /** Waits until the tenant has room for the parsed text, and gives a function that frees it. Rejects if `signal` aborts. */
+  async reserve(tenantId: string, json: string, signal: AbortSignal): Promise<() => void> {
     const { values } = await runPaced(tenantId, () => measureNesting(json));
     const bytes = Math.min(TENANT_BYTES, json.length + values * VALUE_BYTES);
-    const account = this.accounts.get(tenantId) ?? { bytes: 0, waiting: new Set() };
-    this.accounts.set(tenantId, account);
-    await new Promise<void>((resolve) => {
-      const admit = (): void => {
-        if (account.waiting.delete(waiter)) account.bytes += bytes;
-        resolve();
-      };
-      const waiter = { bytes, admit };
-      account.waiting.add(waiter);
-      signal?.addEventListener('abort', admit);
-      if (signal?.aborted) admit();
-      admitWaiting(account);
-    });
-    return () => {
-      account.bytes -= bytes;
-      admitWaiting(account);
-      if (account.bytes === 0) this.accounts.delete(tenantId);
-    };
+    signal.throwIfAborted();
+    if (!this.take(tenantId, bytes)) {
+      await new Promise<void>((admit, reject) => {
+        const waiter = { tenantId, bytes, admit };
+        this.waiters.add(waiter);
+        signal.addEventListener('abort', () => {
+          if (this.waiters.delete(waiter)) reject(signal.reason as Error);
+        });
+      });
+    }
+    return () => this.free(tenantId, bytes);
+  }
+
+  private take(tenantId: string, bytes: number): boolean {
+    const used = (this.usedBytes.get(tenantId) ?? 0) + bytes;
+    if (used <= TENANT_BYTES) this.usedBytes.set(tenantId, used);
+    return used <= TENANT_BYTES;
+  }
+
+  /** A smaller text goes ahead of one that does not fit, since those that hold memory may be waiting for it. */
+  private free(tenantId: string, bytes: number): void {
+    const used = (this.usedBytes.get(tenantId) ?? 0) - bytes;
+    if (used > 0) this.usedBytes.set(tenantId, used);
+    else this.usedBytes.delete(tenantId);
+    for (const waiter of this.waiters) {
+      if (waiter.tenantId !== tenantId || !this.take(tenantId, waiter.bytes)) continue;
+      this.waiters.delete(waiter);
+      waiter.admit();
+    }
   }
 }

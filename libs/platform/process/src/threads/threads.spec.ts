@@ -69,15 +69,17 @@ test("one tenant's many turns do not go before another's one", async () => {
 test('P5: a tenant holds only so much parsed JSON, and a stopped request waits no longer', async () => {
   const memory = new JsonMemory();
   const json = `[${'{},'.repeat(330_000)}{}]`;
-  const [first] = await Promise.all([memory.reserve('m', json), memory.reserve('m', json)]);
-  const admitted: string[] = [];
+  const reserve = (tenant: string, text = json, { signal } = new AbortController()) =>
+    memory.reserve(tenant, text, signal);
+  const [first] = await Promise.all([reserve('m'), reserve('m')]);
+  let isAdmitted = false;
   const stop = new AbortController();
-  const third = memory.reserve('m', json).then(() => admitted.push('third'));
-  const stopped = memory.reserve('m', json, stop.signal).then((free) => (admitted.push('stopped'), free()));
-  await memory.reserve('other', json);
-  stop.abort();
-  await stopped;
-  expect(admitted).toEqual(['stopped']);
+  const third = reserve('m').then(() => (isAdmitted = true));
+  const stopped = reserve('m', json, stop);
+  await Promise.all([reserve('other'), reserve('m', '[1]')]);
+  stop.abort(new Error('Stopped'));
+  await expect(stopped).rejects.toThrow('Stopped');
+  expect(isAdmitted).toBe(false);
   first();
   await third;
 });
