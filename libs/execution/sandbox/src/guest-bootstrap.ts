@@ -10,6 +10,9 @@ import { Sandbox } from './sandbox.js';
 
 const START_TIMEOUT_MS = 60_000;
 const GUEST_PACKAGE = 'skillyard_guest';
+const METER_PACKAGE = 'skillyard_meter';
+/** Each imports only from those before it. */
+const METER_MODULES = ['processes', 'tally', 'meter', 'main'];
 const PROXY_PORT = 3128;
 const CERTIFICATE_FILE = 'authority.pem';
 
@@ -44,10 +47,21 @@ const ENVIRONMENT = {
 
 const readShippedFile = (path: string): string => readFileSync(shippedPath('infra/sandbox', path), 'utf8');
 
+/** The meter as one source for `python3 -c`, since code in a sandbox could change any file that it imported. */
+function bundleMeter(): string {
+  const modules = METER_MODULES.map((name) => [name, readShippedFile(`${METER_PACKAGE}/${name}.py`)]);
+  return `import sys, types
+for name, source in ${JSON.stringify(modules)}:
+    module = sys.modules[f"${METER_PACKAGE}.{name}"] = types.ModuleType(name)
+    module.__package__ = "${METER_PACKAGE}"
+    exec(compile(source, name, "exec"), vars(module))
+module.main(*sys.argv[1:])`;
+}
+
 /** The guest program. It is handed to each sandbox at its start, so any image with Python will do. */
 export class GuestBootstrap {
   private readonly bootSource = readShippedFile('boot.py');
-  private readonly meterSource = readShippedFile('meter.py');
+  private readonly meterSource = bundleMeter();
   private readonly files: Record<string, string>;
 
   constructor(authorityPem: string) {

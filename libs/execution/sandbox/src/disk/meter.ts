@@ -16,7 +16,7 @@ const readingSchema = z.object({
 });
 export type Reading = z.infer<typeof readingSchema>;
 
-/** The worker's end of `infra/sandbox/meter.py`, which measures a sandbox's workspace. */
+/** The worker's end of `infra/sandbox/skillyard_meter`, which measures a sandbox's workspace. */
 export class Meter {
   /** Called when the meter has killed the sandbox's programs for passing the ceiling. */
   onFull?: () => void;
