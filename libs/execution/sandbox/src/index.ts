@@ -1,6 +1,7 @@
 export * from './bash.js';
 export * from './containers/broker-containers.js';
 export * from './containers/container.js';
+export * from './disk/metered-workspace.js';
 export * from './disk/workspaces.js';
 export * from './rpc-methods.js';
 export type { WorkspaceOwner } from './drivers/driver.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { idSchema, labelSchema, pageSchema, timeSchema } from './common.js';
-import { newKeySchema } from './identity.js';
+import { newKeySchema } from './keys.js';
 import { tierSchema } from './tiers.js';
 import { withWarnings } from './warnings.js';
 

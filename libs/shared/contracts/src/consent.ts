@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { newKeySchema } from './identity.js';
+import { newKeySchema } from './keys.js';
 
 const requestIdSchema = z
   .string()

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { idSchema, labelSchema, pageQuerySchema, pageSchema, timeSchema } from './common.js';
-import { issuerSchema, personSchema, roleSchema, type Person } from './identity.js';
+import { personSchema, roleSchema, type Person } from './identity.js';
+import { issuerSchema } from './tenants.js';
 import { tierSchema } from './tiers.js';
 import { withWarnings } from './warnings.js';
 

@@ -9,7 +9,7 @@ import {
   tcpAddressSchema,
   timeSchema,
 } from './common.js';
-import { tierOverridesSchema } from './identity.js';
+import { tierOverridesSchema } from './tenants.js';
 import { redactSchema } from './redaction.js';
 import { secretNameSchema } from './secrets.js';
 import { tierSchema } from './tiers.js';

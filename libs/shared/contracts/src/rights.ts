@@ -1,4 +1,4 @@
-import type { NewKey } from './identity.js';
+import type { NewKey } from './keys.js';
 import type { Rights } from './principal.js';
 import { Problem } from './problem.js';
 import { isAbove } from './tiers.js';

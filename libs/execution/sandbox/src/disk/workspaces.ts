@@ -1,13 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { ByteSource } from '#platform/storage';
 import { Config } from '#platform/config';
 import { MIB, Problem } from '#shared/contracts';
 import { log } from '#platform/telemetry';
-import { fileListSchema, type FileList } from '../files.js';
-import { WORKSPACE } from '../paths.js';
+import { fileListSchema } from '../files.js';
 import type { Sandbox } from '../sandbox.js';
 import type { SandboxSpec } from '../sandboxes.js';
-import type { Meter, Reading } from './meter.js';
+import type { Reading } from './meter.js';
+import { MeteredWorkspace } from './metered-workspace.js';
 import { WorkspaceSizes, type RecordedSizes } from './workspace-sizes.js';
 
 /** How often a running call records its workspace's size and reads the sizes of the tenant's other workspaces. */
@@ -21,55 +20,6 @@ const UNSTOPPABLE = 'A program ran on while the sandbox was paused to measure it
 
 /** The sandbox that shell, Python and file transfers share. */
 export const WORKSPACE_SANDBOX_SPEC = { reuse: 'workspace', workspace: 'mounted' } as const;
-
-/** A workspace during one use of a sandbox. */
-export class MeteredWorkspace {
-  /** The files that the work wrote under /data/out. Set when the work ends. */
-  written: FileList = [];
-  /** The size at the last measurement. */
-  bytes: number;
-  private readonly initialBytes: number;
-  /** The size of an upload under way. The old and the new file coexist for a moment. */
-  private uploadBytes = 0;
-
-  constructor(
-    private readonly sandbox: Sandbox,
-    private readonly meter: Meter,
-    /** The workspace's limit, lowered if the tenant's other workspaces leave less room. */
-    public limit: number,
-    bytes: number,
-  ) {
-    this.bytes = this.initialBytes = bytes;
-  }
-
-  get isFull(): boolean {
-    return this.bytes > this.limit;
-  }
-
-  /** A workspace that was already over its limit may keep its size. */
-  get ceiling(): number {
-    return Math.max(this.limit, this.initialBytes) + this.uploadBytes;
-  }
-
-  /** Writes a file of a known size, unless that would take the workspace past its limit. */
-  async write(path: string, size: number, content: ByteSource): Promise<void> {
-    const folder = this.sandbox.folder(WORKSPACE);
-    if (this.bytes + size > this.limit) {
-      if (this.bytes + size - (await folder.fileSize(path)) > this.limit) throw this.createFullError();
-      this.uploadBytes = size;
-      await this.meter.watch(this.ceiling);
-    }
-    await folder.write(path, content);
-    this.uploadBytes = 0;
-  }
-
-  createFullError(): Problem {
-    return new Problem(
-      'workspace_full',
-      `The workspace may hold ${this.limit} bytes and has no room left. Delete files from it first.`,
-    );
-  }
-}
 
 /** Holds workspaces to their limits, and finds the files that work left in /data/out. */
 @Injectable()

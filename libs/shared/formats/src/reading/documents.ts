@@ -76,11 +76,16 @@ const MAX_YAML_CHARS = MIB / 4;
 
 // The check for repeated keys takes quadratic time.
 function parseYaml(file: string, text: string): ReturnType<typeof parseDocument> {
+  // The parser makes an error for each bad token, and their stack traces would be most of its time.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return parseDocument(text, { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' });
   } catch (error) {
     // The parser overflowed the stack. Any other fault is in the document's `errors`.
     throw error instanceof RangeError ? badFile(file, 'is nested too deeply.', 1) : error;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 
