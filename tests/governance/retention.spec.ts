@@ -80,6 +80,24 @@ test("deleting a user removes that user's things and no one else's", async () =>
   expect(await admin.get('/v1/files/note.txt?user=bob')).toBe('bob');
 });
 
+test('P4: an erasure whose audit entry cannot be written revokes and cancels nothing', async () => {
+  const admin = await stack.tenant();
+  await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'datetime', effect: 'ask' }] });
+  const ada = await admin.withKey({ user: 'ada' });
+  const held = await ada.call('datetime', {}, { waitMs: 0 });
+  await stack.sql(
+    `ALTER TABLE audit_entries ADD CONSTRAINT refuse_erasure CHECK (tenant_id <> '${admin.tenantId}' OR action NOT LIKE '%.deleted') NOT VALID`,
+  );
+  const replies = [
+    await admin.send('DELETE', '/v1/users/ada'),
+    await stack.operator.send('DELETE', `/v1/tenants/${admin.tenantId}`),
+  ];
+  await stack.sql('ALTER TABLE audit_entries DROP CONSTRAINT refuse_erasure');
+  expect(replies.map(({ status }) => status)).toEqual([500, 500]);
+  expect((await ada.get(`/v1/calls/${held.id}`)).status).toBe('awaiting_approval');
+  expect((await admin.get('/v1/keys')).items.map(({ revokedAt }: any) => revokedAt)).toEqual([null, null]);
+});
+
 test('deleting a tenant stops its calls and leaves only its audit chain, which the operator can export', async () => {
   const admin = await stack.tenant();
   const effects = await installEffects(admin);

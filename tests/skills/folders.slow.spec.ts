@@ -153,6 +153,12 @@ test('FERAL_KEY_<id> is taken in, and outlives a rotation of the master key', as
 
   const next = { SKILLYARD_MASTER_KEY: 'n'.repeat(32), FERAL_KEY_keyed: '' };
   await stack.addGateway({ ...next, SKILLYARD_SPARE_MASTER_KEYS: stack.env.SKILLYARD_MASTER_KEY! });
+  const listKeys = () => stack.sql('SELECT master_id FROM data_keys ORDER BY tenant_id, purpose');
+  const before = await listKeys();
+  await stack.sql(`ALTER TABLE audit_entries ADD CONSTRAINT refuse CHECK (action <> 'master_key.rotated')`);
+  expect((await stack.operator.send('POST', '/v1/master-key/rotate')).status).toBe(500);
+  expect(await listKeys()).toEqual(before);
+  await stack.sql('ALTER TABLE audit_entries DROP CONSTRAINT refuse');
   expect((await stack.operator.ok('POST', '/v1/master-key/rotate')).moved).toBeGreaterThan(0);
   expect(await seenKey()).toBe('Bearer from-the-environment');
 

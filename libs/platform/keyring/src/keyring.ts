@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Config, required } from '#platform/config';
 import { PLATFORM_TENANT } from '#shared/contracts';
 import { Database, type DataKey } from '#platform/database';
+import { mapPaced } from '#platform/process';
 import { encrypt, decrypt } from './cipher.js';
 
 interface MasterKey {
@@ -61,14 +62,18 @@ export class Keyring implements OnModuleInit {
     return decrypt(await this.key(tenantId, 'data'), context, sealed).toString();
   }
 
-  /** Moves every stored key under the current master key, and says how many moved. */
-  async rewrap(): Promise<number> {
+  /**
+   * Moves every stored key under the current master key, and says how many moved. `beforeMoving` runs once all of
+   * them have opened, and none moves if it throws.
+   */
+  async rewrap(beforeMoving: (count: number) => Promise<void>): Promise<number> {
     const rows = await this.database.allTenants.prisma.dataKey.findMany({
       where: { masterId: { not: this.master.id } },
     });
-    for (const row of rows) {
-      const { tenantId, purpose } = row;
-      const wrapped = encrypt(this.master.key, `${tenantId}/${purpose}`, this.unwrap(row));
+    const opened = await mapPaced(PLATFORM_TENANT, rows, (row) => ({ ...row, key: this.unwrap(row) }));
+    await beforeMoving(rows.length);
+    for (const { tenantId, purpose, key } of opened) {
+      const wrapped = encrypt(this.master.key, `${tenantId}/${purpose}`, key);
       await this.database.inTenant(tenantId, (tx) =>
         tx.dataKey.updateMany({ where: { tenantId, purpose }, data: { masterId: this.master.id, wrapped } }),
       );

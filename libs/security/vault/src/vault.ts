@@ -87,16 +87,16 @@ export class Vault {
 
   /** Finishes a change of master key. No secret is decrypted: only the keys above them move. */
   async rotate(): Promise<Rotation> {
-    const rotation = { moved: await this.keyring.rewrap() };
-    await this.database.inTenant(PLATFORM_TENANT, (tx) =>
-      recordAudit(tx, {
-        tenantId: PLATFORM_TENANT,
-        actor: 'operator',
-        action: 'master_key.rotated',
-        details: rotation,
-      }),
-    );
-    return rotation;
+    const record = (moved: number): Promise<void> =>
+      this.database.inTenant(PLATFORM_TENANT, (tx) =>
+        recordAudit(tx, {
+          tenantId: PLATFORM_TENANT,
+          actor: 'operator',
+          action: 'master_key.rotated',
+          details: { moved },
+        }),
+      );
+    return { moved: await this.keyring.rewrap(record) };
   }
 
   /** Encrypts now, and returns the write, for a secret that must commit with another change. */

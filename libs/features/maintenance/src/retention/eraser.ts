@@ -24,7 +24,16 @@ async function listTables(tx: Transaction, column: string): Promise<string[]> {
   return tables.map(({ name }) => name);
 }
 
-/** Deletes a user or a tenant. The rows go last, so that a deletion that fails half-way can be repeated. */
+/** `user` null means the whole tenant. */
+async function revokeKeys(tx: Transaction, tenantId: string, user: string | null): Promise<void> {
+  const where = { tenantId, user: user ?? Prisma.skip, revokedAt: null };
+  await tx.apiKey.updateMany({ where, data: { revokedAt: new Date() } });
+}
+
+/**
+ * Deletes a user or a tenant. The audit entry commits with the first change. The rows go last, so that a deletion
+ * that fails half-way can be repeated.
+ */
 @Injectable()
 export class Eraser {
   constructor(
@@ -40,10 +49,12 @@ export class Eraser {
   /** Erases from every table that has an `end_user` column, so that new tables are covered automatically. */
   async eraseUser(admin: Principal, user: string): Promise<void> {
     const { tenantId } = admin;
-    await this.purgeOwner(tenantId, resolveEndUser(admin, user));
-    await this.database.inTenant(tenantId, (tx) =>
-      recordAudit(tx, { tenantId, actor: actorName(admin), action: 'user.deleted', details: { user } }),
-    );
+    const owner = resolveEndUser(admin, user);
+    await this.database.inTenant(tenantId, async (tx) => {
+      await recordAudit(tx, { tenantId, actor: actorName(admin), action: 'user.deleted', details: { user } });
+      await revokeKeys(tx, tenantId, owner);
+    });
+    await this.purgeOwner(tenantId, owner);
     await this.deleteRows(tenantId, 'end_user', user);
     this.keys.invalidateTenant(tenantId);
     await this.objects.removeLoose();
@@ -52,12 +63,13 @@ export class Eraser {
   /** The tenant's audit chain is kept. */
   async eraseTenant(tenantId: string): Promise<void> {
     const { slug } = await this.tenants.getUnlessPlatform(tenantId);
-    await this.purgeOwner(tenantId, null);
     const entry = { actor: 'operator', action: 'tenant.deleted', details: { id: tenantId, slug } };
     await this.database.allTenants.transaction(async (tx) => {
       await recordAudit(tx, { ...entry, tenantId });
       await recordAudit(tx, { ...entry, tenantId: PLATFORM_TENANT });
+      await revokeKeys(tx, tenantId, null);
     });
+    await this.purgeOwner(tenantId, null);
     await this.deleteRows(tenantId, 'tenant_id', tenantId);
     await this.database.inTenant(
       tenantId,
@@ -85,20 +97,17 @@ export class Eraser {
     }
   }
 
-  /** Ends the owner's keys, calls, containers and workspaces. `user` null means the whole tenant. */
+  /** Ends the calls, containers and workspaces of an owner whose keys are revoked. `user` null means the whole tenant. */
   private async purgeOwner(tenantId: string, user: string | null): Promise<void> {
-    const owned = { user: user ?? Prisma.skip };
-    const { unfinished, workspaces } = await this.database.inTenant(tenantId, async (tx) => {
-      await tx.apiKey.updateMany({ where: { ...owned, revokedAt: null }, data: { revokedAt: new Date() } });
-      return {
-        unfinished: await tx.call.findMany({
-          where: { ...owned, tenantId, finishedAt: null },
-          select: { id: true },
-        }),
-        workspaces: await tx.workspace.count({ where: owned }),
-      };
-    });
     this.keys.invalidateTenant(tenantId);
+    const owned = { user: user ?? Prisma.skip };
+    const { unfinished, workspaces } = await this.database.inTenant(tenantId, async (tx) => ({
+      unfinished: await tx.call.findMany({
+        where: { ...owned, tenantId, finishedAt: null },
+        select: { id: true },
+      }),
+      workspaces: await tx.workspace.count({ where: owned }),
+    }));
     for (let batch; (batch = unfinished.splice(0, 20)).length > 0;) {
       await Promise.allSettled(batch.map(({ id }) => this.calls.cancel({ ...OPERATOR, tenantId }, id)));
     }
