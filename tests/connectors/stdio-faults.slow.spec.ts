@@ -20,6 +20,8 @@ const tools = {
     send({ id: 'q', method: 'elicitation/create', params: { message: '?', requestedSchema: { type: 'object', properties: {} } } });
   }),
   save: () => (writeFileSync(process.env.HOME + '/kept', ''), readdirSync('/data').join()),
+  write: ({ name, of }) => (writeFileSync('/data/out/' + name, name), of ? tools.meet({ of }) : 'written'),
+  outputs: () => readdirSync('/data/out').join(),
   files: () => readdirSync('/data').join(),
   wait: () => new Promise(() => {}),
   spin() { for (;;); },
@@ -69,6 +71,16 @@ underEachDriver((stack) => {
     await until(async () => (await admin.get(`/v1/calls/${blocking.id}`)).status === 'running');
     await admin.ok('POST', `/v1/calls/${blocking.id}/cancel`);
     expect(await state()).toEqual({ calls: 2, cancelled: 1 });
+  });
+
+  test('each overlapping call gets the files that appeared while it ran', async () => {
+    const listNames = ({ artifacts }: any) => artifacts.map(({ name }: any) => name);
+    const slow = await admin.call('s__write', { name: 'a', of: 2 }, { waitMs: 0 });
+    await until(async () => (await admin.call('s__outputs')).output.startsWith('a'));
+    expect(listNames(await admin.call('s__write', { name: 'b' }))).toEqual(['b']);
+    expect(listNames(await admin.call('s__write', { name: 'b' }))).toEqual(['b']);
+    expect(listNames(await admin.call('s__meet', { of: 2 }))).toEqual([]);
+    expect(listNames(await admin.ended(slow))).toEqual(['a', 'b']);
   });
 
   test('a private workspace is its home, lasts, and is apart from /data', async () => {

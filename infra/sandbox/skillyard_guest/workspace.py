@@ -38,7 +38,11 @@ def begin() -> None:
 
 def written() -> Json:
     outputs = sorted(_outputs().items())
-    return [{"path": path, "size": mark[0]} for path, mark in outputs if _before.get(path) != mark]
+    return [
+        {"path": path, "size": size, "version": str(changed_ns)}
+        for path, (size, changed_ns) in outputs
+        if _before.get(path) != (size, changed_ns)
+    ]
 
 
 def _outputs() -> dict[str, tuple[int, int]]:

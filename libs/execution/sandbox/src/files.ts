@@ -8,7 +8,9 @@ const CHUNK_BYTES = 512 * KIB;
 const FILES_AT_ONCE = 16;
 
 const chunkSchema = z.object({ data: z.string(), size: z.number(), version: z.string() });
-export const fileListSchema = z.array(z.object({ path: z.string(), size: z.number() }));
+export const fileListSchema = z.array(
+  z.object({ path: z.string(), size: z.number(), version: z.string().optional() }),
+);
 export type FileList = z.infer<typeof fileListSchema>;
 
 /** A folder in a sandbox. Paths are relative to it, and neither `..` nor a link leads out of it. */

@@ -3,6 +3,7 @@ import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import type { OutputChunk } from '#shared/contracts';
 import {
+  fileListSchema,
   Output,
   Sandboxes,
   WebProxy,
@@ -20,6 +21,7 @@ const MAX_CALLS_IN_ONE_SLOT = 256;
 
 interface SharedUse {
   overlap: string | null;
+  first: RunningCall;
   calls: Set<RunningCall>;
   output: Output;
   web: NetworkAccess;
@@ -35,6 +37,15 @@ interface SharedSandbox extends Pick<SandboxSpec, 'privateWorkspace'> {
   sandbox: Sandbox;
   /** Called as a use begins. The function that it gives is told what the program prints. */
   startLog(call: RunningCall): (chunk: OutputChunk) => void;
+}
+
+/** The files written under /data/out since the sandbox's use began. */
+const listWritten = ({ channel }: Sandbox): Promise<FileList> =>
+  channel.request('workspace.written', {}, fileListSchema);
+
+function listChanged(before: FileList, after: FileList): FileList {
+  const known = new Set(before.map((file) => JSON.stringify(file)));
+  return after.filter((file) => !known.has(JSON.stringify(file)));
 }
 
 /**
@@ -62,12 +73,29 @@ export class SharedUses {
     const sandboxed = Object.assign(new SandboxCallContext(call, use.output, use.web), {
       sandbox: lent.sandbox,
     });
-    const working = use.ready.then(() => work(sandboxed));
+    let before: FileList = [];
+    const working = use.ready.then(async () => {
+      if (use.first !== call) before = await listWritten(lent.sandbox);
+      return work(sandboxed);
+    });
     await working.catch(() => undefined);
-    use.calls.delete(call);
+    const attach = async (written: FileList): Promise<ToolResult> =>
+      sandboxed.attachWritten(await working, listChanged(before, written));
+    const leave = async (): Promise<FileList> => {
+      use.calls.delete(call);
+      return use.calls.size === 0 ? use.end() : [];
+    };
     const finish = async (): Promise<ToolResult> => {
-      const written = use.calls.size === 0 ? await use.end() : [];
-      return sandboxed.attachWritten(await working, written);
+      if (use.calls.size === 1) return attach(await leave());
+      // The call leaves only after its files are read, so that no other call ends the use meanwhile.
+      try {
+        const result = await working;
+        // A failure that took the sandbox with it keeps its own cause.
+        if (result.error && lent.sandbox.channel.closed.aborted) return result;
+        return await attach(await listWritten(lent.sandbox));
+      } finally {
+        await leave();
+      }
     };
     return sandboxed.explain(await finish().catch((error: unknown) => sandboxed.toFailure(error)));
   }
@@ -122,6 +150,7 @@ export class SharedUses {
     };
     const use = {
       overlap: first.overlap,
+      first,
       calls,
       output,
       web,
