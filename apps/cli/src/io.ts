@@ -4,8 +4,12 @@ import { createInterface } from 'node:readline/promises';
 import { Readable, Writable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError } from 'commander';
 import { decodeStrictly, parseExactJson, errorMessage } from '#shared/contracts';
+
+/** A paste may reach the terminal in several pieces. */
+const PASTE_PAUSE_MS = 50;
 
 /** A file, or stdin for "-". */
 export function openInput(path: string): Readable {
@@ -38,7 +42,20 @@ export async function readSecret(prompt: string): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: silent, terminal: true });
   process.stderr.write(prompt);
   try {
-    return await terminal.question('');
+    let laterLines = '';
+    terminal.on('line', (line) => (laterLines += line));
+    const value = await terminal.question('');
+    // The rest of a paste is read here, or the shell would run it.
+    let rest;
+    do {
+      rest = laterLines + terminal.line;
+      await sleep(PASTE_PAUSE_MS);
+    } while (rest !== laterLines + terminal.line);
+    if (rest.trim())
+      throw new Error(
+        'The prompt takes one line, and got several. Pipe the value in instead, as in: skillyard secret set NAME < FILE',
+      );
+    return value;
   } finally {
     terminal.close();
     process.stderr.write('\n');
