@@ -5,7 +5,7 @@ import { generateText, stepCountIs } from 'ai';
 import OpenAI from 'openai';
 import { Skillyard } from '#shared/sdk';
 import { aiTools } from '../../libs/shared/sdk/src/ai.js';
-import { addConnector, said, startMcpServer } from '../mcp/support.js';
+import { addConnector, PIXEL, said, startMcpServer } from '../mcp/support.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';
@@ -253,4 +253,16 @@ test('P8: the call that a reply was cut in is refused, and those before it run',
     { status: 'succeeded', output: 'Whole' },
     { status: 'refused', error: { message: expect.stringContaining('cut short (max_tokens)') } },
   ]);
+});
+
+test('a failed call with an image is an error for the AI SDK', async () => {
+  const owner = await Stack.shared().tenant();
+  const content = [...said('Out of ink.').content, { type: 'image', mimeType: 'image/png', data: PIXEL }];
+  await addConnector(
+    owner,
+    'studio',
+    await startMcpServer([{ name: 'draw', run: () => ({ content, isError: true }) }]),
+  );
+  const tools: any = await aiTools(new Skillyard(owner), { query: 'draw' });
+  await expect(tools.studio__draw.execute({}, {})).rejects.toThrow('Out of ink.');
 });

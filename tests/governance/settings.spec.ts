@@ -1,7 +1,8 @@
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { checkVariableNames } from '#platform/config';
 import { TIERS } from '#shared/contracts';
 import { loadSkill } from '#shared/formats';
+import { Skillyard } from '#shared/sdk';
 import { runCli } from '../support/cli.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
@@ -127,10 +128,23 @@ test("P8: so is a run's glob, a task's unused args, a sequence's step and an eve
   const files = { 'sequence.json': JSON.stringify({ name: 'two', description: 'd', steps }) };
   const warnings = like(/^Step 2 will fail: calculat .*are: calculate/);
   expect(await admin.install(files)).toMatchObject({ warnings });
+  expect((await admin.get('/v1/skills')).items).toContainEqual(
+    expect.objectContaining({ name: 'two', warnings }),
+  );
   expect(await stack.operator.ok('POST', '/v1/skills/check', { files })).toMatchObject({ warnings });
 
   expect((await admin.get('/v1/events?type=call.finshed')).warnings).toEqual(like(/are: call.finished/));
   expect(await admin.get('/v1/events?type=call.finished')).not.toHaveProperty('warnings');
+
+  const left = new AbortController();
+  const warn = jest.spyOn(console, 'warn').mockImplementation(() => left.abort());
+  const stream = new Skillyard(admin).stream('/v1/events', {
+    query: { type: 'call.finshed' },
+    signal: left.signal,
+  });
+  await expect(stream.next()).rejects.toThrow('abort');
+  expect(warn.mock.calls).toEqual([like(/are: call.finished/)]);
+  warn.mockRestore();
 });
 
 test("P8: so is a connector's misplaced setting, a flow's branch and an unknown variable", () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
@@ -349,6 +349,12 @@ test('the CLI makes a key, publishes, reviews, searches and installs', async () 
   expect((await cli('publish', folder)).stderr).toContain('marketplace keygen');
   expect((await cli('keygen')).stdout).toMatch(/^Made /);
   expect(statSync(join(home, 'publisher.pem')).mode & 0o777).toBe(0o600);
+  copyFileSync(join(home, 'publisher.pem'), join(folder, 'signing.txt'));
+  expect(await cli('publish', folder, '--key', join(folder, 'signing.txt'))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("among the skill's files, as signing.txt"),
+  });
+  rmSync(join(folder, 'signing.txt'));
   const { id, sha256 } = JSON.parse(
     (await cli('publish', folder, '--as', '2.1', '--registry', admin.url, '--json')).stdout,
   );
@@ -365,5 +371,35 @@ test('the CLI makes a key, publishes, reviews, searches and installs', async () 
     stderr: expect.stringContaining('signed by'),
     stdout: expect.stringContaining('Installed'),
   });
+
+  const connector = join(home, 'connector');
+  mkdirSync(connector);
+  const settings = { name: uniqueName(), baseUrl: 'http://127.0.0.1:1/?password=hunter2hunter2' };
+  const document = { openapi: '3.1.0', info: { title: 'Pets' }, paths: { '/pets': { get: {} } } };
+  writeFileSync(join(connector, 'connector.json'), JSON.stringify(settings));
+  writeFileSync(join(connector, 'openapi.json'), JSON.stringify(document));
+  expect((await cli('publish', connector, '--as', '1')).stderr).toMatch(
+    /connector.json.* a credential. A published bundle is public/,
+  );
   rmSync(home, { recursive: true });
 }, 120_000);
+
+test("the CLI's search reads past the first page", async () => {
+  const results = Array.from({ length: 450 }, (_, index) => ({
+    id: `i${index}`,
+    name: `n${index}`,
+    version: '1',
+    publisher: 'p',
+    description: '',
+  }));
+  const gateway = await startUpstream(({ url }) => {
+    const offset = Number(new URL(url, gateway.url).searchParams.get('offset'));
+    return { results: results.slice(offset, offset + 200) };
+  });
+  const { stdout } = await runCli(['--json', 'marketplace', 'search'], {
+    SKILLYARD_URL: gateway.url,
+    SKILLYARD_KEY: 'k',
+  });
+  expect(JSON.parse(stdout)).toEqual({ results });
+  gateway.close();
+});

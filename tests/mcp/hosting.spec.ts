@@ -8,8 +8,10 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import type { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
 import { startNotebook } from './stateful-server.js';
 import { addConnector, modernClient, PIXEL, said, startMcpServer, v1Client } from './support.js';
 
@@ -327,4 +329,32 @@ test('P8: call_tool refuses an integer that would be rounded, however large the 
     isError: true,
     content: [{ text: expect.stringContaining('id: is too large') }],
   });
+});
+
+test('adding or importing over a disabled connector says that it is disabled', async () => {
+  const admin = await Stack.shared().tenant();
+  const { url } = await startMcpServer([{ name: 'ping' }]);
+  const env = { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key };
+  await addConnector(admin, 'off', { url });
+  await admin.ok('PATCH', '/v1/skills/off', { enabled: false });
+  const config = JSON.stringify({ mcpServers: { off: { url } } });
+  for (const args of [
+    ['add', 'off', '--mcp', url],
+    ['import', '-'],
+    ['import', '-'],
+  ])
+    expect((await runCli(['connector', ...args], env, config)).stdout).toContain('It is disabled.');
+});
+
+test('`connector add` waits for a slow install, and fails with it', async () => {
+  const failed = { id: 'i', status: 'failed', error: { code: 'upstream_failed', message: 'No answer.' } };
+  const gateway = await startUpstream(({ url }) =>
+    url === '/v1/skills' ? { id: 'i', status: 'installing' } : failed,
+  );
+  const env = { SKILLYARD_URL: gateway.url, SKILLYARD_KEY: 'k' };
+  expect(await runCli(['connector', 'add', 'slow', '--mcp', gateway.url], env)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('No answer.'),
+  });
+  gateway.close();
 });

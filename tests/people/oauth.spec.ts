@@ -118,3 +118,12 @@ test('registration is checked and limited, and what nobody consents to expires',
   expect(await client.authorize({ client_id: unused })).toBeNull();
   await until(async () => (await stack.sql(select, [unused])).length === 0);
 });
+
+test('consent warns of tools that match nothing', async () => {
+  const [admin, client] = [await stack.tenant(), new OAuthClient(stack.url)];
+  await client.register();
+  const request = (await client.authorize())!.searchParams.get('request');
+  const body = { request, allow: true, tools: ['echo', 'calculat'] };
+  const { warnings } = await admin.ok('POST', '/v1/consent', body, { cookie: client.cookie });
+  expect(warnings).toEqual([expect.stringMatching(/"calculat" .*are: calculate/)]);
+});

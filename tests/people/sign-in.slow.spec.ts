@@ -266,7 +266,13 @@ describeInChromium('people, in a browser', () => {
       SSL_CERT_FILE: certFile,
     });
     await signIn(page, 'boss', link);
+    for (const name of ['calculate', 'fetch_ulr']) {
+      await page.getByRole('combobox', { name: 'Tools' }).fill(name);
+      await page.keyboard.press('Enter');
+    }
     await press(page, 'Allow');
+    await page.getByText(/"fetch_ulr" .*fetch_url/).waitFor();
+    await page.getByRole('link', { name: 'Continue anyway' }).click();
     expect((await ended).trim().split('\n').slice(1)).toEqual([
       'refreshed True',
       '6 * 7 = 42',

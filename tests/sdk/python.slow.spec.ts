@@ -18,7 +18,10 @@ test('the Python SDK installs, and passes its tests against the product and thre
     {
       name: 'draw',
       inputSchema: { type: 'object', properties: { config: { type: 'string' }, self: { type: 'string' } } },
-      run: () => ({ content: [{ type: 'image', mimeType: 'image/png', data: PIXEL }] }),
+      run: ({ config }: any) => ({
+        content: [{ type: 'image', mimeType: 'image/png', data: PIXEL }],
+        isError: config === 'fail',
+      }),
     },
   ]);
   try {

@@ -22,6 +22,7 @@ import { startIssuer } from '../people/issuer.js';
 import { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
 import { Stack, uniqueName } from '../support/stack.js';
+import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 
 const stack = Stack.shared();
@@ -407,3 +408,72 @@ test("a secret's value cannot be found by trying candidates", async () => {
   for (let round = 0; round < 10; round++) await tryMany();
   expect((await admin.send('POST', '/v1/applied/compare', body)).body.code).toBe('rate_limited');
 }, 120_000);
+
+const ignoreProgress = { save: async () => undefined, onChange: () => undefined };
+
+test('keys and secrets are warned of against the skills that the file installs', async () => {
+  const client = connect(await stack.tenant());
+  const manifest = httpSkill('customers', 'http://127.0.0.1:1/', { auth: { type: 'bearer' } })[
+    'manifest.json'
+  ];
+  const file = {
+    skills: [{ files: { 'manifest.json': JSON.stringify(manifest) } }],
+    keys: [
+      { name: 'right', role: 'agent', tools: ['customers__*'] },
+      { name: 'wrong', role: 'agent', tools: ['custoners__*'] },
+    ],
+    secrets: [{ name: 'custoners', value: { env: 'TOKEN' } }],
+  };
+  const options = { env: { TOKEN: 'a-token-value' } };
+  const warnings = [/^key wrong: .*"custoners__\*"/, /^secret custoners: .*customers/].map((text) =>
+    expect.stringMatching(text),
+  );
+  const first = await plan(client, file, options);
+  expect(first.warnings).toEqual([]);
+  expect(await first.apply(ignoreProgress)).toEqual(warnings);
+  expect(await plan(client, file, options)).toMatchObject({ changes: [], warnings });
+});
+
+test('a document that export masked is refused, and one that only mentions the mask is not', async () => {
+  const [source, target] = [await stack.tenant(), connect(await stack.tenant())];
+  const document = (url: string) => ({
+    openapi: '3.1.0',
+    info: { title: 'Pets', description: 'Tokens show as [secret].' },
+    servers: [{ url }],
+    paths: { '/pets': { get: {} } },
+  });
+  await source.install({ 'api.json': document(`http://127.0.0.1:1/v3/${'a1'.repeat(16)}/x`) });
+  const { content } = await exportTenant(connect(source), true);
+  await expect(plan(target, { connectors: content.connectors })).rejects.toThrow(/json holds "\[secret\]"/);
+  const files = { 'api.json': JSON.stringify(document('http://127.0.0.1:1/v3')) };
+  expect((await plan(target, { connectors: [{ files }] })).changes).toHaveLength(1);
+});
+
+test("a new fromSeq moves an existing webhook's feed, once", async () => {
+  const [client, hook] = [connect(await stack.tenant()), await startUpstream()];
+  const file = (settings: object) => ({ webhooks: [{ url: hook.url, ...settings }] });
+  const countSent = (seq: number) =>
+    hook.requests.filter(({ headers }) => headers['webhook-id'] === `audit-${seq}`).length;
+  await apply(client, file({ types: ['draft.created'] }));
+  await until(async () => (await client.list('/v1/audit')).filter(({ seq }) => seq).length >= 2);
+  await apply(client, file({ types: ['audit.entry'], fromSeq: 2 }));
+  await until(() => countSent(2) > 0);
+  expect(countSent(1)).toBe(0);
+  const moved = file({ types: ['audit.entry'], fromSeq: 1 });
+  expect((await apply(client, moved)).details).toEqual([['its audit feed moves to entry 1']]);
+  await until(() => countSent(1) > 0);
+  expect((await plan(client, moved)).changes).toEqual([]);
+  await apply(client, {}, { prune: true });
+  hook.close();
+});
+
+test('a plan says when another client loses the stored client secret', async () => {
+  const client = connect(await stack.tenant());
+  const sso = { issuer: (await startIssuer()).url, clientId: 'c', roles: {} };
+  await client.put('/v1/sso', { body: { ...sso, clientSecret: 'secret-of-the-client' } });
+  expect(await plan(client, { sso })).toMatchObject({ changes: [], warnings: [] });
+  expect(await plan(client, { sso: { ...sso, clientId: 'd' } })).toMatchObject({
+    changes: [{ details: ['clientId: "c" -> "d"', 'its client secret is deleted'] }],
+    warnings: [expect.stringContaining('give clientSecret')],
+  });
+});

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import pickle
+import warnings
 
 import httpx
 import pytest
@@ -128,3 +129,32 @@ def test_the_local_admin_key_goes_only_to_the_local_server(key, tmp_path, monkey
     for other in (Skillyard(url), Skillyard(key=None)):
         with pytest.raises(errors.UnauthenticatedError):
             other.get("/v1/me")
+
+
+def test_misplaced_options_are_refused(client):
+    client.put("/v1/secrets/{name}", params={"name": "X"}, body={"value": "the tenant's"})
+    with pytest.raises(errors.InvalidRequestError, match="has no {user}"):
+        client.delete("/v1/secrets/{name}", params={"name": "X", "user": "ana"})
+    with pytest.raises(TypeError, match="user is not an option"):
+        client.delete("/v1/secrets/{name}", params={"name": "X"}, user="ana")
+    with pytest.raises(TypeError, match="json is not an option"):
+        client.post("/v1/keys", json={})
+    assert len(client.list_all("/v1/secrets")) == 1
+
+
+def test_a_followed_stream_that_is_cut_names_its_call(client):
+    client.put("/v1/policy", body=HOLD_ECHO)
+    key = client.post("/v1/keys", body={"name": "agent", "role": "agent"})
+    with Skillyard(key=key["key"]) as agent:
+        held = agent.call("echo", {"message": "one"})
+        events = agent.follow(held["id"])
+        next(events)
+        client.delete("/v1/keys/{id}", params={"id": key["id"]})
+        with pytest.raises(SkillyardError, match="ended before the call did") as raised:
+            list(events)
+    assert raised.value.call_id == held["id"]
+
+
+def test_a_stream_warns_of_a_misspelt_type(client):
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match=r"call\.finished"):
+        next(client.events("/v1/events", query={"type": "call.finshed"}))

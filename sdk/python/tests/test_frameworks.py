@@ -93,3 +93,13 @@ def test_the_model_gets_results_failures_holds_and_images(run, is_async, client,
     assert run(connect(), [("get_call_result", collect)], user="ana") == [
         client.wait(collect["id"])["output"]
     ]
+
+
+@pytest.mark.parametrize("run", [run_openai_agents, run_langchain, run_pydantic_ai])
+def test_a_failed_call_with_an_image_is_a_failure(run, client):
+    connector = {"name": "studio", "mcp": {"url": os.environ["TEST_MCP_URL"]}}
+    client.install_skill({"files": {"connector.json": json.dumps(connector)}})
+    [failure] = run(client, [("studio__draw", {"config": "fail"})])
+    # These two frameworks take a failure as text alone.
+    text = failure[0]["text"] if run is run_openai_agents else failure
+    assert text.startswith("Error: ")

@@ -99,7 +99,7 @@ export async function addNotes(client: Skillyard, call: Call, folder?: string): 
   await deliverArtifacts(client, call, folder);
   if (call.restarted && !call.output.includes(RESTARTED_NOTE)) note(RESTARTED_NOTE);
   if (call.redacted) note(REDACTED_NOTE);
-  if (call.truncated) note('The output was cut at its limit.');
+  if (call.truncated) note('Part of the result was left out or replaced.');
 }
 
 /** A program's output is only its log, so what it returned follows. A kept program is known by having no output. */

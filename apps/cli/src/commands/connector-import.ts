@@ -3,6 +3,7 @@ import type { ImportPlan, ImportResult } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { readSecret, readText } from '../io.js';
 import { note, show } from '../output.js';
+import { describeDisabled } from '../skills/reports.js';
 
 function describePlan({ items, skipped }: ImportPlan): string {
   return [
@@ -20,13 +21,19 @@ function describeOutcome({
   changed,
   tools,
   packages = {},
+  enabled = true,
+  warnings = [],
 }: ImportResult['items'][number]): string {
   if (error) return `${name} failed: ${error}`;
   const outcome = changed
     ? `Installed ${name}, with ${tools} tools.`
     : `${name} was already installed like this.`;
   const pins = Object.entries(packages).map(([named, version]) => `${named} ${version}`);
-  return pins.length > 0 ? `${outcome} Pinned: ${pins.join(', ')}.` : outcome;
+  return [
+    pins.length > 0 ? `${outcome} Pinned: ${pins.join(', ')}.` : outcome,
+    ...(enabled ? [] : [describeDisabled(name)]),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ].join('\n  ');
 }
 
 /** From the environment, where `api-key` may also be API_KEY, or else asked for at a terminal. */

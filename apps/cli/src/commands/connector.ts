@@ -1,14 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import {
-  CONNECTOR_FILE,
-  type InstalledSkill,
-  type JsonObject,
-  type UpstreamChanges,
-} from '#shared/contracts';
+import { CONNECTOR_FILE, type InstallResult, type JsonObject, type UpstreamChanges } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect } from '../io.js';
-import { abbreviate, show, table, warn } from '../output.js';
+import { abbreviate, note, show, table, warn } from '../output.js';
+import { installEffectLines } from '../skills/reports.js';
 import { addImportCommand } from './connector-import.js';
 
 interface AddOptions {
@@ -29,7 +25,7 @@ async function readDocument(source: string): Promise<{ content: Uint8Array; url?
   return { content: await response.bytes(), url: origin + pathname };
 }
 
-function showInstalled(skill: InstalledSkill): void {
+function showInstalled(skill: InstallResult): void {
   warn(skill);
   const lead = skill.secrets.length > 1 ? 'A credential goes in' : 'Its credential goes in';
   const secrets = skill.secrets.map(({ name }) => `${lead}: skillyard secret set ${name}`);
@@ -38,6 +34,7 @@ function showInstalled(skill: InstalledSkill): void {
     [
       `Installed ${skill.name}: ${abbreviate(skill.tools.map(({ name }) => name).join(', '), 400)}`,
       ...secrets,
+      ...installEffectLines(skill),
     ].join('\n'),
   );
 }
@@ -59,11 +56,11 @@ async function add(name: string, { openapi, mcp, bearer, ...rest }: AddOptions):
       /^\s*\{/.test(decodeText(document.content)) ? 'openapi.json' : 'openapi.yaml',
       document.content,
     );
-  const reply = await connect().post('/v1/skills', {
-    body: new Blob([await pack(files)]),
-  });
-  if ('tools' in reply) showInstalled(reply);
-  else show(reply, `${name} is still being installed. See: skillyard connector list`);
+  showInstalled(
+    await connect().installSkill(new Blob([await pack(files)]), {
+      onSlow: () => note('Still installing...'),
+    }),
+  );
 }
 
 function changesText(name: string, { digest, added, changed, removed }: UpstreamChanges): string {

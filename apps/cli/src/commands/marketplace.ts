@@ -2,11 +2,13 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { Skillyard } from '#shared/sdk';
 import { loadConfig } from '#platform/config';
-import { describePermissions, type MarketPreview } from '#shared/contracts';
+import { describePermissions, type MarketItem, type MarketPreview } from '#shared/contracts';
 import { connect, connectAsOperator } from '../connect.js';
 import { defaultKeyFile, ensureKey, readKey, signedArchive, toForm } from '../marketplace/publishing.js';
-import { abbreviate, note, show, table } from '../output.js';
+import { abbreviate, note, show, table, warn } from '../output.js';
 import { describeSkill, installEffectLines } from '../skills/reports.js';
+
+const PAGE_SIZE = 200;
 
 interface SigningOptions {
   key?: string;
@@ -50,14 +52,26 @@ function connectToRegistry({ registry }: SigningOptions): Skillyard {
   return registry ? new Skillyard({ url: registry, key: loadConfig().registryToken ?? '' }) : connect();
 }
 
+/** Ends at a page that adds nothing, since an outside registry may ignore `offset` or give shorter pages. */
+async function searchAll(q: string): Promise<MarketItem[]> {
+  const client = connect();
+  const found = new Map<string, MarketItem>();
+  for (;;) {
+    const offset = found.size;
+    const { results } = await client.get('/api/marketplace/search', {
+      query: { q, limit: PAGE_SIZE, offset },
+    });
+    for (const item of results) found.set(item.id, item);
+    if (found.size === offset) return [...found.values()];
+  }
+}
+
 function addInstalling(market: Command): void {
   market
     .command('search [words...]')
     .description('find skills in the registry')
     .action(async (words: string[]) => {
-      const reply = await connect().get('/api/marketplace/search', {
-        query: { q: words.join(' '), limit: 200 },
-      });
+      const reply = { results: await searchAll(words.join(' ')) };
       const rows = reply.results.map(({ name, version, publisher, description }) => [
         name,
         version,
@@ -138,7 +152,13 @@ function addPublishing(market: Command): void {
       const published = await connectToRegistry(options).post('/api/v1/publish', {
         body: toForm(bundle, { signature, manifest_json: manifest }),
       });
-      show(published, `Submitted ${name} ${version} as ${published.id}. ${published.message}`);
+      const { toPublicationWarnings } = await import('#shared/formats');
+      const { warnings = toPublicationWarnings(skill.warnings) } = published;
+      warn({ warnings });
+      show(
+        { ...published, warnings },
+        `Submitted ${name} ${version} as ${published.id}. ${published.message}`,
+      );
     });
   market
     .command('submissions')

@@ -21,7 +21,10 @@ async function installAll(folder: string): Promise<void> {
   for (const path of await findSkills(folder)) {
     try {
       const body = new Blob([await pack(await readSkillAt(path, loadConfig()))]);
-      await connect().post('/v1/skills', { body });
+      // A slow install is not waited for, since an MCP client gives its server little time to start.
+      const reply = await connect().post('/v1/skills', { body });
+      if ('status' in reply)
+        note(`${path} is still being installed, and may yet fail. See: skillyard skill list`);
     } catch (error) {
       note(`${path} is not installed. ${errorMessage(error)}`);
     }

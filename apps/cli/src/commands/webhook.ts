@@ -5,6 +5,7 @@ import { collect, readSecret } from '../io.js';
 import { note, show, table, warn } from '../output.js';
 
 interface ChangeOptions {
+  fromSeq?: string;
   type?: string[];
   allTypes?: true;
   header?: string[];
@@ -71,14 +72,16 @@ export function webhookCommand(program: Command): void {
     .addOption(new Option('--all-types', 'every event but audit.entry').conflicts('type'))
     .option('--header <line>', '"Name: value", in place of all its headers; may be repeated', collect)
     .addOption(new Option('--clear-headers', 'remove its headers').conflicts('header'))
+    .option('--from-seq <seq>', 'move its audit feed to this entry')
     .option('--format <format>', 'standard or slack')
     .option('--secret', 'ask for a new signing secret, or read it from stdin')
     .action(async (id: string, options: ChangeOptions) => {
       if (Object.keys(options).length === 0) throw new Error('Say what to change. See --help.');
-      const { type, allTypes, header, clearHeaders, format, secret } = options;
+      const { type, allTypes, header, clearHeaders, fromSeq, format, secret } = options;
       const body = {
         types: allTypes ? [] : type,
         headers: clearHeaders ? {} : header && parseHeaderLines(header),
+        fromSeq: fromSeq === undefined ? undefined : Number(fromSeq),
         format,
         secret: secret && (await readSecret('Signing secret: ')),
       };

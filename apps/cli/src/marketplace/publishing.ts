@@ -45,12 +45,21 @@ async function publishedFiles(path: string): Promise<Bundle> {
   }
 }
 
+function assertKeyIsAbsent(files: Bundle, key: KeyObject): void {
+  const pemBody = key.export({ format: 'der', type: 'pkcs8' }).toString('base64');
+  for (const [path, content] of files)
+    if (Buffer.from(content).includes(pemBody))
+      throw new Error(`The signing key is among the skill's files, as ${path}. Move it out.`);
+}
+
 export async function signedArchive(
   path: string,
   key: KeyObject,
 ): Promise<{ bundle: Blob; signature: string }> {
   const { pack, signArchive } = await import('#shared/formats');
-  const archive = await pack(await publishedFiles(path));
+  const files = await publishedFiles(path);
+  assertKeyIsAbsent(files, key);
+  const archive = await pack(files);
   return { bundle: new Blob([archive]), signature: signArchive(archive, key) };
 }
 

@@ -27,6 +27,9 @@ export function describeSkill({
   ].join('\n');
 }
 
+export const describeDisabled = (name: string): string =>
+  `It is disabled. Run: skillyard skill enable ${name}`;
+
 /** What an install replaced, and why its tools cannot be called, if so. */
 export function installEffectLines({ name, digest, tools, replaced, enabled }: InstallResult): string[] {
   return [
@@ -34,7 +37,7 @@ export function installEffectLines({ name, digest, tools, replaced, enabled }: I
       (replaced.digest === digest
         ? 'It was already installed, with the same files.'
         : `It replaced version ${replaced.version} (${replaced.format}). To undo: skillyard skill rollback ${name}`),
-    !enabled && `It is disabled. Run: skillyard skill enable ${name}`,
+    !enabled && describeDisabled(name),
     tools.every(({ unavailable }) => unavailable) && 'It has no usable tool.',
   ].filter((line) => typeof line === 'string');
 }

@@ -66,7 +66,7 @@ export function Result({ call }: { call: Call }): ReactNode {
       )}
       {truncated && (
         <Text size="xs" c="dimmed">
-          The output was cut short.
+          Part of the result was left out or replaced.
         </Text>
       )}
       {artifacts.map((artifact) => (

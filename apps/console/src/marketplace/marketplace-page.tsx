@@ -1,4 +1,4 @@
-import { Badge, Button, Modal, SimpleGrid } from '@mantine/core';
+import { Badge, Button, Modal, Pagination, SimpleGrid } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -13,6 +13,8 @@ import { Page } from '../ui/page';
 import { Tile } from '../ui/tile';
 import { Preview } from './preview';
 import { Withdrawals } from './withdrawals';
+
+const PAGE_SIZE = 200;
 
 interface ItemProps {
   item: MarketItem;
@@ -47,8 +49,10 @@ function ItemTile({ item, installed, onChoose }: ItemProps): ReactNode {
 
 export default function MarketplacePage(): ReactNode {
   const { values, bind } = useFilters('q');
+  const [position, setPosition] = useState({ q: values.q, page: 1 });
+  const page = position.q === values.q ? position.page : 1;
   const catalog = useGet('/api/marketplace/catalog', {
-    query: { ...values, limit: 200 },
+    query: { ...values, limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE },
     placeholderData: keepPreviousData,
   });
   const installed = useGet('/api/marketplace/installed').data?.skills;
@@ -77,6 +81,13 @@ export default function MarketplacePage(): ReactNode {
           )
         }
       </Loaded>
+      <Pagination
+        total={Math.ceil((catalog.data?.total ?? 0) / PAGE_SIZE)}
+        value={page}
+        onChange={(next) => setPosition({ q: values.q, page: next })}
+        withControls={false}
+        hideWithOnePage
+      />
       <Modal
         opened={chosen !== undefined}
         onClose={() => choose(undefined)}

@@ -29,12 +29,12 @@ async function packAndCheck(files: Files, folder = ''): Promise<{ bundle: Blob; 
   return { bundle, skill: await api.post('/v1/skills/check', { body: bundle }) };
 }
 
-/** Packs, signs and submits a skill. Gives its name and version in the registry. */
+/** Packs, signs and submits a skill. Gives its name and version in the registry, and the warnings about its files. */
 export async function publish(
   chosen: Map<string, File>,
   key: SigningKey,
   givenVersion?: string,
-): Promise<{ name: string; version: string }> {
+): Promise<{ name: string; version: string; warnings?: string[] }> {
   const [firstPath = ''] = chosen.keys();
   const folder = firstPath.slice(0, firstPath.indexOf('/') + 1);
   const files = await readPublished(chosen, folder, key);
@@ -49,6 +49,6 @@ export async function publish(
   form.set('bundle', bundle, 'bundle.tar.gz');
   form.set('signature', await key.sign(bundle));
   form.set('manifest_json', JSON.stringify({ kind: 'skill', name, skill_id: name, version, description }));
-  await api.post('/api/v1/publish', { body: form });
-  return { name, version };
+  const { warnings } = await api.post('/api/v1/publish', { body: form });
+  return { name, version, warnings };
 }

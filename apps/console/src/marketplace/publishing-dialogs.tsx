@@ -86,7 +86,9 @@ export function Publish({ publicKey }: { publicKey: string }): ReactNode {
       label="Publish a skill"
       confirm="Sign and submit"
       submit={submit}
-      describe={({ name, version }) => `${name} ${version} waits for the operator's review.`}
+      describe={({ name, version }) =>
+        `${name} ${version} waits for the operator's review. Once approved, its files are public.`
+      }
     >
       <SkillFilesInput label="The skill's files" placeholder="manifest.json, SKILL.md…" />
       <TextInput name="version" label="Version" placeholder="The one in its files" />

@@ -1,8 +1,8 @@
-import { Anchor, Button, Group, Text } from '@mantine/core';
+import { Anchor, Button, Group, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import { unchecked, type Schemas } from '#shared/sdk';
-import type { ConsentRequest } from '#shared/contracts';
+import type { ConsentRequest, ConsentResult } from '#shared/contracts';
 import { useApiMutation } from '../api/changes';
 import { api } from '../api/client';
 import { useGet, useTools } from '../api/hooks';
@@ -13,12 +13,27 @@ import { plural } from '../ui/format';
 import { Select, TagsInput } from '../ui/inputs';
 import { Loaded } from '../ui/loaded';
 import { Revealed } from '../ui/hidden-characters';
+import { Warnings } from '../ui/warnings';
 import { CardPage } from './standalone-page';
 import { useIdentity } from './identity';
 import { signOut } from './session';
 
-async function decide(body: Schemas['Consent']): Promise<void> {
-  location.assign((await api.post('/v1/consent', { body })).url);
+async function decide(body: Schemas['Consent']): Promise<ConsentResult> {
+  const result = await api.post('/v1/consent', { body });
+  if (result.warnings.length === 0) location.assign(result.url);
+  return result;
+}
+
+function GrantWarnings({ url, warnings }: ConsentResult): ReactNode {
+  return (
+    <Stack gap="sm">
+      <Warnings warnings={warnings} />
+      <Text size="sm">To choose other tools, close this page and connect again from the client.</Text>
+      <Button size="md" component="a" href={url}>
+        Continue anyway
+      </Button>
+    </Stack>
+  );
 }
 
 function ConsentForm({ id: request, client }: { id: string; client: ConsentRequest }): ReactNode {
@@ -28,6 +43,7 @@ function ConsentForm({ id: request, client }: { id: string; client: ConsentReque
   const [tools, setTools] = useState<string[]>([]);
   const [typed, setTyped] = useState('');
   const decision = useApiMutation(decide);
+  if (decision.data?.warnings.length) return <GrantWarnings {...decision.data} />;
   const bind = (allow: boolean): { loading: boolean; disabled: boolean } => ({
     loading: decision.isPending && decision.variables?.allow === allow,
     disabled: decision.isSuccess,

@@ -97,6 +97,7 @@ export function EditWebhook({
         format: unchecked(fields.text('format')),
         headers: fields.text('headers') || fields.flag('clearHeaders') ? readHeaders(fields) : undefined,
         secret: fields.text('secret'),
+        fromSeq: fields.number('fromSeq'),
       },
     });
   return (
@@ -109,6 +110,14 @@ export function EditWebhook({
       describe={() => 'The webhook is changed.'}
     >
       <TypesInput types={types} />
+      <TextInput
+        name="fromSeq"
+        type="number"
+        min={1}
+        label="Next audit entry"
+        description="The seq to which audit.entry moves."
+        placeholder="Unchanged"
+      />
       <FormatSelect format={format} />
       <Textarea
         name="headers"

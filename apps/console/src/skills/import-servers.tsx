@@ -9,6 +9,7 @@ import { Failure } from '../ui/failure';
 import type { Fields } from '../ui/form';
 import { FileInput, PasswordInput } from '../ui/inputs';
 import { Revealed } from '../ui/hidden-characters';
+import { Warnings } from '../ui/warnings';
 
 type Item = ImportPlan['items'][number] & Partial<ImportResult['items'][number]>;
 
@@ -31,7 +32,7 @@ function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipp
   ];
   return (
     <Stack gap="sm">
-      {rows.map(({ name, notes, error, status, changed, packages = {} }, index) => (
+      {rows.map(({ name, notes, error, status, changed, enabled, warnings = [], packages = {} }, index) => (
         <div key={index}>
           <Group gap="xs">
             <Text size="sm" fw={600}>
@@ -40,6 +41,7 @@ function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipp
             {status && (
               <Badge color={error ? 'red' : 'teal'}>{changed === false ? 'unchanged' : status}</Badge>
             )}
+            {enabled === false && <Badge>Disabled</Badge>}
           </Group>
           <Text size="sm" c={error ? 'red' : 'dimmed'}>
             <Revealed>{error ?? notes.join(' ')}</Revealed>
@@ -49,6 +51,9 @@ function Servers({ items, skipped }: { items: Item[]; skipped: ImportPlan['skipp
               Pinned: {named} {version}
             </Text>
           ))}
+          <Warnings
+            warnings={enabled === false ? ['It is disabled. Enable it on its page.', ...warnings] : warnings}
+          />
         </div>
       ))}
     </Stack>

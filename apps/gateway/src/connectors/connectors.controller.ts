@@ -10,13 +10,13 @@ import {
   type ImportPlan,
   type ImportRequest,
   type ImportResult,
-  installedSkillSchema,
+  installResultSchema,
   serverLogPageSchema,
   serverLogQuerySchema,
   type ServerLog,
   upstreamChangesSchema,
   type Connector,
-  type InstalledSkill,
+  type InstallResult,
   type Page,
   type Principal,
   type UpstreamChanges,
@@ -98,14 +98,14 @@ export class ConnectorsController {
   @Endpoint({
     access: ADMINS_AND_OPERATOR,
     summary: 'Pin what a check showed',
-    reply: installedSkillSchema,
+    reply: installResultSchema,
     errors: ['conflict', 'upstream_failed'],
   })
   accept(
     @Caller() caller: Principal,
     @Param('name') name: string,
     @Body({ schema: acceptChangesSchema }) { digest }: { digest: string },
-  ): Promise<InstalledSkill> {
+  ): Promise<InstallResult> {
     return this.connectors.accept(caller, name, digest);
   }
 }

@@ -43,8 +43,8 @@ export class EventsController {
     @Req() { headers }: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
+    const warnings = checkEventTypes('type', filter.type ? [filter.type] : []);
     if (!headers.accept?.includes('text/event-stream')) {
-      const warnings = checkEventTypes('type', filter.type ? [filter.type] : []);
       await reply.send({
         ...(await this.outbox.read(caller, filter)),
         ...(warnings.length > 0 && { warnings }),
@@ -57,7 +57,11 @@ export class EventsController {
     const openRequest = this.longLivedRequests.open(caller, () => cutOff.abort());
     const signal = AbortSignal.any([whileConnected(reply, this.lifecycle.stopping), cutOff.signal]);
     try {
-      await sendEvents(reply, toFrames(await this.feed.follow(caller, { ...filter, cursor }, signal)));
+      await sendEvents(
+        reply,
+        toFrames(await this.feed.follow(caller, { ...filter, cursor }, signal)),
+        warnings,
+      );
     } finally {
       openRequest.close();
     }

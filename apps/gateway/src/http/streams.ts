@@ -20,9 +20,15 @@ export function whileConnected(reply: FastifyReply, stopping: AbortSignal): Abor
   return AbortSignal.any([left.signal, stopping]);
 }
 
-export function sendEvents(reply: FastifyReply, events: AsyncIterable<ServerEvent>): FastifyReply {
+/** Warnings go as comments, which no client can mistake for an event. */
+export function sendEvents(
+  reply: FastifyReply,
+  events: AsyncIterable<ServerEvent>,
+  warnings: string[] = [],
+): FastifyReply {
   async function* frames(): AsyncGenerator<string> {
     yield ': open\n\n';
+    for (const warning of warnings) yield `: warning: ${warning.replace(/[\r\n]/g, ' ')}\n\n`;
     for await (const { event, id, data } of events) {
       yield `${id ? `id: ${id}\n` : ''}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
     }

@@ -6,15 +6,18 @@ import {
   idSchema,
   issuedKeyWithWarningsSchema,
   keyNamePageSchema,
+  keyCheckSchema,
   keyDependentsSchema,
   keyPageSchema,
   keyPatchSchema,
   keyWithWarningsSchema,
   newKeySchema,
   pageQuerySchema,
+  warningListSchema,
   type Identity,
   type IssuedKey,
   type Key,
+  type KeyCheck,
   type KeyName,
   type KeyDependents,
   type KeyPatch,
@@ -22,6 +25,7 @@ import {
   type Page,
   type PageQuery,
   type Principal,
+  type WarningList,
   type WithWarnings,
 } from '#shared/contracts';
 import { Keys, listRoles, Tenants } from '#security/identity';
@@ -63,6 +67,19 @@ export class KeysController {
   ): Promise<WithWarnings<IssuedKey>> {
     const issued = await this.keys.create(caller, key);
     return { ...issued, warnings: await this.warnings.forKey(caller.tenantId, issued) };
+  }
+
+  @Post('keys/check')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Get the warnings that a key with these rights would get now',
+    reply: warningListSchema,
+  })
+  async check(
+    @Caller() { tenantId }: Principal,
+    @Body({ schema: keyCheckSchema }) { tools, ...rights }: KeyCheck,
+  ): Promise<WarningList> {
+    return { warnings: await this.warnings.forKey(tenantId, { ...rights, tools: tools ?? null }) };
   }
 
   @Get('keys')

@@ -121,7 +121,11 @@ export class RegistryController {
     const item = await uploads.run(caller.tenantId, async () =>
       this.publishing.publish(toAuthor(caller), await readUpload(caller.tenantId, request, this.config)),
     );
-    return publishedSchema.parse({ ...this.linked(item), message: "It waits for the operator's review." });
+    return publishedSchema.parse({
+      ...this.linked(item),
+      message: "It waits for the operator's review. Once approved, its files are public.",
+      warnings: item.warnings,
+    });
   }
 
   @Get('publisher/submissions')

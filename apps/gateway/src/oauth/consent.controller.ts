@@ -1,6 +1,7 @@
 import { Body, Controller, Get, Post, Query, Req } from '@nestjs/common';
 import { parseCookie } from 'cookie';
 import type { FastifyRequest } from 'fastify';
+import { NoEffectWarnings } from '#execution/calls';
 import {
   consentQuerySchema,
   consentRequestSchema,
@@ -16,7 +17,10 @@ import { Caller, AGENTS_AND_ADMINS, Endpoint } from '../http/endpoint.js';
 
 @Controller('v1/consent')
 export class ConsentController {
-  constructor(private readonly consents: Consents) {}
+  constructor(
+    private readonly consents: Consents,
+    private readonly warnings: NoEffectWarnings,
+  ) {}
 
   @Get()
   @Endpoint({
@@ -40,11 +44,12 @@ export class ConsentController {
     reply: consentResultSchema,
     errors: ['not_found'],
   })
-  decide(
+  async decide(
     @Caller() caller: Principal,
     @Body({ schema: consentSchema }) consent: Consent,
     @Req() { headers }: FastifyRequest,
   ): Promise<ConsentResult> {
-    return this.consents.decide(caller, consent, parseCookie(headers.cookie ?? ''));
+    const { url, key } = await this.consents.decide(caller, consent, parseCookie(headers.cookie ?? ''));
+    return { url, warnings: key ? await this.warnings.forKey(caller.tenantId, key) : [] };
   }
 }

@@ -1,18 +1,22 @@
-import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { Installer } from '#features/authoring';
 import { NoEffectWarnings } from '#execution/calls';
 import {
   newSecretSchema,
+  secretCheckSchema,
   secretNameSchema,
   secretPageSchema,
   secretWithWarningsSchema,
   userQuerySchema,
+  warningListSchema,
   type NewSecret,
   type Page,
   type Principal,
+  type SecretCheck,
   type SecretInfo,
   type StoredSecret,
   type UserQuery,
+  type WarningList,
   type WithWarnings,
 } from '#shared/contracts';
 import { resolveEndUser } from '#security/identity';
@@ -41,6 +45,19 @@ export class SecretsController {
       user: resolveEndUser(caller, secret.user) ?? undefined,
     });
     return { ...stored, warnings: await this.warnings.forSecret(caller.tenantId, name, hosts) };
+  }
+
+  @Post('check')
+  @Endpoint({
+    access: ADMINS,
+    summary: 'Get the warnings that a secret with this name and these hosts would get now',
+    reply: warningListSchema,
+  })
+  async check(
+    @Caller() { tenantId }: Principal,
+    @Body({ schema: secretCheckSchema }) { name, hosts }: SecretCheck,
+  ): Promise<WarningList> {
+    return { warnings: await this.warnings.forSecret(tenantId, name, hosts) };
   }
 
   @Get()

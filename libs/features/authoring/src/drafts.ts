@@ -24,7 +24,7 @@ import { emitEvent } from '#platform/events';
 import { runPaced } from '#platform/process';
 import { isTestSuite, pack } from '#shared/formats';
 import { Inspector } from './inspector.js';
-import { Installer, summarizeSkill } from './installer.js';
+import { Installer } from './installer.js';
 import { addedSecrets } from './permission-widening.js';
 
 const MAX_PENDING = 200;
@@ -232,7 +232,7 @@ export class Drafts {
       });
       await this.installer.activate(author, version.digest, { base: draft.baseDigest });
       await this.close(author, draft, 'approved', { id });
-      return { ...summarizeSkill(version), tests };
+      return { ...(await this.installer.summarize(tenantId, version)), tests };
     } catch (error) {
       const cause = error instanceof Problem ? error.message : 'An internal error; the log has the cause.';
       const data = { lockedUntil: null, lastError: toStorableText(cause) };

@@ -27,7 +27,7 @@ export function toAuthor(principal: Principal): Author {
   return { tenantId: principal.tenantId, actor: actorName(principal) };
 }
 
-export function summarizeSkill({ skill, digest }: Pick<SkillVersion, 'skill' | 'digest'>): InstalledSkill {
+function summarizeSkill({ skill, digest }: Pick<SkillVersion, 'skill' | 'digest'>): InstalledSkill {
   const { name, version, format, description, secrets, tcp, warnings } = skill;
   const tools = skill.tools.map((tool) => ({
     name: publicName(skill, tool),

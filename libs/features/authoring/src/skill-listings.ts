@@ -16,7 +16,7 @@ import {
 } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Vault } from '#security/vault';
-import { summarizeSkill } from './installer.js';
+import { Installer } from './installer.js';
 import { findUnusableSecrets } from './unusable-secrets.js';
 
 type Listings = Omit<SkillList, 'folders'>;
@@ -27,6 +27,7 @@ export class SkillListings {
   constructor(
     private readonly catalog: Catalog,
     private readonly database: Database,
+    private readonly installer: Installer,
     private readonly store: SkillStore,
     private readonly vault: Vault,
   ) {}
@@ -91,12 +92,12 @@ export class SkillListings {
       page.items.map(({ skill }) => skill),
       setSecrets,
     );
-    const items = page.items.map((row): SkillListing => {
+    const describeRow = async (row: (typeof own)[number]): Promise<SkillListing> => {
       const { skill, enabled, repeatable } = row;
       const isOwn = row.owner === tenantId;
       const key = normalizeToolName(skill.name);
       const found = (isOwn && sourcesByName.get(key)) || [];
-      const summary = summarizeSkill(row);
+      const summary = await this.installer.summarize(tenantId, row);
       const shadowed = !isOwn && ownNames.has(key);
       const isLive = enabled && !shadowed;
       const hides = (kind: 'folder' | 'shared' | 'builtin', names: string[]): SkillListing['shadows'] =>
@@ -138,7 +139,9 @@ export class SkillListings {
         error: found.find(({ path }) => path === row.path)?.error ?? null,
         updatedAt: row.updatedAt.toISOString(),
       };
-    });
+    };
+    const items = [];
+    for (const row of page.items) items.push(await describeRow(row));
     return { ...page, items, broken: sources.flatMap(({ path, error }) => (error ? [{ path, error }] : [])) };
   }
 }

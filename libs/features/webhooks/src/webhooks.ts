@@ -75,7 +75,18 @@ export class Webhooks {
         details: { id, host: new URL(url).host, types, fromSeq },
       });
       return tx.webhook.create({
-        data: { tenantId, id, url, types, format, headerNames, sealedSecret, sealedHeaders, auditSeq },
+        data: {
+          tenantId,
+          id,
+          url,
+          types,
+          format,
+          headerNames,
+          sealedSecret,
+          sealedHeaders,
+          auditSeq,
+          fromSeq: fromSeq ?? null,
+        },
       });
     });
     return {
@@ -86,6 +97,7 @@ export class Webhooks {
       headerNames,
       createdAt: created.createdAt.toISOString(),
       pending: 0,
+      fromSeq: fromSeq ?? null,
       nextSeq: created.auditSeq === null ? null : Number(created.auditSeq) + 1,
       failed: 0,
       lastError: null,
@@ -96,10 +108,10 @@ export class Webhooks {
     };
   }
 
-  /** The deliveries that wait are kept. An audit feed keeps its place, and a new feed starts at the next entry. */
+  /** The deliveries that wait are kept. Without `fromSeq`, an audit feed keeps its place, and a new feed starts at the next entry. */
   async update(principal: Principal, id: string, patch: WebhookPatch): Promise<WebhookInfo> {
     const { tenantId } = principal;
-    const { headers, secret, ...settings } = patch;
+    const { headers, secret, fromSeq, ...settings } = patch;
     const sealed = {
       ...(headers && (await this.sealHeaders(tenantId, id, headers))),
       ...(secret && { sealedSecret: await this.keyring.encrypt(tenantId, secretContext(id), secret) }),
@@ -107,15 +119,18 @@ export class Webhooks {
     await this.database.inTenant(tenantId, async (tx) => {
       const before = await findWebhook(tx, id);
       const { types = before.types, format = before.format } = settings;
-      const keepsFeed = types.includes(AUDIT_ENTRY_EVENT) === (before.auditSeq !== null);
-      const feed = keepsFeed ? {} : { auditSeq: await findFeedStart(tx, tenantId, { types }) };
+      const keepsFeed =
+        fromSeq === undefined && types.includes(AUDIT_ENTRY_EVENT) === (before.auditSeq !== null);
+      const feed = keepsFeed
+        ? {}
+        : { auditSeq: await findFeedStart(tx, tenantId, { types, fromSeq }), fromSeq: fromSeq ?? null };
       await tx.webhook.updateMany({ where: { id }, data: { types, format, ...sealed, ...feed } });
       if (!keepsFeed) await dropQueuedEntry(tx, id);
       await recordAudit(tx, {
         tenantId,
         actor: actorName(principal),
         action: 'webhook.updated',
-        details: { id, types, changed: Object.keys(patch) },
+        details: { id, types, fromSeq, changed: Object.keys(patch) },
       });
     });
     const updated = (await this.list(tenantId)).find((webhook) => webhook.id === id);
@@ -135,7 +150,7 @@ export class Webhooks {
       (tx) => tx.$queryRaw<Row[]>`
         SELECT w.id, w.url, w.types, w.format, w.header_names AS "headerNames",
           w.created_at AS "createdAt", w.disabled_at AS "disabledAt", d.*,
-          ${Prisma.raw(NEXT_SEQ)}::float8 AS "nextSeq",
+          w.from_seq::float8 AS "fromSeq", ${Prisma.raw(NEXT_SEQ)}::float8 AS "nextSeq",
           (SELECT max(at) FROM webhook_attempts WHERE tenant_id = w.tenant_id AND webhook_id = w.id AND error IS NULL)
             AS "lastDeliveredAt"
         FROM webhooks w, LATERAL (

@@ -44,6 +44,11 @@ export const importResultSchema = z.object({
       error: z.string().optional(),
       changed: z.boolean().optional().describe('False if it was already installed like this.'),
       tools: z.int().optional(),
+      enabled: z
+        .boolean()
+        .optional()
+        .describe('False if an admin has disabled it. An import does not enable it.'),
+      warnings: z.array(z.string()).optional(),
       packages: z
         .record(z.string(), z.string())
         .optional()

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { newKeySchema } from './identity.js';
+import { warningsSchema } from './warnings.js';
 
 const requestIdSchema = z
   .string()
@@ -21,5 +22,8 @@ export const consentSchema = newKeySchema
   .extend({ request: requestIdSchema, allow: z.boolean() });
 export type Consent = z.infer<typeof consentSchema>;
 
-export const consentResultSchema = z.object({ url: z.string().describe('Where the browser goes next.') });
+export const consentResultSchema = z.object({
+  url: z.string().describe('Where the browser goes next.'),
+  warnings: warningsSchema,
+});
 export type ConsentResult = z.infer<typeof consentResultSchema>;

@@ -34,6 +34,9 @@ export const newKeySchema = z.strictObject({
 });
 export type NewKey = z.infer<typeof newKeySchema>;
 
+export const keyCheckSchema = newKeySchema.pick({ role: true, tools: true }).extend({ maxTier: tierSchema });
+export type KeyCheck = z.infer<typeof keyCheckSchema>;
+
 export const keyPatchSchema = z.strictObject({
   maxTier: tierSchema.optional(),
   tools: newKeySchema.shape.tools.nullable().describe('Null for every tool.'),

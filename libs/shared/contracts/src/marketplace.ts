@@ -55,7 +55,10 @@ export const publicationSchema = z.looseObject({
 
 export const publishedSchema = signedItemSchema
   .pick({ id: true, sha256: true, download_url: true, verified: true, status: true, visibility: true })
-  .extend({ message: z.string() });
+  .extend({
+    message: z.string(),
+    warnings: z.array(z.string()).optional().describe('About its files. An outside registry may give none.'),
+  });
 export type Published = z.infer<typeof publishedSchema>;
 
 /** What a skill can reach, read from its files. */

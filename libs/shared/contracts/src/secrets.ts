@@ -23,6 +23,12 @@ export const newSecretSchema = z.strictObject({
 });
 export type NewSecret = z.infer<typeof newSecretSchema>;
 
+export const secretCheckSchema = z.strictObject({
+  name: secretNameSchema,
+  hosts: newSecretSchema.shape.hosts.unwrap().default([]),
+});
+export type SecretCheck = z.infer<typeof secretCheckSchema>;
+
 export const secretSchema = z.object({
   name: z.string(),
   user: z.string().nullable(),

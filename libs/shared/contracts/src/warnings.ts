@@ -11,6 +11,8 @@ const toCompared = (name: string): string => name.slice(0, MAX_COMPARED_CHARS).t
 export const warningsSchema = z
   .array(z.string())
   .describe('Parts that were accepted, but have no effect as things are.');
+export const warningListSchema = z.object({ warnings: warningsSchema });
+export type WarningList = z.infer<typeof warningListSchema>;
 export type WithWarnings<Value> = Value & { warnings: string[] };
 
 export function withWarnings<Shape extends z.ZodRawShape>(

@@ -42,6 +42,7 @@ export const webhookPatchSchema = z.strictObject({
   format: formatSchema.optional(),
   headers: headersSchema.optional().describe('Replaces all of them.'),
   secret: signingSecretSchema.optional(),
+  fromSeq: newWebhookSchema.shape.fromSeq.describe('With `audit.entry`: moves the feed to this entry.'),
 });
 export type WebhookPatch = z.infer<typeof webhookPatchSchema>;
 
@@ -53,6 +54,7 @@ export const webhookSchema = z.object({
   headerNames: z.array(z.string()),
   createdAt: timeSchema,
   pending: z.int().describe('Deliveries still being tried, and audit entries still to come.'),
+  fromSeq: z.int().nullable().describe('The entry that its feed was last told to start at, if any.'),
   nextSeq: z
     .int()
     .nullable()

@@ -45,6 +45,12 @@ const PACKAGE_LIST =
   /(^|\/)((requirements|constraints)[\w.-]{0,100}\.txt|package(-lock)?\.json|pyproject\.toml)$/i;
 const AFTER_SCHEME = /:\/\/[^\s"']{1,2000}/g;
 const ASSIGNMENTS_FILE = /(^|\/)\.(env|npmrc)$/i;
+const MASKED_NOTE = 'It is masked for readers, but stored unencrypted.';
+const PUBLISHED_NOTE =
+  'A published bundle is public once approved, and nothing in it is masked, so replace the credential.';
+
+const isSearched = (path: string): boolean =>
+  [/\.(json|ya?ml)$/i, ASSIGNMENTS_FILE, PACKAGE_LIST].some((kind) => kind.test(path));
 
 export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name);
 
@@ -131,8 +137,7 @@ function maskFileText(text: string, path: string, report: Report): string {
 function maskFiles(files: Bundle, report: Report): Bundle {
   const settings = findFile(files, CONNECTOR_FILE);
   const masked = [...files].map(([path, content]): [string, Uint8Array] => {
-    if (![/\.(json|ya?ml)$/i, ASSIGNMENTS_FILE, PACKAGE_LIST].some((kind) => kind.test(path)))
-      return [path, content];
+    if (!isSearched(path)) return [path, content];
     const found: Parameters<Report>[] = [];
     const note: Report = (...finding) => found.push(finding);
     const text = decodeText(content);
@@ -165,19 +170,37 @@ export function describeStoredCredential(where: string): string {
     PACKAGE_LIST.test(where) || /\.npmrc$/i.test(where)
       ? 'A package install gets no secrets, so use a token that can only read that package.'
       : 'Keep it in a secret instead, named in "auth" or "mcp.secrets".';
-  return `${where} seems to hold a credential. It is masked for readers, but stored unencrypted. ${advice}`;
+  return `${where} seems to hold a credential. ${MASKED_NOTE} ${advice}`;
+}
+
+/** A skill's warnings as they apply to its bundle in a registry. */
+export function toPublicationWarnings(warnings: string[]): string[] {
+  return warnings.map((warning) => warning.replace(MASKED_NOTE, PUBLISHED_NOTE));
+}
+
+/** The files that hold the mask where `maskCredentials` would put it. A description may mention it freely. */
+export function listMaskedFiles(skill: Pick<Skill, 'format'>, files: Bundle): string[] {
+  if (!isConnector(skill)) return [];
+  const settings = findFile(files, CONNECTOR_FILE);
+  return [...files].flatMap(([path, content]) => {
+    if (!isSearched(path)) return [];
+    const text = decodeText(content);
+    if (!text.includes(MASK)) return [];
+    if (path === settings?.path || ASSIGNMENTS_FILE.test(path)) return path;
+    const addresses = text.match(PACKAGE_LIST.test(path) ? AFTER_SCHEME : DOCUMENT_URL);
+    return addresses?.some((address) => address.includes(MASK)) ? path : [];
+  });
 }
 
 export function credentialWarnings(skill: Skill, files: Bundle): string[] {
   if (!isConnector(skill)) return [];
   const places = new Set<string>();
   maskFiles(files, (_, where) => places.add(where));
-  const settings = findFile(files, CONNECTOR_FILE);
   return [
     ...[...places].slice(0, MAX_WARNINGS).map(describeStoredCredential),
-    ...(settings && decodeText(settings.content).includes(MASK)
-      ? [`${settings.path} holds "${MASK}", so it may be a masked copy that lacks a credential.`]
-      : []),
+    ...listMaskedFiles(skill, files)
+      .slice(0, MAX_WARNINGS)
+      .map((path) => `${path} holds "${MASK}", so it may be a masked copy that lacks a credential.`),
   ];
 }
 

@@ -66,13 +66,13 @@ export async function aiTools(
         content: [{ content, is_error }],
       },
     ] = messages as [{ content: [{ content: string | Block[]; is_error: boolean }] }];
-    if (typeof content !== 'string') return readBlocks(content);
-    if (!is_error) return content;
+    const output = typeof content === 'string' ? content : readBlocks(content);
+    // A result with images never has `is_error`.
+    if (!is_error && calls.every(({ status }) => status === 'succeeded')) return output;
+    const text = typeof output === 'string' ? output : output.text;
     const { id } = calls.find((call) => call.status !== 'refused' && !call.finishedAt) ?? {};
     // The AI SDK hands a thrown error to the model as an error result.
-    throw new Error(
-      id ? `${content} To collect the result, use get_call_result with {"id":"${id}"}.` : content,
-    );
+    throw new Error(id ? `${text} To collect the result, use get_call_result with {"id":"${id}"}.` : text);
   };
   const definitions = await client.all<Definition>('/v1/tools', {
     format: 'anthropic',

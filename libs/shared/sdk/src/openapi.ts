@@ -794,6 +794,23 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/v1/keys/check': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Get the warnings that a key with these rights would get now */
+    post: operations['KeysController_check'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/v1/keys/names': {
     parameters: {
       query?: never;
@@ -1726,6 +1743,23 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/v1/secrets/check': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Get the warnings that a secret with this name and these hosts would get now */
+    post: operations['SecretsController_check'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/v1/secrets': {
     parameters: {
       query?: never;
@@ -2472,6 +2506,7 @@ export interface components {
     ConsentResult: {
       /** @description Where the browser goes next. */
       url: string;
+      warnings: components['schemas']['Warnings'];
     };
     CreatedSchedule: {
       id: components['schemas']['Id'];
@@ -2530,6 +2565,8 @@ export interface components {
       createdAt: components['schemas']['Time'];
       /** @description Deliveries still being tried, and audit entries still to come. */
       pending: number;
+      /** @description The entry that its feed was last told to start at, if any. */
+      fromSeq: number | null;
       /** @description The first audit entry that it has not accepted. Null unless it takes `audit.entry`. */
       nextSeq: number | null;
       /** @description Deliveries that were given up. */
@@ -2822,6 +2859,9 @@ export interface components {
         /** @description False if it was already installed like this. */
         changed?: boolean;
         tools?: number;
+        /** @description False if an admin has disabled it. An import does not enable it. */
+        enabled?: boolean;
+        warnings?: string[];
         /** @description The version that each package is pinned to. */
         packages?: {
           [key: string]: string;
@@ -3005,6 +3045,12 @@ export interface components {
       createdAt: components['schemas']['Time'];
       expiresAt: components['schemas']['Time'] | null;
       revokedAt: components['schemas']['Time'] | null;
+    };
+    KeyCheck: {
+      role: components['schemas']['Role'];
+      /** @description Globs of the tools it may call. */
+      tools?: components['schemas']['Label'][];
+      maxTier: components['schemas']['Tier'];
     };
     /** @description What a key made, itself or through its agents, and what therefore ends with it. */
     KeyDependents: {
@@ -3646,6 +3692,8 @@ export interface components {
       /** @default public */
       visibility: string;
       message: string;
+      /** @description About its files. An outside registry may give none. */
+      warnings?: string[];
     };
     PublisherKey: {
       pubkey_hex: components['schemas']['Digest'];
@@ -3931,6 +3979,11 @@ export interface components {
       inBody: boolean;
       expose: boolean;
       updatedAt: components['schemas']['Time'];
+    };
+    SecretCheck: {
+      name: components['schemas']['SecretName'];
+      /** @default [] */
+      hosts?: components['schemas']['HostPattern'][];
     };
     SecretName: string;
     SecretPage: {
@@ -4518,6 +4571,9 @@ export interface components {
       }[];
       removed: string[];
     };
+    WarningList: {
+      warnings: components['schemas']['Warnings'];
+    };
     /** @description Parts that were accepted, but have no effect as things are. */
     Warnings: string[];
     Webhook: {
@@ -4530,6 +4586,8 @@ export interface components {
       createdAt: components['schemas']['Time'];
       /** @description Deliveries still being tried, and audit entries still to come. */
       pending: number;
+      /** @description The entry that its feed was last told to start at, if any. */
+      fromSeq: number | null;
       /** @description The first audit entry that it has not accepted. Null unless it takes `audit.entry`. */
       nextSeq: number | null;
       /** @description Deliveries that were given up. */
@@ -4571,6 +4629,8 @@ export interface components {
       /** @description Replaces all of them. */
       headers?: components['schemas']['Headers'];
       secret?: string;
+      /** @description With `audit.entry`: moves the feed to this entry. */
+      fromSeq?: number;
     };
     Worker: {
       id: components['schemas']['Id'];
@@ -5507,7 +5567,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': components['schemas']['InstalledSkill'];
+          'application/json': components['schemas']['InstallResult'];
         };
       };
     };
@@ -6018,6 +6078,30 @@ export interface operations {
         };
         content: {
           'application/json': components['schemas']['IssuedKeyWithWarnings'];
+        };
+      };
+    };
+  };
+  KeysController_check: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['KeyCheck'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['WarningList'];
         };
       };
     };
@@ -7638,6 +7722,30 @@ export interface operations {
           [name: string]: unknown;
         };
         content?: never;
+      };
+    };
+  };
+  SecretsController_check: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['SecretCheck'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['WarningList'];
+        };
       };
     };
   };

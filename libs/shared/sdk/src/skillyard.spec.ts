@@ -85,3 +85,33 @@ test('a value that JSON cannot hold is warned of', async () => {
   expect(warn.mock.calls).toEqual([[expect.stringContaining('cannot hold "limit"')]]);
   warn.mockRestore();
 });
+
+test('a misplaced parameter or option is refused, or warned of by an untyped method', async () => {
+  const { client, seen } = await scripted([204]);
+  for (const input of [{ params: { name: 'X', user: 'ana' } }, { params: { name: 'X' }, user: 'ana' }])
+    await expect(client.delete('/v1/secrets/{name}', input)).rejects.toMatchObject({
+      code: 'invalid_request',
+      message: expect.stringContaining('user'),
+    });
+  expect(seen).toEqual([]);
+  const warn = jest.spyOn(console, 'warn').mockImplementation(() => undefined);
+  await client.request('POST', '/v1/keys', { json: {} } as object);
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('"json" is not an option')]]);
+  warn.mockRestore();
+});
+
+test.each(['end', 'destroy'] as const)('a followed stream that is cut by %s names its call', async (cut) => {
+  const server = createServer((_, response) => {
+    response.write('event: status\ndata: {"status":"running","finishedAt":null}\n\n', () => response[cut]());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const client = new Skillyard({
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    retries: 0,
+  });
+  await expect(Array.fromAsync(client.follow('c'))).rejects.toMatchObject({
+    code: 'unreachable',
+    callId: 'c',
+  });
+  server.close();
+});

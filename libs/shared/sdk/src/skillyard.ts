@@ -102,9 +102,23 @@ export class Skillyard extends TypedClient {
     return this.get('/v1/calls', { query: filter });
   }
 
-  /** A call's statuses and output as they happen. */
-  follow(id: string, signal?: AbortSignal): AsyncGenerator<CallEvent> {
-    return this.events('/v1/calls/{id}/events', { params: { id }, signal });
+  /** A call's statuses and output as they happen. Throws if the stream ends before the call does. */
+  async *follow(id: string, signal?: AbortSignal): AsyncGenerator<CallEvent> {
+    let hasEnded = false;
+    let cause: unknown;
+    try {
+      for await (const event of this.events('/v1/calls/{id}/events', { params: { id }, signal })) {
+        hasEnded ||= event.event === 'status' && event.data.finishedAt !== null;
+        yield event;
+      }
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (error instanceof SkillyardError) throw Object.assign(error, { callId: id });
+      cause = error;
+    }
+    if (hasEnded) return;
+    const message = `The stream of the call ${id} ended before the call did.`;
+    throw Object.assign(new SkillyardError(0, 'unreachable', message), { callId: id, cause });
   }
 
   cancel(id: string): Promise<Call> {

@@ -23,6 +23,14 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
+const OPTION_NAMES = ['query', 'body', 'headers', 'idempotencyKey', 'signal'];
+
+export function describeUnknownOption(options: RequestOptions): string | undefined {
+  const [name] =
+    Object.entries(options).find(([key, value]) => value !== undefined && !OPTION_NAMES.includes(key)) ?? [];
+  return name && `"${name}" is not an option of a request. The options are ${OPTION_NAMES.join(', ')}.`;
+}
+
 /** A refusal from the gateway, or (`code: "unreachable"`) no answer from it. */
 export class SkillyardError extends Error {
   override readonly name = 'SkillyardError';
@@ -65,6 +73,10 @@ function toJson(body: unknown): string {
   return json;
 }
 
+function showStreamWarning(comment: string): void {
+  if (comment.startsWith('warning: ')) console.warn(`Skillyard ${comment}`);
+}
+
 async function readError(response: Response): Promise<SkillyardError> {
   const problem = (await response.json().catch(() => undefined)) as Partial<ProblemBody> | undefined;
   const { status } = response;
@@ -79,6 +91,9 @@ export class Transport {
   constructor(protected readonly options: ClientOptions) {}
 
   async fetch(method: string, path: string, options: RequestOptions = {}): Promise<Response> {
+    // Only a warning, since programs pass wider objects to the untyped methods.
+    const fault = describeUnknownOption(options);
+    if (fault) console.warn(`Skillyard: ${fault}`);
     const isRepeatable = ['GET', 'PUT'].includes(method) || options.idempotencyKey !== undefined;
     const retries = isRepeatable ? (this.options.retries ?? 5) : 0;
     for (let attempt = 0; ; attempt++) {
@@ -117,7 +132,7 @@ export class Transport {
     const { body } = await this.fetch('GET', path, { ...options, headers });
     for await (const { event, data } of body
       ?.pipeThrough(new TextDecoderStream())
-      .pipeThrough(new EventSourceParserStream()) ?? []) {
+      .pipeThrough(new EventSourceParserStream({ onComment: showStreamWarning })) ?? []) {
       yield { event, data: JSON.parse(data) as unknown } as Event;
     }
   }

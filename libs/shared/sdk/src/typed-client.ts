@@ -12,11 +12,21 @@ import type {
   StreamPath,
   UrlInput,
 } from './routes.js';
-import { SkillyardError, Transport, type RequestOptions } from './transport.js';
+import { describeUnknownOption, SkillyardError, Transport, type RequestOptions } from './transport.js';
 
 type AnyInput = RequestOptions & { params?: Record<string, string | undefined> };
 
 function fillPath(template: string, params: AnyInput['params'] = {}): string {
+  // A `user` that is dropped here would turn a request about one user into one about the tenant.
+  const unused = Object.keys(params).find(
+    (name) => params[name] !== undefined && !template.includes(`{${name}}`),
+  );
+  if (unused !== undefined)
+    throw new SkillyardError(
+      0,
+      'invalid_request',
+      `${template} has no {${unused}}. It may belong in query or body.`,
+    );
   return template.replace(/\{(\w+)\}/g, (_, name: string) => {
     const value = params[name];
     if (value === undefined)
@@ -29,6 +39,8 @@ function fillPath(template: string, params: AnyInput['params'] = {}): string {
 
 function toRequest(template: string, [input = {}]: unknown[]): [path: string, options: RequestOptions] {
   const { params, ...options } = input as AnyInput;
+  const fault = describeUnknownOption(options);
+  if (fault) throw new SkillyardError(0, 'invalid_request', fault);
   return [fillPath(template, params), options];
 }
 

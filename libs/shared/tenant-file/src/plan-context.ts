@@ -6,6 +6,7 @@ import {
   type FieldIssue,
   type Identity,
   type NewAppliedItem,
+  type WarningList,
 } from '#shared/contracts';
 import type { BundleLimits } from '#shared/formats';
 import { SkillyardError, type Skillyard } from '#shared/sdk';
@@ -32,8 +33,13 @@ export interface Step extends Change {
   path?: Path;
   /** It calls `save`. */
   issuesValue?: true;
-  /** The reply's `warnings`, if it has any, are shown. */
+  /** The reply's `warnings`, if it has any, are shown, unless the entry has a `WarningCheck`. */
   run: (save: SaveValue) => Promise<unknown>;
+}
+
+/** Fetches an entry's warnings, which depend on the tools that the tenant has at that moment. */
+export interface WarningCheck extends Pick<Change, 'kind' | 'name'> {
+  run: () => Promise<WarningList>;
 }
 
 export interface PlanOptions {
@@ -59,6 +65,7 @@ const isRefusal = (error: unknown): boolean =>
 export class PlanContext {
   readonly issues: Issue[] = [];
   readonly warnings: string[] = [];
+  readonly warningChecks: WarningCheck[] = [];
 
   constructor(
     readonly client: Skillyard,

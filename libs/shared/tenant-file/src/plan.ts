@@ -14,7 +14,20 @@ export interface Progress {
   onChange: (change: Change) => void;
 }
 
-export const labelChange = ({ kind, name }: Change): string => `${kind} ${name}`.trim();
+export const labelChange = ({ kind, name }: Pick<Change, 'kind' | 'name'>): string =>
+  `${kind} ${name}`.trim();
+
+/** A check that fails is a warning too, since the changes may already be made. */
+async function fetchWarnings({ warningChecks }: PlanContext): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const check of warningChecks) {
+    const reply = await check
+      .run()
+      .catch((error: unknown) => ({ warnings: [`not checked. ${errorMessage(error)}`] }));
+    warnings.push(...reply.warnings.map((text) => `${labelChange(check)}: ${text}`));
+  }
+  return warnings;
+}
 
 /** The steps that make a tenant match a file. Making a plan changes nothing. */
 export class Plan {
@@ -23,7 +36,7 @@ export class Plan {
     private readonly planning: PlanContext,
     private readonly steps: Step[],
     private readonly removals: Step[],
-    private readonly policyWarnings: string[],
+    private readonly checkedWarnings: string[],
   ) {}
 
   /** Throws a `TenantFileError` with every fault that can be found without a change. */
@@ -48,7 +61,11 @@ export class Plan {
     const namesFutureThings =
       [keys, skills, sso].some((section) => section.steps.length > 0) ||
       secrets.steps.some(({ action }) => action === 'create');
-    return new Plan(source, planning, steps, removals, namesFutureThings ? [] : policy.warnings);
+    const changesTools = [skills, policy].some((section) => section.steps.length > 0);
+    return new Plan(source, planning, steps, removals, [
+      ...(changesTools ? [] : await fetchWarnings(planning)),
+      ...(namesFutureThings ? [] : policy.warnings.map((text) => `policy: ${text}`)),
+    ]);
   }
 
   get tenant(): string {
@@ -65,7 +82,7 @@ export class Plan {
   }
 
   get warnings(): string[] {
-    return this.mask([...this.planning.warnings, ...this.policyWarnings.map((text) => `policy: ${text}`)]);
+    return this.mask([...this.planning.warnings, ...this.checkedWarnings]);
   }
 
   /** Whether applying it makes values that must be saved. */
@@ -76,7 +93,7 @@ export class Plan {
   /** Stops at the first step that fails. Returns the warnings. */
   async apply({ save, onChange }: Progress): Promise<string[]> {
     const warnings = [...this.planning.warnings];
-    const installsSkills = this.steps.some(({ kind }) => kind === 'skill' || kind === 'connector');
+    const checkedLater = new Set(this.planning.warningChecks.map(labelChange));
     for (const step of this.listSteps()) {
       const reply = await step.run(save).catch((error: unknown) => {
         const issue = {
@@ -86,12 +103,12 @@ export class Plan {
         throw this.source.toError([issue], error instanceof SkillyardError ? error.code : 'error');
       });
       onChange(this.toChange(step));
-      // A key's warnings would be about tools that are still to come.
-      if (step.kind === 'key' && installsSkills) continue;
+      if (checkedLater.has(labelChange(step))) continue;
       warnings.push(
         ...asArray(asObject(reply).warnings).map((text) => `${labelChange(step)}: ${String(text)}`),
       );
     }
+    warnings.push(...(await fetchWarnings(this.planning)));
     // A person who changed the provider may have been signed out by now.
     const policy =
       this.source.content.policy && (await this.planning.client.get('/v1/policy').catch(() => undefined));

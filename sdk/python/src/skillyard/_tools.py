@@ -43,6 +43,8 @@ def _read_turn(turn: Any) -> Result:
     text = "".join(part["text"] for part in parts if part["type"] == "text")
     sources = [part["source"] for part in parts if part["type"] == "image"]
     for call in turn["calls"]:
+        # A result with images never has `is_error`.
+        is_error = is_error or call["status"] != "succeeded"
         if call["status"] != "refused" and not call["finishedAt"]:
             text += f' To collect the result, use get_call_result with {{"id":"{call["id"]}"}}.'
     return Result(text, [Image(source["media_type"], source["data"]) for source in sources], is_error)

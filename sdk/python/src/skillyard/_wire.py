@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any, TypedDict
 from urllib.parse import quote
@@ -54,7 +55,21 @@ def jitter(seconds: float) -> float:
     return seconds * (0.5 + random.random())
 
 
+def check_options(options: RequestOptions) -> None:
+    for name in options.keys() - RequestOptions.__annotations__.keys():
+        known = ", ".join(RequestOptions.__annotations__)
+        raise TypeError(f"{name} is not an option of a request. The options are {known}.")
+    if options.get("form") and options.get("body") is not None:
+        raise TypeError("A request takes either body or form.")
+
+
 def fill_path(template: str, params: Mapping[str, Any]) -> str:
+    # A `user` that is dropped here would turn a request about one user into one about the tenant.
+    for unused in drop_none(params).keys() - set(re.findall(r"\{(\w+)\}", template)):
+        raise create_error(
+            "invalid_request", f"{template} has no {{{unused}}}. It may belong in query or body."
+        )
+
     def fill(match: re.Match[str]) -> str:
         name = match[1]
         if params.get(name) in (None, ""):
@@ -92,4 +107,7 @@ class EventReader:
     def feed(self, chunk: bytes) -> list[dict[str, Any]]:
         *frames, self._rest = (self._rest + chunk).split(b"\n\n")
         events = [dict(line.split(": ", 1) for line in frame.decode().split("\n")) for frame in frames]
+        for event in events:
+            if event.get("", "").startswith("warning: "):
+                warnings.warn(f"Skillyard {event['']}", stacklevel=2)
         return [{**event, "data": json.loads(event["data"])} for event in events if "data" in event]

@@ -501,6 +501,7 @@ class ConsentRequest(TypedDict):
 class ConsentResult(TypedDict):
     url: str
     """Where the browser goes next."""
+    warnings: Warnings
 
 
 ScheduleKind: TypeAlias = Literal["reminder", "task", "feed", "price", "cron"]
@@ -593,6 +594,8 @@ class CreatedWebhook(TypedDict):
     createdAt: Time
     pending: int
     """Deliveries still being tried, and audit entries still to come."""
+    fromSeq: int | None
+    """The entry that its feed was last told to start at, if any."""
     nextSeq: int | None
     """The first audit entry that it has not accepted. Null unless it takes `audit.entry`."""
     failed: int
@@ -896,6 +899,9 @@ class ImportResultItemsItem(TypedDict):
     changed: NotRequired[bool]
     """False if it was already installed like this."""
     tools: NotRequired[int]
+    enabled: NotRequired[bool]
+    """False if an admin has disabled it. An import does not enable it."""
+    warnings: NotRequired[list[str]]
     packages: NotRequired[dict[str, str]]
     """The version that each package is pinned to."""
     notes: list[str]
@@ -1092,6 +1098,13 @@ class Key(TypedDict):
     createdAt: Time
     expiresAt: Time | None
     revokedAt: Time | None
+
+
+class KeyCheck(TypedDict):
+    role: Role
+    tools: NotRequired[list[Label]]
+    """Globs of the tools it may call."""
+    maxTier: Tier
 
 
 class KeyDependents(TypedDict):
@@ -1712,6 +1725,8 @@ class Published(TypedDict):
     """`submitted`, `approved`, `rejected` or `quarantined`."""
     visibility: str
     message: str
+    warnings: NotRequired[list[str]]
+    """About its files. An outside registry may give none."""
 
 
 class PublisherKey(TypedDict):
@@ -1917,6 +1932,11 @@ class Secret(TypedDict):
     inBody: bool
     expose: bool
     updatedAt: Time
+
+
+class SecretCheck(TypedDict):
+    name: SecretName
+    hosts: NotRequired[list[HostPattern]]
 
 
 class SecretPage(TypedDict):
@@ -2515,6 +2535,10 @@ class UpstreamChanges(TypedDict):
     removed: list[str]
 
 
+class WarningList(TypedDict):
+    warnings: Warnings
+
+
 class Webhook(TypedDict):
     id: Id
     url: str
@@ -2524,6 +2548,8 @@ class Webhook(TypedDict):
     createdAt: Time
     pending: int
     """Deliveries still being tried, and audit entries still to come."""
+    fromSeq: int | None
+    """The entry that its feed was last told to start at, if any."""
     nextSeq: int | None
     """The first audit entry that it has not accepted. Null unless it takes `audit.entry`."""
     failed: int
@@ -2568,6 +2594,8 @@ class WebhookPatch(TypedDict):
     headers: NotRequired[Headers]
     """Replaces all of them."""
     secret: NotRequired[str]
+    fromSeq: NotRequired[int]
+    """With `audit.entry`: moves the feed to this entry."""
 
 
 class Worker(TypedDict):

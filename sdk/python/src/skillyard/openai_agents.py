@@ -16,7 +16,10 @@ def _adapt(tool: RemoteTool) -> Tool:
             json.dumps(args, allow_nan=False)
         except ValueError as error:
             return f"The arguments are not JSON: {error}"
-        text, images, _ = await tool.run_async(args)
+        text, images, is_error = await tool.run_async(args)
+        # The framework has no flag for a failed result.
+        if is_error and not text.startswith("Error: "):
+            text = f"Error: {text}"
         shown = [ToolOutputImage(image_url=f"data:{kind};base64,{data}") for kind, data in images]
         return [ToolOutputText(text=text), *shown] if shown else text
 

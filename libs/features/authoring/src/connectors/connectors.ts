@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { digestJson } from '#shared/audit-chain';
-import { toAuthor, Installer, summarizeSkill } from '../installer.js';
+import { toAuthor, Installer } from '../installer.js';
 import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
 import {
   callableTools,
@@ -9,7 +9,7 @@ import {
   normalizeToolName,
   publicName,
   type Connector,
-  type InstalledSkill,
+  type InstallResult,
   type Principal,
   type Skill,
   type UpstreamChanges,
@@ -81,12 +81,14 @@ export class Connectors {
     };
   }
 
-  async accept(principal: Principal, name: string, digest: string): Promise<InstalledSkill> {
+  async accept(principal: Principal, name: string, digest: string): Promise<InstallResult> {
     const current = await this.loadOwn(principal, name);
     const next = await this.catalog.version(principal.tenantId, digest);
     if (next.skill.name !== current.skill.name) throw notFound('version of this connector');
-    await this.installer.activate(toAuthor(principal), digest, { path: current.path ?? undefined });
-    return summarizeSkill(next);
+    const effects = await this.installer.activate(toAuthor(principal), digest, {
+      path: current.path ?? undefined,
+    });
+    return { ...(await this.installer.summarize(principal.tenantId, next)), ...effects };
   }
 
   private async loadOwn(

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { SkillStore } from '#execution/catalog';
+import { SkillStore, type SkillVersion } from '#execution/catalog';
 import { OverrunError, runInThread, type JobFor } from '#platform/process';
 import {
   Problem,
@@ -9,7 +9,6 @@ import {
   type ImportRequest,
   type ImportResult,
   type Principal,
-  type Skill,
 } from '#shared/contracts';
 import { keepPins, type FullImportPlan, type planImport, type ServerPlan } from '#shared/formats';
 import { Vault, type Secret } from '#security/vault';
@@ -60,9 +59,10 @@ export class ConnectorImporter {
     const { name, notes, error } = server;
     if (error) return { name, status: 'failed', error, notes };
     try {
-      const { changed, skill } = await this.install(principal, server);
-      const { tools, packageVersions: packages } = skill;
-      return { name, status: 'installed', notes, changed, tools: tools.length, packages };
+      const { changed, enabled, version } = await this.install(principal, server);
+      const { tools, packageVersions: packages } = version.skill;
+      const { warnings } = await this.installer.summarize(principal.tenantId, version);
+      return { name, status: 'installed', notes, changed, tools: tools.length, packages, enabled, warnings };
     } catch (problem) {
       if (!(problem instanceof Problem)) throw problem;
       return { name, status: 'failed', error: problem.message, notes };
@@ -72,7 +72,7 @@ export class ConnectorImporter {
   private async install(
     principal: Principal,
     server: ServerPlan,
-  ): Promise<{ changed: boolean; skill: Skill }> {
+  ): Promise<{ changed: boolean; enabled: boolean; version: SkillVersion }> {
     const author = toAuthor(principal);
     const current = await this.store.current(author.tenantId, server.name);
     if (current && current.skill.format !== 'mcp')
@@ -85,12 +85,13 @@ export class ConnectorImporter {
     const planned = new Map(Object.entries(server.files).map(([path, text]) => [path, Buffer.from(text)]));
     try {
       const files = current ? keepPins(planned, await this.store.files(current)) : planned;
-      const { digest, skill } = await this.installer.prepare(author, files, {
+      const version = await this.installer.prepare(author, files, {
         pinned: true,
         pinsPackages: true,
       });
-      if (digest !== current?.digest) await this.installer.activate(author, digest);
-      return { changed: replaced.length > 0 || digest !== current?.digest, skill };
+      const isNew = version.digest !== current?.digest;
+      if (isNew) await this.installer.activate(author, version.digest);
+      return { changed: replaced.length > 0 || isNew, enabled: current?.enabled ?? true, version };
     } catch (error) {
       // The installed version goes on with the secrets that it had.
       for (const { name, value, hosts, expose, inBody } of replaced.filter((secret) => secret !== undefined))

@@ -14,11 +14,12 @@ import {
   toStorableText,
   type ReviewQuery,
   type Submission,
+  type WithWarnings,
 } from '#shared/contracts';
 import { Database, type RegistryItem, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { mapPaced } from '#platform/process';
-import { isSignedBy } from '#shared/formats';
+import { isSignedBy, toPublicationWarnings } from '#shared/formats';
 import { openArchive } from '../archives.js';
 import { listPermissions } from '../permissions.js';
 import { ExampleSeeder } from './examples.js';
@@ -83,7 +84,7 @@ export class Publishing {
     return registered?.publicKey ?? null;
   }
 
-  async publish(author: Author, { archive, signature, manifest }: Upload): Promise<Submission> {
+  async publish(author: Author, { archive, signature, manifest }: Upload): Promise<WithWarnings<Submission>> {
     const { tenantId } = author;
     const parsed = limitIssues(publicationSchema).safeParse(manifest);
     if (!parsed.success) throw invalid('bad_request', 'Bad manifest_json', toFieldIssues(parsed.error));
@@ -125,7 +126,8 @@ export class Publishing {
       });
       return toSubmission(row);
     };
-    return this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
+    const submission = await this.database.inTenant(tenantId, store, STORE_TIMEOUT_MS);
+    return { ...submission, warnings: toPublicationWarnings(read.skill.warnings) };
   }
 
   /** Newest first. */

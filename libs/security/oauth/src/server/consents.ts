@@ -7,7 +7,7 @@ import {
   Problem,
   type Consent,
   type ConsentRequest,
-  type ConsentResult,
+  type Key,
   type Principal,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
@@ -54,13 +54,16 @@ export class Consents {
     };
   }
 
-  async decide(caller: Principal, consent: Consent, cookies: Cookies): Promise<ConsentResult> {
+  /** Gives where the browser goes next, and the grant's key if there is one. */
+  async decide(caller: Principal, consent: Consent, cookies: Cookies): Promise<{ url: string; key?: Key }> {
     const { interaction, client } = await this.findRequest(caller, consent.request, cookies);
-    interaction.result = consent.allow
-      ? await this.grant(caller, consent, interaction, client)
-      : { error: 'access_denied', error_description: 'Consent was refused.' };
+    const granted = consent.allow ? await this.grant(caller, consent, interaction, client) : undefined;
+    interaction.result = granted?.result ?? {
+      error: 'access_denied',
+      error_description: 'Consent was refused.',
+    };
     await interaction.persist();
-    return { url: interaction.returnTo };
+    return { url: interaction.returnTo, key: granted?.key };
   }
 
   private async grant(
@@ -68,7 +71,7 @@ export class Consents {
     { maxTier, tools }: Consent,
     { params }: Interaction,
     client: Client,
-  ): Promise<InteractionResults> {
+  ): Promise<{ key: Key; result: InteractionResults }> {
     const { tenantId, person } = caller;
     const { clientId } = client;
     const endsAt = Math.min(
@@ -94,7 +97,10 @@ export class Consents {
     grant.jti = accountId;
     for (const resource of [params.resource].flat()) grant.addResourceScope(String(resource), MCP_SCOPE);
     await this.records.keepUntil('Client', clientId, new Date(endsAt + CLIENT_OUTLIVES_GRANT_MS));
-    return { login: { accountId, remember: false }, consent: { grantId: await grant.save() } };
+    return {
+      key,
+      result: { login: { accountId, remember: false }, consent: { grantId: await grant.save() } },
+    };
   }
 
   private async findRequest(

@@ -6,6 +6,7 @@ import {
   type NewAppliedItem,
   type NewKey,
   type Rights,
+  type WarningList,
 } from '#shared/contracts';
 import type { Skillyard } from '#shared/sdk';
 import { describeFields, pairEntriesWithItems, toSet, type PlanContext, type Step } from '../plan-context.js';
@@ -74,6 +75,13 @@ function createKey(planning: PlanContext, body: NewKey, named: NamedKey, variabl
       return issued;
     },
   };
+}
+
+function checkTools(planning: PlanContext, { name, role }: NewKey, { tools, maxTier }: KeyPatch): void {
+  if (!tools || !maxTier) return;
+  const run = (): Promise<WarningList> =>
+    planning.client.post('/v1/keys/check', { body: { role, maxTier, tools } });
+  planning.warningChecks.push({ kind: 'key', name, run });
 }
 
 function revokeKey(planning: PlanContext, key: Key, details: string[] = []): Step {
@@ -155,7 +163,10 @@ export async function planKeys(
     }
     const named = { name, id: key?.id };
     declared.push(named);
-    if (key && isAsWritten(entry, key)) continue;
+    if (key && isAsWritten(entry, key)) {
+      checkTools(planning, entry, key);
+      continue;
+    }
     const clash = findClash(
       planning,
       entry,
@@ -166,6 +177,7 @@ export async function planKeys(
     try {
       const wanted = narrowRights(ownRights, entry);
       const body = toPatch(wanted);
+      checkTools(planning, entry, body);
       if (key && !key.expiresAt && !entry.expiresAt && wanted.expiresAt)
         throw new Error('the key never expires, so only an admin key that never expires can change it');
       const details = key ? describeFields(toPatch(key), body) : [];

@@ -75,6 +75,16 @@ export async function planSso(planning: PlanContext, wanted?: Wanted<'sso'>): Pr
   });
   if (current && clientSecret && !(await planning.matches({ kind: 'sso-secret' }, clientSecret)))
     details.push('its client secret changes');
+  if (
+    current?.hasClientSecret &&
+    !clientSecret &&
+    (issuer !== current.issuer || clientId !== current.clientId)
+  ) {
+    details.push('its client secret is deleted');
+    planning.warnings.push(
+      'sso: another issuer or clientId deletes the stored client secret. If this client needs one, give clientSecret.',
+    );
+  }
   return planSave(planning, 'sso', Boolean(current), details, () =>
     planning.client.put('/v1/sso', { body: wanted }),
   );

@@ -45,6 +45,10 @@ export async function planSecrets(
     const body = { ...entry, hosts: hosts && [...new Set(hosts)] };
     const put = (): Promise<SecretInfo> => client.put('/v1/secrets/{name}', { params: { name }, body });
     const step = { kind: 'secret', name: label, path } as const;
+    planning.warningChecks.push({
+      ...step,
+      run: () => client.post('/v1/secrets/check', { body: { name, hosts: body.hosts } }),
+    });
     if (!current) {
       const details = describeFields(undefined, {
         hosts,

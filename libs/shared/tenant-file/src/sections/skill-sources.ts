@@ -3,9 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import {
-  CONNECTOR_FILE,
   describePermissions,
-  isConnector,
   listFirst,
   MASK,
   normalizeToolName,
@@ -18,8 +16,8 @@ import {
 } from '#shared/contracts';
 import {
   bundleFromJson,
-  decodeText,
   joinConnector,
+  listMaskedFiles,
   loadSkill,
   maskCredentials,
   pack,
@@ -93,8 +91,8 @@ export async function readFromFiles(
   const { client } = planning;
   const bundle = await readBundle(entry, planning.options);
   const { skill, files } = loadSkill(bundle);
-  if (isConnector(skill) && decodeText(files.get(CONNECTOR_FILE) ?? new Uint8Array()).includes(MASK))
-    throw new Error(`its settings hold "${MASK}", where export left out a credential`);
+  const [masked] = listMaskedFiles(skill, files);
+  if (masked) throw new Error(`its ${masked} holds "${MASK}", where export left out a credential`);
   const toArchive = async (): Promise<Blob> => new Blob([await pack(bundle)]);
   const load = async (): Promise<InstalledSkill> =>
     client.post('/v1/skills/check', { body: await toArchive() });

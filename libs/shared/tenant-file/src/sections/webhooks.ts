@@ -62,8 +62,11 @@ async function updateWebhook(
     details.push("a header's value changes");
   if (secret && !(await planning.matches({ kind: 'webhook-secret', id }, secret)))
     details.push('its signing secret changes');
+  // The same start again would resend the feed at every apply.
+  const fromSeq = entry.fromSeq === current.fromSeq ? undefined : entry.fromSeq;
+  if (fromSeq) details.push(`its audit feed moves to entry ${fromSeq}`);
   if (details.length === 0) return undefined;
-  const body: WebhookPatch = { types, format, headers, secret };
+  const body: WebhookPatch = { types, format, headers, secret, fromSeq };
   const run = (): Promise<WebhookInfo> =>
     planning.client.patch('/v1/webhooks/{id}', { params: { id }, body });
   return { action: 'update', kind: 'webhook', name: findHost(entry), details, run };

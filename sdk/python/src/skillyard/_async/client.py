@@ -93,9 +93,20 @@ class AsyncSkillyard(AsyncRoutes):
     async def get_call(self, call_id: str) -> models.Call:
         return await self.get("/v1/calls/{id}", params={"id": call_id})
 
-    def follow(self, call_id: str) -> AsyncIterator[models.CallEvent]:
-        """A call's statuses and output as they happen."""
-        return self.events("/v1/calls/{id}/events", params={"id": call_id})
+    async def follow(self, call_id: str) -> AsyncIterator[models.CallEvent]:
+        """A call's statuses and output as they happen. Raises if the stream ends before the call does."""
+        has_ended = False
+        try:
+            async for event in self.events("/v1/calls/{id}/events", params={"id": call_id}):
+                has_ended = has_ended or (event["event"] == "status" and bool(event["data"]["finishedAt"]))
+                yield event
+            if not has_ended:
+                raise create_error(
+                    "unreachable", f"The stream of the call {call_id} ended before the call did."
+                )
+        except SkillyardError as error:
+            error.call_id = call_id
+            raise
 
     async def cancel(self, call_id: str) -> models.Call:
         return await self.post("/v1/calls/{id}/cancel", params={"id": call_id})

@@ -9,7 +9,16 @@ from anyio import sleep
 
 from .._error import SkillyardError, create_error
 from .._settings import Unset, find_gateway
-from .._wire import PASSING_TROUBLE, EventReader, RequestOptions, drop_none, fill_path, jitter, read_error
+from .._wire import (
+    PASSING_TROUBLE,
+    EventReader,
+    RequestOptions,
+    check_options,
+    drop_none,
+    fill_path,
+    jitter,
+    read_error,
+)
 
 FIRST_RETRY_SECONDS = 0.2
 CHUNK_BYTES = 256 * 1024
@@ -103,6 +112,7 @@ class AsyncTransport:
                     yield event
 
     async def _fetch(self, method: str, path: str, options: RequestOptions, stream: bool) -> httpx.Response:
+        check_options(options)
         key = options.get("idempotency_key")
         retries = self.retries if method in ("GET", "PUT") or key else 0
         attempt = 0

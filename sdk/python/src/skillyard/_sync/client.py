@@ -97,8 +97,19 @@ class Skillyard(Routes):
         return self.get("/v1/calls/{id}", params={"id": call_id})
 
     def follow(self, call_id: str) -> Iterator[models.CallEvent]:
-        """A call's statuses and output as they happen."""
-        return self.events("/v1/calls/{id}/events", params={"id": call_id})
+        """A call's statuses and output as they happen. Raises if the stream ends before the call does."""
+        has_ended = False
+        try:
+            for event in self.events("/v1/calls/{id}/events", params={"id": call_id}):
+                has_ended = has_ended or (event["event"] == "status" and bool(event["data"]["finishedAt"]))
+                yield event
+            if not has_ended:
+                raise create_error(
+                    "unreachable", f"The stream of the call {call_id} ended before the call did."
+                )
+        except SkillyardError as error:
+            error.call_id = call_id
+            raise
 
     def cancel(self, call_id: str) -> models.Call:
         return self.post("/v1/calls/{id}/cancel", params={"id": call_id})
