@@ -135,6 +135,20 @@ test("the credentials in a webhook's address are sent as Basic credentials", asy
   expect((await until(() => receiver.requests[0]))!.headers.authorization).toBe(`Basic ${btoa('hook:p@ss')}`);
 });
 
+test('P5: large events are queued for a webhook a page at a time, and none is skipped', async () => {
+  const admin = await stack.tenant();
+  const receiver = await startUpstream();
+  const { id } = await admin.ok('POST', '/v1/webhooks', { url: receiver.url, types: ['reminder.fired'] });
+  await stack.sql(
+    `INSERT INTO events (tenant_id, type, data)
+     SELECT tenant_id, 'reminder.fired', json_build_object('n', n, 'text', repeat('a', 500000))
+     FROM webhooks, generate_series(1, 12) n WHERE id = $1`,
+    [id],
+  );
+  await until(() => receiver.requests.length >= 12);
+  expect(new Set(receiver.requests.map(({ body }) => JSON.parse(body).data.n)).size).toBe(12);
+});
+
 test('a stream ends with its key', async () => {
   const admin = await stack.tenant();
   const reviewer = await admin.withKey({ role: 'reviewer' });

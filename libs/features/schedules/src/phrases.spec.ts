@@ -9,7 +9,7 @@ const SPRING = '2027-03-26T12:00Z';
 const AUTUMN = '2027-10-29T12:00Z';
 
 async function firings(given: object, now: string, count: number) {
-  const timing = await readTiming({ timeZone: 'Europe/Madrid', ...given }, Date.parse(now));
+  const timing = await readTiming('tenant', { timeZone: 'Europe/Madrid', ...given }, Date.parse(now));
   const times = [];
   for (
     let at: Date | null = new Date(now);
@@ -55,7 +55,7 @@ test.each([
   ['friday at 5pm', ...LOS_ANGELES, '2027-03-27T00:00'],
   ['2pm', ...LOS_ANGELES, '2027-03-27T21:00'],
 ])('"%s" is the next such time in %s', async (at, timeZone, now, time) => {
-  expect((await readTiming({ at, timeZone }, Date.parse(now))).start).toBe(Date.parse(`${time}Z`));
+  expect((await readTiming('tenant', { at, timeZone }, Date.parse(now))).start).toBe(Date.parse(`${time}Z`));
 });
 
 test.each([
@@ -119,11 +119,13 @@ test('any phrase is refused, or fires later and later', async () => {
   );
   const property = fc.asyncProperty(phrase, phrase, async (at, repeat) => {
     fc.pre(Boolean(at ?? repeat));
-    const timing = await readTiming({ timeZone: 'Europe/Madrid', at, repeat }, Date.parse(SPRING)).catch(
-      (error) => {
-        if (!(error instanceof Problem)) throw error;
-      },
-    );
+    const timing = await readTiming(
+      'tenant',
+      { timeZone: 'Europe/Madrid', at, repeat },
+      Date.parse(SPRING),
+    ).catch((error) => {
+      if (!(error instanceof Problem)) throw error;
+    });
     const first = timing && findNextFiring(timing, Date.parse(SPRING));
     if (!first) return;
     expect(first.getTime()).toBeGreaterThan(Date.parse(SPRING));
@@ -133,7 +135,7 @@ test('any phrase is refused, or fires later and later', async () => {
 });
 
 test('a time past the year 9999 is refused', async () => {
-  await expect(readTiming({ at: '9999-12-31T23:59:59-05:00', timeZone: 'UTC' })).rejects.toThrow(
+  await expect(readTiming('tenant', { at: '9999-12-31T23:59:59-05:00', timeZone: 'UTC' })).rejects.toThrow(
     'years 0001 to 9999',
   );
 });

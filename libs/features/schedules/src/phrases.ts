@@ -1,6 +1,7 @@
 import type { ParsedResult } from 'chrono-node';
 import { Temporal } from 'temporal-polyfill';
 import { isInDateRange, Problem } from '#shared/contracts';
+import { runPaced } from '#platform/process';
 import { findNextFiring, toZonedTime, type Interval, type Timing } from './timing.js';
 
 const MIN_INTERVAL_SECONDS = 60;
@@ -188,6 +189,7 @@ async function parseRepetition(
 
 /** Parses the first due time and the repetition. A timing that could never fire is refused. */
 export async function readTiming(
+  tenantId: string,
   given: { at?: string; repeat?: string; timeZone: string },
   nowMs = Date.now(),
 ): Promise<Timing> {
@@ -197,11 +199,12 @@ export async function readTiming(
   let timing: Timing;
   if (repeat) timing = { timeZone, ...(await parseRepetition(repeat, at, now)) };
   else if (!at) return { timeZone };
-  else if (/^(every|each|cada|daily) /i.test(at)) return readTiming({ repeat: at, timeZone }, nowMs);
+  else if (/^(every|each|cada|daily) /i.test(at))
+    return readTiming(tenantId, { repeat: at, timeZone }, nowMs);
   else timing = { timeZone, start: await parseMoment(at, now) };
   if (timing.start !== undefined && !isInDateRange(timing.start))
     refuse(`"${at ?? ''}" is not in the years 0001 to 9999.`);
-  if (!findNextFiring(timing, nowMs))
+  if (!(await runPaced(tenantId, () => findNextFiring(timing, nowMs))))
     refuse(repeat ? `"${repeat}" never comes.` : `"${at ?? ''}" is in the past.`);
   return timing;
 }

@@ -8,7 +8,7 @@ import {
 } from '#shared/contracts';
 import type { ApiKey, Prisma, Schedule, Transaction } from '#platform/database';
 import { findKeyEndTime, whereKeyWorks } from '#security/identity';
-import { emitEvent } from '#platform/events';
+import { emitEvent, type NewEvent } from '#platform/events';
 import { describeTiming, timingSchema, type Timing } from './timing.js';
 
 /** The details of a task or a cron. */
@@ -74,20 +74,18 @@ export function toScheduleInfo(row: Schedule, heldCalls?: Map<string | null, str
 }
 
 /** An event for the key and user that a schedule belongs to. */
+export function toScheduleEvent(row: Schedule, type: EventType, data: JsonObject): NewEvent {
+  const { tenantId, keyId, id, name, user } = row;
+  return { tenantId, keyId, user: user || null, type, data: { scheduleId: id, name, ...data } };
+}
+
 export function emitScheduleEvent(
   tx: Transaction,
   row: Schedule,
   type: EventType,
   data: JsonObject,
 ): Promise<void> {
-  const { tenantId, keyId, id, name, user } = row;
-  return emitEvent(tx, {
-    tenantId,
-    keyId,
-    user: user || null,
-    type,
-    data: { scheduleId: id, name, ...data },
-  });
+  return emitEvent(tx, toScheduleEvent(row, type, data));
 }
 
 /** The lock lasts to the end of the transaction, so that name and count checks stay true. */

@@ -65,7 +65,7 @@ export class ScheduleRequests {
     const user = resolveEndUser(principal, request.user) ?? '';
     const scope = toKeyScope(principal);
     const own = { ...scope, user, sees: { ...scope.sees, user, kind: request.kind } };
-    const timing = await this.checkTiming(request);
+    const timing = await this.checkTiming(principal.tenantId, request);
     if (request.kind === 'reminder') return this.schedules.create(own, toReminder(request.text, timing));
     const details = await this.checkWork(principal, request).catch(rethrowForField('tool'));
     const task = await this.schedules.create(own, { kind: 'task', name: request.name, timing, details });
@@ -94,17 +94,15 @@ export class ScheduleRequests {
   }
 
   /** Adds a field at a time, so that a refusal names the field at fault. */
-  private async checkTiming({
-    kind,
-    at,
-    repeat,
-    timeZone = this.config.timeZone,
-  }: NewSchedule): Promise<Timing> {
+  private async checkTiming(
+    tenantId: string,
+    { kind, at, repeat, timeZone = this.config.timeZone }: NewSchedule,
+  ): Promise<Timing> {
     if (kind === 'task' && !at?.trim() && !repeat?.trim())
       throw badSchedule([{ path: 'at', message: 'is required for a task that does not repeat' }]);
-    await readTiming({ timeZone }).catch(rethrowForField('timeZone'));
-    await readTiming({ repeat, timeZone }).catch(rethrowForField('repeat'));
-    return readTiming({ at, repeat, timeZone }).catch(rethrowForField('at'));
+    await readTiming(tenantId, { timeZone }).catch(rethrowForField('timeZone'));
+    await readTiming(tenantId, { repeat, timeZone }).catch(rethrowForField('repeat'));
+    return readTiming(tenantId, { at, repeat, timeZone }).catch(rethrowForField('at'));
   }
 }
 

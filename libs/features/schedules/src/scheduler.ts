@@ -16,7 +16,7 @@ import {
 import { Database, type Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
 import { Redactors } from '#security/policy';
-import { Lifecycle } from '#platform/process';
+import { runPaced, Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { emitScheduleEvent, KEY_GONE, parseTiming, taskDetailsSchema } from './rows.js';
 import { findNextFiring } from './timing.js';
@@ -177,12 +177,14 @@ export class Scheduler implements OnApplicationBootstrap {
   }
 
   /** Moves to the first due time after now, so that missed firings collapse into a single firing. */
-  private advance(
+  private async advance(
     row: DueSchedule,
     changes: Changes,
     tell?: (tx: Transaction) => Promise<void>,
   ): Promise<void> {
-    const dueAt = findNextFiring(parseTiming(row), Math.max(Date.now(), row.dueAt.getTime()));
+    const dueAt = await runPaced(row.tenantId, () =>
+      findNextFiring(parseTiming(row), Math.max(Date.now(), row.dueAt.getTime())),
+    );
     return this.settle(
       row,
       { ...changes, dueAt, lastFiredAt: new Date(), ...(!dueAt && { status: 'done' }) },

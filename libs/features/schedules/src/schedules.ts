@@ -21,9 +21,11 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
+import { emitEvents } from '#platform/events';
+import { runChargedToTenant, runPaced, yieldToOtherTenants } from '#platform/process';
 import { readPage } from './paging.js';
 import {
-  emitScheduleEvent,
+  toScheduleEvent,
   applyKeyEnd,
   countSchedules,
   findHeldCalls,
@@ -141,12 +143,17 @@ export class Schedules {
     return { ...scope, callId: call.id, user, sees: { ...scope.sees, user, kind: { in: kinds } } };
   }
 
-  create(
+  async create(
     scope: UserScope,
     { kind, name, timing, details, state = {} }: ScheduleFields,
   ): Promise<ScheduleInfo> {
     const { tenantId, keyId, user } = scope;
     const { maxSchedules } = this.config;
+    // The due time may have passed since the phrase was parsed.
+    const dueAt = await runPaced(
+      tenantId,
+      () => findNextFiring(timing, Date.now()) ?? findNextFiring(timing, 0),
+    );
     return this.database.inTenant(tenantId, async (tx) => {
       await assertNameFree(tx, scope, name);
       if ((await countSchedules(tx)) >= maxSchedules)
@@ -161,8 +168,7 @@ export class Schedules {
           timing: JSON.stringify(timing),
           details: JSON.stringify(details),
           state: JSON.stringify(state),
-          // The due time may have passed since the phrase was parsed.
-          dueAt: findNextFiring(timing, Date.now()) ?? findNextFiring(timing, 0),
+          dueAt,
         },
       });
       await recordScheduleAudit(tx, scope, 'created', row);
@@ -232,10 +238,15 @@ export class Schedules {
   }
 
   /** Repeats that fell in the pause are skipped. A single firing that did is made at once. */
-  resume(scope: Scope, id: string): Promise<ScheduleInfo> {
+  async resume(scope: Scope, id: string): Promise<ScheduleInfo> {
+    // Waits for the tenant's share here, where it holds no lock.
+    await yieldToOtherTenants(scope.tenantId);
     return this.change(scope, id, 'resumed', async (row, tx) => {
       assertLive(row);
-      const next = row.status === 'paused' ? findNextFiring(parseTiming(row), Date.now()) : null;
+      const next =
+        row.status === 'paused'
+          ? runChargedToTenant(scope.tenantId, () => findNextFiring(parseTiming(row), Date.now()))
+          : null;
       return {
         status: 'active',
         dueAt: next ?? row.dueAt,
@@ -253,11 +264,12 @@ export class Schedules {
   }
 
   /** The schedule takes the rights of the key that changes it, so that no key can run work under another key's rights. */
-  update(
+  async update(
     scope: Scope,
     id: string,
     { name, timing, details }: Partial<ScheduleFields>,
   ): Promise<ScheduleInfo> {
+    const dueAt = timing && (await runPaced(scope.tenantId, () => findNextFiring(timing, Date.now())));
     return this.change(scope, id, 'updated', async (row, tx) => {
       if (name && name !== row.name) await assertNameFree(tx, scope, name);
       return {
@@ -267,7 +279,7 @@ export class Schedules {
         details: details ? JSON.stringify(details) : row.details,
         status: row.status === 'paused' ? 'paused' : 'active',
         lastError: null,
-        ...(timing && { timing: JSON.stringify(timing), dueAt: findNextFiring(timing, Date.now()) }),
+        ...(timing && { timing: JSON.stringify(timing), dueAt: dueAt ?? null }),
       };
     });
   }
@@ -295,8 +307,10 @@ export class Schedules {
       const row = await findRow(tx, scope, id);
       const { state, hits } = compare(parseStored(schema, row.state));
       await tx.schedule.updateMany({ where: { id }, data: { state: JSON.stringify(state) } });
-      for (const hit of hits)
-        await emitScheduleEvent(tx, row, 'subscription.hit', { kind: row.kind, ...hit });
+      await emitEvents(
+        tx,
+        hits.map((hit) => toScheduleEvent(row, 'subscription.hit', { kind: row.kind, ...hit })),
+      );
       return hits;
     });
   }

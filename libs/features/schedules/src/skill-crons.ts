@@ -13,12 +13,13 @@ import {
 import { Database, type Schedule, type Transaction } from '#platform/database';
 import { issueKey } from '#security/identity';
 import { declareNoEvents } from '#platform/events';
-import { Lifecycle } from '#platform/process';
+import { Lifecycle, mapPaced } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { countSchedules, lockSchedules } from './rows.js';
 import { findNextFiring } from './timing.js';
 
 const SYNC_MS = 1000;
+const MAX_CRON_CHARS = 1000;
 
 interface ChangedSkill {
   tenantId: string;
@@ -40,15 +41,27 @@ interface ChangedShare extends CronOwner {
 /** The column that ties a schedule to its skill. */
 type DeclaringSkill = { skill: string } | { sharedSkill: string };
 
+const CHANGED_SKILLS = `
+  SELECT tenant_id AS "tenantId", name, digest, enabled, installed_by AS "installedBy", updated_at AS "updatedAt"
+  FROM skills WHERE crons_read_at IS DISTINCT FROM updated_at`;
+
 const CHANGED_SHARES = `
   SELECT crons.tenant_id AS "tenantId", crons.name, turned_on_by AS "installedBy", coalesce(shared.digest, '') AS digest
   FROM shared_skill_crons crons
   LEFT JOIN skills shared ON shared.tenant_id = $1 AND shared.name = crons.name AND shared.enabled AND NOT EXISTS (
     SELECT FROM skills own WHERE own.tenant_id = crons.tenant_id AND own.enabled
       AND replace(own.name, '-', '_') = replace(crons.name, '-', '_'))
-  WHERE read_digest IS DISTINCT FROM coalesce(shared.digest, '') ORDER BY random() LIMIT 200`;
+  WHERE read_digest IS DISTINCT FROM coalesce(shared.digest, '')`;
+
+const CHANGED_TENANTS = `
+  SELECT "tenantId" FROM (${CHANGED_SKILLS}) own UNION SELECT "tenantId" FROM (${CHANGED_SHARES}) shares`;
 
 type Plan = Pick<Schedule, 'timing' | 'details' | 'status' | 'dueAt' | 'lastError'>;
+
+interface PlannedSkill {
+  skill: Skill;
+  crons: { id: string; plan: Plan }[];
+}
 
 function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
   const tool = skill.tools.find(({ id }) => id === (flow ?? endpoint));
@@ -58,6 +71,7 @@ function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
   };
   try {
     if (!tool) throw new Error('It names no endpoint or flow of its skill.');
+    if (cron.length > MAX_CRON_CHARS) throw new Error(`Its schedule is over ${MAX_CRON_CHARS} characters.`);
     return {
       ...stored,
       status: 'active',
@@ -105,54 +119,82 @@ export class SkillCrons implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.lifecycle.every(SYNC_MS, 'read crons', async () => {
-      const { rows } = await this.database.allTenants.pool.query<ChangedSkill>(
-        `SELECT tenant_id AS "tenantId", name, digest, enabled, installed_by AS "installedBy", updated_at AS "updatedAt"
-         FROM skills WHERE crons_read_at IS DISTINCT FROM updated_at ORDER BY random() LIMIT 200`,
-      );
-      const shares = await this.database.allTenants.pool.query<ChangedShare>(CHANGED_SHARES, [
-        PLATFORM_TENANT,
-      ]);
-      // A failing skill is retried, but neither blocks the other skills nor always comes first.
-      for (const changed of rows) await this.read(changed).catch(warnOfFailure(changed));
-      for (const changed of shares.rows) await this.readShare(changed).catch(warnOfFailure(changed));
+    this.lifecycle.everyForTenants(
+      SYNC_MS,
+      'read crons',
+      () => this.listChangedTenants(),
+      (tenantId) => this.readTenant(tenantId),
+    );
+  }
+
+  private async listChangedTenants(): Promise<string[]> {
+    const { rows } = await this.database.allTenants.pool.query<{ tenantId: string }>(CHANGED_TENANTS, [
+      PLATFORM_TENANT,
+    ]);
+    return rows.map(({ tenantId }) => tenantId);
+  }
+
+  private async readTenant(tenantId: string): Promise<void> {
+    const { pool } = this.database.allTenants;
+    const { rows } = await pool.query<ChangedSkill>(
+      `${CHANGED_SKILLS} AND tenant_id = $1 ORDER BY random() LIMIT 200`,
+      [tenantId],
+    );
+    const shares = await pool.query<ChangedShare>(
+      `${CHANGED_SHARES} AND crons.tenant_id = $2 ORDER BY random() LIMIT 200`,
+      [PLATFORM_TENANT, tenantId],
+    );
+    // A failing skill is retried, but neither blocks the other skills nor always comes first.
+    for (const changed of rows) await this.read(changed).catch(warnOfFailure(changed));
+    for (const changed of shares.rows) await this.readShare(changed).catch(warnOfFailure(changed));
+  }
+
+  /** Undefined for a skill without crons. It may take longer than a transaction can last. */
+  private async plan(tenantId: string, skill?: Skill): Promise<PlannedSkill | undefined> {
+    if (!skill?.crons?.length) return undefined;
+    const { maxSchedules, timeZone } = this.config;
+    const crons = await mapPaced(tenantId, skill.crons.slice(0, maxSchedules + 1), (cron) => {
+      this.lifecycle.stopping.throwIfAborted();
+      return { id: cron.id, plan: toPlan(skill, cron, timeZone) };
     });
+    return { skill, crons };
   }
 
   private async read(changed: ChangedSkill): Promise<void> {
     const { tenantId, name, digest, enabled, updatedAt } = changed;
     const { skill } = await this.catalog.version(tenantId, digest);
-    const crons = enabled && tenantId !== PLATFORM_TENANT ? (skill.crons ?? []) : [];
+    const planned = enabled && tenantId !== PLATFORM_TENANT ? await this.plan(tenantId, skill) : undefined;
     await this.database.inTenant(tenantId, async (tx) => {
       const isMine = await tx.$executeRaw`
         UPDATE skills SET crons_read_at = updated_at
         WHERE name = ${name} AND updated_at = ${updatedAt} AND crons_read_at IS DISTINCT FROM updated_at`;
       if (!isMine) return;
-      await this.replace(tx, changed, { skill: name }, crons.length > 0 ? skill : undefined);
+      await this.replace(tx, changed, { skill: name }, planned);
     });
   }
 
   private async readShare(changed: ChangedShare): Promise<void> {
     const { tenantId, name, digest, installedBy } = changed;
     const skill = digest ? (await this.catalog.version(PLATFORM_TENANT, digest)).skill : undefined;
+    const planned = await this.plan(tenantId, skill);
     await this.database.inTenant(tenantId, async (tx) => {
       const isMine = await tx.$executeRaw`
         UPDATE shared_skill_crons SET read_digest = ${digest}
         WHERE name = ${name} AND turned_on_by = ${installedBy} AND read_digest IS DISTINCT FROM ${digest}`;
-      if (isMine)
-        await this.replace(tx, changed, { sharedSkill: name }, skill?.crons?.length ? skill : undefined);
+      if (isMine) await this.replace(tx, changed, { sharedSkill: name }, planned);
     });
   }
 
-  /** With no skill, removes the schedules. */
+  /** With no plans, removes the schedules. */
   private async replace(
     tx: Transaction,
     changed: CronOwner,
     declarer: DeclaringSkill,
-    skill?: Skill,
+    planned?: PlannedSkill,
   ): Promise<void> {
-    const keyId = skill && (await findOrCreateCronKey(tx, changed, skill));
-    const kept = skill && keyId ? await this.store(tx, changed, declarer, keyId, skill) : [];
+    await declareNoEvents(tx);
+    const keyId = planned && (await findOrCreateCronKey(tx, changed, planned.skill));
+    const kept = planned && keyId ? await this.store(tx, changed, declarer, keyId, planned) : [];
     await tx.schedule.deleteMany({ where: { ...declarer, id: { notIn: kept } } });
   }
 
@@ -162,21 +204,20 @@ export class SkillCrons implements OnApplicationBootstrap {
     { tenantId, name }: CronOwner,
     declarer: DeclaringSkill,
     keyId: string,
-    skill: Skill,
+    { crons }: PlannedSkill,
   ): Promise<string[]> {
-    const { maxSchedules, timeZone } = this.config;
-    await declareNoEvents(tx);
+    const { maxSchedules } = this.config;
     await lockSchedules(tx, tenantId);
     const before = new Map((await tx.schedule.findMany({ where: declarer })).map((row) => [row.id, row]));
     const own = [...before.values()].filter(({ status }) => status !== 'done').length;
     const room = Math.max(0, maxSchedules - (await countSchedules(tx)) + own);
     const lastError = `A tenant may have ${maxSchedules} schedules, so this cron and those after it do not run.`;
     const kept = [];
-    for (const [index, cron] of (skill.crons ?? []).slice(0, room + 1).entries()) {
+    for (const [index, cron] of crons.slice(0, room + 1).entries()) {
       const label = toStorableText(`${name}: ${cron.id}`);
       const id = idFrom('skill' in declarer ? label : `shared ${label}`, tenantId);
       const plan = {
-        ...toPlan(skill, cron, timeZone),
+        ...cron.plan,
         ...(index === room && { status: 'stopped', dueAt: null, lastError }),
         keyId,
       };

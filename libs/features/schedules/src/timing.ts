@@ -50,7 +50,7 @@ function nextIntervalTime(start: Temporal.ZonedDateTime, { count, unit }: Interv
   }
 }
 
-/** The first firing later than `after`, if there is one. */
+/** The first firing later than `after`, if there is one. A cron that seldom fires is costly, so pace it. */
 export function findNextFiring({ timeZone, start, every, cron }: Timing, after: number): Date | null {
   let next;
   if (cron) next = nextCronTime(cron, timeZone, Math.max(after, (start ?? 0) - 1000));

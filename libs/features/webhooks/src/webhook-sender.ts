@@ -2,14 +2,14 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { Config } from '#platform/config';
 import { errorMessage, toStorableText, type WebhookAttempt } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { Batcher, Database } from '#platform/database';
 import { Gate } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Keyring } from '#platform/keyring';
 import { Lifecycle } from '#platform/process';
 import { WorkerRpc } from '#platform/redis';
 import { log } from '#platform/telemetry';
-import { consumeEvents } from '#platform/events';
+import { consumeEvents, declareNoEvents, selectEvents } from '#platform/events';
 import { recordAttempts, SEND_TIMEOUT_MS, TEST_WEBHOOK } from './attempts.js';
 import { IS_AUDIT_DELIVERY, isAuditDelivery, queueNextEntry, WANTS_NEXT_ENTRY } from './audit-feed.js';
 import { Endpoint, type StoredEndpoint } from './endpoint.js';
@@ -30,13 +30,24 @@ const GONE = 'HTTP 410: the endpoint is gone, so nothing more is sent to it';
 
 const IS_OPEN = 'disabled_at IS NULL AND (paused_until IS NULL OR paused_until <= now())';
 
+const FIRST_UNREAD = selectEvents({
+  tenantId: 'w.tenant_id',
+  after: ['w.after_txid', 'w.after_id'],
+  limit: 1,
+});
+
+const TENANTS_BEHIND = `
+SELECT DISTINCT w.tenant_id AS "tenantId" FROM webhooks w, LATERAL (${FIRST_UNREAD}) e WHERE disabled_at IS NULL`;
+
+// Gives a row for each webhook whose events were cut short by their bytes.
 const FAN_OUT = `
-WITH ${consumeEvents('webhooks', 'disabled_at IS NULL', 2000)}
-INSERT INTO webhook_deliveries (tenant_id, webhook_id, event_id, end_user, payload)
-SELECT e.tenant_id, w.id, cursor, end_user,
-  json_build_object('id', cursor, 'type', type, 'timestamp', at, 'user', end_user, 'data', data::json)
-FROM consumed e JOIN consumers w ON w.id = e.consumer WHERE types = '{}' OR type = ANY (types)
-ON CONFLICT DO NOTHING`;
+WITH ${consumeEvents('webhooks', 'disabled_at IS NULL', 2000, { copiesData: true })}, queued AS (
+  INSERT INTO webhook_deliveries (tenant_id, webhook_id, event_id, end_user, payload)
+  SELECT e.tenant_id, w.id, cursor, end_user,
+    json_build_object('id', cursor, 'type', type, 'timestamp', at, 'user', end_user, 'data', data::json)
+  FROM consumed e JOIN consumers w ON w.id = e.consumer WHERE types = '{}' OR type = ANY (types)
+  ON CONFLICT DO NOTHING)
+SELECT consumer FROM consumed GROUP BY consumer HAVING bool_and("hasNext")`;
 
 // The tenants with the fewest endpoints being served go first.
 const NEXT_ENDPOINTS = `
@@ -88,6 +99,8 @@ function findWaitSeconds({ eventId, attempts }: Delivery): number | undefined {
 @Injectable()
 export class WebhookSender implements OnApplicationBootstrap {
   private readonly serving = new Map<string, Promise<unknown>>();
+  /** Runs one search for due endpoints at a time, for everyone who asked meanwhile. */
+  private readonly searches = new Batcher((asked: null[]) => this.serveDue().then(() => asked));
 
   constructor(
     private readonly config: Config,
@@ -101,7 +114,13 @@ export class WebhookSender implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     if (!this.config.workerLanes.includes('in-process')) return;
-    this.lifecycle.every(POLL_MS, 'deliver webhooks', () => this.tick());
+    this.lifecycle.every(POLL_MS, 'deliver webhooks', () => this.searches.add(null));
+    this.lifecycle.everyForTenants(
+      POLL_MS,
+      'queue webhook deliveries',
+      () => this.listTenantsBehind(),
+      (tenantId) => this.fanOut(tenantId),
+    );
     this.lifecycle.every(this.config.expiryMs, 'give up old deliveries', () =>
       this.database.allTenants.pool.query(GIVE_UP),
     );
@@ -109,8 +128,23 @@ export class WebhookSender implements OnApplicationBootstrap {
     this.lifecycle.onStop('drain', () => Promise.all(this.serving.values()));
   }
 
-  private async tick(): Promise<void> {
-    await this.database.allTenants.pool.query(FAN_OUT);
+  private async listTenantsBehind(): Promise<string[]> {
+    const { rows } = await this.database.allTenants.pool.query<{ tenantId: string }>(TENANTS_BEHIND);
+    return rows.map(({ tenantId }) => tenantId);
+  }
+
+  private async fanOut(tenantId: string): Promise<void> {
+    while (!this.lifecycle.stopping.aborted) {
+      const behind = await this.database.inTenant(tenantId, async (tx) => {
+        await declareNoEvents(tx);
+        return tx.$queryRawUnsafe<unknown[]>(FAN_OUT);
+      });
+      await this.searches.add(null);
+      if (behind.length === 0) return;
+    }
+  }
+
+  private async serveDue(): Promise<void> {
     const { rows } = await this.database.allTenants.pool.query<StoredEndpoint & { placeInTenant: number }>(
       NEXT_ENDPOINTS,
       [[...this.serving.keys()], MAX_ENDPOINTS_AT_ONCE - this.serving.size],

@@ -38,14 +38,19 @@ export async function declareNoEvents(tx: Transaction): Promise<void> {
 }
 
 /** Writes an event in the transaction of its cause. */
-export async function emitEvent(
-  tx: Transaction,
-  { tenantId, type, data, keyId, user }: NewEvent,
-): Promise<void> {
+export function emitEvent(tx: Transaction, event: NewEvent): Promise<void> {
+  return emitEvents(tx, [event]);
+}
+
+/** `emitEvent` for each, in order and in one statement. */
+export async function emitEvents(tx: Transaction, events: NewEvent[]): Promise<void> {
+  if (events.length === 0) return;
   if (withoutEvents.has(tx)) throw new Error('Readers would skip an event of this transaction.');
+  const rows = JSON.stringify(events.map((event) => ({ ...event, data: JSON.stringify(event.data) })));
   await tx.$executeRaw`
     INSERT INTO events (tenant_id, type, key_id, end_user, data)
-    VALUES (${tenantId}::uuid, ${type}, ${keyId ?? null}::uuid, ${user ?? null}, ${JSON.stringify(data)})`;
+    SELECT * FROM json_to_recordset(${rows}::text::json)
+      AS e ("tenantId" uuid, type text, "keyId" uuid, "user" text, data text)`;
 }
 
 type Reader = Pick<Principal, 'tenantId'> & Partial<Principal>;

@@ -1,4 +1,5 @@
 // All the SQL that reads the outbox. Every argument is SQL text, never a value from outside.
+import { limitBytes } from '#platform/database';
 
 export interface Reading {
   tenantId: string;
@@ -40,11 +41,18 @@ const CONSUMERS = {
 /**
  * Common table expressions that move cursors on, in the commit of whatever the statement does with the events.
  * `consumers` is the rows that match `filter` and that no other process holds. `consumed` is their next
- * events, each with its consumer's key as `consumer`.
+ * events, each with its consumer's key as `consumer`. A statement that `copiesData` gets a page's bytes
+ * for each consumer, as from `limitBytes`.
  */
-export function consumeEvents(table: keyof typeof CONSUMERS, filter: string, limit: number): string {
+export function consumeEvents(
+  table: keyof typeof CONSUMERS,
+  filter: string,
+  limit: number,
+  { copiesData = false } = {},
+): string {
   const { key, txid, id } = CONSUMERS[table];
-  const next = selectEvents({ tenantId: 'c.tenant_id', after: [`c.${txid}`, `c.${id}`], limit });
+  const events = selectEvents({ tenantId: 'c.tenant_id', after: [`c.${txid}`, `c.${id}`], limit });
+  const next = copiesData ? limitBytes(events, 'data', 'txid, id') : events;
   return `
 consumers AS (SELECT * FROM ${table} WHERE ${filter} FOR NO KEY UPDATE SKIP LOCKED),
 consumed AS (SELECT c.${key} AS consumer, e.* FROM consumers c, LATERAL (${next}) e),

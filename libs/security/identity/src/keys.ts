@@ -18,6 +18,7 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
 import { Bus, Caches, type Cache } from '#platform/redis';
+import { declareNoEvents } from '#platform/events';
 import {
   findKeyEndTime,
   hashKey,
@@ -111,6 +112,7 @@ export class Keys {
     assertNotPast(patch.expiresAt);
     const { tenantId } = editor;
     const updatedKey = await this.database.inTenant(tenantId, async (tx) => {
+      await declareNoEvents(tx);
       await tx.$executeRaw`SELECT FROM api_keys WHERE id = ${id}::uuid FOR UPDATE`;
       const row = await tx.apiKey.findFirst({ where: { id, ...WHERE_NOT_PERSON } });
       if (!row) throw notFound('key');

@@ -39,7 +39,7 @@ export class CreateReminderTool implements Runtime {
     const scope = await this.schedules.resolveScope(call, 'reminder');
     const reminder = await this.schedules.create(
       scope,
-      toReminder(text, await readTiming({ at, repeat, timeZone })),
+      toReminder(text, await readTiming(scope.tenantId, { at, repeat, timeZone })),
     );
     return toResult('Set the reminder', reminder);
   }

@@ -73,7 +73,7 @@ export class SubscribeTool implements Runtime {
 
   private async watchFeed(call: SubscribeCall, scope: UserScope): Promise<ToolResult> {
     const url = requireArgument('url', call.args.url);
-    const timing = await readTiming({
+    const timing = await readTiming(scope.tenantId, {
       repeat: requireArgument('interval', call.args.interval),
       timeZone: this.config.timeZone,
     });
@@ -125,7 +125,7 @@ export class SubscribeTool implements Runtime {
     } = call.args;
     const symbol = requireLabel('symbol', call.args.symbol).toUpperCase();
     requireArgument('above or below', above ?? below);
-    const timing = await readTiming({
+    const timing = await readTiming(scope.tenantId, {
       repeat: requireArgument('interval', interval),
       timeZone: this.config.timeZone,
     });

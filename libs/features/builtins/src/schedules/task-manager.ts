@@ -102,7 +102,7 @@ export class TaskManagerTool implements Runtime {
     return this.schedules.create(scope, {
       kind: 'task',
       name: requireLabel('name', name),
-      timing: await readTiming({ at, repeat, timeZone }),
+      timing: await readTiming(scope.tenantId, { at, repeat, timeZone }),
       details: await this.buildDetails(call),
     });
   }
@@ -115,7 +115,9 @@ export class TaskManagerTool implements Runtime {
     return this.schedules.update(scope, task.id, {
       name: name && requireLabel('new_name', name),
       timing:
-        repeat || at ? await readTiming({ at, repeat, timeZone: timezone ?? task.timeZone }) : undefined,
+        repeat || at
+          ? await readTiming(scope.tenantId, { at, repeat, timeZone: timezone ?? task.timeZone })
+          : undefined,
       details: await this.buildDetails(call, task.details as TaskDetails),
     });
   }
