@@ -10,6 +10,7 @@ import { runPaced } from '#platform/process';
 import { Tenants } from '#security/identity';
 import { WorkerRpc } from '#platform/redis';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
+import { putSkill, readSkill } from './skill-blobs.js';
 
 /** The worker's half of the `Inspector`: hands a skill that is not installed to its runtime. */
 @Injectable()
@@ -33,7 +34,7 @@ export class InspectionServer implements OnApplicationBootstrap {
         await runPaced(inspection.tenantId, () => assertSkillFits(skill));
         const blob = { name: 'The archive of its dependencies' };
         return {
-          skill,
+          skill: await putSkill(this.blobs, inspection.tenantId, skill),
           dependencies: dependencies && (await this.blobs.put(inspection.tenantId, blob, dependencies)),
         };
       });
@@ -54,10 +55,11 @@ export class InspectionServer implements OnApplicationBootstrap {
   }
 
   private async loadCandidate(
-    { tenantId, skill, archive }: Inspection,
+    { tenantId, skill: skillBlob, archive }: Inspection,
     signal: AbortSignal,
   ): Promise<CandidateSkill> {
     const files = await readArchive(tenantId, await buffer(this.blobs.read(tenantId, archive)), this.config);
+    const skill = await readSkill(this.blobs, tenantId, skillBlob);
     return { tenant: await this.tenants.get(tenantId), skill, files, signal };
   }
 }

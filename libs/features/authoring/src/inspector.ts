@@ -8,6 +8,7 @@ import { WorkerRpc, type RpcMethod } from '#platform/redis';
 import { WorkerRegistry } from '#platform/service';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
 import { checkSkill } from './install-checks.js';
+import { putSkill, readSkill } from './skill-blobs.js';
 
 /** Loads and tests a bundle without installing it. */
 @Injectable()
@@ -58,7 +59,10 @@ export class Inspector {
   ): Promise<NewVersion> {
     const found = await this.send(describeSkillMethod(discovery.lane), discovery.lane, tenantId, version);
     const dependencies = found.dependencies && (await this.take(tenantId, found.dependencies));
-    const skill = await checkSkill(tenantId, found.skill);
+    const described = await readSkill(this.blobs, tenantId, found.skill).finally(() =>
+      this.blobs.remove(tenantId, found.skill.id),
+    );
+    const skill = await checkSkill(tenantId, described);
     const files =
       pinsPackages && skill.packageVersions
         ? pinVersions(version.files, skill.packageVersions)
@@ -81,10 +85,13 @@ export class Inspector {
       );
     }
     const archive = await this.blobs.put(tenantId, { name: 'The packed skill' }, await pack(files));
+    let skillBlob;
     try {
-      return await this.rpc.request(method, { tenantId, skill, archive });
+      skillBlob = await putSkill(this.blobs, tenantId, skill);
+      return await this.rpc.request(method, { tenantId, skill: skillBlob, archive });
     } finally {
       await this.blobs.remove(tenantId, archive.id);
+      if (skillBlob) await this.blobs.remove(tenantId, skillBlob.id);
     }
   }
 

@@ -20,13 +20,14 @@ import { JsonMemory, runPaced } from '#platform/process';
 import { failure } from '../store/call-row.js';
 import { CallWriter, type ClaimedCall, type Ending } from '../store/call-writer.js';
 import { CallUpdates } from '../store/call-updates.js';
+import { RunningCallStore } from '../store/running-calls.js';
 import { CallContexts, type CallContext } from './call-context.js';
 import { dryRun, mergeAssessment } from './dry-run.js';
 import { ParentCalls } from './parent-calls.js';
 import { Leases, stopIfLapsed, type Lease } from './leases.js';
 import type { ResumeCondition, RunningCall, ToolResult } from './runtime.js';
 import { Runtimes } from './runtimes.js';
-import { timedOut, type StopReason } from './stop-reasons.js';
+import { timedOut, WORKER_LOST, type StopReason } from './stop-reasons.js';
 
 /** How long a stopped tool has to hand over its partial output. */
 const STOP_GRACE_MS = 5000;
@@ -72,6 +73,7 @@ export class Executor {
 
   constructor(
     private readonly writer: CallWriter,
+    private readonly runningCalls: RunningCallStore,
     private readonly updates: CallUpdates,
     private readonly leases: Leases,
     private readonly contexts: CallContexts,
@@ -138,6 +140,7 @@ export class Executor {
     restartClock();
     let freeArguments;
     try {
+      call.args ||= await this.readArguments(lease);
       if (call.args.length > SMALL_ARGUMENTS_CHARS) {
         const memory = (this.argumentMemory[call.depth] ??= new JsonMemory());
         freeArguments = await memory.reserve(call.tenantId, call.args, signal);
@@ -181,6 +184,21 @@ export class Executor {
     } finally {
       freeArguments?.();
       clearTimeout(timer);
+    }
+  }
+
+  /** Retries through a database outage until the call is stopped, as it is when its lease lapses. */
+  private async readArguments({ call, controller }: Lease): Promise<string> {
+    for (;;) {
+      controller.signal.throwIfAborted();
+      try {
+        const args = await this.runningCalls.readArguments(call);
+        if (args !== undefined) return args;
+        controller.abort(WORKER_LOST);
+      } catch (error) {
+        if (!isDatabaseOutage(error)) throw error;
+        await sleep(RETRY_MS);
+      }
     }
   }
 

@@ -37,7 +37,6 @@ export type ClaimedCall = Pick<
   | 'skillOwner'
   | 'skillDigest'
   | 'tier'
-  | 'args'
   | 'risk'
   | 'decision'
   | 'user'
@@ -58,6 +57,8 @@ export type ClaimedCall = Pick<
   | 'client'
   | 'redactVersion'
 > & {
+  /** Empty if they are large, until the executor has read them. */
+  args: string;
   /** The live instance that the call's affinity had at the claim. */
   instanceId?: string | null;
 };

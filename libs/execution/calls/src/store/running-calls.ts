@@ -32,6 +32,16 @@ export class RunningCallStore {
     private readonly database: Database,
   ) {}
 
+  /** Undefined if the attempt is no longer running. */
+  async readArguments({ tenantId, id, attempt }: ClaimedCall): Promise<string | undefined> {
+    const [row] = await this.database.queryInTenant<Pick<CallRow, 'args'>>(
+      tenantId,
+      `SELECT args FROM calls WHERE tenant_id = $1 AND id = $2 AND attempt = $3 AND status = 'running'`,
+      [tenantId, id, attempt],
+    );
+    return row?.args;
+  }
+
   /** Gives a row for each call whose lease is still held. */
   async renewLeases(calls: ClaimedCall[]): Promise<Renewal[]> {
     // A locked row is skipped this round, or it would delay every lease.

@@ -45,9 +45,13 @@ SET status = 'running', attempt = attempt + 1, started_at = coalesce(started_at,
   lease_until = now() + $3 * interval '1 ms'
 WHERE c.tenant_id = ANY ($1) AND c.id = ANY ($2) AND c.status = 'queued'`;
 
+/** Larger arguments are read after the claim, since other tenants' claims wait for its batch. */
+const MAX_CLAIMED_ARGS_BYTES = 32_768;
+
 export const CLAIMED_COLUMNS = `
   tenant_id AS "tenantId", id, key_id AS "keyId", tool, tool_id AS "toolId", skill_owner AS "skillOwner",
-  skill_digest AS "skillDigest", tier, lane, queued_at AS "queuedAt", args, risk, decision, end_user AS "user", session, depth, parent_id AS "parentId", dry_run AS "dryRun",
+  skill_digest AS "skillDigest", tier, lane, queued_at AS "queuedAt", risk, decision, end_user AS "user", session, depth, parent_id AS "parentId", dry_run AS "dryRun",
+  CASE WHEN octet_length(args) <= ${MAX_CLAIMED_ARGS_BYTES} THEN args ELSE '' END AS args,
   audited, timeout_ms AS "timeoutMs", attempt, max_attempts AS "maxAttempts", traceparent, started_at AS "startedAt",
   affinity, overlap, client, redact_version AS "redactVersion"`;
 
