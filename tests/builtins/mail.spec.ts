@@ -95,6 +95,28 @@ test.each([
   server.close();
 });
 
+test.each([
+  ['a range', '* 20000000 EXISTS\r\n* ESEARCH UID ALL 1:16777216\r\n'],
+  ['lines', `* SEARCH${' 1234567'.repeat(100_000)}\r\n`.repeat(12)],
+])('P5: an IMAP search that matches too much, as %s, fails the call', async (_, rows) => {
+  const server = createServer((socket) => {
+    socket.on('error', () => undefined).write('* PREAUTH [CAPABILITY IMAP4rev1] Ready\r\n');
+    createInterface(socket)
+      .on('error', () => undefined)
+      .on('line', (line) =>
+        socket.write(`${line.includes('SEARCH') ? rows : '* 1 EXISTS\r\n'}${line.split(' ')[0]} OK Done\r\n`),
+      );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const api = await Stack.shared().tenant();
+  const imap = `imap://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await setAccount(api, { imap, smtp: 'smtp://127.0.0.1', allowPlaintext: true });
+  expect((await api.call('gmail', { action: 'search', query: 'a' })).error.message).toContain(
+    'too many messages',
+  );
+  server.close();
+});
+
 test('the password goes only to a bound, verified and encrypted server, and is never shown', async () => {
   const api = await Stack.shared().tenant();
   const [tls, plain] = [

@@ -140,3 +140,56 @@ test("a skill's long reference is kept whole as an artifact", async () => {
   expect([call.truncated, call.output.length > 0 && text.startsWith(call.output)]).toEqual([true, true]);
   expect(await (await admin.fetch('GET', call.artifacts[0].url)).text()).toBe(text);
 });
+
+test.each(['allow', 'deny'])(
+  'P5: an over-long path is denied by a condition that would %s',
+  async (effect) => {
+    const admin = await stack.tenant();
+    await admin.ok('PUT', '/v1/policy', {
+      rules: [{ tool: 'read_file', when: 'path == "/data/a"', effect }],
+    });
+    const reply = await admin.send('POST', '/v1/calls', {
+      tool: 'read_file',
+      args: { path: `${'b/../'.repeat(1000)}a` },
+    });
+    expect(reply.body).toMatchObject({
+      code: 'policy_denied',
+      error: expect.stringContaining('longer than 4096'),
+    });
+  },
+);
+
+test("P5: an over-long path in a skill's files is refused", async () => {
+  const admin = await stack.tenant();
+  const { tools } = await admin.install({
+    'SKILL.md': '---\nname: notes\ndescription: Notes\n---\nText',
+    'a.md': 'A',
+  });
+  const read = (steps: number) => admin.call(tools[0].name, { path: `${'b/../'.repeat(steps)}a.md` });
+  expect((await read(800)).output).toBe('A');
+  expect((await read(1000)).error.message).toContain('longer than 4096');
+});
+
+test('P5: arguments too large for a claim reach their tool whole', async () => {
+  const admin = await stack.tenant();
+  const bodies = [100, 32_000, 33_000, 500_000].map((size) => randomBytes(size / 2).toString('hex'));
+  const url = `${upstream.url}/large-arguments`;
+  await Promise.all(bodies.map((body) => admin.call('http_request', { url, method: 'POST', body })));
+  const sent = upstream.requests.filter((request) => request.url === '/large-arguments');
+  expect(sent.map(({ body }) => body).sort()).toEqual(bodies.sort());
+});
+
+test('P5: a page of very large tools ends early, and its cursor leads to the rest', async () => {
+  const admin = await stack.tenant();
+  const endpoints = [{ id: 'e', url: upstream.url, description: 'd'.repeat(900_000) }];
+  for (let n = 0; n < 40; n++)
+    await admin.install({ 'manifest.json': { skill_id: `big${n}`, description: 'd', endpoints } });
+  for (const format of ['', '&format=anthropic']) {
+    const first = await admin.get(`/v1/tools?limit=1000${format}`);
+    const rest = await admin.get(`/v1/tools?limit=1000&cursor=${first.nextCursor}${format}`);
+    const names = [...first.items, ...rest.items]
+      .map(({ name }) => name)
+      .filter((name) => name.startsWith('big'));
+    expect([names.length, new Set(names).size, rest.nextCursor]).toEqual([40, 40, null]);
+  }
+}, 120_000);

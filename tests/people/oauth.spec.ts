@@ -17,6 +17,27 @@ async function listTools({ access_token }: { access_token: string }) {
     : status;
 }
 
+test('P5: an address with an over-long host is refused unparsed', async () => {
+  const address = `https://${'a'.repeat(2000)}/`;
+  const post = async (path: string, type: string, body: string) =>
+    (
+      await fetch(`${stack.url}/oauth/${path}`, { method: 'POST', headers: { 'content-type': type }, body })
+    ).text();
+  const replies = [
+    await post(
+      'token',
+      'application/x-www-form-urlencoded',
+      `grant_type=refresh_token&refresh_token=a&client_id=${address}`,
+    ),
+    await post('register', 'application/json', JSON.stringify({ redirect_uris: [address] })),
+  ];
+  for (const reply of replies) expect(reply).toContain('too long a host');
+  for (const name of ['redirect_uri', 'resource'])
+    expect(await (await fetch(`${stack.url}/oauth/authorize?${name}=${address}`)).text()).toContain(
+      `${name} must have a host`,
+    );
+});
+
 test('a grant is an agent key whose tokens open /mcp alone, and ends when revoked in any way', async () => {
   const challenge = (await nobody.send('POST', '/mcp', {})).headers.get('www-authenticate')!;
   const resource = await nobody.get(new URL(/resource_metadata="(.+?)"/.exec(challenge)![1]!).pathname);

@@ -18,8 +18,10 @@ test('pages and runs are paced, and a call is not', () => {
   ]);
 });
 
-test.each([
+test.each<any>([
   {},
+  [[]],
+  [[{ a: 1 }, undefined, 'b']],
   { items: [], nextCursor: null },
   {
     gone: undefined,

@@ -13,6 +13,7 @@ import {
   type HttpBinding,
   type Principal,
 } from '#shared/contracts';
+import { mapPaced } from '#platform/process';
 import { ADMINS_AND_OPERATOR, Caller, Endpoint, TENANT_ROLES } from '../http/endpoint.js';
 
 const reloadQuerySchema = z.object({ skill_id: labelSchema.optional() });
@@ -34,7 +35,7 @@ export class FeralSkillsController {
   })
   async list(@Caller() caller: Principal): Promise<FeralSkill[]> {
     const bySkill = Map.groupBy(await this.toolDirectory.tools(caller), ({ source }) => source?.skill);
-    return [...bySkill].flatMap(([skill, tools]) =>
+    const skills = await mapPaced(caller.tenantId, [...bySkill], ([skill, tools]) =>
       skill
         ? {
             skill_id: skill.name,
@@ -55,6 +56,7 @@ export class FeralSkillsController {
           }
         : [],
     );
+    return skills.flat();
   }
 
   @Post('api/skills/reload')

@@ -8,3 +8,4 @@ export * from './skill-store.js';
 export * from './tool-index.js';
 export * from './bundle-reading.js';
 export * from './stored-skill.js';
+export * from './describe-page.js';

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
+  callableTools,
   measureChars,
   notFound,
   PLATFORM_TENANT,
@@ -248,7 +249,7 @@ export class SkillStore {
     const name = normalizeToolName(next.name);
     const replaced = installed.find((skill) => normalizeToolName(skill.name) === name);
     const limits = [
-      { limit: this.config.maxTools, unit: 'tools', measure: (skill: Skill) => skill.tools.length },
+      { limit: this.config.maxTools, unit: 'tools', measure: (skill: Skill) => callableTools(skill).length },
       { limit: this.config.maxToolBytes, unit: 'bytes of tools', measure: measureSkill },
     ];
     for (const { limit, unit, measure } of limits) {

@@ -1,5 +1,6 @@
 import { toolAlias } from '#shared/dialects';
 import {
+  MAX_GATHERED_HOSTS,
   callableTools,
   higherTier,
   publicName,
@@ -89,7 +90,8 @@ export class ToolIndex {
       .flatMap(({ skill }) => skill.secrets)
       .concat(this.builtins.flatMap(({ secrets = [] }) => secrets))
       .filter(({ name }) => name === secret);
-    return declarations.length > 0 ? [...new Set(declarations.flatMap(({ hosts }) => hosts))] : undefined;
+    if (declarations.length === 0) return undefined;
+    return [...new Set(declarations.flatMap(({ hosts }) => hosts))].slice(0, MAX_GATHERED_HOSTS);
   }
 
   /** A tool keeps at least the tier of whatever it shadows. */

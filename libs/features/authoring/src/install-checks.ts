@@ -27,7 +27,7 @@ function findSchemaError(
 }
 
 /** A secret that is named twice keeps its first declaration. */
-function checkSecrets({ name, secrets }: Skill): DeclaredSecret[] {
+export function checkSecrets({ name, secrets }: Skill): DeclaredSecret[] {
   const distinct = [...Map.groupBy(secrets, (secret) => secret.name).values()].flatMap(
     ([first]) => first ?? [],
   );

@@ -18,6 +18,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { checkHostPatterns } from '#platform/egress';
+import { mapPaced, runPaced } from '#platform/process';
 import { DraftSteps } from './draft-steps.js';
 import { EnvironmentKeys } from './environment-keys.js';
 import { Inspector } from './inspector.js';
@@ -86,7 +87,11 @@ export class Installer {
     const warnings = [
       ...skill.warnings,
       ...(await this.steps.checkSkill(tenantId, skill)).warnings,
-      ...skill.secrets.flatMap(({ name, hosts }) => checkHostPatterns(`The secret ${name}`, hosts)),
+      ...(
+        await mapPaced(tenantId, skill.secrets, ({ name, hosts }) =>
+          checkHostPatterns(`The secret ${name}`, hosts),
+        )
+      ).flat(),
     ];
     return { ...summarizeSkill(version), warnings };
   }
@@ -111,7 +116,7 @@ export class Installer {
     }
     const versionAfterDiscovery = await this.inspector.complete(owner, versionFromFiles, pinsPackages);
     const version = confined
-      ? limitToNamedHosts(versionAfterDiscovery, versionFromFiles)
+      ? await runPaced(owner, () => limitToNamedHosts(versionAfterDiscovery, versionFromFiles))
       : versionAfterDiscovery;
     await veto?.(version);
     await this.store.add(author, version);

@@ -10,7 +10,15 @@ import {
   truncateForSearch,
   type File,
 } from '#shared/formats';
-import { runsCode, authAlternatives, type Binding, type Bundle, type HttpBinding } from '#shared/contracts';
+import {
+  MAX_GATHERED_HOSTS,
+  runsCode,
+  authAlternatives,
+  type Binding,
+  type Bundle,
+  type HttpBinding,
+} from '#shared/contracts';
+import { checkSecrets } from './install-checks.js';
 
 const ANY_HOST = '*';
 
@@ -69,7 +77,14 @@ export function limitToNamedHosts(
   versionFromFiles: NewVersion,
 ): NewVersion {
   const { skill } = versionAfterDiscovery;
-  const { secrets } = versionFromFiles.skill;
+  const secrets = checkSecrets(versionFromFiles.skill);
+  const hosts = listNamedHosts(versionFromFiles);
+  const hostWarnings =
+    hosts.length > MAX_GATHERED_HOSTS
+      ? [
+          `It names ${hosts.length} hosts, and may reach only the first ${MAX_GATHERED_HOSTS} in alphabetical order.`,
+        ]
+      : [];
   const withheldSecretWarnings = skill.secrets
     .filter(({ name }) => !secrets.some((secretInFiles) => secretInFiles.name === name))
     .map(({ name }) => `It does not get the secret ${name}, which its files do not show.`);
@@ -78,12 +93,10 @@ export function limitToNamedHosts(
     digest: hostLimitedDigest(versionAfterDiscovery),
     skill: {
       ...skill,
-      onlyHosts: listNamedHosts(versionFromFiles),
+      onlyHosts: hosts.slice(0, MAX_GATHERED_HOSTS),
       crons: versionFromFiles.skill.crons,
-      secrets: secrets.filter(
-        ({ name }, index) => secrets.findIndex((first) => first.name === name) === index,
-      ),
-      warnings: [...skill.warnings, ...withheldSecretWarnings],
+      secrets,
+      warnings: [...skill.warnings, ...withheldSecretWarnings, ...hostWarnings],
     },
   };
 }

@@ -11,6 +11,7 @@ import {
 import { resolveEndUser } from '#security/identity';
 import { Policies } from '#security/policy';
 import type { McpCaller } from './caller.js';
+import { readListPage } from './list-pages.js';
 import { ResourceRoutes } from './resource-routes.js';
 
 /** Like a tool, a prompt that is named after its connector goes by that name alone. */
@@ -37,7 +38,7 @@ export class HostedServers {
   }
 
   async routes(principal: Principal): Promise<ResourceRoutes> {
-    return new ResourceRoutes(await this.tools(principal, 'resources/read'));
+    return ResourceRoutes.create(principal.tenantId, await this.tools(principal, 'resources/read'));
   }
 
   /** The pinned instructions of the servers that the key may use, each under its connector's name. */
@@ -52,7 +53,15 @@ export class HostedServers {
           ? `# The server ${name}, whose tools and prompts start with ${name}__\n\n${serverInstructions}`
           : [],
     );
-    return sections.join('\n\n');
+    const { descriptions, nextCursor } = await readListPage(
+      principal.tenantId,
+      sections,
+      undefined,
+      (text) => [text],
+    );
+    return [...descriptions, ...(nextCursor ? ["[Further servers' instructions are left out.]"] : [])].join(
+      '\n\n',
+    );
   }
 
   /** Clients list and complete unasked, and such a call should not trouble a reviewer. */

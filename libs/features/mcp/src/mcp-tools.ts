@@ -1,13 +1,18 @@
 import type { CallToolResult, ListToolsResult, Tool } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { ToolDirectory } from '#execution/calls';
-import { describeToolsPaced, type CatalogTool } from '#execution/catalog';
+import {
+  describePage,
+  describeToolsPaced,
+  findCursorAfter,
+  type CatalogTool,
+  type DescribedPage,
+} from '#execution/catalog';
 import {
   asObject,
   CODE_TOOL,
   exportQuerySchema,
   invalid,
-  MIB,
   toFieldIssues,
   type JsonObject,
   type ToolQuery,
@@ -15,11 +20,9 @@ import {
 import { toolAlias, describeTool, exportTool } from '#shared/dialects';
 import type { McpCaller } from './caller.js';
 import { findOriginalSchema, toListedSchema } from './input-schemas.js';
+import { MAX_LIST_BYTES } from './list-pages.js';
 import { CALL_TOOL, GET_CALL_RESULT, SEARCH_DECLARATIONS, SEARCH_TOOLS } from './mcp-only-tools.js';
 import { advertisedSchema } from './results.js';
-
-/** The SDK serializes a reply in one step. */
-const MAX_PAGE_BYTES = 8 * MIB;
 
 /** A broken tool gives no definition. */
 function toDefinitions(caller: McpCaller, tool: CatalogTool): Tool[] {
@@ -50,21 +53,12 @@ function toDeclarations(tool: CatalogTool): string[] {
   return 'item' in exported ? [(exported.item as { declaration: string }).declaration] : [];
 }
 
-/** The descriptions of the first tools, up to the one that fills a page. */
-async function describePage<Description>(
+function describeTools<Description>(
   tenantId: string,
   tools: CatalogTool[],
   describe: (tool: CatalogTool) => Description[],
-): Promise<{ descriptions: Description[]; toolCount: number }> {
-  let [bytes, toolCount] = [0, 0];
-  const described = await describeToolsPaced(tenantId, tools, (tool) => {
-    if (bytes >= MAX_PAGE_BYTES) return [];
-    const descriptions = describe(tool);
-    bytes += Buffer.byteLength(JSON.stringify(descriptions));
-    toolCount += 1;
-    return descriptions;
-  });
-  return { descriptions: described.flat(), toolCount };
+): Promise<DescribedPage<Description>> {
+  return describePage(tenantId, tools, MAX_LIST_BYTES, describe, describeToolsPaced);
 }
 
 function parseQuery(query: JsonObject): ToolQuery {
@@ -86,11 +80,11 @@ export class McpTools {
       return { tools: [SEARCH_DECLARATIONS, ...toDefinitions(caller, runCode), GET_CALL_RESULT] };
     }
     const page = await this.toolDirectory.pageForModel(principal, parseQuery({ cursor }));
-    const { descriptions: listed, toolCount } = await describePage(principal.tenantId, page.items, (tool) =>
+    const described = await describeTools(principal.tenantId, page.items, (tool) =>
       tool.name === GET_CALL_RESULT.name ? [] : toDefinitions(caller, tool),
     );
-    const nextCursor =
-      toolCount < page.items.length ? String(Number(cursor ?? 0) + toolCount) : page.nextCursor;
+    const listed = described.descriptions;
+    const nextCursor = findCursorAfter(described, page.items.length, cursor) ?? page.nextCursor;
     return nextCursor ? { tools: listed, nextCursor } : { tools: [...listed, GET_CALL_RESULT] };
   }
 
@@ -107,12 +101,12 @@ export class McpTools {
     const { principal, tools } = caller;
     const { items } = await this.toolDirectory.page(principal, parseQuery({ q: query, limit }));
     if (tools === 'code') {
-      const text = (await describePage(principal.tenantId, items, toDeclarations)).descriptions.join('\n');
+      const text = (await describeTools(principal.tenantId, items, toDeclarations)).descriptions.join('\n');
       return { content: [{ type: 'text', text: text || 'No tool matches.' }] };
     }
     const found = {
       tools: (
-        await describePage(principal.tenantId, items, (tool) => toDefinitions(caller, tool))
+        await describeTools(principal.tenantId, items, (tool) => toDefinitions(caller, tool))
       ).descriptions.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     };
     return { content: [{ type: 'text', text: JSON.stringify(found) }], structuredContent: found };

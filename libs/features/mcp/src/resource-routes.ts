@@ -1,4 +1,5 @@
 import type { CatalogTool } from '#execution/catalog';
+import { mapPaced } from '#platform/process';
 import type { Skill } from '#shared/contracts';
 
 const OWN_SCHEMES = /^(skill|skillyard):/;
@@ -42,8 +43,15 @@ export class ResourceRoutes {
   private readonly routes: { reader: CatalogTool; skill: Skill }[];
 
   /** `readers` are the connectors' `resources/read` tools. */
-  constructor(readers: CatalogTool[]) {
+  private constructor(readers: CatalogTool[]) {
     this.routes = readers.flatMap((reader) => (reader.source ? { reader, skill: reader.source.skill } : []));
+  }
+
+  /** Indexes each connector's addresses within the tenant's share, which the first lookup would do in one step. */
+  static async create(tenantId: string, readers: CatalogTool[]): Promise<ResourceRoutes> {
+    const routes = new ResourceRoutes(readers);
+    await mapPaced(tenantId, routes.skills, listKnown);
+    return routes;
   }
 
   get skills(): Skill[] {

@@ -25,6 +25,7 @@ import { renderResult } from '#shared/dialects';
 import { listedResourceSchema } from '#shared/formats';
 import type { McpCaller } from './caller.js';
 import { promptName } from './hosted-servers.js';
+import { readListPage, type ListPage } from './list-pages.js';
 import { findRpcError, isInputRequired, McpRequest } from './mcp-request.js';
 import type { McpServices } from './mcp-services.js';
 import type { ResourceRoutes } from './resource-routes.js';
@@ -44,9 +45,13 @@ class HostedHandlers {
     private readonly server: McpServer['server'],
   ) {}
 
-  async listPrompts(): Promise<{ prompts: Prompt[] }> {
-    const tools = await this.services.hosted.tools(this.caller.principal, 'prompts/get');
-    return { prompts: tools.map((tool) => ({ ...tool.mcpMetadata, name: promptName(tool) })) };
+  async listPrompts(cursor: unknown): Promise<{ prompts: Prompt[]; nextCursor?: string }> {
+    const { principal } = this.caller;
+    const tools = await this.services.hosted.tools(principal, 'prompts/get');
+    const { descriptions, nextCursor } = await readListPage(principal.tenantId, tools, cursor, (tool) => [
+      { ...tool.mcpMetadata, name: promptName(tool) },
+    ]);
+    return { prompts: descriptions, nextCursor };
   }
 
   async getPrompt(
@@ -69,11 +74,17 @@ class HostedHandlers {
     if (!contents) return result;
     const publish = (given: string): string =>
       given === route.uri ? uri : routes.publish(route.skill, given);
-    return { ...result, contents: contents.map((content) => ({ ...content, uri: publish(content.uri) })) };
+    return {
+      ...result,
+      contents: await mapPaced(this.caller.principal.tenantId, contents, (content) => ({
+        ...content,
+        uri: publish(content.uri),
+      })),
+    };
   }
 
   /** Asks each server, since its list may change. One that cannot be asked is shown as it was at install. */
-  async listResources(context: ServerContext): Promise<JsonObject[]> {
+  async listResources(cursor: unknown, context: ServerContext): Promise<ListPage<JsonObject>> {
     const { hosted } = this.services;
     const { principal } = this.caller;
     const [routes, listers] = await Promise.all([
@@ -83,22 +94,23 @@ class HostedHandlers {
     const lists = listers.map(async (lister) => {
       const skill = lister.source?.skill as Skill;
       const listed = (await this.fetchIfQuick(lister, {}, context))?.resources ?? skill.resources ?? [];
-      return mapPaced(principal.tenantId, listed as unknown[], (item) => {
-        const resource = limitIssues(listedResourceSchema).safeParse(item).data;
-        return resource ? { ...resource, uri: routes.publish(skill, resource.uri) } : [];
-      });
+      return mapPaced(principal.tenantId, listed as unknown[], (item) => ({ skill, item }));
     });
-    return (await Promise.all(lists)).flat(2);
+    return readListPage(principal.tenantId, (await Promise.all(lists)).flat(), cursor, ({ skill, item }) => {
+      const resource = limitIssues(listedResourceSchema).safeParse(item).data;
+      return resource ? [{ ...resource, uri: routes.publish(skill, resource.uri) }] : [];
+    });
   }
 
-  async listTemplates(): Promise<JsonObject[]> {
-    const routes = await this.services.hosted.routes(this.caller.principal);
-    return routes.skills.flatMap((skill) =>
-      (skill.resourceTemplates ?? []).map((template) => ({
-        ...template,
-        uriTemplate: routes.publish(skill, template.uriTemplate),
-      })),
+  async listTemplates(cursor: unknown): Promise<ListPage<JsonObject>> {
+    const { principal } = this.caller;
+    const routes = await this.services.hosted.routes(principal);
+    const lists = await mapPaced(principal.tenantId, routes.skills, (skill) =>
+      (skill.resourceTemplates ?? []).map((template) => ({ skill, template })),
     );
+    return readListPage(principal.tenantId, lists.flat(), cursor, ({ skill, template }) => [
+      { ...template, uriTemplate: routes.publish(skill, template.uriTemplate) },
+    ]);
   }
 
   async complete(
@@ -178,7 +190,9 @@ function toResourceRef(routes: ResourceRoutes, uri: string): Target | undefined 
 /** Call it once Skillyard's own resources are registered: the hosted ones are added around them. */
 export function serveHosted(services: McpServices, caller: McpCaller, server: McpServer['server']): void {
   const handlers = new HostedHandlers(services, caller, server);
-  server.setRequestHandler('prompts/list', () => handlers.listPrompts().catch(rethrowAsRpcError));
+  server.setRequestHandler('prompts/list', ({ params }) =>
+    handlers.listPrompts(params?.cursor).catch(rethrowAsRpcError),
+  );
   server.setRequestHandler(
     'prompts/get',
     ({ params }, context) =>
@@ -194,20 +208,21 @@ export function serveHosted(services: McpServices, caller: McpCaller, server: Mc
     return hosted ?? next(request, context);
   });
   server.use('resources/list', async (request, context, next) => {
+    const cursor = request.params?.cursor;
     const own = await next(request, context);
-    return {
-      ...own,
-      resources: [own.resources, await handlers.listResources(context).catch(rethrowAsRpcError)].flat(),
-    };
+    const { descriptions, nextCursor } = await handlers
+      .listResources(cursor, context)
+      .catch(rethrowAsRpcError);
+    return { ...own, resources: [cursor ? [] : own.resources, descriptions].flat(), nextCursor };
   });
   server.use('resources/templates/list', async (request, context, next) => {
+    const cursor = request.params?.cursor;
     const own = await next(request, context);
+    const { descriptions, nextCursor } = await handlers.listTemplates(cursor).catch(rethrowAsRpcError);
     return {
       ...own,
-      resourceTemplates: [
-        own.resourceTemplates,
-        await handlers.listTemplates().catch(rethrowAsRpcError),
-      ].flat(),
+      resourceTemplates: [cursor ? [] : own.resourceTemplates, descriptions].flat(),
+      nextCursor,
     };
   });
 }

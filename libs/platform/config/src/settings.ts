@@ -246,7 +246,7 @@ const limits = {
   maxBundleBytes: count(50 * MIB, 'A skill bundle, packed.'),
   maxUnpackedBytes: count(200 * MIB, 'A skill bundle, unpacked.'),
   maxSkillBytes: count(20 * GIB, "All of a tenant's stored skill versions together."),
-  maxTools: count(25_000, "Tools in a tenant's installed skills, enabled or not."),
+  maxTools: count(25_000, "Tools and MCP prompts in a tenant's installed skills, enabled or not."),
   maxToolBytes: count(
     128 * MIB,
     "Those tools' descriptions and schemas together, which every process keeps in memory.",

@@ -19,8 +19,26 @@ export interface ConditionNode {
   meta: { evaluate: (...args: unknown[]) => unknown };
 }
 
-/** Adds `NAMEBounded` for each search method. */
-export function registerBoundedSearches(environment: Environment): void {
+const BOUNDED_METHODS = ['join', ...SEARCHES.map(({ name }) => name)];
+
+function assertLength(length: number): void {
+  if (length > MAX_VALUE_LENGTH) throw new Error(`It builds a value that is longer than ${MAX_VALUE_LENGTH}`);
+}
+
+/** A list may hold one long string many times, so the length is summed before anything is built. */
+function joinBounded(parts: unknown[], separator = ''): string {
+  if (!parts.every((part) => typeof part === 'string'))
+    throw new Error('join(): list must contain only strings');
+  assertLength(parts.reduce((sum, part) => sum + part.length + separator.length, -separator.length));
+  return parts.join(separator);
+}
+
+/** Adds `NAMEBounded` for each of `BOUNDED_METHODS`. */
+export function registerBoundedMethods(environment: Environment): void {
+  environment.registerFunction('list<string>.joinBounded(): string', (parts: unknown[]) =>
+    joinBounded(parts),
+  );
+  environment.registerFunction('list<string>.joinBounded(string): string', joinBounded);
   const library = new Environment({ unlistedVariablesAreDyn: true });
   for (const { name, result, takesNumber } of SEARCHES) {
     const register = (types: string, names: string): void => {
@@ -38,17 +56,16 @@ export function registerBoundedSearches(environment: Environment): void {
   }
 }
 
-/** Makes a node use the bounded search, and throw if it builds too long a value. */
+/** Makes a node use the bounded method, and throw if it builds too long a value. */
 export function boundNode(node: ConditionNode): void {
   if (node.op !== '+' && node.op !== 'rcall') return;
   const method = node.args as unknown[];
-  if (SEARCHES.some(({ name }) => name === method[0])) method[0] = `${String(method[0])}Bounded`;
+  if (BOUNDED_METHODS.some((name) => name === method[0])) method[0] = `${String(method[0])}Bounded`;
   const { evaluate } = node.meta;
   node.meta.evaluate = (...args) => {
     const value = evaluate(...args);
     const hasLength = typeof value === 'string' || Array.isArray(value) || value instanceof Uint8Array;
-    if (hasLength && value.length > MAX_VALUE_LENGTH)
-      throw new Error(`It builds a value that is longer than ${MAX_VALUE_LENGTH}`);
+    if (hasLength) assertLength(value.length);
     return value;
   };
 }

@@ -1,5 +1,13 @@
 import { posix } from 'node:path';
-import type { HttpBinding, JsonObject, Principal, Tier, Tool, ToolRef } from '#shared/contracts';
+import {
+  requireShortPath,
+  type HttpBinding,
+  type JsonObject,
+  type Principal,
+  type Tier,
+  type Tool,
+  type ToolRef,
+} from '#shared/contracts';
 import type { ConditionVariables } from './condition.js';
 import { WORKSPACE } from './risk/findings.js';
 
@@ -18,7 +26,7 @@ const READING_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
 function resolveFilePath({ binding }: Tool, { path }: JsonObject): string | null {
   return FILE_TOOLS.includes(binding.runtime) && typeof path === 'string'
-    ? posix.resolve(WORKSPACE, path)
+    ? posix.resolve(WORKSPACE, requireShortPath(path))
     : null;
 }
 
@@ -37,7 +45,7 @@ function describeTool(tool: ToolWithSource, tier: Tier, args: JsonObject): Condi
   return { name: tool.name, tier, method, readOnly, destructive: !readOnly && !onlyAdds };
 }
 
-/** What a rule's condition sees. `tier` is the tool's before any rule raises it. */
+/** What a rule's condition sees. `tier` is the tool's before any rule raises it. Throws for an over-long path. */
 export function buildConditionVariables(
   { principal, tool, args, user }: PolicyRequest,
   tier: Tier,

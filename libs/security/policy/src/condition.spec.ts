@@ -38,3 +38,13 @@ test.each([
   expect(run(source, { a: 'a' })).toEqual({ position: 0 });
   expect(run(source, { a: 'a'.repeat(1_000_000) })?.error).toContain('longer than');
 });
+
+test('P5: join sums its parts before it builds anything', () => {
+  expect(
+    run('args.l.join() == "ab" && args.l.join("-") == "a-b" && [].join("-") == ""', { l: ['a', 'b'] }),
+  ).toEqual({ position: 0 });
+  expect(run('args.l.join() == ""', { l: ['a', 1] })?.error).toContain('only strings');
+  // Longer than any string that V8 can build.
+  const args = { l: Array(2000).fill(1), s: 'a'.repeat(1_000_000) };
+  expect(run('args.l.map(x, args.s).join("") == ""', args)?.error).toContain('longer than 4194304');
+});

@@ -2,7 +2,7 @@ import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { errorMessage, KIB, MIB, Problem, type JsonObject } from '#shared/contracts';
-import { boundNode, registerBoundedSearches, type ConditionNode as Node } from './condition-bounds.js';
+import { boundNode, registerBoundedMethods, type ConditionNode as Node } from './condition-bounds.js';
 
 export interface ConditionVariables {
   args: JsonObject;
@@ -50,7 +50,7 @@ const environment = new Environment({ enableOptionalTypes: true, homogeneousAggr
   .registerFunction('string.re2Matches(string): bool', (text: string, pattern: string) =>
     compilePattern(pattern).matcher(text).find(),
   );
-registerBoundedSearches(environment);
+registerBoundedMethods(environment);
 
 function* listNodes(value: unknown): Generator<Node> {
   if (Array.isArray(value)) for (const item of value) yield* listNodes(item);

@@ -226,9 +226,10 @@ export class PolicyEvaluator {
       conditional.push(rule);
     }
     if (conditional.length === 0) return fallback;
-    const variables = buildConditionVariables(policyRequest, this.baseTier(tool));
     const sources = conditional.flatMap(({ when }) => when ?? []);
-    const match = await matchConditions(principal.tenantId, sources, variables);
+    const match = await matchConditions(principal.tenantId, sources, () =>
+      buildConditionVariables(policyRequest, this.baseTier(tool)),
+    );
     const rule = match && conditional[match.position];
     if (!rule || match.error === undefined) return rule ?? fallback;
     const reason = `Policy rule ${rule.index + 1} could not be evaluated, so the call is denied: ${match.error}.`;

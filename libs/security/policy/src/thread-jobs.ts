@@ -40,12 +40,22 @@ const ASSESS: JobFor<typeof assessCall> = {
   timeoutMs: CHECK_MS,
 };
 
-/** A single deadline covers all of a call's conditions. Past the deadline, the first condition is reported as failed. */
+/**
+ * A single deadline covers all of a call's conditions. Past the deadline, or if the variables cannot be built, the
+ * first condition is reported as failed.
+ */
 export async function matchConditions(
   tenantId: string,
   sources: string[],
-  variables: ConditionVariables,
+  buildVariables: () => ConditionVariables,
 ): Promise<ConditionMatch | undefined> {
+  let variables;
+  try {
+    variables = buildVariables();
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { position: 0, error: error.message.replace(/\.$/, '') };
+  }
   // A deadline starts a thread, which costs as much as the rest of a call's admission.
   if (areQuick(sources)) return findMatch({ sources, variables });
   try {

@@ -37,6 +37,7 @@ export * from './approval-text.js';
 export * from './audit-person.js';
 export * from './periods.js';
 export * from './permission-text.js';
+export * from './paths.js';
 export * from './policy.js';
 export * from './principal.js';
 export * from './problem.js';

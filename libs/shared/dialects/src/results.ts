@@ -17,6 +17,8 @@ import { findDataMissingFromOutput, MAX_SHOWN_DATA_CHARS } from './result-data.j
 const DATA_PREVIEW_CHARS = 2000;
 const MAX_HEADER_CHARS = 4000;
 const MAX_NAMED_FILES = 50;
+/** A search may cost the product of both lengths. */
+const MAX_SEARCHED_CHARS = 32_000;
 
 /** A call's result as text for any model. */
 export interface RenderedResult {
@@ -135,7 +137,10 @@ export function renderResult(call: Call | RefusedCall, options: RenderOptions = 
     const text = `Call ${call.id} has no result yet: it is ${state} (do not make it again).`;
     return { text, notes: [], isError: true };
   }
-  const cause = call.error && !call.output.includes(call.error.message) && call.error.message;
+  const cause =
+    call.error &&
+    !call.output.slice(0, MAX_SEARCHED_CHARS).includes(call.error.message) &&
+    call.error.message;
   const notes = writeNotes(call, options);
   const text = [cause, call.output, ...notes].filter(Boolean).join('\n');
   return { text, notes, isError: call.status !== 'succeeded' };

@@ -296,3 +296,23 @@ describe('a name that every object inherits', () => {
         expect(loadOrRefuse(path, changed)).not.toMatch(/primitive value|not a function|native code/);
   });
 });
+
+test("P5: a secret's hosts past the hundredth are dropped, with a warning", () => {
+  const hosts = [...Array.from({ length: 100 }, (_, n) => `h${n}.example`), '*'];
+  const skill = load({
+    'connector.json': json({ name: 'c', mcp: { command: 'x', secrets: { KEY: hosts } } }),
+  });
+  expect(skill.secrets).toMatchObject([{ name: 'KEY', hosts: hosts.slice(0, 100) }]);
+  expect(skill.warnings).toContain('The secret KEY names over 100 hosts, and only the first 100 count.');
+});
+
+test('P5: an over-long path in a manifest is refused', () => {
+  const files = {
+    'package.json': json({
+      ...JSON.parse(owliabot('read')['package.json']),
+      main: `${'b/../'.repeat(1000)}index.js`,
+    }),
+    'index.js': '',
+  };
+  expect(() => load(files)).toThrow('longer than 4096');
+});

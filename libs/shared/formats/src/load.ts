@@ -13,7 +13,7 @@ import { loadPythonClasses } from './python-classes.js';
 import { loadSequence, withFlowTools } from './sequence.js';
 import { warnAboutUnsearched } from './reading/code.js';
 import { readJson } from './reading/documents.js';
-import { filterFiles } from './reading/files.js';
+import { filterFiles, MAX_HOSTS } from './reading/files.js';
 
 /** Returns undefined for a bundle of another format, and throws for a broken bundle of the loader's format. */
 type Loader = (files: Bundle, folder?: string, installedName?: string) => Skill | undefined;
@@ -42,6 +42,17 @@ export function assertSkillFits(skill: Skill): void {
     );
 }
 
+function limitSecretHosts(skill: Skill): Skill {
+  const warnings = skill.secrets
+    .filter(({ hosts }) => hosts.length > MAX_HOSTS)
+    .map(
+      ({ name }) =>
+        `The secret ${name} names over ${MAX_HOSTS} hosts, and only the first ${MAX_HOSTS} count.`,
+    );
+  const secrets = skill.secrets.map((secret) => ({ ...secret, hosts: secret.hosts.slice(0, MAX_HOSTS) }));
+  return { ...skill, secrets, warnings: [...skill.warnings, ...warnings] };
+}
+
 /** Reads a bundle as it was uploaded. It runs none of the skill's code. `installedName` is a name that it must keep. */
 export function loadSkill(bundle: Bundle, installedName?: string): Source & { skill: Skill } {
   const source = unwrap(bundle);
@@ -53,7 +64,7 @@ export function loadSkill(bundle: Bundle, installedName?: string): Source & { sk
       ...warnAboutUnsearched(source.files),
       ...credentialWarnings(skill, source.files),
     ];
-    const whole = withFlowTools({ ...skill, ...readTcp(skill, source.files), warnings });
+    const whole = limitSecretHosts(withFlowTools({ ...skill, ...readTcp(skill, source.files), warnings }));
     assertSkillFits(whole);
     return { ...source, skill: whole };
   }

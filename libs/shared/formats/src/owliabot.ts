@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import {
+  requireShortPath,
   isJsonObject,
   jsonObjectSchema,
   secretNameSchema,
@@ -62,7 +63,7 @@ export function loadOwliaBot(files: Bundle): Skill | undefined {
   const document = readJson(file);
   if (!isJsonObject(document.value) || !('owliabot' in document.value)) return undefined;
   const { name, version, description, main, keywords, owliabot } = validateDocument(document, packageSchema);
-  const entry = findFile(files, posix.normalize(main))?.path;
+  const entry = findFile(files, posix.normalize(requireShortPath(main)))?.path;
   if (!entry) throw badFile(file.path, `its main file, ${main}, is missing.`, document.findLine(['main']));
   const code = codeFiles(files);
   const callsTools = code.some(({ content }) => /\bcall(Tool|Signer)\b/.test(decodeText(content)));

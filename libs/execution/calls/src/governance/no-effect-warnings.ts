@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Catalog, type CatalogTool } from '#execution/catalog';
 import {
@@ -15,7 +14,7 @@ import { SSO_EGRESS_SOURCE, Tenants } from '#security/identity';
 import { Policies, PolicyEvaluator } from '#security/policy';
 import { Vault } from '#security/vault';
 import { checkHostPatterns } from '#platform/egress';
-import { mapPaced } from '#platform/process';
+import { forEachPaced, mapPaced } from '#platform/process';
 import { ApproverNames } from './approver-names.js';
 import { checkPolicy, describeUnknownTool, filterByGlob } from './policy-checks.js';
 
@@ -23,15 +22,13 @@ const MAX_WARNINGS = 50;
 /** Requesters other than tools that may be given private hosts. */
 const OTHER_EGRESS_SOURCES = ['model', 'webhooks', SSO_EGRESS_SOURCE];
 
-/** Collects warnings, and lets other work run between the steps of a long check. */
-async function collect(steps: Iterable<string | undefined>): Promise<string[]> {
+/** Collects warnings, taking the steps of a long check within the tenant's share of the event loop. */
+async function collect(tenantId: string, steps: Iterable<string | undefined>): Promise<string[]> {
   const warnings: string[] = [];
-  for (const warning of steps) {
-    if (warnings.length === MAX_WARNINGS) return [...warnings, 'The rest was not checked.'];
-    if (warning) warnings.push(warning);
-    await nextTurn();
-  }
-  return warnings;
+  await forEachPaced(tenantId, steps, (warning) => !warning || warnings.push(warning) <= MAX_WARNINGS);
+  return warnings.length > MAX_WARNINGS
+    ? [...warnings.slice(0, MAX_WARNINGS), 'The rest was not checked.']
+    : warnings;
 }
 
 function* checkTenant(
@@ -73,7 +70,10 @@ export class NoEffectWarnings {
       evaluator: new PolicyEvaluator(policy, 0, await this.tenants.get(tenantId)),
     };
     const approvers = await this.approverNames.check(tenantId, policy);
-    return [...(await collect(checkPolicy(policy, context))), ...(await collect(approvers))];
+    return [
+      ...(await collect(tenantId, checkPolicy(policy, context))),
+      ...(await collect(tenantId, approvers)),
+    ];
   }
 
   /** For a policy that is not saved, and so still names keys by name. */
@@ -82,7 +82,7 @@ export class NoEffectWarnings {
   }
 
   async forTenant(tenant: Tenant): Promise<string[]> {
-    return collect(checkTenant(tenant, (await this.catalog.forTenant(tenant.id)).callable));
+    return collect(tenant.id, checkTenant(tenant, (await this.catalog.forTenant(tenant.id)).callable));
   }
 
   async forKey(
@@ -104,7 +104,7 @@ export class NoEffectWarnings {
       if (matched.some((tool) => !isAbove(tiers.get(tool) ?? tool.tier, maxTier))) return undefined;
       return `tools: "${glob}" matches only tools above this key's maxTier, ${maxTier}, so it cannot call them.`;
     };
-    return collect(globs.values().map(check));
+    return collect(tenantId, globs.values().map(check));
   }
 
   async forSecret(tenantId: string, name: string, hosts: string[]): Promise<string[]> {

@@ -15,6 +15,8 @@ import {
 import { checkHostPatterns } from '#platform/egress';
 import { findCallPermissions, type PolicyEvaluator } from '#security/policy';
 
+const MAX_COMPARED_NAMES = 10_000;
+
 /** What a policy's names are looked up in. */
 interface PolicyContext {
   tools: CatalogTool[];
@@ -23,6 +25,20 @@ interface PolicyContext {
 }
 
 const isOpen = (schema: JsonObject): boolean => Boolean(schema.additionalProperties) || !schema.properties;
+
+const hasField = ({ properties }: JsonObject, name: string): boolean =>
+  Object.hasOwn(asObject(properties), name);
+
+/** Names to suggest in place of an unknown one. Each schema is a step. */
+function* listFieldNames(schemas: JsonObject[]): Generator<undefined, string[]> {
+  const names = new Set<string>();
+  for (const { properties } of schemas) {
+    for (const name of Object.keys(asObject(properties)))
+      if (names.add(name).size === MAX_COMPARED_NAMES) return [...names];
+    yield undefined;
+  }
+  return [...names];
+}
 
 export function filterByGlob<Tool extends ToolRef>(tools: Tool[], glob: string): Tool[] {
   const matches = compileToolGlob(glob);
@@ -39,13 +55,20 @@ export function describeUnknownTool(
 }
 
 /** The arguments that a condition reads and none of the rule's tools declares. */
-function* checkCondition(where: string, { when = '' }: Rule, tools: CatalogTool[]): Generator<string> {
+function* checkCondition(
+  where: string,
+  { when = '' }: Rule,
+  tools: CatalogTool[],
+): Generator<string | undefined> {
   const code = when.replace(/"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g, '""');
   const read = new Set(code.match(/(?<=(?<![\w.])args\.)\w+\b(?!\s*\()/g));
   if (read.size === 0 || tools.some(({ inputSchema }) => isOpen(inputSchema))) return;
-  const declared = new Set(tools.flatMap(({ inputSchema }) => Object.keys(asObject(inputSchema.properties))));
-  for (const name of read.difference(declared))
-    yield unknownNameWarning(where, name, "argument of the rule's tools", [...declared]);
+  const schemas = tools.map(({ inputSchema }) => inputSchema);
+  for (const name of read) {
+    yield schemas.some((schema) => hasField(schema, name))
+      ? undefined
+      : unknownNameWarning(where, name, "argument of the rule's tools", yield* listFieldNames(schemas));
+  }
 }
 
 function* checkGrants(
@@ -111,7 +134,11 @@ function* checkRules(
 }
 
 /** Follows an `args.` path through the tools' schemas. Results have no schema to check a path against. */
-function checkRedactPath(where: string, path: string, tools: CatalogTool[]): string | undefined {
+function* checkRedactPath(
+  where: string,
+  path: string,
+  tools: CatalogTool[],
+): Generator<undefined, string | undefined> {
   const [root, ...names] = path.split(/[.[\]]+/).filter(Boolean);
   if (root !== 'args') return undefined;
   let schemas = tools.map(({ inputSchema }) => inputSchema);
@@ -119,10 +146,13 @@ function checkRedactPath(where: string, path: string, tools: CatalogTool[]): str
   for (const name of names) {
     if (/^(\*|\d+)$/.test(name)) return undefined;
     mayBeUndeclared ||= schemas.some(isOpen);
-    const fields = schemas.flatMap(({ properties }) => Object.entries(asObject(properties)));
-    schemas = fields.filter(([field]) => field === name).map(([, schema]) => asObject(schema));
+    const parents = schemas;
+    schemas = parents
+      .filter((parent) => hasField(parent, name))
+      .map(({ properties }) => asObject(asObject(properties)[name]));
+    yield undefined;
     if (schemas.length > 0) continue;
-    const declared = [...new Set(fields.map(([field]) => field))];
+    const declared = yield* listFieldNames(parents);
     if (mayBeUndeclared && !declared.some((field) => isMisspelling(name, field))) return undefined;
     return unknownNameWarning(where, name, 'argument of an installed tool', declared);
   }
@@ -136,5 +166,5 @@ export function* checkPolicy(
 ): Generator<string | undefined> {
   yield* checkRules(rules, context);
   for (const [index, path] of (redact?.paths ?? []).entries())
-    yield checkRedactPath(`redact.paths[${index}]`, path, context.tools);
+    yield yield* checkRedactPath(`redact.paths[${index}]`, path, context.tools);
 }

@@ -7,13 +7,16 @@ import {
   INEXACT_NUMBER,
   inputAnswerSchema,
   inputRequestSchema,
+  MIB,
   parseStored,
   Problem,
   type InputAnswer,
   type InputRequest,
 } from '#shared/contracts';
+import { Config } from '#platform/config';
 import { Database, Prisma } from '#platform/database';
 import { Bus, type Topic } from '#platform/redis';
+import { mapPaced } from '#platform/process';
 
 /** Each carries a call's id. */
 const ASKED: Topic<string> = { name: 'input-asked', schema: z.string() };
@@ -23,6 +26,8 @@ const POLL_MS = 1000;
 /** A client that is waiting for its call takes a request at once, and one that polls a task within seconds. */
 const DELIVERY_MS = 20_000;
 export const ANSWER_MS = 300_000;
+/** Images and audio are long strings, which cost little to parse, so they have room of their own. */
+const MAX_MEDIA_CHARS = 16 * MIB;
 const INVALID_PARAMS = -32602;
 
 /** The client that made a call. Only that client is given the call's requests. */
@@ -45,6 +50,19 @@ function refuseInexact(answer: InputAnswer): InputAnswer {
   return path ? { error: { code: INVALID_PARAMS, message: `${path.join('.')} ${INEXACT_NUMBER}.` } } : answer;
 }
 
+function serializeRequest(request: InputRequest, maxBytes: number): string {
+  let mediaChars = 0;
+  const json = JSON.stringify(request, (key, value: unknown) => {
+    if (key === 'data' && typeof value === 'string') mediaChars += value.length;
+    return value;
+  });
+  if (Buffer.byteLength(json) <= maxBytes + Math.min(mediaChars, MAX_MEDIA_CHARS)) return json;
+  throw new Problem(
+    'too_large',
+    `The MCP server's request for input is over ${maxBytes} bytes, and ${MAX_MEDIA_CHARS} more for images and audio.`,
+  );
+}
+
 /** Carries an MCP server's requests for input from a worker to the gateway that has the client, and answers back. */
 @Injectable()
 export class CallInputs {
@@ -52,6 +70,7 @@ export class CallInputs {
   private readonly answered = new EventEmitter().setMaxListeners(0);
 
   constructor(
+    private readonly config: Config,
     private readonly database: Database,
     private readonly bus: Bus,
   ) {
@@ -66,11 +85,11 @@ export class CallInputs {
     signal: AbortSignal,
   ): Promise<Record<string, InputAnswer>> {
     const { tenantId, callId } = call;
-    const data = Object.entries(requests).map(([name, request]) => ({
+    const data = await mapPaced(tenantId, Object.entries(requests), ([name, request]) => ({
       ...call,
       id: uuid(),
       name,
-      request: JSON.stringify(request),
+      request: serializeRequest(request, this.config.maxBodyBytes),
     }));
     const where = { callId, id: { in: data.map(({ id }) => id) } };
     await this.database.inTenant(tenantId, (tx) => tx.callInput.createMany({ data }));
@@ -95,7 +114,7 @@ export class CallInputs {
         data: { isDelivered: true },
       }),
     );
-    return rows.map(({ id, name, request }) => ({
+    return mapPaced(answerer.tenantId, rows, ({ id, name, request }) => ({
       id,
       name,
       request: parseStored(inputRequestSchema, request),
@@ -125,10 +144,16 @@ export class CallInputs {
       const rows = await this.database.inTenant(tenantId, (tx) =>
         tx.callInput.findMany({ where, omit: { request: true } }),
       );
-      const answers = rows.flatMap(({ name, answer }) =>
-        answer === null ? [] : [[name, parseStored(inputAnswerSchema, answer)] as const],
-      );
-      if (answers.length === where.id.in.length) return Object.fromEntries(answers);
+      const answered = rows.flatMap(({ name, answer }) => (answer === null ? [] : { name, answer }));
+      if (answered.length === where.id.in.length) {
+        return Object.fromEntries(
+          await mapPaced(
+            tenantId,
+            answered,
+            ({ name, answer }) => [name, parseStored(inputAnswerSchema, answer)] as const,
+          ),
+        );
+      }
       const isDelivered = rows.every((row) => row.isDelivered);
       if (performance.now() - began > (isDelivered ? ANSWER_MS : DELIVERY_MS)) {
         const cause = isDelivered ? 'did not answer in time' : 'was no longer waiting for the call';

@@ -5,7 +5,14 @@ import { StorageModule, Blobs, type BlobInfo } from '#platform/storage';
 import { recordAudit } from '#security/audit';
 import { CallsModule, HourlyLimits, joinBuckets, rollingLimits, toRefusal } from '#execution/calls';
 import { Catalog, CatalogModule } from '#execution/catalog';
-import { actorName, Problem, type FileInfo, type JsonObject, type Principal } from '#shared/contracts';
+import {
+  requireShortPath,
+  actorName,
+  Problem,
+  type FileInfo,
+  type JsonObject,
+  type Principal,
+} from '#shared/contracts';
 import { Database } from '#platform/database';
 import { resolveEndUser } from '#security/identity';
 import { Policies, PolicyModule, Redactors } from '#security/policy';
@@ -20,8 +27,6 @@ export interface FileAddress {
   callId?: string;
 }
 
-const MAX_PATH_CHARS = 4096;
-
 type Transfer = WorkspaceFile & Pick<FileAddress, 'callId'>;
 
 interface Permit {
@@ -31,9 +36,7 @@ interface Permit {
 }
 
 function resolveWorkspacePath(given: string): string {
-  if (given.length > MAX_PATH_CHARS)
-    throw new Problem('invalid_request', `The path is longer than ${MAX_PATH_CHARS} characters.`);
-  const path = posix.resolve(WORKSPACE, given);
+  const path = posix.resolve(WORKSPACE, requireShortPath(given));
   if (path.startsWith(`${WORKSPACE}/`) && !given.endsWith('/') && !/\p{Cc}/u.test(path)) return path;
   throw new Problem(
     'invalid_request',

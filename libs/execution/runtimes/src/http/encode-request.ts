@@ -1,7 +1,7 @@
 import { PassThrough, Readable } from 'node:stream';
 import { create as contentDisposition } from 'content-disposition';
 import FormData from 'form-data';
-import { matchesToolGlob, Problem, type JsonObject } from '#shared/contracts';
+import { compileToolGlob, normalizedToolNames, Problem, type JsonObject } from '#shared/contracts';
 import type { GateInit } from '#platform/egress';
 import type { FileOpener, OpenFile } from '../files/call-files.js';
 import { describeFileArgument } from '../files/file-argument.js';
@@ -10,14 +10,18 @@ import type { FileBody, Part } from './request-body.js';
 
 const MAX_FILES = 20;
 const MAX_PARTS = 1000;
+const MAX_FILE_TYPES = 1000;
+/** RFC 6838 allows 127 on each side of the slash. */
+const MAX_TYPE_CHARS = 255;
 
 /** Picks the content type: the caller's, else the file's own if the API accepts it, else the API's first. */
 async function openTyped({ file, fileTypes = [] }: FileBody, open: FileOpener): Promise<OpenFile> {
   const opened = await open(file);
-  const [ownType = ''] = opened.contentType.toLowerCase().split(';');
-  if (file.contentType || fileTypes.some((type) => matchesToolGlob(type.toLowerCase(), ownType)))
-    return opened;
-  return { ...opened, contentType: fileTypes.find((type) => !type.includes('*')) ?? opened.contentType };
+  const [ownType = ''] = opened.contentType.slice(0, MAX_TYPE_CHARS).toLowerCase().split(';');
+  const types = fileTypes.slice(0, MAX_FILE_TYPES).filter((type) => type.length <= MAX_TYPE_CHARS);
+  const ownKeys = normalizedToolNames(ownType);
+  if (file.contentType || types.some((type) => compileToolGlob(type.toLowerCase())(ownKeys))) return opened;
+  return { ...opened, contentType: types.find((type) => !type.includes('*')) ?? opened.contentType };
 }
 
 async function encodeMultipart(parts: Part[], open: FileOpener): Promise<GateInit & { contentType: string }> {

@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { Runtimes, type RunningCall, type Runtime, type ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
 import { Config } from '#platform/config';
-import { listFirst, MIB, Problem, type InstructionsBinding } from '#shared/contracts';
+import { requireShortPath, listFirst, MIB, Problem, type InstructionsBinding } from '#shared/contracts';
 import { splitSkillPage, decodeText } from '#shared/formats';
 import { runPaced, TenantLimiter } from '#platform/process';
 import { SKILL_DIR } from '../code/layout.js';
@@ -43,7 +43,7 @@ export class InstructionsRuntime implements Runtime {
     const { entry } = call.tool.binding as InstructionsBinding;
     const paths = await this.store.paths(source);
     const asked = posix
-      .normalize((call.args.path as string | undefined) || entry)
+      .normalize(requireShortPath((call.args.path as string | undefined) || entry))
       .replace(`${SKILL_DIR}/`, '');
     const path =
       paths.find((known) => known === asked) ??

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { WORKSPACE, type FileList, type Sandbox } from '#execution/sandbox';
-import { Problem } from '#shared/contracts';
+import { requireShortPath, Problem } from '#shared/contracts';
 
 const OUT = `${WORKSPACE}/out`;
 const MAX_ARTIFACTS = 50;
@@ -20,7 +20,7 @@ export async function attachFiles(
   for (const { path, size } of files.slice(0, MAX_ARTIFACTS)) {
     if (size > Math.min(room, call.maxFileBytes)) continue;
     try {
-      await call.attach({ name: posix.relative(OUT, path) }, workspace.read(path, size));
+      await call.attach({ name: posix.relative(OUT, requireShortPath(path)) }, workspace.read(path, size));
       room -= size;
       skipped -= 1;
     } catch (error) {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { digestJson } from '#shared/audit-chain';
+import { mapPaced } from '#platform/process';
 import { toAuthor, Installer, summarizeSkill } from '../installer.js';
 import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
 import {
@@ -71,12 +72,15 @@ export class Connectors {
       confined: current.skill.onlyHosts !== undefined,
     });
     const [before, after] = [listDefinitions(current.skill), listDefinitions(next.skill)];
+    const changed = await mapPaced(principal.tenantId, [...after], ([id, definition]) =>
+      before.has(id) && digestJson(before.get(id)) !== digestJson(definition)
+        ? { before: before.get(id), after: definition }
+        : [],
+    );
     return {
       digest: next.digest,
       added: [...after].filter(([id]) => !before.has(id)).map(([, definition]) => definition),
-      changed: [...after]
-        .filter(([id, definition]) => before.has(id) && digestJson(before.get(id)) !== digestJson(definition))
-        .map(([id, definition]) => ({ before: before.get(id), after: definition })),
+      changed: changed.flat(),
       removed: [...before.keys()].filter((id) => !after.has(id)),
     };
   }

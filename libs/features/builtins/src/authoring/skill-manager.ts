@@ -4,7 +4,7 @@ import { Proposals, readFileText, withText, type Change, type OwnSkill } from '#
 import type { Runtime, ToolResult } from '#execution/calls';
 import { SkillStore } from '#execution/catalog';
 import { notFound, asObject, Problem, type Bundle } from '#shared/contracts';
-import { findFile, toSkillName, type readSkillPage } from '#shared/formats';
+import { findFile, toSkillName, type File } from '#shared/formats';
 import { RunEngine } from '#features/runs';
 import { runInThread, type JobFor } from '#platform/process';
 import { requireLabel, requireArgument } from '../arguments.js';
@@ -16,11 +16,13 @@ import {
   installedResult,
   listResult,
 } from './common.js';
-import { extractSkillBody, skillPage, skillSource } from './wasp-source.js';
+import { writeSkillPage } from './skill-page.js';
+import { extractSkillBody, skillSource } from './wasp-source.js';
 
-const READ_PAGE: JobFor<typeof readSkillPage> = {
-  module: 'dist/libs/shared/formats/src/reading/markdown.js',
-  name: 'readSkillPage',
+/** A stored skill's description and frontmatter can be made costly to write as YAML. */
+const WRITE_PAGE: JobFor<typeof writeSkillPage> = {
+  module: 'dist/libs/features/builtins/src/authoring/skill-page.js',
+  name: 'writeSkillPage',
   timeoutMs: 30_000,
 };
 
@@ -50,7 +52,7 @@ const parseParamList = (list: string): string[] => [
 function planCreation(name: string, { description = name, params = '', code, instructions }: Args): Change {
   const outline = { name, description, params: parseParamList(params) };
   let files: Bundle = new Map();
-  if (instructions) files = withText(files, 'SKILL.md', skillPage(outline, instructions));
+  if (instructions) files = withText(files, 'SKILL.md', writeSkillPage({ outline, instructions }));
   if (code || !instructions)
     files = withText(files, 'skill.py', skillSource(outline, requireArgument('code', code)));
   return { name, files };
@@ -65,17 +67,17 @@ async function planEdit(base: OwnSkill, args: Args): Promise<Change> {
       : parseParamList(args.params);
   const outline = { name, description: args.description ?? base.skill.description, params };
   const page = findFile(base.files, 'SKILL.md');
+  const writePage = (replaced?: File): Promise<string> =>
+    runInThread(WRITE_PAGE, base.owner, { outline, instructions: args.instructions, base: replaced });
   let files: Bundle = base.files;
   if (format === 'wasp' && files.has('skill.py')) {
     const code = args.code ?? extractSkillBody(readFileText(files, 'skill.py'));
     if (code) files = withText(files, 'skill.py', skillSource(outline, code));
     else if (args.description ?? args.params)
       throw new Problem('invalid_arguments', `code: is required, since ${name} is a whole class.`);
-    if (args.instructions)
-      files = withText(files, page?.path ?? 'SKILL.md', skillPage(outline, args.instructions));
+    if (args.instructions) files = withText(files, page?.path ?? 'SKILL.md', await writePage());
   } else if (page && files.size === 1 && !args.code) {
-    const { fields, body } = await runInThread(READ_PAGE, base.owner, page);
-    files = withText(files, page.path, skillPage(outline, args.instructions ?? body, fields));
+    files = withText(files, page.path, await writePage(page));
   } else
     throw new Problem(
       'invalid_arguments',

@@ -1,5 +1,3 @@
-import { stringify } from 'yaml';
-
 export interface SkillOutline {
   name: string;
   description: string;
@@ -58,12 +56,4 @@ ${BODY_MARK}${lines.map((line) => line && INDENT + line).join('\n')}
 /** The body that `skillSource` wrapped, or undefined for other source. */
 export function extractSkillBody(source: string): string | undefined {
   return source.split(BODY_MARK)[1];
-}
-
-export function skillPage(
-  { name, description }: SkillOutline,
-  instructions: string,
-  fields: object = {},
-): string {
-  return `---\n${stringify({ ...fields, name, description })}---\n\n${instructions.trim()}\n`;
 }

@@ -4,6 +4,7 @@ import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, normalizeToolName } from '#shared/contracts';
 import { ChildResults, planSchema, RunEngine } from '#features/runs';
+import { mapPaced, runPaced } from '#platform/process';
 import { defineTool, type CallWithInput } from '../builtin.js';
 import { requireLabel } from '../arguments.js';
 
@@ -14,6 +15,13 @@ const input = z.object({
 });
 type IntegrationCall = CallWithInput<typeof input>;
 
+function groupByConnector(tools: CatalogTool[]): Map<string, CatalogTool[]> {
+  return Map.groupBy(
+    tools.filter(({ source }) => source && isConnector(source.skill)),
+    ({ source }) => normalizeToolName(source?.skill.name ?? ''),
+  );
+}
+
 function connectorList(connectors: Map<string, CatalogTool[]>): ToolResult {
   const items = [...connectors.values()].map((tools) => ({
     name: tools[0]?.source?.skill.name ?? '',
@@ -23,13 +31,14 @@ function connectorList(connectors: Map<string, CatalogTool[]>): ToolResult {
   return { output: lines.join('\n') || 'This key may use no connector.', data: { connectors: items } };
 }
 
-function listActions(tools: CatalogTool[]): ToolResult {
+async function listActions(tenantId: string, tools: CatalogTool[]): Promise<ToolResult> {
   const actions = tools.map(({ id, description, inputSchema }) => ({
     action: id,
     description,
     params: inputSchema,
   }));
-  return { output: actions.map((action) => JSON.stringify(action)).join('\n'), data: { actions } };
+  const lines = await mapPaced(tenantId, actions, (action) => JSON.stringify(action));
+  return { output: await runPaced(tenantId, () => lines.join('\n')), data: { actions } };
 }
 
 @Injectable()
@@ -51,18 +60,18 @@ export class IntegrationTool implements Runtime {
   async run(call: IntegrationCall): Promise<ToolResult> {
     const { connector, action } = call.args;
     const principal = await this.engine.loadPrincipal(call);
-    const permitted = (await this.toolDirectory.tools(principal)).filter(
-      ({ source }) => source && isConnector(source.skill),
-    );
-    const connectors = Map.groupBy(permitted, ({ source }) => normalizeToolName(source?.skill.name ?? ''));
-    if (!connector) return connectorList(connectors);
+    const { tenantId } = principal;
+    const permitted = await this.toolDirectory.tools(principal);
+    const connectors = await runPaced(tenantId, () => groupByConnector(permitted));
+    if (!connector) return runPaced(tenantId, () => connectorList(connectors));
     const tools = connectors.get(normalizeToolName(connector));
     if (!tools)
       throw new Problem(
         'not_found',
         `This key may use no connector named "${connector}". It may use: ${[...connectors.keys()].join(', ') || 'none'}.`,
       );
-    if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return listActions(tools);
+    if (!action || (action === 'list' && !tools.some(({ id }) => id === action)))
+      return listActions(tenantId, tools);
 
     const tool = `${connector}__${requireLabel('action', action)}`;
     return this.engine.advance(call, principal, planSchema, ([step]) => {

@@ -7,7 +7,7 @@ import type {
   MessageAddressObject,
   SearchObject,
 } from 'imapflow';
-import { MIB, Problem } from '#shared/contracts';
+import { KIB, MIB, Problem } from '#shared/contracts';
 import type { Account, Server } from './account.js';
 import type { OutgoingMail } from './smtp.js';
 
@@ -19,6 +19,11 @@ const MAX_RECEIVED_BYTES = 96 * MIB;
 const POLL_MS = 20;
 /** A server may add rows for flags that changed meanwhile. */
 const MAX_UNASKED_ROWS = 1000;
+/** For one term of a search. ImapFlow expands and sorts the ids in one step. */
+const MAX_MATCHES = 1_000_000;
+const MAX_SEARCH_BYTES = REPLY_LIMITS.maxLineLength;
+/** An answer names the newest messages of a longer thread. */
+const MAX_REFERENCES_CHARS = 32 * KIB;
 const SUMMARY = { uid: true, envelope: true, flags: true, size: true };
 
 export interface Summary {
@@ -59,6 +64,14 @@ function parseQuery(query: string): SearchObject[] {
     if (!/^(un)?read$/i.test(word))
       throw new Problem('invalid_arguments', 'query: is: takes read or unread.');
     return { seen: word.toLowerCase() === 'read' };
+  });
+}
+
+function intersectSorted(left: number[], right: number[]): number[] {
+  let position = 0;
+  return left.filter((uid) => {
+    while ((right[position] ?? Infinity) < uid) position++;
+    return right[position] === uid;
   });
 }
 
@@ -125,15 +138,14 @@ export class Mailbox {
   }
 
   async search(query: string, count: number): Promise<{ total: number; messages: Summary[] }> {
-    let matches: Set<number> | undefined;
+    let matches: number[] | undefined;
     for (const criteria of parseQuery(query)) {
-      const uids = await this.client.search(criteria, { uid: true });
-      if (!uids) throw new Error('it refused the search.');
-      matches = matches?.intersection(new Set(uids)) ?? new Set(uids);
+      const uids = await this.findUids(criteria);
+      matches = matches ? intersectSorted(matches, uids) : uids;
     }
-    const newest = [...(matches ?? [])].sort((a, b) => a - b).slice(-count);
+    const newest = matches?.slice(-count) ?? [];
     const messages = newest.length > 0 ? await this.fetchSummaries(newest, count, { uid: true }) : [];
-    return { total: matches?.size ?? 0, messages };
+    return { total: matches?.length ?? 0, messages };
   }
 
   /** Also marks the message as read. */
@@ -147,18 +159,48 @@ export class Mailbox {
 
   /** The headers that put an answer in the message's thread. */
   async fetchReplyHeaders(id: string): Promise<Omit<OutgoingMail, 'text' | 'attachments'>> {
-    const { envelope = {}, headers = '' } = await this.fetch(id, { envelope: true, headers: ['references'] });
+    const { envelope = {}, headers = Buffer.alloc(0) } = await this.fetch(id, {
+      envelope: true,
+      headers: ['references'],
+    });
     const { replyTo = [], from = [], subject = '', messageId, inReplyTo = '' } = envelope;
-    const idsIn = (text: string): string[] | null => text.match(/<[^<>\s]+>/g);
+    const idsIn = (text: string): string[] | null => text.slice(-MAX_REFERENCES_CHARS).match(/<[^<>\s]+>/g);
     return {
       to: (replyTo.length > 0 ? replyTo : from).map(({ address }) => address).join(', '),
       subject: /^re:/i.test(subject) ? subject : `Re: ${subject}`,
       inReplyTo: messageId,
       references: [
-        ...(idsIn(headers.toString()) ?? idsIn(inReplyTo) ?? []),
+        ...(idsIn(headers.subarray(-MAX_REFERENCES_CHARS).toString()) ?? idsIn(inReplyTo) ?? []),
         ...(messageId ? [messageId] : []),
       ],
     };
+  }
+
+  /** In rising order. */
+  private async findUids(criteria: SearchObject): Promise<number[]> {
+    const { client } = this;
+    const maxReceived = client.stats().received + MAX_SEARCH_BYTES;
+    const isTooLong = (): boolean => client.stats().received > maxReceived;
+    // ImapFlow expands ranges up to the folder's count of messages, which the server may raise at any time.
+    const capCount = (): void => {
+      if (client.mailbox) client.mailbox.exists = Math.min(client.mailbox.exists, MAX_MATCHES + 1);
+    };
+    // The reply's last line is announced before its ids are sorted.
+    const closeIfTooLong = (): void => {
+      if (isTooLong()) client.close();
+    };
+    capCount();
+    client.on('exists', capCount).on('response', closeIfTooLong);
+    const uids = await client
+      .search(criteria, { uid: true })
+      .catch((error: unknown) => {
+        if (!isTooLong()) throw error;
+      })
+      .finally(() => client.off('exists', capCount).off('response', closeIfTooLong));
+    if (isTooLong() || (uids && uids.length > MAX_MATCHES))
+      throw new Problem('too_large', `A term matches too many messages. The limit is ${MAX_MATCHES}.`);
+    if (!uids) throw new Error('it refused the search.');
+    return uids;
   }
 
   private async fetchSummaries(

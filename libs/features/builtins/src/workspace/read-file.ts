@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
+import { requireShortPath, createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
 import { SandboxCallRunner } from '#execution/runtimes';
 import { WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
 import { defineTool, failed, type CallWithInput } from '../builtin.js';
@@ -83,7 +83,7 @@ export class ReadFileTool implements Runtime {
   run(call: CallWithInput<typeof input>): Promise<ToolResult> {
     const { start_line: first, max_lines } = call.args;
     const count = Math.min(max_lines, MAX_LINES);
-    const path = posix.resolve(WORKSPACE, call.args.path);
+    const path = posix.resolve(WORKSPACE, requireShortPath(call.args.path));
     return this.sandboxes.run(call, WORKSPACE_SANDBOX_SPEC, async ({ sandbox }) => {
       const excerpt = await readExcerpt(
         sandbox.folder(WORKSPACE).read(path, this.config.maxFileBytes),

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import type { Rehearsal } from '#shared/contracts';
+import { requireShortPath, type Rehearsal } from '#shared/contracts';
 import { SandboxCallRunner } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
 import { defineTool, type CallWithInput } from '../builtin.js';
@@ -41,7 +41,7 @@ export class WriteFileTool implements Runtime {
   }
 
   run(call: Call): Promise<ToolResult> {
-    const path = posix.resolve(WORKSPACE, call.args.path);
+    const path = posix.resolve(WORKSPACE, requireShortPath(call.args.path));
     const bytes = Buffer.from(call.args.content);
     return this.sandboxes.run(call, WORKSPACE_SANDBOX_SPEC, async ({ workspace }) => {
       await workspace?.write(path, bytes.length, bytes);

@@ -18,3 +18,21 @@ export async function mapPaced<Item, Result>(
   while (results.length < items.length) await runPaced(tenantId, takeTurn, weight);
   return results;
 }
+
+/** Like `mapPaced`, for items that are costly to produce. It ends early when `visit` returns false. */
+export async function forEachPaced<Item>(
+  tenantId: string,
+  items: Iterable<Item>,
+  visit: (item: Item) => boolean,
+): Promise<void> {
+  const iterator = items[Symbol.iterator]();
+  const takeTurn = (): boolean => {
+    const end = performance.now() + TURN_MS;
+    do {
+      const next = iterator.next();
+      if (next.done || !visit(next.value)) return false;
+    } while (performance.now() < end);
+    return true;
+  };
+  while (await runPaced(tenantId, takeTurn));
+}

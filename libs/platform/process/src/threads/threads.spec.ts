@@ -1,6 +1,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
+import { forEachPaced } from './map-paced.js';
 import {
   JsonMemory,
   runPaced,
@@ -93,4 +94,11 @@ test('P5: a tenant over its share finishes with one large value before it builds
   };
   await Promise.all([handle('a'), handle('b')]);
   expect(order).toEqual(['parse a', 'store a', 'parse b', 'store b']);
+});
+
+test('forEachPaced produces no item after the one that ends it', async () => {
+  const produced: number[] = [];
+  const items = [1, 2, 3].values().map((item) => produced.push(item));
+  await forEachPaced('for-each', items, (item) => item < 2);
+  expect(produced).toEqual([1, 2]);
 });

@@ -1,5 +1,6 @@
 import Provider, { errors, type Adapter, type AdapterPayload } from 'oidc-provider';
 import type { Keys, SignIns } from '#security/identity';
+import { hasShortHost } from '#shared/contracts';
 import { parseGrantId } from './grant-id.js';
 import type { OAuthRecords } from './records.js';
 
@@ -28,7 +29,10 @@ export class RecordAdapter implements Adapter {
       await this.stores.signIns.addAccessToken(...parseGrantId(payload.grantId), { token: id, expiresAt });
   }
 
-  find(id: string): Promise<AdapterPayload | undefined> {
+  async find(id: string): Promise<AdapterPayload | undefined> {
+    // The library parses the id of an unknown client as an address.
+    if (this.kind === 'Client' && !hasShortHost(id))
+      throw new errors.InvalidClient('client_id has too long a host');
     return this.stores.records.find(this.kind, id);
   }
 

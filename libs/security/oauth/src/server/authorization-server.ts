@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type Provider from 'oidc-provider';
 import { Config, resolvePublicUrl } from '#platform/config';
-import { HOUR_MS, PLATFORM_TENANT, Problem } from '#shared/contracts';
+import { hasShortHost, HOUR_MS, MAX_HOST_CHARS, PLATFORM_TENANT, Problem } from '#shared/contracts';
 import { Gate } from '#platform/egress';
 import { Keyring } from '#platform/keyring';
 import { RollingLimits } from '#platform/redis';
@@ -50,6 +50,13 @@ export class AuthorizationServer {
     const publicUrl = new URL(resolvePublicUrl(this.config));
     const url = new URL(request.url ?? '', publicUrl);
     await this.takeLimit(url.pathname, findClientAddress(request, this.config.trustProxy));
+    for (const name of ['redirect_uri', 'resource']) {
+      if (!url.searchParams.getAll(name).every(hasShortHost))
+        throw new Problem(
+          'invalid_request',
+          `${name} must have a host of at most ${MAX_HOST_CHARS} characters.`,
+        );
+    }
     const provider = await this.load();
     // The consent page decides what is granted, whatever scope a client names or leaves out.
     if (url.pathname === OAUTH_ROUTES.authorization) url.searchParams.set('scope', MCP_SCOPE);

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import Provider, { errors, type ClientMetadata, type Configuration } from 'oidc-provider';
 import { resolvePublicUrl, type Config } from '#platform/config';
-import { KIB, PLATFORM_TENANT } from '#shared/contracts';
+import { hasShortHost, KIB, PLATFORM_TENANT } from '#shared/contracts';
 import type { Gate } from '#platform/egress';
 import { log } from '#platform/telemetry';
 import { RecordAdapter, type Stores } from './adapter.js';
@@ -29,6 +29,12 @@ const CLIENT_FIELDS = new Set([
 
 function trimClient(metadata: ClientMetadata): void {
   for (const name of Object.keys(metadata)) if (!CLIENT_FIELDS.has(name)) metadata[name] = undefined;
+  if (
+    Object.values(metadata)
+      .flat()
+      .some((value) => typeof value === 'string' && !hasShortHost(value))
+  )
+    throw new errors.InvalidClientMetadata('an address has too long a host');
   const askedGrantTypes: unknown = metadata.grant_types;
   const wantsRefresh = !Array.isArray(askedGrantTypes) || askedGrantTypes.includes('refresh_token');
   Object.assign(metadata, {

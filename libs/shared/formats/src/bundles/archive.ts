@@ -1,7 +1,15 @@
 import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { errorMessage, isIgnoredPath, isZip, Problem, withoutVenvs, type Bundle } from '#shared/contracts';
+import {
+  requireShortPath,
+  errorMessage,
+  isIgnoredPath,
+  isZip,
+  Problem,
+  withoutVenvs,
+  type Bundle,
+} from '#shared/contracts';
 import { badFile, decodeText } from '../reading/files.js';
 import { BundleQuota, normalizeBundlePath, type BundleLimits } from './bundle.js';
 
@@ -57,7 +65,7 @@ function readLinkTarget(
   path: string,
   link: ArchiveMember,
 ): Uint8Array {
-  const target = decodeText(link.content);
+  const target = requireShortPath(decodeText(link.content));
   const resolved = posix.join(link.kind === 'symlink' ? posix.dirname(path) : '.', target);
   if (posix.isAbsolute(target) || resolved.split('/').includes('..'))
     throw badFile(path, 'is a link that leads outside the skill.');

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Bundle, DeclaredSecret, Skill } from '#shared/contracts';
+import { requireShortPath, type Bundle, type DeclaredSecret, type Skill } from '#shared/contracts';
 import { filesSubclassing } from '../python-classes.js';
 import { codeFiles } from '../reading/code.js';
 import { readJson, validateDocument } from '../reading/documents.js';
@@ -35,7 +35,7 @@ function findWasmModule(files: Bundle, manifest: Manifest, manifestPath: string)
   const module =
     named === undefined
       ? modules[0]
-      : (findFile(files, posix.normalize(named))?.path ??
+      : (findFile(files, posix.normalize(requireShortPath(named)))?.path ??
         modules.find((path) => posix.basename(path) === posix.basename(named)));
   if (!module) throw badFile(manifestPath, `its module, ${named ?? '*.wasm'}, is missing. Build it first.`);
   return module;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { asObject, type Bundle, type JsonObject } from '#shared/contracts';
+import { requireShortPath, asObject, type Bundle, type JsonObject } from '#shared/contracts';
 import { truncateForSearch } from './code.js';
 import { readJson } from './documents.js';
 import { filterFiles, decodeText, type File } from './files.js';
@@ -35,7 +35,7 @@ function withIncluded(files: Bundle, list: File): File[] {
   const found = new Map([[list.path, list]]);
   for (const { path, content } of found.values()) {
     for (const [, name = ''] of decodeText(content).matchAll(INCLUDE)) {
-      const included = posix.join(posix.dirname(path), name);
+      const included = posix.join(posix.dirname(path), requireShortPath(name));
       const text = files.get(included);
       if (text) found.set(included, { path: included, content: text });
     }

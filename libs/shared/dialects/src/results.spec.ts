@@ -1,0 +1,11 @@
+import { expect, test } from '@jest/globals';
+import { renderResult } from './results.js';
+
+test("P5: only the start of an output is searched for the error's message", () => {
+  const render = (output: string) =>
+    renderResult({ status: 'failed', output, artifacts: [], error: { code: 'x', message: 'Broken.' } } as any)
+      .text;
+  expect(render('So: Broken.')).toBe('So: Broken.');
+  const long = `${'a'.repeat(40_000)}Broken.`;
+  expect(render(long)).toBe(`Broken.\n${long}`);
+});
