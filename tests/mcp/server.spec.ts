@@ -232,6 +232,12 @@ test('P5: a request with very many values outside its arguments is refused befor
   });
 });
 
+test('P5: a long progress token is refused', async () => {
+  const params = { name: 'datetime', _meta: { progressToken: 'a'.repeat(1025) } };
+  const reply = await agent.send('POST', '/mcp', { jsonrpc: '2.0', id: 1, method: 'tools/call', params });
+  expect(reply.body.error).toContain('progressToken');
+});
+
 test('P5: a page of tools ends at 8 MiB, and the next goes on from there', async () => {
   const owner = await Stack.shared().tenant();
   const inputSchema = { type: 'object', properties: { a: { type: 'string', enum: ['a'.repeat(900_000)] } } };

@@ -69,6 +69,11 @@ test.each([
   ['const a = {}; a.a = a; return a;', 'program_failed', /circular/],
   ['await new Promise(() => {});', 'program_stuck', /nothing can settle/],
   ['for (;;) tools.datetime();', 'call_limit', /may make 1000 calls/],
+  [
+    'for (let i = 0; i < 4; i++) tools.datetime({ a: Array(330000).fill({}) });',
+    'call_limit',
+    /128 MiB of memory/,
+  ],
 ])('%j ends with its cause', async (code, errorCode, message) => {
   expect(await run(code)).toMatchObject({
     status: 'failed',

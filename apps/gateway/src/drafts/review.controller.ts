@@ -1,4 +1,5 @@
-import { Body, Controller, Get, Post } from '@nestjs/common';
+import { Body, Controller, Get, Post, Res, type StreamableFile } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { toAuthor, Drafts, DraftSteps, ProgramDrafts } from '#features/authoring';
 import {
   draftChoiceSchema,
@@ -19,9 +20,9 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { maskForReaders } from '#execution/catalog';
-import { decodeText } from '#shared/formats';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { toProblem } from '../http/problem.filter.js';
+import { bundleReads, sendBundle } from '../skills/bundle-reply.js';
 import { toManifest } from './manifest.js';
 
 function readDraftName({ skill_id: name }: DraftChoice): string {
@@ -77,18 +78,19 @@ export class ReviewController {
     summary: 'Read a draft with its files',
     reply: draftDetailSchema,
   })
-  async get(@Caller() { tenantId }: Principal, @Id() id: string): Promise<DraftDetail> {
-    const { draft, files } = await this.drafts.read(tenantId, id);
-    return {
-      ...draft,
-      ...(await this.steps.check(tenantId, draft, files)),
-      files: Object.fromEntries(
-        [...(await maskForReaders(tenantId, draft, files))].map(([path, content]) => [
-          path,
-          decodeText(content),
-        ]),
-      ),
-    };
+  get(
+    @Caller() { tenantId }: Principal,
+    @Id() id: string,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<StreamableFile> {
+    return sendBundle(tenantId, reply, async () => {
+      const { draft, files } = await this.drafts.read(tenantId, id);
+      const fields: Omit<DraftDetail, 'files'> = {
+        ...draft,
+        ...(await this.steps.check(tenantId, draft, files)),
+      };
+      return { fields, files: await maskForReaders(tenantId, draft, files), isText: true };
+    });
   }
 
   @Get('api/skills/pending')
@@ -113,8 +115,10 @@ export class ReviewController {
     @Body({ schema: draftChoiceSchema }) choice: DraftChoice,
   ): Promise<DraftDecision> {
     const { id, name } = await this.drafts.findPending(caller.tenantId, readDraftName(choice));
-    const { draft, files } = await this.drafts.read(caller.tenantId, id);
-    const { warnings } = await this.steps.check(caller.tenantId, draft, files);
+    const { warnings } = await bundleReads.run(caller.tenantId, async () => {
+      const { draft, files } = await this.drafts.read(caller.tenantId, id);
+      return this.steps.check(caller.tenantId, draft, files);
+    });
     await this.drafts.approve(toAuthor(caller), id).catch(registrationFailure);
     return { ok: true, skill_id: name, registered: true, ...(warnings.length > 0 && { warnings }) };
   }

@@ -1,4 +1,16 @@
-import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  Delete,
+  Get,
+  Param,
+  Patch,
+  Post,
+  Query,
+  Res,
+  type StreamableFile,
+} from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { toAuthor, SkillListings, SkillFolders } from '#features/authoring';
 import { SkillStore } from '#execution/catalog';
 import {
@@ -17,13 +29,12 @@ import {
   type Principal,
   type Rollback,
   type SkillDetail,
-  type SkillFiles,
   type SkillList,
   type SkillPatch,
   type SkillVersionInfo,
 } from '#shared/contracts';
-import { bundleToJson } from '#shared/formats';
 import { ADMINS_AND_OPERATOR, Caller, Endpoint, ALL_BUT_AGENTS } from '../http/endpoint.js';
+import { sendBundle } from './bundle-reply.js';
 
 const Name = (): ParameterDecorator =>
   Param('name', {
@@ -107,11 +118,14 @@ export class SkillsController {
 
   @Get(':name/versions/:digest/files')
   @Endpoint({ access: ALL_BUT_AGENTS, summary: "Get a version's files", reply: skillFilesSchema })
-  async files(
+  files(
     @Caller() { tenantId }: Principal,
     @Name() name: string,
     @Param('digest', { schema: digestSchema }) digest: string,
-  ): Promise<SkillFiles> {
-    return bundleToJson(await this.listings.files(tenantId, name, digest));
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<StreamableFile> {
+    return sendBundle(tenantId, reply, async () => ({
+      files: await this.listings.files(tenantId, name, digest),
+    }));
   }
 }

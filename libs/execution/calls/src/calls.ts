@@ -3,6 +3,7 @@ import { SpanKind } from '@opentelemetry/api';
 import { Blobs, type BlobInfo } from '#platform/storage';
 import { Config, resolvePublicUrl } from '#platform/config';
 import {
+  KIB,
   actorName,
   findActorKey,
   isFinal,
@@ -17,16 +18,17 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { pageReads, Database } from '#platform/database';
 import { Keys, LongLivedRequests, mayUseTool } from '#security/identity';
 import { Bus } from '#platform/redis';
 import { inSpan, toTraceparent } from '#platform/telemetry';
-import { runPaced } from '#platform/process';
+import { eventLoopWaitMs, TenantLimiter, runPaced } from '#platform/process';
 import { Admission, type Origin } from './admission/admission.js';
 import { ParentCalls } from './execution/parent-calls.js';
 import { CANCELLATIONS } from './execution/leases.js';
 import { CANCELLED } from './execution/stop-reasons.js';
 import { Approvers } from './governance/approvers.js';
+import { isTransient } from './transient-errors.js';
 import { countRowChars, toCall, failure, type CallRow, type KeyNames } from './store/call-row.js';
 import { CallWaiter } from './store/call-waiter.js';
 import { CallWriter } from './store/call-writer.js';
@@ -40,6 +42,19 @@ const MAX_SEARCHED_CALLS = 1000;
 /** A stored value is parsed and then serialized for the reply. */
 const PASSES_PER_VIEW = 2;
 
+const SMALL_ROWS_CHARS = 256 * KIB;
+const UNREAD_RESULT = "The call's arguments and result cannot be read now. Get the call again by its id.";
+
+/** A call that is not parsed yet. */
+export interface DeferredCall extends Pick<Call, 'id' | 'tool' | 'status'> {
+  /** Its row was let go of, and viewing reads it again. */
+  isLarge: boolean;
+  view: () => Promise<Call>;
+  /** If it cannot be read again, gives it without arguments and result, since an accepted call's id must get back. */
+  viewOrOutline: () => Promise<Call>;
+}
+
+const withoutLargeColumns = (row: CallRow): CallRow => ({ ...row, args: '{}', result: null, risk: null });
 const hasEnded = ({ finishedAt }: CallRow): boolean => finishedAt !== null;
 const needsNoMoreWork = (row: CallRow): boolean =>
   hasEnded(row) || (row.status === 'awaiting_approval' && !row.rehearseAt);
@@ -47,6 +62,12 @@ const needsNoMoreWork = (row: CallRow): boolean =>
 /** Submits, reads, follows and cancels calls for a caller. */
 @Injectable()
 export class Calls {
+  private readonly largeViews = new TenantLimiter({
+    what: 'reads of large calls',
+    perTenant: 2,
+    maxWaiting: 10_000,
+  });
+
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -64,12 +85,25 @@ export class Calls {
 
   /** Admits a call and waits up to `waitMs` for it to end. A held call comes back once it is rehearsed. */
   submit(principal: Principal, request: CallRequest, waitMs: number, origin: Origin = {}): Promise<Call> {
+    return this.submitThen(principal, request, waitMs, origin, (row) =>
+      this.deferIfBusy(principal, row).viewOrOutline(),
+    );
+  }
+
+  /** Like `submit`, but gives the call's row to `then`. */
+  submitThen<Result>(
+    principal: Principal,
+    request: CallRequest,
+    waitMs: number,
+    origin: Origin,
+    then: (row: CallRow) => Result | Promise<Result>,
+  ): Promise<Result> {
     return this.admit(principal, request, origin, async (row) => {
       // An accepted call is never refused. With no room to wait, or a revoked key, its current state is returned.
       if (waitMs === 0 || needsNoMoreWork(row) || !this.longLivedRequests.hasRoom(principal.tenantId))
-        return this.view(principal, row);
+        return then(row);
       const wait = { isDone: needsNoMoreWork, waitMs, mayBeStale: false };
-      return this.view(principal, (await this.waiter.wait(principal, row, wait)) ?? row);
+      return then((await this.waiter.wait(principal, row, wait)) ?? row);
     });
   }
 
@@ -95,16 +129,28 @@ export class Calls {
   }
 
   async get(principal: Principal, id: string, waitMs = 0): Promise<Call> {
+    return this.deferIfBusy(principal, await this.readWhenEnded(principal, id, waitMs)).view();
+  }
+
+  /** The call's row once it has ended, or after `waitMs`. */
+  async readWhenEnded(principal: Principal, id: string, waitMs: number): Promise<CallRow> {
     const row = await this.read(principal, id);
-    if (waitMs === 0 || hasEnded(row)) return this.view(principal, row);
+    if (waitMs === 0 || hasEnded(row)) return row;
     this.longLivedRequests.assertRoom(principal.tenantId);
     const latest = await this.waiter.wait(principal, row, { isDone: hasEnded, waitMs, mayBeStale: true });
     if (!latest) throw new Problem('unauthenticated', 'The key or session ended during the wait.');
-    return this.view(principal, latest);
+    return latest;
   }
 
   /** A page of large calls ends early, and so does a long search for the calls that wait for the reader. */
-  async list(principal: Principal, { limit, waitingForMe, ...filter }: CallFilter): Promise<Page<Call>> {
+  list(principal: Principal, filter: CallFilter): Promise<Page<Call>> {
+    return pageReads.run(principal.tenantId, () => this.readPage(principal, filter));
+  }
+
+  private async readPage(
+    principal: Principal,
+    { limit, waitingForMe, ...filter }: CallFilter,
+  ): Promise<Page<Call>> {
     if (waitingForMe && principal.role === 'agent') return { items: [], nextCursor: null };
     const held = waitingForMe ? whereMatches({ status: 'awaiting_approval' }) : {};
     const where = { AND: [visibleTo(principal), whereMatches(filter), held] };
@@ -192,6 +238,40 @@ export class Calls {
         delete change.diff;
     }
     return call;
+  }
+
+  /**
+   * Gives a function that lets go of large rows, for a caller that holds many calls before it views any. Once the rows
+   * that it kept total `SMALL_ROWS_CHARS`, further calls are read again when they are viewed.
+   */
+  createDeferrer(viewer: Principal): (row: CallRow) => DeferredCall {
+    let room = SMALL_ROWS_CHARS;
+    return (row) => {
+      const chars = countRowChars(row);
+      const isLarge = chars > room;
+      if (!isLarge) room -= chars;
+      return this.defer(viewer, isLarge ? withoutLargeColumns(row) : row, isLarge);
+    };
+  }
+
+  private defer(viewer: Principal, row: CallRow, isLarge: boolean): DeferredCall {
+    const { tenantId, id, tool, status } = row;
+    const viewKept = (): Promise<Call> => this.view(viewer, row);
+    if (!isLarge) return { id, tool, status, isLarge, view: viewKept, viewOrOutline: viewKept };
+    const view = (): Promise<Call> =>
+      this.largeViews.run(tenantId, async () => this.view(viewer, await this.read(viewer, id)));
+    const viewOrOutline = (): Promise<Call> =>
+      view().catch(async (error: unknown) => {
+        if (!isTransient(error) && !(error instanceof Problem)) throw error;
+        return { ...(await viewKept()), output: UNREAD_RESULT, truncated: true };
+      });
+    return { id, tool, status, isLarge, view, viewOrOutline };
+  }
+
+  /** A tenant over its share of the event loop could otherwise fill the heap with rows that wait to be parsed. */
+  private deferIfBusy(viewer: Principal, row: CallRow): DeferredCall {
+    const isLarge = countRowChars(row) > SMALL_ROWS_CHARS && eventLoopWaitMs(row.tenantId) > 0;
+    return this.defer(viewer, isLarge ? withoutLargeColumns(row) : row, isLarge);
   }
 
   private async findKeyNames(viewer: Principal, row: CallRow): Promise<KeyNames> {

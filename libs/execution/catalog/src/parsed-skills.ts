@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { parseStored, Problem, type Bundle, type Skill } from '#shared/contracts';
+import { measureMemory, MIB, parseStored, Problem, type Bundle, type Skill } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
 import { loaderVersion, type rereadSkill } from '#shared/formats';
 import { isStorageOutage } from '#platform/storage';
@@ -34,7 +34,7 @@ interface ModelRow {
 /** The parsed `Skill` of each stored version. A version parsed by an older loader is parsed again on first use. */
 @Injectable()
 export class ParsedSkills {
-  private readonly cache = new LRUCache<string, Skill>({ maxSize: 64 << 20 });
+  private readonly cache = new LRUCache<string, Skill>({ maxSize: 128 * MIB });
   /** Finds a skill that has left the cache but is still in use, as by its tenant's catalog. */
   private readonly inUse = new LRUCache<string, WeakRef<Skill>>({
     maxSize: 200_000,
@@ -63,12 +63,12 @@ export class ParsedSkills {
       const known = this.find(owner + digest);
       const skill = known ?? parseStored(storedSkill, model);
       if (!known && loader < loaderVersion(skill)) outdated.push({ digest, stored: skill });
-      else found.set(digest, known ?? this.remember(owner + digest, skill, model));
+      else found.set(digest, known ?? this.remember(owner + digest, skill));
     });
     for (const { digest, stored } of outdated) {
       const model = await this.rereadOnce(owner, digest, stored);
       const parse = (): Skill =>
-        this.find(owner + digest) ?? this.remember(owner + digest, parseStored(storedSkill, model), model);
+        this.find(owner + digest) ?? this.remember(owner + digest, parseStored(storedSkill, model));
       found.set(digest, await runPaced(owner, parse));
     }
     return found;
@@ -82,8 +82,8 @@ export class ParsedSkills {
     return this.cache.get(key) ?? this.inUse.get(key)?.deref();
   }
 
-  private remember(key: string, skill: Skill, model: string): Skill {
-    this.cache.set(key, skill, { size: model.length });
+  private remember(key: string, skill: Skill): Skill {
+    this.cache.set(key, skill, { size: measureMemory(skill) });
     this.inUse.set(key, new WeakRef(skill));
     return skill;
   }

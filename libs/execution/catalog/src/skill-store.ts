@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
-  measureChars,
+  measureMemory,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -55,12 +55,12 @@ export function staleBase(name: string, base: string | null): Problem {
   );
 }
 
-const measuredChars = new WeakMap<Skill, number>();
+const measuredBytes = new WeakMap<Skill, number>();
 
 function measureSkill(skill: Skill): number {
-  const chars = measuredChars.get(skill) ?? measureChars(skill);
-  measuredChars.set(skill, chars);
-  return chars;
+  const bytes = measuredBytes.get(skill) ?? measureMemory(skill);
+  measuredBytes.set(skill, bytes);
+  return bytes;
 }
 
 type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;

@@ -4,6 +4,7 @@ import type { FinishReason, ModelMessage } from 'ai';
 import { digestJson } from '#shared/audit-chain';
 import { recordAudit } from '#security/audit';
 import {
+  measureMemory,
   actorName,
   DEFAULT_BASE_URLS,
   errorMessage,
@@ -20,7 +21,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import { findCutReason } from '#shared/dialects';
-import { runPaced } from '#platform/process';
+import { JsonMemory, runPaced } from '#platform/process';
 import { Database, lockTenant, type Transaction } from '#platform/database';
 import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
@@ -33,6 +34,7 @@ import { prepareReply } from './reply-text.js';
 export type { ModelMessage };
 
 const MAX_REPLY_BYTES = 2 * MIB;
+const SMALL_PROMPT_BYTES = MIB;
 
 export const NO_MODEL = 'No model is set. An admin sets one with "skillyard model set" or PUT /v1/model.';
 
@@ -86,6 +88,8 @@ async function lockModel(tx: Transaction, precondition?: Precondition): Promise<
 @Injectable()
 export class Models {
   private readonly settings: Cache<ModelInfo | undefined>;
+  /** The SDK keeps several copies of a prompt for as long as the model takes to answer. */
+  private readonly promptMemory = new JsonMemory();
 
   constructor(
     private readonly database: Database,
@@ -152,7 +156,19 @@ export class Models {
   }
 
   /** One turn of the model. Runs no tool. */
-  async complete(
+  async complete(tenantId: string, prompt: Prompt): Promise<Completion> {
+    const { instructions, messages, tools, signal } = prompt;
+    const bytes = await runPaced(tenantId, () => measureMemory([instructions, messages, tools]));
+    const free =
+      bytes > SMALL_PROMPT_BYTES ? await this.promptMemory.reserveBytes(tenantId, bytes, signal) : undefined;
+    try {
+      return await this.ask(tenantId, prompt);
+    } finally {
+      free?.();
+    }
+  }
+
+  private async ask(
     tenantId: string,
     {
       instructions,

@@ -19,7 +19,7 @@ import {
   type Skill,
   type TestReport,
 } from '#shared/contracts';
-import { Database, Prisma, type Draft as DraftRow, type Transaction } from '#platform/database';
+import { readInParts, Database, Prisma, type Draft as DraftRow, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { runPaced } from '#platform/process';
 import { isTestSuite, pack } from '#shared/formats';
@@ -199,11 +199,21 @@ export class Drafts {
 
   /** A decided draft has no files. */
   async read(tenantId: string, id: string): Promise<{ draft: DraftInfo; files: Bundle }> {
-    const row = await this.database.inTenant(tenantId, (tx) => tx.draft.findFirst({ where: { id } }));
+    const row = await this.database.inTenant(tenantId, (tx) =>
+      tx.draft.findFirst({ where: { id }, omit: { archive: true } }),
+    );
     if (!row) throw notFound('draft');
+    const archive = await readInParts((start, length) =>
+      this.database.inTenant(
+        tenantId,
+        (tx) => tx.$queryRaw`
+        SELECT encode(substring(archive FROM ${start}::int FOR ${length}::int), 'base64') AS base64
+        FROM drafts WHERE id = ${id}::uuid`,
+      ),
+    );
     return {
       draft: await runPaced(tenantId, () => toDraftInfo(row)),
-      files: row.archive ? await readArchive(tenantId, row.archive, this.config) : new Map(),
+      files: archive ? await readArchive(tenantId, archive, this.config) : new Map(),
     };
   }
 

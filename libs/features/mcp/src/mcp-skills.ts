@@ -6,7 +6,7 @@ import { Calls, ToolDirectory } from '#execution/calls';
 import { SkillStore, type CatalogTool, type SkillVersion } from '#execution/catalog';
 import { DEFAULT_WAIT_MS, Problem, type InstructionsBinding } from '#shared/contracts';
 import { renderResult } from '#shared/dialects';
-import { runPaced } from '#platform/process';
+import { TenantLimiter, runPaced } from '#platform/process';
 import { log } from '#platform/telemetry';
 import type { McpCaller } from './caller.js';
 import { fitsAsText, readInTurn } from './inline-files.js';
@@ -22,6 +22,12 @@ const skillUri = ({ source }: Reader): string => `skill://${source.skill.name}/`
 @Injectable()
 export class McpSkills {
   private readonly entries = new LRUCache<string, { entry?: Skill }>({ max: 2000 });
+  /** Making an entry loads all of the skill's files. */
+  private readonly loads = new TenantLimiter({
+    what: 'listings of skills',
+    perTenant: 1,
+    maxWaiting: 10_000,
+  });
 
   constructor(
     private readonly toolDirectory: ToolDirectory,
@@ -39,12 +45,12 @@ export class McpSkills {
     return {
       list: async () => {
         const skills = [];
-        for (const reader of await readers()) skills.push(await this.loadEntry(reader));
+        for (const reader of await readers()) skills.push(await this.loadEntry(caller, reader));
         return { skills: skills.filter((skill) => skill !== undefined) };
       },
       get: async (uri) => {
         const reader = await readerAt(uri);
-        return reader && uri === skillUri(reader) + ENTRY ? this.loadEntry(reader) : undefined;
+        return reader && uri === skillUri(reader) + ENTRY ? this.loadEntry(caller, reader) : undefined;
       },
       read: async (uri) => {
         const reader = await readerAt(uri);
@@ -80,20 +86,24 @@ export class McpSkills {
   }
 
   /** The extension takes only skills that keep to the Agent Skills specification. The others remain tools. */
-  private async loadEntry({ source, binding }: Reader): Promise<Skill | undefined> {
-    const key = source.owner + source.digest;
-    let known = this.entries.get(key);
-    if (!known) {
-      const { skillEntry } = await import('@modelcontextprotocol/server/ext/skills');
-      const files = [...(await this.store.files(source))].map(
-        ([path, content]) => [path === binding.entry ? ENTRY : path, content] as const,
-      );
-      const entry = await skillEntry(source.skill.name, Object.fromEntries(files)).catch((err: unknown) => {
-        log.debug({ err }, 'skill not served through the Skills extension');
-        return undefined;
-      });
-      this.entries.set(key, (known = { entry }));
-    }
-    return known.entry;
+  private async loadEntry({ principal }: McpCaller, reader: Reader): Promise<Skill | undefined> {
+    const key = reader.source.owner + reader.source.digest;
+    const load = async (): Promise<{ entry?: Skill }> => {
+      const known = this.entries.get(key) ?? { entry: await this.buildEntry(reader) };
+      this.entries.set(key, known);
+      return known;
+    };
+    return (this.entries.get(key) ?? (await this.loads.run(principal.tenantId, load))).entry;
+  }
+
+  private async buildEntry({ source, binding }: Reader): Promise<Skill | undefined> {
+    const { skillEntry } = await import('@modelcontextprotocol/server/ext/skills');
+    const files = [...(await this.store.files(source))].map(
+      ([path, content]) => [path === binding.entry ? ENTRY : path, content] as const,
+    );
+    return skillEntry(source.skill.name, Object.fromEntries(files)).catch((err: unknown) => {
+      log.debug({ err }, 'skill not served through the Skills extension');
+      return undefined;
+    });
   }
 }

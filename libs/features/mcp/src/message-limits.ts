@@ -1,6 +1,8 @@
 import { asObject, hasShortHost, MAX_HOST_CHARS, measureNesting, Problem } from '#shared/contracts';
 
 const MAX_ENVELOPE_VALUES = 10_000;
+/** Each report of progress repeats the token. */
+const MAX_PROGRESS_TOKEN_CHARS = 1024;
 
 /** What the SDK checks value by value: all but a tool's arguments and a client's answers. */
 function toEnvelope(message: unknown): unknown {
@@ -17,7 +19,14 @@ export function assertQuickToParse(body: unknown): void {
       'invalid_request',
       `Apart from a tool's arguments, a request may hold ${MAX_ENVELOPE_VALUES} values.`,
     );
-  for (const { uri } of envelopes.map(asObject))
+  for (const { uri, _meta: meta } of envelopes.map(asObject)) {
     if (typeof uri === 'string' && !hasShortHost(uri))
       throw new Problem('invalid_request', `uri: must have a host of at most ${MAX_HOST_CHARS} characters.`);
+    const { progressToken } = asObject(meta);
+    if (typeof progressToken === 'string' && progressToken.length > MAX_PROGRESS_TOKEN_CHARS)
+      throw new Problem(
+        'invalid_request',
+        `progressToken: may have ${MAX_PROGRESS_TOKEN_CHARS} characters at most.`,
+      );
+  }
 }

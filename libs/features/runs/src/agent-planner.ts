@@ -141,15 +141,16 @@ export class AgentPlanner {
   ) {}
 
   run(call: RunningCall, principal: Principal, task: RunArguments): Promise<ToolResult> {
-    return this.engine.advance<Step>(call, principal, agentStepOrPauseSchema, (done) =>
-      this.next(call, principal, task, done.filter(isTurn)).catch((error: unknown) => {
+    return this.engine.advance<Step>(call, principal, agentStepOrPauseSchema, async (readers) => {
+      const done = await mapPaced(call.tenant.id, readers, (read) => read());
+      return this.next(call, principal, task, done.filter(isTurn)).catch((error: unknown) => {
         if (!(error instanceof RateLimitError)) throw error;
         const pause = planPause(done, error);
         const text = `The model is rate limited. Trying again in ${Math.ceil(pause.pauseMs / 1000)} s.\n`;
         call.emit({ stream: 'stderr', text });
         return pause;
-      }),
-    );
+      });
+    });
   }
 
   private async next(

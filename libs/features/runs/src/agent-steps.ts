@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  PARSED_VALUE_BYTES,
   isJsonObject,
   measureNesting,
   MIB,
@@ -15,8 +16,6 @@ import { costSchema, plannedCallSchema, planSchema } from './steps.js';
 
 /** More than a model's context holds. A model's own count of tokens is no limit, since a tenant may run the model. */
 export const MAX_CONVERSATION_BYTES = 16 * MIB;
-/** What each JSON value counts for, on top of its text. */
-const VALUE_BYTES = 64;
 /** Stands for the SDK's own passes over the conversation, which follow. */
 const MEASURING_WEIGHT = 4;
 
@@ -101,7 +100,7 @@ export async function measureConversation(
   const parts = [...tools, ...steps.flatMap((step) => writeMessages(step, new Map()))];
   const measure = (part: unknown): number => {
     const json = JSON.stringify(part);
-    return Buffer.byteLength(json) + VALUE_BYTES * measureNesting(json).values;
+    return Buffer.byteLength(json) + PARSED_VALUE_BYTES * measureNesting(json).values;
   };
   return (await mapPaced(tenantId, parts, measure, MEASURING_WEIGHT)).reduce((sum, bytes) => sum + bytes, 0);
 }

@@ -16,6 +16,7 @@ import {
   type Principal,
 } from '#shared/contracts';
 import {
+  pageReads,
   Database,
   isUniqueViolation,
   Prisma,
@@ -122,7 +123,11 @@ export class Agents {
   }
 
   /** One user's agents (null: those for no user), or with `user` undefined everyone's. Newest first. */
-  async page(tenantId: string, user?: string | null, cursor?: string): Promise<Page<AgentInfo>> {
+  page(tenantId: string, user?: string | null, cursor?: string): Promise<Page<AgentInfo>> {
+    return pageReads.run(tenantId, () => this.readPage(tenantId, user, cursor));
+  }
+
+  private async readPage(tenantId: string, user?: string | null, cursor?: string): Promise<Page<AgentInfo>> {
     const read = (last: AgentRow | undefined, take: number): Promise<AgentRow[]> =>
       this.database.inTenant(tenantId, (tx) =>
         tx.agent.findMany({

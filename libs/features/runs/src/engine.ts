@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { z } from 'zod';
 import {
+  type DeferredCall,
   Calls,
   ChildCalls,
   describeHold,
@@ -11,6 +12,8 @@ import {
   type ToolResult,
 } from '#execution/calls';
 import {
+  isLargerThan,
+  KIB,
   isFinal,
   listTruncatedFields,
   markTruncated,
@@ -20,18 +23,25 @@ import {
   type Principal,
   type RefusedCall,
 } from '#shared/contracts';
-import { mapPaced } from '#platform/process';
+import { runPaced, TenantLimiter, TenantPlace, mapPaced } from '#platform/process';
 import { StepStore, type StoredStep } from './step-store.js';
 import { outcomesSchema, planSchema, type Cost, type Outcome, type Plan } from './steps.js';
+
+const SMALL_DATA_CHARS = 64 * KIB;
 
 export interface DoneStep<StepPlan extends Plan> {
   plan: StepPlan;
   outcomes: Outcome[];
 }
 
+/** Parses a step anew at each call, so that a planner holds only the steps that it needs. Call it paced. */
+export type StepReader<StepPlan extends Plan> = () => DoneStep<StepPlan>;
+
+type Child = DeferredCall | RefusedCall;
+
 /** Chooses the next step from those done, or ends the run. This is all that agents, sequences and flows differ in. */
 export type Planner<StepPlan extends Plan> = (
-  done: DoneStep<StepPlan>[],
+  done: StepReader<StepPlan>[],
 ) => Promise<StepPlan | ToolResult> | StepPlan | ToolResult;
 
 function parseStep<StepPlan extends Plan>(schema: z.ZodType<StepPlan>, row: StoredStep): DoneStep<StepPlan> {
@@ -60,6 +70,12 @@ export function totalCost(steps: DoneStep<Plan>[]): Cost {
  */
 @Injectable()
 export class RunEngine {
+  private readonly largeResults = new TenantLimiter({
+    what: 'runs with large results',
+    perTenant: 4,
+    maxWaiting: 10_000,
+  });
+
   constructor(
     private readonly steps: StepStore,
     private readonly children: ChildCalls,
@@ -75,7 +91,8 @@ export class RunEngine {
   /** Runs `work` on the steps stored so far. After an outage the run is started again shortly. */
   async resume(call: RunningCall, work: (stored: StoredStep[]) => Promise<ToolResult>): Promise<ToolResult> {
     try {
-      return await work(await this.steps.list(call.tenant.id, call.id));
+      const { tenant, id: callId, depth, signal } = call;
+      return await this.steps.use({ tenantId: tenant.id, callId, depth, signal }, work);
     } catch (error) {
       if (isTransient(error)) return { output: '', waitFor: 'delay', awaitedChildren: 0, waitMs: 0 };
       throw error;
@@ -92,7 +109,14 @@ export class RunEngine {
     schema: z.ZodType<StepPlan>,
     plan: Planner<StepPlan>,
   ): Promise<ToolResult> {
-    return this.resume(call, (stored) => this.takeSteps(call, principal, stored, schema, plan));
+    return this.resume(call, async (stored) => {
+      const place = new TenantPlace(this.largeResults, call.tenant.id, call.signal);
+      try {
+        return await this.takeSteps(call, principal, stored, schema, plan, place);
+      } finally {
+        place.free();
+      }
+    });
   }
 
   private async takeSteps<StepPlan extends Plan>(
@@ -101,62 +125,84 @@ export class RunEngine {
     stored: StoredStep[],
     schema: z.ZodType<StepPlan>,
     planNext: Planner<StepPlan>,
+    place: TenantPlace,
   ): Promise<ToolResult> {
-    const parsed = await mapPaced(call.tenant.id, stored, (row) => parseStep(schema, row));
-    const done: DoneStep<StepPlan>[] = [];
+    const tenantId = call.tenant.id;
+    const done: StepReader<StepPlan>[] = [];
     for (let position = 0; ; position++) {
-      const step = parsed[position];
-      if (step && stored[position]?.outcomes) {
-        done.push(step);
+      const row = stored[position];
+      if (row?.outcomes) {
+        done.push(() => parseStep(schema, row));
         continue;
       }
-      const plan = step?.plan ?? (await planNext(done));
+      const plan = await (row ? runPaced(tenantId, () => parseStored(schema, row.plan)) : planNext(done));
       if (!('calls' in plan)) return plan;
       call.signal.throwIfAborted();
-      if (!step) await this.steps.add(call, position, plan);
-      if (plan.pauseMs && !step) return { output: '', waitFor: 'delay', waitMs: plan.pauseMs };
+      if (!row) await this.steps.add(call, position, plan);
+      if (plan.pauseMs && !row) return { output: '', waitFor: 'delay', waitMs: plan.pauseMs };
+      const defer = this.calls.createDeferrer(principal);
       const children = await Promise.all(
         plan.calls.map((planned, index) =>
-          this.children.admit(call, principal, planned, `${position}:${index}`, (child) =>
-            this.calls.view(principal, child),
-          ),
+          this.children.admit(call, principal, planned, `${position}:${index}`, defer),
         ),
       );
       const unfinished = children.filter(
-        (child): child is Call => child.status !== 'refused' && !isFinal(child.status),
+        (child): child is DeferredCall => child.status !== 'refused' && !isFinal(child.status),
       );
       for (const child of unfinished)
-        if (child.status === 'awaiting_approval') call.emit(describeHold(child));
+        if (child.status === 'awaiting_approval') call.emit(describeHold(await child.view()));
       if (unfinished.length > 0) return { output: '', waitFor: 'children' };
-      const outcomes = await this.loadOutcomes(call.tenant.id, plan, children);
+      // Reading a child's steps may wait for another run, which may wait for the place.
+      place.free();
+      const costs = await this.loadCosts(call, children);
+      if (children.some((child) => child.status !== 'refused' && child.isLarge)) await place.take();
+      const outcomes = await this.loadOutcomes(tenantId, plan, children, costs);
       await this.steps.finish(call, position, outcomes);
+      // An agent keeps no data, and must not hold the place while its model answers.
+      if (
+        !isLargerThan(
+          outcomes.map(({ data }) => data),
+          SMALL_DATA_CHARS,
+        )
+      )
+        place.free();
       for (const { tool, status } of children) call.emit({ stream: 'stderr', text: `${tool}: ${status}\n` });
-      done.push({ plan, outcomes });
+      done.push(() => ({ plan, outcomes }));
     }
   }
 
-  /** A child that is itself a run costs the sum of its steps, not its elapsed time. */
+  /** One child at a time, since each may parse to tens of megabytes. */
   private async loadOutcomes(
     tenantId: string,
     plan: Plan,
-    children: (Call | RefusedCall)[],
+    children: Child[],
+    costs: Map<string | null, Cost>,
   ): Promise<Outcome[]> {
-    const runIds = await this.steps.findRuns(
-      tenantId,
-      children.flatMap(({ id }) => id ?? []),
-    );
     const outcomes: Outcome[] = [];
     for (const [index, child] of children.entries()) {
-      const outcome = omitUnusedData(await this.toOutcome(tenantId, child), plan.calls[index]);
-      const cost =
-        child.id !== null && runIds.includes(child.id) ? await this.loadCost(tenantId, child.id) : {};
-      outcomes.push({ ...outcome, ...cost });
+      const outcome = await this.toOutcome(tenantId, child.status === 'refused' ? child : await child.view());
+      outcomes.push({ ...omitUnusedData(outcome, plan.calls[index]), ...costs.get(child.id) });
     }
     return outcomes;
   }
 
-  private async loadCost(tenantId: string, callId: string): Promise<Cost> {
-    const stored = await this.steps.list(tenantId, callId);
+  /** A child that is itself a run costs the sum of its steps, not its elapsed time. */
+  private async loadCosts(
+    { tenant, depth, signal }: RunningCall,
+    children: Child[],
+  ): Promise<Map<string | null, Cost>> {
+    const costs = new Map<string | null, Cost>();
+    for (const callId of await this.steps.findRuns(
+      tenant.id,
+      children.flatMap(({ id }) => id ?? []),
+    )) {
+      const request = { tenantId: tenant.id, callId, depth: depth + 1, signal };
+      costs.set(callId, await this.steps.use(request, (stored) => this.sumCosts(tenant.id, stored)));
+    }
+    return costs;
+  }
+
+  private async sumCosts(tenantId: string, stored: StoredStep[]): Promise<Cost> {
     const costs = await mapPaced(tenantId, stored, (row) => totalCost([parseStep(planSchema, row)]));
     return costs.reduce((sum, { ms, tokens }) => ({ ms: sum.ms + ms, tokens: sum.tokens + tokens }), {
       ms: 0,

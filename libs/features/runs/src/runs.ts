@@ -59,10 +59,15 @@ export class Runs {
   }
 
   private async withSteps({ tenantId }: Principal, call: Call): Promise<Run> {
-    const rows = await this.steps.list(tenantId, call.id);
+    // The wait for memory needs no limit, since here those that hold it only parse.
+    const request = { tenantId, callId: call.id, depth: 0 };
+    return { ...call, steps: await this.steps.use(request, (rows) => this.toSteps(tenantId, call.id, rows)) };
+  }
+
+  private async toSteps(tenantId: string, parentId: string, rows: StoredStep[]): Promise<Run['steps']> {
     const children = await this.database.inTenant(tenantId, (tx) =>
       tx.call.findMany({
-        where: { tenantId, parentId: call.id },
+        where: { tenantId, parentId },
         select: { id: true, status: true, idempotencyKey: true },
       }),
     );
@@ -71,6 +76,6 @@ export class Runs {
       children.map((child) => [child.idempotencyKey?.split(':').slice(-2).join(':'), child]),
     );
     const steps = await mapPaced(tenantId, rows, (row) => toRunStep(row, byPlace));
-    return { ...call, steps: steps.filter((step) => step !== undefined) };
+    return steps.filter((step) => step !== undefined);
   }
 }

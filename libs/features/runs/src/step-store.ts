@@ -1,8 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { RunningCall } from '#execution/calls';
 import { Database, type Statement } from '#platform/database';
-import { mapPaced, runPaced } from '#platform/process';
-import { Problem, KIB } from '#shared/contracts';
+import {
+  JsonMemory,
+  measureParsedJson,
+  TenantLimiter,
+  TenantPlace,
+  mapPaced,
+  runPaced,
+} from '#platform/process';
+import { MIB, Problem, KIB } from '#shared/contracts';
 import type { Outcome, Plan } from './steps.js';
 
 // A step with calls waits for the disk: were it lost in a crash after which its calls were made, the run could make
@@ -14,12 +21,30 @@ FROM set_config('synchronous_commit', CASE WHEN $5::boolean THEN current_setting
 WHERE $3 = 0 OR EXISTS (SELECT FROM run_steps WHERE tenant_id = $1 AND call_id = $2 AND position = $3 - 1)
 ON CONFLICT DO NOTHING RETURNING position`;
 
-const LIST =
-  'SELECT position, plan, outcomes FROM run_steps WHERE tenant_id = $1 AND call_id = $2 ORDER BY position';
+// Steps that total over $3 bytes come without their text. Postgres knows a value's length without reading the value.
+const LIST = `
+SELECT position, CASE WHEN fits THEN plan END AS plan, CASE WHEN fits THEN outcomes END AS outcomes, fits FROM (
+  SELECT *, sum(octet_length(plan) + coalesce(octet_length(outcomes), 0)) OVER () <= $3::float8 AS fits
+  FROM run_steps WHERE tenant_id = $1 AND call_id = $2) measured
+ORDER BY position`;
 const FINISH = 'UPDATE run_steps SET outcomes = $4 WHERE tenant_id = $1 AND call_id = $2 AND position = $3';
 
 /** A longer plan is written on the tenant's own connections, so that it holds up no batch of calls. */
 const MAX_SHARED_CHARS = 64 * KIB;
+
+/** Steps that take less, as text or parsed, are not counted. */
+const SMALL_STEPS_BYTES = MIB;
+const MEMORY_WAIT_MS = 10_000;
+
+/** Whose steps are read. */
+export interface StepsRequest {
+  tenantId: string;
+  callId: string;
+  /** How deep the run is among its parents. */
+  depth: number;
+  /** Of a running call. With it, a long wait for memory ends in `tenant_busy`, which parks the run and frees its slot. */
+  signal?: AbortSignal;
+}
 
 export interface StoredStep {
   position: number;
@@ -27,17 +52,74 @@ export interface StoredStep {
   outcomes: string | null;
 }
 
+function reserve(
+  memory: JsonMemory,
+  tenantId: string,
+  bytes: number,
+  signal?: AbortSignal,
+): Promise<() => void> {
+  const wait = new AbortController();
+  if (!signal) return memory.reserveBytes(tenantId, bytes, wait.signal);
+  const giveUp = (): void =>
+    wait.abort(new Problem('tenant_busy', "This tenant's runs hold as much JSON as they may."));
+  const timer = setTimeout(giveUp, MEMORY_WAIT_MS);
+  return memory
+    .reserveBytes(tenantId, bytes, AbortSignal.any([signal, wait.signal]))
+    .finally(() => clearTimeout(timer));
+}
+
 /** The stored steps of runs. */
 @Injectable()
 export class StepStore {
   private readonly insert: Statement<{ position: number }>;
+  /** By depth, since a parent that holds memory must not keep its children from it. */
+  private readonly limits: { reads: TenantLimiter; memory: JsonMemory }[] = [];
 
   constructor(private readonly database: Database) {
     this.insert = database.allTenants.prepare('add-step', ADD);
   }
 
-  list(tenantId: string, callId: string): Promise<StoredStep[]> {
-    return this.database.queryInTenant<StoredStep>(tenantId, LIST, [tenantId, callId]);
+  /** Runs `work` on a run's steps, once the tenant has the memory to parse them. */
+  async use<Result>(request: StepsRequest, work: (stored: StoredStep[]) => Promise<Result>): Promise<Result> {
+    const { stored, free } = await this.load(request);
+    try {
+      return await work(stored);
+    } finally {
+      free?.();
+    }
+  }
+
+  private async load({
+    tenantId,
+    callId,
+    depth,
+    signal,
+  }: StepsRequest): Promise<{ stored: StoredStep[]; free?: () => void }> {
+    const { reads, memory } = (this.limits[depth] ??= {
+      reads: new TenantLimiter({ what: 'reads of large runs', perTenant: 2, maxWaiting: 10_000 }),
+      memory: new JsonMemory(),
+    });
+    const list = (maxBytes: number): Promise<(StoredStep & { fits: boolean })[]> =>
+      this.database.queryInTenant(tenantId, LIST, [tenantId, callId, maxBytes]);
+    // Held until the memory is reserved, so that few large texts wait for it.
+    const place = new TenantPlace(reads, tenantId, signal ?? new AbortController().signal);
+    try {
+      let stored = await list(SMALL_STEPS_BYTES);
+      if (stored[0]?.fits === false) {
+        await place.take();
+        stored = await list(Number.MAX_SAFE_INTEGER);
+      }
+      const sizes = await mapPaced(
+        tenantId,
+        stored,
+        ({ plan, outcomes }) => measureParsedJson(plan) + measureParsedJson(outcomes ?? ''),
+      );
+      const bytes = sizes.reduce((sum, size) => sum + size, 0);
+      if (bytes <= SMALL_STEPS_BYTES) return { stored };
+      return { stored, free: await reserve(memory, tenantId, bytes, signal) };
+    } finally {
+      place.free();
+    }
   }
 
   /** Those of the calls that have steps. */

@@ -2,6 +2,7 @@ import { Injectable, Module } from '@nestjs/common';
 import { parse } from 'secure-json-parse';
 import { digestJson } from '#shared/audit-chain';
 import {
+  type DeferredCall,
   Calls,
   CallsModule,
   isTransient,
@@ -36,12 +37,35 @@ import { toolAlias, DIALECTS, type Answer, type WrittenCall } from '#shared/dial
 import { resolveEndUser } from '#security/identity';
 import { PolicyModule, Redactors } from '#security/policy';
 import { log } from '#platform/telemetry';
-import { runPaced } from '#platform/process';
+import { TenantLimiter, runPaced } from '#platform/process';
 
 interface Result {
   written: WrittenCall;
-  call: Call | RefusedCall;
+  call: DeferredCall | RefusedCall;
   fault?: { error: unknown };
+}
+
+interface RenderedCall {
+  call: Call | RefusedCall;
+  answer: Omit<Answer, 'images'>;
+  /** Those that the model is shown, if they are images. */
+  files: Artifact[];
+}
+
+type Deferrer = ReturnType<Calls['createDeferrer']>;
+
+/** The same call, but its `args` and `data` are parsed at each use. Parsed, they can take twenty times the memory. */
+function withValuesAsText({ args, data, ...rest }: Call): Call {
+  const [argsJson, dataJson] = [JSON.stringify(args), JSON.stringify(data ?? null)];
+  return {
+    ...rest,
+    get args() {
+      return JSON.parse(argsJson) as Call['args'];
+    },
+    get data() {
+      return JSON.parse(dataJson) as Call['data'];
+    },
+  };
 }
 
 const isUnfinished = ({ call, fault }: Result): boolean =>
@@ -65,6 +89,9 @@ const callIdempotencyKey = (turnKey: string, index: number): string => `turn:${d
 /** Runs the tool calls in a model's reply, and words their results as its provider wants them. */
 @Injectable()
 export class Turns {
+  /** It refuses none, since their calls are accepted already. */
+  private readonly largeTurns = new TenantLimiter({ what: 'turns', perTenant: 2, maxWaiting: Infinity });
+
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -87,7 +114,8 @@ export class Turns {
     if (turnKey) await this.assertSameTurn(principal, turnKey, requestDigest);
 
     const done: Result[] = [];
-    let unfinished: Call | RefusedCall | undefined;
+    const defer = this.calls.createDeferrer(principal);
+    let unfinished: Result['call'] | undefined;
     for (const step of reading.steps) {
       const results = await Promise.all(
         step.map(async (written, index): Promise<Result> => {
@@ -96,7 +124,7 @@ export class Turns {
             return { written, call: toRefusedCall(written, 'not_started', cause) };
           }
           const idempotencyKey = turnKey && callIdempotencyKey(turnKey, done.length + index);
-          return this.submit(principal, written, request, {
+          return this.submit(principal, written, request, defer, {
             ...origin,
             idempotencyKey,
             requestDigest,
@@ -113,51 +141,71 @@ export class Turns {
       if (fault && done.every(({ call }) => call.status === 'refused')) throw fault.error;
       unfinished ??= results.find(isUnfinished)?.call;
     }
-    const answers = await this.answer(principal, done, {
-      format,
-      images: request.images ?? reading.showsImages,
-    });
-    const messages = answers.length > 0 ? reading.messagesFor(answers) : [];
-    return { calls: done.map(({ call }) => call), messages, text: reading.text };
+    const options = { format, images: request.images ?? reading.showsImages };
+    const answer = (): Promise<{ calls: Turn['calls']; answers: Answer[] }> =>
+      this.answer(principal, done, options);
+    const hasLarge = done.some(({ call }) => call.status !== 'refused' && call.isLarge);
+    const { calls, answers } = await (hasLarge ? this.largeTurns.run(principal.tenantId, answer) : answer());
+    return { calls, messages: answers.length > 0 ? reading.messagesFor(answers) : [], text: reading.text };
   }
 
+  /** One call at a time, so that only one large call is held parsed. */
   private async answer(
     { tenantId }: Principal,
     results: Result[],
     { format, images: showsImages }: Pick<TurnRequest, 'format' | 'images'>,
-  ): Promise<Answer[]> {
-    const listFiles = ({ call }: Result): Artifact[] =>
-      showsImages && call.status !== 'refused' ? call.artifacts : [];
-    const loaded = await this.results.loadImages(tenantId, results.flatMap(listFiles)).catch(ignoreTransient);
+  ): Promise<{ calls: Turn['calls']; answers: Answer[] }> {
     const { describeCall } = DIALECTS[format];
-    return Promise.all(
-      results.map(async (result) => ({
-        call: result.written,
-        ...(await this.results.render(tenantId, result.call, { describeCall })),
-        images: listFiles(result).flatMap(({ id }) => loaded?.get(id) ?? []),
+    const render = async ({ written, call: given }: Result): Promise<RenderedCall> => {
+      const call = given.status === 'refused' ? given : await given.viewOrOutline();
+      const answer = { call: written, ...(await this.results.render(tenantId, call, { describeCall })) };
+      if (call.status === 'refused') return { call, answer, files: [] };
+      const isLarge = given.status !== 'refused' && given.isLarge;
+      return {
+        call: isLarge ? await runPaced(tenantId, () => withValuesAsText(call)) : call,
+        answer,
+        files: showsImages ? call.artifacts : [],
+      };
+    };
+    const rendered: RenderedCall[] = [];
+    for (const result of results) rendered.push(await render(result));
+    const loaded = await this.results
+      .loadImages(
+        tenantId,
+        rendered.flatMap(({ files }) => files),
+      )
+      .catch(ignoreTransient);
+    return {
+      calls: rendered.map(({ call }) => call),
+      answers: rendered.map(({ answer, files }) => ({
+        ...answer,
+        images: files.flatMap(({ id }) => loaded?.get(id) ?? []),
       })),
-    );
+    };
   }
 
   private async submit(
     principal: Principal,
     written: WrittenCall,
     { format, user, session, waitMs }: TurnRequest,
+    defer: Deferrer,
     origin: Origin,
-  ): Promise<Call | RefusedCall> {
+  ): Promise<Result['call']> {
     try {
       if (written.flaw) throw new Problem('invalid_arguments', written.flaw);
       if (!labelSchema.safeParse(written.name).success)
         throw new Problem('tool_not_found', 'That is not the name of a tool.');
       const tool = await this.find(principal, written.name, format === 'wasp');
       const given = await runPaced(principal.tenantId, () => this.parseArguments(written));
-      if (!tool && written.name === RESULT_TOOL) return await this.collect(principal, given.id, waitMs);
+      if (!tool && written.name === RESULT_TOOL)
+        return await this.collect(principal, given.id, waitMs, defer);
       const args = await restoreArgumentNames(principal.tenantId, tool, given);
-      return await this.calls.submit(
+      return await this.calls.submitThen(
         principal,
         { tool: tool?.name ?? written.name, args, user, session },
         waitMs,
         origin,
+        defer,
       );
     } catch (error) {
       if (!(error instanceof Problem) || isTransient(error) || error.code === 'idempotency_conflict')
@@ -166,10 +214,15 @@ export class Turns {
     }
   }
 
-  private async collect(principal: Principal, id: unknown, waitMs: number): Promise<Call> {
+  private async collect(
+    principal: Principal,
+    id: unknown,
+    waitMs: number,
+    defer: Deferrer,
+  ): Promise<DeferredCall> {
     const parsed = idSchema.safeParse(id);
     if (!parsed.success) throw new Problem('invalid_arguments', 'id: must be the id of a call.');
-    return this.calls.get(principal, parsed.data, waitMs);
+    return defer(await this.calls.readWhenEnded(principal, parsed.data, waitMs));
   }
 
   /** A tool that is missing or broken is left for admission to refuse, or to match with an earlier call. */

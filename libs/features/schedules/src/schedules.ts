@@ -19,7 +19,7 @@ import {
   type ScheduleInfo,
   type ScheduleKind,
 } from '#shared/contracts';
-import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
+import { pageReads, Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
 import { readPage } from './paging.js';
 import {
@@ -176,7 +176,9 @@ export class Schedules {
       AND: [scope.sees, equal, status ? whereStatus(status) : {}],
       id: { lt: cursor ?? Prisma.skip },
     };
-    return readPage(this.database, scope.tenantId, where, limit, MAX_PAGE_BYTES);
+    return pageReads.run(scope.tenantId, () =>
+      readPage(this.database, scope.tenantId, where, limit, MAX_PAGE_BYTES),
+    );
   }
 
   /** Newest first, without finished schedules. With a `nextCursor`, the rest were too large to read. */

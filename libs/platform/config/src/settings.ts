@@ -249,7 +249,7 @@ const limits = {
   maxTools: count(25_000, "Tools in a tenant's installed skills, enabled or not."),
   maxToolBytes: count(
     128 * MIB,
-    "Those tools' descriptions and schemas together, which every process keeps in memory.",
+    "Those tools' descriptions and schemas together, which every process keeps in memory. Each JSON value counts as 64 bytes on top of its text.",
   ),
   maxArtifactBytes: count(100 * GIB, "All of a tenant's artifacts together, until their calls expire."),
   maxBundleFiles: count(5000, 'Files in a skill bundle.'),

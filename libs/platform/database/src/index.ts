@@ -8,4 +8,5 @@ export * from './limit-bytes.js';
 export { migrate } from './migrate.js';
 export * from './batched-delete.js';
 export * from './batched-read.js';
+export * from './read-in-parts.js';
 export * from './generated/client.js';

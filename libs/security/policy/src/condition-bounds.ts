@@ -19,7 +19,9 @@ export interface ConditionNode {
   meta: { evaluate: (...args: unknown[]) => unknown };
 }
 
-/** Adds `NAMEBounded` for each search method. */
+const tooLong = (): Error => new Error(`It builds a value that is longer than ${MAX_VALUE_LENGTH}`);
+
+/** Adds `NAMEBounded` for each search method, and for `join`. */
 export function registerBoundedSearches(environment: Environment): void {
   const library = new Environment({ unlistedVariablesAreDyn: true });
   for (const { name, result, takesNumber } of SEARCHES) {
@@ -36,19 +38,28 @@ export function registerBoundedSearches(environment: Environment): void {
     register('string', 'needle');
     if (takesNumber) register('string, int', 'needle, number');
   }
+  const join = library.parse('items.join(separator)');
+  const joinBounded = (items: unknown[], separator = ''): unknown => {
+    let length = -separator.length;
+    for (const item of items) length += separator.length + (typeof item === 'string' ? item.length : 0);
+    if (length > MAX_VALUE_LENGTH) throw tooLong();
+    return join({ items, separator });
+  };
+  for (const types of ['', 'string'])
+    environment.registerFunction(`list<string>.joinBounded(${types}): string`, joinBounded);
 }
 
 /** Makes a node use the bounded search, and throw if it builds too long a value. */
 export function boundNode(node: ConditionNode): void {
   if (node.op !== '+' && node.op !== 'rcall') return;
   const method = node.args as unknown[];
-  if (SEARCHES.some(({ name }) => name === method[0])) method[0] = `${String(method[0])}Bounded`;
+  if (method[0] === 'join' || SEARCHES.some(({ name }) => name === method[0]))
+    method[0] = `${String(method[0])}Bounded`;
   const { evaluate } = node.meta;
   node.meta.evaluate = (...args) => {
     const value = evaluate(...args);
     const hasLength = typeof value === 'string' || Array.isArray(value) || value instanceof Uint8Array;
-    if (hasLength && value.length > MAX_VALUE_LENGTH)
-      throw new Error(`It builds a value that is longer than ${MAX_VALUE_LENGTH}`);
+    if (hasLength && value.length > MAX_VALUE_LENGTH) throw tooLong();
     return value;
   };
 }

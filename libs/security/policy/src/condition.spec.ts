@@ -34,6 +34,7 @@ test.each([
 test.each([
   'cel.bind(b, args.a + args.a, cel.bind(c, b + b, (c + c).split("").size() > 0))',
   '[1, 2, 3, 4, 5, 6].map(x, "").join(args.a).size() > 0',
+  `[${Array(600).fill(1).join()}].map(x, args.a).join().size() > 0`,
 ])('P5: %s may not build so long a value', (source) => {
   expect(run(source, { a: 'a' })).toEqual({ position: 0 });
   expect(run(source, { a: 'a'.repeat(1_000_000) })?.error).toContain('longer than');

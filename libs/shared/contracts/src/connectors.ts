@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { hostPatternSchema, labelSchema, pageSchema, tcpAddressSchema, timeSchema } from './common.js';
+import { limitTotalChars } from './sizes.js';
+import { MIB, hostPatternSchema, labelSchema, pageSchema, tcpAddressSchema, timeSchema } from './common.js';
 import { headersSchema } from './headers.js';
 import type { AuthRequirements } from './http-binding.js';
 import { secretNameSchema } from './secrets.js';
@@ -94,11 +95,17 @@ export interface StdioMcpBinding extends McpBinding, StdioServer {
   workspace?: 'shared' | 'private';
 }
 
-/** Replaces each `${NAME}` that names one of the values. A URL's path has the braces percent-encoded. */
-export function fillReferences(text: string, values: Record<string, string>): string {
-  return text.replaceAll(/\$(?:\{|%7B)(\w+)(?:\}|%7D)/g, (whole, name: string) =>
-    Object.hasOwn(values, name) ? String(values[name]) : whole,
+/** Gives a function that replaces each `${NAME}` that names one of the values, with 1 MiB for all its texts. */
+export function createReferenceFiller(): (text: string, values: Record<string, string>) => string {
+  const count = limitTotalChars(
+    MIB,
+    "The secrets that the connector's ${NAME} references stand for total over 1 MiB.",
   );
+  // A URL's path has the braces percent-encoded.
+  return (text, values) =>
+    text.replaceAll(/\$(?:\{|%7B)(\w+)(?:\}|%7D)/g, (whole, name: string) =>
+      Object.hasOwn(values, name) ? count(String(values[name])) : whole,
+    );
 }
 
 export function isMcpBinding(binding: Binding): binding is RemoteMcpBinding | StdioMcpBinding {

@@ -14,7 +14,10 @@ const VARIANTS: Memoized<unknown>[] = [
 ];
 
 interface SchemaVariants {
-  variants: Outcome<unknown>[];
+  /** Most variants of a schema are equal, and each copy would stay in memory. */
+  distinct: Outcome<unknown>[];
+  /** For each of `VARIANTS`, its index in `distinct`. */
+  indexes: number[];
   gemini?: Outcome<JsonObject>;
 }
 
@@ -23,15 +26,22 @@ export function deriveSchemaVariants(schemaJson: string): string {
   const schema = JSON.parse(schemaJson) as JsonObject;
   const exported = exportedSchema.outcome(schema);
   const gemini = 'result' in exported ? geminiParameters.outcome(exported.result) : undefined;
+  const outcomes = VARIANTS.map((variant) => variant.outcome(schema));
+  const texts = outcomes.map((outcome) => JSON.stringify(outcome));
+  const distinctTexts = [...new Set(texts)];
   return JSON.stringify({
-    variants: VARIANTS.map((variant) => variant.outcome(schema)),
+    distinct: distinctTexts.flatMap((text) => outcomes[texts.indexOf(text)] ?? []),
+    indexes: texts.map((text) => distinctTexts.indexOf(text)),
     gemini,
   } satisfies SchemaVariants);
 }
 
 /** Remembers what `deriveSchemaVariants` gave, so that asking for any variant of the schema costs nothing. */
 export function cacheSchemaVariants(schema: JsonObject, variantsJson: string): void {
-  const { variants, gemini } = JSON.parse(variantsJson) as SchemaVariants;
-  for (const [index, outcome] of variants.entries()) VARIANTS[index]?.adopt(schema, outcome);
+  const { distinct, indexes, gemini } = JSON.parse(variantsJson) as SchemaVariants;
+  for (const [position, index] of indexes.entries()) {
+    const outcome = distinct[index];
+    if (outcome) VARIANTS[position]?.adopt(schema, outcome);
+  }
   if (gemini) geminiParameters.adopt(exportedSchema(schema), gemini);
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { Problem } from '#shared/contracts';
-import { loadSkill } from './load.js';
+import { assertSkillFits, loadSkill } from './load.js';
 
 type Files = Record<string, string>;
 
@@ -295,4 +295,16 @@ describe('a name that every object inherits', () => {
       for (const changed of replaceEach(document, replacement))
         expect(loadOrRefuse(path, changed)).not.toMatch(/primitive value|not a function|native code/);
   });
+});
+
+test("P5: the values of servers' variables are capped in total", () => {
+  const servers = [{ url: '{a}'.repeat(20_000), variables: { a: { default: 'a'.repeat(25_000) } } }];
+  const document = { openapi: '3.0.0', info: { title: 't' }, servers, paths: { '/x': { get: {} } } };
+  expect(() => load({ 'openapi.json': json(document) })).toThrow("servers' variables");
+});
+
+test("P5: a skill's values count for the memory that they take", () => {
+  const withValues = (length: number): any => ({ tools: [{ examples: Array(length).fill({}) }] });
+  expect(() => assertSkillFits(withValues(1_000_000))).not.toThrow();
+  expect(() => assertSkillFits(withValues(3_000_000))).toThrow('128 MiB of memory');
 });

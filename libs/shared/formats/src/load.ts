@@ -1,4 +1,4 @@
-import { Problem, isLargerThan, MIB, type Bundle, type Skill } from '#shared/contracts';
+import { measureMemory, Problem, isLargerThan, MIB, type Bundle, type Skill } from '#shared/contracts';
 import { loadAgentSkill } from './agent-skills.js';
 import { unwrap, type Source } from './bundles/bundle.js';
 import { readTcp } from './connector-settings.js';
@@ -32,6 +32,7 @@ const LOADERS: Loader[] = [
 ];
 
 const MAX_SKILL_MIB = 32;
+const MAX_PARSED_MIB = 128;
 
 /** Small files can describe a large skill, since each tool may repeat a description or a schema. */
 export function assertSkillFits(skill: Skill): void {
@@ -39,6 +40,11 @@ export function assertSkillFits(skill: Skill): void {
     throw new Problem(
       'too_large',
       `The skill's tools, with their descriptions and schemas, are over the limit of ${MAX_SKILL_MIB} MiB. Shorten them, or split the skill.`,
+    );
+  if (measureMemory(skill) > MAX_PARSED_MIB * MIB)
+    throw new Problem(
+      'too_large',
+      `The skill's schemas hold so many values that they take over ${MAX_PARSED_MIB} MiB of memory. Shorten them, or split the skill.`,
     );
 }
 

@@ -16,7 +16,7 @@ import {
 import { Database } from '#platform/database';
 import { Keys, Tenants } from '#security/identity';
 import { assertPolicyCompiles, Policies, PolicyEvaluator, type PolicyEvaluation } from '#security/policy';
-import { runPaced } from '#platform/process';
+import { TenantLimiter, runPaced } from '#platform/process';
 import { newestCalls } from '../store/ordered-calls.js';
 import { RefusalStore, type RefusalRow } from '../store/refusals.js';
 import { ApproverNames } from './approver-names.js';
@@ -46,6 +46,9 @@ const digestOutcome = ({ reason, rule, ...substance }: PolicyOutcome): string =>
 /** Checks a draft policy against the tenant's tools and recent calls, and saves it. */
 @Injectable()
 export class PolicyEditor {
+  /** Each holds a batch of calls. */
+  private readonly replays = new TenantLimiter({ what: 'tests of policies', perTenant: 2, maxWaiting: 1000 });
+
   constructor(
     private readonly database: Database,
     private readonly catalog: Catalog,
@@ -63,7 +66,11 @@ export class PolicyEditor {
   }
 
   /** Decides the latest calls and refusals again, under the current policy and under the draft. Nothing runs. */
-  async replay({ tenantId }: Principal, draft: Policy, limit: number): Promise<PolicyReplay> {
+  replay({ tenantId }: Principal, draft: Policy, limit: number): Promise<PolicyReplay> {
+    return this.replays.run(tenantId, () => this.replayRecent(tenantId, draft, limit));
+  }
+
+  private async replayRecent(tenantId: string, draft: Policy, limit: number): Promise<PolicyReplay> {
     const policy = await this.approverNames.resolve(tenantId, draft);
     const [drafted, current, index] = await Promise.all([
       this.compile(tenantId, policy),

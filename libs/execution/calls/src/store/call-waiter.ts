@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { OutputChunk, Principal } from '#shared/contracts';
 import { LongLivedRequests } from '#security/identity';
-import { Lifecycle } from '#platform/process';
+import { yieldToOtherTenants, Lifecycle } from '#platform/process';
 import { isTransient } from '../transient-errors.js';
 import { countRowChars, type CallRow } from './call-row.js';
 import { CallUpdates } from './call-updates.js';
+
+const CHUNKS_PER_TURN = 32;
 
 export interface Wait {
   isDone: (row: CallRow) => boolean;
@@ -67,7 +69,11 @@ export class CallWaiter {
         shownStatus = current.status;
         const chunks = await watch.readOutput(position);
         position += chunks.length;
-        for (const item of current.finishedAt ? [...chunks, current] : chunks) if (isOpen()) yield item;
+        for (const [index, item] of (current.finishedAt ? [...chunks, current] : chunks).entries()) {
+          // Each chunk is too quick to be counted, and thousands may be replayed at once.
+          if ((index + 1) % CHUNKS_PER_TURN === 0) await yieldToOtherTenants(row.tenantId);
+          if (isOpen()) yield item;
+        }
         if (current.finishedAt) return;
         await watch.next();
       }

@@ -3,7 +3,7 @@ import type { RunningCall } from '#execution/calls';
 import {
   Problem,
   authAlternatives,
-  fillReferences,
+  createReferenceFiller,
   isTooShortForCredential,
   type HttpAuth,
   type AuthRequirements,
@@ -24,7 +24,12 @@ interface ResolvedAuth {
   value: string;
 }
 
-function applyAuth(url: URL, headers: Headers, { auth, value }: ResolvedAuth): void {
+function applyAuth(
+  url: URL,
+  headers: Headers,
+  { auth, value }: ResolvedAuth,
+  fillReferences: ReturnType<typeof createReferenceFiller>,
+): void {
   if (auth.type === 'reference') {
     const values = { [auth.secret]: value };
     url.href = fillReferences(url.href, values);
@@ -146,10 +151,11 @@ export class AuthenticatedFetch {
     // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.
     const addCredentials: GateInit['addCredentials'] = (url, headers) => {
       const { href } = url;
+      const fillReferences = createReferenceFiller();
       const destination = toDestination(url);
       for (const credential of credentials) {
         const { secret, value } = credential;
-        if (matchesAnyHost(secret.hosts, destination)) applyAuth(url, headers, credential);
+        if (matchesAnyHost(secret.hosts, destination)) applyAuth(url, headers, credential, fillReferences);
         else if (isRepeatedIn(href, value)) assertBound(secret, destination);
       }
     };

@@ -31,3 +31,9 @@ test('arguments that a query would multiply are refused', () => {
   expect(build('a').url).toContain('filter%5Ba%5D%5B999%5D=0');
   expect(() => build('a'.repeat(2000))).toThrow(expect.objectContaining({ code: 'too_large' }));
 });
+
+test('P5: an address that repeats an argument is refused before it is built', () => {
+  const binding: any = { method: 'GET', url: `http://a.example/${'{a}'.repeat(2000)}`, argumentsIn: 'query' };
+  const args = { a: 'a'.repeat(500_000) };
+  expect(() => buildBoundedRequest({ binding, inputSchema: {}, args })).toThrow('16 times');
+});

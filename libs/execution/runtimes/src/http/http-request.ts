@@ -1,4 +1,6 @@
 import {
+  limitTotalChars,
+  type TextCounter,
   MIB,
   Problem,
   parseUrl,
@@ -24,10 +26,14 @@ export interface HttpRequest {
 }
 
 /** `encodedFor` returns undefined for an omitted argument. A query pair that holds only that argument is dropped. */
-function fillTemplate(template: string, encodedFor: (name: string) => string | undefined): URL {
+function fillTemplate(
+  template: string,
+  encodedFor: (name: string) => string | undefined,
+  count: TextCounter,
+): URL {
   const [, origin = '', path = '', query = ''] = /^(\w+:\/\/[^/?]*)?([^?]*)\??(.*)$/s.exec(template) ?? [];
   const fill = (part: string, textFor: (name: string) => string): string =>
-    part.replace(/\{([^{}]+)\}/g, (_, name: string) => textFor(name));
+    part.replace(/\{([^{}]+)\}/g, (_, name: string) => count(textFor(name)));
   const segmentFor = (name: string): string => {
     const text = encodedFor(name) ?? '';
     // Encoding leaves dots alone, and a URL reads these as steps along its path.
@@ -54,6 +60,7 @@ function buildFromLayout(
   { method, url: template }: HttpBinding,
   layout: HttpLayout,
   args: JsonObject,
+  count: TextCounter,
 ): HttpRequest {
   const given = (place: HttpParameter['in']): (HttpParameter & { value: unknown })[] =>
     layout.parameters
@@ -67,19 +74,23 @@ function buildFromLayout(
   const pairsIn = (place: HttpParameter['in']): string[] =>
     given(place)
       .flatMap((parameter) => toPairs(parameter, parameter.value))
-      .map((pair) => pair.map((text) => encodeURIComponent(text.toWellFormed())).join('='));
-  const url = fillTemplate(template, (name) => {
-    const parameter = given('path').find((candidate) => candidate.name === name);
-    return parameter && serializePathOrHeader(parameter, parameter.value, encodeURIComponent);
-  });
+      .map((pair) => pair.map((text) => count(encodeURIComponent(text.toWellFormed()))).join('='));
+  const url = fillTemplate(
+    template,
+    (name) => {
+      const parameter = given('path').find((candidate) => candidate.name === name);
+      return parameter && serializePathOrHeader(parameter, parameter.value, encodeURIComponent, count);
+    },
+    count,
+  );
   url.search = [url.search, ...pairsIn('query')].filter(Boolean).join('&');
-  const { body, contentType } = buildBody(layout, args);
+  const { body, contentType } = buildBody(layout, args, count);
   const headers: Record<string, string> = {
     ...(contentType && { 'content-type': contentType }),
     ...(layout.accept && { accept: layout.accept }),
   };
   for (const parameter of given('header')) {
-    const text = serializePathOrHeader(parameter, parameter.value, String);
+    const text = serializePathOrHeader(parameter, parameter.value, String, count);
     if (/[^\t\x20-\x7e]/.test(text))
       throw new Problem(
         'invalid_arguments',
@@ -92,14 +103,22 @@ function buildFromLayout(
 }
 
 /** The request that a binding makes of the arguments, without credentials. */
-export function buildRequest(binding: HttpBinding, args: JsonObject): HttpRequest {
+export function buildRequest(
+  binding: HttpBinding,
+  args: JsonObject,
+  count: TextCounter = String,
+): HttpRequest {
   const { method, argumentsIn } = binding;
-  if (typeof argumentsIn === 'object') return buildFromLayout(binding, argumentsIn, args);
+  if (typeof argumentsIn === 'object') return buildFromLayout(binding, argumentsIn, args, count);
   const unused = new Map(Object.entries(args));
-  const url = fillTemplate(binding.url, (name) => {
-    unused.delete(name);
-    return Object.hasOwn(args, name) ? encodeURIComponent(toText(args[name])) : undefined;
-  });
+  const url = fillTemplate(
+    binding.url,
+    (name) => {
+      unused.delete(name);
+      return Object.hasOwn(args, name) ? encodeURIComponent(toText(args[name])) : undefined;
+    },
+    count,
+  );
   if (argumentsIn === 'json')
     return {
       method,
@@ -108,7 +127,7 @@ export function buildRequest(binding: HttpBinding, args: JsonObject): HttpReques
       body: exactJson(args),
     };
   for (const [name, value] of unused)
-    for (const item of [value].flat()) url.searchParams.append(name, toText(item));
+    for (const item of [value].flat()) url.searchParams.append(count(name), toText(item));
   return { method, url: url.href, headers: {} };
 }
 
@@ -131,8 +150,11 @@ export function buildBoundedRequest({
   inputSchema: JsonObject;
   args: JsonObject;
 }): HttpRequest {
-  const request = buildRequest(binding, withExactIntegers(inputSchema, args));
-  const chars = countChars(request);
-  if (chars <= MIB || chars <= MIB + MAX_GROWTH * JSON.stringify(args).length) return request;
-  throw new Problem('too_large', `The request would be over ${MAX_GROWTH} times the size of its arguments.`);
+  const maxChars = MIB + MAX_GROWTH * JSON.stringify(args).length;
+  const message = `The request would be over ${MAX_GROWTH} times the size of its arguments.`;
+  // Stops a vast request before it is built. It counts some parts twice.
+  const count = limitTotalChars(2 * maxChars, message);
+  const request = buildRequest(binding, withExactIntegers(inputSchema, args), count);
+  if (countChars(request) > maxChars) throw new Problem('too_large', message);
+  return request;
 }

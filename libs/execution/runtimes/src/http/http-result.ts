@@ -1,4 +1,5 @@
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
+import { ReplyMemory } from '#platform/egress';
 import type { ByteSource } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { isUndecodable, KIB, MIB, type Artifact, type CallError } from '#shared/contracts';
@@ -49,6 +50,7 @@ const describeFile = ({ id, name, contentType, size }: Artifact): string =>
 async function readStart(
   body: Response['body'],
   maxBytes: number,
+  memory: ReplyMemory,
 ): Promise<{ chunks: Uint8Array[]; isWhole: boolean }> {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -56,6 +58,7 @@ async function readStart(
     chunks.push(chunk);
     size += chunk.length;
     if (size > maxBytes) break;
+    await memory.add(chunk.length);
   }
   return { chunks, isWhole: size <= maxBytes };
 }
@@ -143,12 +146,14 @@ export async function httpResult(call: ReceivingCall, response: Response): Promi
   const reply = new Reply(call, response);
   if (ok && body && !TEXT_TYPES.test(reply.contentType))
     return { output: describeFile(await reply.keep(body)) };
-  const { chunks, isWhole } = await readStart(body, MAX_REPLY_BYTES);
+  const memory = new ReplyMemory(call.tenant.id, call.signal);
   try {
+    const { chunks, isWhole } = await readStart(body, MAX_REPLY_BYTES, memory);
     if (ok && !isWhole) return await reply.keepLongText(chunks);
     const bytes = await runPaced(call.tenant.id, () => Buffer.concat(chunks).subarray(0, MAX_REPLY_BYTES));
     return await reply.read(bytes, !isWhole);
   } finally {
-    if (!isWhole) await body?.cancel().catch(() => undefined);
+    memory.free();
+    await body?.cancel().catch(() => undefined);
   }
 }

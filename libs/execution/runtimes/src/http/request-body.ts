@@ -1,4 +1,5 @@
 import {
+  type TextCounter,
   isJsonObject,
   asObject,
   type FileReference,
@@ -47,6 +48,7 @@ function formParts(field: FormField, value: unknown): Part[] {
 export function buildBody(
   { body: layout, parameters }: HttpLayout,
   args: JsonObject,
+  count: TextCounter,
 ): { body?: RequestBody; contentType?: string } {
   if (!layout) return {};
   const { contentType, listContentType, argument, isRequired, fileTypes } = layout;
@@ -75,6 +77,7 @@ export function buildBody(
     return { body: entries.flatMap(({ field, item }) => formParts(field, item)) };
   if (/form-urlencoded/i.test(contentType)) {
     const pairs = entries.flatMap(({ field, item }) => formPairs(field, item));
+    for (const [name] of pairs) count(name);
     return { contentType, body: new URLSearchParams(pairs).toString() };
   }
   if (!/[/+]json\b/i.test(contentType)) return { contentType, body: toText(value) };

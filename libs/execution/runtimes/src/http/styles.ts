@@ -1,4 +1,4 @@
-import { isJsonObject, type FormField } from '#shared/contracts';
+import { type TextCounter, isJsonObject, type FormField } from '#shared/contracts';
 import { exactJson } from './exact-integers.js';
 
 type Pair = [name: string, value: string];
@@ -37,6 +37,7 @@ export function serializePathOrHeader(
   { name, style, explode }: FormField,
   value: unknown,
   encode: (text: string) => string,
+  count: TextCounter,
 ): string {
   if (style === 'json') return encode(exactJson(value));
   const code = (item: unknown): string => encode(toText(item));
@@ -46,6 +47,6 @@ export function serializePathOrHeader(
   if (style === 'label') return `.${items.join(explode ? '.' : ',')}`;
   if (style !== 'matrix') return items.join(',');
   return (explode ? items : [items.join(',')])
-    .map((item) => (explode && isJsonObject(value) ? `;${item}` : `;${name}=${item}`))
+    .map((item) => (explode && isJsonObject(value) ? `;${item}` : `;${count(name)}=${item}`))
     .join('');
 }

@@ -1,6 +1,6 @@
 import type { CandidateSkill } from '#execution/calls';
 import { completeDiscovery } from '#execution/catalog';
-import { measureChars, MIB, Problem, type JsonObject, type Skill } from '#shared/contracts';
+import { measureMemory, measureChars, MIB, Problem, type JsonObject, type Skill } from '#shared/contracts';
 import { findCredentials, type McpListing } from '#shared/formats';
 import { privateHostsFor } from '#security/identity';
 import { Scrubber, type Vault } from '#security/vault';
@@ -8,6 +8,7 @@ import type { OutboundContext } from '../http/authenticated-fetch.js';
 import { loadSdk, type McpConnection } from './connection.js';
 
 const MAX_LIST_MIB = 32;
+const MAX_PARSED_MIB = 128;
 const MAX_PAGES = 100;
 const MAX_ITEMS = 5000;
 const MAX_WARNING_CHARS = 500;
@@ -47,7 +48,7 @@ export async function listAll(
   const { ProtocolError } = await loadSdk();
   let items: unknown[] = [];
   let previous: JsonObject = {};
-  let chars = 0;
+  let [chars, bytes] = [0, 0];
   for (let pages = 0, cursor: string | undefined; pages < MAX_PAGES && items.length <= MAX_ITEMS; pages++) {
     const page = await connection.request(method, { cursor }, { signal }).catch((error: unknown) => {
       if (cursor === '' && error instanceof ProtocolError) return previous;
@@ -59,6 +60,11 @@ export async function listAll(
       throw new Problem('upstream_failed', `The MCP server did not answer with a list of ${field}.`);
     if ((chars += measureChars(listed)) > MAX_LIST_MIB * MIB)
       throw new Problem('too_large', `The MCP server's list of ${field} is over ${MAX_LIST_MIB} MiB.`);
+    if ((bytes += measureMemory(listed)) > MAX_PARSED_MIB * MIB)
+      throw new Problem(
+        'too_large',
+        `The MCP server's list of ${field} takes over ${MAX_PARSED_MIB} MiB of memory.`,
+      );
     [items, previous] = [items.concat(listed), page];
     if (typeof nextCursor === 'string') cursor = nextCursor;
     else if (items.length <= MAX_ITEMS) return items;

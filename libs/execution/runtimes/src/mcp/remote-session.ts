@@ -242,7 +242,7 @@ export class RemoteSession implements Instance {
         throw new SignInRequiredError(response);
       }
       if (isRequest) await this.throwIfSessionLost(response, sender);
-      return prepareReply(tenant.id, response, refuse, { isLasting: isStream });
+      return prepareReply(tenant.id, response, signal, refuse, { isLasting: isStream });
     } catch (error) {
       if (error instanceof Problem) refuse(error);
       throw error;

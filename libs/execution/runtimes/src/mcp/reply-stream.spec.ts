@@ -4,7 +4,12 @@ import { prepareReply } from './reply-stream.js';
 async function read(body: string, type: string) {
   let refusal: unknown;
   const response = new Response(body, { headers: { 'content-type': type } });
-  const text = await prepareReply('t', response, (error) => (refusal = error)).text();
+  const text = await prepareReply(
+    't',
+    response,
+    new AbortController().signal,
+    (error) => (refusal = error),
+  ).text();
   return refusal ? String(refusal) : text;
 }
 
@@ -19,4 +24,37 @@ test('P5: a reply holds at most 100 messages', async () => {
   const batch = (length: number) => JSON.stringify(Array.from({ length }, () => ({})));
   expect(await read(batch(100), 'application/json')).toBe(batch(100));
   expect(await read(batch(101), 'application/json')).toContain('over 100 messages');
+});
+
+test('P5: a tenant reads 8 large replies at once, and a stopped call waits no longer', async () => {
+  /** Sends 2 MiB of an event that it ends only when told to. */
+  function open(tenant: string) {
+    const [stop, end, isRead] = [new AbortController(), Promise.withResolvers(), Promise.withResolvers()];
+    const reply = { stop, end: end.resolve, read: isRead.promise, isRead: false };
+    async function* send() {
+      yield Buffer.from(`data: "${'a'.repeat(2 << 20)}`);
+      isRead.resolve((reply.isRead = true));
+      await end.promise;
+      yield Buffer.from('"\n\n');
+      await new Promise(() => undefined);
+    }
+    const response = new Response(ReadableStream.from(send()), {
+      headers: { 'content-type': 'text/event-stream' },
+    });
+    const event = prepareReply(tenant, response, stop.signal, () => undefined)
+      .body!.getReader()
+      .read();
+    return Object.assign(reply, { event });
+  }
+  const held = Array.from({ length: 8 }, () => open('t'));
+  await Promise.all(held.map(({ read }) => read));
+  const [stopped, next] = [open('t'), open('t')];
+  await open('other').read;
+  expect(await read('{}', 'application/json')).toBe('{}');
+  expect([stopped.isRead, next.isRead]).toEqual([false, false]);
+  stopped.stop.abort(new Error('Stopped'));
+  await expect(stopped.event).rejects.toThrow('Stopped');
+  held[0]!.end(undefined);
+  await next.read;
+  for (const { stop } of [...held, next]) stop.abort();
 });

@@ -1,4 +1,5 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { ReplyMemory } from '#platform/egress';
 import { runPaced, yieldToOtherTenants } from '#platform/process';
 import { hasShortHost, MAX_HOST_CHARS, MIB, Problem } from '#shared/contracts';
 import { prepareMessage } from '../incoming-json/prepare-message.js';
@@ -10,7 +11,7 @@ const MAX_BATCH_MESSAGES = 100;
 const tooLarge = (): Problem =>
   new Problem('too_large', `The MCP server's reply is over ${MAX_REPLY_BYTES} bytes.`);
 
-async function* decode(response: Response, maxBytes: number): AsyncGenerator<string> {
+async function* decode(response: Response, maxBytes: number, memory: ReplyMemory): AsyncGenerator<string> {
   // An error page may be in any character set, and its status says more.
   const decoder = new TextDecoder('utf8', { fatal: response.ok });
   const decodeChunk = (chunk?: Uint8Array): string => {
@@ -23,6 +24,7 @@ async function* decode(response: Response, maxBytes: number): AsyncGenerator<str
   let size = 0;
   for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
     if ((size += chunk.length) > maxBytes) throw tooLarge();
+    await memory.add(chunk.length);
     yield decodeChunk(chunk);
   }
   yield decodeChunk();
@@ -60,7 +62,11 @@ async function prepareEvent(tenantId: string, { id, event, data }: EventSourceMe
 }
 
 /** Events are parsed and written again, since one message may span many lines. */
-async function* prepareEvents(tenantId: string, texts: AsyncIterable<string>): AsyncGenerator<string> {
+async function* prepareEvents(
+  tenantId: string,
+  texts: AsyncIterable<string>,
+  memory: ReplyMemory,
+): AsyncGenerator<string> {
   const parsed: (EventSourceMessage | number)[] = [];
   const parser = createParser({
     maxBufferSize: MAX_REPLY_BYTES,
@@ -72,8 +78,15 @@ async function* prepareEvents(tenantId: string, texts: AsyncIterable<string>): A
   });
   for await (const text of texts) {
     parser.feed(text);
-    for (const item of parsed.splice(0))
-      yield typeof item === 'number' ? `retry: ${item}\n` : await prepareEvent(tenantId, item);
+    for (const item of parsed.splice(0)) {
+      if (typeof item === 'number') yield `retry: ${item}\n`;
+      else {
+        const event = await prepareEvent(tenantId, item);
+        // The stream may now stay silent for long, and the parser holds only the rest of this chunk.
+        memory.free();
+        yield event;
+      }
+    }
   }
 }
 
@@ -81,6 +94,7 @@ async function* prepareEvents(tenantId: string, texts: AsyncIterable<string>): A
 export function prepareReply(
   tenantId: string,
   response: Response,
+  signal: AbortSignal,
   onRefusal: (error: unknown) => void,
   /** A stream that outlasts its request is capped by the message. */
   { isLasting = false } = {},
@@ -88,13 +102,16 @@ export function prepareReply(
   const isEventStream =
     response.ok && /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
   async function* prepare(): AsyncGenerator<Uint8Array> {
-    const texts = decode(response, isEventStream && isLasting ? Infinity : MAX_REPLY_BYTES);
+    const memory = new ReplyMemory(tenantId, signal);
+    const texts = decode(response, isEventStream && isLasting ? Infinity : MAX_REPLY_BYTES, memory);
     try {
-      for await (const text of (isEventStream ? prepareEvents : prepareBody)(tenantId, texts))
+      for await (const text of (isEventStream ? prepareEvents : prepareBody)(tenantId, texts, memory))
         yield Buffer.from(text);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       onRefusal(error);
+    } finally {
+      memory.free();
     }
   }
   return new Response(response.body && ReadableStream.from(prepare()), response);

@@ -2,7 +2,7 @@ import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { Instance, RunningCall } from '#execution/calls';
 import {
   errorMessage,
-  fillReferences,
+  createReferenceFiller,
   INPUT_KINDS,
   KIB,
   mapValues,
@@ -97,6 +97,7 @@ export class StdioServer implements Instance {
   private async start(secrets: Record<string, string>): Promise<McpConnection> {
     const { ProtocolError } = await loadSdk();
     const { command, args, env, workspace } = this.binding;
+    const fillReferences = createReferenceFiller();
     const fill = (text: string): string => fillReferences(text, secrets);
     const variables = {
       ...(workspace === 'private' && { HOME: WORKSPACE }),

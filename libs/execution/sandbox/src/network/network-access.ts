@@ -75,6 +75,7 @@ export class NetworkAccess {
   readonly blocked = new BlockedRequests();
   readonly tcp: TcpAccess;
   private readonly tunnels = new WeakMap<Duplex, string>();
+  private readonly answered = new WeakSet<Duplex>();
   private server?: Server;
   private heldBytes = 0;
   private webSockets = 0;
@@ -131,6 +132,9 @@ export class NetworkAccess {
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    // A sandbox's connections are capped, so a pipelined request is not made. Node stops reading once such replies pile up.
+    if (this.answered.has(request.socket)) return void response.writeHead(503).end();
+    this.answered.add(request.socket);
     // A kept connection would be cut when the call ends, and fail the first request of the next.
     response.setHeader('connection', 'close');
     const url = this.findUrl(request);

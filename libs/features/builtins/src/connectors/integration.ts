@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { runPaced } from '#platform/process';
 import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, normalizeToolName } from '#shared/contracts';
@@ -65,8 +66,8 @@ export class IntegrationTool implements Runtime {
     if (!action || (action === 'list' && !tools.some(({ id }) => id === action))) return listActions(tools);
 
     const tool = `${connector}__${requireLabel('action', action)}`;
-    return this.engine.advance(call, principal, planSchema, ([step]) => {
-      const child = step?.outcomes[0];
+    return this.engine.advance(call, principal, planSchema, async ([read]) => {
+      const child = await runPaced(call.tenant.id, () => read?.().outcomes[0]);
       if (!child) return { calls: [{ tool, args: call.args.params }] };
       return this.childResults.adopt(principal, child);
     });

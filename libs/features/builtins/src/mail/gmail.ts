@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { markTruncated, Problem } from '#shared/contracts';
-import { Gate, formatDestination } from '#platform/egress';
+import { ReplyMemory, Gate, formatDestination } from '#platform/egress';
 import { requireArgument } from '../arguments.js';
 import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
@@ -168,7 +168,14 @@ export class GmailTool implements Runtime {
     work: (mailbox: Mailbox) => Promise<Result>,
   ): Promise<Result> {
     return withConnection(this.gate, call, account, 'imap', (socket, server) =>
-      Mailbox.use(socket, server, account, call.args.folder, work),
+      Mailbox.use(
+        socket,
+        server,
+        account,
+        call.args.folder,
+        new ReplyMemory(call.tenant.id, call.signal),
+        work,
+      ),
     );
   }
 }

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
 import { connect as startTls } from 'node:tls';
 import type {
   FetchMessageObject,
@@ -7,6 +8,7 @@ import type {
   MessageAddressObject,
   SearchObject,
 } from 'imapflow';
+import { SMALL_REPLY_BYTES, type ReplyMemory } from '#platform/egress';
 import { MIB, Problem } from '#shared/contracts';
 import type { Account, Server } from './account.js';
 import type { OutgoingMail } from './smtp.js';
@@ -85,6 +87,7 @@ export class Mailbox {
     server: Server,
     { address, user = address, password: pass = '', ca, allowPlaintext }: Account,
     folder: string,
+    memory: ReplyMemory,
     work: (mailbox: Mailbox) => Promise<Result>,
   ): Promise<Result> {
     const { ImapFlow } = await import('imapflow');
@@ -100,9 +103,17 @@ export class Mailbox {
       ...REPLY_LIMITS,
     }).on('error', () => undefined);
     const overLimit = Promise.withResolvers<never>();
+    // ImapFlow pipes the connection into this parser, and has no public way to stop reading.
+    const { streamer } = client as unknown as { streamer: Writable };
+    let isLarge = false;
     const poll = setInterval(() => {
-      if (client.stats().received > MAX_RECEIVED_BYTES)
+      const { received } = client.stats();
+      if (received > MAX_RECEIVED_BYTES)
         overLimit.reject(new Problem('too_large', `The mail server sent over ${MAX_RECEIVED_BYTES} bytes.`));
+      if (isLarge || received <= SMALL_REPLY_BYTES) return;
+      isLarge = true;
+      streamer.cork();
+      memory.add(received).then(() => streamer.uncork(), overLimit.reject);
     }, POLL_MS);
     const run = async (): Promise<Result> => {
       await client.connect();
@@ -114,6 +125,7 @@ export class Mailbox {
     } finally {
       clearInterval(poll);
       client.close();
+      memory.free();
     }
   }
 

@@ -24,3 +24,26 @@ test('P5: string functions that no deadline could stop are bounded', () => {
   expect(() => select(`let $a = n in ${search}`)).toThrow('too costly');
   expect(() => select("split(pad_left('b', `200000000`, 'a'), '')")).toThrow(RangeError);
 });
+
+const copies = (count: number) => `[${Array(count).fill('@').join()}]`;
+const MEGABYTE = "pad_left('中', `1000000`, 'a')";
+
+test.each([
+  ['many joins', `${MEGABYTE} | length(map(&join('', ${copies(60)}), ${copies(30)}))`],
+  ['one join', `${MEGABYTE} | join('', ${copies(500)})`],
+  ['to_string', `${MEGABYTE} | to_string(${copies(500)})`],
+  ['replace', `${MEGABYTE} | replace(@, 'a', pad_left('b', \`500\`))`],
+  ['flattening', `${MEGABYTE} | split(@, '') | ${copies(500)}[]`],
+])('P5: %s cannot build more than a thread holds', (_, expression) => {
+  expect(() => select(expression)).toThrow('Too long');
+  expect(select("join('-', ['a', 'b'])")).toBe('"a-b"');
+});
+
+test('P5: many references to one text are not written out', () => {
+  expect(() => select(`${MEGABYTE} | ${copies(2000)}`)).toThrow('Pick less');
+});
+
+test('a replacement is literal, and flattening takes one level', () => {
+  expect(select("replace('abab', 'a', '$&$`', `1`)")).toBe('"$&$`bab"');
+  expect(select('`[[1, [2]], 3]`[]')).toBe('[1,[2],3]');
+});

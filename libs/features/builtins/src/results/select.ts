@@ -1,36 +1,15 @@
-import { search, TreeInterpreter, type JSONValue } from '@jmespath-community/jmespath';
+import type { JSONValue } from '@jmespath-community/jmespath';
 import {
-  assertSearchable,
+  isLargerThan,
   decodeStrictly,
   measureNesting,
   MAX_RESULT_DEPTH,
-  MIB,
   errorMessage,
   findInexactNumber,
   Problem,
   quoteLongIntegers,
 } from '#shared/contracts';
-
-/** V8 ends the whole process if a string that is much longer is split into characters. */
-const MAX_BUILT_CHARS = 64 * MIB;
-
-const SEARCHES = /^(contains|find_|replace|split|trim)/;
-
-// A thread cannot be stopped inside one of V8's string functions.
-// The check is on the class, since each `let` makes a runtime of its own.
-type Runtime = typeof TreeInterpreter.runtime;
-const runtime = Object.getPrototypeOf(TreeInterpreter.runtime) as {
-  callFunction: (this: Runtime, ...args: Parameters<Runtime['callFunction']>) => JSONValue;
-};
-const { callFunction } = runtime;
-runtime.callFunction = function (name, args) {
-  const [text, needle] = args;
-  if (typeof text === 'string' && typeof needle === 'string' && SEARCHES.test(name))
-    assertSearchable(text, needle);
-  const value = callFunction.call(this, name, args);
-  if (typeof value === 'string' && value.length > MAX_BUILT_CHARS) throw new RangeError('Too long');
-  return value;
-};
+import { MAX_VALUE_CHARS, searchBounded } from './bounded-search.js';
 
 interface Selection {
   bytes: Uint8Array;
@@ -61,7 +40,7 @@ const QUOTED = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`/g;
 
 function evaluate(value: JSONValue, expression: string): JSONValue {
   try {
-    return search(
+    return searchBounded(
       value,
       expression.replace(QUOTED, (text) =>
         text.startsWith('`') ? `\`${quoteLongIntegers(text.slice(1, -1))}\`` : text,
@@ -73,13 +52,17 @@ function evaluate(value: JSONValue, expression: string): JSONValue {
   }
 }
 
+const tooLarge = (): Problem =>
+  new Problem('too_large', 'What select picks is too large or too deeply nested. Pick less.');
+
 /** Runs on a thread. Gives JSON text, which costs less to hand over than a large value. */
 export function selectJson(input: Selection): string {
   const picked = evaluate(parse(input), input.expression);
+  // It may hold one long text many times.
+  if (isLargerThan(picked, Math.max(MAX_VALUE_CHARS, input.maxChars))) throw tooLarge();
   // Wrapped, so that what JSON cannot hold becomes null.
   const json = JSON.stringify([picked]).slice(1, -1);
-  if (json.length > input.maxChars || measureNesting(json).deepest >= MAX_RESULT_DEPTH)
-    throw new Problem('too_large', 'What select picks is too large or too deeply nested. Pick less.');
+  if (json.length > input.maxChars || measureNesting(json).deepest >= MAX_RESULT_DEPTH) throw tooLarge();
   if (findInexactNumber(picked))
     throw new Problem(
       'invalid_arguments',

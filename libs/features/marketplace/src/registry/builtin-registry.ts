@@ -10,7 +10,7 @@ import {
   type MarketCatalog,
   type SignedItem,
 } from '#shared/contracts';
-import { Database, type Prisma } from '#platform/database';
+import { readInParts, Database, type Prisma } from '#platform/database';
 import { ExampleSeeder } from './examples.js';
 import type { Registry } from './registry.js';
 import { toMarketItem, toSignedItem, type ListedRow } from './rows.js';
@@ -65,13 +65,19 @@ export class BuiltinRegistry implements Registry {
   }
 
   async download({ sha256 }: Pick<SignedItem, 'sha256'>, purpose: 'look' | 'install'): Promise<Uint8Array> {
-    const { registryItem } = this.database.allTenants.prisma;
+    const { prisma } = this.database.allTenants;
     const where = { sha256, status: 'approved' };
-    const row = digestSchema.safeParse(sha256).success && (await registryItem.findFirst({ where }));
-    if (!row) throw notFound('bundle');
+    const archive =
+      digestSchema.safeParse(sha256).success &&
+      (await readInParts(
+        (start, length) => prisma.$queryRaw`
+        SELECT encode(substring(archive FROM ${start}::int FOR ${length}::int), 'base64') AS base64
+        FROM registry_items WHERE sha256 = ${sha256} AND status = 'approved' LIMIT 1`,
+      ));
+    if (!archive) throw notFound('bundle');
     if (purpose === 'install')
-      await registryItem.updateMany({ where, data: { downloads: { increment: 1 } } });
-    return row.archive;
+      await prisma.registryItem.updateMany({ where, data: { downloads: { increment: 1 } } });
+    return archive;
   }
 
   /** Those of the releases that the operator has taken back. */

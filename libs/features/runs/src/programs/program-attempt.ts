@@ -9,7 +9,7 @@ import type {
   ToolResult,
 } from '#execution/calls';
 import type { ToolChannel } from '#execution/runtimes';
-import { runPaced } from '#platform/process';
+import { mapPaced, measureParsedJson, type TenantPlace, runPaced } from '#platform/process';
 import {
   asObject,
   MAX_CHILD_CALLS,
@@ -29,6 +29,10 @@ const IDLE_MS = 3000;
 const MAX_TIMER_WAITS = 1000;
 /** Of all its calls together, since every attempt loads them. */
 const MAX_ARGUMENT_CHARS = 32 * MIB;
+/** The same, once parsed. */
+const MAX_ARGUMENT_BYTES = 128 * MIB;
+/** With more, a program needs a place. It gives that up when it is parked, so it never keeps its children waiting. */
+const SMALL_ARGUMENT_BYTES = 8 * MIB;
 
 export interface ProgramSource {
   code: string;
@@ -51,12 +55,18 @@ export class ProgramAttempt {
   /** What is printed meanwhile was streamed by an earlier attempt. */
   isReplaying = true;
   private argumentChars = 0;
+  private argumentBytes = 0;
   private startedCalls = 0;
   /** Of the agent run that was last given to the program. They count in the budget of a run above it. */
   private childTokens?: number;
 
   constructor(
-    private readonly services: { parents: InMemoryParents; channel: ToolChannel; stopping: AbortSignal },
+    private readonly services: {
+      parents: InMemoryParents;
+      channel: ToolChannel;
+      stopping: AbortSignal;
+      place: TenantPlace;
+    },
     private readonly call: RunningCall,
     private readonly source: ProgramSource,
     private readonly journal: Journal,
@@ -158,14 +168,23 @@ export class ProgramAttempt {
     }
   }
 
-  private readCalls({ calls }: HostReply): Promise<ChildRequest[]> {
+  private async readCalls({ calls }: HostReply): Promise<ChildRequest[]> {
+    const { call, services } = this;
     for (const { args } of calls) this.argumentChars += args.length;
-    if (this.argumentChars <= MAX_ARGUMENT_CHARS)
-      return this.services.channel.readCalls(this.call.tenant.id, calls);
-    throw new ProgramFailure(
-      'call_limit',
-      `The arguments of a program's calls may total ${MAX_ARGUMENT_CHARS / MIB} MiB.`,
-    );
+    if (this.argumentChars > MAX_ARGUMENT_CHARS)
+      throw new ProgramFailure(
+        'call_limit',
+        `The arguments of a program's calls may total ${MAX_ARGUMENT_CHARS / MIB} MiB.`,
+      );
+    for (const bytes of await mapPaced(call.tenant.id, calls, ({ args }) => measureParsedJson(args)))
+      this.argumentBytes += bytes;
+    if (this.argumentBytes > MAX_ARGUMENT_BYTES)
+      throw new ProgramFailure(
+        'call_limit',
+        `The arguments of a program's calls hold so many values that they take over ${MAX_ARGUMENT_BYTES / MIB} MiB of memory.`,
+      );
+    if (this.argumentBytes > SMALL_ARGUMENT_BYTES) await services.place.take();
+    return services.channel.readCalls(call.tenant.id, calls);
   }
 
   /** Makes the journal's new calls, or finds those that an earlier attempt made. */

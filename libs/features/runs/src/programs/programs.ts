@@ -12,7 +12,7 @@ import {
 import { CallSandboxesModule, copyHostPrograms, ToolChannel, ToolChannelModule } from '#execution/runtimes';
 import { Output, Sandboxes } from '#execution/sandbox';
 import { Config } from '#platform/config';
-import { Lifecycle, mapPaced, runPaced } from '#platform/process';
+import { TenantLimiter, TenantPlace, Lifecycle, mapPaced, runPaced } from '#platform/process';
 import { parseStored, Problem, type CallError, type ProgramBinding } from '#shared/contracts';
 import { RunEngine } from '../engine.js';
 import { RunsModule } from '../runs.module.js';
@@ -33,6 +33,9 @@ const isSandboxLost = ({ code }: CallError): boolean =>
 /** Runs programs: those given to `run_code`, and as the runtime `program` those kept as skills. */
 @Injectable()
 export class Programs implements Runtime {
+  /** By depth, since a parent that holds a place must not keep its children from one. */
+  private readonly largePrograms: TenantLimiter[] = [];
+
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
@@ -60,7 +63,19 @@ export class Programs implements Runtime {
         parseStored(programStepSchema, plan),
       );
       const journal = new Journal(this.steps, call, earlier);
-      return this.parents.withChildren(call, (children) => this.attempt(call, source, journal, children));
+      const limiter = (this.largePrograms[call.depth] ??= new TenantLimiter({
+        what: 'programs with large arguments',
+        perTenant: 2,
+        maxWaiting: 10_000,
+      }));
+      const place = new TenantPlace(limiter, call.tenant.id, call.signal);
+      try {
+        return await this.parents.withChildren(call, (children) =>
+          this.attempt(call, source, journal, children, place),
+        );
+      } finally {
+        place.free();
+      }
     });
   }
 
@@ -69,10 +84,11 @@ export class Programs implements Runtime {
     source: ProgramSource,
     journal: Journal,
     children: AwaitedChildren,
+    place: TenantPlace,
   ): Promise<ToolResult> {
     const { parents, channel, lifecycle } = this;
     const attempt = new ProgramAttempt(
-      { parents, channel, stopping: lifecycle.stopping },
+      { parents, channel, stopping: lifecycle.stopping, place },
       call,
       source,
       journal,

@@ -1,9 +1,11 @@
-import { measureNesting, MIB } from '#shared/contracts';
+import { PARSED_VALUE_BYTES, measureNesting, MIB } from '#shared/contracts';
 import { runPaced } from './event-loop.js';
 
 const TENANT_BYTES = 96 * MIB;
-/** What V8 takes for an empty object and the pointer to it. */
-const VALUE_BYTES = 64;
+
+/** Roughly the memory that JSON text takes once parsed. */
+export const measureParsedJson = (json: string): number =>
+  json.length + measureNesting(json).values * PARSED_VALUE_BYTES;
 
 interface Waiter {
   tenantId: string;
@@ -21,8 +23,12 @@ export class JsonMemory {
 
   /** Waits until the tenant has room for the parsed text, and gives a function that frees it. Rejects if `signal` aborts. */
   async reserve(tenantId: string, json: string, signal: AbortSignal): Promise<() => void> {
-    const { values } = await runPaced(tenantId, () => measureNesting(json));
-    const bytes = Math.min(TENANT_BYTES, json.length + values * VALUE_BYTES);
+    return this.reserveBytes(tenantId, await runPaced(tenantId, () => measureParsedJson(json)), signal);
+  }
+
+  /** Like `reserve`, for what is measured already. More than the cap waits until the tenant holds nothing else. */
+  async reserveBytes(tenantId: string, wanted: number, signal: AbortSignal): Promise<() => void> {
+    const bytes = Math.min(TENANT_BYTES, wanted);
     signal.throwIfAborted();
     if (!this.take(tenantId, bytes)) {
       await new Promise<void>((admit, reject) => {

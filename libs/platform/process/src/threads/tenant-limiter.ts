@@ -38,3 +38,46 @@ export class TenantLimiter {
     }
   }
 }
+
+/** A place in a limiter, for work that finds out on its way whether it needs one. */
+export class TenantPlace {
+  private held?: { taking: Promise<void>; free: () => void };
+
+  constructor(
+    private readonly limiter: TenantLimiter,
+    private readonly tenantId: string,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Waits for the place, unless it is held already. An abort ends the wait and frees the place. */
+  take(): Promise<void> {
+    return (this.held ??= this.request()).taking;
+  }
+
+  /** The place may be taken again. */
+  free(): void {
+    this.held?.free();
+    this.held = undefined;
+  }
+
+  private request(): { taking: Promise<void>; free: () => void } {
+    const { limiter, tenantId, signal } = this;
+    signal.throwIfAborted();
+    const [taken, freed] = [Promise.withResolvers<undefined>(), Promise.withResolvers<undefined>()];
+    const free = (): void => {
+      signal.removeEventListener('abort', abort);
+      freed.resolve(undefined);
+    };
+    const abort = (): void => {
+      taken.reject(signal.reason);
+      this.free();
+    };
+    signal.addEventListener('abort', abort);
+    const hold = (): Promise<undefined> => {
+      taken.resolve(undefined);
+      return freed.promise;
+    };
+    limiter.run(tenantId, hold).catch(taken.reject);
+    return { taking: taken.promise, free };
+  }
+}

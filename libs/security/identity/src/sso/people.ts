@@ -15,6 +15,7 @@ import {
   type SsoSettings,
 } from '#shared/contracts';
 import {
+  pageReads,
   Database,
   Prisma,
   readInBatches,
@@ -70,7 +71,9 @@ export class People {
     const read = (last: PersonRow | undefined, take: number): Promise<PersonRow[]> =>
       this.database.inTenant(tenantId, (tx) => readAfter(tx, last?.id ?? cursor, take));
     const people: Person[] = [];
-    for await (const row of readInBatches(read, limit + 1)) people.push(toPerson(row));
+    await pageReads.run(tenantId, async () => {
+      for await (const row of readInBatches(read, limit + 1)) people.push(toPerson(row));
+    });
     return toPage(people, limit, ({ id }) => id);
   }
 

@@ -1,8 +1,19 @@
-import { httpUrlSchema, asArray, asObject, parseUrl, type JsonObject } from '#shared/contracts';
+import {
+  KIB,
+  limitTotalChars,
+  type TextCounter,
+  httpUrlSchema,
+  asArray,
+  asObject,
+  parseUrl,
+  type JsonObject,
+} from '#shared/contracts';
 import { asString } from './document.js';
 
 /** `api.example.com/v1` is a relative path by the standard, but is never meant as one. */
 const BARE_HOST = /^([a-z\d-]{1,63}\.){1,10}[a-z]{2,63}(:\d+)?(\/|$)/i;
+
+const MAX_FILLED_CHARS = 64 * KIB;
 
 function swaggerAddress({ host, basePath, schemes }: JsonObject, documentUrl?: string): string {
   const path = asString(basePath);
@@ -13,14 +24,14 @@ function swaggerAddress({ host, basePath, schemes }: JsonObject, documentUrl?: s
   return `${origin}${asString(host).replace(/\/$/, '')}${/^[^/]/.test(path) ? '/' : ''}${path}`;
 }
 
-function serverAddress(server: unknown): string {
+function serverAddress(server: unknown, count: TextCounter): string {
   const { url, variables } = asObject(server);
   return asString(url)
     .trim()
     .replace(/\{([^{}]+)\}/g, (placeholder, name: string) => {
       const variable = asObject(asObject(variables)[name]);
       const value = variable.default ?? asArray(variable.enum)[0];
-      return typeof value === 'string' || typeof value === 'number' ? String(value) : placeholder;
+      return typeof value === 'string' || typeof value === 'number' ? count(String(value)) : placeholder;
     });
 }
 
@@ -44,8 +55,12 @@ export function findServer(
   const servers = [...holders, document]
     .map(({ servers }) => asArray(servers))
     .find(({ length }) => length > 0);
+  const count = limitTotalChars(
+    MAX_FILLED_CHARS,
+    `The servers' variables add over ${MAX_FILLED_CHARS} characters to their addresses.`,
+  );
   const addresses = document.swagger
     ? [swaggerAddress(document, documentUrl)]
-    : (servers?.map(serverAddress) ?? ['/']);
+    : (servers?.map((server) => serverAddress(server, count)) ?? ['/']);
   return addresses.map((address) => resolveAddress(address, documentUrl)).find(Boolean);
 }

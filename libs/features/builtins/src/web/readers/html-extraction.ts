@@ -1,10 +1,11 @@
 import type { CheerioAPI } from 'cheerio';
-import { quoteLongIntegers, asObject, mapValues } from '#shared/contracts';
+import { isLargerThan, MIB, quoteLongIntegers, asObject, mapValues } from '#shared/contracts';
 import { dropUnreadable, parse, select, selectSome, type Nodes } from './html.js';
 import { oneLine, type FetchedPage } from './page.js';
 
 const MAX_ROWS = 1000;
 const MAX_COLUMNS = 100;
+const MAX_SEARCHED_CHARS = 16 * MIB;
 
 interface Extraction {
   extract: 'records' | 'tables' | 'links' | 'json_ld';
@@ -94,13 +95,14 @@ export function records(
   wanted: Extraction,
 ): { items: unknown[]; total: number; hasCutTable: boolean } {
   const keyword = wanted.keyword?.toLowerCase();
-  const items = extractItems(parse(page), wanted).filter(
-    (item) =>
-      !keyword ||
-      JSON.stringify(Object.values(item ?? {}))
-        .toLowerCase()
-        .includes(keyword),
-  );
+  const hasKeyword = (item: unknown, word: string): boolean => {
+    // A table may hold one long text many times.
+    if (isLargerThan(item, MAX_SEARCHED_CHARS)) throw new RangeError('Too long');
+    return JSON.stringify(Object.values(item ?? {}))
+      .toLowerCase()
+      .includes(word);
+  };
+  const items = extractItems(parse(page), wanted).filter((item) => !keyword || hasKeyword(item, keyword));
   const given = items.slice(0, wanted.limit);
   return {
     items: given,

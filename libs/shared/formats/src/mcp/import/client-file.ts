@@ -1,6 +1,8 @@
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import { z } from 'zod';
 import {
+  limitTotalChars,
+  MIB,
   asObject,
   hostPatternSchema,
   limitIssues,
@@ -102,10 +104,16 @@ const PLACEHOLDER = /\$\{(?:(?:env|input):)?([\w./-]{1,100}?)(?::-([^}]{0,2000})
 const LOCAL_FOLDERS =
   /^(workspaceFolder\w*|workspaceRoot|userHome|HOME|USERPROFILE|APPDATA|PWD|CLAUDE_\w+_(DIR|ROOT))$/;
 
+const MAX_FILLED_MIB = 4;
+
 /** Fills in placeholders, and keeps track of which were wanted. */
 export class Variables {
   readonly used = new Set<string>();
   readonly missing = new Set<string>();
+  private readonly count = limitTotalChars(
+    MAX_FILLED_MIB * MIB,
+    `The values of the file's placeholders total over ${MAX_FILLED_MIB} MiB.`,
+  );
 
   constructor(private readonly values: Record<string, string>) {}
 
@@ -124,7 +132,7 @@ export class Variables {
         if ((given ?? fallback) === undefined) missing.add(name);
         if (given && (isHeader || whole.startsWith('${input:') || isCredentialName(name)))
           keptOutside.add(given);
-        return given ?? fallback ?? '';
+        return this.count(given ?? fallback ?? '');
       });
     const fillAll = (texts: Record<string, string>, isHeader = false): Record<string, string> =>
       mapValues(texts, (text) => fill(text, { isHeader }));

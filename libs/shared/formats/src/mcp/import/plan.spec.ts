@@ -188,3 +188,8 @@ test("P6: a token in a repository's address is masked in the notes, which warn o
     expect.stringContaining('requirements.txt seems to hold a credential'),
   ]);
 });
+
+test('P5: the values of placeholders are capped in total', () => {
+  const entry = { command: 'npx', args: ['server', ...Array(1000).fill('${A}')] };
+  expect(() => one(entry, { A: 'a'.repeat(500_000) })).toThrow('over 4 MiB');
+});
