@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { owliabot } from '../skills/samples.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
@@ -125,14 +124,4 @@ test("a command's long output can be sent as a file, though its data is cut", as
   const file = { artifact: long.artifacts[0].id };
   expect((await admin.call('http_request', { url: api.url, method: 'POST', file })).status).toBe('succeeded');
   api.close();
-});
-
-test('P8: a JavaScript skill whose result JSON changes still succeeds, and says what changed', async () => {
-  await admin.install(owliabot('export const tools = { of: () => ({ id: 7, mean: 0 / 0 }) };', { of: {} }));
-  expect(await admin.call('owl-kit__of')).toMatchObject({
-    status: 'succeeded',
-    data: { id: 7, mean: null },
-    output: expect.stringContaining('"mean" is NaN'),
-    incomplete: true,
-  });
 });

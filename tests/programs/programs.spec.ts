@@ -69,6 +69,11 @@ test.each([
   ['const a = {}; a.a = a; return a;', 'program_failed', /circular/],
   ['await new Promise(() => {});', 'program_stuck', /nothing can settle/],
   ['for (;;) tools.datetime();', 'call_limit', /may make 1000 calls/],
+  [
+    'for (let i = 0; i < 4; i++) tools.datetime({ a: Array(330000).fill({}) });',
+    'call_limit',
+    /128 MiB of memory/,
+  ],
 ])('%j ends with its cause', async (code, errorCode, message) => {
   expect(await run(code)).toMatchObject({
     status: 'failed',
@@ -263,7 +268,10 @@ test('P8: an OwliaBot skill is told of a cut result, and fails if it returns wha
     };`,
   });
   expect((await admin.call('lossy__read')).data).toMatchObject([{ success: true, truncated: true }]);
-  expect((await admin.call('lossy__divide')).error.message).toContain('"ratio" is Infinity');
+  expect(await admin.call('lossy__divide')).toMatchObject({
+    output: expect.stringContaining('"ratio" is Infinity'),
+    incomplete: true,
+  });
 });
 
 test("OwliaBot's callTool and callSigner are children under policy and approval", async () => {

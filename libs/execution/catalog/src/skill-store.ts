@@ -3,7 +3,7 @@ import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
   callableTools,
-  measureChars,
+  measureMemory,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -56,12 +56,12 @@ export function staleBase(name: string, base: string | null): Problem {
   );
 }
 
-const measuredChars = new WeakMap<Skill, number>();
+const measuredBytes = new WeakMap<Skill, number>();
 
 function measureSkill(skill: Skill): number {
-  const chars = measuredChars.get(skill) ?? measureChars(skill);
-  measuredChars.set(skill, chars);
-  return chars;
+  const bytes = measuredBytes.get(skill) ?? measureMemory(skill);
+  measuredBytes.set(skill, bytes);
+  return bytes;
 }
 
 type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
