@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import { startService } from '../../apps/cli/src/local/index.js';
 import { Api } from '../support/api.js';
-import { dockerClient } from '../support/engine.js';
+import { dockerClient } from '../support/sandbox-drivers.js';
 import { newDatabase, query } from '../support/stack.js';
 
 export async function startTextbook(redisUrl: string) {

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { stringify } from 'yaml';
 import type { Api } from '../support/api.js';
-import { containersLabelled, hasDocker } from '../support/engine.js';
+import { containersLabelled, hasDocker } from '../support/sandbox-drivers.js';
 import { installEffects } from '../support/counting-skill.js';
 import type { Stack } from '../support/stack.js';
 import type { Stores } from '../support/stores.js';

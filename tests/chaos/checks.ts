@@ -2,7 +2,7 @@ import { createReadStream, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Api } from '../support/api.js';
-import { containersLabelled, hasDocker } from '../support/engine.js';
+import { containersLabelled, hasDocker } from '../support/sandbox-drivers.js';
 import type { Stack } from '../support/stack.js';
 import { holdsSecret, TRACES } from './secret.js';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../support/api.js';
-import { containersLabelled, dockerClient, hasDocker } from '../support/engine.js';
+import { containersLabelled, dockerClient, hasDocker } from '../support/sandbox-drivers.js';
 import { until } from '../support/until.js';
 import { LEASE_MS, type Deployment, type Replica } from './deployment.js';
 import type { Ledger } from './ledger.js';

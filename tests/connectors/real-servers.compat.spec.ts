@@ -13,7 +13,7 @@ import { modernClient, startMcpServer, v1Client } from '../mcp/support.js';
 import { shell, trustingTenant } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
-import { hasBubblewrap } from '../support/engine.js';
+import { hasBubblewrap } from '../support/sandbox-drivers.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';

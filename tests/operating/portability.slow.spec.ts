@@ -16,7 +16,7 @@ import {
 } from '../../libs/execution/sandbox/src/drivers/docker-engine.js';
 import { migrate, readMigration } from '../../libs/platform/database/src/migrate.js';
 import { makeCertificate } from '../support/certificate.js';
-import { hasBubblewrap } from '../support/engine.js';
+import { hasBubblewrap } from '../support/sandbox-drivers.js';
 import { describeIf } from '../support/needs.js';
 import { freePorts } from '../support/ports.js';
 import { query, Stack } from '../support/stack.js';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
-import { containersLabelled, dockerClient } from '../support/engine.js';
+import { containersLabelled, dockerClient } from '../support/sandbox-drivers.js';
 import { Stack, uniqueName } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { describeDocker, sandboxImage, shell } from './drivers.js';

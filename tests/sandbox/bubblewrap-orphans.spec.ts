@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { killOrphans } from '../../libs/execution/sandbox/src/drivers/bubblewrap-orphans.js';
-import { hasBubblewrap } from '../support/engine.js';
+import { hasBubblewrap } from '../support/sandbox-drivers.js';
 import { describeIf } from '../support/needs.js';
 import { uniqueName } from '../support/stack.js';
 import { until } from '../support/until.js';

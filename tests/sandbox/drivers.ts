@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { describe } from '@jest/globals';
 import type { Api } from '../support/api.js';
 import { isOnCluster } from '../support/cluster.js';
-import { hasBubblewrap, hasDocker } from '../support/engine.js';
+import { hasBubblewrap, hasDocker } from '../support/sandbox-drivers.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
 

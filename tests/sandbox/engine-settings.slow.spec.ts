@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { dockerClient, hasDocker } from '../support/engine.js';
+import { dockerClient, hasDocker } from '../support/sandbox-drivers.js';
 import { describeIf } from '../support/needs.js';
 import { Stack, uniqueName } from '../support/stack.js';
 import { startUpstream } from '../support/upstream.js';

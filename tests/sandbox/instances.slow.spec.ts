@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
-import { hasBubblewrap, hasDocker } from '../support/engine.js';
+import { hasBubblewrap, hasDocker } from '../support/sandbox-drivers.js';
 import { describeIf } from '../support/needs.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';

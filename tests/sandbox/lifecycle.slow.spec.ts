@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { containersLabelled } from '../support/engine.js';
+import { containersLabelled } from '../support/sandbox-drivers.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { describeDocker, shell, trustingTenant } from './drivers.js';

@@ -7,7 +7,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
 import { trustingTenant, underEachDriver } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
-import { containersLabelled } from '../support/engine.js';
+import { containersLabelled } from '../support/sandbox-drivers.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 import * as samples from './samples.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { createSandboxNamespace, isOnCluster } from './cluster.js';
-import { hasBubblewrap, hasDocker } from './engine.js';
+import { hasBubblewrap, hasDocker } from './sandbox-drivers.js';
 import { Stack } from './stack.js';
 import { startStores } from './stores.js';
 

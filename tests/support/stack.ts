@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import pg from 'pg';
 import { startService, type ServiceProcess } from '../../apps/cli/src/local/index.js';
 import { Api } from './api.js';
-import { hasDocker, removeLabelled } from './engine.js';
+import { hasDocker, removeLabelled } from './sandbox-drivers.js';
 import { until } from './until.js';
 
 type Env = Record<string, string>;

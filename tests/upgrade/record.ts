@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { Api } from '../support/api.js';
-import { volumesLabelled } from '../support/engine.js';
+import { volumesLabelled } from '../support/sandbox-drivers.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { startStores } from '../support/stores.js';

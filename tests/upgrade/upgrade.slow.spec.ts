@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { migrate } from '../../libs/platform/database/src/migrate.js';
 import { Api } from '../support/api.js';
 import { runCli } from '../support/cli.js';
-import { hasBubblewrap, hasDocker } from '../support/engine.js';
+import { hasBubblewrap, hasDocker } from '../support/sandbox-drivers.js';
 import { describeIf } from '../support/needs.js';
 import { newDatabase, query, Stack } from '../support/stack.js';
 import { readSurface } from './surface.js';

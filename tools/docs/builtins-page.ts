@@ -46,7 +46,7 @@ function describeArguments({ properties = {}, required = [] }: Schema): string {
 
 export function generateBuiltinsPage(): string {
   const defaults = loadConfig({});
-  const tools = BUILTINS.map((builtin) => ({ ...builtin.tool, ...builtin.readSettings?.(defaults) })).sort(
+  const tools = BUILTINS.map((builtin) => ({ ...builtin.tool, ...builtin.configure?.(defaults) })).sort(
     (a, b) => (a.id < b.id ? -1 : 1),
   );
   const overview = tools.map(

@@ -10,7 +10,7 @@ import {
   probeProgram,
   probeRedis,
   probeS3,
-  type Finding,
+  type Diagnosis,
 } from '../local/index.js';
 import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js';
 import { probeCluster, probeWorkspacePod } from '../cluster-checks.js';
@@ -43,7 +43,7 @@ async function probeShell(): Promise<string> {
   return shell ? 'available' : 'not checked: this key may not call shell';
 }
 
-const checkRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
+const checkRunningServer = ({ sandbox }: Config): Promise<Diagnosis>[] => [
   runCheck(
     'gateway',
     async () => (await new Skillyard({ url: gatewayUrl(), retries: 0 }).send('GET', '/readyz')).url,
@@ -58,14 +58,14 @@ const checkRunningServer = ({ sandbox }: Config): Promise<Finding>[] => [
   ...(sandbox === 'kubernetes' ? [runCheck('cluster', probeWorkspacePod)] : []),
 ];
 
-const checkBeforeStart = (config: Config): Promise<Finding>[] => [
+const checkBeforeStart = (config: Config): Promise<Diagnosis>[] => [
   runCheck('port', () => probePort(config.host, config.port), 'Stop what uses it, or set SKILLYARD_PORT.'),
   runCheck('sandbox', () =>
     config.sandbox === 'kubernetes' ? probeCluster(config) : probeLocalDriver(config),
   ),
 ];
 
-async function checkEverything(): Promise<Finding[]> {
+async function checkEverything(): Promise<Diagnosis[]> {
   const settings = await runCheck('settings', probeSettings);
   if (settings.detail.startsWith('Bad settings')) return [settings];
   const config = loadConfig();

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import type { Config } from '#platform/config';
 import { errorMessage } from '#shared/contracts';
 
-export interface Finding {
+export interface Diagnosis {
   subject: string;
   ok: boolean;
   /** The observed state, or the fault and its fix. */
@@ -18,7 +18,7 @@ export async function runCheck(
   subject: string,
   probe: () => string | Promise<string>,
   fixHint = '',
-): Promise<Finding> {
+): Promise<Diagnosis> {
   try {
     return { subject, ok: true, detail: await probe() };
   } catch (error) {

@@ -3,7 +3,7 @@ import { Reflector } from '@nestjs/core';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Config } from '#platform/config';
 import { Problem, type Principal, type Role } from '#shared/contracts';
-import { actInRole, BearerAuthenticator, isPerson, listRoles, SignIns } from '#security/identity';
+import { actInRole, BearerAuthenticator, isPerson, listRoles, SignInTokens } from '#security/identity';
 import { describeChallenge } from '#security/oauth';
 import { assertNoCsrf, readBearerToken, readSessionToken } from '../sessions/credentials.js';
 import { ACCESS, PER_USER, TAKES_OAUTH, type Access } from './endpoint.js';
@@ -19,7 +19,7 @@ export class AccessGuard implements CanActivate {
     private readonly config: Config,
     private readonly reflector: Reflector,
     private readonly bearers: BearerAuthenticator,
-    private readonly signIns: SignIns,
+    private readonly signInTokens: SignInTokens,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -49,6 +49,6 @@ export class AccessGuard implements CanActivate {
     const cookie = authorization ? undefined : readSessionToken(request);
     if (!cookie) return this.bearers.authenticate(readBearerToken(request), tenantSlug as string | undefined);
     assertNoCsrf(request);
-    return this.signIns.authenticateCookie(cookie);
+    return this.signInTokens.authenticateCookie(cookie);
   }
 }

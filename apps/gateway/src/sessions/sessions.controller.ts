@@ -11,7 +11,7 @@ import {
   type Principal,
   type SignInLink,
 } from '#shared/contracts';
-import { SignIns } from '#security/identity';
+import { SignInTokens } from '#security/identity';
 import { ANY_ROLE, Caller, Endpoint } from '../http/endpoint.js';
 import { assertNoCsrf, setSessionCookie } from './credentials.js';
 
@@ -21,19 +21,19 @@ const access = ANY_ROLE;
 export class SessionsController {
   constructor(
     private readonly config: Config,
-    private readonly signIns: SignIns,
+    private readonly signInTokens: SignInTokens,
   ) {}
 
   @Post()
   @Endpoint({ access, summary: 'Trade the key for a session cookie', status: 204 })
   async open(@Caller() caller: Principal, @Res({ passthrough: true }) reply: FastifyReply): Promise<void> {
-    setSessionCookie(reply, await this.signIns.openSession(caller));
+    setSessionCookie(reply, await this.signInTokens.openSession(caller));
   }
 
   @Delete()
   @Endpoint({ access, summary: 'End the session', status: 204 })
   async close(@Caller() caller: Principal, @Res({ passthrough: true }) reply: FastifyReply): Promise<void> {
-    await this.signIns.close(caller);
+    await this.signInTokens.close(caller);
     setSessionCookie(reply);
   }
 
@@ -45,7 +45,7 @@ export class SessionsController {
     status: 201,
   })
   async link(@Caller() caller: Principal): Promise<SignInLink> {
-    const { token, expiresAt } = await this.signIns.issueLink(caller);
+    const { token, expiresAt } = await this.signInTokens.issueLink(caller);
     // A fragment reaches no server's log.
     return {
       url: `${resolvePublicUrl(this.config)}/console/#link=${token}`,
@@ -65,7 +65,7 @@ export class SessionsController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<void> {
     assertNoCsrf(reply.request);
-    setSessionCookie(reply, await this.signIns.redeemLink(token));
+    setSessionCookie(reply, await this.signInTokens.redeemLink(token));
   }
 
   @Post('token')
@@ -76,7 +76,7 @@ export class SessionsController {
     errors: ['unauthenticated'],
   })
   async login(@Body({ schema: loginCodeSchema }) code: LoginCode): Promise<Login> {
-    const { token, expiresAt } = await this.signIns.redeemCode(code);
+    const { token, expiresAt } = await this.signInTokens.redeemCode(code);
     return { token, expiresAt: expiresAt.toISOString() };
   }
 }

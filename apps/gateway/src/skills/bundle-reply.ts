@@ -2,13 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { Readable } from 'node:stream';
 import { StreamableFile } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { runPaced, TenantLimiter, TenantPlace } from '#platform/process';
+import { runPaced, TenantLimiter, TenantPermit } from '#platform/process';
 import { KIB, MIB, type Bundle, type JsonObject } from '#shared/contracts';
 
 /** A multiple of three, so that pieces of base64 can be joined. */
 const PIECE_BYTES = 192 * KIB;
 const SMALL_BUNDLE_BYTES = MIB;
-/** A client that reads nothing for this long is cut off, so that its place is freed. */
+/** A client that reads nothing for this long is cut off, so that its permit is freed. */
 const IDLE_MS = 60_000;
 
 /** For requests that load all of a stored skill's files. */
@@ -61,24 +61,24 @@ async function* pace(tenantId: string, pieces: Iterator<string>): AsyncGenerator
   for (let chunk; (chunk = await runPaced(tenantId, takeSome)).length > 0;) yield chunk;
 }
 
-/** Loads files in the tenant's turn, and streams them as JSON. Large ones keep their place until the reply closes. */
+/** Loads files in the tenant's turn, and streams them as JSON. Large ones keep their permit until the reply closes. */
 export async function sendBundle(
   tenantId: string,
   { raw }: FastifyReply,
   load: () => Promise<BundleReply>,
 ): Promise<StreamableFile> {
-  // A client that leaves does not stop the loading, so it must not free the place either.
-  const place = new TenantPlace(bundleReads, tenantId, new AbortController().signal);
-  await place.take();
+  // A client that leaves does not stop the loading, so it must not free the permit either.
+  const permit = new TenantPermit(bundleReads, tenantId, new AbortController().signal);
+  await permit.acquire();
   const reply = await load().catch((error: unknown) => {
-    place.free();
+    permit.release();
     throw error;
   });
   const bytes = [...reply.files.values()].reduce((sum, { length }) => sum + length, 0);
   const { socket } = raw.req;
   const free = (): void => {
     socket.off('close', free);
-    place.free();
+    permit.release();
   };
   if (bytes <= SMALL_BUNDLE_BYTES || socket.destroyed) free();
   else {

@@ -127,13 +127,13 @@ function addedSources(before: Bundle, after: Bundle): Widening[] {
  */
 export function findWidenings(before: Version, after: Version): Widening[] {
   const sources = addedSources(before.files, after.files);
-  const signIns = addedSignIns(before.skill, after.skill);
-  if (after.skill.tools.length === 0) return [...sources, ...signIns];
+  const signInTokens = addedSignIns(before.skill, after.skill);
+  if (after.skill.tools.length === 0) return [...sources, ...signInTokens];
   return [
     ...findToolWidenings(before.skill, after.skill),
     ...findRateWidenings(before.skill, after.skill),
     ...sources,
-    ...signIns,
+    ...signInTokens,
   ];
 }
 

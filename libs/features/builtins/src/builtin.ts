@@ -14,12 +14,10 @@ export interface BuiltinDefinition<Input extends z.ZodObject> extends Omit<
   lane?: Tool['lane'];
 }
 
-export interface BuiltinCall<Args> extends Omit<RunningCall, 'args'> {
-  args: Args & JsonObject;
-}
-
 /** The call that a built-in with this input receives. */
-export type CallWithInput<Input extends z.ZodObject> = BuiltinCall<z.output<Input>>;
+export interface BuiltinCall<Input extends z.ZodObject> extends Omit<RunningCall, 'args'> {
+  args: z.output<Input> & JsonObject;
+}
 
 /** The parts of a built-in's definition that come from the operator's settings. */
 export type ConfiguredToolFields = Pick<Tool, 'secrets' | 'unavailable' | 'timeoutMs' | 'maxOutputChars'>;
@@ -28,7 +26,7 @@ export type ConfiguredToolFields = Pick<Tool, 'secrets' | 'unavailable' | 'timeo
 export interface BuiltinClass {
   tool: Tool;
   /** Its result replaces those fields of `tool`. */
-  readSettings?(config: Config): ConfiguredToolFields;
+  configure?(config: Config): ConfiguredToolFields;
   new (...dependencies: never[]): Runtime;
 }
 

@@ -94,8 +94,7 @@ export const BUILTINS: BuiltinClass[] = [
 @Module({ imports: [CatalogModule] })
 export class BuiltinCatalogModule {
   constructor(catalog: Catalog, config: Config) {
-    for (const builtin of BUILTINS)
-      catalog.addBuiltin({ ...builtin.tool, ...builtin.readSettings?.(config) });
+    for (const builtin of BUILTINS) catalog.addBuiltin({ ...builtin.tool, ...builtin.configure?.(config) });
   }
 }
 

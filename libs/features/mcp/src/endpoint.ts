@@ -5,7 +5,7 @@ import { CallInputs, CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
 import { Config, resolvePublicUrl } from '#platform/config';
 import {
-  limitIssues,
+  withBoundedErrors,
   asObject,
   inputAnswerSchema,
   Problem,
@@ -108,7 +108,7 @@ export class McpEndpoint {
 
   /** A 2025 client answers a request for input with a message of its own. */
   private async takeAnswer(caller: McpCaller, id: unknown, message: unknown): Promise<void> {
-    const [input, answer] = [parseInputId(id), limitIssues(inputAnswerSchema).safeParse(message).data];
+    const [input, answer] = [parseInputId(id), withBoundedErrors(inputAnswerSchema).safeParse(message).data];
     if (input && answer) await this.inputs.answer(toAnswerer(caller), input.callId, input.id, answer);
   }
 }

@@ -13,7 +13,7 @@ import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
 import { mapPaced } from '#platform/process';
 import {
-  limitIssues,
+  withBoundedErrors,
   asObject,
   Problem,
   type Call,
@@ -70,7 +70,7 @@ class HostedHandlers {
     const route = routes.resolve(uri);
     if (!route) return undefined;
     const result = await this.fetch(route.reader, { uri: route.uri }, context);
-    const contents = limitIssues(contentsSchema).safeParse(result.contents).data;
+    const contents = withBoundedErrors(contentsSchema).safeParse(result.contents).data;
     if (!contents) return result;
     const publish = (given: string): string =>
       given === route.uri ? uri : routes.publish(route.skill, given);
@@ -97,7 +97,7 @@ class HostedHandlers {
       return mapPaced(principal.tenantId, listed as unknown[], (item) => ({ skill, item }));
     });
     return readListPage(principal.tenantId, (await Promise.all(lists)).flat(), cursor, ({ skill, item }) => {
-      const resource = limitIssues(listedResourceSchema).safeParse(item).data;
+      const resource = withBoundedErrors(listedResourceSchema).safeParse(item).data;
       return resource ? [{ ...resource, uri: routes.publish(skill, resource.uri) }] : [];
     });
   }

@@ -23,7 +23,7 @@ import {
   type Principal,
   type RefusedCall,
 } from '#shared/contracts';
-import { runPaced, TenantLimiter, TenantPlace, mapPaced } from '#platform/process';
+import { runPaced, TenantLimiter, TenantPermit, mapPaced } from '#platform/process';
 import { StepStore, type StoredStep } from './step-store.js';
 import { outcomesSchema, planSchema, type Cost, type Outcome, type Plan } from './steps.js';
 
@@ -110,11 +110,11 @@ export class RunEngine {
     plan: Planner<StepPlan>,
   ): Promise<ToolResult> {
     return this.resume(call, async (stored) => {
-      const place = new TenantPlace(this.largeResults, call.tenant.id, call.signal);
+      const permit = new TenantPermit(this.largeResults, call.tenant.id, call.signal);
       try {
-        return await this.takeSteps(call, principal, stored, schema, plan, place);
+        return await this.takeSteps(call, principal, stored, schema, plan, permit);
       } finally {
-        place.free();
+        permit.release();
       }
     });
   }
@@ -125,7 +125,7 @@ export class RunEngine {
     stored: StoredStep[],
     schema: z.ZodType<StepPlan>,
     planNext: Planner<StepPlan>,
-    place: TenantPlace,
+    permit: TenantPermit,
   ): Promise<ToolResult> {
     const tenantId = call.tenant.id;
     const done: StepReader<StepPlan>[] = [];
@@ -152,20 +152,20 @@ export class RunEngine {
       for (const child of unfinished)
         if (child.status === 'awaiting_approval') call.emit(describeHold(await child.view()));
       if (unfinished.length > 0) return { output: '', waitFor: 'children' };
-      // Reading a child's steps may wait for another run, which may wait for the place.
-      place.free();
+      // Reading a child's steps may wait for another run, which may wait for the permit.
+      permit.release();
       const costs = await this.loadCosts(call, children);
-      if (children.some((child) => child.status !== 'refused' && child.isLarge)) await place.take();
+      if (children.some((child) => child.status !== 'refused' && child.isLarge)) await permit.acquire();
       const outcomes = await this.loadOutcomes(tenantId, plan, children, costs);
       await this.steps.finish(call, position, outcomes);
-      // An agent keeps no data, and must not hold the place while its model answers.
+      // An agent keeps no data, and must not hold the permit while its model answers.
       if (
         !isLargerThan(
           outcomes.map(({ data }) => data),
           SMALL_DATA_CHARS,
         )
       )
-        place.free();
+        permit.release();
       for (const { tool, status } of children) call.emit({ stream: 'stderr', text: `${tool}: ${status}\n` });
       done.push(() => ({ plan, outcomes }));
     }

@@ -5,7 +5,7 @@ import {
   JsonMemory,
   measureParsedJson,
   TenantLimiter,
-  TenantPlace,
+  TenantPermit,
   mapPaced,
   runPaced,
 } from '#platform/process';
@@ -102,11 +102,11 @@ export class StepStore {
     const list = (maxBytes: number): Promise<(StoredStep & { fits: boolean })[]> =>
       this.database.queryInTenant(tenantId, LIST, [tenantId, callId, maxBytes]);
     // Held until the memory is reserved, so that few large texts wait for it.
-    const place = new TenantPlace(reads, tenantId, signal ?? new AbortController().signal);
+    const permit = new TenantPermit(reads, tenantId, signal ?? new AbortController().signal);
     try {
       let stored = await list(SMALL_STEPS_BYTES);
       if (stored[0]?.fits === false) {
-        await place.take();
+        await permit.acquire();
         stored = await list(Number.MAX_SAFE_INTEGER);
       }
       const sizes = await mapPaced(
@@ -118,7 +118,7 @@ export class StepStore {
       if (bytes <= SMALL_STEPS_BYTES) return { stored };
       return { stored, free: await reserve(memory, tenantId, bytes, signal) };
     } finally {
-      place.free();
+      permit.release();
     }
   }
 

@@ -1,4 +1,4 @@
-import { TenantLimiter, TenantPlace } from '#platform/process';
+import { TenantLimiter, TenantPermit } from '#platform/process';
 import { MIB } from '#shared/contracts';
 
 export const SMALL_REPLY_BYTES = MIB;
@@ -7,20 +7,20 @@ const largeReplies = new TenantLimiter({ what: 'large replies', perTenant: 8, ma
 
 /** Counts what is held of a reply, so that a tenant holds only a few large ones at once. */
 export class ReplyMemory {
-  private readonly place: TenantPlace;
+  private readonly permit: TenantPermit;
   private bytes = 0;
 
   constructor(tenantId: string, signal: AbortSignal) {
-    this.place = new TenantPlace(largeReplies, tenantId, signal);
+    this.permit = new TenantPermit(largeReplies, tenantId, signal);
   }
 
   /** Read no further until this resolves. */
   async add(bytes: number): Promise<void> {
-    if ((this.bytes += bytes) > SMALL_REPLY_BYTES) await this.place.take();
+    if ((this.bytes += bytes) > SMALL_REPLY_BYTES) await this.permit.acquire();
   }
 
   free(): void {
     this.bytes = 0;
-    this.place.free();
+    this.permit.release();
   }
 }

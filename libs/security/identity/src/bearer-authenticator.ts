@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Problem, type Principal } from '#shared/contracts';
 import { hashKey } from './key-rows.js';
 import { Keys } from './keys.js';
-import { SignIns } from './sign-ins.js';
+import { SignInTokens } from './sign-in-tokens.js';
 import { JwtAuthenticator } from './sso/jwt-authenticator.js';
 
 const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
@@ -12,7 +12,7 @@ const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
 export class BearerAuthenticator {
   constructor(
     private readonly keys: Keys,
-    private readonly signIns: SignIns,
+    private readonly signInTokens: SignInTokens,
     private readonly jwts: JwtAuthenticator,
   ) {}
 
@@ -22,7 +22,7 @@ export class BearerAuthenticator {
     const hash = hashKey(token);
     const key = await this.keys.findByHash(hash);
     if (key) return { ...key, credential: { kind: 'key', hash } };
-    const principal = await this.signIns.findBearer(hash);
+    const principal = await this.signInTokens.findBearer(hash);
     if (!principal) throw new Problem('unauthenticated', 'The key is unknown or was revoked.');
     return principal;
   }

@@ -5,7 +5,7 @@ import { BearerAuthenticator } from './bearer-authenticator.js';
 import { Keys } from './keys.js';
 import { LongLivedRequests } from './long-lived-requests.js';
 import { Parties } from './parties.js';
-import { SignIns } from './sign-ins.js';
+import { SignInTokens } from './sign-in-tokens.js';
 import { Issuers } from './sso/issuers.js';
 import { JwtAuthenticator } from './sso/jwt-authenticator.js';
 import { People } from './sso/people.js';
@@ -28,11 +28,11 @@ export class IdentityModule {}
     Issuers,
     JwtAuthenticator,
     People,
-    SignIns,
+    SignInTokens,
     SsoProviders,
     SsoSignInFlow,
     TenantFinder,
   ],
-  exports: [BearerAuthenticator, People, SignIns, SsoProviders, SsoSignInFlow],
+  exports: [BearerAuthenticator, People, SignInTokens, SsoProviders, SsoSignInFlow],
 })
 export class AuthenticationModule {}

@@ -5,7 +5,7 @@ export * from './rights.js';
 export * from './bearer-authenticator.js';
 export * from './parties.js';
 export * from './principals.js';
-export * from './sign-ins.js';
+export * from './sign-in-tokens.js';
 export * from './sso/people.js';
 export * from './sso/providers.js';
 export * from './sso/sign-in-flow.js';

@@ -6,7 +6,7 @@ import {
   idSchema,
   parseStored,
   Problem,
-  type OAuthAuth,
+  type OAuthScheme,
   type OAuthCallback,
   type OAuthLink,
 } from '#shared/contracts';
@@ -23,7 +23,7 @@ const LINK_LIFE_MS = 3_600_000;
 
 /** What is stored with a link, for the exchange that completes it. */
 export interface PendingAuthorization {
-  auth: OAuthAuth;
+  auth: OAuthScheme;
   /** Who asked for the link. */
   actor: string;
   privateHosts?: EgressRights['privateHosts'];

@@ -13,7 +13,7 @@ import {
   Problem,
   type ClientMetadata,
   type DeclaredSecret,
-  type OAuthAuth,
+  type OAuthScheme,
 } from '#shared/contracts';
 import { Vault } from '#security/vault';
 import { AuthorizationCodeFlow } from './authorization-code-flow.js';
@@ -34,7 +34,7 @@ interface ProtectedServer {
 }
 
 export interface DiscoveredAuth {
-  auth: OAuthAuth;
+  auth: OAuthScheme;
   secret: DeclaredSecret;
 }
 
@@ -100,7 +100,7 @@ export class OAuthDiscovery {
       wantedScopes.length > 0 && provider.scopes_supported?.includes('offline_access')
         ? ['offline_access']
         : [];
-    const auth: OAuthAuth = {
+    const auth: OAuthScheme = {
       type: 'oauth2',
       secret: name,
       authorizeUrl: httpUrlSchema.parse(provider.authorization_endpoint),

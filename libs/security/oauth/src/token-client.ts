@@ -3,9 +3,9 @@ import { Injectable } from '@nestjs/common';
 import type { ClientAuth, CustomFetch } from 'openid-client';
 import { z } from 'zod';
 import { digestJson } from '#shared/audit-chain';
-import { errorMessage, MIB, asObject, Problem, type JsonObject, type OAuthAuth } from '#shared/contracts';
+import { errorMessage, MIB, asObject, Problem, type JsonObject, type OAuthScheme } from '#shared/contracts';
 import { toDestination, Gate, readBody, type EgressRights } from '#platform/egress';
-import { assertBound, type Secret } from '#security/vault';
+import { assertSecretMayReach, type Secret } from '#security/vault';
 import { findTokenFields } from './provider-quirks.js';
 
 export const TOKEN_REQUEST_TIMEOUT_MS = 15_000;
@@ -13,7 +13,7 @@ const MAX_EARLY_RENEWAL_MS = 30_000;
 
 /** A provider as a skill describes it, with the tenant's client there. */
 export interface OAuthClientConfig {
-  auth: OAuthAuth;
+  auth: OAuthScheme;
   secret: Secret;
 }
 
@@ -81,7 +81,7 @@ export class TokenClient {
   ): Promise<Tokens> {
     const { tokenUrl, resource } = client.auth;
     const url = new URL(tokenUrl);
-    assertBound(client.secret, toDestination(url));
+    assertSecretMayReach(client.secret, toDestination(url));
     const oauth = await import('openid-client');
     const { id, password } = parseCredentials(client);
     // A single-use token is spent once it is sent, so the exchange outlives a cancelled call.

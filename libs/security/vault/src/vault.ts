@@ -52,7 +52,7 @@ export function secretMissing(name: string): Problem {
   );
 }
 
-export function assertBound(secret: SecretInfo, destination: Destination): void {
+export function assertSecretMayReach(secret: SecretInfo, destination: Destination): void {
   if (matchesAnyHost(secret.hosts, destination)) return;
   const label = formatDestination(destination);
   const command = formatSetCommand({ ...secret, hosts: [...secret.hosts, label] });

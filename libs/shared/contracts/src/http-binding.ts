@@ -1,6 +1,6 @@
 import type { Binding } from './skills.js';
 
-export interface OAuthAuth {
+export interface OAuthScheme {
   type: 'oauth2';
   /** Holds the client as `ID:SECRET`, or `ID` alone. Declare it with the API's hosts and the token URL's. */
   secret: string;
@@ -22,7 +22,7 @@ export type HttpAuth =
   | { type: 'header' | 'query' | 'cookie'; name: string; secret: string }
   /** The value replaces `${SECRET}` in the address and the headers. */
   | { type: 'reference'; secret: string }
-  | OAuthAuth;
+  | OAuthScheme;
 
 export interface AuthRequirements {
   auth?: HttpAuth;

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
-import { limitIssues } from './validation-issue-limit.js';
+import { withBoundedErrors } from './validation-issue-limit.js';
 import { policyDraftSchema } from './policy.js';
 import { runRequestSchema } from './runs.js';
 
@@ -19,14 +19,14 @@ test.each<[string, z.ZodType, unknown]>([
   ["a record's values", z.record(z.string(), z.string()).default({}), byKey(0)],
   ["a record's keys", z.record(z.string().max(1), z.string()), byKey('')],
 ])('%s give the first issues, and no more than a few hundred', (_, schema, value) => {
-  const issues = limitIssues(schema).safeParse(value).error?.issues ?? [];
+  const issues = withBoundedErrors(schema).safeParse(value).error?.issues ?? [];
   expect(issues.length).toBeLessThanOrEqual(300);
   expect(issues.slice(0, 20)).toEqual(schema.safeParse(value).error?.issues.slice(0, 20));
 });
 
 test("a union's branch stops too, and the next branch is still checked whole", () => {
   let checked = 0;
-  const schema = limitIssues(z.union([z.array(z.custom(() => ++checked < 0)), z.array(z.number())]));
+  const schema = withBoundedErrors(z.union([z.array(z.custom(() => ++checked < 0)), z.array(z.number())]));
   expect(schema.parse(many(0))).toEqual(many(0));
   expect(checked).toBe(100);
   expect(schema.safeParse([...many(0), 'last']).success).toBe(false);
@@ -34,11 +34,11 @@ test("a union's branch stops too, and the next branch is still checked whole", (
 
 test('no refinement reads the items that were not checked', () => {
   const names = z.array(z.string().min(1)).refine((all) => all.every((name) => name.trim() === name));
-  expect(limitIssues(names).safeParse([...many(''), null]).error?.issues).toHaveLength(100);
+  expect(withBoundedErrors(names).safeParse([...many(''), null]).error?.issues).toHaveLength(100);
 });
 
 test('a good value parses as it does without the limit, also after a bad one', () => {
-  const schema = limitIssues(policyDraftSchema);
+  const schema = withBoundedErrors(policyDraftSchema);
   const policy = { version: 3, rules: many({ tool: 'a', hosts: many('example.com', 3) }, 200) };
   expect(schema.safeParse({ rules: many(0, 200) }).success).toBe(false);
   expect(schema.parse(policy)).toEqual(policyDraftSchema.parse(policy));
@@ -48,7 +48,9 @@ test('a good value parses as it does without the limit, also after a bad one', (
 test.each([z.string().max(5), z.array(z.string()).min(1)])(
   'an object with an odd length is refused, and does not throw',
   (schema) => {
-    const { error } = limitIssues(z.object({ a: schema })).safeParse({ a: { length: { toString: null } } });
+    const { error } = withBoundedErrors(z.object({ a: schema })).safeParse({
+      a: { length: { toString: null } },
+    });
     expect(error?.issues[0]).toMatchObject({ code: 'invalid_type', path: ['a'] });
   },
 );

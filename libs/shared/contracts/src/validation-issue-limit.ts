@@ -20,7 +20,7 @@ const copies = new WeakMap<Schema, Schema>();
  * many issues. It accepts the same values. Zod's own `abortEarly` is internal, hides every bad field but the
  * first, and stops neither at a failed format check nor in a record. The schema must not be recursive.
  */
-export function limitIssues<Given extends Schema>(schema: Given): Given {
+export function withBoundedErrors<Given extends Schema>(schema: Given): Given {
   const copy = copies.get(schema) ?? guardLength(copyWithLimit(schema));
   copies.set(schema, copy);
   return copy as Given;
@@ -40,11 +40,11 @@ function guardLength(schema: Schema): Schema {
 function copyWithLimit(schema: Schema): Schema {
   const def = schema._zod.def as Parts;
   const parts: Parts = {};
-  for (const name of CHILDREN) if (def[name]) parts[name] = limitIssues(def[name]);
-  if (def.options) parts.options = def.options.map(limitIssues);
+  for (const name of CHILDREN) if (def[name]) parts[name] = withBoundedErrors(def[name]);
+  if (def.options) parts.options = def.options.map(withBoundedErrors);
   if (def.shape)
     parts.shape = Object.fromEntries(
-      Object.entries(def.shape).map(([key, field]) => [key, limitIssues(field)]),
+      Object.entries(def.shape).map(([key, field]) => [key, withBoundedErrors(field)]),
     );
   if (ITEMS.some((name) => parts[name])) return limitContainer(schema, parts);
   return Object.keys(parts).length > 0 ? withParts(schema, parts) : schema;

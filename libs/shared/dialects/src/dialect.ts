@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { invalid, limitIssues, toFieldIssues, type JsonObject } from '#shared/contracts';
+import { invalid, withBoundedErrors, toFieldIssues, type JsonObject } from '#shared/contracts';
 import type { Image } from './images.js';
 
 export interface ExportedTool {
@@ -47,7 +47,7 @@ export interface Dialect {
 }
 
 export function parseMessage<Shape>(what: string, schema: z.ZodType<Shape>, message: unknown): Shape {
-  const parsed = limitIssues(schema).safeParse(message);
+  const parsed = withBoundedErrors(schema).safeParse(message);
   if (parsed.success) return parsed.data;
   throw invalid('invalid_request', `The message is not ${what}`, toFieldIssues(parsed.error));
 }

@@ -2,7 +2,7 @@
 import {
   invalid,
   isArchive,
-  limitIssues,
+  withBoundedErrors,
   toFieldIssues,
   skillFilesSchema,
   type Bundle,
@@ -34,7 +34,7 @@ export function parseBundle(input: {
 }): Bundle | Promise<Bundle> {
   const { bytes, limits } = input;
   if (isArchive(bytes)) return unpack(bytes, limits);
-  const parsed = limitIssues(skillFilesSchema).safeParse(parseRequestJson(bytes, limits));
+  const parsed = withBoundedErrors(skillFilesSchema).safeParse(parseRequestJson(bytes, limits));
   if (parsed.success) return bundleFromJson(parsed.data, limits);
   throw invalid(
     'invalid_request',

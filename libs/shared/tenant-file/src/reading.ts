@@ -1,6 +1,6 @@
 import { isMap, isNode, isScalar, isSeq, visit, type Document } from 'yaml';
 import type { z } from 'zod';
-import { errorMessage, isJsonObject, limitIssues, MASK, Problem } from '#shared/contracts';
+import { errorMessage, isJsonObject, withBoundedErrors, MASK, Problem } from '#shared/contracts';
 import { lineAt, parseTypedYaml } from '#shared/formats';
 import { createFileSchema, type TenantFile } from './schema.js';
 
@@ -82,7 +82,7 @@ export class Source {
       if (value && value.length >= MIN_MASKED_CHARS) this.values.add(value);
       return value;
     });
-    const parsed = limitIssues(schema).safeParse(this.readSections(), {
+    const parsed = withBoundedErrors(schema).safeParse(this.readSections(), {
       error: ({ input }) => (input === undefined ? 'is required' : undefined),
     });
     if (!parsed.success) throw this.toError(parsed.error.issues.flatMap(toIssues));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ToolResult } from '#execution/calls';
-import { limitIssues, Problem } from '#shared/contracts';
+import { withBoundedErrors, Problem } from '#shared/contracts';
 import type { ProcessSpec, Sandbox } from '#execution/sandbox';
 import { wantedCallsSchema } from '../children/tool-channel.js';
 import { findSerializedData } from '../incoming-json/large-data.js';
@@ -50,7 +50,7 @@ export async function askHost(
   program: ProcessSpec,
   request: HostRequest,
 ): Promise<HostReply> {
-  const reply = limitIssues(replySchema).safeParse(
+  const reply = withBoundedErrors(replySchema).safeParse(
     await sandbox.requestResident(program, request, (text) => prepareMessage(tenantId, text)),
   );
   if (!reply.success) throw new Problem('sandbox_failed', 'The skill broke the program that runs it.');

@@ -20,12 +20,12 @@ export function requireSource({ source, tool }: RunningCall): SkillVersion {
 @Injectable()
 export class SkillSandboxes {
   constructor(
-    private readonly sandboxes: SandboxCallRunner,
+    private readonly sandboxRunner: SandboxCallRunner,
     private readonly store: SkillStore,
   ) {}
 
   unavailable(): string | undefined {
-    return this.sandboxes.unavailable();
+    return this.sandboxRunner.unavailable();
   }
 
   /** `work` gets a placeholder for each secret that is set, and restarts the call's clock once it is ready. */
@@ -41,7 +41,7 @@ export class SkillSandboxes {
       return this.copy(call.tenant.id, sandbox, source);
     };
     call.restartClock(START_MS);
-    return this.sandboxes.run(
+    return this.sandboxRunner.run(
       call,
       { ...spec, reuse: source.owner + source.digest + (spec.reuse ?? ''), setUp },
       async (sandboxed) => work(sandboxed, await sandboxed.secrets(source.skill.secrets)),

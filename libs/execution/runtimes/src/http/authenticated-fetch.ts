@@ -10,7 +10,13 @@ import {
 } from '#shared/contracts';
 import { toDestination, Gate, matchesAnyHost, type GateInit } from '#platform/egress';
 import { OAuthTokens } from '#security/oauth';
-import { assertBound, secretMissing, encodedForms, findSecretParts, type Secret } from '#security/vault';
+import {
+  assertSecretMayReach,
+  secretMissing,
+  encodedForms,
+  findSecretParts,
+  type Secret,
+} from '#security/vault';
 
 /** The parts of a call that a request needs. There is no `keyId` while a skill is being installed. */
 export type OutboundContext = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
@@ -103,7 +109,7 @@ export class AuthenticatedFetch {
   ): Promise<Response> {
     const credentials: ResolvedAuth[] = [];
     for (const choice of await chooseSecrets(outbound, requirements)) {
-      assertBound(choice.secret, toDestination(new URL(url)));
+      assertSecretMayReach(choice.secret, toDestination(new URL(url)));
       credentials.push(await this.resolveCredential(outbound, choice));
     }
     const response = await this.send(outbound, url, init, credentials);
@@ -156,7 +162,7 @@ export class AuthenticatedFetch {
       for (const credential of credentials) {
         const { secret, value } = credential;
         if (matchesAnyHost(secret.hosts, destination)) applyAuth(url, headers, credential, fillReferences);
-        else if (isRepeatedIn(href, value)) assertBound(secret, destination);
+        else if (isRepeatedIn(href, value)) assertSecretMayReach(secret, destination);
       }
     };
     await scrubber.prepare(tenant.id);

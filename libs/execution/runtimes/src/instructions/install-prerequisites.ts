@@ -1,7 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import type { Config } from '#platform/config';
-import { limitIssues, MIB, type ScriptNeeds } from '#shared/contracts';
+import { withBoundedErrors, MIB, type ScriptNeeds } from '#shared/contracts';
 import type { Sandbox } from '#execution/sandbox';
 import { SKILL_DIR } from '../code/layout.js';
 import { scriptProgram } from './script-environment.js';
@@ -48,7 +48,7 @@ export async function installScriptNeeds(
       );
   }
   await run('python3', '-m', 'skill_host.missing', JSON.stringify(needs), `/tmp/${REPORT}`);
-  const { programs, modules } = limitIssues(reportSchema).parse(
+  const { programs, modules } = withBoundedErrors(reportSchema).parse(
     await json(sandbox.folder('/tmp').read(REPORT, MIB)),
   );
   if (programs.length > 0) {

@@ -13,7 +13,7 @@ import { VERSION } from '#platform/config';
 import {
   asObject,
   inputRequestSchema,
-  limitIssues,
+  withBoundedErrors,
   Problem,
   toCapabilities,
   type InputKind,
@@ -190,7 +190,7 @@ export class McpConnection {
   ): Promise<JsonObject> {
     const { ProtocolError } = await loadSdk();
     const { _meta: meta, task, ...rest } = params ?? {};
-    const request = limitIssues(inputRequestSchema).safeParse({ method, params: rest }).data;
+    const request = withBoundedErrors(inputRequestSchema).safeParse({ method, params: rest }).data;
     if (!request) throw new ProtocolError(METHOD_NOT_FOUND, 'Not offered.');
     const exchange = this.trace(asObject(asObject(meta)[RELATED_TASK]).taskId);
     if (!exchange || exchange.openInputs >= MAX_OPEN_INPUTS) {

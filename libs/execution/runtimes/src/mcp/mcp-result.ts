@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import mime from 'mime';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
-import { asArray, asObject, limitIssues, Problem, type JsonObject } from '#shared/contracts';
+import { asArray, asObject, withBoundedErrors, Problem, type JsonObject } from '#shared/contracts';
 import { isTextOfData, stringifyWithoutFiles } from '#shared/dialects';
 import { decodeBase64 } from '../files/base64.js';
 import { findSerializedData } from '../incoming-json/large-data.js';
@@ -76,7 +76,7 @@ function limitBlocks(reply: unknown): unknown {
 
 /** An MCP tool's result as ours: its text is `output`, its structured content `data`, and the rest artifacts. */
 export async function toToolResult(call: RunningCall, reply: unknown): Promise<ToolResult> {
-  const parsed = limitIssues(resultSchema).safeParse(limitBlocks(reply));
+  const parsed = withBoundedErrors(resultSchema).safeParse(limitBlocks(reply));
   if (!parsed.success)
     throw new Problem(
       'upstream_failed',
@@ -130,7 +130,7 @@ export function toOtherResult(
   if ([data.messages, data.contents, data.resources].some((list) => asArray(list).length > MAX_BLOCKS))
     throw tooManyBlocks();
   const { messages, contents, resources, completion } =
-    limitIssues(otherResultSchema).safeParse(data).data ?? {};
+    withBoundedErrors(otherResultSchema).safeParse(data).data ?? {};
   const blocks = messages?.map(({ content }) => content) ?? contents ?? resources;
   const lines = blocks?.flatMap(findText) ?? completion?.values;
   if (!lines) throw new Problem('upstream_failed', `The MCP server's answer to ${method} is malformed.`);

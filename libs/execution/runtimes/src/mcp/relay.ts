@@ -4,7 +4,7 @@ import type { RunningCall, ToolResult } from '#execution/calls';
 import {
   asObject,
   inputRequestSchema,
-  limitIssues,
+  withBoundedErrors,
   opaqueObject,
   Problem,
   type JsonObject,
@@ -46,7 +46,7 @@ export function toRequest({ tool, args }: RunningCall): { method: string; params
 }
 
 async function collectInput({ call, signal }: Exchange, given: unknown): Promise<JsonObject> {
-  const requests = limitIssues(inputRequestsSchema).safeParse(given).data;
+  const requests = withBoundedErrors(inputRequestsSchema).safeParse(given).data;
   if (!requests)
     throw new Problem('upstream_failed', 'The MCP server asked for input in a form that MCP does not have.');
   if (Object.keys(requests).length === 0) return sleep(PAUSE_MS, {}, { signal });

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { MIB, Problem } from '#shared/contracts';
 import { toDestination, matchesAnyHost } from '#platform/egress';
 import { runPaced } from '#platform/process';
-import { asLatin1, assertBound, encodeForPath, Scrubber, type Secret } from '#security/vault';
+import { asLatin1, assertSecretMayReach, encodeForPath, Scrubber, type Secret } from '#security/vault';
 
 /** Letters and digits only, so that no encoding on the way to a request changes it. */
 const PLACEHOLDER = /skillyardsecret[\da-f]{32}/g;
@@ -72,7 +72,7 @@ export class SecretPlaceholders {
           if (isBound(secret)) this.leftInBodies.add(secret);
           return placeholder;
         }
-        if (!isBound(secret)) assertBound(secret, destination);
+        if (!isBound(secret)) assertSecretMayReach(secret, destination);
         return encode(secret.value);
       });
 

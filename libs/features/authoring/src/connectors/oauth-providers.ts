@@ -5,7 +5,7 @@ import {
   notFound,
   Problem,
   authAlternatives,
-  type OAuthAuth,
+  type OAuthScheme,
   type OAuthLink,
   type OAuthProvider,
   type Principal,
@@ -62,7 +62,7 @@ export class OAuthProviders {
   /** For each OAuth client's secret, a tool that declares it. */
   private async findToolsBySecret(
     tenantId: string,
-  ): Promise<Map<string, { auth: OAuthAuth; tool: CatalogTool }>> {
+  ): Promise<Map<string, { auth: OAuthScheme; tool: CatalogTool }>> {
     const { callable: tools } = await this.catalog.forTenant(tenantId);
     return new Map(
       tools.flatMap((tool) =>

@@ -10,7 +10,7 @@ import {
 } from '#shared/contracts';
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
 import { requireLabel } from '../arguments.js';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { toListResult } from '../list-result.js';
 import { AGENT_TOOL_FIELDS } from './run-agent.js';
 
@@ -57,7 +57,7 @@ export class AgentManagerTool implements Runtime {
     private readonly loop: AgentPlanner,
   ) {}
 
-  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { id, tenant, user, args } = call;
     const { action } = args;
     const caller = await this.engine.loadPrincipal(call);

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { RUN_TOOL, runArgumentsSchema } from '#shared/contracts';
 import { AgentPlanner, RunEngine } from '#features/runs';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 
 /** The timeout covers a single turn of the model. The run's budgets bound the whole run. */
 export const AGENT_TOOL_FIELDS = {
@@ -27,7 +27,7 @@ export class RunAgentTool implements Runtime {
     private readonly loop: AgentPlanner,
   ) {}
 
-  async run(call: CallWithInput<typeof runArgumentsSchema>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof runArgumentsSchema>): Promise<ToolResult> {
     return this.loop.run(call, await this.engine.loadPrincipal(call), call.args);
   }
 }

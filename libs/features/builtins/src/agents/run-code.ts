@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Programs } from '#features/runs';
 import { CODE_TOOL, MAX_CHILD_CALLS, PROGRAM_TOOL_FIELDS } from '#shared/contracts';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const input = z.object({
   code: z.string().describe('The body of an async function, in JavaScript or TypeScript.'),
@@ -29,7 +29,7 @@ export class RunCodeTool implements Runtime {
     return this.programs.unavailable();
   }
 
-  run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { code, args = {} } = call.args;
     return this.programs.runSource(call, { code, args });
   }

@@ -13,7 +13,7 @@ import { maskForReaders, SkillStore, staleBase } from '#execution/catalog';
 import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
 import { requireLabel, requireArgument } from '../arguments.js';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import {
   assertTenantWide,
   AUTHORING_TOOL_FIELDS,
@@ -73,7 +73,7 @@ export class SelfImproveTool implements Runtime {
     private readonly store: SkillStore,
   ) {}
 
-  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { tenant, signal } = call;
     const args = locate(call.args);
     const { action } = args;

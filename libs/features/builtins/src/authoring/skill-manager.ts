@@ -8,7 +8,7 @@ import { findFile, toSkillName, type File } from '#shared/formats';
 import { RunEngine } from '#features/runs';
 import { runInThread, type JobFor } from '#platform/process';
 import { requireLabel, requireArgument } from '../arguments.js';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import {
   assertTenantWide,
   AUTHORING_TOOL_FIELDS,
@@ -102,7 +102,7 @@ export class SkillManagerTool implements Runtime {
     private readonly store: SkillStore,
   ) {}
 
-  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { tenant, args, signal } = call;
     const { action } = args;
     if (action === 'list') return listResult(this.store, tenant.id);

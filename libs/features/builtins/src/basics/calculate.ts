@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { runPaced } from '#platform/process';
 import { errorMessage } from '#shared/contracts';
-import { defineTool, failed, type CallWithInput } from '../builtin.js';
+import { defineTool, failed, type BuiltinCall } from '../builtin.js';
 import { evaluate } from './arithmetic.js';
 
 const input = z.object({
@@ -20,7 +20,7 @@ export class CalculateTool implements Runtime {
     input,
   });
 
-  async run({ tenant, args: { expression } }: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run({ tenant, args: { expression } }: BuiltinCall<typeof input>): Promise<ToolResult> {
     try {
       const { value, text } = await runPaced(tenant.id, () => evaluate(expression));
       return { output: `${expression} = ${text}`, data: { value } };

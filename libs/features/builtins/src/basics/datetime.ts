@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { defineTool, failed, type CallWithInput } from '../builtin.js';
+import { defineTool, failed, type BuiltinCall } from '../builtin.js';
 
 const input = z.object({
   tz: z.string().max(100).default('UTC').describe('An IANA time zone, such as Europe/Madrid.'),
@@ -46,7 +46,7 @@ export class DatetimeTool implements Runtime {
     input,
   });
 
-  run({ args: { tz } }: CallWithInput<typeof input>): Promise<ToolResult> {
+  run({ args: { tz } }: BuiltinCall<typeof input>): Promise<ToolResult> {
     try {
       return Promise.resolve(describeTime(tz, new Date()));
     } catch {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const input = z.object({ message: z.string().describe('The text to send back.') });
 
@@ -14,7 +14,7 @@ export class EchoTool implements Runtime {
     input,
   });
 
-  run({ args: { message } }: CallWithInput<typeof input>): Promise<ToolResult> {
+  run({ args: { message } }: BuiltinCall<typeof input>): Promise<ToolResult> {
     return Promise.resolve({ output: message, data: { message } });
   }
 }

@@ -8,7 +8,7 @@ import {
   type BrokerContainer,
   type WorkspaceOwner,
 } from '#execution/sandbox';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const input = z.strictObject({
   action: z
@@ -37,7 +37,7 @@ const input = z.strictObject({
     .describe('run: environment variables.'),
   wait: z.boolean().default(false).describe('run: wait for it to exit, give its output, and remove it.'),
 });
-type Call = CallWithInput<typeof input>;
+type Call = BuiltinCall<typeof input>;
 
 const toOwner = ({ tenant, user }: Call): WorkspaceOwner => ({ tenantId: tenant.id, user });
 const toJsonResult = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });

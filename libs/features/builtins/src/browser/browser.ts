@@ -6,7 +6,7 @@ import { markTruncated, Problem, parseUrl, type JsonObject } from '#shared/contr
 import { SandboxCallRunner, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
 import { requireArgument } from '../arguments.js';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { takeExcerpt, offsetSchema, readPageSettings } from '../web/excerpt.js';
 import { withScheme } from '../web/page-fetcher.js';
 import { runBrowserAction, copyBrowserHost, type PageReport } from './host.js';
@@ -70,7 +70,7 @@ const input = z.object({
   full_page: z.boolean().default(false).describe('For screenshot: the whole page, not just what is in view.'),
   offset: offsetSchema,
 });
-type BrowserCall = CallWithInput<typeof input>;
+type BrowserCall = BuiltinCall<typeof input>;
 
 const isWebAddress = (url: string): boolean => /^https?:$/.test(parseUrl(url)?.protocol ?? '');
 
@@ -150,7 +150,7 @@ export class BrowserTool implements Runtime {
     timeoutMs: 120_000,
     input,
   });
-  static readonly readSettings = readPageSettings;
+  static readonly configure = readPageSettings;
 
   constructor(
     private readonly config: Config,

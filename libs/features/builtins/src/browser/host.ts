@@ -7,7 +7,7 @@ import { runPacedLast } from '#platform/process';
 import {
   hasTooManyValues,
   jsonObjectSchema,
-  limitIssues,
+  withBoundedErrors,
   MAX_PARSED_VALUES,
   Problem,
   type JsonObject,
@@ -73,7 +73,7 @@ export async function runBrowserAction(
     { op: 'act', ...request },
     (text) => assertParsable(tenantId, text),
   );
-  const { data, error } = limitIssues(replySchema).safeParse(reply).data ?? {};
+  const { data, error } = withBoundedErrors(replySchema).safeParse(reply).data ?? {};
   if (data) return data;
   await sandbox.destroy();
   throw new Problem('sandbox_failed', `The browser failed. ${error ?? 'Its answer made no sense.'}`);

@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { runPaced } from '#platform/process';
 import { ToolDirectory, type Runtime, type ToolResult } from '#execution/calls';
 import type { CatalogTool } from '#execution/catalog';
 import { isConnector, jsonObjectSchema, Problem, normalizeToolName } from '#shared/contracts';
 import { ChildResults, planSchema, RunEngine } from '#features/runs';
 import { mapPaced, runPaced } from '#platform/process';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { requireLabel } from '../arguments.js';
 
 const input = z.object({
@@ -14,7 +13,7 @@ const input = z.object({
   action: z.string().optional().describe("One of the connector's tools. Leave it out to list them."),
   params: jsonObjectSchema.default({}).describe("The action's arguments."),
 });
-type IntegrationCall = CallWithInput<typeof input>;
+type IntegrationCall = BuiltinCall<typeof input>;
 
 function groupByConnector(tools: CatalogTool[]): Map<string, CatalogTool[]> {
   return Map.groupBy(

@@ -5,7 +5,7 @@ import type { RunningCall } from '#execution/calls';
 import type { Config } from '#platform/config';
 import { toFieldIssues, errorMessage, Problem, buildUrlSchema } from '#shared/contracts';
 import type { Destination, Gate } from '#platform/egress';
-import { assertBound, secretMissing, type Secret } from '#security/vault';
+import { assertSecretMayReach, secretMissing, type Secret } from '#security/vault';
 
 export const ACCOUNT_SECRET = 'MAIL_ACCOUNT';
 
@@ -73,7 +73,7 @@ export async function withConnection<Result>(
   if (!address)
     throw new Problem('secret_missing', `This needs "${protocol}" in the secret ${ACCOUNT_SECRET}.`);
   const server = parseServer(address);
-  assertBound(account.secret, server);
+  assertSecretMayReach(account.secret, server);
   const socket = await gate.connect(server, egress);
   try {
     return await work(

@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { markTruncated, Problem } from '#shared/contracts';
 import { ReplyMemory, Gate, formatDestination } from '#platform/egress';
 import { requireArgument } from '../arguments.js';
-import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
+import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
 import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
 import { Attachments } from './attachments.js';
@@ -39,7 +39,7 @@ const input = z.strictObject({
     .optional()
     .describe("Workspace paths, or artifacts' ids or addresses: a list, or text with commas."),
 });
-type MailCall = CallWithInput<typeof input>;
+type MailCall = BuiltinCall<typeof input>;
 
 function requireMessageId({ args }: MailCall): string {
   const id = String(requireArgument('email_id', args.email_id));
@@ -68,7 +68,7 @@ export class GmailTool implements Runtime {
     input,
   });
 
-  static readSettings({ smtpUrl, imapUrl }: Config): ConfiguredToolFields {
+  static configure({ smtpUrl, imapUrl }: Config): ConfiguredToolFields {
     return {
       secrets: [
         { name: ACCOUNT_SECRET, hosts: [smtpUrl, imapUrl].map((url) => formatDestination(parseServer(url))) },

@@ -6,7 +6,7 @@ import { Graph, type Edges, type Entity } from './store/graph.js';
 import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
 import { requireLabel } from '../arguments.js';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const MAX_DEPTH = 6;
 const DEFAULT_RESULTS = 50;
@@ -94,7 +94,7 @@ export class KnowledgeGraphTool implements Runtime {
 
   constructor(private readonly graph: Graph) {}
 
-  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { args } = call;
     const owner = toOwner(call);
     const route = { direction: args.direction, relation: optionalLabel(args, 'relation') };

@@ -5,7 +5,7 @@ import { idSchema } from '#shared/contracts';
 import { Memories, MEMORY_KINDS, type Memory } from './store/memories.js';
 import { toOwner } from './store/owner.js';
 import { requireArgument } from '../arguments.js';
-import { defineTool, failed, type CallWithInput } from '../builtin.js';
+import { defineTool, failed, type BuiltinCall } from '../builtin.js';
 
 const querySchema = z.string().max(1000).describe('Words to look for. Small typos are forgiven.');
 const maxResultsSchema = z.int().min(1).max(50).default(5).describe('How many entries to give at most.');
@@ -47,7 +47,7 @@ export class MemoryTool implements Runtime {
 
   constructor(private readonly memories: Memories) {}
 
-  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { action, text, kind, query = '', max_results: limit, id } = call.args;
     const owner = toOwner(call);
     switch (action) {
@@ -84,7 +84,7 @@ export class MemorySearchTool implements Runtime {
 
   constructor(private readonly memories: Memories) {}
 
-  async run(call: CallWithInput<typeof searchInput>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof searchInput>): Promise<ToolResult> {
     return toResult(await this.memories.search(toOwner(call), call.args.query, call.args.max_results));
   }
 }

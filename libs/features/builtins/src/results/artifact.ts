@@ -8,7 +8,7 @@ import { ARTIFACT_TOOL, markTruncated, notFound, Problem, type Call } from '#sha
 import { hasLostContent } from '#shared/dialects';
 import { assertUnmasked, CallFiles, type OpenFile } from '#execution/runtimes';
 import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
-import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
+import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
 import { offsetSchema } from '../web/excerpt.js';
 import type { selectJson } from './select.js';
 import { readTextPage } from './text-page.js';
@@ -33,7 +33,7 @@ const input = z.object({
     .describe('A JMESPath expression that picks from JSON, such as items[?open].title or keys(@).'),
   saveTo: z.string().optional().describe('A path in the workspace, /data, to copy it to.'),
 });
-type ArtifactCall = CallWithInput<typeof input>;
+type ArtifactCall = BuiltinCall<typeof input>;
 
 function openText(name: string, contentType: string, text: string): OpenFile {
   const bytes = Buffer.from(text);
@@ -77,7 +77,7 @@ export class ArtifactTool implements Runtime {
     input,
   });
 
-  static readSettings({ maxOutputChars }: Config): ConfiguredToolFields {
+  static configure({ maxOutputChars }: Config): ConfiguredToolFields {
     return { maxOutputChars: maxOutputChars + NOTE_CHARS };
   }
 

@@ -4,7 +4,7 @@ import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { mapPaced } from '#platform/process';
 import { readTiming, Schedules, toReminder } from '#features/schedules';
-import { defineTool, failed, type CallWithInput } from '../builtin.js';
+import { defineTool, failed, type BuiltinCall } from '../builtin.js';
 import { formatSchedule, listSchedules, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const createInput = z.object({
@@ -34,7 +34,7 @@ export class CreateReminderTool implements Runtime {
     private readonly schedules: Schedules,
   ) {}
 
-  async run(call: CallWithInput<typeof createInput>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof createInput>): Promise<ToolResult> {
     const { text, due: at, repeat, timezone: timeZone = this.config.timeZone } = call.args;
     const scope = await this.schedules.resolveScope(call, 'reminder');
     const reminder = await this.schedules.create(
@@ -80,7 +80,7 @@ export class DeleteReminderTool implements Runtime {
 
   constructor(private readonly schedules: Schedules) {}
 
-  async run(call: CallWithInput<typeof deleteInput>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof deleteInput>): Promise<ToolResult> {
     const scope = await this.schedules.resolveScope(call, 'reminder');
     const keyword = call.args.keyword.toLowerCase();
     const { items } = await this.schedules.current(scope);

@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import type { ScheduleInfo } from '#shared/contracts';
 import { readTiming, Schedules, type UserScope } from '#features/schedules';
 import { requireLabel, requireArgument } from '../arguments.js';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
 import { formatSchedule, listSchedules, phraseSchema, toResult } from './common.js';
 import { feedStateSchema, newItems, readFeed } from './feeds.js';
@@ -31,7 +31,7 @@ const input = z.object({
     .default('30m')
     .describe('Time between checks, a minute or more. A bare number is minutes.'),
 });
-type SubscribeCall = CallWithInput<typeof input>;
+type SubscribeCall = BuiltinCall<typeof input>;
 
 @Injectable()
 export class SubscribeTool implements Runtime {

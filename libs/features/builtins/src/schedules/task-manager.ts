@@ -14,7 +14,7 @@ import {
   type UserScope,
 } from '#features/schedules';
 import { requireLabel, requireArgument } from '../arguments.js';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { listSchedules, phraseSchema, toResult, timezoneSchema } from './common.js';
 
 const input = z.object({
@@ -40,7 +40,7 @@ const input = z.object({
   timezone: timezoneSchema,
   new_name: phraseSchema.optional().describe('For update.'),
 });
-type TaskCall = CallWithInput<typeof input>;
+type TaskCall = BuiltinCall<typeof input>;
 
 @Injectable()
 export class TaskManagerTool implements Runtime {

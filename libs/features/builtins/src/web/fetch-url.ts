@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { takeExcerpt, offsetSchema, readPageSettings } from './excerpt.js';
-import { cutNote, PageFetcher } from './page-fetcher.js';
+import { describeTruncation, PageFetcher } from './page-fetcher.js';
 
 /** Room for the notes that follow the text. */
 const NOTE_CHARS = 200;
@@ -30,14 +30,14 @@ export class FetchUrlTool implements Runtime {
     readOnly: true,
     input,
   });
-  static readonly readSettings = readPageSettings;
+  static readonly configure = readPageSettings;
 
   constructor(
     private readonly config: Config,
     private readonly pages: PageFetcher,
   ) {}
 
-  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { url, selector, format, max_chars: wanted = Infinity, offset } = call.args;
     const maxChars = Math.min(wanted, this.config.maxPageChars - NOTE_CHARS);
     const page = await this.pages.get(call, url);
@@ -51,7 +51,7 @@ export class FetchUrlTool implements Runtime {
       maxChars,
     );
     return {
-      output: output + cutNote(page),
+      output: output + describeTruncation(page),
       data: { url: page.url, title, ...position },
       truncated: page.truncated || position.nextOffset !== null,
     };

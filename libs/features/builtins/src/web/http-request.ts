@@ -13,7 +13,7 @@ import {
   summarizeResponse,
   type HttpRequest,
 } from '#execution/runtimes';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const MAX_HEADERS = 1000;
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
@@ -70,7 +70,7 @@ function buildRequest(args: Args): HttpRequest {
   return { url, method, headers: Object.fromEntries(headers), body };
 }
 
-async function readReply(call: CallWithInput<typeof input>, response: Response): Promise<ToolResult> {
+async function readReply(call: BuiltinCall<typeof input>, response: Response): Promise<ToolResult> {
   const { status } = response;
   const headers = Object.fromEntries(response.headers);
   // Iterating joins every repeated header but this one. A cookie may hold a comma, so they are listed too.
@@ -103,7 +103,7 @@ export class HttpRequestTool implements Runtime {
     private readonly files: CallFiles,
   ) {}
 
-  run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const request = buildRequest(call.args);
     return this.files.using(call, async (open) =>
       readReply(
@@ -117,7 +117,7 @@ export class HttpRequestTool implements Runtime {
     );
   }
 
-  preview({ args }: CallWithInput<typeof input>): JsonObject {
+  preview({ args }: BuiltinCall<typeof input>): JsonObject {
     return previewRequest(buildRequest(args));
   }
 }

@@ -23,7 +23,7 @@ export const USER_AGENT = `Mozilla/5.0 (compatible; Skillyard/${VERSION})`;
 export const withScheme = (url: string): string =>
   /^[a-z][\w+.-]*:(?!\d)/i.test(url.trim()) ? url.trim() : `https://${url.trim()}`;
 
-export const cutNote = ({ truncated }: FetchedPage): string =>
+export const describeTruncation = ({ truncated }: FetchedPage): string =>
   truncated ? '\n[Only the start of this very large page was read.]' : '';
 
 /** Fetches documents and parses them on threads, where a huge or deeply nested document can be stopped. */

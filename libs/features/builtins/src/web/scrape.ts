@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { markTruncated } from '#shared/contracts';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { readPageSettings } from './excerpt.js';
-import { cutNote, PageFetcher } from './page-fetcher.js';
+import { describeTruncation, PageFetcher } from './page-fetcher.js';
 
 const DEFAULT_RESULTS = 15;
 const MAX_RESULTS = 500;
@@ -45,11 +45,11 @@ export class ScrapeTool implements Runtime {
     readOnly: true,
     input,
   });
-  static readonly readSettings = readPageSettings;
+  static readonly configure = readPageSettings;
 
   constructor(private readonly pages: PageFetcher) {}
 
-  async run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { url, fields, keyword, max_results: limit = DEFAULT_RESULTS } = call.args;
     const selector = call.args.selector || undefined;
     const { extract = selector || fields ? 'records' : 'links' } = call.args;
@@ -68,7 +68,9 @@ export class ScrapeTool implements Runtime {
     const isChosen = call.args.max_results !== undefined && limit < MAX_RESULTS;
     const cutFields = markTruncated({ items: isCut || (total > limit && !isChosen), 'items.*': isCut });
     return {
-      output: [heading, ...notes, ...items.map((item) => JSON.stringify(item))].join('\n') + cutNote(page),
+      output:
+        [heading, ...notes, ...items.map((item) => JSON.stringify(item))].join('\n') +
+        describeTruncation(page),
       data: { url: page.url, extract, total, items, ...cutFields },
       truncated: isCut || total > limit,
     };

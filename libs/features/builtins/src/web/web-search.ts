@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config, required } from '#platform/config';
-import { limitIssues, Problem } from '#shared/contracts';
+import { withBoundedErrors, Problem } from '#shared/contracts';
 import { toDestination, Gate, formatDestination, type GateInit } from '#platform/egress';
-import { assertBound, secretMissing } from '#security/vault';
-import { defineTool, type CallWithInput, type ConfiguredToolFields } from '../builtin.js';
+import { assertSecretMayReach, secretMissing } from '#security/vault';
+import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
 import { parseLocale, toBraveLanguage } from './locale.js';
 import { PageFetcher, USER_AGENT } from './page-fetcher.js';
 import { parseJsonPage } from './readers/json.js';
@@ -24,7 +24,7 @@ const input = z.object({
     .optional()
     .describe('A language tag such as en or en-US, or region and language as in us-en.'),
 });
-type SearchCall = CallWithInput<typeof input>;
+type SearchCall = BuiltinCall<typeof input>;
 
 const text = z.string().nullish();
 const searxngSchema = z.object({
@@ -41,7 +41,7 @@ const braveSchema = z.object({
 const hostLabel = (url: string): string => formatDestination(toDestination(new URL(url)));
 
 function parseReply<Reply>(page: FetchedPage, schema: z.ZodType<Reply>): Reply {
-  const reply = limitIssues(schema).safeParse(parseJsonPage(page));
+  const reply = withBoundedErrors(schema).safeParse(parseJsonPage(page));
   if (!reply.success)
     throw new Problem('upstream_failed', `${hostLabel(page.url)} did not answer with search results.`);
   return reply.data;
@@ -57,7 +57,7 @@ export class WebSearchTool implements Runtime {
     input,
   });
 
-  static readSettings({ searchProvider, searxngUrl, braveUrl }: Config): ConfiguredToolFields {
+  static configure({ searchProvider, searxngUrl, braveUrl }: Config): ConfiguredToolFields {
     if (searchProvider === 'brave') return { secrets: [{ name: BRAVE_KEY, hosts: [hostLabel(braveUrl)] }] };
     return searchProvider === 'searxng' && !searxngUrl
       ? { unavailable: 'The operator must set SKILLYARD_SEARXNG_URL.' }
@@ -126,7 +126,7 @@ export class WebSearchTool implements Runtime {
     const page = await this.ask(call, url, {
       headers: { accept: 'application/json' },
       addCredentials: (target, headers) => {
-        assertBound(key, toDestination(target));
+        assertSecretMayReach(key, toDestination(target));
         headers.set('x-subscription-token', key.value);
       },
     });

@@ -66,12 +66,12 @@ export function withStreams(
 export class CommandRunner {
   constructor(
     private readonly config: Config,
-    private readonly sandboxes: SandboxCallRunner,
+    private readonly sandboxRunner: SandboxCallRunner,
     private readonly rehearsals: Rehearsals,
   ) {}
 
   unavailable(): string | undefined {
-    return this.sandboxes.unavailable();
+    return this.sandboxRunner.unavailable();
   }
 
   rehearse(call: RunningCall, command: Command): Promise<Rehearsal> {
@@ -81,9 +81,9 @@ export class CommandRunner {
   }
 
   async run(call: RunningCall, command: Command): Promise<ToolResult> {
-    const output = this.sandboxes.streamedOutput(call);
+    const output = this.sandboxRunner.streamedOutput(call);
     let exitCode: number | null = null;
-    const result = await this.sandboxes.run(
+    const result = await this.sandboxRunner.run(
       call,
       WORKSPACE_SANDBOX_SPEC,
       async (sandboxed) => {
@@ -91,13 +91,13 @@ export class CommandRunner {
         const env = await sandboxed.grantedSecrets();
         // In a full workspace, commands may still read and delete.
         const full = workspace?.isFull ? workspace.createFullError() : undefined;
-        const roomy = isPackageInstall(command)
+        const withFileLimit = isPackageInstall(command)
           ? Math.max(call.maxFileBytes, workspace?.limit ?? 0)
           : undefined;
         exitCode = await sandbox.run({
           ...command,
           env: { ...buildPackageManagerEnv(this.config), ...env },
-          fileBytes: full ? 0 : roomy,
+          fileBytes: full ? 0 : withFileLimit,
         });
         if (exitCode === 0 && 'python' in command) return { output: output.text };
         const text = `[exit ${exitCode}]\n${output.text}`;

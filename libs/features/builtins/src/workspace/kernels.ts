@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config, shippedPath } from '#platform/config';
-import { limitIssues, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
+import { withBoundedErrors, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
 import { prepareMessage, SandboxCallRunner, type SandboxCallContext } from '#execution/runtimes';
 import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
 import { withStreams } from './commands.js';
@@ -44,14 +44,14 @@ export class Kernels {
 
   constructor(
     private readonly config: Config,
-    private readonly sandboxes: SandboxCallRunner,
+    private readonly sandboxRunner: SandboxCallRunner,
   ) {}
 
   async run(call: RunningCall, name: string, code: string): Promise<ToolResult> {
-    const output = this.sandboxes.streamedOutput(call);
+    const output = this.sandboxRunner.streamedOutput(call);
     let sandbox: Sandbox | undefined;
     call.restartClock(START_MS);
-    const result = await this.sandboxes.run(
+    const result = await this.sandboxRunner.run(
       call,
       {
         instance: { kind: 'kernel', name },
@@ -124,7 +124,7 @@ export class Kernels {
     const reply = await sandbox.requestResident(program, { code, env }, prepare).catch((error: unknown) => {
       throw error instanceof Problem && error.extra.exitCode === KILLED ? this.outOfMemory() : error;
     });
-    const { data } = limitIssues(replySchema).safeParse(reply);
+    const { data } = withBoundedErrors(replySchema).safeParse(reply);
     if (data) return data;
     await sandbox.destroy();
     throw new Problem('sandbox_failed', 'The kernel gave an answer that makes no sense.');

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 import { COMMAND_TOOL_DEFAULTS, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
 import { Kernels, toLoneCell } from './kernels.js';
 
@@ -18,7 +18,7 @@ const input = z.object({
       'Any name. Calls with the same name run in one IPython kernel, as cells of a notebook: variables last, the last expression is shown, and figures come back as images.',
     ),
 });
-type Call = CallWithInput<typeof input>;
+type Call = BuiltinCall<typeof input>;
 
 @Injectable()
 export class PythonExecTool implements Runtime {
@@ -30,7 +30,7 @@ export class PythonExecTool implements Runtime {
     instanceArgument: 'kernel',
     input,
   });
-  static readonly readSettings = readCommandSettings;
+  static readonly configure = readCommandSettings;
 
   constructor(
     private readonly commands: CommandRunner,

@@ -6,7 +6,7 @@ import { Config } from '#platform/config';
 import { requireShortPath, createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
 import { SandboxCallRunner } from '#execution/runtimes';
 import { WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
-import { defineTool, failed, type CallWithInput } from '../builtin.js';
+import { defineTool, failed, type BuiltinCall } from '../builtin.js';
 
 const DEFAULT_LINES = 200;
 const MAX_LINES = 500;
@@ -73,18 +73,18 @@ export class ReadFileTool implements Runtime {
 
   constructor(
     private readonly config: Config,
-    private readonly sandboxes: SandboxCallRunner,
+    private readonly sandboxRunner: SandboxCallRunner,
   ) {}
 
   unavailable(): string | undefined {
-    return this.sandboxes.unavailable();
+    return this.sandboxRunner.unavailable();
   }
 
-  run(call: CallWithInput<typeof input>): Promise<ToolResult> {
+  run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { start_line: first, max_lines } = call.args;
     const count = Math.min(max_lines, MAX_LINES);
     const path = posix.resolve(WORKSPACE, requireShortPath(call.args.path));
-    return this.sandboxes.run(call, WORKSPACE_SANDBOX_SPEC, async ({ sandbox }) => {
+    return this.sandboxRunner.run(call, WORKSPACE_SANDBOX_SPEC, async ({ sandbox }) => {
       const excerpt = await readExcerpt(
         sandbox.folder(WORKSPACE).read(path, this.config.maxFileBytes),
         first,

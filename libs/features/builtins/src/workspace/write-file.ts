@@ -5,13 +5,13 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { requireShortPath, type Rehearsal } from '#shared/contracts';
 import { SandboxCallRunner } from '#execution/runtimes';
 import { Rehearsals, WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
-import { defineTool, type CallWithInput } from '../builtin.js';
+import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const input = z.object({
   path: z.string().min(1).describe('Under /data, or relative to it. Missing folders are made.'),
   content: z.string().describe('The text to write.'),
 });
-type Call = CallWithInput<typeof input>;
+type Call = BuiltinCall<typeof input>;
 
 @Injectable()
 export class WriteFileTool implements Runtime {
@@ -25,12 +25,12 @@ export class WriteFileTool implements Runtime {
   });
 
   constructor(
-    private readonly sandboxes: SandboxCallRunner,
+    private readonly sandboxRunner: SandboxCallRunner,
     private readonly rehearsals: Rehearsals,
   ) {}
 
   unavailable(): string | undefined {
-    return this.sandboxes.unavailable();
+    return this.sandboxRunner.unavailable();
   }
 
   rehearse(call: Call): Promise<Rehearsal> {
@@ -43,7 +43,7 @@ export class WriteFileTool implements Runtime {
   run(call: Call): Promise<ToolResult> {
     const path = posix.resolve(WORKSPACE, requireShortPath(call.args.path));
     const bytes = Buffer.from(call.args.content);
-    return this.sandboxes.run(call, WORKSPACE_SANDBOX_SPEC, async ({ workspace }) => {
+    return this.sandboxRunner.run(call, WORKSPACE_SANDBOX_SPEC, async ({ workspace }) => {
       await workspace?.write(path, bytes.length, bytes);
       return { output: `Wrote ${bytes.length} bytes to ${path}`, data: { path, size: bytes.length } };
     });

@@ -3,7 +3,7 @@ import type { Config } from '#platform/config';
 import {
   decodeStrictly,
   isJsonObject,
-  limitIssues,
+  withBoundedErrors,
   marketCatalogSchema,
   errorMessage,
   MIB,
@@ -74,7 +74,7 @@ export class ExternalRegistry implements Registry {
     const text = decodeStrictly(await this.get(path, MAX_JSON_BYTES));
     if (text === undefined) throw this.failure('gave a reply that is not UTF-8.');
     try {
-      return limitIssues(schema).parse(JSON.parse(text));
+      return withBoundedErrors(schema).parse(JSON.parse(text));
     } catch (error) {
       throw this.failure(
         `gave a reply that cannot be read: ${error instanceof z.ZodError ? z.prettifyError(error) : 'it is not JSON.'}`,

@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import {
   digestSchema,
   invalid,
-  limitIssues,
+  withBoundedErrors,
   toFieldIssues,
   notFound,
   PLATFORM_TENANT,
@@ -86,7 +86,7 @@ export class Publishing {
 
   async publish(author: Author, { archive, signature, manifest }: Upload): Promise<WithWarnings<Submission>> {
     const { tenantId } = author;
-    const parsed = limitIssues(publicationSchema).safeParse(manifest);
+    const parsed = withBoundedErrors(publicationSchema).safeParse(manifest);
     if (!parsed.success) throw invalid('bad_request', 'Bad manifest_json', toFieldIssues(parsed.error));
     const { name, version, description, skill_id: skillId = name } = parsed.data;
     if (skillId !== name) throw new Problem('bad_request', 'In manifest_json, name must equal skill_id.');

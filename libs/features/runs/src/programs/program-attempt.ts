@@ -9,7 +9,7 @@ import type {
   ToolResult,
 } from '#execution/calls';
 import type { ToolChannel } from '#execution/runtimes';
-import { mapPaced, measureParsedJson, type TenantPlace, runPaced } from '#platform/process';
+import { mapPaced, measureParsedJson, type TenantPermit, runPaced } from '#platform/process';
 import {
   asObject,
   MAX_CHILD_CALLS,
@@ -31,7 +31,7 @@ const MAX_TIMER_WAITS = 1000;
 const MAX_ARGUMENT_CHARS = 32 * MIB;
 /** The same, once parsed. */
 const MAX_ARGUMENT_BYTES = 128 * MIB;
-/** With more, a program needs a place. It gives that up when it is parked, so it never keeps its children waiting. */
+/** With more, a program needs a permit. It gives that up when it is parked, so it never keeps its children waiting. */
 const SMALL_ARGUMENT_BYTES = 8 * MIB;
 
 export interface ProgramSource {
@@ -65,7 +65,7 @@ export class ProgramAttempt {
       parents: InMemoryParents;
       channel: ToolChannel;
       stopping: AbortSignal;
-      place: TenantPlace;
+      permit: TenantPermit;
     },
     private readonly call: RunningCall,
     private readonly source: ProgramSource,
@@ -183,7 +183,7 @@ export class ProgramAttempt {
         'call_limit',
         `The arguments of a program's calls hold so many values that they take over ${MAX_ARGUMENT_BYTES / MIB} MiB of memory.`,
       );
-    if (this.argumentBytes > SMALL_ARGUMENT_BYTES) await services.place.take();
+    if (this.argumentBytes > SMALL_ARGUMENT_BYTES) await services.permit.acquire();
     return services.channel.readCalls(call.tenant.id, calls);
   }
 
@@ -194,7 +194,7 @@ export class ProgramAttempt {
     this.startedCalls = callCount;
     await this.children.start(requests).catch((error: unknown) => {
       if (!(error instanceof Problem) || error.code !== 'idempotency_conflict') throw error;
-      throw diverged('another call was made in the place of one that it asks for.');
+      throw diverged('another call was made in the permit of one that it asks for.');
     });
   }
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { RunningCall } from '#execution/calls';
 import { HOST_PROGRAMS_DIR, prepareMessage, wantedCallsSchema } from '#execution/runtimes';
 import type { Sandbox } from '#execution/sandbox';
-import { limitIssues, MIB, Problem, type JsonObject } from '#shared/contracts';
+import { withBoundedErrors, MIB, Problem, type JsonObject } from '#shared/contracts';
 import { ProgramFailure } from './program-steps.js';
 
 const replySchema = z.object({
@@ -48,7 +48,7 @@ export class ProgramHost {
       Math.max(0, this.maxComputeMs - this.computedMs),
     );
     try {
-      const reply = limitIssues(replySchema).safeParse(await this.send(request));
+      const reply = withBoundedErrors(replySchema).safeParse(await this.send(request));
       if (reply.success) return reply.data;
       this.sandbox.mayStayWarm = false;
       throw new ProgramFailure('program_failed', 'The program broke the process that runs it.');

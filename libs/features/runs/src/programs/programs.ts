@@ -12,7 +12,7 @@ import {
 import { CallSandboxesModule, copyHostPrograms, ToolChannel, ToolChannelModule } from '#execution/runtimes';
 import { Output, Sandboxes } from '#execution/sandbox';
 import { Config } from '#platform/config';
-import { TenantLimiter, TenantPlace, Lifecycle, mapPaced, runPaced } from '#platform/process';
+import { TenantLimiter, TenantPermit, Lifecycle, mapPaced, runPaced } from '#platform/process';
 import { parseStored, Problem, type CallError, type ProgramBinding } from '#shared/contracts';
 import { RunEngine } from '../engine.js';
 import { RunsModule } from '../runs.module.js';
@@ -33,7 +33,7 @@ const isSandboxLost = ({ code }: CallError): boolean =>
 /** Runs programs: those given to `run_code`, and as the runtime `program` those kept as skills. */
 @Injectable()
 export class Programs implements Runtime {
-  /** By depth, since a parent that holds a place must not keep its children from one. */
+  /** By depth, since a parent that holds a permit must not keep its children from one. */
   private readonly largePrograms: TenantLimiter[] = [];
 
   constructor(
@@ -68,13 +68,13 @@ export class Programs implements Runtime {
         perTenant: 2,
         maxWaiting: 10_000,
       }));
-      const place = new TenantPlace(limiter, call.tenant.id, call.signal);
+      const permit = new TenantPermit(limiter, call.tenant.id, call.signal);
       try {
         return await this.parents.withChildren(call, (children) =>
-          this.attempt(call, source, journal, children, place),
+          this.attempt(call, source, journal, children, permit),
         );
       } finally {
-        place.free();
+        permit.release();
       }
     });
   }
@@ -84,11 +84,11 @@ export class Programs implements Runtime {
     source: ProgramSource,
     journal: Journal,
     children: AwaitedChildren,
-    place: TenantPlace,
+    permit: TenantPermit,
   ): Promise<ToolResult> {
     const { parents, channel, lifecycle } = this;
     const attempt = new ProgramAttempt(
-      { parents, channel, stopping: lifecycle.stopping, place },
+      { parents, channel, stopping: lifecycle.stopping, permit },
       call,
       source,
       journal,

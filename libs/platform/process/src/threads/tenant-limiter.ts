@@ -39,8 +39,8 @@ export class TenantLimiter {
   }
 }
 
-/** A place in a limiter, for work that finds out on its way whether it needs one. */
-export class TenantPlace {
+/** A permit in a limiter, for work that finds out on its way whether it needs one. */
+export class TenantPermit {
   private held?: { taking: Promise<void>; free: () => void };
 
   constructor(
@@ -49,13 +49,13 @@ export class TenantPlace {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Waits for the place, unless it is held already. An abort ends the wait and frees the place. */
-  take(): Promise<void> {
+  /** Waits for the permit, unless it is held already. An abort ends the wait and frees the permit. */
+  acquire(): Promise<void> {
     return (this.held ??= this.request()).taking;
   }
 
-  /** The place may be taken again. */
-  free(): void {
+  /** The permit may be taken again. */
+  release(): void {
     this.held?.free();
     this.held = undefined;
   }
@@ -70,7 +70,7 @@ export class TenantPlace {
     };
     const abort = (): void => {
       taken.reject(signal.reason);
-      this.free();
+      this.release();
     };
     signal.addEventListener('abort', abort);
     const hold = (): Promise<undefined> => {

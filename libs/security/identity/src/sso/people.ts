@@ -24,7 +24,7 @@ import {
 } from '#platform/database';
 import { Keys } from '../keys.js';
 import { toPerson } from '../principals.js';
-import { SignIns } from '../sign-ins.js';
+import { SignInTokens } from '../sign-in-tokens.js';
 import { findRoles, refuseWithoutRole, type Claims } from './claims.js';
 import { storeRights } from './person-rights.js';
 import { lockSettings } from './stored-settings.js';
@@ -64,7 +64,7 @@ export class People {
   constructor(
     private readonly database: Database,
     private readonly keys: Keys,
-    private readonly signIns: SignIns,
+    private readonly signInTokens: SignInTokens,
   ) {}
 
   async list(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<Person>> {
@@ -126,7 +126,7 @@ export class People {
 
   forgetRights(tenantId: string): void {
     this.keys.invalidateTenant(tenantId);
-    this.signIns.invalidateTenant(tenantId);
+    this.signInTokens.invalidateTenant(tenantId);
   }
 
   private async storePerson(

@@ -14,7 +14,7 @@ import {
   type SsoStart,
 } from '#shared/contracts';
 import { Keyring } from '#platform/keyring';
-import { SignIns } from '../sign-ins.js';
+import { SignInTokens } from '../sign-in-tokens.js';
 import { readClaims, type Claims } from './claims.js';
 import { Issuers, type Issuer, type IssuerMetadata } from './issuers.js';
 import { People } from './people.js';
@@ -74,7 +74,7 @@ export class SsoSignInFlow {
     private readonly providers: SsoProviders,
     private readonly issuers: Issuers,
     private readonly people: People,
-    private readonly signIns: SignIns,
+    private readonly signInTokens: SignInTokens,
   ) {}
 
   async describeOptions(slug?: string): Promise<SignInOptions> {
@@ -126,7 +126,7 @@ export class SsoSignInFlow {
         ...claims,
         groups: claims.groups ?? [],
       });
-      const { token } = await this.signIns.issueSignInToken(person.id, challenge);
+      const { token } = await this.signInTokens.issueSignInToken(person.id, challenge);
       return port ? toCliUrl({ code: token }) : `${resolvePublicUrl(this.config)}${next}#link=${token}`;
     } catch (error) {
       if (port && error instanceof Problem) return toCliUrl({ error: error.message });

@@ -1,5 +1,5 @@
 import Provider, { errors, type Adapter, type AdapterPayload } from 'oidc-provider';
-import type { Keys, SignIns } from '#security/identity';
+import type { Keys, SignInTokens } from '#security/identity';
 import { hasShortHost } from '#shared/contracts';
 import { parseGrantId } from './grant-id.js';
 import type { OAuthRecords } from './records.js';
@@ -10,7 +10,7 @@ const UNUSED_CLIENT_SECONDS = 24 * 3600;
 export interface Stores {
   records: OAuthRecords;
   keys: Keys;
-  signIns: SignIns;
+  signInTokens: SignInTokens;
 }
 
 /** Stores one kind of the library's models. */
@@ -26,7 +26,10 @@ export class RecordAdapter implements Adapter {
     const expiresAt = new Date(Date.now() + lifetimeSeconds * 1000);
     await this.stores.records.save(this.kind, id, payload, expiresAt);
     if (this.kind === 'AccessToken')
-      await this.stores.signIns.addAccessToken(...parseGrantId(payload.grantId), { token: id, expiresAt });
+      await this.stores.signInTokens.addAccessToken(...parseGrantId(payload.grantId), {
+        token: id,
+        expiresAt,
+      });
   }
 
   async find(id: string): Promise<AdapterPayload | undefined> {

@@ -7,7 +7,7 @@ import { hasShortHost, HOUR_MS, MAX_HOST_CHARS, PLATFORM_TENANT, Problem } from 
 import { Gate } from '#platform/egress';
 import { Keyring } from '#platform/keyring';
 import { RollingLimits } from '#platform/redis';
-import { Keys, SignIns } from '#security/identity';
+import { Keys, SignInTokens } from '#security/identity';
 import { findClientAddress } from './client-address.js';
 import { MCP_SCOPE, OAUTH_ROUTES } from './metadata.js';
 import { OAuthRecords } from './records.js';
@@ -34,7 +34,7 @@ export class AuthorizationServer {
     private readonly keyring: Keyring,
     private readonly limits: RollingLimits,
     private readonly keys: Keys,
-    private readonly signIns: SignIns,
+    private readonly signInTokens: SignInTokens,
     private readonly records: OAuthRecords,
   ) {}
 
@@ -86,9 +86,9 @@ export class AuthorizationServer {
 
   private async create(): Promise<Provider> {
     const { createProvider } = await import('./provider.js');
-    const { config, gate, keys, signIns, records } = this;
+    const { config, gate, keys, signInTokens, records } = this;
     return createProvider({
-      ...{ config, gate, keys, signIns, records },
+      ...{ config, gate, keys, signInTokens, records },
       cookieKey: await this.keyring.key(PLATFORM_TENANT, 'oauth cookies'),
       beginConsent(ctx, { uid, exp }) {
         const options = {

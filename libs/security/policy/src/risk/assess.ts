@@ -7,7 +7,7 @@ import {
   assessRequest,
   summarizeRisk,
   assessWrite,
-  type Finding,
+  type RiskFinding,
 } from './findings.js';
 import { assessKernelCode } from './ipython.js';
 import { assessPython } from './python.js';
@@ -21,14 +21,14 @@ export const UNREADABLE_RISK = summarizeRisk([UNREADABLE]);
 
 /** Each finds the risks in source code of its language. */
 export interface Analyzers {
-  shell(source: string): Finding[];
-  python(source: string): Finding[];
-  kernelCode(source: string): Finding[];
+  shell(source: string): RiskFinding[];
+  python(source: string): RiskFinding[];
+  kernelCode(source: string): RiskFinding[];
 }
 
 /** Shell can run Python and Python can run shell, so each analyzer is handed both, one level deeper. */
 function createAnalyzers(depth = 0): Analyzers {
-  const bounded = (read: (source: string, inner: Analyzers) => Finding[]) => (source: string) =>
+  const bounded = (read: (source: string, inner: Analyzers) => RiskFinding[]) => (source: string) =>
     source.length > MAX_SOURCE_CHARS || depth > MAX_NESTING
       ? [UNREADABLE]
       : read(source, createAnalyzers(depth + 1));
@@ -47,7 +47,7 @@ interface AssessedCall {
   args: JsonObject;
 }
 
-function findRisks({ binding, tier, args }: AssessedCall): Finding[] {
+function findRisks({ binding, tier, args }: AssessedCall): RiskFinding[] {
   const text = (name: string): string => (typeof args[name] === 'string' ? args[name] : '');
   switch (binding.runtime) {
     case 'builtin:shell':

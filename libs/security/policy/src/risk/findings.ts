@@ -1,18 +1,18 @@
 import { posix } from 'node:path';
 import { revealHidden, parseUrl, type Risk } from '#shared/contracts';
 
-export interface Finding {
+export interface RiskFinding {
   level: 'medium' | 'high';
   reason: string;
 }
 
-export const medium = (reason: string): Finding => ({ level: 'medium', reason });
-export const high = (reason: string): Finding => ({ level: 'high', reason });
+export const medium = (reason: string): RiskFinding => ({ level: 'medium', reason });
+export const high = (reason: string): RiskFinding => ({ level: 'high', reason });
 
 const MAX_REASONS = 10;
 const MAX_REASON_CHARS = 200;
 
-export function summarizeRisk(findings: Finding[]): Risk {
+export function summarizeRisk(findings: RiskFinding[]): Risk {
   const worstFirst = findings.toSorted((a, b) => Number(b.level === 'high') - Number(a.level === 'high'));
   const reasons = new Set(
     worstFirst.map(({ reason }) => revealHidden(reason.slice(0, MAX_REASON_CHARS).toWellFormed())),
@@ -34,17 +34,17 @@ export function isDisposable(path: string, folder = WORKSPACE): boolean {
   return !/^~|[$`]/.test(path) && DISPOSABLE.test(posix.resolve(folder, path));
 }
 
-export function assessRead(path: string): Finding[] {
+export function assessRead(path: string): RiskFinding[] {
   return CREDENTIALS.test(path) ? [medium(`Touches ${path}, which may hold credentials.`)] : [];
 }
 
-export function assessWrite(path: string): Finding[] {
+export function assessWrite(path: string): RiskFinding[] {
   if (RUN_LATER.test(path)) return [high(`Writes ${path}, which other programs run or trust.`)];
   if (/^\/dev\/(sd|nvme|vd|mem)/.test(path)) return [high(`Writes to the device ${path}.`)];
   return assessRead(path);
 }
 
-export function assessRequest(method: string, url: string): Finding[] {
+export function assessRequest(method: string, url: string): RiskFinding[] {
   const host = parseUrl(url)?.hostname ?? url;
   const verb = method.toUpperCase();
   const findings = /^[\d.]+$|^\[|^localhost$|\.(internal|local)$/.test(host)

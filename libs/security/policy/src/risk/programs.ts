@@ -8,7 +8,7 @@ import {
   assessRead,
   assessRequest,
   assessWrite,
-  type Finding,
+  type RiskFinding,
 } from './findings.js';
 
 export interface Invocation {
@@ -55,7 +55,7 @@ const listOperands = (args: string[]): string[] => args.filter((arg) => !arg.sta
 const hasFlag = (args: string[], letters: string, long: string): boolean =>
   args.some((arg) => arg.startsWith(`--${long}`) || new RegExp(`^-[a-zA-Z]*[${letters}]`).test(arg));
 
-function assessRemoval({ args, wrappers }: Invocation, { folder }: CommandContext): Finding[] {
+function assessRemoval({ args, wrappers }: Invocation, { folder }: CommandContext): RiskFinding[] {
   if (wrappers.includes('xargs')) return [high('Deletes whatever another command lists.')];
   const isRecursive = hasFlag(args, 'rR', 'recursive');
   return listOperands(args)
@@ -66,7 +66,7 @@ function assessRemoval({ args, wrappers }: Invocation, { folder }: CommandContex
     });
 }
 
-function find({ args }: Invocation, setting: CommandContext): Finding[] {
+function find({ args }: Invocation, setting: CommandContext): RiskFinding[] {
   const exec = args.findIndex((arg) => /^-(exec|execdir|ok)$/.test(arg));
   const action = exec < 0 ? undefined : unwrap(args.slice(exec + 1));
   if (!args.includes('-delete') && action?.program !== 'rm')
@@ -85,7 +85,7 @@ function find({ args }: Invocation, setting: CommandContext): Finding[] {
     .map((root) => high(`Deletes the files it finds under ${root}.`));
 }
 
-function git({ args }: Invocation): Finding[] {
+function git({ args }: Invocation): RiskFinding[] {
   const has = (word: string): boolean => args.includes(word);
   if (has('push')) {
     const isForced =
@@ -101,7 +101,7 @@ function git({ args }: Invocation): Finding[] {
   return discards ? [high('Discards uncommitted work.')] : [];
 }
 
-function assessTransfer({ args }: Invocation): Finding[] {
+function assessTransfer({ args }: Invocation): RiskFinding[] {
   const line = args.join(' ');
   const url = args.find((arg) => /^https?:/i.test(arg)) ?? listOperands(args).at(-1) ?? '';
   const uploadsFile =
@@ -117,7 +117,7 @@ function assessTransfer({ args }: Invocation): Finding[] {
   ];
 }
 
-function assessInterpreter({ program, args }: Invocation, { input, inner }: CommandContext): Finding[] {
+function assessInterpreter({ program, args }: Invocation, { input, inner }: CommandContext): RiskFinding[] {
   const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
   const source = flag < 0 ? input : args[flag + 1];
   if (source === undefined)
@@ -130,7 +130,7 @@ function assessInterpreter({ program, args }: Invocation, { input, inner }: Comm
     : [medium(`Runs ${program} code, which is not inspected.`)];
 }
 
-type Check = (invocation: Invocation, setting: CommandContext) => Finding[];
+type Check = (invocation: Invocation, setting: CommandContext) => RiskFinding[];
 
 const wipes: Check = ({ program, args }, { folder }) =>
   listOperands(args).some((path) => !/^\d/.test(path) && !isDisposable(path, folder))
@@ -191,7 +191,7 @@ const CHECKS: [RegExp, Check][] = [
   [/[$`]/, () => [high('The program it runs is worked out at run time.')]],
 ];
 
-export function programFindings(invocation: Invocation, setting: CommandContext): Finding[] {
+export function programFindings(invocation: Invocation, setting: CommandContext): RiskFinding[] {
   const check = CHECKS.find(([name]) => name.test(invocation.program))?.[1];
   return [
     ...(invocation.wrappers.some((wrapper) => ['sudo', 'doas'].includes(wrapper))

@@ -7,7 +7,7 @@ import {
   assessRead,
   assessRequest,
   assessWrite,
-  type Finding,
+  type RiskFinding,
 } from './findings.js';
 
 type Node = ReturnType<typeof parser.parse>['topNode'];
@@ -77,7 +77,10 @@ function findCalls(source: string): PythonCall[] {
   return calls;
 }
 
-function assessCall({ name, strings, isLiteral, text, isInLoop }: PythonCall, inner: Analyzers): Finding[] {
+function assessCall(
+  { name, strings, isLiteral, text, isInLoop }: PythonCall,
+  inner: Analyzers,
+): RiskFinding[] {
   const [first = ''] = strings;
   const target = isLiteral ? first : 'a computed path';
   const isHarmless = isLiteral && isDisposable(first);
@@ -115,6 +118,6 @@ function assessCall({ name, strings, isLiteral, text, isInLoop }: PythonCall, in
   return [];
 }
 
-export function assessPython(source: string, inner: Analyzers): Finding[] {
+export function assessPython(source: string, inner: Analyzers): RiskFinding[] {
   return findCalls(source).flatMap((call) => assessCall(call, inner));
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { parse, type Command, type SyntaxNode } from 'unbash';
 import { MIB } from '#shared/contracts';
 import type { Analyzers } from './assess.js';
-import { high, medium, WORKSPACE, assessWrite, type Finding } from './findings.js';
+import { high, medium, WORKSPACE, assessWrite, type RiskFinding } from './findings.js';
 import { INTERPRETERS, programFindings, unwrap, type Invocation } from './programs.js';
 
 const MAX_EXPANDED_CHARS = MIB;
@@ -95,7 +95,7 @@ function readsProgramFromPipe(node: SyntaxNode): boolean {
   return INTERPRETERS.test(program) && (args.includes('-s') || args.every((arg) => arg.startsWith('-')));
 }
 
-export function assessShell(source: string, inner: Analyzers): Finding[] {
+export function assessShell(source: string, inner: Analyzers): RiskFinding[] {
   const script = parse(source);
   const findings = script.errors?.length
     ? [medium('It does not parse as shell, so part of it was not inspected.')]

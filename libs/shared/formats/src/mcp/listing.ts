@@ -4,7 +4,7 @@ import {
   connectorSettingsSchema,
   higherTier,
   jsonObjectSchema,
-  limitIssues,
+  withBoundedErrors,
   SKILL_NAME,
   normalizeToolName,
   type Bundle,
@@ -142,7 +142,7 @@ export function applyMcpListing(skill: Skill, files: Bundle, listing: McpListing
     schema: z.ZodType<Item>,
     listed: unknown[] = [],
   ): Item[] => {
-    const items = listed.flatMap((item) => limitIssues(schema).safeParse(item).data ?? []);
+    const items = listed.flatMap((item) => withBoundedErrors(schema).safeParse(item).data ?? []);
     if (items.length < listed.length)
       warnings.push(
         `${listed.length - items.length} of the server's ${what} definitions are malformed, and are left out.`,

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import {
   isJsonObject,
   isRounded,
-  limitIssues,
+  withBoundedErrors,
   toFieldIssues,
   errorMessage,
   MIB,
@@ -140,7 +140,7 @@ export function lenientObject<Shape extends z.ZodRawShape>(
 const MAX_CAUSES = 10;
 
 export function validateDocument<Shape>(document: Document, schema: z.ZodType<Shape>): Shape {
-  const parsed = limitIssues(schema).safeParse(document.value, {
+  const parsed = withBoundedErrors(schema).safeParse(document.value, {
     error: ({ input }) => (input === undefined ? 'is required' : undefined),
   });
   if (parsed.success) return parsed.data;

@@ -5,7 +5,7 @@ import {
   MIB,
   asObject,
   hostPatternSchema,
-  limitIssues,
+  withBoundedErrors,
   mapValues,
   MAX_IMPORTED_SERVERS,
   Problem,
@@ -92,7 +92,7 @@ export function listServers(config: string | JsonObject): [name: string, entry: 
 }
 
 export function readEntry(entry: JsonObject): Entry {
-  const { data, error } = limitIssues(entrySchema).safeParse(entry);
+  const { data, error } = withBoundedErrors(entrySchema).safeParse(entry);
   if (data) return data;
   throw new UnimportableError(
     error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),

@@ -27,7 +27,7 @@ function requireKeyHashToOpenSession({ credential, keyId }: Principal): string {
 
 /** Tokens that stand for a key or a person, who is checked on every use. So a session ends with its key. */
 @Injectable()
-export class SignIns {
+export class SignInTokens {
   private readonly bearerSignIns: Cache<SignIn | null>;
 
   constructor(
