@@ -9,7 +9,7 @@ const SEE_ALL_TENANTS = [
 
   // They find the tenant that a credential or a name belongs to.
   'libs/features/authoring/src/default-tenant.ts',
-  'libs/security/identity/src/{keys,sign-ins,sso/tenant-finder,tenants}.ts',
+  'libs/security/identity/src/{keys,sign-in-tokens,sso/tenant-finder,tenants}.ts',
 
   // One statement serves many tenants' calls, waits or streams.
   'libs/execution/calls/src/admission/backlog.ts',

@@ -43,14 +43,13 @@ const MAX_SEARCHED_CALLS = 1000;
 const PASSES_PER_VIEW = 2;
 
 const SMALL_ROWS_CHARS = 256 * KIB;
-const UNREAD_RESULT = "The call's arguments and result cannot be read now. Get the call again by its id.";
 
 /** A call that is not parsed yet. */
 export interface DeferredCall extends Pick<Call, 'id' | 'tool' | 'status'> {
   /** Its row was let go of, and viewing reads it again. */
   isLarge: boolean;
   view: () => Promise<Call>;
-  /** If it cannot be read again, gives it without arguments and result, since an accepted call's id must get back. */
+  /** If it cannot be read again, gives it as unfinished and without arguments, so that the caller asks again by its id. */
   viewOrOutline: () => Promise<Call>;
 }
 
@@ -248,7 +247,8 @@ export class Calls {
     let room = SMALL_ROWS_CHARS;
     return (row) => {
       const chars = countRowChars(row);
-      const isLarge = chars > room;
+      // A row that will be masked is kept, since its waiting caller gets the real values.
+      const isLarge = chars > room && row.redactVersion === null;
       if (!isLarge) room -= chars;
       return this.defer(viewer, isLarge ? withoutLargeColumns(row) : row, isLarge);
     };
@@ -263,7 +263,7 @@ export class Calls {
     const viewOrOutline = (): Promise<Call> =>
       view().catch(async (error: unknown) => {
         if (!isTransient(error) && !(error instanceof Problem)) throw error;
-        return { ...(await viewKept()), output: UNREAD_RESULT, truncated: true };
+        return this.view(viewer, hasEnded(row) ? { ...row, status: 'running', finishedAt: null } : row);
       });
     return { id, tool, status, isLarge, view, viewOrOutline };
   }

@@ -29,7 +29,7 @@ export class Catalog {
 
   constructor(
     private readonly database: Database,
-    private readonly models: ParsedSkills,
+    private readonly parsedSkills: ParsedSkills,
     caches: Caches,
   ) {
     this.active = caches.create('active-skills', (owner) => this.loadActive(owner));
@@ -51,7 +51,7 @@ export class Catalog {
 
   /** Any stored version, current or not. */
   async version(owner: string, digest: string): Promise<SkillVersion> {
-    const skill = (await this.models.get(owner, [digest])).get(digest);
+    const skill = (await this.parsedSkills.get(owner, [digest])).get(digest);
     if (!skill) throw notFound('skill version');
     return { owner, digest, skill };
   }
@@ -61,7 +61,7 @@ export class Catalog {
     owner: string,
     rows: Row[],
   ): Promise<(Row & SkillVersion)[]> {
-    const skills = await this.models.get(
+    const skills = await this.parsedSkills.get(
       owner,
       rows.map(({ digest }) => digest),
     );

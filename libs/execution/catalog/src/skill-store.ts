@@ -85,7 +85,7 @@ export class SkillStore {
     private readonly config: Config,
     private readonly database: Database,
     private readonly catalog: Catalog,
-    private readonly models: ParsedSkills,
+    private readonly parsedSkills: ParsedSkills,
     private readonly skillFiles: SkillFiles,
   ) {}
 
@@ -222,7 +222,7 @@ export class SkillStore {
   }
 
   files({ owner, digest }: VersionKey): Promise<Bundle> {
-    return this.models.files(owner, digest);
+    return this.parsedSkills.files(owner, digest);
   }
 
   async paths({ owner, digest }: VersionKey): Promise<string[]> {

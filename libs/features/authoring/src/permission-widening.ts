@@ -36,8 +36,10 @@ function addedHosts(before: Version, after: Version): string[] {
     .map((host) => `It reaches ${host === '*' ? 'any host' : host}.`);
 }
 
-function addedTcp(held: string[] = [], { tcp = [] }: Skill): string[] {
-  return tcp.filter((address) => !held.includes(address)).map((address) => `It opens ${address} over TCP.`);
+function addedTcp(current: string[] = [], { tcp = [] }: Skill): string[] {
+  return tcp
+    .filter((address) => !current.includes(address))
+    .map((address) => `It opens ${address} over TCP.`);
 }
 
 /** A restriction of the previous version that a new version relaxes. */
@@ -100,7 +102,7 @@ function findRateWidenings(before: Skill, { perHour = Infinity, crons = [] }: Sk
 }
 
 /** A sign-in link shows a secret's client id to whoever opens it, and that is the whole of any other secret. */
-function addedSignIns(before: Skill, after: Skill): Widening[] {
+function addedAuthorizeUrls(before: Skill, after: Skill): Widening[] {
   const describe = ({ tools, discovery }: Skill): string[] =>
     [...tools, ...(discovery ? [discovery] : [])]
       .flatMap(({ binding }) => authAlternatives(binding as HttpBinding).flat())
@@ -127,29 +129,29 @@ function addedSources(before: Bundle, after: Bundle): Widening[] {
  */
 export function findWidenings(before: Version, after: Version): Widening[] {
   const sources = addedSources(before.files, after.files);
-  const signInTokens = addedSignIns(before.skill, after.skill);
-  if (after.skill.tools.length === 0) return [...sources, ...signInTokens];
+  const authorizeUrlWidenings = addedAuthorizeUrls(before.skill, after.skill);
+  if (after.skill.tools.length === 0) return [...sources, ...authorizeUrlWidenings];
   return [
     ...findToolWidenings(before.skill, after.skill),
     ...findRateWidenings(before.skill, after.skill),
     ...sources,
-    ...signInTokens,
+    ...authorizeUrlWidenings,
   ];
 }
 
 /**
  * Why a version needs an admin's review, in sentences. `before` may be a removed skill of the same name, whose
- * secrets and addresses are no longer `held`.
+ * secrets and addresses are no longer `current`.
  */
 export function describeWidening(
   before: Version | undefined,
   after: Version,
-  heldSecrets: Skill['secrets'],
-  heldTcp?: string[],
+  currentSecrets: Skill['secrets'],
+  currentTcp?: string[],
 ): string[] {
   return [
-    ...addedSecrets(heldSecrets, after.skill.secrets),
-    ...addedTcp(heldTcp, after.skill),
+    ...addedSecrets(currentSecrets, after.skill.secrets),
+    ...addedTcp(currentTcp, after.skill),
     ...(before
       ? [...addedHosts(before, after), ...findWidenings(before, after).map(({ sentence }) => sentence)]
       : []),

@@ -24,7 +24,7 @@ import {
   type RefusedCall,
 } from '#shared/contracts';
 import { runPaced, TenantLimiter, TenantPermit, mapPaced } from '#platform/process';
-import { StepStore, type StoredStep } from './step-store.js';
+import { MEMORY_WAIT_MS, StepStore, type StoredStep } from './step-store.js';
 import { outcomesSchema, planSchema, type Cost, type Outcome, type Plan } from './steps.js';
 
 const SMALL_DATA_CHARS = 64 * KIB;
@@ -155,7 +155,8 @@ export class RunEngine {
       // Reading a child's steps may wait for another run, which may wait for the permit.
       permit.release();
       const costs = await this.loadCosts(call, children);
-      if (children.some((child) => child.status !== 'refused' && child.isLarge)) await permit.acquire();
+      if (children.some((child) => child.status !== 'refused' && child.isLarge))
+        await permit.acquireWithin(MEMORY_WAIT_MS);
       const outcomes = await this.loadOutcomes(tenantId, plan, children, costs);
       await this.steps.finish(call, position, outcomes);
       // An agent keeps no data, and must not hold the permit while its model answers.

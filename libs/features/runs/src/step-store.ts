@@ -34,7 +34,8 @@ const MAX_SHARED_CHARS = 64 * KIB;
 
 /** Steps that take less, as text or parsed, are not counted. */
 const SMALL_STEPS_BYTES = MIB;
-const MEMORY_WAIT_MS = 10_000;
+/** A run that waits longer for memory, or for a turn to use it, is parked. */
+export const MEMORY_WAIT_MS = 10_000;
 
 /** Whose steps are read. */
 export interface StepsRequest {
@@ -106,7 +107,7 @@ export class StepStore {
     try {
       let stored = await list(SMALL_STEPS_BYTES);
       if (stored[0]?.fits === false) {
-        await permit.acquire();
+        await (signal ? permit.acquireWithin(MEMORY_WAIT_MS) : permit.acquire());
         stored = await list(Number.MAX_SAFE_INTEGER);
       }
       const sizes = await mapPaced(

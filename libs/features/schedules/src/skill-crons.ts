@@ -1,4 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import pLimit from 'p-limit';
 import { v5 as idFrom } from 'uuid';
 import { Catalog } from '#execution/catalog';
 import { Config } from '#platform/config';
@@ -19,6 +20,8 @@ import { countSchedules, lockSchedules } from './rows.js';
 import { findNextFiring } from './timing.js';
 
 const SYNC_MS = 1000;
+/** A change of a shared skill makes many tenants due at once. */
+const TENANTS_AT_ONCE = 8;
 const MAX_CRON_CHARS = 1000;
 
 interface ChangedSkill {
@@ -119,11 +122,12 @@ export class SkillCrons implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
+    const inTurn = pLimit(TENANTS_AT_ONCE);
     this.lifecycle.everyForTenants(
       SYNC_MS,
       'read crons',
       () => this.listChangedTenants(),
-      (tenantId) => this.readTenant(tenantId),
+      (tenantId) => inTurn(() => this.readTenant(tenantId)),
     );
   }
 

@@ -18,7 +18,7 @@ import {
   type ConditionMatch,
   type ConditionVariables,
 } from './condition.js';
-import { assessCall, inspectsCode, UNREADABLE_RISK } from './risk/assess.js';
+import { assessCall, needsSourceAnalysis, UNREADABLE_RISK } from './risk/assess.js';
 
 const CONDITIONS = 'dist/libs/security/policy/src/condition.js';
 const CHECK_MS = 1000;
@@ -97,7 +97,7 @@ export async function checkRisk(
   args: JsonObject,
 ): Promise<Risk> {
   const call = { binding, tier, args };
-  if (!inspectsCode(binding)) return assessCall(call);
+  if (!needsSourceAnalysis(binding)) return assessCall(call);
   try {
     return await runInlineFirst(ASSESS, assessCall, tenantId, call);
   } catch (error) {

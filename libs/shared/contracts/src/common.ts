@@ -53,10 +53,10 @@ export const timeSchema = z.iso
   .datetime({ offset: true, abort: true })
   .refine((text) => isInDateRange(Date.parse(text)), 'must be in the years 0001 to 9999, in UTC');
 
-/** A name, `*.domain`, an address or a range, each with an optional port. */
 /** The most hosts in a list that is gathered from skills. Each request is matched against all of them. */
 export const MAX_GATHERED_HOSTS = 1000;
 
+/** A name, `*.domain`, an address or a range, each with an optional port. */
 export const hostPatternSchema = z
   .string()
   .max(260)

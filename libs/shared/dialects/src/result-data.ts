@@ -6,7 +6,7 @@ export const MAX_SHOWN_DATA_CHARS = 8000;
 const MIN_BASE64_CHARS = 64;
 
 /** Other people's code may say one thing in text and another in data. So does a program. Our other tools' text covers their data. */
-const OUTSIDE_RUNTIMES = [
+const RUNTIMES_WITH_SEPARATE_DATA = [
   'mcp',
   'mcp-stdio',
   'python',
@@ -53,7 +53,7 @@ export function findDataMissingFromOutput(
   { runtime }: Binding,
   { output, data, artifacts }: Result,
 ): string | undefined {
-  if (data === null || data === undefined || !OUTSIDE_RUNTIMES.includes(runtime)) return undefined;
+  if (data === null || data === undefined || !RUNTIMES_WITH_SEPARATE_DATA.includes(runtime)) return undefined;
   const json = stringifyWithoutFiles(data, artifacts);
   return json === '{}' || output.startsWith(json) || output.endsWith(json) || isTextOfData(output, data)
     ? undefined

@@ -102,23 +102,34 @@ export class Skillyard extends TypedClient {
     return this.get('/v1/calls', { query: filter });
   }
 
-  /** A call's statuses and output as they happen. Throws if the stream ends before the call does. */
+  /** A call's statuses and output as they happen. A stream that ends early is opened again, as `wait` goes on polling. */
   async *follow(id: string, signal?: AbortSignal): AsyncGenerator<CallEvent> {
-    let hasEnded = false;
-    let cause: unknown;
-    try {
-      for await (const event of this.events('/v1/calls/{id}/events', { params: { id }, signal })) {
-        hasEnded ||= event.event === 'status' && event.data.finishedAt !== null;
-        yield event;
+    let [shownChunks, shownStatus] = [0, ''];
+    let awaySince: number | undefined;
+    for (;;) {
+      let [chunks, cause]: [number, unknown] = [0, undefined];
+      try {
+        for await (const event of this.events('/v1/calls/{id}/events', { params: { id }, signal })) {
+          // Each stream starts from the call's first output.
+          const isNew = event.event === 'output' ? ++chunks > shownChunks : event.data.status !== shownStatus;
+          if (isNew) yield event;
+          if (event.event === 'output') shownChunks = Math.max(chunks, shownChunks);
+          else if (event.data.finishedAt === null) shownStatus = event.data.status;
+          else return;
+          awaySince = undefined;
+        }
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (error instanceof SkillyardError && !isPassing(error)) throw Object.assign(error, { callId: id });
+        cause = error;
       }
-    } catch (error) {
-      signal?.throwIfAborted();
-      if (error instanceof SkillyardError) throw Object.assign(error, { callId: id });
-      cause = error;
+      awaySince ??= Date.now();
+      if (Date.now() - awaySince >= (this.options.outageMs ?? OUTAGE_MS)) {
+        const message = `The stream of the call ${id} ended before the call did.`;
+        throw Object.assign(new SkillyardError(0, 'unreachable', message), { callId: id, cause });
+      }
+      await sleepWithJitter(RECONNECT_MS);
     }
-    if (hasEnded) return;
-    const message = `The stream of the call ${id} ended before the call did.`;
-    throw Object.assign(new SkillyardError(0, 'unreachable', message), { callId: id, cause });
   }
 
   cancel(id: string): Promise<Call> {

@@ -27,7 +27,7 @@ import { ParentCalls } from './parent-calls.js';
 import { Leases, stopIfLapsed, type Lease } from './leases.js';
 import type { ResumeCondition, RunningCall, ToolResult } from './runtime.js';
 import { Runtimes } from './runtimes.js';
-import { timedOut, WORKER_LOST, type StopReason } from './stop-reasons.js';
+import { NO_MEMORY, timedOut, WORKER_LOST, type StopReason } from './stop-reasons.js';
 
 /** How long a stopped tool has to hand over its partial output. */
 const STOP_GRACE_MS = 5000;
@@ -35,6 +35,7 @@ const RETRY_MS = 250;
 /** For a call this quick, listeners get the final status only, and no `running`. */
 const QUICK_MS = 50;
 const SMALL_ARGUMENTS_CHARS = 16 * KIB;
+const MEMORY_WAIT_MS = 60_000;
 
 type RuntimeResult = ToolResult & { rehearsal?: Rehearsal };
 type Outcome = Pick<Ending, 'status' | 'result' | 'risk'> & Pick<ToolResult, 'waitFor'> & ResumeCondition;
@@ -143,6 +144,8 @@ export class Executor {
       call.args ||= await this.readArguments(lease);
       if (call.args.length > SMALL_ARGUMENTS_CHARS) {
         const memory = (this.argumentMemory[call.depth] ??= new JsonMemory());
+        clearTimeout(timer);
+        timer = setTimeout(() => controller.abort(NO_MEMORY), call.timeoutMs + MEMORY_WAIT_MS);
         freeArguments = await memory.reserve(call.tenantId, call.args, signal);
         restartClock();
       }

@@ -22,6 +22,11 @@ export const WORKER_STOPPED = new StopReason(
   'worker_stopped',
   'Its worker shut down mid-way. The effect may or may not have happened.',
 );
+export const NO_MEMORY = new StopReason(
+  'timed_out',
+  'queue_timeout',
+  "The call waited too long for its tenant's other calls with large arguments to end.",
+);
 export const NEVER_STARTED = new StopReason(
   'timed_out',
   'queue_timeout',

@@ -91,13 +91,13 @@ export class CommandRunner {
         const env = await sandboxed.grantedSecrets();
         // In a full workspace, commands may still read and delete.
         const full = workspace?.isFull ? workspace.createFullError() : undefined;
-        const withFileLimit = isPackageInstall(command)
+        const packageInstallFileBytes = isPackageInstall(command)
           ? Math.max(call.maxFileBytes, workspace?.limit ?? 0)
           : undefined;
         exitCode = await sandbox.run({
           ...command,
           env: { ...buildPackageManagerEnv(this.config), ...env },
-          fileBytes: full ? 0 : withFileLimit,
+          fileBytes: full ? 0 : packageInstallFileBytes,
         });
         if (exitCode === 0 && 'python' in command) return { output: output.text };
         const text = `[exit ${exitCode}]\n${output.text}`;

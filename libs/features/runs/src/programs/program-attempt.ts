@@ -194,7 +194,7 @@ export class ProgramAttempt {
     this.startedCalls = callCount;
     await this.children.start(requests).catch((error: unknown) => {
       if (!(error instanceof Problem) || error.code !== 'idempotency_conflict') throw error;
-      throw diverged('another call was made in the permit of one that it asks for.');
+      throw diverged('another call was made in the place of one that it asks for.');
     });
   }
 

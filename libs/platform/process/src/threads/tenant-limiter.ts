@@ -54,6 +54,18 @@ export class TenantPermit {
     return (this.held ??= this.request()).taking;
   }
 
+  /** Like `acquire`, but gives up with `tenant_busy` after a while. */
+  async acquireWithin(maxWaitMs: number): Promise<void> {
+    const late = Promise.withResolvers<never>();
+    const timer = setTimeout(() => {
+      this.release();
+      late.reject(
+        new Problem('tenant_busy', "This tenant's other large work has not ended.", { retryAfter: 1 }),
+      );
+    }, maxWaitMs);
+    await Promise.race([this.acquire(), late.promise]).finally(() => clearTimeout(timer));
+  }
+
   /** The permit may be taken again. */
   release(): void {
     this.held?.free();

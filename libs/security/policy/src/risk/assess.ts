@@ -76,6 +76,6 @@ export function assessCall(call: AssessedCall): Risk {
   return summarizeRisk(findRisks(call));
 }
 
-export function inspectsCode({ runtime }: Tool['binding']): boolean {
+export function needsSourceAnalysis({ runtime }: Tool['binding']): boolean {
   return COMMAND_RUNTIMES.includes(runtime);
 }
