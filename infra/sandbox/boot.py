@@ -5,7 +5,7 @@ import json
 import os
 import sys
 
-HOME = "/sandbox"
+FILES_DIR = "/sandbox"
 USER = 1000
 
 # The guest kills every other process that it can see.
@@ -21,10 +21,10 @@ if os.getuid() == 0:
 
 start = json.loads(sys.stdin.buffer.readline())
 for name, text in start.pop("files").items():
-    path = os.path.join(HOME, name)
+    path = os.path.join(FILES_DIR, name)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "w", encoding="utf-8") as file:
         file.write(text)
 
-sys.path[0] = HOME
+sys.path[0] = FILES_DIR
 importlib.import_module("skillyard_guest.main").main(**start)

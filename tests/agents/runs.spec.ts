@@ -130,7 +130,9 @@ test('P8: the CLI says that an answer was cut, and fails if it cannot print it',
   const admin = await stack.tenant();
   await useScriptedModel(admin, playing('x'.repeat(200_000)));
   const env = { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key };
-  expect((await runCli(['run', 'Go'], env)).stderr).toMatch(/Artifact: output.txt.*The output was cut/s);
+  expect((await runCli(['run', 'Go'], env)).stderr).toMatch(
+    /Artifact: output.txt.*Part of the result was left out/s,
+  );
   const full = openSync('/dev/full', 'w');
   const { status, stderr } = spawnSync(process.execPath, [CLI, 'call', 'echo', 'message=hi'], {
     env: { ...process.env, ...env },

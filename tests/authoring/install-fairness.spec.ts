@@ -19,9 +19,9 @@ test("P5: one tenant's slow installs leave room for another's, and all get their
   );
   const quick = await startUpstream((_, response) => response.writeHead(500).end());
   const held = Array.from({ length: 8 }, () => check(greedy, slow));
-  // A gateway reads four of a tenant's uploads at a time.
+  // A gateway reads four of a tenant's uploads at a time, and each is sent to a worker as two blobs.
   await until(
-    async () => (await stack.sql('SELECT FROM blobs WHERE tenant_id = $1', [greedy.tenantId])).length === 4,
+    async () => (await stack.sql('SELECT FROM blobs WHERE tenant_id = $1', [greedy.tenantId])).length === 8,
   );
   await until(() => slow.requests.length >= 2);
 

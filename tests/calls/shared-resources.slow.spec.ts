@@ -214,6 +214,11 @@ test("P5: a tenant's tools stop at their limit, also by way of a rollback", asyn
   const refused = { code: 'too_large', error: expect.stringContaining('30 tools') };
   expect((await admin.send('POST', '/v1/skills', { files: files('third', 6) })).body).toMatchObject(refused);
   expect((await admin.send('POST', '/v1/skills/first/rollback', {})).body).toMatchObject(refused);
+
+  await admin.install(files('second', 5));
+  const rollBack = (name: string) => admin.send('POST', `/v1/skills/${name}/rollback`, {});
+  const replies = await Promise.all(['first', 'second'].map(rollBack));
+  expect(replies.map(({ status }) => status).sort()).toEqual([200, 413]);
 });
 
 test("P5: a skill that takes long to store does not hold up other tenants' events", async () => {

@@ -165,6 +165,14 @@ test("P8: so is a connector's misplaced setting, a flow's branch and an unknown 
   expect(
     load('manifest.json', { skill_id: 'a', description: 'd', endpoints: [{ id: 'get', url }], flows }),
   ).toEqual(like(/f0 runs every step/, /f1 runs every step/));
+  const crons = ['0 9 * * *', '0 17 * * *'].map((schedule) => ({
+    id: 'daily',
+    schedule,
+    endpoint_id: 'get',
+  }));
+  expect(
+    load('manifest.json', { skill_id: 'a', description: 'd', endpoints: [{ id: 'get', url }], crons }),
+  ).toEqual(like(/Several crons have the id daily/));
 
   expect(checkVariableNames({ SKILLYARD_PROT: '1', SKILLYARD_MASTER_KEY_FILE: 'a', PROT: '1' })).toEqual(
     like(/"SKILLYARD_PROT" .*SKILLYARD_PORT/),

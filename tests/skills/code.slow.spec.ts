@@ -275,6 +275,7 @@ async def handler(params):
 
     await installWasm(admin, samples.hostAbi, [{ id: 'echo', description: 'Echoes' }]);
     expect((await admin.call('wasm:echo', { n: 42 })).data).toBe(42);
+    expect((await admin.call('wasm:echo', { n: '4\u00002' })).error.message).toContain('zero byte');
   });
 
   test('an instruction skill is read on demand, and its script runs though it was saved on Windows', async () => {

@@ -34,6 +34,8 @@ export async function readBytes(body: Readable, request: FastifyRequest, limit: 
   try {
     return await readRaw(body, { limit, length: request.headers['content-length'] });
   } catch (error) {
+    if (request.socket.destroyed)
+      throw new Problem('bad_request', 'The connection closed before the body was read.');
     if ((error as { status?: number }).status !== 413) throw error;
     // Read on and discard, or the client is still writing when the refusal comes.
     body.resume();

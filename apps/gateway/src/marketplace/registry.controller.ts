@@ -82,9 +82,12 @@ export class RegistryController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const purpose = role === 'operator' || PREVIEW_HEADER in reply.request.headers ? 'look' : 'install';
-    const archive =
-      (await this.publishing.privateArchive(tenantId, sha256)) ??
-      (await registryReads.run(tenantId, () => this.registry.download({ sha256 }, purpose)));
+    const archive = await registryReads.run(
+      tenantId,
+      async () =>
+        (await this.publishing.privateArchive(tenantId, sha256)) ??
+        this.registry.download({ sha256 }, purpose),
+    );
     await reply.type('application/gzip').send(Buffer.from(archive));
   }
 

@@ -44,8 +44,8 @@ export class SsoSignInController {
     @Query({ schema: ssoStartQuerySchema }) request: SsoStart,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { url, state, sealed } = await this.flow.start(tenant, request);
-    this.keepAttempt(reply, state, sealed);
+    const { url, state, encrypted } = await this.flow.start(tenant, request);
+    this.keepAttempt(reply, state, encrypted);
     await reply.redirect(url, 302);
   }
 
@@ -61,17 +61,17 @@ export class SsoSignInController {
     const { url, headers } = reply.request;
     const query = new URL(url, resolvePublicUrl(this.config)).searchParams;
     const state = query.get('state') ?? '';
-    const sealed = parseCookie(headers.cookie ?? '')[cookieName(state)];
+    const encrypted = parseCookie(headers.cookie ?? '')[cookieName(state)];
     this.keepAttempt(reply, state);
-    await reply.redirect(await this.flow.finish(tenant, query.toString(), sealed), 302);
+    await reply.redirect(await this.flow.finish(tenant, query.toString(), encrypted), 302);
   }
 
   /** With no attempt, removes the cookie. It is Lax, since the browser returns from another site. */
-  private keepAttempt(reply: FastifyReply, state: string, sealed = ''): void {
+  private keepAttempt(reply: FastifyReply, state: string, encrypted = ''): void {
     const cookie = stringifySetCookie({
       name: cookieName(state),
-      value: sealed,
-      maxAge: sealed ? SIGN_IN_MS / 1000 : 0,
+      value: encrypted,
+      maxAge: encrypted ? SIGN_IN_MS / 1000 : 0,
       path: '/sso',
       httpOnly: true,
       sameSite: 'lax',

@@ -151,7 +151,16 @@ class Run {
   #placeParameter(name) {
     if (!Object.hasOwn(this.args, name)) return 0;
     const value = this.args[name];
-    return this.#place(Buffer.from(typeof value === 'string' ? value : JSON.stringify(value)));
+    return this.#placeWithoutLength(
+      Buffer.from(typeof value === 'string' ? value : JSON.stringify(value)),
+      name,
+    );
+  }
+
+  #placeWithoutLength(bytes, name) {
+    if (bytes.includes(0))
+      throw new Error(`${name} holds a zero byte, which the module would take for its end.`);
+    return this.#place(bytes);
   }
 
   #place(value) {
@@ -172,7 +181,9 @@ class Run {
     // An import that is declared with two results also gets the length.
     const place = (name, bytes) => {
       const { results = [] } = wanted.find((item) => item.name.endsWith(name))?.type ?? {};
-      return results.length === 2 ? [this.#place(bytes), bytes.length] : this.#place(bytes);
+      return results.length === 2
+        ? [this.#place(bytes), bytes.length]
+        : this.#placeWithoutLength(bytes, `The reply to ${name}`);
     };
     const services = {
       http: (pointer, length) =>

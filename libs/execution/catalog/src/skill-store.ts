@@ -14,7 +14,7 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#platform/database';
-import { mapPaced, runPaced } from '#platform/process';
+import { mapPaced, runPaced, TenantLimiter } from '#platform/process';
 import { assertSkillFits, bundleDigest, loaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
 import { readVersion } from './bundle-reading.js';
@@ -81,6 +81,13 @@ async function getSkill(tx: Transaction, name: string): Promise<SkillRow> {
 /** Immutable skill versions, and which of them is current. */
 @Injectable()
 export class SkillStore {
+  /** Each parses a version and checks that there is room for it, so a tenant's take turns. */
+  private readonly activations = new TenantLimiter({
+    what: 'changes of skills',
+    perTenant: 1,
+    maxWaiting: 1000,
+  });
+
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -120,10 +127,18 @@ export class SkillStore {
   }
 
   /** Makes a stored version the current one. Returns the skill's row as it was before. */
-  async activate(
+  activate(author: Author, digest: string, activation: Activation = {}): Promise<SkillRow | undefined> {
+    return this.activations.run(author.tenantId, () => this.makeCurrent(author, digest, activation));
+  }
+
+  rollBack(author: Author, name: string, to?: string): Promise<void> {
+    return this.activations.run(author.tenantId, () => this.makeEarlierCurrent(author, name, to));
+  }
+
+  private async makeCurrent(
     author: Author,
     digest: string,
-    { path = null, base }: Activation = {},
+    { path = null, base }: Activation,
   ): Promise<SkillRow | undefined> {
     const { tenantId, actor: installedBy } = author;
     const { skill } = await this.catalog.version(tenantId, digest);
@@ -149,7 +164,7 @@ export class SkillStore {
     });
   }
 
-  async rollBack(author: Author, name: string, to?: string): Promise<void> {
+  private async makeEarlierCurrent(author: Author, name: string, to?: string): Promise<void> {
     const { tenantId } = author;
     const wanted = await this.database.inTenant(tenantId, (tx) => findRollback(tx, name, to));
     await this.assertRoom(tenantId, (await this.catalog.version(tenantId, wanted.digest)).skill);

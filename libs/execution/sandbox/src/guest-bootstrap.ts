@@ -5,7 +5,7 @@ import { Problem } from '#shared/contracts';
 import { Channel } from './channel.js';
 import { Meter } from './disk/meter.js';
 import type { Driver, GuestProcess, LaunchSpec } from './drivers/driver.js';
-import { SITE_DIR, SANDBOX_HOME } from './paths.js';
+import { SITE_DIR, SANDBOX_FILES_DIR } from './paths.js';
 import { Sandbox } from './sandbox.js';
 
 const START_TIMEOUT_MS = 60_000;
@@ -25,7 +25,7 @@ const ENVIRONMENT = {
   LANG: 'C.UTF-8',
   MPLBACKEND: 'Agg',
   // Outside /tmp, so that the font cache is built once for a sandbox and not for each call.
-  MPLCONFIGDIR: `${SANDBOX_HOME}/matplotlib`,
+  MPLCONFIGDIR: `${SANDBOX_FILES_DIR}/matplotlib`,
   OPENBLAS_NUM_THREADS: '1',
   PYTHONDONTWRITEBYTECODE: '1',
   PYTHONPATH: SITE_DIR,
@@ -41,7 +41,7 @@ const ENVIRONMENT = {
   ...mapAllTo(['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'], `http://127.0.0.1:${PROXY_PORT}`),
   ...mapAllTo(
     ['SSL_CERT_FILE', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO', 'NODE_EXTRA_CA_CERTS'],
-    `${SANDBOX_HOME}/${CERTIFICATE_FILE}`,
+    `${SANDBOX_FILES_DIR}/${CERTIFICATE_FILE}`,
   ),
 };
 

@@ -11,7 +11,7 @@ export { probeEngine } from './drivers/docker-engine.js';
 export { Cluster } from './drivers/kubernetes/cluster.js';
 export * from './files.js';
 export * from './output.js';
-export { SANDBOX_HOME, SITE_DIR, WORKSPACE } from './paths.js';
+export { SANDBOX_FILES_DIR, SITE_DIR, WORKSPACE } from './paths.js';
 export * from './rehearsals.js';
 export * from './sandbox.js';
 export * from './sandbox.module.js';

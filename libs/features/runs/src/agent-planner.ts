@@ -8,6 +8,7 @@ import {
   Problem,
   RUN_TOOL,
   normalizedToolNames,
+  MIB,
   unknownNameWarning,
   type Principal,
   type RunArguments,
@@ -21,7 +22,7 @@ import {
   type Image,
 } from '#shared/dialects';
 import { Models, RateLimitError, type Completion, type Prompt } from '#execution/models';
-import { mapPaced, runPaced } from '#platform/process';
+import { mapPaced, runPaced, TenantLimiter, TenantPermit } from '#platform/process';
 import {
   agentStepOrPauseSchema,
   listShownImages,
@@ -133,6 +134,12 @@ async function checkGlobs(tenantId: string, tools: CatalogTool[], globs: string[
 /** The agent loop: the model picks tools, sees their results, and goes on until it answers or a budget is spent. */
 @Injectable()
 export class AgentPlanner {
+  private readonly largeImages = new TenantLimiter({
+    what: 'runs with large images',
+    perTenant: 16,
+    maxWaiting: 10_000,
+  });
+
   constructor(
     private readonly engine: RunEngine,
     private readonly toolDirectory: ToolDirectory,
@@ -210,14 +217,36 @@ export class AgentPlanner {
     }
   }
 
-  /** No API says whether a model accepts images, so a request that fails with new images is repeated without them. */
   private async ask(
     tenantId: string,
     prompt: string,
     done: DoneStep<AgentStep>[],
     request: Omit<Prompt, 'messages'>,
   ): Promise<Completion & Pick<AgentStep, 'refusedImages'>> {
-    const images = await this.results.loadImages(tenantId, listShownImages(done));
+    const files = listShownImages(done);
+    const permit = new TenantPermit(this.largeImages, tenantId, request.signal);
+    if (files.reduce((sum, { size }) => sum + size, 0) > MIB) await permit.acquire();
+    try {
+      return await this.askWithImages(
+        tenantId,
+        prompt,
+        done,
+        request,
+        await this.results.loadImages(tenantId, files),
+      );
+    } finally {
+      permit.release();
+    }
+  }
+
+  /** No API says whether a model accepts images, so a request that fails with new images is repeated without them. */
+  private async askWithImages(
+    tenantId: string,
+    prompt: string,
+    done: DoneStep<AgentStep>[],
+    request: Omit<Prompt, 'messages'>,
+    images: Map<string, Image>,
+  ): Promise<Completion & Pick<AgentStep, 'refusedImages'>> {
     const complete = (shown: Map<string, Image>): Promise<Completion> =>
       this.models.complete(tenantId, {
         ...request,

@@ -11,7 +11,7 @@ export const headersEncryptionContext = (webhookId: string): string => `webhook-
 
 export type StoredEndpoint = Pick<
   Webhook,
-  'tenantId' | 'id' | 'url' | 'format' | 'sealedSecret' | 'sealedHeaders' | 'auditSeq'
+  'tenantId' | 'id' | 'url' | 'format' | 'encryptedSecret' | 'encryptedHeaders' | 'auditSeq'
 >;
 
 export interface Credentials {
@@ -20,10 +20,10 @@ export interface Credentials {
 }
 
 export async function decryptCredentials(keyring: Keyring, stored: StoredEndpoint): Promise<Credentials> {
-  const { tenantId, id, sealedSecret, sealedHeaders } = stored;
-  const secret = await keyring.decrypt(tenantId, secretContext(id), sealedSecret);
-  const headers = sealedHeaders
-    ? await keyring.decrypt(tenantId, headersEncryptionContext(id), sealedHeaders)
+  const { tenantId, id, encryptedSecret, encryptedHeaders } = stored;
+  const secret = await keyring.decrypt(tenantId, secretContext(id), encryptedSecret);
+  const headers = encryptedHeaders
+    ? await keyring.decrypt(tenantId, headersEncryptionContext(id), encryptedHeaders)
     : '{}';
   return { secret, headers: parseStored(z.record(z.string(), z.string()), headers) };
 }

@@ -51,8 +51,8 @@ SELECT consumer FROM consumed GROUP BY consumer HAVING bool_and("hasNext")`;
 
 // The tenants with the fewest endpoints being served go first.
 const NEXT_ENDPOINTS = `
-SELECT tenant_id AS "tenantId", id, url, format, sealed_secret AS "sealedSecret",
-  sealed_headers AS "sealedHeaders", audit_seq AS "auditSeq",
+SELECT tenant_id AS "tenantId", id, url, format, sealed_secret AS "encryptedSecret",
+  sealed_headers AS "encryptedHeaders", audit_seq AS "auditSeq",
   ((SELECT count(*) FROM webhooks WHERE tenant_id = w.tenant_id AND id = ANY ($1))
     + row_number() OVER (PARTITION BY tenant_id ORDER BY random()))::int AS "placeInTenant"
 FROM webhooks w
@@ -190,6 +190,7 @@ export class WebhookSender implements OnApplicationBootstrap {
     await this.database.inTenant(tenantId, async (tx) => {
       if (response?.ok) return tx.webhookDelivery.deleteMany({ where });
       if (response?.status === 410) {
+        await declareNoEvents(tx);
         await tx.webhook.updateMany({ where: { id, disabledAt: null }, data: { disabledAt: new Date() } });
         return tx.webhookDelivery.updateMany({
           where: { webhookId: id, dueAt: { not: null } },

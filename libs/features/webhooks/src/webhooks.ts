@@ -18,6 +18,7 @@ import {
   type WebhookPatch,
 } from '#shared/contracts';
 import { Database, Prisma, type Transaction, type Webhook } from '#platform/database';
+import { declareNoEvents } from '#platform/events';
 import { Keyring } from '#platform/keyring';
 import { WorkerRpc } from '#platform/redis';
 import { listAttempts, TEST_WEBHOOK } from './attempts.js';
@@ -61,8 +62,8 @@ export class Webhooks {
   ): Promise<CreatedWebhook> {
     const { tenantId } = principal;
     const id = uuid();
-    const sealedSecret = await this.keyring.encrypt(tenantId, secretContext(id), secret);
-    const { headerNames, sealedHeaders } = await this.sealHeaders(tenantId, id, headers);
+    const encryptedSecret = await this.keyring.encrypt(tenantId, secretContext(id), secret);
+    const { headerNames, encryptedHeaders } = await this.encryptHeaders(tenantId, id, headers);
     const created = await this.database.inTenant(tenantId, async (tx) => {
       if ((await tx.webhook.count()) >= MAX_WEBHOOKS)
         throw new Problem('conflict', `A tenant may have ${MAX_WEBHOOKS} webhooks.`);
@@ -82,8 +83,8 @@ export class Webhooks {
           types,
           format,
           headerNames,
-          sealedSecret,
-          sealedHeaders,
+          encryptedSecret,
+          encryptedHeaders,
           auditSeq,
           fromSeq: fromSeq ?? null,
         },
@@ -112,9 +113,9 @@ export class Webhooks {
   async update(principal: Principal, id: string, patch: WebhookPatch): Promise<WebhookInfo> {
     const { tenantId } = principal;
     const { headers, secret, fromSeq, ...settings } = patch;
-    const sealed = {
-      ...(headers && (await this.sealHeaders(tenantId, id, headers))),
-      ...(secret && { sealedSecret: await this.keyring.encrypt(tenantId, secretContext(id), secret) }),
+    const encrypted = {
+      ...(headers && (await this.encryptHeaders(tenantId, id, headers))),
+      ...(secret && { encryptedSecret: await this.keyring.encrypt(tenantId, secretContext(id), secret) }),
     };
     await this.database.inTenant(tenantId, async (tx) => {
       const before = await findWebhook(tx, id);
@@ -124,7 +125,7 @@ export class Webhooks {
       const feed = keepsFeed
         ? {}
         : { auditSeq: await findFeedStart(tx, tenantId, { types, fromSeq }), fromSeq: fromSeq ?? null };
-      await tx.webhook.updateMany({ where: { id }, data: { types, format, ...sealed, ...feed } });
+      await tx.webhook.updateMany({ where: { id }, data: { types, format, ...encrypted, ...feed } });
       if (!keepsFeed) await dropQueuedEntry(tx, id);
       await recordAudit(tx, {
         tenantId,
@@ -192,6 +193,7 @@ export class Webhooks {
   async remove(principal: Principal, id: string): Promise<void> {
     const { tenantId } = principal;
     await this.database.inTenant(tenantId, async (tx) => {
+      await declareNoEvents(tx);
       if ((await tx.webhook.deleteMany({ where: { id } })).count === 0) throw notFound('webhook');
       await recordAudit(tx, {
         tenantId,
@@ -202,16 +204,16 @@ export class Webhooks {
     });
   }
 
-  private async sealHeaders(
+  private async encryptHeaders(
     tenantId: string,
     id: string,
     headers: Credentials['headers'],
-  ): Promise<Pick<Webhook, 'headerNames' | 'sealedHeaders'>> {
+  ): Promise<Pick<Webhook, 'headerNames' | 'encryptedHeaders'>> {
     const headerNames = Object.keys(headers);
-    const sealedHeaders =
+    const encryptedHeaders =
       headerNames.length > 0
         ? await this.keyring.encrypt(tenantId, headersEncryptionContext(id), JSON.stringify(headers))
         : null;
-    return { headerNames, sealedHeaders };
+    return { headerNames, encryptedHeaders };
   }
 }

@@ -58,8 +58,8 @@ export class Keyring implements OnModuleInit {
     return encrypt(await this.key(tenantId, 'data'), context, Buffer.from(text));
   }
 
-  async decrypt(tenantId: string, context: string, sealed: Uint8Array): Promise<string> {
-    return decrypt(await this.key(tenantId, 'data'), context, sealed).toString();
+  async decrypt(tenantId: string, context: string, encrypted: Uint8Array): Promise<string> {
+    return decrypt(await this.key(tenantId, 'data'), context, encrypted).toString();
   }
 
   /**

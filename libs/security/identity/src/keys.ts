@@ -29,7 +29,7 @@ import {
   toKey,
   WHERE_NOT_PERSON,
 } from './key-rows.js';
-import { CREDENTIAL_ENDED } from './long-lived-requests.js';
+import { CREDENTIALS_CHANGED } from './long-lived-requests.js';
 import { OPERATOR, toPrincipal } from './principals.js';
 import { narrowRights } from './rights.js';
 
@@ -186,13 +186,13 @@ export class Keys {
       return row;
     });
     this.byHash.invalidate(hash);
-    this.bus.publish(CREDENTIAL_ENDED, tenantId);
+    this.bus.publish(CREDENTIALS_CHANGED, tenantId);
   }
 
   /** Forgets a tenant's cached keys, after some were erased with their user or tenant, or people's rights changed. */
   invalidateTenant(tenantId: string): void {
     this.byHash.invalidateTenant(tenantId);
-    this.bus.publish(CREDENTIAL_ENDED, tenantId);
+    this.bus.publish(CREDENTIALS_CHANGED, tenantId);
   }
 
   private async readPage(

@@ -13,7 +13,7 @@ const CHECK_INTERVAL_MS = 1000;
 const CHARS_PER_PLACE = 64 * KIB;
 
 /** Carries a tenant's id. */
-export const CREDENTIAL_ENDED: Topic<string> = {
+export const CREDENTIALS_CHANGED: Topic<string> = {
   name: 'credential-ended',
   schema: z.string(),
 };
@@ -69,7 +69,7 @@ export class LongLivedRequests {
     lifecycle: Lifecycle,
   ) {
     lifecycle.every(CHECK_INTERVAL_MS, 'check open requests', () => this.cutOffEndedCredentials(null));
-    bus.subscribe(CREDENTIAL_ENDED, (tenantId) => {
+    bus.subscribe(CREDENTIALS_CHANGED, (tenantId) => {
       this.cutOffEndedCredentials(tenantId).catch((err: unknown) =>
         log.warn({ err }, 'open requests not checked'),
       );

@@ -36,7 +36,7 @@ export class OAuthConnections {
   async list({ tenantId, user }: Principal): Promise<OAuthConnection[]> {
     const rows = await this.database.inTenant(tenantId, (tx) =>
       tx.oauthConnection.findMany({
-        where: { sealed: { not: null }, user: user ?? Prisma.skip },
+        where: { encrypted: { not: null }, user: user ?? Prisma.skip },
         orderBy: [{ name: 'asc' }, { user: 'asc' }],
       }),
     );
@@ -68,7 +68,8 @@ export class OAuthConnections {
     );
     if (!row) return undefined;
     const id = { tenantId, name, user: row.user };
-    const text = row.sealed && (await this.keyring.decrypt(tenantId, encryptionContext(id), row.sealed));
+    const text =
+      row.encrypted && (await this.keyring.decrypt(tenantId, encryptionContext(id), row.encrypted));
     return { id, revision: row.revision, tokens: text ? parseStored(tokensSchema, text) : undefined };
   }
 
@@ -114,7 +115,7 @@ export class OAuthConnections {
 
   /** Ends a claim. `tokens` replace the stored tokens, and null drops them. */
   async releaseRenewal({ id, revision }: Connection, tokens?: Tokens | null): Promise<void> {
-    const clearedFields = tokens === null && { sealed: null, revision: randomUUID() };
+    const clearedFields = tokens === null && { encrypted: null, revision: randomUUID() };
     const data = tokens ? await this.buildFields(id, tokens) : { ...clearedFields, renewingUntil: null };
     await this.database.inTenant(id.tenantId, (tx) =>
       tx.oauthConnection.updateMany({ where: { ...id, revision }, data }),
@@ -124,9 +125,9 @@ export class OAuthConnections {
   private async buildFields(
     id: ConnectionId,
     tokens: Tokens,
-  ): Promise<{ sealed: Buffer<ArrayBuffer>; revision: string; renewingUntil: null }> {
+  ): Promise<{ encrypted: Buffer<ArrayBuffer>; revision: string; renewingUntil: null }> {
     return {
-      sealed: await this.keyring.encrypt(id.tenantId, encryptionContext(id), JSON.stringify(tokens)),
+      encrypted: await this.keyring.encrypt(id.tenantId, encryptionContext(id), JSON.stringify(tokens)),
       revision: randomUUID(),
       renewingUntil: null,
     };

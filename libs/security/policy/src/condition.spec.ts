@@ -49,3 +49,8 @@ test('P5: join sums its parts before it builds anything', () => {
   const args = { l: Array(2000).fill(1), s: 'a'.repeat(1_000_000) };
   expect(run('args.l.map(x, args.s).join("") == ""', args)?.error).toContain('longer than 4194304');
 });
+
+test('a pattern may come from the call', () => {
+  expect(run('"x1".matches(args.pattern)', { pattern: '^x\\d$' })).toEqual({ position: 0 });
+  expect(run('"x1".matches(args.pattern)', { pattern: '^y' })).toBeUndefined();
+});

@@ -31,14 +31,12 @@ class ConditionError extends Error {
 /** The patterns of the condition that is running. A match changes them, so conditions share none. */
 let patterns = new Map<string, RE2JS>();
 
-const MAX_KEPT_PATTERNS = 16;
 const MAX_CACHED_SIZE = 4 * MIB;
+/** What an instruction of a compiled pattern counts for, in characters of a condition. */
+const INSTRUCTION_SIZE = 8;
 
-function compilePattern(source: string): RE2JS {
-  const pattern = patterns.get(source) ?? RE2JS.compile(source);
-  if (patterns.size < MAX_KEPT_PATTERNS) patterns.set(source, pattern);
-  return pattern;
-}
+/** Only a condition's literal patterns are kept, since a call chooses any other. */
+const findPattern = (source: string): RE2JS => patterns.get(source) ?? RE2JS.compile(source);
 
 const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable('args', 'map')
@@ -48,7 +46,7 @@ const environment = new Environment({ enableOptionalTypes: true, homogeneousAggr
   .registerVariable('person', 'dyn')
   .registerVariable('tool', 'map')
   .registerFunction('string.re2Matches(string): bool', (text: string, pattern: string) =>
-    compilePattern(pattern).matcher(text).find(),
+    findPattern(pattern).matcher(text).find(),
   );
 registerBoundedMethods(environment);
 
@@ -74,6 +72,7 @@ function hasFixedCost({ op, args }: Node): boolean {
 }
 
 const fixedCostConditions = new WeakSet<Condition>();
+const patternSizes = new WeakMap<Condition, number>();
 
 function compileCondition(source: string): Condition {
   const own = (patterns = new Map<string, RE2JS>());
@@ -91,7 +90,7 @@ function compileCondition(source: string): Condition {
     method[0] = 're2Matches';
     const [pattern] = method[2];
     try {
-      if (pattern?.op === 'value') compilePattern(pattern.args as string);
+      if (pattern?.op === 'value') own.set(pattern.args as string, findPattern(pattern.args as string));
     } catch (cause) {
       throw new ConditionError((cause as Error).message, pattern?.start ?? 0);
     }
@@ -104,13 +103,17 @@ function compileCondition(source: string): Condition {
     return result;
   };
   if ([...listNodes(program.ast)].every(hasFixedCost)) fixedCostConditions.add(condition);
+  patternSizes.set(
+    condition,
+    own.values().reduce((sum, pattern) => sum + pattern.programSize() * INSTRUCTION_SIZE, 0),
+  );
   return condition;
 }
 
 // With a `max`, taking out the only entry would reset arrays of that length, for every call.
 const conditions = new LRUCache<string, Condition>({
   maxSize: MAX_CACHED_SIZE,
-  sizeCalculation: (_, source) => Math.max(source.length, KIB),
+  sizeCalculation: (condition, source) => Math.max(source.length + (patternSizes.get(condition) ?? 0), KIB),
 });
 
 function evaluate(source: string, variables: ConditionVariables): boolean {

@@ -29,7 +29,7 @@ const ENVIRONMENT = 'environment';
 // Every call that uses a secret runs both, and Prisma would cost more than the rest of the call.
 const HAS = `SELECT FROM secrets WHERE name = $1 AND ($2 OR end_user IN ('', $3)) LIMIT 1`;
 const FIND = `
-  SELECT name, end_user AS "user", sealed, hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
+  SELECT name, end_user AS "user", sealed AS encrypted, hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
   FROM secrets WHERE name = $1 AND end_user IN ('', $2) ORDER BY end_user DESC LIMIT 1`;
 
 // Without the values, which may be 64 KiB each.
@@ -37,7 +37,7 @@ const LIST = `
   SELECT name, end_user AS "user", hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
   FROM secrets ORDER BY name, end_user`;
 
-type ListedRow = Omit<SecretRow, 'tenantId' | 'sealed' | 'fromEnvironment'>;
+type ListedRow = Omit<SecretRow, 'tenantId' | 'encrypted' | 'fromEnvironment'>;
 
 const encryptionContext = (name: string, user: string): string => JSON.stringify(['secret', name, user]);
 
@@ -108,7 +108,7 @@ export class Vault {
   ): Promise<(tx: Transaction) => Promise<StoredSecret>> {
     const { value, user = '', hosts, inBody, expose } = secret;
     const fields = {
-      sealed: await this.keyring.encrypt(tenantId, encryptionContext(name, user), value),
+      encrypted: await this.keyring.encrypt(tenantId, encryptionContext(name, user), value),
       hosts,
       inBody,
       expose,
@@ -163,7 +163,7 @@ export class Vault {
     return {
       ...toSecretInfo(row),
       tenantId,
-      value: await this.keyring.decrypt(tenantId, encryptionContext(name, row.user), row.sealed),
+      value: await this.keyring.decrypt(tenantId, encryptionContext(name, row.user), row.encrypted),
     };
   }
 }

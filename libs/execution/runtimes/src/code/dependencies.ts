@@ -6,7 +6,7 @@ import { Problem, type Bundle } from '#shared/contracts';
 import { badFile, needsNpm, findRequirementsFile } from '#shared/formats';
 import {
   Output,
-  SANDBOX_HOME,
+  SANDBOX_FILES_DIR,
   Sandboxes,
   WebProxy,
   type ProcessSpec,
@@ -85,10 +85,10 @@ export class Dependencies {
       DEPENDENCY_ARCHIVE,
       ...Object.values(DEPENDENCY_FOLDERS),
     ];
-    if ((await sandbox.run({ argv, cwd: SANDBOX_HOME })) !== 0) {
+    if ((await sandbox.run({ argv, cwd: SANDBOX_FILES_DIR })) !== 0) {
       const message = `Packed, the skill's dependencies are over the limit of ${maxFileBytes} bytes. Put large ones in the sandbox image.`;
       throw new Problem('too_large', message);
     }
-    return buffer(sandbox.folder(SANDBOX_HOME).read(DEPENDENCY_ARCHIVE, maxFileBytes));
+    return buffer(sandbox.folder(SANDBOX_FILES_DIR).read(DEPENDENCY_ARCHIVE, maxFileBytes));
   }
 }

@@ -4,11 +4,11 @@ import { shippedPath } from '#platform/config';
 import { runInlineFirst, type JobFor } from '#platform/process';
 import { Problem, type Bundle } from '#shared/contracts';
 import { hasShebang } from '#shared/formats';
-import { SANDBOX_HOME, SITE_DIR, type Sandbox } from '#execution/sandbox';
+import { SANDBOX_FILES_DIR, SITE_DIR, type Sandbox } from '#execution/sandbox';
 import { needsNormalizing, normalizeScripts } from './script-bytes.js';
 
-export const SKILL_DIR = `${SANDBOX_HOME}/skill`;
-export const HOST_PROGRAMS_DIR = `${SANDBOX_HOME}/hosts`;
+export const SKILL_DIR = `${SANDBOX_FILES_DIR}/skill`;
+export const HOST_PROGRAMS_DIR = `${SANDBOX_FILES_DIR}/hosts`;
 export const DEPENDENCY_ARCHIVE = 'dependencies.tar.gz';
 /** Where installed dependencies live, under the sandbox's home. */
 export const DEPENDENCY_FOLDERS = { python: 'python', npm: 'skill/node_modules' };
@@ -16,7 +16,7 @@ export const DEPENDENCY_FOLDERS = { python: 'python', npm: 'skill/node_modules' 
 /** The variables with which a program finds the skill's code and dependencies. */
 export const SKILL_ENVIRONMENT = {
   SKILL_DIR,
-  PYTHONUSERBASE: `${SANDBOX_HOME}/${DEPENDENCY_FOLDERS.python}`,
+  PYTHONUSERBASE: `${SANDBOX_FILES_DIR}/${DEPENDENCY_FOLDERS.python}`,
   PYTHONPATH: `${SITE_DIR}:${HOST_PROGRAMS_DIR}/python`,
 };
 
@@ -63,9 +63,9 @@ export async function copySkill(
   await copyHostPrograms(sandbox);
   await sandbox.folder(SKILL_DIR).writeAll(await withNormalScripts(tenantId, files));
   if (!dependencies) return;
-  const home = sandbox.folder(SANDBOX_HOME);
+  const home = sandbox.folder(SANDBOX_FILES_DIR);
   await home.write(DEPENDENCY_ARCHIVE, dependencies);
-  const code = await sandbox.run({ argv: ['tar', '-xzf', DEPENDENCY_ARCHIVE], cwd: SANDBOX_HOME });
+  const code = await sandbox.run({ argv: ['tar', '-xzf', DEPENDENCY_ARCHIVE], cwd: SANDBOX_FILES_DIR });
   if (code !== 0) throw new Problem('sandbox_failed', "The skill's dependencies could not be unpacked.");
   await home.remove(DEPENDENCY_ARCHIVE);
 }

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { SANDBOX_HOME, type Sandbox } from '#execution/sandbox';
+import { SANDBOX_FILES_DIR, type Sandbox } from '#execution/sandbox';
 import { KIB, type Bundle } from '#shared/contracts';
 import { listPackages } from '#shared/formats';
 import { SKILL_DIR, SKILL_ENVIRONMENT } from '../code/layout.js';
@@ -29,11 +29,11 @@ export async function readPackageVersions(
 ): Promise<Record<string, string> | undefined> {
   const wanted = listPackages(files);
   if (wanted.npm.length + wanted.python.length === 0) return undefined;
-  const argv = ['python3', '-P', '-c', SCRIPT, JSON.stringify(wanted), `${SANDBOX_HOME}/${REPORT}`];
+  const argv = ['python3', '-P', '-c', SCRIPT, JSON.stringify(wanted), `${SANDBOX_FILES_DIR}/${REPORT}`];
   if ((await sandbox.run({ argv, cwd: SKILL_DIR, env: SKILL_ENVIRONMENT })) !== 0) return undefined;
   try {
     return versionsSchema.parse(
-      JSON.parse(await text(sandbox.folder(SANDBOX_HOME).read(REPORT, MAX_REPORT_BYTES))),
+      JSON.parse(await text(sandbox.folder(SANDBOX_FILES_DIR).read(REPORT, MAX_REPORT_BYTES))),
     );
   } catch {
     return undefined;

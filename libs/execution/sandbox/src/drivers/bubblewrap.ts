@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import writeAtomically from 'write-file-atomic';
 import { MIB } from '#shared/contracts';
-import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import { ORIGINAL_WORKSPACE, SANDBOX_FILES_DIR, WORKSPACE } from '../paths.js';
 import { killOrphans } from './bubblewrap-orphans.js';
 import { findBubblewrap } from './find-bubblewrap.js';
 import {
@@ -220,7 +220,7 @@ export class BubblewrapDriver implements Driver {
     const scratchFolders = [
       '/tmp',
       '/dev/shm',
-      SANDBOX_HOME,
+      SANDBOX_FILES_DIR,
       ...(workspace === 'mounted' ? [] : [WORKSPACE]),
     ];
     const folder = this.workspacePath(owner);

@@ -2,7 +2,7 @@ import { PassThrough, type Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import type { Config } from '#platform/config';
 import { log } from '#platform/telemetry';
-import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../paths.js';
+import { ORIGINAL_WORKSPACE, SANDBOX_FILES_DIR, WORKSPACE } from '../paths.js';
 import {
   IMAGE_CHROMIUM,
   SANDBOX_UID,
@@ -67,7 +67,7 @@ export class DockerDriver implements Driver {
     };
     const volume = this.workspaceMount(owner);
     if (workspace && this.config.sandboxImage) await this.chownVolume(volume, labels);
-    const scratchFolders = ['/tmp', SANDBOX_HOME, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
+    const scratchFolders = ['/tmp', SANDBOX_FILES_DIR, ...(workspace === 'mounted' ? [] : [WORKSPACE])];
     const mounts = { mounted: volume, copy: { ...volume, Target: ORIGINAL_WORKSPACE, ReadOnly: true } };
     const container = await this.docker.createContainer({
       name: `skillyard-sandbox-${id}`,

@@ -78,7 +78,10 @@ export interface GuestProcess extends PipedProcess {
   startMeter(source: string): Promise<PipedProcess>;
 }
 
-/** A way to isolate a process: no network, a read-only root, no privileges, and limits. */
+/**
+ * A way to isolate a process: no network, a read-only root, no privileges, and limits. A sandbox has `python3`, runs
+ * as user 1000, and can write to /tmp, /sandbox and /data, which is scratch space unless a workspace is mounted.
+ */
 export interface Driver {
   readonly name: NonNullable<Config['sandbox']>;
   /** For operators, where the name is not enough. Set by `prepare`. */

@@ -199,7 +199,7 @@ export class NetworkAccess {
       url: target,
       headers,
       body,
-    } = this.secrets.swapIn({
+    } = await this.secrets.swapInPaced({
       url,
       headers: readHeaders(request),
       body: await this.readRequestBody(request, left.signal),

@@ -5,15 +5,16 @@ test('P5: a request cannot grow without bound by repeating a placeholder', () =>
   const secrets = new SecretPlaceholders();
   const secret: any = { name: 'KEY', value: 'v'.repeat(65_536), hosts: ['api.test'], inBody: true };
   const placeholder = secrets.add({ salt: Buffer.alloc(1) }, secret);
-  const send = (times: number) =>
+  const send = (times: number, text = placeholder) =>
     secrets.swapIn({
       url: new URL('https://api.test/'),
       headers: new Headers(),
-      body: Buffer.from(placeholder.repeat(times)),
+      body: Buffer.from(text.repeat(times)),
     });
 
   expect(send(2).body).toHaveLength(2 * 65_536);
   expect(() => send(1500)).toThrow('too often');
+  expect(() => send(20_000, `skillyardsecret${'0'.repeat(32)}`)).toThrow('too often');
 });
 
 test('P6: once a secret is set anew, replies are masked for both of its values', async () => {

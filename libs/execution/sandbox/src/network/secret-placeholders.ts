@@ -50,6 +50,12 @@ export class SecretPlaceholders {
     return placeholder;
   }
 
+  /** `swapIn`, within the share of the event loop of the secrets' tenant. */
+  async swapInPaced(request: WebRequest): Promise<WebRequest> {
+    const tenantId = this.everSent[0]?.[1].tenantId;
+    return tenantId ? runPaced(tenantId, () => this.swapIn(request)) : request;
+  }
+
   /** Replaces placeholders with values. Throws if a placeholder is sent to a host that its secret is not bound to. */
   swapIn(request: WebRequest): WebRequest {
     if (this.byPlaceholder.size === 0) return request;
@@ -64,10 +70,10 @@ export class SecretPlaceholders {
     const swap = (text: string, encode: (value: string) => string, isBody = false): string =>
       text.replace(PLACEHOLDER, (placeholder) => {
         const secret = this.byPlaceholder.get(placeholder);
-        if (!secret) return placeholder;
-        swappedChars += Math.max(secret.value.length, MIN_SWAP_CHARS);
+        swappedChars += Math.max(secret?.value.length ?? 0, MIN_SWAP_CHARS);
         if (swappedChars > MAX_SWAPPED_CHARS)
           throw new Problem('too_large', 'The request repeats the placeholders of secrets too often.');
+        if (!secret) return placeholder;
         if (isBody && !secret.inBody) {
           if (isBound(secret)) this.leftInBodies.add(secret);
           return placeholder;

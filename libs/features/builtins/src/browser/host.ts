@@ -12,7 +12,7 @@ import {
   Problem,
   type JsonObject,
 } from '#shared/contracts';
-import { SANDBOX_HOME, type Sandbox } from '#execution/sandbox';
+import { SANDBOX_FILES_DIR, type Sandbox } from '#execution/sandbox';
 
 const HOST = 'browser/host.mjs';
 const HOST_FILES = [
@@ -59,7 +59,7 @@ export async function copyBrowserHost(sandbox: Sandbox): Promise<void> {
     if (/\.(m?js|json)$/.test(name) && !path.startsWith('lib/vite/'))
       files.set(`node_modules/playwright-core/${path}`, await readFile(join(root, path)));
   }
-  await sandbox.folder(SANDBOX_HOME).writeAll(files);
+  await sandbox.folder(SANDBOX_FILES_DIR).writeAll(files);
 }
 
 export async function runBrowserAction(
@@ -69,7 +69,7 @@ export async function runBrowserAction(
   request: JsonObject,
 ): Promise<PageReport> {
   const reply = await sandbox.requestResident(
-    { argv: ['node', HOST, chromium], cwd: SANDBOX_HOME },
+    { argv: ['node', HOST, chromium], cwd: SANDBOX_FILES_DIR },
     { op: 'act', ...request },
     (text) => assertParsable(tenantId, text),
   );

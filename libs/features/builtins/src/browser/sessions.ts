@@ -44,7 +44,7 @@ export class BrowserSessions implements OnApplicationBootstrap {
       tx.browserSession.findFirst({ where: key }),
     );
     if (!row) return undefined;
-    const json = await this.keyring.decrypt(key.tenantId, encryptionContext(key), row.sealed);
+    const json = await this.keyring.decrypt(key.tenantId, encryptionContext(key), row.encrypted);
     return parseStored(savedSessionSchema, json);
   }
 
@@ -61,12 +61,12 @@ export class BrowserSessions implements OnApplicationBootstrap {
         'too_large',
         'The action was done, but the session has over 1 MiB of cookies and was not saved.',
       );
-    const sealed = await this.keyring.encrypt(key.tenantId, encryptionContext(key), text);
+    const encrypted = await this.keyring.encrypt(key.tenantId, encryptionContext(key), text);
     await this.database.inTenant(key.tenantId, (tx) =>
       tx.browserSession.upsert({
         where: { tenantId_user_name: key },
-        create: { ...key, sealed },
-        update: { sealed },
+        create: { ...key, encrypted },
+        update: { encrypted },
       }),
     );
   }

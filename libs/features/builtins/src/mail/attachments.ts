@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import { Blobs, type BlobInfo } from '#platform/storage';
+import type { ReplyMemory } from '#platform/egress';
 import { Calls, type RunningCall } from '#execution/calls';
 import { MIB, notFound, Problem, type Principal } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
@@ -24,7 +25,7 @@ export class Attachments {
   ) {}
 
   /** Each source is a workspace path, or an artifact's id or address. */
-  async load(call: Caller, sources: string[]): Promise<OutgoingMail['attachments']> {
+  async load(call: Caller, sources: string[], memory: ReplyMemory): Promise<OutgoingMail['attachments']> {
     const attachments = [];
     let room = MAX_TOTAL_BYTES;
     for (const source of sources) {
@@ -36,6 +37,7 @@ export class Attachments {
       try {
         if ((room -= blob.size) < 0)
           throw new Problem('too_large', `Attachments may take ${MAX_TOTAL_BYTES / MIB} MiB in all.`);
+        await memory.add(blob.size);
         const content = await buffer(this.blobs.read(principal.tenantId, blob));
         attachments.push({ filename: posix.basename(blob.name), contentType: blob.contentType, content });
       } finally {

@@ -59,6 +59,13 @@ function toListResult({ total, messages }: { total: number; messages: Summary[] 
   };
 }
 
+interface MailJob {
+  call: MailCall;
+  account: Account;
+  /** Counts the messages and attachments that the call holds, until it ends. */
+  memory: ReplyMemory;
+}
+
 @Injectable()
 export class GmailTool implements Runtime {
   static readonly tool = defineTool({
@@ -84,32 +91,43 @@ export class GmailTool implements Runtime {
   ) {}
 
   async run(call: MailCall): Promise<ToolResult> {
-    const { action, count, query, to, subject = '' } = call.args;
     const account = await loadAccount(call, this.config);
+    const memory = new ReplyMemory(call.tenant.id, call.signal);
+    try {
+      return await this.act({ call, account, memory });
+    } finally {
+      memory.free();
+    }
+  }
+
+  private async act(job: MailJob): Promise<ToolResult> {
+    const { call } = job;
+    const { action, count, query, to, subject = '' } = call.args;
     switch (action) {
       case 'inbox':
-        return toListResult(await this.inMailbox(call, account, (mailbox) => mailbox.newest(count)));
+        return toListResult(await this.inMailbox(job, (mailbox) => mailbox.newest(count)));
       case 'search':
         return toListResult(
-          await this.inMailbox(call, account, (mailbox) =>
+          await this.inMailbox(job, (mailbox) =>
             mailbox.search(requireArgument('query', query?.trim()), count),
           ),
         );
       case 'read':
-        return this.read(call, account);
+        return this.read(job);
       case 'send':
-        return this.send(call, account, { to: requireArgument('to', to), subject });
+        return this.send(job, { to: requireArgument('to', to), subject });
       case 'reply': {
-        const thread = await this.inMailbox(call, account, (mailbox) =>
+        const thread = await this.inMailbox(job, (mailbox) =>
           mailbox.fetchReplyHeaders(requireMessageId(call)),
         );
-        return this.send(call, account, { ...thread, to: to || thread.to });
+        return this.send(job, { ...thread, to: to || thread.to });
       }
     }
   }
 
-  private async read(call: MailCall, account: Account): Promise<ToolResult> {
-    const { source, ...summary } = await this.inMailbox(call, account, (mailbox) =>
+  private async read(job: MailJob): Promise<ToolResult> {
+    const { call } = job;
+    const { source, ...summary } = await this.inMailbox(job, (mailbox) =>
       mailbox.read(requireMessageId(call), this.config.maxFileBytes),
     );
     const { text, files } = await this.pages.read(call, 'message', { bytes: source }, undefined);
@@ -141,8 +159,7 @@ export class GmailTool implements Runtime {
   }
 
   private async send(
-    call: MailCall,
-    account: Account,
+    { call, account, memory }: MailJob,
     head: Omit<OutgoingMail, 'text' | 'attachments'>,
   ): Promise<ToolResult> {
     const { cc, body, attachments: given = [] } = call.args;
@@ -152,7 +169,7 @@ export class GmailTool implements Runtime {
     if (sources.length > MAX_ATTACHMENTS)
       throw new Problem('invalid_arguments', `attachments: may be ${MAX_ATTACHMENTS} at most.`);
     const text = sources.length > 0 ? (body ?? '') : requireArgument('body', body);
-    const letter = { ...head, cc, text, attachments: await this.attachments.load(call, sources) };
+    const letter = { ...head, cc, text, attachments: await this.attachments.load(call, sources, memory) };
     const receipt = await withConnection(this.gate, call, account, 'smtp', (socket, server) =>
       send(socket, server, account, letter),
     );
@@ -163,19 +180,11 @@ export class GmailTool implements Runtime {
   }
 
   private inMailbox<Result>(
-    call: MailCall,
-    account: Account,
+    { call, account, memory }: MailJob,
     work: (mailbox: Mailbox) => Promise<Result>,
   ): Promise<Result> {
     return withConnection(this.gate, call, account, 'imap', (socket, server) =>
-      Mailbox.use(
-        socket,
-        server,
-        account,
-        call.args.folder,
-        new ReplyMemory(call.tenant.id, call.signal),
-        work,
-      ),
+      Mailbox.use(socket, server, account, call.args.folder, memory, work),
     );
   }
 }

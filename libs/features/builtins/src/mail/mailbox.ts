@@ -138,7 +138,6 @@ export class Mailbox {
     } finally {
       clearInterval(poll);
       client.close();
-      memory.free();
     }
   }
 

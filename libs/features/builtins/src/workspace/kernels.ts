@@ -6,7 +6,7 @@ import type { RunningCall, ToolResult } from '#execution/calls';
 import { Config, shippedPath } from '#platform/config';
 import { withBoundedErrors, MIB, Problem, RESTARTED_NOTE } from '#shared/contracts';
 import { prepareMessage, SandboxCallRunner, type SandboxCallContext } from '#execution/runtimes';
-import { SANDBOX_HOME, type Command, type Sandbox } from '#execution/sandbox';
+import { SANDBOX_FILES_DIR, type Command, type Sandbox } from '#execution/sandbox';
 import { withStreams } from './commands.js';
 import { buildPackageManagerEnv } from './package-installs.js';
 
@@ -58,7 +58,7 @@ export class Kernels {
         workspace: 'mounted',
         limits: { memoryBytes: this.config.kernelMemoryBytes },
         setUp: (fresh) =>
-          fresh.folder(SANDBOX_HOME).write(PROGRAM, readFileSync(shippedPath('infra/sandbox', PROGRAM))),
+          fresh.folder(SANDBOX_FILES_DIR).write(PROGRAM, readFileSync(shippedPath('infra/sandbox', PROGRAM))),
       },
       (sandboxed) => {
         ({ sandbox } = sandboxed);
@@ -108,7 +108,7 @@ export class Kernels {
     env: Record<string, string>,
   ): Promise<z.infer<typeof replySchema>> {
     const program = {
-      argv: ['python3', '-P', `${SANDBOX_HOME}/${PROGRAM}`],
+      argv: ['python3', '-P', `${SANDBOX_FILES_DIR}/${PROGRAM}`],
       env: { ...buildPackageManagerEnv(this.config), ...ENVIRONMENT },
       fileBytes: Math.max(
         this.config.maxFileBytes,

@@ -16,7 +16,7 @@ import {
   type Submission,
   type WithWarnings,
 } from '#shared/contracts';
-import { Database, type RegistryItem, type Transaction } from '#platform/database';
+import { readInParts, Database, type RegistryItem, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { mapPaced } from '#platform/process';
 import { isSignedBy, toPublicationWarnings } from '#shared/formats';
@@ -152,12 +152,14 @@ export class Publishing {
   /** A bundle that is not public, for its publisher or the operator. */
   async privateArchive(tenantId: string, sha256: string): Promise<Uint8Array | undefined> {
     if (!digestSchema.safeParse(sha256).success) return undefined;
-    const find = (tx: Transaction): Promise<RegistryItem | null> =>
-      tx.registryItem.findFirst({ where: { sha256, status: { not: 'approved' } } });
-    const row = await (tenantId === PLATFORM_TENANT
-      ? find(this.database.allTenants.prisma)
-      : this.database.inTenant(tenantId, find, STORE_TIMEOUT_MS));
-    return row?.archive;
+    return readInParts((start, length) => {
+      const read = (tx: Transaction): Promise<{ base64: string }[]> => tx.$queryRaw`
+        SELECT encode(substring(archive FROM ${start}::int FOR ${length}::int), 'base64') AS base64
+        FROM registry_items WHERE sha256 = ${sha256} AND status <> 'approved' LIMIT 1`;
+      return tenantId === PLATFORM_TENANT
+        ? read(this.database.allTenants.prisma)
+        : this.database.inTenant(tenantId, read);
+    });
   }
 
   decide(

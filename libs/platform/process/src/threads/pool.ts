@@ -5,7 +5,7 @@ import { Problem } from '#shared/contracts';
 import { runWithDeadline } from './deadline.js';
 import { eventLoopWaitMs, runChargedToTenant, runPaced } from './event-loop.js';
 import { OverrunError, type JobReply, type ThreadJob } from './job.js';
-import { TenantLimiter } from './tenant-limiter.js';
+import { TenantLimiter, TenantPermit } from './tenant-limiter.js';
 import type { JobRequest } from './thread-main.js';
 
 const THREADS_PER_QUEUE = 4;
@@ -73,7 +73,10 @@ export async function runInThread<Input, Output>(
   const sent = job.isJson ? await runPaced(tenantId, () => JSON.stringify(input)) : input;
   const request = { ...job, module: pathToFileURL(shippedPath(job.module)).href, input: sent };
   const queue = job.timeoutMs <= SHORT_JOB_MS ? shortJobs : longJobs;
-  const reply = (await queue.run(tenantId, () => send(request, signal))) as JobReply<Output>;
+  // With a permit, a job that is stopped while it waits lets go of its input.
+  const permit = new TenantPermit(queue, tenantId, signal ?? new AbortController().signal);
+  await permit.acquire();
+  const reply = (await send(request, signal).finally(() => permit.release())) as JobReply<Output>;
   if ('overrun' in reply) throw new OverrunError(reply.overrun);
   if ('problem' in reply) throw new Problem(reply.problem.code, reply.problem.message, reply.problem.extra);
   if (!job.isJson) return reply.output;

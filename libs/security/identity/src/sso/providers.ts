@@ -31,7 +31,7 @@ const SAVE_TIMEOUT_MS = 120_000;
 function toSso(row: SsoProvider, redirectUri: string): Sso {
   return {
     ...parseStored(ssoSettingsSchema, row.settings),
-    hasClientSecret: row.sealedSecret !== null,
+    hasClientSecret: row.encryptedSecret !== null,
     redirectUri,
     updatedAt: row.updatedAt.toISOString(),
   };
@@ -83,7 +83,7 @@ export class SsoProviders {
     const row = await this.database.inTenant(tenantId, (tx) => tx.ssoProvider.findFirst());
     if (!row) throw notFound('provider');
     const secret =
-      row.sealedSecret && (await this.keyring.decrypt(tenantId, SECRET_CONTEXT, row.sealedSecret));
+      row.encryptedSecret && (await this.keyring.decrypt(tenantId, SECRET_CONTEXT, row.encryptedSecret));
     return { settings: parseStored(ssoSettingsSchema, row.settings), secret: secret ?? undefined };
   }
 
@@ -96,7 +96,7 @@ export class SsoProviders {
     const { tenantId } = admin;
     if ((await this.findSettings(tenantId))?.issuer !== settings.issuer)
       await this.issuers.get(tenantId, settings.issuer).metadata.renew();
-    const newSealedSecret = clientSecret
+    const newEncryptedSecret = clientSecret
       ? await this.keyring.encrypt(tenantId, SECRET_CONTEXT, clientSecret)
       : null;
     const row = await this.changeSettings(tenantId, settings, precondition, async (tx, oldSettings) => {
@@ -105,7 +105,7 @@ export class SsoProviders {
       const keepsSecret = clientSecret === undefined && isSameClient;
       const fields = {
         settings: JSON.stringify(settings),
-        ...(!keepsSecret && { sealedSecret: newSealedSecret }),
+        ...(!keepsSecret && { encryptedSecret: newEncryptedSecret }),
       };
       await recordAudit(tx, { tenantId, actor: actorName(admin), action: 'sso.set', details: settings });
       return tx.ssoProvider.upsert({ where: { tenantId }, create: { tenantId, ...fields }, update: fields });

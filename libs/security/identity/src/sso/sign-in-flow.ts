@@ -85,8 +85,8 @@ export class SsoSignInFlow {
     };
   }
 
-  /** Gives the provider's page, and in `sealed` the encrypted attempt that the browser must bring back with its `state`. */
-  async start(slug: string, request: SsoStart): Promise<{ url: string; state: string; sealed: string }> {
+  /** Gives the provider's page, and in `encrypted` the encrypted attempt that the browser must bring back with its `state`. */
+  async start(slug: string, request: SsoStart): Promise<{ url: string; state: string; encrypted: string }> {
     if ((request.port === undefined) !== (request.challenge === undefined))
       throw new Problem('invalid_request', 'port and challenge go together.');
     const tenantId = await this.findTenantId(slug);
@@ -107,14 +107,14 @@ export class SsoSignInFlow {
     });
     const expiresAt = Date.now() + SIGN_IN_MS;
     const attempt: Attempt = { ...request, issuer: settings.issuer, state, nonce, verifier, expiresAt };
-    const sealedAttempt = await this.keyring.encrypt(tenantId, ATTEMPT_CONTEXT, JSON.stringify(attempt));
-    return { url, state, sealed: sealedAttempt.toString('base64url') };
+    const encryptedAttempt = await this.keyring.encrypt(tenantId, ATTEMPT_CONTEXT, JSON.stringify(attempt));
+    return { url, state, encrypted: encryptedAttempt.toString('base64url') };
   }
 
   /** Takes the query that the provider sent the browser back with, and gives the browser's next address. */
-  async finish(slug: string, query: string, sealedAttempt = ''): Promise<string> {
+  async finish(slug: string, query: string, encryptedAttempt = ''): Promise<string> {
     const tenantId = await this.findTenantId(slug);
-    const attempt = await this.unseal(tenantId, sealedAttempt);
+    const attempt = await this.decryptAttempt(tenantId, encryptedAttempt);
     const { port, challenge, next = '/console/' } = attempt;
     const toCliUrl = (result: Record<string, string>): string =>
       `http://127.0.0.1:${port}/?${new URLSearchParams({ ...result, state: challenge ?? '' }).toString()}`;
@@ -175,9 +175,9 @@ export class SsoSignInFlow {
     return tenant.id;
   }
 
-  private async unseal(tenantId: string, sealedAttempt: string): Promise<Attempt> {
+  private async decryptAttempt(tenantId: string, encryptedAttempt: string): Promise<Attempt> {
     const text = await this.keyring
-      .decrypt(tenantId, ATTEMPT_CONTEXT, Buffer.from(sealedAttempt, 'base64url'))
+      .decrypt(tenantId, ATTEMPT_CONTEXT, Buffer.from(encryptedAttempt, 'base64url'))
       .catch(() => undefined);
     const attempt = text && parseStored(attemptSchema, text);
     if (attempt && attempt.expiresAt > Date.now()) return attempt;

@@ -19,15 +19,15 @@ export class OAuthRecords {
 
   async save(kind: string, id: string, payload: JsonObject, expiresAt: Date): Promise<void> {
     const key = toRowKey(kind, id);
-    const sealed = await this.keyring.encrypt(
+    const encrypted = await this.keyring.encrypt(
       PLATFORM_TENANT,
       kind,
       JSON.stringify({ ...payload, jti: undefined }),
     );
     await this.table.upsert({
       where: { kind_idHash: key },
-      create: { ...key, sealed, expiresAt },
-      update: { sealed, expiresAt },
+      create: { ...key, encrypted, expiresAt },
+      update: { encrypted, expiresAt },
     });
   }
 
@@ -36,7 +36,10 @@ export class OAuthRecords {
       where: { ...toRowKey(kind, id), expiresAt: { gt: new Date() } },
     });
     if (!row) return undefined;
-    const payload = parseStored(opaqueObject, await this.keyring.decrypt(PLATFORM_TENANT, kind, row.sealed));
+    const payload = parseStored(
+      opaqueObject,
+      await this.keyring.decrypt(PLATFORM_TENANT, kind, row.encrypted),
+    );
     return { ...payload, jti: id, consumed: row.consumed };
   }
 

@@ -80,12 +80,14 @@ function findSecrets(
   ];
 }
 
-function listIgnoredPartWarnings({ triggers, flows }: Manifest): string[] {
+function listIgnoredPartWarnings({ triggers, flows, crons }: Manifest): string[] {
+  const repeated = [...Map.groupBy(crons, ({ id }) => id)].filter(([, { length }]) => length > 1);
   const branching = flows.filter(({ steps }) =>
     steps.some((step) => [step.condition, step.then_endpoint_id].some(Boolean)),
   );
   return [
     ...(triggers.length > 0 ? ["Its triggers are ignored: they watch the sensors of FERAL's own host."] : []),
+    ...repeated.map(([id]) => `Several crons have the id ${id}, and only the last of them runs.`),
     ...branching.map(
       ({ id }) =>
         `The flow ${id} runs every step in order: condition and then_endpoint_id are ignored, as in FERAL.`,

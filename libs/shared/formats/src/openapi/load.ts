@@ -137,7 +137,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     try {
       const operation = normalizeOperation(document, entry);
       const security = settings.auth ? [[{ ...settings.auth, secret: name }]] : securityFor(operation, base);
-      const signed = security
+      const credentialParameters = security
         .flat()
         .flatMap((auth) => ('name' in auth ? `${auth.type}:${auth.name.toLowerCase()}` : []));
       const body = dereferenceOrEmpty(document, operation.requestBody);
@@ -145,7 +145,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
         warnings.push(`${id} is sent without its body, which a HEAD request cannot have.`);
       const sendsBody = method !== 'HEAD' && (method !== 'GET' || 'content' in body);
       const sent = sendsBody ? operation : { ...operation, requestBody: undefined };
-      const { layout, inputSchema } = buildLayout(document, entry, sent, signed);
+      const { layout, inputSchema } = buildLayout(document, entry, sent, credentialParameters);
       return { ...tool, inputSchema, binding: { ...binding, argumentsIn: layout, security } };
     } catch (error) {
       warnings.push(`${id} cannot be called. ${errorMessage(error)}`);

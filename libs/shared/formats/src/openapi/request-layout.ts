@@ -58,18 +58,19 @@ function replyLayout(
   };
 }
 
-/** `signed` lists the parameters that credentials fill, as lower-case `place:name`. */
+/** `credentialParameters` lists the parameters that credentials fill, as lower-case `place:name`. */
 export function buildLayout(
   document: JsonObject,
   { method, path }: { method: string; path: string },
   operation: JsonObject,
-  signed: string[],
+  credentialParameters: string[],
 ): { layout: HttpLayout; inputSchema: JsonObject } {
   const inputs = new Inputs();
   for (const parameter of asArray(operation.parameters).map(asObject)) {
     const [name, place] = [asString(parameter.name).toLowerCase(), asString(parameter.in)];
     const isOurs =
-      signed.includes(`${place}:${name}`) || (place === 'header' && RESERVED_HEADERS.includes(name));
+      credentialParameters.includes(`${place}:${name}`) ||
+      (place === 'header' && RESERVED_HEADERS.includes(name));
     if (!isOurs && PLACES.includes(place)) addParameter(document, parameter, inputs);
   }
   for (const [, name = ''] of path.matchAll(/\{([^{}]+)\}/g)) {

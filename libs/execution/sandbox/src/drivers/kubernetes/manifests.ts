@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { V1Container, V1Pod, V1PodSpec, V1Volume, V1VolumeMount } from '@kubernetes/client-node';
 import { shippedPath, type Config } from '#platform/config';
 import { MIB } from '#shared/contracts';
-import { ORIGINAL_WORKSPACE, SANDBOX_HOME, WORKSPACE } from '../../paths.js';
+import { ORIGINAL_WORKSPACE, SANDBOX_FILES_DIR, WORKSPACE } from '../../paths.js';
 import { SANDBOX_UID, type LaunchSpec } from '../driver.js';
 import type { Labels } from '../labels.js';
 import { WORKSPACE_LABEL, type WorkspaceLocation } from './volume-claims.js';
@@ -112,7 +112,7 @@ export function buildSandboxPod(basics: PodBasics, launch: LaunchSpec, workspace
   const { memoryBytes, cpus } = launch.limits;
   const uid = deriveUid(workspace?.folder ?? launch.id);
   const isMounted = launch.workspace === 'mounted';
-  const scratchMounts = ['/tmp', '/dev/shm', SANDBOX_HOME, ...(isMounted ? [] : [WORKSPACE])].map(
+  const scratchMounts = ['/tmp', '/dev/shm', SANDBOX_FILES_DIR, ...(isMounted ? [] : [WORKSPACE])].map(
     (mountPath, index) => ({ name: `scratch-${index}`, mountPath }),
   );
   const workspaceMounts = (workspace ? [workspace.folder] : []).map((subPath) => ({

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { KIB, opaqueObject, parseStored, Problem, type JsonObject } from '#shared/contracts';
 import { Database, Prisma, type Entity as EntityRow, type Transaction } from '#platform/database';
+import { declareNoEvents } from '#platform/events';
 import type { Owner } from './owner.js';
 import { Quota } from './quota.js';
 import { tracePath, walk, type Edge, type Route } from './walk.js';
@@ -101,9 +102,10 @@ export class Graph {
 
   /** Also removes the entity's relations. */
   async removeEntity(owner: Owner, name: string): Promise<void> {
-    await this.database.inTenant(owner.tenantId, async (tx) =>
-      tx.entity.deleteMany({ where: { ...owner, key: await requireEntityKey(tx, owner, name) } }),
-    );
+    await this.database.inTenant(owner.tenantId, async (tx) => {
+      await declareNoEvents(tx);
+      await tx.entity.deleteMany({ where: { ...owner, key: await requireEntityKey(tx, owner, name) } });
+    });
   }
 
   async removeRelation(owner: Owner, edge: Edge): Promise<void> {
