@@ -117,7 +117,7 @@ export class Sandbox {
   async requestResident(
     { argv, cwd = WORKSPACE, env = {}, fileBytes = this.limits.fileBytes }: LongRunningProcess,
     request: unknown,
-    prepare?: (reply: string) => Promise<string>,
+    rewriteReplyJson?: (reply: string) => Promise<string>,
   ): Promise<unknown> {
     this.throwIfOverLimit();
     this.throwIfStopped();
@@ -134,7 +134,7 @@ export class Sandbox {
     await this.relay.flush();
     this.output?.flush();
     this.throwIfStopped();
-    const json = (await prepare?.(reply)) ?? reply;
+    const json = (await rewriteReplyJson?.(reply)) ?? reply;
     try {
       return JSON.parse(json);
     } catch {

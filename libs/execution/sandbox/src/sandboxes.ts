@@ -29,7 +29,7 @@ export interface SandboxSpec {
 
 /** The resources of a single use of a sandbox, detached when the use ends. */
 export interface SandboxUse {
-  /** An abort stops the sandbox (see `Sandbox.stop`). */
+  /** An abort stops the sandbox (see `Sandbox.abortUse`). */
   signal: AbortSignal;
   /** Collects what programs print. If absent, output is dropped. */
   output?: Output;

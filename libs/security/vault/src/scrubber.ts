@@ -57,10 +57,13 @@ export class Scrubber {
     return this.replacements.size === 0;
   }
 
-  /** `mayBeSetting` leaves a short, plain value alone: masking every `1` would ruin the result, and hide nothing. */
-  add(value: string, { mayBeSetting = false, replacement = MASK, hasParts = true } = {}): void {
+  /**
+   * `mayBeSetting` leaves a short, plain value alone: masking every `1` would ruin the result, and hide nothing.
+   * The parts of a value are its token without a scheme, its password, and their decoded forms.
+   */
+  add(value: string, { mayBeSetting = false, replacement = MASK, alsoMaskParts = true } = {}): void {
     this.addSpellings(value, mayBeSetting, replacement);
-    if (hasParts) for (const part of findSecretParts(value.trim())) this.addSpellings(part, true, MASK);
+    if (alsoMaskParts) for (const part of findSecretParts(value.trim())) this.addSpellings(part, true, MASK);
   }
 
   /** Call after `add`. Builds a large search in the tenant's turn, since that takes up to 200 ms. */

@@ -121,7 +121,7 @@ export class SecretPlaceholders {
       for (const [replacement, { value }] of bound) scrubber.add(value, { replacement });
       for (const [sent, replacement] of this.basics)
         for (const value of [sent, sent.replace(/=+$/, '')])
-          scrubber.add(value, { replacement, hasParts: false });
+          scrubber.add(value, { replacement, alsoMaskParts: false });
     });
     await scrubber.prepare(tenantId);
     this.latest = { key, scrubber };
