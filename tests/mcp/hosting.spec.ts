@@ -425,3 +425,17 @@ test('`connector add` waits for a slow install, and fails with it', async () => 
   });
   gateway.close();
 });
+
+test('P8: blocks that are too large to keep with the call are kept as an artifact, and the client is told', async () => {
+  const link = { type: 'resource_link', uri: 'file:///a', name: 'a', description: 'd'.repeat(2000) };
+  const upstream = await startMcpServer([], undefined, (mcp) => {
+    for (const method of ['tools/list', 'tools/call'] as const) mcp.server.removeRequestHandler(method);
+    mcp.registerTool('links', {}, () => ({ content: Array(600).fill(link) }));
+  });
+  const admin = await Stack.shared().tenant();
+  await addConnector(admin, 'up', upstream);
+  const { artifacts } = await admin.call('up__links');
+  expect(await admin.get(artifacts[0].url)).toEqual(Array(600).fill(link));
+  const { content } = await (await modernClient(admin)).callTool({ name: 'up__links' });
+  expect(content).toContainEqual(expect.objectContaining({ type: 'resource_link', name: 'content.json' }));
+});

@@ -31,3 +31,11 @@ test('instruction skills are served through the Skills extension, under the key 
   await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'haiku__*', effect: 'deny' }] });
   await expect(read('SKILL.md')).rejects.toThrow('not found');
 });
+
+test('P5: a skill with a very large frontmatter stays a tool, and is not listed as a skill', async () => {
+  const admin = await Stack.shared().tenant();
+  await admin.install({ 'SKILL.md': PAGE.replace('\n---', `\nrows: [${'1,'.repeat(20_000)}]\n---`) });
+  const client = await modernClient(admin);
+  expect((await client.request({ method: 'skills/list', params: {} }, z.any())).skills).toEqual([]);
+  expect((await admin.call('haiku__read')).output).toContain('Count syllables');
+});

@@ -148,3 +148,16 @@ test('consent warns of tools that match nothing', async () => {
   const { warnings } = await admin.ok('POST', '/v1/consent', body, { cookie: client.cookie });
   expect(warnings).toEqual([expect.stringMatching(/"calculat" .*are: calculate/)]);
 });
+
+test('P5: a slash at the end of the path does not escape the limit on authorizations', async () => {
+  const headers = { 'x-forwarded-for': 'slash' };
+  const ask = async () => {
+    const response = await fetch(`${stack.url}/oauth/authorize/`, { headers });
+    await response.body?.cancel();
+    return response.status;
+  };
+  const statuses = [];
+  for (let round = 0; round < 61; round++)
+    statuses.push(...(await Promise.all(Array.from({ length: 10 }, ask))));
+  expect(statuses.filter((status) => status === 429)).toHaveLength(10);
+});

@@ -4,9 +4,9 @@ import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import readRaw from 'raw-body';
 import { Config } from '#platform/config';
-import { KIB, Problem } from '#shared/contracts';
+import { KIB, PARSED_VALUE_BYTES, Problem } from '#shared/contracts';
 import { parseRequestJson } from '#shared/formats';
-import { JsonMemory, runPaced, TenantLimiter } from '#platform/process';
+import { JsonMemory, measureParsedJson, runPaced, TenantLimiter } from '#platform/process';
 import { AccessGuard } from './access.guard.js';
 import { endWithCredential } from './transfers.js';
 
@@ -45,6 +45,15 @@ export async function readBytes(body: Readable, request: FastifyRequest, limit: 
 
 function parseBody(bytes: Buffer, { routeOptions }: FastifyRequest, { maxJsonDepth }: Config): unknown {
   return parseRequestJson(bytes, { maxJsonDepth, carriesCalls: routeOptions.config.carriesCalls });
+}
+
+/** Brackets in strings count too, since a model's arguments are JSON in a string, which is parsed later. */
+function measureBody(bytes: Buffer): number {
+  // Any one-byte decoding keeps the punctuation that is counted.
+  const text = bytes.toString('latin1');
+  let brackets = 0;
+  for (let at = 0; at < text.length; at++) if (text[at] === '{' || text[at] === '[') brackets++;
+  return Math.max(measureParsedJson(text), text.length + brackets * PARSED_VALUE_BYTES);
 }
 
 const UNREAD = Symbol('unread');
@@ -106,8 +115,11 @@ export class LargeBodyReader implements CanActivate {
   private async reserve(tenantId: string, bytes: Buffer): Promise<() => void> {
     const signal = AbortSignal.timeout(MEMORY_WAIT_MS);
     try {
-      // Any one-byte decoding keeps the punctuation that is counted.
-      return await this.memory.reserve(tenantId, bytes.toString('latin1'), signal);
+      return await this.memory.reserveBytes(
+        tenantId,
+        await runPaced(tenantId, () => measureBody(bytes)),
+        signal,
+      );
     } catch (error) {
       if (!signal.aborted) throw error;
       throw new Problem('tenant_busy', "This tenant's open requests hold as much JSON as they may.", {

@@ -114,3 +114,9 @@ test("every pattern that is shown compiles with Python's re", async () => {
   const python = spawnSync('python3', ['-W', 'ignore', '-c', program], { input: JSON.stringify(shown) });
   expect([python.status, String(python.stderr)]).toEqual([0, '']);
 });
+
+test('P5: references that grow when they are rewritten count towards the size of a schema', () => {
+  const $defs = { ['é'.repeat(5000)]: { $anchor: 'a', type: 'string' } };
+  const anyOf = Array.from({ length: 100 }, () => ({ $ref: '#a' }));
+  expect(() => normalizeSchema({ $defs, properties: { x: { anyOf } } })).toThrow('2000000 characters');
+});

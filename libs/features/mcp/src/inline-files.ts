@@ -1,5 +1,5 @@
 import { mapPaced, runPaced, TenantLimiter } from '#platform/process';
-import { measureChars, MIB, Problem } from '#shared/contracts';
+import { KIB, measureChars, MIB, Problem } from '#shared/contracts';
 import type { McpCaller } from './caller.js';
 
 /** The SDK serializes a message in one step, so text may take about as much of it as the largest blob. */
@@ -8,6 +8,7 @@ const MAX_ENCODED_CHARS = 64 * MIB;
 const SERIALIZING_WEIGHT = 3;
 const CONVERSION_WEIGHT = 10;
 const MAX_BATCH_CHARS = 32 * MIB;
+const SMALL_READ_BYTES = 256 * KIB;
 
 /** A batch may ask for a hundred files at once. */
 const reads = new TenantLimiter({ what: 'reads of files over MCP', perTenant: 1, maxWaiting: 1000 });
@@ -28,6 +29,15 @@ export function readInTurn<Contents>(caller: McpCaller, read: () => Promise<Cont
     repliedChars.set(caller, chars + measureChars(contents));
     return contents;
   });
+}
+
+/** Like `readInTurn`, but a small read neither waits nor counts. */
+export function readInTurnIfLarge<Contents>(
+  caller: McpCaller,
+  bytes: number,
+  read: () => Promise<Contents>,
+): Promise<Contents> {
+  return bytes > SMALL_READ_BYTES ? readInTurn(caller, read) : read();
 }
 
 export const toBase64 = (tenantId: string, bytes: Buffer): Promise<string> =>

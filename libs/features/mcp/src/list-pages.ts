@@ -9,6 +9,11 @@ export interface ListPage<Description> {
   nextCursor?: string;
 }
 
+export function parseListCursor(cursor: unknown = ''): number {
+  if (typeof cursor === 'string' && /^\d{0,9}$/.test(cursor)) return Number(cursor);
+  throw new Problem('invalid_request', 'The cursor is not one that this list gave.');
+}
+
 /** The page of a list that starts at a client's cursor. */
 export async function readListPage<Item, Description>(
   tenantId: string,
@@ -16,10 +21,8 @@ export async function readListPage<Item, Description>(
   cursor: unknown,
   describe: (item: Item) => Description[],
 ): Promise<ListPage<Description>> {
-  const start = cursor ?? '0';
-  if (typeof start !== 'string' || !/^\d*$/.test(start))
-    throw new Problem('invalid_request', 'The cursor is not one that this list gave.');
-  const items = all.slice(Number(start));
+  const start = parseListCursor(cursor);
+  const items = all.slice(start);
   const page = await describePage(tenantId, items, MAX_LIST_BYTES, describe);
-  return { descriptions: page.descriptions, nextCursor: findCursorAfter(page, items.length, start) };
+  return { descriptions: page.descriptions, nextCursor: findCursorAfter(page, items.length, String(start)) };
 }

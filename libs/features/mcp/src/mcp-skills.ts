@@ -4,24 +4,38 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Calls, ToolDirectory } from '#execution/calls';
 import { SkillStore, type CatalogTool, type SkillVersion } from '#execution/catalog';
-import { DEFAULT_WAIT_MS, Problem, type InstructionsBinding } from '#shared/contracts';
+import {
+  KIB,
+  measureChars,
+  measureMemory,
+  MIB,
+  DEFAULT_WAIT_MS,
+  Problem,
+  type InstructionsBinding,
+} from '#shared/contracts';
 import { renderResult } from '#shared/dialects';
 import { TenantLimiter, runPaced } from '#platform/process';
 import { log } from '#platform/telemetry';
 import type { McpCaller } from './caller.js';
 import { fitsAsText, readInTurn } from './inline-files.js';
+import { MAX_LIST_BYTES, parseListCursor } from './list-pages.js';
 
 const ENTRY = 'SKILL.md';
 
 /** The tool that reads an instruction skill. */
 type Reader = CatalogTool & { source: SkillVersion; binding: InstructionsBinding };
 
+const MAX_FRONTMATTER_BYTES = 32 * KIB;
+
 const skillUri = ({ source }: Reader): string => `skill://${source.skill.name}/`;
 
 /** Instruction skills, for the Skills extension. */
 @Injectable()
 export class McpSkills {
-  private readonly entries = new LRUCache<string, { entry?: Skill }>({ max: 2000 });
+  private readonly entries = new LRUCache<string, { entry?: Skill }>({
+    maxSize: 64 * MIB,
+    sizeCalculation: (known) => KIB + measureMemory(known),
+  });
   /** Making an entry loads all of the skill's files. */
   private readonly loads = new TenantLimiter({
     what: 'listings of skills',
@@ -43,11 +57,7 @@ export class McpSkills {
     const readerAt = async (uri: string): Promise<Reader | undefined> =>
       (await readers()).find((reader) => uri.startsWith(skillUri(reader)));
     return {
-      list: async () => {
-        const skills = [];
-        for (const reader of await readers()) skills.push(await this.loadEntry(caller, reader));
-        return { skills: skills.filter((skill) => skill !== undefined) };
-      },
+      list: async ({ cursor }) => this.list(caller, await readers(), cursor),
       get: async (uri) => {
         const reader = await readerAt(uri);
         return reader && uri === skillUri(reader) + ENTRY ? this.loadEntry(caller, reader) : undefined;
@@ -96,11 +106,32 @@ export class McpSkills {
     return (this.entries.get(key) ?? (await this.loads.run(principal.tenantId, load))).entry;
   }
 
+  private async list(
+    caller: McpCaller,
+    readers: Reader[],
+    cursor?: string,
+  ): Promise<{ skills: Skill[]; nextCursor?: string }> {
+    const skills = [];
+    let chars = 0;
+    for (const [index, reader] of readers.entries().drop(parseListCursor(cursor))) {
+      if (chars > MAX_LIST_BYTES) return { skills, nextCursor: String(index) };
+      const skill = await this.loadEntry(caller, reader);
+      if (skill) skills.push(skill);
+      chars += measureChars(skill);
+    }
+    return { skills };
+  }
+
   private async buildEntry({ source, binding }: Reader): Promise<Skill | undefined> {
     const { skillEntry } = await import('@modelcontextprotocol/server/ext/skills');
     const files = [...(await this.store.files(source))].map(
       ([path, content]) => [path === binding.entry ? ENTRY : path, content] as const,
     );
+    // The SDK parses the frontmatter in one step.
+    const start = Buffer.from(
+      files.find(([path]) => path === ENTRY)?.[1].subarray(0, MAX_FRONTMATTER_BYTES) ?? [],
+    );
+    if (!start.includes('\n---')) return undefined;
     return skillEntry(source.skill.name, Object.fromEntries(files)).catch((err: unknown) => {
       log.debug({ err }, 'skill not served through the Skills extension');
       return undefined;

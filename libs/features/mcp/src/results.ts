@@ -35,7 +35,7 @@ import {
 import { runPaced } from '#platform/process';
 import type { McpCaller } from './caller.js';
 import { HostedServers } from './hosted-servers.js';
-import { fitsAsText, readInTurn, toBase64 } from './inline-files.js';
+import { fitsAsText, readInTurnIfLarge, toBase64 } from './inline-files.js';
 import { CALL_TOOL, GET_CALL_RESULT } from './mcp-only-tools.js';
 import { isRelayedWhole, listOtherFiles, restoreContent } from './relayed-content.js';
 
@@ -100,14 +100,14 @@ export class McpResults {
     const outputSchema = advertisedSchema(tool);
     const skill = tool?.source?.skill;
     const isRelayed = skill?.format === 'mcp';
-    const data = outputSchema || isRelayed ? await this.readData(principal, call) : call.data;
+    const data = outputSchema || isRelayed ? await this.readData(caller, call) : call.data;
     const isStructured = call.status === 'succeeded' && (outputSchema ? data !== null : isJsonObject(data));
     const say = CALL_WORDINGS[caller.tools];
     const rendered = renderResult(call, { binding: tool?.binding, describeCall: say });
     const relayed =
       isRelayed &&
       isRelayedWhole(call) &&
-      (await this.restore(principal, call, skill).catch(ignoreTransient));
+      (await this.restore(caller, call, skill).catch(ignoreFullReply).catch(ignoreTransient));
     const listed = relayed ? listOtherFiles(call, tool?.binding) : call.artifacts;
     const files = await this.loadContent(caller, call, listed);
     const text = isFinal(call.status)
@@ -146,21 +146,25 @@ export class McpResults {
       if (text !== undefined && (await fitsAsText(tenantId, text))) return { ...about, text };
       return { ...about, blob: await toBase64(tenantId, content) };
     };
-    return size > MIB ? readInTurn(caller, read) : read();
+    return readInTurnIfLarge(caller, size, read);
   }
 
   /** A call's data whole, even if it was too large to keep with the call. Null if it is too large to parse. */
-  async readData(principal: Principal, call: Call): Promise<unknown> {
+  async readData(caller: McpCaller, call: Call): Promise<unknown> {
+    const { principal } = caller;
     if (call.data !== null) return call.data;
     const file = call.truncated && call.status === 'succeeded' && findOverflow(call).data;
     if (!file || file.size > MAX_STRUCTURED_BYTES) return null;
-    const read = async (): Promise<string> =>
-      readText((await this.calls.artifact(principal, call.id, file.id)).bytes);
-    const json = await read().catch(ignoreTransient);
-    if (!json) return null;
-    const parse = (): unknown => (measureNesting(json).values > MAX_PARSED_VALUES ? null : JSON.parse(json));
-    // The weight stands for writing the data out again, in the reply.
-    return runPaced(principal.tenantId, parse, 2);
+    const read = async (): Promise<unknown> => {
+      const json = await readText((await this.calls.artifact(principal, call.id, file.id)).bytes);
+      const parse = (): unknown =>
+        measureNesting(json).values > MAX_PARSED_VALUES ? null : JSON.parse(json);
+      // The weight stands for writing the data out again, in the reply.
+      return runPaced(principal.tenantId, parse, 2);
+    };
+    return (
+      (await readInTurnIfLarge(caller, file.size, read).catch(ignoreFullReply).catch(ignoreTransient)) ?? null
+    );
   }
 
   /** The model must be able to tell its user where to approve. */
@@ -175,14 +179,18 @@ export class McpResults {
       .join('');
   }
 
-  private async restore(principal: Principal, call: Call, skill: Skill): Promise<ContentBlock[]> {
+  private async restore(caller: McpCaller, call: Call, skill: Skill): Promise<ContentBlock[]> {
+    const { principal } = caller;
     const hasLinks = call.content?.some(({ type }) => type === 'resource_link');
     const routes = hasLinks ? await this.hosted.routes(principal) : undefined;
-    return restoreContent(call, {
-      tenantId: principal.tenantId,
-      read: async (id) => (await this.calls.artifact(principal, call.id, id)).bytes,
-      publish: (uri) => routes?.publish(skill, uri) ?? uri,
-    });
+    const bytes = call.artifacts.reduce((sum, { size }) => sum + size, 0);
+    return readInTurnIfLarge(caller, bytes, () =>
+      restoreContent(call, {
+        tenantId: principal.tenantId,
+        read: async (id) => (await this.calls.artifact(principal, call.id, id)).bytes,
+        publish: (uri) => routes?.publish(skill, uri) ?? uri,
+      }),
+    );
   }
 
   private async loadContent(caller: McpCaller, call: Call, artifacts: Artifact[]): Promise<ContentBlock[]> {

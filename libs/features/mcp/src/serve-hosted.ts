@@ -162,8 +162,7 @@ class HostedHandlers {
   }
 
   private async readData(call: Call): Promise<JsonObject | undefined> {
-    const data =
-      call.status === 'succeeded' && (await this.services.results.readData(this.caller.principal, call));
+    const data = call.status === 'succeeded' && (await this.services.results.readData(this.caller, call));
     return data ? asObject(data) : undefined;
   }
 }

@@ -93,3 +93,13 @@ test.each([
   for (const text of [run, `<skill>${run}`, `<skill>f(${run})</skill>`])
     expect(parseWasp(text).steps.length).toBeLessThan(4);
 });
+
+test('P8: a call that is only quoted in an argument does not run', () => {
+  const content = 'Try <skill>echo(text="a")</skill> or <skill>shell(command="rm old.csv")</skill>.';
+  expect(parseWasp(`<skill>write_file(content="""${content}""")</skill>`).steps).toEqual([
+    [{ name: 'write_file', args: { content } }],
+  ]);
+  expect(parseWasp(`<skill>write_file(content="""${content})</skill>`).steps).toEqual([
+    [expect.objectContaining({ name: 'write_file', flaw: expect.stringContaining('never closed') })],
+  ]);
+});

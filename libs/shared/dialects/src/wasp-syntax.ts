@@ -2,7 +2,7 @@ import type { WrittenCall } from './dialect.js';
 
 // Every search starts where the last one ended, and one that fails ends the reading: so time is linear.
 const MARK = /<\/?parallel>|<skill>\s*([\w.:-]+)\s*(\(|<\/skill>)/g;
-const CALL_END = /\)\s*<\/skill>/g;
+const CALL_END_OR_QUOTED_VALUE = /\)\s*<\/skill>|=\s*(?=["'])/g;
 const SEPARATORS = /[\s,;{}]*/y;
 const ARGUMENT_NAME = /([\w.-]+)\s*=\s*/y;
 const BARE_VALUE = /[^\s,]*/y;
@@ -40,6 +40,18 @@ function readValue(text: string, start: number): { value: string; end: number } 
   };
 }
 
+/** Passes over quoted values, whose text may look like calls. */
+function findCallEnd(text: string, from: number): { index: number; end: number } | undefined {
+  let found = search(CALL_END_OR_QUOTED_VALUE, text, from);
+  while (found?.[0].startsWith('=')) {
+    const quoted = readValue(text, found.end);
+    // The rest of the message is then part of this call, which `parseCall` refuses.
+    if (!quoted) return { index: text.length, end: text.length };
+    found = search(CALL_END_OR_QUOTED_VALUE, text, quoted.end);
+  }
+  return found;
+}
+
 /** WASP skips text that is no `name=value`, and so runs a call other than the one that was meant. */
 function parseCall(name: string, text: string): WrittenCall {
   const args = new Map<string, string>();
@@ -75,7 +87,7 @@ export function parseWasp(message: string): { steps: WrittenCall[][]; text: stri
       else if (!group) steps.push((group = []));
       continue;
     }
-    const close = opener === '(' ? search(CALL_END, message, at) : undefined;
+    const close = opener === '(' ? findCallEnd(message, at) : undefined;
     const call = close
       ? parseCall(name, message.slice(at, close.index))
       : { name, args: {}, flaw: `Write the call as <skill>${name}(argument="value")</skill>.` };

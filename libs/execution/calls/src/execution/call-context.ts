@@ -238,6 +238,10 @@ export class CallContext implements RunningCall {
     return this.addArtifact(await this.services.blobs.put(this.tenant.id, blob, this.scrub(name, content)));
   }
 
+  keepWholeOutput(text: string): Promise<void> {
+    return this.keepOverflow('output.txt', text);
+  }
+
   private async keepOverflow(name: string, text: string): Promise<void> {
     const { blobs } = this.services;
     // A secret that is cut in two would no longer be recognised.
@@ -264,6 +268,12 @@ export class CallContext implements RunningCall {
     let output = await scrubber.json(given.output);
     let data = await scrubber.json(given.data ?? null);
     let truncated = given.truncated ?? false;
+    const content = given.content && (await scrubber.json(given.content));
+    const contentJson = content && (await runPaced(this.tenant.id, () => JSON.stringify(content)));
+    const hasContent = contentJson !== undefined && contentJson.length <= maxDataBytes;
+    // The output already holds all that text blocks say.
+    if (contentJson && !hasContent && content.some(({ type }) => type !== 'text'))
+      await this.keepOverflow('content.json', contentJson);
     const result = { output, data, artifacts: this.artifacts };
     const untold = await runPaced(
       this.tenant.id,
@@ -278,9 +288,6 @@ export class CallContext implements RunningCall {
       await this.keepOverflow('data.json', json);
       [data, truncated] = [null, true];
     } else if (untold.length > MAX_SHOWN_DATA_CHARS) await this.keepOverflow('data.json', json);
-    const content = given.content && (await scrubber.json(given.content));
-    const hasContent =
-      content && (await runPaced(this.tenant.id, () => JSON.stringify(content))).length <= maxDataBytes;
     await this.live.end();
     const error = given.error
       ? { code: given.error.code, message: cut(await scrubber.json(given.error.message), MAX_ERROR_CHARS) }

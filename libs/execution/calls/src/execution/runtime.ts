@@ -90,6 +90,8 @@ export interface RunningCall {
   reportTask(): void;
   /** Stores a file as an artifact of the call. */
   attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
+  /** Stores a long output now, for a tool that then gives only its start, with `truncated` and `isOutputWhole`. */
+  keepWholeOutput(text: string): Promise<void>;
 }
 
 export interface ToolResult {

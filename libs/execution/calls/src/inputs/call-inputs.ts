@@ -14,7 +14,7 @@ import {
   type InputRequest,
 } from '#shared/contracts';
 import { Config } from '#platform/config';
-import { Database, Prisma } from '#platform/database';
+import { Database, pageReads, Prisma } from '#platform/database';
 import { Bus, type Topic } from '#platform/redis';
 import { mapPaced } from '#platform/process';
 
@@ -92,7 +92,19 @@ export class CallInputs {
       request: serializeRequest(request, this.config.maxBodyBytes),
     }));
     const where = { callId, id: { in: data.map(({ id }) => id) } };
-    await this.database.inTenant(tenantId, (tx) => tx.callInput.createMany({ data }));
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('call inputs'), hashtext(${callId}))`;
+      const [open] = await tx.$queryRaw<{ bytes: number }[]>`
+        SELECT coalesce(sum(octet_length(request)), 0)::float8 AS bytes FROM call_inputs WHERE call_id = ${callId}::uuid`;
+      const maxBytes = this.config.maxBodyBytes + MAX_MEDIA_CHARS;
+      // A client may be given them all in one reply.
+      if (data.reduce((sum, { request }) => sum + request.length, open?.bytes ?? 0) > maxBytes)
+        throw new Problem(
+          'too_large',
+          `The MCP server's open requests for input are over ${maxBytes} bytes.`,
+        );
+      await tx.callInput.createMany({ data });
+    });
     try {
       return await this.awaitAnswers(tenantId, where, signal);
     } finally {
@@ -107,7 +119,11 @@ export class CallInputs {
   }
 
   /** A call's unanswered requests. With `onlyNew`, those that nobody has taken before. */
-  async take(answerer: Answerer, callId: string, onlyNew = false): Promise<PendingInput[]> {
+  take(answerer: Answerer, callId: string, onlyNew = false): Promise<PendingInput[]> {
+    return pageReads.run(answerer.tenantId, () => this.markDelivered(answerer, callId, onlyNew));
+  }
+
+  private async markDelivered(answerer: Answerer, callId: string, onlyNew: boolean): Promise<PendingInput[]> {
     const rows = await this.database.inTenant(answerer.tenantId, (tx) =>
       tx.callInput.updateManyAndReturn({
         where: { ...answerer, callId, answer: null, isDelivered: onlyNew ? false : Prisma.skip },

@@ -11,7 +11,6 @@ import { SKILL_DIR } from '../code/layout.js';
 import { requireSource } from '../code/skill-sandboxes.js';
 
 const MAX_LISTED_FILES = 200;
-const MAX_CHARACTER_BYTES = 4;
 
 const formatPathList = (paths: string[]): string => listFirst(paths, MAX_LISTED_FILES);
 
@@ -55,17 +54,7 @@ export class InstructionsRuntime implements Runtime {
       await call.attach({ name: path }, content);
       return { output: `${path} is not text, and is attached.`, data: { path } };
     }
-    const shownChars = call.tool.maxOutputChars ?? this.config.maxOutputChars;
-    if (path !== entry && content.length > MIB + MAX_CHARACTER_BYTES * shownChars) {
-      await call.attach({ name: 'output.txt' }, content);
-      const start = decodeText(content.subarray(0, MIB + MAX_CHARACTER_BYTES * shownChars));
-      return {
-        output: start.slice(0, shownChars).toWellFormed(),
-        data: { path },
-        truncated: true,
-        isOutputWhole: true,
-      };
-    }
+    if (path !== entry && content.length > MIB) return this.readLong(call, path, content);
     if (path !== entry) return { output: decodeText(content), data: { path } };
 
     const files = paths.filter((known) => known !== entry);
@@ -79,5 +68,18 @@ export class InstructionsRuntime implements Runtime {
     ];
     const footer = notes.length > 0 ? `\n\n[${notes.join(' ')}]` : '';
     return { output: body + footer, data: { path, files } };
+  }
+
+  /** Stored within the tenant's turn, or the whole text would wait in memory with every other call's. */
+  private async readLong(call: RunningCall, path: string, content: Uint8Array): Promise<ToolResult> {
+    const text = await runPaced(call.tenant.id, () =>
+      decodeText(content.subarray(0, call.maxFileBytes + MIB)),
+    );
+    const shownChars = call.tool.maxOutputChars ?? this.config.maxOutputChars;
+    if (text.length <= shownChars) return { output: text, data: { path } };
+    await call.keepWholeOutput(text);
+    // A copy, since a slice would keep the whole text alive.
+    const output = Buffer.from(text.slice(0, shownChars)).toString();
+    return { output, data: { path }, truncated: true, isOutputWhole: true };
   }
 }

@@ -49,6 +49,8 @@ export class AuthorizationServer {
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const publicUrl = new URL(resolvePublicUrl(this.config));
     const url = new URL(request.url ?? '', publicUrl);
+    // The library ignores a slash at the end, so the limits must too.
+    url.pathname = url.pathname.replace(/(?<=[^/])\/+$/, '');
     await this.takeLimit(url.pathname, findClientAddress(request, this.config.trustProxy));
     for (const name of ['redirect_uri', 'resource']) {
       if (!url.searchParams.getAll(name).every(hasShortHost))

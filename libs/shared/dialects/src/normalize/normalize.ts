@@ -21,7 +21,11 @@ const escapeStep = (step: string | number): string =>
   encodeURI(String(step).replaceAll('~', '~0').replaceAll('/', '~1')).replaceAll('#', '%23');
 
 function normalize(root: JsonObject): JsonObject {
-  if (JSON.stringify(root).length > MAX_CHARS) throw new Error(`It has over ${MAX_CHARS} characters.`);
+  let chars = 0;
+  const countChars = (text: string): void => {
+    if ((chars += text.length) > MAX_CHARS) throw new Error(`It has over ${MAX_CHARS} characters.`);
+  };
+  countChars(JSON.stringify(root));
   const places = new Map<JsonObject, { node: JsonObject; path: string }>();
   const identified = new Map<string, JsonObject>();
   const referrers: { node: JsonObject; scopes: Scopes }[] = [];
@@ -58,7 +62,11 @@ function normalize(root: JsonObject): JsonObject {
   for (const { node, scopes } of referrers) {
     const target = findTarget(String(node.$ref), scopes, identified);
     targets.set(node, target && placeTarget(target));
-    if (target) node.$ref = places.get(target)?.path;
+    if (!target) continue;
+    const path = places.get(target)?.path ?? '';
+    // A short anchor may stand for a long path.
+    if (path !== node.$ref) countChars(path);
+    node.$ref = path;
   }
   assertReachable(result, targets);
   breakLoops(targets, countStep);
