@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
+import { createServer as createTlsServer } from 'node:tls';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { ImapFlow } from 'imapflow';
 import PostalMime from 'postal-mime';
@@ -114,6 +115,28 @@ test.each([
   expect((await api.call('gmail', { action: 'search', query: 'a' })).error.message).toContain(
     'too many messages',
   );
+  server.close();
+});
+
+test.each(['smtp', 'smtps'])('P5: an %s server that replies without end fails the call', async (scheme) => {
+  const flood = (socket: Socket) => {
+    socket.on('error', () => undefined).write('220 Ready\r\n');
+    socket.once('data', () => {
+      socket.write('250-x\r\n250 ');
+      new Readable({
+        read() {
+          this.push(`${'x'.repeat(900_000)}\r\n250-x\r\n250 `);
+        },
+      }).pipe(socket);
+    });
+  };
+  const server = scheme === 'smtp' ? createServer(flood) : createTlsServer(certificate, flood);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const api = await Stack.shared().tenant();
+  const smtp = `${scheme}://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await setAccount(api, { smtp, allowPlaintext: true, ca: certificate.cert });
+  const { error } = await api.call('gmail', { action: 'send', to: 'a@b.test', body: 'Hello' });
+  expect(error.message).toContain('sent over');
   server.close();
 });
 

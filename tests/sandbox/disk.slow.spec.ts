@@ -125,6 +125,17 @@ underEachDriver((stack) => {
     expect(await shell(admin, 'fallocate -l 19M f', { user: 'c' })).toMatchObject(FULL);
   });
 
+  test('a call cannot take back room that it freed and another workspace has taken', async () => {
+    const admin = await trustingTenant(stack(), { diskBytes: LIMIT });
+    await shell(admin, 'fallocate -l 19M f', { user: 'a' });
+    const command = 'rm f; until [ -e go ]; do sleep 0.05; done; fallocate -l 19M f';
+    const call = await shell(admin, command, { user: 'a', waitMs: 0 });
+    await until(async () => (await recordedMib(stack(), admin)) === 0);
+    expect(await shell(admin, 'fallocate -l 19M f', { user: 'b' })).toMatchObject({ status: 'succeeded' });
+    await shell(admin, 'touch go', { user: 'a' });
+    expect(await admin.ended(call)).toMatchObject(FULL);
+  });
+
   test("calls that run at once share the tenant's limit", async () => {
     const admin = await trustingTenant(stack(), { diskBytes: 30 * MIB });
     const calls = await Promise.all(

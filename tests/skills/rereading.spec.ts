@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { bundleDigest, loaderVersion, rereadSkill } from '#shared/formats';
+import { bundleDigest, findLoaderVersion, rereadSkill } from '#shared/formats';
 import { parseParts } from '../connectors/documents.js';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
@@ -56,7 +56,7 @@ test('an installed API gets the fixes under its released names, digest and secre
   const rows = await stack.sql('SELECT loader, model FROM skill_readings WHERE tenant_id = $1', [
     admin.tenantId,
   ]);
-  expect(rows).toMatchObject([{ loader: loaderVersion(released.model) }]);
+  expect(rows).toMatchObject([{ loader: findLoaderVersion(released.model) }]);
   expect(JSON.parse(rows[0].model).tools[3].binding.security).toEqual(
     released.model.tools[3].binding.security,
   );

@@ -12,10 +12,10 @@ test('skills that overflow the cache are not read again while they are in use', 
     secrets: [],
     warnings: [],
   };
-  const model = JSON.stringify(skill) + ' '.repeat(33 * MIB);
+  const skillJson = JSON.stringify(skill) + ' '.repeat(33 * MIB);
   const digests = ['a', 'b'];
   const queryInTenant = jest.fn(() =>
-    Promise.resolve(digests.map((digest) => ({ digest, loader: Infinity, model }))),
+    Promise.resolve(digests.map((digest) => ({ digest, loaderVersion: Infinity, skillJson }))),
   );
   const skills = new ParsedSkills({ queryInTenant } as any, {} as any);
   const first = await skills.get('tenant', digests);

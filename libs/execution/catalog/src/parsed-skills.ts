@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { measureMemory, MIB, parseStored, Problem, type Bundle, type Skill } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
-import { loaderVersion, type rereadSkill } from '#shared/formats';
+import { findLoaderVersion, type rereadSkill } from '#shared/formats';
 import { isStorageOutage } from '#platform/storage';
 import { log } from '#platform/telemetry';
 import { mapPaced, OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
@@ -18,17 +18,17 @@ const REREAD: JobFor<typeof rereadSkill> = {
   timeoutMs: 120_000,
 };
 
-const NEWEST_MODELS = `
-SELECT v.digest, coalesce(r.loader, v.loader) AS loader, coalesce(r.model, v.model) AS model
+const SELECT_NEWEST_SKILL_JSON = `
+SELECT v.digest, coalesce(r.loader, v.loader) AS "loaderVersion", coalesce(r.model, v.model) AS "skillJson"
 FROM skill_versions v LEFT JOIN LATERAL (
   SELECT loader, model FROM skill_readings
   WHERE tenant_id = v.tenant_id AND digest = v.digest ORDER BY loader DESC LIMIT 1) r ON true
 WHERE v.digest = ANY ($1)`;
 
-interface ModelRow {
+interface StoredSkillRow {
   digest: string;
-  loader: number;
-  model: string;
+  loaderVersion: number;
+  skillJson: string;
 }
 
 /** The parsed `Skill` of each stored version. A version parsed by an older loader is parsed again on first use. */
@@ -56,19 +56,19 @@ export class ParsedSkills {
     }
     const unread = digests.filter((digest) => !found.has(digest));
     if (unread.length === 0) return found;
-    const rows = await this.database.queryInTenant<ModelRow>(owner, NEWEST_MODELS, [unread]);
+    const rows = await this.database.queryInTenant<StoredSkillRow>(owner, SELECT_NEWEST_SKILL_JSON, [unread]);
     const outdated: { digest: string; stored: Skill }[] = [];
-    await mapPaced(owner, rows, ({ digest, loader, model }) => {
+    await mapPaced(owner, rows, ({ digest, loaderVersion, skillJson }) => {
       // Another request may have parsed it meanwhile.
       const known = this.find(owner + digest);
-      const skill = known ?? parseStored(storedSkill, model);
-      if (!known && loader < loaderVersion(skill)) outdated.push({ digest, stored: skill });
+      const skill = known ?? parseStored(storedSkill, skillJson);
+      if (!known && loaderVersion < findLoaderVersion(skill)) outdated.push({ digest, stored: skill });
       else found.set(digest, known ?? this.remember(owner + digest, skill));
     });
     for (const { digest, stored } of outdated) {
-      const model = await this.rereadOnce(owner, digest, stored);
+      const skillJson = await this.rereadOnce(owner, digest, stored);
       const parse = (): Skill =>
-        this.find(owner + digest) ?? this.remember(owner + digest, parseStored(storedSkill, model));
+        this.find(owner + digest) ?? this.remember(owner + digest, parseStored(storedSkill, skillJson));
       found.set(digest, await runPaced(owner, parse));
     }
     return found;
@@ -90,13 +90,13 @@ export class ParsedSkills {
 
   private rereadOnce(owner: string, digest: string, stored: Skill): Promise<string> {
     const key = owner + digest;
-    const model =
+    const skillJson =
       this.rereading.get(key) ?? this.reread(owner, digest, stored).finally(() => this.rereading.delete(key));
-    this.rereading.set(key, model);
-    return model;
+    this.rereading.set(key, skillJson);
+    return skillJson;
   }
 
-  /** If the newer loader cannot read the files, the stored model is kept. */
+  /** If the newer loader cannot read the files, the stored skill is kept. */
   private async reread(tenantId: string, digest: string, stored: Skill): Promise<string> {
     const files = await this.files(tenantId, digest).catch((error: unknown) => {
       // One version's files being out of reach must not take the tenant's whole catalog with it.
@@ -109,14 +109,14 @@ export class ParsedSkills {
       // A refusal would only be repeated. Anything else is tried again by the next process.
       return err instanceof Problem || err instanceof OverrunError ? stored : undefined;
     });
-    const model = await runPaced(tenantId, () => JSON.stringify(skill ?? stored));
-    const data = { tenantId, digest, loader: loaderVersion(stored), model };
+    const skillJson = await runPaced(tenantId, () => JSON.stringify(skill ?? stored));
+    const data = { tenantId, digest, loaderVersion: findLoaderVersion(stored), skillJson };
     if (skill)
       await this.database.inTenant(
         tenantId,
         (tx) => tx.skillReading.createMany({ data, skipDuplicates: true }),
         STORE_TIMEOUT_MS,
       );
-    return model;
+    return skillJson;
   }
 }

@@ -131,7 +131,7 @@ export class SkillFiles {
     ]);
   }
 
-  /** Refuses a version that would take the tenant's stored files and models past their limit. */
+  /** Refuses a version that would take the tenant's stored files and parsed skills past their limit. */
   private async insert(tx: Transaction, version: NewRow, parts: NewPart[]): Promise<void> {
     const { tenantId, digest } = version;
     const { maxSkillBytes } = this.config;

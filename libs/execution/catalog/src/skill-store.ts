@@ -15,7 +15,7 @@ import {
 } from '#shared/contracts';
 import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#platform/database';
 import { mapPaced, runPaced, TenantLimiter } from '#platform/process';
-import { assertSkillFits, bundleDigest, loaderVersion } from '#shared/formats';
+import { assertSkillFits, bundleDigest, findLoaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
 import { readVersion } from './bundle-reading.js';
 import { SkillFiles } from './skill-files.js';
@@ -119,8 +119,8 @@ export class SkillStore {
       tenantId,
       digest,
       name: skill.name,
-      model: await runPaced(tenantId, () => JSON.stringify(skill)),
-      loader: loaderVersion(skill),
+      skillJson: await runPaced(tenantId, () => JSON.stringify(skill)),
+      loaderVersion: findLoaderVersion(skill),
       createdBy: actor,
     };
     await this.skillFiles.write(row, new Map(contents));
@@ -331,7 +331,7 @@ async function findRollback(
 }
 
 async function listVersions(tx: Transaction, current: SkillRow): Promise<SkillVersionInfo[]> {
-  // Models can be megabytes each, so Postgres picks out the version.
+  // Stored skills can be megabytes each, so Postgres picks out the version.
   const rows = await tx.$queryRaw<{ digest: string; version: string; createdBy: string; createdAt: Date }[]>`
     SELECT digest, created_by AS "createdBy", created_at AS "createdAt",
       regexp_replace(model, ${ESCAPES_POSTGRES_REFUSES}, 'ufffd', 'g')::json ->> 'version' AS version

@@ -4,6 +4,8 @@ import type { FinishReason, ModelMessage } from 'ai';
 import { digestJson } from '#shared/audit-chain';
 import { recordAudit } from '#security/audit';
 import {
+  asObject,
+  hasShortHost,
   measureMemory,
   actorName,
   DEFAULT_BASE_URLS,
@@ -69,6 +71,11 @@ const CUTS: Partial<Record<FinishReason, string>> = {
 function describeCut(reason: FinishReason, rawReason: string | undefined): string | undefined {
   const cutReason = findCutReason(rawReason);
   return CUTS[reason] ?? (cutReason && `the provider (${cutReason})`);
+}
+
+function hasLongHost(part: unknown): boolean {
+  const { data } = asObject(part);
+  return typeof data === 'string' && !hasShortHost(data);
 }
 
 async function readModel(tx: Transaction): Promise<ModelInfo | undefined> {
@@ -212,6 +219,9 @@ export class Models {
         maxRetries: retries,
         abortSignal: signal,
       });
+      // The next request repeats the reply, and the SDK then parses each file's data as an address.
+      if (result.responseMessages.some(({ content }) => [content].flat().some(hasLongHost)))
+        throw new Error('Its reply has a file that is an over-long address.');
       return {
         text: result.text,
         toolCalls: result.toolCalls.map((call) => ({

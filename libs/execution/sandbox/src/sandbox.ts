@@ -48,7 +48,8 @@ export class Sandbox {
   readonly salt = randomBytes(32);
   /** Set while its workspace is far past a limit. Commands can then make no file, and no resident program runs. */
   overLimitError?: Problem;
-  mayStayWarm = true;
+  /** Whether it may outlive the current use, in the warm pool or as an instance. */
+  mayBeKept = true;
   /** Whether TCP connections stay open between uses. They carry bytes only in a use that grants their address. */
   keepsConnections = false;
   /** Set for an instance: the sandbox ends with its resident program, which is never started again. */
@@ -69,7 +70,7 @@ export class Sandbox {
     this.relay = new Relay(channel);
     channel.on('output', outputSchema, ({ stream, data }) => this.print(stream, Buffer.from(data, 'base64')));
     channel.on('exited', z.object({ what: z.string().max(200) }), ({ what }) => {
-      this.mayStayWarm = false;
+      this.mayBeKept = false;
       // The answer to a request under way says how the program ended.
       if (!this.pendingRequest) void this.destroy(new Problem('process_exited', `The program ${what}.`));
     });
@@ -127,7 +128,7 @@ export class Sandbox {
     this.pendingRequest = pendingRequest;
     const reply = await pendingRequest
       .catch((error: unknown) => {
-        if (this.isInstance) this.mayStayWarm = false;
+        if (this.isInstance) this.mayBeKept = false;
         throw error;
       })
       .finally(() => (this.pendingRequest = undefined));
@@ -212,7 +213,7 @@ export class Sandbox {
   /** The resident program ends too, since it could wake itself and write. */
   private throwIfOverLimit(): void {
     if (!this.overLimitError) return;
-    this.mayStayWarm = false;
+    this.mayBeKept = false;
     throw this.overLimitError;
   }
 

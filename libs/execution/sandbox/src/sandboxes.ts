@@ -154,7 +154,7 @@ export class Sandboxes {
 
   /** Freezes a sandbox between uses. Returns false if the sandbox cannot be kept. */
   private freezeIfKept(sandbox: Sandbox): boolean {
-    if (!sandbox.mayStayWarm || sandbox.closed.aborted) return false;
+    if (!sandbox.mayBeKept || sandbox.closed.aborted) return false;
     // Not awaited: the guest takes requests in order, so this comes before any next use.
     sandbox.channel.requestVoid('suspend').catch(() => sandbox.destroy());
     return true;

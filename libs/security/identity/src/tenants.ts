@@ -50,10 +50,10 @@ function toTenant({ id, slug, createdAt, settings }: TenantRow): Tenant {
   };
 }
 
-/** The non-public hosts that the operator opened to one of a tenant's tools. */
-export function privateHostsFor({ privateHosts }: Tenant, tool: ToolRef): string[] {
+/** The non-public hosts that the operator opened to one of a tenant's tools, or to its `model`, `webhooks` or `sso`. */
+export function privateHostsFor({ privateHosts }: Tenant, source: ToolRef): string[] {
   return privateHosts
-    .filter(({ tools }) => tools.some((glob) => matchesToolGlob(glob, tool)))
+    .filter(({ tools }) => tools.some((glob) => matchesToolGlob(glob, source)))
     .map(({ host }) => host);
 }
 

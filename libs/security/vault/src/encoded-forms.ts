@@ -12,6 +12,13 @@ export const encodeForPath = (value: string): string => encodeURI(value).replace
 const escapeJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
+/** As a URL parser writes a value that was put in a path or a query unencoded. A path may lose its `..` parts. */
+function parsedUrlSpellings(value: string): string[] {
+  return ['http://h/', 'http://h/?']
+    .map((start) => new URL(start + value.replaceAll('#', '%23')).href.slice(start.length))
+    .filter(({ length }) => length >= value.length);
+}
+
 function urlSpellings(value: string): string[] {
   const encoded = encodeURIComponent(value);
   return [
@@ -22,6 +29,7 @@ function urlSpellings(value: string): string[] {
     // In a URL that is itself a parameter, as on the way to a sign-in page.
     encodeURIComponent(encoded),
     encodeForPath(value),
+    ...parsedUrlSpellings(value),
     new URLSearchParams({ v: value }).toString().slice(2),
   ];
 }

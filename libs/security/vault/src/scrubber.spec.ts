@@ -217,3 +217,11 @@ test.each([
 ])('P6: %s is masked when a host echoes it as %s', (value, echo) => {
   expect(scrubberFor(value).text(`Wrong: "${echo}".`)).toBe('Wrong: "[secret]".');
 });
+
+test.each([
+  ["Tr0ub4dor's/horse=9", 'Tr0ub4dor%27s/horse=9'],
+  ['correct horse|battery', 'correct%20horse|battery'],
+  ['s3cret|S3cretS3cret#1', 's3cret|S3cretS3cret%231'],
+])('P6: %s is masked as a URL parser writes it', (value, sent) => {
+  expect(scrubberFor(value).text(`No /mcp?key=${sent}&a=1`)).toBe('No /mcp?key=[secret]&a=1');
+});

@@ -27,7 +27,7 @@ export interface Tool {
   annotations?: JsonObject;
   /** Passed to MCP clients as the server gave it: a tool's `icons` and `_meta`, or a prompt's whole definition. */
   mcpMetadata?: JsonObject;
-  /** Free of effects, so a call may be started again. Built-ins only. */
+  /** It has no effects and reaches nothing outside, so a call may be started again. Built-ins only. */
   pure?: boolean;
   /** Keeps its own progress, so that it can wait for child calls and be started again without repeating anything. */
   resumable?: boolean;

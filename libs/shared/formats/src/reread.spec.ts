@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { loadSkill } from './load.js';
-import { loaderVersion, rereadSkill } from './reread.js';
+import { findLoaderVersion, rereadSkill } from './reread.js';
 
 const bundle = (files: Record<string, string>) =>
   new Map(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)]));
@@ -13,7 +13,7 @@ const TUPLE = 'items value must be ["object","boolean"]';
 
 function reread(files: ReturnType<typeof bundle>, tools: object[]) {
   const { skill } = loadSkill(files);
-  expect(loaderVersion(skill)).toBeGreaterThan(1);
+  expect(findLoaderVersion(skill)).toBeGreaterThan(1);
   return rereadSkill({ stored: { ...skill, tools: tools as any }, files }).tools;
 }
 
@@ -64,4 +64,19 @@ test.each([
 ])('an installed WASP skill with %j gets the cooldown %s', (written, cooldownMs) => {
   const code = `class Skill(SkillBase):\n  def definition(self): return SkillDefinition(name='a', ${written}\n`;
   expect(reread(bundle({ 'skill.py': code }), [{ id: 'a' }])).toEqual([{ id: 'a', cooldownMs }]);
+});
+
+test('an unavailable tool stays so if it now needs a secret that the stored skill does not declare', () => {
+  const manifest = {
+    skill_id: 'a',
+    description: 'd',
+    auth: { type: 'bearer' },
+    endpoints: [{ id: 'get', url: 'https://a.test' }],
+  };
+  const files = bundle({ 'manifest.json': JSON.stringify(manifest) });
+  const { skill } = loadSkill(files);
+  const tools = [{ ...skill.tools[0]!, unavailable: 'Its scheme is not supported.' }];
+  const rereadWith = (secrets: typeof skill.secrets) =>
+    rereadSkill({ stored: { ...skill, tools, secrets }, files }).tools[0]!.unavailable;
+  expect([rereadWith([]), rereadWith(skill.secrets)]).toEqual(['Its scheme is not supported.', undefined]);
 });

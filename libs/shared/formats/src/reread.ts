@@ -1,6 +1,7 @@
 import {
   asArray,
   asObject,
+  authAlternatives,
   type Bundle,
   type HttpBinding,
   type HttpParameter,
@@ -23,7 +24,7 @@ const LOADER_VERSIONS: Record<string, number> = {
   wasp: 3,
 };
 
-export const loaderVersion = ({ format }: Skill): number => LOADER_VERSIONS[format] ?? 1;
+export const findLoaderVersion = ({ format }: Skill): number => LOADER_VERSIONS[format] ?? 1;
 
 /** The first loader stored this reason in place of a schema that it could not compile. */
 const DISCARDED_SCHEMA = /^Its input schema is broken: (?!can't resolve reference|.* leads nowhere)/;
@@ -91,6 +92,14 @@ function restoreDiscarded(stored: Skill, files: Bundle): Tool[] {
   );
 }
 
+/** Such a tool stays unavailable, since a skill keeps the secrets that an admin accepted. */
+function needsUndeclaredSecret({ secrets }: Skill, tool: Tool | undefined): boolean {
+  if (tool?.binding.runtime !== 'http') return false;
+  return !authAlternatives(tool.binding as HttpBinding).some((needed) =>
+    needed.every(({ secret }) => secrets.some(({ name }) => name === secret)),
+  );
+}
+
 /** The stored skill with these tools, and without the warnings about those that work now. */
 function withTools(stored: Skill, tools: Tool[]): Skill {
   const repaired = new Set(
@@ -131,7 +140,12 @@ export function rereadSkill({ stored, files }: { stored: Skill; files: Bundle })
   const freshTools = new Map(fresh.tools.map((tool) => [tool.id, tool]));
   const merged = withTools(
     stored,
-    stored.tools.map((tool) => mergeTools(tool, freshTools.get(tool.id))),
+    stored.tools.map((tool) => {
+      const freshTool = freshTools.get(tool.id);
+      return tool.unavailable && needsUndeclaredSecret(stored, freshTool)
+        ? tool
+        : mergeTools(tool, freshTool);
+    }),
   );
   const warnings = [...new Set([...merged.warnings, ...fresh.warnings])];
   return { ...merged, preferredName: fresh.preferredName, warnings };

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { RunningCall } from '#execution/calls';
 import {
+  parseUrl,
   Problem,
   authAlternatives,
   createReferenceFiller,
@@ -38,7 +39,10 @@ function applyAuth(
 ): void {
   if (auth.type === 'reference') {
     const values = { [auth.secret]: value };
-    url.href = fillReferences(url.href, values);
+    const filled = parseUrl(fillReferences(url.href, { [auth.secret]: value.replaceAll('#', '%23') }));
+    if (!filled)
+      throw new Problem('upstream_failed', `With the secret ${auth.secret} in it, the address is not valid.`);
+    url.href = filled.href;
     for (const [name, text] of [...headers]) headers.set(name, fillReferences(text, values));
   } else if (auth.type === 'query') url.searchParams.set(auth.name, value);
   else if (auth.type === 'header') headers.set(auth.name, value);

@@ -11,7 +11,8 @@ export class MeteredWorkspace {
   written: FileList = [];
   /** The size at the last measurement. */
   bytes: number;
-  private readonly initialBytes: number;
+  /** The smallest size in this use. Other workspaces may have taken the room that was freed since its start. */
+  private leastBytes: number;
   /** The size of an upload under way. The old and the new file coexist for a moment. */
   private uploadBytes = 0;
 
@@ -22,16 +23,21 @@ export class MeteredWorkspace {
     public limit: number,
     bytes: number,
   ) {
-    this.bytes = this.initialBytes = bytes;
+    this.bytes = this.leastBytes = bytes;
   }
 
   get isFull(): boolean {
     return this.bytes > this.limit;
   }
 
-  /** A workspace that was already over its limit may keep its size. */
+  /** A workspace that was already over its limit may keep its size, but not grow back to it. */
   get ceiling(): number {
-    return Math.max(this.limit, this.initialBytes) + this.uploadBytes;
+    return Math.max(this.limit, this.leastBytes) + this.uploadBytes;
+  }
+
+  noteSize(bytes: number): void {
+    this.bytes = bytes;
+    this.leastBytes = Math.min(this.leastBytes, bytes);
   }
 
   /** Writes a file of a known size, unless that would take the workspace past its limit. */

@@ -56,7 +56,7 @@ export class Workspaces {
     meter.onFull = () => void sandbox.destroy(workspace.createFullError());
 
     const share = async (reading: Reading): Promise<void> => {
-      workspace.bytes = reading.bytes;
+      workspace.noteSize(reading.bytes);
       try {
         await this.sizes.recordIfChanged(sandbox, reading, recorded.own);
         recorded = await this.sizes.get(sandbox);
@@ -76,19 +76,22 @@ export class Workspaces {
     ]);
     const { ceiling } = workspace;
     workspace.written = written;
-    sandbox.mayStayWarm &&= last.unlinkedBytes <= MAX_IDLE_UNLINKED_BYTES;
-    await share(
-      sandbox.mayStayWarm ? last : { ...last, bytes: last.bytes - last.unlinkedBytes, unlinkedBytes: 0 },
-    );
+    sandbox.mayBeKept &&= last.unlinkedBytes <= MAX_IDLE_UNLINKED_BYTES;
+    const kept = sandbox.mayBeKept
+      ? last
+      : { ...last, bytes: last.bytes - last.unlinkedBytes, unlinkedBytes: 0 };
+    await share(kept);
+    let idleBytes = last.bytes;
     meter.onIdleReading = (reading) => {
+      idleBytes = Math.min(idleBytes, reading.bytes);
       if (reading.unlinkedBytes > MAX_IDLE_UNLINKED_BYTES) void sandbox.destroy();
       else
         void share(reading)
-          .then(() => meter.watchIdle(Math.max(workspace.ceiling, last.bytes)))
+          .then(() => meter.watchIdle(Math.max(workspace.ceiling, idleBytes)))
           .catch(() => undefined);
     };
     channel.closed.throwIfAborted();
-    if (last.bytes > Math.min(ceiling, workspace.ceiling) || (last.isTooDeep && !first.isTooDeep))
+    if (last.bytes > ceiling || kept.bytes > workspace.ceiling || (last.isTooDeep && !first.isTooDeep))
       throw workspace.createFullError();
     return outcome;
   }

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import type { Config } from '#platform/config';
 
+/** The user and group of sandboxed code. Under Kubernetes only the group, since `deriveUid` picks the user. */
 export const SANDBOX_UID = 1000;
 /** Where the browser image has Chromium. */
 export const IMAGE_CHROMIUM = '/usr/lib/chromium/chromium-headless-shell';
@@ -73,14 +74,15 @@ export interface GuestProcess extends PipedProcess {
   rlimits: Record<string, [number, number]>;
   /**
    * Runs the meter's Python source where the sandbox's code cannot touch it, with the paths of the mounted
-   * workspace and of the sandbox's /proc as arguments. Call it once the guest is ready.
+   * workspace and of the sandbox's /proc as arguments. Call it once the guest is ready. Given `/proc` itself,
+   * the meter runs inside the sandbox, and must start with the right to change its user.
    */
   startMeter(source: string): Promise<PipedProcess>;
 }
 
 /**
  * A way to isolate a process: no network, a read-only root, no privileges, and limits. A sandbox has `python3`, runs
- * as user 1000, and can write to /tmp, /sandbox and /data, which is scratch space unless a workspace is mounted.
+ * as `SANDBOX_UID`, and can write to /tmp, /sandbox and /data, which is scratch space unless a workspace is mounted.
  */
 export interface Driver {
   readonly name: NonNullable<Config['sandbox']>;

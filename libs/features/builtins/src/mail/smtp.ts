@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { Problem } from '#shared/contracts';
+import { MIB, Problem } from '#shared/contracts';
 import type { Account, Server } from './account.js';
 
 export interface OutgoingMail {
@@ -20,6 +20,9 @@ export interface Receipt {
 
 /** A reply's addresses come from the message, and checking them takes quadratic time. */
 const MAX_ADDRESS_CHARS = 2000;
+/** Nodemailer limits each reply, but queues any number of them. */
+const MAX_RECEIVED_BYTES = 2 * MIB;
+const POLL_MS = 10;
 
 async function checkAddresses(argument: string, text: string): Promise<void> {
   if (text.length > MAX_ADDRESS_CHARS)
@@ -59,6 +62,14 @@ export async function send(
     disableUrlAccess: true,
   });
   const subject = letter.subject.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
-  const { messageId, accepted, rejected } = await transport.sendMail({ ...letter, from, subject });
+  const overLimit = Promise.withResolvers<never>();
+  const poll = setInterval(() => {
+    if (connection.bytesRead > MAX_RECEIVED_BYTES)
+      overLimit.reject(new Problem('too_large', `The mail server sent over ${MAX_RECEIVED_BYTES} bytes.`));
+  }, POLL_MS);
+  const { messageId, accepted, rejected } = await Promise.race([
+    transport.sendMail({ ...letter, from, subject }),
+    overLimit.promise,
+  ]).finally(() => clearInterval(poll));
   return { messageId, accepted: accepted.map(String), rejected: rejected.map(String) };
 }

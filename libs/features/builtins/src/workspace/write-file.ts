@@ -45,7 +45,10 @@ export class WriteFileTool implements Runtime {
     const bytes = Buffer.from(call.args.content);
     return this.sandboxRunner.run(call, WORKSPACE_SANDBOX_SPEC, async ({ workspace }) => {
       await workspace?.write(path, bytes.length, bytes);
-      return { output: `Wrote ${bytes.length} bytes to ${path}`, data: { path, size: bytes.length } };
+      const note = call.args.content.isWellFormed()
+        ? ''
+        : '\n[The content had half of a character, which was written as U+FFFD.]';
+      return { output: `Wrote ${bytes.length} bytes to ${path}${note}`, data: { path, size: bytes.length } };
     });
   }
 }

@@ -16,7 +16,7 @@ import {
   type Submission,
   type WithWarnings,
 } from '#shared/contracts';
-import { readInParts, Database, type RegistryItem, type Transaction } from '#platform/database';
+import { readInParts, Database, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { mapPaced } from '#platform/process';
 import { isSignedBy, toPublicationWarnings } from '#shared/formats';

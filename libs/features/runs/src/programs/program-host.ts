@@ -50,7 +50,7 @@ export class ProgramHost {
     try {
       const reply = withBoundedErrors(replySchema).safeParse(await this.send(request));
       if (reply.success) return reply.data;
-      this.sandbox.mayStayWarm = false;
+      this.sandbox.mayBeKept = false;
       throw new ProgramFailure('program_failed', 'The program broke the process that runs it.');
     } catch (error) {
       // A program has no way to exit.

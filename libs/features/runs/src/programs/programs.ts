@@ -138,7 +138,7 @@ export class Programs implements Runtime {
       await host.clear();
       const outcome = await attempt.run(host);
       // An approval can take a day.
-      if (children.held.length > 0) sandbox.mayStayWarm = false;
+      if (children.held.length > 0) sandbox.mayBeKept = false;
       return outcome;
     });
   }
