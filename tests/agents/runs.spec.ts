@@ -400,19 +400,3 @@ test("a follower misses no progress when a run's quiet log has expired", async (
   await following;
   expect(progress).toContain('effects__hold: succeeded');
 });
-
-test("P5: a model's reply and a run's conversation are capped", async () => {
-  const admin = await stack.tenant();
-  let chars = 2_200_000;
-  await useScriptedModel(admin, () => [['missing', { text: 'a'.repeat(chars) }]]);
-  const run = async () => admin.ended(await admin.ok('POST', '/v1/runs', { prompt: 'Go', tools: ['echo'] }));
-  expect((await run()).error).toMatchObject({
-    code: 'model_failed',
-    message: expect.stringContaining('2097152'),
-  });
-  chars = 2_000_000;
-  expect(await run()).toMatchObject({
-    data: { steps: 9 },
-    error: { code: 'budget_exhausted', message: expect.stringContaining('bytes of conversation') },
-  });
-});

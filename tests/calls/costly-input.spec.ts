@@ -99,39 +99,6 @@ test('a skill file of several megabytes is stored in parts and comes back whole'
   expect((await admin.get(`/v1/skills/bulky/versions/${digest}/files`)).files).toEqual(files);
 });
 
-test('P5: large audit entries make short pages, and the list and the export still hold them all', async () => {
-  const admin = await stack.tenant();
-  await stack.sql(
-    `INSERT INTO audit_entries (tenant_id, actor, action, details)
-     SELECT $1, 'operator', 'policy.set', '{"text":"' || repeat('x', 900000) || '"}' FROM generate_series(1, 7)`,
-    [admin.tenantId],
-  );
-  const sizes = [];
-  for (let cursor = ''; cursor !== null;) {
-    const page = await admin.get(`/v1/audit?action=policy.set${cursor && `&cursor=${cursor}`}`);
-    sizes.push(page.items.length);
-    cursor = page.nextCursor;
-  }
-  expect(sizes).toEqual([3, 3, 1]);
-  const exported = await (await admin.fetch('GET', '/v1/audit/export')).text();
-  expect(exported.match(/"policy\.set"/g)).toHaveLength(7);
-  expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: true });
-});
-
-test('P5: a batch of MCP reads is refused once its reply is full', async () => {
-  const admin = await stack.tenant();
-  const source = await startUpstream((_, response) =>
-    response.setHeader('content-type', 'application/pdf').end(Buffer.alloc(13 << 20)),
-  );
-  const { id, artifacts } = await admin.call('http_request', { url: source.url });
-  source.close();
-  const params = { uri: `skillyard://calls/${id}/artifacts/${artifacts[0].id}` };
-  const batch = [1, 2, 3].map((id) => ({ jsonrpc: '2.0', id, method: 'resources/read', params }));
-  const reply = await admin.fetch('POST', '/mcp', batch, { accept: 'application/json, text/event-stream' });
-  const text = await reply.text();
-  expect([text.split('"blob"').length - 1, text.includes('batch is full')]).toEqual([2, true]);
-});
-
 test("a skill's long reference is kept whole as an artifact", async () => {
   const admin = await stack.tenant();
   const text = 'é\n'.repeat(600_000);

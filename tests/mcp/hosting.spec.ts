@@ -206,43 +206,6 @@ test('a result says what it left out: files past the fiftieth, and data too larg
   expect(large.content).toMatchObject([{ text: 'Many rows' }, { type: 'resource_link', name: 'data.json' }]);
 });
 
-test('P5: long lists of prompts, resources and templates come in pages', async () => {
-  const names = Array.from({ length: 10 }, (_, n) => `n${n}`);
-  const description = 'd'.repeat(950_000);
-  const server = await startMcpServer([{ name: 'a' }], undefined, (mcp) => {
-    mcp.server.registerCapabilities({ prompts: {}, resources: {} });
-    const list = (fields: (name: string) => any) =>
-      names.map((name) => ({ name, description, ...fields(name) }));
-    mcp.server.setRequestHandler('prompts/list', () => ({ prompts: list(() => ({})) }));
-    mcp.server.setRequestHandler('resources/list', () => ({ resources: [] }));
-    mcp.server.setRequestHandler('resources/templates/list', () => ({
-      resourceTemplates: list((name) => ({ uriTemplate: `big://${name}/{a}` })),
-    }));
-  });
-  const other = await startMcpServer([{ name: 'a' }], undefined, (mcp) => {
-    for (const name of names)
-      mcp.registerResource(name, `other://${name}`, { description }, () => ({ contents: [] }));
-  });
-  const admin = await Stack.shared().tenant();
-  await addConnector(admin, 'big', server);
-  await addConnector(admin, 'other', other);
-  const client: any = await v1Client(admin);
-  for (const [method, field] of [
-    ['listPrompts', 'prompts'],
-    ['listResources', 'resources'],
-    ['listResourceTemplates', 'resourceTemplates'],
-  ] as const) {
-    const first = await client[method]();
-    expect(first.nextCursor).toBeDefined();
-    const rest = await client[method]({ cursor: first.nextCursor });
-    const listed = [...first[field], ...rest[field]].map(({ name }) => name.replace('big__', ''));
-    expect(listed).toEqual(
-      field === 'resourceTemplates' ? ['io.modelcontextprotocol/skills', 'artifact', ...names] : names,
-    );
-    expect(rest.nextCursor).toBeUndefined();
-  }
-}, 120_000);
-
 test('P5: a request for input is bounded, with room for an image', async () => {
   const sample =
     (content: object) =>

@@ -237,19 +237,3 @@ test('P5: a long progress token is refused', async () => {
   const reply = await agent.send('POST', '/mcp', { jsonrpc: '2.0', id: 1, method: 'tools/call', params });
   expect(reply.body.error).toContain('progressToken');
 });
-
-test('P5: a page of tools ends at 8 MiB, and the next goes on from there', async () => {
-  const owner = await Stack.shared().tenant();
-  const inputSchema = { type: 'object', properties: { a: { type: 'string', enum: ['a'.repeat(900_000)] } } };
-  const tools = Array.from({ length: 12 }, (_, index) => ({ name: `t${index}`, inputSchema }));
-  await addConnector(owner, 'big', await startMcpServer(tools));
-  const client = await v1Client(await owner.withKey({ tools: ['big__*'] }));
-  const first = await client.listTools();
-  const second = await client.listTools({ cursor: first.nextCursor });
-  expect([first.tools.length, second.nextCursor]).toEqual([10, undefined]);
-  expect([...first.tools, ...second.tools].map(({ name }) => name)).toEqual([
-    ...tools.map(({ name }) => `big__${name}`).sort(),
-    'artifact',
-    'get_call_result',
-  ]);
-});

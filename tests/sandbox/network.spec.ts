@@ -105,7 +105,7 @@ for (const [name, describe] of DRIVERS) {
     test('a socket reaches a granted address by name or number, and no other', async () => {
       const { echo, count } = ports;
       const tcp = [`db.test:${echo}`, `*.pool.test:${echo}`, `localhost:${echo}`, `private.test:${echo}`];
-      const { run, refusals, contacted } = newUse({ tcp, onlyHosts: [], skillHosts: [] });
+      const { run, refusals, contacted } = newUse({ tcp, policyHosts: [], skillHosts: [] });
       const printed = await run(`
 import socket
 for address in [('DB.test', ${echo}), ('a.pool.test', ${echo}), ('127.0.0.1', ${echo}), ('localhost', ${echo}),
@@ -194,7 +194,7 @@ socket.onopen = () => {
     });
 
     test("a client that ignores the proxy gets the web, within the call's hosts", async () => {
-      const { run, refusals } = newUse({ onlyHosts: ['api.test'] });
+      const { run, refusals } = newUse({ policyHosts: ['api.test'] });
       const command = 'for host in api other; do curl -s --noproxy "*" https://$host.test; echo " $?"; done';
       expect(await run(['bash', '-c', command])).toBe('page 0\n 7');
       expect(refusals()).toEqual([expect.stringContaining('other.test is not among the hosts')]);

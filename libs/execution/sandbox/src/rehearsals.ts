@@ -33,7 +33,7 @@ export class Rehearsals {
   async run({ tenant, user, signal, timeoutMs }: RehearsalRequest, work: RehearsedWork): Promise<Rehearsal> {
     const { rehearsalBytes, rehearsalMs, sandboxMemoryBytes } = this.config;
     const deadline = performance.now() + timeoutMs;
-    const web = this.web.open({ tenantId: tenant.id, onlyHosts: [], signal });
+    const web = this.web.open({ tenantId: tenant.id, policyHosts: [], signal });
     const doubts: string[] = [];
     const found: Omit<Rehearsal, 'hosts' | 'incomplete' | 'at'> = {
       created: [],

@@ -27,6 +27,13 @@ export class ChildResults {
     );
     const artifacts = child.artifacts.filter((file) => !loaded.includes(file));
     const { text } = await this.results.render(tenantId, { ...child, output, truncated, artifacts });
-    return { output: text, data, dataJson, truncated, isOutputWhole: !child.incomplete && !tooLarge, error };
+    return {
+      output: text,
+      data,
+      dataJson,
+      truncated,
+      keepsWholeOutput: !child.incomplete && !tooLarge,
+      error,
+    };
   }
 }

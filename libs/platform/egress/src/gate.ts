@@ -26,8 +26,8 @@ const ACCEPTED_ENCODINGS = 'gzip, br, zstd';
 export interface EgressRights {
   /** Tenants share neither connections nor turns at the resolver. */
   tenantId: string;
-  /** If set, the only hosts allowed. */
-  onlyHosts?: readonly string[];
+  /** If set, the only hosts that the call's policy allows. */
+  policyHosts?: readonly string[];
   /** If set, the hosts that the call's skill was installed with. A destination must be in both lists. */
   skillHosts?: readonly string[];
   /** The tool's name, for a refusal that says which rule would open an address. */
@@ -238,8 +238,8 @@ export class Gate {
   }
 }
 
-function isHostListed(destination: Destination, { onlyHosts, skillHosts }: EgressRights): boolean {
-  return [onlyHosts, skillHosts].every((hosts) => !hosts || matchesAnyHost(hosts, destination));
+function isHostListed(destination: Destination, { policyHosts, skillHosts }: EgressRights): boolean {
+  return [policyHosts, skillHosts].every((hosts) => !hosts || matchesAnyHost(hosts, destination));
 }
 
 /** `fetch` keeps a copy of a streamed body in memory, so the body is added below it. */

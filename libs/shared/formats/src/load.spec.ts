@@ -324,7 +324,9 @@ test("P5: the values of servers' variables are capped in total", () => {
 });
 
 test("P5: a skill's values count for the memory that they take", () => {
-  const withValues = (length: number): any => ({ tools: [{ examples: Array(length).fill({}) }] });
+  const withValues = (length: number): any => ({
+    tools: Array(length / 1000).fill({ examples: Array(1000).fill(0) }),
+  });
   expect(() => assertSkillFits(withValues(1_000_000))).not.toThrow();
   expect(() => assertSkillFits(withValues(3_000_000))).toThrow('128 MiB of memory');
 });

@@ -155,7 +155,7 @@ export class CallContext implements RunningCall {
     this.live = new LiveOutput(services.outputLog, row.id, this.scrubber);
     this.egress = {
       tenantId: tenant.id,
-      onlyHosts: row.dryRun ? [] : this.decision.hosts,
+      policyHosts: row.dryRun ? [] : this.decision.hosts,
       tool: row.tool,
       tcp: row.dryRun ? [] : this.decision.tcp,
       skillHosts: source?.skill.onlyHosts,
@@ -299,7 +299,7 @@ export class CallContext implements RunningCall {
       truncated,
       artifacts: this.artifacts,
       hosts: [...this.hosts].map((host) => scrubber.text(host)),
-      ...(given.truncated && !given.isOutputWhole && { incomplete: true }),
+      ...(given.truncated && !given.keepsWholeOutput && { incomplete: true }),
       ...(hasContent && { content }),
       ...(this.isRestarted && { restarted: true }),
       ...(given.response && { response: await scrubber.json(given.response) }),

@@ -90,7 +90,7 @@ export interface RunningCall {
   reportTask(): void;
   /** Stores a file as an artifact of the call. */
   attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
-  /** Stores a long output now, for a tool that then gives only its start, with `truncated` and `isOutputWhole`. */
+  /** Stores a long output now, for a tool that then gives only its start, with `truncated` and `keepsWholeOutput`. */
   keepWholeOutput(text: string): Promise<void>;
 }
 
@@ -110,7 +110,7 @@ export interface ToolResult {
   /** The tool itself left something out. */
   truncated?: boolean;
   /** With `truncated`: what was left out is no part of the output, or the tool attached the whole as `output.txt`. */
-  isOutputWhole?: boolean;
+  keepsWholeOutput?: boolean;
   /** For a resumable tool: give up the slot, and be started again once the child calls end, or after `waitMs`. */
   waitFor?: 'children' | 'delay';
   /** With `waitFor`: the minimum wait before the call resumes. */

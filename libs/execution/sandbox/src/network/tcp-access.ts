@@ -35,7 +35,7 @@ export class TcpAccess {
     private readonly blocked: BlockedRequests,
   ) {
     this.granted = webRights.tcp ?? [];
-    this.rights = { ...webRights, onlyHosts: undefined, skillHosts: undefined };
+    this.rights = { ...webRights, policyHosts: undefined, skillHosts: undefined };
   }
 
   get hasGrants(): boolean {

@@ -45,7 +45,7 @@ export function withStreams(
 ): ToolResult {
   const isAltered = undecodable.stdout || undecodable.stderr;
   const output = isAltered ? `${result.output}\n${UNDECODABLE_NOTE}` : result.output;
-  const isOutputWhole = !isAltered && (!result.truncated || result.isOutputWhole);
+  const keepsWholeOutput = !isAltered && (!result.truncated || result.keepsWholeOutput);
   for (let length = maxBytes; ; length = Math.floor(length / 2)) {
     const data = {
       exitCode,
@@ -57,7 +57,7 @@ export function withStreams(
       }),
     };
     if (length === 0 || Buffer.byteLength(JSON.stringify(data)) <= maxBytes)
-      return { ...result, output, data, ...(data.truncatedFields && { truncated: true, isOutputWhole }) };
+      return { ...result, output, data, ...(data.truncatedFields && { truncated: true, keepsWholeOutput }) };
   }
 }
 

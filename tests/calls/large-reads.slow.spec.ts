@@ -8,7 +8,7 @@ import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { startUpstream, type Upstream } from '../support/upstream.js';
 
-// Each test asks for more at once than a tenant has places for, and all of it must come back whole.
+// Each test asks for more at once than a tenant has permits for, and all of it must come back whole.
 
 const stack = Stack.shared();
 const DATA = { tag: 'end', rows: Array(30_000).fill({}), text: 'a'.repeat(200_000) };
