@@ -6,7 +6,7 @@ import * as fc from 'fast-check';
 import type { Config } from '#platform/config';
 import type { EgressRights, Gate } from '#platform/egress';
 import { KIB, Problem } from '#shared/contracts';
-import { WebProxy } from '#execution/sandbox';
+import { NetworkAccessFactory } from '#execution/sandbox';
 import type { Secret } from '#security/vault';
 import { CertificateAuthority } from '../../libs/execution/sandbox/src/network/certificate-authority.js';
 import { cuts, soup, split, type Target } from './inputs.js';
@@ -27,7 +27,11 @@ export function openOfflineProxy() {
       return new Response(text, { headers: { location: url.href } });
     },
   };
-  const proxy = new WebProxy({ maxFileBytes: 16 * KIB } as Config, gate as unknown as Gate, authority);
+  const proxy = new NetworkAccessFactory(
+    { maxFileBytes: 16 * KIB } as Config,
+    gate as unknown as Gate,
+    authority,
+  );
   const access = proxy.open({} as EgressRights);
   const secret = { tenantId: 'fuzz', name: 'KEY', value: VALUE, hosts: [BOUND_HOST], inBody: true };
   const placeholder = access.secrets.add({ salt: Buffer.alloc(1) }, secret as Secret);

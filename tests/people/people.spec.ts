@@ -208,6 +208,8 @@ describe('JWTs', () => {
       '00u1',
     );
     expect((await read({ groups: ['/eng/sre'] })).roles).toEqual(['agent', 'reviewer']);
+    const deep = Array.from({ length: 12 }, (_, n) => `/${n}${'/a'.repeat(90)}`);
+    expect((await read({ sub: 'deep', groups: ['/eng/sre', ...deep] })).status).toBe(403);
     expect((await read({ sub: 'leaf', groups: ['/contractors/admins'] })).status).toBe(403);
 
     await admin.ok('PUT', '/v1/sso', { ...settings, groupsClaim: 'realm_access.roles' });

@@ -8,7 +8,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { WebSocketServer } from 'ws';
 import { loadConfig } from '#platform/config';
 import { Gate, Network, type EgressRights } from '#platform/egress';
-import { Output, WebProxy, type Sandbox } from '#execution/sandbox';
+import { Output, NetworkAccessFactory, type Sandbox } from '#execution/sandbox';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
 import { GuestBootstrap } from '../../libs/execution/sandbox/src/guest-bootstrap.js';
 import { defaultLimits } from '../../libs/execution/sandbox/src/launcher.js';
@@ -77,7 +77,7 @@ for (const [name, describe] of DRIVERS) {
   describe(name, () => {
     const config = loadConfig({ ...Stack.shared().env, SKILLYARD_SANDBOX: name });
     const authority = new CertificateAuthority();
-    const proxy = new WebProxy(config, new Gate(config, new Loopback()), authority);
+    const proxy = new NetworkAccessFactory(config, new Gate(config, new Loopback()), authority);
     let sandbox: Sandbox;
 
     beforeAll(async () => {
@@ -91,15 +91,15 @@ for (const [name, describe] of DRIVERS) {
 
     function newUse(rights: EgressRights = {}) {
       const contacted = new Set<string>();
-      const web = proxy.open({ tool: 'shell', onContact: (host) => contacted.add(host), ...rights });
+      const network = proxy.open({ tool: 'shell', onContact: (host) => contacted.add(host), ...rights });
       const output = new Output(1 << 20);
-      sandbox.attachUse({ web, output });
+      sandbox.attachUse({ network, output });
       const run = async (command: string | string[], env = {}) => {
         await sandbox.run({ ...(Array.isArray(command) ? { argv: command } : { python: command }), env });
         return output.text.trim();
       };
-      const refusals = () => [...web.blocked.values()].map(({ message }) => message);
-      return { web, run, refusals, contacted };
+      const refusals = () => [...network.blocked.values()].map(({ message }) => message);
+      return { network, run, refusals, contacted };
     }
 
     test('a socket reaches a granted address by name or number, and no other', async () => {
@@ -155,7 +155,7 @@ socket.create_connection(('db.test', ${ports.count})).sendall(bytes(3_000_000))`
     });
 
     test('a WebSocket has its placeholder swapped in the handshake, and never gets the value', async () => {
-      const { web, run, refusals } = newUse();
+      const { network, run, refusals } = newUse();
       const secret = {
         tenantId: 't',
         name: 'KEY',
@@ -164,7 +164,7 @@ socket.create_connection(('db.test', ${ports.count})).sendall(bytes(3_000_000))`
         user: null,
         updatedAt: '',
       };
-      const KEY = web.secrets.add(sandbox, { ...secret, inBody: false, expose: false });
+      const KEY = network.secrets.add(sandbox, { ...secret, inBody: false, expose: false });
       handshakes.length = 0;
       const client = `
 const socket = new WebSocket('wss://api.test/feed?key=' + process.env.KEY, [process.env.KEY]);

@@ -10,7 +10,7 @@ import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { loadConfig } from '#platform/config';
 import { Gate, Network } from '#platform/egress';
-import { Output, WebProxy, type Command, type Sandbox } from '#execution/sandbox';
+import { Output, NetworkAccessFactory, type Command, type Sandbox } from '#execution/sandbox';
 import type { Secret } from '#security/vault';
 import { chooseDriver } from '../../libs/execution/sandbox/src/drivers/choose-driver.js';
 import { GuestBootstrap } from '../../libs/execution/sandbox/src/guest-bootstrap.js';
@@ -100,7 +100,7 @@ for (const [name, describe] of DRIVERS) {
   describe(name, () => {
     const config = loadConfig({ ...Stack.shared().env, SKILLYARD_SANDBOX: name });
     const authority = new CertificateAuthority();
-    const proxy = new WebProxy(config, new Gate(config, new Loopback()), authority);
+    const proxy = new NetworkAccessFactory(config, new Gate(config, new Loopback()), authority);
     let sandbox: Sandbox;
 
     beforeAll(async () => {
@@ -116,8 +116,8 @@ for (const [name, describe] of DRIVERS) {
     afterAll(() => sandbox.destroy());
 
     function newCall(secret: Partial<Secret> = {}, holder: { salt: Buffer } = sandbox) {
-      const [web, output] = [proxy.open({}), new Output(1 << 20)];
-      sandbox.attachUse({ web, output });
+      const [network, output] = [proxy.open({}), new Output(1 << 20)];
+      sandbox.attachUse({ network, output });
       const usual = {
         tenantId: 'tenant',
         name: 'KEY',
@@ -128,7 +128,7 @@ for (const [name, describe] of DRIVERS) {
         expose: false,
         updatedAt: '',
       };
-      const KEY = web.secrets.add(holder, { ...usual, ...secret });
+      const KEY = network.secrets.add(holder, { ...usual, ...secret });
       const run = async (command: Command | string, URL: string) => {
         await sandbox.run({
           ...(typeof command === 'string' ? { argv: ['bash', '-c', command] } : command),
@@ -136,7 +136,7 @@ for (const [name, describe] of DRIVERS) {
         });
         return output.text;
       };
-      return { web, output, KEY, run };
+      return { network, output, KEY, run };
     }
 
     const cases = Object.keys(CLIENTS).flatMap((client) =>

@@ -19,10 +19,10 @@ import {
   type Page,
   type Principal,
 } from '#shared/contracts';
-import { maskForReaders } from '#execution/catalog';
+import { bundleReads, maskForReaders } from '#execution/catalog';
 import { ADMINS, Caller, Endpoint, Id, REVIEWERS } from '../http/endpoint.js';
 import { toProblem } from '../http/problem.filter.js';
-import { bundleReads, sendBundle } from '../skills/bundle-reply.js';
+import { sendBundle } from '../skills/bundle-reply.js';
 import { toManifest } from './manifest.js';
 
 function readDraftName({ skill_id: name }: DraftChoice): string {

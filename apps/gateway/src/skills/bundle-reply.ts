@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { Readable } from 'node:stream';
 import { StreamableFile } from '@nestjs/common';
+import { bundleReads } from '#execution/catalog';
 import type { FastifyReply } from 'fastify';
-import { runPaced, TenantLimiter, TenantPermit } from '#platform/process';
+import { runPaced, TenantPermit } from '#platform/process';
 import { KIB, MIB, type Bundle, type JsonObject } from '#shared/contracts';
 
 /** A multiple of three, so that pieces of base64 can be joined. */
@@ -10,13 +11,6 @@ const PIECE_BYTES = 192 * KIB;
 const SMALL_BUNDLE_BYTES = MIB;
 /** A client that reads nothing for this long is cut off, so that its permit is freed. */
 const IDLE_MS = 60_000;
-
-/** For requests that load all of a stored skill's files. */
-export const bundleReads = new TenantLimiter({
-  what: "reads of skills' files",
-  perTenant: 2,
-  maxWaiting: 1000,
-});
 
 interface BundleReply {
   /** The reply's fields apart from `files`. */

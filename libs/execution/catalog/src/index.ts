@@ -9,3 +9,4 @@ export * from './tool-index.js';
 export * from './bundle-reading.js';
 export * from './stored-skill.js';
 export * from './describe-page.js';
+export * from './bundle-reads.js';

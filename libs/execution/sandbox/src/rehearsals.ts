@@ -4,7 +4,7 @@ import { Config } from '#platform/config';
 import { errorMessage, Problem, rehearsalSchema, type Rehearsal } from '#shared/contracts';
 import type { Sandbox } from './sandbox.js';
 import { Sandboxes, type SandboxSpec } from './sandboxes.js';
-import { WebProxy } from './network/network-access.js';
+import { NetworkAccessFactory } from './network/network-access.js';
 
 /** The share of the remaining time for the work. The rest is for finding the changes. */
 const WORK_SHARE = 0.75;
@@ -27,13 +27,13 @@ export class Rehearsals {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
-    private readonly web: WebProxy,
+    private readonly networkFactory: NetworkAccessFactory,
   ) {}
 
   async run({ tenant, user, signal, timeoutMs }: RehearsalRequest, work: RehearsedWork): Promise<Rehearsal> {
     const { rehearsalBytes, rehearsalMs, sandboxMemoryBytes } = this.config;
     const deadline = performance.now() + timeoutMs;
-    const web = this.web.open({ tenantId: tenant.id, policyHosts: [], signal });
+    const network = this.networkFactory.open({ tenantId: tenant.id, policyHosts: [], signal });
     const doubts: string[] = [];
     const found: Omit<Rehearsal, 'hosts' | 'incomplete' | 'at'> = {
       created: [],
@@ -49,7 +49,7 @@ export class Rehearsals {
       limits: { memoryBytes: sandboxMemoryBytes + rehearsalBytes },
     };
     try {
-      await this.sandboxes.use(spec, { signal, web }, async (sandbox) => {
+      await this.sandboxes.use(spec, { signal, network }, async (sandbox) => {
         const { channel } = sandbox;
         if (!(await channel.request('rehearsal.copy', { max_bytes: rehearsalBytes }, z.boolean()))) {
           doubts.push(
@@ -66,7 +66,7 @@ export class Rehearsals {
       if (!(error instanceof Problem) && !signal.aborted) throw error;
       doubts.push(`Its changes are unknown. ${errorMessage(error)}`);
     }
-    const hosts = [...web.blocked.keys()];
+    const hosts = [...network.blocked.keys()];
     if (hosts.length > 0) doubts.push('Its web requests were refused, so the real run may do more.');
     return { ...found, hosts, incomplete: doubts.join(' ') || null, at: new Date().toISOString() };
   }

@@ -12,7 +12,7 @@ import { Launcher } from './launcher.js';
 import { Rehearsals } from './rehearsals.js';
 import { Sandboxes } from './sandboxes.js';
 import { CertificateAuthority } from './network/certificate-authority.js';
-import { WebProxy } from './network/network-access.js';
+import { NetworkAccessFactory } from './network/network-access.js';
 
 /** For workers only. Other processes reach them through `WorkerRpc`. */
 @Module({
@@ -25,10 +25,10 @@ import { WebProxy } from './network/network-access.js';
     Launcher,
     Rehearsals,
     Sandboxes,
-    WebProxy,
+    NetworkAccessFactory,
     Workspaces,
     WorkspaceSizes,
   ],
-  exports: [BrokerContainers, Rehearsals, Sandboxes, WebProxy, Workspaces],
+  exports: [BrokerContainers, Rehearsals, Sandboxes, NetworkAccessFactory, Workspaces],
 })
 export class SandboxModule {}

@@ -200,10 +200,10 @@ export class Sandbox {
     return this.output ? this.destroy(cause) : this.shutDown();
   }
 
-  attachUse({ output, web }: { output?: Output; web?: NetworkAccess }): void {
+  attachUse({ output, network }: { output?: Output; network?: NetworkAccess }): void {
     this.output = output;
     this.stopped = undefined;
-    this.relay.serve(web, this.keepsConnections);
+    this.relay.serve(network, this.keepsConnections);
   }
 
   detachUse(): void {

@@ -33,8 +33,8 @@ export interface SandboxUse {
   signal: AbortSignal;
   /** Collects what programs print. If absent, output is dropped. */
   output?: Output;
-  /** From `WebProxy.open`. If absent, the sandbox has no network. */
-  web?: NetworkAccess;
+  /** From `NetworkAccessFactory.open`. If absent, the sandbox has no network. */
+  network?: NetworkAccess;
 }
 
 /** Lends sandboxes, each to one user at a time. Code that runs for a call goes through `SandboxCallRunner`. */
@@ -139,11 +139,11 @@ export class Sandboxes {
     use: SandboxUse,
     work: () => Promise<Result>,
   ): Promise<Result> {
-    const { signal, web, output = new Output(this.config.sandboxOutputBytes) } = use;
+    const { signal, network, output = new Output(this.config.sandboxOutputBytes) } = use;
     const stop = (): void => sandbox.abortUse(signal.reason);
     signal.throwIfAborted();
     signal.addEventListener('abort', stop);
-    sandbox.attachUse({ output, web });
+    sandbox.attachUse({ output, network });
     try {
       return await work();
     } finally {

@@ -30,6 +30,7 @@ import { addedSecrets } from './permission-widening.js';
 const MAX_PENDING = 200;
 /** The queue is read and sent whole. */
 const MAX_PENDING_BYTES = 4 * MIB;
+const MAX_PENDING_ARCHIVE_BYTES = 1024 * MIB;
 /** Longer than any install, so that only a dead process's approval is ever taken over. */
 const APPROVAL_LOCK_MS = 15 * 60_000;
 
@@ -94,13 +95,24 @@ function assertAsShown(draft: DraftInfo, { name, secrets }: Skill): void {
     throw new Problem('invalid_skill', `It no longer loads as the draft shows it. ${surprises.join(' ')}`);
 }
 
-async function assertRoomInQueue(tx: Transaction, tenantId: string, summaryBytes: number): Promise<void> {
+async function assertRoomInQueue(
+  tx: Transaction,
+  tenantId: string,
+  summaryBytes: number,
+  archiveBytes: number,
+): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('drafts'), hashtext(${tenantId}))`;
-  const [{ count, bytes } = { count: 0, bytes: 0 }] = await tx.$queryRaw<{ count: number; bytes: number }[]>`
-    SELECT count(*)::int AS count, coalesce(sum(octet_length(summary)), 0)::float8 AS bytes
+  const [{ count = 0, bytes = 0, archives = 0 } = {}] = await tx.$queryRaw<Record<string, number>[]>`
+    SELECT count(*)::int AS count, coalesce(sum(octet_length(summary)), 0)::float8 AS bytes,
+      coalesce(sum(octet_length(archive)), 0)::float8 AS archives
     FROM drafts WHERE status = 'pending'`;
   if (count >= MAX_PENDING)
     throw new Problem('conflict', `${MAX_PENDING} drafts are already waiting for review.`);
+  if (archives + archiveBytes > MAX_PENDING_ARCHIVE_BYTES)
+    throw new Problem(
+      'too_large',
+      `With this draft, the files that wait for review are over ${MAX_PENDING_ARCHIVE_BYTES} bytes.`,
+    );
   if (bytes + summaryBytes > MAX_PENDING_BYTES)
     throw new Problem(
       'too_large',
@@ -151,8 +163,13 @@ export class Drafts {
     } satisfies Summary);
     const id = uuid();
     const archive = new Uint8Array(await pack(files));
+    if (archive.length > this.config.maxBundleBytes)
+      throw new Problem(
+        'too_large',
+        `The draft's files are over ${this.config.maxBundleBytes} bytes, packed.`,
+      );
     return this.database.inTenant(tenantId, async (tx) => {
-      await assertRoomInQueue(tx, tenantId, Buffer.byteLength(summary));
+      await assertRoomInQueue(tx, tenantId, Buffer.byteLength(summary), archive.length);
       const [row] = await tx.draft.createManyAndReturn({
         data: {
           tenantId,

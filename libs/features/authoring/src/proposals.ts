@@ -17,7 +17,7 @@ import {
   type DraftInfo,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { OverrunError, runInThread, type JobFor } from '#platform/process';
+import { TenantLimiter, OverrunError, runInThread, type JobFor } from '#platform/process';
 import { Drafts, type ApprovedSkill } from './drafts.js';
 import type { applyEdit, diffBetween, Edit } from './edits.js';
 import { Inspector } from './inspector.js';
@@ -71,6 +71,9 @@ function assertUnwidened({ id, name }: DraftInfo, causes: unknown[]): void {
 /** An agent's changes to its tenant's skills. Each is a draft, and only a draft that widens no rights can skip review. */
 @Injectable()
 export class Proposals {
+  /** For the whole of any work that holds a skill's files. */
+  readonly limiter = new TenantLimiter({ what: 'changes to skills', perTenant: 4, maxWaiting: 1000 });
+
   constructor(
     private readonly catalog: Catalog,
     private readonly database: Database,

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Installer, findWidenings, type PrepareOptions } from '#features/authoring';
-import { Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
+import { bundleReads, Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
 import { mapPaced } from '#platform/process';
 import {
@@ -65,7 +65,7 @@ export class Marketplace {
     const read = await openArchive(tenantId, archive, item.name, this.config);
     const permissions = listPermissions(read);
     const { id, name, version, publisher } = item;
-    const changes = await this.changesTo(tenantId, name, permissions, read);
+    const changes = await bundleReads.run(tenantId, () => this.changesTo(tenantId, name, permissions, read));
     return {
       success: true,
       kind: 'skill',
@@ -131,7 +131,10 @@ export class Marketplace {
       assertNothingAdded(latest, changes);
       // A Python class shows its tiers and approvals only once it is loaded.
       await this.install(author, name, preview.install_token, async (loaded) =>
-        assertNothingAdded(latest, await this.changesTo(tenantId, name, preview, loaded)),
+        assertNothingAdded(
+          latest,
+          await bundleReads.run(tenantId, () => this.changesTo(tenantId, name, preview, loaded)),
+        ),
       );
     } else await this.install(author, name, token);
     return {

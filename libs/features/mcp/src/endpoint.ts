@@ -12,7 +12,7 @@ import {
   type JsonObject,
   type Principal,
 } from '#shared/contracts';
-import { Lifecycle, runPaced, TenantLimiter } from '#platform/process';
+import { Lifecycle, runPaced, TenantLimiter, TenantPermit } from '#platform/process';
 import { IdentityModule } from '#security/identity';
 import { PolicyModule } from '#security/policy';
 import { toAnswerer, type McpCaller } from './caller.js';
@@ -29,6 +29,8 @@ import { assertQuickToParse } from './message-limits.js';
 import { McpResults } from './results.js';
 import type { Serve } from './server.js';
 
+/** No longer, since the caller's rights were read before the wait. */
+const BATCH_WAIT_MS = 5000;
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 /** The MCP server. It keeps nothing in memory between requests, so any gateway can answer any of them. */
@@ -75,10 +77,14 @@ export class McpEndpoint {
     );
     const serve = await this.serve;
     if (!Array.isArray(body)) return serve(caller, request, response, body);
-    await this.batches.run(caller.principal.tenantId, async () => {
+    const permit = new TenantPermit(this.batches, caller.principal.tenantId, new AbortController().signal);
+    await permit.acquireWithin(BATCH_WAIT_MS);
+    try {
       await serve(caller, request, response, body);
       await finished(response).catch(() => undefined);
-    });
+    } finally {
+      permit.release();
+    }
   }
 
   /** The notifications on the stream that a 2025 client keeps open. */

@@ -32,7 +32,7 @@ export class ChildResults {
       data,
       dataJson,
       truncated,
-      keepsWholeOutput: !child.incomplete && !tooLarge,
+      isOutputComplete: !child.incomplete && !tooLarge,
       error,
     };
   }

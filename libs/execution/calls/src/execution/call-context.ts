@@ -299,7 +299,7 @@ export class CallContext implements RunningCall {
       truncated,
       artifacts: this.artifacts,
       hosts: [...this.hosts].map((host) => scrubber.text(host)),
-      ...(given.truncated && !given.keepsWholeOutput && { incomplete: true }),
+      ...(given.truncated && !given.isOutputComplete && { incomplete: true }),
       ...(hasContent && { content }),
       ...(this.isRestarted && { restarted: true }),
       ...(given.response && { response: await scrubber.json(given.response) }),

@@ -90,7 +90,7 @@ export interface RunningCall {
   reportTask(): void;
   /** Stores a file as an artifact of the call. */
   attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
-  /** Stores a long output now, for a tool that then gives only its start, with `truncated` and `keepsWholeOutput`. */
+  /** Stores a long output now, for a tool that then gives only its start, with `truncated` and `isOutputComplete`. */
   keepWholeOutput(text: string): Promise<void>;
 }
 
@@ -109,8 +109,8 @@ export interface ToolResult {
   error?: CallError;
   /** The tool itself left something out. */
   truncated?: boolean;
-  /** With `truncated`: what was left out is no part of the output, or the tool attached the whole as `output.txt`. */
-  keepsWholeOutput?: boolean;
+  /** With `truncated`: what was left out is no part of the output, or `keepWholeOutput` stored it. Otherwise the call is `incomplete`. */
+  isOutputComplete?: boolean;
   /** For a resumable tool: give up the slot, and be started again once the child calls end, or after `waitMs`. */
   waitFor?: 'children' | 'delay';
   /** With `waitFor`: the minimum wait before the call resumes. */

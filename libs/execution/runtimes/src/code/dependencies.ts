@@ -8,7 +8,7 @@ import {
   Output,
   SANDBOX_FILES_DIR,
   Sandboxes,
-  WebProxy,
+  NetworkAccessFactory,
   type ProcessSpec,
   type Sandbox,
 } from '#execution/sandbox';
@@ -27,7 +27,7 @@ export class Dependencies {
   constructor(
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
-    private readonly web: WebProxy,
+    private readonly networkFactory: NetworkAccessFactory,
   ) {}
 
   /**
@@ -41,16 +41,18 @@ export class Dependencies {
     const steps = this.stepsFor(files);
     if (steps.length === 0 && !finish) return undefined;
     const output = new Output(this.config.sandboxOutputBytes);
-    const web = this.web.open({ tenantId: tenant.id, signal });
-    return this.sandboxes.use({ tenant, user: null }, { signal, output, web }, async (sandbox) => {
+    const network = this.networkFactory.open({ tenantId: tenant.id, signal });
+    return this.sandboxes.use({ tenant, user: null }, { signal, output, network }, async (sandbox) => {
       await copySkill(tenant.id, sandbox, files);
       for (const { file, argv, env } of steps) {
         if ((await sandbox.run({ argv, cwd: SKILL_DIR, env: { ...SKILL_ENVIRONMENT, ...env } })) === 0)
           continue;
-        const blocked = [...web.blocked.values()].map(({ message }) => message);
+        const blocked = [...network.blocked.values()].map(({ message }) => message);
         const log = output.text.slice(-LOG_TAIL_CHARS).trim();
         const cause = ['its dependencies could not be installed.', ...blocked, log].join('\n');
-        throw web.hasMetOutage ? new Problem('upstream_failed', `${file}: ${cause}`) : badFile(file, cause);
+        throw network.hasMetOutage
+          ? new Problem('upstream_failed', `${file}: ${cause}`)
+          : badFile(file, cause);
       }
       const hasMore = await finish?.(sandbox);
       return steps.length > 0 || hasMore ? this.archive(sandbox) : undefined;

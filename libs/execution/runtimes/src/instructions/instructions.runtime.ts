@@ -80,6 +80,6 @@ export class InstructionsRuntime implements Runtime {
     await call.keepWholeOutput(text);
     // A copy, since a slice would keep the whole text alive.
     const output = Buffer.from(text.slice(0, shownChars)).toString();
-    return { output, data: { path }, truncated: true, keepsWholeOutput: true };
+    return { output, data: { path }, truncated: true, isOutputComplete: true };
   }
 }

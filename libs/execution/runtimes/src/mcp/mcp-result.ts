@@ -111,7 +111,7 @@ export async function toToolResult(call: RunningCall, reply: unknown): Promise<T
     content: isPlain ? undefined : blocks,
     error: isError ? { code: 'tool_error', message: output || 'The tool failed.' } : undefined,
     truncated: dropped > 0,
-    keepsWholeOutput: true,
+    isOutputComplete: true,
   };
 }
 

@@ -10,7 +10,7 @@ import {
 import { Config } from '#platform/config';
 import { digestJson } from '#shared/audit-chain';
 import { Problem, normalizeToolName, type StdioMcpBinding } from '#shared/contracts';
-import { Output, Sandboxes, WebProxy } from '#execution/sandbox';
+import { Output, Sandboxes, NetworkAccessFactory } from '#execution/sandbox';
 import { Vault } from '#security/vault';
 import { Dependencies } from '../code/dependencies.js';
 import { copySkill } from '../code/layout.js';
@@ -42,7 +42,7 @@ export class StdioMcpRuntime implements Runtime {
     private readonly skillSandboxes: SkillSandboxes,
     private readonly sandboxes: Sandboxes,
     private readonly sharedUses: SharedUses,
-    private readonly web: WebProxy,
+    private readonly networkFactory: NetworkAccessFactory,
     private readonly vault: Vault,
     runtimes: Runtimes,
   ) {
@@ -111,7 +111,7 @@ export class StdioMcpRuntime implements Runtime {
     const { egress, scrubber } = outbound;
     const use = {
       signal: egress.signal ?? candidate.signal,
-      web: this.web.open(egress),
+      network: this.networkFactory.open(egress),
       output: new Output(this.config.sandboxOutputBytes),
     };
     try {
@@ -122,7 +122,7 @@ export class StdioMcpRuntime implements Runtime {
         for (const { name } of candidate.skill.secrets) {
           const secret = await outbound.secret(name);
           // Many servers will not start without the variable, though listing never uses it.
-          secrets[name] = secret ? use.web.secrets.add(sandbox, secret) : 'unset';
+          secrets[name] = secret ? use.network.secrets.add(sandbox, secret) : 'unset';
         }
         const server = new StdioServer(sandbox, candidate.tenant.id, binding);
         const connection = await server.connect(secrets, use.signal);
@@ -138,13 +138,13 @@ export class StdioMcpRuntime implements Runtime {
       if (!(error instanceof Problem) && !use.signal.aborted) throw error;
       const cause =
         error instanceof Problem && !use.signal.aborted ? error.message : 'It did not answer in time.';
-      const refused = [...use.web.blocked].map(([address, { message }]) =>
-        use.web.tcp.isUngranted(address)
+      const refused = [...use.network.blocked].map(([address, { message }]) =>
+        use.network.tcp.isUngranted(address)
           ? `If it needs TCP to ${address}, list that under tcp in connector.json.`
           : message,
       );
       throw new Problem(
-        use.web.hasMetOutage ? 'upstream_failed' : 'invalid_skill',
+        use.network.hasMetOutage ? 'upstream_failed' : 'invalid_skill',
         `${binding.command} did not list its tools. ${scrubber
           .text([cause, ...refused, use.output.text].join('\n'))
           .trim()

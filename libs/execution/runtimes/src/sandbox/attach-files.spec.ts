@@ -23,6 +23,6 @@ test('a file that changed meanwhile is only left out', async () => {
   expect(await attachWhenReadingThrows(new Problem('conflict', 'It changed.'))).toEqual({
     output: 'Done.\n[1 more files are in /data/out, but not attached.]',
     truncated: true,
-    keepsWholeOutput: true,
+    isOutputComplete: true,
   });
 });

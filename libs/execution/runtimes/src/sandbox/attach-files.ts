@@ -37,6 +37,6 @@ export async function attachFiles(
     ...result,
     output: `${result.output}\n[${skipped} more files are in ${OUT}, but not attached.]`,
     truncated: true,
-    keepsWholeOutput: !result.truncated || result.keepsWholeOutput,
+    isOutputComplete: !result.truncated || result.isOutputComplete,
   };
 }

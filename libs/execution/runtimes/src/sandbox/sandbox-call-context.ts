@@ -38,7 +38,7 @@ export class SandboxCallContext {
     private readonly call: RunningCall,
     /** The printed output, which is already being streamed to the caller. */
     readonly output: Output,
-    private readonly web: NetworkAccess,
+    private readonly network: NetworkAccess,
   ) {}
 
   /**
@@ -50,7 +50,7 @@ export class SandboxCallContext {
     const values: [string, string][] = [];
     for (const { name, optional, hasDefault } of declared) {
       const secret = await this.call.secret(name);
-      if (secret) values.push([name, this.web.secrets.add(this.sandbox, secret)]);
+      if (secret) values.push([name, this.network.secrets.add(this.sandbox, secret)]);
       else if (!optional) throw secretMissing(name);
       else if (!hasDefault) this.unset.push(name);
     }
@@ -82,7 +82,7 @@ export class SandboxCallContext {
   /** Adds what the code cannot know or may have swallowed: why requests were refused, and how to fix a secret. */
   explain(result: ToolResult): ToolResult {
     const { output, error } = result;
-    const blocked = [...this.web.blocked.values()];
+    const blocked = [...this.network.blocked.values()];
     const advice = error ? this.listAdvice() : [];
     const unsaid = [...blocked.map(({ message }) => message), ...advice].filter(
       (note) => !output.includes(note),
@@ -97,7 +97,7 @@ export class SandboxCallContext {
 
   /** A skill's code fails with text only. An unset optional secret is the cause if that text names it, as a `KeyError` does. */
   private explainFailure({ code, message }: Failure, advice: string[]): Failure {
-    const unbound = [...this.web.blocked.values()].find((refusal) => refusal.code === 'secret_not_bound');
+    const unbound = [...this.network.blocked.values()].find((refusal) => refusal.code === 'secret_not_bound');
     const words = new Set(message.slice(0, SEARCHED_ERROR_CHARS).match(/\w+/g));
     const named = this.unset.find((name) => words.has(name));
     const cause = unbound ?? (named === undefined ? undefined : describeMissingSecret(named));
@@ -109,7 +109,7 @@ export class SandboxCallContext {
   private listAdvice(): string[] {
     return [
       ...this.unset.map((name) => describeMissingSecret(name).message),
-      ...[...this.web.secrets.leftInBodies].map(
+      ...[...this.network.secrets.leftInBodies].map(
         (secret) =>
           `The secret ${secret.name} is not swapped in request bodies. If it should be: ${formatSetCommand({ ...secret, inBody: true })}`,
       ),

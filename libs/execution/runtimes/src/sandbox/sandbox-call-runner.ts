@@ -12,7 +12,7 @@ import {
   Output,
   Sandboxes,
   SandboxModule,
-  WebProxy,
+  NetworkAccessFactory,
   Workspaces,
   type Sandbox,
   type SandboxSpec,
@@ -35,7 +35,7 @@ export class SandboxCallRunner {
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
     private readonly workspaces: Workspaces,
-    private readonly web: WebProxy,
+    private readonly networkFactory: NetworkAccessFactory,
     runtimes: Runtimes,
   ) {
     runtimes.holdLane('sandbox', sandboxes.driverChecked);
@@ -66,9 +66,9 @@ export class SandboxCallRunner {
     output: Output,
   ): Promise<ToolResult> {
     const { signal } = call;
-    const web = this.web.open({ ...call.egress, traceparent: activeTraceparent() });
-    const sandboxed = new SandboxCallContext(call, output, web);
-    const result = await this.withSandbox(call, spec, { signal, output, web }, (sandbox) => {
+    const network = this.networkFactory.open({ ...call.egress, traceparent: activeTraceparent() });
+    const sandboxed = new SandboxCallContext(call, output, network);
+    const result = await this.withSandbox(call, spec, { signal, output, network }, (sandbox) => {
       sandboxed.sandbox = sandbox;
       return spec.workspace === 'mounted' ? this.inWorkspace(call, sandboxed, work) : work(sandboxed);
     }).catch((error: unknown) => sandboxed.toFailure(error));

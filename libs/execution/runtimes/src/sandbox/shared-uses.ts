@@ -6,7 +6,7 @@ import {
   fileListSchema,
   Output,
   Sandboxes,
-  WebProxy,
+  NetworkAccessFactory,
   Workspaces,
   type FileList,
   type Sandbox,
@@ -24,7 +24,7 @@ interface SharedUse {
   first: RunningCall;
   calls: Set<RunningCall>;
   output: Output;
-  web: NetworkAccess;
+  network: NetworkAccess;
   /** Resolves once the sandbox is metered and on the network. */
   ready: Promise<unknown>;
   /** Ends the use, and gives the files that were written under /data/out. */
@@ -60,7 +60,7 @@ export class SharedUses {
     private readonly config: Config,
     private readonly sandboxes: Sandboxes,
     private readonly workspaces: Workspaces,
-    private readonly web: WebProxy,
+    private readonly networkFactory: NetworkAccessFactory,
   ) {}
 
   /** Unlike `SandboxCallRunner.run`, a stop leaves the sandbox alone: `work` must heed the call's signal. */
@@ -70,7 +70,7 @@ export class SharedUses {
     work: (sandboxed: SandboxCallContext) => Promise<ToolResult>,
   ): Promise<ToolResult> {
     const use = await this.join(call, lent);
-    const sandboxed = Object.assign(new SandboxCallContext(call, use.output, use.web), {
+    const sandboxed = Object.assign(new SandboxCallContext(call, use.output, use.network), {
       sandbox: lent.sandbox,
     });
     let before: FileList = [];
@@ -121,7 +121,7 @@ export class SharedUses {
       for (const call of calls) call.emit(chunk);
     });
     const over = new AbortController();
-    const web = this.web.open({
+    const network = this.networkFactory.open({
       ...first.egress,
       signal: over.signal,
       traceparent: activeTraceparent(),
@@ -129,7 +129,7 @@ export class SharedUses {
     });
     const [began, left] = [Promise.withResolvers<undefined>(), Promise.withResolvers<undefined>()];
     const spec = { tenant: first.tenant, user: first.user, privateWorkspace };
-    const using = this.sandboxes.resume(sandbox, { signal: over.signal, output, web }, () =>
+    const using = this.sandboxes.resume(sandbox, { signal: over.signal, output, network }, () =>
       this.workspaces.within(spec, sandbox, async (workspace) => {
         began.resolve(undefined);
         await left.promise;
@@ -153,7 +153,7 @@ export class SharedUses {
       first,
       calls,
       output,
-      web,
+      network,
       ready: Promise.race([began.promise, using]),
       end,
       ended,

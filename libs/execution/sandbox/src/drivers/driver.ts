@@ -81,8 +81,8 @@ export interface GuestProcess extends PipedProcess {
 }
 
 /**
- * A way to isolate a process: no network, a read-only root, no privileges, and limits. A sandbox has `python3`, runs
- * as `SANDBOX_UID`, and can write to /tmp, /sandbox and /data, which is scratch space unless a workspace is mounted.
+ * A way to isolate a process: no network, a read-only root, no privileges, and limits. A sandbox has `python3`,
+ * Bash and Node, runs as `SANDBOX_UID`, and can write to /tmp, /sandbox and /data, which is scratch space unless a workspace is mounted.
  */
 export interface Driver {
   readonly name: NonNullable<Config['sandbox']>;

@@ -53,7 +53,7 @@ function readHeaders({ headers }: IncomingMessage): Headers {
 const isWebSocket = ({ headers }: IncomingMessage): boolean => headers.upgrade?.toLowerCase() === 'websocket';
 
 @Injectable()
-export class WebProxy {
+export class NetworkAccessFactory {
   constructor(
     readonly config: Config,
     readonly gate: Gate,
@@ -82,7 +82,7 @@ export class NetworkAccess {
   private hasMetDownHost = false;
 
   constructor(
-    private readonly services: WebProxy,
+    private readonly services: NetworkAccessFactory,
     private readonly rights: EgressRights,
   ) {
     this.tcp = new TcpAccess(services.gate, rights, this.blocked);

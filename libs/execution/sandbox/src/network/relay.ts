@@ -17,20 +17,20 @@ const openSchema = z.object({
 
 /** Passes a sandbox's connections to the current use. They close with that use, unless they are TCP and kept. */
 export class Relay {
-  private web?: NetworkAccess;
+  private network?: NetworkAccess;
   private readonly open = new Map<number, WebConnection | TcpConnection>();
   private dialling = 0;
   private hasTcp?: Promise<boolean>;
 
   constructor(private readonly channel: Channel) {
     channel.on('connect', connectionSchema, ({ connection: id }) => {
-      if (this.web && this.hasRoomFor(id)) this.web.accept(this.addWebConnection(id));
+      if (this.network && this.hasRoomFor(id)) this.network.accept(this.addWebConnection(id));
       else new WebConnection(channel, id).destroy();
     });
     channel.on('tcp.open', openSchema, ({ connection, ...destination }) =>
       this.dial(connection, destination),
     );
-    channel.on('tcp.local', portSchema, ({ port }) => this.web?.tcp.forgetLocalRefusal(port));
+    channel.on('tcp.local', portSchema, ({ port }) => this.network?.tcp.forgetLocalRefusal(port));
     channel.on('receive', connectionSchema.extend({ data: z.string() }), ({ connection, data }) =>
       this.open.get(connection)?.receive(Buffer.from(data, 'base64')),
     );
@@ -38,37 +38,37 @@ export class Relay {
     channel.closed.addEventListener('abort', () => this.serve(undefined, false));
   }
 
-  serve(web: NetworkAccess | undefined, keepsConnections: boolean): void {
+  serve(network: NetworkAccess | undefined, keepsConnections: boolean): void {
     for (const connection of this.open.values()) {
-      if (keepsConnections && connection instanceof TcpConnection) connection.serve(web?.tcp);
+      if (keepsConnections && connection instanceof TcpConnection) connection.serve(network?.tcp);
       else connection.destroy();
     }
-    this.web = web;
-    if (web?.tcp.hasGrants) void this.explainIfUnavailable(web);
+    this.network = network;
+    if (network?.tcp.hasGrants) void this.explainIfUnavailable(network);
   }
 
   /** Waits for what a program wrote just before it ended, which closing its connections would cut off. */
   async flush(): Promise<void> {
     const isWaiting =
-      this.web && this.open.values().some((connection) => connection instanceof TcpConnection);
+      this.network && this.open.values().some((connection) => connection instanceof TcpConnection);
     if (isWaiting) await this.channel.requestVoid('relay.flush');
   }
 
   /** Whether the address is now open. */
   private async dial(id: number, destination: Destination): Promise<boolean> {
-    const { web } = this;
-    if (!web || !this.hasRoomFor(id)) return false;
+    const { network } = this;
+    if (!network || !this.hasRoomFor(id)) return false;
     this.dialling += 1;
-    const route = await web.tcp.open(destination).finally(() => (this.dialling -= 1));
-    if (this.web !== web || this.open.has(id)) {
+    const route = await network.tcp.open(destination).finally(() => (this.dialling -= 1));
+    if (this.network !== network || this.open.has(id)) {
       if (route?.kind === 'tcp') route.socket.destroy();
       return false;
     }
-    if (route?.kind === 'web') web.acceptTunnel(this.addWebConnection(id), destination);
+    if (route?.kind === 'web') network.acceptTunnel(this.addWebConnection(id), destination);
     if (route?.kind === 'tcp') {
       const connection = new TcpConnection(this.channel, id, route, () => this.open.delete(id));
       this.open.set(id, connection);
-      connection.serve(web.tcp);
+      connection.serve(network.tcp);
     }
     return route !== undefined;
   }
@@ -83,8 +83,8 @@ export class Relay {
     return connection;
   }
 
-  private async explainIfUnavailable(web: NetworkAccess): Promise<void> {
+  private async explainIfUnavailable(network: NetworkAccess): Promise<void> {
     this.hasTcp ??= this.channel.request('tcp.available', {}, z.boolean()).catch(() => true);
-    if (!(await this.hasTcp)) web.tcp.refuseAll();
+    if (!(await this.hasTcp)) network.tcp.refuseAll();
   }
 }

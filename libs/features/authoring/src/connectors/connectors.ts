@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { digestJson } from '#shared/audit-chain';
 import { mapPaced } from '#platform/process';
 import { toAuthor, Installer } from '../installer.js';
-import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
+import { bundleReads, Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
 import {
   callableTools,
   isConnector,
@@ -68,9 +68,11 @@ export class Connectors {
   /** Stores the server's current listing as a version, without activating the version. */
   async check(principal: Principal, name: string): Promise<UpstreamChanges> {
     const current = await this.loadOwn(principal, name);
-    const next = await this.installer.prepare(toAuthor(principal), await this.store.files(current), {
-      confined: current.skill.onlyHosts !== undefined,
-    });
+    const next = await bundleReads.run(principal.tenantId, async () =>
+      this.installer.prepare(toAuthor(principal), await this.store.files(current), {
+        confined: current.skill.onlyHosts !== undefined,
+      }),
+    );
     const [before, after] = [listDefinitions(current.skill), listDefinitions(next.skill)];
     const changed = await mapPaced(principal.tenantId, [...after], ([id, definition]) =>
       before.has(id) && digestJson(before.get(id)) !== digestJson(definition)

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { SkillStore, type SkillVersion } from '#execution/catalog';
+import { bundleReads, SkillStore, type SkillVersion } from '#execution/catalog';
 import { OverrunError, runInThread, type JobFor } from '#platform/process';
 import {
   Problem,
@@ -84,7 +84,11 @@ export class ConnectorImporter {
     const replaced = await this.storeSecrets(principal, server);
     const planned = new Map(Object.entries(server.files).map(([path, text]) => [path, Buffer.from(text)]));
     try {
-      const files = current ? keepPins(planned, await this.store.files(current)) : planned;
+      const files = current
+        ? await bundleReads.run(principal.tenantId, async () =>
+            keepPins(planned, await this.store.files(current)),
+          )
+        : planned;
       const version = await this.installer.prepare(author, files, {
         pinned: true,
         pinsPackages: true,

@@ -73,7 +73,14 @@ export class SelfImproveTool implements Runtime {
     private readonly store: SkillStore,
   ) {}
 
-  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+  run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    return this.proposals.limiter.run(call.tenant.id, () => {
+      call.signal.throwIfAborted();
+      return this.act(call);
+    });
+  }
+
+  private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { tenant, signal } = call;
     const args = locate(call.args);
     const { action } = args;

@@ -102,7 +102,14 @@ export class SkillManagerTool implements Runtime {
     private readonly store: SkillStore,
   ) {}
 
-  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+  run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    return this.proposals.limiter.run(call.tenant.id, () => {
+      call.signal.throwIfAborted();
+      return this.act(call);
+    });
+  }
+
+  private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { tenant, args, signal } = call;
     const { action } = args;
     if (action === 'list') return listResult(this.store, tenant.id);

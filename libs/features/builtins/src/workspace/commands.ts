@@ -45,7 +45,7 @@ export function withStreams(
 ): ToolResult {
   const isAltered = undecodable.stdout || undecodable.stderr;
   const output = isAltered ? `${result.output}\n${UNDECODABLE_NOTE}` : result.output;
-  const keepsWholeOutput = !isAltered && (!result.truncated || result.keepsWholeOutput);
+  const isOutputComplete = !isAltered && (!result.truncated || result.isOutputComplete);
   for (let length = maxBytes; ; length = Math.floor(length / 2)) {
     const data = {
       exitCode,
@@ -57,7 +57,7 @@ export function withStreams(
       }),
     };
     if (length === 0 || Buffer.byteLength(JSON.stringify(data)) <= maxBytes)
-      return { ...result, output, data, ...(data.truncatedFields && { truncated: true, keepsWholeOutput }) };
+      return { ...result, output, data, ...(data.truncatedFields && { truncated: true, isOutputComplete }) };
   }
 }
 

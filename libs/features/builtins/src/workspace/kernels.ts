@@ -92,7 +92,7 @@ export class Kernels {
     return {
       output: output.text + (unattached > 0 ? `\n[${unattached} more figures are not attached.]` : ''),
       truncated: unattached > 0,
-      keepsWholeOutput: true,
+      isOutputComplete: true,
       error: error?.isMemory
         ? this.outOfMemory()
         : error

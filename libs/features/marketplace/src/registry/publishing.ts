@@ -110,6 +110,8 @@ export class Publishing {
     await this.examples.ensureSeeded();
     await registryReads.run(tenantId, () => assertNameIsFree(this.database.allTenants.prisma, data));
     const store = async (tx: Transaction): Promise<Submission> => {
+      // One at a time, since writing an archive is one long step.
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('submissions'), hashtext(${tenantId}))`;
       if ((await tx.registryItem.count({ where: { status: 'submitted' } })) >= MAX_WAITING)
         throw new Problem('conflict', `${MAX_WAITING} of your submissions are already waiting for review.`);
       const [row] = await tx.registryItem.createManyAndReturn({

@@ -45,10 +45,12 @@ function readPath(token: JsonObject, path: string): unknown {
 }
 
 /** A member of `/parent/child` is a member of `/parent` too. */
-function withParents(group: string): string[] {
-  if (!group.startsWith('/')) return [group];
-  const parts = group.split('/');
-  return parts.slice(1).map((_, depth) => parts.slice(0, depth + 2).join('/'));
+function addWithParents(groups: Set<string>, group: string): void {
+  // Whatever is in the set has its parents there already.
+  for (let name = group; name && !groups.has(name);) {
+    groups.add(name);
+    name = name.startsWith('/') ? name.slice(0, name.lastIndexOf('/')) : '';
+  }
 }
 
 function tooManyGroups(): Problem {
@@ -68,10 +70,11 @@ function readGroups(token: JsonObject, claimPath: string): string[] | undefined 
   }
   const listedGroups: unknown[] = [value].flat();
   if (listedGroups.length > MAX_GROUPS) throw tooManyGroups();
-  const groups = new Set(
-    listedGroups.flatMap((group) => labelSchema.safeParse(group).data ?? []).flatMap(withParents),
-  );
-  if (groups.size > MAX_GROUPS) throw tooManyGroups();
+  const groups = new Set<string>();
+  for (const group of listedGroups) {
+    addWithParents(groups, labelSchema.safeParse(group).data ?? '');
+    if (groups.size > MAX_GROUPS) throw tooManyGroups();
+  }
   return [...groups].sort();
 }
 
