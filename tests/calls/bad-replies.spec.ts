@@ -1,4 +1,4 @@
-import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, gzipSync, zstdCompressSync } from 'node:zlib';
 import type { ServerResponse } from 'node:http';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { addConnector, modernClient } from '../mcp/support.js';
@@ -17,6 +17,9 @@ const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
   emptyGzip: send({ 'content-encoding': 'gzip', 'content-length': '0' }, ''),
   cutGzip: send({ 'content-encoding': 'gzip' }, half(gzipSync(rows))),
   cutBrotli: send({ 'content-encoding': 'br' }, half(brotliCompressSync(rows))),
+  cutZstd: send({ 'content-encoding': 'zstd' }, half(zstdCompressSync(rows))),
+  brotli: send({ 'content-encoding': 'br' }, brotliCompressSync('whole')),
+  stackedBrotli: send({ 'content-encoding': 'br, br' }, brotliCompressSync(brotliCompressSync(rows))),
   cutFile: send({ 'content-type': 'image/png', 'content-encoding': 'gzip' }, half(gzipSync(rows))),
   notGzip: send({ 'content-encoding': 'gzip' }, rows),
   dropped: (response) => {
@@ -52,6 +55,8 @@ afterAll(() => upstream.close());
 test.each([
   ['cutGzip', /cut short or damaged: unexpected end of file/],
   ['cutBrotli', /cut short or damaged/],
+  ['cutZstd', /encoding zstd, which is not supported/],
+  ['stackedBrotli', /encoding br, br, which/],
   ['cutFile', /cut short or damaged/],
   ['notGzip', /cut short or damaged: incorrect header check/],
   ['dropped', /cut short or damaged/],
@@ -180,4 +185,16 @@ test("a Python skill's 64-bit id keeps its digits, in data of any size", async (
   const large = await admin.call('rows', { count: 400_000 });
   const data = await admin.get(large.artifacts.find(({ name }: any) => name === 'data.json').url);
   expect([large.status, data.id, data.rows.length]).toEqual(['succeeded', '9223372036854775807', 400_000]);
+});
+
+test('only gzip is asked for, and a Brotli reply that has been read no longer counts as open', async () => {
+  const headers = { 'accept-encoding': 'gzip, deflate, br, zstd' };
+  for (let n = 0; n < 34; n++) {
+    const { data } = await admin.call('http_request', { url: `${upstream.url}/brotli`, headers });
+    expect([data.body, Object.keys(data.headers).join()]).toEqual([
+      'whole',
+      expect.not.stringContaining('skillyard'),
+    ]);
+  }
+  expect(upstream.requests.at(-1)!.headers['accept-encoding']).toBe('gzip');
 });

@@ -1,9 +1,11 @@
 import { Readable } from 'node:stream';
 import { create as contentDisposition } from 'content-disposition';
 import type { FastifyReply } from 'fastify';
+import { TenantLimiter, TenantPermit } from '#platform/process';
 import { endWithCredential } from './transfers.js';
 
 const KEEP_ALIVE_MS = 15_000;
+const EXPORT_IDLE_MS = 300_000;
 /** Shared, since thousands of streams may close at once and each new error takes a stack trace. */
 const CLIENT_LEFT = new DOMException('The client left.', 'AbortError');
 
@@ -43,14 +45,30 @@ export function sendEvents(
 export interface Download {
   name: string;
   contentType: string;
+  /** Absent for an export, which is made page by page. */
   size?: number;
   bytes: AsyncIterable<Uint8Array | string>;
+}
+
+/** An export keeps its current page in memory for as long as its client does not read. */
+const openExports = new TenantLimiter({ what: 'exports', perTenant: 8, maxWaiting: 1000 });
+
+async function* exportInTurn(tenantId: string, chunks: Download['bytes']): Download['bytes'] {
+  const permit = new TenantPermit(openExports, tenantId, new AbortController().signal);
+  await permit.acquire();
+  try {
+    yield* chunks;
+  } finally {
+    permit.release();
+  }
 }
 
 /** Tenants' files are always downloads, so that none can run as a page of this origin. */
 export function sendFile(reply: FastifyReply, { name, contentType, size, bytes }: Download): FastifyReply {
   endWithCredential(reply.request, reply.raw);
-  if (size !== undefined) reply.header('content-length', size);
+  if (size === undefined) reply.raw.setTimeout(EXPORT_IDLE_MS, () => reply.raw.destroy());
+  else reply.header('content-length', size);
+  const chunks = size === undefined ? exportInTurn(reply.request.principal?.tenantId ?? '', bytes) : bytes;
   return reply
     .headers({
       'content-type': contentType,
@@ -58,5 +76,5 @@ export function sendFile(reply: FastifyReply, { name, contentType, size, bytes }
       'content-security-policy': "sandbox; default-src 'none'",
       'x-content-type-options': 'nosniff',
     })
-    .send(Readable.from(bytes, { objectMode: false }));
+    .send(Readable.from(chunks, { objectMode: false }));
 }

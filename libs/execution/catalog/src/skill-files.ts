@@ -138,6 +138,7 @@ export class SkillFiles {
     await declareNoEvents(tx);
     const { count } = await tx.skillVersion.createMany({ data: version, skipDuplicates: true });
     if (count === 0) return;
+    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('skill bytes'), hashtext(${tenantId}))`;
     const [stored] = await tx.$queryRaw<{ size: number }[]>`
       SELECT sum(size)::float8 AS size FROM (
         SELECT coalesce(object_size, octet_length(content)) AS size FROM skill_files

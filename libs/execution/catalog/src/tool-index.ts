@@ -41,7 +41,7 @@ export class ToolIndex {
   readonly unlisted: CatalogTool[];
   private readonly byKey = new Map<string, CatalogTool>();
 
-  private readonly shadowedTiers = new Map<string, Tier>();
+  private readonly highestTierByName = new Map<string, Tier>();
 
   /** Later skills shadow earlier skills, and all shadow the built-ins. `hidden` holds skills shadowed by name. */
   constructor(
@@ -51,7 +51,7 @@ export class ToolIndex {
   ) {
     for (const skill of hidden) {
       // Keyed by long name, which every tool has, even a skill's only tool.
-      for (const { id, tier } of callableTools(skill)) this.raise(`${skill.name}__${id}`, tier);
+      for (const { id, tier } of callableTools(skill)) this.recordTier(`${skill.name}__${id}`, tier);
     }
     for (const tool of builtins) this.add({ ...tool, name: tool.id });
     for (const source of skills) {
@@ -96,13 +96,13 @@ export class ToolIndex {
 
   /** A tool keeps at least the tier of whatever it shadows. */
   private add(tool: CatalogTool): void {
-    const own = tool.source ? this.raise(`${tool.source.skill.name}__${tool.id}`, tool.tier) : tool.tier;
-    this.byKey.set(normalizeToolName(tool.name), { ...tool, tier: this.raise(tool.name, own) });
+    const own = tool.source ? this.recordTier(`${tool.source.skill.name}__${tool.id}`, tool.tier) : tool.tier;
+    this.byKey.set(normalizeToolName(tool.name), { ...tool, tier: this.recordTier(tool.name, own) });
   }
 
-  private raise(name: string, tier: Tier): Tier {
-    const highest = higherTier(tier, this.shadowedTiers.get(normalizeToolName(name)) ?? tier);
-    this.shadowedTiers.set(normalizeToolName(name), highest);
+  private recordTier(name: string, tier: Tier): Tier {
+    const highest = higherTier(tier, this.highestTierByName.get(normalizeToolName(name)) ?? tier);
+    this.highestTierByName.set(normalizeToolName(name), highest);
     return highest;
   }
 }

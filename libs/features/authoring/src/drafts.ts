@@ -25,7 +25,7 @@ import { runPaced } from '#platform/process';
 import { isTestSuite, pack } from '#shared/formats';
 import { Inspector } from './inspector.js';
 import { Installer } from './installer.js';
-import { addedSecrets } from './permission-widening.js';
+import { describeAddedSecrets } from './permission-widening.js';
 
 const MAX_PENDING = 200;
 /** The queue is read and sent whole. */
@@ -89,7 +89,7 @@ function toDraftInfo({
 
 /** Code can describe itself differently each time it loads. */
 function assertAsShown(draft: DraftInfo, { name, secrets }: Skill): void {
-  const surprises = addedSecrets(draft.secrets, secrets);
+  const surprises = describeAddedSecrets(draft.secrets, secrets);
   if (normalizeToolName(name) !== normalizeToolName(draft.name)) surprises.push(`It calls itself ${name}.`);
   if (surprises.length > 0)
     throw new Problem('invalid_skill', `It no longer loads as the draft shows it. ${surprises.join(' ')}`);

@@ -19,7 +19,7 @@ type Version = Pick<NewVersion, 'skill' | 'files'>;
 
 const approvalRank = ({ asks }: Pick<Tool, 'asks'>): number => [undefined, 'default', 'always'].indexOf(asks);
 
-export function addedSecrets(before: Skill['secrets'], after: Skill['secrets']): string[] {
+export function describeAddedSecrets(before: Skill['secrets'], after: Skill['secrets']): string[] {
   const hostsByName = new Map(before.map(({ name, hosts }) => [name, new Set(hosts)]));
   return after.flatMap(({ name, hosts }) => {
     const had = hostsByName.get(name);
@@ -28,7 +28,7 @@ export function addedSecrets(before: Skill['secrets'], after: Skill['secrets']):
   });
 }
 
-function addedHosts(before: Version, after: Version): string[] {
+function describeAddedHosts(before: Version, after: Version): string[] {
   const had = new Set(before.skill.onlyHosts ?? listNamedHosts(before));
   if (had.has('*')) return [];
   return listNamedHosts(after)
@@ -36,7 +36,7 @@ function addedHosts(before: Version, after: Version): string[] {
     .map((host) => `It reaches ${host === '*' ? 'any host' : host}.`);
 }
 
-function addedTcp(current: string[] = [], { tcp = [] }: Skill): string[] {
+function describeAddedTcp(current: string[] = [], { tcp = [] }: Skill): string[] {
   return tcp
     .filter((address) => !current.includes(address))
     .map((address) => `It opens ${address} over TCP.`);
@@ -102,7 +102,7 @@ function findRateWidenings(before: Skill, { perHour = Infinity, crons = [] }: Sk
 }
 
 /** A sign-in link shows a secret's client id to whoever opens it, and that is the whole of any other secret. */
-function addedAuthorizeUrls(before: Skill, after: Skill): Widening[] {
+function findAuthorizeUrlWidenings(before: Skill, after: Skill): Widening[] {
   const describe = ({ tools, discovery }: Skill): string[] =>
     [...tools, ...(discovery ? [discovery] : [])]
       .flatMap(({ binding }) => authAlternatives(binding as HttpBinding).flat())
@@ -115,7 +115,7 @@ function addedAuthorizeUrls(before: Skill, after: Skill): Widening[] {
   }));
 }
 
-function addedSources(before: Bundle, after: Bundle): Widening[] {
+function findSourceWidenings(before: Bundle, after: Bundle): Widening[] {
   const had = new Set(findPackageSources(before));
   return findPackageSources(after)
     .filter((source) => !had.has(source))
@@ -128,8 +128,8 @@ function addedSources(before: Bundle, after: Bundle): Widening[] {
  * judged by its files.
  */
 export function findWidenings(before: Version, after: Version): Widening[] {
-  const sources = addedSources(before.files, after.files);
-  const authorizeUrlWidenings = addedAuthorizeUrls(before.skill, after.skill);
+  const sources = findSourceWidenings(before.files, after.files);
+  const authorizeUrlWidenings = findAuthorizeUrlWidenings(before.skill, after.skill);
   if (after.skill.tools.length === 0) return [...sources, ...authorizeUrlWidenings];
   return [
     ...findToolWidenings(before.skill, after.skill),
@@ -150,10 +150,13 @@ export function describeWidening(
   currentTcp?: string[],
 ): string[] {
   return [
-    ...addedSecrets(currentSecrets, after.skill.secrets),
-    ...addedTcp(currentTcp, after.skill),
+    ...describeAddedSecrets(currentSecrets, after.skill.secrets),
+    ...describeAddedTcp(currentTcp, after.skill),
     ...(before
-      ? [...addedHosts(before, after), ...findWidenings(before, after).map(({ sentence }) => sentence)]
+      ? [
+          ...describeAddedHosts(before, after),
+          ...findWidenings(before, after).map(({ sentence }) => sentence),
+        ]
       : []),
   ];
 }

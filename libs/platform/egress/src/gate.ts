@@ -16,11 +16,11 @@ import {
 } from './addresses.js';
 import { NameLookups } from './name-lookups.js';
 import { Network } from './network.js';
-import { strictDecompression, withNamedBodyErrors } from './replies.js';
+import { strictDecompression, withCheckedBody } from './replies.js';
 
 const MAX_REDIRECTS = 5;
 /** Not `deflate`, which servers frame in two ways. */
-const ACCEPTED_ENCODINGS = 'gzip, br, zstd';
+const ACCEPTED_ENCODINGS = 'gzip';
 
 /** The destinations that a call may reach. */
 export interface EgressRights {
@@ -103,7 +103,9 @@ export class Gate {
     let url = parseWebUrl(target);
     let { method = 'GET', body, upload } = init;
     const headers = new Headers(init.headers);
-    if (!headers.has('accept-encoding') && !headers.has('range'))
+    // Headers that were copied from a browser ask for encodings that are limited or refused here.
+    const asked = headers.get('accept-encoding');
+    if (asked === null ? !headers.has('range') : /\b(br|zstd)\b/i.test(asked))
       headers.set('accept-encoding', ACCEPTED_ENCODINGS);
     const signal = AbortSignal.any([init.signal, rights.signal].filter((source) => source != null));
     for (let redirectCount = 0; redirectCount <= MAX_REDIRECTS; redirectCount++) {
@@ -160,7 +162,7 @@ export class Gate {
             ...buildDispatchOptions(agent, init),
           });
           span.setAttribute('http.response.status_code', response.status);
-          return withNamedBodyErrors(response, destination, init.signal);
+          return withCheckedBody(rights.tenantId, response, destination, init.signal);
         } catch (error) {
           init.signal?.throwIfAborted();
           throw unreachable(destination, (error as Error).cause ?? error);

@@ -2,8 +2,17 @@ import { interceptors, type Dispatcher } from 'undici';
 import { errorMessage, Problem } from '#shared/contracts';
 import { formatDestination, type Destination } from './addresses.js';
 
+/** Carries a reply's `Content-Encoding` past the decoders, which remove that header. */
+const GIVEN_ENCODING = 'skillyard-given-encoding';
+/** Node's zstd decoder takes a cut stream for a whole one, and each Brotli decoder may hold 16 MiB. */
+const REFUSED_ENCODINGS = /zstd|\bbr\b.*,|,.*\bbr\b/i;
+const MAX_BROTLI_REPLIES = 32;
+
+/** The bodies that each tenant has open. One that was dropped unread goes, with its decoder, when it is collected. */
+const brotliBodies = new Map<string, Set<WeakRef<object>>>();
+
 /** Some servers label an empty body as compressed, and zlib takes that for a cut stream. */
-const skipEmptyBodies: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
+const noteEncoding: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
   dispatch(options, {
     onRequestStart: handler.onRequestStart?.bind(handler),
     onResponseData: handler.onResponseData?.bind(handler),
@@ -11,22 +20,54 @@ const skipEmptyBodies: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (
     onResponseError: handler.onResponseError?.bind(handler),
     onResponseStart(controller, status, headers, message) {
       const isEmpty = headers['content-length'] === '0';
+      const encoding = isEmpty ? '' : String(headers['content-encoding'] ?? '');
       const shown = isEmpty ? { ...headers, 'content-encoding': undefined } : headers;
+      // `fetch` reads the raw list.
+      if (encoding && Array.isArray(controller.rawHeaders))
+        (controller.rawHeaders as Buffer[]).push(Buffer.from(GIVEN_ENCODING), Buffer.from(encoding));
       handler.onResponseStart?.(controller, status, shown, message);
     },
   });
 
 /** `fetch` can decompress, but accepts a truncated stream as complete. */
-export const strictDecompression = [skipEmptyBodies, interceptors.decompress()];
+export const strictDecompression = [noteEncoding, interceptors.decompress()];
 
-/** A body that breaks off fails with only "terminated"; the cause is one level down. */
-export function withNamedBodyErrors(
+/** Counts a Brotli body until the returned function is called. Undefined if the tenant has too many open. */
+function countBrotliBody(tenantId: string, body: object): (() => void) | undefined {
+  const open = new Set([...(brotliBodies.get(tenantId) ?? [])].filter((earlier) => earlier.deref()));
+  if (open.size >= MAX_BROTLI_REPLIES) return undefined;
+  const reference = new WeakRef(body);
+  brotliBodies.set(tenantId, open.add(reference));
+  return () => {
+    const now = brotliBodies.get(tenantId);
+    if (now?.delete(reference) && now.size === 0) brotliBodies.delete(tenantId);
+  };
+}
+
+/** Refuses an encoding that cannot be undone safely. A body that breaks off fails with only "terminated"; the cause is one level down. */
+export function withCheckedBody(
+  tenantId: string,
   response: Response,
   destination: Destination,
   signal?: AbortSignal | null,
 ): Response {
   const reader = response.body?.getReader();
-  if (!reader) return response;
+  const headers = new Headers(response.headers);
+  const encoding = headers.get(GIVEN_ENCODING) ?? '';
+  headers.delete(GIVEN_ENCODING);
+  if (!reader) return copyResponse(response, null, headers);
+  const refuse = (cause: string): never => {
+    reader.cancel().catch(() => undefined);
+    throw new Error(cause);
+  };
+  if (REFUSED_ENCODINGS.test(encoding))
+    refuse(`it replied in the encoding ${encoding.slice(0, 100)}, which is not supported`);
+  if (/\bbr\b/i.test(encoding)) {
+    const uncount =
+      countBrotliBody(tenantId, reader) ??
+      refuse(`it replied in Brotli, and ${MAX_BROTLI_REPLIES} such replies are open already`);
+    reader.closed.then(uncount, uncount);
+  }
   const body = new ReadableStream<Uint8Array>(
     {
       async pull(controller) {
@@ -43,8 +84,12 @@ export function withNamedBodyErrors(
     },
     { highWaterMark: 0 },
   );
-  // The constructor takes no address, and only the statuses up to 599.
-  return Object.defineProperties(new Response(body, { headers: response.headers }), {
+  return copyResponse(response, body, headers);
+}
+
+/** The constructor takes no address, and only the statuses up to 599. */
+function copyResponse(response: Response, body: ReadableStream | null, headers: Headers): Response {
+  return Object.defineProperties(new Response(body, { headers }), {
     url: { value: response.url },
     status: { value: response.status },
     statusText: { value: response.statusText },

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { MAX_PAGE_BYTES, type EventFilter, type Principal, type TenantEvent } from '#shared/contracts';
+import {
+  KIB,
+  MAX_PAGE_BYTES,
+  measureChars,
+  type EventFilter,
+  type Principal,
+  type TenantEvent,
+} from '#shared/contracts';
 import { Lifecycle, yieldToOtherTenants } from '#platform/process';
 import { Outbox, type EventWithReader } from './outbox.js';
 
@@ -8,6 +15,9 @@ const POLL_MS = 250;
 const RECENT = 1000;
 /** Fewer are kept if they are large. This leaves room for a page and the event that ends it. */
 const RECENT_CHARS = 2 * MAX_PAGE_BYTES;
+
+const BATCH_CHARS = 64 * KIB;
+const CATCH_UP_EVENTS = 100;
 
 /** One tenant's latest events: all those after `start`, up to and including `end`. */
 interface Feed {
@@ -39,6 +49,13 @@ function findLastDropped(events: EventWithReader[]): number {
     chars += item.chars;
     return chars > RECENT_CHARS || events.length - index > RECENT;
   });
+}
+
+/** A stream keeps its batch for as long as its client does not read, so the batch is small. */
+function takeBatch(events: TenantEvent[]): TenantEvent[] {
+  let chars = 0;
+  const last = events.findIndex((event) => (chars += measureChars(event)) > BATCH_CHARS);
+  return last < 0 ? events : events.slice(0, last + 1);
 }
 
 /** Serves every event stream of this process from one query. */
@@ -100,12 +117,15 @@ export class EventFeed {
   ): Promise<{ events: TenantEvent[]; readUpTo: string; hasMore: boolean }> {
     if (!isAfter(start, cursor)) {
       const unread = recent.slice(recent.findLastIndex(({ event }) => !isAfter(event.id, cursor)) + 1);
-      const events = unread.filter((item) => isFor(reader, filter, item)).map(({ event }) => event);
-      return { events, readUpTo: end, hasMore: false };
+      const all = unread.filter((item) => isFor(reader, filter, item)).map(({ event }) => event);
+      const events = takeBatch(all);
+      const last = events.length < all.length ? events.at(-1) : undefined;
+      return { events, readUpTo: last?.id ?? end, hasMore: last !== undefined };
     }
-    const { items, nextCursor } = await this.outbox.read(reader, { ...filter, cursor });
+    const limit = Math.min(filter.limit, CATCH_UP_EVENTS);
+    const events = takeBatch((await this.outbox.read(reader, { ...filter, cursor, limit })).items);
     // A page may end early, so only an empty one shows that nothing is left up to `end`.
-    return { events: items, readUpTo: nextCursor ?? end, hasMore: nextCursor !== null };
+    return { events, readUpTo: events.at(-1)?.id ?? end, hasMore: events.length > 0 };
   }
 
   private async poll(): Promise<void> {

@@ -70,7 +70,7 @@ export interface PipedProcess {
 
 /** The first process of a running sandbox, which must be its PID 1. The sandbox ends with it. */
 export interface GuestProcess extends PipedProcess {
-  /** Soft and hard limits that the guest sets on itself, where the driver cannot set them. */
+  /** Soft and hard limits, named without `RLIMIT_`, that the guest sets on itself, where the driver cannot set them. */
   rlimits: Record<string, [number, number]>;
   /**
    * Runs the meter's Python source where the sandbox's code cannot touch it, with the paths of the mounted
@@ -81,7 +81,7 @@ export interface GuestProcess extends PipedProcess {
 }
 
 /**
- * A way to isolate a process: no network, a read-only root, no privileges, and limits. A sandbox has `python3`,
+ * A way to isolate a process: no network but loopback, a read-only root, no privileges, and limits. A sandbox has `python3`,
  * Bash and Node, runs as `SANDBOX_UID`, and can write to /tmp, /sandbox and /data, which is scratch space unless a workspace is mounted.
  */
 export interface Driver {

@@ -41,7 +41,7 @@ const DROPPED_FROM_REQUESTS = new Set([
   'accept-encoding',
 ]);
 /** The encodings that the gate's client undoes. */
-const DECODED = /^((x-)?gzip|deflate|br|zstd)(\s*,\s*((x-)?gzip|deflate|br|zstd))*$/i;
+const DECODED = /^((x-)?gzip|deflate|br)(\s*,\s*((x-)?gzip|deflate))*$/i;
 
 const NOT_WEB = 'Only HTTP, HTTPS and WebSockets pass through the proxy.';
 

@@ -130,7 +130,7 @@ export class GmailTool implements Runtime {
     const { source, ...summary } = await this.inMailbox(job, (mailbox) =>
       mailbox.read(requireMessageId(call), this.config.maxFileBytes),
     );
-    const { text, files } = await this.pages.read(call, 'message', { bytes: source }, undefined);
+    const { text, files } = await this.pages.parse(call, 'message', { bytes: source }, undefined);
     const attachments = [];
     for (const { name, content } of files.slice(0, MAX_ATTACHMENTS))
       attachments.push(await call.attach({ name }, content));

@@ -28,7 +28,7 @@ export async function readFeed(
   });
   if (page.status === 304) return { title: '', items: [], etag, lastModified };
   return {
-    ...(await pages.read(call, 'feed', page, undefined)),
+    ...(await pages.parse(call, 'feed', page, undefined)),
     etag: page.headers.etag,
     lastModified: page.headers['last-modified'],
   };

@@ -20,7 +20,7 @@ export async function readPrice(
   { url, path }: PriceAlert,
 ): Promise<number> {
   const page = await pages.get(call, url, { accept: 'application/json' });
-  const price = await pages.read(call, 'jsonNumber', page, path);
+  const price = await pages.parse(call, 'jsonNumber', page, path);
   if (price !== undefined) return price;
   throw new Problem('upstream_failed', `The price source has no number at ${path}.`);
 }

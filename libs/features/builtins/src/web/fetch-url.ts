@@ -41,7 +41,7 @@ export class FetchUrlTool implements Runtime {
     const { url, selector, format, max_chars: wanted = Infinity, offset } = call.args;
     const maxChars = Math.min(wanted, this.config.maxPageChars - NOTE_CHARS);
     const page = await this.pages.get(call, url);
-    const { title, text } = await this.pages.read(call, 'article', page, {
+    const { title, text } = await this.pages.parse(call, 'article', page, {
       selector: selector || undefined,
       format,
     });

@@ -40,7 +40,7 @@ export class PageFetcher {
     url: string,
     headers: Record<string, string> = {},
   ): Promise<FetchedPage> {
-    const page = await this.load(
+    const page = await this.readResponse(
       await this.gate.fetch(withScheme(url), { headers: { 'user-agent': USER_AGENT, ...headers } }, egress),
     );
     if (page.status >= 400)
@@ -48,7 +48,7 @@ export class PageFetcher {
     return page;
   }
 
-  async load(response: Response): Promise<FetchedPage> {
+  async readResponse(response: Response): Promise<FetchedPage> {
     const { url, status, headers } = response;
     return {
       url,
@@ -58,7 +58,7 @@ export class PageFetcher {
     };
   }
 
-  async read<Name extends keyof Readers>(
+  async parse<Name extends keyof Readers>(
     { tenant, signal }: FetchingCall,
     reader: Name,
     page: Parameters<Readers[Name]>[0],

@@ -54,7 +54,7 @@ export class ScrapeTool implements Runtime {
     const selector = call.args.selector || undefined;
     const { extract = selector || fields ? 'records' : 'links' } = call.args;
     const page = await this.pages.get(call, url);
-    const { items, total, hasCutTable } = await this.pages.read(call, 'records', page, {
+    const { items, total, hasCutTable } = await this.pages.parse(call, 'records', page, {
       extract,
       selector,
       fields,

@@ -84,7 +84,7 @@ export class WebSearchTool implements Runtime {
     const body = new URLSearchParams({ q, kl: parseLocale(lang).kl }).toString();
     const headers = { 'content-type': 'application/x-www-form-urlencoded', 'user-agent': USER_AGENT };
     const page = await this.ask(call, new URL(this.config.duckduckgoUrl), { method: 'POST', body, headers });
-    return this.pages.read(call, 'duckduckgo', page, undefined);
+    return this.pages.parse(call, 'duckduckgo', page, undefined);
   }
 
   private async searxng(call: SearchCall): Promise<SearchResult[]> {
@@ -139,7 +139,7 @@ export class WebSearchTool implements Runtime {
   }
 
   private async ask({ egress }: Pick<SearchCall, 'egress'>, url: URL, init: GateInit): Promise<FetchedPage> {
-    const page = await this.pages.load(await this.gate.fetch(url, init, egress));
+    const page = await this.pages.readResponse(await this.gate.fetch(url, init, egress));
     if (page.status < 400) return page;
     const hints = {
       duckduckgo: 'It may be blocking this server.',
