@@ -3,7 +3,7 @@ import { ToolDirectory } from '#execution/calls';
 import { checkArguments } from '#execution/catalog';
 import { Models, NO_MODEL } from '#execution/models';
 import { Config } from '#platform/config';
-import { assertMayStartWork, resolveEndUser } from '#security/identity';
+import { assertMayCallOrSchedule, resolveEndUser } from '#security/identity';
 import {
   invalid,
   Problem,
@@ -61,7 +61,7 @@ export class ScheduleRequests {
   ) {}
 
   async create(principal: Principal, request: NewSchedule): Promise<CreatedSchedule> {
-    assertMayStartWork(principal);
+    assertMayCallOrSchedule(principal);
     const user = resolveEndUser(principal, request.user) ?? '';
     const scope = toKeyScope(principal);
     const own = { ...scope, user, sees: { ...scope.sees, user, kind: request.kind } };

@@ -24,8 +24,11 @@ export function coversRights(principal: Principal, other: Principal): boolean {
   );
 }
 
-/** Child calls, file arguments and schedules act with the person's rights, which a token with a lesser role must not reach. */
-export function assertMayStartWork({ credential }: Principal): void {
+/**
+ * Refuses a token with a lesser role than its person's. Any call may make child calls or read files, and those, like
+ * schedules, act with the person's rights.
+ */
+export function assertMayCallOrSchedule({ credential }: Principal): void {
   if (credential?.kind === 'jwt' && credential.hasLesserRole)
     throw new Problem(
       'forbidden',

@@ -15,7 +15,7 @@ import {
 } from '#shared/contracts';
 import { Database, UnconfirmedWriteError } from '#platform/database';
 import {
-  assertMayStartWork,
+  assertMayCallOrSchedule,
   mayUseTool,
   resolveRightsForTool,
   Tenants,
@@ -142,7 +142,7 @@ export class Admission {
     if ((origin.parent?.depth ?? 0) >= MAX_DEPTH) {
       throw new Problem('forbidden', `Calls may make calls only ${MAX_DEPTH} levels deep.`);
     }
-    assertMayStartWork(principal);
+    assertMayCallOrSchedule(principal);
     const user = resolveEndUser(principal, request.user);
     const tool = await this.toolDirectory.resolve(principal, request.tool);
     const evaluator = await this.policies.evaluator(principal.tenantId);

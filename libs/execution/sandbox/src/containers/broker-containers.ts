@@ -106,10 +106,10 @@ export class BrokerContainers implements OnModuleInit {
   }
 
   /** Removes the containers that `run` started, and leaves the operator's. */
-  async purge(owner: PurgeScope): Promise<void> {
+  async purge(scope: PurgeScope): Promise<void> {
     await this.lookForEngine();
     if (!this.unavailable)
-      await removeContainersAndVolumes(await this.engine, await this.deploymentId.id(), owner);
+      await removeContainersAndVolumes(await this.engine, await this.deploymentId.id(), scope);
   }
 
   private get engine(): Promise<Docker> {

@@ -118,8 +118,8 @@ export class DockerDriver implements Driver {
     }));
   }
 
-  async purge(owner: PurgeScope): Promise<void> {
-    await removeContainersAndVolumes(this.docker, this.deploymentId, owner);
+  async purge(scope: PurgeScope): Promise<void> {
+    await removeContainersAndVolumes(this.docker, this.deploymentId, scope);
   }
 
   /** The meter runs in the sandbox's container as another user, and ends with the container. */
@@ -195,9 +195,9 @@ export class DockerDriver implements Driver {
 export async function removeContainersAndVolumes(
   docker: Docker,
   deploymentId: string,
-  owner: WorkspaceOwner,
+  scope: PurgeScope,
 ): Promise<void> {
-  const filters = labelFilter(purgeLabels(deploymentId, owner));
+  const filters = labelFilter(purgeLabels(deploymentId, scope));
   const containers = await docker.listContainers({ all: true, filters });
   await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
   const { Volumes } = await docker.listVolumes({ filters });

@@ -109,12 +109,12 @@ export class KubernetesDriver implements Driver {
       .filter(({ id }) => !this.maintenancePods.has(id));
   }
 
-  async purge(owner: PurgeScope): Promise<void> {
+  async purge(scope: PurgeScope): Promise<void> {
     const { cluster, config, deploymentId } = this;
-    const selector = toSelector(purgeLabels(deploymentId, owner));
+    const selector = toSelector(purgeLabels(deploymentId, scope));
     for (const { metadata } of await cluster.listPods(selector))
       await cluster.deletePod(metadata?.name ?? '');
-    if (config.kubernetesSharedClaim) await this.removeFolders(config.kubernetesSharedClaim, owner);
+    if (config.kubernetesSharedClaim) await this.removeFolders(config.kubernetesSharedClaim, scope);
     const deadline = performance.now() + config.kubernetesStartMs;
     while (await this.claims.removeAll(selector)) {
       if (performance.now() > deadline) throw new Error('The cluster has not yet removed the workspaces.');
@@ -170,9 +170,9 @@ export class KubernetesDriver implements Driver {
       if (await this.claims.removeIfUnused(workspace)) this.failedStartWorkspaces.delete(label);
   }
 
-  private async removeFolders(claim: string, owner: WorkspaceOwner): Promise<void> {
-    const folders = await this.withClaimMounted(claim, owner, async (pod) => {
-      const args = [CLAIM_ROOT, folderPrefix(owner)];
+  private async removeFolders(claim: string, scope: PurgeScope): Promise<void> {
+    const folders = await this.withClaimMounted(claim, scope, async (pod) => {
+      const args = [CLAIM_ROOT, folderPrefix(scope)];
       const { stdout } = await execPython(
         this.cluster,
         { pod, container: HELPER_CONTAINER },
@@ -183,7 +183,7 @@ export class KubernetesDriver implements Driver {
     });
     while (folders.length > 0) {
       await this.withMaintenancePod(
-        owner,
+        scope,
         (basics) => buildRemovalPod(basics, claim, folders.splice(0, FOLDERS_PER_REMOVAL_POD)),
         (pod) => this.waitForPod(pod, ({ status }) => status?.phase === 'Succeeded'),
       );
