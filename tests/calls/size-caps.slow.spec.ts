@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { addConnector, startMcpServer, v1Client } from '../mcp/support.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
 
 const stack = Stack.shared();
@@ -106,4 +107,44 @@ test('P5: large audit entries make short pages, and the list and the export stil
   const exported = await (await admin.fetch('GET', '/v1/audit/export')).text();
   expect(exported.match(/"policy\.set"/g)).toHaveLength(7);
   expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: true });
+});
+
+test('P8: a batch that waited for its turn does not run with rights that its key has lost', async () => {
+  const admin = await stack.tenant();
+  const agent = await admin.withKey({});
+  const release = Promise.withResolvers();
+  const slow = await startUpstream(() => release.promise);
+  const send = (api: typeof admin, name: string, args: object) =>
+    api.send(
+      'POST',
+      '/mcp',
+      [{ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } }],
+      {
+        accept: 'application/json, text/event-stream',
+      },
+    );
+  const holders = [1, 2, 3, 4].map(() => send(admin, 'http_request', { url: slow.url }));
+  await until(() => slow.requests.length === 4);
+  const waiting = send(agent, 'echo', { message: 'late' });
+  await agent.get('/v1/tools');
+  await admin.ok('PATCH', `/v1/keys/${agent.keyId}`, { tools: ['datetime'] });
+  release.resolve({});
+  await Promise.all([...holders, waiting]);
+  slow.close();
+  expect((await admin.get('/v1/calls?tool=echo')).items).toEqual([]);
+});
+
+test("P5: a tenant's 33rd open Brotli reply is refused", async () => {
+  const admin = await stack.tenant();
+  const source = await startUpstream((_, response) => {
+    response.writeHead(200, { 'content-encoding': 'br' }).flushHeaders();
+    return new Promise(() => undefined);
+  });
+  for (let n = 0; n < 33; n++) await admin.call('http_request', { url: source.url }, { waitMs: 0 });
+  const [failed] = await until(async () => {
+    const { items } = await admin.get('/v1/calls?status=failed');
+    return items.length > 0 && items;
+  });
+  source.close();
+  expect(failed.error.message).toContain('32 such replies are open');
 });

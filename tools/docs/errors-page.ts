@@ -81,7 +81,8 @@ const CALL_ERRORS = {
   memory_limit: 'A program ran out of memory.',
   timer_limit: 'A program waited for a timer too many times.',
   timeout: 'The call ran past its timeout.',
-  queue_timeout: 'No worker started or resumed the call in time.',
+  queue_timeout:
+    "No worker started or resumed the call in time, or its large arguments waited too long for the tenant's share of memory.",
   approval_expired: 'Nobody decided on the held call in time.',
   rejected: 'A reviewer rejected the call.',
   cancelled: 'The call was cancelled.',

@@ -14,6 +14,7 @@ import { McpEndpoint } from '#features/mcp';
 import { CarriesCalls } from '../http/bodies.js';
 import { Caller, AGENTS_AND_ADMINS, CallOrigin, Endpoint } from '../http/endpoint.js';
 import { sendEvents, whileConnected, type ServerEvent } from '../http/streams.js';
+import { endWithCredential } from '../http/transfers.js';
 import { TEXT } from '../openapi/content.js';
 
 const methodNotAllowed = (): Problem =>
@@ -58,6 +59,8 @@ export class McpController {
       session: header('skillyard-session'),
       connection: header('mcp-session-id'),
     };
+    // A batch may wait long for its turn.
+    if (Array.isArray(request.body)) endWithCredential(request, reply.raw);
     return this.mcp.handle(
       { ...query, ...named, principal, origin },
       request.raw,

@@ -46,7 +46,7 @@ const SMALL_ROWS_CHARS = 256 * KIB;
 
 /** A call that is not parsed yet. */
 export interface DeferredCall extends Pick<Call, 'id' | 'tool' | 'status'> {
-  /** Its row was let go of, and viewing reads it again. */
+  /** Viewing it is costly, and usually reads its row again. */
   isLarge: boolean;
   view: () => Promise<Call>;
   /** If it cannot be read again, gives it as unfinished and without arguments, so that the caller asks again by its id. */
@@ -247,17 +247,19 @@ export class Calls {
     let room = SMALL_ROWS_CHARS;
     return (row) => {
       const chars = countRowChars(row);
-      // A row that will be masked is kept, since its waiting caller gets the real values.
-      const isLarge = chars > room && row.redactVersion === null;
+      const isLarge = chars > room;
       if (!isLarge) room -= chars;
-      return this.defer(viewer, isLarge ? withoutLargeColumns(row) : row, isLarge);
+      return this.defer(viewer, row, isLarge);
     };
   }
 
-  private defer(viewer: Principal, row: CallRow, isLarge: boolean): DeferredCall {
+  private defer(viewer: Principal, given: CallRow, isLarge: boolean): DeferredCall {
+    // A row that will soon be masked is kept, since its waiting caller gets the real values.
+    const isKept = !isLarge || (given.redactVersion !== null && given.parentId === null);
+    const row = isKept ? given : withoutLargeColumns(given);
     const { tenantId, id, tool, status } = row;
     const viewKept = (): Promise<Call> => this.view(viewer, row);
-    if (!isLarge) return { id, tool, status, isLarge, view: viewKept, viewOrOutline: viewKept };
+    if (isKept) return { id, tool, status, isLarge, view: viewKept, viewOrOutline: viewKept };
     const view = (): Promise<Call> =>
       this.largeViews.run(tenantId, async () => this.view(viewer, await this.read(viewer, id)));
     const viewOrOutline = (): Promise<Call> =>
@@ -271,7 +273,7 @@ export class Calls {
   /** A tenant over its share of the event loop could otherwise fill the heap with rows that wait to be parsed. */
   private deferIfBusy(viewer: Principal, row: CallRow): DeferredCall {
     const isLarge = countRowChars(row) > SMALL_ROWS_CHARS && eventLoopWaitMs(row.tenantId) > 0;
-    return this.defer(viewer, isLarge ? withoutLargeColumns(row) : row, isLarge);
+    return this.defer(viewer, row, isLarge);
   }
 
   private async findKeyNames(viewer: Principal, row: CallRow): Promise<KeyNames> {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable, Module } from '@nestjs/common';
 import { CallInputs, CallsModule } from '#execution/calls';
 import { CatalogModule } from '#execution/catalog';
@@ -12,8 +13,8 @@ import {
   type JsonObject,
   type Principal,
 } from '#shared/contracts';
-import { Lifecycle, runPaced, TenantLimiter, TenantPermit } from '#platform/process';
-import { IdentityModule } from '#security/identity';
+import { Lifecycle, runPaced, TenantLimiter } from '#platform/process';
+import { IdentityModule, Keys } from '#security/identity';
 import { PolicyModule } from '#security/policy';
 import { toAnswerer, type McpCaller } from './caller.js';
 import { Cancellations } from './cancellations.js';
@@ -29,8 +30,6 @@ import { assertQuickToParse } from './message-limits.js';
 import { McpResults } from './results.js';
 import type { Serve } from './server.js';
 
-/** No longer, since the caller's rights were read before the wait. */
-const BATCH_WAIT_MS = 5000;
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 /** The MCP server. It keeps nothing in memory between requests, so any gateway can answer any of them. */
@@ -43,6 +42,7 @@ export class McpEndpoint {
   constructor(
     private readonly config: Config,
     private readonly lifecycle: Lifecycle,
+    private readonly keys: Keys,
     private readonly tools: McpTools,
     private readonly calls: McpCalls,
     private readonly results: McpResults,
@@ -77,14 +77,18 @@ export class McpEndpoint {
     );
     const serve = await this.serve;
     if (!Array.isArray(body)) return serve(caller, request, response, body);
-    const permit = new TenantPermit(this.batches, caller.principal.tenantId, new AbortController().signal);
-    await permit.acquireWithin(BATCH_WAIT_MS);
-    try {
+    const { tenantId, keyId } = caller.principal;
+    const readRights = async (): Promise<unknown> => {
+      const { role, maxTier, tools } = await this.keys.getCurrent(tenantId, keyId);
+      return [role, maxTier, tools];
+    };
+    const rights = await readRights();
+    await this.batches.run(tenantId, async () => {
+      if (!isDeepStrictEqual(rights, await readRights()))
+        throw new Problem('conflict', "The key's rights changed while the batch waited. Send it again.");
       await serve(caller, request, response, body);
       await finished(response).catch(() => undefined);
-    } finally {
-      permit.release();
-    }
+    });
   }
 
   /** The notifications on the stream that a 2025 client keeps open. */

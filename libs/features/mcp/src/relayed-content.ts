@@ -23,7 +23,8 @@ interface Sources {
 export function isRelayedWhole({ status, error, content, artifacts }: Call): boolean {
   const isFromServer = status === 'succeeded' || error?.code === 'tool_error';
   return (
-    isFromServer && (content !== undefined || !artifacts.some(({ name }) => /^content(-\d+)?\./.test(name)))
+    isFromServer &&
+    (content !== undefined || !artifacts.some(({ name }) => /^content(-\d+\.|\.json$)/.test(name)))
   );
 }
 

@@ -35,8 +35,13 @@ const MAX_CACHED_SIZE = 4 * MIB;
 /** What an instruction of a compiled pattern counts for, in characters of a condition. */
 const INSTRUCTION_SIZE = 8;
 
-/** Only a condition's literal patterns are kept, since a call chooses any other. */
-const findPattern = (source: string): RE2JS => patterns.get(source) ?? RE2JS.compile(source);
+const MAX_KEPT_PATTERNS = 32;
+
+function findPattern(source: string): RE2JS {
+  const pattern = patterns.get(source) ?? RE2JS.compile(source);
+  if (patterns.size < MAX_KEPT_PATTERNS) patterns.set(source, pattern);
+  return pattern;
+}
 
 const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable('args', 'map')
@@ -97,7 +102,8 @@ function compileCondition(source: string): Condition {
   }
   for (const node of listNodes(program.ast)) boundNode(node);
   const condition: Condition = (variables) => {
-    patterns = own;
+    // A copy, so that patterns that a call chose last for this evaluation only.
+    patterns = new Map(own);
     const result: unknown = program(variables);
     if (typeof result !== 'boolean') throw new Error('It did not give true or false');
     return result;

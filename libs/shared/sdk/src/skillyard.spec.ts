@@ -117,18 +117,23 @@ test.each(['end', 'destroy'] as const)('a followed stream that is cut by %s name
   server.close();
 });
 
-test('a followed stream that ends early goes on where it stopped', async () => {
-  const frames = [
-    'event: status\ndata: {"status":"running","finishedAt":null}\n\n',
-    'event: output\ndata: {"text":"one"}\n\n',
-    'event: output\ndata: {"text":"two"}\n\n',
-    'event: status\ndata: {"status":"succeeded","finishedAt":"now"}\n\n',
-  ];
-  let streams = 0;
-  const server = createServer((_, response) => response.end(frames.slice(0, 2 * ++streams).join('')));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const client = new Skillyard({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
-  const events = await Array.fromAsync(client.follow('c'), ({ data }: any) => data.text ?? data.status);
-  expect(events).toEqual(['running', 'one', 'two', 'succeeded']);
-  server.close();
-});
+test.each([true, false])(
+  'a followed stream that ends early goes on where it stopped (old output kept: %s)',
+  async (isKept) => {
+    const frames = [
+      'event: status\ndata: {"status":"running","finishedAt":null}\n\n',
+      'event: output\ndata: {"text":"one"}\n\n',
+      'event: output\ndata: {"text":"two"}\n\n',
+      'event: status\ndata: {"status":"succeeded","finishedAt":"now"}\n\n',
+    ];
+    let streams = 0;
+    const server = createServer((_, response) =>
+      response.end((++streams === 1 ? frames.slice(0, 2) : frames.toSpliced(1, isKept ? 0 : 1)).join('')),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const client = new Skillyard({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
+    const events = await Array.fromAsync(client.follow('c'), ({ data }: any) => data.text ?? data.status);
+    expect(events).toEqual(['running', 'one', 'two', 'succeeded']);
+    server.close();
+  },
+);

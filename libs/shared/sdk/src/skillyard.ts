@@ -104,19 +104,23 @@ export class Skillyard extends TypedClient {
 
   /** A call's statuses and output as they happen. A stream that ends early is opened again, as `wait` goes on polling. */
   async *follow(id: string, signal?: AbortSignal): AsyncGenerator<CallEvent> {
-    let [shownChunks, shownStatus] = [0, ''];
+    const shownTexts: string[] = [];
+    let shownStatus = '';
     let awaySince: number | undefined;
     for (;;) {
       let [chunks, cause]: [number, unknown] = [0, undefined];
       try {
         for await (const event of this.events('/v1/calls/{id}/events', { params: { id }, signal })) {
-          // Each stream starts from the call's first output.
-          const isNew = event.event === 'output' ? ++chunks > shownChunks : event.data.status !== shownStatus;
-          if (isNew) yield event;
-          if (event.event === 'output') shownChunks = Math.max(chunks, shownChunks);
-          else if (event.data.finishedAt === null) shownStatus = event.data.status;
-          else return;
           awaySince = undefined;
+          if (event.event === 'status') {
+            if (event.data.status !== shownStatus) yield event;
+            if (event.data.finishedAt !== null) return;
+            shownStatus = event.data.status;
+          } else if (shownTexts[chunks++] !== event.data.text) {
+            // Each stream starts from the oldest output that the gateway still has.
+            shownTexts.splice(chunks - 1, Infinity, event.data.text);
+            yield event;
+          }
         }
       } catch (error) {
         signal?.throwIfAborted();

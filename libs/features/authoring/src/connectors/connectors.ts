@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { digestJson } from '#shared/audit-chain';
-import { mapPaced } from '#platform/process';
+import { mapPaced, TenantLimiter } from '#platform/process';
 import { toAuthor, Installer } from '../installer.js';
-import { bundleReads, Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
+import { Catalog, SkillStore, type SkillVersion } from '#execution/catalog';
 import {
   callableTools,
   isConnector,
@@ -36,6 +36,13 @@ function listDefinitions(skill: Skill): Map<string, object> {
 /** Connectors are skills, installed like any other. This adds the review of what changed upstream. */
 @Injectable()
 export class Connectors {
+  /** Each holds a connector's files for as long as its server takes to answer. */
+  private readonly checks = new TenantLimiter({
+    what: 'checks of connectors',
+    perTenant: 4,
+    maxWaiting: 500,
+  });
+
   constructor(
     private readonly catalog: Catalog,
     private readonly store: SkillStore,
@@ -68,7 +75,7 @@ export class Connectors {
   /** Stores the server's current listing as a version, without activating the version. */
   async check(principal: Principal, name: string): Promise<UpstreamChanges> {
     const current = await this.loadOwn(principal, name);
-    const next = await bundleReads.run(principal.tenantId, async () =>
+    const next = await this.checks.run(principal.tenantId, async () =>
       this.installer.prepare(toAuthor(principal), await this.store.files(current), {
         confined: current.skill.onlyHosts !== undefined,
       }),

@@ -74,6 +74,7 @@ export class SelfImproveTool implements Runtime {
   ) {}
 
   run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    if (['list', 'reject'].includes(call.args.action)) return this.act(call);
     return this.proposals.limiter.run(call.tenant.id, () => {
       call.signal.throwIfAborted();
       return this.act(call);

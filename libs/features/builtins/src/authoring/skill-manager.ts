@@ -103,6 +103,7 @@ export class SkillManagerTool implements Runtime {
   ) {}
 
   run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    if (!['create', 'edit'].includes(call.args.action)) return this.act(call);
     return this.proposals.limiter.run(call.tenant.id, () => {
       call.signal.throwIfAborted();
       return this.act(call);

@@ -11,6 +11,7 @@ import {
   runInThread,
   yieldToOtherTenants,
   TenantLimiter,
+  TenantPermit,
 } from '../index.js';
 
 const module = 'node_modules/.cache/thread-jobs.mjs';
@@ -101,4 +102,15 @@ test('forEachPaced produces no item after the one that ends it', async () => {
   const items = [1, 2, 3].values().map((item) => produced.push(item));
   await forEachPaced('for-each', items, (item) => item < 2);
   expect(produced).toEqual([1, 2]);
+});
+
+test('a wait for a permit can give up, and leaves no claim behind', async () => {
+  const limiter = new TenantLimiter({ what: 'jobs', perTenant: 1, maxWaiting: 5 });
+  const [first, second, third] = [1, 2, 3].map(
+    () => new TenantPermit(limiter, 'a', new AbortController().signal),
+  );
+  await first!.acquire();
+  await expect(second!.acquireWithin(1)).rejects.toMatchObject({ code: 'tenant_busy' });
+  first!.release();
+  await expect(third!.acquire()).resolves.toBeUndefined();
 });
