@@ -162,6 +162,7 @@ export class Launcher implements OnModuleInit {
       this.needsPrepare = true;
       throw error;
     });
+    await this.selectedDriver?.removeUnusedStorage?.();
     if (!listedSandboxes?.length) return;
     const liveWorkerIds = await this.registry.liveIds();
     const orphans = listedSandboxes.filter(({ id, workerId }) =>

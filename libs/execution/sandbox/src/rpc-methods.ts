@@ -9,8 +9,9 @@ export interface WorkspaceFile extends WorkspaceOwner {
   path: string;
 }
 
-export const ownerSchema = z.object({ tenantId: z.guid(), user: z.string().nullable() });
-const fileSchema = ownerSchema.extend({ path: z.string() });
+const tenantAndUser = { tenantId: z.guid(), user: z.string().nullable() };
+const fileSchema = z.object({ ...tenantAndUser, path: z.string() });
+export const purgeScopeSchema = z.object(tenantAndUser);
 
 /** Copies a blob into a workspace. The asker removes the blob. */
 export const PUT_FILE: RpcMethod<WorkspaceFile & { blob: BlobInfo }, null> = {
@@ -41,7 +42,7 @@ export const DELETE_FILE: RpcMethod<WorkspaceFile, null> = {
  */
 export const PURGE_SANDBOXES: RpcMethod<PurgeScope, null> = {
   name: 'purge-sandboxes',
-  input: ownerSchema,
+  input: purgeScopeSchema,
   output: z.null(),
   timeoutMs: TIMEOUT_MS,
 };

@@ -9,13 +9,13 @@ import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import { WORKSPACE_SANDBOX_SPEC, Workspaces } from './disk/workspaces.js';
 import type { MeteredWorkspace } from './disk/metered-workspace.js';
 import type { PurgeScope, WorkspaceOwner } from './drivers/driver.js';
-import { ownerSchema, DELETE_FILE, GET_FILE, PURGE_SANDBOXES, PUT_FILE } from './rpc-methods.js';
+import { purgeScopeSchema, DELETE_FILE, GET_FILE, PURGE_SANDBOXES, PUT_FILE } from './rpc-methods.js';
 import type { SandboxFolder } from './files.js';
 import { Launcher } from './launcher.js';
 import { WORKSPACE } from './paths.js';
 import { Sandboxes } from './sandboxes.js';
 
-const PURGED: Topic<PurgeScope> = { name: 'sandboxes-purged', schema: ownerSchema };
+const PURGED: Topic<PurgeScope> = { name: 'sandboxes-purged', schema: purgeScopeSchema };
 
 /** Moves files in and out of workspaces, and removes them, for processes that have no sandbox. */
 @Injectable()
@@ -49,15 +49,15 @@ export class WorkspaceServer implements OnModuleInit {
     rpc.serve(DELETE_FILE, ({ path, ...owner }, signal) =>
       this.inWorkspace(owner, signal, (folder) => folder.remove(path)).then(() => null),
     );
-    rpc.serve(PURGE_SANDBOXES, async (owner) => {
-      await this.sizes.forget(owner);
-      this.bus.publish(PURGED, owner);
-      await this.destroySandboxes(owner);
-      await this.broker.purge(owner);
-      await (await this.launcher.getDriver()).purge(owner);
+    rpc.serve(PURGE_SANDBOXES, async (scope) => {
+      await this.sizes.forget(scope);
+      this.bus.publish(PURGED, scope);
+      await this.destroySandboxes(scope);
+      await this.broker.purge(scope);
+      await (await this.launcher.getDriver()).purge(scope);
       return null;
     });
-    this.bus.subscribe(PURGED, (owner) => void this.destroySandboxes(owner));
+    this.bus.subscribe(PURGED, (scope) => void this.destroySandboxes(scope));
   }
 
   private destroySandboxes({ tenantId, user }: PurgeScope): Promise<void> {

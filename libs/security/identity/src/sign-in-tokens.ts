@@ -9,7 +9,7 @@ import { Keys } from './keys.js';
 
 /** A browser trades a link for a session, and the CLI trades a code for a login. */
 const LIFETIME_MS = { link: 5 * 60_000, session: 12 * HOUR_MS, code: 60_000, login: 12 * HOUR_MS };
-type SignInKind = keyof typeof LIFETIME_MS;
+type IssuedSignInKind = keyof typeof LIFETIME_MS;
 
 export interface SignInToken {
   token: string;
@@ -118,7 +118,7 @@ export class SignInTokens {
   }
 
   /** Returns the hash of the key that the token stood for. */
-  private async consumeToken(kind: SignInKind, token: string): Promise<string> {
+  private async consumeToken(kind: IssuedSignInKind, token: string): Promise<string> {
     const [consumedRow] = await this.database.allTenants.prisma.$queryRaw<{ keyHash: string }[]>`
       DELETE FROM sign_ins WHERE token_hash = ${hashKey(token)} AND kind = ${kind} AND expires_at > now()
       RETURNING key_hash AS "keyHash"`;
@@ -127,7 +127,7 @@ export class SignInTokens {
     return consumedRow.keyHash;
   }
 
-  private async issue(kind: SignInKind, keyHash: string, pkceChallenge = ''): Promise<SignInToken> {
+  private async issue(kind: IssuedSignInKind, keyHash: string, pkceChallenge = ''): Promise<SignInToken> {
     const principal = await this.keys.findByHash(keyHash);
     if (!principal) throw sessionEnded();
     const { tenantId } = principal;

@@ -12,7 +12,7 @@ export interface SandboxLimits {
   memoryBytes: number;
   cpus: number;
   processes: number;
-  /** The largest file that a program may write. */
+  /** The largest file that a program may write. The guest sets this limit, and the driver the others. */
   fileBytes: number;
 }
 
@@ -98,6 +98,8 @@ export interface Driver {
   launch(launch: LaunchSpec): Promise<GuestProcess>;
   /** The sandboxes of this install that can outlive their worker. */
   listSandboxes(): Promise<{ id: string; workerId: string; remove(): Promise<void> }[]>;
+  /** Removes storage that failed launches left behind. The launcher calls it regularly. */
+  removeUnusedStorage?(): Promise<void>;
   /** Removes all that is stored in the scope. */
   purge(scope: PurgeScope): Promise<void>;
 }

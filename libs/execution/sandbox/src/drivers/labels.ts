@@ -21,7 +21,7 @@ export function ownerLabels(deploymentId: string, { tenantId, user }: WorkspaceO
 }
 
 /** The labels that select what a purge removes. `user` null means the whole tenant. */
-export function purgeLabels(deploymentId: string, owner: PurgeScope): Labels {
-  const tenantLabels = { [LABELS.install]: deploymentId, [LABELS.tenant]: owner.tenantId };
-  return owner.user === null ? tenantLabels : ownerLabels(deploymentId, owner);
+export function purgeLabels(deploymentId: string, scope: PurgeScope): Labels {
+  const tenantLabels = { [LABELS.install]: deploymentId, [LABELS.tenant]: scope.tenantId };
+  return scope.user === null ? tenantLabels : ownerLabels(deploymentId, scope);
 }

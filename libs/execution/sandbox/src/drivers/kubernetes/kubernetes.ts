@@ -89,7 +89,7 @@ export class KubernetesDriver implements Driver {
       // If the API is away, `Launcher.reapOrphans` does both later.
       await cluster
         .deletePod(pod)
-        .then(() => this.removeUnusedClaims())
+        .then(() => this.removeUnusedStorage())
         .catch(() => undefined);
       throw error instanceof ClusterError && error.status === 403
         ? new TransientLaunchError(error.message)
@@ -99,7 +99,6 @@ export class KubernetesDriver implements Driver {
 
   async listSandboxes(): ReturnType<Driver['listSandboxes']> {
     const pods = await this.cluster.listPods(toSelector({ [LABELS.install]: this.deploymentId }));
-    await this.removeUnusedClaims();
     return pods
       .map(({ metadata: { name = '', labels = {} } = {} }) => ({
         id: labels[LABELS.sandbox] ?? '',
@@ -165,7 +164,7 @@ export class KubernetesDriver implements Driver {
     return `The workspace's claim ${workspace.claim} is still pending. ${warning}`;
   }
 
-  private async removeUnusedClaims(): Promise<void> {
+  async removeUnusedStorage(): Promise<void> {
     for (const [label, workspace] of this.failedStartWorkspaces)
       if (await this.claims.removeIfUnused(workspace)) this.failedStartWorkspaces.delete(label);
   }
