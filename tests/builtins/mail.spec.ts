@@ -73,7 +73,17 @@ test('SMTP alone is enough to send, and line breaks never become headers', async
 
 test.each([
   ['rows', '* 1 FETCH (UID 1)\r\n'.repeat(100), 'more messages than were asked for'],
-  ['bytes', `* 1 FETCH (UID 1 X {${1 << 20}}\r\n${'x'.repeat(1 << 20)})\r\n`, 'The mail server sent over'],
+  [
+    'bytes',
+    `* 1 FETCH (UID 1 BODY[] {${1 << 20}}\r\n${'x'.repeat(1 << 20)})\r\n`,
+    'The mail server sent over',
+  ],
+  [
+    'subjects',
+    `* 1 FETCH (ENVELOPE (BODY[] {${1 << 20}}\r\n${'x'.repeat(1 << 20)}))\r\n`,
+    'sent headers of over',
+  ],
+  ['quoted subjects', `* 1 FETCH (ENVELOPE (NIL "${'x'.repeat(1 << 20)}"))\r\n`, 'sent headers of over'],
 ])('P5: an IMAP server that sends endless %s fails the call', async (_, row, cause) => {
   const server = createServer((socket) => {
     socket.on('error', () => undefined).write('* PREAUTH [CAPABILITY IMAP4rev1] Ready\r\n');

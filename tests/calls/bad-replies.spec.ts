@@ -10,6 +10,7 @@ const rows = Array.from({ length: 3000 }, (_, index) => `line ${index * 7919}`).
 const half = (bytes: Buffer) => bytes.subarray(0, bytes.length >> 1);
 const send = (headers: Record<string, string>, body: string | Buffer) => (response: ServerResponse) =>
   response.writeHead(200, { 'content-type': 'text/plain', ...headers }).end(body);
+const longKeys = Object.fromEntries(Array.from({ length: 9 }, (_, n) => [`${n}`.padStart(16_384, 'a'), n]));
 const json = { 'content-type': 'application/json' };
 
 const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
@@ -21,6 +22,8 @@ const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
   brotli: send({ 'content-encoding': 'br' }, brotliCompressSync('whole')),
   stackedBrotli: send({ 'content-encoding': 'br, br' }, brotliCompressSync(brotliCompressSync(rows))),
   cutFile: send({ 'content-type': 'image/png', 'content-encoding': 'gzip' }, half(gzipSync(rows))),
+  halfKnown: send({ 'content-type': 'image/png', 'content-encoding': 'gzip, identity' }, gzipSync(rows)),
+  longKeys: send(json, JSON.stringify(longKeys)),
   notGzip: send({ 'content-encoding': 'gzip' }, rows),
   dropped: (response) => {
     response.writeHead(200, { 'content-length': 500 }).write('start', () => response.destroy());
@@ -58,6 +61,8 @@ test.each([
   ['cutZstd', /encoding zstd, which is not supported/],
   ['stackedBrotli', /encoding br, br, which/],
   ['cutFile', /cut short or damaged/],
+  ['halfKnown', /encoding gzip, identity, which/],
+  ['longKeys', /over 8 keys of more than 16383 characters/],
   ['notGzip', /cut short or damaged: incorrect header check/],
   ['dropped', /cut short or damaged/],
   ['cutJson', /JSON stops before the end/],
@@ -185,6 +190,23 @@ test("a Python skill's 64-bit id keeps its digits, in data of any size", async (
   const large = await admin.call('rows', { count: 400_000 });
   const data = await admin.get(large.artifacts.find(({ name }: any) => name === 'data.json').url);
   expect([large.status, data.id, data.rows.length]).toEqual(['succeeded', '9223372036854775807', 400_000]);
+});
+
+test('P5: many long keys are refused in a request, in a skill and in what a skill returns', async () => {
+  await expect(admin.call('echo', longKeys)).rejects.toThrow('over 8 keys');
+  const files = {
+    'SKILL.md': '---\nname: keys\ndescription: Gives keys.\n---\nKeys.',
+    'fliiq.yaml': 'input_schema: {type: object}\n',
+    'main.py':
+      "async def handler(params):\n    return {'a' * 16384 + str(n): n for n in range(params['count'])}\n",
+  };
+  const schema = JSON.stringify({ input_schema: { type: 'object', examples: [longKeys] } });
+  await expect(admin.install({ ...files, 'fliiq.yaml': schema })).rejects.toThrow(
+    'The skill has over 8 keys',
+  );
+  await admin.install(files);
+  expect((await admin.call('keys', { count: 9 })).error.message).toContain('over 8 keys');
+  expect(Object.values((await admin.call('keys', { count: 8 })).data)).toHaveLength(8);
 });
 
 test('only gzip is asked for, and a Brotli reply that has been read no longer counts as open', async () => {

@@ -15,6 +15,7 @@ beforeAll(async () => {
     SKILLYARD_MAX_LISTENERS: '2',
     SKILLYARD_LEASE_MS: '8000',
     SKILLYARD_MAX_TOOLS: '30',
+    SKILLYARD_MAX_SKILL_BYTES: '2000000',
     SKILLYARD_MAX_ARTIFACT_BYTES: '250000',
   });
 });
@@ -277,4 +278,15 @@ test("P5: connections are closed once too much of a tenant's replies is unread",
     );
   expect([await isWhole(replies[0]!), await isWhole(replies[9]!)]).toEqual([false, true]);
   for (const reply of replies) reply.destroy();
+});
+
+test("P5: empty files count towards a tenant's stored skills", async () => {
+  const admin = await stack.tenant();
+  const install = (name: string) =>
+    admin.install({
+      'SKILL.md': `---\nname: ${name}\ndescription: Notes.\n---\nNotes.`,
+      ...Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`${n}.txt`, ''])),
+    });
+  await install('first');
+  await expect(install('second')).rejects.toThrow('over the limit of 2000000 bytes');
 });

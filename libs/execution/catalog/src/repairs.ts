@@ -9,7 +9,8 @@ import {
   asArray,
   asObject,
   markRoundedIntegers,
-  measureNesting,
+  MAX_LONG_KEYS,
+  measureJson,
   type JsonObject,
 } from '#shared/contracts';
 import type { Defaults } from './defaults.js';
@@ -42,8 +43,9 @@ export function splitPath(pointer: string): string[] {
 
 function parseQuoted(text: string): unknown {
   // Most text is not JSON, and a throw is slow.
-  if (!/^\s*([[{\d-]|(true|false)\s*$)/i.test(text) || measureNesting(text).deepest > MAX_QUOTED_DEPTH)
-    return undefined;
+  if (!/^\s*([[{\d-]|(true|false)\s*$)/i.test(text)) return undefined;
+  const { deepest, longKeys } = measureJson(text);
+  if (deepest > MAX_QUOTED_DEPTH || longKeys > MAX_LONG_KEYS) return undefined;
   try {
     const value: unknown = parse(/^\s*[tf]/i.test(text) ? text.toLowerCase() : markRoundedIntegers(text));
     return findInexactNumber(value) ? undefined : value;

@@ -3,7 +3,7 @@ import { Config } from '#platform/config';
 import { Database, type Prisma, type Transaction } from '#platform/database';
 import { declareNoEvents } from '#platform/events';
 import { ObjectCache, Objects } from '#platform/storage';
-import { MIB, Problem, type Bundle } from '#shared/contracts';
+import { KIB, MIB, Problem, type Bundle } from '#shared/contracts';
 
 export const STORE_TIMEOUT_MS = 120_000;
 
@@ -11,6 +11,8 @@ export const STORE_TIMEOUT_MS = 120_000;
 const PART_BYTES = MIB;
 /** Of a version in S3, Postgres keeps this much too, so that most skills start while S3 is down. */
 const COPIED_BYTES = MIB;
+/** Counted for each part beside its bytes: its row and its index entry both hold a path of up to 1 KiB. */
+const ROW_BYTES = 4 * KIB;
 
 interface Part {
   path: string;
@@ -141,9 +143,9 @@ export class SkillFiles {
     await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('skill bytes'), hashtext(${tenantId}))`;
     const [stored] = await tx.$queryRaw<{ size: number }[]>`
       SELECT sum(size)::float8 AS size FROM (
-        SELECT coalesce(object_size, octet_length(content)) AS size FROM skill_files
+        SELECT coalesce(object_size, octet_length(content)) + ${ROW_BYTES}::int AS size FROM skill_files
         UNION ALL SELECT octet_length(model) FROM skill_versions) stored`;
-    if (parts.reduce((sum, { size }) => sum + size, stored?.size ?? 0) > maxSkillBytes)
+    if (parts.reduce((sum, { size }) => sum + size + ROW_BYTES, stored?.size ?? 0) > maxSkillBytes)
       throw new Problem(
         'too_large',
         `With this version, the tenant's skills are over the limit of ${maxSkillBytes} bytes.`,

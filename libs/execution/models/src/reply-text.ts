@@ -1,4 +1,10 @@
-import { measureNesting, quoteLongIntegers, type ModelInfo } from '#shared/contracts';
+import {
+  MAX_LONG_KEYS,
+  measureJson,
+  quoteLongIntegers,
+  TOO_MANY_LONG_KEYS,
+  type ModelInfo,
+} from '#shared/contracts';
 
 /** The SDK checks and copies each value several times. A value takes a model at least one token to write. */
 export const MAX_REPLY_VALUES = 20_000;
@@ -8,9 +14,12 @@ const ARGUMENTS = /("arguments"\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*")/g;
 
 /** A model's reply, before the SDK parses it. Long integers become strings, since parsing would round them. */
 export function prepareReply(json: string, provider: ModelInfo['provider']): string {
-  let values = 0;
+  let [values, longKeys] = [0, 0];
   const prepare = (text: string): string => {
-    values += measureNesting(text).values;
+    const measures = measureJson(text);
+    values += measures.values;
+    longKeys += measures.longKeys;
+    if (longKeys > MAX_LONG_KEYS) throw new Error(`Its reply ${TOO_MANY_LONG_KEYS}.`);
     if (values > MAX_REPLY_VALUES) throw new Error(`Its reply has more than ${MAX_REPLY_VALUES} values.`);
     return quoteLongIntegers(text);
   };

@@ -8,7 +8,7 @@ import {
 } from 'json-rpc-2.0';
 import { z } from 'zod';
 import type { PipedProcess } from './drivers/driver.js';
-import { hasTooManyValues, MIB, Problem } from '#shared/contracts';
+import { isSlowToParse, MIB, Problem } from '#shared/contracts';
 
 /** Above anything that an honest guest sends. */
 const MAX_LINE_BYTES = 48 * MIB;
@@ -103,7 +103,7 @@ export class Channel {
         if (!end) return;
         const line = Buffer.concat(pieces).toString();
         [pieces, size] = [[], 0];
-        if (hasTooManyValues(line)) {
+        if (isSlowToParse(line)) {
           this.fail('sent too much at once.');
           return;
         }

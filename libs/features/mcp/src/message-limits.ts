@@ -1,4 +1,4 @@
-import { asObject, hasShortHost, MAX_HOST_CHARS, measureNesting, Problem } from '#shared/contracts';
+import { asObject, hasShortHost, MAX_HOST_CHARS, measureJson, Problem } from '#shared/contracts';
 
 const MAX_ENVELOPE_VALUES = 10_000;
 /** Each report of progress repeats the token. */
@@ -14,7 +14,7 @@ function toEnvelope(message: unknown): unknown {
 /** The SDK parses each `uri` and builds an issue for each bad value, in one step, before any handler sees a request. */
 export function assertQuickToParse(body: unknown): void {
   const envelopes = [body].flat().map(toEnvelope);
-  if (measureNesting(JSON.stringify(envelopes)).values > MAX_ENVELOPE_VALUES)
+  if (measureJson(JSON.stringify(envelopes)).values > MAX_ENVELOPE_VALUES)
     throw new Problem(
       'invalid_request',
       `Apart from a tool's arguments, a request may hold ${MAX_ENVELOPE_VALUES} values.`,

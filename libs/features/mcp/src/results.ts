@@ -13,8 +13,7 @@ import {
   decodeStrictly,
   isFinal,
   isJsonObject,
-  MAX_PARSED_VALUES,
-  measureNesting,
+  isSlowToParse,
   Problem,
   MIB,
   asObject,
@@ -157,8 +156,7 @@ export class McpResults {
     if (!file || file.size > MAX_STRUCTURED_BYTES) return null;
     const read = async (): Promise<unknown> => {
       const json = await readText((await this.calls.artifact(principal, call.id, file.id)).bytes);
-      const parse = (): unknown =>
-        measureNesting(json).values > MAX_PARSED_VALUES ? null : JSON.parse(json);
+      const parse = (): unknown => (isSlowToParse(json) ? null : JSON.parse(json));
       // The weight stands for writing the data out again, in the reply.
       return runPaced(principal.tenantId, parse, 2);
     };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import {
   PARSED_VALUE_BYTES,
   isJsonObject,
-  measureNesting,
+  measureJson,
   MIB,
   opaqueObject,
   predictionNote,
@@ -100,7 +100,7 @@ export async function measureConversation(
   const parts = [...tools, ...steps.flatMap((step) => writeMessages(step, new Map()))];
   const measure = (part: unknown): number => {
     const json = JSON.stringify(part);
-    return Buffer.byteLength(json) + PARSED_VALUE_BYTES * measureNesting(json).values;
+    return Buffer.byteLength(json) + PARSED_VALUE_BYTES * measureJson(json).values;
   };
   return (await mapPaced(tenantId, parts, measure, MEASURING_WEIGHT)).reduce((sum, bytes) => sum + bytes, 0);
 }

@@ -245,7 +245,10 @@ const limits = {
   maxFileBytes: count(50 * MIB, 'One file or artifact.'),
   maxBundleBytes: count(50 * MIB, 'A skill bundle, packed.'),
   maxUnpackedBytes: count(200 * MIB, 'A skill bundle, unpacked.'),
-  maxSkillBytes: count(20 * GIB, "All of a tenant's stored skill versions together."),
+  maxSkillBytes: count(
+    20 * GIB,
+    "All of a tenant's stored skill versions together. Each file counts 4 KiB more than its size.",
+  ),
   maxTools: count(25_000, "Tools and MCP prompts in a tenant's installed skills, enabled or not."),
   maxToolBytes: count(
     128 * MIB,

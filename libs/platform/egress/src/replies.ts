@@ -6,6 +6,8 @@ import { formatDestination, type Destination } from './addresses.js';
 const GIVEN_ENCODING = 'skillyard-given-encoding';
 /** Node's zstd decoder takes a cut stream for a whole one, and each Brotli decoder may hold 16 MiB. */
 const REFUSED_ENCODINGS = /zstd|\bbr\b.*,|,.*\bbr\b/i;
+/** One unknown encoding in a list keeps the others from being undone. Labels such as `utf-8` do no harm. */
+const COMPRESSED = /gzip|deflate|compress|\b(br|xz|bzip2|lz4)\b/i;
 const MAX_BROTLI_REPLIES = 32;
 
 /** The bodies that each tenant has open. One that was dropped unread goes, with its decoder, when it is collected. */
@@ -60,7 +62,8 @@ export function withCheckedBody(
     reader.cancel().catch(() => undefined);
     throw new Error(cause);
   };
-  if (REFUSED_ENCODINGS.test(encoding))
+  const isStillCompressed = encoding !== '' && COMPRESSED.test(headers.get('content-encoding') ?? '');
+  if (isStillCompressed || REFUSED_ENCODINGS.test(encoding))
     refuse(`it replied in the encoding ${encoding.slice(0, 100)}, which is not supported`);
   if (/\bbr\b/i.test(encoding)) {
     const uncount =

@@ -3,7 +3,15 @@ import { Injectable } from '@nestjs/common';
 import type { ClientAuth, CustomFetch } from 'openid-client';
 import { z } from 'zod';
 import { digestJson } from '#shared/audit-chain';
-import { errorMessage, MIB, asObject, Problem, type JsonObject, type OAuthScheme } from '#shared/contracts';
+import {
+  parseServerJson,
+  errorMessage,
+  MIB,
+  asObject,
+  Problem,
+  type JsonObject,
+  type OAuthScheme,
+} from '#shared/contracts';
 import { toDestination, Gate, readBody, type EgressRights } from '#platform/egress';
 import { assertSecretMayReach, type Secret } from '#security/vault';
 import { findTokenFields } from './provider-quirks.js';
@@ -132,7 +140,7 @@ export class TokenClient {
       );
       const { status } = response;
       const { bytes } = await readBody(response, MIB);
-      const reply = asObject(await new Response(bytes).json().catch(() => ({})));
+      const reply = asObject(parseServerJson(new TextDecoder().decode(bytes)));
       // Some providers refuse with a 200. Only the code is kept: a description may quote a credential.
       const code =
         typeof reply.error === 'string' && /^[a-z_]{1,40}$/.test(reply.error) ? reply.error : undefined;

@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import {
   findInexactNumber,
   markRoundedIntegers,
-  measureNesting,
+  measureJson,
   parseExactJson,
   quoteLongIntegers,
 } from './json.js';
@@ -68,8 +68,10 @@ test('JSON that is sent on is refused rather than rounded', () => {
 });
 
 test('brackets in strings are not nesting', () => {
-  expect(measureNesting('{"a":["\\"[[[",{}]}')).toEqual({ deepest: 3, values: 5, unclosed: 0 });
-  expect(measureNesting('{"a":[1,"]}')).toEqual({ deepest: 2, values: 4, unclosed: 2 });
+  expect(measureJson('{"a":["\\"[[[",{}]}')).toEqual({ deepest: 3, values: 5, unclosed: 0, longKeys: 0 });
+  expect(measureJson('{"a":[1,"]}')).toEqual({ deepest: 2, values: 4, unclosed: 2, longKeys: 0 });
+  const long = 'k'.repeat(16_384);
+  expect(measureJson(`{"${long}" :"${long}","${long.slice(1)}":["${long}"],"a":1}`).longKeys).toBe(1);
 });
 
 test.each(['No such order 12345678901234567890', '/messages?session=ab3e812f', '3e812fa'])(

@@ -4,6 +4,11 @@ export const MAX_RESULT_DEPTH = 512;
 /** The most values that one message from a tool may make the event loop parse. Any more are over 1 MiB. */
 export const MAX_PARSED_VALUES = 550_000;
 
+/** V8 hashes a longer string by its length alone, so parsing many such keys takes quadratic time. */
+const MAX_HASHED_CHARS = 16_383;
+export const MAX_LONG_KEYS = 8;
+export const TOO_MANY_LONG_KEYS = `has over ${MAX_LONG_KEYS} keys of more than ${MAX_HASHED_CHARS} characters`;
+
 /** Any integer of fewer digits is exact as a number. */
 const MIN_LONG_DIGITS = 16;
 
@@ -17,17 +22,33 @@ function findClosingQuote(json: string, opening: number): number {
   return at;
 }
 
-/** How deep JSON text goes, about how many values it holds, and how many of its brackets are never closed. */
-export function measureNesting(json: string): { deepest: number; values: number; unclosed: number } {
-  let [deepest, values, unclosed] = [0, 1, 0];
+export interface JsonMeasures {
+  /** The deepest level of nesting. */
+  deepest: number;
+  /** About how many values there are. */
+  values: number;
+  /** Brackets that are never closed. */
+  unclosed: number;
+  /** Keys of over `MAX_HASHED_CHARS` characters. */
+  longKeys: number;
+}
+
+/** Measures JSON text without parsing it. */
+export function measureJson(json: string): JsonMeasures {
+  let [deepest, values, unclosed, longKeys, lastStringChars] = [0, 1, 0, 0, 0];
   for (let at = 0; at < json.length; at++) {
     const mark = json[at];
-    if (mark === '"') at = findClosingQuote(json, at);
+    if (mark === '"') {
+      const opening = at;
+      at = findClosingQuote(json, opening);
+      lastStringChars = at - opening - 1;
+    } else if (mark === ':' && lastStringChars > MAX_HASHED_CHARS)
+      [longKeys, lastStringChars] = [longKeys + 1, 0];
     else if (mark === ',') values++;
     else if (mark === '[' || mark === '{') [deepest, values] = [Math.max(deepest, ++unclosed), values + 1];
     else if (mark === ']' || mark === '}') unclosed--;
   }
-  return { deepest, values, unclosed };
+  return { deepest, values, unclosed, longKeys };
 }
 
 /** A long integer that is written with a point, or a number that is too large to have a value at all. */
@@ -122,7 +143,18 @@ export function parseExactJson(source: string): unknown {
   return value;
 }
 
-/** Whether JSON text has too many values to be parsed on the event loop. */
-export function hasTooManyValues(json: string): boolean {
-  return json.length > MAX_PARSED_VALUES && measureNesting(json).values > MAX_PARSED_VALUES;
+/** Whether JSON text has too many values or long keys to be parsed on the event loop. */
+export function isSlowToParse(json: string): boolean {
+  if (json.length <= MAX_LONG_KEYS * MAX_HASHED_CHARS) return false;
+  const { values, longKeys } = measureJson(json);
+  return values > MAX_PARSED_VALUES || longKeys > MAX_LONG_KEYS;
+}
+
+/** For JSON from another server. Undefined if it is not JSON, or is slow to parse. */
+export function parseServerJson(text: string): unknown {
+  try {
+    return isSlowToParse(text) ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { CODE_TOOL, hasTooManyValues, isJsonObject, type Artifact, type Binding } from '#shared/contracts';
+import { CODE_TOOL, isSlowToParse, isJsonObject, type Artifact, type Binding } from '#shared/contracts';
 
 /** Longer data is kept as an artifact, and a model is shown its start. */
 export const MAX_SHOWN_DATA_CHARS = 8000;
@@ -39,7 +39,7 @@ export function isTextOfData(text: string, data: unknown): boolean {
   const forms =
     isJsonObject(data) && Object.keys(data).length === 1 ? [data, ...Object.values(data)] : [data];
   if (forms.includes(text)) return true;
-  if (hasTooManyValues(text)) return false;
+  if (isSlowToParse(text)) return false;
   try {
     const parsed: unknown = JSON.parse(text);
     return forms.some((form) => isDeepStrictEqual(form, parsed));

@@ -1,5 +1,9 @@
 // The steps of an install whose cost the uploader chooses. The thread pool runs them.
 import {
+  MAX_LONG_KEYS,
+  measureJson,
+  Problem,
+  TOO_MANY_LONG_KEYS,
   invalid,
   isArchive,
   withBoundedErrors,
@@ -43,12 +47,19 @@ export function parseBundle(input: {
   );
 }
 
+/** A skill is parsed on the event loop each time that it is loaded. */
+function assertFewLongKeys(skillJson: string): void {
+  if (measureJson(skillJson).longKeys > MAX_LONG_KEYS)
+    throw new Problem('too_large', `The skill ${TOO_MANY_LONG_KEYS}.`);
+}
+
 export function loadVersion(input: { bundle: Bundle; installedName?: string }): {
   skill: Skill;
   files: Bundle;
   digest: string;
 } {
   const { skill, files } = loadSkill(input.bundle, input.installedName);
+  assertFewLongKeys(JSON.stringify(skill));
   return { skill, files, digest: bundleDigest(files, skill.name) };
 }
 
@@ -59,5 +70,7 @@ export type DiscoverySteps = typeof DISCOVERY_STEPS;
 /** The skills and what was found cross as JSON text, since many small values clone slowly. */
 export function runDiscoveryStep(input: { step: keyof DiscoverySteps; files: Bundle; json: string }): string {
   const { skill, found } = JSON.parse(input.json) as { skill: Skill; found: never };
-  return JSON.stringify({ skill: DISCOVERY_STEPS[input.step](skill, input.files, found) });
+  const completed = JSON.stringify({ skill: DISCOVERY_STEPS[input.step](skill, input.files, found) });
+  assertFewLongKeys(completed);
+  return completed;
 }

@@ -9,7 +9,9 @@ import {
   errorMessage,
   labelSchema,
   MAX_CHILD_CALLS,
-  measureNesting,
+  MAX_LONG_KEYS,
+  measureJson,
+  TOO_MANY_LONG_KEYS,
   MIB,
   type Artifact,
   type Call,
@@ -64,7 +66,9 @@ export class ToolChannel {
       return { tool: '', args: null, flaw: 'That is not the name of a tool.' };
     if (Buffer.byteLength(args) > maxBodyBytes)
       return refuse(`The arguments are over ${maxBodyBytes} bytes. Pass a file as an artifact.`);
-    if (measureNesting(args).deepest > maxJsonDepth)
+    const { deepest, longKeys } = measureJson(args);
+    if (longKeys > MAX_LONG_KEYS) return refuse(`The arguments' JSON ${TOO_MANY_LONG_KEYS}.`);
+    if (deepest > maxJsonDepth)
       return refuse(`The arguments are nested more than ${maxJsonDepth} levels deep.`);
     try {
       return { tool, args: parse(args) };

@@ -1,4 +1,10 @@
-import { MAX_RESULT_DEPTH, measureNesting, quoteLongIntegers } from '#shared/contracts';
+import {
+  MAX_LONG_KEYS,
+  MAX_RESULT_DEPTH,
+  measureJson,
+  quoteLongIntegers,
+  TOO_MANY_LONG_KEYS,
+} from '#shared/contracts';
 
 export interface ReplyText {
   text: string;
@@ -10,7 +16,9 @@ export function readJsonReply({
   text,
   isLabelledJson,
 }: ReplyText): { data: unknown } | { fault: string } | undefined {
-  const { deepest, unclosed } = measureNesting(text);
+  const { deepest, unclosed, longKeys } = measureJson(text);
+  if (longKeys > MAX_LONG_KEYS)
+    return isLabelledJson ? { fault: `Its JSON ${TOO_MANY_LONG_KEYS}.` } : undefined;
   let data: unknown;
   try {
     data = JSON.parse(quoteLongIntegers(text));

@@ -1,7 +1,7 @@
 import {
   isJsonObject,
   MAX_PARSED_VALUES,
-  measureNesting,
+  measureJson,
   asObject,
   Problem,
   quoteLongIntegers,
@@ -21,7 +21,7 @@ export function serializeData(text: string): string {
   const [holder, key] = isJsonObject(host.result) ? [host.result, 'structuredContent'] : [host, 'data'];
   if (key in holder) holder[key] = { [TEXT_KEY]: JSON.stringify(holder[key]) };
   const json = JSON.stringify(message);
-  if (measureNesting(json).values <= MAX_PARSED_VALUES) return json;
+  if (measureJson(json).values <= MAX_PARSED_VALUES) return json;
   throw new Problem(
     'too_large',
     `Apart from its data, the tool's reply holds over ${MAX_PARSED_VALUES} values.`,

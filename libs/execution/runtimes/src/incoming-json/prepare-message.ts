@@ -1,4 +1,11 @@
-import { MAX_PARSED_VALUES, measureNesting, Problem, quoteLongIntegers } from '#shared/contracts';
+import {
+  MAX_LONG_KEYS,
+  MAX_PARSED_VALUES,
+  measureJson,
+  Problem,
+  quoteLongIntegers,
+  TOO_MANY_LONG_KEYS,
+} from '#shared/contracts';
 import { OverrunError, runInThread, runPaced, runPacedLast, type JobFor } from '#platform/process';
 import type { serializeData } from './large-data.js';
 
@@ -10,7 +17,8 @@ const SERIALIZE_DATA: JobFor<typeof serializeData> = {
 
 /** A tool's JSON message, made quick to parse and with its long integers kept. See `findSerializedData`. */
 export async function prepareMessage(tenantId: string, text: string): Promise<string> {
-  const { values } = await runPaced(tenantId, () => measureNesting(text));
+  const { values, longKeys } = await runPaced(tenantId, () => measureJson(text));
+  if (longKeys > MAX_LONG_KEYS) throw new Problem('too_large', `The tool's reply ${TOO_MANY_LONG_KEYS}.`);
   // The weight stands for the parse that follows.
   if (values <= MAX_PARSED_VALUES) return runPacedLast(tenantId, () => quoteLongIntegers(text), 10);
   return runInThread(SERIALIZE_DATA, tenantId, text).catch((error: unknown) => {

@@ -5,10 +5,11 @@ import { z } from 'zod';
 import { shippedPath } from '#platform/config';
 import { runPacedLast } from '#platform/process';
 import {
-  hasTooManyValues,
+  isSlowToParse,
   jsonObjectSchema,
   withBoundedErrors,
   MAX_PARSED_VALUES,
+  TOO_MANY_LONG_KEYS,
   Problem,
   type JsonObject,
 } from '#shared/contracts';
@@ -45,8 +46,11 @@ const replySchema = z.object({ data: visitSchema.optional(), error: z.string().o
 
 /** Not `prepareMessage`, which would turn a script's large numbers into strings. The weight stands for the parse. */
 async function assertParsable(tenantId: string, reply: string): Promise<string> {
-  if (!(await runPacedLast(tenantId, () => hasTooManyValues(reply), 10))) return reply;
-  throw new Problem('too_large', `The page's result holds over ${MAX_PARSED_VALUES} values.`);
+  if (!(await runPacedLast(tenantId, () => isSlowToParse(reply), 10))) return reply;
+  throw new Problem(
+    'too_large',
+    `The page's result holds over ${MAX_PARSED_VALUES} values, or ${TOO_MANY_LONG_KEYS}.`,
+  );
 }
 
 /** Puts the host program and Playwright, without its viewers and types, in a new sandbox. */

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import type { Writable } from 'node:stream';
+import type { Transform } from 'node:stream';
 import { connect as startTls } from 'node:tls';
 import type {
   FetchMessageObject,
@@ -11,6 +11,7 @@ import type {
 import { SMALL_REPLY_BYTES, type ReplyMemory } from '#platform/egress';
 import { KIB, MIB, Problem } from '#shared/contracts';
 import type { Account, Server } from './account.js';
+import { refuseSlowResponses } from './imap-responses.js';
 import type { OutgoingMail } from './smtp.js';
 
 const MAX_TERMS = 10;
@@ -117,7 +118,8 @@ export class Mailbox {
     }).on('error', () => undefined);
     const overLimit = Promise.withResolvers<never>();
     // ImapFlow pipes the connection into this parser, and has no public way to stop reading.
-    const { streamer } = client as unknown as { streamer: Writable };
+    const { streamer } = client as unknown as { streamer: Transform };
+    refuseSlowResponses(streamer, overLimit.reject);
     let isLarge = false;
     const poll = setInterval(() => {
       const { received } = client.stats();
@@ -161,11 +163,13 @@ export class Mailbox {
 
   /** Also marks the message as read. */
   async read(id: string, maxBytes: number): Promise<Summary & { source: Buffer }> {
-    const message = await this.fetch(id, { ...SUMMARY, source: { maxLength: maxBytes } });
+    const message = await this.fetch(id, SUMMARY);
     if ((message.size ?? 0) > maxBytes)
       throw new Problem('too_large', `The message is over ${maxBytes} bytes.`);
+    // Apart from the envelope, since a response that holds one must be small.
+    const { source = Buffer.alloc(0) } = await this.fetch(id, { source: { maxLength: maxBytes } });
     await this.client.messageFlagsAdd(id, ['\\Seen'], { uid: true });
-    return { ...toSummary(message), source: message.source ?? Buffer.alloc(0) };
+    return { ...toSummary(message), source };
   }
 
   /** The headers that put an answer in the message's thread. */

@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { ARTIFACT_TOOL, markTruncated, notFound, Problem, type Call } from '#shared/contracts';
+import { isSlowToParse, ARTIFACT_TOOL, markTruncated, notFound, Problem, type Call } from '#shared/contracts';
 import { hasLostContent } from '#shared/dialects';
 import { assertUnmasked, CallFiles, type OpenFile } from '#execution/runtimes';
 import { OverrunError, runInThread, TenantLimiter, type JobFor } from '#platform/process';
@@ -108,7 +108,7 @@ export class ArtifactTool implements Runtime {
       return { output: `Saved ${saved.size} bytes to ${saved.path}`, data: saved };
     }
     if (json)
-      return json.length > call.maxDataBytes
+      return json.length > call.maxDataBytes || isSlowToParse(json)
         ? { output: json, dataJson: json }
         : { output: json, data: JSON.parse(json) };
     const { text, nextOffset } = await readTextPage(file, offset, this.config.maxOutputChars);

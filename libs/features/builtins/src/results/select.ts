@@ -2,7 +2,7 @@ import type { JSONValue } from '@jmespath-community/jmespath';
 import {
   isLargerThan,
   decodeStrictly,
-  measureNesting,
+  measureJson,
   MAX_RESULT_DEPTH,
   errorMessage,
   findInexactNumber,
@@ -62,7 +62,7 @@ export function selectJson(input: Selection): string {
   if (isLargerThan(picked, Math.max(MAX_VALUE_CHARS, input.maxChars))) throw tooLarge();
   // Wrapped, so that what JSON cannot hold becomes null.
   const json = JSON.stringify([picked]).slice(1, -1);
-  if (json.length > input.maxChars || measureNesting(json).deepest >= MAX_RESULT_DEPTH) throw tooLarge();
+  if (json.length > input.maxChars || measureJson(json).deepest >= MAX_RESULT_DEPTH) throw tooLarge();
   if (findInexactNumber(picked))
     throw new Problem(
       'invalid_arguments',

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Config } from '#platform/config';
 import {
+  isSlowToParse,
   decodeStrictly,
   isJsonObject,
   withBoundedErrors,
@@ -73,6 +74,7 @@ export class ExternalRegistry implements Registry {
   private async read<Reply>(path: string, schema: z.ZodType<Reply>): Promise<Reply> {
     const text = decodeStrictly(await this.get(path, MAX_JSON_BYTES));
     if (text === undefined) throw this.failure('gave a reply that is not UTF-8.');
+    if (isSlowToParse(text)) throw this.failure('gave a reply that is too large to read.');
     try {
       return withBoundedErrors(schema).parse(JSON.parse(text));
     } catch (error) {

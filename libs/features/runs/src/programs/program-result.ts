@@ -1,5 +1,5 @@
 import type { ChildEnding, ToolResult } from '#execution/calls';
-import type { CallError } from '#shared/contracts';
+import { isSlowToParse, type CallError } from '#shared/contracts';
 import type { ProgramResult } from './program-attempt.js';
 
 const MAX_NAMED = 20;
@@ -30,7 +30,10 @@ export function toSuccess(
 ): ToolResult {
   // `resultJson` replaces the final `0` as text, so that a large result is never parsed here.
   const json = `${JSON.stringify({ ...listUnawaited(unawaited), result: 0 }).slice(0, -'0}'.length)}${resultJson}}`;
-  const data = json.length > maxDataBytes ? { dataJson: json } : { data: JSON.parse(json) as unknown };
+  const data =
+    json.length > maxDataBytes || isSlowToParse(json)
+      ? { dataJson: json }
+      : { data: JSON.parse(json) as unknown };
   const dropped =
     pendingTimers > 0 ? `[Timers still set when the program ended, and dropped: ${pendingTimers}]` : '';
   return { output: withNote(output, unawaited) + dropped, ...data };

@@ -1,11 +1,11 @@
-import { PARSED_VALUE_BYTES, measureNesting, MIB } from '#shared/contracts';
+import { PARSED_VALUE_BYTES, measureJson, MIB } from '#shared/contracts';
 import { runPaced } from './event-loop.js';
 
 const TENANT_BYTES = 96 * MIB;
 
 /** Roughly the memory that JSON text takes once parsed. */
 export const measureParsedJson = (json: string): number =>
-  json.length + measureNesting(json).values * PARSED_VALUE_BYTES;
+  json.length + measureJson(json).values * PARSED_VALUE_BYTES;
 
 interface Waiter {
   tenantId: string;

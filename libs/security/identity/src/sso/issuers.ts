@@ -2,7 +2,14 @@ import { Injectable } from '@nestjs/common';
 import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { errorMessage, KIB, withBoundedErrors, Problem, buildUrlSchema } from '#shared/contracts';
+import {
+  parseServerJson,
+  errorMessage,
+  KIB,
+  withBoundedErrors,
+  Problem,
+  buildUrlSchema,
+} from '#shared/contracts';
 import { isDatabaseOutage } from '#platform/database';
 import { Gate, readBody } from '#platform/egress';
 import { privateHostsFor, Tenants } from '../tenants.js';
@@ -95,7 +102,9 @@ export class Issuer {
     expectedContent: string,
   ): Promise<Value> {
     const response = await this.fetch(url);
-    const { data } = withBoundedErrors(schema).safeParse(await response.json().catch(() => undefined));
+    const { data } = withBoundedErrors(schema).safeParse(
+      parseServerJson(await response.text().catch(() => '')),
+    );
     if (response.ok && data) return data;
     throw new Problem('upstream_failed', `${url} did not give ${expectedContent} (HTTP ${response.status}).`);
   }

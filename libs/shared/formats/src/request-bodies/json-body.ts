@@ -5,9 +5,11 @@ import {
   INEXACT_NUMBER,
   invalid,
   markRoundedIntegers,
-  measureNesting,
+  measureJson,
   errorMessage,
+  MAX_LONG_KEYS,
   Problem,
+  TOO_MANY_LONG_KEYS,
 } from '#shared/contracts';
 
 export interface JsonRules {
@@ -21,9 +23,10 @@ export function parseRequestJson(bytes: Uint8Array, { maxJsonDepth, carriesCalls
   if (bytes.length === 0) return undefined;
   const text = decodeStrictly(bytes);
   if (text === undefined) throw new Problem('bad_request', 'The request body is not UTF-8.');
-  const { deepest, unclosed } = measureNesting(text);
+  const { deepest, unclosed, longKeys } = measureJson(text);
   if (deepest > maxJsonDepth && unclosed === 0)
     throw new Problem('invalid_request', `The JSON is nested more than ${maxJsonDepth} levels deep.`);
+  if (longKeys > MAX_LONG_KEYS) throw new Problem('invalid_request', `The JSON ${TOO_MANY_LONG_KEYS}.`);
   let value: unknown;
   try {
     value = parse(markRoundedIntegers(text));
