@@ -194,6 +194,7 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       'Files',
       `Content-Type: multipart/mixed; boundary=b\r\n\r\n${file.repeat(22)}--b--\r\n`,
     );
+    await client.append('Files', `Subject: Long\r\n\r\n${'A line of text.\r\n'.repeat(60_000)}`);
     await client.mailboxCreate('Old');
     await client.append(
       'Old',
@@ -237,6 +238,15 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       output: expect.stringContaining('could not be decoded'),
       truncated: true,
       data: { truncatedFields: ['text'] },
+    });
+  });
+
+  test('read takes a message that is larger than headers may be', async () => {
+    const api = await Stack.shared().tenant();
+    await setAccount(api, { imap: `imaps://127.0.0.1:${dovecot.tlsPort}` });
+    expect(await api.call('gmail', { action: 'read', folder: 'Files', email_id: 2 })).toMatchObject({
+      status: 'succeeded',
+      output: expect.stringContaining('A line of text.'),
     });
   });
 
