@@ -33,7 +33,7 @@ export class SessionsController {
   @Delete()
   @Endpoint({ access, summary: 'End the session', status: 204 })
   async close(@Caller() caller: Principal, @Res({ passthrough: true }) reply: FastifyReply): Promise<void> {
-    await this.signInTokens.close(caller);
+    await this.signInTokens.signOut(caller);
     setSessionCookie(reply);
   }
 

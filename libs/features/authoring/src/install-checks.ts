@@ -26,8 +26,8 @@ function findSchemaError(
   }
 }
 
-/** A secret that is named twice keeps its first declaration. */
-export function checkSecrets({ name, secrets }: Skill): DeclaredSecret[] {
+/** A secret that is named twice keeps its first declaration. Refuses a skill with too many. */
+export function listDistinctSecrets({ name, secrets }: Skill): DeclaredSecret[] {
   const distinct = [...Map.groupBy(secrets, (secret) => secret.name).values()].flatMap(
     ([first]) => first ?? [],
   );
@@ -83,5 +83,5 @@ export async function checkSkill(tenantId: string, skill: Skill): Promise<Skill>
       'invalid_skill',
       [`${skill.name} has no usable tool.`, ...faults.slice(0, 5)].join(' '),
     );
-  return { ...skill, tools, secrets: checkSecrets(skill), warnings: [...warnings, ...faults] };
+  return { ...skill, tools, secrets: listDistinctSecrets(skill), warnings: [...warnings, ...faults] };
 }

@@ -18,7 +18,7 @@ import {
   type Bundle,
   type HttpBinding,
 } from '#shared/contracts';
-import { checkSecrets } from './install-checks.js';
+import { listDistinctSecrets } from './install-checks.js';
 
 const ANY_HOST = '*';
 
@@ -77,7 +77,7 @@ export function limitToNamedHosts(
   versionFromFiles: NewVersion,
 ): NewVersion {
   const { skill } = versionAfterDiscovery;
-  const secrets = checkSecrets(versionFromFiles.skill);
+  const secrets = listDistinctSecrets(versionFromFiles.skill);
   const hosts = listNamedHosts(versionFromFiles);
   const hostWarnings =
     hosts.length > MAX_GATHERED_HOSTS

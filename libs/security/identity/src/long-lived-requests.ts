@@ -12,7 +12,7 @@ const CHECK_INTERVAL_MS = 1000;
 /** A request takes one more place under the cap for each of these that it keeps in memory. */
 const CHARS_PER_PLACE = 64 * KIB;
 
-/** Carries a tenant's id. */
+/** Has gateways check a tenant's open requests again, after a revocation, an erasure or a change of rights. Carries its id. */
 export const CREDENTIALS_CHANGED: Topic<string> = {
   name: 'credential-ended',
   schema: z.string(),
@@ -25,7 +25,8 @@ const SELECT_VALID_IDENTIFIERS = `
   UNION ALL SELECT token_hash FROM sign_ins WHERE token_hash = ANY ($3) AND expires_at > now()
   UNION ALL SELECT id || ' ' || unnest(roles) FROM people WHERE tenant_id = ANY ($1) AND id = ANY ($2)`;
 
-function findTokenHash({ credential }: Principal): string | undefined {
+/** The hash of the credential's row in `sign_ins`, if it has one. */
+function findSignInHash({ credential }: Principal): string | undefined {
   return credential && credential.kind !== 'key' && credential.kind !== 'jwt' ? credential.hash : undefined;
 }
 
@@ -38,7 +39,7 @@ function hasValidCredential(principal: Principal, validIdentifiers: Set<string>)
     !validIdentifiers.has(`${keyId} admin`)
   )
     return false;
-  return validIdentifiers.has(keyId) && validIdentifiers.has(findTokenHash(principal) ?? keyId);
+  return validIdentifiers.has(keyId) && validIdentifiers.has(findSignInHash(principal) ?? keyId);
 }
 
 /** An open wait, stream or transfer. */
@@ -130,7 +131,7 @@ export class LongLivedRequests {
       [
         listDistinct(({ tenantId }) => tenantId),
         listDistinct(({ keyId }) => keyId),
-        listDistinct(findTokenHash),
+        listDistinct(findSignInHash),
       ],
     );
     const validIdentifiers = new Set(rows.map(({ identifier }) => identifier));

@@ -56,7 +56,7 @@ export class SignInTokens {
   }
 
   /** For a person whom the provider has just signed in: a link, or with a PKCE challenge a code. */
-  issueSignInToken(personId: string, pkceChallenge?: string): Promise<SignInToken> {
+  issueSsoLinkOrCode(personId: string, pkceChallenge?: string): Promise<SignInToken> {
     return this.issue(pkceChallenge ? 'code' : 'link', toKeylessRowHash(personId), pkceChallenge);
   }
 
@@ -98,7 +98,7 @@ export class SignInTokens {
     return signIn ? this.resolvePrincipal(signIn) : undefined;
   }
 
-  async close({ tenantId, credential }: Principal): Promise<void> {
+  async signOut({ tenantId, credential }: Principal): Promise<void> {
     if (credential?.kind !== 'session' && credential?.kind !== 'login') return;
     await this.database.inTenant(tenantId, (tx) =>
       tx.signIn.deleteMany({ where: { tokenHash: credential.hash } }),

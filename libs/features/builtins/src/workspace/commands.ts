@@ -90,20 +90,22 @@ export class CommandRunner {
         const { sandbox, workspace } = sandboxed;
         const env = await sandboxed.grantedSecrets();
         // In a full workspace, commands may still read and delete.
-        const full = workspace?.isFull ? workspace.createFullError() : undefined;
+        const workspaceFullError = workspace?.isFull ? workspace.createFullError() : undefined;
         const packageInstallFileBytes = isPackageInstall(command)
           ? Math.max(call.maxFileBytes, workspace?.limit ?? 0)
           : undefined;
         exitCode = await sandbox.run({
           ...command,
           env: { ...buildPackageManagerEnv(this.config), ...env },
-          fileBytes: full ? 0 : packageInstallFileBytes,
+          fileBytes: workspaceFullError ? 0 : packageInstallFileBytes,
         });
         if (exitCode === 0 && 'python' in command) return { output: output.text };
         const text = `[exit ${exitCode}]\n${output.text}`;
         if (exitCode === 0) return { output: text };
-        if (full)
-          return { output: `${text}\n[${full.message}]`, error: { code: full.code, message: full.message } };
+        if (workspaceFullError) {
+          const { code, message } = workspaceFullError;
+          return { output: `${text}\n[${message}]`, error: { code, message } };
+        }
         const message = `The command exited with code ${exitCode}.${HINTS[exitCode] ?? ''}`;
         return { output: text, error: { code: 'nonzero_exit', message } };
       },

@@ -126,7 +126,7 @@ export class SsoSignInFlow {
         ...claims,
         groups: claims.groups ?? [],
       });
-      const { token } = await this.signInTokens.issueSignInToken(person.id, challenge);
+      const { token } = await this.signInTokens.issueSsoLinkOrCode(person.id, challenge);
       return port ? toCliUrl({ code: token }) : `${resolvePublicUrl(this.config)}${next}#link=${token}`;
     } catch (error) {
       if (port && error instanceof Problem) return toCliUrl({ error: error.message });

@@ -39,7 +39,7 @@ function createAnalyzers(depth = 0): Analyzers {
   };
 }
 
-const READ_ONLY_ACTIONS = ['ps', 'logs', 'inspect', 'stats', 'images', 'list', 'read'];
+const ACTIONS_WITHOUT_PRIVILEGED_RISK = ['ps', 'logs', 'inspect', 'stats', 'images', 'list', 'read'];
 
 interface AssessedCall {
   binding: Tool['binding'];
@@ -65,7 +65,7 @@ function findRisks({ binding, tier, args }: AssessedCall): RiskFinding[] {
     default:
       if (!binding.runtime.startsWith('builtin:'))
         return [medium("Runs a skill's own code, which is not inspected.")];
-      return tier === 'PRIVILEGED' && !READ_ONLY_ACTIONS.includes(text('action'))
+      return tier === 'PRIVILEGED' && !ACTIONS_WITHOUT_PRIVILEGED_RISK.includes(text('action'))
         ? [medium('Makes a privileged change.')]
         : [];
   }
