@@ -28,6 +28,35 @@ test.each(['dropbox.com', 'www.dropbox.com'])('%s is asked for offline access', 
   expect(parameters.token_access_type).toBe('offline');
 });
 
+test('a token that is too long to mask is not kept', async () => {
+  const provider = await startUpstream(() => ({ access_token: '<'.repeat(70_000) }));
+  const { admin, parameters } = await startConnecting(`${provider.url}/authorize`, provider);
+  const reply = await admin.send('GET', `/oauth/callback?code=c&state=${parameters.state}`);
+  expect(JSON.stringify(reply.body)).toContain('a token of over 65536 characters');
+  await expect(admin.get('/v1/oauth/connections')).resolves.toMatchObject({ items: [] });
+});
+
+test('P5: an operation that asks for many credentials at once fails', async () => {
+  const admin = await Stack.shared().tenant();
+  const server = await startUpstream();
+  const names = Array.from({ length: 21 }, (_, n) => `${'k'.repeat(60)}${n}`);
+  const forEach = (value: unknown) => Object.fromEntries(names.map((name) => [name, value]));
+  await admin.install({
+    'openapi.json': {
+      openapi: '3.0.0',
+      info: { title: 'many' },
+      servers: [{ url: server.url }],
+      components: { securitySchemes: forEach({ type: 'http', scheme: 'bearer' }) },
+      paths: { '/': { get: { operationId: 'get', security: [forEach([])] } } },
+    },
+  });
+  await admin.ok('PUT', `/v1/secrets/many.${'k'.repeat(60)}`, {
+    value: 'a-token-0123',
+    hosts: [server.host],
+  });
+  expect((await admin.call('many__get')).error.message).toContain('20 credentials at most');
+});
+
 test("Slack's user token is used and renewed, and a dead refresh token asks for a new connection", async () => {
   const replies = [
     { ok: true, authed_user: { id: 'U1', access_token: 'user-token-1', refresh_token: 'refresh-1' } },

@@ -134,6 +134,7 @@ describeDocker('broker', () => {
       truncated: false,
     });
     for (const [script, note] of [
+      ["head -c 2300000 /dev/zero | tr '\\0' x", 'start may be missing'],
       ['seq 101', 'Earlier lines are left out'],
       ["printf '\\351\\n'", 'not UTF-8'],
     ] as const)

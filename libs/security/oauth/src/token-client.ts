@@ -6,6 +6,7 @@ import { digestJson } from '#shared/audit-chain';
 import {
   parseServerJson,
   errorMessage,
+  KIB,
   MIB,
   asObject,
   Problem,
@@ -18,6 +19,8 @@ import { findTokenFields } from './provider-quirks.js';
 
 export const TOKEN_REQUEST_TIMEOUT_MS = 15_000;
 const MAX_EARLY_RENEWAL_MS = 30_000;
+/** As for a stored secret, since a token is masked like one. */
+const MAX_TOKEN_CHARS = 64 * KIB;
 
 /** A provider as a skill describes it, with the tenant's client there. */
 export interface OAuthClientConfig {
@@ -68,6 +71,13 @@ export function digestClientConfig(client: OAuthClientConfig): string {
  * token is sent as a bearer.
  */
 function pickTokenFields({ access_token, refresh_token, expires_in }: JsonObject): JsonObject {
+  if (
+    [access_token, refresh_token].some((token) => typeof token === 'string' && token.length > MAX_TOKEN_CHARS)
+  )
+    throw new Problem(
+      'upstream_failed',
+      `The provider issued a token of over ${MAX_TOKEN_CHARS} characters.`,
+    );
   return {
     access_token,
     token_type: 'bearer',

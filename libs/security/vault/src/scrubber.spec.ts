@@ -225,3 +225,7 @@ test.each([
 ])('P6: %s is masked as a URL parser writes it', (value, sent) => {
   expect(scrubberFor(value).text(`No /mcp?key=${sent}&a=1`)).toBe('No /mcp?key=[secret]&a=1');
 });
+
+test('a value that is far longer than a secret is refused', () => {
+  expect(() => new Scrubber().add('a'.repeat(128 * 1024 + 1))).toThrow('too long');
+});

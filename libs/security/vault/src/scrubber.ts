@@ -16,6 +16,8 @@ import { findSecretParts } from './secret-parts.js';
 import { StringSearch } from './string-search.js';
 
 const MAX_SPELLING_CHARS = 2 * MIB;
+/** A stored secret is half of this at most. Spelling out a longer value would hold the event loop. */
+const MAX_VALUE_CHARS = 128 * KIB;
 /** How much is masked before other work gets a turn of the event loop. */
 const PIECE_LENGTH = 64 * KIB;
 /** What a value in JSON counts as, beside its text. */
@@ -30,6 +32,9 @@ const largeSearches = new LRUCache<string, StringSearch>({
   ttl: 60_000,
   ttlAutopurge: true,
 });
+
+const tooLongToMask = (): Problem =>
+  new Problem('too_large', 'The secrets of this call are too long, together, to be masked.');
 
 /** Masks text that arrives in pieces. Each method gives the masked text that is ready. */
 export interface TextScrubber {
@@ -62,6 +67,7 @@ export class Scrubber {
    * The parts of a value are its token without a scheme, its password, and their decoded forms.
    */
   add(value: string, { mayBeSetting = false, replacement = MASK, alsoMaskParts = true } = {}): void {
+    if (value.length > MAX_VALUE_CHARS) throw tooLongToMask();
     this.addSpellings(value, mayBeSetting, replacement);
     if (alsoMaskParts) for (const part of findSecretParts(value.trim())) this.addSpellings(part, true, MASK);
   }
@@ -191,8 +197,7 @@ export class Scrubber {
     if (!value || this.values.has(value) || (mayBeSetting && isTooShortForCredential(value))) return;
     const spellings = encodedForms(value);
     const chars = spellings.reduce((sum, { length }) => sum + length, this.spellingChars);
-    if (chars > MAX_SPELLING_CHARS)
-      throw new Problem('too_large', 'The secrets of this call are too long, together, to be masked.');
+    if (chars > MAX_SPELLING_CHARS) throw tooLongToMask();
     for (const spelling of spellings) this.replacements.set(spelling, replacement);
     this.values.add(value);
     this.spellingChars = chars;

@@ -10,6 +10,7 @@ import {
   type AuthRequirements,
 } from '#shared/contracts';
 import { toDestination, Gate, matchesAnyHost, type GateInit } from '#platform/egress';
+import { runPaced } from '#platform/process';
 import { OAuthTokens } from '#security/oauth';
 import {
   assertSecretMayReach,
@@ -23,6 +24,9 @@ import {
 export type OutboundContext = Pick<RunningCall, 'tenant' | 'user' | 'egress' | 'scrubber' | 'secret'> & {
   keyId?: string;
 };
+
+/** Each is searched for in the address of each redirect. */
+const MAX_CREDENTIALS = 20;
 
 interface ResolvedAuth {
   auth: HttpAuth;
@@ -54,9 +58,9 @@ function toAuthorization(type: 'basic' | 'bearer' | 'oauth2', value: string): st
   return type === 'basic' ? `Basic ${Buffer.from(value).toString('base64')}` : `Bearer ${value}`;
 }
 
-function isRepeatedIn(address: string, value: string): boolean {
+function listSpellings(value: string): string[] {
   const parts = findSecretParts(value.trim()).filter((part) => !isTooShortForCredential(part));
-  return [value, ...parts].flatMap(encodedForms).some((spelling) => address.includes(spelling));
+  return [value, ...parts].flatMap(encodedForms);
 }
 
 function describeAuth(auth: HttpAuth): string {
@@ -86,6 +90,8 @@ async function chooseSecrets(
   const alternatives = authAlternatives(requirements);
   let firstMissingName = '';
   for (const alternative of alternatives) {
+    if (alternative.length > MAX_CREDENTIALS)
+      throw new Problem('too_large', `A request may carry ${MAX_CREDENTIALS} credentials at most.`);
     const foundSecrets = [];
     for (const auth of alternative) {
       const secret = await outbound.secret(auth.secret);
@@ -148,7 +154,7 @@ export class AuthenticatedFetch {
       egress,
       rejectedToken,
     });
-    scrubber.add(value);
+    await runPaced(tenant.id, () => scrubber.add(value));
     return { auth, secret, value };
   }
 
@@ -158,6 +164,12 @@ export class AuthenticatedFetch {
     init: GateInit,
     credentials: ResolvedAuth[],
   ): Promise<Response> {
+    const spellingsByValue = new Map<string, string[]>();
+    const isRepeatedIn = (address: string, value: string): boolean => {
+      const spellings = spellingsByValue.get(value) ?? listSpellings(value);
+      spellingsByValue.set(value, spellings);
+      return spellings.some((spelling) => address.includes(spelling));
+    };
     // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.
     const addCredentials: GateInit['addCredentials'] = (url, headers) => {
       const { href } = url;

@@ -18,7 +18,7 @@ import { LABELS, ownerLabels } from '../drivers/labels.js';
 import { hasImage, pullIfMissing } from '../drivers/images.js';
 import { DeploymentId } from '../deployment-id.js';
 import { defaultLimits } from '../launcher.js';
-import { BrokerContainer } from './container.js';
+import { BrokerContainer, LOG_FILE_BYTES } from './container.js';
 
 /** All that a caller chooses. Nothing else of a container's configuration comes from outside. */
 export interface NewContainer {
@@ -167,7 +167,7 @@ export class BrokerContainers implements OnModuleInit {
         ...buildConfinement(engineFeatures, limits, this.config.sandboxRuntime),
         Tmpfs: buildTmpfsMounts(engineFeatures, writableFolders, limits.memoryBytes),
         Ulimits: [{ Name: 'fsize', Soft: limits.fileBytes, Hard: limits.fileBytes }],
-        LogConfig: { Type: 'json-file', Config: { 'max-size': '1m', 'max-file': '2' } },
+        LogConfig: { Type: 'json-file', Config: { 'max-size': String(LOG_FILE_BYTES), 'max-file': '2' } },
       },
     };
   }

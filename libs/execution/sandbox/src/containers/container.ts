@@ -6,6 +6,18 @@ import { removeContainer, ignoreStatuses } from '../drivers/docker-engine.js';
 import { LABELS } from '../drivers/labels.js';
 
 const STOP_SECONDS = 5;
+/** Docker keeps two log files of this size, and drops the older when both are full. */
+export const LOG_FILE_BYTES = 1_000_000;
+/** A log file has a JSON object with a time for each line. */
+const LOG_LINE_BYTES = 100;
+
+/** Whether a log of up to `lines` lines fills a file, so that an earlier file may have been dropped. */
+export function mayBeRotated(log: string, lines: number): boolean {
+  const countMatches = (pattern: RegExp): number => log.length - log.replace(pattern, '').length;
+  // What JSON writes in two characters, and in six.
+  const escapeBytes = countMatches(/["\\]/g) + 5 * countMatches(/[\p{Cc}<>&\u2028\u2029]/gu);
+  return Buffer.byteLength(log) + escapeBytes + lines * LOG_LINE_BYTES >= LOG_FILE_BYTES;
+}
 
 export interface ContainerSummary {
   id: string;

@@ -4,6 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { invalid, markTruncated, type JsonObject } from '#shared/contracts';
 import {
   BrokerContainers,
+  mayBeRotated,
   UNDECODABLE_NOTE,
   type BrokerContainer,
   type WorkspaceOwner,
@@ -43,12 +44,14 @@ const toOwner = ({ tenant, user }: Call): WorkspaceOwner => ({ tenantId: tenant.
 const toJsonResult = (data: unknown): ToolResult => ({ output: JSON.stringify(data, null, 2), data });
 
 /** `hasEarlier` says that the caller expects the whole log, and these are only its last lines. */
-function toLogResult(log: string, hasEarlier = false): ToolResult {
+function toLogResult(log: string, tail: number, hasEarlier = false): ToolResult {
   // Docker has already replaced any bytes that are not UTF-8.
   const isText = !log.includes('\ufffd');
-  const truncated = hasEarlier || !isText;
+  const isNearLimit = mayBeRotated(log, tail);
+  const truncated = hasEarlier || isNearLimit || !isText;
   const notes = [
     hasEarlier && '[Earlier lines are left out. A larger tail gives more.]',
+    isNearLimit && '[Only the last one to two megabytes of a log are kept, so its start may be missing.]',
     !isText && UNDECODABLE_NOTE,
   ];
   return {
@@ -95,7 +98,7 @@ export class BrokerTool implements Runtime {
     const container = await this.broker.find(owner, requireArgument(call, 'container'));
     switch (action) {
       case 'logs':
-        return toLogResult(await container.logs(tail));
+        return toLogResult(await container.logs(tail), tail);
       case 'inspect':
       case 'stats':
         return toJsonResult(await container[action]());
@@ -133,7 +136,7 @@ export class BrokerTool implements Runtime {
       const log = await container.logs(args.tail);
       // Docker counts the pieces of a long line as lines, so they cannot be counted here.
       const hasEarlier = (await container.logs(args.tail + 1)).length > log.length;
-      const { output, truncated = false } = toLogResult(log, hasEarlier);
+      const { output, truncated = false } = toLogResult(log, args.tail, hasEarlier);
       const error = { code: 'nonzero_exit', message: `The container exited with code ${String(exitCode)}.` };
       return {
         output: exitCode === null ? output : `[exit ${exitCode}]\n${output}`,
