@@ -41,7 +41,8 @@ async function applyMissing(client: pg.Client, folder: string): Promise<void> {
     );
   }
   for (const name of known.filter((name) => !applied.includes(name))) {
-    await client.query('BEGIN');
+    // A URL may turn row security off, which fails a migration that reads tenants' rows.
+    await client.query('BEGIN; SET LOCAL row_security = on');
     await client.query(readMigration(folder, name)).catch(explainFailure);
     await client.query('INSERT INTO migrations (name) VALUES ($1)', [name]);
     await client.query('COMMIT');
