@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { Problem, type Principal, type Role } from '#shared/contracts';
 import { actInRole, BearerAuthenticator, isPerson, listRoles, SignInTokens } from '#security/identity';
 import { describeChallenge } from '#security/oauth';
-import { assertNoCsrf, readBearerToken, readSessionToken } from '../sessions/credentials.js';
+import { assertNoCsrf, readBearerToken, readSessionToken } from './request-credentials.js';
 import { ACCESS, PER_USER, TAKES_OAUTH, type Access } from './endpoint.js';
 
 function wrongRole(principal: Principal, access: readonly Role[]): Problem {

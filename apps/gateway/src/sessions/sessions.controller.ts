@@ -13,7 +13,7 @@ import {
 } from '#shared/contracts';
 import { SignInTokens } from '#security/identity';
 import { ANY_ROLE, Caller, Endpoint } from '../http/endpoint.js';
-import { assertNoCsrf, setSessionCookie } from './credentials.js';
+import { assertNoCsrf, setSessionCookie } from '../http/request-credentials.js';
 
 const access = ANY_ROLE;
 

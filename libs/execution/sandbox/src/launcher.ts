@@ -52,7 +52,7 @@ export class Launcher implements OnModuleInit {
     private readonly deploymentId: DeploymentId,
     private readonly heartbeat: Heartbeat,
     private readonly registry: WorkerRegistry,
-    private readonly authority: CertificateAuthority,
+    private readonly certificateAuthority: CertificateAuthority,
   ) {}
 
   onModuleInit(): void {
@@ -137,7 +137,7 @@ export class Launcher implements OnModuleInit {
         (await chooseDriver(config, await deploymentId.id(), heartbeat.workerId));
       this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
-      const guestBootstrap = new GuestBootstrap(await this.authority.pem());
+      const guestBootstrap = new GuestBootstrap(await this.certificateAuthority.pem());
       const owner = { tenantId: PLATFORM_TENANT, user: null };
       const launch = { owner, limits: defaultLimits(config), signal: lifecycle.stopping };
       await (await this.start(driver, guestBootstrap, launch)).destroy();

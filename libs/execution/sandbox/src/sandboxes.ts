@@ -13,10 +13,10 @@ export interface SandboxSpec {
   tenant: Pick<Tenant, 'id' | 'limits'>;
   user: string | null;
   /**
-   * A reuse key, such as a skill version's digest. The sandbox then stays warm for the next use by the same
+   * Such as a skill version's digest. The sandbox then stays warm for the next use by the same
    * tenant and user with the same spec. With no key, the sandbox is destroyed after a single use.
    */
-  reuse?: string;
+  reuseKey?: string;
   /** `mounted` makes /data the workspace of the user, or of the tenant. Run such work in `Workspaces.within`. */
   workspace?: LaunchSpec['workspace'];
   privateWorkspace?: WorkspaceOwner['privateWorkspace'];
@@ -79,9 +79,9 @@ export class Sandboxes {
     use: SandboxUse,
     work: (sandbox: Sandbox) => Promise<Result>,
   ): Promise<Result> {
-    const { tenant, reuse } = spec;
+    const { tenant, reuseKey } = spec;
     const launch = this.toLaunch(spec);
-    const key = JSON.stringify([launch, reuse]);
+    const key = JSON.stringify([launch, reuseKey]);
     use.signal.throwIfAborted();
     const warm = this.warm.take(key);
     const sandbox = warm ?? (await this.launcher.launch({ ...launch, signal: use.signal }));
@@ -89,7 +89,7 @@ export class Sandboxes {
     try {
       return await this.attach(sandbox, use, async () => {
         if (!warm) await spec.setUp?.(sandbox);
-        state.isReusable = reuse !== undefined;
+        state.isReusable = reuseKey !== undefined;
         return work(sandbox);
       });
     } finally {

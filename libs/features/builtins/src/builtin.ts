@@ -37,6 +37,7 @@ export function defineTool<Input extends z.ZodObject>({
   ...rest
 }: BuiltinDefinition<Input>): Tool {
   const { $schema, ...inputSchema } = z.toJSONSchema(input, { io: 'input' });
+  // A tool's `id` is its name within its skill. A built-in has no skill, so that is its whole name.
   return { ...rest, id: name, lane, inputSchema, binding: { runtime: `builtin:${name}` } };
 }
 

@@ -22,7 +22,7 @@ export class BearerAuthenticator {
     const hash = hashKey(token);
     const key = await this.keys.findByHash(hash);
     if (key) return { ...key, credential: { kind: 'key', hash } };
-    const principal = await this.signInTokens.findBearer(hash);
+    const principal = await this.signInTokens.authenticateTokenHash(hash);
     if (!principal) throw new Problem('unauthenticated', 'The key is unknown or was revoked.');
     return principal;
   }

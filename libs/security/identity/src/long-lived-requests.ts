@@ -77,13 +77,17 @@ export class LongLivedRequests {
     });
   }
 
+  private get maxOpenRequests(): number {
+    return this.config.maxListeners;
+  }
+
   hasRoom(tenantId: string): boolean {
-    return (this.takenPlaces.get(tenantId) ?? 0) < this.config.maxListeners;
+    return (this.takenPlaces.get(tenantId) ?? 0) < this.maxOpenRequests;
   }
 
   assertRoom(tenantId: string): void {
     if (this.hasRoom(tenantId)) return;
-    const message = `This tenant has as many waits and streams open as it may: ${this.config.maxListeners}, or fewer of large calls.`;
+    const message = `This tenant has as many waits and streams open as it may: ${this.maxOpenRequests}, or fewer of large calls.`;
     throw new Problem('tenant_busy', message, { retryAfter: 1 });
   }
 

@@ -19,7 +19,7 @@ export interface SignInToken {
 const sessionEnded = (): Problem => new Problem('unauthenticated', 'The session has ended. Sign in again.');
 
 /** A cookie cannot be traded for another, so that no session prolongs itself. */
-function requireKeyHashToOpenSession({ credential, keyId }: Principal): string {
+function requireSessionOwnerHash({ credential, keyId }: Principal): string {
   if (credential?.kind === 'key') return credential.hash;
   if (credential?.kind === 'login') return toKeylessRowHash(keyId);
   throw new Problem('unauthenticated', 'This takes a key, or the token of "skillyard login".');
@@ -47,12 +47,12 @@ export class SignInTokens {
 
   /** Opens a console session, and returns its cookie's token. */
   openSession(principal: Principal): Promise<SignInToken> {
-    return this.issue('session', requireKeyHashToOpenSession(principal));
+    return this.issue('session', requireSessionOwnerHash(principal));
   }
 
   /** A token that `redeemLink` trades for a session, so that the key itself stays out of URLs. */
   issueLink(principal: Principal): Promise<SignInToken> {
-    return this.issue('link', requireKeyHashToOpenSession(principal));
+    return this.issue('link', requireSessionOwnerHash(principal));
   }
 
   /** For a person whom the provider has just signed in: a link, or with a PKCE challenge a code. */
@@ -92,8 +92,8 @@ export class SignInTokens {
     return this.resolvePrincipal(signIn);
   }
 
-  /** Undefined if no login or access token has this hash. */
-  async findBearer(tokenHash: string): Promise<Principal | undefined> {
+  /** Undefined if no login or access token has this hash. Throws if the token or its key has ended. */
+  async authenticateTokenHash(tokenHash: string): Promise<Principal | undefined> {
     const signIn = await this.bearerSignIns.get(tokenHash);
     return signIn ? this.resolvePrincipal(signIn) : undefined;
   }

@@ -43,7 +43,7 @@ export class SkillSandboxes {
     call.restartClock(START_MS);
     return this.sandboxRunner.run(
       call,
-      { ...spec, reuse: source.owner + source.digest + (spec.reuse ?? ''), setUp },
+      { ...spec, reuseKey: source.owner + source.digest + (spec.reuseKey ?? ''), setUp },
       async (sandboxed) => work(sandboxed, await sandboxed.secrets(source.skill.secrets)),
     );
   }

@@ -58,7 +58,7 @@ function toAuthorization(type: 'basic' | 'bearer' | 'oauth2', value: string): st
   return type === 'basic' ? `Basic ${Buffer.from(value).toString('base64')}` : `Bearer ${value}`;
 }
 
-function listSpellings(value: string): string[] {
+function listEncodedSecretForms(value: string): string[] {
   const parts = findSecretParts(value.trim()).filter((part) => !isTooShortForCredential(part));
   return [value, ...parts].flatMap(encodedForms);
 }
@@ -166,7 +166,7 @@ export class AuthenticatedFetch {
   ): Promise<Response> {
     const spellingsByValue = new Map<string, string[]>();
     const isRepeatedIn = (address: string, value: string): boolean => {
-      const spellings = spellingsByValue.get(value) ?? listSpellings(value);
+      const spellings = spellingsByValue.get(value) ?? listEncodedSecretForms(value);
       spellingsByValue.set(value, spellings);
       return spellings.some((spelling) => address.includes(spelling));
     };

@@ -112,7 +112,7 @@ export class ScriptRuntime implements Runtime {
         };
       },
       // A command can change the skill's files, so scripts never run in its sandbox.
-      { workspace: 'mounted', reuse: isCommand ? 'command' : undefined },
+      { workspace: 'mounted', reuseKey: isCommand ? 'command' : undefined },
     );
   }
 

@@ -23,7 +23,7 @@ import { SandboxCallContext } from './sandbox-call-context.js';
 import { SharedUses } from './shared-uses.js';
 
 export interface CallSandboxSpec extends Omit<SandboxSpec, 'tenant' | 'user'> {
-  /** In place of `reuse`: the sandbox is the call's instance. */
+  /** In place of `reuseKey`: the sandbox is the call's instance. */
   instance?: Omit<InstanceSpec<Instance>, 'start'>;
 }
 type Work = (sandboxed: SandboxCallContext) => Promise<ToolResult>;

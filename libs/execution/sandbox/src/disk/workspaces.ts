@@ -19,7 +19,7 @@ const MAX_IDLE_UNLINKED_BYTES = MIB;
 const UNSTOPPABLE = 'A program ran on while the sandbox was paused to measure its workspace, and was killed.';
 
 /** The sandbox that shell, Python and file transfers share. */
-export const WORKSPACE_SANDBOX_SPEC = { reuse: 'workspace', workspace: 'mounted' } as const;
+export const WORKSPACE_SANDBOX_SPEC = { reuseKey: 'workspace', workspace: 'mounted' } as const;
 
 /** Holds workspaces to their limits, and finds the files that work left in /data/out. */
 @Injectable()

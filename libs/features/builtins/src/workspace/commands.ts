@@ -26,7 +26,7 @@ export const COMMAND_TOOL_DEFAULTS = {
   timeoutArgument: 'timeout',
 } as const;
 
-export const readCommandSettings = (config: Config): ConfiguredToolFields => ({
+export const configureCommandTool = (config: Config): ConfiguredToolFields => ({
   timeoutMs: config.commandTimeoutMs,
 });
 

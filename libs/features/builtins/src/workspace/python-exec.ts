@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { defineTool, type BuiltinCall } from '../builtin.js';
-import { COMMAND_TOOL_DEFAULTS, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL_DEFAULTS, CommandRunner, configureCommandTool, timeoutSchema } from './commands.js';
 import { Kernels, toLoneCell } from './kernels.js';
 
 const input = z.object({
@@ -30,7 +30,7 @@ export class PythonExecTool implements Runtime {
     instanceArgument: 'kernel',
     input,
   });
-  static readonly configure = readCommandSettings;
+  static readonly configure = configureCommandTool;
 
   constructor(
     private readonly commands: CommandRunner,

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import type { Rehearsal } from '#shared/contracts';
 import { bashArguments, type Command } from '#execution/sandbox';
 import { defineTool, type BuiltinCall } from '../builtin.js';
-import { COMMAND_TOOL_DEFAULTS, CommandRunner, readCommandSettings, timeoutSchema } from './commands.js';
+import { COMMAND_TOOL_DEFAULTS, CommandRunner, configureCommandTool, timeoutSchema } from './commands.js';
 
 const input = z.object({ command: z.string().describe('A Bash command line.'), timeout: timeoutSchema });
 type Call = BuiltinCall<typeof input>;
@@ -20,7 +20,7 @@ export class ShellTool implements Runtime {
       'Runs a Bash command in a sandbox, starting in /data. Only files under /data last between calls, and those written under /data/out come back as artifacts.',
     input,
   });
-  static readonly configure = readCommandSettings;
+  static readonly configure = configureCommandTool;
 
   constructor(private readonly commands: CommandRunner) {}
 

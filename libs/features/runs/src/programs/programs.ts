@@ -132,7 +132,12 @@ export class Programs implements Runtime {
   ): Promise<ProgramResult | ToolResult> {
     const { tenant, user, keyId, source, signal } = call;
     // A program that took over the process could act for the next one, so only a key's own programs share it.
-    const spec = { tenant, user, reuse: `program ${keyId} ${source?.digest ?? ''}`, setUp: copyHostPrograms };
+    const spec = {
+      tenant,
+      user,
+      reuseKey: `program ${keyId} ${source?.digest ?? ''}`,
+      setUp: copyHostPrograms,
+    };
     return this.sandboxes.use(spec, { signal, output }, async (sandbox) => {
       const host = new ProgramHost(call, sandbox, this.config.programComputeMs);
       await host.clear();
