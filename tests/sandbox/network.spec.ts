@@ -36,7 +36,7 @@ beforeAll(async () => {
   const authority = new CertificateAuthority();
   setDefaultCACertificates([await authority.pem()]);
   const secure = createHttpsServer(
-    { SNICallback: async (name, done) => done(null, await authority.contextFor(name)) },
+    { SNICallback: async (name, done) => done(null, await authority.contextFor('server', name)) },
     (_, response) => response.end('page'),
   );
   new WebSocketServer({ server: secure }).on('connection', (socket, { url }) => {

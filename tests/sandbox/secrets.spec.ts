@@ -81,7 +81,7 @@ beforeAll(async () => {
   servers.push(
     createServer(echo),
     createTlsServer(
-      { SNICallback: async (name, done) => done(null, await publicAuthority.contextFor(name)) },
+      { SNICallback: async (name, done) => done(null, await publicAuthority.contextFor('server', name)) },
       echo,
     ),
   );

@@ -49,8 +49,6 @@ async function* prepareBody(tenantId: string, texts: AsyncIterable<string>): Asy
 }
 
 async function prepareEvent(tenantId: string, { id, event, data }: EventSourceMessage): Promise<string> {
-  // One chunk may hold thousands of events, each too quick to be counted.
-  await yieldToOtherTenants(tenantId);
   if (event === 'endpoint' && !hasShortHost(data))
     throw new Problem(
       'upstream_failed',
@@ -79,6 +77,8 @@ async function* prepareEvents(
   for await (const text of texts) {
     parser.feed(text);
     for (const item of parsed.splice(0)) {
+      // One chunk may hold thousands of items, each too quick to be counted.
+      await yieldToOtherTenants(tenantId);
       if (typeof item === 'number') yield `retry: ${item}\n`;
       else {
         const event = await prepareEvent(tenantId, item);

@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { TenantLimiter, yieldToOtherTenants } from '#platform/process';
 import { DAY_MS } from '#shared/contracts';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
@@ -63,12 +64,25 @@ export class CertificateAuthority {
     memoMethod: async (host) => (await this.issuer).issue(host),
   });
 
+  private readonly issuing = new TenantLimiter({
+    what: 'TLS connections to new hosts',
+    perTenant: 1,
+    maxWaiting: 1000,
+  });
+
   async pem(): Promise<string> {
     return (await this.issuer).pem;
   }
 
-  contextFor(host: string): Promise<SecureContext> {
-    return this.contexts.memo(host);
+  /** A new certificate takes milliseconds of the event loop, so a tenant gets one at a time. */
+  contextFor(tenantId: string, host: string): Promise<SecureContext> {
+    return (
+      this.contexts.get(host) ??
+      this.issuing.run(tenantId, async () => {
+        await yieldToOtherTenants(tenantId);
+        return this.contexts.memo(host);
+      })
+    );
   }
 
   private get issuer(): Promise<Issuer> {

@@ -124,7 +124,7 @@ export class NetworkAccess {
     const inner = isTls
       ? new TLSSocket(socket, {
           isServer: true,
-          secureContext: await this.services.authority.contextFor(host),
+          secureContext: await this.services.authority.contextFor(this.rights.tenantId, host),
         })
       : socket;
     this.tunnels.set(inner, `${isTls ? 'https' : 'http'}://${authority}`);

@@ -13,7 +13,8 @@ import type { WebRequest } from './secret-placeholders.js';
 const HANDSHAKE_MS = 30_000;
 /** How long the server has to take the messages of a program that has left. */
 const DRAIN_MS = 30_000;
-const OPTIONS = { maxPayload: 8 * MIB, perMessageDeflate: false };
+/** One chunk may hold thousands of messages, so each gets a turn of the event loop of its own. */
+const OPTIONS = { maxPayload: 8 * MIB, perMessageDeflate: false, allowSynchronousEvents: false };
 const [NO_CLOSE_CODE, NO_CLOSE_FRAME] = [1005, 1006];
 
 /** The sandbox's request to upgrade. */
