@@ -20,19 +20,20 @@ interface StartedInstance {
   /** Until when, on `performance.now()`, arriving calls count as the first after a loss of state. */
   restartedUntil: number;
   /** The loss has not reached a caller yet, since a call that was stopped may have ended without it. */
-  isLossUntold: boolean;
+  isLossUnreported: boolean;
   /** The call that is to report the loss, until its stored result shows whether it did. */
   reporterId?: string;
 }
 
 /** This worker's side of one affinity. */
-class Holding {
+class InstanceEntry {
   /** Starts and closes happen one at a time, so that there is never a second copy. */
-  readonly change = pLimit(1);
+  readonly changeQueue = pLimit(1);
   /** Queues calls that may not overlap. Claims keep them apart too, unless this worker froze past a lease. */
-  readonly exclusive = pLimit(1);
+  readonly exclusiveCallQueue = pLimit(1);
   started?: StartedInstance;
-  users = 0;
+  /** The calls that use the instance or wait for it. */
+  activeCalls = 0;
   usedAt = performance.now();
 
   constructor(
@@ -49,7 +50,7 @@ export type InstanceCall = Pick<ClaimedCall, 'id' | 'affinity' | 'overlap' | 'in
 /** Holds this worker's instances, and closes those that are idle, surplus or no longer in the table. */
 @Injectable()
 export class InstanceHost implements OnModuleInit {
-  private readonly holdings = new Map<string, Holding>();
+  private readonly entries = new Map<string, InstanceEntry>();
 
   constructor(
     private readonly config: Config,
@@ -68,9 +69,7 @@ export class InstanceHost implements OnModuleInit {
 
   /** For a stopping worker, once its calls have ended. */
   async closeAll(): Promise<void> {
-    await Promise.all(
-      [...this.holdings.values()].map((holding) => this.closeLater(holding, holding.started)),
-    );
+    await Promise.all([...this.entries.values()].map((entry) => this.closeLater(entry, entry.started)));
   }
 
   /** Runs `work` with the call's instance, which is started if there is none. */
@@ -79,55 +78,55 @@ export class InstanceHost implements OnModuleInit {
     spec: InstanceSpec<Held>,
     work: (instance: Held, isRestarted: boolean) => Promise<Result>,
   ): Promise<Result> {
-    const holding = this.getHolding(call);
+    const entry = this.getEntry(call);
     const arrivedAt = performance.now();
     const run = async (): Promise<Result> => {
-      const started = await holding.change(async () =>
-        this.checkReport(holding, await this.findOrStart(holding, call, spec)),
+      const started = await entry.changeQueue(async () =>
+        this.confirmLossWasReported(entry, await this.findOrStart(entry, call, spec)),
       );
-      const isRestarted = started.isLossUntold || arrivedAt <= started.restartedUntil;
-      if (started.isLossUntold) started.reporterId = call.id;
-      started.isLossUntold &&= call.signal.aborted;
+      const isRestarted = started.isLossUnreported || arrivedAt <= started.restartedUntil;
+      if (started.isLossUnreported) started.reporterId = call.id;
+      started.isLossUnreported &&= call.signal.aborted;
       return work(started.instance as Held, isRestarted);
     };
-    holding.users += 1;
+    entry.activeCalls += 1;
     try {
-      return await (call.overlap === null ? holding.exclusive(run) : run());
+      return await (call.overlap === null ? entry.exclusiveCallQueue(run) : run());
     } finally {
-      holding.users -= 1;
-      holding.usedAt = performance.now();
+      entry.activeCalls -= 1;
+      entry.usedAt = performance.now();
     }
   }
 
   /** Closes the call's instance at its owner's wish, so the next call is told of no loss. */
   async forget(call: InstanceCall): Promise<void> {
-    const holding = this.getHolding(call);
-    await this.closeLater(holding, holding.started);
-    await this.store.forget(holding);
+    const entry = this.getEntry(call);
+    await this.closeLater(entry, entry.started);
+    await this.store.forget(entry);
   }
 
-  private getHolding({ tenant, affinity }: InstanceCall): Holding {
+  private getEntry({ tenant, affinity }: InstanceCall): InstanceEntry {
     if (affinity === null) throw new Error('The call was admitted without an affinity.');
-    const holding = this.holdings.get(tenant.id + affinity) ?? new Holding(tenant.id, affinity);
-    this.holdings.set(tenant.id + affinity, holding);
-    return holding;
+    const entry = this.entries.get(tenant.id + affinity) ?? new InstanceEntry(tenant.id, affinity);
+    this.entries.set(tenant.id + affinity, entry);
+    return entry;
   }
 
   private async findOrStart(
-    holding: Holding,
+    entry: InstanceEntry,
     { tenant, instanceId }: InstanceCall,
     spec: InstanceSpec<Instance>,
   ): Promise<StartedInstance> {
     const { workerId } = this.heartbeat;
-    const { started } = holding;
+    const { started } = entry;
     if (started && !started.instance.closed.aborted && started.version === spec.version) {
       // A call that was claimed while the instance was starting does not know its id.
       if (started.id === instanceId || (await this.store.listHeld(workerId)).has(started.id)) return started;
     }
-    await this.close(holding);
+    await this.close(entry);
     const { kind, name, version } = spec;
     const { id, previousStart } = await this.store.register(tenant, {
-      affinity: holding.affinity,
+      affinity: entry.affinity,
       workerId,
       kind,
       name,
@@ -139,73 +138,80 @@ export class InstanceHost implements OnModuleInit {
         instance,
         version,
         restartedUntil: previousStart ? performance.now() : -1,
-        isLossUntold: previousStart !== null,
+        isLossUnreported: previousStart !== null,
       };
-      instance.closed.addEventListener('abort', () => void this.closeLater(holding, fresh));
-      return (holding.started = fresh);
+      instance.closed.addEventListener('abort', () => void this.closeLater(entry, fresh));
+      return (entry.started = fresh);
     } catch (error) {
       await this.store.markEnded(tenant.id, id, previousStart);
       throw error;
     }
   }
 
-  /** A call whose lease lapsed is ended by the sweeper, without `restarted`, while its instance lives on here. */
-  private async checkReport({ tenantId }: Holding, started: StartedInstance): Promise<StartedInstance> {
+  /**
+   * Marks a loss of state as unreported again if the call that was to report it ended without `restarted`.
+   * The sweeper ends a call so when its lease lapses, while its instance lives on here.
+   */
+  private async confirmLossWasReported(
+    { tenantId }: InstanceEntry,
+    started: StartedInstance,
+  ): Promise<StartedInstance> {
     const { reporterId } = started;
     const isReported =
       reporterId === undefined ? undefined : await this.store.hasReportedLoss(tenantId, reporterId);
     if (isReported === undefined) return started;
-    started.isLossUntold ||= !isReported;
+    started.isLossUnreported ||= !isReported;
     started.reporterId = undefined;
     return started;
   }
 
   private async closeUnwanted(): Promise<void> {
     const { instanceIdleMs, workerInstances } = this.config;
-    for (const [key, { started, users, change }] of this.holdings)
-      if (!started && users + change.activeCount + change.pendingCount === 0) this.holdings.delete(key);
-    const live = [...this.holdings.values()].flatMap((holding) =>
-      holding.started ? { holding, started: holding.started } : [],
+    for (const [key, { started, activeCalls, changeQueue }] of this.entries)
+      if (!started && activeCalls + changeQueue.activeCount + changeQueue.pendingCount === 0)
+        this.entries.delete(key);
+    const live = [...this.entries.values()].flatMap((entry) =>
+      entry.started ? { entry, started: entry.started } : [],
     );
     if (live.length === 0) return;
     const listed = await this.store.listHeld(this.heartbeat.workerId);
     const idle = live
-      .filter(({ holding, started }) => holding.users === 0 && listed.has(started.id))
-      .sort((a, b) => a.holding.usedAt - b.holding.usedAt);
+      .filter(({ entry, started }) => entry.activeCalls === 0 && listed.has(started.id))
+      .sort((a, b) => a.entry.usedAt - b.entry.usedAt);
     const unwanted = [
       ...live.filter(({ started }) => !listed.has(started.id)),
       ...idle.filter(
-        ({ holding }, index) =>
-          index < listed.size - workerInstances || performance.now() - holding.usedAt > instanceIdleMs,
+        ({ entry }, index) =>
+          index < listed.size - workerInstances || performance.now() - entry.usedAt > instanceIdleMs,
       ),
     ];
     // Not awaited, so that an instance that is slow to close delays no other.
-    for (const { holding, started } of unwanted) void this.closeLater(holding, started);
-    for (const { holding, started } of live) await this.saveLog(holding, started);
+    for (const { entry, started } of unwanted) void this.closeLater(entry, started);
+    for (const { entry, started } of live) await this.saveLog(entry, started);
   }
 
   /** Closes `started` unless it has been replaced by its turn. */
-  private closeLater(holding: Holding, started: StartedInstance | undefined): Promise<void> {
-    return holding
-      .change(() => (holding.started === started ? this.close(holding) : undefined))
-      .catch((err: unknown) => log.warn({ err, tenantId: holding.tenantId }, 'instance not closed'));
+  private closeLater(entry: InstanceEntry, started: StartedInstance | undefined): Promise<void> {
+    return entry
+      .changeQueue(() => (entry.started === started ? this.close(entry) : undefined))
+      .catch((err: unknown) => log.warn({ err, tenantId: entry.tenantId }, 'instance not closed'));
   }
 
-  private async close(holding: Holding): Promise<void> {
-    const { started, tenantId } = holding;
+  private async close(entry: InstanceEntry): Promise<void> {
+    const { started, tenantId } = entry;
     if (!started) return;
-    holding.started = undefined;
+    entry.started = undefined;
     await started.instance.close(
       new Problem('instance_ended', 'The instance was ended while this call ran in it.'),
     );
-    await this.saveLog(holding, started);
+    await this.saveLog(entry, started);
     await this.store.markEnded(tenantId, started.id);
   }
 
-  private async saveLog(holding: Holding, started: StartedInstance): Promise<void> {
+  private async saveLog(entry: InstanceEntry, started: StartedInstance): Promise<void> {
     const { log: text } = started.instance;
     if (!text || text === started.savedLog) return;
     started.savedLog = text;
-    await this.store.saveLog(holding, text);
+    await this.store.saveLog(entry, text);
   }
 }
