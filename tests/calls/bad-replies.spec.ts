@@ -15,6 +15,10 @@ const json = { 'content-type': 'application/json' };
 
 const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
   gzip: send({ 'content-encoding': 'gzip' }, gzipSync('whole')),
+  gzipError: (response) =>
+    response
+      .writeHead(404, { 'content-type': 'text/plain', 'content-encoding': 'gzip' })
+      .end(gzipSync('No such row')),
   emptyGzip: send({ 'content-encoding': 'gzip', 'content-length': '0' }, ''),
   cutGzip: send({ 'content-encoding': 'gzip' }, half(gzipSync(rows))),
   cutBrotli: send({ 'content-encoding': 'br' }, half(brotliCompressSync(rows))),
@@ -207,6 +211,10 @@ test('P5: many long keys are refused in a request, in a skill and in what a skil
   await admin.install(files);
   expect((await admin.call('keys', { count: 9 })).error.message).toContain('over 8 keys');
   expect(Object.values((await admin.call('keys', { count: 8 })).data)).toHaveLength(8);
+});
+
+test('a compressed error keeps its status and its text', async () => {
+  expect((await get('gzipError')).data).toMatchObject({ status: 404, body: 'No such row' });
 });
 
 test('only gzip is asked for, and a Brotli reply that has been read no longer counts as open', async () => {

@@ -86,6 +86,8 @@ export class McpEndpoint {
     await this.batches.run(tenantId, async () => {
       if (!isDeepStrictEqual(rights, await readRights()))
         throw new Problem('conflict', "The key's rights changed while the batch waited. Send it again.");
+      // A client that gave up may have sent the batch again.
+      if (response.destroyed) return;
       await serve(caller, request, response, body);
       await finished(response).catch(() => undefined);
     });

@@ -62,7 +62,9 @@ export function withCheckedBody(
     reader.cancel().catch(() => undefined);
     throw new Error(cause);
   };
-  const isStillCompressed = encoding !== '' && COMPRESSED.test(headers.get('content-encoding') ?? '');
+  // The interceptor leaves an error's body to `fetch`, which decodes it and keeps the header.
+  const isStillCompressed =
+    response.status < 400 && encoding !== '' && COMPRESSED.test(headers.get('content-encoding') ?? '');
   if (isStillCompressed || REFUSED_ENCODINGS.test(encoding))
     refuse(`it replied in the encoding ${encoding.slice(0, 100)}, which is not supported`);
   if (/\bbr\b/i.test(encoding)) {
