@@ -1,5 +1,5 @@
 import { Controller, Post } from '@nestjs/common';
-import { rotationSchema, type Rotation } from '#shared/contracts';
+import { masterKeyRotationSchema, type MasterKeyRotation } from '#shared/contracts';
 import { Vault } from '#security/vault';
 import { Endpoint, OPERATOR } from '../http/endpoint.js';
 
@@ -11,9 +11,9 @@ export class MasterKeyController {
   @Endpoint({
     access: OPERATOR,
     summary: 'Move every stored key under the current master key',
-    reply: rotationSchema,
+    reply: masterKeyRotationSchema,
   })
-  rotate(): Promise<Rotation> {
+  rotate(): Promise<MasterKeyRotation> {
     return this.vault.rotate();
   }
 }

@@ -6,7 +6,7 @@ import {
   notFound,
   PLATFORM_TENANT,
   Problem,
-  type Rotation,
+  type MasterKeyRotation,
   type NewSecret,
   type Principal,
   type SecretInfo,
@@ -86,7 +86,7 @@ export class Vault {
   }
 
   /** Finishes a change of master key. No secret is decrypted: only the keys above them move. */
-  async rotate(): Promise<Rotation> {
+  async rotate(): Promise<MasterKeyRotation> {
     const record = (moved: number): Promise<void> =>
       this.database.inTenant(PLATFORM_TENANT, (tx) =>
         recordAudit(tx, {

@@ -83,7 +83,7 @@ export function formatSetCommand({
 export const userQuerySchema = z.strictObject({ user: labelSchema.optional() });
 export type UserQuery = z.infer<typeof userQuerySchema>;
 
-export const rotationSchema = z.object({
+export const masterKeyRotationSchema = z.object({
   moved: z.int().describe('Keys that were under another master key.'),
 });
-export type Rotation = z.infer<typeof rotationSchema>;
+export type MasterKeyRotation = z.infer<typeof masterKeyRotationSchema>;

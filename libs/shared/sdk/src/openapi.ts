@@ -3295,6 +3295,10 @@ export interface components {
       updated: boolean;
       changes: components['schemas']['PermissionChanges'] | null;
     };
+    MasterKeyRotation: {
+      /** @description Keys that were under another master key. */
+      moved: number;
+    };
     McpEvent: {
       /** @constant */
       event: 'message';
@@ -3802,10 +3806,6 @@ export interface components {
     Rollback: {
       /** @description A digest, its first 8 digits or more, or a version. Default: the one before. */
       to?: components['schemas']['Label'];
-    };
-    Rotation: {
-      /** @description Keys that were under another master key. */
-      moved: number;
     };
     Rule: {
       /** @description A glob of tool names. */
@@ -6402,7 +6402,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': components['schemas']['Rotation'];
+          'application/json': components['schemas']['MasterKeyRotation'];
         };
       };
     };

@@ -1360,6 +1360,11 @@ class MarketUpdate(TypedDict):
     changes: PermissionChanges | None
 
 
+class MasterKeyRotation(TypedDict):
+    moved: int
+    """Keys that were under another master key."""
+
+
 class McpMessage(TypedDict):
     """A JSON-RPC message, as the Model Context Protocol defines it."""
     jsonrpc: Literal["2.0"]
@@ -1787,11 +1792,6 @@ class ReviewNotes(TypedDict):
 class Rollback(TypedDict):
     to: NotRequired[Label]
     """A digest, its first 8 digits or more, or a version. Default: the one before."""
-
-
-class Rotation(TypedDict):
-    moved: int
-    """Keys that were under another master key."""
 
 
 RunApprovalNeeded = TypedDict("RunApprovalNeeded", {
