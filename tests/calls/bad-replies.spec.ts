@@ -213,6 +213,15 @@ test('P5: many long keys are refused in a request, in a skill and in what a skil
   expect(Object.values((await admin.call('keys', { count: 8 })).data)).toHaveLength(8);
 });
 
+test("P8: no key in a skill's data has a meaning of its own", async () => {
+  await admin.install({
+    'SKILL.md': '---\nname: marked\ndescription: Gives data.\n---\nData.',
+    'fliiq.yaml': 'input_schema: {type: object}\n',
+    'main.py': "async def handler(params):\n    return {'skillyard/json': 'text', 'total': 5}\n",
+  });
+  expect((await admin.call('marked')).data).toEqual({ 'skillyard/json': 'text', total: 5 });
+});
+
 test('a compressed error keeps its status and its text', async () => {
   expect((await get('gzipError')).data).toMatchObject({ status: 404, body: 'No such row' });
 });

@@ -133,6 +133,8 @@ describeDocker('broker', () => {
       output: '[exit 2]\ndone\n',
       truncated: false,
     });
+    const colons = `${':'.repeat(500_000)}/`;
+    expect((await broker(admin, 'run', { image: colons })).error.code).toBe('forbidden');
     for (const [script, note] of [
       ["head -c 2300000 /dev/zero | tr '\\0' x", 'start may be missing'],
       ['seq 101', 'Earlier lines are left out'],

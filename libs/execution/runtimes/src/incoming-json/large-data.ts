@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   isJsonObject,
   MAX_PARSED_VALUES,
@@ -7,10 +8,11 @@ import {
   quoteLongIntegers,
 } from '#shared/contracts';
 
-const TEXT_KEY = 'skillyard/json';
+/** Random, so that no tool's own data is taken for serialized data. A thread has its own, so it is given this one. */
+export const TEXT_KEY = randomUUID();
 
 /** A host's or an MCP server's message, with its data replaced by that data's JSON text. For a thread. */
-export function serializeData(text: string): string {
+export function serializeData({ text, textKey }: { text: string; textKey: string }): string {
   let message: unknown;
   try {
     message = JSON.parse(quoteLongIntegers(text));
@@ -19,7 +21,7 @@ export function serializeData(text: string): string {
   }
   const host = asObject(message);
   const [holder, key] = isJsonObject(host.result) ? [host.result, 'structuredContent'] : [host, 'data'];
-  if (key in holder) holder[key] = { [TEXT_KEY]: JSON.stringify(holder[key]) };
+  if (key in holder) holder[key] = { [textKey]: JSON.stringify(holder[key]) };
   const json = JSON.stringify(message);
   if (measureJson(json).values <= MAX_PARSED_VALUES) return json;
   throw new Problem(

@@ -7,7 +7,7 @@ import {
   TOO_MANY_LONG_KEYS,
 } from '#shared/contracts';
 import { OverrunError, runInThread, runPaced, runPacedLast, type JobFor } from '#platform/process';
-import type { serializeData } from './large-data.js';
+import { TEXT_KEY, type serializeData } from './large-data.js';
 
 const SERIALIZE_DATA: JobFor<typeof serializeData> = {
   module: 'dist/libs/execution/runtimes/src/incoming-json/large-data.js',
@@ -21,7 +21,7 @@ export async function prepareMessage(tenantId: string, text: string): Promise<st
   if (longKeys > MAX_LONG_KEYS) throw new Problem('too_large', `The tool's reply ${TOO_MANY_LONG_KEYS}.`);
   // The weight stands for the parse that follows.
   if (values <= MAX_PARSED_VALUES) return runPacedLast(tenantId, () => quoteLongIntegers(text), 10);
-  return runInThread(SERIALIZE_DATA, tenantId, text).catch((error: unknown) => {
+  return runInThread(SERIALIZE_DATA, tenantId, { text, textKey: TEXT_KEY }).catch((error: unknown) => {
     if (!(error instanceof OverrunError)) throw error;
     throw new Problem('too_large', `The tool's reply cannot be read. ${error.message}.`);
   });

@@ -5,7 +5,7 @@ import { toOtherResult, toToolResult } from './mcp-result.js';
 async function attachedBy(block: object) {
   const files: string[] = [];
   const attach = async (_: object, bytes: Buffer) => ({ id: String(files.push(bytes.toString())) });
-  await toToolResult({ attach } as unknown as RunningCall, { content: [block] });
+  await toToolResult({ attach, tenant: { id: 'a' } } as unknown as RunningCall, { content: [block] });
   return files;
 }
 
@@ -27,17 +27,17 @@ test.each(['aGU=bGxv', 'hello, world', '/tmp/a.png'].flatMap(blocks))('%j fails 
 
 test('a media type that is not one is dropped, and a block with none stays as it is', async () => {
   const content = [{ type: 'a', mimeType: 0 }, { type: 'b', mimeType: 'text/plain' }, { type: 'c' }];
-  const result = await toToolResult({} as RunningCall, { content });
+  const result = await toToolResult({ tenant: { id: 'a' } } as RunningCall, { content });
   expect(result.content).toStrictEqual([{ type: 'a', mimeType: undefined }, ...content.slice(1)]);
 });
 
 test('P5: text past 10,000 blocks becomes one block, and anything else past them is refused', async () => {
   const content = Array.from({ length: 10_005 }, (_, index) => ({ type: 'text', text: String(index) }));
-  const result = await toToolResult({} as RunningCall, { content });
+  const result = await toToolResult({ tenant: { id: 'a' } } as RunningCall, { content });
   expect(result.content).toHaveLength(10_001);
   expect(result.output).toBe(content.map(({ text }) => text).join('\n'));
-  await expect(toToolResult({} as RunningCall, { content: [...content, { type: 'a' }] })).rejects.toThrow(
-    'over 10000 blocks',
-  );
+  await expect(
+    toToolResult({ tenant: { id: 'a' } } as RunningCall, { content: [...content, { type: 'a' }] }),
+  ).rejects.toThrow('over 10000 blocks');
   expect(() => toOtherResult('resources/read', { contents: content })).toThrow('over 10000 blocks');
 });

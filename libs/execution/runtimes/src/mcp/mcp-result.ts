@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { asArray, asObject, withBoundedErrors, Problem, type JsonObject } from '#shared/contracts';
 import { isTextOfData, stringifyWithoutFiles } from '#shared/dialects';
+import { runPaced } from '#platform/process';
 import { decodeBase64 } from '../files/base64.js';
 import { findSerializedData } from '../incoming-json/large-data.js';
 
@@ -86,7 +87,7 @@ export async function toToolResult(call: RunningCall, reply: unknown): Promise<T
   const artifacts = [];
   const blocks: JsonObject[] = [];
   for (const block of content) {
-    const [file, rest] = splitFile(block) ?? [];
+    const [file, rest] = (await runPaced(call.tenant.id, () => splitFile(block))) ?? [];
     if (!file) blocks.push(block);
     if (!file || artifacts.length === MAX_FILES) continue;
     const name = `content-${artifacts.length + 1}.${mime.getExtension(file.mimeType ?? '') ?? 'bin'}`;

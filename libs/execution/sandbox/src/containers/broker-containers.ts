@@ -28,7 +28,8 @@ export interface NewContainer {
   env?: Record<string, string>;
 }
 
-const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `${image}:latest`);
+const withTag = (image: string): string =>
+  /[:@]/.test(image.slice(image.lastIndexOf('/') + 1)) ? image : `${image}:latest`;
 
 /** The containers that a tenant may manage: those labelled with its id, by `run` or by the operator. */
 @Injectable()
