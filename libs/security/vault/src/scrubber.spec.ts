@@ -229,3 +229,9 @@ test.each([
 test('a value that is far longer than a secret is refused', () => {
   expect(() => new Scrubber().add('a'.repeat(128 * 1024 + 1))).toThrow('too long');
 });
+
+test('the credentials in a value that is JSON are masked alone too', () => {
+  const scrubber = new Scrubber();
+  scrubber.add('{"address":"ann@example.org","auth":{"api_key":"k9Zr4Tq81LmXw0pBv7"}}');
+  expect(scrubber.text('ann@example.org k9Zr4Tq81LmXw0pBv7')).toBe('ann@example.org [secret]');
+});

@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { unescape } from 'node:querystring';
-import { isTooShortForCredential, splitScheme } from '#shared/contracts';
+import { isCredentialName, isTooShortForCredential, splitScheme } from '#shared/contracts';
 
 const USER_AND_PASSWORD = /^([^:"\n]{0,2000}):(?!\/\/)(.{0,2000})$/;
 const BASE64 = /^[A-Za-z\d+/]{2,4000}={0,2}$/;
 const FITS_IN_URL = /^\S{1,2000}$/;
+const MAX_JSON_FIELDS = 20;
 
 /** The password of `user:password`, or the user if that is the key. */
 function findPassword(text: string): string {
@@ -23,10 +24,30 @@ function decodeBasic(token: string): string[] {
 const decodeFromUrl = (text: string): string[] =>
   FITS_IN_URL.test(text) ? [unescape(text), unescape(text.replaceAll('+', ' '))] : [];
 
-/** What a host may echo in place of a value: a token without its scheme, a password, or any of these decoded. */
+/** A value that is JSON falls into its fields when a reply that echoes it is parsed. */
+function findCredentialFields(text: string): string[] {
+  if (!/^[[{]/.test(text)) return [];
+  const fields: string[] = [];
+  try {
+    JSON.parse(text, (name, field: unknown) => {
+      if (typeof field === 'string' && isCredentialName(name)) fields.push(field);
+      return field;
+    });
+  } catch {
+    return [];
+  }
+  return fields.slice(0, MAX_JSON_FIELDS);
+}
+
+/** What a host may echo in place of a value: a token without its scheme, a password, any of these decoded, or a field. */
 export function findSecretParts(value: string): string[] {
   const { token } = splitScheme(value);
   const written = [token, findPassword(value)];
-  const parts = new Set([...written, ...written.flatMap(decodeFromUrl), ...decodeBasic(token)]);
+  const parts = new Set([
+    ...written,
+    ...written.flatMap(decodeFromUrl),
+    ...decodeBasic(token),
+    ...findCredentialFields(value),
+  ]);
   return [...parts].filter((part) => part && part !== value);
 }

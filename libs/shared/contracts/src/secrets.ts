@@ -52,6 +52,10 @@ const MIN_CREDENTIAL_CHARS = 12;
 /** A value such as `1` or `eu`, which turns up in any text and is hardly a credential. */
 export const isTooShortForCredential = (value: string): boolean => value.length < MIN_CREDENTIAL_CHARS;
 
+const CREDENTIAL_NAME =
+  /(password|passwd|passphrase|secret|token|authorization|credentials?|cookie|signature|api[_-]?key|(access|private|secret)[_-]?key|(^|[_.-])(key|pass|pwd|pat|auth|sig))$/i;
+export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name);
+
 /** Only the token is secret, and a server may repeat it without the scheme before it. */
 export function splitScheme(credential: string): { scheme: string; token: string } {
   const [, scheme = '', token = credential] = /^((?:Bearer|Basic|Token) )(.+)/is.exec(credential) ?? [];

@@ -2,6 +2,7 @@ import { unescape } from 'node:querystring';
 import {
   CONNECTOR_FILE,
   isConnector,
+  isCredentialName,
   isJsonObject,
   MASK,
   type Binding,
@@ -15,8 +16,6 @@ import { readJson } from './reading/documents.js';
 import { findFile, decodeText } from './reading/files.js';
 
 const MAX_WARNINGS = 10;
-const CREDENTIAL_NAME =
-  /(password|passwd|passphrase|secret|token|authorization|credentials?|cookie|signature|api[_-]?key|(access|private|secret)[_-]?key|(^|[_.-])(key|pass|pwd|pat|auth|sig))$/i;
 /** A variable's name, a path or a switch, where a credential might have stood. */
 const NO_CREDENTIAL =
   /^(((Bearer|Basic|Token) )?\$\{?\w+\}?|\{\{?\w+\}?\}|\.{0,2}\/[\w./-]{0,200}\.\w{2,4}|true|false|none)$/i;
@@ -52,8 +51,6 @@ const PUBLISHED_NOTE =
 const isSearched = (path: string): boolean =>
   [/\.(json|ya?ml)$/i, ASSIGNMENTS_FILE, PACKAGE_LIST].some((kind) => kind.test(path));
 
-export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name);
-
 /** Receives each credential and its location. If it gives text, that replaces the value in place of the mask. */
 type Report = (value: string, where: string) => unknown;
 
@@ -78,7 +75,7 @@ function maskText(text: string, where: string, report: Report): string {
   // A value may itself hold assignments, as `--url=https://host?key=...` does, so the search goes on inside it.
   let [clean, position] = ['', 0];
   for (const { index, 0: whole, 1: name = '' } of masked.matchAll(NAME_AND_SIGN)) {
-    if (index < position || !CREDENTIAL_NAME.test(name)) continue;
+    if (index < position || !isCredentialName(name)) continue;
     const start = index + whole.length;
     const isFirst = index === 0 || masked[index - 1] === '\n';
     const value =
@@ -107,7 +104,7 @@ function maskValue(value: unknown, name: string, where: string, report: Report):
     return Object.fromEntries(fields);
   }
   if (typeof value !== 'string' || !value) return value;
-  if (!CREDENTIAL_NAME.test(name) || NO_CREDENTIAL.test(value) || value === MASK)
+  if (!isCredentialName(name) || NO_CREDENTIAL.test(value) || value === MASK)
     return maskText(value, where, report);
   return toReplacement(report(value, where));
 }

@@ -7,3 +7,11 @@ test('P8: a feed that was cut between two items is refused', () => {
     'too large',
   );
 });
+
+test('P8: a feed that its server sent half-written is refused', () => {
+  const start = '<rss version="2.0"><channel><title>t</title><item><title>a</title></item>';
+  const read = (text: string) =>
+    feed({ url: 'https://a.test/', status: 200, headers: {}, bytes: Buffer.from(text), truncated: false });
+  expect(() => read(start)).toThrow('stops before its end');
+  expect(read(`${start}</channel></rss>\n<!-- cached -->`).items).toHaveLength(1);
+});

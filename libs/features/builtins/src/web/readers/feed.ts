@@ -5,6 +5,7 @@ import { oneLine, decodePage, type FetchedPage } from './page.js';
 
 const MAX_ITEMS = 1000;
 const MAX_CHARS = 500;
+const ROOT_END = /<\/(\w+:)?(rss|feed|RDF)\s*>|<(\w+:)?(rss|feed|RDF)\b[^<>]*\/>/i;
 
 interface Item {
   id: string;
@@ -33,6 +34,8 @@ function parseEntries(page: FetchedPage): { title?: string; entries?: ParsedEntr
     throw new Problem('upstream_failed', `${page.url} is not an RSS, Atom or JSON feed.`);
   }
   const { format, feed } = parsed;
+  if (format !== 'json' && !ROOT_END.test(text))
+    throw new Problem('upstream_failed', `The feed at ${page.url} stops before its end.`);
   switch (format) {
     case 'atom':
       return {

@@ -1,6 +1,7 @@
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import { z } from 'zod';
 import {
+  isCredentialName,
   limitTotalChars,
   MIB,
   asObject,
@@ -12,7 +13,6 @@ import {
   connectorSettingsSchema,
   type JsonObject,
 } from '#shared/contracts';
-import { isCredentialName } from '../../credential-detection.js';
 import { lineAt } from '../../reading/documents.js';
 
 const textSchema = z.union([z.string(), z.number(), z.boolean()]).transform(String);
