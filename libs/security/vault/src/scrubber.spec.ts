@@ -232,6 +232,10 @@ test('a value that is far longer than a secret is refused', () => {
 
 test('the credentials in a value that is JSON are masked alone too', () => {
   const scrubber = new Scrubber();
-  scrubber.add('{"address":"ann@example.org","auth":{"api_key":"k9Zr4Tq81LmXw0pBv7"}}');
-  expect(scrubber.text('ann@example.org k9Zr4Tq81LmXw0pBv7')).toBe('ann@example.org [secret]');
+  scrubber.add(
+    '{"address":"ann@example.org","sort_key":"customer_number","auth":{"api_key":"k9Zr4Tq81LmXw0pBv7"}}',
+  );
+  expect(scrubber.text('ann@example.org customer_number k9Zr4Tq81LmXw0pBv7')).toBe(
+    'ann@example.org customer_number [secret]',
+  );
 });

@@ -64,7 +64,7 @@ export class Scrubber {
 
   /**
    * `mayBeSetting` leaves a short, plain value alone: masking every `1` would ruin the result, and hide nothing.
-   * The parts of a value are its token without a scheme, its password, and their decoded forms.
+   * The parts of a value are its token without a scheme, its password, their decoded forms, and the credentials in JSON.
    */
   add(value: string, { mayBeSetting = false, replacement = MASK, alsoMaskParts = true } = {}): void {
     if (value.length > MAX_VALUE_CHARS) throw tooLongToMask();

@@ -24,13 +24,19 @@ function decodeBasic(token: string): string[] {
 const decodeFromUrl = (text: string): string[] =>
   FITS_IN_URL.test(text) ? [unescape(text), unescape(text.replaceAll('+', ' '))] : [];
 
+/** Under a name such as `auth` or `partition_key`, a plain word or a file's path is a setting. */
+function isCredentialField(name: string, value: string): boolean {
+  if (!isCredentialName(name) || isTooShortForCredential(value)) return false;
+  return /pass|secret|token|api/i.test(name) || !/^([a-z_]+|\/[\w/-]+\.\w+)$/.test(value);
+}
+
 /** A value that is JSON falls into its fields when a reply that echoes it is parsed. */
 function findCredentialFields(text: string): string[] {
   if (!/^[[{]/.test(text)) return [];
   const fields: string[] = [];
   try {
     JSON.parse(text, (name, field: unknown) => {
-      if (typeof field === 'string' && isCredentialName(name)) fields.push(field);
+      if (typeof field === 'string' && isCredentialField(name, field)) fields.push(field);
       return field;
     });
   } catch {

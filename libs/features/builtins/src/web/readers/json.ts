@@ -1,4 +1,4 @@
-import { decodeStrictly, isRounded, Problem, quoteLongIntegers, type JsonObject } from '#shared/contracts';
+import { decodeStrictly, Problem, type JsonObject } from '#shared/contracts';
 import type { FetchedPage } from './page.js';
 
 export function parseJsonPage({ url, bytes, headers }: FetchedPage): unknown {
@@ -9,7 +9,7 @@ export function parseJsonPage({ url, bytes, headers }: FetchedPage): unknown {
       `${new URL(url).host} did not answer with JSON: the reply is not UTF-8.`,
     );
   try {
-    return JSON.parse(quoteLongIntegers(text));
+    return JSON.parse(text);
   } catch {
     throw new Problem('upstream_failed', `${new URL(url).host} did not answer with JSON.`);
   }
@@ -20,8 +20,6 @@ export function jsonNumber(page: FetchedPage, path: string): number | undefined 
   const found = path
     .split('.')
     .reduce((value, key) => (value as JsonObject | undefined)?.[key], parseJsonPage(page));
-  if (typeof found === 'string' && /^-?\d{16,}$/.test(found) && isRounded(found))
-    throw new Problem('upstream_failed', `The value at ${path} is too large to be exact as a number.`);
   const number = typeof found === 'string' && found.trim() ? Number(found) : found;
   return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
 }

@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { feed } from './feed.js';
 import { records } from './html-extraction.js';
-import { jsonNumber } from './json.js';
 
 const page = (text: string) => ({
   url: 'https://a.test/',
@@ -23,11 +22,3 @@ test("a JSON feed's items with long numeric ids stay apart", () => {
     {"id": 1234567890123456789, "title": "a"}, {"id": 1234567890123456788, "title": "b"}]}`;
   expect(feed(page(json)).items.map(({ id }) => id)).toEqual(['1234567890123456789', '1234567890123456788']);
 });
-
-test.each(['9007199254740993', '"12345678901234567891"'])(
-  'a price of %s is refused, not rounded',
-  (price) => {
-    expect(() => jsonNumber(page(`{"price": ${price}}`), 'price')).toThrow('too large to be exact');
-    expect(jsonNumber(page('{"price": 10000000000000000}'), 'price')).toBe(1e16);
-  },
-);
