@@ -94,7 +94,11 @@ class Meter:
         is_due = time.monotonic() > self.walked_at + pause
         has_woken = is_due and not self.is_in_use and self._may_have_written_idle()
         if is_due and self.is_in_use:
+            size_before = self.tally.size
             self._measure(break_off=self._may_be_full)
+            if self.tally.size != size_before:
+                # A walk that met the programs at work says little of how they leave the workspace.
+                self.fresh_until = 0
             self._kill_if_full()
         if not (has_woken or self._may_be_full()):
             return
