@@ -4,8 +4,6 @@ import { Config, resolvePublicUrl } from '#platform/config';
 import { Database } from '#platform/database';
 import { Gate, readBody, type EgressRights } from '#platform/egress';
 import {
-  isSlowToParse,
-  parseServerJson,
   asObject,
   errorMessage,
   hasShortHost,
@@ -40,11 +38,9 @@ export interface DiscoveredAuth {
   secret: DeclaredSecret;
 }
 
-/** The SDK parses a document and its addresses, each of which is a field or an item of one. */
-async function assertQuickToParse(response: Response): Promise<void> {
-  const text = await response.text().catch(() => '');
-  if (isSlowToParse(text)) throw new Error('its metadata is too large to read.');
-  const fields = Object.values(asObject(parseServerJson(text)));
+/** The SDK parses the addresses in a document, each of which is a field or an item of one. */
+async function assertShortHosts(response: Response): Promise<void> {
+  const fields = Object.values(asObject(await response.json().catch(() => undefined)));
   if (fields.flat().some((value) => typeof value === 'string' && !hasShortHost(value)))
     throw new Error(`its metadata names a host of over ${MAX_HOST_CHARS} characters.`);
 }
@@ -161,7 +157,7 @@ export class OAuthDiscovery {
       const { bytes, truncated } = await readBody(response, MAX_METADATA_BYTES);
       if (response.ok && truncated) throw new Error(`its metadata is over ${MAX_METADATA_BYTES} bytes.`);
       const reply = new Response(bytes.length > 0 ? bytes : null, response);
-      if (reply.ok) await assertQuickToParse(reply.clone());
+      if (reply.ok) await assertShortHosts(reply.clone());
       return reply;
     };
   }
