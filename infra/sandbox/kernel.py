@@ -39,7 +39,8 @@ def show(formats: dict[str, Json]) -> None:
     if text.startswith("<IPython.core.display."):
         text = formats.get("text/markdown") or formats.get("text/html") or text
     if text:
-        print(text)
+        # One write, since each becomes a message to the worker.
+        sys.stdout.write(f"{text}\n")
 
 
 class Publisher(DisplayPublisher):

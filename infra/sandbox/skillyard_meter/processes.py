@@ -14,7 +14,7 @@ POD_ADDRESS = "\0skillyard"
 
 
 def read(path: str) -> bytes:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return file.read()
 
 
