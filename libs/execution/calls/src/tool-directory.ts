@@ -70,7 +70,7 @@ export class ToolDirectory {
       views.set(rights, view);
     }
     const permitted = await view.permitted;
-    return query ? runPaced(principal.tenantId, () => searchTools(permitted, query)) : permitted.slice();
+    return query ? searchTools(principal.tenantId, permitted, query) : permitted.slice();
   }
 
   /** The key's MCP prompts, and its requests for resources and completions. */

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { searchTools } from './search.js';
+import { nearestNames, searchTools } from './search.js';
 
 const tools: any[] = [
   { name: 'archive', description: 'Keeps old MAIL, mail and more mail' },
@@ -14,6 +14,23 @@ test.each([
   ['sends mail', ['mail__send', 'mail', 'post', 'archive']],
   ['COUNT', ['other']],
   ['sendssends', []],
-])('%s ranks by exact name, name, hints and description', (query, names) => {
-  expect(searchTools(tools, query).map(({ name }) => name)).toEqual(names);
+])('%s ranks by exact name, name, hints and description', async (query, names) => {
+  expect((await searchTools('t', tools, query)).map(({ name }) => name)).toEqual(names);
+});
+
+test("P5: a skill's hints are indexed once, and count for each of its tools", async () => {
+  const source = { skill: { triggerPhrases: [`${'a'.repeat(500_000)} tides`] } };
+  const many: any[] = Array.from({ length: 12_000 }, (_, n) => ({
+    name: `t${n}`,
+    description: 'Gets',
+    source,
+  }));
+  const found = await searchTools('t', [...tools, ...many], 'tides t11999');
+  expect([found.length, found[0]!.name]).toEqual([12_000, 't11999']);
+});
+
+test('a misspelt name is found at the end of a large catalog', () => {
+  const long = Array.from({ length: 25_000 }, (_, n) => `${'x'.repeat(190)}${n}`);
+  const all: any[] = [...long, 'weather'].map((name) => ({ name, id: name }));
+  expect(nearestNames(all, 'wether')[0]).toBe('weather');
 });

@@ -1,16 +1,23 @@
 import { distance } from 'fastest-levenshtein';
-import { normalizeToolName } from '#shared/contracts';
+import { mapPaced, runPaced } from '#platform/process';
+import { KIB, MAX_COMPARED_CHARS, MAX_COMPARED_NAMES, normalizeToolName } from '#shared/contracts';
 import type { CatalogTool } from './tool-index.js';
 
+const toCompared = (name: string): string => normalizeToolName(name.slice(0, MAX_COMPARED_CHARS));
+
+/** In a large catalog, only the names that are nearest in length are compared. */
 export function nearestNames(tools: CatalogTool[], name: string): string[] {
-  const key = normalizeToolName(name).toLowerCase();
-  return tools
+  const key = toCompared(name).toLowerCase();
+  const lengthGap = (tool: CatalogTool): number =>
+    Math.min(Math.abs(tool.name.length - name.length), Math.abs(tool.id.length - name.length));
+  const compared =
+    tools.length > MAX_COMPARED_NAMES
+      ? tools.toSorted((a, b) => lengthGap(a) - lengthGap(b)).slice(0, MAX_COMPARED_NAMES)
+      : tools;
+  return compared
     .map((tool) => ({
       tool,
-      away: Math.min(
-        distance(key, normalizeToolName(tool.name)),
-        distance(key, normalizeToolName(tool.id)) + 1,
-      ),
+      away: Math.min(distance(key, toCompared(tool.name)), distance(key, toCompared(tool.id)) + 1),
     }))
     .sort((a, b) => a.away - b.away)
     .slice(0, 3)
@@ -19,60 +26,79 @@ export function nearestNames(tools: CatalogTool[], name: string): string[] {
 
 const MAX_WORDS = 32;
 
+/** How much a word counts, by where it is found. */
+const WEIGHTS = { name: 4, hints: 2, description: 1 };
 const EXACT_NAME_SCORE = 1000;
 
 /** Searching for a longer text can take time in proportion to both lengths. */
 const MAX_WORD_CHARS = 200;
+const BLOCK_CHARS = 256 * KIB;
 
-/** Where a word counts, and how much. */
-const FIELDS: [weight: number, getText: (tool: CatalogTool) => string][] = [
-  [4, ({ name }) => name],
-  [2, ({ source }) => [source?.skill.triggerPhrases, source?.skill.categories].flat().join(' ')],
-  [1, ({ description }) => description],
-];
+interface Field {
+  text: string;
+  weight: number;
+  /** The positions of the tools that it describes. */
+  positions: number[];
+}
 
-/** One field of every tool as one text, so that a search skips from match to match. */
-class Column {
+/** Many fields as one text, so that a search skips from match to match. */
+class Block {
   private readonly text: string;
-  private readonly ends: number[];
+  private readonly fields: (Omit<Field, 'text'> & { end: number })[];
 
-  constructor(
-    private readonly weight: number,
-    values: string[],
-  ) {
-    const lines = values.map((value) => `${value.toLowerCase()}\n`);
+  constructor(fields: Field[]) {
     let end = 0;
-    this.ends = lines.map(({ length }) => (end += length));
+    const lines: string[] = [];
+    this.fields = fields.map(({ text, weight, positions }) => {
+      const line = `${text.toLowerCase()}\n`;
+      lines.push(line);
+      return { weight, positions, end: (end += line.length) };
+    });
     this.text = lines.join('');
   }
 
-  /** Adds the weight to the score of each value that holds the word. */
+  /** Adds the weight of each field that holds the word to its tools' scores. */
   score(word: string, scores: Uint16Array): void {
-    const { text, ends, weight } = this;
-    let index = 0;
-    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, ends[index])) {
-      while ((ends[index] ?? Infinity) <= at) index++;
-      scores[index] = (scores[index] ?? 0) + weight;
+    let at = this.text.indexOf(word);
+    for (const { weight, positions, end } of this.fields) {
+      if (at < 0) return;
+      if (at >= end) continue;
+      for (const position of positions) scores[position] = (scores[position] ?? 0) + weight;
+      at = this.text.indexOf(word, end);
     }
   }
 }
 
-const indexes = new WeakMap<CatalogTool[], { positions: Map<string, number>; columns: Column[] }>();
+interface SearchIndex {
+  positionByName: Map<string, number>;
+  blocks: Block[];
+}
 
-/** The tools that match any word of the query, best first. */
-export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] {
-  const { positions, columns } = indexes.get(tools) ?? {
-    positions: new Map(tools.map(({ name }, index) => [normalizeToolName(name), index])),
-    columns: FIELDS.map(([weight, getText]) => new Column(weight, tools.map(getText))),
+async function buildIndex(tenantId: string, tools: CatalogTool[]): Promise<SearchIndex> {
+  const positionByName = new Map<string, number>();
+  const blocks: Block[] = [];
+  let pending: Field[] = [];
+  let chars = 0;
+  const add = (field: Field): void => {
+    pending.push(field);
+    if ((chars += field.text.length) < BLOCK_CHARS) return;
+    blocks.push(new Block(pending));
+    [pending, chars] = [[], 0];
   };
-  indexes.set(tools, { positions, columns });
+  const entries = [...tools.entries()];
+  await mapPaced(tenantId, entries, ([position, { name, description }]) => {
+    positionByName.set(normalizeToolName(name), position);
+    add({ text: name, weight: WEIGHTS.name, positions: [position] });
+    add({ text: description, weight: WEIGHTS.description, positions: [position] });
+  });
+  await mapPaced(tenantId, [...Map.groupBy(entries, ([, { source }]) => source?.skill)], ([skill, own]) => {
+    const text = [skill?.triggerPhrases?.join(' '), skill?.categories?.join(' ')].join(' ');
+    add({ text, weight: WEIGHTS.hints, positions: own.map(([position]) => position) });
+  });
+  return { positionByName, blocks: [...blocks, new Block(pending)] };
+}
 
-  const scores = new Uint16Array(tools.length);
-  const named = positions.get(normalizeToolName(query));
-  if (named !== undefined) scores[named] = EXACT_NAME_SCORE;
-  for (const word of [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS)) {
-    for (const column of columns) column.score(word.slice(0, MAX_WORD_CHARS), scores);
-  }
+function rank(tools: CatalogTool[], scores: Uint16Array): CatalogTool[] {
   const byScore: CatalogTool[][] = [];
   tools.forEach((tool, index) => {
     const score = scores[index];
@@ -80,4 +106,28 @@ export function searchTools(tools: CatalogTool[], query: string): CatalogTool[] 
   });
   // Not `flat`, which is many times slower on long lists.
   return byScore.reduceRight((ranked, matches) => ranked.concat(matches), []);
+}
+
+const indexes = new WeakMap<CatalogTool[], Promise<SearchIndex>>();
+
+/** The tools that match any word of the query, best first. */
+export async function searchTools(
+  tenantId: string,
+  tools: CatalogTool[],
+  query: string,
+): Promise<CatalogTool[]> {
+  const index = indexes.get(tools) ?? buildIndex(tenantId, tools);
+  indexes.set(tools, index);
+  const { positionByName, blocks } = await index;
+
+  const scores = new Uint16Array(tools.length);
+  const named = positionByName.get(normalizeToolName(query));
+  if (named !== undefined) scores[named] = EXACT_NAME_SCORE;
+  const words = [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))].slice(0, MAX_WORDS);
+  await mapPaced(
+    tenantId,
+    words.flatMap((word) => blocks.map((block) => ({ word, block }))),
+    ({ word, block }) => block.score(word.slice(0, MAX_WORD_CHARS), scores),
+  );
+  return runPaced(tenantId, () => rank(tools, scores));
 }

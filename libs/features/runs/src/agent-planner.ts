@@ -22,7 +22,7 @@ import {
   type Image,
 } from '#shared/dialects';
 import { Models, RateLimitError, type Completion, type Prompt } from '#execution/models';
-import { mapPaced, runPaced, TenantLimiter, TenantPermit } from '#platform/process';
+import { mapPaced, TenantLimiter, TenantPermit } from '#platform/process';
 import {
   agentStepOrPauseSchema,
   listShownImages,
@@ -274,9 +274,7 @@ export class AgentPlanner {
     const usable = items.filter((tool) => !tool.unavailable && tool.name !== RUN_TOOL);
     const wanted = await filterByGlobs(tenantId, usable, globs ?? ['*']);
     const matches =
-      wanted.length < MAX_TOOLS
-        ? []
-        : await runPaced(tenantId, () => searchTools(wanted, prompt.slice(0, 500)));
+      wanted.length < MAX_TOOLS ? [] : await searchTools(tenantId, wanted, prompt.slice(0, 500));
     const readers = wanted.length > 0 ? items.filter(isReader) : [];
     const others = [...new Set([...matches, ...wanted])].filter((tool) => !isReader(tool));
     const offered = [...others.slice(0, MAX_TOOLS - readers.length), ...readers];

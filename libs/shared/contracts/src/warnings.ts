@@ -3,8 +3,8 @@ import { z } from 'zod';
 
 const NEAREST = 3;
 /** A comparison costs the product of two lengths. */
-const MAX_COMPARED_CHARS = 64;
-const MAX_COMPARED_NAMES = 5000;
+export const MAX_COMPARED_CHARS = 64;
+export const MAX_COMPARED_NAMES = 5000;
 
 const toCompared = (name: string): string => name.slice(0, MAX_COMPARED_CHARS).toLowerCase();
 
