@@ -39,7 +39,8 @@ export class Caches {
     load: (key: string) => Promise<Value>,
     findTenant?: (value: Value) => string | undefined,
   ): Cache<Value> {
-    const entries = new LRUCache<string, Entry<Value>>({ max: 10_000, ttl: TRUST_MS });
+    // Purging costs a timer for each load, and none for a hit.
+    const entries = new LRUCache<string, Entry<Value>>({ max: 10_000, ttl: TRUST_MS, ttlAutopurge: true });
     // A tenant's entries are dropped as they are read, so that an invalidation never walks the others'.
     const oldestValid = new Map<string | undefined, number>();
     let version = 0;

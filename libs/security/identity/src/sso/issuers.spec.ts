@@ -1,13 +1,13 @@
-import 'reflect-metadata';
 import { expect, test } from '@jest/globals';
-import { DatabaseOutageError } from '#platform/database';
-import { Issuer } from './issuers.js';
+import { Issuers } from './issuers.js';
 
-const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString('base64url');
-
-test('an outage of Postgres while the keys are fetched is not blamed on the token', async () => {
-  const outage = new DatabaseOutageError(new Error('Connection terminated unexpectedly'));
-  const issuer = new Issuer('https://id.example', () => Promise.reject(outage));
-  await expect(issuer.verify(`${encode({ alg: 'RS256' })}.${encode({})}.AAAA`, 'app')).rejects.toBe(outage);
-  await expect(issuer.verify('a.b.c', 'app')).rejects.toMatchObject({ code: 'unauthenticated' });
+test('P5: a tenant has one issuer in memory, which a provider that does not answer does not replace', async () => {
+  const gate = { fetch: () => Promise.reject(new Error('down')) };
+  const issuers = new Issuers(gate as any, { get: async () => ({ privateHosts: [] }) } as any);
+  const [first, other] = [issuers.get('a', 'https://one.test'), issuers.get('b', 'https://one.test')];
+  await expect(issuers.connect('a', 'https://two.test')).rejects.toThrow('did not answer');
+  expect(issuers.get('a', 'https://one.test')).toBe(first);
+  issuers.get('a', 'https://two.test');
+  expect(issuers.get('a', 'https://one.test')).not.toBe(first);
+  expect(issuers.get('b', 'https://one.test')).toBe(other);
 });

@@ -37,7 +37,17 @@ const metadataSchema = z.object({
 });
 export type IssuerMetadata = z.infer<typeof metadataSchema>;
 
-const keySetSchema = z.object({ keys: z.array(z.looseObject({ kty: z.string() })) });
+/** The fields by which `jose` chooses a key, imports it, and tells that it is not a private one. */
+const KEY_FIELDS = ['kid', 'alg', 'use', 'ext', 'crv', 'n', 'e', 'x', 'y', 'pub', 'd', 'priv'];
+// A malformed field may spoil its key, but not the set.
+const keyFieldSchema = z.union([z.string(), z.boolean(), z.number()]).nullish().catch(null);
+/** Other fields are dropped, since the set stays in memory. */
+const keySchema = z.object({
+  ...Object.fromEntries(KEY_FIELDS.map((field) => [field, keyFieldSchema])),
+  kty: z.string(),
+  key_ops: z.array(z.string()).max(8).optional().catch([]),
+});
+const keySetSchema = z.object({ keys: z.array(keySchema) });
 
 /** Google also writes its issuer without the scheme. */
 export const normalizeIssuer = (issuer: unknown): unknown =>
@@ -52,7 +62,7 @@ export class Issuer {
   private readonly signingKeys = new RemoteDocument(() => this.fetchKeys());
 
   constructor(
-    private readonly url: string,
+    readonly url: string,
     readonly fetch: (url: string, init?: RequestInit) => Promise<Response>,
   ) {}
 
@@ -113,7 +123,7 @@ export class Issuer {
 /** Tenants share nothing here, since each may reach other hosts under the same name. */
 @Injectable()
 export class Issuers {
-  private readonly byTenantAndUrl = new LRUCache<string, Issuer>({ max: 1000 });
+  private readonly byTenant = new LRUCache<string, Issuer>({ max: 1000 });
 
   constructor(
     private readonly gate: Gate,
@@ -121,11 +131,21 @@ export class Issuers {
   ) {}
 
   get(tenantId: string, url: string): Issuer {
-    const name = `${tenantId} ${url}`;
-    const issuer =
-      this.byTenantAndUrl.get(name) ?? new Issuer(url, (target, init) => this.fetch(tenantId, target, init));
-    this.byTenantAndUrl.set(name, issuer);
+    const known = this.byTenant.get(tenantId);
+    const issuer = known?.url === url ? known : this.create(tenantId, url);
+    this.byTenant.set(tenantId, issuer);
     return issuer;
+  }
+
+  /** Contacts a provider. The tenant's present one keeps its documents unless the new one answers. */
+  async connect(tenantId: string, url: string): Promise<void> {
+    const issuer = this.create(tenantId, url);
+    await issuer.metadata.renew();
+    this.byTenant.set(tenantId, issuer);
+  }
+
+  private create(tenantId: string, url: string): Issuer {
+    return new Issuer(url, (target, init) => this.fetch(tenantId, target, init));
   }
 
   private async fetch(tenantId: string, url: string, init: RequestInit = {}): Promise<Response> {

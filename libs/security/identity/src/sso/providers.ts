@@ -95,7 +95,7 @@ export class SsoProviders {
   ): Promise<Sso> {
     const { tenantId } = admin;
     if ((await this.findSettings(tenantId))?.issuer !== settings.issuer)
-      await this.issuers.get(tenantId, settings.issuer).metadata.renew();
+      await this.issuers.connect(tenantId, settings.issuer);
     const newEncryptedSecret = clientSecret
       ? await this.keyring.encrypt(tenantId, SECRET_CONTEXT, clientSecret)
       : null;
