@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
+import pg from 'pg';
 import { Webhook } from 'standardwebhooks';
 import { Skillyard } from '#shared/sdk';
+import { DECLARE_NO_EVENTS } from '../../libs/platform/events/src/statements.js';
 import { runCli } from '../support/cli.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -182,5 +184,29 @@ test("other tenants' busy webhooks do not keep a quiet tenant's waiting", async 
       for (const { pending } of (await admin.get('/v1/webhooks')).items) expect(pending).toBeGreaterThan(0);
   } finally {
     await stack.sql('DELETE FROM webhook_deliveries WHERE tenant_id = ANY ($1)', ids);
+  }
+});
+
+test("P5: a transaction that waits for a lock holds back its own tenant's events, and no other's", async () => {
+  const [busy, quiet] = [await stack.tenant(), await stack.tenant()];
+  const { keyId } = await busy.withKey({});
+  const holder = new pg.Client(stack.env.SKILLYARD_DATABASE_URL);
+  await holder.connect();
+  const countEvents = async (api: typeof busy) =>
+    (await api.get('/v1/events?type=call.finished')).items.length;
+  try {
+    await holder.query(`BEGIN; ${DECLARE_NO_EVENTS}; SELECT FROM api_keys WHERE id = '${keyId}' FOR UPDATE`);
+    const [{ pid }] = (await holder.query('SELECT pg_backend_pid() AS pid')).rows;
+    const revoking = busy.ok('DELETE', `/v1/keys/${keyId}`);
+    const waiting = 'SELECT FROM pg_stat_activity WHERE $1 = ANY (pg_blocking_pids(pid))';
+    await until(async () => (await stack.sql(waiting, [pid])).length === 1);
+    for (const api of [busy, quiet]) await api.call('datetime');
+    await until(async () => (await countEvents(quiet)) === 1);
+    expect(await countEvents(busy)).toBe(0);
+    await holder.query('COMMIT');
+    await revoking;
+    await until(async () => (await countEvents(busy)) === 1);
+  } finally {
+    await holder.end();
   }
 });

@@ -216,25 +216,26 @@ export class SkillCrons implements OnApplicationBootstrap {
     const own = [...before.values()].filter(({ status }) => status !== 'done').length;
     const room = Math.max(0, maxSchedules - (await countSchedules(tx)) + own);
     const lastError = `A tenant may have ${maxSchedules} schedules, so this cron and those after it do not run.`;
-    const kept = [];
-    for (const [index, cron] of crons.slice(0, room + 1).entries()) {
+    const rows = crons.slice(0, room + 1).map((cron, index) => {
       const label = toStorableText(`${name}: ${cron.id}`);
       const id = idFrom('skill' in declarer ? label : `shared ${label}`, tenantId);
-      const plan = {
-        ...cron.plan,
-        ...(index === room && { status: 'stopped', dueAt: null, lastError }),
-        keyId,
-      };
+      const plan = { ...cron.plan, ...(index === room && { status: 'stopped', dueAt: null, lastError }) };
       const old = before.get(id);
       if (old?.status === 'paused' && plan.status === 'active') plan.status = 'paused';
       if (old?.timing === plan.timing) plan.dueAt = old.dueAt ?? plan.dueAt;
-      await tx.schedule.upsert({
-        where: { tenantId_id: { tenantId, id } },
-        create: { tenantId, id, kind: 'cron', user: '', ...declarer, name: label, ...plan },
-        update: plan,
-      });
-      kept.push(id);
-    }
-    return kept;
+      return { id, name: label, ...declarer, ...plan };
+    });
+    // Of crons with one id, the last counts.
+    const byId = new Map(rows.map((row) => [row.id, row]));
+    await tx.$executeRaw`
+      INSERT INTO schedules (tenant_id, kind, end_user, key_id,
+        id, name, skill, shared_skill, timing, details, status, due_at, last_error)
+      SELECT ${tenantId}::uuid, 'cron', '', ${keyId}::uuid, *
+      FROM json_to_recordset(${JSON.stringify([...byId.values()])}::text::json) AS cron (
+        id uuid, name text, skill text, "sharedSkill" text, timing text, details text, status text,
+        "dueAt" timestamptz, "lastError" text)
+      ON CONFLICT (tenant_id, id) DO UPDATE SET key_id = excluded.key_id, timing = excluded.timing,
+        details = excluded.details, status = excluded.status, due_at = excluded.due_at, last_error = excluded.last_error`;
+    return [...byId.keys()];
   }
 }

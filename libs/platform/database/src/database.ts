@@ -12,6 +12,21 @@ export type Transaction = Prisma.TransactionClient;
 
 const TENANT_CONNECTIONS = 12;
 
+/**
+ * The first key of a shared advisory lock that each tenant's transaction holds. It blocks nothing, and shows in
+ * `pg_locks` whose transaction it is.
+ */
+export const TENANT_LOCK = 20_250_002;
+/** That lock's second key, from the SQL text of a tenant's id. */
+export const toTenantLockKey = (tenantId: string): string =>
+  `(hashtext(${tenantId}::uuid::text) & 2147483647)`;
+
+// The role is set with the tenant, so isolation holds even on a session that lost its settings.
+const enterTenant = (tenantId: string, timeoutMs: string): string => `
+  SELECT set_config('role', '${TENANT_ROLE}', true), set_config('skillyard.tenant', ${tenantId}, true),
+    set_config('statement_timeout', ${timeoutMs}, true),
+    pg_advisory_xact_lock_shared(${TENANT_LOCK}, ${toTenantLockKey(tenantId)})`;
+
 @Injectable()
 export class Database {
   /** Only for the files that `tools/eslint/database.js` lists. Use `inTenant` when the tenant is known. */
@@ -49,10 +64,7 @@ export class Database {
     return this.useConnection(tenantId, () =>
       this.isolated.$transaction(
         async (tx) => {
-          // The role is set with the tenant, so isolation holds even on a session that lost its settings.
-          await tx.$executeRaw`
-            SELECT set_config('role', ${TENANT_ROLE}, true), set_config('skillyard.tenant', ${tenantId}, true),
-              set_config('statement_timeout', ${String(timeout)}, true)`;
+          await tx.$executeRawUnsafe(enterTenant('$1::text', '$2'), tenantId, String(timeout));
           return work(tx);
         },
         { maxWait: CONNECT_TIMEOUT_MS, timeout },
@@ -69,8 +81,9 @@ export class Database {
     return this.useConnection(tenantId, async () => {
       const client = await this.tenantPool.connect();
       try {
-        await client.query(`BEGIN; SET LOCAL role = ${TENANT_ROLE}; SET LOCAL statement_timeout = ${TRANSACTION_TIMEOUT_MS};
-          SET LOCAL skillyard.tenant = ${client.escapeLiteral(tenantId)}`);
+        await client.query(
+          `BEGIN; ${enterTenant(client.escapeLiteral(tenantId), `'${TRANSACTION_TIMEOUT_MS}'`)}`,
+        );
         const { rows } = await client.query<Row>(text, values);
         await client.query('COMMIT');
         client.release();

@@ -13,9 +13,9 @@ import { Database, limitBytes, type Transaction } from '#platform/database';
 import { mapPaced, runChargedToTenant } from '#platform/process';
 import {
   DECLARE_NO_EVENTS,
-  OLDEST_OPEN_TXID,
   RESET_AFTER_RESTORE,
   selectEvents,
+  selectOldestOpenTxid,
   type Reading,
 } from './statements.js';
 
@@ -31,7 +31,7 @@ export interface NewEvent {
 
 const withoutEvents = new WeakSet<Transaction>();
 
-/** For a write that may take long. Every tenant's later events would otherwise wait for it to end. */
+/** For a write that may take long. The tenant's later events would otherwise wait for it to end. */
 export async function declareNoEvents(tx: Transaction): Promise<void> {
   withoutEvents.add(tx);
   await tx.$executeRawUnsafe(DECLARE_NO_EVENTS);
@@ -152,7 +152,7 @@ export class Outbox implements OnModuleInit {
   /** The cursor after which only events from now on follow. */
   async now(tenantId: string): Promise<string> {
     const [row] = await this.database.inTenant(tenantId, (tx) =>
-      tx.$queryRawUnsafe<{ txid: string }[]>(`SELECT ${OLDEST_OPEN_TXID}::text AS txid`),
+      tx.$queryRawUnsafe<{ txid: string }[]>(`SELECT ${selectOldestOpenTxid('$1')}::text AS txid`, tenantId),
     );
     return `${row?.txid ?? 0}-0`;
   }

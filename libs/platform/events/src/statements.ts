@@ -1,5 +1,5 @@
 // All the SQL that reads the outbox. Every argument is SQL text, never a value from outside.
-import { limitBytes } from '#platform/database';
+import { limitBytes, TENANT_LOCK, toTenantLockKey } from '#platform/database';
 
 export interface Reading {
   tenantId: string;
@@ -15,20 +15,28 @@ const toLockKey = (txid: string): string => `(${txid}::text::bigint % 2147483648
 
 export const DECLARE_NO_EVENTS = `SELECT pg_advisory_xact_lock(${NO_EVENTS_LOCK}, ${toLockKey('pg_current_xact_id()')})`;
 
-/** The oldest transaction that may yet commit an event. */
-export const OLDEST_OPEN_TXID = `(
+/** A JSON object from the number of each open transaction of a tenant to that tenant's lock key. */
+const TENANTS_BY_TXID = `(
+  SELECT jsonb_object_agg(txid::text, tenant) FROM (
+    SELECT array_agg(transactionid) FILTER (WHERE locktype = 'transactionid' AND mode = 'ExclusiveLock') AS txids,
+      min(objid::bigint) FILTER (WHERE locktype = 'advisory' AND classid = ${TENANT_LOCK} AND objsubid = 2) AS tenant
+    FROM pg_locks GROUP BY virtualtransaction) holders, unnest(txids) txid)`;
+
+/** The oldest transaction that may yet commit an event of this tenant. Row security keeps another tenant's from it. */
+export const selectOldestOpenTxid = (tenantId: string): string => `(
   SELECT coalesce(min(open), pg_snapshot_xmax(pg_current_snapshot())) FROM pg_snapshot_xip(pg_current_snapshot()) open
-  WHERE ${toLockKey('open')} NOT IN (
-    SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = ${NO_EVENTS_LOCK} AND objsubid = 2))`;
+  WHERE coalesce((${TENANTS_BY_TXID} ->> open::xid::text)::int = ${toTenantLockKey(tenantId)}, true)
+    AND ${toLockKey('open')} NOT IN (
+      SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = ${NO_EVENTS_LOCK} AND objsubid = 2))`;
 
 /**
- * A tenant's next events, oldest first. An event waits until every older transaction has ended, so a
- * cursor never skips an event.
+ * A tenant's next events, oldest first. An event waits until every older transaction that could write one
+ * has ended, so a cursor never skips an event.
  */
 export function selectEvents({ tenantId, after: [txid, id], limit, filter = 'true' }: Reading): string {
   return `SELECT *, txid || '-' || id AS cursor FROM events
     WHERE tenant_id = ${tenantId} AND (txid, id) > (${txid}, ${id})
-      AND txid < ${OLDEST_OPEN_TXID} AND ${filter}
+      AND txid < ${selectOldestOpenTxid(tenantId)} AND ${filter}
     ORDER BY txid, id LIMIT ${limit}`;
 }
 
