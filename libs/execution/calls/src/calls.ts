@@ -191,7 +191,7 @@ export class Calls {
         id,
         this.longLivedRequests.hasRoom(call.tenantId) ? CANCEL_WAIT_MS : 0,
       );
-      if (call.maxAttempts > 1) await this.parents.cancelOrphans();
+      if (call.maxAttempts > 1) await this.parents.cancelOrphans(call);
       return stopped;
     }
   }

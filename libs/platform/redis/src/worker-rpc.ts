@@ -4,7 +4,7 @@ import { DelayedError } from 'bullmq';
 import { z } from 'zod';
 import { checkStored, opaqueObject, Problem, PROBLEM_STATUS, type ProblemCode } from '#shared/contracts';
 import { isDatabaseOutage } from '#platform/database';
-import { Lifecycle } from '#platform/process';
+import { Lifecycle, TenantLimiter, TenantPermit } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Bus, type Topic } from './bus.js';
 import { isRedisOutage, RedisConnection } from './connection.js';
@@ -46,6 +46,8 @@ const CONCURRENCY = 6;
 /** How many concurrent requests a tenant may have. Further requests return to the queue for a moment. */
 const TENANT_SHARE = 2;
 const PUT_BACK_MS = 100;
+/** How many requests for one method a tenant may have in the shared queue, from each process. */
+const MAX_QUEUED = 8;
 
 export function toProblem(err: unknown, method: string): Problem {
   if (err instanceof Problem) return err;
@@ -65,6 +67,7 @@ export function toProblem(err: unknown, method: string): Problem {
 export class WorkerRpc {
   private readonly replies: Topic<Reply> = { name: `rpc-replies:${randomUUID()}`, schema: replySchema };
   private readonly waiting = new Map<string, (reply: Reply) => void>();
+  private readonly limiters = new Map<string, TenantLimiter>();
 
   constructor(
     private readonly redis: RedisConnection,
@@ -81,16 +84,21 @@ export class WorkerRpc {
     this.redis.assertReady();
     const id = randomUUID();
     const { promise, resolve } = Promise.withResolvers<Reply | undefined>();
+    const deadline = Date.now() + timeoutMs;
     const timer = setTimeout(resolve, timeoutMs, undefined);
+    const permit = new TenantPermit(this.findLimiter(name), input.tenantId, new AbortController().signal);
     this.waiting.set(id, resolve);
     try {
-      const job = { id, replyTo: this.replies.name, deadline: Date.now() + timeoutMs, input };
-      await this.redis.queue<RpcJob>(`rpc.${name}`).add(name, job);
+      if (await Promise.race([permit.acquire().then(() => true), promise]))
+        await this.redis
+          .queue<RpcJob>(`rpc.${name}`)
+          .add(name, { id, replyTo: this.replies.name, deadline, input });
       const reply = await promise;
       if (!reply) throw new Problem('unavailable', `No worker finished "${name}" in time. Try again.`);
       if (!reply.problem) return checkStored(output, reply.output);
       throw new Problem(reply.problem.code, reply.problem.message, reply.problem.extra);
     } finally {
+      permit.release();
       clearTimeout(timer);
       this.waiting.delete(id);
     }
@@ -126,5 +134,13 @@ export class WorkerRpc {
       return work;
     });
     this.lifecycle.onStop('drain', () => Promise.all(running.keys()));
+  }
+
+  private findLimiter(method: string): TenantLimiter {
+    const limiter =
+      this.limiters.get(method) ??
+      new TenantLimiter({ what: `"${method}" requests`, perTenant: MAX_QUEUED, maxWaiting: 10_000 });
+    this.limiters.set(method, limiter);
+    return limiter;
   }
 }

@@ -28,9 +28,9 @@ export class ParentCalls {
       this.backlog.enqueue(call);
   }
 
-  /** Cancels the unfinished children of calls that failed or were stopped. */
-  async cancelOrphans(): Promise<void> {
-    const rows = await this.running.requestStopOfOrphans();
+  /** Cancels the unfinished children of calls that failed or were stopped: of `parent`, or of all. */
+  async cancelOrphans(parent?: CallKey): Promise<void> {
+    const rows = await this.running.requestStopOfOrphans(parent);
     for (const { id, status } of rows) if (status === 'running') this.bus.publish(CANCELLATIONS, id);
     const result = failure(CANCELLED);
     await this.writer.endEach(

@@ -24,6 +24,13 @@ WHERE ${filter} AND finished_at IS NULL AND status = 'running' AND lease_until I
     FROM calls WHERE tenant_id = c.tenant_id AND parent_id = c.id AND finished_at IS NULL)
 RETURNING tenant_id AS "tenantId", id, lane, tier`;
 
+const stopOrphans = (filter: string): string => `
+UPDATE calls c SET cancel_requested = true, cancelled_by = coalesce(cancelled_by,
+  (SELECT cancelled_by FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id))
+WHERE ${filter} AND finished_at IS NULL AND (status <> 'running' OR NOT cancel_requested)
+  AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'interrupted', 'failed')
+RETURNING tenant_id AS "tenantId", id, tool, attempt, audited, status, redact_version AS "redactVersion"`;
+
 /** The changes to a call between its claim and its end. */
 @Injectable()
 export class RunningCallStore {
@@ -107,15 +114,14 @@ export class RunningCallStore {
     });
   }
 
-  /** Marks and returns the unfinished children of calls that failed or were stopped. */
-  async requestStopOfOrphans(): Promise<Orphan[]> {
-    const { rows } = await this.database.allTenants.pool.query<Orphan>(
-      `UPDATE calls c SET cancel_requested = true, cancelled_by = coalesce(cancelled_by,
-         (SELECT cancelled_by FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id))
-       WHERE finished_at IS NULL AND parent_id IS NOT NULL AND (status <> 'running' OR NOT cancel_requested)
-         AND (SELECT status FROM calls WHERE tenant_id = c.tenant_id AND id = c.parent_id) IN ('cancelled', 'timed_out', 'interrupted', 'failed')
-       RETURNING tenant_id AS "tenantId", id, tool, attempt, audited, status, redact_version AS "redactVersion"`,
-    );
-    return rows;
+  /** Marks and returns the unfinished children of calls that failed or were stopped: of one such call, or of all. */
+  async requestStopOfOrphans(parent?: CallKey): Promise<Orphan[]> {
+    if (!parent)
+      return (await this.database.allTenants.pool.query<Orphan>(stopOrphans('parent_id IS NOT NULL'))).rows;
+    const { tenantId, id } = parent;
+    return this.database.queryInTenant(tenantId, stopOrphans('tenant_id = $1 AND parent_id = $2'), [
+      tenantId,
+      id,
+    ]);
   }
 }
