@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -402,4 +403,15 @@ test("the CLI's search reads past the first page", async () => {
   });
   expect(JSON.parse(stdout)).toEqual({ results });
   gateway.close();
+});
+
+test('P5: an archive that is written in parts is stored whole, and leaves no large object', async () => {
+  const { admin, signer } = await newPublisher();
+  const name = uniqueName();
+  const noise = randomBytes(2_500_000).toString('base64');
+  const archive = await packFiles({ ...httpSkill(name, 'http://127.0.0.1:1/'), 'noise.txt': noise });
+  const { body } = await upload(admin, archive, signer.sign(archive), { name, version: '1.0.0' });
+  const [row] = await stack.sql('SELECT archive FROM registry_items WHERE id = $1', [body.id]);
+  expect(row.archive.equals(archive)).toBe(true);
+  expect(await stack.sql('SELECT FROM pg_largeobject_metadata')).toEqual([]);
 });

@@ -1,22 +1,28 @@
-import { isArchive, KIB, Problem, type Bundle, type Skill } from '#shared/contracts';
+import { isArchive, KIB, MIB, Problem, type Bundle, type Skill } from '#shared/contracts';
 import {
   parseBundle,
+  type assertVersionFits,
   type BundleLimits,
   type DiscoverySteps,
   type JsonRules,
   type loadVersion,
+  type rereadVersion,
   type runDiscoveryStep,
   type unpackArchive,
 } from '#shared/formats';
-import { OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
+import { OverrunError, runInThread, stringifyPaced, type JobFor } from '#platform/process';
 import type { NewVersion } from './skill-store.js';
+import { parseSkill } from './stored-skill.js';
 
 const SMALL_BYTES = 64 * KIB;
+const ALWAYS_FITTING_CHARS = MIB;
 
 const job = { module: 'dist/libs/shared/formats/src/thread-jobs.js', timeoutMs: 120_000 };
 const UNPACK: JobFor<typeof unpackArchive> = { ...job, name: 'unpackArchive' };
 const PARSE: JobFor<typeof parseBundle> = { ...job, name: 'parseBundle' };
 const LOAD: JobFor<typeof loadVersion> = { ...job, name: 'loadVersion' };
+const REREAD: JobFor<typeof rereadVersion> = { ...job, name: 'rereadVersion' };
+const CHECK_SIZE: JobFor<typeof assertVersionFits> = { ...job, name: 'assertVersionFits' };
 const DISCOVER: JobFor<typeof runDiscoveryStep> = { ...job, name: 'runDiscoveryStep' };
 /**
  * A short job waits behind no large document. It is not tried inline: stopping Zod in the middle of a schema's
@@ -50,15 +56,34 @@ export async function readUploadedBundle(
 }
 
 /** Reads a skill from its files without running its code, so a Python skill may have no tools yet. */
-export function readVersion(tenantId: string, bundle: Bundle, installedName?: string): Promise<NewVersion> {
+export async function readVersion(
+  tenantId: string,
+  bundle: Bundle,
+  installedName?: string,
+): Promise<NewVersion> {
   const size = bundle.values().reduce((sum, { length }) => sum + length, 0);
   const input = { bundle, installedName };
-  const load = (): Promise<NewVersion> => runInThread(LOAD, tenantId, input).catch(refuseOverrun);
-  if (size > SMALL_BYTES) return load();
-  return runInThread(LOAD_SMALL, tenantId, input).catch((error: unknown) => {
-    if (!(error instanceof OverrunError)) throw error;
-    return load();
-  });
+  const load = (): Promise<ReturnType<typeof loadVersion>> =>
+    runInThread(LOAD, tenantId, input).catch(refuseOverrun);
+  const { skillJson, ...version } = await (size > SMALL_BYTES
+    ? load()
+    : runInThread(LOAD_SMALL, tenantId, input).catch((error: unknown) => {
+        if (!(error instanceof OverrunError)) throw error;
+        return load();
+      }));
+  return { ...version, skill: await parseSkill(tenantId, skillJson) };
+}
+
+/** The text to store of a skill, to which running its code or asking its server may have added too many tools. */
+export async function serializeSkill(tenantId: string, skill: Skill): Promise<string> {
+  const skillJson = await stringifyPaced(tenantId, skill);
+  if (skillJson.length > ALWAYS_FITTING_CHARS)
+    await runInThread(CHECK_SIZE, tenantId, skillJson).catch(refuseOverrun);
+  return skillJson;
+}
+
+export function rereadSkillJson(tenantId: string, skillJson: string, files: Bundle): Promise<string> {
+  return runInThread(REREAD, tenantId, { skillJson, files });
 }
 
 /** Completes a skill from what its code or server said of itself. */
@@ -68,10 +93,7 @@ export async function completeDiscovery<Step extends keyof DiscoverySteps>(
   { skill, files }: { skill: Skill; files: Bundle },
   found: Parameters<DiscoverySteps[Step]>[2],
 ): Promise<ReturnType<DiscoverySteps[Step]>> {
-  const json = await runPaced(tenantId, () => JSON.stringify({ skill, found }));
+  const json = await stringifyPaced(tenantId, { skill, found });
   const completed = await runInThread(DISCOVER, tenantId, { step, files, json }).catch(refuseOverrun);
-  return runPaced(
-    tenantId,
-    () => (JSON.parse(completed) as { skill: ReturnType<DiscoverySteps[Step]> }).skill,
-  );
+  return (completed && (await parseSkill(tenantId, completed))) as ReturnType<DiscoverySteps[Step]>;
 }

@@ -1,22 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { measureMemory, MIB, parseStored, Problem, type Bundle, type Skill } from '#shared/contracts';
+import { KIB, measureMemory, MIB, parseStored, Problem, type Bundle, type Skill } from '#shared/contracts';
 import { Database, Prisma } from '#platform/database';
-import { findLoaderVersion, type rereadSkill } from '#shared/formats';
+import { findLoaderVersion } from '#shared/formats';
 import { isStorageOutage } from '#platform/storage';
 import { log } from '#platform/telemetry';
-import { mapPaced, OverrunError, runInThread, runPaced, type JobFor } from '#platform/process';
+import { mapPaced, OverrunError } from '#platform/process';
+import { rereadSkillJson } from './bundle-reading.js';
 import { SkillFiles, STORE_TIMEOUT_MS } from './skill-files.js';
-import { storedSkill } from './stored-skill.js';
+import { measureSkill, parseSkill, storedSkill } from './stored-skill.js';
 
 /** A version's installed dependencies are kept among its files, at a path that no bundle can hold. */
 export const DEPENDENCIES = '.skillyard/dependencies.tar.gz';
 
-const REREAD: JobFor<typeof rereadSkill> = {
-  module: 'dist/libs/shared/formats/src/reread.js',
-  name: 'rereadSkill',
-  timeoutMs: 120_000,
-};
+/** Smaller skills are parsed in one step each, many to a turn. */
+const SMALL_CHARS = 64 * KIB;
 
 const SELECT_NEWEST_SKILL_JSON = `
 SELECT v.digest, coalesce(r.loader, v.loader) AS "loaderVersion", coalesce(r.model, v.model) AS "skillJson"
@@ -40,7 +38,7 @@ export class ParsedSkills {
     maxSize: 200_000,
     sizeCalculation: () => 1,
   });
-  private readonly rereading = new Map<string, Promise<string>>();
+  private readonly loading = new Map<string, Promise<Skill>>();
 
   constructor(
     private readonly database: Database,
@@ -57,20 +55,17 @@ export class ParsedSkills {
     const unread = digests.filter((digest) => !found.has(digest));
     if (unread.length === 0) return found;
     const rows = await this.database.queryInTenant<StoredSkillRow>(owner, SELECT_NEWEST_SKILL_JSON, [unread]);
-    const outdated: { digest: string; stored: Skill }[] = [];
     await mapPaced(owner, rows, ({ digest, loaderVersion, skillJson }) => {
+      if (skillJson.length > SMALL_CHARS) return;
       // Another request may have parsed it meanwhile.
       const known = this.find(owner + digest);
       const skill = known ?? parseStored(storedSkill, skillJson);
-      if (!known && loaderVersion < findLoaderVersion(skill)) outdated.push({ digest, stored: skill });
-      else found.set(digest, known ?? this.remember(owner + digest, skill));
+      if (known || loaderVersion >= findLoaderVersion(skill))
+        found.set(digest, known ?? this.remember(owner + digest, skill, measureMemory(skill)));
     });
-    for (const { digest, stored } of outdated) {
-      const skillJson = await this.rereadOnce(owner, digest, stored);
-      const parse = (): Skill =>
-        this.find(owner + digest) ?? this.remember(owner + digest, parseStored(storedSkill, skillJson));
-      found.set(digest, await runPaced(owner, parse));
-    }
+    for (const row of rows)
+      if (!found.has(row.digest))
+        found.set(row.digest, this.find(owner + row.digest) ?? (await this.loadOnce(owner, row)));
     return found;
   }
 
@@ -82,39 +77,52 @@ export class ParsedSkills {
     return this.cache.get(key) ?? this.inUse.get(key)?.deref();
   }
 
-  private remember(key: string, skill: Skill): Skill {
-    this.cache.set(key, skill, { size: measureMemory(skill) });
+  private remember(key: string, skill: Skill, size: number): Skill {
+    this.cache.set(key, skill, { size });
     this.inUse.set(key, new WeakRef(skill));
     return skill;
   }
 
-  private rereadOnce(owner: string, digest: string, stored: Skill): Promise<string> {
-    const key = owner + digest;
-    const skillJson =
-      this.rereading.get(key) ?? this.reread(owner, digest, stored).finally(() => this.rereading.delete(key));
-    this.rereading.set(key, skillJson);
-    return skillJson;
+  private loadOnce(owner: string, row: StoredSkillRow): Promise<Skill> {
+    const key = owner + row.digest;
+    const skill = this.loading.get(key) ?? this.load(owner, row).finally(() => this.loading.delete(key));
+    this.loading.set(key, skill);
+    return skill;
+  }
+
+  private async load(owner: string, row: StoredSkillRow): Promise<Skill> {
+    const stored = await parseSkill(owner, row.skillJson);
+    const loaderVersion = findLoaderVersion(stored);
+    const reread = row.loaderVersion < loaderVersion && (await this.reread(owner, row, loaderVersion));
+    const skill = reread ? await parseSkill(owner, reread) : stored;
+    return this.remember(owner + row.digest, skill, await measureSkill(owner, skill));
   }
 
   /** If the newer loader cannot read the files, the stored skill is kept. */
-  private async reread(tenantId: string, digest: string, stored: Skill): Promise<string> {
+  private async reread(
+    tenantId: string,
+    { digest, skillJson: stored }: StoredSkillRow,
+    loaderVersion: number,
+  ): Promise<string | undefined> {
     const files = await this.files(tenantId, digest).catch((error: unknown) => {
       // One version's files being out of reach must not take the tenant's whole catalog with it.
       if (!isStorageOutage(error) && !(error instanceof Problem && error.code === 'not_found')) throw error;
     });
-    if (!files) return runPaced(tenantId, () => JSON.stringify(stored));
-    const skill = await runInThread(REREAD, tenantId, { stored, files }).catch((err: unknown) => {
+    if (!files) return undefined;
+    const skillJson = await rereadSkillJson(tenantId, stored, files).catch((err: unknown) => {
       if (err instanceof Problem && err.code === 'tenant_busy') throw err;
       log.warn({ err, tenantId, digest }, 'skill version not read again');
       // A refusal would only be repeated. Anything else is tried again by the next process.
       return err instanceof Problem || err instanceof OverrunError ? stored : undefined;
     });
-    const skillJson = await runPaced(tenantId, () => JSON.stringify(skill ?? stored));
-    const data = { tenantId, digest, loaderVersion: findLoaderVersion(stored), skillJson };
-    if (skill)
+    if (skillJson)
       await this.database.inTenant(
         tenantId,
-        (tx) => tx.skillReading.createMany({ data, skipDuplicates: true }),
+        (tx) =>
+          tx.skillReading.createMany({
+            data: { tenantId, digest, loaderVersion, skillJson },
+            skipDuplicates: true,
+          }),
         STORE_TIMEOUT_MS,
       );
     return skillJson;

@@ -1,4 +1,4 @@
-import { KIB, type JsonObject } from '#shared/contracts';
+import { isLargerThan, KIB, type JsonObject } from '#shared/contracts';
 import {
   cacheSchemaVariants,
   listArgumentNames,
@@ -7,9 +7,17 @@ import {
   withoutArgumentAliases,
   type deriveSchemaVariants,
 } from '#shared/dialects';
-import { mapPaced, runPaced, runInThread, type JobFor } from '#platform/process';
+import {
+  mapPaced,
+  parseJsonPaced,
+  runPaced,
+  runInThread,
+  stringifyPaced,
+  type JobFor,
+} from '#platform/process';
 
 const MAX_INLINE_CHARS = 16 * KIB;
+const MAX_ONE_STEP_CHARS = 256 * KIB;
 /** Rewriting happens once for each schema, and a first listing of a large API should not crawl. */
 const WEIGHT = 0.5;
 const LOOKS_LIKE_ALIAS = /_[\da-f]{10}$/;
@@ -25,15 +33,21 @@ interface WithSchemas {
   outputSchema?: JsonObject;
 }
 
-const isLarge = memoize((schema) => JSON.stringify(schema).length > MAX_INLINE_CHARS);
+const isLarge = memoize(
+  (schema) => isLargerThan(schema, MAX_ONE_STEP_CHARS) || JSON.stringify(schema).length > MAX_INLINE_CHARS,
+);
 const derivations = new WeakMap<JsonObject, Promise<void>>();
 
 /** Rewrites a large schema on a thread, once. A small schema is rewritten on first use. */
 export async function deriveVariantsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
   if (!schema || !isLarge(schema)) return;
   const derive = async (): Promise<void> => {
-    const variants = await runInThread(DERIVE, tenantId, JSON.stringify(schema));
-    await runPaced(tenantId, () => cacheSchemaVariants(schema, variants), WEIGHT);
+    const variants = await runInThread(DERIVE, tenantId, await stringifyPaced(tenantId, schema));
+    const parsed =
+      variants.length > MAX_ONE_STEP_CHARS
+        ? await parseJsonPaced(tenantId, variants)
+        : await runPaced(tenantId, (): unknown => JSON.parse(variants), WEIGHT);
+    await runPaced(tenantId, () => cacheSchemaVariants(schema, parsed), WEIGHT);
   };
   const derivation = derivations.get(schema) ?? derive();
   derivations.set(schema, derivation);

@@ -3,7 +3,6 @@ import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
   callableTools,
-  measureMemory,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -14,11 +13,12 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { Database, Prisma, type Skill as SkillRow, type Transaction } from '#platform/database';
-import { mapPaced, runPaced, TenantLimiter } from '#platform/process';
-import { assertSkillFits, bundleDigest, findLoaderVersion } from '#shared/formats';
+import { TenantLimiter } from '#platform/process';
+import { bundleDigest, findLoaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
-import { readVersion } from './bundle-reading.js';
+import { readVersion, serializeSkill } from './bundle-reading.js';
 import { SkillFiles } from './skill-files.js';
+import { measureSkill } from './stored-skill.js';
 import type { SkillVersion } from './tool-index.js';
 import { DEPENDENCIES, ParsedSkills } from './parsed-skills.js';
 
@@ -54,14 +54,6 @@ export function staleBase(name: string, base: string | null): Problem {
     'stale_base',
     base ? `${name} has changed since this draft was made.` : `A skill named ${name} already exists.`,
   );
-}
-
-const measuredBytes = new WeakMap<Skill, number>();
-
-function measureSkill(skill: Skill): number {
-  const bytes = measuredBytes.get(skill) ?? measureMemory(skill);
-  measuredBytes.set(skill, bytes);
-  return bytes;
 }
 
 type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
@@ -112,14 +104,12 @@ export class SkillStore {
   /** Stores a version without making it current. */
   async add({ tenantId, actor }: Author, { digest, skill, files, dependencies }: NewVersion): Promise<void> {
     if (await this.has({ owner: tenantId, digest })) return;
-    // Running a skill's code or asking its server may have added tools since it was loaded.
-    await runPaced(tenantId, () => assertSkillFits(skill));
     const contents = dependencies ? [...files, [DEPENDENCIES, dependencies] as const] : [...files];
     const row = {
       tenantId,
       digest,
       name: skill.name,
-      skillJson: await runPaced(tenantId, () => JSON.stringify(skill)),
+      skillJson: await serializeSkill(tenantId, skill),
       loaderVersion: findLoaderVersion(skill),
       createdBy: actor,
     };
@@ -265,12 +255,17 @@ export class SkillStore {
     const replaced = installed.find((skill) => normalizeToolName(skill.name) === name);
     const limits = [
       { limit: this.config.maxTools, unit: 'tools', measure: (skill: Skill) => callableTools(skill).length },
-      { limit: this.config.maxToolBytes, unit: 'bytes of tools', measure: measureSkill },
+      {
+        limit: this.config.maxToolBytes,
+        unit: 'bytes of tools',
+        measure: (skill: Skill) => measureSkill(owner, skill),
+      },
     ];
     for (const { limit, unit, measure } of limits) {
-      const sizes = await mapPaced(owner, installed, measure);
-      const growth = await runPaced(owner, () => measure(next) - (replaced ? measure(replaced) : 0));
-      if (growth > 0 && sizes.reduce((sum, size) => sum + size, growth) > limit)
+      const growth = (await measure(next)) - (replaced ? await measure(replaced) : 0);
+      let total = growth;
+      for (const skill of installed) total += await measure(skill);
+      if (growth > 0 && total > limit)
         throw new Problem(
           'too_large',
           `With ${next.name}, the tenant's skills are over the limit of ${limit} ${unit}. Remove a skill first.`,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { laneSchema, opaqueObject, tierSchema, type Skill } from '#shared/contracts';
+import { measureMemoryPaced, parseJsonPaced, runPaced } from '#platform/process';
+import { checkStored, laneSchema, opaqueObject, tierSchema, type Skill } from '#shared/contracts';
 
 /** The fields that every release's loaders wrote. The optional fields of `Skill` pass through. */
 export const storedSkill: z.ZodType<Skill> = z.object({
@@ -20,3 +21,17 @@ export const storedSkill: z.ZodType<Skill> = z.object({
   secrets: z.array(z.object({ name: z.string(), hosts: z.array(z.string()) })),
   warnings: z.array(z.string()),
 });
+
+export async function parseSkill(tenantId: string, skillJson: string): Promise<Skill> {
+  const parsed = await parseJsonPaced(tenantId, skillJson);
+  return runPaced(tenantId, () => checkStored(storedSkill, parsed));
+}
+
+const measuredBytes = new WeakMap<Skill, number>();
+
+/** About the memory that a parsed skill takes. */
+export async function measureSkill(tenantId: string, skill: Skill): Promise<number> {
+  const bytes = measuredBytes.get(skill) ?? (await measureMemoryPaced(tenantId, skill));
+  measuredBytes.set(skill, bytes);
+  return bytes;
+}

@@ -19,9 +19,16 @@ import {
   type Skill,
   type TestReport,
 } from '#shared/contracts';
-import { readInParts, Database, Prisma, type Draft as DraftRow, type Transaction } from '#platform/database';
+import {
+  readInParts,
+  writeInParts,
+  Database,
+  Prisma,
+  type Draft as DraftRow,
+  type Transaction,
+} from '#platform/database';
 import { emitEvent } from '#platform/events';
-import { runPaced } from '#platform/process';
+import { runPaced, stringifyPaced } from '#platform/process';
 import { isTestSuite, pack } from '#shared/formats';
 import { Inspector } from './inspector.js';
 import { Installer } from './installer.js';
@@ -152,7 +159,7 @@ export class Drafts {
       tier,
       inputSchema,
     }));
-    const summary = JSON.stringify({
+    const summary = await stringifyPaced(tenantId, {
       tcp,
       description,
       format,
@@ -162,7 +169,7 @@ export class Drafts {
       evidence,
     } satisfies Summary);
     const id = uuid();
-    const archive = new Uint8Array(await pack(files));
+    const archive = await pack(files);
     if (archive.length > this.config.maxBundleBytes)
       throw new Problem(
         'too_large',
@@ -179,7 +186,6 @@ export class Drafts {
           status: 'pending',
           fingerprint: fingerprint ?? null,
           baseDigest: baseDigest ?? null,
-          archive,
           summary,
           createdBy: actor,
         },
@@ -187,6 +193,11 @@ export class Drafts {
         skipDuplicates: true,
       });
       if (!row) return undefined;
+      await writeInParts(
+        tx,
+        archive,
+        (value) => tx.$executeRaw`UPDATE drafts SET archive = ${value} WHERE id = ${id}::uuid`,
+      );
       await recordAudit(tx, { tenantId, actor, action: 'draft.created', details: { id, name, origin } });
       await emitEvent(tx, { tenantId, type: 'draft.created', data: { id, name, origin } });
       return toDraftInfo(row);

@@ -4,6 +4,7 @@ import { Blobs, type BlobInfo } from '#platform/storage';
 import { readVersion, type NewVersion } from '#execution/catalog';
 import { Problem, type Bundle, type Discovery, type Lane, type TestReport } from '#shared/contracts';
 import { bundleDigest, pack, pinVersions } from '#shared/formats';
+import { stringifyPaced } from '#platform/process';
 import { WorkerRpc, type RpcMethod } from '#platform/redis';
 import { WorkerRegistry } from '#platform/service';
 import { describeSkillMethod, TEST_SKILL, type Inspection } from './rpc-methods.js';
@@ -67,7 +68,9 @@ export class Inspector {
       pinsPackages && skill.packageVersions
         ? pinVersions(version.files, skill.packageVersions)
         : version.files;
-    const digest = discovery.volatile ? bundleDigest(files, JSON.stringify(skill)) : version.digest;
+    const digest = discovery.volatile
+      ? bundleDigest(files, await stringifyPaced(tenantId, skill))
+      : version.digest;
     return { digest, skill, files, dependencies };
   }
 

@@ -8,5 +8,6 @@ export * from './limit-bytes.js';
 export { migrate } from './migrate.js';
 export * from './batched-delete.js';
 export * from './batched-read.js';
-export * from './read-in-parts.js';
+export { readInParts } from './read-in-parts.js';
+export * from './write-in-parts.js';
 export * from './generated/client.js';

@@ -1,7 +1,7 @@
 import { MIB } from '#shared/contracts';
 
 /** Small enough that converting a part does not block the event loop. */
-const PART_BYTES = MIB;
+export const PART_BYTES = MIB;
 
 /**
  * A large `bytea` that never changes, or undefined if it is gone. `read` selects

@@ -36,9 +36,9 @@ export function deriveSchemaVariants(schemaJson: string): string {
   } satisfies SchemaVariants);
 }
 
-/** Remembers what `deriveSchemaVariants` gave, so that asking for any variant of the schema costs nothing. */
-export function cacheSchemaVariants(schema: JsonObject, variantsJson: string): void {
-  const { distinct, indexes, gemini } = JSON.parse(variantsJson) as SchemaVariants;
+/** Remembers what `deriveSchemaVariants` gave, once parsed, so that asking for any variant costs nothing. */
+export function cacheSchemaVariants(schema: JsonObject, variants: unknown): void {
+  const { distinct, indexes, gemini } = variants as SchemaVariants;
   for (const [position, index] of indexes.entries()) {
     const outcome = distinct[index];
     if (outcome) VARIANTS[position]?.adopt(schema, outcome);

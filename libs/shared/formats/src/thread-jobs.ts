@@ -16,9 +16,10 @@ import { unpack } from './bundles/archive.js';
 import { bundleFromJson, type BundleLimits } from './bundles/bundle.js';
 import { bundleDigest } from './bundles/digest.js';
 import { completeFeralPlugin, withoutFeralHost } from './feral/plugin.js';
-import { loadSkill } from './load.js';
+import { assertSkillFits, loadSkill } from './load.js';
 import { applyMcpListing } from './mcp/listing.js';
 import { parseRequestJson, type JsonRules } from './request-bodies/json-body.js';
+import { rereadSkill } from './reread.js';
 import { completeWaspSkill } from './wasp.js';
 
 export function unpackArchive({
@@ -47,20 +48,29 @@ export function parseBundle(input: {
   );
 }
 
-/** A skill is parsed on the event loop each time that it is loaded. */
-function assertFewLongKeys(skillJson: string): void {
+/** A skill leaves a thread as JSON text, which the event loop can parse in parts, but not with many long keys. */
+function toSkillJson(skill: Skill): string {
+  const skillJson = JSON.stringify(skill);
   if (measureJson(skillJson).longKeys > MAX_LONG_KEYS)
     throw new Problem('too_large', `The skill ${TOO_MANY_LONG_KEYS}.`);
+  return skillJson;
 }
 
 export function loadVersion(input: { bundle: Bundle; installedName?: string }): {
-  skill: Skill;
+  skillJson: string;
   files: Bundle;
   digest: string;
 } {
   const { skill, files } = loadSkill(input.bundle, input.installedName);
-  assertFewLongKeys(JSON.stringify(skill));
-  return { skill, files, digest: bundleDigest(files, skill.name) };
+  return { skillJson: toSkillJson(skill), files, digest: bundleDigest(files, skill.name) };
+}
+
+export function rereadVersion({ skillJson, files }: { skillJson: string; files: Bundle }): string {
+  return JSON.stringify(rereadSkill({ stored: JSON.parse(skillJson) as Skill, files }));
+}
+
+export function assertVersionFits(skillJson: string): void {
+  assertSkillFits(JSON.parse(skillJson) as Skill);
 }
 
 const DISCOVERY_STEPS = { applyMcpListing, completeFeralPlugin, completeWaspSkill, withoutFeralHost };
@@ -68,9 +78,12 @@ const DISCOVERY_STEPS = { applyMcpListing, completeFeralPlugin, completeWaspSkil
 export type DiscoverySteps = typeof DISCOVERY_STEPS;
 
 /** The skills and what was found cross as JSON text, since many small values clone slowly. */
-export function runDiscoveryStep(input: { step: keyof DiscoverySteps; files: Bundle; json: string }): string {
+export function runDiscoveryStep(input: {
+  step: keyof DiscoverySteps;
+  files: Bundle;
+  json: string;
+}): string | undefined {
   const { skill, found } = JSON.parse(input.json) as { skill: Skill; found: never };
-  const completed = JSON.stringify({ skill: DISCOVERY_STEPS[input.step](skill, input.files, found) });
-  assertFewLongKeys(completed);
-  return completed;
+  const completed = DISCOVERY_STEPS[input.step](skill, input.files, found);
+  return completed && toSkillJson(completed);
 }

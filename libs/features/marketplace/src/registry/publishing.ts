@@ -16,7 +16,7 @@ import {
   type Submission,
   type WithWarnings,
 } from '#shared/contracts';
-import { readInParts, Database, type Transaction } from '#platform/database';
+import { readInParts, writeInParts, Database, type Transaction } from '#platform/database';
 import { emitEvent } from '#platform/events';
 import { mapPaced } from '#platform/process';
 import { isSignedBy, toPublicationWarnings } from '#shared/formats';
@@ -110,17 +110,22 @@ export class Publishing {
     await this.examples.ensureSeeded();
     await registryReads.run(tenantId, () => assertNameIsFree(this.database.allTenants.prisma, data));
     const store = async (tx: Transaction): Promise<Submission> => {
-      // One at a time, since writing an archive is one long step.
+      // One at a time, so that the count stays true.
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('submissions'), hashtext(${tenantId}))`;
       if ((await tx.registryItem.count({ where: { status: 'submitted' } })) >= MAX_WAITING)
         throw new Problem('conflict', `${MAX_WAITING} of your submissions are already waiting for review.`);
       const [row] = await tx.registryItem.createManyAndReturn({
-        data,
+        data: { ...data, archive: new Uint8Array() },
         skipDuplicates: true,
         omit: { archive: true },
       });
       if (!row)
         throw new Problem('conflict', `${name} ${version} is already published. Give it a new version.`);
+      await writeInParts(
+        tx,
+        archive,
+        (value) => tx.$executeRaw`UPDATE registry_items SET archive = ${value} WHERE id = ${row.id}::uuid`,
+      );
       await recordAudit(tx, {
         ...author,
         action: 'registry.submitted',
