@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { addConnector, startMcpServer, v1Client } from '../mcp/support.js';
+import { httpSkill } from '../marketplace/publisher.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -147,4 +148,28 @@ test("P5: a tenant's 33rd open Brotli reply is refused", async () => {
   });
   source.close();
   expect(failed.error.message).toContain('32 such replies are open');
+});
+
+test('P5: every large result of an MCP batch counts towards its reply', async () => {
+  const admin = await stack.tenant();
+  const endpoints = [{ id: 'get', url: 'http://127.0.0.1:1/', description: 'd'.repeat(900_000) }];
+  for (const letter of 'abcdefgh') await admin.install(httpSkill(`wordy_${letter}`, '', { endpoints }));
+  const batch = [
+    ...Array.from({ length: 8 }, (_, id) => ({ jsonrpc: '2.0', id, method: 'tools/list' })),
+    { jsonrpc: '2.0', id: 8, method: 'prompts/list' },
+    { jsonrpc: '2.0', method: 'notifications/initialized' },
+  ];
+  const reply = await admin.fetch('POST', '/mcp', batch, { accept: 'application/json, text/event-stream' });
+  const text = await reply.text();
+  const count = (part: string) => text.split(part).length - 1;
+  expect(['"name":"wordy_a', 'batch is full', '"prompts":[]'].map(count)).toEqual([5, 3, 1]);
+});
+
+test('P5: a page of large skills ends early', async () => {
+  const admin = await stack.tenant();
+  const extra = { trigger_phrases: ['p'.repeat(1_000_000)] };
+  for (let n = 10; n < 45; n++) await admin.install(httpSkill(`s${n}`, 'http://127.0.0.1:1/', extra));
+  const first = await admin.get('/v1/skills?cursor=0');
+  expect([first.items.length, first.nextCursor]).toEqual([34, '34']);
+  expect((await admin.get('/v1/skills?cursor=34')).items[0].name).toBe('s44');
 });

@@ -112,6 +112,34 @@ test('a skill lists the secrets that are set but that it cannot use', async () =
   expect(await set({ hosts: ['*.tides.test:443'] })).toEqual([true, undefined]);
 });
 
+test("P5: many users' secrets are listed whole, and counted for a skill", async () => {
+  const admin = await stack.tenant();
+  expect(await admin.get('/v1/secrets')).toEqual({ items: [], nextCursor: null });
+  await admin.install(httpSkill('tides', 'https://api.tides.test/now', { auth: { type: 'bearer' } }));
+  const users = Array.from({ length: 200 }, (_, n) => `u${100 + n}`);
+  await stack.sql(
+    `INSERT INTO secrets (tenant_id, name, end_user, sealed, hosts, in_body, expose, updated_at)
+     SELECT $1, 'tides', unnest($2::text[]), '', '{}', false, false, now()`,
+    [admin.tenantId, users],
+  );
+  const list = async (api = admin) => (await api.get('/v1/secrets')).items.map(({ user }: any) => user);
+  expect(await list()).toEqual(users);
+  expect(await list(await admin.withKey({ role: 'admin', user: 'u250' }))).toEqual(['u250']);
+  expect((await admin.get('/v1/skills/tides')).unusableSecrets[0].reason).toContain(
+    'u100, u101, u102 and 197 more',
+  );
+});
+
+test('P5: a key at the end of a long chain keeps its nearest makers and its first', async () => {
+  const admin = await stack.tenant();
+  const chain = [await admin.withKey({ role: 'admin' })];
+  while (chain.length < 104) chain.unshift(await chain[0]!.withKey({ role: 'admin' }));
+  const [last, ...makers] = chain.map(({ keyId }) => keyId);
+  expect(await stack.sql('SELECT maker_ids FROM api_keys WHERE id = $1', [last])).toEqual([
+    { maker_ids: [...makers.slice(0, 50), ...makers.slice(-49), expect.any(String)] },
+  ]);
+});
+
 test('a model whose stored key is for another host is set with a warning', async () => {
   const admin = await stack.tenant();
   const set = async (change: object) =>

@@ -376,6 +376,17 @@ describe('named approvers', () => {
     },
   );
 
+  test('a rule counts the known reviewers of a group, and each person once', async () => {
+    const { admin, person } = await newTeam();
+    const groups = { ada: ['sre', '/night'], bob: ['sre', 'night'], eve: ['staff', 'night'] };
+    for (const [name, own] of Object.entries(groups)) await (await person(name, own)).get('/v1/me');
+    const check = async (from: string[], count: number) =>
+      (await admin.ok('PUT', '/v1/policy', { rules: [ask('echo', from, count)] })).warnings.join();
+    expect(await check(['group:night'], 2)).toBe('');
+    expect(await check(['group:night', 'ADA@example.com'], 3)).toContain('and has 2');
+    expect(await check(['eve@example.com'], 1)).toContain('not the verified email of a reviewer');
+  });
+
   test('P10: keys are named once, and a policy that changes meanwhile can only ask for more', async () => {
     const admin = await stack.tenant();
     const reviewer = (name: string) => admin.withKey({ role: 'reviewer', name });

@@ -63,12 +63,35 @@ async function* exportInTurn(tenantId: string, chunks: Download['bytes']): Downl
   }
 }
 
+function startExport(reply: FastifyReply, chunks: Download['bytes']): Download['bytes'] {
+  reply.raw.setTimeout(EXPORT_IDLE_MS, () => reply.raw.destroy());
+  return exportInTurn(reply.request.principal?.tenantId ?? '', chunks);
+}
+
+/** For a list that has no pages and no cap. It is sent like an export, a batch at a time. */
+export function sendWholeList(reply: FastifyReply, batches: AsyncIterable<unknown[]>): FastifyReply {
+  const opening = '{"items":[';
+  async function* chunks(): AsyncGenerator<string> {
+    // Nothing is sent before the first batch is read, so that its failure is an ordinary error reply.
+    let prefix = opening;
+    for await (const batch of batches) {
+      if (batch.length === 0) continue;
+      yield prefix + JSON.stringify(batch).slice(1, -1);
+      prefix = ',';
+    }
+    yield `${prefix === opening ? opening : ''}],"nextCursor":null}`;
+  }
+  endWithCredential(reply.request, reply.raw);
+  return reply
+    .header('content-type', 'application/json; charset=utf-8')
+    .send(Readable.from(startExport(reply, chunks()), { objectMode: false }));
+}
+
 /** Tenants' files are always downloads, so that none can run as a page of this origin. */
 export function sendFile(reply: FastifyReply, { name, contentType, size, bytes }: Download): FastifyReply {
   endWithCredential(reply.request, reply.raw);
-  if (size === undefined) reply.raw.setTimeout(EXPORT_IDLE_MS, () => reply.raw.destroy());
-  else reply.header('content-length', size);
-  const chunks = size === undefined ? exportInTurn(reply.request.principal?.tenantId ?? '', bytes) : bytes;
+  if (size !== undefined) reply.header('content-length', size);
+  const chunks = size === undefined ? startExport(reply, bytes) : bytes;
   return reply
     .headers({
       'content-type': contentType,

@@ -36,10 +36,13 @@ export class FeralKeysController {
     reply: feralKeyListSchema,
   })
   async list(@Caller() { tenantId }: Principal): Promise<FeralKeyList> {
-    const secretNames = new Set((await this.vault.list(tenantId)).map(({ name }) => name));
     const skills = (await this.catalog.forTenant(tenantId)).skills
       .map(({ skill }) => skill)
       .filter(({ name, secrets }) => secrets.some((secret) => secret.name === name));
+    const secretNames = await this.vault.listNames(
+      tenantId,
+      skills.map(({ name }) => name),
+    );
     return {
       ok: true,
       needs_key: skills.map((skill) => ({

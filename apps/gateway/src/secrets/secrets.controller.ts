@@ -1,4 +1,5 @@
-import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Post, Put, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { Installer } from '#features/authoring';
 import { NoEffectWarnings } from '#execution/calls';
 import {
@@ -10,10 +11,8 @@ import {
   userQuerySchema,
   warningListSchema,
   type NewSecret,
-  type Page,
   type Principal,
   type SecretCheck,
-  type SecretInfo,
   type StoredSecret,
   type UserQuery,
   type WarningList,
@@ -22,6 +21,7 @@ import {
 import { resolveEndUser } from '#security/identity';
 import { Vault } from '#security/vault';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+import { sendWholeList } from '../http/streams.js';
 
 @Controller('v1/secrets')
 export class SecretsController {
@@ -67,9 +67,8 @@ export class SecretsController {
     summary: 'List secrets, without their values',
     reply: secretPageSchema,
   })
-  async list(@Caller() { tenantId, user }: Principal): Promise<Page<SecretInfo>> {
-    const secrets = await this.vault.list(tenantId);
-    return { items: secrets.filter((secret) => user === null || secret.user === user), nextCursor: null };
+  async list(@Caller() { tenantId, user }: Principal, @Res() reply: FastifyReply): Promise<void> {
+    await sendWholeList(reply, this.vault.list(tenantId, user));
   }
 
   @Delete(':name')

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, maskForReaders, SkillStore, type SkillVersion } from '#execution/catalog';
 import {
+  MIB,
   notFound,
   PLATFORM_TENANT,
   normalizeToolName,
@@ -15,9 +16,12 @@ import {
   type SkillVersionInfo,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
+import { runPaced } from '#platform/process';
 import { Vault } from '#security/vault';
 import { Installer } from './installer.js';
 import { findUnusableSecrets } from './unusable-secrets.js';
+
+const MAX_PAGE_CHARS = 32 * MIB;
 
 type Listings = Omit<SkillList, 'folders'>;
 
@@ -32,9 +36,9 @@ export class SkillListings {
     private readonly vault: Vault,
   ) {}
 
-  /** The tenant's own skills come before shared skills. */
+  /** The tenant's own skills come before shared skills. A page of large skills ends early. */
   list(tenantId: string, query: PageQuery): Promise<Listings> {
-    return this.describe(tenantId, (rows) => paginate(rows, query));
+    return this.describe(tenantId, (rows) => paginate(rows, query), Number(query.cursor ?? 0));
   }
 
   /** The skills of that name: the tenant's own first, then the shared skill. */
@@ -70,28 +74,26 @@ export class SkillListings {
   private async describe(
     tenantId: string,
     choose: <Row extends { name: string }>(rows: Row[]) => Page<Row>,
+    start = 0,
   ): Promise<Listings> {
     const isOperator = tenantId === PLATFORM_TENANT;
-    const [own, shared, sources, sharedCrons, secrets, index] = await Promise.all([
+    const [own, shared, sources, sharedCrons, index] = await Promise.all([
       this.store.list(tenantId),
       isOperator ? [] : this.store.list(PLATFORM_TENANT),
       this.database.inTenant(tenantId, (tx) => tx.skillSource.findMany({ orderBy: { path: 'asc' } })),
       this.database.inTenant(tenantId, (tx) => tx.sharedSkillCrons.findMany()),
-      this.vault.list(tenantId),
       this.catalog.forTenant(tenantId),
     ]);
     const enabledNames = (rows: typeof own): Set<string> =>
       new Set(rows.filter(({ enabled }) => enabled).map(({ name }) => normalizeToolName(name)));
     const [ownNames, sharedNames] = [enabledNames(own), enabledNames(shared)];
     const sourcesByName = Map.groupBy(sources, ({ name }) => normalizeToolName(name ?? ''));
-    const setSecrets = Map.groupBy(secrets, ({ name }) => name);
 
     const page = choose([...own, ...shared]);
-    const unusable = await findUnusableSecrets(
-      tenantId,
-      page.items.map(({ skill }) => skill),
-      setSecrets,
-    );
+    const skills = page.items.map(({ skill }) => skill);
+    const declaredNames = skills.flatMap(({ secrets }) => secrets.map(({ name }) => name));
+    const setSecrets = await this.vault.listNames(tenantId, declaredNames);
+    const unusable = await findUnusableSecrets(this.vault, tenantId, skills, setSecrets);
     const describeRow = async (row: (typeof own)[number]): Promise<SkillListing> => {
       const { skill, enabled, repeatable } = row;
       const isOwn = row.owner === tenantId;
@@ -135,13 +137,26 @@ export class SkillListings {
         missingSecrets: skill.secrets
           .filter(({ name, optional }) => !isOperator && !optional && !setSecrets.has(name))
           .map(({ name }) => name),
-        unusableSecrets: unusable.get(skill) ?? [],
+        unusableSecrets: skill.secrets.flatMap((declared) => {
+          const reason = unusable.get(declared);
+          return reason ? { name: declared.name, reason } : [];
+        }),
         error: found.find(({ path }) => path === row.path)?.error ?? null,
         updatedAt: row.updatedAt.toISOString(),
       };
     };
     const items = [];
-    for (const row of page.items) items.push(await describeRow(row));
-    return { ...page, items, broken: sources.flatMap(({ path, error }) => (error ? [{ path, error }] : [])) };
+    let chars = 0;
+    for (const row of page.items) {
+      if (chars > MAX_PAGE_CHARS) break;
+      const listing = await describeRow(row);
+      items.push(listing);
+      chars += await runPaced(tenantId, () => JSON.stringify(listing).length);
+    }
+    return {
+      items,
+      nextCursor: items.length < page.items.length ? String(start + items.length) : page.nextCursor,
+      broken: sources.flatMap(({ path, error }) => (error ? [{ path, error }] : [])),
+    };
   }
 }

@@ -1,14 +1,7 @@
 import { matchesAnyHost, toDestination, type Destination } from '#platform/egress';
 import { mapPaced } from '#platform/process';
-import {
-  listFirst,
-  runsCode,
-  parseUrl,
-  type DeclaredSecret,
-  type SecretInfo,
-  type Skill,
-  type SkillListing,
-} from '#shared/contracts';
+import { listFirst, runsCode, parseUrl, type DeclaredSecret, type Skill } from '#shared/contracts';
+import type { SecretSummary, Vault } from '#security/vault';
 
 const MAX_NAMED = 3;
 /** A secret that is declared for more hosts is not compared with those it is bound to. */
@@ -22,38 +15,42 @@ function coversAnyHost(patterns: string[], hosts: string[]): boolean {
 }
 
 /** One host in common is enough, since code also names hosts that need no secret. */
-function isBoundElsewhere({ hosts: wanted }: DeclaredSecret, { hosts: bound }: SecretInfo): boolean {
+function isBoundElsewhere({ hosts: wanted }: DeclaredSecret, bound: string[]): boolean {
   if (wanted.length === 0 || wanted.length > MAX_COMPARED_HOSTS) return false;
   const wildcards = wanted.filter((host) => host.startsWith('*'));
   return !coversAnyHost(bound, wanted) && !coversAnyHost(wildcards, bound);
 }
 
-function findReason(skill: Skill, declared: DeclaredSecret, stored: SecretInfo[]): string | undefined {
-  const shared = stored.find(({ user }) => user === null);
-  if (!shared) {
-    if (stored.length === 0 || declared.optional) return undefined;
-    return `It is set only for ${listFirst(
-      stored.map(({ user }) => user ?? ''),
-      MAX_NAMED,
-    )}, so calls for anyone else fail.`;
+function findReason(skill: Skill, declared: DeclaredSecret, stored: SecretSummary): string | undefined {
+  const { hosts, expose, firstUsers, userCount } = stored;
+  if (!hosts) {
+    if (userCount === 0 || declared.optional) return undefined;
+    return `It is set only for ${listFirst(firstUsers, MAX_NAMED, userCount)}, so calls for anyone else fail.`;
   }
-  if ((shared.expose && runsCode(skill)) || !isBoundElsewhere(declared, shared)) return undefined;
-  return `It is bound to ${listFirst(shared.hosts, MAX_NAMED) || 'no host'}, but the skill sends it to ${listFirst(declared.hosts, MAX_NAMED)}.`;
+  if ((expose && runsCode(skill)) || !isBoundElsewhere(declared, hosts)) return undefined;
+  return `It is bound to ${listFirst(hosts, MAX_NAMED) || 'no host'}, but the skill sends it to ${listFirst(declared.hosts, MAX_NAMED)}.`;
 }
 
-/** Each skill's secrets that are set, but that its calls cannot count on. `stored` is by name. */
+/** Why a skill's calls cannot count on a secret that is set, for each declaration where that is so. */
 export async function findUnusableSecrets(
+  vault: Vault,
   tenantId: string,
   skills: Skill[],
-  stored: Map<string, SecretInfo[]>,
-): Promise<Map<Skill, SkillListing['unusableSecrets']>> {
-  const unusable = new Map<Skill, SkillListing['unusableSecrets']>(skills.map((skill) => [skill, []]));
-  const declarations = [...unusable.keys()].flatMap((skill) =>
-    skill.secrets.map((declared) => ({ skill, declared })),
+  setNames: Set<string>,
+): Promise<Map<DeclaredSecret, string>> {
+  const declarations = Map.groupBy(
+    skills.flatMap((skill) => skill.secrets.map((declared) => ({ skill, declared }))),
+    ({ declared }) => declared.name,
   );
-  await mapPaced(tenantId, declarations, ({ skill, declared }) => {
-    const reason = findReason(skill, declared, stored.get(declared.name) ?? []);
-    if (reason) unusable.get(skill)?.push({ name: declared.name, reason });
-  });
-  return unusable;
+  const reasons = new Map<DeclaredSecret, string>();
+  for await (const batch of vault.summarize(tenantId, [...setNames], MAX_NAMED)) {
+    const pairs = batch.flatMap((stored) =>
+      (declarations.get(stored.name) ?? []).map((use) => ({ ...use, stored })),
+    );
+    await mapPaced(tenantId, pairs, ({ skill, declared, stored }) => {
+      const reason = findReason(skill, declared, stored);
+      if (reason) reasons.set(declared, reason);
+    });
+  }
+  return reasons;
 }

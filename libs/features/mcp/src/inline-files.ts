@@ -7,13 +7,13 @@ const MAX_ENCODED_CHARS = 64 * MIB;
 /** The weights stand for the SDK's passes over the message, beside which converting bytes is quick. */
 const SERIALIZING_WEIGHT = 3;
 const CONVERSION_WEIGHT = 10;
-const MAX_BATCH_CHARS = 32 * MIB;
+export const MAX_BATCH_CHARS = 32 * MIB;
 const SMALL_READ_BYTES = 256 * KIB;
 
 /** A batch may ask for a hundred files at once. */
 const reads = new TenantLimiter({ what: 'reads of files over MCP', perTenant: 1, maxWaiting: 1000 });
 
-/** The characters of files that each HTTP request's reply holds. The SDK keeps them until the client has read them. */
+/** The characters of files that were read for each HTTP request, so that none is read for a reply that is full. */
 const repliedChars = new WeakMap<McpCaller, number>();
 
 /** Runs `read` once the tenant's earlier reads have ended, unless the reply to the caller's batch is full. */

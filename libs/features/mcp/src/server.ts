@@ -13,6 +13,7 @@ import { VERSION } from '#platform/config';
 import { asObject, idSchema, Problem } from '#shared/contracts';
 import { log } from '#platform/telemetry';
 import { type Lifecycle } from '#platform/process';
+import { limitBatchReply } from './batch-replies.js';
 import { toolCaller } from './call-tool.js';
 import type { McpCaller } from './caller.js';
 import type { McpServices } from './mcp-services.js';
@@ -45,6 +46,7 @@ async function createServer(services: McpServices, caller: McpCaller, body: unkn
     },
   );
   const { server } = mcp;
+  if (Array.isArray(body)) limitBatchReply(caller.principal.tenantId, server, body);
   server.registerCapabilities({
     tools: { listChanged: true },
     prompts: { listChanged: true },

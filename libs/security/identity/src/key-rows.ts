@@ -51,6 +51,12 @@ export function toKey(row: ApiKey): Key {
   };
 }
 
+/** Rotation makes chains of any length. A key's row keeps this many of its nearest makers, and as many of the first. */
+const KEPT_MAKERS = 50;
+
+const trimMakers = (ids: string[]): string[] =>
+  ids.filter((_, index) => index < KEPT_MAKERS || index >= ids.length - KEPT_MAKERS);
+
 /** Who a new key comes from. A derived key also acts for its maker's person. */
 async function findKeyMakers(
   tx: Transaction,
@@ -61,7 +67,7 @@ async function findKeyMakers(
   const maker = id && (await tx.apiKey.findFirst({ where: { id } }));
   if (!maker) return { makerIds: [], makerPersonId: null, personId: null };
   return {
-    makerIds: [maker.id, ...maker.makerIds],
+    makerIds: trimMakers([maker.id, ...maker.makerIds]),
     makerPersonId: maker.personId ?? maker.makerPersonId,
     personId: isDerived ? maker.personId : null,
   };

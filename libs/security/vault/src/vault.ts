@@ -6,6 +6,7 @@ import {
   notFound,
   PLATFORM_TENANT,
   Problem,
+  toStorableText,
   type MasterKeyRotation,
   type NewSecret,
   type Principal,
@@ -15,7 +16,6 @@ import {
 import { Database, type Secret as SecretRow, type Transaction } from '#platform/database';
 import { formatDestination, matchesAnyHost, type Destination } from '#platform/egress';
 import { Keyring, KeyringModule } from '#platform/keyring';
-import { mapPaced } from '#platform/process';
 
 export interface Secret extends SecretInfo {
   tenantId: string;
@@ -32,10 +32,31 @@ const FIND = `
   SELECT name, end_user AS "user", sealed AS encrypted, hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
   FROM secrets WHERE name = $1 AND end_user IN ('', $2) ORDER BY end_user DESC LIMIT 1`;
 
+/** A secret's hosts may be 26 KB. */
+const BATCH_SECRETS = 100;
+
 // Without the values, which may be 64 KiB each.
 const LIST = `
   SELECT name, end_user AS "user", hosts, in_body AS "inBody", expose, updated_at AS "updatedAt"
-  FROM secrets ORDER BY name, end_user`;
+  FROM secrets WHERE (name, end_user) > ($1, $2) AND ($3::text IS NULL OR end_user = $3)
+  ORDER BY name, end_user LIMIT ${BATCH_SECRETS}`;
+
+const LIST_NAMES = `SELECT DISTINCT name FROM secrets WHERE $1::text[] IS NULL OR name = ANY ($1) ORDER BY name`;
+
+const SUMMARIZE = `
+  SELECT wanted.name, hosts, expose,
+    ARRAY(SELECT end_user FROM secrets WHERE name = wanted.name AND end_user <> '' ORDER BY end_user LIMIT $2) AS "firstUsers",
+    (SELECT count(*)::int FROM secrets WHERE name = wanted.name AND end_user <> '') AS "userCount"
+  FROM unnest($1::text[]) wanted (name) LEFT JOIN secrets shared ON shared.name = wanted.name AND end_user = ''`;
+
+/** The secrets of one name. `hosts` and `expose` are of the tenant's own, and null if only users have one. */
+export interface SecretSummary {
+  name: string;
+  hosts: string[] | null;
+  expose: boolean | null;
+  firstUsers: string[];
+  userCount: number;
+}
 
 type ListedRow = Omit<SecretRow, 'tenantId' | 'encrypted' | 'fromEnvironment'>;
 
@@ -146,8 +167,33 @@ export class Vault {
     });
   }
 
-  async list(tenantId: string): Promise<SecretInfo[]> {
-    return mapPaced(tenantId, await this.database.queryInTenant<ListedRow>(tenantId, LIST, []), toSecretInfo);
+  /** In batches, by name. With a user, only that user's own. */
+  async *list(tenantId: string, user: string | null): AsyncGenerator<SecretInfo[]> {
+    let last: Pick<ListedRow, 'name' | 'user'> | undefined = { name: '', user: '' };
+    while (last) {
+      const rows: ListedRow[] = await this.database.queryInTenant(tenantId, LIST, [
+        last.name,
+        last.user,
+        user,
+      ]);
+      yield rows.map(toSecretInfo);
+      last = rows[BATCH_SECRETS - 1];
+    }
+  }
+
+  /** The names that are set for the tenant or for any user: all of them, or those `among` the given. */
+  async listNames(tenantId: string, among?: string[]): Promise<Set<string>> {
+    const values = [among?.map(toStorableText)];
+    const rows = await this.database.queryInTenant<{ name: string }>(tenantId, LIST_NAMES, values);
+    return new Set(rows.map(({ name }) => name));
+  }
+
+  /** In batches. */
+  async *summarize(tenantId: string, names: string[], maxUsers: number): AsyncGenerator<SecretSummary[]> {
+    for (let start = 0; start < names.length; start += BATCH_SECRETS) {
+      const values = [names.slice(start, start + BATCH_SECRETS), maxUsers];
+      yield await this.database.queryInTenant<SecretSummary>(tenantId, SUMMARIZE, values);
+    }
   }
 
   /** Whether `find` would return a secret for this user or, with `user` undefined, for any user. */

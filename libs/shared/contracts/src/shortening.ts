@@ -4,7 +4,7 @@ export function shorten(text: string, maxChars: number): string {
 }
 
 /** Such as `a, b and 3 more`. */
-export function listFirst(names: string[], count: number): string {
-  const rest = names.length - count;
+export function listFirst(names: string[], count: number, total = names.length): string {
+  const rest = total - count;
   return names.slice(0, count).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }

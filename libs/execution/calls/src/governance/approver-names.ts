@@ -7,42 +7,65 @@ import {
   parseStored,
   ssoSettingsSchema,
   type ApprovalRule,
-  type Person,
   type Policy,
   type SsoSettings,
 } from '#shared/contracts';
-import { Database, type ApiKey } from '#platform/database';
-import { toPerson, WHERE_NOT_PERSON, whereKeyWorks } from '#security/identity';
-import { isNamedBy } from './approval-tally.js';
+import { Database } from '#platform/database';
+
+const WORKING_KEYS = `api_keys WHERE revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
+  AND (person_id IS NULL OR parent_id IS NOT NULL)`;
+
+const COUNT_KEYS_BY_NAME = `
+  SELECT 'key:' || name AS entry, min(id::text) AS id, count(*)::int AS count
+  FROM ${WORKING_KEYS} AND 'key:' || name = ANY ($1) GROUP BY name`;
+
+const FIND_KEYS = `
+  SELECT 'key:' || id AS entry, ARRAY[coalesce(maker_person_id, id)::text] AS ids
+  FROM ${WORKING_KEYS} AND id = ANY ($1) AND role <> 'agent'`;
+
+/** The same test as `isNamedBy`. An entry has a row if it is anyone's, and up to `$3` of those who could approve. */
+const FIND_PEOPLE = `
+  SELECT entry, (coalesce(array_agg(DISTINCT id::text)
+    FILTER (WHERE is_verified AND NOT disabled AND 'agent' <> ANY (roles)), '{}'))[:$3] AS ids
+  FROM people, LATERAL (
+    SELECT email AS entry, email_verified AS is_verified
+    UNION ALL SELECT 'group:' || name, true FROM unnest(groups) name
+    UNION ALL SELECT 'group:' || substr(name, 2), true FROM unnest(groups) name WHERE name LIKE '/%') entries
+  WHERE issuer = $1 AND entry = ANY ($2) GROUP BY entry`;
+
+interface EntryRow {
+  entry: string;
+  ids: string[];
+}
 
 interface Candidates {
-  keys: ApiKey[];
-  people: Person[];
+  /** By entry, with emails normalized. */
+  approvers: Map<string, string[]>;
   sso?: SsoSettings;
 }
+
+const listEntries = ({ rules }: Policy): string[] => [
+  ...new Set(rules.flatMap(({ approval }) => approval?.from ?? [])),
+];
 
 /** Stands for any number of people who have yet to sign in. */
 const ANYONE = 'anyone';
 
 /** Who an entry could bring, each under an id that is the same for one person's keys. */
-function listApprovers(entry: string, { keys, people, sso }: Candidates): string[] {
-  if (entry.startsWith('key:'))
-    return keys
-      .filter(({ id, role }) => entry === `key:${id}` && role !== 'agent')
-      .map(({ id, makerPersonId }) => makerPersonId ?? id);
+function listApprovers(entry: string, { approvers, sso }: Candidates): string[] {
+  if (entry.startsWith('key:')) return approvers.get(entry) ?? [];
   const reviewing = Object.entries(sso?.roles ?? {}).flatMap(([name, role]) =>
     role === 'agent' ? [] : name,
   );
   if (reviewing.length === 0) return [];
-  const known = people.filter((person) => isNamedBy(entry, { keyId: person.id, person })).map(({ id }) => id);
   if (entry.startsWith('group:')) {
     const group = entry.slice('group:'.length);
     const isReviewing =
       isInGroup({ groups: reviewing }, group) || reviewing.includes(group.replace(/^\//, ''));
-    return isReviewing ? [ANYONE] : known;
+    return isReviewing ? [ANYONE] : (approvers.get(entry) ?? []);
   }
   const email = normalizeEmail(entry);
-  return people.some((person) => person.email === email) ? known : [email];
+  return approvers.get(email) ?? [email];
 }
 
 function explainNobody(entry: string, { sso }: Candidates): string {
@@ -73,12 +96,19 @@ export class ApproverNames {
 
   /** Replaces keys' names with their ids, so that a later key of the same name is no approver. */
   async resolve(tenantId: string, policy: Policy): Promise<Policy> {
-    if (!policy.rules.some(({ approval }) => approval)) return policy;
-    const byName = Map.groupBy(await this.readKeys(tenantId), ({ name }) => `key:${name}`);
+    const entries = listEntries(policy);
+    if (entries.length === 0) return policy;
+    const rows = await this.database.queryInTenant<{ entry: string; id: string; count: number }>(
+      tenantId,
+      COUNT_KEYS_BY_NAME,
+      [entries.filter((entry) => !findActorKey(entry))],
+    );
+    const byName = new Map(rows.map((row) => [row.entry, row]));
     const resolveEntry = (entry: string, path: string): string => {
-      const [key, ...others] = findActorKey(entry) ? [] : (byName.get(entry) ?? []);
-      if (others.length === 0) return key ? `key:${key.id}` : entry;
-      const message = `"${entry}" is the name of ${others.length + 1} keys. Name one as key:ID`;
+      const keys = byName.get(entry);
+      if (!keys) return entry;
+      if (keys.count === 1) return `key:${keys.id}`;
+      const message = `"${entry}" is the name of ${keys.count} keys. Name one as key:ID`;
       throw invalid('invalid_policy', 'Bad policy', [{ path, message }]);
     };
     const rules = policy.rules.map((rule, index) => {
@@ -89,15 +119,10 @@ export class ApproverNames {
   }
 
   /** Checks lazily. An `undefined` follows each rule's warnings, so that the caller can pause between rules. */
-  async check(tenantId: string, { rules }: Policy): Promise<Iterable<string | undefined>> {
+  async check(tenantId: string, policy: Policy): Promise<Iterable<string | undefined>> {
+    const { rules } = policy;
     if (!rules.some(({ approval }) => approval)) return [];
-    const keys = await this.readKeys(tenantId);
-    const candidates = await this.database.inTenant(tenantId, async (tx) => {
-      const provider = await tx.ssoProvider.findFirst();
-      const sso = provider ? parseStored(ssoSettingsSchema, provider.settings) : undefined;
-      const people = sso ? await tx.person.findMany({ where: { issuer: sso.issuer } }) : [];
-      return { keys, sso, people: people.map(toPerson) };
-    });
+    const candidates = await this.readCandidates(tenantId, policy);
     return rules
       .values()
       .flatMap(({ approval }, index) => [
@@ -106,9 +131,20 @@ export class ApproverNames {
       ]);
   }
 
-  private readKeys(tenantId: string): Promise<ApiKey[]> {
-    return this.database.inTenant(tenantId, (tx) =>
-      tx.apiKey.findMany({ where: { AND: [whereKeyWorks(), WHERE_NOT_PERSON] } }),
-    );
+  private async readCandidates(tenantId: string, policy: Policy): Promise<Candidates> {
+    const entries = listEntries(policy);
+    const provider = await this.database.inTenant(tenantId, (tx) => tx.ssoProvider.findFirst());
+    const sso = provider ? parseStored(ssoSettingsSchema, provider.settings) : undefined;
+    const keys = await this.database.queryInTenant<EntryRow>(tenantId, FIND_KEYS, [
+      entries.flatMap((entry) => findActorKey(entry) ?? []),
+    ]);
+    const names = entries
+      .filter((entry) => !entry.startsWith('key:'))
+      .map((entry) => (entry.startsWith('group:') ? entry : normalizeEmail(entry)));
+    const mostNeeded = Math.max(...policy.rules.map(({ approval }) => approval?.count ?? 1));
+    const people = sso
+      ? await this.database.queryInTenant<EntryRow>(tenantId, FIND_PEOPLE, [sso.issuer, names, mostNeeded])
+      : [];
+    return { sso, approvers: new Map([...keys, ...people].map(({ entry, ids }) => [entry, ids])) };
   }
 }

@@ -63,10 +63,12 @@ export class NoEffectWarnings {
 
   async forPolicy(tenantId: string, policy: Policy): Promise<string[]> {
     const { callable: tools } = await this.catalog.forTenant(tenantId);
-    const secrets = policy.rules.some((rule) => rule.secrets?.length) ? await this.vault.list(tenantId) : [];
+    const secrets = policy.rules.some((rule) => rule.secrets?.length)
+      ? await this.vault.listNames(tenantId)
+      : [];
     const context = {
       tools,
-      secretNames: [...new Set(secrets.map(({ name }) => name))],
+      secretNames: [...secrets],
       evaluator: new PolicyEvaluator(policy, 0, await this.tenants.get(tenantId)),
     };
     const approvers = await this.approverNames.check(tenantId, policy);

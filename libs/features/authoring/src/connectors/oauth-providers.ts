@@ -26,16 +26,14 @@ export class OAuthProviders {
   ) {}
 
   async list(tenantId: string): Promise<OAuthProvider[]> {
-    const [toolsBySecret, secrets] = await Promise.all([
-      this.findToolsBySecret(tenantId),
-      this.vault.list(tenantId),
-    ]);
+    const toolsBySecret = await this.findToolsBySecret(tenantId);
+    const setNames = await this.vault.listNames(tenantId, [...toolsBySecret.keys()]);
     return [...toolsBySecret].map(([name, { auth, tool }]) => ({
       name,
       skill: tool.source?.skill.name ?? '',
       grant: auth.authorizeUrl ? 'authorization_code' : 'client_credentials',
       scopes: auth.scopes,
-      hasClient: secrets.some((secret) => secret.name === name),
+      hasClient: setNames.has(name),
       redirectUri: this.codeFlow.redirectUri,
     }));
   }
