@@ -25,6 +25,22 @@ test('a page of large schedules ends early, and the next page goes on from there
   expect((await admin.call('task_manager', { action: 'delete_all' })).data).toEqual({ deleted: 4 });
 });
 
+test("a tool's list of schedules ends once they take too much memory", async () => {
+  const owner = await Stack.shared().tenant();
+  for (const name of ['a', 'b']) {
+    const args = { url: 'https://a.test/', method: 'POST', body: { rows: Array(200_000).fill({}) } };
+    await owner.ok('POST', '/v1/schedules', {
+      kind: 'task',
+      name,
+      tool: 'http_request',
+      args,
+      repeat: '24h',
+    });
+  }
+  expect((await owner.call('task_manager', { action: 'list' })).output).toContain('These are the newest 1.');
+  await owner.call('task_manager', { action: 'delete_all' });
+});
+
 test('a small manifest that makes a huge skill is refused', async () => {
   const endpoints = Array.from({ length: 200 }, (_, n) => ({ id: `e${n}`, url: 'https://a.test/' }));
   const manifest = { skill_id: 'huge', description: 'a'.repeat(200_000), endpoints };

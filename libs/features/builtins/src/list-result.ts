@@ -1,14 +1,16 @@
 import type { ToolResult } from '#execution/calls';
+import { mapPaced } from '#platform/process';
 import { markTruncated, type Page } from '#shared/contracts';
 
 /** The first page of a list, newest first, marked as cut if there are more. `what` is a plural noun. */
-export function toListResult<Item>(
+export async function toListResult<Item>(
+  tenantId: string,
   what: string,
   { items, nextCursor }: Page<Item>,
   format: (item: Item) => string,
-): ToolResult {
+): Promise<ToolResult> {
   const truncated = nextCursor !== null;
-  const lines = items.map(format);
+  const lines = await mapPaced(tenantId, items, format);
   if (truncated)
     lines.unshift(`[The ${what} are too large to list whole. These are the newest ${items.length}.]`);
   return {

@@ -1,13 +1,25 @@
-import type { Database, Prisma } from '#platform/database';
-import { runPaced } from '#platform/process';
-import type { Page, ScheduleInfo } from '#shared/contracts';
+import { pageReads, type Database, type Prisma } from '#platform/database';
+import { measureParsedJson, runPacedLast } from '#platform/process';
+import { MIB, type Page, type ScheduleInfo } from '#shared/contracts';
 import { applyKeyEnd, findHeldCalls, toScheduleInfo } from './rows.js';
 
 /** A row may hold a megabyte, so only this many are read at a time. */
 const SLICE = 34;
+/** Room for 5,000 reminders of the greatest length. */
+const MAX_PARSED_BYTES = 24 * MIB;
 
-/** Newest first. The page ends once its schedules' details are over `maxChars`. */
-export async function readPage(
+/** Newest first. The page ends once its schedules' details are over `maxChars`, or take too much memory. */
+export function readPage(
+  database: Database,
+  tenantId: string,
+  where: Prisma.ScheduleWhereInput,
+  limit = Infinity,
+  maxChars = Infinity,
+): Promise<Page<ScheduleInfo>> {
+  return pageReads.run(tenantId, () => readSlices(database, tenantId, where, limit, maxChars));
+}
+
+async function readSlices(
   database: Database,
   tenantId: string,
   where: Prisma.ScheduleWhereInput,
@@ -15,7 +27,7 @@ export async function readPage(
   maxChars: number,
 ): Promise<Page<ScheduleInfo>> {
   const items: ScheduleInfo[] = [];
-  let [chars, lastId] = [0, ''];
+  let [chars, bytes, lastId] = [0, 0, ''];
   for (;;) {
     const { rows, heldCalls } = await database.inTenant(tenantId, async (tx) => {
       const found = await tx.schedule.findMany({
@@ -29,8 +41,12 @@ export async function readPage(
       return { rows, heldCalls: await findHeldCalls(tx, rows) };
     });
     for (const row of rows) {
-      if (items.length === limit || chars > maxChars) return { items, nextCursor: lastId };
-      items.push(await runPaced(tenantId, () => toScheduleInfo(row, heldCalls)));
+      if (items.length === limit || chars > maxChars || bytes > MAX_PARSED_BYTES)
+        return { items, nextCursor: lastId };
+      bytes += await runPacedLast(tenantId, () => {
+        items.push(toScheduleInfo(row, heldCalls));
+        return measureParsedJson(row.details);
+      });
       [chars, lastId] = [chars + row.details.length, row.id];
     }
     if (rows.length < SLICE) return { items, nextCursor: null };

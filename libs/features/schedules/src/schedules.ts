@@ -8,7 +8,6 @@ import {
   actorName,
   idSchema,
   MAX_PAGE_BYTES,
-  MIB,
   notFound,
   parseStored,
   Problem,
@@ -19,7 +18,7 @@ import {
   type ScheduleInfo,
   type ScheduleKind,
 } from '#shared/contracts';
-import { pageReads, Database, Prisma, type Schedule, type Transaction } from '#platform/database';
+import { Database, Prisma, type Schedule, type Transaction } from '#platform/database';
 import { Keys } from '#security/identity';
 import { emitEvents } from '#platform/events';
 import { runChargedToTenant, runPaced, yieldToOtherTenants } from '#platform/process';
@@ -36,8 +35,6 @@ import {
 } from './rows.js';
 import { findNextFiring, type Timing } from './timing.js';
 
-/** Room for 5,000 reminders of the greatest length. */
-const MAX_CURRENT_CHARS = 24 * MIB;
 const UNFINISHED = { status: { not: 'done' } };
 
 /** Who acts, and which schedules they can see. */
@@ -182,14 +179,12 @@ export class Schedules {
       AND: [scope.sees, equal, status ? whereStatus(status) : {}],
       id: { lt: cursor ?? Prisma.skip },
     };
-    return pageReads.run(scope.tenantId, () =>
-      readPage(this.database, scope.tenantId, where, limit, MAX_PAGE_BYTES),
-    );
+    return readPage(this.database, scope.tenantId, where, limit, MAX_PAGE_BYTES);
   }
 
   /** Newest first, without finished schedules. With a `nextCursor`, the rest were too large to read. */
   current({ tenantId, sees }: Scope): Promise<Page<ScheduleInfo>> {
-    return readPage(this.database, tenantId, { AND: [sees, UNFINISHED] }, Infinity, MAX_CURRENT_CHARS);
+    return readPage(this.database, tenantId, { AND: [sees, UNFINISHED] });
   }
 
   /** Every current schedule, newest first, without the details that can make a row large. */

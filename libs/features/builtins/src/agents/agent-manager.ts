@@ -62,7 +62,7 @@ export class AgentManagerTool implements Runtime {
     const { action } = args;
     const caller = await this.engine.loadPrincipal(call);
     if (action === 'list')
-      return toListResult('agents', await this.agents.page(tenant.id, user), formatAgent);
+      return toListResult(tenant.id, 'agents', await this.agents.page(tenant.id, user), formatAgent);
     if (action === 'create') {
       const { description, identity_prompt: instructions, max_tier: maxTier } = args;
       const tools = args.tools?.map((glob) => requireLabel('tools', glob));

@@ -31,6 +31,6 @@ export function toResult(verb: string, schedule: ScheduleInfo): ToolResult {
   return { output: `${verb} ${formatSchedule(schedule)}`, data: schedule };
 }
 
-export function listSchedules(what: string, page: Page<ScheduleInfo>): ToolResult {
-  return toListResult(what, page, (schedule) => `- ${formatSchedule(schedule)}`);
+export function listSchedules(tenantId: string, what: string, page: Page<ScheduleInfo>): Promise<ToolResult> {
+  return toListResult(tenantId, what, page, (schedule) => `- ${formatSchedule(schedule)}`);
 }

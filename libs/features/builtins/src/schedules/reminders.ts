@@ -59,6 +59,7 @@ export class ListRemindersTool implements Runtime {
 
   async run(call: RunningCall): Promise<ToolResult> {
     return listSchedules(
+      call.tenant.id,
       'reminders',
       await this.schedules.current(await this.schedules.resolveScope(call, 'reminder')),
     );
@@ -92,11 +93,10 @@ export class DeleteReminderTool implements Runtime {
     const matches = items.filter((_, index) => isMatch[index]);
     const [reminder, another] = matches;
     if (!reminder) return failed('not_found', `No reminder matches "${call.args.keyword}".`);
-    if (another)
-      return failed(
-        'conflict',
-        `Several reminders match. Give the id of one:\n${matches.map(formatSchedule).join('\n')}`,
-      );
+    if (another) {
+      const lines = await mapPaced(call.tenant.id, matches, formatSchedule);
+      return failed('conflict', `Several reminders match. Give the id of one:\n${lines.join('\n')}`);
+    }
     await this.schedules.remove(scope, reminder.id);
     return { output: `Deleted the reminder "${reminder.name}".`, data: reminder };
   }

@@ -54,7 +54,8 @@ export class SubscribeTool implements Runtime {
     const scope = await this.schedules.resolveScope(call, 'feed', 'price');
     if (action === 'rss') return this.watchFeed(call, scope);
     if (action === 'price') return this.watchPrice(call, scope);
-    if (action === 'list') return listSchedules('subscriptions', await this.schedules.current(scope));
+    if (action === 'list')
+      return listSchedules(scope.tenantId, 'subscriptions', await this.schedules.current(scope));
     const subscription = await this.schedules.getByName(scope, requireLabel('name', name));
     switch (action) {
       case 'check':

@@ -71,7 +71,7 @@ export class TaskManagerTool implements Runtime {
     const { action, name } = call.args;
     const scope = await this.schedules.resolveScope(call, 'task');
     if (action === 'create') return toResult('Created the task', await this.create(call, scope));
-    if (action === 'list') return listSchedules('tasks', await this.schedules.current(scope));
+    if (action === 'list') return listSchedules(scope.tenantId, 'tasks', await this.schedules.current(scope));
     if (action === 'delete_all') {
       const tasks = await this.schedules.listNames(scope);
       for (const { id } of tasks) await this.schedules.remove(scope, id);
