@@ -68,6 +68,20 @@ test('bad paths and oversized files are refused, with nothing stored', async () 
   expect(await stack.sql('SELECT FROM blobs WHERE tenant_id = $1', [admin.tenantId])).toEqual([]);
 });
 
+test('P5: a rehearsal lists 256 KiB of each kind of change, and counts the rest', async () => {
+  const admin = await Stack.shared().tenant();
+  await admin.ok('PUT', '/v1/files/old.txt', 'text');
+  const folder = `${'a'.repeat(250)}/`.repeat(4);
+  const command = `rm old.txt; mkdir -p ${folder}; cd ${folder}; touch $(seq 1000 1499)`;
+  const { risk } = await admin.ok('POST', '/v1/calls', { tool: 'shell', args: { command }, dryRun: true });
+  const { created, deleted, incomplete } = risk.rehearsal;
+  expect([created.length, deleted, incomplete]).toEqual([
+    255,
+    [{ path: '/data/old.txt' }],
+    '245 more changes are not listed.',
+  ]);
+});
+
 test("the CLI shows a held call's rehearsal, and saves artifacts of one name apart", async () => {
   const admin = await Stack.shared().tenant();
   await admin.ok('PUT', '/v1/files/old/a.txt', 'text');

@@ -3,6 +3,7 @@
 import difflib
 import filecmp
 import itertools
+import json
 import os
 import shutil
 import stat
@@ -14,6 +15,7 @@ from .workspace import ROOT
 _ORIGINAL = "/original"
 _MAX_ENTRIES = 20_000
 _MAX_LISTED = 1000
+_MAX_LIST_BYTES = 256 * 1024
 _MAX_DIFFS = 20
 _MAX_DIFFED_BYTES = 128 * 1024
 _MAX_DIFF_CHARS = 2000
@@ -52,11 +54,21 @@ def changes() -> Json:
         "modified": [path for path in after if path in _copied and _differs(path, after[path])],
         "deleted": [path for path in before if not os.path.lexists(path) and path != f"{ROOT}/out"],
     }
-    listed = {
-        kind: [_describe(path, kind, index < _MAX_DIFFS) for index, path in enumerate(paths[:_MAX_LISTED])]
-        for kind, paths in found.items()
-    }
-    return {**listed, "unlisted": sum(len(paths[_MAX_LISTED:]) for paths in found.values())}
+    listed = {kind: _list(kind, paths) for kind, paths in found.items()}
+    return {**listed, "unlisted": sum(len(found[kind]) - len(listed[kind]) for kind in found)}
+
+
+def _list(kind: str, paths: list[str]) -> list[dict[str, str]]:
+    """Each kind has its own room, so that new files cannot hide deletions."""
+    listed = []
+    room = _MAX_LIST_BYTES
+    for index, path in enumerate(paths[:_MAX_LISTED]):
+        change = _describe(path, kind, index < _MAX_DIFFS)
+        size = len(json.dumps(change))
+        if size <= room:
+            listed.append(change)
+            room -= size
+    return listed
 
 
 def _leaves(entries: dict[str, os.stat_result]) -> dict[str, os.stat_result]:

@@ -1,13 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Config } from '#platform/config';
-import { errorMessage, Problem, rehearsalSchema, type Rehearsal } from '#shared/contracts';
+import { runPaced } from '#platform/process';
+import { errorMessage, MIB, Problem, rehearsalSchema, type Rehearsal } from '#shared/contracts';
 import type { Sandbox } from './sandbox.js';
 import { Sandboxes, type SandboxSpec } from './sandboxes.js';
 import { NetworkAccessFactory } from './network/network-access.js';
 
 /** The share of the remaining time for the work. The rest is for finding the changes. */
 const WORK_SHARE = 0.75;
+/** The guest lists less than this, unless the work has tampered with it. */
+const MAX_CHANGES_CHARS = MIB;
 
 const changesSchema = rehearsalSchema
   .pick({ created: true, modified: true, deleted: true })
@@ -59,6 +62,8 @@ export class Rehearsals {
         const workMs = Math.min(rehearsalMs, (deadline - performance.now()) * WORK_SHARE);
         found.exitCode = await this.attempt(sandbox, work, Math.max(0, Math.round(workMs)), doubts);
         const { unlisted, ...changes } = await channel.request('rehearsal.changes', {}, changesSchema);
+        if ((await runPaced(tenant.id, () => JSON.stringify(changes))).length > MAX_CHANGES_CHARS)
+          throw new Problem('sandbox_failed', 'The sandbox listed too much.');
         Object.assign(found, changes);
         if (unlisted > 0) doubts.push(`${unlisted} more changes are not listed.`);
       });

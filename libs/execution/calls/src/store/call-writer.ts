@@ -83,7 +83,7 @@ export interface Ending {
   auditDetails?: JsonObject;
 }
 
-type SerializedEnding = Ending & { json: string; auditJson: string | null };
+type SerializedEnding = Ending & { json: string; riskJson?: string; auditJson: string | null };
 
 type EndedCall = Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' | 'finishedAt'>;
 
@@ -98,7 +98,7 @@ export class CallWriter {
   private readonly instanceClaims = new Batcher((calls: InstanceClaim[]) => this.writeInstanceClaims(calls));
   private readonly endings = new Batcher(
     (endings: SerializedEnding[]) => this.writeEndings(endings),
-    ({ call, json }) => ({ tenantId: call.tenantId, bytes: json.length }),
+    ({ call, json, riskJson = '' }) => ({ tenantId: call.tenantId, bytes: json.length + riskJson.length }),
   );
   private readonly sql: {
     accept: Statement<Pick<CallRow, 'id' | 'createdAt'>>;
@@ -138,13 +138,14 @@ export class CallWriter {
 
   /** Returns whether this request ended the call. */
   async end(ending: Ending): Promise<boolean> {
-    const { call, result } = ending;
-    const { json, digest } = await runPaced(call.tenantId, () => ({
+    const { call, result, risk } = ending;
+    const { json, riskJson, digest } = await runPaced(call.tenantId, () => ({
       json: JSON.stringify(result),
+      riskJson: risk && JSON.stringify(risk),
       digest: call.audited ? digestJson(result) : null,
     }));
     const auditJson = digest && JSON.stringify(await this.describeEnding(ending, digest));
-    return this.endings.add({ ...ending, json, auditJson });
+    return this.endings.add({ ...ending, json, riskJson, auditJson });
   }
 
   /** For periodic jobs: a call that cannot be ended is skipped until the next round. */
@@ -196,13 +197,13 @@ export class CallWriter {
     // Only one ending per call can win, and the statement does not say which, so only the first is sent.
     const firsts = new Map(endings.toReversed().map((ending) => [ending.call.id, ending]));
     const rows = [...firsts.values()].map(
-      ({ call, from, status, json, auditJson, risk, actor, review, cancelledBy }) => ({
+      ({ call, from, status, json, auditJson, riskJson, actor, review, cancelledBy }) => ({
         id: call.id,
         from,
         attempt: call.attempt,
         status,
         result: json,
-        risk: risk && JSON.stringify(risk),
+        risk: riskJson,
         actor,
         reviewer: review && actor,
         reason: review?.reason,
