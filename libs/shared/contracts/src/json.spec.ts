@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import {
   findInexactNumber,
   markRoundedIntegers,
+  isSlowToParse,
   measureJson,
   parseExactJson,
   quoteLongIntegers,
@@ -68,8 +69,14 @@ test('JSON that is sent on is refused rather than rounded', () => {
 });
 
 test('brackets in strings are not nesting', () => {
-  expect(measureJson('{"a":["\\"[[[",{}]}')).toEqual({ deepest: 3, values: 5, unclosed: 0, longKeys: 0 });
-  expect(measureJson('{"a":[1,"]}')).toEqual({ deepest: 2, values: 4, unclosed: 2, longKeys: 0 });
+  expect(measureJson('{"a":["\\"[[[",{}]}')).toEqual({
+    deepest: 3,
+    values: 5,
+    weight: 8,
+    unclosed: 0,
+    longKeys: 0,
+  });
+  expect(measureJson('{"a":[1,"]}')).toEqual({ deepest: 2, values: 4, weight: 7, unclosed: 2, longKeys: 0 });
   const long = 'k'.repeat(16_384);
   expect(measureJson(`{"${long}" :"${long}","${long.slice(1)}":["${long}"],"a":1}`).longKeys).toBe(1);
 });
@@ -80,3 +87,14 @@ test.each(['No such order 12345678901234567890', '/messages?session=ab3e812f', '
     expect([quoteLongIntegers(text), markRoundedIntegers(text)]).toEqual([text, text]);
   },
 );
+
+test('P5: many different keys are slow to parse, and the keys that records repeat are not', () => {
+  const keyed = (length: number, value: unknown) => Array.from({ length }, (_, n) => [`k${n}`, value]);
+  const record = Object.fromEntries(keyed(10, 0));
+  expect(isSlowToParse(JSON.stringify(Array(45_000).fill(record)))).toBe(false);
+  expect(isSlowToParse(JSON.stringify(Object.fromEntries(keyed(30_000, record))))).toBe(false);
+  expect(isSlowToParse(JSON.stringify(Object.fromEntries(keyed(140_000, 0))))).toBe(true);
+  expect(isSlowToParse(JSON.stringify(keyed(120_000, 0).map((entry) => Object.fromEntries([entry]))))).toBe(
+    true,
+  );
+});

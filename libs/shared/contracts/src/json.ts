@@ -1,8 +1,12 @@
 /** The deepest `data` that a call may give. Much deeper, and serializing it overflows the stack. */
 export const MAX_RESULT_DEPTH = 512;
 
-/** The most values that one message from a tool may make the event loop parse. Any more are over 1 MiB. */
+/** The greatest `weight` that one message from a tool may make the event loop parse. Any more is over 1 MiB. */
 export const MAX_PARSED_VALUES = 550_000;
+
+/** A key that records repeat costs little. A new one takes about as long as three more values, and more memory. */
+const NEW_KEY_WEIGHT = 3;
+const MAX_RECENT_KEYS = 256;
 
 /** V8 hashes a longer string by its length alone, so parsing many such keys takes quadratic time. */
 const MAX_HASHED_CHARS = 16_383;
@@ -27,6 +31,8 @@ export interface JsonMeasures {
   deepest: number;
   /** About how many values there are. */
   values: number;
+  /** `values`, and more for each key that is not among the recent ones. */
+  weight: number;
   /** Brackets that are never closed. */
   unclosed: number;
   /** Keys of over `MAX_HASHED_CHARS` characters. */
@@ -35,20 +41,26 @@ export interface JsonMeasures {
 
 /** Measures JSON text without parsing it. */
 export function measureJson(json: string): JsonMeasures {
-  let [deepest, values, unclosed, longKeys, lastStringChars] = [0, 1, 0, 0, 0];
+  let [deepest, values, unclosed, longKeys, newKeys, stringStart, stringEnd] = [0, 1, 0, 0, 0, 0, 0];
+  const recentKeys = new Set<string>();
   for (let at = 0; at < json.length; at++) {
     const mark = json[at];
     if (mark === '"') {
-      const opening = at;
-      at = findClosingQuote(json, opening);
-      lastStringChars = at - opening - 1;
-    } else if (mark === ':' && lastStringChars > MAX_HASHED_CHARS)
-      [longKeys, lastStringChars] = [longKeys + 1, 0];
-    else if (mark === ',') values++;
+      stringStart = at + 1;
+      stringEnd = at = findClosingQuote(json, at);
+    } else if (mark === ':' && stringEnd > stringStart) {
+      const key = json.slice(stringStart, stringEnd);
+      stringStart = stringEnd;
+      if (key.length > MAX_HASHED_CHARS) longKeys++;
+      else if (!recentKeys.has(key)) {
+        if (++newKeys % MAX_RECENT_KEYS === 0) recentKeys.clear();
+        recentKeys.add(key);
+      }
+    } else if (mark === ',') values++;
     else if (mark === '[' || mark === '{') [deepest, values] = [Math.max(deepest, ++unclosed), values + 1];
     else if (mark === ']' || mark === '}') unclosed--;
   }
-  return { deepest, values, unclosed, longKeys };
+  return { deepest, values, weight: values + NEW_KEY_WEIGHT * newKeys, unclosed, longKeys };
 }
 
 /** A long integer that is written with a point, or a number that is too large to have a value at all. */
@@ -146,8 +158,8 @@ export function parseExactJson(source: string): unknown {
 /** Whether JSON text has too many values or long keys to be parsed on the event loop. */
 export function isSlowToParse(json: string): boolean {
   if (json.length <= MAX_LONG_KEYS * MAX_HASHED_CHARS) return false;
-  const { values, longKeys } = measureJson(json);
-  return values > MAX_PARSED_VALUES || longKeys > MAX_LONG_KEYS;
+  const { weight, longKeys } = measureJson(json);
+  return weight > MAX_PARSED_VALUES || longKeys > MAX_LONG_KEYS;
 }
 
 /** For JSON from another server. Undefined if it is not JSON, or is slow to parse. */

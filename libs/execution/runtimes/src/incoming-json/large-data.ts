@@ -23,10 +23,10 @@ export function serializeData({ text, textKey }: { text: string; textKey: string
   const [holder, key] = isJsonObject(host.result) ? [host.result, 'structuredContent'] : [host, 'data'];
   if (key in holder) holder[key] = { [textKey]: JSON.stringify(holder[key]) };
   const json = JSON.stringify(message);
-  if (measureJson(json).values <= MAX_PARSED_VALUES) return json;
+  if (measureJson(json).weight <= MAX_PARSED_VALUES) return json;
   throw new Problem(
     'too_large',
-    `Apart from its data, the tool's reply holds over ${MAX_PARSED_VALUES} values.`,
+    `Apart from its data, the tool's reply holds over ${MAX_PARSED_VALUES} values, or too many different keys.`,
   );
 }
 

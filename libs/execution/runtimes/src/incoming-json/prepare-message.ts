@@ -17,10 +17,10 @@ const SERIALIZE_DATA: JobFor<typeof serializeData> = {
 
 /** A tool's JSON message, made quick to parse and with its long integers kept. See `findSerializedData`. */
 export async function prepareMessage(tenantId: string, text: string): Promise<string> {
-  const { values, longKeys } = await runPaced(tenantId, () => measureJson(text));
+  const { weight, longKeys } = await runPaced(tenantId, () => measureJson(text));
   if (longKeys > MAX_LONG_KEYS) throw new Problem('too_large', `The tool's reply ${TOO_MANY_LONG_KEYS}.`);
-  // The weight stands for the parse that follows.
-  if (values <= MAX_PARSED_VALUES) return runPacedLast(tenantId, () => quoteLongIntegers(text), 10);
+  // The factor stands for the parse that follows.
+  if (weight <= MAX_PARSED_VALUES) return runPacedLast(tenantId, () => quoteLongIntegers(text), 10);
   return runInThread(SERIALIZE_DATA, tenantId, { text, textKey: TEXT_KEY }).catch((error: unknown) => {
     if (!(error instanceof OverrunError)) throw error;
     throw new Problem('too_large', `The tool's reply cannot be read. ${error.message}.`);

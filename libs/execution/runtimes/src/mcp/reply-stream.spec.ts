@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { prepareReply } from './reply-stream.js';
 
-async function read(body: string, type: string) {
+async function read(body: string | ReadableStream, type: string) {
   let refusal: unknown;
   const response = new Response(body, { headers: { 'content-type': type } });
   const text = await prepareReply(
@@ -57,4 +57,17 @@ test('P5: a tenant reads 8 large replies at once, and a stopped call waits no lo
   held[0]!.end(undefined);
   await next.read;
   for (const { stop } of [...held, next]) stop.abort();
+});
+
+test('P5: an event has at most 250,000 lines, and a stream any number', async () => {
+  async function readEvents(...lineCounts: number[]) {
+    const chunks = lineCounts.flatMap((count) => [
+      'data: {}\nda',
+      ...Array(count / 1000).fill('ta\nda'.repeat(1000)),
+      'ta\n\n',
+    ]);
+    return read(ReadableStream.from(chunks.map((text) => Buffer.from(text))), 'text/event-stream');
+  }
+  expect((await readEvents(200_000, 200_000)).match(/\{\}/g)).toHaveLength(2);
+  expect(await readEvents(251_000)).toContain('over 250000 lines');
 });

@@ -7,6 +7,8 @@ import { prepareMessage } from '../incoming-json/prepare-message.js';
 const MAX_REPLY_BYTES = 20 * MIB;
 /** The SDK handles all the messages of a JSON array in one step. */
 const MAX_BATCH_MESSAGES = 100;
+/** Each line takes memory here, and the SDK joins them in one step. */
+const MAX_EVENT_LINES = 250_000;
 
 const tooLarge = (): Problem =>
   new Problem('too_large', `The MCP server's reply is over ${MAX_REPLY_BYTES} bytes.`);
@@ -74,8 +76,20 @@ async function* prepareEvents(
       if (type === 'max-buffer-size-exceeded') throw tooLarge();
     },
   });
-  for await (const text of texts) {
+  let [lines, tail] = [0, ''];
+  const feed = (text: string): void => {
+    // A line's start may be split between two chunks.
+    const joined = tail + text;
+    tail = joined.slice(-'data'.length);
     parser.feed(text);
+    lines = parsed.some((item) => typeof item !== 'number')
+      ? 0
+      : lines + (joined.match(/[\r\n]data/g)?.length ?? 0);
+    if (lines > MAX_EVENT_LINES)
+      throw new Problem('too_large', `An event of the MCP server has over ${MAX_EVENT_LINES} lines.`);
+  };
+  for await (const text of texts) {
+    await runPaced(tenantId, () => feed(text));
     for (const item of parsed.splice(0)) {
       // One chunk may hold thousands of items, each too quick to be counted.
       await yieldToOtherTenants(tenantId);

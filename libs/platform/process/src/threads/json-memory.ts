@@ -5,7 +5,7 @@ const TENANT_BYTES = 96 * MIB;
 
 /** Roughly the memory that JSON text takes once parsed. */
 export const measureParsedJson = (json: string): number =>
-  json.length + measureJson(json).values * PARSED_VALUE_BYTES;
+  json.length + measureJson(json).weight * PARSED_VALUE_BYTES;
 
 interface Waiter {
   tenantId: string;
