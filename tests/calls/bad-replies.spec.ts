@@ -14,11 +14,20 @@ const longKeys = Object.fromEntries(Array.from({ length: 9 }, (_, n) => [`${n}`.
 const json = { 'content-type': 'application/json' };
 
 const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
+  rows: send({}, rows),
   gzip: send({ 'content-encoding': 'gzip' }, gzipSync('whole')),
   gzipError: (response) =>
     response
       .writeHead(404, { 'content-type': 'text/plain', 'content-encoding': 'gzip' })
       .end(gzipSync('No such row')),
+  cutGzipError: (response) =>
+    response.writeHead(500, { 'content-encoding': 'gzip' }).end(half(gzipSync(rows))),
+  emptyGzipError: (response) => response.writeHead(401, { 'content-encoding': 'gzip' }).end(),
+  manyObjects: send(json, JSON.stringify(Array(300_000).fill({}))),
+  jsonLd: send(
+    { 'content-type': 'text/html' },
+    `<script type="application/ld+json">{"a":[${'{},'.repeat(4e5)}1]}</script>`,
+  ),
   emptyGzip: send({ 'content-encoding': 'gzip', 'content-length': '0' }, ''),
   cutGzip: send({ 'content-encoding': 'gzip' }, half(gzipSync(rows))),
   cutBrotli: send({ 'content-encoding': 'br' }, half(brotliCompressSync(rows))),
@@ -224,6 +233,41 @@ test("P8: no key in a skill's data has a meaning of its own", async () => {
 
 test('a compressed error keeps its status and its text', async () => {
   expect((await get('gzipError')).data).toMatchObject({ status: 404, body: 'No such row' });
+  expect(await get('emptyGzipError')).toMatchObject({ truncated: false, data: { status: 401, body: '' } });
+});
+
+test('P8: a compressed error that is cut keeps its status, and says that it is cut', async () => {
+  expect(await get('cutGzipError')).toMatchObject({
+    error: { code: 'http_error', message: 'HTTP 500' },
+    output: expect.stringContaining('cut short or damaged: unexpected end of file'),
+    truncated: true,
+  });
+});
+
+test('P5: replies that together are over the memory for parsed JSON all get their turn', async () => {
+  const calls = await Promise.all(Array.from({ length: 4 }, () => get('manyObjects')));
+  expect(calls.map(({ data }) => data.body.length)).toEqual(Array(4).fill(300_000));
+});
+
+test('scraped data that is too large for a call is kept whole as an artifact', async () => {
+  const call = await admin.call('scrape', { url: `${upstream.url}/jsonLd`, extract: 'json_ld' });
+  const file = call.artifacts.find(({ name }: any) => name === 'data.json');
+  const { total, items } = await (await admin.fetch('GET', file.url)).json();
+  expect([call.data, total, items[0].a.length]).toEqual([null, 1, 400_001]);
+});
+
+test('an overflowing result is masked once', async () => {
+  const owner = await Stack.shared().tenant();
+  const manifest = {
+    skill_id: 'echoes',
+    description: 'Echoes.',
+    auth: { type: 'bearer' },
+    endpoints: [{ id: 'get', method: 'GET', url: `${upstream.url}/rows` }],
+  };
+  await owner.install({ 'manifest.json': manifest });
+  await owner.ok('PUT', '/v1/secrets/echoes', { value: 'e' });
+  const [file] = (await owner.call('echoes__get')).artifacts;
+  expect(await (await owner.fetch('GET', file.url)).text()).toBe(rows.replaceAll('e', '[secret]'));
 });
 
 test('only gzip is asked for, and a Brotli reply that has been read no longer counts as open', async () => {

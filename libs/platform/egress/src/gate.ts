@@ -14,6 +14,7 @@ import {
   matchesAnyHost,
   type Destination,
 } from './addresses.js';
+import { paceSmallChunks } from './chunk-pacing.js';
 import { NameLookups } from './name-lookups.js';
 import { Network } from './network.js';
 import { strictDecompression, withCheckedBody } from './replies.js';
@@ -233,7 +234,7 @@ export class Gate {
             (error: unknown) => done(error as Error, null),
           );
         },
-      }).compose(...strictDecompression);
+      }).compose(paceSmallChunks(tenantId), ...strictDecompression);
       this.agents.set(key, agent);
     }
     return agent;

@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { interceptors, type Dispatcher } from 'undici';
 import { errorMessage, Problem } from '#shared/contracts';
 import { formatDestination, type Destination } from './addresses.js';
@@ -9,30 +10,42 @@ const REFUSED_ENCODINGS = /zstd|\bbr\b.*,|,.*\bbr\b/i;
 /** One unknown encoding in a list keeps the others from being undone. Labels such as `utf-8` do no harm. */
 const COMPRESSED = /gzip|deflate|compress|\b(br|xz|bzip2|lz4)\b/i;
 const MAX_BROTLI_REPLIES = 32;
+const GZIP = /^(x-)?gzip$/i;
+const EMPTY_GZIP = gzipSync('');
 
 /** The bodies that each tenant has open. One that was dropped unread goes, with its decoder, when it is collected. */
 const brotliBodies = new Map<string, Set<WeakRef<object>>>();
 
 /** Some servers label an empty body as compressed, and zlib takes that for a cut stream. */
-const noteEncoding: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
-  dispatch(options, {
+const noteEncoding: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
+  let isEmptyGzipError = false;
+  return dispatch(options, {
     onRequestStart: handler.onRequestStart?.bind(handler),
-    onResponseData: handler.onResponseData?.bind(handler),
-    onResponseEnd: handler.onResponseEnd?.bind(handler),
+    onResponseData(controller, chunk) {
+      isEmptyGzipError &&= chunk.length === 0;
+      handler.onResponseData?.(controller, chunk);
+    },
+    onResponseEnd(controller, trailers) {
+      if (isEmptyGzipError) handler.onResponseData?.(controller, EMPTY_GZIP);
+      handler.onResponseEnd?.(controller, trailers);
+    },
     onResponseError: handler.onResponseError?.bind(handler),
     onResponseStart(controller, status, headers, message) {
       const isEmpty = headers['content-length'] === '0';
       const encoding = isEmpty ? '' : String(headers['content-encoding'] ?? '');
-      const shown = isEmpty ? { ...headers, 'content-encoding': undefined } : headers;
+      isEmptyGzipError = status >= 400 && GZIP.test(encoding) && options.method !== 'HEAD';
+      const isLeftToFetch = isEmpty || (status >= 400 && !GZIP.test(encoding));
+      const shown = isLeftToFetch ? { ...headers, 'content-encoding': undefined } : headers;
       // `fetch` reads the raw list.
       if (encoding && Array.isArray(controller.rawHeaders))
         (controller.rawHeaders as Buffer[]).push(Buffer.from(GIVEN_ENCODING), Buffer.from(encoding));
       handler.onResponseStart?.(controller, status, shown, message);
     },
   });
+};
 
 /** `fetch` can decompress, but accepts a truncated stream as complete. */
-export const strictDecompression = [noteEncoding, interceptors.decompress()];
+export const strictDecompression = [noteEncoding, interceptors.decompress({ skipErrorResponses: false })];
 
 /** Counts a Brotli body until the returned function is called. Undefined if the tenant has too many open. */
 function countBrotliBody(tenantId: string, body: object): (() => void) | undefined {
@@ -62,7 +75,7 @@ export function withCheckedBody(
     reader.cancel().catch(() => undefined);
     throw new Error(cause);
   };
-  // The interceptor leaves an error's body to `fetch`, which decodes it and keeps the header.
+  // An error's body that is not in gzip is left to `fetch`, which decodes it and keeps the header.
   const isStillCompressed =
     response.status < 400 && encoding !== '' && COMPRESSED.test(headers.get('content-encoding') ?? '');
   if (isStillCompressed || REFUSED_ENCODINGS.test(encoding))

@@ -4,7 +4,7 @@ import { outputChunkSchema, parseStored, type OutputChunk } from '#shared/contra
 import { Bus, type Topic } from './bus.js';
 import { RedisConnection } from './connection.js';
 
-const KEEP_SECONDS = 300;
+export const KEEP_OUTPUT_SECONDS = 300;
 const GREW: Topic<string> = { name: 'output', schema: z.string() };
 
 /** The output of running calls, kept briefly so that a late listener reads it from the start. */
@@ -21,7 +21,7 @@ export class OutputLog {
     const key = this.redis.key(`output:${callId}`);
     const commands = this.redis.commands.multi();
     for (const chunk of chunks) commands.xadd(key, '*', 'chunk', JSON.stringify(chunk));
-    await commands.expire(key, KEEP_SECONDS).exec();
+    await commands.expire(key, KEEP_OUTPUT_SECONDS).exec();
     this.bus.publish(GREW, callId);
   }
 

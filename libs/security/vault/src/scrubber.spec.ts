@@ -44,13 +44,14 @@ test.each([
 });
 
 test("a long value's search is built in its tenant's turn", async () => {
-  const scrubber = scrubberFor('a "long" välue/'.repeat(1000));
+  const scrubber = new Scrubber('busy');
+  scrubber.add('a "long" välue/'.repeat(1000));
   runChargedToTenant('busy', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2), 50);
   const order: string[] = [];
   await Promise.all([
-    scrubber.prepare('busy').then(() => order.push('busy')),
+    scrubber.prepare().then(() => order.push('busy')),
     scrubberFor('short')
-      .prepare('quiet')
+      .prepare()
       .then(() => order.push('quiet')),
   ]);
   expect(order).toEqual(['quiet', 'busy']);
@@ -238,4 +239,25 @@ test('the credentials in a value that is JSON are masked alone too', () => {
   expect(scrubber.text('ann@example.org customer_number k9Zr4Tq81LmXw0pBv7')).toBe(
     'ann@example.org customer_number [secret]',
   );
+});
+
+test("P5: a result is masked in its tenant's turn", async () => {
+  const order: string[] = [];
+  const mask = async (tenant: string, text: string) => {
+    const scrubber = new Scrubber(tenant);
+    scrubber.add('token');
+    order.push(await scrubber.json(text));
+  };
+  runChargedToTenant('over', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2), 50);
+  await Promise.all([mask('over', 'over token'), mask('within', 'within token')]);
+  expect(order).toEqual(['within [secret]', 'over [secret]']);
+});
+
+test('P5: masking may double a value, and add a mebibyte', async () => {
+  const scrubber = scrubberFor('e');
+  expect(await scrubber.json('e'.repeat(100_000))).toHaveLength(800_000);
+  expect(await scrubber.json('e, and so '.repeat(300_000))).toHaveLength(5_100_000);
+  for (const value of ['e'.repeat(200_000), Array(2000).fill('e'.repeat(100)), { ['e'.repeat(200_000)]: 0 }])
+    await expect(scrubber.json(value)).rejects.toMatchObject({ code: 'too_large' });
+  await expect(scrubber.bytes(Buffer.alloc(200_000, 'e'))).rejects.toMatchObject({ code: 'too_large' });
 });

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import {
   isJsonObject,
@@ -10,7 +9,7 @@ import {
   Problem,
   type JsonObject,
 } from '#shared/contracts';
-import { runPaced } from '#platform/process';
+import { forEachPaced, runPaced, yieldToOtherTenants } from '#platform/process';
 import { asLatin1, encodedForms } from './encoded-forms.js';
 import { findSecretParts } from './secret-parts.js';
 import { StringSearch } from './string-search.js';
@@ -22,6 +21,8 @@ const MAX_VALUE_CHARS = 128 * KIB;
 const PIECE_LENGTH = 64 * KIB;
 /** What a value in JSON counts as, beside its text. */
 const VALUE_LENGTH = 16;
+/** A mask can be longer than its secret. A value that is held whole may double in length, and grow by this much more. */
+const MAX_EXTRA_CHARS = MIB;
 
 /** From this many characters of spellings, a search takes milliseconds and megabytes to build. */
 const LARGE_SEARCH_CHARS = 64 * KIB;
@@ -49,6 +50,19 @@ interface Progress {
   replacement?: string;
 }
 
+/** Counts a piece of text and its masked form, and gives the latter. */
+type GrowthCounter = (text: string, masked: string) => string;
+
+function limitGrowth(): GrowthCounter {
+  let room = MAX_EXTRA_CHARS;
+  return (text, masked) => {
+    if ((room += 2 * text.length - masked.length) >= 0) return masked;
+    const message =
+      'The result repeats a short secret too often to be masked. If that is a plain setting, expose it.';
+    throw new Problem('too_large', message);
+  };
+}
+
 /** Replaces secrets, in all their spellings, in text, JSON and streams. Its time is linear in its input. */
 export class Scrubber {
   private readonly replacements = new Map<string, string>();
@@ -57,6 +71,9 @@ export class Scrubber {
   private spansLines = false;
   private isMaskOnly = true;
   private built?: StringSearch;
+
+  /** Long work counts against this tenant's share of the event loop. Scrubbers without one have one share together. */
+  constructor(private readonly tenantId = '') {}
 
   get isEmpty(): boolean {
     return this.replacements.size === 0;
@@ -73,8 +90,9 @@ export class Scrubber {
   }
 
   /** Call after `add`. Builds a large search in the tenant's turn, since that takes up to 200 ms. */
-  async prepare(tenantId: string): Promise<void> {
-    if (this.spellingChars >= LARGE_SEARCH_CHARS && !this.built) await runPaced(tenantId, () => this.search);
+  async prepare(): Promise<void> {
+    if (this.spellingChars >= LARGE_SEARCH_CHARS && !this.built)
+      await runPaced(this.tenantId, () => this.search);
   }
 
   /** For short text, such as a name or a message. `json` takes long text without holding the event loop. */
@@ -112,23 +130,13 @@ export class Scrubber {
   async json<Value>(value: Value): Promise<Value> {
     if (this.isEmpty) return value;
     const root: Record<string, unknown> = { value };
-    const unmasked = [root];
-    let work = 0;
-    for (let parent = unmasked.pop(); parent; parent = unmasked.pop()) {
-      for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
-        const item = parent[key];
-        work += VALUE_LENGTH + String(key).length + (typeof item === 'string' ? item.length : 0);
-        if (typeof item === 'string')
-          parent[key] = item.length > PIECE_LENGTH ? await this.longText(item) : this.text(item);
-        else if (typeof item === 'number') parent[key] = this.replacements.get(String(item)) ?? item;
-        else if (Array.isArray(item)) unmasked.push((parent[key] = item.slice() as object as JsonObject));
-        else if (isJsonObject(item)) unmasked.push((parent[key] = await this.maskKeys(item)));
-        if (work < PIECE_LENGTH) continue;
-        work = 0;
-        await nextTurn();
-      }
-    }
+    await forEachPaced(this.tenantId, this.maskValues(root), () => true);
     return root.value as Value;
+  }
+
+  /** Like `stream`, for bytes that are held whole. */
+  async bytes(bytes: Buffer): Promise<Buffer> {
+    return this.isEmpty ? bytes : Buffer.from(await this.json(asLatin1(bytes)), 'latin1');
   }
 
   /** Gives the same text as `text` would, however the input is split. Secrets may be added meanwhile. */
@@ -160,8 +168,9 @@ export class Scrubber {
     const scrubber = this.textStream();
     for await (const chunk of chunks) {
       for (let offset = 0; offset < chunk.length; offset += PIECE_LENGTH) {
-        if (offset > 0) await nextTurn();
-        const ready = scrubber.write(asLatin1(chunk.subarray(offset, offset + PIECE_LENGTH)));
+        if (offset > 0) await yieldToOtherTenants(this.tenantId);
+        const piece = chunk.subarray(offset, offset + PIECE_LENGTH);
+        const ready = await runPaced(this.tenantId, () => scrubber.write(asLatin1(piece)));
         if (ready) yield Buffer.from(ready, 'latin1');
       }
     }
@@ -169,26 +178,50 @@ export class Scrubber {
     if (rest) yield Buffer.from(rest, 'latin1');
   }
 
-  private async longText(text: string): Promise<string> {
+  /** Replaces what `root` holds with masked copies. It yields after each piece of work, as do the two below. */
+  private *maskValues(root: Record<string, unknown>): Generator<void> {
+    const count = limitGrowth();
+    const unmasked = [root];
+    let work = 0;
+    for (let parent = unmasked.pop(); parent; parent = unmasked.pop()) {
+      for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
+        const item = parent[key];
+        work += VALUE_LENGTH + String(key).length + (typeof item === 'string' ? item.length : 0);
+        if (typeof item === 'string')
+          parent[key] =
+            item.length > PIECE_LENGTH ? yield* this.maskLongText(item, count) : count(item, this.text(item));
+        else if (typeof item === 'number') parent[key] = this.replacements.get(String(item)) ?? item;
+        else if (Array.isArray(item)) unmasked.push((parent[key] = item.slice() as object as JsonObject));
+        else if (isJsonObject(item)) unmasked.push((parent[key] = yield* this.maskKeys(item, count)));
+        if (work < PIECE_LENGTH) continue;
+        work = 0;
+        yield;
+      }
+    }
+  }
+
+  private *maskLongText(text: string, count: GrowthCounter): Generator<void, string> {
     const scrubber = this.textStream();
     let clean = '';
     for (let offset = 0; offset < text.length; offset += PIECE_LENGTH) {
-      clean += scrubber.write(text.slice(offset, offset + PIECE_LENGTH));
-      await nextTurn();
+      const piece = text.slice(offset, offset + PIECE_LENGTH);
+      clean += count(piece, scrubber.write(piece));
+      yield;
     }
-    return clean + scrubber.end();
+    return clean + count('', scrubber.end());
   }
 
   /** A copy, one level deep. */
-  private async maskKeys(item: JsonObject): Promise<JsonObject> {
+  private *maskKeys(item: JsonObject, count: GrowthCounter): Generator<void, JsonObject> {
     const entries = Object.entries(item);
     let work = 0;
     for (const entry of entries) {
       const [key] = entry;
-      entry[0] = key.length > PIECE_LENGTH ? await this.longText(key) : this.text(key);
+      entry[0] =
+        key.length > PIECE_LENGTH ? yield* this.maskLongText(key, count) : count(key, this.text(key));
       if ((work += key.length) < PIECE_LENGTH) continue;
       work = 0;
-      await nextTurn();
+      yield;
     }
     return Object.fromEntries(entries);
   }

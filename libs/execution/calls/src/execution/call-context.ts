@@ -1,4 +1,3 @@
-import { setImmediate as nextIteration } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Blobs, type BlobInfo, type ByteSource } from '#platform/storage';
 import { Catalog, type SkillVersion } from '#execution/catalog';
@@ -21,6 +20,7 @@ import {
   type Artifact,
   type CallResult,
   type Decision,
+  type HttpResponse,
   type JsonObject,
   type LogMessage,
   type OutputChunk,
@@ -32,33 +32,33 @@ import type { EgressRights } from '#platform/egress';
 import { findCredentials } from '#shared/formats';
 import { privateHostsFor, Tenants } from '#security/identity';
 import { OutputLog } from '#platform/redis';
-import { runPaced } from '#platform/process';
+import { runPaced, yieldToOtherTenants } from '#platform/process';
 import { Scrubber, Vault, type Secret } from '#security/vault';
 import { ANSWER_MS, CallInputs } from '../inputs/call-inputs.js';
 import type { Instance, InstanceSpec } from '../instances/instance.js';
 import { InstanceHost, type InstanceCall } from '../instances/instance-host.js';
 import type { ClaimedCall } from '../store/call-writer.js';
 import { LiveOutput } from './live-output.js';
-import type { RunningCall, ToolResult } from './runtime.js';
+import type { AttachedFile, RunningCall, ToolResult } from './runtime.js';
 
 const MAX_ERROR_CHARS = 2000;
 const MAX_HOSTS = 100;
 
-type CallControls = Pick<RunningCall, 'signal' | 'restartClock' | 'releaseSlot'>;
+type CallControls = Pick<RunningCall, 'signal' | 'restartClock' | 'releaseSlot' | 'reserveMemory'>;
 
 /** Cuts text without splitting a character in two. */
 const cut = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
 
 /** At most `maxBytes` of the text as UTF-8, a piece at a time so that long text does not hold the event loop. */
-async function* encodeInPieces(text: string, maxBytes: number): AsyncGenerator<Uint8Array> {
+async function* encodeInPieces(tenantId: string, text: string, maxBytes: number): AsyncGenerator<Uint8Array> {
   const encoder = new TextEncoder();
   for (let rest = text, room = maxBytes; rest;) {
     const piece = Buffer.allocUnsafe(Math.min(room, 3 * rest.length, MIB));
-    const { read, written } = encoder.encodeInto(rest, piece);
+    const { read, written } = await runPaced(tenantId, () => encoder.encodeInto(rest, piece));
     if (read === 0) return;
     yield piece.subarray(0, written);
     [rest, room] = [rest.slice(read), room - written];
-    await nextIteration();
+    if (rest) await yieldToOtherTenants(tenantId);
   }
 }
 
@@ -105,10 +105,11 @@ export class CallContext implements RunningCall {
   readonly decision: Decision;
   readonly isDryRun: boolean;
   readonly egress: EgressRights;
-  readonly scrubber = new Scrubber();
+  readonly scrubber: Scrubber;
   readonly signal: AbortSignal;
   readonly restartClock: CallControls['restartClock'];
   readonly releaseSlot: CallControls['releaseSlot'];
+  readonly reserveMemory: CallControls['reserveMemory'];
   readonly overlap: string | null;
   readonly client?: CallClient;
   isRestarted = false;
@@ -123,11 +124,13 @@ export class CallContext implements RunningCall {
     readonly tenant: Tenant,
     readonly tool: Tool,
     readonly source: SkillVersion | undefined,
-    { signal, restartClock, releaseSlot }: CallControls,
+    { signal, restartClock, releaseSlot, reserveMemory }: CallControls,
   ) {
     this.signal = signal;
     this.restartClock = restartClock;
     this.releaseSlot = releaseSlot;
+    this.reserveMemory = reserveMemory;
+    this.scrubber = new Scrubber(tenant.id);
     this.claim = {
       id: row.id,
       tenant,
@@ -152,7 +155,7 @@ export class CallContext implements RunningCall {
     this.isDryRun = row.dryRun;
     if (source && isConnector(source.skill))
       for (const value of findCredentials(tool.binding)) this.scrubber.add(value, { mayBeSetting: true });
-    this.live = new LiveOutput(services.outputLog, row.id, this.scrubber);
+    this.live = new LiveOutput(services.outputLog, tenant.id, row.id, this.scrubber);
     this.egress = {
       tenantId: tenant.id,
       policyHosts: row.dryRun ? [] : this.decision.hosts,
@@ -174,7 +177,7 @@ export class CallContext implements RunningCall {
     const secret = await this.services.vault.find(this.tenant.id, name, this.user);
     if (!secret) return undefined;
     await runPaced(this.tenant.id, () => this.scrubber.add(secret.value, { mayBeSetting: secret.expose }));
-    await this.scrubber.prepare(this.tenant.id);
+    await this.scrubber.prepare();
     return secret;
   }
 
@@ -230,29 +233,35 @@ export class CallContext implements RunningCall {
     this.live.write(chunk);
   }
 
-  async attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact> {
+  async attach(file: AttachedFile, content: ByteSource): Promise<Artifact> {
     const { scrubber } = this;
     const name = scrubber.text(file.name);
     const contentType = file.contentType && scrubber.text(file.contentType);
     const blob = { name, contentType, callId: this.id };
-    return this.addArtifact(await this.services.blobs.put(this.tenant.id, blob, this.scrub(name, content)));
-  }
-
-  keepWholeOutput(text: string): Promise<void> {
-    return this.keepOverflow('output.txt', text);
-  }
-
-  private async keepOverflow(name: string, text: string): Promise<void> {
     const { blobs } = this.services;
-    // A secret that is cut in two would no longer be recognised.
-    const whole = Buffer.byteLength(text) > this.maxFileBytes ? await this.scrubber.json(text) : text;
-    const open = (): ByteSource => this.scrub(name, encodeInPieces(whole, this.maxFileBytes));
+    const masked =
+      scrubber.isEmpty || file.isMasked ? content : scrubber.stream(blobs.withinLimit(name, content));
+    return this.addArtifact(await blobs.put(this.tenant.id, blob, masked));
+  }
+
+  async keepWholeOutput(text: string): Promise<void> {
+    await this.keepOverflow('output.txt', await this.scrubber.json(text));
+  }
+
+  private async keepOverflow(name: string, masked: string): Promise<void> {
+    const { blobs } = this.services;
+    const open = (): ByteSource => encodeInPieces(this.tenant.id, masked, this.maxFileBytes);
     this.addArtifact(await blobs.putOverflow(this.tenant.id, { name, callId: this.id }, open));
   }
 
-  private scrub(name: string, content: ByteSource): ByteSource {
+  /** Field by field, since a short secret may be part of a field's name. */
+  private async maskResponse({ status, headers, declared }: HttpResponse): Promise<HttpResponse> {
     const { scrubber } = this;
-    return scrubber.isEmpty ? content : scrubber.stream(this.services.blobs.withinLimit(name, content));
+    return {
+      status,
+      headers: await scrubber.json(headers),
+      ...(declared && { declared: await scrubber.json(declared) }),
+    };
   }
 
   private addArtifact(blob: BlobInfo): Artifact {
@@ -283,7 +292,9 @@ export class CallContext implements RunningCall {
       await this.keepOverflow('output.txt', output);
       [output, truncated] = [cut(output, outputLimit), true];
     }
-    const json = given.dataJson ?? (await runPaced(this.tenant.id, () => JSON.stringify(data)));
+    const json = await (given.dataJson
+      ? scrubber.json(given.dataJson)
+      : runPaced(this.tenant.id, () => JSON.stringify(data)));
     if (given.dataJson || Buffer.byteLength(json) > maxDataBytes) {
       await this.keepOverflow('data.json', json);
       [data, truncated] = [null, true];
@@ -302,7 +313,7 @@ export class CallContext implements RunningCall {
       ...(given.truncated && !given.isOutputComplete && { incomplete: true }),
       ...(hasContent && { content }),
       ...(this.isRestarted && { restarted: true }),
-      ...(given.response && { response: await scrubber.json(given.response) }),
+      ...(given.response && { response: await this.maskResponse(given.response) }),
     };
   }
 }

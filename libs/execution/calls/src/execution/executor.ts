@@ -34,7 +34,7 @@ const STOP_GRACE_MS = 5000;
 const RETRY_MS = 250;
 /** For a call this quick, listeners get the final status only, and no `running`. */
 const QUICK_MS = 50;
-const SMALL_ARGUMENTS_CHARS = 16 * KIB;
+const SMALL_JSON_CHARS = 16 * KIB;
 const MEMORY_WAIT_MS = 60_000;
 
 type RuntimeResult = ToolResult & { rehearsal?: Rehearsal };
@@ -71,6 +71,7 @@ function withinGrace<Result>(work: Promise<Result>, signal: AbortSignal): Promis
 export class Executor {
   /** By depth, since a parent that holds memory must not keep its children from it. */
   private readonly argumentMemory: JsonMemory[] = [];
+  private readonly resultMemory = new JsonMemory();
 
   constructor(
     private readonly writer: CallWriter,
@@ -98,14 +99,20 @@ export class Executor {
       'gen_ai.tool.call.id': call.id,
       'skillyard.tier': call.tier,
     };
+    let freeResult: (() => void) | undefined;
+    const reserveMemory = async (json: string): Promise<void> => {
+      if (json.length > SMALL_JSON_CHARS)
+        freeResult ??= await this.resultMemory.reserve(call.tenantId, json, lease.controller.signal);
+    };
     try {
       await inSpan(`process ${call.lane}.${call.tier}`, queue, async () => {
         const outcome = await inSpan(`execute_tool ${call.tool}`, { attributes }, async (span) =>
-          markSpanIfFailed(span, await this.runCall(lease, releaseSlot)),
+          markSpanIfFailed(span, await this.runCall(lease, { releaseSlot, reserveMemory })),
         );
         await this.settle(lease, outcome);
       });
     } finally {
+      freeResult?.();
       clearTimeout(notice);
       this.leases.release(lease);
     }
@@ -130,7 +137,10 @@ export class Executor {
     if (parentId && !this.leases.holds(parentId)) await this.parents.wake({ tenantId, id: parentId });
   }
 
-  private async runCall(lease: Lease, releaseSlot: RunningCall['releaseSlot']): Promise<Outcome> {
+  private async runCall(
+    lease: Lease,
+    controls: Pick<RunningCall, 'releaseSlot' | 'reserveMemory'>,
+  ): Promise<Outcome> {
     const { call, controller } = lease;
     const { signal } = controller;
     let timer: NodeJS.Timeout | undefined;
@@ -142,14 +152,14 @@ export class Executor {
     let freeArguments;
     try {
       call.args ||= await this.readArguments(lease);
-      if (call.args.length > SMALL_ARGUMENTS_CHARS) {
+      if (call.args.length > SMALL_JSON_CHARS) {
         const memory = (this.argumentMemory[call.depth] ??= new JsonMemory());
         clearTimeout(timer);
         timer = setTimeout(() => controller.abort(NO_MEMORY), call.timeoutMs + MEMORY_WAIT_MS);
         freeArguments = await memory.reserve(call.tenantId, call.args, signal);
         restartClock();
       }
-      const context = await this.contexts.open(call, { signal, restartClock, releaseSlot });
+      const context = await this.contexts.open(call, { signal, restartClock, ...controls });
       const predicting = this.predict(lease);
       const given = await withinGrace(this.run(lease, context), signal).catch(
         (error: unknown): RuntimeResult => ({

@@ -64,7 +64,12 @@ export class HeldCallRehearser implements OnApplicationBootstrap {
       tx.call.findFirstOrThrow({ where: { tenantId, id } }),
     )) as CallRow;
     const signal = AbortSignal.any([AbortSignal.timeout(call.timeoutMs), this.lifecycle.stopping]);
-    const controls = { signal, restartClock: () => undefined, releaseSlot: () => undefined };
+    const controls = {
+      signal,
+      restartClock: () => undefined,
+      releaseSlot: () => undefined,
+      reserveMemory: () => Promise.resolve(),
+    };
     const context = await this.contexts.open({ ...call, dryRun: true }, controls);
     const [rehearsal, prediction] = await Promise.all([
       this.runtimes.forBinding(context.tool.binding).rehearse?.(context).catch(failedRehearsal),

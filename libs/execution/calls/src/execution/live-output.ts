@@ -1,5 +1,7 @@
-import { KIB, type LogMessage, type OutputChunk, type Progress } from '#shared/contracts';
-import type { OutputLog } from '#platform/redis';
+import { LRUCache } from 'lru-cache';
+import { KIB, MIB, type LogMessage, type OutputChunk, type Progress } from '#shared/contracts';
+import { runPaced, yieldToOtherTenants } from '#platform/process';
+import { KEEP_OUTPUT_SECONDS, type OutputLog } from '#platform/redis';
 import { log } from '#platform/telemetry';
 import type { Scrubber, TextScrubber } from '#security/vault';
 
@@ -8,16 +10,40 @@ const MAX_MESSAGE_CHARS = 2000;
 /** What a report counts for besides its text. */
 const REPORT_CHARS = 50;
 const LIMIT_NOTE = '\n[The streamed output stops here, at its limit. The call goes on.]\n';
+/** What a tenant's calls on one worker may stream in the time for which Redis keeps it. */
+const MAX_TENANT_BYTES = 64 * MIB;
+const MAX_BATCH_CHUNKS = 500;
+/** A smaller batch is sent at once. */
+const LARGE_BATCH_CHARS = 4 * KIB;
+
+const sentByTenant = new LRUCache<string, { bytes: number }>({
+  max: 10_000,
+  ttl: KEEP_OUTPUT_SECONDS * 1000,
+});
+
+/** Counts the chunk as it is stored, if the tenant has room for it. */
+function takeRoom(tenantId: string, chunk: OutputChunk): boolean {
+  const sent = sentByTenant.get(tenantId) ?? { bytes: 0 };
+  if (sent.bytes >= MAX_TENANT_BYTES) return false;
+  if (sent.bytes === 0) sentByTenant.set(tenantId, sent);
+  sent.bytes += Buffer.byteLength(JSON.stringify(chunk));
+  return true;
+}
+
+/** Text is masked as it is sent, which is in the tenant's turn. */
+type Unsent = OutputChunk & { mask?: (text: string) => string };
 
 /** Sends a running call's output to listeners, with secrets masked even where a chunk ends inside a secret. */
 export class LiveOutput {
   private readonly scrubbers: Record<OutputChunk['stream'], TextScrubber>;
-  private readonly unsent: OutputChunk[] = [];
+  private readonly unsent: Unsent[] = [];
   private chars = 0;
+  private isOutOfRoom = false;
   private sending?: Promise<void>;
 
   constructor(
     private readonly outputLog: OutputLog,
+    private readonly tenantId: string,
     private readonly callId: string,
     private readonly scrubber: Scrubber,
   ) {
@@ -26,7 +52,8 @@ export class LiveOutput {
 
   write({ stream, text }: OutputChunk): void {
     if (this.chars >= MAX_STREAMED_CHARS) return;
-    this.enqueue(stream, this.scrubbers[stream].write(text.slice(0, MAX_STREAMED_CHARS)));
+    const mask = (given: string): string => this.scrubbers[stream].write(given);
+    this.push({ stream, text: text.slice(0, MAX_STREAMED_CHARS), mask });
     this.count(text.length);
   }
 
@@ -55,32 +82,43 @@ export class LiveOutput {
 
   /** Past the limit, the text that was held back may end in part of a secret, and is dropped. */
   async end(): Promise<void> {
-    if (this.chars < MAX_STREAMED_CHARS)
-      for (const stream of ['stdout', 'stderr'] as const) this.enqueue(stream, this.scrubbers[stream].end());
+    if (this.chars > 0 && this.chars < MAX_STREAMED_CHARS)
+      for (const stream of ['stdout', 'stderr'] as const)
+        this.push({ stream, text: '', mask: () => this.scrubbers[stream].end() });
     await this.sending;
   }
 
   private count(chars: number): void {
     this.chars += chars;
-    if (this.chars >= MAX_STREAMED_CHARS) this.enqueue('stderr', LIMIT_NOTE);
+    if (this.chars >= MAX_STREAMED_CHARS) this.push({ stream: 'stderr', text: LIMIT_NOTE });
   }
 
-  private enqueue(stream: OutputChunk['stream'], text: string): void {
-    if (text) this.push({ stream, text });
-  }
-
-  private push(chunk: OutputChunk): void {
+  private push(chunk: Unsent): void {
     this.unsent.push(chunk);
     this.sending ??= this.send();
   }
 
   private async send(): Promise<void> {
-    const { callId } = this;
+    const { tenantId, callId } = this;
     while (this.unsent.length > 0) {
-      await this.outputLog
-        .append(callId, this.unsent.splice(0))
-        .catch((err: unknown) => log.debug({ err, callId }, 'output not streamed'));
+      const batch = this.unsent.splice(0, MAX_BATCH_CHUNKS);
+      // Overlapping calls all get the same output at once, and each batch may be too quick to be counted.
+      if (batch.reduce((sum, { text }) => sum + text.length + REPORT_CHARS, 0) > LARGE_BATCH_CHARS)
+        await yieldToOtherTenants(tenantId);
+      await runPaced(tenantId, async () => {
+        const chunks = batch.flatMap((unsent) => this.prepare(unsent));
+        if (chunks.length > 0) await this.outputLog.append(callId, chunks);
+      }).catch((err: unknown) => log.debug({ err, callId }, 'output not streamed'));
     }
     this.sending = undefined;
+  }
+
+  private prepare({ mask, ...chunk }: Unsent): OutputChunk | [] {
+    if (chunk.task) return chunk;
+    if (this.isOutOfRoom) return [];
+    if (mask) chunk.text = mask(chunk.text);
+    if (mask && !chunk.text) return [];
+    this.isOutOfRoom = !takeRoom(this.tenantId, chunk);
+    return this.isOutOfRoom ? { stream: 'stderr', text: LIMIT_NOTE } : chunk;
   }
 }

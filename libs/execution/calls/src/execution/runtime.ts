@@ -89,9 +89,18 @@ export interface RunningCall {
   /** Tells listeners that the MCP server has made a task of the call. */
   reportTask(): void;
   /** Stores a file as an artifact of the call. */
-  attach(file: { name: string; contentType?: string }, content: ByteSource): Promise<Artifact>;
+  attach(file: AttachedFile, content: ByteSource): Promise<Artifact>;
+  /** Call once, before parsing the result's data. Waits until the tenant has room for it, and holds that until the call has ended. */
+  reserveMemory(json: string): Promise<void>;
   /** Stores a long output now, for a tool that then gives only its start, with `truncated` and `isOutputComplete`. */
   keepWholeOutput(text: string): Promise<void>;
+}
+
+export interface AttachedFile {
+  name: string;
+  contentType?: string;
+  /** The content has been through the call's `scrubber`. A second pass could mask parts of the masks. */
+  isMasked?: boolean;
 }
 
 export interface ToolResult {

@@ -1,4 +1,3 @@
-import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { digestJson } from '#shared/audit-chain';
 import { Catalog } from '#execution/catalog';
@@ -16,7 +15,7 @@ import {
 import { Database } from '#platform/database';
 import { Keys, Tenants } from '#security/identity';
 import { assertPolicyCompiles, Policies, PolicyEvaluator, type PolicyEvaluation } from '#security/policy';
-import { TenantLimiter, runPaced } from '#platform/process';
+import { TenantLimiter, runPaced, yieldToOtherTenants } from '#platform/process';
 import { newestCalls } from '../store/ordered-calls.js';
 import { RefusalStore, type RefusalRow } from '../store/refusals.js';
 import { ApproverNames } from './approver-names.js';
@@ -107,7 +106,7 @@ export class PolicyEditor {
           after,
         });
       }
-      await breathe();
+      await yieldToOtherTenants(tenantId);
     }
     replay.changes.sort((a, b) => b.at.localeCompare(a.at));
     return replay;

@@ -159,7 +159,7 @@ export class AuthenticatedFetch {
   }
 
   private async send(
-    { tenant, egress, scrubber }: OutboundContext,
+    { egress, scrubber }: OutboundContext,
     target: string | URL,
     init: GateInit,
     credentials: ResolvedAuth[],
@@ -181,7 +181,7 @@ export class AuthenticatedFetch {
         else if (isRepeatedIn(href, value)) assertSecretMayReach(secret, destination);
       }
     };
-    await scrubber.prepare(tenant.id);
+    await scrubber.prepare();
     return this.gate.fetch(target, { ...init, addCredentials }, egress);
   }
 }

@@ -2,7 +2,7 @@ import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import { ReplyMemory } from '#platform/egress';
 import type { ByteSource } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
-import { isUndecodable, KIB, MIB, type Artifact, type CallError } from '#shared/contracts';
+import { isUndecodable, KIB, MIB, Problem, type Artifact, type CallError } from '#shared/contracts';
 import { runInThread, runPaced, runPacedLast, type JobFor } from '#platform/process';
 import { downloadName, isDownload } from './download-name.js';
 import { readJsonReply, type compactJsonReply } from './json-reply.js';
@@ -21,7 +21,7 @@ const COMPACT_JSON: JobFor<typeof compactJsonReply> = {
 
 type ReceivingCall = Pick<
   RunningCall,
-  'attach' | 'tenant' | 'signal' | 'scrubber' | 'maxDataBytes' | 'maxFileBytes'
+  'attach' | 'reserveMemory' | 'tenant' | 'signal' | 'scrubber' | 'maxDataBytes' | 'maxFileBytes'
 >;
 
 const badReply = (cause: string): CallError => ({
@@ -31,34 +31,43 @@ const badReply = (cause: string): CallError => ({
 
 /** A value that is too large to be a call's `data` is never built on the event loop. Other text is its own value. */
 async function parseReply(
-  { tenant, signal, maxDataBytes }: ReceivingCall,
+  call: ReceivingCall,
   text: string,
   isLabelledJson: boolean,
 ): Promise<Pick<ToolResult, 'data' | 'dataJson'> | { fault: string }> {
+  const { tenant, signal, maxDataBytes } = call;
   const input = { text, isLabelledJson };
-  if (text.length <= maxDataBytes)
+  if (text.length <= maxDataBytes) {
+    await call.reserveMemory(text);
     return (await runPacedLast(tenant.id, () => readJsonReply(input))) ?? { data: text };
+  }
   const reply = await runInThread(COMPACT_JSON, tenant.id, input, signal);
   if (!reply || 'fault' in reply || reply.dataJson.length > maxDataBytes) return reply ?? { data: text };
+  await call.reserveMemory(reply.dataJson);
   return { data: await runPacedLast<unknown>(tenant.id, () => JSON.parse(reply.dataJson)) };
 }
 
 const describeFile = ({ id, name, contentType, size }: Artifact): string =>
   `The reply is a file, ${name} (${contentType}, ${size} bytes), kept as the artifact ${id}.`;
 
-/** Stops reading once it has more than `maxBytes`, and leaves the rest to be read. */
+/** Stops reading once it has more than `maxBytes`, and leaves the rest to be read. An error whose body breaks off keeps its status. */
 async function readStart(
-  body: Response['body'],
+  { body, ok }: Response,
   maxBytes: number,
   memory: ReplyMemory,
-): Promise<{ chunks: Uint8Array[]; isWhole: boolean }> {
+): Promise<{ chunks: Uint8Array[]; isWhole: boolean; fault?: string }> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of (body?.values({ preventCancel: true }) ?? []) as AsyncIterable<Uint8Array>) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > maxBytes) break;
-    await memory.add(chunk.length);
+  try {
+    for await (const chunk of (body?.values({ preventCancel: true }) ?? []) as AsyncIterable<Uint8Array>) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > maxBytes) break;
+      await memory.add(chunk.length);
+    }
+  } catch (error) {
+    if (ok || !(error instanceof Problem) || error.code !== 'upstream_failed') throw error;
+    return { chunks, isWhole: false, fault: error.message };
   }
   return { chunks, isWhole: size <= maxBytes };
 }
@@ -80,10 +89,10 @@ class Reply {
     };
   }
 
-  keep(content: ByteSource): Promise<Artifact> {
+  keep(content: ByteSource, { isMasked = false } = {}): Promise<Artifact> {
     const { call, response, contentType } = this;
     const name = downloadName(response, (text) => call.scrubber.text(text));
-    return call.attach({ name, contentType: contentType || undefined }, content);
+    return call.attach({ name, contentType: contentType || undefined, isMasked }, content);
   }
 
   /** Text that is too long to hold is streamed to an artifact, as far as a file may go. */
@@ -102,7 +111,7 @@ class Reply {
         if ((room -= chunk.length) < 0) return;
       }
     }
-    const file = await this.keep(withinLimit());
+    const file = await this.keep(withinLimit(), { isMasked: true });
     const loss = room < 0 ? ' That is only its start, since a file may be no larger.' : '';
     if (this.isUndecodable(head, { isCut: true }))
       return { ...this.describeUndecodable(file), truncated: room < 0 };
@@ -148,10 +157,11 @@ export async function httpResult(call: ReceivingCall, response: Response): Promi
     return { output: describeFile(await reply.keep(body)) };
   const memory = new ReplyMemory(call.tenant.id, call.signal);
   try {
-    const { chunks, isWhole } = await readStart(body, MAX_REPLY_BYTES, memory);
+    const { chunks, isWhole, fault } = await readStart(response, MAX_REPLY_BYTES, memory);
     if (ok && !isWhole) return await reply.keepLongText(chunks);
     const bytes = await runPaced(call.tenant.id, () => Buffer.concat(chunks).subarray(0, MAX_REPLY_BYTES));
-    return await reply.read(bytes, !isWhole);
+    const result = await reply.read(bytes, !isWhole);
+    return fault ? { ...result, output: `[${fault}]\n${result.output}` } : result;
   } finally {
     memory.free();
     await body?.cancel().catch(() => undefined);

@@ -16,7 +16,7 @@ const LISTING_MS = 120_000;
 
 /** Listing a server's tools runs with the rights of a call that names no user. */
 export function toOutboundContext({ tenant, skill, signal }: CandidateSkill, vault: Vault): OutboundContext {
-  const scrubber = new Scrubber();
+  const scrubber = new Scrubber(tenant.id);
   for (const value of findCredentials(skill.discovery?.binding ?? {}))
     scrubber.add(value, { mayBeSetting: true });
   return {

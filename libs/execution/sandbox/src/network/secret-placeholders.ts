@@ -116,14 +116,14 @@ export class SecretPlaceholders {
     if (!tenantId) return undefined;
     const key = JSON.stringify([bound.map((entry) => this.everSent.indexOf(entry)), this.basics.size]);
     if (this.latest?.key === key) return this.latest.scrubber;
-    const scrubber = new Scrubber();
+    const scrubber = new Scrubber(tenantId);
     await runPaced(tenantId, () => {
       for (const [replacement, { value }] of bound) scrubber.add(value, { replacement });
       for (const [sent, replacement] of this.basics)
         for (const value of [sent, sent.replace(/=+$/, '')])
           scrubber.add(value, { replacement, alsoMaskParts: false });
     });
-    await scrubber.prepare(tenantId);
+    await scrubber.prepare();
     this.latest = { key, scrubber };
     return scrubber;
   }

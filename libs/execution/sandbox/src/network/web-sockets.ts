@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { isIP, type Socket } from 'node:net';
-import { Readable, type Duplex } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
+import type { Duplex } from 'node:stream';
 import { connect as startTls } from 'node:tls';
 import type { WebSocket } from 'ws';
 import { errorMessage, MIB, Problem } from '#shared/contracts';
@@ -38,7 +37,7 @@ function passMessages(from: WebSocket, to: WebSocket, scrubber = new Scrubber())
   const passNext = (bytes: Buffer, pass: (clean: Buffer) => unknown): void => {
     from.pause();
     const last: Promise<unknown> = passed
-      .then(async () => pass(await buffer(scrubber.stream(Readable.from([bytes])))))
+      .then(async () => pass(await scrubber.bytes(bytes)))
       .catch(() => to.terminate())
       .then(() => passed === last && from.resume());
     passed = last;

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import type { Runtime, ToolResult } from '#execution/calls';
+import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
+import { runPacedLast } from '#platform/process';
 import { markTruncated } from '#shared/contracts';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { readPageSettings } from './excerpt.js';
@@ -35,6 +36,12 @@ const input = z.object({
     .describe(`How many items to give at most. Default: ${DEFAULT_RESULTS}.`),
 });
 
+async function toData(call: RunningCall, json: string): Promise<Pick<ToolResult, 'data' | 'dataJson'>> {
+  if (json.length > call.maxDataBytes) return { dataJson: json };
+  await call.reserveMemory(json);
+  return { data: await runPacedLast<unknown>(call.tenant.id, () => JSON.parse(json)) };
+}
+
 @Injectable()
 export class ScrapeTool implements Runtime {
   static readonly tool = defineTool({
@@ -67,11 +74,10 @@ export class ScrapeTool implements Runtime {
     // A caller who chose how many items to take has the whole of what was asked for.
     const isChosen = call.args.max_results !== undefined && limit < MAX_RESULTS;
     const cutFields = markTruncated({ items: isCut || (total > limit && !isChosen), 'items.*': isCut });
+    const head = JSON.stringify({ url: page.url, extract, total, ...cutFields });
     return {
-      output:
-        [heading, ...notes, ...items.map((item) => JSON.stringify(item))].join('\n') +
-        describeTruncation(page),
-      data: { url: page.url, extract, total, items, ...cutFields },
+      output: [heading, ...notes, ...items].join('\n') + describeTruncation(page),
+      ...(await toData(call, `${head.slice(0, -1)},"items":[${items.join()}]}`)),
       truncated: isCut || total > limit,
     };
   }

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
+import { runPaced } from '#platform/process';
 import { requireShortPath, createStrictDecoder, KIB, markTruncated } from '#shared/contracts';
 import { SandboxCallRunner } from '#execution/runtimes';
 import { WORKSPACE, WORKSPACE_SANDBOX_SPEC } from '#execution/sandbox';
@@ -26,13 +27,14 @@ const input = z.object({
  * Undefined if the wanted lines are not UTF-8 text.
  */
 async function readExcerpt(
+  tenantId: string,
   chunks: AsyncIterable<Buffer>,
   first: number,
   count: number,
 ): Promise<{ content: string; lines: number } | undefined> {
   const kept: Buffer[] = [];
   let [size, line, isLineUnterminated] = [0, 1, false];
-  for await (const chunk of chunks) {
+  const scan = (chunk: Buffer): void => {
     for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, start) + 1;
       if (line >= first && line < first + count && size <= MAX_BYTES) {
@@ -44,7 +46,8 @@ async function readExcerpt(
       if (isLineUnterminated) break;
       [start, line] = [end, line + 1];
     }
-  }
+  };
+  for await (const chunk of chunks) await runPaced(tenantId, () => scan(chunk));
   try {
     // An excerpt that is cut may end inside a character.
     const content = createStrictDecoder().decode(Buffer.concat(kept), { stream: size > MAX_BYTES });
@@ -86,6 +89,7 @@ export class ReadFileTool implements Runtime {
     const path = posix.resolve(WORKSPACE, requireShortPath(call.args.path));
     return this.sandboxRunner.run(call, WORKSPACE_SANDBOX_SPEC, async ({ sandbox }) => {
       const excerpt = await readExcerpt(
+        call.tenant.id,
         sandbox.folder(WORKSPACE).read(path, this.config.maxFileBytes),
         first,
         count,
