@@ -15,7 +15,11 @@ test('a skill made from the body of execute is callable at once, and can be edit
   const code = `\r\n    word = kwargs["word"]\r\n    ${answering('word.upper()')}`;
   expect(
     await manage(admin, 'create', 'Shout It', { description: 'Says "it"\nloudly', params: 'word, ', code }),
-  ).toMatchObject({ status: 'succeeded', tier: 'PRIVILEGED' });
+  ).toMatchObject({
+    status: 'succeeded',
+    tier: 'PRIVILEGED',
+    output: expect.not.stringContaining('no effect'),
+  });
   expect((await admin.call('shout_it', { word: 'hi' })).output).toBe('HI');
 
   await manage(admin, 'edit', 'shout_it', { description: 'Louder' });
@@ -44,10 +48,13 @@ class Clip(SkillBase):
     async def execute(self, size: int) -> SkillResult:
         return SkillResult(output='abcdef'[:size])
 `;
-  await manage(admin, 'create', 'clip', { code });
+  expect(
+    (await manage(admin, 'create', 'clip', { code, description: 'Clips', params: 'a' })).output,
+  ).toContain('[description, params: has no effect beside a whole class.');
   expect((await admin.call('clip', { size: 2 })).output).toBe('ab');
   await manage(admin, 'create', 'tone', { description: 'Style: ours', instructions: 'Be brief.' });
-  const { data } = await manage(admin, 'edit', 'tone', { instructions: 'Be kind.' });
+  const { data, output } = await manage(admin, 'edit', 'tone', { instructions: 'Be kind.', params: 'a' });
+  expect(output).toContain('[params: is for code');
   expect((await admin.call(data.tools[0].name)).output).toContain('Be kind.');
 }, 120_000);
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type { StructuredPatch } from 'diff';
 import {
   findCodeBinding,
   KIB,
@@ -33,11 +34,14 @@ export function readFileText(files: Bundle, path: string): string {
   return decodeText(content);
 }
 
-export function withText(files: Bundle, path: string, text: string): Bundle {
-  const content = Buffer.from(text);
-  if (content.length > MAX_FILE_BYTES)
+export function assertTextFits(path: string, text: string): void {
+  if (Buffer.byteLength(text) > MAX_FILE_BYTES)
     throw new Problem('too_large', `${path} would be over the limit of ${MAX_FILE_BYTES} bytes.`);
-  return new Map(files).set(normalizeBundlePath(path), content);
+}
+
+export function withText(files: Bundle, path: string, text: string): Bundle {
+  assertTextFits(path, text);
+  return new Map(files).set(normalizeBundlePath(path), Buffer.from(text));
 }
 
 function withReplaced(files: Bundle, path: string, oldText: string, newText: string): Bundle {
@@ -49,6 +53,23 @@ function withReplaced(files: Bundle, path: string, oldText: string, newText: str
   return withText(files, path, parts.join(asSaved(newText)));
 }
 
+/** Counts added and removed lines, but not file headers or the line before a mail's signature. */
+const countChanges = (lines: string[]): number =>
+  lines.filter((line) => /^[+-]/.test(line) && !/^(---|\+\+\+)\s|^-- $/.test(line)).length;
+
+/** The parser skips what lies outside a hunk's counted lines, and takes a header without numbers. */
+function assertWhollyParsed(diff: string, patches: StructuredPatch[]): void {
+  const hunks = patches.flatMap((patch) => patch.hunks);
+  const given = diff.slice(Math.max(0, diff.search(/^@@/m))).split('\n');
+  if (
+    hunks.some(({ oldStart }) => Number.isNaN(oldStart)) ||
+    countChanges(given) > countChanges(hunks.flatMap(({ lines }) => lines))
+  )
+    throw badArguments(
+      'diff: has changes outside a hunk. Start each hunk with a header such as "@@ -3,2 +3,4 @@" that counts all of its lines.',
+    );
+}
+
 /** Applies a unified diff. `path` is for a diff without file headers. */
 async function withDiff(files: Bundle, diff: string, path?: string): Promise<Bundle> {
   const { applyPatch, parsePatch } = await import('diff');
@@ -58,12 +79,16 @@ async function withDiff(files: Bundle, diff: string, path?: string): Promise<Bun
   } catch (error) {
     throw badArguments(`diff: is not a unified diff: ${errorMessage(error)}`);
   }
+  assertWhollyParsed(diff, patches);
   return patches.reduce((changed, patch) => {
     const target = path && patches.length === 1 ? path : patch.newFileName?.replace(/^b\//, '');
     if (!target || patch.hunks.length === 0)
       throw badArguments('diff: must be a unified diff that names its files.');
     if (patch.newFileName === '/dev/null') throw badArguments('diff: cannot remove a file.');
-    const text = applyPatch(changed.has(target) ? readFileText(changed, target) : '', patch);
+    const text = applyPatch(
+      changed.has(normalizeBundlePath(target)) ? readFileText(changed, target) : '',
+      patch,
+    );
     if (text === false)
       throw new Problem('stale_base', `The diff does not fit ${target} as it is now. Read it again.`);
     return withText(changed, target, text);

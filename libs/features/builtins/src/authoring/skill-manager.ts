@@ -86,6 +86,13 @@ async function planEdit(base: OwnSkill, args: Args): Promise<Change> {
   return { name, base, files };
 }
 
+function checkUnusedArgs({ description, params, instructions }: Args, files: Bundle): string | undefined {
+  if (!files.has('skill.py')) return params && 'params: is for code, so it has no effect on a text to read.';
+  const unused = [description && !instructions && 'description', params && 'params'].filter(Boolean);
+  if (unused.length === 0 || extractSkillBody(readFileText(files, 'skill.py'))) return undefined;
+  return `${unused.join(', ')}: has no effect beside a whole class. Write it in the class's definition().`;
+}
+
 @Injectable()
 export class SkillManagerTool implements Runtime {
   static readonly tool = defineTool({
@@ -123,7 +130,9 @@ export class SkillManagerTool implements Runtime {
         action === 'create'
           ? planCreation(name, args)
           : await planEdit(await this.proposals.loadBase(tenant.id, name), args);
-      return installedResult(await this.proposals.commit(author, change, signal));
+      const warning = checkUnusedArgs(args, change.files);
+      const result = installedResult(await this.proposals.commit(author, change, signal));
+      return warning ? { ...result, output: `${result.output}\n[${warning}]` } : result;
     }
     if (action === 'delete') {
       await this.store.remove(author, name);

@@ -12,3 +12,8 @@ test('a body is indented without changing its strings, however often it is edite
   );
   expect(skillSource(outline, extractSkillBody(source)!)).toBe(source);
 });
+
+test('P5: code over the size of a file is refused before it is split', () => {
+  const outline = { name: 'n', description: 'd', params: [] };
+  expect(() => skillSource(outline, `${'\n'.repeat(1_000_000)}pass`)).toThrow('over the limit');
+});

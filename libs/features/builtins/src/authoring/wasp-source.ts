@@ -1,3 +1,5 @@
+import { assertTextFits } from '#features/authoring';
+
 export interface SkillOutline {
   name: string;
   description: string;
@@ -31,6 +33,8 @@ function dedent(code: string): string[] {
 
 /** Builds a skill.py from a whole class, or from the body of `execute`. JSON strings are valid Python strings. */
 export function skillSource({ name, description, params }: SkillOutline, code: string): string {
+  // Splitting many lines is slow.
+  assertTextFits('skill.py', code);
   const lines = dedent(code);
   if (lines.some((line) => /^class \w+ ?\(.*\bSkillBase\b/.test(line))) return `${lines.join('\n')}\n`;
   const definitions = params.map((param) => `SkillParam(name=${JSON.stringify(param)}, required=False)`);
