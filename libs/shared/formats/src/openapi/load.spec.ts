@@ -29,6 +29,12 @@ test.each([
   [{}, FROM, 'http://git.example:3000/a'],
   [servers('/v1', 'https://b.example'), undefined, 'https://b.example/a'],
   [servers('//b.example/v1'), undefined, 'https://b.example/v1/a'],
+  [servers('https://b.example/v1/?v=2#top'), undefined, 'https://b.example/v1/a?v=2'],
+  [
+    { ...servers('https://b.example?v=2'), paths: { '/a?b=1': { get: {} } } },
+    undefined,
+    'https://b.example/a?v=2&b=1',
+  ],
   [servers('b.example/v1'), FROM, 'https://b.example/v1/a'],
   [
     { servers: [{ url: 'https://{r}.example', variables: { r: { enum: ['eu'] } } }] },

@@ -29,7 +29,7 @@ import { rewriteExtensions } from './extensions.js';
 import { buildLayout } from './request-layout.js';
 import { formerNameFromTitle, nameFromTitle, slugify } from './names.js';
 import { createSecurityReader } from './security.js';
-import { findServer } from './servers.js';
+import { findServer, joinAddress } from './servers.js';
 import { upgradedOperation } from './swagger.js';
 
 const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete', 'options'];
@@ -133,7 +133,7 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     const readOnly = ['GET', 'HEAD'].includes(method);
     const tier = higherTier(readOnly ? 'MONITORED' : 'CONTROLLED', settings.tier ?? 'SAFE');
     const tool = { id, description: describeOperation(entry), tier, lane: 'in-process', readOnly } as const;
-    const binding = { runtime: 'http', method, url: base.replace(/\/$/, '') + path } as const;
+    const binding = { runtime: 'http', method, url: joinAddress(base, path) } as const;
     try {
       const operation = normalizeOperation(document, entry);
       const security = settings.auth ? [[{ ...settings.auth, secret: name }]] : securityFor(operation, base);

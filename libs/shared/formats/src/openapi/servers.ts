@@ -64,3 +64,10 @@ export function findServer(
     : (servers?.map((server) => serverAddress(server, count)) ?? ['/']);
   return addresses.map((address) => resolveAddress(address, documentUrl)).find(Boolean);
 }
+
+/** A server's query goes after the operation's path, which may have a query or a fragment of its own. */
+export function joinAddress(server: string, path: string): string {
+  const [, start = '', query] = /^([^?#]*)\??([^#]*)/.exec(server) ?? [];
+  const end = query ? path.replace(/\?|(?=#)|$/, (mark) => `?${query}${mark && '&'}`) : path;
+  return start.replace(/\/$/, '') + end;
+}
