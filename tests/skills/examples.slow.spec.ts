@@ -116,6 +116,11 @@ test('the Fliiq and FERAL examples work with secrets imported from a .env', asyn
       '\ufeffexport SLACK_BOT_TOKEN="for slack"\r\n\r\n# note\r\nFERAL_KEY_bugs=for-github\r\nOTHER=1\r\n',
   });
 
+  writeFiles(root, { 'cut.env': 'OTHER=a#b\nFERAL_KEY_bugs=whole\nSLACK_BOT_TOKEN=p4ss#word\n' });
+  expect(await cli(['secret', 'import', '--yes', join(root, 'cut.env')])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('SLACK_BOT_TOKEN is ambiguous: its #'),
+  });
   const declined = await cli(['secret', 'import', join(root, '.env')], 'n\n');
   expect(declined).toMatchObject({ code: 1, stderr: expect.stringContaining(api.host) });
   expect((await admin.get('/v1/secrets')).items).toEqual([]);

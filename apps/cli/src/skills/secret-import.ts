@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline';
-import { parseEnv } from 'node:util';
 import type { Skillyard } from '#shared/sdk';
 import type { NewSecret, SecretInfo } from '#shared/contracts';
 import { readText } from '../io.js';
 import { note, table } from '../output.js';
+import { parseEnvFile, type EnvVariable } from './env-file.js';
 import { listSkills } from './listing.js';
 import { isLive } from './reports.js';
 import { storeSecret } from './secret-store.js';
@@ -23,13 +23,10 @@ async function confirm(question: string): Promise<boolean> {
   return false;
 }
 
-async function readVariables(path: string): Promise<[string, string][]> {
+async function readVariables(path: string): Promise<EnvVariable[]> {
   const text = await readText(path);
   if (text.includes('\0')) throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
-  return Object.entries(parseEnv(text.replace(/\r\n?/g, '\n'))).map(([variable, value = '']) => [
-    variable.replace(/^FERAL_KEY_/, ''),
-    value,
-  ]);
+  return parseEnvFile(text);
 }
 
 /** Stores the variables of a .env file that a skill declares. An existing secret keeps its settings. */
@@ -47,8 +44,13 @@ export async function importSecrets(
   const existing = (await client.list('/v1/secrets')).filter((secret) => secret.user === (user ?? null));
 
   const plan = new Map<string, NewSecret & { hosts: string[] }>();
-  for (const [name, value] of variables) {
+  for (const { name: variable, value, ambiguity } of variables) {
+    const name = variable.replace(/^FERAL_KEY_/, '');
     const declarations = declared.get(name);
+    if (declarations && ambiguity)
+      throw new Error(
+        `Nothing was stored. The value of ${variable} is ambiguous: ${ambiguity}. Put it in quotes of a kind that it does not hold.`,
+      );
     if (!value || !declarations) {
       note(`Skipping ${name}: ${value ? 'no installed skill declares it' : 'it is empty'}.`);
       continue;
