@@ -364,6 +364,15 @@ describe('a prediction', () => {
       code: 'model_failed',
       message: 'The model failed: Bad Bearer [secret]',
     });
+    await admin.ok('PUT', '/v1/model', {
+      provider: 'openai',
+      model: 'm',
+      baseUrl: broken.url,
+      apiKey: 'k3y',
+    });
+    expect((await admin.ok('POST', '/v1/runs', { prompt: 'Go' })).error.message).toBe(
+      'The model failed: Bad Bearer [secret]',
+    );
   });
 });
 

@@ -194,8 +194,9 @@ export class Models {
     const apiKey =
       secret && matchesAnyHost(secret.hosts, toDestination(new URL(settings.baseUrl))) ? secret.value : '';
     const scrubber = new Scrubber();
-    // Local servers are often given a word such as "none" for a key, which their answers must keep.
-    if (apiKey.length >= 8) scrubber.add(apiKey);
+    scrubber.add(apiKey);
+    // Local servers are often given a word such as "none" for a key, which their answers must keep. Errors mask it.
+    const replyScrubber = apiKey.length >= 8 ? scrubber : new Scrubber();
     const { generateText, jsonSchema } = await import('ai');
     // Strict mode, the default of the Responses API, would make every optional argument required.
     const strictness = settings.provider === 'openai-responses' && { strict: false };
@@ -204,7 +205,7 @@ export class Models {
         model: await languageModel(
           settings,
           apiKey,
-          await this.createFetch(tenantId, settings.provider, scrubber, waitsElsewhere),
+          await this.createFetch(tenantId, settings.provider, replyScrubber, waitsElsewhere),
         ),
         instructions,
         messages,
@@ -235,8 +236,9 @@ export class Models {
       };
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof RateLimitError) throw error;
-      throw new Problem('model_failed', `The model failed: ${await scrubber.json(errorMessage(error))}`);
+      const message = await scrubber.json(errorMessage(error));
+      if (error instanceof RateLimitError) throw new RateLimitError(message, error.waitMs);
+      throw new Problem('model_failed', `The model failed: ${message}`);
     }
   }
 
