@@ -126,6 +126,38 @@ test('credentials leave the files, and the plan says where each goes', () => {
   expect(bridged.secrets.map(({ value }) => value)).toEqual(['in-query', 'in-header']);
 });
 
+test('P8: tools that an entry leaves out stay out, and its other unused parts are named', () => {
+  const bridged = one({
+    command: 'npx',
+    args: [
+      '-y',
+      'mcp-remote',
+      'https://a.example',
+      '--ignore-tool',
+      'delete*',
+      '--resource',
+      'r',
+      '--header',
+      'A:${A}',
+    ],
+    env: { A: 'b', NODE_EXTRA_CA_CERTS: 'ca.pem' },
+    disabledTools: ['drop'],
+    autoApprove: [],
+    skillyard: { exclude: ['own'] },
+  });
+  expect(bridged.settings.exclude).toEqual(['own', 'drop', 'delete*']);
+  const unused = ({ notes }: { notes: string[] }) => notes.at(-1)?.split('have no effect: ')[1];
+  expect(unused(bridged)).toBe('--resource, env.NODE_EXTRA_CA_CERTS.');
+  const skillyard = { hosts: { KEY: ['b.example'] } };
+  expect(unused(one({ url: 'https://a.example', env: { A: 'b' }, disabledTools: [1], skillyard }))).toBe(
+    'skillyard.hosts, env, disabledtools.',
+  );
+  expect(unused(one({ command: 'uvx', args: ['--python', '3.9', 'kit'], cwd: '/a', skillyard }))).toBe(
+    '--python, skillyard.hosts.KEY, cwd.',
+  );
+  expect(unused(one(MEMORY))).toBeUndefined();
+});
+
 test('a value that the file itself keeps outside is a secret, whatever its name', () => {
   const { settings, secrets } = one(
     { url: 'https://mcp.example/', headers: { 'X-Access': '${input:access}' } },

@@ -2,10 +2,12 @@ import { unescape } from 'node:querystring';
 import anyAscii from 'any-ascii';
 import {
   CONNECTOR_FILE,
+  connectorSettingsSchema,
   isTooShortForCredential,
   parseHeaderLines,
   normalizeToolName,
   parseUrl,
+  withBoundedErrors,
   type ConnectorSettings,
   type ImportPlan,
   type ImportRequest,
@@ -15,6 +17,14 @@ import { describeStoredCredential, maskPackageAddresses } from '../../credential
 import { listServers, readEntry, UnimportableError, Variables, type Entry } from './client-file.js';
 import { describeSecret, findKnownHosts, SecretCollector, type ImportedSecret } from './imported-secrets.js';
 import { programName, readBridge, readLaunch, unwrap, type Launch } from './server-command.js';
+
+const MAX_UNUSED_NAMES = 20;
+/** In lower case. An entry's transport is found out at install. */
+const COMMON_FIELDS = ['skillyard', 'type', 'transport', 'transporttype', 'disabled', 'enabled'];
+const REMOTE_FIELDS = ['url', 'serverurl', 'httpurl', 'headers'];
+const COMMAND_FIELDS = ['command', 'args', 'env'];
+/** Clients' lists of the tools to leave out. */
+const EXCLUDING_FIELDS = ['disabledtools', 'excludetools'];
 
 const LOCAL_PATH =
   /(?:^|=|^file:\/\/|^sqlite:\/\/\/?)((?:~|[a-z]:[\\/]|\\\\|\.\.?[\\/]|\/(?:Users|home|root|mnt|media|Volumes|opt|srv|var|private|etc|usr|path)\b).*)/i;
@@ -46,6 +56,9 @@ export interface FullImportPlan extends Omit<ImportPlan, 'items'> {
 type ConvertedServer = Pick<ServerPlan, 'notes' | 'secrets'> & {
   settings: Partial<ConnectorSettings>;
   files?: ServerPlan['files'];
+  ignoredTools?: string[];
+  /** The names of the options and fields that are left out. */
+  unused?: string[];
 };
 
 const toConnectorName = (given: string): string =>
@@ -107,9 +120,13 @@ function convertLocal(name: string, launch: Launch, entry: Entry): ConvertedServ
     Object.entries(entry.env).filter(([variable]) => !MACHINE_VARIABLES.test(variable)),
   );
   const texts = [...launch.args, ...Object.values(env)];
+  const unusedHosts = new Set(Object.keys(hosts));
   const collector = new SecretCollector(
     name,
-    (label) => (Object.hasOwn(hosts, label) ? hosts[label] : undefined) ?? findKnownHosts(label, texts),
+    (label) => {
+      unusedHosts.delete(label);
+      return (Object.hasOwn(hosts, label) ? hosts[label] : undefined) ?? findKnownHosts(label, texts);
+    },
     entry.keptOutside,
   );
   const clean = collector.take({ args: launch.args, env });
@@ -129,6 +146,7 @@ function convertLocal(name: string, launch: Launch, entry: Entry): ConvertedServ
       mcp: { command: launch.command, args: clean.args, env: { ...launch.env, ...clean.env }, secrets: {} },
     },
     files: launch.files,
+    unused: [...launch.unusedOptions, ...[...unusedHosts].map((label) => `skillyard.hosts.${label}`)],
     secrets: collector.secrets,
     notes: [
       `Installs ${launch.packages.map((spec) => maskPackageAddresses(spec)).join(', ')}, pins the version that it gets, and runs it in a sandbox with ${workspace === 'private' ? 'a folder of its own' : "the user's workspace"} at /data.`,
@@ -141,8 +159,11 @@ function convertLocal(name: string, launch: Launch, entry: Entry): ConvertedServ
   };
 }
 
-function convert(name: string, entry: Entry): ConvertedServer {
-  if (entry.url) return convertRemote(name, entry.url, entry.headers, entry.keptOutside);
+/** `written` is the entry before its placeholders were filled in. */
+function convert(name: string, entry: Entry, written: Entry): ConvertedServer {
+  // A remote server's credentials go to its own host.
+  const unused = entry.skillyard.hosts ? ['skillyard.hosts'] : [];
+  if (entry.url) return { ...convertRemote(name, entry.url, entry.headers, entry.keptOutside), unused };
   if (!entry.command) throw new UnimportableError('It has neither a "command" nor a "url".');
   if (entry.envfile)
     throw new UnimportableError(
@@ -151,21 +172,73 @@ function convert(name: string, entry: Entry): ConvertedServer {
   const { argv, env } = unwrap(entry.command, entry.args);
   const launch = readLaunch(argv);
   const bridge = readBridge(launch);
-  if (bridge) return convertRemote(name, bridge.url, parseHeaderLines(bridge.headers), entry.keptOutside);
-  return convertLocal(name, launch, { ...entry, env: { ...entry.env, ...env } });
+  if (!bridge) return convertLocal(name, launch, { ...entry, env: { ...entry.env, ...env } });
+  const words = new Set([written.command, ...written.args].join(' ').split(/\W+/));
+  const unusedVariables = [
+    ...Object.keys(entry.env).filter((variable) => !words.has(variable)),
+    ...Object.keys(env),
+  ];
+  return {
+    ...convertRemote(name, bridge.url, parseHeaderLines(bridge.headers), entry.keptOutside),
+    ignoredTools: bridge.ignoredTools,
+    unused: [...bridge.unusedOptions, ...unusedVariables.map((variable) => `env.${variable}`), ...unused],
+  };
+}
+
+const isEmpty = (value: unknown): boolean =>
+  !value || (typeof value === 'object' && Object.keys(value).length === 0);
+
+/** The tools that the entry leaves out, and notes on those and on the parts of it that are not used. */
+function readRemainder(
+  given: JsonObject,
+  { url, skillyard }: Entry,
+  { ignoredTools = [], unused = [] }: ConvertedServer,
+): { exclude: string[]; notes: string[] } {
+  const used = [...COMMON_FIELDS, ...(url ? REMOTE_FIELDS : COMMAND_FIELDS)];
+  const fields = Object.entries(given).filter(([field, value]) => !used.includes(field) && !isEmpty(value));
+  const names = new Set(unused);
+  let exclude = skillyard.exclude ?? [];
+  for (const [field, value] of [...fields, ['--ignore-tool', ignoredTools] as const]) {
+    const isExcluding = value === ignoredTools || EXCLUDING_FIELDS.includes(field);
+    const wider =
+      isExcluding &&
+      withBoundedErrors(connectorSettingsSchema.shape.exclude).safeParse([exclude, value].flat()).data;
+    if (wider) exclude = wider;
+    else names.add(field);
+  }
+  const shown = [...names].slice(0, MAX_UNUSED_NAMES).map((name) => name.slice(0, 100));
+  return {
+    exclude,
+    notes: [
+      ...(exclude.length > 0 ? [`It leaves out the tools ${exclude.join(', ')}.`] : []),
+      ...(names.size > 0
+        ? [
+            `These are not imported, and have no effect: ${shown.join(', ')}${names.size > shown.length ? ' and more' : ''}.`,
+          ]
+        : []),
+    ],
+  };
 }
 
 function planServer(name: string, given: JsonObject, variables: Variables): ServerPlan {
   try {
-    const entry = variables.fillEntry(readEntry(given));
-    const { settings, files, secrets, notes } = convert(name, entry);
-    const { hosts, ...extras } = entry.skillyard;
+    const written = readEntry(given);
+    const entry = variables.fillEntry(written);
+    const converted = convert(name, entry, written);
+    const { settings, files, secrets } = converted;
+    const { exclude, notes } = readRemainder(given, entry, converted);
+    const { hosts, ...extras } = { ...entry.skillyard, ...(exclude.length > 0 && { exclude }) };
     const declared =
       secrets.length > 0
         ? Object.fromEntries(secrets.map((secret) => [secret.name, secret.hosts]))
         : undefined;
     const json = JSON.stringify({ name, ...extras, ...settings, secrets: declared }, null, 2);
-    return { name, notes, secrets, files: { ...files, [CONNECTOR_FILE]: `${json}\n` } };
+    return {
+      name,
+      notes: [...converted.notes, ...notes],
+      secrets,
+      files: { ...files, [CONNECTOR_FILE]: `${json}\n` },
+    };
   } catch (error) {
     if (!(error instanceof UnimportableError)) throw error;
     return { name, notes: [], error: error.message, files: {}, secrets: [] };

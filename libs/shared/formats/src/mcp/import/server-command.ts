@@ -9,12 +9,16 @@ export interface Launch {
   packages: string[];
   files: Record<string, string>;
   env?: Record<string, string>;
+  /** The names of the launcher's options that are left out. */
+  unusedOptions: string[];
 }
 
 const NPM_SPEC = /^((?:@[\w.-]+\/)?[\w.-]+)(?:@([\w.^~*<>=+-]+))?$/;
 const PYTHON_SPEC = /^([\w.-]+(?:\[[\w,.-]+\])?)(?:@(latest)|(?:@|==)([\w.!+*-]+)|([<>~!]=?[\w.,<>=!*-]+))?$/;
 const NPX = [['npx'], ['bunx'], ['pnpx'], ['pnpm', 'dlx'], ['yarn', 'dlx'], ['npm', 'exec']];
 const UVX = [['uvx'], ['uv', 'tool', 'run'], ['pipx', 'run']];
+/** They only keep a launcher from asking or printing. */
+const QUIET_OPTIONS = ['-y', '--yes', '-q', '--quiet', '--silent'];
 const OWN_FOLDER =
   'Put its code in a folder with a connector.json, and install that with "skillyard skill add FOLDER".';
 
@@ -52,16 +56,18 @@ function findLauncherArguments(
 function splitOptions(
   words: string[],
   valued: string[],
-): { given: (...names: string[]) => string[]; rest: string[] } {
+): { given: (...names: string[]) => string[]; others: (...used: string[]) => string[]; rest: string[] } {
   const options: [string, string][] = [];
   const rest = [...words];
   while (rest[0]?.startsWith('-')) {
     const [name = '', value] = (rest.shift() ?? '').split(/=(.*)/s, 2);
     if (name === '--') break;
-    if (valued.includes(name)) options.push([name, value ?? rest.shift() ?? '']);
+    options.push([name, valued.includes(name) ? (value ?? rest.shift() ?? '') : '']);
   }
   return {
     given: (...names) => options.filter(([name]) => names.includes(name)).map(([, value]) => value),
+    others: (...used) =>
+      options.map(([name]) => name).filter((name) => ![...used, ...QUIET_OPTIONS].includes(name)),
     rest,
   };
 }
@@ -80,7 +86,7 @@ function assertDefaultIndex(indexes: string[]): void {
 }
 
 function readNpx(words: string[]): Launch {
-  const { given, rest } = splitOptions(words, ['-p', '--package', '--registry', '--cache']);
+  const { given, others, rest } = splitOptions(words, ['-p', '--package', '--registry', '--cache']);
   assertDefaultIndex(given('--registry'));
   const [first = '', ...args] = rest;
   const named = given('-p', '--package');
@@ -98,6 +104,7 @@ function readNpx(words: string[]): Launch {
     },
     // With its default cache, npm would leave a log in the server's home at each start.
     env: { NPM_CONFIG_CACHE: '/tmp/npm' },
+    unusedOptions: others('-p', '--package'),
   };
 }
 
@@ -109,15 +116,8 @@ function toRequirement(spec: string): string {
 
 function readUvx(words: string[]): Launch {
   const indexOptions = ['--index', '--index-url', '-i', '--default-index', '--extra-index-url'];
-  const { given, rest } = splitOptions(words, [
-    '--from',
-    '--spec',
-    '--with',
-    '-w',
-    '--python',
-    '-p',
-    ...indexOptions,
-  ]);
+  const packageOptions = ['--from', '--spec', '--with', '-w'];
+  const { given, others, rest } = splitOptions(words, [...packageOptions, '--python', '-p', ...indexOptions]);
   assertDefaultIndex(given(...indexOptions));
   const [first = '', ...args] = rest;
   const packages = [given('--from', '--spec')[0] ?? first, ...given('--with', '-w')];
@@ -126,6 +126,7 @@ function readUvx(words: string[]): Launch {
     args,
     packages,
     files: { 'requirements.txt': `${packages.map(toRequirement).join('\n')}\n` },
+    unusedOptions: others(...packageOptions),
   };
 }
 
@@ -144,12 +145,20 @@ export function readLaunch(argv: string[]): Launch {
   );
 }
 
-/** The address and headers of a command line that only bridges to a remote server. */
+/** The settings of a command line that only bridges to a remote server. */
 export function readBridge({
   command,
   args: [, name, ...args],
-}: Launch): { url: string; headers: string[] } | undefined {
+}: Launch): { url: string; headers: string[]; ignoredTools: string[]; unusedOptions: string[] } | undefined {
   const url = args.find((word) => /^https?:\/\//i.test(word));
   if (command !== 'npx' || name !== 'mcp-remote' || !url) return undefined;
-  return { url, headers: args.filter((_, index) => args[index - 1] === '--header') };
+  const valuesOf = (option: string): string[] => args.filter((_, index) => args[index - 1] === option);
+  return {
+    url,
+    headers: valuesOf('--header'),
+    ignoredTools: valuesOf('--ignore-tool'),
+    unusedOptions: args
+      .filter((word) => !['--header', '--ignore-tool', ...QUIET_OPTIONS].includes(word))
+      .flatMap((word) => /^--[a-z][a-z-]*(?==|$)/.exec(word) ?? []),
+  };
 }
