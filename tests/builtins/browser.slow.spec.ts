@@ -27,6 +27,10 @@ const startSite = () =>
       return response.end(`<form method=post action=/broken><input></form><iframe src=/missing></iframe>
         <a href=/news>News</a> <a href=/empty>Stay</a> <a href=/missing target=_blank>Tab</a>
         <a href="${url.slice('/ways?to='.length)}">Away</a>`);
+    if (url === '/unanswered') return response;
+    if (url === '/asks')
+      return response.end(`<input maxlength=4><a onclick="document.title = confirm('Sure?')">Delete</a>
+        <a onclick="alert('No name')">Check</a> <a onclick="fetch('/unanswered', { method: 'POST' })">Save</a>`);
     if (url === '/news') return response.end('Fresh news');
     if (url === '/home' && headers.cookie === `id=${TOKEN}`) {
       return response.end(`<title>Home</title><h1>Welcome, Ann</h1><a href="/help">Help</a><p style="height: 5000px">
@@ -166,6 +170,30 @@ describeDocker('in Docker, with two workers', () => {
         totalLinks: 201,
         truncatedFields: ['links'],
       });
+    },
+    BUILD_MS,
+  );
+
+  test(
+    'P8: a dismissed dialog, an unanswered POST and cut text are reported',
+    async () => {
+      const api = await setUpBrowser(stack);
+      const url = `${(await startSite()).url}/asks`;
+      expect((await attempt(api, 'click', { url, text: 'Delete' })).error.message).toContain(
+        'confirm() was dismissed: "Sure?"',
+      );
+      await act(api, 'execute_js', { script: 'window.confirm = () => true' });
+      expect((await act(api, 'click', { text: 'Delete' })).data.title).toBe('true');
+      expect((await act(api, 'click', { text: 'Check' })).output).toContain(
+        'alert() was dismissed: "No name"',
+      );
+      expect((await act(api, 'click', { text: 'Save' })).output).toMatch(
+        /POST to \S+unanswered had no answer/,
+      );
+      expect((await act(api, 'type', { selector: 'input', text: '1234' })).data.notes).toBeUndefined();
+      expect((await attempt(api, 'type', { selector: 'input', text: '12345' })).error.message).toContain(
+        'takes 4 characters',
+      );
     },
     BUILD_MS,
   );

@@ -212,6 +212,17 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       (await api.call('gmail', args)).data.messages.map(({ subject }: any) => subject);
     expect(await subjects({ action: 'inbox' })).toEqual(['Lunch', 'Café plan']);
     expect(await subjects({ action: 'search', query: 'budget from:bo café' })).toEqual(['Café plan']);
+    for (const [query, found] of Object.entries({
+      '-from:bo': ['Lunch'],
+      'budget -lunch': ['Café plan'],
+      'after:2020/1/1 newer_than:7d': ['Lunch', 'Café plan'],
+      'before:2020-01-01': [],
+      '-older_than:1y from:cy': ['Lunch'],
+      '"has:attachment"': [],
+    }))
+      expect([query, await subjects({ action: 'search', query })]).toEqual([query, found]);
+    for (const query of ['has:attachment', 'after:2026/02/30', 'newer_than:7', 'from:bo OR from:cy'])
+      expect((await api.call('gmail', { action: 'search', query })).error.code).toBe('invalid_arguments');
     expect(await subjects({ action: 'search', query: 'a"\r\nx LOGOUT' })).toEqual([]);
 
     const { output, artifacts } = await api.call('gmail', { action: 'read', email_id: '1' });

@@ -37,7 +37,13 @@ export const ACTIONS = {
 
   async type(page, { selector, text, submit }) {
     const field = target(page, { selector });
+    // A label stands for its field.
+    const maxLength = await field.evaluate((element) => (element.control ?? element).maxLength ?? -1);
     await field.fill(text);
+    if (maxLength >= 0 && text.length > maxLength && (await field.inputValue()).length <= maxLength)
+      throw new Error(
+        `The text was cut: the field takes ${maxLength} characters, and it has ${text.length}.`,
+      );
     if (submit) await field.press('Enter');
   },
 

@@ -10,6 +10,9 @@ const ACTION_MS = 10_000;
 const NAVIGATION_MS = 45_000;
 const QUIET_MS = 200;
 const SETTLE_MS = 5000;
+const MAX_NOTES = 3;
+const MAX_QUOTED_CHARS = 200;
+const READING_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 const ACTIONS_THAT_CHANGE = ['click', 'type', 'scroll', 'execute_js', 'back'];
 
 const FLAGS = [
@@ -24,7 +27,7 @@ const FLAGS = [
 
 let browser;
 /** @typedef {import('playwright-core').Request} Request */
-/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<Request>, navigations: Request[], revision?: string }} */
+/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<Request>, writes: Set<Request>, navigations: Request[], dialogs: import('playwright-core').Dialog[], revision?: string }} */
 let live;
 
 async function open(cookies) {
@@ -42,16 +45,26 @@ async function open(cookies) {
   context.setDefaultTimeout(ACTION_MS);
   context.setDefaultNavigationTimeout(NAVIGATION_MS);
   const pending = new Set();
+  const writes = new Set();
   const navigations = [];
+  const dialogs = [];
   context.on('request', (request) => {
     pending.add(request);
+    if (!READING_METHODS.includes(request.method())) writes.add(request);
     if (request.isNavigationRequest()) navigations.push(request);
   });
   for (const event of ['requestfinished', 'requestfailed'])
     context.on(event, (request) => pending.delete(request));
+  context.on('requestfailed', (request) => writes.delete(request));
+  context.on('response', (response) => writes.delete(response.request()));
+  context.on('dialog', (dialog) => {
+    if (dialog.type() === 'beforeunload') return void dialog.accept().catch(() => undefined);
+    dialogs.push(dialog);
+    dialog.dismiss().catch(() => undefined);
+  });
   await context.addCookies(cookies);
   await context.newPage();
-  live = { context, pending, navigations };
+  live = { context, pending, writes, navigations, dialogs };
 }
 
 /** The newest tab, so that a link which opens one is followed. */
@@ -102,16 +115,47 @@ async function visit(url) {
   return checkNavigation();
 }
 
+const describeDialog = (dialog) =>
+  `The page's ${dialog.type()}() was dismissed: ${JSON.stringify(dialog.message().slice(0, MAX_QUOTED_CHARS))}.`;
+
+/** A question that the action led to was answered with Cancel, so the action was not carried out. */
+function checkDialogs(start) {
+  const question = live.dialogs.slice(start).find((dialog) => dialog.type() !== 'alert');
+  if (!question) return;
+  live.dialogs.splice(live.dialogs.indexOf(question), 1);
+  const answer = question.type() === 'confirm' ? 'true' : '"ANSWER"';
+  throw new Error(
+    `${describeDialog(question)} To answer it, run window.${question.type()} = () => ${answer} with execute_js, and repeat the action without url.`,
+  );
+}
+
+/** What happened during the call that the page does not show. */
+function takeNotes() {
+  const notes = [
+    ...[...live.writes].map(
+      (request) =>
+        `A ${request.method()} to ${request.url().slice(0, MAX_QUOTED_CHARS)} had no answer when the call ended, and was cut. It may not have taken effect.`,
+    ),
+    ...live.dialogs.splice(0).map(describeDialog),
+  ];
+  live.writes.clear();
+  if (notes.length > MAX_NOTES)
+    return [...notes.slice(0, MAX_NOTES), `${notes.length - MAX_NOTES} more notes.`];
+  return notes.length > 0 ? notes : undefined;
+}
+
 async function perform(request, restoredUrl) {
   const { action, url } = request;
   live.navigations.length = 0;
   const address = url || restoredUrl;
   const status = address && (await visit(address));
+  const earlierDialogs = live.dialogs.length;
   const result = await ACTIONS[action](await currentPage(), request);
   // Thrown here, it fails the action and the session is still saved.
   stringifyStrictly(result);
   if (!ACTIONS_THAT_CHANGE.includes(action)) return { status, ...result };
   await settle();
+  checkDialogs(earlierDialogs);
   return { status: status >= 400 ? status : ((await checkNavigation()) ?? status), ...result };
 }
 
@@ -129,6 +173,7 @@ await serve({
     return {
       data: {
         ...result,
+        notes: takeNotes(),
         restored: Boolean(saved) && !isLive,
         url: page.url(),
         title,

@@ -103,7 +103,7 @@ function toResult(
   { cookies, text, totalChars = 0, failure, hasScreenshot, ...visit }: PageReport,
   maxPageChars: number,
 ): ToolResult {
-  const { url, title, status, restored, links = [], totalLinks = 0, value } = visit;
+  const { url, title, status, restored, notes = [], links = [], totalLinks = 0, value } = visit;
   const isReading = args.action === 'get_text';
   const excerpt =
     text === undefined
@@ -118,6 +118,7 @@ function toResult(
   const lines = [
     message,
     restored && '[The live page was gone. The session was restored from its cookies and address.]',
+    ...notes.map((note) => `[${note}]`),
     `Page: ${title.slice(0, 200)} (${url.slice(0, 500)})`,
     excerpt?.output.replace(/Read on with (?=offset=\d+\.\]$)/, '$&get_text and '),
     ...links.map((link) => `- ${link.text}: ${link.url}`),

@@ -31,6 +31,7 @@ const visitSchema = z.object({
   cookies: z.array(jsonObjectSchema),
   restored: z.boolean(),
   failure: z.string().optional(),
+  notes: z.array(z.string()).optional(),
   status: z.int().optional(),
   /** The page's text from the offset on, or the start of that. */
   text: z.string().optional(),

@@ -28,7 +28,9 @@ const input = z.strictObject({
     .union([z.string(), z.int()])
     .optional()
     .describe('For read and reply: an id that inbox or search gave.'),
-  query: lineSchema.describe('For search: words, "phrases", from:, to:, subject: and is:unread.'),
+  query: lineSchema.describe(
+    'For search: words, "phrases", from:, to:, cc:, subject:, is:unread, after:2026/01/31, before:, newer_than:7d and older_than:. A minus before a term excludes it.',
+  ),
   folder: z.string().max(200).default('INBOX').describe('The folder to look in.'),
   to: lineSchema.describe('Addresses, with commas between them. For reply, the default is the sender.'),
   cc: lineSchema.describe('Addresses that get a copy.'),

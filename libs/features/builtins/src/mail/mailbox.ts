@@ -12,9 +12,9 @@ import { SMALL_REPLY_BYTES, type ReplyMemory } from '#platform/egress';
 import { KIB, MIB, Problem } from '#shared/contracts';
 import type { Account, Server } from './account.js';
 import { refuseSlowResponses } from './imap-responses.js';
+import { parseQuery } from './query.js';
 import type { OutgoingMail } from './smtp.js';
 
-const MAX_TERMS = 10;
 /** A tenant may name its own server, and replies are parsed on the event loop. A line holds a search's million ids. */
 const REPLY_LIMITS = { maxLineLength: 8 * MIB, maxResponseSize: 64 * MIB, maxResponseTokens: 200_000 };
 /** For all the replies of one call. ImapFlow has no such limit, so its count is polled. */
@@ -52,22 +52,6 @@ function toSummary({ uid, envelope = {}, flags }: FetchMessageObject): Summary {
     date: sentAt,
     unread: !flags?.has('\\Seen'),
   };
-}
-
-/** `from:ann subject:"the plan" is:unread budget`: every term must match. */
-function parseQuery(query: string): SearchObject[] {
-  const terms = [
-    ...query.replace(/\p{Cc}/gu, ' ').matchAll(/(?:(from|to|subject|is):)?(?:"([^"]+)"|(\S+))/gi),
-  ];
-  if (terms.length > MAX_TERMS)
-    throw new Problem('invalid_arguments', `query: may have ${MAX_TERMS} terms at most.`);
-  return terms.map(([, given = 'text', phrase, word = '']) => {
-    const field = given.toLowerCase();
-    if (field !== 'is') return { [field]: phrase ?? word };
-    if (!/^(un)?read$/i.test(word))
-      throw new Problem('invalid_arguments', 'query: is: takes read or unread.');
-    return { seen: word.toLowerCase() === 'read' };
-  });
 }
 
 function intersectSorted(left: number[], right: number[]): number[] {

@@ -29,7 +29,16 @@ async function checkAddresses(argument: string, text: string): Promise<void> {
     throw new Problem('invalid_arguments', `${argument}: may have ${MAX_ADDRESS_CHARS} characters at most.`);
   const { default: parse } = await import('nodemailer/lib/addressparser');
   const addresses = parse(text, { flatten: true });
+  // Without a comma before it, an address is read as part of a name. Quotes and comments may hold one.
+  const hasLostAddress = parse(text.replace(/"(?:[^"\\]|\\.)*"(?!@)|\([^()]*\)/g, ''), {
+    flatten: true,
+  }).some(({ name, address }) =>
+    name
+      .split(/\s+/)
+      .some((word) => /.@./.test(word) && word.toLowerCase().replaceAll("'", '') !== address.toLowerCase()),
+  );
   if (
+    hasLostAddress ||
     /\p{Cc}/u.test(text) ||
     addresses.length === 0 ||
     addresses.some(({ address }) => !/^\S+@\S+$/.test(address))

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { fileReferenceSchema, isJsonObject, Problem, type JsonObject } from '#shared/contracts';
+import { fileReferenceSchema, isJsonObject, parseUrl, Problem, type JsonObject } from '#shared/contracts';
 import { Gate } from '#platform/egress';
 import {
   CallFiles,
@@ -39,7 +39,9 @@ const input = z.object({
   headers: z
     .record(z.string(), z.string())
     .optional()
-    .describe(`Header names and values, at most ${MAX_HEADERS}.`),
+    .describe(
+      `Header names and values, at most ${MAX_HEADERS}. Host, Content-Length and Sec-Fetch-Mode cannot be chosen.`,
+    ),
   content_type: z.enum(['json', 'form', 'text']).default('json').describe('What the body is.'),
 });
 type Args = z.output<typeof input>;
@@ -54,6 +56,15 @@ function encode({ body, content_type }: Args): string | undefined {
   return new URLSearchParams(fields).toString();
 }
 
+/** `fetch` always sends the host of the address. */
+function assertSameHost(url: string, given: string | null): void {
+  const address = parseUrl(url);
+  if (!address || given === null) return;
+  const host = parseUrl(`${address.protocol}//${given}`)?.host;
+  if (host !== address.host && host !== address.hostname)
+    throw new Problem('invalid_arguments', 'headers: Host must be the host of url. No other can be sent.');
+}
+
 function buildRequest(args: Args): HttpRequest {
   const { url, file } = args;
   const method = args.method.toUpperCase();
@@ -61,6 +72,9 @@ function buildRequest(args: Args): HttpRequest {
   if (Object.keys(args.headers ?? {}).length > MAX_HEADERS)
     throw new Problem('invalid_arguments', `headers: give at most ${MAX_HEADERS}.`);
   const headers = new Headers(args.headers);
+  assertSameHost(url, headers.get('host'));
+  // `fetch` sets these itself, so a dry run must not show the given values.
+  for (const name of ['host', 'sec-fetch-mode']) headers.delete(name);
   if (file && text !== undefined) throw new Problem('invalid_arguments', 'Give either body or file.');
   if (file && ['GET', 'HEAD'].includes(method))
     throw new Problem('invalid_arguments', `file: needs a method such as POST or PUT, not ${method}.`);
