@@ -168,14 +168,17 @@ test("crons count against a tenant's limit, and the first one left out says so",
   ]);
 });
 
-test('P5: crons that never fire are stored, and an over-long one is stopped', async () => {
+test('P5: crons that never fire are stored as stopped, and so is an over-long one', async () => {
   const admin = await newAdmin();
   const schedules = [...Array(5).fill('0 0 1 * +1#5'), `${'0,'.repeat(500)}0 * * * *`];
   const crons = schedules.map((schedule, n) => ({ id: `c${n}`, schedule, endpoint_id: 'sweep' }));
   await admin.install({ 'manifest.json': { ...manifest('http://127.0.0.1:1'), crons } });
-  const { lastError } = await until(async () => (await admin.get('/v1/schedules?status=stopped')).items[0]);
-  expect(lastError).toContain('over 1000 characters');
-  expect((await admin.get('/v1/schedules?kind=cron')).items).toHaveLength(6);
+  await until(async () => (await admin.get('/v1/schedules?status=stopped')).items[0]);
+  const { items } = await admin.get('/v1/schedules?kind=cron&status=stopped');
+  expect(items.map(({ lastError }: any) => lastError).sort()).toEqual([
+    ...Array(5).fill('"0 0 1 * +1#5" never comes.'),
+    'Its schedule is over 1000 characters.',
+  ]);
 });
 
 test("a skill whose installer was erased has no crons, and holds up nobody else's", async () => {

@@ -6,6 +6,7 @@ import { Skillyard } from '#shared/sdk';
 import { runCli } from '../support/cli.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
+import { until } from '../support/until.js';
 
 const stack = Stack.shared();
 const like = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
@@ -37,6 +38,36 @@ test('P8: a policy rule that can have no effect is saved with a warning and the 
     code: 0,
     stderr: expect.stringContaining('Warning: rules[0].tool'),
   });
+});
+
+test('P8: so is a comparison with a value that a field never holds, and hosts on a tool that calls others', async () => {
+  const admin = await stack.tenant();
+  const check = async (...rules: object[]) => (await admin.ok('POST', '/v1/policy/test', { rules })).warnings;
+  const when = (condition: string) => check({ tool: 'http_*', when: condition, effect: 'deny' });
+  expect(
+    await when(
+      `tool.method == 'delete' || tool.tier in ['SAFE', 'restricted'] || tool.name=="http" || 'agnet' != key.role`,
+    ),
+  ).toEqual(
+    like(
+      /"delete" .*are: DELETE/,
+      /"restricted" .*are: RESTRICTED/,
+      /are: http_request/,
+      /"agnet" .*are: agent/,
+    ),
+  );
+  expect(
+    await when(
+      `tool.method == 'DEL' + 'ETE' || 'get' == tool.method.lowerAscii() || key.name == "key.role == 'x'" || key.role == 'admin'`,
+    ),
+  ).toEqual([]);
+  expect(
+    await check(
+      { tool: 'run_code', hosts: [], tcp: ['db.test:5432'] },
+      { tool: 'run_agent', hosts: ['a.test'] },
+      { tool: '*', hosts: ['a.test'] },
+    ),
+  ).toEqual(like(/0\].hosts .*tools that they call/, /0\].tcp has no effect/, /1\].hosts has no effect/));
 });
 
 test('P8: so is a webhook, a key, a secret or a tenant that names nothing', async () => {
@@ -174,9 +205,48 @@ test("P8: so is a connector's misplaced setting, a flow's branch and an unknown 
     load('manifest.json', { skill_id: 'a', description: 'd', endpoints: [{ id: 'get', url }], crons }),
   ).toEqual(like(/Several crons have the id daily/));
 
+  const taken = [
+    { id: 'get', steps: [{ endpoint_id: 'get' }] },
+    { id: 'empty', steps: [] },
+  ];
+  expect(
+    load('manifest.json', { skill_id: 'a', description: 'd', endpoints: [{ id: 'get', url }], flows: taken }),
+  ).toEqual(like(/flow get is left out: an endpoint/, /flow empty is left out: it has no steps/));
+
+  const secrets = { TOKEN: ['a.test'], IN_PATH: ['a.test'] };
+  const headers = { 'X-Key': '${TOKN}' };
+  expect(load('connector.json', { name: 'a', mcp: { url: url + '/${IN_PATH}' }, headers, secrets })).toEqual(
+    like(/\$\{TOKN\} names no secret.*TOKEN/, /secrets: TOKEN is never sent/),
+  );
+  const mcp = { command: 'a', args: ['${OWN}', '${ARG}'], env: { A: '${ENV}' }, secrets: { OWN: [] } };
+  expect(load('connector.json', { name: 'a', mcp, secrets })).toEqual(
+    like(/\{ARG\} names no/, /\{ENV\} names no/),
+  );
+
   expect(checkVariableNames({ SKILLYARD_PROT: '1', SKILLYARD_MASTER_KEY_FILE: 'a', PROT: '1' })).toEqual(
     like(/"SKILLYARD_PROT" .*SKILLYARD_PORT/),
   );
+});
+
+test('P8: a cron that cannot run is warned of at install, and its schedule is stopped', async () => {
+  const admin = await stack.tenant();
+  const crons = [
+    { id: 'never', schedule: '0 0 30 2 *', endpoint_id: 'get' },
+    { id: 'bad', schedule: 'often', endpoint_id: 'get' },
+    { id: 'misspelt', schedule: '0 0 1 1 *', endpoint_id: 'gte' },
+    { id: 'good', schedule: '0 0 1 1 *', endpoint_id: 'get' },
+  ];
+  const endpoints = [{ id: 'get', url: 'http://127.0.0.1:1' }];
+  const { warnings } = await admin.install({
+    'manifest.json': { skill_id: 'a', description: 'd', endpoints, crons },
+  });
+  expect(warnings).toEqual(
+    like(/cron never .*never comes/, /cron bad .*five-field/, /cron misspelt .*no endpoint or flow/),
+  );
+  const stopped = await until(async () =>
+    (await admin.get('/v1/schedules?status=stopped')).items.find(({ name }: any) => name === 'a: never'),
+  );
+  expect(stopped.lastError).toContain('never comes');
 });
 
 test('a second `tenant allow` for a host adds to the first', async () => {

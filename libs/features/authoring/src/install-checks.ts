@@ -1,4 +1,6 @@
 import { describeToolsPaced } from '#execution/catalog';
+import { planCron } from '#features/schedules';
+import { mapPaced } from '#platform/process';
 import {
   errorMessage,
   MAX_TOOL_TIMEOUT_MS,
@@ -13,6 +15,8 @@ import {
 import { normalizeSchema, portableSchema } from '#shared/dialects';
 
 const MAX_SECRETS = 100;
+/** A cron that never fires is costly to check. The schedule of a later one says why it does not run. */
+const MAX_CHECKED_CRONS = 20;
 
 function findSchemaError(
   schema: JsonObject,
@@ -52,11 +56,19 @@ function assertNames({ name, tools }: Skill): void {
   }
 }
 
+async function listCronWarnings(tenantId: string, skill: Skill): Promise<string[]> {
+  const warnings = await mapPaced(tenantId, skill.crons?.slice(0, MAX_CHECKED_CRONS) ?? [], (cron) => {
+    const { lastError } = planCron(skill, cron, 'UTC');
+    return lastError ? `The cron ${cron.id} will not run. ${lastError}` : [];
+  });
+  return warnings.flat();
+}
+
 /** The checks that every format shares. A tool with a broken schema is refused alone. */
 export async function checkSkill(tenantId: string, skill: Skill): Promise<Skill> {
   assertNames(skill);
   const faults: string[] = [];
-  const warnings = [...skill.warnings];
+  const warnings = [...skill.warnings, ...(await listCronWarnings(tenantId, skill))];
   const tools = await describeToolsPaced(tenantId, skill.tools, (given): Tool => {
     const tool = {
       ...given,

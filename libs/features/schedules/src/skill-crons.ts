@@ -66,7 +66,7 @@ interface PlannedSkill {
   crons: { id: string; plan: Plan }[];
 }
 
-function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
+export function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
   const tool = skill.tools.find(({ id }) => id === (flow ?? endpoint));
   const stored = {
     timing: JSON.stringify({ timeZone, cron }),
@@ -75,12 +75,9 @@ function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, ti
   try {
     if (!tool) throw new Error('It names no endpoint or flow of its skill.');
     if (cron.length > MAX_CRON_CHARS) throw new Error(`Its schedule is over ${MAX_CRON_CHARS} characters.`);
-    return {
-      ...stored,
-      status: 'active',
-      dueAt: findNextFiring({ timeZone, cron }, Date.now()),
-      lastError: null,
-    };
+    const dueAt = findNextFiring({ timeZone, cron }, Date.now());
+    if (!dueAt) throw new Error(`"${cron}" never comes.`);
+    return { ...stored, status: 'active', dueAt, lastError: null };
   } catch (error) {
     return { ...stored, status: 'stopped', dueAt: null, lastError: toStorableText(errorMessage(error)) };
   }

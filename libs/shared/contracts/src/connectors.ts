@@ -95,15 +95,21 @@ export interface StdioMcpBinding extends McpBinding, StdioServer {
   workspace?: 'shared' | 'private';
 }
 
+/** A URL's path has the braces percent-encoded. */
+const REFERENCE = /\$(?:\{|%7B)(\w+)(?:\}|%7D)/g;
+
+/** The NAME of each `${NAME}`. */
+export const listReferences = (text: string): string[] =>
+  [...text.matchAll(REFERENCE)].map(([, name = '']) => name);
+
 /** Gives a function that replaces each `${NAME}` that names one of the values, with 1 MiB for all its texts. */
 export function createReferenceFiller(): (text: string, values: Record<string, string>) => string {
   const count = limitTotalChars(
     MIB,
     "The secrets that the connector's ${NAME} references stand for total over 1 MiB.",
   );
-  // A URL's path has the braces percent-encoded.
   return (text, values) =>
-    text.replaceAll(/\$(?:\{|%7B)(\w+)(?:\}|%7D)/g, (whole, name: string) =>
+    text.replaceAll(REFERENCE, (whole, name: string) =>
       Object.hasOwn(values, name) ? count(String(values[name])) : whole,
     );
 }

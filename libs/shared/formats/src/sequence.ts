@@ -86,8 +86,12 @@ function flowTool({ name, tools }: Skill, { id, description, steps }: Flow): Too
 
 /** Offers each of a skill's flows as a tool. */
 export function withFlowTools(skill: Skill): Skill {
-  const flows = (skill.flows ?? []).filter(
-    ({ id, steps }) => steps.length > 0 && !skill.tools.some((tool) => tool.id === id),
-  );
-  return { ...skill, tools: [...skill.tools, ...flows.map((flow) => flowTool(skill, flow))] };
+  const [tools, warnings] = [[...skill.tools], [...skill.warnings]];
+  for (const flow of skill.flows ?? []) {
+    if (flow.steps.length === 0) warnings.push(`The flow ${flow.id} is left out: it has no steps.`);
+    else if (skill.tools.some(({ id }) => id === flow.id))
+      warnings.push(`The flow ${flow.id} is left out: an endpoint has the same id.`);
+    else tools.push(flowTool(skill, flow));
+  }
+  return { ...skill, tools, warnings };
 }

@@ -6,6 +6,8 @@ import {
   isAbove,
   isMisspelling,
   normalizedToolNames,
+  roleSchema,
+  TIERS,
   unknownNameWarning,
   type JsonObject,
   type Policy,
@@ -16,6 +18,20 @@ import { checkHostPatterns } from '#platform/egress';
 import { findCallPermissions, type PolicyEvaluator } from '#security/policy';
 
 const MAX_COMPARED_NAMES = 10_000;
+
+const STRING_LITERAL = /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g;
+const FIELD = String.raw`(?<![\w.])(?<field>(?:tool|key)\.\w+)`;
+/** A field and the literals that it is compared with, in a condition whose literals are replaced by their numbers. */
+const COMPARISONS = [
+  String.raw`${FIELD} ?(?:[=!]=|in) ?(?<literals>"\d+"|\[[\d", ]*\])(?! ?[.+[])`,
+  String.raw`(?<![\w+] ?)(?<literals>"\d+") ?[=!]= ?${FIELD}(?!\w| ?[.+[])`,
+].map((pattern) => new RegExp(pattern, 'g'));
+const FIELD_VALUES = new Map<string, readonly string[]>([
+  ['tool.method', ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS']],
+  ['tool.tier', TIERS],
+  ['key.maxTier', TIERS],
+  ['key.role', roleSchema.options],
+]);
 
 /** What a policy's names are looked up in. */
 interface PolicyContext {
@@ -54,13 +70,36 @@ export function describeUnknownTool(
   return unknownNameWarning(where, glob, 'installed tool', [...tools.map(({ name }) => name), ...others]);
 }
 
+/** The values that a condition compares a field with, and that the field never holds. */
+function* checkComparedValues(where: string, { when = '' }: Rule, tools: CatalogTool[]): Generator<string> {
+  const literals: string[] = [];
+  const code = when
+    .replace(STRING_LITERAL, (literal) => `"${literals.push(literal.slice(1, -1)) - 1}"`)
+    .replace(/\s+/g, ' ');
+  for (const { groups } of COMPARISONS.flatMap((pattern) => [...code.matchAll(pattern)])) {
+    const { field = '', literals: numbers = '' } = groups ?? {};
+    const isName = field === 'tool.name';
+    const values = isName ? tools.map(({ name }) => name) : FIELD_VALUES.get(field);
+    for (const number of numbers.match(/(?<=")\d+/g) ?? []) {
+      const value = literals[Number(number)] ?? '';
+      if (values && !values.includes(value) && !value.includes('\\'))
+        yield unknownNameWarning(
+          where,
+          value,
+          isName ? "name of the rule's tools" : `value of ${field}`,
+          values,
+        );
+    }
+  }
+}
+
 /** The arguments that a condition reads and none of the rule's tools declares. */
 function* checkCondition(
   where: string,
   { when = '' }: Rule,
   tools: CatalogTool[],
 ): Generator<string | undefined> {
-  const code = when.replace(/"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/g, '""');
+  const code = when.replace(STRING_LITERAL, '""');
   const read = new Set(code.match(/(?<=(?<![\w.])args\.)\w+\b(?!\s*\()/g));
   if (read.size === 0 || tools.some(({ inputSchema }) => isOpen(inputSchema))) return;
   const schemas = tools.map(({ inputSchema }) => inputSchema);
@@ -78,7 +117,10 @@ function* checkGrants(
   secretNames: string[],
 ): Generator<string> {
   const grants = tools.map((tool) => findCallPermissions(tool, undefined, rule));
-  if (rule.tcp?.length && !grants.some(({ tcp }) => tcp))
+  if (tools.every(({ resumable }) => resumable)) {
+    for (const field of [rule.hosts && 'hosts', rule.tcp?.length && 'tcp'].filter(Boolean))
+      yield `${where}.${String(field)} has no effect: the rule's tools work through calls of other tools, which it does not cover. Put it on the tools that they call.`;
+  } else if (rule.tcp?.length && !grants.some(({ tcp }) => tcp))
     yield `${where}.tcp has no effect: none of the rule's tools runs in a sandbox.`;
   if (rule.secrets?.length && !grants.some(({ secrets }) => secrets))
     yield `${where}.secrets has no effect: it is for shell and python_exec. A skill gets the secrets that it declares.`;
@@ -123,6 +165,7 @@ function* checkRules(
       yield `rules[${index}] is never reached: earlier rules with no condition, such as rules[${decidedBy.get(first) ?? 0}], match all of its tools.`;
     else {
       yield* checkCondition(`rules[${index}].when`, rule, matched);
+      yield* checkComparedValues(`rules[${index}].when`, rule, matched);
       yield* checkGrants(`rules[${index}]`, rule, matched, secretNames);
       yield* checkLimits(`rules[${index}]`, rule, matched, evaluator);
     }

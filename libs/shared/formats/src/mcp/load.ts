@@ -1,6 +1,9 @@
 import {
   CONNECTOR_FILE,
+  isMisspelling,
+  listReferences,
   type Bundle,
+  type ConnectorSettings,
   type DeclaredSecret,
   type HttpAuth,
   type RemoteMcpBinding,
@@ -14,8 +17,33 @@ import {
 } from '../connector-settings.js';
 import { badFile } from '../reading/files.js';
 
+const MAX_REFERENCE_WARNINGS = 10;
+
 const toDeclaredSecrets = (hostsByName: Record<string, string[]> = {}): DeclaredSecret[] =>
   Object.entries(hostsByName).map(([name, hosts]) => ({ name, hosts }));
+
+/** References to no secret, and a remote server's secrets with no reference. A command gets its own as variables. */
+function listReferenceWarnings(
+  mcp: NonNullable<ConnectorSettings['mcp']>,
+  { headers = {}, secrets }: ConnectorSettings,
+): string[] {
+  const isRemote = 'url' in mcp;
+  const texts = isRemote ? [mcp.url, ...Object.values(headers)] : [...mcp.args, ...Object.values(mcp.env)];
+  const referenced = new Set(texts.flatMap(listReferences));
+  const declared = new Set(Object.keys({ ...secrets, ...(!isRemote && mcp.secrets) }));
+  const unknown = [...referenced.difference(declared)].slice(0, MAX_REFERENCE_WARNINGS);
+  const unsent = isRemote ? [...declared.difference(referenced)].slice(0, MAX_REFERENCE_WARNINGS) : [];
+  return [
+    ...unknown.map((name) => {
+      const meant = declared.values().find((known) => isMisspelling(name, known));
+      return `${CONNECTOR_FILE}: \${${name.slice(0, 200)}} names no secret under "secrets", so it is sent as it is written.${meant ? ` The nearest is ${meant}.` : ''}`;
+    }),
+    ...unsent.map(
+      (name) =>
+        `${CONNECTOR_FILE}, secrets: ${name} is never sent. Write \${${name}} in the address or a header.`,
+    ),
+  ];
+}
 
 /** An MCP server named in `connector.json`. Its tools are asked for at install: see `applyMcpListing`. */
 export function loadMcpServer(bundle: Bundle): Skill | undefined {
@@ -29,7 +57,7 @@ export function loadMcpServer(bundle: Bundle): Skill | undefined {
     format: 'mcp',
     description: settings.description ?? `The tools of the MCP server ${name}.`,
     tools: [],
-    warnings: listUnusedMcpSettingWarnings(settings),
+    warnings: [...listUnusedMcpSettingWarnings(settings), ...listReferenceWarnings(mcp, settings)],
   };
   const referenced = toDeclaredSecrets(settings.secrets);
   if ('url' in mcp) {
