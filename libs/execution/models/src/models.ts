@@ -193,7 +193,7 @@ export class Models {
     // A stored key does not follow the model to another host.
     const apiKey =
       secret && matchesAnyHost(secret.hosts, toDestination(new URL(settings.baseUrl))) ? secret.value : '';
-    const scrubber = new Scrubber();
+    const scrubber = new Scrubber(tenantId);
     scrubber.add(apiKey);
     // Local servers are often given a word such as "none" for a key, which their answers must keep. Errors mask it.
     const replyScrubber = apiKey.length >= 8 ? scrubber : new Scrubber();

@@ -3,5 +3,5 @@ export type { TaskDetails } from './rows.js';
 export * from './schedule-requests.js';
 export * from './schedules.js';
 export * from './schedules.module.js';
-export { toPlan as planCron } from './skill-crons.js';
+export { planCron } from './skill-crons.js';
 export * from './timing.js';

@@ -66,7 +66,7 @@ interface PlannedSkill {
   crons: { id: string; plan: Plan }[];
 }
 
-export function toPlan(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
+export function planCron(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
   const tool = skill.tools.find(({ id }) => id === (flow ?? endpoint));
   const stored = {
     timing: JSON.stringify({ timeZone, cron }),
@@ -156,7 +156,7 @@ export class SkillCrons implements OnApplicationBootstrap {
     const { maxSchedules, timeZone } = this.config;
     const crons = await mapPaced(tenantId, skill.crons.slice(0, maxSchedules + 1), (cron) => {
       this.lifecycle.stopping.throwIfAborted();
-      return { id: cron.id, plan: toPlan(skill, cron, timeZone) };
+      return { id: cron.id, plan: planCron(skill, cron, timeZone) };
     });
     return { skill, crons };
   }

@@ -3,6 +3,7 @@ import { v7 as uuid } from 'uuid';
 import { recordAudit } from '#security/audit';
 import { findActorKey, type IssuedKey, type Key, type NewKey, type Tier } from '#shared/contracts';
 import { Prisma, type ApiKey, type Transaction } from '#platform/database';
+import { trimMakers } from './key-makers.js';
 import { toPrincipal } from './principals.js';
 import { coversRights } from './rights.js';
 
@@ -50,12 +51,6 @@ export function toKey(row: ApiKey): Key {
     revokedAt: row.revokedAt?.toISOString() ?? null,
   };
 }
-
-/** Rotation makes chains of any length. A key's row keeps this many of its nearest makers, and as many of the first. */
-const KEPT_MAKERS = 50;
-
-const trimMakers = (ids: string[]): string[] =>
-  ids.filter((_, index) => index < KEPT_MAKERS || index >= ids.length - KEPT_MAKERS);
 
 /** Who a new key comes from. A derived key also acts for its maker's person. */
 async function findKeyMakers(

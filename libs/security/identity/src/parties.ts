@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Person } from '#shared/contracts';
 import { Database } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
+import { mayHaveMade } from './key-makers.js';
 import { findKeyEndTime } from './key-rows.js';
 import { findPerson, findRootKey } from './principals.js';
 
@@ -23,8 +24,8 @@ export const isReviewer = ({ roles }: Person): boolean => roles.some((role) => r
 export function isSameParty(one: Party, other: Party): boolean {
   return (
     one.keyId === other.keyId ||
-    one.makerIds.includes(other.keyId) ||
-    other.makerIds.includes(one.keyId) ||
+    mayHaveMade(other, one) ||
+    mayHaveMade(one, other) ||
     (one.personId !== null && one.personId === other.personId)
   );
 }
