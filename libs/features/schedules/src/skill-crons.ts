@@ -66,7 +66,11 @@ interface PlannedSkill {
   crons: { id: string; plan: Plan }[];
 }
 
-export function planCron(skill: Skill, { schedule: cron, tool: endpoint, flow }: Cron, timeZone: string): Plan {
+export function planCron(
+  skill: Skill,
+  { schedule: cron, tool: endpoint, flow }: Cron,
+  timeZone: string,
+): Plan {
   const tool = skill.tools.find(({ id }) => id === (flow ?? endpoint));
   const stored = {
     timing: JSON.stringify({ timeZone, cron }),

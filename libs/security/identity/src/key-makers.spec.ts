@@ -1,7 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { mayHaveMade, trimMakers } from './key-makers.js';
 
-const make = (maker: any, keyId: string) => ({ keyId, makerIds: trimMakers([maker.keyId, ...maker.makerIds]) });
+const make = (maker: any, keyId: string) => ({
+  keyId,
+  makerIds: trimMakers([maker.keyId, ...maker.makerIds]),
+});
 const chain = [{ keyId: 'k0', makerIds: [] as string[] }];
 while (chain.length < 250) chain.push(make(chain.at(-1), `k${chain.length}`));
 
