@@ -10,6 +10,6 @@ test.each<[string, string[], number]>([
   ['a wildcard over a bound host', ['*.bound.test'], 0],
 ])('a secret that is declared for %s', async (_, declared, unusable) => {
   const skill: any = { tools: [], secrets: [{ name: 'KEY', hosts: declared }] };
-  const stored: any = new Map([['KEY', [{ user: null, hosts: ['api.bound.test'] }]]]);
-  expect((await findUnusableSecrets('t', [skill], stored)).get(skill)).toHaveLength(unusable);
+  const vault: any = { summarize: () => [[{ name: 'KEY', hosts: ['api.bound.test'] }]] };
+  expect((await findUnusableSecrets(vault, 't', [skill], new Set(['KEY']))).size).toBe(unusable);
 });

@@ -22,6 +22,6 @@ test('cells past the last column are counted', async () => {
   expect(await readTables('<td colspan=999>a')).toMatchObject({ hasCutTable: false });
   expect(await readTables('<td>a'.repeat(103))).toMatchObject({
     hasCutTable: true,
-    items: [{ cellsLeftOut: 3 }],
+    items: [expect.stringContaining('"cellsLeftOut":3}')],
   });
 });
