@@ -1,9 +1,12 @@
+import 'reflect-metadata';
 import { randomUUID } from 'node:crypto';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { Database } from '../../libs/platform/database/src/database.js';
 import { migrate } from '../../libs/platform/database/src/migrate.js';
+import { PLATFORM_TENANT } from '../../libs/shared/contracts/src/index.js';
 import { newDatabase, query, Stack, uniqueName } from '../support/stack.js';
 
 const stack = Stack.shared();
@@ -41,6 +44,23 @@ test("P5: the request role sees only its transaction's tenant", async () => {
   await expect(
     asTenant(mine.tenantId, `UPDATE api_keys SET tenant_id = '${theirs.tenantId}'`),
   ).rejects.toThrow('row-level security');
+});
+
+test("P5: a tenant's reads of the platform's rows leave the platform its connections", async () => {
+  let stop = () => Promise.resolve();
+  const config: any = { databaseUrl: stack.env.SKILLYARD_DATABASE_URL, leaseMs: 30_000 };
+  const database = new Database(config, { onStop: (_: string, work: any) => (stop = work) } as any);
+  const [reader, released] = [randomUUID(), Promise.withResolvers<void>()];
+  const reads = Array.from({ length: 20 }, () =>
+    database.readFor(reader, PLATFORM_TENANT, async (tx) => {
+      await released.promise;
+      return (await tx.tenant.findMany()).map(({ id }) => id);
+    }),
+  );
+  expect(await database.inTenant(PLATFORM_TENANT, (tx) => tx.tenant.count())).toBe(1);
+  released.resolve();
+  expect(await Promise.all(reads)).toEqual(Array(20).fill([PLATFORM_TENANT]));
+  await stop();
 });
 
 test.each(['skillyard_tenant', 'skillyard_system'])(

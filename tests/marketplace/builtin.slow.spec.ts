@@ -415,3 +415,14 @@ test('P5: an archive that is written in parts is stored whole, and leaves no lar
   expect(row.archive.equals(archive)).toBe(true);
   expect(await stack.sql('SELECT FROM pg_largeobject_metadata')).toEqual([]);
 });
+
+test('P5: lists of submissions that are read in batches are whole and in order', async () => {
+  const { admin, submit } = await newPublisher();
+  expect(await admin.get('/api/v1/publisher/submissions')).toEqual({ items: [], total: 0 });
+  const names = Array.from({ length: 16 }, () => uniqueName());
+  for (const name of names) await submit(name, httpSkill(name, 'http://127.0.0.1:1/'));
+  const own = await admin.get('/api/v1/publisher/submissions');
+  expect([own.total, own.items.map(({ name }: any) => name)]).toEqual([16, names.toReversed()]);
+  const queued = (await operator.get('/api/v1/review/queue')).items.map(({ name }: any) => name);
+  expect(queued.filter((name: string) => names.includes(name))).toEqual(names);
+});

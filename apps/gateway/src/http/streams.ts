@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { create as contentDisposition } from 'content-disposition';
 import type { FastifyReply } from 'fastify';
-import { TenantLimiter, TenantPermit } from '#platform/process';
+import { runPaced, TenantLimiter, TenantPermit } from '#platform/process';
 import { endWithCredential } from './transfers.js';
 
 const KEEP_ALIVE_MS = 15_000;
@@ -52,9 +52,15 @@ export interface Download {
 
 /** An export keeps its current page in memory for as long as its client does not read. */
 const openExports = new TenantLimiter({ what: 'exports', perTenant: 8, maxWaiting: 1000 });
+/** So does a whole list. It has places of its own, so that long exports do not hold it up. */
+const openLists = new TenantLimiter({ what: 'whole lists', perTenant: 8, maxWaiting: 1000 });
 
-async function* exportInTurn(tenantId: string, chunks: Download['bytes']): Download['bytes'] {
-  const permit = new TenantPermit(openExports, tenantId, new AbortController().signal);
+async function* exportInTurn(
+  limiter: TenantLimiter,
+  tenantId: string,
+  chunks: Download['bytes'],
+): Download['bytes'] {
+  const permit = new TenantPermit(limiter, tenantId, new AbortController().signal);
   await permit.acquire();
   try {
     yield* chunks;
@@ -63,35 +69,49 @@ async function* exportInTurn(tenantId: string, chunks: Download['bytes']): Downl
   }
 }
 
-function startExport(reply: FastifyReply, chunks: Download['bytes']): Download['bytes'] {
+const findTenant = (reply: FastifyReply): string => reply.request.principal?.tenantId ?? '';
+
+function startExport(
+  limiter: TenantLimiter,
+  reply: FastifyReply,
+  chunks: Download['bytes'],
+): Download['bytes'] {
   reply.raw.setTimeout(EXPORT_IDLE_MS, () => reply.raw.destroy());
-  return exportInTurn(reply.request.principal?.tenantId ?? '', chunks);
+  return exportInTurn(limiter, findTenant(reply), chunks);
 }
 
-/** For a list that has no pages and no cap. It is sent like an export, a batch at a time. */
-export function sendWholeList(reply: FastifyReply, batches: AsyncIterable<unknown[]>): FastifyReply {
+/**
+ * For a list that has no pages and no cap. It is sent like an export, a batch at a time. `buildRest` gives the
+ * fields that follow `items`.
+ */
+export function sendWholeList(
+  reply: FastifyReply,
+  batches: AsyncIterable<unknown[]>,
+  buildRest: (count: number) => object = () => ({ nextCursor: null }),
+): FastifyReply {
   const opening = '{"items":[';
   async function* chunks(): AsyncGenerator<string> {
     // Nothing is sent before the first batch is read, so that its failure is an ordinary error reply.
-    let prefix = opening;
+    let count = 0;
     for await (const batch of batches) {
       if (batch.length === 0) continue;
-      yield prefix + JSON.stringify(batch).slice(1, -1);
-      prefix = ',';
+      const items = await runPaced(findTenant(reply), () => JSON.stringify(batch).slice(1, -1));
+      yield (count === 0 ? opening : ',') + items;
+      count += batch.length;
     }
-    yield `${prefix === opening ? opening : ''}],"nextCursor":null}`;
+    yield `${count === 0 ? opening : ''}],${JSON.stringify(buildRest(count)).slice(1)}`;
   }
   endWithCredential(reply.request, reply.raw);
   return reply
     .header('content-type', 'application/json; charset=utf-8')
-    .send(Readable.from(startExport(reply, chunks()), { objectMode: false }));
+    .send(Readable.from(startExport(openLists, reply, chunks()), { objectMode: false }));
 }
 
 /** Tenants' files are always downloads, so that none can run as a page of this origin. */
 export function sendFile(reply: FastifyReply, { name, contentType, size, bytes }: Download): FastifyReply {
   endWithCredential(reply.request, reply.raw);
   if (size !== undefined) reply.header('content-length', size);
-  const chunks = size === undefined ? startExport(reply, bytes) : bytes;
+  const chunks = size === undefined ? startExport(openExports, reply, bytes) : bytes;
   return reply
     .headers({
       'content-type': contentType,

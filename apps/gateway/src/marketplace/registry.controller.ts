@@ -28,7 +28,6 @@ import {
   type ReviewQuery,
   type SignedItem,
   type Submission,
-  type Submissions,
 } from '#shared/contracts';
 import {
   BuiltinRegistry,
@@ -39,6 +38,7 @@ import {
 } from '#features/marketplace';
 import { StreamsBody } from '../http/bodies.js';
 import { ADMINS, ANY_ROLE, Caller, Endpoint, Id, OPERATOR } from '../http/endpoint.js';
+import { sendWholeList } from '../http/streams.js';
 import { BYTES } from '../openapi/content.js';
 import { uploads } from '../skills/bundle-body.js';
 import { readUpload } from './upload-body.js';
@@ -133,8 +133,8 @@ export class RegistryController {
 
   @Get('publisher/submissions')
   @Endpoint({ access: ADMINS, summary: "List the tenant's submissions", reply: submissionsSchema })
-  async submissions(@Caller() { tenantId }: Principal): Promise<Submissions> {
-    return this.toSubmissionList(await this.publishing.submissions(tenantId));
+  async submissions(@Caller() { tenantId }: Principal, @Res() reply: FastifyReply): Promise<void> {
+    await this.sendSubmissions(reply, this.publishing.submissions(tenantId));
   }
 
   @Get('review/queue')
@@ -143,8 +143,11 @@ export class RegistryController {
     summary: 'List the submissions that wait for review',
     reply: submissionsSchema,
   })
-  async queue(@Query({ schema: reviewQuerySchema }) query: ReviewQuery): Promise<Submissions> {
-    return this.toSubmissionList(await this.publishing.queue(query));
+  async queue(
+    @Query({ schema: reviewQuerySchema }) query: ReviewQuery,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    await this.sendSubmissions(reply, this.publishing.queue(query));
   }
 
   @Post('review/:id/approve')
@@ -191,7 +194,11 @@ export class RegistryController {
     return { ...item, download_url: resolvePublicUrl(this.config) + item.download_url };
   }
 
-  private toSubmissionList(items: Submission[]): Submissions {
-    return { items: items.map((item) => this.linked(item)), total: items.length };
+  private async *linkAll(batches: AsyncIterable<Submission[]>): AsyncGenerator<Submission[]> {
+    for await (const batch of batches) yield batch.map((item) => this.linked(item));
+  }
+
+  private sendSubmissions(reply: FastifyReply, batches: AsyncIterable<Submission[]>): FastifyReply {
+    return sendWholeList(reply, this.linkAll(batches), (total) => ({ total }));
   }
 }

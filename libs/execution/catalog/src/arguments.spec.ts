@@ -127,3 +127,11 @@ test.each(['dependentRequired', 'dependencies'])(
     await expect(check(needing(200), { a: 1 })).rejects.toThrow('n0: is required');
   },
 );
+
+test("P5: a validator's size counts its parts and its patterns", () => {
+  const measure = (value: object) => compileSchema(taking(value), 'program', 100)!.validator.bytes;
+  const properties = Object.fromEntries(Array.from({ length: 95 }, (_, index) => [`p${index}`, text]));
+  expect(measure(text)).toBeLessThan(40_000);
+  expect(measure({ properties })).toBeGreaterThan(175_000);
+  expect(measure({ pattern: 'a{900}' })).toBeGreaterThan(100_000);
+});

@@ -1,8 +1,11 @@
+import { LRUCache } from 'lru-cache';
 import {
   findInexactNumber,
   INEXACT_NUMBER,
   invalid,
   KIB,
+  measureMemory,
+  MIB,
   Problem,
   type FieldIssue,
   type JsonObject,
@@ -25,6 +28,8 @@ const FREE_STEPS = 300;
 const INLINE_STEPS = 30_000;
 const INLINE_SCHEMA_PARTS = 100;
 const INLINE_SCHEMA_CHARS = 64 * KIB;
+/** A compiled schema is many times the size that the catalog's limits count. */
+const MAX_COMPILED_BYTES = 128 * MIB;
 
 const THREAD_CHECK: JobFor<typeof checkOnThread> = {
   module: 'dist/libs/execution/catalog/src/schema-check.js',
@@ -35,10 +40,14 @@ const THREAD_CHECK: JobFor<typeof checkOnThread> = {
 
 const toJson = memoize((schema) => JSON.stringify(schema));
 
-/** Null for a schema that is too large for the event loop. */
-type Compilations = WeakMap<JsonObject, CompiledSchema | null>;
-const forArguments: Compilations = new WeakMap();
-const forResults: Compilations = new WeakMap();
+const createCompilations = (): LRUCache<JsonObject, CompiledSchema> =>
+  new LRUCache({
+    maxSize: MAX_COMPILED_BYTES,
+    sizeCalculation: ({ validator, normal }, schema) => validator.bytes + measureMemory([normal, schema]),
+  });
+/** `tooLarge` has the schemas that are too large for the event loop. */
+const forArguments = { compilations: createCompilations(), tooLarge: new WeakSet<JsonObject>() };
+const forResults = { compilations: createCompilations(), tooLarge: new WeakSet<JsonObject>() };
 
 function tryCheck(
   compiled: CompiledSchema,
@@ -61,17 +70,18 @@ async function checkInline(
   value: unknown,
   sender: Sender,
 ): Promise<CheckResult | undefined> {
-  const compilations = sender === 'tool' ? forResults : forArguments;
+  const { compilations, tooLarge } = sender === 'tool' ? forResults : forArguments;
+  if (tooLarge.has(schema)) return undefined;
   const known = compilations.get(schema);
-  if (known === null) return undefined;
   const quick = known && tryCheck(known, value, sender, FREE_STEPS);
   if (quick) return quick;
   return runPaced(tenantId, () => {
-    if (compilations.get(schema) === null) return undefined;
+    if (tooLarge.has(schema)) return undefined;
     const isSmall = toJson(schema).length <= INLINE_SCHEMA_CHARS;
     const compiled =
       compilations.get(schema) ?? (isSmall ? compileSchema(schema, sender, INLINE_SCHEMA_PARTS) : undefined);
-    compilations.set(schema, compiled ?? null);
+    if (compiled) compilations.set(schema, compiled);
+    else tooLarge.add(schema);
     return compiled && tryCheck(compiled, value, sender, INLINE_STEPS);
   });
 }

@@ -14,7 +14,8 @@ interface OwnerSkills {
 
 interface BuiltIndex {
   fingerprint: string;
-  index: ToolIndex;
+  /** A reload during a long build waits for that build. */
+  index: Promise<ToolIndex>;
   /** Keeps the shadowed skills in use too, so that a reload parses none again. */
   layers: OwnerSkills[];
 }
@@ -49,9 +50,9 @@ export class Catalog {
     return this.indexes.get(tenantId);
   }
 
-  /** Any stored version, current or not. */
-  async version(owner: string, digest: string): Promise<SkillVersion> {
-    const skill = (await this.parsedSkills.get(owner, [digest])).get(digest);
+  /** Any stored version, current or not. `reader` is the tenant that asks, as in `Database.readFor`. */
+  async version(owner: string, digest: string, reader = owner): Promise<SkillVersion> {
+    const skill = (await this.parsedSkills.get(owner, [digest], reader)).get(digest);
     if (!skill) throw notFound('skill version');
     return { owner, digest, skill };
   }
@@ -98,7 +99,8 @@ export class Catalog {
     const index =
       last?.fingerprint === fingerprint
         ? last.index
-        : new ToolIndex(
+        : ToolIndex.build(
+            tenantId,
             [...this.builtins.values()],
             skills,
             hidden.map(({ skill }) => skill),

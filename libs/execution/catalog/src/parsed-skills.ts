@@ -46,7 +46,7 @@ export class ParsedSkills {
   ) {}
 
   /** Keyed by digest. Unknown digests are left out. */
-  async get(owner: string, digests: string[]): Promise<Map<string, Skill>> {
+  async get(owner: string, digests: string[], reader = owner): Promise<Map<string, Skill>> {
     const found = new Map<string, Skill>();
     for (const digest of digests) {
       const skill = this.find(owner + digest);
@@ -54,7 +54,12 @@ export class ParsedSkills {
     }
     const unread = digests.filter((digest) => !found.has(digest));
     if (unread.length === 0) return found;
-    const rows = await this.database.queryInTenant<StoredSkillRow>(owner, SELECT_NEWEST_SKILL_JSON, [unread]);
+    const rows = await this.database.queryInTenant<StoredSkillRow>(
+      owner,
+      SELECT_NEWEST_SKILL_JSON,
+      [unread],
+      reader,
+    );
     await mapPaced(owner, rows, ({ digest, loaderVersion, skillJson }) => {
       if (skillJson.length > SMALL_CHARS) return;
       // Another request may have parsed it meanwhile.
@@ -69,8 +74,8 @@ export class ParsedSkills {
     return found;
   }
 
-  files(owner: string, digest: string): Promise<Bundle> {
-    return this.skillFiles.read(owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`);
+  files(owner: string, digest: string, reader = owner): Promise<Bundle> {
+    return this.skillFiles.read(owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`, reader);
   }
 
   private find(key: string): Skill | undefined {

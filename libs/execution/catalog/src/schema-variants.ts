@@ -1,6 +1,7 @@
 import { isLargerThan, KIB, type JsonObject } from '#shared/contracts';
 import {
   cacheSchemaVariants,
+  hasSchemaVariants,
   listArgumentNames,
   portableSchema,
   memoize,
@@ -8,7 +9,7 @@ import {
   type deriveSchemaVariants,
 } from '#shared/dialects';
 import {
-  mapPaced,
+  forEachPaced,
   parseJsonPaced,
   runPaced,
   runInThread,
@@ -36,11 +37,14 @@ interface WithSchemas {
 const isLarge = memoize(
   (schema) => isLargerThan(schema, MAX_ONE_STEP_CHARS) || JSON.stringify(schema).length > MAX_INLINE_CHARS,
 );
+const needsThread = (schema?: JsonObject): schema is JsonObject =>
+  schema !== undefined && isLarge(schema) && !hasSchemaVariants(schema);
+/** Those under way. */
 const derivations = new WeakMap<JsonObject, Promise<void>>();
 
-/** Rewrites a large schema on a thread, once. A small schema is rewritten on first use. */
+/** Rewrites a large schema on a thread, unless its variants are remembered. A small schema is rewritten on first use. */
 export async function deriveVariantsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
-  if (!schema || !isLarge(schema)) return;
+  if (!needsThread(schema)) return;
   const derive = async (): Promise<void> => {
     const variants = await runInThread(DERIVE, tenantId, await stringifyPaced(tenantId, schema));
     const parsed =
@@ -49,14 +53,9 @@ export async function deriveVariantsIfLarge(tenantId: string, schema: JsonObject
         : await runPaced(tenantId, (): unknown => JSON.parse(variants), WEIGHT);
     await runPaced(tenantId, () => cacheSchemaVariants(schema, parsed), WEIGHT);
   };
-  const derivation = derivations.get(schema) ?? derive();
+  const derivation = derivations.get(schema) ?? derive().finally(() => derivations.delete(schema));
   derivations.set(schema, derivation);
-  try {
-    await derivation;
-  } catch (error) {
-    derivations.delete(schema);
-    throw error;
-  }
+  await derivation;
 }
 
 /** Describes tools within the tenant's share of the event loop, since that rewrites their schemas. */
@@ -65,10 +64,20 @@ export async function describeToolsPaced<Tool extends WithSchemas, Description>(
   tools: Tool[],
   describe: (tool: Tool) => Description,
 ): Promise<Description[]> {
-  const schemas = tools.flatMap(({ inputSchema, outputSchema }) => [inputSchema, outputSchema ?? []].flat());
-  const large = await mapPaced(tenantId, schemas, (schema) => (isLarge(schema) ? schema : []), WEIGHT);
-  for (const schema of large.flat()) await deriveVariantsIfLarge(tenantId, schema);
-  return mapPaced(tenantId, tools, describe, WEIGHT);
+  const descriptions: Description[] = [];
+  // Variants may be forgotten between steps, so a tool is described in the step that finds them.
+  const describeIfReady = (tool: Tool): boolean => {
+    if (needsThread(tool.inputSchema) || needsThread(tool.outputSchema)) return false;
+    descriptions.push(describe(tool));
+    return true;
+  };
+  while (descriptions.length < tools.length) {
+    await forEachPaced(tenantId, tools.slice(descriptions.length), describeIfReady, WEIGHT);
+    const next = tools[descriptions.length];
+    for (const schema of [next?.inputSchema, next?.outputSchema])
+      await deriveVariantsIfLarge(tenantId, schema);
+  }
+  return descriptions;
 }
 
 /** A model's arguments under the names that the tool has for them. */

@@ -77,9 +77,10 @@ export class SkillFiles {
     );
   }
 
-  /** `filter` is a condition on `path`. */
-  async read(owner: string, digest: string, filter: Prisma.Sql): Promise<Bundle> {
-    const parts = await this.database.inTenant(
+  /** `filter` is a condition on `path`, and `reader` is the tenant that asks. */
+  async read(owner: string, digest: string, filter: Prisma.Sql, reader: string): Promise<Bundle> {
+    const parts = await this.database.readFor(
+      reader,
       owner,
       (tx) => tx.$queryRaw<StoredPart[]>`
         SELECT path, position, coalesce(object_size, octet_length(content)) AS size,
@@ -90,19 +91,21 @@ export class SkillFiles {
     const sizes = new Map(parts.map(({ path, position, size }) => [path, position + size]));
     const files = new Map([...sizes].map(([path, size]) => [path, Buffer.alloc(size)]));
     for (const group of inGroups(parts.filter(({ objectStart }) => objectStart === null))) {
-      for (const { path, position, base64 } of await this.readRows(owner, digest, group))
+      for (const { path, position, base64 } of await this.readRows(reader, owner, digest, group))
         files.get(path)?.write(base64, position, 'base64');
     }
-    return new Map([...files, ...(await this.readObject(parts))]);
+    return new Map([...files, ...(await this.readObject(reader, parts))]);
   }
 
   private async readRows(
+    reader: string,
     owner: string,
     digest: string,
     parts: Part[],
   ): Promise<{ path: string; position: number; base64: string }[]> {
     const [paths, positions] = [parts.map(({ path }) => path), parts.map(({ position }) => position)];
-    const rows = await this.database.inTenant(
+    const rows = await this.database.readFor(
+      reader,
       owner,
       (tx) => tx.$queryRaw<{ path: string; position: number; base64: string }[]>`
         SELECT path, position, encode(content, 'base64') AS base64
@@ -115,13 +118,14 @@ export class SkillFiles {
   }
 
   /** The files that only the object holds, read as one range. */
-  private async readObject(parts: StoredPart[]): Promise<[string, Uint8Array][]> {
+  private async readObject(reader: string, parts: StoredPart[]): Promise<[string, Uint8Array][]> {
     const places = parts.flatMap(({ path, size, objectStart, objectKey }) =>
       objectStart === null ? [] : { path, objectKey, start: objectStart, end: objectStart + size },
     );
     if (!places[0]) return [];
     const first = Math.min(...places.map(({ start }) => start));
     const bytes = await this.cache.read(
+      reader,
       places[0].objectKey,
       first,
       Math.max(...places.map(({ end }) => end)),

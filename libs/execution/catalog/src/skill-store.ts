@@ -70,7 +70,10 @@ async function getSkill(tx: Transaction, name: string): Promise<SkillRow> {
   return row;
 }
 
-/** Immutable skill versions, and which of them is current. */
+/**
+ * Immutable skill versions, and which of them is current. For a read of a shared skill, `reader` is the tenant
+ * that asks, as in `Database.readFor`.
+ */
 @Injectable()
 export class SkillStore {
   /** Each parses a version and checks that there is room for it, so a tenant's take turns. */
@@ -190,15 +193,17 @@ export class SkillStore {
   }
 
   /** An owner's skills, enabled or not, each with its current version. */
-  async list(owner: string): Promise<(SkillRow & SkillVersion)[]> {
-    const rows = await this.database.inTenant(owner, (tx) => tx.skill.findMany({ orderBy: { name: 'asc' } }));
+  async list(owner: string, reader = owner): Promise<(SkillRow & SkillVersion)[]> {
+    const rows = await this.database.readFor(reader, owner, (tx) =>
+      tx.skill.findMany({ orderBy: { name: 'asc' } }),
+    );
     return this.catalog.withVersions(owner, rows);
   }
 
   /** The current version of one of an owner's skills, enabled or not. */
-  async current(owner: string, name: string): Promise<(SkillRow & SkillVersion) | undefined> {
-    const row = await this.database.inTenant(owner, (tx) => findSkill(tx, name));
-    return row && { ...row, ...(await this.catalog.version(owner, row.digest)) };
+  async current(owner: string, name: string, reader = owner): Promise<(SkillRow & SkillVersion) | undefined> {
+    const row = await this.database.readFor(reader, owner, (tx) => findSkill(tx, name));
+    return row && { ...row, ...(await this.catalog.version(owner, row.digest, reader)) };
   }
 
   /** The digest of a version with the same files: the current version, or a recent version from this author. */
@@ -222,16 +227,16 @@ export class SkillStore {
   }
 
   /** Newest first. */
-  versions(owner: string, name: string): Promise<SkillVersionInfo[]> {
-    return this.database.inTenant(owner, async (tx) => listVersions(tx, await getSkill(tx, name)));
+  versions(owner: string, name: string, reader = owner): Promise<SkillVersionInfo[]> {
+    return this.database.readFor(reader, owner, async (tx) => listVersions(tx, await getSkill(tx, name)));
   }
 
-  files({ owner, digest }: VersionKey): Promise<Bundle> {
-    return this.parsedSkills.files(owner, digest);
+  files({ owner, digest }: VersionKey, reader = owner): Promise<Bundle> {
+    return this.parsedSkills.files(owner, digest, reader);
   }
 
-  async paths({ owner, digest }: VersionKey): Promise<string[]> {
-    const rows = await this.database.inTenant(owner, (tx) =>
+  async paths({ owner, digest }: VersionKey, reader = owner): Promise<string[]> {
+    const rows = await this.database.readFor(reader, owner, (tx) =>
       tx.skillFile.findMany({
         where: { digest, position: 0, path: { not: DEPENDENCIES } },
         select: { path: true },
@@ -240,12 +245,12 @@ export class SkillStore {
     return rows.map(({ path }) => path).sort();
   }
 
-  async file({ owner, digest }: VersionKey, path: string): Promise<Uint8Array | undefined> {
-    return (await this.skillFiles.read(owner, digest, Prisma.sql`path = ${path}`)).get(path);
+  async file({ owner, digest }: VersionKey, path: string, reader = owner): Promise<Uint8Array | undefined> {
+    return (await this.skillFiles.read(owner, digest, Prisma.sql`path = ${path}`, reader)).get(path);
   }
 
-  dependencies(version: VersionKey): Promise<Uint8Array | undefined> {
-    return this.file(version, DEPENDENCIES);
+  dependencies(version: VersionKey, reader = version.owner): Promise<Uint8Array | undefined> {
+    return this.file(version, DEPENDENCIES, reader);
   }
 
   /** An owner that is over a limit may still replace a skill with a version that is no larger. */
@@ -280,7 +285,8 @@ export class SkillStore {
     rest: SkillPatch,
   ): Promise<void> {
     const { tenantId, actor: turnedOnBy } = author;
-    const shared = tenantId === PLATFORM_TENANT ? undefined : await this.current(PLATFORM_TENANT, wanted);
+    const shared =
+      tenantId === PLATFORM_TENANT ? undefined : await this.current(PLATFORM_TENANT, wanted, tenantId);
     if (!shared || Object.keys(rest).length > 0) {
       throw new Problem(
         'invalid_request',

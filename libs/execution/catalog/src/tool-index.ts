@@ -1,3 +1,4 @@
+import { forEachPaced } from '#platform/process';
 import { toolAlias } from '#shared/dialects';
 import {
   MAX_GATHERED_HOSTS,
@@ -35,45 +36,29 @@ export interface CatalogTool extends Tool {
 /** The tools that one tenant sees. */
 export class ToolIndex {
   /** By name. */
-  readonly tools: CatalogTool[];
+  tools: CatalogTool[] = [];
   /** `tools`, and those that are callable but not listed. */
-  readonly callable: CatalogTool[];
-  readonly unlisted: CatalogTool[];
+  callable: CatalogTool[] = [];
+  readonly unlisted: CatalogTool[] = [];
   private readonly byKey = new Map<string, CatalogTool>();
 
-  private readonly highestTierByName = new Map<string, Tier>();
+  private readonly highestTierByKey = new Map<string, Tier>();
 
-  /** Later skills shadow earlier skills, and all shadow the built-ins. `hidden` holds skills shadowed by name. */
-  constructor(
+  private constructor(
     private readonly builtins: Tool[],
     readonly skills: ActiveSkill[],
+  ) {}
+
+  /** Later skills shadow earlier skills, and all shadow the built-ins. `hidden` holds skills shadowed by name. */
+  static async build(
+    tenantId: string,
+    builtins: Tool[],
+    skills: ActiveSkill[],
     hidden: Skill[] = [],
-  ) {
-    for (const skill of hidden) {
-      // Keyed by long name, which every tool has, even a skill's only tool.
-      for (const { id, tier } of callableTools(skill)) this.recordTier(`${skill.name}__${id}`, tier);
-    }
-    for (const tool of builtins) this.add({ ...tool, name: tool.id });
-    for (const source of skills) {
-      for (const tool of source.skill.tools)
-        this.add({ ...tool, name: publicName(source.skill, tool), source });
-    }
-    this.tools = [...this.byKey.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
-    // Models know a tool by the name that their provider accepts.
-    this.unlisted = skills.flatMap((source) =>
-      (source.skill.unlistedTools ?? []).flatMap((tool) => {
-        const name = `${source.skill.name}__${tool.id}`;
-        if (this.find(name)) return [];
-        this.add({ ...tool, name, source });
-        return this.find(name) ?? [];
-      }),
-    );
-    this.callable = [...this.tools, ...this.unlisted];
-    for (const tool of this.tools) this.byKey.set(normalizeToolName(toolAlias(tool.name)), tool);
-    for (const { id, alias } of builtins) {
-      const tool = this.find(id);
-      if (alias && tool && !this.find(alias)) this.byKey.set(normalizeToolName(alias), tool);
-    }
+  ): Promise<ToolIndex> {
+    const index = new ToolIndex(builtins, skills);
+    await forEachPaced(tenantId, index.fill(hidden), () => true);
+    return index;
   }
 
   find(name: string): CatalogTool | undefined {
@@ -94,15 +79,49 @@ export class ToolIndex {
     return [...new Set(declarations.flatMap(({ hosts }) => hosts))].slice(0, MAX_GATHERED_HOSTS);
   }
 
-  /** A tool keeps at least the tier of whatever it shadows. */
-  private add(tool: CatalogTool): void {
-    const own = tool.source ? this.recordTier(`${tool.source.skill.name}__${tool.id}`, tool.tier) : tool.tier;
-    this.byKey.set(normalizeToolName(tool.name), { ...tool, tier: this.recordTier(tool.name, own) });
+  /** Yields after each tool, so that it can be paced. */
+  private *fill(hidden: Skill[]): Generator<void> {
+    const { builtins, skills } = this;
+    for (const skill of hidden) {
+      // Keyed by long name, which every tool has, even a skill's only tool.
+      for (const { id, tier } of callableTools(skill))
+        yield void this.recordTier(normalizeToolName(`${skill.name}__${id}`), tier);
+    }
+    for (const tool of builtins) this.add({ ...tool, name: tool.id });
+    for (const source of skills) {
+      for (const tool of source.skill.tools)
+        yield void this.add({ ...tool, name: publicName(source.skill, tool), source });
+    }
+    this.tools = [...this.byKey.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    for (const source of skills) {
+      for (const tool of source.skill.unlistedTools ?? []) {
+        const name = `${source.skill.name}__${tool.id}`;
+        if (!this.find(name)) this.unlisted.push(this.add({ ...tool, name, source }));
+        yield;
+      }
+    }
+    this.callable = [...this.tools, ...this.unlisted];
+    // Models know a tool by the name that their provider accepts.
+    for (const tool of this.tools) yield void this.byKey.set(normalizeToolName(toolAlias(tool.name)), tool);
+    for (const { id, alias } of builtins) {
+      const tool = this.find(id);
+      if (alias && tool && !this.find(alias)) this.byKey.set(normalizeToolName(alias), tool);
+    }
   }
 
-  private recordTier(name: string, tier: Tier): Tier {
-    const highest = higherTier(tier, this.highestTierByName.get(normalizeToolName(name)) ?? tier);
-    this.highestTierByName.set(normalizeToolName(name), highest);
+  /** A tool keeps at least the tier of whatever it shadows. */
+  private add(tool: CatalogTool): CatalogTool {
+    const key = normalizeToolName(tool.name);
+    const longName = tool.source ? `${tool.source.skill.name}__${tool.id}` : tool.name;
+    const own = longName === tool.name ? tool.tier : this.recordTier(normalizeToolName(longName), tool.tier);
+    const added = { ...tool, tier: this.recordTier(key, own) };
+    this.byKey.set(key, added);
+    return added;
+  }
+
+  private recordTier(key: string, tier: Tier): Tier {
+    const highest = higherTier(tier, this.highestTierByKey.get(key) ?? tier);
+    this.highestTierByKey.set(key, highest);
     return highest;
   }
 }

@@ -7,7 +7,7 @@ import {
 } from 'ajv/dist/2020.js';
 import { stringify } from 'safe-stable-stringify';
 import { RE2JS } from 're2js';
-import { isJsonObject, type JsonObject } from '#shared/contracts';
+import { isJsonObject, KIB, measureMemory, type JsonObject } from '#shared/contracts';
 import { STEP_COST_KEYWORD, type StepCost } from './prepare-schema.js';
 
 export class OverBudgetError extends Error {}
@@ -76,12 +76,22 @@ const ENUM: FuncKeywordDefinition = {
   },
 };
 
+/** What a validator holds: Ajv itself, the code for each byte of the schema, and the patterns' programs. */
+const BASE_BYTES = 24 * KIB;
+const CODE_FACTOR = 4;
+const INSTRUCTION_BYTES = 128;
+/** A longer program is over the budget of a check on the event loop, and is never compiled there. */
+const MAX_COUNTED_INSTRUCTIONS = 1000;
+
 /** A compiled schema, made from the result of `prepareForChecking`. */
 export class Validator {
+  /** Roughly the memory that it holds. */
+  bytes = BASE_BYTES;
   private readonly validate: ValidateFunction;
   private budget = new Budget(0);
 
   constructor(prepared: JsonObject) {
+    this.bytes += CODE_FACTOR * measureMemory(prepared);
     const regExp = Object.assign((pattern: string) => this.createMatcher(pattern), { code: 'createMatcher' });
     // An instance for each schema, so that it is freed with its schema.
     this.validate = new Ajv2020({
@@ -120,6 +130,7 @@ export class Validator {
   }
 
   private createMatcher(pattern: string): { test: (text: string) => boolean; toString: () => string } {
+    this.bytes += INSTRUCTION_BYTES * Math.min(estimateInstructions(pattern), MAX_COUNTED_INSTRUCTIONS);
     let compiled: RE2JS | null | undefined;
     const test = (text: string): boolean => {
       if (compiled === undefined) {

@@ -7,14 +7,13 @@ import {
   Problem,
   SKILL_NAME,
   normalizeToolName,
-  type DeclaredSecret,
   type JsonObject,
   type Skill,
   type Tool,
 } from '#shared/contracts';
 import { normalizeSchema, portableSchema } from '#shared/dialects';
+import { listDistinctSecrets } from './distinct-secrets.js';
 
-const MAX_SECRETS = 100;
 /** A cron that never fires is costly to check. The schedule of a later one says why it does not run. */
 const MAX_CHECKED_CRONS = 20;
 
@@ -28,16 +27,6 @@ function findSchemaError(
   } catch (error) {
     return errorMessage(error);
   }
-}
-
-/** A secret that is named twice keeps its first declaration. Refuses a skill with too many. */
-export function listDistinctSecrets({ name, secrets }: Skill): DeclaredSecret[] {
-  const distinct = [...Map.groupBy(secrets, (secret) => secret.name).values()].flatMap(
-    ([first]) => first ?? [],
-  );
-  if (distinct.length > MAX_SECRETS)
-    throw new Problem('invalid_skill', `${name} has more than ${MAX_SECRETS} secrets.`);
-  return distinct;
 }
 
 function assertNames({ name, tools }: Skill): void {

@@ -13,7 +13,7 @@ export class NameGuard {
   /** `base` is the version being changed, whose names may be kept. */
   async assertFree(tenantId: string, skill: Skill, base?: Skill): Promise<void> {
     if (!base && (await this.store.current(tenantId, skill.name))) throw staleBase(skill.name, null);
-    if (!base && (await this.store.current(PLATFORM_TENANT, skill.name)))
+    if (!base && (await this.store.current(PLATFORM_TENANT, skill.name, tenantId)))
       throw new Problem('conflict', `${skill.name} is the name of a shared skill. Choose another.`);
     const index = await this.catalog.forTenant(tenantId);
     const kept = new Set(base?.tools.map((tool) => normalizeToolName(publicName(base, tool))));

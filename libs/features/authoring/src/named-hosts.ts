@@ -18,7 +18,7 @@ import {
   type Bundle,
   type HttpBinding,
 } from '#shared/contracts';
-import { listDistinctSecrets } from './install-checks.js';
+import { listDistinctSecrets } from './distinct-secrets.js';
 
 const ANY_HOST = '*';
 

@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { expect, test } from '@jest/globals';
 import { loadSkill } from '#shared/formats';
 import { describeWidening } from './permission-widening.js';
+import { findReviewReasons, findWideningIds } from './widening-jobs.js';
 
 const load = (files: Record<string, unknown>) =>
   loadSkill(
@@ -73,4 +74,21 @@ test('P6: a secret that becomes an OAuth client, or one at another provider, is 
   expect(causes(bearer, first)).toEqual([expect.stringContaining('secret s at https://b.example/')]);
   expect(causes(first, oauth('https://c.example/'))).toHaveLength(1);
   expect(causes(first, first)).toEqual([]);
+});
+
+test('P5: versions are compared on a thread, through any number of includes', async () => {
+  const folder = `${'d'.repeat(99)}/`.repeat(9);
+  const version = (source: string) =>
+    load({
+      'SKILL.md': '---\nname: a\ndescription: b\n---\nhi',
+      'scripts/a.py': 'print(1)',
+      'requirements.txt': `-r ${folder}a.txt`,
+      [`${folder}a.txt`]: `${'-rx\n'.repeat(100_000)}-r b.txt`,
+      [`${folder}b.txt`]: `-i ${source}`,
+    });
+  const [before, after] = [version('https://a.example'), version('https://b.example')];
+  expect(await findWideningIds('t', before, after)).toEqual(['packages:https://b.example']);
+  expect(await findReviewReasons('t', before, after, false)).toEqual([
+    'It installs packages from https://b.example.',
+  ]);
 });

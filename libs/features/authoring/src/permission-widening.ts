@@ -15,7 +15,7 @@ import { listNamedHosts } from './named-hosts.js';
 /** A lock file may name thousands of sources, and the diff shows them all. */
 const MAX_SOURCES = 10;
 
-type Version = Pick<NewVersion, 'skill' | 'files'>;
+export type Version = Pick<NewVersion, 'skill' | 'files'>;
 
 const approvalRank = ({ asks }: Pick<Tool, 'asks'>): number => [undefined, 'default', 'always'].indexOf(asks);
 
@@ -159,4 +159,31 @@ export function describeWidening(
         ]
       : []),
   ];
+}
+
+/** A version on its way to a thread. Many small values clone slowly, so the skill crosses as JSON text. */
+export interface SentVersion {
+  skillJson: string;
+  files: Bundle;
+}
+
+const receive = ({ skillJson, files }: SentVersion): Version => ({
+  skill: JSON.parse(skillJson) as Skill,
+  files,
+});
+
+/** `findWidenings` as a job. */
+export function findWideningIdsOnThread(input: { before: SentVersion; after: SentVersion }): string[] {
+  return findWidenings(receive(input.before), receive(input.after)).map(({ id }) => id);
+}
+
+/** `describeWidening` as a job. */
+export function describeWideningOnThread(input: {
+  before: SentVersion;
+  after: SentVersion;
+  isRemoved: boolean;
+}): string[] {
+  const before = receive(input.before);
+  const current = input.isRemoved ? undefined : before.skill;
+  return describeWidening(before, receive(input.after), current?.secrets ?? [], current?.tcp);
 }

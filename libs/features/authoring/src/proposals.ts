@@ -22,7 +22,7 @@ import { Drafts, type ApprovedSkill } from './drafts.js';
 import type { applyEdit, diffBetween, Edit } from './edits.js';
 import { Inspector } from './inspector.js';
 import { NameGuard } from './name-guard.js';
-import { describeWidening } from './permission-widening.js';
+import { findReviewReasons } from './widening-jobs.js';
 
 const DIFF: JobFor<typeof diffBetween> = {
   module: 'dist/libs/features/authoring/src/edits.js',
@@ -165,12 +165,7 @@ export class Proposals {
   }
 
   private async widening(tenantId: string, next: NewVersion, base?: OwnSkill): Promise<string[]> {
-    return describeWidening(
-      base ?? (await this.findRemovedSkill(tenantId, next)),
-      next,
-      base?.skill.secrets ?? [],
-      base?.skill.tcp,
-    );
+    return findReviewReasons(tenantId, base ?? (await this.findRemovedSkill(tenantId, next)), next, !base);
   }
 
   /** Otherwise deleting and recreating a skill would bypass review. */

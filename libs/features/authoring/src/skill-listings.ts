@@ -15,7 +15,7 @@ import {
   type SkillListing,
   type SkillVersionInfo,
 } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { Database, pageReads } from '#platform/database';
 import { runPaced } from '#platform/process';
 import { Vault } from '#security/vault';
 import { Installer } from './installer.js';
@@ -38,15 +38,19 @@ export class SkillListings {
 
   /** The tenant's own skills come before shared skills. A page of large skills ends early. */
   list(tenantId: string, query: PageQuery): Promise<Listings> {
-    return this.describe(tenantId, (rows) => paginate(rows, query), Number(query.cursor ?? 0));
+    return pageReads.run(tenantId, () =>
+      this.describe(tenantId, (rows) => paginate(rows, query), Number(query.cursor ?? 0)),
+    );
   }
 
   /** The skills of that name: the tenant's own first, then the shared skill. */
   findByName(tenantId: string, name: string): Promise<Listings> {
-    return this.describe(tenantId, (rows) => ({
-      items: rows.filter((row) => normalizeToolName(row.name) === normalizeToolName(name)),
-      nextCursor: null,
-    }));
+    return pageReads.run(tenantId, () =>
+      this.describe(tenantId, (rows) => ({
+        items: rows.filter((row) => normalizeToolName(row.name) === normalizeToolName(name)),
+        nextCursor: null,
+      })),
+    );
   }
 
   async get(tenantId: string, name: string): Promise<SkillDetail> {
@@ -58,13 +62,17 @@ export class SkillListings {
   }
 
   async versions(tenantId: string, name: string): Promise<SkillVersionInfo[]> {
-    return this.store.versions(await this.findOwner(tenantId, name), name);
+    return this.store.versions(await this.findOwner(tenantId, name), name, tenantId);
   }
 
   async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
-    const version: SkillVersion = await this.catalog.version(await this.findOwner(tenantId, name), digest);
+    const version: SkillVersion = await this.catalog.version(
+      await this.findOwner(tenantId, name),
+      digest,
+      tenantId,
+    );
     if (normalizeToolName(version.skill.name) !== normalizeToolName(name)) throw notFound('skill version');
-    return maskForReaders(tenantId, version.skill, await this.store.files(version));
+    return maskForReaders(tenantId, version.skill, await this.store.files(version, tenantId));
   }
 
   private async findOwner(tenantId: string, name: string): Promise<string> {
@@ -79,7 +87,7 @@ export class SkillListings {
     const isOperator = tenantId === PLATFORM_TENANT;
     const [own, shared, sources, sharedCrons, index] = await Promise.all([
       this.store.list(tenantId),
-      isOperator ? [] : this.store.list(PLATFORM_TENANT),
+      isOperator ? [] : this.store.list(PLATFORM_TENANT, tenantId),
       this.database.inTenant(tenantId, (tx) => tx.skillSource.findMany({ orderBy: { path: 'asc' } })),
       this.database.inTenant(tenantId, (tx) => tx.sharedSkillCrons.findMany()),
       this.catalog.forTenant(tenantId),

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Installer, findWidenings, type PrepareOptions } from '#features/authoring';
+import { Installer, findWideningIds, type PrepareOptions } from '#features/authoring';
 import { bundleReads, Catalog, SkillStore, type Author, type NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
-import { mapPaced } from '#platform/process';
+import { pageReads } from '#platform/database';
+import { mapPaced, TenantLimiter } from '#platform/process';
 import {
   compareVersions,
   notFound,
@@ -46,6 +47,13 @@ function assertNothingAdded({ version }: SignedItem, changes: PermissionChanges 
 /** Installs from the registry in two steps, so that nothing arrives before its permissions were shown. */
 @Injectable()
 export class Marketplace {
+  /** Each holds an archive and its unpacked files. */
+  private readonly openArchives = new TenantLimiter({
+    what: 'previews and installs',
+    perTenant: 4,
+    maxWaiting: 500,
+  });
+
   constructor(
     private readonly config: Config,
     private readonly builtin: BuiltinRegistry,
@@ -57,13 +65,26 @@ export class Marketplace {
     private readonly tokens: InstallTokens,
   ) {}
 
-  async preview(tenantId: string, ref: string): Promise<MarketPreview> {
+  preview(tenantId: string, ref: string): Promise<MarketPreview> {
+    return this.openArchives.run(tenantId, () => this.readPreview(tenantId, ref));
+  }
+
+  install(
+    author: Author,
+    ref: string,
+    token: unknown,
+    veto?: PrepareOptions['veto'],
+  ): Promise<MarketInstall> {
+    return this.openArchives.run(author.tenantId, () => this.installPreviewed(author, ref, token, veto));
+  }
+
+  private async readPreview(tenantId: string, ref: string): Promise<MarketPreview> {
     const item = await registryReads.run(tenantId, () => this.registry.item(ref));
     const archive = await registryReads.run(tenantId, () => this.registry.download(item, 'look'));
     assertSigned(item, archive);
     await this.pins.check(tenantId, item);
     const read = await openArchive(tenantId, archive, item.name, this.config);
-    const permissions = listPermissions(read);
+    const permissions = await listPermissions(tenantId, read);
     const { id, name, version, publisher } = item;
     const changes = await bundleReads.run(tenantId, () => this.changesTo(tenantId, name, permissions, read));
     return {
@@ -84,7 +105,7 @@ export class Marketplace {
     };
   }
 
-  async install(
+  private async installPreviewed(
     author: Author,
     ref: string,
     token: unknown,
@@ -106,7 +127,7 @@ export class Marketplace {
         },
       })
       .catch(asBadBundle);
-    const permissions = listPermissions(read);
+    const permissions = await listPermissions(author.tenantId, read);
     await this.pins.record(author, item, version.digest, permissions);
     const effects = await this.installer.activate(author, version.digest);
     return {
@@ -151,7 +172,11 @@ export class Marketplace {
   }
 
   /** The tenant's skills whose current version came from a registry. */
-  async installed(tenantId: string): Promise<MarketSkill[]> {
+  installed(tenantId: string): Promise<MarketSkill[]> {
+    return pageReads.run(tenantId, () => this.readInstalled(tenantId));
+  }
+
+  private async readInstalled(tenantId: string): Promise<MarketSkill[]> {
     const [skills, origins] = await Promise.all([this.store.list(tenantId), this.pins.origins(tenantId)]);
     const found = await mapPaced(tenantId, skills, ({ digest, skill: { name, description } }) => {
       const origin = origins.get(digest);
@@ -193,14 +218,16 @@ export class Marketplace {
     if (!current) return null;
     const origin = (await this.pins.origins(tenantId)).get(current.digest);
     const installed = { skill: current.skill, files: await this.store.files(current) };
-    const before = origin ? parseStored(permissionsSchema, origin.permissions) : listPermissions(installed);
+    const before = origin
+      ? parseStored(permissionsSchema, origin.permissions)
+      : await listPermissions(tenantId, installed);
     const { added, removed } = changesBetween(
       { ...before, tcp: current.skill.tcp },
       { ...permissions, tcp: next.skill.tcp },
     );
     return {
       from_version: origin?.version ?? current.skill.version,
-      added: [...added, ...findWidenings(installed, next).map(({ id }) => id)],
+      added: [...added, ...(await findWideningIds(tenantId, installed, next))],
       removed,
     };
   }

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { expect, test } from '@jest/globals';
 import { describePermissions } from '#shared/contracts';
-import { changesBetween } from './permissions.js';
+import { changesBetween, listPermissions } from './permissions.js';
 
 test('a TCP address is a change, also for a skill that reaches any host', () => {
   const held = { permissions: ['network', 'tcp'], permission_details: [], hosts: ['*'], secrets: [] };
@@ -19,4 +19,16 @@ test('another host for a secret is a change, also for a skill that reached the h
     removed: ['secret:KEY@b.example'],
   });
   expect(describePermissions(['secret:KEY@c.example'])).toBe('the secret KEY for the host c.example');
+});
+
+test('P5: only the first 100 unknown words are listed, cut short, and they hide no known word', async () => {
+  const words = [
+    'w'.repeat(100_000),
+    ...Array.from({ length: 150_000 }, (_, index) => `w${index}`),
+    'camera',
+  ];
+  const skill: any = { name: 's', format: 'feral', tools: [], secrets: [], permissions: words };
+  const { permissions } = await listPermissions('t', { skill, files: new Map() });
+  expect(permissions.slice(1)).toEqual([...words.slice(1, 100), 'camera']);
+  expect(permissions[0]!.length).toBeLessThanOrEqual(201);
 });

@@ -1,8 +1,19 @@
-import { listNamedHosts } from '#features/authoring';
+import { listDistinctSecrets, listNamedHosts } from '#features/authoring';
 import type { NewVersion } from '#execution/catalog';
-import { runsCode, type PermissionChanges, type Permissions, type Skill } from '#shared/contracts';
+import { runPaced } from '#platform/process';
+import {
+  MAX_GATHERED_HOSTS,
+  runsCode,
+  shorten,
+  type PermissionChanges,
+  type Permissions,
+  type Skill,
+} from '#shared/contracts';
 
 type Detail = Permissions['permission_details'][number];
+
+const MAX_UNKNOWN_WORDS = 100;
+const MAX_WORD_CHARS = 200;
 
 /** FERAL's words for powers of its own host, which a sandbox does not have. */
 const HOST_POWERS =
@@ -11,9 +22,32 @@ const HOST_POWERS =
   );
 
 /** Permissions are derived from the skill's files, not from what the author declared. */
-export function listPermissions(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
+export function listPermissions(
+  tenantId: string,
+  version: Pick<NewVersion, 'skill' | 'files'>,
+): Promise<Permissions> {
+  return runPaced(tenantId, () => derivePermissions(version));
+}
+
+/** In their order. Of the words that mean nothing here, only the first are kept. */
+function listClaimedWords({ permissions = [] }: Skill, known: Set<string>): string[] {
+  const words = new Set<string>();
+  const unknown = new Set<string>();
+  for (const word of permissions) {
+    if (known.has(word)) words.add(word);
+    else if (unknown.size < MAX_UNKNOWN_WORDS) {
+      const short = shorten(word, MAX_WORD_CHARS);
+      unknown.add(short);
+      words.add(short);
+    }
+  }
+  return [...words];
+}
+
+/** The hosts and secrets are those that `limitToNamedHosts` leaves it. */
+function derivePermissions(version: Pick<NewVersion, 'skill' | 'files'>): Permissions {
   const { skill } = version;
-  const hosts = listNamedHosts(version);
+  const hosts = listNamedHosts(version).slice(0, MAX_GATHERED_HOSTS);
   const powers: [id: string, isHeld: unknown, label: string, description: string][] = [
     [
       'network',
@@ -37,20 +71,21 @@ export function listPermissions(version: Pick<NewVersion, 'skill' | 'files'>): P
   const held = powers.flatMap(([id, isHeld, label, description]): Detail[] =>
     isHeld ? [{ id, label, description, known: true }] : [],
   );
-  const claimed = [...new Set(skill.permissions)]
+  const known = new Set([...HOST_POWERS, ...powers.map(([id]) => id)]);
+  const claimed = listClaimedWords(skill, known)
     .filter((word) => !held.some(({ id }) => id === word))
     .map((id): Detail => ({
       id,
       label: id,
       description: 'Its author asks for this. It grants nothing here.',
-      known: HOST_POWERS.includes(id) || powers.some(([power]) => power === id),
+      known: known.has(id),
     }));
   const details = [...held, ...claimed];
   return {
     permissions: details.map(({ id }) => id),
     permission_details: details,
     hosts,
-    secrets: skill.secrets,
+    secrets: listDistinctSecrets(skill),
   };
 }
 

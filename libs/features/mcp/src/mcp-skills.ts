@@ -77,7 +77,7 @@ export class McpSkills {
   ): Promise<{ text: string } | { bytes: Uint8Array } | undefined> {
     const { principal, user, session } = caller;
     const path = wanted === ENTRY ? binding.entry : wanted;
-    if (!(await this.store.paths(source)).includes(path)) return undefined;
+    if (!(await this.store.paths(source, principal.tenantId)).includes(path)) return undefined;
     const call = await this.calls.submit(
       principal,
       { tool: name, args: wanted === ENTRY ? {} : { path }, user, session },
@@ -86,7 +86,7 @@ export class McpSkills {
     if (call.status !== 'succeeded') throw new Problem('forbidden', renderResult(call).text);
     const { tenantId } = principal;
     return readInTurn(caller, async () => {
-      const bytes = await this.store.file(source, path);
+      const bytes = await this.store.file(source, path, tenantId);
       if (!bytes) return undefined;
       const text = await runPaced(tenantId, () =>
         isUtf8(bytes) ? Buffer.from(bytes).toString() : undefined,
@@ -99,7 +99,7 @@ export class McpSkills {
   private async loadEntry({ principal }: McpCaller, reader: Reader): Promise<Skill | undefined> {
     const key = reader.source.owner + reader.source.digest;
     const load = async (): Promise<{ entry?: Skill }> => {
-      const known = this.entries.get(key) ?? { entry: await this.buildEntry(reader) };
+      const known = this.entries.get(key) ?? { entry: await this.buildEntry(principal.tenantId, reader) };
       this.entries.set(key, known);
       return known;
     };
@@ -122,9 +122,9 @@ export class McpSkills {
     return { skills };
   }
 
-  private async buildEntry({ source, binding }: Reader): Promise<Skill | undefined> {
+  private async buildEntry(tenantId: string, { source, binding }: Reader): Promise<Skill | undefined> {
     const { skillEntry } = await import('@modelcontextprotocol/server/ext/skills');
-    const files = [...(await this.store.files(source))].map(
+    const files = [...(await this.store.files(source, tenantId))].map(
       ([path, content]) => [path === binding.entry ? ENTRY : path, content] as const,
     );
     // The SDK parses the frontmatter in one step.

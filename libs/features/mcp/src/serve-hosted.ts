@@ -11,7 +11,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
-import { mapPaced } from '#platform/process';
+import { mapPaced, TenantLimiter } from '#platform/process';
 import {
   withBoundedErrors,
   asObject,
@@ -34,6 +34,9 @@ import { rethrowAsRpcError } from './rpc-errors.js';
 /** How long a list of resources or completions waits for one server. */
 const LIST_WAIT_MS = 10_000;
 const NO_COMPLETIONS: CompleteResult = { completion: { values: [] } };
+
+/** Each holds the whole list of every server. */
+const resourceLists = new TenantLimiter({ what: 'lists of resources', perTenant: 8, maxWaiting: 1000 });
 
 const contentsSchema = z.array(z.looseObject({ uri: z.string() }));
 
@@ -209,8 +212,8 @@ export function serveHosted(services: McpServices, caller: McpCaller, server: Mc
   server.use('resources/list', async (request, context, next) => {
     const cursor = request.params?.cursor;
     const own = await next(request, context);
-    const { descriptions, nextCursor } = await handlers
-      .listResources(cursor, context)
+    const { descriptions, nextCursor } = await resourceLists
+      .run(caller.principal.tenantId, () => handlers.listResources(cursor, context))
       .catch(rethrowAsRpcError);
     return { ...own, resources: [cursor ? [] : own.resources, descriptions].flat(), nextCursor };
   });

@@ -23,7 +23,6 @@ import {
   errorMessage,
   Problem,
   RESULT_TOOL,
-  normalizeToolName,
   type Artifact,
   type Call,
   type JsonObject,
@@ -33,11 +32,12 @@ import {
   type TurnRequest,
 } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { toolAlias, DIALECTS, type Answer, type WrittenCall } from '#shared/dialects';
+import { DIALECTS, type Answer, type WrittenCall } from '#shared/dialects';
 import { resolveEndUser } from '#security/identity';
 import { PolicyModule, Redactors } from '#security/policy';
 import { log } from '#platform/telemetry';
 import { TenantLimiter, runPaced } from '#platform/process';
+import { findIgnoringCase } from './folded-names.js';
 
 interface Result {
   written: WrittenCall;
@@ -236,9 +236,8 @@ export class Turns {
       return tool.unavailable ? undefined : tool;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      const fold = (text: string): string => normalizeToolName(text).toLowerCase();
-      const tools = ignoresCase ? await this.toolDirectory.tools(principal) : [];
-      return tools.find((tool) => fold(toolAlias(tool.name)) === fold(name));
+      if (!ignoresCase) return undefined;
+      return findIgnoringCase(principal.tenantId, await this.toolDirectory.tools(principal), name);
     }
   }
 

@@ -61,24 +61,32 @@ export class Database {
     work: (tx: Transaction) => Promise<Result>,
     timeout = TRANSACTION_TIMEOUT_MS,
   ): Promise<Result> {
-    return this.useConnection(tenantId, () =>
-      this.isolated.$transaction(
-        async (tx) => {
-          await tx.$executeRawUnsafe(enterTenant('$1::text', '$2'), tenantId, String(timeout));
-          return work(tx);
-        },
-        { maxWait: CONNECT_TIMEOUT_MS, timeout },
-      ),
-    );
+    return this.useConnection(tenantId, () => this.transact(tenantId, work, timeout));
   }
 
-  /** One statement, isolated like `inTenant`. For plain SQL, and for large values, which Prisma copies several times. */
+  /**
+   * `inTenant` for the rows of `owner`, on one of the connections of the tenant that asks. Every catalog needs the
+   * platform's own connections, so tenants' reads of shared skills must not queue for them.
+   */
+  readFor<Result>(
+    reader: string,
+    owner: string,
+    read: (tx: Transaction) => Promise<Result>,
+  ): Promise<Result> {
+    return this.useConnection(reader, () => this.transact(owner, read, TRANSACTION_TIMEOUT_MS));
+  }
+
+  /**
+   * One statement, isolated like `inTenant`. For plain SQL, and for large values, which Prisma copies several times.
+   * `reader` is as in `readFor`.
+   */
   queryInTenant<Row extends pg.QueryResultRow>(
     tenantId: string,
     text: string,
     values: unknown[],
+    reader = tenantId,
   ): Promise<Row[]> {
-    return this.useConnection(tenantId, async () => {
+    return this.useConnection(reader, async () => {
       const client = await this.tenantPool.connect();
       try {
         await client.query(
@@ -93,6 +101,20 @@ export class Database {
         throw error;
       }
     });
+  }
+
+  private transact<Result>(
+    tenantId: string,
+    work: (tx: Transaction) => Promise<Result>,
+    timeout: number,
+  ): Promise<Result> {
+    return this.isolated.$transaction(
+      async (tx) => {
+        await tx.$executeRawUnsafe(enterTenant('$1::text', '$2'), tenantId, String(timeout));
+        return work(tx);
+      },
+      { maxWait: CONNECT_TIMEOUT_MS, timeout },
+    );
   }
 
   private async useConnection<Result>(tenantId: string, work: () => Promise<Result>): Promise<Result> {

@@ -1,4 +1,6 @@
 import ipaddr from 'ipaddr.js';
+import { LRUCache } from 'lru-cache';
+import { KIB, MIB } from '#shared/contracts';
 
 export interface Destination {
   /** A lower-case name or an address, without brackets. */
@@ -49,22 +51,47 @@ function splitPattern(pattern: string): { wanted: string; wantedPort?: number } 
   };
 }
 
-/** Whether a destination fits a host, `*.domain`, `*` or a range, each but the last with an optional port. */
-export function matchesHost(pattern: string, { host, port }: Destination): boolean {
-  const address = isAddress(host) ? ipaddr.process(host) : undefined;
+type Address = ReturnType<typeof ipaddr.process>;
+/** `address` is the destination's host, if that is an address. */
+type HostMatcher = (destination: Destination, address?: Address) => boolean;
+
+const toAddress = (host: string): Address | undefined => (isAddress(host) ? ipaddr.process(host) : undefined);
+
+function compilePattern(pattern: string): HostMatcher {
   if (pattern.includes('/') && ipaddr.isValidCIDR(pattern)) {
     const range = ipaddr.parseCIDR(pattern);
-    return address?.kind() === range[0].kind() && address.match(range);
+    return (_, address) => address?.kind() === range[0].kind() && address.match(range);
   }
   const { wanted, wantedPort } = splitPattern(pattern);
-  if (wantedPort !== undefined && wantedPort !== port) return false;
-  if (wanted.startsWith('*')) return wanted === '*' || host.endsWith(wanted.slice(1));
-  if (address && isAddress(wanted)) return ipaddr.process(wanted).toString() === address.toString();
-  return wanted === host;
+  const wantedAddress = toAddress(wanted);
+  const wantedText = wantedAddress?.toString();
+  return ({ host, port }, address) => {
+    if (wantedPort !== undefined && wantedPort !== port) return false;
+    if (wanted.startsWith('*')) return wanted === '*' || host.endsWith(wanted.slice(1));
+    if (!address || !wantedAddress) return wanted === host;
+    // Comparing bits is quick, and only the text shows an IPv6 zone.
+    return (
+      address.kind() === wantedAddress.kind() &&
+      address.match(wantedAddress, address.kind() === 'ipv4' ? 32 : 128) &&
+      address.toString() === wantedText
+    );
+  };
+}
+
+const matchers = new LRUCache<string, HostMatcher>({
+  maxSize: 16 * MIB,
+  sizeCalculation: (_, pattern) => KIB + pattern.length,
+  memoMethod: compilePattern,
+});
+
+/** Whether a destination fits a host, `*.domain`, `*` or a range, each but the last with an optional port. */
+export function matchesHost(pattern: string, destination: Destination): boolean {
+  return matchesAnyHost([pattern], destination);
 }
 
 export function matchesAnyHost(patterns: readonly string[], destination: Destination): boolean {
-  return patterns.some((pattern) => matchesHost(pattern, destination));
+  const address = toAddress(destination.host);
+  return patterns.some((pattern) => matchers.memo(pattern)(destination, address));
 }
 
 function findPatternFault(pattern: string): string | undefined {

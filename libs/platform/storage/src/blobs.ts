@@ -138,7 +138,7 @@ export class Blobs {
   async *read(tenantId: string, { id, size }: Pick<BlobInfo, 'id' | 'size'>): AsyncGenerator<Uint8Array> {
     for (let position = 0; position < size;) {
       const [chunk] = await this.database.queryInTenant<ChunkRow>(tenantId, READ_CHUNK, [id, position]);
-      if (chunk?.objectKey) return yield* this.objects.read(chunk.objectKey, position, size);
+      if (chunk?.objectKey) return yield* this.objects.read(tenantId, chunk.objectKey, position, size);
       if (!chunk?.base64) throw notFound('artifact');
       const bytes = Buffer.from(chunk.base64, 'base64');
       position += bytes.length;

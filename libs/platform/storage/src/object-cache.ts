@@ -36,13 +36,13 @@ export class ObjectCache {
 
   constructor(private readonly objects: Objects) {}
 
-  async read(key: string, start: number, end: number): Promise<Buffer> {
+  async read(tenantId: string, key: string, start: number, end: number): Promise<Buffer> {
     const bytes = Buffer.alloc(end - start);
     const range = `${key} ${start}-${end}`;
     const cached = await this.files.get(range)?.read(bytes, 0, bytes.length, 0);
     if (cached?.bytesRead === bytes.length) return bytes;
     let filled = 0;
-    for await (const chunk of this.objects.read(key, start, end)) {
+    for await (const chunk of this.objects.read(tenantId, key, start, end)) {
       bytes.set(chunk.subarray(0, bytes.length - filled), filled);
       filled += chunk.length;
     }

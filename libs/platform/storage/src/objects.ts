@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { v7 as uuid } from 'uuid';
 import { Config } from '#platform/config';
 import { Database } from '#platform/database';
-import { Lifecycle } from '#platform/process';
+import { Lifecycle, TenantLimiter } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { DAY_MS, MIB, Problem } from '#shared/contracts';
 import { Bucket, isStorageOutage, type Chunks } from './bucket.js';
@@ -35,6 +35,8 @@ const TAKE_DUE = `
 export class Objects implements OnModuleInit {
   readonly isEnabled: boolean;
   private bucket?: Bucket;
+  /** Each holds a socket and a range's memory. */
+  private readonly reads = new TenantLimiter({ what: 'reads from S3', perTenant: 16, maxWaiting: 10_000 });
 
   constructor(
     private readonly config: Config,
@@ -71,9 +73,11 @@ export class Objects implements OnModuleInit {
   }
 
   /** From `start`, in whole ranges, until `end` is reached. */
-  async *read(key: string, start: number, end: number): AsyncGenerator<Uint8Array, void> {
+  async *read(tenantId: string, key: string, start: number, end: number): AsyncGenerator<Uint8Array, void> {
     for (let position = start; position < end;) {
-      const bytes = await this.requireBucket().read(key, position, RANGE_BYTES).catch(logOutage);
+      const bytes = await this.reads
+        .run(tenantId, () => this.requireBucket().read(key, position, RANGE_BYTES))
+        .catch(logOutage);
       position += bytes.length;
       yield bytes;
       freeSpentBuffers(bytes.length);

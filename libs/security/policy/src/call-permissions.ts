@@ -5,8 +5,17 @@ import { COMMAND_RUNTIMES } from './command-runtimes.js';
 /** What a decision lets a call reach and use. */
 export type CallPermissions = Pick<Decision, 'hosts' | 'tcp' | 'secrets'>;
 
-const keepWithinHosts = (tcp?: string[], hosts?: string[]): string[] | undefined =>
-  tcp?.filter((address) => !hosts || matchesAnyHost(hosts, parseAddress(address)));
+/** For a skill's addresses, those within the hosts that they were last compared with. */
+const lastKept = new WeakMap<string[], { hosts: string[]; kept: string[] }>();
+
+function keepWithinHosts(tcp?: string[], hosts?: string[]): string[] | undefined {
+  if (!tcp || !hosts) return tcp;
+  const last = lastKept.get(tcp);
+  if (last?.hosts === hosts) return last.kept;
+  const kept = tcp.filter((address) => matchesAnyHost(hosts, parseAddress(address)));
+  lastKept.set(tcp, { hosts, kept });
+  return kept;
+}
 
 /** A rule's `tcp` stands in place of the addresses that the skill asked for, and a rule's `hosts` narrows those. */
 export function findCallPermissions(

@@ -3,6 +3,16 @@ import { Environment } from '@marcbachmann/cel-js';
 import { assertSearchable, MIB } from '#shared/contracts';
 
 const MAX_VALUE_LENGTH = 4 * MIB;
+/** Bytes, and long text that is made from them, lie outside the heap, where a thread has no limit. */
+const MAX_BUILT_BYTES = 64 * MIB;
+const BYTE_CONVERSIONS: unknown[] = ['bytes', 'string', 'hex', 'base64'];
+
+/** By the condition that is running. */
+let builtBytes = 0;
+
+export function resetBuiltBytes(): void {
+  builtBytes = 0;
+}
 
 const SEARCHES = [
   { name: 'contains', result: 'bool', takesNumber: false },
@@ -56,16 +66,21 @@ export function registerBoundedMethods(environment: Environment): void {
   }
 }
 
-/** Makes a node use the bounded method, and throw if it builds too long a value. */
+/** Makes a node use the bounded method, and throw if it builds too long a value or too many bytes. */
 export function boundNode(node: ConditionNode): void {
-  if (node.op !== '+' && node.op !== 'rcall') return;
+  if (!['+', 'call', 'rcall'].includes(node.op)) return;
   const method = node.args as unknown[];
+  const isConversion = BYTE_CONVERSIONS.includes(method[0]);
+  if (node.op === 'call' && !isConversion) return;
   if (BOUNDED_METHODS.some((name) => name === method[0])) method[0] = `${String(method[0])}Bounded`;
   const { evaluate } = node.meta;
   node.meta.evaluate = (...args) => {
     const value = evaluate(...args);
     const hasLength = typeof value === 'string' || Array.isArray(value) || value instanceof Uint8Array;
-    if (hasLength) assertLength(value.length);
+    if (!hasLength) return value;
+    if (node.op !== 'call') assertLength(value.length);
+    if ((isConversion || value instanceof Uint8Array) && (builtBytes += value.length) > MAX_BUILT_BYTES)
+      throw new Error(`It builds more than ${MAX_BUILT_BYTES} bytes`);
     return value;
   };
 }

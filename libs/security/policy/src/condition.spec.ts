@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { areQuick, findMatch } from './condition.js';
+import { areQuick, areSmall, findMatch } from './condition.js';
 
 const variables: any = { user: 'ada', args: { n: 1, a: [1], b: [1], text: 'a' }, tool: { readOnly: true } };
 
@@ -53,4 +53,21 @@ test('P5: join sums its parts before it builds anything', () => {
 test('a pattern may come from the call', () => {
   expect(run('"x1".matches(args.pattern)', { pattern: '^x\\d$' })).toEqual({ position: 0 });
   expect(run('"x1".matches(args.pattern)', { pattern: '^y' })).toBeUndefined();
+});
+
+test('P5: only a small call is compared without a deadline', () => {
+  const m = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`k${index}`, 0]));
+  expect(areSmall({ ...variables, args: { text: 'a'.repeat(10_000) } })).toBe(true);
+  expect(areSmall({ ...variables, args: { deep: [{ m }] } })).toBe(false);
+});
+
+test.each([
+  'args.l.map(x, bytes(args.s)).size() > 0',
+  'cel.bind(b, bytes(args.s), args.l.map(x, b + b).size() > 0)',
+  'cel.bind(b, bytes(args.s), args.l.map(x, b.hex()).size() > 0)',
+  'cel.bind(b, bytes(args.s), args.l.map(x, string(b)).size() > 0)',
+])('P5: %s may build only so many bytes, each time that it runs', (source) => {
+  const s = 'a'.repeat(1_000_000);
+  expect(run(source, { s, l: Array(100).fill(0) })?.error).toContain('more than 67108864 bytes');
+  expect(run(source, { s, l: Array(10).fill(0) })).toEqual({ position: 0 });
 });

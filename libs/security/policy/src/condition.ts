@@ -1,8 +1,13 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import { errorMessage, KIB, MIB, Problem, type JsonObject } from '#shared/contracts';
-import { boundNode, registerBoundedMethods, type ConditionNode as Node } from './condition-bounds.js';
+import { errorMessage, KIB, measureMemory, MIB, Problem, type JsonObject } from '#shared/contracts';
+import {
+  boundNode,
+  registerBoundedMethods,
+  resetBuiltBytes,
+  type ConditionNode as Node,
+} from './condition-bounds.js';
 
 export interface ConditionVariables {
   args: JsonObject;
@@ -66,11 +71,12 @@ function* listNodes(value: unknown): Generator<Node> {
 const CONSTANT_TIME_OPS = ['value', 'id', '.', 'list', '!_', '&&', '||'];
 const COMPARISONS = ['==', '!=', '<', '<=', '>', '>='];
 const MAX_QUICK_CHARS = 2000;
+const MAX_QUICK_BYTES = 16 * KIB;
 
 const isLiteral = (node?: Node): boolean =>
   node?.op === 'value' || (node?.op === 'list' && (node.args as Node[]).every(isLiteral));
 
-/** Whether the node's cost depends on the condition's text alone, whatever the call holds. */
+/** Whether the node's cost depends on the condition's text alone, as long as the call is small. */
 function hasFixedCost({ op, args }: Node): boolean {
   if (op === 'in') return isLiteral((args as Node[])[1]);
   return COMPARISONS.includes(op) ? (args as Node[]).some(isLiteral) : CONSTANT_TIME_OPS.includes(op);
@@ -104,6 +110,7 @@ function compileCondition(source: string): Condition {
   const condition: Condition = (variables) => {
     // A copy, so that patterns that a call chose last for this evaluation only.
     patterns = new Map(own);
+    resetBuiltBytes();
     const result: unknown = program(variables);
     if (typeof result !== 'boolean') throw new Error('It did not give true or false');
     return result;
@@ -139,6 +146,10 @@ export function areQuick(sources: string[]): boolean {
     return condition && fixedCostConditions.has(condition);
   });
 }
+
+/** The library lists an object's keys to learn its type, at each comparison. */
+export const areSmall = (variables: ConditionVariables): boolean =>
+  measureMemory(variables, MAX_QUICK_BYTES) <= MAX_QUICK_BYTES;
 
 export interface ConditionMatch {
   position: number;

@@ -20,9 +20,10 @@ import {
   type ToolMatcher,
   type ToolRef,
 } from '#shared/contracts';
+import { runPaced } from '#platform/process';
 import { mayUseTool, resolveRightsForTool } from '#security/identity';
 import { buildConditionVariables, type ToolWithSource, type PolicyRequest } from './condition-variables.js';
-import { findCallPermissions } from './call-permissions.js';
+import { findCallPermissions, type CallPermissions } from './call-permissions.js';
 import { checkRisk, matchConditions } from './thread-jobs.js';
 import { combineEvaluations, toShellRequest } from './skill-commands.js';
 
@@ -124,7 +125,10 @@ export class PolicyEvaluator {
   async decide(policyRequest: PolicyRequest): Promise<PolicyEvaluation> {
     const own = await this.decideAlone(policyRequest);
     const asShell = toShellRequest(policyRequest);
-    return asShell ? combineEvaluations(own, await this.decideAlone(asShell)) : own;
+    if (!asShell) return own;
+    const shell = await this.decideAlone(asShell);
+    const combine = (): PolicyEvaluation => combineEvaluations(own, shell);
+    return own.decision.tcp ? runPaced(policyRequest.principal.tenantId, combine) : combine();
   }
 
   /** A call beyond the key's rights is refused anyway, so no condition or risk check is run for it. */
@@ -136,6 +140,8 @@ export class PolicyEvaluator {
     const { audited, riskCheck, perHour } = this.tierRules(tier);
     const isChecked = riskCheck && isWithinRights && !isAbove(tier, principal.maxTier);
     const risk = isChecked ? await checkRisk(principal.tenantId, tool, tier, args) : null;
+    const tcp = tool.source?.skill.tcp;
+    const findPermissions = (): CallPermissions => findCallPermissions(tool, tcp, rule);
     return {
       tier,
       audited,
@@ -147,7 +153,7 @@ export class PolicyEvaluator {
         rule: rule?.index ?? null,
         policyVersion: this.version,
         approval: rule?.approval,
-        ...findCallPermissions(tool, tool.source?.skill.tcp, rule),
+        ...(tcp && rule?.hosts ? await runPaced(principal.tenantId, findPermissions) : findPermissions()),
       },
     };
   }

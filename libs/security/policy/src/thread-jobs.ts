@@ -9,10 +9,11 @@ import {
   type Tool,
   type JsonObject,
 } from '#shared/contracts';
-import { OverrunError, runInlineFirst, type JobFor } from '#platform/process';
+import { OverrunError, runChargedToTenant, runInlineFirst, type JobFor } from '#platform/process';
 import { assertRedactCompiles } from '#security/vault';
 import {
   areQuick,
+  areSmall,
   assertConditionsCompile,
   findMatch,
   type ConditionMatch,
@@ -49,7 +50,7 @@ export async function matchConditions(
   sources: string[],
   buildVariables: () => ConditionVariables,
 ): Promise<ConditionMatch | undefined> {
-  let variables;
+  let variables: ConditionVariables;
   try {
     variables = buildVariables();
   } catch (error) {
@@ -57,7 +58,8 @@ export async function matchConditions(
     return { position: 0, error: error.message.replace(/\.$/, '') };
   }
   // A deadline starts a thread, which costs as much as the rest of a call's admission.
-  if (areQuick(sources)) return findMatch({ sources, variables });
+  if (areQuick(sources) && runChargedToTenant(tenantId, () => areSmall(variables)))
+    return runChargedToTenant(tenantId, () => findMatch({ sources, variables }));
   try {
     return await runInlineFirst(MATCH, findMatch, tenantId, { sources, variables });
   } catch (error) {

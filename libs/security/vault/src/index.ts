@@ -4,3 +4,4 @@ export * from './encoded-forms.js';
 export * from './vault.js';
 export { isText } from './redaction/files.js';
 export * from './redaction/redactor.js';
+export type { FoundValues } from './redaction/records.js';

@@ -53,18 +53,31 @@ export function listSubschemas(schema: JsonObject): [subschema: JsonObject, keyw
   return found;
 }
 
-/** What a `$ref` within the document points at. Throws for any other. */
-export function resolveRef(root: JsonObject, ref: string): JsonObject {
+/** The keys that a `$ref` goes through. Throws unless it is a path within its document. */
+export function parseRefPath(ref: string): string[] {
   if (ref !== '#' && !ref.startsWith('#/'))
     throw new Error(`The reference ${ref} is not a path within its document, such as #/$defs/name.`);
+  return decodeURIComponent(ref)
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+/** Undefined if the path leads nowhere. */
+export function followRefPath(root: JsonObject, path: string[]): JsonObject | undefined {
   let target: unknown = root;
-  for (const step of decodeURIComponent(ref).split('/').slice(1)) {
-    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
-    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key))
-      throw new Error(`The reference ${ref} leads nowhere.`);
+  for (const key of path) {
+    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key)) return undefined;
     target = (target as JsonObject)[key];
   }
   return asObject(target);
+}
+
+/** What a `$ref` within the document points at. Throws for any other. */
+export function resolveRef(root: JsonObject, ref: string): JsonObject {
+  const target = followRefPath(root, parseRefPath(ref));
+  if (!target) throw new Error(`The reference ${ref} leads nowhere.`);
+  return target;
 }
 
 const MAX_REPEATS = 2;

@@ -1,8 +1,9 @@
 import type { JsonObject } from '#shared/contracts';
 import { geminiParameters } from './gemini.js';
 import { normalizeSchema } from './normalize/normalize.js';
-import type { Outcome, Memoized } from './memoize.js';
+import { measureExpansion, type Outcome, type Memoized } from './memoize.js';
 import { exportedSchema, listedSchema, mcpOutputSchema, mcpSchema, portableSchema } from './schemas.js';
+import { writeData, writeParameter } from './typescript.js';
 
 const VARIANTS: Memoized<unknown>[] = [
   normalizeSchema,
@@ -11,11 +12,15 @@ const VARIANTS: Memoized<unknown>[] = [
   exportedSchema,
   mcpSchema,
   mcpOutputSchema,
+  writeParameter,
+  writeData,
 ];
 
 interface SchemaVariants {
   /** Most variants of a schema are equal, and each copy would stay in memory. */
   distinct: Outcome<unknown>[];
+  /** `measureExpansion` of each of `distinct`. */
+  expansions: number[];
   /** For each of `VARIANTS`, its index in `distinct`. */
   indexes: number[];
   gemini?: Outcome<JsonObject>;
@@ -29,8 +34,10 @@ export function deriveSchemaVariants(schemaJson: string): string {
   const outcomes = VARIANTS.map((variant) => variant.outcome(schema));
   const texts = outcomes.map((outcome) => JSON.stringify(outcome));
   const distinctTexts = [...new Set(texts)];
+  const distinct = distinctTexts.flatMap((text) => outcomes[texts.indexOf(text)] ?? []);
   return JSON.stringify({
-    distinct: distinctTexts.flatMap((text) => outcomes[texts.indexOf(text)] ?? []),
+    distinct,
+    expansions: distinct.map((outcome) => measureExpansion(schema, outcome)),
     indexes: texts.map((text) => distinctTexts.indexOf(text)),
     gemini,
   } satisfies SchemaVariants);
@@ -38,10 +45,14 @@ export function deriveSchemaVariants(schemaJson: string): string {
 
 /** Remembers what `deriveSchemaVariants` gave, once parsed, so that asking for any variant costs nothing. */
 export function cacheSchemaVariants(schema: JsonObject, variants: unknown): void {
-  const { distinct, indexes, gemini } = variants as SchemaVariants;
+  const { distinct, expansions, indexes, gemini } = variants as SchemaVariants;
   for (const [position, index] of indexes.entries()) {
     const outcome = distinct[index];
-    if (outcome) VARIANTS[position]?.adopt(schema, outcome);
+    if (outcome) VARIANTS[position]?.adopt(schema, outcome, expansions[index]);
   }
   if (gemini) geminiParameters.adopt(exportedSchema(schema), gemini);
 }
+
+/** Whether every variant is remembered. They then stay for the rest of the step. */
+export const hasSchemaVariants = (schema: JsonObject): boolean =>
+  VARIANTS.every((variant) => variant.has(schema));

@@ -12,6 +12,7 @@ import { normalizeSchema } from './normalize/normalize.js';
 import { portableSchema } from './schemas.js';
 
 const ANY = 'any';
+const ANY_OBJECT = `Record<string, ${ANY}>`;
 const MAX_NOTE_CHARS = 300;
 const SIMPLE_TYPES: Record<string, string> = {
   string: 'string',
@@ -99,7 +100,8 @@ function listMembers(schema: unknown, style: Style): Union {
   if (schema === false) return [];
   if (!isJsonObject(schema) || style.depth < 0) return [ANY];
   const choices = [schema.anyOf, schema.oneOf].flatMap((list) =>
-    Array.isArray(list) ? [list.flatMap((choice) => listMembers(choice, style))] : [],
+    // `concat` copies a long enum many times faster than `flatMap`, and does so at each level.
+    Array.isArray(list) ? [([] as Union).concat(...list.map((choice) => listMembers(choice, style)))] : [],
   );
   const parts = [
     listOwnMembers(schema, style),
@@ -108,18 +110,20 @@ function listMembers(schema: unknown, style: Style): Union {
   ];
   const known = parts.filter((members) => !members.includes(ANY));
   // `type: object` beside the real shapes adds nothing.
-  const telling = known.filter((members) => writeUnion(members) !== `Record<string, ${ANY}>`);
+  const telling = known.filter(
+    (members) => members.length === 0 || members.some((member) => member !== ANY_OBJECT),
+  );
   const [first = [ANY], ...rest] = telling.length > 0 ? telling : known;
   return rest.length === 0 ? first : [`(${[first, ...rest].map(writeOperand).join(' & ')})`];
 }
 
-const writeParameter = memoize((inputSchema) => {
+export const writeParameter = memoize((inputSchema) => {
   const schema = portableSchema(inputSchema);
   const isOptional = asArray(schema.required).length === 0;
   return `args${isOptional ? '?' : ''}: ${writeObject(schema, { depth: 6, hasNotes: true })}`;
 });
 
-const writeData = memoize((outputSchema) => {
+export const writeData = memoize((outputSchema) => {
   try {
     return writeUnion(listMembers(inlineRefs(normalizeSchema(outputSchema)), { depth: 3, hasNotes: false }));
   } catch {

@@ -71,7 +71,7 @@ export class ExampleSeeder {
         version,
         description: description || findDescriptionInCode(read.files),
       },
-      permissions: listPermissions(read),
+      permissions: await listPermissions(PLATFORM_TENANT, read),
       archive,
     });
     await this.database.inTenant(PLATFORM_TENANT, (tx) =>

@@ -28,6 +28,8 @@ import { toRow, toSubmission, type ItemRow } from './rows.js';
 
 const MAX_WAITING = 20;
 const STORE_TIMEOUT_MS = 60_000;
+/** A row's manifest and permissions may hold megabytes. */
+const BATCH_ROWS = 8;
 
 export interface Upload {
   archive: Uint8Array;
@@ -55,6 +57,19 @@ async function announceWithdrawal(
     WHERE sha256 = ${sha256} AND version = ${version} AND publisher = ${publisher}`;
   for (const { tenantId } of tenants)
     await emitEvent(tx, { tenantId, type: 'skill.withdrawn', data: { name, version, publisher } });
+}
+
+/** `read` gives the batch of rows that follows `last`. */
+async function* readSubmissions(
+  tenantId: string,
+  read: (last?: ItemRow) => Promise<ItemRow[]>,
+): AsyncGenerator<Submission[]> {
+  let last: ItemRow | undefined;
+  do {
+    const rows = await read(last);
+    yield await mapPaced(tenantId, rows, toSubmission);
+    last = rows[BATCH_ROWS - 1];
+  } while (last);
 }
 
 /** How items enter the built-in registry: tenants submit them, and the operator decides. */
@@ -104,7 +119,7 @@ export class Publishing {
       signature: Buffer.from(signature, 'base64').toString('base64'),
       status: 'submitted',
       manifest: { ...parsed.data, description: description ?? read.skill.description },
-      permissions: listPermissions(read),
+      permissions: await listPermissions(tenantId, read),
       archive,
     });
     await this.examples.ensureSeeded();
@@ -137,23 +152,31 @@ export class Publishing {
     return { ...submission, warnings: toPublicationWarnings(read.skill.warnings) };
   }
 
-  /** Newest first. */
-  async submissions(tenantId: string): Promise<Submission[]> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.registryItem.findMany({ omit: { archive: true }, orderBy: { id: 'desc' } }),
+  /** Newest first, in batches. */
+  submissions(tenantId: string): AsyncGenerator<Submission[]> {
+    return readSubmissions(tenantId, (last) =>
+      this.database.inTenant(tenantId, (tx) =>
+        tx.registryItem.findMany({
+          where: last ? { id: { lt: last.id } } : {},
+          omit: { archive: true },
+          orderBy: { id: 'desc' },
+          take: BATCH_ROWS,
+        }),
+      ),
     );
-    return mapPaced(tenantId, rows, toSubmission);
   }
 
-  /** Oldest first. */
-  async queue({ status }: ReviewQuery): Promise<Submission[]> {
+  /** Oldest first, in batches. */
+  async *queue({ status }: ReviewQuery): AsyncGenerator<Submission[]> {
     await this.examples.ensureSeeded();
-    const rows = await this.database.allTenants.prisma.registryItem.findMany({
-      where: { status },
-      omit: { archive: true },
-      orderBy: { id: 'asc' },
-    });
-    return mapPaced(PLATFORM_TENANT, rows, toSubmission);
+    yield* readSubmissions(PLATFORM_TENANT, (last) =>
+      this.database.allTenants.prisma.registryItem.findMany({
+        where: { status, ...(last && { id: { gt: last.id } }) },
+        omit: { archive: true },
+        orderBy: { id: 'asc' },
+        take: BATCH_ROWS,
+      }),
+    );
   }
 
   /** A bundle that is not public, for its publisher or the operator. */

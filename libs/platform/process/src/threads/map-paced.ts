@@ -24,6 +24,7 @@ export async function forEachPaced<Item>(
   tenantId: string,
   items: Iterable<Item>,
   visit: (item: Item) => boolean,
+  weight = 1,
 ): Promise<void> {
   const iterator = items[Symbol.iterator]();
   const takeTurn = (): boolean => {
@@ -34,5 +35,5 @@ export async function forEachPaced<Item>(
     } while (performance.now() < end);
     return true;
   };
-  while (await runPaced(tenantId, takeTurn));
+  while (await runPaced(tenantId, takeTurn, weight));
 }

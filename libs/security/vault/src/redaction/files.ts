@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { KIB } from '#shared/contracts';
-import { listValues, maskRecord } from './records.js';
+import { listValues, maskRecord, type FoundValues } from './records.js';
 import { withSearch, type Search } from './text-masker.js';
 
 const TEXT_TYPES = /^text\/|(json|xml|yaml)\s*(;|$)/i;
@@ -25,7 +25,7 @@ function parseData(bytes: Uint8Array): unknown {
 }
 
 /** For the file that holds a call's `data`. The caller sets the deadline. */
-export function listFileValues({ bytes, paths }: { bytes: Uint8Array; paths?: string[] }): string[] {
+export function listFileValues({ bytes, paths }: { bytes: Uint8Array; paths?: string[] }): FoundValues {
   return listValues({ data: parseData(bytes) }, paths);
 }
 

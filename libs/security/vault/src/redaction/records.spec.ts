@@ -57,3 +57,15 @@ test.each<[string, (text: string) => Buffer]>([
   const masked = maskFile({ rules, values: [], isData: false, bytes: encode('Zoë,zoë@example.com\r\n') });
   expect(masked).toEqual(encode('Zoë,[redacted]\r\n'));
 });
+
+test('P5: the search for values stops once they are too many, and counts a repeated value once', () => {
+  const many = Array.from({ length: 20_000 }, (_, index) => `value${index}`);
+  const data = Object.defineProperty({ many }, 'later', {
+    enumerable: true,
+    get: () => {
+      throw new Error('It read on.');
+    },
+  });
+  expect(listValues({ data }, ['data.*'])).toBeNull();
+  expect(listValues({ data: many.map(() => 'same') }, ['data.*'])).toEqual(['same']);
+});

@@ -1,4 +1,4 @@
-import { isJsonObject, REDACTED, type JsonObject } from '#shared/contracts';
+import { isJsonObject, KIB, REDACTED, type JsonObject } from '#shared/contracts';
 import { withSearch, type MaskText, type Search } from './text-masker.js';
 
 // A record is JSON that Skillyard stores: its own fields, some of which hold a caller's or a tool's JSON. Masking
@@ -13,6 +13,22 @@ const LABELS = new Set(
 
 /** Shorter values would match ordinary text by chance. */
 const MIN_VALUE_CHARS = 4;
+
+const MAX_VALUE_CHARS = 64 * KIB;
+
+/** The values that were found at `paths`, or null if they are too many to search for. */
+export type FoundValues = string[] | null;
+
+/** Stops reading once the values are too many. */
+export function collectValues(values: Iterable<string>): FoundValues {
+  const distinct = new Set<string>();
+  let chars = 0;
+  for (const value of values) {
+    if (!distinct.has(value) && (chars += value.length) > MAX_VALUE_CHARS) return null;
+    distinct.add(value);
+  }
+  return [...distinct];
+}
 
 type Path = string[];
 
@@ -48,9 +64,11 @@ function* findValues(value: unknown, paths: Path[]): Generator<string> {
 }
 
 /** The values at the paths of a call's `args` and `data` that are to be masked in other places too. */
-export function listValues(payloads: { args?: unknown; data?: unknown }, sources?: string[]): string[] {
-  return [...new Set(findValues(payloads, parsePaths(sources)))].filter(
-    (value) => value.trim().length >= MIN_VALUE_CHARS && value !== REDACTED,
+export function listValues(payloads: { args?: unknown; data?: unknown }, sources?: string[]): FoundValues {
+  return collectValues(
+    findValues(payloads, parsePaths(sources)).filter(
+      (value) => value.trim().length >= MIN_VALUE_CHARS && value !== REDACTED,
+    ),
   );
 }
 
@@ -62,7 +80,7 @@ export function listCallValues({
   args?: unknown;
   data?: unknown;
   paths?: string[];
-}): string[] {
+}): FoundValues {
   return listValues(payloads, paths);
 }
 

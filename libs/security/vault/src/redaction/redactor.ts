@@ -1,13 +1,12 @@
 import { createHmac } from 'node:crypto';
-import { KIB, Problem, REDACTED, type JsonObject, type RedactRules } from '#shared/contracts';
+import { Problem, REDACTED, type JsonObject, type RedactRules } from '#shared/contracts';
 import { OverrunError, runInlineFirst, runInThread, runPaced, type JobFor } from '#platform/process';
 import type { listFileValues, maskFile } from './files.js';
-import { blankRecord, listCallValues, maskRecord } from './records.js';
+import { blankRecord, collectValues, listCallValues, maskRecord, type FoundValues } from './records.js';
 import { assertPatternsCompile } from './text-masker.js';
 
 const FOLDER = 'dist/libs/security/vault/src/redaction';
 const SEARCH_MS = 15_000;
-const MAX_VALUE_CHARS = 64 * KIB;
 
 const MASK_RECORD: JobFor<typeof maskRecord> = {
   module: `${FOLDER}/records.js`,
@@ -39,12 +38,8 @@ const COMPILE: JobFor<typeof assertPatternsCompile> = {
   timeoutMs: 5000,
 };
 
-/** The values that were found at `paths`, or null if they are too many to search for. */
-export type FoundValues = string[] | null;
-
 export function joinValues(first: FoundValues, second: FoundValues): FoundValues {
-  const all = first && second && [...new Set([...first, ...second])];
-  return all && all.reduce((chars, { length }) => chars + length, 0) <= MAX_VALUE_CHARS ? all : null;
+  return first && second && collectValues([...first, ...second]);
 }
 
 function rethrowUnlessTooCostly(error: unknown): void {
@@ -84,8 +79,7 @@ export class Redactor {
     const { tenantId, rules } = this;
     const input = { ...(await runPaced(tenantId, read)), paths: rules.paths };
     try {
-      const values = await runInlineFirst(LIST_CALL_VALUES, listCallValues, tenantId, input);
-      return await runPaced(tenantId, () => joinValues([], values));
+      return await runInlineFirst(LIST_CALL_VALUES, listCallValues, tenantId, input);
     } catch (error) {
       rethrowUnlessTooCostly(error);
       return null;
@@ -96,7 +90,7 @@ export class Redactor {
   async findFileValues(bytes: Uint8Array): Promise<FoundValues> {
     try {
       const input = { bytes, paths: this.rules.paths };
-      return joinValues([], await runInThread(LIST_FILE_VALUES, this.tenantId, input));
+      return await runInThread(LIST_FILE_VALUES, this.tenantId, input);
     } catch (error) {
       rethrowUnlessTooCostly(error);
       return null;

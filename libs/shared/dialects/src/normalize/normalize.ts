@@ -14,6 +14,7 @@ import {
 const MAX_CHARS = 2_000_000;
 const MAX_DEPTH = 128;
 const MAX_STEPS = 10_000;
+const MAX_LOOKUPS = 100_000;
 /** The drafts that both generations of the MCP client accept. */
 const KNOWN_DRAFTS = /^https?:\/\/json-schema\.org\/(draft-07|draft\/2019-09|draft\/2020-12)\/schema#?$/;
 
@@ -32,6 +33,10 @@ function normalize(root: JsonObject): JsonObject {
   let steps = 0;
   const countStep = (): void => {
     if (++steps > MAX_STEPS) throw new Error(`It has over ${MAX_STEPS} parts.`);
+  };
+  let lookups = 0;
+  const countLookup = (): void => {
+    if (++lookups > MAX_LOOKUPS) throw new Error(`Its references take over ${MAX_LOOKUPS} lookups.`);
   };
 
   const visit = (schema: JsonObject, path: string, outer: Scopes, depth: number): JsonObject => {
@@ -60,7 +65,7 @@ function normalize(root: JsonObject): JsonObject {
   };
   const targets = new Map<JsonObject, JsonObject | undefined>();
   for (const { node, scopes } of referrers) {
-    const target = findTarget(String(node.$ref), scopes, identified);
+    const target = findTarget(String(node.$ref), scopes, identified, countLookup);
     targets.set(node, target && placeTarget(target));
     if (!target) continue;
     const path = places.get(target)?.path ?? '';

@@ -1,4 +1,11 @@
-import { isJsonObject, listSubschemas, asObject, resolveRef, type JsonObject } from '#shared/contracts';
+import {
+  isJsonObject,
+  listSubschemas,
+  asObject,
+  followRefPath,
+  parseRefPath,
+  type JsonObject,
+} from '#shared/contracts';
 
 /** The schemas that a reference may be relative to, the likeliest first. */
 export type Scopes = JsonObject[];
@@ -24,17 +31,16 @@ export function listIdentifiers({ $id, id, $anchor, $dynamicAnchor }: JsonObject
   ];
 }
 
-function followPath(scope: JsonObject, path: string): JsonObject | undefined {
+function tryParsePath(fragment: string): string[] | undefined {
   try {
-    return resolveRef(scope, path);
+    return parseRefPath(fragment);
   } catch {
     return undefined;
   }
 }
 
 /** Generators move definitions between `components`, `definitions` and `$defs`, and leave the references. */
-function findDefinition(scope: JsonObject, ref: string): JsonObject | undefined {
-  const name = ref.slice(ref.lastIndexOf('/') + 1);
+function findDefinition(scope: JsonObject, name: string): JsonObject | undefined {
   return DEFINITIONS.map((keyword) => asObject(scope[keyword]))
     .filter((definitions) => Object.hasOwn(definitions, name))
     .map((definitions) => definitions[name])
@@ -46,16 +52,30 @@ export function findTarget(
   ref: string,
   scopes: Scopes,
   identified: Map<string, JsonObject>,
+  countLookup: () => void,
 ): JsonObject | undefined {
   const [document = '', ...rest] = ref.split('#');
   const fragment = `#${rest.join('#')}`;
   const bases = document ? [identified.get(document) ?? []].flat() : scopes;
-  const candidates = [
-    ...bases.map((scope) => followPath(scope, fragment)),
-    identified.get(fragment),
-    ...scopes.map((scope) => findDefinition(scope, ref)),
-  ];
-  return candidates.find(Boolean) ?? (document ? {} : undefined);
+  const search = (
+    places: Scopes,
+    look: (scope: JsonObject) => JsonObject | undefined,
+  ): JsonObject | undefined => {
+    for (const scope of places) {
+      countLookup();
+      const target = look(scope);
+      if (target) return target;
+    }
+    return undefined;
+  };
+  const path = tryParsePath(fragment);
+  const name = ref.slice(ref.lastIndexOf('/') + 1);
+  return (
+    (path && search(bases, (scope) => followRefPath(scope, path))) ??
+    identified.get(fragment) ??
+    search(scopes, (scope) => findDefinition(scope, name)) ??
+    (document ? {} : undefined)
+  );
 }
 
 /** Throws for a reference that leads nowhere, unless it is in a definition that nothing uses. */

@@ -34,7 +34,8 @@ export function hasDependencies(files: Bundle): boolean {
 function withIncluded(files: Bundle, list: File): File[] {
   const found = new Map([[list.path, list]]);
   for (const { path, content } of found.values()) {
-    for (const [, name = ''] of decodeText(content).matchAll(INCLUDE)) {
+    const includes = decodeText(content).matchAll(INCLUDE);
+    for (const name of new Set(includes.map(([, included = '']) => included))) {
       const included = posix.join(posix.dirname(path), requireShortPath(name));
       const text = files.get(included);
       if (text) found.set(included, { path: included, content: text });
