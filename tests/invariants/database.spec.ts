@@ -50,7 +50,7 @@ test("P5: a tenant's reads of the platform's rows leave the platform its connect
   let stop = () => Promise.resolve();
   const config: any = { databaseUrl: stack.env.SKILLYARD_DATABASE_URL, leaseMs: 30_000 };
   const database = new Database(config, { onStop: (_: string, work: any) => (stop = work) } as any);
-  const [reader, released] = [randomUUID(), Promise.withResolvers<void>()];
+  const [reader, released] = [randomUUID(), Promise.withResolvers<undefined>()];
   const reads = Array.from({ length: 20 }, () =>
     database.readFor(reader, PLATFORM_TENANT, async (tx) => {
       await released.promise;
@@ -58,7 +58,7 @@ test("P5: a tenant's reads of the platform's rows leave the platform its connect
     }),
   );
   expect(await database.inTenant(PLATFORM_TENANT, (tx) => tx.tenant.count())).toBe(1);
-  released.resolve();
+  released.resolve(undefined);
   expect(await Promise.all(reads)).toEqual(Array(20).fill([PLATFORM_TENANT]));
   await stop();
 });

@@ -5,10 +5,10 @@ import Fastify from 'fastify';
 import { sendFile, sendWholeList } from './streams.js';
 
 test('P5: stalled exports do not hold up a whole list', async () => {
-  const [stalled, released] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const [stalled, released] = [Promise.withResolvers<undefined>(), Promise.withResolvers<undefined>()];
   let open = 0;
   async function* stall() {
-    if (++open === 8) stalled.resolve();
+    if (++open === 8) stalled.resolve(undefined);
     await released.promise;
     yield 'end';
   }
@@ -18,7 +18,7 @@ test('P5: stalled exports do not hold up a whole list', async () => {
   const exports = Promise.all(Array.from({ length: 8 }, () => app.inject('/export')));
   await stalled.promise;
   expect((await app.inject('/list')).json()).toEqual({ items: [1, 2, 3], nextCursor: null });
-  released.resolve();
+  released.resolve(undefined);
   await exports;
   await app.close();
 });

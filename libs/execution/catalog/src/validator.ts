@@ -77,7 +77,7 @@ const ENUM: FuncKeywordDefinition = {
 };
 
 /** What a validator holds: Ajv itself, the code for each byte of the schema, and the patterns' programs. */
-const BASE_BYTES = 24 * KIB;
+const BASE_BYTES = 32 * KIB;
 const CODE_FACTOR = 4;
 const INSTRUCTION_BYTES = 128;
 /** A longer program is over the budget of a check on the event loop, and is never compiled there. */
