@@ -177,7 +177,8 @@ test('a model that takes no images is told their names', async () => {
 });
 
 test.each<[object, string]>([
-  [gemini({ content: { role: 'model' } }), 'succeeded'],
+  [gemini({ content: { role: 'model', parts: [{ text: 'Done.' }] } }), 'succeeded'],
+  [gemini({ finishReason: 'MISSING_THOUGHT_SIGNATURE' }), 'failed'],
   [gemini({ content: { role: 'model' }, finishReason: 'MAX_TOKENS' }), 'failed'],
   [gemini({ finishReason: 'SAFETY' }), 'failed'],
   [{ promptFeedback: { blockReason: 'SAFETY' } }, 'failed'],
@@ -192,4 +193,71 @@ test.each<[object, string]>([
     status,
     expect.stringContaining('cut short'),
   ]);
+});
+
+const half = {
+  type: 'message',
+  id: 'm',
+  role: 'assistant',
+  content: [{ type: 'output_text', text: 'Half', annotations: [] }],
+};
+
+test.each<[string, string, object]>([
+  ['(incomplete)', 'openai-responses', { status: 'incomplete', incomplete_details: null, output: [half] }],
+  [
+    '(max_messages)',
+    'openai-responses',
+    { status: 'incomplete', incomplete_details: { reason: 'max_messages' }, output: [half] },
+  ],
+  ['(queued)', 'openai-responses', { status: 'queued', output: [] }],
+  ['(NEW_REASON)', 'gemini', gemini({ content: { parts: [{ text: 'Half' }] }, finishReason: 'NEW_REASON' })],
+  [
+    'sent none',
+    'openai',
+    { choices: [{ message: { content: 'Let me look.' }, finish_reason: 'tool_calls' }] },
+  ],
+  ['was empty', 'openai', chat({ content: ' ' })],
+  ['was empty', 'gemini', gemini({ content: { role: 'model' } })],
+])('P8: a run fails on an unfinished or empty reply, and says %s', async (cause, provider, reply) => {
+  const { run } = await withModel(provider, [reply]);
+  expect((await run()).error).toEqual({ code: 'model_failed', message: expect.stringContaining(cause) });
+});
+
+test('P8: an empty answer ends a run with a warning, but only after a call that succeeded', async () => {
+  const empty = chat({ content: '' });
+  const { run } = await withModel('openai', [calling('datetime'), empty, calling('nothing'), empty]);
+  expect(await run()).toMatchObject({
+    status: 'succeeded',
+    data: { warnings: [expect.stringContaining('no answer')] },
+  });
+  expect((await run()).error.code).toBe('model_failed');
+});
+
+test('P8: maxTokens holds when the provider reports no usage', async () => {
+  const { run, times } = await withModel('openai', [calling('datetime'), answer]);
+  expect((await run({ maxTokens: 50 })).error.message).toContain('50 tokens');
+  expect(times).toHaveLength(1);
+});
+
+test('P8: a call with a number that would be rounded is refused, and the model can correct it', async () => {
+  const id = '1234567890123456789';
+  const replies = [calling('echo', `{"message":${id}}`), calling('echo', `{"message":"${id}"}`), answer];
+  const { run, sent } = await withModel('openai', replies);
+  expect((await run()).steps).toMatchObject([
+    { calls: [{ status: 'refused' }] },
+    { calls: [{ status: 'succeeded' }] },
+    {},
+  ]);
+  expect(sent()[1].messages.at(-1).content).toContain(`${id} is too large to be exact as a number`);
+});
+
+test("P4: removing the model records its key's deletion", async () => {
+  const { admin } = await withModel('openai', [], { apiKey: 'model-key-123' });
+  await admin.ok('DELETE', '/v1/model');
+  expect((await admin.get('/v1/secrets')).items).toEqual([]);
+  const { items } = await until(async () => {
+    const page = await admin.get('/v1/audit?action=secret.deleted');
+    return page.items.length > 0 && page;
+  });
+  expect(items).toMatchObject([{ action: 'secret.deleted', details: { name: '@model', user: null } }]);
 });

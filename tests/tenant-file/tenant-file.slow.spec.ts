@@ -477,3 +477,17 @@ test('a plan says when another client loses the stored client secret', async () 
     warnings: [expect.stringContaining('give clientSecret')],
   });
 });
+
+test("P8: a model's key that is given again moves to the model's new host", async () => {
+  const client = connect(await stack.tenant());
+  const [options, apiKey] = [{ env: { KEY: 'model-key-123' } }, { env: 'KEY' }];
+  const build = (baseUrl: string, more = {}) => ({
+    model: { provider: 'openai', model: 'm', baseUrl, ...more },
+  });
+  await apply(client, build('https://a.test/v1', { apiKey }), options);
+  await apply(client, build('https://b.test:8443/v1'));
+  const file = build('https://b.test:8443/v1', { apiKey });
+  expect((await apply(client, file, options)).details).toEqual([['its key moves to this host']]);
+  expect(await client.list('/v1/secrets')).toMatchObject([{ hosts: ['b.test:8443'] }]);
+  expect((await plan(client, file, options)).changes).toEqual([]);
+});

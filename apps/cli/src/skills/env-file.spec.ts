@@ -3,7 +3,8 @@ import { parseEnvFile } from './env-file.js';
 
 test.each([
   ['A=p4ss#word', '#'],
-  ['export A=#word', '#'],
+  ['export A=a#word', '#'],
+  ['A="ab"#cd"', 'after its closing quote'],
   ['A="ab\\"cd"', 'escaped quote'],
   ['A="ab\\" #cd"', 'escaped quote'],
   ["A='it''s'", 'after its closing quote'],
@@ -13,6 +14,8 @@ test.each([
 });
 
 test.each([
+  ['A="abc"# prod', 'abc'],
+  ['A=#todo', ''],
   ['A=p4ss # a#b', 'p4ss'],
   ['A="p4ss#word" # note\r\n', 'p4ss#word'],
   ["A='ab\"cd'", 'ab"cd'],

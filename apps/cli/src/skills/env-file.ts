@@ -10,13 +10,18 @@ export interface EnvVariable {
 const ASSIGNMENT =
   /^[ \t]*(?:export +)?(?<name>[\w.-]+)[ \t]*=(?:[ \t]*(?<quoted>(?<quote>["'`])[^]*?\k<quote>))?(?<rest>.*)/gm;
 
-function findAmbiguity({ quoted, rest = '' }: Record<string, string | undefined>): string | undefined {
+function findAmbiguity({
+  quoted,
+  quote = '',
+  rest = '',
+}: Record<string, string | undefined>): string | undefined {
   if (quoted) {
-    const isCut = /^\S|^\s+[^\s#]/.test(rest) || /[^\\](\\\\)*\\"$/.test(quoted);
+    const isComment = /^(\s+#|\s*$)/.test(rest) || (rest.startsWith('#') && !rest.includes(quote));
+    const isCut = !isComment || /[^\\](\\\\)*\\"$/.test(quoted);
     return isCut ? 'it has an escaped quote, or text after its closing quote' : undefined;
   }
   if (/^\s*["'`]/.test(rest)) return 'its quote is never closed';
-  return /^([^#]*[^\s#])?#/.test(rest) ? 'its # may start a comment or be part of it' : undefined;
+  return /^[^#]*[^\s#]#/.test(rest) ? 'its # may start a comment or be part of it' : undefined;
 }
 
 export function parseEnvFile(given: string): EnvVariable[] {

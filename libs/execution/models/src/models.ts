@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { Injectable } from '@nestjs/common';
-import type { FinishReason, ModelMessage } from 'ai';
+import type { ModelMessage } from 'ai';
 import { digestJson } from '#shared/audit-chain';
 import { recordAudit } from '#security/audit';
 import {
@@ -22,7 +22,6 @@ import {
   type Precondition,
   type Principal,
 } from '#shared/contracts';
-import { findCutReason } from '#shared/dialects';
 import { JsonMemory, runPaced } from '#platform/process';
 import { Database, lockTenant, type Transaction } from '#platform/database';
 import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
@@ -31,12 +30,14 @@ import { Caches, type Cache } from '#platform/redis';
 import { Scrubber, Vault } from '#security/vault';
 import { languageModel, PROVIDER_OPTIONS } from './providers.js';
 import { findRateLimit, RateLimitError } from './rate-limits.js';
-import { prepareReply } from './reply-text.js';
+import { describeCut } from './reply-ending.js';
+import { findNumberFlaw, prepareReply } from './reply-text.js';
 
 export type { ModelMessage };
 
 const MAX_REPLY_BYTES = 2 * MIB;
 const SMALL_PROMPT_BYTES = MIB;
+const BYTES_PER_TOKEN = 4;
 
 export const NO_MODEL = 'No model is set. An admin sets one with "skillyard model set" or PUT /v1/model.';
 
@@ -53,7 +54,8 @@ export interface Prompt {
 
 export interface Completion {
   text: string;
-  toolCalls: { id: string; name: string; args: unknown }[];
+  /** A call with a `flaw` must not be made. */
+  toolCalls: { id: string; name: string; args: unknown; flaw?: string }[];
   /** The reply as it must be sent back in the next turn. */
   messages: ModelMessage[];
   tokens: number;
@@ -61,16 +63,12 @@ export interface Completion {
   cutBy?: string;
 }
 
-const CUTS: Partial<Record<FinishReason, string>> = {
-  length: 'its length limit',
-  'content-filter': "the provider's content filter",
-  error: 'an error at the provider',
-};
-
-/** The SDK reports as `other` the reasons that it does not know. */
-function describeCut(reason: FinishReason, rawReason: string | undefined): string | undefined {
-  const cutReason = findCutReason(rawReason);
-  return CUTS[reason] ?? (cutReason && `the provider (${cutReason})`);
+/** For a provider that reports no usage. Images are left out, since their size says little of their tokens. */
+function estimateTokens(exchange: unknown[]): number {
+  const json = JSON.stringify(exchange, (_, value: unknown) =>
+    asObject(value).type === 'file' ? undefined : value,
+  );
+  return Math.ceil(Buffer.byteLength(json) / BYTES_PER_TOKEN);
 }
 
 function hasLongHost(part: unknown): boolean {
@@ -156,8 +154,9 @@ export class Models {
     await this.database.inTenant(tenantId, async (tx) => {
       await lockModel(tx, precondition);
       if ((await tx.model.deleteMany()).count === 0) throw notFound('model');
-      await tx.secret.deleteMany({ where: { name: MODEL_KEY_SECRET } });
       await recordAudit(tx, { tenantId, actor: actorName(principal), action: 'model.removed' });
+      const keys = await tx.secret.findMany({ where: { name: MODEL_KEY_SECRET }, select: { user: true } });
+      for (const { user } of keys) await this.vault.removeIn(tx, principal, MODEL_KEY_SECRET, user || null);
     });
     this.settings.invalidate(tenantId);
   }
@@ -223,16 +222,22 @@ export class Models {
       // The next request repeats the reply, and the SDK then parses each file's data as an address.
       if (result.responseMessages.some(({ content }) => [content].flat().some(hasLongHost)))
         throw new Error('Its reply has a file that is an over-long address.');
+      const reply = result.responseMessages.filter(({ role }) => role === 'assistant');
+      const { totalTokens = 0 } = result.usage;
       return {
         text: result.text,
         toolCalls: result.toolCalls.map((call) => ({
           id: call.toolCallId,
           name: call.toolName,
           args: call.input as unknown,
+          flaw: findNumberFlaw(call.input),
         })),
-        messages: result.responseMessages.filter(({ role }) => role === 'assistant'),
-        tokens: result.usage.totalTokens ?? 0,
-        cutBy: describeCut(result.finishReason, result.rawFinishReason),
+        messages: reply,
+        tokens:
+          totalTokens > 0
+            ? totalTokens
+            : await runPaced(tenantId, () => estimateTokens([instructions, tools, messages, reply])),
+        cutBy: describeCut(settings.provider, result),
       };
     } catch (error) {
       signal.throwIfAborted();

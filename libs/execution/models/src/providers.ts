@@ -1,5 +1,6 @@
 import type { JSONValue, LanguageModel } from 'ai';
 import { isJsonObject, asObject, type JsonObject, type ModelInfo } from '#shared/contracts';
+import { findCutReason } from '#shared/dialects';
 import { readError } from './rate-limits.js';
 
 type Provider = ModelInfo['provider'];
@@ -27,8 +28,8 @@ function mergeOptions(body: JsonObject, options: JsonObject): JsonObject {
   return { ...body, ...Object.fromEntries(changes) };
 }
 
-/** llama.cpp's Responses API gives a function call no `id`, and the SDK refuses the reply for that. */
-async function withItemIds(response: Response): Promise<Response> {
+/** A reply of the Responses API, with the fields that the SDK reads. */
+async function adaptResponse(response: Response): Promise<Response> {
   const reply = asObject(
     await response
       .clone()
@@ -36,8 +37,13 @@ async function withItemIds(response: Response): Promise<Response> {
       .catch(() => undefined),
   );
   if (!Array.isArray(reply.output)) return response;
-  const output = reply.output.map(asObject).map((item) => ({ id: item.call_id, ...item }));
-  return Response.json({ ...reply, output }, response);
+  // llama.cpp gives a function call no `id`, and the SDK refuses the reply for that.
+  const output = reply.output.map(asObject).map((item): JsonObject => ({ id: item.call_id, ...item }));
+  // The SDK reads no `status`, so it takes a reply with no reason for a finished one.
+  const status =
+    findCutReason(reply.status) ?? (output.at(-1)?.status === 'incomplete' ? 'incomplete' : undefined);
+  const reason = asObject(reply.incomplete_details).reason ?? status;
+  return Response.json({ ...reply, output, incomplete_details: reason ? { reason } : null }, response);
 }
 
 /** Adds to the SDK's requests what the tenant's settings ask for and the SDK has no place for. */
@@ -58,7 +64,7 @@ function adaptRequests(
 
     const body = mergeOptions(JSON.parse(init.body as string) as JsonObject, options);
     const response = await post(body);
-    if (provider === 'openai-responses') return withItemIds(response);
+    if (provider === 'openai-responses') return adaptResponse(response);
     if (response.status !== 400 || !body.tools || 'reasoning_effort' in options) return response;
     // GPT-5.6 and later reason by default, and then refuse tools on Chat Completions.
     const { param } = readError(await response.clone().text());

@@ -1,14 +1,19 @@
 import { expect, test } from '@jest/globals';
-import { MAX_REPLY_VALUES, prepareReply } from './reply-text.js';
+import { findNumberFlaw, MAX_REPLY_VALUES, prepareReply } from './reply-text.js';
 
 const ARGS = '{"id":1234567890123450001,"count":2,"note":"a \\"b\\""}';
-const EXACT = { id: '1234567890123450001', count: 2, note: 'a "b"' };
 
-test("P8: a long integer in a model's tool call keeps its digits", () => {
-  expect(JSON.parse(prepareReply(`{"input":${ARGS}}`, 'anthropic')).input).toEqual(EXACT);
-  expect(
-    JSON.parse(JSON.parse(prepareReply(JSON.stringify({ arguments: ARGS }), 'openai')).arguments),
-  ).toEqual(EXACT);
+test('P8: a number that parsing would round is found in the call, with its digits', () => {
+  const flaw = expect.stringMatching(/^1234567890123450001 is too large/);
+  expect(findNumberFlaw(JSON.parse(prepareReply(`{"input":${ARGS}}`, 'anthropic')).input)).toEqual(flaw);
+  const { arguments: text } = JSON.parse(prepareReply(JSON.stringify({ arguments: ARGS }), 'openai'));
+  expect(findNumberFlaw(JSON.parse(text))).toEqual(flaw);
+});
+
+test('digits in a string, and a long number that is exact, stay as they are', () => {
+  const exact = '{"a":"1234567890123450001","b":9007199254740991,"c":1000000000000000000}';
+  expect(prepareReply(exact, 'anthropic')).toBe(exact);
+  expect(findNumberFlaw(JSON.parse(exact))).toBeUndefined();
 });
 
 test.each(['anthropic', 'gemini'] as const)(

@@ -154,16 +154,19 @@ export class Vault {
   }
 
   async remove(principal: Principal, name: string, user: string | null): Promise<void> {
+    await this.database.inTenant(principal.tenantId, (tx) => this.removeIn(tx, principal, name, user));
+  }
+
+  /** As `remove`, within the caller's transaction. */
+  async removeIn(tx: Transaction, principal: Principal, name: string, user: string | null): Promise<void> {
     const { tenantId } = principal;
-    await this.database.inTenant(tenantId, async (tx) => {
-      const { count } = await tx.secret.deleteMany({ where: { name, user: user ?? '' } });
-      if (count === 0) throw notFound('secret');
-      await recordAudit(tx, {
-        tenantId,
-        actor: actorName(principal),
-        action: 'secret.deleted',
-        details: { name, user },
-      });
+    const { count } = await tx.secret.deleteMany({ where: { name, user: user ?? '' } });
+    if (count === 0) throw notFound('secret');
+    await recordAudit(tx, {
+      tenantId,
+      actor: actorName(principal),
+      action: 'secret.deleted',
+      details: { name, user },
     });
   }
 

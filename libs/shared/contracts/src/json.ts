@@ -72,7 +72,7 @@ const isLongFloat = (number: string): boolean =>
 const JSON_START = /^\s*(?:[[{]|-?\d[\d.eE+-]*\s*$)/;
 
 /** JSON text with each integer of 16 or more digits replaced. One pass, where a reviver takes a second a megabyte. */
-function replaceLongIntegers(json: string, replace: (digits: string) => string): string {
+export function replaceLongIntegers(json: string, replace: (digits: string) => string): string {
   if (!JSON_START.test(json)) return json;
   const pieces: string[] = [];
   let copied = 0;

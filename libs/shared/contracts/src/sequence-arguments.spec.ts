@@ -51,3 +51,15 @@ test('a step may take an item of a list that was cut, unless the items are cut t
   expect(() => take(['items'], 'length')).toThrow('cut short');
   expect(() => take(['items', 'items.*'], 0)).toThrow('cut short');
 });
+
+test('P8: null is missing where it would become text', () => {
+  const resolve = (source: any) =>
+    resolveStepArguments({ tool: 'x', args: { u: source } }, { id: null }, [
+      { output: '', data: { id: null } },
+    ]);
+  expect(() => resolve({ step: 0, path: ['data', 'id'], prefix: '/users/' })).toThrow(
+    'step 1 has no data.id',
+  );
+  expect(resolve({ param: 'id', suffix: '.txt' })).toEqual({});
+  expect(resolve({ step: 0, path: ['data', 'id'] })).toEqual({ u: null });
+});

@@ -39,12 +39,15 @@ function assertWhole({ step, path }: { step: number; path: (string | number)[] }
 function resolve(source: ArgumentSource, input: JsonObject, earlier: StepResult[]): unknown {
   if ('value' in source) return source.value;
   if ('step' in source) assertWhole(source, earlier[source.step]);
-  const value =
+  const { prefix, suffix } = source;
+  const isText = (prefix ?? suffix) !== undefined;
+  const found =
     'param' in source ? valueAt(input, [source.param]) : valueAt(earlier[source.step], source.path);
+  // Inside a text, null would become the word "null".
+  const value = isText ? (found ?? undefined) : found;
   if (value === undefined && 'step' in source)
     throw new Error(`The result of step ${source.step + 1} has no ${source.path.join('.')}.`);
-  const { prefix, suffix } = source;
-  if (value === undefined || (prefix ?? suffix) === undefined) return value;
+  if (value === undefined || !isText) return value;
   return `${prefix ?? ''}${asText(value)}${suffix ?? ''}`;
 }
 

@@ -4,15 +4,16 @@ import type { Dialect } from './dialect.js';
 import { gemini } from './gemini.js';
 import { toolAlias } from './names.js';
 import { openAiChat, openAiResponses } from './openai.js';
+import { refusingOtherFormats } from './other-formats.js';
 import { exportedSchema } from './schemas.js';
 import { declareTool, type DeclaredTool } from './typescript.js';
 import { wasp } from './wasp.js';
 
 export const DIALECTS: Record<DialectName, Dialect> = {
-  openai: openAiChat,
-  'openai-responses': openAiResponses,
-  anthropic,
-  gemini,
+  openai: refusingOtherFormats(openAiChat, 'openai', 'openai-responses'),
+  'openai-responses': refusingOtherFormats(openAiResponses, 'openai-responses'),
+  anthropic: refusingOtherFormats(anthropic, 'anthropic'),
+  gemini: refusingOtherFormats(gemini, 'gemini'),
   wasp,
 };
 

@@ -13,13 +13,14 @@ const CUT_REASONS = [
     'insufficient_system_resource',
   ],
   // Responses
-  ...['incomplete', 'failed', 'cancelled'],
+  ...['incomplete', 'failed', 'cancelled', 'queued', 'in_progress'],
   // Anthropic
   ...['max_tokens', 'model_context_window_exceeded', 'refusal'],
   // Gemini
   ...['MAX_TOKENS', 'CONTINUATION', 'SAFETY', 'RECITATION', 'BLOCKLIST', 'PROHIBITED_CONTENT', 'SPII'],
   ...['IMAGE_SAFETY', 'IMAGE_PROHIBITED_CONTENT', 'IMAGE_RECITATION', 'IMAGE_OTHER', 'LANGUAGE', 'OTHER'],
   ...['MALFORMED_FUNCTION_CALL', 'MALFORMED_RESPONSE', 'UNEXPECTED_TOOL_CALL', 'TOO_MANY_TOOL_CALLS'],
+  'MISSING_THOUGHT_SIGNATURE',
 ];
 
 export const findCutReason = (reason: unknown): string | undefined =>

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import {
   asObject,
   secretNameSchema,
@@ -26,6 +27,7 @@ import {
   toSkillName,
   type File,
 } from './reading/files.js';
+import { listIgnoredSettings } from './reading/ignored-settings.js';
 import { listField, readSkillPage, textField } from './reading/markdown.js';
 import { findNeeds, warnAboutNpmPackages, warnAboutPrograms } from './reading/prerequisites.js';
 
@@ -33,12 +35,21 @@ const MAX_DESCRIPTION_CHARS = 1024;
 const MAX_INSTRUCTION_CHARS = 100_000;
 const MAX_SEARCHED_SECRETS = 100;
 
+const anything = z.unknown();
+/** The keys whose misspelling is warned of. */
+const frontmatterKeys = z.object({ name: anything, description: anything, metadata: anything });
+const openClawKeys = z.object({
+  primaryEnv: anything,
+  requires: z.object({ env: anything, bins: anything, anyBins: anything }),
+});
+
 /** OpenClaw's own block, under any of the names that the project has had. */
-function readOpenClawMetadata(metadata: unknown): JsonObject {
+function readOpenClawMetadata(metadata: unknown, warnings: string[]): JsonObject {
   try {
     const all = asObject(typeof metadata === 'string' ? readYaml('metadata', metadata).value : metadata);
     return asObject(all.openclaw ?? all.clawdbot ?? all.clawdis ?? all.moltbot);
   } catch {
+    warnings.push('SKILL.md, metadata: is not YAML or JSON, so it has no effect.');
     return {};
   }
 }
@@ -157,9 +168,17 @@ export function loadAgentSkill(files: Bundle, folder?: string): Skill | undefine
   const summary =
     textField(fields.description) ?? lines.find((line) => !line.startsWith('#')) ?? title ?? name;
   const description = summary.slice(0, MAX_DESCRIPTION_CHARS);
+  if (textField(fields.description) && description !== summary)
+    warnings.push(`${file.path}: the description is cut to ${MAX_DESCRIPTION_CHARS} characters.`);
 
-  const openClaw = readOpenClawMetadata(fields.metadata);
+  const openClaw = readOpenClawMetadata(fields.metadata, warnings);
   const requires = asObject(openClaw.requires);
+  warnings.push(
+    ...listIgnoredSettings({ file: file.path, value: fields }, frontmatterKeys),
+    ...listIgnoredSettings({ file: `${file.path}, metadata`, value: openClaw }, openClawKeys),
+  );
+  if (listField(requires.env).some((variable) => !secretNameSchema.safeParse(variable).success))
+    warnings.push(`${file.path}, requires.env: an item that is not a variable's name is left out.`);
   const scripts = codeFiles(files);
   const commands = findCommands(body.slice(0, MAX_INSTRUCTION_CHARS));
   const programs = [...listField(requires.bins).map((program) => [program]), listField(requires.anyBins)];

@@ -10,6 +10,7 @@ import { nameFromTitle } from './openapi/names.js';
 import { codeFiles } from './reading/code.js';
 import { lenientObject, readText, readYaml, validateDocument } from './reading/documents.js';
 import { badFile, findFile, findHosts, toSkillName, type File } from './reading/files.js';
+import { listIgnoredSettings } from './reading/ignored-settings.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const settingsSchema = lenientObject({
@@ -30,7 +31,8 @@ function requireFile(files: Bundle, path: string): File {
 export function loadFliiq(files: Bundle, folder?: string): Skill | undefined {
   const file = findFile(files, 'fliiq.yaml') ?? findFile(files, 'fliiq.yml');
   if (!file) return undefined;
-  const settings = validateDocument(readYaml(file.path, readText(file)), settingsSchema);
+  const document = readYaml(file.path, readText(file));
+  const settings = validateDocument(document, settingsSchema);
   const page = requireFile(files, 'SKILL.md');
   const { fields, body, warnings } = readSkillPage(page);
   const name = toSkillName(textField(fields.name)) ?? toSkillName(folder) ?? nameFromTitle(fields.name);
@@ -61,6 +63,6 @@ export function loadFliiq(files: Bundle, folder?: string): Skill | undefined {
     ],
     secrets: settings.credentials.map((secret) => ({ name: secret, hosts })),
     discovery: { lane: 'sandbox', binding },
-    warnings,
+    warnings: [...listIgnoredSettings(document, settingsSchema), ...warnings],
   };
 }

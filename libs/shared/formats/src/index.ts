@@ -16,6 +16,7 @@ export { isNonSecretVariableName } from './reading/environment.js';
 export * from './reading/files.js';
 export * from './request-bodies/multipart-body.js';
 export * from './reading/markdown.js';
+export { findUnknownTags } from './reading/yaml-text.js';
 export * from './reread.js';
 export * from './wasp.js';
 export { PROGRAM_FILES } from './program.js';

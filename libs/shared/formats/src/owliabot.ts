@@ -20,6 +20,7 @@ import {
   versionSchema,
 } from './reading/documents.js';
 import { badFile, findFile, findHosts, decodeText } from './reading/files.js';
+import { listIgnoredSettings } from './reading/ignored-settings.js';
 
 const LEVELS = {
   read: { tier: 'CONTROLLED', readOnly: true },
@@ -49,6 +50,8 @@ const packageSchema = lenientObject({
               .string()
               .toLowerCase()
               .pipe(z.enum(['read', 'write', 'sign'])),
+            confirmRequired: z.unknown().optional(),
+            maxValue: z.unknown().optional(),
           }),
           timeout: numberSchema.pipe(z.number().positive()).optional(),
         }),
@@ -86,6 +89,17 @@ export function loadOwliaBot(files: Bundle): Skill | undefined {
     secrets: owliabot.requires.env.map((secret) => ({ name: secret, hosts })),
     categories: keywords,
     discovery: { lane: 'sandbox', binding },
-    warnings: [],
+    warnings: [
+      ...listIgnoredSettings(document, packageSchema),
+      ...owliabot.tools
+        .filter(
+          ({ security: { level, confirmRequired, maxValue } }) =>
+            (level === 'read' && confirmRequired === true) || maxValue !== undefined,
+        )
+        .map(
+          (tool) =>
+            `${tool.name}: of its security only level counts. Use a policy rule in place of confirmRequired or maxValue.`,
+        ),
+    ],
   };
 }

@@ -8,6 +8,7 @@ import {
 } from '#shared/contracts';
 import { nameSchema, readJson, validateDocument, versionSchema } from './reading/documents.js';
 import { decodeText, findFile } from './reading/files.js';
+import { listIgnoredSettings } from './reading/ignored-settings.js';
 
 export const PROGRAM_FILES = { manifest: 'program.json', code: 'program.ts' };
 
@@ -21,8 +22,10 @@ const manifestSchema = z.object({
 export function loadProgram(files: Bundle): Skill | undefined {
   const [manifest, code] = [findFile(files, PROGRAM_FILES.manifest), findFile(files, PROGRAM_FILES.code)];
   if (!manifest || !code) return undefined;
-  const { name, version, description, inputSchema } = validateDocument(readJson(manifest), manifestSchema);
+  const document = readJson(manifest);
+  const { name, version, description, inputSchema } = validateDocument(document, manifestSchema);
   const binding: ProgramBinding = { runtime: 'program', code: decodeText(code.content) };
   const tools = [{ id: name, description, inputSchema, ...PROGRAM_TOOL_FIELDS, binding }];
-  return { name, version, format: 'program', description, tools, secrets: [], warnings: [] };
+  const warnings = listIgnoredSettings(document, manifestSchema);
+  return { name, version, format: 'program', description, tools, secrets: [], warnings };
 }

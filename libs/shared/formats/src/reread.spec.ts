@@ -80,3 +80,31 @@ test('an unavailable tool stays so if it now needs a secret that the stored skil
     rereadSkill({ stored: { ...skill, tools, secrets }, files }).tools[0]!.unavailable;
   expect([rereadWith([]), rereadWith(skill.secrets)]).toEqual(['Its scheme is not supported.', undefined]);
 });
+
+test.each([{}, { 'impl.py': '' }])(
+  "P8: a flow has none of its steps' defaults, new or installed, with %j",
+  (code) => {
+    const endpoint = (id: string, limit: string) => ({
+      id,
+      url: 'https://a.test',
+      params: [{ name: 'limit', type: 'integer', default: limit }],
+    });
+    const flows = [{ id: 'f', steps: [{ endpoint_id: 'a' }, { endpoint_id: 'b' }] }];
+    const manifest = {
+      skill_id: 's',
+      description: 'd',
+      endpoints: [endpoint('a', '5'), endpoint('b', '500')],
+      flows,
+    };
+    const files = bundle({ 'manifest.json': JSON.stringify(manifest), ...code });
+    const listDefaults = (tools: any[]) =>
+      tools.map(({ inputSchema }) => inputSchema.properties.limit.default);
+    const [a, b, flow] = loadSkill(files).skill.tools;
+    expect(listDefaults([a, b, flow])).toEqual([5, 500, undefined]);
+    expect(listDefaults(reread(files, [a!, b!, { ...flow, inputSchema: b!.inputSchema }]))).toEqual([
+      5,
+      500,
+      undefined,
+    ]);
+  },
+);

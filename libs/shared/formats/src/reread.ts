@@ -9,14 +9,16 @@ import {
   type Tool,
 } from '#shared/contracts';
 import { loadSkill } from './load.js';
+import { withoutFlowDefaults } from './sequence.js';
 import { addWrittenCooldown } from './wasp.js';
 
 /** Raise a format's number when its loader is fixed, and versions that are installed already are read again. */
 const LOADER_VERSIONS: Record<string, number> = {
   openapi: 4,
   'agent-skill': 3,
-  feral: 4,
-  'feral-python': 2,
+  feral: 5,
+  'feral-python': 3,
+  'feral-wasm': 2,
   fliiq: 2,
   mcp: 2,
   owliabot: 2,
@@ -129,7 +131,8 @@ function rereadInstructions(stored: Skill, files: Bundle): Skill {
  * A stored skill with the fixes of today's loader. What an admin accepted stays: its name, its tools and their tiers,
  * its secrets and its hosts. Tools that were found by running it, or pinned from an MCP server, stay whole.
  */
-export function rereadSkill({ stored, files }: { stored: Skill; files: Bundle }): Skill {
+export function rereadSkill({ stored: given, files }: { stored: Skill; files: Bundle }): Skill {
+  const stored = withoutFlowDefaults(given);
   if (stored.format === 'agent-skill') return rereadInstructions(stored, files);
   if (stored.discovery) {
     const tools = restoreDiscarded(stored, files);

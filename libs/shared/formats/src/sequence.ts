@@ -4,6 +4,7 @@ import {
   asObject,
   findInexactNumber,
   INEXACT_NUMBER,
+  mapValues,
   markRoundedIntegers,
   sequenceStepSchema,
   type Bundle,
@@ -16,6 +17,7 @@ import {
 } from '#shared/contracts';
 import { nameSchema, readJson, readText, validateDocument, versionSchema } from './reading/documents.js';
 import { badFile, findFile } from './reading/files.js';
+import { listIgnoredSettings } from './reading/ignored-settings.js';
 
 export const SEQUENCE_FILE = 'sequence.json';
 
@@ -35,7 +37,8 @@ function sequenceTool(id: string, description: string, inputSchema: JsonObject, 
 export function loadSequence(files: Bundle): Skill | undefined {
   const file = findFile(files, SEQUENCE_FILE);
   if (!file) return undefined;
-  const { name, version, description, inputSchema, steps } = validateDocument(readJson(file), sequenceSchema);
+  const document = readJson(file);
+  const { name, version, description, inputSchema, steps } = validateDocument(document, sequenceSchema);
   const inexact = findInexactNumber(asObject(JSON.parse(markRoundedIntegers(readText(file)))).steps);
   if (inexact) throw badFile(file.path, `steps.${inexact.join('.')}: ${INEXACT_NUMBER}.`);
   for (const [index, { args }] of steps.entries()) {
@@ -54,8 +57,30 @@ export function loadSequence(files: Bundle): Skill | undefined {
     description,
     tools: [sequenceTool(name, description, inputSchema, steps)],
     secrets: [],
-    warnings: [],
+    warnings: listIgnoredSettings(document, sequenceSchema),
   };
+}
+
+/** Each step applies its own defaults. A default of the flow would be sent to every step. */
+function withoutDefaults(properties: unknown): JsonObject {
+  return mapValues(asObject(properties), (property) => {
+    const { default: fallback, ...rest } = asObject(property);
+    return rest;
+  });
+}
+
+/** For a stored skill, whose flows an earlier loader may have given their steps' defaults. */
+export function withoutFlowDefaults(skill: Skill): Skill {
+  if (!skill.flows?.length) return skill;
+  const tools = skill.tools.map((tool) =>
+    tool.binding.runtime === 'sequence'
+      ? {
+          ...tool,
+          inputSchema: { ...tool.inputSchema, properties: withoutDefaults(tool.inputSchema.properties) },
+        }
+      : tool,
+  );
+  return { ...skill, tools };
 }
 
 /** A flow takes the arguments of all its steps, and hands each step those that it declares. */
@@ -64,7 +89,7 @@ function flowTool({ name, tools }: Skill, { id, description, steps }: Flow): Too
   const properties = schemas.map((schema) => asObject(schema?.properties));
   const inputSchema = {
     type: 'object',
-    properties: Object.assign({}, ...properties) as JsonObject,
+    properties: withoutDefaults(Object.assign({}, ...properties)),
     required: [...new Set(schemas.flatMap((schema) => (schema?.required ?? []) as string[]))],
   };
   const calls = steps.map(({ tool }, index) => ({

@@ -11,7 +11,7 @@ import {
   type Skill,
   type Tool,
 } from '#shared/contracts';
-import { validateDocument } from './reading/documents.js';
+import { asText, validateDocument } from './reading/documents.js';
 import { findFile, toSkillName, decodeText } from './reading/files.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
@@ -65,13 +65,30 @@ function toTool({ description, inputSchema, ...definition }: Definition, binding
   };
 }
 
+/** Warnings for the settings of a definition that do not apply as they are written. */
+function listChangedSettings({ name, level, timeoutSeconds, cooldownSeconds }: JsonObject): string[] {
+  const isOver = (value: unknown, limit: number): boolean => typeof value === 'number' && value > limit;
+  return [
+    !tierSchema.safeParse(level).success &&
+      `capability_level is none of ${tierSchema.options.join(', ').toLowerCase()}, so its tier is CONTROLLED.`,
+    isOver(timeoutSeconds, MAX_TIMEOUT_SECONDS) &&
+      `timeout_seconds is lowered to the limit of ${MAX_TIMEOUT_SECONDS}.`,
+    cooldownSeconds != null &&
+      typeof cooldownSeconds !== 'number' &&
+      'cooldown_seconds is not a number, so it has no effect.',
+    isOver(cooldownSeconds, MAX_COOLDOWN_SECONDS) &&
+      `cooldown_seconds is lowered to the limit of ${MAX_COOLDOWN_SECONDS}.`,
+  ].flatMap((warning) => (warning ? `${asText(name)}: ${warning}` : []));
+}
+
 /**
  * Completes a WASP skill from the definitions that its classes gave in a sandbox. One class names the skill.
  * Several take the name in their SKILL.md, or else the first one's.
  */
 export function completeWaspSkill(skill: Skill, files: Bundle, described: unknown): Skill {
   const binding = skill.discovery?.binding as PythonBinding;
-  const definitions = asArray(asObject(described).tools).map((value) =>
+  const given = asArray(asObject(described).tools);
+  const definitions = given.map((value) =>
     validateDocument({ file: binding.entries[0] ?? '', value, findLine: () => undefined }, definitionSchema),
   );
   const isSeveral = definitions.length > 1;
@@ -86,5 +103,6 @@ export function completeWaspSkill(skill: Skill, files: Bundle, described: unknow
     description: textField(description) ?? tools.map((tool) => tool.description).join(' '),
     categories: [...new Set(definitions.map(({ category }) => category))],
     tools,
+    warnings: [...skill.warnings, ...given.map(asObject).flatMap(listChangedSettings)],
   };
 }

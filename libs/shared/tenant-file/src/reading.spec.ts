@@ -60,3 +60,18 @@ test("an inline file's text is read back exactly", async () => {
 test('nesting that overflows the parser is refused by name', () => {
   expect(() => read(`a:\n  ${'- '.repeat(30_000)}b\nc: d\n`)).toThrow('t.yaml:1: is nested too deeply.');
 });
+
+const withCondition = (when: string) =>
+  `policy:\n  rules:\n    - tool: shell\n      when: ${when}\n      effect: allow\n`;
+
+test.each(['!args.force && user == "bob"', '! args.dry_run', '!args.dry_run', '!env TEAM', '!!args.force'])(
+  'P8: %s is refused, since YAML would drop its start, and is read whole in quotes',
+  (when) => {
+    expect(() => read(withCondition(when))).toThrow(/^t.yaml:4: .*Put it in quotes/);
+    expect(read(withCondition(`'${when}'`)).policy).toMatchObject({ rules: [{ when }] });
+  },
+);
+
+test("YAML's own tags are read", () => {
+  expect(read(withCondition('!!str true')).policy).toMatchObject({ rules: [{ when: 'true' }] });
+});

@@ -1,7 +1,7 @@
 import { isMap, isNode, isScalar, isSeq, visit, type Document } from 'yaml';
 import type { z } from 'zod';
 import { errorMessage, isJsonObject, withBoundedErrors, MASK, Problem } from '#shared/contracts';
-import { lineAt, parseTypedYaml } from '#shared/formats';
+import { findUnknownTags, lineAt, parseTypedYaml } from '#shared/formats';
 import { createFileSchema, type TenantFile } from './schema.js';
 
 export type Path = PropertyKey[];
@@ -76,6 +76,7 @@ export class Source {
   ) {
     this.text = text.replace(/\r\n?/g, '\n');
     this.document = parseYaml(file, this.text);
+    this.assertNoTags();
     this.assertNoRepeats();
     const schema = createFileSchema((name) => {
       const value = Object.hasOwn(variables, name) ? variables[name] : undefined;
@@ -106,6 +107,15 @@ export class Source {
       located.sort((a, b) => a.line - b.line),
       code,
     );
+  }
+
+  private assertNoTags(): void {
+    const issues = findUnknownTags(this.document).map(({ offset, message }) => ({
+      line: lineAt(this.text, offset) ?? 1,
+      path: '',
+      message,
+    }));
+    if (issues.length > 0) throw new TenantFileError(this.file, issues);
   }
 
   /** The parser keeps the last of two equal keys, which would drop a section without a word. */

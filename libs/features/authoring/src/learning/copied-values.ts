@@ -2,6 +2,8 @@ import { isJsonObject } from '#shared/contracts';
 import type { RecordedCall } from './patterns.js';
 
 const MAX_CHECKED_FIELDS = 200;
+/** A shorter text is inside other words by chance, so it counts only as a word of its own. */
+const MIN_SUBSTRING_CHARS = 4;
 /** Arguments that callers set to a round number by habit. */
 const SIZE_NAME = /limit|^max|size$|page|offset|^top|timeout/i;
 /** A number on its own, and not a part of a time, a date, a version or an identifier. */
@@ -21,7 +23,8 @@ function listFields(name: string, value: unknown): Field[] {
 const joinValues = (value: unknown): string =>
   listFields('', value)
     .map(([, text]) => text.replace(JSON_KEY, ' '))
-    .join('\n');
+    .join('\n')
+    .toLowerCase();
 
 const findNumbers = (text: string): number[] =>
   (`${text}\n${text.replace(THOUSANDS_COMMA, '')}`.match(NUMBER) ?? []).map(Number);
@@ -32,21 +35,27 @@ const toWords = (text: string): string => ` ${text.match(/[\p{L}\p{N}_]+/gu)?.jo
 const isOrdinary = (name: string, number: number): boolean =>
   number === 0 || number === 1 || (SIZE_NAME.test(name) && (number < 10 || number % 5 === 0));
 
-/** Whether a number in an argument, or the whole of one of its texts, was in a result before the caller had sent it. */
+/** Whether a number in an argument, or the whole of one of its texts, was in a result, in any letter case, before the caller had sent it. */
 export function copiesResult(name: string, value: unknown, earlier: RecordedCall[]): boolean {
   const fields = listFields(name, value).slice(0, MAX_CHECKED_FIELDS);
   const numbers = new Set(
     fields.flatMap(([field, text]) => findNumbers(text).filter((number) => !isOrdinary(field, number))),
   );
   let phrases = fields
-    .map(([, text]) => toWords(text))
+    .map(([, text]) => toWords(text.toLowerCase()))
     .filter((words) => /\p{L}/u.test(words) && words.trim().length > 1);
-  if (numbers.size + phrases.length === 0) return false;
+  let texts = fields
+    .filter(([field, text]) => !isOrdinary(field, Number(text)))
+    .map(([, text]) => text.trim().toLowerCase())
+    .filter((text) => text.length >= MIN_SUBSTRING_CHARS);
+  if (numbers.size + phrases.length + texts.length === 0) return false;
   for (const { args, data, output } of earlier) {
     const [sent, result] = [joinValues(args), joinValues([data, output])];
     const [sentWords, resultWords] = [toWords(sent), toWords(result)];
     for (const number of findNumbers(sent)) numbers.delete(number);
     phrases = phrases.filter((words) => !sentWords.includes(words));
+    texts = texts.filter((text) => !sent.includes(text));
+    if (texts.some((text) => result.includes(text))) return true;
     if (findNumbers(result).some((number) => numbers.has(number))) return true;
     if (phrases.some((words) => resultWords.includes(words))) return true;
   }

@@ -96,6 +96,12 @@ test.each<[string, (name: string) => unknown, (name: string) => object]>([
   ['a short text under another name', () => ({ currency: 'EUR' }), () => ({ to: 'EUR' })],
   ['a printed line', () => 'production\n', () => ({ target: 'production' })],
   ['a printed line inside fixed text', () => 'production\n', () => ({ note: 'Deploy to production now' })],
+  ["a timestamp's date", () => ({ at: '2026-12-31T04:15:00Z' }), () => ({ since: '2026-12-31' })],
+  ['a tag without its v', () => ({ tag: 'v2.4.1' }), () => ({ version: '2.4.1' })],
+  ['an address in prose', () => 'primary is 10.0.3.17', () => ({ host: '10.0.3.17' })],
+  ['a time in prose', () => 'next free slot 14:30', () => ({ at: '14:30' })],
+  ['a name in another case', () => ({ oncall: 'Alice' }), () => ({ assignee: 'alice' })],
+  ['the start of a digest', () => ({ sha: '9fceb02d0ae598e95dc970b7' }), () => ({ ref: '9fceb02' })],
   ['a number in prose', () => 'Balance: 1250.75 EUR', () => ({ amount: 1250.75 })],
   ['a formatted number', () => 'Balance: 1,250.70 EUR', () => ({ body: { amount: 1250.7 } })],
   [
@@ -131,4 +137,26 @@ test('P8: a fraction follows its result, and ordinary constants stop no proposal
     sort: { value: 'title' },
     lang: { value: 'english' },
   });
+});
+
+test('a part of a result that the caller had sent, or a round limit, stays a constant', () => {
+  expect(
+    learn(
+      () => ({ locale: 'ENGLISH_UK', id: 'a10000' }),
+      () => ({ lang: 'english', limit: 1000 }),
+    ),
+  ).toEqual({
+    lang: { value: 'english' },
+    limit: { value: 1000 },
+  });
+});
+
+test('P8: no text is made from a result that was null in a session', () => {
+  const id = (name: string) => (name === 'Bob' ? null : name.length + name.charCodeAt(0));
+  expect(
+    learn(
+      (name) => ({ id: id(name) }),
+      (name) => ({ path: `/users/${id(name)}` }),
+    ),
+  ).toEqual({ path: { param: 'path' } });
 });

@@ -49,7 +49,7 @@ function findCommonAffixes(
   values: unknown[],
 ): { prefix: string; suffix: string } | undefined {
   const [first] = values;
-  if (typeof first !== 'string' || parts.includes(undefined)) return undefined;
+  if (typeof first !== 'string' || parts.some((part) => part == null)) return undefined;
   const part = asText(parts[0]);
   for (
     let at = first.indexOf(part), tries = 0;

@@ -10,6 +10,7 @@ import { PageFetcher } from '../web/page-fetcher.js';
 import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
 import { Attachments } from './attachments.js';
 import { Mailbox, type Summary } from './mailbox.js';
+import { noteOperators } from './query.js';
 import { send, type OutgoingMail } from './smtp.js';
 
 const MAX_ATTACHMENTS = 20;
@@ -108,12 +109,14 @@ export class GmailTool implements Runtime {
     switch (action) {
       case 'inbox':
         return toListResult(await this.inMailbox(job, (mailbox) => mailbox.newest(count)));
-      case 'search':
-        return toListResult(
+      case 'search': {
+        const result = toListResult(
           await this.inMailbox(job, (mailbox) =>
             mailbox.search(requireArgument('query', query?.trim()), count),
           ),
         );
+        return { ...result, output: noteOperators(query ?? '') + result.output };
+      }
       case 'read':
         return this.read(job);
       case 'send':

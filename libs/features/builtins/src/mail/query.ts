@@ -12,6 +12,10 @@ const REFUSED_FIELDS =
   'has in label category filename list size larger smaller older newer deliveredto rfc822msgid';
 const FIELDS = [...TEXT_FIELDS, ...OTHER_FIELDS, ...REFUSED_FIELDS.split(' ')].join('|');
 const TERM = new RegExp(String.raw`(-(?=["\p{L}]))?(?:(${FIELDS}):)?(?:"([^"]+)"|(\S+))`, 'giu');
+const BRACKETED_FIELD = new RegExp(`^-?(?:[({]+(?:${FIELDS}):|(?:${FIELDS}):[({])`, 'i');
+const OPERATOR = /^(OR|AND)$/;
+
+const splitTerms = (query: string): RegExpExecArray[] => [...query.replace(/\p{Cc}/gu, ' ').matchAll(TERM)];
 
 function refuse(message: string): never {
   throw new Problem('invalid_arguments', `query: ${message}`);
@@ -52,12 +56,21 @@ function toCriteria(field: string, value: string): SearchObject {
 
 /** `from:ann subject:"the plan" is:unread -budget`: every term must match. */
 export function parseQuery(query: string): SearchObject[] {
-  const terms = [...query.replace(/\p{Cc}/gu, ' ').matchAll(TERM)];
+  const terms = splitTerms(query);
   if (terms.length > MAX_TERMS) refuse(`may have ${MAX_TERMS} terms at most.`);
-  return terms.map(([term, minus, field = 'text', phrase, word = '']) => {
-    if (/^(OR|AND)$|^-?[({]+\w+:|^-?\w+:[({]/.test(term))
+  return terms.map(([term, minus, field = 'text', phrase, word = ''], index) => {
+    // Elsewhere these may be plain words, as in `Portland OR`.
+    const joinsFields = OPERATOR.test(term) && [index - 1, index + 1].every((at) => terms[at]?.[2]);
+    if (joinsFields || BRACKETED_FIELD.test(term))
       refuse('OR, AND and brackets are not supported: every term must match. Put text in quotes.');
     const criteria = toCriteria(field.toLowerCase(), phrase ?? word);
     return minus ? { not: criteria } : criteria;
   });
+}
+
+/** A line for the output, if a word that may have been meant as an operator was searched for. */
+export function noteOperators(query: string): string {
+  return splitTerms(query).some(([term]) => OPERATOR.test(term))
+    ? '[OR and AND are searched for as words: every term must match.]\n'
+    : '';
 }

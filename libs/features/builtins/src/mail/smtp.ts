@@ -30,13 +30,15 @@ async function checkAddresses(argument: string, text: string): Promise<void> {
   const { default: parse } = await import('nodemailer/lib/addressparser');
   const addresses = parse(text, { flatten: true });
   // Without a comma before it, an address is read as part of a name. Quotes and comments may hold one.
-  const hasLostAddress = parse(text.replace(/"(?:[^"\\]|\\.)*"(?!@)|\([^()]*\)/g, ''), {
-    flatten: true,
-  }).some(({ name, address }) =>
-    name
-      .split(/\s+/)
-      .some((word) => /.@./.test(word) && word.toLowerCase().replaceAll("'", '') !== address.toLowerCase()),
-  );
+  const bare = text.replace(/"(?:[^"\\]|\\.)*"(?!@)|\([^()]*\)/g, '');
+  // With no dot after its @, a word is a name, as in `Support@Acme`.
+  const isOtherAddress = (word: string, address: string): boolean =>
+    /.@[^@.]+\.\w/.test(word) && word.toLowerCase().replaceAll("'", '') !== address.toLowerCase();
+  const hasLostAddress =
+    (bare.match(/<[^<>@]+@/g) ?? []).length > addresses.length ||
+    parse(bare, { flatten: true }).some(({ name, address }) =>
+      name.split(/\s+/).some((word) => isOtherAddress(word, address)),
+    );
   if (
     hasLostAddress ||
     /\p{Cc}/u.test(text) ||

@@ -11,11 +11,11 @@ test('P5: a request has at most 1,000 headers', () => {
   expect(() => preview(1001)).toThrow('at most 1000');
 });
 
-test('P8: a Host that would not be sent is refused, and a dry run shows no header that is replaced', () => {
+test('P8: a dry run shows no header that is replaced', () => {
   const preview = (headers: object) => {
     const call: any = { args: { url: 'https://a.test/', method: 'GET', headers } };
     return new HttpRequestTool({} as any, {} as any).preview(call);
   };
-  expect(() => preview({ Host: 'b.test' })).toThrow('Host must be the host of url');
+  expect(preview({ Host: 'b.test' }).headers).toEqual({});
   expect(preview({ Host: 'A.test:443', 'Sec-Fetch-Mode': 'navigate' }).headers).toEqual({});
 });

@@ -56,13 +56,14 @@ function encode({ body, content_type }: Args): string | undefined {
   return new URLSearchParams(fields).toString();
 }
 
-/** `fetch` always sends the host of the address. */
-function assertSameHost(url: string, given: string | null): void {
-  const address = parseUrl(url);
-  if (!address || given === null) return;
+/** A line for the output if another Host was asked for, since `fetch` always sends the host of the address. */
+function noteOtherHost({ url, headers }: Args): string {
+  const [address, given] = [parseUrl(url), new Headers(headers).get('host')];
+  if (!address || given === null) return '';
   const host = parseUrl(`${address.protocol}//${given}`)?.host;
-  if (host !== address.host && host !== address.hostname)
-    throw new Problem('invalid_arguments', 'headers: Host must be the host of url. No other can be sent.');
+  return host === address.host || host === address.hostname
+    ? ''
+    : '[The given Host header was not sent: Host is always the host of url.]\n';
 }
 
 function buildRequest(args: Args): HttpRequest {
@@ -72,7 +73,6 @@ function buildRequest(args: Args): HttpRequest {
   if (Object.keys(args.headers ?? {}).length > MAX_HEADERS)
     throw new Problem('invalid_arguments', `headers: give at most ${MAX_HEADERS}.`);
   const headers = new Headers(args.headers);
-  assertSameHost(url, headers.get('host'));
   // `fetch` sets these itself, so a dry run must not show the given values.
   for (const name of ['host', 'sec-fetch-mode']) headers.delete(name);
   if (file && text !== undefined) throw new Problem('invalid_arguments', 'Give either body or file.');
@@ -96,7 +96,7 @@ async function readReply(call: BuiltinCall<typeof input>, response: Response): P
   const result = await httpResult(call, response);
   return {
     ...result,
-    output: statusLine(status) + result.output,
+    output: statusLine(status) + noteOtherHost(call.args) + result.output,
     data: { ...head, body: result.data },
     dataJson: result.dataJson && `${JSON.stringify(head).slice(0, -1)},"body":${result.dataJson}}`,
     response: summarizeResponse(response),

@@ -73,6 +73,7 @@ export const manifestSchema = lenientObject({
           .array(
             lenientObject({
               endpoint_id: z.string(),
+              params: z.unknown().optional(),
               condition: z.unknown().optional(),
               then_endpoint_id: z.unknown().optional(),
             }),

@@ -14,8 +14,10 @@ import {
   decodeText,
   type File,
 } from '../reading/files.js';
+import { listIgnoredSettings, MAX_IGNORED_SETTINGS } from '../reading/ignored-settings.js';
 import { readAuth, toTool, type Implementation } from './endpoints.js';
 import { manifestSchema, type Manifest } from './manifest-schema.js';
+import { listDroppedValues } from './params.js';
 
 function findManifest(files: Bundle): File | undefined {
   // Beside a SKILL.md, JSON that lists endpoints may be the skill's data.
@@ -80,12 +82,20 @@ function findSecrets(
   ];
 }
 
-function listIgnoredPartWarnings({ triggers, flows, crons }: Manifest): string[] {
+function listIgnoredPartWarnings({ triggers, flows, crons, endpoints }: Manifest): string[] {
+  const dropped = endpoints.flatMap(({ id, params }) =>
+    params.flatMap((param) => listDroppedValues(id, param)),
+  );
+  const withParams = flows.filter(({ steps }) => steps.some(({ params }) => params !== undefined));
   const repeated = [...Map.groupBy(crons, ({ id }) => id)].filter(([, { length }]) => length > 1);
   const branching = flows.filter(({ steps }) =>
     steps.some((step) => [step.condition, step.then_endpoint_id].some(Boolean)),
   );
   return [
+    ...dropped.slice(0, MAX_IGNORED_SETTINGS),
+    ...withParams.map(
+      ({ id }) => `The flow ${id} gives each step the caller's arguments: params is ignored, as in FERAL.`,
+    ),
     ...(triggers.length > 0 ? ["Its triggers are ignored: they watch the sensors of FERAL's own host."] : []),
     ...repeated.map(([id]) => `Several crons have the id ${id}, and only the last of them runs.`),
     ...branching.map(
@@ -98,7 +108,8 @@ function listIgnoredPartWarnings({ triggers, flows, crons }: Manifest): string[]
 export function loadFeralManifest(files: Bundle, folder?: string): Skill | undefined {
   const file = findManifest(files);
   if (!file) return undefined;
-  const manifest = validateDocument(readJson(file), manifestSchema);
+  const document = readJson(file);
+  const manifest = validateDocument(document, manifestSchema);
   const stem = posix.parse(file.path).name;
   const name = manifest.skill_id ?? toSkillName(stem.toLowerCase() === 'manifest' ? folder : stem);
   if (!name) throw badFile(file.path, 'skill_id: is required.', 1);
@@ -128,6 +139,6 @@ export function loadFeralManifest(files: Bundle, folder?: string): Skill | undef
       flow,
     })),
     discovery: code && { lane: 'sandbox', binding: code },
-    warnings: listIgnoredPartWarnings(manifest),
+    warnings: [...listIgnoredSettings(document, manifestSchema), ...listIgnoredPartWarnings(manifest)],
   };
 }

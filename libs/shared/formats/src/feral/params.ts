@@ -28,6 +28,22 @@ function toProperty({ type, description, default: fallback, enum: words, items }
   };
 }
 
+/** Warnings for a default or a choice that the parameter's schema leaves out. */
+export function listDroppedValues(endpoint: string, param: Param): string[] {
+  const where = `The parameter ${param.name} of ${endpoint}`;
+  const losesDefault =
+    param.default !== undefined && param.default !== '' && toProperty(param).default === undefined;
+  const losesChoice = param.enum.some((word) => coerce(param.type, word) === undefined);
+  return [
+    ...(losesDefault
+      ? [`${where} has a default that does not fit its type or enum, so it has no effect.`]
+      : []),
+    ...(losesChoice
+      ? [`${where} has a value in its enum that does not fit its type, so that is left out.`]
+      : []),
+  ];
+}
+
 const listPlaceholders = (text: string): string[] =>
   [...text.matchAll(/\{([^{}]+)\}/g)].map(([, name = '']) => name);
 

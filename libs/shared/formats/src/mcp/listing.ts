@@ -16,6 +16,7 @@ import {
   type Tool,
 } from '#shared/contracts';
 import { listUnmatchedGlobWarnings, passesToolFilter, readConnectorSettings } from '../connector-settings.js';
+import { listIgnoredSettings, MAX_IGNORED_SETTINGS } from '../reading/ignored-settings.js';
 
 const TIMEOUT_MS = 600_000;
 const MAX_INSTRUCTION_CHARS = 16_000;
@@ -142,7 +143,16 @@ export function applyMcpListing(skill: Skill, files: Bundle, listing: McpListing
     schema: z.ZodType<Item>,
     listed: unknown[] = [],
   ): Item[] => {
-    const items = listed.flatMap((item) => withBoundedErrors(schema).safeParse(item).data ?? []);
+    const ignored: string[] = [];
+    const items = listed.flatMap((value) => {
+      const item = withBoundedErrors(schema).safeParse(value).data;
+      if (item && ignored.length < MAX_IGNORED_SETTINGS)
+        ignored.push(
+          ...listIgnoredSettings({ file: `The server's ${what} ${item.name.slice(0, 128)}`, value }, schema),
+        );
+      return item ?? [];
+    });
+    warnings.push(...ignored);
     if (items.length < listed.length)
       warnings.push(
         `${listed.length - items.length} of the server's ${what} definitions are malformed, and are left out.`,

@@ -1,4 +1,4 @@
-import { visit, type Document } from 'yaml';
+import { isScalar, visit, type Document } from 'yaml';
 import {
   quoteLongIntegers,
   CONNECTOR_FILE,
@@ -10,8 +10,9 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { SKILL_MARKER } from '../bundles/bundle.js';
-import { asText, parseTypedYaml } from '../reading/documents.js';
+import { asText, listTagWarnings, parseTypedYaml } from '../reading/documents.js';
 import { badFile, decodeText } from '../reading/files.js';
+import { keepWrittenStrings } from '../reading/yaml-text.js';
 
 const MAX_HOPS = 20;
 const VERSION_LINE = /(^|["'])(openapi|swagger)["']? *: *["']?\d/m;
@@ -55,9 +56,16 @@ export function findDocument(bundle: Bundle, settings: ConnectorSettings | undef
   return files[0]?.[0];
 }
 
-/** As `quoteLongIntegers` does for JSON. */
+/** Long integers become strings, as `quoteLongIntegers` makes them in JSON. */
 function toExactValue(yaml: Document): unknown {
+  keepWrittenStrings(yaml);
   visit(yaml, {
+    Map(_, map) {
+      // The type is in another schema. If it is a number, `defaultValue` converts the text.
+      const node = (map.has('$ref') || map.has('allOf')) && map.get('default', true);
+      if (isScalar(node) && typeof node.value === 'number' && String(node.value) !== node.source)
+        node.value = node.source;
+    },
     Scalar(_, node) {
       const { value, source = '' } = node;
       if (typeof value === 'number' && !Number.isSafeInteger(value) && /^-?\d+$/.test(source))
@@ -67,19 +75,21 @@ function toExactValue(yaml: Document): unknown {
   return yaml.toJS();
 }
 
-function parseDocumentText(file: string, text: string): unknown {
-  const yaml = /\.json$/i.test(file) ? undefined : parseTypedYaml(file, text.replace(/\r\n?/g, '\n'));
+function parseDocumentText(file: string, text: string, warnings: string[]): unknown {
+  const yamlText = /\.json$/i.test(file) ? undefined : text.replace(/\r\n?/g, '\n');
+  const yaml = yamlText === undefined ? undefined : parseTypedYaml(file, yamlText);
   try {
+    if (yaml && yamlText) warnings.push(...listTagWarnings(file, yamlText, yaml));
     return yaml ? toExactValue(yaml) : JSON.parse(quoteLongIntegers(text));
   } catch (error) {
     throw badFile(file, `is not ${yaml ? 'YAML' : 'JSON'}. ${errorMessage(error)}`);
   }
 }
 
-export function readDocument(bundle: Bundle, file: string): JsonObject {
+export function readDocument(bundle: Bundle, file: string, warnings: string[] = []): JsonObject {
   const content = bundle.get(file);
   if (!content) throw badFile(file, 'is not among the files.');
-  const document = asObject(parseDocumentText(file, decodeText(content)));
+  const document = asObject(parseDocumentText(file, decodeText(content), warnings));
   if (!/^3(\.|$)/.test(asText(document.openapi)) && Number(asText(document.swagger)) !== 2)
     throw badFile(file, 'is not an OpenAPI 3 or Swagger 2 document.');
   return document;

@@ -144,3 +144,30 @@ test('a document that is not YAML is refused with its line', () => {
 test("a connector's tier may be in any letter case", () => {
   expect(load(servers('https://a.example'), { tier: 'restricted' }).tools[0].tier).toBe('RESTRICTED');
 });
+
+test('P8: YAML that looks like a number stays as written where text is needed', () => {
+  const text = `openapi: 3.0.0
+info: {title: g, description: !note Text}
+servers: [{url: 'https://a.example/v{v}', variables: {v: {default: 1.0}}}]
+components: {schemas: {text: {type: string}}}
+paths:
+  /a:
+    get:
+      parameters:
+        - {name: a, in: query, required: true, schema: {type: string, default: 0042}}
+        - {name: b, in: query, required: true, schema: {type: string, default: 2.10, enum: [2.10, 2.9]}}
+        - {name: c, in: query, required: true, schema: {type: [string, 'null'], const: 1e3}}
+        - {name: d, in: query, required: true, schema: {allOf: [{$ref: '#/components/schemas/text'}], default: 1.50}}
+        - {name: e, in: query, required: true, schema: {type: number, default: 2.10}}
+`;
+  const { tools, warnings }: any = loadOpenApi(new Map([['openapi.yaml', Buffer.from(text)]]));
+  expect(tools[0].binding.url).toBe('https://a.example/v1.0/a');
+  expect(tools[0].inputSchema.properties).toMatchObject({
+    a: { default: '0042' },
+    b: { default: '2.10', enum: ['2.10', '2.9'] },
+    c: { const: '1e3' },
+    d: { default: '1.50' },
+    e: { default: 2.1 },
+  });
+  expect(warnings).toEqual([expect.stringMatching(/^openapi.yaml:2: .*Put it in quotes/)]);
+});

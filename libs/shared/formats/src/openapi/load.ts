@@ -99,7 +99,8 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
     return undefined;
   }
   const settings = given ?? connectorSettingsSchema.parse({});
-  const document = readDocument(bundle, file);
+  const warnings: string[] = [];
+  const document = readDocument(bundle, file, warnings);
   rewriteExtensions(document);
   const info = asObject(document.info);
   const preferredName = settings.name ?? nameFromTitle(info.title);
@@ -107,7 +108,6 @@ export function loadOpenApi(bundle: Bundle, _folder?: string, installedName?: st
   const name = installedName ?? preferredName;
   if (!name)
     throw badFile(file, `has no info.title to name the skill after. Give "name" in ${CONNECTOR_FILE}.`);
-  const warnings: string[] = [];
   if (decodeStrictly(bundle.get(file) ?? new Uint8Array()) === undefined)
     warnings.push(`${file} is not UTF-8, so some of its characters are lost. Save it as UTF-8.`);
   const all = listOperations(document, warnings);

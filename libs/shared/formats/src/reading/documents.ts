@@ -13,6 +13,7 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { badFile, decodeText, type File } from './files.js';
+import { findUnknownTags, keepWrittenStrings } from './yaml-text.js';
 
 type Path = (string | number)[];
 
@@ -21,6 +22,8 @@ export interface Document {
   file: string;
   value: unknown;
   findLine(path: Path): number | undefined;
+  /** What parsing dropped. */
+  warnings?: string[];
 }
 
 export const nameSchema = z.string().regex(SKILL_NAME, 'must be 1 to 128 letters, digits, "_", "." or "-"');
@@ -103,6 +106,13 @@ export function parseTypedYaml(file: string, text: string): ReturnType<typeof pa
   return document;
 }
 
+export const listTagWarnings = (
+  file: string,
+  text: string,
+  document: ReturnType<typeof parseDocument>,
+): string[] =>
+  findUnknownTags(document).map(({ offset, message }) => `${file}:${lineAt(text, offset) ?? 1}: ${message}`);
+
 export function readYaml(file: string, text: string): Document {
   if (text.length > MAX_YAML_CHARS)
     throw badFile(file, `has more than ${MAX_YAML_CHARS} characters of YAML.`);
@@ -112,17 +122,19 @@ export function readYaml(file: string, text: string): Document {
     return lineAt(text, isNode(node) ? node.range?.[0] : undefined);
   };
   try {
+    keepWrittenStrings(document);
     visit(document, {
       Pair: (_, { key, value }) =>
         isScalar(key) &&
         isScalar(value) &&
-        value.type === 'PLAIN' &&
+        typeof value.value === 'number' &&
         isRoundedDefault(key.value, value.source)
           ? visit.REMOVE
           : undefined,
     });
     // By way of JSON, which refuses an alias that contains itself.
-    return { file, value: JSON.parse(JSON.stringify(document.toJS() ?? {})), findLine };
+    const value: unknown = JSON.parse(JSON.stringify(document.toJS() ?? {}));
+    return { file, value, findLine, warnings: listTagWarnings(file, text, document) };
   } catch (cause) {
     throw badFile(file, `is not plain data. ${errorMessage(cause)}`);
   }

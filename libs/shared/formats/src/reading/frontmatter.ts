@@ -37,7 +37,8 @@ function readAsText({ source }: Field): string {
 function readField(field: Field): unknown {
   const source = field.source.replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length)).replaceAll('\n', '\n ');
   try {
-    return (readYaml(field.key, `value: ${source}`).value as JsonObject).value;
+    const { value, warnings } = readYaml(field.key, `value: ${source}`);
+    return warnings?.length ? readAsText(field) : (value as JsonObject).value;
   } catch {
     return readAsText(field);
   }
@@ -62,7 +63,9 @@ export function readFrontmatter(file: string, lines: string[]): { fields: JsonOb
   const warnings: string[] = [];
   let whole: unknown;
   try {
-    whole = readYaml(file, lines.join('\n')).value;
+    const document = readYaml(file, lines.join('\n'));
+    whole = document.value;
+    warnings.push(...(document.warnings ?? []));
   } catch (error) {
     warnings.push(`${errorMessage(error)} Its frontmatter was read field by field.`);
   }

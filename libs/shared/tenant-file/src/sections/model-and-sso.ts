@@ -38,6 +38,13 @@ function planSave(
   return { steps: details.length > 0 ? [save] : [], removals: [] };
 }
 
+/** A stored key is bound to the host that it was given with, and stays there if only the address changes. */
+async function isKeyStoredFor({ client }: PlanContext, baseUrl: string): Promise<boolean> {
+  const host = new URL(baseUrl).host.replace(/\.(?=:|$)/, '').replace(/:(80|443)$/, '');
+  const secrets = await client.list('/v1/secrets');
+  return secrets.some(({ name, user, hosts }) => name === MODEL_KEY_SECRET && !user && hosts.includes(host));
+}
+
 export async function planModel(planning: PlanContext, wanted?: Wanted<'model'>): Promise<Steps> {
   const current = await planning.client.get('/v1/model').catch(ignoreNotFound);
   if (!wanted) return current ? planRemoval(planning, 'model') : { steps: [], removals: [] };
@@ -54,6 +61,7 @@ export async function planModel(planning: PlanContext, wanted?: Wanted<'model'>)
     details.push(...hidden.map((name) => `${name} changes`));
     if (apiKey && !(await planning.matches({ kind: 'secret', name: MODEL_KEY_SECRET }, apiKey)))
       details.push('its key changes');
+    else if (apiKey && !(await isKeyStoredFor(planning, baseUrl))) details.push('its key moves to this host');
   }
   return planSave(planning, 'model', Boolean(current), details, () =>
     planning.client.put('/v1/model', { body: wanted }),
