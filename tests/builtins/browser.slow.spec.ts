@@ -28,6 +28,7 @@ const startSite = () =>
         <a href=/news>News</a> <a href=/empty>Stay</a> <a href=/missing target=_blank>Tab</a>
         <a href="${url.slice('/ways?to='.length)}">Away</a>`);
     if (url === '/unanswered') return response;
+    if (url === '/broken') return response.destroy();
     if (url === '/asks')
       return response.end(`<input maxlength=4><a onclick="document.title = confirm('Sure?')">Delete</a>
         <a onclick="alert('No name')">Check</a> <a onclick="fetch('/unanswered', { method: 'POST' })">Save</a>`);
@@ -190,6 +191,13 @@ describeDocker('in Docker, with two workers', () => {
       expect((await act(api, 'click', { text: 'Save' })).output).toMatch(
         /POST to \S+unanswered had no answer/,
       );
+      for (const post of [
+        `fetch('/broken', { method: 'POST' })`,
+        `fetch('/unanswered', { method: 'POST', signal: AbortSignal.timeout(100) })`,
+      ])
+        expect(
+          (await act(api, 'execute_js', { script: `${post}.then(() => 1, () => 0)` })).data.notes,
+        ).toEqual([expect.stringMatching(/^A POST to \S+ failed \(/)]);
       expect((await act(api, 'type', { selector: 'input', text: '1234' })).data.notes).toBeUndefined();
       expect((await attempt(api, 'type', { selector: 'input', text: '12345' })).error.message).toContain(
         'takes 4 characters',

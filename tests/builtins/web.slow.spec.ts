@@ -199,6 +199,8 @@ describe('web_search', () => {
     const results = found.map(({ snippet, ...hit }) => ({ ...hit, description: snippet }));
     expect((await search({ type: 'search', web: { results } })).data.results).toEqual(found.slice(0, 5));
     expect(engine.requests.at(-1)!.headers['x-subscription-token']).toBe('brave-key');
+    const echo = { url: 'https://a.test/', description: `${'x'.repeat(292)}brave-key` };
+    expect((await search({ type: 'search', web: { results: [echo] } })).output).toMatch(/x\[secret\]$/);
     expect((await search({ type: 'search' })).output).toBe('No results.');
     expect(
       (await search({ type: 'ErrorResponse', error: { code: 'RATE_LIMITED' } }, 429)).error.message,

@@ -87,6 +87,22 @@ test('a token written into the headers is masked without its scheme, and in a wa
   expect((await admin.call('up__leak')).output).toBe('bad token [secret]');
 });
 
+test('P6: a credential written into the headers does not follow a redirect to another origin', async () => {
+  const elsewhere = await startUpstream((_, response) => response.writeHead(500).end());
+  const server = await startUpstream((_, response) =>
+    response.writeHead(307, { location: elsewhere.url }).end(),
+  );
+  const headers = { 'x-api-key': 'short', 'x-team': 'hunter2-0123456789', 'x-readonly': 'true' };
+  const admin = await Stack.shared().tenant();
+  const secrets = { OTHER: [elsewhere.host] };
+  await admin.ok('PUT', '/v1/secrets/OTHER', { value: 'of-the-other', hosts: secrets.OTHER });
+  await expect(addConnector(admin, 'up', server, { headers, secrets })).rejects.toThrow('502');
+  expect(server.requests[0]!.headers).toMatchObject(headers);
+  expect(Object.keys(elsewhere.requests[0]!.headers).filter((name) => name in headers)).toEqual([
+    'x-readonly',
+  ]);
+});
+
 test('a 2025 server that lists in pages works too', async () => {
   const admin = await Stack.shared().tenant();
   const upstream = await startUpstream(async ({ body }, response) => {

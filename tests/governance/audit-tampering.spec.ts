@@ -161,6 +161,34 @@ test.each(Object.entries(TAMPERINGS))(
   },
 );
 
+test.each([
+  ['audit_entries', 'details', 3, 3],
+  ['audit_entries', 'hash', 3, 3],
+  ['audit_checkpoints', 'public_key', 3, 1],
+] as const)(
+  'P4: a huge value in %s.%s is named, and only its start is read',
+  async (table, column, seq, firstBadSeq) => {
+    const { admin, sql } = await newChain();
+    await sql(
+      `UPDATE ${table} SET ${column} = '{"a":"' || repeat('x', 34000000) || '"}' WHERE tenant_id = $1 AND seq = $2`,
+      seq,
+    );
+    expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: false, firstBadSeq });
+    for (const path of ['/v1/audit', '/v1/audit/export', '/v1/audit/export.csv']) {
+      const { status, bytes } = await admin.send('GET', path);
+      expect([status, bytes.length < 50_000]).toEqual([200, true]);
+    }
+  },
+);
+
+test('P4: a stored checkpoint that the key did not sign is not handed out', async () => {
+  const { admin, sql } = await newChain();
+  await sql(`UPDATE audit_checkpoints SET hash = repeat('1', 64) WHERE tenant_id = $1 AND seq = $2`, LENGTH);
+  const error = expect.stringContaining(`checkpoint at entry ${LENGTH} is not signed`);
+  expect(await admin.send('GET', '/v1/audit/checkpoint')).toMatchObject({ status: 409, body: { error } });
+  expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: false, error });
+});
+
 test('the CLI names an entry that was inserted past the head', async () => {
   const chain = await newChain();
   await forge(chain, 9);

@@ -155,3 +155,34 @@ test("P6: an MCP server's reply that is not JSON is not quoted", async () => {
     expect(refusal).not.toMatch(STEM);
   }
 });
+
+test.each(['\\', '"', ';'])(
+  'P6: a secret with %s in it is masked before a header is parsed or quoted',
+  async (sign) => {
+    const value = `${VALUE}${sign}9`;
+    const host = await startUpstream(({ url }, response) => {
+      const headers = {
+        '/quoted': { 'content-disposition': `attachment; filename="${value}.csv"` },
+        '/bare': { 'content-disposition': `attachment; filename=${value}.csv` },
+        '/encoding': { 'content-encoding': `zstd,${'a'.repeat(80)}${value}` },
+      }[url];
+      return response.writeHead(200, headers).end('a');
+    });
+    const admin = await stack.tenant();
+    const endpoints = ['quoted', 'bare', 'encoding'].map((id) => ({
+      id,
+      method: 'GET',
+      url: `${host.url}/${id}`,
+      description: id,
+    }));
+    await admin.install({
+      'svc.json': { skill_id: 'svc', description: 'd', auth: { type: 'bearer' }, endpoints },
+    });
+    await admin.ok('PUT', '/v1/secrets/svc', { value });
+
+    const [quoted, bare, encoding] = await Promise.all(endpoints.map(({ id }) => admin.call(`svc__${id}`)));
+
+    expect([quoted.artifacts[0].name, bare.artifacts[0].name]).toEqual(['[secret].csv', '[secret].csv']);
+    expect(encoding.error.message).toContain('a[secret], which is not supported');
+  },
+);

@@ -155,6 +155,27 @@ test('doctor names each fault and its fix, and prints no setting', async () => {
   );
 });
 
+test('a setting that the sandbox driver ignores is named by doctor and in the log', async () => {
+  const settings = {
+    SKILLYARD_SANDBOX: 'bubblewrap',
+    SKILLYARD_SANDBOX_RUNTIME: 'runsc',
+    SKILLYARD_KUBERNETES_NAMESPACE: 'mine',
+  };
+  const ignored = (text: string) => text.match(/\w+(?= has no effect on sandboxes)/g);
+  const stack = await Stack.start(settings);
+  try {
+    await stack.waitForSandboxStatus();
+    const { stdout } = await runCli(['doctor'], {
+      ...homeEnv('unused'),
+      SKILLYARD_URL: stack.url,
+      ...settings,
+    });
+    for (const text of [stdout, stack.logs()]) expect(ignored(text)).toEqual(Object.keys(settings).slice(1));
+  } finally {
+    await stack.stop();
+  }
+});
+
 test('a gateway that needs a worker, as under serve, is ready only once a call can run', async () => {
   const stack = await Stack.start(
     { SKILLYARD_READY_NEEDS_WORKER: 'true', SKILLYARD_SANDBOX: 'bubblewrap' },

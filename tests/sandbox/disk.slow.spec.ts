@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { withClient } from '#platform/database';
 import type { Api } from '../support/api.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -70,6 +71,62 @@ underEachDriver((stack) => {
     const hold = `for _ in range(500): os.mkdir('a'); os.open('a', os.O_RDONLY); os.rmdir('a')\ntime.sleep(20)`;
     expect(await python(admin, PRELUDE + hold)).toMatchObject(FULL);
     expect((await python(admin, `${PRELUDE}print(libc.syscall(444, None, 0, 1))`)).output).toBe('-1\n');
+  });
+
+  test('no user namespace or asynchronous request can be made, since either could hold files', async () => {
+    const code = `${PRELUDE}import errno
+libc = ctypes.CDLL(None, use_errno=True)
+clone, io_setup = {'x86_64': (56, 206), 'aarch64': (220, 0)}[os.uname().machine]
+def report(result): print(result, errno.errorcode.get(ctypes.get_errno()))
+report(libc.syscall(io_setup, 1, ctypes.byref(ctypes.c_ulong())))
+report(libc.syscall(clone, 0x10000000 | 17, None, None, None, None))
+report(libc.syscall(435, None, 0))
+report(libc.unshare(0x10000000))`;
+    expect((await python(await smallTenant(), code)).output).toBe(
+      '-1 ENOSYS\n-1 EPERM\n-1 ENOSYS\n-1 EPERM\n',
+    );
+  });
+
+  test("the blocks of the workspace folder's extended attributes count", async () => {
+    const admin = await smallTenant();
+    const code = `import os\nos.setxattr('.', 'user.note', bytes(3000))\nprint(os.stat('.').st_blocks * 512)`;
+    const { output } = await python(admin, code);
+    // The folder's first block is free, and /data/out takes one.
+    expect(
+      await stack().sql('SELECT bytes::int FROM workspaces WHERE tenant_id = $1', [admin.tenantId]),
+    ).toEqual([{ bytes: Math.max(Number(output), 4096) }]);
+  });
+
+  test('a workspace that is made while its user is being erased still counts', async () => {
+    const admin = await smallTenant();
+    await admin.ok('PUT', '/v1/secrets/KEY', { value: 'of-the-user', user: 'ada' });
+    await shell(admin, 'touch old', { user: 'ada' });
+    // Holds the erasure between the removal of the workspace and that of the other rows.
+    await withClient(stack().env.SKILLYARD_DATABASE_URL!, async (client) => {
+      await client.query('BEGIN');
+      await client.query('SELECT FROM secrets WHERE tenant_id = $1 FOR UPDATE', [admin.tenantId]);
+      const erased = admin.ok('DELETE', '/v1/users/ada');
+      const blocked =
+        'SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))';
+      await until(async () => (await client.query(blocked)).rowCount);
+      expect((await shell(admin, 'head -c 5M /dev/zero >new; ls', { user: 'ada' })).data.stdout).toBe(
+        'new\nout\n',
+      );
+      await client.query('ROLLBACK');
+      await erased;
+    });
+    expect(await recordedMib(stack(), admin)).toBe(5);
+    await shell(admin, 'head -c 5M /dev/zero >more', { user: 'ada' });
+    expect(await recordedMib(stack(), admin)).toBe(10);
+  });
+
+  test("a rehearsal's new workspace has a row, which goes with its user", async () => {
+    const admin = await smallTenant();
+    const rows = () => stack().sql('SELECT end_user FROM workspaces WHERE tenant_id = $1', [admin.tenantId]);
+    await shell(admin, 'touch a', { user: 'ada', dryRun: true });
+    expect(await rows()).toEqual([{ end_user: 'ada' }]);
+    await admin.ok('DELETE', '/v1/users/ada');
+    expect(await rows()).toEqual([]);
   });
 
   test('the workspace folder itself counts, and keeps counting once it is emptied', async () => {

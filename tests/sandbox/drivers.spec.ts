@@ -68,6 +68,37 @@ unclosed = open('unclosed.txt', 'w'); unclosed.write('kept')`;
       expect(await admin.get('/v1/files/unclosed.txt')).toBe('kept');
     });
 
+    test('P8: Python writes out the files that a module, a class or a library holds open', async () => {
+      const options = { user: 'writer' };
+      const content = `import gzip\nplain, packed = open('a', 'w'), gzip.open('d.gz', 'wt')`;
+      await admin.call('write_file', { path: 'helper.py', content }, options);
+      const code = `
+import helper, json
+class Report: file = open('b', 'w')
+json.kept = open('c', 'w')
+for number, file in enumerate([helper.plain, Report.file, json.kept, helper.packed]): file.write(str(number))`;
+      await python(admin, code, options);
+      expect((await shell(admin, 'cat a b c; gzip -dc d.gz', options)).output).toBe('[exit 0]\n0123');
+    });
+
+    test.each([
+      ['python_exec', `print('x' * 1_000_000)`],
+      ['any other Python', `os.execlp('python3', 'python3', '-c', "print('x' * 1_000_000)")`],
+    ])('P8: a print by %s that is paused on a full pipe arrives whole', async (_, print) => {
+      const code = `
+import os, select, signal
+reader, writer = os.pipe()
+if not (child := os.fork()):
+  os.dup2(writer, 1)
+  ${print}
+  os._exit(0)
+os.close(writer)
+select.select([reader], [], [])
+os.kill(child, signal.SIGSTOP); os.waitpid(child, os.WUNTRACED); os.kill(child, signal.SIGCONT)
+print(len(open(reader).read()))`;
+      expect((await python(admin, code)).output).toBe('1000001\n');
+    });
+
     // Bubblewrap shows the toolchain at its own path, which may be under /tmp.
     const mount = driver === 'bubblewrap' && /^\/tmp\/([^/]+)/.exec(process.execPath)?.[1];
 

@@ -237,6 +237,65 @@ async def handler(params):
     }
   });
 
+  test("P8: the fields beside a result's data are in the output", async () => {
+    const admin = await stack().tenant();
+    const index = `export const tools = { page: () => ({ success: true, data: [1], hasMore: true, error: 'Late' }) };`;
+    await admin.install(samples.owliabot(index, { page: {} }));
+    await admin.install({
+      'manifest.json': manifest('pager', { endpoints: [{ id: 'page', method: 'PYTHON', url: '' }] }),
+      'impl.py': `from skills.base import BaseSkill
+class Pager(BaseSkill):
+    def __init__(self): super().__init__('pager')
+    async def execute(self, endpoint_id, args, vault):
+        return {'success': True, 'status_code': 200, 'data': [1], 'hasMore': True, 'error': 'Late'}`,
+    });
+    await admin.install({
+      'skill.py': `class Skill(SkillBase):
+    def definition(self): return SkillDefinition('rows', 'Rows', parameters_schema={'type': 'object'})
+    async def execute(self, fail=False):
+        return {'success': False, 'error': 'No'} if fail else SkillResult(output='ok', metadata={'n': 1}, data=[1])`,
+    });
+
+    for (const tool of ['owl-kit:page', 'pager:page'])
+      expect(await admin.call(tool)).toMatchObject({
+        status: 'succeeded',
+        data: [1],
+        output: '[1]\n[The skill also returned {"hasMore":true,"error":"Late"}]',
+      });
+    expect(await admin.call('rows')).toMatchObject({
+      data: { n: 1 },
+      output: 'ok\n[The skill also returned {"data":[1]}]',
+    });
+    expect(await admin.call('rows', { fail: true })).toMatchObject({
+      status: 'failed',
+      error: { message: 'No' },
+    });
+  });
+
+  test('P8: a JavaScript value that JSON empties is named', async () => {
+    const admin = await stack().tenant();
+    const lost = {
+      'a Promise': 'Promise.resolve(1)',
+      'an Error': `Object.assign(new Error('Why'), { code: 1 })`,
+      'an Array Iterator': '[1].values()',
+      'a URLSearchParams': `new URLSearchParams('a=1')`,
+      'an ArrayBuffer': 'new ArrayBuffer(1)',
+      'an invalid Date': 'new Date(NaN)',
+    };
+    const whole = `[{}, new Date(0), new URL('http://a.test'), Buffer.from('a'), new (class {})(), null]`;
+    const index = `export const tools = { give: ({ n }) => ({ value: [${whole}, ${Object.values(lost).join()}][n] }) };`;
+    await admin.install(samples.owliabot(index, { give: {} }));
+    expect(await admin.call('owl-kit:give', { n: 0 })).toMatchObject({
+      status: 'succeeded',
+      truncated: false,
+    });
+    for (const [n, kind] of Object.keys(lost).entries())
+      expect(await admin.call('owl-kit:give', { n: n + 1 })).toMatchObject({
+        truncated: true,
+        output: expect.stringContaining(`"value" is ${kind}, which`),
+      });
+  });
+
   test('WASM runs in both ABIs, within its memory and time, with the web and a store', async () => {
     const admin = await stack().tenant();
     await installWasm(admin, templateModule, [

@@ -47,6 +47,23 @@ underEachDriver((stack) => {
       expect((await run(args)).error.code).toBe('invalid_arguments');
   });
 
+  test("P8: uv's options take effect, or are named", async () => {
+    const admin = await trustingTenant(stack());
+    await admin.install({
+      'SKILL.md': '---\nname: modes\n---\nRun it.',
+      'sub/show.py': `import os\nprint(os.path.basename(os.getcwd()), *map(os.environ.get, 'ABCD'), sep='|')`,
+      'sub/settings': `\ufeff# Note\r\nexport A=one # first\r\n\r\nB="\${A} two"\r\nC='$A'\r\nD=file`,
+      'sub/bad': 'A=1\nB=two words',
+    });
+    const run = async (command: string) => (await admin.call('modes__run', { command })).output;
+    expect(await run('D=given uv --directory sub run --env-file settings show.py')).toBe(
+      '[exit 0]\nsub|one|one two|$A|given\n',
+    );
+    expect(await run('uv run --env-file sub/bad sub/show.py')).toMatch(/exit 1.*line 2 of sub\/bad/s);
+    expect(await run('uv run --env-file absent sub/show.py')).toMatch(/exit 1.*absent/s);
+    expect(await run('uv run --python 3.9 sub/show.py')).toContain('--python has no effect');
+  });
+
   test('charts draw other scripts, whatever their style', async () => {
     const admin = await trustingTenant(stack());
     const code = `

@@ -27,8 +27,11 @@ const FLAGS = [
 
 let browser;
 /** @typedef {import('playwright-core').Request} Request */
-/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<Request>, writes: Set<Request>, navigations: Request[], dialogs: import('playwright-core').Dialog[], revision?: string }} */
+/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<Request>, writes: Set<Request>, failures: string[], navigations: Request[], dialogs: import('playwright-core').Dialog[], revision?: string }} */
 let live;
+
+const describeWrite = (request, outcome) =>
+  `A ${request.method()} to ${request.url().slice(0, MAX_QUOTED_CHARS)} ${outcome}. It may not have taken effect.`;
 
 async function open(cookies) {
   await live?.context.close().catch(() => undefined);
@@ -46,6 +49,7 @@ async function open(cookies) {
   context.setDefaultNavigationTimeout(NAVIGATION_MS);
   const pending = new Set();
   const writes = new Set();
+  const failures = [];
   const navigations = [];
   const dialogs = [];
   context.on('request', (request) => {
@@ -55,8 +59,12 @@ async function open(cookies) {
   });
   for (const event of ['requestfinished', 'requestfailed'])
     context.on(event, (request) => pending.delete(request));
-  context.on('requestfailed', (request) => writes.delete(request));
-  context.on('response', (response) => writes.delete(response.request()));
+  const endWrite = (request, fault) => {
+    if (writes.delete(request) && fault) failures.push(describeWrite(request, `failed (${fault})`));
+  };
+  context.on('requestfailed', (request) => endWrite(request, request.failure()?.errorText));
+  // The gate answers in place of a site that it refused or could not reach.
+  context.on('response', (response) => endWrite(response.request(), response.headers()['skillyard-error']));
   context.on('dialog', (dialog) => {
     if (dialog.type() === 'beforeunload') return void dialog.accept().catch(() => undefined);
     dialogs.push(dialog);
@@ -64,7 +72,7 @@ async function open(cookies) {
   });
   await context.addCookies(cookies);
   await context.newPage();
-  live = { context, pending, writes, navigations, dialogs };
+  live = { context, pending, writes, failures, navigations, dialogs };
 }
 
 /** The newest tab, so that a link which opens one is followed. */
@@ -132,9 +140,9 @@ function checkDialogs(start) {
 /** What happened during the call that the page does not show. */
 function takeNotes() {
   const notes = [
-    ...[...live.writes].map(
-      (request) =>
-        `A ${request.method()} to ${request.url().slice(0, MAX_QUOTED_CHARS)} had no answer when the call ended, and was cut. It may not have taken effect.`,
+    ...live.failures.splice(0),
+    ...[...live.writes].map((request) =>
+      describeWrite(request, 'had no answer when the call ended, and was cut'),
     ),
     ...live.dialogs.splice(0).map(describeDialog),
   ];

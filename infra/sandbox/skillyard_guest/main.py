@@ -5,7 +5,7 @@ import resource
 import signal
 import sys
 
-from . import channel, files, fonts, processes, programs, rehearsal, relay, sockets, workspace
+from . import channel, files, fonts, processes, programs, rehearsal, relay, sockets, syscalls, workspace
 
 
 def main(env: dict[str, str], rlimits: dict[str, tuple[int, int]], proxy_port: int, is_mounted: bool) -> None:
@@ -13,6 +13,7 @@ def main(env: dict[str, str], rlimits: dict[str, tuple[int, int]], proxy_port: i
     fonts.watch_imports()
     # Programs can write to the folder that the guest came from, so no later import may look there.
     sys.path[0] = os.devnull
+    syscalls.forbid_user_namespaces()
     if is_mounted:
         workspace.confine()
     for name, limits in {**rlimits, "CORE": (0, 0)}.items():

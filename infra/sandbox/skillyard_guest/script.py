@@ -15,6 +15,8 @@ import types
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from . import streams
+
 _NAME = "<code>"
 _SCRATCH = "/dev/shm"
 
@@ -53,6 +55,7 @@ def run(script: Script) -> int:
     source = script.source.removeprefix("\ufeff")
     module = _become_new_interpreter(script.path)
     linecache.cache[_NAME] = (len(source), None, source.splitlines(keepends=True), _NAME)
+    inherited = set(sys.modules)
     code = 0
     try:
         exec(compile(source, _NAME, "exec"), vars(module))
@@ -65,7 +68,7 @@ def run(script: Script) -> int:
     except BaseException as error:
         traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
         code = 1
-    _finish(module)
+    _finish(module, inherited)
     return code
 
 
@@ -75,6 +78,7 @@ def _become_new_interpreter(path: str) -> types.ModuleType:
         return io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
 
     sys.stdout, sys.stderr = unbuffered(1), unbuffered(2)
+    streams.complete_writes()
     sys.argv = [path]
     sys.path[0] = os.getcwd()
     _add_user_packages()
@@ -94,7 +98,7 @@ def _add_user_packages() -> None:
     sys.path += system
 
 
-def _finish(module: types.ModuleType) -> None:
+def _finish(module: types.ModuleType, inherited: set[str]) -> None:
     """The parts of Python's own shutdown that programs rely on: threads, exit hooks and unclosed files."""
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
@@ -102,5 +106,31 @@ def _finish(module: types.ModuleType) -> None:
         with contextlib.suppress(Exception):
             if stream:
                 stream.flush()
-    vars(module).clear()
-    gc.collect()
+    for namespace in (vars(module), *_own_namespaces(inherited)):
+        namespace.clear()
+    # The collector may close a file before the buffer above it, and never reaches one that a library holds.
+    _flush_files()
+    if gc.collect():
+        _flush_files()
+
+
+def _own_namespaces(inherited: set[str]) -> list[dict[str, object]]:
+    """Of the modules that the script imported from outside Python's libraries, each before those it uses."""
+    return [
+        vars(module)
+        for name, module in reversed(sys.modules.copy().items())
+        if name not in inherited
+        and type(module) is types.ModuleType
+        and isinstance(path := vars(module).get("__file__"), str)
+        and not path.startswith(os.path.dirname(os.__file__))
+        and "-packages/" not in path
+    ]
+
+
+def _flush_files() -> None:
+    """Not pipes and sockets, on which a daemon thread may be blocked."""
+    for file in gc.get_objects():
+        if issubclass(type(file), (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
+            with contextlib.suppress(Exception):
+                if file.seekable():
+                    file.flush()

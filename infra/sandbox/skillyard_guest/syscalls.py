@@ -1,4 +1,4 @@
-"""Seccomp filters. Two keep the growth of a workspace slow enough to watch. No process can undo a filter."""
+"""Seccomp filters. Three keep the growth of a workspace slow enough to watch. No process can undo a filter."""
 
 import ctypes
 import errno
@@ -9,14 +9,7 @@ from typing import NamedTuple
 
 _ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 # By architecture, in the order above.
-_NUMBERS = {
-    "fallocate": (285, 47),
-    "ioctl": (16, 29),
-    "io_uring_setup": (425, 425),
-    "landlock_create_ruleset": (444, 444),
-    "open": (2, None),
-    "openat": (257, 56),
-    "openat2": (437, 437),
+_CREATING_CALLS = {
     "creat": (85, None),
     "mkdir": (83, None),
     "mkdirat": (258, 34),
@@ -35,12 +28,27 @@ _NUMBERS = {
     "fsetxattr": (190, 7),
     "setxattrat": (463, 463),
 }
+_NUMBERS = {
+    **_CREATING_CALLS,
+    "clone": (56, 220),
+    "clone3": (435, 435),
+    "unshare": (272, 97),
+    "fallocate": (285, 47),
+    "ioctl": (16, 29),
+    "io_setup": (206, 0),
+    "io_uring_setup": (425, 425),
+    "landlock_create_ruleset": (444, 444),
+    "open": (2, None),
+    "openat": (257, 56),
+    "openat2": (437, 437),
+}
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER_OFFSET, _ARCHITECTURE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
 _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 _X32_NUMBERS = 0x40000000
 _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
 _PUNCH_HOLE = 2
+_CLONE_NEWUSER = 0x10000000
 _RESERVING_IOCTLS = (0x4030580A, 0x40305824, 0x40305828, 0x4030582A, 0x40305839)
 _CREATING_FLAGS = os.O_CREAT | 0o20000000
 _CONNECT_NUMBERS, _SECCOMP_NUMBERS = (42, 203), (317, 277)
@@ -60,6 +68,17 @@ class _Rule(NamedTuple):
     fails_if_met: bool = True
 
 
+def forbid_user_namespaces() -> None:
+    """In one, code could mount. A mount keeps an unlinked file where the meter cannot see it."""
+    _install(
+        [
+            *(_Rule(name, errno.EPERM, (0, _IF_ANY_BIT, _CLONE_NEWUSER)) for name in ("clone", "unshare")),
+            # A filter cannot read its flags. On this error the C library uses `clone`.
+            _Rule("clone3", errno.ENOSYS),
+        ]
+    )
+
+
 def forbid_preallocation() -> None:
     """Space is then taken only by writing, which `posix_fallocate` falls back to."""
     _install(
@@ -67,21 +86,20 @@ def forbid_preallocation() -> None:
             _Rule("fallocate", errno.EOPNOTSUPP, (1, _IF_ANY_BIT, _PUNCH_HOLE), fails_if_met=False),
             *(_Rule("ioctl", errno.EOPNOTSUPP, (1, _IF_EQUAL, code)) for code in _RESERVING_IOCTLS),
             _Rule("io_uring_setup", errno.ENOSYS),
-            # A rule keeps an unlinked file where the meter cannot see it.
+            # A pending request, or a rule, keeps an unlinked file where the meter cannot see it.
+            _Rule("io_setup", errno.ENOSYS),
             _Rule("landlock_create_ruleset", errno.ENOSYS),
         ]
     )
 
 
 def forbid_new_files() -> None:
-    handled = {"fallocate", "ioctl", "io_uring_setup", "landlock_create_ruleset", "open", "openat", "openat2"}
-    others = _NUMBERS.keys() - handled
     _install(
         [
             _Rule("open", errno.EDQUOT, (1, _IF_ANY_BIT, _CREATING_FLAGS)),
             _Rule("openat", errno.EDQUOT, (2, _IF_ANY_BIT, _CREATING_FLAGS)),
             _Rule("openat2", errno.ENOSYS),
-            *(_Rule(name, errno.EDQUOT) for name in others),
+            *(_Rule(name, errno.EDQUOT) for name in _CREATING_CALLS),
         ]
     )
 

@@ -26,6 +26,10 @@ def open_folder(name: str, parent: int | None = None) -> int:
         os.close(handle)
 
 
+def _size_of(status: os.stat_result) -> int:
+    return max(status.st_size, status.st_blocks * 512, BLOCK_BYTES)
+
+
 class Tally:
     """One measure. A file counts once, as the largest of its length, its blocks and one block."""
 
@@ -43,14 +47,14 @@ class Tally:
 
     def add(self, status: os.stat_result) -> None:
         is_new = status.st_ino not in self.inodes
-        self.size += max(status.st_size, status.st_blocks * 512, BLOCK_BYTES) if is_new else BLOCK_BYTES
+        self.size += _size_of(status) if is_new else BLOCK_BYTES
         self.inodes.add(status.st_ino)
 
     def walk(self) -> Iterator[None]:
         """Yields after each entry, so that the caller can break off."""
         top = open_folder(self.root)
-        # A folder keeps its size when it is emptied.
-        self.size += max(0, os.fstat(top).st_size - BLOCK_BYTES)
+        # A folder keeps its size when it is emptied, and its extended attributes take blocks.
+        self.size += _size_of(os.fstat(top)) - BLOCK_BYTES
         folders = [(top, os.scandir(top), 0)]
         try:
             while folders:

@@ -16,9 +16,11 @@ import { connect, connectAsOperator, gatewayUrl, localHome } from '../connect.js
 import { probeCluster, probeWorkspacePod } from '../cluster-checks.js';
 import { show, table } from '../output.js';
 
-function probeSettings(): string {
-  loadConfig();
-  const warnings = checkVariableNames();
+async function probeSettings(): Promise<string> {
+  const config = loadConfig();
+  const { checkDriverSettings, findChosenDriver } = await import('#execution/sandbox');
+  const driver = await findChosenDriver(config);
+  const warnings = [...checkVariableNames(), ...(driver ? checkDriverSettings(config, driver) : [])];
   if (warnings.length > 0) throw new Error(`${warnings.join(' ')} See docs/reference/settings.md.`);
   return 'all valid';
 }

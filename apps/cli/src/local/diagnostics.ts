@@ -71,7 +71,8 @@ export async function probeS3(url: string): Promise<string> {
 
 /** Looks for the driver as a worker does. With none chosen, that is Docker if an engine answers. */
 export async function probeLocalDriver(config: Config): Promise<string> {
-  const { findBubblewrap, findChosenDriver, probeEngine } = await import('#execution/sandbox');
+  const { checkDriverSettings, findBubblewrap, findChosenDriver, probeEngine } =
+    await import('#execution/sandbox');
   const driverName = await findChosenDriver(config);
   const engine =
     driverName !== 'bubblewrap' &&
@@ -79,6 +80,9 @@ export async function probeLocalDriver(config: Config): Promise<string> {
       if (driverName)
         throw new Error(`${errorMessage(error)} Start Docker, or set DOCKER_HOST.`, { cause: error });
     }));
+  // With a chosen driver, the check of the settings says this.
+  const warnings = driverName ? [] : checkDriverSettings(config, engine ? 'docker' : 'bubblewrap');
+  if (warnings.length > 0) throw new Error(warnings.join(' '));
   if (!engine) return `bubblewrap (${await findBubblewrap()})`;
   if (engine.fault) throw new Error(engine.fault);
   return engine.name;

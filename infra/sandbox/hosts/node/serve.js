@@ -5,7 +5,7 @@ import { stringifyStrictly } from './json.js';
 
 const [REQUESTS, REPLIES] = [3, 4];
 
-/** @typedef {{ data?: unknown, error?: string, fault?: { file?: string, line?: number } }} Reply */
+/** @typedef {{ data?: unknown, extra?: object, error?: string, fault?: { file?: string, line?: number } }} Reply */
 
 /**
  * The convention that OwliaBot and FERAL share: a result with `success` is an envelope, any other is data.
@@ -15,10 +15,15 @@ const [REQUESTS, REPLIES] = [3, 4];
 export function toReply(result) {
   if (typeof result !== 'object' || result === null || !('success' in result)) return { data: result };
   const { success, error, ...rest } = result;
-  const data = 'data' in rest || Object.keys(rest).length === 0 ? rest.data : rest;
+  const isWrapped = 'data' in rest || Object.keys(rest).length === 0;
+  const data = isWrapped ? rest.data : rest;
+  const beside = Object.entries({ ...(isWrapped && rest), ...(success && error && { error }) }).filter(
+    ([name, value]) => name !== 'data' && name !== 'status_code' && value != null,
+  );
+  const extra = beside.length > 0 ? Object.fromEntries(beside) : undefined;
   return success
-    ? { data }
-    : { data, error: String(error?.message ?? (error || 'The skill reported a failure.')) };
+    ? { data, extra }
+    : { data, extra, error: String(error?.message ?? (error || 'The skill reported a failure.')) };
 }
 
 /** @param {unknown} data */
@@ -31,11 +36,12 @@ function findAlteration(data) {
 }
 
 /** @param {Reply} reply */
-function encode(reply) {
+function encode({ extra, ...reply }) {
   try {
     if (['function', 'symbol'].includes(typeof reply.data)) throw new TypeError(`a ${typeof reply.data}`);
     // The skill's work is done, so a value that JSON changes is reported and does not fail the call.
-    return JSON.stringify({ ...reply, alteration: findAlteration(reply.data) });
+    const alteration = findAlteration(reply.data) ?? findAlteration(extra);
+    return JSON.stringify({ ...reply, extraJson: JSON.stringify(extra), alteration });
   } catch (error) {
     return JSON.stringify({ error: `The skill returned something that is not JSON: ${error.message}` });
   }

@@ -73,7 +73,9 @@ export class GuestBootstrap {
       ]);
     this.files = {
       ...Object.fromEntries(modules),
-      [`${SITE_DIR}/sitecustomize.py`]: readShippedFile(`${GUEST_PACKAGE}/fonts.py`),
+      [`${SITE_DIR}/sitecustomize.py`]: ['fonts', 'streams']
+        .map((name) => readShippedFile(`${GUEST_PACKAGE}/${name}.py`))
+        .join('\n'),
       [CERTIFICATE_FILE]: authorityPem,
     };
   }

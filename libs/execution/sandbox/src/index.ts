@@ -6,7 +6,7 @@ export * from './disk/workspaces.js';
 export * from './rpc-methods.js';
 export type { WorkspaceOwner } from './drivers/driver.js';
 export { findBubblewrap } from './drivers/find-bubblewrap.js';
-export { findChosenDriver } from './drivers/choose-driver.js';
+export { checkDriverSettings, findChosenDriver } from './drivers/choose-driver.js';
 export { probeEngine } from './drivers/docker-engine.js';
 export { Cluster } from './drivers/kubernetes/cluster.js';
 export * from './files.js';

@@ -5,7 +5,7 @@ import { errorMessage, PLATFORM_TENANT, Problem } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Heartbeat, WorkerRegistry } from '#platform/service';
-import { chooseDriver, rememberDriver } from './drivers/choose-driver.js';
+import { checkDriverSettings, chooseDriver, rememberDriver } from './drivers/choose-driver.js';
 import {
   TransientLaunchError,
   type Driver,
@@ -135,6 +135,8 @@ export class Launcher implements OnModuleInit {
       const driver =
         this.verifiedSetup?.driver ??
         (await chooseDriver(config, await deploymentId.id(), heartbeat.workerId));
+      if (driver.name !== this.selectedDriver?.name)
+        for (const warning of checkDriverSettings(config, driver.name)) log.warn(warning);
       this.selectedDriver = driver;
       await driver.prepare(lifecycle.stopping);
       const guestBootstrap = new GuestBootstrap(await this.certificateAuthority.pem());

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Config } from '#platform/config';
 import type { Tenant } from '#shared/contracts';
 import { Lifecycle } from '#platform/process';
+import { WorkspaceSizes } from './disk/workspace-sizes.js';
 import type { LaunchSpec, WorkspaceOwner, SandboxLimits } from './drivers/driver.js';
 import { defaultLimits, Launcher } from './launcher.js';
 import { Output } from './output.js';
@@ -45,6 +46,7 @@ export class Sandboxes {
   constructor(
     private readonly config: Config,
     private readonly launcher: Launcher,
+    private readonly sizes: WorkspaceSizes,
     lifecycle: Lifecycle,
   ) {
     this.warm = new WarmPool(config.workerWarmSandboxes, config.sandboxIdleMs);
@@ -84,7 +86,7 @@ export class Sandboxes {
     const key = JSON.stringify([launch, reuseKey]);
     use.signal.throwIfAborted();
     const warm = this.warm.take(key);
-    const sandbox = warm ?? (await this.launcher.launch({ ...launch, signal: use.signal }));
+    const sandbox = warm ?? (await this.launch({ ...launch, signal: use.signal }));
     const state = { isReusable: false };
     try {
       return await this.attach(sandbox, use, async () => {
@@ -101,7 +103,7 @@ export class Sandboxes {
 
   /** Starts the sandbox of an instance. The caller keeps it, and passes it to `resume` for each use. */
   async startInstance(spec: SandboxSpec, signal?: AbortSignal): Promise<Sandbox> {
-    const sandbox = await this.launcher.launch({ ...this.toLaunch(spec), signal });
+    const sandbox = await this.launch({ ...this.toLaunch(spec), signal });
     try {
       await spec.setUp?.(sandbox);
     } catch (error) {
@@ -120,6 +122,11 @@ export class Sandboxes {
     } finally {
       if (!this.freezeIfKept(sandbox)) await sandbox.destroy();
     }
+  }
+
+  private async launch(launch: Omit<LaunchSpec, 'id' | 'bootSource'>): Promise<Sandbox> {
+    if (launch.workspace && !this.launcher.unavailable) await this.sizes.register(launch.owner);
+    return this.launcher.launch(launch);
   }
 
   private toLaunch({

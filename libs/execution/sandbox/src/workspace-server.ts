@@ -55,6 +55,7 @@ export class WorkspaceServer implements OnModuleInit {
       await this.destroySandboxes(scope);
       await this.broker.purge(scope);
       await (await this.launcher.getDriver()).purge(scope);
+      await this.sizes.removeUnmounted(scope);
       return null;
     });
     this.bus.subscribe(PURGED, (scope) => void this.destroySandboxes(scope));

@@ -1,4 +1,4 @@
-import { toEntry } from '#security/audit';
+import { selectEntries, toEntry } from '#security/audit';
 import { Prisma, type Transaction } from '#platform/database';
 import { AUDIT_ENTRY_EVENT, invalid, type NewWebhook, type Problem } from '#shared/contracts';
 
@@ -62,10 +62,12 @@ export async function queueNextEntry(tx: Transaction, tenantId: string, webhookI
     (await tx.webhookDelivery.count({ where: { webhookId, eventId: `${ID_PREFIX}${locked.seq}` } }))
   )
     return;
-  const row = await tx.auditEntry.findFirst({
+  const next = await tx.auditEntry.findFirst({
+    select: { id: true },
     where: { tenantId, seq: { gt: locked.seq, lte: await findLastSeq(tx, tenantId) } },
     orderBy: { seq: 'asc' },
   });
+  const [row] = next ? await selectEntries(tx, tenantId, [next]) : [];
   if (!row) return;
   const data = toEntry(row);
   const eventId = `${ID_PREFIX}${data.seq}`;

@@ -78,8 +78,9 @@ export function withCheckedBody(
   // An error's body that is not in gzip is left to `fetch`, which decodes it and keeps the header.
   const isStillCompressed =
     response.status < 400 && encoding !== '' && COMPRESSED.test(headers.get('content-encoding') ?? '');
+  // Quoted whole, since a secret that is cut cannot be masked.
   if (isStillCompressed || REFUSED_ENCODINGS.test(encoding))
-    refuse(`it replied in the encoding ${encoding.slice(0, 100)}, which is not supported`);
+    refuse(`it replied in the encoding ${encoding}, which is not supported`);
   if (/\bbr\b/i.test(encoding)) {
     const uncount =
       countBrotliBody(tenantId, reader) ??

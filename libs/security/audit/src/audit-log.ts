@@ -14,9 +14,17 @@ import {
   type Checkpoint,
   type Page,
 } from '#shared/contracts';
-import { Database, limitBytes, Prisma, type Transaction } from '#platform/database';
+import { Database, Prisma, type Transaction } from '#platform/database';
 import { TenantLimiter } from '#platform/process';
-import { IS_SEALABLE, toCheckpoint, toEntry, MAX_SEQ } from './rows.js';
+import {
+  countFitting,
+  IS_SEALABLE,
+  selectCheckpoints,
+  selectEntries,
+  selectFitting,
+  toEntry,
+  MAX_SEQ,
+} from './rows.js';
 import { DamagedHeadError, Sealer } from './sealer.js';
 
 /** A batch is read and hashed without a pause, so it is short. */
@@ -36,18 +44,6 @@ function whereMentions(text: string): Prisma.AuditEntryWhereInput {
   return {
     OR: [{ action: like(text) }, { actor: like(text) }, { details: like(JSON.stringify(text).slice(1, -1)) }],
   };
-}
-
-/** How many of these entries, in this order, make a page. An entry may hold a whole policy. */
-async function countFitting(tx: Transaction, tenantId: string, ids: { id: bigint }[]): Promise<number> {
-  const given = `SELECT details, place FROM unnest($2::bigint[]) WITH ORDINALITY AS given (id, place)
-    JOIN audit_entries USING (id) WHERE tenant_id = $1::uuid`;
-  const [page] = await tx.$queryRawUnsafe<{ count: number }[]>(
-    `SELECT count(*)::int FROM (${limitBytes(given, 'details', 'place')}) page`,
-    tenantId,
-    ids.map(({ id }) => id),
-  );
-  return page?.count ?? 0;
 }
 
 /** A person, their grants and sub-agents, and the keys that they made. */
@@ -82,6 +78,7 @@ export class AuditLog {
       const below = cursor ? Number(cursor) : Prisma.skip;
       // Not `aggregate`, which Prisma writes so that it reads every row.
       const last = await tx.auditEntry.findFirst({
+        select: { seq: true },
         where: { tenantId, seq: { not: null, lt: below } },
         orderBy: { seq: 'desc' },
       });
@@ -101,10 +98,7 @@ export class AuditLog {
         take: limit + 1,
       });
       const size = Math.min(limit, await countFitting(tx, tenantId, matches));
-      const rows = await tx.auditEntry.findMany({
-        where: { tenantId, id: { in: matches.slice(0, size + 1).map(({ id }) => id) } },
-        orderBy: { seq: 'desc' },
-      });
+      const rows = await selectEntries(tx, tenantId, matches.slice(0, size + 1));
       const { items, nextCursor } = toPage(rows.map(toEntry), size, ({ seq }) => String(Math.max(seq, 0)));
       if (cursor === '0') return { items, nextCursor: null };
       return { items, nextCursor: nextCursor ?? (from > 1 ? String(from) : null) };
@@ -163,24 +157,25 @@ export class AuditLog {
     let after: bigint | null | undefined;
     do {
       const { entries, checkpoints, last } = await this.readBatch(tenantId, async (tx) => {
-        const gt = after ?? Prisma.skip;
-        const next = {
-          where: { tenantId, seq: { not: null, gt, lte: end } },
+        const ids = await tx.auditEntry.findMany({
+          select: { id: true, seq: true },
+          where: { tenantId, seq: { not: null, gt: after ?? Prisma.skip, lte: end } },
           orderBy: { seq: 'asc' },
-        } as const;
-        const ids = await tx.auditEntry.findMany({ ...next, select: { id: true }, take: EXPORT_BATCH });
-        const fitting = await countFitting(tx, tenantId, ids);
-        const size = fitting < ids.length ? fitting : EXPORT_BATCH;
-        const entries = await tx.auditEntry.findMany({ ...next, take: size + 1 });
-        const last = entries[size - 1]?.seq;
-        // The next batch starts above `last`, and would pass over a forged row of the same number.
-        if (entries[size]?.seq !== last) entries.splice(size);
-        const checkpoints = await tx.auditCheckpoint.findMany({
-          where: { tenantId, seq: { gt, lte: last ?? end } },
+          take: EXPORT_BATCH + 1,
         });
+        const size = Math.min(EXPORT_BATCH, await countFitting(tx, tenantId, ids));
+        const last = size < ids.length ? ids[size - 1]?.seq : undefined;
+        // The next batch starts above `last`, and would pass over a forged row of the same number.
+        const batch = ids.slice(0, ids[size]?.seq === last ? size + 1 : size);
+        const entries = await selectEntries(tx, tenantId, batch);
+        const checkpoints = await selectCheckpoints(
+          tx,
+          tenantId,
+          batch.map(({ seq }) => seq),
+        );
         return { entries, checkpoints, last };
       });
-      const checkpointAt = new Map(checkpoints.map((row) => [Number(row.seq), toCheckpoint(row)]));
+      const checkpointAt = new Map(checkpoints.map((checkpoint) => [checkpoint.seq, checkpoint]));
       for (const entry of entries.map(toEntry)) {
         yield { type: 'entry', ...entry };
         const checkpoint = checkpointAt.get(entry.seq);
@@ -207,19 +202,19 @@ export class AuditLog {
           ARRAY(SELECT id FROM audit_entries WHERE tenant_id = h.tenant_id AND seq IS NULL AND NOT ${IS_SEALABLE} LIMIT ${EXPORT_BATCH}) AS unsealable,
           ARRAY(SELECT seq FROM audit_checkpoints WHERE tenant_id = h.tenant_id AND seq > h.seq ORDER BY seq LIMIT 1) AS checkpoints
         FROM audit_heads h WHERE tenant_id = ${tenantId}::uuid`;
-      const entries = await tx.auditEntry.findMany({
+      const ids = await tx.auditEntry.findMany({
+        select: { id: true },
         where: {
           tenantId,
           OR: [{ seq: { in: past?.entries ?? [] } }, { id: { in: past?.unsealable ?? [] } }],
         },
         orderBy: { seq: 'asc' },
       });
-      const checkpoints = await tx.auditCheckpoint.findMany({
-        where: { tenantId, seq: { in: past?.checkpoints ?? [] } },
-      });
+      const entries = await selectFitting(tx, tenantId, ids);
+      const checkpoints = await selectCheckpoints(tx, tenantId, past?.checkpoints ?? []);
       return [
         ...entries.map((row): AuditLine => ({ type: 'entry', ...toEntry(row) })),
-        ...checkpoints.map((row): AuditLine => ({ type: 'checkpoint', ...toCheckpoint(row) })),
+        ...checkpoints.map((checkpoint): AuditLine => ({ type: 'checkpoint', ...checkpoint })),
       ];
     });
   }

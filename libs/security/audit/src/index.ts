@@ -3,4 +3,4 @@ export * from './audit-log.js';
 export * from './csv.js';
 export * from './record.js';
 export * from './sealer.js';
-export { toEntry } from './rows.js';
+export { selectEntries, toEntry } from './rows.js';

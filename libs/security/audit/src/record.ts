@@ -1,5 +1,6 @@
-import { findActorKey, toPeopleDetails, type JsonObject } from '#shared/contracts';
+import { findActorKey, Problem, toPeopleDetails, type JsonObject } from '#shared/contracts';
 import type { Transaction } from '#platform/database';
+import { MAX_DETAILS_BYTES } from './rows.js';
 
 export interface NewAuditEntry {
   tenantId: string;
@@ -26,8 +27,10 @@ async function findPeople(tx: Transaction, { tenantId, actor }: NewAuditEntry): 
 /** Records a change in the transaction that makes it, naming the person behind the actor. The sealer chains it shortly after. */
 export async function recordAudit(tx: Transaction, entry: NewAuditEntry): Promise<void> {
   const { tenantId, actor, action, callId = null } = entry;
-  const details = { ...entry.details, ...(await findPeople(tx, entry)) };
+  const details = JSON.stringify({ ...entry.details, ...(await findPeople(tx, entry)) });
+  if (Buffer.byteLength(details) > MAX_DETAILS_BYTES)
+    throw new Problem('too_large', 'The change is too large for its audit entry.');
   await tx.$executeRaw`
     INSERT INTO audit_entries (tenant_id, actor, action, call_id, details)
-    VALUES (${tenantId}::uuid, ${actor}, ${action}, ${callId}::uuid, ${JSON.stringify(details)})`;
+    VALUES (${tenantId}::uuid, ${actor}, ${action}, ${callId}::uuid, ${details})`;
 }

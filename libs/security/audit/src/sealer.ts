@@ -1,12 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { CheckpointSigner, entryHash, GENESIS_HASH, type ExportEnd } from '#shared/audit-chain';
+import { CheckpointSigner, entryHash, GENESIS_HASH, isSignedBy, type ExportEnd } from '#shared/audit-chain';
 import { Config } from '#platform/config';
 import { PLATFORM_TENANT, Problem, type Checkpoint } from '#shared/contracts';
-import { Database, Prisma, type AuditEntry as AuditRow, type Transaction } from '#platform/database';
+import { Database, Prisma, type Transaction } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { TenantLimiter } from '#platform/process';
 import { log } from '#platform/telemetry';
-import { IS_SEALABLE, MAX_SEQ, toCheckpoint, readEntry } from './rows.js';
+import { IS_SEALABLE, MAX_SEQ, readEntry, selectCheckpoints, selectFitting, selectStart } from './rows.js';
 
 const BATCH = 2000;
 
@@ -75,29 +75,35 @@ export class Sealer implements OnModuleInit {
   }
 
   private async seal(tenantId: string): Promise<void> {
-    let sealed;
-    do sealed = await this.database.allTenants.transaction((tx) => sealBatch(tx, tenantId));
-    while (sealed === BATCH);
+    let hasMore;
+    do hasMore = await this.database.allTenants.transaction((tx) => sealBatch(tx, tenantId));
+    while (hasMore);
   }
 
   /** A checkpoint over everything committed so far, signed also as the end of an export. */
   async closing(tenantId: string): Promise<Checkpoint & ExportEnd> {
     const exportedAt = new Date().toISOString();
-    const checkpoint = await this.checkpoint(tenantId);
+    // A forged one is passed on, so that the check of the export names it.
+    const checkpoint = await this.requests.run(tenantId, () => this.sign(tenantId));
     return { ...checkpoint, ...this.signer.close(checkpoint, exportedAt) };
   }
 
   /** A checkpoint over everything committed so far. */
-  checkpoint(tenantId: string): Promise<Checkpoint> {
-    return this.requests.run(tenantId, () => this.sign(tenantId));
+  async checkpoint(tenantId: string): Promise<Checkpoint> {
+    const checkpoint = await this.requests.run(tenantId, () => this.sign(tenantId));
+    if (isSignedBy(this.publicKey, checkpoint)) return checkpoint;
+    throw new Problem(
+      'conflict',
+      `The stored checkpoint at entry ${checkpoint.seq} is not signed by the key.`,
+    );
   }
 
   private async sign(tenantId: string): Promise<Checkpoint> {
     await this.seal(tenantId);
     const { checkpoint, isNew } = await this.database.allTenants.transaction(async (tx) => {
       const { seq, hash } = await lockHead(tx, tenantId);
-      const stored = await tx.auditCheckpoint.findFirst({ where: { tenantId, seq } });
-      if (stored) return { checkpoint: toCheckpoint(stored), isNew: false };
+      const [stored] = await selectCheckpoints(tx, tenantId, [BigInt(seq)]);
+      if (stored) return { checkpoint: stored, isNew: false };
       const checkpoint = this.signer.sign({ tenantId, seq, hash, at: new Date().toISOString() });
       await tx.auditCheckpoint.createMany({ data: checkpoint });
       await tx.$executeRaw`UPDATE audit_heads SET unsigned_since = NULL WHERE tenant_id = ${tenantId}::uuid`;
@@ -113,7 +119,7 @@ export class Sealer implements OnModuleInit {
 }
 
 async function lockHead(tx: Transaction, tenantId: string): Promise<Head> {
-  const lock = Prisma.sql`SELECT seq::float8, hash FROM audit_heads WHERE tenant_id = ${tenantId}::uuid FOR UPDATE`;
+  const lock = Prisma.sql`SELECT seq::float8, ${selectStart('hash')} FROM audit_heads WHERE tenant_id = ${tenantId}::uuid FOR UPDATE`;
   const [head] = await tx.$queryRaw<Head[]>(lock);
   if (head && (head.seq < 0 || head.seq > MAX_SEQ)) throw new DamagedHeadError();
   if (head) return head;
@@ -141,16 +147,14 @@ async function findUnusedSeqs(
   return numbers;
 }
 
-async function sealBatch(tx: Transaction, tenantId: string): Promise<number> {
+/** Returns whether more entries may be waiting. */
+async function sealBatch(tx: Transaction, tenantId: string): Promise<boolean> {
   let { seq, hash } = await lockHead(tx, tenantId);
   const unsealed = await tx.$queryRaw<{ id: bigint }[]>`
     SELECT id FROM audit_entries WHERE tenant_id = ${tenantId}::uuid AND seq IS NULL AND ${IS_SEALABLE}
     ORDER BY id LIMIT ${BATCH}`;
-  if (unsealed.length === 0) return 0;
-  const rows: AuditRow[] = await tx.auditEntry.findMany({
-    where: { tenantId, id: { in: unsealed.map(({ id }) => id) } },
-    orderBy: { id: 'asc' },
-  });
+  if (unsealed.length === 0) return false;
+  const rows = await selectFitting(tx, tenantId, unsealed);
   const numbers = await findUnusedSeqs(tx, tenantId, seq, rows.length);
   const hashes = rows.map((row, index) => {
     seq = numbers[index] ?? 0;
@@ -165,5 +169,5 @@ async function sealBatch(tx: Transaction, tenantId: string): Promise<number> {
   await tx.$executeRaw`
     UPDATE audit_heads SET seq = ${seq}, hash = ${hash}, unsigned_since = coalesce(unsigned_since, now())
     WHERE tenant_id = ${tenantId}::uuid`;
-  return rows.length;
+  return rows.length < unsealed.length || rows.length === BATCH;
 }

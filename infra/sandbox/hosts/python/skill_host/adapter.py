@@ -1,5 +1,6 @@
 import abc
 import inspect
+import json
 from typing import Any
 
 # Skills take and give arbitrary JSON.
@@ -18,10 +19,16 @@ class Adapter(abc.ABC):
 
     @abc.abstractmethod
     async def call(self, request: Json) -> Json:
-        """Gives any of `data`, `output` and `error`."""
+        """Gives any of `data`, `output`, `error` and `extraJson`."""
 
     async def unload(self) -> None:
         return None
+
+
+def encode_extra(fields: Json) -> str | None:
+    """The fields of a result that have no place in the call's `data`. They are added to its output."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    return json.dumps(given, ensure_ascii=False, separators=(",", ":"), default=str) if given else None
 
 
 async def settled(value: object) -> object:

@@ -4,7 +4,7 @@ from feral_sdk import FeralPlugin
 from skills import call_context, impl
 from skills.base import BaseSkill
 
-from .adapter import Adapter, Json, settled
+from .adapter import Adapter, Json, encode_extra, settled
 from .loading import SkillError, find_subclass, import_entry
 
 
@@ -44,7 +44,10 @@ class SkillAdapter(Adapter):
         rest = {
             name: value for name, value in result.items() if name not in ("success", "status_code", "error")
         }
-        return {"data": rest.get("data", rest or None), "error": error}
+        data, extra = (rest.pop("data"), rest) if "data" in rest else (rest or None, {})
+        if not error and result.get("error"):
+            extra["error"] = result["error"]
+        return {"data": data, "error": error, "extraJson": encode_extra(extra)}
 
     async def _run_hook(self, name: str) -> None:
         if hook := getattr(self._skill, name, None):

@@ -25,12 +25,25 @@ _WITH_VALUE = {
     *("--with", "-w", "--with-requirements", "--from", "--directory", "--project", "--python", "-p"),
     *("--extra", "--group", "--index", "--index-url", "--extra-index-url", "--env-file", "--exclude-newer"),
 }
+_HANDLED = {
+    *("--with", "-w", "--with-requirements", "--from", "--directory", "--env-file", "--no-env-file"),
+    *("--script", "-s", "--module", "-m", "--version", "-V"),
+}
+_HARMLESS = {
+    *("--quiet", "-q", "--verbose", "-v", "--no-progress", "--no-cache", "-n"),
+    *("--project", "--no-project", "--frozen", "--locked", "--no-sync", "--isolated", "--active"),
+}
+_ENV_LINE = re.compile(
+    r"""[ \t]*(?:(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*"""
+    r"""(?:'([^']*)'|"((?:\\.|[^"\\])*)"|([^\s'"]*)))?[ \t]*(?:#.*)?\n"""
+)
+_ENV_EXPANSION = re.compile(r"\\(.)|\$(\w+)|\$\{(\w+)\}")
 
 Options = dict[str, list[str]]
 
 
 def _parse(arguments: list[str]) -> tuple[Options, list[str]]:
-    """Splits off the leading options. Those that choose an environment have no effect here."""
+    """Splits off the leading options."""
     options: Options = {}
     rest = list(arguments)
     while rest and rest[0].startswith("-"):
@@ -83,6 +96,37 @@ def _read(script: str) -> str:
         return file.read()
 
 
+def _read_env_file(path: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+
+    def expand(match: re.Match[str]) -> str:
+        if escaped := match[1]:
+            return "\n" if escaped == "n" else escaped
+        return os.environ.get(name := match[2] or match[3], found.get(name, ""))
+
+    text, position = _read(path) + "\n", 0
+    while position < len(text):
+        if not (line := _ENV_LINE.match(text, position)):
+            number = text.count("\n", 0, position) + 1
+            raise ValueError(f"line {number} of {path} is not NAME=VALUE. Quote a value that has spaces.")
+        if line[1]:
+            found[line[1]] = line[2] or _ENV_EXPANSION.sub(expand, line[3] or line[4] or "")
+        position = line.end()
+    return found
+
+
+def _apply(options: Options) -> None:
+    """Applies the options that every command has, and names those that have no effect."""
+    for name in sorted(options.keys() - _HANDLED - _HARMLESS):
+        print(f"uv: {name} has no effect in this sandbox.", file=sys.stderr)
+    for folder in options.get("--directory", []):
+        os.chdir(folder)
+    # As in uv, a later file wins over an earlier one, and the environment over both.
+    for path in reversed([] if "--no-env-file" in options else options.get("--env-file", [])):
+        for name, value in _read_env_file(path).items():
+            os.environ.setdefault(name, value)
+
+
 def _inline_dependencies(source: str) -> list[str]:
     if not (block := _METADATA.search(source)):
         return []
@@ -107,8 +151,7 @@ def _become(command: list[str]) -> NoReturn:
 
 
 def _run(options: Options, target: str, arguments: list[str]) -> NoReturn:
-    for folder in options.get("--directory", []):
-        os.chdir(folder)
+    _apply(options)
     if options.keys() & {"--script", "-s"} or target.endswith(".py"):
         _run_script(options, target, arguments)
     _provide(options, [])
@@ -117,13 +160,16 @@ def _run(options: Options, target: str, arguments: list[str]) -> NoReturn:
 
 
 def _run_tool(options: Options, target: str, arguments: list[str]) -> NoReturn:
+    _apply(options)
     package = target.removesuffix("@latest").replace("@", "==")
     _provide(options, options.get("--from", [package]))
     _become([re.split(r"[@=<>\[]", target)[0], *arguments])
 
 
 def main(arguments: list[str]) -> None:
-    match _parse(arguments)[1]:
+    options, command = _parse(arguments)
+    _apply(options)
+    match command:
         case ["run", *rest] if (parsed := _parse(rest))[1]:
             _run(parsed[0], parsed[1][0], parsed[1][1:])
         case ["tool", "run", *rest] if (parsed := _parse(rest))[1]:

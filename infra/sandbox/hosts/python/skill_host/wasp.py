@@ -5,9 +5,10 @@ import json
 from src import skills as api
 from src.skills import SkillBase, SkillDefinition, SkillParam, SkillParameter, SkillResult
 
-from .adapter import Adapter, Json, settled
+from .adapter import Adapter, Json, encode_extra, settled
 from .loading import SkillError, find_subclasses, import_entry
 
+_FAILURE = "The skill reported a failure."
 _JSON_TYPES = {
     "float": "number",
     "int": "integer",
@@ -57,14 +58,19 @@ class _Tool:
 
     async def call(self, request: Json) -> Json:
         result = await settled(self._skill.execute(**self._arguments_of(request)))
+        if isinstance(result, dict) and result.get("success") is False:
+            return {"data": result, "error": str(result.get("error") or _FAILURE)}
         if not isinstance(result, SkillResult):
             return {"data": result}
-        error = (
-            None if result.success else str(result.error or result.output or "The skill reported a failure.")
-        )
+        error = None if result.success else str(result.error or result.output or _FAILURE)
+        extra = {"metadata": result.metadata or None, "data": result.data}
+        if result.success and result.error:
+            extra["error"] = result.error
         if isinstance(result.output, str):
-            return {"output": result.output, "data": result.metadata or result.data, "error": error}
-        return {"data": result.output, "error": error}
+            reply = {"output": result.output, "data": extra.pop("metadata") or extra.pop("data")}
+        else:
+            reply = {"data": result.output}
+        return {**reply, "error": error, "extraJson": encode_extra(extra)}
 
     def _arguments_of(self, request: Json) -> Json:
         args: Json = dict(request["args"])

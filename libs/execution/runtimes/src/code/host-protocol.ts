@@ -24,6 +24,8 @@ const replySchema = z.object({
   /** In place of a result: the tool is waiting for these calls, and for any that it asked for before. */
   calls: wantedCallsSchema.optional(),
   error: z.string().nullish(),
+  /** The fields of the skill's result that stood beside its `data`. */
+  extraJson: z.string().nullish(),
   /** Names a value in `data` that JSON changed. */
   alteration: z.string().optional(),
   fault: z
@@ -57,7 +59,13 @@ export async function askHost(
   return reply.data;
 }
 
-export function toResult({ data = null, output, error, alteration }: HostReply): ToolResult {
+export function toResult(reply: HostReply): ToolResult {
+  const result = toMainResult(reply);
+  if (!reply.extraJson) return result;
+  return { ...result, output: `${result.output}\n[The skill also returned ${reply.extraJson}]` };
+}
+
+function toMainResult({ data = null, output, error, alteration }: HostReply): ToolResult {
   const dataJson = findSerializedData(data);
   const value = dataJson ? { dataJson } : { data };
   const text = output ?? dataJson ?? (typeof data === 'string' ? data : JSON.stringify(data));

@@ -12,9 +12,9 @@ export function isDownload({ headers }: Response): boolean {
   );
 }
 
-function readDispositionName({ headers }: Response): string | undefined {
+function readDispositionName(header: string): string | undefined {
   // Servers send UTF-8 as it is, and headers are read as Latin-1.
-  const bytes = Buffer.from(headers.get('content-disposition') ?? '', 'latin1');
+  const bytes = Buffer.from(header, 'latin1');
   return parse(bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1')).parameters.filename;
 }
 
@@ -29,5 +29,6 @@ function safeName(name: string): string {
 /** A download's name, from `Content-Disposition` or else its URL. `mask` goes first, since a secret in pieces is not found. */
 export function downloadName(response: Response, mask: (text: string) => string): string {
   const path = unescape(mask(URL.parse(response.url)?.pathname ?? '')).replace(/\/$/, '');
-  return safeName(mask(readDispositionName(response) ?? '')) || safeName(path) || 'reply';
+  const given = readDispositionName(mask(response.headers.get('content-disposition') ?? ''));
+  return safeName(mask(given ?? '')) || safeName(path) || 'reply';
 }

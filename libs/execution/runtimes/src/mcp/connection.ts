@@ -201,7 +201,7 @@ export class McpConnection {
     exchange.openInputs += 1;
     try {
       const signal = AbortSignal.any([exchange.signal, withdrawn]);
-      const name = `input-${String(id).slice(0, 100)}`;
+      const name = `input-${exchange.call.scrubber.excerpt(String(id), 100)}`;
       const { [name]: input } = await exchange.call.requestInput({ [name]: request }, signal);
       if (input && 'result' in input) return input.result;
       throw new ProtocolError(input?.error.code ?? INVALID_REQUEST, input?.error.message ?? 'No answer.');

@@ -67,7 +67,9 @@ export class SandboxCallContext {
   toFailure(error: unknown): ToolResult {
     if (!(error instanceof Problem) && !this.call.signal.aborted) throw error;
     const { code = 'tool_error', message } = error as Partial<Problem> & Error;
-    const printed = this.output.text;
+    const { text } = this.output;
+    // The limit may fall inside a secret, whose start would then not be masked.
+    const printed = code === 'output_limit' ? this.call.scrubber.dropOpenEnd(text) : text;
     return {
       output: printed ? `${printed}\n[${message}]` : message,
       error: { code, message },

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '#platform/config';
-import { Database, Prisma } from '#platform/database';
+import { Database, Prisma, type Transaction } from '#platform/database';
 import { Caches, type Cache } from '#platform/redis';
 import { Lifecycle } from '#platform/process';
 import { log } from '#platform/telemetry';
 import { Heartbeat, LIVE_WORKER_IDS } from '#platform/service';
 import { Tenants } from '#security/identity';
-import type { WorkspaceOwner } from '../drivers/driver.js';
+import type { PurgeScope, WorkspaceOwner } from '../drivers/driver.js';
 import { defaultLimits, Launcher } from '../launcher.js';
 import type { Sandbox } from '../sandbox.js';
 import type { Reading } from './meter.js';
@@ -18,6 +18,14 @@ const toKey = ({ user, privateWorkspace }: WorkspaceOwner): { user: string; fold
   user: user ?? '',
   folder: privateWorkspace ?? '',
 });
+
+/** Also locks the row, so that `removeUnmounted` either sees this transaction's mount or goes first. */
+async function upsertWorkspace(tx: Transaction, owner: WorkspaceOwner): Promise<void> {
+  const { user, folder } = toKey(owner);
+  await tx.$executeRaw`
+    INSERT INTO workspaces (tenant_id, end_user, folder, bytes) VALUES (${owner.tenantId}::uuid, ${user}, ${folder}, 0)
+    ON CONFLICT (tenant_id, end_user, folder) DO UPDATE SET bytes = workspaces.bytes`;
+}
 
 interface Mount extends WorkspaceOwner {
   id: string;
@@ -91,6 +99,11 @@ export class WorkspaceSizes implements OnModuleInit {
       await this.record(mount, reading);
   }
 
+  /** Call before a driver makes the workspace's folder or volume, so that none is without a row. */
+  register(owner: WorkspaceOwner): Promise<void> {
+    return this.database.inTenant(owner.tenantId, (tx) => upsertWorkspace(tx, owner));
+  }
+
   /** Call before each use of a sandbox. Also waits for measurements of the tenant's workspaces that are under way. */
   async track(owner: WorkspaceOwner, sandbox: Sandbox): Promise<void> {
     await this.whenClosed(owner.tenantId);
@@ -100,7 +113,7 @@ export class WorkspaceSizes implements OnModuleInit {
     this.open.add(mount.id);
     try {
       await this.database.inTenant(owner.tenantId, async (tx) => {
-        await tx.workspace.createMany({ data: { ...key, bytes: 0 }, skipDuplicates: true });
+        await upsertWorkspace(tx, owner);
         await tx.workspaceMount.createMany({
           data: { ...key, id: mount.id, workerId: this.heartbeat.workerId },
         });
@@ -120,6 +133,15 @@ export class WorkspaceSizes implements OnModuleInit {
       tx.workspaceMount.deleteMany({ where: { user: user ?? Prisma.skip } }),
     );
     await this.whenClosed(tenantId);
+  }
+
+  /** Call after a purge. A workspace that was mounted since `forget` is a new one, and keeps its row. */
+  async removeUnmounted({ tenantId, user }: PurgeScope): Promise<void> {
+    await this.database.inTenant(tenantId, async (tx) => {
+      await tx.$executeRaw`SELECT FROM workspaces WHERE end_user = coalesce(${user}, end_user) FOR UPDATE`;
+      await tx.workspace.deleteMany({ where: { user: user ?? Prisma.skip, mounts: { none: {} } } });
+    });
+    this.invalidate({ tenantId, user });
   }
 
   private getMount(sandbox: Sandbox): Mount {

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import writeAtomically from 'write-file-atomic';
-import { settingsSchema, type Config } from '#platform/config';
+import { SETTING_GROUPS, settingsSchema, variableName, type Config, type Settings } from '#platform/config';
 import { log } from '#platform/telemetry';
 import { BubblewrapDriver } from './bubblewrap.js';
 import { DockerDriver } from './docker.js';
@@ -10,6 +11,20 @@ import type { Driver } from './driver.js';
 import { assertEngineAnswers, openEngine } from './docker-engine.js';
 import { Cluster } from './kubernetes/cluster.js';
 import { KubernetesDriver } from './kubernetes/kubernetes.js';
+
+const KUBERNETES_SETTINGS = Object.keys(SETTING_GROUPS.Kubernetes) as (keyof Settings)[];
+const IGNORED_SETTINGS: Record<Driver['name'], (keyof Settings)[]> = {
+  docker: KUBERNETES_SETTINGS,
+  bubblewrap: ['sandboxImage', 'browserImage', 'sandboxRuntime', 'sandboxCpus', ...KUBERNETES_SETTINGS],
+  kubernetes: [],
+};
+
+/** Warnings for the settings that were changed from their defaults, and that this driver does not read. */
+export function checkDriverSettings(config: Settings, driver: Driver['name']): string[] {
+  return IGNORED_SETTINGS[driver]
+    .filter((name) => !isDeepStrictEqual(config[name], settingsSchema.shape[name].parse(undefined)))
+    .map((name) => `${variableName(name)} has no effect on sandboxes, since their driver is ${driver}.`);
+}
 
 /** Holds the name of the remembered driver. */
 const rememberedDriverPath = ({ home }: Config): string => join(home, 'sandbox');

@@ -74,7 +74,10 @@ export class WebSearchTool implements Runtime {
     const provider = this.config.searchProvider;
     const results = (await this[provider](call))
       .slice(0, call.args.max_results)
-      .map((result) => ({ ...result, snippet: result.snippet.slice(0, MAX_SNIPPET_CHARS).toWellFormed() }));
+      .map((result) => ({
+        ...result,
+        snippet: call.scrubber.excerpt(result.snippet, MAX_SNIPPET_CHARS).toWellFormed(),
+      }));
     const lines = results.map(({ title, url, snippet }) => `- ${title}: ${url}\n  ${snippet}`.trim());
     return { output: lines.join('\n') || 'No results.', data: { provider, results } };
   }

@@ -42,15 +42,20 @@ export function withStreams(
   exitCode: number | null,
   { stdout, stderr, undecodable }: Pick<Output, 'stdout' | 'stderr' | 'undecodable'>,
   maxBytes: number,
+  scrubber: RunningCall['scrubber'],
 ): ToolResult {
+  const isStopped = result.error?.code === 'output_limit';
+  // A cut may fall inside a secret, whose start would then not be masked.
+  const cut = (text: string, length: number): string =>
+    (isStopped || text.length > length ? scrubber.dropOpenEnd(text.slice(0, length)) : text).toWellFormed();
   const isAltered = undecodable.stdout || undecodable.stderr;
   const output = isAltered ? `${result.output}\n${UNDECODABLE_NOTE}` : result.output;
   const isOutputComplete = !isAltered && (!result.truncated || result.isOutputComplete);
   for (let length = maxBytes; ; length = Math.floor(length / 2)) {
     const data = {
       exitCode,
-      stdout: stdout.slice(0, length).toWellFormed(),
-      stderr: stderr.slice(0, length).toWellFormed(),
+      stdout: cut(stdout, length),
+      stderr: cut(stderr, length),
       ...markTruncated({
         stdout: undecodable.stdout || stdout.length > length,
         stderr: undecodable.stderr || stderr.length > length,
@@ -111,6 +116,6 @@ export class CommandRunner {
       },
       output,
     );
-    return withStreams(result, exitCode, output, this.config.maxDataBytes);
+    return withStreams(result, exitCode, output, this.config.maxDataBytes, call.scrubber);
   }
 }

@@ -74,7 +74,7 @@ export class Kernels {
         : call.signal.aborted && sandbox && '[The variables are kept.]',
     ];
     const noted = { ...result, output: lines.filter(Boolean).join('\n') };
-    return withStreams(noted, result.error ? 1 : 0, output, this.config.maxDataBytes);
+    return withStreams(noted, result.error ? 1 : 0, output, this.config.maxDataBytes, call.scrubber);
   }
 
   private async runCell(call: RunningCall, sandboxed: SandboxCallContext, code: string): Promise<ToolResult> {

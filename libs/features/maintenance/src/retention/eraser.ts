@@ -10,6 +10,8 @@ import { WorkerRegistry } from '#platform/service';
 import { StorageModule, Objects } from '#platform/storage';
 
 const ERASE_TIMEOUT_MS = 600_000;
+/** The worker deletes these rows with the workspaces. Any that are left belong to a call that came since. */
+const WORKSPACE_TABLES = ['workspaces', 'workspace_mounts'];
 
 /** The tables that have a column and may be deleted from, each before the tables that it refers to. */
 async function listTables(tx: Transaction, column: string): Promise<string[]> {
@@ -55,7 +57,7 @@ export class Eraser {
       await revokeKeys(tx, tenantId, owner);
     });
     await this.purgeOwner(tenantId, owner);
-    await this.deleteRows(tenantId, 'end_user', user);
+    await this.deleteRows(tenantId, 'end_user', user, WORKSPACE_TABLES);
     this.keys.invalidateTenant(tenantId);
     await this.objects.removeLoose();
   }
@@ -82,8 +84,14 @@ export class Eraser {
   }
 
   /** Uses short transactions, since a long transaction would delay every tenant's events. */
-  private async deleteRows(tenantId: string, column: string, value: string): Promise<void> {
+  private async deleteRows(
+    tenantId: string,
+    column: string,
+    value: string,
+    keptTables: string[] = [],
+  ): Promise<void> {
     for (const name of await this.database.inTenant(tenantId, (tx) => listTables(tx, column))) {
+      if (keptTables.includes(name)) continue;
       const rows = Prisma.sql`${Prisma.raw(name)} WHERE ${Prisma.raw(column)} = ${value}`;
       const execute = (statement: Prisma.Sql): Promise<number> =>
         this.database.inTenant(tenantId, (tx) => tx.$executeRaw(statement), ERASE_TIMEOUT_MS);
