@@ -28,7 +28,7 @@ const startSite = () =>
         <a href=/news>News</a> <a href=/empty>Stay</a> <a href=/missing target=_blank>Tab</a>
         <a href="${url.slice('/ways?to='.length)}">Away</a>`);
     if (url === '/unanswered') return response;
-    if (url === '/broken') return response.destroy();
+    if (url === '/dropped') return response.destroy();
     if (url === '/asks')
       return response.end(`<input maxlength=4><a onclick="document.title = confirm('Sure?')">Delete</a>
         <a onclick="alert('No name')">Check</a> <a onclick="fetch('/unanswered', { method: 'POST' })">Save</a>`);
@@ -192,7 +192,7 @@ describeDocker('in Docker, with two workers', () => {
         /POST to \S+unanswered had no answer/,
       );
       for (const post of [
-        `fetch('/broken', { method: 'POST' })`,
+        `fetch('/dropped', { method: 'POST' })`,
         `fetch('/unanswered', { method: 'POST', signal: AbortSignal.timeout(100) })`,
       ])
         expect(

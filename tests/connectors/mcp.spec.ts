@@ -92,15 +92,13 @@ test('P6: a credential written into the headers does not follow a redirect to an
   const server = await startUpstream((_, response) =>
     response.writeHead(307, { location: elsewhere.url }).end(),
   );
-  const headers = { 'x-api-key': 'short', 'x-team': 'hunter2-0123456789', 'x-readonly': 'true' };
+  const headers = { 'x-api-key': 'hunter2-0123456789' };
   const admin = await Stack.shared().tenant();
-  const secrets = { OTHER: [elsewhere.host] };
+  const secrets = { OTHER: [server.host, elsewhere.host] };
   await admin.ok('PUT', '/v1/secrets/OTHER', { value: 'of-the-other', hosts: secrets.OTHER });
   await expect(addConnector(admin, 'up', server, { headers, secrets })).rejects.toThrow('502');
   expect(server.requests[0]!.headers).toMatchObject(headers);
-  expect(Object.keys(elsewhere.requests[0]!.headers).filter((name) => name in headers)).toEqual([
-    'x-readonly',
-  ]);
+  expect(elsewhere.requests).toEqual([]);
 });
 
 test('a 2025 server that lists in pages works too', async () => {

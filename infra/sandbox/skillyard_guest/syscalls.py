@@ -1,4 +1,4 @@
-"""Seccomp filters. Three keep the growth of a workspace slow enough to watch. No process can undo a filter."""
+"""Seccomp filters. Most keep the growth of a workspace in sight of the meter. No process can undo one."""
 
 import ctypes
 import errno

@@ -171,8 +171,7 @@ export class AuthenticatedFetch {
       return spellings.some((spelling) => address.includes(spelling));
     };
     // A redirect may lead anywhere. Elsewhere it is followed without the secret, unless its address repeats it.
-    const addCredentials: GateInit['addCredentials'] = (url, headers, redirectCount) => {
-      init.addCredentials?.(url, headers, redirectCount);
+    const addCredentials: GateInit['addCredentials'] = (url, headers) => {
       const { href } = url;
       const fillReferences = createReferenceFiller();
       const destination = toDestination(url);

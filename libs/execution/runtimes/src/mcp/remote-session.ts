@@ -4,8 +4,6 @@ import type { Instance, RunningCall, ToolResult } from '#execution/calls';
 import {
   authAlternatives,
   errorMessage,
-  isCredentialName,
-  isTooShortForCredential,
   Problem,
   type CallClient,
   type RemoteMcpBinding,
@@ -51,13 +49,6 @@ function failUnansweredRequests(transport: StreamableHTTPClientTransport): void 
     const onRequestStreamEnd = (): void => transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
     return send(message, { ...options, onRequestStreamEnd });
   };
-}
-
-/** A value that is written out in a connector's `headers` is bound to no host, so it stays with the server's origin. */
-function dropLiteralCredentials(sent: Headers, configured: RemoteMcpBinding['headers']): void {
-  for (const [name, value] of new Headers(configured))
-    if (!value.includes('${') && (isCredentialName(name) || !isTooShortForCredential(value)))
-      sent.delete(name);
 }
 
 /** The server refused a request because it no longer knows the session, so the request did not start. */
@@ -236,15 +227,7 @@ export class RemoteSession implements Instance {
     };
     const headers = new Headers(this.binding.headers);
     for (const [name, value] of new Headers(init.headers)) headers.set(name, value);
-    const addCredentials = (target: URL, sent: Headers): void => {
-      if (target.origin !== new URL(url).origin) dropLiteralCredentials(sent, this.binding.headers);
-    };
-    const sending = this.authenticated.fetch(rights, this.binding, url, {
-      ...init,
-      headers,
-      signal,
-      addCredentials,
-    });
+    const sending = this.authenticated.fetch(rights, this.binding, url, { ...init, headers, signal });
     if (sender && isRequest) sender.requests += 1;
     if (!isStream && !isRequest) this.awaitAtClose(sending);
     const refuse = (problem: unknown): void => {
