@@ -72,12 +72,10 @@ export class WebSearchTool implements Runtime {
 
   async run(call: SearchCall): Promise<ToolResult> {
     const provider = this.config.searchProvider;
-    const results = (await this[provider](call))
-      .slice(0, call.args.max_results)
-      .map((result) => ({
-        ...result,
-        snippet: call.scrubber.excerpt(result.snippet, MAX_SNIPPET_CHARS).toWellFormed(),
-      }));
+    const results = (await this[provider](call)).slice(0, call.args.max_results).map((result) => ({
+      ...result,
+      snippet: call.scrubber.excerpt(result.snippet, MAX_SNIPPET_CHARS).toWellFormed(),
+    }));
     const lines = results.map(({ title, url, snippet }) => `- ${title}: ${url}\n  ${snippet}`.trim());
     return { output: lines.join('\n') || 'No results.', data: { provider, results } };
   }
