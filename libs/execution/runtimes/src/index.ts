@@ -2,7 +2,7 @@ export * from './children/tool-channel.js';
 export { copyHostPrograms, HOST_PROGRAMS_DIR } from './code/layout.js';
 export * from './files/call-files.js';
 export { parseFileArgument } from './files/file-argument.js';
-export { statusLine } from './files/status-line.js';
+export { HOST_NOTE, statusLine } from './files/status-line.js';
 export * from './files/workspace-files.js';
 export * from './http/encode-request.js';
 export type { HttpRequest } from './http/http-request.js';

@@ -13,6 +13,7 @@ import {
 } from '#shared/contracts';
 import { asText, validateDocument } from './reading/documents.js';
 import { findFile, toSkillName, decodeText } from './reading/files.js';
+import { listIgnoredSettings } from './reading/ignored-settings.js';
 import { readSkillPage, textField } from './reading/markdown.js';
 
 const MAX_TIMEOUT_SECONDS = 180;
@@ -65,8 +66,19 @@ function toTool({ description, inputSchema, ...definition }: Definition, binding
   };
 }
 
+/** The keywords whose misspelling is warned of. */
+const settingKeywords = z.object({
+  requires_confirmation: z.unknown(),
+  enabled: z.unknown(),
+  timeout_seconds: z.unknown(),
+  cooldown_seconds: z.unknown(),
+  capability_level: z.unknown(),
+});
+
 /** Warnings for the settings of a definition that do not apply as they are written. */
-function listChangedSettings({ name, level, timeoutSeconds, cooldownSeconds }: JsonObject): string[] {
+function listChangedSettings(definition: JsonObject): string[] {
+  const { name, level, timeoutSeconds, cooldownSeconds, otherKeywords } = definition;
+  const others = Object.fromEntries(asArray(otherKeywords).map((keyword) => [asText(keyword), true]));
   const isOver = (value: unknown, limit: number): boolean => typeof value === 'number' && value > limit;
   return [
     !tierSchema.safeParse(level).success &&
@@ -78,7 +90,9 @@ function listChangedSettings({ name, level, timeoutSeconds, cooldownSeconds }: J
       'cooldown_seconds is not a number, so it has no effect.',
     isOver(cooldownSeconds, MAX_COOLDOWN_SECONDS) &&
       `cooldown_seconds is lowered to the limit of ${MAX_COOLDOWN_SECONDS}.`,
-  ].flatMap((warning) => (warning ? `${asText(name)}: ${warning}` : []));
+  ]
+    .flatMap((warning) => (warning ? `${asText(name)}: ${warning}` : []))
+    .concat(listIgnoredSettings({ file: asText(name), value: others }, settingKeywords));
 }
 
 /**

@@ -54,6 +54,7 @@ class _Tool:
             "enabled": bool(definition.enabled),
             "timeoutSeconds": definition.timeout_seconds,
             "cooldownSeconds": definition.cooldown_seconds,
+            "otherKeywords": getattr(definition, "other_keywords", []),
         }
 
     async def call(self, request: Json) -> Json:

@@ -78,7 +78,7 @@ export class CallContexts {
   async open(row: ClaimedCall, controls: CallControls): Promise<CallContext> {
     const source =
       row.skillOwner && row.skillDigest
-        ? await this.catalog.version(row.skillOwner, row.skillDigest)
+        ? await this.catalog.version(row.skillOwner, row.skillDigest, row.tenantId)
         : undefined;
     const tool = source
       ? callableTools(source.skill).find(({ id }) => id === row.toolId)

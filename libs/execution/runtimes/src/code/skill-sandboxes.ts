@@ -49,7 +49,8 @@ export class SkillSandboxes {
   }
 
   async copy(tenantId: string, sandbox: Sandbox, source: SkillVersion): Promise<void> {
-    await copySkill(tenantId, sandbox, await this.store.files(source), await this.store.dependencies(source));
+    const files = await this.store.files(source, tenantId);
+    await copySkill(tenantId, sandbox, files, await this.store.dependencies(source, tenantId));
   }
 
   /** Has the skill's resident host serve the call. */

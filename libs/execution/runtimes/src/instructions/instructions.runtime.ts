@@ -40,14 +40,14 @@ export class InstructionsRuntime implements Runtime {
     call.signal.throwIfAborted();
     const source = requireSource(call);
     const { entry } = call.tool.binding as InstructionsBinding;
-    const paths = await this.store.paths(source);
+    const paths = await this.store.paths(source, call.tenant.id);
     const asked = posix
       .normalize(requireShortPath((call.args.path as string | undefined) || entry))
       .replace(`${SKILL_DIR}/`, '');
     const path =
       paths.find((known) => known === asked) ??
       paths.find((known) => known.toLowerCase() === asked.toLowerCase());
-    const content = path && (await this.store.file(source, path));
+    const content = path && (await this.store.file(source, path, call.tenant.id));
     if (!content)
       throw new Problem('not_found', `The skill has no file ${asked}. It has: ${formatPathList(paths)}.`);
     if (!isUtf8(content)) {

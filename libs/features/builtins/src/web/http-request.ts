@@ -9,6 +9,7 @@ import {
   httpResult,
   parseFileArgument,
   previewRequest,
+  HOST_NOTE,
   statusLine,
   summarizeResponse,
   type HttpRequest,
@@ -61,9 +62,7 @@ function noteOtherHost({ url, headers }: Args): string {
   const [address, given] = [parseUrl(url), new Headers(headers).get('host')];
   if (!address || given === null) return '';
   const host = parseUrl(`${address.protocol}//${given}`)?.host;
-  return host === address.host || host === address.hostname
-    ? ''
-    : '[The given Host header was not sent: Host is always the host of url.]\n';
+  return host === address.host || host === address.hostname ? '' : HOST_NOTE;
 }
 
 function buildRequest(args: Args): HttpRequest {

@@ -110,6 +110,11 @@ test('P8: a WASP setting that is dropped or capped is warned of', () => {
     'a: timeout_seconds is lowered to the limit of 180.',
     'a: cooldown_seconds is not a number, so it has no effect.',
   ]);
+  const otherKeywords = ['requires_confirmaton', 'author'];
+  const tools = [{ ...definition, level: 'SAFE', timeoutSeconds: 1, otherKeywords }];
+  expect(completeWaspSkill(loadSkill(files).skill, files, { tools }).warnings).toEqual([
+    expect.stringMatching(/requires_confirmaton.*requires_confirmation/),
+  ]);
 });
 
 test("P8: a part of an MCP server's tool that is dropped is warned of", () => {

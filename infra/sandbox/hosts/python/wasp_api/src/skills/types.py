@@ -51,7 +51,7 @@ class SkillDefinition:
         timeout_seconds: float = 30,
         cooldown_seconds: float = 0,
         capability_level: str = "controlled",
-        **_: object,
+        **others: object,
     ) -> None:
         self.name = name
         self.description = description
@@ -63,6 +63,7 @@ class SkillDefinition:
         self.timeout_seconds = timeout_seconds
         self.cooldown_seconds = cooldown_seconds
         self.capability_level = capability_level
+        self.other_keywords = list(others)
 
 
 class SkillResult:
