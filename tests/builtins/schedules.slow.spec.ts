@@ -181,6 +181,27 @@ test('P5: crons that never fire are stored as stopped, and so is an over-long on
   ]);
 });
 
+test("P5: a cron's long schedule and id are stored cut, and a page counts its rows whole", async () => {
+  const admin = await newAdmin();
+  const crons = [...'abcd'].map((end) => ({
+    id: 'i'.repeat(5000) + end,
+    schedule: '0'.repeat(5000),
+    endpoint_id: 'sweep',
+  }));
+  await admin.install({ 'manifest.json': { ...manifest('http://127.0.0.1:1'), crons } });
+  await until(async () => (await admin.get('/v1/schedules')).items[0]);
+  const { items } = await admin.get('/v1/schedules');
+  expect(items.map(({ name, when }: any) => [name.length, when])).toEqual(
+    Array(4).fill([1001, `cron ${'0'.repeat(1000)}…`]),
+  );
+
+  await shared.sql(`UPDATE schedules SET last_error = repeat('e', 1100000) WHERE tenant_id = $1`, [
+    admin.tenantId,
+  ]);
+  const page = await admin.get('/v1/schedules');
+  expect([page.items.length, page.nextCursor]).toEqual([2, items[1].id]);
+});
+
 test("a skill whose installer was erased has no crons, and holds up nobody else's", async () => {
   const [admin, other] = [await shared.tenant(), await shared.tenant()];
   const files = { 'manifest.json': manifest('http://127.0.0.1:1') };

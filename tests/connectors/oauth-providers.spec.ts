@@ -77,3 +77,19 @@ test("Slack's user token is used and renewed, and a dead refresh token asks for 
   accepted = 'none';
   expect((await admin.call('app__get')).error.code).toBe('not_connected');
 });
+
+test('P5: connections are listed whole across batches, without those that have no tokens', async () => {
+  const admin = await Stack.shared().tenant();
+  await Stack.shared().sql(
+    `INSERT INTO oauth_connections (tenant_id, name, end_user, sealed, revision, updated_at)
+     SELECT $1, 'app', n, CASE WHEN n > 1000 THEN 'x'::bytea END, gen_random_uuid(), now() FROM generate_series(1000, 2100) n`,
+    [admin.tenantId],
+  );
+  const { items, nextCursor } = await admin.get('/v1/oauth/connections');
+  expect(items.map(({ user }: any) => user)).toEqual(
+    Array.from({ length: 1100 }, (_, n) => String(1001 + n)),
+  );
+  expect(nextCursor).toBeNull();
+  const own = await (await admin.withKey({ role: 'admin', user: '1500' })).get('/v1/oauth/connections');
+  expect(own.items).toEqual([{ name: 'app', user: '1500', updatedAt: expect.any(String) }]);
+});

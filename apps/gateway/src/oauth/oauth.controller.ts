@@ -12,7 +12,6 @@ import {
   secretNameSchema,
   userQuerySchema,
   type OAuthCallback,
-  type OAuthConnection,
   type OAuthLink,
   type OAuthProvider,
   type Page,
@@ -27,6 +26,7 @@ import {
   AuthorizationCodeFlow,
 } from '#security/oauth';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+import { sendWholeList } from '../http/streams.js';
 import { TEXT } from '../openapi/content.js';
 
 const PRIVATE = {
@@ -62,8 +62,8 @@ export class OAuthController {
     summary: 'List OAuth connections, without their tokens',
     reply: oauthConnectionPageSchema,
   })
-  async list(@Caller() caller: Principal): Promise<Page<OAuthConnection>> {
-    return { items: await this.connections.list(caller), nextCursor: null };
+  async list(@Caller() caller: Principal, @Res() reply: FastifyReply): Promise<void> {
+    await sendWholeList(reply, this.connections.list(caller));
   }
 
   @Post('v1/oauth/connections/:name')

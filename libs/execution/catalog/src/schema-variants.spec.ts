@@ -19,3 +19,24 @@ test('P5: a large schema whose variants were forgotten is rewritten on a thread 
   expect(hasSchemaVariants(inputSchema)).toBe(false);
   expect(await describe()).toEqual([false, true, false]);
 });
+
+test('P5: a tool is described even if the cache is emptied at every turn of the event loop', async () => {
+  const newSchema = () => ({
+    type: 'object',
+    properties: Object.fromEntries([...'abcdefgh'].map((name) => [name, { $ref: '#/$defs/a' }])),
+    $defs: { a: { enum: Array.from({ length: 4000 }, (_, index) => index) } },
+  });
+  const fill = memoize(() => '');
+  const evicting = setInterval(() => {
+    for (let count = 0; count < 20; count++) fill.adopt({}, { result: '' }, 8 * MIB);
+  });
+  const tools = [1, 2, 3].map(() => ({ inputSchema: newSchema(), outputSchema: newSchema() }));
+  const listings = tools.map((tool) =>
+    describeToolsPaced('t', [tool], () => Object.values(tool).every(hasSchemaVariants)),
+  );
+  expect(await Promise.all(listings).finally(() => clearInterval(evicting))).toEqual([
+    [true],
+    [true],
+    [true],
+  ]);
+});

@@ -14,6 +14,7 @@ import {
   runPaced,
   runInThread,
   stringifyPaced,
+  TenantLimiter,
   type JobFor,
 } from '#platform/process';
 
@@ -40,22 +41,47 @@ const isLarge = memoize(
 const needsThread = (schema?: JsonObject): schema is JsonObject =>
   schema !== undefined && isLarge(schema) && !hasSchemaVariants(schema);
 /** Those under way. */
-const derivations = new WeakMap<JsonObject, Promise<void>>();
+const derivations = new WeakMap<JsonObject, Promise<unknown>>();
+/** Each holds the variants of one schema while it waits for the other's. */
+const rewrites = new TenantLimiter({ what: 'rewrites of schemas', perTenant: 2, maxWaiting: 10_000 });
 
-/** Rewrites a large schema on a thread, unless its variants are remembered. A small schema is rewritten on first use. */
-export async function deriveVariantsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
-  if (!needsThread(schema)) return;
-  const derive = async (): Promise<void> => {
+/** Gives what `cacheSchemaVariants` takes. */
+function deriveOnThread(tenantId: string, schema: JsonObject): Promise<unknown> {
+  const derive = async (): Promise<unknown> => {
     const variants = await runInThread(DERIVE, tenantId, await stringifyPaced(tenantId, schema));
-    const parsed =
-      variants.length > MAX_ONE_STEP_CHARS
-        ? await parseJsonPaced(tenantId, variants)
-        : await runPaced(tenantId, (): unknown => JSON.parse(variants), WEIGHT);
-    await runPaced(tenantId, () => cacheSchemaVariants(schema, parsed), WEIGHT);
+    return variants.length > MAX_ONE_STEP_CHARS
+      ? parseJsonPaced(tenantId, variants)
+      : runPaced(tenantId, (): unknown => JSON.parse(variants), WEIGHT);
   };
   const derivation = derivations.get(schema) ?? derive().finally(() => derivations.delete(schema));
   derivations.set(schema, derivation);
-  await derivation;
+  return derivation;
+}
+
+/** Runs `use` in the step that caches the large schemas' variants, since they may be forgotten between steps. */
+function withVariants<Result>(
+  tenantId: string,
+  schemas: (JsonObject | undefined)[],
+  use: () => Result,
+): Promise<Result> {
+  const large = schemas.filter((schema) => schema !== undefined).filter((schema) => isLarge(schema));
+  return rewrites.run(tenantId, async () => {
+    // Another request may have rewritten them while this one waited.
+    const ready = await runPaced(tenantId, () => !large.some(needsThread) && { result: use() }, WEIGHT);
+    if (ready) return ready.result;
+    const derived = new Map<JsonObject, unknown>();
+    for (const schema of large) derived.set(schema, await deriveOnThread(tenantId, schema));
+    const cacheAndUse = (): Result => {
+      for (const [schema, variants] of derived) cacheSchemaVariants(schema, variants);
+      return use();
+    };
+    return runPaced(tenantId, cacheAndUse, WEIGHT);
+  });
+}
+
+/** Rewrites a large schema on a thread, unless its variants are remembered. A small schema is rewritten on first use. */
+export async function deriveVariantsIfLarge(tenantId: string, schema: JsonObject | undefined): Promise<void> {
+  if (needsThread(schema)) await withVariants(tenantId, [schema], () => undefined);
 }
 
 /** Describes tools within the tenant's share of the event loop, since that rewrites their schemas. */
@@ -65,7 +91,6 @@ export async function describeToolsPaced<Tool extends WithSchemas, Description>(
   describe: (tool: Tool) => Description,
 ): Promise<Description[]> {
   const descriptions: Description[] = [];
-  // Variants may be forgotten between steps, so a tool is described in the step that finds them.
   const describeIfReady = (tool: Tool): boolean => {
     if (needsThread(tool.inputSchema) || needsThread(tool.outputSchema)) return false;
     descriptions.push(describe(tool));
@@ -74,8 +99,10 @@ export async function describeToolsPaced<Tool extends WithSchemas, Description>(
   while (descriptions.length < tools.length) {
     await forEachPaced(tenantId, tools.slice(descriptions.length), describeIfReady, WEIGHT);
     const next = tools[descriptions.length];
-    for (const schema of [next?.inputSchema, next?.outputSchema])
-      await deriveVariantsIfLarge(tenantId, schema);
+    if (next)
+      descriptions.push(
+        await withVariants(tenantId, [next.inputSchema, next.outputSchema], () => describe(next)),
+      );
   }
   return descriptions;
 }

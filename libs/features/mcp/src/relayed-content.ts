@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import type { ContentBlock } from '@modelcontextprotocol/server';
+import { mapPaced } from '#platform/process';
 import {
   asObject,
   REDACTED_NOTE,
@@ -41,7 +42,7 @@ async function readText(artifactId: string, sources: Sources): Promise<string> {
 }
 
 async function restoreBlock({ artifactId, ...block }: JsonObject, sources: Sources): Promise<JsonObject> {
-  if (block.type === 'resource_link') return { ...block, uri: sources.publish(String(block.uri)) };
+  if (block.type === 'resource_link') return block;
   const resource = block.resource ? asObject(block.resource) : undefined;
   if (typeof artifactId !== 'string' || resource?.text !== undefined) return block;
   const base64 = await toBase64(sources.tenantId, await buffer(await sources.read(artifactId)));
@@ -54,8 +55,11 @@ export async function restoreContent(call: Call, sources: Sources): Promise<Cont
   const given = call.content ?? [
     { type: 'text', text: whole ? await readText(whole.id, sources) : call.output },
   ];
+  const published = await mapPaced(sources.tenantId, given, (block: JsonObject) =>
+    block.type === 'resource_link' ? { ...block, uri: sources.publish(String(block.uri)) } : block,
+  );
   const blocks = [];
-  for (const block of given) blocks.push(await restoreBlock(block, sources));
+  for (const block of published) blocks.push(await restoreBlock(block, sources));
   if (call.restarted) blocks.push({ type: 'text', text: `[${RESTARTED_NOTE}]` });
   if (call.redacted) blocks.push({ type: 'text', text: `[${REDACTED_NOTE}]` });
   return blocks as ContentBlock[];

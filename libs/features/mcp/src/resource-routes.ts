@@ -1,34 +1,49 @@
+import { hash } from 'node:crypto';
 import type { CatalogTool } from '#execution/catalog';
 import { mapPaced } from '#platform/process';
 import type { Skill } from '#shared/contracts';
 
 const OWN_SCHEMES = /^(skill|skillyard):/;
 const MAX_PREFIXES = 200;
+/** V8 hashes a string of over 16,383 characters by its length alone, so a set of such strings is quadratic. */
+const MAX_KEY_CHARS = 8192;
 
 interface KnownResources {
-  uris: Set<string>;
+  /** `toKey` of each address and template. */
+  keys: Set<string>;
   /** The schemes of its addresses, and its templates up to their first variable. */
   prefixes: string[];
 }
 
 const knownBySkill = new WeakMap<Skill, KnownResources>();
 
-function listKnown(skill: Skill): KnownResources {
-  let known = knownBySkill.get(skill);
-  if (!known) {
-    const templates = (skill.resourceTemplates ?? []).map(({ uriTemplate }) => uriTemplate);
-    const uris = [...(skill.resources ?? []).map(({ uri }) => uri), ...templates];
-    const schemes = uris.map((uri) => uri.slice(0, uri.indexOf(':') + 1));
-    const prefixes = new Set([...schemes, ...templates.map((template) => template.split('{')[0] ?? '')]);
-    known = { uris: new Set(uris), prefixes: [...prefixes].slice(0, MAX_PREFIXES) };
-    knownBySkill.set(skill, known);
-  }
+interface Route {
+  reader: CatalogTool;
+  skill: Skill;
+  known: KnownResources;
+}
+
+const toKey = (uri: string): string => (uri.length > MAX_KEY_CHARS ? `\0${hash('sha256', uri)}` : uri);
+
+async function indexResources(tenantId: string, skill: Skill): Promise<KnownResources> {
+  const templates = (skill.resourceTemplates ?? []).map(({ uriTemplate }) => uriTemplate);
+  const uris = [...(skill.resources ?? []).map(({ uri }) => uri), ...templates];
+  const [keys, prefixes] = [new Set<string>(), new Set<string>()];
+  const addPrefix = (prefix = ''): void => {
+    if (prefixes.size < MAX_PREFIXES) prefixes.add(prefix.slice(0, MAX_KEY_CHARS));
+  };
+  await mapPaced(tenantId, uris, (uri) => {
+    keys.add(toKey(uri));
+    addPrefix(uri.slice(0, uri.indexOf(':') + 1));
+  });
+  await mapPaced(tenantId, templates, (template) => addPrefix(template.split('{', 1)[0]));
+  const known = { keys, prefixes: [...prefixes] };
+  knownBySkill.set(skill, known);
   return known;
 }
 
-function scoreMatch(skill: Skill, uri: string): number {
-  const { uris, prefixes } = listKnown(skill);
-  if (uris.has(uri)) return Infinity;
+function scoreMatch({ keys, prefixes }: KnownResources, uri: string, key: string): number {
+  if (keys.has(key)) return Infinity;
   return Math.max(0, ...prefixes.filter((prefix) => uri.startsWith(prefix)).map(({ length }) => length));
 }
 
@@ -40,18 +55,21 @@ const toPrefix = ({ name }: Skill): string => `mcp-${name.toLowerCase().replaceA
  * lead to another connector; such an address is prefixed with its connector's name.
  */
 export class ResourceRoutes {
-  private readonly routes: { reader: CatalogTool; skill: Skill }[];
+  private constructor(private readonly routes: Route[]) {}
 
   /** `readers` are the connectors' `resources/read` tools. */
-  private constructor(readers: CatalogTool[]) {
-    this.routes = readers.flatMap((reader) => (reader.source ? { reader, skill: reader.source.skill } : []));
-  }
-
-  /** Indexes each connector's addresses within the tenant's share, which the first lookup would do in one step. */
   static async create(tenantId: string, readers: CatalogTool[]): Promise<ResourceRoutes> {
-    const routes = new ResourceRoutes(readers);
-    await mapPaced(tenantId, routes.skills, listKnown);
-    return routes;
+    const routes: Route[] = [];
+    for (const reader of readers) {
+      const skill = reader.source?.skill;
+      if (skill)
+        routes.push({
+          reader,
+          skill,
+          known: knownBySkill.get(skill) ?? (await indexResources(tenantId, skill)),
+        });
+    }
+    return new ResourceRoutes(routes);
   }
 
   get skills(): Skill[] {
@@ -63,8 +81,9 @@ export class ResourceRoutes {
     const named = this.routes.find(({ skill }) => uri.startsWith(toPrefix(skill)));
     if (named) return { ...named, uri: uri.slice(toPrefix(named.skill).length) };
     if (OWN_SCHEMES.test(uri)) return undefined;
+    const key = toKey(uri);
     const [best] = this.routes
-      .map((route) => ({ route, score: scoreMatch(route.skill, uri) }))
+      .map((route) => ({ route, score: scoreMatch(route.known, uri, key) }))
       .filter(({ score }) => score > 0)
       .sort((a, b) => (a.score === b.score ? 0 : b.score - a.score));
     return best && { ...best.route, uri };

@@ -11,10 +11,12 @@ import {
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
-import { mapPaced, TenantLimiter } from '#platform/process';
+import { mapPaced, runChargedToTenant, TenantLimiter } from '#platform/process';
 import {
   withBoundedErrors,
   asObject,
+  measureMemory,
+  MIB,
   Problem,
   type Call,
   type JsonObject,
@@ -33,6 +35,8 @@ import { rethrowAsRpcError } from './rpc-errors.js';
 
 /** How long a list of resources or completions waits for one server. */
 const LIST_WAIT_MS = 10_000;
+/** For the servers' answers to one request for a list, together. */
+const MAX_LISTED_BYTES = 96 * MIB;
 const NO_COMPLETIONS: CompleteResult = { completion: { values: [] } };
 
 /** Each holds the whole list of every server. */
@@ -86,7 +90,7 @@ class HostedHandlers {
     };
   }
 
-  /** Asks each server, since its list may change. One that cannot be asked is shown as it was at install. */
+  /** Asks each server, since its list may change. One that cannot be asked, or has no room, is shown as it was at install. */
   async listResources(cursor: unknown, context: ServerContext): Promise<ListPage<JsonObject>> {
     const { hosted } = this.services;
     const { principal } = this.caller;
@@ -94,9 +98,17 @@ class HostedHandlers {
       hosted.routes(principal),
       hosted.tools(principal, 'resources/list'),
     ]);
+    let room = MAX_LISTED_BYTES;
+    const keepIfRoom = (data?: JsonObject): unknown => {
+      // It does not wait for the tenant's share, since answers would pile up meanwhile.
+      const bytes = runChargedToTenant(principal.tenantId, () => measureMemory(data?.resources, room));
+      if (bytes > room) return undefined;
+      room -= bytes;
+      return data?.resources;
+    };
     const lists = listers.map(async (lister) => {
       const skill = lister.source?.skill as Skill;
-      const listed = (await this.fetchIfQuick(lister, {}, context))?.resources ?? skill.resources ?? [];
+      const listed = (await this.fetchIfQuick(lister, {}, context).then(keepIfRoom)) ?? skill.resources ?? [];
       return mapPaced(principal.tenantId, listed as unknown[], (item) => ({ skill, item }));
     });
     return readListPage(principal.tenantId, (await Promise.all(lists)).flat(), cursor, ({ skill, item }) => {

@@ -8,7 +8,7 @@ const SLICE = 34;
 /** Room for 5,000 reminders of the greatest length. */
 const MAX_PARSED_BYTES = 24 * MIB;
 
-/** Newest first. The page ends once its schedules' details are over `maxChars`, or take too much memory. */
+/** Newest first. The page ends once its schedules' texts are over `maxChars`, or take too much memory. */
 export function readPage(
   database: Database,
   tenantId: string,
@@ -43,11 +43,12 @@ async function readSlices(
     for (const row of rows) {
       if (items.length === limit || chars > maxChars || bytes > MAX_PARSED_BYTES)
         return { items, nextCursor: lastId };
+      const otherChars = row.name.length + row.timing.length + (row.lastError?.length ?? 0);
       bytes += await runPacedLast(tenantId, () => {
         items.push(toScheduleInfo(row, heldCalls));
-        return measureParsedJson(row.details);
+        return measureParsedJson(row.details) + otherChars;
       });
-      [chars, lastId] = [chars + row.details.length, row.id];
+      [chars, lastId] = [chars + row.details.length + otherChars, row.id];
     }
     if (rows.length < SLICE) return { items, nextCursor: null };
   }

@@ -7,6 +7,7 @@ import {
   errorMessage,
   PLATFORM_TENANT,
   publicName,
+  shorten,
   toStorableText,
   type Cron,
   type Skill,
@@ -23,6 +24,7 @@ const SYNC_MS = 1000;
 /** A change of a shared skill makes many tenants due at once. */
 const TENANTS_AT_ONCE = 8;
 const MAX_CRON_CHARS = 1000;
+const MAX_NAME_CHARS = 1000;
 
 interface ChangedSkill {
   tenantId: string;
@@ -73,7 +75,7 @@ export function planCron(
 ): Plan {
   const tool = skill.tools.find(({ id }) => id === (flow ?? endpoint));
   const stored = {
-    timing: JSON.stringify({ timeZone, cron }),
+    timing: JSON.stringify({ timeZone, cron: shorten(cron, MAX_CRON_CHARS) }),
     details: JSON.stringify({ tool: tool && publicName(skill, tool), args: {} }),
   };
   try {
@@ -224,7 +226,7 @@ export class SkillCrons implements OnApplicationBootstrap {
       const old = before.get(id);
       if (old?.status === 'paused' && plan.status === 'active') plan.status = 'paused';
       if (old?.timing === plan.timing) plan.dueAt = old.dueAt ?? plan.dueAt;
-      return { id, name: label, ...declarer, ...plan };
+      return { id, name: shorten(label, MAX_NAME_CHARS), ...declarer, ...plan };
     });
     // Of crons with one id, the last counts.
     const byId = new Map(rows.map((row) => [row.id, row]));
@@ -235,7 +237,7 @@ export class SkillCrons implements OnApplicationBootstrap {
       FROM json_to_recordset(${JSON.stringify([...byId.values()])}::text::json) AS cron (
         id uuid, name text, skill text, "sharedSkill" text, timing text, details text, status text,
         "dueAt" timestamptz, "lastError" text)
-      ON CONFLICT (tenant_id, id) DO UPDATE SET key_id = excluded.key_id, timing = excluded.timing,
+      ON CONFLICT (tenant_id, id) DO UPDATE SET key_id = excluded.key_id, name = excluded.name, timing = excluded.timing,
         details = excluded.details, status = excluded.status, due_at = excluded.due_at, last_error = excluded.last_error`;
     return [...byId.keys()];
   }

@@ -15,3 +15,17 @@ test("one tenant's large items neither fill a batch nor go before another's", as
   await Promise.all([...large, ...small].map((item) => batcher.add(item)));
   expect(batches).toEqual(['abb', 'a', 'a']);
 });
+
+test("a tenant's first items do not wait for another's backlog", async () => {
+  const batches: string[] = [];
+  const batcher = new Batcher(
+    async (items: string[]) => (batches.push(items.join('')), items),
+    (tenantId) => ({ tenantId, bytes: 10 }),
+  );
+  await Promise.all([...'a'.repeat(600), ...'b'.repeat(20)].map((item) => batcher.add(item)));
+  expect(batches).toEqual([
+    'a'.repeat(256) + 'b'.repeat(16),
+    'a'.repeat(256) + 'b'.repeat(4),
+    'a'.repeat(88),
+  ]);
+});

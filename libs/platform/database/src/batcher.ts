@@ -6,6 +6,8 @@ interface Pending<Item, Result> extends PromiseWithResolvers<Result> {
 }
 
 const MAX_BATCH = 256;
+/** A tenant's first items join a batch that others have filled, up to twice its size, and so pass their backlog. */
+const MIN_TENANT_ITEMS = 16;
 const MAX_BATCH_BYTES = 4 * MIB;
 const MAX_TENANT_BYTES = MIB;
 
@@ -44,14 +46,15 @@ export class Batcher<Item, Result> {
     const { measure } = this;
     if (!measure) return this.waiting.splice(0, MAX_BATCH);
     const batch: Pending<Item, Result>[] = [];
-    const byTenant = new Map<string, number>();
+    const byTenant = new Map<string, { items: number; bytes: number }>();
     let total = 0;
     this.waiting = this.waiting.filter((pending) => {
-      if (batch.length === MAX_BATCH || total >= MAX_BATCH_BYTES) return true;
+      if (batch.length === 2 * MAX_BATCH || total >= MAX_BATCH_BYTES) return true;
       const { tenantId, bytes } = measure(pending.item);
-      const taken = byTenant.get(tenantId) ?? 0;
-      if (taken >= MAX_TENANT_BYTES) return true;
-      byTenant.set(tenantId, taken + bytes);
+      const taken = byTenant.get(tenantId) ?? { items: 0, bytes: 0 };
+      if (taken.bytes >= MAX_TENANT_BYTES) return true;
+      if (batch.length >= MAX_BATCH && taken.items >= MIN_TENANT_ITEMS) return true;
+      byTenant.set(tenantId, { items: taken.items + 1, bytes: taken.bytes + bytes });
       total += bytes;
       batch.push(pending);
       return false;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { actorName, notFound, parseStored, type OAuthConnection, type Principal } from '#shared/contracts';
-import { Database, Prisma } from '#platform/database';
+import { Database } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { TOKEN_REQUEST_TIMEOUT_MS, tokensSchema, type Tokens } from './token-client.js';
 
@@ -23,6 +23,18 @@ export interface Connection {
 
 const RENEWAL_LEASE_SECONDS = (2 * TOKEN_REQUEST_TIMEOUT_MS) / 1000;
 
+const BATCH_CONNECTIONS = 500;
+const LIST = `
+  SELECT name, end_user AS "user", updated_at AS "updatedAt" FROM oauth_connections
+  WHERE (name, end_user) > ($1, $2) AND sealed IS NOT NULL AND ($3::text IS NULL OR end_user = $3)
+  ORDER BY name, end_user LIMIT ${BATCH_CONNECTIONS}`;
+
+interface ListedRow {
+  name: string;
+  user: string;
+  updatedAt: Date;
+}
+
 const encryptionContext = ({ name, user }: ConnectionId): string => JSON.stringify(['oauth', name, user]);
 
 /** Tokens, encrypted per tenant. Each write names the revision it replaces, so none erases a newer token. */
@@ -33,18 +45,22 @@ export class OAuthConnections {
     private readonly keyring: Keyring,
   ) {}
 
-  async list({ tenantId, user }: Principal): Promise<OAuthConnection[]> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.oauthConnection.findMany({
-        where: { encrypted: { not: null }, user: user ?? Prisma.skip },
-        orderBy: [{ name: 'asc' }, { user: 'asc' }],
-      }),
-    );
-    return rows.map((row) => ({
-      name: row.name,
-      user: row.user || null,
-      updatedAt: row.updatedAt.toISOString(),
-    }));
+  /** In batches. */
+  async *list({ tenantId, user }: Principal): AsyncGenerator<OAuthConnection[]> {
+    let last: Pick<ListedRow, 'name' | 'user'> | undefined = { name: '', user: '' };
+    while (last) {
+      const rows: ListedRow[] = await this.database.queryInTenant(tenantId, LIST, [
+        last.name,
+        last.user,
+        user,
+      ]);
+      yield rows.map((row) => ({
+        name: row.name,
+        user: row.user || null,
+        updatedAt: row.updatedAt.toISOString(),
+      }));
+      last = rows[BATCH_CONNECTIONS - 1];
+    }
   }
 
   async remove(principal: Principal, name: string, user: string | null): Promise<void> {

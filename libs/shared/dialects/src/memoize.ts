@@ -33,6 +33,8 @@ export function memoize<Result>(derive: (schema: JsonObject) => Result): Memoize
     return typeof kept === 'symbol' ? (expanded.get(kept) as Outcome<Result> | undefined) : kept;
   };
   const adopt = (schema: JsonObject, known: Outcome<Result>, expansion = 0): void => {
+    const replaced = outcomes.get(schema);
+    if (typeof replaced === 'symbol') expanded.delete(replaced);
     if (expansion === 0) return void outcomes.set(schema, known);
     const key = Symbol();
     expanded.set(key, known, { size: Math.min(expansion, MAX_COUNTED_BYTES) });

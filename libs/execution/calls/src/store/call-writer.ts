@@ -92,7 +92,10 @@ type EndedCall = Pick<CallRow, 'id' | 'tier' | 'lane' | 'status' | 'startedAt' |
 export class CallWriter {
   private readonly accepts = new Batcher(
     (calls: NewCall[]) => this.writeAccepts(calls),
-    ({ tenantId, args }) => ({ tenantId, bytes: args.length }),
+    ({ tenantId, args, risk, auditDetails, approvalEvent }) => ({
+      tenantId,
+      bytes: args.length + (risk?.length ?? 0) + (auditDetails?.length ?? 0) + (approvalEvent?.length ?? 0),
+    }),
   );
   private readonly claims = new Batcher((calls: CallKey[]) => this.writeClaims(calls));
   private readonly instanceClaims = new Batcher((calls: InstanceClaim[]) => this.writeInstanceClaims(calls));

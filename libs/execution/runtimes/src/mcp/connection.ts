@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type {
   Client,
+  JSONRPCMessage,
   JSONRPCRequest,
   PriorDiscovery,
   RequestOptions,
@@ -19,6 +20,7 @@ import {
   type InputKind,
   type JsonObject,
 } from '#shared/contracts';
+import { trimHandshake } from './handshake.js';
 import { toParamHeaders } from './param-headers.js';
 import { UnaskedMessages } from './unasked-messages.js';
 
@@ -76,11 +78,31 @@ interface ConnectionOptions {
 
 const toClientKey = ({ keyId, client }: RunningCall): string => keyId + (client?.connection ?? '');
 
+/** The SDK gets what `guard` gives for each message. It sets its handler while it connects, so the setter is replaced. */
+function guardMessages(
+  transport: Transport,
+  guard: (message: JSONRPCMessage) => JSONRPCMessage | undefined,
+): void {
+  let guarded: Transport['onmessage'];
+  Object.defineProperty(transport, 'onmessage', {
+    get: () => guarded,
+    set: (handle: Transport['onmessage']) => {
+      guarded =
+        handle &&
+        ((message, extra) => {
+          const admitted = guard(message);
+          if (admitted) handle(admitted, extra);
+        });
+    },
+  });
+}
+
 /** A session with an MCP server, over any transport. */
 export class McpConnection {
   private readonly exchanges = new Set<Exchange>();
   /** The clients whose calls were stopped, each with the time until which the server may be asking them. */
   private readonly abandoned = new Map<string, number>();
+  private awaitsHandshake = false;
 
   private constructor(
     readonly client: Client,
@@ -112,10 +134,11 @@ export class McpConnection {
         ],
       },
     );
-    const connection = new McpConnection(client, new UnaskedMessages(transport, onFlood));
+    const connection = new McpConnection(client, new UnaskedMessages(onFlood));
+    guardMessages(transport, (message) => connection.admit(message));
     const prior = negotiation === 'modern' ? KNOWN_MODERN : undefined;
     await streamOwner.run(undefined, () =>
-      client.connect(transport, { signal, prior, timeout: NO_TIMEOUT_MS }),
+      connection.awaitHandshake(() => client.connect(transport, { signal, prior, timeout: NO_TIMEOUT_MS })),
     );
     return connection;
   }
@@ -168,10 +191,12 @@ export class McpConnection {
     });
   }
 
+  /** No other request may be under way. */
   async listCapabilities(signal: AbortSignal): Promise<ServerCapabilities> {
     const known = this.client.getServerCapabilities() ?? {};
     if (!this.isModern || Object.keys(known).length > 0) return known;
-    return (await this.client.discover({ signal }).catch(() => undefined))?.capabilities ?? {};
+    const discovery = this.awaitHandshake(() => this.client.discover({ signal }));
+    return (await discovery.catch(() => undefined))?.capabilities ?? {};
   }
 
   /** Any answer counts, an error too. */
@@ -181,6 +206,16 @@ export class McpConnection {
       () => true,
       (error: unknown) => error instanceof ProtocolError,
     );
+  }
+
+  private awaitHandshake<Result>(ask: () => Promise<Result>): Promise<Result> {
+    this.awaitsHandshake = true;
+    return ask().finally(() => (this.awaitsHandshake = false));
+  }
+
+  private admit(message: JSONRPCMessage): JSONRPCMessage | undefined {
+    if (!this.unasked.admit(message)) return undefined;
+    return this.awaitsHandshake ? trimHandshake(message) : message;
   }
 
   /** A 2025 server sends its requests for input as requests of their own. */

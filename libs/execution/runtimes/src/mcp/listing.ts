@@ -1,5 +1,6 @@
 import type { CandidateSkill } from '#execution/calls';
 import { completeDiscovery } from '#execution/catalog';
+import { TenantLimiter, TenantPermit } from '#platform/process';
 import { measureMemory, measureChars, MIB, Problem, type JsonObject, type Skill } from '#shared/contracts';
 import { findCredentials, type McpListing } from '#shared/formats';
 import { privateHostsFor } from '#security/identity';
@@ -13,6 +14,14 @@ const MAX_PAGES = 100;
 const MAX_ITEMS = 5000;
 const MAX_WARNING_CHARS = 500;
 const LISTING_MS = 120_000;
+/** What a list may hold while it waits for its next page, without a place in `largeLists`. */
+const SMALL_LIST_BYTES = MIB;
+
+const largeLists = new TenantLimiter({
+  what: 'large lists of MCP servers',
+  perTenant: 4,
+  maxWaiting: 10_000,
+});
 
 /** Listing a server's tools runs with the rights of a call that names no user. */
 export function toOutboundContext({ tenant, skill, signal }: CandidateSkill, vault: Vault): OutboundContext {
@@ -38,34 +47,59 @@ export function toOutboundContext({ tenant, skill, signal }: CandidateSkill, vau
   };
 }
 
-/** Every page of a list. An empty string is a cursor like any other, though some servers mean the end by it. */
+/** Every page of a list. One that turns out large is read again in its turn, so that it holds nothing while it waits. */
 export async function listAll(
+  tenantId: string,
   connection: McpConnection,
   method: string,
   field: string,
   signal: AbortSignal,
 ): Promise<unknown[]> {
+  const small = await readPages(connection, method, field, signal, SMALL_LIST_BYTES);
+  if (small) return small;
+  const permit = new TenantPermit(largeLists, tenantId, signal);
+  await permit.acquire();
+  try {
+    return (await readPages(connection, method, field, signal, Infinity)) ?? [];
+  } finally {
+    permit.release();
+  }
+}
+
+/**
+ * Undefined if it would hold over `maxHeldBytes` while it waits for a page. An empty string is a cursor like any
+ * other, though some servers mean the end by it.
+ */
+async function readPages(
+  connection: McpConnection,
+  method: string,
+  field: string,
+  signal: AbortSignal,
+  maxHeldBytes: number,
+): Promise<unknown[] | undefined> {
   const { ProtocolError } = await loadSdk();
   let items: unknown[] = [];
-  let previous: JsonObject = {};
   let [chars, bytes] = [0, 0];
   for (let pages = 0, cursor: string | undefined; pages < MAX_PAGES && items.length <= MAX_ITEMS; pages++) {
-    const page = await connection.request(method, { cursor }, { signal }).catch((error: unknown) => {
-      if (cursor === '' && error instanceof ProtocolError) return previous;
-      throw error;
-    });
+    if (bytes > maxHeldBytes) return undefined;
+    const page = await connection
+      .request(method, { cursor }, { signal })
+      .catch((error: unknown): JsonObject => {
+        if (cursor === '' && error instanceof ProtocolError) return { nextCursor: '' };
+        throw error;
+      });
     const { [field]: listed, nextCursor } = page;
     if (cursor === '' && nextCursor === '') return items;
     if (!Array.isArray(listed))
       throw new Problem('upstream_failed', `The MCP server did not answer with a list of ${field}.`);
     if ((chars += measureChars(listed)) > MAX_LIST_MIB * MIB)
       throw new Problem('too_large', `The MCP server's list of ${field} is over ${MAX_LIST_MIB} MiB.`);
-    if ((bytes += measureMemory(listed)) > MAX_PARSED_MIB * MIB)
+    if ((bytes += measureMemory(page)) > MAX_PARSED_MIB * MIB)
       throw new Problem(
         'too_large',
         `The MCP server's list of ${field} takes over ${MAX_PARSED_MIB} MiB of memory.`,
       );
-    [items, previous] = [items.concat(listed), page];
+    items = items.concat(listed);
     if (typeof nextCursor === 'string') cursor = nextCursor;
     else if (items.length <= MAX_ITEMS) return items;
   }
@@ -87,14 +121,17 @@ export async function describeServer(
   const { tools, prompts, resources, completions } = await connection.listCapabilities(signal);
   const warnings: string[] = [];
   const listOptional = (method: string, field: string): Promise<unknown[]> =>
-    listAll(connection, method, field, signal).catch((error: unknown) => {
+    listAll(tenant.id, connection, method, field, signal).catch((error: unknown) => {
       if (!(error instanceof ProtocolError || error instanceof Problem)) throw error;
       if (error.code !== ProtocolErrorCode.MethodNotFound)
         warnings.push(`${method} failed: ${scrubber.excerpt(error.message, MAX_WARNING_CHARS)}`);
       return [];
     });
   const listing: McpListing = {
-    tools: (tools ?? !(prompts ?? resources)) ? await listAll(connection, 'tools/list', 'tools', signal) : [],
+    tools:
+      (tools ?? !(prompts ?? resources))
+        ? await listAll(tenant.id, connection, 'tools/list', 'tools', signal)
+        : [],
     prompts: prompts ? await listOptional('prompts/list', 'prompts') : [],
     resources: resources && (await listOptional('resources/list', 'resources')),
     resourceTemplates: resources && (await listOptional('resources/templates/list', 'resourceTemplates')),

@@ -111,7 +111,9 @@ async function send(connection: McpConnection, exchange: Exchange): Promise<Tool
   const { call, signal } = exchange;
   const { method, params } = toRequest(call);
   if (method === 'resources/list')
-    return toOtherResult(method, { resources: await listAll(connection, method, 'resources', signal) });
+    return toOtherResult(method, {
+      resources: await listAll(call.tenant.id, connection, method, 'resources', signal),
+    });
   const result =
     (call.tool.binding as McpBinding).needsTask && !connection.isModern
       ? await connection.requestFor(exchange, method, { ...params, task: {} })

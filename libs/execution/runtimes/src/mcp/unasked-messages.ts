@@ -1,4 +1,4 @@
-import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { Problem } from '#shared/contracts';
 
 /** Far more than a server's answers need, so that only a flood reaches it. */
@@ -14,29 +14,13 @@ export class UnaskedMessages {
   private requests = 0;
   private countedSince = performance.now();
 
-  constructor(
-    transport: Transport,
-    private readonly onFlood: (problem: Problem) => void,
-  ) {
-    // The SDK sets its handler while it connects, and the handshake must be counted too.
-    let guarded: Transport['onmessage'];
-    Object.defineProperty(transport, 'onmessage', {
-      get: () => guarded,
-      set: (handle: Transport['onmessage']) => {
-        guarded =
-          handle &&
-          ((message, extra) => {
-            if (this.admit(message)) handle(message, extra);
-          });
-      },
-    });
-  }
+  constructor(private readonly onFlood: (problem: Problem) => void) {}
 
   reset(): void {
     [this.messages, this.requests, this.countedSince] = [0, 0, performance.now()];
   }
 
-  private admit(message: JSONRPCMessage): boolean {
+  admit(message: JSONRPCMessage): boolean {
     const isRequest = 'method' in message && 'id' in message;
     // Logs are limited as output is.
     if (!isRequest && 'method' in message && message.method === 'notifications/message') return true;

@@ -17,7 +17,7 @@ import { CertificateAuthority } from './certificate-authority.js';
 import { BlockedRequests } from './blocked-requests.js';
 import { SecretPlaceholders } from './secret-placeholders.js';
 import { TcpAccess } from './tcp-access.js';
-import { relayWebSocket, type Upgrade } from './web-sockets.js';
+import { relayWebSocket, waitForClosingSockets, type Upgrade } from './web-sockets.js';
 
 const TLS_HANDSHAKE = 0x16;
 /** Each may hold a whole message in the worker's memory. */
@@ -102,7 +102,11 @@ export class NetworkAccess {
         socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
         this.tunnel(url, socket, head).catch(() => socket.destroy());
       })
-      .on('upgrade', (request, client, head) => void this.upgrade({ request, client, head }));
+      .on(
+        'upgrade',
+        (request, client, head) =>
+          void this.upgrade({ tenantId: this.rights.tenantId, request, client, head }),
+      );
     this.server.emit('connection', connection);
   }
 
@@ -161,6 +165,8 @@ export class NetworkAccess {
       if (!url) throw new Problem('egress_refused', NOT_WEB);
       if (this.webSockets > MAX_WEB_SOCKETS)
         throw new Problem('too_large', `A call may have ${MAX_WEB_SOCKETS} WebSockets open at once.`);
+      await waitForClosingSockets(upgrade);
+      if (client.destroyed) return;
       const handshake = this.secrets.swapIn({ url, headers: readHeaders(request), body: Buffer.alloc(0) });
       const scrubber = await this.secrets.swapOut(url);
       const socket = await this.services.gate.connect(toDestination(url), this.rights);

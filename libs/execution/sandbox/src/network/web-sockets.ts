@@ -6,6 +6,7 @@ import { connect as startTls } from 'node:tls';
 import type { WebSocket } from 'ws';
 import { errorMessage, MIB, Problem } from '#shared/contracts';
 import { toDestination } from '#platform/egress';
+import { TenantLimiter, TenantPermit } from '#platform/process';
 import { Scrubber } from '#security/vault';
 import type { WebRequest } from './secret-placeholders.js';
 
@@ -16,8 +17,12 @@ const DRAIN_MS = 30_000;
 const OPTIONS = { maxPayload: 8 * MIB, perMessageDeflate: false, allowSynchronousEvents: false };
 const [NO_CLOSE_CODE, NO_CLOSE_FRAME] = [1005, 1006];
 
+/** Connections whose program has left. Each may still hold a message, also after its call has ended. */
+const closing = new TenantLimiter({ what: 'WebSockets', perTenant: 16, maxWaiting: 10_000 });
+
 /** The sandbox's request to upgrade. */
 export interface Upgrade {
+  tenantId: string;
   request: IncomingMessage;
   client: Duplex;
   head: Buffer;
@@ -51,9 +56,27 @@ function passMessages(from: WebSocket, to: WebSocket, scrubber = new Scrubber())
   );
 }
 
+/** Waits while the tenant has its fill of closing connections, or until the program leaves. */
+export async function waitForClosingSockets({ tenantId, client }: Upgrade): Promise<void> {
+  const left = new AbortController();
+  client.once('close', () => left.abort());
+  const permit = new TenantPermit(closing, tenantId, left.signal);
+  await permit.acquire().catch((error: unknown) => {
+    if (!left.signal.aborted) throw error;
+  });
+  permit.release();
+}
+
+function drain(tenantId: string, socket: Socket): void {
+  if (socket.destroyed) return;
+  const timer = setTimeout(() => socket.destroy(), DRAIN_MS).unref();
+  const closed = new Promise((resolve) => socket.once('close', resolve)).then(() => clearTimeout(timer));
+  closing.run(tenantId, () => closed).catch(() => socket.destroy());
+}
+
 /** Makes the handshake anew on a socket from the gate, and then passes messages both ways. */
 export async function relayWebSocket(
-  { request, client, head }: Upgrade,
+  { tenantId, request, client, head }: Upgrade,
   { url, headers }: WebRequest,
   socket: Socket,
   scrubber?: Scrubber,
@@ -61,7 +84,7 @@ export async function relayWebSocket(
   // Once messages pass, either side's end follows the messages that still wait.
   let isPassing = false;
   client.once('close', () => {
-    if (isPassing) setTimeout(() => socket.destroy(), DRAIN_MS).unref();
+    if (isPassing) drain(tenantId, socket);
     else socket.destroy();
   });
   if (client.destroyed) socket.destroy();

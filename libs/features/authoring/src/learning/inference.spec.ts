@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { inferSequence, reproducesRuns } from './inference.js';
+import { describeParameters } from './parameters.js';
 import { findPatterns } from './patterns.js';
 
 const call = (session: string, tool: string, args = {}, data: unknown = null, succeeded = true) => ({
@@ -32,7 +33,7 @@ test('arguments are told apart as constant, parameter, optional, or taken from a
     call(city, 'save', { id: 70 + index, title: `Trip to ${city}!`, ...(index === 0 && { note: 'first' }) }),
   ]);
   const [pattern] = findPatterns(calls);
-  const sequence = inferSequence(pattern!, () => ({ properties: { city: { type: 'string' } } }));
+  const sequence = inferSequence(pattern!);
   expect(sequence.steps).toEqual([
     { tool: 'find', args: { city: { param: 'city' }, lang: { value: 'en' } } },
     {
@@ -44,7 +45,9 @@ test('arguments are told apart as constant, parameter, optional, or taken from a
       },
     },
   ]);
-  expect(sequence.inputSchema).toEqual({
+  expect(
+    describeParameters(sequence.parameters, () => ({ properties: { city: { type: 'string' } } })),
+  ).toEqual({
     type: 'object',
     properties: { city: { type: 'string' }, note: {} },
     required: ['city'],
@@ -58,7 +61,7 @@ function learn(result: (name: string) => unknown, second: (name: string) => obje
     call(name, 'hello', { name, lang: 'english' }, result(name)),
     call(name, 'echo', second(name)),
   ]);
-  const { steps, followsResults } = inferSequence(findPatterns(calls)[0]!, () => ({}));
+  const { steps, followsResults } = inferSequence(findPatterns(calls)[0]!);
   return followsResults ? steps[1]!.args : 'not proposed';
 }
 
@@ -159,4 +162,18 @@ test('P8: no text is made from a result that was null in a session', () => {
       (name) => ({ path: `/users/${id(name)}` }),
     ),
   ).toEqual({ path: { param: 'path' } });
+});
+
+test("P5: a parameter's schema is left out if it is too large or has a reference", () => {
+  const properties = {
+    a: { type: 'string' },
+    b: { $ref: '#/$defs/b' },
+    c: { default: Array(100_000).fill({}) },
+  };
+  const parameters = [...'abc'].map((name) => ({ name, tool: 't', argument: name, isRequired: true }));
+  expect(describeParameters(parameters, () => ({ properties })).properties).toEqual({
+    a: { type: 'string' },
+    b: {},
+    c: {},
+  });
 });

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual as isSame } from 'node:util';
 import {
   resolveStepArguments,
-  asObject,
   type ArgumentSource,
   type JsonObject,
   type SequenceStep,
 } from '#shared/contracts';
 import { copiesResult } from './copied-values.js';
+import type { Parameter } from './parameters.js';
 import type { Pattern, RecordedCall } from './patterns.js';
 import { findSource, containsEarlierResult, resultCandidates, type SourceCandidate } from './sources.js';
 
 export interface Sequence {
-  inputSchema: JsonObject;
+  parameters: Parameter[];
   steps: SequenceStep[];
   /** The new tool's arguments for each recorded run. */
   inputs: JsonObject[];
@@ -27,10 +27,10 @@ function listLiteralParts(source: ArgumentSource | undefined, values: unknown[])
 
 /**
  * Works out from the recorded values which arguments are constant, which come from an earlier step and
- * which vary. Those that vary become the new tool's parameters, described as their own tool describes them.
+ * which vary. Those that vary become the new tool's parameters.
  */
-export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string) => JsonObject): Sequence {
-  const parameters = new Map<string, { schema: unknown; values: unknown[] }>();
+export function inferSequence({ tools, runs }: Pattern): Sequence {
+  const parameters = new Map<string, { tool: string; argument: string; values: unknown[] }>();
   const candidates: SourceCandidate[] = [];
   const sent: unknown[][] = [];
   let followsResults = true;
@@ -48,9 +48,7 @@ export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string
         if (!known || !('step' in known)) sent.push(values);
         if (known) return [name, known];
         const param = parameters.has(name) ? `${name}_${position + 1}` : name;
-        const schema = asObject(getSchema(tool).properties)[name] ?? {};
-        // A reference would point into the other tool's schema.
-        parameters.set(param, { schema: JSON.stringify(schema).includes('"$ref"') ? {} : schema, values });
+        parameters.set(param, { tool, argument: name, values });
         candidates.push({ source: { param }, values });
         return [name, { param }];
       },
@@ -62,11 +60,11 @@ export function inferSequence({ tools, runs }: Pattern, getSchema: (tool: string
   return {
     steps,
     followsResults,
-    inputSchema: {
-      type: 'object',
-      properties: Object.fromEntries(entries.map(([name, { schema }]) => [name, schema])),
-      required: entries.filter(([, { values }]) => !values.includes(undefined)).map(([name]) => name),
-    },
+    parameters: entries.map(([name, { values, ...origin }]) => ({
+      name,
+      ...origin,
+      isRequired: !values.includes(undefined),
+    })),
     inputs: runs.map((_, run) =>
       Object.fromEntries(entries.map(([name, { values }]) => [name, values[run]])),
     ),

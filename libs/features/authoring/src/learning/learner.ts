@@ -2,17 +2,20 @@ import { Injectable, Module, type OnApplicationBootstrap } from '@nestjs/common'
 import pLimit from 'p-limit';
 import { AuthoringModule } from '../authoring.module.js';
 import { Drafts } from '../drafts.js';
-import { Catalog, CatalogModule } from '#execution/catalog';
+import { Catalog, CatalogModule, readVersion, type ToolIndex } from '#execution/catalog';
 import { Config } from '#platform/config';
-import { KIB } from '#shared/contracts';
+import { isLargerThan, KIB } from '#shared/contracts';
 import { Database } from '#platform/database';
-import { loadSkill, SEQUENCE_FILE } from '#shared/formats';
-import { Lifecycle, runInThread, type JobFor } from '#platform/process';
+import { SEQUENCE_FILE } from '#shared/formats';
+import { Lifecycle, parseJsonPaced, runInThread, runPaced, type JobFor } from '#platform/process';
 import { log } from '#platform/telemetry';
+import { describeParameters } from './parameters.js';
 import type { CallRow, findRepeatedSequences, RepeatedSequence } from './repeated-sequences.js';
 
 const RECENT_CALLS = 2000;
 const MAX_PAYLOAD_BYTES = 32 * KIB;
+/** Indenting can make a deeply nested value many times longer. */
+const MAX_INDENTED_CHARS = 64 * KIB;
 const DRAFTS_PER_ROUND = 5;
 /** Leaves most of the review queue to the drafts that someone asked for. */
 const MAX_PENDING = 50;
@@ -35,6 +38,18 @@ WHERE NOT EXISTS (SELECT FROM learning_marks WHERE tenant_id = t.id AND call_id 
 const CLAIM_TENANT = `
 INSERT INTO learning_marks AS mark ${DUE_TENANTS} AND t.id = $1
 ON CONFLICT (tenant_id) DO UPDATE SET call_id = excluded.call_id WHERE mark.call_id <> excluded.call_id`;
+
+// A sequence's own steps are left out, or it would be learned again. A draft outlasts its calls, so under `redact`
+// only calls that proved to have nothing to mask lend their values. A risk may hold a megabyte of diffs, and a NUL,
+// which Postgres's JSON operators refuse.
+const LATEST_CALLS = String.raw`
+SELECT id, json_build_array(end_user, session)::text AS session, tool, payload.args, payload.result, payload.prediction
+FROM calls LEFT JOIN LATERAL (
+  SELECT args, result, substring(risk FROM '"prediction":("(?:[^"\\]|\\.)*")') AS prediction
+  WHERE status = 'succeeded' AND octet_length(args) + octet_length(result) <= ${MAX_PAYLOAD_BYTES}
+    AND (redact_version IS NULL OR NOT redacted)) payload ON true
+WHERE tenant_id = $1 AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL AND NOT dry_run
+ORDER BY id DESC LIMIT ${RECENT_CALLS}`;
 
 /** Proposes a sequence skill for calls that keep being made in the same order. It needs no model. */
 @Injectable()
@@ -72,15 +87,11 @@ export class Learner implements OnApplicationBootstrap {
     if (room <= 0) return;
     const known = new Set(earlier.flatMap(({ fingerprint }) => fingerprint ?? []));
     const [rows, index] = await Promise.all([this.recentCalls(tenantId), this.catalog.forTenant(tenantId)]);
-    const schemas = new Map(
-      rows.flatMap(({ tool }) => {
-        const schema = index.find(tool)?.inputSchema;
-        return schema ? [[tool, schema] as const] : [];
-      }),
-    );
-    for (const proposal of await runInThread(FIND_SEQUENCES, tenantId, { rows, schemas, known })) {
+    const installed = new Set(rows.map(({ tool }) => tool).filter((tool) => index.find(tool)));
+    for (const json of await runInThread(FIND_SEQUENCES, tenantId, { rows, installed, known })) {
+      const proposal = (await parseJsonPaced(tenantId, json)) as RepeatedSequence;
       try {
-        if (await this.addDraft(tenantId, proposal)) room -= 1;
+        if (await this.addDraft(tenantId, index, proposal)) room -= 1;
       } catch (err) {
         log.warn({ err, tenantId, tools: proposal.evidence.tools }, 'pattern not proposed');
       }
@@ -88,28 +99,15 @@ export class Learner implements OnApplicationBootstrap {
     }
   }
 
-  /**
-   * Oldest first. A sequence's own steps are left out, or it would be learned again. A draft outlasts its calls, so
-   * under `redact` only calls that proved to have nothing to mask lend their values.
-   */
+  /** Oldest first. Not through Prisma, which would convert all the rows in one step. */
   private async recentCalls(tenantId: string): Promise<CallRow[]> {
-    const rows = await this.database.inTenant(
-      tenantId,
-      (tx) => tx.$queryRaw<CallRow[]>`
-        SELECT id, json_build_array(end_user, session)::text AS session, tool,
-          CASE WHEN status = 'succeeded' AND octet_length(args) + octet_length(result) <= ${MAX_PAYLOAD_BYTES}
-            AND (redact_version IS NULL OR NOT redacted)
-            THEN ARRAY[args, result, risk] END AS payload
-        FROM calls
-        WHERE tenant_id = ${tenantId}::uuid AND session IS NOT NULL AND finished_at IS NOT NULL AND parent_id IS NULL AND NOT dry_run
-        ORDER BY id DESC LIMIT ${RECENT_CALLS}`,
-    );
-    return rows.reverse();
+    return (await this.database.queryInTenant<CallRow>(tenantId, LATEST_CALLS, [tenantId])).reverse();
   }
 
   private async addDraft(
     tenantId: string,
-    { fingerprint, inputSchema, steps, evidence }: RepeatedSequence,
+    index: ToolIndex,
+    { fingerprint, parameters, steps, evidence }: RepeatedSequence,
   ): Promise<boolean> {
     const { tools } = evidence;
     const stem = tools
@@ -118,10 +116,14 @@ export class Learner implements OnApplicationBootstrap {
       .replace(/\W/g, '_');
     const name = `auto_${stem.slice(0, 48)}_${fingerprint.slice(0, 6)}`;
     const description = `Calls ${tools.join(', then ')}.`;
-    const files = new Map([
-      [SEQUENCE_FILE, Buffer.from(JSON.stringify({ name, description, inputSchema, steps }, null, 2))],
-    ]);
-    const draft = { origin: 'learned', skill: loadSkill(files).skill, files, evidence, fingerprint } as const;
+    const file = await runPaced(tenantId, () => {
+      const inputSchema = describeParameters(parameters, (tool) => index.find(tool)?.inputSchema);
+      const sequence = { name, description, inputSchema, steps };
+      return Buffer.from(JSON.stringify(sequence, null, isLargerThan(sequence, MAX_INDENTED_CHARS) ? 0 : 2));
+    });
+    const files = new Map([[SEQUENCE_FILE, file]]);
+    const { skill } = await readVersion(tenantId, files);
+    const draft = { origin: 'learned', skill, files, evidence, fingerprint } as const;
     return (await this.drafts.add({ tenantId, actor: 'learning' }, draft)) !== undefined;
   }
 }
