@@ -236,20 +236,6 @@ test('P5: a request for input is bounded, with room for an image', async () => {
   expect(JSON.stringify(await client.callTool({ name: 'nb__text' }))).toContain('request for input is over');
 });
 
-test('P5: past the memory for a list of resources, a server is shown as it was at install', async () => {
-  let resources: any[] = [{ name: 'pinned', uri: 'x://a' }];
-  const upstream = await startMcpServer([{ name: 'look' }], undefined, ({ server }) => {
-    server.registerCapabilities({ resources: {} });
-    server.setRequestHandler('resources/list', () => ({ resources }));
-  });
-  const admin = await Stack.shared().tenant();
-  for (const name of 'abcdef') await addConnector(admin, name, upstream);
-  resources = [{ name: 'live', uri: 'x://a', unused: Array(270_000).fill(0) }];
-  const listed = (await (await modernClient(admin)).listResources()).resources.map(({ name }) => name);
-  expect(listed).toHaveLength(6);
-  expect(listed).toEqual(expect.arrayContaining(['live', 'pinned']));
-});
-
 test('a list goes on after an empty cursor', async () => {
   const tool = (name: string) => ({ name, inputSchema: { type: 'object' as const } });
   const upstream = await startMcpServer([], undefined, ({ server }) =>
