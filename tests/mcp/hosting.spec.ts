@@ -236,6 +236,18 @@ test('P5: a request for input is bounded, with room for an image', async () => {
   expect(JSON.stringify(await client.callTool({ name: 'nb__text' }))).toContain('request for input is over');
 });
 
+test('a server with resources and no list of templates is installed, and its resources are listed live', async () => {
+  let name = 'pinned';
+  const upstream = await startMcpServer([{ name: 'look' }], undefined, ({ server }) => {
+    server.registerCapabilities({ resources: {} });
+    server.setRequestHandler('resources/list', () => ({ resources: [{ name, uri: 'x://a' }] }));
+  });
+  const admin = await Stack.shared().tenant();
+  await addConnector(admin, 'bare', upstream);
+  name = 'live';
+  expect((await (await modernClient(admin)).listResources()).resources).toMatchObject([{ name: 'live' }]);
+});
+
 test('a list goes on after an empty cursor', async () => {
   const tool = (name: string) => ({ name, inputSchema: { type: 'object' as const } });
   const upstream = await startMcpServer([], undefined, ({ server }) =>

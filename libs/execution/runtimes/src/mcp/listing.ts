@@ -117,11 +117,17 @@ export async function describeServer(
   signal: AbortSignal,
   binding?: McpListing['binding'],
 ): Promise<Skill> {
-  const { ProtocolError, ProtocolErrorCode } = await loadSdk();
+  const { ProtocolError, ProtocolErrorCode, SdkHttpError } = await loadSdk();
   const { tools, prompts, resources, completions } = await connection.listCapabilities(signal);
   const warnings: string[] = [];
   const listOptional = (method: string, field: string): Promise<unknown[]> =>
     listAll(tenant.id, connection, method, field, signal).catch((error: unknown) => {
+      // Since 2026 an unknown method is answered with 404, whose body the SDK does not read.
+      const isUnknown =
+        error instanceof SdkHttpError &&
+        error.status === 404 &&
+        error.message.includes(String(ProtocolErrorCode.MethodNotFound));
+      if (isUnknown) return [];
       if (!(error instanceof ProtocolError || error instanceof Problem)) throw error;
       if (error.code !== ProtocolErrorCode.MethodNotFound)
         warnings.push(`${method} failed: ${scrubber.excerpt(error.message, MAX_WARNING_CHARS)}`);
