@@ -60,6 +60,33 @@ underEachDriver((stack) => {
     },
   );
 
+  test('P8: an env entry made from the secret of its name is kept, and one that is replaced is warned of', async () => {
+    const [admin, api] = await Promise.all([stack().tenant(), startUpstream()]);
+    const install = (name: string, env: object) =>
+      admin.install({
+        'connector.json': {
+          name,
+          secrets: { NOTES_KEY: [api.host] },
+          mcp: { command: 'node', args: ['server.mjs'], env },
+        },
+        'server.mjs': SERVER,
+      });
+    expect((await install('made', { NOTES_KEY: 'Bearer ${NOTES_KEY}' })).warnings).toEqual([]);
+    expect((await install('fixed', { NOTES_KEY: 'todo', PYTHONPATH: 'src' })).warnings).toEqual([
+      expect.stringContaining('NOTES_KEY is replaced by the secret'),
+      expect.stringContaining('PYTHONPATH has no effect'),
+      expect.stringContaining('seems to hold a credential'),
+    ]);
+    await admin.ok('PUT', '/v1/secrets/NOTES_KEY', { value: 'open-sesame' });
+
+    for (const tool of ['made__send', 'fixed__send']) await admin.call(tool, { url: api.url });
+    expect(api.requests.map(({ headers }) => headers['x-key'])).toEqual([
+      'Bearer open-sesame',
+      'open-sesame',
+    ]);
+    api.close();
+  });
+
   test('a command that does not start is refused with its cause', async () => {
     const admin = await stack().tenant();
     await expect(

@@ -7,6 +7,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { strToU8, zipSync } from 'fflate';
 import { trustingTenant, underEachDriver } from '../sandbox/drivers.js';
 import type { Api } from '../support/api.js';
+import { runCli } from '../support/cli.js';
 import { containersLabelled } from '../support/sandbox-drivers.js';
 import { until } from '../support/until.js';
 import { startUpstream } from '../support/upstream.js';
@@ -237,7 +238,7 @@ async def handler(params):
     }
   });
 
-  test("P8: the fields beside a result's data are in the output", async () => {
+  test("P8: the fields beside a result's data are in its note, and not in its output", async () => {
     const admin = await stack().tenant();
     const index = `export const tools = { page: () => ({ success: true, data: [1], hasMore: true, error: 'Late' }) };`;
     await admin.install(samples.owliabot(index, { page: {} }));
@@ -260,16 +261,78 @@ class Pager(BaseSkill):
       expect(await admin.call(tool)).toMatchObject({
         status: 'succeeded',
         data: [1],
-        output: '[1]\n[The skill also returned {"hasMore":true,"error":"Late"}]',
+        output: '[1]',
+        note: 'The skill also returned {"hasMore":true,"error":"Late"}',
       });
     expect(await admin.call('rows')).toMatchObject({
       data: { n: 1 },
-      output: 'ok\n[The skill also returned {"data":[1]}]',
+      output: 'ok',
+      note: 'The skill also returned {"data":[1]}',
     });
     expect(await admin.call('rows', { fail: true })).toMatchObject({
       status: 'failed',
       error: { message: 'No' },
     });
+  });
+
+  test('P8: a field beside the data that is not JSON does not fail the call', async () => {
+    const admin = await stack().tenant();
+    const index = `const raw = {}; raw.self = raw;
+      export const tools = { send: () => ({ success: true, data: [1], gas: 21000n, raw, mean: NaN, n: 2 }) };`;
+    await admin.install(samples.owliabot(index, { send: {} }));
+    await admin.install({
+      'manifest.json': manifest('days', { endpoints: [{ id: 'count', method: 'PYTHON', url: '' }] }),
+      'impl.py': `from skills.base import BaseSkill
+class Days(BaseSkill):
+    def __init__(self): super().__init__('days')
+    async def execute(self, endpoint_id, args, vault):
+        return {'success': True, 'data': [1], 'by_day': {(1, 2): 3}, (4,): 5}`,
+    });
+
+    for (const [tool, fields] of Object.entries({
+      'owl-kit:send': '{"gas":"21000","raw":"[not JSON]","mean":"[NaN]","n":2}',
+      'days:count': '{"by_day":"[not JSON]","(4,)":5}',
+    }))
+      expect(await admin.call(tool)).toMatchObject({
+        status: 'succeeded',
+        output: '[1]',
+        data: [1],
+        truncated: false,
+        note: `The skill also returned ${fields}`,
+      });
+  });
+
+  test('P8: a note is masked, bounded and shown, and stays out of files and later steps', async () => {
+    const admin = await stack().tenant();
+    const index = `export const tools = {
+      csv: ({ n = 1 }, { env }) => ({ success: true, data: 'a,b\\n', message: env.OWL_KEY + '!'.repeat(n) }),
+    };`;
+    await admin.install(samples.owliabot(index, { csv: {} }, {}, ['OWL_KEY']));
+    await admin.ok('PUT', '/v1/secrets/OWL_KEY', { value: 'hoot-hoot-hoot', expose: true });
+    const csv = { tool: 'owl-kit__csv', args: {} };
+    const echo = { tool: 'echo', args: { message: { step: 0, path: ['output'] } } };
+    for (const [name, steps] of Object.entries({ last: [csv], first: [csv, echo] }))
+      await admin.install({ 'sequence.json': JSON.stringify({ name, description: name, steps }) });
+
+    const call = await admin.call('owl-kit:csv');
+    expect(call.note).toMatch(/^The skill also returned \{"message":".+!"\}$/);
+    expect(call.note).not.toContain('hoot');
+    expect(await admin.call('last')).toMatchObject({ output: 'a,b\n', note: call.note });
+    expect((await admin.call('first')).output).toBe('a,b\n');
+    await admin.call('artifact', { id: call.id, saveTo: 'x.csv' });
+    expect((await admin.call('read_file', { path: 'x.csv' })).output).toBe('a,b\n');
+
+    const long = await admin.call('owl-kit:csv', { n: 500_000 });
+    expect(long).toMatchObject({ output: 'a,b\n', truncated: false });
+    expect(long.note).toMatch(/!… The rest of this note is left out\.$/);
+
+    const env = { SKILLYARD_URL: admin.url, SKILLYARD_KEY: admin.key };
+    expect(await runCli(['call', 'owl-kit:csv'], env)).toMatchObject({
+      stdout: 'a,b\n',
+      stderr: `${call.note}\n`,
+    });
+    const unwaited = await runCli(['call', 'owl-kit:csv', '--no-wait', '--save', 'out'], env);
+    expect(unwaited.stderr).toContain('--save has no effect');
   });
 
   test('P8: a JavaScript value that JSON empties is named', async () => {
@@ -292,7 +355,8 @@ class Pager(BaseSkill):
     for (const [n, kind] of Object.keys(lost).entries())
       expect(await admin.call('owl-kit:give', { n: n + 1 })).toMatchObject({
         truncated: true,
-        output: expect.stringContaining(`"value" is ${kind}, which`),
+        output: expect.stringMatching(/^\{"value":.*\}$/),
+        note: expect.stringContaining(`"value" is ${kind}, which`),
       });
   });
 

@@ -53,14 +53,18 @@ underEachDriver((stack) => {
       'SKILL.md': '---\nname: modes\n---\nRun it.',
       'sub/show.py': `import os\nprint(os.path.basename(os.getcwd()), *map(os.environ.get, 'ABCD'), sep='|')`,
       'sub/settings': `\ufeff# Note\r\nexport A=one # first\r\n\r\nB="\${A} two"\r\nC='$A'\r\nD=file`,
-      'sub/bad': 'A=1\nB=two words',
+      'sub/bad': 'A=1\nB=two words\nC=3',
     });
     const run = async (command: string) => (await admin.call('modes__run', { command })).output;
     expect(await run('D=given uv --directory sub run --env-file settings show.py')).toBe(
       '[exit 0]\nsub|one|one two|$A|given\n',
     );
-    expect(await run('uv run --env-file sub/bad sub/show.py')).toMatch(/exit 1.*line 2 of sub\/bad/s);
-    expect(await run('uv run --env-file absent sub/show.py')).toMatch(/exit 1.*absent/s);
+    expect(await run('uv run --env-file sub/bad sub/show.py 2>&1')).toMatch(
+      /exit 0.*line 2 of sub\/bad is skipped.*\|1\|None\|3\|/s,
+    );
+    expect(await run('uv run --env-file absent sub/show.py 2>&1')).toMatch(
+      /exit 0.*absent is skipped.*\|None/s,
+    );
     expect(await run('uv run --python 3.9 sub/show.py')).toContain('--python has no effect');
   });
 

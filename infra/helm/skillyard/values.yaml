@@ -24,7 +24,8 @@ existingSecrets: {}
 
 # Any other setting, for gateways and workers, as in `SKILLYARD_S3_URL: s3://files`.
 env: {}
-# Secrets or ConfigMaps of settings, as in `- secretRef: { name: aws }`.
+# Secrets or ConfigMaps of settings, as in `- secretRef: { name: aws }`. A variable that the chart or `env` sets
+# wins over these, and the install names those.
 envFrom: []
 # Annotations for the service accounts, as a cloud's workload identity needs.
 serviceAccountAnnotations: {}

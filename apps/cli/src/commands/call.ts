@@ -98,6 +98,7 @@ async function deliverArtifacts(client: Skillyard, { artifacts }: Call, folder?:
 export async function addNotes(client: Skillyard, call: Call, folder?: string): Promise<void> {
   await deliverArtifacts(client, call, folder);
   if (call.restarted && !call.output.includes(RESTARTED_NOTE)) note(RESTARTED_NOTE);
+  if (call.note) note(call.note);
   if (call.redacted) note(REDACTED_NOTE);
   if (call.truncated) note('Part of the result was left out or replaced.');
 }
@@ -132,6 +133,7 @@ export function callCommand(program: Command): void {
       const accepted = await client.submit(tool, args, request);
       if (!wait) {
         show(accepted, accepted.id);
+        if (folder !== undefined) note('Warning: --save has no effect with --no-wait.');
         return;
       }
       const call = await waitOrCancel(client, accepted, () =>

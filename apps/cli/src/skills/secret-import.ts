@@ -52,7 +52,9 @@ export async function importSecrets(
         `Nothing was stored. The value of ${variable} is ambiguous: ${ambiguity}. Put it in quotes of a kind that it does not hold.`,
       );
     if (!value || !declarations) {
-      note(`Skipping ${name}: ${value ? 'no installed skill declares it' : 'it is empty'}.`);
+      note(
+        `Skipping ${name}: ${value ? 'no installed skill declares it' : 'it is empty, or only a # comment'}.`,
+      );
       continue;
     }
     const {

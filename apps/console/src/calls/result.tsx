@@ -54,6 +54,7 @@ export function Result({ call }: { call: Call }): ReactNode {
           It gave no text.
         </Text>
       )}
+      {call.note && <CodeBlock text={call.note} />}
       {call.restarted && !output.includes(RESTARTED_NOTE) && (
         <Text size="xs" c="dimmed">
           {RESTARTED_NOTE}

@@ -36,6 +36,10 @@ labels: {{- include "skillyard.labels" . | nindent 2 }}
 {{- else }}http://127.0.0.1:9090{{ end -}}
 {{- end }}
 
+{{- define "skillyard.port" -}}
+{{- .Values.env.SKILLYARD_PORT | default 9090 | int -}}
+{{- end }}
+
 {{/* Takes the root, a variable's name and a secret's name. */}}
 {{- define "skillyard.secretVariable" -}}
 {{- $root := first . -}}

@@ -20,6 +20,7 @@
 {{- $settings := dict
   "SKILLYARD_HOME" "/tmp/skillyard"
   "SKILLYARD_HOST" "0.0.0.0"
+  "SKILLYARD_PORT" "9090"
   "SKILLYARD_METRICS_HOST" "0.0.0.0"
   "SKILLYARD_METRICS_PORT" "9464"
   "SKILLYARD_PUBLIC_URL" (include "skillyard.publicUrl" .)
@@ -31,7 +32,11 @@
   "SKILLYARD_KUBERNETES_NAMESPACE" (include "skillyard.sandboxNamespace" .)
   "SKILLYARD_KUBERNETES_STORAGE_CLASS" $sandbox.storageClass
   "SKILLYARD_KUBERNETES_SHARED_CLAIM" $sharedClaim
-  "SKILLYARD_KUBERNETES_POD" (toJson $sandbox.pod) }}
+  "SKILLYARD_KUBERNETES_POD" (empty $sandbox.pod | ternary "" (toJson $sandbox.pod)) }}
+{{- /* An empty variable would hide one from envFrom. */}}
+{{- range $variable, $value := $settings }}
+{{- if not $value }}{{ $_ := unset $settings $variable }}{{ end }}
+{{- end }}
 {{- range $variable, $value := mergeOverwrite $settings .Values.env }}
 {{- /* As JSON, since Helm would print a large number with an exponent. */}}
 - { name: {{ quote $variable }}, value: {{ ternary $value (toJson $value) (kindIs "string" $value) | toJson }} }
@@ -43,6 +48,8 @@
 {{- $root := .root -}}
 {{- $component := list $root .component -}}
 {{- $isGateway := eq .app "gateway" -}}
+{{- $metricsPort := $root.Values.env.SKILLYARD_METRICS_PORT | default 9464 | int -}}
+{{- $drainMs := $root.Values.env.SKILLYARD_DRAIN_MS | default (mul $root.Values.drainSeconds 1000) | int -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -74,12 +81,12 @@ spec:
       labels: {{- include "skillyard.labels" $component | nindent 8 }}
       annotations:
         prometheus.io/scrape: 'true'
-        prometheus.io/port: '9464'
+        prometheus.io/port: '{{ $metricsPort }}'
         checksum/keys: {{ pick $root.Values "operatorKey" "adminKey" "masterKey" "spareMasterKeys" "databaseUrl" "redisUrl" | toJson | sha256sum }}
     spec:
       {{- include "skillyard.podBasics" (list $root .values 1000) | nindent 6 }}
       serviceAccountName: {{ include "skillyard.name" $root }}-{{ .component }}
-      terminationGracePeriodSeconds: {{ add $root.Values.drainSeconds 25 }}
+      terminationGracePeriodSeconds: {{ add (div $drainMs 1000) 25 }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -98,9 +105,9 @@ spec:
           args: [skillyard-service, {{ .app }}]
           {{- include "skillyard.container" . | nindent 10 }}
           ports:
-            - { name: metrics, containerPort: 9464 }
+            - { name: metrics, containerPort: {{ $metricsPort }} }
             {{- if $isGateway }}
-            - { name: http, containerPort: 9090 }
+            - { name: http, containerPort: {{ include "skillyard.port" $root }} }
             {{- end }}
           # Liveness asks nothing of the stores, so that their outage restarts no pod.
           startupProbe: { tcpSocket: { port: metrics }, periodSeconds: 2, failureThreshold: 150 }

@@ -1,4 +1,6 @@
 {{- $component := list . "gateway" -}}
+{{- /* `helm template` does not print the notes. */ -}}
+{{ include "skillyard.warnings" . | replace "\n" "\n# " }}
 {{ include "skillyard.deployment" (dict "root" . "component" "gateway" "values" .Values.gateway "app" "gateway" "lane" "") }}
 ---
 apiVersion: v1

@@ -15,14 +15,33 @@ function describeLoss(value) {
 }
 
 /**
- * @this {Record<string, unknown>}
- * @param {string} key
+ * Also knows an invalid Date, which its `toJSON` has made null.
+ * @param {unknown} given
  * @param {unknown} value After its `toJSON`.
  */
+const findLoss = (given, value) =>
+  value === null && types.isDate(given) ? 'an invalid Date' : describeLoss(value);
+
+/**
+ * @this {Record<string, unknown>}
+ * @param {string} key
+ * @param {unknown} value
+ */
 function refuseLoss(key, value) {
-  const kind = value === null && types.isDate(this[key]) ? 'an invalid Date' : describeLoss(value);
+  const kind = findLoss(this[key], value);
   if (kind) throw new TypeError(`${key ? `"${key}"` : 'The value'} is ${kind}, which JSON cannot hold.`);
   return value;
+}
+
+/**
+ * @this {Record<string, unknown>}
+ * @param {string} key
+ * @param {unknown} value
+ */
+function nameLoss(key, value) {
+  if (typeof value === 'bigint') return String(value);
+  const kind = findLoss(this[key], value);
+  return kind ? `[${kind}]` : value;
 }
 
 /**
@@ -31,3 +50,18 @@ function refuseLoss(key, value) {
  * @returns {string | undefined}
  */
 export const stringifyStrictly = (value) => JSON.stringify(value, refuseLoss);
+
+/**
+ * Writes fields for a reader, and never throws: what JSON cannot hold is named.
+ * @param {object} fields
+ */
+export function describeFields(fields) {
+  const members = Object.entries(fields).map(([name, value]) => {
+    try {
+      return JSON.stringify({ [name]: value }, nameLoss).slice(1, -1);
+    } catch {
+      return `${JSON.stringify(name)}:"[not JSON]"`;
+    }
+  });
+  return `{${members.filter(Boolean).join()}}`;
+}

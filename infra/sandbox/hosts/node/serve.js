@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { stringifyStrictly } from './json.js';
+import { describeFields, stringifyStrictly } from './json.js';
 
 const [REQUESTS, REPLIES] = [3, 4];
 
@@ -40,8 +40,8 @@ function encode({ extra, ...reply }) {
   try {
     if (['function', 'symbol'].includes(typeof reply.data)) throw new TypeError(`a ${typeof reply.data}`);
     // The skill's work is done, so a value that JSON changes is reported and does not fail the call.
-    const alteration = findAlteration(reply.data) ?? findAlteration(extra);
-    return JSON.stringify({ ...reply, extraJson: JSON.stringify(extra), alteration });
+    const alteration = findAlteration(reply.data);
+    return JSON.stringify({ ...reply, extraJson: extra && describeFields(extra), alteration });
   } catch (error) {
     return JSON.stringify({ error: `The skill returned something that is not JSON: ${error.message}` });
   }

@@ -13,13 +13,13 @@ export class ChildResults {
     private readonly results: ResultsForModels,
   ) {}
 
-  /** An outcome holds only the start of a long result, which the parent would store as if it were the whole. */
+  /** An outcome's text has only the start of a long result, and has the note in it. Such a child is read again. */
   async adopt(principal: Principal, outcome: Outcome): Promise<ToolResult> {
     const { id, data } = outcome;
     const error = outcome.error ?? undefined;
-    if (!outcome.truncated || id === null) return { output: outcome.text, data, error };
+    if (!(outcome.truncated || outcome.hasNote) || id === null) return { output: outcome.text, data, error };
     const { tenantId } = principal;
-    const child = await this.calls.get(principal, id);
+    const { note, ...child } = await this.calls.get(principal, id);
     const { output, dataJson, truncated, loaded, tooLarge } = await loadWholeResult(
       this.blobs,
       tenantId,
@@ -31,6 +31,7 @@ export class ChildResults {
       output: text,
       data,
       dataJson,
+      note,
       truncated,
       isOutputComplete: !child.incomplete && !tooLarge,
       error,

@@ -224,6 +224,7 @@ export class RunEngine {
     const ms =
       call.startedAt && call.finishedAt ? Date.parse(call.finishedAt) - Date.parse(call.startedAt) : 0;
     const { data, truncated } = call;
-    return { id, status, error, text, output, prediction, data, truncated, images, ms, tokens: 0 };
+    const hasNote = call.note ? true : undefined;
+    return { id, status, error, text, output, prediction, data, truncated, hasNote, images, ms, tokens: 0 };
   }
 }

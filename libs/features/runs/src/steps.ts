@@ -34,6 +34,8 @@ const outcomeSchema = costSchema.extend({
   prediction: z.string().optional(),
   data: opaqueValue,
   truncated: z.boolean().optional(),
+  /** `text` holds the call's `note`. */
+  hasNote: z.literal(true).optional(),
   images: z.array(artifactSchema).optional(),
   error: callErrorSchema.nullable(),
 });

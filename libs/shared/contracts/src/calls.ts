@@ -62,6 +62,10 @@ export type CallError = z.infer<typeof callErrorSchema>;
 export const callResultSchema = z.object({
   output: z.string().describe('Text for the model.'),
   data: z.unknown().describe('The structured result.'),
+  note: z
+    .string()
+    .optional()
+    .describe("Text to show with the output, such as the fields that stood beside a skill's `data`."),
   error: callErrorSchema.nullable(),
   truncated: z.boolean(),
   incomplete: z

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { timeSchema } from './common.js';
+import { listFirst } from './shortening.js';
 
 const changeSchema = z.object({ path: z.string(), diff: z.string().optional() });
 
@@ -13,6 +14,24 @@ export const rehearsalSchema = z.object({
   at: timeSchema,
 });
 export type Rehearsal = z.infer<typeof rehearsalSchema>;
+
+/** Lines of text, each of which names at most `maxListed` files or hosts. */
+export function describeRehearsal(rehearsal: Rehearsal, maxListed = Infinity): string[] {
+  const listed = (label: string, names: string[]): string[] =>
+    names.length > 0 ? [`${label}: ${listFirst(names, maxListed)}`] : [];
+  const changes = (['created', 'modified', 'deleted'] as const).flatMap((kind) =>
+    listed(
+      `In rehearsal it ${kind}`,
+      rehearsal[kind].map(({ path }) => path),
+    ),
+  );
+  return [
+    ...(changes.length > 0 ? changes : ['In rehearsal it changed no file.']),
+    ...listed('It tried to reach', rehearsal.hosts),
+    ...(rehearsal.exitCode ? [`It exited with ${rehearsal.exitCode}.`] : []),
+    ...(rehearsal.incomplete ? [`That may not be all: ${rehearsal.incomplete}`] : []),
+  ];
+}
 
 export const riskSchema = z.object({
   level: z.enum(['low', 'medium', 'high']),

@@ -9,3 +9,8 @@ test("P5: only the start of an output is searched for the error's message", () =
   const long = `${'a'.repeat(40_000)}Broken.`;
   expect(render(long)).toBe(`Broken.\n${long}`);
 });
+
+test("P8: a model is shown a call's note", () => {
+  const call: any = { status: 'succeeded', output: '[1]', note: 'More', artifacts: [] };
+  expect(renderResult(call)).toEqual({ text: '[1]\n[More]', notes: ['[More]'], isError: false });
+});

@@ -120,6 +120,7 @@ function writeNotes(
     );
   }
 
+  if (call.note) notes.push(`[${call.note}]`);
   if (call.redacted) notes.push(`[${REDACTED_NOTE}]`);
 
   const files = call.artifacts.filter((file) => ![overflow.text, dataFile, ...unnamed].includes(file));

@@ -108,3 +108,21 @@ test.each([{}, { 'impl.py': '' }])(
     ]);
   },
 );
+
+test("a flow keeps a later step's default for an argument that an earlier step requires", () => {
+  const endpoint = (id: string, param: object) => ({
+    id,
+    method: 'GET',
+    url: `https://a.example/${id}`,
+    params: [{ name: 'x', type: 'integer', ...param }],
+  });
+  const manifest = {
+    skill_id: 'w',
+    description: 'd',
+    brand: { name: 'w' },
+    endpoints: [endpoint('a', {}), endpoint('b', { default: 5 })],
+    flows: [{ id: 'f', steps: [{ endpoint_id: 'a' }, { endpoint_id: 'b' }] }],
+  };
+  const { tools } = loadSkill(new Map([['manifest.json', Buffer.from(JSON.stringify(manifest))]])).skill;
+  expect(tools[2]?.inputSchema).toMatchObject({ properties: { x: { default: 5 } }, required: ['x'] });
+});

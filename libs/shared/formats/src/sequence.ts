@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import {
   jsonObjectSchema,
+  asArray,
   asObject,
   findInexactNumber,
   INEXACT_NUMBER,
-  mapValues,
   markRoundedIntegers,
   sequenceStepSchema,
   type Bundle,
@@ -61,24 +61,24 @@ export function loadSequence(files: Bundle): Skill | undefined {
   };
 }
 
-/** Each step applies its own defaults. A default of the flow would be sent to every step. */
-function withoutDefaults(properties: unknown): JsonObject {
-  return mapValues(asObject(properties), (property) => {
+/**
+ * Each step applies its own defaults. A default of the flow would be sent to every step, so it stays only where a
+ * step cannot do without it.
+ */
+function withoutDefaults(schema: JsonObject): JsonObject {
+  const required = new Set(asArray(schema.required));
+  const properties = Object.entries(asObject(schema.properties)).map(([name, property]) => {
     const { default: fallback, ...rest } = asObject(property);
-    return rest;
+    return [name, required.has(name) ? property : rest] as const;
   });
+  return { ...schema, properties: Object.fromEntries(properties) };
 }
 
 /** For a stored skill, whose flows an earlier loader may have given their steps' defaults. */
 export function withoutFlowDefaults(skill: Skill): Skill {
   if (!skill.flows?.length) return skill;
   const tools = skill.tools.map((tool) =>
-    tool.binding.runtime === 'sequence'
-      ? {
-          ...tool,
-          inputSchema: { ...tool.inputSchema, properties: withoutDefaults(tool.inputSchema.properties) },
-        }
-      : tool,
+    tool.binding.runtime === 'sequence' ? { ...tool, inputSchema: withoutDefaults(tool.inputSchema) } : tool,
   );
   return { ...skill, tools };
 }
@@ -87,11 +87,11 @@ export function withoutFlowDefaults(skill: Skill): Skill {
 function flowTool({ name, tools }: Skill, { id, description, steps }: Flow): Tool {
   const schemas = steps.map((step) => tools.find((tool) => tool.id === step.tool)?.inputSchema);
   const properties = schemas.map((schema) => asObject(schema?.properties));
-  const inputSchema = {
+  const inputSchema = withoutDefaults({
     type: 'object',
-    properties: withoutDefaults(Object.assign({}, ...properties)),
+    properties: Object.assign({}, ...properties) as JsonObject,
     required: [...new Set(schemas.flatMap((schema) => (schema?.required ?? []) as string[]))],
-  };
+  });
   const calls = steps.map(({ tool }, index) => ({
     tool: `${name}__${tool}`,
     args: Object.fromEntries(Object.keys(properties[index] ?? {}).map((param) => [param, { param }])),

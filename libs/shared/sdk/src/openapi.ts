@@ -2318,6 +2318,8 @@ export interface components {
       output: string;
       /** @description The structured result. */
       data: unknown;
+      /** @description Text to show with the output, such as the fields that stood beside a skill's `data`. */
+      note?: string;
       error: components['schemas']['CallError'] | null;
       truncated: boolean;
       /** @description True if the tool itself cut or altered its output, so that no `output.txt` holds the whole. */
@@ -3846,6 +3848,8 @@ export interface components {
       output: string;
       /** @description The structured result. */
       data: unknown;
+      /** @description Text to show with the output, such as the fields that stood beside a skill's `data`. */
+      note?: string;
       error: components['schemas']['CallError'] | null;
       truncated: boolean;
       /** @description True if the tool itself cut or altered its output, so that no `output.txt` holds the whole. */

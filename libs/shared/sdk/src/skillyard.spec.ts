@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { expect, jest, test } from '@jest/globals';
 import { Skillyard } from './skillyard.js';
 
@@ -77,13 +79,43 @@ test('a wait outlasts a restart, and one that gives up says how to get the call 
   expect(errors[1].callId).toBeUndefined();
 });
 
-test('a value that JSON cannot hold is warned of', async () => {
+test.each([
+  ['NaN', NaN],
+  ['Map', new Map([[1, 2]])],
+  ['Promise', Promise.resolve(1)],
+  ['invalid Date', new Date('x')],
+  ['ArrayBuffer', new ArrayBuffer(1)],
+  ['Blob', new Blob(['a'])],
+  ['Error', new Error('Why')],
+])('P8: a value that JSON cannot hold is warned of: %s', async (kind, limit) => {
   const warn = jest.spyOn(console, 'warn').mockImplementation(() => undefined);
   const { client } = await scripted([200, {}], [200, {}]);
-  await client.submit('echo', { limit: 1 });
-  await client.submit('echo', { limit: NaN });
-  expect(warn.mock.calls).toEqual([[expect.stringContaining('cannot hold "limit"')]]);
+  await client.submit('echo', { whole: [1, null, {}, [], new Date(0), new URL('http://a.test')] });
+  await client.submit('echo', { limit });
+  expect(warn.mock.calls).toEqual([[expect.stringContaining(`cannot hold "limit" (${kind})`)]]);
   warn.mockRestore();
+});
+
+test('P8: bytes are uploaded as they are, and a stream is refused', async () => {
+  const bodies: string[] = [];
+  const server = createServer(async (request, response) => {
+    bodies.push((await buffer(request)).toString('hex'));
+    response.writeHead(204, { connection: 'close' }).end();
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  const client = new Skillyard({
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    key: 'k',
+  });
+  const bytes = Uint8Array.of(0, 255, 2);
+  for (const content of [Buffer.from(bytes), bytes.buffer, bytes.subarray(1), new DataView(bytes.buffer, 2)])
+    await client.putFile('a.png', content);
+  for (const content of [new Blob(['a']).stream(), Readable.from(['a'])])
+    await expect(client.putFile('a.png', content as any)).rejects.toMatchObject({ code: 'invalid_request' });
+  await expect(client.request('PUT', '/v1/files/a', { body: Readable.from(['a']) })).rejects.toThrow(
+    'stream',
+  );
+  expect(bodies).toEqual(['00ff02', '00ff02', 'ff02', '02']);
 });
 
 test('a misplaced parameter or option is refused, or warned of by an untyped method', async () => {

@@ -10,6 +10,7 @@ import type {
   ToolListing,
 } from '#shared/contracts';
 import { withDefaults } from './defaults.js';
+import type { Bytes } from './request-body.js';
 import { isPassing, sleepWithJitter, SkillyardError, type ClientOptions } from './transport.js';
 import { TypedClient } from './typed-client.js';
 
@@ -173,10 +174,10 @@ export class Skillyard extends TypedClient {
     return this.fetch('GET', artifact.url);
   }
 
-  async putFile(path: string, content: Blob | string, user?: string): Promise<void> {
+  async putFile(path: string, content: Blob | Bytes | string, user?: string): Promise<void> {
     await this.send('PUT', '/v1/files/{path}', {
       params: toFileParams(path),
-      body: typeof content === 'string' ? new Blob([content]) : content,
+      body: typeof content === 'string' ? new Blob([content]) : (content as Blob),
       query: { user },
     });
   }

@@ -1,5 +1,6 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { Page, ProblemBody } from '#shared/contracts';
+import { encodeBody, isStream } from './request-body.js';
 
 export interface ClientOptions {
   url: string;
@@ -16,7 +17,7 @@ export interface ClientOptions {
 
 export interface RequestOptions {
   query?: Record<string, string | number | boolean | undefined>;
-  /** A Blob or FormData is sent as it is, anything else as JSON. */
+  /** A Blob, FormData or bytes are sent as they are, anything else as JSON. */
   body?: unknown;
   headers?: Record<string, string>;
   idempotencyKey?: string;
@@ -57,21 +58,6 @@ export const isPassing = (error: unknown): boolean =>
 
 export const sleepWithJitter = (aboutMs: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, aboutMs * (0.5 + Math.random())));
-
-/** Warns of the first value that JSON cannot hold. It is still sent, since programs rely on `NaN` meaning "not set". */
-function toJson(body: unknown): string {
-  let lostKey: string | undefined;
-  const json = JSON.stringify(body, (key, value: unknown) => {
-    if (typeof value === 'number' ? !Number.isFinite(value) : value instanceof Map || value instanceof Set)
-      lostKey ??= key;
-    return value;
-  });
-  if (lostKey !== undefined)
-    console.warn(
-      `Skillyard: JSON cannot hold "${lostKey}". NaN and Infinity are sent as null, and a Map or Set as {}.`,
-    );
-  return json;
-}
 
 function showStreamWarning(comment: string): void {
   if (comment.startsWith('warning: ')) console.warn(`Skillyard ${comment}`);
@@ -153,15 +139,22 @@ export class Transport {
     const url = new URL(this.options.url.replace(/\/$/, '') + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
-    const isJson = body !== undefined && !(body instanceof Blob || body instanceof FormData);
+    // A stream could not be sent again when the request is retried.
+    if (isStream(body))
+      throw new SkillyardError(
+        0,
+        'invalid_request',
+        'A stream cannot be sent. Give a Blob, as from fs.openAsBlob.',
+      );
+    const encoded = encodeBody(body);
     const response = await fetch(url, {
       method,
       signal,
-      body: isJson ? toJson(body) : body,
+      body: encoded,
       headers: {
         ...(key && { authorization: `Bearer ${key}` }),
         ...(tenant && { 'skillyard-tenant': tenant }),
-        ...(isJson && { 'content-type': 'application/json' }),
+        ...(typeof encoded === 'string' && { 'content-type': 'application/json' }),
         ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
         ...this.options.headers,
         ...headers,

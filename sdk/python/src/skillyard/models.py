@@ -151,6 +151,8 @@ class Call(TypedDict):
     """Text for the model."""
     data: Any
     """The structured result."""
+    note: NotRequired[str]
+    """Text to show with the output, such as the fields that stood beside a skill's `data`."""
     error: CallError | None
     truncated: bool
     incomplete: NotRequired[bool]
@@ -1840,6 +1842,8 @@ class Run(TypedDict):
     """Text for the model."""
     data: Any
     """The structured result."""
+    note: NotRequired[str]
+    """Text to show with the output, such as the fields that stood beside a skill's `data`."""
     error: CallError | None
     truncated: bool
     incomplete: NotRequired[bool]

@@ -25,10 +25,19 @@ class Adapter(abc.ABC):
         return None
 
 
+def _encode_field(name: object, value: object) -> str:
+    try:
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    except Exception:
+        # The skill's work is done, so such a field must not fail the call.
+        text = '"[not JSON]"'
+    return f"{json.dumps(str(name), ensure_ascii=False)}:{text}"
+
+
 def encode_extra(fields: Json) -> str | None:
-    """The fields of a result that have no place in the call's `data`. They are added to its output."""
-    given = {name: value for name, value in fields.items() if value is not None}
-    return json.dumps(given, ensure_ascii=False, separators=(",", ":"), default=str) if given else None
+    """The fields of a result that have no place in the call's `data`. They go in its `note`."""
+    members = [_encode_field(name, value) for name, value in fields.items() if value is not None]
+    return "{" + ",".join(members) + "}" if members else None
 
 
 async def settled(value: object) -> object:

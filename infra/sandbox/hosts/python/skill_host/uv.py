@@ -104,11 +104,18 @@ def _read_env_file(path: str) -> dict[str, str]:
             return "\n" if escaped == "n" else escaped
         return os.environ.get(name := match[2] or match[3], found.get(name, ""))
 
+    if not os.path.exists(path):
+        # An install leaves out .env, and gives the skill its secrets as variables.
+        print(f"uv: {path} is skipped, as it does not exist.", file=sys.stderr)
+        return found
     text, position = _read(path) + "\n", 0
     while position < len(text):
         if not (line := _ENV_LINE.match(text, position)):
             number = text.count("\n", 0, position) + 1
-            raise ValueError(f"line {number} of {path} is not NAME=VALUE. Quote a value that has spaces.")
+            advice = "Write NAME=VALUE, and quote a value that has spaces."
+            print(f"uv: line {number} of {path} is skipped. {advice}", file=sys.stderr)
+            position = text.index("\n", position) + 1
+            continue
         if line[1]:
             found[line[1]] = line[2] or _ENV_EXPANSION.sub(expand, line[3] or line[4] or "")
         position = line.end()

@@ -49,6 +49,9 @@ type CallControls = Pick<RunningCall, 'signal' | 'restartClock' | 'releaseSlot' 
 /** Cuts text without splitting a character in two. */
 const cut = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
 
+const cutNote = (note: string, length: number): string =>
+  note.length > length ? `${cut(note, length)}… The rest of this note is left out.` : note;
+
 /** At most `maxBytes` of the text as UTF-8, a piece at a time so that long text does not hold the event loop. */
 async function* encodeInPieces(tenantId: string, text: string, maxBytes: number): AsyncGenerator<Uint8Array> {
   const encoder = new TextEncoder();
@@ -311,6 +314,7 @@ export class CallContext implements RunningCall {
       artifacts: this.artifacts,
       hosts: [...this.hosts].map((host) => scrubber.text(host)),
       ...(given.truncated && !given.isOutputComplete && { incomplete: true }),
+      ...(given.note && { note: cutNote(await scrubber.json(given.note), outputLimit) }),
       ...(hasContent && { content }),
       ...(this.isRestarted && { restarted: true }),
       ...(given.response && { response: await this.maskResponse(given.response) }),

@@ -110,6 +110,8 @@ export interface ToolResult {
   data?: unknown;
   /** Replaces `data` over `maxDataBytes`: the JSON text, which is stored without being parsed. */
   dataJson?: string;
+  /** For whoever is shown the result, where programs parse the output. A long one is cut. */
+  note?: string;
   /** Set by a tool that is one HTTP request: the reply's status and headers. */
   response?: HttpResponse;
   /** An MCP tool's content blocks. They are left out if they are over `maxDataBytes`. */

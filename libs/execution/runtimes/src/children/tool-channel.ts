@@ -79,10 +79,23 @@ export class ToolChannel {
 
   /** With the output and data that were too large to keep with the call. That data stays text, as `dataJson`. */
   private async loadWhole(tenantId: string, call: Call): Promise<JsonObject> {
-    const { id, tool, status, data, artifacts, response, restarted } = call;
+    const { id, tool, status, data, note, artifacts, response, restarted } = call;
     const { output, dataJson, truncated, tooLarge } = await loadWholeResult(this.blobs, tenantId, call);
     const error = call.error ?? (tooLarge ? describeTooLarge(tooLarge) : null);
-    return { id, tool, status, error, output, data, artifacts, response, restarted, dataJson, truncated };
+    return {
+      id,
+      tool,
+      status,
+      error,
+      output,
+      data,
+      note,
+      artifacts,
+      response,
+      restarted,
+      dataJson,
+      truncated,
+    };
   }
 }
 

@@ -60,16 +60,16 @@ export async function askHost(
 }
 
 export function toResult(reply: HostReply): ToolResult {
-  const result = toMainResult(reply);
-  if (!reply.extraJson) return result;
-  return { ...result, output: `${result.output}\n[The skill also returned ${reply.extraJson}]` };
+  const { alteration, extraJson } = reply;
+  const note = [alteration, extraJson && `The skill also returned ${extraJson}`].filter(Boolean).join(' ');
+  return { ...toMainResult(reply), ...(note && { note }) };
 }
 
 function toMainResult({ data = null, output, error, alteration }: HostReply): ToolResult {
   const dataJson = findSerializedData(data);
   const value = dataJson ? { dataJson } : { data };
   const text = output ?? dataJson ?? (typeof data === 'string' ? data : JSON.stringify(data));
-  if (error == null && alteration) return { output: `${text}\n[${alteration}]`, ...value, truncated: true };
+  if (error == null && alteration) return { output: text, ...value, truncated: true };
   if (error == null) return { output: text, ...value };
   const detail = output ?? (data === null ? '' : text);
   const said = detail.includes(error.slice(0, MAX_SOUGHT_CHARS)) ? detail : `${error}\n${detail}`.trim();

@@ -99,10 +99,13 @@ export class StdioServer implements Instance {
     const { command, args, env, workspace } = this.binding;
     const fillReferences = createReferenceFiller();
     const fill = (text: string): string => fillReferences(text, secrets);
+    const filled = mapValues(env, fill);
     const variables = {
       ...(workspace === 'private' && { HOME: WORKSPACE }),
-      ...mapValues(env, fill),
+      ...filled,
       ...secrets,
+      // A secret replaces a fixed value of its name, but not one that is made from secrets.
+      ...Object.fromEntries(Object.entries(filled).filter(([name, value]) => value !== env[name])),
     };
     const program = { ...hostProgram({ argv: [command, ...args.map(fill)] }, variables), cwd: SKILL_DIR };
     await this.sandbox.startServer(program, (text) => this.receive(text));

@@ -48,7 +48,9 @@ export class WebConnection extends Duplex {
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     this.onTaken?.();
-    this.channel.requestVoid('relay.close', { connection: this.connection }).catch(() => undefined);
+    // A reply with no length ends with its connection, so only a reset shows that it was cut.
+    const reset = error !== null;
+    this.channel.requestVoid('relay.close', { connection: this.connection, reset }).catch(() => undefined);
     done(error);
   }
 }

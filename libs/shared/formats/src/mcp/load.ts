@@ -18,6 +18,8 @@ import {
 import { badFile } from '../reading/files.js';
 
 const MAX_REFERENCE_WARNINGS = 10;
+/** The worker sets these for every skill. */
+const RESERVED_VARIABLES = ['SKILL_DIR', 'PYTHONUSERBASE', 'PYTHONPATH'];
 
 const toDeclaredSecrets = (hostsByName: Record<string, string[]> = {}): DeclaredSecret[] =>
   Object.entries(hostsByName).map(([name, hosts]) => ({ name, hosts }));
@@ -43,6 +45,18 @@ function listReferenceWarnings(
         `${CONNECTOR_FILE}, secrets: ${name} is never sent. Write \${${name}} in the address or a header.`,
     ),
   ];
+}
+
+function listReplacedVariableWarnings(env: Record<string, string>, secrets: DeclaredSecret[]): string[] {
+  const declared = new Set(secrets.map(({ name }) => name));
+  return Object.entries(env)
+    .flatMap(([name, text]) => {
+      if (RESERVED_VARIABLES.includes(name)) return `${name} has no effect, as Skillyard sets it.`;
+      if (!declared.has(name) || listReferences(text).some((secret) => declared.has(secret))) return [];
+      return `${name} is replaced by the secret of that name. Write \${${name}} where the secret belongs in it.`;
+    })
+    .slice(0, MAX_REFERENCE_WARNINGS)
+    .map((warning) => `${CONNECTOR_FILE}, mcp.env: ${warning}`);
 }
 
 /** An MCP server named in `connector.json`. Its tools are asked for at install: see `applyMcpListing`. */
@@ -89,5 +103,6 @@ export function loadMcpServer(bundle: Bundle): Skill | undefined {
     );
   const binding: StdioMcpBinding = { runtime: 'mcp-stdio', ...mcp, workspace: settings.workspace };
   const secrets = [...toDeclaredSecrets(mcp.secrets), ...referenced];
-  return { ...skill, secrets, discovery: { lane: 'sandbox', binding, volatile: true } };
+  const warnings = [...skill.warnings, ...listReplacedVariableWarnings(mcp.env, secrets)];
+  return { ...skill, secrets, warnings, discovery: { lane: 'sandbox', binding, volatile: true } };
 }

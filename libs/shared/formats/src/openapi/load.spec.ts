@@ -171,3 +171,22 @@ paths:
   });
   expect(warnings).toEqual([expect.stringMatching(/^openapi.yaml:2: .*Put it in quotes/)]);
 });
+
+test.each([
+  ['number', '1.0', '1'],
+  ['number', '0.50', '0.5'],
+  ['string', '1.0', '"1.0"'],
+])('P8: the default of a referenced %s, written %s, is described as %s', (type, written, described) => {
+  const text = `openapi: 3.0.0
+info: {title: g}
+servers: [{url: 'https://a.example'}]
+components: {schemas: {N: {type: ${type}}}}
+paths:
+  /a:
+    get:
+      parameters:
+        - {name: a, in: query, schema: {allOf: [{$ref: '#/components/schemas/N'}], default: ${written}}}
+`;
+  const { tools }: any = loadOpenApi(new Map([['openapi.yaml', Buffer.from(text)]]));
+  expect(tools[0].inputSchema.properties.a).toEqual({ type, description: `Default: ${described}.` });
+});

@@ -8,7 +8,7 @@ import {
   type JsonObject,
 } from '#shared/contracts';
 import { mergeAllOf } from './composition.js';
-import { isLongInteger, isNumeric } from './defaults.js';
+import { defaultValue, isLongInteger, isNumeric } from './defaults.js';
 import { asString } from './document.js';
 
 const KEPT: Record<string, string[]> = {
@@ -102,7 +102,8 @@ function convert(inlined: JsonObject, inheritedReadOnly: string[]): JsonObject {
   if (given.exclusiveMaximum === true) schema.exclusiveMaximum = schema.maximum;
   // A default is the server's to apply: sent in a PATCH, it would overwrite a value.
   if ('default' in given)
-    schema.description = `${asString(given.description)} Default: ${JSON.stringify(given.default)}.`.trim();
+    schema.description =
+      `${asString(given.description)} Default: ${JSON.stringify(defaultValue(given) ?? given.default)}.`.trim();
   const types = [given.type].flat().filter((type) => TYPES.includes(asString(type)));
   if (types.length > 0) schema.type = types.length > 1 ? types : types[0];
   const readOnly = schema.anyOf ? [...inheritedReadOnly, ...readOnlyFields(merged)] : [];
