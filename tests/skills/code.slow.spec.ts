@@ -320,7 +320,7 @@ class Days(BaseSkill):
     expect(await admin.call('last')).toMatchObject({ output: 'a,b\n', note: call.note });
     expect((await admin.call('first')).output).toBe('a,b\n');
     await admin.call('artifact', { id: call.id, saveTo: 'x.csv' });
-    expect((await admin.call('read_file', { path: 'x.csv' })).output).toBe('a,b\n');
+    expect(await (await admin.fetch('GET', '/v1/files/x.csv')).text()).toBe('a,b\n');
 
     const long = await admin.call('owl-kit:csv', { n: 500_000 });
     expect(long).toMatchObject({ output: 'a,b\n', truncated: false });
