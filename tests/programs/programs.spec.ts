@@ -269,7 +269,8 @@ test('P8: an OwliaBot skill is told of a cut result, and fails if it returns wha
   });
   expect((await admin.call('lossy__read')).data).toMatchObject([{ success: true, truncated: true }]);
   expect(await admin.call('lossy__divide')).toMatchObject({
-    output: expect.stringContaining('"ratio" is Infinity'),
+    output: '{"ratio":null}',
+    note: expect.stringContaining('"ratio" is Infinity'),
     incomplete: true,
   });
 });
