@@ -47,6 +47,14 @@ const HOLDERS = {
   'a process that cannot be inspected': `libc.prctl(4, 0, 0, 0, 0)\nfor _ in range(9): unlinked()`,
 };
 
+/** Each holds the name `d/x`, in a folder that is then removed. */
+const NAME_HOLDERS = {
+  'a bound socket': `s = socket.socket(socket.AF_UNIX); s.bind(d + '/x'); s.detach()`,
+  'a second name of a file': `os.link('keep', d + '/x'); new(d + '/x')`,
+  'a mapping of a second name': `os.link('keep', d + '/x'); fd = new(d + '/x'); libc.mmap(None, 4096, 1, 1, fd, 0); os.close(fd)`,
+  'a file whose folder is made anew': `new(d + '/x'); is_remade = True`,
+};
+
 underEachDriver((stack) => {
   const smallTenant = () => trustingTenant(stack(), { workspaceBytes: LIMIT, diskBytes: 50 * MIB });
 
@@ -64,6 +72,53 @@ underEachDriver((stack) => {
     const admin = await smallTenant();
     expect(await python(admin, `${PRELUDE}${code}\ntime.sleep(20)`)).toMatchObject(FULL);
     expect(await shell(admin, 'echo free >again')).toMatchObject({ status: 'succeeded' });
+  });
+
+  test.each(Object.entries(NAME_HOLDERS))('removed folders count when held by %s', async (_, hold) => {
+    const code = `${PRELUDE}new('keep'); is_remade = False
+for n in range(40):
+  d = f'{n}/' + 'a/' * 40; os.makedirs(d)
+  ${hold}
+  os.unlink(d + '/x'); os.removedirs(d)
+  if is_remade: os.makedirs(d)
+time.sleep(20)`;
+    // The folders that are made anew take 6.4 MiB themselves.
+    const workspaceBytes = (hold.includes('is_remade') ? 8 : 2) * MIB;
+    expect(await python(await trustingTenant(stack(), { workspaceBytes }), code)).toMatchObject(FULL);
+  });
+
+  test("temporary files and Unix sockets are not charged for another tenant's writes", async () => {
+    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
+    const code = `${PRELUDE}os.mkdir('sub'); new('sub/gone'); os.unlink('sub/gone')
+files = [tempfile.TemporaryFile(dir=folder) for folder in ('.', 'sub', '/tmp')]
+for path in ('a', 'sub/b', '/data/sub/c', '/tmp/d', '\\0e'): s = socket.socket(socket.AF_UNIX); s.bind(path); s.detach()
+os.unlink('/tmp/d'); new('started')
+while not os.path.exists('go'): time.sleep(0.05)`;
+    const call = await python(admin, code, { waitMs: 0 });
+    await until(() => admin.get('/v1/files/started').then(() => true));
+    await shell(neighbour, 'head -c 45M /dev/zero >f');
+    await admin.ok('PUT', '/v1/files/go', '');
+    expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
+  });
+
+  test('code cannot slow the meter or the first process, and can still schedule its own threads', async () => {
+    const code = `${PRELUDE}import multiprocessing, numpy, resource, subprocess
+cpu = {min(os.sched_getaffinity(0))}
+ioprio_set = {'x86_64': 251, 'aarch64': 30}[os.uname().machine]
+def allowed(pid):
+  count = int(libc.syscall(ioprio_set, 1, pid, 3 << 13) == 0)
+  for change in (
+    lambda: os.sched_setaffinity(pid, cpu), lambda: os.setpriority(os.PRIO_PROCESS, pid, 19),
+    lambda: os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0)), lambda: resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0)),
+  ):
+    try: change(); count += 1
+    except PermissionError: pass
+  return count
+others = [int(pid) for pid in os.listdir('/proc') if pid.isdigit() and int(pid) != os.getpid()]
+print(sum(map(allowed, others)), libc.setpriority(os.PRIO_USER, 0, 19), {os.getpriority(os.PRIO_PROCESS, pid) == os.nice(0) for pid in others})
+thread = threading.Thread(target=lambda: print(allowed(threading.get_native_id()))); thread.start(); thread.join()
+with multiprocessing.Pool(2) as pool: print(pool.map(abs, [-1]), subprocess.getoutput('nice taskset -c %d node -p 2' % min(cpu)))`;
+    expect((await python(await smallTenant(), code)).output).toBe('0 -1 {True}\n5\n[1] 2\n');
   });
 
   test('removed folders count while they are held, and Landlock cannot hold anything', async () => {

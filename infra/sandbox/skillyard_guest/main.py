@@ -16,6 +16,7 @@ def main(env: dict[str, str], rlimits: dict[str, tuple[int, int]], proxy_port: i
     syscalls.forbid_user_namespaces()
     if is_mounted:
         workspace.confine()
+        syscalls.forbid_slowing_guest()
     for name, limits in {**rlimits, "CORE": (0, 0)}.items():
         resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), limits)
     processes.set_traceable(False)

@@ -41,6 +41,12 @@ _NUMBERS = {
     "open": (2, None),
     "openat": (257, 56),
     "openat2": (437, 437),
+    "ioprio_set": (251, 30),
+    "prlimit64": (302, 261),
+    "sched_setaffinity": (203, 122),
+    "sched_setattr": (314, 274),
+    "sched_setscheduler": (144, 119),
+    "setpriority": (141, 140),
 }
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER_OFFSET, _ARCHITECTURE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
@@ -48,6 +54,8 @@ _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 _X32_NUMBERS = 0x40000000
 _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
 _PUNCH_HOLE = 2
+_FIRST_PROCESS = 1
+_IOPRIO_WHO_USER = 3
 _CLONE_NEWUSER = 0x10000000
 _RESERVING_IOCTLS = (0x4030580A, 0x40305824, 0x40305828, 0x4030582A, 0x40305839)
 _CREATING_FLAGS = os.O_CREAT | 0o20000000
@@ -89,6 +97,19 @@ def forbid_preallocation() -> None:
             # A pending request, or a rule, keeps an unlinked file where the meter cannot see it.
             _Rule("io_setup", errno.ENOSYS),
             _Rule("landlock_create_ruleset", errno.ENOSYS),
+        ]
+    )
+
+
+def forbid_slowing_guest() -> None:
+    """In a pod it sends the meter's signals. Other ids stay open, since a thread names itself by its id."""
+    by_process = ("prlimit64", "sched_setaffinity", "sched_setattr", "sched_setscheduler")
+    by_kind = {"setpriority": os.PRIO_USER, "ioprio_set": _IOPRIO_WHO_USER}
+    _install(
+        [
+            *(_Rule(name, errno.EPERM, (0, _IF_EQUAL, _FIRST_PROCESS)) for name in by_process),
+            *(_Rule(name, errno.EPERM, (1, _IF_EQUAL, _FIRST_PROCESS)) for name in by_kind),
+            *(_Rule(name, errno.EPERM, (0, _IF_EQUAL, user)) for name, user in by_kind.items()),
         ]
     )
 

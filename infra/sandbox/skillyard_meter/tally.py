@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 
+from .folders import DELETED, is_at_top, is_folder_removed, is_socket_removed, read_socket_paths
 from .processes import has_exited, read
 
 BLOCK_BYTES = 4096
@@ -44,6 +45,7 @@ class Tally:
         # A process holds a file in a way that hides the file's size.
         self.has_hidden_files = False
         self.inodes: set[int] = set()
+        self._socket_paths: dict[int, str] | None = None
 
     def add(self, status: os.stat_result) -> None:
         is_new = status.st_ino not in self.inodes
@@ -102,24 +104,30 @@ class Tally:
 
     def _add_descriptor(self, task: str, number: str) -> None:
         with contextlib.suppress(FileNotFoundError):
-            if stat.S_ISSOCK(self._add_linked(f"{task}/fd/{number}").st_mode):
-                facts = read(f"{task}/fdinfo/{number}")
-                self.has_hidden_files |= b"scm_fds:" in facts and b"scm_fds: 0\n" not in facts
+            status = self._add_linked(f"{task}/fd/{number}")
+            if not stat.S_ISSOCK(status.st_mode):
+                return
+            facts = read(f"{task}/fdinfo/{number}")
+            self.has_hidden_files |= b"scm_fds:" in facts and b"scm_fds: 0\n" not in facts
+            if self._socket_paths is None:
+                self._socket_paths = read_socket_paths(task)
+            if path := self._socket_paths.pop(status.st_ino, None):
+                self.has_hidden_files |= is_socket_removed(task, path)
 
     def _add_linked(self, link: str) -> os.stat_result:
         status = os.stat(link)
-        if status.st_dev != self.device or status.st_ino in self.inodes:
+        if status.st_dev != self.device:
             return status
         path = os.readlink(link)
         # Another mount of the workspace gives its files other paths.
-        if path.startswith("/data/") or status.st_nlink == 0:
+        if not path.startswith("/data/") and status.st_nlink > 0:
+            return status
+        if status.st_ino not in self.inodes:
             before = self.size
             self.add(status)
             self.unlinked += self.size - before
-            # The kernel also keeps the removed folders above it.
-            self.has_hidden_files |= not os.path.isdir(
-                self.root + os.path.dirname(path).removeprefix("/data")
-            )
+        if path.endswith(DELETED) and not self.has_hidden_files:
+            self.has_hidden_files = is_folder_removed(self.root, link, path)
         return status
 
     def _add_mappings(self, task: str) -> bool:
@@ -127,5 +135,7 @@ class Tally:
         device = b" %02x:%02x " % (os.major(self.device), os.minor(self.device))
         for line in maps.splitlines() if b" (deleted)" in maps else ():
             if line.endswith(b" (deleted)") and (b" /data/" in line or device in line):
-                self.has_hidden_files |= int(line.split()[4]) not in self.inodes
+                *_, inode, path = line.split(maxsplit=5)
+                # A mapping cannot be opened, so nothing tells whether its folder was removed.
+                self.has_hidden_files |= int(inode) not in self.inodes or not is_at_top(os.fsdecode(path))
         return bool(maps)
