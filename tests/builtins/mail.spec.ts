@@ -195,6 +195,8 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       `Content-Type: multipart/mixed; boundary=b\r\n\r\n${file.repeat(22)}--b--\r\n`,
     );
     await client.append('Files', `Subject: Long\r\n\r\n${'A line of text.\r\n'.repeat(60_000)}`);
+    const named = file.replace('a.txt', `${'n'.repeat(195)}${PASSWORD}`);
+    await client.append('Files', `Content-Type: multipart/mixed; boundary=b\r\n\r\n${named}--b--\r\n`);
     await client.mailboxCreate('Old');
     await client.append(
       'Old',
@@ -259,6 +261,13 @@ Content-Disposition: attachment; filename=plan.txt\nContent-Transfer-Encoding: b
       status: 'succeeded',
       output: expect.stringContaining('A line of text.'),
     });
+  });
+
+  test("P6: an attachment's name is masked before it is cut", async () => {
+    const api = await Stack.shared().tenant();
+    await setAccount(api, { imap: `imaps://127.0.0.1:${dovecot.tlsPort}` });
+    const { data } = await api.call('gmail', { action: 'read', folder: 'Files', email_id: 3 });
+    expect(data.attachments).toMatchObject([{ name: `${'n'.repeat(195)}[secr` }]);
   });
 
   test('P8: read says that it left attachments out', async () => {

@@ -96,6 +96,11 @@ function listLongValueSpellings(value: string): string[] {
     value.toUpperCase(),
     // Without its last byte, UTF-16 of ASCII text matches in either byte order.
     asLatin1(Buffer.from(value, 'utf16le').subarray(0, -1)),
+    // Read in the wrong character set. Decoders take the label ISO-8859-1 to mean Windows-1252.
+    new TextDecoder('windows-1252').decode(Buffer.from(value)),
+    ...(/[\u0100-\uffff]/.test(value) ? [] : [Buffer.from(value, 'latin1').toString()]).filter(
+      (text) => !isTooShortForCredential(text.replaceAll('\ufffd', '')),
+    ),
     ...embeddedBase64(value).flatMap((text) => [
       text,
       encodeURIComponent(text),

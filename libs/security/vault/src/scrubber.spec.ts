@@ -261,3 +261,10 @@ test('P5: masking may double a value, and add a mebibyte', async () => {
     await expect(scrubber.json(value)).rejects.toMatchObject({ code: 'too_large' });
   await expect(scrubber.bytes(Buffer.alloc(200_000, 'e'))).rejects.toMatchObject({ code: 'too_large' });
 });
+
+test.each(['Ãœberraschung-2024-x7Kq', '\ufffdberraschung-2024-x7Kq'])(
+  'a value misread as %s is masked',
+  (text) => {
+    expect(scrubberFor('Überraschung-2024-x7Kq').text(text)).toBe('[secret]');
+  },
+);

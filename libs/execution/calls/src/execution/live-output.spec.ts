@@ -27,3 +27,15 @@ test("P5: a tenant's streamed output stops at 64 MiB as stored, and each call sa
   );
   expect(await stream('quiet', ['a', 'b'])).toBe('ab');
 });
+
+test('P6: a report of progress whose numbers hold a secret is dropped', async () => {
+  const scrubber = new Scrubber('t');
+  scrubber.add('48151623');
+  const sent: OutputChunk[] = [];
+  const log = { append: async (_: string, chunks: OutputChunk[]) => void sent.push(...chunks) };
+  const live = new LiveOutput(log, 't', 'call', scrubber);
+  for (const [progress, total] of [[48151623], [1, 48151623], [2, 3]])
+    live.writeProgress({ progress: progress!, total });
+  await live.end();
+  expect(sent).toMatchObject([{ text: '2 of 3\n' }]);
+});

@@ -59,6 +59,8 @@ export class LiveOutput {
 
   writeProgress({ progress, total, message: given }: Progress): void {
     if (this.chars >= MAX_STREAMED_CHARS) return;
+    // A number cannot hold a mask.
+    if (this.scrubber.find(`${progress} ${total ?? ''}`).length > 0) return;
     const message = given && this.scrubber.excerpt(given, MAX_MESSAGE_CHARS);
     const text = `${message ?? (total === undefined ? progress : `${progress} of ${total}`)}\n`;
     this.push({ stream: 'stderr', text, progress: { progress, total, message } });

@@ -1,9 +1,10 @@
-import { decodeBuffer, getEncoding } from 'encoding-sniffer';
+import { getEncoding } from 'encoding-sniffer';
 import { ReplyMemory } from '#platform/egress';
 import type { ByteSource } from '#platform/storage';
 import type { RunningCall, ToolResult } from '#execution/calls';
 import { isUndecodable, KIB, MIB, Problem, type Artifact, type CallError } from '#shared/contracts';
 import { runInThread, runPaced, runPacedLast, type JobFor } from '#platform/process';
+import { decodeReply } from './decode-reply.js';
 import { downloadName, isDownload } from './download-name.js';
 import { readJsonReply, type compactJsonReply } from './json-reply.js';
 
@@ -116,7 +117,7 @@ class Reply {
     if (this.isUndecodable(head, { isCut: true }))
       return { ...this.describeUndecodable(file), truncated: room < 0 };
     const preview = call.scrubber
-      .excerpt(call.scrubber.dropOpenEnd(decodeBuffer(head, this.decoding)), PREVIEW_CHARS)
+      .excerpt(call.scrubber.dropOpenEnd(await decodeReply(call, head, this.decoding)), PREVIEW_CHARS)
       .toWellFormed();
     return { output: `${describeFile(file)}${loss} It begins:\n${preview}`, truncated: true };
   }
@@ -126,7 +127,7 @@ class Reply {
     if (response.ok && this.isUndecodable(bytes)) return this.describeUndecodable(await this.keep(bytes));
     // Decoding loses the byte-order mark and the character set, and a download must be passed on as it came.
     if (response.ok && response.body && isDownload(response)) await this.keep(bytes);
-    const text = await runPaced(call.tenant.id, () => decodeBuffer(bytes, decoding));
+    const text = await decodeReply(call, bytes, decoding);
     const output = truncated ? call.scrubber.dropOpenEnd(text) : text;
     const reply = await parseReply(call, output, !truncated && /json/i.test(contentType));
     const error = response.ok ? undefined : { code: 'http_error', message: `HTTP ${response.status}` };

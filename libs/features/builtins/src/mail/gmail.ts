@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
-import { markTruncated, Problem } from '#shared/contracts';
+import { markTruncated, Problem, toStorableText } from '#shared/contracts';
 import { ReplyMemory, Gate, formatDestination } from '#platform/egress';
 import { requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
@@ -14,6 +14,7 @@ import { noteOperators } from './query.js';
 import { send, type OutgoingMail } from './smtp.js';
 
 const MAX_ATTACHMENTS = 20;
+const MAX_NAME_CHARS = 200;
 const lineSchema = z.string().max(2000).optional();
 
 // Strict, so that a password among the arguments is refused before the call, and with it the password, is recorded.
@@ -49,6 +50,12 @@ function requireMessageId({ args }: MailCall): string {
   if (!/^[1-9]\d{0,9}$/.test(id))
     throw new Problem('invalid_arguments', 'email_id: must be an id that inbox or search gave.');
   return id;
+}
+
+/** Mask the name first, since a secret in pieces is not found. */
+function toFileName(given: string): string {
+  const start = Math.max(given.lastIndexOf('/'), given.lastIndexOf('\\')) + 1;
+  return toStorableText(given.slice(start, start + MAX_NAME_CHARS) || 'attachment');
 }
 
 function toListResult({ total, messages }: { total: number; messages: Summary[] }): ToolResult {
@@ -138,7 +145,7 @@ export class GmailTool implements Runtime {
     const { text, files } = await this.pages.parse(call, 'message', { bytes: source }, undefined);
     const attachments = [];
     for (const { name, content } of files.slice(0, MAX_ATTACHMENTS))
-      attachments.push(await call.attach({ name }, content));
+      attachments.push(await call.attach({ name: toFileName(await call.scrubber.json(name)) }, content));
     const leftOut = files.length - attachments.length;
     // The parser replaces such bytes, and does not say that it has.
     const isAltered = text.includes('\ufffd');
