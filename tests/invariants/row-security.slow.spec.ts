@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { assertSessionsAreKept } from '../../libs/platform/database/src/isolation.js';
 import { migrate } from '../../libs/platform/database/src/migrate.js';
 import { describeIf } from '../support/needs.js';
 import { hasPgBouncer, startPgBouncer } from '../support/pgbouncer.js';
@@ -36,6 +37,8 @@ test.each([
     'the policy reports on the table calls applies to skillyard_tenant',
   ],
   ['ALTER POLICY own_tenant ON tenants USING (true)', 'a tenant that does not exist can see'],
+  ['ALTER POLICY own_tenant ON secrets USING (true)', 'own_tenant on the table secrets was changed'],
+  ['ALTER POLICY own_tenant ON calls WITH CHECK (true)', 'own_tenant on the table calls was changed'],
 ])('P5: without row security it refuses to start and says why: %s', async (change, reason) => {
   const url = await newDatabase();
   await migrate(url);
@@ -47,6 +50,18 @@ describeIf(hasPgBouncer, 'pgbouncer is not installed')('through PgBouncer', () =
   test('P5: in session mode, tenants stay apart', async () => {
     const pooler = await startPgBouncer(await newDatabase(), 'session');
     await expectTenantsApart(pooler.url).finally(pooler.stop);
+  });
+
+  test('P5: a transaction pooler that rotates its servers is refused, however many are idle', async () => {
+    const { url, stop } = await startPgBouncer(await newDatabase(), 'transaction', 'server_round_robin = 1');
+    try {
+      for (const length of [1, 2, 3]) {
+        await Promise.all(Array.from({ length }, () => query(url, 'SELECT pg_sleep(0.6)')));
+        await expect(assertSessionsAreKept(url)).rejects.toThrow('session mode');
+      }
+    } finally {
+      await stop();
+    }
   });
 
   test('P5: in transaction mode, it refuses to start and touches nothing', async () => {

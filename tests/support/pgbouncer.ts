@@ -10,7 +10,7 @@ const PROGRAM = ['/usr/sbin/pgbouncer', '/usr/bin/pgbouncer'].find(existsSync);
 export const hasPgBouncer = PROGRAM !== undefined;
 
 /** A PgBouncer on a Unix socket in front of one database. It drops start-up options, as hosted poolers do. */
-export async function startPgBouncer(databaseUrl: string, mode: 'session' | 'transaction') {
+export async function startPgBouncer(databaseUrl: string, mode: 'session' | 'transaction', settings = '') {
   const folder = mkdtempSync(join(tmpdir(), 'skillyard-pgbouncer-'));
   const [{ name, role, socket, port }] = await query(
     databaseUrl,
@@ -30,6 +30,7 @@ auth_file = ${folder}/users
 pool_mode = ${mode}
 default_pool_size = 60
 ignore_startup_parameters = options
+${settings}
 `,
   );
   // Like Postgres, it refuses to run as root.

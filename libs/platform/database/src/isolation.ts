@@ -4,8 +4,6 @@ import { withClient } from './client.js';
 import type { Transaction } from './database.js';
 import { TENANT_ROLE } from './pools.js';
 
-const POOLER_PROBES = 3;
-
 async function readProcessId(client: pg.Client): Promise<unknown> {
   return (await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid')).rows[0]?.pid;
 }
@@ -13,10 +11,9 @@ async function readProcessId(client: pg.Client): Promise<unknown> {
 /** Whether two clients keep separate server processes while their statements interleave. */
 async function keepOwnSessions(first: pg.Client, second: pg.Client): Promise<boolean> {
   const [firsts, seconds] = [new Set<unknown>(), new Set<unknown>()];
-  for (let probe = 0; probe < POOLER_PROBES; probe++) {
-    firsts.add(await readProcessId(first));
-    seconds.add(await readProcessId(second));
-  }
+  // In an uneven order: by turns, a pooler that rotates two servers would give each client its own.
+  for (const client of [first, first, second, first, second, second])
+    (client === first ? firsts : seconds).add(await readProcessId(client));
   return firsts.size === 1 && seconds.size === 1 && firsts.isDisjointFrom(seconds);
 }
 
@@ -48,7 +45,12 @@ async function findGaps(tx: Transaction): Promise<string[]> {
     WHERE polpermissive AND polname <> 'own_tenant'
       AND EXISTS (SELECT FROM unnest(polroles) id WHERE CASE id WHEN 0 THEN true ELSE pg_has_role(id, 'USAGE') END)
     UNION ALL
-    SELECT 'a tenant that does not exist can see the tenants that do' WHERE EXISTS (SELECT FROM tenants)`;
+    SELECT 'a tenant that does not exist can see the tenants that do' WHERE EXISTS (SELECT FROM tenants)
+    UNION ALL
+    SELECT format('the policy own_tenant on the table %s was changed', relname)
+    FROM pg_policy JOIN guarded ON polrelid = guarded.oid
+    WHERE polname = 'own_tenant' AND (polwithcheck IS NOT NULL OR pg_get_expr(polqual, polrelid) <>
+      format('(%s = current_tenant())', CASE relname WHEN 'tenants' THEN 'id' ELSE 'tenant_id' END))`;
   return gaps.map(({ gap }) => gap);
 }
 
