@@ -114,6 +114,10 @@ describeInChromium('editing in the console', () => {
     await tab.goto((await other.ok('POST', '/v1/session/links')).url);
     await see(page, `of ${(await other.get('/v1/me')).tenant.slug}`);
     expect(await page.getByRole('navigation').count()).toBe(0);
+    await see(tab, 'This link signed you in to another tenant');
+    expect(await tab.getByRole('navigation').count()).toBe(0);
+    await press(tab, `Continue as ${(await other.get('/v1/me')).tenant.slug}`);
+    await tab.getByRole('navigation').first().waitFor();
     await tab.goto((await admin.ok('POST', '/v1/session/links')).url);
     expect(await page.getByLabel('message').inputValue()).toBe('typed');
   });

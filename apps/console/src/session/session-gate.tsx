@@ -6,7 +6,7 @@ import type { Identity } from '#shared/contracts';
 import { IDENTITY } from '../api/client';
 import { Empty } from '../ui/empty';
 import { IdentityContext } from './identity';
-import { readIdentity } from './session';
+import { hasLinkChangedTenant, readIdentity } from './session';
 import { SignIn } from './sign-in';
 
 function Replaced({ by: { tenant, name, role, person } }: { by: Identity }): ReactNode {
@@ -31,6 +31,22 @@ function Replaced({ by: { tenant, name, role, person } }: { by: Identity }): Rea
   );
 }
 
+function ChangedTenant({ to: { tenant, role } }: { to: Identity }): ReactNode {
+  const name = role === 'operator' ? 'the operator' : tenant.slug;
+  return (
+    <Center component="main" mih="100dvh">
+      <title>Another tenant · Skillyard</title>
+      <Empty
+        icon={Users}
+        title="This link signed you in to another tenant"
+        action={<Button onClick={() => location.reload()}>Continue as {name}</Button>}
+      >
+        What you enter from now on goes to {name}. If you did not expect that, continue and sign out.
+      </Empty>
+    </Center>
+  );
+}
+
 /** Asks for a key in place, so that a link to any page still leads there after signing in. */
 export function SessionGate({ children }: { children: ReactNode }): ReactNode {
   const { data: identity, error, isPending } = useQuery({ queryKey: IDENTITY, queryFn: readIdentity });
@@ -45,5 +61,6 @@ export function SessionGate({ children }: { children: ReactNode }): ReactNode {
     );
   if (!identity) return <SignIn cause={error} />;
   if (identity.keyId !== ownKeyId) return <Replaced by={identity} />;
+  if (hasLinkChangedTenant(identity)) return <ChangedTenant to={identity} />;
   return <IdentityContext value={identity}>{children}</IdentityContext>;
 }

@@ -12,11 +12,24 @@ const tabs = new BroadcastChannel('session');
 tabs.addEventListener('message', () => void queryClient.invalidateQueries({ queryKey: IDENTITY }));
 const tellOtherTabs = (): void => tabs.postMessage('changed');
 
+let tenantBeforeLink: string | undefined;
+
+/** Anyone can send a link to their own tenant, where a secret typed by mistake would be theirs. */
+export const hasLinkChangedTenant = ({ tenant }: Identity): boolean =>
+  tenantBeforeLink !== undefined && tenantBeforeLink !== tenant.id;
+
 /** Returns who is signed in. A sign-in link that opened the page is redeemed first. */
 export async function readIdentity(): Promise<Identity | null> {
   const token = linkToken;
   linkToken = null;
-  if (token) await api.post('/v1/session/redeem', { body: { token } }).then(tellOtherTabs);
+  if (token) {
+    tenantBeforeLink = (await readSession().catch(() => null))?.tenant.id;
+    await api.post('/v1/session/redeem', { body: { token } }).then(tellOtherTabs);
+  }
+  return readSession();
+}
+
+async function readSession(): Promise<Identity | null> {
   try {
     return await api.get('/v1/me');
   } catch (error) {
