@@ -35,6 +35,14 @@ test('the chain holds digests, not payloads, and its checkpoints are also logged
   await until(() => stack.logs().includes(records[7].signature));
 });
 
+test('verify names the tenant, and list says when it stops at its limit', async () => {
+  expect((await verify(lines.join('\n'))).stdout).toContain(`for the tenant ${admin.tenantId}.`);
+  const env = { SKILLYARD_URL: stack.url, SKILLYARD_KEY: admin.key };
+  const list = async (limit: string) => (await runCli(['audit', 'list', '--limit', limit], env)).stderr;
+  expect(await list('2')).toContain('There are older ones');
+  expect(await list('50')).toBe('');
+});
+
 test('an export verifies offline, also with a byte-order mark, CRLF and blank lines', async () => {
   const saved = `\ufeff${lines.join('\r\n\r\n')}\r\n`;
   expect(await verify(saved, '--checkpoint', lines[7]!)).toMatchObject({

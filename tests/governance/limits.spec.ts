@@ -24,6 +24,12 @@ test("file transfers and calls share a rule's hourly limit, also after Redis has
   await agent.call('write_file', { path: 'b', content: 'two' });
   expect(await agent.send('PUT', '/v1/files/a', 'three')).toMatchObject(LIMITED);
   expect(await agent.get('/v1/files/a')).toBe('one');
+  await stack.sql(
+    `INSERT INTO audit_entries (tenant_id, actor, action, details)
+     SELECT $1, 'forged', 'file.written', '"limitBuckets":"tool:write_file tool:read_file' || repeat(' ', length)
+     FROM unnest(ARRAY[0, 2000000]) length`,
+    [admin.tenantId],
+  );
 
   await forgetLimits(admin.tenantId);
 

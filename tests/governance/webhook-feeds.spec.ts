@@ -136,3 +136,18 @@ test('P4: a row forged past the head is not sent, and moves no feed past the rea
     expect(requests.filter(({ body }) => body.includes('forged'))).toEqual([]);
   }
 });
+
+test('P4: a forged row that the chain has grown past is sent in its place, and the check names it', async () => {
+  const admin = await stack.tenant();
+  const { url, requests } = await startUpstream();
+  await admin.ok('POST', '/v1/webhooks', { url, types: ['audit.entry'] });
+  const seq = (await admin.get('/v1/audit/checkpoint')).seq + 1;
+  await stack.sql(
+    `INSERT INTO audit_entries (tenant_id, seq, actor, action, details) VALUES ($1, $2, 'x', 'forged', '{}')`,
+    [admin.tenantId, seq],
+  );
+  await admin.withKey({ name: 'afterwards' });
+  await until(() => requests.some(({ body }) => body.includes('afterwards')));
+  expect(requests.slice(-2).map(({ body }) => JSON.parse(body).data.seq)).toEqual([seq, seq + 1]);
+  expect(await admin.get('/v1/audit/verify')).toMatchObject({ intact: false, firstBadSeq: seq });
+});

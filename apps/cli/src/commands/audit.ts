@@ -69,6 +69,7 @@ export function auditCommand(program: Command): void {
         revealHidden(findAuditPerson(details) ?? actor),
       ]);
       show(page, table(['SEQ', 'AT', 'ACTION', 'DETAILS', 'BY'], rows));
+      if (page.nextCursor) note('There are older ones. Raise --limit, or use "skillyard audit csv".');
       if (filters.key ?? filters.person) note(OMISSIONS);
     });
   withFilters(audit.command('csv [file]'))
@@ -112,7 +113,7 @@ export function auditCommand(program: Command): void {
       show(
         verdict,
         verdict.intact
-          ? `Intact: ${verdict.entries} entries, exported at ${verdict.exportedAt}, signed by ${verdict.checkpoint.publicKey}.`
+          ? `Intact: ${verdict.entries} entries, exported at ${verdict.exportedAt}, signed by ${verdict.checkpoint.publicKey}, for the tenant ${verdict.checkpoint.tenantId}.`
           : `Not intact. ${verdict.error}`,
       );
       if (!verdict.intact) process.exitCode = 1;

@@ -1,10 +1,9 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
 import type { CatalogTool } from '#execution/catalog';
-import { HOUR_MS, parseStored, Problem, normalizeToolName } from '#shared/contracts';
+import { HOUR_MS, MIB, Problem, normalizeToolName } from '#shared/contracts';
 import type { HourlyAllowance, PerCallerLimit, PolicyEvaluation } from '#security/policy';
-import { Database } from '#platform/database';
+import { Database, Prisma } from '#platform/database';
 import { RollingLimits, type RollingLimit, type LimitEntry } from '#platform/redis';
 import { log } from '#platform/telemetry';
 import type { CallRow } from '../store/call-row.js';
@@ -12,7 +11,8 @@ import type { CallRow } from '../store/call-row.js';
 /** The audit actions of file transfers, which name in `details.limitBuckets` the limits that they used. */
 const TRANSFER_ACTIONS = ['file.read', 'file.written', 'file.deleted'];
 
-const transferSchema = z.object({ limitBuckets: z.string() });
+/** Only a forged entry of a transfer is longer. */
+const MAX_TRANSFER_BYTES = MIB;
 
 /** A user's name may hold spaces, which separate stored buckets. */
 function nameOwnBucket(tool: string, { per, holder }: PerCallerLimit): string {
@@ -103,25 +103,19 @@ export class HourlyLimits {
         where: { tenantId, limitBuckets: { not: null, contains: bucket }, createdAt: since },
         select: { id: true, keyId: true, idempotencyKey: true, createdAt: true, limitBuckets: true },
       });
-      const AND = ['"limitBuckets":"', bucket].map((contains) => ({ details: { contains } }));
-      // Sealed and unsealed entries have separate indexes.
-      const OR = [{ seq: null }, { seq: { not: null } }].map((part) => ({
-        ...part,
-        action: { in: TRANSFER_ACTIONS },
-      }));
-      const transfers = await tx.auditEntry.findMany({
-        where: { tenantId, OR, AND, at: since },
-        select: { id: true, at: true, details: true },
-      });
+      // Sealed and unsealed entries have separate indexes. A forged one may hold anything, so no details are fetched.
+      const isTransfer = Prisma.sql`action = ANY (${TRANSFER_ACTIONS})`;
+      const transfers = await tx.$queryRaw<{ id: bigint; at: Date }[]>`
+        SELECT id, least(at, now()) AS at FROM audit_entries
+        WHERE tenant_id = ${tenantId}::uuid AND at > ${since.gt}
+          AND ((seq IS NULL AND ${isTransfer}) OR (seq IS NOT NULL AND ${isTransfer}))
+          AND CASE WHEN octet_length(details) <= ${MAX_TRANSFER_BYTES}
+            THEN ${bucket} = ANY (string_to_array(substring(details FROM '"limitBuckets":"([^"]*)"'), ' ')) END`;
       return [
         ...calls
           .filter(({ limitBuckets }) => limitBuckets?.split(' ').includes(bucket))
           .map((row) => ({ ticket: usageKey(row), at: row.createdAt.getTime() })),
-        ...transfers
-          .filter(({ details }) =>
-            parseStored(transferSchema, details).limitBuckets.split(' ').includes(bucket),
-          )
-          .map(({ id, at }) => ({ ticket: `transfer:${id}`, at: at.getTime() })),
+        ...transfers.map(({ id, at }) => ({ ticket: `transfer:${id}`, at: at.getTime() })),
       ];
     });
   }
