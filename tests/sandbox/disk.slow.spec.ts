@@ -256,20 +256,24 @@ report(libc.unshare(0x10000000))`;
     expect(calls.map(({ error }) => error?.code)).toContain('workspace_full');
   });
 
-  test("a kernel that wakes itself between calls counts towards the tenant's limit", async () => {
-    const admin = await smallTenant();
-    const code = `${PRELUDE}
+  // A write of 3 MiB does not show in the free space, as a larger one may not when files are deleted elsewhere.
+  test.each([15, 3])(
+    "a kernel that wakes itself between calls and writes %i MiB counts towards the tenant's limit",
+    async (mib) => {
+      const admin = await smallTenant();
+      const code = `${PRELUDE}
 def write_later():
   while not os.path.exists('go'): time.sleep(0.05)
-  os.write(new('late'), bytes(15 << 20))
+  os.write(new('late'), bytes(${mib} << 20))
 threading.Thread(target=write_later).start()
 wake_every(50_000_000)`;
-    expect(await admin.call('python_exec', { code, kernel: 'waking' })).toMatchObject({
-      status: 'succeeded',
-    });
-    await shell(admin, 'touch go');
-    await until(async () => (await recordedMib(stack(), admin)) === 15);
-  });
+      expect(await admin.call('python_exec', { code, kernel: 'waking' })).toMatchObject({
+        status: 'succeeded',
+      });
+      await shell(admin, 'touch go');
+      await until(async () => (await recordedMib(stack(), admin)) === mib);
+    },
+  );
 
   test('a program that wakes itself and moves its files during a measure is stopped', async () => {
     const admin = await smallTenant();

@@ -22,6 +22,8 @@ WALK_PAUSE_SECONDS = 0.2
 WALK_PAUSE_FACTOR = 20
 # The processor time that programs may use between the end of a call and their freeze.
 FREEZE_NANOSECONDS = 2_000_000
+# Files that are deleted elsewhere can hide a write from the free space.
+IDLE_CHECK_SECONDS = 2
 # Programs that run during this many paused walks in a row are waking themselves.
 PAUSE_ATTEMPTS = 5
 ENTRIES_BETWEEN_POLLS = 256
@@ -39,6 +41,7 @@ class Meter:
         self.ceiling: int | None = None
         self.is_in_use = False
         self.idle_free = 0
+        self.idle_checked_at = 0.0
         self.run_times: dict[str, int] = {}
         self.is_cached = False
         self.has_stopped_programs = False
@@ -72,6 +75,7 @@ class Meter:
         self._measure_unless_fresh(self.ceiling if self.is_in_use and self.ceiling else 0)
         self.is_in_use = False
         self.idle_free, self.run_times = self._free(), self.processes.read_run_times()
+        self.idle_checked_at = time.monotonic()
         if not self.processes.list_folders():
             self.ceiling = None
         return self._reading()
@@ -111,12 +115,12 @@ class Meter:
             send(method="measured_idle", params=self._reading())
 
     def _may_have_written_idle(self) -> bool:
-        """Whether free space fell and threads have run."""
-        free = self._free()
+        """Whether threads have run, which is looked at when free space falls, and now and then."""
+        free, now = self._free(), time.monotonic()
         self.idle_free = max(free, self.idle_free)
-        if self.idle_free - free <= NOISE_BYTES:
+        if self.idle_free - free <= NOISE_BYTES and now < self.idle_checked_at + IDLE_CHECK_SECONDS:
             return False
-        self.idle_free = free
+        self.idle_free, self.idle_checked_at = free, now
         return self._has_run_idle()
 
     def _has_run_idle(self) -> bool:

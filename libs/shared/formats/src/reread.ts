@@ -14,7 +14,7 @@ import { addWrittenCooldown } from './wasp.js';
 
 /** Raise a format's number when its loader is fixed, and versions that are installed already are read again. */
 const LOADER_VERSIONS: Record<string, number> = {
-  openapi: 5,
+  openapi: 4,
   'agent-skill': 3,
   feral: 5,
   'feral-python': 3,
