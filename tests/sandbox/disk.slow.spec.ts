@@ -92,8 +92,8 @@ time.sleep(20)`;
     const code = `${PRELUDE}os.mkdir('sub'); new('sub/gone'); os.unlink('sub/gone')
 files = [tempfile.TemporaryFile(dir=folder) for folder in ('.', 'sub', '/tmp')]
 for path in ('a', 'sub/b', '/data/sub/c', '/tmp/d', '\\0e'): s = socket.socket(socket.AF_UNIX); s.bind(path); s.detach()
-os.unlink('/tmp/d'); new('started')
-while not os.path.exists('go'): time.sleep(0.05)`;
+os.unlink('/tmp/d'); os.unlink('a'); new('started'); os.chdir('sub')
+while not os.path.exists('/data/go'): time.sleep(0.05)`;
     const call = await python(admin, code, { waitMs: 0 });
     await until(() => admin.get('/v1/files/started').then(() => true));
     await shell(neighbour, 'head -c 45M /dev/zero >f');

@@ -278,7 +278,7 @@ class Pager(BaseSkill):
   test('P8: a field beside the data that is not JSON does not fail the call', async () => {
     const admin = await stack().tenant();
     const index = `const raw = {}; raw.self = raw;
-      export const tools = { send: () => ({ success: true, data: [1], gas: 21000n, raw, mean: NaN, n: 2 }) };`;
+      export const tools = { send: () => ({ success: true, data: [1], gas: 21000n, raw, mean: NaN, n: 2, big: 'x'.repeat(17e6) }) };`;
     await admin.install(samples.owliabot(index, { send: {} }));
     await admin.install({
       'manifest.json': manifest('days', { endpoints: [{ id: 'count', method: 'PYTHON', url: '' }] }),
@@ -286,12 +286,12 @@ class Pager(BaseSkill):
 class Days(BaseSkill):
     def __init__(self): super().__init__('days')
     async def execute(self, endpoint_id, args, vault):
-        return {'success': True, 'data': [1], 'by_day': {(1, 2): 3}, (4,): 5}`,
+        return {'success': True, 'data': [1], 'by_day': {(1, 2): 3}, (4,): 5, 'big': 'x' * 17_000_000}`,
     });
 
     for (const [tool, fields] of Object.entries({
-      'owl-kit:send': '{"gas":"21000","raw":"[not JSON]","mean":"[NaN]","n":2}',
-      'days:count': '{"by_day":"[not JSON]","(4,)":5}',
+      'owl-kit:send': '{"gas":"21000","raw":"[not JSON]","mean":"[NaN]","n":2,"big":"[too long]"}',
+      'days:count': '{"by_day":"[not JSON]","(4,)":5,"big":"[too long]"}',
     }))
       expect(await admin.call(tool)).toMatchObject({
         status: 'succeeded',
@@ -321,6 +321,11 @@ class Days(BaseSkill):
     expect((await admin.call('first')).output).toBe('a,b\n');
     await admin.call('artifact', { id: call.id, saveTo: 'x.csv' });
     expect(await (await admin.fetch('GET', '/v1/files/x.csv')).text()).toBe('a,b\n');
+
+    await admin.call('task_manager', { action: 'create', name: 'csv', ...csv, interval: '1d' });
+    await admin.call('task_manager', { action: 'trigger', name: 'csv' });
+    const event = await until(async () => (await admin.get('/v1/events?type=task.finished')).items[0]);
+    expect(event.data).toMatchObject({ output: 'a,b\n', note: call.note });
 
     const long = await admin.call('owl-kit:csv', { n: 500_000 });
     expect(long).toMatchObject({ output: 'a,b\n', truncated: false });

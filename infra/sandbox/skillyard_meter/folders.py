@@ -44,12 +44,18 @@ def is_folder_removed(root: str, link: str, path: str) -> bool:
 
 @functools.cache
 def _open_watcher() -> int:
-    return int(libc.inotify_init1(os.O_NONBLOCK))
+    """Raises when the user's inotify instances are used up, so that the failure is not remembered."""
+    if (watcher := int(libc.inotify_init1(os.O_NONBLOCK))) < 0:
+        raise OSError
+    return watcher
 
 
 def _reports_opening(folder: str, name: str, held: str) -> bool:
     """A new folder can take a removed one's path, but inotify reports a file only to its real folder."""
-    watcher = _open_watcher()
+    try:
+        watcher = _open_watcher()
+    except OSError:
+        return False
     if (watch := libc.inotify_add_watch(watcher, os.fsencode(folder), IN_OPEN)) < 0:
         return False
     try:
@@ -76,10 +82,17 @@ def read_socket_paths(task: str) -> dict[int, str]:
 
 
 def is_socket_removed(task: str, path: str) -> bool:
+    """A relative path is taken from the process's folder, or else from the one in which it started."""
+    return not any(
+        _is_in_place(task, os.path.normpath(os.path.join(folder, path)))
+        for folder in (os.readlink(f"{task}/cwd"), "/data")
+    )
+
+
+def _is_in_place(task: str, path: str) -> bool:
     if is_at_top(path) or path.startswith(SCRATCH_FOLDERS):
-        return False
-    try:
-        start = "root" if os.path.isabs(path) else "cwd"
-        return not stat.S_ISSOCK(os.lstat(f"{task}/{start}/{path}").st_mode)
-    except OSError:
         return True
+    try:
+        return stat.S_ISSOCK(os.lstat(f"{task}/root{path}").st_mode)
+    except OSError:
+        return False

@@ -45,6 +45,7 @@ class Tally:
         # A process holds a file in a way that hides the file's size.
         self.has_hidden_files = False
         self.inodes: set[int] = set()
+        self._probed: set[tuple[int, str]] = set()
         self._socket_paths: dict[int, str] | None = None
 
     def add(self, status: os.stat_result) -> None:
@@ -126,7 +127,9 @@ class Tally:
             before = self.size
             self.add(status)
             self.unlinked += self.size - before
-        if path.endswith(DELETED) and not self.has_hidden_files:
+        # Each thread lists the same descriptors.
+        if path.endswith(DELETED) and not self.has_hidden_files and (status.st_ino, path) not in self._probed:
+            self._probed.add((status.st_ino, path))
             self.has_hidden_files = is_folder_removed(self.root, link, path)
         return status
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeNeeded, describeRehearsal, revealHidden, type Call } from '#shared/contracts';
+import { describeNeeded, listRehearsalNotes, revealHidden, type Call } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { show } from '../output.js';
 
@@ -11,10 +11,17 @@ function describeProgress({ approval }: Call): string[] {
 
 export function describeRisk(call: Call): string {
   const { decision, risk, approval } = call;
+  const rehearsal = risk?.rehearsal;
+  const changes = (['created', 'modified', 'deleted'] as const).flatMap(
+    (kind) => rehearsal?.[kind].map(({ path }) => `  ${kind} ${path}`) ?? [],
+  );
   const lines = [
     decision.reason,
     ...(risk ? [`Risk: ${risk.level}. ${risk.reasons.join(' ')}`] : []),
-    ...(risk?.rehearsal ? describeRehearsal(risk.rehearsal) : []),
+    ...(rehearsal
+      ? [changes.length > 0 ? 'In rehearsal it:' : 'In rehearsal it changed no file.', ...changes]
+      : []),
+    ...(rehearsal ? listRehearsalNotes(rehearsal) : []),
     ...(approval?.rehearsing ? ['It is still being rehearsed.'] : []),
     ...describeProgress(call),
   ];

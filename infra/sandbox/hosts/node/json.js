@@ -1,5 +1,8 @@
 import { types } from 'node:util';
 
+/** A longer field is named, not cut, since part of a secret would not be masked. */
+const MAX_FIELD_CHARS = 1_000_000;
+
 /**
  * What the value is, if JSON would lose its content. These tests also hold for the values of another realm.
  * @param {unknown} value
@@ -58,7 +61,8 @@ export const stringifyStrictly = (value) => JSON.stringify(value, refuseLoss);
 export function describeFields(fields) {
   const members = Object.entries(fields).map(([name, value]) => {
     try {
-      return JSON.stringify({ [name]: value }, nameLoss).slice(1, -1);
+      const member = JSON.stringify({ [name]: value }, nameLoss).slice(1, -1);
+      return member.length > MAX_FIELD_CHARS ? `${JSON.stringify(name)}:"[too long]"` : member;
     } catch {
       return `${JSON.stringify(name)}:"[not JSON]"`;
     }

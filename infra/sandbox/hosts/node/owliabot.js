@@ -68,11 +68,11 @@ class Invocation {
    */
   callTool(name, args) {
     return new Promise((resolve) => {
-      this.channel.request(String(name), args, ({ error, data, output, truncated }) =>
+      this.channel.request(String(name), args, ({ error, data, output, note, truncated }) =>
         resolve(
           error
             ? { success: false, error: error.message }
-            : { success: true, data: data ?? output, ...(truncated && { truncated }) },
+            : { success: true, data: data ?? output, ...(note && { note }), ...(truncated && { truncated }) },
         ),
       );
       this.#change.resolve();

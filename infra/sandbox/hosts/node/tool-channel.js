@@ -6,6 +6,7 @@ import { stringifyStrictly } from './json.js';
  * @property {{ code: string, message: string } | null} error
  * @property {string} [output]
  * @property {unknown} [data]
+ * @property {string} [note]
  * @property {boolean} [truncated]
  */
 

@@ -215,16 +215,18 @@ export class Scheduler implements OnApplicationBootstrap {
   }
 
   /** Events are sent on at once, so under `redact` the outcome is masked from the start. */
-  private async readOutcome(task: EndedTask): Promise<Pick<CallResult, 'output' | 'error' | 'truncated'>> {
+  private async readOutcome(
+    task: EndedTask,
+  ): Promise<Pick<CallResult, 'output' | 'note' | 'error' | 'truncated'>> {
     if (task.result === null) return { output: '', error: null, truncated: false };
-    const { output, error, data, truncated } = parseStored(storedResult, task.result);
+    const { output, note, error, data, truncated } = parseStored(storedResult, task.result);
     const redactor = await this.redactors.find(task);
-    if (!redactor) return { output, error, truncated };
+    if (!redactor) return { output, note, error, truncated };
     const values = await redactor.findValues(() => ({
       args: parseStored(opaqueObject, task.args ?? '{}'),
       data,
     }));
-    return { ...(await redactor.maskBeforeStoring({ output, error }, values)), truncated };
+    return { ...(await redactor.maskBeforeStoring({ output, note, error }, values)), truncated };
   }
 
   private async reportEnded(tenantId: string): Promise<number> {
@@ -237,13 +239,14 @@ export class Scheduler implements OnApplicationBootstrap {
     );
     return forEachRow(rows, 'end of a task not reported', async (task) => {
       const { id, callId, status } = task;
-      const { output, error, truncated } = await this.readOutcome(task);
+      const outcome = await this.readOutcome(task);
+      const { error } = outcome;
       await this.database.inTenant(tenantId, async (tx) => {
         const where = { id, lastCallId: callId, awaitsCall: true };
         const row = await tx.schedule.findFirst({ where });
         const data = { awaitsCall: false, lastError: error && toStorableText(error.message) };
         const { count } = await tx.schedule.updateMany({ where, data });
-        if (row && count > 0 && status) await report(tx, row, { callId, status, output, truncated, error });
+        if (row && count > 0 && status) await report(tx, row, { callId, status, ...outcome });
       });
     });
   }

@@ -84,11 +84,7 @@ const matchers = new LRUCache<string, HostMatcher>({
   memoMethod: compilePattern,
 });
 
-/** Whether a destination fits a host, `*.domain`, `*` or a range, each but the last with an optional port. */
-export function matchesHost(pattern: string, destination: Destination): boolean {
-  return matchesAnyHost([pattern], destination);
-}
-
+/** A pattern is a host, `*.domain`, `*` or a range, each but the last with an optional port. */
 export function matchesAnyHost(patterns: readonly string[], destination: Destination): boolean {
   const address = toAddress(destination.host);
   return patterns.some((pattern) => matchers.memo(pattern)(destination, address));

@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { loadConfig } from '#platform/config';
-import { isPublicAddress, matchesHost } from './addresses.js';
+import { isPublicAddress, matchesAnyHost } from './addresses.js';
 import { Gate } from './gate.js';
 
 // Names resolve from this table, and every "dial" lands on one loopback server.
@@ -127,7 +127,7 @@ test.each([
   ['2130706433', '127.0.0.1', true],
   ['127.0.0.1', '::ffff:7f00:1', true],
 ])('%s matching %s is %s', (pattern, host, expected) => {
-  expect(matchesHost(pattern, { host, port: 443 })).toBe(expected);
+  expect(matchesAnyHost([pattern], { host, port: 443 })).toBe(expected);
 });
 
 test('no spelling of a private IPv4 address is public', async () => {

@@ -15,21 +15,15 @@ export const rehearsalSchema = z.object({
 });
 export type Rehearsal = z.infer<typeof rehearsalSchema>;
 
-/** Lines of text, each of which names at most `maxListed` files or hosts. */
-export function describeRehearsal(rehearsal: Rehearsal, maxListed = Infinity): string[] {
-  const listed = (label: string, names: string[]): string[] =>
-    names.length > 0 ? [`${label}: ${listFirst(names, maxListed)}`] : [];
-  const changes = (['created', 'modified', 'deleted'] as const).flatMap((kind) =>
-    listed(
-      `In rehearsal it ${kind}`,
-      rehearsal[kind].map(({ path }) => path),
-    ),
-  );
+/** Lines of text for what happened in a rehearsal apart from its changes to files. */
+export function listRehearsalNotes(
+  { hosts, exitCode, incomplete }: Rehearsal,
+  maxHosts = Infinity,
+): string[] {
   return [
-    ...(changes.length > 0 ? changes : ['In rehearsal it changed no file.']),
-    ...listed('It tried to reach', rehearsal.hosts),
-    ...(rehearsal.exitCode ? [`It exited with ${rehearsal.exitCode}.`] : []),
-    ...(rehearsal.incomplete ? [`That may not be all: ${rehearsal.incomplete}`] : []),
+    ...(hosts.length > 0 ? [`It tried to reach: ${listFirst(hosts, maxHosts)}`] : []),
+    ...(exitCode ? [`It exited with ${exitCode}.`] : []),
+    ...(incomplete ? [`That may not be all: ${incomplete}`] : []),
   ];
 }
 

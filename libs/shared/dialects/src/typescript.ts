@@ -134,11 +134,13 @@ export const writeData = memoize((outputSchema) => {
 /** A tool as a program sees it. Each declaration compiles alone, and any number of them merge. */
 export function declareTool({ name, description, inputSchema, outputSchema, binding }: DeclaredTool): string {
   const isHttp = ['http', 'builtin:http_request'].includes(binding?.runtime ?? '');
+  const isCode = ['python', 'javascript', 'wasm'].includes(binding?.runtime ?? '');
   const result = [
     'status: "succeeded"',
     'output: string',
     `data: ${outputSchema ? writeData(outputSchema) : ANY}`,
     'artifacts: { id: string; name: string }[]',
+    ...(isCode ? ['note?: string'] : []),
     ...(isHttp ? ['response: { status: number; headers: Record<string, string> }'] : []),
   ];
   const method = `${writeName(name)}(${writeParameter(inputSchema)}): Promise<{ ${result.join('; ')} }>`;

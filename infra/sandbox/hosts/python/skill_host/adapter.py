@@ -3,6 +3,9 @@ import inspect
 import json
 from typing import Any
 
+# A longer field is named, not cut, since part of a secret would not be masked.
+_MAX_FIELD_CHARS = 1_000_000
+
 # Skills take and give arbitrary JSON.
 Json = dict[str, Any]
 
@@ -31,6 +34,8 @@ def _encode_field(name: object, value: object) -> str:
     except Exception:
         # The skill's work is done, so such a field must not fail the call.
         text = '"[not JSON]"'
+    if len(text) > _MAX_FIELD_CHARS:
+        text = '"[too long]"'
     return f"{json.dumps(str(name), ensure_ascii=False)}:{text}"
 
 

@@ -1,5 +1,6 @@
 import {
-  describeRehearsal,
+  listFirst,
+  listRehearsalNotes,
   parseStored,
   riskSchema,
   type Decision,
@@ -28,6 +29,21 @@ export function mergeAssessment(
   };
 }
 
+function describe(rehearsal: Rehearsal): string[] {
+  const listed = (label: string, names: string[]): string[] =>
+    names.length > 0 ? [`${label}: ${listFirst(names, MAX_LISTED)}`] : [];
+  const changes = (['created', 'modified', 'deleted'] as const).flatMap((kind) =>
+    listed(
+      `In rehearsal it ${kind}`,
+      rehearsal[kind].map(({ path }) => path),
+    ),
+  );
+  return [
+    ...(changes.length > 0 ? changes : ['In rehearsal it changed no file.']),
+    ...listRehearsalNotes(rehearsal, MAX_LISTED),
+  ];
+}
+
 /** Reports what a call would do: a rehearsal if the tool supports that, otherwise the request that would be sent. */
 export async function dryRun(
   runtime: Runtime,
@@ -37,11 +53,7 @@ export async function dryRun(
   const heading = `Dry run: the call ${OUTLOOK[decision.effect]}. ${decision.reason}`;
   const rehearsal = decision.effect === 'deny' ? undefined : await runtime.rehearse?.(call);
   if (rehearsal)
-    return {
-      output: [heading, ...describeRehearsal(rehearsal, MAX_LISTED)].join('\n'),
-      data: { decision },
-      rehearsal,
-    };
+    return { output: [heading, ...describe(rehearsal)].join('\n'), data: { decision }, rehearsal };
   const request = (await runtime.preview?.(call)) ?? { tool: call.tool.id, args: call.args };
   return { output: `${heading}\nIt would send: ${JSON.stringify(request)}`, data: { decision, request } };
 }
