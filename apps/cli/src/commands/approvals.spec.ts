@@ -25,5 +25,5 @@ test('P8: a rehearsal that failed does not read as harmless', () => {
 
 test('a reviewer sees every changed file', () => {
   const paths = Array.from({ length: 30 }, (_, n) => `f${n}`);
-  expect(describe({ deleted: paths.map((path) => ({ path })) })).toContain(`deleted: ${paths.join(', ')}`);
+  expect(describe({ deleted: paths.map((path) => ({ path })) })).toContain(paths.join('\n  deleted '));
 });
