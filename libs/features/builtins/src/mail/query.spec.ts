@@ -16,3 +16,17 @@ test.each(['from:bo OR from:cy', 'from:bo AND is:unread', 'subject:(a b)', '{fro
     expect(() => parseQuery(query)).toThrow('not supported');
   },
 );
+
+test.each([
+  ['invoice -2025', [{ text: 'invoice' }, { not: { text: '2025' } }]],
+  ['-@spam.com', [{ not: { text: '@spam.com' } }]],
+  ['"-5" - --force', [{ text: '-5' }, { text: '-' }, { text: '--force' }]],
+])('P8: a minus excludes the term after it: %s', (query, criteria) => {
+  expect(parseQuery(query)).toEqual(criteria);
+});
+
+test('P8: brackets are noted, unless they are in quotes', () => {
+  for (const query of ['{a b}', '(invoice receipt)', '-(a b)'])
+    expect(noteOperators(query)).toContain('Brackets');
+  expect(noteOperators('"(a b)"')).toBe('');
+});

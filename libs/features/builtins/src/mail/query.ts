@@ -11,9 +11,13 @@ const OTHER_FIELDS = ['is', 'after', 'before', 'newer_than', 'older_than'];
 const REFUSED_FIELDS =
   'has in label category filename list size larger smaller older newer deliveredto rfc822msgid';
 const FIELDS = [...TEXT_FIELDS, ...OTHER_FIELDS, ...REFUSED_FIELDS.split(' ')].join('|');
-const TERM = new RegExp(String.raw`(-(?=["\p{L}]))?(?:(${FIELDS}):)?(?:"([^"]+)"|(\S+))`, 'giu');
+const TERM = new RegExp(String.raw`(-(?=[^\s-]))?(?:(${FIELDS}):)?(?:"([^"]+)"|(\S+))`, 'giu');
 const BRACKETED_FIELD = new RegExp(`^-?(?:[({]+(?:${FIELDS}):|(?:${FIELDS}):[({])`, 'i');
 const OPERATOR = /^(OR|AND)$/;
+const NOTES: [RegExp, string][] = [
+  [OPERATOR, '[OR and AND are searched for as words: every term must match.]\n'],
+  [/^-?[({]/, '[Brackets are searched for as text: they do not group terms.]\n'],
+];
 
 const splitTerms = (query: string): RegExpExecArray[] => [...query.replace(/\p{Cc}/gu, ' ').matchAll(TERM)];
 
@@ -68,9 +72,8 @@ export function parseQuery(query: string): SearchObject[] {
   });
 }
 
-/** A line for the output, if a word that may have been meant as an operator was searched for. */
+/** Lines for the output, if what may have been meant as an operator was searched for. */
 export function noteOperators(query: string): string {
-  return splitTerms(query).some(([term]) => OPERATOR.test(term))
-    ? '[OR and AND are searched for as words: every term must match.]\n'
-    : '';
+  const terms = splitTerms(query);
+  return NOTES.map(([pattern, note]) => (terms.some(([term]) => pattern.test(term)) ? note : '')).join('');
 }

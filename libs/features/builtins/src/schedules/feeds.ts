@@ -11,9 +11,11 @@ export const feedStateSchema = z.object({
   etag: z.string().optional(),
   lastModified: z.string().optional(),
   seen: z.array(z.string()),
+  /** Without it, `seen` holds ids alone, and an unknown variant may be an old item. */
+  hasVariants: z.boolean().optional(),
 });
 export type FeedState = z.infer<typeof feedStateSchema>;
-type Validators = Omit<FeedState, 'seen'>;
+type Validators = Pick<FeedState, 'etag' | 'lastModified'>;
 
 /** A feed that has not changed has no items. */
 export async function readFeed(
@@ -34,15 +36,31 @@ export async function readFeed(
   };
 }
 
+const digest = (text: string): string => hash('sha256', text, 'base64').slice(0, 16);
+
 export function newItems(
-  { seen }: FeedState,
+  { seen, hasVariants = false }: FeedState,
   { items, etag, lastModified }: Feed & Validators,
 ): SubscriptionCheckResult<FeedState> {
   const known = new Set(seen);
-  const current = new Map(items.map((item) => [hash('sha256', item.id, 'base64').slice(0, 16), item]));
+  const current = new Map(
+    items.map(({ variant, ...item }) => [digest(variant ? `${item.id} ${variant}` : item.id), item]),
+  );
+  const counts = new Map<string, number>();
+  for (const { id } of current.values()) counts.set(id, (counts.get(id) ?? 0) + 1);
+  // Under a link that one item of several has to itself, another title or date is an edit.
+  const mayBeShared = (id: string): boolean => current.size === 1 || counts.get(id) !== 1;
+  const isNew = (key: string, id: string): boolean =>
+    !known.has(digest(id)) || (hasVariants && mayBeShared(id) && !known.has(key));
+  const keys = [...current].flatMap(([key, { id }]) => [key, digest(id)]);
   return {
-    state: { etag, lastModified, seen: [...new Set([...current.keys(), ...seen])].slice(0, MAX_SEEN) },
+    state: {
+      etag,
+      lastModified,
+      seen: [...new Set([...keys, ...seen])].slice(0, MAX_SEEN),
+      hasVariants: hasVariants || items.length > 0,
+    },
     // Feeds put the newest first, and events go in the order that things happened.
-    hits: [...current].flatMap(([digest, item]) => (known.has(digest) ? [] : { ...item })).reverse(),
+    hits: [...current].flatMap(([key, item]) => (isNew(key, item.id) ? item : [])).reverse(),
   };
 }

@@ -1,10 +1,15 @@
-import { convert } from 'html-to-text';
 import Turndown from 'turndown';
 import { Problem } from '#shared/contracts';
 import { dropUnreadable, parse, selectSome } from './html.js';
 import { oneLine, decodePage, type FetchedPage } from './page.js';
+import { padSpans } from './tables.js';
+import { compileConverter, findMarks, MARKED, type HtmlNode } from './text.js';
 
 const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
+  .addRule('marked', {
+    filter: ({ nodeName }: { nodeName: string }) => MARKED.includes(nodeName.toLowerCase()),
+    replacement: (content, node: HtmlNode) => findMarks(node).join(content),
+  })
   .addRule('cell', {
     filter: ['th', 'td'],
     replacement: (content) => ` ${oneLine(content).replaceAll('|', '\\|')} |`,
@@ -21,16 +26,12 @@ const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', b
   })
   .addRule('rows', { filter: ['thead', 'tbody', 'tfoot'], replacement: (content) => content });
 
-const htmlToText = (html: string): string =>
-  convert(html, {
-    wordwrap: false,
-    selectors: [
-      { selector: 'a', options: { ignoreHref: true } },
-      { selector: 'img', format: 'skip' },
-      { selector: 'table', format: 'dataTable', options: { uppercaseHeaderCells: false } },
-      ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
-    ],
-  });
+const htmlToText = compileConverter([
+  { selector: 'a', options: { ignoreHref: true } },
+  { selector: 'img', format: 'skip' },
+  { selector: 'table', format: 'captionedTable', options: { uppercaseHeaderCells: false } },
+  ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
+]);
 
 /** What a person would read of a page. Text that is not HTML is given as it is. */
 export function article(
@@ -44,8 +45,9 @@ export function article(
   const $ = parse(page);
   dropUnreadable($);
   const title = oneLine($('title').first().text());
-  if (!selector) $('nav, body > footer, aside').remove();
+  if (!selector) $('nav, body > footer, aside:not(main *, article *, [role=main] *)').remove();
   const parts = selector ? selectSome($, selector) : $(oneLine($('main').text()) ? 'main' : 'body');
+  if (format === 'markdown') padSpans($);
   const text = parts
     .toArray()
     .map((part) => (format === 'markdown' ? markdown.turndown($.html(part)) : htmlToText($.html(part))))

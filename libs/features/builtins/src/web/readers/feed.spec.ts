@@ -15,3 +15,16 @@ test('P8: a feed that its server sent half-written is refused', () => {
   expect(() => read(start)).toThrow('stops before its end');
   expect(read(`${start}</channel></rss>\n<!-- cached -->`).items).toHaveLength(1);
 });
+
+test.each([
+  ['<table><tr><td>2<td>15.00</table>', '2 15.00'],
+  ['a'.repeat(500), 'a'.repeat(500)],
+  ['a'.repeat(501), `${'a'.repeat(500)}…`],
+])('P8: a summary keeps cells apart, and marks a cut (%#)', (html, summary) => {
+  const bytes = Buffer.from(
+    `<rss version="2.0"><channel><item><description><![CDATA[${html}]]></description></item></channel></rss>`,
+  );
+  expect(
+    feed({ url: 'https://a.test/', status: 200, headers: {}, bytes, truncated: false }).items,
+  ).toMatchObject([{ summary }]);
+});

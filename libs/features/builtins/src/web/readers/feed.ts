@@ -1,7 +1,7 @@
 import { parseFeed } from 'feedsmith';
-import { convert } from 'html-to-text';
-import { Problem, quoteLongIntegers, parseUrl } from '#shared/contracts';
+import { Problem, quoteLongIntegers, parseUrl, shorten } from '#shared/contracts';
 import { oneLine, decodePage, type FetchedPage } from './page.js';
+import { messageToText } from './text.js';
 
 const MAX_ITEMS = 1000;
 const MAX_CHARS = 500;
@@ -9,6 +9,8 @@ const ROOT_END = /<\/(\w+:)?(rss|feed|RDF)\s*>|<(\w+:)?(rss|feed|RDF)\b[^<>]*\/>
 
 interface Item {
   id: string;
+  /** Its date and title, if `id` is only its link, which other items may share. */
+  variant?: string;
   title: string;
   url: string;
   publishedAt: string | null;
@@ -86,10 +88,11 @@ export function feed(page: FetchedPage): Feed {
     title: oneLine(title),
     items: entries.map(({ id, title, url, date = '', summary = '' }) => ({
       id: (id ?? url ?? `${title ?? summary} ${date}`).slice(0, 4 * MAX_CHARS),
-      title: oneLine(title).slice(0, MAX_CHARS),
+      ...(id === undefined && url && { variant: `${date} ${title ?? summary}`.slice(0, MAX_CHARS) }),
+      title: shorten(oneLine(title), MAX_CHARS),
       url: (url && parseUrl(url, page.url)?.href.slice(0, 4 * MAX_CHARS)) ?? '',
       publishedAt: Number.isNaN(Date.parse(date)) ? null : new Date(date).toISOString(),
-      summary: oneLine(convert(summary)).slice(0, MAX_CHARS),
+      summary: shorten(oneLine(messageToText(summary)), MAX_CHARS),
     })),
   };
 }

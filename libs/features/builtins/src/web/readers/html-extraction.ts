@@ -1,10 +1,11 @@
 import type { CheerioAPI } from 'cheerio';
 import { isLargerThan, MIB, quoteLongIntegers, asObject, mapValues } from '#shared/contracts';
 import { dropUnreadable, parse, select, selectSome, type Nodes } from './html.js';
-import { oneLine, type FetchedPage } from './page.js';
+import type { FetchedPage } from './page.js';
+import { MAX_COLUMNS, placeCells } from './tables.js';
+import { readLine } from './text.js';
 
 const MAX_ROWS = 1000;
-const MAX_COLUMNS = 100;
 const MAX_SEARCHED_CHARS = 16 * MIB;
 
 interface Extraction {
@@ -23,36 +24,27 @@ function extractField(item: Nodes, field: string): string | null {
   const [, selector = '', attribute] = /^(.*?)(?:@([\w:-]+))?$/s.exec(field.trim()) ?? [];
   const found = selector ? select(item, selector).first() : item;
   if (found.length === 0) return null;
-  return attribute ? (found.attr(attribute) ?? null) : oneLine(found.text());
+  return attribute ? (found.attr(attribute) ?? null) : readLine(found[0]);
 }
 
 function extractRecord(item: Nodes, fields?: Record<string, string>): object {
-  if (!fields) return { text: oneLine(item.text()), url: selectWithin(item, 'a[href]').attr('href') ?? null };
+  if (!fields) return { text: readLine(item[0]), url: selectWithin(item, 'a[href]').attr('href') ?? null };
   return mapValues(fields, (field) => extractField(item, field));
 }
 
 /** A cell that spans rows or columns is repeated in each, so that columns line up. */
 function extractTable($: CheerioAPI, table: Nodes): object {
-  const rows = table.children('thead, tbody, tfoot').children('tr');
-  const grid = rows
-    .slice(0, MAX_ROWS)
-    .toArray()
-    .map((row) => ({ row, texts: [] as (string | undefined)[] }));
+  const rows = placeCells($, table);
+  const grid = rows.slice(0, MAX_ROWS).map((cells) => ({ cells, texts: [] as (string | undefined)[] }));
   let cellsLeftOut = 0;
-  for (const [y, { row, texts }] of grid.entries()) {
-    let x = 0;
-    for (const cell of $(row).children('th, td')) {
-      while (texts[x] !== undefined) x += 1;
-      if (x >= MAX_COLUMNS) cellsLeftOut += 1;
-      const [height = 1, width = 1] = ['rowspan', 'colspan'].map((span) =>
-        Math.max(1, parseInt(cell.attribs[span] ?? '') || 1),
-      );
-      const [text, end] = [oneLine($(cell).text()), Math.min(x + width, MAX_COLUMNS)];
-      for (; x < end; x++) for (const below of grid.slice(y, y + height)) below.texts[x] = text;
+  for (const [y, { cells }] of grid.entries())
+    for (const { cell, start, end, height } of cells) {
+      if (start >= MAX_COLUMNS) cellsLeftOut += 1;
+      const text = readLine(cell[0]);
+      for (let x = start; x < end; x++) for (const below of grid.slice(y, y + height)) below.texts[x] = text;
     }
-  }
   const lines = grid.map(({ texts }) => Array.from(texts, (text) => text ?? ''));
-  const headers = (rows.first().children('td').length === 0 && lines.shift()) || [];
+  const headers = (rows[0]?.every(({ cell }) => cell.is('th')) && lines.shift()) || [];
   return {
     headers,
     rows: lines,
@@ -94,7 +86,10 @@ export function records(
   page: FetchedPage,
   wanted: Extraction,
 ): { items: unknown[]; total: number; hasCutTable: boolean } {
-  const keyword = wanted.keyword?.toLowerCase();
+  // Escaped like the JSON that it is looked for in.
+  const keyword = JSON.stringify(wanted.keyword ?? '')
+    .slice(1, -1)
+    .toLowerCase();
   const hasKeyword = (item: unknown, word: string): boolean => {
     // A table may hold one long text many times.
     if (isLargerThan(item, MAX_SEARCHED_CHARS)) throw new RangeError('Too long');
