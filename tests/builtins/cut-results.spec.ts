@@ -42,6 +42,15 @@ test('P8: knowledge_graph names the list that it cut, unless the caller chose it
     expect((await graph('neighbours', { name: 'Ann', max_results })).truncatedFields).toBeUndefined();
 });
 
+test('P8: knowledge_graph keeps the whole of a page of entities that is too large for a call', async () => {
+  const properties = { notes: 'x'.repeat(16_000) };
+  const entities = Array.from({ length: 70 }, (_, n) => ({ name: `e${10 + n}`, type: 'large', properties }));
+  for (const entity of entities) await admin.call('knowledge_graph', { action: 'add_entity', ...entity });
+  const call = await admin.call('knowledge_graph', { action: 'query', type: 'large', max_results: 200 });
+  expect(call).toMatchObject({ status: 'succeeded', data: null, truncated: true });
+  expect(JSON.parse(await readArtifact(call, 'data.json'))).toEqual({ entities });
+});
+
 test('P8: scrape names the list that it cut, unless the caller chose its length', async () => {
   const scrape = async (args = {}) =>
     (await admin.call('scrape', { url: site.url, selector: 'p', ...args })).data;

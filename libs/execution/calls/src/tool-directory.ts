@@ -8,6 +8,7 @@ import {
   paginate,
   type Page,
   type Principal,
+  type Tier,
   type ToolListing,
   type ToolQuery,
 } from '#shared/contracts';
@@ -70,7 +71,7 @@ export class ToolDirectory {
       views.set(rights, view);
     }
     const permitted = await view.permitted;
-    return query ? searchTools(principal.tenantId, permitted, query) : permitted.slice();
+    return query ? searchTools(principal.tenantId, tools, query, permitted) : permitted.slice();
   }
 
   /** The key's MCP prompts, and its requests for resources and completions. */
@@ -80,12 +81,19 @@ export class ToolDirectory {
   }
 
   async page(principal: Principal, query: ToolQuery): Promise<Page<CatalogTool>> {
+    const { tenantId, user } = principal;
     const page = paginate(await this.tools(principal, query.q), query);
-    const items = page.items.map(async (tool) => ({
-      ...tool,
-      unavailable: await this.whyUnavailable(principal.tenantId, tool, principal.user ?? undefined),
-    }));
-    return { ...page, items: await Promise.all(items) };
+    const needs = { secrets: new Set<string>(), model: false };
+    await mapPaced(tenantId, page.items, ({ secrets = [], needsModel = false }) => {
+      for (const { name } of secrets) needs.secrets.add(name);
+      needs.model ||= needsModel;
+    });
+    const explain = await this.readAvailability(tenantId, needs, user ?? undefined);
+    const items = await mapPaced(tenantId, page.items, (tool) => {
+      const unavailable = explain(tool, tool.tier);
+      return unavailable ? { ...tool, unavailable } : tool;
+    });
+    return { ...page, items };
   }
 
   /** Any result may be cut, so the last page for a model includes `artifact`, whatever the key's tool list. */
@@ -113,10 +121,8 @@ export class ToolDirectory {
     user?: string | null,
     tier = tool.tier,
   ): Promise<string | undefined> {
-    for (const { name } of tool.secrets ?? [])
-      if (!(await this.vault.has(tenantId, name, user))) return secretMissing(name).message;
-    if (tool.needsModel && !(await this.models.forTenant(tenantId))) return NO_MODEL;
-    return whyUnavailable(await this.registry.workers(), tool, tier);
+    const needs = { secrets: tool.secrets?.map(({ name }) => name) ?? [], model: tool.needsModel };
+    return (await this.readAvailability(tenantId, needs, user))(tool, tier);
   }
 
   async resolve(principal: Principal, name: string): Promise<CatalogTool> {
@@ -126,6 +132,24 @@ export class ToolDirectory {
     const nearest = await runPaced(principal.tenantId, () => nearestNames(tools, name));
     const hint = nearest.length > 0 ? ` The nearest are: ${nearest.join(', ')}.` : '';
     throw new Problem('tool_not_found', `There is no tool named "${name}".${hint}`, { nearest });
+  }
+
+  /** Reads once what some tools need, and gives a function that says why one of them cannot run. */
+  private async readAvailability(
+    tenantId: string,
+    needs: { secrets: Iterable<string>; model?: boolean },
+    user?: string | null,
+  ): Promise<(tool: CatalogTool, tier: Tier) => string | undefined> {
+    const missing = new Map<string, string>();
+    for (const name of needs.secrets)
+      if (!(await this.vault.has(tenantId, name, user))) missing.set(name, secretMissing(name).message);
+    const lacksModel = needs.model && !(await this.models.forTenant(tenantId));
+    const workers = await this.registry.workers();
+    return (tool, tier) => {
+      const secret = tool.secrets?.find(({ name }) => missing.has(name));
+      if (secret) return missing.get(secret.name);
+      return tool.needsModel && lacksModel ? NO_MODEL : whyUnavailable(workers, tool, tier);
+    };
   }
 }
 

@@ -34,3 +34,13 @@ test('a misspelt name is found at the end of a large catalog', () => {
   const all: any[] = [...long, 'weather'].map((name) => ({ name, id: name }));
   expect(nearestNames(all, 'wether')[0]).toBe('weather');
 });
+
+test.each(['mail', 'sends mail', 'count'])(
+  '%s ranks any part of a catalog as it ranks that part alone',
+  async (query) => {
+    for (let mask = 0; mask < 2 ** tools.length; mask++) {
+      const part = tools.filter((_, index) => mask & (1 << index)).map((tool) => ({ ...tool, tier: 'SAFE' }));
+      expect(await searchTools('t', tools, query, part)).toEqual(await searchTools('t', part, query));
+    }
+  },
+);

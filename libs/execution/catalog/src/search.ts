@@ -98,9 +98,13 @@ async function buildIndex(tenantId: string, tools: CatalogTool[]): Promise<Searc
   return { positionByName, blocks: [...blocks, new Block(pending)] };
 }
 
-function rank(tools: CatalogTool[], scores: Uint16Array): CatalogTool[] {
+function rank(tools: CatalogTool[], scores: Uint16Array, among: CatalogTool[]): CatalogTool[] {
   const byScore: CatalogTool[][] = [];
-  tools.forEach((tool, index) => {
+  let next = 0;
+  tools.forEach(({ name }, index) => {
+    const tool = among[next];
+    if (tool?.name !== name) return;
+    next += 1;
     const score = scores[index];
     if (score) (byScore[score] ??= []).push(tool);
   });
@@ -110,11 +114,15 @@ function rank(tools: CatalogTool[], scores: Uint16Array): CatalogTool[] {
 
 const indexes = new WeakMap<CatalogTool[], Promise<SearchIndex>>();
 
-/** The tools that match any word of the query, best first. */
+/**
+ * Those of `among` that match any word of the query, best first. `tools` is a catalog's whole list, since an index
+ * is kept for each list. `among` is a part of it, in the same order.
+ */
 export async function searchTools(
   tenantId: string,
   tools: CatalogTool[],
   query: string,
+  among = tools,
 ): Promise<CatalogTool[]> {
   const index = indexes.get(tools) ?? buildIndex(tenantId, tools);
   indexes.set(tools, index);
@@ -129,5 +137,5 @@ export async function searchTools(
     words.flatMap((word) => blocks.map((block) => ({ word, block }))),
     ({ word, block }) => block.score(word.slice(0, MAX_WORD_CHARS), scores),
   );
-  return runPaced(tenantId, () => rank(tools, scores));
+  return runPaced(tenantId, () => rank(tools, scores, among));
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { Injectable } from '@nestjs/common';
-import type { ModelMessage } from 'ai';
+import type { Experimental_DownloadFunction, ModelMessage } from 'ai';
 import { digestJson } from '#shared/audit-chain';
 import { recordAudit } from '#security/audit';
 import {
@@ -24,7 +24,14 @@ import {
 } from '#shared/contracts';
 import { JsonMemory, runPaced } from '#platform/process';
 import { Database, lockTenant, type Transaction } from '#platform/database';
-import { toDestination, Gate, formatDestination, matchesAnyHost, readBody } from '#platform/egress';
+import {
+  toDestination,
+  Gate,
+  formatDestination,
+  matchesAnyHost,
+  readBody,
+  ReplyMemory,
+} from '#platform/egress';
 import { privateHostsFor, Tenants } from '#security/identity';
 import { Caches, type Cache } from '#platform/redis';
 import { Scrubber, Vault } from '#security/vault';
@@ -75,6 +82,12 @@ function hasLongHost(part: unknown): boolean {
   const { data } = asObject(part);
   return typeof data === 'string' && !hasShortHost(data);
 }
+
+/** The SDK's own downloads would not pass the gate. Null leaves an address for the provider to read. */
+const refuseDownloads: Experimental_DownloadFunction = (files) =>
+  files.every(({ isUrlSupportedByModel }) => isUrlSupportedByModel)
+    ? Promise.resolve(files.map(() => null))
+    : Promise.reject(new Error('A file is given by its address, and Skillyard does not download it.'));
 
 async function readModel(tx: Transaction): Promise<ModelInfo | undefined> {
   const row = await tx.model.findFirst({ omit: { tenantId: true } });
@@ -204,7 +217,7 @@ export class Models {
         model: await languageModel(
           settings,
           apiKey,
-          await this.createFetch(tenantId, settings.provider, replyScrubber, waitsElsewhere),
+          await this.createFetch(tenantId, settings.provider, replyScrubber, { waitsElsewhere, signal }),
         ),
         instructions,
         messages,
@@ -218,6 +231,7 @@ export class Models {
         maxOutputTokens,
         maxRetries: retries,
         abortSignal: signal,
+        experimental_download: refuseDownloads,
       });
       // The next request repeats the reply, and the SDK then parses each file's data as an address.
       if (result.responseMessages.some(({ content }) => [content].flat().some(hasLongHost)))
@@ -251,18 +265,23 @@ export class Models {
     tenantId: string,
     provider: ModelInfo['provider'],
     scrubber: Scrubber,
-    waitsElsewhere: boolean,
+    { waitsElsewhere, signal }: Pick<Prompt, 'waitsElsewhere' | 'signal'>,
   ): Promise<typeof fetch> {
     const rights = { tenantId, privateHosts: privateHostsFor(await this.tenants.get(tenantId), 'model') };
     return async (url, init) => {
       const response = await this.gate.fetch(url as string | URL, { ...init, redirect: 'error' }, rights);
-      const { bytes, truncated } = await readBody(response, MAX_REPLY_BYTES);
-      if (response.ok && truncated) throw new Error(`Its reply is over ${MAX_REPLY_BYTES} bytes.`);
-      if (response.ok && !isUtf8(bytes)) throw new Error('Its reply is not UTF-8.');
-      const body = await scrubber.json(bytes.toString());
-      const rateLimit = waitsElsewhere && findRateLimit(response, body);
-      if (rateLimit) throw rateLimit;
-      return new Response(await runPaced(tenantId, () => prepareReply(body, provider), 2), response);
+      const memory = new ReplyMemory(tenantId, signal);
+      try {
+        const { bytes, truncated } = await readBody(response, MAX_REPLY_BYTES, memory);
+        if (response.ok && truncated) throw new Error(`Its reply is over ${MAX_REPLY_BYTES} bytes.`);
+        if (response.ok && !isUtf8(bytes)) throw new Error('Its reply is not UTF-8.');
+        const body = await scrubber.json(bytes.toString());
+        const rateLimit = waitsElsewhere && findRateLimit(response, body);
+        if (rateLimit) throw rateLimit;
+        return new Response(await runPaced(tenantId, () => prepareReply(body, provider), 2), response);
+      } finally {
+        memory.free();
+      }
     };
   }
 }

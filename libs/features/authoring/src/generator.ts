@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Author, NewVersion } from '#execution/catalog';
 import { Config } from '#platform/config';
+import { TenantLimiter } from '#platform/process';
 import { errorMessage, Problem, type Bundle, type DraftInfo, type TestReport } from '#shared/contracts';
 import { Models, type Prompt } from '#execution/models';
 import { Drafts } from './drafts.js';
@@ -31,6 +32,11 @@ const replySchema = z.object({
 /** The errors that the model can fix by writing the skill again. */
 const REPAIRABLE = ['invalid_skill', 'conflict', 'stale_base', 'too_large'];
 
+interface WantedSkill {
+  capability: string;
+  service?: string | null;
+}
+
 function parseGeneratedFiles(reply: string): Bundle {
   try {
     // Models wrap their JSON in a code fence or a sentence, whatever they are told.
@@ -47,6 +53,12 @@ function parseGeneratedFiles(reply: string): Bundle {
 /** Has the tenant's model write a skill, and repair it until its tests pass. */
 @Injectable()
 export class SkillGenerator {
+  private readonly generations = new TenantLimiter({
+    what: 'skills to generate',
+    perTenant: 4,
+    maxWaiting: 100,
+  });
+
   constructor(
     private readonly config: Config,
     private readonly drafts: Drafts,
@@ -56,10 +68,11 @@ export class SkillGenerator {
   ) {}
 
   /** Queues the last attempt that loaded, whether or not its tests passed. */
-  async generate(
-    author: Author,
-    { capability, service }: { capability: string; service?: string | null },
-  ): Promise<DraftInfo> {
+  generate(author: Author, wanted: WantedSkill): Promise<DraftInfo> {
+    return this.generations.run(author.tenantId, () => this.write(author, wanted));
+  }
+
+  private async write(author: Author, { capability, service }: WantedSkill): Promise<DraftInfo> {
     const { tenantId } = author;
     const messages: Prompt['messages'] = [
       {

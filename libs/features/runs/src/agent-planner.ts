@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ResultsForModels, ToolDirectory, type RunningCall, type ToolResult } from '#execution/calls';
-import { describeToolsPaced, searchTools, type CatalogTool } from '#execution/catalog';
+import { describeToolsPaced, type CatalogTool } from '#execution/catalog';
 import {
   ARTIFACT_TOOL,
   compileToolGlob,
@@ -22,7 +22,7 @@ import {
   type Image,
 } from '#shared/dialects';
 import { Models, RateLimitError, type Completion, type Prompt } from '#execution/models';
-import { mapPaced, TenantLimiter, TenantPermit } from '#platform/process';
+import { mapPaced, runPaced, TenantLimiter, TenantPermit } from '#platform/process';
 import {
   agentStepOrPauseSchema,
   listShownImages,
@@ -141,6 +141,8 @@ export class AgentPlanner {
     perTenant: 16,
     maxWaiting: 10_000,
   });
+  /** Choosing a run's tools holds several lists as long as the catalog. */
+  private readonly offers = new TenantLimiter({ what: 'starting runs', perTenant: 4, maxWaiting: 10_000 });
 
   constructor(
     private readonly engine: RunEngine,
@@ -196,7 +198,9 @@ export class AgentPlanner {
     if (ms >= task.maxSeconds * 1000) return spent(`${task.maxSeconds} seconds`);
 
     const known = done.find(({ plan }) => plan.tools)?.plan.tools;
-    const offer = known ? undefined : await this.offer(principal, task);
+    const offer = known
+      ? undefined
+      : await this.offers.run(principal.tenantId, () => this.offer(principal, task, call.signal));
     const offered = offer?.tools ?? known ?? [];
     for (const warning of offer?.warnings ?? [])
       call.emit({ stream: 'stderr', text: `Warning: ${warning}\n` });
@@ -275,18 +279,26 @@ export class AgentPlanner {
   private async offer(
     principal: Principal,
     { prompt, tools: globs }: RunArguments,
+    signal: AbortSignal,
   ): Promise<{ tools: OfferedTool[]; warnings: string[] }> {
+    signal.throwIfAborted();
     const { tenantId } = principal;
     const { items } = await this.toolDirectory.pageForModel(principal, { limit: Number.MAX_SAFE_INTEGER });
     // Any result may be cut, and the list cannot grow later.
     const isReader = ({ name }: CatalogTool): boolean => name === ARTIFACT_TOOL;
-    const usable = items.filter((tool) => !tool.unavailable && tool.name !== RUN_TOOL);
+    const usable = await runPaced(tenantId, () =>
+      items.filter((tool) => !tool.unavailable && tool.name !== RUN_TOOL),
+    );
     const wanted = await filterByGlobs(tenantId, usable, globs ?? ['*']);
     const matches =
-      wanted.length < MAX_TOOLS ? [] : await searchTools(tenantId, wanted, prompt.slice(0, 500));
-    const readers = wanted.length > 0 ? items.filter(isReader) : [];
-    const others = [...new Set([...matches, ...wanted])].filter((tool) => !isReader(tool));
-    const offered = [...others.slice(0, MAX_TOOLS - readers.length), ...readers];
+      wanted.length < MAX_TOOLS ? [] : await this.toolDirectory.tools(principal, prompt.slice(0, 500));
+    const offered = await runPaced(tenantId, () => {
+      const byName = new Map(wanted.map((tool) => [tool.name, tool]));
+      const best = matches.flatMap(({ name }) => byName.get(name) ?? []);
+      const readers = wanted.length > 0 ? items.filter(isReader) : [];
+      const others = [...new Set([...best, ...wanted])].filter((tool) => !isReader(tool));
+      return [...others.slice(0, MAX_TOOLS - readers.length), ...readers];
+    });
     return {
       tools: (await describeToolsPaced(tenantId, offered, describeTool)).flat(),
       warnings: await checkGlobs(tenantId, usable, globs),

@@ -16,6 +16,7 @@ import {
   Database,
   limitBytes,
   lockTenant,
+  pageReads,
   type Policy as PolicyRow,
   type Transaction,
 } from '#platform/database';
@@ -73,7 +74,11 @@ export class Policies {
   }
 
   /** Newest first. A page of large versions ends early. */
-  async versions(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<PolicyVersion>> {
+  versions(tenantId: string, query: PageQuery): Promise<Page<PolicyVersion>> {
+    return pageReads.run(tenantId, () => this.readVersions(tenantId, query));
+  }
+
+  private async readVersions(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<PolicyVersion>> {
     const values = [tenantId, cursor, limit + 1];
     const found = await this.database.queryInTenant<ListedRow>(tenantId, READ_VERSIONS, values);
     const rows = found.slice(0, limit);

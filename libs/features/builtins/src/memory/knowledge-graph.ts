@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
+import { runPaced, runPacedLast } from '#platform/process';
 import { jsonObjectSchema, markTruncated, Problem } from '#shared/contracts';
-import { Graph, type Edges, type Entity } from './store/graph.js';
+import { Graph, type Edges, type StoredEntity } from './store/graph.js';
 import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
 import { requireLabel } from '../arguments.js';
@@ -61,10 +62,19 @@ const toEdge = ({ source, relation, target }: Args): Edge => ({
 
 const formatEdge = ({ source, relation, target }: Edge): string => `${source} -${relation}-> ${target}`;
 
-function formatEntity({ name, type, properties }: Entity): string {
-  return [name, type && `(${type})`, Object.keys(properties).length > 0 && JSON.stringify(properties)]
-    .filter(Boolean)
-    .join(' ');
+function formatEntity({ name, type, properties }: StoredEntity): string {
+  return [name, type && `(${type})`, properties !== '{}' && properties].filter(Boolean).join(' ');
+}
+
+/** Joins the stored text, since a page of entities can parse to a million values. */
+function serializeEntities(entities: StoredEntity[], isCut: boolean): string {
+  const items = entities.map(
+    ({ name, type, properties }) =>
+      `${JSON.stringify({ name, type }).slice(0, -1)},"properties":${properties}}`,
+  );
+  const { truncatedFields } = markTruncated({ entities: isCut });
+  const mark = truncatedFields ? `,"truncatedFields":${JSON.stringify(truncatedFields)}` : '';
+  return `{"entities":[${items.join(',')}]${mark}}`;
 }
 
 /** A caller who chose how many items to take has the whole of what was asked for. */
@@ -106,7 +116,8 @@ export class KnowledgeGraphTool implements Runtime {
           optionalLabel(args, 'type'),
           args.properties,
         );
-        return { output: `Stored ${formatEntity(entity)}`, data: entity };
+        const properties = JSON.stringify(entity.properties);
+        return { output: `Stored ${formatEntity({ ...entity, properties })}`, data: entity };
       }
       case 'add_relation':
         await this.graph.addRelation(owner, toEdge(args));
@@ -118,7 +129,7 @@ export class KnowledgeGraphTool implements Runtime {
         await this.graph.removeRelation(owner, toEdge(args));
         return { output: 'Deleted the relation.' };
       case 'query':
-        return this.query(owner, args);
+        return this.query(call, owner);
       case 'neighbours':
       case 'neighbors': {
         const found = await this.graph.neighbours(
@@ -142,7 +153,8 @@ export class KnowledgeGraphTool implements Runtime {
     }
   }
 
-  private async query(owner: Owner, args: Args): Promise<ToolResult> {
+  private async query(call: BuiltinCall<typeof input>, owner: Owner): Promise<ToolResult> {
+    const { args } = call;
     const [source, relation, target, prefix, type] = (
       ['source', 'relation', 'target', 'name', 'type'] as const
     ).map((name) => optionalLabel(args, name));
@@ -162,9 +174,15 @@ export class KnowledgeGraphTool implements Runtime {
     const found = await this.graph.entities(owner, { prefix, type }, limit + 1);
     const entities = found.slice(0, limit);
     const truncated = found.length > limit;
-    return {
+    const { output, dataJson } = await runPaced(owner.tenantId, () => ({
       output: entities.map(formatEntity).join('\n') || 'No entity matches.',
-      data: { entities, ...markTruncated({ entities: truncated && !isChosenLength(entities, args) }) },
+      dataJson: serializeEntities(entities, truncated && !isChosenLength(entities, args)),
+    }));
+    if (dataJson.length > call.maxDataBytes) return { output, dataJson, truncated };
+    await call.reserveMemory(dataJson);
+    return {
+      output,
+      data: await runPacedLast<unknown>(owner.tenantId, () => JSON.parse(dataJson)),
       truncated,
     };
   }

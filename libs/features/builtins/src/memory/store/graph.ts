@@ -17,6 +17,9 @@ export interface Entity {
   properties: JsonObject;
 }
 
+/** An entity whose properties are still JSON text. */
+export type StoredEntity = Pick<EntityRow, 'name' | 'type' | 'properties'>;
+
 /** `isPartial` means that the search stopped at a limit. */
 export interface Edges {
   edges: Edge[];
@@ -116,20 +119,19 @@ export class Graph {
   }
 
   /** The entities whose name starts with `prefix`. */
-  async entities(
+  entities(
     owner: Owner,
     { prefix = '', type }: { prefix?: string; type?: string },
     limit: number,
-  ): Promise<Entity[]> {
+  ): Promise<StoredEntity[]> {
     const key = toPrefixRange(prefix);
-    const rows = await this.database.inTenant(owner.tenantId, (tx) =>
+    return this.database.inTenant(owner.tenantId, (tx) =>
       tx.entity.findMany({
         where: { ...owner, key, type: optionalKey(type) },
         orderBy: { key: 'asc' },
         take: limit,
       }),
     );
-    return rows.map(toEntity);
   }
 
   /** With `prefix`, the relations whose source or target name starts with it. */
