@@ -4,7 +4,7 @@ import { SkillGenerator } from './generator.js';
 
 test('P5: a tenant generates four skills at once, with 100 waiting', async () => {
   const reply = Promise.withResolvers<object>();
-  const complete = jest.fn((_tenantId: string) => reply.promise);
+  const complete = jest.fn<(tenantId: string) => Promise<object>>(() => reply.promise);
   const unused: any = {};
   const generator = new SkillGenerator(
     { generationAttempts: 1 } as any,
