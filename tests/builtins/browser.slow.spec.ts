@@ -32,6 +32,14 @@ const startSite = () =>
     if (url === '/asks')
       return response.end(`<input maxlength=4><a onclick="document.title = confirm('Sure?')">Delete</a>
         <a onclick="alert('No name')">Check</a> <a onclick="fetch('/unanswered', { method: 'POST' })">Save</a>`);
+    if (url === '/file')
+      return response.writeHead(200, { 'content-disposition': 'attachment; filename=a.csv' }).end('a');
+    if (url === '/strict')
+      return response.writeHead(200, { 'content-security-policy': "script-src 'none'" }).end('Hi');
+    if (url === '/form')
+      return response.end(`<form action=/news><input name=city><input name=zip required><button>Go</button></form>
+        <textarea></textarea> <p contenteditable>Edit</p> <input id=code oninput="location = '/news'">
+        <a href=/file>Export</a> <a onclick="fetch('/broken', { method: 'POST' })">Save</a>`);
     if (url === '/news') return response.end('Fresh news');
     if (url === '/home' && headers.cookie === `id=${TOKEN}`) {
       return response.end(`<title>Home</title><h1>Welcome, Ann</h1><a href="/help">Help</a><p style="height: 5000px">
@@ -202,6 +210,42 @@ describeDocker('in Docker, with two workers', () => {
       expect((await attempt(api, 'type', { selector: 'input', text: '12345' })).error.message).toContain(
         'takes 4 characters',
       );
+    },
+    BUILD_MS,
+  );
+
+  test(
+    'P8: a refused POST, a blocked form, a download, changed text and lost values are noted',
+    async () => {
+      const api = await setUpBrowser(stack);
+      const site = await startSite();
+      const notes = async (action: string, args: object) => (await act(api, action, args)).data.notes;
+      expect(await notes('click', { url: `${site.url}/form`, text: 'Save' })).toEqual([
+        expect.stringContaining('/broken failed (HTTP 500)'),
+      ]);
+      const invalid = [expect.stringContaining('The field "zip" is invalid')];
+      expect(await notes('type', { selector: '[name=city]', text: 'Rome', submit: true })).toEqual(invalid);
+      expect(await notes('click', { text: 'Go' })).toEqual(invalid);
+      expect(await notes('click', { text: 'Export' })).toEqual([
+        'Downloads are off, so "a.csv" was not saved.',
+      ]);
+      expect(await notes('type', { selector: '[name=city]', text: 'a\nb' })).toEqual([
+        expect.stringContaining('The field changed the text'),
+      ]);
+      for (const selector of ['textarea', '[contenteditable]'])
+        expect(await notes('type', { selector, text: 'a\r\nb' })).toBeUndefined();
+      expect((await act(api, 'type', { selector: '#code', text: '1' })).data.url).toBe(`${site.url}/news`);
+
+      const script = `({ a: [new Set([1])], b: new Map([[1, 2]]), id: JSON.parse('1234567890123456789') })`;
+      expect(await notes('execute_js', { url: `${site.url}/strict`, script })).toEqual([
+        expect.stringContaining('its Map'),
+        expect.stringContaining('may have rounded'),
+        expect.stringContaining('its Set'),
+      ]);
+      const whole = await act(api, 'execute_js', { script: 'return [new Date(0), {}, 2 ** 53 - 1]' });
+      expect(whole.data.value).toEqual(['1970-01-01T00:00:00.000Z', {}, 2 ** 53 - 1]);
+      expect(whole.data.notes).toBeUndefined();
+      expect((await attempt(api, 'execute_js', { script: '0 / 0' })).error.message).toContain('is NaN');
     },
     BUILD_MS,
   );

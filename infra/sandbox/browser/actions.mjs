@@ -22,6 +22,27 @@ function asExpression(script) {
   }
 }
 
+/** Runs in the page, since Playwright turns a Set or the like into `{}` on its way out. */
+async function runScript(source) {
+  const value = await globalThis.eval(source);
+  const notes = new Set();
+  const parts = new Set([value]);
+  for (const part of parts) {
+    if (Number.isInteger(part) && !Number.isSafeInteger(part))
+      notes.add('The result holds an integer past 2^53, which the page may have rounded. Read it as text.');
+    if (typeof part !== 'object' || part === null || ArrayBuffer.isView(part)) continue;
+    try {
+      const kind = Object.prototype.toString.call(part).slice('[object '.length, -1);
+      if (kind === 'Object' || kind === 'Array') for (const member of Object.values(part)) parts.add(member);
+      else if (!part.toJSON && Object.keys(part).length === 0)
+        notes.add(`The result lacks the content of its ${kind}. Return arrays and plain objects.`);
+    } catch {
+      // A getter may throw, and so does another origin's window. Playwright leaves those out.
+    }
+  }
+  return { value: value ?? null, notes: [...notes] };
+}
+
 async function screenshot(page, { selector, fullPage, file: path }) {
   await (selector ? target(page, { selector }).screenshot({ path }) : page.screenshot({ path, fullPage }));
   return { hasScreenshot: true };
@@ -38,13 +59,20 @@ export const ACTIONS = {
   async type(page, { selector, text, submit }) {
     const field = target(page, { selector });
     // A label stands for its field.
-    const maxLength = await field.evaluate((element) => (element.control ?? element).maxLength ?? -1);
+    const control = await field.evaluateHandle((element) => element.control ?? element);
+    const maxLength = await control.evaluate((element) => element.maxLength ?? -1);
     await field.fill(text);
-    if (maxLength >= 0 && text.length > maxLength && (await field.inputValue()).length <= maxLength)
+    // The page may have moved on, and an editable element has no value.
+    const entered = await control.evaluate((element) => element.value).catch(() => undefined);
+    await control.dispose();
+    if (maxLength >= 0 && text.length > maxLength && entered?.length <= maxLength)
       throw new Error(
         `The text was cut: the field takes ${maxLength} characters, and it has ${text.length}.`,
       );
     if (submit) await field.press('Enter');
+    // The value is not quoted, since it may be a password.
+    const isChanged = typeof entered === 'string' && entered !== text.replaceAll('\r\n', '\n');
+    return { notes: isChanged ? ['The field changed the text: its value differs from what was typed.'] : [] };
   },
 
   async get_text(page, { selector, offset }) {
@@ -77,5 +105,5 @@ export const ACTIONS = {
     return { value };
   },
 
-  execute_js: async (page, { script }) => ({ value: (await page.evaluate(asExpression(script))) ?? null }),
+  execute_js: (page, { script }) => page.evaluate(runScript, asExpression(script)),
 };

@@ -27,11 +27,32 @@ const FLAGS = [
 
 let browser;
 /** @typedef {import('playwright-core').Request} Request */
-/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<Request>, writes: Set<Request>, failures: string[], navigations: Request[], dialogs: import('playwright-core').Dialog[], revision?: string }} */
+/** @type {{ context: import('playwright-core').BrowserContext, pending: Set<Request>, writes: Set<Request>, failures: string[], notes: Set<string>, navigations: Request[], dialogs: import('playwright-core').Dialog[], revision?: string }} */
 let live;
 
 const describeWrite = (request, outcome) =>
   `A ${request.method()} to ${request.url().slice(0, MAX_QUOTED_CHARS)} ${outcome}. It may not have taken effect.`;
+
+/** Chromium shows a download and a form's validation message outside the page. */
+async function watchBlockedActions(context, notes) {
+  const quote = (text) => JSON.stringify(String(text).slice(0, MAX_QUOTED_CHARS));
+  context.on('page', (page) =>
+    page.on('download', (download) =>
+      notes.add(`Downloads are off, so ${quote(download.suggestedFilename())} was not saved.`),
+    ),
+  );
+  await context.exposeFunction('__reportInvalidField', (name, message) => {
+    notes.add(`The field ${quote(name)} is invalid: ${quote(message)}. Its form may not have been sent.`);
+  });
+  await context.addInitScript(() =>
+    globalThis.addEventListener(
+      'invalid',
+      ({ target }) =>
+        globalThis.__reportInvalidField(target.name || target.id || target.type, target.validationMessage),
+      { capture: true },
+    ),
+  );
+}
 
 async function open(cookies) {
   await live?.context.close().catch(() => undefined);
@@ -50,6 +71,7 @@ async function open(cookies) {
   const pending = new Set();
   const writes = new Set();
   const failures = [];
+  const notes = new Set();
   const navigations = [];
   const dialogs = [];
   context.on('request', (request) => {
@@ -63,16 +85,20 @@ async function open(cookies) {
     if (writes.delete(request) && fault) failures.push(describeWrite(request, `failed (${fault})`));
   };
   context.on('requestfailed', (request) => endWrite(request, request.failure()?.errorText));
-  // The gate answers in place of a site that it refused or could not reach.
-  context.on('response', (response) => endWrite(response.request(), response.headers()['skillyard-error']));
+  context.on('response', (response) => {
+    // The gate answers in place of a site that it refused or could not reach.
+    const refusal = response.headers()['skillyard-error'];
+    endWrite(response.request(), refusal ?? (response.status() >= 400 && `HTTP ${response.status()}`));
+  });
   context.on('dialog', (dialog) => {
     if (dialog.type() === 'beforeunload') return void dialog.accept().catch(() => undefined);
     dialogs.push(dialog);
     dialog.dismiss().catch(() => undefined);
   });
+  await watchBlockedActions(context, notes);
   await context.addCookies(cookies);
   await context.newPage();
-  live = { context, pending, writes, failures, navigations, dialogs };
+  live = { context, pending, writes, failures, notes, navigations, dialogs };
 }
 
 /** The newest tab, so that a link which opens one is followed. */
@@ -138,14 +164,17 @@ function checkDialogs(start) {
 }
 
 /** What happened during the call that the page does not show. */
-function takeNotes() {
+function takeNotes(actionNotes = []) {
   const notes = [
+    ...actionNotes,
+    ...live.notes,
     ...live.failures.splice(0),
     ...[...live.writes].map((request) =>
       describeWrite(request, 'had no answer when the call ended, and was cut'),
     ),
     ...live.dialogs.splice(0).map(describeDialog),
   ];
+  live.notes.clear();
   live.writes.clear();
   if (notes.length > MAX_NOTES)
     return [...notes.slice(0, MAX_NOTES), `${notes.length - MAX_NOTES} more notes.`];
@@ -181,7 +210,7 @@ await serve({
     return {
       data: {
         ...result,
-        notes: takeNotes(),
+        notes: takeNotes(result.notes),
         restored: Boolean(saved) && !isLive,
         url: page.url(),
         title,
