@@ -1,4 +1,6 @@
-import { labelSchema, Problem } from '#shared/contracts';
+import type { z } from 'zod';
+import type { ToolResult } from '#execution/calls';
+import { labelSchema, Problem, type JsonObject } from '#shared/contracts';
 
 /** For an argument that only some of a tool's actions need, which its schema therefore cannot require. */
 export function requireArgument<Value>(argument: string, value: Value | undefined): Value {
@@ -11,4 +13,24 @@ export function requireLabel(argument: string, value: string | undefined): strin
   const parsed = labelSchema.safeParse(value?.trim());
   if (!parsed.success) throw new Problem('invalid_arguments', `${argument}: is required, as one short line.`);
   return parsed.data;
+}
+
+/** Models fill the arguments that they do not need with such values. */
+const isEmpty = (value: unknown): boolean =>
+  value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
+
+/** A note that names the arguments which were given and are not among `used`. A default counts as not given. */
+export function noteUnusedArguments<Name extends string>(
+  input: { shape: Record<Name, z.ZodType> },
+  args: JsonObject,
+  used: readonly NoInfer<Name>[],
+): Pick<ToolResult, 'note'> {
+  const unused = (Object.keys(input.shape) as Name[]).filter(
+    (name) =>
+      name !== 'action' &&
+      !used.includes(name) &&
+      !isEmpty(args[name]) &&
+      args[name] !== input.shape[name].safeParse(undefined).data,
+  );
+  return unused.length > 0 ? { note: `This action does not use, and so ignored: ${unused.join(', ')}.` } : {};
 }

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import { markTruncated, Problem, toStorableText } from '#shared/contracts';
 import { ReplyMemory, Gate, formatDestination } from '#platform/egress';
-import { requireArgument } from '../arguments.js';
+import { noteUnusedArguments, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall, type ConfiguredToolFields } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
 import { ACCOUNT_SECRET, loadAccount, parseServer, withConnection, type Account } from './account.js';
@@ -44,6 +44,14 @@ const input = z.strictObject({
     .describe("Workspace paths, or artifacts' ids or addresses: a list, or text with commas."),
 });
 type MailCall = BuiltinCall<typeof input>;
+
+const USED_ARGUMENTS = {
+  inbox: ['count', 'folder'],
+  search: ['query', 'count', 'folder'],
+  read: ['email_id', 'folder'],
+  send: ['to', 'cc', 'subject', 'body', 'attachments'],
+  reply: ['email_id', 'folder', 'to', 'cc', 'body', 'attachments'],
+} as const;
 
 function requireMessageId({ args }: MailCall): string {
   const id = String(requireArgument('email_id', args.email_id));
@@ -104,7 +112,8 @@ export class GmailTool implements Runtime {
     const account = await loadAccount(call, this.config);
     const memory = new ReplyMemory(call.tenant.id, call.signal);
     try {
-      return await this.act({ call, account, memory });
+      const result = await this.act({ call, account, memory });
+      return { ...result, ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]) };
     } finally {
       memory.free();
     }

@@ -4,7 +4,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { Config } from '#platform/config';
 import type { ScheduleInfo } from '#shared/contracts';
 import { readTiming, Schedules, type UserScope } from '#features/schedules';
-import { requireLabel, requireArgument } from '../arguments.js';
+import { noteUnusedArguments, requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { PageFetcher } from '../web/page-fetcher.js';
 import { formatSchedule, listSchedules, phraseSchema, toResult } from './common.js';
@@ -33,6 +33,16 @@ const input = z.object({
 });
 type SubscribeCall = BuiltinCall<typeof input>;
 
+const USED_ARGUMENTS = {
+  rss: ['name', 'url', 'interval'],
+  price: ['name', 'url', 'symbol', 'path', 'above', 'below', 'interval'],
+  list: [],
+  delete: ['name'],
+  pause: ['name'],
+  resume: ['name'],
+  check: ['name'],
+} as const;
+
 @Injectable()
 export class SubscribeTool implements Runtime {
   static readonly tool = defineTool({
@@ -50,6 +60,11 @@ export class SubscribeTool implements Runtime {
   ) {}
 
   async run(call: SubscribeCall): Promise<ToolResult> {
+    const result = await this.act(call);
+    return { ...result, ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]) };
+  }
+
+  private async act(call: SubscribeCall): Promise<ToolResult> {
     const { action, name } = call.args;
     const scope = await this.schedules.resolveScope(call, 'feed', 'price');
     if (action === 'rss') return this.watchFeed(call, scope);

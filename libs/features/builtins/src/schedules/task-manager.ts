@@ -13,7 +13,7 @@ import {
   type TaskDetails,
   type UserScope,
 } from '#features/schedules';
-import { requireLabel, requireArgument } from '../arguments.js';
+import { noteUnusedArguments, requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { listSchedules, phraseSchema, toResult, timezoneSchema } from './common.js';
 
@@ -42,6 +42,18 @@ const input = z.object({
 });
 type TaskCall = BuiltinCall<typeof input>;
 
+const TASK_ARGUMENTS = ['name', 'tool', 'args', 'instruction', 'interval', 'at_time', 'timezone'] as const;
+const USED_ARGUMENTS = {
+  create: TASK_ARGUMENTS,
+  update: [...TASK_ARGUMENTS, 'new_name'],
+  list: [],
+  delete_all: [],
+  delete: ['name'],
+  pause: ['name'],
+  resume: ['name'],
+  trigger: ['name'],
+} as const;
+
 @Injectable()
 export class TaskManagerTool implements Runtime {
   static readonly tool = defineTool({
@@ -62,7 +74,10 @@ export class TaskManagerTool implements Runtime {
   ) {}
 
   async run(call: TaskCall): Promise<ToolResult> {
-    const result = await this.act(call);
+    const result = {
+      ...(await this.act(call)),
+      ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]),
+    };
     const warning = checkUnusedArgs(call.args);
     return warning ? { ...result, output: `${result.output}\n[${warning}]` } : result;
   }
@@ -73,6 +88,11 @@ export class TaskManagerTool implements Runtime {
     if (action === 'create') return toResult('Created the task', await this.create(call, scope));
     if (action === 'list') return listSchedules(scope.tenantId, 'tasks', await this.schedules.current(scope));
     if (action === 'delete_all') {
+      if (name)
+        throw new Problem(
+          'invalid_arguments',
+          'name: is not for delete_all, which deletes every task. To delete one, use delete.',
+        );
       const tasks = await this.schedules.listNames(scope);
       for (const { id } of tasks) await this.schedules.remove(scope, id);
       return { output: `Tasks deleted: ${tasks.length}.`, data: { deleted: tasks.length } };

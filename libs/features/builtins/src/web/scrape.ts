@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
 import { runPacedLast } from '#platform/process';
 import { markTruncated } from '#shared/contracts';
+import { noteUnusedArguments } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { readPageSettings } from './excerpt.js';
 import { describeTruncation, PageFetcher } from './page-fetcher.js';
@@ -35,6 +36,8 @@ const input = z.object({
     .optional()
     .describe(`How many items to give at most. Default: ${DEFAULT_RESULTS}.`),
 });
+
+const COMMON_ARGUMENTS = ['url', 'extract', 'selector', 'keyword', 'max_results'] as const;
 
 async function toData(call: RunningCall, json: string): Promise<Pick<ToolResult, 'data' | 'dataJson'>> {
   if (json.length > call.maxDataBytes) return { dataJson: json };
@@ -79,6 +82,11 @@ export class ScrapeTool implements Runtime {
       output: [heading, ...notes, ...items].join('\n') + describeTruncation(page),
       ...(await toData(call, `${head.slice(0, -1)},"items":[${items.join()}]}`)),
       truncated: isCut || total > limit,
+      ...noteUnusedArguments(
+        input,
+        call.args,
+        extract === 'records' ? [...COMMON_ARGUMENTS, 'fields'] : COMMON_ARGUMENTS,
+      ),
     };
   }
 }
