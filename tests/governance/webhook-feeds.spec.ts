@@ -64,6 +64,9 @@ test('a feed that a 410 stopped is taken up where it stopped', async () => {
   expect((await list())[0].nextSeq).toBe(nextSeq);
   expect(JSON.parse(gone.requests[0]!.body).data.seq).toBe(nextSeq);
 
+  const changed = await admin.ok('PATCH', `/v1/webhooks/${(await list())[0].id}`, { fromSeq: nextSeq });
+  expect(changed.warnings).toEqual([expect.stringContaining('410 Gone')]);
+
   for (const bad of [{ types, fromSeq: 1000 }, { types, fromSeq: 0 }, { fromSeq: 1 }])
     expect((await admin.send('POST', '/v1/webhooks', { url: siem.url, ...bad })).status).toBe(422);
   const add = (seq: string) =>
@@ -76,6 +79,37 @@ test('a feed that a 410 stopped is taken up where it stopped', async () => {
   await until(async () => (await list())[1].nextSeq >= nextSeq + 3);
   const seqs = siem.requests.slice(0, 3).map(({ body }) => JSON.parse(body).data.seq);
   expect(seqs).toEqual([nextSeq, nextSeq + 1, nextSeq + 2]);
+});
+
+test('a busy webhook takes up a new secret and new headers with its next delivery', async () => {
+  const admin = await stack.tenant();
+  const secret = `whsec_${Buffer.alloc(32, 1).toString('base64')}`;
+  const changes = [{ headers: { 'X-Tag': 'new' } }, { secret }];
+  // Each change is made while a delivery is under way and more entries wait.
+  const { url, requests } = await startUpstream(async () => {
+    const change = changes.shift();
+    const [{ id }] = (await admin.get('/v1/webhooks')).items;
+    if (change) await admin.ok('PATCH', `/v1/webhooks/${id}`, change);
+    return {};
+  });
+  await admin.ok('POST', '/v1/webhooks', { url, types: ['audit.entry'], fromSeq: 1 });
+  const { body, headers } = await until(() => requests[2]);
+  expect(requests[1]!.headers['x-tag']).toBe('new');
+  expect(new Webhook(secret).verify(body, headers as any)).toMatchObject({ data: { seq: 3 } });
+});
+
+test('a repeated header is sent with all its values', async () => {
+  const admin = await stack.tenant();
+  const { url, requests } = await startUpstream();
+  const headers = ['X-Tag: a', 'X-Tag: b', 'Cookie: c=1', 'Cookie: d=2'].flatMap((line) => [
+    '--header',
+    line,
+  ]);
+  await runCli(['webhook', 'add', url, '--type', 'audit.entry', ...headers], {
+    SKILLYARD_URL: admin.url,
+    SKILLYARD_KEY: admin.key,
+  });
+  expect((await until(() => requests[0])).headers).toMatchObject({ 'x-tag': 'a, b', cookie: 'c=1; d=2' });
 });
 
 test("an approval request reaches Slack with its link, and a caller's text stays text", async () => {

@@ -63,12 +63,14 @@ LIMIT $2`;
 
 // Moving the due time on is the lease: if this worker dies, the delivery comes due again.
 // `ARRAY` runs its query once. With `IN`, Postgres may run it again for each row, and take eight more each time.
+// It takes nothing once the webhook has been changed, which ends the loop. The next loop has the new settings.
 const TAKE = `
 UPDATE webhook_deliveries SET attempts = attempts + 1, due_at = now() + interval '1 minute'
 WHERE tenant_id = $1 AND webhook_id = $2 AND event_id = ANY (ARRAY(
   SELECT event_id FROM webhook_deliveries
   WHERE tenant_id = $1 AND webhook_id = $2 AND due_at <= now()
-    AND EXISTS (SELECT FROM webhooks WHERE tenant_id = $1 AND id = $2 AND ${IS_OPEN})
+    AND EXISTS (SELECT FROM webhooks WHERE tenant_id = $1 AND id = $2 AND ${IS_OPEN}
+      AND (format, sealed_secret, sealed_headers, audit_seq IS NULL) IS NOT DISTINCT FROM ($3, $4, $5, $6))
   ORDER BY due_at LIMIT 8 FOR UPDATE SKIP LOCKED))
 RETURNING event_id AS "eventId", payload, attempts`;
 
@@ -159,11 +161,12 @@ export class WebhookSender implements OnApplicationBootstrap {
   }
 
   private async serve(stored: StoredEndpoint): Promise<void> {
-    const { tenantId, id, auditSeq } = stored;
+    const { tenantId, id, format, encryptedSecret, encryptedHeaders, auditSeq } = stored;
+    const settings = [format, encryptedSecret, encryptedHeaders, auditSeq === null];
     const endpoint = await Endpoint.open(this.keyring, stored);
     while (!this.lifecycle.stopping.aborted) {
       if (auditSeq !== null) await this.database.inTenant(tenantId, (tx) => queueNextEntry(tx, tenantId, id));
-      const rows = await this.database.queryInTenant<Delivery>(tenantId, TAKE, [tenantId, id]);
+      const rows = await this.database.queryInTenant<Delivery>(tenantId, TAKE, [tenantId, id, ...settings]);
       if (rows.length === 0) return;
       const attempts = await Promise.all(rows.map((delivery) => this.deliver(endpoint, delivery)));
       await this.database.inTenant(tenantId, (tx) => recordAttempts(tx, tenantId, id, attempts));

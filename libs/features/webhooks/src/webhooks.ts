@@ -25,6 +25,8 @@ import { listAttempts, TEST_WEBHOOK } from './attempts.js';
 import { dropQueuedEntry, findFeedStart, NEXT_SEQ, UNQUEUED_ENTRIES } from './audit-feed.js';
 import { decryptCredentials, headersEncryptionContext, secretContext, type Credentials } from './endpoint.js';
 
+const STOPPED = 'The endpoint answered 410 Gone. Add the webhook again to resume.';
+
 export async function findWebhook(tx: Transaction, id: string): Promise<Webhook> {
   const row = await tx.webhook.findFirst({ where: { id } });
   if (!row) throw notFound('webhook');
@@ -136,7 +138,7 @@ export class Webhooks {
     });
     const updated = (await this.list(tenantId)).find((webhook) => webhook.id === id);
     if (!updated) throw notFound('webhook');
-    return updated;
+    return updated.disabledAt ? { ...updated, warnings: [STOPPED, ...updated.warnings] } : updated;
   }
 
   /** Only to compare with. No route reads them back. */
@@ -178,8 +180,7 @@ export class Webhooks {
   async test(principal: Principal, id: string): Promise<WebhookAttempt> {
     const { tenantId } = principal;
     await this.database.inTenant(tenantId, async (tx) => {
-      if ((await findWebhook(tx, id)).disabledAt)
-        throw new Problem('conflict', 'The endpoint answered 410 Gone. Add the webhook again to resume.');
+      if ((await findWebhook(tx, id)).disabledAt) throw new Problem('conflict', STOPPED);
       await recordAudit(tx, {
         tenantId,
         actor: actorName(principal),

@@ -15,8 +15,14 @@ export const headersSchema = z
     'may not replace one that Skillyard sets',
   );
 
-/** Headers as people type them, one `Name: value` to a line. */
+/** Headers as people type them, one `Name: value` to a line. The values of a repeated name are joined, as in HTTP. */
 export function parseHeaderLines(lines: string[]): Record<string, string> {
   const pairs = lines.filter((line) => line.trim()).map((line) => line.split(/:(.*)/s, 2));
-  return Object.fromEntries(pairs.map(([name = '', value = '']) => [name.trim(), value.trim()]));
+  const groups = Map.groupBy(pairs, ([name = '']) => name.trim());
+  return Object.fromEntries(
+    [...groups].map(([name, group]) => [
+      name,
+      group.map(([, value = '']) => value.trim()).join(/^cookie$/i.test(name) ? '; ' : ', '),
+    ]),
+  );
 }

@@ -113,6 +113,8 @@ test('credentials leave the files, and the plan says where each goes', () => {
       '--header',
       'Authorization:${AUTH}',
       '--header',
+      'X-Team: blue',
+      '--header',
       'X-Team: red',
     ],
     env: { AUTH: 'Bearer in-header' },

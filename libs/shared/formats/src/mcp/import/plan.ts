@@ -178,8 +178,10 @@ function convert(name: string, entry: Entry, written: Entry): ConvertedServer {
     ...Object.keys(entry.env).filter((variable) => !words.has(variable)),
     ...Object.keys(env),
   ];
+  // Line by line, since mcp-remote keeps only the last value of a repeated header.
+  const headers = bridge.headers.flatMap((line) => Object.entries(parseHeaderLines([line])));
   return {
-    ...convertRemote(name, bridge.url, parseHeaderLines(bridge.headers), entry.keptOutside),
+    ...convertRemote(name, bridge.url, Object.fromEntries(headers), entry.keptOutside),
     ignoredTools: bridge.ignoredTools,
     unused: [...bridge.unusedOptions, ...unusedVariables.map((variable) => `env.${variable}`), ...unused],
   };
