@@ -14,6 +14,12 @@ import { portableSchema } from './schemas.js';
 const ANY = 'any';
 const ANY_OBJECT = `Record<string, ${ANY}>`;
 const MAX_NOTE_CHARS = 300;
+const RUNTIMES_WITH_NOTES = [
+  'python',
+  'javascript',
+  'wasm',
+  ...['gmail', 'task_manager', 'subscribe', 'scrape'].map((name) => `builtin:${name}`),
+];
 const SIMPLE_TYPES: Record<string, string> = {
   string: 'string',
   number: 'number',
@@ -134,13 +140,13 @@ export const writeData = memoize((outputSchema) => {
 /** A tool as a program sees it. Each declaration compiles alone, and any number of them merge. */
 export function declareTool({ name, description, inputSchema, outputSchema, binding }: DeclaredTool): string {
   const isHttp = ['http', 'builtin:http_request'].includes(binding?.runtime ?? '');
-  const isCode = ['python', 'javascript', 'wasm'].includes(binding?.runtime ?? '');
+  const mayHaveNote = RUNTIMES_WITH_NOTES.includes(binding?.runtime ?? '');
   const result = [
     'status: "succeeded"',
     'output: string',
     `data: ${outputSchema ? writeData(outputSchema) : ANY}`,
     'artifacts: { id: string; name: string }[]',
-    ...(isCode ? ['note?: string'] : []),
+    ...(mayHaveNote ? ['note?: string'] : []),
     ...(isHttp ? ['response: { status: number; headers: Record<string, string> }'] : []),
   ];
   const method = `${writeName(name)}(${writeParameter(inputSchema)}): Promise<{ ${result.join('; ')} }>`;

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
-import { runPaced, runPacedLast } from '#platform/process';
+import { runPaced } from '#platform/process';
 import { jsonObjectSchema, markTruncated, Problem } from '#shared/contracts';
 import { Graph, type Edges, type StoredEntity } from './store/graph.js';
 import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
 import { requireLabel } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
+import { toData } from '../json-data.js';
 
 const MAX_DEPTH = 6;
 const DEFAULT_RESULTS = 50;
@@ -178,12 +179,6 @@ export class KnowledgeGraphTool implements Runtime {
       output: entities.map(formatEntity).join('\n') || 'No entity matches.',
       dataJson: serializeEntities(entities, truncated && !isChosenLength(entities, args)),
     }));
-    if (dataJson.length > call.maxDataBytes) return { output, dataJson, truncated };
-    await call.reserveMemory(dataJson);
-    return {
-      output,
-      data: await runPacedLast<unknown>(owner.tenantId, () => JSON.parse(dataJson)),
-      truncated,
-    };
+    return { output, ...(await toData(call, dataJson)), truncated };
   }
 }

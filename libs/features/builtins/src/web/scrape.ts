@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import type { RunningCall, Runtime, ToolResult } from '#execution/calls';
-import { runPacedLast } from '#platform/process';
+import type { Runtime, ToolResult } from '#execution/calls';
 import { markTruncated } from '#shared/contracts';
 import { noteUnusedArguments } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
+import { toData } from '../json-data.js';
 import { readPageSettings } from './excerpt.js';
 import { describeTruncation, PageFetcher } from './page-fetcher.js';
 
@@ -38,12 +38,6 @@ const input = z.object({
 });
 
 const COMMON_ARGUMENTS = ['url', 'extract', 'selector', 'keyword', 'max_results'] as const;
-
-async function toData(call: RunningCall, json: string): Promise<Pick<ToolResult, 'data' | 'dataJson'>> {
-  if (json.length > call.maxDataBytes) return { dataJson: json };
-  await call.reserveMemory(json);
-  return { data: await runPacedLast<unknown>(call.tenant.id, () => JSON.parse(json)) };
-}
 
 @Injectable()
 export class ScrapeTool implements Runtime {
