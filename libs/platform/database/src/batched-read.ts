@@ -6,16 +6,25 @@ const BATCH_ROWS = 34;
 /** For a request that holds a batch while it makes a page. It has as many places as a tenant has connections. */
 export const pageReads = new TenantLimiter({ what: 'requests for lists', perTenant: 4, maxWaiting: 10_000 });
 
-/** Up to `limit` rows. `read` gives the `take` rows that follow `last`, in a fixed order. */
-export async function* readInBatches<Row>(
-  read: (last: Row | undefined, take: number) => Promise<Row[]>,
+/** Gives the `take` rows that follow `last`, in a fixed order. */
+type ReadNext<Row> = (last: Row | undefined, take: number) => Promise<Row[]>;
+
+/** Up to `limit` rows, in lists of at most `size`. */
+export async function* readBatches<Row>(
+  read: ReadNext<Row>,
+  size: number,
   limit = Infinity,
-): AsyncGenerator<Row> {
+): AsyncGenerator<Row[]> {
   let last: Row | undefined;
-  for (let left = limit; left > 0; left -= BATCH_ROWS) {
-    const rows = await read(last, Math.min(left, BATCH_ROWS));
-    yield* rows;
-    last = rows[BATCH_ROWS - 1];
+  for (let left = limit; left > 0; left -= size) {
+    const rows = await read(last, Math.min(left, size));
+    yield rows;
+    last = rows[size - 1];
     if (!last) return;
   }
+}
+
+/** Up to `limit` large rows, one by one. */
+export async function* readInBatches<Row>(read: ReadNext<Row>, limit = Infinity): AsyncGenerator<Row> {
+  for await (const rows of readBatches(read, BATCH_ROWS, limit)) yield* rows;
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { actorName, notFound, parseStored, type OAuthConnection, type Principal } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { readBatches, Database } from '#platform/database';
 import { Keyring } from '#platform/keyring';
 import { TOKEN_REQUEST_TIMEOUT_MS, tokensSchema, type Tokens } from './token-client.js';
 
@@ -47,20 +47,14 @@ export class OAuthConnections {
 
   /** In batches. */
   async *list({ tenantId, user }: Principal): AsyncGenerator<OAuthConnection[]> {
-    let last: Pick<ListedRow, 'name' | 'user'> | undefined = { name: '', user: '' };
-    while (last) {
-      const rows: ListedRow[] = await this.database.queryInTenant(tenantId, LIST, [
-        last.name,
-        last.user,
-        user,
-      ]);
+    const read = (last: ListedRow | undefined): Promise<ListedRow[]> =>
+      this.database.queryInTenant(tenantId, LIST, [last?.name ?? '', last?.user ?? '', user]);
+    for await (const rows of readBatches(read, BATCH_CONNECTIONS))
       yield rows.map((row) => ({
         name: row.name,
         user: row.user || null,
         updatedAt: row.updatedAt.toISOString(),
       }));
-      last = rows[BATCH_CONNECTIONS - 1];
-    }
   }
 
   async remove(principal: Principal, name: string, user: string | null): Promise<void> {

@@ -13,7 +13,7 @@ import {
   type SecretInfo,
   type StoredSecret,
 } from '#shared/contracts';
-import { Database, type Secret as SecretRow, type Transaction } from '#platform/database';
+import { readBatches, Database, type Secret as SecretRow, type Transaction } from '#platform/database';
 import { formatDestination, matchesAnyHost, type Destination } from '#platform/egress';
 import { Keyring, KeyringModule } from '#platform/keyring';
 
@@ -172,16 +172,9 @@ export class Vault {
 
   /** In batches, by name. With a user, only that user's own. */
   async *list(tenantId: string, user: string | null): AsyncGenerator<SecretInfo[]> {
-    let last: Pick<ListedRow, 'name' | 'user'> | undefined = { name: '', user: '' };
-    while (last) {
-      const rows: ListedRow[] = await this.database.queryInTenant(tenantId, LIST, [
-        last.name,
-        last.user,
-        user,
-      ]);
-      yield rows.map(toSecretInfo);
-      last = rows[BATCH_SECRETS - 1];
-    }
+    const read = (last: ListedRow | undefined): Promise<ListedRow[]> =>
+      this.database.queryInTenant(tenantId, LIST, [last?.name ?? '', last?.user ?? '', user]);
+    for await (const rows of readBatches(read, BATCH_SECRETS)) yield rows.map(toSecretInfo);
   }
 
   /** The names that are set for the tenant or for any user: all of them, or those `among` the given. */
