@@ -50,10 +50,18 @@ const HOLDERS = {
 /** Each holds the name `d/x`, in a folder that is then removed. */
 const NAME_HOLDERS = {
   'a bound socket': `s = socket.socket(socket.AF_UNIX); s.bind(d + '/x'); s.detach()`,
+  'a socket that was bound through a link': `os.symlink('/data/' + d, '/tmp/l'); s = socket.socket(socket.AF_UNIX); s.bind('/tmp/l/x'); s.detach(); os.unlink('/tmp/l')`,
   'a second name of a file': `os.link('keep', d + '/x'); new(d + '/x')`,
   'a mapping of a second name': `os.link('keep', d + '/x'); fd = new(d + '/x'); libc.mmap(None, 4096, 1, 1, fd, 0); os.close(fd)`,
   'a file whose folder is made anew': `new(d + '/x'); is_remade = True`,
 };
+
+/** `hold` leaves 1,000 removed folders above a socket that seems to be in place. They count as 12 MiB. */
+const DISGUISED_SOCKET = `${PRELUDE}def hold(n):
+  for depth in range(1000): os.mkdir('a'); os.chdir('a'); os.setxattr('.', 'user.a', os.urandom(2000))
+  s = socket.socket(socket.AF_UNIX); s.bind('x'); s.detach(); os.link('x', f'/data/x{n}'); os.unlink('x')
+  for depth in range(1000): os.chdir('..'); os.rmdir('a')
+`;
 
 underEachDriver((stack) => {
   const smallTenant = () => trustingTenant(stack(), { workspaceBytes: LIMIT, diskBytes: 50 * MIB });
@@ -85,6 +93,26 @@ time.sleep(20)`;
     // The folders that are made anew take 6.4 MiB themselves.
     const workspaceBytes = (hold.includes('is_remade') ? 8 : 2) * MIB;
     expect(await python(await trustingTenant(stack(), { workspaceBytes }), code)).toMatchObject(FULL);
+  });
+
+  test('a kernel cannot hold removed folders above disguised sockets, a few in each call', async () => {
+    const admin = await smallTenant();
+    const run = (code: string) => admin.call('python_exec', { code, kernel: 'main' });
+    let call = await run(DISGUISED_SOCKET);
+    for (let n = 0; n < 60 && call.status === 'succeeded'; n++) call = await run(`hold(${n})`);
+    expect(call.error).toMatchObject({ ...FULL.error, message: expect.stringContaining('Unix socket') });
+  });
+
+  test("sockets in /tmp are not charged for another tenant's writes, however large", async () => {
+    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
+    const code = `${PRELUDE}os.chdir('/tmp'); os.mkdir('sub'); s = socket.socket(socket.AF_UNIX); s.bind('sub/x'); os.unlink('sub/x')
+new('/data/started')
+while not os.path.exists('/data/go'): time.sleep(0.05)`;
+    const call = await python(admin, code, { waitMs: 0 });
+    await until(() => admin.get('/v1/files/started').then(() => true));
+    await shell(neighbour, 'for n in $(seq 7); do head -c 45M /dev/zero >$n; done');
+    await admin.ok('PUT', '/v1/files/go', '');
+    expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
   });
 
   test("temporary files and Unix sockets are not charged for another tenant's writes", async () => {

@@ -4,17 +4,13 @@ import contextlib
 import ctypes
 import functools
 import os
-import re
 import stat
 import struct
-
-from .processes import read
 
 DELETED = " (deleted)"
 IN_OPEN = 0x20
 EVENT = struct.Struct("iIII")
 EVENT_BYTES = 65536
-SCRATCH_FOLDERS = ("/tmp/", "/dev/shm/")
 
 libc = ctypes.CDLL(None)
 
@@ -73,26 +69,3 @@ def _reports_opening(folder: str, name: str, held: str) -> bool:
         if source == watch and events[offset - length : offset].rstrip(b"\0") == os.fsencode(name):
             return True
     return False
-
-
-def read_socket_paths(task: str) -> dict[int, str]:
-    """By inode, the paths that the sandbox's Unix sockets were bound to."""
-    rows = re.findall(rb"(?m)^\w+:(?: +\w+){5} +(\d+) ([^@].*)$", read(f"{task}/net/unix"))
-    return {int(inode): os.path.normpath(os.fsdecode(path)) for inode, path in rows}
-
-
-def is_socket_removed(task: str, path: str) -> bool:
-    """A relative path is taken from the process's folder, or else from the one in which it started."""
-    return not any(
-        _is_in_place(task, os.path.normpath(os.path.join(folder, path)))
-        for folder in (os.readlink(f"{task}/cwd"), "/data")
-    )
-
-
-def _is_in_place(task: str, path: str) -> bool:
-    if is_at_top(path) or path.startswith(SCRATCH_FOLDERS):
-        return True
-    try:
-        return stat.S_ISSOCK(os.lstat(f"{task}/root{path}").st_mode)
-    except OSError:
-        return False

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from .processes import Processes
+from .sockets import Sockets
 from .tally import BLOCK_BYTES, Tally
 
 MIB = 1024 * 1024
@@ -27,6 +28,8 @@ IDLE_CHECK_SECONDS = 2
 # Programs that run during this many paused walks in a row are waking themselves.
 PAUSE_ATTEMPTS = 5
 ENTRIES_BETWEEN_POLLS = 256
+# Large, since other tenants' writes count towards it.
+MOST_HIDDEN_BYTES = 256 * MIB
 
 
 def send(**message: object) -> None:
@@ -38,6 +41,7 @@ class Meter:
         self.root = root
         self.processes = processes
         self.handle = os.open(root, os.O_PATH)
+        self.sockets = Sockets(self.handle, processes.network)
         self.ceiling: int | None = None
         self.is_in_use = False
         self.idle_free = 0
@@ -52,6 +56,8 @@ class Meter:
         self.exact = (0, 0)
         # The measure and the free space from which hidden files are estimated.
         self.baseline: tuple[Tally, int] | None = None
+        # Their sum at the last measure in which nothing could be hidden.
+        self.size_and_free: int | None = None
 
     def begin(self, limit: int) -> object:
         if not self._has_run_idle():
@@ -163,7 +169,7 @@ class Meter:
 
     def _kill_if_full(self) -> None:
         if self._is_full():
-            send(method="full", params={})
+            send(method="full", params=self._reading())
             self.processes.signal_all(signal.SIGKILL)
             self.ceiling, self.is_in_use = None, False
 
@@ -190,22 +196,33 @@ class Meter:
 
     def _measure(self, break_off: Callable[[], bool] = lambda: False) -> bool:
         started, free, tally = time.monotonic(), self._free(), Tally(self.root)
+        sockets = self.sockets.list_bound()
         for count, _ in enumerate(self._steps(tally), 1):
             if count % ENTRIES_BETWEEN_POLLS == 0 and break_off():
                 return False
-        if tally.has_hidden_files or tally.is_too_deep:
-            # What cannot be seen is taken to be all that the file system has lost since the call began.
-            earlier, free_then = self.baseline or (None, 0)
-            tally.unseen = (
-                max(0, earlier.size + free_then - free - tally.size) if earlier else self.tally.unseen
-            )
-            tally.size += tally.unseen
-            tally.unlinked += tally.unseen
-        self.fresh_until = started + FRESH_SECONDS if len(tally.inodes) >= MANY_FILES else 0
+        tally.add_sockets(sockets)
+        self._estimate(tally, free, bool(sockets))
+        # An estimate adds up each call's loss, so no call's end may be skipped.
+        may_cache = len(tally.inodes) >= MANY_FILES and not (sockets or tally.has_hidden_files)
+        self.fresh_until = started + FRESH_SECONDS if may_cache else 0
         tally.inodes.clear()
         self.tally, self.free_at_walk, self.walked_at = tally, free, time.monotonic()
         self.walk_seconds = self.walked_at - started
         return True
+
+    def _estimate(self, tally: Tally, free: int, has_sockets: bool) -> None:
+        """What cannot be seen is taken to be all that the file system has lost since the call began."""
+        is_hiding = tally.has_hidden_files or tally.is_too_deep
+        if is_hiding and self.baseline:
+            earlier, free_then = self.baseline
+            tally.add_unseen(max(0, earlier.size + free_then - free - tally.size))
+        elif is_hiding:
+            tally.add_unseen(self.tally.unseen)
+        # Any socket could hide folders, and space freed elsewhere can offset one call's loss after another.
+        if not (is_hiding or has_sockets) or self.size_and_free is None:
+            self.size_and_free = tally.size + free
+        elif self.ceiling is not None and self.size_and_free - free > self.ceiling + MOST_HIDDEN_BYTES:
+            tally.add_unseen(max(0, self.size_and_free - free - tally.size))
 
     def _steps(self, tally: Tally) -> Iterator[None]:
         yield from tally.walk()
@@ -216,6 +233,7 @@ class Meter:
         return {
             "bytes": self.tally.size,
             "unlinkedBytes": self.tally.unlinked,
+            "isEstimate": self.tally.unseen > 0,
             "isTooDeep": self.tally.is_too_deep,
             "isFinal": self.ceiling is None and not self.is_cached,
         }

@@ -40,6 +40,7 @@ class Processes:
             # Held open, since the path may hold a process id that another process gets later.
             proc_handle = os.open(proc, os.O_RDONLY | os.O_DIRECTORY)
         self.proc = f"/proc/self/fd/{proc_handle}"
+        self.network = None if self.is_inside or self.first_process else f"{self.proc}/1/ns/net"
 
     def read_run_times(self) -> dict[str, int]:
         """Each thread's processor time, in nanoseconds."""

@@ -6,8 +6,9 @@ import os
 import stat
 from collections.abc import Iterator
 
-from .folders import DELETED, is_at_top, is_folder_removed, is_socket_removed, read_socket_paths
+from .folders import DELETED, is_at_top, is_folder_removed
 from .processes import has_exited, read
+from .sockets import BoundSocket
 
 BLOCK_BYTES = 4096
 LONGEST_PATH_BYTES = 3800
@@ -46,7 +47,6 @@ class Tally:
         self.has_hidden_files = False
         self.inodes: set[int] = set()
         self._probed: set[tuple[int, str]] = set()
-        self._socket_paths: dict[int, str] | None = None
 
     def add(self, status: os.stat_result) -> None:
         is_new = status.st_ino not in self.inodes
@@ -103,17 +103,22 @@ class Tally:
                 except OSError:
                     self.has_hidden_files |= not has_exited(task)
 
+    def add_sockets(self, sockets: list[BoundSocket]) -> None:
+        """Call it after the walk. One that was unlinked from a folder keeps that folder."""
+        if in_folders := {inode for inode, path in sockets if b"/" in path.removeprefix(b"/data/")}:
+            self.has_hidden_files |= not in_folders <= {inode & 0xFFFFFFFF for inode in self.inodes}
+
+    def add_unseen(self, size: int) -> None:
+        self.unseen += size
+        self.unlinked += size
+        self.size += size
+
     def _add_descriptor(self, task: str, number: str) -> None:
         with contextlib.suppress(FileNotFoundError):
             status = self._add_linked(f"{task}/fd/{number}")
-            if not stat.S_ISSOCK(status.st_mode):
-                return
-            facts = read(f"{task}/fdinfo/{number}")
-            self.has_hidden_files |= b"scm_fds:" in facts and b"scm_fds: 0\n" not in facts
-            if self._socket_paths is None:
-                self._socket_paths = read_socket_paths(task)
-            if path := self._socket_paths.pop(status.st_ino, None):
-                self.has_hidden_files |= is_socket_removed(task, path)
+            if stat.S_ISSOCK(status.st_mode):
+                facts = read(f"{task}/fdinfo/{number}")
+                self.has_hidden_files |= b"scm_fds:" in facts and b"scm_fds: 0\n" not in facts
 
     def _add_linked(self, link: str) -> os.stat_result:
         status = os.stat(link)

@@ -12,7 +12,7 @@ const START_TIMEOUT_MS = 60_000;
 const GUEST_PACKAGE = 'skillyard_guest';
 const METER_PACKAGE = 'skillyard_meter';
 /** Each imports only from those before it. */
-const METER_MODULES = ['processes', 'folders', 'tally', 'meter', 'main'];
+const METER_MODULES = ['processes', 'folders', 'sockets', 'tally', 'meter', 'main'];
 const PROXY_PORT = 3128;
 const CERTIFICATE_FILE = 'authority.pem';
 

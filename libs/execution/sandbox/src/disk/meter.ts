@@ -9,6 +9,8 @@ const readingSchema = z.object({
   bytes: z.int().min(0),
   /** The part of `bytes` in files that have no name and last only as long as the sandbox. */
   unlinkedBytes: z.int().min(0),
+  /** `bytes` includes what the whole file system lost, since a program may be hiding files. */
+  isEstimate: z.boolean(),
   /** Some paths are too long to name. */
   isTooDeep: z.boolean(),
   /** The workspace was walked just now, and no program is left that could write. */
@@ -19,7 +21,7 @@ export type Reading = z.infer<typeof readingSchema>;
 /** The worker's end of `infra/sandbox/skillyard_meter`, which measures a sandbox's workspace. */
 export class Meter {
   /** Called when the meter has killed the sandbox's programs for passing the ceiling. */
-  onFull?: () => void;
+  onFull?: (reading: Reading) => void;
   /** Called when the meter has killed the programs for running on while it had them paused. */
   onUnstoppable?: () => void;
   /** Called with a new reading that was taken between uses, since frozen programs can wake themselves. */
@@ -36,7 +38,7 @@ export class Meter {
       this.isSettled = false;
       report?.();
     };
-    channel.on('full', z.unknown(), () => afterKill(this.onFull));
+    channel.on('full', readingSchema, (reading) => afterKill(() => this.onFull?.(reading)));
     channel.on('unstoppable', z.unknown(), () => afterKill(this.onUnstoppable));
     channel.on('measured_idle', readingSchema, (reading) => this.onIdleReading?.(reading));
   }

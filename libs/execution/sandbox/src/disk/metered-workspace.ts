@@ -3,7 +3,10 @@ import { Problem } from '#shared/contracts';
 import type { FileList } from '../files.js';
 import { WORKSPACE } from '../paths.js';
 import type { Sandbox } from '../sandbox.js';
-import type { Meter } from './meter.js';
+import type { Meter, Reading } from './meter.js';
+
+const ESTIMATE_ADVICE =
+  'That counts all that the disk lost while a program held a Unix socket or a removed file there. Keep those in /tmp.';
 
 /** A workspace during one use of a sandbox. */
 export class MeteredWorkspace {
@@ -52,10 +55,11 @@ export class MeteredWorkspace {
     this.uploadBytes = 0;
   }
 
-  createFullError(): Problem {
+  createFullError(reading?: Reading): Problem {
+    const advice = reading?.isEstimate ? ESTIMATE_ADVICE : 'Delete files from it first.';
     return new Problem(
       'workspace_full',
-      `The workspace may hold ${this.limit} bytes and has no room left. Delete files from it first.`,
+      `The workspace may hold ${this.limit} bytes and has no room left. ${advice}`,
     );
   }
 }

@@ -53,7 +53,7 @@ export class Workspaces {
     const workspace = new MeteredWorkspace(sandbox, meter, limit, first.bytes);
     const isOverfull = first.isTooDeep || first.bytes - room(recorded) > MAX_EXCESS_BYTES;
     sandbox.overLimitError = isOverfull ? workspace.createFullError() : undefined;
-    meter.onFull = () => void sandbox.destroy(workspace.createFullError());
+    meter.onFull = (reading) => void sandbox.destroy(workspace.createFullError(reading));
 
     const share = async (reading: Reading): Promise<void> => {
       workspace.noteSize(reading.bytes);
@@ -92,7 +92,7 @@ export class Workspaces {
     };
     channel.closed.throwIfAborted();
     if (last.bytes > ceiling || kept.bytes > workspace.ceiling || (last.isTooDeep && !first.isTooDeep))
-      throw workspace.createFullError();
+      throw workspace.createFullError(last);
     return outcome;
   }
 }
