@@ -28,7 +28,26 @@ test.each(['aGU=bGxv', 'hello, world', '/tmp/a.png'].flatMap(blocks))('%j fails 
 test('a media type that is not one is dropped, and a block with none stays as it is', async () => {
   const content = [{ type: 'a', mimeType: 0 }, { type: 'b', mimeType: 'text/plain' }, { type: 'c' }];
   const result = await toToolResult({ tenant: { id: 'a' } } as RunningCall, { content });
-  expect(result.content).toStrictEqual([{ type: 'a', mimeType: undefined }, ...content.slice(1)]);
+  expect(result.content).toStrictEqual([
+    { type: 'a', mimeType: undefined },
+    { type: 'b', mimeType: 'text/plain' },
+    { type: 'c' },
+  ]);
+});
+
+test("P5: a block's other keys are kept without being read", async () => {
+  let reads = 0;
+  const block = {
+    type: 'image',
+    data: 'aGk=',
+    get other() {
+      return ++reads;
+    },
+  };
+  const call = { tenant: { id: 'a' }, attach: async () => ({ id: '1' }) } as unknown as RunningCall;
+  const { content } = await toToolResult(call, { content: [block] });
+  expect(reads).toBe(0);
+  expect(content).toEqual([{ type: 'image', artifactId: '1', other: expect.any(Number) }]);
 });
 
 test('P5: text past 10,000 blocks becomes one block, and anything else past them is refused', async () => {

@@ -17,22 +17,19 @@ const tooManyBlocks = (): Problem =>
 const toMimeType = (value: unknown): string | undefined =>
   typeof value === 'string' && /^[\x20-\x7e]{1,200}$/.test(value) ? value : undefined;
 
-const fileShape = {
-  // Not `catch`, which builds an issue for every bad value.
-  mimeType: z.unknown().transform(toMimeType).optional(),
-  text: z.string().optional(),
-};
-const blockSchema = z.looseObject({
+const fileShape = { mimeType: z.unknown().optional(), text: z.string().optional() };
+
+const blockSchema = z.object({
   ...fileShape,
   type: z.string(),
   data: z.string().optional(),
   uri: z.string().optional(),
-  resource: z.looseObject({ ...fileShape, blob: z.string().optional() }).optional(),
+  resource: z.object({ ...fileShape, blob: z.string().optional() }).optional(),
 });
 type Block = z.infer<typeof blockSchema>;
 
 const resultSchema = z.object({
-  content: z.array(blockSchema).default([]),
+  content: z.array(blockSchema).optional(),
   structuredContent: z.unknown().optional(),
   isError: z.boolean().optional(),
   resultType: z.literal('complete').optional(),
@@ -46,23 +43,29 @@ interface BlockFile {
   bytes: Buffer;
 }
 
-function decodeFile(base64: string, mimeType?: string): BlockFile {
+function decodeFile(base64: string, mimeType: unknown): BlockFile {
   const { bytes, mediaType } = decodeBase64(base64);
   if (!bytes)
     throw new Problem('upstream_failed', 'The MCP server answered with a file that is not valid base64.');
-  return { mimeType: mimeType ?? toMimeType(mediaType), bytes };
+  return { mimeType: toMimeType(mimeType ?? mediaType), bytes };
 }
 
-/** A block's file, and the block without the file's bytes. */
-function splitFile({ data, resource, ...block }: Block): [BlockFile, JsonObject] | undefined {
-  if (data !== undefined) return [decodeFile(data, block.mimeType), block];
+/** Takes its file, and any bad media type, out of a block. */
+function takeFile(block: Block): BlockFile | undefined {
+  const { data, resource } = block;
+  for (const part of [block, resource])
+    if (part?.mimeType !== undefined) part.mimeType = toMimeType(part.mimeType);
+  if (data !== undefined) {
+    delete block.data;
+    delete block.resource;
+    return decodeFile(data, block.mimeType);
+  }
   if (!resource) return undefined;
-  const { blob, ...rest } = resource;
-  const file =
-    blob === undefined
-      ? { mimeType: rest.mimeType ?? 'text/plain', bytes: Buffer.from(rest.text ?? '') }
-      : decodeFile(blob, rest.mimeType);
-  return [file, { ...block, resource: rest }];
+  const { blob, mimeType, text = '' } = resource;
+  delete resource.blob;
+  return blob === undefined
+    ? { mimeType: toMimeType(mimeType) ?? 'text/plain', bytes: Buffer.from(text) }
+    : decodeFile(blob, mimeType);
 }
 
 /** Servers give a block for each row of a list, so text past the limit is kept, as one block. */
@@ -77,28 +80,31 @@ function limitBlocks(reply: unknown): unknown {
 
 /** An MCP tool's result as ours: its text is `output`, its structured content `data`, and the rest artifacts. */
 export async function toToolResult(call: RunningCall, reply: unknown): Promise<ToolResult> {
-  const parsed = withBoundedErrors(resultSchema).safeParse(limitBlocks(reply));
+  const limited = limitBlocks(reply);
+  const parsed = withBoundedErrors(resultSchema).safeParse(limited);
   if (!parsed.success)
     throw new Problem(
       'upstream_failed',
       'The MCP server answered with something that is not a finished result.',
     );
-  const { content, structuredContent: data, isError } = parsed.data;
+  const { structuredContent: data, isError } = parsed.data;
+  // The server's own blocks, changed in place: one may have so many keys that a copy is slow.
+  const content = asArray(asObject(limited).content) as Block[];
+  const lines = content.flatMap(findText);
   const artifacts = [];
   const blocks: JsonObject[] = [];
   for (const block of content) {
-    const [file, rest] = (await runPaced(call.tenant.id, () => splitFile(block))) ?? [];
+    const file = await runPaced(call.tenant.id, () => takeFile(block));
     if (!file) blocks.push(block);
     if (!file || artifacts.length === MAX_FILES) continue;
     const name = `content-${artifacts.length + 1}.${mime.getExtension(file.mimeType ?? '') ?? 'bin'}`;
     const artifact = await call.attach({ name, contentType: file.mimeType }, file.bytes);
     artifacts.push(artifact);
-    blocks.push({ ...rest, artifactId: artifact.id });
+    blocks.push(Object.assign(block, { artifactId: artifact.id }));
   }
   const dropped = content.length - blocks.length;
   const notes = dropped > 0 ? [`[${dropped} more files were left out: a result keeps ${MAX_FILES}.]`] : [];
   blocks.push(...notes.map((text) => ({ type: 'text', text })));
-  const lines = content.flatMap(findText);
   // Servers repeat an image in their structured content, and some repeat that as text.
   const dataJson = findSerializedData(data);
   const isOnlyData =
@@ -118,8 +124,8 @@ export async function toToolResult(call: RunningCall, reply: unknown): Promise<T
 
 const otherResultSchema = z.object({
   messages: z.array(z.object({ content: blockSchema })).optional(),
-  contents: z.array(z.looseObject(fileShape)).optional(),
-  resources: z.array(z.looseObject({ uri: z.string() })).optional(),
+  contents: z.array(z.object({ ...fileShape, uri: z.string().optional().catch(undefined) })).optional(),
+  resources: z.array(z.object({ uri: z.string() })).optional(),
   completion: z.object({ values: z.array(z.string()) }).optional(),
 });
 
