@@ -1,4 +1,4 @@
-import { brotliCompressSync, gzipSync, zstdCompressSync } from 'node:zlib';
+import { brotliCompressSync, deflateSync, gzipSync, zstdCompressSync } from 'node:zlib';
 import type { ServerResponse } from 'node:http';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { addConnector, modernClient } from '../mcp/support.js';
@@ -10,6 +10,8 @@ const rows = Array.from({ length: 3000 }, (_, index) => `line ${index * 7919}`).
 const half = (bytes: Buffer) => bytes.subarray(0, bytes.length >> 1);
 const send = (headers: Record<string, string>, body: string | Buffer) => (response: ServerResponse) =>
   response.writeHead(200, { 'content-type': 'text/plain', ...headers }).end(body);
+const sendError = (encoding: string, body: Buffer) => (response: ServerResponse) =>
+  response.writeHead(500, { 'content-encoding': encoding }).end(body);
 const longKeys = Object.fromEntries(Array.from({ length: 9 }, (_, n) => [`${n}`.padStart(16_384, 'a'), n]));
 const json = { 'content-type': 'application/json' };
 
@@ -20,8 +22,13 @@ const REPLIES: Record<string, (response: ServerResponse) => unknown> = {
     response
       .writeHead(404, { 'content-type': 'text/plain', 'content-encoding': 'gzip' })
       .end(gzipSync('No such row')),
-  cutGzipError: (response) =>
-    response.writeHead(500, { 'content-encoding': 'gzip' }).end(half(gzipSync(rows))),
+  cutGzipError: sendError('gzip', half(gzipSync(rows))),
+  cutBrotliError: sendError('br', half(brotliCompressSync(rows))),
+  cutDeflateError: sendError('deflate', half(deflateSync(rows))),
+  brotliError: sendError('br', brotliCompressSync('whole')),
+  deflateError: sendError('deflate', deflateSync('whole')),
+  emptyBrotliError: sendError('br', Buffer.alloc(0)),
+  emptyDeflateError: sendError('deflate', Buffer.alloc(0)),
   emptyGzipError: (response) => response.writeHead(401, { 'content-encoding': 'gzip' }).end(),
   manyObjects: send(json, JSON.stringify(Array(300_000).fill({}))),
   jsonLd: send(
@@ -236,13 +243,25 @@ test('a compressed error keeps its status and its text', async () => {
   expect(await get('emptyGzipError')).toMatchObject({ truncated: false, data: { status: 401, body: '' } });
 });
 
-test('P8: a compressed error that is cut keeps its status, and says that it is cut', async () => {
-  expect(await get('cutGzipError')).toMatchObject({
-    error: { code: 'http_error', message: 'HTTP 500' },
-    output: expect.stringContaining('cut short or damaged: unexpected end of file'),
-    truncated: true,
-  });
+test.each([
+  ['brotliError', 'whole'],
+  ['deflateError', 'whole'],
+  ['emptyBrotliError', ''],
+  ['emptyDeflateError', ''],
+])('so does %s', async (name, body) => {
+  expect(await get(name)).toMatchObject({ truncated: false, data: { status: 500, body } });
 });
+
+test.each(['cutGzipError', 'cutBrotliError', 'cutDeflateError'])(
+  'P8: %s keeps its status, and says that it is cut',
+  async (name) => {
+    expect(await get(name)).toMatchObject({
+      error: { code: 'http_error', message: 'HTTP 500' },
+      output: expect.stringContaining('cut short or damaged: unexpected end of file'),
+      truncated: true,
+    });
+  },
+);
 
 test('P5: replies that together are over the memory for parsed JSON all get their turn', async () => {
   const calls = await Promise.all(Array.from({ length: 4 }, () => get('manyObjects')));

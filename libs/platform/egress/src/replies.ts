@@ -1,4 +1,4 @@
-import { gzipSync } from 'node:zlib';
+import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { interceptors, type Dispatcher } from 'undici';
 import { errorMessage, Problem } from '#shared/contracts';
 import { formatDestination, type Destination } from './addresses.js';
@@ -10,32 +10,36 @@ const REFUSED_ENCODINGS = /zstd|\bbr\b.*,|,.*\bbr\b/i;
 /** One unknown encoding in a list keeps the others from being undone. Labels such as `utf-8` do no harm. */
 const COMPRESSED = /gzip|deflate|compress|\b(br|xz|bzip2|lz4)\b/i;
 const MAX_BROTLI_REPLIES = 32;
-const GZIP = /^(x-)?gzip$/i;
-const EMPTY_GZIP = gzipSync('');
+const EMPTY_BODIES = new Map([
+  ['gzip', gzipSync('')],
+  ['x-gzip', gzipSync('')],
+  ['deflate', deflateSync('')],
+  ['br', brotliCompressSync('')],
+]);
 
 /** The bodies that each tenant has open. One that was dropped unread goes, with its decoder, when it is collected. */
 const brotliBodies = new Map<string, Set<WeakRef<object>>>();
 
 /** Some servers label an empty body as compressed, and zlib takes that for a cut stream. */
 const noteEncoding: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
-  let isEmptyGzipError = false;
+  /** What the decoder is given if an error's body turns out empty. */
+  let emptyBody: Buffer | undefined;
   return dispatch(options, {
     onRequestStart: handler.onRequestStart?.bind(handler),
     onResponseData(controller, chunk) {
-      isEmptyGzipError &&= chunk.length === 0;
+      if (chunk.length > 0) emptyBody = undefined;
       handler.onResponseData?.(controller, chunk);
     },
     onResponseEnd(controller, trailers) {
-      if (isEmptyGzipError) handler.onResponseData?.(controller, EMPTY_GZIP);
+      if (emptyBody) handler.onResponseData?.(controller, emptyBody);
       handler.onResponseEnd?.(controller, trailers);
     },
     onResponseError: handler.onResponseError?.bind(handler),
     onResponseStart(controller, status, headers, message) {
       const isEmpty = headers['content-length'] === '0';
       const encoding = isEmpty ? '' : String(headers['content-encoding'] ?? '');
-      isEmptyGzipError = status >= 400 && GZIP.test(encoding) && options.method !== 'HEAD';
-      const isLeftToFetch = isEmpty || (status >= 400 && !GZIP.test(encoding));
-      const shown = isLeftToFetch ? { ...headers, 'content-encoding': undefined } : headers;
+      if (status >= 400 && options.method !== 'HEAD') emptyBody = EMPTY_BODIES.get(encoding.toLowerCase());
+      const shown = isEmpty ? { ...headers, 'content-encoding': undefined } : headers;
       // `fetch` reads the raw list.
       if (encoding && Array.isArray(controller.rawHeaders))
         (controller.rawHeaders as Buffer[]).push(Buffer.from(GIVEN_ENCODING), Buffer.from(encoding));
@@ -75,7 +79,7 @@ export function withCheckedBody(
     reader.cancel().catch(() => undefined);
     throw new Error(cause);
   };
-  // An error's body that is not in gzip is left to `fetch`, which decodes it and keeps the header.
+  // An error is let through, since its status says more.
   const isStillCompressed =
     response.status < 400 && encoding !== '' && COMPRESSED.test(headers.get('content-encoding') ?? '');
   // Quoted whole, since a secret that is cut cannot be masked.
