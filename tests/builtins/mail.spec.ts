@@ -128,6 +128,57 @@ test.each([
   server.close();
 });
 
+/** A tenant whose IMAP server holds one message, and answers a FETCH with `answer`'s rows. */
+async function tenantWithImap(answer: (command: string) => string) {
+  const server = createServer((socket) => {
+    socket.on('error', () => undefined).write('* PREAUTH [CAPABILITY IMAP4rev1] Ready\r\n');
+    createInterface(socket)
+      .on('error', () => undefined)
+      .on('line', (line) =>
+        socket.write(
+          `${line.includes('FETCH') ? answer(line) : '* 1 EXISTS'}\r\n${line.split(' ')[0]} OK Done\r\n`,
+        ),
+      );
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  const api = await Stack.shared().tenant();
+  const imap = `imap://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await setAccount(api, { imap, allowPlaintext: true });
+  return api;
+}
+
+const SUMMARY_ROW = `* 1 FETCH (UID 7 FLAGS () RFC822.SIZE 200 ENVELOPE (NIL "Hello"${' NIL'.repeat(8)}))`;
+
+test('P8: a change of flags that arrives during a listing is no message', async () => {
+  const api = await tenantWithImap(() => `* 1 FETCH (FLAGS (\\Seen))\r\n${SUMMARY_ROW}`);
+  expect((await api.call('gmail', { action: 'inbox' })).data.messages).toMatchObject([
+    { id: '7', subject: 'Hello' },
+  ]);
+});
+
+test('P8: a message whose content is gone, or stops inside an attachment, does not read as whole', async () => {
+  let content = 'NIL';
+  const api = await tenantWithImap((command) =>
+    command.includes('BODY.PEEK') ? `* 1 FETCH (UID 7 BODY[]<0> ${content})` : SUMMARY_ROW,
+  );
+  const read = (source?: string) => {
+    if (source !== undefined) content = `{${source.length}}\r\n${source}`;
+    return api.call('gmail', { action: 'read', email_id: 7 });
+  };
+  const start =
+    'Content-Type: multipart/mixed; boundary="b"\r\n\r\n--b\r\nContent-Type: application/pdf\r\nContent-Transfer-Encoding: base64\r\n\r\naGVsbG';
+  const [gone, cut, whole] = [await read(), await read(start), await read(`${start}8=\r\n--b--\r\n`)];
+  expect({ gone, cut, whole }).toMatchObject({
+    gone: { error: { code: 'not_found' } },
+    cut: {
+      truncated: true,
+      output: expect.stringContaining('stops before its end'),
+      data: { truncatedFields: ['attachments', 'text'] },
+    },
+    whole: { truncated: false, data: { attachments: [{ size: 5 }] } },
+  });
+});
+
 test.each(['smtp', 'smtps'])('P5: an %s server that replies without end fails the call', async (scheme) => {
   const flood = (socket: Socket) => {
     socket.on('error', () => undefined).write('220 Ready\r\n');

@@ -151,7 +151,7 @@ export class GmailTool implements Runtime {
     const { source, ...summary } = await this.inMailbox(job, (mailbox) =>
       mailbox.read(requireMessageId(call), this.config.maxFileBytes),
     );
-    const { text, files } = await this.pages.parse(call, 'message', { bytes: source }, undefined);
+    const { text, files, isCut } = await this.pages.parse(call, 'message', { bytes: source }, undefined);
     const attachments = [];
     for (const { name, content } of files.slice(0, MAX_ATTACHMENTS))
       attachments.push(await call.attach({ name: toFileName(await call.scrubber.json(name)) }, content));
@@ -166,6 +166,7 @@ export class GmailTool implements Runtime {
         ...attachments.map(({ name, id }) => `Attachment: ${name} (artifact ${id})`),
         ...(leftOut > 0 ? [`[${leftOut} more attachments are left out.]`] : []),
         ...(isAltered ? ['[The text has U+FFFD where its characters could not be decoded.]'] : []),
+        ...(isCut ? ['[The message stops before its end, so its last part may be cut.]'] : []),
         '',
         text,
       ].join('\n'),
@@ -173,9 +174,9 @@ export class GmailTool implements Runtime {
         ...summary,
         text,
         attachments,
-        ...markTruncated({ attachments: leftOut > 0, text: isAltered }),
+        ...markTruncated({ attachments: leftOut > 0 || isCut, text: isAltered || isCut }),
       },
-      truncated: leftOut > 0 || isAltered,
+      truncated: leftOut > 0 || isAltered || isCut,
     };
   }
 

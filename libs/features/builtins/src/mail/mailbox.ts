@@ -151,7 +151,10 @@ export class Mailbox {
     if ((message.size ?? 0) > maxBytes)
       throw new Problem('too_large', `The message is over ${maxBytes} bytes.`);
     // Apart from the envelope, since a response that holds one must be small.
-    const { source = Buffer.alloc(0) } = await this.fetch(id, { source: { maxLength: maxBytes } });
+    const { source } = await this.fetch(id, { source: { maxLength: maxBytes } });
+    // As when another client has just deleted it.
+    if (!source?.length)
+      throw new Problem('not_found', `The server no longer has the content of message ${id}.`);
     await this.client.messageFlagsAdd(id, ['\\Seen'], { uid: true });
     return { ...toSummary(message), source };
   }
@@ -208,9 +211,10 @@ export class Mailbox {
     options?: { uid: true },
   ): Promise<Summary[]> {
     const summaries: Summary[] = [];
+    let rows = 0;
     for await (const row of this.client.fetch(range, SUMMARY, options)) {
-      if (summaries.push(toSummary(row)) > count + MAX_UNASKED_ROWS)
-        throw new Error('it sent more messages than were asked for.');
+      if (++rows > count + MAX_UNASKED_ROWS) throw new Error('it sent more messages than were asked for.');
+      if (row.envelope) summaries.push(toSummary(row));
     }
     return summaries.reverse();
   }

@@ -30,7 +30,6 @@ const htmlToText = compileConverter([
   { selector: 'a', options: { ignoreHref: true } },
   { selector: 'img', format: 'skip' },
   { selector: 'table', format: 'captionedTable', options: { uppercaseHeaderCells: false } },
-  ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
 ]);
 
 /** What a person would read of a page. Text that is not HTML is given as it is. */

@@ -16,6 +16,7 @@ test.each([
 
 test.each([
   ['<table><tr><td>Widget<td>2<td>15.00<tr><td>3<td>40.00</table>', 'Widget 2 15.00\n3 40.00'],
+  ['<h1>aB3xk9</h1>', 'aB3xk9'],
   ['<del>$20</del>$19<sup>99</sup>', '~~$20~~$19^99'],
   ['<a href="https://a.test/">Confirm</a>', 'Confirm [https://a.test/]'],
 ])('P8: the HTML mail %s reads as %j', async (html, text) => {

@@ -28,3 +28,18 @@ test.each([
     feed({ url: 'https://a.test/', status: 200, headers: {}, bytes, truncated: false }).items,
   ).toMatchObject([{ summary }]);
 });
+
+test.each([
+  '{"version":"https://jsonfeed.org/version/1.1","title":"t","items":[{"id":"1","summary":"Use Vec<u8>"}]}',
+  '{"version":"https://jsonfeed.org/version/1.1","title":"t","items":[{"id":"1","content_text":"Use Vec<u8>"}]}',
+  '{"version":"https://jsonfeed.org/version/1.1","title":"t","items":[{"id":"1","content_html":"<p>Use Vec&lt;u8>"}]}',
+  ...['>Use Vec&lt;u8>', ' type="html">&lt;p>Use Vec&amp;lt;u8>'].map(
+    (rest) =>
+      `<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>1</id><summary${rest}</summary></entry></feed>`,
+  ),
+])('P8: only a summary in HTML loses its tags: %s', (text) => {
+  const bytes = Buffer.from(text);
+  expect(
+    feed({ url: 'https://a.test/', status: 200, headers: {}, bytes, truncated: false }).items,
+  ).toMatchObject([{ summary: 'Use Vec<u8>' }]);
+});

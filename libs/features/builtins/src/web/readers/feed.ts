@@ -22,7 +22,10 @@ export interface Feed {
   items: Item[];
 }
 
-type ParsedEntry = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>>;
+type ParsedEntry = Partial<Record<'id' | 'title' | 'url' | 'date' | 'summary', string>> & {
+  /** Whether `summary` is plain text, in which a `<` starts no tag. */
+  isPlain?: boolean;
+};
 
 function parseEntries(page: FetchedPage): { title?: string; entries?: ParsedEntry[] } {
   // XML that is cut between two elements still parses.
@@ -48,6 +51,7 @@ function parseEntries(page: FetchedPage): { title?: string; entries?: ParsedEntr
           url: links?.find(({ rel = 'alternate' }) => rel === 'alternate')?.href,
           date: published ?? updated,
           summary: (summary ?? content)?.value,
+          isPlain: !(summary ?? content)?.type?.includes('html'),
         })),
       };
     case 'json':
@@ -57,6 +61,7 @@ function parseEntries(page: FetchedPage): { title?: string; entries?: ParsedEntr
           ...item,
           date: item.date_published,
           summary: item.summary ?? item.content_text ?? item.content_html,
+          isPlain: (item.summary ?? item.content_text) !== undefined,
         })),
       };
     case 'rss':
@@ -86,13 +91,13 @@ export function feed(page: FetchedPage): Feed {
   const { title, entries = [] } = parseEntries(page);
   return {
     title: oneLine(title),
-    items: entries.map(({ id, title, url, date = '', summary = '' }) => ({
+    items: entries.map(({ id, title, url, date = '', summary = '', isPlain }) => ({
       id: (id ?? url ?? `${title ?? summary} ${date}`).slice(0, 4 * MAX_CHARS),
       ...(id === undefined && url && { variant: `${date} ${title ?? summary}`.slice(0, MAX_CHARS) }),
       title: shorten(oneLine(title), MAX_CHARS),
       url: (url && parseUrl(url, page.url)?.href.slice(0, 4 * MAX_CHARS)) ?? '',
       publishedAt: Number.isNaN(Date.parse(date)) ? null : new Date(date).toISOString(),
-      summary: shorten(oneLine(messageToText(summary)), MAX_CHARS),
+      summary: shorten(oneLine(isPlain ? summary : messageToText(summary)), MAX_CHARS),
     })),
   };
 }

@@ -86,6 +86,7 @@ export const compileConverter = (selectors: SelectorDefinition[] = []): ((html: 
         format: 'block',
         options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
       })),
+      ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
       ...selectors,
     ],
   });
