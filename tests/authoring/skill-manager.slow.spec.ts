@@ -48,13 +48,13 @@ class Clip(SkillBase):
     async def execute(self, size: int) -> SkillResult:
         return SkillResult(output='abcdef'[:size])
 `;
-  expect(
-    (await manage(admin, 'create', 'clip', { code, description: 'Clips', params: 'a' })).output,
-  ).toContain('[description, params: has no effect beside a whole class.');
+  expect((await manage(admin, 'create', 'clip', { code, description: 'Clips', params: 'a' })).note).toContain(
+    'ignored: description, params.',
+  );
   expect((await admin.call('clip', { size: 2 })).output).toBe('ab');
   await manage(admin, 'create', 'tone', { description: 'Style: ours', instructions: 'Be brief.' });
-  const { data, output } = await manage(admin, 'edit', 'tone', { instructions: 'Be kind.', params: 'a' });
-  expect(output).toContain('[params: is for code');
+  const { data, note } = await manage(admin, 'edit', 'tone', { instructions: 'Be kind.', params: 'a' });
+  expect(note).toContain('ignored: params.');
   expect((await admin.call(data.tools[0].name)).output).toContain('Be kind.');
 }, 120_000);
 

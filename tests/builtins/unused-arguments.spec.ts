@@ -42,6 +42,7 @@ test('P8: scrape notes unused arguments', async () => {
   const args = { url, selector: 'p', fields: { title: 'a' } };
   expectNoNote(await api.call('scrape', args));
   expect(await api.call('scrape', { ...args, extract: 'links' })).toMatchObject(ignoring('fields'));
+  expect((await api.call('scrape', { ...args, fields: {} })).data.items).toMatchObject([{ text: 'A' }]);
 });
 
 test('P8: gmail notes unused arguments', async () => {
@@ -58,4 +59,34 @@ test('P8: gmail notes unused arguments', async () => {
   const letter = { action: 'send', to: 'bo@example.org', subject: 'Hello', body: 'Hi' };
   expectNoNote(await api.call('gmail', letter));
   expect(await api.call('gmail', { ...letter, email_id: 1 })).toMatchObject(ignoring('email_id'));
+});
+
+test.each<[string, object, object, string]>([
+  ['memory', { action: 'store', text: 'Tea' }, { id: crypto.randomUUID() }, 'id'],
+  [
+    'knowledge_graph',
+    { action: 'add_relation', source: 'a', relation: 'knows', target: 'b' },
+    { properties: { since: 2020 } },
+    'properties',
+  ],
+  ['knowledge_graph', { action: 'query', name: 'a' }, { depth: 3 }, 'depth'],
+  ['skill_manager', { action: 'list' }, { name: 'a' }, 'name'],
+  ['self_improve', { action: 'list' }, { skill: 'a' }, 'skill'],
+  ['browser', { action: 'close' }, { url: 'https://a.test/' }, 'url'],
+])('P8: %s with %j notes %j', async (tool, used, unused, names) => {
+  const api = await stack.tenant();
+  expectNoNote(await api.call(tool, used));
+  expect(await api.call(tool, { ...used, ...unused })).toMatchObject(ignoring(names));
+});
+
+test('P8: agent_manager notes the limits that resume does not set, and task_manager args beside instruction', async () => {
+  const api = await stack.tenant();
+  const { url: baseUrl } = await startUpstream(() => ({}));
+  await api.ok('PUT', '/v1/model', { provider: 'openai', model: 'm', baseUrl, apiKey: 'none' });
+  const manage = (action: string, args = {}) => api.call('agent_manager', { action, name: 'a', ...args });
+  expectNoNote(await manage('create', { tools: ['echo'] }));
+  expectNoNote(await manage('pause'));
+  expect(await manage('resume', { max_tier: 'SAFE' })).toMatchObject(ignoring('max_tier'));
+  const task = { action: 'create', name: 'a', instruction: 'Go', args: { a: 1 }, interval: '1h' };
+  expect(await api.call('task_manager', task)).toMatchObject(ignoring('args'));
 });

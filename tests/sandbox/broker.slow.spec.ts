@@ -87,6 +87,7 @@ describeDocker('broker', () => {
     const { data: theirs } = await broker(other, 'run', { image, name: 'theirs', command }, { user: 'ann' });
 
     expect((await broker(admin, 'ps')).data).toEqual({ containers: [] });
+    expect((await broker(other, 'ps', { container: 'a' })).note).toContain('ignored: container.');
     expect((await broker(other, 'ps', {}, { user: 'bob' })).data).toEqual({ containers: [] });
     for (const container of [sandbox!.Id, theirs.id, 'theirs']) {
       for (const action of ['logs', 'inspect', 'rm'])

@@ -16,7 +16,7 @@ export function requireLabel(argument: string, value: string | undefined): strin
 }
 
 /** Models fill the arguments that they do not need with such values. */
-const isEmpty = (value: unknown): boolean =>
+export const isEmpty = (value: unknown): boolean =>
   value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
 
 /** A note that names the arguments which were given and are not among `used`. A default counts as not given. */

@@ -18,7 +18,19 @@ const RUNTIMES_WITH_NOTES = [
   'python',
   'javascript',
   'wasm',
-  ...['gmail', 'task_manager', 'subscribe', 'scrape'].map((name) => `builtin:${name}`),
+  ...[
+    'agent_manager',
+    'broker',
+    'browser',
+    'gmail',
+    'knowledge_graph',
+    'memory',
+    'scrape',
+    'self_improve',
+    'skill_manager',
+    'subscribe',
+    'task_manager',
+  ].map((name) => `builtin:${name}`),
 ];
 const SIMPLE_TYPES: Record<string, string> = {
   string: 'string',

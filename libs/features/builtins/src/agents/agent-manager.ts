@@ -9,7 +9,7 @@ import {
   type AgentInfo,
 } from '#shared/contracts';
 import { AgentPlanner, Agents, RunEngine } from '#features/runs';
-import { requireLabel } from '../arguments.js';
+import { noteUnusedArguments, requireLabel } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { toListResult } from '../list-result.js';
 import { AGENT_TOOL_FIELDS } from './run-agent.js';
@@ -40,6 +40,14 @@ const formatAgent = (agent: AgentInfo): string =>
   `${agent.name} (${describeAgentState(agent)}, id ${agent.id}) ${agent.description}`.trim();
 const toResult = (agent: AgentInfo): ToolResult => ({ output: formatAgent(agent), data: agent });
 
+function listUsedArguments({ action }: z.output<typeof input>): (keyof typeof input.shape)[] {
+  if (action === 'list') return [];
+  if (action === 'create') return ['name', 'description', 'identity_prompt', 'tools', 'max_tier'];
+  return action === 'message' || action === 'send_message'
+    ? ['name', 'agent_id', 'message']
+    : ['name', 'agent_id'];
+}
+
 @Injectable()
 export class AgentManagerTool implements Runtime {
   static readonly tool = defineTool({
@@ -58,6 +66,11 @@ export class AgentManagerTool implements Runtime {
   ) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    const result = await this.act(call);
+    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
+  }
+
+  private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { id, tenant, user, args } = call;
     const { action } = args;
     const caller = await this.engine.loadPrincipal(call);

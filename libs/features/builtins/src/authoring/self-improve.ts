@@ -12,7 +12,7 @@ import type { Runtime, ToolResult } from '#execution/calls';
 import { maskForReaders, SkillStore, staleBase } from '#execution/catalog';
 import { asArray, type Bundle, type DraftInfo } from '#shared/contracts';
 import { RunEngine } from '#features/runs';
-import { requireLabel, requireArgument } from '../arguments.js';
+import { noteUnusedArguments, requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import {
   assertTenantWide,
@@ -57,6 +57,16 @@ function formatDraft({ id, name, evidence }: DraftInfo): string {
   return `Proposal ${id} for ${name} ${next}`;
 }
 
+function listUsedArguments({ action, diff, content }: Args): (keyof typeof input.shape)[] {
+  if (action === 'list') return [];
+  if (action === 'read') return ['skill', 'file'];
+  if (action === 'apply' || action === 'reject') return ['proposal_id'];
+  const common = ['skill', 'file', 'change', 'base'] as const;
+  if (action === 'install') return [...common, 'package'];
+  if (diff) return [...common, 'diff'];
+  return content === undefined ? [...common, 'old_text', 'new_text'] : [...common, 'content'];
+}
+
 @Injectable()
 export class SelfImproveTool implements Runtime {
   static readonly tool = defineTool({
@@ -73,12 +83,14 @@ export class SelfImproveTool implements Runtime {
     private readonly store: SkillStore,
   ) {}
 
-  run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
-    if (['list', 'reject'].includes(call.args.action)) return this.act(call);
-    return this.proposals.limiter.run(call.tenant.id, () => {
-      call.signal.throwIfAborted();
-      return this.act(call);
-    });
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    const result = await (['list', 'reject'].includes(call.args.action)
+      ? this.act(call)
+      : this.proposals.limiter.run(call.tenant.id, () => {
+          call.signal.throwIfAborted();
+          return this.act(call);
+        }));
+    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
   }
 
   private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {

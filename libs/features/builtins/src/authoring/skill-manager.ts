@@ -7,7 +7,7 @@ import { notFound, asObject, Problem, type Bundle } from '#shared/contracts';
 import { findFile, toSkillName, type File } from '#shared/formats';
 import { RunEngine } from '#features/runs';
 import { runInThread, type JobFor } from '#platform/process';
-import { requireLabel, requireArgument } from '../arguments.js';
+import { noteUnusedArguments, requireLabel, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import {
   assertTenantWide,
@@ -34,7 +34,9 @@ const input = z.object({
     .string()
     .max(2000)
     .optional()
-    .describe('Comma-separated. Each becomes an optional text argument in `kwargs`.'),
+    .describe(
+      'Comma-separated. Each becomes an optional text argument in `kwargs`. A whole class gives its own, and its description, in definition().',
+    ),
   code: z
     .string()
     .optional()
@@ -86,11 +88,12 @@ async function planEdit(base: OwnSkill, args: Args): Promise<Change> {
   return { name, base, files };
 }
 
-function checkUnusedArgs({ description, params, instructions }: Args, files: Bundle): string | undefined {
-  if (!files.has('skill.py')) return params && 'params: is for code, so it has no effect on a text to read.';
-  const unused = [description && !instructions && 'description', params && 'params'].filter(Boolean);
-  if (unused.length === 0 || extractSkillBody(readFileText(files, 'skill.py'))) return undefined;
-  return `${unused.join(', ')}: has no effect beside a whole class. Write it in the class's definition().`;
+/** For create and edit. A whole class has its own description and parameters. */
+function listUsedArguments({ instructions }: Args, files: Bundle): (keyof Args)[] {
+  const common = ['name', 'code', 'instructions'] as const;
+  if (!files.has('skill.py')) return [...common, 'description'];
+  if (extractSkillBody(readFileText(files, 'skill.py'))) return [...common, 'description', 'params'];
+  return instructions ? [...common, 'description'] : [...common];
 }
 
 @Injectable()
@@ -109,8 +112,13 @@ export class SkillManagerTool implements Runtime {
     private readonly store: SkillStore,
   ) {}
 
-  run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
-    if (!['create', 'edit'].includes(call.args.action)) return this.act(call);
+  async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    const { action } = call.args;
+    if (action !== 'create' && action !== 'edit')
+      return {
+        ...(await this.act(call)),
+        ...noteUnusedArguments(input, call.args, action === 'list' ? [] : ['name']),
+      };
     return this.proposals.limiter.run(call.tenant.id, () => {
       call.signal.throwIfAborted();
       return this.act(call);
@@ -130,9 +138,8 @@ export class SkillManagerTool implements Runtime {
         action === 'create'
           ? planCreation(name, args)
           : await planEdit(await this.proposals.loadBase(tenant.id, name), args);
-      const warning = checkUnusedArgs(args, change.files);
-      const result = installedResult(await this.proposals.commit(author, change, signal));
-      return warning ? { ...result, output: `${result.output}\n[${warning}]` } : result;
+      const note = noteUnusedArguments(input, args, listUsedArguments(args, change.files));
+      return { ...installedResult(await this.proposals.commit(author, change, signal)), ...note };
     }
     if (action === 'delete') {
       await this.store.remove(author, name);

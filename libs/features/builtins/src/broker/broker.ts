@@ -9,6 +9,7 @@ import {
   type BrokerContainer,
   type WorkspaceOwner,
 } from '#execution/sandbox';
+import { noteUnusedArguments } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 
 const input = z.strictObject({
@@ -69,6 +70,13 @@ function requireArgument({ args }: Call, name: 'container' | 'image'): string {
   ]);
 }
 
+function listUsedArguments({ action, wait }: Call['args']): (keyof typeof input.shape)[] {
+  if (action === 'ps' || action === 'images') return [];
+  if (action === 'run')
+    return ['image', 'name', 'command', 'env', 'wait', ...(wait ? (['tail'] as const) : [])];
+  return action === 'logs' ? ['container', 'tail'] : ['container'];
+}
+
 @Injectable()
 export class BrokerTool implements Runtime {
   static readonly tool = defineTool({
@@ -88,6 +96,11 @@ export class BrokerTool implements Runtime {
   }
 
   async run(call: Call): Promise<ToolResult> {
+    const result = await this.act(call);
+    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
+  }
+
+  private async act(call: Call): Promise<ToolResult> {
     const { action, tail } = call.args;
     const owner = toOwner(call);
     if (action === 'ps')

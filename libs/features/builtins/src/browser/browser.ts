@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { markTruncated, Problem, parseUrl, type JsonObject } from '#shared/contracts';
 import { SandboxCallRunner, type CallSandboxSpec } from '#execution/runtimes';
 import { Sandboxes } from '#execution/sandbox';
-import { requireArgument } from '../arguments.js';
+import { noteUnusedArguments, requireArgument } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { takeExcerpt, offsetSchema, readPageSettings } from '../web/excerpt.js';
 import { withScheme } from '../web/page-fetcher.js';
@@ -139,6 +139,22 @@ function toResult(
   };
 }
 
+function listUsedArguments({ action, selector }: BrowserCall['args']): (keyof typeof input.shape)[] {
+  if (action === 'close') return ['session'];
+  const picture = selector ? (['selector'] as const) : (['full_page'] as const);
+  const byAction: Partial<Record<string, readonly (keyof typeof input.shape)[]>> = {
+    click: [selector ? 'selector' : 'text'],
+    type: ['selector', 'text', 'submit'],
+    screenshot: picture,
+    capture: picture,
+    get_text: ['selector', 'offset'],
+    scroll: ['direction'],
+    get_links: ['selector'],
+    execute_js: ['script'],
+  };
+  return ['session', 'url', ...(byAction[ALIASES[action] ?? action] ?? [])];
+}
+
 @Injectable()
 export class BrowserTool implements Runtime {
   static readonly tool = defineTool({
@@ -165,6 +181,11 @@ export class BrowserTool implements Runtime {
   }
 
   async run(call: BrowserCall): Promise<ToolResult> {
+    const result = await this.act(call);
+    return { ...result, ...noteUnusedArguments(input, call.args, listUsedArguments(call.args)) };
+  }
+
+  private async act(call: BrowserCall): Promise<ToolResult> {
     const request = toRequest(call);
     const key = { tenantId: call.tenant.id, user: call.user ?? '', name: call.args.session };
     if (request.action === 'close') return this.close(call, key);

@@ -6,7 +6,7 @@ import { jsonObjectSchema, markTruncated, Problem } from '#shared/contracts';
 import { Graph, type Edges, type StoredEntity } from './store/graph.js';
 import { toOwner, type Owner } from './store/owner.js';
 import { type Edge } from './store/walk.js';
-import { requireLabel } from '../arguments.js';
+import { noteUnusedArguments, requireLabel } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { toData } from '../json-data.js';
 
@@ -93,6 +93,19 @@ function toResult({ edges, isPartial }: Edges, args: Args, whenEmpty: string): T
   };
 }
 
+const EDGE_ARGUMENTS = ['source', 'relation', 'target'] as const;
+const NEIGHBOUR_ARGUMENTS = ['name', 'relation', 'direction', 'depth', 'max_results'] as const;
+const USED_ARGUMENTS = {
+  add_entity: ['name', 'type', 'properties'],
+  add_relation: EDGE_ARGUMENTS,
+  query: [...EDGE_ARGUMENTS, 'name', 'type', 'max_results'],
+  neighbours: NEIGHBOUR_ARGUMENTS,
+  neighbors: NEIGHBOUR_ARGUMENTS,
+  path: [...EDGE_ARGUMENTS, 'direction', 'depth'],
+  delete_entity: ['name'],
+  delete_relation: EDGE_ARGUMENTS,
+} as const;
+
 @Injectable()
 export class KnowledgeGraphTool implements Runtime {
   static readonly tool = defineTool({
@@ -106,6 +119,11 @@ export class KnowledgeGraphTool implements Runtime {
   constructor(private readonly graph: Graph) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
+    const result = await this.act(call);
+    return { ...result, ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]) };
+  }
+
+  private async act(call: BuiltinCall<typeof input>): Promise<ToolResult> {
     const { args } = call;
     const owner = toOwner(call);
     const route = { direction: args.direction, relation: optionalLabel(args, 'relation') };

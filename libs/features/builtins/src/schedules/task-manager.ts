@@ -6,7 +6,6 @@ import { jsonObjectSchema, Problem, type ScheduleInfo } from '#shared/contracts'
 import { coversRights, Keys } from '#security/identity';
 import { RunEngine } from '#features/runs';
 import {
-  checkUnusedArgs,
   readTiming,
   ScheduleRequests,
   Schedules,
@@ -74,12 +73,9 @@ export class TaskManagerTool implements Runtime {
   ) {}
 
   async run(call: TaskCall): Promise<ToolResult> {
-    const result = {
-      ...(await this.act(call)),
-      ...noteUnusedArguments(input, call.args, USED_ARGUMENTS[call.args.action]),
-    };
-    const warning = checkUnusedArgs(call.args);
-    return warning ? { ...result, output: `${result.output}\n[${warning}]` } : result;
+    const { action, instruction } = call.args;
+    const used = USED_ARGUMENTS[action].filter((name) => name !== 'args' || !instruction);
+    return { ...(await this.act(call)), ...noteUnusedArguments(input, call.args, used) };
   }
 
   private async act(call: TaskCall): Promise<ToolResult> {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Runtime, ToolResult } from '#execution/calls';
 import { markTruncated } from '#shared/contracts';
-import { noteUnusedArguments } from '../arguments.js';
+import { isEmpty, noteUnusedArguments } from '../arguments.js';
 import { defineTool, type BuiltinCall } from '../builtin.js';
 import { toData } from '../json-data.js';
 import { readPageSettings } from './excerpt.js';
@@ -54,8 +54,9 @@ export class ScrapeTool implements Runtime {
   constructor(private readonly pages: PageFetcher) {}
 
   async run(call: BuiltinCall<typeof input>): Promise<ToolResult> {
-    const { url, fields, keyword, max_results: limit = DEFAULT_RESULTS } = call.args;
+    const { url, keyword, max_results: limit = DEFAULT_RESULTS } = call.args;
     const selector = call.args.selector || undefined;
+    const fields = isEmpty(call.args.fields) ? undefined : call.args.fields;
     const { extract = selector || fields ? 'records' : 'links' } = call.args;
     const page = await this.pages.get(call, url);
     const { items, total, hasCutTable } = await this.pages.parse(call, 'records', page, {
