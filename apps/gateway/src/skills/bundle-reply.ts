@@ -5,6 +5,7 @@ import { bundleReads } from '#execution/catalog';
 import type { FastifyReply } from 'fastify';
 import { runPaced, TenantPermit } from '#platform/process';
 import { KIB, MIB, type Bundle, type JsonObject } from '#shared/contracts';
+import { endWithCredential } from '../http/transfers.js';
 
 /** A multiple of three, so that pieces of base64 can be joined. */
 const PIECE_BYTES = 192 * KIB;
@@ -58,9 +59,10 @@ async function* pace(tenantId: string, pieces: Iterator<string>): AsyncGenerator
 /** Loads files in the tenant's turn, and streams them as JSON. Large ones keep their permit until the reply closes. */
 export async function sendBundle(
   tenantId: string,
-  { raw }: FastifyReply,
+  { raw, request }: FastifyReply,
   load: () => Promise<BundleReply>,
 ): Promise<StreamableFile> {
+  endWithCredential(request, raw);
   // A client that leaves does not stop the loading, so it must not free the permit either.
   const permit = new TenantPermit(bundleReads, tenantId, new AbortController().signal);
   await permit.acquire();
