@@ -6,6 +6,7 @@ import { endWithCredential } from './transfers.js';
 
 const KEEP_ALIVE_MS = 15_000;
 const EXPORT_IDLE_MS = 300_000;
+const LONG_LIST_BATCH = 10;
 /** Shared, since thousands of streams may close at once and each new error takes a stack trace. */
 const CLIENT_LEFT = new DOMException('The client left.', 'AbortError');
 
@@ -18,28 +19,48 @@ export interface ServerEvent {
 /** Aborts when the client leaves or the process begins to stop. */
 export function whileConnected(reply: FastifyReply, stopping: AbortSignal): AbortSignal {
   const left = new AbortController();
+  if (reply.raw.destroyed) left.abort(CLIENT_LEFT);
   reply.raw.on('close', () => left.abort(CLIENT_LEFT));
   return AbortSignal.any([left.signal, stopping]);
 }
 
-/** Warnings go as comments, which no client can mistake for an event. */
-export function sendEvents(
+/**
+ * Warnings go as comments, which no client can mistake for an event. The frames are written without a pipe, which
+ * would make several errors with stack traces for each client that leaves.
+ */
+export async function sendEvents(
   reply: FastifyReply,
   events: AsyncIterable<ServerEvent>,
   warnings: string[] = [],
-): FastifyReply {
-  async function* frames(): AsyncGenerator<string> {
-    yield ': open\n\n';
-    for (const warning of warnings) yield `: warning: ${warning.replace(/[\r\n]/g, ' ')}\n\n`;
+): Promise<void> {
+  const { raw, request } = reply.hijack();
+  raw.writeHead(200, {
+    'content-type': 'text/event-stream',
+    'cache-control': 'no-store',
+    'x-accel-buffering': 'no',
+  });
+  if (request.method === 'HEAD') raw.end();
+  const isOpen = (): boolean => !raw.destroyed && !raw.writableEnded;
+  const write = (frame: string): boolean => isOpen() && raw.write(frame);
+  let resume = (): void => undefined;
+  for (const name of ['drain', 'close']) raw.on(name, () => resume());
+
+  write(': open\n\n');
+  for (const warning of warnings) write(`: warning: ${warning.replace(/[\r\n]/g, ' ')}\n\n`);
+  const keepAlive = setInterval(write, KEEP_ALIVE_MS, ': waiting\n\n');
+  try {
     for await (const { event, id, data } of events) {
-      yield `${id ? `id: ${id}\n` : ''}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
+      const hasRoom = write(`${id ? `id: ${id}\n` : ''}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
+      if (!isOpen()) break;
+      if (!hasRoom) await new Promise<void>((resolve) => (resume = resolve));
     }
+    if (isOpen()) raw.end();
+  } catch {
+    // The status is already sent, so only a broken connection can show the failure.
+    raw.destroy();
+  } finally {
+    clearInterval(keepAlive);
   }
-  const keepAlive = setInterval(() => reply.raw.write(': waiting\n\n'), KEEP_ALIVE_MS);
-  const body = Readable.from(frames()).on('close', () => clearInterval(keepAlive));
-  return reply
-    .headers({ 'content-type': 'text/event-stream', 'cache-control': 'no-store', 'x-accel-buffering': 'no' })
-    .send(body);
 }
 
 export interface Download {
@@ -71,13 +92,41 @@ async function* exportInTurn(
 
 const findTenant = (reply: FastifyReply): string => reply.request.principal?.tenantId ?? '';
 
+function closeWhenIdle({ raw }: FastifyReply): void {
+  raw.setTimeout(EXPORT_IDLE_MS, () => raw.destroy());
+}
+
 function startExport(
   limiter: TenantLimiter,
   reply: FastifyReply,
   chunks: Download['bytes'],
 ): Download['bytes'] {
-  reply.raw.setTimeout(EXPORT_IDLE_MS, () => reply.raw.destroy());
+  closeWhenIdle(reply);
   return exportInTurn(limiter, findTenant(reply), chunks);
+}
+
+async function* writeList(
+  tenantId: string,
+  field: string,
+  batches: AsyncIterable<unknown[]> | Iterable<unknown[]>,
+  buildRest: (count: number) => object,
+): AsyncGenerator<string> {
+  // Nothing is sent before the first batch is read, so that its failure is an ordinary error reply.
+  const opening = `{"${field}":[`;
+  let count = 0;
+  for await (const batch of batches) {
+    if (batch.length === 0) continue;
+    const items = await runPaced(tenantId, () => JSON.stringify(batch).slice(1, -1));
+    yield (count === 0 ? opening : ',') + items;
+    count += batch.length;
+  }
+  yield `${count === 0 ? opening : ''}],${JSON.stringify(buildRest(count)).slice(1)}`;
+}
+
+function sendJson(reply: FastifyReply, chunks: Download['bytes']): FastifyReply {
+  return reply
+    .header('content-type', 'application/json; charset=utf-8')
+    .send(Readable.from(chunks, { objectMode: false }));
 }
 
 /**
@@ -89,22 +138,30 @@ export function sendWholeList(
   batches: AsyncIterable<unknown[]>,
   buildRest: (count: number) => object = () => ({ nextCursor: null }),
 ): FastifyReply {
-  const opening = '{"items":[';
-  async function* chunks(): AsyncGenerator<string> {
-    // Nothing is sent before the first batch is read, so that its failure is an ordinary error reply.
-    let count = 0;
-    for await (const batch of batches) {
-      if (batch.length === 0) continue;
-      const items = await runPaced(findTenant(reply), () => JSON.stringify(batch).slice(1, -1));
-      yield (count === 0 ? opening : ',') + items;
-      count += batch.length;
-    }
-    yield `${count === 0 ? opening : ''}],${JSON.stringify(buildRest(count)).slice(1)}`;
-  }
   endWithCredential(reply.request, reply.raw);
-  return reply
-    .header('content-type', 'application/json; charset=utf-8')
-    .send(Readable.from(startExport(openLists, reply, chunks()), { objectMode: false }));
+  const chunks = writeList(findTenant(reply), 'items', batches, buildRest);
+  return sendJson(reply, startExport(openLists, reply, chunks));
+}
+
+/** For a list whose items share large parts, so that it is far longer as JSON than in memory. */
+export function sendLongList<Field extends string>(
+  reply: FastifyReply,
+  field: Field,
+  load: () => Promise<Record<Field, unknown[]>>,
+): Promise<void> {
+  const tenantId = findTenant(reply);
+  endWithCredential(reply.request, reply.raw);
+  return openLists.run(tenantId, async () => {
+    const { [field]: items, ...rest } = await load();
+    const batches = Array.from({ length: Math.ceil(items.length / LONG_LIST_BATCH) }, (_, index) =>
+      items.slice(index * LONG_LIST_BATCH, (index + 1) * LONG_LIST_BATCH),
+    );
+    closeWhenIdle(reply);
+    await sendJson(
+      reply,
+      writeList(tenantId, field, batches, () => rest),
+    );
+  });
 }
 
 /** Tenants' files are always downloads, so that none can run as a page of this origin. */

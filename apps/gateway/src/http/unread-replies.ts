@@ -20,7 +20,8 @@ export function capUnreadReplies(fastify: FastifyInstance, lifecycle: Lifecycle)
       if (raw.writableLength <= 2 * raw.writableHighWaterMark) continue;
       const tenantId = request.principal?.tenantId;
       const newer = unread.get(tenantId) ?? 0;
-      if (newer > MAX_UNREAD_BYTES) raw.destroy();
+      // A pipelined reply would put off its own `destroy` until its turn.
+      if (newer > MAX_UNREAD_BYTES) request.socket.destroy();
       unread.set(tenantId, newer + raw.writableLength);
     }
     return Promise.resolve();

@@ -81,7 +81,7 @@ export class McpController {
     @Caller() principal: Principal,
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
-  ): Promise<FastifyReply> {
+  ): Promise<void> {
     if (!request.headers['mcp-session-id']) throw methodNotAllowed();
     const messages = await this.mcp.listen(
       principal,
@@ -91,7 +91,7 @@ export class McpController {
     async function* events(): AsyncGenerator<ServerEvent> {
       for await (const data of messages) yield { event: 'message', data };
     }
-    return sendEvents(reply, events());
+    await sendEvents(reply, events());
   }
 
   @Delete()

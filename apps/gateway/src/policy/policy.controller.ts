@@ -1,4 +1,5 @@
-import { Body, Controller, Get, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Get, Post, Put, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { PolicyEditor, NoEffectWarnings } from '#execution/calls';
 import {
@@ -20,6 +21,7 @@ import {
 import { Policies } from '#security/policy';
 import { ADMINS, Caller, Endpoint, REVIEWERS } from '../http/endpoint.js';
 import { Etags, type EntityTags } from '../http/entity-tags.js';
+import { sendLongList } from '../http/streams.js';
 
 const versionsQuerySchema = pageQuerySchema.extend({
   cursor: z
@@ -101,8 +103,11 @@ export class PolicyController {
     @Caller() caller: Principal,
     @Body({ schema: policyDraftSchema }) draft: Policy,
     @Query({ schema: replayQuerySchema }) { limit }: { limit: number },
-  ): Promise<WithWarnings<PolicyReplay>> {
-    const replay = await this.editor.replay(caller, draft, limit);
-    return { ...replay, warnings: await this.warnings.forDraft(caller.tenantId, draft) };
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    await sendLongList(reply, 'changes', async (): Promise<WithWarnings<PolicyReplay>> => {
+      const replay = await this.editor.replay(caller, draft, limit);
+      return { ...replay, warnings: await this.warnings.forDraft(caller.tenantId, draft) };
+    });
   }
 }

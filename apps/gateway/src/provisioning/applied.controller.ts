@@ -1,18 +1,18 @@
-import { Body, Controller, Get, Post } from '@nestjs/common';
+import { Body, Controller, Get, Post, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { AppliedItems, StoredValueComparer } from '#features/provisioning';
 import {
   appliedItemPageSchema,
   comparisonResultSchema,
   comparisonSchema,
   newAppliedItemSchema,
-  type AppliedItem,
   type Comparison,
   type ComparisonResult,
   type NewAppliedItem,
-  type Page,
   type Principal,
 } from '#shared/contracts';
 import { ADMINS, Caller, Endpoint } from '../http/endpoint.js';
+import { sendWholeList } from '../http/streams.js';
 
 @Controller('v1/applied')
 export class AppliedController {
@@ -23,8 +23,8 @@ export class AppliedController {
 
   @Get()
   @Endpoint({ access: ADMINS, summary: 'List what `skillyard apply` made', reply: appliedItemPageSchema })
-  async list(@Caller() { tenantId }: Principal): Promise<Page<AppliedItem>> {
-    return { items: await this.items.list(tenantId), nextCursor: null };
+  async list(@Caller() { tenantId }: Principal, @Res() reply: FastifyReply): Promise<void> {
+    await sendWholeList(reply, this.items.list(tenantId));
   }
 
   @Post()

@@ -1,24 +1,35 @@
 import { Injectable } from '@nestjs/common';
 import { actorName, Problem, type AppliedItem, type NewAppliedItem, type Principal } from '#shared/contracts';
-import { Database } from '#platform/database';
+import { Database, readBatches, type AppliedItem as Row } from '#platform/database';
 
 const MAX_PER_TENANT = 20_000;
+const BATCH_ITEMS = 500;
+const LIST = `
+  SELECT kind, name, end_user AS "user", item_id AS "itemId", created_by AS "createdBy", created_at AS "createdAt"
+  FROM applied_items WHERE (kind, name, end_user, item_id) > ($1, $2, $3, $4)
+  ORDER BY kind, name, end_user, item_id LIMIT ${BATCH_ITEMS}`;
+
+type ListedRow = Omit<Row, 'tenantId'>;
 
 /** The record of what `skillyard apply` made. Triggers delete an item's record with the item. */
 @Injectable()
 export class AppliedItems {
   constructor(private readonly database: Database) {}
 
-  async list(tenantId: string): Promise<AppliedItem[]> {
-    const rows = await this.database.inTenant(tenantId, (tx) => tx.appliedItem.findMany());
-    return rows.map(({ kind, name, user, itemId, createdBy, createdAt }) => ({
-      kind: kind as AppliedItem['kind'],
-      name,
-      user: user || undefined,
-      id: itemId || undefined,
-      createdBy,
-      createdAt: createdAt.toISOString(),
-    }));
+  /** In batches. */
+  async *list(tenantId: string): AsyncGenerator<AppliedItem[]> {
+    const read = ({ kind = '', name = '', user = '', itemId = '' }: Partial<ListedRow> = {}): Promise<
+      ListedRow[]
+    > => this.database.queryInTenant(tenantId, LIST, [kind, name, user, itemId]);
+    for await (const rows of readBatches<ListedRow>(read, BATCH_ITEMS))
+      yield rows.map(({ kind, name, user, itemId, createdBy, createdAt }) => ({
+        kind: kind as AppliedItem['kind'],
+        name,
+        user: user || undefined,
+        id: itemId || undefined,
+        createdBy,
+        createdAt: createdAt.toISOString(),
+      }));
   }
 
   /** A record with an id takes the place of the record that announced the item. */
