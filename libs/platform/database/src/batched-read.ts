@@ -1,4 +1,5 @@
 import { TenantLimiter } from '#platform/process';
+import { MAX_PAGE_BYTES, measureChars, toPage, type Page } from '#shared/contracts';
 
 /** A row may hold megabytes, so only this many are read at a time. */
 const BATCH_ROWS = 34;
@@ -27,4 +28,24 @@ export async function* readBatches<Row>(
 /** Up to `limit` large rows, one by one. */
 export async function* readInBatches<Row>(read: ReadNext<Row>, limit = Infinity): AsyncGenerator<Row> {
   for await (const rows of readBatches(read, BATCH_ROWS, limit)) yield* rows;
+}
+
+/** A page of rows that are read in the order of their ids. A page of large items ends early. */
+export function readPageById<Row, Item extends { id: string }>(
+  tenantId: string,
+  read: ReadNext<Row>,
+  limit: number,
+  toItem: (row: Row) => Item,
+): Promise<Page<Item>> {
+  return pageReads.run(tenantId, async () => {
+    const items: Item[] = [];
+    let chars = 0;
+    for await (const row of readInBatches(read, limit + 1)) {
+      const item = toItem(row);
+      items.push(item);
+      if (chars > MAX_PAGE_BYTES) return toPage(items, items.length - 1, ({ id }) => id);
+      chars += measureChars(item);
+    }
+    return toPage(items, limit, ({ id }) => id);
+  });
 }

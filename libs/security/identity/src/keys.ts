@@ -16,7 +16,7 @@ import {
   type PageQuery,
   type Principal,
 } from '#shared/contracts';
-import { Database, Prisma } from '#platform/database';
+import { Database, Prisma, readPageById, type ApiKey } from '#platform/database';
 import { Bus, Caches, type Cache } from '#platform/redis';
 import { declareNoEvents } from '#platform/events';
 import {
@@ -154,14 +154,29 @@ export class Keys {
     return updatedKey;
   }
 
-  list({ tenantId }: Principal, query: PageQuery): Promise<Page<Key>> {
-    return this.readPage(tenantId, query, WHERE_NOT_PERSON);
+  list({ tenantId }: Principal, { cursor, limit }: PageQuery): Promise<Page<Key>> {
+    const read = (last: ApiKey | undefined, take: number): Promise<ApiKey[]> =>
+      this.database.inTenant(tenantId, (tx) =>
+        tx.apiKey.findMany({
+          where: { ...WHERE_NOT_PERSON, id: { gt: last?.id ?? cursor ?? Prisma.skip } },
+          orderBy: { id: 'asc' },
+          take,
+        }),
+      );
+    return readPageById(tenantId, read, limit, toKey);
   }
 
   /** People are among them, since they appear wherever keys do. */
-  async listNames({ tenantId }: Principal, query: PageQuery): Promise<Page<KeyName>> {
-    const { items, nextCursor } = await this.readPage(tenantId, query, {});
-    return { items: items.map(({ id, name }) => ({ id, name })), nextCursor };
+  async listNames({ tenantId }: Principal, { cursor, limit }: PageQuery): Promise<Page<KeyName>> {
+    const rows = await this.database.inTenant(tenantId, (tx) =>
+      tx.apiKey.findMany({
+        select: { id: true, name: true },
+        where: { id: { gt: cursor ?? Prisma.skip } },
+        orderBy: { id: 'asc' },
+        take: limit + 1,
+      }),
+    );
+    return toPage(rows, limit, ({ id }) => id);
   }
 
   countDependents(tenantId: string, id: string): Promise<KeyDependents> {
@@ -193,20 +208,5 @@ export class Keys {
   invalidateTenant(tenantId: string): void {
     this.byHash.invalidateTenant(tenantId);
     this.bus.publish(CREDENTIALS_CHANGED, tenantId);
-  }
-
-  private async readPage(
-    tenantId: string,
-    { cursor, limit }: PageQuery,
-    where: Prisma.ApiKeyWhereInput,
-  ): Promise<Page<Key>> {
-    const rows = await this.database.inTenant(tenantId, (tx) =>
-      tx.apiKey.findMany({
-        where: { ...where, id: { gt: cursor ?? Prisma.skip } },
-        orderBy: { id: 'asc' },
-        take: limit + 1,
-      }),
-    );
-    return toPage(rows.map(toKey), limit, ({ id }) => id);
   }
 }

@@ -6,7 +6,6 @@ import {
   actorName,
   notFound,
   Problem,
-  toPage,
   type Page,
   type PageQuery,
   type Person,
@@ -15,10 +14,10 @@ import {
   type SsoSettings,
 } from '#shared/contracts';
 import {
-  pageReads,
   Database,
   Prisma,
   readInBatches,
+  readPageById,
   type Person as PersonRow,
   type Transaction,
 } from '#platform/database';
@@ -67,14 +66,10 @@ export class People {
     private readonly signInTokens: SignInTokens,
   ) {}
 
-  async list(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<Person>> {
+  list(tenantId: string, { cursor, limit }: PageQuery): Promise<Page<Person>> {
     const read = (last: PersonRow | undefined, take: number): Promise<PersonRow[]> =>
       this.database.inTenant(tenantId, (tx) => readAfter(tx, last?.id ?? cursor, take));
-    const people: Person[] = [];
-    await pageReads.run(tenantId, async () => {
-      for await (const row of readInBatches(read, limit + 1)) people.push(toPerson(row));
-    });
-    return toPage(people, limit, ({ id }) => id);
+    return readPageById(tenantId, read, limit, toPerson);
   }
 
   /** Records what a verified token says of a person, and refuses a person who has no entry. */
