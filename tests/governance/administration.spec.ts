@@ -5,6 +5,7 @@ import { runCli } from '../support/cli.js';
 import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { startUpstream } from '../support/upstream.js';
 
 const stack = Stack.shared();
 const cli = ({ url, key }: Api, ...args: string[]) =>
@@ -149,4 +150,48 @@ test('a model whose stored key is for another host is set with a warning', async
   expect(await set({ baseUrl: 'https://b.test/v1' })).toEqual([
     'The stored key is for a.test, so no key is sent to b.test.',
   ]);
+});
+
+test('P5: a page of large keys ends early, and the next has the rest', async () => {
+  const admin = await stack.tenant();
+  const tools = Array.from({ length: 100 }, (_, index) => String(index).padEnd(200, 'x'));
+  const { keyId } = await admin.withKey({ role: 'reviewer', tools });
+  await stack.sql(
+    `INSERT INTO api_keys
+     SELECT (jsonb_populate_record(k, jsonb_build_object('id', gen_random_uuid(), 'hash', gen_random_uuid()))).*
+     FROM api_keys k, generate_series(1, 118) WHERE id = $1`,
+    [keyId],
+  );
+  const first = await admin.get('/v1/keys?limit=1000');
+  expect(first.items.length).toBeLessThan(120);
+  const rest = await admin.get(`/v1/keys?limit=1000&cursor=${first.nextCursor}`);
+  expect(rest.nextCursor).toBeNull();
+  expect([...first.items, ...rest.items].map(({ id }) => id)).toEqual(
+    (await admin.get('/v1/keys/names?limit=1000')).items.map(({ id }) => id),
+  );
+});
+
+test('P5: applied items are listed whole, across batches', async () => {
+  const admin = await stack.tenant();
+  await admin.ok('POST', '/v1/applied', { kind: 'secret', name: 'token' });
+  await stack.sql(
+    `INSERT INTO applied_items SELECT (jsonb_populate_record(item, jsonb_build_object('end_user', n))).*
+     FROM applied_items item, generate_series(1, 600) n WHERE tenant_id = $1`,
+    [admin.tenantId],
+  );
+  const { items } = await admin.get('/v1/applied');
+  expect([items.length, new Set(items.map(({ user }) => user)).size]).toEqual([601, 601]);
+});
+
+const [HIDING, REVEALED] = ['Adds.\u{E0041}', 'Adds.⟨U+E0041⟩'];
+
+test.each([
+  ['drafts show 1', REVEALED, { evidence: {}, steps: [], files: { 'SKILL.md': HIDING } }],
+  ['connector check crm', REVEALED, { added: [{ description: HIDING }], changed: [], removed: [] }],
+  ['file put package.json /tmp/a.json', 'Uploaded /data/tmp/a.json', {}],
+])('P8: "%s" prints "%s"', async (command, text, reply) => {
+  const gateway = await startUpstream(() => reply);
+  const { stdout } = await cli({ url: gateway.url, key: 'any' }, ...command.split(' '));
+  gateway.close();
+  expect(stdout).toContain(text);
 });

@@ -1,6 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { CONNECTOR_FILE, type InstallResult, type JsonObject, type UpstreamChanges } from '#shared/contracts';
+import {
+  CONNECTOR_FILE,
+  revealHidden,
+  type InstallResult,
+  type JsonObject,
+  type UpstreamChanges,
+} from '#shared/contracts';
 import { connect } from '../connect.js';
 import { collect } from '../io.js';
 import { abbreviate, note, show, table, warn } from '../output.js';
@@ -124,7 +130,7 @@ export function connectorCommand(program: Command): void {
     .description("show how an MCP server's tools, prompts and instructions differ from the pinned ones")
     .action(async (name: string) => {
       const changes = await connect().post('/v1/connectors/{name}/check', { params: { name } });
-      show(changes, changesText(name, changes));
+      show(changes, revealHidden(changesText(name, changes)));
     });
   connector
     .command('accept <name> <digest>')

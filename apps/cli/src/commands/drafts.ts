@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { asObject } from '#shared/contracts';
+import { asObject, revealHidden } from '#shared/contracts';
 import { connect } from '../connect.js';
 import { readJson } from '../io.js';
 import { abbreviate, show, table, warn } from '../output.js';
@@ -31,7 +31,8 @@ export function draftsCommand(program: Command): void {
       const steps = draft.steps.map(({ tool, tier }, index) => [String(index + 1), tool, tier ?? 'gone']);
       const tables = steps.length > 0 ? [table(['STEP', 'TOOL', 'TIER'], steps)] : [];
       warn(draft);
-      show(draft, [`Evidence: ${JSON.stringify(draft.evidence, null, 2)}`, ...tables, ...files].join('\n\n'));
+      const parts = [`Evidence: ${JSON.stringify(draft.evidence, null, 2)}`, ...tables, ...files];
+      show(draft, revealHidden(parts.join('\n\n').replaceAll('\r\n', '\n')));
     });
   drafts
     .command('keep <call> <name>')

@@ -23,7 +23,8 @@ export function fileCommand(program: Command): void {
       const path = given ?? basename(source);
       const content = new Blob([await (source === '-' ? buffer(process.stdin) : readFile(source))]);
       await connect().putFile(path, content, user);
-      show({ path, size: content.size }, `Uploaded ${path} (${content.size} bytes).`);
+      const stored = path.replace(/^\/(data\/)?/, '/data/');
+      show({ path, size: content.size }, `Uploaded ${stored} (${content.size} bytes).`);
     },
   );
   subcommand('get <path> [file]', 'download a file; it is printed unless a file is named').action(
