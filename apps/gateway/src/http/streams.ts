@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { create as contentDisposition } from 'content-disposition';
 import type { FastifyReply } from 'fastify';
 import { runPaced, TenantLimiter, TenantPermit } from '#platform/process';
+import { log } from '#platform/telemetry';
 import { endWithCredential } from './transfers.js';
 
 const KEEP_ALIVE_MS = 15_000;
@@ -55,7 +56,8 @@ export async function sendEvents(
       if (!hasRoom) await new Promise<void>((resolve) => (resume = resolve));
     }
     if (isOpen()) raw.end();
-  } catch {
+  } catch (err) {
+    if (isOpen()) log.warn({ err }, 'event stream failed');
     // The status is already sent, so only a broken connection can show the failure.
     raw.destroy();
   } finally {
