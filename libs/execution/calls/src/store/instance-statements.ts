@@ -8,15 +8,20 @@ export const IS_BUSY = `EXISTS (
 /**
  * Whether the queued call `c` may start on `worker`, an SQL parameter: no other worker holds its instance,
  * and every call that is running there, or came earlier, may overlap with it.
+ *
+ * The search of the instance's calls comes last and ends at the first that is in the way. Only a call that may start
+ * pays for all of it, or passing over a tenant's backlog would take quadratic time.
  */
-export const isNextOnInstance = (worker: string): string => `(
-  NOT EXISTS (
+export const isNextOnInstance = (worker: string): string => {
+  const elsewhere = `SELECT FROM instances i
+    WHERE i.tenant_id = c.tenant_id AND i.affinity = c.affinity AND i.worker_id <> ${worker}`;
+  return `CASE WHEN EXISTS (${elsewhere} AND i.id IS NOT NULL AND EXISTS (
+    SELECT FROM workers w WHERE w.id = i.worker_id AND w.alive_until > now() AND w.offer -> 'tiers' ? c.tier))
+  THEN false ELSE NOT EXISTS (
     SELECT FROM calls o WHERE o.tenant_id = c.tenant_id AND o.affinity = c.affinity AND o.finished_at IS NULL
-      AND (o.status = 'running' OR (o.status = 'queued' AND o.id < c.id)) AND (o.overlap = c.overlap) IS NOT TRUE)
-  AND NOT EXISTS (
-    SELECT FROM instances i WHERE i.tenant_id = c.tenant_id AND i.affinity = c.affinity AND i.worker_id <> ${worker}
-      AND (${IS_BUSY} OR (i.id IS NOT NULL AND EXISTS (
-        SELECT FROM workers w WHERE w.id = i.worker_id AND w.alive_until > now() AND w.offer -> 'tiers' ? c.tier)))))`;
+      AND (o.status = 'running' OR (o.status = 'queued' AND o.id < c.id))
+      AND ((o.overlap = c.overlap) IS NOT TRUE OR (o.status = 'running' AND EXISTS (${elsewhere})))) END`;
+};
 
 /**
  * Claims calls together with their instances, for the worker `$4`. Gives a row for each queued call that has an

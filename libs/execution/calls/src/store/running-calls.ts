@@ -72,7 +72,7 @@ export class RunningCallStore {
   /** Queues the calls whose lease has run out and that may be started again. */
   async requeueRepeatable(): Promise<void> {
     await this.database.allTenants.pool.query(
-      `UPDATE calls SET status = 'queued', lease_until = NULL
+      `UPDATE calls SET status = 'queued', queued_at = now(), lease_until = NULL
        WHERE finished_at IS NULL AND status = 'running' AND lease_until < now()
          AND attempt < max_attempts AND NOT cancel_requested`,
     );
