@@ -409,3 +409,27 @@ test("a follower misses no progress when a run's quiet log has expired", async (
   await following;
   expect(progress).toContain('effects__hold: succeeded');
 });
+
+test('a key that is narrowed while the model answers has its new rights for that answer', async () => {
+  const admin = await stack.tenant();
+  const agent = await admin.withKey({});
+  await useScriptedModel(admin, async (request) => {
+    await admin.ok('PATCH', `/v1/keys/${agent.keyId}`, { tools: ['run_agent'] });
+    return playing([['echo', { message: 'too late' }]])(request);
+  });
+  expect(await agent.ok('POST', '/v1/runs', { prompt: 'Go' })).toMatchObject({
+    output: 'This key may not call echo.',
+  });
+});
+
+test('a run asks its model nothing more once its key is revoked', async () => {
+  const admin = await stack.tenant();
+  const agent = await admin.withKey({});
+  const model = await useScriptedModel(admin, async () => {
+    await admin.send('DELETE', `/v1/keys/${agent.keyId}`);
+    return [['no_such_tool', {}]];
+  });
+  const run = await admin.ended(await agent.ok('POST', '/v1/runs', { prompt: 'Go', waitMs: 0 }));
+  expect(model.requests).toHaveLength(1);
+  expect(run).toMatchObject({ status: 'interrupted', error: { code: 'key_revoked' } });
+});

@@ -69,6 +69,17 @@ test.each([
   expect((await admin.get('/v1/keys')).items.map(({ name }: any) => name)).not.toContain('late');
 });
 
+test('P8: a turn whose key is revoked during a wait collects no later result', async () => {
+  const key = await admin.withKey({ role: 'admin' });
+  const [held, ended] = [await hold(), await admin.call('datetime')];
+  const collect = ({ id }: { id: string }) => `<skill>get_call_result(id="${id}")</skill>`;
+  const message = `<skill>datetime()</skill>${collect(held)}${collect(ended)}`;
+  const turn = key.ok('POST', '/v1/turns', { format: 'wasp', message, waitMs: 50_000 });
+  await until(async () => (await admin.get(`/v1/calls?keyId=${key.keyId}&status=succeeded`)).items.length);
+  await admin.ok('DELETE', `/v1/keys/${key.keyId}`);
+  expect((await turn).calls.at(-1)).toMatchObject({ status: 'refused', error: { code: 'not_started' } });
+});
+
 test('P8: a download does not outlive its key', async () => {
   await admin.ok('PUT', '/v1/files/large.bin', Buffer.alloc(40 << 20));
   const key = await admin.withKey({ role: 'admin' });

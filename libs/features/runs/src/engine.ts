@@ -11,6 +11,7 @@ import {
   type RunningCall,
   type ToolResult,
 } from '#execution/calls';
+import { Keys } from '#security/identity';
 import {
   isLargerThan,
   KIB,
@@ -77,6 +78,7 @@ export class RunEngine {
   });
 
   constructor(
+    private readonly keys: Keys,
     private readonly steps: StepStore,
     private readonly children: ChildCalls,
     private readonly calls: Calls,
@@ -140,10 +142,15 @@ export class RunEngine {
       call.signal.throwIfAborted();
       if (!row) await this.steps.add(call, position, plan);
       if (plan.pauseMs && !row) return { output: '', waitFor: 'delay', waitMs: plan.pauseMs };
-      const defer = this.calls.createDeferrer(principal);
+      // The key may have been narrowed or revoked while a model answered.
+      const isFromModel = !row && plan.tokens !== undefined && plan.calls.length > 0;
+      const rights = isFromModel ? await this.keys.findCurrent(tenantId, principal.keyId) : principal;
+      // Queued again, the run ends as any other does whose key is gone.
+      if (!rights) return { output: '', waitFor: 'children' };
+      const defer = this.calls.createDeferrer(rights);
       const children = await Promise.all(
         plan.calls.map((planned, index) =>
-          this.children.admit(call, principal, planned, `${position}:${index}`, defer),
+          this.children.admit(call, rights, planned, `${position}:${index}`, defer),
         ),
       );
       const unfinished = children.filter(

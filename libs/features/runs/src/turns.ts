@@ -39,6 +39,9 @@ import { log } from '#platform/telemetry';
 import { TenantLimiter, runPaced } from '#platform/process';
 import { findIgnoringCase } from './folded-names.js';
 
+/** After these, a turn starts nothing more. */
+const ENDING_REFUSALS = ['idempotency_conflict', 'unauthenticated'];
+
 interface Result {
   written: WrittenCall;
   call: DeferredCall | RefusedCall;
@@ -208,7 +211,7 @@ export class Turns {
         defer,
       );
     } catch (error) {
-      if (!(error instanceof Problem) || isTransient(error) || error.code === 'idempotency_conflict')
+      if (!(error instanceof Problem) || isTransient(error) || ENDING_REFUSALS.includes(error.code))
         throw error;
       return toRefusedCall(written, error.code, error.message);
     }
