@@ -93,6 +93,16 @@ test.each<[string, (name: string) => unknown, (name: string) => object]>([
     (name) => ({ host: 'eu.test', path: `/${name}` }),
     (name) => ({ url: `https://eu.test/${name}` }),
   ],
+  [
+    'the last item of a list',
+    (name) => ({ builds: [{ id: 'first' }, { id: 'second' }, { id: `of-${name}` }] }),
+    (name) => ({ build: `of-${name}` }),
+  ],
+  [
+    'an item picked from a list',
+    () => ({ rooms: ['general', 'random', 'alerts'] }),
+    () => ({ to: 'random' }),
+  ],
   ['a result inside fixed text', () => ({ region: 'west' }), () => ({ note: 'Moved to west today' })],
   ['a short number inside fixed text', () => ({ count: 42 }), () => ({ note: 'In stock: 42' })],
   ['a short number under another name', () => ({ price: 100 }), () => ({ amount: 100 })],

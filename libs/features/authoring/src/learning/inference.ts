@@ -8,7 +8,13 @@ import {
 import { copiesResult } from './copied-values.js';
 import type { Parameter } from './parameters.js';
 import type { Pattern, RecordedCall } from './patterns.js';
-import { findSource, containsEarlierResult, resultCandidates, type SourceCandidate } from './sources.js';
+import {
+  findSource,
+  canBeFollowed,
+  containsEarlierResult,
+  resultCandidates,
+  type SourceCandidate,
+} from './sources.js';
 
 export interface Sequence {
   parameters: Parameter[];
@@ -40,7 +46,7 @@ export function inferSequence({ tools, runs }: Pattern): Sequence {
     const args = [...new Set(calls.flatMap((call) => Object.keys(call.args)))].map(
       (name): [string, ArgumentSource] => {
         const values = calls.map((call) => call.args[name]);
-        const known = findSource(name, values, candidates);
+        const known = findSource(name, values, candidates.filter(canBeFollowed));
         const literals = listLiteralParts(known, values);
         followsResults &&=
           !containsEarlierResult(literals, earlier, candidates) &&

@@ -27,6 +27,10 @@ const isDistinct = (value: unknown): boolean =>
     (typeof value === 'number' && !Number.isInteger(value)));
 const isLive = ({ source, isEcho }: SourceCandidate): boolean => 'step' in source && !isEcho;
 
+/** A later item of a list may be its last, or the one that matched, and stands elsewhere once the list changes. */
+export const canBeFollowed = ({ source }: SourceCandidate): boolean =>
+  !('path' in source) || source.path.every((part) => typeof part === 'string' || part === 0);
+
 function* pathsIn(value: unknown, path: Path): Generator<Path> {
   yield path;
   if (typeof value !== 'object' || value === null || path.length >= MAX_PATH_DEPTH) return;
