@@ -128,3 +128,23 @@ test("P5: a skill's files, also after clients have left and after errors", async
   const replies = await times(3, () => admin.get(path));
   expect(replies.map(({ files }) => files['big.txt'] === text)).toEqual([true, true, true]);
 });
+
+test('P5: stats list only the busiest tools, and their totals cover all', async () => {
+  const tenant = await stack.tenant();
+  await stack.sql(
+    `INSERT INTO call_counts SELECT $1, 'hour', date_trunc('hour', now()), 'tool' || n, 'SAFE', 8, 1 + (n = 7)::int, 0
+     FROM generate_series(1, 50010) n`,
+    [tenant.tenantId],
+  );
+  const { total, tools } = await tenant.get('/v1/stats/calls?range=24h');
+  expect([total.calls, tools.length]).toEqual([50_011, 50_000]);
+  expect(tools[0]).toEqual({
+    tool: 'tool7',
+    tier: 'SAFE',
+    calls: 2,
+    errors: 0,
+    refused: 0,
+    p50Ms: 4,
+    p95Ms: 4,
+  });
+});

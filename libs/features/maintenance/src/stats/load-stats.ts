@@ -31,17 +31,15 @@ interface BucketUse {
   used: number;
 }
 
-function countLimited(tx: Transaction, tenantId: string): Promise<BucketUse[]> {
-  return tx.$queryRaw`
-    SELECT bucket, min(tool) AS tool, array_agg(DISTINCT tier) AS tiers, sum(used)::int AS used
-    FROM (
-      SELECT limit_buckets, tool, tier, count(*) AS used FROM (
-        SELECT limit_buckets, tool, tier FROM calls
-        WHERE tenant_id = ${tenantId}::uuid AND limit_buckets IS NOT NULL AND created_at > now() - interval '1 hour'
-        ORDER BY created_at DESC LIMIT ${MAX_LIMITED_CALLS}) recent
-      GROUP BY 1, 2, 3) kinds, unnest(string_to_array(limit_buckets, ' ')) bucket
-    GROUP BY bucket`;
-}
+/** Leaves out the buckets of single users and keys, which are not shown and may be as many as the calls. */
+const COUNT_LIMITED = `
+  SELECT bucket, min(tool) AS tool, array_agg(DISTINCT tier) AS tiers, sum(used)::int AS used FROM (
+    SELECT limit_buckets, tool, tier, count(*) AS used FROM (
+      SELECT limit_buckets, tool, tier FROM calls
+      WHERE tenant_id = $1 AND limit_buckets IS NOT NULL AND created_at > now() - interval '1 hour'
+      ORDER BY created_at DESC LIMIT ${MAX_LIMITED_CALLS}) recent GROUP BY 1, 2, 3) kinds,
+    unnest(string_to_array(limit_buckets, ' ')) bucket
+  WHERE bucket LIKE 'tool:%' OR bucket LIKE 'skill:%' GROUP BY bucket`;
 
 /** Reports queue depths and the use of hourly limits. */
 @Injectable()
@@ -71,7 +69,7 @@ export class LoadStats {
       this.catalog.forTenant(tenantId),
       this.policies.evaluator(tenantId),
       this.queues(tenantId),
-      this.database.inTenant(tenantId, (tx) => countLimited(tx, tenantId)),
+      this.database.queryInTenant<BucketUse>(tenantId, COUNT_LIMITED, [tenantId]),
     ]);
     const hourly = await mapPaced(tenantId, buckets, ({ bucket, tool, tiers, used }): LimitUse[] => {
       if (bucket.startsWith('tool:')) {
