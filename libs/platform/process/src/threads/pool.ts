@@ -1,10 +1,12 @@
 import { pathToFileURL } from 'node:url';
 import type { Piscina } from 'piscina';
 import { shippedPath } from '#platform/config';
-import { Problem } from '#shared/contracts';
+import { MIB, Problem } from '#shared/contracts';
 import { runWithDeadline } from './deadline.js';
 import { eventLoopWaitMs, runChargedToTenant, runPaced } from './event-loop.js';
 import { OverrunError, type JobReply, type ThreadJob } from './job.js';
+import { mapLargeBytes } from './large-bytes.js';
+import { mapPaced } from './map-paced.js';
 import { TenantLimiter, TenantPermit } from './tenant-limiter.js';
 import type { JobRequest } from './thread-main.js';
 
@@ -44,15 +46,38 @@ async function openPool(): Promise<Piscina> {
   });
 }
 
-async function send(request: JobRequest, signal?: AbortSignal): Promise<unknown> {
+/** Cloning would copy a large file in one step. This copies it in pieces, and the copy can be transferred. */
+async function copyLargeBytes(
+  tenantId: string,
+  given: unknown,
+): Promise<{ input: unknown; transferList: ArrayBuffer[] }> {
+  const transferList: ArrayBuffer[] = [];
+  const pieces: (() => void)[] = [];
+  const input = mapLargeBytes(given, (bytes) => {
+    const copy = new Uint8Array(bytes.length);
+    transferList.push(copy.buffer);
+    for (let at = 0; at < bytes.length; at += MIB)
+      pieces.push(() => copy.set(bytes.subarray(at, at + MIB), at));
+    return copy;
+  });
+  await mapPaced(tenantId, pieces, (copyPiece) => copyPiece());
+  return { input, transferList };
+}
+
+async function send(tenantId: string, request: JobRequest, signal?: AbortSignal): Promise<unknown> {
+  const { input, transferList } = await copyLargeBytes(tenantId, request.input);
   signal?.throwIfAborted();
   const threads = await (pool ??= openPool());
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), request.timeoutMs + START_MS);
   try {
-    return await threads.run(request, {
-      signal: AbortSignal.any([overdue.signal, ...(signal ? [signal] : [])]),
-    });
+    return await threads.run(
+      { ...request, input },
+      {
+        transferList,
+        signal: AbortSignal.any([overdue.signal, ...(signal ? [signal] : [])]),
+      },
+    );
   } catch (error) {
     signal?.throwIfAborted();
     if (overdue.signal.aborted) throw new OverrunError(`It timed out after ${request.timeoutMs} ms`);
@@ -76,7 +101,7 @@ export async function runInThread<Input, Output>(
   // With a permit, a job that is stopped while it waits lets go of its input.
   const permit = new TenantPermit(queue, tenantId, signal ?? new AbortController().signal);
   await permit.acquire();
-  const reply = (await send(request, signal).finally(() => permit.release())) as JobReply<Output>;
+  const reply = (await send(tenantId, request, signal).finally(() => permit.release())) as JobReply<Output>;
   if ('overrun' in reply) throw new OverrunError(reply.overrun);
   if ('problem' in reply) throw new Problem(reply.problem.code, reply.problem.message, reply.problem.extra);
   if (!job.isJson) return reply.output;

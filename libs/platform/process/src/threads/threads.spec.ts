@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { setImmediate as settle } from 'node:timers/promises';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
@@ -22,6 +23,7 @@ beforeAll(() => {
   writeFileSync(
     module,
     `export function block(ms) { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms); return 'thread'; }
+     export function measure(files) { return { files, sentBytes: files.get('a').buffer.byteLength }; }
      export function spin() { for (;;); }
      export function recurse() { return recurse() + 1; }`,
   );
@@ -31,6 +33,17 @@ test('a job that runs out of time or stack is stopped, and the pool goes on', as
   await expect(runInThread(job('spin', 50), 'a', null)).rejects.toBeInstanceOf(OverrunError);
   await expect(runInThread(job('recurse', 5000), 'a', null)).rejects.toBeInstanceOf(OverrunError);
   expect(await runInThread(job('block', 5000), 'a', 0)).toBe('thread');
+});
+
+test('a large file crosses without the rest of its buffer, and its sender keeps it', async () => {
+  const file = randomBytes(4 << 20).subarray(5, 3 << 20);
+  const sent = new Map([
+    ['a', file],
+    ['b', Buffer.from('small')],
+  ]);
+  const { files, sentBytes }: any = await runInThread(job('measure', 5000), 'bytes', sent);
+  expect([file.length, sentBytes]).toEqual([(3 << 20) - 5, (3 << 20) - 5]);
+  expect([...sent].map(([path, bytes]) => bytes.equals(files.get(path)))).toEqual([true, true]);
 });
 
 test("a job's time does not start while it waits for a thread", async () => {
