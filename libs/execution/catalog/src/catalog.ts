@@ -50,8 +50,13 @@ export class Catalog {
     return this.indexes.get(tenantId);
   }
 
-  /** Any stored version, current or not. `reader` is the tenant that asks, as in `Database.readFor`. */
-  async version(owner: string, digest: string, reader = owner): Promise<SkillVersion> {
+  /** Any of a tenant's own stored versions, current or not. */
+  version(tenantId: string, digest: string): Promise<SkillVersion> {
+    return this.versionFor(tenantId, tenantId, digest);
+  }
+
+  /** For a version that may be shared. `reader` is the tenant that asks, as in `Database.readFor`. */
+  async versionFor(reader: string, owner: string, digest: string): Promise<SkillVersion> {
     const skill = (await this.parsedSkills.get(owner, [digest], reader)).get(digest);
     if (!skill) throw notFound('skill version');
     return { owner, digest, skill };
@@ -61,10 +66,12 @@ export class Catalog {
   async withVersions<Row extends { digest: string }>(
     owner: string,
     rows: Row[],
+    reader: string,
   ): Promise<(Row & SkillVersion)[]> {
     const skills = await this.parsedSkills.get(
       owner,
       rows.map(({ digest }) => digest),
+      reader,
     );
     return rows.map((row) => {
       const skill = skills.get(row.digest);
@@ -123,6 +130,9 @@ export class Catalog {
         ] as const,
     );
     const hidden = sources.flatMap(({ digest }) => (digest ? { digest } : []));
-    return { active: await this.withVersions(owner, active), hidden: await this.withVersions(owner, hidden) };
+    return {
+      active: await this.withVersions(owner, active, owner),
+      hidden: await this.withVersions(owner, hidden, owner),
+    };
   }
 }

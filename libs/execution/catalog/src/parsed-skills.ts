@@ -46,7 +46,7 @@ export class ParsedSkills {
   ) {}
 
   /** Keyed by digest. Unknown digests are left out. */
-  async get(owner: string, digests: string[], reader = owner): Promise<Map<string, Skill>> {
+  async get(owner: string, digests: string[], reader: string): Promise<Map<string, Skill>> {
     const found = new Map<string, Skill>();
     for (const digest of digests) {
       const skill = this.find(owner + digest);
@@ -74,7 +74,7 @@ export class ParsedSkills {
     return found;
   }
 
-  files(owner: string, digest: string, reader = owner): Promise<Bundle> {
+  files(owner: string, digest: string, reader: string): Promise<Bundle> {
     return this.skillFiles.read(owner, digest, Prisma.sql`path <> ${DEPENDENCIES}`, reader);
   }
 
@@ -109,7 +109,7 @@ export class ParsedSkills {
     { digest, skillJson: stored }: StoredSkillRow,
     loaderVersion: number,
   ): Promise<string | undefined> {
-    const files = await this.files(tenantId, digest).catch((error: unknown) => {
+    const files = await this.files(tenantId, digest, tenantId).catch((error: unknown) => {
       // One version's files being out of reach must not take the tenant's whole catalog with it.
       if (!isStorageOutage(error) && !(error instanceof Problem && error.code === 'not_found')) throw error;
     });

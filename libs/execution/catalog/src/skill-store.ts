@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { recordAudit } from '#security/audit';
 import { Config } from '#platform/config';
 import {
-  callableTools,
   notFound,
   PLATFORM_TENANT,
   Problem,
@@ -18,7 +17,7 @@ import { bundleDigest, findLoaderVersion } from '#shared/formats';
 import { Catalog } from './catalog.js';
 import { readVersion, serializeSkill } from './bundle-reading.js';
 import { SkillFiles } from './skill-files.js';
-import { measureSkill } from './stored-skill.js';
+import { assertRoom } from './skill-limits.js';
 import type { SkillVersion } from './tool-index.js';
 import { DEPENDENCIES, ParsedSkills } from './parsed-skills.js';
 
@@ -56,6 +55,7 @@ export function staleBase(name: string, base: string | null): Problem {
   );
 }
 
+type CurrentSkill = SkillRow & SkillVersion;
 type VersionKey = Pick<SkillVersion, 'owner' | 'digest'>;
 
 async function findSkill(tx: Transaction, name: string): Promise<SkillRow | undefined> {
@@ -136,7 +136,7 @@ export class SkillStore {
     const { tenantId, actor: installedBy } = author;
     const { skill } = await this.catalog.version(tenantId, digest);
     const { name, version } = skill;
-    await this.assertRoom(tenantId, skill);
+    await assertRoom(this.config, tenantId, await this.list(tenantId), skill);
     return this.change(author, async (tx) => {
       const row = await findSkill(tx, name);
       if (base !== undefined && ![base, digest].includes(row?.digest ?? null)) throw staleBase(name, base);
@@ -160,7 +160,8 @@ export class SkillStore {
   private async makeEarlierCurrent(author: Author, name: string, to?: string): Promise<void> {
     const { tenantId } = author;
     const wanted = await this.database.inTenant(tenantId, (tx) => findRollback(tx, name, to));
-    await this.assertRoom(tenantId, (await this.catalog.version(tenantId, wanted.digest)).skill);
+    const { skill } = await this.catalog.version(tenantId, wanted.digest);
+    await assertRoom(this.config, tenantId, await this.list(tenantId), skill);
     await this.change(author, async (tx) => {
       const { row, digest } = await findRollback(tx, name, to);
       const history =
@@ -192,18 +193,22 @@ export class SkillStore {
     });
   }
 
-  /** An owner's skills, enabled or not, each with its current version. */
-  async list(owner: string, reader = owner): Promise<(SkillRow & SkillVersion)[]> {
-    const rows = await this.database.readFor(reader, owner, (tx) =>
-      tx.skill.findMany({ orderBy: { name: 'asc' } }),
-    );
-    return this.catalog.withVersions(owner, rows);
+  /** A tenant's own skills, enabled or not, each with its current version. */
+  list(tenantId: string): Promise<CurrentSkill[]> {
+    return this.listFor(tenantId, tenantId);
   }
 
-  /** The current version of one of an owner's skills, enabled or not. */
-  async current(owner: string, name: string, reader = owner): Promise<(SkillRow & SkillVersion) | undefined> {
-    const row = await this.database.readFor(reader, owner, (tx) => findSkill(tx, name));
-    return row && { ...row, ...(await this.catalog.version(owner, row.digest, reader)) };
+  listShared(reader: string): Promise<CurrentSkill[]> {
+    return this.listFor(reader, PLATFORM_TENANT);
+  }
+
+  /** One of a tenant's own skills, enabled or not. */
+  current(tenantId: string, name: string): Promise<CurrentSkill | undefined> {
+    return this.currentFor(tenantId, tenantId, name);
+  }
+
+  currentShared(reader: string, name: string): Promise<CurrentSkill | undefined> {
+    return this.currentFor(reader, PLATFORM_TENANT, name);
   }
 
   /** The digest of a version with the same files: the current version, or a recent version from this author. */
@@ -222,12 +227,12 @@ export class SkillStore {
     ]);
     const wanted = bundleDigest(files);
     for (const { digest } of candidates.filter((candidate) => candidate !== undefined))
-      if (bundleDigest(await this.files({ owner, digest })) === wanted) return digest;
+      if (bundleDigest(await this.files({ owner, digest }, owner)) === wanted) return digest;
     return undefined;
   }
 
   /** Newest first. */
-  versions(owner: string, name: string, reader = owner): Promise<SkillVersionInfo[]> {
+  versions(owner: string, name: string, reader: string): Promise<SkillVersionInfo[]> {
     return this.database.readFor(reader, owner, async (tx) => listVersions(tx, await getSkill(tx, name)));
   }
 
@@ -235,7 +240,7 @@ export class SkillStore {
     return this.parsedSkills.files(owner, digest, reader);
   }
 
-  async paths({ owner, digest }: VersionKey, reader = owner): Promise<string[]> {
+  async paths({ owner, digest }: VersionKey, reader: string): Promise<string[]> {
     const rows = await this.database.readFor(reader, owner, (tx) =>
       tx.skillFile.findMany({
         where: { digest, position: 0, path: { not: DEPENDENCIES } },
@@ -245,37 +250,24 @@ export class SkillStore {
     return rows.map(({ path }) => path).sort();
   }
 
-  async file({ owner, digest }: VersionKey, path: string, reader = owner): Promise<Uint8Array | undefined> {
+  async file({ owner, digest }: VersionKey, path: string, reader: string): Promise<Uint8Array | undefined> {
     return (await this.skillFiles.read(owner, digest, Prisma.sql`path = ${path}`, reader)).get(path);
   }
 
-  dependencies(version: VersionKey, reader = version.owner): Promise<Uint8Array | undefined> {
+  dependencies(version: VersionKey, reader: string): Promise<Uint8Array | undefined> {
     return this.file(version, DEPENDENCIES, reader);
   }
 
-  /** An owner that is over a limit may still replace a skill with a version that is no larger. */
-  private async assertRoom(owner: string, next: Skill): Promise<void> {
-    const installed = (await this.list(owner)).map(({ skill }) => skill);
-    const name = normalizeToolName(next.name);
-    const replaced = installed.find((skill) => normalizeToolName(skill.name) === name);
-    const limits = [
-      { limit: this.config.maxTools, unit: 'tools', measure: (skill: Skill) => callableTools(skill).length },
-      {
-        limit: this.config.maxToolBytes,
-        unit: 'bytes of tools',
-        measure: (skill: Skill) => measureSkill(owner, skill),
-      },
-    ];
-    for (const { limit, unit, measure } of limits) {
-      const growth = (await measure(next)) - (replaced ? await measure(replaced) : 0);
-      let total = growth;
-      for (const skill of installed) total += await measure(skill);
-      if (growth > 0 && total > limit)
-        throw new Problem(
-          'too_large',
-          `With ${next.name}, the tenant's skills are over the limit of ${limit} ${unit}. Remove a skill first.`,
-        );
-    }
+  private async listFor(reader: string, owner: string): Promise<CurrentSkill[]> {
+    const rows = await this.database.readFor(reader, owner, (tx) =>
+      tx.skill.findMany({ orderBy: { name: 'asc' } }),
+    );
+    return this.catalog.withVersions(owner, rows, reader);
+  }
+
+  private async currentFor(reader: string, owner: string, name: string): Promise<CurrentSkill | undefined> {
+    const row = await this.database.readFor(reader, owner, (tx) => findSkill(tx, name));
+    return row && { ...row, ...(await this.catalog.versionFor(reader, owner, row.digest)) };
   }
 
   private async setSharedCrons(
@@ -285,8 +277,7 @@ export class SkillStore {
     rest: SkillPatch,
   ): Promise<void> {
     const { tenantId, actor: turnedOnBy } = author;
-    const shared =
-      tenantId === PLATFORM_TENANT ? undefined : await this.current(PLATFORM_TENANT, wanted, tenantId);
+    const shared = tenantId === PLATFORM_TENANT ? undefined : await this.currentShared(tenantId, wanted);
     if (!shared || Object.keys(rest).length > 0) {
       throw new Problem(
         'invalid_request',

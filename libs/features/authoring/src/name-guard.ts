@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, SkillStore, staleBase } from '#execution/catalog';
-import { PLATFORM_TENANT, Problem, publicName, normalizeToolName, type Skill } from '#shared/contracts';
+import { Problem, publicName, normalizeToolName, type Skill } from '#shared/contracts';
 
 /** Refuses a model-written skill that would shadow a built-in or another skill. Only an admin may do that. */
 @Injectable()
@@ -13,7 +13,7 @@ export class NameGuard {
   /** `base` is the version being changed, whose names may be kept. */
   async assertFree(tenantId: string, skill: Skill, base?: Skill): Promise<void> {
     if (!base && (await this.store.current(tenantId, skill.name))) throw staleBase(skill.name, null);
-    if (!base && (await this.store.current(PLATFORM_TENANT, skill.name, tenantId)))
+    if (!base && (await this.store.currentShared(tenantId, skill.name)))
       throw new Problem('conflict', `${skill.name} is the name of a shared skill. Choose another.`);
     const index = await this.catalog.forTenant(tenantId);
     const kept = new Set(base?.tools.map((tool) => normalizeToolName(publicName(base, tool))));

@@ -86,7 +86,7 @@ export class Proposals {
   async loadOwn(tenantId: string, name: string): Promise<OwnSkill> {
     const version = await this.store.current(tenantId, name);
     if (!version) throw notFound('skill of your own');
-    return { ...version, files: await this.store.files(version) };
+    return { ...version, files: await this.store.files(version, tenantId) };
   }
 
   /** The version that a change starts from. */
@@ -181,6 +181,6 @@ export class Proposals {
 
   private async withFiles(tenantId: string, digest: string): Promise<OwnSkill> {
     const version = await this.catalog.version(tenantId, digest);
-    return { ...version, files: await this.store.files(version) };
+    return { ...version, files: await this.store.files(version, tenantId) };
   }
 }

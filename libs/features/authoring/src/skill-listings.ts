@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, maskForReaders, SkillStore, type SkillVersion } from '#execution/catalog';
+import { Catalog, maskForReaders, SkillStore } from '#execution/catalog';
 import {
   MIB,
   notFound,
@@ -56,7 +56,11 @@ export class SkillListings {
   async get(tenantId: string, name: string): Promise<SkillDetail> {
     const [listing] = (await this.findByName(tenantId, name)).items;
     if (!listing) throw notFound('skill');
-    const { skill } = await this.catalog.version(listing.shared ? PLATFORM_TENANT : tenantId, listing.digest);
+    const { skill } = await this.catalog.versionFor(
+      tenantId,
+      listing.shared ? PLATFORM_TENANT : tenantId,
+      listing.digest,
+    );
     const schemas = skill.tools.map((tool) => [publicName(skill, tool), tool.inputSchema] as const);
     return { ...listing, inputSchemas: Object.fromEntries(schemas) };
   }
@@ -66,11 +70,7 @@ export class SkillListings {
   }
 
   async files(tenantId: string, name: string, digest: string): Promise<Bundle> {
-    const version: SkillVersion = await this.catalog.version(
-      await this.findOwner(tenantId, name),
-      digest,
-      tenantId,
-    );
+    const version = await this.catalog.versionFor(tenantId, await this.findOwner(tenantId, name), digest);
     if (normalizeToolName(version.skill.name) !== normalizeToolName(name)) throw notFound('skill version');
     return maskForReaders(tenantId, version.skill, await this.store.files(version, tenantId));
   }
@@ -87,7 +87,7 @@ export class SkillListings {
     const isOperator = tenantId === PLATFORM_TENANT;
     const [own, shared, sources, sharedCrons, index] = await Promise.all([
       this.store.list(tenantId),
-      isOperator ? [] : this.store.list(PLATFORM_TENANT, tenantId),
+      isOperator ? [] : this.store.listShared(tenantId),
       this.database.inTenant(tenantId, (tx) => tx.skillSource.findMany({ orderBy: { path: 'asc' } })),
       this.database.inTenant(tenantId, (tx) => tx.sharedSkillCrons.findMany()),
       this.catalog.forTenant(tenantId),

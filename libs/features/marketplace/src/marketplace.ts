@@ -217,7 +217,7 @@ export class Marketplace {
     const current = await this.store.current(tenantId, name);
     if (!current) return null;
     const origin = (await this.pins.origins(tenantId)).get(current.digest);
-    const installed = { skill: current.skill, files: await this.store.files(current) };
+    const installed = { skill: current.skill, files: await this.store.files(current, tenantId) };
     const before = origin
       ? parseStored(permissionsSchema, origin.permissions)
       : await listPermissions(tenantId, installed);

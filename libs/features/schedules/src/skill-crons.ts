@@ -182,7 +182,9 @@ export class SkillCrons implements OnApplicationBootstrap {
 
   private async readShare(changed: ChangedShare): Promise<void> {
     const { tenantId, name, digest, installedBy } = changed;
-    const skill = digest ? (await this.catalog.version(PLATFORM_TENANT, digest)).skill : undefined;
+    const skill = digest
+      ? (await this.catalog.versionFor(tenantId, PLATFORM_TENANT, digest)).skill
+      : undefined;
     const planned = await this.plan(tenantId, skill);
     await this.database.inTenant(tenantId, async (tx) => {
       const isMine = await tx.$executeRaw`

@@ -81,7 +81,7 @@ export class CallContexts {
   async open(row: ClaimedCall, controls: CallControls): Promise<CallContext> {
     const source =
       row.skillOwner && row.skillDigest
-        ? await this.catalog.version(row.skillOwner, row.skillDigest, row.tenantId)
+        ? await this.catalog.versionFor(row.tenantId, row.skillOwner, row.skillDigest)
         : undefined;
     const tool = source
       ? callableTools(source.skill).find(({ id }) => id === row.toolId)

@@ -76,7 +76,7 @@ export class Connectors {
   async check(principal: Principal, name: string): Promise<UpstreamChanges> {
     const current = await this.loadOwn(principal, name);
     const next = await this.checks.run(principal.tenantId, async () =>
-      this.installer.prepare(toAuthor(principal), await this.store.files(current), {
+      this.installer.prepare(toAuthor(principal), await this.store.files(current, principal.tenantId), {
         confined: current.skill.onlyHosts !== undefined,
       }),
     );

@@ -86,7 +86,7 @@ export class ConnectorImporter {
     try {
       const files = current
         ? await bundleReads.run(principal.tenantId, async () =>
-            keepPins(planned, await this.store.files(current)),
+            keepPins(planned, await this.store.files(current, principal.tenantId)),
           )
         : planned;
       const version = await this.installer.prepare(author, files, {
