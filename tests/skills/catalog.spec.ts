@@ -234,3 +234,17 @@ test('a bundle just over 50 MiB or 5,000 files is refused', async () => {
       body: { code: 'too_large' },
     });
 });
+
+test('P8: a cron whose endpoint needs an argument is warned of', async () => {
+  const url = 'http://127.0.0.1:1/';
+  const params = (extra: object) => [{ name: 'days', type: 'integer', required: true, ...extra }];
+  const endpoints = [
+    { id: 'bare', method: 'POST', url, params: params({}) },
+    { id: 'filled', method: 'POST', url, params: params({ default: 7 }) },
+  ];
+  const crons = endpoints.map(({ id }) => ({ id, schedule: '0 3 1 1 *', endpoint_id: id }));
+  const { warnings } = await (
+    await Stack.shared().tenant()
+  ).install({ 'manifest.json': { skill_id: 'tidy', description: 'Tidies', endpoints, crons } });
+  expect(warnings).toEqual([expect.stringMatching(/^The cron bare will not run.*days: is required/)]);
+});

@@ -1,12 +1,13 @@
-import { describeToolsPaced } from '#execution/catalog';
+import { checkArguments, describeToolsPaced } from '#execution/catalog';
 import { planCron } from '#features/schedules';
-import { mapPaced } from '#platform/process';
+import { runPaced } from '#platform/process';
 import {
   errorMessage,
   MAX_TOOL_TIMEOUT_MS,
   Problem,
   SKILL_NAME,
   normalizeToolName,
+  type Cron,
   type JsonObject,
   type Skill,
   type Tool,
@@ -45,12 +46,27 @@ function assertNames({ name, tools }: Skill): void {
   }
 }
 
+async function findCronFault(tenantId: string, skill: Skill, cron: Cron): Promise<string | null> {
+  const { lastError } = await runPaced(tenantId, () => planCron(skill, cron, 'UTC'));
+  const tool = skill.tools.find(({ id }) => id === (cron.flow ?? cron.tool));
+  if (lastError || !tool) return lastError;
+  return checkArguments(tenantId, { name: tool.id, inputSchema: tool.inputSchema }, {}).then(
+    () => null,
+    // A broken schema has a warning of its own.
+    (error: unknown) =>
+      error instanceof Problem && error.code === 'invalid_arguments'
+        ? `A cron gives no arguments. ${error.message}`
+        : null,
+  );
+}
+
 async function listCronWarnings(tenantId: string, skill: Skill): Promise<string[]> {
-  const warnings = await mapPaced(tenantId, skill.crons?.slice(0, MAX_CHECKED_CRONS) ?? [], (cron) => {
-    const { lastError } = planCron(skill, cron, 'UTC');
-    return lastError ? `The cron ${cron.id} will not run. ${lastError}` : [];
-  });
-  return warnings.flat();
+  const warnings: string[] = [];
+  for (const cron of skill.crons?.slice(0, MAX_CHECKED_CRONS) ?? []) {
+    const fault = await findCronFault(tenantId, skill, cron);
+    if (fault) warnings.push(`The cron ${cron.id} will not run. ${fault}`);
+  }
+  return warnings;
 }
 
 /** The checks that every format shares. A tool with a broken schema is refused alone. */
