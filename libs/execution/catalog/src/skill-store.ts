@@ -236,7 +236,7 @@ export class SkillStore {
     return this.database.readFor(reader, owner, async (tx) => listVersions(tx, await getSkill(tx, name)));
   }
 
-  files({ owner, digest }: VersionKey, reader = owner): Promise<Bundle> {
+  files({ owner, digest }: VersionKey, reader: string): Promise<Bundle> {
     return this.parsedSkills.files(owner, digest, reader);
   }
 

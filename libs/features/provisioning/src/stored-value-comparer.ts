@@ -51,7 +51,7 @@ export class StoredValueComparer {
       }
       case 'skill': {
         const current = await this.skills.current(tenantId, comparison.name);
-        return current && summarizeContent(current.skill, await this.skills.files(current));
+        return current && summarizeContent(current.skill, await this.skills.files(current, tenantId));
       }
       case 'webhook-secret':
         return (await this.webhooks.readCredentials(tenantId, comparison.id)).secret;
