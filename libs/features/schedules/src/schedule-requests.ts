@@ -106,7 +106,7 @@ export class ScheduleRequests {
   }
 }
 
-export function checkUnusedArgs({ instruction, args = {} }: ScheduledWork): string | undefined {
+function checkUnusedArgs({ instruction, args = {} }: ScheduledWork): string | undefined {
   if (!instruction || Object.keys(args).length === 0) return undefined;
   return 'args: is for a tool, so it has no effect beside instruction.';
 }
