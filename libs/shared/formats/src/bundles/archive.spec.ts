@@ -72,3 +72,22 @@ test('an archive with any byte changed gives files or a refusal, never a crash',
   );
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+test('P8: a zip whose content was damaged is refused', async () => {
+  const archive = Buffer.from(zipSync({ 'main.py': strToU8('LIMIT = 100') }, { level: 0 }));
+  archive.write('900', archive.indexOf('100'));
+  await expect(unpack(archive, limits)).rejects.toThrow('main.py: is damaged');
+});
+
+test('P8: two files of a zip are never taken for one', async () => {
+  // As Windows saves "ä.md" and "ö.md".
+  const text = Buffer.from(zipSync({ 'X.md': strToU8('a'), 'Y.md': strToU8('b') })).toString('latin1');
+  const archive = Buffer.from(text.replaceAll('X.md', '\x84.md').replaceAll('Y.md', '\x94.md'), 'latin1');
+  await expect(unpack(archive, limits)).rejects.toThrow('not UTF-8');
+});
+
+test('P8: a plain tar that is cut inside a header is refused', async () => {
+  const archive = await buffer(create({}, [file('a'), file('b')]));
+  await expect(unpack(archive.subarray(0, 1100), limits)).rejects.toThrow('cut short');
+  expect((await unpack(Buffer.concat([archive, Buffer.from('\n')]), limits)).size).toBe(2);
+});

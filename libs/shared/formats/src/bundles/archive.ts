@@ -1,9 +1,11 @@
 import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { crc32 } from 'node:zlib';
 import {
   requireShortPath,
   errorMessage,
+  isArchive,
   isIgnoredPath,
   isZip,
   Problem,
@@ -33,7 +35,18 @@ const TAR_KINDS: Record<string, Entry['kind']> = {
 /** Folders and ignored files are not kept, but walking past them is not free either. */
 const ENTRIES_PER_FILE = 10;
 
+const TAR_BLOCK = 512;
+const GZIP_START = 0x1f;
+
+/** Whether a plain tar ends inside a block, before its closing zeros. The library takes half a header for the end. */
+function isCutTar(bytes: Uint8Array): boolean {
+  const end = bytes.length - (bytes.length % TAR_BLOCK);
+  const isPlain = isArchive(bytes) && bytes[0] !== GZIP_START;
+  return isPlain && end < bytes.length && bytes.subarray(end - TAR_BLOCK, end).some(Boolean);
+}
+
 async function* tarEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
+  if (isCutTar(bytes)) throw new Error('It is cut short.');
   const { entries } = await import('tar');
   for await (const entry of entries(bytes, { strict: true })) {
     const { path, size, type, linkpath } = entry;
@@ -53,7 +66,13 @@ async function* zipEntries(bytes: Uint8Array): AsyncGenerator<Entry> {
       path,
       size: entry.uncompressedSize,
       kind: isLink ? 'symlink' : /[/\\]$/.test(path) ? 'folder' : 'file',
-      read: async () => buffer(await zip.openReadStreamPromise(entry)),
+      async read() {
+        const content = await buffer(await zip.openReadStreamPromise(entry));
+        // The library does not check this.
+        if (crc32(content) !== entry.crc32)
+          throw badFile(path, 'is damaged: it does not match its checksum.');
+        return content;
+      },
     };
   }
 }
@@ -84,6 +103,8 @@ async function collect(entries: AsyncIterable<Entry>, limits: BundleLimits): Pro
     const path = normalizeBundlePath(entry.path);
     if (entry.kind === 'folder' || isIgnoredPath(path)) continue;
     if (entry.kind === 'other') throw badFile(path, 'is not a plain file.');
+    if (found.has(path) && path.includes('\ufffd'))
+      throw badFile(path, 'stands for several files, whose names are not UTF-8. Rename them.');
     found.set(path, { kind: entry.kind, content: await entry.read() });
   }
   // A virtual environment's marker may come after its links and its thousands of files.
