@@ -15,7 +15,13 @@ import {
 } from '#shared/contracts';
 import { lineAt } from '../../reading/documents.js';
 
-const textSchema = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const textSchema = z
+  .union([z.string(), z.number(), z.boolean()])
+  .refine(
+    (value) => typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER,
+    'is too large to be exact as a number. Put it in quotes',
+  )
+  .transform(String);
 const textsByName = z
   .record(z.string(), textSchema.nullable())
   .transform((given) =>

@@ -66,7 +66,22 @@ export class SecretCollector {
       .filter((value) => !/^(https?:\/\/|\/)/.test(value))
       .flatMap((value) => (where === 'url' ? [value, encodeURI(value)] : value))
       .filter((value) => text === value || (value.length >= MIN_EMBEDDED_CHARS && text.includes(value)));
-    return [...new Set(found)].reduce((rest, value) => rest.split(value).join(this.add(value, where)), text);
+    // Longest first, since one value may hold another.
+    return [...new Set(found)]
+      .sort((a, b) => b.length - a.length)
+      .reduce((rest, value) => this.takeValue(rest, value, where), text);
+  }
+
+  /** Skips the references that are already in the text, since a secret's name may hold the value by chance. */
+  private takeValue(text: string, value: string, where: string): string {
+    const names = this.secrets.map(({ name }) => name).join('|');
+    const parts = names ? text.split(new RegExp(String.raw`(\$\{(?:${names})\})`)) : [text];
+    let reference: string | undefined;
+    return parts
+      .map((part, index) =>
+        index % 2 ? part : part.replaceAll(value, () => (reference ??= this.add(value, where))),
+      )
+      .join('');
   }
 
   private add(given: string, where: string): string {

@@ -227,3 +227,55 @@ test('P5: the values of placeholders are capped in total', () => {
   const entry = { command: 'npx', args: ['server', ...Array(1000).fill('${A}')] };
   expect(() => one(entry, { A: 'a'.repeat(500_000) })).toThrow('over 4 MiB');
 });
+
+test.each([
+  ['My_Server', 'My_Server'],
+  ['longer-value', 'longer-value-and-more'],
+])('P8: the inputs %s and %s reach the server whole, and stay out of its files', (a, b) => {
+  const { settings, secrets } = one(
+    { command: 'npx', args: ['kit'], env: { DB_PASSWORD: '${input:a}', OTHER: '${input:b}' } },
+    { a, b },
+  );
+  expect(settings.mcp.env).toMatchObject({
+    DB_PASSWORD: '${My_Server_DB_PASSWORD}',
+    OTHER: '${My_Server_OTHER}',
+  });
+  expect(secrets.map(({ value }) => value)).toEqual([a, b]);
+});
+
+test('P8: a password with no user in an address is kept', () => {
+  const { settings, secrets } = one({ url: 'https://:a-token@a.example/mcp' });
+  expect(settings.headers).toEqual({ Authorization: 'Basic ${My_Server_Authorization}' });
+  expect(secrets).toMatchObject([{ value: btoa(':a-token') }]);
+});
+
+test('P8: a quoted value in a command line loses its quotes, and stays one word', () => {
+  const { settings, secrets } = one({
+    command: `env API_KEY="a-value" npx kit --title='My notes' --filter {"a":"b"}`,
+  });
+  expect(settings.mcp.args).toEqual(['--offline', 'kit', '--title=My notes', '--filter', '{"a":"b"}']);
+  expect(secrets).toMatchObject([{ value: 'a-value' }]);
+});
+
+test.each([
+  ['npx', '--loglevel', 'error'],
+  ['uvx', '--prerelease', 'allow'],
+  ['uvx', '--exclude-newer', '2025-01-01'],
+])('P8: in %s %s %s the value is not taken for the package', (command, option, value) => {
+  expect(one({ command, args: [option, value, 'kit'] })).toEqual(
+    one({ command, args: [`${option}=${value}`, 'kit'] }),
+  );
+});
+
+test('P8: a number that was rounded on reading is refused', () => {
+  const text = '{"servers": {"a": {"command": "npx", "args": ["kit"], "env": {"ID": 1234567890123456789}}}}';
+  expect(plan(text).items[0]?.error).toMatch(/^env\.ID: .*quotes/);
+});
+
+test('P8: a name in "only" that no server has is reported', () => {
+  const config = { mcpServers: { memory: MEMORY } };
+  expect(planImport({ config, variables: {}, only: ['memory', 'memroy'] })).toMatchObject({
+    items: [{ name: 'memory' }],
+    skipped: [{ name: 'memroy', reason: expect.stringContaining('The nearest are: memory') }],
+  });
+});

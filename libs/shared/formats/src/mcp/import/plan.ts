@@ -7,6 +7,7 @@ import {
   parseHeaderLines,
   normalizeToolName,
   parseUrl,
+  unknownNameWarning,
   withBoundedErrors,
   type ConnectorSettings,
   type ImportPlan,
@@ -77,7 +78,9 @@ function convertRemote(
   const url = parseUrl(address);
   if (!url || !/^https?:$/.test(url.protocol))
     throw new UnimportableError('Its "url" is not an http:// or https:// address.');
-  const basic = url.username && Buffer.from(unescape(`${url.username}:${url.password}`)).toString('base64');
+  const basic =
+    (url.username || url.password) &&
+    Buffer.from(unescape(`${url.username}:${url.password}`)).toString('base64');
   url.username = url.password = '';
   const collector = new SecretCollector(name, () => [url.host], known);
   const clean = collector.take({
@@ -260,8 +263,11 @@ export function planImport({ config, variables: values, only }: ImportRequest): 
   const variables = new Variables(values);
   const plan: Pick<FullImportPlan, 'items' | 'skipped'> = { items: [], skipped: [] };
   const taken = new Set<string>();
-  for (const [given, entry] of listServers(config)) {
-    const name = toConnectorName(given);
+  const servers = listServers(config).map(([given, entry]) => [toConnectorName(given), entry] as const);
+  const names = servers.map(([name]) => name);
+  for (const name of new Set(only).difference(new Set(names)))
+    plan.skipped.push({ name, reason: unknownNameWarning('only', name, 'server', names) });
+  for (const [name, entry] of servers) {
     if (only && !only.includes(name)) continue;
     const reason =
       findReasonToSkip(entry) ??

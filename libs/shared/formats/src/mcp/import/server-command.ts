@@ -19,14 +19,25 @@ const NPX = [['npx'], ['bunx'], ['pnpx'], ['pnpm', 'dlx'], ['yarn', 'dlx'], ['np
 const UVX = [['uvx'], ['uv', 'tool', 'run'], ['pipx', 'run']];
 /** They only keep a launcher from asking or printing. */
 const QUIET_OPTIONS = ['-y', '--yes', '-q', '--quiet', '--silent'];
+/** The launchers' options that are left out and take a value, which must not be read as the package. */
+const NPX_VALUED =
+  '--cache --loglevel --userconfig --prefix --node-options --before --shell --script-shell --cafile --proxy --https-proxy';
+const UVX_VALUED = `--python -p --python-platform --with-requirements --constraints -c
+  --build-constraints -b --overrides --env-file --torch-backend --index-strategy --keyring-provider --upgrade-package -P
+  --resolution --prerelease --fork-strategy --exclude-newer --reinstall-package --refresh-package --link-mode
+  --config-setting -C --no-build-package --no-binary-package --no-build-isolation-package --cache-dir --color
+  --allow-insecure-host --config-file`;
 const OWN_FOLDER =
   'Put its code in a folder with a connector.json, and install that with "skillyard skill add FOLDER".';
 
 export const programName = (command: string): string =>
   (command.split(/[\\/]/).at(-1) ?? '').toLowerCase().replace(/\.(cmd|exe|bat)$/, '');
 
+/** Quotes count around a word, or around the value of `NAME=` or `--option=`. */
 const splitWords = (line: string): string[] =>
-  (line.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/s, '$2'));
+  (line.match(/(?:[\w-]+=)?(?:"[^"]*"|'[^']*')|\S+/g) ?? []).map((word) =>
+    word.replace(/^([\w-]+=)?(["'])(.*)\2$/s, '$1$3'),
+  );
 
 /** The command line without `cmd /c` and `env NAME=VALUE`, and the variables that the latter sets. */
 export function unwrap(command: string, args: string[]): { argv: string[]; env: Record<string, string> } {
@@ -86,7 +97,12 @@ function assertDefaultIndex(indexes: string[]): void {
 }
 
 function readNpx(words: string[]): Launch {
-  const { given, others, rest } = splitOptions(words, ['-p', '--package', '--registry', '--cache']);
+  const { given, others, rest } = splitOptions(words, [
+    '-p',
+    '--package',
+    '--registry',
+    ...splitWords(NPX_VALUED),
+  ]);
   assertDefaultIndex(given('--registry'));
   const [first = '', ...args] = rest;
   const named = given('-p', '--package');
@@ -117,7 +133,11 @@ function toRequirement(spec: string): string {
 function readUvx(words: string[]): Launch {
   const indexOptions = ['--index', '--index-url', '-i', '--default-index', '--extra-index-url'];
   const packageOptions = ['--from', '--spec', '--with', '-w'];
-  const { given, others, rest } = splitOptions(words, [...packageOptions, '--python', '-p', ...indexOptions]);
+  const { given, others, rest } = splitOptions(words, [
+    ...packageOptions,
+    ...indexOptions,
+    ...splitWords(UVX_VALUED),
+  ]);
   assertDefaultIndex(given(...indexOptions));
   const [first = '', ...args] = rest;
   const packages = [given('--from', '--spec')[0] ?? first, ...given('--with', '-w')];
