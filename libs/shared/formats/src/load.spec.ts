@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { Problem } from '#shared/contracts';
+import { completeFeralPlugin } from './feral/plugin.js';
 import { assertSkillFits, loadSkill } from './load.js';
 
 type Files = Record<string, string>;
@@ -329,4 +330,13 @@ test("P5: a skill's values count for the memory that they take", () => {
   });
   expect(() => assertSkillFits(withValues(1_000_000))).not.toThrow();
   expect(() => assertSkillFits(withValues(3_000_000))).toThrow('128 MiB of memory');
+});
+
+test('P8: a plugin keeps the warning that its code was not searched whole', () => {
+  const code = `class P(FeralPlugin):\n  pass\n${'#'.repeat(2 ** 20)}`;
+  const { skill, files } = loadSkill(new Map([['plugin.py', Buffer.from(code)]]));
+  const manifest = { skill_id: 'p', description: 'd', endpoints: [{ id: 'e' }] };
+  expect(completeFeralPlugin(skill, files, { manifest }).warnings).toEqual([
+    expect.stringContaining('too long to search whole'),
+  ]);
 });

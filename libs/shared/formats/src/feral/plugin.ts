@@ -20,7 +20,8 @@ export function completeFeralPlugin(skill: Skill, files: Bundle, described: unkn
   const text = JSON.stringify({ skill_id: toSkillName(asText(id)), ...manifest });
   const completed = loadFeralManifest(new Map([...files, ['manifest.json', Buffer.from(text)]]));
   if (!completed) throw badFile(entry, 'has a plugin with no usable name.');
-  return withFlowTools({ ...completed, tcp: skill.tcp });
+  const warnings = [...skill.warnings, ...completed.warnings];
+  return withFlowTools({ ...completed, tcp: skill.tcp, warnings });
 }
 
 /** What is left of a skill whose code imports FERAL's own host: its HTTP endpoints. */
