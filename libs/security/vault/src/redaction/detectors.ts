@@ -8,8 +8,8 @@ export type Span = [start: number, end: number];
 const EMAIL =
   /(?:@|%40)(?<=([\p{L}\p{N}_][\p{L}\p{N}._%+'-]{0,63})(?:@|%40))(?:[\p{L}\p{N}-]{1,63}\.){1,8}\p{L}{2,63}/gu;
 
-/** Not inside a longer number or a fraction. An escape in a URL may end in a digit. */
-const NUMBER_START = String.raw`(?:(?<!\d|\d\.)|(?<=%[\dA-F]{2}))`;
+/** Not inside a longer number or a fraction. An escape in a URL or in JSON may end in a digit. */
+const NUMBER_START = String.raw`(?:(?<!\d|\d\.)|(?<=%[\dA-F]{2}|\\u[\dA-Fa-f]{4}))`;
 const CARD_GAP = String.raw`([ .+\u00a0-]|%20)`;
 
 const compileNumbers = (...forms: string[]): RegExp[] =>

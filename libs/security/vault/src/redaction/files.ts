@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { KIB } from '#shared/contracts';
+import { KIB, quoteLongIntegers } from '#shared/contracts';
 import { listValues, maskRecord, type FoundValues } from './records.js';
 import { withSearch, type Search } from './text-masker.js';
 
@@ -18,7 +18,7 @@ export function isText(contentType: string, start: Uint8Array): boolean {
 /** Undefined if the bytes are not JSON. */
 function parseData(bytes: Uint8Array): unknown {
   try {
-    return JSON.parse(new TextDecoder().decode(bytes));
+    return JSON.parse(quoteLongIntegers(new TextDecoder().decode(bytes)));
   } catch {
     return undefined;
   }

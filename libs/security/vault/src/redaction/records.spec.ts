@@ -69,3 +69,17 @@ test('P5: the search for values stops once they are too many, and counts a repea
   expect(listValues({ data }, ['data.*'])).toBeNull();
   expect(listValues({ data: many.map(() => 'same') }, ['data.*'])).toEqual(['same']);
 });
+
+test('a number is found after a JSON escape that ends in a digit', () => {
+  // As .NET writes quotes inside a string.
+  const output = String.raw`"card \u00224111111111111111\u0022, ssn \u0027123-45-6789\u0027"`;
+  expect(maskRecord({ rules: { detect: ['card', 'ssn'] }, values: [], record: { output } })).toEqual({
+    output: String.raw`"card \u0022[redacted]\u0022, ssn \u0027[redacted]\u0027"`,
+  });
+});
+
+test('P8: masking a data file sees and keeps every digit of a long integer', () => {
+  const bytes = Buffer.from('{"id":1234567890123456789,"card":6011000000000000001,"to":"a@b.example"}');
+  const masked = maskFile({ rules: { detect: ['card', 'email'] }, values: [], isData: true, bytes });
+  expect(String(masked)).toBe('{"id":"1234567890123456789","card":"[redacted]","to":"[redacted]"}');
+});
