@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import type { Api } from '../support/api.js';
+import { useScriptedModel } from '../support/model.js';
 import { Stack } from '../support/stack.js';
 import { until } from '../support/until.js';
 import { describeInChromium, press, see, useBrowser } from './browser.js';
@@ -39,6 +40,34 @@ describeInChromium('reviewing in the console', () => {
     await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'deny' }] });
     await press(second, 'Approve');
     await see(page, /^It could not be approved\. .*rule 1 denies/);
+  });
+
+  test("a model's words, a reviewer's reason and a file's name have their hidden characters spelled out", async () => {
+    const admin = await stack.tenant();
+    await useScriptedModel(admin, ({ messages }) =>
+      messages.at(-1).role === 'tool' ? 'said\u202e' : [['tool\u202e', {}]],
+    );
+    await admin.ok('PUT', '/v1/policy', { rules: [{ tool: 'echo', effect: 'ask' }] });
+    const run = await admin.call('run_agent', { prompt: 'Go' });
+    const held = await admin.call('echo', { message: 'a' }, { waitMs: 0 });
+    await admin.ok('POST', `/v1/calls/${held.id}/approve`, { reason: 'fine\u202e' });
+    const code = "import os; os.makedirs('out', exist_ok=True); open('out/a\\u202egnp.sh', 'w').write('x')";
+    const saved = await admin.call('python_exec', { code });
+
+    const page = await signedIn(admin, 'calls');
+    const shown = async (path: string, title: string) => {
+      await page.goto(`${stack.url}/console/${path}`);
+      return page.getByRole('region', { name: title }).innerText();
+    };
+    expect([
+      await shown(`runs/${run.id}`, 'Steps'),
+      await shown(`calls/${held.id}`, 'Timeline'),
+      await shown(`calls/${saved.id}`, 'Output'),
+    ]).toEqual([
+      expect.stringMatching(/tool⟨U\+202E⟩[^]*said⟨U\+202E⟩/),
+      expect.stringContaining('fine⟨U+202E⟩'),
+      expect.stringMatching(/^[^\u202e]*a⟨U\+202E⟩gnp\.sh[^\u202e]*$/),
+    ]);
   });
 
   test('on a phone, a rehearsal shows as under way, then as a summary, and the buttons stay put', async () => {

@@ -10,6 +10,7 @@ import { Result } from '../calls/result';
 import { useRun } from '../calls/use-call';
 import { isCallStatus, StatusBadge } from '../ui/badges';
 import { plural } from '../ui/format';
+import { Revealed } from '../ui/hidden-characters';
 import { TextLink } from '../ui/links';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
@@ -24,11 +25,11 @@ function Steps({ steps }: Pick<Run, 'steps'>): ReactNode {
             {plural(tokens, 'token')}
           </Text>
           <Text size="sm" style={{ whiteSpace: 'pre-wrap' }}>
-            {text}
+            <Revealed>{text}</Revealed>
           </Text>
           {calls.map(({ id, tool, status }, index) => (
             <Group key={index} gap="xs" mt={4}>
-              {id ? <TextLink to={`/calls/${id}`}>{tool}</TextLink> : tool}
+              {id ? <TextLink to={`/calls/${id}`}>{tool}</TextLink> : <Revealed>{tool}</Revealed>}
               {isCallStatus(status) ? <StatusBadge status={status} /> : <Badge>{status}</Badge>}
             </Group>
           ))}

@@ -6,6 +6,7 @@ import { STATUSES } from '../ui/badges';
 import { CodeBlock } from '../ui/code-block';
 import { Failure } from '../ui/failure';
 import { formatJson, plural } from '../ui/format';
+import { Revealed } from '../ui/hidden-characters';
 
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 
@@ -19,7 +20,7 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
       <Group gap="xs">
         <Download />
         <Anchor href={url} download>
-          {name}
+          <Revealed>{name}</Revealed>
         </Anchor>
         <Text size="xs" c="dimmed">
           {plural(size, 'byte')}

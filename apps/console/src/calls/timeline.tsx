@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Call } from '#shared/contracts';
 import { STATUSES } from '../ui/badges';
 import { formatDuration, formatMoment } from '../ui/format';
+import { Revealed } from '../ui/hidden-characters';
 import { Actor } from './actor';
 
 interface TimelineEvent {
@@ -68,7 +69,9 @@ export function CallTimeline({ call }: { call: Call }): ReactNode {
               ? formatMoment(at)
               : `+${formatDuration(Date.parse(at) - Date.parse(call.createdAt))}`}
           </Text>
-          <Text size="sm">{note}</Text>
+          <Text size="sm">
+            <Revealed>{note}</Revealed>
+          </Text>
         </Timeline.Item>
       ))}
     </Timeline>
