@@ -251,9 +251,9 @@ test('P8: a password with no user in an address is kept', () => {
 
 test('P8: a quoted value in a command line loses its quotes, and stays one word', () => {
   const { settings, secrets } = one({
-    command: `env API_KEY="a-value" npx kit --title='My notes' --filter {"a":"b"}`,
+    command: `env API_KEY="a-value" npx kit --title='My notes' --only="a","b" {"a":"b"}`,
   });
-  expect(settings.mcp.args).toEqual(['--offline', 'kit', '--title=My notes', '--filter', '{"a":"b"}']);
+  expect(settings.mcp.args).toEqual(['--offline', 'kit', '--title=My notes', '--only="a","b"', '{"a":"b"}']);
   expect(secrets).toMatchObject([{ value: 'a-value' }]);
 });
 

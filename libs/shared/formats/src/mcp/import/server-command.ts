@@ -35,8 +35,8 @@ export const programName = (command: string): string =>
 
 /** Quotes count around a word, or around the value of `NAME=` or `--option=`. */
 const splitWords = (line: string): string[] =>
-  (line.match(/(?:[\w-]+=)?(?:"[^"]*"|'[^']*')|\S+/g) ?? []).map((word) =>
-    word.replace(/^([\w-]+=)?(["'])(.*)\2$/s, '$1$3'),
+  (line.match(/[\w-]+=(?:"[^"]*"|'[^']*')(?!\S)|"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) =>
+    word.replace(/^([\w-]+=)?(?:"([^"]*)"|'([^']*)')$/, '$1$2$3'),
   );
 
 /** The command line without `cmd /c` and `env NAME=VALUE`, and the variables that the latter sets. */
