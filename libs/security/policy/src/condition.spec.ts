@@ -71,3 +71,16 @@ test.each([
   expect(run(source, { s, l: Array(100).fill(0) })?.error).toContain('more than 67108864 bytes');
   expect(run(source, { s, l: Array(10).fill(0) })).toEqual({ position: 0 });
 });
+
+test.each([
+  ['args.constructor == "a"', { constructor: 'a' }],
+  ['args.n == 1.0 && has(args.constructor)', { n: 1, constructor: null }],
+  ['args.cars.exists(car, car.constructor == "a")', { cars: [{ constructor: 'a' }] }],
+  ['args.a == args.b', { a: { constructor: 'a' }, b: { constructor: 'a' } }],
+  ['args.options == {"force": true}', { constructor: 'a', options: { force: true } }],
+  ['"n" in args && args.size() == 2 && args.exists(key, key == "n")', { constructor: 'a', n: 1 }],
+  ['args["n"] == 1.0 && args.?n.orValue(0.0) == 1.0 && args[?"n"].hasValue()', { constructor: 'a', n: 1 }],
+  ['!has(args.constructor)', {}],
+])('%s holds, whatever the fields are named', (source, args) => {
+  expect(run(source, args)).toEqual({ position: 0 });
+});

@@ -1,4 +1,4 @@
-import { Environment } from '@marcbachmann/cel-js';
+import { Environment, EvaluationError } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { errorMessage, KIB, measureMemory, MIB, Problem, type JsonObject } from '#shared/contracts';
@@ -85,6 +85,25 @@ function hasFixedCost({ op, args }: Node): boolean {
 const fixedCostConditions = new WeakSet<Condition>();
 const patternSizes = new WeakMap<Condition, number>();
 
+/** The library takes an object's field named `constructor` for its class. A map has no such fault. */
+function toMaps(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(toMaps);
+  if (typeof value !== 'object' || value === null) return value;
+  const entries = Object.entries(value).map(([key, item]) => [key, toMaps(item)] as const);
+  // The others stay objects, since the library finds no map equal to a literal.
+  return Object.hasOwn(value, 'constructor') ? new Map(entries) : Object.fromEntries(entries);
+}
+
+function runProgram(program: (variables: object) => unknown, variables: ConditionVariables): unknown {
+  try {
+    return program(variables);
+  } catch (error) {
+    // Only now, since copying large arguments takes long.
+    if (!(error instanceof EvaluationError) || error.code !== 'unsupported_type') throw error;
+    return program({ ...variables, args: toMaps(variables.args) });
+  }
+}
+
 function compileCondition(source: string): Condition {
   const own = (patterns = new Map<string, RE2JS>());
   const { error, type } = environment.check(source);
@@ -111,7 +130,7 @@ function compileCondition(source: string): Condition {
     // A copy, so that patterns that a call chose last for this evaluation only.
     patterns = new Map(own);
     resetBuiltBytes();
-    const result: unknown = program(variables);
+    const result = runProgram(program, variables);
     if (typeof result !== 'boolean') throw new Error('It did not give true or false');
     return result;
   };
