@@ -15,4 +15,15 @@ underEachDriver((stack) => {
     expect((await get('/cut')).output).toContain('[exit 56]');
     upstream.close();
   });
+
+  test("P8: nor does a reply that was still arriving when its kernel's call ended", async () => {
+    const admin = await trustingTenant(stack());
+    const upstream = await startUpstream((_, response) => void response.write('part'));
+    const run = (code: string) => admin.call('python_exec', { code, kernel: 'main' });
+    await run(`from subprocess import PIPE, Popen
+curl = Popen(['curl', '-sN', '--http1.0', '${upstream.url}'], stdout=PIPE); curl.stdout.read(4)`);
+
+    expect((await run('curl.wait()')).output).toBe('56\n');
+    upstream.close();
+  });
 });

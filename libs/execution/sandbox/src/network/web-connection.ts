@@ -49,7 +49,7 @@ export class WebConnection extends Duplex {
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     this.onTaken?.();
     // A reply with no length ends with its connection, so only a reset shows that it was cut.
-    const reset = error !== null;
+    const reset = error !== null || !this.writableEnded;
     this.channel.requestVoid('relay.close', { connection: this.connection, reset }).catch(() => undefined);
     done(error);
   }
