@@ -82,6 +82,14 @@ test('P5: a rehearsal lists 256 KiB of each kind of change, and counts the rest'
   ]);
 });
 
+test('P8: a rehearsal lists a file that a folder replaced, and a folder whose mode changed', async () => {
+  const admin = await Stack.shared().tenant();
+  for (const path of ['notes', 'open/a']) await admin.ok('PUT', `/v1/files/${path}`, 'text');
+  const command = 'rm notes; mkdir notes; touch notes/new; chmod 500 open';
+  const { risk } = await admin.call('shell', { command }, { dryRun: true });
+  expect(risk.rehearsal.modified).toEqual([{ path: '/data/notes' }, { path: '/data/open' }]);
+});
+
 test("the CLI shows a held call's rehearsal, and saves artifacts of one name apart", async () => {
   const admin = await Stack.shared().tenant();
   await admin.ok('PUT', '/v1/files/old/a.txt', 'text');

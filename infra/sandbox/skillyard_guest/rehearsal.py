@@ -48,11 +48,11 @@ def copy(max_bytes: int) -> bool:
 
 
 def changes() -> Json:
-    before, after = _leaves(_copied), _leaves(dict(walk(ROOT)))
+    now = dict(walk(ROOT))
     found = {
-        "created": [path for path in after if path not in _copied],
-        "modified": [path for path in after if path in _copied and _differs(path, after[path])],
-        "deleted": [path for path in before if not os.path.lexists(path) and path != f"{ROOT}/out"],
+        "created": [path for path in _leaves(now) if path not in _copied],
+        "modified": [path for path in sorted(now) if path in _copied and _differs(path, now[path])],
+        "deleted": [path for path in _leaves(_copied) if not os.path.lexists(path) and path != f"{ROOT}/out"],
     }
     listed = {kind: _list(kind, paths) for kind, paths in found.items()}
     return {**listed, "unlisted": sum(len(found[kind]) - len(listed[kind]) for kind in found)}
@@ -71,10 +71,10 @@ def _list(kind: str, paths: list[str]) -> list[dict[str, str]]:
     return listed
 
 
-def _leaves(entries: dict[str, os.stat_result]) -> dict[str, os.stat_result]:
+def _leaves(entries: dict[str, os.stat_result]) -> list[str]:
     """Files, links and empty folders. Any other folder goes without saying."""
     parents = {os.path.dirname(path) for path in entries}
-    return {path: entries[path] for path in sorted(entries) if path not in parents}
+    return sorted(entries.keys() - parents)
 
 
 def _original(path: str) -> str:
