@@ -1,7 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { chmod, chown, glob, mkdir, rm, writeFile } from 'node:fs/promises';
+import { chmod, chown, glob, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -169,7 +169,8 @@ export class BubblewrapDriver implements Driver {
       const folder = join(this.workspacesRoot, name);
       // Code may have left folders that even their owner cannot write.
       await run('chmod', ['-R', 'u+rwX', folder]).catch(() => undefined);
-      await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+      // Node's own `rm` fails on a path that is too long to name.
+      await run('rm', ['-rf', folder]);
     }
   }
 
