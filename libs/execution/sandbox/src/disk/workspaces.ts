@@ -55,17 +55,23 @@ export class Workspaces {
     sandbox.overLimitError = isOverfull ? workspace.createFullError() : undefined;
     meter.onFull = (reading) => void sandbox.destroy(workspace.createFullError(reading));
 
-    const share = async (reading: Reading): Promise<void> => {
+    let sharedBytes: number | undefined;
+    const share = async (reading: Reading, { mayBeOld = false } = {}): Promise<void> => {
       workspace.noteSize(reading.bytes);
       try {
-        await this.sizes.recordIfChanged(sandbox, reading, recorded.own);
+        // Between walks the meter repeats its reading, which must not undo growth that another sandbox recorded.
+        if (!mayBeOld || reading.bytes !== sharedBytes || reading.bytes > recorded.own)
+          await this.sizes.recordIfChanged(sandbox, reading, recorded.own);
+        sharedBytes = reading.bytes;
         recorded = await this.sizes.get(sandbox);
         workspace.limit = Math.max(0, room(recorded));
       } catch (err) {
         log.warn({ err, tenantId: tenant.id }, 'workspace size not recorded');
       }
     };
-    const stopSharing = repeat(SHARE_MS, async () => share(await meter.watch(workspace.ceiling)));
+    const stopSharing = repeat(SHARE_MS, async () =>
+      share(await meter.watch(workspace.ceiling), { mayBeOld: true }),
+    );
     const outcome = Promise.try(work, workspace).finally(stopSharing);
     await outcome.catch(() => undefined);
     // A sandbox that was destroyed gives no reading; `WorkspaceSizes` measures its workspace.
