@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { withClient } from '#platform/database';
 import type { Api } from '../support/api.js';
@@ -119,14 +120,52 @@ while not os.path.exists('/data/go'): time.sleep(0.05)`;
     const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
     const code = `${PRELUDE}os.mkdir('sub'); new('sub/gone'); os.unlink('sub/gone')
 files = [tempfile.TemporaryFile(dir=folder) for folder in ('.', 'sub', '/tmp')]
-for path in ('a', 'sub/b', '/data/sub/c', '/tmp/d', '\\0e'): s = socket.socket(socket.AF_UNIX); s.bind(path); s.detach()
-os.unlink('/tmp/d'); os.unlink('a'); new('started'); os.chdir('sub')
+for path in ('a', './g', 'sub/b', '/data/sub/c', '/tmp/d', '\\0e'): s = socket.socket(socket.AF_UNIX); s.bind(path); s.detach()
+os.unlink('/tmp/d'); os.unlink('a'); os.unlink('g'); new('started'); os.chdir('sub')
 while not os.path.exists('/data/go'): time.sleep(0.05)`;
     const call = await python(admin, code, { waitMs: 0 });
     await until(() => admin.get('/v1/files/started').then(() => true));
     await shell(neighbour, 'head -c 45M /dev/zero >f');
     await admin.ok('PUT', '/v1/files/go', '');
     expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
+  });
+
+  test("sockets that come and go are not charged for another tenant's writes", async () => {
+    const [admin, neighbour] = await Promise.all([smallTenant(), trustingTenant(stack())]);
+    const code = `${PRELUDE}os.mkdir('sub')
+for n in range(300): os.close(new(f'sub/{n}'))
+def churn():
+  for n in range(30): s = socket.socket(socket.AF_UNIX); s.bind(f'sub/s{n}'); time.sleep(0.001); s.close(); os.unlink(f'sub/s{n}')
+new('started')
+while not os.path.exists('go'): churn()
+for _ in range(30): churn()`;
+    const call = await python(admin, code, { waitMs: 0 });
+    await until(() => admin.get('/v1/files/started').then(() => true));
+    await shell(neighbour, 'head -c 45M /dev/zero >f');
+    await admin.ok('PUT', '/v1/files/go', '');
+    expect(await admin.ended(call)).toMatchObject({ status: 'succeeded' });
+  });
+
+  test('files that are large one after another are not added up by a walk that meets both', async () => {
+    const code = `${PRELUDE}for n in range(300): os.close(new(n))
+until = time.time() + 2
+while time.time() < until:
+  for n in range(300): fd = new(n); os.ftruncate(fd, 15 << 20); time.sleep(0.0002); os.ftruncate(fd, 0); os.close(fd)`;
+    expect(await python(await smallTenant(), code)).toMatchObject({ status: 'succeeded' });
+  });
+
+  test("a running call's older measure does not replace another call's newer one", async () => {
+    const admin = await trustingTenant(stack());
+    // With this many names, a meter keeps each measure for seconds.
+    const code = `${PRELUDE}new('keep')\nfor n in range(25_600): os.link('keep', str(n))`;
+    await Promise.all([python(admin, code), shell(admin, 'true')]);
+    const call = await shell(admin, 'truncate -s 5M a; sleep 60', { waitMs: 0 });
+    await until(async () => (await recordedMib(stack(), admin)) === 105, 30_000);
+    await shell(admin, 'truncate -s 9M b');
+    // Two rounds of recording, in which nothing is meant to happen.
+    await sleep(500);
+    expect(await recordedMib(stack(), admin)).toBe(114);
+    await admin.ok('POST', `/v1/calls/${call.id}/cancel`);
   });
 
   test('code cannot slow the meter or the first process, and can still schedule its own threads', async () => {
@@ -325,6 +364,14 @@ for n in range(1500):
     await until(async () => (await recordedMib(stack(), admin)) === 20);
     await shell(admin, 'rm -rf a*');
     expect(await recordedMib(stack(), admin)).toBe(0);
+  });
+
+  test('a workspace that is too deep to walk goes with its user', async () => {
+    const admin = await smallTenant();
+    const code = `${PRELUDE}for _ in range(20): os.mkdir('a' * 250); os.chdir('a' * 250)`;
+    expect(await python(admin, code, { user: 'ada' })).toMatchObject(FULL);
+    await admin.ok('DELETE', '/v1/users/ada');
+    expect((await shell(admin, 'ls', { user: 'ada' })).data.stdout).toBe('out\n');
   });
 
   test("calls in one workspace count each other's unlinked files", async () => {

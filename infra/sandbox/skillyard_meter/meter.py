@@ -102,15 +102,16 @@ class Meter:
     def poll(self) -> None:
         pause = max(WALK_PAUSE_SECONDS, self.walk_seconds * WALK_PAUSE_FACTOR)
         is_due = time.monotonic() > self.walked_at + pause
-        has_woken = is_due and not self.is_in_use and self._may_have_written_idle()
+        needs_pause = is_due and not self.is_in_use and self._may_have_written_idle()
         if is_due and self.is_in_use:
             size_before = self.tally.size
             self._measure(break_off=self._may_be_full)
             if self.tally.size != size_before:
                 # A walk that met the programs at work says little of how they leave the workspace.
                 self.fresh_until = 0
-            self._kill_if_full()
-        if not (has_woken or self._may_be_full()):
+            # It can also count too much, so only a paused walk ends a call.
+            needs_pause = self._is_full()
+        if not (needs_pause or self._may_be_full()):
             return
         self._measure_paused(ends_if_full=True)
         self._kill_if_full()
@@ -150,8 +151,10 @@ class Meter:
         self.has_stopped_programs = True
         for _ in range(PAUSE_ATTEMPTS):
             # Only SIGKILL breaks off a long write, so the size is watched while one goes on.
-            self.processes.stop(signal.SIGSTOP, lambda: ends_if_full and self._measure() and self._is_full())
-            if (ends_if_full and self._is_full()) or self._measure_undisturbed():
+            was_full = self.processes.stop(
+                signal.SIGSTOP, lambda: ends_if_full and self._measure() and self._is_full()
+            )
+            if was_full or self._measure_undisturbed() or (ends_if_full and self._is_full()):
                 break
         else:
             send(method="unstoppable", params={})

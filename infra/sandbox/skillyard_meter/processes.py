@@ -55,13 +55,16 @@ class Processes:
                 for thread in os.listdir(f"{process}/task"):
                     yield thread, read(f"{process}/task/{thread}/{name}")
 
-    def stop(self, number: signal.Signals, give_up: Callable[[], bool] = lambda: False) -> None:
-        """A thread stops only once it is scheduled, or has finished a long write."""
+    def stop(self, number: signal.Signals, give_up: Callable[[], bool] = lambda: False) -> bool:
+        """Whether it gave up. A thread stops only once it is scheduled, or has finished a long write."""
         deadline = time.monotonic() + STOP_SECONDS
         self.signal_all(number)
-        while self.is_any_running() and time.monotonic() < deadline and not give_up():
+        while self.is_any_running() and time.monotonic() < deadline:
+            if give_up():
+                return True
             time.sleep(0.001)
             self.signal_all(number)
+        return False
 
     def list_folders(self) -> list[str]:
         spared = ("1", str(os.getpid())) if self.is_inside else ("1",)

@@ -1,4 +1,4 @@
-"""Asks the kernel which Unix sockets are bound in the workspace. Their paths prove nothing: links can move."""
+"""Asks the kernel which Unix sockets are bound in the workspace, since their paths can mislead."""
 
 import contextlib
 import ctypes
@@ -40,7 +40,11 @@ class Sockets:
 
     def list_bound(self) -> list[BoundSocket]:
         files = ((struct.unpack("II", facts[FILE]), facts[NAME]) for facts in self._dump() if FILE in facts)
-        return [BoundSocket(inode, path) for (inode, device), path in files if device == self.device]
+        return [
+            BoundSocket(inode, os.path.normpath(path.rstrip(b"\0")))
+            for (inode, device), path in files
+            if device == self.device
+        ]
 
     def _dump(self) -> Iterator[dict[int, bytes]]:
         if not self.link:
